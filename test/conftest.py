@@ -1,0 +1,31 @@
+"""Fixtures for every suite."""
+
+import sqlite3
+from collections.abc import Iterator
+
+import pytest
+
+import support
+from interop import java_paimon
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--random-tables", type=int, default=25, help="how many tables the differential test makes")
+    parser.addoption("--first-seed", type=int, default=0, help="the seed of the first of them")
+
+
+@pytest.fixture
+def db() -> Iterator[sqlite3.Connection]:
+    """An in-memory database with the extension loaded."""
+    connection = support.connect()
+    yield connection
+    connection.close()
+
+
+@pytest.fixture(scope="session")
+def java() -> Iterator[java_paimon.JavaPaimon]:
+    """Java Paimon, in UTC. All tests share one JVM."""
+    if not java_paimon.available():
+        pytest.skip("needs a JDK and Maven")
+    with java_paimon.JavaPaimon() as jvm:
+        yield jvm

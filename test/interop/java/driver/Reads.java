@@ -1,0 +1,135 @@
+package driver;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.manifest.ManifestEntry;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.paimon.reader.RecordReader;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.Table;
+import org.apache.paimon.table.source.DataSplit;
+import org.apache.paimon.table.source.ReadBuilder;
+import org.apache.paimon.table.source.Split;
+import org.apache.paimon.table.source.StreamTableScan;
+import org.apache.paimon.table.system.SystemTableLoader;
+import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.JsonSerdeUtil;
+
+/** Batch and streaming reads. */
+final class Reads {
+  private Reads() {}
+
+  static Object dump(Request request) throws Exception {
+    Table table = source(request);
+    ReadBuilder builder = builder(table, request);
+    RowType type = builder.readType();
+    Predicate where = request.where(type);
+    List<Object> rows = new ArrayList<>();
+    // Paimon's filters only prune, so the rows that remain are tested here.
+    builder
+        .newRead()
+        .createReader(builder.newScan().plan())
+        .forEachRemaining(
+            row -> {
+              if (where == null || where.test(row)) {
+                rows.add(Values.spellRow(type, row));
+              }
+            });
+    return Map.of("type", JsonSerdeUtil.toFlatJson(type), "rows", rows);
+  }
+
+  static Object changes(Request request) throws Exception {
+    FileStoreTable table =
+        request.table().copyWithoutTimeTravel(Map.of("scan.snapshot-id", request.text("first_snapshot")));
+    long latest = table.snapshotManager().latestSnapshotId();
+    ReadBuilder builder = table.newReadBuilder();
+    StreamTableScan scan = builder.newStreamScan();
+    List<Object> rows = new ArrayList<>();
+    Long reached;
+    do {
+      reached = scan.checkpoint();
+      List<Split> splits = scan.plan().splits();
+      for (Split split : splits) {
+        long snapshot = scan.checkpoint() - 1;
+        builder
+            .newRead()
+            .createReader(split)
+            .forEachRemaining(
+                row -> {
+                  List<Object> change = new ArrayList<>(List.of(snapshot, row.getRowKind().shortString()));
+                  change.addAll(Values.spellRow(table.rowType(), row));
+                  rows.add(change);
+                });
+      }
+    } while (!Objects.equals(reached, scan.checkpoint()) && scan.checkpoint() <= latest);
+    return Map.of("type", JsonSerdeUtil.toFlatJson(table.rowType()), "rows", rows);
+  }
+
+  /** Fetches every value of the rows that match, on one thread, and sums one integer column. */
+  static Object scan(Request request) throws Exception {
+    long start = System.nanoTime();
+    ReadBuilder builder = builder(source(request), request);
+    RowType type = builder.readType();
+    Predicate where = request.where(type);
+    int summed = request.has("sum") ? type.getFieldIndex(request.text("sum")) : -1;
+    InternalRow.FieldGetter[] getters = new InternalRow.FieldGetter[type.getFieldCount()];
+    for (int i = 0; i < getters.length; i++) {
+      getters[i] = InternalRow.createFieldGetter(type.getTypeAt(i), i);
+    }
+    long rows = 0;
+    long sum = 0;
+    try (RecordReader<InternalRow> reader = builder.newRead().createReader(builder.newScan().plan())) {
+      for (var batch = reader.readBatch(); batch != null; batch = reader.readBatch()) {
+        for (InternalRow row = batch.next(); row != null; row = batch.next()) {
+          if (where != null && !where.test(row)) {
+            continue;
+          }
+          rows++;
+          for (int i = 0; i < getters.length; i++) {
+            if (getters[i].getFieldOrNull(row) instanceof Number number && i == summed) {
+              sum += number.longValue();
+            }
+          }
+        }
+        batch.releaseBatch();
+      }
+    }
+    return Map.of("rows", rows, "sum", sum, "seconds", (System.nanoTime() - start) / 1e9);
+  }
+
+  /** One data file as it is stored, with no deletion vector applied. */
+  static DataSplit splitOf(FileStoreTable table, ManifestEntry entry) {
+    return DataSplit.builder()
+        .withSnapshot(table.snapshotManager().latestSnapshotId())
+        .withPartition(entry.partition())
+        .withBucket(entry.bucket())
+        .withBucketPath(table.store().pathFactory().bucketPath(entry.partition(), entry.bucket()).toString())
+        .withTotalBuckets(entry.totalBuckets())
+        .withDataFiles(List.of(entry.file()))
+        .rawConvertible(table.primaryKeys().isEmpty())
+        .build();
+  }
+
+  private static Table source(Request request) {
+    if (!request.has("system")) {
+      return request.table();
+    }
+    String name = request.text("system");
+    return Objects.requireNonNull(SystemTableLoader.load(name, request.table()), "no system table " + name);
+  }
+
+  private static ReadBuilder builder(Table table, Request request) {
+    ReadBuilder builder = table.newReadBuilder();
+    Predicate where = request.where(table.rowType());
+    if (where != null) {
+      builder.withFilter(where);
+    }
+    if (request.has("columns")) {
+      builder.withReadType(table.rowType().project(request.list("columns")));
+    }
+    return builder;
+  }
+}

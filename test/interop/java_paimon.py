@@ -1,0 +1,331 @@
+"""Java Paimon, driven from Python through one long-lived JVM.
+
+    with JavaPaimon() as java:
+        table = java.create(path, "id INT, note STRING", primary_key=["id"], options={"bucket": 2})
+        table.write([[1, "a"], [2, "b"]])
+        table.write([[1, None]], kinds=["-D"])
+        assert table.dump().rows == [[2, "b"]]
+
+Values are spelled as support/values.py says. It needs JDK 17 or later, and Maven unless PAIMON_CLASSPATH
+names the jars of java/pom.xml. The class path and the compiled driver are kept under build/java.
+"""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from support import ROOT, Dump, datatypes
+from support.datatypes import DataType
+
+_SOURCES = Path(__file__).resolve().parent / "java"
+_BUILD = ROOT / "build" / "java"
+
+Options = Mapping[str, object]
+Change = dict[str, Any]
+# Column, operator (=, !=, <, <=, >, >=, in) and value. `= None` means IS NULL, and `!= None` IS NOT NULL.
+Condition = tuple[str, str, Any]
+
+
+class JavaError(Exception):
+    """Java Paimon threw. The message holds the chain of causes, and a note the stack trace."""
+
+
+def available() -> bool:
+    return shutil.which("javac") is not None and ("PAIMON_CLASSPATH" in os.environ or shutil.which("mvn") is not None)
+
+
+class JavaPaimon:
+    """One JVM. `optimize` trades a slower start for the full JIT compiler: use it to time Java or load much data."""
+
+    def __init__(self, time_zone: str = "UTC", *, optimize: bool = False) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="java-paimon-")
+        command = [
+            "java",
+            *([] if optimize else ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]),
+            f"-Duser.timezone={time_zone}",
+            f"-Djava.io.tmpdir={self._scratch.name}",
+            "--add-opens=java.base/java.nio=ALL-UNNAMED",
+            "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+            *("-cp", _build_driver(), "driver.Driver"),
+        ]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_environment(), encoding="utf-8"
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._process.communicate()
+        self._scratch.cleanup()
+
+    def call(self, command: str, **arguments: Any) -> Any:
+        assert self._process.stdin and self._process.stdout
+        print(json.dumps({"command": command, **arguments}, allow_nan=False), file=self._process.stdin, flush=True)
+        line = self._process.stdout.readline()
+        if not line:
+            raise RuntimeError(f"the JVM ended with status {self._process.wait()} during '{command}'")
+        answer = json.loads(line)
+        if "error" in answer:
+            error = JavaError(answer["error"])
+            error.add_note(answer["trace"])
+            raise error
+        return answer.get("result")
+
+    def create(
+        self,
+        path: Path,
+        columns: str | DataType,
+        *,
+        primary_key: Sequence[str] = (),
+        partitioned_by: Sequence[str] = (),
+        options: Options | None = None,
+    ) -> "JavaTable":
+        """`columns` is a ROW type, or text such as `id INT NOT NULL, tags MAP<STRING, INT>`."""
+        row = datatypes.parse_columns(columns) if isinstance(columns, str) else columns
+        table = self.table(path)
+        table.call("create", options, type=row.to_json(), primary_key=primary_key, partitioned_by=partitioned_by)
+        return table
+
+    def table(self, path: Path) -> "JavaTable":
+        return JavaTable(self, path.absolute())
+
+
+@dataclass(frozen=True)
+class Scan:
+    rows: int
+    sum: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class JavaTable:
+    """A table directory. Java opens it afresh for every call, so it sees what others wrote in between."""
+
+    java: JavaPaimon
+    path: Path
+    options: Options = field(default_factory=dict)
+
+    def call(self, command: str, options: Options | None = None, **arguments: Any) -> Any:
+        return self.java.call(command, table=str(self.path), options={**self.options, **(options or {})}, **arguments)
+
+    def with_options(self, options: Options) -> "JavaTable":
+        """The same table with options overridden for every call, such as `branch` or `write-only`."""
+        return JavaTable(self.java, self.path, {**self.options, **options})
+
+    def write(
+        self,
+        rows: Sequence[Sequence[Any]],
+        *,
+        kinds: Sequence[str] = (),
+        overwrite: Mapping[str, str] | None = None,
+        wait_compaction: bool = True,
+        watermark: int | None = None,
+        user: str | None = None,
+        identifier: int | None = None,
+        writer: str | None = None,
+    ) -> None:
+        """Writes and commits rows, in any bucket mode.
+
+        `kinds` gives each row's +I, -U, +U or -D. `overwrite` is a partition; {} is the table, or with
+        `dynamic-partition-overwrite` the partitions that get rows. A named `writer` stays open until
+        `close_writer` and keeps its state in memory, like a streaming job: give it rising identifiers.
+        """
+        self.call(
+            "write",
+            rows=rows,
+            kinds=kinds,
+            overwrite=overwrite,
+            wait_compaction=wait_compaction,
+            watermark=watermark,
+            user=user,
+            identifier=identifier,
+            writer=writer,
+        )
+
+    def close_writer(self, writer: str) -> None:
+        self.call("close_writer", writer=writer)
+
+    def write_columns(
+        self, columns: Sequence[str], rows: Sequence[Sequence[Any]], first_row_id: int | None = None
+    ) -> None:
+        """Data evolution: some columns of new rows, or of all the rows of the file that starts at `first_row_id`."""
+        self.call("write", columns=columns, rows=rows, first_row_id=first_row_id)
+
+    def load(self, file: Path) -> None:
+        """Commits a text file with a row on each line and `|` between scalar values."""
+        self.call("write", file=str(file.absolute()), wait_compaction=True)
+
+    def delete_rows(self, *where: Condition) -> None:
+        """Marks the matching rows of an append table in deletion vectors."""
+        self.call("delete_rows", where=where)
+
+    def truncate(self) -> None:
+        self.call("truncate")
+
+    def compact(self, *, full: bool = True, postpone_buckets: int = 2) -> None:
+        """Compacts even a write-only table. On a postpone table it moves waiting rows into that many buckets."""
+        self.call("compact", full=full, postpone_buckets=postpone_buckets)
+
+    def compact_manifests(self) -> None:
+        self.call("compact_manifests")
+
+    def alter(self, *changes: Change) -> None:
+        """Makes one new schema from `add_column`, `drop_column` and the like."""
+        self.call("alter", changes=changes)
+
+    def set_options(self, options: Options) -> None:
+        """Stores options in a new schema. None removes one."""
+        self.alter(*({"action": "option", "key": key, "value": value} for key, value in options.items()))
+
+    def create_tag(self, name: str, snapshot: int | None = None, retain_seconds: int | None = None) -> None:
+        self.call("create_tag", name=name, snapshot=snapshot, retain_seconds=retain_seconds)
+
+    def delete_tag(self, name: str) -> None:
+        self.call("delete_tag", name=name)
+
+    def create_branch(self, name: str, tag: str | None = None) -> "JavaTable":
+        """Returns the branch, which is empty unless it starts from a tag."""
+        self.call("create_branch", name=name, tag=tag)
+        return self.with_options({"branch": name})
+
+    def delete_branch(self, name: str) -> None:
+        self.call("delete_branch", name=name)
+
+    def rollback(self, snapshot_or_tag: int | str) -> None:
+        self.call("rollback", to=snapshot_or_tag)
+
+    def expire(self, keep: int) -> None:
+        self.call("expire", keep=keep)
+
+    def set_consumer(self, name: str, next_snapshot: int) -> None:
+        self.call("set_consumer", name=name, next_snapshot=next_snapshot)
+
+    def analyze(self, rows: int, size: int) -> None:
+        """Commits these figures as the table's statistics."""
+        self.call("analyze", rows=rows, bytes=size)
+
+    def dump(
+        self,
+        options: Options | None = None,
+        *,
+        system: str | None = None,
+        columns: Sequence[str] | None = None,
+        where: Sequence[Condition] = (),
+    ) -> Dump:
+        """A batch read of the table, or of a system table such as `files`.
+
+        Java prunes by `where`, so a wrong bucket, statistic or index shows as a missing row. The columns
+        that `where` names must be among those read.
+        """
+        return _dump(self.call("dump", options, system=system, columns=columns, where=where))
+
+    def changes(self, first_snapshot: int = 1, options: Options | None = None) -> Dump:
+        """What a streaming reader gets from that snapshot on, with the columns of `$changes`."""
+        stream = _dump(self.call("changes", options, first_snapshot=first_snapshot))
+        names = ("_snapshot_id", "_row_kind", *stream.type.names)
+        types = (DataType("BIGINT"), DataType("STRING"), *stream.type.children)
+        return Dump(DataType("ROW", children=types, names=names), stream.rows)
+
+    def scan(
+        self, columns: Sequence[str] | None = None, where: Sequence[Condition] = (), sum_of: str | None = None
+    ) -> Scan:
+        """Times one read on one thread, from opening the table to fetching its last value."""
+        return Scan(**self.call("scan", columns=columns, where=where, sum=sum_of))
+
+    def snapshot_ids(self) -> list[int]:
+        return sorted(self.dump(system="snapshots").column("snapshot_id"))
+
+
+def _dump(answer: dict[str, Any]) -> Dump:
+    return Dump(datatypes.from_json(json.loads(answer["type"])), answer["rows"])
+
+
+# In a schema change, a column is a name or a path into nested types, such as ["points", "element", "x"].
+Column = str | Sequence[str]
+
+
+def _change(action: str, column: Column, **details: Any) -> Change:
+    return {"action": action, "column": [column] if isinstance(column, str) else column, **details}
+
+
+def _type_json(kind: str | DataType) -> Any:
+    return (datatypes.parse(kind) if isinstance(kind, str) else kind).to_json()
+
+
+def add_column(column: Column, kind: str | DataType) -> Change:
+    return _change("add", column, type=_type_json(kind))
+
+
+def drop_column(column: Column) -> Change:
+    return _change("drop", column)
+
+
+def rename_column(column: Column, name: str) -> Change:
+    return _change("rename", column, name=name)
+
+
+def retype_column(column: Column, kind: str | DataType) -> Change:
+    return _change("retype", column, type=_type_json(kind))
+
+
+def move_column(column: str, after: str | None = None) -> Change:
+    """Moves a column behind another, or to the front."""
+    return _change("move", column, after=after)
+
+
+def set_nullable(column: Column, nullable: bool) -> Change:
+    return _change("nullable", column, nullable=nullable)
+
+
+def set_default(column: Column, value: str) -> Change:
+    return _change("default", column, value=value)
+
+
+def _environment() -> dict[str, str]:
+    # A JVM opens non-ASCII paths only in a UTF-8 locale, and cannot run under a preloaded sanitizer.
+    return {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"} | {"LC_ALL": "C.UTF-8"}
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def _resolve_jars() -> str:
+    pom = _SOURCES / "pom.xml"
+    listing = _BUILD / f"jars-{_digest(pom.read_text())}"
+    with contextlib.suppress(FileNotFoundError):
+        if all(Path(jar).exists() for jar in listing.read_text().split(os.pathsep)):
+            return listing.read_text()
+    command = ["mvn", "-q", "-B", "-f", str(pom), "dependency:build-classpath", f"-Dmdep.outputFile={listing}"]
+    subprocess.run(command, check=True, env=_environment())
+    return listing.read_text()
+
+
+def _build_driver() -> str:
+    """Compiles the driver unless that is done, and returns the class path that runs it."""
+    _BUILD.mkdir(parents=True, exist_ok=True)
+    with (_BUILD / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        jars = os.environ.get("PAIMON_CLASSPATH") or _resolve_jars()
+        sources = sorted(_SOURCES.glob("driver/*.java"))
+        classes = _BUILD / f"classes-{_digest(jars, *(source.read_text() for source in sources))}"
+        if not classes.exists():
+            partial = _BUILD / "compiling"
+            shutil.rmtree(partial, ignore_errors=True)
+            command = ["javac", "-proc:none", "-encoding", "UTF-8", "-cp", jars, "-d", str(partial)]
+            subprocess.run([*command, *map(str, sources)], check=True, env=_environment())
+            partial.rename(classes)
+    return f"{classes}{os.pathsep}{jars}"

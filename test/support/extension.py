@@ -1,0 +1,57 @@
+"""Connections with the built extension loaded, and tables opened through it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "test" / "fixtures"
+EXTENSION = Path(os.environ.get("PAIMON_EXTENSION", ROOT / "build" / "paimon.so")).resolve()
+
+
+def connect(database: str | Path = ":memory:") -> sqlite3.Connection:
+    """A connection in autocommit mode, so that a test's BEGIN and COMMIT are the only ones."""
+    db = sqlite3.connect(database, isolation_level=None, check_same_thread=False)
+    db.enable_load_extension(True)
+    db.load_extension(str(EXTENSION))
+    return db
+
+
+def quote(identifier: str) -> str:
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return "'" + text.replace("'", "''") + "'"
+
+
+def fixture_table(case: str) -> Path:
+    """The table directory of a committed fixture. Copy it before writing to it."""
+    return FIXTURES / case / "table"
+
+
+def open_table(
+    db: sqlite3.Connection, path: str | Path, name: str = "t", options: Mapping[str, object] | None = None
+) -> str:
+    """Opens `path` as the virtual table `name`, in place of any table so named, and returns the name."""
+    arguments = [literal(path), *(f"{literal(key)}={literal(value)}" for key, value in (options or {}).items())]
+    db.execute(f"DROP TABLE IF EXISTS {quote(name)}")
+    db.execute(f"CREATE VIRTUAL TABLE {quote(name)} USING paimon({', '.join(arguments)})")
+    return name
+
+
+def native_copy(db: sqlite3.Connection, table: str = "t", name: str = "native") -> str:
+    """Copies `table` to an ordinary table with the same affinities: what every query must agree with."""
+    db.execute(f"DROP TABLE IF EXISTS {quote(name)}")
+    db.execute(f"CREATE TABLE {quote(name)} AS SELECT * FROM {quote(table)}")
+    return name
+
+
+def scan_stats(db: sqlite3.Connection) -> dict[str, Any]:
+    """The counters of the last scan."""
+    stats: dict[str, Any] = json.loads(db.execute("SELECT paimon_stats()").fetchone()[0])
+    return stats
