@@ -1,0 +1,36 @@
+/* Shared ownership, for what crosses threads or lives in the cache. A shared struct has a
+ * pm_object as its first member, and does not change once a second owner can see it. */
+#ifndef PAIMON_BASE_OBJECT_H
+#define PAIMON_BASE_OBJECT_H
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct pm_object {
+  atomic_size_t owners;
+  void (*clear)(void *self); /* Releases the members, but not the struct. */
+} pm_object;
+
+/* A zeroed struct of `size` bytes with one owner, or NULL. */
+static inline void *pm_object_new(size_t size, void (*clear)(void *self)) {
+  pm_object *object = calloc(1, size);
+  if (object != NULL) {
+    atomic_init(&object->owners, 1);
+    object->clear = clear;
+  }
+  return object;
+}
+
+/* Adds an owner and returns `shared`. Accepts NULL. */
+static inline void *pm_retain(const void *shared) {
+  pm_object *object = (pm_object *)shared;
+  if (object != NULL) {
+    atomic_fetch_add_explicit(&object->owners, 1, memory_order_relaxed);
+  }
+  return object;
+}
+
+/* Drops an owner, and frees the struct with the last. Accepts NULL. */
+void pm_release(const void *shared);
+
+#endif

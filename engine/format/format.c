@@ -1,0 +1,76 @@
+#include "engine/format/format.h"
+
+static const pm_format *const formats[] = {NULL};
+
+const pm_format *pm_format_named(const char *name) {
+  for (size_t i = 0; formats[i] != NULL; i++) {
+    if (pm_same_word(pm_slice_of(name), formats[i]->name)) {
+      return formats[i];
+    }
+  }
+  return NULL;
+}
+
+static paimon_status recognize(const pm_format **out, pm_file *file, paimon_error *err) {
+  uint8_t head[8];
+  uint8_t tail[8];
+  const size_t size = PM_MIN(file->size, sizeof head);
+  PM_TRY(pm_file_read(file, head, 0, size, err));
+  PM_TRY(pm_file_read(file, tail, file->size - size, size, err));
+  for (size_t i = 0; formats[i] != NULL; i++) {
+    if (formats[i]->recognizes((pm_slice){head, size}, (pm_slice){tail, size})) {
+      *out = formats[i];
+      return PAIMON_OK;
+    }
+  }
+  return pm_corrupt(err, "not a file of a known format, or cut short");
+}
+
+paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
+                             pm_cache *cache, paimon_error *err) {
+  const pm_cache_key key = pm_cache_key_of(file, PM_CACHED_FOOTER, 0, 0);
+  *out = pm_cache_get(cache, key);
+  if (*out != NULL) {
+    return PAIMON_OK;
+  }
+  if (format == NULL) {
+    PM_TRY(recognize(&format, file, err));
+  }
+  PM_TRY(format->read_footer(out, file, err));
+  pm_cache_put(cache, key, *out, (*out)->size);
+  return PAIMON_OK;
+}
+
+static paimon_status visit_window(const pm_source *source, pm_group_reader *reader,
+                                  const pm_window *window, pm_batch_visitor visit, void *context,
+                                  paimon_error *err) {
+  paimon_vector *batch;
+  paimon_status status = pm_batch_new(&batch, source->columns->field_count, window->count, err);
+  for (size_t i = 0; status == PAIMON_OK && i < batch->child_count; i++) {
+    status = source->footer->format->read_column(&batch->children[i], reader, i, window, err);
+  }
+  if (status == PAIMON_OK) {
+    status = visit(batch, context, err);
+  }
+  pm_release(batch);
+  return status;
+}
+
+paimon_status pm_source_visit(const pm_source *source, pm_batch_visitor visit, void *context,
+                              paimon_error *err) {
+  enum { BATCH_ROWS = 4096 };
+  const pm_footer *footer = source->footer;
+  paimon_status status = PAIMON_OK;
+  for (size_t group = 0; status == PAIMON_OK && group < footer->group_count; group++) {
+    const int64_t end = footer->group_starts[group + 1];
+    pm_group_reader *reader = NULL;
+    status = footer->format->open_group(&reader, source, group, err);
+    pm_window window = {.start = footer->group_starts[group]};
+    for (; status == PAIMON_OK && window.start < end; window.start += (int64_t)window.count) {
+      window.count = (size_t)PM_MIN(end - window.start, (int64_t)BATCH_ROWS);
+      status = visit_window(source, reader, &window, visit, context, err);
+    }
+    footer->format->close_group(reader);
+  }
+  return status;
+}

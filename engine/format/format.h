@@ -1,0 +1,116 @@
+/* What every file format offers for reading.
+ *
+ * A file is a series of groups (row groups, stripes, blocks). Rows are numbered from the start of
+ * the file. A format parses the footer, says which rows a predicate cannot rule out, and decodes
+ * one column of a few rows at a time; engine/read does the filtering, so that every format gets
+ * late materialization. Errors from a format state the cause; the caller adds the file's name. */
+#ifndef PAIMON_FORMAT_FORMAT_H
+#define PAIMON_FORMAT_FORMAT_H
+
+#include "engine/base/options.h"
+#include "engine/data/predicate.h"
+#include "engine/io/cache.h"
+
+/* The counters of one scan, which its threads share. */
+typedef struct pm_counters {
+  _Atomic int64_t values[PAIMON_COUNTER_COUNT];
+} pm_counters;
+
+/* `counters` may be NULL. */
+static inline void pm_count(pm_counters *counters, paimon_counter counter, int64_t amount) {
+  if (counters != NULL) {
+    atomic_fetch_add_explicit(&counters->values[counter], amount, memory_order_relaxed);
+  }
+}
+
+typedef struct pm_format pm_format;
+
+/* A parsed footer: shared, cached, and the first member of a format's own struct. It does not keep
+ * the file open. */
+typedef struct pm_footer {
+  pm_object object;
+  const pm_format *format;
+  size_t size; /* Its memory, for the cache. */
+  size_t group_count;
+  const int64_t *group_starts; /* The first row of each group, then the file's row count. */
+} pm_footer;
+
+static inline int64_t pm_footer_rows(const pm_footer *footer) {
+  return footer->group_starts[footer->group_count];
+}
+
+/* What to read from a file. All of it outlives the readers that it is given to. */
+typedef struct pm_source {
+  pm_file *file;
+  const pm_footer *footer;
+  /* A ROW of the wanted columns, each found by name, as are the fields of nested ROWs; what the
+   * file lacks reads as NULL. Values are converted to these types from any stored type that holds
+   * the same kind of value: integers and floats of another width, decimals in another physical
+   * form, timestamps in another unit (rounding down). A BLOB is read as bytes, and a VARIANT as a
+   * ROW of its two fields. */
+  const paimon_type *columns;
+  const pm_options *options; /* The table's; may be NULL. */
+  pm_cache *cache;           /* May be NULL. */
+  /* Whether decoded pages go into the cache too. They are looked for there in any case. */
+  bool keep_pages;
+  /* A format counts pages (the units of its finest index) and bytes; may be NULL. */
+  pm_counters *counters;
+} pm_source;
+
+/* The rows wanted of one column. */
+typedef struct pm_window {
+  int64_t start;
+  size_t count; /* Not 0. */
+  /* If not NULL, only rows `start + picks[i]` are wanted: ascending, at least one. */
+  const uint32_t *picks;
+  size_t pick_count;
+} pm_window;
+
+/* Decodes the columns of one group, on one thread at a time. */
+typedef struct pm_group_reader pm_group_reader;
+
+struct pm_format {
+  const char *name; /* As in `file.format`, and in file names. */
+  /* Whether a reader reaches a row in the middle of a group without decoding those before it. */
+  bool seeks;
+  /* Whether a file that starts and ends with these bytes (up to 8 of each) is of this format. */
+  bool (*recognizes)(pm_slice head, pm_slice tail);
+  paimon_status (*read_footer)(pm_footer **out, pm_file *file, paimon_error *err);
+  /* The file's own columns as a ROW, with field ids by position, for reading it with no table. */
+  paimon_status (*describe)(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
+                            paimon_error *err);
+  /* Narrows `rows`, which lie in `group`, to those for which `predicate` may hold, by statistics,
+   * indexes, Bloom filters and dictionaries. The predicate's columns are `source->columns`. Counts
+   * the pages that it rules out. NULL if the format has nothing to prune by. */
+  paimon_status (*prune)(pm_ranges *rows, const pm_source *source, size_t group,
+                         const pm_predicate *predicate, paimon_error *err);
+  /* Cheap: a column costs nothing until it is read. */
+  paimon_status (*open_group)(pm_group_reader **out, const pm_source *source, size_t group,
+                              paimon_error *err);
+  /* Gives exactly the wanted rows of a column; strings may stay dictionary-encoded. The windows of
+   * a column lie in the group, ascend and do not overlap, but may leave gaps. A batch's columns
+   * are asked for in any order, with the same `start` and `count` but perhaps other picks, and
+   * some not at all. */
+  paimon_status (*read_column)(paimon_vector **out, pm_group_reader *reader, size_t column,
+                               const pm_window *window, paimon_error *err);
+  /* Accepts NULL. */
+  void (*close_group)(pm_group_reader *reader);
+};
+
+extern const pm_format pm_parquet_format, pm_orc_format, pm_avro_format;
+
+/* NULL if there is no such format. */
+const pm_format *pm_format_named(const char *name);
+
+/* The footer of `file`, from the cache if it is there. With a NULL `format`, the file's magic
+ * bytes decide. */
+paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
+                             pm_cache *cache, paimon_error *err);
+
+/* Calls `visit` with all of a file's rows in order, as batches that it may retain. */
+typedef paimon_status (*pm_batch_visitor)(const paimon_vector *batch, void *context,
+                                          paimon_error *err);
+paimon_status pm_source_visit(const pm_source *source, pm_batch_visitor visit, void *context,
+                              paimon_error *err);
+
+#endif

@@ -1,0 +1,46 @@
+/* One cache, with a byte limit, for whatever is parsed or decoded from files, which never change.
+ * It holds shared objects (engine/base/object.h) and drops the least recently used. Thread-safe. */
+#ifndef PAIMON_IO_CACHE_H
+#define PAIMON_IO_CACHE_H
+
+#include "engine/io/fs.h"
+
+typedef struct pm_cache pm_cache;
+
+typedef enum pm_cached {
+  PM_CACHED_SCHEMA,
+  PM_CACHED_SNAPSHOT,
+  PM_CACHED_MANIFEST,
+  PM_CACHED_DELETIONS,
+  PM_CACHED_FILE_INDEX,
+  PM_CACHED_FOOTER,
+  PM_CACHED_PAGE_INDEX,
+  PM_CACHED_BLOOM_FILTER,
+  PM_CACHED_DICTIONARY,
+  PM_CACHED_PAGE,
+} pm_cached;
+
+typedef struct pm_cache_key {
+  uint64_t file[2];
+  uint64_t kind;
+  uint64_t place;   /* Which one in the file: usually its offset. */
+  uint64_t variant; /* Whatever else the object depends on, such as the type decoded to. */
+} pm_cache_key;
+
+static inline pm_cache_key pm_cache_key_of(const pm_file *file, pm_cached kind, uint64_t place,
+                                           uint64_t variant) {
+  return (pm_cache_key){{file->identity[0], file->identity[1]}, kind, place, variant};
+}
+
+paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err);
+void pm_cache_free(pm_cache *cache);
+/* Drops objects until the rest fit. */
+void pm_cache_set_limit(pm_cache *cache, size_t limit);
+size_t pm_cache_limit(pm_cache *cache);
+
+/* The object, which the caller releases, or NULL. A NULL cache holds nothing. */
+void *pm_cache_get(pm_cache *cache, pm_cache_key key);
+/* Retains `object`, which takes `size` bytes, if there is room for it. */
+void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size);
+
+#endif

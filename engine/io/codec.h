@@ -1,0 +1,34 @@
+/* Block compression. Each format frames the blocks in its own way. */
+#ifndef PAIMON_IO_CODEC_H
+#define PAIMON_IO_CODEC_H
+
+#include "engine/base/buffer.h"
+
+typedef enum pm_codec {
+  PM_CODEC_NONE,
+  PM_CODEC_ZSTD,
+  PM_CODEC_SNAPPY,  /* A raw block. */
+  PM_CODEC_LZ4,     /* A raw block. */
+  PM_CODEC_DEFLATE, /* With no header. */
+  PM_CODEC_GZIP,    /* One or more members. */
+  PM_CODEC_BZIP2,
+  PM_CODEC_XZ,
+  PM_CODEC_LZO, /* A raw LZO1X block. */
+} pm_codec;
+
+/* Library state that is worth keeping between blocks, for one thread at a time. Zero-initialised
+ * is ready. */
+typedef struct pm_codec_state {
+  void *zstd_decoder;
+} pm_codec_state;
+
+void pm_codec_state_release(pm_codec_state *state);
+
+/* Decompresses into `to`, and sets `*size`. More than `capacity` bytes is PAIMON_CORRUPT. */
+paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec_state *state,
+                            pm_codec codec, pm_slice from, paimon_error *err);
+/* Replaces the content of `out` with a block of unknown size, up to PM_MAX_BLOCK_BYTES. */
+paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
+                                pm_slice from, paimon_error *err);
+
+#endif

@@ -1,0 +1,86 @@
+#include "engine/io/fs.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "engine/base/limits.h"
+
+static paimon_status check_range(const pm_file *file, uint64_t offset, uint64_t size,
+                                 paimon_error *err) {
+  if (offset > file->size || size > file->size - offset) {
+    return pm_corrupt(err, "%" PRIu64 " bytes at offset %" PRIu64 " lie beyond its %" PRIu64, size,
+                      offset, file->size);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_file_read(pm_file *file, void *to, uint64_t offset, size_t size,
+                           paimon_error *err) {
+  PM_TRY(check_range(file, offset, size, err));
+  return size == 0 ? PAIMON_OK : file->read(file, to, offset, size, err);
+}
+
+paimon_status pm_file_read_buffer(pm_buffer *out, pm_file *file, uint64_t offset, uint64_t size,
+                                  paimon_error *err) {
+  PM_TRY(check_range(file, offset, size, err));
+  out->size = 0;
+  PM_ALLOCATED(pm_buffer_extend(out, size));
+  return pm_file_read(file, out->data, offset, size, err);
+}
+
+typedef struct memory_file {
+  pm_file file;
+  uint8_t bytes[]; /* The content, then the name. */
+} memory_file;
+
+static void memory_clear(void *self) {
+  (void)self;
+}
+
+static paimon_status memory_read(pm_file *file, void *to, uint64_t offset, size_t size,
+                                 paimon_error *err) {
+  (void)err;
+  memcpy(to, ((memory_file *)file)->bytes + offset, size);
+  return PAIMON_OK;
+}
+
+paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, paimon_error *err) {
+  *out = NULL;
+  const size_t name_size = strlen(name) + 1;
+  memory_file *memory = pm_object_new(sizeof *memory + bytes.size + name_size, memory_clear);
+  PM_ALLOCATED(memory);
+  pm_copy(memory->bytes, bytes.data, bytes.size);
+  memory->file.path = memcpy(memory->bytes + bytes.size, name, name_size);
+  memory->file.size = bytes.size;
+  memory->file.read = memory_read;
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.size);
+  memcpy(memory->file.identity, &hash, sizeof memory->file.identity);
+  *out = &memory->file;
+  return PAIMON_OK;
+}
+
+paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, const char *location,
+                            paimon_error *err) {
+  *fs = &pm_local_fs;
+  *path = location;
+  const size_t scheme = strspn(location, "abcdefghijklmnopqrstuvwxyz0123456789+-.");
+  if (strncmp(location, "file:", 5) == 0) {
+    *path += strncmp(location, "file:///", 8) == 0 ? 7 : 5;
+  } else if (scheme > 0 && strncmp(location + scheme, "://", 3) == 0) {
+    return pm_unsupported(err, "'%s': the file system '%.*s' is not supported", location,
+                          (int)scheme, location);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err) {
+  pm_file *file;
+  PM_TRY(fs->open(&file, fs, path, err));
+  const paimon_status status =
+      file->size > PM_MAX_METADATA_BYTES
+          ? pm_unsupported(err, "'%s' exceeds the limit of %zu bytes for metadata", path,
+                           PM_MAX_METADATA_BYTES)
+          : pm_file_read_buffer(out, file, 0, file->size, err);
+  pm_release(file);
+  return status;
+}

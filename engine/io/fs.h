@@ -1,0 +1,69 @@
+/* Files. Every error from here names the path. */
+#ifndef PAIMON_IO_FS_H
+#define PAIMON_IO_FS_H
+
+#include "engine/base/arena.h"
+#include "engine/base/buffer.h"
+#include "engine/base/object.h"
+
+/* An open file, shared (engine/base/object.h) and safe to read from several threads. */
+typedef struct pm_file {
+  pm_object object;
+  const char *path;
+  uint64_t size;
+  /* Names this content in the cache: a file made anew at the same path has another identity. */
+  uint64_t identity[2];
+  /* Reads exactly `size` bytes. The range has been checked. */
+  paimon_status (*read)(struct pm_file *file, void *to, uint64_t offset, size_t size,
+                        paimon_error *err);
+} pm_file;
+
+/* A range beyond the end is PAIMON_CORRUPT, with a message that leaves naming the file to the
+ * caller. */
+paimon_status pm_file_read(pm_file *file, void *to, uint64_t offset, size_t size,
+                           paimon_error *err);
+/* Replaces the content of `out`. Checks the range before it allocates. */
+paimon_status pm_file_read_buffer(pm_buffer *out, pm_file *file, uint64_t offset, uint64_t size,
+                                  paimon_error *err);
+/* A file that serves a copy of `bytes`. */
+paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, paimon_error *err);
+
+typedef struct pm_directory_entry {
+  const char *name;
+  bool is_directory;
+} pm_directory_entry;
+
+typedef struct pm_listing {
+  pm_directory_entry *entries; /* Sorted by name. */
+  size_t count;
+} pm_listing;
+
+typedef enum pm_path_kind { PM_PATH_ABSENT, PM_PATH_FILE, PM_PATH_DIRECTORY } pm_path_kind;
+
+typedef struct pm_path_info {
+  pm_path_kind kind;
+  uint64_t size;
+  int64_t modified_millis;
+} pm_path_info;
+
+typedef struct pm_fs pm_fs;
+struct pm_fs {
+  /* PAIMON_NOT_FOUND if there is no such file. */
+  paimon_status (*open)(pm_file **out, const pm_fs *fs, const char *path, paimon_error *err);
+  /* An absent directory is empty. */
+  paimon_status (*list)(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
+                        paimon_error *err);
+  paimon_status (*stat)(pm_path_info *out, const pm_fs *fs, const char *path, paimon_error *err);
+};
+
+extern const pm_fs pm_local_fs;
+
+/* The file system that serves `location`, a path or URL, and the path within it, which is a
+ * suffix of `location`. Refuses an unknown scheme by name. */
+paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, const char *location,
+                            paimon_error *err);
+
+/* Replaces the content of `out` with a whole metadata file. */
+paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err);
+
+#endif

@@ -1,0 +1,157 @@
+/* The POSIX file system. Files are read with pread: a mapping would turn a file that shrinks, or
+ * a failing disk, into a signal in the host. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "engine/io/fs.h"
+
+typedef struct local_file {
+  pm_file file;
+  int descriptor;
+  char path[];
+} local_file;
+
+static bool is_absent(int number) {
+  return number == ENOENT || number == ENOTDIR;
+}
+
+static paimon_status system_failure(const char *action, const char *path, paimon_error *err) {
+  const int number = errno;
+  char text[128];
+  const paimon_status status = is_absent(number) ? PAIMON_NOT_FOUND : PAIMON_IO;
+  return pm_fail(err, status, "cannot %s '%s': %s", action, path,
+                 strerror_r(number, text, sizeof text));
+}
+
+static void local_clear(void *self) {
+  const local_file *local = self;
+  if (local->descriptor >= 0) {
+    close(local->descriptor);
+  }
+}
+
+static paimon_status local_read(pm_file *file, void *to, uint64_t offset, size_t size,
+                                paimon_error *err) {
+  const local_file *local = (local_file *)file;
+  for (size_t done = 0; done < size;) {
+    const ssize_t got =
+        pread(local->descriptor, (char *)to + done, size - done, (off_t)(offset + done));
+    if (got == 0) {
+      return pm_fail(err, PAIMON_IO, "'%s' shrank while it was being read", file->path);
+    }
+    if (got < 0 && errno != EINTR) {
+      return system_failure("read", file->path, err);
+    }
+    done += got < 0 ? 0 : (size_t)got;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status describe(local_file *local, paimon_error *err) {
+  struct stat about;
+  if (local->descriptor < 0 || fstat(local->descriptor, &about) != 0) {
+    return system_failure("open", local->path, err);
+  }
+  if (!S_ISREG(about.st_mode)) {
+    return pm_fail(err, PAIMON_IO, "cannot open '%s': not a regular file", local->path);
+  }
+  const int64_t facts[] = {(int64_t)about.st_dev, (int64_t)about.st_ino, about.st_size,
+                           about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
+  local->file.size = (uint64_t)about.st_size;
+  local->file.identity[0] = XXH3_64bits(facts, sizeof facts);
+  local->file.identity[1] = XXH3_64bits(local->path, strlen(local->path));
+  return PAIMON_OK;
+}
+
+static paimon_status local_open(pm_file **out, const pm_fs *fs, const char *path,
+                                paimon_error *err) {
+  (void)fs;
+  *out = NULL;
+  const size_t path_size = strlen(path) + 1;
+  local_file *local = pm_object_new(sizeof *local + path_size, local_clear);
+  PM_ALLOCATED(local);
+  local->file.path = memcpy(local->path, path, path_size);
+  local->file.read = local_read;
+  /* Without O_NONBLOCK, opening a named pipe would wait for ever. */
+  local->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const paimon_status status = describe(local, err);
+  if (status != PAIMON_OK) {
+    pm_release(local);
+    return status;
+  }
+  *out = &local->file;
+  return PAIMON_OK;
+}
+
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const pm_directory_entry *)a)->name, ((const pm_directory_entry *)b)->name);
+}
+
+static bool is_directory(DIR *directory, const struct dirent *entry) {
+  struct stat about;
+  if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK) {
+    return entry->d_type == DT_DIR;
+  }
+  return fstatat(dirfd(directory), entry->d_name, &about, 0) == 0 && S_ISDIR(about.st_mode);
+}
+
+static paimon_status read_entries(pm_buffer *entries, DIR *directory, pm_arena *arena,
+                                  const char *path, paimon_error *err) {
+  for (;;) {
+    errno = 0;
+    const struct dirent *entry = readdir(directory);
+    if (entry == NULL) {
+      return errno == 0 ? pm_buffer_check(entries, err) : system_failure("list", path, err);
+    }
+    if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+      const pm_directory_entry kept = {pm_arena_text(arena, entry->d_name),
+                                       is_directory(directory, entry)};
+      PM_ALLOCATED(kept.name);
+      pm_buffer_append(entries, &kept, sizeof kept);
+    }
+  }
+}
+
+static paimon_status local_list(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
+                                paimon_error *err) {
+  (void)fs;
+  *out = (pm_listing){0};
+  DIR *directory = opendir(path);
+  if (directory == NULL) {
+    return is_absent(errno) ? PAIMON_OK : system_failure("list", path, err);
+  }
+  pm_buffer entries = {0};
+  paimon_status status = read_entries(&entries, directory, arena, path, err);
+  closedir(directory);
+  if (status == PAIMON_OK) {
+    out->entries = pm_arena_copy(arena, entries.data, entries.size);
+    if (out->entries == NULL) {
+      status = pm_no_memory(err);
+    } else {
+      out->count = PM_ITEM_COUNT(entries, pm_directory_entry);
+      qsort(out->entries, out->count, sizeof *out->entries, by_name);
+    }
+  }
+  pm_buffer_release(&entries);
+  return status;
+}
+
+static paimon_status local_stat(pm_path_info *out, const pm_fs *fs, const char *path,
+                                paimon_error *err) {
+  (void)fs;
+  struct stat about;
+  *out = (pm_path_info){.kind = PM_PATH_ABSENT};
+  if (stat(path, &about) != 0) {
+    return is_absent(errno) ? PAIMON_OK : system_failure("examine", path, err);
+  }
+  out->kind = S_ISDIR(about.st_mode) ? PM_PATH_DIRECTORY : PM_PATH_FILE;
+  out->size = (uint64_t)about.st_size;
+  out->modified_millis = about.st_mtim.tv_sec * 1000 + about.st_mtim.tv_nsec / 1000000;
+  return PAIMON_OK;
+}
+
+const pm_fs pm_local_fs = {.open = local_open, .list = local_list, .stat = local_stat};

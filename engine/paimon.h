@@ -1,0 +1,193 @@
+/* libpaimonlite: Apache Paimon tables from C.
+ *
+ *   context -> table -> read builder -> scan -> splits -> reader -> batches
+ *
+ * Conventions:
+ * - A function that can fail returns a status and describes the failure in the caller's `err`.
+ * - A result comes first, as `out`. The caller owns it; on failure it is NULL. What a getter
+ *   returns is borrowed from the handle that it was asked of.
+ * - Every `_free` accepts NULL. A handle keeps alive what it was made from, so handles can be
+ *   freed in any order.
+ * - Contexts, tables, types, splits and batches may be shared between threads. Other handles are
+ *   for one thread at a time. */
+#ifndef PAIMONLITE_PAIMON_H
+#define PAIMONLITE_PAIMON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PAIMON_VERSION "0.1.0"
+#define PAIMON_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+typedef enum paimon_status {
+  PAIMON_OK = 0,
+  PAIMON_INVALID = 1,     /* The caller's argument or option is wrong. */
+  PAIMON_NOT_FOUND = 2,   /* No such file, table, snapshot or column. */
+  PAIMON_CORRUPT = 3,     /* A file breaks its format. */
+  PAIMON_UNSUPPORTED = 4, /* Valid, but needs a feature that the message names. */
+  PAIMON_IO = 5,
+  PAIMON_NO_MEMORY = 6,
+  PAIMON_INTERRUPTED = 7,
+  PAIMON_EXISTS = 8,   /* The file or table to be made is there already. */
+  PAIMON_CONFLICT = 9, /* Another commit changed what this one depends on. */
+} paimon_status;
+
+typedef struct paimon_error {
+  paimon_status status;
+  char message[1020];
+} paimon_error;
+
+/* ---- The Arrow C Data Interface, as its specification lays it out ---- */
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+  const char *format;
+  const char *name;
+  const char *metadata;
+  int64_t flags;
+  int64_t n_children;
+  struct ArrowSchema **children;
+  struct ArrowSchema *dictionary;
+  void (*release)(struct ArrowSchema *);
+  void *private_data;
+};
+
+struct ArrowArray {
+  int64_t length;
+  int64_t null_count;
+  int64_t offset;
+  int64_t n_buffers;
+  int64_t n_children;
+  const void **buffers;
+  struct ArrowArray **children;
+  struct ArrowArray *dictionary;
+  void (*release)(struct ArrowArray *);
+  void *private_data;
+};
+
+#endif
+
+/* ---- Types ---- */
+
+/* The comments say what a stored value means. */
+typedef enum paimon_kind {
+  PAIMON_BOOLEAN, /* 0 or 1. */
+  PAIMON_TINYINT,
+  PAIMON_SMALLINT,
+  PAIMON_INT,
+  PAIMON_BIGINT,
+  PAIMON_FLOAT,
+  PAIMON_DOUBLE,
+  PAIMON_DECIMAL, /* Unscaled: INT64 up to 18 digits, else INT128. */
+  PAIMON_CHAR,
+  PAIMON_VARCHAR,
+  PAIMON_BINARY,
+  PAIMON_VARBINARY,
+  PAIMON_DATE, /* Days since 1970. */
+  PAIMON_TIME, /* INT32 milliseconds of the day; in bare files also INT64 nanoseconds. */
+  /* Since 1970: INT64 milliseconds up to precision 3, INT64 microseconds up to 6, else INT128
+   * nanoseconds. */
+  PAIMON_TIMESTAMP,
+  PAIMON_TIMESTAMP_LTZ,
+  PAIMON_BLOB,
+  PAIMON_VARIANT, /* A ROW layout of two BYTES children: value, then metadata. */
+  PAIMON_ARRAY,
+  PAIMON_VECTOR,
+  PAIMON_MAP,
+  PAIMON_MULTISET, /* Two children like a MAP: the element and its INT count. */
+  PAIMON_ROW,
+} paimon_kind;
+
+/* How values lie in memory. */
+typedef enum paimon_layout {
+  PAIMON_LAYOUT_INT8,
+  PAIMON_LAYOUT_INT16,
+  PAIMON_LAYOUT_INT32,
+  PAIMON_LAYOUT_INT64,
+  PAIMON_LAYOUT_INT128,
+  PAIMON_LAYOUT_FLOAT,
+  PAIMON_LAYOUT_DOUBLE,
+  PAIMON_LAYOUT_BYTES, /* 32-bit offsets into bytes. */
+  PAIMON_LAYOUT_LIST,  /* 32-bit offsets into one child, or into a map's two. */
+  PAIMON_LAYOUT_ROW,   /* Children as long as their parent. */
+} paimon_layout;
+
+typedef struct paimon_type paimon_type;
+
+PAIMON_API paimon_kind paimon_type_kind(const paimon_type *type);
+PAIMON_API paimon_layout paimon_type_layout(const paimon_type *type);
+PAIMON_API bool paimon_type_nullable(const paimon_type *type);
+/* The digits of a decimal or of a time's fraction, or the length of a string, binary or vector. */
+PAIMON_API int32_t paimon_type_precision(const paimon_type *type);
+PAIMON_API int32_t paimon_type_scale(const paimon_type *type);
+/* The children of a nested type. `index` must be below the count. */
+PAIMON_API size_t paimon_type_field_count(const paimon_type *type);
+PAIMON_API const char *paimon_type_field_name(const paimon_type *type, size_t index);
+PAIMON_API int32_t paimon_type_field_id(const paimon_type *type, size_t index);
+PAIMON_API const paimon_type *paimon_type_field_type(const paimon_type *type, size_t index);
+
+/* ---- Vectors: the values of one column ---- */
+
+typedef struct paimon_vector paimon_vector;
+
+/* A vector's memory, for reading in place. */
+typedef struct paimon_view {
+  paimon_layout layout;
+  size_t length;
+  const uint8_t *validity; /* A set bit, low bit first, marks a value; NULL if no row is NULL. */
+  const void *values;      /* Fixed-width values, or offsets. */
+  const uint8_t *bytes;
+  /* If not NULL, the BYTES are dictionary-encoded: row i is entry indexes[i] of the offsets. */
+  const uint32_t *indexes;
+} paimon_view;
+
+PAIMON_API paimon_view paimon_vector_view(const paimon_vector *vector);
+PAIMON_API const paimon_vector *paimon_vector_child(const paimon_vector *vector, size_t index);
+
+/* ---- Options and counters ---- */
+
+typedef struct paimon_option {
+  const char *key;
+  const char *value;
+} paimon_option;
+
+/* What a read touched, and what it was able to leave alone. Later versions add to the end. */
+typedef enum paimon_counter {
+  PAIMON_MANIFESTS_READ,
+  PAIMON_MANIFESTS_SKIPPED,
+  PAIMON_PARTITIONS_READ,
+  PAIMON_PARTITIONS_SKIPPED,
+  PAIMON_BUCKETS_READ,
+  PAIMON_BUCKETS_SKIPPED,
+  PAIMON_FILES_READ,
+  PAIMON_FILES_SKIPPED,
+  PAIMON_ROW_GROUPS_READ,
+  PAIMON_ROW_GROUPS_SKIPPED,
+  PAIMON_PAGES_READ,
+  PAIMON_PAGES_SKIPPED,
+  PAIMON_ROWS_READ,
+  PAIMON_ROWS_SKIPPED,
+  PAIMON_BYTES_READ,
+  PAIMON_BYTES_SKIPPED,
+  PAIMON_ROWS_RETURNED,
+  PAIMON_COUNTER_COUNT,
+} paimon_counter;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
