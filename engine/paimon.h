@@ -157,6 +157,45 @@ typedef struct paimon_view {
 PAIMON_API paimon_view paimon_vector_view(const paimon_vector *vector);
 PAIMON_API const paimon_vector *paimon_vector_child(const paimon_vector *vector, size_t index);
 
+/* ---- Values as text and as numbers ---- */
+
+__extension__ typedef __int128 paimon_int128;
+
+/* Room for the text of any decimal, date, time or timestamp, with its NUL. */
+#define PAIMON_SCALAR_TEXT_SIZE 64
+
+/* Writes a stored DECIMAL (with its full scale), DATE, TIME or TIMESTAMP as text ending in NUL,
+ * such as 2026-01-02 03:04:05.25, and returns its length. Years outside 0 to 9999 have a sign. */
+PAIMON_API size_t paimon_scalar_text(char *out, const paimon_type *type, paimon_int128 value);
+/* The double nearest to a decimal. */
+PAIMON_API double paimon_decimal_to_double(paimon_int128 unscaled, int32_t scale);
+
+/* Text that the library writes and the caller owns. Start with zeros; it can be used again. */
+typedef struct paimon_text {
+  char *data; /* Ends in NUL. */
+  size_t size;
+  size_t capacity;
+} paimon_text;
+
+PAIMON_API void paimon_text_free(paimon_text *text);
+
+/* Replaces `out` with one value as JSON. Fails on a malformed variant. */
+PAIMON_API paimon_status paimon_vector_json(paimon_text *out, const paimon_vector *vector,
+                                            size_t row, const paimon_type *type, paimon_error *err);
+/* Replaces `out` with the type as Paimon's SQL spells it. */
+PAIMON_API paimon_status paimon_type_text(paimon_text *out, const paimon_type *type,
+                                          paimon_error *err);
+
+/* ---- Arrow ---- */
+
+/* The Arrow type of `type`. Timestamps finer than microseconds become 64-bit nanoseconds. */
+PAIMON_API paimon_status paimon_type_export(struct ArrowSchema *out, const paimon_type *type,
+                                            paimon_error *err);
+/* The vector as an array of that Arrow type, sharing memory wherever the layouts agree. It may
+ * outlive the vector. Fails on a timestamp that Arrow cannot hold. */
+PAIMON_API paimon_status paimon_vector_export(struct ArrowArray *out, const paimon_vector *vector,
+                                              const paimon_type *type, paimon_error *err);
+
 /* ---- Options and counters ---- */
 
 typedef struct paimon_option {

@@ -1,0 +1,12 @@
+/* Bringing values that were stored under an older schema to the current one. */
+#ifndef PAIMON_DATA_CAST_H
+#define PAIMON_DATA_CAST_H
+
+#include "engine/data/vector.h"
+
+/* Casts as Java does on reading. Fields of nested ROWs are matched by id, and a new one is NULL.
+ * A pair of types that Java has no rule for is refused by name. */
+paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const paimon_type *from,
+                      const paimon_type *to, paimon_error *err);
+
+#endif

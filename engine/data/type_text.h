@@ -1,0 +1,29 @@
+/* Types as Paimon's SQL spells them, and as schema files hold them. */
+#ifndef PAIMON_DATA_TYPE_TEXT_H
+#define PAIMON_DATA_TYPE_TEXT_H
+
+#include "engine/base/json.h"
+#include "engine/data/type.h"
+
+/* Appends what Java's asSQLString gives, such as "MAP<STRING, INT> NOT NULL". */
+void pm_type_print(pm_buffer *out, const paimon_type *type);
+
+/* Parses a type from the start of `*text`, in any letter case and with any NULL or NOT NULL after
+ * it, and moves `*text` past it. Nested fields take ids from `*next_id` in Java's order. With
+ * `sqlite_names`, TEXT, REAL, BLOB and INTEGER mean STRING, DOUBLE, BYTES and BIGINT. Fails with
+ * PAIMON_INVALID. */
+paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
+                            int32_t *next_id, bool sqlite_names, paimon_error *err);
+
+/* These borrow strings from the JSON. An unknown type is PAIMON_UNSUPPORTED. */
+paimon_status pm_type_from_json(const paimon_type **out, pm_arena *arena, const pm_json *json,
+                                paimon_error *err);
+/* A ROW from an array of fields, as under "fields" in a schema. Names and ids must be distinct. */
+paimon_status pm_fields_from_json(const paimon_type **out, pm_arena *arena, const pm_json *fields,
+                                  paimon_error *err);
+
+/* These append compact JSON with Java's members in Java's order. */
+void pm_type_to_json(pm_buffer *out, const paimon_type *type);
+void pm_fields_to_json(pm_buffer *out, const paimon_type *row);
+
+#endif

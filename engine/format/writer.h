@@ -1,0 +1,43 @@
+/* What every file format offers for writing. */
+#ifndef PAIMON_FORMAT_WRITER_H
+#define PAIMON_FORMAT_WRITER_H
+
+#include "engine/base/options.h"
+#include "engine/data/vector.h"
+
+/* Where a file's bytes go, in order. A writer hands over large pieces. */
+typedef struct pm_sink {
+  paimon_status (*write)(struct pm_sink *sink, pm_slice bytes, paimon_error *err);
+} pm_sink;
+
+/* What to write. All of it outlives the writer. */
+typedef struct pm_target {
+  pm_sink *sink;
+  /* A ROW, with the field ids to record. NOT NULL has been checked. */
+  const paimon_type *columns;
+  /* As `file.compression` names it: "zstd", "none" and so on. One that the format lacks is refused
+   * by name. */
+  const char *compression;
+  const pm_options *options; /* The table's, for levels and sizes; may be NULL. */
+} pm_target;
+
+/* Writes one file, on one thread at a time. */
+typedef struct pm_file_writer pm_file_writer;
+
+typedef struct pm_format_writer {
+  const char *name; /* As in `file.format`. */
+  /* Refuses, by name and before it writes a byte, a type that Java refuses in this format. */
+  paimon_status (*open)(pm_file_writer **out, const pm_target *target, paimon_error *err);
+  /* Adds a batch with the target's columns. It may retain the batch. */
+  paimon_status (*write)(pm_file_writer *writer, const paimon_vector *batch, paimon_error *err);
+  /* About how large the file would be if it were finished now. */
+  uint64_t (*size)(const pm_file_writer *writer);
+  /* Writes all that remains, and the footer. */
+  paimon_status (*finish)(pm_file_writer *writer, paimon_error *err);
+  /* Accepts NULL, and a writer that failed or was never finished. */
+  void (*free)(pm_file_writer *writer);
+} pm_format_writer;
+
+extern const pm_format_writer pm_parquet_writer, pm_orc_writer, pm_avro_writer, pm_mosaic_writer;
+
+#endif

@@ -1,0 +1,54 @@
+/* A table's columns, keys and options at one time: the file schema/schema-N. */
+#ifndef PAIMON_META_SCHEMA_H
+#define PAIMON_META_SCHEMA_H
+
+#include "engine/base/object.h"
+#include "engine/base/options.h"
+#include "engine/data/type.h"
+
+/* Positions among a schema's columns. */
+typedef struct pm_columns {
+  const size_t *items;
+  size_t count;
+} pm_columns;
+
+/* Shared (engine/base/object.h). */
+typedef struct pm_schema {
+  pm_object object;
+  pm_arena arena;
+  int64_t id;
+  const paimon_type *row;
+  int32_t highest_field_id;
+  pm_columns partition;
+  pm_columns primary_key;
+  pm_columns key;        /* The primary key without partition columns: the order of files. */
+  pm_columns bucket_key; /* Empty if rows are not hashed. */
+  const paimon_type *partition_row;
+  const paimon_type *key_row;
+  pm_options options;  /* With the defaults of older versions filled in. */
+  const char *comment; /* Or NULL. */
+  int64_t time_millis;
+} pm_schema;
+
+paimon_status pm_schema_parse(pm_schema **out, pm_slice text, paimon_error *err);
+
+/* Finds `names` in `row`; an unknown one is PAIMON_NOT_FOUND. */
+paimon_status pm_columns_find(pm_columns *out, pm_arena *arena, const paimon_type *row,
+                              const pm_names *names, paimon_error *err);
+/* The same, for the comma-separated list in an option. An absent option gives none. */
+paimon_status pm_columns_of_option(pm_columns *out, pm_arena *arena, const paimon_type *row,
+                                   const pm_options *options, const char *key, paimon_error *err);
+/* Where `column` stands in `columns`, or PM_ABSENT. */
+size_t pm_columns_position(const pm_columns *columns, size_t column);
+/* A ROW of some of the fields of `row`; NULL when out of memory. */
+const paimon_type *pm_columns_type(pm_arena *arena, const paimon_type *row,
+                                   const pm_columns *columns);
+
+/* The kind of a record, as `_VALUE_KIND` stores it. */
+enum { PM_INSERT, PM_UPDATE_BEFORE, PM_UPDATE_AFTER, PM_DELETE };
+
+static inline bool pm_kind_retracts(int kind) {
+  return (kind & 1) != 0;
+}
+
+#endif
