@@ -102,6 +102,10 @@ class JavaPaimon:
     def table(self, path: Path) -> "JavaTable":
         return JavaTable(self, path.absolute())
 
+    def bitmap(self, members: Sequence[int], bits: int) -> str:
+        """A value for the aggregate function rbm32 or rbm64."""
+        return str(self.call("bitmap", members=members, bits=bits))
+
 
 @dataclass(frozen=True)
 class Scan:

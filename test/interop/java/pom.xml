@@ -29,6 +29,12 @@
       <artifactId>hadoop-client-runtime</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <!-- Avro's xz codec. -->
+    <dependency>
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <version>1.9</version>
+    </dependency>
     <!-- Silences logging. -->
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -50,6 +50,9 @@ public final class Driver {
       case "scan" -> {
         return Reads.scan(request);
       }
+      case "bitmap" -> {
+        return Values.bitmap(request.get("members"), request.number("bits") == 64);
+      }
       case "create" -> Schemas.create(request);
       case "alter" -> Schemas.alter(request);
       case "write" -> Writer.write(request);

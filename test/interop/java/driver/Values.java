@@ -1,5 +1,6 @@
 package driver;
 
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -33,6 +34,8 @@ import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.MultisetType;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.types.VectorType;
+import org.apache.paimon.utils.RoaringBitmap32;
+import org.apache.paimon.utils.RoaringBitmap64;
 
 /** Paimon's internal values to and from the JSON spelling that support/values.py describes. */
 final class Values {
@@ -89,6 +92,17 @@ final class Values {
       row.setField(i, parse(type.getTypeAt(i), json.get(i)));
     }
     return row;
+  }
+
+  static String bitmap(JsonNode members, boolean wide) throws IOException {
+    if (wide) {
+      RoaringBitmap64 bitmap = new RoaringBitmap64();
+      members.forEach(member -> bitmap.add(member.asLong()));
+      return HEX.formatHex(bitmap.serialize());
+    }
+    RoaringBitmap32 bitmap = new RoaringBitmap32();
+    members.forEach(member -> bitmap.add(member.asInt()));
+    return HEX.formatHex(bitmap.serialize());
   }
 
   private static Decimal parseDecimal(DecimalType type, String text) {
