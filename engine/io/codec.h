@@ -20,6 +20,7 @@ typedef enum pm_codec {
  * is ready. */
 typedef struct pm_codec_state {
   void *zstd_decoder;
+  void *zstd_encoder;
 } pm_codec_state;
 
 void pm_codec_state_release(pm_codec_state *state);
@@ -30,5 +31,10 @@ paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec
 /* Replaces the content of `out` with a block of unknown size, up to PM_MAX_BLOCK_BYTES. */
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err);
+
+/* Appends `from`, compressed, to `out`. A `level` of 0 is the codec's default; one out of range is
+ * clamped; snappy, LZ4 and LZO have none. More than PM_MAX_BLOCK_BYTES is refused. */
+paimon_status pm_compress(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,
+                          pm_slice from, paimon_error *err);
 
 #endif
