@@ -8,6 +8,18 @@
 /* Appends what Java's asSQLString gives, such as "MAP<STRING, INT> NOT NULL". */
 void pm_type_print(pm_buffer *out, const paimon_type *type);
 
+/* Such as "VARCHAR" or "ROW". */
+const char *pm_kind_name(paimon_kind kind);
+
+/* A type for a message: without its own NOT NULL, and cut if it is long. */
+typedef struct pm_type_label {
+  char text[160];
+} pm_type_label;
+pm_type_label pm_type_label_of(const paimon_type *type);
+
+/* Fails with `failure` if two of the ROW's own fields share a name or an id. */
+paimon_status pm_row_check(const paimon_type *row, paimon_status failure, paimon_error *err);
+
 /* Parses a type from the start of `*text`, in any letter case and with any NULL or NOT NULL after
  * it, and moves `*text` past it. Nested fields take ids from `*next_id` in Java's order. With
  * `sqlite_names`, TEXT, REAL, BLOB and INTEGER mean STRING, DOUBLE, BYTES and BIGINT. Fails with
