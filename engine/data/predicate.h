@@ -40,7 +40,8 @@ typedef struct pm_predicate {
 /* ---- Making ---- */
 
 /* A leaf from intervals in any order, which may overlap, be empty or exceed the layout's range.
- * It copies them, with their bytes. */
+ * It copies them, with their bytes. A FLOAT's bounds are rounded inwards, and a bound of zero takes
+ * in both zeros. An empty set gives the predicate that holds for no row. */
 paimon_status pm_predicate_leaf(const pm_predicate **out, pm_arena *arena, const pm_leaf *leaf,
                                 paimon_error *err);
 /* AND or OR. Flattens, folds constants, and makes one leaf of the leaves of one column. The result
@@ -76,6 +77,8 @@ void pm_predicate_columns(const pm_predicate *predicate, bool *used);
 /* The leaf on `column` that every matching row must satisfy, or NULL. */
 const pm_leaf *pm_predicate_required(const pm_predicate *predicate, size_t column);
 
+/* Whether every value is in the set, leaving NULL aside. */
+bool pm_leaf_has_all_values(const pm_leaf *leaf);
 bool pm_leaf_contains(const pm_leaf *leaf, const pm_value *value);
 /* Whether every interval is one value (`low`), so that hashes can rule rows out. Never for a float
  * zero, which has two forms, or with NaN in the set. `leaf->null` is the caller's to consider. */
