@@ -9,6 +9,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 PYTHON ?= /usr/bin/python3
 VENV ?= .venv
+BENCH_VENV ?= build/bench-venv
 CFLAGS ?= -O2 -g
 
 ifdef SANITIZE
@@ -60,8 +61,9 @@ $(VENV)/installed: test/requirements.txt
 	$(VENV)/bin/pip install --quiet -r $<
 	touch $@
 
-$(VENV)/installed-bench: test/bench/requirements.txt $(VENV)/installed
-	$(VENV)/bin/pip install --quiet -r $<
+$(BENCH_VENV)/installed: test/bench/requirements.txt
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet -r $<
 	touch $@
 
 test: test-unit test-sql
@@ -75,8 +77,11 @@ test-sql: $(BUILD)/paimon.so $(VENV)/installed
 interop: $(BUILD)/paimon.so $(VENV)/installed
 	$(PYTEST) test/interop $(PYTEST_FLAGS)
 
-bench: $(BUILD)/paimon.so $(VENV)/installed-bench
-	$(VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
+$(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
+	@$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) $< -o $@
+
+bench: $(BUILD)/paimon.so $(BUILD)/floor.so $(BENCH_VENV)/installed
+	PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
 
 lint: $(VENV)/installed
 	clang-format --dry-run --Werror $(C_FILES)

@@ -110,7 +110,7 @@ class JavaPaimon:
 @dataclass(frozen=True)
 class Scan:
     rows: int
-    sum: int
+    sum: float
     seconds: float
 
 
@@ -244,9 +244,12 @@ class JavaTable:
         return Dump(DataType("ROW", children=types, names=names), stream.rows)
 
     def scan(
-        self, columns: Sequence[str] | None = None, where: Sequence[Condition] = (), sum_of: str | None = None
+        self, columns: Sequence[str] | None = None, where: Sequence[Condition] = (), sum_of: Sequence[str] = ()
     ) -> Scan:
-        """Times one read on one thread, from opening the table to fetching its last value."""
+        """Times one read on one thread, from opening the table to fetching its last value.
+
+        The result has the sum, over the rows, of the product of the numeric columns in `sum_of`.
+        """
         return Scan(**self.call("scan", columns=columns, where=where, sum=sum_of))
 
     def snapshot_ids(self) -> list[int]:

@@ -63,7 +63,7 @@ def test_history(java, tmp_path):
     assert table.snapshot_ids() == [3]
     assert rows_of(table, {"scan.tag-name": "first"}) == [[1]]
     assert rows_of(table, system="consumers") == [["reader", 3]]
-    assert table.scan(sum_of="id").sum == 3
+    assert table.scan(sum_of=["id"]).sum == 3
 
 
 def test_schema_changes_and_errors(java, tmp_path):

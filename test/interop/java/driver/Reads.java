@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.paimon.data.Decimal;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.predicate.Predicate;
@@ -68,19 +69,20 @@ final class Reads {
     return Map.of("type", JsonSerdeUtil.toFlatJson(table.rowType()), "rows", rows);
   }
 
-  /** Fetches every value of the rows that match, on one thread, and sums one integer column. */
+  /** Fetches every value of the rows that match, on one thread, and sums a product of columns. */
   static Object scan(Request request) throws Exception {
     long start = System.nanoTime();
     ReadBuilder builder = builder(source(request), request);
     RowType type = builder.readType();
     Predicate where = request.where(type);
-    int summed = request.has("sum") ? type.getFieldIndex(request.text("sum")) : -1;
+    boolean[] isFactor = new boolean[type.getFieldCount()];
+    request.list("sum").forEach(name -> isFactor[type.getFieldIndex(name)] = true);
     InternalRow.FieldGetter[] getters = new InternalRow.FieldGetter[type.getFieldCount()];
     for (int i = 0; i < getters.length; i++) {
       getters[i] = InternalRow.createFieldGetter(type.getTypeAt(i), i);
     }
     long rows = 0;
-    long sum = 0;
+    double sum = 0;
     try (RecordReader<InternalRow> reader = builder.newRead().createReader(builder.newScan().plan())) {
       for (var batch = reader.readBatch(); batch != null; batch = reader.readBatch()) {
         for (InternalRow row = batch.next(); row != null; row = batch.next()) {
@@ -88,16 +90,26 @@ final class Reads {
             continue;
           }
           rows++;
+          double product = 1;
           for (int i = 0; i < getters.length; i++) {
-            if (getters[i].getFieldOrNull(row) instanceof Number number && i == summed) {
-              sum += number.longValue();
+            Object value = getters[i].getFieldOrNull(row);
+            if (isFactor[i]) {
+              product *= toDouble(value);
             }
           }
+          sum += product;
         }
         batch.releaseBatch();
       }
     }
     return Map.of("rows", rows, "sum", sum, "seconds", (System.nanoTime() - start) / 1e9);
+  }
+
+  private static double toDouble(Object value) {
+    if (value instanceof Decimal decimal) {
+      return decimal.toBigDecimal().doubleValue();
+    }
+    return value == null ? 0 : ((Number) value).doubleValue();
   }
 
   /** One data file as it is stored, with no deletion vector applied. */

@@ -1,0 +1,169 @@
+"""The contestants. Each sees the table as `lineitem`; the files are in the operating system's cache for all."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import duckdb
+from pypaimon_rust.datafusion import SQLContext
+
+import support
+from bench.data import COLUMNS, KEY, Data
+from bench.harness import OURS, Bench, Contestant, Sample, timed
+from bench.query import Query, Statement
+
+WARM = "ours, warm"
+NATIVE = "native SQLite"
+FLOOR = "floor"
+DUCKDB = "DuckDB"
+JAVA = "Java"
+PYPAIMON = "pypaimon"
+RUST = "pypaimon-rust"
+
+_PYPAIMON_TIME_LIMIT = 15
+
+Table: TypeAlias = Callable[[Data], Path]
+Question: TypeAlias = Query | Statement
+
+
+def _prepare(db: Any, question: Question) -> None:
+    for statement in question.setup if isinstance(question, Statement) else ():
+        db.execute(statement)
+
+
+def _ask(db: Any, question: Question) -> Sample:
+    return timed(lambda: question.answer(db.execute(question.sql).fetchall()))
+
+
+def ours_cold(table: Table, question: Question) -> Contestant:
+    """A new connection for each run. The time includes opening the table."""
+
+    def attempt(path: Path) -> Sample:
+        with closing(support.connect()) as db:
+            _prepare(db, question)
+            return timed(lambda: open_and_ask(db, path))
+
+    def open_and_ask(db: sqlite3.Connection, path: Path) -> tuple[float, ...]:
+        support.open_table(db, path, "lineitem")
+        return question.answer(db.execute(question.sql).fetchall())
+
+    return lambda bench: bench.best(lambda: attempt(table(bench.data)))
+
+
+def ours_warm(table: Table, question: Question) -> Contestant:
+    def measure(bench: Bench) -> Sample:
+        with closing(support.connect()) as db:
+            _prepare(db, question)
+            support.open_table(db, table(bench.data), "lineitem")
+            _ask(db, question)
+            return bench.best(lambda: _ask(db, question))
+
+    return measure
+
+
+def ours(table: Table, question: Question) -> dict[str, Contestant]:
+    return {OURS: ours_cold(table, question), WARM: ours_warm(table, question)}
+
+
+def baseline(contestant: Contestant) -> Contestant:
+    """For one that does other work than the row's, so that its answer is not compared."""
+    return lambda bench: replace(contestant(bench), answer=None)
+
+
+def native(question: Question) -> Contestant:
+    def measure(bench: Bench) -> Sample:
+        with closing(sqlite3.connect(bench.data.native())) as db:
+            return bench.best(lambda: _ask(db, question))
+
+    return measure
+
+
+def floor(query: Query) -> Contestant:
+    """For a query on one integer column."""
+    (column,) = query.columns
+
+    def measure(bench: Bench) -> Sample:
+        with closing(sqlite3.connect(bench.data.native())) as db:
+            db.enable_load_extension(True)
+            db.load_extension(str(support.EXTENSION.with_name("floor.so")))
+            db.execute(f"CREATE VIRTUAL TABLE temp.lineitem USING floor(SELECT {column} FROM main.lineitem)")
+            return bench.best(lambda: _ask(db, query))
+
+    return measure
+
+
+def duck(table: Table, question: Question, condition: Callable[[Data], str] = lambda _: "true") -> Contestant:
+    """DuckDB on the table's Parquet files, on all cores, with a new connection for each run.
+
+    It knows nothing of Paimon, so a view takes the newest record of each key, or leaves out rows by `condition`.
+    """
+
+    def attempt(data: Data) -> Sample:
+        path = table(data)
+        source = f"read_parquet('{path}/bucket-*/*.parquet') WHERE {condition(data)}"
+        view = f"SELECT * FROM {source}"
+        if json.loads((path / "schema" / "schema-0").read_text())["primaryKeys"]:
+            newest = (name if name in KEY else f"arg_max({name}, _SEQUENCE_NUMBER) AS {name}" for name in COLUMNS.names)
+            view = f"SELECT {', '.join(newest)} FROM {source} GROUP BY {', '.join(KEY)}"
+        with duckdb.connect() as db:
+            db.execute("SET enable_progress_bar = false")
+            db.execute(f"CREATE VIEW lineitem AS {view}")
+            _prepare(db, question)
+            return _ask(db, question)
+
+    return lambda bench: bench.best(lambda: attempt(bench.data))
+
+
+def java(table: Table, query: Query) -> Contestant:
+    """Java Paimon's read API on one thread, after a run that warms the JIT compiler."""
+
+    def measure(bench: Bench) -> Sample:
+        source = bench.data.java().table(table(bench.data))
+
+        def attempt() -> Sample:
+            scan = source.scan(query.columns, query.where, query.factors)
+            return Sample(scan.seconds, (scan.sum,))
+
+        attempt()
+        return bench.best(attempt)
+
+    return measure
+
+
+def rust(table: Table, query: Query) -> Contestant:
+    """pypaimon-rust through its SQL engine, DataFusion."""
+
+    def attempt(path: Path) -> Sample:
+        context = SQLContext()
+        context.register_catalog("paimon", {"warehouse": str(path.parents[1])}, default_database=path.parent.stem)
+        sql = query.sql.replace("FROM lineitem", f"FROM {path.name}")
+        return timed(lambda: query.answer(tuple(r.values()) for b in context.sql(sql) for r in b.to_pylist()))
+
+    return lambda bench: bench.best(lambda: attempt(table(bench.data)))
+
+
+def pypaimon(table: Table, query: Query) -> Contestant:
+    """In a process of its own, which is stopped when one read takes too long."""
+
+    def measure(bench: Bench) -> Sample:
+        arguments = [str(table(bench.data)), json.dumps(asdict(query)), str(bench.repeats), str(_PYPAIMON_TIME_LIMIT)]
+        child = subprocess.run(
+            [sys.executable, "-m", "bench.pypaimon_reader", *arguments],
+            cwd=support.ROOT / "test",
+            stdout=subprocess.PIPE,
+            check=True,
+        )
+        seconds, answer = json.loads(child.stdout)
+        return Sample(seconds, None if answer is None else (answer,), cut_short=answer is None)
+
+    return measure
+
+
+def paimon_peers(table: Table, query: Query) -> dict[str, Contestant]:
+    return {JAVA: java(table, query), PYPAIMON: pypaimon(table, query), RUST: rust(table, query)}

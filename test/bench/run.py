@@ -1,0 +1,80 @@
+"""The benchmark: TPC-H lineitem through the extension and its peers, with answers checked and targets judged.
+
+Prints Markdown. The first run makes the data, which takes a few minutes and about 2 GB. The exit status is 1 if a
+contestant fails or answers differ. To add rows, add a module rows_<topic>.py with a function `rows(data)`.
+"""
+
+import argparse
+import importlib
+import sys
+from contextlib import closing
+from fnmatch import fnmatch
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from bench.data import Data
+from bench.harness import OURS, Bench, Row
+from bench.readers import WARM
+from bench.report import Outcome, markdown
+from support import ROOT
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="names or patterns such as 'join-*'; all by default")
+    parser.add_argument("--list", action="store_true", help="print the rows' names and stop")
+    parser.add_argument("--data", type=Path, default=ROOT / "build" / "bench", help="where the data is kept")
+    parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor; the targets are for 1")
+    parser.add_argument("--repeats", type=int, default=5, help="the most runs of each contestant")
+    peers = parser.add_mutually_exclusive_group()
+    peers.add_argument("--quick", action="store_true", help="run only the peers that a target names")
+    peers.add_argument("--only-ours", action="store_true", help="run no peers, as when profiling")
+    parser.add_argument("--strict", action="store_true", help="a missed target also gives exit status 1")
+    return parser.parse_args()
+
+
+def all_rows(data: Data) -> list[Row]:
+    # Scans lead, as the report's headline.
+    modules = sorted(
+        (path.stem for path in Path(__file__).parent.glob("rows_*.py")), key=lambda m: (m != "rows_scans", m)
+    )
+    return [row for module in modules for row in importlib.import_module(f"bench.{module}").rows(data)]
+
+
+def chosen_contestants(row: Row, arguments: argparse.Namespace) -> list[str]:
+    wanted = {OURS, WARM}
+    if arguments.quick:
+        wanted |= {name for target in row.targets for name in target.needs}
+    return [name for name in row.contestants if name in wanted or not (arguments.quick or arguments.only_ours)]
+
+
+def measure(bench: Bench, row: Row, contestants: list[str]) -> Outcome:
+    outcome = Outcome(row)
+    for name in contestants:
+        try:
+            outcome.samples[name] = row.contestants[name](bench)
+        except Exception as error:  # One contestant's failure should not cost the whole run.
+            outcome.failures[name] = f"{type(error).__name__}: {error}"
+        print(f"{row.name}: {name}: {outcome.cell(name)}", file=sys.stderr)
+    return outcome
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    with closing(Data(arguments.data, arguments.scale)) as data:
+        rows = [row for row in all_rows(data) if any(fnmatch(row.name, name) for name in arguments.rows or ["*"])]
+        if not rows:
+            sys.exit("no row has such a name; --list prints them")
+        if arguments.list:
+            print("\n".join(f"{row.name:20}{row.title}" for row in rows))
+            return 0
+        bench = Bench(data, arguments.repeats)
+        outcomes = [measure(bench, row, chosen_contestants(row, arguments)) for row in rows]
+    print(markdown(outcomes, arguments.scale, arguments.repeats))
+    missed = any(not verdict.met for outcome in outcomes for verdict in outcome.verdicts)
+    return int(any(outcome.problems for outcome in outcomes) or (arguments.strict and missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
