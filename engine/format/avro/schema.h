@@ -1,0 +1,91 @@
+/* Avro schemas, and how they map to Paimon's types in both directions. */
+#ifndef PAIMON_FORMAT_AVRO_SCHEMA_H
+#define PAIMON_FORMAT_AVRO_SCHEMA_H
+
+#include "engine/data/type.h"
+
+typedef enum pm_avro_kind {
+  PM_AVRO_NULL,
+  PM_AVRO_BOOLEAN,
+  PM_AVRO_INT,
+  PM_AVRO_LONG,
+  PM_AVRO_FLOAT,
+  PM_AVRO_DOUBLE,
+  PM_AVRO_BYTES,
+  PM_AVRO_STRING,
+  PM_AVRO_FIXED,
+  PM_AVRO_ENUM,
+  PM_AVRO_ARRAY,
+  PM_AVRO_MAP,
+  PM_AVRO_RECORD,
+  PM_AVRO_UNION,
+} pm_avro_kind;
+
+/* Logical types. One that is unknown, or does not suit its kind, is ignored. */
+typedef enum pm_avro_meaning {
+  PM_AVRO_PLAIN,
+  PM_AVRO_DECIMAL,
+  PM_AVRO_UUID,
+  PM_AVRO_DATE,
+  PM_AVRO_TIME,
+  PM_AVRO_TIMESTAMP,
+  PM_AVRO_LOCAL_TIMESTAMP,
+  PM_AVRO_ENTRIES, /* An array of key and value records that stands for a map. */
+} pm_avro_meaning;
+
+typedef struct pm_avro_member {
+  pm_slice name; /* Followed by a NUL. */
+  const struct pm_avro_node *node;
+} pm_avro_member;
+
+/* Named types are shared, so nodes form a graph, but one with no cycle. */
+typedef struct pm_avro_node {
+  pm_avro_kind kind;
+  pm_avro_meaning meaning;
+  int64_t unit_nanos; /* Of a time or timestamp. */
+  int64_t precision;
+  int64_t scale;
+  int64_t size; /* Of a FIXED. */
+  /* Fields, branches, an array's item, a map's key and value, or symbols, which have no node. */
+  const pm_avro_member *members;
+  size_t member_count;
+  bool takes_bytes; /* False if a value is encoded as nothing at all. */
+  size_t weight;    /* The nodes here and below, were none shared. */
+  size_t height;
+} pm_avro_node;
+
+const char *pm_avro_kind_name(pm_avro_kind kind);
+
+/* Parses a schema into `arena`. Refuses a recursive one. */
+paimon_status pm_avro_schema_parse(const pm_avro_node **out, pm_arena *arena, pm_slice json,
+                                   paimon_error *err);
+
+/* The branches of a union other than null. */
+size_t pm_avro_value_branches(const pm_avro_node *choice);
+/* Whether a union reads as a ROW with the fields "member0", "member1"... for those branches. The
+ * others have one such branch, or are of int and long, or of float and double. */
+bool pm_avro_is_mixed(const pm_avro_node *choice);
+
+/* The type that a value of `node` reads as when there is no table. */
+paimon_status pm_avro_describe(const paimon_type **out, pm_arena *arena, const pm_avro_node *node,
+                               paimon_error *err);
+
+/* Whether a map is written as an array of records, because its keys are not strings. */
+static inline bool pm_avro_stores_entries(const paimon_type *list) {
+  return list->field_count == 2 && !pm_type_is_string(list->fields[0].type);
+}
+
+/* Whether a child of `parent` is written as a union with null. */
+static inline bool pm_avro_stores_union(const paimon_type *parent, size_t child) {
+  if (parent->layout == PAIMON_LAYOUT_LIST && parent->field_count == 2 &&
+      !pm_avro_stores_entries(parent)) {
+    return child == 1 && (parent->kind == PAIMON_MULTISET || parent->fields[1].type->nullable);
+  }
+  return parent->fields[child].type->nullable;
+}
+
+/* Appends the schema that Java Paimon writes for `row`, and refuses the types and names that it
+ * refuses. */
+paimon_status pm_avro_schema_print(pm_buffer *out, const paimon_type *row, paimon_error *err);
+
+#endif
