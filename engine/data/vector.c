@@ -243,3 +243,11 @@ paimon_view paimon_vector_view(const paimon_vector *vector) {
 const paimon_vector *paimon_vector_child(const paimon_vector *vector, size_t index) {
   return vector->children[index];
 }
+
+void paimon_vector_free(paimon_vector *vector) {
+  pm_release(vector);
+}
+
+size_t paimon_vector_size(const paimon_vector *vector) {
+  return pm_vector_size(vector);
+}

@@ -84,3 +84,16 @@ paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, 
   pm_release(file);
   return status;
 }
+
+paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,
+                               paimon_error *err) {
+  PM_TRY(fs->open(out, fs, path, err));
+  const uint64_t found = (*out)->size;
+  if (size < 0 || found == (uint64_t)size) {
+    return PAIMON_OK;
+  }
+  pm_release(*out);
+  *out = NULL;
+  return pm_corrupt(err, "'%s' has %" PRIu64 " bytes, but the table records %" PRId64, path, found,
+                    size);
+}

@@ -63,6 +63,10 @@ extern const pm_fs pm_local_fs;
 paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, const char *location,
                             paimon_error *err);
 
+/* Opens a file that must have `size` bytes, unless that is negative. */
+paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,
+                               paimon_error *err);
+
 /* Replaces the content of `out` with a whole metadata file. */
 paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err);
 

@@ -30,6 +30,8 @@ typedef struct pm_schema {
   int64_t time_millis;
 } pm_schema;
 
+/* An empty schema, for the caller to fill from its arena. */
+paimon_status pm_schema_new(pm_schema **out, paimon_error *err);
 paimon_status pm_schema_parse(pm_schema **out, pm_slice text, paimon_error *err);
 
 /* Finds `names` in `row`; an unknown one is PAIMON_NOT_FOUND. */

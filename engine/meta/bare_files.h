@@ -1,0 +1,13 @@
+/* One data file, or a directory of them in key=value folders, as a table. */
+#ifndef PAIMON_META_BARE_FILES_H
+#define PAIMON_META_BARE_FILES_H
+
+#include "engine/meta/manifest.h"
+
+/* The columns are the first file's, then one for each folder key: BIGINT if all its values are
+ * plain integers, else STRING. Names that start with a dot or an underscore are passed over.
+ * PAIMON_NOT_FOUND, with advice, if `path` holds no such table. */
+paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
+                                 const char *path, const pm_options *overrides, paimon_error *err);
+
+#endif

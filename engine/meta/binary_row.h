@@ -1,0 +1,26 @@
+/* BinaryRow: how manifests hold partitions, keys and statistics, and what buckets are hashed from.
+ * Here a row always has its 4-byte field count in front, as in manifests. */
+#ifndef PAIMON_META_BINARY_ROW_H
+#define PAIMON_META_BINARY_ROW_H
+
+#include "engine/data/value.h"
+
+enum { PM_ROW_PREFIX = 4 };
+
+/* 0 for bytes that are too short to be a row. */
+size_t pm_row_field_count(pm_slice row);
+
+/* Reads one scalar field; bytes are borrowed from the row. False if the row is malformed. */
+bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *type);
+/* Reads every field of a row of type `columns` into `out`. */
+paimon_status pm_row_decode(pm_value *out, pm_slice row, const paimon_type *columns,
+                            paimon_error *err);
+
+/* Appends the bytes that Java writes for these values, one for each field of `columns`. A nested
+ * field must be NULL. */
+void pm_row_encode(pm_buffer *out, const paimon_type *columns, const pm_value *values);
+
+/* Java's hashCode of a well-formed row. */
+int32_t pm_row_hash(pm_slice row);
+
+#endif

@@ -1,0 +1,44 @@
+/* The schemas, snapshots and tags of one branch of a table; "main" is a branch too. */
+#ifndef PAIMON_META_BRANCH_H
+#define PAIMON_META_BRANCH_H
+
+#include "engine/io/cache.h"
+#include "engine/meta/schema.h"
+#include "engine/meta/snapshot.h"
+
+typedef struct pm_branch {
+  const pm_fs *fs;
+  pm_cache *cache;
+  const char *name;
+  const char *path; /* The table's directory, or branch/branch-NAME in it. */
+} pm_branch;
+
+/* Names a branch of the table at `table_path`, without looking whether it exists. */
+paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs, pm_cache *cache,
+                             const char *table_path, const char *name, paimon_error *err);
+
+typedef struct pm_ids {
+  int64_t *items; /* Ascending. */
+  size_t count;
+} pm_ids;
+
+/* The numbers N of the files KIND/KIND-N, where `kind` is "schema", "snapshot" or "changelog". */
+paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch, const char *kind,
+                            paimon_error *err);
+/* The names X of the entries KIND/KIND-X, where `kind` is "tag", "branch" or "consumer". */
+paimon_status pm_branch_names(pm_names *out, pm_arena *arena, const pm_branch *branch,
+                              const char *kind, paimon_error *err);
+
+/* The caller releases what these give. What does not exist is PAIMON_NOT_FOUND. */
+paimon_status pm_branch_schema(pm_schema **out, const pm_branch *branch, int64_t id,
+                               paimon_error *err);
+paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err);
+paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                                 paimon_error *err);
+paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const char *name,
+                            paimon_error *err);
+/* NULL if nothing was committed yet. */
+paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
+                                        paimon_error *err);
+
+#endif

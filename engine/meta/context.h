@@ -1,0 +1,15 @@
+/* What the tables of one application share: settings and the cache. */
+#ifndef PAIMON_META_CONTEXT_H
+#define PAIMON_META_CONTEXT_H
+
+#include "engine/io/cache.h"
+
+struct paimon_context {
+  pm_object object;
+  pm_cache *cache;
+  _Atomic int64_t threads;
+  _Atomic int64_t memory;
+  _Atomic int64_t cache_limit;
+};
+
+#endif

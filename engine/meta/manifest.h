@@ -1,0 +1,124 @@
+/* Manifest lists, manifests and index manifests: which files make up a snapshot. */
+#ifndef PAIMON_META_MANIFEST_H
+#define PAIMON_META_MANIFEST_H
+
+#include "engine/base/held.h"
+#include "engine/format/format.h"
+#include "engine/meta/store.h"
+
+/* Bounds as BinaryRows, and null counts, of some columns. */
+typedef struct pm_stats {
+  pm_slice min;
+  pm_slice max;
+  const int64_t *null_counts; /* -1 where unknown. */
+  size_t null_count_count;
+} pm_stats;
+
+/* In these structs a number that the file leaves NULL is -1, and a string or list is NULL. */
+
+/* A line of a manifest list. */
+typedef struct pm_manifest_meta {
+  pm_manifest_name file;
+  int64_t added;
+  int64_t deleted;
+  pm_stats partition_stats;
+  int64_t schema_id;
+  bool has_buckets; /* -1 and -2 are bucket numbers too. */
+  int32_t min_bucket;
+  int32_t max_bucket;
+  int32_t min_level;
+  int32_t max_level;
+  int64_t min_row_id;
+  int64_t max_row_id;
+} pm_manifest_meta;
+
+enum { PM_SOURCE_APPEND, PM_SOURCE_COMPACT };
+
+/* A file has fewer rows than 2 to this power, so that a locator can hold a position in it. */
+#define PM_POSITION_BITS 36
+
+typedef struct pm_data_file {
+  const char *name;
+  int64_t size;
+  int64_t rows; /* -1 for a bare file. */
+  pm_slice min_key;
+  pm_slice max_key;
+  pm_stats key_stats;
+  pm_stats value_stats;
+  int64_t min_sequence;
+  int64_t max_sequence;
+  int64_t schema_id;
+  int32_t level;
+  pm_names extra_files;
+  int64_t creation_time;
+  int64_t delete_rows;
+  pm_slice embedded_index;
+  int32_t source;
+  pm_names stats_columns;
+  const char *external_path;
+  int64_t first_row_id;
+  pm_names write_columns;
+} pm_data_file;
+
+/* A line of a manifest. */
+typedef struct pm_entry {
+  bool deletes;
+  pm_slice partition;
+  int32_t bucket;
+  int32_t total_buckets;
+  pm_data_file file;
+} pm_entry;
+
+/* Where an index file has the deletion vector of one data file. */
+typedef struct pm_deletion_range {
+  const char *data_file;
+  int64_t offset;
+  int64_t length;
+  int64_t cardinality;
+} pm_deletion_range;
+
+/* A line of an index manifest. */
+typedef struct pm_index_entry {
+  bool deletes;
+  pm_slice partition;
+  int32_t bucket;
+  const char *type; /* HASH, DELETION_VECTORS, or that of a global index. */
+  const char *name;
+  int64_t size;
+  int64_t rows;
+  const pm_deletion_range *ranges;
+  size_t range_count;
+  const char *external_path;
+  /* The `_GLOBAL_INDEX` column of the batch that held the line, and the line's row in it. */
+  const paimon_vector *global;
+  size_t global_row;
+} pm_index_entry;
+
+typedef enum pm_manifest_kind {
+  PM_MANIFEST_LIST,    /* Of pm_manifest_meta. */
+  PM_MANIFEST_ENTRIES, /* Of pm_entry. */
+  PM_MANIFEST_INDEX,   /* Of pm_index_entry. */
+} pm_manifest_kind;
+
+/* The lines of one file. Shared (engine/base/object.h). */
+typedef struct pm_manifest {
+  pm_object object;
+  pm_arena arena;
+  pm_buffer lines; /* Read with PM_ITEMS. */
+  size_t count;
+  pm_held batches;
+} pm_manifest;
+
+paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err);
+/* Loads a file in any format, through the cache, and checks its size. A NULL name gives no lines.
+ */
+paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
+                               pm_manifest_name name, paimon_error *err);
+
+/* The columns of each kind of file, as Java 2.0 writes them; NULL when out of memory. */
+const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind);
+
+/* Appends what makes an ADD and a DELETE speak of the same file. */
+void pm_entry_identity(pm_buffer *out, const pm_entry *entry);
+
+#endif

@@ -1,0 +1,165 @@
+#include "engine/meta/paths.h"
+
+#include "engine/data/java_text.h"
+#include "engine/meta/binary_row.h"
+
+static void append_escaped(pm_buffer *out, pm_slice text) {
+  for (size_t i = 0; i < text.size; i++) {
+    const uint8_t byte = text.data[i];
+    if (byte < 0x20 || byte == 0x7F || strchr("\"#%'*/:=?\\{}[]^", byte) != NULL) {
+      pm_buffer_format(out, "%%%02X", byte);
+    } else {
+      pm_buffer_byte(out, byte);
+    }
+  }
+}
+
+/* Java's Character.isWhitespace, which leaves out the spaces that do not break. */
+static bool is_java_space(uint32_t point) {
+  return (point >= 0x09 && point <= 0x0D) || (point >= 0x1C && point <= 0x20) || point == 0x1680 ||
+         (point >= 0x2000 && point <= 0x200A && point != 0x2007) || point == 0x2028 ||
+         point == 0x2029 || point == 0x205F || point == 0x3000;
+}
+
+static bool is_blank(pm_slice text) {
+  for (size_t i = 0; i < text.size; i++) {
+    uint32_t point = text.data[i];
+    if ((point & 0xF0) == 0xE0 && text.size - i >= 3) {
+      point = (point & 0x0F) << 12 | (text.data[i + 1] & 0x3FU) << 6 | (text.data[i + 2] & 0x3FU);
+      i += 2;
+    }
+    if (!is_java_space(point)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static paimon_status partition_text(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                    size_t index, paimon_error *err) {
+  const pm_field *field = &store->schema->partition_row->fields[index];
+  const bool legacy = store->settings.legacy_partition_names;
+  pm_value value;
+  if (!pm_row_get(&value, partition, index, field->type)) {
+    return pm_corrupt(err, "a manifest of '%s' holds a malformed partition", store->path);
+  }
+  if (!value.null) {
+    if (legacy && field->type->layout == PAIMON_LAYOUT_BYTES && !pm_type_is_string(field->type)) {
+      return pm_unsupported(err,
+                            "the binary partition column '%s' is not supported with "
+                            "partition.legacy-name, which gives it no lasting name",
+                            field->name);
+    }
+    (legacy ? pm_java_to_string : pm_java_cast_string)(out, field->type, &value);
+  }
+  if (is_blank(pm_buffer_slice(out))) {
+    const char *name = pm_option(&store->options, "partition.default-name");
+    out->size = 0;
+    pm_buffer_text(out, name != NULL ? name : "__DEFAULT_PARTITION__");
+  }
+  return pm_buffer_check(out, err);
+}
+
+paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                   paimon_error *err) {
+  const paimon_type *columns = store->schema->partition_row;
+  pm_buffer text = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < columns->field_count; i++) {
+    text.size = 0;
+    status = partition_text(&text, store, partition, i, err);
+    append_escaped(out, pm_slice_of(columns->fields[i].name));
+    pm_buffer_byte(out, '=');
+    append_escaped(out, pm_buffer_slice(&text));
+    pm_buffer_byte(out, '/');
+  }
+  pm_buffer_release(&text);
+  return status;
+}
+
+paimon_status pm_path_of_bucket(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                int32_t bucket, paimon_error *err) {
+  const char *folder = pm_option(&store->options, "data-file.path-directory");
+  pm_buffer_text(out, store->path);
+  pm_buffer_byte(out, '/');
+  if (folder != NULL) {
+    pm_buffer_format(out, "%s/", folder);
+  }
+  PM_TRY(pm_path_of_partition(out, store, partition, err));
+  if (bucket == PM_BUCKET_POSTPONE) {
+    pm_buffer_text(out, "bucket-postpone/");
+  } else {
+    pm_buffer_format(out, "bucket-%d/", bucket);
+  }
+  return pm_buffer_check(out, err);
+}
+
+paimon_status pm_path_of_data(pm_buffer *out, const pm_store *store, const pm_entry *entry,
+                              const char *name, paimon_error *err) {
+  const char *external = entry->file.external_path;
+  if (external == NULL) {
+    PM_TRY(pm_path_of_bucket(out, store, entry->partition, entry->bucket, err));
+    pm_buffer_text(out, name != NULL ? name : entry->file.name);
+  } else if (name == NULL) {
+    pm_buffer_text(out, external);
+  } else {
+    const char *slash = strrchr(external, '/');
+    pm_buffer_append(out, external, slash == NULL ? 0 : (size_t)(slash + 1 - external));
+    pm_buffer_text(out, name);
+  }
+  return pm_buffer_check(out, err);
+}
+
+paimon_status pm_path_of_index(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
+                               paimon_error *err) {
+  if (entry->external_path != NULL) {
+    pm_buffer_text(out, entry->external_path);
+  } else if (store->settings.indexes_beside_data) {
+    PM_TRY(pm_path_of_bucket(out, store, entry->partition, entry->bucket, err));
+    pm_buffer_text(out, entry->name);
+  } else {
+    pm_buffer_format(out, "%s/index/%s", store->path, entry->name);
+  }
+  return pm_buffer_check(out, err);
+}
+
+static paimon_status open_located(pm_file **out, const pm_store *store, pm_buffer *location,
+                                  bool external, int64_t size, paimon_error *err) {
+  const pm_fs *fs = store->branch.fs;
+  const char *path = pm_buffer_string(location);
+  PM_ALLOCATED(path);
+  if (external && store->listing == NULL) {
+    PM_TRY(pm_fs_resolve(&fs, &path, path, err));
+  }
+  return pm_fs_open_sized(out, fs, path, size, err);
+}
+
+paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,
+                           const char *name, paimon_error *err) {
+  pm_buffer path = {0};
+  *out = NULL;
+  paimon_status status = pm_path_of_data(&path, store, entry, name, err);
+  if (status == PAIMON_OK) {
+    status = open_located(out, store, &path, entry->file.external_path != NULL,
+                          name == NULL ? entry->file.size : -1, err);
+  }
+  pm_buffer_release(&path);
+  return status;
+}
+
+paimon_status pm_open_index(pm_file **out, const pm_store *store, const pm_index_entry *entry,
+                            paimon_error *err) {
+  pm_buffer path = {0};
+  *out = NULL;
+  paimon_status status = pm_path_of_index(&path, store, entry, err);
+  if (status == PAIMON_OK) {
+    status = open_located(out, store, &path, entry->external_path != NULL, -1, err);
+  }
+  pm_buffer_release(&path);
+  return status;
+}
+
+const char *pm_path_extension(const char *name) {
+  const char *dot = strrchr(name, '.');
+  return dot == NULL ? "" : dot + 1;
+}

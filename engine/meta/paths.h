@@ -1,0 +1,28 @@
+/* Where a table's files lie. */
+#ifndef PAIMON_META_PATHS_H
+#define PAIMON_META_PATHS_H
+
+#include "engine/meta/manifest.h"
+
+/* Appends "k=v/" for each partition column, in Java's exact text. */
+paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                   paimon_error *err);
+/* Appends the bucket's directory, with a slash at its end. */
+paimon_status pm_path_of_bucket(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                int32_t bucket, paimon_error *err);
+/* Appends the path or URL of the entry's data file, or of the extra file `name` beside it. */
+paimon_status pm_path_of_data(pm_buffer *out, const pm_store *store, const pm_entry *entry,
+                              const char *name, paimon_error *err);
+paimon_status pm_path_of_index(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
+                               paimon_error *err);
+
+/* These open the file at that path. A data file must have the size that its manifest gives. */
+paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,
+                           const char *name, paimon_error *err);
+paimon_status pm_open_index(pm_file **out, const pm_store *store, const pm_index_entry *entry,
+                            paimon_error *err);
+
+/* What follows the last dot of a file's name: its format. */
+const char *pm_path_extension(const char *name);
+
+#endif

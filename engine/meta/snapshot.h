@@ -1,0 +1,35 @@
+/* One committed state of a table: the file snapshot/snapshot-N, or a tag. */
+#ifndef PAIMON_META_SNAPSHOT_H
+#define PAIMON_META_SNAPSHOT_H
+
+#include "engine/base/json.h"
+#include "engine/base/object.h"
+
+/* A file under manifest/. */
+typedef struct pm_manifest_name {
+  const char *name; /* NULL if there is none. */
+  int64_t size;     /* -1 if unknown. */
+} pm_manifest_name;
+
+/* Shared (engine/base/object.h). */
+typedef struct pm_snapshot {
+  pm_object object;
+  pm_arena arena;
+  const pm_json *json; /* For the members that have no field here. */
+  int64_t id;
+  int64_t schema_id;
+  pm_manifest_name base;
+  pm_manifest_name delta;
+  pm_manifest_name changelog;
+  pm_manifest_name index;
+  const char *commit_user;
+  int64_t commit_identifier;
+  const char *commit_kind; /* APPEND, COMPACT, OVERWRITE or ANALYZE. */
+  int64_t time_millis;
+  int64_t total_records; /* -1 if unknown. */
+  int64_t watermark;     /* INT64_MIN if there is none. */
+} pm_snapshot;
+
+paimon_status pm_snapshot_parse(pm_snapshot **out, pm_slice text, paimon_error *err);
+
+#endif

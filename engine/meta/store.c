@@ -1,0 +1,163 @@
+#include "engine/meta/store.h"
+
+#include "engine/meta/option_rules.h"
+#include "engine/meta/travel.h"
+
+static void store_clear(void *self) {
+  pm_store *store = self;
+  for (size_t i = 0; i < PM_ITEM_COUNT(store->schemas, pm_schema *); i++) {
+    pm_release(PM_ITEMS(store->schemas, pm_schema *)[i]);
+  }
+  pm_buffer_release(&store->schemas);
+  pthread_mutex_destroy(&store->lock);
+  pm_release(store->listing);
+  pm_release(store->snapshot);
+  pm_release(store->schema);
+  pm_release(store->context);
+  pm_arena_release(&store->arena);
+}
+
+static paimon_status name_store(pm_store *store, const pm_fs *fs, const char *path,
+                                const pm_options *overrides, paimon_error *err) {
+  PM_ALLOCATED(store->path = pm_arena_text(&store->arena, path));
+  PM_TRY(pm_options_merge(&store->overrides, &store->arena, NULL, overrides, err));
+  return pm_branch_init(&store->branch, &store->arena, fs, store->context->cache, store->path,
+                        pm_option(overrides, "branch"), err);
+}
+
+static paimon_status hand_over(pm_store **out, pm_store *store, paimon_status status) {
+  if (status != PAIMON_OK) {
+    pm_release(store);
+    store = NULL;
+  }
+  *out = store;
+  return status;
+}
+
+paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs *fs,
+                           const char *path, const pm_options *overrides, paimon_error *err) {
+  pm_store *store = *out = pm_object_new(sizeof *store, store_clear);
+  PM_ALLOCATED(store);
+  pthread_mutex_init(&store->lock, NULL);
+  store->context = pm_retain(context);
+  return hand_over(out, store, name_store(store, fs, path, overrides, err));
+}
+
+static paimon_status read_settings(pm_settings *out, const pm_options *options, bool has_key,
+                                   paimon_error *err) {
+  bool merge_on_read = false;
+  *out = (pm_settings){.file_indexes = true, .legacy_partition_names = true};
+  const struct {
+    const char *key;
+    bool *flag;
+  } flags[] = {{"deletion-vectors.enabled", &out->deletion_vectors},
+               {"deletion-vectors.merge-on-read", &merge_on_read},
+               {"pk-clustering-override", &out->unsorted_files},
+               {"sequence.snapshot-ordering", &out->snapshot_ordering},
+               {"row-tracking.enabled", &out->row_tracking},
+               {"data-evolution.enabled", &out->data_evolution},
+               {"file-index.read.enabled", &out->file_indexes},
+               {"partition.legacy-name", &out->legacy_partition_names},
+               {"index-file-in-data-file-dir", &out->indexes_beside_data}};
+  for (size_t i = 0; i < PM_COUNT(flags); i++) {
+    PM_TRY(pm_option_flag(flags[i].flag, options, flags[i].key, err));
+  }
+  int64_t buckets = PM_BUCKET_DYNAMIC;
+  int64_t trigger = 5;
+  PM_TRY(pm_option_integer(&buckets, options, "bucket", err));
+  PM_TRY(pm_option_integer(&trigger, options, "num-sorted-run.compaction-trigger", err));
+  int64_t levels = PM_MIN(trigger, (int64_t)INT32_MAX - 1) + 1;
+  PM_TRY(pm_option_integer(&levels, options, "num-levels", err));
+  if (buckets != (int32_t)buckets || levels != (int32_t)levels) {
+    return pm_invalid(err, "option 'bucket' or 'num-levels' is out of range");
+  }
+  out->buckets = (int32_t)buckets;
+  out->levels = (int32_t)levels;
+  out->first_row = has_key && pm_option_is(options, "merge-engine", "", "first-row");
+  out->combines_records = has_key && !out->first_row &&
+                          !pm_option_is(options, "merge-engine", "deduplicate", "deduplicate");
+  out->hides_level_zero = has_key && (out->deletion_vectors ? !merge_on_read : out->first_row) &&
+                          pm_option_is(options, "batch-scan-mode", "none", "none");
+  return PAIMON_OK;
+}
+
+static paimon_status choose_snapshot(pm_store *store, paimon_error *err) {
+  pm_snapshot *past;
+  PM_TRY(pm_travel(&past, &store->branch, &store->options, err));
+  if (past == NULL) {
+    return PAIMON_OK;
+  }
+  pm_release(store->snapshot);
+  store->snapshot = past;
+  store->in_the_past = true;
+  pm_schema *schema;
+  PM_TRY(pm_branch_schema(&schema, &store->branch, past->schema_id, err));
+  pm_release(store->schema);
+  store->schema = schema;
+  return PAIMON_OK;
+}
+
+static paimon_status load(pm_store *store, paimon_error *err) {
+  /* The snapshot comes first, so that the schema is at least as new as any of its files. A latest
+   * snapshot that cannot be read matters only if no other is asked for. */
+  pm_snapshot *latest;
+  paimon_error latest_error;
+  const paimon_status latest_status =
+      pm_branch_latest_snapshot(&latest, &store->branch, &latest_error);
+  store->snapshot = latest;
+  pm_schema *schema;
+  PM_TRY(pm_branch_latest_schema(&schema, &store->branch, err));
+  store->schema = schema;
+  PM_TRY(pm_options_check_overrides(&store->overrides, &schema->options, err));
+  PM_TRY(
+      pm_options_merge(&store->options, &store->arena, &schema->options, &store->overrides, err));
+  paimon_status status = pm_options_check_readable(&store->options, err);
+  if (status == PAIMON_OK) {
+    status = read_settings(&store->settings, &store->options, schema->key.count > 0, err);
+  }
+  PM_TRY(pm_within(status, err, "table '%s'", store->path));
+  PM_TRY(choose_snapshot(store, err));
+  if (latest_status != PAIMON_OK && !store->in_the_past) {
+    *err = latest_error;
+    return latest_status;
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
+                            const char *path, const pm_options *overrides, paimon_error *err) {
+  PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
+  return hand_over(out, *out, load(*out, err));
+}
+
+static paimon_status find_or_load(const pm_schema **out, pm_store *store, int64_t id,
+                                  paimon_error *err) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(store->schemas, pm_schema *); i++) {
+    *out = PM_ITEMS(store->schemas, pm_schema *)[i];
+    if ((*out)->id == id) {
+      return PAIMON_OK;
+    }
+  }
+  pm_schema *schema;
+  *out = NULL;
+  if (!pm_buffer_reserve(&store->schemas, sizeof schema)) {
+    return pm_no_memory(err);
+  }
+  PM_TRY(pm_branch_schema(&schema, &store->branch, id, err));
+  pm_buffer_append(&store->schemas, &schema, sizeof schema);
+  *out = schema;
+  return PAIMON_OK;
+}
+
+paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,
+                              paimon_error *err) {
+  if (id == store->schema->id) {
+    *out = store->schema;
+    return PAIMON_OK;
+  }
+  pm_store *shared = (pm_store *)store;
+  pthread_mutex_lock(&shared->lock);
+  const paimon_status status = find_or_load(out, shared, id, err);
+  pthread_mutex_unlock(&shared->lock);
+  return status;
+}

@@ -1,0 +1,64 @@
+/* A table's directory as it was when opened: one branch, one schema, one snapshot. */
+#ifndef PAIMON_META_STORE_H
+#define PAIMON_META_STORE_H
+
+#include <pthread.h>
+
+#include "engine/meta/branch.h"
+#include "engine/meta/context.h"
+
+enum { PM_BUCKET_DYNAMIC = -1, PM_BUCKET_POSTPONE = -2 };
+
+/* The options that planning and reading ask about often. */
+typedef struct pm_settings {
+  int32_t buckets;
+  int32_t levels;
+  bool deletion_vectors;
+  bool first_row;
+  bool combines_records; /* A merged row may be in no file: partial-update and aggregation. */
+  bool hides_level_zero;
+  bool unsorted_files; /* pk-clustering-override. */
+  bool snapshot_ordering;
+  bool row_tracking;
+  bool data_evolution;
+  bool file_indexes;
+  bool legacy_partition_names;
+  bool indexes_beside_data;
+} pm_settings;
+
+/* Shared (engine/base/object.h). */
+typedef struct pm_store {
+  pm_object object;
+  pm_arena arena;
+  paimon_context *context;
+  const char *path; /* The table's directory, whatever the branch. */
+  pm_branch branch;
+  pm_options overrides; /* As the caller gave them. */
+  pm_options options;   /* The latest schema's, with the overrides. */
+  pm_settings settings;
+  const pm_schema *schema;     /* The latest, or that of a snapshot chosen by the options. */
+  const pm_snapshot *snapshot; /* NULL if nothing was committed. */
+  bool in_the_past;
+  /* For bare files, which have no snapshot: a manifest that lists them. Otherwise NULL. */
+  const struct pm_manifest *listing;
+
+  pthread_mutex_t lock; /* Guards `schemas`. */
+  pm_buffer schemas;
+} pm_store;
+
+/* Opens the Paimon table at `path` on `fs`. Refuses, by name, options that we cannot honour. */
+paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
+                            const char *path, const pm_options *overrides, paimon_error *err);
+/* A store with no schema yet, for the caller to fill. */
+paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs *fs,
+                           const char *path, const pm_options *overrides, paimon_error *err);
+
+/* The schema with this id, which lives as long as the store. Thread-safe. */
+paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,
+                              paimon_error *err);
+
+static inline bool pm_store_has_key(const pm_store *store) {
+  return store->schema->key.count > 0;
+}
+
+#endif

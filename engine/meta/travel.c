@@ -1,0 +1,148 @@
+#include "engine/meta/travel.h"
+
+#include <inttypes.h>
+
+#include "engine/data/parse.h"
+
+paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error *err) {
+  static const paimon_type instant = {
+      .kind = PAIMON_TIMESTAMP_LTZ, .layout = PAIMON_LAYOUT_INT64, .precision = 3};
+  if (pm_parse_int64(out, pm_trim(pm_slice_of(text)))) {
+    return PAIMON_OK;
+  }
+  pm_value value;
+  if (pm_value_parse(&value, &instant, pm_slice_of(text), err) != PAIMON_OK || value.null) {
+    return pm_invalid(err, "'%s' is neither a time such as 2026-01-02 03:04:05 nor milliseconds",
+                      text);
+  }
+  *out = (int64_t)value.integer;
+  return PAIMON_OK;
+}
+
+paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                              paimon_error *err) {
+  paimon_status status = pm_branch_snapshot(out, branch, id, err);
+  if (status != PAIMON_NOT_FOUND) {
+    return status;
+  }
+  pm_arena arena = {0};
+  pm_ids ids;
+  status = pm_branch_ids(&ids, &arena, branch, "snapshot", err);
+  if (status == PAIMON_OK && ids.count == 0) {
+    status = pm_fail(err, PAIMON_NOT_FOUND, "'%s' has no snapshot yet", branch->path);
+  } else if (status == PAIMON_OK) {
+    status =
+        pm_fail(err, PAIMON_NOT_FOUND,
+                "snapshot %" PRId64 " of '%s' %s; it has snapshots %" PRId64 " to %" PRId64, id,
+                branch->path, id > 0 && id < ids.items[0] ? "has expired" : "does not exist",
+                ids.items[0], ids.items[ids.count - 1]);
+  }
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* Bisects the snapshots, whose times and watermarks ascend. Gives the last one with a time up to
+ * `limit`, or the first with a watermark from `limit` on; NULL if there is none. */
+static paimon_status bisect(pm_snapshot **out, const pm_branch *branch, bool by_watermark,
+                            int64_t limit, paimon_error *err) {
+  pm_arena arena = {0};
+  pm_ids ids = {0};
+  paimon_status status;
+  *out = NULL;
+  PM_STEP(pm_branch_ids(&ids, &arena, branch, "snapshot", err));
+  size_t low = 0;
+  for (size_t high = ids.count; low < high;) {
+    const size_t middle = low + (high - low) / 2;
+    pm_snapshot *snapshot;
+    PM_STEP(pm_branch_snapshot(&snapshot, branch, ids.items[middle], err));
+    if (by_watermark ? snapshot->watermark < limit : snapshot->time_millis <= limit) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+    pm_release(snapshot);
+  }
+  if (by_watermark ? low < ids.count : low > 0) {
+    status = pm_branch_snapshot(out, branch, ids.items[by_watermark ? low : low - 1], err);
+  }
+
+done:
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status pm_travel_to_time(pm_snapshot **out, const pm_branch *branch, int64_t millis,
+                                paimon_error *err) {
+  return bisect(out, branch, false, millis, err);
+}
+
+static paimon_status parse_number(int64_t *out, const char *text, const char *what,
+                                  paimon_error *err) {
+  return pm_parse_int64(out, pm_trim(pm_slice_of(text)))
+             ? PAIMON_OK
+             : pm_invalid(err, "a %s is a number, not '%s'", what, text);
+}
+
+static paimon_status by_id(pm_snapshot **out, const pm_branch *branch, const char *text,
+                           paimon_error *err) {
+  int64_t id;
+  PM_TRY(parse_number(&id, text, "snapshot id", err));
+  return pm_travel_to_id(out, branch, id, err);
+}
+
+static paimon_status by_time(pm_snapshot **out, const pm_branch *branch, const char *text,
+                             paimon_error *err) {
+  int64_t millis;
+  PM_TRY(pm_travel_parse_time(&millis, text, err));
+  PM_TRY(pm_travel_to_time(out, branch, millis, err));
+  return *out != NULL ? PAIMON_OK
+                      : pm_fail(err, PAIMON_NOT_FOUND, "'%s' has no snapshot as early as %s",
+                                branch->path, text);
+}
+
+static paimon_status by_watermark(pm_snapshot **out, const pm_branch *branch, const char *text,
+                                  paimon_error *err) {
+  int64_t watermark;
+  PM_TRY(parse_number(&watermark, text, "watermark", err));
+  PM_TRY(bisect(out, branch, true, PM_MAX(watermark, INT64_MIN + 1), err));
+  return *out != NULL
+             ? PAIMON_OK
+             : pm_fail(err, PAIMON_NOT_FOUND, "'%s' has no snapshot whose watermark has reached %s",
+                       branch->path, text);
+}
+
+static paimon_status by_version(pm_snapshot **out, const pm_branch *branch, const char *text,
+                                paimon_error *err) {
+  static const char prefix[] = "watermark-";
+  const paimon_status status = pm_branch_tag(out, branch, text, err);
+  if (status != PAIMON_NOT_FOUND) {
+    return status;
+  }
+  if (strncmp(text, prefix, sizeof prefix - 1) == 0) {
+    return by_watermark(out, branch, text + sizeof prefix - 1, err);
+  }
+  return text[strspn(text, "0123456789")] == 0 ? by_id(out, branch, text, err) : status;
+}
+
+paimon_status pm_travel(pm_snapshot **out, const pm_branch *branch, const pm_options *options,
+                        paimon_error *err) {
+  static const struct way {
+    const char *key;
+    paimon_status (*find)(pm_snapshot **, const pm_branch *, const char *, paimon_error *);
+  } ways[] = {{"scan.snapshot-id", by_id},      {"scan.tag-name", pm_branch_tag},
+              {"scan.timestamp", by_time},      {"scan.timestamp-millis", by_time},
+              {"scan.watermark", by_watermark}, {"scan.version", by_version}};
+  const struct way *chosen = NULL;
+  *out = NULL;
+  for (const struct way *way = ways; way < ways + PM_COUNT(ways); way++) {
+    if (pm_option(options, way->key) != NULL) {
+      if (chosen != NULL) {
+        return pm_invalid(err, "options '%s' and '%s' each choose a snapshot; give only one",
+                          chosen->key, way->key);
+      }
+      chosen = way;
+    }
+  }
+  return chosen == NULL ? PAIMON_OK
+                        : chosen->find(out, branch, pm_option(options, chosen->key), err);
+}

@@ -1,0 +1,22 @@
+/* Choosing a snapshot of the past. */
+#ifndef PAIMON_META_TRAVEL_H
+#define PAIMON_META_TRAVEL_H
+
+#include "engine/meta/branch.h"
+
+/* The snapshot that the `scan.*` options ask for, which the caller releases; NULL if they ask for
+ * none. */
+paimon_status pm_travel(pm_snapshot **out, const pm_branch *branch, const pm_options *options,
+                        paimon_error *err);
+
+/* A snapshot by id; if it is gone, the error says which ones remain. */
+paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                              paimon_error *err);
+/* The last snapshot committed at or before `millis`, or NULL. */
+paimon_status pm_travel_to_time(pm_snapshot **out, const pm_branch *branch, int64_t millis,
+                                paimon_error *err);
+
+/* Epoch milliseconds, or ISO text, which is in UTC unless it has an offset. */
+paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error *err);
+
+#endif

@@ -1,0 +1,49 @@
+/* The files that a snapshot holds. */
+#ifndef PAIMON_SCAN_LIVE_H
+#define PAIMON_SCAN_LIVE_H
+
+#include "engine/meta/manifest.h"
+
+typedef struct pm_live_file {
+  const pm_entry *entry;
+  /* The line's number among all lines of the manifests, whichever of them were read. */
+  int64_t ordinal;
+  /* Its deletion vector, once pm_live_find_deletions has run; both NULL if it has none. */
+  const pm_index_entry *deletion_file;
+  const pm_deletion_range *deletion_range;
+} pm_live_file;
+
+/* Zero-initialised is empty. */
+typedef struct pm_live {
+  pm_buffer files; /* Of pm_live_file, in the order of their manifests. */
+  int64_t next_ordinal;
+  pm_held manifests;
+} pm_live;
+
+/* Lets a caller leave out manifests and entries. `entry` must give the same answer for the ADD and
+ * the DELETE of a file, so it may look at partition, bucket and level only. */
+typedef struct pm_live_filter {
+  paimon_status (*manifest)(bool *wanted, const pm_manifest_meta *meta, void *context,
+                            paimon_error *err);
+  paimon_status (*entry)(bool *wanted, const pm_entry *entry, void *context, paimon_error *err);
+  void *context;
+} pm_live_filter;
+
+/* Adds the files that these manifest lists add and do not delete. `filter` may be NULL. */
+paimon_status pm_live_add_lists(pm_live *live, const pm_store *store, const pm_manifest_name *lists,
+                                size_t count, const pm_live_filter *filter, paimon_error *err);
+/* Adds the files of `snapshot`; if that is NULL, the store's bare files or none. */
+paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
+                                   const pm_snapshot *snapshot, const pm_live_filter *filter,
+                                   paimon_error *err);
+/* Gives the files from position `first` on their deletion vectors in `snapshot`. */
+paimon_status pm_live_find_deletions(pm_live *live, size_t first, const pm_store *store,
+                                     const pm_snapshot *snapshot, paimon_error *err);
+
+static inline size_t pm_live_count(const pm_live *live) {
+  return PM_ITEM_COUNT(live->files, pm_live_file);
+}
+
+void pm_live_release(pm_live *live);
+
+#endif
