@@ -120,6 +120,15 @@ done:
   return finish(out, *out, status);
 }
 
+paimon_status pm_vector_borrow(paimon_vector **out, paimon_layout layout, const void *values,
+                               size_t count, const void *lender, paimon_error *err) {
+  PM_ALLOCATED(*out = vector_shell(layout, 0));
+  (*out)->length = (*out)->capacity = count;
+  (*out)->values = (void *)values;
+  (*out)->lender = pm_retain(lender);
+  return PAIMON_OK;
+}
+
 paimon_status pm_vector_slice(paimon_vector **out, const paimon_vector *from, size_t start,
                               size_t count, paimon_error *err) {
   if (start == 0 && count == from->length) {

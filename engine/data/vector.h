@@ -93,6 +93,10 @@ paimon_status pm_batch_new(paimon_vector **out, size_t column_count, size_t leng
 /* `count` times `value`, which must be NULL for a nested type. */
 paimon_status pm_vector_repeat(paimon_vector **out, const paimon_type *type, pm_value value,
                                size_t count, paimon_error *err);
+/* `count` fixed-width values, aligned and padded, in memory of the shared `lender`, which it
+ * retains. */
+paimon_status pm_vector_borrow(paimon_vector **out, paimon_layout layout, const void *values,
+                               size_t count, const void *lender, paimon_error *err);
 /* Rows `start` to `start + count`, sharing memory with `from`. */
 paimon_status pm_vector_slice(paimon_vector **out, const paimon_vector *from, size_t start,
                               size_t count, paimon_error *err);

@@ -1,0 +1,121 @@
+#include "engine/format/parquet/bloom.h"
+
+#include <xxhash.h>
+
+#include "engine/base/limits.h"
+#include "engine/format/parquet/thrift.h"
+
+#define BLOCK_BYTES 32
+
+/* Shared and cached. With no bytes, it is of a kind that we do not know. */
+typedef struct filter {
+  pm_object object;
+  pm_buffer bytes;
+} filter;
+
+static void filter_clear(void *self) {
+  pm_buffer_release(&((filter *)self)->bytes);
+}
+
+static paimon_status read_filter(pm_buffer *out, pq_reading *reading, uint64_t offset,
+                                 paimon_error *err) {
+  enum { LONGEST_HEADER = 256 };
+  pm_file *file = reading->source->file;
+  const uint64_t left = offset < file->size ? file->size - offset : 1;
+  PM_TRY(pm_file_read_buffer(&reading->scratch, file, offset,
+                             PM_MIN(left, (uint64_t)LONGEST_HEADER), err));
+  pm_input in = pm_input_of(pm_buffer_slice(&reading->scratch));
+  int32_t size = -1;
+  /* The algorithm, the hash and the compression must each be the first of its kind. */
+  int known = 0;
+  PM_THRIFT_FIELDS (&in, field) {
+    if (field.id == 1) {
+      size = pm_thrift_size(&in, field);
+    } else if (pm_thrift_struct(&in, field)) {
+      known += pm_thrift_choice(&in) == 1 && field.id <= 4;
+    }
+  }
+  if (in.failed || known != 3 || size <= 0 || size % BLOCK_BYTES != 0 ||
+      (size_t)size > PM_MAX_METADATA_BYTES) {
+    return PAIMON_OK;
+  }
+  pm_count(reading->source->counters, PAIMON_BYTES_READ, size);
+  return pm_file_read_buffer(out, file, offset + reading->scratch.size - in.left, (uint64_t)size,
+                             err);
+}
+
+static paimon_status load_filter(filter **out, pq_reading *reading, uint64_t offset,
+                                 paimon_error *err) {
+  const pm_source *source = reading->source;
+  const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_BLOOM_FILTER, offset, 0);
+  *out = pm_cache_get(source->cache, key);
+  if (*out == NULL) {
+    PM_ALLOCATED(*out = pm_object_new(sizeof **out, filter_clear));
+    PM_TRY(read_filter(&(*out)->bytes, reading, offset, err));
+    pm_cache_put(source->cache, key, *out, sizeof **out + (*out)->bytes.capacity);
+  }
+  return PAIMON_OK;
+}
+
+static bool may_contain(const pm_buffer *bytes, uint64_t hash) {
+  static const uint32_t salts[8] = {0x47B6137BU, 0x44974D91U, 0x8824AD5BU, 0xA2B7289DU,
+                                    0x705495C7U, 0x2DF1424BU, 0x9EFC4947U, 0x5C6BFB31U};
+  const uint8_t *block =
+      bytes->data + ((hash >> 32) * (bytes->size / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
+  for (size_t i = 0; i < PM_COUNT(salts); i++) {
+    if (!pm_bit(block + 4 * i, (uint32_t)hash * salts[i] >> 27)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Whether each wanted value has just one stored form. */
+static bool is_reversible(const pq_conversion *conversion) {
+  const pq_node *node = conversion->node;
+  if (pm_layout_is_real(conversion->layout)) {
+    return pm_pq_is_identity(conversion);
+  }
+  return conversion->layout == PAIMON_LAYOUT_BYTES ||
+         (conversion->exponent == 0 && (node->physical == PQ_INT32 || node->physical == PQ_INT64 ||
+                                        (node->physical == PQ_FIXED_BYTES && node->width <= 16)));
+}
+
+/* An integer too large for the column is cut, which can only give a false "may be there". */
+static uint64_t hash_of(const pq_conversion *conversion, const pm_value *value) {
+  const size_t width = (size_t)conversion->node->width;
+  if (conversion->layout == PAIMON_LAYOUT_BYTES) {
+    return XXH64(value->bytes.data, value->bytes.size, 0);
+  }
+  if (conversion->layout == PAIMON_LAYOUT_FLOAT) {
+    const float narrow = (float)value->real;
+    return XXH64(&narrow, sizeof narrow, 0);
+  }
+  if (conversion->node->physical == PQ_FIXED_BYTES) {
+    uint8_t big_endian[16];
+    pm_store_be64(big_endian, (uint64_t)(value->integer >> 64));
+    pm_store_be64(big_endian + 8, (uint64_t)value->integer);
+    return XXH64(big_endian + sizeof big_endian - width, width, 0);
+  }
+  return XXH64(&value->integer, width, 0);
+}
+
+paimon_status pm_pq_bloom_test(bool *may_hold, pq_reading *reading, const pq_conversion *conversion,
+                               const pm_leaf *leaf, paimon_error *err) {
+  const pq_chunk *chunk =
+      pq_chunk_of(pq_footer_of(reading->source), reading->group, conversion->node->leaf);
+  if (chunk->bloom_filter <= 0 || !is_reversible(conversion) || !pm_leaf_is_points(leaf)) {
+    return PAIMON_OK;
+  }
+  filter *loaded;
+  const paimon_status status = load_filter(&loaded, reading, (uint64_t)chunk->bloom_filter, err);
+  if (status == PAIMON_OK && loaded->bytes.size > 0) {
+    bool found = false;
+    for (size_t i = 0; !found && i < leaf->interval_count; i++) {
+      found = may_contain(&loaded->bytes, hash_of(conversion, &leaf->intervals[i].low));
+    }
+    *may_hold &= found;
+  }
+  pm_release(loaded);
+  return status;
+}

@@ -1,0 +1,163 @@
+#include "engine/format/parquet/bounds.h"
+
+#include "engine/format/parquet/thrift.h"
+
+static bool was_created_by(const pq_footer *footer, const char *prefix) {
+  const pm_slice name = footer->created_by;
+  return pm_slice_is((pm_slice){name.data, PM_MIN(name.size, strlen(prefix))}, prefix);
+}
+
+/* Whether the writer ordered the values as we do. */
+static bool order_is_known(const pq_footer *footer, const pq_node *leaf, bool signed_bounds) {
+  if (leaf->physical == PQ_INT96 || leaf->logical == PQ_INTERVAL ||
+      leaf->logical == PQ_OTHER_LOGICAL) {
+    return false;
+  }
+  const bool is_binary = leaf->physical == PQ_BYTE_ARRAY || leaf->physical == PQ_FIXED_BYTES;
+  if (!is_binary && !leaf->is_unsigned) {
+    return true;
+  }
+  /* Before it was renamed for Arrow 4, that library misordered decimals held as bytes. */
+  if (leaf->logical == PQ_DECIMAL && was_created_by(footer, "parquet-cpp version")) {
+    return false;
+  }
+  return leaf->has_order && !signed_bounds;
+}
+
+/* Sets both bounds or neither: a writer that let a NaN into one may have spoilt the other. */
+static void set_range(pm_bounds *bounds, const pq_conversion *conversion, pm_slice min,
+                      pm_slice max) {
+  pm_value low;
+  pm_value high;
+  if (min.data == NULL || max.data == NULL || !pm_pq_convert_one(&low, conversion, min) ||
+      !pm_pq_convert_one(&high, conversion, max)) {
+    return;
+  }
+  if (pm_layout_is_real(conversion->layout)
+          ? low.real <= high.real
+          : pm_value_compare(conversion->layout, &low, &high) <= 0) {
+    bounds->min = low;
+    bounds->max = high;
+  }
+}
+
+pm_bounds pm_pq_chunk_bounds(const pq_footer *footer, const pq_chunk *chunk,
+                             const pq_conversion *conversion) {
+  pm_bounds bounds = PM_UNKNOWN_BOUNDS;
+  if (chunk->encrypted) {
+    return bounds;
+  }
+  bounds.may_have_null = conversion->node->definition > 0 && chunk->null_count != 0;
+  bounds.may_have_value = chunk->null_count != chunk->value_count;
+  if (order_is_known(footer, conversion->node, chunk->signed_bounds)) {
+    set_range(&bounds, conversion, chunk->min, chunk->max);
+  }
+  return bounds;
+}
+
+/* The lists of a ColumnIndex, each at its first item. An absent one has failed. */
+typedef struct index_lists {
+  pm_input null_pages;
+  pm_input mins;
+  pm_input maxes;
+  pm_input null_counts;
+} index_lists;
+
+static bool find_lists(index_lists *lists, pm_slice bytes, size_t page_count) {
+  const pm_input absent = {.failed = true};
+  *lists = (index_lists){absent, absent, absent, absent};
+  pm_input *targets[] = {NULL, &lists->null_pages, &lists->mins, &lists->maxes,
+                         NULL, &lists->null_counts};
+  static const pm_thrift_type items[] = {0, PM_THRIFT_TRUE, PM_THRIFT_BINARY, PM_THRIFT_BINARY,
+                                         0, PM_THRIFT_I64};
+  pm_input in = pm_input_of(bytes);
+  PM_THRIFT_FIELDS (&in, field) {
+    if (field.id < PM_COUNT(targets) && targets[field.id] != NULL) {
+      *targets[field.id] = in;
+      if (pm_thrift_list(targets[field.id], field, items[field.id]) != page_count) {
+        pm_input_fail(targets[field.id]);
+      }
+    }
+    pm_thrift_skip(&in, field);
+  }
+  return !in.failed && !lists->null_pages.failed && !lists->mins.failed && !lists->maxes.failed;
+}
+
+static pm_bounds next_page_bounds(index_lists *lists, const pq_conversion *conversion, bool ordered,
+                                  int64_t rows) {
+  const bool null_page = pm_input_byte(&lists->null_pages) == PM_THRIFT_TRUE;
+  const pm_slice min = pm_input_bytes(&lists->mins, pm_input_varint(&lists->mins));
+  const pm_slice max = pm_input_bytes(&lists->maxes, pm_input_varint(&lists->maxes));
+  const int64_t nulls = lists->null_counts.failed ? -1 : pm_input_zigzag(&lists->null_counts);
+  pm_bounds bounds = PM_UNKNOWN_BOUNDS;
+  if (null_page) {
+    /* Writers also set the mark on pages for which they kept no statistics. */
+    bounds.may_have_value = nulls != rows;
+  } else {
+    bounds.may_have_null = conversion->node->definition > 0 && nulls != 0;
+    if (ordered) {
+      set_range(&bounds, conversion, min, max);
+    }
+  }
+  return bounds;
+}
+
+static paimon_status read_page_bounds(pq_page_bounds *index, pq_reading *reading,
+                                      const pq_conversion *conversion, paimon_error *err) {
+  const pq_footer *footer = pq_footer_of(reading->source);
+  const pq_extent extent =
+      pq_chunk_of(footer, reading->group, conversion->node->leaf)->column_index;
+  PM_TRY(pm_pq_directory_load(&index->directory, reading, conversion->node, err));
+  PM_TRY(pm_file_read_buffer(&index->bytes, reading->source->file, (uint64_t)extent.offset,
+                             (uint64_t)extent.size, err));
+  pm_count(reading->source->counters, PAIMON_BYTES_READ, extent.size);
+  const size_t count = index->directory->page_count;
+  index_lists lists;
+  if (!find_lists(&lists, pm_buffer_slice(&index->bytes), count)) {
+    return pm_corrupt(err, "the column index is malformed");
+  }
+  PM_ALLOCATED(index->pages = malloc(count * sizeof *index->pages));
+  const bool ordered = order_is_known(footer, conversion->node, false);
+  index->ascending = !pm_layout_is_real(conversion->layout);
+  for (size_t i = 0; i < count; i++) {
+    const pq_location *location = pq_location_at(index->directory, i);
+    pm_bounds *page = &index->pages[i];
+    *page = next_page_bounds(&lists, conversion, ordered,
+                             location[1].first_row - location[0].first_row);
+    index->ascending &=
+        !page->min.null &&
+        (i == 0 || (pm_value_compare(conversion->layout, &page[-1].min, &page->min) <= 0 &&
+                    pm_value_compare(conversion->layout, &page[-1].max, &page->max) <= 0));
+  }
+  return PAIMON_OK;
+}
+
+static void page_bounds_clear(void *self) {
+  pq_page_bounds *index = self;
+  pm_release(index->directory);
+  free(index->pages);
+  pm_buffer_release(&index->bytes);
+}
+
+paimon_status pm_pq_page_bounds_load(pq_page_bounds **out, pq_reading *reading,
+                                     const pq_conversion *conversion, paimon_error *err) {
+  const pm_source *source = reading->source;
+  const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_PAGE_INDEX, reading->group,
+                                           pq_conversion_key(conversion) | 1);
+  *out = pm_cache_get(source->cache, key);
+  if (*out != NULL) {
+    return PAIMON_OK;
+  }
+  pq_page_bounds *index = pm_object_new(sizeof *index, page_bounds_clear);
+  PM_ALLOCATED(index);
+  const paimon_status status = read_page_bounds(index, reading, conversion, err);
+  if (status != PAIMON_OK) {
+    pm_release(index);
+    return status;
+  }
+  pm_cache_put(
+      source->cache, key, index,
+      sizeof *index + index->bytes.capacity + index->directory->page_count * sizeof(pm_bounds));
+  *out = index;
+  return PAIMON_OK;
+}

@@ -1,0 +1,33 @@
+/* Where the pages of a column chunk lie: from its offset index, or else from the pages' headers. */
+#ifndef PAIMON_FORMAT_PARQUET_DIRECTORY_H
+#define PAIMON_FORMAT_PARQUET_DIRECTORY_H
+
+#include "engine/format/parquet/page.h"
+
+typedef struct pq_location {
+  pq_extent extent;
+  int64_t first_row; /* Within the row group. */
+} pq_location;
+
+/* Shared and cached. */
+typedef struct pq_directory {
+  pm_object object;
+  pq_extent dictionary;
+  size_t page_count;
+  pm_buffer locations; /* One for each data page, and one more whose `first_row` is the end. */
+  /* False for a repeated column with no offset index: `first_row` then counts values, and a row
+   * may go on in the next page. */
+  bool knows_rows;
+} pq_directory;
+
+paimon_status pm_pq_directory_load(pq_directory **out, pq_reading *reading, const pq_node *leaf,
+                                   paimon_error *err);
+
+static inline const pq_location *pq_location_at(const pq_directory *directory, size_t page) {
+  return &PM_ITEMS(directory->locations, pq_location)[page];
+}
+
+/* The page that holds a row of the group. */
+size_t pm_pq_directory_find(const pq_directory *directory, int64_t row);
+
+#endif

@@ -1,0 +1,211 @@
+#include "engine/format/parquet/flat.h"
+
+/* Picks are decoded one by one when at most one row in this many is wanted. */
+#define SPARSE 8
+
+typedef struct pq_open_page {
+  pq_data_page data;
+  uint8_t *validity; /* NULL if no row is NULL. */
+  /* The values before row `ranked`, a multiple of 8. */
+  size_t ranked;
+  size_t rank;
+} pq_open_page;
+
+static void close_page(pq_flat *flat) {
+  if (flat->open != NULL) {
+    pm_release(flat->open->data.raw);
+    free(flat->open->validity);
+    free(flat->open);
+    flat->open = NULL;
+  }
+}
+
+void pm_pq_flat_release(pq_flat *flat) {
+  close_page(flat);
+  pm_release(flat->decoded);
+  pm_pq_column_release(&flat->column);
+}
+
+static paimon_status decode_validity(pq_open_page *page, paimon_error *err) {
+  const size_t rows = page->data.level_count;
+  uint8_t *bytes = page->validity = malloc(rows + 8);
+  PM_ALLOCATED(bytes);
+  PM_TRY(pm_pq_levels_decode(bytes, &page->data.definitions, rows, err));
+  memset(bytes + rows, 0, 8);
+  /* The product gathers the low bits of eight bytes in its top byte. */
+  for (size_t i = 0; i < rows; i += 8) {
+    bytes[i / 8] = (uint8_t)(pm_load_le64(bytes + i) * UINT64_C(0x0102040810204080) >> 56);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status open_page(pq_flat *flat, pq_reading *reading, paimon_error *err) {
+  pq_open_page *page = flat->open = calloc(1, sizeof *page);
+  PM_ALLOCATED(page);
+  PM_TRY(pm_pq_column_open_page(&page->data, &flat->column, reading, flat->page, err));
+  size_t count = page->data.level_count;
+  if ((int64_t)count != flat->end - flat->start) {
+    return pm_corrupt(err, "a page has %zu rows, and the offset index says %lld", count,
+                      (long long)(flat->end - flat->start));
+  }
+  if (!pm_pq_levels_all_max(&page->data.definitions, count)) {
+    PM_TRY(decode_validity(page, err));
+    count = pm_bits_count(page->validity, count);
+  }
+  return pm_pq_column_set_count(&page->data, &flat->column, reading, count, err);
+}
+
+/* Makes the page that holds `row` the current one. */
+static paimon_status seek(pq_flat *flat, pq_reading *reading, int64_t row, paimon_error *err) {
+  if (row < flat->end) {
+    return PAIMON_OK;
+  }
+  close_page(flat);
+  pm_release(flat->decoded);
+  flat->page = pm_pq_directory_find(flat->column.directory, row);
+  const pq_location *location = pq_location_at(flat->column.directory, flat->page);
+  flat->start = location[0].first_row;
+  flat->end = location[1].first_row;
+  flat->decoded =
+      pm_cache_get(reading->source->cache, pq_page_key(&flat->column, reading, flat->page, false));
+  pm_count(reading->source->counters, PAIMON_PAGES_READ, 1);
+  const paimon_status status = flat->decoded != NULL ? PAIMON_OK : open_page(flat, reading, err);
+  if (status != PAIMON_OK) {
+    flat->end = 0;
+  }
+  return status;
+}
+
+static paimon_status need_decoded(pq_flat *flat, pq_reading *reading, paimon_error *err) {
+  if (flat->decoded != NULL) {
+    return PAIMON_OK;
+  }
+  const pq_open_page *page = flat->open;
+  paimon_vector *dense;
+  PM_TRY(pm_pq_values_decode(&dense, &page->data.values, err));
+  const paimon_status status =
+      pm_pq_spread(&flat->decoded, dense, page->validity, page->data.level_count, err);
+  pm_release(dense);
+  PM_TRY(status);
+  close_page(flat);
+  if (reading->source->keep_pages) {
+    pm_cache_put(reading->source->cache, pq_page_key(&flat->column, reading, flat->page, false),
+                 flat->decoded, pm_vector_size(flat->decoded));
+  }
+  return PAIMON_OK;
+}
+
+/* Replaces `rows` with the positions of their values, sets the bits of those that have one, and
+ * gives their number. */
+static size_t rank_rows(pq_open_page *page, uint32_t *rows, uint8_t *present, size_t count) {
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    const size_t row = rows[i];
+    if (pm_bit(page->validity, row)) {
+      page->rank += pm_bits_count(page->validity + page->ranked / 8, row / 8 * 8 - page->ranked);
+      page->ranked = row / 8 * 8;
+      rows[found++] = (uint32_t)(page->rank + pm_bits_count(page->validity + row / 8, row % 8));
+      pm_bit_set(present, i);
+    }
+  }
+  return found;
+}
+
+/* Decodes only `rows` of the page, and spoils that list. */
+static paimon_status pick(paimon_vector **out, pq_open_page *page, uint32_t *rows, size_t count,
+                          paimon_error *err) {
+  if (page->validity == NULL) {
+    return pm_pq_values_pick(out, &page->data.values, rows, count, err);
+  }
+  uint8_t *present = calloc(count / 8 + 8, 1);
+  PM_ALLOCATED(present);
+  paimon_vector *dense;
+  const size_t found = rank_rows(page, rows, present, count);
+  paimon_status status = pm_pq_values_pick(&dense, &page->data.values, rows, found, err);
+  if (status == PAIMON_OK) {
+    status = pm_pq_spread(out, dense, present, count, err);
+  }
+  pm_release(dense);
+  free(present);
+  return status;
+}
+
+static paimon_status append_range(paimon_vector **out, const paimon_vector *from, size_t start,
+                                  size_t count, size_t total, paimon_error *err) {
+  if (count == total) {
+    return pm_vector_slice(out, from, start, count, err);
+  }
+  if (*out == NULL) {
+    PM_TRY(pm_vector_like(out, from, total, err));
+  }
+  return pm_vector_append_range(*out, from, start, count, err);
+}
+
+static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                int64_t first, size_t total, paimon_error *err) {
+  for (size_t done = 0; done < total;) {
+    const int64_t row = first + (int64_t)done;
+    PM_TRY(seek(flat, reading, row, err));
+    PM_TRY(need_decoded(flat, reading, err));
+    const size_t count = PM_MIN(total - done, (size_t)(flat->end - row));
+    PM_TRY(append_range(out, flat->decoded, (size_t)(row - flat->start), count, total, err));
+    done += count;
+  }
+  return PAIMON_OK;
+}
+
+/* Appends `count` rows of the current page, of `total` wanted. */
+static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                  uint32_t *rows, size_t count, size_t total, bool sparse,
+                                  paimon_error *err) {
+  if (sparse && flat->decoded == NULL && pm_pq_values_can_pick(&flat->open->data.values)) {
+    paimon_vector *picked;
+    PM_TRY(pick(&picked, flat->open, rows, count, err));
+    const paimon_status status = append_range(out, picked, 0, count, total, err);
+    pm_release(picked);
+    return status;
+  }
+  PM_TRY(need_decoded(flat, reading, err));
+  if (*out == NULL) {
+    PM_TRY(pm_vector_like(out, flat->decoded, total, err));
+  }
+  return pm_vector_append_rows(*out, flat->decoded, rows, count, err);
+}
+
+static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                int64_t first, const pm_window *window, paimon_error *err) {
+  enum { STEP = 4096 };
+  uint32_t rows[STEP];
+  const size_t total = window->pick_count;
+  const bool sparse = !reading->source->keep_pages && total * SPARSE <= window->count;
+  for (size_t done = 0; done < total;) {
+    const uint32_t *picks = window->picks + done;
+    PM_TRY(seek(flat, reading, first + picks[0], err));
+    size_t count = PM_MIN(total - done, (size_t)STEP);
+    while (first + picks[count - 1] >= flat->end) {
+      count--;
+    }
+    const uint32_t shift = (uint32_t)(first - flat->start);
+    for (size_t i = 0; i < count; i++) {
+      rows[i] = picks[i] + shift;
+    }
+    PM_TRY(append_picks(out, flat, reading, rows, count, total, sparse, err));
+    done += count;
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                              const pm_window *window, paimon_error *err) {
+  *out = NULL;
+  PM_TRY(pm_pq_column_need_directory(&flat->column, reading, err));
+  const int64_t first = window->start - pq_group_start(reading);
+  const paimon_status status = window->picks == NULL || window->pick_count == window->count
+                                   ? read_range(out, flat, reading, first, window->count, err)
+                                   : read_picks(out, flat, reading, first, window, err);
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+  }
+  return status;
+}

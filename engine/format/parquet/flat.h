@@ -1,0 +1,22 @@
+/* Reading a top-level scalar column. */
+#ifndef PAIMON_FORMAT_PARQUET_FLAT_H
+#define PAIMON_FORMAT_PARQUET_FLAT_H
+
+#include "engine/format/parquet/column.h"
+
+/* Starts zeroed, but for `column.conversion`. */
+typedef struct pq_flat {
+  pq_column column;
+  /* The current page, and its rows within the group. */
+  size_t page;
+  int64_t start;
+  int64_t end;
+  paimon_vector *decoded;    /* All of its rows, once they were worth decoding. */
+  struct pq_open_page *open; /* Until then. */
+} pq_flat;
+
+paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                              const pm_window *window, paimon_error *err);
+void pm_pq_flat_release(pq_flat *flat);
+
+#endif

@@ -1,0 +1,52 @@
+/* A file's footer: its schema, and where each column of each row group lies. */
+#ifndef PAIMON_FORMAT_PARQUET_FOOTER_H
+#define PAIMON_FORMAT_PARQUET_FOOTER_H
+
+#include "engine/format/format.h"
+#include "engine/format/parquet/schema.h"
+
+/* Part of the file; absent unless `offset` is positive. Not checked against the file's size. */
+typedef struct pq_extent {
+  int64_t offset;
+  int64_t size;
+} pq_extent;
+
+/* One column of one row group. */
+typedef struct pq_chunk {
+  int64_t start;       /* Of its first page. */
+  int64_t value_count; /* NULLs included. */
+  pq_extent offset_index;
+  pq_extent column_index;
+  int64_t bloom_filter;
+  int64_t null_count; /* Negative if unknown. */
+  pm_slice min;       /* Plain values; `data` is NULL if unknown. */
+  pm_slice max;
+  int32_t physical;
+  int32_t compression;
+  bool signed_bounds;   /* The bounds are the deprecated ones, compared as signed. */
+  bool only_dictionary; /* Every data page is known to use the dictionary. */
+  bool encrypted;
+  bool external;
+} pq_chunk;
+
+typedef struct pq_footer {
+  pm_footer base;
+  pm_arena arena;
+  pm_buffer bytes;
+  pq_schema schema;
+  pm_buffer chunks; /* pq_chunk, group by group. */
+  pm_buffer starts; /* int64_t. */
+  pm_slice created_by;
+} pq_footer;
+
+paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
+
+static inline const pq_footer *pq_footer_of(const pm_source *source) {
+  return (const pq_footer *)source->footer;
+}
+
+static inline const pq_chunk *pq_chunk_of(const pq_footer *footer, size_t group, size_t leaf) {
+  return &PM_ITEMS(footer->chunks, pq_chunk)[group * footer->schema.leaf_count + leaf];
+}
+
+#endif

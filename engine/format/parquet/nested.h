@@ -1,0 +1,17 @@
+/* Reading a nested column: its lists, maps and rows are rebuilt from the levels of its leaves. */
+#ifndef PAIMON_FORMAT_PARQUET_NESTED_H
+#define PAIMON_FORMAT_PARQUET_NESTED_H
+
+#include "engine/format/parquet/page.h"
+
+typedef struct pq_nested pq_nested;
+
+/* Matches `type` with the top-level `node`. Both must outlive the result. */
+paimon_status pm_pq_nested_open(pq_nested **out, const pq_schema *schema, const pq_node *node,
+                                const paimon_type *type, paimon_error *err);
+paimon_status pm_pq_nested_read(paimon_vector **out, pq_nested *nested, pq_reading *reading,
+                                const pm_window *window, paimon_error *err);
+/* Accepts NULL. */
+void pm_pq_nested_free(pq_nested *nested);
+
+#endif

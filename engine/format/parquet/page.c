@@ -1,0 +1,193 @@
+#include "engine/format/parquet/page.h"
+
+#include <zlib.h>
+
+#include "engine/base/limits.h"
+#include "engine/format/parquet/thrift.h"
+
+void pm_pq_reading_release(pq_reading *reading) {
+  pm_codec_state_release(&reading->codec);
+  pm_buffer_release(&reading->scratch);
+}
+
+/* Reads the part of a header that is particular to the type of page. */
+static void parse_details(pq_page_header *header, pm_input *in, bool is_v2) {
+  int32_t numbers[7] = {-1, -1, -1, -1, -1, -1, -1};
+  PM_THRIFT_FIELDS (in, field) {
+    if (field.id < PM_COUNT(numbers)) {
+      numbers[field.id] = pm_thrift_size(in, field);
+    } else if (is_v2 && field.id == 7) {
+      header->compressed = pm_thrift_flag(in, field);
+    } else {
+      pm_thrift_skip(in, field);
+    }
+  }
+  header->value_count = numbers[1];
+  header->encoding = numbers[is_v2 ? 4 : 2];
+  header->definitions = numbers[is_v2 ? 5 : 3];
+  header->repeats = numbers[is_v2 ? 6 : 4];
+}
+
+/* False if the bytes end early or are not Thrift. */
+static bool parse_header(pq_page_header *out, pm_slice bytes) {
+  pm_input in = pm_input_of(bytes);
+  *out = (pq_page_header){
+      .type = -1, .stored_size = -1, .plain_size = -1, .value_count = -1, .compressed = true};
+  PM_THRIFT_FIELDS (&in, field) {
+    if (field.id == 1) {
+      out->type = pm_thrift_size(&in, field);
+    } else if (field.id == 2) {
+      out->plain_size = pm_thrift_size(&in, field);
+    } else if (field.id == 3) {
+      out->stored_size = pm_thrift_size(&in, field);
+    } else if (field.id == 4) {
+      out->checksum = (uint32_t)pm_thrift_integer(&in, field);
+      out->has_checksum = true;
+    } else if ((field.id == 5 || field.id == 7 || field.id == 8) &&
+               field.type == PM_THRIFT_STRUCT) {
+      parse_details(out, &in, field.id == 8);
+    } else {
+      pm_thrift_skip(&in, field);
+    }
+  }
+  out->size = bytes.size - in.left;
+  return !in.failed;
+}
+
+static bool header_is_sound(const pq_page_header *header) {
+  if (header->type < 0 || header->type > PQ_DATA_PAGE_V2 || header->stored_size < 0 ||
+      header->plain_size < 0 || (size_t)header->plain_size > PM_MAX_BLOCK_BYTES) {
+    return false;
+  }
+  if (header->type == PQ_DATA_PAGE_V2 && (header->repeats < 0 || header->definitions < 0 ||
+                                          (int64_t)header->repeats + header->definitions >
+                                              PM_MIN(header->stored_size, header->plain_size))) {
+    return false;
+  }
+  return header->type == PQ_INDEX_PAGE ||
+         (header->value_count >= 0 && (size_t)header->value_count <= PM_MAX_VALUES);
+}
+
+static paimon_status bad_header(int64_t offset, paimon_error *err) {
+  return pm_corrupt(err, "the page header at byte %lld is malformed", (long long)offset);
+}
+
+paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t offset,
+                              paimon_error *err) {
+  pm_file *file = reading->source->file;
+  const uint64_t left = (uint64_t)offset < file->size ? file->size - (uint64_t)offset : 0;
+  /* A header states no size of its own, and statistics can make it long. */
+  for (size_t guess = 256; left > 0 && guess <= PM_MAX_METADATA_BYTES; guess *= 16) {
+    PM_TRY(
+        pm_file_read_buffer(&reading->scratch, file, (uint64_t)offset, PM_MIN(guess, left), err));
+    if (parse_header(out, pm_buffer_slice(&reading->scratch))) {
+      const bool sound = header_is_sound(out) && (uint64_t)out->stored_size <= left - out->size;
+      return sound ? PAIMON_OK : bad_header(offset, err);
+    }
+    if (guess >= left) {
+      break;
+    }
+  }
+  return bad_header(offset, err);
+}
+
+/* Hadoop frames blocks as a total size, then the sizes and bytes of pieces that add up to it. */
+static paimon_status decompress_framed(uint8_t *to, size_t capacity, size_t *size,
+                                       pm_codec_state *state, pm_codec codec, pm_slice from,
+                                       paimon_error *err) {
+  pm_input in = pm_input_of(from);
+  for (*size = 0; in.left > 0;) {
+    const size_t end = *size + pm_input_be32(&in);
+    do {
+      const pm_slice piece = pm_input_bytes(&in, pm_input_be32(&in));
+      if (in.failed || end > capacity) {
+        return pm_corrupt(err, "a page's compression frame is malformed");
+      }
+      size_t added;
+      PM_TRY(pm_decompress(to + *size, end - *size, &added, state, codec, piece, err));
+      *size += added;
+    } while (*size < end);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *state,
+                                int32_t compression, pm_slice from, paimon_error *err) {
+  static const pm_codec codecs[] = {[PQ_SNAPPY] = PM_CODEC_SNAPPY,
+                                    [PQ_GZIP] = PM_CODEC_GZIP,
+                                    [PQ_ZSTD] = PM_CODEC_ZSTD,
+                                    [PQ_LZ4_RAW] = PM_CODEC_LZ4};
+  size_t size = from.size;
+  if (compression == PQ_BROTLI) {
+    return pm_unsupported(err, "Parquet compression 'brotli' is not supported");
+  }
+  if (compression < 0 || compression > PQ_LZ4_RAW) {
+    return pm_unsupported(err, "Parquet compression %d is not supported", compression);
+  }
+  if (compression == PQ_UNCOMPRESSED || from.size == 0) {
+    pm_copy(to, from.data, PM_MIN(size, expected));
+  } else if (compression == PQ_LZO) {
+    PM_TRY(decompress_framed(to, expected, &size, state, PM_CODEC_LZO, from, err));
+  } else if (compression != PQ_LZ4) {
+    PM_TRY(pm_decompress(to, expected, &size, state, codecs[compression], from, err));
+  } else if (decompress_framed(to, expected, &size, state, PM_CODEC_LZ4, from, err) != PAIMON_OK ||
+             size != expected) {
+    /* Writers outside Hadoop used the same number for bare blocks. */
+    PM_TRY(pm_decompress(to, expected, &size, state, PM_CODEC_LZ4, from, err));
+  }
+  return size == expected
+             ? PAIMON_OK
+             : pm_corrupt(err, "a page holds %zu bytes instead of %zu", size, expected);
+}
+
+static void raw_page_clear(void *self) {
+  (void)self;
+}
+
+/* Leaves the bytes unset, which pm_object_new would spend time on. */
+static pq_raw_page *raw_page_new(const pq_page_header *header) {
+  const size_t size = (size_t)header->plain_size;
+  const size_t end = (sizeof(pq_raw_page) + size + 15) / 16 * 16;
+  pq_raw_page *page = malloc(end + PM_PADDING);
+  if (page != NULL) {
+    *page = (pq_raw_page){.header = *header, .bytes = {(uint8_t *)page + end - size, size}};
+    atomic_init(&page->object.owners, 1);
+    page->object.clear = raw_page_clear;
+    memset((uint8_t *)page + end, 0, PM_PADDING);
+  }
+  return page;
+}
+
+paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
+                              pq_extent where, paimon_error *err) {
+  *out = NULL;
+  pm_buffer *stored = &reading->scratch;
+  PM_TRY(pm_file_read_buffer(stored, reading->source->file, (uint64_t)where.offset,
+                             (uint64_t)where.size, err));
+  pm_count(reading->source->counters, PAIMON_BYTES_READ, where.size);
+  pq_page_header header;
+  if (!parse_header(&header, pm_buffer_slice(stored)) || !header_is_sound(&header) ||
+      (size_t)header.stored_size > stored->size - header.size) {
+    return bad_header(where.offset, err);
+  }
+  const pm_slice body = {stored->data + header.size, (size_t)header.stored_size};
+  if (header.has_checksum && crc32_z(0, body.data, body.size) != header.checksum) {
+    return pm_corrupt(err, "the page at byte %lld fails its checksum", (long long)where.offset);
+  }
+  pq_raw_page *page = raw_page_new(&header);
+  PM_ALLOCATED(page);
+  /* The levels of a version 2 page are never compressed. */
+  const size_t levels =
+      header.type == PQ_DATA_PAGE_V2 ? (size_t)header.repeats + (size_t)header.definitions : 0;
+  uint8_t *to = (uint8_t *)page->bytes.data;
+  pm_copy(to, body.data, levels);
+  const paimon_status status = decompress(to + levels, page->bytes.size - levels, &reading->codec,
+                                          header.compressed ? chunk->compression : PQ_UNCOMPRESSED,
+                                          (pm_slice){body.data + levels, body.size - levels}, err);
+  if (status != PAIMON_OK) {
+    pm_release(page);
+    return status;
+  }
+  *out = page;
+  return PAIMON_OK;
+}

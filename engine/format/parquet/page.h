@@ -1,0 +1,56 @@
+/* Pages as they lie in the file: headers, checksums and compression. */
+#ifndef PAIMON_FORMAT_PARQUET_PAGE_H
+#define PAIMON_FORMAT_PARQUET_PAGE_H
+
+#include "engine/format/parquet/footer.h"
+#include "engine/io/codec.h"
+
+/* What one thread needs to read the pages of one row group. */
+typedef struct pq_reading {
+  const pm_source *source;
+  size_t group;
+  pm_codec_state codec;
+  pm_buffer scratch;
+} pq_reading;
+
+static inline int64_t pq_group_start(const pq_reading *reading) {
+  return reading->source->footer->group_starts[reading->group];
+}
+
+static inline int64_t pq_group_rows(const pq_reading *reading) {
+  return reading->source->footer->group_starts[reading->group + 1] - pq_group_start(reading);
+}
+
+void pm_pq_reading_release(pq_reading *reading);
+
+typedef struct pq_page_header {
+  size_t size; /* Of the header itself. */
+  int32_t type;
+  int32_t stored_size;
+  int32_t plain_size;
+  int32_t value_count; /* NULLs included. */
+  int32_t encoding;
+  /* The encodings of the levels in a version 1 page, and their sizes in version 2. */
+  int32_t repeats;
+  int32_t definitions;
+  uint32_t checksum;
+  bool has_checksum;
+  bool compressed;
+} pq_page_header;
+
+/* Reads only the header of the page at `offset`. */
+paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t offset,
+                              paimon_error *err);
+
+/* A decompressed page: shared, so that vectors can borrow from it. */
+typedef struct pq_raw_page {
+  pm_object object;
+  pq_page_header header;
+  /* Its end, and so any plain values before it, is aligned. PM_PADDING bytes follow. */
+  pm_slice bytes;
+} pq_raw_page;
+
+paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
+                              pq_extent where, paimon_error *err);
+
+#endif

@@ -1,0 +1,11 @@
+/* Ruling rows out without reading data pages. */
+#ifndef PAIMON_FORMAT_PARQUET_PRUNE_H
+#define PAIMON_FORMAT_PARQUET_PRUNE_H
+
+#include "engine/format/format.h"
+
+/* See pm_format. */
+paimon_status pm_pq_prune(pm_ranges *rows, const pm_source *source, size_t group,
+                          const pm_predicate *predicate, paimon_error *err);
+
+#endif

@@ -1,0 +1,105 @@
+/* Parquet behind the interface of engine/format/format.h. */
+#include "engine/format/parquet/flat.h"
+#include "engine/format/parquet/nested.h"
+#include "engine/format/parquet/prune.h"
+
+typedef enum column_kind { UNOPENED, ABSENT, FLAT, NESTED } column_kind;
+
+typedef struct column_reader {
+  column_kind kind;
+  union {
+    pq_flat flat;
+    pq_nested *nested;
+  };
+} column_reader;
+
+struct pm_group_reader {
+  pq_reading reading;
+  size_t column_count;
+  column_reader columns[];
+};
+
+static bool recognizes(pm_slice head, pm_slice tail) {
+  (void)head;
+  return tail.size >= 4 && (memcmp(tail.data + tail.size - 4, PQ_MAGIC, 4) == 0 ||
+                            memcmp(tail.data + tail.size - 4, PQ_ENCRYPTED_MAGIC, 4) == 0);
+}
+
+static paimon_status describe(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
+                              paimon_error *err) {
+  const pq_schema *schema = &((const pq_footer *)footer)->schema;
+  return pm_pq_describe(out, arena, schema, schema->nodes, err);
+}
+
+static paimon_status open_group(pm_group_reader **out, const pm_source *source, size_t group,
+                                paimon_error *err) {
+  const size_t count = source->columns->field_count;
+  PM_ALLOCATED(*out = calloc(1, sizeof **out + count * sizeof(column_reader)));
+  (*out)->reading = (pq_reading){.source = source, .group = group};
+  (*out)->column_count = count;
+  return PAIMON_OK;
+}
+
+static paimon_status open_column(column_reader *column, const pq_schema *schema,
+                                 const pm_field *field, paimon_error *err) {
+  const pq_node *node = pm_pq_child(schema, schema->nodes, pm_slice_of(field->name));
+  if (node == NULL || (node->logical == PQ_ALWAYS_NULL && node->repeat == 0)) {
+    column->kind = ABSENT;
+  } else if (node->physical == PQ_GROUP || node->repeat > 0 || pm_type_is_nested(field->type)) {
+    PM_TRY(pm_pq_nested_open(&column->nested, schema, node, field->type, err));
+    column->kind = NESTED;
+  } else {
+    PM_TRY(pm_pq_conversion(&column->flat.column.conversion, node, field->type, err));
+    column->kind = FLAT;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_rows(paimon_vector **out, column_reader *column, pq_reading *reading,
+                               const pm_field *field, const pm_window *window, paimon_error *err) {
+  if (column->kind == UNOPENED) {
+    PM_TRY(open_column(column, &pq_footer_of(reading->source)->schema, field, err));
+  }
+  if (column->kind == FLAT) {
+    return pm_pq_flat_read(out, &column->flat, reading, window, err);
+  }
+  if (column->kind == NESTED) {
+    return pm_pq_nested_read(out, column->nested, reading, window, err);
+  }
+  return pm_vector_repeat(out, field->type, PM_NULL_VALUE,
+                          window->picks != NULL ? window->pick_count : window->count, err);
+}
+
+static paimon_status read_column(paimon_vector **out, pm_group_reader *reader, size_t column,
+                                 const pm_window *window, paimon_error *err) {
+  const pm_field *field = &reader->reading.source->columns->fields[column];
+  *out = NULL;
+  return pm_within(read_rows(out, &reader->columns[column], &reader->reading, field, window, err),
+                   err, "column '%s'", field->name);
+}
+
+static void close_group(pm_group_reader *reader) {
+  if (reader == NULL) {
+    return;
+  }
+  for (size_t i = 0; i < reader->column_count; i++) {
+    column_reader *column = &reader->columns[i];
+    if (column->kind == FLAT) {
+      pm_pq_flat_release(&column->flat);
+    } else if (column->kind == NESTED) {
+      pm_pq_nested_free(column->nested);
+    }
+  }
+  pm_pq_reading_release(&reader->reading);
+  free(reader);
+}
+
+const pm_format pm_parquet_format = {.name = "parquet",
+                                     .seeks = true,
+                                     .recognizes = recognizes,
+                                     .read_footer = pm_pq_read_footer,
+                                     .describe = describe,
+                                     .prune = pm_pq_prune,
+                                     .open_group = open_group,
+                                     .read_column = read_column,
+                                     .close_group = close_group};

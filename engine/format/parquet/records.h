@@ -1,0 +1,29 @@
+/* Reading one leaf of a nested column: the levels and values of chosen rows. */
+#ifndef PAIMON_FORMAT_PARQUET_RECORDS_H
+#define PAIMON_FORMAT_PARQUET_RECORDS_H
+
+#include "engine/format/parquet/column.h"
+
+/* Starts zeroed, but for `column.conversion`. */
+typedef struct pq_records {
+  pq_column column;
+  bool levels_only; /* Values are neither converted nor given. */
+
+  /* The result of the last read: a level of each kind per entry, and the values that are there. */
+  pm_buffer repeats;
+  pm_buffer definitions;
+  paimon_vector *values;
+
+  /* The position: the next level and value of the current page, and the row that starts there. */
+  struct pq_level_page *page;
+  size_t next_page;
+  size_t level;
+  size_t value;
+  int64_t row;
+} pq_records;
+
+paimon_status pm_pq_records_read(pq_records *records, pq_reading *reading, const pm_window *window,
+                                 paimon_error *err);
+void pm_pq_records_release(pq_records *records);
+
+#endif

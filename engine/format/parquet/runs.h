@@ -1,0 +1,41 @@
+/* Parquet's encodings of numbers. Input must be followed by PM_PADDING readable bytes. Each
+ * function gives false if the input is malformed or ends early. */
+#ifndef PAIMON_FORMAT_PARQUET_RUNS_H
+#define PAIMON_FORMAT_PARQUET_RUNS_H
+
+#include "engine/base/bytes.h"
+
+/* A reader of the hybrid of repeated and bit-packed runs. */
+typedef struct pq_runs {
+  pm_input in;
+  unsigned bits;         /* Up to 32. */
+  const uint8_t *packed; /* NULL if the current run repeats `value`. */
+  uint32_t value;
+  size_t start; /* The positions at which the current run starts and ends. */
+  size_t end;
+  size_t next;
+} pq_runs;
+
+static inline pq_runs pq_runs_of(pm_slice bytes, unsigned bits) {
+  return (pq_runs){.in = pm_input_of(bytes), .bits = bits};
+}
+
+/* The bits needed for numbers up to `max`. */
+static inline unsigned pq_bits_for(uint32_t max) {
+  return max == 0 ? 0 : 32 - (unsigned)__builtin_clz(max);
+}
+
+/* The next `count` numbers. `to` has room for 8 more. */
+bool pm_pq_runs_read(uint32_t *to, pq_runs *runs, size_t count);
+/* The numbers at `positions`, which ascend from one call to the next. */
+bool pm_pq_runs_pick(uint32_t *to, pq_runs *runs, const uint32_t *positions, size_t count);
+/* The next `count` numbers, none of which may exceed `max`. */
+bool pm_pq_runs_read_bytes(uint8_t *to, pq_runs *runs, size_t count, uint8_t max);
+/* Whether the input starts with a run of at least `count` times `value`. */
+bool pm_pq_runs_constant(pq_runs runs, size_t count, uint32_t value);
+
+/* Reads DELTA_BINARY_PACKED numbers of `width` bytes, 4 or 8, and moves past them. There must be
+ * exactly `count`. */
+bool pm_pq_delta_read(void *to, size_t width, pm_input *in, size_t count);
+
+#endif

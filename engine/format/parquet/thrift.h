@@ -1,0 +1,90 @@
+/* Reading Thrift's compact protocol. Failures are sticky in the input. A field of another type than
+ * the one asked for is skipped and reads as absent. */
+#ifndef PAIMON_FORMAT_PARQUET_THRIFT_H
+#define PAIMON_FORMAT_PARQUET_THRIFT_H
+
+#include "engine/base/bytes.h"
+
+typedef enum pm_thrift_type {
+  PM_THRIFT_TRUE = 1,
+  PM_THRIFT_FALSE,
+  PM_THRIFT_BYTE,
+  PM_THRIFT_I16,
+  PM_THRIFT_I32,
+  PM_THRIFT_I64,
+  PM_THRIFT_DOUBLE,
+  PM_THRIFT_BINARY,
+  PM_THRIFT_LIST,
+  PM_THRIFT_SET,
+  PM_THRIFT_MAP,
+  PM_THRIFT_STRUCT,
+  PM_THRIFT_UUID,
+} pm_thrift_type;
+
+typedef struct pm_thrift_field {
+  uint16_t id;
+  pm_thrift_type type;
+} pm_thrift_field;
+
+/* Moves to the next field of a struct, starting from a zeroed `field`. False at its end. */
+static inline bool pm_thrift_next(pm_input *in, pm_thrift_field *field) {
+  const uint8_t head = pm_input_byte(in);
+  if (head == 0) {
+    return false;
+  }
+  field->type = (pm_thrift_type)(head & 15);
+  field->id = (uint16_t)(head >> 4 != 0 ? field->id + (head >> 4) : pm_input_zigzag(in));
+  return !in->failed;
+}
+
+#define PM_THRIFT_FIELDS(in, field) \
+  for (pm_thrift_field field = {0}; pm_thrift_next((in), &(field));) /* NOLINT(*-parentheses) */
+
+void pm_thrift_skip(pm_input *in, pm_thrift_field field);
+
+/* Whether the field is a struct, whose fields come next. */
+static inline bool pm_thrift_struct(pm_input *in, pm_thrift_field field) {
+  if (field.type != PM_THRIFT_STRUCT) {
+    pm_thrift_skip(in, field);
+  }
+  return field.type == PM_THRIFT_STRUCT;
+}
+
+/* -1 if it is no integer. */
+static inline int64_t pm_thrift_integer(pm_input *in, pm_thrift_field field) {
+  if (field.type >= PM_THRIFT_I16 && field.type <= PM_THRIFT_I64) {
+    return pm_input_zigzag(in);
+  }
+  if (field.type == PM_THRIFT_BYTE) {
+    return pm_input_byte(in);
+  }
+  pm_thrift_skip(in, field);
+  return -1;
+}
+
+/* -1 if it is no integer from 0 to 2^31 - 1. */
+static inline int32_t pm_thrift_size(pm_input *in, pm_thrift_field field) {
+  const int64_t value = pm_thrift_integer(in, field);
+  return value >= 0 && value <= INT32_MAX ? (int32_t)value : -1;
+}
+
+static inline bool pm_thrift_flag(pm_input *in, pm_thrift_field field) {
+  pm_thrift_skip(in, field);
+  return field.type == PM_THRIFT_TRUE;
+}
+
+/* `data` is NULL if it is no string. */
+static inline pm_slice pm_thrift_bytes(pm_input *in, pm_thrift_field field) {
+  if (field.type == PM_THRIFT_BINARY) {
+    return pm_input_bytes(in, pm_input_varint(in));
+  }
+  pm_thrift_skip(in, field);
+  return (pm_slice){0};
+}
+
+/* The length of a list, at most the bytes left. Its items come next; another type of item fails. */
+size_t pm_thrift_list(pm_input *in, pm_thrift_field field, pm_thrift_type item);
+/* Which member of a union is set, or 0. Skips its content. */
+unsigned pm_thrift_choice(pm_input *in);
+
+#endif
