@@ -4,9 +4,13 @@
 
 #include "engine/data/vector.h"
 
-/* Casts as Java does on reading. Fields of nested ROWs are matched by id, and a new one is NULL.
- * A pair of types that Java has no rule for is refused by name. */
+/* Casts as Java does on reading, in a JVM that runs in UTC. Fields of nested ROWs are matched by
+ * id, and a new one is NULL. A pair of types that Java has no rule for is refused by name, and a
+ * value on which Java throws fails with PAIMON_INVALID. */
 paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const paimon_type *from,
                       const paimon_type *to, paimon_error *err);
+
+/* Fails as pm_cast does if there is no rule for the pair. */
+paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paimon_error *err);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef PAIMON_DATA_TEXT_H
 #define PAIMON_DATA_TEXT_H
 
+#include "engine/base/limits.h"
 #include "engine/data/value.h"
 
 /* Appends a decimal with its full scale; at scale 0, any integer. */
@@ -10,6 +11,12 @@ void pm_decimal_print(pm_buffer *out, pm_int128 unscaled, int32_t scale);
 void pm_scalar_print(pm_buffer *out, const paimon_type *type, pm_int128 value);
 /* Appends upper-case hex. */
 void pm_hex_print(pm_buffer *out, pm_slice bytes);
+
+/* Fails once text has outgrown any use, as repeated keys and dictionary entries can make it. */
+static inline paimon_status pm_text_check_size(const pm_buffer *text, paimon_error *err) {
+  return text->size > PM_MAX_BLOCK_BYTES ? pm_unsupported(err, "a value's text exceeds 1 GiB")
+                                         : pm_buffer_check(text, err);
+}
 
 /* Empties `text` and moves its memory into a buffer; pm_text_end moves it back. That returns
  * `status`, or the buffer's own failure, and leaves the text empty on either. */
