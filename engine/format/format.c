@@ -1,6 +1,7 @@
 #include "engine/format/format.h"
 
-static const pm_format *const formats[] = {&pm_parquet_format, &pm_avro_format, NULL};
+static const pm_format *const formats[] = {&pm_parquet_format, &pm_orc_format, &pm_avro_format,
+                                           NULL};
 
 const pm_format *pm_format_named(const char *name) {
   for (size_t i = 0; formats[i] != NULL; i++) {

@@ -1,0 +1,50 @@
+/* Reading one column of a stripe, with the columns inside it. */
+#ifndef PAIMON_FORMAT_ORC_COLUMN_H
+#define PAIMON_FORMAT_ORC_COLUMN_H
+
+#include "engine/format/orc/decoder.h"
+#include "engine/format/orc/stripe.h"
+#include "engine/io/zone.h"
+
+/* What the columns of one reader share. */
+typedef struct pm_orc_reading {
+  const pm_orc_footer *footer;
+  size_t stripe;
+  pm_orc_input input;
+  pm_orc_layout *layout;
+  pm_zone *zone;       /* Loaded for the first timestamp, unless it is UTC. */
+  bool zone_like_java; /* Whether to see the zone as java.util.TimeZone does. */
+  pm_buffer scratch;
+  size_t items_left; /* How many more items the lists of the batch in hand may have. */
+} pm_orc_reading;
+
+typedef struct pm_orc_column {
+  pm_orc_reading *reading;
+  const paimon_type *wanted;
+  const pm_orc_type *stored; /* NULL if the file lacks the column. */
+  const pm_orc_column_layout *layout;
+  /* In the order in which a row index lists them. The third has the lengths of strings, the
+   * scales of decimals or the nanoseconds of timestamps. */
+  pm_orc_decoder present;
+  pm_orc_decoder data;
+  pm_orc_decoder second;
+  paimon_vector *dictionary;
+  pm_orc_items *index;
+  bool index_loaded;
+  struct pm_orc_column **children; /* One for each field of `wanted`. */
+} pm_orc_column;
+
+/* Opens the file's column `id`, which may be PM_ABSENT, at its first row. The caller closes `*out`
+ * after a failure too. */
+paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, size_t id,
+                                 const paimon_type *wanted, paimon_error *err);
+/* Moves to the start of a page, unless the row index is absent or unusable. */
+paimon_status pm_orc_column_seek(bool *moved, pm_orc_column *column, size_t page,
+                                 paimon_error *err);
+/* Reads the next `count` rows. The caller releases `*out` after a failure too. */
+paimon_status pm_orc_column_read(paimon_vector **out, pm_orc_column *column, size_t count,
+                                 paimon_error *err);
+/* Accepts NULL. */
+void pm_orc_column_close(pm_orc_column *column);
+
+#endif

@@ -1,0 +1,185 @@
+/* ORC behind the interface of formats. A group is a stripe, and a page is what one entry of a row
+ * index covers. What the cache keeps of decoded values is whole windows. */
+#include <xxhash.h>
+
+#include "engine/base/limits.h"
+#include "engine/format/orc/column.h"
+#include "engine/format/orc/prune.h"
+#include "engine/format/orc/schema.h"
+
+/* How many unwanted rows are decoded at a time. */
+enum { SKIP_ROWS = 2048 };
+
+typedef struct cursor {
+  bool found;
+  size_t id;
+  uint64_t signature;    /* Of the column and the type that it is decoded to. */
+  pm_orc_column *column; /* Opened for the first window that the cache lacks. */
+  int64_t row;           /* The next that it gives, from the start of the stripe. */
+} cursor;
+
+typedef struct stripe_reader {
+  const pm_source *source;
+  pm_orc_reading reading;
+  int64_t first_row;
+  int64_t pages_counted; /* The pages before this one have been counted, or passed. */
+  cursor cursors[];
+} stripe_reader;
+
+static bool recognizes(pm_slice head, pm_slice tail) {
+  (void)tail;
+  return head.size >= 3 && memcmp(head.data, PM_ORC_MAGIC, 3) == 0;
+}
+
+static paimon_status open_group(pm_group_reader **out, const pm_source *source, size_t group,
+                                paimon_error *err) {
+  stripe_reader *reader = calloc(1, sizeof *reader + source->columns->field_count * sizeof(cursor));
+  PM_ALLOCATED(*out = (pm_group_reader *)reader);
+  const pm_orc_footer *footer = pm_orc_footer_of(source);
+  reader->source = source;
+  reader->first_row = footer->base.group_starts[group];
+  reader->reading = (pm_orc_reading){
+      .footer = footer,
+      .stripe = group,
+      .input = pm_orc_input_of(source),
+      .zone_like_java = source->options != NULL || footer->writer == PM_ORC_JAVA_WRITER};
+  return PAIMON_OK;
+}
+
+static void close_group(pm_group_reader *handle) {
+  stripe_reader *reader = (stripe_reader *)handle;
+  if (reader == NULL) {
+    return;
+  }
+  for (size_t i = 0; i < reader->source->columns->field_count; i++) {
+    pm_orc_column_close(reader->cursors[i].column);
+  }
+  pm_release(reader->reading.layout);
+  pm_release(reader->reading.zone);
+  pm_buffer_release(&reader->reading.scratch);
+  pm_codec_state_release(&reader->reading.input.codec_state);
+  free(reader);
+}
+
+static paimon_status read_next(paimon_vector **out, cursor *at, size_t count, paimon_error *err) {
+  at->column->reading->items_left = PM_MAX_VALUES;
+  at->row += (int64_t)count;
+  return pm_orc_column_read(out, at->column, count, err);
+}
+
+static paimon_status move_to(cursor *at, int64_t row, paimon_error *err) {
+  const int64_t stride = at->column->reading->footer->stride;
+  if (stride > 0 && row / stride > at->row / stride) {
+    bool moved;
+    PM_TRY(pm_orc_column_seek(&moved, at->column, (size_t)(row / stride), err));
+    at->row = moved ? row / stride * stride : at->row;
+  }
+  while (at->row < row) {
+    paimon_vector *unwanted;
+    const paimon_status status =
+        read_next(&unwanted, at, (size_t)PM_MIN(row - at->row, (int64_t)SKIP_ROWS), err);
+    pm_release(unwanted);
+    PM_TRY(status);
+  }
+  return PAIMON_OK;
+}
+
+/* The caller releases `*out` after a failure too. */
+static paimon_status decode(paimon_vector **out, stripe_reader *reader, size_t column,
+                            int64_t start, size_t count, paimon_error *err) {
+  pm_orc_reading *reading = &reader->reading;
+  cursor *at = &reader->cursors[column];
+  if (reading->layout == NULL) {
+    PM_TRY(pm_orc_layout_load(&reading->layout, &reading->input, reading->footer, reading->stripe,
+                              err));
+  }
+  if (at->column == NULL) {
+    PM_TRY(pm_orc_column_open(&at->column, reading, at->id,
+                              reader->source->columns->fields[column].type, err));
+  }
+  PM_TRY(move_to(at, start - reader->first_row, err));
+  return read_next(out, at, count, err);
+}
+
+static uint64_t type_signature(const paimon_type *type, uint64_t seed) {
+  const int64_t traits[] = {type->kind, type->layout, type->precision, type->scale,
+                            (int64_t)type->field_count};
+  seed = XXH3_64bits_withSeed(traits, sizeof traits, seed);
+  for (size_t i = 0; i < type->field_count; i++) {
+    const pm_field *field = &type->fields[i];
+    seed =
+        type_signature(field->type, XXH3_64bits_withSeed(field->name, strlen(field->name), seed));
+  }
+  return seed;
+}
+
+static void count_pages(stripe_reader *reader, const pm_window *window) {
+  const int64_t stride = reader->reading.footer->stride;
+  const int64_t start = window->start - reader->first_row;
+  const int64_t first = stride == 0 ? 0 : start / stride;
+  const int64_t end = stride == 0 ? 1 : (start + (int64_t)window->count - 1) / stride + 1;
+  if (end > reader->pages_counted) {
+    pm_count(reader->source->counters, PAIMON_PAGES_READ,
+             end - PM_MAX(first, reader->pages_counted));
+    reader->pages_counted = end;
+  }
+}
+
+/* Gives the window's rows from its start, at least as far as the last pick. The caller releases
+ * `*out` after a failure too. */
+static paimon_status read_window(paimon_vector **out, stripe_reader *reader, size_t column,
+                                 const pm_window *window, paimon_error *err) {
+  const pm_source *source = reader->source;
+  const paimon_type *type = source->columns->fields[column].type;
+  cursor *at = &reader->cursors[column];
+  if (!at->found) {
+    PM_TRY(pm_orc_find_column(&at->id, source, column, err));
+    at->signature = type_signature(type, 2 * at->id + reader->reading.zone_like_java);
+    at->found = true;
+  }
+  if (at->id == PM_ABSENT) {
+    return pm_vector_repeat(out, type, PM_NULL_VALUE, window->count, err);
+  }
+  count_pages(reader, window);
+  /* Chunks have the variant 0. */
+  const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_PAGE, (uint64_t)window->start,
+                                           (at->signature + 2 * window->count) | 1);
+  *out = pm_cache_get(source->cache, key);
+  if (*out != NULL) {
+    return PAIMON_OK;
+  }
+  const bool keep = source->keep_pages && source->cache != NULL;
+  const size_t count =
+      keep || window->picks == NULL ? window->count : window->picks[window->pick_count - 1] + 1;
+  PM_TRY(decode(out, reader, column, window->start, count, err));
+  if (keep) {
+    pm_cache_put(source->cache, key, *out, pm_vector_size(*out));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, size_t column,
+                                 const pm_window *window, paimon_error *err) {
+  stripe_reader *reader = (stripe_reader *)handle;
+  paimon_vector *rows = NULL;
+  *out = NULL;
+  paimon_status status = read_window(&rows, reader, column, window, err);
+  if (status == PAIMON_OK && window->picks != NULL) {
+    status = pm_vector_take(out, rows, window->picks, window->pick_count, err);
+  } else if (status == PAIMON_OK) {
+    *out = pm_retain(rows);
+  }
+  pm_release(rows);
+  return pm_within(status, err, "stripe %zu, column '%s'", reader->reading.stripe,
+                   reader->source->columns->fields[column].name);
+}
+
+const pm_format pm_orc_format = {.name = "orc",
+                                 .seeks = true,
+                                 .recognizes = recognizes,
+                                 .read_footer = pm_orc_read_footer,
+                                 .describe = pm_orc_describe,
+                                 .prune = pm_orc_prune,
+                                 .open_group = open_group,
+                                 .read_column = read_column,
+                                 .close_group = close_group};

@@ -1,0 +1,150 @@
+/* The numbers that the ORC specification assigns. */
+#ifndef PAIMON_FORMAT_ORC_SPEC_H
+#define PAIMON_FORMAT_ORC_SPEC_H
+
+#include "engine/base/bytes.h"
+
+#define PM_ORC_MAGIC "ORC"
+/* Timestamps count seconds from the start of 2015, on the writer's clock. */
+#define PM_ORC_EPOCH ((int64_t)1420070400)
+
+enum { PM_ORC_CHUNK_HEADER = 3, PM_ORC_MAX_RUN = 512 };
+
+typedef enum pm_orc_kind {
+  PM_ORC_BOOLEAN,
+  PM_ORC_BYTE,
+  PM_ORC_SHORT,
+  PM_ORC_INT,
+  PM_ORC_LONG,
+  PM_ORC_FLOAT,
+  PM_ORC_DOUBLE,
+  PM_ORC_STRING,
+  PM_ORC_BINARY,
+  PM_ORC_TIMESTAMP,
+  PM_ORC_LIST,
+  PM_ORC_MAP,
+  PM_ORC_STRUCT,
+  PM_ORC_UNION,
+  PM_ORC_DECIMAL,
+  PM_ORC_DATE,
+  PM_ORC_VARCHAR,
+  PM_ORC_CHAR,
+  PM_ORC_INSTANT,
+  PM_ORC_UNKNOWN_KIND,
+} pm_orc_kind;
+
+typedef enum pm_orc_stream_kind {
+  PM_ORC_PRESENT = 0,
+  PM_ORC_DATA = 1,
+  PM_ORC_LENGTH = 2,
+  PM_ORC_DICTIONARY_DATA = 3,
+  PM_ORC_SECONDARY = 5,
+  PM_ORC_ROW_INDEX = 6,
+  PM_ORC_STREAM_KINDS,
+} pm_orc_stream_kind;
+
+/* A column's encoding is a set of these. */
+enum { PM_ORC_DICTIONARY = 1, PM_ORC_RUNS_V2 = 2 };
+
+/* The top two bits of a version 2 run. */
+enum { PM_ORC_SHORT_REPEAT, PM_ORC_DIRECT, PM_ORC_PATCHED_BASE, PM_ORC_DELTA };
+
+enum { PM_ORC_NONE, PM_ORC_ZLIB, PM_ORC_SNAPPY, PM_ORC_LZO, PM_ORC_LZ4, PM_ORC_ZSTD };
+
+/* The writer versions from which statistics are right, or exist. */
+enum { PM_ORC_SOUND_STRINGS = 1, PM_ORC_UTC_STATISTICS = 6, PM_ORC_SOUND_DECIMALS = 7 };
+enum { PM_ORC_JAVA_WRITER = 0 };
+
+/* ---- Field numbers, by message ---- */
+
+enum {
+  PM_ORC_SCRIPT_FOOTER_SIZE = 1,
+  PM_ORC_SCRIPT_COMPRESSION = 2,
+  PM_ORC_SCRIPT_CHUNK_SIZE = 3,
+  PM_ORC_SCRIPT_VERSION = 4,
+  PM_ORC_SCRIPT_METADATA_SIZE = 5,
+  PM_ORC_SCRIPT_WRITER_VERSION = 6,
+  PM_ORC_SCRIPT_MAGIC = 8000,
+};
+
+enum {
+  PM_ORC_FOOTER_HEADER_SIZE = 1,
+  PM_ORC_FOOTER_CONTENT_SIZE = 2,
+  PM_ORC_FOOTER_STRIPES = 3,
+  PM_ORC_FOOTER_TYPES = 4,
+  PM_ORC_FOOTER_USER_METADATA = 5,
+  PM_ORC_FOOTER_ROWS = 6,
+  PM_ORC_FOOTER_STATISTICS = 7,
+  PM_ORC_FOOTER_STRIDE = 8,
+  PM_ORC_FOOTER_WRITER = 9,
+  PM_ORC_FOOTER_ENCRYPTION = 10,
+  PM_ORC_FOOTER_CALENDAR = 11,
+  PM_ORC_FOOTER_SOFTWARE = 12,
+};
+
+enum {
+  PM_ORC_STRIPE_OFFSET = 1,
+  PM_ORC_STRIPE_INDEX_SIZE = 2,
+  PM_ORC_STRIPE_DATA_SIZE = 3,
+  PM_ORC_STRIPE_FOOTER_SIZE = 4,
+  PM_ORC_STRIPE_ROWS = 5,
+};
+
+enum {
+  PM_ORC_TYPE_KIND = 1,
+  PM_ORC_TYPE_CHILDREN = 2,
+  PM_ORC_TYPE_NAMES = 3,
+  PM_ORC_TYPE_LENGTH = 4,
+  PM_ORC_TYPE_PRECISION = 5,
+  PM_ORC_TYPE_SCALE = 6,
+  PM_ORC_TYPE_ATTRIBUTES = 7,
+};
+
+enum { PM_ORC_PAIR_KEY = 1, PM_ORC_PAIR_VALUE = 2 };
+/* A stripe's footer. */
+enum { PM_ORC_LAYOUT_STREAMS = 1, PM_ORC_LAYOUT_ENCODINGS = 2, PM_ORC_LAYOUT_ZONE = 3 };
+enum { PM_ORC_STREAM_KIND = 1, PM_ORC_STREAM_COLUMN = 2, PM_ORC_STREAM_SIZE = 3 };
+enum { PM_ORC_ENCODING_KIND = 1, PM_ORC_ENCODING_DICTIONARY_SIZE = 2 };
+/* The one field of a row index, of the metadata section and of a stripe's statistics. */
+enum { PM_ORC_ITEMS = 1 };
+enum { PM_ORC_ENTRY_POSITIONS = 1, PM_ORC_ENTRY_STATISTICS = 2 };
+
+enum {
+  PM_ORC_STATS_VALUES = 1,
+  PM_ORC_STATS_INTEGER = 2,
+  PM_ORC_STATS_DOUBLE = 3,
+  PM_ORC_STATS_STRING = 4,
+  PM_ORC_STATS_BOOLEAN = 5,
+  PM_ORC_STATS_DECIMAL = 6,
+  PM_ORC_STATS_DATE = 7,
+  PM_ORC_STATS_BINARY = 8,
+  PM_ORC_STATS_TIMESTAMP = 9,
+  PM_ORC_STATS_HAS_NULL = 10,
+};
+
+/* Within the statistics of one type. */
+enum { PM_ORC_MIN = 1, PM_ORC_MAX = 2, PM_ORC_SUM = 3 };
+enum { PM_ORC_LOWER_BOUND = 4, PM_ORC_UPPER_BOUND = 5 };
+enum { PM_ORC_MIN_UTC = 3, PM_ORC_MAX_UTC = 4, PM_ORC_MIN_NANOS = 5, PM_ORC_MAX_NANOS = 6 };
+enum { PM_ORC_TRUE_COUNT = 1, PM_ORC_BINARY_SUM = 1 };
+
+/* The bits that a version 2 run's 5-bit code stands for. */
+static inline unsigned pm_orc_code_width(unsigned code) {
+  return code < 24 ? code + 1 : code < 28 ? 2 * code - 22 : 8 * code - 184;
+}
+
+/* The code of the narrowest width that has 1 to 64 `bits`. */
+static inline unsigned pm_orc_width_code(unsigned bits) {
+  return bits <= 24 ? bits - 1 : bits <= 32 ? (bits + 23) / 2 : (bits + 191) / 8;
+}
+
+/* ORC's bitmaps start with the high bit of each byte, and ours with the low one. */
+static inline void pm_orc_reverse_bits(uint8_t *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    uint8_t byte = (uint8_t)(bytes[i] << 4 | bytes[i] >> 4);
+    byte = (uint8_t)((byte & 0x33) << 2 | (byte >> 2 & 0x33));
+    bytes[i] = (uint8_t)((byte & 0x55) << 1 | (byte >> 1 & 0x55));
+  }
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* A stream: a range of the file, read and decompressed a chunk at a time. */
+#ifndef PAIMON_FORMAT_ORC_STREAM_H
+#define PAIMON_FORMAT_ORC_STREAM_H
+
+#include "engine/format/format.h"
+#include "engine/io/codec.h"
+
+typedef struct pm_orc_extent {
+  uint64_t offset;
+  uint64_t size;
+} pm_orc_extent;
+
+/* What the streams of one thread share. Its owner releases `codec_state`. */
+typedef struct pm_orc_input {
+  pm_file *file;
+  pm_codec codec;
+  size_t chunk_size; /* The most that a chunk decompresses to. */
+  pm_cache *cache;   /* Or NULL, like `counters`. */
+  pm_counters *counters;
+  pm_codec_state codec_state;
+} pm_orc_input;
+
+/* Decoders consume `plain` from `at` on, and may load PM_PADDING bytes beyond its end. */
+typedef struct pm_orc_stream {
+  pm_orc_input *input;
+  pm_orc_extent extent;
+  pm_buffer plain;
+  size_t at;
+  uint64_t next; /* The offset in the extent of what follows `plain`. */
+  /* The chunk with which `plain` ends, if `chunk_size` is not 0. */
+  uint64_t chunk_offset;
+  size_t chunk_size;
+  bool chunk_shared;
+  pm_buffer raw; /* Compressed bytes from `raw_offset` in the extent on. */
+  uint64_t raw_offset;
+} pm_orc_stream;
+
+static inline pm_orc_stream pm_orc_stream_of(pm_orc_input *input, pm_orc_extent extent) {
+  return (pm_orc_stream){.input = input, .extent = extent};
+}
+
+static inline size_t pm_orc_stream_left(const pm_orc_stream *stream) {
+  return stream->plain.size - stream->at;
+}
+
+paimon_status pm_orc_stream_fill(pm_orc_stream *stream, size_t size, paimon_error *err);
+
+/* Makes `size` bytes ready, or as many as there are; fails if there are none. */
+static inline paimon_status pm_orc_stream_want(pm_orc_stream *stream, size_t size,
+                                               paimon_error *err) {
+  const size_t left = pm_orc_stream_left(stream);
+  return left >= size || (left > 0 && stream->next == stream->extent.size)
+             ? PAIMON_OK
+             : pm_orc_stream_fill(stream, size, err);
+}
+
+/* The bytes that are ready. */
+static inline pm_input pm_orc_stream_peek(const pm_orc_stream *stream) {
+  return (pm_input){stream->plain.data + stream->at, pm_orc_stream_left(stream), false};
+}
+
+/* Consumes what has been read of a peek, unless that failed. */
+static inline paimon_status pm_orc_stream_advance(pm_orc_stream *stream, const pm_input *peek,
+                                                  paimon_error *err) {
+  stream->at = stream->plain.size - peek->left;
+  return peek->failed ? pm_corrupt(err, "a stream's values are malformed or cut short") : PAIMON_OK;
+}
+
+/* Appends the next `size` bytes. Allocates only for bytes that exist. */
+paimon_status pm_orc_stream_append(pm_buffer *out, pm_orc_stream *stream, size_t size,
+                                   paimon_error *err);
+paimon_status pm_orc_stream_read(void *out, pm_orc_stream *stream, size_t size, paimon_error *err);
+
+/* How many of a row index's positions locate a byte of a stream. */
+static inline size_t pm_orc_stream_positions(const pm_orc_input *input) {
+  return input->codec == PM_CODEC_NONE ? 1 : 2;
+}
+
+/* Moves to the place that `*positions` names, and moves that pointer past what it used. */
+paimon_status pm_orc_stream_seek(pm_orc_stream *stream, const uint64_t **positions,
+                                 paimon_error *err);
+/* Accepts a zeroed stream. */
+void pm_orc_stream_release(pm_orc_stream *stream);
+
+/* Fills the empty `out` with a whole section of metadata. The caller releases it in any case. */
+paimon_status pm_orc_read_section(pm_buffer *out, pm_orc_input *input, pm_orc_extent extent,
+                                  paimon_error *err);
+
+#endif

@@ -1,0 +1,47 @@
+/* The metadata of a stripe. The results are shared and cached; the caller releases them. */
+#ifndef PAIMON_FORMAT_ORC_STRIPE_H
+#define PAIMON_FORMAT_ORC_STRIPE_H
+
+#include "engine/format/orc/footer.h"
+
+typedef struct pm_orc_column_layout {
+  pm_orc_extent streams[PM_ORC_STREAM_KINDS]; /* Empty where there is none. */
+  bool has_present; /* It may be listed, and so have positions, and yet be empty. */
+  uint64_t encoding;
+  uint64_t dictionary_size;
+} pm_orc_column_layout;
+
+/* A stripe's footer. */
+typedef struct pm_orc_layout {
+  pm_object object;
+  char zone[128]; /* The writer's. */
+  pm_orc_column_layout columns[];
+} pm_orc_layout;
+
+paimon_status pm_orc_layout_load(pm_orc_layout **out, pm_orc_input *input,
+                                 const pm_orc_footer *footer, size_t stripe, paimon_error *err);
+
+/* The items of a message that is one repeated field: a row index's entries, or the statistics of
+ * each stripe. */
+typedef struct pm_orc_items {
+  pm_object object;
+  pm_buffer bytes;
+  size_t count;
+  pm_slice items[];
+} pm_orc_items;
+
+/* `*out` is NULL unless there are exactly `count` items. */
+paimon_status pm_orc_items_load(pm_orc_items **out, pm_orc_input *input, pm_orc_extent extent,
+                                size_t count, paimon_error *err);
+
+static inline int64_t pm_orc_stripe_rows(const pm_orc_footer *footer, size_t stripe) {
+  return footer->base.group_starts[stripe + 1] - footer->base.group_starts[stripe];
+}
+
+/* A page is the rows that one entry of a row index covers. 0 if the file has no indexes. */
+static inline size_t pm_orc_page_count(const pm_orc_footer *footer, size_t stripe) {
+  const int64_t stride = footer->stride;
+  return stride == 0 ? 0 : (size_t)((pm_orc_stripe_rows(footer, stripe) + stride - 1) / stride);
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* From a column's streams to values in a vector's layout. NULLs are not stored, and so play no
+ * part here. */
+#ifndef PAIMON_FORMAT_ORC_VALUES_H
+#define PAIMON_FORMAT_ORC_VALUES_H
+
+#include "engine/format/orc/column.h"
+
+/* Reads `count` scalars into a new vector with room for `capacity`. The caller releases `*out`
+ * after a failure too. */
+paimon_status pm_orc_read_scalars(paimon_vector **out, pm_orc_column *column, size_t count,
+                                  size_t capacity, paimon_error *err);
+
+/* Reads `count` lengths, and stores where each ends after `offsets[0]`, which must be set. */
+paimon_status pm_orc_read_offsets(int32_t *offsets, pm_orc_reading *reading,
+                                  pm_orc_decoder *lengths, size_t count, paimon_error *err);
+
+#endif
