@@ -1,5 +1,7 @@
 #include "engine/format/format.h"
 
+#include "engine/format/blob.h"
+
 static const pm_format *const formats[] = {&pm_parquet_format, &pm_orc_format, &pm_avro_format,
                                            NULL};
 

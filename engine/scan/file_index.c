@@ -1,0 +1,211 @@
+/* The container: a header that lists, for each column, the kind and place of each of its indexes.
+ */
+#include "engine/scan/file_index.h"
+
+#include "engine/base/limits.h"
+#include "engine/scan/index/index.h"
+
+#define MAGIC UINT64_C(0x00054E4ED01A35AE)
+
+enum { VERSION = 1, PREFIX_BYTES = 16 };
+
+#define KIND(name) (1U << PAIMON_##name)
+#define INTEGER_KINDS                                                                    \
+  (KIND(TINYINT) | KIND(SMALLINT) | KIND(INT) | KIND(BIGINT) | KIND(DATE) | KIND(TIME) | \
+   KIND(TIMESTAMP) | KIND(TIMESTAMP_LTZ))
+/* Not CHAR: ORC drops its trailing spaces, so the indexed value may not be the one that is read. */
+#define COMMON_KINDS (INTEGER_KINDS | KIND(FLOAT) | KIND(DOUBLE) | KIND(VARCHAR))
+
+/* Cheapest first. */
+static const struct index_kind {
+  const char *name;
+  unsigned types;
+  paimon_status (*search)(pm_index *index, const pm_leaf *keys, paimon_error *err);
+} kinds[] = {
+    {"bloom-filter", COMMON_KINDS | KIND(BINARY) | KIND(VARBINARY), pm_bloom_index_search},
+    {"bitmap", COMMON_KINDS | KIND(BOOLEAN), pm_bitmap_index_search},
+    {"range-bitmap", COMMON_KINDS | KIND(BOOLEAN) | KIND(DECIMAL), pm_range_index_search},
+    {"bsi", INTEGER_KINDS | KIND(DECIMAL), pm_bsi_index_search},
+};
+
+typedef struct place {
+  uint32_t start;
+  uint32_t size; /* 0 if there is no such index. */
+} place;
+
+typedef struct container {
+  pm_file *file;
+  const paimon_type *columns;
+  pm_buffer header; /* After the prefix. */
+  int64_t row_end;  /* No row from here on is asked about. */
+} container;
+
+/* Java writes names in modified UTF-8, where a character beyond 16 bits is two surrogates of three
+ * bytes each. */
+static bool is_name(pm_slice stored, const char *name) {
+  pm_input in = pm_input_of(stored);
+  for (pm_input text = pm_input_of(pm_slice_of(name)); text.left > 0;) {
+    if (text.next[0] < 0xF0 || text.left < 4) {
+      if (pm_input_byte(&in) != pm_input_byte(&text)) {
+        return false;
+      }
+      continue;
+    }
+    const uint8_t *c = pm_input_bytes(&text, 4).data;
+    const unsigned plane = ((c[0] & 7U) << 2 | (c[1] >> 4 & 3U)) - 1;
+    const uint8_t pair[] = {0xED, 0xA0 | plane,       0x80 | (c[1] & 15) << 2 | (c[2] >> 4 & 3),
+                            0xED, 0xB0 | (c[2] & 15), c[3]};
+    if (!pm_slice_equal(pm_input_bytes(&in, sizeof pair), (pm_slice){pair, sizeof pair})) {
+      return false;
+    }
+  }
+  return in.left == 0;
+}
+
+/* Fills in a place for each of `kinds`. */
+static paimon_status find_places(place *places, const container *c, const char *column,
+                                 paimon_error *err) {
+  pm_input in = pm_input_of(pm_buffer_slice(&c->header));
+  for (uint32_t columns = pm_input_be32(&in); columns > 0 && !in.failed; columns--) {
+    const bool wanted = is_name(pm_input_bytes(&in, pm_input_be16(&in)), column);
+    for (uint32_t indexes = pm_input_be32(&in); indexes > 0 && !in.failed; indexes--) {
+      const pm_slice kind = pm_input_bytes(&in, pm_input_be16(&in));
+      const uint32_t start = pm_input_be32(&in);
+      const uint32_t size = pm_input_be32(&in);
+      for (size_t i = 0; wanted && start != UINT32_MAX && i < PM_COUNT(kinds); i++) {
+        places[i] = pm_slice_is(kind, kinds[i].name) ? (place){start, size} : places[i];
+      }
+    }
+  }
+  return in.failed ? pm_corrupt(err, "the header of the file index is cut short") : PAIMON_OK;
+}
+
+/* The keys under which an index may have filed the values of `leaf`, or NULL for all. No key is
+ * wider than 64 bits: timestamps are cut to microseconds, and a larger decimal fails the write. */
+static paimon_status keys_of(const pm_leaf **out, pm_arena *arena, const pm_leaf *leaf,
+                             const paimon_type *type, paimon_error *err) {
+  const bool timestamp = pm_type_is_timestamp(type);
+  const bool wide = leaf->layout == PAIMON_LAYOUT_INT128;
+  *out = leaf;
+  if (timestamp || wide) {
+    pm_interval *intervals = PM_NEW(arena, pm_interval, leaf->interval_count + 1);
+    PM_ALLOCATED(intervals);
+    pm_leaf keys = *leaf;
+    keys.layout = PAIMON_LAYOUT_INT64;
+    keys.intervals = intervals;
+    const int64_t divisor = timestamp && wide ? 1000 : 1;
+    for (size_t i = 0; i < leaf->interval_count; i++) {
+      intervals[i].low.integer = pm_floor_divide(leaf->intervals[i].low.integer, divisor);
+      intervals[i].high.integer = pm_floor_divide(leaf->intervals[i].high.integer, divisor);
+    }
+    /* ORC reads a time in the last second of 1969 as one second later. */
+    const int64_t second = timestamp ? 1000000000 / pm_type_unit_nanos(type) : 0;
+    if (timestamp &&
+        pm_index_may_hold(leaf, (pm_value){.integer = 1}, (pm_value){.integer = second - 1})) {
+      intervals[keys.interval_count++] =
+          (pm_interval){.low = {.integer = 1 - second / divisor}, .high = {.integer = -1}};
+    }
+    const pm_predicate *made;
+    PM_TRY(pm_predicate_leaf(&made, arena, &keys, err));
+    *out = &made->leaf;
+  }
+  *out = (*out)->null && pm_leaf_has_all_values(*out) ? NULL : *out;
+  return PAIMON_OK;
+}
+
+typedef struct collector {
+  pm_ranges *out;
+  pm_range run;
+  int64_t end;
+} collector;
+
+static bool collect_row(uint32_t row, void *context) {
+  collector *rows = context;
+  if (row >= rows->end) {
+    return false;
+  }
+  if (row != rows->run.end) {
+    pm_ranges_add(rows->out, rows->run.start, rows->run.end);
+    rows->run.start = row;
+  }
+  rows->run.end = (int64_t)row + 1;
+  return true;
+}
+
+/* Adds rows to `out` only if it sets `*answered`. */
+static paimon_status search_index(pm_ranges *out, bool *answered, const container *c,
+                                  const struct index_kind *kind, place where, const pm_leaf *keys,
+                                  paimon_error *err) {
+  if ((uint64_t)where.start + where.size > c->file->size) {
+    return pm_corrupt(err, "it lies beyond the end");
+  }
+  pm_index index = {.file = c->file, .start = where.start, .size = where.size};
+  PM_ALLOCATED(index.rows = roaring_bitmap_create());
+  const paimon_status status =
+      where.size > PM_MAX_METADATA_BYTES ? PAIMON_OK : kind->search(&index, keys, err);
+  *answered = status == PAIMON_OK && index.known_rows > 0;
+  if (*answered) {
+    collector rows = {.out = out, .end = PM_MIN(index.known_rows, c->row_end)};
+    roaring_iterate(index.rows, collect_row, &rows);
+    pm_ranges_add(out, rows.run.start, rows.run.end);
+    pm_ranges_add(out, index.known_rows, c->row_end);
+  }
+  pm_bitmap_free(index.rows);
+  pm_arena_release(&index.arena);
+  return status;
+}
+
+static paimon_status leaf_rows(pm_ranges *out, const pm_leaf *leaf, void *context,
+                               paimon_error *err) {
+  const container *c = context;
+  const pm_field *column = &c->columns->fields[leaf->column];
+  place places[PM_COUNT(kinds)] = {0};
+  pm_arena arena = {0};
+  const pm_leaf *keys = NULL;
+  bool answered = false;
+  paimon_status status;
+  PM_STEP(find_places(places, c, column->name, err));
+  if (leaf->layout == column->type->layout) {
+    PM_STEP(keys_of(&keys, &arena, leaf, column->type, err));
+  }
+  for (size_t i = 0; keys != NULL && !answered && i < PM_COUNT(kinds); i++) {
+    if (places[i].size > 0 && (kinds[i].types >> column->type->kind & 1)) {
+      PM_STEP(pm_within(search_index(out, &answered, c, &kinds[i], places[i], keys, err), err,
+                        "%s index of column '%s'", kinds[i].name, column->name));
+    }
+  }
+  if (!answered) {
+    pm_ranges_add(out, 0, c->row_end);
+  }
+done:
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status pm_file_index_narrow(pm_ranges *rows, pm_file *index, const paimon_type *columns,
+                                   const pm_predicate *predicate, paimon_error *err) {
+  const size_t range_count = pm_ranges_count(rows);
+  if (predicate == NULL || range_count == 0) {
+    return PAIMON_OK;
+  }
+  uint8_t prefix[PREFIX_BYTES];
+  PM_TRY(pm_file_read(index, prefix, 0, sizeof prefix, err));
+  if (pm_load_be64(prefix) != MAGIC) {
+    return pm_corrupt(err, "not a file index");
+  }
+  if (pm_load_be32(prefix + 8) != VERSION) {
+    return PAIMON_OK;
+  }
+  const size_t header_size = pm_load_be32(prefix + 12);
+  if (header_size < sizeof prefix || header_size > PM_MAX_METADATA_BYTES) {
+    return pm_corrupt(err, "the file index cannot have a header of %zu bytes", header_size);
+  }
+  container c = {index, columns, .row_end = pm_ranges_at(rows, range_count - 1).end};
+  paimon_status status =
+      pm_file_read_buffer(&c.header, index, sizeof prefix, header_size - sizeof prefix, err);
+  if (status == PAIMON_OK) {
+    status = pm_predicate_narrow(rows, predicate, leaf_rows, &c, err);
+  }
+  pm_buffer_release(&c.header);
+  return status;
+}
