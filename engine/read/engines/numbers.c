@@ -1,0 +1,170 @@
+/* sum and product. Integers fail on overflow, while a decimal that outgrows its type turns NULL. */
+#include "engine/read/engines/aggregate.h"
+
+typedef struct arithmetic {
+  const paimon_type *type;
+  bool product;
+  pm_int128 largest; /* Of an integer type, or of a decimal's unscaled values. */
+  pm_int128 one;     /* A decimal's 1, unscaled. */
+} arithmetic;
+
+static pm_int128 power_of_ten(int32_t exponent) {
+  pm_int128 power = 1;
+  for (int32_t i = 0; i < exponent; i++) {
+    power *= 10;
+  }
+  return power;
+}
+
+static pm_uint128 magnitude(pm_int128 value) {
+  return value < 0 ? 0 - (pm_uint128)value : (pm_uint128)value;
+}
+
+/* Divides the 256-bit `a * b` by `divisor`. False if the quotient needs more than 127 bits. */
+static bool wide_divide(pm_uint128 *quotient, pm_uint128 *remainder, pm_uint128 a, pm_uint128 b,
+                        pm_uint128 divisor) {
+  *quotient = *remainder = 0;
+  for (int bit = 127; bit >= 0; bit--) {
+    *quotient *= 2;
+    *remainder *= 2;
+    if (*remainder >= divisor) {
+      *remainder -= divisor;
+      ++*quotient;
+    }
+    if ((b >> bit) & 1) {
+      *remainder += a % divisor;
+      const bool carry = *remainder >= divisor;
+      *remainder -= carry ? divisor : 0;
+      if (__builtin_add_overflow(*quotient, a / divisor + carry, quotient)) {
+        return false;
+      }
+    }
+    if (*quotient > PM_INT128_MAX) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* `a * b / divisor`, with halves rounded away from zero; NULL beyond `largest`. */
+static pm_value scale_by(pm_int128 a, pm_int128 b, pm_int128 divisor, pm_int128 largest) {
+  const pm_uint128 by = magnitude(divisor);
+  pm_uint128 quotient;
+  pm_uint128 remainder;
+  if (!__builtin_mul_overflow(magnitude(a), magnitude(b), &quotient)) {
+    remainder = quotient % by;
+    quotient /= by;
+  } else if (!wide_divide(&quotient, &remainder, magnitude(a), magnitude(b), by)) {
+    return PM_NULL_VALUE;
+  }
+  quotient += remainder >= by - remainder;
+  if (quotient > (pm_uint128)largest) {
+    return PM_NULL_VALUE;
+  }
+  const bool negative = ((a < 0) != (b < 0)) != (divisor < 0);
+  return (pm_value){.integer = negative ? -(pm_int128)quotient : (pm_int128)quotient};
+}
+
+/* Whether `a / b` has finitely many decimal digits. */
+static bool terminates(pm_int128 a, pm_int128 b) {
+  pm_uint128 rest = magnitude(b);
+  while (rest % 2 == 0) {
+    rest /= 2;
+  }
+  while (rest % 5 == 0) {
+    rest /= 5;
+  }
+  return magnitude(a) % rest == 0;
+}
+
+static paimon_status apply_decimal(pm_value *total, const arithmetic *math, pm_int128 value,
+                                   bool undo, paimon_error *err) {
+  if (math->product && undo) {
+    if (!terminates(total->integer, value)) {
+      return pm_invalid(err, "retracting from a product gives a decimal with endless digits");
+    }
+    *total = scale_by(total->integer, math->one, value, math->largest);
+  } else if (math->product) {
+    *total = scale_by(total->integer, value, math->one, math->largest);
+  } else {
+    pm_int128 sum;
+    const bool wrapped = undo ? __builtin_sub_overflow(total->integer, value, &sum)
+                              : __builtin_add_overflow(total->integer, value, &sum);
+    /* Java lets a sum of narrow decimals exceed their precision for as long as it fits 64 bits. */
+    const bool fits = math->type->layout == PAIMON_LAYOUT_INT64
+                          ? sum == (int64_t)sum
+                          : magnitude(sum) <= (pm_uint128)math->largest;
+    *total = fits && !wrapped ? (pm_value){.integer = sum} : PM_NULL_VALUE;
+  }
+  return PAIMON_OK;
+}
+
+/* One operation in double precision, rounded to FLOAT, equals that operation on floats. */
+static double apply_real(const arithmetic *math, double total, double value, bool undo) {
+  if (math->product) {
+    total = undo ? total / value : total * value;
+  } else {
+    total = undo ? total - value : total + value;
+  }
+  return math->type->kind == PAIMON_FLOAT ? (float)total : total;
+}
+
+static inline paimon_status apply(pm_value *total, const arithmetic *math, pm_value value,
+                                  bool undo, paimon_error *err) {
+  const bool real = pm_layout_is_real(math->type->layout);
+  if (value.null || (total->null && undo && math->product)) {
+    return PAIMON_OK;
+  }
+  if (total->null && !undo) {
+    *total = value;
+    return PAIMON_OK;
+  }
+  if (total->null) {
+    *total = real ? (pm_value){.real = -0.0} : (pm_value){.integer = 0};
+  }
+  if (real) {
+    total->real = apply_real(math, total->real, value.real, undo);
+    return PAIMON_OK;
+  }
+  if (math->product && undo && value.integer == 0) {
+    return pm_invalid(err, "retracting 0 from a product divides by zero");
+  }
+  if (math->type->kind == PAIMON_DECIMAL) {
+    return apply_decimal(total, math, value.integer, undo, err);
+  }
+  if (math->product) {
+    total->integer = undo ? total->integer / value.integer : total->integer * value.integer;
+  } else {
+    total->integer += undo ? -value.integer : value.integer;
+  }
+  return total->integer <= math->largest && total->integer >= ~math->largest
+             ? PAIMON_OK
+             : pm_invalid(err, "the %s overflows its type", math->product ? "product" : "sum");
+}
+
+paimon_status pm_fold_numbers(paimon_vector **out, const pm_fold *fold, paimon_error *err) {
+  const paimon_type *type = fold->aggregate->field->type;
+  arithmetic math = {.type = type, .product = fold->aggregate->function == PM_PRODUCT};
+  if (type->kind == PAIMON_DECIMAL) {
+    math.largest = power_of_ten(type->precision) - 1;
+    math.one = power_of_ten(type->scale);
+  } else {
+    math.largest = pm_layout_max(type->layout);
+  }
+  PM_TRY(pm_vector_of_type(out, type, fold->group_count, err));
+  for (size_t g = 0; g < fold->group_count; g++) {
+    pm_value total = PM_NULL_VALUE;
+    for (size_t row = fold->group_starts[g]; row < fold->group_starts[g + 1]; row++) {
+      const pm_value value = pm_vector_get(fold->column, row);
+      const int action = pm_step_action(fold->steps[row]);
+      if (fold->steps[row] & PM_SEED) {
+        total = value;
+      }
+      if (action != PM_SKIP) {
+        PM_TRY(apply(&total, &math, value, action == PM_RETRACT, err));
+      }
+    }
+    PM_TRY(pm_vector_append(*out, total, err));
+  }
+  return PAIMON_OK;
+}
