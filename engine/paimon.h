@@ -186,13 +186,58 @@ PAIMON_API paimon_status paimon_vector_json(paimon_text *out, const paimon_vecto
 PAIMON_API paimon_status paimon_type_text(paimon_text *out, const paimon_type *type,
                                           paimon_error *err);
 
+/* ---- Building vectors ---- */
+
+/* Builds one column from values in the forms that docs/sql.md accepts for writing. An append that
+ * fails adds nothing; with PAIMON_INVALID its message is the reason alone, and the caller names the
+ * column and the value. */
+typedef struct paimon_builder paimon_builder;
+
+/* Copies `type`. */
+PAIMON_API paimon_status paimon_builder_new(paimon_builder **out, const paimon_type *type,
+                                            paimon_error *err);
+PAIMON_API void paimon_builder_free(paimon_builder *builder);
+
+/* Fails if the type is NOT NULL. */
+PAIMON_API paimon_status paimon_builder_append_null(paimon_builder *builder, paimon_error *err);
+/* For booleans, numbers and variants. A string takes a number as Java prints it, so pass text
+ * where another spelling is wanted. */
+PAIMON_API paimon_status paimon_builder_append_int64(paimon_builder *builder, int64_t number,
+                                                     paimon_error *err);
+PAIMON_API paimon_status paimon_builder_append_double(paimon_builder *builder, double number,
+                                                      paimon_error *err);
+/* For every type: JSON for nested ones and variants, and the bytes as they are for binary. */
+PAIMON_API paimon_status paimon_builder_append_text(paimon_builder *builder, const char *text,
+                                                    size_t size, paimon_error *err);
+/* For binary, and for strings if the bytes are UTF-8. */
+PAIMON_API paimon_status paimon_builder_append_bytes(paimon_builder *builder, const void *bytes,
+                                                     size_t size, paimon_error *err);
+/* Exactly the value in a row of `vector`, which is of the same type; no check applies to it. */
+PAIMON_API paimon_status paimon_builder_append_row(paimon_builder *builder,
+                                                   const paimon_vector *vector, size_t row,
+                                                   paimon_error *err);
+
+PAIMON_API size_t paimon_builder_length(const paimon_builder *builder);
+/* The rows so far, to read or measure until the next change. Not for export or for writing. */
+PAIMON_API const paimon_vector *paimon_builder_vector(const paimon_builder *builder);
+/* Keeps at most the first `length` rows. */
+PAIMON_API void paimon_builder_truncate(paimon_builder *builder, size_t length);
+/* Hands over the rows, and leaves the builder empty and ready for more. */
+PAIMON_API paimon_status paimon_builder_finish(paimon_vector **out, paimon_builder *builder,
+                                               paimon_error *err);
+/* The same for builders of one length, as the columns of a batch. A failure changes none. */
+PAIMON_API paimon_status paimon_builder_finish_batch(paimon_vector **out,
+                                                     paimon_builder *const *builders, size_t count,
+                                                     paimon_error *err);
+
 /* ---- Arrow ---- */
 
-/* The Arrow type of `type`. Timestamps finer than microseconds become 64-bit nanoseconds. */
+/* The Arrow type of `type`. A timestamp keeps its stored unit, in 64 bits; a VECTOR is a fixed-size
+ * list, a MULTISET a map to counts, and a VARIANT a struct of its two parts. */
 PAIMON_API paimon_status paimon_type_export(struct ArrowSchema *out, const paimon_type *type,
                                             paimon_error *err);
 /* The vector as an array of that Arrow type, sharing memory wherever the layouts agree. It may
- * outlive the vector. Fails on a timestamp that Arrow cannot hold. */
+ * outlive the vector. Fails on what Arrow cannot hold: nanoseconds beyond 64 bits, a NULL key. */
 PAIMON_API paimon_status paimon_vector_export(struct ArrowArray *out, const paimon_vector *vector,
                                               const paimon_type *type, paimon_error *err);
 

@@ -271,7 +271,7 @@ size_t pm_utf8_take(pm_slice text, size_t *count) {
   return size;
 }
 
-static bool is_ascii(pm_slice text) {
+bool pm_is_ascii(pm_slice text) {
   uint8_t bits = 0;
   for (size_t i = 0; i < text.size; i++) {
     bits |= text.data[i];
@@ -282,7 +282,7 @@ static bool is_ascii(pm_slice text) {
 paimon_status pm_bytes_check(const paimon_type *type, pm_slice bytes, paimon_error *err) {
   const bool string = pm_type_is_string(type);
   size_t length = bytes.size;
-  if (string && !is_ascii(bytes)) {
+  if (string && !pm_is_ascii(bytes)) {
     const size_t valid = pm_utf8_valid_prefix(bytes);
     if (valid < bytes.size) {
       return pm_invalid(err, "not valid UTF-8 at byte %zu", valid);
@@ -296,6 +296,22 @@ paimon_status pm_bytes_check(const paimon_type *type, pm_slice bytes, paimon_err
                       string ? "characters" : "bytes");
   }
   return PAIMON_OK;
+}
+
+/* ---- Any value ---- */
+
+paimon_status pm_item_count_check(const paimon_type *type, size_t count, paimon_error *err) {
+  if (type->kind == PAIMON_VECTOR && count != (size_t)type->precision) {
+    return pm_invalid(err, "%s needs %d elements, not %zu", pm_type_label_of(type).text,
+                      type->precision, count);
+  }
+  return PAIMON_OK;
+}
+
+bool pm_child_is_required(const paimon_type *type, size_t index) {
+  const bool is_key = index == 0 && (type->kind == PAIMON_MAP || type->kind == PAIMON_MULTISET);
+  return !type->fields[index].type->nullable || is_key || type->kind == PAIMON_VECTOR ||
+         type->kind == PAIMON_VARIANT;
 }
 
 paimon_status pm_value_parse(pm_value *out, const paimon_type *type, pm_slice text,

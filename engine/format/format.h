@@ -33,6 +33,7 @@ typedef struct pm_footer {
   size_t size; /* Its memory, for the cache. */
   size_t group_count;
   const int64_t *group_starts; /* The first row of each group, then the file's row count. */
+  pm_slice arrow_schema; /* The value of the file's metadata key ARROW:schema, if it has one. */
 } pm_footer;
 
 static inline int64_t pm_footer_rows(const pm_footer *footer) {

@@ -186,6 +186,18 @@ static void parse_orders(pq_schema *schema, pm_input *in, size_t count) {
   }
 }
 
+static void parse_metadata(pm_footer *footer, pm_input *in, size_t count) {
+  for (size_t i = 0; i < count && !in->failed; i++) {
+    pm_slice texts[3] = {{0}}; /* By field id: the key at 1, the value at 2. */
+    PM_THRIFT_FIELDS (in, field) {
+      texts[field.id < PM_COUNT(texts) ? field.id : 0] = pm_thrift_bytes(in, field);
+    }
+    if (pm_slice_is(texts[1], "ARROW:schema")) {
+      footer->arrow_schema = texts[2];
+    }
+  }
+}
+
 static paimon_status parse_footer(pq_footer *footer, paimon_error *err) {
   pm_input input = pm_input_of(pm_buffer_slice(&footer->bytes));
   pm_input *in = &input;
@@ -205,6 +217,8 @@ static paimon_status parse_footer(pq_footer *footer, paimon_error *err) {
       for (size_t left = pm_thrift_list(in, field, PM_THRIFT_STRUCT); left > 0; left--) {
         PM_TRY(parse_group(footer, in, err));
       }
+    } else if (field.id == 5) {
+      parse_metadata(&footer->base, in, pm_thrift_list(in, field, PM_THRIFT_STRUCT));
     } else if (field.id == 6) {
       footer->created_by = pm_thrift_bytes(in, field);
     } else if (field.id == 7) {

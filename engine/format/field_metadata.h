@@ -1,0 +1,25 @@
+/* What Java says about single columns of a Parquet or ORC file. It keeps that in the file's
+ * ARROW:schema entry: an Arrow IPC message in base64. */
+#ifndef PAIMON_FORMAT_FIELD_METADATA_H
+#define PAIMON_FORMAT_FIELD_METADATA_H
+
+#include "engine/base/arena.h"
+
+typedef struct pm_metadata_entry {
+  pm_slice key;
+  pm_slice value;
+} pm_metadata_entry;
+
+typedef struct pm_field_metadata {
+  const pm_metadata_entry *entries;
+  size_t count;
+} pm_field_metadata;
+
+/* The entries of the top-level `column`, in `arena`. As in Java, there are none if `encoded` is not
+ * a well-formed schema. */
+paimon_status pm_field_metadata_read(pm_field_metadata *out, pm_arena *arena, pm_slice encoded,
+                                     const char *column, paimon_error *err);
+/* `data` is NULL if there is no such key. */
+pm_slice pm_field_metadata_get(const pm_field_metadata *metadata, const char *key);
+
+#endif

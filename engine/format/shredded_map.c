@@ -1,0 +1,217 @@
+#include "engine/format/shredded_map.h"
+
+#include "engine/base/json.h"
+#include "engine/base/limits.h"
+#include "engine/format/field_metadata.h"
+#include "engine/io/codec.h"
+
+#define OPTION(name) "paimon.map.shared-shredding." name
+
+typedef struct key {
+  int64_t id;
+  pm_slice name;
+} key;
+
+struct pm_shredded_map {
+  const key *keys; /* By ascending id. */
+  size_t key_count;
+  size_t column_count;
+};
+
+static paimon_status read_number(size_t *out, const pm_field_metadata *metadata, const char *name,
+                                 size_t most, paimon_error *err) {
+  int64_t number;
+  if (!pm_parse_int64(&number, pm_field_metadata_get(metadata, name)) || number < 0 ||
+      (size_t)number > most) {
+    return pm_corrupt(err, "%s is missing or out of range", name);
+  }
+  *out = (size_t)number;
+  return PAIMON_OK;
+}
+
+/* Java stores each byte as the character of that number. */
+static paimon_status decode_latin1(pm_slice *out, pm_arena *arena, pm_slice text,
+                                   paimon_error *err) {
+  uint8_t *bytes = PM_NEW(arena, uint8_t, text.size);
+  PM_ALLOCATED(bytes);
+  size_t size = 0;
+  for (size_t i = 0; i < text.size; i++) {
+    uint8_t byte = text.data[i];
+    if (byte >= 0x80) {
+      if ((byte & 0xFE) != 0xC2 || ++i == text.size) {
+        return pm_corrupt(err, "%s is malformed", OPTION("field-dict"));
+      }
+      byte = (uint8_t)(byte << 6 | (text.data[i] & 0x3F));
+    }
+    bytes[size++] = byte;
+  }
+  *out = (pm_slice){bytes, size};
+  return PAIMON_OK;
+}
+
+static paimon_status read_dictionary(pm_slice *out, pm_arena *scratch,
+                                     const pm_field_metadata *metadata, paimon_error *err) {
+  enum { LZ4_HEADER_SIZE = 8, BEST_RATIO = 1 << 15 };
+  const pm_slice codec = pm_field_metadata_get(metadata, OPTION("field-dict-compression"));
+  PM_TRY(decode_latin1(out, scratch, pm_field_metadata_get(metadata, OPTION("field-dict")), err));
+  if (pm_same_word(codec, "none")) {
+    return PAIMON_OK;
+  }
+  const bool lz4 = pm_same_word(codec, "lz4");
+  if (!lz4 && codec.data != NULL && !pm_same_word(codec, "zstd")) {
+    return pm_unsupported(err, "shared-shredding keys compressed with '%.*s' are not supported",
+                          (int)PM_MIN(codec.size, (size_t)40), codec.data);
+  }
+  size_t capacity;
+  PM_TRY(read_number(&capacity, metadata, OPTION("field-dict-original-size"),
+                     PM_MIN(out->size * BEST_RATIO, PM_MAX_METADATA_BYTES), err));
+  pm_input in = pm_input_of(*out);
+  pm_input_bytes(&in, lz4 ? LZ4_HEADER_SIZE : 0);
+  uint8_t *json = PM_NEW(scratch, uint8_t, capacity + PM_PADDING);
+  PM_ALLOCATED(out->data = json);
+  pm_codec_state state = {0};
+  const paimon_status status =
+      pm_decompress(json, capacity, &out->size, &state, lz4 ? PM_CODEC_LZ4 : PM_CODEC_ZSTD,
+                    (pm_slice){in.next, in.left}, err);
+  pm_codec_state_release(&state);
+  return status;
+}
+
+static int compare_keys(const void *a, const void *b) {
+  return PM_ORDER(((const key *)a)->id, ((const key *)b)->id);
+}
+
+static paimon_status read_keys(pm_shredded_map *plan, pm_arena *arena, pm_arena *scratch,
+                               const pm_field_metadata *metadata, paimon_error *err) {
+  pm_slice text;
+  const pm_json *json;
+  PM_TRY(read_dictionary(&text, scratch, metadata, err));
+  PM_TRY(pm_json_parse(&json, scratch, text, err));
+  if (json->kind != PM_JSON_OBJECT) {
+    return pm_corrupt(err, "%s is not an object", OPTION("field-dict"));
+  }
+  key *keys = PM_NEW(arena, key, json->count);
+  PM_ALLOCATED(plan->keys = keys);
+  for (const pm_json *member = json->first; member != NULL; member = member->next) {
+    key *next = &keys[plan->key_count++];
+    if (!pm_parse_int64(&next->id, member->text)) {
+      return pm_corrupt(err, "%s holds an id that is no integer", OPTION("field-dict"));
+    }
+    next->name.size = member->name.size;
+    PM_ALLOCATED(next->name.data = pm_arena_copy(arena, member->name.data, member->name.size));
+  }
+  qsort(keys, plan->key_count, sizeof *keys, compare_keys);
+  return PAIMON_OK;
+}
+
+/* The ROW to ask for, which the file must have whole: a missing column would read as NULLs. */
+static paimon_status stored_type(const paimon_type **out, pm_arena *arena, size_t column_count,
+                                 const paimon_type *value, const paimon_type *in_file,
+                                 paimon_error *err) {
+  const size_t count = column_count + 2;
+  pm_field *fields = PM_NEW(arena, pm_field, count);
+  PM_ALLOCATED(fields);
+  fields[0] = (pm_field){.name = "__field_mapping", .type = pm_type_array(arena, &pm_type_int)};
+  for (size_t i = 0; i < column_count; i++) {
+    fields[i + 1] = (pm_field){.name = pm_arena_format(arena, "__col_%zu", i),
+                               .type = pm_type_with_nullable(arena, value, true)};
+  }
+  fields[count - 1] =
+      (pm_field){.name = "__overflow", .type = pm_type_map(arena, &pm_type_int, value)};
+  for (size_t i = 0; i < count; i++) {
+    PM_ALLOCATED(fields[i].name);
+    PM_ALLOCATED(fields[i].type);
+    fields[i].id = (int32_t)i;
+    if (i + 1 < count && pm_type_find_name(in_file, fields[i].name, i) == PM_ABSENT) {
+      return pm_corrupt(err, "a shared-shredding map lacks its field '%s'", fields[i].name);
+    }
+  }
+  PM_ALLOCATED(*out = pm_type_row(arena, fields, count));
+  return PAIMON_OK;
+}
+
+static paimon_status make_plan(const pm_shredded_map **out, const paimon_type **stored,
+                               pm_arena *arena, pm_arena *scratch, const pm_footer *footer,
+                               const pm_field *column, paimon_error *err) {
+  pm_field_metadata metadata;
+  PM_TRY(pm_field_metadata_read(&metadata, scratch, footer->arrow_schema, column->name, err));
+  if (!pm_slice_is(pm_field_metadata_get(&metadata, "paimon.map.storage-layout"),
+                   "shared-shredding")) {
+    return PAIMON_OK;
+  }
+  const paimon_type *columns;
+  PM_TRY(footer->format->describe(&columns, scratch, footer, err));
+  const size_t position = pm_type_find_name(columns, column->name, 0);
+  /* Other writers carry the metadata over to plain maps. */
+  if (position == PM_ABSENT || columns->fields[position].type->kind != PAIMON_ROW) {
+    return PAIMON_OK;
+  }
+  const paimon_type *in_file = columns->fields[position].type;
+  size_t version;
+  PM_TRY(read_number(&version, &metadata, OPTION("version"), INT32_MAX, err));
+  if (version != 1) {
+    return pm_unsupported(err, "shared-shredding maps of version %zu are not supported", version);
+  }
+  pm_shredded_map *plan = PM_NEW(arena, pm_shredded_map, 1);
+  PM_ALLOCATED(plan);
+  PM_TRY(read_number(&plan->column_count, &metadata, OPTION("num-columns"), in_file->field_count,
+                     err));
+  PM_TRY(read_keys(plan, arena, scratch, &metadata, err));
+  PM_TRY(
+      stored_type(stored, arena, plan->column_count, column->type->fields[1].type, in_file, err));
+  *out = plan;
+  return PAIMON_OK;
+}
+
+paimon_status pm_shredded_map_plan(const pm_shredded_map **out, const paimon_type **stored,
+                                   pm_arena *arena, const pm_footer *footer, const pm_field *column,
+                                   paimon_error *err) {
+  pm_arena scratch = {0};
+  const paimon_status status = make_plan(out, stored, arena, &scratch, footer, column, err);
+  pm_arena_release(&scratch);
+  return status;
+}
+
+/* Adds an entry, unless its id is negative, which marks a column that is not in use. */
+static paimon_status append_entry(paimon_vector *maps, const pm_shredded_map *plan, pm_value id,
+                                  const paimon_vector *values, size_t row, paimon_error *err) {
+  if (!id.null && id.integer < 0) {
+    return PAIMON_OK;
+  }
+  const key *found = id.null ? NULL
+                             : bsearch(&(key){.id = (int64_t)id.integer}, plan->keys,
+                                       plan->key_count, sizeof(key), compare_keys);
+  if (found == NULL) {
+    return pm_corrupt(err, "a shared-shredding map has a key that is not in its dictionary");
+  }
+  PM_TRY(pm_vector_append_bytes(maps->children[0], found->name, err));
+  return pm_vector_append_range(maps->children[1], values, row, 1, err);
+}
+
+static paimon_status append_map(paimon_vector *maps, const pm_shredded_map *plan,
+                                const paimon_vector *stored, size_t row, paimon_error *err) {
+  const paimon_vector *mapping = stored->children[0];
+  const paimon_vector *overflow = stored->children[plan->column_count + 1];
+  const size_t first = pm_vector_offset(mapping, row);
+  if (pm_vector_offset(mapping, row + 1) - first != plan->column_count) {
+    return pm_corrupt(err, "a shared-shredding map does not name a key for each of its columns");
+  }
+  for (size_t i = 0; i < plan->column_count; i++) {
+    PM_TRY(append_entry(maps, plan, pm_vector_get(mapping->children[0], first + i),
+                        stored->children[i + 1], row, err));
+  }
+  for (size_t i = pm_vector_offset(overflow, row); i < pm_vector_offset(overflow, row + 1); i++) {
+    PM_TRY(append_entry(maps, plan, pm_vector_get(overflow->children[0], i), overflow->children[1],
+                        i, err));
+  }
+  return pm_vector_end_row(maps, err);
+}
+
+paimon_status pm_shredded_map_append(paimon_vector *maps, const pm_shredded_map *plan,
+                                     const paimon_vector *stored, paimon_error *err) {
+  for (size_t row = 0; row < stored->length; row++) {
+    PM_TRY(pm_vector_is_null(stored, row) ? pm_vector_append_nulls(maps, 1, err)
+                                          : append_map(maps, plan, stored, row, err));
+  }
+  return PAIMON_OK;
+}

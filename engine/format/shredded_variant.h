@@ -1,0 +1,21 @@
+/* Variants that Parquet stores shredded. Each level is a group of `value`, in the Variant encoding,
+ * and `typed_value`: a scalar, a list of such groups, or a group of them by key. The top one also
+ * has the `metadata`. */
+#ifndef PAIMON_FORMAT_SHREDDED_VARIANT_H
+#define PAIMON_FORMAT_SHREDDED_VARIANT_H
+
+#include "engine/data/variant.h"
+
+typedef struct pm_shredded_variant pm_shredded_variant;
+
+/* Whether a variant column that a file describes as `stored` is shredded. */
+bool pm_variant_is_shredded(const paimon_type *stored);
+/* Checks the shape of `stored`, which the plan borrows. */
+paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, pm_arena *arena,
+                                       const paimon_type *stored, paimon_error *err);
+/* Appends one row of `stored`, which is not NULL, to a VARIANT vector. */
+paimon_status pm_shredded_variant_append(paimon_vector *variants, const pm_shredded_variant *plan,
+                                         pm_variant_writer *writer, const paimon_vector *stored,
+                                         size_t row, paimon_error *err);
+
+#endif
