@@ -208,6 +208,21 @@ static paimon_status read_stripes(pm_orc_footer *footer, pm_slice message, paimo
   return PAIMON_OK;
 }
 
+static paimon_status read_metadata(pm_orc_footer *footer, pm_slice message, paimon_error *err) {
+  pm_input in = pm_input_of(message);
+  for (pm_proto_field field, name, value; pm_proto_next(&field, &in);) {
+    if (field.number == PM_ORC_FOOTER_METADATA &&
+        pm_proto_find(&name, field.bytes, PM_ORC_METADATA_NAME, PM_PROTO_BYTES) &&
+        pm_slice_is(name.bytes, "ARROW:schema") &&
+        pm_proto_find(&value, field.bytes, PM_ORC_METADATA_VALUE, PM_PROTO_BYTES)) {
+      const uint8_t *kept = pm_arena_copy(&footer->arena, value.bytes.data, value.bytes.size);
+      PM_ALLOCATED(kept);
+      footer->base.arrow_schema = (pm_slice){kept, value.bytes.size};
+    }
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status parse_footer(pm_orc_footer *footer, pm_slice message, paimon_error *err) {
   uint64_t fields[PM_ORC_FOOTER_WRITER + 1] = {0};
   if (!read_integers(fields, PM_COUNT(fields), message) ||
@@ -221,6 +236,7 @@ static paimon_status parse_footer(pm_orc_footer *footer, pm_slice message, paimo
   footer->writer = fields[PM_ORC_FOOTER_WRITER];
   PM_TRY(read_types(footer, message, err));
   PM_TRY(read_stripes(footer, message, err));
+  PM_TRY(read_metadata(footer, message, err));
   if ((uint64_t)pm_footer_rows(&footer->base) != fields[PM_ORC_FOOTER_ROWS]) {
     return pm_corrupt(err, "the ORC footer counts %" PRIu64 " rows, but its stripes %" PRId64,
                       fields[PM_ORC_FOOTER_ROWS], pm_footer_rows(&footer->base));
