@@ -1,9 +1,8 @@
 #include "engine/format/parquet/page.h"
 
-#include <zlib.h>
-
 #include "engine/base/limits.h"
 #include "engine/format/parquet/thrift.h"
+#include "engine/io/crc32.h"
 
 void pm_pq_reading_release(pq_reading *reading) {
   pm_codec_state_release(&reading->codec);
@@ -113,10 +112,6 @@ static paimon_status decompress_framed(uint8_t *to, size_t capacity, size_t *siz
 
 static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *state,
                                 int32_t compression, pm_slice from, paimon_error *err) {
-  static const pm_codec codecs[] = {[PQ_SNAPPY] = PM_CODEC_SNAPPY,
-                                    [PQ_GZIP] = PM_CODEC_GZIP,
-                                    [PQ_ZSTD] = PM_CODEC_ZSTD,
-                                    [PQ_LZ4_RAW] = PM_CODEC_LZ4};
   size_t size = from.size;
   if (compression == PQ_BROTLI) {
     return pm_unsupported(err, "Parquet compression 'brotli' is not supported");
@@ -129,7 +124,8 @@ static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *st
   } else if (compression == PQ_LZO) {
     PM_TRY(decompress_framed(to, expected, &size, state, PM_CODEC_LZO, from, err));
   } else if (compression != PQ_LZ4) {
-    PM_TRY(pm_decompress(to, expected, &size, state, codecs[compression], from, err));
+    PM_TRY(pm_decompress(to, expected, &size, state, pq_codec_of((pq_compression)compression), from,
+                         err));
   } else if (decompress_framed(to, expected, &size, state, PM_CODEC_LZ4, from, err) != PAIMON_OK ||
              size != expected) {
     /* Writers outside Hadoop used the same number for bare blocks. */
@@ -171,7 +167,7 @@ paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_c
     return bad_header(where.offset, err);
   }
   const pm_slice body = {stored->data + header.size, (size_t)header.stored_size};
-  if (header.has_checksum && crc32_z(0, body.data, body.size) != header.checksum) {
+  if (header.has_checksum && pm_crc32(body) != header.checksum) {
     return pm_corrupt(err, "the page at byte %lld fails its checksum", (long long)where.offset);
   }
   pq_raw_page *page = raw_page_new(&header);

@@ -23,6 +23,14 @@ static inline int64_t pq_group_rows(const pq_reading *reading) {
 
 void pm_pq_reading_release(pq_reading *reading);
 
+/* For the compressions that are one bare block. */
+static inline pm_codec pq_codec_of(pq_compression compression) {
+  return compression == PQ_ZSTD     ? PM_CODEC_ZSTD
+         : compression == PQ_SNAPPY ? PM_CODEC_SNAPPY
+         : compression == PQ_GZIP   ? PM_CODEC_GZIP
+                                    : PM_CODEC_LZ4;
+}
+
 typedef struct pq_page_header {
   size_t size; /* Of the header itself. */
   int32_t type;

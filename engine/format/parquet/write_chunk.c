@@ -1,0 +1,362 @@
+#include "engine/format/parquet/write_chunk.h"
+
+#include "engine/base/limits.h"
+#include "engine/format/parquet/runs.h"
+#include "engine/io/crc32.h"
+
+void pm_pq_writing_release(pq_writing *writing) {
+  pm_codec_state_release(&writing->codec);
+  pm_buffer_release(&writing->numbers);
+  pm_buffer_release(&writing->encoded);
+  pm_buffer_release(&writing->compressed);
+}
+
+static const pq_node *leaf_of(const pq_chunk_writer *chunk) {
+  return &chunk->settings.leaf->node;
+}
+
+/* ---- Pages ---- */
+
+/* Hadoop's reader takes pieces that fit its buffer of 256 KiB, also when they do not compress. */
+static paimon_status compress_framed(pm_buffer *out, pm_codec_state *state, pm_slice body,
+                                     paimon_error *err) {
+  enum { PIECE = 128 << 10 };
+  for (size_t done = 0; done < body.size; done += PIECE) {
+    const pm_slice piece = {body.data + done, PM_MIN(body.size - done, (size_t)PIECE)};
+    const size_t head = out->size;
+    PM_ALLOCATED(pm_buffer_extend(out, 8));
+    PM_TRY(pm_compress(out, state, PM_CODEC_LZ4, 0, piece, err));
+    pm_store_be32(out->data + head, (uint32_t)piece.size);
+    pm_store_be32(out->data + head + 4, (uint32_t)(out->size - head - 8));
+  }
+  return PAIMON_OK;
+}
+
+/* Replaces `*body` with its stored form. */
+static paimon_status compress_body(pm_slice *body, pq_writing *writing, pq_compression compression,
+                                   paimon_error *err) {
+  if (compression == PQ_UNCOMPRESSED) {
+    return PAIMON_OK;
+  }
+  pm_buffer *out = &writing->compressed;
+  const int level = compression == PQ_ZSTD ? writing->zstd_level : 0;
+  out->size = 0;
+  PM_TRY(compression == PQ_LZ4
+             ? compress_framed(out, &writing->codec, *body, err)
+             : pm_compress(out, &writing->codec, pq_codec_of(compression), level, *body, err));
+  *body = pm_buffer_slice(out);
+  return PAIMON_OK;
+}
+
+static paimon_status put_page(pm_buffer *out, pq_chunk_writer *chunk, pq_writing *writing,
+                              pq_page_type type, pq_encoding encoding, size_t count, pm_slice body,
+                              paimon_error *err) {
+  if (body.size > PM_MAX_BLOCK_BYTES || count > PM_MAX_VALUES) {
+    return pm_unsupported(err, "a row of '%s' is too large for a Parquet page",
+                          chunk->settings.leaf->dotted_path);
+  }
+  pm_slice stored = body;
+  PM_TRY(compress_body(&stored, writing, chunk->settings.compression, err));
+  const size_t start = out->size;
+  pm_thrift_output header = {out, 0};
+  pm_thrift_put_i32(&header, 1, (int32_t)type);
+  pm_thrift_put_i32(&header, 2, (int32_t)body.size);
+  pm_thrift_put_i32(&header, 3, (int32_t)stored.size);
+  pm_thrift_put_i32(&header, 4, (int32_t)pm_crc32(stored));
+  pm_thrift_output details = pm_thrift_put_struct(&header, type == PQ_DATA_PAGE ? 5 : 7);
+  pm_thrift_put_i32(&details, 1, (int32_t)count);
+  pm_thrift_put_i32(&details, 2, (int32_t)encoding);
+  if (type == PQ_DATA_PAGE) {
+    pm_thrift_put_i32(&details, 3, PQ_RLE);
+    pm_thrift_put_i32(&details, 4, PQ_RLE);
+  }
+  pm_thrift_end(&details);
+  pm_thrift_end(&header);
+  chunk->plain_size += (int64_t)(out->size - start + body.size);
+  pm_buffer_append(out, stored.data, stored.size);
+  return pm_buffer_check(out, err);
+}
+
+static uint32_t *scratch_numbers(pq_writing *writing, size_t count) {
+  writing->numbers.size = 0;
+  return pm_buffer_extend(&writing->numbers, count * sizeof(uint32_t));
+}
+
+static paimon_status put_levels(pq_writing *writing, const pm_buffer *levels, uint8_t max,
+                                bool all_max, paimon_error *err) {
+  pm_buffer *out = &writing->encoded;
+  const size_t start = out->size;
+  if (max == 0) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_buffer_check(levels, err));
+  PM_ALLOCATED(pm_buffer_extend(out, 4));
+  if (all_max) {
+    pm_pq_put_repeat(out, max, levels->size, pq_bits_for(max));
+  } else {
+    uint32_t *numbers = scratch_numbers(writing, levels->size);
+    PM_ALLOCATED(numbers);
+    for (size_t i = 0; i < levels->size; i++) {
+      numbers[i] = levels->data[i];
+    }
+    pm_pq_put_runs(out, numbers, levels->size, pq_bits_for(max));
+  }
+  pm_store_le32(out->data + start, (uint32_t)(out->size - start - 4));
+  return PAIMON_OK;
+}
+
+/* Gives up for the rest of the chunk when the dictionary is full, or saves nothing on its first
+ * page. */
+static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
+  pq_dictionary *dictionary = &chunk->dictionary;
+  pm_buffer *out = &writing->encoded;
+  const size_t count = chunk->page_values;
+  const size_t start = out->size;
+  const uint32_t known = dictionary->count;
+  if (!chunk->settings.use_dictionary || chunk->gave_up_dictionary || (count == 0 && known == 0)) {
+    return false;
+  }
+  uint32_t *indexes = scratch_numbers(writing, count);
+  if (indexes != NULL &&
+      pm_pq_dictionary_encode(indexes, dictionary, chunk->plain.data, (size_t)leaf_of(chunk)->width,
+                              count, writing->dictionary_bytes)) {
+    const unsigned bits = pq_bits_for((dictionary->count - 1) | 1);
+    pm_buffer_byte(out, (uint8_t)bits);
+    pm_pq_put_runs(out, indexes, count, bits);
+    if (known > 0 || out->size - start + dictionary->plain.size < chunk->plain.size) {
+      chunk->dictionary_encoded_pages++;
+      return true;
+    }
+  }
+  out->size = start;
+  pm_pq_dictionary_truncate(dictionary, known);
+  chunk->gave_up_dictionary = true;
+  return false;
+}
+
+static void put_booleans(pm_buffer *out, const uint8_t *values, size_t count) {
+  const size_t start = out->size;
+  pm_buffer_zeros(out, (count + 7) / 8);
+  for (size_t i = 0; !out->failed && i < count; i++) {
+    out->data[start + i / 8] |= (uint8_t)((values[i] != 0) << (i % 8));
+  }
+}
+
+static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimon_error *err) {
+  const pq_node *leaf = leaf_of(chunk);
+  const size_t nulls = chunk->page_levels - chunk->page_values;
+  pm_buffer *body = &writing->encoded;
+  PM_TRY(pm_buffer_check(&chunk->plain, err));
+  pm_pq_statistics_add_page(&chunk->statistics, leaf, chunk->plain.data, chunk->page_values, nulls);
+
+  body->size = 0;
+  PM_TRY(put_levels(writing, &chunk->repeats, leaf->repeat, false, err));
+  PM_TRY(put_levels(writing, &chunk->definitions, leaf->definition, nulls == 0, err));
+  const pq_encoding encoding = put_indexes(chunk, writing) ? PQ_PLAIN_DICTIONARY : PQ_PLAIN;
+  if (leaf->physical == PQ_BOOLEAN) {
+    put_booleans(body, chunk->plain.data, chunk->page_values);
+  } else if (encoding == PQ_PLAIN) {
+    pm_buffer_append(body, chunk->plain.data, chunk->plain.size);
+  }
+  PM_TRY(pm_buffer_check(body, err));
+
+  pq_location location = {{(int64_t)chunk->pages.size, 0}, chunk->rows};
+  PM_TRY(put_page(&chunk->pages, chunk, writing, PQ_DATA_PAGE, encoding, chunk->page_levels,
+                  pm_buffer_slice(body), err));
+  location.extent.size = (int64_t)chunk->pages.size - location.extent.offset;
+  pm_buffer_append(&chunk->locations, &location, sizeof location);
+  chunk->rows += (int64_t)chunk->page_rows;
+  chunk->levels += (int64_t)chunk->page_levels;
+  chunk->page_rows = chunk->page_levels = chunk->page_values = 0;
+  chunk->plain.size = chunk->repeats.size = chunk->definitions.size = 0;
+  return pm_buffer_check(&chunk->locations, err);
+}
+
+/* ---- Adding rows ---- */
+
+/* A place among entries, or the distance between two. */
+typedef struct position {
+  size_t rows;
+  size_t levels;
+  size_t values;
+} position;
+
+/* The whole rows from `at` on that the page, which is not full, has room for. */
+static position measure(const pq_chunk_writer *chunk, const pq_writing *writing,
+                        const pq_entries *entries, position at) {
+  const pq_node *leaf = leaf_of(chunk);
+  const size_t width = (size_t)leaf->width;
+  const size_t most_rows = writing->page_rows - chunk->page_rows;
+  const size_t most_bytes = writing->page_bytes - chunk->plain.size - chunk->repeats.size;
+  const size_t left = entries->count - at.levels;
+  if (entries->repeats == NULL && entries->definitions == NULL && width > 0) {
+    const size_t count = PM_MIN(PM_MIN(left, most_rows), (most_bytes + width - 1) / width);
+    return (position){count, count, count};
+  }
+  position taken = {0};
+  for (size_t bytes = 0; taken.levels < left; taken.levels++) {
+    const size_t i = at.levels + taken.levels;
+    if (entries->repeats == NULL || entries->repeats[i] == 0) {
+      if (taken.rows == most_rows || bytes >= most_bytes) {
+        break;
+      }
+      taken.rows++;
+    }
+    bytes += leaf->repeat > 0;
+    if (entries->definitions == NULL || entries->definitions[i] == leaf->definition) {
+      bytes +=
+          width > 0 ? width : 4 + pm_vector_bytes(entries->values, at.values + taken.values).size;
+      taken.values++;
+    }
+  }
+  return taken;
+}
+
+static void add_levels(pm_buffer *to, const uint8_t *levels, size_t start, size_t count,
+                       uint8_t otherwise) {
+  uint8_t *added = pm_buffer_extend(to, count);
+  if (added != NULL && levels != NULL) {
+    memcpy(added, levels + start, count);
+  } else if (added != NULL) {
+    memset(added, otherwise, count);
+  }
+}
+
+paimon_status pm_pq_chunk_add(pq_chunk_writer *chunk, pq_writing *writing,
+                              const pq_entries *entries, paimon_error *err) {
+  const pq_node *leaf = leaf_of(chunk);
+  for (position at = {0}; at.levels < entries->count;) {
+    const position taken = measure(chunk, writing, entries, at);
+    if (leaf->repeat > 0) {
+      add_levels(&chunk->repeats, entries->repeats, at.levels, taken.levels, 0);
+    }
+    if (leaf->definition > 0) {
+      add_levels(&chunk->definitions, entries->definitions, at.levels, taken.levels,
+                 leaf->definition);
+    }
+    pm_pq_put_plain(&chunk->plain, leaf, entries->values, at.values, taken.values);
+    chunk->page_rows += taken.rows;
+    chunk->page_levels += taken.levels;
+    chunk->page_values += taken.values;
+    at.levels += taken.levels;
+    at.values += taken.values;
+    if (chunk->page_rows == writing->page_rows ||
+        chunk->plain.size + chunk->repeats.size >= writing->page_bytes) {
+      PM_TRY(end_page(chunk, writing, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+size_t pm_pq_chunk_finished_size(const pq_chunk_writer *chunk) {
+  return chunk->dictionary_page.size + chunk->pages.size;
+}
+
+size_t pm_pq_chunk_pending_size(const pq_chunk_writer *chunk) {
+  return chunk->plain.size + chunk->repeats.size + chunk->definitions.size +
+         chunk->dictionary.plain.size;
+}
+
+/* ---- Finishing ---- */
+
+paimon_status pm_pq_chunk_finish(pq_chunk_writer *chunk, pq_writing *writing, paimon_error *err) {
+  if (chunk->page_rows > 0) {
+    PM_TRY(end_page(chunk, writing, err));
+  }
+  if (chunk->dictionary.count == 0) {
+    return PAIMON_OK;
+  }
+  return put_page(&chunk->dictionary_page, chunk, writing, PQ_DICTIONARY_PAGE, PQ_PLAIN_DICTIONARY,
+                  chunk->dictionary.count, pm_buffer_slice(&chunk->dictionary.plain), err);
+}
+
+static void put_offset_index(pm_buffer *out, const pq_chunk_writer *chunk, int64_t pages_start) {
+  const size_t count = PM_ITEM_COUNT(chunk->locations, pq_location);
+  pm_thrift_output index = {out, 0};
+  pm_thrift_put_list(&index, 1, PM_THRIFT_STRUCT, count);
+  for (size_t i = 0; i < count; i++) {
+    const pq_location *location = &PM_ITEMS(chunk->locations, pq_location)[i];
+    pm_thrift_output item = {out, 0};
+    pm_thrift_put_i64(&item, 1, pages_start + location->extent.offset);
+    pm_thrift_put_i32(&item, 2, (int32_t)location->extent.size);
+    pm_thrift_put_i64(&item, 3, location->first_row);
+    pm_thrift_end(&item);
+  }
+  pm_thrift_end(&index);
+}
+
+static void put_page_count(pm_buffer *out, pq_page_type type, pq_encoding encoding, int32_t count) {
+  pm_thrift_output item = {out, 0};
+  pm_thrift_put_i32(&item, 1, (int32_t)type);
+  pm_thrift_put_i32(&item, 2, (int32_t)encoding);
+  pm_thrift_put_i32(&item, 3, count);
+  pm_thrift_end(&item);
+}
+
+static void put_metadata(pm_thrift_output *to, const pq_chunk_writer *chunk, int64_t start) {
+  const pq_leaf_plan *leaf = chunk->settings.leaf;
+  const int32_t indexed = chunk->dictionary_encoded_pages;
+  const int32_t plain = (int32_t)PM_ITEM_COUNT(chunk->locations, pq_location) - indexed;
+  pm_thrift_put_i32(to, 1, (int32_t)leaf->node.physical);
+  pm_thrift_put_list(to, 2, PM_THRIFT_I32, (size_t)1 + (indexed > 0) + (plain > 0));
+  pm_thrift_item_integer(to->out, PQ_RLE);
+  if (indexed > 0) {
+    pm_thrift_item_integer(to->out, PQ_PLAIN_DICTIONARY);
+  }
+  if (plain > 0) {
+    pm_thrift_item_integer(to->out, PQ_PLAIN);
+  }
+  pm_thrift_put_list(to, 3, PM_THRIFT_BINARY, leaf->depth);
+  pm_buffer_append(to->out, leaf->path.data, leaf->path.size);
+  pm_thrift_put_i32(to, 4, (int32_t)chunk->settings.compression);
+  pm_thrift_put_i64(to, 5, chunk->levels);
+  pm_thrift_put_i64(to, 6, chunk->plain_size);
+  pm_thrift_put_i64(to, 7, (int64_t)pm_pq_chunk_finished_size(chunk));
+  pm_thrift_put_i64(to, 9, start + (int64_t)chunk->dictionary_page.size);
+  if (indexed > 0) {
+    pm_thrift_put_i64(to, 11, start);
+  }
+  pm_thrift_output statistics = pm_thrift_put_struct(to, 12);
+  pm_pq_statistics_put(&statistics, &chunk->statistics, &leaf->node);
+  pm_thrift_put_list(to, 13, PM_THRIFT_STRUCT, (size_t)2 * (indexed > 0) + (plain > 0));
+  if (indexed > 0) {
+    put_page_count(to->out, PQ_DICTIONARY_PAGE, PQ_PLAIN_DICTIONARY, 1);
+    put_page_count(to->out, PQ_DATA_PAGE, PQ_PLAIN_DICTIONARY, indexed);
+  }
+  if (plain > 0) {
+    put_page_count(to->out, PQ_DATA_PAGE, PQ_PLAIN, plain);
+  }
+  pm_thrift_end(to);
+}
+
+void pm_pq_chunk_describe(pm_buffer *metadata, pm_buffer *indexes, const pq_chunk_writer *chunk,
+                          int64_t start, int64_t indexes_start) {
+  const size_t bounds_at = indexes->size;
+  pm_pq_statistics_put_index(indexes, &chunk->statistics);
+  const size_t offsets_at = indexes->size;
+  put_offset_index(indexes, chunk, start + (int64_t)chunk->dictionary_page.size);
+
+  pm_thrift_output column = {metadata, 0};
+  pm_thrift_put_i64(&column, 2, 0);
+  pm_thrift_output details = pm_thrift_put_struct(&column, 3);
+  put_metadata(&details, chunk, start);
+  pm_thrift_put_i64(&column, 4, indexes_start + (int64_t)offsets_at);
+  pm_thrift_put_i32(&column, 5, (int32_t)(indexes->size - offsets_at));
+  if (offsets_at > bounds_at) {
+    pm_thrift_put_i64(&column, 6, indexes_start + (int64_t)bounds_at);
+    pm_thrift_put_i32(&column, 7, (int32_t)(offsets_at - bounds_at));
+  }
+  pm_thrift_end(&column);
+}
+
+void pm_pq_chunk_reset(pq_chunk_writer *chunk) {
+  pm_buffer_release(&chunk->plain);
+  pm_buffer_release(&chunk->repeats);
+  pm_buffer_release(&chunk->definitions);
+  pm_pq_dictionary_release(&chunk->dictionary);
+  pm_pq_statistics_release(&chunk->statistics);
+  pm_buffer_release(&chunk->dictionary_page);
+  pm_buffer_release(&chunk->pages);
+  pm_buffer_release(&chunk->locations);
+  *chunk = (pq_chunk_writer){.settings = chunk->settings};
+}

@@ -1,0 +1,80 @@
+/* One stored column of the row group being written. Values gather in plain form until they fill a
+ * page, which is then encoded, compressed and kept until the group is complete. */
+#ifndef PAIMON_FORMAT_PARQUET_WRITE_CHUNK_H
+#define PAIMON_FORMAT_PARQUET_WRITE_CHUNK_H
+
+#include "engine/format/parquet/directory.h"
+#include "engine/format/parquet/write_schema.h"
+#include "engine/format/parquet/write_statistics.h"
+#include "engine/format/parquet/write_values.h"
+
+/* What the chunks of a file share. */
+typedef struct pq_writing {
+  size_t page_bytes;
+  size_t page_rows;
+  size_t dictionary_bytes;
+  int zstd_level;
+  pm_codec_state codec;
+  pm_buffer numbers;
+  pm_buffer encoded;
+  pm_buffer compressed;
+} pq_writing;
+
+void pm_pq_writing_release(pq_writing *writing);
+
+/* How a column is written. */
+typedef struct pq_chunk_settings {
+  const pq_leaf_plan *leaf;
+  pq_compression compression;
+  bool use_dictionary;
+} pq_chunk_settings;
+
+/* Starts zeroed, but for `settings`. */
+typedef struct pq_chunk_writer {
+  pq_chunk_settings settings;
+
+  /* The page being filled. */
+  pm_buffer plain;
+  pm_buffer repeats;
+  pm_buffer definitions;
+  size_t page_rows;
+  size_t page_levels;
+  size_t page_values;
+
+  pq_dictionary dictionary;
+  bool gave_up_dictionary;
+  pq_statistics statistics;
+
+  pm_buffer dictionary_page;
+  pm_buffer pages;
+  pm_buffer locations; /* pq_location, with offsets into `pages`. */
+  int32_t dictionary_encoded_pages;
+  int64_t rows;
+  int64_t levels;
+  int64_t plain_size; /* Of all pages, were they not compressed. */
+} pq_chunk_writer;
+
+/* Whole rows of one leaf. */
+typedef struct pq_entries {
+  size_t count;
+  const uint8_t *repeats;      /* NULL if all are 0. */
+  const uint8_t *definitions;  /* NULL if all are the highest. */
+  const paimon_vector *values; /* One for each entry of the highest definition level. */
+} pq_entries;
+
+paimon_status pm_pq_chunk_add(pq_chunk_writer *chunk, pq_writing *writing,
+                              const pq_entries *entries, paimon_error *err);
+/* The bytes of its finished pages, and those that still wait to be compressed. */
+size_t pm_pq_chunk_finished_size(const pq_chunk_writer *chunk);
+size_t pm_pq_chunk_pending_size(const pq_chunk_writer *chunk);
+
+/* Completes `dictionary_page` and `pages`, which go into the file in that order. */
+paimon_status pm_pq_chunk_finish(pq_chunk_writer *chunk, pq_writing *writing, paimon_error *err);
+/* For a finished chunk at `start`: appends its indexes to `indexes`, which will lie at
+ * `indexes_start`, and its ColumnChunk struct to `metadata`. */
+void pm_pq_chunk_describe(pm_buffer *metadata, pm_buffer *indexes, const pq_chunk_writer *chunk,
+                          int64_t start, int64_t indexes_start);
+/* Frees its memory, and leaves it ready for the next row group. */
+void pm_pq_chunk_reset(pq_chunk_writer *chunk);
+
+#endif

@@ -1,0 +1,162 @@
+#include "engine/format/parquet/write_levels.h"
+
+/* The entries that reach some node. Those at `definition` are alive, and stand for a row of that
+ * node's vector; the others ended above it, in a NULL or an empty list. */
+typedef struct trail {
+  size_t count;
+  uint32_t *rows; /* Owns the memory of all three arrays. */
+  uint8_t *repeats;
+  uint8_t *definitions;
+  uint8_t definition;
+  uint8_t repeat;
+} trail;
+
+typedef struct shredder {
+  pq_chunk_writer *next_chunk;
+  pq_writing *writing;
+  paimon_error *err;
+} shredder;
+
+static bool allocate(trail *t, size_t count) {
+  t->count = count;
+  t->rows = malloc(count * (sizeof *t->rows + 2));
+  if (t->rows != NULL) {
+    t->repeats = (uint8_t *)(t->rows + count);
+    t->definitions = t->repeats + count;
+  }
+  return t->rows != NULL;
+}
+
+/* Follows `from` into a field. The caller frees `to->rows`, also after a failure. */
+static paimon_status enter_field(trail *to, const trail *from, const paimon_type *parent,
+                                 size_t index, const paimon_vector *vector, const shredder *s) {
+  paimon_error *err = s->err;
+  const bool optional = pq_is_optional(parent, index);
+  *to = (trail){.definition = (uint8_t)(from->definition + optional), .repeat = from->repeat};
+  if (!allocate(to, from->count)) {
+    return pm_no_memory(err);
+  }
+  memcpy(to->rows, from->rows, from->count * sizeof *to->rows);
+  memcpy(to->repeats, from->repeats, from->count);
+  bool has_null = false;
+  for (size_t i = 0; i < from->count; i++) {
+    const bool alive = from->definitions[i] == from->definition;
+    const bool null = alive && pm_vector_is_null(vector, from->rows[i]);
+    to->definitions[i] = (uint8_t)(from->definitions[i] + (optional & alive & !null));
+    has_null |= null;
+  }
+  if (!has_null || optional) {
+    return PAIMON_OK;
+  }
+  const char *path = s->next_chunk->settings.leaf->dotted_path;
+  return parent->layout == PAIMON_LAYOUT_LIST && parent->field_count == 2 && index == 0
+             ? pm_invalid(err, "'%s': Parquet cannot hold a NULL key of a MAP or MULTISET", path)
+             : pm_invalid(err, "'%s': '%s' is NOT NULL, but is given NULL", path,
+                          parent->fields[index].name);
+}
+
+static size_t item_count(const trail *t, size_t i, const paimon_vector *list) {
+  return t->definitions[i] != t->definition
+             ? 0
+             : pm_vector_offset(list, t->rows[i] + 1) - pm_vector_offset(list, t->rows[i]);
+}
+
+/* Follows `from` to the items of a list. */
+static paimon_status enter_items(trail *to, const trail *from, const paimon_vector *list,
+                                 paimon_error *err) {
+  size_t count = 0;
+  for (size_t i = 0; i < from->count; i++) {
+    count += PM_MAX(item_count(from, i, list), (size_t)1);
+  }
+  *to =
+      (trail){.definition = (uint8_t)(from->definition + 1), .repeat = (uint8_t)(from->repeat + 1)};
+  if (!allocate(to, count)) {
+    return pm_no_memory(err);
+  }
+  for (size_t i = 0, at = 0; i < from->count; i++) {
+    const size_t items = item_count(from, i, list);
+    to->rows[at] = 0;
+    to->definitions[at] = from->definitions[i];
+    for (size_t item = 0; item < items; item++) {
+      to->rows[at + item] = (uint32_t)(pm_vector_offset(list, from->rows[i]) + item);
+      to->repeats[at + item] = to->repeat;
+      to->definitions[at + item] = to->definition;
+    }
+    to->repeats[at] = from->repeats[i];
+    at += PM_MAX(items, (size_t)1);
+  }
+  return PAIMON_OK;
+}
+
+/* Spoils `t->rows`. */
+static paimon_status add_leaf(shredder *s, trail *t, const paimon_vector *vector) {
+  size_t alive = 0;
+  for (size_t i = 0; i < t->count; i++) {
+    t->rows[alive] = t->rows[i];
+    alive += t->definitions[i] == t->definition;
+  }
+  paimon_vector *values;
+  PM_TRY(pm_vector_take(&values, vector, t->rows, alive, s->err));
+  const pq_entries entries = {t->count, t->repeat > 0 ? t->repeats : NULL,
+                              alive < t->count ? t->definitions : NULL, values};
+  const paimon_status status = pm_pq_chunk_add(s->next_chunk++, s->writing, &entries, s->err);
+  pm_release(values);
+  return status;
+}
+
+/* Adds child `index` of `parent`, to whose rows or items `from` leads. */
+static paimon_status add_field(shredder *s, const trail *from, const paimon_type *parent,
+                               size_t index, const paimon_vector *vector) {
+  const paimon_type *type = parent->fields[index].type;
+  trail field = {0};
+  trail items = {0};
+  paimon_status status;
+  PM_STEP(enter_field(&field, from, parent, index, vector, s));
+  if (!pm_type_is_nested(type)) {
+    PM_STEP(add_leaf(s, &field, vector));
+  } else if (type->layout == PAIMON_LAYOUT_LIST) {
+    PM_STEP(enter_items(&items, &field, vector, s->err));
+  }
+  for (size_t i = 0; i < type->field_count; i++) {
+    PM_STEP(add_field(s, items.rows != NULL ? &items : &field, type, i, vector->children[i]));
+  }
+
+done:
+  free(field.rows);
+  free(items.rows);
+  return status;
+}
+
+/* A scalar column without NULLs needs no levels worked out. */
+static paimon_status add_dense(shredder *s, const paimon_vector *vector, size_t start,
+                               size_t count) {
+  paimon_vector *values;
+  PM_TRY(pm_vector_slice(&values, vector, start, count, s->err));
+  const pq_entries entries = {.count = count, .values = values};
+  const paimon_status status = pm_pq_chunk_add(s->next_chunk++, s->writing, &entries, s->err);
+  pm_release(values);
+  return status;
+}
+
+paimon_status pm_pq_add_rows(pq_chunk_writer *chunks, pq_writing *writing,
+                             const paimon_type *columns, const paimon_vector *batch, size_t start,
+                             size_t count, paimon_error *err) {
+  shredder s = {chunks, writing, err};
+  trail root = {0};
+  if (!allocate(&root, count)) {
+    return pm_no_memory(err);
+  }
+  memset(root.repeats, 0, 2 * count);
+  for (size_t i = 0; i < count; i++) {
+    root.rows[i] = (uint32_t)(start + i);
+  }
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < columns->field_count; i++) {
+    const paimon_vector *vector = batch->children[i];
+    status = vector->validity == NULL && !pm_type_is_nested(columns->fields[i].type)
+                 ? add_dense(&s, vector, start, count)
+                 : add_field(&s, &root, columns, i, vector);
+  }
+  free(root.rows);
+  return status;
+}
