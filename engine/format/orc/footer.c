@@ -211,7 +211,7 @@ static paimon_status read_stripes(pm_orc_footer *footer, pm_slice message, paimo
 static paimon_status read_metadata(pm_orc_footer *footer, pm_slice message, paimon_error *err) {
   pm_input in = pm_input_of(message);
   for (pm_proto_field field, name, value; pm_proto_next(&field, &in);) {
-    if (field.number == PM_ORC_FOOTER_METADATA &&
+    if (field.number == PM_ORC_FOOTER_USER_METADATA &&
         pm_proto_find(&name, field.bytes, PM_ORC_METADATA_NAME, PM_PROTO_BYTES) &&
         pm_slice_is(name.bytes, "ARROW:schema") &&
         pm_proto_find(&value, field.bytes, PM_ORC_METADATA_VALUE, PM_PROTO_BYTES)) {
