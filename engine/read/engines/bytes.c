@@ -1,4 +1,5 @@
 /* Functions that make one string of bytes out of two: listagg and the unions of bitmaps. */
+#include "engine/data/java_string.h"
 #include "engine/read/engines/aggregate.h"
 #include "engine/read/engines/bitmap_union.h"
 
@@ -11,23 +12,6 @@ typedef struct joiner {
   size_t turn;
   pm_bitmap_union bitmaps;
 } joiner;
-
-/* Java's Character.isWhitespace on each character, which leaves out the no-break spaces. */
-static bool is_blank(pm_slice text) {
-  for (size_t i = 0; i < text.size; i++) {
-    uint32_t c = text.data[i];
-    if ((c & 0xF0) == 0xE0 && i + 2 < text.size) {
-      c = (c & 0xF) << 12 | (text.data[i + 1] & 0x3FU) << 6 | (text.data[i + 2] & 0x3FU);
-      i += 2;
-    }
-    if (!((c >= 0x09 && c <= 0x0D) || (c >= 0x1C && c <= 0x20) || c == 0x1680 ||
-          (c >= 0x2000 && c <= 0x200A && c != 0x2007) || c == 0x2028 || c == 0x2029 ||
-          c == 0x205F || c == 0x3000)) {
-      return false;
-    }
-  }
-  return true;
-}
 
 /* Takes the text up to the next delimiter off `*rest`. An empty delimiter splits at spaces. */
 static pm_slice next_token(pm_slice *rest, pm_slice delimiter) {
@@ -53,7 +37,7 @@ static paimon_status append_new_tokens(joiner *j, pm_buffer *out, pm_slice text,
   }
   while (text.size > 0) {
     const pm_slice token = next_token(&text, delimiter);
-    if (!is_blank(token) && pm_map_get(&j->tokens, token) != j->turn) {
+    if (!pm_java_is_blank(token) && pm_map_get(&j->tokens, token) != j->turn) {
       PM_TRY(pm_map_put(&j->tokens, token, j->turn, err));
       append_token(out, delimiter, token);
     }
@@ -92,7 +76,7 @@ static paimon_status join(joiner *j, pm_slice left, pm_slice right, paimon_error
 }
 
 static bool counts(const joiner *j, pm_value value) {
-  return !value.null && !(j->aggregate->function == PM_LISTAGG && is_blank(value.bytes));
+  return !value.null && !(j->aggregate->function == PM_LISTAGG && pm_java_is_blank(value.bytes));
 }
 
 static paimon_status add(joiner *j, pm_value left, pm_value right, paimon_error *err) {

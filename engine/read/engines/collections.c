@@ -1,6 +1,7 @@
 /* Functions on arrays and maps. The accumulator lists items of the column's children, which are
  * copied only once, at the end. Where Java's order is that of a hash table, items keep the order in
  * which they first came. */
+#include "engine/data/java_string.h"
 #include "engine/read/engines/identity.h"
 
 #define NO_ITEM UINT32_MAX
@@ -152,18 +153,6 @@ static paimon_status make_tidy(collector *c, bool by_sequence, paimon_error *err
   return put_all(c, old, has_keys(c->aggregate) && !trusted, by_sequence, INT64_MAX, err);
 }
 
-/* Orders UTF-8 as Java orders strings, by UTF-16 units: U+E000 to U+FFFF come last. */
-static int compare_as_utf16(pm_slice a, pm_slice b) {
-  for (size_t i = 0; i < a.size && i < b.size; i++) {
-    if (a.data[i] != b.data[i]) {
-      const int left = a.data[i] + ((a.data[i] | 1) == 0xEF ? 0x100 : 0);
-      const int right = b.data[i] + ((b.data[i] | 1) == 0xEF ? 0x100 : 0);
-      return left - right;
-    }
-  }
-  return PM_ORDER(a.size, b.size);
-}
-
 /* merge_map_with_keytime: the later time wins, and a NULL value removes its key. */
 static paimon_status put_by_time(collector *c, uint32_t item, paimon_error *err) {
   const paimon_type *row = c->aggregate->field->type->fields[1].type;
@@ -187,7 +176,7 @@ static paimon_status put_by_time(collector *c, uint32_t item, paimon_error *err)
     if (!pm_type_is_string(row->fields[c->aggregate->time_field].type)) {
       return pm_invalid(err, "%s needs a time field of type STRING", c->aggregate->name);
     }
-    if (compare_as_utf16(pm_vector_bytes(times, item), pm_vector_bytes(times, *entry)) <= 0) {
+    if (pm_java_string_compare(pm_vector_bytes(times, item), pm_vector_bytes(times, *entry)) <= 0) {
       return PAIMON_OK;
     }
   }

@@ -1,4 +1,5 @@
 /* sum and product. Integers fail on overflow, while a decimal that outgrows its type turns NULL. */
+#include "engine/data/decimal.h"
 #include "engine/read/engines/aggregate.h"
 
 typedef struct arithmetic {
@@ -7,18 +8,6 @@ typedef struct arithmetic {
   pm_int128 largest; /* Of an integer type, or of a decimal's unscaled values. */
   pm_int128 one;     /* A decimal's 1, unscaled. */
 } arithmetic;
-
-static pm_int128 power_of_ten(int32_t exponent) {
-  pm_int128 power = 1;
-  for (int32_t i = 0; i < exponent; i++) {
-    power *= 10;
-  }
-  return power;
-}
-
-static pm_uint128 magnitude(pm_int128 value) {
-  return value < 0 ? 0 - (pm_uint128)value : (pm_uint128)value;
-}
 
 /* Divides the 256-bit `a * b` by `divisor`. False if the quotient needs more than 127 bits. */
 static bool wide_divide(pm_uint128 *quotient, pm_uint128 *remainder, pm_uint128 a, pm_uint128 b,
@@ -48,13 +37,13 @@ static bool wide_divide(pm_uint128 *quotient, pm_uint128 *remainder, pm_uint128 
 
 /* `a * b / divisor`, with halves rounded away from zero; NULL beyond `largest`. */
 static pm_value scale_by(pm_int128 a, pm_int128 b, pm_int128 divisor, pm_int128 largest) {
-  const pm_uint128 by = magnitude(divisor);
+  const pm_uint128 by = pm_magnitude(divisor);
   pm_uint128 quotient;
   pm_uint128 remainder;
-  if (!__builtin_mul_overflow(magnitude(a), magnitude(b), &quotient)) {
+  if (!__builtin_mul_overflow(pm_magnitude(a), pm_magnitude(b), &quotient)) {
     remainder = quotient % by;
     quotient /= by;
-  } else if (!wide_divide(&quotient, &remainder, magnitude(a), magnitude(b), by)) {
+  } else if (!wide_divide(&quotient, &remainder, pm_magnitude(a), pm_magnitude(b), by)) {
     return PM_NULL_VALUE;
   }
   quotient += remainder >= by - remainder;
@@ -67,14 +56,14 @@ static pm_value scale_by(pm_int128 a, pm_int128 b, pm_int128 divisor, pm_int128 
 
 /* Whether `a / b` has finitely many decimal digits. */
 static bool terminates(pm_int128 a, pm_int128 b) {
-  pm_uint128 rest = magnitude(b);
+  pm_uint128 rest = pm_magnitude(b);
   while (rest % 2 == 0) {
     rest /= 2;
   }
   while (rest % 5 == 0) {
     rest /= 5;
   }
-  return magnitude(a) % rest == 0;
+  return pm_magnitude(a) % rest == 0;
 }
 
 static paimon_status apply_decimal(pm_value *total, const arithmetic *math, pm_int128 value,
@@ -93,7 +82,7 @@ static paimon_status apply_decimal(pm_value *total, const arithmetic *math, pm_i
     /* Java lets a sum of narrow decimals exceed their precision for as long as it fits 64 bits. */
     const bool fits = math->type->layout == PAIMON_LAYOUT_INT64
                           ? sum == (int64_t)sum
-                          : magnitude(sum) <= (pm_uint128)math->largest;
+                          : pm_magnitude(sum) <= (pm_uint128)math->largest;
     *total = fits && !wrapped ? (pm_value){.integer = sum} : PM_NULL_VALUE;
   }
   return PAIMON_OK;
@@ -146,8 +135,8 @@ paimon_status pm_fold_numbers(paimon_vector **out, const pm_fold *fold, paimon_e
   const paimon_type *type = fold->aggregate->field->type;
   arithmetic math = {.type = type, .product = fold->aggregate->function == PM_PRODUCT};
   if (type->kind == PAIMON_DECIMAL) {
-    math.largest = power_of_ten(type->precision) - 1;
-    math.one = power_of_ten(type->scale);
+    math.largest = pm_powers_of_ten[type->precision] - 1;
+    math.one = pm_powers_of_ten[type->scale];
   } else {
     math.largest = pm_layout_max(type->layout);
   }

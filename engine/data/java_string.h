@@ -1,0 +1,13 @@
+/* What Java's String says of text that is held as UTF-8. */
+#ifndef PAIMON_DATA_JAVA_STRING_H
+#define PAIMON_DATA_JAVA_STRING_H
+
+#include "engine/base/bytes.h"
+
+/* Whether Character.isWhitespace holds for every character; it does not for no-break spaces. */
+bool pm_java_is_blank(pm_slice text);
+/* The order of UTF-16 units, in which U+E000 to U+FFFF come last. */
+int pm_java_string_compare(pm_slice a, pm_slice b);
+uint32_t pm_java_string_hash(pm_slice text);
+
+#endif

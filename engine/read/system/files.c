@@ -1,0 +1,233 @@
+/* $files and $file_key_ranges: the live data files, at every level. */
+#include "engine/data/cast.h"
+#include "engine/data/java_string.h"
+#include "engine/data/java_text.h"
+#include "engine/data/text.h"
+#include "engine/meta/binary_row.h"
+#include "engine/meta/paths.h"
+#include "engine/read/system/sheet.h"
+#include "engine/scan/live.h"
+
+/* A column of the table, and where the file at hand has its statistics. */
+typedef struct column {
+  const pm_field *field;
+  const paimon_type *stored; /* NULL if the file lacks the column. */
+  size_t position;           /* PM_ABSENT if there are none. */
+} column;
+
+typedef struct lister {
+  pm_sheet *sheet;
+  column *columns; /* In the table's order; NULL if statistics are not shown. */
+  column **by_name;
+} lister;
+
+/* Java prints the address of a byte array, where hex at least says something. */
+static void print_value(pm_buffer *out, const paimon_type *type, pm_value value) {
+  if (value.null) {
+    pm_buffer_text(out, "null");
+  } else if (type->layout == PAIMON_LAYOUT_BYTES && !pm_type_is_string(type)) {
+    pm_hex_print(out, value.bytes);
+  } else {
+    pm_java_to_string(out, type, &value);
+  }
+}
+
+static void put_key(pm_sheet *sheet, const pm_schema *schema, pm_slice key) {
+  if (pm_row_field_count(key) == 0) {
+    pm_cell_null(sheet);
+    return;
+  }
+  pm_buffer_byte(&sheet->text, '[');
+  for (size_t i = 0; i < schema->key_row->field_count; i++) {
+    const paimon_type *type = schema->key_row->fields[i].type;
+    pm_buffer_text(&sheet->text, i == 0 ? "" : ", ");
+    print_value(&sheet->text, type, pm_sheet_field(sheet, key, i, type));
+  }
+  pm_buffer_byte(&sheet->text, ']');
+  pm_cell_text(sheet);
+}
+
+/* Gives the statistics at `position` to the column that the stored field has become, if any. */
+static size_t place_field(const lister *l, const pm_field *stored, size_t position, size_t hint) {
+  const size_t found = pm_type_find_id(l->sheet->store->schema->row, stored->id, hint);
+  if (found == PM_ABSENT) {
+    return hint;
+  }
+  l->columns[found].stored = stored->type;
+  l->columns[found].position = position;
+  return found;
+}
+
+/* Places the named fields of `row`, or all of them; `numbered` if that is the statistics' order. */
+static void place_fields(const lister *l, const paimon_type *row, const pm_names *names,
+                         bool numbered, bool dense) {
+  const size_t count = names->items != NULL ? names->count : row->field_count;
+  size_t hint = 0;
+  size_t last = 0;
+  size_t known = 0;
+  for (size_t i = 0; i < count; i++) {
+    const size_t field = names->items != NULL ? pm_type_find_name(row, names->items[i], last) : i;
+    if (field != PM_ABSENT) {
+      last = field;
+      hint = place_field(l, &row->fields[field], !numbered ? PM_ABSENT : dense ? i : known++, hint);
+    }
+  }
+}
+
+static void locate_stats(const lister *l, const pm_schema *schema, const pm_data_file *file) {
+  const bool dense = file->stats_columns.items != NULL;
+  for (size_t i = 0; i < l->sheet->store->schema->row->field_count; i++) {
+    l->columns[i].stored = NULL;
+    l->columns[i].position = PM_ABSENT;
+  }
+  place_fields(l, schema->row, &file->write_columns, !dense, false);
+  if (dense) {
+    place_fields(l, schema->row, &file->stats_columns, true, true);
+  }
+}
+
+/* A bound that does not survive the cast to the column's present type is unknown. */
+static paimon_status print_cast(pm_buffer *out, const column *c, pm_value value,
+                                paimon_error *err) {
+  paimon_vector *stored = NULL;
+  paimon_vector *present = NULL;
+  PM_TRY(pm_vector_repeat(&stored, c->stored, value, 1, err));
+  paimon_error refusal;
+  const paimon_status status = pm_cast(&present, stored, c->stored, c->field->type, &refusal);
+  const bool known = status == PAIMON_OK && !pm_type_is_nested(c->field->type);
+  print_value(out, c->field->type, known ? pm_vector_get(present, 0) : PM_NULL_VALUE);
+  pm_release(stored);
+  pm_release(present);
+  return status == PAIMON_NO_MEMORY ? pm_no_memory(err) : PAIMON_OK;
+}
+
+static void print_bound(pm_sheet *sheet, const column *c, pm_slice bounds) {
+  pm_value value = PM_NULL_VALUE;
+  if (c->position < pm_row_field_count(bounds) && !pm_type_is_nested(c->stored)) {
+    value = pm_sheet_field(sheet, bounds, c->position, c->stored);
+  }
+  if (value.null || pm_type_equal(c->stored, c->field->type)) {
+    print_value(&sheet->text, c->field->type, value);
+  } else {
+    pm_sheet_note(sheet, print_cast(&sheet->text, c, value, sheet->err));
+  }
+}
+
+static void print_null_count(pm_buffer *out, const column *c, const pm_data_file *file) {
+  const pm_stats *stats = &file->value_stats;
+  const int64_t count = c->stored == NULL                       ? file->rows
+                        : c->position < stats->null_count_count ? stats->null_counts[c->position]
+                                                                : -1;
+  print_value(out, &pm_type_bigint, (pm_value){.integer = count, .null = count < 0});
+}
+
+/* "{a=1, b=null}" of `bounds`, or of the null counts if that is NULL. */
+static void put_stats(const lister *l, const pm_data_file *file, const pm_slice *bounds) {
+  pm_sheet *sheet = l->sheet;
+  const bool none =
+      file->stats_columns.items == NULL && pm_row_field_count(file->value_stats.min) == 0;
+  pm_buffer_byte(&sheet->text, '{');
+  for (size_t i = 0; !none && i < sheet->store->schema->row->field_count; i++) {
+    const column *c = l->by_name[i];
+    pm_buffer_text(&sheet->text, i == 0 ? "" : ", ");
+    pm_buffer_text(&sheet->text, c->field->name);
+    pm_buffer_byte(&sheet->text, '=');
+    if (bounds != NULL) {
+      print_bound(sheet, c, *bounds);
+    } else {
+      print_null_count(&sheet->text, c, file);
+    }
+  }
+  pm_buffer_byte(&sheet->text, '}');
+  pm_cell_text(sheet);
+}
+
+static paimon_status append_names(paimon_vector *list, const pm_names *names, paimon_error *err) {
+  if (names->items == NULL) {
+    return pm_vector_append_nulls(list, 1, err);
+  }
+  for (size_t i = 0; i < names->count; i++) {
+    PM_TRY(pm_vector_append_bytes(list->children[0], pm_slice_of(names->items[i]), err));
+  }
+  return pm_vector_end_row(list, err);
+}
+
+static paimon_status put_details(const lister *l, const pm_schema *schema,
+                                 const pm_data_file *file) {
+  pm_sheet *sheet = l->sheet;
+  locate_stats(l, schema, file);
+  put_stats(l, file, NULL);
+  put_stats(l, file, &file->value_stats.min);
+  put_stats(l, file, &file->value_stats.max);
+  pm_cell_integer(sheet, file->min_sequence);
+  pm_cell_integer(sheet, file->max_sequence);
+  pm_cell_count(sheet, file->creation_time);
+  pm_cell_count(sheet, file->delete_rows);
+  pm_cell_string(sheet, file->source == PM_SOURCE_APPEND    ? "APPEND"
+                        : file->source == PM_SOURCE_COMPACT ? "COMPACT"
+                                                            : NULL);
+  pm_cell_count(sheet, file->first_row_id);
+  return append_names(pm_cell_nested(sheet), &file->write_columns, sheet->err);
+}
+
+static paimon_status put_file(const lister *l, const pm_entry *entry) {
+  pm_sheet *sheet = l->sheet;
+  const pm_data_file *file = &entry->file;
+  const pm_schema *schema;
+  PM_TRY(pm_store_schema(&schema, sheet->store, file->schema_id, sheet->err));
+  pm_cell_partition(sheet, entry->partition);
+  pm_cell_integer(sheet, entry->bucket);
+  PM_TRY(pm_path_of_data(&sheet->text, sheet->store, entry, NULL, sheet->err));
+  pm_cell_text(sheet);
+  pm_cell_string(sheet, pm_path_extension(file->name));
+  pm_cell_integer(sheet, file->schema_id);
+  pm_cell_integer(sheet, file->level);
+  pm_cell_integer(sheet, file->rows);
+  pm_cell_integer(sheet, file->size);
+  put_key(sheet, schema, file->min_key);
+  put_key(sheet, schema, file->max_key);
+  if (l->columns != NULL) {
+    PM_TRY(put_details(l, schema, file));
+  } else {
+    pm_cell_count(sheet, file->first_row_id);
+  }
+  return pm_sheet_end_row(sheet);
+}
+
+static paimon_status put_files(const lister *l) {
+  const pm_store *store = l->sheet->store;
+  pm_live live = {0};
+  paimon_status status = pm_live_add_snapshot(&live, store, store->snapshot, NULL, l->sheet->err);
+  for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
+    const pm_entry *entry = PM_ITEMS(live.files, pm_live_file)[i].entry;
+    if (entry->bucket != PM_BUCKET_POSTPONE) {
+      status = put_file(l, entry);
+    }
+  }
+  pm_live_release(&live);
+  return status;
+}
+
+static int compare_names(const void *a, const void *b) {
+  return pm_java_string_compare(pm_slice_of((*(column *const *)a)->field->name),
+                                pm_slice_of((*(column *const *)b)->field->name));
+}
+
+paimon_status pm_list_files(pm_sheet *sheet) {
+  paimon_error *err = sheet->err;
+  const paimon_type *row = sheet->store->schema->row;
+  lister l = {.sheet = sheet};
+  PM_ALLOCATED(l.columns = PM_NEW(&sheet->arena, column, row->field_count));
+  PM_ALLOCATED(l.by_name = PM_NEW(&sheet->arena, column *, row->field_count));
+  for (size_t i = 0; i < row->field_count; i++) {
+    l.columns[i].field = &row->fields[i];
+    l.by_name[i] = &l.columns[i];
+  }
+  qsort(l.by_name, row->field_count, sizeof(column *), compare_names);
+  return put_files(&l);
+}
+
+paimon_status pm_list_file_key_ranges(pm_sheet *sheet) {
+  const lister l = {.sheet = sheet};
+  return put_files(&l);
+}

@@ -1,0 +1,242 @@
+/* $snapshots, $tags, $branches, $consumers and $statistics. Whatever another process removes
+ * between listing and reading is left out. */
+#include <inttypes.h>
+
+#include "engine/data/calendar.h"
+#include "engine/data/parse.h"
+#include "engine/read/system/sheet.h"
+
+static paimon_status put_snapshot(pm_sheet *sheet, const pm_snapshot *snapshot) {
+  pm_cell_integer(sheet, snapshot->id);
+  pm_cell_integer(sheet, snapshot->schema_id);
+  pm_cell_string(sheet, snapshot->commit_user);
+  pm_cell_integer(sheet, snapshot->commit_identifier);
+  pm_cell_string(sheet, snapshot->commit_kind);
+  pm_cell_integer(sheet, snapshot->time_millis);
+  pm_cell_string(sheet, snapshot->base.name);
+  pm_cell_string(sheet, snapshot->delta.name);
+  pm_cell_string(sheet, snapshot->changelog.name);
+  pm_cell_member(sheet, snapshot->json, "totalRecordCount");
+  pm_cell_member(sheet, snapshot->json, "deltaRecordCount");
+  pm_cell_member(sheet, snapshot->json, "changelogRecordCount");
+  pm_cell_member(sheet, snapshot->json, "watermark");
+  pm_cell_member(sheet, snapshot->json, "nextRowId");
+  pm_cell_string(sheet, pm_json_string(snapshot->json, "operation"));
+  return pm_within(pm_sheet_end_row(sheet), sheet->err, "'%s/snapshot/snapshot-%" PRId64 "'",
+                   sheet->store->branch.path, snapshot->id);
+}
+
+static paimon_status unless_gone(paimon_status status) {
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+}
+
+paimon_status pm_list_snapshots(pm_sheet *sheet) {
+  const pm_branch *branch = &sheet->store->branch;
+  pm_ids ids;
+  PM_TRY(pm_branch_ids(&ids, &sheet->arena, branch, "snapshot", sheet->err));
+  for (size_t i = 0; i < ids.count; i++) {
+    pm_snapshot *snapshot;
+    paimon_status status = pm_branch_snapshot(&snapshot, branch, ids.items[i], sheet->err);
+    if (status == PAIMON_OK) {
+      status = put_snapshot(sheet, snapshot);
+      pm_release(snapshot);
+    }
+    PM_TRY(unless_gone(status));
+  }
+  return PAIMON_OK;
+}
+
+/* A LocalDateTime as Jackson writes it: [year, month, day, hour, minute, second, nanosecond], of
+ * which the last two may be missing. */
+static bool parse_local_time(int64_t *millis, const pm_json *list) {
+  static const int64_t limits[] = {999999, 12, 31, 23, 59, 59, 999999999};
+  int64_t parts[PM_COUNT(limits)] = {0};
+  if (list->kind != PM_JSON_ARRAY || list->count < 5 || list->count > PM_COUNT(limits)) {
+    return false;
+  }
+  size_t i = 0;
+  for (const pm_json *part = list->first; part != NULL; part = part->next, i++) {
+    if (!pm_parse_int64(&parts[i], part->text) || parts[i] < 0 || parts[i] > limits[i]) {
+      return false;
+    }
+  }
+  const int64_t days = pm_days_of_date((pm_date){parts[0], (int)parts[1], (int)parts[2]});
+  *millis = days * PM_MILLIS_PER_DAY + ((parts[3] * 60 + parts[4]) * 60 + parts[5]) * 1000 +
+            parts[6] / PM_NANOS_PER_MILLI;
+  return true;
+}
+
+/* Seconds with a fraction, as Java's Duration prints them: PT1H30M0.5S. */
+static bool print_duration(pm_buffer *out, const pm_json *number) {
+  static const paimon_type nanos_type = {
+      .kind = PAIMON_DECIMAL, .layout = PAIMON_LAYOUT_INT128, .precision = 27, .scale = 9};
+  pm_value nanos;
+  paimon_error ignored;
+  if (pm_value_parse(&nanos, &nanos_type, number->text, &ignored) != PAIMON_OK || nanos.null ||
+      nanos.integer < 0) {
+    return false;
+  }
+  const int64_t seconds = (int64_t)(nanos.integer / PM_NANOS_PER_SECOND);
+  int fraction = (int)(nanos.integer % PM_NANOS_PER_SECOND);
+  pm_buffer_text(out, "PT");
+  if (seconds >= 3600) {
+    pm_buffer_format(out, "%" PRId64 "H", seconds / 3600);
+  }
+  if (seconds % 3600 >= 60) {
+    pm_buffer_format(out, "%" PRId64 "M", seconds % 3600 / 60);
+  }
+  if (fraction != 0) {
+    int digits = 9;
+    for (; fraction % 10 == 0; fraction /= 10) {
+      digits--;
+    }
+    pm_buffer_format(out, "%" PRId64 ".%0*dS", seconds % 60, digits, fraction);
+  } else if (seconds % 60 != 0 || seconds == 0) {
+    pm_buffer_format(out, "%" PRId64 "S", seconds % 60);
+  }
+  return true;
+}
+
+static paimon_status put_tag(pm_sheet *sheet, const char *name, const pm_snapshot *tag) {
+  const pm_json *created = pm_json_member(tag->json, "tagCreateTime");
+  const pm_json *retained = pm_json_member(tag->json, "tagTimeRetained");
+  int64_t created_millis = -1;
+  if ((created != NULL && !parse_local_time(&created_millis, created)) ||
+      (retained != NULL && !print_duration(&sheet->text, retained))) {
+    return pm_corrupt(sheet->err, "its creation time or retention is malformed");
+  }
+  pm_cell_string(sheet, name);
+  pm_cell_integer(sheet, tag->id);
+  pm_cell_integer(sheet, tag->schema_id);
+  pm_cell_integer(sheet, tag->time_millis);
+  pm_cell_member(sheet, tag->json, "totalRecordCount");
+  pm_cell_count(sheet, created_millis);
+  if (retained != NULL) {
+    pm_cell_text(sheet);
+  } else {
+    pm_cell_null(sheet);
+  }
+  return pm_sheet_end_row(sheet);
+}
+
+paimon_status pm_list_tags(pm_sheet *sheet) {
+  const pm_branch *branch = &sheet->store->branch;
+  pm_names names;
+  PM_TRY(pm_branch_names(&names, &sheet->arena, branch, "tag", sheet->err));
+  for (size_t i = 0; i < names.count; i++) {
+    pm_snapshot *tag;
+    paimon_status status = pm_branch_tag(&tag, branch, names.items[i], sheet->err);
+    if (status == PAIMON_OK) {
+      status = pm_within(put_tag(sheet, names.items[i], tag), sheet->err, "'%s/tag/tag-%s'",
+                         branch->path, names.items[i]);
+      pm_release(tag);
+    }
+    PM_TRY(unless_gone(status));
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_list_branches(pm_sheet *sheet) {
+  paimon_error *err = sheet->err;
+  pm_branch root = sheet->store->branch;
+  root.path = sheet->store->path;
+  pm_names names;
+  PM_TRY(pm_branch_names(&names, &sheet->arena, &root, "branch", err));
+  for (size_t i = 0; i < names.count; i++) {
+    pm_branch branch;
+    pm_path_info info;
+    PM_TRY(pm_branch_init(&branch, &sheet->arena, root.fs, root.cache, root.path, names.items[i],
+                          err));
+    PM_TRY(root.fs->stat(&info, root.fs, branch.path, err));
+    if (info.kind == PM_PATH_DIRECTORY) {
+      pm_cell_string(sheet, names.items[i]);
+      pm_cell_integer(sheet, info.modified_millis);
+      PM_TRY(pm_sheet_end_row(sheet));
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Adds the row that `put` makes of a JSON file. `path` is NULL if making it ran out of memory. */
+static paimon_status put_file(pm_sheet *sheet, const char *path, const char *name,
+                              paimon_status (*put)(pm_sheet *, const char *, const pm_json *)) {
+  paimon_error *err = sheet->err;
+  PM_ALLOCATED(path);
+  PM_TRY(pm_fs_read_all(&sheet->text, sheet->store->branch.fs, path, err));
+  const pm_json *json;
+  const paimon_status status =
+      pm_json_parse(&json, &sheet->arena, pm_buffer_slice(&sheet->text), err);
+  sheet->text.size = 0;
+  return pm_within(status == PAIMON_OK ? put(sheet, name, json) : status, err, "'%s'", path);
+}
+
+static paimon_status put_consumer(pm_sheet *sheet, const char *name, const pm_json *consumer) {
+  int64_t next;
+  PM_TRY(pm_json_integer(&next, consumer, "nextSnapshot", true, sheet->err));
+  pm_cell_string(sheet, name);
+  pm_cell_integer(sheet, next);
+  return pm_sheet_end_row(sheet);
+}
+
+paimon_status pm_list_consumers(pm_sheet *sheet) {
+  const pm_branch *branch = &sheet->store->branch;
+  pm_names names;
+  PM_TRY(pm_branch_names(&names, &sheet->arena, branch, "consumer", sheet->err));
+  for (size_t i = 0; i < names.count; i++) {
+    const char *path =
+        pm_arena_format(&sheet->arena, "%s/consumer/consumer-%s", branch->path, names.items[i]);
+    PM_TRY(unless_gone(put_file(sheet, path, names.items[i], put_consumer)));
+  }
+  return PAIMON_OK;
+}
+
+/* Objects as Jackson's pretty printer lays them out. */
+static void print_indented(pm_buffer *out, const pm_json *value, int indent) {
+  if (value->kind != PM_JSON_OBJECT) {
+    pm_json_print(out, value);
+    return;
+  }
+  pm_buffer_byte(out, '{');
+  for (const pm_json *member = value->first; member != NULL; member = member->next) {
+    pm_buffer_format(out, "%s\n%*s", member == value->first ? "" : ",", indent + 2, "");
+    pm_json_quote(out, member->name);
+    pm_buffer_text(out, " : ");
+    print_indented(out, member, indent + 2);
+  }
+  if (value->count == 0) {
+    pm_buffer_text(out, " }");
+  } else {
+    pm_buffer_format(out, "\n%*s}", indent, "");
+  }
+}
+
+static paimon_status put_statistics(pm_sheet *sheet, const char *name, const pm_json *statistics) {
+  (void)name;
+  pm_cell_member(sheet, statistics, "snapshotId");
+  pm_cell_member(sheet, statistics, "schemaId");
+  pm_cell_member(sheet, statistics, "mergedRecordCount");
+  pm_cell_member(sheet, statistics, "mergedRecordSize");
+  const pm_json *columns = pm_json_member(statistics, "colStats");
+  if (columns != NULL) {
+    print_indented(&sheet->text, columns, 0);
+  } else {
+    pm_buffer_text(&sheet->text, "null");
+  }
+  pm_cell_text(sheet);
+  return pm_sheet_end_row(sheet);
+}
+
+paimon_status pm_list_statistics(pm_sheet *sheet) {
+  const pm_store *store = sheet->store;
+  const char *name =
+      store->snapshot == NULL ? NULL : pm_json_string(store->snapshot->json, "statistics");
+  if (name == NULL) {
+    return PAIMON_OK;
+  }
+  if (strchr(name, '/') != NULL) {
+    return pm_corrupt(sheet->err, "a snapshot of '%s' has statistics outside the table: '%s'",
+                      store->path, name);
+  }
+  return put_file(sheet, pm_arena_format(&sheet->arena, "%s/statistics/%s", store->path, name),
+                  name, put_statistics);
+}

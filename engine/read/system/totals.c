@@ -1,0 +1,186 @@
+/* $partitions and $buckets: sums over the manifests' lines, in which a DELETE counts against its
+ * ADD. The counts are of stored records, before merging and deletion vectors. */
+#include "engine/data/java_string.h"
+#include "engine/data/java_text.h"
+#include "engine/read/system/sheet.h"
+
+/* Sums wrap, so that damaged numbers cannot overflow. */
+typedef struct total {
+  pm_slice partition;
+  int32_t bucket; /* 0 in the total of a partition. */
+  int32_t total_buckets;
+  uint64_t records;
+  uint64_t bytes;
+  int64_t files;
+  int64_t last_update;
+  uint64_t deleted;
+  bool deleted_unknown;
+  pm_slice name;
+} total;
+
+typedef struct tally {
+  pm_sheet *sheet;
+  bool by_bucket;
+  pm_buffer totals;
+  pm_map places;
+  pm_buffer key;
+} tally;
+
+static paimon_status find_total(total **out, tally *t, pm_slice partition, int32_t bucket) {
+  paimon_error *err = t->sheet->err;
+  t->key.size = 0;
+  pm_buffer_append(&t->key, &bucket, sizeof bucket);
+  pm_buffer_append(&t->key, partition.data, partition.size);
+  PM_TRY(pm_buffer_check(&t->key, err));
+  size_t place = pm_map_get(&t->places, pm_buffer_slice(&t->key));
+  if (place == PM_ABSENT) {
+    total fresh = {.partition = {NULL, partition.size}, .bucket = bucket, .last_update = -1};
+    PM_ALLOCATED(fresh.partition.data =
+                     pm_arena_copy(&t->sheet->arena, partition.data, partition.size));
+    place = PM_ITEM_COUNT(t->totals, total);
+    pm_buffer_append(&t->totals, &fresh, sizeof fresh);
+    PM_TRY(pm_buffer_check(&t->totals, err));
+    PM_TRY(pm_map_put(&t->places, pm_buffer_slice(&t->key), place, err));
+  }
+  *out = &PM_ITEMS(t->totals, total)[place];
+  return PAIMON_OK;
+}
+
+static paimon_status count_entry(tally *t, const pm_entry *entry) {
+  if (entry->bucket == PM_BUCKET_POSTPONE && !t->by_bucket) {
+    return PAIMON_OK;
+  }
+  total *sum;
+  PM_TRY(find_total(&sum, t, entry->partition, t->by_bucket ? entry->bucket : 0));
+  const int sign = entry->deletes ? -1 : 1;
+  sum->records += (uint64_t)sign * (uint64_t)entry->file.rows;
+  sum->bytes += (uint64_t)sign * (uint64_t)entry->file.size;
+  sum->files += sign;
+  sum->last_update = PM_MAX(sum->last_update, entry->file.creation_time);
+  sum->total_buckets = entry->deletes ? sum->total_buckets : entry->total_buckets;
+  return PAIMON_OK;
+}
+
+static paimon_status count_list(tally *t, pm_manifest_name name) {
+  const pm_manifest *list;
+  paimon_status status = pm_sheet_manifest(&list, t->sheet, PM_MANIFEST_LIST, name);
+  for (size_t m = 0; status == PAIMON_OK && m < list->count; m++) {
+    pm_manifest *manifest;
+    status = pm_manifest_load(&manifest, t->sheet->store, PM_MANIFEST_ENTRIES,
+                              PM_ITEMS(list->lines, pm_manifest_meta)[m].file, t->sheet->err);
+    for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
+      status = count_entry(t, &PM_ITEMS(manifest->lines, pm_entry)[i]);
+    }
+    pm_release(manifest);
+  }
+  return status;
+}
+
+static paimon_status count_deleted(tally *t, pm_manifest_name name) {
+  const pm_manifest *index;
+  PM_TRY(pm_sheet_manifest(&index, t->sheet, PM_MANIFEST_INDEX, name));
+  for (size_t i = 0; i < index->count; i++) {
+    const pm_index_entry *entry = &PM_ITEMS(index->lines, pm_index_entry)[i];
+    total *sum;
+    PM_TRY(find_total(&sum, t, entry->partition, 0));
+    for (size_t r = 0; r < entry->range_count; r++) {
+      sum->deleted += (uint64_t)entry->ranges[r].cardinality;
+      sum->deleted_unknown |= entry->ranges[r].cardinality < 0;
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* "day=2026-01-02/region=eu": unlike the directory, never escaped and never in the legacy form. */
+static paimon_status name_partition(total *sum, pm_sheet *sheet) {
+  paimon_error *err = sheet->err;
+  const paimon_type *row = sheet->store->schema->partition_row;
+  const char *fallback = pm_option(&sheet->store->options, "partition.default-name");
+  for (size_t i = 0; i < row->field_count; i++) {
+    const paimon_type *type = row->fields[i].type;
+    const pm_value value = pm_sheet_field(sheet, sum->partition, i, type);
+    pm_buffer_format(&sheet->text, "%s%s=", i == 0 ? "" : "/", row->fields[i].name);
+    if (value.null || (pm_type_is_string(type) && pm_java_is_blank(value.bytes))) {
+      pm_buffer_text(&sheet->text, fallback != NULL ? fallback : "__DEFAULT_PARTITION__");
+    } else {
+      pm_java_cast_string(&sheet->text, type, &value);
+    }
+  }
+  PM_TRY(pm_buffer_check(&sheet->text, err));
+  sum->name.size = sheet->text.size;
+  PM_ALLOCATED(sum->name.data = pm_arena_copy(&sheet->arena, sheet->text.data, sheet->text.size));
+  sheet->text.size = 0;
+  return sheet->status;
+}
+
+static int compare_totals(const void *a, const void *b) {
+  const total *left = a;
+  const total *right = b;
+  int order = pm_slice_compare(left->name, right->name);
+  order = order != 0 ? order : pm_slice_compare(left->partition, right->partition);
+  return order != 0 ? order : PM_ORDER(left->bucket, right->bucket);
+}
+
+static paimon_status put_total(pm_sheet *sheet, const total *sum, bool by_bucket) {
+  if (by_bucket) {
+    pm_cell_partition(sheet, sum->partition);
+    pm_cell_integer(sheet, sum->bucket);
+  } else {
+    pm_buffer_append(&sheet->text, sum->name.data, sum->name.size);
+    pm_cell_text(sheet);
+  }
+  pm_cell_integer(sheet, (int64_t)sum->records);
+  pm_cell_integer(sheet, (int64_t)sum->bytes);
+  pm_cell_integer(sheet, sum->files);
+  pm_cell_count(sheet, sum->last_update);
+  if (!by_bucket) {
+    /* Only a catalog server knows created_at, created_by, updated_by, options and done. */
+    for (int i = 0; i < 4; i++) {
+      pm_cell_null(sheet);
+    }
+    pm_cell_integer(sheet, sum->total_buckets);
+    pm_cell_integer(sheet, false);
+    pm_cell_count(sheet, sum->deleted_unknown ? -1 : (int64_t)sum->deleted);
+  }
+  return pm_sheet_end_row(sheet);
+}
+
+static paimon_status put_totals(tally *t, const pm_snapshot *snapshot) {
+  PM_TRY(count_list(t, snapshot->base));
+  PM_TRY(count_list(t, snapshot->delta));
+  if (!t->by_bucket && t->sheet->store->settings.deletion_vectors) {
+    PM_TRY(count_deleted(t, snapshot->index));
+  }
+  total *totals = PM_ITEMS(t->totals, total);
+  const size_t count = PM_ITEM_COUNT(t->totals, total);
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(name_partition(&totals[i], t->sheet));
+  }
+  if (count > 1) {
+    qsort(totals, count, sizeof *totals, compare_totals);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (totals[i].files > 0) {
+      PM_TRY(put_total(t->sheet, &totals[i], t->by_bucket));
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status list_totals(pm_sheet *sheet, bool by_bucket) {
+  tally t = {.sheet = sheet, .by_bucket = by_bucket};
+  const pm_snapshot *snapshot = sheet->store->snapshot;
+  const paimon_status status = snapshot == NULL ? PAIMON_OK : put_totals(&t, snapshot);
+  pm_buffer_release(&t.totals);
+  pm_buffer_release(&t.key);
+  pm_map_release(&t.places);
+  return status;
+}
+
+paimon_status pm_list_partitions(pm_sheet *sheet) {
+  return list_totals(sheet, false);
+}
+
+paimon_status pm_list_buckets(pm_sheet *sheet) {
+  return list_totals(sheet, true);
+}
