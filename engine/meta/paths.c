@@ -1,5 +1,6 @@
 #include "engine/meta/paths.h"
 
+#include "engine/data/java_string.h"
 #include "engine/data/java_text.h"
 #include "engine/meta/binary_row.h"
 
@@ -12,27 +13,6 @@ static void append_escaped(pm_buffer *out, pm_slice text) {
       pm_buffer_byte(out, byte);
     }
   }
-}
-
-/* Java's Character.isWhitespace, which leaves out the spaces that do not break. */
-static bool is_java_space(uint32_t point) {
-  return (point >= 0x09 && point <= 0x0D) || (point >= 0x1C && point <= 0x20) || point == 0x1680 ||
-         (point >= 0x2000 && point <= 0x200A && point != 0x2007) || point == 0x2028 ||
-         point == 0x2029 || point == 0x205F || point == 0x3000;
-}
-
-static bool is_blank(pm_slice text) {
-  for (size_t i = 0; i < text.size; i++) {
-    uint32_t point = text.data[i];
-    if ((point & 0xF0) == 0xE0 && text.size - i >= 3) {
-      point = (point & 0x0F) << 12 | (text.data[i + 1] & 0x3FU) << 6 | (text.data[i + 2] & 0x3FU);
-      i += 2;
-    }
-    if (!is_java_space(point)) {
-      return false;
-    }
-  }
-  return true;
 }
 
 static paimon_status partition_text(pm_buffer *out, const pm_store *store, pm_slice partition,
@@ -52,7 +32,7 @@ static paimon_status partition_text(pm_buffer *out, const pm_store *store, pm_sl
     }
     (legacy ? pm_java_to_string : pm_java_cast_string)(out, field->type, &value);
   }
-  if (is_blank(pm_buffer_slice(out))) {
+  if (pm_java_is_blank(pm_buffer_slice(out))) {
     const char *name = pm_option(&store->options, "partition.default-name");
     out->size = 0;
     pm_buffer_text(out, name != NULL ? name : "__DEFAULT_PARTITION__");
