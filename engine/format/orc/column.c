@@ -17,50 +17,12 @@ static void use_stream(pm_orc_decoder *decoder, const pm_orc_column *column,
 }
 
 static void use_streams(pm_orc_column *column) {
-  pm_orc_decoder *data = &column->data;
-  if (column->layout->has_present) {
-    use_stream(&column->present, column, PM_ORC_PRESENT, PM_ORC_BIT_RUNS);
-  }
-  if (column->layout->encoding & PM_ORC_DICTIONARY) {
-    use_stream(data, column, PM_ORC_DATA, PM_ORC_UNSIGNED_RUNS);
-    return;
-  }
-  switch (column->stored->kind) {
-    case PM_ORC_STRUCT:
-      break;
-    case PM_ORC_LIST:
-    case PM_ORC_MAP:
-      use_stream(data, column, PM_ORC_LENGTH, PM_ORC_UNSIGNED_RUNS);
-      break;
-    case PM_ORC_BOOLEAN:
-      use_stream(data, column, PM_ORC_DATA, PM_ORC_BIT_RUNS);
-      break;
-    case PM_ORC_BYTE:
-      use_stream(data, column, PM_ORC_DATA, PM_ORC_BYTE_RUNS);
-      break;
-    case PM_ORC_FLOAT:
-    case PM_ORC_DOUBLE:
-      use_stream(data, column, PM_ORC_DATA, PM_ORC_RAW);
-      break;
-    case PM_ORC_STRING:
-    case PM_ORC_VARCHAR:
-    case PM_ORC_CHAR:
-    case PM_ORC_BINARY:
-      use_stream(data, column, PM_ORC_DATA, PM_ORC_RAW);
-      use_stream(&column->second, column, PM_ORC_LENGTH, PM_ORC_UNSIGNED_RUNS);
-      break;
-    case PM_ORC_DECIMAL:
-      use_stream(data, column, PM_ORC_DATA, PM_ORC_RAW);
-      use_stream(&column->second, column, PM_ORC_SECONDARY, PM_ORC_SIGNED_RUNS);
-      break;
-    case PM_ORC_TIMESTAMP:
-    case PM_ORC_INSTANT:
-      use_stream(data, column, PM_ORC_DATA, PM_ORC_SIGNED_RUNS);
-      use_stream(&column->second, column, PM_ORC_SECONDARY, PM_ORC_UNSIGNED_RUNS);
-      break;
-    default:
-      use_stream(data, column, PM_ORC_DATA, PM_ORC_SIGNED_RUNS);
-  }
+  const pm_orc_value_streams streams =
+      pm_orc_streams_of(column->stored->kind, column->layout->encoding & PM_ORC_DICTIONARY);
+  use_stream(&column->present, column, PM_ORC_PRESENT,
+             column->layout->has_present ? PM_ORC_BIT_RUNS : PM_ORC_UNUSED);
+  use_stream(&column->data, column, streams.data_kind, streams.data);
+  use_stream(&column->second, column, streams.second_kind, streams.second);
 }
 
 static paimon_status open_children(pm_orc_column *column, paimon_error *err) {

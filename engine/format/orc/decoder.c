@@ -220,6 +220,15 @@ paimon_status pm_orc_read_bytes(uint8_t *out, pm_orc_decoder *decoder, size_t co
   return PAIMON_OK;
 }
 
+/* ORC's bitmaps start with the high bit of each byte, and ours with the low one. */
+static void reverse_bits(uint8_t *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    uint8_t byte = (uint8_t)(bytes[i] << 4 | bytes[i] >> 4);
+    byte = (uint8_t)((byte & 0x33) << 2 | (byte >> 2 & 0x33));
+    bytes[i] = (uint8_t)((byte & 0x55) << 1 | (byte >> 1 & 0x55));
+  }
+}
+
 paimon_status pm_orc_read_bits(uint8_t *out, pm_orc_decoder *decoder, size_t count,
                                paimon_error *err) {
   enum { BLOCK = 512 };
@@ -229,7 +238,7 @@ paimon_status pm_orc_read_bits(uint8_t *out, pm_orc_decoder *decoder, size_t cou
     const size_t fresh = (take + 7 - decoder->bits_left) / 8;
     bytes[0] = decoder->last_bits;
     PM_TRY(pm_orc_read_bytes(bytes + 1, decoder, fresh, err));
-    pm_orc_reverse_bits(bytes + 1, fresh);
+    reverse_bits(bytes + 1, fresh);
     pm_bits_copy(out, done, bytes, 8 - decoder->bits_left, take);
     decoder->last_bits = bytes[fresh];
     decoder->bits_left = (unsigned)(decoder->bits_left + fresh * 8 - take);

@@ -5,15 +5,6 @@
 #include "engine/format/orc/spec.h"
 #include "engine/format/orc/stream.h"
 
-typedef enum pm_orc_coding {
-  PM_ORC_UNUSED,
-  PM_ORC_RAW,
-  PM_ORC_BYTE_RUNS,
-  PM_ORC_BIT_RUNS,
-  PM_ORC_UNSIGNED_RUNS,
-  PM_ORC_SIGNED_RUNS,
-} pm_orc_coding;
-
 /* Unpacking stores whole groups of this many values. */
 enum { PM_ORC_GROUP = 8 };
 

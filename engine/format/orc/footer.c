@@ -38,18 +38,14 @@ static bool read_integers(uint64_t *out, size_t count, pm_slice message) {
 
 static paimon_status choose_codec(pm_orc_footer *footer, uint64_t kind, uint64_t chunk_size,
                                   paimon_error *err) {
-  static const pm_codec codecs[] = {
-      [PM_ORC_NONE] = PM_CODEC_NONE,     [PM_ORC_ZLIB] = PM_CODEC_DEFLATE,
-      [PM_ORC_SNAPPY] = PM_CODEC_SNAPPY, [PM_ORC_LZO] = PM_CODEC_LZO,
-      [PM_ORC_LZ4] = PM_CODEC_LZ4,       [PM_ORC_ZSTD] = PM_CODEC_ZSTD};
-  if (kind >= PM_COUNT(codecs)) {
+  if (kind > PM_ORC_ZSTD) {
     return pm_unsupported(err, "ORC compression kind %" PRIu64 "%s is not supported", kind,
-                          kind == PM_COUNT(codecs) ? " (brotli)" : "");
+                          kind == PM_ORC_ZSTD + 1 ? " (brotli)" : "");
   }
   if (kind != PM_ORC_NONE && chunk_size > MAX_CHUNK_SIZE) {
     return pm_corrupt(err, "ORC compression blocks of %" PRIu64 " bytes are too large", chunk_size);
   }
-  footer->codec = codecs[kind];
+  footer->codec = pm_orc_codec((unsigned)kind);
   footer->chunk_size = chunk_size == 0 ? DEFAULT_CHUNK_SIZE : chunk_size;
   return PAIMON_OK;
 }
@@ -208,16 +204,14 @@ static paimon_status read_stripes(pm_orc_footer *footer, pm_slice message, paimo
   return PAIMON_OK;
 }
 
-static paimon_status read_metadata(pm_orc_footer *footer, pm_slice message, paimon_error *err) {
+static paimon_status keep_arrow_schema(pm_orc_footer *footer, pm_slice message, paimon_error *err) {
   pm_input in = pm_input_of(message);
-  for (pm_proto_field field, name, value; pm_proto_next(&field, &in);) {
+  for (pm_proto_field field; pm_proto_next(&field, &in);) {
     if (field.number == PM_ORC_FOOTER_USER_METADATA &&
-        pm_proto_find(&name, field.bytes, PM_ORC_METADATA_NAME, PM_PROTO_BYTES) &&
-        pm_slice_is(name.bytes, "ARROW:schema") &&
-        pm_proto_find(&value, field.bytes, PM_ORC_METADATA_VALUE, PM_PROTO_BYTES)) {
-      const uint8_t *kept = pm_arena_copy(&footer->arena, value.bytes.data, value.bytes.size);
-      PM_ALLOCATED(kept);
-      footer->base.arrow_schema = (pm_slice){kept, value.bytes.size};
+        pm_slice_is(pm_proto_bytes(field.bytes, PM_ORC_PAIR_KEY), "ARROW:schema")) {
+      pm_slice value = pm_proto_bytes(field.bytes, PM_ORC_PAIR_VALUE);
+      PM_ALLOCATED(value.data = pm_arena_copy(&footer->arena, value.data, value.size));
+      footer->base.arrow_schema = value;
     }
   }
   return PAIMON_OK;
@@ -236,12 +230,11 @@ static paimon_status parse_footer(pm_orc_footer *footer, pm_slice message, paimo
   footer->writer = fields[PM_ORC_FOOTER_WRITER];
   PM_TRY(read_types(footer, message, err));
   PM_TRY(read_stripes(footer, message, err));
-  PM_TRY(read_metadata(footer, message, err));
   if ((uint64_t)pm_footer_rows(&footer->base) != fields[PM_ORC_FOOTER_ROWS]) {
     return pm_corrupt(err, "the ORC footer counts %" PRIu64 " rows, but its stripes %" PRId64,
                       fields[PM_ORC_FOOTER_ROWS], pm_footer_rows(&footer->base));
   }
-  return PAIMON_OK;
+  return keep_arrow_schema(footer, message, err);
 }
 
 paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, paimon_error *err) {

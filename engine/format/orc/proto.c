@@ -39,6 +39,12 @@ bool pm_proto_find(pm_proto_field *out, pm_slice message, uint64_t number, unsig
   return false;
 }
 
+pm_slice pm_proto_bytes(pm_slice message, uint64_t number) {
+  pm_proto_field field;
+  pm_proto_find(&field, message, number, PM_PROTO_BYTES);
+  return field.bytes;
+}
+
 size_t pm_proto_count(pm_slice message, uint64_t number) {
   pm_input in = pm_input_of(message);
   size_t count = 0;

@@ -18,6 +18,8 @@ typedef struct pm_proto_field {
 bool pm_proto_next(pm_proto_field *out, pm_input *in);
 /* Finds the field of a number and wire type. False if it is absent or the message is malformed. */
 bool pm_proto_find(pm_proto_field *out, pm_slice message, uint64_t number, unsigned wire);
+/* The bytes of a field; empty if it is absent. */
+pm_slice pm_proto_bytes(pm_slice message, uint64_t number);
 /* How often a field occurs before the message ends or breaks. */
 size_t pm_proto_count(pm_slice message, uint64_t number);
 /* Stores the first `capacity` values of a repeated integer, packed or not, and gives how many

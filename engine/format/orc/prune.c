@@ -18,12 +18,6 @@ typedef struct pruning {
 
 /* ---- Bounds. Each takes the statistics of one type, and the number of a field in them. ---- */
 
-static pm_slice inner_message(pm_slice message, uint64_t number) {
-  pm_proto_field field;
-  pm_proto_find(&field, message, number, PM_PROTO_BYTES);
-  return field.bytes;
-}
-
 static pm_value integer_bound(pm_slice statistics, uint64_t number) {
   pm_proto_field field;
   return pm_proto_find(&field, statistics, number, PM_PROTO_VARINT)
@@ -51,7 +45,7 @@ static pm_value string_bound(pm_slice statistics, uint64_t number) {
 
 /* Plain digits with a sign and a point; any other spelling is unknown. */
 static pm_value decimal_bound(pm_slice statistics, uint64_t number, const paimon_type *wanted) {
-  const pm_slice text = inner_message(statistics, number);
+  const pm_slice text = pm_proto_bytes(statistics, number);
   const bool negative = text.size > 0 && text.data[0] == '-';
   pm_int128 value = 0;
   size_t point = text.size - 1;
@@ -97,7 +91,7 @@ static void set_boolean_bounds(pm_bounds *bounds, pm_slice statistics) {
   pm_proto_field values;
   uint64_t trues;
   if (pm_proto_find(&values, statistics, PM_ORC_STATS_VALUES, PM_PROTO_VARINT) &&
-      pm_proto_integers(&trues, 1, inner_message(statistics, PM_ORC_STATS_BOOLEAN),
+      pm_proto_integers(&trues, 1, pm_proto_bytes(statistics, PM_ORC_STATS_BOOLEAN),
                         PM_ORC_TRUE_COUNT) == 1) {
     bounds->min = (pm_value){.integer = trues == values.value};
     bounds->max = (pm_value){.integer = trues > 0};
@@ -114,13 +108,13 @@ static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
     case PM_ORC_SHORT:
     case PM_ORC_INT:
     case PM_ORC_LONG:
-      return integer_bound(inner_message(statistics, PM_ORC_STATS_INTEGER), end);
+      return integer_bound(pm_proto_bytes(statistics, PM_ORC_STATS_INTEGER), end);
     case PM_ORC_DATE:
-      return integer_bound(inner_message(statistics, PM_ORC_STATS_DATE), end);
+      return integer_bound(pm_proto_bytes(statistics, PM_ORC_STATS_DATE), end);
     case PM_ORC_FLOAT:
     case PM_ORC_DOUBLE: {
       /* A NaN hides other values from the bounds, and shows only in the sum. */
-      const pm_slice reals = inner_message(statistics, PM_ORC_STATS_DOUBLE);
+      const pm_slice reals = pm_proto_bytes(statistics, PM_ORC_STATS_DOUBLE);
       const pm_value sum = real_bound(reals, PM_ORC_SUM);
       const bool rounded = stored->kind == PM_ORC_DOUBLE && wanted->layout == PAIMON_LAYOUT_FLOAT;
       pm_value bound =
@@ -133,15 +127,15 @@ static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
     case PM_ORC_VARCHAR:
       return footer->writer_version < PM_ORC_SOUND_STRINGS
                  ? PM_NULL_VALUE
-                 : string_bound(inner_message(statistics, PM_ORC_STATS_STRING), end);
+                 : string_bound(pm_proto_bytes(statistics, PM_ORC_STATS_STRING), end);
     case PM_ORC_DECIMAL:
       return java && footer->writer_version < PM_ORC_SOUND_DECIMALS
                  ? PM_NULL_VALUE
-                 : decimal_bound(inner_message(statistics, PM_ORC_STATS_DECIMAL), end, wanted);
+                 : decimal_bound(pm_proto_bytes(statistics, PM_ORC_STATS_DECIMAL), end, wanted);
     case PM_ORC_TIMESTAMP:
     case PM_ORC_INSTANT: {
       const int64_t slack = timestamp_slack(state, stored);
-      return timestamp_bound(inner_message(statistics, PM_ORC_STATS_TIMESTAMP),
+      return timestamp_bound(pm_proto_bytes(statistics, PM_ORC_STATS_TIMESTAMP),
                              end == PM_ORC_MIN ? PM_ORC_MIN_UTC : PM_ORC_MAX_UTC,
                              end == PM_ORC_MIN ? -slack : slack, wanted);
     }
@@ -215,7 +209,7 @@ static paimon_status matching_pages(pm_ranges *out, const pm_leaf *leaf, void *c
   for (size_t page = 0; index != NULL && page < index->count; page++) {
     const int64_t start = starts[0] + (int64_t)page * footer->stride;
     const int64_t end = PM_MIN(start + footer->stride, starts[1]);
-    const pm_slice statistics = inner_message(index->items[page], PM_ORC_ENTRY_STATISTICS);
+    const pm_slice statistics = pm_proto_bytes(index->items[page], PM_ORC_ENTRY_STATISTICS);
     if (may_match(state, leaf, id, statistics, end - start)) {
       pm_ranges_add(out, start, end);
     }

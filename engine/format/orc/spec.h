@@ -2,7 +2,7 @@
 #ifndef PAIMON_FORMAT_ORC_SPEC_H
 #define PAIMON_FORMAT_ORC_SPEC_H
 
-#include "engine/base/bytes.h"
+#include "engine/io/codec.h"
 
 #define PM_ORC_MAGIC "ORC"
 /* Timestamps count seconds from the start of 2015, on the writer's clock. */
@@ -46,10 +46,33 @@ typedef enum pm_orc_stream_kind {
 /* A column's encoding is a set of these. */
 enum { PM_ORC_DICTIONARY = 1, PM_ORC_RUNS_V2 = 2 };
 
+/* How a stream holds its values. The last two are for integers. */
+typedef enum pm_orc_coding {
+  PM_ORC_UNUSED,
+  PM_ORC_RAW,
+  PM_ORC_BYTE_RUNS,
+  PM_ORC_BIT_RUNS,
+  PM_ORC_UNSIGNED_RUNS,
+  PM_ORC_SIGNED_RUNS,
+} pm_orc_coding;
+
+/* The streams with a column's values, in the order of their positions in a row index. */
+typedef struct pm_orc_value_streams {
+  pm_orc_stream_kind data_kind;
+  pm_orc_coding data;
+  pm_orc_stream_kind second_kind;
+  pm_orc_coding second;
+} pm_orc_value_streams;
+
+pm_orc_value_streams pm_orc_streams_of(pm_orc_kind kind, bool has_dictionary);
+
 /* The top two bits of a version 2 run. */
 enum { PM_ORC_SHORT_REPEAT, PM_ORC_DIRECT, PM_ORC_PATCHED_BASE, PM_ORC_DELTA };
 
 enum { PM_ORC_NONE, PM_ORC_ZLIB, PM_ORC_SNAPPY, PM_ORC_LZO, PM_ORC_LZ4, PM_ORC_ZSTD };
+
+/* `compression` is one of those. */
+pm_codec pm_orc_codec(unsigned compression);
 
 /* The writer versions from which statistics are right, or exist. */
 enum { PM_ORC_SOUND_STRINGS = 1, PM_ORC_UTC_STATISTICS = 6, PM_ORC_SOUND_DECIMALS = 7 };
@@ -81,7 +104,6 @@ enum {
   PM_ORC_FOOTER_CALENDAR = 11,
   PM_ORC_FOOTER_SOFTWARE = 12,
 };
-enum { PM_ORC_METADATA_NAME = 1, PM_ORC_METADATA_VALUE = 2 };
 
 enum {
   PM_ORC_STRIPE_OFFSET = 1,
@@ -126,7 +148,7 @@ enum {
 /* Within the statistics of one type. */
 enum { PM_ORC_MIN = 1, PM_ORC_MAX = 2, PM_ORC_SUM = 3 };
 enum { PM_ORC_LOWER_BOUND = 4, PM_ORC_UPPER_BOUND = 5 };
-enum { PM_ORC_MIN_UTC = 3, PM_ORC_MAX_UTC = 4, PM_ORC_MIN_NANOS = 5, PM_ORC_MAX_NANOS = 6 };
+enum { PM_ORC_MIN_UTC = 3, PM_ORC_MAX_UTC = 4 };
 enum { PM_ORC_TRUE_COUNT = 1, PM_ORC_BINARY_SUM = 1 };
 
 /* The bits that a version 2 run's 5-bit code stands for. */
@@ -137,15 +159,6 @@ static inline unsigned pm_orc_code_width(unsigned code) {
 /* The code of the narrowest width that has 1 to 64 `bits`. */
 static inline unsigned pm_orc_width_code(unsigned bits) {
   return bits <= 24 ? bits - 1 : bits <= 32 ? (bits + 23) / 2 : (bits + 191) / 8;
-}
-
-/* ORC's bitmaps start with the high bit of each byte, and ours with the low one. */
-static inline void pm_orc_reverse_bits(uint8_t *bytes, size_t size) {
-  for (size_t i = 0; i < size; i++) {
-    uint8_t byte = (uint8_t)(bytes[i] << 4 | bytes[i] >> 4);
-    byte = (uint8_t)((byte & 0x33) << 2 | (byte >> 2 & 0x33));
-    bytes[i] = (uint8_t)((byte & 0x55) << 1 | (byte >> 1 & 0x55));
-  }
 }
 
 #endif

@@ -1,0 +1,60 @@
+/* Turning the vectors of one column into the streams of a stripe. */
+#ifndef PAIMON_FORMAT_ORC_COLUMN_WRITER_H
+#define PAIMON_FORMAT_ORC_COLUMN_WRITER_H
+
+#include "engine/data/vector.h"
+#include "engine/format/orc/encoder.h"
+#include "engine/format/orc/statistics.h"
+
+/* The most rows that one call takes. */
+enum { PM_ORC_BLOCK = 512 };
+
+/* A column's streams, in the order of their positions. Those of a dictionary have none. */
+enum {
+  PM_ORC_PRESENT_SLOT,
+  PM_ORC_DATA_SLOT,
+  PM_ORC_SECOND_SLOT,
+  PM_ORC_INDEXED_SLOTS,
+  PM_ORC_ENTRIES_SLOT = PM_ORC_INDEXED_SLOTS,
+  PM_ORC_ENTRY_LENGTHS_SLOT,
+  PM_ORC_SLOTS,
+};
+
+/* Columns lie in one array, depth first. */
+typedef struct pm_orc_column_writer {
+  const paimon_type *type;
+  const char *name;
+  pm_orc_kind kind;
+  int32_t field_id;
+  size_t span; /* It and all the columns inside it. */
+  pm_orc_compressor *compressor;
+  pm_orc_encoder streams[PM_ORC_SLOTS];
+  pm_orc_statistics page;
+  pm_orc_statistics stripe;
+  pm_orc_statistics file;
+  /* The statistics of the stripe's ended pages, as fields of index entries. */
+  pm_buffer page_statistics;
+  /* A stripe's strings start out in a dictionary; its first page decides whether they stay. */
+  paimon_vector *dictionary;
+  bool undecided;
+  uint32_t *slots; /* A hash table of the entries' numbers, from 1. */
+  size_t slot_count;
+  pm_buffer padded;
+} pm_orc_column_writer;
+
+/* These three concern one column, without those inside it. */
+paimon_status pm_orc_column_start_stripe(pm_orc_column_writer *column, paimon_error *err);
+paimon_status pm_orc_column_end_page(pm_orc_column_writer *column, paimon_error *err);
+/* Finishes the streams, after the last page has ended. Those to leave out become unused. */
+paimon_status pm_orc_column_end_stripe(pm_orc_column_writer *column, paimon_error *err);
+
+/* Adds the listed rows, to the columns inside it too. */
+paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vector *vector,
+                                  const uint32_t *rows, size_t count, paimon_error *err);
+
+/* The bytes that it holds for the stripe, and how many of those are compressed. */
+size_t pm_orc_column_memory(const pm_orc_column_writer *column, size_t *compressed);
+/* Frees what it holds for the stripe. */
+void pm_orc_column_clear_stripe(pm_orc_column_writer *column);
+
+#endif
