@@ -53,6 +53,11 @@ $(BUILD)/paimon.so: $(EXT_OBJECTS) $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) -shared -Wl,-soname,paimon.so -Wl,--exclude-libs,ALL $(if $(SANITIZE),,-Wl,-z,defs) \
 		$(LDFLAGS) $^ $(LIBS) -o $@
 
+# The engine alone, for the public C API.
+$(BUILD)/libpaimonlite.so: $(ENGINE_OBJECTS)
+	@echo "LD $@"
+	@$(CC) $(ALL_CFLAGS) -shared $(if $(SANITIZE),,-Wl,-z,defs) $(LDFLAGS) $^ $(LIBS) -o $@
+
 $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
 
@@ -71,7 +76,7 @@ test: test-unit test-sql
 test-unit: $(UNIT_TESTS)
 	@for program in $^; do $$program || exit 1; done
 
-test-sql: $(BUILD)/paimon.so $(VENV)/installed
+test-sql: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(VENV)/installed
 	$(PYTEST) test/sql $(PYTEST_FLAGS)
 
 interop: $(BUILD)/paimon.so $(VENV)/installed
@@ -80,7 +85,7 @@ interop: $(BUILD)/paimon.so $(VENV)/installed
 $(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
 	@$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) $< -o $@
 
-bench: $(BUILD)/paimon.so $(BUILD)/floor.so $(BENCH_VENV)/installed
+bench: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/floor.so $(BENCH_VENV)/installed
 	PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
 
 lint: $(VENV)/installed

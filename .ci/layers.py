@@ -21,6 +21,8 @@ def layer_of(path: PurePosixPath) -> int | None:
 
 
 def include_fault(source: PurePosixPath, target: PurePosixPath) -> str | None:
+    if is_public(source) and is_public(source.parent / target):
+        return None  # Public headers are installed side by side.
     if ".." in target.parts or target.parts[0] not in ("engine", "ext"):
         return "an include must give the path from the root, into engine/ or ext/"
     if is_public(target):

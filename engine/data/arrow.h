@@ -21,4 +21,9 @@ paimon_status pm_arrow_import(paimon_vector **out, const struct ArrowArray *arra
                               const struct ArrowSchema *schema, const paimon_type *type,
                               paimon_error *err);
 
+/* Renames a node of a schema that paimon_type_export made and, if `zone` is not NULL, puts that in
+ * the place of a timestamp's. */
+paimon_status pm_arrow_relabel(struct ArrowSchema *schema, const char *name, const char *zone,
+                               paimon_error *err);
+
 #endif

@@ -2,7 +2,7 @@
  * may move a child out and release the parent. */
 #include <stdio.h>
 
-#include "engine/data/vector.h"
+#include "engine/data/arrow.h"
 
 /* ---- Schemas ---- */
 
@@ -101,6 +101,19 @@ paimon_status paimon_type_export(struct ArrowSchema *out, const paimon_type *typ
     out->release(out);
   }
   return status;
+}
+
+paimon_status pm_arrow_relabel(struct ArrowSchema *schema, const char *name, const char *zone,
+                               paimon_error *err) {
+  schema_memory *memory = schema->private_data;
+  char *text;
+  if (asprintf(&text, "%s%c%.4s%s", name, 0, memory->format, zone != NULL ? zone : "") < 0) {
+    return pm_no_memory(err);
+  }
+  schema->format = zone != NULL ? text + strlen(name) + 1 : memory->format;
+  free(memory->name);
+  schema->name = memory->name = text;
+  return PAIMON_OK;
 }
 
 /* ---- Arrays ---- */

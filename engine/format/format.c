@@ -2,8 +2,8 @@
 
 #include "engine/format/blob.h"
 
-static const pm_format *const formats[] = {&pm_parquet_format, &pm_orc_format, &pm_avro_format,
-                                           &pm_blob_format, NULL};
+static const pm_format *const formats[] = {&pm_parquet_format, &pm_orc_format,  &pm_avro_format,
+                                           &pm_mosaic_format,  &pm_blob_format, NULL};
 
 const pm_format *pm_format_named(const char *name) {
   for (size_t i = 0; formats[i] != NULL; i++) {

@@ -98,7 +98,7 @@ struct pm_format {
   void (*close_group)(pm_group_reader *reader);
 };
 
-extern const pm_format pm_parquet_format, pm_orc_format, pm_avro_format;
+extern const pm_format pm_parquet_format, pm_orc_format, pm_avro_format, pm_mosaic_format;
 
 /* NULL if there is no such format. */
 const pm_format *pm_format_named(const char *name);

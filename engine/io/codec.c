@@ -1,6 +1,7 @@
 #include "engine/io/codec.h"
 
 #define ZLIB_CONST
+#define ZSTD_STATIC_LINKING_ONLY /* For the name of one optional parameter. */
 #include <bzlib.h>
 #include <limits.h>
 #include <lz4.h>
@@ -200,6 +201,43 @@ paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec 
       return report(result, codec, capacity, err);
     }
   }
+}
+
+static paimon_status start_partial(pm_partial *block, pm_codec_state *state, paimon_error *err) {
+  if (state->zstd_decoder == NULL) {
+    PM_ALLOCATED(state->zstd_decoder = ZSTD_createDCtx());
+  }
+  ZSTD_DCtx_reset(state->zstd_decoder, ZSTD_reset_session_only);
+  /* Spares a window and a copy. A library that refuses it gives the same bytes. */
+  ZSTD_DCtx_setParameter(state->zstd_decoder, ZSTD_d_stableOutBuffer, 1);
+  block->next_input = 1;
+  return PAIMON_OK;
+}
+
+paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_state *state,
+                                  paimon_error *err) {
+  if (block->next_input == 0 && wanted == block->size) {
+    PM_TRY(pm_decompress(block->to, block->size, &block->ready, state, PM_CODEC_ZSTD, block->from,
+                         err));
+    block->from.size = 0;
+  } else if (block->next_input == 0) {
+    PM_TRY(start_partial(block, state, err));
+  }
+  /* The decoder stops where its input does, and says how much its next step takes. */
+  while (block->ready < wanted && block->from.size > 0) {
+    ZSTD_inBuffer in = {block->from.data, PM_MIN(block->next_input, block->from.size), 0};
+    ZSTD_outBuffer out = {block->to, block->size, block->ready};
+    const size_t next = ZSTD_decompressStream(state->zstd_decoder, &out, &in);
+    if (ZSTD_isError(next)) {
+      return report(PM_DECODED_DAMAGED, PM_CODEC_ZSTD, block->size, err);
+    }
+    block->ready = out.pos;
+    block->from = (pm_slice){block->from.data + in.pos, block->from.size - in.pos};
+    block->next_input = PM_MAX(next, (size_t)1);
+  }
+  return block->ready >= wanted
+             ? PAIMON_OK
+             : pm_corrupt(err, "zstd block holds %zu bytes, not %zu", block->ready, block->size);
 }
 
 /* ---- Compressing. Given the room of `bound`, an encoder can fail only for lack of memory. ---- */

@@ -32,6 +32,20 @@ paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err);
 
+/* A zstd block of known size that is decompressed only as far as it is read. */
+typedef struct pm_partial {
+  uint8_t *to; /* Has room for `size` bytes. */
+  size_t size;
+  size_t ready;      /* How many of them are there. */
+  pm_slice from;     /* What has not been consumed. */
+  size_t next_input; /* Starts as 0. */
+} pm_partial;
+
+/* Makes at least `wanted` bytes ready; `wanted` is at most the size. Between the calls for one
+ * block, `state` must not be used for another. */
+paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_state *state,
+                                  paimon_error *err);
+
 /* Appends `from`, compressed, to `out`. A `level` of 0 is the codec's default; one out of range is
  * clamped; snappy, LZ4 and LZO have none. More than PM_MAX_BLOCK_BYTES is refused. */
 paimon_status pm_compress(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,

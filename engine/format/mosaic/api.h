@@ -1,0 +1,17 @@
+/* What the public reader and writer (engine/paimon_mosaic.h) share. */
+#ifndef PAIMON_FORMAT_MOSAIC_API_H
+#define PAIMON_FORMAT_MOSAIC_API_H
+
+#include "engine/format/mosaic/footer.h"
+#include "engine/paimon_mosaic.h"
+
+struct paimon_mosaic_groups {
+  const pm_mosaic_schema *schema;
+  const pm_mosaic_group *items;
+  size_t count;
+};
+
+/* The outcome of a callback that was to `verb`. */
+paimon_status pm_mosaic_callback_status(int result, const char *verb, paimon_error *err);
+
+#endif

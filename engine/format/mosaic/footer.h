@@ -1,0 +1,70 @@
+/* A Mosaic file is the buckets of each row group, the schema block, the index of row groups, and a
+ * trailer of 32 bytes that locates the last two. */
+#ifndef PAIMON_FORMAT_MOSAIC_FOOTER_H
+#define PAIMON_FORMAT_MOSAIC_FOOTER_H
+
+#include "engine/format/format.h"
+#include "engine/format/mosaic/schema.h"
+#include "engine/io/codec.h"
+
+#define PM_MOSAIC_MAGIC "MOSA"
+#define PM_MOSAIC_VERSION 1
+#define PM_MOSAIC_TRAILER_SIZE 32
+/* The reference neither writes nor reads a block that decompresses to more. */
+#define PM_MOSAIC_MAX_BLOCK_BYTES ((size_t)512 << 20)
+
+typedef enum pm_mosaic_encoding {
+  PM_MOSAIC_PLAIN,
+  PM_MOSAIC_CONST,
+  PM_MOSAIC_DICT,
+  PM_MOSAIC_ALL_NULL,
+} pm_mosaic_encoding;
+
+/* The bits of an index into a dictionary. */
+static inline unsigned pm_mosaic_index_bits(size_t entry_count) {
+  return entry_count <= 1 ? 0 : 64 - (unsigned)__builtin_clzll(entry_count - 1);
+}
+
+/* Where one bucket of one row group lies. */
+typedef struct pm_mosaic_extent {
+  uint64_t offset;
+  uint32_t bucket;
+  uint32_t size;
+  uint32_t unpacked_size; /* 0 if it is paged. */
+} pm_mosaic_extent;
+
+typedef struct pm_mosaic_statistics {
+  size_t column;
+  uint64_t null_count;
+  pm_slice min; /* As stored, without a length. `data` is NULL if every row is NULL. */
+  pm_slice max;
+} pm_mosaic_statistics;
+
+/* Both lists ascend. A bucket that is not listed holds only NULLs. */
+typedef struct pm_mosaic_group {
+  size_t rows;
+  const pm_mosaic_extent *extents;
+  size_t extent_count;
+  const pm_mosaic_statistics *statistics;
+  size_t statistics_count;
+} pm_mosaic_group;
+
+typedef struct pm_mosaic_footer {
+  pm_footer base;
+  pm_mosaic_schema schema; /* Its arena holds the rest too. */
+  pm_codec codec;
+  const pm_mosaic_group *groups;
+} pm_mosaic_footer;
+
+paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
+
+/* Parses a copy of the index into the arena of `schema`. Buckets must end by `data_size`. */
+paimon_status pm_mosaic_index_parse(const pm_mosaic_group **out, pm_mosaic_schema *schema,
+                                    pm_slice index, size_t group_count, uint64_t data_size,
+                                    paimon_error *err);
+
+/* Refuses a size that `stored_size` bytes could not decompress to. */
+paimon_status pm_mosaic_check_block(pm_codec codec, size_t stored_size, uint64_t size,
+                                    paimon_error *err);
+
+#endif

@@ -1,0 +1,48 @@
+/* Collects the values of one page, and chooses their encoding when the row group ends. */
+#ifndef PAIMON_FORMAT_MOSAIC_PAGE_WRITER_H
+#define PAIMON_FORMAT_MOSAIC_PAGE_WRITER_H
+
+#include "engine/format/mosaic/footer.h"
+
+/* Zero-initialised, then given its type, is empty. */
+typedef struct pm_mosaic_page_writer {
+  const pm_mosaic_type *type;
+  size_t rows;
+  size_t null_count;
+  pm_buffer nulls;  /* A bitmap of all rows; empty while there is no NULL. */
+  pm_buffer values; /* Plain; once the page is encoded, whatever its encoding stores. */
+  pm_mosaic_encoding encoding;
+  pm_buffer entries; /* Once it is encoded: the constant, or the dictionary with its size. */
+} pm_mosaic_page_writer;
+
+/* Appends the stored form of a value that is not NULL. */
+paimon_status pm_mosaic_write_value(pm_buffer *out, const paimon_type *type, pm_value value,
+                                    paimon_error *err);
+
+/* Adds rows of `vector`. `children` are the pages of the types within an ARRAY or MAP. */
+paimon_status pm_mosaic_page_append(pm_mosaic_page_writer *page, pm_mosaic_page_writer *children,
+                                    const paimon_vector *vector, size_t start, size_t count,
+                                    paimon_error *err);
+
+/* The limits of a dictionary, and memory for one thread to build one in. */
+typedef struct pm_mosaic_encoder {
+  size_t max_entries;
+  size_t max_bytes;
+  pm_buffer slots;
+  pm_buffer entries;
+  pm_buffer indexes;
+} pm_mosaic_encoder;
+
+paimon_status pm_mosaic_page_encode(pm_mosaic_page_writer *page, pm_mosaic_encoder *encoder,
+                                    paimon_error *err);
+void pm_mosaic_encoder_release(pm_mosaic_encoder *encoder);
+
+/* Frees its memory and leaves it empty. */
+void pm_mosaic_page_reset(pm_mosaic_page_writer *page);
+
+/* The type of the values that the page itself stores. */
+static inline const paimon_type *pm_mosaic_page_type(const pm_mosaic_page_writer *page) {
+  return pm_type_is_nested(page->type->type) ? &pm_type_int : page->type->type;
+}
+
+#endif

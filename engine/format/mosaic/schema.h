@@ -1,0 +1,122 @@
+/* The schema of a Mosaic file. Columns are sorted by name, and a column's position in that order
+ * gives its bucket. Everywhere in this folder a "column" is such a position. */
+#ifndef PAIMON_FORMAT_MOSAIC_SCHEMA_H
+#define PAIMON_FORMAT_MOSAIC_SCHEMA_H
+
+#include "engine/data/type.h"
+
+#define PM_MOSAIC_MAX_NAME_BYTES 65535
+
+/* The numbers that stand for types in a file. */
+typedef enum pm_mosaic_tag {
+  PM_MOSAIC_BOOLEAN,
+  PM_MOSAIC_TINYINT,
+  PM_MOSAIC_SMALLINT,
+  PM_MOSAIC_INT,
+  PM_MOSAIC_BIGINT,
+  PM_MOSAIC_FLOAT,
+  PM_MOSAIC_DOUBLE,
+  PM_MOSAIC_DATE,
+  PM_MOSAIC_CHAR,
+  PM_MOSAIC_VARCHAR,
+  PM_MOSAIC_STRING,
+  PM_MOSAIC_BINARY,
+  PM_MOSAIC_VARBINARY,
+  PM_MOSAIC_BYTES,
+  PM_MOSAIC_DECIMAL,
+  PM_MOSAIC_TIME,
+  PM_MOSAIC_TIMESTAMP,
+  PM_MOSAIC_TIMESTAMP_LTZ,
+  PM_MOSAIC_ARRAY,
+  PM_MOSAIC_MAP,
+  PM_MOSAIC_TAG_COUNT,
+} pm_mosaic_tag;
+
+/* A type, with what a file records beyond Paimon's. An ARRAY or MAP is stored as a page of INT
+ * lengths, and each type within it as one more page. */
+typedef struct pm_mosaic_type {
+  const paimon_type *type;
+  /* The zone of a TIMESTAMP_LTZ, or the name of a MAP's entries. */
+  const char *label;
+  const char *child_names[2];
+  const struct pm_mosaic_type *children[2];
+  size_t descendants;
+} pm_mosaic_type;
+
+/* Nanosecond timestamps are 8 bytes of milliseconds and 4 of nanoseconds. */
+#define PM_MOSAIC_NANOS_WIDTH 12
+#define PM_MOSAIC_NANOS_PER_MILLI 1000000
+
+/* The bytes of one stored value; 0 if each is preceded by its length. */
+static inline size_t pm_mosaic_width(const paimon_type *type) {
+  if (type->layout == PAIMON_LAYOUT_INT128) {
+    return type->kind == PAIMON_DECIMAL ? 0 : PM_MOSAIC_NANOS_WIDTH;
+  }
+  return type->layout == PAIMON_LAYOUT_BYTES ? 0 : pm_layout_width(type->layout);
+}
+
+typedef struct pm_mosaic_column {
+  const pm_mosaic_type *type;
+  uint32_t name;               /* Its offset in `names`. */
+  uint32_t descendants_before; /* Summed over all earlier columns. */
+} pm_mosaic_column;
+
+/* Zero-initialised can be released. */
+typedef struct pm_mosaic_schema {
+  pm_arena arena;
+  pm_buffer names; /* Each followed by a NUL. */
+  size_t column_count;
+  size_t bucket_count;       /* From 1 to the column count. */
+  pm_mosaic_column *columns; /* And one more, whose sums mark the ends. */
+  uint32_t *original;        /* The columns in the order that the writer was given. */
+} pm_mosaic_schema;
+
+static inline const char *pm_mosaic_name(const pm_mosaic_schema *schema, size_t column) {
+  return (const char *)schema->names.data + schema->columns[column].name;
+}
+
+static inline pm_slice pm_mosaic_name_slice(const pm_mosaic_schema *schema, size_t column) {
+  const pm_mosaic_column *at = &schema->columns[column];
+  return (pm_slice){schema->names.data + at[0].name, at[1].name - at[0].name - 1};
+}
+
+static inline size_t pm_mosaic_bucket_of(const pm_mosaic_schema *schema, size_t column) {
+  return column * schema->bucket_count / schema->column_count;
+}
+
+/* The first column of a bucket; for the bucket count, the column count. */
+static inline size_t pm_mosaic_bucket_start(const pm_mosaic_schema *schema, size_t bucket) {
+  return (bucket * schema->column_count + schema->bucket_count - 1) / schema->bucket_count;
+}
+
+/* A bucket has a page for each of its columns, and after those one for each type within them, depth
+ * first. This gives the first of the latter for `column`, or for the end of the bucket their end.
+ */
+static inline size_t pm_mosaic_child_page(const pm_mosaic_schema *schema, size_t bucket,
+                                          size_t column) {
+  const size_t start = pm_mosaic_bucket_start(schema, bucket);
+  return pm_mosaic_bucket_start(schema, bucket + 1) - start +
+         schema->columns[column].descendants_before - schema->columns[start].descendants_before;
+}
+
+/* The column of that name, or PM_ABSENT. */
+size_t pm_mosaic_find(const pm_mosaic_schema *schema, const char *name);
+
+/* These fill a zeroed schema, which the caller releases even after a failure. */
+
+/* Parses an uncompressed schema block. */
+paimon_status pm_mosaic_schema_parse(pm_mosaic_schema *out, pm_slice block, paimon_error *err);
+/* Borrows the types of `row`, and refuses by name those that Mosaic lacks. `arrow`, if not NULL, is
+ * the same row in Arrow's terms and supplies zones and the names of nested fields. */
+paimon_status pm_mosaic_schema_make(pm_mosaic_schema *out, const paimon_type *row,
+                                    const struct ArrowSchema *arrow, size_t bucket_count,
+                                    paimon_error *err);
+
+/* Appends an uncompressed schema block. With `pairs` the names are byte-pair encoded, if they are
+ * ASCII. */
+paimon_status pm_mosaic_schema_write(pm_buffer *out, const pm_mosaic_schema *schema, bool pairs,
+                                     paimon_error *err);
+
+void pm_mosaic_schema_release(pm_mosaic_schema *schema);
+
+#endif

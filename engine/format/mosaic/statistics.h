@@ -1,0 +1,26 @@
+/* The NULL count and bounds of chosen columns in each row group. */
+#ifndef PAIMON_FORMAT_MOSAIC_STATISTICS_H
+#define PAIMON_FORMAT_MOSAIC_STATISTICS_H
+
+#include "engine/data/vector.h"
+#include "engine/format/mosaic/schema.h"
+
+/* Zero-initialised can be released. */
+typedef struct pm_mosaic_collector {
+  struct pm_mosaic_tracker *trackers; /* Ascending by column. */
+  size_t count;
+} pm_mosaic_collector;
+
+/* Refuses a name that is no column, or one whose type has no statistics. */
+paimon_status pm_mosaic_collector_init(pm_mosaic_collector *collector, pm_mosaic_schema *schema,
+                                       const char *const *names, size_t name_count,
+                                       paimon_error *err);
+/* `columns` are in the file's order. */
+paimon_status pm_mosaic_collector_add(pm_mosaic_collector *collector,
+                                      const paimon_vector *const *columns, paimon_error *err);
+/* Appends the statistics of a row group as the index holds them, and starts the next. */
+paimon_status pm_mosaic_collector_write(pm_buffer *out, pm_mosaic_collector *collector,
+                                        paimon_error *err);
+void pm_mosaic_collector_release(pm_mosaic_collector *collector);
+
+#endif
