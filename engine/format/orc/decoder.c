@@ -14,6 +14,13 @@ INLINE uint64_t unzigzag(uint64_t value, bool is_signed) {
 /* With a constant width, each value is one load and two shifts. */
 INLINE void unpack_groups(uint64_t *restrict out, const uint8_t *restrict from, size_t count,
                           unsigned width) {
+  if (width == 8 || width == 16) {
+    /* The compiler makes vector code of this. */
+    for (size_t i = 0; i < count; i++) {
+      out[i] = width == 8 ? from[i] : pm_load_be16(from + 2 * i);
+    }
+    return;
+  }
   for (size_t done = 0; done < count; done += PM_ORC_GROUP, from += width) {
 #pragma GCC unroll 8
     for (unsigned i = 0; i < PM_ORC_GROUP; i++) {
@@ -31,7 +38,8 @@ INLINE void unpack_groups(uint64_t *restrict out, const uint8_t *restrict from, 
 #define UNPACK_16(code) \
   UNPACK_4(code) UNPACK_4((code) + 4) UNPACK_4((code) + 8) UNPACK_4((code) + 12)
 
-static void unpack_bytes(uint64_t *out, const uint8_t *from, size_t count, unsigned code) {
+PM_ORC_TUNED static void unpack_bytes(uint64_t *out, const uint8_t *from, size_t count,
+                                      unsigned code) {
   switch (code) {
     UNPACK_16(0)
     UNPACK_16(16)
@@ -130,10 +138,8 @@ INLINE size_t decode_run_v2(uint64_t *out, pm_input *in, bool is_signed) {
   } else if (header >> 6 == PM_ORC_PATCHED_BASE) {
     decode_patched(out, in, count, code);
   } else if (unpack(out, in, count, code) && is_signed) {
-    for (size_t done = 0; done < count; done += PM_ORC_GROUP) {
-      for (size_t i = 0; i < PM_ORC_GROUP; i++) {
-        out[done + i] = unzigzag(out[done + i], true);
-      }
+    for (size_t i = 0; i < count; i++) {
+      out[i] = unzigzag(out[i], true);
     }
   }
   return count;
@@ -153,8 +159,8 @@ INLINE size_t decode_run_v1(uint64_t *out, pm_input *in, bool is_signed) {
 }
 
 /* Decodes one run, and more while fewer than `enough` values are stored and bytes are ready. */
-static paimon_status decode_runs(uint64_t *out, size_t *done, pm_orc_decoder *decoder,
-                                 size_t enough, paimon_error *err) {
+PM_ORC_TUNED static paimon_status decode_runs(uint64_t *out, size_t *done, pm_orc_decoder *decoder,
+                                              size_t enough, paimon_error *err) {
   pm_orc_stream *stream = &decoder->stream;
   PM_TRY(pm_orc_stream_want(stream, MAX_RUN_BYTES, err));
   const size_t reserve = stream->next < stream->extent.size ? MAX_RUN_BYTES : 1;
@@ -268,40 +274,58 @@ INLINE uint64_t join_groups(uint64_t word) {
   return (word & UINT64_C(0x000000000FFFFFFF)) | (word >> 32) << 28;
 }
 
-/* Stores the bytes of the short varints among the next 64 bytes, one varint to a word. */
-INLINE size_t split_varints(uint64_t *out, size_t most, pm_input *in) {
-  const uint8_t *from = in->next;
+/* Stores the short varints among the next 64 bytes, one to a word, still in their 7-bit groups. */
+INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
+  const uint8_t *restrict from = in->next;
   uint64_t ends = find_varint_ends(from);
   ends &= in->left < 64 ? ((uint64_t)1 << in->left) - 1 : UINT64_MAX;
-  size_t count = 0;
-  size_t start = 0;
-  for (; ends != 0 && count < most; ends &= ends - 1) {
-    const size_t last = (size_t)__builtin_ctzll(ends);
-    if (last - start >= 8) {
-      break;
+  if (ends == UINT64_MAX && most >= 64) {
+    for (size_t i = 0; i < 64; i++) {
+      out[i] = from[i];
     }
-    const uint64_t word = pm_load_le64(from + start);
-    const uint64_t stops = ~word & HIGH_BITS;
-    out[count++] = word & (stops ^ (stops - 1));
-    start = last + 1;
+    pm_input_bytes(in, 64);
+    return 64;
+  }
+  /* Drop all from the first 8 bytes in a row that end nothing. */
+  uint64_t open = ~ends & ~ends >> 1;
+  open &= open >> 2;
+  open &= open >> 4;
+  ends &= open ^ (open - 1);
+  const size_t count = PM_MIN((size_t)__builtin_popcountll(ends), most);
+  size_t start = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++, ends &= ends - 1) {
+    out[i] = pm_load_le64(from + start);
+    start = (size_t)__builtin_ctzll(ends) + 1;
   }
   pm_input_bytes(in, start);
   return count;
 }
 
+/* Decodes while 64 bytes are ready, or the last ones are. */
+PM_ORC_TUNED static size_t decode_short_varints(uint64_t *out, size_t most, pm_input *in) {
+  size_t count = 0;
+  size_t found;
+  do {
+    found = split_varints(out + count, most - count, in);
+    count += found;
+  } while (found > 0 && count < most && in->left >= 64);
+  for (size_t i = 0; i < count; i++) {
+    const uint64_t stops = ~out[i] & HIGH_BITS;
+    out[i] = unzigzag(join_groups(out[i] & (stops ^ (stops - 1))), true);
+  }
+  return count;
+}
+
 paimon_status pm_orc_read_short_varints(int64_t *out, size_t *done, pm_orc_stream *stream,
                                         size_t count, paimon_error *err) {
-  size_t total = 0;
-  for (size_t found = 1; total < count && found > 0; total += found) {
+  *done = 0;
+  for (size_t found = 1; *done < count && found > 0; *done += found) {
     PM_TRY(pm_orc_stream_want(stream, 64, err));
     pm_input in = pm_orc_stream_peek(stream);
-    found = split_varints((uint64_t *)out + total, count - total, &in);
+    found = decode_short_varints((uint64_t *)out + *done, count - *done, &in);
     PM_TRY(pm_orc_stream_advance(stream, &in, err));
   }
-  for (size_t i = 0; i < total; i++) {
-    out[i] = pm_zigzag_decode(join_groups((uint64_t)out[i]));
-  }
-  *done = total;
   return PAIMON_OK;
 }
 
