@@ -18,6 +18,7 @@ typedef enum pm_cached {
   PM_CACHED_BLOOM_FILTER,
   PM_CACHED_DICTIONARY,
   PM_CACHED_PAGE,
+  PM_CACHED_SCAN_MARK,
 } pm_cached;
 
 typedef struct pm_cache_key {

@@ -17,7 +17,7 @@ static void context_clear(void *self) {
 static int64_t default_threads(void) {
   cpu_set_t usable;
   const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
-  return cores < 2 ? 0 : PM_MIN(cores, MOST_DEFAULT_THREADS);
+  return PM_MIN(cores, MOST_DEFAULT_THREADS) - 1; /* The caller's thread works too. */
 }
 
 paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {

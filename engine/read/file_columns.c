@@ -1,0 +1,245 @@
+#include "engine/read/file_columns.h"
+
+#include "engine/data/cast.h"
+#include "engine/format/shredding.h"
+#include "engine/meta/binary_row.h"
+#include "engine/scan/statistics.h"
+
+/* Where one slot's values come from. */
+typedef struct pm_supply {
+  size_t stored;              /* Its column in the file, or PM_ABSENT. */
+  const paimon_type *written; /* That column's type. */
+  bool needs_cast;
+  const pm_shredding *shredding;
+  /* The value of every row, if there is no such column; and, if `fills_nulls`, of its NULLs. */
+  pm_value value;
+  bool counts; /* Whether each row adds its position in the file to `value`. */
+  bool fills_nulls;
+} supply;
+
+typedef struct mapping {
+  pm_file_columns *columns;
+  pm_arena *arena;
+  const pm_schema *written_with;
+  pm_field *fields;
+  pm_map written_names; /* Empty unless the file has only some columns. */
+} mapping;
+
+static void store_as(supply *s, mapping *m, pm_field field) {
+  s->stored = m->columns->stored.field_count++;
+  s->written = field.type;
+  m->fields[s->stored] = field;
+}
+
+static void supply_special(supply *s, mapping *m, size_t slot) {
+  const pm_store *store = m->columns->read->store;
+  const pm_live_file *live = m->columns->file;
+  const pm_data_file *file = &live->entry->file;
+  const bool keyed = pm_store_has_key(store);
+  if (slot == PAIMON_ROW_LOCATOR) {
+    s->value.integer = live->ordinal << PM_POSITION_BITS;
+    s->counts = true;
+  } else if (slot == PM_SLOT_KIND) {
+    s->value.integer = PM_INSERT;
+    /* A file without retractions need not be asked, unless +I must be told from +U. */
+    if (keyed && (file->delete_rows != 0 || m->columns->read->exact_kinds)) {
+      store_as(s, m, (pm_field){.name = "_VALUE_KIND", .type = &pm_type_tinyint});
+    }
+  } else if (slot == PM_SLOT_ROW_ID) {
+    s->value = (pm_value){.integer = file->first_row_id, .null = file->first_row_id < 0};
+    s->counts = s->fills_nulls = !s->value.null;
+    store_as(s, m, (pm_field){.name = "_ROW_ID", .type = &pm_type_bigint});
+  } else if (keyed && store->settings.snapshot_ordering && file->source == PM_SOURCE_APPEND) {
+    s->value.integer = file->min_sequence;
+  } else {
+    s->value.integer = file->max_sequence;
+    s->fills_nulls = !keyed;
+    store_as(s, m, (pm_field){.name = "_SEQUENCE_NUMBER", .type = &pm_type_bigint});
+  }
+}
+
+/* Such a column holds references to bytes elsewhere, which must not pass for the bytes. */
+static paimon_status refuse_blob_reference(const pm_store *store, const pm_field *field,
+                                           pm_arena *arena, paimon_error *err) {
+  static const char *const keys[] = {"blob-descriptor-field", "blob.stored-descriptor-fields",
+                                     "blob-view-field"};
+  for (size_t i = 0; field->type->kind == PAIMON_BLOB && i < PM_COUNT(keys); i++) {
+    pm_names names;
+    PM_TRY(pm_names_split(&names, arena, pm_option(&store->options, keys[i]), err));
+    if (pm_names_contain(&names, field->name)) {
+      return pm_unsupported(err, "column '%s' refers to blobs elsewhere, which is not supported (%s)",
+                            field->name, keys[i]);
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_error *err) {
+  const pm_store *store = m->columns->read->store;
+  const pm_entry *entry = m->columns->file->entry;
+  const pm_field *field = &store->schema->row->fields[slot];
+  const size_t in_partition = pm_columns_position(&store->schema->partition, slot);
+  if (in_partition != PM_ABSENT) {
+    return pm_row_get(&s->value, entry->partition, in_partition, field->type)
+               ? PAIMON_OK
+               : pm_corrupt(err, "its manifest holds a malformed value of '%s'", field->name);
+  }
+  const size_t column = pm_type_find_id(m->written_with->row, field->id, slot);
+  const pm_field *written = column == PM_ABSENT ? NULL : &m->written_with->row->fields[column];
+  if (written == NULL || (entry->file.write_columns.items != NULL &&
+                          pm_map_get(&m->written_names, pm_slice_of(written->name)) == PM_ABSENT)) {
+    s->value = PM_NULL_VALUE;
+    return PAIMON_OK;
+  }
+  store_as(s, m, *written);
+  s->needs_cast = !pm_type_equal(written->type, field->type);
+  return refuse_blob_reference(store, field, m->arena, err);
+}
+
+static paimon_status decide_constant(const pm_predicate **out, pm_arena *arena,
+                                     const pm_predicate *leaf, void *context, paimon_error *err) {
+  const supply *s = &((pm_file_columns *)context)->supplies[leaf->leaf.column];
+  if (s->stored != PM_ABSENT || s->counts) {
+    *out = leaf;
+    return PAIMON_OK;
+  }
+  return pm_predicate_join(out, arena, pm_leaf_contains(&leaf->leaf, &s->value) ? PM_AND : PM_OR,
+                           NULL, 0, err);
+}
+
+static paimon_status move_to_stored(const pm_predicate **out, pm_arena *arena,
+                                    const pm_predicate *leaf, void *context, paimon_error *err) {
+  const pm_file_columns *columns = context;
+  const supply *s = &columns->supplies[leaf->leaf.column];
+  const paimon_type *type = pm_slot_type(columns->read->store, columns->read->slots[leaf->leaf.column]);
+  *out = NULL;
+  if (s->stored == PM_ABSENT || s->fills_nulls || !pm_type_keeps_values(s->written, type)) {
+    return PAIMON_OK;
+  }
+  pm_predicate moved = *leaf;
+  moved.leaf.column = s->stored;
+  moved.leaf.layout = s->written->layout;
+  if (moved.leaf.layout != leaf->leaf.layout) {
+    return pm_predicate_leaf(out, arena, &moved.leaf, err);
+  }
+  PM_ALLOCATED(*out = pm_arena_copy(arena, &moved, sizeof moved));
+  return PAIMON_OK;
+}
+
+static paimon_status map_slots(mapping *m, paimon_error *err) {
+  pm_file_columns *columns = m->columns;
+  const pm_read *read = columns->read;
+  const pm_data_file *file = &columns->file->entry->file;
+  PM_TRY(pm_store_schema(&m->written_with, read->store, file->schema_id, err));
+  PM_ALLOCATED(columns->supplies = PM_NEW(m->arena, supply, read->slot_count));
+  PM_ALLOCATED(m->fields = PM_NEW(m->arena, pm_field, read->slot_count));
+  columns->stored = (paimon_type){.kind = PAIMON_ROW, .layout = PAIMON_LAYOUT_ROW, .fields = m->fields};
+  for (size_t i = 0; i < file->write_columns.count; i++) {
+    PM_TRY(pm_map_put(&m->written_names, pm_slice_of(file->write_columns.items[i]), i, err));
+  }
+  for (size_t i = 0; i < read->slot_count; i++) {
+    columns->supplies[i].stored = PM_ABSENT;
+    if (read->slots[i] < read->store->schema->row->field_count) {
+      PM_TRY(supply_column(&columns->supplies[i], m, read->slots[i], err));
+    } else {
+      supply_special(&columns->supplies[i], m, read->slots[i]);
+    }
+  }
+  PM_TRY(pm_predicate_rewrite(&columns->filter, m->arena, read->filter, decide_constant, columns, err));
+  return pm_predicate_rewrite(&columns->stored_filter, m->arena, columns->filter, move_to_stored,
+                              columns, err);
+}
+
+paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const pm_read *read,
+                                   const pm_live_file *file, paimon_error *err) {
+  *out = (pm_file_columns){.read = read, .file = file};
+  mapping m = {.columns = out, .arena = arena};
+  const paimon_status status = map_slots(&m, err);
+  pm_map_release(&m.written_names);
+  return status;
+}
+
+paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
+                                    const pm_footer *footer, paimon_error *err) {
+  for (size_t i = 0; i < columns->read->slot_count; i++) {
+    supply *s = &columns->supplies[i];
+    if (s->stored != PM_ABSENT && pm_type_is_nested(s->written)) {
+      pm_field *field = (pm_field *)&columns->stored.fields[s->stored];
+      const paimon_type *stored;
+      PM_TRY(pm_shredding_plan(&s->shredding, &stored, arena, footer, field, err));
+      field->type = stored;
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* BIGINT values from the supply's `value`, wherever `known` is NULL or has a NULL. */
+static paimon_status fill(paimon_vector **out, const supply *s, const paimon_vector *known,
+                          const pm_window *window, size_t count, paimon_error *err) {
+  PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_INT64, 0, count, err));
+  int64_t *values = (*out)->values;
+  const int64_t first = (int64_t)s->value.integer + (s->counts ? window->start : 0);
+  for (size_t i = 0; i < count; i++) {
+    values[i] = first + (!s->counts ? 0 : window->picks != NULL ? window->picks[i] : (int64_t)i);
+  }
+  for (size_t i = 0; known != NULL && i < count; i++) {
+    values[i] = pm_vector_is_null(known, i) ? values[i] : PM_VALUES(known, int64_t)[i];
+  }
+  (*out)->length = count;
+  return PAIMON_OK;
+}
+
+static paimon_status check_kinds(const paimon_vector *kinds, paimon_error *err) {
+  uint8_t all = 0;
+  for (size_t i = 0; i < kinds->length; i++) {
+    all |= PM_VALUES(kinds, uint8_t)[i];
+  }
+  const bool has_null = kinds->validity != NULL && pm_bits_count(kinds->validity, kinds->length) < kinds->length;
+  return all <= PM_DELETE && !has_null ? PAIMON_OK : pm_corrupt(err, "a record has no valid _VALUE_KIND");
+}
+
+/* Replaces `*vector` with `next`, the outcome of a step that read it. */
+static paimon_status advance(paimon_vector **vector, paimon_vector *const *next, paimon_status status) {
+  pm_release(*vector);
+  *vector = status == PAIMON_OK ? *next : NULL;
+  return status;
+}
+
+paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *columns,
+                                   const pm_format *format, pm_group_reader *reader,
+                                   size_t position, const pm_window *window, paimon_error *err) {
+  const supply *s = &columns->supplies[position];
+  const size_t slot = columns->read->slots[position];
+  const paimon_type *type = pm_slot_type(columns->read->store, slot);
+  const size_t count = window->picks != NULL ? window->pick_count : window->count;
+  if (s->stored == PM_ABSENT) {
+    return s->counts ? fill(out, s, NULL, window, count, err)
+                     : pm_vector_repeat(out, type, s->value, count, err);
+  }
+  paimon_vector *next = NULL;
+  PM_TRY(format->read_column(out, reader, s->stored, window, err));
+  if (s->shredding != NULL) {
+    PM_TRY(advance(out, &next, pm_shredding_assemble(&next, s->shredding, *out, err)));
+  }
+  if (s->needs_cast) {
+    PM_TRY(pm_within(advance(out, &next, pm_cast(&next, *out, s->written, type, err)), err,
+                     "column '%s'", columns->read->store->schema->row->fields[slot].name));
+  }
+  if (s->fills_nulls) {
+    PM_TRY(advance(out, &next, fill(&next, s, *out, window, count, err)));
+  }
+  if (slot == PM_SLOT_KIND && check_kinds(*out, err) != PAIMON_OK) {
+    return advance(out, &next, err->status);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_file_has_column(bool *out, const pm_store *store, const pm_data_file *file,
+                                 size_t slot, paimon_error *err) {
+  const pm_schema *schema;
+  PM_TRY(pm_store_schema(&schema, store, file->schema_id, err));
+  const size_t column = pm_type_find_id(schema->row, store->schema->row->fields[slot].id, slot);
+  *out = column != PM_ABSENT && (file->write_columns.items == NULL ||
+                                 pm_names_contain(&file->write_columns, schema->row->fields[column].name));
+  return PAIMON_OK;
+}

@@ -1,0 +1,206 @@
+#include "engine/read/file_stream.h"
+
+#include "engine/data/kernels.h"
+
+/* Reading across a gap this small costs less than a batch of its own; the filter drops its rows. */
+enum { SMALL_GAP = 512 };
+
+typedef struct file_stream {
+  pm_stream stream;
+  const pm_read *read;
+  pm_run waiting; /* The files after the current one. */
+  const pm_open_file *file;
+  pm_range part; /* What is left of the current file. */
+  size_t range;  /* The first of its ranges that may reach `part`. */
+  size_t group;
+  pm_group_reader *reader; /* Of `group`, or NULL. */
+  bool *tested;            /* For each slot, whether the filter looks at it. */
+  paimon_vector **columns; /* For each slot, its vector during one batch. */
+  pm_buffer picks;
+  pm_buffer mask;
+} file_stream;
+
+static void close_group(file_stream *s) {
+  if (s->reader != NULL) {
+    s->file->source.footer->format->close_group(s->reader);
+    s->reader = NULL;
+  }
+}
+
+static void use_file(file_stream *s, const pm_open_file *file, pm_range part) {
+  close_group(s);
+  pm_release(s->file);
+  s->file = file;
+  s->part = part;
+  s->range = s->group = 0;
+  if (file != NULL) {
+    memset(s->tested, 0, s->read->slot_count * sizeof *s->tested);
+    pm_predicate_columns(file->columns.filter, s->tested);
+  }
+}
+
+/* Opens the group that holds `row`, and lowers `*end` to its end. */
+static paimon_status enter_group(file_stream *s, int64_t row, int64_t *end, paimon_error *err) {
+  const pm_footer *footer = s->file->source.footer;
+  if (footer == NULL) {
+    return PAIMON_OK;
+  }
+  for (; footer->group_starts[s->group + 1] <= row; s->group++) {
+    close_group(s);
+  }
+  *end = PM_MIN(*end, footer->group_starts[s->group + 1]);
+  return s->reader != NULL ? PAIMON_OK
+                           : footer->format->open_group(&s->reader, &s->file->source, s->group, err);
+}
+
+/* The next rows to decode; a count of 0 at the end of the file. */
+static paimon_status next_window(pm_window *window, file_stream *s, paimon_error *err) {
+  const pm_ranges *rows = &s->file->rows;
+  *window = (pm_window){0};
+  while (s->range < pm_ranges_count(rows) && pm_ranges_at(rows, s->range).end <= s->part.start) {
+    s->range++;
+  }
+  if (s->range == pm_ranges_count(rows)) {
+    return PAIMON_OK;
+  }
+  const int64_t start = PM_MAX(pm_ranges_at(rows, s->range).start, s->part.start);
+  int64_t limit = PM_MIN(s->part.end, start + (int64_t)s->file->batch_rows);
+  if (start >= limit) {
+    return PAIMON_OK;
+  }
+  PM_TRY(enter_group(s, start, &limit, err));
+  int64_t end = pm_ranges_at(rows, s->range).end;
+  for (size_t i = s->range + 1;
+       i < pm_ranges_count(rows) && pm_ranges_at(rows, i).start < PM_MIN(limit, end + SMALL_GAP); i++) {
+    end = pm_ranges_at(rows, i).end;
+  }
+  s->part.start = PM_MIN(end, limit);
+  *window = (pm_window){.start = start, .count = (size_t)(s->part.start - start)};
+  return PAIMON_OK;
+}
+
+static paimon_status read_slot(paimon_vector **out, const file_stream *s, size_t position,
+                               const pm_window *window, paimon_error *err) {
+  const pm_footer *footer = s->file->source.footer;
+  return pm_file_columns_read(out, &s->file->columns, footer != NULL ? footer->format : NULL,
+                              s->reader, position, window, err);
+}
+
+/* Lists the window's rows that match and are not deleted. `picks` stays unset if all of them do. */
+static paimon_status pick_rows(uint32_t *picks, size_t *count, file_stream *s,
+                               const pm_window *window, paimon_error *err) {
+  const pm_predicate *filter = s->file->columns.filter;
+  uint8_t *alive = s->mask.data;
+  size_t deleted = 0;
+  *count = window->count;
+  if (s->file->deletions != NULL) {
+    memset(alive, 1, window->count);
+    deleted = pm_deletions_mask(s->file->deletions, alive, window->start, window->count);
+  }
+  if (filter == NULL || deleted == window->count) {
+    *count = deleted == 0 ? window->count : pm_mask_select(picks, alive, window->count);
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < s->read->slot_count; i++) {
+    if (s->tested[i]) {
+      PM_TRY(read_slot(&s->columns[i], s, i, window, err));
+    }
+  }
+  PM_TRY(pm_predicate_select(picks, count, filter, s->columns, window->count, err));
+  if (deleted > 0) {
+    *count = pm_rows_keep(picks, *count, alive);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_window window,
+                                 paimon_error *err) {
+  if (!pm_buffer_reserve(&s->picks, (window.count + 8) * sizeof(uint32_t)) ||
+      !pm_buffer_reserve(&s->mask, window.count)) {
+    return pm_no_memory(err);
+  }
+  uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
+  size_t count;
+  pm_count(s->read->counters, PAIMON_ROWS_READ, (int64_t)window.count);
+  PM_TRY(pick_rows(picks, &count, s, &window, err));
+  if (count < window.count) {
+    window.picks = picks;
+    window.pick_count = count;
+  }
+  PM_TRY(pm_batch_new(batch, count == 0 ? 0 : s->read->output_count, count, err));
+  for (size_t i = 0; i < (*batch)->child_count; i++) {
+    paimon_vector **column = &(*batch)->children[i];
+    if (s->columns[i] == NULL) {
+      PM_TRY(read_slot(column, s, i, &window, err));
+    } else if (window.picks == NULL) {
+      *column = pm_retain(s->columns[i]);
+    } else {
+      PM_TRY(pm_vector_take(column, s->columns[i], picks, count, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_batch(paimon_vector **out, file_stream *s, paimon_error *err) {
+  pm_window window;
+  paimon_status status = next_window(&window, s, err);
+  if (status == PAIMON_OK && window.count > 0) {
+    status = read_window(out, s, window, err);
+  }
+  for (size_t i = 0; i < s->read->slot_count; i++) {
+    pm_release(s->columns[i]);
+    s->columns[i] = NULL;
+  }
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+  }
+  const pm_file *file = s->file->source.file;
+  return file == NULL ? status : pm_within(status, err, "data file '%s'", file->path);
+}
+
+static paimon_status file_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  file_stream *s = (file_stream *)stream;
+  *out = NULL;
+  if (s->file == NULL && s->waiting.count > 0) {
+    pm_open_file *file;
+    PM_TRY(pm_open_file_new(&file, s->read, s->waiting.files, err));
+    s->waiting = (pm_run){s->waiting.files + 1, s->waiting.count - 1};
+    use_file(s, file, (pm_range){0, INT64_MAX});
+  }
+  if (s->file != NULL) {
+    PM_TRY(read_batch(out, s, err));
+  }
+  if (*out != NULL) {
+    return PAIMON_OK;
+  }
+  use_file(s, NULL, (pm_range){0, 0});
+  return s->waiting.count > 0 ? pm_batch_new(out, 0, 0, err) : PAIMON_OK;
+}
+
+static void file_free(pm_stream *stream) {
+  file_stream *s = (file_stream *)stream;
+  use_file(s, NULL, (pm_range){0, 0});
+  pm_buffer_release(&s->picks);
+  pm_buffer_release(&s->mask);
+  free(s);
+}
+
+paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run, paimon_error *err) {
+  file_stream *s = calloc(1, sizeof *s + read->slot_count * (sizeof *s->columns + sizeof *s->tested));
+  *out = (pm_stream *)s;
+  PM_ALLOCATED(s);
+  s->stream = (pm_stream){file_next, file_free};
+  s->read = read;
+  s->waiting = run;
+  s->columns = (paimon_vector **)(s + 1);
+  s->tested = (bool *)(s->columns + read->slot_count);
+  return PAIMON_OK;
+}
+
+paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,
+                                 paimon_error *err) {
+  PM_TRY(pm_run_stream_new(out, file->columns.read, (pm_run){0}, err));
+  use_file((file_stream *)*out, pm_retain(file), part);
+  return PAIMON_OK;
+}

@@ -1,0 +1,15 @@
+/* The rows of data files, unmerged. A filter's columns are decoded first, and the others only for
+ * the rows that pass it and the deletion vector. */
+#ifndef PAIMON_READ_FILE_STREAM_H
+#define PAIMON_READ_FILE_STREAM_H
+
+#include "engine/read/open_file.h"
+
+/* The files of `run` one after another, each opened when its turn comes. */
+paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run, paimon_error *err);
+
+/* The rows of `file` that lie in `part`. It retains the file. */
+paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,
+                                 paimon_error *err);
+
+#endif

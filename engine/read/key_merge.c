@@ -1,0 +1,241 @@
+/* A chunk ends at the smallest of the streams' last buffered keys, so no later record can belong
+ * in it. Its records are merged two lists at a time, shortest first, which makes the usual shape,
+ * one large run and a few small ones, cost little more than one pass over the large run. */
+#include "engine/read/key_merge.h"
+
+#include "engine/read/key_prefix.h"
+
+typedef struct input {
+  pm_feed feed;
+  pm_buffer keys; /* A pm_keyed for each row of the batch. */
+} input;
+
+typedef struct list {
+  const pm_keyed *items;
+  size_t count;
+} list;
+
+struct pm_key_merge {
+  pm_arena arena;
+  input *inputs;
+  size_t input_count;
+  size_t *key; /* Positions in a batch. */
+  size_t key_count;
+  size_t prefix_columns;
+  bool exact;
+  const paimon_vector **batches;
+  const paimon_vector **columns;
+  list *lists; /* Room for one for each input, and for each merge of two. */
+  pm_buffer merged;
+  pm_buffer places;
+  pm_buffer group_starts;
+};
+
+static paimon_status init(pm_key_merge *m, const pm_read *read, size_t count, paimon_error *err) {
+  const pm_schema *schema = read->store->schema;
+  PM_ALLOCATED(m->inputs = PM_NEW(&m->arena, input, count));
+  m->input_count = count;
+  PM_ALLOCATED(m->batches = PM_NEW(&m->arena, const paimon_vector *, count));
+  PM_ALLOCATED(m->columns = PM_NEW(&m->arena, const paimon_vector *, count));
+  PM_ALLOCATED(m->lists = PM_NEW(&m->arena, list, 2 * count));
+  PM_ALLOCATED(m->key = PM_NEW(&m->arena, size_t, schema->key.count));
+  for (; m->key_count < schema->key.count; m->key_count++) {
+    m->key[m->key_count] = pm_read_position(read, schema->key.items[m->key_count]);
+  }
+  const bool nullable = pm_option_is(&read->store->options, "primary-key.nullable", "", "true");
+  m->prefix_columns = nullable ? 0 : m->key_count;
+  m->exact = !nullable && pm_key_prefix_is_exact(schema->key_row);
+  return PAIMON_OK;
+}
+
+paimon_status pm_key_merge_new(pm_key_merge **out, const pm_read *read, size_t count,
+                               paimon_error *err) {
+  PM_ALLOCATED(*out = calloc(1, sizeof **out));
+  const paimon_status status = init(*out, read, count, err);
+  if (status != PAIMON_OK) {
+    pm_key_merge_free(*out);
+    *out = NULL;
+  }
+  return status;
+}
+
+pm_stream **pm_key_merge_input(pm_key_merge *merge, size_t index) {
+  return &merge->inputs[index].feed.stream;
+}
+
+void pm_key_merge_free(pm_key_merge *merge) {
+  if (merge == NULL) {
+    return;
+  }
+  for (size_t i = 0; i < merge->input_count; i++) {
+    pm_feed_release(&merge->inputs[i].feed);
+    pm_buffer_release(&merge->inputs[i].keys);
+  }
+  pm_buffer_release(&merge->merged);
+  pm_buffer_release(&merge->places);
+  pm_buffer_release(&merge->group_starts);
+  pm_arena_release(&merge->arena);
+  free(merge);
+}
+
+static int compare_whole(const pm_key_merge *m, pm_place a, pm_place b) {
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < m->key_count; i++) {
+    order = pm_vector_compare(m->batches[a.source]->children[m->key[i]], a.row,
+                              m->batches[b.source]->children[m->key[i]], b.row);
+  }
+  return order;
+}
+
+static inline bool before(const pm_key_merge *m, bool exact, const pm_keyed *a, const pm_keyed *b) {
+  if (exact || pm_keyed_prefix(a) != pm_keyed_prefix(b)) {
+    return pm_keyed_prefix(a) < pm_keyed_prefix(b);
+  }
+  return compare_whole(m, a->place, b->place) < 0;
+}
+
+/* Gives every stream that is not at its end some rows, or sets `*starved`. */
+static paimon_status refill(pm_key_merge *m, bool *starved, paimon_error *err) {
+  for (size_t i = 0; i < m->input_count; i++) {
+    input *in = &m->inputs[i];
+    if (in->feed.stream == NULL || pm_feed_left(&in->feed) > 0) {
+      continue;
+    }
+    PM_TRY(pm_feed_advance(&in->feed, err));
+    const paimon_vector *batch = m->batches[i] = in->feed.batch;
+    if (batch != NULL && batch->length == 0) {
+      *starved = true;
+    } else if (batch != NULL) {
+      in->keys.size = 0;
+      PM_ALLOCATED(pm_buffer_extend(&in->keys, batch->length * sizeof(pm_keyed)));
+      pm_key_prefixes(PM_ITEMS(in->keys, pm_keyed), batch, m->key, m->prefix_columns, (uint32_t)i);
+    }
+  }
+  return PAIMON_OK;
+}
+
+static int shortest_first(const void *left, const void *right) {
+  const list *a = left;
+  const list *b = right;
+  return a->count != b->count ? PM_ORDER(a->count, b->count)
+                              : PM_ORDER(a->items->place.source, b->items->place.source);
+}
+
+/* Takes from each stream its records up to the chunk's last key; returns the number of lists. */
+static size_t take_lists(pm_key_merge *m) {
+  const pm_keyed *bound = NULL;
+  for (const input *in = m->inputs; in < m->inputs + m->input_count; in++) {
+    if (in->feed.batch != NULL) {
+      const pm_keyed *last = PM_ITEMS(in->keys, pm_keyed) + in->feed.batch->length - 1;
+      bound = bound == NULL || before(m, m->exact, last, bound) ? last : bound;
+    }
+  }
+  size_t count = 0;
+  for (input *in = m->inputs; in < m->inputs + m->input_count; in++) {
+    if (in->feed.batch == NULL) {
+      continue;
+    }
+    const pm_keyed *rest = PM_ITEMS(in->keys, pm_keyed) + in->feed.used;
+    size_t high = pm_feed_left(&in->feed);
+    /* Testing the last record first also ensures progress through a file that is out of order. */
+    size_t low = before(m, m->exact, bound, &rest[high - 1]) ? 0 : high;
+    while (low < high) {
+      const size_t middle = low + (high - low) / 2;
+      if (before(m, m->exact, bound, &rest[middle])) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    in->feed.used += low;
+    m->lists[count] = (list){rest, low};
+    count += low > 0;
+  }
+  qsort(m->lists, count, sizeof *m->lists, shortest_first);
+  return count;
+}
+
+static inline void merge_two(pm_keyed *to, const pm_key_merge *m, bool exact, list first, list second) {
+  const pm_keyed *a = first.items;
+  const pm_keyed *b = second.items;
+  const pm_keyed *const a_end = a + first.count;
+  const pm_keyed *const b_end = b + second.count;
+  while (a < a_end && b < b_end) {
+    const bool take_b = before(m, exact, b, a);
+    *to++ = *(take_b ? b : a);
+    b += take_b;
+    a += !take_b;
+  }
+  memcpy(to, a, (size_t)(a_end - a) * sizeof *a);
+  memcpy(to + (a_end - a), b, (size_t)(b_end - b) * sizeof *b);
+}
+
+/* Huffman's two queues: the sorted lists, and the results of merges, which only get longer. With a
+ * NULL `to` it only adds up the room that they need. */
+static size_t merge_lists(pm_key_merge *m, size_t count, pm_keyed *to) {
+  size_t room = 0;
+  for (size_t fresh = 0, made = count, end = count; end < 2 * count - 1; end++) {
+    list pair[2];
+    for (size_t i = 0; i < 2; i++) {
+      const bool take_fresh = fresh < count && (made == end || m->lists[fresh].count <= m->lists[made].count);
+      pair[i] = m->lists[take_fresh ? fresh++ : made++];
+    }
+    m->lists[end] = (list){to == NULL ? NULL : to + room, pair[0].count + pair[1].count};
+    if (to != NULL && m->exact) {
+      merge_two(to + room, m, true, pair[0], pair[1]);
+    } else if (to != NULL) {
+      merge_two(to + room, m, false, pair[0], pair[1]);
+    }
+    room += m->lists[end].count;
+  }
+  return room;
+}
+
+static inline size_t find_groups(pm_chunk *out, const pm_key_merge *m, bool exact, list all) {
+  pm_place *places = out->places;
+  uint32_t *starts = out->group_starts;
+  size_t groups = 1;
+  places[0] = all.items[0].place;
+  starts[0] = 0;
+  for (size_t i = 1; i < all.count; i++) {
+    places[i] = all.items[i].place;
+    starts[groups] = (uint32_t)i;
+    groups += before(m, exact, &all.items[i - 1], &all.items[i]);
+  }
+  starts[groups] = (uint32_t)all.count;
+  return groups;
+}
+
+paimon_status pm_key_merge_next(pm_chunk *out, pm_key_merge *merge, paimon_error *err) {
+  bool starved = false;
+  *out = (pm_chunk){.batches = merge->batches, .stream_count = merge->input_count};
+  PM_TRY(refill(merge, &starved, err));
+  const size_t count = starved ? 0 : take_lists(merge);
+  if (count == 0) {
+    out->at_end = !starved;
+    return PAIMON_OK;
+  }
+  if (!pm_buffer_reserve(&merge->merged, merge_lists(merge, count, NULL) * sizeof(pm_keyed))) {
+    return pm_no_memory(err);
+  }
+  merge_lists(merge, count, PM_ITEMS(merge->merged, pm_keyed));
+  const list all = merge->lists[2 * count - 2];
+  if (!pm_buffer_reserve(&merge->places, all.count * sizeof(pm_place)) ||
+      !pm_buffer_reserve(&merge->group_starts, (all.count + 1) * sizeof(uint32_t))) {
+    return pm_no_memory(err);
+  }
+  out->places = PM_ITEMS(merge->places, pm_place);
+  out->group_starts = PM_ITEMS(merge->group_starts, uint32_t);
+  out->count = all.count;
+  out->group_count = merge->exact ? find_groups(out, merge, true, all) : find_groups(out, merge, false, all);
+  out->one_source = count == 1;
+  return PAIMON_OK;
+}
+
+paimon_status pm_key_merge_column(paimon_vector **out, pm_key_merge *merge, size_t position,
+                                  const pm_place *places, size_t count, paimon_error *err) {
+  for (size_t i = 0; i < merge->input_count; i++) {
+    merge->columns[i] = merge->batches[i] == NULL ? NULL : merge->batches[i]->children[position];
+  }
+  return pm_vector_interleave(out, merge->columns, merge->input_count, places, count, err);
+}

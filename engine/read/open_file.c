@@ -1,0 +1,205 @@
+#include "engine/read/open_file.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "engine/format/blob.h"
+#include "engine/meta/paths.h"
+#include "engine/scan/file_index.h"
+
+enum {
+  BATCH_ROWS = 4096,
+  BATCH_FILE_BYTES = 4 << 20, /* Files of large rows get smaller batches. */
+  LOOKUP_ROWS = 1 << 16,      /* A filter that leaves no more than this is a lookup. */
+};
+
+static void open_file_clear(void *self) {
+  pm_open_file *open = self;
+  pm_release(open->source.file);
+  pm_release(open->source.footer);
+  pm_release(open->deletions);
+  pm_ranges_release(&open->rows);
+  pm_arena_release(&open->arena);
+}
+
+paimon_status pm_file_deletions(pm_deletions **out, const pm_store *store, const pm_live_file *file,
+                                paimon_error *err) {
+  *out = NULL;
+  if (file->deletion_file == NULL) {
+    return PAIMON_OK;
+  }
+  pm_file *index;
+  PM_TRY(pm_open_index(&index, store, file->deletion_file, err));
+  const paimon_status status =
+      pm_deletions_load(out, index, file->deletion_range->offset, file->deletion_range->length,
+                        store->context->cache, err);
+  pm_release(index);
+  return status;
+}
+
+static paimon_status narrow_by_index(pm_open_file *open, paimon_error *err) {
+  const pm_store *store = open->columns.read->store;
+  const pm_entry *entry = open->columns.file->entry;
+  const pm_data_file *file = &entry->file;
+  if (open->columns.stored_filter == NULL || !store->settings.file_indexes) {
+    return PAIMON_OK;
+  }
+  pm_file *index = NULL;
+  if (file->embedded_index.size > 0) {
+    PM_TRY(pm_file_of_bytes(&index, file->name, file->embedded_index, err));
+  }
+  for (size_t i = 0; index == NULL && i < file->extra_files.count; i++) {
+    if (strcmp(pm_path_extension(file->extra_files.items[i]), "index") == 0) {
+      PM_TRY(pm_open_data(&index, store, entry, file->extra_files.items[i], err));
+    }
+  }
+  if (index == NULL) {
+    return PAIMON_OK;
+  }
+  const paimon_status status =
+      pm_within(pm_file_index_narrow(&open->rows, index, &open->columns.stored,
+                                     open->columns.stored_filter, err),
+                err, "the index of '%s'", index->path);
+  pm_release(index);
+  return status;
+}
+
+static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
+  const pm_data_file *file = &open->columns.file->entry->file;
+  const char *extension = pm_path_extension(file->name);
+  const pm_format *format = NULL;
+  if (open->columns.read->store->listing == NULL) {
+    format = strcmp(extension, "blob") == 0 ? &pm_blob_format : pm_format_named(extension);
+    if (format == NULL) {
+      return pm_unsupported(err, "the file format '%s' is not supported", extension);
+    }
+  }
+  pm_footer *footer;
+  PM_TRY(pm_footer_load(&footer, open->source.file, format, open->source.cache, err));
+  open->source.footer = footer;
+  const int64_t rows = pm_footer_rows(footer);
+  if (file->rows < 0 && rows >> PM_POSITION_BITS == 0) {
+    pm_ranges_add(&open->rows, 0, rows);
+  } else if (rows != file->rows) {
+    return pm_corrupt(err, "it has %" PRId64 " rows, but the table records %" PRId64, rows, file->rows);
+  }
+  return pm_file_columns_adapt(&open->columns, &open->arena, footer, err);
+}
+
+/* Adds to `kept` those of `candidates` that lie in `group` and that the format cannot rule out.
+ * `*next` is the first range that may reach the group. */
+static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size_t group,
+                                 size_t *next, paimon_error *err) {
+  const pm_footer *footer = open->source.footer;
+  const int64_t start = footer->group_starts[group];
+  const int64_t end = footer->group_starts[group + 1];
+  pm_ranges rows = {0};
+  for (; *next < pm_ranges_count(&open->rows); ++*next) {
+    const pm_range range = pm_ranges_at(&open->rows, *next);
+    pm_ranges_add(&rows, PM_MAX(range.start, start), PM_MIN(range.end, end));
+    if (range.end > end) {
+      break;
+    }
+  }
+  paimon_status status = pm_buffer_check(&rows.buffer, err);
+  if (status == PAIMON_OK && pm_ranges_count(&rows) > 0 && open->columns.stored_filter != NULL &&
+      footer->format->prune != NULL) {
+    status = footer->format->prune(&rows, &open->source, group, open->columns.stored_filter, err);
+  }
+  pm_count(open->source.counters,
+           pm_ranges_count(&rows) > 0 ? PAIMON_ROW_GROUPS_READ : PAIMON_ROW_GROUPS_SKIPPED, 1);
+  for (size_t i = 0; i < pm_ranges_count(&rows); i++) {
+    pm_ranges_add(kept, pm_ranges_at(&rows, i).start, pm_ranges_at(&rows, i).end);
+  }
+  pm_ranges_release(&rows);
+  return status;
+}
+
+static paimon_status prune(pm_open_file *open, paimon_error *err) {
+  pm_ranges kept = {0};
+  paimon_status status = pm_buffer_check(&open->rows.buffer, err);
+  for (size_t group = 0, next = 0; status == PAIMON_OK && group < open->source.footer->group_count; group++) {
+    status = prune_group(&kept, open, group, &next, err);
+  }
+  pm_ranges_release(&open->rows);
+  open->rows = kept;
+  return status != PAIMON_OK ? status : pm_buffer_check(&kept.buffer, err);
+}
+
+/* Keeping pages costs a first scan fresh memory for nothing if no second one follows. So a lookup
+ * keeps them, and a scan only once the same columns have been scanned before. */
+static bool worth_keeping(const pm_open_file *open, int64_t rows) {
+  enum { GUESSED_VALUE_BYTES = 8 };
+  const pm_source *source = &open->source;
+  if (open->columns.stored_filter != NULL && rows <= LOOKUP_ROWS) {
+    return true;
+  }
+  if ((double)rows * (double)source->columns->field_count * GUESSED_VALUE_BYTES >
+      (double)pm_cache_limit(source->cache)) {
+    return false;
+  }
+  const pm_read *read = open->columns.read;
+  const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_SCAN_MARK, 0,
+                                           XXH3_64bits(read->slots, read->slot_count * sizeof *read->slots));
+  void *mark = pm_cache_get(source->cache, key);
+  pm_release(mark);
+  pm_cache_put(source->cache, key, source->footer, source->footer->size);
+  return mark != NULL;
+}
+
+static paimon_status open_data(pm_open_file *open, paimon_error *err) {
+  pm_source *source = &open->source;
+  paimon_status status = load_footer(open, err);
+  if (status == PAIMON_OK) {
+    status = prune(open, err);
+  }
+  PM_TRY(pm_within(status, err, "data file '%s'", source->file->path));
+  const int64_t all = pm_footer_rows(source->footer);
+  const int64_t wanted = pm_ranges_rows(&open->rows);
+  pm_count(source->counters, PAIMON_FILES_READ, 1);
+  pm_count(source->counters, PAIMON_ROWS_SKIPPED, all - wanted);
+  source->keep_pages = worth_keeping(open, wanted);
+  const uint64_t row_bytes = source->file->size / (uint64_t)PM_MAX(all, 1) + 1;
+  open->batch_rows = PM_MAX(PM_MIN(BATCH_FILE_BYTES / row_bytes, (uint64_t)BATCH_ROWS), (uint64_t)1);
+  return PAIMON_OK;
+}
+
+static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_live_file *live,
+                             paimon_error *err) {
+  const pm_store *store = read->store;
+  const pm_data_file *file = &live->entry->file;
+  PM_TRY(pm_within(pm_file_columns_init(&open->columns, &open->arena, read, live, err), err,
+                   "data file '%s'", file->name));
+  open->batch_rows = BATCH_ROWS;
+  open->source = (pm_source){.columns = &open->columns.stored,
+                             .options = store->listing == NULL ? &store->options : NULL,
+                             .cache = store->context->cache,
+                             .counters = read->counters};
+  const bool impossible = pm_predicate_is_false(open->columns.stored_filter);
+  if (!impossible) {
+    pm_ranges_add(&open->rows, 0, file->rows);
+    PM_TRY(pm_buffer_check(&open->rows.buffer, err));
+    PM_TRY(narrow_by_index(open, err));
+  }
+  if (impossible || (file->rows >= 0 && pm_ranges_count(&open->rows) == 0)) {
+    pm_count_skipped_file(read->counters, file);
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_file_deletions(&open->deletions, store, live, err));
+  if (file->rows >= 0 && open->columns.stored.field_count == 0) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_open_data(&open->source.file, store, live->entry, NULL, err));
+  return open_data(open, err);
+}
+
+paimon_status pm_open_file_new(pm_open_file **out, const pm_read *read, const pm_live_file *file,
+                               paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, open_file_clear));
+  const paimon_status status = prepare(*out, read, file, err);
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+  }
+  return status;
+}

@@ -1,0 +1,28 @@
+/* A data file made ready for a read: opened, and pruned to the rows that may match. */
+#ifndef PAIMON_READ_OPEN_FILE_H
+#define PAIMON_READ_OPEN_FILE_H
+
+#include "engine/meta/deletions.h"
+#include "engine/read/file_columns.h"
+
+/* Shared (engine/base/object.h) by the streams that each read some of its rows. */
+typedef struct pm_open_file {
+  pm_object object;
+  pm_arena arena;
+  pm_file_columns columns;
+  /* Its file and footer are NULL if no row is left, or if the rows need nothing that it stores. */
+  pm_source source;
+  pm_deletions *deletions; /* May be NULL. */
+  pm_ranges rows;
+  size_t batch_rows;
+} pm_open_file;
+
+/* `read` and `file` must outlive the result. Errors name the file. */
+paimon_status pm_open_file_new(pm_open_file **out, const pm_read *read, const pm_live_file *file,
+                               paimon_error *err);
+
+/* The file's deletion vector, or NULL. */
+paimon_status pm_file_deletions(pm_deletions **out, const pm_store *store, const pm_live_file *file,
+                                paimon_error *err);
+
+#endif

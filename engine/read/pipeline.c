@@ -1,0 +1,260 @@
+#include "engine/read/pipeline.h"
+
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+  STEPS_BEFORE_WORKERS = 12, /* More than a lookup takes. */
+  FIRST_TASK_BUDGET = 1 << 20,
+  POLL_NANOS = 10 * 1000 * 1000,
+};
+
+typedef struct queued {
+  struct queued *next;
+  paimon_vector *batch;
+  size_t size;
+} queued;
+
+/* One stream, and what it has produced so far. */
+typedef struct task {
+  struct task *next;
+  pm_stream *stream; /* NULL once it has ended or failed. */
+  bool running;
+  queued *first;
+  queued *last;
+  size_t size;
+  paimon_status status;
+  paimon_error error;
+} task;
+
+struct pm_pipeline {
+  pm_stream_source source; /* NULL once it has no more. */
+  void *source_context;
+  pm_interrupt interrupt;
+  size_t steps;
+  size_t wanted_workers;
+  size_t worker_count;
+  pid_t process; /* Where the workers run. */
+
+  pthread_mutex_t lock; /* Guards what follows, and the tasks. */
+  pthread_cond_t work;
+  pthread_cond_t progress;
+  task *first;
+  task *last;
+  size_t task_count;
+  size_t task_budget; /* What one task may queue. It grows while decoding is the bottleneck. */
+  size_t largest_budget;
+  bool stopping;
+  pthread_t workers[];
+};
+
+static size_t task_window(const pm_pipeline *p) {
+  return p->worker_count == 0 ? 1 : p->worker_count + 2;
+}
+
+paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
+                              pm_stream_source source, void *source_context, pm_interrupt interrupt,
+                              paimon_error *err) {
+  const size_t threads = (size_t)context->threads;
+  pm_pipeline *p = *out = calloc(1, sizeof *p + threads * sizeof *p->workers);
+  PM_ALLOCATED(p);
+  p->source = source;
+  p->source_context = source_context;
+  p->interrupt = interrupt;
+  p->wanted_workers = threads;
+  p->largest_budget = PM_MAX((size_t)context->memory / 4 / (threads + 2), (size_t)1);
+  p->task_budget = PM_MIN((size_t)FIRST_TASK_BUDGET, p->largest_budget);
+  pthread_mutex_init(&p->lock, NULL);
+  pthread_cond_init(&p->work, NULL);
+  pthread_cond_init(&p->progress, NULL);
+  return PAIMON_OK;
+}
+
+/* The earliest task that can take a step, or NULL. */
+static task *runnable(const pm_pipeline *p) {
+  task *t = p->first;
+  while (t != NULL && (t->running || t->stream == NULL || t->size >= p->task_budget)) {
+    t = t->next;
+  }
+  return t;
+}
+
+/* Takes one step of `t`. The lock is held on entry and on return, but not in between. */
+static void step(pm_pipeline *p, task *t) {
+  t->running = true;
+  pthread_mutex_unlock(&p->lock);
+  paimon_vector *batch = NULL;
+  queued *item = NULL;
+  paimon_status status = t->stream->next(&batch, t->stream, &t->error);
+  bool ended = status != PAIMON_OK || batch == NULL;
+  if (!ended && batch->length > 0 && (item = malloc(sizeof *item)) == NULL) {
+    status = pm_no_memory(&t->error);
+    ended = true;
+  }
+  if (item != NULL) {
+    *item = (queued){NULL, batch, pm_vector_size(batch)};
+  } else {
+    pm_release(batch);
+  }
+  if (ended) {
+    pm_stream_free(t->stream);
+  }
+  pthread_mutex_lock(&p->lock);
+  t->running = false;
+  t->status = status;
+  t->stream = ended ? NULL : t->stream;
+  if (item != NULL) {
+    *(t->first == NULL ? &t->first : &t->last->next) = item;
+    t->last = item;
+    t->size += item->size;
+  }
+  if (t == p->first && (item != NULL || ended)) {
+    pthread_cond_signal(&p->progress);
+  }
+}
+
+static void *work(void *pipeline) {
+  pm_pipeline *p = pipeline;
+  pthread_mutex_lock(&p->lock);
+  while (!p->stopping) {
+    task *t = runnable(p);
+    if (t != NULL) {
+      step(p, t);
+    } else {
+      pthread_cond_wait(&p->work, &p->lock);
+    }
+  }
+  pthread_mutex_unlock(&p->lock);
+  return NULL;
+}
+
+/* Signals are the host's, so workers block them. If none can start, the consumer does it all. */
+static void start_workers(pm_pipeline *p) {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  p->process = getpid();
+  while (p->worker_count < p->wanted_workers &&
+         pthread_create(&p->workers[p->worker_count], NULL, work, p) == 0) {
+    p->worker_count++;
+  }
+  p->wanted_workers = 0;
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static bool was_forked(const pm_pipeline *p) {
+  return p->worker_count > 0 && getpid() != p->process;
+}
+
+/* A failure to make a stream becomes a failed task, so that it is met in its turn. */
+static paimon_status add_tasks(pm_pipeline *p, paimon_error *err) {
+  while (p->source != NULL && p->task_count < task_window(p)) {
+    task *t = calloc(1, sizeof *t);
+    PM_ALLOCATED(t);
+    t->status = p->source(&t->stream, p->source_context, &t->error);
+    p->source = t->stream == NULL ? NULL : p->source;
+    pthread_mutex_lock(&p->lock);
+    *(p->first == NULL ? &p->first : &p->last->next) = t;
+    p->last = t;
+    p->task_count++;
+    pthread_cond_signal(&p->work);
+    pthread_mutex_unlock(&p->lock);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_vector *pop(task *t) {
+  queued *item = t->first;
+  paimon_vector *batch = item->batch;
+  t->first = item->next;
+  t->size -= item->size;
+  free(item);
+  return batch;
+}
+
+static void wait_briefly(pm_pipeline *p) {
+  struct timespec until;
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_nsec += POLL_NANOS;
+  until.tv_sec += until.tv_nsec / 1000000000;
+  until.tv_nsec %= 1000000000;
+  pthread_cond_timedwait(&p->progress, &p->lock, &until);
+}
+
+/* With the lock held: takes a batch from the first task, retires it, or does some work. */
+static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *err) {
+  task *head = p->first;
+  if (head->first != NULL) {
+    *out = pop(head);
+    /* Waking a worker is dear, so let it find several steps to take. */
+    if (head->size <= p->task_budget / 2 && head->stream != NULL && !head->running) {
+      pthread_cond_signal(&p->work);
+    }
+  } else if (head->status != PAIMON_OK) {
+    *err = head->error;
+    return head->status;
+  } else if (head->stream == NULL) {
+    p->first = head->next;
+    p->task_count--;
+    free(head);
+  } else if (runnable(p) != NULL) {
+    p->steps++;
+    step(p, runnable(p));
+  } else if (p->task_budget < p->largest_budget) {
+    p->task_budget = PM_MIN(2 * p->task_budget, p->largest_budget);
+    pthread_cond_broadcast(&p->work);
+  } else {
+    wait_briefly(p);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimon_error *err) {
+  *out = NULL;
+  if (was_forked(pipeline)) {
+    return pm_invalid(err, "a read that began before fork() cannot go on in the child");
+  }
+  while (*out == NULL) {
+    PM_TRY(pm_interrupt_check(&pipeline->interrupt, err));
+    if (pipeline->wanted_workers > 0 && pipeline->steps >= STEPS_BEFORE_WORKERS) {
+      start_workers(pipeline);
+    }
+    PM_TRY(add_tasks(pipeline, err));
+    if (pipeline->task_count == 0) {
+      break;
+    }
+    pthread_mutex_lock(&pipeline->lock);
+    const paimon_status status = advance(out, pipeline, err);
+    pthread_mutex_unlock(&pipeline->lock);
+    PM_TRY(status);
+  }
+  return PAIMON_OK;
+}
+
+void pm_pipeline_free(pm_pipeline *pipeline) {
+  /* After fork() the tasks are as the parent's workers left them, so they cannot be touched. */
+  if (pipeline == NULL || was_forked(pipeline)) {
+    return;
+  }
+  pthread_mutex_lock(&pipeline->lock);
+  pipeline->stopping = true;
+  pthread_cond_broadcast(&pipeline->work);
+  pthread_mutex_unlock(&pipeline->lock);
+  for (size_t i = 0; i < pipeline->worker_count; i++) {
+    pthread_join(pipeline->workers[i], NULL);
+  }
+  for (task *t = pipeline->first, *next; t != NULL; t = next) {
+    next = t->next;
+    while (t->first != NULL) {
+      pm_release(pop(t));
+    }
+    pm_stream_free(t->stream);
+    free(t);
+  }
+  pthread_cond_destroy(&pipeline->work);
+  pthread_cond_destroy(&pipeline->progress);
+  pthread_mutex_destroy(&pipeline->lock);
+  free(pipeline);
+}

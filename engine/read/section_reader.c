@@ -1,0 +1,89 @@
+#include "engine/read/section_reader.h"
+
+#include "engine/read/columns_stream.h"
+#include "engine/read/diff_stream.h"
+#include "engine/read/file_stream.h"
+
+/* Each cut decodes about one page of each column twice, so pieces are many pages long. */
+enum { PIECE_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
+
+paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, const pm_read *read,
+                                     paimon_error *err) {
+  *out = (pm_section_reader){.read = read, .lone_files = *read};
+  if (!pm_store_has_key(read->store)) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_within(pm_merging_init(&out->merging, arena, read, err), err, "table '%s'", read->store->path));
+  if (read->exact_kinds) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_read_extend(&out->lone_files, arena, read, err));
+  return pm_read_drop_retractions(&out->lone_files, arena, err);
+}
+
+void pm_section_reader_release(pm_section_reader *reader) {
+  pm_release(reader->large);
+  reader->large = NULL;
+}
+
+/* Where the piece that starts at the reader's position ends. */
+static int64_t piece_end(pm_section_reader *r) {
+  const pm_ranges *rows = &r->large->rows;
+  int64_t wanted = PIECE_ROWS;
+  for (; r->range < pm_ranges_count(rows); r->range++) {
+    const pm_range range = pm_ranges_at(rows, r->range);
+    const int64_t start = PM_MAX(range.start, r->position);
+    if (range.end - start > wanted) {
+      const pm_footer *footer = r->large->source.footer;
+      if (footer == NULL || footer->format->seeks) {
+        return start + wanted;
+      }
+      while (footer->group_starts[r->group] < start + wanted) {
+        r->group++;
+      }
+      return footer->group_starts[r->group];
+    }
+    wanted -= PM_MAX(range.end - start, 0);
+  }
+  return INT64_MAX;
+}
+
+static paimon_status next_piece(pm_stream **out, pm_section_reader *r, paimon_error *err) {
+  const pm_range piece = {r->position, piece_end(r)};
+  r->position = piece.end;
+  const paimon_status status = pm_file_stream_new(out, r->large, piece, err);
+  if (piece.end == INT64_MAX) {
+    pm_section_reader_release(r);
+  }
+  return status;
+}
+
+static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run, paimon_error *err) {
+  const pm_data_file *file = &run.files[0].entry->file;
+  if (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE) {
+    return pm_run_stream_new(out, &r->lone_files, run, err);
+  }
+  r->range = r->group = 0;
+  r->position = 0;
+  PM_TRY(pm_open_file_new(&r->large, &r->lone_files, run.files, err));
+  return next_piece(out, r, err);
+}
+
+paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader, paimon_error *err) {
+  const pm_section *section = reader->section;
+  reader->section = NULL;
+  *out = NULL;
+  if (section == NULL) {
+    return reader->large == NULL ? PAIMON_OK : next_piece(out, reader, err);
+  }
+  switch (section->mode) {
+    case PM_SECTION_FILE:
+      return read_file(out, reader, section->runs[0], err);
+    case PM_SECTION_MERGE:
+      return pm_merge_runs(out, &reader->merging, section->runs, section->run_count, err);
+    case PM_SECTION_COLUMNS:
+      return pm_columns_stream_new(out, reader->read, section->runs[0], err);
+    default:
+      return pm_diff_stream_new(out, reader->read, section, err);
+  }
+}

@@ -1,0 +1,229 @@
+#include "engine/read/table.h"
+
+#include "engine/data/type_text.h"
+#include "engine/meta/bare_files.h"
+#include "engine/scan/fallback.h"
+#include "engine/scan/incremental.h"
+
+static const struct {
+  const char *name;
+  pm_table_view view;
+} data_views[] = {{"audit_log", PM_VIEW_AUDIT_LOG},
+                  {"binlog", PM_VIEW_BINLOG},
+                  {"ro", PM_VIEW_READ_OPTIMIZED},
+                  {"row_tracking", PM_VIEW_ROW_TRACKING}};
+
+const char *paimon_system_table_name(size_t index) {
+  if (index < PM_COUNT(data_views)) {
+    return data_views[index].name;
+  }
+  const pm_system_table *system = pm_system_table_at(index - PM_COUNT(data_views));
+  return system == NULL ? NULL : system->name;
+}
+
+static paimon_status choose_view(paimon_table *table, const char *name, paimon_error *err) {
+  pm_buffer known = {0};
+  const char *candidate;
+  for (size_t i = 0; (candidate = paimon_system_table_name(i)) != NULL; i++) {
+    if (pm_same_word(pm_slice_of(name), candidate)) {
+      const bool is_data = i < PM_COUNT(data_views);
+      table->view = is_data ? data_views[i].view : PM_VIEW_METADATA;
+      table->system = is_data ? NULL : pm_system_table_at(i - PM_COUNT(data_views));
+      break;
+    }
+    pm_buffer_format(&known, "%s$%s", i == 0 ? "" : ", ", candidate);
+  }
+  const char *list = pm_buffer_string(&known);
+  const paimon_status status =
+      candidate != NULL ? PAIMON_OK
+                        : pm_fail(err, PAIMON_NOT_FOUND, "the system table '$%s' is not supported; there are %s",
+                                  name, list != NULL ? list : "others");
+  pm_buffer_release(&known);
+  return status;
+}
+
+/* Takes $branch_NAME and $system suffixes off `path`, unless they are part of a real name. */
+static paimon_status take_suffixes(paimon_table *table, pm_options *options, const pm_fs *fs,
+                                   char *path, paimon_error *err) {
+  static const char branch_prefix[] = "branch_";
+  for (char *dollar; (dollar = strrchr(path, '$')) != NULL && strchr(dollar, '/') == NULL;) {
+    pm_path_info info;
+    PM_TRY(fs->stat(&info, fs, path, err));
+    if (info.kind != PM_PATH_ABSENT) {
+      break;
+    }
+    *dollar++ = 0;
+    if (strncmp(dollar, branch_prefix, sizeof branch_prefix - 1) == 0) {
+      const paimon_option branch = {"branch", dollar + sizeof branch_prefix - 1};
+      return pm_options_merge(options, &table->arena, options, &(pm_options){&branch, 1}, err);
+    }
+    PM_TRY(choose_view(table, dollar, err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status open_store(paimon_table *table, paimon_context *context, const char *location,
+                                pm_options options, paimon_error *err) {
+  const pm_fs *fs;
+  const char *given;
+  PM_TRY(pm_fs_resolve(&fs, &given, location, err));
+  char *path = pm_arena_text(&table->arena, given);
+  PM_ALLOCATED(path);
+  PM_TRY(take_suffixes(table, &options, fs, path, err));
+  for (size_t size = strlen(path); size > 1 && path[size - 1] == '/'; size--) {
+    path[size - 1] = 0;
+  }
+  const char *schemas = pm_arena_format(&table->arena, "%s/schema", path);
+  PM_ALLOCATED(schemas);
+  pm_path_info info;
+  PM_TRY(fs->stat(&info, fs, schemas, err));
+  const bool is_paimon = info.kind == PM_PATH_DIRECTORY || table->view != PM_VIEW_ROWS;
+  pm_store *store;
+  PM_TRY((is_paimon ? pm_store_open : pm_bare_files_open)(&store, context, fs, path, &options, err));
+  table->store = store;
+  if (table->view != PM_VIEW_METADATA) {
+    PM_TRY(pm_fallback_open(&store, table->store, err));
+    table->fallback = store;
+  }
+  return PAIMON_OK;
+}
+
+typedef struct layout {
+  pm_field *fields;
+  size_t *slots;
+  size_t count;
+} layout;
+
+static void add_column(layout *l, pm_field field, size_t slot) {
+  l->fields[l->count] = field;
+  l->slots[l->count++] = slot;
+}
+
+static paimon_status check_view(const paimon_table *table, paimon_error *err) {
+  if (table->view == PM_VIEW_ROW_TRACKING && !table->store->settings.row_tracking) {
+    return pm_invalid(err, "'%s' has no $row_tracking: row-tracking.enabled is off", table->store->path);
+  }
+  if (table->view == PM_VIEW_BINLOG && pm_is_incremental(table->store)) {
+    return pm_unsupported(err, "$binlog with incremental-between is not supported; use $audit_log");
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status lay_out(paimon_table *table, paimon_error *err) {
+  const pm_store *store = table->store;
+  const paimon_type *row = store->schema->row;
+  pm_arena *arena = &table->arena;
+  const pm_field sequence = {.name = "_SEQUENCE_NUMBER", .type = &pm_type_bigint, .id = INT32_MAX - 1};
+  layout l = {PM_NEW(arena, pm_field, row->field_count + 2), PM_NEW(arena, size_t, row->field_count + 2), 0};
+  PM_ALLOCATED(l.fields);
+  PM_ALLOCATED(l.slots);
+  if (table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG) {
+    add_column(&l, (pm_field){.name = "rowkind", .type = &pm_type_string, .id = INT32_MAX - 4}, PM_SLOT_KIND);
+    if (pm_option_is(&store->options, "table-read.sequence-number.enabled", "", "true")) {
+      add_column(&l, sequence, PM_SLOT_SEQUENCE);
+    }
+  }
+  for (size_t i = 0; i < row->field_count; i++) {
+    pm_field field = row->fields[i];
+    if (table->view == PM_VIEW_BINLOG) {
+      PM_ALLOCATED(field.type = pm_type_array(arena, pm_type_with_nullable(arena, field.type, true)));
+    }
+    add_column(&l, field, i);
+  }
+  if (table->view == PM_VIEW_ROW_TRACKING) {
+    add_column(&l, (pm_field){.name = "_ROW_ID", .type = &pm_type_bigint, .id = INT32_MAX - 5}, PM_SLOT_ROW_ID);
+    add_column(&l, sequence, PM_SLOT_SEQUENCE);
+  }
+  table->slots = l.slots;
+  PM_ALLOCATED(table->type = pm_type_row(arena, l.fields, l.count));
+  return PAIMON_OK;
+}
+
+static paimon_status describe(paimon_table *table, paimon_error *err) {
+  if (table->view != PM_VIEW_METADATA) {
+    PM_TRY(check_view(table, err));
+    return lay_out(table, err);
+  }
+  pm_slice text = pm_slice_of(table->system->columns);
+  int32_t next_id = 0;
+  return pm_type_parse(&table->type, &table->arena, &text, &next_id, false, err);
+}
+
+static void table_clear(void *self) {
+  paimon_table *table = self;
+  pm_release(table->store);
+  pm_release(table->fallback);
+  pm_arena_release(&table->arena);
+}
+
+paimon_status paimon_table_open(paimon_table **out, paimon_context *context, const char *location,
+                                const paimon_option *options, size_t option_count,
+                                paimon_error *err) {
+  *out = NULL;
+  paimon_table *table = pm_object_new(sizeof *table, table_clear);
+  PM_ALLOCATED(table);
+  paimon_status status;
+  PM_STEP(open_store(table, context, location, (pm_options){options, option_count}, err));
+  PM_STEP(describe(table, err));
+  *out = pm_retain(table);
+
+done:
+  pm_release(table);
+  return status;
+}
+
+void paimon_table_free(paimon_table *table) {
+  pm_release(table);
+}
+
+const paimon_type *paimon_table_type(const paimon_table *table) {
+  return table->type;
+}
+
+int64_t paimon_table_snapshot_id(const paimon_table *table) {
+  return table->store->snapshot == NULL ? 0 : table->store->snapshot->id;
+}
+
+int64_t paimon_table_stored_rows(const paimon_table *table) {
+  const pm_store *store = table->store;
+  if (table->view == PM_VIEW_METADATA || store->listing != NULL || table->fallback != NULL) {
+    return -1;
+  }
+  return store->snapshot == NULL ? 0 : PM_MAX(store->snapshot->total_records, -1);
+}
+
+size_t paimon_table_key(const paimon_table *table, paimon_key key, const size_t **columns) {
+  const pm_schema *schema = table->store->schema;
+  const pm_columns *chosen = key == PAIMON_PRIMARY_KEY     ? &schema->primary_key
+                             : key == PAIMON_PARTITION_KEY ? &schema->partition
+                                                           : &schema->key;
+  *columns = chosen->items;
+  return table->view == PM_VIEW_ROWS ? chosen->count : 0;
+}
+
+static paimon_status name_kinds(paimon_vector *names, const paimon_vector *kinds, paimon_error *err) {
+  static const char *const spelled[] = {"+I", "-U", "+U", "-D"};
+  for (size_t i = 0; i < kinds->length; i++) {
+    PM_TRY(pm_vector_append_bytes(names, pm_slice_of(spelled[PM_VALUES(kinds, int8_t)[i] & 3]), err));
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_table_present(paimon_vector **out, const paimon_table *table, size_t column,
+                               const paimon_vector *values, paimon_error *err) {
+  if (column == PAIMON_ROW_LOCATOR || table->slots == NULL || pm_table_column_is_plain(table, column)) {
+    *out = pm_retain(values);
+    return PAIMON_OK;
+  }
+  if (table->slots[column] == PM_SLOT_KIND) {
+    PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_BYTES, 0, values->length, err));
+    return name_kinds(*out, values, err);
+  }
+  PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_LIST, 1, values->length, err));
+  for (size_t i = 0; i <= values->length; i++) {
+    PM_VALUES(*out, int32_t)[i] = (int32_t)i;
+  }
+  (*out)->length = values->length;
+  (*out)->children[0] = pm_retain(values);
+  return PAIMON_OK;
+}

@@ -1,0 +1,39 @@
+/* A table as the public API shows it: a store, and a way of looking at it. */
+#ifndef PAIMON_READ_TABLE_H
+#define PAIMON_READ_TABLE_H
+
+#include "engine/read/read.h"
+#include "engine/read/system/system.h"
+
+typedef enum pm_table_view {
+  PM_VIEW_ROWS,
+  PM_VIEW_AUDIT_LOG,      /* With each record's kind, retractions included. */
+  PM_VIEW_BINLOG,         /* The same, with each value in an array. */
+  PM_VIEW_READ_OPTIMIZED, /* The top level alone. */
+  PM_VIEW_ROW_TRACKING,   /* With row ids and sequence numbers. */
+  PM_VIEW_METADATA,       /* `system` gives the rows. */
+} pm_table_view;
+
+/* Shared (engine/base/object.h). */
+struct paimon_table {
+  pm_object object;
+  pm_arena arena;
+  const pm_store *store;
+  const pm_store *fallback; /* Another branch that fills in partitions, or NULL. */
+  pm_table_view view;
+  const pm_system_table *system;
+  const paimon_type *type;
+  const size_t *slots; /* What each column is made from; NULL for metadata. */
+};
+
+/* Whether the column shows its slot's values as they are, so that a filter on it applies to them. */
+static inline bool pm_table_column_is_plain(const paimon_table *table, size_t column) {
+  return table->slots != NULL && table->slots[column] != PM_SLOT_KIND &&
+         (table->view != PM_VIEW_BINLOG || table->slots[column] == PM_SLOT_SEQUENCE);
+}
+
+/* Turns the values of a column's slot into the column's. The caller releases `*out` in any case. */
+paimon_status pm_table_present(paimon_vector **out, const paimon_table *table, size_t column,
+                               const paimon_vector *values, paimon_error *err);
+
+#endif

@@ -1,0 +1,19 @@
+/* The buckets that a predicate leaves, when it fixes the bucket key to a few values. */
+#ifndef PAIMON_SCAN_BUCKET_FILTER_H
+#define PAIMON_SCAN_BUCKET_FILTER_H
+
+#include "engine/meta/bucket.h"
+#include "engine/meta/manifest.h"
+
+typedef struct pm_bucket_filter {
+  pm_bucket_function function;
+  const int64_t *hashes; /* NULL if any bucket may match. */
+  size_t count;
+} pm_bucket_filter;
+
+paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, const pm_store *store,
+                                    const pm_predicate *predicate, paimon_error *err);
+paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
+                                    const pm_store *store, const pm_entry *entry, paimon_error *err);
+
+#endif

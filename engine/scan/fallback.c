@@ -1,0 +1,94 @@
+#include "engine/scan/fallback.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "engine/meta/travel.h"
+
+static const char *branch_option(const pm_store *store, const char *key) {
+  const char *name = pm_option(&store->options, key);
+  return name != NULL && pm_trim(pm_slice_of(name)).size > 0 ? name : NULL;
+}
+
+/* Branches number their fields on their own, so ids do not count. */
+static bool same_shape(const paimon_type *a, const paimon_type *b) {
+  bool same = a->kind == b->kind && a->precision == b->precision && a->scale == b->scale &&
+              a->field_count == b->field_count;
+  for (size_t i = 0; same && i < a->field_count; i++) {
+    same = strcmp(a->fields[i].name, b->fields[i].name) == 0 &&
+           same_shape(a->fields[i].type, b->fields[i].type);
+  }
+  return same;
+}
+
+/* Snapshot ids differ between branches, so a chosen id stands for its time. */
+static paimon_status matching_id(char *out, size_t size, const pm_store *store,
+                                 const pm_branch *branch, paimon_error *err) {
+  pm_snapshot *snapshot;
+  PM_TRY(pm_travel_to_time(&snapshot, branch, store->snapshot->time_millis, err));
+  snprintf(out, size, "%" PRId64, snapshot != NULL ? snapshot->id : 1);
+  pm_release(snapshot);
+  return PAIMON_OK;
+}
+
+static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store *store,
+                                 const char *name, paimon_error *err) {
+  char id[24];
+  const paimon_option changes[] = {{"branch", name}, {"bucket", NULL}, {"scan.snapshot-id", id}};
+  const bool by_id = pm_option(&store->overrides, "scan.snapshot-id") != NULL;
+  pm_branch branch;
+  pm_ids schemas;
+  PM_TRY(pm_branch_init(&branch, arena, store->branch.fs, store->branch.cache, store->path, name, err));
+  PM_TRY(pm_branch_ids(&schemas, arena, &branch, "schema", err));
+  if (schemas.count == 0 || strcmp(branch.name, store->branch.name) == 0) {
+    return PAIMON_OK; /* Java, too, goes on without a branch that was deleted. */
+  }
+  if (by_id) {
+    PM_TRY(matching_id(id, sizeof id, store, &branch, err));
+  }
+  pm_options overrides;
+  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, 2 + by_id}, err));
+  PM_TRY(pm_store_open(out, store->context, branch.fs, store->path, &overrides, err));
+  if (!same_shape(store->schema->row, (*out)->schema->row) ||
+      !same_shape(store->schema->partition_row, (*out)->schema->partition_row)) {
+    pm_release(*out);
+    *out = NULL;
+    return pm_invalid(err, "'%s' falls back on its branch '%s', which has other columns", store->path, name);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err) {
+  const char *name = branch_option(store, "scan.fallback-branch");
+  name = name != NULL ? name : branch_option(store, "scan.primary-branch");
+  *out = NULL;
+  if (name == NULL) {
+    return PAIMON_OK;
+  }
+  pm_arena arena = {0};
+  const paimon_status status = open_branch(out, &arena, store, name, err);
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request,
+                               const pm_store *other, paimon_error *err) {
+  pm_scan_request first = *request;
+  pm_scan_request second = *request;
+  (branch_option(request->store, "scan.fallback-branch") != NULL ? &second : &first)->store = other;
+  pm_live all = {0};
+  pm_map taken = {0};
+  paimon_status status;
+  /* Which partitions a branch has is decided before any filter. */
+  PM_STEP(pm_live_add_snapshot(&all, first.store, first.store->snapshot, NULL, err));
+  for (size_t i = 0; i < pm_live_count(&all); i++) {
+    PM_STEP(pm_map_put(&taken, PM_ITEMS(all.files, pm_live_file)[i].entry->partition, 0, err));
+  }
+  PM_STEP(pm_scan_add(scan, &first, NULL, err));
+  PM_STEP(pm_scan_add(scan, &second, &taken, err));
+
+done:
+  pm_map_release(&taken);
+  pm_live_release(&all);
+  return status;
+}

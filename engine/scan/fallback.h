@@ -1,0 +1,15 @@
+/* Tables that take the partitions they lack from another branch. */
+#ifndef PAIMON_SCAN_FALLBACK_H
+#define PAIMON_SCAN_FALLBACK_H
+
+#include "engine/scan/plan.h"
+
+/* The branch that `scan.fallback-branch` or `scan.primary-branch` names, at the matching time; NULL
+ * if there is none. */
+paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err);
+
+/* Adds the splits of the request's store and of `other`, each partition from one of them. */
+paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request,
+                               const pm_store *other, paimon_error *err);
+
+#endif

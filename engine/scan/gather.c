@@ -1,0 +1,201 @@
+#include "engine/scan/gather.h"
+
+#include <xxhash.h>
+
+#include "engine/scan/bucket_filter.h"
+#include "engine/scan/incremental.h"
+#include "engine/scan/statistics.h"
+
+typedef struct chooser {
+  const pm_scan_request *request;
+  pm_bucket_filter buckets;
+  int64_t only_bucket; /* -1 for any. */
+  bool hide_level_zero;
+  pm_map partitions;      /* To whether each is wanted. */
+  pm_map skipped_buckets; /* So that each counts once. */
+  pm_buffer scratch;
+} chooser;
+
+static paimon_status bucket_name(pm_slice *out, chooser *c, const pm_entry *entry,
+                                 paimon_error *err) {
+  c->scratch.size = 0;
+  pm_buffer_append(&c->scratch, &entry->bucket, sizeof entry->bucket);
+  pm_buffer_append(&c->scratch, entry->partition.data, entry->partition.size);
+  *out = pm_buffer_slice(&c->scratch);
+  return pm_buffer_check(&c->scratch, err);
+}
+
+static paimon_status choose_manifest(bool *wanted, const pm_manifest_meta *meta, void *context,
+                                     paimon_error *err) {
+  const pm_scan_request *request = ((chooser *)context)->request;
+  *wanted = pm_manifest_may_match(request->store->schema, meta, request->filter);
+  pm_count(request->counters, *wanted ? PAIMON_MANIFESTS_READ : PAIMON_MANIFESTS_SKIPPED, 1);
+  return pm_interrupt_check(&request->interrupt, err);
+}
+
+static paimon_status choose_partition(bool *wanted, chooser *c, pm_slice partition,
+                                      paimon_error *err) {
+  const pm_scan_request *request = c->request;
+  const size_t known = pm_map_get(&c->partitions, partition);
+  *wanted = known != PM_ABSENT ? known != 0
+                               : pm_partition_may_match(request->store->schema, partition, request->filter);
+  if (known != PM_ABSENT) {
+    return PAIMON_OK;
+  }
+  pm_count(request->counters, *wanted ? PAIMON_PARTITIONS_READ : PAIMON_PARTITIONS_SKIPPED, 1);
+  return pm_map_put(&c->partitions, partition, *wanted, err);
+}
+
+/* Files that may need each other stay in one shard, whatever the filter. */
+static bool in_shard(const pm_scan_request *request, const pm_entry *entry) {
+  if (request->shard_count == 0) {
+    return true;
+  }
+  const bool whole_buckets = pm_store_has_key(request->store) || request->store->settings.data_evolution;
+  const pm_slice name = whole_buckets ? entry->partition : pm_slice_of(entry->file.name);
+  const uint64_t place = (uint64_t)XXH32(name.data, name.size, 0) + (uint32_t)entry->bucket;
+  return place % (uint64_t)request->shard_count == (uint64_t)request->shard;
+}
+
+static bool is_visible(const chooser *c, const pm_entry *entry) {
+  const pm_store *store = c->request->store;
+  if (entry->bucket == PM_BUCKET_POSTPONE || (c->hide_level_zero && entry->file.level == 0)) {
+    return false;
+  }
+  if (c->request->top_level_only && pm_store_has_key(store) &&
+      entry->file.level != store->settings.levels - 1) {
+    return false;
+  }
+  return (c->only_bucket < 0 || entry->bucket == c->only_bucket) && in_shard(c->request, entry);
+}
+
+static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *context,
+                                  paimon_error *err) {
+  chooser *c = context;
+  PM_TRY(choose_partition(wanted, c, entry->partition, err));
+  *wanted = *wanted && is_visible(c, entry);
+  if (*wanted) {
+    PM_TRY(pm_bucket_filter_test(wanted, &c->buckets, c->request->store, entry, err));
+    if (!*wanted) {
+      pm_slice name;
+      PM_TRY(bucket_name(&name, c, entry, err));
+      PM_TRY(pm_map_put(&c->skipped_buckets, name, 0, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Takes out the files that both states have. */
+static paimon_status drop_common(pm_live *live, size_t *before_count, pm_buffer *scratch,
+                                 paimon_error *err) {
+  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
+  const size_t count = pm_live_count(live);
+  pm_map earlier = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < count; i++) {
+    scratch->size = 0;
+    pm_entry_identity(scratch, files[i].entry);
+    PM_STEP(pm_buffer_check(scratch, err));
+    const size_t twin = pm_map_get(&earlier, pm_buffer_slice(scratch));
+    if (i < *before_count) {
+      PM_STEP(pm_map_put(&earlier, pm_buffer_slice(scratch), i, err));
+    } else if (twin != PM_ABSENT) {
+      files[twin].entry = files[i].entry = NULL;
+    }
+  }
+  const size_t boundary = *before_count;
+  size_t kept = *before_count = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (files[i].entry != NULL) {
+      files[kept++] = files[i];
+      *before_count += i < boundary;
+    }
+  }
+  live->files.size = kept * sizeof *files;
+
+done:
+  pm_map_release(&earlier);
+  return status;
+}
+
+static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_live *live,
+                                chooser *c, paimon_error *err) {
+  const pm_store *store = c->request->store;
+  const pm_live_filter filter = {choose_manifest, choose_entry, c};
+  if (!pm_is_incremental(store)) {
+    *reading = PM_READ_STATE;
+    c->hide_level_zero = store->settings.hides_level_zero;
+    PM_TRY(pm_live_add_snapshot(live, store, store->snapshot, &filter, err));
+    return pm_live_find_deletions(live, 0, store, store->snapshot, err);
+  }
+  bool is_diff;
+  PM_TRY(pm_incremental_files(live, &is_diff, before_count, store, &filter, err));
+  *reading = is_diff ? PM_READ_DIFF : PM_READ_RECORDS;
+  return is_diff ? drop_common(live, before_count, &c->scratch, err) : PAIMON_OK;
+}
+
+/* Numbers each file's bucket in `homes`, in order of first appearance. */
+static paimon_status number_buckets(size_t *homes, size_t *count, chooser *c, const pm_live *live,
+                                    paimon_error *err) {
+  pm_map numbers = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    pm_slice name;
+    PM_STEP(bucket_name(&name, c, PM_ITEMS(live->files, pm_live_file)[i].entry, err));
+    homes[i] = pm_map_get(&numbers, name);
+    if (homes[i] == PM_ABSENT) {
+      homes[i] = numbers.count;
+      PM_STEP(pm_map_put(&numbers, name, homes[i], err));
+    }
+  }
+
+done:
+  *count = numbers.count;
+  pm_map_release(&numbers);
+  return status;
+}
+
+static paimon_status group(pm_gathered *out, pm_arena *arena, chooser *c, const pm_live *live,
+                           size_t before_count, paimon_error *err) {
+  const size_t count = pm_live_count(live);
+  size_t *homes = PM_NEW(arena, size_t, count);
+  pm_live_file *sorted = PM_NEW(arena, pm_live_file, count);
+  PM_ALLOCATED(homes);
+  PM_ALLOCATED(sorted);
+  PM_TRY(number_buckets(homes, &out->count, c, live, err));
+  PM_ALLOCATED(out->buckets = PM_NEW(arena, pm_bucket_files, out->count));
+  for (size_t i = 0; i < count; i++) {
+    (i < before_count ? &out->buckets[homes[i]].before : &out->buckets[homes[i]].files)->count++;
+  }
+  for (size_t b = 0, start = 0; b < 2 * out->count; b++) {
+    pm_run *run = b % 2 == 0 ? &out->buckets[b / 2].before : &out->buckets[b / 2].files;
+    run->files = sorted + start;
+    start += run->count;
+    run->count = 0;
+  }
+  for (size_t i = 0; i < count; i++) {
+    pm_run *run = i < before_count ? &out->buckets[homes[i]].before : &out->buckets[homes[i]].files;
+    sorted[run->files - sorted + run->count++] = PM_ITEMS(live->files, pm_live_file)[i];
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
+                        const pm_scan_request *request, paimon_error *err) {
+  chooser c = {.request = request, .only_bucket = -1};
+  size_t before_count = 0;
+  paimon_status status;
+  PM_STEP(pm_option_integer(&c.only_bucket, &request->store->options, "scan.bucket", err));
+  PM_STEP(pm_bucket_filter_init(&c.buckets, arena, request->store, request->filter, err));
+  PM_STEP(list_files(&out->reading, &before_count, live, &c, err));
+  PM_STEP(group(out, arena, &c, live, before_count, err));
+  pm_count(request->counters, PAIMON_BUCKETS_READ, (int64_t)out->count);
+  pm_count(request->counters, PAIMON_BUCKETS_SKIPPED, (int64_t)c.skipped_buckets.count);
+
+done:
+  live->files.size = 0;
+  pm_map_release(&c.partitions);
+  pm_map_release(&c.skipped_buckets);
+  pm_buffer_release(&c.scratch);
+  return status;
+}

@@ -1,0 +1,39 @@
+/* The first half of planning: the files of the partitions and buckets that a read may need. */
+#ifndef PAIMON_SCAN_GATHER_H
+#define PAIMON_SCAN_GATHER_H
+
+#include "engine/base/interrupt.h"
+#include "engine/scan/section.h"
+
+typedef struct pm_scan_request {
+  const pm_store *store;
+  const pm_predicate *filter; /* Over the columns of the store's schema. */
+  bool top_level_only;        /* For $ro. */
+  int32_t shard;
+  int32_t shard_count; /* 0 for the whole table. */
+  pm_counters *counters;
+  pm_interrupt interrupt;
+} pm_scan_request;
+
+typedef enum pm_reading {
+  PM_READ_STATE,   /* The table as of a snapshot. */
+  PM_READ_RECORDS, /* Records as they were written, unmerged. */
+  PM_READ_DIFF,    /* The difference between two states. */
+} pm_reading;
+
+typedef struct pm_bucket_files {
+  pm_run files;
+  pm_run before; /* For a difference: the files that only the earlier state has. */
+} pm_bucket_files;
+
+typedef struct pm_gathered {
+  pm_reading reading;
+  pm_bucket_files *buckets; /* Each with a file in at least one of its lists. */
+  size_t count;
+} pm_gathered;
+
+/* `live`, which has no files, keeps the manifests alive; the result lives in `arena`. */
+paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
+                        const pm_scan_request *request, paimon_error *err);
+
+#endif

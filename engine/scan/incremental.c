@@ -1,0 +1,129 @@
+#include "engine/scan/incremental.h"
+
+#include <inttypes.h>
+
+#include "engine/meta/travel.h"
+
+static const char by_version[] = "incremental-between";
+static const char by_time[] = "incremental-between-timestamp";
+static const char mode_option[] = "incremental-between-scan-mode";
+
+/* The snapshots after `ids[0]`, up to `ids[1]`. */
+typedef struct period {
+  int64_t ids[2];
+  pm_snapshot *ends[2]; /* Known already where they are tags. */
+  bool is_diff;
+} period;
+
+bool pm_is_incremental(const pm_store *store) {
+  return pm_option(&store->options, by_version) != NULL ||
+         pm_option(&store->options, by_time) != NULL;
+}
+
+static paimon_status between_versions(period *p, const pm_store *store, const pm_names *ends,
+                                      paimon_error *err) {
+  for (size_t i = 0; i < 2; i++) {
+    const paimon_status status = pm_branch_tag(&p->ends[i], &store->branch, ends->items[i], err);
+    PM_TRY(status == PAIMON_NOT_FOUND ? PAIMON_OK : status);
+  }
+  const bool tags = p->ends[0] != NULL && p->ends[1] != NULL;
+  for (size_t i = 0; i < 2; i++) {
+    if (tags) {
+      p->ids[i] = p->ends[i]->id;
+      continue;
+    }
+    pm_release(p->ends[i]);
+    p->ends[i] = NULL;
+    if (!pm_parse_int64(&p->ids[i], pm_slice_of(ends->items[i]))) {
+      return pm_invalid(err, "option '%s' needs two tags or two snapshot ids", by_version);
+    }
+  }
+  bool follow_snapshots = false;
+  PM_TRY(pm_option_flag(&follow_snapshots, &store->options, "incremental-between-tag-to-snapshot", err));
+  p->is_diff |= tags && !follow_snapshots;
+  return PAIMON_OK;
+}
+
+static paimon_status between_times(period *p, const pm_store *store, const pm_names *ends,
+                                   pm_arena *arena, paimon_error *err) {
+  pm_ids ids;
+  int64_t millis[2];
+  PM_TRY(pm_branch_ids(&ids, arena, &store->branch, "snapshot", err));
+  for (size_t i = 0; i < 2; i++) {
+    PM_TRY(pm_travel_parse_time(&millis[i], ends->items[i], err));
+    pm_snapshot *snapshot;
+    PM_TRY(pm_travel_to_time(&snapshot, &store->branch, millis[i], err));
+    /* Before the earliest snapshot, a difference starts at it, and a list of records with it. */
+    p->ids[i] = snapshot != NULL ? snapshot->id : ids.count == 0 ? 0 : ids.items[0] - !p->is_diff;
+    pm_release(snapshot);
+  }
+  return millis[0] <= millis[1] ? PAIMON_OK : pm_invalid(err, "option '%s' ends before it starts", by_time);
+}
+
+static paimon_status find_period(period *p, const pm_store *store, pm_arena *arena,
+                                 paimon_error *err) {
+  const char *key = pm_option(&store->options, by_version) != NULL ? by_version : by_time;
+  pm_names ends;
+  PM_TRY(pm_names_split(&ends, arena, pm_option(&store->options, key), err));
+  if (ends.count != 2 || store->in_the_past) {
+    return pm_invalid(err, "option '%s' takes 'start,end', and no other choice of snapshot", key);
+  }
+  p->is_diff = pm_option_is(&store->options, mode_option, "", "diff");
+  PM_TRY(key == by_version ? between_versions(p, store, &ends, err)
+                           : between_times(p, store, &ends, arena, err));
+  return p->ids[0] <= p->ids[1] ? PAIMON_OK : pm_invalid(err, "option '%s' ends before it starts", key);
+}
+
+static paimon_status add_records(pm_live *live, const period *p, const pm_store *store,
+                                 const pm_live_filter *filter, paimon_error *err) {
+  const pm_options *options = &store->options;
+  const bool automatic = pm_option_is(options, mode_option, "auto", "auto");
+  const bool changelog = automatic ? !pm_option_is(options, "changelog-producer", "none", "none")
+                                   : pm_option_is(options, mode_option, "", "changelog");
+  if (!automatic && !changelog && !pm_option_is(options, mode_option, "", "delta")) {
+    return pm_invalid(err, "option '%s' must be auto, delta, changelog or diff", mode_option);
+  }
+  for (int64_t id = p->ids[0]; id < p->ids[1]; id++) {
+    pm_snapshot *snapshot;
+    PM_TRY(pm_travel_to_id(&snapshot, &store->branch, id + 1, err));
+    const bool counts = changelog ? strcmp(snapshot->commit_kind, "OVERWRITE") != 0
+                                  : strcmp(snapshot->commit_kind, "APPEND") == 0;
+    const paimon_status status = pm_live_add_lists(
+        live, store, changelog ? &snapshot->changelog : &snapshot->delta, counts, filter, err);
+    pm_release(snapshot);
+    PM_TRY(status);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status add_states(pm_live *live, size_t *before_count, period *p,
+                                const pm_store *store, const pm_live_filter *filter,
+                                paimon_error *err) {
+  for (size_t i = 0; i < 2; i++) {
+    if (p->ends[i] == NULL) {
+      PM_TRY(pm_travel_to_id(&p->ends[i], &store->branch, p->ids[i], err));
+    }
+    *before_count = pm_live_count(live);
+    PM_TRY(pm_live_add_snapshot(live, store, p->ends[i], filter, err));
+    PM_TRY(pm_live_find_deletions(live, *before_count, store, p->ends[i], err));
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_incremental_files(pm_live *live, bool *is_diff, size_t *before_count,
+                                   const pm_store *store, const pm_live_filter *filter,
+                                   paimon_error *err) {
+  period p = {0};
+  pm_arena arena = {0};
+  *before_count = 0;
+  paimon_status status = find_period(&p, store, &arena, err);
+  *is_diff = p.is_diff;
+  if (status == PAIMON_OK && p.ids[0] < p.ids[1]) {
+    status = p.is_diff ? add_states(live, before_count, &p, store, filter, err)
+                       : add_records(live, &p, store, filter, err);
+  }
+  pm_release(p.ends[0]);
+  pm_release(p.ends[1]);
+  pm_arena_release(&arena);
+  return status;
+}

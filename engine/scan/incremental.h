@@ -1,0 +1,16 @@
+/* The `incremental-between` options: what changed between two snapshots. */
+#ifndef PAIMON_SCAN_INCREMENTAL_H
+#define PAIMON_SCAN_INCREMENTAL_H
+
+#include "engine/scan/live.h"
+
+bool pm_is_incremental(const pm_store *store);
+
+/* Adds the files to read to the empty `live`. If `*is_diff`, they are the `*before_count` files of
+ * the earlier state and then those of the later one; otherwise they hold the records written in
+ * between, which are read unmerged. */
+paimon_status pm_incremental_files(pm_live *live, bool *is_diff, size_t *before_count,
+                                   const pm_store *store, const pm_live_filter *filter,
+                                   paimon_error *err);
+
+#endif

@@ -1,0 +1,212 @@
+#include "engine/scan/plan.h"
+
+#include "engine/scan/statistics.h"
+
+typedef struct planner {
+  paimon_scan *scan;
+  const pm_scan_request *request;
+  const pm_predicate *key_filter;
+  int64_t split_size;
+  int64_t open_cost;
+  pm_buffer sections; /* Those of the current bucket. */
+} planner;
+
+static void scan_clear(void *self) {
+  paimon_scan *scan = self;
+  pm_buffer_release(&scan->splits);
+  pm_live_release(&scan->live);
+  pm_held_release(&scan->stores);
+  pm_arena_release(&scan->arena);
+}
+
+paimon_status pm_scan_new(paimon_scan **out, paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, scan_clear));
+  return PAIMON_OK;
+}
+
+static paimon_status keep_key_leaf(const pm_predicate **out, pm_arena *arena,
+                                   const pm_predicate *leaf, void *context, paimon_error *err) {
+  const pm_schema *schema = context;
+  (void)arena;
+  (void)err;
+  *out = pm_is_key_column(schema, leaf->leaf.column) ? leaf : NULL;
+  return PAIMON_OK;
+}
+
+void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file) {
+  pm_count(counters, PAIMON_FILES_SKIPPED, 1);
+  pm_count(counters, PAIMON_ROWS_SKIPPED, PM_MAX(file->rows, 0));
+  pm_count(counters, PAIMON_BYTES_SKIPPED, file->size);
+}
+
+/* The file after `file` in a section, or the first for NULL; `run` is the walk's state. */
+static const pm_live_file *next_file(const pm_section *section, size_t *run,
+                                     const pm_live_file *file) {
+  if (file != NULL && ++file < section->runs[*run].files + section->runs[*run].count) {
+    return file;
+  }
+  *run += file != NULL;
+  return *run < section->run_count ? section->runs[*run].files : NULL;
+}
+
+paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store, const pm_section *sections,
+                                size_t count, paimon_error *err) {
+  enum { GUESSED_ROW_BYTES = 16 };
+  paimon_split *split = PM_NEW(&scan->arena, paimon_split, 1);
+  PM_ALLOCATED(split);
+  *split = (paimon_split){scan, store, pm_arena_copy(&scan->arena, sections, count * sizeof *sections), count, 0};
+  PM_ALLOCATED(split->sections);
+  for (size_t i = 0; i < count; i++) {
+    size_t run = 0;
+    for (const pm_live_file *f = NULL; (f = next_file(&sections[i], &run, f)) != NULL;) {
+      const pm_data_file *file = &f->entry->file;
+      split->stored_rows += file->rows >= 0 ? file->rows : file->size / GUESSED_ROW_BYTES;
+    }
+  }
+  pm_buffer_append(&scan->splits, &split, sizeof split);
+  return pm_buffer_check(&scan->splits, err);
+}
+
+/* Narrows `files` to those in which a record may match. */
+static paimon_status keep_matching(pm_run *files, const planner *p, const pm_predicate *predicate,
+                                   paimon_error *err) {
+  if (predicate == NULL) {
+    return PAIMON_OK;
+  }
+  pm_live_file *kept = PM_NEW(&p->scan->arena, pm_live_file, files->count);
+  PM_ALLOCATED(kept);
+  size_t count = 0;
+  for (size_t i = 0; i < files->count; i++) {
+    bool matches;
+    PM_TRY(pm_file_may_match(&matches, p->request->store, files->files[i].entry, predicate, err));
+    if (matches) {
+      kept[count++] = files->files[i];
+    } else {
+      pm_count_skipped_file(p->request->counters, &files->files[i].entry->file);
+    }
+  }
+  *files = (pm_run){kept, count};
+  return PAIMON_OK;
+}
+
+/* With deletion vectors or first-row, compaction leaves each key in one file above level 0. */
+static bool needs_no_merge(const pm_store *store, pm_run files) {
+  const pm_settings *settings = &store->settings;
+  bool apart = settings->deletion_vectors || settings->first_row;
+  for (size_t i = 0; apart && i < files.count; i++) {
+    const pm_data_file *file = &files.files[i].entry->file;
+    apart = file->level > 0 && (file->delete_rows <= 0 || settings->unsorted_files);
+  }
+  return apart;
+}
+
+static paimon_status cut_into_sections(planner *p, pm_reading reading, pm_bucket_files bucket,
+                                       paimon_error *err) {
+  const pm_store *store = p->request->store;
+  pm_arena *arena = &p->scan->arena;
+  if (store->settings.data_evolution) {
+    return pm_sections_by_row_id(&p->sections, arena, bucket.files, err);
+  }
+  if (!pm_store_has_key(store) || reading == PM_READ_RECORDS ||
+      (reading == PM_READ_STATE && needs_no_merge(store, bucket.files))) {
+    const bool ordered = !pm_store_has_key(store) && store->settings.buckets > 0;
+    return pm_sections_of_files(&p->sections, arena, bucket.files, ordered, err);
+  }
+  if (store->settings.unsorted_files) {
+    return pm_unsupported(err, "merging the files of '%s' is not supported (pk-clustering-override)",
+                          store->path);
+  }
+  PM_TRY(keep_matching(&bucket.files, p, p->key_filter, err));
+  if (reading == PM_READ_STATE) {
+    return pm_sections_by_key(&p->sections, arena, store->schema, bucket.files, err);
+  }
+  PM_TRY(keep_matching(&bucket.before, p, p->key_filter, err));
+  return pm_sections_of_diff(&p->sections, arena, store->schema, bucket.before, bucket.files, err);
+}
+
+/* Whether a section may yield a matching row. Its files can vouch for that only if each of its
+ * rows is a record of one of them. */
+static paimon_status section_may_match(bool *out, const planner *p, const pm_section *section,
+                                       paimon_error *err) {
+  const pm_store *store = p->request->store;
+  *out = section->mode != PM_SECTION_FILE &&
+         (section->mode == PM_SECTION_COLUMNS || store->settings.combines_records);
+  size_t run = 0;
+  for (const pm_live_file *f = NULL; !*out && (f = next_file(section, &run, f)) != NULL;) {
+    PM_TRY(pm_file_may_match(out, store, f->entry, p->request->filter, err));
+  }
+  return PAIMON_OK;
+}
+
+/* Drops the sections that cannot match, and packs the rest into splits of about the target size. */
+static paimon_status pack(planner *p, paimon_error *err) {
+  pm_section *sections = PM_ITEMS(p->sections, pm_section);
+  size_t count = 0;
+  int64_t weight = 0;
+  for (size_t i = 0; i < PM_ITEM_COUNT(p->sections, pm_section); i++) {
+    const pm_section section = sections[i];
+    bool matches;
+    PM_TRY(section_may_match(&matches, p, &section, err));
+    int64_t size = 0;
+    size_t run = 0;
+    for (const pm_live_file *f = NULL; (f = next_file(&section, &run, f)) != NULL;) {
+      size = PM_MIN(size + f->entry->file.size, INT64_MAX / 4);
+      if (!matches) {
+        pm_count_skipped_file(p->request->counters, &f->entry->file);
+      }
+    }
+    if (!matches) {
+      continue;
+    }
+    size = PM_MAX(size, p->open_cost);
+    if (count > 0 && size > p->split_size - weight) {
+      PM_TRY(pm_scan_add_split(p->scan, p->request->store, sections, count, err));
+      count = 0;
+      weight = 0;
+    }
+    sections[count++] = section;
+    weight += size;
+  }
+  return count == 0 ? PAIMON_OK : pm_scan_add_split(p->scan, p->request->store, sections, count, err);
+}
+
+static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
+  const pm_store *store = p->request->store;
+  pm_gathered gathered;
+  PM_TRY(pm_option_bytes(&p->split_size, &store->options, "source.split.target-size", err));
+  PM_TRY(pm_option_bytes(&p->open_cost, &store->options, "source.split.open-file-cost", err));
+  PM_TRY(pm_predicate_rewrite(&p->key_filter, &p->scan->arena, p->request->filter, keep_key_leaf, (void *)store->schema, err));
+  PM_TRY(pm_gather(&gathered, &p->scan->arena, &p->scan->live, p->request, err));
+  for (const pm_bucket_files *b = gathered.buckets; b < gathered.buckets + gathered.count; b++) {
+    const pm_entry *any = (b->files.count > 0 ? b->files : b->before).files[0].entry;
+    if (taken == NULL || pm_map_get(taken, any->partition) == PM_ABSENT) {
+      p->sections.size = 0;
+      PM_TRY(cut_into_sections(p, gathered.reading, *b, err));
+      PM_TRY(pack(p, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_scan_add(paimon_scan *scan, const pm_scan_request *request, const pm_map *taken,
+                          paimon_error *err) {
+  planner p = {.scan = scan, .request = request, .split_size = 128 << 20, .open_cost = 4 << 20};
+  PM_TRY(pm_hold(&scan->stores, pm_retain(request->store), err));
+  const paimon_status status =
+      pm_predicate_is_false(request->filter) ? PAIMON_OK : plan(&p, taken, err);
+  pm_buffer_release(&p.sections);
+  return status;
+}
+
+void paimon_scan_free(paimon_scan *scan) {
+  pm_release(scan);
+}
+
+size_t paimon_scan_splits(const paimon_scan *scan, const paimon_split *const **splits) {
+  *splits = PM_ITEMS(scan->splits, const paimon_split *);
+  return PM_ITEM_COUNT(scan->splits, const paimon_split *);
+}
+
+int64_t paimon_split_stored_rows(const paimon_split *split) {
+  return split->stored_rows;
+}

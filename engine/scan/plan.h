@@ -1,0 +1,42 @@
+/* From a snapshot and a filter to splits. */
+#ifndef PAIMON_SCAN_PLAN_H
+#define PAIMON_SCAN_PLAN_H
+
+#include "engine/scan/gather.h"
+
+struct paimon_split {
+  const paimon_scan *scan; /* Whoever keeps a split retains this. */
+  const pm_store *store;
+  const pm_section *sections;
+  size_t section_count;
+  int64_t stored_rows;
+};
+
+/* Shared (engine/base/object.h) once it is complete. */
+struct paimon_scan {
+  pm_object object;
+  pm_arena arena;
+  pm_live live;
+  pm_held stores;
+  pm_buffer splits; /* Of `const paimon_split *`. */
+};
+
+paimon_status pm_scan_new(paimon_scan **out, paimon_error *err);
+/* Adds the splits of one store, leaving out the partitions that are keys of `taken`, if given. */
+paimon_status pm_scan_add(paimon_scan *scan, const pm_scan_request *request, const pm_map *taken,
+                          paimon_error *err);
+/* Adds one split, with a copy of `sections`. */
+paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store, const pm_section *sections,
+                                size_t count, paimon_error *err);
+
+/* Whether all records of a key agree on the column. Where files overlap, only a filter on such
+ * columns may skip records: any other would uncover an older version. */
+static inline bool pm_is_key_column(const pm_schema *schema, size_t column) {
+  return pm_columns_position(&schema->key, column) != PM_ABSENT ||
+         pm_columns_position(&schema->partition, column) != PM_ABSENT;
+}
+
+/* Counts a file that a read leaves unopened. */
+void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file);
+
+#endif

@@ -1,0 +1,42 @@
+/* Sections: the files of a bucket, in groups that can each be read on their own. */
+#ifndef PAIMON_SCAN_SECTION_H
+#define PAIMON_SCAN_SECTION_H
+
+#include "engine/scan/live.h"
+
+typedef struct pm_run {
+  const pm_live_file *files;
+  size_t count;
+} pm_run;
+
+typedef enum pm_section_mode {
+  PM_SECTION_FILE,    /* One file, read as it is. */
+  PM_SECTION_MERGE,   /* Sorted runs whose keys overlap. */
+  PM_SECTION_COLUMNS, /* One run of files that hold different columns of the same rows. */
+  PM_SECTION_DIFF,    /* What the later runs hold and the first `before_runs` did not. */
+} pm_section_mode;
+
+typedef struct pm_section {
+  pm_section_mode mode;
+  const pm_run *runs;
+  size_t run_count;
+  size_t before_runs;
+} pm_section;
+
+/* Each of these appends to `sections`, a buffer of pm_section, for files of one bucket. What the
+ * sections point at lives in `arena`. */
+
+/* A section for each file, in the order of their sequence numbers if `by_sequence`. */
+paimon_status pm_sections_of_files(pm_buffer *sections, pm_arena *arena, pm_run files,
+                                   bool by_sequence, paimon_error *err);
+/* In key order. Files whose keys overlap share a section. */
+paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_schema *schema,
+                                 pm_run files, paimon_error *err);
+/* In row-id order. Files whose row ids overlap share a section. */
+paimon_status pm_sections_by_row_id(pm_buffer *sections, pm_arena *arena, pm_run files,
+                                    paimon_error *err);
+/* One section: the difference between two sets of files. */
+paimon_status pm_sections_of_diff(pm_buffer *sections, pm_arena *arena, const pm_schema *schema,
+                                  pm_run before, pm_run after, paimon_error *err);
+
+#endif

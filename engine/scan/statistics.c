@@ -1,0 +1,144 @@
+#include "engine/scan/statistics.h"
+
+#include "engine/meta/binary_row.h"
+#include "engine/meta/paths.h"
+
+bool pm_type_keeps_values(const paimon_type *from, const paimon_type *to) {
+  if (pm_type_is_integer(from) && pm_type_is_integer(to)) {
+    return from->kind <= to->kind;
+  }
+  if (from->kind == to->kind && (from->kind == PAIMON_VARCHAR || from->kind == PAIMON_VARBINARY)) {
+    return from->precision <= to->precision;
+  }
+  return pm_type_equal(from, to);
+}
+
+static pm_value bound(pm_slice row, size_t index, const paimon_type *type) {
+  pm_value value;
+  return pm_row_get(&value, row, index, type) ? value : PM_NULL_VALUE;
+}
+
+static pm_bounds bounds_of(const pm_stats *stats, size_t index, const paimon_type *type,
+                           int64_t rows) {
+  const int64_t nulls = index < stats->null_count_count ? stats->null_counts[index] : -1;
+  return (pm_bounds){bound(stats->min, index, type), bound(stats->max, index, type), nulls != 0,
+                     nulls < 0 || nulls != rows};
+}
+
+typedef struct subject {
+  const pm_schema *schema;
+  const pm_manifest_meta *meta;
+  pm_slice partition;
+  const pm_data_file *file;
+  const pm_schema *file_schema;
+} subject;
+
+static bool test_manifest(const pm_leaf *leaf, void *context) {
+  const subject *s = context;
+  const size_t at = pm_columns_position(&s->schema->partition, leaf->column);
+  if (at == PM_ABSENT) {
+    return true;
+  }
+  const pm_bounds bounds =
+      bounds_of(&s->meta->partition_stats, at, s->schema->partition_row->fields[at].type,
+                s->meta->added + s->meta->deleted);
+  return pm_leaf_may_match(leaf, &bounds);
+}
+
+bool pm_manifest_may_match(const pm_schema *schema, const pm_manifest_meta *meta,
+                           const pm_predicate *predicate) {
+  return pm_predicate_may_match(predicate, test_manifest, &(subject){schema, .meta = meta});
+}
+
+static bool test_partition(const pm_leaf *leaf, void *context) {
+  const subject *s = context;
+  const size_t at = pm_columns_position(&s->schema->partition, leaf->column);
+  pm_value value;
+  /* A malformed partition is reported when it is read. */
+  return at == PM_ABSENT ||
+         !pm_row_get(&value, s->partition, at, s->schema->partition_row->fields[at].type) ||
+         pm_leaf_contains(leaf, &value);
+}
+
+bool pm_partition_may_match(const pm_schema *schema, pm_slice partition,
+                            const pm_predicate *predicate) {
+  return pm_predicate_may_match(predicate, test_partition,
+                                &(subject){schema, .partition = partition});
+}
+
+/* Java copies an ORC file's bounds from its footer, where CHAR is padded, and dates and times have
+ * passed through the writer's time zone and a calendar that is Julian before 1583. */
+static void allow_for_orc(pm_bounds *bounds, const paimon_type *type) {
+  enum { FIRST_GREGORIAN_DAY = -141000 };
+  const bool timed = pm_type_is_timestamp(type);
+  const pm_int128 day = timed ? 86400000000000 / pm_type_unit_nanos(type) : 1;
+  const bool dated = timed || type->kind == PAIMON_DATE;
+  if (type->kind == PAIMON_CHAR ||
+      (dated && (bounds->min.null || bounds->min.integer < FIRST_GREGORIAN_DAY * day))) {
+    bounds->min = bounds->max = PM_NULL_VALUE;
+  } else if (timed) {
+    bounds->min.integer -= day;
+    bounds->max.integer += day;
+  }
+}
+
+/* Where the value statistics have a column of the file's schema, or PM_ABSENT. */
+static size_t stats_position(const pm_data_file *file, const char *name, size_t column) {
+  const pm_names *names =
+      file->stats_columns.items != NULL ? &file->stats_columns : &file->write_columns;
+  for (size_t i = 0; i < names->count; i++) {
+    if (strcmp(names->items[i], name) == 0) {
+      return i;
+    }
+  }
+  return names->items == NULL ? column : PM_ABSENT;
+}
+
+static pm_bounds file_bounds(const subject *s, size_t column) {
+  const pm_data_file *file = s->file;
+  const pm_field *field = &s->file_schema->row->fields[column];
+  const size_t in_key = pm_columns_position(&s->file_schema->key, column);
+  const size_t in_values = stats_position(file, field->name, column);
+  pm_bounds bounds = PM_UNKNOWN_BOUNDS;
+  if (in_key != PM_ABSENT) {
+    bounds = bounds_of(&file->key_stats, in_key, field->type, file->rows);
+  } else if (in_values != PM_ABSENT) {
+    bounds = bounds_of(&file->value_stats, in_values, field->type, file->rows);
+  }
+  if (in_key == 0 && (bounds.min.null || bounds.max.null) && !pm_layout_is_real(field->type->layout)) {
+    bounds.min = bound(file->min_key, 0, field->type);
+    bounds.max = bound(file->max_key, 0, field->type);
+  }
+  if (strcmp(pm_path_extension(file->name), "orc") == 0) {
+    allow_for_orc(&bounds, field->type);
+  }
+  return bounds;
+}
+
+static bool test_file(const pm_leaf *leaf, void *context) {
+  const subject *s = context;
+  if (pm_columns_position(&s->schema->partition, leaf->column) != PM_ABSENT) {
+    return test_partition(leaf, context);
+  }
+  const pm_field *field = &s->schema->row->fields[leaf->column];
+  const size_t column = pm_type_find_id(s->file_schema->row, field->id, leaf->column);
+  if (column == PM_ABSENT) {
+    return leaf->null;
+  }
+  if (!pm_type_keeps_values(s->file_schema->row->fields[column].type, field->type)) {
+    return true;
+  }
+  const pm_bounds bounds = file_bounds(s, column);
+  return pm_leaf_may_match(leaf, &bounds);
+}
+
+paimon_status pm_file_may_match(bool *out, const pm_store *store, const pm_entry *entry,
+                                const pm_predicate *predicate, paimon_error *err) {
+  subject s = {store->schema, .partition = entry->partition, .file = &entry->file};
+  *out = true;
+  if (predicate != NULL) {
+    PM_TRY(pm_store_schema(&s.file_schema, store, entry->file.schema_id, err));
+    *out = pm_predicate_may_match(predicate, test_file, &s);
+  }
+  return PAIMON_OK;
+}

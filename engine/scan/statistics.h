@@ -1,0 +1,19 @@
+/* What manifests can rule out. The predicates here are over the columns of the store's schema. */
+#ifndef PAIMON_SCAN_STATISTICS_H
+#define PAIMON_SCAN_STATISTICS_H
+
+#include "engine/meta/manifest.h"
+
+/* Whether every value stored as `from` reads unchanged as `to`, so that statistics and indexes of
+ * older files still hold. */
+bool pm_type_keeps_values(const paimon_type *from, const paimon_type *to);
+
+bool pm_manifest_may_match(const pm_schema *schema, const pm_manifest_meta *meta,
+                           const pm_predicate *predicate);
+bool pm_partition_may_match(const pm_schema *schema, pm_slice partition,
+                            const pm_predicate *predicate);
+/* Whether any record of the file may match. */
+paimon_status pm_file_may_match(bool *out, const pm_store *store, const pm_entry *entry,
+                                const pm_predicate *predicate, paimon_error *err);
+
+#endif
