@@ -1,7 +1,7 @@
 #include "engine/data/interleave.h"
 
-#define GATHER(type)                                                                  \
-  for (size_t i = 0; i < count; i++) {                                                \
+#define GATHER(type)                                                                    \
+  for (size_t i = 0; i < count; i++) {                                                  \
     PM_VALUES(to, type)[i] = PM_VALUES(sources[places[i].source], type)[places[i].row]; \
   }
 
@@ -32,8 +32,9 @@ static paimon_status gather_bytes(paimon_vector *to, const paimon_vector *const 
     }
     offsets[i + 1] = (int32_t)to->bytes.size;
   }
-  return to->bytes.size > INT32_MAX ? pm_unsupported(err, "one batch of a column would exceed 2 GiB")
-                                    : pm_buffer_check(&to->bytes, err);
+  return to->bytes.size > INT32_MAX
+             ? pm_unsupported(err, "one batch of a column would exceed 2 GiB")
+             : pm_buffer_check(&to->bytes, err);
 }
 
 static paimon_status gather_nested(paimon_vector *to, const paimon_vector *const *sources,
@@ -41,7 +42,8 @@ static paimon_status gather_nested(paimon_vector *to, const paimon_vector *const
   for (size_t start = 0, end; start < count; start = end) {
     const pm_place first = places[start];
     for (end = start + 1; end < count && places[end].source == first.source &&
-                          places[end].row == first.row + (end - start); end++) {
+                          places[end].row == first.row + (end - start);
+         end++) {
     }
     PM_TRY(pm_vector_append_range(to, sources[first.source], first.row, end - start, err));
   }
@@ -77,8 +79,9 @@ paimon_status pm_vector_interleave(paimon_vector **out, const paimon_vector *con
   const bool nested = model->layout >= PAIMON_LAYOUT_LIST;
   PM_TRY(nested ? pm_vector_like(out, model, count, err)
                 : pm_vector_new(out, model->layout, 0, count, err));
-  const paimon_status status = nested ? gather_nested(*out, sources, places, count, err)
-                                      : gather_scalars(*out, sources, source_count, places, count, err);
+  const paimon_status status =
+      nested ? gather_nested(*out, sources, places, count, err)
+             : gather_scalars(*out, sources, source_count, places, count, err);
   if (status != PAIMON_OK) {
     pm_release(*out);
     *out = NULL;

@@ -33,8 +33,9 @@ void paimon_read_builder_free(paimon_read_builder *builder) {
   }
 }
 
-paimon_status paimon_read_builder_set_projection(paimon_read_builder *builder, const size_t *columns,
-                                                 size_t count, paimon_error *err) {
+paimon_status paimon_read_builder_set_projection(paimon_read_builder *builder,
+                                                 const size_t *columns, size_t count,
+                                                 paimon_error *err) {
   for (size_t i = 0; i < count; i++) {
     if (columns[i] >= builder->table->type->field_count && columns[i] != PAIMON_ROW_LOCATOR) {
       return pm_invalid(err, "the table has no column at position %zu", columns[i]);
@@ -92,7 +93,8 @@ static paimon_status store_filter(const pm_predicate **out, pm_arena *arena,
   return pm_predicate_remap(out, arena, *out, columns, err);
 }
 
-static paimon_status plan(paimon_scan *scan, const paimon_read_builder *builder, paimon_error *err) {
+static paimon_status plan(paimon_scan *scan, const paimon_read_builder *builder,
+                          paimon_error *err) {
   const paimon_table *table = builder->table;
   if (table->view == PM_VIEW_METADATA) {
     PM_TRY(pm_hold(&scan->stores, pm_retain(table->store), err));

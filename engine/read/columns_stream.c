@@ -103,7 +103,8 @@ static paimon_status begin_stretch(columns_stream *s, paimon_error *err) {
   PM_TRY(find_anchor(s, err));
   for (size_t i = 0; i < s->read->slot_count; i++) {
     /* A blob may defer to any older file. */
-    for (part *p = supplier(s, i, s->parts); p != NULL; p = p->is_blob ? supplier(s, i, p + 1) : NULL) {
+    for (part *p = supplier(s, i, s->parts); p != NULL;
+         p = p->is_blob ? supplier(s, i, p + 1) : NULL) {
       PM_TRY(activate(s, p, s->read->slots[i], err));
     }
   }
@@ -151,8 +152,9 @@ static paimon_status resolve_blobs(paimon_vector *column, const columns_stream *
            pm_blob_defers(p->open->source.footer, s->next + (int64_t)i - p->first)) {
       p = supplier(s, position, p + 1);
     }
-    PM_TRY(p == NULL ? pm_vector_append_nulls(column, 1, err)
-                     : pm_vector_append_range(column, column_of(p, slot), p->feed.used + i, 1, err));
+    PM_TRY(p == NULL
+               ? pm_vector_append_nulls(column, 1, err)
+               : pm_vector_append_range(column, column_of(p, slot), p->feed.used + i, 1, err));
   }
   return PAIMON_OK;
 }
@@ -189,8 +191,9 @@ static paimon_status columns_next(paimon_vector **out, pm_stream *stream, paimon
   s->keep.size = 0;
   PM_ALLOCATED(pm_buffer_extend(&s->keep, count));
   memset(s->keep.data, 1, count);
-  const bool deletes = s->deletions != NULL &&
-                       pm_deletions_mask(s->deletions, s->keep.data, s->next - s->anchor->first, count) > 0;
+  const bool deletes =
+      s->deletions != NULL &&
+      pm_deletions_mask(s->deletions, s->keep.data, s->next - s->anchor->first, count) > 0;
   paimon_vector *batch;
   PM_TRY(pm_batch_new(&batch, s->read->slot_count, count, err));
   paimon_status status = assemble(batch, s, err);
@@ -226,12 +229,13 @@ static paimon_status init(columns_stream *s, pm_run files, paimon_error *err) {
   for (const pm_live_file *live = files.files; live < files.files + files.count; live++) {
     const pm_data_file *file = &live->entry->file;
     const bool is_blob = strcmp(pm_path_extension(file->name), "blob") == 0;
-    s->parts[s->part_count++] = (part){.file = {.entry = live->entry, .ordinal = live->ordinal},
-                                       .original = live,
-                                       .first = file->first_row_id,
-                                       .end = file->first_row_id + file->rows,
-                                       .is_blob = is_blob,
-                                       .is_ordinary = !is_blob && strstr(file->name, ".vector.") == NULL};
+    s->parts[s->part_count++] =
+        (part){.file = {.entry = live->entry, .ordinal = live->ordinal},
+               .original = live,
+               .first = file->first_row_id,
+               .end = file->first_row_id + file->rows,
+               .is_blob = is_blob,
+               .is_ordinary = !is_blob && strstr(file->name, ".vector.") == NULL};
     s->end = PM_MAX(s->end, file->first_row_id + file->rows);
   }
   qsort(s->parts, s->part_count, sizeof *s->parts, newest_first);

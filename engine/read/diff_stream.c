@@ -68,7 +68,8 @@ static paimon_status diff_next(paimon_vector **out, pm_stream *stream, paimon_er
     if (s->read->slots[i] == PM_SLOT_KIND) {
       batch->children[i] = pm_retain(kinds);
     } else {
-      PM_STEP(pm_key_merge_column(&batch->children[i], s->keys, i, chunk.places, batch->length, err));
+      PM_STEP(
+          pm_key_merge_column(&batch->children[i], s->keys, i, chunk.places, batch->length, err));
     }
   }
   PM_STEP(pm_read_finish(out, s->read, batch, NULL, err));

@@ -67,7 +67,8 @@ static paimon_status refuse_blob_reference(const pm_store *store, const pm_field
     pm_names names;
     PM_TRY(pm_names_split(&names, arena, pm_option(&store->options, keys[i]), err));
     if (pm_names_contain(&names, field->name)) {
-      return pm_unsupported(err, "column '%s' refers to blobs elsewhere, which is not supported (%s)",
+      return pm_unsupported(err,
+                            "column '%s' refers to blobs elsewhere, which is not supported (%s)",
                             field->name, keys[i]);
     }
   }
@@ -111,7 +112,8 @@ static paimon_status move_to_stored(const pm_predicate **out, pm_arena *arena,
                                     const pm_predicate *leaf, void *context, paimon_error *err) {
   const pm_file_columns *columns = context;
   const supply *s = &columns->supplies[leaf->leaf.column];
-  const paimon_type *type = pm_slot_type(columns->read->store, columns->read->slots[leaf->leaf.column]);
+  const paimon_type *type =
+      pm_slot_type(columns->read->store, columns->read->slots[leaf->leaf.column]);
   *out = NULL;
   if (s->stored == PM_ABSENT || s->fills_nulls || !pm_type_keeps_values(s->written, type)) {
     return PAIMON_OK;
@@ -133,7 +135,8 @@ static paimon_status map_slots(mapping *m, paimon_error *err) {
   PM_TRY(pm_store_schema(&m->written_with, read->store, file->schema_id, err));
   PM_ALLOCATED(columns->supplies = PM_NEW(m->arena, supply, read->slot_count));
   PM_ALLOCATED(m->fields = PM_NEW(m->arena, pm_field, read->slot_count));
-  columns->stored = (paimon_type){.kind = PAIMON_ROW, .layout = PAIMON_LAYOUT_ROW, .fields = m->fields};
+  columns->stored =
+      (paimon_type){.kind = PAIMON_ROW, .layout = PAIMON_LAYOUT_ROW, .fields = m->fields};
   for (size_t i = 0; i < file->write_columns.count; i++) {
     PM_TRY(pm_map_put(&m->written_names, pm_slice_of(file->write_columns.items[i]), i, err));
   }
@@ -145,7 +148,8 @@ static paimon_status map_slots(mapping *m, paimon_error *err) {
       supply_special(&columns->supplies[i], m, read->slots[i]);
     }
   }
-  PM_TRY(pm_predicate_rewrite(&columns->filter, m->arena, read->filter, decide_constant, columns, err));
+  PM_TRY(pm_predicate_rewrite(&columns->filter, m->arena, read->filter, decide_constant, columns,
+                              err));
   return pm_predicate_rewrite(&columns->stored_filter, m->arena, columns->filter, move_to_stored,
                               columns, err);
 }
@@ -194,12 +198,15 @@ static paimon_status check_kinds(const paimon_vector *kinds, paimon_error *err) 
   for (size_t i = 0; i < kinds->length; i++) {
     all |= PM_VALUES(kinds, uint8_t)[i];
   }
-  const bool has_null = kinds->validity != NULL && pm_bits_count(kinds->validity, kinds->length) < kinds->length;
-  return all <= PM_DELETE && !has_null ? PAIMON_OK : pm_corrupt(err, "a record has no valid _VALUE_KIND");
+  const bool has_null =
+      kinds->validity != NULL && pm_bits_count(kinds->validity, kinds->length) < kinds->length;
+  return all <= PM_DELETE && !has_null ? PAIMON_OK
+                                       : pm_corrupt(err, "a record has no valid _VALUE_KIND");
 }
 
 /* Replaces `*vector` with `next`, the outcome of a step that read it. */
-static paimon_status advance(paimon_vector **vector, paimon_vector *const *next, paimon_status status) {
+static paimon_status advance(paimon_vector **vector, paimon_vector *const *next,
+                             paimon_status status) {
   pm_release(*vector);
   *vector = status == PAIMON_OK ? *next : NULL;
   return status;
@@ -239,7 +246,8 @@ paimon_status pm_file_has_column(bool *out, const pm_store *store, const pm_data
   const pm_schema *schema;
   PM_TRY(pm_store_schema(&schema, store, file->schema_id, err));
   const size_t column = pm_type_find_id(schema->row, store->schema->row->fields[slot].id, slot);
-  *out = column != PM_ABSENT && (file->write_columns.items == NULL ||
-                                 pm_names_contain(&file->write_columns, schema->row->fields[column].name));
+  *out = column != PM_ABSENT &&
+         (file->write_columns.items == NULL ||
+          pm_names_contain(&file->write_columns, schema->row->fields[column].name));
   return PAIMON_OK;
 }

@@ -49,8 +49,9 @@ static paimon_status enter_group(file_stream *s, int64_t row, int64_t *end, paim
     close_group(s);
   }
   *end = PM_MIN(*end, footer->group_starts[s->group + 1]);
-  return s->reader != NULL ? PAIMON_OK
-                           : footer->format->open_group(&s->reader, &s->file->source, s->group, err);
+  return s->reader != NULL
+             ? PAIMON_OK
+             : footer->format->open_group(&s->reader, &s->file->source, s->group, err);
 }
 
 /* The next rows to decode; a count of 0 at the end of the file. */
@@ -71,7 +72,8 @@ static paimon_status next_window(pm_window *window, file_stream *s, paimon_error
   PM_TRY(enter_group(s, start, &limit, err));
   int64_t end = pm_ranges_at(rows, s->range).end;
   for (size_t i = s->range + 1;
-       i < pm_ranges_count(rows) && pm_ranges_at(rows, i).start < PM_MIN(limit, end + SMALL_GAP); i++) {
+       i < pm_ranges_count(rows) && pm_ranges_at(rows, i).start < PM_MIN(limit, end + SMALL_GAP);
+       i++) {
     end = pm_ranges_at(rows, i).end;
   }
   s->part.start = PM_MIN(end, limit);
@@ -186,8 +188,10 @@ static void file_free(pm_stream *stream) {
   free(s);
 }
 
-paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run, paimon_error *err) {
-  file_stream *s = calloc(1, sizeof *s + read->slot_count * (sizeof *s->columns + sizeof *s->tested));
+paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                paimon_error *err) {
+  file_stream *s =
+      calloc(1, sizeof *s + read->slot_count * (sizeof *s->columns + sizeof *s->tested));
   *out = (pm_stream *)s;
   PM_ALLOCATED(s);
   s->stream = (pm_stream){file_next, file_free};

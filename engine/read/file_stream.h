@@ -6,7 +6,8 @@
 #include "engine/read/open_file.h"
 
 /* The files of `run` one after another, each opened when its turn comes. */
-paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run, paimon_error *err);
+paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                paimon_error *err);
 
 /* The rows of `file` that lie in `part`. It retains the file. */
 paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,

@@ -62,7 +62,8 @@ static paimon_status add_above(set *s, pm_arena *arena, pm_value value, bool inc
   interval->low = value;
   if (!included && s->layout == PAIMON_LAYOUT_BYTES) {
     /* The next string has a NUL at its end, as the copy has. */
-    PM_ALLOCATED(interval->low.bytes.data = pm_arena_copy(arena, value.bytes.data, value.bytes.size));
+    PM_ALLOCATED(interval->low.bytes.data =
+                     pm_arena_copy(arena, value.bytes.data, value.bytes.size));
     interval->low.bytes.size++;
     included = true;
   }
@@ -172,12 +173,14 @@ void paimon_predicate_free(paimon_predicate *predicate) {
   pm_release(predicate);
 }
 
-paimon_status pm_filter_check(const pm_predicate *filter, const paimon_type *row, paimon_error *err) {
+paimon_status pm_filter_check(const pm_predicate *filter, const paimon_type *row,
+                              paimon_error *err) {
   if (filter == NULL) {
     return PAIMON_OK;
   }
-  if (filter->node == PM_LEAF && (filter->leaf.column >= row->field_count ||
-                                  row->fields[filter->leaf.column].type->layout != filter->leaf.layout)) {
+  if (filter->node == PM_LEAF &&
+      (filter->leaf.column >= row->field_count ||
+       row->fields[filter->leaf.column].type->layout != filter->leaf.layout)) {
     return pm_invalid(err, "the filter was made for a table with other columns");
   }
   for (size_t i = 0; filter->node != PM_LEAF && i < filter->child_count; i++) {

@@ -14,6 +14,7 @@ struct paimon_predicate {
 };
 
 /* Fails unless every leaf suits a column of `row`. */
-paimon_status pm_filter_check(const pm_predicate *filter, const paimon_type *row, paimon_error *err);
+paimon_status pm_filter_check(const pm_predicate *filter, const paimon_type *row,
+                              paimon_error *err);
 
 #endif

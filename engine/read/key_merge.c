@@ -155,7 +155,8 @@ static size_t take_lists(pm_key_merge *m) {
   return count;
 }
 
-static inline void merge_two(pm_keyed *to, const pm_key_merge *m, bool exact, list first, list second) {
+static inline void merge_two(pm_keyed *to, const pm_key_merge *m, bool exact, list first,
+                             list second) {
   const pm_keyed *a = first.items;
   const pm_keyed *b = second.items;
   const pm_keyed *const a_end = a + first.count;
@@ -177,7 +178,8 @@ static size_t merge_lists(pm_key_merge *m, size_t count, pm_keyed *to) {
   for (size_t fresh = 0, made = count, end = count; end < 2 * count - 1; end++) {
     list pair[2];
     for (size_t i = 0; i < 2; i++) {
-      const bool take_fresh = fresh < count && (made == end || m->lists[fresh].count <= m->lists[made].count);
+      const bool take_fresh =
+          fresh < count && (made == end || m->lists[fresh].count <= m->lists[made].count);
       pair[i] = m->lists[take_fresh ? fresh++ : made++];
     }
     m->lists[end] = (list){to == NULL ? NULL : to + room, pair[0].count + pair[1].count};
@@ -227,7 +229,8 @@ paimon_status pm_key_merge_next(pm_chunk *out, pm_key_merge *merge, paimon_error
   out->places = PM_ITEMS(merge->places, pm_place);
   out->group_starts = PM_ITEMS(merge->group_starts, uint32_t);
   out->count = all.count;
-  out->group_count = merge->exact ? find_groups(out, merge, true, all) : find_groups(out, merge, false, all);
+  out->group_count =
+      merge->exact ? find_groups(out, merge, true, all) : find_groups(out, merge, false, all);
   out->one_source = count == 1;
   return PAIMON_OK;
 }

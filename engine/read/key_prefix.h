@@ -13,7 +13,8 @@ typedef struct pm_keyed {
 /* Whether equal prefixes mean equal keys, for keys of this ROW type. */
 bool pm_key_prefix_is_exact(const paimon_type *key);
 
-/* Fills `out` for every row of `batch`, whose columns at `positions` are the key and have no NULLs. */
+/* Fills `out` for every row of `batch`, whose columns at `positions` are the key and have no NULLs.
+ */
 void pm_key_prefixes(pm_keyed *out, const paimon_vector *batch, const size_t *positions,
                      size_t position_count, uint32_t source);
 

@@ -133,7 +133,8 @@ static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const merge
   paimon_vector *merged = NULL;
   uint32_t *sources = malloc(chunk->group_count * sizeof *sources);
   paimon_status status;
-  PM_STEP(sources == NULL ? pm_no_memory(err) : pm_batch_new(&records, width + 1, chunk->count, err));
+  PM_STEP(sources == NULL ? pm_no_memory(err)
+                          : pm_batch_new(&records, width + 1, chunk->count, err));
   PM_STEP(pm_batch_new(&merged, width, chunk->group_count, err));
   sort_groups(s, chunk);
   for (size_t i = 0; i < input->slot_count; i++) {
@@ -144,10 +145,12 @@ static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const merge
   }
   const pm_records groups = {records->children, records->children[width]->values,
                              chunk->group_starts, chunk->group_count};
-  PM_STEP(pm_within(pm_engine_merge(merged->children, kinds, sources, s->merging->engine, &groups, err),
-                    err, "table '%s'", input->store->path));
+  PM_STEP(
+      pm_within(pm_engine_merge(merged->children, kinds, sources, s->merging->engine, &groups, err),
+                err, "table '%s'", input->store->path));
   for (size_t i = 0; i < batch->child_count; i++) {
-    batch->children[i] = input->slots[i] < width ? pm_retain(merged->children[input->slots[i]]) : NULL;
+    batch->children[i] =
+        input->slots[i] < width ? pm_retain(merged->children[input->slots[i]]) : NULL;
   }
   for (size_t g = 0; g < chunk->group_count; g++) {
     chunk->places[g] = chunk->places[sources[g]];

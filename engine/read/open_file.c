@@ -81,7 +81,8 @@ static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
   if (file->rows < 0 && rows >> PM_POSITION_BITS == 0) {
     pm_ranges_add(&open->rows, 0, rows);
   } else if (rows != file->rows) {
-    return pm_corrupt(err, "it has %" PRId64 " rows, but the table records %" PRId64, rows, file->rows);
+    return pm_corrupt(err, "it has %" PRId64 " rows, but the table records %" PRId64, rows,
+                      file->rows);
   }
   return pm_file_columns_adapt(&open->columns, &open->arena, footer, err);
 }
@@ -118,7 +119,8 @@ static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size
 static paimon_status prune(pm_open_file *open, paimon_error *err) {
   pm_ranges kept = {0};
   paimon_status status = pm_buffer_check(&open->rows.buffer, err);
-  for (size_t group = 0, next = 0; status == PAIMON_OK && group < open->source.footer->group_count; group++) {
+  for (size_t group = 0, next = 0; status == PAIMON_OK && group < open->source.footer->group_count;
+       group++) {
     status = prune_group(&kept, open, group, &next, err);
   }
   pm_ranges_release(&open->rows);
@@ -139,8 +141,9 @@ static bool worth_keeping(const pm_open_file *open, int64_t rows) {
     return false;
   }
   const pm_read *read = open->columns.read;
-  const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_SCAN_MARK, 0,
-                                           XXH3_64bits(read->slots, read->slot_count * sizeof *read->slots));
+  const pm_cache_key key =
+      pm_cache_key_of(source->file, PM_CACHED_SCAN_MARK, 0,
+                      XXH3_64bits(read->slots, read->slot_count * sizeof *read->slots));
   void *mark = pm_cache_get(source->cache, key);
   pm_release(mark);
   pm_cache_put(source->cache, key, source->footer, source->footer->size);
@@ -160,7 +163,8 @@ static paimon_status open_data(pm_open_file *open, paimon_error *err) {
   pm_count(source->counters, PAIMON_ROWS_SKIPPED, all - wanted);
   source->keep_pages = worth_keeping(open, wanted);
   const uint64_t row_bytes = source->file->size / (uint64_t)PM_MAX(all, 1) + 1;
-  open->batch_rows = PM_MAX(PM_MIN(BATCH_FILE_BYTES / row_bytes, (uint64_t)BATCH_ROWS), (uint64_t)1);
+  open->batch_rows =
+      PM_MAX(PM_MIN(BATCH_FILE_BYTES / row_bytes, (uint64_t)BATCH_ROWS), (uint64_t)1);
   return PAIMON_OK;
 }
 

@@ -13,7 +13,8 @@ paimon_status pm_read_init(pm_read *out, pm_arena *arena, const pm_store *store,
   return PAIMON_OK;
 }
 
-paimon_status pm_read_extend(pm_read *out, pm_arena *arena, const pm_read *base, paimon_error *err) {
+paimon_status pm_read_extend(pm_read *out, pm_arena *arena, const pm_read *base,
+                             paimon_error *err) {
   const size_t size = (base->store->schema->row->field_count + SPECIAL_SLOTS) * sizeof(size_t);
   *out = *base;
   PM_ALLOCATED(out->slots = pm_arena_copy(arena, base->slots, size));
@@ -44,7 +45,8 @@ const paimon_type *pm_slot_type(const pm_store *store, size_t slot) {
 paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_error *err) {
   const pm_interval kinds[] = {{{.integer = PM_INSERT}, {.integer = PM_INSERT}, false},
                                {{.integer = PM_UPDATE_AFTER}, {.integer = PM_UPDATE_AFTER}, false}};
-  const pm_leaf leaf = {pm_read_add(read, PM_SLOT_KIND), PAIMON_LAYOUT_INT8, kinds, 2, false, false};
+  const pm_leaf leaf = {
+      pm_read_add(read, PM_SLOT_KIND), PAIMON_LAYOUT_INT8, kinds, 2, false, false};
   const pm_predicate *parts[] = {read->filter, NULL};
   PM_TRY(pm_predicate_leaf(&parts[1], arena, &leaf, err));
   return pm_predicate_join(&read->filter, arena, PM_AND, parts, 2, err);

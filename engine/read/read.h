@@ -18,8 +18,8 @@ typedef struct pm_read {
   const pm_predicate *filter; /* Over positions in `slots`, and applied exactly. */
   /* Whether retractions are kept and PM_SLOT_KIND is as stored. Otherwise +U may read as +I. */
   bool exact_kinds;
-  pm_counters *counters;      /* May be NULL. */
-  size_t *positions;          /* Private. */
+  pm_counters *counters; /* May be NULL. */
+  size_t *positions;     /* Private. */
 } pm_read;
 
 /* A read of no slots. */

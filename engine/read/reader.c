@@ -40,7 +40,8 @@ static size_t slot_of(const paimon_table *table, size_t column) {
 }
 
 static paimon_status init_branch(branch_read *branch, paimon_reader *r, const pm_store *store,
-                                 const pm_predicate *filter, const bool *tested, paimon_error *err) {
+                                 const pm_predicate *filter, const bool *tested,
+                                 paimon_error *err) {
   const paimon_table *table = r->table;
   pm_read *read = &branch->read;
   PM_TRY(pm_read_init(read, &r->arena, store, r->counters, err));
@@ -52,7 +53,8 @@ static paimon_status init_branch(branch_read *branch, paimon_reader *r, const pm
   size_t *moved = PM_NEW(&r->arena, size_t, table->type->field_count);
   PM_ALLOCATED(moved);
   for (size_t c = 0; c < table->type->field_count; c++) {
-    moved[c] = tested[c] && pm_table_column_is_plain(table, c) ? pm_read_add(read, table->slots[c]) : PM_ABSENT;
+    moved[c] = tested[c] && pm_table_column_is_plain(table, c) ? pm_read_add(read, table->slots[c])
+                                                               : PM_ABSENT;
   }
   PM_TRY(pm_predicate_remap(&read->filter, &r->arena, filter, moved, err));
   return pm_section_reader_init(&branch->sections, &r->arena, read, err);
@@ -79,7 +81,8 @@ static paimon_status plan_late_filter(paimon_reader *r, const pm_predicate *filt
   return pm_predicate_remap(&r->late.filter, &r->arena, filter, moved, err);
 }
 
-static paimon_status project(paimon_reader *r, const paimon_read_builder *builder, paimon_error *err) {
+static paimon_status project(paimon_reader *r, const paimon_read_builder *builder,
+                             paimon_error *err) {
   static const pm_field locator = {.name = "_LOCATOR", .type = &pm_type_bigint, .id = -1};
   const paimon_type *row = r->table->type;
   const size_t count = PM_ITEM_COUNT(builder->projection, size_t);
@@ -153,11 +156,13 @@ static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, 
   if (table->fallback != NULL) {
     PM_TRY(init_branch(&r->branches[1], r, table->fallback, filter, tested, err));
   }
-  return pm_pipeline_new(&r->pipeline, table->store->context, next_stream, r, builder->interrupt, err);
+  return pm_pipeline_new(&r->pipeline, table->store->context, next_stream, r, builder->interrupt,
+                         err);
 }
 
 paimon_status paimon_reader_open(paimon_reader **out, const paimon_read_builder *builder,
-                                 const paimon_split *const *splits, size_t count, paimon_error *err) {
+                                 const paimon_split *const *splits, size_t count,
+                                 paimon_error *err) {
   PM_ALLOCATED(*out = calloc(1, sizeof **out));
   (*out)->table = builder->table;
   paimon_status status = keep_splits(*out, splits, count, err);
@@ -188,7 +193,8 @@ const paimon_type *paimon_reader_type(const paimon_reader *reader) {
 }
 
 /* A system table's rows, with their numbers in one more column to serve as locators. */
-static paimon_status read_metadata(paimon_vector **out, const paimon_table *table, paimon_error *err) {
+static paimon_status read_metadata(paimon_vector **out, const paimon_table *table,
+                                   paimon_error *err) {
   const size_t width = table->type->field_count;
   paimon_vector *rows;
   paimon_status status;
@@ -234,7 +240,8 @@ done:
   return status;
 }
 
-paimon_status paimon_reader_next_batch(paimon_vector **out, paimon_reader *reader, paimon_error *err) {
+paimon_status paimon_reader_next_batch(paimon_vector **out, paimon_reader *reader,
+                                       paimon_error *err) {
   *out = NULL;
   paimon_status status = reader->failure.status;
   while (status == PAIMON_OK && (status = next_shaped(out, reader, err)) == PAIMON_OK) {

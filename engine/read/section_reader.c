@@ -13,7 +13,8 @@ paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, co
   if (!pm_store_has_key(read->store)) {
     return PAIMON_OK;
   }
-  PM_TRY(pm_within(pm_merging_init(&out->merging, arena, read, err), err, "table '%s'", read->store->path));
+  PM_TRY(pm_within(pm_merging_init(&out->merging, arena, read, err), err, "table '%s'",
+                   read->store->path));
   if (read->exact_kinds) {
     return PAIMON_OK;
   }
@@ -58,7 +59,8 @@ static paimon_status next_piece(pm_stream **out, pm_section_reader *r, paimon_er
   return status;
 }
 
-static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run, paimon_error *err) {
+static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run,
+                               paimon_error *err) {
   const pm_data_file *file = &run.files[0].entry->file;
   if (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE) {
     return pm_run_stream_new(out, &r->lone_files, run, err);
@@ -69,7 +71,8 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   return next_piece(out, r, err);
 }
 
-paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader, paimon_error *err) {
+paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader,
+                                     paimon_error *err) {
   const pm_section *section = reader->section;
   reader->section = NULL;
   *out = NULL;

@@ -35,9 +35,10 @@ static paimon_status choose_view(paimon_table *table, const char *name, paimon_e
   }
   const char *list = pm_buffer_string(&known);
   const paimon_status status =
-      candidate != NULL ? PAIMON_OK
-                        : pm_fail(err, PAIMON_NOT_FOUND, "the system table '$%s' is not supported; there are %s",
-                                  name, list != NULL ? list : "others");
+      candidate != NULL
+          ? PAIMON_OK
+          : pm_fail(err, PAIMON_NOT_FOUND, "the system table '$%s' is not supported; there are %s",
+                    name, list != NULL ? list : "others");
   pm_buffer_release(&known);
   return status;
 }
@@ -79,7 +80,8 @@ static paimon_status open_store(paimon_table *table, paimon_context *context, co
   PM_TRY(fs->stat(&info, fs, schemas, err));
   const bool is_paimon = info.kind == PM_PATH_DIRECTORY || table->view != PM_VIEW_ROWS;
   pm_store *store;
-  PM_TRY((is_paimon ? pm_store_open : pm_bare_files_open)(&store, context, fs, path, &options, err));
+  PM_TRY(
+      (is_paimon ? pm_store_open : pm_bare_files_open)(&store, context, fs, path, &options, err));
   table->store = store;
   if (table->view != PM_VIEW_METADATA) {
     PM_TRY(pm_fallback_open(&store, table->store, err));
@@ -101,7 +103,8 @@ static void add_column(layout *l, pm_field field, size_t slot) {
 
 static paimon_status check_view(const paimon_table *table, paimon_error *err) {
   if (table->view == PM_VIEW_ROW_TRACKING && !table->store->settings.row_tracking) {
-    return pm_invalid(err, "'%s' has no $row_tracking: row-tracking.enabled is off", table->store->path);
+    return pm_invalid(err, "'%s' has no $row_tracking: row-tracking.enabled is off",
+                      table->store->path);
   }
   if (table->view == PM_VIEW_BINLOG && pm_is_incremental(table->store)) {
     return pm_unsupported(err, "$binlog with incremental-between is not supported; use $audit_log");
@@ -113,12 +116,15 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
   const pm_store *store = table->store;
   const paimon_type *row = store->schema->row;
   pm_arena *arena = &table->arena;
-  const pm_field sequence = {.name = "_SEQUENCE_NUMBER", .type = &pm_type_bigint, .id = INT32_MAX - 1};
-  layout l = {PM_NEW(arena, pm_field, row->field_count + 2), PM_NEW(arena, size_t, row->field_count + 2), 0};
+  const pm_field sequence = {
+      .name = "_SEQUENCE_NUMBER", .type = &pm_type_bigint, .id = INT32_MAX - 1};
+  layout l = {PM_NEW(arena, pm_field, row->field_count + 2),
+              PM_NEW(arena, size_t, row->field_count + 2), 0};
   PM_ALLOCATED(l.fields);
   PM_ALLOCATED(l.slots);
   if (table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG) {
-    add_column(&l, (pm_field){.name = "rowkind", .type = &pm_type_string, .id = INT32_MAX - 4}, PM_SLOT_KIND);
+    add_column(&l, (pm_field){.name = "rowkind", .type = &pm_type_string, .id = INT32_MAX - 4},
+               PM_SLOT_KIND);
     if (pm_option_is(&store->options, "table-read.sequence-number.enabled", "", "true")) {
       add_column(&l, sequence, PM_SLOT_SEQUENCE);
     }
@@ -126,12 +132,14 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
   for (size_t i = 0; i < row->field_count; i++) {
     pm_field field = row->fields[i];
     if (table->view == PM_VIEW_BINLOG) {
-      PM_ALLOCATED(field.type = pm_type_array(arena, pm_type_with_nullable(arena, field.type, true)));
+      PM_ALLOCATED(field.type =
+                       pm_type_array(arena, pm_type_with_nullable(arena, field.type, true)));
     }
     add_column(&l, field, i);
   }
   if (table->view == PM_VIEW_ROW_TRACKING) {
-    add_column(&l, (pm_field){.name = "_ROW_ID", .type = &pm_type_bigint, .id = INT32_MAX - 5}, PM_SLOT_ROW_ID);
+    add_column(&l, (pm_field){.name = "_ROW_ID", .type = &pm_type_bigint, .id = INT32_MAX - 5},
+               PM_SLOT_ROW_ID);
     add_column(&l, sequence, PM_SLOT_SEQUENCE);
   }
   table->slots = l.slots;
@@ -201,17 +209,20 @@ size_t paimon_table_key(const paimon_table *table, paimon_key key, const size_t 
   return table->view == PM_VIEW_ROWS ? chosen->count : 0;
 }
 
-static paimon_status name_kinds(paimon_vector *names, const paimon_vector *kinds, paimon_error *err) {
+static paimon_status name_kinds(paimon_vector *names, const paimon_vector *kinds,
+                                paimon_error *err) {
   static const char *const spelled[] = {"+I", "-U", "+U", "-D"};
   for (size_t i = 0; i < kinds->length; i++) {
-    PM_TRY(pm_vector_append_bytes(names, pm_slice_of(spelled[PM_VALUES(kinds, int8_t)[i] & 3]), err));
+    PM_TRY(
+        pm_vector_append_bytes(names, pm_slice_of(spelled[PM_VALUES(kinds, int8_t)[i] & 3]), err));
   }
   return PAIMON_OK;
 }
 
 paimon_status pm_table_present(paimon_vector **out, const paimon_table *table, size_t column,
                                const paimon_vector *values, paimon_error *err) {
-  if (column == PAIMON_ROW_LOCATOR || table->slots == NULL || pm_table_column_is_plain(table, column)) {
+  if (column == PAIMON_ROW_LOCATOR || table->slots == NULL ||
+      pm_table_column_is_plain(table, column)) {
     *out = pm_retain(values);
     return PAIMON_OK;
   }

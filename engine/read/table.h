@@ -26,7 +26,8 @@ struct paimon_table {
   const size_t *slots; /* What each column is made from; NULL for metadata. */
 };
 
-/* Whether the column shows its slot's values as they are, so that a filter on it applies to them. */
+/* Whether the column shows its slot's values as they are, so that a filter on it applies to them.
+ */
 static inline bool pm_table_column_is_plain(const paimon_table *table, size_t column) {
   return table->slots != NULL && table->slots[column] != PM_SLOT_KIND &&
          (table->view != PM_VIEW_BINLOG || table->slots[column] == PM_SLOT_SEQUENCE);

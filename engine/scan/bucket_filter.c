@@ -72,7 +72,8 @@ static bool same_bucket_key(const pm_schema *a, const pm_schema *b) {
 }
 
 paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
-                                    const pm_store *store, const pm_entry *entry, paimon_error *err) {
+                                    const pm_store *store, const pm_entry *entry,
+                                    paimon_error *err) {
   *out = filter->hashes == NULL || entry->total_buckets <= 0;
   for (size_t i = 0; !*out && i < filter->count; i++) {
     *out = pm_bucket_of(filter->function, filter->hashes[i], entry->total_buckets) == entry->bucket;

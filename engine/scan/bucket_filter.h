@@ -14,6 +14,7 @@ typedef struct pm_bucket_filter {
 paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, const pm_store *store,
                                     const pm_predicate *predicate, paimon_error *err);
 paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
-                                    const pm_store *store, const pm_entry *entry, paimon_error *err);
+                                    const pm_store *store, const pm_entry *entry,
+                                    paimon_error *err);
 
 #endif

@@ -38,7 +38,8 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
   const bool by_id = pm_option(&store->overrides, "scan.snapshot-id") != NULL;
   pm_branch branch;
   pm_ids schemas;
-  PM_TRY(pm_branch_init(&branch, arena, store->branch.fs, store->branch.cache, store->path, name, err));
+  PM_TRY(pm_branch_init(&branch, arena, store->branch.fs, store->branch.cache, store->path, name,
+                        err));
   PM_TRY(pm_branch_ids(&schemas, arena, &branch, "schema", err));
   if (schemas.count == 0 || strcmp(branch.name, store->branch.name) == 0) {
     return PAIMON_OK; /* Java, too, goes on without a branch that was deleted. */
@@ -47,13 +48,15 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
     PM_TRY(matching_id(id, sizeof id, store, &branch, err));
   }
   pm_options overrides;
-  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, 2 + by_id}, err));
+  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, 2 + by_id},
+                          err));
   PM_TRY(pm_store_open(out, store->context, branch.fs, store->path, &overrides, err));
   if (!same_shape(store->schema->row, (*out)->schema->row) ||
       !same_shape(store->schema->partition_row, (*out)->schema->partition_row)) {
     pm_release(*out);
     *out = NULL;
-    return pm_invalid(err, "'%s' falls back on its branch '%s', which has other columns", store->path, name);
+    return pm_invalid(err, "'%s' falls back on its branch '%s', which has other columns",
+                      store->path, name);
   }
   return PAIMON_OK;
 }

@@ -37,8 +37,9 @@ static paimon_status choose_partition(bool *wanted, chooser *c, pm_slice partiti
                                       paimon_error *err) {
   const pm_scan_request *request = c->request;
   const size_t known = pm_map_get(&c->partitions, partition);
-  *wanted = known != PM_ABSENT ? known != 0
-                               : pm_partition_may_match(request->store->schema, partition, request->filter);
+  *wanted = known != PM_ABSENT
+                ? known != 0
+                : pm_partition_may_match(request->store->schema, partition, request->filter);
   if (known != PM_ABSENT) {
     return PAIMON_OK;
   }
@@ -51,7 +52,8 @@ static bool in_shard(const pm_scan_request *request, const pm_entry *entry) {
   if (request->shard_count == 0) {
     return true;
   }
-  const bool whole_buckets = pm_store_has_key(request->store) || request->store->settings.data_evolution;
+  const bool whole_buckets =
+      pm_store_has_key(request->store) || request->store->settings.data_evolution;
   const pm_slice name = whole_buckets ? entry->partition : pm_slice_of(entry->file.name);
   const uint64_t place = (uint64_t)XXH32(name.data, name.size, 0) + (uint32_t)entry->bucket;
   return place % (uint64_t)request->shard_count == (uint64_t)request->shard;

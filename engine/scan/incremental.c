@@ -39,7 +39,8 @@ static paimon_status between_versions(period *p, const pm_store *store, const pm
     }
   }
   bool follow_snapshots = false;
-  PM_TRY(pm_option_flag(&follow_snapshots, &store->options, "incremental-between-tag-to-snapshot", err));
+  PM_TRY(pm_option_flag(&follow_snapshots, &store->options, "incremental-between-tag-to-snapshot",
+                        err));
   p->is_diff |= tags && !follow_snapshots;
   return PAIMON_OK;
 }
@@ -57,7 +58,8 @@ static paimon_status between_times(period *p, const pm_store *store, const pm_na
     p->ids[i] = snapshot != NULL ? snapshot->id : ids.count == 0 ? 0 : ids.items[0] - !p->is_diff;
     pm_release(snapshot);
   }
-  return millis[0] <= millis[1] ? PAIMON_OK : pm_invalid(err, "option '%s' ends before it starts", by_time);
+  return millis[0] <= millis[1] ? PAIMON_OK
+                                : pm_invalid(err, "option '%s' ends before it starts", by_time);
 }
 
 static paimon_status find_period(period *p, const pm_store *store, pm_arena *arena,
@@ -71,7 +73,8 @@ static paimon_status find_period(period *p, const pm_store *store, pm_arena *are
   p->is_diff = pm_option_is(&store->options, mode_option, "", "diff");
   PM_TRY(key == by_version ? between_versions(p, store, &ends, err)
                            : between_times(p, store, &ends, arena, err));
-  return p->ids[0] <= p->ids[1] ? PAIMON_OK : pm_invalid(err, "option '%s' ends before it starts", key);
+  return p->ids[0] <= p->ids[1] ? PAIMON_OK
+                                : pm_invalid(err, "option '%s' ends before it starts", key);
 }
 
 static paimon_status add_records(pm_live *live, const period *p, const pm_store *store,

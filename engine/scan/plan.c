@@ -49,12 +49,13 @@ static const pm_live_file *next_file(const pm_section *section, size_t *run,
   return *run < section->run_count ? section->runs[*run].files : NULL;
 }
 
-paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store, const pm_section *sections,
-                                size_t count, paimon_error *err) {
+paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
+                                const pm_section *sections, size_t count, paimon_error *err) {
   enum { GUESSED_ROW_BYTES = 16 };
   paimon_split *split = PM_NEW(&scan->arena, paimon_split, 1);
   PM_ALLOCATED(split);
-  *split = (paimon_split){scan, store, pm_arena_copy(&scan->arena, sections, count * sizeof *sections), count, 0};
+  *split = (paimon_split){
+      scan, store, pm_arena_copy(&scan->arena, sections, count * sizeof *sections), count, 0};
   PM_ALLOCATED(split->sections);
   for (size_t i = 0; i < count; i++) {
     size_t run = 0;
@@ -113,8 +114,8 @@ static paimon_status cut_into_sections(planner *p, pm_reading reading, pm_bucket
     return pm_sections_of_files(&p->sections, arena, bucket.files, ordered, err);
   }
   if (store->settings.unsorted_files) {
-    return pm_unsupported(err, "merging the files of '%s' is not supported (pk-clustering-override)",
-                          store->path);
+    return pm_unsupported(
+        err, "merging the files of '%s' is not supported (pk-clustering-override)", store->path);
   }
   PM_TRY(keep_matching(&bucket.files, p, p->key_filter, err));
   if (reading == PM_READ_STATE) {
@@ -167,7 +168,8 @@ static paimon_status pack(planner *p, paimon_error *err) {
     sections[count++] = section;
     weight += size;
   }
-  return count == 0 ? PAIMON_OK : pm_scan_add_split(p->scan, p->request->store, sections, count, err);
+  return count == 0 ? PAIMON_OK
+                    : pm_scan_add_split(p->scan, p->request->store, sections, count, err);
 }
 
 static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
@@ -175,7 +177,8 @@ static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
   pm_gathered gathered;
   PM_TRY(pm_option_bytes(&p->split_size, &store->options, "source.split.target-size", err));
   PM_TRY(pm_option_bytes(&p->open_cost, &store->options, "source.split.open-file-cost", err));
-  PM_TRY(pm_predicate_rewrite(&p->key_filter, &p->scan->arena, p->request->filter, keep_key_leaf, (void *)store->schema, err));
+  PM_TRY(pm_predicate_rewrite(&p->key_filter, &p->scan->arena, p->request->filter, keep_key_leaf,
+                              (void *)store->schema, err));
   PM_TRY(pm_gather(&gathered, &p->scan->arena, &p->scan->live, p->request, err));
   for (const pm_bucket_files *b = gathered.buckets; b < gathered.buckets + gathered.count; b++) {
     const pm_entry *any = (b->files.count > 0 ? b->files : b->before).files[0].entry;

@@ -26,8 +26,8 @@ paimon_status pm_scan_new(paimon_scan **out, paimon_error *err);
 paimon_status pm_scan_add(paimon_scan *scan, const pm_scan_request *request, const pm_map *taken,
                           paimon_error *err);
 /* Adds one split, with a copy of `sections`. */
-paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store, const pm_section *sections,
-                                size_t count, paimon_error *err);
+paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
+                                const pm_section *sections, size_t count, paimon_error *err);
 
 /* Whether all records of a key agree on the column. Where files overlap, only a filter on such
  * columns may skip records: any other would uncover an older version. */

@@ -19,7 +19,8 @@ static paimon_status add_section(pm_buffer *sections, pm_section section, paimon
 
 static paimon_status add_single_run(pm_buffer *sections, pm_arena *arena, pm_section_mode mode,
                                     pm_run run, paimon_error *err) {
-  return add_section(sections, (pm_section){mode, pm_arena_copy(arena, &run, sizeof run), 1, 0}, err);
+  return add_section(sections, (pm_section){mode, pm_arena_copy(arena, &run, sizeof run), 1, 0},
+                     err);
 }
 
 static int by_ordinal(const pm_live_file *a, const pm_live_file *b) {
@@ -138,7 +139,8 @@ paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_
   PM_TRY(sorted_spans(&spans, arena, key, files, err));
   for (size_t start = 0, end; start < files.count; start = end) {
     const pm_value *reach = spans[start].last;
-    for (end = start + 1; end < files.count && compare_keys(key, spans[end].first, reach) <= 0; end++) {
+    for (end = start + 1; end < files.count && compare_keys(key, spans[end].first, reach) <= 0;
+         end++) {
       reach = compare_keys(key, spans[end].last, reach) > 0 ? spans[end].last : reach;
     }
     pm_run *runs = PM_NEW(arena, pm_run, end - start);

@@ -105,7 +105,8 @@ static pm_bounds file_bounds(const subject *s, size_t column) {
   } else if (in_values != PM_ABSENT) {
     bounds = bounds_of(&file->value_stats, in_values, field->type, file->rows);
   }
-  if (in_key == 0 && (bounds.min.null || bounds.max.null) && !pm_layout_is_real(field->type->layout)) {
+  if (in_key == 0 && (bounds.min.null || bounds.max.null) &&
+      !pm_layout_is_real(field->type->layout)) {
     bounds.min = bound(file->min_key, 0, field->type);
     bounds.max = bound(file->max_key, 0, field->type);
   }
