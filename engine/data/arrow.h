@@ -7,9 +7,9 @@
 
 #include "engine/data/vector.h"
 
-/* The type that holds every value of `schema`, except that times are cut to milliseconds. Unsigned
- * integers widen, dictionaries give their values' type, and the null type is BIGINT. Fields get
- * the ids that Java gives the columns of a new table. */
+/* The type that suits `schema`. Times have milliseconds, fixed lists of numbers are VECTORs,
+ * unsigned integers widen, dictionaries give their values' type, and the null type is BIGINT.
+ * Fields get the ids that Java gives the columns of a new table. */
 paimon_status pm_arrow_type(const paimon_type **out, pm_arena *arena,
                             const struct ArrowSchema *schema, paimon_error *err);
 

@@ -7,7 +7,8 @@
 #include "engine/data/number.h"
 #include "engine/data/parse.h"
 
-pm_slice pm_java_trim(pm_slice text) {
+/* String.trim, which drops control characters too. */
+static pm_slice java_trim(pm_slice text) {
   while (text.size > 0 && text.data[text.size - 1] <= ' ') {
     text.size--;
   }
@@ -72,7 +73,7 @@ static bool parse_hex_real(double *out, pm_slice text, bool single) {
 }
 
 static bool parse_real(double *out, pm_slice text, bool single) {
-  text = pm_java_trim(text);
+  text = java_trim(text);
   const double sign = pm_take_minus(&text) ? -1 : 1;
   if (pm_slice_is(text, "NaN") || pm_slice_is(text, "Infinity")) {
     *out = text.size == 3 ? NAN : sign * INFINITY;
@@ -117,7 +118,7 @@ static bool is_numeric(pm_slice text) {
 
 /* Digits with spaces around them, or -1. */
 static int64_t part_value(pm_slice text) {
-  text = pm_java_trim(text);
+  text = java_trim(text);
   const pm_slice digits = pm_take_digits(&text);
   const int64_t value = pm_digits_value(digits);
   return digits.size > 0 && text.size == 0 && value <= INT32_MAX ? value : -1;
@@ -165,7 +166,15 @@ static int64_t clock_millis(pm_slice text, bool with_seconds) {
   if (hours < 0 || minutes < 0 || seconds < 0 || (has_seconds && !with_seconds)) {
     return -1;
   }
-  return (hours * 3600 + minutes * 60 + seconds) * 1000 + rounded_millis(pm_java_trim(text));
+  return (hours * 3600 + minutes * 60 + seconds) * 1000 + rounded_millis(java_trim(text));
+}
+
+static size_t colon_count(pm_slice text) {
+  size_t count = 0;
+  for (size_t i = 0; i < text.size; i++) {
+    count += text.data[i] == ':';
+  }
+  return count;
 }
 
 /* No part has a range, and an offset is added to the time rather than taken from it. */
@@ -176,10 +185,12 @@ static bool parse_time(pm_int128 *out, pm_slice text) {
   if (!behind) {
     zone = text;
   }
-  const int64_t offset = behind || split(&clock, &zone, '+') ? clock_millis(zone, false) : 0;
+  const bool zoned = behind || split(&clock, &zone, '+');
+  const int64_t offset = zoned ? clock_millis(zone, false) : 0;
   const int64_t millis = clock_millis(clock, true);
   *out = (int32_t)(uint32_t)(behind ? millis - offset : millis + offset);
-  return millis >= 0 && offset >= 0;
+  /* Java takes the offset's colon for one that the time lacks. */
+  return millis >= 0 && offset >= 0 && (colon_count(zone) == 0 || colon_count(clock) == 2);
 }
 
 /* One or two digits after `separator`, or -1. */

@@ -8,7 +8,4 @@
  * digits is NULL. */
 bool pm_java_parse(pm_value *out, const paimon_type *type, pm_slice text);
 
-/* String.trim, which drops control characters too. */
-pm_slice pm_java_trim(pm_slice text);
-
 #endif
