@@ -149,15 +149,16 @@ static paimon_status find_offsets(paimon_vector *list, const part *p, const pq_n
   int32_t *offsets = list->values;
   size_t slot = 0;
   int32_t items = 0;
-  bool has_items = false;
+  bool follows_item = false;
   for (size_t i = 0, end = p->guide->repeats.size; i < end; i++) {
     const bool is_item = starts_slot(p->repeated, repeats[i], definitions[i]);
     if (starts_slot(within, repeats[i], definitions[i])) {
       offsets[slot++] = items;
-      has_items = is_item;
-    } else if (is_item && !has_items) {
+    }
+    if (repeats[i] == p->repeated->repeat && !(is_item && follows_item)) {
       return disagree(err);
     }
+    follows_item = definitions[i] >= p->repeated->definition;
     items += is_item;
   }
   offsets[slot] = items;

@@ -163,12 +163,12 @@ static paimon_status decode_through(paimon_vector **out, const pq_values *values
 
 /* ---- Byte arrays ---- */
 
-/* Copies in whole steps, so up to 32 bytes too many. The two may not overlap. */
+/* Copies in whole steps, so up to PM_PADDING bytes too many. The two may not overlap. */
 static inline void copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
   size_t done = 0;
   do {
-    memcpy(to + done, from + done, 32);
-    done += 32;
+    memcpy(to + done, from + done, PM_PADDING);
+    done += PM_PADDING;
   } while (done < size);
 }
 
