@@ -27,9 +27,9 @@ static uint32_t largest(const uint32_t *numbers, size_t count) {
     LOOP(pm_uint128)       \
   }
 
-#define GATHER(type)                                    \
-  for (size_t i = 0; i < count; i++) {                  \
-    ((type *)to)[i] = ((const type *)from)[indexes[i]]; \
+#define GATHER(type)                                           \
+  _Pragma("GCC unroll 8") for (size_t i = 0; i < count; i++) { \
+    ((type *)to)[i] = ((const type *)from)[indexes[i]];        \
   }
 
 static void gather(void *restrict to, const void *restrict from, size_t width,
@@ -97,22 +97,6 @@ AVX2 static uint32_t largest_avx2(const uint32_t *numbers, size_t count) {
   return largest(lanes, 8);
 }
 
-AVX2 static void gather_avx2(void *to, const void *from, size_t width, const uint32_t *indexes,
-                             size_t count) {
-  size_t i = 0;
-  if (width == 4) {
-    for (; i + 8 <= count; i += 8) {
-      store((uint32_t *)to + i, _mm256_i32gather_epi32(from, load(indexes + i), 4));
-    }
-  } else if (width == 8) {
-    for (; i + 4 <= count; i += 4) {
-      const __m128i four = _mm_loadu_si128((const void *)(indexes + i));
-      store((uint64_t *)to + i, _mm256_i32gather_epi64(from, four, 8));
-    }
-  }
-  gather((uint8_t *)to + i * width, from, width, indexes + i, count - i);
-}
-
 /* Moves the first 32-bit lanes of `dense` to the lanes whose bit is set, and zeroes the others. */
 AVX2 static inline __m256i expand_lanes(__m256i dense, unsigned bits) {
   /* A byte for each bit, and then in each byte the number of bits before it. */
@@ -141,7 +125,8 @@ AVX2 static void expand_avx2(void *to, const void *from, size_t width, const uin
 }
 
 const pm_unpack_kernels *pm_unpack_best(void) {
-  static const pm_unpack_kernels avx2 = {unpack_avx2, largest_avx2, gather_avx2, expand_avx2};
+  /* AVX2's gather instructions measure slower than single loads. */
+  static const pm_unpack_kernels avx2 = {unpack_avx2, largest_avx2, gather, expand_avx2};
   return __builtin_cpu_supports("avx2") ? &avx2 : &pm_unpack_portable;
 }
 

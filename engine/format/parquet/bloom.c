@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
-#include "engine/format/parquet/thrift.h"
+#include "engine/format/parquet/thrift_output.h"
 
 #define BLOCK_BYTES 32
 
@@ -57,13 +57,21 @@ static paimon_status load_filter(filter **out, pq_reading *reading, uint64_t off
   return PAIMON_OK;
 }
 
-static bool may_contain(const pm_buffer *bytes, uint64_t hash) {
+static size_t block_of(uint64_t hash, size_t size) {
+  return ((hash >> 32) * (size / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
+}
+
+/* A hash has one bit in each of its block's eight words. */
+static size_t bit_of(uint64_t hash, size_t word) {
   static const uint32_t salts[8] = {0x47B6137BU, 0x44974D91U, 0x8824AD5BU, 0xA2B7289DU,
                                     0x705495C7U, 0x2DF1424BU, 0x9EFC4947U, 0x5C6BFB31U};
-  const uint8_t *block =
-      bytes->data + ((hash >> 32) * (bytes->size / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
-  for (size_t i = 0; i < PM_COUNT(salts); i++) {
-    if (!pm_bit(block + 4 * i, (uint32_t)hash * salts[i] >> 27)) {
+  return 32 * word + ((uint32_t)hash * salts[word] >> 27);
+}
+
+static bool may_contain(const pm_buffer *bytes, uint64_t hash) {
+  const uint8_t *block = bytes->data + block_of(hash, bytes->size);
+  for (size_t word = 0; word < 8; word++) {
+    if (!pm_bit(block, bit_of(hash, word))) {
       return false;
     }
   }
@@ -118,4 +126,40 @@ paimon_status pm_pq_bloom_test(bool *may_hold, pq_reading *reading, const pq_con
   }
   pm_release(loaded);
   return status;
+}
+
+void pm_pq_bloom_hash(pm_buffer *hashes, const uint8_t *plain, size_t width, size_t count) {
+  uint64_t *added = pm_buffer_extend(hashes, count * sizeof *added);
+  for (size_t i = 0; added != NULL && i < count; i++) {
+    const pm_slice value =
+        width != 0 ? (pm_slice){plain, width} : (pm_slice){plain + 4, pm_load_le32(plain)};
+    added[i] = XXH64(value.data, value.size, 0);
+    plain = value.data + value.size;
+  }
+}
+
+void pm_pq_bloom_put(pm_buffer *out, const pm_buffer *hashes, size_t limit) {
+  enum { BITS_PER_VALUE = 11 };
+  const size_t count = PM_ITEM_COUNT(*hashes, uint64_t);
+  size_t size = BLOCK_BYTES;
+  while (8 * size < BITS_PER_VALUE * count && 2 * size <= limit) {
+    size *= 2;
+  }
+  pm_thrift_output header = {out, 0};
+  pm_thrift_put_i32(&header, 1, (int32_t)size);
+  for (int id = 2; id <= 4; id++) {
+    pm_thrift_output choice = pm_thrift_put_struct(&header, id);
+    pm_thrift_put_empty(&choice, 1);
+    pm_thrift_end(&choice);
+  }
+  pm_thrift_end(&header);
+  pm_buffer_zeros(out, size);
+  out->failed |= hashes->failed;
+  for (size_t i = 0; !out->failed && i < count; i++) {
+    const uint64_t hash = PM_ITEMS(*hashes, uint64_t)[i];
+    uint8_t *block = out->data + out->size - size + block_of(hash, size);
+    for (size_t word = 0; word < 8; word++) {
+      pm_bit_set(block, bit_of(hash, word));
+    }
+  }
 }

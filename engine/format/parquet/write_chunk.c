@@ -1,6 +1,7 @@
 #include "engine/format/parquet/write_chunk.h"
 
 #include "engine/base/limits.h"
+#include "engine/format/parquet/bloom.h"
 #include "engine/format/parquet/runs.h"
 #include "engine/io/crc32.h"
 
@@ -142,6 +143,12 @@ static void put_booleans(pm_buffer *out, const uint8_t *values, size_t count) {
   }
 }
 
+static void add_hashes(pq_chunk_writer *chunk, const pm_buffer *plain, size_t count) {
+  if (chunk->settings.bloom_limit > 0) {
+    pm_pq_bloom_hash(&chunk->hashes, plain->data, (size_t)leaf_of(chunk)->width, count);
+  }
+}
+
 static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimon_error *err) {
   const pq_node *leaf = leaf_of(chunk);
   const size_t nulls = chunk->page_levels - chunk->page_values;
@@ -157,6 +164,7 @@ static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimo
     put_booleans(body, chunk->plain.data, chunk->page_values);
   } else if (encoding == PQ_PLAIN) {
     pm_buffer_append(body, chunk->plain.data, chunk->plain.size);
+    add_hashes(chunk, &chunk->plain, chunk->page_values);
   }
   PM_TRY(pm_buffer_check(body, err));
 
@@ -254,7 +262,7 @@ size_t pm_pq_chunk_finished_size(const pq_chunk_writer *chunk) {
 
 size_t pm_pq_chunk_pending_size(const pq_chunk_writer *chunk) {
   return chunk->plain.size + chunk->repeats.size + chunk->definitions.size +
-         chunk->dictionary.plain.size;
+         chunk->dictionary.plain.size + chunk->hashes.size;
 }
 
 /* ---- Finishing ---- */
@@ -266,6 +274,7 @@ paimon_status pm_pq_chunk_finish(pq_chunk_writer *chunk, pq_writing *writing, pa
   if (chunk->dictionary.count == 0) {
     return PAIMON_OK;
   }
+  add_hashes(chunk, &chunk->dictionary.plain, chunk->dictionary.count);
   return put_page(&chunk->dictionary_page, chunk, writing, PQ_DICTIONARY_PAGE, PQ_PLAIN_DICTIONARY,
                   chunk->dictionary.count, pm_buffer_slice(&chunk->dictionary.plain), err);
 }
@@ -293,7 +302,8 @@ static void put_page_count(pm_buffer *out, pq_page_type type, pq_encoding encodi
   pm_thrift_end(&item);
 }
 
-static void put_metadata(pm_thrift_output *to, const pq_chunk_writer *chunk, int64_t start) {
+static void put_metadata(pm_thrift_output *to, const pq_chunk_writer *chunk, int64_t start,
+                         pq_extent bloom) {
   const pq_leaf_plan *leaf = chunk->settings.leaf;
   const int32_t indexed = chunk->dictionary_encoded_pages;
   const int32_t plain = (int32_t)PM_ITEM_COUNT(chunk->locations, pq_location) - indexed;
@@ -326,11 +336,19 @@ static void put_metadata(pm_thrift_output *to, const pq_chunk_writer *chunk, int
   if (plain > 0) {
     put_page_count(to->out, PQ_DATA_PAGE, PQ_PLAIN, plain);
   }
+  if (bloom.size > 0) {
+    pm_thrift_put_i64(to, 14, bloom.offset);
+    pm_thrift_put_i32(to, 15, (int32_t)bloom.size);
+  }
   pm_thrift_end(to);
 }
 
 void pm_pq_chunk_describe(pm_buffer *metadata, pm_buffer *indexes, const pq_chunk_writer *chunk,
                           int64_t start, int64_t indexes_start) {
+  const size_t bloom_at = indexes->size;
+  if (chunk->settings.bloom_limit > 0) {
+    pm_pq_bloom_put(indexes, &chunk->hashes, chunk->settings.bloom_limit);
+  }
   const size_t bounds_at = indexes->size;
   pm_pq_statistics_put_index(indexes, &chunk->statistics);
   const size_t offsets_at = indexes->size;
@@ -339,7 +357,8 @@ void pm_pq_chunk_describe(pm_buffer *metadata, pm_buffer *indexes, const pq_chun
   pm_thrift_output column = {metadata, 0};
   pm_thrift_put_i64(&column, 2, 0);
   pm_thrift_output details = pm_thrift_put_struct(&column, 3);
-  put_metadata(&details, chunk, start);
+  put_metadata(&details, chunk, start,
+               (pq_extent){indexes_start + (int64_t)bloom_at, (int64_t)(bounds_at - bloom_at)});
   pm_thrift_put_i64(&column, 4, indexes_start + (int64_t)offsets_at);
   pm_thrift_put_i32(&column, 5, (int32_t)(indexes->size - offsets_at));
   if (offsets_at > bounds_at) {
@@ -356,6 +375,7 @@ void pm_pq_chunk_reset(pq_chunk_writer *chunk) {
   pm_pq_dictionary_release(&chunk->dictionary);
   pm_pq_statistics_release(&chunk->statistics);
   pm_buffer_release(&chunk->dictionary_page);
+  pm_buffer_release(&chunk->hashes);
   pm_buffer_release(&chunk->pages);
   pm_buffer_release(&chunk->locations);
   *chunk = (pq_chunk_writer){.settings = chunk->settings};

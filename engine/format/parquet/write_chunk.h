@@ -27,6 +27,7 @@ typedef struct pq_chunk_settings {
   const pq_leaf_plan *leaf;
   pq_compression compression;
   bool use_dictionary;
+  size_t bloom_limit; /* The most bytes for a Bloom filter; 0 for none. */
 } pq_chunk_settings;
 
 /* Starts zeroed, but for `settings`. */
@@ -44,6 +45,7 @@ typedef struct pq_chunk_writer {
   pq_dictionary dictionary;
   bool gave_up_dictionary;
   pq_statistics statistics;
+  pm_buffer hashes; /* For the Bloom filter. */
 
   pm_buffer dictionary_page;
   pm_buffer pages;

@@ -73,6 +73,14 @@ paimon_status pm_pq_column_options(pq_chunk_settings *out, const pq_leaf_plan *l
                         column_key(options, "parquet.enable.dictionary", leaf), err));
   /* Version 1 pages have no dictionaries for these. */
   out->use_dictionary &= leaf->node.physical != PQ_BOOLEAN && leaf->node.physical != PQ_FIXED_BYTES;
+  bool bloom = false;
+  PM_TRY(pm_option_flag(&bloom, options, column_key(options, "parquet.bloom.filter.enabled", leaf),
+                        err));
+  if (bloom && leaf->node.physical != PQ_BOOLEAN && leaf->node.physical != PQ_INT96) {
+    out->bloom_limit = (size_t)1 << 20;
+    PM_TRY(read_limit(&out->bloom_limit, options, "parquet.bloom.filter.max.bytes",
+                      PM_MAX_METADATA_BYTES / 2, err));
+  }
   const char *compression = pm_option(options, column_key(options, "parquet.compression", leaf));
   return parse_compression(&out->compression,
                            compression != NULL ? compression : target->compression, err);
