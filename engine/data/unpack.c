@@ -103,8 +103,10 @@ AVX2 static inline __m256i expand_lanes(__m256i dense, unsigned bits) {
   const uint64_t ones = UINT64_C(0x0101010101010101);
   const uint64_t marks =
       ((((bits * ones) & UINT64_C(0x8040201008040201)) + 0x7F * ones) >> 7) & ones;
-  const __m256i places = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)(marks * ones << 8)));
-  const __m256i keep = _mm256_cvtepi8_epi32(_mm_cvtsi64_si128((long long)(marks * 0xFF)));
+  const uint64_t before = marks * ones << 8;
+  const uint64_t masks = marks * 0xFF;
+  const __m256i places = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)before));
+  const __m256i keep = _mm256_cvtepi8_epi32(_mm_cvtsi64_si128((long long)masks));
   return _mm256_and_si256(_mm256_permutevar8x32_epi32(dense, places), keep);
 }
 

@@ -51,9 +51,9 @@ typedef struct range {
       const type value = ((const type *)(const void *)plain)[i]; \
       low = value < low ? value : low;                           \
       high = value > high ? value : high;                        \
-      after_each;                                                \
+      (after_each);                                              \
     }                                                            \
-    after_all;                                                   \
+    (after_all);                                                 \
     memcpy(out->room[MIN], &low, sizeof low);                    \
     memcpy(out->room[MAX], &high, sizeof high);                  \
     break;                                                       \
