@@ -1,7 +1,7 @@
 #include "engine/io/codec.h"
 
 #define ZLIB_CONST
-#define ZSTD_STATIC_LINKING_ONLY /* For the name of one optional parameter. */
+#define ZSTD_STATIC_LINKING_ONLY /* For ZSTD_decompressBound and one optional parameter. */
 #include <bzlib.h>
 #include <limits.h>
 #include <lz4.h>
@@ -21,7 +21,7 @@ static const char *const codec_names[] = {"uncompressed", "zstd",  "snappy", "lz
 enum { RAW_WINDOW = -MAX_WBITS, GZIP_WINDOW = MAX_WBITS + 16, ANY_HEADER_WINDOW = MAX_WBITS + 32 };
 
 /* The most that one byte of each format can stand for. */
-enum { LZ4_MAX_RATIO = 256, SNAPPY_MAX_RATIO = 32 };
+enum { LZ4_MAX_RATIO = 256, SNAPPY_MAX_RATIO = 32, ZSTD_MAX_RATIO = 32768 };
 
 void pm_codec_state_release(pm_codec_state *state) {
   ZSTD_freeDCtx(state->zstd_decoder);
@@ -35,12 +35,17 @@ static pm_decoded decode_zstd(uint8_t *to, size_t *size, pm_codec_state *state, 
   if (state->zstd_decoder == NULL && (state->zstd_decoder = ZSTD_createDCtx()) == NULL) {
     return PM_DECODED_NO_MEMORY;
   }
-  *size = ZSTD_decompressDCtx(state->zstd_decoder, to, *size, from.data, from.size);
+  const size_t capacity = *size;
+  *size = ZSTD_decompressDCtx(state->zstd_decoder, to, capacity, from.data, from.size);
   if (!ZSTD_isError(*size)) {
     return PM_DECODED_WHOLE;
   }
-  return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall ? PM_DECODED_NO_ROOM
-                                                                 : PM_DECODED_DAMAGED;
+  /* Damage can look like a lack of room, however much there is. */
+  const unsigned long long most = ZSTD_decompressBound(from.data, from.size);
+  return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall && most > capacity &&
+                 most != ZSTD_CONTENTSIZE_ERROR && capacity / ZSTD_MAX_RATIO <= from.size
+             ? PM_DECODED_NO_ROOM
+             : PM_DECODED_DAMAGED;
 }
 
 static pm_decoded decode_snappy(uint8_t *to, size_t *size, pm_slice from) {
@@ -337,5 +342,32 @@ paimon_status pm_compress(pm_buffer *out, pm_codec_state *state, pm_codec codec,
     return pm_no_memory(err);
   }
   out->size += size;
+  return pm_buffer_check(out, err);
+}
+
+paimon_status pm_compress_parts(pm_buffer *out, pm_codec_state *state, int level, pm_slice from,
+                                const size_t *cuts, size_t cut_count, paimon_error *err) {
+  if (cut_count == 0 || from.size > PM_MAX_BLOCK_BYTES) {
+    return pm_compress(out, state, PM_CODEC_ZSTD, level, from, err);
+  }
+  if (state->zstd_encoder == NULL) {
+    PM_ALLOCATED(state->zstd_encoder = ZSTD_createCCtx());
+  }
+  ZSTD_CCtx_reset(state->zstd_encoder, ZSTD_reset_session_and_parameters);
+  ZSTD_CCtx_setParameter(state->zstd_encoder, ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setPledgedSrcSize(state->zstd_encoder, from.size);
+  ZSTD_inBuffer in = {from.data, 0, 0};
+  for (size_t i = 0; i <= cut_count; i++) {
+    in.size = i < cut_count ? cuts[i] : from.size;
+    if (!pm_buffer_reserve(out, bound(PM_CODEC_ZSTD, in.size - in.pos))) {
+      return pm_no_memory(err);
+    }
+    ZSTD_outBuffer to = {out->data, out->capacity, out->size};
+    if (ZSTD_compressStream2(state->zstd_encoder, &to, &in,
+                             i < cut_count ? ZSTD_e_flush : ZSTD_e_end) != 0) {
+      return pm_no_memory(err);
+    }
+    out->size = to.pos;
+  }
   return pm_buffer_check(out, err);
 }

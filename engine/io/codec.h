@@ -51,4 +51,9 @@ paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_sta
 paimon_status pm_compress(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,
                           pm_slice from, paimon_error *err);
 
+/* As pm_compress with zstd, for content whose nature changes at each of the ascending `cuts`. The
+ * parts get their own entropy tables, but still share their history. */
+paimon_status pm_compress_parts(pm_buffer *out, pm_codec_state *state, int level, pm_slice from,
+                                const size_t *cuts, size_t cut_count, paimon_error *err);
+
 #endif

@@ -4,6 +4,7 @@ void pm_mosaic_packer_release(pm_mosaic_packer *packer) {
   pm_mosaic_encoder_release(&packer->encoder);
   pm_codec_state_release(&packer->state);
   pm_buffer_release(&packer->block);
+  pm_buffer_release(&packer->cuts);
 }
 
 static pm_mosaic_page_writer *set_child_types(pm_mosaic_page_writer *next,
@@ -70,14 +71,31 @@ static void append_buffer(pm_buffer *out, const pm_buffer *part) {
   pm_buffer_append(out, part->data, part->size);
 }
 
+/* Starts a new part with the next `size` bytes, if both it and the last are worth entropy tables of
+ * their own. */
+static void cut_before(pm_mosaic_packer *packer, size_t size) {
+  enum { LEAST_PART = 2048 };
+  const size_t count = PM_ITEM_COUNT(packer->cuts, size_t);
+  const size_t last = count == 0 ? 0 : PM_ITEMS(packer->cuts, size_t)[count - 1];
+  if (size >= LEAST_PART && packer->block.size - last >= LEAST_PART) {
+    pm_buffer_append(&packer->cuts, &packer->block.size, sizeof packer->block.size);
+  }
+}
+
 static paimon_status store_block(pm_buffer *out, pm_mosaic_packer *packer, paimon_error *err) {
   PM_TRY(pm_buffer_check(&packer->block, err));
   if (packer->block.size > PM_MOSAIC_MAX_BLOCK_BYTES) {
     return pm_unsupported(err,
                           "a Mosaic block would exceed 512 MiB; use smaller batches or row groups");
   }
-  return pm_compress(out, &packer->state, packer->codec, packer->level,
-                     pm_buffer_slice(&packer->block), err);
+  const pm_slice block = pm_buffer_slice(&packer->block);
+  const size_t cut_count = PM_ITEM_COUNT(packer->cuts, size_t);
+  packer->cuts.size = 0;
+  PM_TRY(pm_buffer_check(&packer->cuts, err));
+  return packer->codec == PM_CODEC_ZSTD
+             ? pm_compress_parts(out, &packer->state, packer->level, block,
+                                 PM_ITEMS(packer->cuts, size_t), cut_count, err)
+             : pm_compress(out, &packer->state, packer->codec, packer->level, block, err);
 }
 
 static paimon_status write_flags(pm_buffer *out, const pm_mosaic_bucket_writer *bucket,
@@ -116,9 +134,11 @@ static paimon_status write_monolithic(pm_mosaic_bucket_writer *bucket, pm_mosaic
     }
   }
   for (const pm_mosaic_page_writer *page = bucket->pages; page < end; page++) {
+    cut_before(packer, page->nulls.size);
     append_buffer(block, &page->nulls);
   }
   for (const pm_mosaic_page_writer *page = bucket->pages; page < end; page++) {
+    cut_before(packer, page->values.size);
     append_buffer(block, &page->values);
   }
   bucket->unpacked_size = block->size;
@@ -133,6 +153,7 @@ static paimon_status write_page(pm_buffer *out, const pm_mosaic_page_writer *pag
   pm_buffer_byte(block, page->nulls.size > 0);
   append_buffer(block, &page->entries);
   append_buffer(block, &page->nulls);
+  cut_before(packer, page->values.size);
   append_buffer(block, &page->values);
   pm_buffer_varint(out, block->size);
   return store_block(out, packer, err);

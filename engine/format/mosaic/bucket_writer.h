@@ -22,6 +22,7 @@ typedef struct pm_mosaic_packer {
   pm_mosaic_encoder encoder;
   pm_codec_state state;
   pm_buffer block;
+  pm_buffer cuts; /* Of size_t: where in the block one kind of content gives way to another. */
 } pm_mosaic_packer;
 
 void pm_mosaic_packer_release(pm_mosaic_packer *packer);
