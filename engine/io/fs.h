@@ -46,6 +46,15 @@ typedef struct pm_path_info {
   int64_t modified_millis;
 } pm_path_info;
 
+/* A file that is being written, by one thread at a time. */
+typedef struct pm_output {
+  paimon_status (*write)(struct pm_output *output, pm_slice bytes, paimon_error *err);
+  /* Makes the content and the name durable. */
+  paimon_status (*finish)(struct pm_output *output, paimon_error *err);
+  /* Removes the file unless it was finished. */
+  void (*free)(struct pm_output *output);
+} pm_output;
+
 typedef struct pm_fs pm_fs;
 struct pm_fs {
   /* PAIMON_NOT_FOUND if there is no such file. */
@@ -54,6 +63,20 @@ struct pm_fs {
   paimon_status (*list)(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
                         paimon_error *err);
   paimon_status (*stat)(pm_path_info *out, const pm_fs *fs, const char *path, paimon_error *err);
+
+  /* These three make the directories that they need. */
+
+  /* A new file; PAIMON_EXISTS if there is one. */
+  paimon_status (*create)(pm_output **out, const pm_fs *fs, const char *path, paimon_error *err);
+  /* Makes a whole, durable file appear at once, and never over another: that is PAIMON_EXISTS. On
+   * any other failure `*uncertain` says whether the file may have appeared all the same. */
+  paimon_status (*publish)(bool *uncertain, const pm_fs *fs, const char *path, pm_slice bytes,
+                           paimon_error *err);
+  /* Puts a whole file in the place of any other at once, and durably if asked. */
+  paimon_status (*replace)(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
+                           paimon_error *err);
+  /* Removes a file or an empty directory. An absent one is no error. */
+  paimon_status (*remove)(const pm_fs *fs, const char *path, paimon_error *err);
 };
 
 extern const pm_fs pm_local_fs;
@@ -69,5 +92,7 @@ paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path,
 
 /* Replaces the content of `out` with a whole metadata file. */
 paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err);
+/* Makes a new, durable file; a failure leaves none. */
+paimon_status pm_fs_write_all(const pm_fs *fs, const char *path, pm_slice bytes, paimon_error *err);
 
 #endif

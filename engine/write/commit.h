@@ -1,0 +1,63 @@
+/* Publishes a change set as the next snapshot.
+ *
+ * Each try starts from the latest snapshot, whatever the store's is. It is PAIMON_CONFLICT if a
+ * file to remove or mask is gone or has another deletion vector than it was seen with, if files
+ * would overlap in a level above 0, or if a partition has another number of buckets. */
+#ifndef PAIMON_WRITE_COMMIT_H
+#define PAIMON_WRITE_COMMIT_H
+
+#include "engine/write/changes.h"
+
+typedef enum pm_commit_kind {
+  /* New rows, which are renumbered if need be to follow those of every earlier commit. Recorded as
+   * OVERWRITE if it removes or masks files. */
+  PM_COMMIT_APPEND,
+  PM_COMMIT_COMPACT,
+  PM_COMMIT_OVERWRITE,
+} pm_commit_kind;
+
+/* Which partitions an overwrite replaces. */
+typedef struct pm_overwrite {
+  bool dynamic;      /* Only those that get files. */
+  const bool *given; /* For each partition column, whether `values` fixes it. */
+  const pm_value *values;
+} pm_overwrite;
+
+/* All of it outlives the commit. */
+typedef struct pm_commit_request {
+  const pm_store *store;
+  const pm_changes *changes;
+  pm_commit_kind kind;
+  const char *user; /* NULL for a random one. */
+  int64_t identifier;
+  const pm_overwrite *overwrite; /* For PM_COMMIT_OVERWRITE. */
+  /* What may not have happened after snapshot `since` (0 for the empty table): with `depends`, a
+   * write to a bucket that this adds to; with `once`, a commit of this user and identifier. */
+  int64_t since;
+  bool depends;
+  bool once;
+} pm_commit_request;
+
+typedef struct pm_commit_outcome {
+  int64_t snapshot_id; /* 0 if none was published, as when there is nothing to change. */
+  /* Whether a snapshot names the files, or may. If so they must stay, even after a failure. */
+  bool keep_files;
+} pm_commit_outcome;
+
+/* Stages and publishes. The caller discards the changes after a failure, unless `keep_files`. */
+paimon_status pm_commit(pm_commit_outcome *out, const pm_commit_request *request,
+                        paimon_error *err);
+
+/* A commit with all but its snapshot written. */
+typedef struct pm_staged pm_staged;
+
+paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request, paimon_error *err);
+/* Once only. After a lost race it stages anew. */
+paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimon_error *err);
+/* Removes what staging wrote, unless that may have been published. Accepts NULL. */
+void pm_staged_free(pm_staged *staged);
+
+/* Fails, by name, unless we can write to the store: see paimon_table_check_writable. */
+paimon_status pm_store_check_writable(const pm_store *store, paimon_error *err);
+
+#endif
