@@ -301,6 +301,8 @@ PAIMON_API void paimon_table_free(paimon_table *table);
 
 /* A ROW of the columns. */
 PAIMON_API const paimon_type *paimon_table_type(const paimon_table *table);
+/* It rises with each change of the table's columns or options. */
+PAIMON_API int64_t paimon_table_schema_id(const paimon_table *table);
 /* 0 if there is none. */
 PAIMON_API int64_t paimon_table_snapshot_id(const paimon_table *table);
 /* The rows in its files, before merging and deletion vectors; -1 if the snapshot does not say. */

@@ -188,6 +188,10 @@ const paimon_type *paimon_table_type(const paimon_table *table) {
   return table->type;
 }
 
+int64_t paimon_table_schema_id(const paimon_table *table) {
+  return table->store->schema->id;
+}
+
 int64_t paimon_table_snapshot_id(const paimon_table *table) {
   return table->store->snapshot == NULL ? 0 : table->store->snapshot->id;
 }

@@ -1,0 +1,165 @@
+#include "ext/arguments.h"
+
+#include <unistd.h>
+
+static const char spaces[] = " \t\r\n";
+
+static const paimon_option short_names[] = {
+    {"snapshot", "scan.snapshot-id"}, {"tag", "scan.tag-name"}, {"timestamp", "scan.timestamp"}};
+
+/* The length of the quoted token at `text`; 0 if there is none. */
+static size_t quoted_length(const char *text) {
+  if (text[0] != '\'' && text[0] != '"' && text[0] != '`' && text[0] != '[') {
+    return 0;
+  }
+  const char closer = text[0] == '[' ? ']' : text[0];
+  for (size_t i = 1; text[i] != 0; i++) {
+    if (text[i] == closer && text[++i] != closer) {
+      return i;
+    }
+  }
+  return 0;
+}
+
+/* A copy of `size` bytes, without the quotes if they are one quoted token. */
+static char *unquote(const char *text, size_t size) {
+  char *copy = sqlite3_mprintf("%.*s", (int)size, text);
+  if (copy != NULL && size > 0 && quoted_length(copy) == size) {
+    const char closer = text[size - 1];
+    size_t length = 0;
+    for (size_t i = 1; i < size - 1; i += text[i] == closer ? 2 : 1) {
+      copy[length++] = text[i];
+    }
+    copy[length] = 0;
+  }
+  return copy;
+}
+
+paimon_status resolve_location(char **out, const char *given, const char *database_file,
+                               paimon_error *err) {
+  const char *home = getenv("HOME");
+  const char *slash = database_file == NULL ? NULL : strrchr(database_file, '/');
+  const char *path = strncmp(given, "file:", 5) == 0 && given[5] != '/' ? given + 5 : given;
+  if (path[0] == 0) {
+    return fail(err, PAIMON_INVALID, "the path is empty");
+  }
+  if (path[0] == '/' || strncmp(path, "file:", 5) == 0 || strstr(path, "://") != NULL) {
+    *out = sqlite3_mprintf("%s", path);
+  } else if (strncmp(path, "~/", 2) == 0 && home != NULL) {
+    *out = sqlite3_mprintf("%s%s", home, path + 1);
+  } else if (slash != NULL) {
+    *out = sqlite3_mprintf("%.*s/%s", (int)(slash - database_file), database_file, path);
+  } else {
+    char *here = getcwd(NULL, 0);
+    if (here == NULL) {
+      return fail(err, PAIMON_IO, "cannot resolve '%s': there is no working directory", given);
+    }
+    *out = sqlite3_mprintf("%s/%s", here, path);
+    free(here);
+  }
+  ALLOCATED(*out);
+  return PAIMON_OK;
+}
+
+static paimon_status parse_choice(bool *out, const char *key, const char *value, const char *yes,
+                                  const char *no, paimon_error *err) {
+  *out = sqlite3_stricmp(value, yes) == 0;
+  return *out || sqlite3_stricmp(value, no) == 0
+             ? PAIMON_OK
+             : fail(err, PAIMON_INVALID, "option '%s' must be %s or %s, not '%s'", key, yes, no,
+                    value);
+}
+
+static paimon_status parse_shard(arguments *out, const char *value, paimon_error *err) {
+  char *end;
+  const long long index = strtoll(value, &end, 10);
+  const long long count = end > value && *end == '/' ? strtoll(end + 1, &end, 10) : 0;
+  if (*end != 0 || index < 0 || index >= count || count > INT32_MAX) {
+    return fail(err, PAIMON_INVALID, "option 'shard' must be like '2/8', counting from 0, not '%s'",
+                value);
+  }
+  out->shard = (int32_t)index;
+  out->shard_count = (int32_t)count;
+  return PAIMON_OK;
+}
+
+static paimon_status add_option(arguments *out, const char *key, const char *value,
+                                paimon_error *err) {
+  if (strcmp(key, "decimals") == 0) {
+    return parse_choice(&out->exact_decimals, key, value, "text", "real", err);
+  }
+  if (strcmp(key, "readonly") == 0) {
+    return parse_choice(&out->readonly, key, value, "true", "false", err);
+  }
+  if (strcmp(key, "shard") == 0) {
+    return parse_shard(out, value, err);
+  }
+  if (strcmp(key, "columns") == 0) {
+    sqlite3_free(out->columns);
+    ALLOCATED(out->columns = sqlite3_mprintf("%s", value));
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < COUNT(short_names); i++) {
+    key = strcmp(key, short_names[i].key) == 0 ? short_names[i].value : key;
+  }
+  for (size_t i = 0; i < out->option_count; i++) {
+    if (strcmp(out->options[i].key, key) == 0) {
+      return fail(err, PAIMON_INVALID, "option '%s' is given twice", key);
+    }
+  }
+  paimon_option *option = &out->options[out->option_count++];
+  ALLOCATED(option->key = sqlite3_mprintf("%s", key));
+  ALLOCATED(option->value = sqlite3_mprintf("%s", value));
+  return PAIMON_OK;
+}
+
+/* SQLite splits MAP<K, V> at its comma, so whatever is no option is joined again. */
+static paimon_status add_argument(arguments *out, const char *text, paimon_error *err) {
+  const size_t key_size =
+      quoted_length(text) > 0 ? quoted_length(text) : strcspn(text, " \t\r\n=(<");
+  const char *rest = text + key_size + strspn(text + key_size, spaces);
+  if (*rest != '=') {
+    out->definition = out->definition == NULL ? sqlite3_mprintf("%s", text)
+                                              : sqlite3_mprintf("%z, %s", out->definition, text);
+    ALLOCATED(out->definition);
+    return PAIMON_OK;
+  }
+  rest += 1 + strspn(rest + 1, spaces);
+  char *key = unquote(text, key_size);
+  char *value = unquote(rest, strlen(rest));
+  const paimon_status status =
+      key == NULL || value == NULL ? no_memory(err) : add_option(out, key, value, err);
+  sqlite3_free(key);
+  sqlite3_free(value);
+  return status;
+}
+
+paimon_status arguments_parse(arguments *out, const char *database_file, int count,
+                              const char *const *texts, paimon_error *err) {
+  if (count == 0) {
+    return fail(err, PAIMON_INVALID,
+                "give the table's directory: USING paimon('warehouse/shop.db/orders')");
+  }
+  char *given = unquote(texts[0], strlen(texts[0]));
+  ALLOCATED(given);
+  const paimon_status status = resolve_location(&out->location, given, database_file, err);
+  sqlite3_free(given);
+  TRY(status);
+  ALLOCATED(out->options = calloc((size_t)count, sizeof *out->options));
+  for (int i = 1; i < count; i++) {
+    TRY(add_argument(out, texts[i], err));
+  }
+  return PAIMON_OK;
+}
+
+void arguments_release(arguments *args) {
+  for (size_t i = 0; i < args->option_count; i++) {
+    sqlite3_free((void *)args->options[i].key);
+    sqlite3_free((void *)args->options[i].value);
+  }
+  free(args->options);
+  sqlite3_free(args->location);
+  sqlite3_free(args->definition);
+  sqlite3_free(args->columns);
+  *args = (arguments){0};
+}

@@ -1,0 +1,328 @@
+/* The SQL value of a number or a time rises with its stored integer. So any comparison, with a
+ * value of any type, comes down to two stored integers: the first whose SQL value is at least the
+ * given one, and the first whose SQL value is above it. Bisection finds them exactly. */
+#include "ext/comparison.h"
+
+#include <math.h>
+
+#include "ext/numeric_text.h"
+
+#define EQ SQLITE_INDEX_CONSTRAINT_EQ
+#define NE SQLITE_INDEX_CONSTRAINT_NE
+#define LT SQLITE_INDEX_CONSTRAINT_LT
+#define LE SQLITE_INDEX_CONSTRAINT_LE
+#define GT SQLITE_INDEX_CONSTRAINT_GT
+#define GE SQLITE_INDEX_CONSTRAINT_GE
+
+/* Predicates to be joined by OR; single integers and values wait in `points` to become one IN. */
+typedef struct choices {
+  const operand *column;
+  paimon_predicate **parts;
+  size_t part_count;
+  paimon_literal *points;
+  size_t point_count;
+  sqlite3_value **values; /* Keep the bytes of the points alive. */
+  size_t value_count;
+  size_t capacity;
+  bool unknown; /* Any row may match. */
+  paimon_error *err;
+} choices;
+
+enum { MOST_PARTS_OF_A_VALUE = 3 };
+
+static bool resize(void *array, size_t count, size_t size) {
+  void *grown = realloc(*(void **)array, count * size);
+  *(void **)array = grown != NULL ? grown : *(void **)array;
+  return grown != NULL;
+}
+
+/* Makes room for what one more value can add, and for the IN at the end. */
+static paimon_status make_room(choices *c) {
+  if (c->value_count < c->capacity) {
+    return PAIMON_OK;
+  }
+  const size_t capacity = 2 * c->capacity + 1;
+  if (!resize(&c->parts, MOST_PARTS_OF_A_VALUE * capacity + 1, sizeof *c->parts) ||
+      !resize(&c->points, capacity, sizeof *c->points) ||
+      !resize(&c->values, capacity, sizeof *c->values)) {
+    return no_memory(c->err);
+  }
+  c->capacity = capacity;
+  return PAIMON_OK;
+}
+
+static paimon_status test(paimon_predicate **out, const choices *c, paimon_operator op,
+                          paimon_literal literal) {
+  return paimon_predicate_new(out, c->column->opened, c->column->position, op, &literal,
+                              op > PAIMON_IN, c->err);
+}
+
+static paimon_status allow(choices *c, paimon_operator op, paimon_literal literal) {
+  if (op == PAIMON_EQUAL) {
+    c->points[c->point_count++] = literal;
+    return PAIMON_OK;
+  }
+  return test(&c->parts[c->part_count++], c, op, literal);
+}
+
+static paimon_status allow_null(choices *c) {
+  TRY(allow(c, PAIMON_IS_NULL, (paimon_literal){0}));
+  return c->column->shown == FORM_REAL ? allow(c, PAIMON_IS_NAN, (paimon_literal){0}) : PAIMON_OK;
+}
+
+static paimon_status allow_not_null(choices *c) {
+  return allow(c, c->column->shown == FORM_REAL ? PAIMON_GREATER_OR_EQUAL : PAIMON_IS_NOT_NULL,
+               (paimon_literal){.real = -INFINITY});
+}
+
+/* Stored integers from `start` up to, but not including, `end`. */
+static paimon_status allow_range(choices *c, paimon_int128 start, paimon_int128 end) {
+  if (end <= start + 1) {
+    return end <= start ? PAIMON_OK : allow(c, PAIMON_EQUAL, (paimon_literal){.integer = start});
+  }
+  paimon_predicate *ends[2] = {0};
+  paimon_status status =
+      test(&ends[0], c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = start});
+  if (status == PAIMON_OK) {
+    status = test(&ends[1], c, PAIMON_LESS, (paimon_literal){.integer = end});
+  }
+  if (status == PAIMON_OK) {
+    status = paimon_predicate_and(&c->parts[c->part_count++], ends, 2, c->err);
+  }
+  paimon_predicate_free(ends[0]);
+  paimon_predicate_free(ends[1]);
+  return status;
+}
+
+static paimon_operator operator_of(int op) {
+  switch (op) {
+    case NE:
+      return PAIMON_NOT_EQUAL;
+    case LT:
+      return PAIMON_LESS;
+    case LE:
+      return PAIMON_LESS_OR_EQUAL;
+    case GT:
+      return PAIMON_GREATER;
+    case GE:
+      return PAIMON_GREATER_OR_EQUAL;
+    default:
+      return PAIMON_EQUAL;
+  }
+}
+
+/* A long double holds every 64-bit integer and every double. */
+static long double number_of(const cell *value) {
+  return value->type == SQLITE_INTEGER ? (long double)value->integer : value->real;
+}
+
+/* Orders a stored integer's SQL value against `value`. With `as_prefix`, text that starts with
+ * `value` counts as equal. */
+static int compare_stored(const operand *column, paimon_int128 stored, const cell *value,
+                          bool as_prefix) {
+  if (column->shown != FORM_TEMPORAL) {
+    const cell shown = cell_of_number(column->shown, paimon_type_scale(column->type), stored);
+    return (number_of(&shown) > number_of(value)) - (number_of(&shown) < number_of(value));
+  }
+  char text[PAIMON_SCALAR_TEXT_SIZE];
+  const size_t size = paimon_scalar_text(text, column->type, stored);
+  const int order = memcmp(text, value->bytes, size < value->size ? size : value->size);
+  return order != 0 ? order : size < value->size ? -1 : size > value->size && !as_prefix;
+}
+
+typedef struct span {
+  paimon_int128 start;
+  paimon_int128 end;
+} span;
+
+/* The first integer in `within` that compares above `threshold`, or its end. */
+static paimon_int128 first_above(const operand *column, span within, const cell *value,
+                                 int threshold, bool as_prefix) {
+  while (within.start < within.end) {
+    const paimon_int128 middle = (within.start >> 1) + (within.end >> 1);
+    const paimon_int128 probe = middle < within.start ? within.start : middle;
+    if (compare_stored(column, probe, value, as_prefix) > threshold) {
+      within.end = probe;
+    } else {
+      within.start = probe + 1;
+    }
+  }
+  return within.start;
+}
+
+/* Beyond every decimal of 38 digits and every time. */
+#define HUGE_INTEGER (((paimon_int128)1 << 126) / 2 * 3)
+
+/* The stored values whose SQL values are in order: for times, those whose text has no sign. */
+static span ordered_span(const operand *column) {
+  enum { FIRST_DAY = -719528, END_DAY = 2932897, DAY_MILLIS = 86400000 };
+  const paimon_layout layout = paimon_type_layout(column->type);
+  const int32_t precision = paimon_type_precision(column->type);
+  if (column->shown != FORM_TEMPORAL) {
+    const paimon_int128 end =
+        layout == PAIMON_LAYOUT_INT128 ? HUGE_INTEGER : (paimon_int128)1 << 63;
+    return (span){-end, end};
+  }
+  if (paimon_type_kind(column->type) == PAIMON_TIME) {
+    return (span){0, (paimon_int128)DAY_MILLIS * (layout == PAIMON_LAYOUT_INT64 ? 1000000 : 1)};
+  }
+  const paimon_int128 day = paimon_type_kind(column->type) == PAIMON_DATE
+                                ? 1
+                                : (paimon_int128)DAY_MILLIS * (precision <= 3   ? 1
+                                                               : precision <= 6 ? 1000
+                                                                                : 1000000);
+  return (span){FIRST_DAY * day, END_DAY * day};
+}
+
+static paimon_status allow_stored(choices *c, int op, const cell *value, bool as_prefix) {
+  const operand *column = c->column;
+  const span all = ordered_span(column);
+  const bool direct = column->shown == FORM_INTEGER && value->type == SQLITE_INTEGER;
+  const paimon_int128 from =
+      direct ? value->integer : first_above(column, all, value, -1, as_prefix);
+  const paimon_int128 above =
+      direct ? from + 1 : first_above(column, (span){from, all.end}, value, 0, as_prefix);
+  if (op == NE) {
+    TRY(allow(c, PAIMON_LESS, (paimon_literal){.integer = from}));
+    return allow(c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = above});
+  }
+  const bool below = op == LT || op == LE;
+  const paimon_int128 edge = op == LT || op == GE ? from : above;
+  if (column->shown != FORM_TEMPORAL && op != EQ) {
+    return allow(c, below ? PAIMON_LESS : PAIMON_GREATER_OR_EQUAL,
+                 (paimon_literal){.integer = edge});
+  }
+  /* A year with a sign sorts before any digit. A time of day outside its range sorts anywhere. */
+  const bool is_time = paimon_type_kind(column->type) == PAIMON_TIME;
+  const uint8_t lead =
+      value->type == SQLITE_TEXT && value->size > 0 ? *(const uint8_t *)value->bytes : 0;
+  if (column->shown == FORM_TEMPORAL &&
+      (below || lead < '0' || (is_time && (op != EQ || from + 1 != above)))) {
+    TRY(allow(c, PAIMON_LESS, (paimon_literal){.integer = all.start}));
+    TRY(allow(c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = all.end}));
+  }
+  return op == EQ ? allow_range(c, from, above)
+         : below  ? allow_range(c, all.start, edge)
+                  : allow_range(c, edge, all.end);
+}
+
+static paimon_status allow_real(choices *c, int op, const cell *value) {
+  const long double exact = number_of(value);
+  const paimon_literal nearest = {.real = (double)exact};
+  if (nearest.real == exact) {
+    return allow(c, operator_of(op), nearest);
+  }
+  if (op == EQ || op == NE) {
+    return op == EQ ? PAIMON_OK : allow_not_null(c);
+  }
+  if (op == LT || op == LE) {
+    return allow(c, nearest.real < exact ? PAIMON_LESS_OR_EQUAL : PAIMON_LESS, nearest);
+  }
+  return allow(c, nearest.real > exact ? PAIMON_GREATER_OR_EQUAL : PAIMON_GREATER, nearest);
+}
+
+static paimon_status allow_number(choices *c, int op, const cell *value) {
+  if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB) { /* Above every number. */
+    return op == LT || op == LE || op == NE ? allow_not_null(c) : PAIMON_OK;
+  }
+  return c->column->shown == FORM_REAL ? allow_real(c, op, value)
+                                       : allow_stored(c, op, value, false);
+}
+
+static paimon_status allow_text(choices *c, int op, bool constant, cell value) {
+  const bool temporal = c->column->shown == FORM_TEMPORAL;
+  if (op == SQLITE_INDEX_CONSTRAINT_GLOB) {
+    value.size = strcspn(value.bytes, "*?[");
+    return temporal ? allow_stored(c, EQ, &value, true)
+                    : allow(c, PAIMON_STARTS_WITH,
+                            (paimon_literal){.bytes = value.bytes, .size = value.size});
+  }
+  /* The other side of a comparison may be a column of numeric affinity, and we are not told. Then
+   * our strings that look like numbers compare as numbers, below any text. They all start with a
+   * character before ':'. */
+  if (op != EQ && !constant) {
+    if (numeric_text_parse(&(numeric_text){0}, value.bytes, value.size)) {
+      c->unknown = true;
+      return PAIMON_OK;
+    }
+    if (!temporal && (op == LT || op == LE)) {
+      TRY(allow(c, PAIMON_LESS, (paimon_literal){.bytes = ":", .size = 1}));
+    }
+  }
+  return temporal ? allow_stored(c, op, &value, false)
+                  : allow(c, operator_of(op),
+                          (paimon_literal){.bytes = value.bytes, .size = value.size});
+}
+
+static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given) {
+  paimon_error *err = c->err;
+  const form shown = c->column->shown;
+  TRY(make_room(c));
+  sqlite3_value *copy = sqlite3_value_dup(given);
+  ALLOCATED(c->values[c->value_count++] = copy);
+  if (form_is_number(shown)) {
+    sqlite3_value_numeric_type(copy);
+  }
+  const cell value = cell_of_value(copy);
+  ALLOCATED(value.bytes);
+  const int op = t->op == SQLITE_INDEX_CONSTRAINT_IS ? EQ : t->op;
+  if (value.type == SQLITE_NULL) {
+    return t->op == SQLITE_INDEX_CONSTRAINT_IS ? allow_null(c) : PAIMON_OK;
+  }
+  if (form_is_number(shown)) {
+    return allow_number(c, op, &value);
+  }
+  if (shown == FORM_BLOB && value.type == SQLITE_BLOB) {
+    return allow(c, operator_of(op), (paimon_literal){.bytes = value.bytes, .size = value.size});
+  }
+  if ((shown == FORM_STRING || shown == FORM_TEMPORAL) && value.type == SQLITE_TEXT) {
+    return allow_text(c, op, t->uses & TERM_CONSTANT, value);
+  }
+  /* A blob equals only a blob, and a time never looks like a number. But a number may equal '5',
+   * '05' and '5.0', or none of them, by an affinity that we are not told. */
+  c->unknown |=
+      op != EQ || (shown != FORM_BLOB && shown != FORM_TEMPORAL && value.type != SQLITE_BLOB);
+  return PAIMON_OK;
+}
+
+static paimon_status gather(choices *c, const term *t, sqlite3_value *value) {
+  TRY(make_room(c));
+  if (is_null_test(t->op)) {
+    return t->op == SQLITE_INDEX_CONSTRAINT_ISNULL ? allow_null(c) : allow_not_null(c);
+  }
+  if (!(t->uses & TERM_LIST)) {
+    return allow_value(c, t, value);
+  }
+  sqlite3_value *item;
+  int code = sqlite3_vtab_in_first(value, &item);
+  for (; code == SQLITE_OK && !c->unknown; code = sqlite3_vtab_in_next(value, &item)) {
+    TRY(allow_value(c, t, item));
+  }
+  return code == SQLITE_OK || code == SQLITE_DONE
+             ? PAIMON_OK
+             : fail(c->err, PAIMON_INVALID, "cannot read an IN list: %s", sqlite3_errstr(code));
+}
+
+paimon_status comparison_predicate(paimon_predicate **out, const operand *column, const term *t,
+                                   sqlite3_value *value, paimon_error *err) {
+  choices c = {.column = column, .err = err};
+  *out = NULL;
+  paimon_status status = gather(&c, t, value);
+  if (status == PAIMON_OK && !c.unknown) {
+    status = paimon_predicate_new(&c.parts[c.part_count++], column->opened, column->position,
+                                  PAIMON_IN, c.points, c.point_count, err);
+  }
+  if (status == PAIMON_OK && !c.unknown) {
+    status = paimon_predicate_or(out, c.parts, c.part_count, err);
+  }
+  for (size_t i = 0; i < c.part_count; i++) {
+    paimon_predicate_free(c.parts[i]);
+  }
+  for (size_t i = 0; i < c.value_count; i++) {
+    sqlite3_value_free(c.values[i]);
+  }
+  free(c.parts);
+  free(c.points);
+  free(c.values);
+  return status;
+}

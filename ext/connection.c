@@ -1,0 +1,67 @@
+#include "ext/connection.h"
+
+#include <time.h>
+
+#include "ext/attach.h"
+#include "ext/pin.h"
+
+paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err) {
+  connection *c = *out = calloc(1, sizeof *c);
+  ALLOCATED(c);
+  c->db = db;
+  c->owners = 1;
+  const paimon_status status = paimon_context_new(&c->context, err);
+  if (status != PAIMON_OK) {
+    free(c);
+    *out = NULL;
+  }
+  return status;
+}
+
+connection *connection_retain(connection *c) {
+  c->owners++;
+  return c;
+}
+
+void connection_release(void *c) {
+  connection *self = c;
+  if (--self->owners > 0) {
+    return;
+  }
+  pins_end_transaction(self);
+  mounts_free(self->mounts);
+  for (text_list *item = self->created, *next; item != NULL; item = next) {
+    next = item->next;
+    free(item);
+  }
+  paimon_context_free(self->context);
+  free(self);
+}
+
+bool connection_interrupted(void *c) {
+  enum { POLL_MICROS = 2000 };
+  connection *self = c;
+#if SQLITE_VERSION_NUMBER >= 3041000
+  if (sqlite3_libversion_number() >= 3041000) {
+    return sqlite3_is_interrupted(self->db);
+  }
+#endif
+  /* Older hosts can only be asked by running a statement, which is too dear for every batch. */
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const int64_t micros = now.tv_sec * 1000000 + now.tv_nsec / 1000;
+  if (micros - self->last_poll < POLL_MICROS) {
+    return false;
+  }
+  const bool first = self->last_poll == 0;
+  self->last_poll = micros;
+  return !first && sqlite3_exec(self->db, "SELECT 1", NULL, NULL, NULL) == SQLITE_INTERRUPT;
+}
+
+paimon_status connection_reconnect(connection *c, paimon_error *err) {
+  int writable = 0;
+  sqlite3_db_config(c->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &writable);
+  const paimon_status status = host_run(c->db, err, "PRAGMA writable_schema=RESET");
+  sqlite3_db_config(c->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, writable, NULL);
+  return status;
+}

@@ -1,0 +1,49 @@
+/* What the extension keeps for one SQLite connection. */
+#ifndef PAIMON_EXT_CONNECTION_H
+#define PAIMON_EXT_CONNECTION_H
+
+#include "ext/host.h"
+
+/* What the last statement that read a Paimon table did. */
+typedef struct scan_stats {
+  int64_t counters[PAIMON_COUNTER_COUNT];
+  int64_t scans;
+  int64_t join_indexes;
+  int64_t spilled_indexes;
+} scan_stats;
+
+typedef struct text_list {
+  struct text_list *next;
+  char text[];
+} text_list;
+
+typedef struct connection {
+  sqlite3 *db;
+  int owners; /* Each module, function and table. */
+  paimon_context *context;
+  bool trust_schema;
+  bool progress;
+
+  struct pin *pins;
+  bool watching; /* Whether we will hear when the current transaction ends. */
+  size_t cursor_count;
+  scan_stats stats;
+  int64_t last_poll;
+
+  uint64_t plan_count;
+  struct table *last_planned;
+  text_list *created; /* The arguments of tables made here, in schemas that have no file. */
+  struct mount *mounts;
+} connection;
+
+paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err);
+connection *connection_retain(connection *c);
+void connection_release(void *c);
+
+/* For paimon_read_builder_set_interrupt. */
+bool connection_interrupted(void *c);
+
+/* Makes SQLite connect every virtual table anew when it is next used. */
+paimon_status connection_reconnect(connection *c, paimon_error *err);
+
+#endif

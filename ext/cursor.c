@@ -1,0 +1,210 @@
+#include "ext/cursor.h"
+
+#include "ext/plan_state.h"
+
+/* After so many columns were asked for late, a plan reads them all. */
+enum { MOST_WIDENINGS = 8 };
+
+typedef struct cursor {
+  sqlite3_vtab_cursor base;
+  /* The row is `row` of the batch that `values` point at; xNext has work to do at `end`. At the end
+   * of the rows the two are equal. */
+  size_t row;
+  size_t end;
+  size_t width; /* The declared columns. */
+  table *table;
+  plan_state *state;
+  bool probing;
+  scan scan;
+  join_probe probe;
+  cell_room room;
+  paimon_error error;
+  /* By declared column, then the locator. One that is not read is all zeros. */
+  column_values values[];
+} cursor;
+
+int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
+  table *t = (table *)vtab;
+  cursor *c = calloc(1, sizeof *c + (t->column_count + 1) * sizeof *c->values);
+  if (c == NULL) {
+    return SQLITE_NOMEM;
+  }
+  c->table = t;
+  c->width = t->column_count;
+  pins_enter(t->connection);
+  *out = &c->base;
+  return SQLITE_OK;
+}
+
+static void end_scan(cursor *c) {
+  if (c->scan.connection != NULL) {
+    const bool is_lookup = c->scan.is_lookup;
+    plan_state_charge(c->state, is_lookup, scan_close(&c->scan));
+  }
+  c->row = c->end = 0;
+}
+
+static void use_state(cursor *c, plan_state *state) {
+  if (state == c->state) {
+    return;
+  }
+  join_probe_close(&c->probe);
+  memset(c->values, 0, (c->width + 1) * sizeof *c->values);
+  if (c->state != NULL) {
+    c->state->users--;
+  }
+  c->state = state;
+  if (state != NULL) {
+    state->users++;
+  }
+}
+
+int cursor_close(sqlite3_vtab_cursor *base) {
+  cursor *c = (cursor *)base;
+  end_scan(c);
+  use_state(c, NULL);
+  paimon_text_free(&c->room.json);
+  pins_leave(c->table->connection);
+  free(c);
+  return SQLITE_OK;
+}
+
+static int report(cursor *c, paimon_status status) {
+  return report_to_table(c->base.pVtab, status, &c->error);
+}
+
+/* Points the cursor at what its scan or probe has just moved to. */
+static paimon_status settle(cursor *c, paimon_status status) {
+  const projection *p = &c->state->projection;
+  if (status != PAIMON_OK || (c->probing ? c->probe.at_end : c->scan.batch == NULL)) {
+    end_scan(c);
+    return status;
+  }
+  c->row = c->probing ? c->probe.row : 0;
+  c->end = c->probing ? c->row + 1 : c->scan.length;
+  if (!c->probing) {
+    projection_bind(c->values, p, c->scan.batch, c->scan.column_count);
+  } else if (c->probe.batch != NULL) {
+    projection_bind(c->values, p, c->probe.batch, join_index_width(c->probe.index));
+  } else {
+    memset(c->values, 0, (c->width + 1) * sizeof *c->values);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
+  paimon_error *err = &c->error;
+  end_scan(c);
+  sqlite3_value *version =
+      p->term_count > 0 && (p->terms[0].uses & TERM_VERSION) ? values[0] : NULL;
+  if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
+    return PAIMON_OK;
+  }
+  if (version != NULL || c->state == NULL || c->state->serial != p->serial) {
+    pin *pinned;
+    plan_state *state;
+    TRY(pin_get(&pinned, c->table, version, err));
+    TRY(plan_state_get(&state, pinned, c->table, p, version != NULL, err));
+    use_state(c, state);
+  }
+  const projection *columns = &c->state->projection;
+  const pushdown request = {c->table, columns->opened, columns->positions, p, values, 0};
+  TRY(plan_state_consider_index(c->state, &request, err));
+  c->probing = c->state->index != NULL;
+  return settle(c, c->probing ? join_probe_start(&c->probe, c->state->index, &request, err)
+                              : scan_open(&c->scan, &request, columns, err));
+}
+
+int cursor_filter(sqlite3_vtab_cursor *base, int number, const char *text, int argc,
+                  sqlite3_value **argv) {
+  (void)argc;
+  cursor *c = (cursor *)base;
+  return report(c, filter(c, plan_of(number, text), argv));
+}
+
+static __attribute__((noinline)) int next_batch(cursor *c) {
+  return report(c, settle(c, c->probing ? join_probe_next(&c->probe, &c->error)
+                                        : scan_next(&c->scan, &c->error)));
+}
+
+int cursor_next(sqlite3_vtab_cursor *base) {
+  cursor *c = (cursor *)base;
+  return ++c->row < c->end ? SQLITE_OK : next_batch(c);
+}
+
+int cursor_eof(sqlite3_vtab_cursor *base) {
+  const cursor *c = (cursor *)base;
+  return c->row == c->end;
+}
+
+/* SQLite may ask for what colUsed did not announce: the rowid, and columns from the 64th on. */
+static paimon_status fetch_late(cursor *c, size_t column) {
+  projection *p = &c->state->projection;
+  if (c->probing) {
+    return fail(&c->error, PAIMON_INVALID,
+                "SQLite asked a join index for a column that it did not announce");
+  }
+  projection_add(p, column);
+  if (column < c->width && ++c->state->widenings > MOST_WIDENINGS) {
+    projection_add_from(p, 63);
+  }
+  size_t row = c->row;
+  TRY(settle(c, scan_widen(&c->scan, &row, p, &c->error)));
+  c->row = row;
+  return PAIMON_OK;
+}
+
+/* `column` is a declared one, or the locator after them. */
+static paimon_status read_cell(cell *out, cursor *c, size_t column) {
+  const projection *p = &c->state->projection;
+  if (c->values[column].vector == NULL && p->positions[column] != ABSENT) {
+    if (c->probing && c->probe.batch == NULL &&
+        p->places[column] < join_index_width(c->probe.index)) {
+      *out = c->probe.spilled.cells[p->places[column]];
+      return PAIMON_OK;
+    }
+    TRY(fetch_late(c, column));
+  }
+  return cell_read(out, &c->values[column], c->row, &c->room, &c->error);
+}
+
+static __attribute__((noinline)) int any_column(cursor *c, sqlite3_context *context,
+                                                size_t column) {
+  if (column == c->width) {
+    sqlite3_result_int64(context, paimon_table_snapshot_id(c->state->projection.opened));
+    return SQLITE_OK;
+  }
+  cell value;
+  const paimon_status status = read_cell(&value, c, column);
+  if (status == PAIMON_OK) {
+    cell_result(context, &value);
+  } else {
+    report_to_function(context, status, &c->error);
+  }
+  return result_code(status);
+}
+
+int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+  cursor *c = (cursor *)base;
+  const column_values *values = &c->values[column];
+  const paimon_view *view = &values->view;
+  if (values->shown == FORM_INTEGER && (size_t)column < c->width && !view_is_null(view, c->row)) {
+    if (view->layout == PAIMON_LAYOUT_INT64) {
+      sqlite3_result_int64(context, ((const int64_t *)view->values)[c->row]);
+      return SQLITE_OK;
+    }
+    if (view->layout == PAIMON_LAYOUT_INT32) {
+      sqlite3_result_int64(context, ((const int32_t *)view->values)[c->row]);
+      return SQLITE_OK;
+    }
+  }
+  return any_column(c, context, (size_t)column);
+}
+
+int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
+  cursor *c = (cursor *)base;
+  cell value = {0};
+  const paimon_status status = read_cell(&value, c, c->width);
+  *out = value.integer;
+  return report(c, status);
+}

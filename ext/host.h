@@ -1,0 +1,51 @@
+/* SQLite's interface, and how its errors and the engine's meet. Functions in ext/ that can fail
+ * take a paimon_error, as the engine's do; the callbacks that SQLite calls translate it. */
+#ifndef PAIMON_EXT_HOST_H
+#define PAIMON_EXT_HOST_H
+
+#include <sqlite3ext.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/paimon.h"
+
+SQLITE_EXTENSION_INIT3
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define ABSENT SIZE_MAX
+
+/* Returns from the calling function if `call` fails. */
+#define TRY(call)                            \
+  do {                                       \
+    const paimon_status try_status = (call); \
+    if (try_status != PAIMON_OK) {           \
+      return try_status;                     \
+    }                                        \
+  } while (0)
+
+/* Returns from the calling function, which has an `err`, if an allocation gave NULL. */
+#define ALLOCATED(pointer)   \
+  do {                       \
+    if ((pointer) == NULL) { \
+      return no_memory(err); \
+    }                        \
+  } while (0)
+
+void describe_failure(paimon_error *err, paimon_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Fills `err` and yields `code`. */
+#define fail(err, code, ...) (describe_failure((err), (code), __VA_ARGS__), (paimon_status)(code))
+#define no_memory(err) fail(err, PAIMON_NO_MEMORY, "out of memory")
+
+/* PAIMON_OK for a successful result code of a call on `db`; otherwise its error. */
+paimon_status host_status(sqlite3 *db, int code, paimon_error *err);
+/* Runs SQL built as by sqlite3_mprintf. */
+paimon_status host_run(sqlite3 *db, paimon_error *err, const char *format, ...);
+
+/* These report `status` to SQLite. The first returns its result code. */
+int report_to_table(sqlite3_vtab *vtab, paimon_status status, const paimon_error *err);
+void report_to_function(sqlite3_context *context, paimon_status status, const paimon_error *err);
+int result_code(paimon_status status);
+
+#endif

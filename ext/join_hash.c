@@ -1,0 +1,73 @@
+#include "ext/join_hash.h"
+
+#include "ext/numeric_text.h"
+
+static uint64_t number_bits(const cell *value) {
+  if (value->type == SQLITE_INTEGER) {
+    return (uint64_t)value->integer;
+  }
+  if (value->real >= -0x1p63 && value->real < 0x1p63 &&
+      value->real == (double)(int64_t)value->real) {
+    return (uint64_t)(int64_t)value->real;
+  }
+  uint64_t bits;
+  memcpy(&bits, &value->real, sizeof bits);
+  return bits;
+}
+
+/* SQLite's own conversion decides, since it does not always give the nearest double. */
+static paimon_status text_number(cell *out, join_hasher *hasher, const cell *text,
+                                 const numeric_text *number, paimon_error *err) {
+  enum { SAFE_DIGITS = 18 };
+  if (number->is_integer && number->whole_size <= SAFE_DIGITS) {
+    *out = (cell){.type = SQLITE_INTEGER};
+    for (size_t i = 0; i < number->whole_size; i++) {
+      out->integer =
+          out->integer * 10 + (number->negative ? '0' - number->whole[i] : number->whole[i] - '0');
+    }
+    return PAIMON_OK;
+  }
+  if (hasher->to_number == NULL) {
+    TRY(host_status(hasher->db,
+                    sqlite3_prepare_v2(hasher->db, "SELECT ?1 + 0", -1, &hasher->to_number, NULL),
+                    err));
+  }
+  sqlite3_bind_text64(hasher->to_number, 1, text->bytes, text->size, SQLITE_STATIC, SQLITE_UTF8);
+  const paimon_status status = host_status(hasher->db, sqlite3_step(hasher->to_number), err);
+  if (status == PAIMON_OK) {
+    *out = cell_of_value(sqlite3_column_value(hasher->to_number, 0));
+  }
+  sqlite3_reset(hasher->to_number);
+  return status;
+}
+
+static uint64_t bytes_bits(const uint8_t *bytes, size_t size, bool folds) {
+  if (folds) {
+    size = strnlen((const char *)bytes, size); /* NOCASE stops at a NUL. */
+    while (size > 0 && bytes[size - 1] == ' ') {
+      size--;
+    }
+  }
+  uint64_t hash = size;
+  for (size_t at = 0; at < size; at += 8) {
+    uint64_t word = 0;
+    memcpy(&word, bytes + at, size - at < 8 ? size - at : 8);
+    hash = join_hash_mix(hash, folds ? word | 0x2020202020202020U : word);
+  }
+  return hash;
+}
+
+paimon_status join_hash_add(uint64_t *hash, join_hasher *hasher, const cell *value, bool folds,
+                            paimon_error *err) {
+  enum { NULL_BITS = 0x5A5A5A5B };
+  cell plain = *value;
+  numeric_text number;
+  if (value->type == SQLITE_TEXT && numeric_text_parse(&number, value->bytes, value->size)) {
+    TRY(text_number(&plain, hasher, value, &number, err));
+  }
+  const bool has_bytes = plain.type == SQLITE_TEXT || plain.type == SQLITE_BLOB;
+  *hash = join_hash_mix(*hash, has_bytes ? bytes_bits(plain.bytes, plain.size, folds)
+                               : plain.type == SQLITE_NULL ? NULL_BITS
+                                                           : number_bits(&plain));
+  return PAIMON_OK;
+}

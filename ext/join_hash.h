@@ -1,0 +1,24 @@
+/* A hash under which SQL values agree whenever any affinity could make them equal: 5, 5.0, '5' and
+ * '05' all hash alike. SQLite then tests the rows that a hash finds. */
+#ifndef PAIMON_EXT_JOIN_HASH_H
+#define PAIMON_EXT_JOIN_HASH_H
+
+#include "ext/values.h"
+
+/* Start with the connection and NULL; finalize `to_number` when done. */
+typedef struct join_hasher {
+  sqlite3 *db;
+  sqlite3_stmt *to_number;
+} join_hasher;
+
+static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15U;
+  return hash ^ hash >> 32;
+}
+
+/* Mixes `value` into `*hash`. With `folds`, ASCII case and trailing spaces do not count. An integer
+ * is mixed in as it is. */
+paimon_status join_hash_add(uint64_t *hash, join_hasher *hasher, const cell *value, bool folds,
+                            paimon_error *err);
+
+#endif

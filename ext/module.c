@@ -1,0 +1,68 @@
+/* The extension's entry point.
+ *
+ *   .load paimon
+ *   CREATE VIRTUAL TABLE orders USING paimon('warehouse/shop.db/orders');
+ *
+ * docs/sql.md is the manual. */
+#include "ext/cursor.h"
+#include "ext/decimal.h"
+#include "ext/functions.h"
+#include "ext/pin.h"
+#include "ext/plan.h"
+
+SQLITE_EXTENSION_INIT1
+
+enum { OLDEST_HOST = 3040000 };
+
+static const sqlite3_module module = {
+    .xCreate = table_create,
+    .xConnect = table_connect,
+    .xBestIndex = plan_best_index,
+    .xDisconnect = table_disconnect,
+    .xDestroy = table_disconnect, /* DROP TABLE never deletes data. */
+    .xOpen = cursor_open,
+    .xClose = cursor_close,
+    .xFilter = cursor_filter,
+    .xNext = cursor_next,
+    .xEof = cursor_eof,
+    .xColumn = cursor_column,
+    .xRowid = cursor_rowid,
+};
+
+/* A second load must leave the first one's tables with their connection state. */
+static bool is_loaded(sqlite3 *db) {
+  sqlite3_stmt *statement = NULL;
+  const int code = sqlite3_prepare_v2(db, "SELECT paimon_version()", -1, &statement, NULL);
+  sqlite3_finalize(statement);
+  return code == SQLITE_OK;
+}
+
+static int install(connection *c) {
+  int code =
+      sqlite3_create_module_v2(c->db, "paimon", &module, connection_retain(c), connection_release);
+  code = code != SQLITE_OK ? code : functions_install(c);
+  code = code != SQLITE_OK ? code : decimal_install(c->db);
+  return code != SQLITE_OK ? code : pins_install(c);
+}
+
+PAIMON_API int sqlite3_paimon_init(sqlite3 *db, char **message, const sqlite3_api_routines *api);
+
+int sqlite3_paimon_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+  SQLITE_EXTENSION_INIT2(api);
+  if (sqlite3_libversion_number() < OLDEST_HOST) {
+    *message =
+        sqlite3_mprintf("paimon needs SQLite 3.40 or later, and this is %s", sqlite3_libversion());
+    return SQLITE_ERROR;
+  }
+  if (is_loaded(db)) {
+    return SQLITE_OK;
+  }
+  connection *c;
+  paimon_error err;
+  if (connection_new(&c, db, &err) != PAIMON_OK) {
+    return SQLITE_NOMEM;
+  }
+  const int code = install(c);
+  connection_release(c);
+  return code;
+}

@@ -1,0 +1,276 @@
+#include "ext/plan.h"
+
+#include "ext/pushdown.h"
+
+/* Costs are in rows handed to SQLite. The engine tests a row for a fraction of that; a join on the
+ * key, or through its index, pays little for each outer row. */
+#define TESTED_ROW_COST 0.125
+#define INDEXED_ROW_COST 0.001
+enum { LOOKUP_COST = 10, SCAN_COST = 50, GUESSED_ROWS = 10000 };
+
+typedef struct planning {
+  table *table;
+  sqlite3_index_info *info;
+  plan plan;
+  sqlite3_value *constants[MOST_TERMS]; /* Copies; NULL where a term has none. */
+} planning;
+
+static const char *operator_text(int op) {
+  switch (op) {
+    case SQLITE_INDEX_CONSTRAINT_EQ:
+      return "=";
+    case SQLITE_INDEX_CONSTRAINT_NE:
+      return "!=";
+    case SQLITE_INDEX_CONSTRAINT_LT:
+      return "<";
+    case SQLITE_INDEX_CONSTRAINT_LE:
+      return "<=";
+    case SQLITE_INDEX_CONSTRAINT_GT:
+      return ">";
+    case SQLITE_INDEX_CONSTRAINT_GE:
+      return ">=";
+    case SQLITE_INDEX_CONSTRAINT_IS:
+      return "IS";
+    case SQLITE_INDEX_CONSTRAINT_GLOB:
+      return "GLOB";
+    case SQLITE_INDEX_CONSTRAINT_ISNULL:
+      return "IS NULL";
+    case SQLITE_INDEX_CONSTRAINT_ISNOTNULL:
+      return "IS NOT NULL";
+    default:
+      return NULL;
+  }
+}
+
+static bool is_equality(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_IS;
+}
+
+static bool is_utf8(sqlite3 *db) {
+  sqlite3_stmt *statement = NULL;
+  const bool utf8 = sqlite3_prepare_v2(db, "SELECT ''", -1, &statement, NULL) == SQLITE_OK &&
+                    sqlite3_step(statement) == SQLITE_ROW &&
+                    sqlite3_value_encoding(sqlite3_column_value(statement, 0)) == SQLITE_UTF8;
+  sqlite3_finalize(statement);
+  return utf8;
+}
+
+/* Whether the engine orders this column as SQLite would for this operator. */
+static bool can_push(const table *t, form shown, int op, bool binary) {
+  if (is_null_test(op)) {
+    return shown != FORM_JSON;
+  }
+  if (form_is_number(shown) || shown == FORM_BLOB) {
+    return op != SQLITE_INDEX_CONSTRAINT_GLOB;
+  }
+  /* SQLite reports the wrong collation for !=, and in a UTF-16 database orders by those bytes. */
+  if ((shown != FORM_STRING && shown != FORM_TEMPORAL) || op == SQLITE_INDEX_CONSTRAINT_NE) {
+    return false;
+  }
+  return op == SQLITE_INDEX_CONSTRAINT_GLOB ||
+         (binary && (is_equality(op) || is_utf8(t->connection->db)));
+}
+
+/* How constraint `i` can be used; 0 if it cannot. */
+static uint8_t classify(const planning *p, int i, bool constant) {
+  const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+  const form shown = table_column_form(p->table, (size_t)c->iColumn);
+  const char *collation = sqlite3_vtab_collation(p->info, i);
+  const bool binary = sqlite3_stricmp(collation, "BINARY") == 0;
+  const bool folds =
+      sqlite3_stricmp(collation, "NOCASE") == 0 || sqlite3_stricmp(collation, "RTRIM") == 0;
+  const bool list = sqlite3_vtab_in(p->info, i, -1);
+  const bool pushed = can_push(p->table, shown, c->op, binary);
+  const bool joins = is_equality(c->op) && !constant && !list && (pushed || binary || folds);
+  if (!pushed && !joins) {
+    return 0;
+  }
+  return (pushed ? TERM_PUSHED : 0) | (constant ? TERM_CONSTANT : 0) | (list ? TERM_LIST : 0) |
+         (joins ? TERM_JOINS : 0) | (folds ? TERM_FOLDS : 0);
+}
+
+static void claim(planning *p, int i, uint8_t uses, bool omit) {
+  const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+  p->plan.terms[p->plan.term_count++] = (term){(uint32_t)c->iColumn, c->op, uses};
+  p->info->aConstraintUsage[i].argvIndex = (int)p->plan.term_count;
+  p->info->aConstraintUsage[i].omit = omit;
+  if (uses & TERM_LIST) {
+    sqlite3_vtab_in(p->info, i, 1);
+  }
+}
+
+/* False if the statement names a version whose value is not available at this point of the join. */
+static bool claim_version(planning *p) {
+  bool named = false;
+  for (int i = 0; i < p->info->nConstraint; i++) {
+    const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+    if ((size_t)c->iColumn == p->table->column_count && c->op == SQLITE_INDEX_CONSTRAINT_EQ) {
+      if (c->usable) {
+        claim(p, i, TERM_VERSION, true);
+        return true;
+      }
+      named = true;
+    }
+  }
+  return !named;
+}
+
+static void claim_terms(planning *p) {
+  for (int i = 0; i < p->info->nConstraint && i < MOST_TERMS && p->plan.term_count < MOST_TERMS;
+       i++) {
+    const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+    if (!c->usable || (size_t)c->iColumn >= p->table->column_count ||
+        operator_text(c->op) == NULL) {
+      continue;
+    }
+    sqlite3_value *value = NULL;
+    const bool constant =
+        is_null_test(c->op) || sqlite3_vtab_rhs_value(p->info, i, &value) == SQLITE_OK;
+    const uint8_t uses = classify(p, i, constant);
+    if (uses != 0) {
+      p->constants[p->plan.term_count] = sqlite3_value_dup(value);
+      /* SQLite tests the others again: text, and whatever a join index only narrows down. */
+      claim(p, i, uses,
+            is_null_test(c->op) ||
+                (constant && form_is_number(table_column_form(p->table, (size_t)c->iColumn))));
+    }
+  }
+}
+
+/* The pushed equality or list on a column of the declared table, or ABSENT. */
+static size_t equality_on(const planning *p, size_t position) {
+  for (size_t i = 0; i < p->plan.term_count; i++) {
+    const term *t = &p->plan.terms[i];
+    if ((t->uses & TERM_PUSHED) && is_equality(t->op) && p->table->columns[t->column] == position) {
+      return i;
+    }
+  }
+  return ABSENT;
+}
+
+static bool fixes_primary_key(const planning *p) {
+  const size_t *key;
+  const size_t count = paimon_table_key(p->table->declared, PAIMON_PRIMARY_KEY, &key);
+  for (size_t k = 0; k < count; k++) {
+    const size_t i = equality_on(p, key[k]);
+    if (i == ABSENT || (p->plan.terms[i].uses & TERM_LIST)) {
+      return false;
+    }
+  }
+  return count > 0;
+}
+
+/* The rows of the files that the constant terms leave, by the manifests. */
+static double rows_in_files(planning *p) {
+  const table *t = p->table;
+  bool narrowed = false;
+  for (size_t i = 0; i < p->plan.term_count; i++) {
+    narrowed |= p->constants[i] != NULL;
+  }
+  /* A table that has changed since it was declared is judged by its latest count alone. */
+  if (t->known_rows >= 0 && (!narrowed || t->known_rows != paimon_table_stored_rows(t->declared))) {
+    return (double)t->known_rows;
+  }
+  paimon_error ignored;
+  int64_t rows;
+  const pushdown request = {t, t->declared, t->columns, &p->plan, p->constants, TERM_CONSTANT};
+  return pushdown_stored_rows(&rows, &request, &ignored) == PAIMON_OK &&
+                 (rows > 0 || t->known_rows >= 0)
+             ? (double)rows
+             : GUESSED_ROWS;
+}
+
+static void estimate(planning *p) {
+  const size_t *sorted_by;
+  const bool keyed = paimon_table_key(p->table->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
+  p->plan.lookup_term = keyed ? equality_on(p, sorted_by[0]) : ABSENT;
+  if (fixes_primary_key(p)) {
+    p->info->estimatedRows = 1;
+    p->info->estimatedCost = LOOKUP_COST;
+    return;
+  }
+  const double stored = rows_in_files(p);
+  double rows = stored;
+  double cost_per_stored = 0;
+  for (size_t i = 0; i < p->plan.term_count; i++) {
+    const term *t = &p->plan.terms[i];
+    if (t->uses & TERM_JOINS) {
+      rows = rows > 10 ? 10 : rows * 0.9; /* SQLite's own guess for an index without statistics. */
+      cost_per_stored = INDEXED_ROW_COST;
+    } else if (t->uses & TERM_PUSHED) {
+      const bool weak =
+          t->op == SQLITE_INDEX_CONSTRAINT_NE || t->op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
+      rows *= weak ? 0.9 : is_equality(t->op) ? 0.1 : 0.4;
+      cost_per_stored = cost_per_stored == 0 ? TESTED_ROW_COST : cost_per_stored;
+    }
+  }
+  const bool lookup = p->plan.lookup_term != ABSENT;
+  rows = lookup && rows > 100 ? 100 : rows;
+  p->info->estimatedRows = rows < 1 ? 1 : (sqlite3_int64)rows;
+  p->info->estimatedCost = rows + (lookup ? LOOKUP_COST : SCAN_COST + stored * cost_per_stored);
+}
+
+static void describe_term(sqlite3_str *text, const planning *p, size_t i) {
+  const term *t = &p->plan.terms[i];
+  sqlite3_value *value = p->constants[i];
+  const int type = value == NULL ? SQLITE_BLOB : sqlite3_value_type(value);
+  sqlite3_str_appendf(text, "%s %s",
+                      t->uses & TERM_VERSION ? "version" : table_column_name(p->table, t->column),
+                      t->uses & TERM_LIST ? "IN (...)" : operator_text(t->op));
+  if (type == SQLITE_TEXT || type == SQLITE_NULL) {
+    sqlite3_str_appendf(text, " %Q", sqlite3_value_text(value));
+  } else if (!is_null_test(t->op) && !(t->uses & TERM_LIST)) {
+    sqlite3_str_appendf(text, " %s",
+                        type == SQLITE_BLOB ? "?" : (const char *)sqlite3_value_text(value));
+  }
+}
+
+static void describe(sqlite3_str *text, const planning *p) {
+  const uint64_t used = p->plan.columns_used;
+  const char *joint = "columns ";
+  for (size_t c = 0; c < p->table->column_count && c < 64; c++) {
+    if (used >> c & 1) {
+      sqlite3_str_appendf(text, "%s%s", joint,
+                          c < 63 ? table_column_name(p->table, c) : "later ones on demand");
+      joint = ", ";
+    }
+  }
+  sqlite3_str_appendall(text, sqlite3_str_length(text) == 0 ? "no columns" : "");
+  for (size_t i = 0; i < p->plan.term_count; i++) {
+    sqlite3_str_appendall(text, i > 0                           ? " AND "
+                                : p->plan.lookup_term != ABSENT ? "; key lookup "
+                                                                : "; filter ");
+    describe_term(text, p, i);
+  }
+}
+
+static int encode(const planning *p) {
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  describe(text, p);
+  sqlite3_str_appendchar(text, 8 - sqlite3_str_length(text) % 8, 0);
+  p->info->idxNum = sqlite3_str_length(text);
+  sqlite3_str_append(text, (const char *)&p->plan, sizeof p->plan);
+  p->info->idxStr = sqlite3_str_finish(text);
+  p->info->needToFreeIdxStr = 1;
+  return p->info->idxStr == NULL ? SQLITE_NOMEM : SQLITE_OK;
+}
+
+int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  table *t = (table *)vtab;
+  t->connection->last_planned = t;
+  if (t->declared == NULL) {
+    return report_to_table(vtab, t->failure.status, &t->failure);
+  }
+  planning p = {
+      t, info, {.serial = ++t->connection->plan_count, .columns_used = info->colUsed}, {0}};
+  if (!claim_version(&p)) {
+    return SQLITE_CONSTRAINT;
+  }
+  claim_terms(&p);
+  estimate(&p);
+  const int code = encode(&p);
+  for (size_t i = 0; i < p.plan.term_count; i++) {
+    sqlite3_value_free(p.constants[i]);
+  }
+  return code;
+}

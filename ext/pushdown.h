@@ -1,0 +1,23 @@
+/* A plan and its values as a read of the engine. */
+#ifndef PAIMON_EXT_PUSHDOWN_H
+#define PAIMON_EXT_PUSHDOWN_H
+
+#include "ext/comparison.h"
+
+typedef struct pushdown {
+  const table *table;
+  const paimon_table *opened;
+  const size_t *positions; /* Of the declared columns in `opened`. */
+  const plan *plan;
+  sqlite3_value **values; /* One for each term. */
+  uint8_t required;       /* Only terms with these uses are pushed. */
+} pushdown;
+
+/* A builder with the filter, the table's shard and the connection's interrupt. `is_lookup`, if not
+ * NULL, says whether the plan's lookup term narrowed it. */
+paimon_status pushdown_builder(paimon_read_builder **out, bool *is_lookup, const pushdown *request,
+                               paimon_error *err);
+/* The rows in the files that such a read would open. */
+paimon_status pushdown_stored_rows(int64_t *out, const pushdown *request, paimon_error *err);
+
+#endif

@@ -1,0 +1,30 @@
+/* One read of a table, from plan to last batch, counted in paimon_stats(). */
+#ifndef PAIMON_EXT_SCAN_H
+#define PAIMON_EXT_SCAN_H
+
+#include "ext/projection.h"
+#include "ext/pushdown.h"
+
+/* Zero-initialised is closed. */
+typedef struct scan {
+  connection *connection;
+  paimon_read_builder *builder;
+  paimon_scan *planned;
+  paimon_reader *reader;
+  bool is_lookup;
+  size_t column_count;  /* Of its batches. */
+  paimon_vector *batch; /* NULL at the end. */
+  size_t length;
+  int64_t passed; /* The rows before `batch`. */
+} scan;
+
+/* Starts a read and fetches its first batch. The caller closes it even on failure. */
+paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err);
+paimon_status scan_next(scan *s, paimon_error *err);
+/* Reads again with the columns that `p` has gained, up to the row that was `*row` of the current
+ * batch. The order of rows does not depend on the columns. */
+paimon_status scan_widen(scan *s, size_t *row, const projection *p, paimon_error *err);
+/* Returns the number of rows that it decoded. */
+int64_t scan_close(scan *s);
+
+#endif

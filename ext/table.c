@@ -1,0 +1,189 @@
+#include "ext/table.h"
+
+#include "ext/attach.h"
+#include "ext/declare.h"
+
+const char *table_column_name(const table *t, size_t column) {
+  return paimon_type_field_name(paimon_table_type(t->declared), t->columns[column]);
+}
+
+form table_column_form(const table *t, size_t column) {
+  return form_of(paimon_type_field_type(paimon_table_type(t->declared), t->columns[column]),
+                 t->args.exact_decimals);
+}
+
+static paimon_status open_and_declare(table *t, const char *database_file, int count,
+                                      const char *const *texts, bool creating, paimon_error *err) {
+  const arguments *args = &t->args;
+  TRY(arguments_parse(&t->args, database_file, count, texts, err));
+  if (creating && args->definition != NULL) {
+    return fail(err, PAIMON_UNSUPPORTED,
+                "creating tables is not supported: '%s' is no key=value option", args->definition);
+  }
+  TRY(paimon_table_open(&t->declared, t->connection->context, args->location, args->options,
+                        args->option_count, err));
+  t->known_rows = paimon_table_stored_rows(t->declared);
+  return declare_columns(t, err);
+}
+
+/* Whether this connection made the table, in a schema with no file. A database that came from
+ * elsewhere through sqlite3_deserialize has no file either, so that alone proves nothing. */
+static bool made_here(connection *c, const char *schema, const char *location, bool creating) {
+  for (const text_list *item = c->created; item != NULL; item = item->next) {
+    if (strcmp(item->text, schema) == 0 && strcmp(item->text + strlen(schema) + 1, location) == 0) {
+      return true;
+    }
+  }
+  const size_t sizes[] = {strlen(schema) + 1, strlen(location) + 1};
+  text_list *item = creating ? malloc(sizeof *item + sizes[0] + sizes[1]) : NULL;
+  if (item != NULL) {
+    memcpy(item->text, schema, sizes[0]);
+    memcpy(item->text + sizes[0], location, sizes[1]);
+    item->next = c->created;
+    c->created = item;
+  }
+  return creating || is_mounted(c, schema);
+}
+
+static paimon_status set_up(table *t, int argc, const char *const *argv, bool creating,
+                            paimon_error *err) {
+  connection *c = t->connection;
+  const char *file = sqlite3_db_filename(c->db, argv[1]);
+  ALLOCATED(t->name = sqlite3_mprintf("%s", argv[2]));
+  const paimon_status status = open_and_declare(t, file, argc - 3, argv + 3, creating, err);
+  if (status != PAIMON_OK && (creating || status == PAIMON_NO_MEMORY)) {
+    return status;
+  }
+  if (status != PAIMON_OK) {
+    /* A table that fails to connect cannot even be dropped, so its queries fail instead. */
+    t->failure = *err;
+    paimon_table_free(t->declared);
+    t->declared = NULL;
+    TRY(host_status(c->db, sqlite3_declare_vtab(c->db, "CREATE TABLE x(unavailable)"), err));
+  }
+  const bool has_file = file != NULL && file[0] != 0;
+  const bool trusted = c->trust_schema || (!has_file && t->args.location != NULL &&
+                                           made_here(c, argv[1], t->args.location, creating));
+  sqlite3_vtab_config(c->db, trusted ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
+  return PAIMON_OK;
+}
+
+static int construct(connection *c, int argc, const char *const *argv, bool creating,
+                     sqlite3_vtab **out, char **message) {
+  table *t = calloc(1, sizeof *t);
+  if (t == NULL) {
+    return SQLITE_NOMEM;
+  }
+  t->connection = connection_retain(c);
+  paimon_error err;
+  const paimon_status status = set_up(t, argc, argv, creating, &err);
+  if (status != PAIMON_OK) {
+    table_disconnect(&t->base);
+    *message = sqlite3_mprintf("%s", err.message);
+    return result_code(status);
+  }
+  *out = &t->base;
+  return SQLITE_OK;
+}
+
+int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
+                 char **message) {
+  (void)db;
+  return construct(aux, argc, argv, true, out, message);
+}
+
+int table_connect(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
+                  char **message) {
+  (void)db;
+  return construct(aux, argc, argv, false, out, message);
+}
+
+int table_disconnect(sqlite3_vtab *vtab) {
+  table *t = (table *)vtab;
+  paimon_table_free(t->declared);
+  arguments_release(&t->args);
+  sqlite3_free(t->name);
+  free(t->columns);
+  connection_release(t->connection);
+  free(t);
+  return SQLITE_OK;
+}
+
+static size_t find_id(const paimon_type *row, int32_t id, size_t hint) {
+  const size_t count = paimon_type_field_count(row);
+  for (size_t i = 0; i < count; i++) {
+    if (paimon_type_field_id(row, (hint + i) % count) == id) {
+      return (hint + i) % count;
+    }
+  }
+  return ABSENT;
+}
+
+paimon_status table_map_columns(size_t *positions, const table *t, const paimon_table *opened,
+                                bool is_past, paimon_error *err) {
+  const paimon_type *then = paimon_table_type(t->declared);
+  const paimon_type *now = paimon_table_type(opened);
+  /* Another name under the same schema is no rename: the table was made anew. */
+  const bool may_rename =
+      is_past || paimon_table_schema_id(opened) > paimon_table_schema_id(t->declared);
+  for (size_t c = 0; c < t->column_count; c++) {
+    const size_t at = positions[c] =
+        find_id(now, paimon_type_field_id(then, t->columns[c]), t->columns[c]);
+    const char *name = table_column_name(t, c);
+    bool fits = is_past;
+    if (at != ABSENT) {
+      const form shown = form_of(paimon_type_field_type(now, at), t->args.exact_decimals);
+      fits = strcmp(form_declaration(shown), form_declaration(table_column_form(t, c))) == 0 &&
+             (may_rename || strcmp(name, paimon_type_field_name(now, at)) == 0);
+    }
+    if (!fits && is_past) {
+      return fail(err, PAIMON_INVALID,
+                  "column '%s' of '%s' had another type in that version; open it as a table of its "
+                  "own, with the option snapshot= or tag=",
+                  name, t->name);
+    }
+    if (!fits) {
+      return fail(
+          err, PAIMON_INVALID,
+          "column '%s' of '%s' has changed since the table was opened; run SELECT paimon_refresh()",
+          name, t->name);
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Has SQLite resolve the name, and sees which of our tables it then plans for. */
+static table *try_name(connection *c, const char *schema, size_t schema_size, const char *name) {
+  char *sql = schema == NULL ? sqlite3_mprintf("SELECT 1 FROM \"%w\"", name)
+                             : sqlite3_mprintf("SELECT 1 FROM \"%.*w\".\"%w\"", (int)schema_size,
+                                               schema, name);
+  sqlite3_stmt *statement = NULL;
+  c->last_planned = NULL;
+  if (sql != NULL) {
+    sqlite3_prepare_v2(c->db, sql, -1, &statement, NULL);
+  }
+  sqlite3_finalize(statement);
+  sqlite3_free(sql);
+  return c->last_planned != NULL && sqlite3_stricmp(c->last_planned->name, name) == 0
+             ? c->last_planned
+             : NULL;
+}
+
+paimon_status table_find(table **out, connection *c, const char *name, paimon_error *err) {
+  if (name == NULL) {
+    return fail(err, PAIMON_INVALID, "give the name of a Paimon table, as text");
+  }
+  *out = try_name(c, NULL, 0, name);
+  for (const char *dot = strchr(name, '.'); *out == NULL && dot != NULL;
+       dot = strchr(dot + 1, '.')) {
+    *out = try_name(c, name, (size_t)(dot - name), dot + 1);
+  }
+  if (*out == NULL) {
+    return fail(err, PAIMON_NOT_FOUND, "there is no Paimon table named '%s'", name);
+  }
+  if ((*out)->declared == NULL) {
+    *err = (*out)->failure;
+    return err->status;
+  }
+  return PAIMON_OK;
+}

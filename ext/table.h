@@ -1,0 +1,41 @@
+/* One virtual table: its arguments, and the columns that it declared. */
+#ifndef PAIMON_EXT_TABLE_H
+#define PAIMON_EXT_TABLE_H
+
+#include "ext/arguments.h"
+#include "ext/connection.h"
+#include "ext/values.h"
+
+typedef struct table {
+  sqlite3_vtab base;
+  connection *connection;
+  char *name;
+  arguments args;
+  /* The table as it was when its columns were declared; NULL if that failed with `failure`. */
+  paimon_table *declared;
+  paimon_error failure;
+  /* Each declared column's position in `declared`. A hidden column for the version follows them. */
+  size_t *columns;
+  size_t column_count;
+  int64_t known_rows; /* As of the latest read; -1 if unknown. */
+} table;
+
+int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
+                 char **message);
+int table_connect(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
+                  char **message);
+int table_disconnect(sqlite3_vtab *vtab);
+
+const char *table_column_name(const table *t, size_t column);
+form table_column_form(const table *t, size_t column);
+
+/* Sets `positions[c]` to where `opened` has declared column c, following field ids. A version of
+ * the past may lack a column, which is then ABSENT; any other mismatch is an error with advice. */
+paimon_status table_map_columns(size_t *positions, const table *t, const paimon_table *opened,
+                                bool is_past, paimon_error *err);
+
+/* Finds a table by the name that a user gave to a function, with or without its schema. It is valid
+ * until the next SQL statement runs. */
+paimon_status table_find(table **out, connection *c, const char *name, paimon_error *err);
+
+#endif

@@ -1,0 +1,66 @@
+/* Paimon's values as SQL values; docs/sql.md has the mapping. */
+#ifndef PAIMON_EXT_VALUES_H
+#define PAIMON_EXT_VALUES_H
+
+#include "ext/host.h"
+
+/* How a column appears in SQL. Those up to FORM_DECIMAL are numbers. */
+typedef enum form {
+  FORM_INTEGER,
+  FORM_REAL,
+  FORM_WHOLE_DECIMAL,
+  FORM_DECIMAL,
+  FORM_EXACT_DECIMAL,
+  FORM_TEMPORAL,
+  FORM_STRING,
+  FORM_JSON,
+  FORM_BLOB,
+} form;
+
+form form_of(const paimon_type *type, bool exact_decimals);
+/* The type to declare, which gives the affinity of the values. */
+const char *form_declaration(form shown);
+
+static inline bool form_is_number(form shown) {
+  return shown <= FORM_DECIMAL;
+}
+
+/* An SQL value. Its bytes are borrowed. */
+typedef struct cell {
+  int type; /* SQLITE_INTEGER and so on. */
+  union {
+    int64_t integer;
+    double real;
+    size_t size;
+  };
+  const void *bytes;
+} cell;
+
+/* The bytes live as long as `value` is left alone. They are NULL if memory ran out. */
+cell cell_of_value(sqlite3_value *value);
+/* A stored number of an integer layout, as its column shows it: FORM_INTEGER or a decimal form. */
+cell cell_of_number(form shown, int32_t scale, paimon_int128 stored);
+
+/* One column of a batch, ready to be read. */
+typedef struct column_values {
+  const paimon_vector *vector; /* NULL if the batch does not have the column. */
+  const paimon_type *type;
+  form shown;
+  paimon_view view;
+} column_values;
+
+/* Room for the text of one cell at a time. Zero-initialised is ready. */
+typedef struct cell_room {
+  char scalar[PAIMON_SCALAR_TEXT_SIZE];
+  paimon_text json;
+} cell_room;
+
+paimon_status cell_read(cell *out, const column_values *column, size_t row, cell_room *room,
+                        paimon_error *err);
+void cell_result(sqlite3_context *context, const cell *value);
+
+static inline bool view_is_null(const paimon_view *view, size_t row) {
+  return view->validity != NULL && !(view->validity[row >> 3] >> (row & 7) & 1);
+}
+
+#endif
