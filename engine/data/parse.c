@@ -233,7 +233,7 @@ static paimon_status parse_time(pm_value *out, const paimon_type *type, pm_slice
 /* Paimon cuts a timestamp's fraction to the precision. */
 static paimon_status parse_dated(pm_value *out, const paimon_type *type, pm_slice text,
                                  paimon_error *err) {
-  int64_t days;
+  int64_t days = 0;
   int64_t nanos = 0;
   int minutes = 0;
   PM_TRY(take_date(&days, type, &text, err));
