@@ -474,9 +474,9 @@ static paimon_status prepare(orc_writer *writer, const pm_target *target, paimon
 }
 
 static paimon_status writer_open(pm_file_writer **out, const pm_target *target, paimon_error *err) {
-  *out = calloc(1, sizeof(orc_writer));
-  PM_ALLOCATED(*out);
-  const paimon_status status = prepare((orc_writer *)*out, target, err);
+  orc_writer *writer = calloc(1, sizeof *writer);
+  PM_ALLOCATED(*out = (pm_file_writer *)writer);
+  const paimon_status status = prepare(writer, target, err);
   if (status != PAIMON_OK) {
     writer_free(*out);
     *out = NULL;
