@@ -226,3 +226,12 @@ def test_a_few_columns_of_a_very_wide_file(db, tmp_path):
 def test_a_decimal_of_over_38_digits_is_refused(db, tmp_path):
     with pytest.raises(sqlite3.Error, match=r"DECIMAL\(40, 0\)"):
         open_written(db, tmp_path, pa.table({"c": pa.array([1], pa.decimal256(40, 0))}))
+
+
+@pytest.mark.parametrize("where", ["a > 500 AND b > 300", "a < 50 OR b < 50", "a > 100 AND (b = 7 OR c = 200)"])
+def test_page_indexes_of_several_columns_combine(db, tmp_path, where):
+    table = pa.table({"a": range(1000), "b": range(1000, 0, -1), "c": range(1000)})
+    open_written(db, tmp_path, table, max_rows_per_page=10, write_page_index=True)
+    native_copy(db)
+    expected = db.execute(f"SELECT * FROM native WHERE {where}").fetchall()
+    assert sorted(db.execute(f"SELECT * FROM t WHERE {where}")) == expected

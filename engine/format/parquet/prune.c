@@ -7,6 +7,7 @@
 
 typedef struct pruning {
   pq_reading reading;
+  const pm_predicate *predicate;
   pm_range span;     /* Covers the rows in question, numbered within the group. */
   int64_t row_count; /* How many they are. */
   paimon_status status;
@@ -99,6 +100,14 @@ static paimon_status leaf_rows(pm_ranges *out, const pm_leaf *leaf, void *contex
                    "column '%.*s'", PQ_NAME(s.conversion.node)));
   match_pages(out, p, index, leaf);
   pm_release(index);
+  /* No row matches outside those of a required leaf, so later leaves have fewer pages to test. */
+  const size_t count = pm_ranges_count(out);
+  if (count > 0 && !out->buffer.failed &&
+      pm_predicate_required(p->predicate, leaf->column) == leaf) {
+    const int64_t start = pq_group_start(&p->reading);
+    p->span.start = PM_MAX(p->span.start, pm_ranges_at(out, 0).start - start);
+    p->span.end = PM_MIN(p->span.end, pm_ranges_at(out, count - 1).end - start);
+  }
   return PAIMON_OK;
 }
 
@@ -161,6 +170,7 @@ paimon_status pm_pq_prune(pm_ranges *rows, const pm_source *source, size_t group
   pruning p = {
       .reading = {.source = source, .group = group},
       .span = {pm_ranges_at(rows, 0).start - start, pm_ranges_at(rows, count - 1).end - start},
+      .predicate = predicate,
       .err = err};
   bool may_match = pm_predicate_may_match(predicate, test_statistics, &p);
   if (may_match) {
