@@ -104,6 +104,9 @@ class RandomSchema:
         elif column.type.root in FLOATS and target.root == "DECIMAL":
             source = column.type
             column.draw = lambda: self._finite(source)
+        elif column.type.root == "BIGINT" and target.root.startswith("TIMESTAMP"):
+            # Seconds that overflow wrap around in Java; the extension refuses them.
+            column.draw = lambda: random_value(self.rng, DataType("INT"))
         elif column.type.root in BINARIES and target.root in STRINGS:
             column.draw = lambda: bytes(self.rng.choices(b"abc ", k=3)).hex()
         return column

@@ -29,13 +29,14 @@ final class Reads {
     RowType type = builder.readType();
     Predicate where = request.where(type);
     List<Object> rows = new ArrayList<>();
-    // Paimon's filters only prune, so the rows that remain are tested here.
+    // Paimon's filters only prune, so the rows that remain are tested here. An incremental read
+    // also yields retractions, which Flink and Spark leave out of a batch query.
     builder
         .newRead()
         .createReader(builder.newScan().plan())
         .forEachRemaining(
             row -> {
-              if (where == null || where.test(row)) {
+              if (row.getRowKind().isAdd() && (where == null || where.test(row))) {
                 rows.add(Values.spellRow(type, row));
               }
             });
