@@ -1,6 +1,6 @@
 # make            build/paimon.so
 # make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan
-# make interop    tests against Java Paimon
+# make interop    tests against Java Paimon and pypaimon
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
 # make lint       formatting, static analysis and the layer check
 # make install    honours PREFIX and DESTDIR
@@ -79,8 +79,8 @@ test-unit: $(UNIT_TESTS)
 test-sql: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(VENV)/installed
 	$(PYTEST) test/sql $(PYTEST_FLAGS)
 
-interop: $(BUILD)/paimon.so $(VENV)/installed
-	$(PYTEST) test/interop $(PYTEST_FLAGS)
+interop: $(BUILD)/paimon.so $(VENV)/installed $(BENCH_VENV)/installed
+	PYPAIMON_PYTHON=$(abspath $(BENCH_VENV))/bin/python $(PYTEST) test/interop $(PYTEST_FLAGS)
 
 $(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
 	@$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) $< -o $@

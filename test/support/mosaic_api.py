@@ -93,7 +93,7 @@ def _exported(value: Any, release: int) -> Iterator[Any]:
     try:
         yield struct
     finally:
-        _RELEASE(struct[release])(struct)
+        _RELEASE(struct[release] or 0)(struct)
 
 
 def _statistics(groups: c.c_void_p, group: c.c_size_t) -> Iterator[tuple[str, Statistics]]:
