@@ -74,11 +74,15 @@ paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_err
   return status;
 }
 
+bool pm_fallback_comes_first(const pm_store *store) {
+  return branch_option(store, "scan.fallback-branch") == NULL;
+}
+
 paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request,
                                const pm_store *other, paimon_error *err) {
   pm_scan_request first = *request;
   pm_scan_request second = *request;
-  (branch_option(request->store, "scan.fallback-branch") != NULL ? &second : &first)->store = other;
+  (pm_fallback_comes_first(request->store) ? &first : &second)->store = other;
   pm_live all = {0};
   pm_map taken = {0};
   paimon_status status;

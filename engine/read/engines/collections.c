@@ -45,7 +45,7 @@ static uint32_t id_of(const collector *c, uint32_t item) {
 /* The entry of `total` that is the same as `item`, or NULL. */
 static uint32_t *find(collector *c, uint32_t item) {
   const size_t place = c->places[id_of(c, item)];
-  if (place >= c->total.count) {
+  if (place >= c->total.count || id_of(c, item) == PM_EQUALS_NOTHING) {
     return NULL;
   }
   uint32_t *entry = &c->total.items[place];
@@ -235,6 +235,7 @@ static paimon_status retract(collector *c, paimon_error *err) {
     PM_TRY(admit(&admitted, c, c->input.items[i], err));
     c->retracted[id_of(c, c->input.items[i])] += admitted;
   }
+  c->retracted[PM_EQUALS_NOTHING] = 0;
   for (size_t i = 0; i < c->total.count; i++) {
     uint32_t *times = &c->retracted[id_of(c, c->total.items[i])];
     if (*times > 0) {
@@ -342,8 +343,8 @@ static paimon_status prepare(collector *c, pm_arena *arena, const pm_fold *fold,
   }
   uint32_t *ids = PM_NEW(arena, uint32_t, count);
   PM_ALLOCATED(c->ids = ids);
-  PM_ALLOCATED(c->places = PM_NEW(arena, uint32_t, count));
-  PM_ALLOCATED(c->retracted = PM_NEW(arena, uint32_t, count));
+  PM_ALLOCATED(c->places = PM_NEW(arena, uint32_t, count + 1));
+  PM_ALLOCATED(c->retracted = PM_NEW(arena, uint32_t, count + 1));
   return pm_identify_items(ids, fold, c->first_item, count, err);
 }
 

@@ -10,7 +10,7 @@
 typedef struct pm_engine pm_engine;
 
 /* Reads `merge-engine` and the options that go with it; `schema` must outlive the engine. Refuses
- * an unknown engine or aggregate function by name. */
+ * an unknown engine or aggregate function by name; a sketch only once two must be united. */
 paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
                             const pm_options *options, paimon_error *err);
 

@@ -4,9 +4,8 @@
 typedef struct speller {
   pm_buffer text;
   pm_map items;
-  pm_map entries; /* Of nested maps. */
-  bool ieee;      /* Floats compare as numbers, not by their bits. */
-  bool unique;    /* The item equals nothing. */
+  pm_map entries;     /* Of nested maps. */
+  bool met_null_item; /* In an array, or as a value of a map. */
 } speller;
 
 /* The number of the text from `start` on. */
@@ -16,7 +15,7 @@ static paimon_status number_of(uint32_t *out, speller *s, pm_map *known, size_t 
   const pm_slice text = {s->text.data + start, s->text.size - start};
   size_t number = pm_map_get(known, text);
   if (number == PM_ABSENT) {
-    number = known->count;
+    number = known->count + 1;
     PM_TRY(pm_map_put(known, text, number, err));
   }
   s->text.size = start;
@@ -49,6 +48,7 @@ static paimon_status spell_list(speller *s, const paimon_vector *vector, size_t 
   for (size_t i = 0; i < count; i++) {
     const size_t start = s->text.size;
     PM_TRY(spell_children(s, vector, first + i, err));
+    s->met_null_item |= pm_vector_is_null(vector->children[map], first + i);
     if (map) {
       uint32_t number;
       PM_TRY(number_of(&number, s, &s->entries, start, err));
@@ -76,8 +76,7 @@ static paimon_status spell(speller *s, const paimon_vector *vector, size_t row, 
     pm_buffer_varint(&s->text, value.bytes.size);
     pm_buffer_append(&s->text, value.bytes.data, value.bytes.size);
   } else if (pm_layout_is_real(vector->layout)) {
-    const double real = isnan(value.real) ? NAN : s->ieee && value.real == 0 ? 0 : value.real;
-    s->unique |= s->ieee && isnan(real);
+    const double real = isnan(value.real) ? NAN : value.real;
     pm_buffer_append(&s->text, &real, sizeof real);
   } else {
     pm_buffer_append(&s->text, &value.integer, pm_layout_width(vector->layout));
@@ -90,28 +89,30 @@ static paimon_status identify(uint32_t *id, speller *s, const pm_fold *fold, siz
   const paimon_vector *items = fold->column->children[0];
   const paimon_kind kind = fold->aggregate->field->type->fields[0].type->kind;
   const pm_columns *key = &fold->aggregate->nested_key;
-  /* Java compares bare byte arrays by address, so no two are the same. */
-  s->unique =
-      (kind == PAIMON_BINARY || kind == PAIMON_VARBINARY) && !pm_vector_is_null(items, item);
+  s->met_null_item = false;
   if (key->count == 0) {
     PM_TRY(spell(s, items, item, err));
   }
   for (size_t i = 0; i < key->count; i++) {
     PM_TRY(spell(s, items->children[key->items[i]], item, err));
   }
-  if (s->unique) {
-    pm_buffer_varint(&s->text, item);
+  /* To Java these equal nothing: bare byte arrays, which it compares by address, and whatever holds
+   * a collection with a NULL in it, unless that is compared as a key. */
+  const bool binary = kind == PAIMON_BINARY || kind == PAIMON_VARBINARY;
+  const bool by_element = fold->aggregate->function == PM_COLLECT
+                              ? fold->aggregate->distinct
+                              : fold->aggregate->function == PM_NESTED_UPDATE && key->count == 0;
+  if ((binary && !pm_vector_is_null(items, item)) || (by_element && s->met_null_item)) {
+    *id = PM_EQUALS_NOTHING;
+    s->text.size = 0;
+    return PAIMON_OK;
   }
   return number_of(id, s, &s->items, 0, err);
 }
 
 paimon_status pm_identify_items(uint32_t *ids, const pm_fold *fold, size_t first, size_t count,
                                 paimon_error *err) {
-  const pm_aggregate *aggregate = fold->aggregate;
-  speller s = {.ieee =
-                   pm_type_is_nested(aggregate->field->type->fields[0].type) &&
-                   ((aggregate->function == PM_COLLECT && aggregate->distinct) ||
-                    (aggregate->function == PM_NESTED_UPDATE && aggregate->nested_key.count == 0))};
+  speller s = {0};
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && i < count; i++) {
     status = identify(&ids[i], &s, fold, first + i, err);

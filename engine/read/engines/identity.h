@@ -4,8 +4,11 @@
 
 #include "engine/read/engines/aggregate.h"
 
+/* The id of every item that is the same as none, not even itself. */
+#define PM_EQUALS_NOTHING 0
+
 /* For the `count` items from `first` on in the children of `fold->column`, stores in `ids` numbers
- * below `count` that agree when the function takes two items for the same: by a map's key, by the
+ * up to `count` that agree when the function takes two items for the same: by a map's key, by the
  * nested key, or else by the whole element. */
 paimon_status pm_identify_items(uint32_t *ids, const pm_fold *fold, size_t first, size_t count,
                                 paimon_error *err);

@@ -3,6 +3,7 @@
 #include "engine/data/java_string.h"
 #include "engine/data/java_text.h"
 #include "engine/read/system/sheet.h"
+#include "engine/scan/fallback.h"
 
 /* Sums wrap, so that damaged numbers cannot overflow. */
 typedef struct total {
@@ -16,11 +17,13 @@ typedef struct total {
   uint64_t deleted;
   bool deleted_unknown;
   pm_slice name;
+  const pm_store *branch; /* The one that is counted. */
 } total;
 
 typedef struct tally {
   pm_sheet *sheet;
   bool by_bucket;
+  const pm_store *branch;
   pm_buffer totals;
   pm_map places;
   pm_buffer key;
@@ -34,7 +37,7 @@ static paimon_status find_total(total **out, tally *t, pm_slice partition, int32
   PM_TRY(pm_buffer_check(&t->key, err));
   size_t place = pm_map_get(&t->places, pm_buffer_slice(&t->key));
   if (place == PM_ABSENT) {
-    total fresh = {.partition = {NULL, partition.size}, .bucket = bucket, .last_update = -1};
+    total fresh = {.partition = {NULL, partition.size}, .bucket = bucket};
     PM_ALLOCATED(fresh.partition.data =
                      pm_arena_copy(&t->sheet->arena, partition.data, partition.size));
     place = PM_ITEM_COUNT(t->totals, total);
@@ -52,6 +55,13 @@ static paimon_status count_entry(tally *t, const pm_entry *entry) {
   }
   total *sum;
   PM_TRY(find_total(&sum, t, entry->partition, t->by_bucket ? entry->bucket : 0));
+  if (sum->branch != t->branch) {
+    if (sum->files > 0) {
+      return PAIMON_OK;
+    }
+    *sum = (total){
+        .partition = sum->partition, .bucket = sum->bucket, .last_update = -1, .branch = t->branch};
+  }
   const int sign = entry->deletes ? -1 : 1;
   sum->records += (uint64_t)sign * (uint64_t)entry->file.rows;
   sum->bytes += (uint64_t)sign * (uint64_t)entry->file.size;
@@ -66,7 +76,7 @@ static paimon_status count_list(tally *t, pm_manifest_name name) {
   paimon_status status = pm_sheet_manifest(&list, t->sheet, PM_MANIFEST_LIST, name);
   for (size_t m = 0; status == PAIMON_OK && m < list->count; m++) {
     pm_manifest *manifest;
-    status = pm_manifest_load(&manifest, t->sheet->store, PM_MANIFEST_ENTRIES,
+    status = pm_manifest_load(&manifest, t->branch, PM_MANIFEST_ENTRIES,
                               PM_ITEMS(list->lines, pm_manifest_meta)[m].file, t->sheet->err);
     for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
       status = count_entry(t, &PM_ITEMS(manifest->lines, pm_entry)[i]);
@@ -145,12 +155,31 @@ static paimon_status put_total(pm_sheet *sheet, const total *sum, bool by_bucket
   return pm_sheet_end_row(sheet);
 }
 
-static paimon_status put_totals(tally *t, const pm_snapshot *snapshot) {
-  PM_TRY(count_list(t, snapshot->base));
-  PM_TRY(count_list(t, snapshot->delta));
-  if (!t->by_bucket && t->sheet->store->settings.deletion_vectors) {
-    PM_TRY(count_deleted(t, snapshot->index));
+/* Counts the partitions that no branch before it has. */
+static paimon_status count_branch(tally *t, const pm_store *branch) {
+  if (branch == NULL || branch->snapshot == NULL) {
+    return PAIMON_OK;
   }
+  t->branch = branch;
+  PM_TRY(count_list(t, branch->snapshot->base));
+  return count_list(t, branch->snapshot->delta);
+}
+
+static paimon_status count_partitions(tally *t) {
+  const pm_store *store = t->sheet->store;
+  pm_store *other;
+  PM_TRY(pm_fallback_open(&other, store, t->sheet->err));
+  PM_TRY(pm_hold(&t->sheet->held, other, t->sheet->err));
+  const bool other_first = pm_fallback_comes_first(store);
+  PM_TRY(count_branch(t, other_first ? other : store));
+  PM_TRY(count_branch(t, other_first ? store : other));
+  return store->settings.deletion_vectors && store->snapshot != NULL
+             ? count_deleted(t, store->snapshot->index)
+             : PAIMON_OK;
+}
+
+static paimon_status put_totals(tally *t) {
+  PM_TRY(t->by_bucket ? count_branch(t, t->sheet->store) : count_partitions(t));
   total *totals = PM_ITEMS(t->totals, total);
   const size_t count = PM_ITEM_COUNT(t->totals, total);
   for (size_t i = 0; i < count; i++) {
@@ -169,8 +198,7 @@ static paimon_status put_totals(tally *t, const pm_snapshot *snapshot) {
 
 static paimon_status list_totals(pm_sheet *sheet, bool by_bucket) {
   tally t = {.sheet = sheet, .by_bucket = by_bucket};
-  const pm_snapshot *snapshot = sheet->store->snapshot;
-  const paimon_status status = snapshot == NULL ? PAIMON_OK : put_totals(&t, snapshot);
+  const paimon_status status = put_totals(&t);
   pm_buffer_release(&t.totals);
   pm_buffer_release(&t.key);
   pm_map_release(&t.places);
