@@ -96,16 +96,18 @@ static paimon_status identify(uint32_t *id, speller *s, const pm_fold *fold, siz
   for (size_t i = 0; i < key->count; i++) {
     PM_TRY(spell(s, items->children[key->items[i]], item, err));
   }
-  /* To Java these equal nothing: bare byte arrays, which it compares by address, and whatever holds
-   * a collection with a NULL in it, unless that is compared as a key. */
-  const bool binary = kind == PAIMON_BINARY || kind == PAIMON_VARBINARY;
+  /* Java's comparison of whole elements never holds if a collection in them has a NULL. */
   const bool by_element = fold->aggregate->function == PM_COLLECT
                               ? fold->aggregate->distinct
                               : fold->aggregate->function == PM_NESTED_UPDATE && key->count == 0;
-  if ((binary && !pm_vector_is_null(items, item)) || (by_element && s->met_null_item)) {
+  if (by_element && s->met_null_item) {
     *id = PM_EQUALS_NOTHING;
     s->text.size = 0;
     return PAIMON_OK;
+  }
+  /* It compares bare byte arrays by address, so each is the same as itself alone. */
+  if ((kind == PAIMON_BINARY || kind == PAIMON_VARBINARY) && !pm_vector_is_null(items, item)) {
+    pm_buffer_varint(&s->text, item);
   }
   return number_of(id, s, &s->items, 0, err);
 }
