@@ -1,4 +1,5 @@
 # make            build/paimon.so
+# make quickstart runs sql/quickstart.sql in the sqlite3 shell
 # make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan
 # make interop    tests against Java Paimon and pypaimon
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
@@ -33,7 +34,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 C_FILES := $(sort $(shell find engine ext test -name '*.[ch]'))
 PYTEST := $(PYTEST_ENV) PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(VENV)/bin/python -m pytest
 
-.PHONY: all test test-unit test-sql interop bench lint install clean
+.PHONY: all quickstart test test-unit test-sql interop bench lint install clean
 .SECONDARY:
 
 all: $(BUILD)/paimon.so
@@ -70,6 +71,9 @@ $(BENCH_VENV)/installed: test/bench/requirements.txt
 	$(PYTHON) -m venv $(BENCH_VENV)
 	$(BENCH_VENV)/bin/pip install --quiet -r $<
 	touch $@
+
+quickstart: $(BUILD)/paimon.so
+	LD_LIBRARY_PATH=$(BUILD) sqlite3 -bail < sql/quickstart.sql
 
 test: test-unit test-sql
 

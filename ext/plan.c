@@ -225,6 +225,17 @@ static void describe_term(sqlite3_str *text, const planning *p, size_t i) {
   }
 }
 
+/* The terms that reach the engine, or else those that only a join index can use. */
+static void describe_terms(sqlite3_str *text, const planning *p, const char *joint, bool pushed) {
+  for (size_t i = 0; i < p->plan.term_count; i++) {
+    if (((p->plan.terms[i].uses & (TERM_PUSHED | TERM_VERSION)) != 0) == pushed) {
+      sqlite3_str_appendall(text, joint);
+      describe_term(text, p, i);
+      joint = " AND ";
+    }
+  }
+}
+
 static void describe(sqlite3_str *text, const planning *p) {
   const uint64_t used = p->plan.columns_used;
   const char *joint = "columns ";
@@ -236,12 +247,8 @@ static void describe(sqlite3_str *text, const planning *p) {
     }
   }
   sqlite3_str_appendall(text, sqlite3_str_length(text) == 0 ? "no columns" : "");
-  for (size_t i = 0; i < p->plan.term_count; i++) {
-    sqlite3_str_appendall(text, i > 0                           ? " AND "
-                                : p->plan.lookup_term != ABSENT ? "; key lookup "
-                                                                : "; filter ");
-    describe_term(text, p, i);
-  }
+  describe_terms(text, p, p->plan.lookup_term != ABSENT ? "; key lookup " : "; filter ", true);
+  describe_terms(text, p, "; join index on ", false);
 }
 
 static int encode(const planning *p) {

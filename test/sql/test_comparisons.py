@@ -1,0 +1,51 @@
+"""Pushdown changes speed and nothing else: edge values against every kind of column."""
+
+import math
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from support import native_copy, open_table
+
+BIG = 2**63
+COLUMNS = {
+    "int8": pa.array([-128, -1, 0, 5, 127, None], pa.int8()),
+    "int64": pa.array([-BIG, 0, 5, 2**53, 2**53 + 1, BIG - 1, None]),
+    "float": pa.array([-math.inf, -0.0, 0.1, 5.0, 2.0**24, math.nan, math.inf, None], pa.float32()),
+    "double": pa.array([-math.inf, 0.0, 0.1, 5.0, 2.0**53, 2.0**63, math.nan, None]),
+    "decimal": pa.array([Decimal("-0.05"), Decimal("0.1"), Decimal(5), None], pa.decimal128(15, 2)),
+    "wide": pa.array([Decimal("0.1"), Decimal("0.10000000000000000001"), Decimal(5), None], pa.decimal128(38, 20)),
+    "whole": pa.array([5, BIG - 1, BIG, BIG + 1, 1 - 10**38, 10**38 - 1, None], pa.decimal128(38, 0)),
+    "text": pa.array(["", "5", "05", "5.0", "a", "A", "a ", "a\0b", "é", "\U0001f600", "2026-01-02", None]),
+    "blob": pa.array([b"", b"5", b"a", b"a\0", b"\xff", None]),
+    "date": pa.array([-800000, -719528, 0, 20455, 20456, 2932896, 2932897, None], pa.date32()),
+    "time": pa.array([0, 11045000, 11045250, 86399999, None], pa.time32("ms")),
+    "stamp": pa.array([-1, 0, 1767323045000000, 1767323045250000, 2**62, None], pa.timestamp("us")),
+}
+VALUES = [None, -BIG, BIG - 1, 0, 5, 2**53 + 1, 2**24 + 1, 300, 0.1, -0.05, 5.5, 2.0**63, math.inf, -1e38, b"a", b""]
+VALUES += ["", "5", " 5.0 ", "a", "a\0", "é", "+", "-1", "2026", "2026-01", "2026-01-02", "2026-01-02T", "9999-12-31"]
+VALUES += ["+10000-01-01", "03:04:05", "03:04:05.250", "2026-01-02 03:04:05", "2026-01-02 03:04:05.25"]
+CONDITIONS = [f"c {op} {{0}}" for op in ("=", "!=", "<", "<=", ">", ">=", "IS", "IS NOT", "GLOB")]
+CONDITIONS += ["c IN ({0}, 5, 'a')", "c GLOB {0} || '*'", "c < {0} COLLATE NOCASE"]
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16le"])
+@pytest.mark.parametrize("column", COLUMNS)
+def test_agrees_with_a_native_table(db, tmp_path, column, encoding):
+    db.execute(f"PRAGMA encoding='{encoding}'")
+    values = COLUMNS[column]
+    pq.write_table(pa.table({"c": values, "n": range(len(values))}), tmp_path / "t.parquet", row_group_size=2)
+    open_table(db, tmp_path / "t.parquet")
+    native_copy(db)
+    db.execute("CREATE TABLE l(number NUMERIC, text TEXT)")
+    for value in VALUES:
+        db.execute("DELETE FROM l")
+        db.execute("INSERT INTO l VALUES (?1, ?1)", (value,))
+        spelled = db.execute("SELECT quote(?)", (value,)).fetchone()[0].replace("Inf", "9e999")
+        for condition in CONDITIONS:
+            for operand in (spelled, ":v", "l.number", "l.text"):
+                query = f"SELECT n FROM l CROSS JOIN {{}} WHERE {condition.format(operand)} ORDER BY n"
+                got, wanted = (db.execute(query.format(t), {"v": value}).fetchall() for t in ("t", "native"))
+                assert got == wanted, (query, value)
