@@ -1,8 +1,9 @@
 """Mosaic files of 10,000 columns through the C API, beside the reference library and pyarrow's Parquet and ORC.
 
-Files are in memory. A read opens the file, projects, and hands Arrow arrays to pyarrow. All contestants read the
-Mosaic file that the reference wrote, and its library is called without its Python reader, which would first convert
-the whole schema.
+Files are in memory. A read opens the file, projects, and hands Arrow arrays to pyarrow. Both Mosaic readers get the
+file that the reference wrote, and its library is called without its Python reader, which would first convert
+the whole schema. pyarrow's ORC writer takes 6 GB for this many columns, and more than 8 for the longest table,
+which it is spared; --quick leaves pyarrow out.
 """
 
 import ctypes
@@ -141,17 +142,18 @@ def _size(rows: int, name: str) -> Contestant:
 
 def _rows_of_length(rows: int) -> list[Row]:
     title = f"Mosaic, {rows:,} rows"
+    left_out = {ORC} if rows > 500 else set()
     reads = [
         Row(
             f"mosaic-{rows}-read-{count}",
             f"{title}: read {count:,} of {COLUMNS:,} columns",
-            {name: _reading(rows, count, name) for name in _READERS},
+            {name: _reading(rows, count, name) for name in _READERS if name not in left_out},
             [faster_than(REFERENCE, 1.5)],
         )
         for count in (1, 10, 100, COLUMNS)
     ]
-    writes = {name: _writing(rows, name) for name in _WRITERS}
-    sizes = {name: _size(rows, name) for name in _WRITERS if name != ONE_THREAD}
+    writes = {name: _writing(rows, name) for name in _WRITERS if name not in left_out}
+    sizes = {name: _size(rows, name) for name in writes if name != ONE_THREAD}
     return [
         *reads,
         Row(f"mosaic-{rows}-write", f"{title}: write", writes, [within(REFERENCE, 1)]),
