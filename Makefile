@@ -49,9 +49,10 @@ $(BUILD)/libpaimonlite.a: $(ENGINE_OBJECTS)
 	@$(AR) qcs $@ $^
 
 # The soname lets ldconfig find the module under the name that `.load paimon` asks for.
+# nodelete spares a host that opens a connection per request from mapping it and its libraries anew.
 $(BUILD)/paimon.so: $(EXT_OBJECTS) $(BUILD)/libpaimonlite.a
 	@echo "LD $@"
-	@$(CC) $(ALL_CFLAGS) -shared -Wl,-soname,paimon.so -Wl,--exclude-libs,ALL $(if $(SANITIZE),,-Wl,-z,defs) \
+	@$(CC) $(ALL_CFLAGS) -shared -Wl,-soname,paimon.so -Wl,-z,nodelete -Wl,--exclude-libs,ALL $(if $(SANITIZE),,-Wl,-z,defs) \
 		$(LDFLAGS) $^ $(LIBS) -o $@
 
 # The engine alone, for the public C API.

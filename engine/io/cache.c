@@ -151,3 +151,14 @@ void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t 
   }
   pthread_mutex_unlock(&cache->lock);
 }
+
+bool pm_cache_seen(pm_cache *cache, pm_cache_key key) {
+  if (cache == NULL) {
+    return false;
+  }
+  pthread_mutex_lock(&cache->lock);
+  const bool seen = *find(cache, &key) != NULL;
+  pthread_mutex_unlock(&cache->lock);
+  pm_cache_put(cache, key, NULL, 0);
+  return seen;
+}

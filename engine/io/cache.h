@@ -18,7 +18,7 @@ typedef enum pm_cached {
   PM_CACHED_BLOOM_FILTER,
   PM_CACHED_DICTIONARY,
   PM_CACHED_PAGE,
-  PM_CACHED_SCAN_MARK,
+  PM_CACHED_MARK, /* For pm_cache_seen. */
 } pm_cached;
 
 typedef struct pm_cache_key {
@@ -43,5 +43,8 @@ size_t pm_cache_limit(pm_cache *cache);
 void *pm_cache_get(pm_cache *cache, pm_cache_key key);
 /* Retains `object`, which takes `size` bytes, if there is room for it. */
 void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size);
+
+/* Whether this was asked of `key` before, as far as the cache remembers. */
+bool pm_cache_seen(pm_cache *cache, pm_cache_key key);
 
 #endif

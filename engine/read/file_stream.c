@@ -14,7 +14,6 @@ typedef struct file_stream {
   size_t range;  /* The first of its ranges that may reach `part`. */
   size_t group;
   pm_group_reader *reader; /* Of `group`, or NULL. */
-  bool *tested;            /* For each slot, whether the filter looks at it. */
   paimon_vector **columns; /* For each slot, its vector during one batch. */
   pm_buffer picks;
   pm_buffer mask;
@@ -33,10 +32,6 @@ static void use_file(file_stream *s, const pm_open_file *file, pm_range part) {
   s->file = file;
   s->part = part;
   s->range = s->group = 0;
-  if (file != NULL) {
-    memset(s->tested, 0, s->read->slot_count * sizeof *s->tested);
-    pm_predicate_columns(file->columns.filter, s->tested);
-  }
 }
 
 /* Opens the group that holds `row`, and lowers `*end` to its end. */
@@ -88,37 +83,71 @@ static paimon_status read_slot(paimon_vector **out, const file_stream *s, size_t
                               s->reader, position, window, err);
 }
 
-/* Lists the window's rows that match and are not deleted. `picks` stays unset if all of them do. */
+/* Decodes the columns of `predicate` that are not there yet. */
+static paimon_status read_tested(file_stream *s, const pm_predicate *predicate,
+                                 const pm_window *window, paimon_error *err) {
+  if (predicate->node == PM_LEAF) {
+    const size_t position = predicate->leaf.column;
+    return s->columns[position] != NULL
+               ? PAIMON_OK
+               : read_slot(&s->columns[position], s, position, window, err);
+  }
+  for (size_t i = 0; i < predicate->child_count; i++) {
+    PM_TRY(read_tested(s, predicate->children[i], window, err));
+  }
+  return PAIMON_OK;
+}
+
+/* Tests the filter's leading leaves one at a time, clearing `alive`, so that a window which one of
+ * them empties costs no further column. `*rest` is what remains to be tested. */
+static paimon_status test_leaves(pm_predicate *rest, uint8_t *restrict alive, bool *any,
+                                 file_stream *s, const pm_window *window, paimon_error *err) {
+  uint8_t *restrict passed = alive + window->count + PM_PADDING;
+  for (; *any && rest->child_count > 0 && rest->children[0]->node == PM_LEAF;
+       rest->children++, rest->child_count--) {
+    const pm_leaf *leaf = &rest->children[0]->leaf;
+    PM_TRY(read_tested(s, rest->children[0], window, err));
+    pm_leaf_evaluate(passed, leaf, s->columns[leaf->column]);
+    const size_t count = window->count;
+    uint8_t some = 0;
+    for (size_t i = 0; i < count; i++) {
+      some |= alive[i] &= passed[i];
+    }
+    *any = some != 0;
+  }
+  return PAIMON_OK;
+}
+
+/* Lists the window's rows that match and are not deleted. `picks` may stay unset if all do. */
 static paimon_status pick_rows(uint32_t *picks, size_t *count, file_stream *s,
                                const pm_window *window, paimon_error *err) {
   const pm_predicate *filter = s->file->columns.filter;
+  const pm_deletions *deletions = s->file->deletions;
   uint8_t *alive = s->mask.data;
-  size_t deleted = 0;
   *count = window->count;
-  if (s->file->deletions != NULL) {
-    memset(alive, 1, window->count);
-    deleted = pm_deletions_mask(s->file->deletions, alive, window->start, window->count);
-  }
-  if (filter == NULL || deleted == window->count) {
-    *count = deleted == 0 ? window->count : pm_mask_select(picks, alive, window->count);
+  if (filter == NULL && deletions == NULL) {
     return PAIMON_OK;
   }
-  for (size_t i = 0; i < s->read->slot_count; i++) {
-    if (s->tested[i]) {
-      PM_TRY(read_slot(&s->columns[i], s, i, window, err));
-    }
+  memset(alive, 1, window->count);
+  bool any = deletions == NULL ||
+             pm_deletions_mask(deletions, alive, window->start, window->count) < window->count;
+  pm_predicate rest = {.node = PM_AND, .children = &filter, .child_count = filter != NULL};
+  rest = filter != NULL && filter->node == PM_AND ? *filter : rest;
+  PM_TRY(test_leaves(&rest, alive, &any, s, window, err));
+  if (!any || rest.child_count == 0) {
+    *count = any ? pm_mask_select(picks, alive, window->count) : 0;
+    return PAIMON_OK;
   }
-  PM_TRY(pm_predicate_select(picks, count, filter, s->columns, window->count, err));
-  if (deleted > 0) {
-    *count = pm_rows_keep(picks, *count, alive);
-  }
+  PM_TRY(read_tested(s, &rest, window, err));
+  PM_TRY(pm_predicate_select(picks, count, &rest, s->columns, window->count, err));
+  *count = pm_rows_keep(picks, *count, alive);
   return PAIMON_OK;
 }
 
 static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_window window,
                                  paimon_error *err) {
   if (!pm_buffer_reserve(&s->picks, (window.count + 8) * sizeof(uint32_t)) ||
-      !pm_buffer_reserve(&s->mask, window.count)) {
+      !pm_buffer_reserve(&s->mask, 2 * window.count + PM_PADDING)) {
     return pm_no_memory(err);
   }
   uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
@@ -190,15 +219,13 @@ static void file_free(pm_stream *stream) {
 
 paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
                                 paimon_error *err) {
-  file_stream *s =
-      calloc(1, sizeof *s + read->slot_count * (sizeof *s->columns + sizeof *s->tested));
+  file_stream *s = calloc(1, sizeof *s + read->slot_count * sizeof *s->columns);
   *out = (pm_stream *)s;
   PM_ALLOCATED(s);
   s->stream = (pm_stream){file_next, file_free};
   s->read = read;
   s->waiting = run;
   s->columns = (paimon_vector **)(s + 1);
-  s->tested = (bool *)(s->columns + read->slot_count);
   return PAIMON_OK;
 }
 

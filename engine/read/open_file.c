@@ -142,12 +142,9 @@ static bool worth_keeping(const pm_open_file *open, int64_t rows) {
   }
   const pm_read *read = open->columns.read;
   const pm_cache_key key =
-      pm_cache_key_of(source->file, PM_CACHED_SCAN_MARK, 0,
+      pm_cache_key_of(source->file, PM_CACHED_MARK, UINT64_MAX,
                       XXH3_64bits(read->slots, read->slot_count * sizeof *read->slots));
-  void *mark = pm_cache_get(source->cache, key);
-  pm_release(mark);
-  pm_cache_put(source->cache, key, source->footer, source->footer->size);
-  return mark != NULL;
+  return pm_cache_seen(source->cache, key);
 }
 
 static paimon_status open_data(pm_open_file *open, paimon_error *err) {

@@ -154,11 +154,20 @@ static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *
   return PAIMON_OK;
 }
 
+/* Decoding a whole page to keep it costs several times what picking a row does, so that waits until
+ * the page is picked from again. */
+static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
+  pm_cache_key key = pq_page_key(&flat->column, reading, flat->page, false);
+  key.kind = PM_CACHED_MARK;
+  return reading->source->keep_pages && pm_cache_seen(reading->source->cache, key);
+}
+
 /* Appends `count` rows of the current page, of `total` wanted. */
 static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                   uint32_t *rows, size_t count, size_t total, bool sparse,
                                   paimon_error *err) {
-  if (sparse && flat->decoded == NULL && pm_pq_values_can_pick(&flat->open->data.values)) {
+  if (sparse && flat->decoded == NULL && pm_pq_values_can_pick(&flat->open->data.values) &&
+      !worth_keeping(flat, reading)) {
     paimon_vector *picked;
     PM_TRY(pick(&picked, flat->open, rows, count, err));
     const paimon_status status = append_range(out, picked, 0, count, total, err);
@@ -177,7 +186,7 @@ static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *
   enum { STEP = 4096 };
   uint32_t rows[STEP];
   const size_t total = window->pick_count;
-  const bool sparse = !reading->source->keep_pages && total * SPARSE <= window->count;
+  const bool sparse = total * SPARSE <= window->count;
   for (size_t done = 0; done < total;) {
     const uint32_t *picks = window->picks + done;
     PM_TRY(seek(flat, reading, first + picks[0], err));
