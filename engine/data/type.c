@@ -202,3 +202,12 @@ int32_t paimon_type_field_id(const paimon_type *type, size_t index) {
 const paimon_type *paimon_type_field_type(const paimon_type *type, size_t index) {
   return type->fields[index].type;
 }
+
+bool pm_type_contains(const paimon_type *type, paimon_kind kind) {
+  for (size_t i = 0; i < type->field_count; i++) {
+    if (pm_type_contains(type->fields[i].type, kind)) {
+      return true;
+    }
+  }
+  return type->kind == kind;
+}

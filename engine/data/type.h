@@ -52,6 +52,9 @@ const paimon_type *pm_type_copy(pm_arena *arena, const paimon_type *type);
 /* Whether two types are the same apart from nullability; fields compare by name and id too. */
 bool pm_type_equal(const paimon_type *a, const paimon_type *b);
 
+/* Whether `type`, or any type within it, is of this kind. */
+bool pm_type_contains(const paimon_type *type, paimon_kind kind);
+
 /* The position of a field of `row`, or PM_ABSENT. The search starts at `hint` and wraps, so that
  * looking for each of many fields in their own order takes linear time. */
 size_t pm_type_find_name(const paimon_type *row, const char *name, size_t hint);

@@ -5,6 +5,7 @@
 #include "engine/base/options.h"
 #include "engine/data/decimal.h"
 #include "engine/data/text.h"
+#include "engine/data/tokens.h"
 
 static const char *const kind_names[] = {
     "BOOLEAN", "TINYINT", "SMALLINT",  "INT",           "BIGINT", "FLOAT",
@@ -103,84 +104,14 @@ paimon_status paimon_type_text(paimon_text *out, const paimon_type *type, paimon
   return pm_text_end(out, &text, PAIMON_OK, err);
 }
 
-/* ---- Tokens ---- */
+/* ---- Parsing ---- */
 
-typedef struct parser {
-  pm_slice rest;
-  pm_arena *arena;
-  int32_t *next_id;
-  bool sqlite_names;
-  paimon_error *err;
-} parser;
-
-static void advance(parser *p, size_t size) {
-  if (size > 0) {
-    p->rest = (pm_slice){p->rest.data + size, p->rest.size - size};
-  }
-}
-
-/* Skips space, and gives the next byte or -1. */
-static int peek(parser *p) {
-  while (p->rest.size > 0 && (p->rest.data[0] == ' ' || p->rest.data[0] - 9U <= 4)) {
-    advance(p, 1);
-  }
-  return p->rest.size > 0 ? p->rest.data[0] : -1;
-}
-
-static bool take(parser *p, int character) {
-  const bool found = peek(p) == character;
-  advance(p, found);
-  return found;
-}
-
-static bool is_word_byte(uint8_t byte) {
-  return (byte | 0x20U) - 'a' < 26 || byte - (unsigned)'0' < 10 || byte == '_' || byte == '$' ||
-         byte >= 0x80;
-}
-
-static pm_slice take_any_word(parser *p) {
-  peek(p);
-  pm_slice word = {p->rest.data, 0};
-  while (word.size < p->rest.size && is_word_byte(word.data[word.size])) {
-    word.size++;
-  }
-  advance(p, word.size);
-  return word;
-}
-
-/* Takes all of the NULL-terminated `words`, or nothing. */
-static bool take_words(parser *p, const char *const *words) {
-  parser ahead = *p;
-  for (; *words != NULL; words++) {
-    if (!pm_same_word(take_any_word(&ahead), *words)) {
-      return false;
-    }
-  }
-  *p = ahead;
-  return true;
-}
-#define TAKE(p, ...) take_words((p), (const char *const[]){__VA_ARGS__, NULL})
-
-static paimon_status expected(parser *p, const char *what) {
-  if (peek(p) < 0) {
-    return pm_invalid(p->err, "the type ends where %s should follow", what);
-  }
-  const pm_slice shown = {p->rest.data, PM_MIN(p->rest.size, (size_t)40)};
-  return pm_invalid(p->err, "expected %s at '%.*s'", what, (int)pm_utf8_valid_prefix(shown),
-                    shown.data);
-}
-
-static paimon_status require(parser *p, char character) {
-  const char quoted[] = {'\'', character, '\'', 0};
-  return take(p, character) ? PAIMON_OK : expected(p, quoted);
-}
-
-static paimon_status parse_number(int32_t *out, parser *p, const char *what, int32_t low,
+static paimon_status parse_number(int32_t *out, pm_parser *p, const char *what, int32_t low,
                                   int32_t high) {
-  parser before = *p;
+  pm_parser before = *p;
   int64_t number;
-  if (!pm_parse_int64(&number, take_any_word(p))) {
-    return expected(&before, "a number");
+  if (!pm_parse_int64(&number, pm_take_word(p))) {
+    return pm_expected(&before, "a number");
   }
   if (number < low || number > high) {
     return pm_invalid(p->err, "the %s must be from %d to %d, not %lld", what, low, high,
@@ -190,101 +121,70 @@ static paimon_status parse_number(int32_t *out, parser *p, const char *what, int
   return PAIMON_OK;
 }
 
-/* The text between the quotes that come next, in which a doubled quote stands for itself. */
-static paimon_status parse_quoted(const char **out, parser *p) {
-  paimon_error *err = p->err;
-  const uint8_t *from = p->rest.data;
-  size_t end = 1;
-  while (end < p->rest.size && from[end] != 0 &&
-         (from[end] != from[0] || (end + 1 < p->rest.size && from[end + 1] == from[0]))) {
-    end += from[end] == from[0] ? 2 : 1;
-  }
-  if (end >= p->rest.size || from[end] == 0) {
-    return pm_invalid(err, "a quote in the type is not closed");
-  }
-  char *to = PM_NEW(p->arena, char, end);
-  PM_ALLOCATED(*out = to);
-  for (size_t i = 1; i < end; i += from[i] == from[0] ? 2 : 1) {
-    *to++ = (char)from[i];
-  }
-  advance(p, end + 1);
-  return PAIMON_OK;
-}
+static paimon_status parse_type(const paimon_type **out, pm_parser *p, int depth);
 
-/* ---- Parsing ---- */
-
-static paimon_status parse_type(const paimon_type **out, parser *p, int depth);
-
-static paimon_status parse_scalar(const paimon_type **out, parser *p, paimon_kind kind) {
+static paimon_status parse_scalar(const paimon_type **out, pm_parser *p, paimon_kind kind) {
   paimon_error *err = p->err;
   int32_t precision = 0;
   int32_t scale = 0;
   if (has_length(kind) || kind == PAIMON_DECIMAL) {
     precision = has_length(kind) ? 1 : 10;
-    if (take(p, '(')) {
+    if (pm_take(p, '(')) {
       PM_TRY(has_length(kind) ? parse_number(&precision, p, "length", 1, PM_UNBOUNDED)
                               : parse_number(&precision, p, "precision", 1, PM_MAX_DIGITS));
-      if (kind == PAIMON_DECIMAL && take(p, ',')) {
+      if (kind == PAIMON_DECIMAL && pm_take(p, ',')) {
         PM_TRY(parse_number(&scale, p, "scale", 0, precision));
       }
-      PM_TRY(require(p, ')'));
+      PM_TRY(pm_require(p, ')'));
     }
   } else if (kind >= PAIMON_TIME && kind <= PAIMON_TIMESTAMP_LTZ) {
     precision = kind == PAIMON_TIME ? 0 : 6;
-    if (take(p, '(')) {
+    if (pm_take(p, '(')) {
       PM_TRY(parse_number(&precision, p, "precision", 0, 9));
-      PM_TRY(require(p, ')'));
+      PM_TRY(pm_require(p, ')'));
     }
-    if (kind != PAIMON_TIMESTAMP_LTZ && !TAKE(p, "WITHOUT", "TIME", "ZONE") &&
-        kind == PAIMON_TIMESTAMP && TAKE(p, "WITH", "LOCAL", "TIME", "ZONE")) {
+    if (kind != PAIMON_TIMESTAMP_LTZ && !PM_TAKE(p, "WITHOUT", "TIME", "ZONE") &&
+        kind == PAIMON_TIMESTAMP && PM_TAKE(p, "WITH", "LOCAL", "TIME", "ZONE")) {
       kind = PAIMON_TIMESTAMP_LTZ;
     }
   } else if (kind == PAIMON_DOUBLE) {
-    TAKE(p, "PRECISION");
+    PM_TAKE(p, "PRECISION");
   }
   PM_ALLOCATED(*out = pm_type_scalar(p->arena, kind, precision, scale));
   return PAIMON_OK;
 }
 
 /* A nested field gets its id after the fields within it, as in Java. */
-static paimon_status parse_field(pm_field *out, parser *p, int depth) {
+static paimon_status parse_field(pm_field *out, pm_parser *p, int depth) {
   paimon_error *err = p->err;
-  if (peek(p) == '`' || peek(p) == '"') {
-    PM_TRY(parse_quoted(&out->name, p));
-  } else {
-    const pm_slice word = take_any_word(p);
-    PM_ALLOCATED(out->name = pm_arena_copy(p->arena, word.data, word.size));
-  }
-  if (pm_trim(pm_slice_of(out->name)).size == 0) {
-    return expected(p, "a field name");
-  }
-  take(p, ':');
+  PM_TRY(pm_take_name(&out->name, p));
+  pm_take(p, ':');
   PM_TRY(parse_type(&out->type, p, depth));
   if (*p->next_id == INT32_MAX) {
     return pm_invalid(err, "no field id is left");
   }
   out->id = (*p->next_id)++;
-  const bool comment = TAKE(p, "COMMENT");
-  if (peek(p) == '\'') {
-    return parse_quoted(&out->description, p);
+  const bool comment = PM_TAKE(p, "COMMENT");
+  if (pm_peek(p) == '\'') {
+    return pm_take_quoted(&out->description, p);
   }
-  return comment ? expected(p, "a quoted comment") : PAIMON_OK;
+  return comment ? pm_expected(p, "a quoted comment") : PAIMON_OK;
 }
 
-static paimon_status parse_row(const paimon_type **out, parser *p, int depth) {
+static paimon_status parse_row(const paimon_type **out, pm_parser *p, int depth) {
   paimon_error *err = p->err;
   pm_buffer fields = {0};
   paimon_status status = PAIMON_OK;
-  const char closer = take(p, '(') ? ')' : '>';
+  const char closer = pm_take(p, '(') ? ')' : '>';
   if (closer == '>') {
-    PM_STEP(require(p, '<'));
+    PM_STEP(pm_require(p, '<'));
   }
-  for (bool more = peek(p) != closer; more; more = take(p, ',')) {
+  for (bool more = pm_peek(p) != closer; more; more = pm_take(p, ',')) {
     pm_field field = {0};
     PM_STEP(parse_field(&field, p, depth));
     pm_buffer_append(&fields, &field, sizeof field);
   }
-  PM_STEP(require(p, closer));
+  PM_STEP(pm_require(p, closer));
   PM_STEP(pm_buffer_check(&fields, err));
   const pm_field *kept = pm_arena_copy(p->arena, fields.data, fields.size);
   *out = kept == NULL ? NULL : pm_type_row(p->arena, kept, PM_ITEM_COUNT(fields, pm_field));
@@ -295,20 +195,20 @@ done:
   return status;
 }
 
-static paimon_status parse_collection(const paimon_type **out, parser *p, paimon_kind kind,
+static paimon_status parse_collection(const paimon_type **out, pm_parser *p, paimon_kind kind,
                                       int depth) {
   paimon_error *err = p->err;
   const paimon_type *first;
   const paimon_type *second;
   int32_t length;
-  PM_TRY(require(p, '<'));
+  PM_TRY(pm_require(p, '<'));
   PM_TRY(parse_type(&first, p, depth));
   if (kind == PAIMON_MAP) {
-    PM_TRY(require(p, ','));
+    PM_TRY(pm_require(p, ','));
     PM_TRY(parse_type(&second, p, depth));
     *out = pm_type_map(p->arena, first, second);
   } else if (kind == PAIMON_VECTOR) {
-    PM_TRY(require(p, ','));
+    PM_TRY(pm_require(p, ','));
     PM_TRY(parse_number(&length, p, "length", 1, INT32_MAX));
     if (first->kind > PAIMON_DOUBLE) {
       return pm_invalid(err, "a VECTOR holds booleans, integers or floats, not %s",
@@ -319,7 +219,7 @@ static paimon_status parse_collection(const paimon_type **out, parser *p, paimon
     *out = (kind == PAIMON_ARRAY ? pm_type_array : pm_type_multiset)(p->arena, first);
   }
   PM_ALLOCATED(*out);
-  return require(p, '>');
+  return pm_require(p, '>');
 }
 
 /* The type of a name that takes no parameters and is not simply its kind's, or NULL. */
@@ -343,10 +243,10 @@ static const paimon_type *type_named(pm_slice word, bool sqlite_names) {
   return NULL;
 }
 
-static paimon_status parse_bare_type(const paimon_type **out, parser *p, int depth) {
-  const pm_slice word = take_any_word(p);
+static paimon_status parse_bare_type(const paimon_type **out, pm_parser *p, int depth) {
+  const pm_slice word = pm_take_word(p);
   if (word.size == 0) {
-    return expected(p, "a type");
+    return pm_expected(p, "a type");
   }
   *out = type_named(word, p->sqlite_names);
   if (*out != NULL) {
@@ -365,21 +265,22 @@ static paimon_status parse_bare_type(const paimon_type **out, parser *p, int dep
   return pm_invalid(p->err, "unknown type '%.*s'", (int)PM_MIN(word.size, (size_t)100), word.data);
 }
 
-static const paimon_type *take_nullability(parser *p, const paimon_type *type) {
-  return TAKE(p, "NULL") || !TAKE(p, "NOT", "NULL") ? type
-                                                    : pm_type_with_nullable(p->arena, type, false);
+static const paimon_type *take_nullability(pm_parser *p, const paimon_type *type) {
+  return PM_TAKE(p, "NULL") || !PM_TAKE(p, "NOT", "NULL")
+             ? type
+             : pm_type_with_nullable(p->arena, type, false);
 }
 
-static paimon_status parse_type(const paimon_type **out, parser *p, int depth) {
+static paimon_status parse_type(const paimon_type **out, pm_parser *p, int depth) {
   paimon_error *err = p->err;
   if (depth > PM_MAX_DEPTH) {
     return pm_invalid(err, "the type is nested more than %d deep", PM_MAX_DEPTH);
   }
   PM_TRY(parse_bare_type(out, p, depth));
   *out = take_nullability(p, *out);
-  if (TAKE(p, "ARRAY")) {
+  if (PM_TAKE(p, "ARRAY")) {
     *out = take_nullability(p, pm_type_array(p->arena, *out));
-  } else if (TAKE(p, "MULTISET")) {
+  } else if (PM_TAKE(p, "MULTISET")) {
     *out = take_nullability(p, pm_type_multiset(p->arena, *out));
   }
   PM_ALLOCATED(*out);
@@ -388,11 +289,11 @@ static paimon_status parse_type(const paimon_type **out, parser *p, int depth) {
 
 paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
                             int32_t *next_id, bool sqlite_names, paimon_error *err) {
-  parser p = {*text, arena, next_id, sqlite_names, err};
+  pm_parser p = {*text, arena, next_id, sqlite_names, err};
   const paimon_type *type;
   *out = NULL;
   PM_TRY(parse_type(&type, &p, 0));
-  peek(&p);
+  pm_peek(&p);
   *out = type;
   *text = p.rest;
   return PAIMON_OK;

@@ -12,6 +12,26 @@ paimon_status pm_options_check_readable(const pm_options *options, paimon_error 
 paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_options *stored,
                                          paimon_error *err);
 
+/* What an option's value must look like. */
+typedef enum pm_option_kind {
+  PM_OPTION_TEXT,
+  PM_OPTION_FLAG,
+  PM_OPTION_INT,
+  PM_OPTION_LONG,
+  PM_OPTION_REAL,
+  PM_OPTION_SIZE,
+  PM_OPTION_DURATION,
+  PM_OPTION_MAP,
+  PM_OPTION_OURS, /* An argument of the SQLite module, which is never stored. */
+  PM_OPTION_UNKNOWN,
+} pm_option_kind;
+
+pm_option_kind pm_option_kind_of(const char *key);
+/* Fails unless a schema may hold the option, and Java can parse its value. An unknown key passes if
+ * it is `deliberate`, and is neither a credential nor within two edits of a known one. */
+paimon_status pm_option_check_storable(const paimon_option *option, bool deliberate,
+                                       paimon_error *err);
+
 /* Whether Paimon or one of its connectors knows `key`. */
 bool pm_option_is_known(const char *key);
 /* The known key that is the fewest edits away, and how many those are. */

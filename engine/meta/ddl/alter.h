@@ -1,0 +1,29 @@
+/* Changes to a schema, as paimon_table_alter takes them:
+ *
+ *   ADD [COLUMN] path type [DEFAULT constant] [COMMENT 'text'] [FIRST | AFTER name]
+ *   DROP [COLUMN] path
+ *   RENAME [COLUMN] path TO name
+ *   ALTER [COLUMN] path { [SET DATA] TYPE type | SET NOT NULL | DROP NOT NULL | SET DEFAULT
+ * constant | DROP DEFAULT | COMMENT 'text' | FIRST | AFTER name } SET (key = value, ...) RESET
+ * (key, ...) COMMENT 'text'
+ *
+ * A path is a column, or leads into one: `address.city`, `items.element.price`, `m.value.x`. */
+#ifndef PAIMON_META_DDL_ALTER_H
+#define PAIMON_META_DDL_ALTER_H
+
+#include "engine/data/tokens.h"
+#include "engine/meta/ddl/draft.h"
+
+typedef struct pm_change {
+  pm_draft *draft;
+  pm_parser parser;
+  bool has_data; /* Whether the table has a snapshot. */
+  bool retypes;  /* Set once a column's type has changed. */
+} pm_change;
+
+/* Applies the text in the parser to the draft, which still has to be validated as a whole. */
+paimon_status pm_change_apply(pm_change *change);
+/* The part of that which follows SET, or RESET if `resets`. */
+paimon_status pm_change_options(pm_change *change, bool resets);
+
+#endif

@@ -1,0 +1,233 @@
+#include "engine/meta/ddl/column_options.h"
+
+#include "engine/data/type_text.h"
+
+#define KIND(kind) (1U << PAIMON_##kind)
+#define KINDS(first, last) ((KIND(last) << 1) - KIND(first))
+#define ANY_KIND KINDS(BOOLEAN, ROW)
+#define TIMES KINDS(DATE, TIMESTAMP_LTZ)
+
+/* Options whose value lists columns, with the types that those may have. */
+static const struct {
+  const char *key;
+  uint32_t kinds;
+} lists[] = {
+    {"bucket-key", KINDS(BOOLEAN, TIMESTAMP_LTZ)},
+    {"sequence.field", ANY_KIND & ~KIND(BLOB)},
+    {"upsert-key", KINDS(BOOLEAN, VARIANT)},
+    {"rowkind.field", KINDS(CHAR, VARCHAR)},
+    {"record-level.time-field", KINDS(INT, BIGINT) | KINDS(TIMESTAMP, TIMESTAMP_LTZ)},
+    {"partial-update.remove-record-on-sequence-group", ANY_KIND},
+    {"changelog-producer.row-deduplicate-ignore-fields", ANY_KIND},
+    {"clustering.columns", ANY_KIND},
+    {"sink.clustering.by-columns", ANY_KIND},
+    {"mosaic.stats-columns", ANY_KIND},
+    {"vector-field", KIND(VECTOR)},
+    {"blob-field", KIND(BLOB) | KIND(ARRAY) | KIND(MAP)},
+    {"blob-descriptor-field", KIND(BLOB)},
+    {"blob-view-field", KIND(BLOB)},
+    {"pk-bitmap.index.columns", ANY_KIND},
+    {"pk-btree.index.columns", ANY_KIND},
+    {"pk-full-text.index.columns", KINDS(CHAR, VARCHAR)},
+    {"pk-vector.index.columns", KIND(VECTOR)},
+    {"file-index.bloom-filter.columns", KINDS(TINYINT, DOUBLE) | KINDS(CHAR, VARBINARY) | TIMES},
+    {"file-index.bitmap.columns", KINDS(BOOLEAN, DOUBLE) | KINDS(CHAR, VARCHAR) | TIMES},
+    {"file-index.bsi.columns", KINDS(TINYINT, BIGINT) | KIND(DECIMAL) | TIMES},
+    {"file-index.range-bitmap.columns", KINDS(BOOLEAN, VARCHAR) | TIMES},
+};
+
+static const char fields_prefix[] = "fields.";
+static const char index_prefix[] = "file-index.";
+
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The types that the columns in the value of `key` may have; 0 if it lists none. */
+static uint32_t listed_kinds(const char *key) {
+  for (size_t i = 0; i < PM_COUNT(lists); i++) {
+    if (strcmp(key, lists[i].key) == 0) {
+      return lists[i].kinds;
+    }
+  }
+  const bool is_group =
+      starts_with(key, fields_prefix) && strcmp(strrchr(key, '.'), ".sequence-group") == 0;
+  return is_group ? ANY_KIND : 0;
+}
+
+/* The columns in `fields.<columns>.*` and `file-index.<type>.<column>.*`; else empty. */
+static pm_slice columns_in_key(const char *key) {
+  const char *start = NULL;
+  if (starts_with(key, fields_prefix) && strcmp(key, "fields.default-aggregate-function") != 0) {
+    start = key + strlen(fields_prefix);
+  } else if (starts_with(key, index_prefix)) {
+    start = strchr(key + strlen(index_prefix), '.');
+    start = start != NULL && strchr(start + 1, '.') != NULL ? start + 1 : NULL;
+  }
+  return start == NULL ? (pm_slice){0} : (pm_slice){(const uint8_t *)start, strcspn(start, ".")};
+}
+
+/* Takes the text up to the next comma off `list`. */
+static pm_slice next_item(pm_slice *list) {
+  const uint8_t *comma = memchr(list->data, ',', list->size);
+  const pm_slice item = {list->data, comma != NULL ? (size_t)(comma - list->data) : list->size};
+  const size_t taken = item.size + (comma != NULL);
+  *list = (pm_slice){list->data + taken, list->size - taken};
+  return item;
+}
+
+/* A file index may be on one key of a map, as in `column[key]`. */
+static pm_slice column_of(pm_slice item, const char *key) {
+  const uint8_t *bracket =
+      starts_with(key, index_prefix) ? memchr(item.data, '[', item.size) : NULL;
+  return bracket != NULL ? (pm_slice){item.data, (size_t)(bracket - item.data)} : item;
+}
+
+/* ---- Renaming ---- */
+
+typedef struct renaming {
+  const char *from; /* NULL to rename nothing. */
+  const char *to;
+} renaming;
+
+static void print_list(pm_buffer *out, pm_slice list, const char *key, renaming names) {
+  for (bool first = true; list.size > 0; first = false) {
+    const pm_slice item = pm_trim(next_item(&list));
+    const pm_slice column = column_of(item, key);
+    const bool renamed = names.from != NULL && pm_slice_is(column, names.from);
+    const size_t skipped = renamed ? column.size : 0;
+    pm_buffer_format(out, "%s%s", first ? "" : ",", renamed ? names.to : "");
+    pm_buffer_append(out, item.data + skipped, item.size - skipped);
+  }
+}
+
+/* Replaces `*text` with a copy in which the part `list` is printed anew. */
+static paimon_status rewrite(const char **text, pm_slice list, const char *key, renaming names,
+                             pm_arena *arena, paimon_error *err) {
+  pm_buffer out = {0};
+  pm_buffer_append(&out, *text, (size_t)((const char *)list.data - *text));
+  print_list(&out, list, key, names);
+  pm_buffer_text(&out, (const char *)list.data + list.size);
+  *text = out.failed ? NULL : pm_arena_copy(arena, out.data, out.size);
+  pm_buffer_release(&out);
+  return *text == NULL ? pm_no_memory(err) : PAIMON_OK;
+}
+
+static paimon_status rewrite_option(paimon_option *out, const paimon_option *option, renaming names,
+                                    pm_arena *arena, paimon_error *err) {
+  *out = *option;
+  if (listed_kinds(option->key) != 0) {
+    PM_TRY(rewrite(&out->value, pm_slice_of(option->value), option->key, names, arena, err));
+  }
+  const pm_slice in_key = columns_in_key(option->key);
+  return in_key.size > 0 && names.from != NULL
+             ? rewrite(&out->key, in_key, option->key, names, arena, err)
+             : PAIMON_OK;
+}
+
+paimon_status pm_option_tidy(paimon_option *out, pm_arena *arena, const paimon_option *option,
+                             paimon_error *err) {
+  return rewrite_option(out, option, (renaming){0}, arena, err);
+}
+
+paimon_status pm_options_rename_column(pm_options *options, pm_arena *arena, const char *from,
+                                       const char *to, paimon_error *err) {
+  paimon_option *items = PM_NEW(arena, paimon_option, options->count);
+  PM_ALLOCATED(items);
+  for (size_t i = 0; i < options->count; i++) {
+    PM_TRY(rewrite_option(&items[i], &options->items[i], (renaming){from, to}, arena, err));
+  }
+  options->items = items;
+  return PAIMON_OK;
+}
+
+/* ---- Checking ---- */
+
+typedef struct checker {
+  const paimon_type *row;
+  pm_map positions;
+  size_t *listed_by; /* For each column, 1 + the position of the last option whose value has it. */
+  paimon_error *err;
+} checker;
+
+static paimon_status find(size_t *out, const checker *c, pm_slice name) {
+  *out = pm_map_get(&c->positions, name);
+  return *out != PM_ABSENT ? PAIMON_OK
+                           : pm_invalid(c->err, "the table would have no column '%.*s'",
+                                        (int)name.size, (const char *)name.data);
+}
+
+static paimon_status check_value(checker *c, const paimon_option *option, size_t mark) {
+  const uint32_t kinds = listed_kinds(option->key);
+  for (pm_slice list = pm_slice_of(option->value); kinds != 0 && list.size > 0;) {
+    const pm_slice item = pm_trim(next_item(&list));
+    const pm_slice name = column_of(item, option->key);
+    size_t column;
+    PM_TRY(find(&column, c, name));
+    const pm_field *field = &c->row->fields[column];
+    const paimon_type *type = field->type;
+    if (name.size < item.size) {
+      if (type->kind != PAIMON_MAP || !pm_type_is_string(type->fields[0].type)) {
+        return pm_invalid(c->err, "column '%s' is not a MAP with string keys", field->name);
+      }
+      type = type->fields[1].type;
+    } else if (c->listed_by[column] == mark && !starts_with(option->key, index_prefix)) {
+      return pm_invalid(c->err, "it names '%s' twice", field->name);
+    }
+    c->listed_by[column] = mark;
+    const bool too_wide = type->kind == PAIMON_DECIMAL && type->precision > 18 &&
+                          strcmp(option->key, "file-index.range-bitmap.columns") == 0;
+    if ((kinds >> type->kind & 1) == 0 || too_wide) {
+      return pm_invalid(c->err, "it cannot take the %s column '%s'", pm_type_label_of(type).text,
+                        field->name);
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status check_key(checker *c, const char *key) {
+  pm_slice list = columns_in_key(key);
+  if (starts_with(key, index_prefix)) {
+    const bool unknown =
+        list.size == 0 && strcmp(strrchr(key, '.'), ".columns") == 0 && listed_kinds(key) == 0;
+    return unknown ? pm_unsupported(c->err, "this kind of file index is not supported") : PAIMON_OK;
+  }
+  while (list.size > 0) {
+    size_t column;
+    PM_TRY(find(&column, c, next_item(&list)));
+    const pm_field *field = &c->row->fields[column];
+    const char *rest = (const char *)list.data;
+    if (strcmp(rest, ".map.storage-layout") == 0 && field->type->kind != PAIMON_MAP) {
+      return pm_invalid(c->err, "column '%s' is not a MAP", field->name);
+    }
+    if (field->type->kind == PAIMON_ROW && *rest == '.' && strchr(rest + 1, '.') != NULL) {
+      return pm_invalid(c->err, "an option cannot reach into the ROW '%s'", field->name);
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_options_check_columns(const pm_schema *schema, pm_arena *arena,
+                                       paimon_error *err) {
+  checker c = {schema->row, {0}, PM_NEW(arena, size_t, schema->row->field_count), err};
+  PM_ALLOCATED(c.listed_by);
+  pm_map keys = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < c.row->field_count; i++) {
+    PM_STEP(pm_map_put(&c.positions, pm_slice_of(c.row->fields[i].name), i, err));
+  }
+  for (size_t i = 0; i < schema->options.count; i++) {
+    const paimon_option *option = &schema->options.items[i];
+    PM_STEP(pm_map_put(&keys, pm_slice_of(option->key), i, err));
+    if (keys.count <= i) {
+      PM_STEP(pm_invalid(err, "option '%s' is given more than once", option->key));
+    }
+    PM_STEP(pm_within(check_key(&c, option->key), err, "option '%s'", option->key));
+    PM_STEP(pm_within(check_value(&c, option, i + 1), err, "option '%s'", option->key));
+  }
+
+done:
+  pm_map_release(&keys);
+  pm_map_release(&c.positions);
+  return status;
+}

@@ -1,0 +1,29 @@
+/* A schema in the making, and its text as a file. */
+#ifndef PAIMON_META_DDL_DRAFT_H
+#define PAIMON_META_DDL_DRAFT_H
+
+#include "engine/base/json.h"
+#include "engine/meta/schema.h"
+
+/* It owns nothing: all that it points to is in `arena`, or outlives it. */
+typedef struct pm_draft {
+  pm_arena *arena;
+  int64_t id;
+  const paimon_type *row;
+  int32_t next_field_id;
+  pm_names partition;
+  pm_names primary_key;
+  pm_options options;
+  const char *comment;     /* Or NULL. */
+  const pm_json *previous; /* The file of the schema before, or NULL. */
+} pm_draft;
+
+/* Starts the successor of `schema`, which was parsed from `text` and must outlive the draft. */
+paimon_status pm_draft_after(pm_draft *out, pm_arena *arena, const pm_schema *schema, pm_slice text,
+                             paimon_error *err);
+
+/* Appends the file's text. Members of the previous file that we do not know are carried over, in
+ * fields and types too. */
+paimon_status pm_draft_print(pm_buffer *out, const pm_draft *draft, paimon_error *err);
+
+#endif

@@ -1,0 +1,205 @@
+/* Creating and altering tables: a draft from engine/meta/ddl is checked and published. */
+#include <inttypes.h>
+
+#include "engine/data/cast.h"
+#include "engine/data/parse.h"
+#include "engine/meta/ddl/alter.h"
+#include "engine/meta/ddl/definition.h"
+#include "engine/meta/ddl/validate.h"
+#include "engine/read/engines/engine.h"
+#include "engine/read/table.h"
+
+static const char *schema_path(pm_arena *arena, const pm_branch *branch, int64_t id) {
+  return pm_arena_format(arena, "%s/schema/schema-%" PRId64, branch->path, id);
+}
+
+/* What the caller's text names and the table lacks is a wrong argument, not a missing file. */
+static paimon_status blame_text(paimon_status status, paimon_error *err) {
+  return status == PAIMON_NOT_FOUND ? err->status = PAIMON_INVALID : pm_blame_caller(status, err);
+}
+
+static paimon_status check_branches(const pm_schema *schema, pm_arena *arena,
+                                    const pm_branch *branch, const char *table_path,
+                                    paimon_error *err) {
+  static const char *const keys[] = {"scan.fallback-branch", "scan.primary-branch"};
+  for (size_t i = 0; i < PM_COUNT(keys); i++) {
+    const char *name = pm_option(&schema->options, keys[i]);
+    if (name == NULL || name[0] == 0) {
+      continue;
+    }
+    pm_branch other;
+    pm_ids ids;
+    PM_TRY(pm_branch_init(&other, arena, branch->fs, branch->cache, table_path, name, err));
+    PM_TRY(pm_branch_ids(&ids, arena, &other, "schema", err));
+    if (ids.count == 0) {
+      return pm_invalid(err, "option '%s': there is no branch '%s'", keys[i], name);
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* What is checked is the very text that is published. PAIMON_EXISTS if another took the id. */
+static paimon_status publish(const pm_draft *draft, const pm_branch *branch, const char *table_path,
+                             paimon_error *err) {
+  const char *path = schema_path(draft->arena, branch, draft->id);
+  PM_ALLOCATED(path);
+  pm_buffer text = {0};
+  pm_schema *schema = NULL;
+  const pm_engine *engine;
+  bool uncertain = false;
+  paimon_status status;
+  PM_STEP(blame_text(pm_draft_print(&text, draft, err), err));
+  PM_STEP(blame_text(pm_schema_parse(&schema, pm_buffer_slice(&text), err), err));
+  PM_STEP(blame_text(pm_schema_validate(schema, draft->arena, err), err));
+  if (schema->key.count > 0) {
+    PM_STEP(blame_text(pm_engine_new(&engine, draft->arena, schema, &schema->options, err), err));
+  }
+  PM_STEP(check_branches(schema, draft->arena, branch, table_path, err));
+  status = branch->fs->publish(&uncertain, branch->fs, path, pm_buffer_slice(&text), err);
+  if (status != PAIMON_EXISTS && uncertain) {
+    status = pm_within(status, err, "the schema may have been published all the same");
+  }
+
+done:
+  pm_release(schema);
+  pm_buffer_release(&text);
+  return status;
+}
+
+/* ---- Creating ---- */
+
+/* A schema among other files would hide them, or adopt what is left of another table. */
+static paimon_status check_vacant(pm_arena *arena, const pm_branch *branch, paimon_error *err) {
+  const char *slash = strrchr(branch->path, '/');
+  pm_listing listing;
+  pm_ids ids;
+  /* In this order, the files of a table that another is creating never show without its schema. */
+  PM_TRY(branch->fs->list(&listing, branch->fs, arena, branch->path, err));
+  PM_TRY(pm_branch_ids(&ids, arena, branch, "schema", err));
+  if (ids.count > 0) {
+    return pm_fail(err, PAIMON_EXISTS, "there is a table already");
+  }
+  for (size_t i = 0; i < listing.count; i++) {
+    const char *name = listing.entries[i].name;
+    if (name[0] != '.' && strcmp(name, "schema") != 0) {
+      return pm_invalid(err, "the directory is not empty: it holds '%s'", name);
+    }
+  }
+  return strchr(slash != NULL ? slash : branch->path, '$') == NULL
+             ? PAIMON_OK
+             : pm_invalid(err, "a $ in a table's name stands for a system table or a branch");
+}
+
+static paimon_status create(pm_arena *arena, paimon_context *context, const char *location,
+                            const char *definition, const pm_options *options, paimon_error *err) {
+  const pm_fs *fs;
+  const char *path;
+  pm_branch branch;
+  pm_draft draft;
+  PM_TRY(pm_fs_resolve(&fs, &path, location, err));
+  if (path[0] == 0) {
+    return pm_invalid(err, "the path is empty");
+  }
+  PM_TRY(pm_branch_init(&branch, arena, fs, context->cache, path, "main", err));
+  PM_TRY(check_vacant(arena, &branch, err));
+  PM_TRY(blame_text(pm_definition_parse(&draft, arena, definition, options, err), err));
+  return publish(&draft, &branch, path, err);
+}
+
+paimon_status paimon_table_create(paimon_context *context, const char *location,
+                                  const char *definition, const paimon_option *options,
+                                  size_t option_count, paimon_error *err) {
+  pm_arena arena = {0};
+  const paimon_status status =
+      create(&arena, context, location, definition, &(pm_options){options, option_count}, err);
+  pm_arena_release(&arena);
+  return pm_within(status, err, "cannot create '%s'", location);
+}
+
+paimon_status paimon_table_check_definition(const paimon_table *table, const char *definition,
+                                            paimon_error *err) {
+  if (table->view != PM_VIEW_ROWS) {
+    return pm_invalid(err, "a system table takes no column definitions");
+  }
+  pm_arena arena = {0};
+  pm_draft draft;
+  paimon_status status =
+      blame_text(pm_definition_parse(&draft, &arena, definition, &(pm_options){0}, err), err);
+  if (status == PAIMON_OK) {
+    status = pm_within(pm_definition_match(&draft, table->store->schema, err), err,
+                       "the table at '%s' does not match the definition", table->store->path);
+  }
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* ---- Altering ---- */
+
+/* A file is cast straight from the schema that it was written with, so a chain of allowed changes
+ * can end in a type that nobody can read it as. */
+static paimon_status check_older_files(const pm_draft *draft, const pm_branch *branch,
+                                       const pm_ids *ids, paimon_error *err) {
+  for (size_t i = 0; i < ids->count; i++) {
+    pm_schema *older;
+    PM_TRY(pm_branch_schema(&older, branch, ids->items[i], err));
+    const paimon_status status = pm_cast_check(older->row, draft->row, err);
+    pm_release(older);
+    PM_TRY(pm_within(status, err, "files of schema %" PRId64 " could not be read", ids->items[i]));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status try_alter(const pm_store *store, const char *text, paimon_error *err) {
+  const pm_branch *branch = &store->branch;
+  pm_arena arena = {0};
+  pm_buffer file = {0};
+  pm_schema *latest = NULL;
+  pm_snapshot *snapshot = NULL;
+  pm_ids ids;
+  pm_draft draft;
+  paimon_status status;
+  PM_STEP(pm_branch_ids(&ids, &arena, branch, "schema", err));
+  if (ids.count == 0) {
+    PM_STEP(pm_fail(err, PAIMON_NOT_FOUND, "it has no schema"));
+  }
+  const char *path = schema_path(&arena, branch, ids.items[ids.count - 1]);
+  PM_STEP(path == NULL ? pm_no_memory(err) : pm_fs_read_all(&file, branch->fs, path, err));
+  PM_STEP(pm_within(pm_schema_parse(&latest, pm_buffer_slice(&file), err), err, "'%s'", path));
+  if (latest->id != ids.items[ids.count - 1]) {
+    PM_STEP(pm_corrupt(err, "'%s' has the id %" PRId64, path, latest->id));
+  }
+  PM_STEP(pm_draft_after(&draft, &arena, latest, pm_buffer_slice(&file), err));
+  PM_STEP(pm_branch_latest_snapshot(&snapshot, branch, err));
+  pm_change change = {.draft = &draft,
+                      .parser = {pm_slice_of(text), &arena, &draft.next_field_id, true, err},
+                      .has_data = snapshot != NULL};
+  PM_STEP(pm_change_apply(&change));
+  if (change.retypes && change.has_data) {
+    PM_STEP(check_older_files(&draft, branch, &ids, err));
+  }
+  status = publish(&draft, branch, store->path, err);
+
+done:
+  pm_release(snapshot);
+  pm_release(latest);
+  pm_buffer_release(&file);
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status paimon_table_alter(const paimon_table *table, const char *change, paimon_error *err) {
+  enum { MOST_TRIES = 1000 }; /* Each lost race is another's success. */
+  const pm_store *store = table->store;
+  const char *obstacle = table->view != PM_VIEW_ROWS ? "it is a system table"
+                         : store->listing != NULL    ? "bare files have no schema"
+                         : store->in_the_past        ? "the past is read-only"
+                                                     : NULL;
+  paimon_status status = obstacle != NULL ? pm_invalid(err, "%s", obstacle) : PAIMON_EXISTS;
+  for (int i = 0; status == PAIMON_EXISTS && i < MOST_TRIES; i++) {
+    status = try_alter(store, change, err);
+  }
+  if (status == PAIMON_EXISTS) {
+    status = pm_fail(err, PAIMON_CONFLICT, "others keep changing its schema");
+  }
+  return pm_within(status, err, "cannot alter '%s'", store->path);
+}
