@@ -221,7 +221,31 @@ static bool length_applies(const paimon_type *from, const paimon_type *to) {
 
 /* The position of a field of the ROW `to` in `from` or PM_ABSENT. */
 static size_t source_field(const paimon_type *from, const paimon_type *to, size_t index) {
-  return pm_type_find_id(from, to->fields[index].id, index);
+  const size_t source = pm_type_find_id(from, to->fields[index].id, index);
+  return source != PM_ABSENT && pm_cast_keeps_any(from->fields[source].type, to->fields[index].type)
+             ? source
+             : PM_ABSENT;
+}
+
+bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to) {
+  if (from->kind != to->kind) {
+    return true;
+  }
+  if (to->kind == PAIMON_ROW) {
+    for (size_t i = 0; i < to->field_count; i++) {
+      if (source_field(from, to, i) != PM_ABSENT) {
+        return true;
+      }
+    }
+    return false;
+  }
+  for (size_t i = 0; (to->kind == PAIMON_ARRAY || to->kind == PAIMON_MAP) && i < to->field_count;
+       i++) {
+    if (!pm_cast_keeps_any(from->fields[i].type, to->fields[i].type)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 static bool has_rule(const paimon_type *from, const paimon_type *to) {

@@ -10,6 +10,10 @@
 paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const paimon_type *from,
                       const paimon_type *to, paimon_error *err);
 
+/* Whether anything stored as `from` is still part of `to`. A ROW whose fields have all been dropped
+ * since is not, nor a collection of such ROWs: Java reads it as NULL, like a new column. */
+bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to);
+
 /* Fails as pm_cast does if there is no rule for the pair. */
 paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paimon_error *err);
 

@@ -87,8 +87,9 @@ static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_er
   }
   const size_t column = pm_type_find_id(m->written_with->row, field->id, slot);
   const pm_field *written = column == PM_ABSENT ? NULL : &m->written_with->row->fields[column];
-  if (written == NULL || (entry->file.write_columns.items != NULL &&
-                          pm_map_get(&m->written_names, pm_slice_of(written->name)) == PM_ABSENT)) {
+  if (written == NULL || !pm_cast_keeps_any(written->type, field->type) ||
+      (entry->file.write_columns.items != NULL &&
+       pm_map_get(&m->written_names, pm_slice_of(written->name)) == PM_ABSENT)) {
     s->value = PM_NULL_VALUE;
     return PAIMON_OK;
   }

@@ -37,11 +37,25 @@ paimon_status pm_file_deletions(pm_deletions **out, const pm_store *store, const
   return status;
 }
 
+/* Outside UTC, Java shifts an instant when it writes ORC, but indexes the instant it was given. */
+static paimon_status drop_instants(const pm_predicate **out, pm_arena *arena,
+                                   const pm_predicate *leaf, void *context, paimon_error *err) {
+  (void)arena, (void)err;
+  const paimon_type *stored = context;
+  *out = stored->fields[leaf->leaf.column].type->kind == PAIMON_TIMESTAMP_LTZ ? NULL : leaf;
+  return PAIMON_OK;
+}
+
 static paimon_status narrow_by_index(pm_open_file *open, paimon_error *err) {
   const pm_store *store = open->columns.read->store;
   const pm_entry *entry = open->columns.file->entry;
   const pm_data_file *file = &entry->file;
-  if (open->columns.stored_filter == NULL || !store->settings.file_indexes) {
+  const pm_predicate *filter = store->settings.file_indexes ? open->columns.stored_filter : NULL;
+  if (strcmp(pm_path_extension(file->name), "orc") == 0) {
+    PM_TRY(pm_predicate_rewrite(&filter, &open->arena, filter, drop_instants, &open->columns.stored,
+                                err));
+  }
+  if (filter == NULL) {
     return PAIMON_OK;
   }
   pm_file *index = NULL;
@@ -57,9 +71,8 @@ static paimon_status narrow_by_index(pm_open_file *open, paimon_error *err) {
     return PAIMON_OK;
   }
   const paimon_status status =
-      pm_within(pm_file_index_narrow(&open->rows, index, &open->columns.stored,
-                                     open->columns.stored_filter, err),
-                err, "the index of '%s'", index->path);
+      pm_within(pm_file_index_narrow(&open->rows, index, &open->columns.stored, filter, err), err,
+                "the index of '%s'", index->path);
   pm_release(index);
   return status;
 }
