@@ -139,3 +139,26 @@ const pm_unpack_kernels *pm_unpack_best(void) {
 }
 
 #endif
+
+/* Once the two counts meet, all earlier rows are in place. */
+#define SPREAD(type)                                       \
+  for (size_t row = count; row > dense;) {                 \
+    const bool set = pm_bit(present, --row);               \
+    dense -= set;                                          \
+    ((type *)values)[row] = ((type *)values)[dense] * set; \
+  }
+
+void pm_spread_in_place(void *values, size_t width, size_t dense, const uint8_t *present,
+                        size_t count) {
+  if (width == 1) {
+    SPREAD(uint8_t)
+  } else if (width == 2) {
+    SPREAD(uint16_t)
+  } else if (width == 4) {
+    SPREAD(uint32_t)
+  } else if (width == 8) {
+    SPREAD(uint64_t)
+  } else {
+    SPREAD(pm_uint128)
+  }
+}

@@ -21,6 +21,10 @@ extern const pm_unpack_kernels pm_unpack_portable;
 /* The fastest that this processor can run. */
 const pm_unpack_kernels *pm_unpack_best(void);
 
+/* Like `expand`, for `dense` values that lie at the front of their `count` slots. */
+void pm_spread_in_place(void *values, size_t width, size_t dense, const uint8_t *present,
+                        size_t count);
+
 /* Number `index` of a packed run. */
 static inline uint32_t pm_unpack_one(const uint8_t *from, unsigned bits, size_t index) {
   const size_t at = index * bits;

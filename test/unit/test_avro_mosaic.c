@@ -10,14 +10,8 @@
 
 #include <cmocka.h>
 
+#include "test/unit/check.h"
 #include "test/unit/files.h"
-
-#define OK(call)                   \
-  do {                             \
-    if ((call) != PAIMON_OK) {     \
-      fail_msg("%s", err.message); \
-    }                              \
-  } while (0)
 
 #define COLUMNS                                                                             \
   "ROW<id BIGINT NOT NULL, b BOOLEAN, t TINYINT, f FLOAT, d DOUBLE, s STRING, few STRING, " \
@@ -40,8 +34,6 @@ static const variant variants[] = {
     {&pm_mosaic_writer, "zstd", {"file.block-size", "50 kb"}, 3000},
 };
 
-static paimon_error err;
-static pm_arena arena;
 static uint32_t seed = 1;
 
 static uint32_t below(size_t bound) {
@@ -91,16 +83,6 @@ static paimon_vector *random_batch(const paimon_type *row, size_t rows) {
   }
   batch->length = rows;
   return batch;
-}
-
-typedef struct memory_sink {
-  pm_sink sink;
-  pm_buffer bytes;
-} memory_sink;
-
-static paimon_status keep_bytes(pm_sink *sink, pm_slice bytes, paimon_error *error) {
-  pm_buffer_append(&((memory_sink *)sink)->bytes, bytes.data, bytes.size);
-  return pm_buffer_check(&((memory_sink *)sink)->bytes, error);
 }
 
 static pm_buffer write_file(const variant *how, const paimon_type *row,

@@ -5,14 +5,11 @@
 #include "engine/base/json.h"
 #include "engine/base/map.h"
 #include "engine/base/options.h"
+#include "test/unit/check.h"
 
 #include <cmocka.h>
 
-#define OK(call) assert_int_equal((call), PAIMON_OK)
 #define TEST(name) static void name(__attribute__((unused)) void **state)
-
-static paimon_error err;
-static pm_arena arena;
 
 /* From a copy with nothing after it, so that reading past the end shows under ASan. */
 static paimon_status parse(const pm_json **out, pm_slice text) {

@@ -6,12 +6,8 @@
 
 #include <cmocka.h>
 
+#include "test/unit/check.h"
 #include "test/unit/files.h"
-
-#define OK(call) assert_int_equal((call), PAIMON_OK)
-
-static paimon_error err;
-static pm_arena arena;
 
 /* With NULL `picks`, all rows. */
 static paimon_status read_blobs(paimon_vector **out, const pm_buffer *bytes,

@@ -7,11 +7,8 @@
 
 #include <cmocka.h>
 
+#include "test/unit/check.h"
 #include "test/unit/files.h"
-
-#define OK(call) assert_int_equal((call), PAIMON_OK)
-
-static paimon_error err;
 
 static paimon_status load(pm_deletions **out, const pm_buffer *bytes, int64_t length) {
   pm_file *file = file_of(bytes);

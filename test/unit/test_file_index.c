@@ -8,9 +8,8 @@
 
 #include <cmocka.h>
 
+#include "test/unit/check.h"
 #include "test/unit/files.h"
-
-#define OK(call) assert_int_equal((call), PAIMON_OK)
 
 typedef struct sample {
   pm_buffer bytes;
@@ -19,8 +18,6 @@ typedef struct sample {
   paimon_vector *batch;
 } sample;
 
-static paimon_error err;
-static pm_arena arena;
 static uint32_t seed = 1;
 
 static uint32_t below(uint32_t bound) {

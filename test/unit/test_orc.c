@@ -9,14 +9,8 @@
 #include "engine/data/type_text.h"
 #include "engine/format/format.h"
 #include "engine/format/writer.h"
+#include "test/unit/check.h"
 #include "test/unit/files.h"
-
-#define OK(call)                   \
-  do {                             \
-    if ((call) != PAIMON_OK) {     \
-      fail_msg("%s", err.message); \
-    }                              \
-  } while (0)
 
 static const char every_type[] =
     "ROW<a BIGINT NOT NULL, b BOOLEAN, c TINYINT, d SMALLINT, e INT, f FLOAT, g DOUBLE, "
@@ -24,8 +18,6 @@ static const char every_type[] =
     "o TIMESTAMP(3), p TIMESTAMP(6) WITH LOCAL TIME ZONE, q TIMESTAMP(9), r ARRAY<ARRAY<BOOLEAN>>, "
     "s MAP<STRING, ROW<x INT, y STRING>>, t ROW<x ROW<y DOUBLE, z ARRAY<INT>>>, u MULTISET<INT>>";
 
-static paimon_error err;
-static pm_arena arena;
 static uint64_t random_state = 1;
 
 static uint64_t below(uint64_t limit) {
@@ -109,23 +101,13 @@ static paimon_vector *make_rows(const paimon_type *type, size_t count) {
   return rows;
 }
 
-typedef struct memory_sink {
-  pm_sink sink;
-  pm_buffer bytes;
-} memory_sink;
-
-static paimon_status collect(pm_sink *sink, pm_slice bytes, paimon_error *error) {
-  pm_buffer_append(&((memory_sink *)sink)->bytes, bytes.data, bytes.size);
-  return pm_buffer_check(&((memory_sink *)sink)->bytes, error);
-}
-
 /* Small stripes, pages and chunks, so that few rows cross many of each. */
 static paimon_status write_rows(pm_buffer *out, const paimon_type *type, const paimon_vector *rows,
                                 const char *compression) {
   const paimon_option settings[] = {{"orc.stripe.size", "300 kb"},
                                     {"orc.row.index.stride", "1001"},
                                     {"orc.compress.size", "3000"}};
-  memory_sink sink = {{collect}, {0}};
+  memory_sink sink = {{keep_bytes}, {0}};
   const pm_options options = {settings, PM_COUNT(settings)};
   const pm_target target = {&sink.sink, type, compression, &options};
   pm_file_writer *writer;

@@ -6,13 +6,9 @@
 #include "engine/data/type_text.h"
 #include "engine/format/format.h"
 #include "engine/format/writer.h"
+#include "test/unit/check.h"
 
 #include <cmocka.h>
-
-#define OK(call) assert_int_equal((call), PAIMON_OK)
-
-static paimon_error err;
-static pm_arena arena;
 
 static uint32_t below(uint32_t limit) {
   static uint64_t seed = 1;
@@ -61,16 +57,6 @@ static paimon_vector *random_batch(const paimon_type *columns, size_t rows) {
     append_random(batch, columns, false);
   }
   return batch;
-}
-
-typedef struct memory_sink {
-  pm_sink sink;
-  pm_buffer bytes;
-} memory_sink;
-
-static paimon_status keep_bytes(pm_sink *sink, pm_slice bytes, paimon_error *error) {
-  pm_buffer_append(&((memory_sink *)sink)->bytes, bytes.data, bytes.size);
-  return pm_buffer_check(&((memory_sink *)sink)->bytes, error);
 }
 
 static pm_source written(const paimon_type *columns, const paimon_vector *batch) {

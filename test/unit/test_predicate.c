@@ -4,16 +4,13 @@
 
 #include "engine/data/kernels.h"
 #include "engine/data/predicate.h"
+#include "test/unit/check.h"
 
 #include <cmocka.h>
-
-#define OK(call) assert_int_equal((call), PAIMON_OK)
 
 /* A column for each scalar layout, then strings with a short and with a long dictionary. */
 enum { COLUMNS = 10, ROWS = 77 };
 
-static paimon_error err;
-static pm_arena arena;
 static uint32_t seed = 1;
 
 static uint32_t below(uint32_t bound) {

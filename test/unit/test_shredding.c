@@ -87,22 +87,11 @@ static void damaged_map_metadata_gives_rows_or_a_reason(void **state) {
   pm_buffer_release(&original);
 }
 
-typedef struct memory_sink {
-  pm_sink base;
-  pm_buffer bytes;
-} memory_sink;
-
-static paimon_status write_to_memory(pm_sink *sink, pm_slice bytes, paimon_error *error) {
-  pm_buffer *buffer = &((memory_sink *)sink)->bytes;
-  pm_buffer_append(buffer, bytes.data, bytes.size);
-  return pm_buffer_check(buffer, error);
-}
-
 /* Writes `rows` as a Parquet column of the type `stored`, and reads that as `wanted`. */
 static const char *reread(const char *stored, const char *rows, const char *wanted) {
   const pm_field column = {.name = "v", .type = type_of(stored), .id = 99};
-  memory_sink sink = {.base = {write_to_memory}};
-  const pm_target target = {&sink.base, pm_type_row(&arena, &column, 1), "none", NULL};
+  memory_sink sink = {.sink = {keep_bytes}};
+  const pm_target target = {&sink.sink, pm_type_row(&arena, &column, 1), "none", NULL};
   paimon_vector *values = vector_of(column.type, quoted(rows));
   paimon_vector *batch;
   pm_file_writer *writer;

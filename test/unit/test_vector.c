@@ -4,10 +4,9 @@
 
 #include "engine/data/ranges.h"
 #include "engine/data/vector.h"
+#include "test/unit/check.h"
 
 #include <cmocka.h>
-
-#define OK(call) assert_int_equal((call), PAIMON_OK)
 
 enum { MOST_ROWS = 300 };
 
@@ -16,8 +15,6 @@ typedef struct modelled {
   const char *rows[MOST_ROWS];
 } modelled;
 
-static paimon_error err;
-static pm_arena arena;
 static uint32_t seed = 1;
 
 static uint32_t below(size_t bound) {

@@ -4,24 +4,7 @@
 
 #include "engine/data/type_text.h"
 #include "engine/data/vector.h"
-
-static paimon_error err;
-static pm_arena arena;
-
-#define OK(call)                   \
-  do {                             \
-    if ((call) != PAIMON_OK) {     \
-      fail_msg("%s", err.message); \
-    }                              \
-  } while (0)
-
-#define FAILS(call, status, words)                       \
-  do {                                                   \
-    assert_int_equal((call), (status));                  \
-    if (strstr(err.message, (words)) == NULL) {          \
-      fail_msg("'%s' lacks '%s'", err.message, (words)); \
-    }                                                    \
-  } while (0)
+#include "test/unit/check.h"
 
 static inline int release_arena(void **state) {
   (void)state;

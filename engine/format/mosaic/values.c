@@ -1,6 +1,7 @@
 #include "engine/format/mosaic/values.h"
 
 #include "engine/data/parse.h"
+#include "engine/data/unpack.h"
 #include "engine/format/mosaic/footer.h"
 
 /* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. */
@@ -208,29 +209,6 @@ paimon_status pm_mosaic_gather(paimon_vector *out, const paimon_vector *entries,
              : pm_vector_append_rows(out, entries, indexes, count, err);
 }
 
-/* From the back, so that no value is overwritten before it has moved. */
-#define SPREAD(type)                                                          \
-  for (size_t row = rows; row-- > 0;) {                                       \
-    const bool valid = pm_bit(validity, row);                                 \
-    next -= valid;                                                            \
-    ((type *)values)[row] = ((type *)values)[next] & (type)(0 - (type)valid); \
-  }
-
-static void spread_values(void *values, size_t width, size_t next, const uint8_t *validity,
-                          size_t rows) {
-  if (width == 1) {
-    SPREAD(uint8_t)
-  } else if (width == 2) {
-    SPREAD(uint16_t)
-  } else if (width == 4) {
-    SPREAD(uint32_t)
-  } else if (width == 8) {
-    SPREAD(uint64_t)
-  } else {
-    SPREAD(pm_uint128)
-  }
-}
-
 static void spread_offsets(int32_t *restrict offsets, size_t next, const uint8_t *restrict validity,
                            size_t rows) {
   size_t row = rows;
@@ -260,7 +238,8 @@ paimon_status pm_mosaic_spread(paimon_vector *vector, const uint8_t *nulls, size
   if (vector->layout == PAIMON_LAYOUT_BYTES && vector->dictionary == NULL) {
     spread_offsets(vector->values, vector->length, validity, rows);
   } else {
-    spread_values(vector->values, pm_layout_width(vector->layout), vector->length, validity, rows);
+    pm_spread_in_place(vector->values, pm_layout_width(vector->layout), vector->length, validity,
+                       rows);
   }
   vector->length = rows;
   return PAIMON_OK;

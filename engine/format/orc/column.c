@@ -3,6 +3,7 @@
 #include "engine/format/orc/column.h"
 
 #include "engine/base/limits.h"
+#include "engine/data/unpack.h"
 #include "engine/format/orc/proto.h"
 #include "engine/format/orc/schema.h"
 #include "engine/format/orc/values.h"
@@ -130,29 +131,6 @@ paimon_status pm_orc_column_seek(bool *moved, pm_orc_column *column, size_t page
 
 /* ---- Reading ---- */
 
-/* Once the two counts meet, all earlier rows are in place. */
-#define SPREAD(type)                                       \
-  for (size_t row = count; row > dense;) {                 \
-    const bool set = pm_bit(present, --row);               \
-    dense -= set;                                          \
-    ((type *)values)[row] = ((type *)values)[dense] * set; \
-  }
-
-static void spread_values(void *values, size_t width, size_t dense, const uint8_t *present,
-                          size_t count) {
-  if (width == 1) {
-    SPREAD(uint8_t)
-  } else if (width == 2) {
-    SPREAD(uint16_t)
-  } else if (width == 4) {
-    SPREAD(uint32_t)
-  } else if (width == 8) {
-    SPREAD(uint64_t)
-  } else {
-    SPREAD(pm_uint128)
-  }
-}
-
 static void spread_offsets(int32_t *offsets, size_t dense, const uint8_t *present, size_t count) {
   for (size_t row = count; row > dense; row--) {
     offsets[row] = offsets[dense];
@@ -187,7 +165,7 @@ static paimon_status spread(paimon_vector *vector, const uint8_t *present, size_
       PM_TRY(spread(vector->children[i], present, count, err));
     }
   } else if (pm_layout_is_fixed(vector->layout) || vector->dictionary != NULL) {
-    spread_values(vector->values, pm_layout_width(vector->layout), dense, present, count);
+    pm_spread_in_place(vector->values, pm_layout_width(vector->layout), dense, present, count);
   } else {
     spread_offsets(vector->values, dense, present, count);
   }
