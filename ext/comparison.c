@@ -25,6 +25,7 @@ typedef struct choices {
   size_t value_count;
   size_t capacity;
   bool unknown; /* Any row may match. */
+  sqlite3_stmt *echo;
   paimon_error *err;
 } choices;
 
@@ -254,17 +255,34 @@ static paimon_status allow_text(choices *c, int op, bool constant, cell value) {
                           (paimon_literal){.bytes = value.bytes, .size = value.size});
 }
 
+/* Gives text numeric affinity. The caller's value must not change, and recent hosts crash when
+ * asked to convert a copy, which has no connection; so the text passes through a statement. */
+static paimon_status text_as_number(cell *value, choices *c, sqlite3_value *text) {
+  sqlite3 *db = c->column->db;
+  if (c->echo == NULL) {
+    TRY(host_status(db, sqlite3_prepare_v2(db, "SELECT ?", -1, &c->echo, NULL), c->err));
+  }
+  sqlite3_reset(c->echo);
+  TRY(host_status(db, sqlite3_bind_value(c->echo, 1, text), c->err));
+  TRY(host_status(db, sqlite3_step(c->echo), c->err));
+  sqlite3_value *converted = sqlite3_column_value(c->echo, 0);
+  if (sqlite3_value_numeric_type(converted) != SQLITE_TEXT) {
+    *value = cell_of_value(converted);
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given) {
   paimon_error *err = c->err;
   const form shown = c->column->shown;
   TRY(make_room(c));
   sqlite3_value *copy = sqlite3_value_dup(given);
   ALLOCATED(c->values[c->value_count++] = copy);
-  if (form_is_number(shown)) {
-    sqlite3_value_numeric_type(copy);
-  }
-  const cell value = cell_of_value(copy);
+  cell value = cell_of_value(copy);
   ALLOCATED(value.bytes);
+  if (form_is_number(shown) && value.type == SQLITE_TEXT) {
+    TRY(text_as_number(&value, c, given));
+  }
   const int op = t->op == SQLITE_INDEX_CONSTRAINT_IS ? EQ : t->op;
   if (value.type == SQLITE_NULL) {
     return t->op == SQLITE_INDEX_CONSTRAINT_IS ? allow_null(c) : PAIMON_OK;
@@ -321,6 +339,7 @@ paimon_status comparison_predicate(paimon_predicate **out, const operand *column
   for (size_t i = 0; i < c.value_count; i++) {
     sqlite3_value_free(c.values[i]);
   }
+  sqlite3_finalize(c.echo);
   free(c.parts);
   free(c.points);
   free(c.values);

@@ -5,6 +5,7 @@
 #include "ext/plan.h"
 
 typedef struct operand {
+  sqlite3 *db;
   const paimon_table *opened;
   size_t position;
   const paimon_type *type;

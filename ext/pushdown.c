@@ -17,7 +17,9 @@ static paimon_status term_predicate(paimon_predicate **out, const pushdown *requ
   if ((t->uses & required) != required || (request->values[i] == NULL && !is_null_test(t->op))) {
     return PAIMON_OK;
   }
-  operand column = {.opened = request->opened, .position = request->positions[t->column]};
+  operand column = {.db = request->table->connection->db,
+                    .opened = request->opened,
+                    .position = request->positions[t->column]};
   if (column.position == ABSENT) {
     return absent_column(out, t, request->values[i], err);
   }
