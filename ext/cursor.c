@@ -14,6 +14,7 @@ typedef struct cursor {
   size_t width; /* The declared columns. */
   table *table;
   plan_state *state;
+  sqlite3_value *version; /* A copy of the one that the query named as text, or NULL. */
   bool probing;
   scan scan;
   join_probe probe;
@@ -64,6 +65,7 @@ int cursor_close(sqlite3_vtab_cursor *base) {
   end_scan(c);
   use_state(c, NULL);
   paimon_text_free(&c->room.json);
+  sqlite3_value_free(c->version);
   pins_leave(c->table->connection);
   free(c);
   return SQLITE_OK;
@@ -99,6 +101,11 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
       p->term_count > 0 && (p->terms[0].uses & TERM_VERSION) ? values[0] : NULL;
   if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
     return PAIMON_OK;
+  }
+  sqlite3_value_free(c->version);
+  c->version = NULL;
+  if (version != NULL && sqlite3_value_type(version) != SQLITE_INTEGER) {
+    ALLOCATED(c->version = sqlite3_value_dup(version));
   }
   if (version != NULL || c->state == NULL || c->state->serial != p->serial) {
     pin *pinned;
@@ -170,6 +177,11 @@ static paimon_status read_cell(cell *out, cursor *c, size_t column) {
 
 static __attribute__((noinline)) int any_column(cursor *c, sqlite3_context *context,
                                                 size_t column) {
+  /* SQLite may test the hidden column against the tag that chose it: in an OR, for one. */
+  if (column == c->width && c->version != NULL) {
+    sqlite3_result_value(context, c->version);
+    return SQLITE_OK;
+  }
   if (column == c->width) {
     sqlite3_result_int64(context, paimon_table_snapshot_id(c->state->projection.opened));
     return SQLITE_OK;

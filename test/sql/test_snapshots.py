@@ -110,3 +110,11 @@ def test_columns_are_followed_by_id_until_a_refresh(db, tmp_path):
     assert db.execute("SELECT city FROM t").fetchall() == cities
     db.execute("SELECT paimon_refresh()")
     assert db.execute("SELECT town FROM t WHERE note IS NULL").fetchall() == cities
+
+
+@pytest.mark.parametrize("version", ["'start'", "'2'", "2"])
+def test_a_version_holds_in_each_arm_of_an_or(db, version):
+    open_table(db, fixture_table("history"))
+    query = f"SELECT id FROM t({version}) WHERE id = 1 OR (id = 2 AND run < 9)"
+    assert "MULTI-INDEX OR" in str(db.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())
+    assert sorted(db.execute(query)) == [(1,), (2,)]
