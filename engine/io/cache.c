@@ -65,6 +65,7 @@ static void link_newest(pm_cache *cache, entry *e) {
 static void shrink(pm_cache *cache) {
   entry *oldest = cache->ring.newer;
   while (cache->size > cache->limit) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): no entry is its own neighbour. */
     entry *next = oldest->newer;
     *find(cache, &oldest->key) = oldest->same_slot;
     unlink_entry(oldest);
