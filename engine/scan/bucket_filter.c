@@ -2,11 +2,15 @@
 
 enum { MOST_KEYS = 1024 };
 
-/* ORC trims CHAR and cuts VARCHAR, so what was hashed need not be what is read. */
+/* ORC trims CHAR, cuts VARCHAR and passes timestamps through the writer's zone and calendar, so
+ * what was hashed need not be what is read. */
 static bool reads_as_hashed(const paimon_type *type, const pm_store *store) {
-  return type->kind != PAIMON_CHAR &&
-         (type->kind != PAIMON_VARCHAR || type->precision == PM_UNBOUNDED ||
-          !pm_option_is(&store->options, "file.format", "", "orc"));
+  const char *by_level = pm_option(&store->options, "file.format.per.level");
+  const bool has_orc = pm_option_is(&store->options, "file.format", "", "orc") ||
+                       (by_level != NULL && strcasestr(by_level, "orc") != NULL);
+  const bool may_change = pm_type_is_timestamp(type) ||
+                          (type->kind == PAIMON_VARCHAR && type->precision != PM_UNBOUNDED);
+  return type->kind != PAIMON_CHAR && !(has_orc && may_change);
 }
 
 /* The number of keys that `predicate` allows, with a leaf for each column; 0 if it is unknown. */

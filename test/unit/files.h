@@ -5,10 +5,10 @@
 #include <glob.h>
 
 #include "engine/io/fs.h"
+#include "test/unit/check.h"
 
 /* The content of the file at `position`, by name, among those that match `pattern`. */
 static inline pm_buffer fixture_bytes(const char *pattern, size_t position) {
-  paimon_error err;
   pm_buffer bytes = {0};
   glob_t found;
   assert_int_equal(glob(pattern, 0, NULL, &found), 0);
@@ -19,7 +19,6 @@ static inline pm_buffer fixture_bytes(const char *pattern, size_t position) {
 }
 
 static inline pm_file *file_of(const pm_buffer *bytes) {
-  paimon_error err;
   pm_file *file;
   assert_int_equal(pm_file_of_bytes(&file, "sample", pm_buffer_slice(bytes), &err), PAIMON_OK);
   return file;

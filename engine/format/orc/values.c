@@ -108,12 +108,16 @@ static bool store_decimal(paimon_vector *out, size_t row, pm_int128 value, int64
 /* Stores values up to the first that needs more than a 64-bit multiplication; gives how many. */
 PM_ORC_TUNED static size_t scale_up(int64_t *restrict out, const int64_t *values,
                                     const int64_t *scales, size_t count, int32_t to) {
-  int64_t differences = 0;
+  /* Nearly always the values fit 32 bits and lack at most three digits, which vectorizes. */
+  uint64_t unusual = 0;
   for (size_t i = 0; i < count; i++) {
-    differences |= scales[i] ^ to;
-    out[i] = values[i];
+    const uint64_t missing = (uint64_t)to - (uint64_t)scales[i];
+    const uint64_t value = (uint64_t)values[i];
+    const uint64_t once = value + (value * 9 & (0 - (missing & 1)));
+    unusual |= missing >> 2 | (value + 0x80000000U) >> 32;
+    out[i] = (int64_t)(once + (once * 99 & (0 - (missing >> 1 & 1))));
   }
-  if (differences == 0) {
+  if (unusual == 0) {
     return count;
   }
   for (size_t i = 0; i < count; i++) {
