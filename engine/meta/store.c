@@ -52,6 +52,7 @@ static paimon_status read_settings(pm_settings *out, const pm_options *options, 
     bool *flag;
   } flags[] = {{"deletion-vectors.enabled", &out->deletion_vectors},
                {"deletion-vectors.merge-on-read", &merge_on_read},
+               {"force-lookup", &out->needs_lookup},
                {"pk-clustering-override", &out->unsorted_files},
                {"sequence.snapshot-ordering", &out->snapshot_ordering},
                {"row-tracking.enabled", &out->row_tracking},
@@ -76,6 +77,8 @@ static paimon_status read_settings(pm_settings *out, const pm_options *options, 
   out->first_row = has_key && pm_option_is(options, "merge-engine", "", "first-row");
   out->combines_records = has_key && !out->first_row &&
                           !pm_option_is(options, "merge-engine", "deduplicate", "deduplicate");
+  out->needs_lookup = has_key && (out->needs_lookup || out->first_row || out->deletion_vectors ||
+                                  pm_option_is(options, "changelog-producer", "", "lookup"));
   out->hides_level_zero = has_key && (out->deletion_vectors ? !merge_on_read : out->first_row) &&
                           pm_option_is(options, "batch-scan-mode", "none", "none");
   return PAIMON_OK;

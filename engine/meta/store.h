@@ -16,6 +16,7 @@ typedef struct pm_settings {
   bool deletion_vectors;
   bool first_row;
   bool combines_records; /* A merged row may be in no file: partial-update and aggregation. */
+  bool needs_lookup; /* Whatever lifts a record from level 0 must look its key up in the rest. */
   bool hides_level_zero;
   bool unsorted_files; /* pk-clustering-override. */
   bool snapshot_ordering;

@@ -39,6 +39,8 @@ static void supply_special(supply *s, mapping *m, size_t slot) {
   if (slot == PAIMON_ROW_LOCATOR) {
     s->value.integer = live->ordinal << PM_POSITION_BITS;
     s->counts = true;
+  } else if (slot == PM_SLOT_LEVEL) {
+    s->value.integer = file->level;
   } else if (slot == PM_SLOT_KIND) {
     s->value.integer = PM_INSERT;
     /* A file without retractions need not be asked, unless +I must be told from +U. */

@@ -1,14 +1,11 @@
 #include "engine/read/merge_stream.h"
 
 #include "engine/read/file_stream.h"
-#include "engine/read/key_merge.h"
 
 typedef struct merge_stream {
   pm_stream stream;
   const pm_merging *merging;
   pm_key_merge *keys;
-  size_t kind; /* Positions in the input. */
-  size_t sequence;
   pm_buffer keep;
 } merge_stream;
 
@@ -56,38 +53,40 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
     out->sequence_fields[out->sequence_field_count++] = pm_read_add(&out->input, fields.items[i]);
   }
   out->descending = pm_option_is(&store->options, "sequence.field.sort-order", "", "descending");
-  pm_read_add(&out->input, PM_SLOT_SEQUENCE);
-  pm_read_add(&out->input, PM_SLOT_KIND);
+  out->sequence = pm_read_add(&out->input, PM_SLOT_SEQUENCE);
+  out->kind = pm_read_add(&out->input, PM_SLOT_KIND);
+  const bool sums_up = store->settings.needs_lookup && store->settings.combines_records;
+  out->level = sums_up ? pm_read_add(&out->input, PM_SLOT_LEVEL) : PM_ABSENT;
   out->input.output_count = out->input.slot_count;
   return keep_key_filter(out, arena, err);
 }
 
 /* Whether record `a` is merged before `b`, of the same key. */
-static inline bool is_older(const merge_stream *s, const pm_chunk *chunk, pm_place a, pm_place b) {
+static inline bool is_older(const pm_merging *m, const pm_chunk *chunk, pm_place a, pm_place b) {
   paimon_vector *const *left = chunk->batches[a.source]->children;
   paimon_vector *const *right = chunk->batches[b.source]->children;
-  for (size_t i = 0; i < s->merging->sequence_field_count; i++) {
-    const size_t field = s->merging->sequence_fields[i];
+  for (size_t i = 0; i < m->sequence_field_count; i++) {
+    const size_t field = m->sequence_fields[i];
     const int order = pm_vector_compare(left[field], a.row, right[field], b.row);
     if (order != 0) {
-      const bool flipped = s->merging->descending && !pm_vector_is_null(left[field], a.row) &&
+      const bool flipped = m->descending && !pm_vector_is_null(left[field], a.row) &&
                            !pm_vector_is_null(right[field], b.row);
       return (order < 0) != flipped;
     }
   }
-  const int64_t a_number = PM_VALUES(left[s->sequence], int64_t)[a.row];
-  const int64_t b_number = PM_VALUES(right[s->sequence], int64_t)[b.row];
+  const int64_t a_number = PM_VALUES(left[m->sequence], int64_t)[a.row];
+  const int64_t b_number = PM_VALUES(right[m->sequence], int64_t)[b.row];
   return a_number != b_number ? a_number < b_number : a.source < b.source;
 }
 
-static void sort_groups(const merge_stream *s, const pm_chunk *chunk) {
+static void sort_groups(const pm_merging *m, const pm_chunk *chunk) {
   pm_place *places = chunk->places;
   for (size_t g = 0; g < chunk->group_count; g++) {
     const size_t start = chunk->group_starts[g];
     for (size_t i = start + 1; i < chunk->group_starts[g + 1]; i++) {
       const pm_place moved = places[i];
       size_t at = i;
-      for (; at > start && is_older(s, chunk, moved, places[at - 1]); at--) {
+      for (; at > start && is_older(m, chunk, moved, places[at - 1]); at--) {
         places[at] = places[at - 1];
       }
       places[at] = moved;
@@ -96,19 +95,19 @@ static void sort_groups(const merge_stream *s, const pm_chunk *chunk) {
 }
 
 /* Leaves the newest record of each key at the front of the chunk's places. */
-static void keep_newest(const merge_stream *s, const pm_chunk *chunk) {
+static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
   pm_place *places = chunk->places;
   for (size_t g = 0; g < chunk->group_count; g++) {
     pm_place newest = places[chunk->group_starts[g]];
     for (size_t i = chunk->group_starts[g] + 1; i < chunk->group_starts[g + 1]; i++) {
-      newest = is_older(s, chunk, newest, places[i]) ? places[i] : newest;
+      newest = is_older(m, chunk, newest, places[i]) ? places[i] : newest;
     }
     places[g] = newest;
   }
 }
 
 /* Sets those columns of `batch` that are still unset, from the first of the chunk's places. */
-static paimon_status gather(paimon_vector *batch, const merge_stream *s, const pm_chunk *chunk,
+static paimon_status gather(paimon_vector *batch, pm_key_merge *keys, const pm_chunk *chunk,
                             paimon_error *err) {
   const pm_place first = chunk->places[0];
   for (size_t i = 0; i < batch->child_count; i++) {
@@ -117,7 +116,7 @@ static paimon_status gather(paimon_vector *batch, const merge_stream *s, const p
       PM_TRY(pm_vector_slice(column, chunk->batches[first.source]->children[i], first.row,
                              batch->length, err));
     } else if (*column == NULL) {
-      PM_TRY(pm_key_merge_column(column, s->keys, i, chunk->places, batch->length, err));
+      PM_TRY(pm_key_merge_column(column, keys, i, chunk->places, batch->length, err));
     }
   }
   return PAIMON_OK;
@@ -125,9 +124,9 @@ static paimon_status gather(paimon_vector *batch, const merge_stream *s, const p
 
 /* Sets the columns of `batch` that the engine computes, and `kinds`. Leaves at the front of the
  * chunk's places the records that the other columns come from. */
-static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const merge_stream *s,
-                                const pm_chunk *chunk, paimon_error *err) {
-  const pm_read *input = &s->merging->input;
+static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const pm_merging *m,
+                                pm_key_merge *keys, const pm_chunk *chunk, paimon_error *err) {
+  const pm_read *input = &m->input;
   const size_t width = input->store->schema->row->field_count;
   paimon_vector *records = NULL; /* By column of the schema, then the kinds. */
   paimon_vector *merged = NULL;
@@ -136,18 +135,17 @@ static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const merge
   PM_STEP(sources == NULL ? pm_no_memory(err)
                           : pm_batch_new(&records, width + 1, chunk->count, err));
   PM_STEP(pm_batch_new(&merged, width, chunk->group_count, err));
-  sort_groups(s, chunk);
+  sort_groups(m, chunk);
   for (size_t i = 0; i < input->slot_count; i++) {
-    if (input->slots[i] < width || i == s->kind) {
-      PM_STEP(pm_key_merge_column(&records->children[PM_MIN(input->slots[i], width)], s->keys, i,
+    if (input->slots[i] < width || i == m->kind) {
+      PM_STEP(pm_key_merge_column(&records->children[PM_MIN(input->slots[i], width)], keys, i,
                                   chunk->places, chunk->count, err));
     }
   }
   const pm_records groups = {records->children, records->children[width]->values,
-                             chunk->group_starts, chunk->group_count};
-  PM_STEP(
-      pm_within(pm_engine_merge(merged->children, kinds, sources, s->merging->engine, &groups, err),
-                err, "table '%s'", input->store->path));
+                             chunk->group_starts, chunk->group_count, m->lone_retractions};
+  PM_STEP(pm_within(pm_engine_merge(merged->children, kinds, sources, m->engine, &groups, err), err,
+                    "table '%s'", input->store->path));
   for (size_t i = 0; i < batch->child_count; i++) {
     batch->children[i] =
         input->slots[i] < width ? pm_retain(merged->children[input->slots[i]]) : NULL;
@@ -163,21 +161,53 @@ done:
   return status;
 }
 
-/* Fills `batch`, and gives the kind of each of its rows. */
-static paimon_status merge_chunk(paimon_vector *batch, paimon_vector **kinds, const merge_stream *s,
-                                 const pm_chunk *chunk, paimon_error *err) {
-  if (chunk->group_count == chunk->count || pm_engine_keeps_last(s->merging->engine)) {
-    keep_newest(s, chunk);
-    PM_TRY(pm_key_merge_column(kinds, s->keys, s->kind, chunk->places, batch->length, err));
+static int64_t level_at(const pm_merging *m, const pm_chunk *chunk, pm_place place) {
+  return PM_VALUES(chunk->batches[place.source]->children[m->level], int64_t)[place.row];
+}
+
+/* Keeps of each group its records in level 0 and in the lowest other level. */
+static void drop_summed_up(const pm_merging *m, pm_chunk *chunk) {
+  uint32_t kept = 0;
+  for (size_t g = 0; g < chunk->group_count; g++) {
+    const size_t start = chunk->group_starts[g];
+    const size_t end = chunk->group_starts[g + 1];
+    int64_t lowest = INT64_MAX;
+    for (size_t i = start; i < end; i++) {
+      const int64_t level = level_at(m, chunk, chunk->places[i]);
+      lowest = level > 0 ? PM_MIN(lowest, level) : lowest;
+    }
+    chunk->group_starts[g] = kept;
+    for (size_t i = start; i < end; i++) {
+      chunk->places[kept] = chunk->places[i];
+      kept += level_at(m, chunk, chunk->places[i]) <= lowest;
+    }
+  }
+  chunk->group_starts[chunk->group_count] = kept;
+  chunk->one_source &= kept == chunk->count;
+  chunk->count = kept;
+}
+
+paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
+                             pm_key_merge *keys, pm_chunk chunk, paimon_error *err) {
+  const size_t count = chunk.group_count;
+  *kinds = NULL;
+  PM_TRY(pm_batch_new(out, merging->read->slot_count, count, err));
+  if (merging->level != PM_ABSENT && count < chunk.count) {
+    drop_summed_up(merging, &chunk);
+  }
+  if ((count == chunk.count && !merging->lone_retractions) ||
+      pm_engine_keeps_last(merging->engine)) {
+    keep_newest(merging, &chunk);
+    PM_TRY(pm_key_merge_column(kinds, keys, merging->kind, chunk.places, count, err));
   } else {
-    PM_TRY(pm_vector_new(kinds, PAIMON_LAYOUT_INT8, 0, batch->length, err));
-    (*kinds)->length = batch->length;
-    PM_TRY(run_engine(batch, (*kinds)->values, s, chunk, err));
+    PM_TRY(pm_vector_new(kinds, PAIMON_LAYOUT_INT8, 0, count, err));
+    (*kinds)->length = count;
+    PM_TRY(run_engine(*out, (*kinds)->values, merging, keys, &chunk, err));
   }
-  if (s->kind < batch->child_count) {
-    batch->children[s->kind] = pm_retain(*kinds);
+  if (merging->kind < (*out)->child_count) {
+    (*out)->children[merging->kind] = pm_retain(*kinds);
   }
-  return gather(batch, s, chunk, err);
+  return gather(*out, keys, &chunk, err);
 }
 
 /* A flag for each row that stays, or NULL if all do. */
@@ -207,11 +237,10 @@ static paimon_status merge_next(paimon_vector **out, pm_stream *stream, paimon_e
   if (!pm_buffer_reserve(&s->keep, chunk.group_count)) {
     return pm_no_memory(err);
   }
-  paimon_vector *batch;
+  paimon_vector *batch = NULL;
   paimon_vector *kinds = NULL;
   paimon_status status;
-  PM_TRY(pm_batch_new(&batch, read->slot_count, chunk.group_count, err));
-  PM_STEP(merge_chunk(batch, &kinds, s, &chunk, err));
+  PM_STEP(pm_merge_chunk(&batch, &kinds, s->merging, s->keys, chunk, err));
   PM_STEP(pm_read_finish(out, read, batch, surviving(s, kinds), err));
 
 done:
@@ -246,8 +275,6 @@ paimon_status pm_merge_streams(pm_stream **out, const pm_merging *merging, pm_st
   }
   s->stream = (pm_stream){merge_next, merge_free};
   s->merging = merging;
-  s->kind = pm_read_position(&merging->input, PM_SLOT_KIND);
-  s->sequence = pm_read_position(&merging->input, PM_SLOT_SEQUENCE);
   *out = &s->stream;
   return PAIMON_OK;
 }

@@ -3,7 +3,7 @@
 #define PAIMON_READ_MERGE_STREAM_H
 
 #include "engine/read/engines/engine.h"
-#include "engine/read/read.h"
+#include "engine/read/key_merge.h"
 
 /* How to merge for one read. It lives in an arena, and threads may share it. */
 typedef struct pm_merging {
@@ -15,10 +15,22 @@ typedef struct pm_merging {
   size_t *sequence_fields; /* Positions in `input`. */
   size_t sequence_field_count;
   bool descending;
+  size_t kind; /* Positions in `input`. */
+  size_t sequence;
+  /* The position of PM_SLOT_LEVEL if a record above level 0 already sums up those of its key in
+   * higher levels, as lookup compaction makes it; otherwise PM_ABSENT. */
+  size_t level;
+  bool lone_retractions; /* As in pm_records. Compaction may set it. */
 } pm_merging;
 
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
                               paimon_error *err);
+
+/* Merges each group of a chunk of `keys`, which has at least one, into a row of the slots of
+ * `merging->read`. A group that leaves no record has PM_NO_RECORD in `kinds`. It uses up the
+ * chunk's places. The caller releases both results, even on failure. */
+paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
+                             pm_key_merge *keys, pm_chunk chunk, paimon_error *err);
 
 /* Merges `count` streams of `merging->input`, which it takes over even on failure. Rows come in key
  * order. */

@@ -1,7 +1,7 @@
 #include "engine/read/read.h"
 
 /* The special slots count down from SIZE_MAX, so adding this wraps them to the front of a table. */
-enum { SPECIAL_SLOTS = 5 };
+enum { SPECIAL_SLOTS = 6 };
 
 paimon_status pm_read_init(pm_read *out, pm_arena *arena, const pm_store *store,
                            pm_counters *counters, paimon_error *err) {

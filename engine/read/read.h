@@ -8,6 +8,7 @@
 #define PM_SLOT_KIND ((size_t)-3)     /* TINYINT; an append table's rows are all inserts. */
 #define PM_SLOT_SEQUENCE ((size_t)-4) /* BIGINT. */
 #define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT, with row tracking. */
+#define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
 
 /* It lives in an arena, and outlives the streams that it is given to. */
 typedef struct pm_read {

@@ -194,7 +194,8 @@ static paimon_status plan_groups(int8_t *kinds, uint32_t *sources, const merge *
     const uint32_t start = m->records->group_starts[g];
     const uint32_t end = m->records->group_starts[g + 1];
     sources[g] = end - 1;
-    if (end - start == 1) {
+    if (end - start == 1 &&
+        !(m->records->lone_retractions && pm_kind_retracts(m->records->kinds[start]))) {
       kinds[g] = m->records->kinds[start];
       if (m->steps != NULL) {
         seed(m, start);

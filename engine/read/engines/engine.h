@@ -28,6 +28,8 @@ typedef struct pm_records {
   const int8_t *kinds;
   const uint32_t *group_starts; /* `group_count` + 1 of them. */
   size_t group_count;
+  bool
+      lone_retractions; /* Whether the engine gets a retraction even if it is alone in its group. */
 } pm_records;
 
 /* The kind of a group that leaves no record at all. It counts as retracting. */
