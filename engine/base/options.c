@@ -91,6 +91,39 @@ paimon_status pm_option_bytes(int64_t *out, const pm_options *options, const cha
   return malformed(options, key, "a size such as '256 mb'", err);
 }
 
+paimon_status pm_option_millis(int64_t *out, const pm_options *options, const char *key,
+                               paimon_error *err) {
+  enum { NAMES = 6, NANOS_PER_MILLI = 1000000 };
+  static const struct {
+    int64_t nanos;
+    const char *names[NAMES];
+  } units[] = {{1, {"ns", "nano", "nanos", "nanosecond", "nanoseconds"}},
+               {1000, {"\xc2\xb5s", "micro", "micros", "microsecond", "microseconds"}},
+               {1000000, {"", "ms", "milli", "millis", "millisecond", "milliseconds"}},
+               {1000000000, {"s", "sec", "secs", "second", "seconds"}},
+               {60000000000, {"m", "min", "minute", "minutes"}},
+               {3600000000000, {"h", "hour", "hours"}},
+               {86400000000000, {"d", "day", "days"}}};
+  const char *value = pm_option(options, key);
+  if (value == NULL) {
+    return PAIMON_OK;
+  }
+  const pm_slice text = pm_trim(pm_slice_of(value));
+  const size_t digits = strspn((const char *)text.data, "0123456789");
+  const pm_slice unit = pm_trim((pm_slice){text.data + digits, text.size - digits});
+  int64_t number;
+  for (size_t i = 0; i < PM_COUNT(units) * NAMES; i++) {
+    const char *name = units[i / NAMES].names[i % NAMES];
+    if (name != NULL && pm_same_word(unit, name) &&
+        pm_parse_int64(&number, (pm_slice){text.data, digits})) {
+      const pm_int128 millis = (pm_int128)number * units[i / NAMES].nanos / NANOS_PER_MILLI;
+      *out = (int64_t)PM_MIN(millis, (pm_int128)INT64_MAX);
+      return PAIMON_OK;
+    }
+  }
+  return malformed(options, key, "a duration such as '1 h'", err);
+}
+
 static bool has_key(const paimon_option *items, size_t count, const char *key) {
   for (size_t i = 0; i < count; i++) {
     if (strcmp(items[i].key, key) == 0) {

@@ -23,6 +23,9 @@ paimon_status pm_option_integer(int64_t *out, const pm_options *options, const c
 /* A size such as "128 mb", in bytes. */
 paimon_status pm_option_bytes(int64_t *out, const pm_options *options, const char *key,
                               paimon_error *err);
+/* A duration such as "1 h", rounded down to milliseconds. */
+paimon_status pm_option_millis(int64_t *out, const pm_options *options, const char *key,
+                               paimon_error *err);
 
 /* A copy of `base` in which `overrides` replace, add or, with a NULL value, remove options. */
 paimon_status pm_options_merge(pm_options *out, pm_arena *arena, const pm_options *base,

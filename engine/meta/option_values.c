@@ -40,11 +40,6 @@ static const char unchecked[] =
     "pk-bitmap.index.columns pk-btree.index.columns pk-full-text.index.columns "
     "pk-vector.index.columns vector.file.format ";
 
-static const char time_units[] =
-    "d day days h hour hours m min minute minutes s sec secs second seconds ms milli millis "
-    "millisecond milliseconds \xc2\xb5s micro micros microsecond microseconds ns nano nanos "
-    "nanosecond nanoseconds ";
-
 static bool is_among(pm_slice text, const char *words) {
   for (size_t size; *words != 0; words += size + 1) {
     size = strcspn(words, " ");
@@ -70,17 +65,6 @@ static bool is_credential(const char *key) {
     }
   }
   return false;
-}
-
-static bool is_duration(pm_slice text) {
-  size_t digits = 0;
-  while (digits < text.size && text.data[digits] - (unsigned)'0' < 10) {
-    digits++;
-  }
-  int64_t count;
-  const pm_slice unit = pm_trim((pm_slice){text.data + digits, text.size - digits});
-  return pm_parse_int64(&count, (pm_slice){text.data, digits}) &&
-         (unit.size == 0 || is_among(unit, time_units));
 }
 
 static bool is_stats_mode(const char *value) {
@@ -116,7 +100,9 @@ static const char *misspelling(const paimon_option *option, pm_option_kind kind)
                  ? NULL
                  : "a size such as '128 mb'";
     case PM_OPTION_DURATION:
-      return is_duration(pm_trim(text)) ? NULL : "a duration such as '1 h'";
+      return pm_option_millis(&number, &(pm_options){option, 1}, option->key, &ignored) == PAIMON_OK
+                 ? NULL
+                 : "a duration such as '1 h'";
     case PM_OPTION_MAP:
       return strchr(option->value, ':') != NULL ? NULL : "a list such as '0:a,1:b'";
     case PM_OPTION_TEXT:
