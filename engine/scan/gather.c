@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "engine/meta/binary_row.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
@@ -74,6 +75,13 @@ static bool is_visible(const chooser *c, const pm_entry *entry) {
 static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *context,
                                   paimon_error *err) {
   chooser *c = context;
+  /* Before Paimon 0.6 a table with no key could store each distinct row as a key, with a count. */
+  if (!pm_store_has_key(c->request->store) && pm_row_field_count(entry->file.min_key) > 0) {
+    return pm_unsupported(
+        err,
+        "'%s' counts its rows, which is not supported (write-mode=change-log with no primary key)",
+        c->request->store->path);
+  }
   PM_TRY(choose_partition(wanted, c, entry->partition, err));
   *wanted = *wanted && is_visible(c, entry);
   if (*wanted) {
