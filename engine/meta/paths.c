@@ -60,8 +60,10 @@ paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_sli
 paimon_status pm_path_of_bucket(pm_buffer *out, const pm_store *store, pm_slice partition,
                                 int32_t bucket, paimon_error *err) {
   const char *folder = pm_option(&store->options, "data-file.path-directory");
-  pm_buffer_text(out, store->path);
-  pm_buffer_byte(out, '/');
+  if (folder == NULL || folder[0] != '/') {
+    pm_buffer_text(out, store->path);
+    pm_buffer_byte(out, '/');
+  }
   if (folder != NULL) {
     pm_buffer_format(out, "%s/", folder);
   }

@@ -8,7 +8,8 @@ enum { SMALL_GAP = 512 };
 typedef struct file_stream {
   pm_stream stream;
   const pm_read *read;
-  pm_run waiting; /* The files after the current one. */
+  pm_run waiting;             /* The files after the current one. */
+  const pm_live_file *origin; /* Of the last batch. */
   const pm_open_file *file;
   pm_range part; /* What is left of the current file. */
   size_t range;  /* The first of its ranges that may reach `part`. */
@@ -30,6 +31,7 @@ static void use_file(file_stream *s, const pm_open_file *file, pm_range part) {
   close_group(s);
   pm_release(s->file);
   s->file = file;
+  s->origin = file != NULL ? file->columns.file : s->origin;
   s->part = part;
   s->range = s->group = 0;
 }
@@ -202,11 +204,12 @@ static paimon_status file_next(paimon_vector **out, pm_stream *stream, paimon_er
   if (s->file != NULL) {
     PM_TRY(read_batch(out, s, err));
   }
-  if (*out != NULL) {
-    return PAIMON_OK;
+  /* Closing a file with its last batch lets a merge have more small runs than descriptors. */
+  if (*out == NULL ||
+      s->part.start >= pm_ranges_at(&s->file->rows, pm_ranges_count(&s->file->rows) - 1).end) {
+    use_file(s, NULL, (pm_range){0, 0});
   }
-  use_file(s, NULL, (pm_range){0, 0});
-  return s->waiting.count > 0 ? pm_batch_new(out, 0, 0, err) : PAIMON_OK;
+  return *out == NULL && s->waiting.count > 0 ? pm_batch_new(out, 0, 0, err) : PAIMON_OK;
 }
 
 static void file_free(pm_stream *stream) {
@@ -234,4 +237,8 @@ paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_r
   PM_TRY(pm_run_stream_new(out, file->columns.read, (pm_run){0}, err));
   use_file((file_stream *)*out, pm_retain(file), part);
   return PAIMON_OK;
+}
+
+const pm_live_file *pm_file_stream_origin(const pm_stream *stream) {
+  return stream->next == file_next ? ((const file_stream *)stream)->origin : NULL;
 }

@@ -13,4 +13,7 @@ paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run
 paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,
                                  paimon_error *err);
 
+/* The file that gave the stream's last batch; NULL unless the stream is one of these. */
+const pm_live_file *pm_file_stream_origin(const pm_stream *stream);
+
 #endif

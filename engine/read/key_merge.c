@@ -3,6 +3,7 @@
  * one large run and a few small ones, cost little more than one pass over the large run. */
 #include "engine/read/key_merge.h"
 
+#include "engine/read/file_stream.h"
 #include "engine/read/key_prefix.h"
 
 typedef struct input {
@@ -24,6 +25,7 @@ struct pm_key_merge {
   size_t prefix_columns;
   bool exact;
   const paimon_vector **batches;
+  const pm_live_file **files;
   const paimon_vector **columns;
   list *lists; /* Room for one for each input, and for each merge of two. */
   pm_buffer merged;
@@ -36,6 +38,7 @@ static paimon_status init(pm_key_merge *m, const pm_read *read, size_t count, pa
   PM_ALLOCATED(m->inputs = PM_NEW(&m->arena, input, count));
   m->input_count = count;
   PM_ALLOCATED(m->batches = PM_NEW(&m->arena, const paimon_vector *, count));
+  PM_ALLOCATED(m->files = PM_NEW(&m->arena, const pm_live_file *, count));
   PM_ALLOCATED(m->columns = PM_NEW(&m->arena, const paimon_vector *, count));
   PM_ALLOCATED(m->lists = PM_NEW(&m->arena, list, 2 * count));
   PM_ALLOCATED(m->key = PM_NEW(&m->arena, size_t, schema->key.count));
@@ -106,6 +109,7 @@ static paimon_status refill(pm_key_merge *m, bool *starved, paimon_error *err) {
     if (batch != NULL && batch->length == 0) {
       *starved = true;
     } else if (batch != NULL) {
+      m->files[i] = pm_file_stream_origin(in->feed.stream);
       in->keys.size = 0;
       PM_ALLOCATED(pm_buffer_extend(&in->keys, batch->length * sizeof(pm_keyed)));
       pm_key_prefixes(PM_ITEMS(in->keys, pm_keyed), batch, m->key, m->prefix_columns, (uint32_t)i);
@@ -210,7 +214,8 @@ static inline size_t find_groups(pm_chunk *out, const pm_key_merge *m, bool exac
 
 paimon_status pm_key_merge_next(pm_chunk *out, pm_key_merge *merge, paimon_error *err) {
   bool starved = false;
-  *out = (pm_chunk){.batches = merge->batches, .stream_count = merge->input_count};
+  *out = (pm_chunk){
+      .batches = merge->batches, .files = merge->files, .stream_count = merge->input_count};
   PM_TRY(refill(merge, &starved, err));
   const size_t count = starved ? 0 : take_lists(merge);
   if (count == 0) {

@@ -4,12 +4,14 @@
 
 #include "engine/data/interleave.h"
 #include "engine/read/read.h"
+#include "engine/scan/live.h"
 
 typedef struct pm_key_merge pm_key_merge;
 
 /* Valid until the next call on the merge. */
 typedef struct pm_chunk {
   const paimon_vector *const *batches; /* By stream; NULL for one that has ended. */
+  const pm_live_file *const *files;    /* That each batch is from; NULL for other streams. */
   size_t stream_count;
   pm_place *places; /* The records in key order. The caller may reorder them. */
   size_t count;

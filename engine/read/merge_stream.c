@@ -61,6 +61,19 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   return keep_key_filter(out, arena, err);
 }
 
+/* Writers that race give records the same number. Which run a file is in depends on the filter, so
+ * the files decide: the one at the lower level, then the one committed later, is newer. */
+static bool loses_tie(const pm_chunk *chunk, uint32_t a, uint32_t b) {
+  const pm_live_file *left = chunk->files[a];
+  const pm_live_file *right = chunk->files[b];
+  if (left == NULL || right == NULL) {
+    return a < b;
+  }
+  return left->entry->file.level != right->entry->file.level
+             ? left->entry->file.level > right->entry->file.level
+             : left->ordinal < right->ordinal;
+}
+
 /* Whether record `a` is merged before `b`, of the same key. */
 static inline bool is_older(const pm_merging *m, const pm_chunk *chunk, pm_place a, pm_place b) {
   paimon_vector *const *left = chunk->batches[a.source]->children;
@@ -76,7 +89,7 @@ static inline bool is_older(const pm_merging *m, const pm_chunk *chunk, pm_place
   }
   const int64_t a_number = PM_VALUES(left[m->sequence], int64_t)[a.row];
   const int64_t b_number = PM_VALUES(right[m->sequence], int64_t)[b.row];
-  return a_number != b_number ? a_number < b_number : a.source < b.source;
+  return a_number != b_number ? a_number < b_number : loses_tie(chunk, a.source, b.source);
 }
 
 static void sort_groups(const pm_merging *m, const pm_chunk *chunk) {

@@ -6,6 +6,7 @@
 #include "engine/format/blob.h"
 #include "engine/meta/paths.h"
 #include "engine/scan/file_index.h"
+#include "engine/scan/statistics.h"
 
 enum {
   BATCH_ROWS = 4096,
@@ -37,12 +38,12 @@ paimon_status pm_file_deletions(pm_deletions **out, const pm_store *store, const
   return status;
 }
 
-/* Outside UTC, Java shifts an instant when it writes ORC, but indexes the instant it was given. */
-static paimon_status drop_instants(const pm_predicate **out, pm_arena *arena,
-                                   const pm_predicate *leaf, void *context, paimon_error *err) {
+/* Java indexes the value that it was given, which ORC may then change. */
+static paimon_status drop_changed(const pm_predicate **out, pm_arena *arena,
+                                  const pm_predicate *leaf, void *context, paimon_error *err) {
   (void)arena, (void)err;
   const paimon_type *stored = context;
-  *out = stored->fields[leaf->leaf.column].type->kind == PAIMON_TIMESTAMP_LTZ ? NULL : leaf;
+  *out = pm_orc_keeps_values(&leaf->leaf, stored->fields[leaf->leaf.column].type) ? leaf : NULL;
   return PAIMON_OK;
 }
 
@@ -52,7 +53,7 @@ static paimon_status narrow_by_index(pm_open_file *open, paimon_error *err) {
   const pm_data_file *file = &entry->file;
   const pm_predicate *filter = store->settings.file_indexes ? open->columns.stored_filter : NULL;
   if (strcmp(pm_path_extension(file->name), "orc") == 0) {
-    PM_TRY(pm_predicate_rewrite(&filter, &open->arena, filter, drop_instants, &open->columns.stored,
+    PM_TRY(pm_predicate_rewrite(&filter, &open->arena, filter, drop_changed, &open->columns.stored,
                                 err));
   }
   if (filter == NULL) {

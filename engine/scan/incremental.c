@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include <inttypes.h>
+
 #include "engine/meta/travel.h"
 
 static const char by_version[] = "incremental-between";
@@ -99,6 +101,25 @@ static paimon_status add_records(pm_live *live, const period *p, const pm_store 
   return PAIMON_OK;
 }
 
+/* States are compared bucket by bucket and file by file. */
+static paimon_status check_comparable(const period *p, const pm_store *store, paimon_error *err) {
+  if (store->settings.data_evolution) {
+    return pm_unsupported(
+        err, "the difference between two states is not supported with data-evolution.enabled");
+  }
+  int64_t buckets[2] = {PM_BUCKET_DYNAMIC, PM_BUCKET_DYNAMIC};
+  for (size_t i = 0; i < 2; i++) {
+    const pm_schema *schema;
+    PM_TRY(pm_store_schema(&schema, store, p->ends[i]->schema_id, err));
+    PM_TRY(pm_option_integer(&buckets[i], &schema->options, "bucket", err));
+  }
+  return buckets[0] == buckets[1] ? PAIMON_OK
+                                  : pm_unsupported(err,
+                                                   "the difference between states of %" PRId64
+                                                   " and %" PRId64 " buckets is not supported",
+                                                   buckets[0], buckets[1]);
+}
+
 static paimon_status add_states(pm_live *live, size_t *before_count, period *p,
                                 const pm_store *store, const pm_live_filter *filter,
                                 paimon_error *err) {
@@ -110,7 +131,7 @@ static paimon_status add_states(pm_live *live, size_t *before_count, period *p,
     PM_TRY(pm_live_add_snapshot(live, store, p->ends[i], filter, err));
     PM_TRY(pm_live_find_deletions(live, *before_count, store, p->ends[i], err));
   }
-  return PAIMON_OK;
+  return check_comparable(p, store, err);
 }
 
 paimon_status pm_incremental_files(pm_live *live, bool *is_diff, size_t *before_count,

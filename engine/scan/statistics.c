@@ -13,6 +13,18 @@ bool pm_type_keeps_values(const paimon_type *from, const paimon_type *to) {
   return pm_type_equal(from, to);
 }
 
+/* ORC trims CHAR, cuts VARCHAR to its length, and shifts instants by the writer's time zone. */
+bool pm_orc_keeps_values(const pm_leaf *leaf, const paimon_type *type) {
+  if (type->kind != PAIMON_VARCHAR || type->precision == PM_UNBOUNDED) {
+    return type->kind != PAIMON_CHAR && type->kind != PAIMON_TIMESTAMP_LTZ;
+  }
+  bool kept = pm_leaf_is_points(leaf);
+  for (size_t i = 0; kept && i < leaf->interval_count; i++) {
+    kept = leaf->intervals[i].low.bytes.size < (size_t)type->precision;
+  }
+  return kept;
+}
+
 static pm_value bound(pm_slice row, size_t index, const paimon_type *type) {
   pm_value value;
   return pm_row_get(&value, row, index, type) ? value : PM_NULL_VALUE;

@@ -1,0 +1,102 @@
+"""Tables that Java writes only under unusual options or races, or whose paths cannot be committed."""
+
+import resource
+import sqlite3
+
+import pytest
+
+from support import open_table
+
+EVOLVING = {"row-tracking.enabled": True, "data-evolution.enabled": True}
+
+
+def select(db, query):
+    return sorted(db.execute(query))
+
+
+def test_of_equal_sequence_numbers_the_later_commit_wins_under_any_filter(db, java, tmp_path):
+    table = java.create(
+        tmp_path, "id INT, writer STRING", primary_key=["id"], options={"bucket": 1, "write-only": True}
+    )
+    for identifier, batches in enumerate([([100], [100], [100]), ([1, 2], [2, 5], [5, 6])]):
+        for writer, ids in zip("abc", batches, strict=True):
+            table.write([[n, writer] for n in ids], writer=writer, user=writer, identifier=identifier)
+    for writer in "abc":
+        table.close_writer(writer)
+    open_table(db, tmp_path)
+    rows = [(1, "a"), (2, "b"), (5, "c"), (6, "c"), (100, "c")]
+    assert select(db, "SELECT * FROM t") == rows
+    for row in rows:
+        assert select(db, f"SELECT * FROM t WHERE id = {row[0]}") == [row]
+
+
+def test_small_runs_need_no_descriptor_each(db, java, tmp_path):
+    table = java.create(tmp_path, "id INT, run INT", primary_key=["id"], options={"bucket": 1, "write-only": True})
+    for run in range(40):
+        table.write([[0, run], [1, run]])
+    open_table(db, tmp_path)
+    with (tmp_path / "probe").open("w") as probe:
+        first_free = probe.fileno()
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (first_free + 20, limits[1]))
+    try:
+        rows = select(db, "SELECT * FROM t")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert rows == [(0, 39), (1, 39)]
+
+
+def test_an_index_does_not_hide_strings_that_orc_cut(db, java, tmp_path):
+    options = {"file.format": "orc", "file-index.bitmap.columns": "code"}
+    java.create(tmp_path, "id INT, code VARCHAR(3)", options=options).write([[1, "abcdef"], [2, "x"]])
+    open_table(db, tmp_path)
+    assert select(db, "SELECT * FROM t WHERE code = 'abc'") == [(1, "abc")]
+    assert select(db, "SELECT * FROM t WHERE code = 'x'") == [(2, "x")]
+
+
+@pytest.mark.parametrize("strategy", ["round-robin", "entropy-inject"])
+def test_external_paths_hold_data_indexes_and_deletion_vectors(db, java, tmp_path, strategy):
+    options = {
+        "bucket": 1,
+        "data-file.external-paths": f"file://{tmp_path}/far away,file://{tmp_path}/further",
+        "data-file.external-paths.strategy": strategy,
+        "deletion-vectors.enabled": True,
+        "compaction.max-size-amplification-percent": 10_000,
+        "index-file-in-data-file-dir": True,
+        "file-index.bitmap.columns": "v",
+        "file-index.in-manifest-threshold": "1 b",
+    }
+    path, part = tmp_path / "t", "a:b %c é"
+    table = java.create(path, "id INT, p STRING, v INT", primary_key=["id", "p"], partitioned_by=["p"], options=options)
+    table.write([[n, part, n] for n in range(50)])
+    table.write([[1, part, 100]])
+    assert not list(path.rglob("*.parquet"))
+    assert list(tmp_path.glob("f*/**/index-*"))
+    open_table(db, path)
+    assert select(db, "SELECT * FROM t") == sorted(map(tuple, table.dump().rows))
+    assert select(db, "SELECT * FROM t WHERE v IN (1, 100)") == [(1, part, 100)]
+
+
+def test_an_absolute_data_directory(db, java, tmp_path):
+    java.create(tmp_path / "t", "id INT", options={"data-file.path-directory": str(tmp_path / "data")}).write([[1]])
+    open_table(db, tmp_path / "t")
+    assert select(db, "SELECT * FROM t") == [(1,)]
+
+
+def test_a_difference_across_a_rescale_is_refused(db, java, tmp_path):
+    table = java.create(tmp_path, "id INT", primary_key=["id"], options={"bucket": 2})
+    table.write([[n] for n in range(10)])
+    table.set_options({"bucket": 3})
+    table.write([[n] for n in range(10)], overwrite={})
+    open_table(db, tmp_path, options={"incremental-between": "1,2", "incremental-between-scan-mode": "diff"})
+    with pytest.raises(sqlite3.OperationalError, match="2 and 3 buckets"):
+        select(db, "SELECT * FROM t")
+
+
+def test_a_difference_under_data_evolution_is_refused(db, java, tmp_path):
+    table = java.create(tmp_path, "id INT, v INT", options=EVOLVING)
+    table.write([[1, 1]])
+    table.write_columns(["v"], [[7]], 0)
+    open_table(db, tmp_path, options={"incremental-between": "1,2", "incremental-between-scan-mode": "diff"})
+    with pytest.raises(sqlite3.OperationalError, match="data-evolution"):
+        select(db, "SELECT * FROM t")
