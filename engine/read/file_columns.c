@@ -3,6 +3,7 @@
 #include "engine/data/cast.h"
 #include "engine/format/shredding.h"
 #include "engine/meta/binary_row.h"
+#include "engine/read/blob_descriptor.h"
 #include "engine/scan/statistics.h"
 
 /* Where one slot's values come from. */
@@ -10,6 +11,7 @@ typedef struct pm_supply {
   size_t stored;              /* Its column in the file, or PM_ABSENT. */
   const paimon_type *written; /* That column's type. */
   bool needs_cast;
+  bool has_descriptors; /* The file says only where each blob is. */
   const pm_shredding *shredding;
   /* The value of every row, if there is no such column; and, if `fills_nulls`, of its NULLs. */
   pm_value value;
@@ -60,21 +62,24 @@ static void supply_special(supply *s, mapping *m, size_t slot) {
   }
 }
 
-/* Such a column holds references to bytes elsewhere, which must not pass for the bytes. */
-static paimon_status refuse_blob_reference(const pm_store *store, const pm_field *field,
-                                           pm_arena *arena, paimon_error *err) {
-  static const char *const keys[] = {"blob-descriptor-field", "blob.stored-descriptor-fields",
-                                     "blob-view-field"};
-  for (size_t i = 0; field->type->kind == PAIMON_BLOB && i < PM_COUNT(keys); i++) {
-    pm_names names;
-    PM_TRY(pm_names_split(&names, arena, pm_option(&store->options, keys[i]), err));
-    if (pm_names_contain(&names, field->name)) {
-      return pm_unsupported(err,
-                            "column '%s' refers to blobs elsewhere, which is not supported (%s)",
-                            field->name, keys[i]);
-    }
-  }
-  return PAIMON_OK;
+/* A BLOB column may hold references to bytes elsewhere, which must not pass for the bytes. */
+static paimon_status follow_blob_references(supply *s, mapping *m, const char *name,
+                                            paimon_error *err) {
+  const pm_options *options = &m->columns->read->store->options;
+  const char *listed = pm_option(options, "blob-descriptor-field");
+  pm_names names;
+  PM_TRY(pm_names_split(
+      &names, m->arena,
+      listed != NULL ? listed : pm_option(options, "blob.stored-descriptor-fields"), err));
+  s->has_descriptors = pm_names_contain(&names, name);
+  m->columns->fetches_blobs |= s->has_descriptors;
+  PM_TRY(pm_names_split(&names, m->arena, pm_option(options, "blob-view-field"), err));
+  return pm_names_contain(&names, name)
+             ? pm_unsupported(err,
+                              "column '%s' refers to the blobs of another table, which is not "
+                              "supported (blob-view-field)",
+                              name)
+             : PAIMON_OK;
 }
 
 static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_error *err) {
@@ -97,7 +102,8 @@ static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_er
   }
   store_as(s, m, *written);
   s->needs_cast = !pm_type_equal(written->type, field->type);
-  return refuse_blob_reference(store, field, m->arena, err);
+  return field->type->kind == PAIMON_BLOB ? follow_blob_references(s, m, field->name, err)
+                                          : PAIMON_OK;
 }
 
 static paimon_status decide_constant(const pm_predicate **out, pm_arena *arena,
@@ -118,7 +124,8 @@ static paimon_status move_to_stored(const pm_predicate **out, pm_arena *arena,
   const paimon_type *type =
       pm_slot_type(columns->read->store, columns->read->slots[leaf->leaf.column]);
   *out = NULL;
-  if (s->stored == PM_ABSENT || s->fills_nulls || !pm_type_keeps_values(s->written, type)) {
+  if (s->stored == PM_ABSENT || s->fills_nulls || s->has_descriptors ||
+      !pm_type_keeps_values(s->written, type)) {
     return PAIMON_OK;
   }
   pm_predicate moved = *leaf;
@@ -230,6 +237,9 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
   PM_TRY(format->read_column(out, reader, s->stored, window, err));
   if (s->shredding != NULL) {
     PM_TRY(advance(out, &next, pm_shredding_assemble(&next, s->shredding, *out, err)));
+  }
+  if (s->has_descriptors) {
+    PM_TRY(advance(out, &next, pm_blobs_fetch(&next, *out, err)));
   }
   if (s->needs_cast) {
     PM_TRY(pm_within(advance(out, &next, pm_cast(&next, *out, s->written, type, err)), err,

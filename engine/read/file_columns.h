@@ -13,6 +13,7 @@ typedef struct pm_file_columns {
   paimon_type stored;
   const pm_predicate *filter;        /* The read's, less what constants decide. */
   const pm_predicate *stored_filter; /* Over `stored`; it may hold for more rows. */
+  bool fetches_blobs; /* From other files, so that this one's size says nothing of a row's. */
 } pm_file_columns;
 
 paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const pm_read *read,

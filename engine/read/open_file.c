@@ -173,7 +173,9 @@ static paimon_status open_data(pm_open_file *open, paimon_error *err) {
   pm_count(source->counters, PAIMON_FILES_READ, 1);
   pm_count(source->counters, PAIMON_ROWS_SKIPPED, all - wanted);
   source->keep_pages = worth_keeping(open, wanted);
-  const uint64_t row_bytes = source->file->size / (uint64_t)PM_MAX(all, 1) + 1;
+  const uint64_t row_bytes = open->columns.fetches_blobs
+                                 ? BATCH_FILE_BYTES
+                                 : source->file->size / (uint64_t)PM_MAX(all, 1) + 1;
   open->batch_rows =
       PM_MAX(PM_MIN(BATCH_FILE_BYTES / row_bytes, (uint64_t)BATCH_ROWS), (uint64_t)1);
   return PAIMON_OK;

@@ -100,3 +100,21 @@ def test_a_difference_under_data_evolution_is_refused(db, java, tmp_path):
     open_table(db, tmp_path, options={"incremental-between": "1,2", "incremental-between-scan-mode": "diff"})
     with pytest.raises(sqlite3.OperationalError, match="data-evolution"):
         select(db, "SELECT * FROM t")
+
+
+@pytest.mark.parametrize("file_format", ["parquet", "orc", "avro"])
+def test_blob_descriptors_are_followed(db, java, tmp_path, file_format):
+    source = tmp_path / "source"
+    source.write_bytes(b"0123456789")
+    options = EVOLVING | {"blob-descriptor-field": "image", "file.format": file_format}
+    table = java.create(tmp_path / "t", "id INT, image BLOB", options=options)
+    table.write([[1, f"{source}|2|3"], [2, None], [3, f"file://{source}|4|-1"], [4, f"{source}|10|0"]])
+    rows = [(1, b"234"), (2, None), (3, b"456789"), (4, b"")]
+    assert table.dump().rows == [[n, None if image is None else image.hex()] for n, image in rows]
+    open_table(db, tmp_path / "t")
+    assert select(db, "SELECT * FROM t") == rows
+    assert select(db, "SELECT id FROM t WHERE image = CAST('234' AS BLOB)") == [(1,)]
+    source.write_bytes(b"0123")
+    assert len(select(db, "SELECT id FROM t")) == 4
+    with pytest.raises(sqlite3.OperationalError, match=r"beyond the end of .*source"):
+        select(db, "SELECT * FROM t")

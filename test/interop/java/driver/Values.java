@@ -26,6 +26,7 @@ import org.apache.paimon.data.Timestamp;
 import org.apache.paimon.data.variant.GenericVariant;
 import org.apache.paimon.data.variant.Variant;
 import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypes;
@@ -60,6 +61,15 @@ final class Values {
     };
   }
 
+  /** Hex, or PATH|OFFSET|LENGTH for a column that stores descriptors. */
+  private static Blob parseBlob(String text) {
+    String[] parts = text.split("\\|");
+    return parts.length == 3
+        ? Blob.fromFile(
+            LocalFileIO.create(), parts[0], Long.parseLong(parts[1]), Long.parseLong(parts[2]))
+        : Blob.fromData(HEX.parseHex(text));
+  }
+
   static Object parseScalar(DataType type, String text) {
     return switch (type.getTypeRoot()) {
       case BOOLEAN -> Boolean.valueOf(text);
@@ -72,7 +82,7 @@ final class Values {
       case DECIMAL -> parseDecimal((DecimalType) type, text);
       case CHAR, VARCHAR -> BinaryString.fromString(text);
       case BINARY, VARBINARY -> HEX.parseHex(text);
-      case BLOB -> Blob.fromData(HEX.parseHex(text));
+      case BLOB -> parseBlob(text);
       case DATE -> Integer.valueOf((int) LocalDate.parse(text).toEpochDay());
       case TIME_WITHOUT_TIME_ZONE ->
           Integer.valueOf((int) (LocalTime.parse(text).toNanoOfDay() / NANOS_PER_MILLI));

@@ -1,0 +1,11 @@
+/* Columns under `blob-descriptor-field`, which store where a blob is instead of its bytes. */
+#ifndef PAIMON_READ_BLOB_DESCRIPTOR_H
+#define PAIMON_READ_BLOB_DESCRIPTOR_H
+
+#include "engine/data/vector.h"
+
+/* The bytes that each descriptor points at. */
+paimon_status pm_blobs_fetch(paimon_vector **out, const paimon_vector *descriptors,
+                             paimon_error *err);
+
+#endif
