@@ -97,3 +97,15 @@ paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path,
   return pm_corrupt(err, "'%s' has %" PRIu64 " bytes, but the table records %" PRId64, path, found,
                     size);
 }
+
+paimon_status pm_fs_write_all(const pm_fs *fs, const char *path, pm_slice bytes,
+                              paimon_error *err) {
+  pm_output *output;
+  PM_TRY(fs->create(&output, fs, path, err));
+  paimon_status status = output->write(output, bytes, err);
+  if (status == PAIMON_OK) {
+    status = output->finish(output, err);
+  }
+  output->free(output);
+  return status;
+}

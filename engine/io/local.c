@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "engine/io/fs.h"
+#include "engine/io/local.h"
 
 typedef struct local_file {
   pm_file file;
@@ -19,7 +19,7 @@ static bool is_absent(int number) {
   return number == ENOENT || number == ENOTDIR;
 }
 
-static paimon_status system_failure(const char *action, const char *path, paimon_error *err) {
+paimon_status pm_local_failure(const char *action, const char *path, paimon_error *err) {
   const int number = errno;
   char text[128];
   const paimon_status status = is_absent(number) ? PAIMON_NOT_FOUND : PAIMON_IO;
@@ -44,7 +44,7 @@ static paimon_status local_read(pm_file *file, void *to, uint64_t offset, size_t
       return pm_fail(err, PAIMON_IO, "'%s' shrank while it was being read", file->path);
     }
     if (got < 0 && errno != EINTR) {
-      return system_failure("read", file->path, err);
+      return pm_local_failure("read", file->path, err);
     }
     done += got < 0 ? 0 : (size_t)got;
   }
@@ -54,7 +54,7 @@ static paimon_status local_read(pm_file *file, void *to, uint64_t offset, size_t
 static paimon_status describe(local_file *local, paimon_error *err) {
   struct stat about;
   if (local->descriptor < 0 || fstat(local->descriptor, &about) != 0) {
-    return system_failure("open", local->path, err);
+    return pm_local_failure("open", local->path, err);
   }
   if (!S_ISREG(about.st_mode)) {
     return pm_fail(err, PAIMON_IO, "cannot open '%s': not a regular file", local->path);
@@ -105,7 +105,7 @@ static paimon_status read_entries(pm_buffer *entries, DIR *directory, pm_arena *
     errno = 0;
     const struct dirent *entry = readdir(directory);
     if (entry == NULL) {
-      return errno == 0 ? pm_buffer_check(entries, err) : system_failure("list", path, err);
+      return errno == 0 ? pm_buffer_check(entries, err) : pm_local_failure("list", path, err);
     }
     if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
       const pm_directory_entry kept = {pm_arena_text(arena, entry->d_name),
@@ -122,7 +122,7 @@ static paimon_status local_list(pm_listing *out, const pm_fs *fs, pm_arena *aren
   *out = (pm_listing){0};
   DIR *directory = opendir(path);
   if (directory == NULL) {
-    return is_absent(errno) ? PAIMON_OK : system_failure("list", path, err);
+    return is_absent(errno) ? PAIMON_OK : pm_local_failure("list", path, err);
   }
   pm_buffer entries = {0};
   paimon_status status = read_entries(&entries, directory, arena, path, err);
@@ -146,7 +146,7 @@ static paimon_status local_stat(pm_path_info *out, const pm_fs *fs, const char *
   struct stat about;
   *out = (pm_path_info){.kind = PM_PATH_ABSENT};
   if (stat(path, &about) != 0) {
-    return is_absent(errno) ? PAIMON_OK : system_failure("examine", path, err);
+    return is_absent(errno) ? PAIMON_OK : pm_local_failure("examine", path, err);
   }
   out->kind = S_ISDIR(about.st_mode) ? PM_PATH_DIRECTORY : PM_PATH_FILE;
   out->size = (uint64_t)about.st_size;
@@ -154,4 +154,10 @@ static paimon_status local_stat(pm_path_info *out, const pm_fs *fs, const char *
   return PAIMON_OK;
 }
 
-const pm_fs pm_local_fs = {.open = local_open, .list = local_list, .stat = local_stat};
+const pm_fs pm_local_fs = {.open = local_open,
+                           .list = local_list,
+                           .stat = local_stat,
+                           .create = pm_local_create,
+                           .publish = pm_local_publish,
+                           .replace = pm_local_replace,
+                           .remove = pm_local_remove};

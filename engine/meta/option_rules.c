@@ -1,13 +1,15 @@
 #include "engine/meta/option_rules.h"
 
-/* Options that change what a read returns and that we do not implement, each with the values that
- * are harmless. Every other such option is honoured where it applies: in store.c, travel.c,
- * engine/scan and the merge engines. */
-static const struct {
+/* An option that we do not implement, with the values that are harmless. */
+typedef struct refusal {
   const char *key;
   const char *feature;
   const char *harmless[8];
-} unreadable[] = {
+} refusal;
+
+/* Those that change what a read returns. Every other such option is honoured where it applies: in
+ * store.c, travel.c, engine/scan and the merge engines. */
+static const refusal unreadable[] = {
     {"type", "this kind of table", {"table", "materialized-table"}},
     {"chain-table.enabled", "a chain table", {"false"}},
     {"query-auth.enabled", "a table with row filters or column masks", {"false"}},
@@ -20,6 +22,32 @@ static const struct {
      "this scan mode",
      {"default", "latest", "latest-full", "full", "from-snapshot", "from-snapshot-full",
       "from-timestamp", "incremental"}},
+};
+
+/* Those that change what a write must produce. The others are honoured in engine/write. */
+static const refusal unwritable[] = {
+    {"type", "writing this kind of table", {"table"}},
+    {"data-evolution.enabled", "writing with data evolution", {"false"}},
+    {"blob-field", "writing blobs", {""}},
+    {"blob-descriptor-field", "writing blobs", {""}},
+    {"blob.stored-descriptor-fields", "writing blobs", {""}},
+    {"blob-view-field", "writing blobs", {""}},
+    {"vector-field", "writing vector files", {""}},
+    {"vector.file.format", "writing vector files", {""}},
+    {"pk-clustering-override", "writing clustered primary-key files", {"false"}},
+    {"primary-key.nullable", "writing nullable keys", {"false"}},
+    {"pk-bitmap.index.columns", "keeping a primary-key index", {""}},
+    {"pk-btree.index.columns", "keeping a primary-key index", {""}},
+    {"pk-full-text.index.columns", "keeping a primary-key index", {""}},
+    {"pk-vector.index.columns", "keeping a primary-key index", {""}},
+    {"upsert-key", "writing by an upsert key", {""}},
+    {"data-file.external-paths.strategy", "writing to external paths", {"none"}},
+    {"metastore.partitioned-table", "keeping partitions in a metastore", {"false"}},
+    {"metadata.iceberg.storage", "keeping Iceberg metadata", {"disabled"}},
+    {"commit.callbacks", "running commit callbacks", {""}},
+    {"incremental-between", "writing through an incremental read", {NULL}},
+    {"incremental-between-timestamp", "writing through an incremental read", {NULL}},
+    {"scan.bucket", "writing through a read of one bucket", {NULL}},
 };
 
 /* Options that say what the stored files mean, with their defaults. A name that ends in a dot
@@ -60,20 +88,29 @@ static const paimon_option layout[] = {
     {"query-auth.enabled", "false"},
 };
 
-paimon_status pm_options_check_readable(const pm_options *options, paimon_error *err) {
-  for (size_t i = 0; i < PM_COUNT(unreadable); i++) {
-    const char *value = pm_option(options, unreadable[i].key);
+static paimon_status refuse(const pm_options *options, const refusal *rules, size_t count,
+                            paimon_error *err) {
+  for (size_t i = 0; i < count; i++) {
+    const char *value = pm_option(options, rules[i].key);
     bool harmless = value == NULL;
-    for (size_t j = 0; !harmless && j < PM_COUNT(unreadable[i].harmless); j++) {
-      harmless = unreadable[i].harmless[j] != NULL &&
-                 pm_option_is(options, unreadable[i].key, "", unreadable[i].harmless[j]);
+    for (size_t j = 0; !harmless && j < PM_COUNT(rules[i].harmless); j++) {
+      harmless = rules[i].harmless[j] != NULL &&
+                 pm_option_is(options, rules[i].key, "", rules[i].harmless[j]);
     }
     if (!harmless) {
-      return pm_unsupported(err, "%s is not supported (%s=%s)", unreadable[i].feature,
-                            unreadable[i].key, value);
+      return pm_unsupported(err, "%s is not supported (%s=%s)", rules[i].feature, rules[i].key,
+                            value);
     }
   }
   return PAIMON_OK;
+}
+
+paimon_status pm_options_check_readable(const pm_options *options, paimon_error *err) {
+  return refuse(options, unreadable, PM_COUNT(unreadable), err);
+}
+
+paimon_status pm_options_check_writable(const pm_options *options, paimon_error *err) {
+  return refuse(options, unwritable, PM_COUNT(unwritable), err);
 }
 
 static const paimon_option *layout_rule(const char *key) {

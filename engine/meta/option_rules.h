@@ -6,6 +6,8 @@
 
 /* Fails, naming the option, if one would make Java read other rows than we do. */
 paimon_status pm_options_check_readable(const pm_options *options, paimon_error *err);
+/* The same for options that would make Java write, or do beside a commit, what we do not. */
+paimon_status pm_options_check_writable(const pm_options *options, paimon_error *err);
 
 /* Fails on an unknown key, suggesting the nearest, and on one that would change the layout that
  * `stored` defines. */

@@ -23,6 +23,10 @@ typedef struct pm_overwrite {
   const pm_value *values;
 } pm_overwrite;
 
+/* Whether a partition, of the ROW type `row`, has the given values. */
+bool pm_overwrite_matches(const pm_overwrite *overwrite, const paimon_type *row,
+                          pm_slice partition);
+
 /* All of it outlives the commit. */
 typedef struct pm_commit_request {
   const pm_store *store;

@@ -1,0 +1,18 @@
+/* The parts of pm_local_fs. */
+#ifndef PAIMON_IO_LOCAL_H
+#define PAIMON_IO_LOCAL_H
+
+#include "engine/io/fs.h"
+
+/* Describes `errno`. */
+paimon_status pm_local_failure(const char *action, const char *path, paimon_error *err);
+
+paimon_status pm_local_create(pm_output **out, const pm_fs *fs, const char *path,
+                              paimon_error *err);
+paimon_status pm_local_publish(bool *uncertain, const pm_fs *fs, const char *path, pm_slice bytes,
+                               paimon_error *err);
+paimon_status pm_local_replace(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
+                               paimon_error *err);
+paimon_status pm_local_remove(const pm_fs *fs, const char *path, paimon_error *err);
+
+#endif

@@ -1,0 +1,48 @@
+#include "engine/write/encoded_file.h"
+
+paimon_status pm_format_writer_named(const pm_format_writer **out, const char *name,
+                                     paimon_error *err) {
+  static const pm_format_writer *const formats[] = {&pm_parquet_writer, &pm_orc_writer,
+                                                    &pm_avro_writer, &pm_mosaic_writer};
+  for (size_t i = 0; i < PM_COUNT(formats); i++) {
+    *out = formats[i];
+    if (pm_same_word(pm_slice_of(name), formats[i]->name)) {
+      return PAIMON_OK;
+    }
+  }
+  return pm_unsupported(err, "writing the file format '%s' is not supported", name);
+}
+
+static paimon_status sink_write(pm_sink *sink, pm_slice bytes, paimon_error *err) {
+  pm_encoded_file *file = (pm_encoded_file *)sink;
+  file->size += (int64_t)bytes.size;
+  return file->output == NULL ? PAIMON_OK : file->output->write(file->output, bytes, err);
+}
+
+paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *owner, const pm_store *store,
+                                   const char *path, const pm_format_writer *format,
+                                   pm_target target, paimon_error *err) {
+  *file = (pm_encoded_file){.sink = {sink_write}, .target = target, .format = format};
+  file->target.sink = &file->sink;
+  if (path != NULL) {
+    PM_TRY(pm_changes_own(owner, path, err));
+    PM_TRY(store->branch.fs->create(&file->output, store->branch.fs, path, err));
+  }
+  return format->open(&file->writer, &file->target, err);
+}
+
+paimon_status pm_encoded_file_finish(pm_encoded_file *file, paimon_error *err) {
+  PM_TRY(file->format->finish(file->writer, err));
+  return file->output->finish(file->output, err);
+}
+
+void pm_encoded_file_close(pm_encoded_file *file) {
+  if (file->writer != NULL) {
+    file->format->free(file->writer);
+    file->writer = NULL;
+  }
+  if (file->output != NULL) {
+    file->output->free(file->output);
+    file->output = NULL;
+  }
+}

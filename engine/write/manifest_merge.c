@@ -1,0 +1,125 @@
+#include "engine/write/manifest_merge.h"
+
+#include "engine/write/manifest_writer.h"
+
+static int64_t lines_of(const pm_manifest_meta *meta) {
+  return meta->added + meta->deleted;
+}
+
+/* Where the manifests to merge start. An older one joins only if it is not much longer than all
+ * that follow it, so that a line is written again a logarithmic number of times. */
+static size_t choose_start(const pm_manifest_meta *metas, size_t count, int64_t target_size,
+                           int64_t least) {
+  size_t small = 0;
+  while (small < count && metas[count - 1 - small].file.size < target_size) {
+    small++;
+  }
+  if (small < 2 || (int64_t)small < least) {
+    return count;
+  }
+  int64_t added = 0;
+  int64_t deleted = 0;
+  for (size_t i = 0; i < count; i++) {
+    added += metas[i].added;
+    deleted += metas[i].deleted;
+  }
+  if (deleted >= added - deleted) {
+    return 0;
+  }
+  size_t start = count;
+  for (int64_t lines = 0; count - start < small; lines += lines_of(&metas[--start])) {
+    if (count - start > small / 2 && lines_of(&metas[start - 1]) > 2 * lines) {
+      break;
+    }
+  }
+  return start;
+}
+
+typedef struct merger {
+  pm_held manifests;
+  pm_buffer entries;
+  pm_buffer identity;
+  pm_map deletes; /* From identities to whether the ADD is among the entries. */
+} merger;
+
+static paimon_status identify(pm_slice *out, merger *m, const pm_entry *entry, paimon_error *err) {
+  m->identity.size = 0;
+  pm_entry_identity(&m->identity, entry);
+  *out = pm_buffer_slice(&m->identity);
+  return pm_buffer_check(&m->identity, err);
+}
+
+/* Drops each ADD together with its DELETE. A DELETE whose ADD lies in an earlier manifest stays. */
+static paimon_status cancel_pairs(merger *m, paimon_error *err) {
+  pm_entry *entries = PM_ITEMS(m->entries, pm_entry);
+  const size_t count = PM_ITEM_COUNT(m->entries, pm_entry);
+  pm_slice identity;
+  for (size_t i = 0; i < count; i++) {
+    if (entries[i].deletes) {
+      PM_TRY(identify(&identity, m, &entries[i], err));
+      PM_TRY(pm_map_put(&m->deletes, identity, false, err));
+    }
+  }
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(identify(&identity, m, &entries[i], err));
+    if (!entries[i].deletes && pm_map_get(&m->deletes, identity) != PM_ABSENT) {
+      PM_TRY(pm_map_put(&m->deletes, identity, true, err));
+    }
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(identify(&identity, m, &entries[i], err));
+    if (pm_map_get(&m->deletes, identity) != true) {
+      entries[kept++] = entries[i];
+    }
+  }
+  m->entries.size = kept * sizeof *entries;
+  return PAIMON_OK;
+}
+
+static paimon_status merge_from(merger *m, pm_buffer *metas, size_t start, pm_changes *owner,
+                                const pm_store *store, paimon_error *err) {
+  for (size_t i = start; i < PM_ITEM_COUNT(*metas, pm_manifest_meta); i++) {
+    const pm_manifest_meta *meta = PM_ITEMS(*metas, pm_manifest_meta) + i;
+    pm_manifest *manifest;
+    PM_TRY(pm_manifest_load(&manifest, store, PM_MANIFEST_ENTRIES, meta->file, err));
+    PM_TRY(pm_hold(&m->manifests, manifest, err));
+    if ((int64_t)manifest->count != lines_of(meta)) {
+      return pm_corrupt(err,
+                        "manifest '%s/manifest/%s' does not have the lines that its list records",
+                        store->path, meta->file.name);
+    }
+    pm_buffer_append(&m->entries, manifest->lines.data, manifest->lines.size);
+  }
+  PM_TRY(pm_buffer_check(&m->entries, err));
+  PM_TRY(cancel_pairs(m, err));
+  metas->size = start * sizeof(pm_manifest_meta);
+  return pm_manifests_write(metas, owner, store, PM_ITEMS(m->entries, pm_entry),
+                            PM_ITEM_COUNT(m->entries, pm_entry), err);
+}
+
+paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_store *store,
+                                 paimon_error *err) {
+  const pm_manifest_meta *items = PM_ITEMS(*metas, pm_manifest_meta);
+  const size_t count = PM_ITEM_COUNT(*metas, pm_manifest_meta);
+  int64_t target_size = 8 << 20;
+  int64_t least = 30;
+  PM_TRY(pm_option_bytes(&target_size, &store->options, "manifest.target-file-size", err));
+  PM_TRY(pm_option_integer(&least, &store->options, "manifest.merge-min-count", err));
+  const size_t wanted = choose_start(items, count, target_size, least);
+  size_t start = count;
+  for (bool unknown = false; start > wanted && !unknown; start -= !unknown) {
+    PM_TRY(pm_manifest_has_unknown_fields(&unknown, store, PM_MANIFEST_ENTRIES,
+                                          items[start - 1].file, err));
+  }
+  if (count - start < 2) {
+    return PAIMON_OK;
+  }
+  merger m = {0};
+  const paimon_status status = merge_from(&m, metas, start, owner, store, err);
+  pm_held_release(&m.manifests);
+  pm_buffer_release(&m.entries);
+  pm_buffer_release(&m.identity);
+  pm_map_release(&m.deletes);
+  return status;
+}

@@ -1,0 +1,12 @@
+/* Keeps the number of a snapshot's manifests, and of their dead lines, small. */
+#ifndef PAIMON_WRITE_MANIFEST_MERGE_H
+#define PAIMON_WRITE_MANIFEST_MERGE_H
+
+#include "engine/write/changes.h"
+
+/* Replaces the last few of `metas`, a buffer of pm_manifest_meta, with fewer, if that is due. It
+ * leaves alone a manifest with fields that we do not know, and all before it. */
+paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_store *store,
+                                 paimon_error *err);
+
+#endif

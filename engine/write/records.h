@@ -1,0 +1,37 @@
+/* Reads files back, in the shape that a data writer takes. */
+#ifndef PAIMON_WRITE_RECORDS_H
+#define PAIMON_WRITE_RECORDS_H
+
+#include "engine/read/read.h"
+
+/* A read of the schema's columns, and of the two more that a primary key or row tracking adds. */
+paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *store,
+                              paimon_error *err);
+
+/* Calls `visit` with each batch that has rows. The files are of one bucket; in a primary-key table
+ * they are merged, unless the read's filter rules them out by their keys. */
+paimon_status pm_files_visit(const pm_read *read, pm_run files, pm_batch_visitor visit,
+                             void *context, paimon_error *err);
+
+/* The files that a snapshot has in a set of partitions. */
+typedef struct pm_partitions {
+  pm_map numbers; /* To positions in `list`. */
+  pm_buffer list; /* Of pm_slice, whose bytes are borrowed. */
+} pm_partitions;
+
+paimon_status pm_partitions_add(pm_partitions *partitions, pm_slice partition, paimon_error *err);
+void pm_partitions_release(pm_partitions *partitions);
+paimon_status pm_live_add_partitions(pm_live *live, const pm_store *store,
+                                     const pm_snapshot *snapshot, const pm_partitions *partitions,
+                                     paimon_error *err);
+
+/* Replaces `out` with a name for the bucket, as a key of maps. */
+static inline paimon_status pm_bucket_name(pm_buffer *out, pm_slice partition, int32_t bucket,
+                                           paimon_error *err) {
+  out->size = 0;
+  pm_buffer_append(out, &bucket, sizeof bucket);
+  pm_buffer_append(out, partition.data, partition.size);
+  return pm_buffer_check(out, err);
+}
+
+#endif
