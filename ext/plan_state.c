@@ -3,6 +3,7 @@
 enum {
   SCAN_OVERHEAD = 2000, /* Starting a scan, or a whole lookup, costs about so many rows. */
   FEWEST_LOOKUPS = 64,  /* Before an index replaces lookups by key, however small the table. */
+  SPILL_COST = 32,      /* Of putting a row in an index on disk. */
   KEPT_STATES = 8,      /* In a long transaction, beside those in use. */
 };
 
@@ -73,6 +74,7 @@ paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, cons
 void plan_state_charge(plan_state *state, bool is_lookup, int64_t rows) {
   state->filters++;
   state->spent += SCAN_OVERHEAD + (is_lookup ? 0 : rows);
+  state->decoded += rows;
   state->did_lookups = is_lookup;
 }
 
@@ -87,8 +89,11 @@ static bool joins(const plan *p) {
 
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
                                         paimon_error *err) {
+  /* Lookups beat an index on disk, unless each reads much of a file. */
+  const bool may_spill = !state->did_lookups ||
+                         (state->index_abandoned && state->decoded / SPILL_COST > state->full_scan);
   if (state->index != NULL || !joins(request->plan) || state->filters == 0 ||
-      (state->did_lookups && (state->index_abandoned || state->filters < FEWEST_LOOKUPS))) {
+      (!may_spill && (state->index_abandoned || state->filters < FEWEST_LOOKUPS))) {
     return PAIMON_OK;
   }
   pushdown constants = *request;
@@ -104,8 +109,7 @@ paimon_status plan_state_consider_index(plan_state *state, const pushdown *reque
   projection *p = &state->projection;
   projection_add_from(p, request->plan->columns_used >> 63 ? 63 : p->width);
   projection_add(p, p->width);
-  /* Lookups beat an index on disk. */
-  TRY(join_index_build(&state->index, &constants, p, !state->did_lookups, err));
+  TRY(join_index_build(&state->index, &constants, p, may_spill, err));
   state->index_abandoned = state->index == NULL;
   return PAIMON_OK;
 }

@@ -15,6 +15,7 @@ typedef struct plan_state {
 
   size_t filters;    /* The scans so far. */
   int64_t spent;     /* What they cost, in rows. */
+  int64_t decoded;   /* The rows that they read, lookups included. */
   int64_t full_scan; /* What building the index would cost; -1 until it is known. */
   bool did_lookups;
   bool index_abandoned;

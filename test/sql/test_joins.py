@@ -50,6 +50,14 @@ def test_very_many_lookups_give_way_to_an_index_that_fits(db, spills):
     assert (stats["join_indexes"], stats["join_indexes_spilled"]) == (int(not spills), 0)
 
 
+def test_lookups_that_each_read_the_whole_file_give_way_to_an_index_on_disk(db):
+    db.execute("SELECT paimon_config('memory', 1)")
+    prepare(db, fixture_table("deletion_vectors_keyed_32"), "INTEGER", [*range(80)] * 10)
+    stats = agree(db, "SELECT * FROM l LEFT JOIN {} a ON a.id = l.v")
+    assert stats["scans"] < 100
+    assert stats["join_indexes_spilled"] == 1
+
+
 @pytest.mark.parametrize("case", ["pruning_append", "pruning_keys"])
 @pytest.mark.parametrize(
     "query",
