@@ -1,0 +1,54 @@
+/* One round of compaction: what its buckets share. */
+#ifndef PAIMON_UPKEEP_JOB_H
+#define PAIMON_UPKEEP_JOB_H
+
+#include "engine/base/interrupt.h"
+#include "engine/read/merge_stream.h"
+#include "engine/write/data_writer.h"
+#include "engine/write/records.h"
+
+/* The options that say when and what to compact. Sizes are in bytes; -1 stands for never. */
+typedef struct pm_compact_policy {
+  int64_t run_trigger;
+  int64_t amplification_percent;
+  int64_t size_ratio_percent; /* With the off-peak ratio, if it applies now. */
+  int64_t full_below_size;
+  int64_t full_above_increment;
+  int64_t full_if_made_before; /* In local wall-clock milliseconds, like a file's creation time. */
+  int64_t target_file_size;
+  int64_t small_file_size;
+  int64_t min_file_count;
+  double delete_ratio;
+  bool lifts_level_zero;
+  bool rewrites_all;
+} pm_compact_policy;
+
+paimon_status pm_compact_policy_read(pm_compact_policy *out, const pm_store *store,
+                                     paimon_error *err);
+
+typedef struct pm_compaction {
+  const pm_store *store;
+  pm_compact_policy policy;
+  pm_interrupt interrupt;
+  bool full;
+  pm_changes changes;
+  bool unfinished; /* Another round must follow once these changes are committed. */
+} pm_compaction;
+
+/* Each adds to the job's changes what is due for `files`, at least one: those of a bucket, or for
+ * the last, of a partition with waiting files. They may allocate from `arena`. */
+paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
+                                      paimon_error *err);
+paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
+                                       paimon_error *err);
+paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run files,
+                                   paimon_error *err);
+
+/* Where compacted files go that replace `model`. */
+pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *model, int32_t level);
+/* Writes all that `stream` gives. */
+paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_stream *stream,
+                                 paimon_error *err);
+paimon_status pm_compaction_remove(pm_compaction *job, pm_run files, paimon_error *err);
+
+#endif
