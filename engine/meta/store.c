@@ -11,6 +11,8 @@ static void store_clear(void *self) {
   pm_buffer_release(&store->schemas);
   pthread_mutex_destroy(&store->lock);
   pm_release(store->listing);
+  pm_release(store->overlay);
+  pm_release(store->origin);
   pm_release(store->snapshot);
   pm_release(store->schema);
   pm_release(store->context);
@@ -41,6 +43,23 @@ paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs 
   pthread_mutex_init(&store->lock, NULL);
   store->context = pm_retain(context);
   return hand_over(out, store, name_store(store, fs, path, overrides, err));
+}
+
+paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_snapshot *snapshot,
+                              paimon_error *err) {
+  pm_store *store = *out = pm_object_new(sizeof *store, store_clear);
+  PM_ALLOCATED(store);
+  pthread_mutex_init(&store->lock, NULL);
+  store->origin = pm_retain(base->origin != NULL ? base->origin : base);
+  store->context = pm_retain(base->context);
+  store->schema = pm_retain(base->schema);
+  store->snapshot = pm_retain(snapshot);
+  store->path = base->path;
+  store->branch = base->branch;
+  store->overrides = base->overrides;
+  store->options = base->options;
+  store->settings = base->settings;
+  return PAIMON_OK;
 }
 
 static paimon_status read_settings(pm_settings *out, const pm_options *options, bool has_key,

@@ -42,6 +42,8 @@ typedef struct pm_store {
   bool in_the_past;
   /* For bare files, which have no snapshot: a manifest that lists them. Otherwise NULL. */
   const struct pm_manifest *listing;
+  const struct pm_overlay *overlay; /* Changes that are not committed, or NULL. */
+  const struct pm_store *origin;    /* The store whose memory this one borrows, or NULL. */
 
   pthread_mutex_t lock; /* Guards `schemas`. */
   pm_buffer schemas;
@@ -53,6 +55,9 @@ paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs
 /* A store with no schema yet, for the caller to fill. */
 paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs *fs,
                            const char *path, const pm_options *overrides, paimon_error *err);
+/* A store with the schema and options of `base`, at `snapshot`, which it retains. */
+paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_snapshot *snapshot,
+                              paimon_error *err);
 
 /* The schema with this id, which lives as long as the store. Thread-safe. */
 paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,

@@ -25,8 +25,8 @@ static void open_file_clear(void *self) {
 
 paimon_status pm_file_deletions(pm_deletions **out, const pm_store *store, const pm_live_file *file,
                                 paimon_error *err) {
-  *out = NULL;
-  if (file->deletion_file == NULL) {
+  *out = pm_retain(file->deletions);
+  if (*out != NULL || file->deletion_file == NULL) {
     return PAIMON_OK;
   }
   pm_file *index;
@@ -205,6 +205,10 @@ static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_l
   PM_TRY(pm_file_deletions(&open->deletions, store, live, err));
   if (file->rows >= 0 && open->columns.stored.field_count == 0) {
     return PAIMON_OK;
+  }
+  if (live->buffered != NULL) {
+    open->source.footer = pm_retain(live->buffered);
+    return prune(open, err);
   }
   PM_TRY(pm_open_data(&open->source.file, store, live->entry, NULL, err));
   return open_data(open, err);

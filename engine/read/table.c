@@ -4,6 +4,7 @@
 #include "engine/meta/bare_files.h"
 #include "engine/scan/fallback.h"
 #include "engine/scan/incremental.h"
+#include "engine/scan/overlay.h"
 
 static const struct {
   const char *name;
@@ -180,6 +181,20 @@ done:
   return status;
 }
 
+paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,
+                                paimon_error *err) {
+  paimon_table *table = *out = pm_object_new(sizeof *table, table_clear);
+  PM_ALLOCATED(table);
+  table->store = pm_retain(store);
+  table->fallback = pm_retain(fallback);
+  const paimon_status status = describe(table, err);
+  if (status != PAIMON_OK) {
+    pm_release(table);
+    *out = NULL;
+  }
+  return status;
+}
+
 void paimon_table_free(paimon_table *table) {
   pm_release(table);
 }
@@ -201,7 +216,12 @@ int64_t paimon_table_stored_rows(const paimon_table *table) {
   if (table->view == PM_VIEW_METADATA || store->listing != NULL || table->fallback != NULL) {
     return -1;
   }
-  return store->snapshot == NULL ? 0 : PM_MAX(store->snapshot->total_records, -1);
+  int64_t rows = store->snapshot == NULL ? 0 : PM_MAX(store->snapshot->total_records, -1);
+  const pm_buffer *added = store->overlay != NULL ? &store->overlay->added : &(pm_buffer){0};
+  for (size_t i = 0; rows >= 0 && i < PM_ITEM_COUNT(*added, pm_live_file); i++) {
+    rows += PM_ITEMS(*added, pm_live_file)[i].entry->file.rows;
+  }
+  return rows;
 }
 
 size_t paimon_table_key(const paimon_table *table, paimon_key key, const size_t **columns) {

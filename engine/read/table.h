@@ -26,6 +26,10 @@ struct paimon_table {
   const size_t *slots; /* What each column is made from; NULL for metadata. */
 };
 
+/* A table that shows the rows of `store`, which it retains, and those that `fallback` fills in. */
+paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,
+                                paimon_error *err);
+
 /* Whether the column shows its slot's values as they are, so that a filter on it applies to them.
  */
 static inline bool pm_table_column_is_plain(const paimon_table *table, size_t column) {

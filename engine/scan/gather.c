@@ -5,6 +5,7 @@
 #include "engine/meta/binary_row.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/incremental.h"
+#include "engine/scan/overlay.h"
 #include "engine/scan/statistics.h"
 
 typedef struct chooser {
@@ -136,7 +137,10 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
     *reading = PM_READ_STATE;
     c->hide_level_zero = store->settings.hides_level_zero;
     PM_TRY(pm_live_add_snapshot(live, store, store->snapshot, &filter, err));
-    return pm_live_find_deletions(live, 0, store, store->snapshot, err);
+    PM_TRY(pm_live_find_deletions(live, 0, store, store->snapshot, err));
+    c->hide_level_zero = false;
+    return store->overlay == NULL ? PAIMON_OK
+                                  : pm_overlay_apply(live, store->overlay, &filter, err);
   }
   bool is_diff;
   PM_TRY(pm_incremental_files(live, &is_diff, before_count, store, &filter, err));

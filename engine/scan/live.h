@@ -11,6 +11,10 @@ typedef struct pm_live_file {
   /* Its deletion vector, once pm_live_find_deletions has run; both NULL if it has none. */
   const pm_index_entry *deletion_file;
   const pm_deletion_range *deletion_range;
+  /* Only for changes that are not committed: a vector in the place of the stored one, and rows in
+   * memory in the place of a file. */
+  const struct pm_deletions *deletions;
+  const pm_footer *buffered;
 } pm_live_file;
 
 /* Zero-initialised is empty. */

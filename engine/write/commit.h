@@ -35,11 +35,13 @@ typedef struct pm_commit_request {
   const char *user; /* NULL for a random one. */
   int64_t identifier;
   const pm_overwrite *overwrite; /* For PM_COMMIT_OVERWRITE. */
-  /* What may not have happened after snapshot `since` (0 for the empty table): with `depends`, a
-   * write to a bucket that this adds to; with `once`, a commit of this user and identifier. */
-  int64_t since;
+  /* With `depends`, no commit after snapshot `since` may have written to a bucket that this one
+   * adds to. With `once`, none after `once_since` may have this user and identifier, or a later
+   * one. */
   bool depends;
+  int64_t since;
   bool once;
+  int64_t once_since;
 } pm_commit_request;
 
 typedef struct pm_commit_outcome {

@@ -149,14 +149,17 @@ static paimon_status check_history(pm_attempt *a, paimon_error *err) {
   if (depends && a->id <= request->since) {
     return pm_conflict(err, "snapshot %" PRId64 " has been rolled back", request->since);
   }
-  for (int64_t id = a->id - 1; (depends || request->once) && id > request->since; id--) {
+  const int64_t since = depends ? request->since : INT64_MAX;
+  const int64_t once_since = request->once ? request->once_since : INT64_MAX;
+  for (int64_t id = a->id - 1; id > PM_MIN(since, once_since); id--) {
     pm_snapshot *snapshot;
     paimon_status status = pm_branch_snapshot(&snapshot, &a->store->branch, id, err);
     if (status == PAIMON_NOT_FOUND) {
-      return depends ? pm_conflict(err, "snapshot %" PRId64 " has expired unseen", id) : PAIMON_OK;
+      return id > since ? pm_conflict(err, "snapshot %" PRId64 " has expired unseen", id)
+                        : PAIMON_OK;
     }
     if (status == PAIMON_OK) {
-      status = check_later_commit(a, snapshot, depends, err);
+      status = check_later_commit(a, snapshot, id > since, err);
     }
     pm_release(snapshot);
     PM_TRY(status);

@@ -30,9 +30,9 @@ done:
   return status;
 }
 
-/* Replaces the bucket's added files with one sorted run whose sequence numbers are `shift` higher.
- */
-static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
+/* Writes the bucket's added files anew with sequence numbers that are `shift` higher: each on its
+ * own, or all merged into one run. */
+static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift, bool merged,
                              paimon_error *err) {
   pm_entry *entries = PM_ITEMS(b->added, pm_entry);
   const size_t count = PM_ITEM_COUNT(b->added, pm_entry);
@@ -55,8 +55,10 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
   a->made.added.size = 0;
   PM_TRY(pm_data_writer_new(&job.writer, &a->made, &target, err));
   paimon_status status;
-  PM_STEP(pm_files_visit(&read, (pm_run){files, count}, write_shifted, &job, err));
-  PM_STEP(pm_data_writer_finish(job.writer, err));
+  for (size_t i = 0, step = merged ? count : 1; i < count; i += step) {
+    PM_STEP(pm_files_visit(&read, (pm_run){files + i, step}, write_shifted, &job, err));
+    PM_STEP(pm_data_writer_finish(job.writer, err));
+  }
   b->added.size = 0;
   pm_buffer_append(&b->added, a->made.added.data, a->made.added.size);
   status = pm_buffer_check(&b->added, err);
@@ -108,7 +110,7 @@ static paimon_status follow_others(pm_attempt *a, pm_changed_bucket *b, paimon_e
     return pm_unsupported(err, "a bucket has run out of sequence numbers");
   }
   if (keyed) {
-    return rewrite(a, b, last + 1 - first, err);
+    return rewrite(a, b, last + 1 - first, false, err);
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
     entries[i].file.min_sequence += last + 1 - first;
@@ -155,7 +157,7 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
   if (keyed && settings->snapshot_ordering) {
     /* All records of the commit get the same number, so no key may have two. */
     if (added_files_overlap(a, b)) {
-      PM_TRY(rewrite(a, b, 0, err));
+      PM_TRY(rewrite(a, b, 0, true, err));
     }
     for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
       pm_data_file *file = &PM_ITEMS(b->added, pm_entry)[i].file;

@@ -85,6 +85,14 @@ done:
   return status;
 }
 
+paimon_status pm_collect_batch(const paimon_vector *batch, void *context, paimon_error *err) {
+  paimon_vector **records = context;
+  if (*records == NULL) {
+    PM_TRY(pm_vector_like(records, batch, batch->length, err));
+  }
+  return pm_vector_append_range(*records, batch, 0, batch->length, err);
+}
+
 paimon_status pm_partitions_add(pm_partitions *partitions, pm_slice partition, paimon_error *err) {
   if (pm_map_get(&partitions->numbers, partition) != PM_ABSENT) {
     return PAIMON_OK;

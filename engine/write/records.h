@@ -13,6 +13,9 @@ paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *sto
 paimon_status pm_files_visit(const pm_read *read, pm_run files, pm_batch_visitor visit,
                              void *context, paimon_error *err);
 
+/* A visitor that copies batches into `*context`, a `paimon_vector *` that starts as NULL. */
+paimon_status pm_collect_batch(const paimon_vector *batch, void *context, paimon_error *err);
+
 /* The files that a snapshot has in a set of partitions. */
 typedef struct pm_partitions {
   pm_map numbers; /* To positions in `list`. */

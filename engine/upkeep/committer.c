@@ -1,0 +1,253 @@
+/* The public commit: joins messages, publishes them, and compacts afterwards. */
+#include <inttypes.h>
+
+#include "engine/meta/paths.h"
+#include "engine/upkeep/compact.h"
+#include "engine/write/builder.h"
+
+struct paimon_commit {
+  const paimon_write_builder *builder;
+  const pm_store *store;
+  const pm_replacement *replacement;
+  int64_t snapshot_id;
+  int64_t checked; /* Up to this snapshot, no commit of the user is unknown to us. */
+  bool has_committed;
+  int64_t last_identifier;
+  paimon_error compaction_error;
+
+  /* From staging to publishing. */
+  pm_held messages;
+  pm_changes changes;
+  pm_commit_request request;
+  pm_staged *staged;
+};
+
+paimon_status paimon_commit_new(paimon_commit **out, const paimon_write_builder *builder,
+                                paimon_error *err) {
+  paimon_commit *commit = *out = calloc(1, sizeof *commit);
+  PM_ALLOCATED(commit);
+  commit->builder = pm_retain(builder);
+  commit->store = builder->table->store;
+  commit->replacement = pm_retain(builder->replacement);
+  commit->checked = pm_store_snapshot_id(commit->store);
+  return PAIMON_OK;
+}
+
+static void unstage(paimon_commit *commit) {
+  pm_staged_free(commit->staged);
+  commit->staged = NULL;
+  pm_changes_release(&commit->changes);
+  pm_held_release(&commit->messages);
+}
+
+void paimon_commit_free(paimon_commit *commit) {
+  if (commit != NULL) {
+    unstage(commit);
+    pm_release(commit->replacement);
+    pm_release(commit->builder);
+    free(commit);
+  }
+}
+
+static paimon_status add_message(paimon_commit *commit, const pm_replacement **replacement,
+                                 const paimon_commit_message *message, paimon_error *err) {
+  pm_commit_request *request = &commit->request;
+  if (strcmp(message->store->branch.path, commit->store->branch.path) != 0) {
+    return pm_invalid(err, "a message for '%s' cannot be committed to '%s'",
+                      message->store->branch.path, commit->store->branch.path);
+  }
+  bool repeated = message->keep_files || message->aborted;
+  for (size_t i = 0; i < PM_ITEM_COUNT(commit->messages.objects, void *); i++) {
+    repeated |= PM_ITEMS(commit->messages.objects, const void *)[i] == message;
+  }
+  if (repeated) {
+    return pm_invalid(err, "a message has been committed or aborted before");
+  }
+  /* The files are checked against the schema that they were written with. */
+  if (commit->messages.objects.size == 0) {
+    request->store = message->store;
+  }
+  if (message->depends) {
+    request->depends = true;
+    request->since = PM_MIN(request->since, pm_store_snapshot_id(message->store));
+  }
+  *replacement = *replacement != NULL ? *replacement : message->replacement;
+  PM_TRY(pm_hold(&commit->messages, pm_retain(message), err));
+  return pm_changes_include(&commit->changes, &message->changes, false, err);
+}
+
+static paimon_status check_overwrite(const paimon_commit *commit, const pm_replacement *replacement,
+                                     paimon_error *err) {
+  const pm_changes *changes = &commit->changes;
+  if (changes->removed.size + changes->masked.size > 0) {
+    return pm_invalid(err, "an update or a delete cannot be part of an overwrite");
+  }
+  for (size_t i = 0; i < PM_ITEM_COUNT(changes->added, pm_entry); i++) {
+    PM_TRY(pm_replacement_admits(replacement, commit->store,
+                                 PM_ITEMS(changes->added, pm_entry)[i].partition, err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status stage(paimon_commit *commit, int64_t identifier,
+                           paimon_commit_message *const *messages, size_t count,
+                           paimon_error *err) {
+  const bool streams = commit->builder->streams;
+  if (commit->has_committed && !streams) {
+    return pm_invalid(err, "a batch commit works only once");
+  }
+  if (commit->has_committed && identifier <= commit->last_identifier) {
+    return pm_invalid(err, "identifier %" PRId64 " does not follow %" PRId64, identifier,
+                      commit->last_identifier);
+  }
+  pm_commit_request *request = &commit->request;
+  *request = (pm_commit_request){.store = commit->store,
+                                 .changes = &commit->changes,
+                                 .user = commit->builder->user,
+                                 .identifier = streams ? identifier : PAIMON_BATCH_IDENTIFIER,
+                                 .since = INT64_MAX,
+                                 .once = streams,
+                                 .once_since = commit->checked};
+  const pm_replacement *replacement = commit->replacement;
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(add_message(commit, &replacement, messages[i], err));
+  }
+  if (replacement != NULL) {
+    PM_TRY(check_overwrite(commit, replacement, err));
+    request->kind = PM_COMMIT_OVERWRITE;
+    request->overwrite = &replacement->scope;
+  }
+  return pm_commit_stage(&commit->staged, request, err);
+}
+
+paimon_status paimon_commit_stage(paimon_commit *commit, int64_t identifier,
+                                  paimon_commit_message *const *messages, size_t count,
+                                  paimon_error *err) {
+  unstage(commit);
+  commit->snapshot_id = 0;
+  commit->compaction_error.status = PAIMON_OK;
+  const paimon_status status = stage(commit, identifier, messages, count, err);
+  if (status != PAIMON_OK) {
+    unstage(commit);
+  }
+  return status;
+}
+
+static void compact(paimon_commit *commit) {
+  const pm_commit_request *request = &commit->request;
+  paimon_error *err = &commit->compaction_error;
+  err->status = pm_store_is_write_only(request->store)
+                    ? PAIMON_OK
+                    : pm_compact_after_commit(request->store, &commit->changes, request->user,
+                                              request->identifier, err);
+}
+
+paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {
+  if (commit->staged == NULL) {
+    return pm_invalid(err, "no commit is staged");
+  }
+  paimon_commit_message *const *messages =
+      PM_ITEMS(commit->messages.objects, paimon_commit_message *);
+  const size_t count = PM_ITEM_COUNT(commit->messages.objects, void *);
+  for (size_t i = 0; i < count; i++) {
+    if (messages[i]->aborted || messages[i]->keep_files) {
+      unstage(commit);
+      return pm_invalid(err, "a message has been committed or aborted since it was staged");
+    }
+  }
+  pm_commit_outcome outcome;
+  const paimon_status status = pm_commit_publish(&outcome, commit->staged, err);
+  for (size_t i = 0; i < count; i++) {
+    messages[i]->keep_files = outcome.keep_files;
+    messages[i]->uncertain = outcome.keep_files && status != PAIMON_OK;
+  }
+  if (status == PAIMON_OK) {
+    commit->has_committed = true;
+    commit->last_identifier = commit->request.identifier;
+    commit->snapshot_id = outcome.snapshot_id;
+  }
+  if (commit->snapshot_id > 0) {
+    commit->checked = commit->snapshot_id;
+    compact(commit);
+  }
+  unstage(commit);
+  return status;
+}
+
+paimon_status paimon_commit_commit(paimon_commit *commit, int64_t identifier,
+                                   paimon_commit_message *const *messages, size_t count,
+                                   paimon_error *err) {
+  PM_TRY(paimon_commit_stage(commit, identifier, messages, count, err));
+  return paimon_commit_publish(commit, err);
+}
+
+int64_t paimon_commit_snapshot_id(const paimon_commit *commit) {
+  return commit->snapshot_id;
+}
+
+const paimon_error *paimon_commit_compaction_error(const paimon_commit *commit) {
+  return commit->compaction_error.status == PAIMON_OK ? NULL : &commit->compaction_error;
+}
+
+/* The user's newest snapshot decides. */
+static paimon_status was_committed(bool *out, const pm_branch *branch, const char *user,
+                                   int64_t identifier, paimon_error *err) {
+  pm_snapshot *snapshot;
+  *out = false;
+  PM_TRY(pm_branch_latest_snapshot(&snapshot, branch, err));
+  while (snapshot != NULL && strcmp(snapshot->commit_user, user) != 0) {
+    const int64_t id = snapshot->id - 1;
+    pm_release(snapshot);
+    snapshot = NULL;
+    const paimon_status status =
+        id < 1 ? PAIMON_OK : pm_branch_snapshot(&snapshot, branch, id, err);
+    if (status == PAIMON_NOT_FOUND) {
+      return pm_fail(err, PAIMON_NOT_FOUND,
+                     "cannot tell whether user '%s' has committed identifier %" PRId64
+                     " to '%s': the snapshots up to %" PRId64 " have expired",
+                     user, identifier, branch->path, id);
+    }
+    PM_TRY(status);
+  }
+  *out = snapshot != NULL && snapshot->commit_identifier >= identifier;
+  pm_release(snapshot);
+  return PAIMON_OK;
+}
+
+paimon_status paimon_table_was_committed(bool *out, const paimon_table *table, const char *user,
+                                         int64_t identifier, paimon_error *err) {
+  return was_committed(out, &table->store->branch, user, identifier, err);
+}
+
+/* Orphan cleaning may have taken the files of a message that has waited long. */
+static paimon_status check_files_exist(const paimon_commit_message *message, paimon_error *err) {
+  const pm_buffer *lists[] = {&message->changes.added, &message->changes.changelog};
+  for (size_t l = 0; l < PM_COUNT(lists); l++) {
+    for (size_t i = 0; i < PM_ITEM_COUNT(*lists[l], pm_entry); i++) {
+      pm_file *file;
+      PM_TRY(pm_open_data(&file, message->store, PM_ITEMS(*lists[l], pm_entry) + i, NULL, err));
+      pm_release(file);
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *commit,
+                                              int64_t identifier,
+                                              paimon_commit_message *const *messages, size_t count,
+                                              paimon_error *err) {
+  bool before;
+  *committed = false;
+  identifier = commit->builder->streams ? identifier : PAIMON_BATCH_IDENTIFIER;
+  PM_TRY(was_committed(&before, &commit->store->branch, commit->builder->user, identifier, err));
+  if (before) {
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(check_files_exist(messages[i], err));
+    messages[i]->keep_files = messages[i]->keep_files && !messages[i]->uncertain;
+  }
+  PM_TRY(paimon_commit_commit(commit, identifier, messages, count, err));
+  *committed = true;
+  return PAIMON_OK;
+}

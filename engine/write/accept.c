@@ -1,0 +1,337 @@
+/* Checks incoming rows and shares them out among the buckets' buffers. All that can refuse them
+ * comes before the first is stored. */
+#include "engine/data/arrow.h"
+#include "engine/write/hash_index.h"
+#include "engine/write/write.h"
+
+/* What is worked out for each row, in the write's scratch memory. */
+typedef struct routes {
+  int64_t *hashes;
+  pm_bucket **buckets; /* NULL for a row that is ignored. */
+  pm_bucket **used;    /* The distinct ones. */
+  uint32_t *order;
+  int8_t *kinds;
+} routes;
+
+static paimon_status make_routes(routes *out, paimon_write *write, size_t count,
+                                 paimon_error *err) {
+  write->scratch.size = 0;
+  PM_ALLOCATED(
+      out->hashes = pm_buffer_extend(
+          &write->scratch, count * (sizeof(int64_t) + 2 * sizeof(void *) + sizeof(uint32_t) + 1)));
+  out->buckets = (pm_bucket **)(out->hashes + count);
+  out->used = out->buckets + count;
+  out->order = (uint32_t *)(out->used + count);
+  out->kinds = (int8_t *)(out->order + count);
+  return PAIMON_OK;
+}
+
+/* A retraction that the engine cannot merge would make the table unreadable, so the first of each
+ * kind is tried on a copy of itself. */
+static paimon_status try_retraction(paimon_write *write, pm_rows row, int8_t kind,
+                                    paimon_error *err) {
+  const pm_write_rules *rules = &write->rules;
+  if (rules->engine == NULL) {
+    return pm_invalid(err, "a table with no primary key takes no -U or -D rows");
+  }
+  paimon_vector *pair;
+  paimon_vector *merged = NULL;
+  int8_t merged_kind;
+  paimon_status status;
+  PM_TRY(pm_vector_of_type(&pair, rules->schema->row, 2, err));
+  for (size_t i = 0; i < 2 * rules->width; i++) {
+    PM_STEP(pm_vector_append_range(pair->children[i / 2], row.columns[i / 2], row.start, 1, err));
+  }
+  pair->length = 2;
+  PM_STEP(pm_rules_merge_pair(&merged, &merged_kind, rules, pair, kind, err));
+  write->retraction_works[kind] = true;
+
+done:
+  pm_release(merged);
+  pm_release(pair);
+  return status;
+}
+
+static paimon_status find_kinds(int8_t *kinds, paimon_write *write, const pm_input_rows *input,
+                                paimon_error *err) {
+  const pm_rows rows = input->rows;
+  if (write->rules.kind_field != PM_ABSENT && !input->exact) {
+    PM_TRY(pm_rules_read_kinds(kinds, &write->rules, rows, err));
+  } else if (input->kinds != NULL) {
+    memcpy(kinds, input->kinds, rows.count);
+  } else {
+    memset(kinds, PM_INSERT, rows.count);
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < rows.count; i++) {
+    if (kinds[i] < PM_INSERT || kinds[i] > PM_DELETE) {
+      return pm_invalid(err, "%d is not a row kind", kinds[i]);
+    }
+    if (pm_kind_retracts(kinds[i]) && !write->rules.ignored[kinds[i]] &&
+        !write->retraction_works[kinds[i]]) {
+      PM_TRY(try_retraction(write, (pm_rows){rows.columns, rows.start + i, 1}, kinds[i], err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* `*partition` is that of the row before, or NULL. */
+static paimon_status find_partition(pm_partition **partition, paimon_write *write,
+                                    const paimon_vector *const *columns, size_t row,
+                                    paimon_error *err) {
+  pm_slice name;
+  PM_TRY(pm_router_partition(&name, &write->router, columns, row, err));
+  if (*partition != NULL && pm_slice_equal((*partition)->name, name)) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_replacement_admits(write->pending.replacement, write->store, name, err));
+  PM_TRY(pm_write_partition(partition, write, name, err));
+  if ((*partition)->rescaled && write->pending.replacement == NULL) {
+    return pm_unsupported(err,
+                          "a partition of '%s' has another number of buckets than bucket=%d; "
+                          "overwrite it to rescale it",
+                          write->store->path, write->store->settings.buckets);
+  }
+  return PAIMON_OK;
+}
+
+static bool is_dynamic(const paimon_write *write) {
+  return write->rules.engine != NULL && write->store->settings.buckets == PM_BUCKET_DYNAMIC;
+}
+
+static paimon_status find_number(int32_t *out, paimon_write *write, pm_partition *partition,
+                                 int64_t hash, int32_t given, paimon_error *err) {
+  *out = 0;
+  if (partition->bucket_count > 1) {
+    *out = pm_bucket_of(write->router.function, hash, partition->bucket_count);
+  } else if (is_dynamic(write)) {
+    if (given != PAIMON_ANY_BUCKET && (given < 0 || given >= PM_MOST_DYNAMIC_BUCKETS)) {
+      return pm_invalid(err, "there is no bucket %d", given);
+    }
+    if (partition->assigner == NULL) {
+      PM_TRY(pm_router_assigner(&partition->assigner, &write->router, write->store, partition->name,
+                                1, err));
+    }
+    PM_TRY(pm_assigner_assign(out, partition->assigner, (uint32_t)hash, given, err));
+  }
+  const int32_t shown =
+      write->store->settings.buckets == PM_BUCKET_POSTPONE ? PM_BUCKET_POSTPONE : *out;
+  return given == PAIMON_ANY_BUCKET || given == shown
+             ? PAIMON_OK
+             : pm_invalid(err, "a row belongs to bucket %d, not to bucket %d", shown, given);
+}
+
+static paimon_status route(const routes *r, paimon_write *write, const pm_input_rows *input,
+                           paimon_error *err) {
+  const pm_rows rows = input->rows;
+  const bool partitioned = write->rules.schema->partition.count > 0;
+  const bool hashed = write->router.hashed.count > 0 && write->store->settings.buckets != 1;
+  if (hashed) {
+    PM_TRY(pm_router_hash(r->hashes, &write->router, rows, err));
+  }
+  pm_partition *partition = NULL;
+  pm_bucket *last = NULL;
+  for (size_t i = 0; i < rows.count; i++) {
+    if (write->rules.ignored[r->kinds[i]]) {
+      r->buckets[i] = NULL;
+      continue;
+    }
+    if (partitioned || partition == NULL) {
+      PM_TRY(find_partition(&partition, write, rows.columns, rows.start + i, err));
+    }
+    if (hashed || partitioned || last == NULL) {
+      int32_t number;
+      PM_TRY(find_number(&number, write, partition, hashed ? r->hashes[i] : 0, input->bucket, err));
+      PM_TRY(pm_write_bucket(&last, write, partition, number, input->row_id >= 0, err));
+    }
+    r->buckets[i] = last;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status make_buffer(pm_bucket *bucket, const pm_write_rules *rules,
+                                 paimon_error *err) {
+  const bool has_extra = rules->engine != NULL || bucket->keeps_row_ids;
+  PM_TRY(pm_batch_new(&bucket->buffer, rules->width + has_extra, 0, err));
+  for (size_t c = 0; c < bucket->buffer->child_count; c++) {
+    const paimon_type *extra = bucket->keeps_row_ids ? &pm_type_bigint : &pm_type_tinyint;
+    PM_TRY(pm_vector_of_type(&bucket->buffer->children[c],
+                             c < rules->width ? rules->schema->row->fields[c].type : extra, 0,
+                             err));
+  }
+  return PAIMON_OK;
+}
+
+/* Keeps the hashes of a bucket whose keys are written over and over from growing without end. */
+static paimon_status drop_repeated_hashes(pm_bucket *bucket, paimon_error *err) {
+  enum { FEW = 1 << 22 };
+  uint32_t *hashes = PM_ITEMS(bucket->hashes, uint32_t);
+  const size_t count = PM_ITEM_COUNT(bucket->hashes, uint32_t);
+  if (count < FEW + 2 * bucket->distinct_hashes) {
+    return PAIMON_OK;
+  }
+  pm_hash_table seen = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < count && (status = pm_hash_table_reserve(&seen, 1, err)) == PAIMON_OK;
+       i++) {
+    const uint32_t hash = hashes[i];
+    hashes[seen.count] = hash;
+    pm_hash_table_put(&seen, hash, 1);
+  }
+  bucket->distinct_hashes = seen.count;
+  bucket->hashes.size = seen.count * sizeof *hashes;
+  pm_hash_table_release(&seen);
+  return status;
+}
+
+static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const routes *r,
+                                  const pm_input_rows *input, const uint32_t *picks, size_t count,
+                                  paimon_error *err) {
+  if (bucket->buffer->child_count == write->rules.width) {
+    return PAIMON_OK;
+  }
+  paimon_vector *extra = bucket->buffer->children[write->rules.width];
+  if (bucket->keeps_row_ids) {
+    return pm_vector_append(extra, (pm_value){.integer = input->row_id}, err);
+  }
+  PM_TRY(pm_vector_reserve(extra, count, err));
+  int8_t *kinds = PM_VALUES(extra, int8_t) + extra->length;
+  int all = 0;
+  for (size_t i = 0; i < count; i++) {
+    all |= kinds[i] = r->kinds[picks[i] - input->rows.start];
+  }
+  extra->length += count;
+  bucket->retracts |= pm_kind_retracts(all);
+  if (!is_dynamic(write)) {
+    return PAIMON_OK;
+  }
+  uint32_t *hashes = pm_buffer_extend(&bucket->hashes, count * sizeof *hashes);
+  PM_ALLOCATED(hashes);
+  for (size_t i = 0; i < count; i++) {
+    hashes[i] = (uint32_t)r->hashes[picks[i] - input->rows.start];
+  }
+  return drop_repeated_hashes(bucket, err);
+}
+
+/* Merged, a delete and an insert leave an insert, which would then build on the deleted row. */
+static paimon_status keep_removals_apart(paimon_write *write, pm_bucket *bucket, pm_rows rows,
+                                         const uint32_t *picks, size_t count, paimon_error *err) {
+  for (size_t i = 0; bucket->removed.count > 0 && i < count; i++) {
+    pm_slice key;
+    PM_TRY(pm_router_key(&key, &write->router, rows.columns, picks[i], err));
+    if (pm_map_get(&bucket->removed, key) != PM_ABSENT) {
+      PM_TRY(pm_bucket_flush(write, bucket, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* `picks` ascend. */
+static paimon_status store(paimon_write *write, pm_bucket *bucket, const routes *r,
+                           const pm_input_rows *input, const uint32_t *picks, size_t count,
+                           paimon_error *err) {
+  const paimon_vector *const *columns = input->rows.columns;
+  PM_TRY(keep_removals_apart(write, bucket, input->rows, picks, count, err));
+  if (bucket->buffer == NULL) {
+    PM_TRY(make_buffer(bucket, &write->rules, err));
+  }
+  paimon_vector *buffer = bucket->buffer;
+  const bool consecutive = picks[count - 1] - picks[0] == count - 1;
+  for (size_t c = 0; c < write->rules.width; c++) {
+    PM_TRY(consecutive
+               ? pm_vector_append_range(buffer->children[c], columns[c], picks[0], count, err)
+               : pm_vector_append_rows(buffer->children[c], columns[c], picks, count, err));
+  }
+  PM_TRY(store_extras(write, bucket, r, input, picks, count, err));
+  buffer->capacity = buffer->length += count;
+  bucket->rows += (int64_t)count;
+  pm_bucket_measure(write, bucket);
+  pm_write_changed(write);
+  return PAIMON_OK;
+}
+
+static paimon_status share_out(paimon_write *write, const routes *r, const pm_input_rows *input,
+                               size_t start, size_t end, paimon_error *err) {
+  size_t used = 0;
+  for (size_t i = start; i < end; i++) {
+    if (r->buckets[i] != NULL && r->buckets[i]->incoming++ == 0) {
+      r->used[used++] = r->buckets[i];
+    }
+  }
+  for (size_t b = 0, first = 0; b < used; b++) {
+    const size_t count = r->used[b]->incoming;
+    r->used[b]->incoming = first;
+    first += count;
+  }
+  for (size_t i = start; i < end; i++) {
+    if (r->buckets[i] != NULL) {
+      r->order[r->buckets[i]->incoming++] = (uint32_t)(input->rows.start + i);
+    }
+  }
+  for (size_t b = 0, first = 0; b < used; b++) {
+    const size_t last = r->used[b]->incoming;
+    r->used[b]->incoming = 0;
+    PM_TRY(store(write, r->used[b], r, input, r->order + first, last - first, err));
+    first = last;
+  }
+  return pm_write_limit_memory(write, err);
+}
+
+paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_error *err) {
+  enum { STEP_ROWS = 8192 };
+  const size_t count = input.rows.count;
+  paimon_vector *filled = NULL;
+  routes r;
+  paimon_status status;
+  PM_TRY(pm_rules_check_nulls(&write->rules, input.rows, err));
+  if (!input.exact && write->rules.defaults != NULL) {
+    PM_TRY(pm_rules_fill_defaults(&filled, &write->rules, input.rows, err));
+    input.rows = filled != NULL ? pm_rows_of(filled, 0, count) : input.rows;
+  }
+  PM_STEP(make_routes(&r, write, count, err));
+  PM_STEP(find_kinds(r.kinds, write, &input, err));
+  PM_STEP(route(&r, write, &input, err));
+  for (size_t start = 0; start < count; start += STEP_ROWS) {
+    PM_STEP(pm_write_or_break(
+        write, share_out(write, &r, &input, start, PM_MIN(count, start + STEP_ROWS), err), err));
+  }
+
+done:
+  pm_release(filled);
+  return status;
+}
+
+static paimon_status accept_given(paimon_write *write, pm_rows rows, const int8_t *kinds,
+                                  int32_t bucket, paimon_error *err) {
+  PM_TRY(pm_write_enter(write, err));
+  for (size_t c = 0; c < write->rules.width; c++) {
+    PM_TRY(pm_rules_check_shape(&write->rules, c, rows.columns[c], rows.start + rows.count, err));
+  }
+  return pm_write_accept(write, (pm_input_rows){rows, kinds, bucket, false, -1}, err);
+}
+
+paimon_status paimon_write_row(paimon_write *write, const paimon_vector *const *columns, size_t row,
+                               paimon_error *err) {
+  return accept_given(write, (pm_rows){columns, row, 1}, NULL, PAIMON_ANY_BUCKET, err);
+}
+
+paimon_status paimon_write_batch(paimon_write *write, const paimon_vector *batch,
+                                 const int8_t *kinds, int32_t bucket, paimon_error *err) {
+  if (batch->layout != PAIMON_LAYOUT_ROW || batch->child_count != write->rules.width) {
+    return pm_invalid(err, "the batch does not have the table's %zu columns", write->rules.width);
+  }
+  if (batch->validity != NULL && pm_bits_count(batch->validity, batch->length) < batch->length) {
+    return pm_invalid(err, "a whole row of the batch is NULL");
+  }
+  return accept_given(write, pm_rows_of(batch, 0, batch->length), kinds, bucket, err);
+}
+
+paimon_status paimon_write_arrow(paimon_write *write, const struct ArrowArray *array,
+                                 const struct ArrowSchema *schema, const int8_t *kinds,
+                                 int32_t bucket, paimon_error *err) {
+  paimon_vector *batch;
+  PM_TRY(pm_arrow_import(&batch, array, schema, write->rules.schema->row, err));
+  const paimon_status status = paimon_write_batch(write, batch, kinds, bucket, err);
+  pm_release(batch);
+  return status;
+}

@@ -1,0 +1,167 @@
+/* Turns all that a write has pending into a commit message. */
+#include "engine/meta/paths.h"
+#include "engine/write/write.h"
+
+typedef struct copier {
+  pm_data_writer *writer;
+  size_t unnumbered; /* The column of sequence numbers to leave to the commit, or PM_ABSENT. */
+} copier;
+
+static paimon_status copy_batch(const paimon_vector *batch, void *context, paimon_error *err) {
+  const copier *job = context;
+  paimon_vector *copy;
+  paimon_status status;
+  PM_TRY(pm_batch_new(&copy, batch->child_count, batch->length, err));
+  for (size_t c = 0; c < batch->child_count; c++) {
+    if (c == job->unnumbered) {
+      PM_STEP(
+          pm_vector_repeat(&copy->children[c], &pm_type_bigint, PM_NULL_VALUE, batch->length, err));
+    } else {
+      copy->children[c] = pm_retain(batch->children[c]);
+    }
+  }
+  PM_STEP(pm_data_writer_write(job->writer, copy, err));
+
+done:
+  pm_release(copy);
+  return status;
+}
+
+static bool loses_all_rows(const pm_live_file *file) {
+  return pm_deletions_count(file->deletions) >= file->entry->file.rows;
+}
+
+/* Adds a copy of the file without its deleted rows, in the same place among the bucket's files. */
+static paimon_status copy_survivors(pm_changes *changes, const pm_store *store,
+                                    const pm_live_file *file, bool keeps_row_ids,
+                                    paimon_error *err) {
+  const pm_entry *entry = file->entry;
+  const pm_data_target target = {store,
+                                 entry->partition,
+                                 entry->bucket,
+                                 entry->total_buckets,
+                                 .first_sequence = entry->file.min_sequence,
+                                 .keeps_row_ids = keeps_row_ids};
+  const bool is_new = file->ordinal >= PM_OVERLAY_ORDINALS;
+  copier job = {.unnumbered =
+                    is_new ? store->schema->row->field_count + PM_EXTRA_SEQUENCE : PM_ABSENT};
+  if (loses_all_rows(file)) {
+    return PAIMON_OK;
+  }
+  pm_arena arena = {0};
+  pm_read read;
+  paimon_status status;
+  PM_STEP(pm_read_records(&read, &arena, store, err));
+  PM_STEP(pm_data_writer_new(&job.writer, changes, &target, err));
+  PM_STEP(pm_files_visit(&read, (pm_run){file, 1}, copy_batch, &job, err));
+  PM_STEP(pm_data_writer_finish(job.writer, err));
+
+done:
+  pm_data_writer_free(job.writer);
+  pm_arena_release(&arena);
+  return status;
+}
+
+static paimon_status add_masked(pm_changes *changes, const pm_store *store, pm_masked *masked,
+                                paimon_error *err) {
+  const pm_live_file *file = &masked->listed.file;
+  PM_TRY(pm_listed_update(&masked->listed, store, &masked->deleted, err));
+  if (file->deletions == NULL) {
+    return PAIMON_OK;
+  }
+  if (store->settings.deletion_vectors && !loses_all_rows(file)) {
+    return pm_changes_mask(changes, file, file->deletions, err);
+  }
+  PM_TRY(pm_changes_remove(changes, file, err));
+  return copy_survivors(changes, store, file, store->settings.row_tracking, err);
+}
+
+static paimon_status own_file(pm_changes *owner, const pm_store *store, const pm_entry *entry,
+                              paimon_error *err) {
+  pm_buffer path = {0};
+  paimon_status status = pm_path_of_data(&path, store, entry, NULL, err);
+  if (status == PAIMON_OK) {
+    const char *text = pm_buffer_string(&path);
+    status = text == NULL ? pm_no_memory(err) : pm_changes_own(owner, text, err);
+  }
+  pm_buffer_release(&path);
+  return status;
+}
+
+/* A row that is written and deleted in one commit must not reach streams, so a deletion vector
+ * will not do. `unused` comes to own the files that are copied. */
+static paimon_status add_piece(pm_changes *changes, pm_changes *unused, paimon_write *write,
+                               const pm_bucket *bucket, pm_piece *piece, paimon_error *err) {
+  if (bucket->deleted.size == 0) {
+    return pm_changes_include(changes, &piece->changes, true, err);
+  }
+  PM_TRY(pm_piece_list(write, bucket, piece, err));
+  for (size_t i = 0; i < PM_ITEM_COUNT(piece->listed, pm_listed); i++) {
+    const pm_live_file *file = &PM_ITEMS(piece->listed, pm_listed)[i].file;
+    const pm_entry *entry = PM_ITEMS(piece->changes.added, pm_entry) + i;
+    PM_TRY(own_file(file->deletions == NULL ? changes : unused, write->store, entry, err));
+    PM_TRY(file->deletions == NULL
+               ? pm_changes_add(changes, entry, err)
+               : copy_survivors(changes, write->store, file, bucket->keeps_row_ids, err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status gather(pm_changes *changes, pm_changes *unused, paimon_write *write,
+                            paimon_error *err) {
+  const pm_pending *p = &write->pending;
+  paimon_write_release(write, 0);
+  for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
+    PM_TRY(pm_bucket_flush(write, PM_POINTERS(p->buckets, pm_bucket)[i], err));
+  }
+  PM_TRY(pm_workers_finish(&write->workers, err));
+  for (size_t i = 0; i < PM_POINTER_COUNT(p->masked); i++) {
+    PM_TRY(add_masked(changes, write->store, PM_POINTERS(p->masked, pm_masked)[i], err));
+  }
+  for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
+    pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
+    for (size_t j = 0; j < PM_POINTER_COUNT(bucket->pieces); j++) {
+      PM_TRY(
+          add_piece(changes, unused, write, bucket, PM_POINTERS(bucket->pieces, pm_piece)[j], err));
+    }
+    if (bucket->hashes.size > 0 && bucket->rows > 0) {
+      const pm_key_hashes hashes = {bucket->partition->name, bucket->number,
+                                    PM_ITEMS(bucket->hashes, uint32_t),
+                                    PM_ITEM_COUNT(bucket->hashes, uint32_t)};
+      PM_TRY(pm_changes_add_hashes(changes, hashes, err));
+      pm_buffer_release(&bucket->hashes);
+    }
+  }
+  return PAIMON_OK;
+}
+
+static void message_clear(void *self) {
+  paimon_commit_message *message = self;
+  pm_changes_release(&message->changes);
+  pm_release(message->replacement);
+  pm_release(message->store);
+}
+
+paimon_status paimon_write_prepare_commit(paimon_commit_message **out, paimon_write *write,
+                                          paimon_error *err) {
+  *out = NULL;
+  PM_TRY(pm_write_enter(write, err));
+  paimon_commit_message *message = pm_object_new(sizeof *message, message_clear);
+  PM_ALLOCATED(message);
+  message->store = pm_retain(write->store);
+  message->replacement = pm_retain(write->pending.replacement);
+  message->depends = write->pending.depends;
+  pm_changes unused = {0};
+  const paimon_status status =
+      pm_write_or_break(write, gather(&message->changes, &unused, write, err), err);
+  pm_changes_discard(&unused, write->store);
+  pm_changes_release(&unused);
+  if (status != PAIMON_OK) {
+    paimon_commit_abort(&message, 1);
+    pm_release(message);
+    return status;
+  }
+  pm_write_reset(write, false);
+  *out = message;
+  return PAIMON_OK;
+}

@@ -1,0 +1,191 @@
+#include "engine/write/router.h"
+
+#include "engine/meta/binary_row.h"
+#include "engine/write/hash_index.h"
+
+struct pm_assigner {
+  pm_hash_table buckets; /* Each plus 1. */
+  pm_buffer counts;      /* Of int64_t, by bucket. */
+  int64_t target_rows;
+  int32_t most;
+  int32_t spread;
+  int32_t *filling; /* For each of the `spread` lanes, the first bucket that may have room. */
+};
+
+paimon_status pm_router_init(pm_router *out, const pm_store *store, paimon_error *err) {
+  const pm_schema *schema = store->schema;
+  const bool dynamic = store->settings.buckets == PM_BUCKET_DYNAMIC;
+  *out = (pm_router){.schema = schema};
+  out->hashed = dynamic || schema->bucket_key.count == 0 ? schema->key : schema->bucket_key;
+  if (!dynamic && out->hashed.count == 0 && store->settings.buckets > 1) {
+    return pm_invalid(err, "a table with buckets and no primary key needs a bucket-key");
+  }
+  PM_ALLOCATED(out->hashed_row = pm_columns_type(&out->arena, schema->row, &out->hashed));
+  PM_ALLOCATED(out->values = PM_NEW(&out->arena, pm_value, schema->row->field_count));
+  return dynamic ? PAIMON_OK
+                 : pm_bucket_function_of(&out->function, &store->options, out->hashed_row, err);
+}
+
+static void assigner_free(pm_assigner *assigner) {
+  pm_hash_table_release(&assigner->buckets);
+  pm_buffer_release(&assigner->counts);
+  free(assigner);
+}
+
+void pm_router_release(pm_router *router) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(router->assigners, void *); i++) {
+    assigner_free(PM_ITEMS(router->assigners, pm_assigner *)[i]);
+  }
+  pm_buffer_release(&router->assigners);
+  pm_map_release(&router->assigner_numbers);
+  pm_buffer_release(&router->partition);
+  pm_buffer_release(&router->key);
+  pm_buffer_release(&router->scratch);
+  pm_arena_release(&router->arena);
+}
+
+static void take_values(pm_router *router, pm_columns chosen, const paimon_vector *const *columns,
+                        size_t row) {
+  for (size_t i = 0; i < chosen.count; i++) {
+    router->values[i] = pm_vector_get(columns[chosen.items[i]], row);
+  }
+}
+
+static paimon_status encode(pm_slice *out, pm_buffer *buffer, const paimon_type *type,
+                            const pm_value *values, paimon_error *err) {
+  buffer->size = 0;
+  pm_row_encode(buffer, type, values);
+  *out = pm_buffer_slice(buffer);
+  return pm_buffer_check(buffer, err);
+}
+
+paimon_status pm_router_partition(pm_slice *out, pm_router *router,
+                                  const paimon_vector *const *columns, size_t row,
+                                  paimon_error *err) {
+  take_values(router, router->schema->partition, columns, row);
+  return encode(out, &router->partition, router->schema->partition_row, router->values, err);
+}
+
+paimon_status pm_router_key(pm_slice *out, pm_router *router, const paimon_vector *const *columns,
+                            size_t row, paimon_error *err) {
+  take_values(router, router->schema->key, columns, row);
+  return encode(out, &router->key, router->schema->key_row, router->values, err);
+}
+
+paimon_status pm_router_hash(int64_t *out, pm_router *router, pm_rows rows, paimon_error *err) {
+  for (size_t i = 0; i < rows.count; i++) {
+    take_values(router, router->hashed, rows.columns, rows.start + i);
+    out[i] = pm_bucket_hash(router->function, router->hashed_row, router->values, &router->scratch);
+  }
+  return pm_buffer_check(&router->scratch, err);
+}
+
+static paimon_status count_of(int64_t **out, pm_assigner *a, int32_t bucket, paimon_error *err) {
+  const size_t size = ((size_t)bucket + 1) * sizeof(int64_t);
+  if (size > a->counts.size) {
+    pm_buffer_zeros(&a->counts, size - a->counts.size);
+    PM_TRY(pm_buffer_check(&a->counts, err));
+  }
+  *out = PM_ITEMS(a->counts, int64_t) + bucket;
+  return PAIMON_OK;
+}
+
+static paimon_status load_bucket(pm_assigner *a, pm_buffer *content, const pm_store *store,
+                                 const pm_index_entry *line, paimon_error *err) {
+  if (line->bucket < 0 || line->bucket > PM_MOST_DYNAMIC_BUCKETS) {
+    return pm_corrupt(err, "the hash index '%s' is of bucket %d", line->name, line->bucket);
+  }
+  int64_t *count;
+  PM_TRY(pm_hash_index_read(content, store, line, err));
+  PM_TRY(pm_hash_table_reserve(&a->buckets, PM_ITEM_COUNT(*content, uint32_t), err));
+  PM_TRY(count_of(&count, a, line->bucket, err));
+  *count += (int64_t)PM_ITEM_COUNT(*content, uint32_t);
+  for (size_t at = 0; at < content->size; at += sizeof(uint32_t)) {
+    pm_hash_table_put(&a->buckets, pm_load_be32(content->data + at), (uint32_t)line->bucket + 1);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status load(pm_assigner *a, const pm_store *store, pm_slice partition,
+                          paimon_error *err) {
+  int64_t most = -1;
+  a->target_rows = 2000000;
+  PM_TRY(pm_option_integer(&a->target_rows, &store->options, "dynamic-bucket.target-row-num", err));
+  PM_TRY(pm_option_integer(&most, &store->options, "dynamic-bucket.max-buckets", err));
+  a->most = most < 1 || most > PM_MOST_DYNAMIC_BUCKETS ? PM_MOST_DYNAMIC_BUCKETS : (int32_t)most;
+  a->spread = PM_MIN(a->spread, a->most);
+  PM_TRY(pm_hash_table_reserve(&a->buckets, 1, err));
+  if (store->snapshot == NULL) {
+    return PAIMON_OK;
+  }
+  pm_manifest *index;
+  pm_buffer content = {0};
+  paimon_status status =
+      pm_manifest_load(&index, store, PM_MANIFEST_INDEX, store->snapshot->index, err);
+  for (size_t i = 0; status == PAIMON_OK && i < index->count; i++) {
+    const pm_index_entry *line = PM_ITEMS(index->lines, pm_index_entry) + i;
+    if (pm_is_hash_index_of(line, partition)) {
+      status = load_bucket(a, &content, store, line, err);
+    }
+  }
+  pm_buffer_release(&content);
+  pm_release(index);
+  return status;
+}
+
+paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
+                                 pm_slice partition, int32_t spread, paimon_error *err) {
+  const size_t number = pm_map_get(&router->assigner_numbers, partition);
+  if (number != PM_ABSENT) {
+    *out = PM_ITEMS(router->assigners, pm_assigner *)[number];
+    return PAIMON_OK;
+  }
+  spread = PM_MIN(spread, PM_MOST_DYNAMIC_BUCKETS);
+  pm_assigner *a = calloc(1, sizeof *a + (size_t)spread * sizeof *a->filling);
+  PM_ALLOCATED(a);
+  a->spread = spread;
+  a->filling = (int32_t *)(a + 1);
+  for (int32_t lane = 0; lane < spread; lane++) {
+    a->filling[lane] = lane;
+  }
+  paimon_status status;
+  PM_STEP(load(a, store, partition, err));
+  PM_STEP(pm_buffer_reserve(&router->assigners, sizeof(void *)) ? PAIMON_OK : pm_no_memory(err));
+  PM_STEP(pm_map_put(&router->assigner_numbers, partition, router->assigner_numbers.count, err));
+  pm_buffer_append(&router->assigners, &a, sizeof(void *));
+  *out = a;
+  return PAIMON_OK;
+
+done:
+  assigner_free(a);
+  return status;
+}
+
+int32_t pm_assigner_find(const pm_assigner *assigner, uint32_t hash) {
+  return (int32_t)pm_hash_table_slot(&assigner->buckets, hash)->number - 1;
+}
+
+/* A lane fills every `spread`th bucket in turn. Once all are full, the hash decides. */
+static int32_t choose_bucket(pm_assigner *a, uint32_t hash) {
+  int32_t *bucket = &a->filling[a->spread == 1 ? 0 : hash % (uint32_t)a->spread];
+  while ((size_t)*bucket < PM_ITEM_COUNT(a->counts, int64_t) &&
+         PM_ITEMS(a->counts, int64_t)[*bucket] >= a->target_rows) {
+    *bucket += a->spread;
+  }
+  return *bucket < a->most ? *bucket : (int32_t)(hash % (uint32_t)a->most);
+}
+
+paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,
+                                 paimon_error *err) {
+  *out = pm_assigner_find(assigner, hash);
+  if (*out >= 0) {
+    return PAIMON_OK;
+  }
+  int64_t *count;
+  *out = wanted != PAIMON_ANY_BUCKET ? wanted : choose_bucket(assigner, hash);
+  PM_TRY(count_of(&count, assigner, *out, err));
+  PM_TRY(pm_hash_table_reserve(&assigner->buckets, 1, err));
+  pm_hash_table_put(&assigner->buckets, hash, (uint32_t)*out + 1);
+  ++*count;
+  return PAIMON_OK;
+}

@@ -1,0 +1,110 @@
+#include "engine/write/workers.h"
+
+#include <signal.h>
+
+/* Less work than this is not worth a thread. */
+enum { SMALL_BYTES = 256 << 10 };
+
+void pm_workers_init(pm_workers *workers, size_t most) {
+  *workers = (pm_workers){.most = most};
+  pthread_mutex_init(&workers->lock, NULL);
+  pthread_cond_init(&workers->changed, NULL);
+}
+
+/* Runs a job, or waits for a change if there is none. Called with the lock. */
+static void work_or_wait(pm_workers *w) {
+  pm_job *job = w->first;
+  if (job == NULL) {
+    pthread_cond_wait(&w->changed, &w->lock);
+    return;
+  }
+  w->first = job->next;
+  if (w->failure.status == PAIMON_OK) {
+    paimon_error err;
+    pthread_mutex_unlock(&w->lock);
+    const paimon_status status = job->run(job, &err);
+    pthread_mutex_lock(&w->lock);
+    if (status != PAIMON_OK && w->failure.status == PAIMON_OK) {
+      w->failure = err;
+    }
+  }
+  w->bytes -= job->bytes;
+  pthread_cond_broadcast(&w->changed);
+}
+
+static void *work(void *context) {
+  pm_workers *w = context;
+  pthread_mutex_lock(&w->lock);
+  while (!w->stopping) {
+    work_or_wait(w);
+  }
+  pthread_mutex_unlock(&w->lock);
+  return NULL;
+}
+
+/* The host's signals stay with its own threads. If no thread starts, the caller does the work. */
+static void start_thread(pm_workers *w) {
+  sigset_t all;
+  sigset_t before;
+  pthread_t thread;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  if (pm_buffer_reserve(&w->threads, sizeof thread) &&
+      pthread_create(&thread, NULL, work, w) == 0) {
+    pm_buffer_append(&w->threads, &thread, sizeof thread);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void pm_workers_add(pm_workers *workers, pm_job *job) {
+  job->next = NULL;
+  job->bytes = PM_MAX(job->bytes, (size_t)1);
+  pthread_mutex_lock(&workers->lock);
+  *(workers->first == NULL ? &workers->first : &workers->last->next) = job;
+  workers->last = job;
+  workers->bytes += job->bytes;
+  const bool is_large = workers->bytes >= SMALL_BYTES;
+  pthread_cond_broadcast(&workers->changed);
+  pthread_mutex_unlock(&workers->lock);
+  if (is_large && PM_ITEM_COUNT(workers->threads, pthread_t) < workers->most) {
+    start_thread(workers);
+  }
+}
+
+paimon_status pm_workers_reduce(pm_workers *workers, size_t bytes, paimon_error *err) {
+  pthread_mutex_lock(&workers->lock);
+  while (workers->bytes > bytes) {
+    work_or_wait(workers);
+  }
+  const paimon_status status = workers->failure.status;
+  if (status != PAIMON_OK) {
+    *err = workers->failure;
+  }
+  pthread_mutex_unlock(&workers->lock);
+  return status;
+}
+
+paimon_status pm_workers_finish(pm_workers *workers, paimon_error *err) {
+  const paimon_status status = pm_workers_reduce(workers, 0, err);
+  pthread_mutex_lock(&workers->lock);
+  workers->stopping = true;
+  pthread_cond_broadcast(&workers->changed);
+  pthread_mutex_unlock(&workers->lock);
+  for (size_t i = 0; i < PM_ITEM_COUNT(workers->threads, pthread_t); i++) {
+    pthread_join(PM_ITEMS(workers->threads, pthread_t)[i], NULL);
+  }
+  workers->threads.size = 0;
+  workers->stopping = false;
+  return status;
+}
+
+void pm_workers_release(pm_workers *workers) {
+  paimon_error ignored;
+  pthread_mutex_lock(&workers->lock);
+  workers->failure.status = PAIMON_INTERRUPTED;
+  pthread_mutex_unlock(&workers->lock);
+  pm_workers_finish(workers, &ignored);
+  pm_buffer_release(&workers->threads);
+  pthread_cond_destroy(&workers->changed);
+  pthread_mutex_destroy(&workers->lock);
+}
