@@ -73,7 +73,7 @@ static paimon_status emit_merged(const emitter *e, const uint32_t *order, size_t
   int8_t *kinds = merged->children[kind]->values;
   merged->children[kind]->length = groups;
   const pm_records input = {records->children, records->children[kind]->values, e->group_starts,
-                            groups};
+                            groups, false};
   PM_STEP(pm_engine_merge(merged->children, kinds, e->picks, e->rules->engine, &input, err));
   for (size_t g = 0; g < groups; g++) {
     e->picks[g] = order[e->picks[g]];

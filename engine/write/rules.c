@@ -178,7 +178,8 @@ int pm_rules_compare_sequence(const pm_write_rules *rules, const paimon_vector *
 paimon_status pm_rules_merge_pair(paimon_vector **merged, int8_t *merged_kind,
                                   const pm_write_rules *rules, const paimon_vector *pair,
                                   int8_t kind, paimon_error *err) {
-  const pm_records records = {pair->children, (int8_t[]){PM_INSERT, kind}, (uint32_t[]){0, 2}, 1};
+  const pm_records records = {pair->children, (int8_t[]){PM_INSERT, kind}, (uint32_t[]){0, 2}, 1,
+                              false};
   uint32_t source;
   PM_TRY(pm_batch_new(merged, rules->width, 1, err));
   return pm_engine_merge((*merged)->children, merged_kind, &source, rules->engine, &records, err);
