@@ -301,6 +301,8 @@ PAIMON_API void paimon_table_free(paimon_table *table);
 
 /* A ROW of the columns. */
 PAIMON_API const paimon_type *paimon_table_type(const paimon_table *table);
+/* The directory that holds its schemas and snapshots, which is another for each branch. */
+PAIMON_API const char *paimon_table_directory(const paimon_table *table);
 /* It rises with each change of the table's columns or options. */
 PAIMON_API int64_t paimon_table_schema_id(const paimon_table *table);
 /* 0 if there is none. */
@@ -455,6 +457,16 @@ PAIMON_API paimon_status paimon_table_create(paimon_context *context, const char
  * columns and keys. */
 PAIMON_API paimon_status paimon_table_check_definition(const paimon_table *table,
                                                        const char *definition, paimon_error *err);
+/* Takes back paimon_table_create, leaving at most the empty directory. PAIMON_CONFLICT if the table
+ * has had a commit or any other change since. */
+PAIMON_API paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err);
+/* Fails on a key that Paimon does not know, and suggests the nearest. With `allow_custom` it fails
+ * only within two edits of a known one. */
+PAIMON_API paimon_status paimon_option_check_key(const char *key, bool allow_custom,
+                                                 paimon_error *err);
+/* Whether `option` may override the table's own, and is not one that the table was made with. */
+PAIMON_API paimon_status paimon_table_is_override(bool *out, const paimon_table *table,
+                                                  paimon_option option, paimon_error *err);
 /* Applies a change such as "ADD COLUMN note STRING" to the latest schema, and publishes the next.
  * `table` stays as it was. */
 PAIMON_API paimon_status paimon_table_alter(const paimon_table *table, const char *change,

@@ -125,6 +125,7 @@ static paimon_status add_argument(arguments *out, const char *text, paimon_error
     return PAIMON_OK;
   }
   rest += 1 + strspn(rest + 1, spaces);
+  out->quoted[out->option_count] = quoted_length(text) > 0;
   char *key = unquote(text, key_size);
   char *value = unquote(rest, strlen(rest));
   const paimon_status status =
@@ -146,18 +147,34 @@ paimon_status arguments_parse(arguments *out, const char *database_file, int cou
   sqlite3_free(given);
   TRY(status);
   ALLOCATED(out->options = calloc((size_t)count, sizeof *out->options));
+  ALLOCATED(out->quoted = calloc((size_t)count, sizeof *out->quoted));
   for (int i = 1; i < count; i++) {
     TRY(add_argument(out, texts[i], err));
   }
   return PAIMON_OK;
 }
 
-void arguments_release(arguments *args) {
-  for (size_t i = 0; i < args->option_count; i++) {
+void arguments_swap_options(arguments *args, size_t a, size_t b) {
+  const paimon_option option = args->options[a];
+  const bool quoted = args->quoted[a];
+  args->options[a] = args->options[b];
+  args->quoted[a] = args->quoted[b];
+  args->options[b] = option;
+  args->quoted[b] = quoted;
+}
+
+void arguments_keep_options(arguments *args, size_t count) {
+  for (size_t i = count; i < args->option_count; i++) {
     sqlite3_free((void *)args->options[i].key);
     sqlite3_free((void *)args->options[i].value);
   }
+  args->option_count = count;
+}
+
+void arguments_release(arguments *args) {
+  arguments_keep_options(args, 0);
   free(args->options);
+  free(args->quoted);
   sqlite3_free(args->location);
   sqlite3_free(args->definition);
   sqlite3_free(args->columns);

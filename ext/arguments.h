@@ -8,6 +8,7 @@
 typedef struct arguments {
   char *location;         /* A URL, or an absolute path. */
   paimon_option *options; /* Paimon's, with our short names spelled out. */
+  bool *quoted;           /* Whether each one's key was. */
   size_t option_count;
   char *definition; /* Columns and keys, or NULL. */
   char *columns;    /* The `columns` option, or NULL. */
@@ -22,6 +23,10 @@ typedef struct arguments {
 paimon_status arguments_parse(arguments *out, const char *database_file, int count,
                               const char *const *texts, paimon_error *err);
 void arguments_release(arguments *args);
+
+void arguments_swap_options(arguments *args, size_t a, size_t b);
+/* Drops all but the first `count` options. */
+void arguments_keep_options(arguments *args, size_t count);
 
 /* Makes a path absolute, from the folder of `database_file` or else the working directory. Free the
  * result with sqlite3_free. */

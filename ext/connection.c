@@ -28,7 +28,7 @@ void connection_release(void *c) {
   if (--self->owners > 0) {
     return;
   }
-  pins_end_transaction(self);
+  pins_drop_unused(self);
   mounts_free(self->mounts);
   for (text_list *item = self->created, *next; item != NULL; item = next) {
     next = item->next;

@@ -2,7 +2,7 @@
 #ifndef PAIMON_EXT_CONNECTION_H
 #define PAIMON_EXT_CONNECTION_H
 
-#include "ext/host.h"
+#include "ext/transaction.h"
 
 /* What the last statement that read a Paimon table did. */
 typedef struct scan_stats {
@@ -25,7 +25,9 @@ typedef struct connection {
   bool progress;
 
   struct pin *pins;
-  bool watching; /* Whether we will hear when the current transaction ends. */
+  uint64_t pin_count;
+  bool watching; /* Whether temp.paimon_transaction takes part in the transaction. */
+  transaction transaction;
   size_t cursor_count;
   scan_stats stats;
   int64_t last_poll;

@@ -13,8 +13,11 @@ typedef struct cursor {
   size_t end;
   size_t width; /* The declared columns. */
   table *table;
+  pin *pinned; /* Where `state` is. */
   plan_state *state;
   sqlite3_value *version; /* A copy of the one that the query named as text, or NULL. */
+  bool may_update;
+  bool gave_rowids;
   bool probing;
   scan scan;
   join_probe probe;
@@ -32,6 +35,7 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
   }
   c->table = t;
   c->width = t->column_count;
+  c->may_update = t->joined;
   pins_enter(t->connection);
   *out = &c->base;
   return SQLITE_OK;
@@ -79,6 +83,8 @@ static int report(cursor *c, paimon_status status) {
 static paimon_status settle(cursor *c, paimon_status status) {
   const projection *p = &c->state->projection;
   if (status != PAIMON_OK || (c->probing ? c->probe.at_end : c->scan.batch == NULL)) {
+    /* The scan of an UPDATE ends after any statement that its functions have run. */
+    c->table->located_in = c->gave_rowids ? c->pinned->serial : c->table->located_in;
     end_scan(c);
     return status;
   }
@@ -108,11 +114,15 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
     ALLOCATED(c->version = sqlite3_value_dup(version));
   }
   if (version != NULL || c->state == NULL || c->state->serial != p->serial) {
-    pin *pinned;
+    pin *pinned = c->pinned;
     plan_state *state;
-    TRY(pin_get(&pinned, c->table, version, err));
+    /* Rowids must mean the same to the cursor's end, whatever is written meanwhile. */
+    if (version != NULL || pinned == NULL || pinned->is_past) {
+      TRY(pin_get(&pinned, c->table, version, err));
+    }
     TRY(plan_state_get(&state, pinned, c->table, p, version != NULL, err));
     use_state(c, state);
+    c->pinned = pinned;
   }
   const projection *columns = &c->state->projection;
   const pushdown request = {c->table, columns->opened, columns->positions, p, values, 0};
@@ -200,6 +210,9 @@ int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int colum
   cursor *c = (cursor *)base;
   const column_values *values = &c->values[column];
   const paimon_view *view = &values->view;
+  if (c->may_update && sqlite3_vtab_nochange(context)) {
+    return SQLITE_OK;
+  }
   if (values->shown == FORM_INTEGER && (size_t)column < c->width && !view_is_null(view, c->row)) {
     if (view->layout == PAIMON_LAYOUT_INT64) {
       sqlite3_result_int64(context, ((const int64_t *)view->values)[c->row]);
@@ -217,6 +230,9 @@ int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
   cursor *c = (cursor *)base;
   cell value = {0};
   const paimon_status status = read_cell(&value, c, c->width);
-  *out = value.integer;
+  /* The sign tells xUpdate that the row is of the past. */
+  *out = c->pinned->is_past ? ~value.integer : value.integer;
+  c->gave_rowids = !c->pinned->is_past;
+  c->table->located_in = c->gave_rowids ? c->pinned->serial : c->table->located_in;
   return report(c, status);
 }

@@ -3,6 +3,7 @@
 #include "ext/attach.h"
 #include "ext/pin.h"
 #include "ext/scan.h"
+#include "ext/write_functions.h"
 
 static void version_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   (void)argc;
@@ -128,6 +129,11 @@ int functions_install(connection *c) {
       {"paimon_attach", 1, SQLITE_DIRECTONLY, attach_function},
       {"paimon_attach", 2, SQLITE_DIRECTONLY, attach_function},
       {"paimon_refresh", 0, SQLITE_DIRECTONLY, refresh_function},
+      {"paimon_overwrite", 1, SQLITE_DIRECTONLY, overwrite_function},
+      {"paimon_overwrite", 2, SQLITE_DIRECTONLY, overwrite_function},
+      {"paimon_commit_as", 3, SQLITE_DIRECTONLY, commit_as_function},
+      {"paimon_alter", 2, SQLITE_DIRECTONLY, alter_function},
+      {"paimon_compact", 1, SQLITE_DIRECTONLY, compact_function},
   };
   int code = SQLITE_OK;
   for (size_t i = 0; code == SQLITE_OK && i < COUNT(functions); i++) {

@@ -9,17 +9,19 @@
 #include "ext/functions.h"
 #include "ext/pin.h"
 #include "ext/plan.h"
+#include "ext/update.h"
 
 SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_HOST = 3040000 };
 
 static const sqlite3_module module = {
+    .iVersion = 2,
     .xCreate = table_create,
     .xConnect = table_connect,
     .xBestIndex = plan_best_index,
     .xDisconnect = table_disconnect,
-    .xDestroy = table_disconnect, /* DROP TABLE never deletes data. */
+    .xDestroy = table_destroy,
     .xOpen = cursor_open,
     .xClose = cursor_close,
     .xFilter = cursor_filter,
@@ -27,6 +29,14 @@ static const sqlite3_module module = {
     .xEof = cursor_eof,
     .xColumn = cursor_column,
     .xRowid = cursor_rowid,
+    .xUpdate = update_row,
+    .xBegin = table_begin,
+    .xSync = transaction_sync,
+    .xCommit = transaction_commit,
+    .xRollback = transaction_rollback,
+    .xSavepoint = transaction_savepoint,
+    .xRelease = transaction_release,
+    .xRollbackTo = transaction_rollback_to,
 };
 
 /* A second load must leave the first one's tables with their connection state. */

@@ -1,22 +1,50 @@
 #include "ext/pin.h"
 
 #include "ext/plan_state.h"
+#include "ext/writer.h"
 
-typedef struct watcher {
-  sqlite3_vtab base;
-  connection *connection;
-} watcher;
+#define CREATE_WATCHER \
+  "CREATE VIRTUAL TABLE IF NOT EXISTS temp.paimon_transaction USING paimon_transaction"
+#define ENLIST_WATCHER "DELETE FROM temp.paimon_transaction WHERE 0"
 
-static void drop_pins(connection *c) {
+static void pin_free(pin *p) {
+  plan_states_free(p->states);
+  paimon_table_free(p->opened);
+  sqlite3_free(p->key);
+  free(p->directory);
+  free(p);
+}
+
+void pins_drop_unused(connection *c) {
+  if (c->cursor_count > 0 || c->transaction.participants > 0) {
+    return;
+  }
   for (pin *p = c->pins, *next; p != NULL; p = next) {
     next = p->next;
-    plan_states_free(p->states);
-    paimon_table_free(p->opened);
-    sqlite3_free(p->key);
-    free(p);
+    pin_free(p);
   }
   c->pins = NULL;
   paimon_context_trim(c->context);
+}
+
+/* Adds a pin, and drops the retired ones that no cursor has. */
+static void keep(connection *c, pin *added) {
+  for (pin **link = &c->pins; *link != NULL;) {
+    pin *p = *link;
+    bool needed = !p->retired;
+    for (const plan_state *state = p->states; state != NULL; state = state->next) {
+      needed |= state->users > 0;
+    }
+    if (needed) {
+      link = &p->next;
+    } else {
+      *link = p->next;
+      pin_free(p);
+    }
+  }
+  added->serial = ++c->pin_count;
+  added->next = c->pins;
+  c->pins = added;
 }
 
 void pins_enter(connection *c) {
@@ -28,21 +56,61 @@ void pins_enter(connection *c) {
    * this fails, as under PRAGMA query_only, each statement has its own snapshot. */
   if (!c->watching &&
       (!sqlite3_get_autocommit(c->db) || sqlite3_txn_state(c->db, NULL) == SQLITE_TXN_WRITE)) {
-    sqlite3_exec(c->db, "DELETE FROM temp.paimon_transaction WHERE 0", NULL, NULL, NULL);
+    sqlite3_exec(c->db, ENLIST_WATCHER, NULL, NULL, NULL);
   }
 }
 
 void pins_leave(connection *c) {
-  if (--c->cursor_count == 0 && !c->watching) {
-    drop_pins(c);
+  c->cursor_count--;
+  pins_drop_unused(c);
+}
+
+paimon_status pins_watch(connection *c, paimon_error *err) {
+  if (c->watching || sqlite3_exec(c->db, ENLIST_WATCHER, NULL, NULL, NULL) == SQLITE_OK) {
+    return PAIMON_OK;
+  }
+  /* PRAGMA temp_store drops every temporary table. */
+  return host_run(c->db, err, CREATE_WATCHER "; " ENLIST_WATCHER);
+}
+
+/* The caller frees it. */
+static char *true_directory(const paimon_table *opened) {
+  const char *given = paimon_table_directory(opened);
+  char *resolved = given[0] == '/' ? realpath(given, NULL) : NULL;
+  return resolved != NULL ? resolved : strdup(given);
+}
+
+bool same_directory(const paimon_table *a, const paimon_table *b) {
+  if (strcmp(paimon_table_directory(a), paimon_table_directory(b)) == 0) {
+    return true;
+  }
+  char *names[] = {true_directory(a), true_directory(b)};
+  const bool same = names[0] == NULL || names[1] == NULL || strcmp(names[0], names[1]) == 0;
+  free(names[0]);
+  free(names[1]);
+  return same;
+}
+
+void pins_retire(connection *c, const paimon_table *changed) {
+  for (pin *p = c->pins; p != NULL; p = p->next) {
+    p->retired = p->retired || (p->key != NULL && same_directory(p->opened, changed));
   }
 }
 
-void pins_end_transaction(connection *c) {
-  c->watching = false;
-  if (c->cursor_count == 0) {
-    drop_pins(c);
+paimon_status pin_directory(const char **out, pin *p, paimon_error *err) {
+  paimon_error reason;
+  if (!p->examined && paimon_table_check_writable(p->opened, &reason) == PAIMON_OK) {
+    ALLOCATED(p->directory = true_directory(p->opened));
   }
+  p->examined = true;
+  *out = p->directory;
+  return PAIMON_OK;
+}
+
+const char *pin_options(const pin *p) {
+  char *location_end;
+  const size_t size = strtoul(p->key, &location_end, 10);
+  return location_end + 1 + size;
 }
 
 static paimon_status open_version(paimon_table **out, const table *t, paimon_option version,
@@ -61,14 +129,15 @@ static paimon_status open_version(paimon_table **out, const table *t, paimon_opt
 
 static char *make_key(const arguments *args, paimon_option version) {
   sqlite3_str *key = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(key, "%Q%Q%Q", args->location, version.key, version.value);
+  sqlite3_str_appendf(key, "%d:%s%Q%Q", (int)strlen(args->location), args->location, version.key,
+                      version.value);
   for (size_t i = 0; i < args->option_count; i++) {
     sqlite3_str_appendf(key, " %Q=%Q", args->options[i].key, args->options[i].value);
   }
   return sqlite3_str_finish(key);
 }
 
-paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error *err) {
+paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, paimon_error *err) {
   connection *c = t->connection;
   paimon_option chosen = {0};
   if (version != NULL) {
@@ -79,7 +148,7 @@ paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error 
   char *key = make_key(&t->args, chosen);
   ALLOCATED(key);
   for (*out = c->pins; *out != NULL; *out = (*out)->next) {
-    if (strcmp((*out)->key, key) == 0) {
+    if (!(*out)->retired && (*out)->key != NULL && strcmp((*out)->key, key) == 0) {
       sqlite3_free(key);
       return PAIMON_OK;
     }
@@ -94,8 +163,39 @@ paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error 
   }
   t->known_rows = version == NULL ? paimon_table_stored_rows(p->opened) : t->known_rows;
   p->key = key;
-  p->next = c->pins;
-  *out = c->pins = p;
+  p->is_past = version != NULL;
+  keep(c, p);
+  *out = p;
+  return PAIMON_OK;
+}
+
+/* A view gets a pin of its own, so that no join index or plan outlives the rows that it knows. */
+static paimon_status renew_view(writer *w, paimon_error *err) {
+  pin *p = calloc(1, sizeof *p);
+  ALLOCATED(p);
+  const paimon_status status = paimon_write_view(&p->opened, w->write, err);
+  if (status != PAIMON_OK || (w->view != NULL && w->view->opened == p->opened)) {
+    pin_free(p);
+    return status;
+  }
+  if (w->view != NULL) {
+    w->view->retired = true;
+  }
+  keep(w->connection, p);
+  w->view = p;
+  return PAIMON_OK;
+}
+
+paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error *err) {
+  writer *w;
+  TRY(pin_get_committed(out, t, version, err));
+  TRY(writer_find(&w, t->connection, *out, err));
+  if (w != NULL) {
+    TRY(w->view == NULL || w->changed_since_view ? renew_view(w, err) : PAIMON_OK);
+    w->changed_since_view = false;
+    *out = w->view;
+    t->known_rows = paimon_table_stored_rows(w->view->opened);
+  }
   return PAIMON_OK;
 }
 
@@ -107,7 +207,7 @@ static int watcher_connect(sqlite3 *db, void *aux, int argc, const char *const *
   (void)argv;
   (void)message;
   const int code = sqlite3_declare_vtab(db, "CREATE TABLE x(unused)");
-  watcher *w = code == SQLITE_OK ? calloc(1, sizeof *w) : NULL;
+  participant *w = code == SQLITE_OK ? calloc(1, sizeof *w) : NULL;
   if (w == NULL) {
     return code == SQLITE_OK ? SQLITE_NOMEM : code;
   }
@@ -120,28 +220,39 @@ static int watcher_connect(sqlite3 *db, void *aux, int argc, const char *const *
 /* A second function: were xCreate the same as xConnect, the module would be a table of `main`. */
 static int watcher_create(sqlite3 *db, void *aux, int argc, const char *const *argv,
                           sqlite3_vtab **out, char **message) {
-  return watcher_connect(db, aux, argc, argv, out, message);
+  const int code = watcher_connect(db, aux, argc, argv, out, message);
+  /* It takes part with no call to xBegin, and hears nothing of the savepoints around it. */
+  return code != SQLITE_OK ? code : transaction_begin(*out);
 }
 
 static int watcher_disconnect(sqlite3_vtab *vtab) {
-  connection_release(((watcher *)vtab)->connection);
+  participant *w = (participant *)vtab;
+  w->connection->watching &= !w->joined;
+  transaction_leave(w);
+  connection_release(w->connection);
   free(vtab);
   return SQLITE_OK;
 }
 
 static int watcher_begin(sqlite3_vtab *vtab) {
-  ((watcher *)vtab)->connection->watching = true;
-  return SQLITE_OK;
+  ((participant *)vtab)->connection->watching = true;
+  return transaction_begin(vtab);
 }
 
-static int watcher_end(sqlite3_vtab *vtab) {
-  pins_end_transaction(((watcher *)vtab)->connection);
-  return SQLITE_OK;
+static int watcher_commit(sqlite3_vtab *vtab) {
+  ((participant *)vtab)->connection->watching = false;
+  return transaction_commit(vtab);
+}
+
+static int watcher_rollback(sqlite3_vtab *vtab) {
+  ((participant *)vtab)->connection->watching = false;
+  return transaction_rollback(vtab);
 }
 
 static int watcher_destroy(sqlite3_vtab *vtab) {
-  watcher_end(vtab);
-  return watcher_disconnect(vtab);
+  const participant *w = (participant *)vtab;
+  return transaction_is_pending(&w->connection->transaction) ? SQLITE_LOCKED
+                                                             : watcher_disconnect(vtab);
 }
 
 static int watcher_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
@@ -186,7 +297,8 @@ static int watcher_update(sqlite3_vtab *vtab, int argc, sqlite3_value **argv,
 }
 
 int pins_install(connection *c) {
-  static const sqlite3_module module = {.xCreate = watcher_create,
+  static const sqlite3_module module = {.iVersion = 2,
+                                        .xCreate = watcher_create,
                                         .xConnect = watcher_connect,
                                         .xBestIndex = watcher_plan,
                                         .xDisconnect = watcher_disconnect,
@@ -197,16 +309,17 @@ int pins_install(connection *c) {
                                         .xEof = watcher_eof,
                                         .xUpdate = watcher_update,
                                         .xBegin = watcher_begin,
-                                        .xCommit = watcher_end,
-                                        .xRollback = watcher_end};
+                                        .xSync = transaction_sync,
+                                        .xCommit = watcher_commit,
+                                        .xRollback = watcher_rollback,
+                                        .xSavepoint = transaction_savepoint,
+                                        .xRelease = transaction_release,
+                                        .xRollbackTo = transaction_rollback_to};
   const int code = sqlite3_create_module_v2(c->db, "paimon_transaction", &module,
                                             connection_retain(c), connection_release);
   if (code == SQLITE_OK) {
     /* Now, because creating a table in the middle of a statement would abort that statement. */
-    sqlite3_exec(
-        c->db,
-        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.paimon_transaction USING paimon_transaction", NULL,
-        NULL, NULL);
+    sqlite3_exec(c->db, CREATE_WATCHER, NULL, NULL, NULL);
   }
   return code;
 }

@@ -10,7 +10,12 @@
 
 typedef struct pin {
   struct pin *next;
-  char *key; /* The location and options. */
+  uint64_t serial;
+  char *key;    /* The location and options; NULL for a writer's view. */
+  bool retired; /* Only the cursors that have it already go on with it. */
+  bool is_past;
+  bool examined; /* Whether `directory` has been worked out. */
+  char *directory;
   paimon_table *opened;
   struct plan_state *states; /* What the plans that read it have learned. */
 } pin;
@@ -21,9 +26,23 @@ int pins_install(connection *c);
 /* Pins last from an enter to the last leave, and to the end of a transaction. */
 void pins_enter(connection *c);
 void pins_leave(connection *c);
-void pins_end_transaction(connection *c);
+void pins_drop_unused(connection *c);
+/* Makes sure that we hear of the open transaction's savepoints and end. For xCreate alone. */
+paimon_status pins_watch(connection *c, paimon_error *err);
+/* Has later statements open the directory of `changed` anew. */
+void pins_retire(connection *c, const paimon_table *changed);
 
-/* The pin of `t`, or of the snapshot or tag that `version` names if that is not NULL. */
+/* The pin of `t` with the transaction's changes, or of the snapshot or tag that `version` names if
+ * that is not NULL. */
 paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error *err);
+
+/* The same without those changes. */
+paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, paimon_error *err);
+
+/* The directory under its one true name; NULL for what cannot be written, such as the past. */
+paimon_status pin_directory(const char **out, pin *p, paimon_error *err);
+/* The part of the key that tells the options. */
+const char *pin_options(const pin *p);
+bool same_directory(const paimon_table *a, const paimon_table *b);
 
 #endif

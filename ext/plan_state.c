@@ -61,6 +61,9 @@ paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, cons
     return status;
   }
   project_used(&state->projection, p->columns_used);
+  if (t->joined && p->columns_used != 0) {
+    projection_add(&state->projection, t->column_count); /* UPDATE and DELETE ask for the rowid. */
+  }
   state->serial = p->serial;
   state->full_scan = -1;
   if (t->connection->cursor_count == 1) {

@@ -1,7 +1,9 @@
 #include "ext/table.h"
 
 #include "ext/attach.h"
+#include "ext/create.h"
 #include "ext/declare.h"
+#include "ext/writer.h"
 
 const char *table_column_name(const table *t, size_t column) {
   return paimon_type_field_name(paimon_table_type(t->declared), t->columns[column]);
@@ -12,16 +14,14 @@ form table_column_form(const table *t, size_t column) {
                  t->args.exact_decimals);
 }
 
-static paimon_status open_and_declare(table *t, const char *database_file, int count,
-                                      const char *const *texts, bool creating, paimon_error *err) {
-  const arguments *args = &t->args;
+static paimon_status open_and_declare(creation **made, table *t, const char *database_file,
+                                      int count, const char *const *texts, bool creating,
+                                      paimon_error *err) {
   TRY(arguments_parse(&t->args, database_file, count, texts, err));
-  if (creating && args->definition != NULL) {
-    return fail(err, PAIMON_UNSUPPORTED,
-                "creating tables is not supported: '%s' is no key=value option", args->definition);
-  }
-  TRY(paimon_table_open(&t->declared, t->connection->context, args->location, args->options,
-                        args->option_count, err));
+  /* SQLite tells a table that it has just created nothing of the savepoints around it. */
+  TRY(creating && !sqlite3_get_autocommit(t->connection->db) ? pins_watch(t->connection, err)
+                                                             : PAIMON_OK);
+  TRY(create_or_open(made, t, creating, err));
   t->known_rows = paimon_table_stored_rows(t->declared);
   return declare_columns(t, err);
 }
@@ -45,12 +45,13 @@ static bool made_here(connection *c, const char *schema, const char *location, b
   return creating || is_mounted(c, schema);
 }
 
-static paimon_status set_up(table *t, int argc, const char *const *argv, bool creating,
-                            paimon_error *err) {
+static paimon_status set_up(creation **made, table *t, int argc, const char *const *argv,
+                            bool creating, paimon_error *err) {
   connection *c = t->connection;
   const char *file = sqlite3_db_filename(c->db, argv[1]);
+  ALLOCATED(t->schema = sqlite3_mprintf("%s", argv[1]));
   ALLOCATED(t->name = sqlite3_mprintf("%s", argv[2]));
-  const paimon_status status = open_and_declare(t, file, argc - 3, argv + 3, creating, err);
+  const paimon_status status = open_and_declare(made, t, file, argc - 3, argv + 3, creating, err);
   if (status != PAIMON_OK && (creating || status == PAIMON_NO_MEMORY)) {
     return status;
   }
@@ -65,6 +66,7 @@ static paimon_status set_up(table *t, int argc, const char *const *argv, bool cr
   const bool trusted = c->trust_schema || (!has_file && t->args.location != NULL &&
                                            made_here(c, argv[1], t->args.location, creating));
   sqlite3_vtab_config(c->db, trusted ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
+  sqlite3_vtab_config(c->db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
   return PAIMON_OK;
 }
 
@@ -76,11 +78,21 @@ static int construct(connection *c, int argc, const char *const *argv, bool crea
   }
   t->connection = connection_retain(c);
   paimon_error err;
-  const paimon_status status = set_up(t, argc, argv, creating, &err);
+  creation *made = NULL;
+  const paimon_status status = set_up(&made, t, argc, argv, creating, &err);
   if (status != PAIMON_OK) {
+    creation_undo(made, c);
     table_disconnect(&t->base);
     *message = sqlite3_mprintf("%s", err.message);
     return result_code(status);
+  }
+  if (creating) {
+    transaction_begin(&t->base); /* It takes part with no call to xBegin. */
+  }
+  if (made != NULL) {
+    made->depth = c->transaction.depth;
+    made->next = c->transaction.creations;
+    c->transaction.creations = made;
   }
   *out = &t->base;
   return SQLITE_OK;
@@ -100,13 +112,45 @@ int table_connect(sqlite3 *db, void *aux, int argc, const char *const *argv, sql
 
 int table_disconnect(sqlite3_vtab *vtab) {
   table *t = (table *)vtab;
+  transaction_leave(&t->member);
   paimon_table_free(t->declared);
   arguments_release(&t->args);
   sqlite3_free(t->name);
+  sqlite3_free(t->schema);
   free(t->columns);
+  free(t->sources);
   connection_release(t->connection);
   free(t);
   return SQLITE_OK;
+}
+
+/* A dropped table hears no more of the transaction, so it must not be one that has to. */
+int table_destroy(sqlite3_vtab *vtab) {
+  const table *t = (table *)vtab;
+  const transaction *x = &t->connection->transaction;
+  bool pending = t->joined && x->participants == 1 && transaction_is_pending(x);
+  for (const writer *w = x->writers; w != NULL && t->declared != NULL; w = w->next) {
+    pending |= same_directory(w->base, t->declared);
+  }
+  return pending ? SQLITE_LOCKED : table_disconnect(vtab);
+}
+
+paimon_status table_check_writable(const table *t, paimon_error *err) {
+  if (t->declared == NULL) {
+    *err = t->failure;
+    return err->status;
+  }
+  if (t->args.readonly) {
+    return fail(err, PAIMON_INVALID, "cannot change '%s': it was opened with readonly=true",
+                t->name);
+  }
+  return paimon_table_check_writable(t->declared, err);
+}
+
+int table_begin(sqlite3_vtab *vtab) {
+  paimon_error err;
+  const paimon_status status = table_check_writable((table *)vtab, &err);
+  return status == PAIMON_OK ? transaction_begin(vtab) : report_to_table(vtab, status, &err);
 }
 
 static size_t find_id(const paimon_type *row, int32_t id, size_t hint) {

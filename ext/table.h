@@ -7,8 +7,15 @@
 #include "ext/values.h"
 
 typedef struct table {
-  sqlite3_vtab base;
-  connection *connection;
+  union {
+    participant member;
+    struct {
+      sqlite3_vtab base;
+      connection *connection;
+      bool joined;
+    };
+  };
+  char *schema;
   char *name;
   arguments args;
   /* The table as it was when its columns were declared; NULL if that failed with `failure`. */
@@ -18,6 +25,12 @@ typedef struct table {
   size_t *columns;
   size_t column_count;
   int64_t known_rows; /* As of the latest read; -1 if unknown. */
+
+  uint64_t located_in; /* The serial of the pin that the latest rowids came from. */
+  /* Where its rows go, as long as the transaction's epoch is `writer_epoch`. */
+  struct writer *writer;
+  uint64_t writer_epoch;
+  size_t *sources; /* For each of the writer's columns, the declared one or ABSENT. */
 } table;
 
 int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
@@ -25,6 +38,12 @@ int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqli
 int table_connect(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
                   char **message);
 int table_disconnect(sqlite3_vtab *vtab);
+/* DROP TABLE, which never deletes data. */
+int table_destroy(sqlite3_vtab *vtab);
+int table_begin(sqlite3_vtab *vtab);
+
+/* Fails, with the reason, on a table that takes no writes. */
+paimon_status table_check_writable(const table *t, paimon_error *err);
 
 const char *table_column_name(const table *t, size_t column);
 form table_column_form(const table *t, size_t column);

@@ -123,6 +123,10 @@ static const paimon_option *layout_rule(const char *key) {
   return NULL;
 }
 
+bool pm_option_defines_layout(const char *key) {
+  return layout_rule(key) != NULL;
+}
+
 paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_options *stored,
                                          paimon_error *err) {
   for (size_t i = 0; i < overrides->count; i++) {

@@ -34,6 +34,8 @@ pm_option_kind pm_option_kind_of(const char *key);
 paimon_status pm_option_check_storable(const paimon_option *option, bool deliberate,
                                        paimon_error *err);
 
+/* Whether `key` says what the stored files mean, so that it cannot be overridden. */
+bool pm_option_defines_layout(const char *key);
 /* Whether Paimon or one of its connectors knows `key`. */
 bool pm_option_is_known(const char *key);
 /* The known key that is the fewest edits away, and how many those are. */

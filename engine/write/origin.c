@@ -1,0 +1,83 @@
+/* Where a table lies, what it was made with, and taking back its making. */
+#include "engine/meta/option_rules.h"
+#include "engine/read/table.h"
+
+/* Enough for the folders of any real table's partitions, and a bound for a loop of links. */
+enum { DEEPEST_FOLDER = 32 };
+
+const char *paimon_table_directory(const paimon_table *table) {
+  return table->store->branch.path;
+}
+
+paimon_status paimon_option_check_key(const char *key, bool allow_custom, paimon_error *err) {
+  if (pm_option_is_known(key)) {
+    return PAIMON_OK;
+  }
+  size_t edits;
+  const pm_slice nearest = pm_option_nearest(key, &edits);
+  return allow_custom && edits > 2 ? PAIMON_OK
+                                   : pm_invalid(err, "unknown option '%s'; did you mean '%.*s'?",
+                                                key, (int)nearest.size, (const char *)nearest.data);
+}
+
+paimon_status paimon_table_is_override(bool *out, const paimon_table *table, paimon_option option,
+                                       paimon_error *err) {
+  *out = false;
+  if (!pm_option_is_known(option.key) || pm_option_defines_layout(option.key) ||
+      table->store->listing != NULL) {
+    return PAIMON_OK;
+  }
+  const pm_schema *first;
+  const paimon_status status = pm_store_schema(&first, table->store, 0, err);
+  if (status != PAIMON_OK && status != PAIMON_NOT_FOUND) {
+    return status;
+  }
+  const char *stored = status == PAIMON_OK ? pm_option(&first->options, option.key) : NULL;
+  *out = stored == NULL || strcmp(stored, option.value) != 0;
+  return PAIMON_OK;
+}
+
+/* Removing a folder that holds a file fails, which is as wanted. */
+static void remove_empty_folders(const pm_fs *fs, pm_arena *arena, const char *path, int depth) {
+  paimon_error ignored;
+  pm_listing listing;
+  if (depth > DEEPEST_FOLDER || fs->list(&listing, fs, arena, path, &ignored) != PAIMON_OK) {
+    return;
+  }
+  for (size_t i = 0; i < listing.count; i++) {
+    const char *name = listing.entries[i].name;
+    const bool ours = strcmp(name, "schema") == 0 || strcmp(name, "manifest") == 0 ||
+                      strcmp(name, "snapshot") == 0 || strcmp(name, "index") == 0 ||
+                      strncmp(name, "bucket-", 7) == 0 || strchr(name, '=') != NULL;
+    const char *folder = pm_arena_format(arena, "%s/%s", path, name);
+    if (ours && listing.entries[i].is_directory && folder != NULL) {
+      remove_empty_folders(fs, arena, folder, depth + 1);
+      fs->remove(fs, folder, &ignored);
+    }
+  }
+}
+
+static paimon_status undo_create(const pm_store *store, pm_arena *arena, paimon_error *err) {
+  const pm_fs *fs = store->branch.fs;
+  pm_ids schemas;
+  pm_ids snapshots;
+  pm_names branches;
+  PM_TRY(pm_branch_ids(&schemas, arena, &store->branch, "schema", err));
+  PM_TRY(pm_branch_ids(&snapshots, arena, &store->branch, "snapshot", err));
+  PM_TRY(pm_branch_names(&branches, arena, &store->branch, "branch", err));
+  if (schemas.count != 1 || schemas.items[0] != 0 || snapshots.count + branches.count > 0) {
+    return pm_fail(err, PAIMON_CONFLICT, "'%s' has been used since it was made", store->path);
+  }
+  const char *schema = pm_arena_format(arena, "%s/schema/schema-0", store->branch.path);
+  PM_ALLOCATED(schema);
+  PM_TRY(fs->remove(fs, schema, err));
+  remove_empty_folders(fs, arena, store->branch.path, 0);
+  return PAIMON_OK;
+}
+
+paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err) {
+  pm_arena arena = {0};
+  const paimon_status status = undo_create(table->store, &arena, err);
+  pm_arena_release(&arena);
+  return status;
+}

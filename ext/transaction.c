@@ -1,0 +1,141 @@
+#include "ext/transaction.h"
+
+#include "ext/create.h"
+#include "ext/locks.h"
+#include "ext/writer.h"
+
+static connection *connection_of(sqlite3_vtab *vtab) {
+  return ((participant *)vtab)->connection;
+}
+
+int transaction_begin(sqlite3_vtab *vtab) {
+  participant *p = (participant *)vtab;
+  p->connection->transaction.participants += !p->joined;
+  p->joined = true;
+  return SQLITE_OK;
+}
+
+int transaction_savepoint(sqlite3_vtab *vtab, int savepoint) {
+  connection_of(vtab)->transaction.depth = savepoint + 1;
+  return SQLITE_OK;
+}
+
+int transaction_release(sqlite3_vtab *vtab, int savepoint) {
+  transaction *x = &connection_of(vtab)->transaction;
+  x->depth = savepoint;
+  for (writer *w = x->writers; w != NULL; w = w->next) {
+    writer_release(w, savepoint);
+  }
+  for (creation *made = x->creations; made != NULL; made = made->next) {
+    made->depth = savepoint < made->depth ? savepoint : made->depth;
+  }
+  return SQLITE_OK;
+}
+
+/* Savepoint -1 is the start of the transaction. */
+static void undo(connection *c, int savepoint) {
+  transaction *x = &c->transaction;
+  x->depth = savepoint + 1;
+  for (writer *w = x->writers, *next; w != NULL; w = next) {
+    next = w->next;
+    paimon_error err;
+    if (savepoint < w->depth) {
+      writer_free(w);
+    } else if (writer_rollback(w, savepoint, &err) != PAIMON_OK) {
+      x->damage = err;
+    }
+  }
+  while (x->creations != NULL && savepoint < x->creations->depth) {
+    creation *made = x->creations;
+    x->creations = made->next;
+    creation_undo(made, c);
+  }
+  x->damage.status = x->writers == NULL ? PAIMON_OK : x->damage.status;
+}
+
+int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint) {
+  /* An error here would hide that of the statement being undone; COMMIT gives it. */
+  undo(connection_of(vtab), savepoint);
+  return SQLITE_OK;
+}
+
+static paimon_status publish_all(transaction *x, paimon_error *err) {
+  if (x->damage.status != PAIMON_OK) {
+    *err = x->damage;
+    return err->status;
+  }
+  for (writer *w = x->writers; w != NULL; w = w->next) {
+    TRY(writer_stage(w, err));
+  }
+  for (writer *w = x->writers; w != NULL; w = w->next) {
+    paimon_error cause;
+    const paimon_status status = writer_publish(&x->published, w, &cause);
+    if (status != PAIMON_OK) {
+      /* Not a conflict, which would invite doing all of the transaction again. */
+      return x->published
+                 ? fail(err, PAIMON_IO, "the tables written before '%s' are committed, but: %s",
+                        w->directory, cause.message)
+                 : fail(err, status, "%s", cause.message);
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* A cursor that is still open keeps the pins, but the next statement must see the latest. */
+static void drop_writers(connection *c) {
+  while (c->transaction.writers != NULL) {
+    pins_retire(c, c->transaction.writers->base);
+    writer_free(c->transaction.writers);
+  }
+}
+
+int transaction_sync(sqlite3_vtab *vtab) {
+  connection *c = connection_of(vtab);
+  paimon_error err;
+  if (c->transaction.writers == NULL) {
+    return SQLITE_OK;
+  }
+  /* SQLITE_BUSY leaves the transaction open, so nothing may be prepared before this. */
+  const int code = locks_take(c->db, &err);
+  if (code != SQLITE_OK) {
+    report_to_table(vtab, err.status, &err);
+    return code;
+  }
+  const paimon_status status = publish_all(&c->transaction, &err);
+  drop_writers(c);
+  return report_to_table(vtab, status, &err);
+}
+
+void transaction_leave(participant *p) {
+  connection *c = p->connection;
+  if (!p->joined) {
+    return;
+  }
+  p->joined = false;
+  if (--c->transaction.participants == 0) {
+    undo(c, -1);
+    c->transaction.published = false;
+    pins_drop_unused(c);
+  }
+}
+
+int transaction_commit(sqlite3_vtab *vtab) {
+  transaction *x = &connection_of(vtab)->transaction;
+  while (x->creations != NULL) {
+    creation *made = x->creations;
+    x->creations = made->next;
+    creation_keep(made);
+  }
+  transaction_leave((participant *)vtab);
+  return SQLITE_OK;
+}
+
+int transaction_rollback(sqlite3_vtab *vtab) {
+  transaction *x = &connection_of(vtab)->transaction;
+  if (x->published) {
+    sqlite3_log(SQLITE_WARNING, "paimon: SQLite rolled back after a snapshot was published");
+    x->published = false;
+  }
+  transaction_leave((participant *)vtab);
+  return SQLITE_OK;
+}

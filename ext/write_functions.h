@@ -1,0 +1,19 @@
+/* The SQL functions that write; docs/writing.md describes them. */
+#ifndef PAIMON_EXT_WRITE_FUNCTIONS_H
+#define PAIMON_EXT_WRITE_FUNCTIONS_H
+
+#include "ext/table.h"
+
+void overwrite_function(sqlite3_context *context, int argc, sqlite3_value **argv);
+void commit_as_function(sqlite3_context *context, int argc, sqlite3_value **argv);
+void alter_function(sqlite3_context *context, int argc, sqlite3_value **argv);
+void compact_function(sqlite3_context *context, int argc, sqlite3_value **argv);
+
+/* Opens the latest state of the table that `name` gives, for `function`, which changes it apart
+ * from any transaction. Refuses that inside one, and with readonly=true. */
+paimon_status open_for_upkeep(paimon_table **out, connection *c, const char *function,
+                              sqlite3_value *name, paimon_error *err);
+/* Frees that table, and has the next statement see what was done to it. Accepts NULL. */
+void close_after_upkeep(paimon_table *opened, connection *c);
+
+#endif

@@ -1,0 +1,62 @@
+/* What one transaction has written to one table's directory. It belongs to the connection, since
+ * several virtual tables may show one directory, and SQLite may reconnect them at any time. */
+#ifndef PAIMON_EXT_WRITER_H
+#define PAIMON_EXT_WRITER_H
+
+#include "ext/pin.h"
+
+/* What paimon_commit_as has said. */
+typedef struct identity {
+  char *user; /* NULL for a commit of no particular user. */
+  int64_t identifier;
+  bool was_committed;
+  int depth;
+} identity;
+
+/* A `depth` counts the savepoints under which something came about: a rollback to any of them
+ * undoes it. */
+typedef struct writer {
+  struct writer *next;
+  connection *connection;
+  char *directory;          /* As pin_directory gives it. */
+  char *options;            /* Those of the virtual table that began it, as in a pin's key. */
+  const paimon_table *base; /* Kept alive by `builder`. */
+  paimon_write_builder *builder;
+  paimon_write *write;
+  int depth;
+  int marks; /* Mark i stands for savepoint `depth` + i. */
+  identity identity;
+
+  pin *view; /* The pin of the latest view, or NULL. */
+  bool changed_since_view;
+
+  /* One row on its way to the engine, by position in `base`. */
+  size_t width;
+  paimon_builder **builders;
+  const paimon_vector **columns;
+  form *forms;
+  cell_room room;
+
+  paimon_commit_message *message;
+  paimon_commit *commit;
+} writer;
+
+/* Finds or begins the writer of `t`'s directory. */
+paimon_status writer_get(writer **out, table *t, paimon_error *err);
+/* The writer whose changes a read of `pinned` must show, or NULL. */
+paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
+/* Takes it off its connection, and removes the files that it has not published. */
+void writer_free(writer *w);
+
+/* Comes before each change. Savepoints cost nothing until then. */
+paimon_status writer_touch(writer *w, paimon_error *err);
+/* For savepoints from `w->depth` up. */
+paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err);
+void writer_release(writer *w, int savepoint);
+
+/* Does all that a commit needs but the last step. */
+paimon_status writer_stage(writer *w, paimon_error *err);
+/* Sets `*published` if it made a snapshot. */
+paimon_status writer_publish(bool *published, writer *w, paimon_error *err);
+
+#endif
