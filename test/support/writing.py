@@ -1,0 +1,50 @@
+"""Making tables through SQL, and looking at what a write left on disk."""
+
+import json
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from support.extension import literal
+
+SQLITE_BUSY = 5
+SQLITE_BUSY_SNAPSHOT = 517
+
+
+def create(db: sqlite3.Connection, path: Path, definition: str, name: str = "t") -> Path:
+    db.execute(f"CREATE VIRTUAL TABLE {name} USING paimon({literal(path)}, {definition})")
+    return path
+
+
+def rows(db: sqlite3.Connection, source: str = "t") -> list[tuple[Any, ...]]:
+    """In the order of the first column."""
+    return db.execute(f"SELECT * FROM {source} ORDER BY 1").fetchall()
+
+
+def one(db: sqlite3.Connection, sql: str, *parameters: object) -> Any:
+    return db.execute(sql, parameters).fetchone()[0]
+
+
+def files(path: Path) -> set[Path]:
+    return {file for file in path.rglob("*") if file.is_file()}
+
+
+def numbered(path: Path, kind: str) -> list[dict[str, Any]]:
+    """The table's schemas or snapshots, oldest first."""
+    found = sorted((path / kind).glob(f"{kind}-*"), key=lambda file: int(file.name.split("-")[1]))
+    return [json.loads(file.read_bytes()) for file in found]
+
+
+def commits(path: Path) -> list[dict[str, Any]]:
+    """The snapshots that are no compactions."""
+    return [snapshot for snapshot in numbered(path, "snapshot") if snapshot["commitKind"] != "COMPACT"]
+
+
+def run(db: sqlite3.Connection, script: str) -> None:
+    """Unlike executescript, this leaves an open transaction open."""
+    statement = ""
+    for part in script.split(";"):
+        statement += part + ";"
+        if sqlite3.complete_statement(statement):
+            db.execute(statement).fetchall()
+            statement = ""
