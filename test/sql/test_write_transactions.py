@@ -53,9 +53,10 @@ def test_undoing_spilled_rows_leaves_no_files(path, undo):
 
 def test_a_table_that_joins_late_leaves_the_savepoints_of_others_alone(db, path, tmp_path):
     create(db, tmp_path / "u", "x INT", "u")
-    run(db, 
+    run(
+        db,
         "BEGIN; INSERT INTO t VALUES (2, 0); SAVEPOINT a; INSERT INTO t VALUES (3, 0); SAVEPOINT b;"
-        "INSERT INTO t VALUES (4, 0); INSERT INTO u VALUES (1); ROLLBACK TO b"
+        "INSERT INTO t VALUES (4, 0); INSERT INTO u VALUES (1); ROLLBACK TO b",
     )
     assert ([row[0] for row in rows(db)], rows(db, "u")) == ([1, 2, 3], [])
     run(db, "INSERT INTO u VALUES (2); ROLLBACK TO a; INSERT INTO u VALUES (3); COMMIT")
@@ -75,9 +76,10 @@ def test_names_for_one_directory_share_its_writes(db, path, tmp_path):
 
 
 def test_writes_survive_a_reconnect(db, path):
-    run(db, 
+    run(
+        db,
         "CREATE TABLE l(x); BEGIN; INSERT INTO t VALUES (2, 0); ALTER TABLE l ADD COLUMN y;"
-        "SAVEPOINT a; CREATE TABLE m(x); DELETE FROM t; ROLLBACK TO a; UPDATE t SET n = 7; COMMIT"
+        "SAVEPOINT a; CREATE TABLE m(x); DELETE FROM t; ROLLBACK TO a; UPDATE t SET n = 7; COMMIT",
     )
     assert rows(db) == [(1, 7), (2, 7)]
     assert len(commits(path)) == 2
@@ -109,9 +111,10 @@ def test_writing_while_a_query_is_open(db, path, begin):
 
 
 def test_each_firing_of_a_trigger_sees_the_one_before(db, path):
-    run(db, 
+    run(
+        db,
         "CREATE TABLE l(x); CREATE TRIGGER tally AFTER INSERT ON l BEGIN UPDATE t SET n = n + new.x; END;"
-        "INSERT INTO l VALUES (1), (2), (3)"
+        "INSERT INTO l VALUES (1), (2), (3)",
     )
     assert rows(db) == [(1, 6)]
     assert len(commits(path)) == 2
