@@ -460,10 +460,10 @@ PAIMON_API paimon_status paimon_table_check_definition(const paimon_table *table
 /* Takes back paimon_table_create, leaving at most the empty directory. PAIMON_CONFLICT if the table
  * has had a commit or any other change since. */
 PAIMON_API paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err);
-/* Fails on a key that Paimon does not know, and suggests the nearest. With `allow_custom` it fails
- * only within two edits of a known one. */
-PAIMON_API paimon_status paimon_option_check_key(const char *key, bool allow_custom,
-                                                 paimon_error *err);
+/* Fails unless a schema may hold the option. An unknown key passes only with `allow_custom`, as it
+ * does in paimon_table_create, and only if it is more than two edits from every known one. */
+PAIMON_API paimon_status paimon_option_check_storable(paimon_option option, bool allow_custom,
+                                                      paimon_error *err);
 /* Whether `option` may override the table's own, and is not one that the table was made with. */
 PAIMON_API paimon_status paimon_table_is_override(bool *out, const paimon_table *table,
                                                   paimon_option option, paimon_error *err);

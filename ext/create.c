@@ -36,7 +36,7 @@ static paimon_status open_with(table *t, size_t option_count, paimon_error *err)
 static paimon_status make(creation **out, const table *t, paimon_error *err) {
   const arguments *args = &t->args;
   for (size_t i = 0; i < args->option_count; i++) {
-    TRY(paimon_option_check_key(args->options[i].key, args->quoted[i], err));
+    TRY(paimon_option_check_storable(args->options[i], args->quoted[i], err));
   }
   creation *made = calloc(1, sizeof *made);
   ALLOCATED(made);

@@ -9,15 +9,9 @@ const char *paimon_table_directory(const paimon_table *table) {
   return table->store->branch.path;
 }
 
-paimon_status paimon_option_check_key(const char *key, bool allow_custom, paimon_error *err) {
-  if (pm_option_is_known(key)) {
-    return PAIMON_OK;
-  }
-  size_t edits;
-  const pm_slice nearest = pm_option_nearest(key, &edits);
-  return allow_custom && edits > 2 ? PAIMON_OK
-                                   : pm_invalid(err, "unknown option '%s'; did you mean '%.*s'?",
-                                                key, (int)nearest.size, (const char *)nearest.data);
+paimon_status paimon_option_check_storable(paimon_option option, bool allow_custom,
+                                           paimon_error *err) {
+  return pm_option_check_storable(&option, allow_custom, err);
 }
 
 paimon_status paimon_table_is_override(bool *out, const paimon_table *table, paimon_option option,
