@@ -170,7 +170,9 @@ void compact_function(sqlite3_context *context, int argc, sqlite3_value **argv) 
   paimon_table *opened;
   int64_t snapshot_id = 0;
   paimon_status status = open_for_upkeep(&opened, c, "paimon_compact", argv[0], &err);
-  status = status != PAIMON_OK ? status : paimon_table_compact(&snapshot_id, opened, &err);
+  status = status != PAIMON_OK
+               ? status
+               : paimon_table_compact(&snapshot_id, opened, connection_interrupted, c, &err);
   close_after_upkeep(opened, c);
   sqlite3_result_int64(context, snapshot_id);
   report_to_function(context, status, &err);
