@@ -580,6 +580,9 @@ PAIMON_API paimon_status paimon_write_view(paimon_table **out, paimon_write *wri
  * snapshot. paimon_write_contains, _update and _delete imply it. */
 PAIMON_API void paimon_write_depend_on_snapshot(paimon_write *write);
 
+/* Fails as update and delete would while committed rows wait unseen, and implies nothing. */
+PAIMON_API paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err);
+
 /* Whether the table, with the changes so far, has the primary key of this row. False for a table
  * with no key. Like update and delete, it is refused while committed rows wait unseen. */
 PAIMON_API paimon_status paimon_write_contains(bool *out, paimon_write *write,

@@ -1,5 +1,6 @@
 #include "ext/cursor.h"
 
+#include "ext/edit_guard.h"
 #include "ext/plan_state.h"
 
 /* After so many columns were asked for late, a plan reads them all. */
@@ -36,6 +37,7 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
   c->table = t;
   c->width = t->column_count;
   c->may_update = t->joined;
+  t->cursor_count++;
   pins_enter(t->connection);
   *out = &c->base;
   return SQLITE_OK;
@@ -70,6 +72,7 @@ int cursor_close(sqlite3_vtab_cursor *base) {
   use_state(c, NULL);
   paimon_text_free(&c->room.json);
   sqlite3_value_free(c->version);
+  c->table->cursor_count--;
   pins_leave(c->table->connection);
   free(c);
   return SQLITE_OK;
@@ -118,6 +121,7 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
     plan_state *state;
     /* Rowids must mean the same to the cursor's end, whatever is written meanwhile. */
     if (version != NULL || pinned == NULL || pinned->is_past) {
+      TRY(version == NULL ? edit_guard_check(c->table, err) : PAIMON_OK);
       TRY(pin_get(&pinned, c->table, version, err));
     }
     TRY(plan_state_get(&state, pinned, c->table, p, version != NULL, err));

@@ -26,6 +26,7 @@ typedef struct table {
   size_t column_count;
   int64_t known_rows; /* As of the latest read; -1 if unknown. */
 
+  size_t cursor_count;
   uint64_t located_in; /* The serial of the pin that the latest rowids came from. */
   /* Where its rows go, as long as the transaction's epoch is `writer_epoch`. */
   struct writer *writer;

@@ -136,6 +136,11 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
   for (size_t i = 0; i < w->width; i++) {
     TRY(put(ch, i, t->sources[i] == ABSENT ? NULL : ch->values[t->sources[i]]));
   }
+  /* With a cursor open, as in INSERT INTO t SELECT ... FROM t, the row may follow from those read.
+   */
+  if (t->cursor_count > 0) {
+    paimon_write_depend_on_snapshot(w->write);
+  }
   bool exists = false;
   if (ch->mode == SQLITE_IGNORE) {
     TRY(paimon_write_contains(&exists, w->write, w->columns, 0, &ch->error));

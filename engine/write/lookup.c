@@ -5,7 +5,7 @@
 enum { KEY_ABSENT, KEY_PRESENT, KEY_UNKNOWN };
 enum { KEYS_PER_PROBE = 256, KEY_BYTES = 96 };
 
-paimon_status pm_write_begin_reading(paimon_write *write, const char *action, paimon_error *err) {
+static paimon_status check_readable(paimon_write *write, const char *action, paimon_error *err) {
   const pm_store *store = write->store;
   if (write->table->fallback != NULL) {
     return pm_unsupported(
@@ -21,8 +21,19 @@ paimon_status pm_write_begin_reading(paimon_write *write, const char *action, pa
                    "%s is refused while committed rows of '%s' wait unseen; run paimon_compact",
                    action, store->path);
   }
+  return PAIMON_OK;
+}
+
+paimon_status pm_write_begin_reading(paimon_write *write, const char *action, paimon_error *err) {
+  PM_TRY(check_readable(write, action, err));
   write->pending.depends = true;
   return PAIMON_OK;
+}
+
+paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err) {
+  PM_TRY(pm_write_enter(write, err));
+  return pm_store_has_key(write->store) ? check_readable(write, "an update or delete", err)
+                                        : PAIMON_OK;
 }
 
 static paimon_status bound_column(const pm_predicate **out, pm_arena *arena, size_t position,

@@ -248,7 +248,10 @@ def test_rows_that_wait_unseen_stop_changes_until_a_compaction(db, tmp_path, opt
     for sql in ["UPDATE t SET n = 0", "DELETE FROM t", "INSERT OR IGNORE INTO t VALUES (1, 'b', 0)"]:
         with pytest.raises(sqlite3.OperationalError, match="paimon_compact"):
             db.execute(sql)
-    db.execute("SELECT paimon_compact('t')")
+    run(db, "CREATE TABLE l(x); BEGIN; INSERT INTO t SELECT * FROM t; DELETE FROM l WHERE x NOT IN (SELECT id FROM t)")
+    with pytest.raises(sqlite3.OperationalError, match="paimon_compact"):
+        db.execute("/* In a transaction. */ WITH s AS (SELECT 1) DELETE FROM t WHERE id IN s")
+    run(db, "COMMIT; SELECT paimon_compact('t')")
     assert rows(db) == [(1, "a", 10)]
     assert db.execute("DELETE FROM t").rowcount == 1
 

@@ -153,6 +153,15 @@ def test_a_conflict_rolls_back_every_table(db, tmp_path, layout):
     assert rows(db) == [(1, 11), (2, 0)]
 
 
+def test_an_upsert_of_rows_just_read_loses_no_update(db, path, other):
+    run(db, "BEGIN; INSERT INTO t SELECT id, n + 1 FROM t")
+    other.execute("INSERT INTO t VALUES (1, 10)")
+    with pytest.raises(sqlite3.OperationalError) as raised:
+        db.execute("COMMIT")
+    assert raised.value.sqlite_errorcode == SQLITE_BUSY_SNAPSHOT
+    assert rows(db) == [(1, 10)]
+
+
 def test_commits_compact_by_themselves(db, path):
     for i in range(20):
         db.execute("INSERT INTO t VALUES (1, ?)", (i,))

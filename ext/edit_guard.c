@@ -1,0 +1,54 @@
+#include "ext/edit_guard.h"
+
+#include "ext/writer.h"
+
+static sqlite3_stmt *next_writing(sqlite3 *db, sqlite3_stmt *statement) {
+  do {
+    statement = sqlite3_next_stmt(db, statement);
+  } while (statement != NULL &&
+           (!sqlite3_stmt_busy(statement) || sqlite3_stmt_readonly(statement)));
+  return statement;
+}
+
+static bool column_is(sqlite3_stmt *statement, int column, const char *text) {
+  const char *value = (const char *)sqlite3_column_text(statement, column);
+  return value != NULL && strcmp(value, text) == 0;
+}
+
+/* SQLite tells a cursor nothing of its statement, so this looks at the program, triggers included.
+ * VUpdate has the table in P4, and in P1 whether it inserts. */
+static bool edits(sqlite3_stmt *running, const table *t) {
+  enum { OPCODE = 1, P1 = 2, P4 = 5 };
+  char target[32];
+  sqlite3_snprintf(sizeof target, target, "vtab:%p", (const void *)&t->base);
+  char *sql = sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(running));
+  sqlite3_stmt *program = NULL;
+  if (sql != NULL) {
+    sqlite3_prepare_v2(t->connection->db, sql, -1, &program, NULL);
+  }
+  bool found = false;
+  while (!found && program != NULL && sqlite3_step(program) == SQLITE_ROW) {
+    found = column_is(program, OPCODE, "VUpdate") && sqlite3_column_int(program, P1) == 0 &&
+            column_is(program, P4, target);
+  }
+  sqlite3_finalize(program);
+  sqlite3_free(sql);
+  return found;
+}
+
+paimon_status edit_guard_check(table *t, paimon_error *err) {
+  sqlite3 *db = t->connection->db;
+  sqlite3_stmt *running = t->joined ? next_writing(db, NULL) : NULL;
+  writer *w;
+  /* If there can be no writer, xUpdate says why. */
+  if (running == NULL || writer_get(&w, t, err) != PAIMON_OK) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = paimon_write_check_editable(w->write, err);
+  for (; status != PAIMON_OK && running != NULL; running = next_writing(db, running)) {
+    if (edits(running, t)) {
+      return status;
+    }
+  }
+  return PAIMON_OK;
+}
