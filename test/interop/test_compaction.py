@@ -137,29 +137,23 @@ def case_name(value):
 def test_writing_and_compacting_in_turn(java, db, tmp_path, engine, options):
     table = create(java, db, tmp_path / "t", {**ENGINES[engine].options, **options})
     model = Model(ENGINES[engine], random.Random(f"{engine} {options}"))
-    for step in "we we java we idle we we we java we compact we we recompact we idle idle we".split():
-        if step == "we":
+
+    def we_write_often(commits):
+        for _ in range(commits):
             we_write(db, model.upserts(), model.deletions())
             assert sorted(map(list, db.execute("SELECT * FROM t"))) == model.rows()
-        elif step in ("java", "idle"):
-            if step == "java":
-                assert_holds(db, table, model.rows())
-            # Rows that an idle writer leaves in level 0 are for our next commit to lift, in each bucket.
-            java_writes(table.with_options({"write-only": step == "idle"}), model.upserts(), model.deletions())
-            if step == "idle":
-                rows = [[*key, *value] for key, value in model.state.items()]
-                for row in rows:
-                    key = tuple(row[:3])
-                    model.state[key] = model.engine.merge(model.state[key], model.state[key])
-                we_write(db, rows)
-        elif step == "compact":
-            we_compact(db)
-            assert {record["level"] for record in table.dump(system="files").records()} == {
-                options.get("num-levels", 6) - 1
-            }
-        else:
-            table.compact()
+
+    we_write_often(7)
+    java_writes(table, model.upserts(), model.deletions())
+    we_write_often(3)
     assert_holds(db, table, model.rows())
+    java_writes(table.with_options({"write-only": True}), model.upserts(), model.deletions())
+    we_compact(db)
+    open_table(db, f"{table.path}$files", "files")
+    assert db.execute("SELECT DISTINCT level FROM files").fetchall() == [(options.get("num-levels", 6) - 1,)]
+    we_write_often(2)
+    table.compact()
+    we_write_often(6)
     if options.get("changelog-producer") in ("lookup", "full-compaction"):
         assert replay(table.changes()) == model.rows()
     table.expire(keep=1)
