@@ -654,6 +654,9 @@ PAIMON_API paimon_status paimon_commit_stage(paimon_commit *commit, int64_t iden
 PAIMON_API paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err);
 /* The snapshot that the last commit published, or 0. */
 PAIMON_API int64_t paimon_commit_snapshot_id(const paimon_commit *commit);
+/* Lets the compaction after a commit be stopped, unless rows or their changelog wait for it. */
+PAIMON_API void paimon_commit_set_interrupt(paimon_commit *commit,
+                                            bool (*interrupted)(void *context), void *context);
 /* Why the compaction after the last commit failed, or NULL. That never fails the commit. */
 PAIMON_API const paimon_error *paimon_commit_compaction_error(const paimon_commit *commit);
 

@@ -153,6 +153,7 @@ paimon_status writer_stage(writer *w, paimon_error *err) {
     return PAIMON_OK;
   }
   TRY(new_commit(w, err));
+  paimon_commit_set_interrupt(w->commit, connection_interrupted, w->connection);
   const int64_t identifier =
       w->identity.user != NULL ? w->identity.identifier : PAIMON_BATCH_IDENTIFIER;
   return paimon_commit_stage(w->commit, identifier, &w->message, 1, err);

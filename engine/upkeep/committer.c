@@ -13,6 +13,7 @@ struct paimon_commit {
   int64_t checked; /* Up to this snapshot, no commit of the user is unknown to us. */
   bool has_committed;
   int64_t last_identifier;
+  pm_interrupt interrupt;
   paimon_error compaction_error;
 
   /* From staging to publishing. */
@@ -139,7 +140,12 @@ static void compact(paimon_commit *commit) {
   err->status = pm_store_is_write_only(request->store)
                     ? PAIMON_OK
                     : pm_compact_after_commit(request->store, &commit->changes, request->user,
-                                              request->identifier, err);
+                                              request->identifier, commit->interrupt, err);
+}
+
+void paimon_commit_set_interrupt(paimon_commit *commit, bool (*interrupted)(void *context),
+                                 void *context) {
+  commit->interrupt = (pm_interrupt){interrupted, context};
 }
 
 paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {

@@ -175,9 +175,13 @@ static paimon_status choose_buckets(request *r, const pm_changes *committed, pai
 }
 
 paimon_status pm_compact_after_commit(const pm_store *store, const pm_changes *committed,
-                                      const char *user, int64_t identifier, paimon_error *err) {
+                                      const char *user, int64_t identifier, pm_interrupt interrupt,
+                                      paimon_error *err) {
   request r = {.store = store, .user = user, .identifier = identifier};
   paimon_status status = choose_buckets(&r, committed, err);
+  if (!r.full && !store->settings.needs_lookup) {
+    r.interrupt = interrupt;
+  }
   if (status == PAIMON_OK && r.buckets.count > 0) {
     status = run(&r, err);
   }

@@ -1,5 +1,6 @@
 """Automatic compaction and paimon_compact. The interop suite checks the results against Java."""
 
+import ctypes
 import json
 import random
 import sqlite3
@@ -8,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from support import connect, open_table
+from support import EXTENSION, connect, open_table
 from support.extension import literal
 
 KEYED = "id INT NOT NULL, n BIGINT, note STRING, PRIMARY KEY (id)"
@@ -222,14 +223,20 @@ def test_a_failure_leaves_no_files(db, path):
     assert stored_files(path) == before
 
 
-def test_an_interrupt_leaves_no_files(db, path):
-    create(db, path, {"write-only": True})
+def test_an_interrupt_midway_leaves_no_files(db, path):
+    create(db, path, {"write-only": True, "bucket": 2})
     for _ in range(2):
-        load(db, 0, 49_999)
+        load(db, 0, 99)
     before = stored_files(path)
-    db.create_function("stop", 0, lambda: db.interrupt() or "t")
-    with pytest.raises(sqlite3.OperationalError, match="interrupted"):
-        db.execute("SELECT paimon_compact(stop())").fetchall()
+    library = ctypes.CDLL(str(EXTENSION.with_name("libpaimonlite.so")))
+    context, table, error = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.create_string_buffer(1024)
+    assert library.paimon_context_new(ctypes.byref(context), error) == 0
+    assert library.paimon_table_open(ctypes.byref(table), context, bytes(path), None, ctypes.c_size_t(0), error) == 0
+    has_written = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(lambda _: stored_files(path) != before)
+    assert library.paimon_table_compact(ctypes.byref(ctypes.c_int64()), table, has_written, None, error) != 0
+    library.paimon_table_free(table)
+    library.paimon_context_free(context)
+    assert b"interrupted" in error.raw
     assert stored_files(path) == before
 
 
