@@ -100,10 +100,13 @@ static bool is_dynamic(const paimon_write *write) {
 }
 
 static paimon_status find_number(int32_t *out, paimon_write *write, pm_partition *partition,
-                                 int64_t hash, int32_t given, paimon_error *err) {
+                                 int64_t hash, const pm_input_rows *input, paimon_error *err) {
+  const int32_t given = input->bucket;
   *out = 0;
   if (partition->bucket_count > 1) {
     *out = pm_bucket_of(write->router.function, hash, partition->bucket_count);
+  } else if (input->exact && given != PAIMON_ANY_BUCKET) {
+    *out = given; /* It is that of a stored row, so the index need not be loaded. */
   } else if (is_dynamic(write)) {
     if (given != PAIMON_ANY_BUCKET && (given < 0 || given >= PM_MOST_DYNAMIC_BUCKETS)) {
       return pm_invalid(err, "there is no bucket %d", given);
@@ -141,7 +144,7 @@ static paimon_status route(const routes *r, paimon_write *write, const pm_input_
     }
     if (hashed || partitioned || last == NULL) {
       int32_t number;
-      PM_TRY(find_number(&number, write, partition, hashed ? r->hashes[i] : 0, input->bucket, err));
+      PM_TRY(find_number(&number, write, partition, hashed ? r->hashes[i] : 0, input, err));
       PM_TRY(pm_write_bucket(&last, write, partition, number, input->row_id >= 0, err));
     }
     r->buckets[i] = last;
