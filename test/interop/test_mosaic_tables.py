@@ -80,6 +80,25 @@ def test_we_read_what_pypaimon_wrote(db, tmp_path, keyed):
     assert db.execute("SELECT id FROM t WHERE note = 'first 260'").fetchall() == ([] if keyed else [(260,)])
 
 
+@KEYS
+def test_pypaimon_reads_and_carries_on_with_what_we_wrote(db, tmp_path, keyed):
+    path = tmp_path / "d.db" / "t"
+    clauses = ["id INT NOT NULL", "note STRING", *(f"{name} {column[0]}" for name, column in COLUMNS.items())]
+    clauses += [f"'{key}'='{value}'" for key, value in OPTIONS.items()]
+    clauses += ["PRIMARY KEY (id)", "bucket=2"] if keyed else []
+    db.execute(f"CREATE VIRTUAL TABLE t USING paimon('{path}', decimals=text, {', '.join(clauses)})")
+    db.execute("BEGIN")
+    db.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(SCHEMA))})", sql_rows(FIRST))
+    db.execute("COMMIT")
+    assert list(path.glob("bucket-*/*.mosaic"))
+    pypaimon("write", path, "{}", rows=arrow_rows(SECOND))
+    for _ in range(2):
+        read = pypaimon("read", path).sort_by([("id", "ascending"), ("note", "ascending")])
+        assert read.to_pylist() == arrow_rows(merged(keyed)).to_pylist()
+        assert db.execute("SELECT * FROM t ORDER BY id, note").fetchall() == sql_rows(merged(keyed))
+        db.execute("SELECT paimon_compact('t')").fetchall()
+
+
 def test_a_table_wider_than_sqlite_allows(db, tmp_path):
     path = tmp_path / "d.db" / "t"
     rows = pa.table({f"c{i:04}": [i, -i] for i in range(3000)})
