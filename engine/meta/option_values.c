@@ -86,6 +86,7 @@ static const char *misspelling(const paimon_option *option, pm_option_kind kind)
   int64_t number;
   pm_value real;
   paimon_error ignored;
+  const pm_options alone = {option, 1};
   switch (kind) {
     case PM_OPTION_FLAG:
       return is_among(text, "true false ") ? NULL : "true or false";
@@ -96,7 +97,7 @@ static const char *misspelling(const paimon_option *option, pm_option_kind kind)
     case PM_OPTION_REAL:
       return pm_java_parse(&real, &pm_type_double, text) ? NULL : "a number";
     case PM_OPTION_SIZE:
-      return pm_option_bytes(&number, &(pm_options){option, 1}, option->key, &ignored) == PAIMON_OK
+      return pm_option_bytes(&number, &alone, option->key, &ignored) == PAIMON_OK
                  ? NULL
                  : "a size such as '128 mb'";
     case PM_OPTION_DURATION:
