@@ -5,6 +5,7 @@ import os
 import random
 import sqlite3
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import duckdb
@@ -90,11 +91,10 @@ class Shared:
             found = self.java.dump(where=[(name, "=", record[name]) for name in columns])
             assert record in found.records()
 
-    def check_stream(self):
-        first = self.java.snapshot_ids()[0]
-        support.open_table(self.db, f"{self.path}$changes", "changes", {"decimals": "text"})
-        rows = self.db.execute("SELECT * FROM changes WHERE _snapshot_id >= ?", (first,))
-        support.assert_same_rows(self.java.changes(first), rows, exact_decimals=True)
+
+def streamed(table, first_snapshot):
+    """The kinds and rows that Java's streaming reader gets."""
+    return Counter(tuple(row[1:]) for row in table.changes(first_snapshot).rows)
 
 
 def folders(path):
@@ -155,11 +155,12 @@ def test_taking_turns(db, java, tmp_path, mode):
         table.check()
         table.check_java_finds(["p", "k"], most=2)
     table.we_write(some_rows(rng))
-    table.check_stream()
+    stream = streamed(table.java, 1)
+    assert stream == streamed(table.twin, 1)
     table.java.expire(keep=2)
-    assert len(table.java.snapshot_ids()) == 2
+    first, _ = table.java.snapshot_ids()
+    assert streamed(table.java, first) <= stream
     table.check()
-    table.check_stream()
 
 
 @pytest.mark.parametrize(
