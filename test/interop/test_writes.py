@@ -104,7 +104,11 @@ def folders(path):
 # ---- Bucket modes and merge engines ----
 
 COLUMNS = "p INT NOT NULL, k INT NOT NULL, n BIGINT, s STRING"
-BUCKETS = {"fixed": {"bucket": 3}, "dynamic": {"dynamic-bucket.target-row-num": 7}, "postpone": {"bucket": -2}}
+BUCKETS = {
+    "fixed": {"bucket": 3},
+    "dynamic": {"dynamic-bucket.target-row-num": 7},
+    "postpone": {"bucket": -2, "postpone.default-bucket-num": 2},
+}
 ENGINES = {
     "deduplicate": {},
     "first-row": {"merge-engine": "first-row"},
