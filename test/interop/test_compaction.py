@@ -76,7 +76,8 @@ class Model:
 def we_write(db, rows, deletions=()):
     db.execute("BEGIN")
     db.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(rows[0]))})", rows)
-    db.executemany("DELETE FROM t WHERE part = ? AND id = ?", [row[:2] for row in deletions])
+    for row in deletions:
+        db.execute("DELETE FROM t WHERE part = ? AND id = ?", row[:2])
     db.execute("COMMIT")
 
 
