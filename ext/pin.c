@@ -191,6 +191,7 @@ paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error 
   TRY(pin_get_committed(out, t, version, err));
   TRY(writer_find(&w, t->connection, *out, err));
   if (w != NULL) {
+    TRY(writer_flush(w, err));
     TRY(w->view == NULL || w->changed_since_view ? renew_view(w, err) : PAIMON_OK);
     w->changed_since_view = false;
     *out = w->view;

@@ -22,7 +22,7 @@ typedef struct transaction {
   struct creation *creations; /* The latest first. */
   uint64_t epoch;             /* Rises whenever a writer goes. */
   bool published;
-  paimon_error damage; /* Why a ROLLBACK TO failed, after which nothing may be published. */
+  paimon_error damage; /* Why rows were lost or not undone, after which none may be published. */
 } transaction;
 
 int transaction_begin(sqlite3_vtab *vtab);

@@ -2,7 +2,7 @@
 
 #include "ext/writer.h"
 
-enum { SHOWN_BYTES = 60 };
+enum { SHOWN_BYTES = 60, BATCH_ROWS = 2048, BATCH_BYTES = 256 << 10 };
 
 typedef struct change {
   table *table;
@@ -89,8 +89,7 @@ static paimon_status blame(change *ch, size_t position, sqlite3_value *given) {
   return PAIMON_INVALID;
 }
 
-static paimon_status append(const writer *w, size_t position, sqlite3_value *value,
-                            paimon_error *err) {
+static paimon_status append(writer *w, size_t position, sqlite3_value *value, paimon_error *err) {
   paimon_builder *builder = w->builders[position];
   const int type = value == NULL ? SQLITE_NULL : sqlite3_value_type(value);
   if (type == SQLITE_NULL) {
@@ -99,13 +98,16 @@ static paimon_status append(const writer *w, size_t position, sqlite3_value *val
   if (type == SQLITE_BLOB) {
     const cell blob = cell_of_value(value);
     ALLOCATED(blob.bytes);
+    w->batched_bytes += blob.size;
     return paimon_builder_append_bytes(builder, blob.bytes, blob.size, err);
   }
   /* A string takes a number as a TEXT column of SQLite's would. */
   if (type == SQLITE_TEXT || w->forms[position] == FORM_STRING) {
     const char *text = (const char *)sqlite3_value_text(value);
     ALLOCATED(text);
-    return paimon_builder_append_text(builder, text, (size_t)sqlite3_value_bytes(value), err);
+    const size_t size = (size_t)sqlite3_value_bytes(value);
+    w->batched_bytes += size;
+    return paimon_builder_append_text(builder, text, size, err);
   }
   return type == SQLITE_INTEGER
              ? paimon_builder_append_int64(builder, sqlite3_value_int64(value), err)
@@ -121,6 +123,24 @@ static paimon_status put(change *ch, size_t position, sqlite3_value *value) {
   return status == PAIMON_INVALID ? blame(ch, position, value) : status;
 }
 
+static paimon_status put_in_batch(change *ch) {
+  writer *w = ch->writer;
+  const size_t *sources = ch->table->sources;
+  if (w->batched == 0) {
+    writer_truncate(w, 0);
+  }
+  for (size_t i = 0; i < w->width; i++) {
+    sqlite3_value *value = sources[i] == ABSENT ? NULL : ch->values[sources[i]];
+    const paimon_status status = append(w, i, value, &ch->error);
+    if (status != PAIMON_OK) {
+      writer_truncate(w, w->batched);
+      return status == PAIMON_INVALID ? blame(ch, i, value) : status;
+    }
+  }
+  return ++w->batched < BATCH_ROWS && w->batched_bytes < BATCH_BYTES ? PAIMON_OK
+                                                                     : writer_flush(w, &ch->error);
+}
+
 static paimon_status refuse_rowid(change *ch) {
   return fail(&ch->error, PAIMON_INVALID,
               "the rowid and the hidden column of '%s' cannot be given a value", ch->table->name);
@@ -133,13 +153,20 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
       sqlite3_value_type(ch->values[t->column_count]) != SQLITE_NULL) {
     return refuse_rowid(ch);
   }
-  for (size_t i = 0; i < w->width; i++) {
-    TRY(put(ch, i, t->sources[i] == ABSENT ? NULL : ch->values[t->sources[i]]));
-  }
   /* With a cursor open, as in INSERT INTO t SELECT ... FROM t, the row may follow from those read.
    */
   if (t->cursor_count > 0) {
     paimon_write_depend_on_snapshot(w->write);
+  }
+  /* The engine may refuse a row, and no hook can fail a statement at its end. So rows wait in a
+   * batch only where the statement is the whole transaction, and xSync can. */
+  if (ch->mode != SQLITE_IGNORE && ch->mode != SQLITE_FAIL &&
+      sqlite3_get_autocommit(t->connection->db)) {
+    return put_in_batch(ch);
+  }
+  TRY(writer_flush(w, &ch->error));
+  for (size_t i = 0; i < w->width; i++) {
+    TRY(put(ch, i, t->sources[i] == ABSENT ? NULL : ch->values[t->sources[i]]));
   }
   bool exists = false;
   if (ch->mode == SQLITE_IGNORE) {
@@ -223,14 +250,17 @@ static paimon_status apply(change *ch, int argc, sqlite3_value **argv) {
   TRY(find_writer(ch->table, &ch->error));
   ch->writer = ch->table->writer;
   TRY(writer_touch(ch->writer, &ch->error));
+  ch->values = argc > 1 ? argv + 2 : NULL;
+  if (argc > 1 && sqlite3_value_type(argv[0]) == SQLITE_NULL) {
+    return insert(ch, argv[1]);
+  }
+  TRY(writer_flush(ch->writer, &ch->error));
   if (argc == 1) {
     const paimon_table *view;
     TRY(locate(&view, ch, sqlite3_value_int64(argv[0])));
     return paimon_write_delete(ch->writer->write, view, sqlite3_value_int64(argv[0]), &ch->error);
   }
-  ch->values = argv + 2;
-  return sqlite3_value_type(argv[0]) == SQLITE_NULL ? insert(ch, argv[1])
-                                                    : update(ch, argv[0], argv[1]);
+  return update(ch, argv[0], argv[1]);
 }
 
 int update_row(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_int64 *rowid) {

@@ -101,8 +101,33 @@ void writer_free(writer *w) {
   free(w);
 }
 
+void writer_truncate(writer *w, size_t count) {
+  for (size_t i = 0; i < w->width; i++) {
+    paimon_builder_truncate(w->builders[i], count);
+  }
+  w->batched = count;
+}
+
+paimon_status writer_flush(writer *w, paimon_error *err) {
+  if (w->batched == 0) {
+    return PAIMON_OK;
+  }
+  paimon_vector *batch;
+  paimon_status status = paimon_builder_finish_batch(&batch, w->builders, w->width, err);
+  if (status == PAIMON_OK) {
+    status = paimon_write_batch(w->write, batch, NULL, PAIMON_ANY_BUCKET, err);
+    paimon_vector_free(batch);
+  }
+  w->batched = w->batched_bytes = 0;
+  if (status != PAIMON_OK) {
+    w->connection->transaction.damage = *err;
+  }
+  return status;
+}
+
 paimon_status writer_touch(writer *w, paimon_error *err) {
   for (size_t mark; w->depth + w->marks < w->connection->transaction.depth; w->marks++) {
+    TRY(writer_flush(w, err));
     TRY(paimon_write_mark(&mark, w->write, err));
   }
   w->changed_since_view = true;
@@ -119,6 +144,7 @@ paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err) {
     return PAIMON_OK;
   }
   retire_view(w);
+  writer_truncate(w, 0); /* They came after the latest mark. */
   w->marks = mark + 1;
   return paimon_write_rollback(w->write, (size_t)mark, err);
 }
@@ -148,6 +174,7 @@ paimon_status writer_stage(writer *w, paimon_error *err) {
   if (w->identity.was_committed) {
     return PAIMON_OK;
   }
+  TRY(writer_flush(w, err));
   TRY(paimon_write_prepare_commit(&w->message, w->write, err));
   if (paimon_commit_message_is_empty(w->message)) {
     return PAIMON_OK;

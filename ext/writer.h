@@ -30,7 +30,9 @@ typedef struct writer {
   pin *view; /* The pin of the latest view, or NULL. */
   bool changed_since_view;
 
-  /* One row on its way to the engine, by position in `base`. */
+  /* Rows on their way to the engine, by position in `base`: `batched` inserts, or else one row. */
+  size_t batched;
+  size_t batched_bytes;
   size_t width;
   paimon_builder **builders;
   const paimon_vector **columns;
@@ -47,6 +49,11 @@ paimon_status writer_get(writer **out, table *t, paimon_error *err);
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
 /* Takes it off its connection, and removes the files that it has not published. */
 void writer_free(writer *w);
+
+/* Hands the batched inserts to the engine. A failure dooms the transaction. */
+paimon_status writer_flush(writer *w, paimon_error *err);
+/* Keeps the first `count` of them. */
+void writer_truncate(writer *w, size_t count);
 
 /* Comes before each change. Savepoints cost nothing until then. */
 paimon_status writer_touch(writer *w, paimon_error *err);

@@ -120,6 +120,29 @@ def test_each_firing_of_a_trigger_sees_the_one_before(db, path):
     assert len(commits(path)) == 2
 
 
+def test_a_trigger_reads_and_edits_what_it_has_just_inserted(db, path):
+    run(
+        db,
+        "CREATE TABLE l(x); CREATE TRIGGER copy AFTER INSERT ON l BEGIN INSERT INTO t VALUES (new.x, 1);"
+        "INSERT OR IGNORE INTO t VALUES (new.x, 9); INSERT INTO t VALUES (-new.x, 1);"
+        "UPDATE t SET n = n + 1 WHERE id = -new.x; END; INSERT INTO l VALUES (2), (3)",
+    )
+    assert rows(db) == [(-3, 2), (-2, 2), (1, 0), (2, 1), (3, 1)]
+
+
+@pytest.mark.parametrize("begin", ["SELECT 1", "BEGIN"])
+@pytest.mark.parametrize("bad", [10, 4999])
+def test_a_row_that_the_engine_refuses_fails_its_own_statement(db, tmp_path, begin, bad):
+    path = create(db, tmp_path / "t", "id INT, kind STRING, PRIMARY KEY (id), 'rowkind.field'=kind")
+    db.execute(begin)
+    with pytest.raises(sqlite3.OperationalError, match="kind"):
+        db.execute(f"{SERIES.format(5000)} INSERT INTO t SELECT i, iif(i = {bad}, 'what', '+I') FROM s")
+    db.execute("INSERT INTO t VALUES (0, '+I')")
+    db.commit()
+    assert rows(db) == [(0, "+I")]
+    assert len(commits(path)) == 1
+
+
 def test_drop_table_is_refused_while_writes_are_pending(db, path):
     run(db, "BEGIN; INSERT INTO t VALUES (2, 0)")
     with pytest.raises(sqlite3.OperationalError, match="locked"):
