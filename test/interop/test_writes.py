@@ -201,7 +201,7 @@ NESTED = ["ARRAY<STRING>", "MAP<STRING, DECIMAL(20, 2)>", "ROW<a INT, b ARRAY<RO
 FORMATS = {
     "parquet": [*SCALARS, *NESTED, "MULTISET<INT>", "VECTOR<FLOAT, 3>"],
     "orc": [*SCALARS, *NESTED],
-    "avro": [*(kind for kind in SCALARS if "TIMESTAMP(9)" not in kind), *NESTED, "MULTISET<INT>"],
+    "avro": [*(kind for kind in SCALARS if "TIMESTAMP(9)" not in kind), *NESTED, "MULTISET<STRING>"],
 }
 
 
