@@ -197,30 +197,31 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
 }
 
 /* Has SQLite resolve the name, and sees which of our tables it then plans for. */
-static table *try_name(connection *c, const char *schema, size_t schema_size, const char *name) {
+static paimon_status try_name(table **out, connection *c, const char *schema, size_t schema_size,
+                              const char *name, paimon_error *err) {
   char *sql = schema == NULL ? sqlite3_mprintf("SELECT 1 FROM \"%w\"", name)
                              : sqlite3_mprintf("SELECT 1 FROM \"%.*w\".\"%w\"", (int)schema_size,
                                                schema, name);
+  ALLOCATED(sql);
   sqlite3_stmt *statement = NULL;
   c->last_planned = NULL;
-  if (sql != NULL) {
-    sqlite3_prepare_v2(c->db, sql, -1, &statement, NULL);
-  }
+  const int code = sqlite3_prepare_v2(c->db, sql, -1, &statement, NULL);
+  const paimon_status status = code == SQLITE_ERROR ? PAIMON_OK : host_status(c->db, code, err);
   sqlite3_finalize(statement);
   sqlite3_free(sql);
-  return c->last_planned != NULL && sqlite3_stricmp(c->last_planned->name, name) == 0
-             ? c->last_planned
-             : NULL;
+  const bool found = c->last_planned != NULL && sqlite3_stricmp(c->last_planned->name, name) == 0;
+  *out = found ? c->last_planned : NULL;
+  return status;
 }
 
 paimon_status table_find(table **out, connection *c, const char *name, paimon_error *err) {
   if (name == NULL) {
     return fail(err, PAIMON_INVALID, "give the name of a Paimon table, as text");
   }
-  *out = try_name(c, NULL, 0, name);
+  TRY(try_name(out, c, NULL, 0, name, err));
   for (const char *dot = strchr(name, '.'); *out == NULL && dot != NULL;
        dot = strchr(dot + 1, '.')) {
-    *out = try_name(c, name, (size_t)(dot - name), dot + 1);
+    TRY(try_name(out, c, name, (size_t)(dot - name), dot + 1, err));
   }
   if (*out == NULL) {
     return fail(err, PAIMON_NOT_FOUND, "there is no Paimon table named '%s'", name);

@@ -107,3 +107,6 @@ def test_a_table_wider_than_sqlite_allows(db, tmp_path):
         support.open_table(db, path)
     support.open_table(db, path, options={"columns": "c2999, c0007"})
     assert db.execute("SELECT * FROM t").fetchall() == [(2999, 7), (-2999, -7)]
+    db.execute("INSERT INTO t VALUES (1, 2)")
+    read = pypaimon("read", path, "c0007", "c1500", "c2999").sort_by("c0007")
+    assert read.to_pydict() == {"c0007": [-7, 2, 7], "c1500": [-1500, None, 1500], "c2999": [-2999, 1, 2999]}
