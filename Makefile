@@ -90,7 +90,10 @@ interop: $(BUILD)/paimon.so $(VENV)/installed $(BENCH_VENV)/installed
 $(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
 	@$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) $< -o $@
 
-bench: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/floor.so $(BENCH_VENV)/installed
+$(BUILD)/load: $(BUILD)/test/bench/load.o $(BUILD)/libpaimonlite.a
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+bench: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/floor.so $(BUILD)/load $(BENCH_VENV)/installed
 	PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
 
 lint: $(VENV)/installed

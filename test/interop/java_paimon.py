@@ -172,6 +172,10 @@ class JavaTable:
         """Commits a text file with a row on each line and `|` between scalar values."""
         self.call("write", file=str(file.absolute()), wait_compaction=True)
 
+    def copy(self, source: Path) -> float:
+        """Commits the rows of another table. Returns the seconds that it took once they were in memory."""
+        return float(self.call("copy", source=str(source.absolute())))
+
     def delete_rows(self, *where: Condition) -> None:
         """Marks the matching rows of an append table in deletion vectors."""
         self.call("delete_rows", where=where)

@@ -50,6 +50,9 @@ public final class Driver {
       case "scan" -> {
         return Reads.scan(request);
       }
+      case "copy" -> {
+        return Writer.copy(request);
+      }
       case "bitmap" -> {
         return Values.bitmap(request.get("members"), request.number("bits") == 64);
       }

@@ -3,6 +3,7 @@ package driver;
 import java.io.BufferedReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +12,9 @@ import org.apache.paimon.crosspartition.GlobalIndexAssigner;
 import org.apache.paimon.crosspartition.IndexBootstrap;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.index.HashBucketAssigner;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
@@ -21,6 +24,7 @@ import org.apache.paimon.reader.RecordReaderIterator;
 import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.FileStoreTableFactory;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.sink.RowPartitionKeyExtractor;
@@ -92,6 +96,30 @@ final class Writer {
     } finally {
       writer.close();
     }
+  }
+
+  /** Commits the rows of another table, which are in memory before the clock starts. Gives the seconds. */
+  static double copy(Request request) throws Exception {
+    FileStoreTable source =
+        FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(request.text("source")));
+    InternalRowSerializer serializer = new InternalRowSerializer(source.rowType());
+    List<InternalRow> rows = new ArrayList<>();
+    source
+        .newRead()
+        .createReader(source.newScan().plan())
+        .forEachRemaining(row -> rows.add(serializer.toBinaryRow(row).copy()));
+    System.gc();
+    long start = System.nanoTime();
+    Writer writer = new Writer(request);
+    try {
+      for (InternalRow row : rows) {
+        writer.add(row);
+      }
+      commit(writer.table, writer.user, writer.write.prepareCommit(true, BATCH));
+    } finally {
+      writer.close();
+    }
+    return (System.nanoTime() - start) / 1e9;
   }
 
   static void closeNamed(String name) throws Exception {
