@@ -1,5 +1,6 @@
 #include "engine/write/data_writer.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #include "engine/base/unique.h"
@@ -17,6 +18,7 @@ struct pm_data_writer {
   pm_changes *changes;
   pm_data_target target;
   pm_file_layout layout;
+  pm_options options;
   const pm_schema *schema;
   pm_uuid uuid;
   size_t files_started;
@@ -34,7 +36,27 @@ struct pm_data_writer {
   pm_buffer last_key;
 };
 
+static paimon_status limit_blocks(pm_data_writer *w, paimon_error *err) {
+  static const char *const keys[] = {"file.block-size", "parquet.block.size", "orc.stripe.size"};
+  enum { LEAST = 64 << 10 };
+  bool wanted = w->target.block_bytes > 0;
+  w->options = w->target.store->options;
+  for (size_t i = 0; i < PM_COUNT(keys); i++) {
+    wanted = wanted && pm_option(&w->options, keys[i]) == NULL;
+  }
+  if (!wanted) {
+    return PAIMON_OK;
+  }
+  const paimon_option size = {
+      keys[0],
+      pm_arena_format(&w->arena, "%" PRId64, PM_MAX(w->target.block_bytes, (int64_t)LEAST))};
+  PM_ALLOCATED(size.value);
+  return pm_options_merge(&w->options, &w->arena, &w->target.store->options,
+                          &(pm_options){&size, 1}, err);
+}
+
 static paimon_status init(pm_data_writer *w, paimon_error *err) {
+  PM_TRY(limit_blocks(w, err));
   PM_TRY(pm_file_layout_init(&w->layout, &w->arena, &w->target, err));
   PM_ALLOCATED(w->key = PM_NEW(&w->arena, pm_value, w->schema->key.count));
   PM_ALLOCATED(w->stats = PM_NEW(&w->arena, pm_column_stats, w->schema->row->field_count + 1));
@@ -78,8 +100,7 @@ void pm_data_writer_free(pm_data_writer *writer) {
 }
 
 static paimon_status open_file(pm_data_writer *w, const char *path, paimon_error *err) {
-  const pm_target target = {NULL, w->layout.columns, w->layout.compression,
-                            &w->target.store->options};
+  const pm_target target = {NULL, w->layout.columns, w->layout.compression, &w->options};
   return pm_encoded_file_open(&w->file, w->changes, w->target.store, path, w->layout.format, target,
                               err);
 }
@@ -166,6 +187,20 @@ paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *
     }
   }
   return PAIMON_OK;
+}
+
+bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector *batch) {
+  const pm_schema *schema = writer->schema;
+  int order = 0;
+  for (size_t i = 0; writer->rows > 0 && order == 0 && i < schema->key.count; i++) {
+    const paimon_type *type = schema->key_row->fields[i].type;
+    const pm_value first = pm_vector_get(batch->children[schema->key.items[i]], 0);
+    pm_value last;
+    order = pm_row_get(&last, pm_buffer_slice(&writer->last_key), i, type)
+                ? pm_value_compare(type->layout, &last, &first)
+                : 1;
+  }
+  return order < 0 || writer->rows == 0 || schema->key.count == 0;
 }
 
 /* Java records the local wall clock. */

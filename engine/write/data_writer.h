@@ -19,6 +19,7 @@ typedef struct pm_data_target {
    * whether the rows bring their ids along, in place of getting new ones at the commit. */
   int64_t first_sequence;
   bool keeps_row_ids;
+  int64_t block_bytes; /* If not 0, the `file.block-size` of a table that sets none. */
 } pm_data_target;
 
 /* A batch has the schema's columns, followed
@@ -36,6 +37,8 @@ paimon_status pm_data_writer_new(pm_data_writer **out, pm_changes *changes,
 /* Accepts an empty batch, even one with no columns. It may retain the batch. */
 paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *batch,
                                    paimon_error *err);
+/* Whether the batch, which has rows, can follow those in the current file in key order. */
+bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector *batch);
 /* Completes the current file, if there is one. Writing may go on, into the next. */
 paimon_status pm_data_writer_finish(pm_data_writer *writer, paimon_error *err);
 /* Removes a file that is not complete. Accepts NULL. */

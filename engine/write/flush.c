@@ -1,6 +1,22 @@
-/* From buffers to files. */
+/* From buffers to files. A few buckets keep their last file open from one flush to the next, so
+ * that the size of the buffer does not limit that of files. */
 #include "engine/write/key_sort.h"
 #include "engine/write/write.h"
+
+enum {
+  OPEN_BUCKETS = 4,
+  /* Rows that need no sorting are written in steps of this size, while they are in the caches. */
+  STREAM_BYTES = 16 << 20,
+};
+
+typedef struct flush_job {
+  pm_job job;
+  const pm_write_rules *rules;
+  pm_piece *piece;
+  pm_data_target target;
+  pm_buffered rows; /* Retains the buffer. It may have no rows. */
+  bool closes;
+} flush_job;
 
 static void piece_clear(void *self) {
   pm_piece *piece = self;
@@ -8,18 +24,16 @@ static void piece_clear(void *self) {
     pm_release(PM_ITEMS(piece->listed, pm_listed)[i].file.deletions);
   }
   pm_buffer_release(&piece->listed);
+  pm_data_writer_free(piece->data);
+  pm_data_writer_free(piece->changelog);
   pm_changes_release(&piece->changes);
   pm_release(piece->run);
-  pm_release(piece->rows.buffer);
 }
 
-paimon_status pm_piece_new(pm_piece **out, const pm_bucket *bucket, int64_t start, int64_t end,
-                           paimon_error *err) {
+paimon_status pm_piece_new(pm_piece **out, int64_t start, int64_t end, paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, piece_clear));
   (*out)->start = start;
   (*out)->end = end;
-  (*out)->rows = (pm_buffered){pm_retain(bucket->buffer), (size_t)(start - bucket->flushed),
-                               (size_t)(end - start), bucket->first_sequence + start};
   return PAIMON_OK;
 }
 
@@ -46,67 +60,112 @@ pm_data_target pm_bucket_target(const paimon_write *write, const pm_bucket *buck
 }
 
 static paimon_status write_batch(const paimon_vector *batch, void *writer, paimon_error *err) {
+  if (!pm_data_writer_continues(writer, batch)) {
+    PM_TRY(pm_data_writer_finish(writer, err));
+  }
   return pm_data_writer_write(writer, batch, err);
 }
 
-static paimon_status write_piece(pm_job *job, paimon_error *err) {
-  pm_piece *piece = (pm_piece *)((char *)job - offsetof(pm_piece, job));
-  pm_data_target target = piece->target;
-  pm_data_writer *data = NULL;
-  pm_data_writer *changelog = NULL;
-  paimon_status status;
-  target.first_sequence = piece->rows.first_sequence;
-  PM_STEP(pm_data_writer_new(&data, &piece->changes, &target, err));
-  /* Postponed rows make their changelog when they reach their buckets. */
-  if (piece->rules->input_changelog && target.bucket != PM_BUCKET_POSTPONE) {
-    target.changelog = true;
-    PM_STEP(pm_data_writer_new(&changelog, &piece->changes, &target, err));
-  }
-  PM_STEP(pm_buffered_emit(piece->rules, piece->rows, (pm_receiver){write_batch, data},
-                           (pm_receiver){changelog != NULL ? write_batch : NULL, changelog}, err));
-  PM_STEP(pm_data_writer_finish(data, err));
-  if (changelog != NULL) {
-    PM_STEP(pm_data_writer_finish(changelog, err));
-  }
-
-done:
-  pm_data_writer_free(data);
-  pm_data_writer_free(changelog);
-  pm_release(piece->rows.buffer);
-  piece->rows.buffer = NULL;
-  return pm_within(status, err, "cannot write to '%s'", target.store->path);
+static paimon_status close_writer(pm_data_writer **writer, paimon_error *err) {
+  const paimon_status status = *writer == NULL ? PAIMON_OK : pm_data_writer_finish(*writer, err);
+  pm_data_writer_free(*writer);
+  *writer = NULL;
+  return status;
 }
 
-static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t start, int64_t end,
-                                paimon_error *err) {
-  pm_piece *piece;
-  if (!pm_buffer_reserve(&bucket->pieces, sizeof(void *))) {
-    return pm_no_memory(err);
+static paimon_status write_rows(const flush_job *job, paimon_error *err) {
+  pm_piece *piece = job->piece;
+  if (piece->data == NULL) {
+    pm_data_target target = job->target;
+    PM_TRY(pm_data_writer_new(&piece->data, &piece->changes, &target, err));
+    /* Postponed rows make their changelog when they reach their buckets. */
+    target.changelog = job->rules->input_changelog && target.bucket != PM_BUCKET_POSTPONE;
+    if (target.changelog) {
+      PM_TRY(pm_data_writer_new(&piece->changelog, &piece->changes, &target, err));
+    }
   }
-  PM_TRY(pm_piece_new(&piece, bucket, start, end, err));
-  pm_buffer_append(&bucket->pieces, &piece, sizeof(void *));
-  piece->rules = &write->rules;
-  piece->target = pm_bucket_target(write, bucket);
-  piece->job.run = write_piece;
-  piece->job.bytes = bucket->bytes / bucket->buffer->length * (size_t)(end - start);
-  pm_workers_add(&write->workers, &piece->job);
+  const pm_receiver changelog = {piece->changelog != NULL ? write_batch : NULL, piece->changelog};
+  if (job->rows.count > 0) {
+    PM_TRY(pm_buffered_emit(job->rules, job->rows, (pm_receiver){write_batch, piece->data},
+                            changelog, err));
+  }
+  if (job->closes) {
+    PM_TRY(close_writer(&piece->data, err));
+    PM_TRY(close_writer(&piece->changelog, err));
+  }
   return PAIMON_OK;
 }
 
-paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
+static paimon_status run_job(pm_job *job, paimon_error *err) {
+  const flush_job *flush = (flush_job *)job;
+  return pm_within(write_rows(flush, err), err, "cannot write to '%s'", flush->target.store->path);
+}
+
+static void free_job(pm_job *job) {
+  pm_release(((flush_job *)job)->rows.buffer);
+  free(job);
+}
+
+static pm_piece *open_piece(const pm_bucket *bucket) {
+  const size_t count = PM_POINTER_COUNT(bucket->pieces);
+  pm_piece *last = count == 0 ? NULL : PM_POINTERS(bucket->pieces, pm_piece)[count - 1];
+  return last != NULL && last->open ? last : NULL;
+}
+
+/* Adds rows to the bucket's open piece, or to a new one. */
+static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t start, int64_t end,
+                                bool closes, paimon_error *err) {
+  pm_piece *piece = open_piece(bucket);
+  if (start == end && (piece == NULL || !closes)) {
+    return PAIMON_OK;
+  }
+  if (piece == NULL) {
+    PM_TRY(pm_buffer_reserve(&bucket->pieces, sizeof(void *))
+               ? pm_piece_new(&piece, start, end, err)
+               : pm_no_memory(err));
+    pm_buffer_append(&bucket->pieces, &piece, sizeof(void *));
+  }
+  flush_job *job = malloc(sizeof *job);
+  PM_ALLOCATED(job);
+  *job = (flush_job){{run_job, free_job, .lane = &piece->lane},
+                     &write->rules,
+                     piece,
+                     pm_bucket_target(write, bucket),
+                     .closes = closes};
+  if (start < end) {
+    job->rows = pm_bucket_rows(bucket, start, end);
+    job->job.bytes = bucket->bytes / bucket->buffer->length * job->rows.count;
+    pm_retain(job->rows.buffer);
+  }
+  job->target.first_sequence = bucket->first_sequence + start;
+  job->target.block_bytes = closes ? 0 : (int64_t)write->memory / (2 * (int64_t)OPEN_BUCKETS);
+  piece->end = end;
+  piece->open = !closes;
+  pm_workers_add(&write->workers, &job->job);
+  return PAIMON_OK;
+}
+
+paimon_status pm_bucket_close(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
+  return flush_rows(write, bucket, bucket->flushed, bucket->flushed, true, err);
+}
+
+/* The bucket's rows at a mark. */
+static int64_t rows_at(const pm_pending *p, size_t mark, const pm_bucket *bucket) {
+  const pm_mark *m = PM_ITEMS(p->marks, pm_mark) + mark;
+  return bucket->index < m->bucket_count ? m->counts[2 * bucket->index] : 0;
+}
+
+static paimon_status flush(paimon_write *write, pm_bucket *bucket, bool closes, paimon_error *err) {
   const pm_pending *p = &write->pending;
   int64_t start = bucket->flushed;
   for (size_t m = 0; m < PM_ITEM_COUNT(p->marks, pm_mark); m++) {
-    const pm_mark *mark = PM_ITEMS(p->marks, pm_mark) + m;
-    const int64_t cut = bucket->index < mark->bucket_count ? mark->counts[2 * bucket->index] : 0;
-    if (cut > start) {
-      PM_TRY(flush_rows(write, bucket, start, cut, err));
+    const int64_t cut = rows_at(p, m, bucket);
+    if (cut >= start) {
+      PM_TRY(flush_rows(write, bucket, start, cut, true, err));
       start = cut;
     }
   }
-  if (bucket->rows > start) {
-    PM_TRY(flush_rows(write, bucket, start, bucket->rows, err));
-  }
+  PM_TRY(flush_rows(write, bucket, start, bucket->rows, closes, err));
   pm_pieces_drop(&bucket->runs, 0, NULL);
   pm_map_release(&bucket->removed);
   pm_release(bucket->buffer);
@@ -115,6 +174,10 @@ paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_err
   bucket->retracts = false;
   pm_bucket_measure(write, bucket);
   return PAIMON_OK;
+}
+
+paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
+  return flush(write, bucket, true, err);
 }
 
 /* Room beyond the rows is never touched, and so takes no memory. */
@@ -141,17 +204,34 @@ void pm_bucket_measure(paimon_write *write, pm_bucket *bucket) {
   write->pending.bytes += bucket->bytes;
 }
 
+/* Not while a mark lies within the buffer: many small statements would each make a file. */
+static paimon_status stream_unsorted(paimon_write *write, paimon_error *err) {
+  const pm_pending *p = &write->pending;
+  const size_t marks = PM_ITEM_COUNT(p->marks, pm_mark);
+  for (size_t i = 0; i < PM_MIN(PM_POINTER_COUNT(p->buckets), (size_t)OPEN_BUCKETS); i++) {
+    pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
+    if (bucket->bytes >= STREAM_BYTES &&
+        (marks == 0 || rows_at(p, marks - 1, bucket) <= bucket->flushed)) {
+      PM_TRY(flush(write, bucket, false, err));
+      const size_t in_flight = PM_MIN(write->memory - write->flush_bytes, (size_t)3 * STREAM_BYTES);
+      PM_TRY(pm_workers_reduce(&write->workers, in_flight, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
 paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
   const pm_pending *p = &write->pending;
   if (p->bytes < write->flush_bytes) {
-    return PAIMON_OK;
+    return write->rules.engine == NULL && p->bytes >= STREAM_BYTES ? stream_unsorted(write, err)
+                                                                   : PAIMON_OK;
   }
   /* Those below this size hold less than half, and would make tiny files. */
   const size_t least = p->bytes / (2 * PM_POINTER_COUNT(p->buckets));
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
     if (bucket->bytes >= least) {
-      PM_TRY(pm_bucket_flush(write, bucket, err));
+      PM_TRY(flush(write, bucket, i >= OPEN_BUCKETS, err));
     }
   }
   /* A buffer passes its limit by a few rows, and that must not make the caller wait for it. */

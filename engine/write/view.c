@@ -103,7 +103,7 @@ static paimon_status describe_run(pm_piece *run, paimon_write *write, const pm_b
                     .total_buckets = target.total_buckets,
                     .file = {.name = "buffered rows",
                              .rows = (int64_t)records->length,
-                             .min_sequence = run->rows.first_sequence,
+                             .min_sequence = bucket->first_sequence + run->start,
                              .max_sequence = bucket->first_sequence + run->end - 1,
                              .schema_id = write->store->schema->id,
                              .delete_rows = bucket->retracts ? -1 : 0,
@@ -143,14 +143,12 @@ static paimon_status extend_runs(paimon_write *write, pm_bucket *bucket, paimon_
   pm_piece *run;
   paimon_vector *records = NULL;
   paimon_status status;
-  PM_TRY(pm_piece_new(&run, bucket, start, bucket->rows, err));
-  PM_STEP(pm_buffered_emit(&write->rules, run->rows, (pm_receiver){pm_collect_batch, &records},
-                           (pm_receiver){0}, err));
+  PM_TRY(pm_piece_new(&run, start, bucket->rows, err));
+  PM_STEP(pm_buffered_emit(&write->rules, pm_bucket_rows(bucket, start, bucket->rows),
+                           (pm_receiver){pm_collect_batch, &records}, (pm_receiver){0}, err));
   if (records != NULL) {
     PM_STEP(describe_run(run, write, bucket, records, err));
   }
-  pm_release(run->rows.buffer);
-  run->rows.buffer = NULL;
   PM_STEP(pm_push_pointer(&bucket->runs, run, err));
   run = NULL;
 
@@ -166,6 +164,7 @@ static paimon_status make_readable(paimon_write *write, pm_bucket *bucket, paimo
     PM_TRY(pm_write_or_break(write, pm_bucket_flush(write, bucket, err), err));
   }
   if (bucket->pieces.size > 0) {
+    PM_TRY(pm_write_or_break(write, pm_bucket_close(write, bucket, err), err));
     PM_TRY(pm_write_or_break(write, pm_workers_finish(&write->workers, err), err));
   }
   return extend_runs(write, bucket, err);

@@ -6,29 +6,38 @@
 enum { SMALL_BYTES = 256 << 10 };
 
 void pm_workers_init(pm_workers *workers, size_t most) {
-  *workers = (pm_workers){.most = most};
+  *workers = (pm_workers){.most = most, .end = &workers->first};
   pthread_mutex_init(&workers->lock, NULL);
   pthread_cond_init(&workers->changed, NULL);
 }
 
 /* Runs a job, or waits for a change if there is none. Called with the lock. */
 static void work_or_wait(pm_workers *w) {
-  pm_job *job = w->first;
+  pm_job **link = &w->first;
+  while (*link != NULL && *(*link)->lane) {
+    link = &(*link)->next;
+  }
+  pm_job *job = *link;
   if (job == NULL) {
     pthread_cond_wait(&w->changed, &w->lock);
     return;
   }
-  w->first = job->next;
-  if (w->failure.status == PAIMON_OK) {
-    paimon_error err;
-    pthread_mutex_unlock(&w->lock);
-    const paimon_status status = job->run(job, &err);
-    pthread_mutex_lock(&w->lock);
-    if (status != PAIMON_OK && w->failure.status == PAIMON_OK) {
-      w->failure = err;
-    }
+  *link = job->next;
+  w->end = job->next == NULL ? link : w->end;
+  bool *lane = job->lane;
+  const size_t bytes = job->bytes;
+  const bool wanted = w->failure.status == PAIMON_OK;
+  *lane = true;
+  pthread_mutex_unlock(&w->lock);
+  paimon_error err;
+  const paimon_status status = wanted ? job->run(job, &err) : PAIMON_OK;
+  job->free(job);
+  pthread_mutex_lock(&w->lock);
+  if (status != PAIMON_OK && w->failure.status == PAIMON_OK) {
+    w->failure = err;
   }
-  w->bytes -= job->bytes;
+  *lane = false;
+  w->bytes -= bytes;
   pthread_cond_broadcast(&w->changed);
 }
 
@@ -60,8 +69,8 @@ void pm_workers_add(pm_workers *workers, pm_job *job) {
   job->next = NULL;
   job->bytes = PM_MAX(job->bytes, (size_t)1);
   pthread_mutex_lock(&workers->lock);
-  *(workers->first == NULL ? &workers->first : &workers->last->next) = job;
-  workers->last = job;
+  *workers->end = job;
+  workers->end = &job->next;
   workers->bytes += job->bytes;
   const bool is_large = workers->bytes >= SMALL_BYTES;
   pthread_cond_broadcast(&workers->changed);

@@ -7,10 +7,12 @@
 
 #include "engine/base/buffer.h"
 
-/* The first member of its maker's own struct, which outlives the run. */
+/* The first member of its maker's own struct. */
 typedef struct pm_job {
   paimon_status (*run)(struct pm_job *job, paimon_error *err);
-  size_t bytes; /* The memory that it frees. */
+  void (*free)(struct pm_job *job); /* Called whether it has run or not. */
+  size_t bytes;                     /* The memory that it frees. */
+  bool *lane; /* Jobs that share this flag run one at a time, in the order of their coming. */
   struct pm_job *next;
 } pm_job;
 
@@ -20,7 +22,7 @@ typedef struct pm_workers {
   pthread_mutex_t lock; /* Guards the rest. */
   pthread_cond_t changed;
   pm_job *first;
-  pm_job *last;
+  pm_job **end; /* The link that follows the last. */
   size_t bytes; /* Of the jobs that wait or run. */
   bool stopping;
   paimon_error failure; /* The first. Jobs are dropped from then on. */

@@ -33,11 +33,12 @@ typedef struct pm_piece {
   pm_buffer listed; /* Of pm_listed, once they have been asked for. */
   const pm_footer *run;
 
-  /* While it is being flushed. */
-  pm_job job;
-  const pm_write_rules *rules;
-  pm_data_target target;
-  pm_buffered rows;
+  bool open; /* Its last file is unfinished, and may take the next flush too. */
+
+  /* Only for its jobs, until they are finished. */
+  bool lane;
+  pm_data_writer *data;
+  pm_data_writer *changelog;
 } pm_piece;
 
 typedef struct pm_partition {
@@ -176,14 +177,20 @@ paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_e
 
 /* ---- flush.c ---- */
 
-paimon_status pm_piece_new(pm_piece **out, const pm_bucket *bucket, int64_t start, int64_t end,
-                           paimon_error *err);
+paimon_status pm_piece_new(pm_piece **out, int64_t start, int64_t end, paimon_error *err);
 /* Releases the pieces of a list that end after row `end`, and removes their files if given a store.
  */
 void pm_pieces_drop(pm_buffer *pieces, int64_t end, const pm_store *store);
 pm_data_target pm_bucket_target(const paimon_write *write, const pm_bucket *bucket);
-/* Hands the buffer to the workers. */
+/* Has the workers write the buffer and finish the file. */
 paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_error *err);
+/* Has them finish the file, and leaves the buffer alone. */
+paimon_status pm_bucket_close(paimon_write *write, pm_bucket *bucket, paimon_error *err);
+/* Rows `start` to `end`, which are in the buffer. */
+static inline pm_buffered pm_bucket_rows(const pm_bucket *bucket, int64_t start, int64_t end) {
+  return (pm_buffered){bucket->buffer, (size_t)(start - bucket->flushed), (size_t)(end - start),
+                       bucket->first_sequence + start};
+}
 /* Measures a buffer that has changed. */
 void pm_bucket_measure(paimon_write *write, pm_bucket *bucket);
 /* Flushes buffers if they have outgrown the write's memory. */

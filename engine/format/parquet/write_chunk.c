@@ -106,6 +106,18 @@ static paimon_status put_levels(pq_writing *writing, const pm_buffer *levels, ui
   return PAIMON_OK;
 }
 
+/* Ascending numbers with repeats compress better as they are than their packed indexes do. */
+static bool plain_compresses_better(const pq_chunk_writer *chunk, pq_writing *writing,
+                                    pm_slice indexes) {
+  enum { MANY_ENTRIES = 1024 };
+  pm_slice plain = pm_buffer_slice(&chunk->plain);
+  paimon_error ignored;
+  return chunk->dictionary.count >= MANY_ENTRIES && leaf_of(chunk)->width > 0 &&
+         compress_body(&indexes, writing, chunk->settings.compression, &ignored) == PAIMON_OK &&
+         compress_body(&plain, writing, chunk->settings.compression, &ignored) == PAIMON_OK &&
+         plain.size < indexes.size;
+}
+
 /* Gives up for the rest of the chunk when the dictionary is full, or saves nothing on its first
  * page. */
 static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
@@ -124,7 +136,9 @@ static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
     const unsigned bits = pq_bits_for((dictionary->count - 1) | 1);
     pm_buffer_byte(out, (uint8_t)bits);
     pm_pq_put_runs(out, indexes, count, bits);
-    if (known > 0 || out->size - start + dictionary->plain.size < chunk->plain.size) {
+    const pm_slice packed = {out->data + start, out->size - start};
+    if (known > 0 || (packed.size + dictionary->plain.size < chunk->plain.size &&
+                      !plain_compresses_better(chunk, writing, packed))) {
       chunk->dictionary_encoded_pages++;
       return true;
     }
