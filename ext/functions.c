@@ -3,6 +3,7 @@
 #include "ext/attach.h"
 #include "ext/pin.h"
 #include "ext/scan.h"
+#include "ext/stream_functions.h"
 #include "ext/write_functions.h"
 
 static void version_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
@@ -126,6 +127,8 @@ int functions_install(connection *c) {
       {"paimon_config", 1, SQLITE_DIRECTONLY, config_function},
       {"paimon_config", 2, SQLITE_DIRECTONLY, config_function},
       {"paimon_count", 1, SQLITE_DIRECTONLY, count_function},
+      {"paimon_sync", 2, SQLITE_DIRECTONLY, sync_function},
+      {"paimon_consume", 3, SQLITE_DIRECTONLY, consume_function},
       {"paimon_attach", 1, SQLITE_DIRECTONLY, attach_function},
       {"paimon_attach", 2, SQLITE_DIRECTONLY, attach_function},
       {"paimon_refresh", 0, SQLITE_DIRECTONLY, refresh_function},

@@ -37,6 +37,40 @@ paimon_status host_run(sqlite3 *db, paimon_error *err, const char *format, ...) 
   return status;
 }
 
+static paimon_status prepare(sqlite3_stmt **out, sqlite3 *db, paimon_error *err, const char *format,
+                             va_list arguments) {
+  char *sql = sqlite3_vmprintf(format, arguments);
+  *out = NULL;
+  ALLOCATED(sql);
+  const paimon_status status = host_status(db, sqlite3_prepare_v2(db, sql, -1, out, NULL), err);
+  sqlite3_free(sql);
+  return status;
+}
+
+paimon_status host_prepare(sqlite3_stmt **out, sqlite3 *db, paimon_error *err, const char *format,
+                           ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const paimon_status status = prepare(out, db, err, format, arguments);
+  va_end(arguments);
+  return status;
+}
+
+paimon_status host_integers(int64_t *out, size_t count, sqlite3 *db, paimon_error *err,
+                            const char *format, ...) {
+  sqlite3_stmt *query;
+  va_list arguments;
+  va_start(arguments, format);
+  const paimon_status status = prepare(&query, db, err, format, arguments);
+  va_end(arguments);
+  TRY(status);
+  const bool has_row = sqlite3_step(query) == SQLITE_ROW;
+  for (size_t i = 0; i < count; i++) {
+    out[i] = has_row ? sqlite3_column_int64(query, (int)i) : 0;
+  }
+  return host_status(db, sqlite3_finalize(query), err);
+}
+
 /* Not SQLITE_CORRUPT or SQLITE_IOERR for the lake's files: hosts take those to be about their own
  * database, and SQLite rolls back the open transaction on the second. */
 int result_code(paimon_status status) {

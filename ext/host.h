@@ -42,6 +42,11 @@ void describe_failure(paimon_error *err, paimon_status status, const char *forma
 paimon_status host_status(sqlite3 *db, int code, paimon_error *err);
 /* Runs SQL built as by sqlite3_mprintf. */
 paimon_status host_run(sqlite3 *db, paimon_error *err, const char *format, ...);
+paimon_status host_prepare(sqlite3_stmt **out, sqlite3 *db, paimon_error *err, const char *format,
+                           ...);
+/* The first `count` columns of a query's first row; zeros if it has none. */
+paimon_status host_integers(int64_t *out, size_t count, sqlite3 *db, paimon_error *err,
+                            const char *format, ...);
 
 /* These report `status` to SQLite. The first returns its result code. */
 int report_to_table(sqlite3_vtab *vtab, paimon_status status, const paimon_error *err);

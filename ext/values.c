@@ -101,6 +101,14 @@ static cell bytes_cell(int type, const paimon_view *view, size_t row) {
       .type = type, .size = (size_t)(offsets[1] - offsets[0]), .bytes = view->bytes + offsets[0]};
 }
 
+paimon_literal view_literal(const paimon_view *view, size_t row) {
+  if (view->layout != PAIMON_LAYOUT_BYTES) {
+    return (paimon_literal){.integer = stored_integer(view, row)};
+  }
+  const cell value = bytes_cell(SQLITE_BLOB, view, row);
+  return (paimon_literal){.bytes = value.bytes, .size = value.size};
+}
+
 paimon_status cell_read(cell *out, const column_values *column, size_t row, cell_room *room,
                         paimon_error *err) {
   const paimon_view *view = &column->view;

@@ -59,6 +59,9 @@ paimon_status cell_read(cell *out, const column_values *column, size_t row, cell
                         paimon_error *err);
 void cell_result(sqlite3_context *context, const cell *value);
 
+/* The stored value of a row that is not NULL, in an integer or BYTES layout. */
+paimon_literal view_literal(const paimon_view *view, size_t row);
+
 static inline bool view_is_null(const paimon_view *view, size_t row) {
   return view->validity != NULL && !(view->validity[row >> 3] >> (row & 7) & 1);
 }

@@ -12,6 +12,7 @@ from interop import java_paimon
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--random-tables", type=int, default=25, help="how many tables the differential test makes")
     parser.addoption("--first-seed", type=int, default=0, help="the seed of the first of them")
+    parser.addoption("--sync-rounds", type=int, default=30, help="how often the test of paimon_sync kills it")
 
 
 @pytest.fixture

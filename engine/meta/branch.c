@@ -119,14 +119,24 @@ paimon_status pm_branch_schema(pm_schema **out, const pm_branch *branch, int64_t
   return status;
 }
 
-paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
-                                 paimon_error *err) {
+static paimon_status load_snapshot(pm_snapshot **out, const pm_branch *branch, const char *kind,
+                                   int64_t id, paimon_error *err) {
   pm_buffer path = {0};
   void *loaded;
-  pm_buffer_format(&path, "%s/snapshot/snapshot-%" PRId64, branch->path, id);
+  pm_buffer_format(&path, "%s/%s/%s-%" PRId64, branch->path, kind, kind, id);
   const paimon_status status = load(&loaded, branch, PM_CACHED_SNAPSHOT, &path, id, err);
   *out = loaded;
   return status;
+}
+
+paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                                 paimon_error *err) {
+  return load_snapshot(out, branch, "snapshot", id, err);
+}
+
+paimon_status pm_branch_changelog(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                                  paimon_error *err) {
+  return load_snapshot(out, branch, "changelog", id, err);
 }
 
 paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const char *name,

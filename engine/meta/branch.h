@@ -35,6 +35,9 @@ paimon_status pm_branch_schema(pm_schema **out, const pm_branch *branch, int64_t
 paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err);
 paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                  paimon_error *err);
+/* What is kept of an expired snapshot whose changelog lives longer. */
+paimon_status pm_branch_changelog(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                                  paimon_error *err);
 paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const char *name,
                             paimon_error *err);
 /* NULL if nothing was committed yet. */

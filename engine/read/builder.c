@@ -1,6 +1,7 @@
 #include "engine/read/builder.h"
 
 #include "engine/scan/fallback.h"
+#include "engine/scan/follow.h"
 
 static void tally_clear(void *self) {
   (void)self;
@@ -93,6 +94,37 @@ static paimon_status store_filter(const pm_predicate **out, pm_arena *arena,
   return pm_predicate_remap(out, arena, *out, columns, err);
 }
 
+paimon_status pm_builder_request(pm_scan_request *out, pm_arena *arena,
+                                 const paimon_read_builder *builder, paimon_error *err) {
+  const paimon_table *table = builder->table;
+  *out = (pm_scan_request){.store = table->store,
+                           .top_level_only = table->view == PM_VIEW_READ_OPTIMIZED,
+                           .shard = builder->shard,
+                           .shard_count = builder->shard_count,
+                           .counters = &builder->tally->counters,
+                           .interrupt = builder->interrupt};
+  return store_filter(&out->filter, arena, builder, err);
+}
+
+static paimon_status plan_changes(paimon_scan *scan, const pm_scan_request *request,
+                                  const paimon_read_builder *builder, paimon_error *err) {
+  const paimon_table *table = builder->table;
+  const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
+  if (pm_predicate_is_false(filter)) {
+    return PAIMON_OK;
+  }
+  if (table->since == NULL) {
+    return pm_follow_all(scan, request, pm_predicate_required(filter, 0), err);
+  }
+  pm_part part = {.kind = PM_PART_GONE,
+                  .snapshot = table->store->snapshot,
+                  .before = table->since,
+                  .lowest_level = table->store->settings.hides_level_zero};
+  PM_TRY(pm_follow_part(scan, request, part, err));
+  part.kind = PM_PART_NEW;
+  return pm_follow_part(scan, request, part, err);
+}
+
 static paimon_status plan(paimon_scan *scan, const paimon_read_builder *builder,
                           paimon_error *err) {
   const paimon_table *table = builder->table;
@@ -100,13 +132,11 @@ static paimon_status plan(paimon_scan *scan, const paimon_read_builder *builder,
     PM_TRY(pm_hold(&scan->stores, pm_retain(table->store), err));
     return builder->shard == 0 ? pm_scan_add_split(scan, table->store, NULL, 0, err) : PAIMON_OK;
   }
-  pm_scan_request request = {.store = table->store,
-                             .top_level_only = table->view == PM_VIEW_READ_OPTIMIZED,
-                             .shard = builder->shard,
-                             .shard_count = builder->shard_count,
-                             .counters = &builder->tally->counters,
-                             .interrupt = builder->interrupt};
-  PM_TRY(store_filter(&request.filter, &scan->arena, builder, err));
+  pm_scan_request request;
+  PM_TRY(pm_builder_request(&request, &scan->arena, builder, err));
+  if (table->view == PM_VIEW_CHANGES) {
+    return plan_changes(scan, &request, builder, err);
+  }
   return table->fallback != NULL ? pm_fallback_plan(scan, &request, table->fallback, err)
                                  : pm_scan_add(scan, &request, NULL, err);
 }

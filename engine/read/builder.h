@@ -21,4 +21,9 @@ struct paimon_read_builder {
   pm_tally *tally;
 };
 
+/* The builder's wishes as a request to plan its table's store. It borrows from `arena`, and from
+ * the builder's table, filter and tally. */
+paimon_status pm_builder_request(pm_scan_request *out, pm_arena *arena,
+                                 const paimon_read_builder *builder, paimon_error *err);
+
 #endif

@@ -124,15 +124,13 @@ static paimon_status test_leaves(pm_predicate *rest, uint8_t *restrict alive, bo
 static paimon_status pick_rows(uint32_t *picks, size_t *count, file_stream *s,
                                const pm_window *window, paimon_error *err) {
   const pm_predicate *filter = s->file->columns.filter;
-  const pm_deletions *deletions = s->file->deletions;
   uint8_t *alive = s->mask.data;
   *count = window->count;
-  if (filter == NULL && deletions == NULL) {
+  if (filter == NULL && s->file->deletions == NULL && s->file->only == NULL) {
     return PAIMON_OK;
   }
   memset(alive, 1, window->count);
-  bool any = deletions == NULL ||
-             pm_deletions_mask(deletions, alive, window->start, window->count) < window->count;
+  bool any = pm_open_file_mask(s->file, alive, alive + window->count, window->start, window->count);
   pm_predicate rest = {.node = PM_AND, .children = &filter, .child_count = filter != NULL};
   rest = filter != NULL && filter->node == PM_AND ? *filter : rest;
   PM_TRY(test_leaves(&rest, alive, &any, s, window, err));

@@ -19,6 +19,7 @@ static void open_file_clear(void *self) {
   pm_release(open->source.file);
   pm_release(open->source.footer);
   pm_release(open->deletions);
+  pm_release(open->only);
   pm_ranges_release(&open->rows);
   pm_arena_release(&open->arena);
 }
@@ -36,6 +37,30 @@ paimon_status pm_file_deletions(pm_deletions **out, const pm_store *store, const
                         store->context->cache, err);
   pm_release(index);
   return status;
+}
+
+bool pm_open_file_mask(const pm_open_file *open, uint8_t *alive, uint8_t *scratch, int64_t start,
+                       size_t count) {
+  if (open->deletions != NULL && pm_deletions_mask(open->deletions, alive, start, count) == count) {
+    return false;
+  }
+  if (open->only == NULL) {
+    return true;
+  }
+  memset(scratch, 1, count);
+  pm_deletions_mask(open->only, scratch, start, count);
+  uint8_t any = 0;
+  for (size_t i = 0; i < count; i++) {
+    any |= alive[i] &= scratch[i] ^ 1;
+  }
+  return any != 0;
+}
+
+static paimon_status load_deletions(pm_open_file *open, const pm_store *store,
+                                    const pm_live_file *live, paimon_error *err) {
+  const pm_live_file twin = {.deletion_file = live->only_file, .deletion_range = live->only_range};
+  PM_TRY(pm_file_deletions(&open->deletions, store, live, err));
+  return pm_file_deletions(&open->only, store, &twin, err);
 }
 
 /* Java indexes the value that it was given, which ORC may then change. */
@@ -202,7 +227,7 @@ static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_l
     pm_count_skipped_file(read->counters, file);
     return PAIMON_OK;
   }
-  PM_TRY(pm_file_deletions(&open->deletions, store, live, err));
+  PM_TRY(load_deletions(open, store, live, err));
   if (file->rows >= 0 && open->columns.stored.field_count == 0) {
     return PAIMON_OK;
   }

@@ -10,6 +10,9 @@
 #define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT, with row tracking. */
 #define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
 
+/* In a table's `slots` alone: no file has it, and engine/read/stamp_stream.h adds it. */
+#define PM_SLOT_SNAPSHOT ((size_t)-6)
+
 /* It lives in an arena, and outlives the streams that it is given to. */
 typedef struct pm_read {
   const pm_store *store;

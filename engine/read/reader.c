@@ -3,6 +3,7 @@
 #include "engine/read/builder.h"
 #include "engine/read/pipeline.h"
 #include "engine/read/section_reader.h"
+#include "engine/read/stamp_stream.h"
 
 /* The reading of one store; a table with a fallback branch has two. */
 typedef struct branch_read {
@@ -30,6 +31,7 @@ struct paimon_reader {
   size_t split; /* The next section to read. */
   size_t section;
   pm_section_reader *current;
+  pm_stamp stamp; /* Of the split that `current` is in. */
 
   pm_pipeline *pipeline; /* NULL for metadata. */
   paimon_error failure;
@@ -39,17 +41,29 @@ static size_t slot_of(const paimon_table *table, size_t column) {
   return column == PAIMON_ROW_LOCATOR ? column : table->slots[column];
 }
 
+static void add_outputs(paimon_reader *r, pm_read *read) {
+  if (r->table->view == PM_VIEW_CHANGES) {
+    pm_read_add(read, PM_SLOT_KIND);
+  }
+  for (size_t i = 0; i < r->column_count; i++) {
+    const size_t slot = slot_of(r->table, r->columns[i]);
+    r->positions[i] = slot == PM_SLOT_SNAPSHOT ? PM_ABSENT : pm_read_add(read, slot);
+  }
+  read->output_count = read->slot_count;
+  for (size_t i = 0; i < r->column_count; i++) {
+    r->positions[i] = PM_MIN(r->positions[i], read->output_count);
+  }
+}
+
 static paimon_status init_branch(branch_read *branch, paimon_reader *r, const pm_store *store,
                                  const pm_predicate *filter, const bool *tested,
                                  paimon_error *err) {
   const paimon_table *table = r->table;
   pm_read *read = &branch->read;
   PM_TRY(pm_read_init(read, &r->arena, store, r->counters, err));
-  read->exact_kinds = table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG;
-  for (size_t i = 0; i < r->column_count; i++) {
-    r->positions[i] = pm_read_add(read, slot_of(table, r->columns[i]));
-  }
-  read->output_count = read->slot_count;
+  read->exact_kinds = table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG ||
+                      table->view == PM_VIEW_CHANGES;
+  add_outputs(r, read);
   size_t *moved = PM_NEW(&r->arena, size_t, table->type->field_count);
   PM_ALLOCATED(moved);
   for (size_t c = 0; c < table->type->field_count; c++) {
@@ -114,11 +128,18 @@ static paimon_status keep_splits(paimon_reader *r, const paimon_split *const *sp
   return PAIMON_OK;
 }
 
+static paimon_status next_of_section(pm_stream **out, paimon_reader *r, paimon_error *err) {
+  PM_TRY(pm_section_reader_next(out, r->current, err));
+  return *out != NULL && r->table->view == PM_VIEW_CHANGES
+             ? pm_stamp_stream(out, r->current->read, r->stamp, err)
+             : PAIMON_OK;
+}
+
 static paimon_status next_stream(pm_stream **out, void *context, paimon_error *err) {
   paimon_reader *r = context;
   *out = NULL;
   if (r->current != NULL) {
-    PM_TRY(pm_section_reader_next(out, r->current, err));
+    PM_TRY(next_of_section(out, r, err));
   }
   if (*out != NULL || r->split == r->split_count) {
     return PAIMON_OK;
@@ -130,7 +151,8 @@ static paimon_status next_stream(pm_stream **out, void *context, paimon_error *e
     r->split++;
     r->section = 0;
   }
-  return pm_section_reader_next(out, r->current, err);
+  r->stamp = split->stamp;
+  return next_of_section(out, r, err);
 }
 
 static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, paimon_error *err) {

@@ -11,6 +11,7 @@ static const struct {
   pm_table_view view;
 } data_views[] = {{"audit_log", PM_VIEW_AUDIT_LOG},
                   {"binlog", PM_VIEW_BINLOG},
+                  {"changes", PM_VIEW_CHANGES},
                   {"ro", PM_VIEW_READ_OPTIMIZED},
                   {"row_tracking", PM_VIEW_ROW_TRACKING}};
 
@@ -84,7 +85,7 @@ static paimon_status open_store(paimon_table *table, paimon_context *context, co
   PM_TRY(
       (is_paimon ? pm_store_open : pm_bare_files_open)(&store, context, fs, path, &options, err));
   table->store = store;
-  if (table->view != PM_VIEW_METADATA) {
+  if (table->view != PM_VIEW_METADATA && table->view != PM_VIEW_CHANGES) {
     PM_TRY(pm_fallback_open(&store, table->store, err));
     table->fallback = store;
   }
@@ -107,6 +108,9 @@ static paimon_status check_view(const paimon_table *table, paimon_error *err) {
     return pm_invalid(err, "'%s' has no $row_tracking: row-tracking.enabled is off",
                       table->store->path);
   }
+  if (table->view == PM_VIEW_CHANGES && pm_is_incremental(table->store)) {
+    return pm_invalid(err, "$changes takes no incremental-between; filter on _snapshot_id");
+  }
   if (table->view == PM_VIEW_BINLOG && pm_is_incremental(table->store)) {
     return pm_unsupported(err, "$binlog with incremental-between is not supported; use $audit_log");
   }
@@ -123,6 +127,12 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
               PM_NEW(arena, size_t, row->field_count + 2), 0};
   PM_ALLOCATED(l.fields);
   PM_ALLOCATED(l.slots);
+  if (table->view == PM_VIEW_CHANGES) {
+    add_column(&l, (pm_field){.name = "_snapshot_id", .type = &pm_type_bigint, .id = INT32_MAX - 6},
+               PM_SLOT_SNAPSHOT);
+    add_column(&l, (pm_field){.name = "_row_kind", .type = &pm_type_string, .id = INT32_MAX - 4},
+               PM_SLOT_KIND);
+  }
   if (table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG) {
     add_column(&l, (pm_field){.name = "rowkind", .type = &pm_type_string, .id = INT32_MAX - 4},
                PM_SLOT_KIND);
@@ -162,6 +172,7 @@ static void table_clear(void *self) {
   paimon_table *table = self;
   pm_release(table->store);
   pm_release(table->fallback);
+  pm_release(table->since);
   pm_arena_release(&table->arena);
 }
 
@@ -193,6 +204,29 @@ paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const
     *out = NULL;
   }
   return status;
+}
+
+paimon_status pm_table_since(paimon_table **out, const paimon_table *table,
+                             const pm_snapshot *since, paimon_error *err) {
+  paimon_table *changes = pm_object_new(sizeof *changes, table_clear);
+  PM_ALLOCATED(changes);
+  changes->store = pm_retain(table->store);
+  changes->since = pm_retain(since);
+  changes->view = PM_VIEW_CHANGES;
+  const paimon_status status = describe(changes, err);
+  *out = status == PAIMON_OK ? pm_retain(changes) : NULL;
+  pm_release(changes);
+  return status;
+}
+
+const pm_field *pm_retyped_field(const paimon_type *then, const paimon_type *now) {
+  for (size_t i = 0; i < then->field_count; i++) {
+    const size_t at = pm_type_find_id(now, then->fields[i].id, i);
+    if (at != PM_ABSENT && !pm_type_equal(then->fields[i].type, now->fields[at].type)) {
+      return &then->fields[i];
+    }
+  }
+  return NULL;
 }
 
 void paimon_table_free(paimon_table *table) {
@@ -246,7 +280,7 @@ static paimon_status name_kinds(paimon_vector *names, const paimon_vector *kinds
 paimon_status pm_table_present(paimon_vector **out, const paimon_table *table, size_t column,
                                const paimon_vector *values, paimon_error *err) {
   if (column == PAIMON_ROW_LOCATOR || table->slots == NULL ||
-      pm_table_column_is_plain(table, column)) {
+      table->slots[column] == PM_SLOT_SNAPSHOT || pm_table_column_is_plain(table, column)) {
     *out = pm_retain(values);
     return PAIMON_OK;
   }

@@ -9,6 +9,7 @@ typedef enum pm_table_view {
   PM_VIEW_ROWS,
   PM_VIEW_AUDIT_LOG,      /* With each record's kind, retractions included. */
   PM_VIEW_BINLOG,         /* The same, with each value in an array. */
+  PM_VIEW_CHANGES,        /* The stream, with each record's snapshot and kind. */
   PM_VIEW_READ_OPTIMIZED, /* The top level alone. */
   PM_VIEW_ROW_TRACKING,   /* With row ids and sequence numbers. */
   PM_VIEW_METADATA,       /* `system` gives the rows. */
@@ -21,6 +22,7 @@ struct paimon_table {
   const pm_store *store;
   const pm_store *fallback; /* Another branch that fills in partitions, or NULL. */
   pm_table_view view;
+  const pm_snapshot *since; /* For paimon_table_difference; otherwise NULL. */
   const pm_system_table *system;
   const paimon_type *type;
   const size_t *slots; /* What each column is made from; NULL for metadata. */
@@ -34,8 +36,15 @@ paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const
  */
 static inline bool pm_table_column_is_plain(const paimon_table *table, size_t column) {
   return table->slots != NULL && table->slots[column] != PM_SLOT_KIND &&
+         table->slots[column] != PM_SLOT_SNAPSHOT &&
          (table->view != PM_VIEW_BINLOG || table->slots[column] == PM_SLOT_SEQUENCE);
 }
+
+/* The $changes of `table`, narrowed to how its files differ from those of `since`. */
+paimon_status pm_table_since(paimon_table **out, const paimon_table *table,
+                             const pm_snapshot *since, paimon_error *err);
+/* A field of the ROW `then` that `now` has, by id, with another type; or NULL. */
+const pm_field *pm_retyped_field(const paimon_type *then, const paimon_type *now);
 
 /* Turns the values of a column's slot into the column's. The caller releases `*out` in any case. */
 paimon_status pm_table_present(paimon_vector **out, const paimon_table *table, size_t column,

@@ -63,7 +63,10 @@ static bool in_shard(const pm_scan_request *request, const pm_entry *entry) {
 
 static bool is_visible(const chooser *c, const pm_entry *entry) {
   const pm_store *store = c->request->store;
-  if (entry->bucket == PM_BUCKET_POSTPONE || (c->hide_level_zero && entry->file.level == 0)) {
+  const pm_part *part = c->request->part;
+  if (part != NULL
+          ? !pm_part_admits(part, entry)
+          : entry->bucket == PM_BUCKET_POSTPONE || (c->hide_level_zero && entry->file.level == 0)) {
     return false;
   }
   if (c->request->top_level_only && pm_store_has_key(store) &&
@@ -133,6 +136,10 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
                                 chooser *c, paimon_error *err) {
   const pm_store *store = c->request->store;
   const pm_live_filter filter = {choose_manifest, choose_entry, c};
+  if (c->request->part != NULL) {
+    *reading = c->request->part->merged ? PM_READ_STATE : PM_READ_RECORDS;
+    return pm_part_files(live, c->request->part, store, &filter, err);
+  }
   if (!pm_is_incremental(store)) {
     *reading = PM_READ_STATE;
     c->hide_level_zero = store->settings.hides_level_zero;

@@ -3,6 +3,7 @@
 #define PAIMON_SCAN_GATHER_H
 
 #include "engine/base/interrupt.h"
+#include "engine/scan/part.h"
 #include "engine/scan/section.h"
 
 typedef struct pm_scan_request {
@@ -13,6 +14,7 @@ typedef struct pm_scan_request {
   int32_t shard_count; /* 0 for the whole table. */
   pm_counters *counters;
   pm_interrupt interrupt;
+  const pm_part *part; /* If not NULL, what to read instead of the store's snapshot. */
 } pm_scan_request;
 
 typedef enum pm_reading {

@@ -15,6 +15,9 @@ typedef struct pm_live_file {
    * memory in the place of a file. */
   const struct pm_deletions *deletions;
   const pm_footer *buffered;
+  /* If not NULL, another vector of the file: only the rows that it deletes are read. */
+  const pm_index_entry *only_file;
+  const pm_deletion_range *only_range;
 } pm_live_file;
 
 /* Zero-initialised is empty. */

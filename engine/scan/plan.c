@@ -55,13 +55,16 @@ paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
   paimon_split *split = PM_NEW(&scan->arena, paimon_split, 1);
   PM_ALLOCATED(split);
   *split = (paimon_split){
-      scan, store, pm_arena_copy(&scan->arena, sections, count * sizeof *sections), count, 0};
+      scan, store, pm_arena_copy(&scan->arena, sections, count * sizeof *sections), count, 0, {0}};
   PM_ALLOCATED(split->sections);
   for (size_t i = 0; i < count; i++) {
     size_t run = 0;
     for (const pm_live_file *f = NULL; (f = next_file(&sections[i], &run, f)) != NULL;) {
       const pm_data_file *file = &f->entry->file;
-      split->stored_rows += file->rows >= 0 ? file->rows : file->size / GUESSED_ROW_BYTES;
+      const int64_t rows = file->rows >= 0 ? file->rows : file->size / GUESSED_ROW_BYTES;
+      split->stored_rows += f->only_range != NULL && f->only_range->cardinality >= 0
+                                ? PM_MIN(rows, f->only_range->cardinality)
+                                : rows;
     }
   }
   pm_buffer_append(&scan->splits, &split, sizeof split);

@@ -4,12 +4,20 @@
 
 #include "engine/scan/gather.h"
 
+/* What makes changes of a split's records. */
+typedef struct pm_stamp {
+  int64_t snapshot_id;
+  bool drops_retractions;
+  bool as_deletions;
+} pm_stamp;
+
 struct paimon_split {
   const paimon_scan *scan; /* Whoever keeps a split retains this. */
   const pm_store *store;
   const pm_section *sections;
   size_t section_count;
   int64_t stored_rows;
+  pm_stamp stamp; /* For $changes. */
 };
 
 /* Shared (engine/base/object.h) once it is complete. */

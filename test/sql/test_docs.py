@@ -42,6 +42,19 @@ def test_the_quickstart():
     assert "partitions_skipped" in output
 
 
+def test_the_replica_recipe(tmp_path):
+    script = f".open {tmp_path / 'replica.db'}\n" + (ROOT / "sql" / "replica.sql").read_text()
+    first, second = (shell(script, ROOT).splitlines() for _ in range(2))
+    assert (first[0], second[0]) == ("398 rows changed", "0 rows changed")
+    assert first[1] == second[1]
+    assert first[1].endswith("snapshot 4")
+
+
+def test_the_key_history_recipe():
+    lines = shell((ROOT / "sql" / "key_history.sql").read_text(), ROOT).splitlines()
+    assert [line.split("|", 1)[1] for line in lines] == ["1|+I||paid", "2|+I|paid|shipped"]
+
+
 def test_every_function_is_tested_and_documented(db):
     names = {name for (name,) in db.execute("SELECT name FROM pragma_function_list WHERE name GLOB 'paimon_*'")}
     tests = "".join(file.read_text() for file in (ROOT / "test" / "sql").glob("test_*.py"))

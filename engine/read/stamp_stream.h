@@ -1,0 +1,13 @@
+/* Turns the records of a split into changes. */
+#ifndef PAIMON_READ_STAMP_STREAM_H
+#define PAIMON_READ_STAMP_STREAM_H
+
+#include "engine/read/read.h"
+
+/* Wraps `*stream`, a stream of `read` with exact kinds among its output, and frees it on failure.
+ * Batches gain a last column with the snapshot's id, and locators become distinct across snapshots.
+ */
+paimon_status pm_stamp_stream(pm_stream **stream, const pm_read *read, pm_stamp stamp,
+                              paimon_error *err);
+
+#endif

@@ -1,0 +1,136 @@
+#include "engine/scan/follow.h"
+
+#include <inttypes.h>
+
+#include "engine/meta/travel.h"
+
+paimon_status pm_follow_load(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                             paimon_error *err) {
+  paimon_status status = pm_branch_snapshot(out, branch, id, err);
+  if (status == PAIMON_NOT_FOUND) {
+    status = pm_branch_changelog(out, branch, id, err);
+  }
+  return status == PAIMON_NOT_FOUND ? pm_travel_to_id(out, branch, id, err) : status;
+}
+
+paimon_status pm_follow_part(paimon_scan *scan, const pm_scan_request *request, pm_part part,
+                             paimon_error *err) {
+  const size_t first = PM_ITEM_COUNT(scan->splits, paimon_split *);
+  pm_scan_request narrowed = *request;
+  narrowed.part = &part;
+  PM_TRY(pm_scan_add(scan, &narrowed, NULL, err));
+  for (size_t i = first; i < PM_ITEM_COUNT(scan->splits, paimon_split *); i++) {
+    PM_ITEMS(scan->splits, paimon_split *)
+    [i] -> stamp = (pm_stamp){part.snapshot->id, part.merged, part.kind == PM_PART_GONE};
+  }
+  return PAIMON_OK;
+}
+
+static bool has_producer(const pm_store *store, const char *name) {
+  return pm_option_is(&store->options, "changelog-producer", "none", name);
+}
+
+paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
+                              const pm_snapshot *snapshot, paimon_error *err) {
+  const pm_store *store = request->store;
+  pm_part part = {.kind = PM_PART_STATE, .snapshot = snapshot, .merged = true};
+  part.lowest_level = has_producer(store, "full-compaction") ? store->settings.levels - 1
+                                                             : has_producer(store, "lookup");
+  PM_TRY(pm_follow_part(scan, request, part, err));
+  part = (pm_part){.kind = PM_PART_POSTPONED, .snapshot = snapshot};
+  return store->settings.buckets == PM_BUCKET_POSTPONE && has_producer(store, "none")
+             ? pm_follow_part(scan, request, part, err)
+             : PAIMON_OK;
+}
+
+/* The replaced rows as deletions, then the new ones. The base list of a snapshot is the state
+ * before it, so only the deletion vectors need its predecessor. */
+static paimon_status add_overwrite(paimon_scan *scan, const pm_scan_request *request,
+                                   const pm_snapshot *snapshot, paimon_error *err) {
+  const pm_store *store = request->store;
+  pm_snapshot before = {.base = snapshot->base};
+  if (store->settings.deletion_vectors && snapshot->id > 1) {
+    pm_snapshot *previous;
+    PM_TRY(pm_travel_to_id(&previous, &store->branch, snapshot->id - 1, err));
+    PM_TRY(pm_hold(&scan->stores, previous, err));
+    before.index = previous->index;
+  }
+  pm_part part = {.kind = PM_PART_GONE, .snapshot = snapshot, .before = &before, .merged = true};
+  PM_TRY(pm_follow_part(scan, request, part, err));
+  part.kind = PM_PART_NEW;
+  return pm_follow_part(scan, request, part, err);
+}
+
+static paimon_status reads_overwrite(bool *out, const pm_store *store, const pm_snapshot *snapshot,
+                                     bool no_gaps, paimon_error *err) {
+  static const char for_append[] = "streaming-read-append-overwrite";
+  const char *key = !pm_store_has_key(store) && pm_option(&store->options, for_append) != NULL
+                        ? for_append
+                        : "streaming-read-overwrite";
+  if (no_gaps && pm_option(&store->options, key) == NULL) {
+    return pm_invalid(err,
+                      "snapshot %" PRId64
+                      " of '%s' is an overwrite, which the stream would leave out; give the option "
+                      "'%s' as true or false",
+                      snapshot->id, store->path, key);
+  }
+  PM_TRY(pm_option_flag(out, &store->options, key, err));
+  return *out && (has_producer(store, "lookup") || has_producer(store, "full-compaction"))
+             ? pm_invalid(err,
+                          "option '%s' cannot be true for '%s': its changelog producer would "
+                          "repeat the overwrite's rows",
+                          key, store->path)
+             : PAIMON_OK;
+}
+
+paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *request,
+                                 const pm_snapshot *snapshot, bool no_gaps, paimon_error *err) {
+  const pm_store *store = request->store;
+  bool overwrite = false;
+  if (strcmp(snapshot->commit_kind, "OVERWRITE") == 0) {
+    PM_TRY(reads_overwrite(&overwrite, store, snapshot, no_gaps, err));
+  }
+  if (overwrite && pm_store_has_key(store)) {
+    return add_overwrite(scan, request, snapshot, err);
+  }
+  const bool by_delta = overwrite || has_producer(store, "none");
+  const bool has_changes = by_delta ? overwrite || strcmp(snapshot->commit_kind, "APPEND") == 0
+                                    : snapshot->changelog.name != NULL;
+  const pm_part part = {.kind = by_delta ? PM_PART_DELTA : PM_PART_CHANGELOG, .snapshot = snapshot};
+  return has_changes ? pm_follow_part(scan, request, part, err) : PAIMON_OK;
+}
+
+static paimon_status follow_id(paimon_scan *scan, const pm_scan_request *request, int64_t id,
+                               bool no_gaps, paimon_error *err) {
+  pm_snapshot *snapshot;
+  PM_TRY(pm_interrupt_check(&request->interrupt, err));
+  PM_TRY(pm_follow_load(&snapshot, &request->store->branch, id, err));
+  const paimon_status status = pm_follow_snapshot(scan, request, snapshot, no_gaps, err);
+  pm_release(snapshot);
+  return status;
+}
+
+paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, const pm_leaf *ids,
+                            paimon_error *err) {
+  const pm_interval every = {{.integer = INT64_MIN}, {.integer = INT64_MAX}, false};
+  const pm_interval *intervals = ids != NULL ? ids->intervals : &every;
+  const size_t count = ids != NULL ? ids->interval_count : 1;
+  const pm_store *store = request->store;
+  if (store->snapshot == NULL || count == 0) {
+    return PAIMON_OK;
+  }
+  const bool bounded = intervals[0].low.integer > INT64_MIN;
+  int64_t earliest = 1;
+  if (!bounded) {
+    pm_ids retained;
+    PM_TRY(pm_branch_ids(&retained, &scan->arena, &store->branch, "snapshot", err));
+    earliest = retained.count > 0 ? retained.items[0] : earliest;
+  }
+  for (size_t i = 0; i < count; i++) {
+    const int64_t last = PM_MIN((int64_t)intervals[i].high.integer, store->snapshot->id);
+    for (int64_t id = PM_MAX((int64_t)intervals[i].low.integer, earliest); id <= last; id++) {
+      PM_TRY(follow_id(scan, request, id, bounded, err));
+    }
+  }
+  return PAIMON_OK;
+}

@@ -1,0 +1,103 @@
+#include "engine/scan/part.h"
+
+#include "engine/base/map.h"
+
+bool pm_part_admits(const pm_part *part, const pm_entry *entry) {
+  if (entry->bucket == PM_BUCKET_POSTPONE) {
+    return part->kind == PM_PART_POSTPONED || part->kind == PM_PART_DELTA;
+  }
+  return part->kind != PM_PART_POSTPONED && entry->file.level >= part->lowest_level;
+}
+
+static paimon_status add_state(pm_live *live, const pm_store *store, const pm_snapshot *snapshot,
+                               const pm_live_filter *filter, paimon_error *err) {
+  const size_t first = pm_live_count(live);
+  PM_TRY(pm_live_add_snapshot(live, store, snapshot, filter, err));
+  return pm_live_find_deletions(live, first, store, snapshot, err);
+}
+
+/* Whether `twin`, the same file in another snapshot, may have deleted rows that `file` has not. */
+static bool may_delete_more(const pm_live_file *twin, const pm_live_file *file) {
+  return twin->deletion_file != NULL &&
+         (file->deletion_file == NULL ||
+          strcmp(twin->deletion_file->name, file->deletion_file->name) != 0 ||
+          twin->deletion_range->offset != file->deletion_range->offset);
+}
+
+static paimon_status identify(pm_buffer *out, const pm_live_file *file, paimon_error *err) {
+  out->size = 0;
+  pm_entry_identity(out, file->entry);
+  return pm_buffer_check(out, err);
+}
+
+/* Leaves in `live` what one state has and the other lacks. The later starts at `boundary`. */
+static paimon_status subtract(pm_live *live, size_t boundary, const pm_part *part,
+                              paimon_error *err) {
+  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
+  const size_t edges[] = {0, boundary, pm_live_count(live)};
+  const size_t *own = edges + (part->kind == PM_PART_NEW);
+  const size_t *other = edges + (part->kind != PM_PART_NEW);
+  pm_map twins = {0};
+  pm_buffer name = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = other[0]; i < other[1]; i++) {
+    PM_STEP(identify(&name, &files[i], err));
+    PM_STEP(pm_map_put(&twins, pm_buffer_slice(&name), i, err));
+  }
+  for (size_t i = own[0]; i < own[1]; i++) {
+    PM_STEP(identify(&name, &files[i], err));
+    const size_t twin = pm_map_get(&twins, pm_buffer_slice(&name));
+    if (twin != PM_ABSENT && !part->merged && may_delete_more(&files[twin], &files[i])) {
+      files[i].only_file = files[twin].deletion_file;
+      files[i].only_range = files[twin].deletion_range;
+    } else if (twin != PM_ABSENT) {
+      files[i].entry = NULL;
+    }
+  }
+  size_t kept = 0;
+  for (size_t i = own[0]; i < own[1]; i++) {
+    if (files[i].entry != NULL) {
+      files[kept++] = files[i];
+    }
+  }
+  live->files.size = kept * sizeof *files;
+
+done:
+  pm_buffer_release(&name);
+  pm_map_release(&twins);
+  return status;
+}
+
+static paimon_status add_changelog(pm_live *live, const pm_part *part, const pm_store *store,
+                                   const pm_live_filter *filter, paimon_error *err) {
+  static const char packed[] = "compacted-changelog-";
+  PM_TRY(pm_live_add_lists(live, store, &part->snapshot->changelog, 1, filter, err));
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    const char *name = PM_ITEMS(live->files, pm_live_file)[i].entry->file.name;
+    if (strncmp(name, packed, sizeof packed - 1) == 0) {
+      return pm_unsupported(err, "the packed changelog '%s' is not supported (precommit-compact)",
+                            name);
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_part_files(pm_live *live, const pm_part *part, const pm_store *store,
+                            const pm_live_filter *filter, paimon_error *err) {
+  live->next_ordinal = 0;
+  switch (part->kind) {
+    case PM_PART_STATE:
+    case PM_PART_POSTPONED:
+      return add_state(live, store, part->snapshot, filter, err);
+    case PM_PART_DELTA:
+      return pm_live_add_lists(live, store, &part->snapshot->delta, 1, filter, err);
+    case PM_PART_CHANGELOG:
+      return add_changelog(live, part, store, filter, err);
+    default:
+      break;
+  }
+  PM_TRY(add_state(live, store, part->before, filter, err));
+  const size_t boundary = pm_live_count(live);
+  PM_TRY(add_state(live, store, part->snapshot, filter, err));
+  return subtract(live, boundary, part, err);
+}
