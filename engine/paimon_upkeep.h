@@ -1,0 +1,67 @@
+/* Looking after a table: expiry, orphans, tags, branches, rollback and checking. The conventions
+ * are those of paimon.h; docs/upkeep.md has the rules and the JSON of the reports.
+ *
+ * Each call but paimon_table_check works on the table's branch as it is now, and leaves `table` as
+ * it was opened. A `report` is replaced only on success. */
+#ifndef PAIMONLITE_PAIMON_UPKEEP_H
+#define PAIMONLITE_PAIMON_UPKEEP_H
+
+#include "paimon.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* How a call runs. All zeros will do, and so will NULL in its place. */
+typedef struct paimon_upkeep {
+  bool dry_run; /* Report, and change nothing. */
+  /* Once it returns true the call fails with PAIMON_INTERRUPTED. The table stays whole, but may
+   * have gained orphans. */
+  bool (*interrupted)(void *context);
+  void (*progress)(void *context, const char *stage, size_t done, size_t total);
+  void *context;
+} paimon_upkeep;
+
+/* Removes all but the newest `keep` snapshots, or with 0 those that the table's options let go, and
+ * the files that only they need. Consumers hold it back. */
+PAIMON_API paimon_status paimon_table_expire(paimon_text *report, const paimon_table *table,
+                                             int64_t keep, const paimon_upkeep *how,
+                                             paimon_error *err);
+/* Removes the files that no branch names and that are older than `age`, such as "12 h"; NULL is a
+ * day. The files of a write that has been open for longer are among them. */
+PAIMON_API paimon_status paimon_table_remove_orphans(paimon_text *report, const paimon_table *table,
+                                                     const char *age, const paimon_upkeep *how,
+                                                     paimon_error *err);
+
+/* Tags a snapshot, or with 0 the latest. `*tagged` is its id. */
+PAIMON_API paimon_status paimon_table_create_tag(int64_t *tagged, const paimon_table *table,
+                                                 const char *name, int64_t snapshot_id,
+                                                 paimon_error *err);
+/* Also removes the files that only this tag needs. */
+PAIMON_API paimon_status paimon_table_delete_tag(paimon_text *report, const paimon_table *table,
+                                                 const char *name, const paimon_upkeep *how,
+                                                 paimon_error *err);
+
+/* A branch that starts from `tag`, or with NULL an empty one. */
+PAIMON_API paimon_status paimon_table_create_branch(const paimon_table *table, const char *name,
+                                                    const char *tag, paimon_error *err);
+/* The branch's own data files become orphans. */
+PAIMON_API paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table *table,
+                                                    const char *name, const paimon_upkeep *how,
+                                                    paimon_error *err);
+
+/* Makes `tag`, or if that is NULL `snapshot_id`, the latest snapshot. Later snapshots and their
+ * tags go, and their files become orphans. No one may be writing to the branch. */
+PAIMON_API paimon_status paimon_table_rollback(paimon_text *report, const paimon_table *table,
+                                               int64_t snapshot_id, const char *tag,
+                                               const paimon_upkeep *how, paimon_error *err);
+
+/* Reads every file of the snapshot that `table` shows, and reports a JSON array of the faults. */
+PAIMON_API paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
+                                            const paimon_upkeep *how, paimon_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,216 @@
+#include "engine/upkeep/check.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "engine/meta/binary_row.h"
+#include "engine/meta/paths.h"
+#include "engine/read/table.h"
+#include "engine/scan/statistics.h"
+#include "engine/upkeep/sweep.h"
+
+void pm_check_fault(pm_check *check, const char *problem, const char *file, const char *format,
+                    ...) {
+  char detail[sizeof(paimon_error)];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(detail, sizeof detail, format, arguments);
+  va_end(arguments);
+  pm_buffer_format(&check->report, "%s{\"problem\":\"%s\",", check->faults++ > 0 ? "," : "",
+                   problem);
+  if (file != NULL) {
+    pm_buffer_text(&check->report, "\"file\":");
+    pm_json_quote(&check->report, pm_slice_of(file));
+    pm_buffer_byte(&check->report, ',');
+  }
+  pm_buffer_text(&check->report, "\"detail\":");
+  pm_json_quote(&check->report, pm_slice_of(detail));
+  pm_buffer_byte(&check->report, '}');
+}
+
+paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
+                              const paimon_error *err) {
+  if (status == PAIMON_OK || status == PAIMON_INTERRUPTED || status == PAIMON_NO_MEMORY) {
+    return status;
+  }
+  check->unreadable = true;
+  pm_check_fault(check, status == PAIMON_NOT_FOUND ? "missing_file" : "unreadable_file", file, "%s",
+                 err->message);
+  return PAIMON_OK;
+}
+
+paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm_schema *schema,
+                             size_t column, pm_value value, paimon_error *err) {
+  const pm_interval point = {.low = value, .high = value};
+  const pm_leaf leaf = {.column = column,
+                        .layout = schema->row->fields[column].type->layout,
+                        .intervals = &point,
+                        .interval_count = !value.null,
+                        .null = value.null};
+  return pm_predicate_leaf(out, arena, &leaf, err);
+}
+
+/* Compares the size of a file, whose opening gave `status`, and releases it. */
+static paimon_status check_size(pm_check *check, const char *name, pm_file *file, int64_t size,
+                                paimon_status status, const paimon_error *err) {
+  if (status == PAIMON_OK && size >= 0 && file->size != (uint64_t)size) {
+    check->unreadable = true;
+    pm_check_fault(check, "wrong_size", name, "it has %" PRIu64 " bytes, not %" PRId64, file->size,
+                   size);
+  }
+  pm_release(file);
+  return pm_check_absorb(check, name, status, err);
+}
+
+static paimon_status check_data_file(pm_check *check, const pm_live_file *live, paimon_error *err) {
+  const pm_store *store = check->store;
+  const pm_data_file *about = &live->entry->file;
+  pm_entry unsized = *live->entry;
+  unsized.file.size = -1;
+  const size_t faults = check->faults;
+  for (size_t i = 0; i <= about->extra_files.count; i++) {
+    const char *extra = i == 0 ? NULL : about->extra_files.items[i - 1];
+    pm_file *file;
+    const paimon_status status = pm_open_data(&file, store, &unsized, extra, err);
+    PM_TRY(check_size(check, i == 0 ? about->name : extra, file, i == 0 ? about->size : -1, status,
+                      err));
+  }
+  /* Under data evolution a file is only some columns of its rows, and is not pruned on its own. */
+  if (check->faults > faults || store->settings.data_evolution) {
+    return PAIMON_OK;
+  }
+  return pm_check_absorb(check, about->name, pm_check_rows(check, live, err), err);
+}
+
+static paimon_status check_indexes(pm_check *check, pm_manifest_name name, paimon_error *err) {
+  pm_manifest *manifest;
+  PM_TRY(pm_manifest_load(&manifest, check->store, PM_MANIFEST_INDEX, name, err));
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
+    const pm_index_entry *entry = PM_ITEMS(manifest->lines, pm_index_entry) + i;
+    /* Global indexes have locations of their own, and we never read them. */
+    if (strcmp(entry->type, "HASH") == 0 || strcmp(entry->type, "DELETION_VECTORS") == 0) {
+      pm_file *file;
+      status = pm_open_index(&file, check->store, entry, err);
+      status = check_size(check, entry->name, file, entry->size, status, err);
+    }
+  }
+  pm_release(manifest);
+  return status;
+}
+
+/* Whether a scan for this line's partition, bucket and level would read its manifest. */
+static paimon_status is_reachable(bool *out, const pm_schema *schema, const pm_manifest_meta *meta,
+                                  const pm_entry *entry, paimon_error *err) {
+  const int32_t level = entry->file.level;
+  *out = (!meta->has_buckets ||
+          (entry->bucket >= meta->min_bucket && entry->bucket <= meta->max_bucket)) &&
+         (meta->max_level < 0 || (level >= meta->min_level && level <= meta->max_level));
+  pm_arena arena = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; *out && i < schema->partition.count; i++) {
+    const paimon_type *type = schema->partition_row->fields[i].type;
+    const pm_predicate *point;
+    pm_value value;
+    if (pm_row_get(&value, entry->partition, i, type) &&
+        (value.null || !pm_layout_is_real(type->layout) || !isnan(value.real))) {
+      PM_STEP(pm_check_point(&point, &arena, schema, schema->partition.items[i], value, err));
+      *out = pm_manifest_may_match(schema, meta, point);
+    }
+  }
+
+done:
+  pm_arena_release(&arena);
+  return status;
+}
+
+static paimon_status check_manifest(pm_check *check, const pm_manifest_meta *meta,
+                                    paimon_error *err) {
+  pm_manifest *manifest;
+  PM_TRY(pm_upkeep_step(&check->how, NULL, 0, 0, err));
+  PM_TRY(pm_manifest_load(&manifest, check->store, PM_MANIFEST_ENTRIES, meta->file, err));
+  bool reachable = true;
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && reachable && i < manifest->count; i++) {
+    status = is_reachable(&reachable, check->store->schema, meta,
+                          PM_ITEMS(manifest->lines, pm_entry) + i, err);
+  }
+  if (!reachable) {
+    pm_check_fault(check, "wrong_statistics", meta->file.name,
+                   "the manifest has a partition, bucket or level outside its bounds");
+  }
+  pm_release(manifest);
+  return status;
+}
+
+static paimon_status check_list(pm_check *check, pm_manifest_name name, paimon_error *err) {
+  pm_manifest *list;
+  paimon_status status = pm_manifest_load(&list, check->store, PM_MANIFEST_LIST, name, err);
+  if (status != PAIMON_OK) {
+    return pm_check_absorb(check, name.name, status, err);
+  }
+  for (size_t i = 0; status == PAIMON_OK && i < list->count; i++) {
+    const pm_manifest_meta *meta = PM_ITEMS(list->lines, pm_manifest_meta) + i;
+    status = pm_check_absorb(check, meta->file.name, check_manifest(check, meta, err), err);
+  }
+  pm_release(list);
+  return status;
+}
+
+static bool waits_unseen(const pm_store *store, const pm_entry *entry) {
+  return entry->bucket == PM_BUCKET_POSTPONE ||
+         (store->settings.hides_level_zero && entry->file.level == 0);
+}
+
+static paimon_status check_files(pm_check *check, const paimon_table *table, pm_live *live,
+                                 paimon_error *err) {
+  const pm_store *store = check->store;
+  const pm_manifest_name index = store->snapshot->index;
+  PM_TRY(pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
+  PM_TRY(pm_check_absorb(check, index.name, check_indexes(check, index, err), err));
+  if (!check->unreadable) {
+    PM_TRY(pm_live_find_deletions(live, 0, store, store->snapshot, err));
+  }
+  uint64_t rows = 0;
+  uint64_t waiting = 0;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    const pm_live_file *file = PM_ITEMS(live->files, pm_live_file) + i;
+    PM_TRY(pm_upkeep_step(&check->how, "checking files", i, pm_live_count(live), err));
+    PM_TRY(check_data_file(check, file, err));
+    *(waits_unseen(store, file->entry) ? &waiting : &rows) += (uint64_t)file->entry->file.rows;
+  }
+  if (waiting > 0) {
+    pm_check_fault(check, "waiting_rows", NULL, "%" PRIu64 " rows wait unseen for paimon_compact",
+                   waiting);
+  }
+  if (check->unreadable || !pm_store_has_key(store)) {
+    return PAIMON_OK;
+  }
+  const int64_t stored = (int64_t)PM_MIN(rows, (uint64_t)INT64_MAX);
+  return pm_check_absorb(check, NULL, pm_check_keys(check, table, stored, err), err);
+}
+
+paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
+                                 const paimon_upkeep *how, paimon_error *err) {
+  const pm_store *store = table->store;
+  if (table->view != PM_VIEW_ROWS || store->listing != NULL) {
+    return pm_invalid(err, "system tables and bare files cannot be checked");
+  }
+  pm_check check = {.store = store, .how = how != NULL ? *how : (paimon_upkeep){0}};
+  pm_live live = {0};
+  paimon_status status = PAIMON_OK;
+  pm_buffer_byte(&check.report, '[');
+  if (store->snapshot != NULL) {
+    PM_STEP(check_list(&check, store->snapshot->base, err));
+    PM_STEP(check_list(&check, store->snapshot->delta, err));
+    PM_STEP(check.unreadable ? PAIMON_OK : check_files(&check, table, &live, err));
+  }
+  pm_buffer_byte(&check.report, ']');
+  status = pm_upkeep_report(report, &check.report, err);
+
+done:
+  pm_live_release(&live);
+  pm_buffer_release(&check.report);
+  return status;
+}

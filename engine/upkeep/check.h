@@ -1,0 +1,34 @@
+/* The parts of paimon_table_check. */
+#ifndef PAIMON_UPKEEP_CHECK_H
+#define PAIMON_UPKEEP_CHECK_H
+
+#include "engine/paimon_upkeep.h"
+#include "engine/scan/live.h"
+
+typedef struct pm_check {
+  const pm_store *store;
+  paimon_upkeep how;
+  pm_buffer report;
+  size_t faults;
+  bool unreadable; /* Some file is missing or damaged. */
+} pm_check;
+
+/* Adds a fault to the report. `file` may be NULL. */
+void pm_check_fault(pm_check *check, const char *problem, const char *file, const char *format, ...)
+    PM_PRINTF(4);
+/* Reports a failure to read `file` as a fault. Only one that says nothing of the file, such as an
+ * interrupt, is passed on. */
+paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
+                              const paimon_error *err);
+
+/* The predicate that `column` is exactly `value`, which may be NULL. */
+paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm_schema *schema,
+                             size_t column, pm_value value, paimon_error *err);
+
+/* Reads one data file, and compares its rows with what its manifest says of them. */
+paimon_status pm_check_rows(pm_check *check, const pm_live_file *file, paimon_error *err);
+/* Looks for primary keys that a reader of the table gets twice. */
+paimon_status pm_check_keys(pm_check *check, const paimon_table *table, int64_t stored_rows,
+                            paimon_error *err);
+
+#endif

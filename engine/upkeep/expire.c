@@ -1,0 +1,258 @@
+/* Unlike Java, we remove the snapshot files first. A snapshot that is listed can then always be
+ * read, and a crash leaves only orphans. */
+#include "engine/upkeep/expire.h"
+
+#include <inttypes.h>
+
+#include "engine/base/unique.h"
+#include "engine/meta/commit_users.h"
+#include "engine/upkeep/references.h"
+
+typedef struct retention {
+  int64_t min;
+  int64_t max;
+  int64_t millis;
+  int64_t limit;
+} retention;
+
+/* The snapshots from `first` up to, but without, `end`. */
+typedef struct expiry {
+  int64_t first;
+  int64_t end;
+  const pm_snapshot *latest;
+} expiry;
+
+static paimon_status refuse_unhonoured(const pm_options *options, retention r, paimon_error *err) {
+  retention log = r;
+  PM_TRY(pm_option_integer(&log.min, options, "changelog.num-retained.min", err));
+  PM_TRY(pm_option_integer(&log.max, options, "changelog.num-retained.max", err));
+  PM_TRY(pm_option_millis(&log.millis, options, "changelog.time-retained", err));
+  const char *key = NULL;
+  if (log.min > r.min) {
+    key = "changelog.num-retained.min";
+  } else if (log.max > r.max) {
+    key = "changelog.num-retained.max";
+  } else if (log.millis > r.millis) {
+    key = "changelog.time-retained";
+  }
+  if (key != NULL) {
+    return pm_unsupported(err, "keeping changelog longer than snapshots ('%s') is not supported",
+                          key);
+  }
+  if (!pm_option_is(options, "tag.automatic-creation", "none", "none")) {
+    return pm_unsupported(err, "option 'tag.automatic-creation' is not supported");
+  }
+  if (!pm_option_is(options, "data-file.external-paths", "", "")) {
+    return pm_unsupported(err, "option 'data-file.external-paths' is not supported");
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_retention(retention *out, const pm_options *options, int64_t keep,
+                                    paimon_error *err) {
+  *out = (retention){.min = 10, .max = INT32_MAX, .millis = 3600000, .limit = 50};
+  PM_TRY(pm_option_integer(&out->min, options, "snapshot.num-retained.min", err));
+  PM_TRY(pm_option_integer(&out->max, options, "snapshot.num-retained.max", err));
+  PM_TRY(pm_option_millis(&out->millis, options, "snapshot.time-retained", err));
+  PM_TRY(pm_option_integer(&out->limit, options, "snapshot.expire.limit", err));
+  PM_TRY(refuse_unhonoured(options, *out, err));
+  if (keep != 0) {
+    *out = (retention){.min = keep, .max = keep, .limit = INT64_MAX};
+    return keep > 0 ? refuse_unhonoured(options, *out, err)
+                    : pm_invalid(err, "at least one snapshot must stay");
+  }
+  if (out->min < 1 || out->max < out->min || out->limit < 0 || out->millis < 0) {
+    return pm_invalid(err,
+                      "'snapshot.num-retained.min' must be from 1 to 'snapshot.num-retained.max', "
+                      "and 'snapshot.expire.limit' not negative");
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status list_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
+  pm_ids ids;
+  PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "snapshot", err));
+  *out = ids.count > 0 ? ids.items[0] : 0;
+  return PAIMON_OK;
+}
+
+static bool has_snapshot(pm_sweep *sweep, int64_t id) {
+  const pm_fs *fs = sweep->branch->fs;
+  const char *path = pm_sweep_snapshot_path(sweep, sweep->branch, id);
+  pm_path_info info;
+  paimon_error ignored;
+  return path != NULL && fs->stat(&info, fs, path, &ignored) == PAIMON_OK &&
+         info.kind == PM_PATH_FILE;
+}
+
+/* The hint spares every commit a listing. */
+static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
+  const char *path = pm_arena_format(&sweep->arena, "%s/snapshot/EARLIEST", sweep->branch->path);
+  PM_ALLOCATED(path);
+  pm_buffer text = {0};
+  const bool hinted = pm_fs_read_all(&text, sweep->branch->fs, path, err) == PAIMON_OK &&
+                      pm_parse_int64(out, pm_trim(pm_buffer_slice(&text))) && *out > 0 &&
+                      has_snapshot(sweep, *out) && (*out == 1 || !has_snapshot(sweep, *out - 1));
+  pm_buffer_release(&text);
+  return hinted ? PAIMON_OK : list_earliest(out, sweep, err);
+}
+
+static paimon_status read_consumer(int64_t *next, pm_sweep *sweep, const char *name,
+                                   paimon_error *err) {
+  const char *path = pm_sweep_path(sweep, sweep->branch, "consumer", name);
+  PM_ALLOCATED(path);
+  pm_buffer text = {0};
+  const pm_json *json;
+  paimon_status status;
+  PM_STEP(pm_fs_read_all(&text, sweep->branch->fs, path, err));
+  PM_STEP(pm_json_parse(&json, &sweep->arena, pm_buffer_slice(&text), err));
+  PM_STEP(pm_json_integer(next, json, "nextSnapshot", true, err));
+
+done:
+  pm_buffer_release(&text);
+  return pm_within(status, err, "consumer '%s'", name);
+}
+
+static paimon_status wait_for_consumers(expiry *e, pm_sweep *sweep, paimon_error *err) {
+  pm_names names;
+  PM_TRY(pm_branch_names(&names, &sweep->arena, sweep->branch, "consumer", err));
+  for (size_t i = 0; i < names.count; i++) {
+    int64_t next = 0;
+    PM_TRY(read_consumer(&next, sweep, names.items[i], err));
+    e->end = PM_MAX(e->first, PM_MIN(e->end, next));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimon_error *err) {
+  const int64_t latest = e->latest->id;
+  PM_TRY(find_earliest(&e->first, sweep, err));
+  e->end = e->first;
+  if (e->first < 1 || latest - e->first < r.min) {
+    return PAIMON_OK;
+  }
+  const int64_t bound = e->first + PM_MIN(latest - e->first + 1 - r.min, r.limit);
+  const int64_t old = pm_now_millis() - r.millis;
+  /* A snapshot is in use until its successor appears, so that is the age that counts. */
+  for (e->end = PM_MIN(bound, PM_MAX(e->first, latest - r.max + 1)); e->end < bound; e->end++) {
+    pm_snapshot *next;
+    PM_TRY(pm_branch_snapshot(&next, sweep->branch, e->end + 1, err));
+    const bool young = next->time_millis >= old;
+    pm_release(next);
+    if (young) {
+      break;
+    }
+  }
+  return e->end > e->first ? wait_for_consumers(e, sweep, err) : PAIMON_OK;
+}
+
+/* Offers what one snapshot of the range lets go; the one at its end is the first to stay. */
+static paimon_status survey(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
+                            const pm_snapshot *snapshot, paimon_error *err) {
+  if (snapshot->id > e->first) {
+    PM_TRY(pm_offer_files(sweep, snapshot, PM_FILES_DELETED, err));
+  }
+  if (snapshot->id < e->end) {
+    PM_TRY(pm_commit_users_add(users, snapshot, err));
+    return pm_offer_files(sweep, snapshot, PM_FILES_METADATA | PM_FILES_CHANGELOG, err);
+  }
+  return pm_keep_files(sweep, snapshot, PM_FILES_METADATA | PM_FILES_LIVE, err);
+}
+
+static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, const expiry *e, bool thorough,
+                          paimon_error *err) {
+  PM_TRY(pm_commit_users_load(users, sweep->branch, e->first, err));
+  for (int64_t id = e->first; id <= e->end; id++) {
+    pm_snapshot *snapshot;
+    PM_TRY(pm_upkeep_step(&sweep->how, "reading snapshots", (size_t)(id - e->first),
+                          (size_t)(e->end - e->first + 1), err));
+    PM_TRY(pm_branch_snapshot(&snapshot, sweep->branch, id, err));
+    const paimon_status status = survey(users, sweep, e, snapshot, err);
+    pm_release(snapshot);
+    PM_TRY(status);
+  }
+  /* A commit cannot afford to read every snapshot that stays, and need not: a file that is in
+   * neither the first of them nor a tag cannot come back. The latest is kept as a second guard. */
+  PM_TRY(pm_keep_files(sweep, e->latest, PM_FILES_METADATA | PM_FILES_LIVE, err));
+  return pm_keep_held(sweep, (pm_holders){.own_from = thorough ? e->end : INT64_MAX}, err);
+}
+
+static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
+                                  paimon_error *err) {
+  if (!sweep->how.dry_run) {
+    PM_TRY(pm_commit_users_save(users, sweep->branch, e->end, err));
+  }
+  for (int64_t id = e->first; id < e->end; id++) {
+    PM_TRY(pm_sweep_remove(sweep, pm_sweep_snapshot_path(sweep, sweep->branch, id), err));
+  }
+  PM_TRY(pm_sweep_write_hint(sweep, "EARLIEST", e->end, err));
+  /* Whoever makes a tag looks for its snapshot afterwards, so either they fail or we see it now. */
+  PM_TRY(pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX}, err));
+  return pm_sweep_remove_candidates(sweep, err);
+}
+
+static paimon_status expire(pm_sweep *sweep, int64_t keep, bool thorough, paimon_error *err) {
+  retention r;
+  pm_snapshot *latest;
+  PM_TRY(read_retention(&r, &sweep->store->options, keep, err));
+  PM_TRY(pm_branch_latest_snapshot(&latest, sweep->branch, err));
+  expiry e = {.latest = latest};
+  pm_commit_users users = {0};
+  paimon_status status = PAIMON_OK;
+  if (latest != NULL) {
+    PM_STEP(choose_range(&e, sweep, r, err));
+  }
+  if (latest != NULL && e.end > e.first) {
+    PM_STEP(plan(&users, sweep, &e, thorough, err));
+    PM_STEP(remove_range(&users, sweep, &e, err));
+  }
+  pm_buffer_format(&sweep->report, "\"snapshots\":%" PRId64 ",\"earliest\":%" PRId64 ",",
+                   e.end - e.first, e.end);
+
+done:
+  pm_commit_users_release(&users);
+  pm_release(latest);
+  return status;
+}
+
+paimon_status paimon_table_expire(paimon_text *report, const paimon_table *table, int64_t keep,
+                                  const paimon_upkeep *how, paimon_error *err) {
+  pm_sweep sweep;
+  paimon_status status = pm_sweep_begin(&sweep, table, how, err);
+  status = status != PAIMON_OK ? status : expire(&sweep, keep, true, err);
+  return pm_sweep_end(report, &sweep, "expire snapshots of", status, err);
+}
+
+/* A long-lived writer must not expire by a retention that has been raised since it was opened. */
+static bool schema_is_current(pm_sweep *sweep) {
+  const pm_fs *fs = sweep->branch->fs;
+  const char *next = pm_arena_format(&sweep->arena, "%s/schema/schema-%" PRIu64,
+                                     sweep->branch->path, (uint64_t)sweep->store->schema->id + 1);
+  pm_path_info info;
+  paimon_error ignored;
+  return next != NULL && fs->stat(&info, fs, next, &ignored) == PAIMON_OK &&
+         info.kind == PM_PATH_ABSENT;
+}
+
+void pm_expire_after_commit(const pm_store *store) {
+  pm_sweep sweep;
+  pm_store *current = NULL;
+  paimon_error ignored;
+  pm_sweep_init(&sweep, store, NULL);
+  paimon_status status = PAIMON_OK;
+  if (!schema_is_current(&sweep)) {
+    PM_STEP(pm_store_open(&current, store->context, store->branch.fs, store->path,
+                          &store->overrides, &ignored));
+    sweep.store = current;
+  }
+  const pm_options *options = &sweep.store->options;
+  if (pm_option_is(options, "write-only", "false", "false") &&
+      pm_option_is(options, "write.compaction-skip", "false", "false")) {
+    PM_STEP(pm_sweep_check_options(&sweep, &ignored));
+    PM_STEP(expire(&sweep, 0, false, &ignored));
+  }
+
+done:
+  pm_sweep_end(NULL, &sweep, "expire snapshots of", status, &ignored);
+  pm_release(current);
+}

@@ -1,0 +1,238 @@
+#include "engine/upkeep/sweep.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+#include "engine/base/interrupt.h"
+#include "engine/read/table.h"
+
+enum { MOST_LISTED = 1000 };
+
+paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t done, size_t total,
+                             paimon_error *err) {
+  if (how->progress != NULL && stage != NULL) {
+    how->progress(how->context, stage, done, total);
+  }
+  return pm_interrupt_check(&(pm_interrupt){how->interrupted, how->context}, err);
+}
+
+paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err) {
+  PM_ALLOCATED(pm_buffer_string(text));
+  paimon_text_free(out);
+  *out = (paimon_text){(char *)text->data, text->size, text->capacity};
+  *text = (pm_buffer){0};
+  return PAIMON_OK;
+}
+
+void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *how) {
+  *sweep = (pm_sweep){.store = store, .branch = &store->branch};
+  if (how != NULL) {
+    sweep->how = *how;
+  }
+  pm_buffer_format(&sweep->report, "{\"dry_run\":%s,", sweep->how.dry_run ? "true" : "false");
+}
+
+paimon_status pm_sweep_check_options(const pm_sweep *sweep, paimon_error *err) {
+  static const paimon_option harmless[] = {{"metadata.iceberg.storage", "disabled"},
+                                           {"tag.callbacks", ""},
+                                           {"metastore.tag-to-partition", ""}};
+  for (size_t i = 0; i < PM_COUNT(harmless); i++) {
+    const paimon_option *rule = &harmless[i];
+    if (!pm_option_is(&sweep->store->options, rule->key, rule->value, rule->value)) {
+      return pm_unsupported(err, "option '%s' is not supported", rule->key);
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
+                             paimon_error *err) {
+  pm_sweep_init(sweep, table->store, how);
+  if (table->view != PM_VIEW_ROWS || table->store->listing != NULL) {
+    return pm_invalid(err, "system tables and bare files are read-only");
+  }
+  if (table->store->in_the_past) {
+    return pm_invalid(err, "the past is read-only");
+  }
+  return pm_sweep_check_options(sweep, err);
+}
+
+paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *action,
+                           paimon_status status, paimon_error *err) {
+  if (status == PAIMON_OK && report != NULL) {
+    pm_buffer_format(&sweep->report,
+                     "\"files\":%" PRId64 ",\"bytes\":%" PRId64 ",\"left_outside\":%" PRId64
+                     ",\"paths\":[",
+                     sweep->files, sweep->bytes, sweep->left_outside);
+    pm_buffer_append(&sweep->report, sweep->removed.data, sweep->removed.size);
+    pm_buffer_text(&sweep->report, "]}");
+    status =
+        sweep->removed.failed ? pm_no_memory(err) : pm_upkeep_report(report, &sweep->report, err);
+  }
+  pm_map_release(&sweep->needed);
+  pm_map_release(&sweep->visited);
+  pm_map_release(&sweep->offered);
+  pm_buffer_release(&sweep->candidates);
+  pm_buffer_release(&sweep->safe_folder);
+  pm_buffer_release(&sweep->report);
+  pm_buffer_release(&sweep->removed);
+  pm_arena_release(&sweep->arena);
+  return pm_within(status, err, "cannot %s '%s'", action, sweep->store->path);
+}
+
+paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *name,
+                             paimon_error *err) {
+  if (strchr(name, '/') != NULL) {
+    sweep->left_outside++;
+    return PAIMON_OK;
+  }
+  const char *path = pm_arena_format(&sweep->arena, "%s/%s", folder, name);
+  PM_ALLOCATED(path);
+  if (pm_map_get(&sweep->offered, pm_slice_of(path)) != PM_ABSENT) {
+    return PAIMON_OK;
+  }
+  pm_buffer_append(&sweep->candidates, (const void *)&path, sizeof path);
+  PM_TRY(pm_buffer_check(&sweep->candidates, err));
+  return pm_map_put(&sweep->offered, pm_slice_of(path), 0, err);
+}
+
+static bool lies_under(const char *path, const char *root) {
+  const size_t size = strlen(root);
+  return strncmp(path, root, size) == 0 && path[size] == '/';
+}
+
+/* Neither ".." nor a link to a directory may lead out of the table. */
+static bool lies_in_table(pm_sweep *sweep, const char *path) {
+  const char *root = sweep->store->path;
+  if (!lies_under(path, root) || strstr(path + strlen(root), "/../") != NULL) {
+    return false;
+  }
+  const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') - path)};
+  if (sweep->branch->fs != &pm_local_fs ||
+      pm_slice_equal(folder, pm_buffer_slice(&sweep->safe_folder))) {
+    return true;
+  }
+  char real_root[PATH_MAX];
+  char real_folder[PATH_MAX];
+  sweep->safe_folder.size = 0;
+  pm_buffer_append(&sweep->safe_folder, folder.data, folder.size);
+  const char *name = pm_buffer_string(&sweep->safe_folder);
+  const bool inside = name != NULL && realpath(root, real_root) != NULL &&
+                      realpath(name, real_folder) != NULL && lies_under(real_folder, real_root);
+  sweep->safe_folder.size = inside ? folder.size : 0;
+  return inside;
+}
+
+static paimon_status remove_file(bool *outside, pm_sweep *sweep, const char *path,
+                                 paimon_error *err) {
+  const pm_fs *fs = sweep->branch->fs;
+  pm_path_info info;
+  PM_TRY(fs->stat(&info, fs, path, err));
+  *outside = info.kind == PM_PATH_FILE && !lies_in_table(sweep, path);
+  if (info.kind != PM_PATH_FILE || *outside) {
+    return PAIMON_OK;
+  }
+  if (!sweep->how.dry_run) {
+    PM_TRY(fs->remove(fs, path, err));
+  }
+  if (sweep->files < MOST_LISTED) {
+    pm_buffer_text(&sweep->removed, sweep->files > 0 ? "," : "");
+    pm_json_quote(&sweep->removed, pm_slice_of(path + strlen(sweep->store->path) + 1));
+  }
+  sweep->files++;
+  sweep->bytes += (int64_t)info.size;
+  return PAIMON_OK;
+}
+
+paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *err) {
+  bool outside;
+  PM_ALLOCATED(path);
+  PM_TRY(remove_file(&outside, sweep, path, err));
+  return outside ? pm_invalid(err, "'%s' lies outside the table's directory", path) : PAIMON_OK;
+}
+
+/* NAME.suffix stays as long as NAME does: later versions of the format put sidecars so. */
+static bool is_needed(const pm_sweep *sweep, const char *name) {
+  for (size_t size = 0;; size++) {
+    if ((name[size] == 0 || name[size] == '.') &&
+        pm_map_get(&sweep->needed, (pm_slice){(const uint8_t *)name, size}) != PM_ABSENT) {
+      return true;
+    }
+    if (name[size] == 0) {
+      return false;
+    }
+  }
+}
+
+/* Removes the file's bucket and partition folders, up to the first that is not empty. */
+static void remove_empty_folders(pm_sweep *sweep, const char *path) {
+  const pm_fs *fs = sweep->branch->fs;
+  char *folder = pm_arena_text(&sweep->arena, path);
+  paimon_error ignored;
+  while (folder != NULL) {
+    *strrchr(folder, '/') = 0;
+    if (!lies_under(folder, sweep->store->path)) {
+      return;
+    }
+    const char *name = strrchr(folder, '/') + 1;
+    pm_listing listing;
+    if ((strncmp(name, "bucket-", 7) != 0 && strchr(name, '=') == NULL) ||
+        fs->list(&listing, fs, &sweep->arena, folder, &ignored) != PAIMON_OK || listing.count > 0 ||
+        fs->remove(fs, folder, &ignored) != PAIMON_OK) {
+      return;
+    }
+  }
+}
+
+paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err) {
+  const pm_options *options = &sweep->store->options;
+  const bool tidy = pm_option_is(options, "snapshot.clean-empty-directories", "", "true") ||
+                    pm_option_is(options, "snapshot.expire.clean-empty-directories", "", "true");
+  const size_t count = PM_ITEM_COUNT(sweep->candidates, const char *);
+  pm_map folders = {0}; /* Each to the last candidate that was removed from it. */
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < count; i++) {
+    const char *path = PM_ITEMS(sweep->candidates, const char *)[i];
+    const char *name = strrchr(path, '/') + 1;
+    bool outside = false;
+    PM_STEP(pm_upkeep_step(&sweep->how, "removing files", i, count, err));
+    if (!is_needed(sweep, name)) {
+      PM_STEP(remove_file(&outside, sweep, path, err));
+      sweep->left_outside += outside;
+      if (tidy && !outside && !sweep->how.dry_run) {
+        const pm_slice folder = {(const uint8_t *)path, (size_t)(name - path)};
+        PM_STEP(pm_map_put(&folders, folder, i, err));
+      }
+    }
+  }
+  for (size_t i = 0; folders.count > 0 && i < count; i++) {
+    const char *path = PM_ITEMS(sweep->candidates, const char *)[i];
+    const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') + 1 - path)};
+    if (pm_map_get(&folders, folder) == i && lies_in_table(sweep, path)) {
+      remove_empty_folders(sweep, path);
+    }
+  }
+
+done:
+  pm_map_release(&folders);
+  return status;
+}
+
+const char *pm_sweep_path(pm_sweep *sweep, const pm_branch *branch, const char *kind,
+                          const char *name) {
+  return pm_arena_format(&sweep->arena, "%s/%s/%s-%s", branch->path, kind, kind, name);
+}
+
+const char *pm_sweep_snapshot_path(pm_sweep *sweep, const pm_branch *branch, int64_t id) {
+  return pm_arena_format(&sweep->arena, "%s/snapshot/snapshot-%" PRId64, branch->path, id);
+}
+
+paimon_status pm_sweep_write_hint(pm_sweep *sweep, const char *name, int64_t id,
+                                  paimon_error *err) {
+  const pm_fs *fs = sweep->branch->fs;
+  const char *path = pm_arena_format(&sweep->arena, "%s/snapshot/%s", sweep->branch->path, name);
+  const char *text = pm_arena_format(&sweep->arena, "%" PRId64, id);
+  PM_ALLOCATED(path);
+  PM_ALLOCATED(text);
+  return sweep->how.dry_run ? PAIMON_OK : fs->replace(fs, path, pm_slice_of(text), false, err);
+}

@@ -1,0 +1,58 @@
+/* One run of deleting: the files that may go, the names that must stay, and what was done. Files
+ * are spared by their bare name, which is unique, so a branch's paths never matter. */
+#ifndef PAIMON_UPKEEP_SWEEP_H
+#define PAIMON_UPKEEP_SWEEP_H
+
+#include "engine/base/map.h"
+#include "engine/meta/manifest.h"
+#include "engine/paimon_upkeep.h"
+
+typedef struct pm_sweep {
+  const pm_store *store;
+  const pm_branch *branch;
+  paimon_upkeep how;
+  pm_arena arena;
+  pm_map needed;  /* Bare names. */
+  pm_map visited; /* The metadata that has been followed, and for what purpose. */
+  pm_map offered; /* Paths. */
+  pm_buffer candidates;  /* Of const char *: the same paths, in order. */
+  pm_buffer safe_folder; /* The last that was found to lie in the table. */
+  pm_buffer report;      /* The members of a JSON object, each followed by a comma. */
+  pm_buffer removed;     /* The items of a JSON array. */
+  int64_t files;
+  int64_t bytes;
+  int64_t left_outside;
+} pm_sweep;
+
+/* Tells the caller how far the work is, and fails if they want it stopped. */
+paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t done, size_t total,
+                             paimon_error *err);
+/* Hands `text` over as a report. */
+paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err);
+
+void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *how);
+/* The same, but refuses a table that upkeep may not change. End the sweep in any case. */
+paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
+                             paimon_error *err);
+/* Refuses a table that another system mirrors, since we could not tell it of a change. */
+paimon_status pm_sweep_check_options(const pm_sweep *sweep, paimon_error *err);
+/* Releases the sweep and returns `status`, with `action` in its message. `report` may be NULL. */
+paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *action,
+                           paimon_status status, paimon_error *err);
+
+/* Makes the file `name` in `folder` a candidate. A name that leads elsewhere is only counted. */
+paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *name,
+                             paimon_error *err);
+/* Removes the candidates that are not needed. */
+paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err);
+/* Removes one file now, and reports it. One outside the table's directory is an error. */
+paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *err);
+
+/* The file KIND/KIND-NAME of a branch; NULL when out of memory. */
+const char *pm_sweep_path(pm_sweep *sweep, const pm_branch *branch, const char *kind,
+                          const char *name);
+const char *pm_sweep_snapshot_path(pm_sweep *sweep, const pm_branch *branch, int64_t id);
+/* Writes EARLIEST or LATEST. */
+paimon_status pm_sweep_write_hint(pm_sweep *sweep, const char *name, int64_t id, paimon_error *err);
+
+#endif
