@@ -4,12 +4,14 @@
 
 #include "ext/attach.h"
 #include "ext/pin.h"
+#include "ext/progress.h"
 
 paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err) {
   connection *c = *out = calloc(1, sizeof *c);
   ALLOCATED(c);
   c->db = db;
   c->owners = 1;
+  c->progress = progress_by_default();
   const paimon_status status = paimon_context_new(&c->context, err);
   if (status != PAIMON_OK) {
     free(c);

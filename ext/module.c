@@ -7,6 +7,7 @@
 #include "ext/cursor.h"
 #include "ext/decimal.h"
 #include "ext/functions.h"
+#include "ext/upkeep_functions.h"
 #include "ext/pin.h"
 #include "ext/plan.h"
 #include "ext/update.h"
@@ -51,6 +52,7 @@ static int install(connection *c) {
   int code =
       sqlite3_create_module_v2(c->db, "paimon", &module, connection_retain(c), connection_release);
   code = code != SQLITE_OK ? code : functions_install(c);
+  code = code != SQLITE_OK ? code : upkeep_functions_install(c);
   code = code != SQLITE_OK ? code : decimal_install(c->db);
   return code != SQLITE_OK ? code : pins_install(c);
 }

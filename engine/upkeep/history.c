@@ -253,6 +253,7 @@ static paimon_status remove_folder(pm_sweep *sweep, const char *folder, bool nes
                                    paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
   pm_listing listing;
+  PM_TRY(pm_sweep_check_folder(sweep, folder, err));
   PM_TRY(fs->list(&listing, fs, &sweep->arena, folder, err));
   for (size_t i = 0; i < listing.count; i++) {
     const char *path = pm_arena_format(&sweep->arena, "%s/%s", folder, listing.entries[i].name);

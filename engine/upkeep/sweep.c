@@ -151,6 +151,12 @@ paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *e
   return outside ? pm_invalid(err, "'%s' lies outside the table's directory", path) : PAIMON_OK;
 }
 
+paimon_status pm_sweep_check_folder(pm_sweep *sweep, const char *folder, paimon_error *err) {
+  const char *path = pm_arena_format(&sweep->arena, "%s/", folder);
+  PM_ALLOCATED(path);
+  return lies_in_table(sweep, path) ? PAIMON_OK : pm_invalid(err, "'%s' lies outside the table's directory", folder);
+}
+
 /* NAME.suffix stays as long as NAME does: later versions of the format put sidecars so. */
 static bool is_needed(const pm_sweep *sweep, const char *name) {
   for (size_t size = 0;; size++) {

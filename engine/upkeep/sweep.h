@@ -47,6 +47,8 @@ paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *na
 paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err);
 /* Removes one file now, and reports it. One outside the table's directory is an error. */
 paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *err);
+/* Fails unless `folder` lies in the table's directory. */
+paimon_status pm_sweep_check_folder(pm_sweep *sweep, const char *folder, paimon_error *err);
 
 /* The file KIND/KIND-NAME of a branch; NULL when out of memory. */
 const char *pm_sweep_path(pm_sweep *sweep, const pm_branch *branch, const char *kind,
