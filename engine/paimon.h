@@ -733,7 +733,8 @@ PAIMON_API paimon_status paimon_commit_filter_and_commit(bool *committed, paimon
 PAIMON_API void paimon_commit_abort(paimon_commit_message *const *messages, size_t count);
 
 /* Whether `user` has committed `identifier` or a later one, as of now. Fails with PAIMON_NOT_FOUND
- * if no snapshot is the user's and earlier ones, which might have been, have expired. */
+ * if no snapshot is the user's and another program has expired earlier ones, which might have been.
+ */
 PAIMON_API paimon_status paimon_table_was_committed(bool *out, const paimon_table *table,
                                                     const char *user, int64_t identifier,
                                                     paimon_error *err);

@@ -7,10 +7,10 @@
 #include "ext/cursor.h"
 #include "ext/decimal.h"
 #include "ext/functions.h"
-#include "ext/upkeep_functions.h"
 #include "ext/pin.h"
 #include "ext/plan.h"
 #include "ext/update.h"
+#include "ext/upkeep_functions.h"
 
 SQLITE_EXTENSION_INIT1
 

@@ -183,3 +183,18 @@ paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int6
   pthread_mutex_unlock(&shared->lock);
   return status;
 }
+
+paimon_status pm_store_explain_absence(const pm_store *store, paimon_status status,
+                                       paimon_error *err) {
+  if (status != PAIMON_NOT_FOUND || store->snapshot == NULL) {
+    return status;
+  }
+  const long long id = store->snapshot->id;
+  pm_snapshot *present;
+  paimon_error ignored;
+  const bool gone = pm_branch_snapshot(&present, &store->branch, id, &ignored) == PAIMON_NOT_FOUND;
+  pm_release(present);
+  return gone ? pm_within(status, err, "snapshot %lld of '%s' has expired or been rolled back", id,
+                          store->path)
+              : status;
+}

@@ -63,6 +63,10 @@ paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_sna
 paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,
                               paimon_error *err);
 
+/* Returns `status`. If that is a missing file and the store's snapshot is gone too, says so. */
+paimon_status pm_store_explain_absence(const pm_store *store, paimon_status status,
+                                       paimon_error *err);
+
 static inline bool pm_store_has_key(const pm_store *store) {
   return store->schema->key.count > 0;
 }

@@ -144,7 +144,8 @@ static paimon_status plan(paimon_scan *scan, const paimon_read_builder *builder,
 paimon_status paimon_scan_plan(paimon_scan **out, const paimon_read_builder *builder,
                                paimon_error *err) {
   PM_TRY(pm_scan_new(out, err));
-  const paimon_status status = plan(*out, builder, err);
+  const paimon_status status =
+      pm_store_explain_absence(builder->table->store, plan(*out, builder, err), err);
   if (status != PAIMON_OK) {
     pm_release(*out);
     *out = NULL;

@@ -275,6 +275,7 @@ paimon_status paimon_reader_next_batch(paimon_vector **out, paimon_reader *reade
     *out = NULL;
   }
   if (reader->failure.status == PAIMON_OK) {
+    pm_store_explain_absence(reader->table->store, status, err);
     reader->failure = *err;
   }
   *err = reader->failure;

@@ -1,8 +1,10 @@
-/* The public commit: joins messages, publishes them, and compacts afterwards. */
+/* The public commit: joins messages, publishes them, and compacts and expires afterwards. */
 #include <inttypes.h>
 
+#include "engine/meta/commit_users.h"
 #include "engine/meta/paths.h"
 #include "engine/upkeep/compact.h"
+#include "engine/upkeep/expire.h"
 #include "engine/write/builder.h"
 
 struct paimon_commit {
@@ -175,6 +177,7 @@ paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {
   if (commit->snapshot_id > 0) {
     commit->checked = commit->snapshot_id;
     compact(commit);
+    pm_expire_after_commit(commit->request.store);
   }
   unstage(commit);
   return status;
@@ -195,6 +198,25 @@ const paimon_error *paimon_commit_compaction_error(const paimon_commit *commit) 
   return commit->compaction_error.status == PAIMON_OK ? NULL : &commit->compaction_error;
 }
 
+/* Asks the record that our expiry keeps of the snapshots before `earliest`. */
+static paimon_status was_committed_before(bool *out, const pm_branch *branch, const char *user,
+                                          int64_t identifier, int64_t earliest, paimon_error *err) {
+  pm_commit_users record;
+  paimon_status status = pm_commit_users_load(&record, branch, earliest, err);
+  const pm_commit_user *known = pm_commit_users_find(&record, user);
+  *out = status == PAIMON_OK && known != NULL && known->identifier >= identifier;
+  /* The record leaves batch commits out. */
+  const bool proves_absence = record.complete && identifier != PAIMON_BATCH_IDENTIFIER;
+  if (status == PAIMON_OK && known == NULL && !proves_absence) {
+    status = pm_fail(err, PAIMON_NOT_FOUND,
+                     "cannot tell whether user '%s' has committed identifier %" PRId64
+                     " to '%s': the snapshots up to %" PRId64 " have expired",
+                     user, identifier, branch->path, earliest - 1);
+  }
+  pm_commit_users_release(&record);
+  return status;
+}
+
 /* The user's newest snapshot decides. */
 static paimon_status was_committed(bool *out, const pm_branch *branch, const char *user,
                                    int64_t identifier, paimon_error *err) {
@@ -208,10 +230,7 @@ static paimon_status was_committed(bool *out, const pm_branch *branch, const cha
     const paimon_status status =
         id < 1 ? PAIMON_OK : pm_branch_snapshot(&snapshot, branch, id, err);
     if (status == PAIMON_NOT_FOUND) {
-      return pm_fail(err, PAIMON_NOT_FOUND,
-                     "cannot tell whether user '%s' has committed identifier %" PRId64
-                     " to '%s': the snapshots up to %" PRId64 " have expired",
-                     user, identifier, branch->path, id);
+      return was_committed_before(out, branch, user, identifier, id + 1, err);
     }
     PM_TRY(status);
   }

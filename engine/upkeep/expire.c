@@ -245,9 +245,7 @@ void pm_expire_after_commit(const pm_store *store) {
                           &store->overrides, &ignored));
     sweep.store = current;
   }
-  const pm_options *options = &sweep.store->options;
-  if (pm_option_is(options, "write-only", "false", "false") &&
-      pm_option_is(options, "write.compaction-skip", "false", "false")) {
+  if (!pm_store_is_write_only(sweep.store)) {
     PM_STEP(pm_sweep_check_options(&sweep, &ignored));
     PM_STEP(expire(&sweep, 0, false, &ignored));
   }

@@ -35,9 +35,9 @@ static paimon_status publish_snapshot(const pm_sweep *sweep, const char *path,
   pm_buffer_text(&text, "\n}");
   const pm_fs *fs = sweep->branch->fs;
   bool uncertain;
-  const paimon_status status =
-      text.failed ? pm_no_memory(err)
-                  : fs->publish(&uncertain, fs, path, pm_buffer_slice(&text), err);
+  const paimon_status status = text.failed
+                                   ? pm_no_memory(err)
+                                   : fs->publish(&uncertain, fs, path, pm_buffer_slice(&text), err);
   pm_buffer_release(&text);
   return status;
 }

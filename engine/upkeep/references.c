@@ -193,9 +193,9 @@ static paimon_status visit_snapshot(walk *w, const pm_snapshot *snapshot, int wh
 static paimon_status visit(pm_sweep *sweep, bool keeps, const pm_snapshot *snapshot, int which,
                            paimon_error *err) {
   walk w = {.sweep = sweep, .keeps = keeps};
-  const char *identity = pm_arena_format(
-      &sweep->arena, "%" PRId64 " %s %s %s", snapshot->id, snapshot->base.name,
-      snapshot->delta.name, snapshot->index.name != NULL ? snapshot->index.name : "");
+  const char *identity = pm_arena_format(&sweep->arena, "%" PRId64 " %s %s %s", snapshot->id,
+                                         snapshot->base.name, snapshot->delta.name,
+                                         snapshot->index.name != NULL ? snapshot->index.name : "");
   PM_ALLOCATED(identity);
   bool fresh;
   paimon_status status = is_new(&fresh, &w, identity, which, err);

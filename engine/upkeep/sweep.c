@@ -154,7 +154,9 @@ paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *e
 paimon_status pm_sweep_check_folder(pm_sweep *sweep, const char *folder, paimon_error *err) {
   const char *path = pm_arena_format(&sweep->arena, "%s/", folder);
   PM_ALLOCATED(path);
-  return lies_in_table(sweep, path) ? PAIMON_OK : pm_invalid(err, "'%s' lies outside the table's directory", folder);
+  return lies_in_table(sweep, path)
+             ? PAIMON_OK
+             : pm_invalid(err, "'%s' lies outside the table's directory", folder);
 }
 
 /* NAME.suffix stays as long as NAME does: later versions of the format put sidecars so. */

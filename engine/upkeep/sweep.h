@@ -12,9 +12,9 @@ typedef struct pm_sweep {
   const pm_branch *branch;
   paimon_upkeep how;
   pm_arena arena;
-  pm_map needed;  /* Bare names. */
-  pm_map visited; /* The metadata that has been followed, and for what purpose. */
-  pm_map offered; /* Paths. */
+  pm_map needed;         /* Bare names. */
+  pm_map visited;        /* The metadata that has been followed, and for what purpose. */
+  pm_map offered;        /* Paths. */
   pm_buffer candidates;  /* Of const char *: the same paths, in order. */
   pm_buffer safe_folder; /* The last that was found to lie in the table. */
   pm_buffer report;      /* The members of a JSON object, each followed by a comma. */
