@@ -7,6 +7,7 @@
 #include "engine/base/unique.h"
 #include "engine/meta/commit_users.h"
 #include "engine/upkeep/references.h"
+#include "engine/write/builder.h"
 
 typedef struct retention {
   int64_t min;
