@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/meta/binary_row.h"
+#include "engine/meta/commit_users.h"
 #include "engine/write/attempt.h"
 
 bool pm_overwrite_matches(const pm_overwrite *overwrite, const paimon_type *row,
@@ -142,6 +143,21 @@ static paimon_status check_later_commit(pm_attempt *a, const pm_snapshot *snapsh
   return depends && !keeps_rows ? check_untouched(a, snapshot, err) : PAIMON_OK;
 }
 
+/* The same identity may have been committed in a snapshot before `earliest` that we never saw. */
+static paimon_status check_expired_commits(const pm_attempt *a, int64_t earliest,
+                                           paimon_error *err) {
+  const pm_commit_request *request = a->request;
+  pm_commit_users record;
+  paimon_status status = pm_commit_users_load(&record, &a->store->branch, earliest, err);
+  const pm_commit_user *known = pm_commit_users_find(&record, request->user);
+  if (status == PAIMON_OK && known != NULL && known->identifier >= request->identifier) {
+    status = pm_conflict(err, "user '%s' has committed identifier %" PRId64, request->user,
+                         known->identifier);
+  }
+  pm_commit_users_release(&record);
+  return status;
+}
+
 static paimon_status check_history(pm_attempt *a, paimon_error *err) {
   const pm_commit_request *request = a->request;
   const bool depends =
@@ -156,7 +172,7 @@ static paimon_status check_history(pm_attempt *a, paimon_error *err) {
     paimon_status status = pm_branch_snapshot(&snapshot, &a->store->branch, id, err);
     if (status == PAIMON_NOT_FOUND) {
       return id > since ? pm_conflict(err, "snapshot %" PRId64 " has expired unseen", id)
-                        : PAIMON_OK;
+                        : check_expired_commits(a, id + 1, err);
     }
     if (status == PAIMON_OK) {
       status = check_later_commit(a, snapshot, id > since, err);

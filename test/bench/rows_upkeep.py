@@ -56,5 +56,9 @@ def rows(_: Data) -> list[Row]:
             [Target((OURS, EARLY), _has_stopped_growing)],
             unit,
         )
-        for measure, title, unit in (("commit", "A commit", "s"), ("query", "A query", "s"), ("files", "Files", "files"))
+        for measure, title, unit in (
+            ("commit", "A commit", "s"),
+            ("query", "A query", "s"),
+            ("files", "Files", "files"),
+        )
     ]

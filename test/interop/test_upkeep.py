@@ -36,7 +36,9 @@ def call(db, expression):
 def ours(request, java, db, tmp_path):
     key, options = LAYOUTS[request.param]
     options = {"manifest.merge-min-count": 3, "file-index.in-manifest-threshold": "1 b", **options}
-    table = java.create(tmp_path / "ours", "p INT, id INT, v INT", primary_key=key, partitioned_by=["p"], options=options)
+    table = java.create(
+        tmp_path / "ours", "p INT, id INT, v INT", primary_key=key, partitioned_by=["p"], options=options
+    )
     for step in range(6):
         table.write([[n % 2, n, step] for n in range(step, step + 4)], overwrite={} if step == 3 else None)
         if step in (1, 4):

@@ -6,6 +6,7 @@ import random
 import shutil
 import sqlite3
 import subprocess
+import threading
 import time
 from contextlib import closing
 
@@ -285,7 +286,7 @@ def test_a_reader_is_told_that_its_snapshot_has_expired(db, tmp_path):
         assert value(reader, "count(*) FROM t") == 1
         overwrite(db, 2)
         value(db, "paimon_expire('t', 1)")
-        with pytest.raises(sqlite3.Error, match="snapshot 1 .*expired"):
+        with pytest.raises(sqlite3.Error, match=r"snapshot 1 .*expired"):
             reader.execute("SELECT v FROM t").fetchall()
 
 
@@ -312,6 +313,44 @@ def test_expiry_keeps_the_evidence_of_commits(db, tmp_path):
         (path / "snapshot" / f"snapshot-{snapshot}").unlink()
     with pytest.raises(sqlite3.Error, match="expired"):
         commit_as(db, "a", 7)
+
+
+def test_an_identity_that_another_commits_and_expires_meanwhile_conflicts(db, tmp_path):
+    path = create(db, tmp_path / "t", "id INT, v STRING, 'snapshot.num-retained.min'=1, 'snapshot.num-retained.max'=1")
+    with closing(connect()) as slow:
+        open_table(slow, path)
+        slow.executescript("BEGIN; SELECT paimon_commit_as('t', 'a', 1); INSERT INTO t VALUES (1, 'a')")
+        assert commit_as(db, "a", 1) == 1
+        db.execute("INSERT INTO t VALUES (2, 'v')")
+        with pytest.raises(sqlite3.Error, match="has committed identifier 1"):
+            slow.execute("COMMIT")
+    assert ids(db) == [1, 2]
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    with closing(connect()) as db:
+        path = create(db, tmp_path_factory.mktemp("large"), KEYED.replace("bucket=1", "bucket=8"))
+        numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1500000)"
+        db.execute(f"{numbers} INSERT INTO t SELECT i, i FROM n")
+    return path
+
+
+def test_a_check_can_be_interrupted(db, large):
+    open_table(db, large)
+    timer = threading.Timer(0.02, db.interrupt)
+    timer.start()
+    with pytest.raises(sqlite3.OperationalError, match="interrupt"):
+        value(db, "paimon_check('t')")
+    timer.join()
+
+
+@pytest.mark.parametrize("wanted", [0, 1])
+def test_progress_is_drawn_only_if_asked_for(db, large, capfd, wanted):
+    open_table(db, large)
+    value(db, f"paimon_config('progress', {wanted})")
+    assert report(db, "paimon_check('t')") == []
+    assert ("checking" in capfd.readouterr().err) == wanted
 
 
 def test_shipping_survives_kills_and_expiry(tmp_path):
