@@ -146,7 +146,9 @@ static void inspect_key(inspection *n, const paimon_vector *batch, size_t row) {
 }
 
 static paimon_status inspect_batch(inspection *n, const paimon_vector *batch, paimon_error *err) {
-  for (size_t c = 0; c < n->schema->row->field_count; c++) {
+  /* No scan prunes a postponed file, whose key bounds are just its first and last keys. */
+  const bool pruned = n->entry->bucket != PM_BUCKET_POSTPONE;
+  for (size_t c = 0; pruned && c < n->schema->row->field_count; c++) {
     if (!pm_type_is_nested(n->schema->row->fields[c].type) && !n->misstated[c]) {
       PM_TRY(inspect_column(n, c, batch->children[c], err));
     }

@@ -231,8 +231,8 @@ def test_nothing_outside_the_table_is_deleted(db, tmp_path, way):
         first = json.loads((path / "snapshot" / "snapshot-1").read_text())
         edit_manifests(path, lambda entry: entry["_FILE"].update(changes[way] if entry["_KIND"] == 1 else {}))
         latest = json.loads((path / "snapshot" / "snapshot-2").read_text())
-        first |= {key: latest["baseManifestList"] for key in ("baseManifestList", "deltaManifestList")}
-        first |= {key: None for key in ("baseManifestListSize", "deltaManifestListSize")}
+        first |= dict.fromkeys(("baseManifestList", "deltaManifestList"), latest["baseManifestList"])
+        first |= dict.fromkeys(("baseManifestListSize", "deltaManifestListSize"))
         (path / "snapshot" / "snapshot-1").write_text(json.dumps(first))
     before = files(outside)
     assert report(db, "paimon_expire('t', 1)")["left_outside"] == 1
