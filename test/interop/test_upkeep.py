@@ -82,10 +82,14 @@ def test_java_reads_what_only_a_branch_holds(db, ours):
     call(db, "paimon_create_branch('t', 'x', 'a')")
     branch = ours.with_options({"branch": "x"})
     branch.write([[0, 100, 0]])
-    before = readings(branch)
+
+    def history():  # Java looks for a branch's tags in main, so only its snapshots can be read.
+        return [sorted(branch.dump({"scan.snapshot-id": number}).rows) for number in branch.snapshot_ids()]
+
+    before = history()
     call(db, "paimon_delete_tag('t', 'a')")
     call(db, "paimon_expire('t', 2)")
     assert json.loads(call(db, "paimon_remove_orphans('t', '0 s')"))["dry_run"] is False
-    assert readings(branch) == before
+    assert history() == before
     assert len(readings(ours)) == 3
     assert call(db, "paimon_check('t')") == "[]"
