@@ -6,6 +6,7 @@
 
 #include "engine/base/unique.h"
 #include "engine/meta/commit_users.h"
+#include "engine/meta/consumer.h"
 #include "engine/upkeep/references.h"
 #include "engine/write/builder.h"
 
@@ -98,28 +99,12 @@ static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *
   return hinted ? PAIMON_OK : list_earliest(out, sweep, err);
 }
 
-static paimon_status read_consumer(int64_t *next, pm_sweep *sweep, const char *name,
-                                   paimon_error *err) {
-  const char *path = pm_sweep_path(sweep, sweep->branch, "consumer", name);
-  PM_ALLOCATED(path);
-  pm_buffer text = {0};
-  const pm_json *json;
-  paimon_status status;
-  PM_STEP(pm_fs_read_all(&text, sweep->branch->fs, path, err));
-  PM_STEP(pm_json_parse(&json, &sweep->arena, pm_buffer_slice(&text), err));
-  PM_STEP(pm_json_integer(next, json, "nextSnapshot", true, err));
-
-done:
-  pm_buffer_release(&text);
-  return pm_within(status, err, "consumer '%s'", name);
-}
-
 static paimon_status wait_for_consumers(expiry *e, pm_sweep *sweep, paimon_error *err) {
   pm_names names;
   PM_TRY(pm_branch_names(&names, &sweep->arena, sweep->branch, "consumer", err));
   for (size_t i = 0; i < names.count; i++) {
     int64_t next = 0;
-    PM_TRY(read_consumer(&next, sweep, names.items[i], err));
+    PM_TRY(pm_consumer_load(&next, sweep->branch, names.items[i], err));
     e->end = PM_MAX(e->first, PM_MIN(e->end, next));
   }
   return PAIMON_OK;
