@@ -136,6 +136,7 @@ struct paimon_write {
   pm_buffer scratch;
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot stand in parentheses here. */
 #define PM_POINTERS(buffer, type) PM_ITEMS(buffer, type *)
 #define PM_POINTER_COUNT(buffer) PM_ITEM_COUNT(buffer, void *)
 
