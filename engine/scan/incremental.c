@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include <inttypes.h>
-
 #include "engine/meta/travel.h"
 
 static const char by_version[] = "incremental-between";

@@ -186,7 +186,7 @@ def test_a_consumer_holds_expiry_back(db, history):
     (history / "consumer" / "consumer-c").write_text('{"nextSnapshot": 4}')
     assert report(db, "paimon_expire('t', 1)")["earliest"] == 4
     (history / "consumer" / "consumer-c").write_text("")
-    with pytest.raises(sqlite3.Error, match="consumer 'c'"):
+    with pytest.raises(sqlite3.Error, match="consumer/consumer-c'"):
         value(db, "paimon_expire('t', 1)")
     assert snapshots(history) == [4, 5, 6]
 

@@ -73,6 +73,8 @@ static int error_for_descriptor(int descriptor, bool takes_space) {
   errno = error;                    \
   return -1
 
+/* The C library gives these parameters reserved names.
+ * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 int open(const char *path, int flags, ...) {
   va_list arguments;
   va_start(arguments, flags);
@@ -106,3 +108,4 @@ int rename(const char *from, const char *to) {
 int unlink(const char *path) {
   RUN(error_for(path, false), REAL(unlink)(path));
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
