@@ -145,10 +145,10 @@ void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t 
     link_newest(cache, e);
     cache->size += size;
     cache->count++;
-    shrink(cache);
     if (cache->count > cache->slot_count) {
       add_slots(cache);
     }
+    shrink(cache);
   }
   pthread_mutex_unlock(&cache->lock);
 }

@@ -309,7 +309,8 @@ paimon_status paimon_write_mark(size_t *out, paimon_write *write, paimon_error *
     *count++ = (int64_t)PM_POINTERS(p->masked, pm_masked)[i]->deleted.size;
   }
   *out = PM_ITEM_COUNT(p->marks, pm_mark);
-  pm_buffer_append(&p->marks, &mark, sizeof mark);
+  PM_ITEMS(p->marks, pm_mark)[*out] = mark;
+  p->marks.size += sizeof mark;
   return PAIMON_OK;
 }
 
