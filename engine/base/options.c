@@ -66,6 +66,14 @@ paimon_status pm_option_integer(int64_t *out, const pm_options *options, const c
              : malformed(options, key, "an integer", err);
 }
 
+/* Splits text such as "256 mb". False unless it starts with a number that fits. */
+static bool split_quantity(int64_t *number, pm_slice *unit, const char *value) {
+  const pm_slice text = pm_trim(pm_slice_of(value));
+  const size_t digits = strspn((const char *)text.data, "0123456789");
+  *unit = pm_trim((pm_slice){text.data + digits, text.size - digits});
+  return pm_parse_int64(number, (pm_slice){text.data, digits});
+}
+
 paimon_status pm_option_bytes(int64_t *out, const pm_options *options, const char *key,
                               paimon_error *err) {
   static const char *const units[][3] = {{"", "b", "bytes"},
@@ -77,13 +85,11 @@ paimon_status pm_option_bytes(int64_t *out, const pm_options *options, const cha
   if (value == NULL) {
     return PAIMON_OK;
   }
-  const pm_slice text = pm_trim(pm_slice_of(value));
-  const size_t digits = strspn((const char *)text.data, "0123456789");
-  const pm_slice unit = pm_trim((pm_slice){text.data + digits, text.size - digits});
   int64_t number;
-  for (size_t i = 0; i < PM_COUNT(units) * 3; i++) {
+  pm_slice unit;
+  const bool has_number = split_quantity(&number, &unit, value);
+  for (size_t i = 0; has_number && i < PM_COUNT(units) * 3; i++) {
     if (pm_same_word(unit, units[i / 3][i % 3]) &&
-        pm_parse_int64(&number, (pm_slice){text.data, digits}) &&
         !__builtin_mul_overflow(number, (int64_t)1 << (i / 3 * 10), out)) {
       return PAIMON_OK;
     }
@@ -108,14 +114,12 @@ paimon_status pm_option_millis(int64_t *out, const pm_options *options, const ch
   if (value == NULL) {
     return PAIMON_OK;
   }
-  const pm_slice text = pm_trim(pm_slice_of(value));
-  const size_t digits = strspn((const char *)text.data, "0123456789");
-  const pm_slice unit = pm_trim((pm_slice){text.data + digits, text.size - digits});
   int64_t number;
-  for (size_t i = 0; i < PM_COUNT(units) * NAMES; i++) {
+  pm_slice unit;
+  const bool has_number = split_quantity(&number, &unit, value);
+  for (size_t i = 0; has_number && i < PM_COUNT(units) * NAMES; i++) {
     const char *name = units[i / NAMES].names[i % NAMES];
-    if (name != NULL && pm_same_word(unit, name) &&
-        pm_parse_int64(&number, (pm_slice){text.data, digits})) {
+    if (name != NULL && pm_same_word(unit, name)) {
       const pm_int128 millis = (pm_int128)number * units[i / NAMES].nanos / NANOS_PER_MILLI;
       *out = (int64_t)PM_MIN(millis, (pm_int128)INT64_MAX);
       return PAIMON_OK;

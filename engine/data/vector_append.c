@@ -1,4 +1,5 @@
 /* Adding rows to a vector. */
+#include "engine/data/unpack.h"
 #include "engine/data/vector.h"
 
 static size_t bitmap_size(size_t rows) {
@@ -211,26 +212,6 @@ paimon_status pm_vector_append_range(paimon_vector *vector, const paimon_vector 
   return PAIMON_OK;
 }
 
-#define GATHER(type)                                 \
-  for (size_t i = 0; i < count; i++) {               \
-    ((type *)to)[i] = ((const type *)from)[rows[i]]; \
-  }
-
-static void gather(void *restrict to, const void *restrict from, size_t width, const uint32_t *rows,
-                   size_t count) {
-  if (width == 1) {
-    GATHER(uint8_t)
-  } else if (width == 2) {
-    GATHER(uint16_t)
-  } else if (width == 4) {
-    GATHER(uint32_t)
-  } else if (width == 8) {
-    GATHER(uint64_t)
-  } else {
-    GATHER(pm_int128)
-  }
-}
-
 paimon_status pm_vector_append_rows(paimon_vector *vector, const paimon_vector *from,
                                     const uint32_t *rows, size_t count, paimon_error *err) {
   PM_TRY(prepare(vector, from, count, err));
@@ -239,7 +220,8 @@ paimon_status pm_vector_append_rows(paimon_vector *vector, const paimon_vector *
       PM_TRY(pm_vector_append_rows(vector->children[i], from->children[i], rows, count, err));
     }
   } else if (!has_offsets(vector)) {
-    gather(end_of_values(vector), from->values, pm_layout_width(vector->layout), rows, count);
+    pm_unpack_portable.gather(end_of_values(vector), from->values, pm_layout_width(vector->layout),
+                              rows, count);
   } else if (vector->layout == PAIMON_LAYOUT_BYTES) {
     PM_TRY(copy_strings(vector, from, 0, rows, count, err));
   } else {
