@@ -5,7 +5,7 @@
 #ifndef PAIMONLITE_PAIMON_MOSAIC_H
 #define PAIMONLITE_PAIMON_MOSAIC_H
 
-#include "paimon.h"
+#include "paimon_data.h"
 
 #ifdef __cplusplus
 extern "C" {

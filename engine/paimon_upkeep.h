@@ -6,7 +6,7 @@
 #ifndef PAIMONLITE_PAIMON_UPKEEP_H
 #define PAIMONLITE_PAIMON_UPKEEP_H
 
-#include "paimon.h"
+#include "paimon_table.h"
 
 #ifdef __cplusplus
 extern "C" {

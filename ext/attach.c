@@ -3,6 +3,7 @@
  * broken one fails alone. */
 #include "ext/attach.h"
 
+#include "engine/paimon_catalog.h"
 #include "ext/arguments.h"
 
 /* Ends the definition of every table that a mount lists, to tell them from the user's. */

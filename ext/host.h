@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/paimon.h"
+#include "engine/paimon_table.h"
 
 SQLITE_EXTENSION_INIT3
 

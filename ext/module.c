@@ -4,6 +4,7 @@
  *   CREATE VIRTUAL TABLE orders USING paimon('warehouse/shop.db/orders');
  *
  * docs/sql.md is the manual. */
+#include "engine/paimon_write.h"
 #include "ext/cursor.h"
 #include "ext/decimal.h"
 #include "ext/functions.h"

@@ -6,6 +6,7 @@
 #ifndef PAIMON_EXT_REPLICA_H
 #define PAIMON_EXT_REPLICA_H
 
+#include "engine/paimon_stream.h"
 #include "ext/table.h"
 
 typedef struct replica_column {

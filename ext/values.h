@@ -2,6 +2,7 @@
 #ifndef PAIMON_EXT_VALUES_H
 #define PAIMON_EXT_VALUES_H
 
+#include "engine/paimon_read.h"
 #include "ext/host.h"
 
 /* How a column appears in SQL. Those up to FORM_DECIMAL are numbers. */

@@ -3,6 +3,7 @@
 #ifndef PAIMON_EXT_WRITER_H
 #define PAIMON_EXT_WRITER_H
 
+#include "engine/paimon_write.h"
 #include "ext/pin.h"
 
 /* What paimon_commit_as has said. */

@@ -3,7 +3,7 @@
 #ifndef PAIMON_BASE_STATUS_H
 #define PAIMON_BASE_STATUS_H
 
-#include "engine/paimon.h"
+#include "engine/paimon_data.h"
 
 #define PM_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define PM_COUNT(array) (sizeof(array) / sizeof((array)[0]))

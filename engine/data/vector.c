@@ -1,5 +1,6 @@
 /* Making and reading vectors; vector_append.c adds rows to them. */
 #include "engine/data/vector.h"
+#include "engine/paimon_read.h"
 
 static void vector_clear(void *self) {
   paimon_vector *vector = self;

@@ -1,6 +1,7 @@
 /* A file-system catalog: <warehouse>/<database>.db/<table>. */
 #include "engine/base/options.h"
 #include "engine/io/fs.h"
+#include "engine/paimon_catalog.h"
 
 struct paimon_names {
   pm_arena arena;

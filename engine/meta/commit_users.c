@@ -1,4 +1,5 @@
 #include "engine/meta/commit_users.h"
+#include "engine/paimon_write.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 #define PAIMON_META_CONTEXT_H
 
 #include "engine/io/cache.h"
+#include "engine/paimon_table.h"
 
 struct paimon_context {
   pm_object object;

@@ -1,6 +1,7 @@
 /* Bookmarks, and what a table's files have gained and lost since one. */
 #include <xxhash.h>
 
+#include "engine/paimon_stream.h"
 #include "engine/read/table.h"
 #include "engine/scan/incremental.h"
 

@@ -4,6 +4,7 @@
 
 #include "engine/base/held.h"
 #include "engine/data/predicate.h"
+#include "engine/paimon_read.h"
 
 /* Shared (engine/base/object.h). */
 struct paimon_predicate {

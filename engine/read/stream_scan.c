@@ -3,6 +3,8 @@
 
 #include "engine/meta/consumer.h"
 #include "engine/meta/travel.h"
+#include "engine/paimon_stream.h"
+#include "engine/paimon_write.h"
 #include "engine/read/builder.h"
 #include "engine/scan/follow.h"
 

@@ -2,6 +2,7 @@
 
 #include "engine/data/type_text.h"
 #include "engine/meta/bare_files.h"
+#include "engine/paimon_catalog.h"
 #include "engine/scan/fallback.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"

@@ -2,6 +2,7 @@
 #ifndef PAIMON_SCAN_PLAN_H
 #define PAIMON_SCAN_PLAN_H
 
+#include "engine/paimon_read.h"
 #include "engine/scan/gather.h"
 
 /* What makes changes of a split's records. */

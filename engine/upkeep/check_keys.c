@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "engine/meta/binary_row.h"
+#include "engine/paimon_read.h"
 #include "engine/upkeep/check.h"
 #include "engine/upkeep/sweep.h"
 

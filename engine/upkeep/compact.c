@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "engine/base/unique.h"
+#include "engine/paimon_write.h"
 #include "engine/read/table.h"
 #include "engine/upkeep/job.h"
 #include "engine/write/commit.h"

@@ -2,6 +2,7 @@
 #ifndef PAIMON_WRITE_BUILDER_H
 #define PAIMON_WRITE_BUILDER_H
 
+#include "engine/paimon_write.h"
 #include "engine/read/table.h"
 #include "engine/write/commit.h"
 

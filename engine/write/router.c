@@ -1,6 +1,7 @@
 #include "engine/write/router.h"
 
 #include "engine/meta/binary_row.h"
+#include "engine/paimon_write.h"
 #include "engine/write/hash_index.h"
 
 struct pm_assigner {

@@ -1,5 +1,6 @@
 /* Which tables we can write. */
 #include "engine/meta/option_rules.h"
+#include "engine/paimon_write.h"
 #include "engine/read/table.h"
 #include "engine/write/commit.h"
 #include "engine/write/data_writer.h"

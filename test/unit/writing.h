@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "engine/paimon_write.h"
 #include "engine/read/table.h"
 #include "test/unit/values.h"
 

@@ -1,0 +1,99 @@
+/* Contexts, and the tables that are opened, made and changed in them. The conventions are those of
+ * paimon.h. */
+#ifndef PAIMONLITE_PAIMON_TABLE_H
+#define PAIMONLITE_PAIMON_TABLE_H
+
+#include "paimon_data.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Context: what the tables of one application share ---- */
+
+typedef struct paimon_context paimon_context;
+
+PAIMON_API paimon_status paimon_context_new(paimon_context **out, paimon_error *err);
+PAIMON_API void paimon_context_free(paimon_context *context);
+
+/* The settings are "threads" (the workers of one reader; 0 for none), "memory" (what one operation
+ * may buffer) and "cache", the last two in bytes or as "256 mb". */
+PAIMON_API paimon_status paimon_context_set(paimon_context *context, const char *key,
+                                            const char *value, paimon_error *err);
+PAIMON_API paimon_status paimon_context_get(int64_t *out, paimon_context *context, const char *key,
+                                            paimon_error *err);
+/* With a "cache" of 0, work in progress still keeps up to 64 MiB. This drops it. */
+PAIMON_API void paimon_context_trim(paimon_context *context);
+
+/* ---- Tables ---- */
+
+/* A table as it was when opened. Open it again to see later commits. */
+typedef struct paimon_table paimon_table;
+
+/* `location` is a path or file: URL of a table's directory, of that directory with a $name suffix
+ * for a system table, of one data file, or of a directory of them. `options` are Paimon's, and
+ * override the stored ones: "scan.snapshot-id", "branch" and so on. */
+PAIMON_API paimon_status paimon_table_open(paimon_table **out, paimon_context *context,
+                                           const char *location, const paimon_option *options,
+                                           size_t option_count, paimon_error *err);
+PAIMON_API void paimon_table_free(paimon_table *table);
+
+/* A ROW of the columns. */
+PAIMON_API const paimon_type *paimon_table_type(const paimon_table *table);
+/* The directory that holds its schemas and snapshots, which is another for each branch. */
+PAIMON_API const char *paimon_table_directory(const paimon_table *table);
+/* It rises with each change of the table's columns or options. */
+PAIMON_API int64_t paimon_table_schema_id(const paimon_table *table);
+/* 0 if there is none. */
+PAIMON_API int64_t paimon_table_snapshot_id(const paimon_table *table);
+/* The rows in its files, before merging and deletion vectors; -1 if the snapshot does not say. */
+PAIMON_API int64_t paimon_table_stored_rows(const paimon_table *table);
+
+typedef enum paimon_key {
+  PAIMON_PRIMARY_KEY,
+  PAIMON_PARTITION_KEY,
+  PAIMON_SORT_KEY, /* The primary key without partition columns: the order within a bucket. */
+} paimon_key;
+
+/* The number of columns in a key; `*columns` are their positions in the table's type. */
+PAIMON_API size_t paimon_table_key(const paimon_table *table, paimon_key key,
+                                   const size_t **columns);
+
+/* ---- Making and changing tables ---- */
+
+/* Makes an empty table. `definition` lists, between commas, columns and then any PRIMARY KEY (...)
+ * and PARTITIONED BY (...), as in docs/sql.md; `options` are stored in the schema. Both are
+ * validated as Java validates them. PAIMON_EXISTS if there is a table at `location` already. */
+PAIMON_API paimon_status paimon_table_create(paimon_context *context, const char *location,
+                                             const char *definition, const paimon_option *options,
+                                             size_t option_count, paimon_error *err);
+/* Fails with PAIMON_INVALID, naming the first difference, unless `definition` gives the table's
+ * columns and keys. */
+PAIMON_API paimon_status paimon_table_check_definition(const paimon_table *table,
+                                                       const char *definition, paimon_error *err);
+/* Takes back paimon_table_create, leaving at most the empty directory. PAIMON_CONFLICT if the table
+ * has had a commit or any other change since. */
+PAIMON_API paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err);
+/* Fails unless a schema may hold the option. An unknown key passes only with `allow_custom`, as it
+ * does in paimon_table_create, and only if it is more than two edits from every known one. */
+PAIMON_API paimon_status paimon_option_check_storable(paimon_option option, bool allow_custom,
+                                                      paimon_error *err);
+/* Whether `option` may override the table's own, and is not one that the table was made with. */
+PAIMON_API paimon_status paimon_table_is_override(bool *out, const paimon_table *table,
+                                                  paimon_option option, paimon_error *err);
+/* Applies a change such as "ADD COLUMN note STRING" to the latest schema, and publishes the next.
+ * `table` stays as it was. */
+PAIMON_API paimon_status paimon_table_alter(const paimon_table *table, const char *change,
+                                            paimon_error *err);
+/* Compacts every bucket of the latest snapshot fully, even if the table is write-only, so that no
+ * row waits unseen. `*snapshot_id` is the last that it published, or 0 if there was nothing to do.
+ * `interrupted` may be NULL; see paimon_read_builder_set_interrupt. */
+PAIMON_API paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *table,
+                                              bool (*interrupted)(void *context), void *context,
+                                              paimon_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

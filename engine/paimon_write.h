@@ -1,0 +1,213 @@
+/* Writing rows and committing them. The conventions are those of paimon.h. */
+#ifndef PAIMONLITE_PAIMON_WRITE_H
+#define PAIMONLITE_PAIMON_WRITE_H
+
+#include "paimon_table.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Writing ----
+ *
+ *   table -> write builder -> writes -> commit messages -> commit -> one snapshot */
+
+/* Fails, naming the reason, on what we cannot write: the past, a system table, bare files, or a
+ * table with an option that we do not honour. */
+PAIMON_API paimon_status paimon_table_check_writable(const paimon_table *table, paimon_error *err);
+
+/* The settings that the writes and the commit of one job share. */
+typedef struct paimon_write_builder paimon_write_builder;
+
+/* For a job that commits once, under a random user. */
+PAIMON_API paimon_status paimon_write_builder_new_batch(paimon_write_builder **out,
+                                                        const paimon_table *table,
+                                                        paimon_error *err);
+/* For a job that commits again and again, with rising identifiers. A NULL user is a random one. */
+PAIMON_API paimon_status paimon_write_builder_new_stream(paimon_write_builder **out,
+                                                         const paimon_table *table,
+                                                         const char *commit_user,
+                                                         paimon_error *err);
+PAIMON_API void paimon_write_builder_free(paimon_write_builder *builder);
+PAIMON_API const char *paimon_write_builder_commit_user(const paimon_write_builder *builder);
+/* As paimon_write_overwrite, for the writes and commits made from now on. */
+PAIMON_API paimon_status paimon_write_builder_set_overwrite(paimon_write_builder *builder,
+                                                            const paimon_option *partition,
+                                                            size_t count, paimon_error *err);
+
+typedef enum paimon_row_kind {
+  PAIMON_INSERT,
+  PAIMON_UPDATE_BEFORE,
+  PAIMON_UPDATE_AFTER,
+  PAIMON_DELETE,
+} paimon_row_kind;
+
+/* Buffers rows and turns them into files that no snapshot names yet. It holds at most
+ * `write-buffer-size`, or the context's "memory" if that is less.
+ *
+ * A call that refuses its rows (PAIMON_INVALID, PAIMON_UNSUPPORTED, PAIMON_EXISTS) changes nothing.
+ * Once buffered rows could not be stored or merged, every later call fails the same way. */
+typedef struct paimon_write paimon_write;
+/* What one write has made ready for one commit. */
+typedef struct paimon_commit_message paimon_commit_message;
+
+PAIMON_API paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *builder,
+                                          paimon_error *err);
+/* Removes the files that it has not handed over in a message. */
+PAIMON_API void paimon_write_free(paimon_write *write);
+
+/* In the place of a bucket: the one that the table's rules give each row. */
+#define PAIMON_ANY_BUCKET INT32_MIN
+
+/* Writes a struct array with the table's columns, matched by name. It releases neither argument.
+ * `kinds` has a paimon_row_kind for each row, or is NULL for inserts. A given `bucket` must be the
+ * one that every row belongs to; in a dynamic table, the one that an assigner gave it. */
+PAIMON_API paimon_status paimon_write_arrow(paimon_write *write, const struct ArrowArray *array,
+                                            const struct ArrowSchema *schema, const int8_t *kinds,
+                                            int32_t bucket, paimon_error *err);
+/* The same for a batch of the table's type, from a reader or from builders. */
+PAIMON_API paimon_status paimon_write_batch(paimon_write *write, const paimon_vector *batch,
+                                            const int8_t *kinds, int32_t bucket, paimon_error *err);
+/* Inserts a copy of one row of `columns`, which has a vector for each column of the table; those of
+ * paimon_builder_vector will do, here and below. It is cheap enough to call for every row. */
+PAIMON_API paimon_status paimon_write_row(paimon_write *write, const paimon_vector *const *columns,
+                                          size_t row, paimon_error *err);
+
+/* Makes the commit replace what the table holds. `partition` gives values, as text or NULL, for
+ * some partition columns, and rows outside it are refused. With `dynamic-partition-overwrite`, the
+ * default, a partitioned table loses only the partitions that get rows; otherwise all that match.
+ * It does not go together with paimon_write_update or paimon_write_delete. */
+PAIMON_API paimon_status paimon_write_overwrite(paimon_write *write, const paimon_option *partition,
+                                                size_t count, paimon_error *err);
+
+/* Writes and syncs all that is buffered, and hands the files over. Marks and views end here. The
+ * write of a stream builder then goes on with the next commit's rows. No compaction is ever left
+ * running to wait for: the commit does what is due before it returns. */
+PAIMON_API paimon_status paimon_write_prepare_commit(paimon_commit_message **out,
+                                                     paimon_write *write, paimon_error *err);
+/* Whether committing it would change nothing. */
+PAIMON_API bool paimon_commit_message_is_empty(const paimon_commit_message *message);
+/* Leaves its files alone; see paimon_commit_abort. */
+PAIMON_API void paimon_commit_message_free(paimon_commit_message *message);
+
+/* ---- Writing as a transaction ---- */
+
+/* Marks form a stack, and count from 0. Setting one costs no I/O. */
+PAIMON_API paimon_status paimon_write_mark(size_t *out, paimon_write *write, paimon_error *err);
+/* Undoes all since the mark, files included. The mark stays; later ones go. */
+PAIMON_API paimon_status paimon_write_rollback(paimon_write *write, size_t mark, paimon_error *err);
+/* Forgets the mark and all later ones. */
+PAIMON_API void paimon_write_release(paimon_write *write, size_t mark);
+
+/* The builder's table with the changes so far, to be read like any table. Later writes do not show
+ * in it; reading it may fail after a rollback or paimon_write_free has removed its files. While
+ * nothing changes, it is the same handle each time. The caller frees each. */
+PAIMON_API paimon_status paimon_write_view(paimon_table **out, paimon_write *write,
+                                           paimon_error *err);
+
+/* Declares that the rows written follow from rows read. The commit then fails with PAIMON_CONFLICT
+ * if another has written to one of the same buckets of a primary-key table since the builder's
+ * snapshot. paimon_write_contains, _update and _delete imply it. */
+PAIMON_API void paimon_write_depend_on_snapshot(paimon_write *write);
+
+/* Fails as update and delete would while committed rows wait unseen, and implies nothing. */
+PAIMON_API paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err);
+
+/* Whether the table, with the changes so far, has the primary key of this row. False for a table
+ * with no key. Like update and delete, it is refused while committed rows wait unseen. */
+PAIMON_API paimon_status paimon_write_contains(bool *out, paimon_write *write,
+                                               const paimon_vector *const *columns, size_t row,
+                                               paimon_error *err);
+
+/* Below, `locator` is a PAIMON_ROW_LOCATOR read from `view`, which is the builder's table or a view
+ * of this write with no rollback since. Going in the order of the scan is fastest. */
+
+/* The row as a reader gives it: row `*row` of `*batch`, which has the table's type and is borrowed
+ * until the next call on the write. */
+PAIMON_API paimon_status paimon_write_fetch(const paimon_vector **batch, size_t *row,
+                                            paimon_write *write, const paimon_table *view,
+                                            int64_t locator, paimon_error *err);
+/* These two do nothing to a row that one of them has changed through the same view. They are
+ * refused by name where the merge engine would not give the result asked for. */
+PAIMON_API paimon_status paimon_write_delete(paimon_write *write, const paimon_table *view,
+                                             int64_t locator, paimon_error *err);
+/* A NULL among `columns` keeps the stored value. If the row moves to a primary key that exists, it
+ * takes that row's place if `replace`, and otherwise the call fails with PAIMON_EXISTS. */
+PAIMON_API paimon_status paimon_write_update(paimon_write *write, const paimon_table *view,
+                                             int64_t locator, const paimon_vector *const *columns,
+                                             size_t row, bool replace, paimon_error *err);
+
+/* ---- Sharing rows out among several writes ---- */
+
+/* Tells which of `writer_count` writes should take each row, so that a bucket has one writer. */
+typedef struct paimon_write_selector paimon_write_selector;
+
+/* `*out` is NULL for unaware and postpone tables, where any write may take any row. In a dynamic
+ * table the selector is the bucket assigner: it gives each new key a bucket and remembers it, so
+ * all writes must share one, and pass on the buckets that it gives. Threads may share it. */
+PAIMON_API paimon_status paimon_write_selector_new(paimon_write_selector **out,
+                                                   const paimon_write_builder *builder,
+                                                   int32_t writer_count, paimon_error *err);
+PAIMON_API void paimon_write_selector_free(paimon_write_selector *selector);
+/* Fills `writers` and `buckets`, either of which may be NULL, for each row of the array. */
+PAIMON_API paimon_status paimon_write_selector_select(int32_t *writers, int32_t *buckets,
+                                                      paimon_write_selector *selector,
+                                                      const struct ArrowArray *array,
+                                                      const struct ArrowSchema *schema,
+                                                      paimon_error *err);
+
+/* ---- Committing ---- */
+
+typedef struct paimon_commit paimon_commit;
+
+/* The identifier of a batch builder's commit, whatever is passed. */
+#define PAIMON_BATCH_IDENTIFIER INT64_MAX
+
+PAIMON_API paimon_status paimon_commit_new(paimon_commit **out, const paimon_write_builder *builder,
+                                           paimon_error *err);
+/* Removes the manifests of a commit that was staged and never published. */
+PAIMON_API void paimon_commit_free(paimon_commit *commit);
+
+/* Publishes messages, from any writes to the same table, as one snapshot; or none, if they change
+ * nothing. A lost race is retried. PAIMON_CONFLICT means that nothing was published; it is also the
+ * answer if the same user has committed this identifier meanwhile. Then, unless the table is
+ * write-only, compacts what is due in a snapshot of its own. A batch builder's commit works once.
+ */
+PAIMON_API paimon_status paimon_commit_commit(paimon_commit *commit, int64_t identifier,
+                                              paimon_commit_message *const *messages, size_t count,
+                                              paimon_error *err);
+/* The same in two steps. The first checks for conflicts, and writes and syncs all but the snapshot,
+ * so that the second seldom fails. */
+PAIMON_API paimon_status paimon_commit_stage(paimon_commit *commit, int64_t identifier,
+                                             paimon_commit_message *const *messages, size_t count,
+                                             paimon_error *err);
+PAIMON_API paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err);
+/* The snapshot that the last commit published, or 0. */
+PAIMON_API int64_t paimon_commit_snapshot_id(const paimon_commit *commit);
+/* Lets the compaction after a commit be stopped, unless rows or their changelog wait for it. */
+PAIMON_API void paimon_commit_set_interrupt(paimon_commit *commit,
+                                            bool (*interrupted)(void *context), void *context);
+/* Why the compaction after the last commit failed, or NULL. That never fails the commit. */
+PAIMON_API const paimon_error *paimon_commit_compaction_error(const paimon_commit *commit);
+
+/* For recovery: commits, unless the user has committed this identifier or a later one. */
+PAIMON_API paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *commit,
+                                                         int64_t identifier,
+                                                         paimon_commit_message *const *messages,
+                                                         size_t count, paimon_error *err);
+/* Removes the files of messages, except those that were or may have been published. So it is safe
+ * after any failure. */
+PAIMON_API void paimon_commit_abort(paimon_commit_message *const *messages, size_t count);
+
+/* Whether `user` has committed `identifier` or a later one, as of now. Fails with PAIMON_NOT_FOUND
+ * if no snapshot is the user's and another program has expired earlier ones, which might have been.
+ */
+PAIMON_API paimon_status paimon_table_was_committed(bool *out, const paimon_table *table,
+                                                    const char *user, int64_t identifier,
+                                                    paimon_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
