@@ -11,8 +11,9 @@ extern "C" {
 typedef struct paimon_names paimon_names;
 
 /* The sorted names of the databases in a warehouse directory, or of the tables in `database`. */
-PAIMON_API paimon_status paimon_catalog_list(paimon_names **out, const char *warehouse,
-                                             const char *database, paimon_error *err);
+PAIMON_API paimon_status paimon_catalog_list(paimon_names **out, paimon_context *context,
+                                             const char *warehouse, const char *database,
+                                             paimon_error *err);
 PAIMON_API size_t paimon_names_count(const paimon_names *names);
 PAIMON_API const char *paimon_names_at(const paimon_names *names, size_t index);
 PAIMON_API void paimon_names_free(paimon_names *names);

@@ -108,9 +108,10 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
 }
 
 /* Lists the database's tables anew, and adds their number to `*count`. */
-static paimon_status fill_schema(int64_t *count, sqlite3 *db, const mount *m, paimon_error *err) {
+static paimon_status fill_schema(int64_t *count, connection *c, const mount *m, paimon_error *err) {
+  sqlite3 *db = c->db;
   paimon_names *tables;
-  TRY(paimon_catalog_list(&tables, m->warehouse, m->database, err));
+  TRY(paimon_catalog_list(&tables, c->context, m->warehouse, m->database, err));
   *count += (int64_t)paimon_names_count(tables);
   int defensive = 0;
   int writable = 0;
@@ -152,7 +153,7 @@ static paimon_status mount_database(int64_t *count, connection *c, const char *w
                              ? no_memory(err)
                              : attach_schema(c, m, err);
   if (status == PAIMON_OK) {
-    status = fill_schema(count, c->db, m, err);
+    status = fill_schema(count, c, m, err);
   }
   if (status == PAIMON_OK && !is_mounted(c, m->schema)) {
     m->next = c->mounts;
@@ -212,7 +213,7 @@ void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   forget_detached(c);
   paimon_status status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
   if (status == PAIMON_OK) {
-    status = paimon_catalog_list(&databases, warehouse, NULL, &err);
+    status = paimon_catalog_list(&databases, c->context, warehouse, NULL, &err);
   }
   if (status == PAIMON_OK) {
     status = mount_all(&count, c, warehouse, databases, only, &err);
@@ -232,7 +233,7 @@ void refresh_function(sqlite3_context *context, int argc, sqlite3_value **argv) 
   forget_detached(c);
   for (const mount *m = c->mounts; m != NULL; m = m->next) {
     paimon_error later;
-    const paimon_status filled = fill_schema(&count, c->db, m, status == PAIMON_OK ? &err : &later);
+    const paimon_status filled = fill_schema(&count, c, m, status == PAIMON_OK ? &err : &later);
     status = status == PAIMON_OK ? filled : status;
   }
   conclude(context, status, count, &err);

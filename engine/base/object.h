@@ -8,7 +8,7 @@
 
 typedef struct pm_object {
   atomic_size_t owners;
-  void (*clear)(void *self); /* Releases the members, but not the struct. */
+  void (*clear)(void *self); /* Releases the members, but not the struct. May be NULL. */
 } pm_object;
 
 /* A zeroed struct of `size` bytes with one owner, or NULL. */

@@ -59,20 +59,6 @@ paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, 
   return PAIMON_OK;
 }
 
-paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, const char *location,
-                            paimon_error *err) {
-  *fs = &pm_local_fs;
-  *path = location;
-  const size_t scheme = strspn(location, "abcdefghijklmnopqrstuvwxyz0123456789+-.");
-  if (strncmp(location, "file:", 5) == 0) {
-    *path += strncmp(location, "file:///", 8) == 0 ? 7 : 5;
-  } else if (scheme > 0 && strncmp(location + scheme, "://", 3) == 0) {
-    return pm_unsupported(err, "'%s': the file system '%.*s' is not supported", location,
-                          (int)scheme, location);
-  }
-  return PAIMON_OK;
-}
-
 paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err) {
   pm_file *file;
   PM_TRY(fs->open(&file, fs, path, err));

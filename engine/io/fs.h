@@ -81,11 +81,6 @@ struct pm_fs {
 
 extern const pm_fs pm_local_fs;
 
-/* The file system that serves `location`, a path or URL, and the path within it, which is a
- * suffix of `location`. Refuses an unknown scheme by name. */
-paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, const char *location,
-                            paimon_error *err);
-
 /* Opens a file that must have `size` bytes, unless that is negative. */
 paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,
                                paimon_error *err);

@@ -1,6 +1,6 @@
 /* A file-system catalog: <warehouse>/<database>.db/<table>. */
 #include "engine/base/options.h"
-#include "engine/io/fs.h"
+#include "engine/meta/context.h"
 #include "engine/paimon_catalog.h"
 
 struct paimon_names {
@@ -28,13 +28,13 @@ static paimon_status is_table(bool *out, pm_arena *arena, const pm_fs *fs, const
   return PAIMON_OK;
 }
 
-static paimon_status list(paimon_names *found, const char *warehouse, const char *database,
-                          paimon_error *err) {
+static paimon_status list(paimon_names *found, paimon_context *context, const char *warehouse,
+                          const char *database, paimon_error *err) {
   pm_arena *arena = &found->arena;
   const pm_fs *fs;
   const char *path;
   pm_listing listing;
-  PM_TRY(pm_fs_resolve(&fs, &path, warehouse, err));
+  PM_TRY(pm_fs_resolve(&fs, &path, context->storage, warehouse, err));
   if (database != NULL) {
     PM_ALLOCATED(path = pm_arena_format(arena, "%s/%s.db", path, database));
   }
@@ -55,10 +55,10 @@ static paimon_status list(paimon_names *found, const char *warehouse, const char
   return PAIMON_OK;
 }
 
-paimon_status paimon_catalog_list(paimon_names **out, const char *warehouse, const char *database,
-                                  paimon_error *err) {
+paimon_status paimon_catalog_list(paimon_names **out, paimon_context *context,
+                                  const char *warehouse, const char *database, paimon_error *err) {
   PM_ALLOCATED(*out = calloc(1, sizeof **out));
-  const paimon_status status = list(*out, warehouse, database, err);
+  const paimon_status status = list(*out, context, warehouse, database, err);
   if (status != PAIMON_OK) {
     paimon_names_free(*out);
     *out = NULL;

@@ -11,7 +11,9 @@ enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8 };
 #define WORKING_CACHE ((int64_t)64 << 20)
 
 static void context_clear(void *self) {
-  pm_cache_free(((paimon_context *)self)->cache);
+  paimon_context *context = self;
+  pm_cache_free(context->cache);
+  pm_release(context->storage);
 }
 
 static int64_t default_threads(void) {
@@ -26,7 +28,8 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
   PM_ALLOCATED(context);
   context->threads = default_threads();
   context->memory = context->cache_limit = DEFAULT_BYTES;
-  if (pm_cache_new(&context->cache, DEFAULT_BYTES, err) != PAIMON_OK) {
+  if (pm_cache_new(&context->cache, DEFAULT_BYTES, err) != PAIMON_OK ||
+      pm_storage_new(&context->storage, err) != PAIMON_OK) {
     pm_release(context);
     return err->status;
   }

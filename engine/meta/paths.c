@@ -111,7 +111,7 @@ static paimon_status open_located(pm_file **out, const pm_store *store, pm_buffe
   const char *path = pm_buffer_string(location);
   PM_ALLOCATED(path);
   if (external && store->listing == NULL) {
-    PM_TRY(pm_fs_resolve(&fs, &path, path, err));
+    PM_TRY(pm_fs_resolve(&fs, &path, store->context->storage, path, err));
   }
   return pm_fs_open_sized(out, fs, path, size, err);
 }

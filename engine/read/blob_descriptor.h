@@ -3,9 +3,10 @@
 #define PAIMON_READ_BLOB_DESCRIPTOR_H
 
 #include "engine/data/vector.h"
+#include "engine/io/storage.h"
 
 /* The bytes that each descriptor points at. */
-paimon_status pm_blobs_fetch(paimon_vector **out, const paimon_vector *descriptors,
-                             paimon_error *err);
+paimon_status pm_blobs_fetch(paimon_vector **out, pm_storage *storage,
+                             const paimon_vector *descriptors, paimon_error *err);
 
 #endif

@@ -239,7 +239,8 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
     PM_TRY(advance(out, &next, pm_shredding_assemble(&next, s->shredding, *out, err)));
   }
   if (s->has_descriptors) {
-    PM_TRY(advance(out, &next, pm_blobs_fetch(&next, *out, err)));
+    PM_TRY(advance(out, &next,
+                   pm_blobs_fetch(&next, columns->read->store->context->storage, *out, err)));
   }
   if (s->needs_cast) {
     PM_TRY(pm_within(advance(out, &next, pm_cast(&next, *out, s->written, type, err)), err,

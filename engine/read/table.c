@@ -70,7 +70,7 @@ static paimon_status open_store(paimon_table *table, paimon_context *context, co
                                 pm_options options, paimon_error *err) {
   const pm_fs *fs;
   const char *given;
-  PM_TRY(pm_fs_resolve(&fs, &given, location, err));
+  PM_TRY(pm_fs_resolve(&fs, &given, context->storage, location, err));
   char *path = pm_arena_text(&table->arena, given);
   PM_ALLOCATED(path);
   PM_TRY(take_suffixes(table, &options, fs, path, err));

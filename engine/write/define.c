@@ -96,7 +96,7 @@ static paimon_status create(pm_arena *arena, paimon_context *context, const char
   const char *path;
   pm_branch branch;
   pm_draft draft;
-  PM_TRY(pm_fs_resolve(&fs, &path, location, err));
+  PM_TRY(pm_fs_resolve(&fs, &path, context->storage, location, err));
   if (path[0] == 0) {
     return pm_invalid(err, "the path is empty");
   }
