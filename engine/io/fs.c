@@ -5,6 +5,18 @@
 
 #include "engine/base/limits.h"
 
+static _Thread_local const pm_interrupt *watched;
+
+const pm_interrupt *pm_io_watch(const pm_interrupt *interrupt) {
+  const pm_interrupt *before = watched;
+  watched = interrupt;
+  return before;
+}
+
+paimon_status pm_io_check(paimon_error *err) {
+  return watched == NULL ? PAIMON_OK : pm_interrupt_check(watched, err);
+}
+
 static paimon_status check_range(const pm_file *file, uint64_t offset, uint64_t size,
                                  paimon_error *err) {
   if (offset > file->size || size > file->size - offset) {
@@ -73,6 +85,9 @@ paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, 
 
 paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,
                                paimon_error *err) {
+  if (size > 0 && fs->open_known != NULL) {
+    return fs->open_known(out, fs, path, (uint64_t)size, NULL, err);
+  }
   PM_TRY(fs->open(out, fs, path, err));
   const uint64_t found = (*out)->size;
   if (size < 0 || found == (uint64_t)size) {

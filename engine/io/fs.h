@@ -4,6 +4,7 @@
 
 #include "engine/base/arena.h"
 #include "engine/base/buffer.h"
+#include "engine/base/interrupt.h"
 #include "engine/base/object.h"
 
 /* An open file, shared (engine/base/object.h) and safe to read from several threads. */
@@ -13,6 +14,7 @@ typedef struct pm_file {
   uint64_t size;
   /* Names this content in the cache: a file made anew at the same path has another identity. */
   uint64_t identity[2];
+  bool remote; /* Whether each read is a request, with its latency. */
   /* Reads exactly `size` bytes. The range has been checked. */
   paimon_status (*read)(struct pm_file *file, void *to, uint64_t offset, size_t size,
                         paimon_error *err);
@@ -31,6 +33,10 @@ paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, 
 typedef struct pm_directory_entry {
   const char *name;
   bool is_directory;
+  /* Changes whenever the content does, like an ETag. If NULL, the members below are unknown too. */
+  const char *version;
+  uint64_t size;
+  int64_t modified_millis;
 } pm_directory_entry;
 
 typedef struct pm_listing {
@@ -57,12 +63,28 @@ typedef struct pm_output {
 
 typedef struct pm_fs pm_fs;
 struct pm_fs {
-  /* PAIMON_NOT_FOUND if there is no such file. */
+  /* Whether each call is a request. Callers then make many at once, from several threads. */
+  bool remote;
+  /* PAIMON_NOT_FOUND if there is no such file. A remote file system takes one request, which should
+   * bring all of a small file. */
   paimon_status (*open)(pm_file **out, const pm_fs *fs, const char *path, paimon_error *err);
   /* An absent directory is empty. */
   paimon_status (*list)(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
                         paimon_error *err);
   paimon_status (*stat)(pm_path_info *out, const pm_fs *fs, const char *path, paimon_error *err);
+
+  /* These two save requests, and may be NULL. */
+
+  /* Opens a file with no request. A read finds out whether it is absent (PAIMON_NOT_FOUND) or has
+   * another size (PAIMON_CORRUPT). `version` is from a listing, and gives the identity that `open`
+   * would; it is NULL for a file whose name is never used again. */
+  paimon_status (*open_known)(pm_file **out, const pm_fs *fs, const char *path, uint64_t size,
+                              const char *version, paimon_error *err);
+  /* In one request, the first files at any depth under `path` whose relative paths, which are the
+   * entries' names, start with `prefix`. `*more` says whether others follow in the order of names.
+   */
+  paimon_status (*list_prefix)(pm_listing *out, bool *more, const pm_fs *fs, pm_arena *arena,
+                               const char *path, const char *prefix, paimon_error *err);
 
   /* These three make the directories that they need. */
 
@@ -81,7 +103,14 @@ struct pm_fs {
 
 extern const pm_fs pm_local_fs;
 
-/* Opens a file that must have `size` bytes, unless that is negative. */
+/* Makes `interrupt`, which may be NULL, the way to stop this thread's requests. Returns the one
+ * before, for the caller to put back. */
+const pm_interrupt *pm_io_watch(const pm_interrupt *interrupt);
+/* PAIMON_INTERRUPTED if this thread should stop. Whatever waits for a server asks every few ms. */
+paimon_status pm_io_check(paimon_error *err);
+
+/* Opens a file whose name is never used again. It must have `size` bytes, unless that is negative.
+ */
 paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,
                                paimon_error *err);
 

@@ -108,8 +108,8 @@ static paimon_status read_entries(pm_buffer *entries, DIR *directory, pm_arena *
       return errno == 0 ? pm_buffer_check(entries, err) : pm_local_failure("list", path, err);
     }
     if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-      const pm_directory_entry kept = {pm_arena_text(arena, entry->d_name),
-                                       is_directory(directory, entry)};
+      const pm_directory_entry kept = {.name = pm_arena_text(arena, entry->d_name),
+                                       .is_directory = is_directory(directory, entry)};
       PM_ALLOCATED(kept.name);
       pm_buffer_append(entries, &kept, sizeof kept);
     }
