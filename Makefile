@@ -4,10 +4,10 @@
 # make interop    tests against Java Paimon and pypaimon
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
 # make lint       formatting, static analysis and the layer check
-# make install    honours PREFIX and DESTDIR
+# make install    the module, libpaimonlite and its headers; honours PREFIX and DESTDIR
+# make deb        the same as a Debian package
+# make dist       build/dist/paimon.so, which needs only libc
 
-PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
 PYTHON ?= /usr/bin/python3
 VENV ?= .venv
 BENCH_VENV ?= build/bench-venv
@@ -34,7 +34,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 C_FILES := $(sort $(shell find engine ext test -name '*.[ch]'))
 PYTEST := $(PYTEST_ENV) PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(VENV)/bin/python -m pytest
 
-.PHONY: all quickstart test test-unit test-sql interop bench lint install clean
+.PHONY: all quickstart test test-unit test-sql interop bench lint clean
 .SECONDARY:
 
 all: $(BUILD)/paimon.so
@@ -48,17 +48,27 @@ $(BUILD)/libpaimonlite.a: $(ENGINE_OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
+# nodelete spares a host that opens a connection per request from mapping us and our libraries anew.
+LINK_SHARED = $(CC) $(ALL_CFLAGS) -shared -Wl,-z,nodelete $(if $(SANITIZE),,-Wl,-z,defs) $(LDFLAGS) \
+	-Wl,--version-script,$(filter %.map,$^)
+
 # The soname lets ldconfig find the module under the name that `.load paimon` asks for.
-# nodelete spares a host that opens a connection per request from mapping it and its libraries anew.
-$(BUILD)/paimon.so: $(EXT_OBJECTS) $(BUILD)/libpaimonlite.a
+MODULE_INPUTS := $(EXT_OBJECTS) $(BUILD)/libpaimonlite.a ext/exports.map
+LINK_MODULE = $(LINK_SHARED) -Wl,-soname,paimon.so $(filter-out %.map,$(MODULE_INPUTS))
+
+$(BUILD)/paimon.so: $(MODULE_INPUTS)
 	@echo "LD $@"
-	@$(CC) $(ALL_CFLAGS) -shared -Wl,-soname,paimon.so -Wl,-z,nodelete -Wl,--exclude-libs,ALL $(if $(SANITIZE),,-Wl,-z,defs) \
-		$(LDFLAGS) $^ $(LIBS) -o $@
+	@$(LINK_MODULE) $(LIBS) -o $@
 
 # The engine alone, for the public C API.
-$(BUILD)/libpaimonlite.so: $(ENGINE_OBJECTS)
+SONAME := libpaimonlite.so.0
+LIBRARY_INPUTS := $(ENGINE_OBJECTS) engine/exports.map
+LINK_LIBRARY = $(LINK_SHARED) -Wl,-soname,$(SONAME) $(ENGINE_OBJECTS)
+
+$(BUILD)/libpaimonlite.so: $(LIBRARY_INPUTS)
 	@echo "LD $@"
-	@$(CC) $(ALL_CFLAGS) -shared $(if $(SANITIZE),,-Wl,-z,defs) $(LDFLAGS) $^ $(LIBS) -o $@
+	@$(LINK_LIBRARY) $(LIBS) -o $@
+	@ln -sf libpaimonlite.so $(@D)/$(SONAME)
 
 $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
@@ -104,14 +114,8 @@ lint: $(VENV)/installed
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-# ldconfig skips names that lack "lib", so the file is libpaimon.so and paimon.so a link to it.
-install: $(BUILD)/paimon.so
-	install -d $(DESTDIR)$(LIBDIR)
-	install -m 755 $< $(DESTDIR)$(LIBDIR)/libpaimon.so
-	ln -sf libpaimon.so $(DESTDIR)$(LIBDIR)/paimon.so
-	if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
-
 clean:
 	rm -rf $(BUILD)
 
+include .packaging/packaging.mk
 -include $(ENGINE_OBJECTS:.o=.d) $(EXT_OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
