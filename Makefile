@@ -1,4 +1,4 @@
-# make            build/paimon.so
+# make            build/paimon.so and build/libpaimonlite.so
 # make quickstart runs sql/quickstart.sql in the sqlite3 shell
 # make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan
 # make interop    tests against Java Paimon and pypaimon
@@ -37,7 +37,7 @@ PYTEST := $(PYTEST_ENV) PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(VENV)/b
 .PHONY: all quickstart test test-unit test-sql interop bench lint clean
 .SECONDARY:
 
-all: $(BUILD)/paimon.so
+all: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/paimon-python.so
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -69,6 +69,10 @@ $(BUILD)/libpaimonlite.so: $(LIBRARY_INPUTS)
 	@echo "LD $@"
 	@$(LINK_LIBRARY) $(LIBS) -o $@
 	@ln -sf libpaimonlite.so $(@D)/$(SONAME)
+
+# For the Python package. The interpreter supplies the names that it leaves undefined.
+$(BUILD)/paimon-python.so: $(BUILD)/ext/python/glue.o
+	@$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) $< -o $@
 
 $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@

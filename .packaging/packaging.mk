@@ -45,7 +45,7 @@ DIST_FLAGS := -s -Wl,--gc-sections
 COMPILE_THEIRS = $(CC) -O2 -w -fPIC -ffunction-sections -nostdlib -r -o $@
 CARRIED := libzstd-dev liblz4-dev libsnappy-dev zlib1g-dev libbz2-dev liblzma-dev libxxhash-dev libroaring-dev
 
-dist: $(DIST)/paimon.so $(DIST)/libpaimonlite.so $(DIST)/THIRD-PARTY-NOTICES
+dist: $(DIST)/paimon.so $(DIST)/libpaimonlite.so $(DIST)/paimon-python.so $(DIST)/THIRD-PARTY-NOTICES
 
 $(SOURCES)/croaring:
 	.packaging/source croaring $@
@@ -69,6 +69,10 @@ $(DIST)/libpaimonlite.so: $(LIBRARY_INPUTS) $(SOURCES)/croaring.o $(SOURCES)/bzi
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK_LIBRARY) $(DIST_FLAGS) $(DIST_LIBS) -o $@
+
+$(DIST)/paimon-python.so: $(BUILD)/paimon-python.so
+	@mkdir -p $(@D)
+	@strip $< -o $@
 
 $(DIST)/THIRD-PARTY-NOTICES:
 	@mkdir -p $(@D)
