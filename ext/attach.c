@@ -107,11 +107,23 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
   return status != PAIMON_OK ? status : cleaned;
 }
 
+/* The tables of `database`, or the databases if that is NULL. */
+static paimon_status list_names(paimon_names **out, const connection *c, const char *warehouse,
+                                const char *database, paimon_error *err) {
+  paimon_catalog *catalog;
+  TRY(paimon_catalog_open(&catalog, c->context, warehouse, err));
+  const paimon_status status = database == NULL
+                                   ? paimon_catalog_list_databases(out, catalog, err)
+                                   : paimon_catalog_list_tables(out, catalog, database, err);
+  paimon_catalog_free(catalog);
+  return status;
+}
+
 /* Lists the database's tables anew, and adds their number to `*count`. */
 static paimon_status fill_schema(int64_t *count, connection *c, const mount *m, paimon_error *err) {
   sqlite3 *db = c->db;
   paimon_names *tables;
-  TRY(paimon_catalog_list(&tables, c->context, m->warehouse, m->database, err));
+  TRY(list_names(&tables, c, m->warehouse, m->database, err));
   *count += (int64_t)paimon_names_count(tables);
   int defensive = 0;
   int writable = 0;
@@ -213,7 +225,7 @@ void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   forget_detached(c);
   paimon_status status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
   if (status == PAIMON_OK) {
-    status = paimon_catalog_list(&databases, c->context, warehouse, NULL, &err);
+    status = list_names(&databases, c, warehouse, NULL, &err);
   }
   if (status == PAIMON_OK) {
     status = mount_all(&count, c, warehouse, databases, only, &err);

@@ -1,0 +1,41 @@
+/* What each kind of catalog provides. Every table of a catalog has a location of the form
+ * <catalog>/<database>.db/<table>, which paimon_table_open and paimon_table_create take. */
+#ifndef PAIMON_META_CATALOG_CATALOG_H
+#define PAIMON_META_CATALOG_CATALOG_H
+
+#include "engine/base/options.h"
+#include "engine/meta/context.h"
+#include "engine/paimon_catalog.h"
+
+/* The names given have been checked. `arena` lasts as long as the results are used. */
+typedef struct pm_catalog_kind {
+  /* The tables of `database`, or the databases if that is NULL, in any order. */
+  paimon_status (*list)(pm_names *out, pm_arena *arena, paimon_catalog *catalog,
+                        const char *database, paimon_error *err);
+  /* Whether there is such a table, or such a database if `table` is NULL. */
+  paimon_status (*exists)(bool *out, pm_arena *arena, paimon_catalog *catalog, const char *database,
+                          const char *table, paimon_error *err);
+  paimon_status (*create_database)(pm_arena *arena, paimon_catalog *catalog, const char *database,
+                                   paimon_error *err);
+  /* Drops a table, or a database if `table` is NULL. It was there a moment ago. */
+  paimon_status (*drop)(pm_arena *arena, paimon_catalog *catalog, const char *database,
+                        const char *table, bool cascade, paimon_error *err);
+} pm_catalog_kind;
+
+/* Shared (engine/base/object.h). */
+struct paimon_catalog {
+  pm_object object;
+  const pm_catalog_kind *kind;
+  paimon_context *context;
+  char location[]; /* With no slash at its end, unless it is the root. */
+};
+
+extern const pm_catalog_kind pm_warehouse_catalog;
+
+/* "database.table" for a location with no $ suffix; NULL when out of memory. The database of a
+ * directory that lies in no NAME.db is "unknown", as in Java. */
+const char *pm_catalog_table_name(pm_arena *arena, const char *location);
+/* Fails unless `name`, of a `what`, is safe as one step of a path. */
+paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_error *err);
+
+#endif

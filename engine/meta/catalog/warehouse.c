@@ -1,0 +1,144 @@
+/* A file-system catalog: the directories <warehouse>/<database>.db/<table>. */
+#include <sys/stat.h>
+
+#include "engine/base/limits.h"
+#include "engine/meta/branch.h"
+#include "engine/meta/catalog/catalog.h"
+
+/* An object store has no empty directories, so there a database holds this empty file. */
+#define MARKER ".database"
+
+typedef struct folder {
+  const pm_fs *fs;
+  const char *path;
+} folder;
+
+/* The warehouse if `database` is NULL, else the database if `table` is. */
+static paimon_status locate(folder *out, pm_arena *arena, const paimon_catalog *catalog,
+                            const char *database, const char *table, paimon_error *err) {
+  PM_TRY(pm_fs_resolve(&out->fs, &out->path, catalog->context->storage, catalog->location, err));
+  if (database != NULL) {
+    PM_ALLOCATED(out->path = pm_arena_format(arena, "%s/%s.db%s%s", out->path, database,
+                                             table != NULL ? "/" : "", table != NULL ? table : ""));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status exists(bool *out, pm_arena *arena, paimon_catalog *catalog,
+                            const char *database, const char *table, paimon_error *err) {
+  folder at;
+  PM_TRY(locate(&at, arena, catalog, database, table, err));
+  if (table == NULL) {
+    pm_path_info info;
+    PM_TRY(at.fs->stat(&info, at.fs, at.path, err));
+    *out = info.kind == PM_PATH_DIRECTORY;
+    return PAIMON_OK;
+  }
+  pm_branch branch;
+  pm_ids schemas;
+  PM_TRY(pm_branch_init(&branch, arena, at.fs, catalog->context->cache, at.path, NULL, err));
+  PM_TRY(pm_branch_ids(&schemas, arena, &branch, "schema", err));
+  *out = schemas.count > 0;
+  return PAIMON_OK;
+}
+
+static paimon_status list(pm_names *out, pm_arena *arena, paimon_catalog *catalog,
+                          const char *database, paimon_error *err) {
+  folder at;
+  pm_listing listing;
+  PM_TRY(locate(&at, arena, catalog, database, NULL, err));
+  PM_TRY(at.fs->list(&listing, at.fs, arena, at.path, err));
+  bool present = listing.count > 0;
+  PM_TRY(present ? PAIMON_OK : exists(&present, arena, catalog, database, NULL, err));
+  if (!present) {
+    return pm_fail(err, PAIMON_NOT_FOUND, "there is no %s at '%s'",
+                   database != NULL ? "database" : "warehouse", at.path);
+  }
+  *out = (pm_names){PM_NEW(arena, const char *, listing.count), 0};
+  PM_ALLOCATED(out->items);
+  for (size_t i = 0; i < listing.count; i++) {
+    const char *name = listing.entries[i].name;
+    const size_t size = strlen(name);
+    bool wanted = listing.entries[i].is_directory;
+    if (wanted && database != NULL) {
+      /* A table that cannot be examined is listed, so that opening it can say why. */
+      wanted = exists(&present, arena, catalog, database, name, err) != PAIMON_OK || present;
+    } else if (wanted && (wanted = size > 3 && strcmp(name + size - 3, ".db") == 0)) {
+      PM_ALLOCATED(name = pm_arena_copy(arena, name, size - 3));
+    }
+    out->items[out->count] = name;
+    out->count += wanted;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status create_database(pm_arena *arena, paimon_catalog *catalog, const char *database,
+                                     paimon_error *err) {
+  folder marker;
+  PM_TRY(locate(&marker, arena, catalog, database, MARKER, err));
+  PM_TRY(marker.fs->replace(marker.fs, marker.path, pm_slice_of(""), true, err));
+  return marker.fs == &pm_local_fs ? marker.fs->remove(marker.fs, marker.path, err) : PAIMON_OK;
+}
+
+static bool is_link(folder at) {
+  struct stat about;
+  return at.fs == &pm_local_fs && lstat(at.path, &about) == 0 && S_ISLNK(about.st_mode);
+}
+
+/* schema/ goes last, so that a drop that failed half-way can be repeated. Until then the table
+ * fails to read, since manifest/ goes before snapshot/. */
+static paimon_status remove_tree(folder at, int depth, paimon_error *err) {
+  if (depth > PM_MAX_DEPTH) {
+    return pm_fail(err, PAIMON_IO, "'%s' lies too deep to be removed", at.path);
+  }
+  pm_arena arena = {0};
+  pm_listing listing = {0};
+  paimon_status status =
+      is_link(at) ? PAIMON_OK : at.fs->list(&listing, at.fs, &arena, at.path, err);
+  for (size_t i = 0; status == PAIMON_OK && i < 2 * listing.count; i++) {
+    const pm_directory_entry *entry = &listing.entries[i % listing.count];
+    if ((strcmp(entry->name, "schema") == 0) != (i >= listing.count)) {
+      continue;
+    }
+    const folder below = {at.fs, pm_arena_format(&arena, "%s/%s", at.path, entry->name)};
+    status = below.path == NULL    ? pm_no_memory(err)
+             : entry->is_directory ? remove_tree(below, depth + 1, err)
+                                   : at.fs->remove(at.fs, below.path, err);
+  }
+  pm_arena_release(&arena);
+  return status == PAIMON_OK ? at.fs->remove(at.fs, at.path, err) : status;
+}
+
+/* Removes hidden files alone, so that a table that is made meanwhile stays. */
+static paimon_status remove_empty(folder database, pm_arena *arena, paimon_error *err) {
+  pm_listing listing;
+  PM_TRY(database.fs->list(&listing, database.fs, arena, database.path, err));
+  for (size_t i = 0; i < listing.count; i++) {
+    if (listing.entries[i].is_directory || listing.entries[i].name[0] != '.') {
+      return pm_invalid(err, "the database '%s' is not empty: it holds '%s'", database.path,
+                        listing.entries[i].name);
+    }
+  }
+  for (size_t i = 0; i < listing.count; i++) {
+    const char *path = pm_arena_format(arena, "%s/%s", database.path, listing.entries[i].name);
+    PM_ALLOCATED(path);
+    PM_TRY(is_link(database) ? PAIMON_OK : database.fs->remove(database.fs, path, err));
+  }
+  return database.fs->remove(database.fs, database.path, err);
+}
+
+static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *database,
+                          const char *table, bool cascade, paimon_error *err) {
+  folder at;
+  PM_TRY(locate(&at, arena, catalog, database, table, err));
+  if (table == NULL && !cascade) {
+    return remove_empty(at, arena, err);
+  }
+  if (table != NULL && at.fs != &pm_local_fs) {
+    /* The database must outlive its last table. */
+    PM_TRY(create_database(arena, catalog, database, err));
+  }
+  return remove_tree(at, 0, err);
+}
+
+const pm_catalog_kind pm_warehouse_catalog = {list, exists, create_database, drop};

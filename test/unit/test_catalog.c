@@ -1,0 +1,152 @@
+/* The catalog API on a warehouse directory. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/meta/catalog/catalog.h"
+#include "engine/paimon.h"
+
+#include <cmocka.h>
+
+#include "test/unit/writing.h"
+
+static paimon_catalog *catalog;
+static const char *warehouse;
+
+static int open_catalog(void **state) {
+  static int count;
+  (void)state;
+  warehouse = pm_arena_format(&arena, "%s/warehouse%d", folder, count++);
+  OK(paimon_catalog_open(&catalog, context, pm_arena_format(&arena, "file:%s//", warehouse), &err));
+  OK(paimon_catalog_create_database(catalog, "shop", 0, &err));
+  OK(paimon_catalog_create_table(catalog, "shop", "orders", "id INT", NULL, 0, 0, &err));
+  return 0;
+}
+
+static int close_catalog(void **state) {
+  (void)state;
+  paimon_catalog_free(catalog);
+  return 0;
+}
+
+static const char *inside(const char *path) {
+  return pm_arena_format(&arena, "%s/%s", warehouse, path);
+}
+
+static void put_file(const char *path) {
+  OK(pm_fs_write_all(&pm_local_fs, inside(path), pm_slice_of("x"), &err));
+}
+
+static bool is_there(const char *path) {
+  return access(inside(path), F_OK) == 0;
+}
+
+/* The tables of `database`, or the databases, each followed by a space. */
+static const char *listed(const char *database) {
+  paimon_names *names;
+  OK(database == NULL ? paimon_catalog_list_databases(&names, catalog, &err)
+                      : paimon_catalog_list_tables(&names, catalog, database, &err));
+  const char *text = "";
+  for (size_t i = 0; i < paimon_names_count(names); i++) {
+    text = pm_arena_format(&arena, "%s%s ", text, paimon_names_at(names, i));
+  }
+  assert_null(paimon_names_at(names, paimon_names_count(names)));
+  paimon_names_free(names);
+  return text;
+}
+
+static void databases(void **state) {
+  (void)state;
+  paimon_names *names;
+  FAILS(paimon_catalog_create_database(catalog, "shop", 0, &err), PAIMON_EXISTS, "'shop'");
+  OK(paimon_catalog_create_database(catalog, "shop", PAIMON_IF_NOT_EXISTS, &err));
+  OK(paimon_catalog_create_database(catalog, "shop-2", 0, &err));
+  OK(paimon_catalog_get_database(catalog, "shop-2", &err));
+  assert_string_equal(listed(NULL), "shop shop-2 ");
+  assert_string_equal(listed("shop-2"), "");
+  OK(paimon_catalog_drop_database(catalog, "shop-2", 0, &err));
+  FAILS(paimon_catalog_get_database(catalog, "shop-2", &err), PAIMON_NOT_FOUND, "no database");
+  FAILS(paimon_catalog_list_tables(&names, catalog, "shop-2", &err), PAIMON_NOT_FOUND, "database");
+  FAILS(paimon_catalog_drop_database(catalog, "shop-2", 0, &err), PAIMON_NOT_FOUND, "no database");
+  OK(paimon_catalog_drop_database(catalog, "shop-2", PAIMON_IF_EXISTS, &err));
+  FAILS(paimon_catalog_drop_database(catalog, "shop", 0, &err), PAIMON_INVALID, "holds 'orders'");
+  FAILS(paimon_catalog_drop_database(catalog, "shop", 64, &err), PAIMON_INVALID, "flags");
+  OK(paimon_catalog_drop_database(catalog, "shop", PAIMON_CASCADE, &err));
+  assert_string_equal(listed(NULL), "");
+}
+
+static void tables(void **state) {
+  (void)state;
+  paimon_table *opened;
+  FAILS(paimon_catalog_create_table(catalog, "shop", "orders", "a INT", NULL, 0, 0, &err),
+        PAIMON_EXISTS, "already");
+  OK(paimon_catalog_create_table(catalog, "shop", "orders", "a INT, b INT", NULL, 0,
+                                 PAIMON_IF_NOT_EXISTS, &err));
+  FAILS(paimon_catalog_create_table(catalog, "none", "t", "a INT", NULL, 0, 0, &err),
+        PAIMON_NOT_FOUND, "no database 'none'");
+  OK(paimon_catalog_get_table(&opened, catalog, "shop", "orders", NULL, 0, &err));
+  assert_int_equal(paimon_table_type(opened)->field_count, 1);
+  paimon_table_free(opened);
+  OK(paimon_catalog_get_table(&opened, catalog, "shop", "orders$schemas", NULL, 0, &err));
+  assert_string_equal(paimon_table_type(opened)->fields[0].name, "schema_id");
+  paimon_table_free(opened);
+  OK(paimon_catalog_drop_table(catalog, "shop", "orders", 0, &err));
+  assert_string_equal(listed("shop"), "");
+  FAILS(paimon_catalog_get_table(&opened, catalog, "shop", "orders", NULL, 0, &err),
+        PAIMON_NOT_FOUND, "no table 'shop.orders'");
+  FAILS(paimon_catalog_drop_table(catalog, "shop", "orders", 0, &err), PAIMON_NOT_FOUND, "table");
+  OK(paimon_catalog_drop_table(catalog, "shop", "orders", PAIMON_IF_EXISTS, &err));
+}
+
+static void unsafe_names(void **state) {
+  (void)state;
+  static const char *const names[] = {"", " ", ".", "..", "../shop", "a/b", "a\\b", "a\nb", NULL};
+  paimon_table *opened;
+  for (size_t i = 0; i < PM_COUNT(names); i++) {
+    const char *name = names[i];
+    FAILS(paimon_catalog_create_database(catalog, name, 0, &err), PAIMON_INVALID, "name");
+    FAILS(paimon_catalog_drop_database(catalog, name, PAIMON_CASCADE, &err), PAIMON_INVALID,
+          "name");
+    FAILS(paimon_catalog_drop_table(catalog, "shop", name, 0, &err), PAIMON_INVALID, "name");
+    FAILS(paimon_catalog_get_table(&opened, catalog, "shop", name, NULL, 0, &err), PAIMON_INVALID,
+          "name");
+  }
+  FAILS(paimon_catalog_get_table(&opened, catalog, "shop", "..$files", NULL, 0, &err),
+        PAIMON_INVALID, "name");
+  FAILS(paimon_catalog_drop_table(catalog, "shop", "orders$files", 0, &err), PAIMON_INVALID, "a $");
+  FAILS(paimon_catalog_create_database(catalog, "sys", 0, &err), PAIMON_INVALID, "system database");
+  assert_string_equal(listed("shop"), "orders ");
+}
+
+static void a_drop_deletes_nothing_else(void **state) {
+  (void)state;
+  put_file("shop.db/notes/schema/readme");
+  put_file("elsewhere/precious");
+  put_file("shop.db/orders/bucket-0/data");
+  assert_int_equal(symlink(inside("elsewhere"), inside("shop.db/orders/link")), 0);
+  assert_string_equal(listed("shop"), "orders ");
+  FAILS(paimon_catalog_drop_table(catalog, "shop", "notes", 0, &err), PAIMON_NOT_FOUND, "no table");
+  OK(paimon_catalog_drop_table(catalog, "shop", "orders", 0, &err));
+  FAILS(paimon_catalog_drop_database(catalog, "shop", 0, &err), PAIMON_INVALID, "holds 'notes'");
+  assert_false(is_there("shop.db/orders"));
+  assert_true(is_there("elsewhere/precious") && is_there("shop.db/notes/schema/readme"));
+}
+
+static void names_of_tables(void **state) {
+  (void)state;
+  assert_string_equal(pm_catalog_table_name(&arena, "s3://b/w/shop.db/orders"), "shop.orders");
+  assert_string_equal(pm_catalog_table_name(&arena, "shop.db/orders"), "shop.orders");
+  assert_string_equal(pm_catalog_table_name(&arena, "/orders"), "unknown.orders");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test_setup_teardown(databases, open_catalog, close_catalog),
+      cmocka_unit_test_setup_teardown(tables, open_catalog, close_catalog),
+      cmocka_unit_test_setup_teardown(unsafe_names, open_catalog, close_catalog),
+      cmocka_unit_test_setup_teardown(a_drop_deletes_nothing_else, open_catalog, close_catalog),
+      cmocka_unit_test(names_of_tables),
+  };
+  return cmocka_run_group_tests(tests, set_up_writing, tear_down_writing);
+}
