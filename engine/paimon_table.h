@@ -38,6 +38,36 @@ PAIMON_API paimon_status paimon_table_open(paimon_table **out, paimon_context *c
                                            size_t option_count, paimon_error *err);
 PAIMON_API void paimon_table_free(paimon_table *table);
 
+/* More ways to open a table. Start with zeros and set `size`; later versions add to the end. */
+typedef struct paimon_table_settings {
+  size_t size; /* sizeof(paimon_table_settings). */
+  const paimon_option *options;
+  size_t option_count;
+  /* It is an error if the option "branch", or a $branch_ suffix, names another. */
+  const char *branch;
+  /* The JSON of the table's latest schema, as in a file schema/schema-N, which then is not read.
+   * The caller vouches for it; one that is older than the snapshot is refused. If its option "type"
+   * is "format-table", the location is a directory of plain files in key=value folders, which are
+   * read with these columns, matched by name. */
+  const char *schema;
+  /* For paimon_table_reopen alone: another context, and so other file systems. */
+  paimon_context *context;
+} paimon_table_settings;
+
+PAIMON_API paimon_status paimon_table_open_with(paimon_table **out, paimon_context *context,
+                                                const char *location,
+                                                const paimon_table_settings *settings,
+                                                paimon_error *err);
+/* Opens `table` again as it is now, with `settings`, which may be NULL, laid over those that it was
+ * opened with; an option whose value is NULL drops that override. A format table from a catalog
+ * refuses a schema, a branch and another context, since the catalog has settled those. */
+PAIMON_API paimon_status paimon_table_reopen(paimon_table **out, const paimon_table *table,
+                                             const paimon_table_settings *settings,
+                                             paimon_error *err);
+
+/* Such as "db.table" or "db.table$branch_b$files": the name in its catalog, or else what its path
+ * suggests, with a database only if it lies in a folder NAME.db. */
+PAIMON_API const char *paimon_table_name(const paimon_table *table);
 /* A ROW of the columns. */
 PAIMON_API const paimon_type *paimon_table_type(const paimon_table *table);
 /* The directory that holds its schemas and snapshots, which is another for each branch. */
@@ -58,6 +88,30 @@ typedef enum paimon_key {
 /* The number of columns in a key; `*columns` are their positions in the table's type. */
 PAIMON_API size_t paimon_table_key(const paimon_table *table, paimon_key key,
                                    const size_t **columns);
+
+/* ---- Handles as bytes ---- */
+
+/* Tables, builders, splits and commit messages serialize to bytes that another process can use,
+ * with this release or any later one. They never hold credentials: the receiver reaches storage
+ * through its own context. Damaged bytes fail with PAIMON_CORRUPT, those of another kind of handle
+ * with PAIMON_INVALID, and those of a later release that this one cannot read with
+ * PAIMON_UNSUPPORTED. Bytes name the files to read, so take them only from whom you would take a
+ * path. The caller frees what it is given; a failure gives no bytes. */
+typedef struct paimon_bytes {
+  uint8_t *data;
+  size_t size;
+} paimon_bytes;
+
+PAIMON_API void paimon_bytes_free(paimon_bytes *bytes);
+
+/* Its location, overrides, schema and snapshot. A write's view with uncommitted rows is refused. */
+PAIMON_API paimon_status paimon_table_serialize(paimon_bytes *out, const paimon_table *table,
+                                                paimon_error *err);
+/* The table at that schema and snapshot, whatever was committed since; bare files are listed again.
+ * PAIMON_CONFLICT if another table has taken its place, or another snapshot that one's id. */
+PAIMON_API paimon_status paimon_table_deserialize(paimon_table **out, paimon_context *context,
+                                                  const void *bytes, size_t size,
+                                                  paimon_error *err);
 
 /* ---- Making and changing tables ---- */
 

@@ -1,5 +1,6 @@
 #include "engine/meta/store.h"
 
+#include "engine/data/parse.h"
 #include "engine/meta/option_rules.h"
 #include "engine/meta/travel.h"
 
@@ -15,6 +16,7 @@ static void store_clear(void *self) {
   pm_release(store->origin);
   pm_release(store->snapshot);
   pm_release(store->schema);
+  pm_release(store->latest);
   pm_release(store->context);
   pm_arena_release(&store->arena);
 }
@@ -53,6 +55,8 @@ paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_sna
   store->origin = pm_retain(base->origin != NULL ? base->origin : base);
   store->context = pm_retain(base->context);
   store->schema = pm_retain(base->schema);
+  store->latest = pm_retain(base->latest);
+  store->given_schema = base->given_schema;
   store->snapshot = pm_retain(snapshot);
   store->path = base->path;
   store->branch = base->branch;
@@ -103,6 +107,15 @@ static paimon_status read_settings(pm_settings *out, const pm_options *options, 
   return PAIMON_OK;
 }
 
+static paimon_status use_schema(pm_store *store, int64_t id, paimon_error *err) {
+  const pm_schema *schema;
+  PM_TRY(pm_store_schema(&schema, store, id, err));
+  pm_retain(schema);
+  pm_release(store->schema);
+  store->schema = schema;
+  return PAIMON_OK;
+}
+
 static paimon_status choose_snapshot(pm_store *store, paimon_error *err) {
   pm_snapshot *past;
   PM_TRY(pm_travel(&past, &store->branch, &store->options, err));
@@ -112,24 +125,23 @@ static paimon_status choose_snapshot(pm_store *store, paimon_error *err) {
   pm_release(store->snapshot);
   store->snapshot = past;
   store->in_the_past = true;
-  pm_schema *schema;
-  PM_TRY(pm_branch_schema(&schema, &store->branch, past->schema_id, err));
-  pm_release(store->schema);
-  store->schema = schema;
-  return PAIMON_OK;
+  return use_schema(store, past->schema_id, err);
 }
 
-static paimon_status load(pm_store *store, paimon_error *err) {
-  /* The snapshot comes first, so that the schema is at least as new as any of its files. A latest
-   * snapshot that cannot be read matters only if no other is asked for. */
-  pm_snapshot *latest;
-  paimon_error latest_error;
-  const paimon_status latest_status =
-      pm_branch_latest_snapshot(&latest, &store->branch, &latest_error);
-  store->snapshot = latest;
+/* Takes the options from the schema `given`, or else from the one with `id`; -1 for the latest. */
+static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
+                                 paimon_error *err) {
   pm_schema *schema;
-  PM_TRY(pm_branch_latest_schema(&schema, &store->branch, err));
-  store->schema = schema;
+  if (given != NULL) {
+    PM_ALLOCATED(store->given_schema = pm_arena_text(&store->arena, given));
+    PM_TRY(pm_within(pm_blame_caller(pm_schema_parse(&schema, pm_slice_of(given), err), err), err,
+                     "the schema given for '%s'", store->path));
+  } else {
+    PM_TRY(id < 0 ? pm_branch_latest_schema(&schema, &store->branch, err)
+                  : pm_branch_schema(&schema, &store->branch, id, err));
+  }
+  store->latest = schema;
+  store->schema = pm_retain(schema);
   PM_TRY(pm_options_check_overrides(&store->overrides, &schema->options, err));
   PM_TRY(
       pm_options_merge(&store->options, &store->arena, &schema->options, &store->overrides, err));
@@ -137,19 +149,55 @@ static paimon_status load(pm_store *store, paimon_error *err) {
   if (status == PAIMON_OK) {
     status = read_settings(&store->settings, &store->options, schema->key.count > 0, err);
   }
-  PM_TRY(pm_within(status, err, "table '%s'", store->path));
+  return pm_within(status, err, "table '%s'", store->path);
+}
+
+static paimon_status load(pm_store *store, const char *given, paimon_error *err) {
+  /* The snapshot comes first, so that the schema is at least as new as any of its files. A latest
+   * snapshot that cannot be read matters only if no other is asked for. */
+  pm_snapshot *latest;
+  paimon_error latest_error;
+  const paimon_status latest_status =
+      pm_branch_latest_snapshot(&latest, &store->branch, &latest_error);
+  store->snapshot = latest;
+  PM_TRY(load_schema(store, given, -1, err));
   PM_TRY(choose_snapshot(store, err));
   if (latest_status != PAIMON_OK && !store->in_the_past) {
     *err = latest_error;
     return latest_status;
   }
+  if (given != NULL && store->snapshot != NULL && store->snapshot->schema_id > store->schema->id) {
+    return pm_invalid(err, "the schema given for '%s' has the id %lld, but the table is at %lld",
+                      store->path, (long long)store->schema->id,
+                      (long long)store->snapshot->schema_id);
+  }
   return PAIMON_OK;
+}
+
+paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
+                                  const char *path, const pm_options *overrides, const char *schema,
+                                  paimon_error *err) {
+  PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
+  return hand_over(out, *out, load(*out, schema, err));
 }
 
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                             const char *path, const pm_options *overrides, paimon_error *err) {
+  return pm_store_open_given(out, context, fs, path, overrides, NULL, err);
+}
+
+static paimon_status load_pinned(pm_store *store, const pm_store_pin *pin, paimon_error *err) {
+  store->snapshot = pm_retain(pin->snapshot);
+  store->in_the_past = pin->in_the_past;
+  PM_TRY(load_schema(store, pin->given_schema, pin->latest_id, err));
+  return use_schema(store, pin->schema_id, err);
+}
+
+paimon_status pm_store_open_pinned(pm_store **out, paimon_context *context, const pm_fs *fs,
+                                   const char *path, const pm_options *overrides,
+                                   const pm_store_pin *pin, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return hand_over(out, *out, load(*out, err));
+  return hand_over(out, *out, load_pinned(*out, pin, err));
 }
 
 static paimon_status find_or_load(const pm_schema **out, pm_store *store, int64_t id,

@@ -37,6 +37,8 @@ typedef struct pm_store {
   pm_options overrides; /* As the caller gave them. */
   pm_options options;   /* The latest schema's, with the overrides. */
   pm_settings settings;
+  const pm_schema *latest;     /* The schema that gave the options; NULL for bare files. */
+  const char *given_schema;    /* Its JSON if the caller gave it, so that no file need have it. */
   const pm_schema *schema;     /* The latest, or that of a snapshot chosen by the options. */
   const pm_snapshot *snapshot; /* NULL if nothing was committed. */
   bool in_the_past;
@@ -52,6 +54,24 @@ typedef struct pm_store {
 /* Opens the Paimon table at `path` on `fs`. Refuses, by name, options that we cannot honour. */
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                             const char *path, const pm_options *overrides, paimon_error *err);
+/* The same, with the JSON of the latest schema given instead of read; NULL to read it. */
+paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
+                                  const char *path, const pm_options *overrides, const char *schema,
+                                  paimon_error *err);
+
+/* What an earlier opening found. */
+typedef struct pm_store_pin {
+  const char *given_schema;
+  int64_t latest_id;
+  int64_t schema_id;
+  const pm_snapshot *snapshot;
+  bool in_the_past;
+} pm_store_pin;
+
+/* Opens the table as it was then, without asking what is latest now. */
+paimon_status pm_store_open_pinned(pm_store **out, paimon_context *context, const pm_fs *fs,
+                                   const char *path, const pm_options *overrides,
+                                   const pm_store_pin *pin, paimon_error *err);
 /* A store with no schema yet, for the caller to fill. */
 paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs *fs,
                            const char *path, const pm_options *overrides, paimon_error *err);

@@ -13,6 +13,19 @@
 /* In a table's `slots` alone: no file has it, and engine/read/stamp_stream.h adds it. */
 #define PM_SLOT_SNAPSHOT ((size_t)-6)
 
+/* The switches of paimon_read_switch that concern files and workers. Zeros are the defaults. */
+typedef struct pm_read_tuning {
+  bool no_prefetch;
+  bool no_late_materialization;
+  bool no_read_ahead;
+  enum { PM_WARM_DECODED, PM_WARM_RAW, PM_WARM_NONE } warm_up;
+  size_t prefetch_batches;
+  size_t prefetch_threads;
+  uint64_t range_size;
+  uint64_t hole_size;
+  uint64_t buffer_size;
+} pm_read_tuning;
+
 /* It lives in an arena, and outlives the streams that it is given to. */
 typedef struct pm_read {
   const pm_store *store;
@@ -23,7 +36,8 @@ typedef struct pm_read {
   /* Whether retractions are kept and PM_SLOT_KIND is as stored. Otherwise +U may read as +I. */
   bool exact_kinds;
   pm_counters *counters; /* May be NULL. */
-  size_t *positions;     /* Private. */
+  pm_read_tuning tuning;
+  size_t *positions; /* Private. */
 } pm_read;
 
 /* A read of no slots. */

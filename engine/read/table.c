@@ -24,7 +24,7 @@ const char *paimon_system_table_name(size_t index) {
   return system == NULL ? NULL : system->name;
 }
 
-static paimon_status choose_view(paimon_table *table, const char *name, paimon_error *err) {
+paimon_status pm_table_choose_view(paimon_table *table, const char *name, paimon_error *err) {
   pm_buffer known = {0};
   const char *candidate;
   for (size_t i = 0; (candidate = paimon_system_table_name(i)) != NULL; i++) {
@@ -46,6 +46,15 @@ static paimon_status choose_view(paimon_table *table, const char *name, paimon_e
   return status;
 }
 
+const char *pm_table_view_name(const paimon_table *table) {
+  for (size_t i = 0; i < PM_COUNT(data_views); i++) {
+    if (data_views[i].view == table->view) {
+      return data_views[i].name;
+    }
+  }
+  return table->system != NULL ? table->system->name : NULL;
+}
+
 /* Takes $branch_NAME and $system suffixes off `path`, unless they are part of a real name. */
 static paimon_status take_suffixes(paimon_table *table, pm_options *options, const pm_fs *fs,
                                    char *path, paimon_error *err) {
@@ -61,7 +70,7 @@ static paimon_status take_suffixes(paimon_table *table, pm_options *options, con
       const paimon_option branch = {"branch", dollar + sizeof branch_prefix - 1};
       return pm_options_merge(options, &table->arena, options, &(pm_options){&branch, 1}, err);
     }
-    PM_TRY(choose_view(table, dollar, err));
+    PM_TRY(pm_table_choose_view(table, dollar, err));
   }
   return PAIMON_OK;
 }
@@ -159,7 +168,26 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status describe(paimon_table *table, paimon_error *err) {
+/* As Java names a table that it finds by its path, where that is in a database. */
+static const char *name_by_path(pm_arena *arena, const paimon_table *table) {
+  const char *path = table->store->path;
+  const char *slash = strrchr(path, '/');
+  const char *folder = slash == NULL ? NULL : memrchr(path, '/', (size_t)(slash - path));
+  folder = folder == NULL ? path : folder + 1;
+  const bool in_database = slash != NULL && slash - folder > 3 && memcmp(slash - 3, ".db", 3) == 0;
+  const char *branch = table->store->branch.name;
+  const bool is_main = strcmp(branch, "main") == 0;
+  const char *view = pm_table_view_name(table);
+  return pm_arena_format(arena, "%.*s%s%s%s%s%s%s", in_database ? (int)(slash - folder - 3) : 0,
+                         folder, in_database ? "." : "", slash == NULL ? path : slash + 1,
+                         is_main ? "" : "$branch_", is_main ? "" : branch, view == NULL ? "" : "$",
+                         view == NULL ? "" : view);
+}
+
+paimon_status pm_table_describe(paimon_table *table, paimon_error *err) {
+  if (table->name == NULL) {
+    PM_ALLOCATED(table->name = name_by_path(&table->arena, table));
+  }
   if (table->view != PM_VIEW_METADATA) {
     PM_TRY(check_view(table, err));
     return lay_out(table, err);
@@ -177,47 +205,43 @@ static void table_clear(void *self) {
   pm_arena_release(&table->arena);
 }
 
-paimon_status paimon_table_open(paimon_table **out, paimon_context *context, const char *location,
-                                const paimon_option *options, size_t option_count,
-                                paimon_error *err) {
-  *out = NULL;
-  paimon_table *table = pm_object_new(sizeof *table, table_clear);
-  PM_ALLOCATED(table);
-  paimon_status status;
-  PM_STEP(open_store(table, context, location, (pm_options){options, option_count}, err));
-  PM_STEP(describe(table, err));
-  *out = pm_retain(table);
-
-done:
-  pm_release(table);
-  return status;
+paimon_status pm_table_new(paimon_table **out, paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, table_clear));
+  return PAIMON_OK;
 }
 
-paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,
-                                paimon_error *err) {
-  paimon_table *table = *out = pm_object_new(sizeof *table, table_clear);
-  PM_ALLOCATED(table);
-  table->store = pm_retain(store);
-  table->fallback = pm_retain(fallback);
-  const paimon_status status = describe(table, err);
+paimon_status pm_table_opened(paimon_table **table, paimon_status status) {
   if (status != PAIMON_OK) {
-    pm_release(table);
-    *out = NULL;
+    pm_release(*table);
+    *table = NULL;
   }
   return status;
 }
 
+paimon_status paimon_table_open(paimon_table **out, paimon_context *context, const char *location,
+                                const paimon_option *options, size_t option_count,
+                                paimon_error *err) {
+  PM_TRY(pm_table_new(out, err));
+  PM_TRY(pm_table_opened(
+      out, open_store(*out, context, location, (pm_options){options, option_count}, err)));
+  return pm_table_opened(out, pm_table_describe(*out, err));
+}
+
+paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,
+                                paimon_error *err) {
+  PM_TRY(pm_table_new(out, err));
+  (*out)->store = pm_retain(store);
+  (*out)->fallback = pm_retain(fallback);
+  return pm_table_opened(out, pm_table_describe(*out, err));
+}
+
 paimon_status pm_table_since(paimon_table **out, const paimon_table *table,
                              const pm_snapshot *since, paimon_error *err) {
-  paimon_table *changes = pm_object_new(sizeof *changes, table_clear);
-  PM_ALLOCATED(changes);
-  changes->store = pm_retain(table->store);
-  changes->since = pm_retain(since);
-  changes->view = PM_VIEW_CHANGES;
-  const paimon_status status = describe(changes, err);
-  *out = status == PAIMON_OK ? pm_retain(changes) : NULL;
-  pm_release(changes);
-  return status;
+  PM_TRY(pm_table_new(out, err));
+  (*out)->store = pm_retain(table->store);
+  (*out)->since = pm_retain(since);
+  (*out)->view = PM_VIEW_CHANGES;
+  return pm_table_opened(out, pm_table_describe(*out, err));
 }
 
 const pm_field *pm_retyped_field(const paimon_type *then, const paimon_type *now) {
@@ -232,6 +256,10 @@ const pm_field *pm_retyped_field(const paimon_type *then, const paimon_type *now
 
 void paimon_table_free(paimon_table *table) {
   pm_release(table);
+}
+
+const char *paimon_table_name(const paimon_table *table) {
+  return table->name;
 }
 
 const paimon_type *paimon_table_type(const paimon_table *table) {

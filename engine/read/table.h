@@ -19,6 +19,8 @@ typedef enum pm_table_view {
 struct paimon_table {
   pm_object object;
   pm_arena arena;
+  const char *name;
+  bool from_catalog;
   const pm_store *store;
   const pm_store *fallback; /* Another branch that fills in partitions, or NULL. */
   pm_table_view view;
@@ -27,6 +29,17 @@ struct paimon_table {
   const paimon_type *type;
   const size_t *slots; /* What each column is made from; NULL for metadata. */
 };
+
+/* Making a table in steps: an empty one; then its name, view and stores; then its columns. */
+paimon_status pm_table_new(paimon_table **out, paimon_error *err);
+/* `name` is that of a system table, without the $. */
+paimon_status pm_table_choose_view(paimon_table *table, const char *name, paimon_error *err);
+paimon_status pm_table_describe(paimon_table *table, paimon_error *err);
+/* Ends a constructor: returns `status`, and frees the table if that is a failure. */
+paimon_status pm_table_opened(paimon_table **table, paimon_status status);
+
+/* The name that chose its view; NULL for the rows. */
+const char *pm_table_view_name(const paimon_table *table);
 
 /* A table that shows the rows of `store`, which it retains, and those that `fallback` fills in. */
 paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,

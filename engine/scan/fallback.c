@@ -21,6 +21,11 @@ static bool same_shape(const paimon_type *a, const paimon_type *b) {
   return same;
 }
 
+bool pm_fallback_suits(const pm_store *store, const pm_store *other) {
+  return same_shape(store->schema->row, other->schema->row) &&
+         same_shape(store->schema->partition_row, other->schema->partition_row);
+}
+
 /* Snapshot ids differ between branches, so a chosen id stands for its time. */
 static paimon_status matching_id(char *out, size_t size, const pm_store *store,
                                  const pm_branch *branch, paimon_error *err) {
@@ -51,8 +56,7 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
   PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, 2 + by_id},
                           err));
   PM_TRY(pm_store_open(out, store->context, branch.fs, store->path, &overrides, err));
-  if (!same_shape(store->schema->row, (*out)->schema->row) ||
-      !same_shape(store->schema->partition_row, (*out)->schema->partition_row)) {
+  if (!pm_fallback_suits(store, *out)) {
     pm_release(*out);
     *out = NULL;
     return pm_invalid(err, "'%s' falls back on its branch '%s', which has other columns",

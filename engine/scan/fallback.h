@@ -7,6 +7,8 @@
 /* The branch that `scan.fallback-branch` or `scan.primary-branch` names, at the matching time; NULL
  * if there is none. */
 paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err);
+/* Whether `other` has the columns that it needs to fill in for `store`. */
+bool pm_fallback_suits(const pm_store *store, const pm_store *other);
 /* Whether that branch is the one to serve a partition that both have. */
 bool pm_fallback_comes_first(const pm_store *store);
 
