@@ -16,6 +16,7 @@
 #include "paimon_base.h"
 #include "paimon_catalog.h"
 #include "paimon_data.h"
+#include "paimon_fs.h"
 #include "paimon_mosaic.h"
 #include "paimon_read.h"
 #include "paimon_stream.h"

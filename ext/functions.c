@@ -1,5 +1,6 @@
 #include "ext/functions.h"
 
+#include "engine/paimon_fs.h"
 #include "ext/attach.h"
 #include "ext/pin.h"
 #include "ext/scan.h"
@@ -36,24 +37,40 @@ static paimon_status configure(int64_t *out, connection *c, const char *key, con
     return c->trust_schema != trusted ? connection_reconnect(c, err) : PAIMON_OK;
   }
   if (paimon_context_get(out, c->context, key, err) != PAIMON_OK) {
-    return fail(err, PAIMON_INVALID,
-                "unknown setting '%s'; there are threads, memory, cache, progress and trust_schema",
-                key);
+    return fail(
+        err, PAIMON_INVALID,
+        "unknown setting '%s'; there are threads, memory, cache, progress and trust_schema, "
+        "and those of storage, such as s3.endpoint",
+        key);
   }
   TRY(value == NULL ? PAIMON_OK : paimon_context_set(c->context, key, value, err));
   return paimon_context_get(out, c->context, key, err);
+}
+
+/* The same for a setting whose value is text. PAIMON_NOT_FOUND if `key` is none. */
+static paimon_status configure_text(sqlite3_context *context, const char *key, const char *value,
+                                    paimon_error *err) {
+  const connection *c = sqlite3_user_data(context);
+  char text[4096];
+  TRY(paimon_context_get_text(text, sizeof text, c->context, key, err));
+  TRY(value == NULL ? PAIMON_OK : paimon_context_set(c->context, key, value, err));
+  TRY(paimon_context_get_text(text, sizeof text, c->context, key, err));
+  sqlite3_result_text(context, text[0] == 0 ? NULL : text, -1, SQLITE_TRANSIENT);
+  return PAIMON_OK;
 }
 
 static void config_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   const char *key = (const char *)sqlite3_value_text(argv[0]);
   const char *value = argc > 1 ? (const char *)sqlite3_value_text(argv[1]) : NULL;
   paimon_error err;
-  int64_t result = 0;
-  const paimon_status status =
-      key == NULL || (argc > 1 && value == NULL)
-          ? fail(&err, PAIMON_INVALID, "paimon_config does not take NULL")
-          : configure(&result, sqlite3_user_data(context), key, value, &err);
-  sqlite3_result_int64(context, result);
+  paimon_status status = key == NULL || (argc > 1 && value == NULL)
+                             ? fail(&err, PAIMON_INVALID, "paimon_config does not take NULL")
+                             : configure_text(context, key, value, &err);
+  if (status == PAIMON_NOT_FOUND) {
+    int64_t result = 0;
+    status = configure(&result, sqlite3_user_data(context), key, value, &err);
+    sqlite3_result_int64(context, result);
+  }
   report_to_function(context, status, &err);
 }
 

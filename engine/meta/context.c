@@ -1,6 +1,7 @@
 #include "engine/meta/context.h"
 
 #include <sched.h>
+#include <stdio.h>
 
 #include "engine/base/options.h"
 
@@ -12,7 +13,10 @@ enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8 };
 
 static void context_clear(void *self) {
   paimon_context *context = self;
-  pm_cache_free(context->cache);
+  if (context->parent == NULL) {
+    pm_cache_free(context->cache);
+  }
+  pm_release(context->parent);
   pm_release(context->storage);
 }
 
@@ -35,6 +39,22 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
   }
   *out = context;
   return PAIMON_OK;
+}
+
+paimon_status pm_context_derive(paimon_context **out, paimon_context *parent, pm_vendor *vendor,
+                                paimon_error *err) {
+  *out = NULL;
+  paimon_context *context = pm_object_new(sizeof *context, context_clear);
+  PM_ALLOCATED(context);
+  context->parent = pm_retain(parent);
+  context->cache = parent->cache;
+  context->threads = parent->threads;
+  context->memory = parent->memory;
+  context->cache_limit = parent->cache_limit;
+  const paimon_status status = pm_storage_derive(&context->storage, parent->storage, vendor, err);
+  *out = status == PAIMON_OK ? pm_retain(context) : NULL;
+  pm_release(context);
+  return status;
 }
 
 void paimon_context_free(paimon_context *context) {
@@ -62,7 +82,9 @@ paimon_status paimon_context_set(paimon_context *context, const char *key, const
                                  paimon_error *err) {
   const pm_options given = {&(paimon_option){key, value}, 1};
   _Atomic int64_t *setting;
-  PM_TRY(find_setting(&setting, context, key, err));
+  if (find_setting(&setting, context, key, err) != PAIMON_OK) {
+    return pm_storage_set(context->storage, key, value, err);
+  }
   int64_t number = *setting;
   if (setting == &context->threads) {
     PM_TRY(pm_option_integer(&number, &given, key, err));
@@ -83,4 +105,31 @@ void paimon_context_trim(paimon_context *context) {
   const int64_t limit = context->cache_limit;
   pm_cache_set_limit(context->cache, (size_t)limit);
   pm_cache_set_limit(context->cache, (size_t)(limit == 0 ? WORKING_CACHE : limit));
+}
+
+paimon_status paimon_context_get_text(char *out, size_t size, paimon_context *context,
+                                      const char *key, paimon_error *err) {
+  const char *name = pm_setting_name(key);
+  if (name == NULL) {
+    return pm_fail(err, PAIMON_NOT_FOUND, "no setting '%s'", key);
+  }
+  pm_storage_settings *settings = pm_storage_settings_of(context->storage);
+  const char *value = pm_option(&settings->options, name);
+  (void)snprintf(out, size, "%s",
+                 value == NULL                ? ""
+                 : pm_setting_is_secret(name) ? "(hidden)"
+                                              : value);
+  pm_release(settings);
+  return PAIMON_OK;
+}
+
+paimon_status paimon_context_set_interrupt(paimon_context *context,
+                                           bool (*interrupted)(void *argument), void *argument,
+                                           paimon_error *err) {
+  return pm_storage_set_interrupt(context->storage, (pm_interrupt){interrupted, argument}, err);
+}
+
+paimon_status paimon_context_add_fs(paimon_context *context, const char *scheme,
+                                    const paimon_fs *fs, paimon_error *err) {
+  return pm_storage_add_fs(context->storage, scheme, fs, err);
 }

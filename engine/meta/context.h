@@ -8,11 +8,17 @@
 
 struct paimon_context {
   pm_object object;
+  paimon_context *parent; /* If not NULL, it owns the cache. */
   pm_cache *cache;
   pm_storage *storage;
   _Atomic int64_t threads;
   _Atomic int64_t memory;
   _Atomic int64_t cache_limit;
 };
+
+/* A context with the cache of `parent` and a copy of its numeric settings, whose object stores are
+ * reached with what `vendor` gives: see pm_storage_derive. It is cheap to make. */
+paimon_status pm_context_derive(paimon_context **out, paimon_context *parent, pm_vendor *vendor,
+                                paimon_error *err);
 
 #endif
