@@ -35,6 +35,16 @@ PAIMON_API paimon_status paimon_write_builder_set_overwrite(paimon_write_builder
                                                             const paimon_option *partition,
                                                             size_t count, paimon_error *err);
 
+/* For another process: the table at the builder's schema and snapshot, the user and the overwrite.
+ * Credentials are not among the bytes; they come from `context`. */
+PAIMON_API paimon_status paimon_write_builder_serialize(paimon_bytes *out,
+                                                        const paimon_write_builder *builder,
+                                                        paimon_error *err);
+PAIMON_API paimon_status paimon_write_builder_deserialize(paimon_write_builder **out,
+                                                          paimon_context *context,
+                                                          const void *bytes, size_t size,
+                                                          paimon_error *err);
+
 typedef enum paimon_row_kind {
   PAIMON_INSERT,
   PAIMON_UPDATE_BEFORE,
@@ -81,14 +91,27 @@ PAIMON_API paimon_status paimon_write_overwrite(paimon_write *write, const paimo
                                                 size_t count, paimon_error *err);
 
 /* Writes and syncs all that is buffered, and hands the files over. Marks and views end here. The
- * write of a stream builder then goes on with the next commit's rows. No compaction is ever left
- * running to wait for: the commit does what is due before it returns. */
+ * write of a stream builder then goes on with the next commit's rows.
+ *
+ * It has no counterpart of Java's `waitCompaction`: a write never compacts. The commit does what is
+ * due before it returns, so the outcome is always that of having waited. */
 PAIMON_API paimon_status paimon_write_prepare_commit(paimon_commit_message **out,
                                                      paimon_write *write, paimon_error *err);
 /* Whether committing it would change nothing. */
 PAIMON_API bool paimon_commit_message_is_empty(const paimon_commit_message *message);
 /* Leaves its files alone; see paimon_commit_abort. */
 PAIMON_API void paimon_commit_message_free(paimon_commit_message *message);
+
+/* For the process that commits. From then on `message` counts as a copy, as the deserialized one
+ * does: the table itself is asked whether its files were published. */
+PAIMON_API paimon_status paimon_commit_message_serialize(paimon_bytes *out,
+                                                         paimon_commit_message *message,
+                                                         paimon_error *err);
+/* The message must be for the table of `builder`, and for its overwrite if it is for any. */
+PAIMON_API paimon_status paimon_commit_message_deserialize(paimon_commit_message **out,
+                                                           const paimon_write_builder *builder,
+                                                           const void *bytes, size_t size,
+                                                           paimon_error *err);
 
 /* ---- Writing as a transaction ---- */
 
@@ -148,6 +171,13 @@ typedef struct paimon_write_selector paimon_write_selector;
 PAIMON_API paimon_status paimon_write_selector_new(paimon_write_selector **out,
                                                    const paimon_write_builder *builder,
                                                    int32_t writer_count, paimon_error *err);
+/* For writes in several processes. Its answers follow from the row and `writer_count` alone, and
+ * it reads no file. In a dynamic table it goes by the key's hash, and gives PAIMON_ANY_BUCKET as
+ * the bucket: the write of paimon_write_new_share assigns one. */
+PAIMON_API paimon_status paimon_write_selector_new_stateless(paimon_write_selector **out,
+                                                             const paimon_write_builder *builder,
+                                                             int32_t writer_count,
+                                                             paimon_error *err);
 PAIMON_API void paimon_write_selector_free(paimon_write_selector *selector);
 /* Fills `writers` and `buckets`, either of which may be NULL, for each row of the array. */
 PAIMON_API paimon_status paimon_write_selector_select(int32_t *writers, int32_t *buckets,
@@ -155,6 +185,14 @@ PAIMON_API paimon_status paimon_write_selector_select(int32_t *writers, int32_t 
                                                       const struct ArrowArray *array,
                                                       const struct ArrowSchema *schema,
                                                       paimon_error *err);
+
+/* A write for all the rows that a stateless selector gives to `writer`; it refuses others, and
+ * paimon_write_contains, _update and _delete. In a dynamic table it holds only its own keys'
+ * hashes. A key that the table has stays in its bucket, whoever wrote it with however many writers,
+ * and a new one goes to a bucket that no other share gives keys to. */
+PAIMON_API paimon_status paimon_write_new_share(paimon_write **out,
+                                                const paimon_write_builder *builder, int32_t writer,
+                                                int32_t writer_count, paimon_error *err);
 
 /* ---- Committing ---- */
 
@@ -169,10 +207,13 @@ PAIMON_API paimon_status paimon_commit_new(paimon_commit **out, const paimon_wri
 PAIMON_API void paimon_commit_free(paimon_commit *commit);
 
 /* Publishes messages, from any writes to the same table, as one snapshot; or none, if they change
- * nothing. A lost race is retried. PAIMON_CONFLICT means that nothing was published; it is also the
- * answer if the same user has committed this identifier meanwhile. Then, unless the table is
- * write-only, compacts what is due in a snapshot of its own. A batch builder's commit works once.
- */
+ * nothing. A lost race is retried. Then, unless the table is write-only, compacts what is due in a
+ * snapshot of its own. A batch builder's commit works once.
+ *
+ * PAIMON_INVALID refuses messages that name a file twice, and two that may have records of one key,
+ * or of one bucket of an append table with buckets. PAIMON_CONFLICT means that this call published
+ * nothing; it is also the answer if the same user has committed this identifier meanwhile, or
+ * anyone a copy of one of the messages. */
 PAIMON_API paimon_status paimon_commit_commit(paimon_commit *commit, int64_t identifier,
                                               paimon_commit_message *const *messages, size_t count,
                                               paimon_error *err);
@@ -196,7 +237,9 @@ PAIMON_API paimon_status paimon_commit_filter_and_commit(bool *committed, paimon
                                                          paimon_commit_message *const *messages,
                                                          size_t count, paimon_error *err);
 /* Removes the files of messages, except those that were or may have been published. So it is safe
- * after any failure. */
+ * after any failure. For copies it reads all of the table's manifests, and spares what they name;
+ * no commit of them may be under way in another process. What it cannot remove stays as an orphan.
+ */
 PAIMON_API void paimon_commit_abort(paimon_commit_message *const *messages, size_t count);
 
 /* Whether `user` has committed `identifier` or a later one, as of now. Fails with PAIMON_NOT_FOUND

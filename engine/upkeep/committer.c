@@ -52,10 +52,24 @@ void paimon_commit_free(paimon_commit *commit) {
   }
 }
 
+/* Orphan cleaning may have taken the files of a message that has waited long, and an abort those
+ * of a copy. */
+static paimon_status check_files_exist(const paimon_commit_message *message, paimon_error *err) {
+  const pm_buffer *lists[] = {&message->changes.added, &message->changes.changelog};
+  for (size_t l = 0; l < PM_COUNT(lists); l++) {
+    for (size_t i = 0; i < PM_ITEM_COUNT(*lists[l], pm_entry); i++) {
+      pm_file *file;
+      PM_TRY(pm_open_data(&file, message->store, PM_ITEMS(*lists[l], pm_entry) + i, NULL, err));
+      pm_release(file);
+    }
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status add_message(paimon_commit *commit, const pm_replacement **replacement,
                                  const paimon_commit_message *message, paimon_error *err) {
   pm_commit_request *request = &commit->request;
-  if (strcmp(message->store->branch.path, commit->store->branch.path) != 0) {
+  if (!pm_message_is_for(message, commit->store)) {
     return pm_invalid(err, "a message for '%s' cannot be committed to '%s'",
                       message->store->branch.path, commit->store->branch.path);
   }
@@ -72,7 +86,16 @@ static paimon_status add_message(paimon_commit *commit, const pm_replacement **r
   }
   if (message->depends) {
     request->depends = true;
-    request->since = PM_MIN(request->since, pm_store_snapshot_id(message->store));
+    request->since = PM_MIN(request->since, message->seen);
+  }
+  if (message->copied) {
+    request->copied = true;
+    request->copied_since = PM_MIN(request->copied_since, message->seen);
+    PM_TRY(check_files_exist(message, err));
+  }
+  if (*replacement != NULL && message->replacement != NULL &&
+      !pm_replacement_equal(*replacement, message->replacement, commit->store)) {
+    return pm_invalid(err, "the parts of one commit overwrite different partitions");
   }
   *replacement = *replacement != NULL ? *replacement : message->replacement;
   PM_TRY(pm_hold(&commit->messages, pm_retain(message), err));
@@ -110,11 +133,13 @@ static paimon_status stage(paimon_commit *commit, int64_t identifier,
                                  .identifier = streams ? identifier : PAIMON_BATCH_IDENTIFIER,
                                  .since = INT64_MAX,
                                  .once = streams,
-                                 .once_since = commit->checked};
+                                 .once_since = commit->checked,
+                                 .copied_since = INT64_MAX};
   const pm_replacement *replacement = commit->replacement;
   for (size_t i = 0; i < count; i++) {
     PM_TRY(add_message(commit, &replacement, messages[i], err));
   }
+  PM_TRY(pm_messages_check(commit->store, messages, count, err));
   if (replacement != NULL) {
     PM_TRY(check_overwrite(commit, replacement, err));
     request->kind = PM_COMMIT_OVERWRITE;
@@ -244,19 +269,6 @@ paimon_status paimon_table_was_committed(bool *out, const paimon_table *table, c
   return was_committed(out, &table->store->branch, user, identifier, err);
 }
 
-/* Orphan cleaning may have taken the files of a message that has waited long. */
-static paimon_status check_files_exist(const paimon_commit_message *message, paimon_error *err) {
-  const pm_buffer *lists[] = {&message->changes.added, &message->changes.changelog};
-  for (size_t l = 0; l < PM_COUNT(lists); l++) {
-    for (size_t i = 0; i < PM_ITEM_COUNT(*lists[l], pm_entry); i++) {
-      pm_file *file;
-      PM_TRY(pm_open_data(&file, message->store, PM_ITEMS(*lists[l], pm_entry) + i, NULL, err));
-      pm_release(file);
-    }
-  }
-  return PAIMON_OK;
-}
-
 paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *commit,
                                               int64_t identifier,
                                               paimon_commit_message *const *messages, size_t count,
@@ -269,7 +281,7 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
     return PAIMON_OK;
   }
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(check_files_exist(messages[i], err));
+    PM_TRY(messages[i]->copied ? PAIMON_OK : check_files_exist(messages[i], err));
     messages[i]->keep_files = messages[i]->keep_files && !messages[i]->uncertain;
   }
   PM_TRY(paimon_commit_commit(commit, identifier, messages, count, err));

@@ -95,25 +95,40 @@ static paimon_status find_partition(pm_partition **partition, paimon_write *writ
   return PAIMON_OK;
 }
 
-static bool is_dynamic(const paimon_write *write) {
-  return write->rules.engine != NULL && write->store->settings.buckets == PM_BUCKET_DYNAMIC;
+static paimon_status check_share(const paimon_write *write, const pm_partition *partition,
+                                 int64_t hash, paimon_error *err) {
+  const pm_router *router = &write->router;
+  const int32_t buckets = write->store->settings.buckets;
+  if (!router->dynamic && buckets < 1) {
+    return PAIMON_OK;
+  }
+  const int32_t step = router->dynamic ? pm_router_lane(router, (uint32_t)hash)
+                                       : pm_bucket_of(router->function, hash, buckets);
+  const int32_t writer = pm_router_writer(router, partition->first_writer, step);
+  return writer == router->writer
+             ? PAIMON_OK
+             : pm_invalid(err, "a row belongs to writer %d of %d, not to writer %d", writer,
+                          router->writer_count, router->writer);
 }
 
 static paimon_status find_number(int32_t *out, paimon_write *write, pm_partition *partition,
                                  int64_t hash, const pm_input_rows *input, paimon_error *err) {
   const int32_t given = input->bucket;
   *out = 0;
+  if (write->router.writer != PM_ALL_WRITERS) {
+    PM_TRY(check_share(write, partition, hash, err));
+  }
   if (partition->bucket_count > 1) {
     *out = pm_bucket_of(write->router.function, hash, partition->bucket_count);
   } else if (input->exact && given != PAIMON_ANY_BUCKET) {
     *out = given; /* It is that of a stored row, so the index need not be loaded. */
-  } else if (is_dynamic(write)) {
+  } else if (write->router.dynamic) {
     if (given != PAIMON_ANY_BUCKET && (given < 0 || given >= PM_MOST_DYNAMIC_BUCKETS)) {
       return pm_invalid(err, "there is no bucket %d", given);
     }
     if (partition->assigner == NULL) {
       PM_TRY(pm_router_assigner(&partition->assigner, &write->router, write->store, partition->name,
-                                1, err));
+                                err));
     }
     PM_TRY(pm_assigner_assign(out, partition->assigner, (uint32_t)hash, given, err));
   }
@@ -205,7 +220,7 @@ static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const 
   }
   extra->length += count;
   bucket->retracts |= pm_kind_retracts(all);
-  if (!is_dynamic(write)) {
+  if (!write->router.dynamic) {
     return PAIMON_OK;
   }
   uint32_t *hashes = pm_buffer_extend(&bucket->hashes, count * sizeof *hashes);

@@ -26,7 +26,8 @@ typedef struct pm_attempt {
   pm_buffer scratch;
 
   pm_partitions partitions;
-  pm_live live; /* The latest snapshot's files, in those partitions at least. */
+  pm_live live;        /* The latest snapshot's files, in those partitions at least. */
+  pm_map copied_names; /* Of the added files, if the request is `copied`. */
   pm_map bucket_numbers;
   pm_buffer buckets; /* Of pm_changed_bucket. */
   pm_buffer delta;   /* Of pm_entry: the DELETEs, then the ADDs. */

@@ -2,6 +2,7 @@
 
 #include "engine/base/unique.h"
 #include "engine/data/parse.h"
+#include "engine/read/table_serial.h"
 
 static void replacement_clear(void *self) {
   pm_arena_release(&((pm_replacement *)self)->arena);
@@ -13,7 +14,10 @@ static paimon_status parse_scope(pm_replacement *r, const pm_store *store,
   bool *given = PM_NEW(&r->arena, bool, row->field_count);
   pm_value *values = PM_NEW(&r->arena, pm_value, row->field_count);
   PM_ALLOCATED(given);
+  paimon_option *kept = PM_NEW(&r->arena, paimon_option, count);
   PM_ALLOCATED(values);
+  PM_ALLOCATED(kept);
+  r->partition = (pm_options){kept, count};
   r->scope = (pm_overwrite){true, given, values};
   PM_TRY(pm_option_flag(&r->scope.dynamic, &store->options, "dynamic-partition-overwrite", err));
   r->scope.dynamic &= row->field_count > 0;
@@ -22,10 +26,11 @@ static paimon_status parse_scope(pm_replacement *r, const pm_store *store,
     if (c == PM_ABSENT) {
       return pm_invalid(err, "'%s' has no partition column '%s'", store->path, partition[i].key);
     }
+    PM_ALLOCATED(kept[i].key = pm_arena_text(&r->arena, partition[i].key));
     given[c] = true;
     values[c] = PM_NULL_VALUE;
     if (partition[i].value != NULL) {
-      const char *text = pm_arena_text(&r->arena, partition[i].value);
+      const char *text = kept[i].value = pm_arena_text(&r->arena, partition[i].value);
       PM_ALLOCATED(text);
       PM_TRY(pm_within(pm_value_parse(&values[c], row->fields[c].type, pm_slice_of(text), err), err,
                        "partition column '%s', value '%s'", partition[i].key, text));
@@ -43,6 +48,41 @@ paimon_status pm_replacement_new(pm_replacement **out, const pm_store *store,
     *out = NULL;
   }
   return status;
+}
+
+bool pm_replacement_equal(const pm_replacement *a, const pm_replacement *b, const pm_store *store) {
+  const paimon_type *row = store->schema->partition_row;
+  bool equal = a->scope.dynamic == b->scope.dynamic;
+  for (size_t c = 0; equal && c < row->field_count; c++) {
+    equal = a->scope.given[c] == b->scope.given[c] &&
+            (!a->scope.given[c] || pm_value_compare(row->fields[c].type->layout,
+                                                    &a->scope.values[c], &b->scope.values[c]) == 0);
+  }
+  return equal;
+}
+
+void pm_replacement_put(pm_buffer *out, const pm_replacement *replacement) {
+  pm_serial_put_int(out, replacement != NULL);
+  if (replacement != NULL) {
+    pm_serial_put_int(out, replacement->scope.dynamic);
+    pm_serial_put_options(out, &replacement->partition);
+  }
+}
+
+paimon_status pm_replacement_read(const pm_replacement **out, pm_serial *serial,
+                                  const pm_store *store, paimon_error *err) {
+  *out = NULL;
+  if (!pm_serial_flag(serial)) {
+    return pm_serial_check(serial, err);
+  }
+  const bool dynamic = pm_serial_flag(serial);
+  const pm_options partition = pm_serial_options(serial);
+  pm_replacement *replacement;
+  PM_TRY(pm_serial_check(serial, err));
+  PM_TRY(pm_replacement_new(&replacement, store, partition.items, partition.count, err));
+  replacement->scope.dynamic = dynamic;
+  *out = replacement;
+  return PAIMON_OK;
 }
 
 paimon_status pm_replacement_admits(const pm_replacement *replacement, const pm_store *store,
@@ -106,6 +146,58 @@ paimon_status paimon_write_builder_set_overwrite(paimon_write_builder *builder,
   return PAIMON_OK;
 }
 
+enum { BUILDER_VERSION = 1 };
+
+paimon_status paimon_write_builder_serialize(paimon_bytes *out, const paimon_write_builder *builder,
+                                             paimon_error *err) {
+  pm_buffer bytes = {0};
+  pm_serial_begin(&bytes, PM_SERIAL_WRITE_BUILDER, BUILDER_VERSION);
+  const paimon_status status = pm_serial_put_table(&bytes, builder->table, err);
+  pm_serial_put_text(&bytes, builder->user);
+  pm_serial_put_int(&bytes, builder->streams);
+  pm_replacement_put(&bytes, builder->replacement);
+  return pm_serial_finish(out, &bytes, status, err);
+}
+
+paimon_status paimon_write_builder_deserialize(paimon_write_builder **out, paimon_context *context,
+                                               const void *bytes, size_t size, paimon_error *err) {
+  pm_arena arena = {0};
+  pm_serial serial;
+  paimon_table *table = NULL;
+  paimon_write_builder *builder = NULL;
+  paimon_status status;
+  *out = NULL;
+  PM_STEP(
+      pm_serial_open(&serial, &arena, PM_SERIAL_WRITE_BUILDER, BUILDER_VERSION, bytes, size, err));
+  PM_STEP(pm_serial_table(&table, &serial, context, err));
+  PM_STEP(paimon_write_builder_new_stream(&builder, table, pm_serial_name(&serial), err));
+  builder->streams = pm_serial_flag(&serial);
+  PM_STEP(pm_replacement_read(&builder->replacement, &serial, table->store, err));
+  PM_STEP(pm_serial_end(&serial, err));
+  *out = pm_retain(builder);
+
+done:
+  pm_release(builder);
+  pm_release(table);
+  pm_arena_release(&arena);
+  return status;
+}
+
+static void message_clear(void *self) {
+  paimon_commit_message *message = self;
+  pm_changes_release(&message->changes);
+  pm_release(message->replacement);
+  pm_release(message->store);
+}
+
+paimon_status pm_message_new(paimon_commit_message **out, const pm_store *store,
+                             paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, message_clear));
+  (*out)->store = pm_retain(store);
+  (*out)->seen = pm_store_snapshot_id(store);
+  return PAIMON_OK;
+}
+
 bool paimon_commit_message_is_empty(const paimon_commit_message *message) {
   return pm_changes_are_empty(&message->changes) &&
          (message->replacement == NULL || message->replacement->scope.dynamic);
@@ -113,13 +205,4 @@ bool paimon_commit_message_is_empty(const paimon_commit_message *message) {
 
 void paimon_commit_message_free(paimon_commit_message *message) {
   pm_release(message);
-}
-
-void paimon_commit_abort(paimon_commit_message *const *messages, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    if (messages[i] != NULL && !messages[i]->keep_files) {
-      pm_changes_discard(&messages[i]->changes, messages[i]->store);
-      messages[i]->aborted = true;
-    }
-  }
 }

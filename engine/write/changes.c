@@ -71,8 +71,7 @@ paimon_status pm_changes_add_changelog(pm_changes *changes, const pm_entry *entr
   return add_entry(changes, &changes->changelog, entry, err);
 }
 
-static paimon_status add_touched(pm_changes *changes, const pm_touched *touched,
-                                 paimon_error *err) {
+paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, paimon_error *err) {
   pm_touched copy = *touched;
   pm_buffer *list = touched->deletions == NULL ? &changes->removed : &changes->masked;
   PM_TRY(pm_entry_copy(&copy.entry, &changes->arena, &touched->entry, err));
@@ -91,7 +90,7 @@ paimon_status pm_changes_mask(pm_changes *changes, const pm_live_file *file,
     touched.seen_deleted = file->deletion_range->cardinality;
     touched.seen_index = file->deletion_file->name;
   }
-  return add_touched(changes, &touched, err);
+  return pm_changes_touch(changes, &touched, err);
 }
 
 paimon_status pm_changes_remove(pm_changes *changes, const pm_live_file *file, paimon_error *err) {
@@ -128,10 +127,10 @@ paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bo
     PM_TRY(pm_changes_add_changelog(changes, PM_ITEMS(from->changelog, pm_entry) + i, err));
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(from->removed, pm_touched); i++) {
-    PM_TRY(add_touched(changes, PM_ITEMS(from->removed, pm_touched) + i, err));
+    PM_TRY(pm_changes_touch(changes, PM_ITEMS(from->removed, pm_touched) + i, err));
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(from->masked, pm_touched); i++) {
-    PM_TRY(add_touched(changes, PM_ITEMS(from->masked, pm_touched) + i, err));
+    PM_TRY(pm_changes_touch(changes, PM_ITEMS(from->masked, pm_touched) + i, err));
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(from->hashes, pm_key_hashes); i++) {
     PM_TRY(pm_changes_add_hashes(changes, PM_ITEMS(from->hashes, pm_key_hashes)[i], err));

@@ -44,6 +44,8 @@ paimon_status pm_changes_remove(pm_changes *changes, const pm_live_file *file, p
  * most once for a file. The commit writes the index files, with the bucket's other vectors. */
 paimon_status pm_changes_mask(pm_changes *changes, const pm_live_file *file,
                               const pm_deletions *deletions, paimon_error *err);
+/* Either of those two, by whether `touched` has a vector. */
+paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, paimon_error *err);
 paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, paimon_error *err);
 /* Notes a file for pm_changes_discard. Call it before making the file. */
 paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error *err);

@@ -47,6 +47,7 @@ static void end_attempt(pm_staged *s) {
   pm_buffer_release(&a->buckets);
   pm_buffer_release(&a->delta);
   pm_buffer_release(&a->scratch);
+  pm_map_release(&a->copied_names);
   pm_map_release(&a->bucket_numbers);
   pm_live_release(&a->live);
   pm_partitions_release(&a->partitions);

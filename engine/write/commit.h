@@ -42,6 +42,9 @@ typedef struct pm_commit_request {
   int64_t since;
   bool once;
   int64_t once_since;
+  /* The added files may have been committed by another process, after snapshot `copied_since`. */
+  bool copied;
+  int64_t copied_since;
 } pm_commit_request;
 
 typedef struct pm_commit_outcome {

@@ -79,6 +79,9 @@ static paimon_status sort_into_buckets(pm_attempt *a, paimon_error *err) {
     const pm_entry *entry = PM_ITEMS(changes->added, pm_entry) + i;
     PM_TRY(enter_bucket(&b, a, entry->partition, entry->bucket, err));
     PM_TRY(push(&b->added, entry, sizeof *entry, err));
+    if (a->request->copied) {
+      PM_TRY(pm_map_put(&a->copied_names, pm_slice_of(entry->file.name), 0, err));
+    }
   }
   const pm_buffer *lists[] = {&changes->removed, &changes->masked};
   for (size_t l = 0; l < PM_COUNT(lists); l++) {
@@ -98,8 +101,30 @@ static paimon_status sort_into_buckets(pm_attempt *a, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status check_untouched(pm_attempt *a, const pm_snapshot *snapshot,
+static paimon_status check_not_added(const pm_attempt *a, const pm_entry *entry,
                                      paimon_error *err) {
+  return pm_map_get(&a->copied_names, pm_slice_of(entry->file.name)) == PM_ABSENT
+             ? PAIMON_OK
+             : pm_conflict(err, "the file '%s' has been committed before", entry->file.name);
+}
+
+static paimon_status check_unread(pm_attempt *a, const pm_entry *entry, int64_t snapshot_id,
+                                  paimon_error *err) {
+  pm_changed_bucket *b;
+  PM_TRY(find_bucket(&b, a, entry->partition, entry->bucket, err));
+  /* Without one fixed number of buckets, a key may be in any bucket of its partition. */
+  const bool numbered_alike =
+      entry->total_buckets == a->store->settings.buckets && entry->total_buckets > 0;
+  if (b != NULL ||
+      (!numbered_alike && pm_map_get(&a->partitions.numbers, entry->partition) != PM_ABSENT)) {
+    return pm_conflict(err, "snapshot %" PRId64 " changed a bucket that this commit has read",
+                       snapshot_id);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status check_delta(pm_attempt *a, const pm_snapshot *snapshot, bool depends,
+                                 paimon_error *err) {
   pm_held manifests = {0};
   paimon_status status = PAIMON_OK;
   pm_manifest *list;
@@ -111,16 +136,8 @@ static paimon_status check_untouched(pm_attempt *a, const pm_snapshot *snapshot,
     PM_STEP(pm_hold(&manifests, manifest, err));
     for (size_t i = 0; i < manifest->count; i++) {
       const pm_entry *entry = PM_ITEMS(manifest->lines, pm_entry) + i;
-      pm_changed_bucket *b;
-      PM_STEP(find_bucket(&b, a, entry->partition, entry->bucket, err));
-      /* Without one fixed number of buckets, a key may be in any bucket of its partition. */
-      const bool numbered_alike =
-          entry->total_buckets == a->store->settings.buckets && entry->total_buckets > 0;
-      if (b != NULL ||
-          (!numbered_alike && pm_map_get(&a->partitions.numbers, entry->partition) != PM_ABSENT)) {
-        PM_STEP(pm_conflict(err, "snapshot %" PRId64 " changed a bucket that this commit has read",
-                            snapshot->id));
-      }
+      PM_STEP(check_not_added(a, entry, err));
+      PM_STEP(depends ? check_unread(a, entry, snapshot->id, err) : PAIMON_OK);
     }
   }
 
@@ -140,7 +157,8 @@ static paimon_status check_later_commit(pm_attempt *a, const pm_snapshot *snapsh
   }
   const bool keeps_rows = strcmp(snapshot->commit_kind, "COMPACT") == 0 ||
                           strcmp(snapshot->commit_kind, "ANALYZE") == 0;
-  return depends && !keeps_rows ? check_untouched(a, snapshot, err) : PAIMON_OK;
+  depends = depends && !keeps_rows;
+  return depends || request->copied ? check_delta(a, snapshot, depends, err) : PAIMON_OK;
 }
 
 /* The same identity may have been committed in a snapshot before `earliest` that we never saw. */
@@ -167,12 +185,14 @@ static paimon_status check_history(pm_attempt *a, paimon_error *err) {
   }
   const int64_t since = depends ? request->since : INT64_MAX;
   const int64_t once_since = request->once ? request->once_since : INT64_MAX;
-  for (int64_t id = a->id - 1; id > PM_MIN(since, once_since); id--) {
+  const int64_t copied_since = request->copied ? request->copied_since : INT64_MAX;
+  for (int64_t id = a->id - 1; id > PM_MIN(since, PM_MIN(once_since, copied_since)); id--) {
     pm_snapshot *snapshot;
     paimon_status status = pm_branch_snapshot(&snapshot, &a->store->branch, id, err);
     if (status == PAIMON_NOT_FOUND) {
-      return id > since ? pm_conflict(err, "snapshot %" PRId64 " has expired unseen", id)
-                        : check_expired_commits(a, id + 1, err);
+      return id > since        ? pm_conflict(err, "snapshot %" PRId64 " has expired unseen", id)
+             : id > once_since ? check_expired_commits(a, id + 1, err)
+                               : PAIMON_OK;
     }
     if (status == PAIMON_OK) {
       status = check_later_commit(a, snapshot, id > since, err);
@@ -284,8 +304,8 @@ static paimon_status load_files(pm_attempt *a, paimon_error *err) {
   const bool touches = request->changes->removed.size + request->changes->masked.size > 0;
   if (request->kind == PM_COMMIT_OVERWRITE && !request->overwrite->dynamic) {
     PM_TRY(pm_live_add_snapshot(&a->live, a->store, a->latest, NULL, err));
-  } else if (touches || request->kind == PM_COMMIT_OVERWRITE || pm_store_has_key(a->store) ||
-             a->store->settings.buckets > 0) {
+  } else if (touches || request->copied || request->kind == PM_COMMIT_OVERWRITE ||
+             pm_store_has_key(a->store) || a->store->settings.buckets > 0) {
     PM_TRY(pm_live_add_partitions(&a->live, a->store, a->latest, &a->partitions, err));
   }
   if (touches) {
@@ -294,6 +314,7 @@ static paimon_status load_files(pm_attempt *a, paimon_error *err) {
   for (size_t i = 0; i < pm_live_count(&a->live); i++) {
     const pm_live_file *file = PM_ITEMS(a->live.files, pm_live_file) + i;
     pm_changed_bucket *b;
+    PM_TRY(check_not_added(a, file->entry, err));
     PM_TRY(find_bucket(&b, a, file->entry->partition, file->entry->bucket, err));
     if (pm_attempt_replaces(a, file->entry->partition)) {
       PM_TRY(delete_file(a, file->entry, err));

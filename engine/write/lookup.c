@@ -7,6 +7,10 @@ enum { KEYS_PER_PROBE = 256, KEY_BYTES = 96 };
 
 static paimon_status check_readable(paimon_write *write, const char *action, paimon_error *err) {
   const pm_store *store = write->store;
+  if (write->router.writer != PM_ALL_WRITERS) {
+    return pm_invalid(err, "%s is not possible in a write that has only a share of the rows",
+                      action);
+  }
   if (write->table->fallback != NULL) {
     return pm_unsupported(
         err, "%s is not supported with scan.fallback-branch or scan.primary-branch", action);
@@ -200,7 +204,7 @@ static paimon_status find_bucket(pm_bucket **out, paimon_write *write, pm_rows r
     number = pm_bucket_of(write->router.function, hash, partition->bucket_count);
   } else {
     PM_TRY(pm_router_assigner(&partition->assigner, &write->router, write->store, partition->name,
-                              1, err));
+                              err));
     number = pm_assigner_find(partition->assigner, (uint32_t)hash);
   }
   if (partition->rescaled && write->pending.replacement == NULL) {

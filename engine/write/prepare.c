@@ -135,20 +135,12 @@ static paimon_status gather(pm_changes *changes, pm_changes *unused, paimon_writ
   return PAIMON_OK;
 }
 
-static void message_clear(void *self) {
-  paimon_commit_message *message = self;
-  pm_changes_release(&message->changes);
-  pm_release(message->replacement);
-  pm_release(message->store);
-}
-
 paimon_status paimon_write_prepare_commit(paimon_commit_message **out, paimon_write *write,
                                           paimon_error *err) {
   *out = NULL;
   PM_TRY(pm_write_enter(write, err));
-  paimon_commit_message *message = pm_object_new(sizeof *message, message_clear);
-  PM_ALLOCATED(message);
-  message->store = pm_retain(write->store);
+  paimon_commit_message *message;
+  PM_TRY(pm_message_new(&message, write->store, err));
   message->replacement = pm_retain(write->pending.replacement);
   message->depends = write->pending.depends;
   pm_changes unused = {0};
@@ -157,7 +149,7 @@ paimon_status paimon_write_prepare_commit(paimon_commit_message **out, paimon_wr
   pm_changes_discard(&unused, write->store);
   pm_changes_release(&unused);
   if (status != PAIMON_OK) {
-    paimon_commit_abort(&message, 1);
+    pm_changes_discard(&message->changes, write->store);
     pm_release(message);
     return status;
   }

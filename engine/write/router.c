@@ -7,23 +7,41 @@
 struct pm_assigner {
   pm_hash_table buckets; /* Each plus 1. */
   pm_buffer counts;      /* Of int64_t, by bucket. */
-  int64_t target_rows;
-  int32_t most;
-  int32_t spread;
-  int32_t *filling; /* For each of the `spread` lanes, the first bucket that may have room. */
+  const pm_router *router;
+  int32_t first_writer;
+  int32_t *filling; /* For each lane, the first bucket that may have room. */
 };
 
-paimon_status pm_router_init(pm_router *out, const pm_store *store, paimon_error *err) {
+static paimon_status read_dynamic_options(pm_router *r, const pm_options *options,
+                                          paimon_error *err) {
+  int64_t most = -1;
+  int64_t initial = r->writer_count;
+  r->target_rows = 2000000;
+  PM_TRY(pm_option_integer(&r->target_rows, options, "dynamic-bucket.target-row-num", err));
+  PM_TRY(pm_option_integer(&most, options, "dynamic-bucket.max-buckets", err));
+  PM_TRY(pm_option_integer(&initial, options, "dynamic-bucket.initial-buckets", err));
+  r->most_buckets =
+      most < 1 || most > PM_MOST_DYNAMIC_BUCKETS ? PM_MOST_DYNAMIC_BUCKETS : (int32_t)most;
+  r->lanes = PM_MIN(r->writer_count, r->most_buckets);
+  r->lanes = initial < 1 || initial > r->lanes ? r->lanes : (int32_t)initial;
+  return PAIMON_OK;
+}
+
+paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writer,
+                             int32_t writer_count, paimon_error *err) {
   const pm_schema *schema = store->schema;
   const bool dynamic = store->settings.buckets == PM_BUCKET_DYNAMIC;
-  *out = (pm_router){.schema = schema};
+  *out = (pm_router){.schema = schema,
+                     .dynamic = dynamic && pm_store_has_key(store),
+                     .writer_count = writer_count,
+                     .writer = writer};
   out->hashed = dynamic || schema->bucket_key.count == 0 ? schema->key : schema->bucket_key;
   if (!dynamic && out->hashed.count == 0 && store->settings.buckets > 1) {
     return pm_invalid(err, "a table with buckets and no primary key needs a bucket-key");
   }
   PM_ALLOCATED(out->hashed_row = pm_columns_type(&out->arena, schema->row, &out->hashed));
   PM_ALLOCATED(out->values = PM_NEW(&out->arena, pm_value, schema->row->field_count));
-  return dynamic ? PAIMON_OK
+  return dynamic ? read_dynamic_options(out, &store->options, err)
                  : pm_bucket_function_of(&out->function, &store->options, out->hashed_row, err);
 }
 
@@ -81,6 +99,17 @@ paimon_status pm_router_hash(int64_t *out, pm_router *router, pm_rows rows, paim
   return pm_buffer_check(&router->scratch, err);
 }
 
+int32_t pm_router_first_writer(const pm_router *router, pm_slice partition) {
+  return (int32_t)(PM_MIN(llabs(pm_row_hash(partition)), (long long)INT32_MAX) %
+                   router->writer_count);
+}
+
+static bool is_ours(const pm_assigner *a, uint32_t hash) {
+  const pm_router *r = a->router;
+  return r->writer == PM_ALL_WRITERS ||
+         r->writer == pm_router_writer(r, a->first_writer, pm_router_lane(r, hash));
+}
+
 static paimon_status count_of(int64_t **out, pm_assigner *a, int32_t bucket, paimon_error *err) {
   const size_t size = ((size_t)bucket + 1) * sizeof(int64_t);
   if (size > a->counts.size) {
@@ -98,23 +127,20 @@ static paimon_status load_bucket(pm_assigner *a, pm_buffer *content, const pm_st
   }
   int64_t *count;
   PM_TRY(pm_hash_index_read(content, store, line, err));
-  PM_TRY(pm_hash_table_reserve(&a->buckets, PM_ITEM_COUNT(*content, uint32_t), err));
   PM_TRY(count_of(&count, a, line->bucket, err));
   *count += (int64_t)PM_ITEM_COUNT(*content, uint32_t);
   for (size_t at = 0; at < content->size; at += sizeof(uint32_t)) {
-    pm_hash_table_put(&a->buckets, pm_load_be32(content->data + at), (uint32_t)line->bucket + 1);
+    const uint32_t hash = pm_load_be32(content->data + at);
+    if (is_ours(a, hash)) {
+      PM_TRY(pm_hash_table_reserve(&a->buckets, 1, err));
+      pm_hash_table_put(&a->buckets, hash, (uint32_t)line->bucket + 1);
+    }
   }
   return PAIMON_OK;
 }
 
 static paimon_status load(pm_assigner *a, const pm_store *store, pm_slice partition,
                           paimon_error *err) {
-  int64_t most = -1;
-  a->target_rows = 2000000;
-  PM_TRY(pm_option_integer(&a->target_rows, &store->options, "dynamic-bucket.target-row-num", err));
-  PM_TRY(pm_option_integer(&most, &store->options, "dynamic-bucket.max-buckets", err));
-  a->most = most < 1 || most > PM_MOST_DYNAMIC_BUCKETS ? PM_MOST_DYNAMIC_BUCKETS : (int32_t)most;
-  a->spread = PM_MIN(a->spread, a->most);
   PM_TRY(pm_hash_table_reserve(&a->buckets, 1, err));
   if (store->snapshot == NULL) {
     return PAIMON_OK;
@@ -135,18 +161,18 @@ static paimon_status load(pm_assigner *a, const pm_store *store, pm_slice partit
 }
 
 paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
-                                 pm_slice partition, int32_t spread, paimon_error *err) {
+                                 pm_slice partition, paimon_error *err) {
   const size_t number = pm_map_get(&router->assigner_numbers, partition);
   if (number != PM_ABSENT) {
     *out = PM_ITEMS(router->assigners, pm_assigner *)[number];
     return PAIMON_OK;
   }
-  spread = PM_MIN(spread, PM_MOST_DYNAMIC_BUCKETS);
-  pm_assigner *a = calloc(1, sizeof *a + (size_t)spread * sizeof *a->filling);
+  pm_assigner *a = calloc(1, sizeof *a + (size_t)router->lanes * sizeof *a->filling);
   PM_ALLOCATED(a);
-  a->spread = spread;
+  a->router = router;
+  a->first_writer = pm_router_first_writer(router, partition);
   a->filling = (int32_t *)(a + 1);
-  for (int32_t lane = 0; lane < spread; lane++) {
+  for (int32_t lane = 0; lane < router->lanes; lane++) {
     a->filling[lane] = lane;
   }
   paimon_status status;
@@ -166,14 +192,20 @@ int32_t pm_assigner_find(const pm_assigner *assigner, uint32_t hash) {
   return (int32_t)pm_hash_table_slot(&assigner->buckets, hash)->number - 1;
 }
 
-/* A lane fills every `spread`th bucket in turn. Once all are full, the hash decides. */
+/* A lane fills its buckets in turn. Once all are full, the hash decides among them. */
 static int32_t choose_bucket(pm_assigner *a, uint32_t hash) {
-  int32_t *bucket = &a->filling[a->spread == 1 ? 0 : hash % (uint32_t)a->spread];
+  const pm_router *r = a->router;
+  const int32_t lane = pm_router_lane(r, hash);
+  int32_t *bucket = &a->filling[lane];
   while ((size_t)*bucket < PM_ITEM_COUNT(a->counts, int64_t) &&
-         PM_ITEMS(a->counts, int64_t)[*bucket] >= a->target_rows) {
-    *bucket += a->spread;
+         PM_ITEMS(a->counts, int64_t)[*bucket] >= r->target_rows) {
+    *bucket += r->lanes;
   }
-  return *bucket < a->most ? *bucket : (int32_t)(hash % (uint32_t)a->most);
+  if (*bucket < r->most_buckets) {
+    return *bucket;
+  }
+  const int32_t in_lane = (r->most_buckets - lane + r->lanes - 1) / r->lanes;
+  return lane + r->lanes * (int32_t)(hash % (uint32_t)in_lane);
 }
 
 paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,

@@ -7,14 +7,13 @@
 struct paimon_write_selector {
   const pm_store *store;
   pm_write_rules rules;
-  int32_t writer_count;
+  bool assigns;
   pthread_mutex_t lock; /* Guards `router`. */
   pm_router router;
 };
 
-paimon_status paimon_write_selector_new(paimon_write_selector **out,
-                                        const paimon_write_builder *builder, int32_t writer_count,
-                                        paimon_error *err) {
+static paimon_status selector_new(paimon_write_selector **out, const paimon_write_builder *builder,
+                                  int32_t writer_count, bool assigns, paimon_error *err) {
   const pm_store *store = builder->table->store;
   *out = NULL;
   if (writer_count < 1) {
@@ -26,17 +25,29 @@ paimon_status paimon_write_selector_new(paimon_write_selector **out,
   paimon_write_selector *selector = calloc(1, sizeof *selector);
   PM_ALLOCATED(selector);
   selector->store = pm_retain(store);
-  selector->writer_count = writer_count;
+  selector->assigns = assigns;
   pthread_mutex_init(&selector->lock, NULL);
   paimon_status status;
   PM_STEP(pm_write_rules_init(&selector->rules, store, err));
-  PM_STEP(pm_router_init(&selector->router, store, err));
+  PM_STEP(pm_router_init(&selector->router, store, PM_ALL_WRITERS, writer_count, err));
   *out = selector;
   selector = NULL;
 
 done:
   paimon_write_selector_free(selector);
   return status;
+}
+
+paimon_status paimon_write_selector_new(paimon_write_selector **out,
+                                        const paimon_write_builder *builder, int32_t writer_count,
+                                        paimon_error *err) {
+  return selector_new(out, builder, writer_count, true, err);
+}
+
+paimon_status paimon_write_selector_new_stateless(paimon_write_selector **out,
+                                                  const paimon_write_builder *builder,
+                                                  int32_t writer_count, paimon_error *err) {
+  return selector_new(out, builder, writer_count, false, err);
 }
 
 void paimon_write_selector_free(paimon_write_selector *selector) {
@@ -57,14 +68,16 @@ static paimon_status select_row(int32_t *writer, int32_t *bucket, paimon_write_s
   PM_TRY(pm_router_hash(&hash, &s->router, row, err));
   if (s->store->settings.buckets > 0) {
     *bucket = pm_bucket_of(s->router.function, hash, s->store->settings.buckets);
-  } else {
+  } else if (s->assigns) {
     pm_assigner *assigner;
-    PM_TRY(pm_router_assigner(&assigner, &s->router, s->store, partition, s->writer_count, err));
+    PM_TRY(pm_router_assigner(&assigner, &s->router, s->store, partition, err));
     PM_TRY(pm_assigner_assign(bucket, assigner, (uint32_t)hash, PAIMON_ANY_BUCKET, err));
+  } else {
+    *bucket = PAIMON_ANY_BUCKET;
   }
-  /* As in Java, a partition's buckets go round the writers from a start that its hash gives. */
-  const int64_t start = PM_MIN(llabs(pm_row_hash(partition)), (long long)INT32_MAX);
-  *writer = (int32_t)((start + *bucket) % s->writer_count);
+  const int32_t step =
+      *bucket == PAIMON_ANY_BUCKET ? pm_router_lane(&s->router, (uint32_t)hash) : *bucket;
+  *writer = pm_router_writer(&s->router, pm_router_first_writer(&s->router, partition), step);
   return PAIMON_OK;
 }
 

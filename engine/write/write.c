@@ -7,7 +7,8 @@
 #define MOST_MEMORY ((int64_t)1 << 30)
 #define LEAST_MEMORY ((int64_t)16 << 10)
 
-static paimon_status init(paimon_write *write, paimon_error *err) {
+static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_count,
+                          paimon_error *err) {
   const pm_store *store = write->store;
   int64_t memory = 256 << 20;
   PM_TRY(pm_option_bytes(&memory, &store->options, "write-buffer-size", err));
@@ -16,11 +17,11 @@ static paimon_status init(paimon_write *write, paimon_error *err) {
   /* With workers, one half fills while the other is written. */
   write->flush_bytes = write->workers.most > 0 ? write->memory / 2 : write->memory;
   PM_TRY(pm_write_rules_init(&write->rules, store, err));
-  return pm_router_init(&write->router, store, err);
+  return pm_router_init(&write->router, store, writer, writer_count, err);
 }
 
-paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *builder,
-                               paimon_error *err) {
+static paimon_status write_new(paimon_write **out, const paimon_write_builder *builder,
+                               int32_t writer, int32_t writer_count, paimon_error *err) {
   paimon_write *write = *out = calloc(1, sizeof *write);
   PM_ALLOCATED(write);
   write->builder = pm_retain(builder);
@@ -29,12 +30,26 @@ paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *b
   write->table = pm_retain(builder->table);
   write->store = builder->table->store;
   pm_workers_init(&write->workers, (size_t)write->store->context->threads);
-  const paimon_status status = pm_within(init(write, err), err, "table '%s'", write->store->path);
+  const paimon_status status =
+      pm_within(init(write, writer, writer_count, err), err, "table '%s'", write->store->path);
   if (status != PAIMON_OK) {
     paimon_write_free(write);
     *out = NULL;
   }
   return status;
+}
+
+paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *builder,
+                               paimon_error *err) {
+  return write_new(out, builder, PM_ALL_WRITERS, 1, err);
+}
+
+paimon_status paimon_write_new_share(paimon_write **out, const paimon_write_builder *builder,
+                                     int32_t writer, int32_t writer_count, paimon_error *err) {
+  *out = NULL;
+  return writer < 0 || writer >= writer_count
+             ? pm_invalid(err, "there is no writer %d among %d", writer, writer_count)
+             : write_new(out, builder, writer, writer_count, err);
 }
 
 static void release_bucket(pm_bucket *bucket, const pm_store *remove_from) {
@@ -190,6 +205,7 @@ static paimon_status enter_partition(pm_partition **out, paimon_write *write, pm
   PM_ALLOCATED(*out = PM_NEW(&p->arena, pm_partition, 1));
   (*out)->name = (pm_slice){pm_arena_copy(&p->arena, name.data, name.size), name.size};
   PM_ALLOCATED((*out)->name.data);
+  (*out)->first_writer = pm_router_first_writer(&write->router, name);
   (*out)->bucket_count = buckets == PM_BUCKET_POSTPONE ? 1 : PM_MAX(buckets, 0);
   PM_TRY(pm_push_pointer(&p->partitions, *out, err));
   return pm_map_put(&p->partition_numbers, name, PM_POINTER_COUNT(p->partitions) - 1, err);

@@ -45,6 +45,7 @@ typedef struct pm_partition {
   pm_slice name;
   int32_t bucket_count; /* To hash by; 0 in unaware and dynamic tables. */
   bool rescaled;        /* Its files have another count. */
+  int32_t first_writer;
   pm_assigner *assigner;
   pm_buffer buckets; /* Of `pm_bucket *`, two for each number: see `keeps_row_ids`. */
   pm_buffer stored;  /* Of pm_live_file: the snapshot's. */
