@@ -1,6 +1,7 @@
 # make            build/paimon.so and build/libpaimonlite.so
 # make quickstart runs sql/quickstart.sql in the sqlite3 shell
-# make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan
+# make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan, and
+#                 SQLITE=newest with the newest SQLite from conda-forge
 # make interop    tests against Java Paimon and pypaimon
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
 # make lint       formatting, static analysis and the layer check
@@ -22,6 +23,12 @@ PYTEST_ENV := LD_PRELOAD="$(shell $(CC) -print-file-name=libasan.so) $(shell $(C
 endif
 BUILD ?= build
 
+NEWEST_SQLITE := $(abspath build/sqlite-newest)
+ifeq ($(SQLITE),newest)
+CHOSEN_SQLITE := $(NEWEST_SQLITE)/bin/sqlite3
+PYTEST_ENV += PATH="$(NEWEST_SQLITE)/bin:$$PATH" LD_LIBRARY_PATH=$(NEWEST_SQLITE)/lib
+endif
+
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 ALL_CFLAGS := $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -fno-semantic-interposition \
@@ -31,10 +38,10 @@ LIBS := -Wl,--as-needed -lzstd -llz4 -lsnappy -lz -lbz2 -llzma -lxxhash -lroarin
 ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find engine -name '*.c')))
 EXT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard ext/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
-C_FILES := $(sort $(shell find engine ext test -name '*.[ch]'))
+C_FILES := $(sort $(shell find docs engine ext test -name '*.[ch]'))
 PYTEST := $(PYTEST_ENV) PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(VENV)/bin/python -m pytest
 
-.PHONY: all quickstart test test-unit test-sql interop bench lint clean
+.PHONY: all quickstart test test-unit test-sql interop test-cloud test-packaging bench lint clean
 .SECONDARY:
 
 all: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/paimon-python.so
@@ -77,15 +84,20 @@ $(BUILD)/paimon-python.so: $(BUILD)/ext/python/glue.o
 $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
 
+define MAKE_VENV
+$(PYTHON) -m venv $(@D)
+$(@D)/bin/pip install --quiet $(addprefix -r ,$^)
+touch $@
+endef
+
 $(VENV)/installed: test/requirements.txt
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet -r $<
-	touch $@
+	$(MAKE_VENV)
 
 $(BENCH_VENV)/installed: test/bench/requirements.txt
-	$(PYTHON) -m venv $(BENCH_VENV)
-	$(BENCH_VENV)/bin/pip install --quiet -r $<
-	touch $@
+	$(MAKE_VENV)
+
+$(NEWEST_SQLITE)/bin/sqlite3:
+	micromamba create --quiet --yes --prefix $(NEWEST_SQLITE) --override-channels --channel conda-forge sqlite
 
 quickstart: $(BUILD)/paimon.so
 	LD_LIBRARY_PATH=$(BUILD) sqlite3 -bail < sql/quickstart.sql
@@ -95,11 +107,14 @@ test: test-unit test-sql
 test-unit: $(UNIT_TESTS)
 	@for program in $^; do $$program || exit 1; done
 
-test-sql: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(VENV)/installed
-	$(PYTEST) test/sql $(PYTEST_FLAGS)
+test-sql: all $(VENV)/installed $(CHOSEN_SQLITE)
+	$(PYTEST) test/sql --numprocesses auto $(PYTEST_FLAGS)
 
-interop: $(BUILD)/paimon.so $(VENV)/installed $(BENCH_VENV)/installed
+interop: all $(VENV)/installed $(BENCH_VENV)/installed
 	PYPAIMON_PYTHON=$(abspath $(BENCH_VENV))/bin/python $(PYTEST) test/interop $(PYTEST_FLAGS)
+
+test-cloud test-packaging: test-%: all $(VENV)/installed
+	$(PYTEST) test/$* $(PYTEST_FLAGS)
 
 $(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
 	@$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) $< -o $@
@@ -110,9 +125,18 @@ $(BUILD)/load: $(BUILD)/test/bench/load.o $(BUILD)/libpaimonlite.a
 bench: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/floor.so $(BUILD)/load $(BENCH_VENV)/installed
 	PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
 
-lint: $(VENV)/installed
-	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(shell nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE)
+# The example includes the headers as they are installed.
+$(BUILD)/include/paimonlite:
+	@mkdir -p $(@D)
+	@ln -s $(abspath engine) $@
+
+TIDY := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+.PHONY: $(TIDY)
+$(TIDY): tidy/%: | $(BUILD)/include/paimonlite
+	@clang-tidy --quiet $* -- $(LANGUAGE) -I$(BUILD)/include -fno-caret-diagnostics
+
+lint: $(VENV)/installed $(TIDY)
+	@clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/python .ci/layers.py
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .

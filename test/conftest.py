@@ -15,6 +15,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--sync-rounds", type=int, default=30, help="how often the test of paimon_sync kills it")
 
 
+def pytest_report_header() -> str:
+    return f"SQLite {sqlite3.sqlite_version}, {support.EXTENSION}"
+
+
 @pytest.fixture
 def db() -> Iterator[sqlite3.Connection]:
     """An in-memory database with the extension loaded."""

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "engine/data/neighbour.h"
+
 static bool fit_integers(pm_interval *interval, paimon_layout layout) {
   const pm_int128 max = pm_layout_max(layout);
   const pm_int128 low = interval->low.null ? ~max : PM_MAX(interval->low.integer, ~max);
@@ -23,7 +25,7 @@ static double float_at_least(double value) {
     return value > 0 ? INFINITY : -FLT_MAX;
   }
   const float nearest = (float)value;
-  return nearest < value ? nextafterf(nearest, INFINITY) : nearest;
+  return nearest < value ? pm_float_above(nearest) : nearest;
 }
 
 static bool fit_reals(pm_interval *interval, paimon_layout layout) {
@@ -33,7 +35,7 @@ static bool fit_reals(pm_interval *interval, paimon_layout layout) {
     if (high <= low) {
       return false;
     }
-    high = nextafter(high, -INFINITY);
+    high = pm_double_below(high);
   }
   if (layout == PAIMON_LAYOUT_FLOAT) {
     low = float_at_least(low);
