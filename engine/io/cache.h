@@ -18,6 +18,9 @@ typedef enum pm_cached {
   PM_CACHED_BLOOM_FILTER,
   PM_CACHED_DICTIONARY,
   PM_CACHED_PAGE,
+  PM_CACHED_BYTES, /* Of a remote file, as stored. */
+  PM_CACHED_SIZE,
+  PM_CACHED_CATALOG,
   PM_CACHED_MARK, /* For pm_cache_seen. */
 } pm_cached;
 

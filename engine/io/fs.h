@@ -20,6 +20,16 @@ typedef struct pm_file {
                         paimon_error *err);
 } pm_file;
 
+/* Makes `file` pass for `inner`, which must outlive it. */
+static inline void pm_file_stand_in(pm_file *file, const pm_file *inner,
+                                    __typeof__(file->read) read) {
+  file->path = inner->path;
+  file->size = inner->size;
+  memcpy(file->identity, inner->identity, sizeof file->identity);
+  file->remote = inner->remote;
+  file->read = read;
+}
+
 /* A range beyond the end is PAIMON_CORRUPT, with a message that leaves naming the file to the
  * caller. */
 paimon_status pm_file_read(pm_file *file, void *to, uint64_t offset, size_t size,
@@ -65,6 +75,7 @@ typedef struct pm_fs pm_fs;
 struct pm_fs {
   /* Whether each call is a request. Callers then make many at once, from several threads. */
   bool remote;
+  const pm_fs *wrapped; /* The file system that this one passes its calls on to, or NULL. */
   /* PAIMON_NOT_FOUND if there is no such file. A remote file system takes one request, which should
    * bring all of a small file. */
   paimon_status (*open)(pm_file **out, const pm_fs *fs, const char *path, paimon_error *err);
@@ -102,6 +113,10 @@ struct pm_fs {
 };
 
 extern const pm_fs pm_local_fs;
+
+static inline bool pm_fs_is_local(const pm_fs *fs) {
+  return fs == &pm_local_fs || fs->wrapped == &pm_local_fs;
+}
 
 /* Makes `interrupt`, which may be NULL, the way to stop this thread's requests. Returns the one
  * before, for the caller to put back. */

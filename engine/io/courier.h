@@ -1,0 +1,73 @@
+/* Threads that wait for a remote file system, so that many requests are under way at once, and the
+ * account of the memory that their results take. Threads start as errands come, and end with the
+ * courier. Thread-safe. */
+#ifndef PAIMON_IO_COURIER_H
+#define PAIMON_IO_COURIER_H
+
+#include "engine/io/fs.h"
+
+enum { PM_FETCH_THREADS = 32 };
+
+typedef struct pm_fetch_limits {
+  size_t threads;  /* With 0, an errand is run by the first who needs its result. */
+  uint64_t memory; /* For bytes that are fetched before they are read. */
+  uint64_t range;  /* The most that one request asks for. */
+  uint64_t gap;    /* Unwanted bytes up to this many are fetched, to make one request of two. */
+} pm_fetch_limits;
+
+/* Shared (engine/base/object.h). Its errands must be dropped before the last owner lets go. */
+typedef struct pm_courier pm_courier;
+
+paimon_status pm_courier_new(pm_courier **out, pm_fetch_limits limits, paimon_error *err);
+const pm_fetch_limits *pm_courier_limits(const pm_courier *courier);
+/* Interrupts every errand, now and from now on. Accepts NULL. */
+void pm_courier_stop(pm_courier *courier);
+/* Whether its threads are in another process. Nothing may be done with it then. Accepts NULL. */
+bool pm_courier_was_forked(const pm_courier *courier);
+
+/* Adds to the bytes that are held, or takes from them. */
+void pm_courier_hold(pm_courier *courier, int64_t bytes);
+/* How many more may be held. */
+uint64_t pm_courier_room(const pm_courier *courier);
+/* Notes that bytes were put to use. */
+void pm_courier_use(pm_courier *courier, uint64_t bytes);
+/* How much to fetch in one go. It grows with use, so that a read which ends early wastes little. */
+uint64_t pm_courier_stride(const pm_courier *courier);
+
+typedef enum pm_errand_state {
+  PM_ERRAND_IDLE,
+  PM_ERRAND_QUEUED,
+  PM_ERRAND_RUNNING,
+  PM_ERRAND_DONE,
+} pm_errand_state;
+
+/* The first member of its maker's own struct; zero but for the first two members. */
+typedef struct pm_errand {
+  paimon_status (*run)(struct pm_errand *errand, paimon_error *err);
+  bool has_errands; /* Whether it starts others. Such errands get half of the threads at most. */
+  atomic_bool cancelled;
+  _Atomic pm_errand_state state;
+  struct pm_errand *next;
+  paimon_status status;
+  paimon_error error;
+} pm_errand;
+
+void pm_errand_start(pm_courier *courier, pm_errand *errand);
+/* Waits for the errand, or runs it here if it has not begun, and gives its result. If this thread
+ * is interrupted (pm_io_check), the errand is left for others to finish. */
+paimon_status pm_errand_finish(pm_courier *courier, pm_errand *errand, paimon_error *err);
+/* Makes sure that the errand is not running and never will, by interrupting it if need be. Setting
+ * `cancelled` in several beforehand lets them stop side by side. */
+void pm_errand_drop(pm_courier *courier, pm_errand *errand);
+
+static inline bool pm_errand_succeeded(const pm_errand *errand) {
+  return errand->state == PM_ERRAND_DONE && errand->status == PAIMON_OK;
+}
+
+/* Calls `visit` for each index below `count`, on up to `threads` threads and this one. Returns the
+ * failure of the lowest index. No thread outlives the call. */
+typedef paimon_status (*pm_index_visitor)(size_t index, void *context, paimon_error *err);
+paimon_status pm_fetch_each(size_t count, size_t threads, pm_index_visitor visit, void *context,
+                            paimon_error *err);
+
+#endif
