@@ -51,7 +51,8 @@ PAIMON_API paimon_status paimon_table_consume(const paimon_table *table, const c
 
 /* ---- Keeping a copy ---- */
 
-/* Names the rows that a paimon_table has. It may be stored, and used by a later process. */
+/* Names the rows that a paimon_table has. It may be stored, and used by a later process or
+ * release: whatever else a release must know goes into `digest`. */
 typedef struct paimon_bookmark {
   int64_t origin; /* Differs for a table made anew, whose field ids mean other columns. */
   int64_t snapshot_id;

@@ -139,12 +139,6 @@ PAIMON_API paimon_status paimon_table_is_override(bool *out, const paimon_table 
  * `table` stays as it was. */
 PAIMON_API paimon_status paimon_table_alter(const paimon_table *table, const char *change,
                                             paimon_error *err);
-/* Compacts every bucket of the latest snapshot fully, even if the table is write-only, so that no
- * row waits unseen. `*snapshot_id` is the last that it published, or 0 if there was nothing to do.
- * `interrupted` may be NULL; see paimon_read_builder_set_interrupt. */
-PAIMON_API paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *table,
-                                              bool (*interrupted)(void *context), void *context,
-                                              paimon_error *err);
 
 #ifdef __cplusplus
 }

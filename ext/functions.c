@@ -153,7 +153,6 @@ int functions_install(connection *c) {
       {"paimon_overwrite", 2, SQLITE_DIRECTONLY, overwrite_function},
       {"paimon_commit_as", 3, SQLITE_DIRECTONLY, commit_as_function},
       {"paimon_alter", 2, SQLITE_DIRECTONLY, alter_function},
-      {"paimon_compact", 1, SQLITE_DIRECTONLY, compact_function},
   };
   int code = SQLITE_OK;
   for (size_t i = 0; code == SQLITE_OK && i < COUNT(functions); i++) {

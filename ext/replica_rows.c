@@ -2,10 +2,12 @@
  * changed or else from all rows. Only then is the replica written: deletions first, so that they
  * make room in the user's unique indexes, and no row that is right already. */
 #include "ext/ledger.h"
+#include "ext/progress.h"
 #include "ext/replica.h"
 
 enum {
   KEYS_PER_LOOKUP = 1 << 17,
+  ROWS_PER_REPORT = 64,
   CHANGE_COLUMNS = 2, /* Before the table's own in a difference; the last of them is the kind. */
 };
 
@@ -28,6 +30,11 @@ typedef struct job {
 
   record local;
   paimon_builder **keys; /* For each key column, the values that wait to be looked up. */
+
+  progress_bar bar;
+  const char *stage;
+  size_t done;
+  size_t total; /* An estimate, where rows are merged or deleted. */
   paimon_error *err;
 } job;
 
@@ -37,12 +44,25 @@ static packed lake_key(const job *j) {
   return (packed){j->lake.data, j->key_size};
 }
 
+static void begin_stage(job *j, const char *stage, int64_t rows) {
+  j->stage = stage;
+  j->done = 0;
+  j->total = rows > 0 ? (size_t)rows : 0;
+}
+
+static void advance(job *j) {
+  if (j->done++ % ROWS_PER_REPORT == 0 && j->replica->connection->progress) {
+    progress_show(&j->bar, j->stage, j->done, j->total);
+  }
+}
+
 /* ---- Reading the source ---- */
 
 typedef struct reading {
   const paimon_table *table; /* The source, or a difference of it. */
   size_t count;              /* The first so many of the replica's columns. */
   const paimon_predicate *filter;
+  const char *stage; /* NULL if it is part of another. */
   paimon_read_builder *builder;
   paimon_scan *scan;
   paimon_reader *reader;
@@ -69,6 +89,15 @@ static paimon_status plan_reading(reading *g, const job *j) {
           ? PAIMON_OK
           : paimon_read_builder_set_shard(g->builder, r->shard, r->shard_count, err));
   return paimon_scan_plan(&g->scan, g->builder, err);
+}
+
+static int64_t planned_rows(const reading *g) {
+  const paimon_split *const *splits;
+  int64_t rows = 0;
+  for (size_t i = paimon_scan_splits(g->scan, &splits); i > 0; i--) {
+    rows += paimon_split_stored_rows(splits[i - 1]);
+  }
+  return rows;
 }
 
 static void end_reading(reading *g, const job *j) {
@@ -110,6 +139,9 @@ static paimon_status visit_batch(job *j, const reading *g, const paimon_vector *
         j->key_size = c < r->key_count ? j->lake.size : j->key_size;
       }
     }
+    if (g->stage != NULL) {
+      advance(j);
+    }
     TRY(visit(j));
   }
   return PAIMON_OK;
@@ -119,6 +151,9 @@ static paimon_status visit_planned(job *j, reading *g, visitor visit) {
   const paimon_split *const *splits;
   const size_t count = paimon_scan_splits(g->scan, &splits);
   paimon_error *err = j->err;
+  if (g->stage != NULL) {
+    begin_stage(j, g->stage, planned_rows(g));
+  }
   TRY(paimon_reader_open(&g->reader, g->builder, splits, count, err));
   column_values *values = calloc(g->count + 1, sizeof *values);
   ALLOCATED(values);
@@ -136,9 +171,9 @@ static paimon_status visit_planned(job *j, reading *g, visitor visit) {
   return status;
 }
 
-static paimon_status visit_source(job *j, size_t count, const paimon_predicate *filter,
-                                  visitor visit) {
-  reading g = {.table = j->replica->source, .count = count, .filter = filter};
+static paimon_status visit_source(job *j, const char *stage, size_t count,
+                                  const paimon_predicate *filter, visitor visit) {
+  reading g = {.table = j->replica->source, .count = count, .filter = filter, .stage = stage};
   paimon_status status = plan_reading(&g, j);
   status = status != PAIMON_OK ? status : visit_planned(j, &g, visit);
   end_reading(&g, j);
@@ -236,11 +271,17 @@ static paimon_status visit_local(job *j, visitor visit) {
   const replica *r = j->replica;
   sqlite3_stmt *scan;
   TRY(ready(&scan, j, SCAN, (packed){0}, 0));
+  begin_stage(j, "reading the copy", paimon_table_stored_rows(r->source));
   while (sqlite3_step(scan) == SQLITE_ROW) {
+    advance(j);
     TRY(record_of_row(&j->local, scan, r->key_count > 0 ? r->key_count : r->count, j->err));
     TRY(visit(j));
   }
   return host_status(r->db, sqlite3_reset(scan), j->err);
+}
+
+static void begin_settling(job *j, const char *stage) {
+  begin_stage(j, stage, (int64_t)ledger_size(j->ledger));
 }
 
 static paimon_status count_lake_row(job *j) {
@@ -277,8 +318,10 @@ static paimon_status settle_counts(job *j) {
     must_delete |= entry.count < 0;
   }
   TRY(must_delete ? visit_local(j, delete_if_surplus) : PAIMON_OK);
+  begin_settling(j, "applying changes");
   do {
     TRY(ledger_next(&entry, j->ledger, j->err));
+    advance(j);
     for (int64_t i = 0; i < entry.count; i++) {
       TRY(change(j, INSERT, entry.key, j->replica->count));
     }
@@ -321,7 +364,7 @@ static paimon_status look_up(job *j) {
     status = any_of(&parts[k], j, k);
   }
   status = status != PAIMON_OK ? status : paimon_predicate_and(all, parts, r->key_count, err);
-  status = status != PAIMON_OK ? status : visit_source(j, r->count, *all, attach_lake_row);
+  status = status != PAIMON_OK ? status : visit_source(j, NULL, r->count, *all, attach_lake_row);
   for (size_t k = 0; k <= r->key_count; k++) {
     paimon_predicate_free(parts[k]);
   }
@@ -353,14 +396,18 @@ static paimon_status note_keys(job *j, reading *g) {
 
 static paimon_status settle_keys(job *j) {
   ledger_entry entry;
+  begin_settling(j, "deleting rows");
   do {
     TRY(ledger_next(&entry, j->ledger, j->err));
+    advance(j);
     if (entry.key.data != NULL && entry.row.data == NULL) {
       TRY(change(j, DELETE_BY_KEY, entry.key, j->replica->key_count));
     }
   } while (entry.key.data != NULL);
+  begin_settling(j, "applying changes");
   do {
     TRY(ledger_next(&entry, j->ledger, j->err));
+    advance(j);
     TRY(entry.row.data == NULL ? PAIMON_OK : put_row(j, entry.row));
   } while (entry.key.data != NULL);
   return PAIMON_OK;
@@ -380,23 +427,19 @@ static paimon_status compare_all(job *j) {
   ledger_free(j->ledger);
   TRY(ledger_new(&j->ledger, j->err));
   if (r->key_count == 0) {
-    TRY(visit_source(j, r->count, NULL, count_lake_row));
+    TRY(visit_source(j, "reading rows", r->count, NULL, count_lake_row));
     TRY(visit_local(j, count_local_row));
     return settle_counts(j);
   }
-  TRY(visit_source(j, r->key_count, NULL, count_lake_row));
+  TRY(visit_source(j, "reading keys", r->key_count, NULL, count_lake_row));
   TRY(visit_local(j, delete_if_unknown));
-  return visit_source(j, r->count, NULL, put_lake_row);
+  return visit_source(j, "comparing rows", r->count, NULL, put_lake_row);
 }
 
 /* Fills the ledger, unless so much has changed that comparing all rows is cheaper. */
 static paimon_status note_difference(bool *noted, job *j, reading *g) {
   TRY(plan_reading(g, j));
-  const paimon_split *const *splits;
-  int64_t rows = 0;
-  for (size_t i = paimon_scan_splits(g->scan, &splits); i > 0; i--) {
-    rows += paimon_split_stored_rows(splits[i - 1]);
-  }
+  const int64_t rows = planned_rows(g);
   if (j->replica->key_count > 0 && rows > KEYS_PER_LOOKUP &&
       rows > paimon_table_stored_rows(j->replica->source) / 2) {
     return PAIMON_OK;
@@ -410,7 +453,7 @@ static paimon_status note_difference(bool *noted, job *j, reading *g) {
 static paimon_status run(job *j) {
   const replica *r = j->replica;
   if (r->is_empty) {
-    return visit_source(j, r->count, NULL, insert_lake_row);
+    return visit_source(j, "copying rows", r->count, NULL, insert_lake_row);
   }
   const size_t *key;
   paimon_table *difference = NULL;
@@ -419,7 +462,9 @@ static paimon_status run(job *j) {
   }
   bool noted = false;
   if (difference != NULL) {
-    reading g = {.table = difference, .count = r->key_count > 0 ? r->key_count : r->count};
+    reading g = {.table = difference,
+                 .count = r->key_count > 0 ? r->key_count : r->count,
+                 .stage = "reading changes"};
     const paimon_status status = note_difference(&noted, j, &g);
     end_reading(&g, j);
     paimon_table_free(difference);
@@ -441,6 +486,7 @@ paimon_status replica_apply(int64_t *changed, const replica *r, paimon_error *er
   }
   job j = {.replica = r, .err = err};
   const paimon_status status = run(&j);
+  progress_erase(&j.bar);
   *changed = j.changed;
   for (size_t i = 0; i < STATEMENTS; i++) {
     sqlite3_finalize(j.statements[i]);

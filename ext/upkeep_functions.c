@@ -59,6 +59,13 @@ static paimon_status positive_at(int64_t *out, const call *k, int at, paimon_err
   return is_integer && *out > 0 ? PAIMON_OK : misuse(k, err);
 }
 
+static paimon_status compact(call *k, paimon_error *err) {
+  int64_t id;
+  TRY(paimon_table_compact(&id, k->opened, &k->how, err));
+  sqlite3_result_int64(k->context, id);
+  return PAIMON_OK;
+}
+
 static paimon_status expire(call *k, paimon_error *err) {
   int64_t keep = 0;
   TRY(positive_at(&keep, k, 0, err));
@@ -80,7 +87,7 @@ static paimon_status create_tag(call *k, paimon_error *err) {
   int64_t id = 0;
   TRY(text_at(&name, k, 0, err));
   TRY(positive_at(&id, k, 1, err));
-  TRY(paimon_table_create_tag(&id, k->opened, name, id, err));
+  TRY(paimon_table_create_tag(&id, k->opened, name, id, &k->how, err));
   sqlite3_result_int64(k->context, id);
   return PAIMON_OK;
 }
@@ -96,7 +103,7 @@ static paimon_status create_branch(call *k, paimon_error *err) {
   const char *tag = NULL;
   TRY(text_at(&name, k, 0, err));
   TRY(text_at(&tag, k, 1, err));
-  return paimon_table_create_branch(k->opened, name, tag, err);
+  return paimon_table_create_branch(k->opened, name, tag, &k->how, err);
 }
 
 static paimon_status delete_branch(call *k, paimon_error *err) {
@@ -154,7 +161,8 @@ static paimon_status run(call *k, int argc, sqlite3_value **argv, paimon_error *
 static void dispatch(sqlite3_context *context, int argc, sqlite3_value **argv) {
   const binding *bound = sqlite3_user_data(context);
   call k = {.function = bound->function, .connection = bound->connection, .context = context};
-  k.how = (paimon_upkeep){.interrupted = interrupted,
+  k.how = (paimon_upkeep){.size = sizeof k.how,
+                          .interrupted = interrupted,
                           .progress = k.connection->progress ? show_progress : NULL,
                           .context = &k};
   paimon_error err;
@@ -180,6 +188,7 @@ static void unbind(void *bound) {
 
 int upkeep_functions_install(connection *c) {
   static const function functions[] = {
+      {"paimon_compact", "table", 0, 0, CREATES, compact},
       {"paimon_expire", "table [, snapshots to keep, from 1]", 0, 1, DELETES, expire},
       {"paimon_remove_orphans", "table [, age such as '12 h']", 0, 1, DELETES, remove_orphans},
       {"paimon_create_tag", "table, 'name' [, snapshot id]", 1, 1, CREATES, create_tag},

@@ -162,18 +162,3 @@ void alter_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   status = status != PAIMON_OK ? status : connection_reconnect(c, &err);
   report_to_function(context, status, &err);
 }
-
-void compact_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
-  connection *c = sqlite3_user_data(context);
-  paimon_error err;
-  paimon_table *opened;
-  int64_t snapshot_id = 0;
-  paimon_status status = open_for_upkeep(&opened, c, "paimon_compact", argv[0], &err);
-  status = status != PAIMON_OK
-               ? status
-               : paimon_table_compact(&snapshot_id, opened, connection_interrupted, c, &err);
-  close_after_upkeep(opened, c);
-  sqlite3_result_int64(context, snapshot_id);
-  report_to_function(context, status, &err);
-}

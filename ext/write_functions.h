@@ -7,7 +7,6 @@
 void overwrite_function(sqlite3_context *context, int argc, sqlite3_value **argv);
 void commit_as_function(sqlite3_context *context, int argc, sqlite3_value **argv);
 void alter_function(sqlite3_context *context, int argc, sqlite3_value **argv);
-void compact_function(sqlite3_context *context, int argc, sqlite3_value **argv);
 
 /* Opens the latest state of the table that `name` gives, for `function`, which changes it apart
  * from any transaction. Refuses that inside one, and with readonly=true. */

@@ -16,6 +16,16 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
 paimon_status pm_row_decode(pm_value *out, pm_slice row, const paimon_type *columns,
                             paimon_error *err);
 
+/* Orders two decoded rows of type `columns`, as keys are ordered. */
+static inline int pm_values_compare(const paimon_type *columns, const pm_value *a,
+                                    const pm_value *b) {
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < columns->field_count; i++) {
+    order = pm_value_compare(columns->fields[i].type->layout, &a[i], &b[i]);
+  }
+  return order;
+}
+
 /* Appends the bytes that Java writes for these values, one for each field of `columns`. A nested
  * field must be NULL. */
 void pm_row_encode(pm_buffer *out, const paimon_type *columns, const pm_value *values);

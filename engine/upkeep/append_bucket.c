@@ -59,7 +59,7 @@ static paimon_status join(pm_compaction *job, pm_arena *arena, pm_run files, pai
   PM_STEP(pm_read_records(&read, arena, job->store, err));
   PM_STEP(pm_run_stream_new(&stream, &read, files, err));
   PM_STEP(pm_data_writer_new(&writer, &job->changes, &target, err));
-  PM_STEP(pm_compaction_copy(job, writer, stream, err));
+  PM_STEP(pm_compaction_copy(job, writer, stream, true, err));
   PM_STEP(pm_data_writer_finish(writer, err));
   PM_STEP(pm_compaction_remove(job, files, err));
 

@@ -8,7 +8,7 @@
 #include "engine/meta/paths.h"
 #include "engine/read/table.h"
 #include "engine/scan/statistics.h"
-#include "engine/upkeep/sweep.h"
+#include "engine/write/records.h"
 
 void pm_check_fault(pm_check *check, const char *problem, const char *file, const char *format,
                     ...) {
@@ -100,6 +100,57 @@ static paimon_status check_indexes(pm_check *check, pm_manifest_name name, paimo
   return status;
 }
 
+/* With cross-partition upsert there is no hash index: writers read the keys themselves. */
+static paimon_status find_hash_indexes(pm_check *check, pm_manifest_name name, paimon_error *err) {
+  const pm_schema *schema = check->store->schema;
+  if (check->store->settings.buckets != PM_BUCKET_DYNAMIC || schema->key.count == 0 ||
+      schema->key.count + schema->partition.count != schema->primary_key.count) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_manifest_load(&check->indexes, check->store, PM_MANIFEST_INDEX, name, err));
+  pm_buffer bucket = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < check->indexes->count; i++) {
+    const pm_index_entry *entry = PM_ITEMS(check->indexes->lines, pm_index_entry) + i;
+    if (pm_is_hash_index_of(entry, entry->partition)) {
+      PM_STEP(pm_bucket_name(&bucket, entry->partition, entry->bucket, err));
+      PM_STEP(pm_map_put(&check->hash_indexes, pm_buffer_slice(&bucket), i, err));
+    }
+  }
+
+done:
+  pm_buffer_release(&bucket);
+  return status;
+}
+
+paimon_status pm_check_hashes(const pm_hash_table **out, pm_check *check, const pm_entry *entry,
+                              paimon_error *err) {
+  pm_buffer bytes = {0};
+  paimon_status status;
+  *out = &check->hashes;
+  PM_STEP(pm_bucket_name(&bytes, entry->partition, entry->bucket, err));
+  const size_t line = pm_map_get(&check->hash_indexes, pm_buffer_slice(&bytes));
+  if (line != PM_ABSENT && line == check->loaded_line) {
+    goto done;
+  }
+  pm_hash_table_release(&check->hashes);
+  check->loaded_line = PM_ABSENT;
+  bytes.size = 0;
+  if (line != PM_ABSENT) {
+    PM_STEP(pm_hash_index_read(&bytes, check->store,
+                               PM_ITEMS(check->indexes->lines, pm_index_entry) + line, err));
+  }
+  PM_STEP(pm_hash_table_reserve(&check->hashes, bytes.size / sizeof(uint32_t), err));
+  for (size_t at = 0; at < bytes.size; at += sizeof(uint32_t)) {
+    pm_hash_table_put(&check->hashes, pm_load_be32(bytes.data + at), 1);
+  }
+  check->loaded_line = line;
+
+done:
+  pm_buffer_release(&bytes);
+  return status;
+}
+
 /* Whether a scan for this line's partition, bucket and level would read its manifest. */
 static paimon_status is_reachable(bool *out, const pm_schema *schema, const pm_manifest_meta *meta,
                                   const pm_entry *entry, paimon_error *err) {
@@ -171,6 +222,7 @@ static paimon_status check_files(pm_check *check, const paimon_table *table, pm_
   PM_TRY(pm_check_absorb(check, index.name, check_indexes(check, index, err), err));
   if (!check->unreadable) {
     PM_TRY(pm_live_find_deletions(live, 0, store, store->snapshot, err));
+    PM_TRY(find_hash_indexes(check, index, err));
   }
   uint64_t rows = 0;
   uint64_t waiting = 0;
@@ -197,7 +249,8 @@ paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
   if (table->view != PM_VIEW_ROWS || store->listing != NULL) {
     return pm_invalid(err, "system tables and bare files cannot be checked");
   }
-  pm_check check = {.store = store, .how = how != NULL ? *how : (paimon_upkeep){0}};
+  pm_check check = {.store = store, .loaded_line = PM_ABSENT};
+  PM_TRY(pm_upkeep_accept(&check.how, how, err));
   pm_live live = {0};
   paimon_status status = PAIMON_OK;
   pm_buffer_byte(&check.report, '[');
@@ -212,5 +265,8 @@ paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
 done:
   pm_live_release(&live);
   pm_buffer_release(&check.report);
+  pm_release(check.indexes);
+  pm_map_release(&check.hash_indexes);
+  pm_hash_table_release(&check.hashes);
   return status;
 }

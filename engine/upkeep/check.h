@@ -2,8 +2,10 @@
 #ifndef PAIMON_UPKEEP_CHECK_H
 #define PAIMON_UPKEEP_CHECK_H
 
-#include "engine/paimon_upkeep.h"
+#include "engine/base/map.h"
 #include "engine/scan/live.h"
+#include "engine/upkeep/how.h"
+#include "engine/write/hash_index.h"
 
 typedef struct pm_check {
   const pm_store *store;
@@ -11,6 +13,13 @@ typedef struct pm_check {
   pm_buffer report;
   size_t faults;
   bool unreadable; /* Some file is missing or damaged. */
+
+  /* With dynamic buckets: the snapshot's index manifest, or else NULL; the line in it of each
+   * bucket's hash index; and the hashes of the line that was asked for last. */
+  pm_manifest *indexes;
+  pm_map hash_indexes;
+  size_t loaded_line;
+  pm_hash_table hashes;
 } pm_check;
 
 /* Adds a fault to the report. `file` may be NULL. */
@@ -24,6 +33,10 @@ paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status s
 /* The predicate that `column` is exactly `value`, which may be NULL. */
 paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm_schema *schema,
                              size_t column, pm_value value, paimon_error *err);
+
+/* The key hashes that the index of a dynamic bucket has, until the next call. */
+paimon_status pm_check_hashes(const pm_hash_table **out, pm_check *check, const pm_entry *entry,
+                              paimon_error *err);
 
 /* Reads one data file, and compares its rows with what its manifest says of them. */
 paimon_status pm_check_rows(pm_check *check, const pm_live_file *file, paimon_error *err);

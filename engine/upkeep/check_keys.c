@@ -6,7 +6,6 @@
 #include "engine/meta/binary_row.h"
 #include "engine/paimon_read.h"
 #include "engine/upkeep/check.h"
-#include "engine/upkeep/sweep.h"
 
 enum { MOST_PASSES = 4096 };
 

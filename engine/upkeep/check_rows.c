@@ -7,7 +7,6 @@
 #include "engine/read/file_stream.h"
 #include "engine/scan/statistics.h"
 #include "engine/upkeep/check.h"
-#include "engine/upkeep/sweep.h"
 
 typedef struct inspection {
   pm_check *check;
@@ -22,6 +21,8 @@ typedef struct inspection {
   const paimon_type *bucket_key; /* NULL if the bucket does not follow from the rows. */
   pm_bucket_function function;
   int64_t strays;
+  const pm_hash_table *indexed; /* NULL unless a hash index must have its keys. */
+  int64_t unindexed;
 
   bool sorted;
   pm_value *key;
@@ -70,6 +71,9 @@ static paimon_status prepare(inspection *n, paimon_error *err) {
       entry->total_buckets > 0 && reads_as_written(n, old, &schema->bucket_key)) {
     PM_ALLOCATED(n->bucket_key = pm_columns_type(&n->arena, schema->row, &schema->bucket_key));
     PM_TRY(pm_bucket_function_of(&n->function, &store->options, n->bucket_key, err));
+  }
+  if (n->check->indexes != NULL && entry->bucket >= 0 && reads_as_written(n, old, &schema->key)) {
+    PM_TRY(pm_check_hashes(&n->indexed, n->check, entry, err));
   }
   n->sorted = !store->settings.unsorted_files && entry->bucket != PM_BUCKET_POSTPONE &&
               reads_as_written(n, old, &schema->key);
@@ -127,21 +131,14 @@ static void gather(pm_value *out, const paimon_vector *batch, const pm_columns *
   }
 }
 
-static int compare_keys(const inspection *n, const pm_value *a, const pm_value *b) {
-  int order = 0;
-  for (size_t i = 0; order == 0 && i < n->schema->key.count; i++) {
-    order = pm_value_compare(n->schema->key_row->fields[i].type->layout, &a[i], &b[i]);
-  }
-  return order;
-}
-
 static void inspect_key(inspection *n, const paimon_vector *batch, size_t row) {
+  const paimon_type *type = n->schema->key_row;
   gather(n->key, batch, &n->schema->key, row);
-  const int order = n->rows == 0 && row == 0 ? 1 : compare_keys(n, n->key, n->previous_key);
+  const int order = n->rows == 0 && row == 0 ? 1 : pm_values_compare(type, n->key, n->previous_key);
   n->repeats += order == 0;
   n->disordered += order < 0;
-  n->out_of_bounds +=
-      compare_keys(n, n->key, n->min_key) < 0 || compare_keys(n, n->key, n->max_key) > 0;
+  n->out_of_bounds += pm_values_compare(type, n->key, n->min_key) < 0 ||
+                      pm_values_compare(type, n->key, n->max_key) > 0;
   memcpy(n->previous_key, n->key, n->schema->key.count * sizeof *n->key);
 }
 
@@ -158,6 +155,11 @@ static paimon_status inspect_batch(inspection *n, const paimon_vector *batch, pa
     const int64_t hash = pm_bucket_hash(n->function, n->bucket_key, n->key, &n->scratch);
     n->strays += pm_bucket_of(n->function, hash, n->entry->total_buckets) != n->entry->bucket;
   }
+  for (size_t row = 0; n->indexed != NULL && row < batch->length; row++) {
+    gather(n->key, batch, &n->schema->key, row);
+    const int64_t hash = pm_bucket_hash(PM_BUCKET_DEFAULT, n->schema->key_row, n->key, &n->scratch);
+    n->unindexed += pm_hash_table_slot(n->indexed, (uint32_t)hash)->number == 0;
+  }
   for (size_t row = 0; n->sorted && row < batch->length; row++) {
     inspect_key(n, batch, row);
   }
@@ -171,6 +173,7 @@ static void report(const inspection *n) {
     const char *problem;
     const char *detail;
   } counts[] = {{n->strays, "wrong_bucket", "belong in another bucket"},
+                {n->unindexed, "wrong_bucket", "are missing from their bucket's hash index"},
                 {n->repeats, "duplicate_keys", "repeat the key before them"},
                 {n->disordered, "unsorted_keys", "have a lower key than the row before them"},
                 {n->out_of_bounds, "wrong_statistics", "lie outside the file's range of keys"}};

@@ -203,6 +203,8 @@ paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {
     commit->checked = commit->snapshot_id;
     compact(commit);
     pm_expire_after_commit(commit->request.store);
+  } else if (status == PAIMON_OK) {
+    compact(commit); /* A stream's full compaction may be due with no new rows. */
   }
   unstage(commit);
   return status;
@@ -223,15 +225,17 @@ const paimon_error *paimon_commit_compaction_error(const paimon_commit *commit) 
   return commit->compaction_error.status == PAIMON_OK ? NULL : &commit->compaction_error;
 }
 
-/* Asks the record that our expiry keeps of the snapshots before `earliest`. */
+/* Asks the record that our expiry keeps of the snapshots before `earliest`. If the user has been
+ * `seen` since, with a lower identifier, that will do where the record is silent. */
 static paimon_status was_committed_before(bool *out, const pm_branch *branch, const char *user,
-                                          int64_t identifier, int64_t earliest, paimon_error *err) {
+                                          int64_t identifier, int64_t earliest, bool seen,
+                                          paimon_error *err) {
   pm_commit_users record;
   paimon_status status = pm_commit_users_load(&record, branch, earliest, err);
   const pm_commit_user *known = pm_commit_users_find(&record, user);
   *out = status == PAIMON_OK && known != NULL && known->identifier >= identifier;
   /* The record leaves batch commits out. */
-  const bool proves_absence = record.complete && identifier != PAIMON_BATCH_IDENTIFIER;
+  const bool proves_absence = seen || (record.complete && identifier != PAIMON_BATCH_IDENTIFIER);
   if (status == PAIMON_OK && known == NULL && !proves_absence) {
     status = pm_fail(err, PAIMON_NOT_FOUND,
                      "cannot tell whether user '%s' has committed identifier %" PRId64
@@ -242,25 +246,30 @@ static paimon_status was_committed_before(bool *out, const pm_branch *branch, co
   return status;
 }
 
-/* The user's newest snapshot decides. */
+/* The user's newest commit decides. A compaction bears the identifier of the commit that it
+ * follows, and another process may have committed a later one in between. */
 static paimon_status was_committed(bool *out, const pm_branch *branch, const char *user,
                                    int64_t identifier, paimon_error *err) {
   pm_snapshot *snapshot;
+  bool seen = false;
   *out = false;
   PM_TRY(pm_branch_latest_snapshot(&snapshot, branch, err));
-  while (snapshot != NULL && strcmp(snapshot->commit_user, user) != 0) {
+  while (snapshot != NULL) {
     const int64_t id = snapshot->id - 1;
+    const bool theirs = strcmp(snapshot->commit_user, user) == 0;
+    *out = theirs && snapshot->commit_identifier >= identifier;
+    const bool decides = *out || (theirs && strcmp(snapshot->commit_kind, "COMPACT") != 0);
+    seen |= theirs;
     pm_release(snapshot);
-    snapshot = NULL;
-    const paimon_status status =
-        id < 1 ? PAIMON_OK : pm_branch_snapshot(&snapshot, branch, id, err);
+    if (decides || id < 1) {
+      break;
+    }
+    const paimon_status status = pm_branch_snapshot(&snapshot, branch, id, err);
     if (status == PAIMON_NOT_FOUND) {
-      return was_committed_before(out, branch, user, identifier, id + 1, err);
+      return was_committed_before(out, branch, user, identifier, id + 1, seen, err);
     }
     PM_TRY(status);
   }
-  *out = snapshot != NULL && snapshot->commit_identifier >= identifier;
-  pm_release(snapshot);
   return PAIMON_OK;
 }
 

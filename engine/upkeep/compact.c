@@ -14,7 +14,7 @@ enum { TRIES = 20, PAUSE_MICROS = 2000 };
 
 typedef struct request {
   const pm_store *store;
-  pm_interrupt interrupt;
+  paimon_upkeep how;
   bool full;
   bool moves_postponed;
   bool everywhere;
@@ -67,14 +67,25 @@ static pm_run leading(pm_run files, bool whole_partition) {
 
 /* ---- One round ---- */
 
+static size_t rows_of(pm_run files) {
+  size_t rows = 0;
+  for (size_t i = 0; i < files.count; i++) {
+    rows += (size_t)files.files[i].entry->file.rows;
+  }
+  return rows;
+}
+
 static paimon_status compact_files(pm_compaction *job, const request *r, pm_run files,
                                    paimon_error *err) {
+  job->total = rows_of(files);
   while (files.count > 0) {
     const bool waiting = files.files->entry->bucket == PM_BUCKET_POSTPONE;
     const pm_run part = leading(files, waiting && r->moves_postponed);
     pm_arena arena = {0};
     paimon_status status = PAIMON_OK;
-    PM_TRY(pm_interrupt_check(&job->interrupt, err));
+    job->done = job->part_end;
+    job->part_end += rows_of(part);
+    PM_TRY(pm_compaction_step(job, 0, err));
     if (!pm_store_has_key(job->store)) {
       status = pm_compact_append_bucket(job, &arena, part, err);
     } else if (!waiting) {
@@ -104,14 +115,28 @@ static paimon_status make_changes(pm_compaction *job, pm_live *live, request *r,
   return compact_files(job, r, (pm_run){files, count}, err);
 }
 
+/* Whether the store's snapshot has expired, as it can once others have committed. */
+static bool is_overtaken(const pm_store *store) {
+  pm_snapshot *present = NULL;
+  paimon_error ignored;
+  const bool gone = store->snapshot != NULL &&
+                    pm_branch_snapshot(&present, &store->branch, store->snapshot->id, &ignored) ==
+                        PAIMON_NOT_FOUND;
+  pm_release(present);
+  return gone;
+}
+
 static paimon_status run_round(bool *unfinished, request *r, paimon_error *err) {
   pm_store *store;
   PM_TRY(pm_store_open(&store, r->store->context, r->store->branch.fs, r->store->path,
                        &r->store->overrides, err));
-  pm_compaction job = {.store = store, .interrupt = r->interrupt, .full = r->full};
+  pm_compaction job = {.store = store, .how = r->how, .full = r->full};
   pm_live live = {0};
   pm_commit_outcome outcome = {0};
   paimon_status status = make_changes(&job, &live, r, err);
+  if (status == PAIMON_NOT_FOUND && is_overtaken(store)) {
+    status = err->status = PAIMON_CONFLICT;
+  }
   if (status == PAIMON_OK && !pm_changes_are_empty(&job.changes)) {
     /* A user and identifier must stand for one compaction only. */
     const pm_commit_request commit = {.store = store,
@@ -151,12 +176,15 @@ static paimon_status run(request *r, paimon_error *err) {
 
 /* ---- After a commit ---- */
 
-/* A batch commit ends its job, and so is always a due one. A stream's full compaction also owes the
- * buckets that its earlier commits wrote. */
+/* As in Java's Flink sink: a batch commit ends its job, and so is always a due one. A stream's full
+ * compaction also owes the buckets that its earlier commits wrote. */
 static paimon_status decide_full(request *r, paimon_error *err) {
   const pm_options *options = &r->store->options;
-  int64_t period = pm_option_is(options, "changelog-producer", "", "full-compaction") ? 1 : 0;
+  int64_t period = -1;
   PM_TRY(pm_option_integer(&period, options, "full-compaction.delta-commits", err));
+  if (period >= 0 || pm_option_is(options, "changelog-producer", "", "full-compaction")) {
+    period = PM_MAX(period, 1);
+  }
   const bool batch = r->identifier == PAIMON_BATCH_IDENTIFIER;
   r->full = period > 0 && (batch || r->identifier % period == 0);
   r->everywhere = r->full && !batch && period > 1;
@@ -181,9 +209,9 @@ paimon_status pm_compact_after_commit(const pm_store *store, const pm_changes *c
   request r = {.store = store, .user = user, .identifier = identifier};
   paimon_status status = choose_buckets(&r, committed, err);
   if (!r.full && !store->settings.needs_lookup) {
-    r.interrupt = interrupt;
+    r.how = (paimon_upkeep){.interrupted = interrupt.interrupted, .context = interrupt.context};
   }
-  if (status == PAIMON_OK && r.buckets.count > 0) {
+  if (status == PAIMON_OK && (r.buckets.count > 0 || r.everywhere)) {
     status = run(&r, err);
   }
   pm_partitions_release(&r.partitions);
@@ -193,8 +221,7 @@ paimon_status pm_compact_after_commit(const pm_store *store, const pm_changes *c
 }
 
 paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *table,
-                                   bool (*interrupted)(void *context), void *context,
-                                   paimon_error *err) {
+                                   const paimon_upkeep *how, paimon_error *err) {
   *snapshot_id = 0;
   PM_TRY(paimon_table_check_writable(table, err));
   if (pm_option(&table->store->options, "record-level.expire-time") != NULL) {
@@ -202,11 +229,14 @@ paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *tab
                           table->store->path, "record-level.expire-time");
   }
   request r = {.store = table->store,
-               .interrupt = {interrupted, context},
                .full = true,
                .moves_postponed = true,
                .everywhere = true,
                .identifier = PAIMON_BATCH_IDENTIFIER};
+  PM_TRY(pm_upkeep_accept(&r.how, how, err));
+  if (r.how.dry_run) {
+    return pm_unsupported(err, "a compaction has no dry run");
+  }
   const paimon_status status = run(&r, err);
   *snapshot_id = r.published;
   return status;

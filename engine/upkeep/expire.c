@@ -6,7 +6,7 @@
 
 #include "engine/base/unique.h"
 #include "engine/meta/commit_users.h"
-#include "engine/meta/consumer.h"
+#include "engine/upkeep/ageing.h"
 #include "engine/upkeep/references.h"
 #include "engine/write/builder.h"
 
@@ -17,11 +17,13 @@ typedef struct retention {
   int64_t limit;
 } retention;
 
-/* The snapshots from `first` up to, but without, `end`. */
+/* What goes: the snapshots from `first` up to, but without, `end`, and some tags and consumers. */
 typedef struct expiry {
   int64_t first;
   int64_t end;
   const pm_snapshot *latest;
+  pm_names tags;
+  pm_names consumers;
 } expiry;
 
 static paimon_status refuse_unhonoured(const pm_options *options, retention r, paimon_error *err) {
@@ -89,25 +91,10 @@ static bool has_snapshot(pm_sweep *sweep, int64_t id) {
 
 /* The hint spares every commit a listing. */
 static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
-  const char *path = pm_arena_format(&sweep->arena, "%s/snapshot/EARLIEST", sweep->branch->path);
-  PM_ALLOCATED(path);
-  pm_buffer text = {0};
-  const bool hinted = pm_fs_read_all(&text, sweep->branch->fs, path, err) == PAIMON_OK &&
-                      pm_parse_int64(out, pm_trim(pm_buffer_slice(&text))) && *out > 0 &&
-                      has_snapshot(sweep, *out) && (*out == 1 || !has_snapshot(sweep, *out - 1));
-  pm_buffer_release(&text);
+  PM_TRY(pm_sweep_read_hint(out, sweep, sweep->branch, "EARLIEST", err));
+  const bool hinted =
+      *out > 0 && has_snapshot(sweep, *out) && (*out == 1 || !has_snapshot(sweep, *out - 1));
   return hinted ? PAIMON_OK : list_earliest(out, sweep, err);
-}
-
-static paimon_status wait_for_consumers(expiry *e, pm_sweep *sweep, paimon_error *err) {
-  pm_names names;
-  PM_TRY(pm_branch_names(&names, &sweep->arena, sweep->branch, "consumer", err));
-  for (size_t i = 0; i < names.count; i++) {
-    int64_t next = 0;
-    PM_TRY(pm_consumer_load(&next, sweep->branch, names.items[i], err));
-    e->end = PM_MAX(e->first, PM_MIN(e->end, next));
-  }
-  return PAIMON_OK;
 }
 
 static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimon_error *err) {
@@ -129,7 +116,30 @@ static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimo
       break;
     }
   }
-  return e->end > e->first ? wait_for_consumers(e, sweep, err) : PAIMON_OK;
+  return PAIMON_OK;
+}
+
+static paimon_status choose(expiry *e, pm_sweep *sweep, retention r, bool thorough,
+                            paimon_error *err) {
+  /* A commit with no snapshot to expire lists nothing, and on a young table reads nothing. */
+  if (thorough || e->latest->id > r.min) {
+    PM_TRY(choose_range(e, sweep, r, err));
+  }
+  if (!thorough && e->end == e->first) {
+    return PAIMON_OK;
+  }
+  int64_t needed;
+  PM_TRY(pm_find_aged_consumers(&e->consumers, &needed, sweep, err));
+  e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
+  return pm_find_aged_tags(&e->tags, sweep, err);
+}
+
+static paimon_status offer_tag(pm_sweep *sweep, const char *name, paimon_error *err) {
+  pm_snapshot *tag;
+  PM_TRY(pm_branch_tag(&tag, sweep->branch, name, err));
+  const paimon_status status = pm_offer_files(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err);
+  pm_release(tag);
+  return pm_within(status, err, "tag '%s'", name);
 }
 
 /* Offers what one snapshot of the range lets go; the one at its end is the first to stay. */
@@ -157,14 +167,23 @@ static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, const expiry 
     pm_release(snapshot);
     PM_TRY(status);
   }
+  for (size_t i = 0; i < e->tags.count; i++) {
+    PM_TRY(offer_tag(sweep, e->tags.items[i], err));
+  }
   /* A commit cannot afford to read every snapshot that stays, and need not: a file that is in
    * neither the first of them nor a tag cannot come back. The latest is kept as a second guard. */
   PM_TRY(pm_keep_files(sweep, e->latest, PM_FILES_METADATA | PM_FILES_LIVE, err));
-  return pm_keep_held(sweep, (pm_holders){.own_from = thorough ? e->end : INT64_MAX}, err);
+  return pm_keep_held(sweep,
+                      (pm_holders){.own_from = thorough || e->tags.count > 0 ? e->end : INT64_MAX,
+                                   .but_tags = e->tags},
+                      err);
 }
 
 static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
                                   paimon_error *err) {
+  const char *records = pm_arena_format(&sweep->arena, "%s/expired", sweep->branch->path);
+  PM_ALLOCATED(records);
+  PM_TRY(pm_sweep_check_folder(sweep, records, err));
   if (!sweep->how.dry_run) {
     PM_TRY(pm_commit_users_save(users, sweep->branch, e->end, err));
   }
@@ -172,8 +191,10 @@ static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const
     PM_TRY(pm_sweep_remove(sweep, pm_sweep_snapshot_path(sweep, sweep->branch, id), err));
   }
   PM_TRY(pm_sweep_write_hint(sweep, "EARLIEST", e->end, err));
+  PM_TRY(pm_sweep_remove_named(sweep, "tag", e->tags, err));
   /* Whoever makes a tag looks for its snapshot afterwards, so either they fail or we see it now. */
-  PM_TRY(pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX}, err));
+  const pm_names gone = sweep->how.dry_run ? e->tags : (pm_names){0};
+  PM_TRY(pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX, .but_tags = gone}, err));
   return pm_sweep_remove_candidates(sweep, err);
 }
 
@@ -186,9 +207,10 @@ static paimon_status expire(pm_sweep *sweep, int64_t keep, bool thorough, paimon
   pm_commit_users users = {0};
   paimon_status status = PAIMON_OK;
   if (latest != NULL) {
-    PM_STEP(choose_range(&e, sweep, r, err));
+    PM_STEP(choose(&e, sweep, r, thorough, err));
+    PM_STEP(pm_sweep_remove_named(sweep, "consumer", e.consumers, err));
   }
-  if (latest != NULL && e.end > e.first) {
+  if (latest != NULL && (e.end > e.first || e.tags.count > 0)) {
     PM_STEP(plan(&users, sweep, &e, thorough, err));
     PM_STEP(remove_range(&users, sweep, &e, err));
   }

@@ -1,6 +1,7 @@
 /* Tags, branches and rollback. */
 #include <inttypes.h>
 
+#include "engine/meta/tag.h"
 #include "engine/meta/travel.h"
 #include "engine/upkeep/references.h"
 
@@ -18,21 +19,13 @@ static paimon_status exists(bool *out, const pm_sweep *sweep, const char *path, 
   return PAIMON_OK;
 }
 
-/* Writes a snapshot or tag as a new file, without what only a tag has. */
+/* Writes a new file; see pm_tag_print. */
 static paimon_status publish_snapshot(const pm_sweep *sweep, const char *path,
-                                      const pm_snapshot *snapshot, paimon_error *err) {
+                                      const pm_snapshot *snapshot, int64_t retained_millis,
+                                      paimon_error *err) {
   PM_ALLOCATED(path);
   pm_buffer text = {0};
-  for (const pm_json *member = snapshot->json->first; member != NULL; member = member->next) {
-    const char *name = (const char *)member->name.data;
-    if (strcmp(name, "tagCreateTime") != 0 && strcmp(name, "tagTimeRetained") != 0) {
-      pm_buffer_text(&text, text.size == 0 ? "{\n  " : ",\n  ");
-      pm_json_quote(&text, member->name);
-      pm_buffer_text(&text, " : ");
-      pm_json_print(&text, member);
-    }
-  }
-  pm_buffer_text(&text, "\n}");
+  pm_tag_print(&text, snapshot, retained_millis);
   const pm_fs *fs = sweep->branch->fs;
   bool uncertain;
   const paimon_status status = text.failed
@@ -76,7 +69,15 @@ static paimon_status find_snapshot(pm_snapshot **out, const char **path, pm_swee
 static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_snapshot *snapshot,
                                  const char *source, paimon_error *err) {
   const char *path = pm_sweep_path(sweep, sweep->branch, "tag", name);
-  const paimon_status status = publish_snapshot(sweep, path, snapshot, err);
+  int64_t retained = -1;
+  PM_TRY(pm_option_millis(&retained, &sweep->store->options, "tag.default-time-retained", err));
+  bool taken = false;
+  PM_TRY(sweep->how.dry_run ? exists(&taken, sweep, path, err) : PAIMON_OK);
+  if (sweep->how.dry_run && !taken) {
+    return PAIMON_OK;
+  }
+  const paimon_status status =
+      taken ? PAIMON_EXISTS : publish_snapshot(sweep, path, snapshot, retained, err);
   PM_TRY(status == PAIMON_EXISTS ? pm_fail(err, PAIMON_EXISTS, "the tag '%s' exists", name)
                                  : status);
   /* An expiry that took the snapshot meanwhile may not have seen the tag. */
@@ -90,13 +91,14 @@ static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_sna
 }
 
 paimon_status paimon_table_create_tag(int64_t *tagged, const paimon_table *table, const char *name,
-                                      int64_t snapshot_id, paimon_error *err) {
+                                      int64_t snapshot_id, const paimon_upkeep *how,
+                                      paimon_error *err) {
   pm_sweep sweep;
   pm_snapshot *snapshot = NULL;
   const char *source = NULL;
   paimon_status status;
   *tagged = 0;
-  PM_STEP(pm_sweep_begin(&sweep, table, NULL, err));
+  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
   PM_STEP(check_name("tag", name, err));
   PM_STEP(find_snapshot(&snapshot, &source, &sweep, snapshot_id, err));
   PM_STEP(publish_tag(&sweep, name, snapshot, source, err));
@@ -109,7 +111,7 @@ done:
 
 static paimon_status delete_tag(pm_sweep *sweep, const char *name, const pm_snapshot *tag,
                                 paimon_error *err) {
-  const pm_holders others = {.but_tag = name};
+  const pm_holders others = {.but_tags = {&name, 1}};
   const char *path = pm_sweep_path(sweep, sweep->branch, "tag", name);
   bool retained;
   PM_TRY(exists(&retained, sweep, pm_sweep_snapshot_path(sweep, sweep->branch, tag->id), err));
@@ -120,7 +122,8 @@ static paimon_status delete_tag(pm_sweep *sweep, const char *name, const pm_snap
   PM_TRY(pm_keep_held(sweep, others, err));
   PM_TRY(pm_sweep_remove(sweep, path, err));
   /* A tag or branch may have been made from this one meanwhile. */
-  PM_TRY(pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX, .but_tag = name}, err));
+  PM_TRY(
+      pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX, .but_tags = others.but_tags}, err));
   return pm_sweep_remove_candidates(sweep, err);
 }
 
@@ -179,7 +182,7 @@ static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const
       PM_TRY(pm_sweep_remove(sweep, pm_sweep_path(sweep, branch, "tag", tag_name), err));
       return pm_fail(err, PAIMON_NOT_FOUND, "the tag '%s' has just been deleted", tag_name);
     }
-    PM_TRY(publish_snapshot(sweep, pm_sweep_snapshot_path(sweep, branch, tag->id), tag, err));
+    PM_TRY(publish_snapshot(sweep, pm_sweep_snapshot_path(sweep, branch, tag->id), tag, -1, err));
   }
   pm_ids ids;
   PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "schema", err));
@@ -194,13 +197,14 @@ static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const
 }
 
 paimon_status paimon_table_create_branch(const paimon_table *table, const char *name,
-                                         const char *tag, paimon_error *err) {
+                                         const char *tag, const paimon_upkeep *how,
+                                         paimon_error *err) {
   pm_sweep sweep;
   pm_branch branch;
   pm_snapshot *start = NULL;
   bool found;
   paimon_status status;
-  PM_STEP(pm_sweep_begin(&sweep, table, NULL, err));
+  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
   PM_STEP(name_branch(&branch, &found, &sweep, name, err));
   if (found) {
     PM_STEP(pm_fail(err, PAIMON_EXISTS, "the branch '%s' exists", name));
@@ -211,7 +215,7 @@ paimon_status paimon_table_create_branch(const paimon_table *table, const char *
   if (tag != NULL) {
     PM_STEP(pm_branch_tag(&start, sweep.branch, tag, err));
   }
-  PM_STEP(fill_branch(&sweep, &branch, tag, start, err));
+  PM_STEP(sweep.how.dry_run ? PAIMON_OK : fill_branch(&sweep, &branch, tag, start, err));
 
 done:
   pm_release(start);
@@ -311,13 +315,18 @@ static paimon_status remove_above(int64_t *count, pm_sweep *sweep, const char *k
   for (size_t i = ids.count; i-- > 0 && ids.items[i] > id; ++*count) {
     const char *name = pm_arena_format(&sweep->arena, "%" PRId64, ids.items[i]);
     PM_ALLOCATED(name);
+    /* It is too late to be interrupted. */
+    if (sweep->how.progress != NULL) {
+      sweep->how.progress(sweep->how.context, "rolling back", (size_t)*count, ids.count);
+    }
     PM_TRY(pm_sweep_remove(sweep, pm_sweep_path(sweep, sweep->branch, kind, name), err));
   }
   return PAIMON_OK;
 }
 
 /* The target appears before the others go, so that a crash never leaves an empty table. */
-static paimon_status restore(pm_sweep *sweep, const pm_snapshot *target, paimon_error *err) {
+static paimon_status restore(bool *restored, pm_sweep *sweep, const pm_snapshot *target,
+                             paimon_error *err) {
   pm_snapshot *present;
   const paimon_status status = pm_branch_snapshot(&present, sweep->branch, target->id, err);
   if (status == PAIMON_OK) {
@@ -329,31 +338,37 @@ static paimon_status restore(pm_sweep *sweep, const pm_snapshot *target, paimon_
   if (status != PAIMON_NOT_FOUND || sweep->how.dry_run) {
     return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
   }
-  PM_TRY(publish_snapshot(sweep, pm_sweep_snapshot_path(sweep, sweep->branch, target->id), target,
-                          err));
-  return pm_sweep_write_hint(sweep, "EARLIEST", target->id, err);
+  *restored = true;
+  return publish_snapshot(sweep, pm_sweep_snapshot_path(sweep, sweep->branch, target->id), target,
+                          -1, err);
 }
 
 static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, paimon_error *err) {
   pm_names tags;
   int64_t snapshots;
   int64_t records;
+  bool restored = false;
   PM_TRY(pm_refuse_old_changelog(sweep, sweep->branch, err));
   /* What takes the place of the present must at least have its metadata. */
   PM_TRY(pm_keep_files(sweep, target, PM_FILES_METADATA | PM_FILES_LIVE, err));
   PM_TRY(find_later_tags(&tags, sweep, target->id, err));
   PM_TRY(pm_upkeep_step(&sweep->how, NULL, 0, 0, err));
-  PM_TRY(restore(sweep, target, err));
-  PM_TRY(pm_sweep_write_hint(sweep, "LATEST", target->id, err));
+  /* Until the end, readers and writers must list the snapshots. A hint of the target would be
+   * believed if its successor has expired, and commits after a crash would then be hidden as soon
+   * as they reached the snapshots that remain. */
+  PM_TRY(pm_sweep_write_hint(sweep, "LATEST", 0, err));
+  PM_TRY(restore(&restored, sweep, target, err));
   /* Tags go first, so that a crash leaves none that points past the latest snapshot. */
+  PM_TRY(pm_sweep_remove_named(sweep, "tag", tags, err));
   pm_buffer_text(&sweep->report, "\"tags\":[");
   for (size_t i = 0; i < tags.count; i++) {
-    PM_TRY(pm_sweep_remove(sweep, pm_sweep_path(sweep, sweep->branch, "tag", tags.items[i]), err));
     pm_buffer_text(&sweep->report, i > 0 ? "," : "");
     pm_json_quote(&sweep->report, pm_slice_of(tags.items[i]));
   }
   PM_TRY(remove_above(&snapshots, sweep, "snapshot", target->id, err));
   PM_TRY(remove_above(&records, sweep, "expired", target->id, err));
+  PM_TRY(restored ? pm_sweep_write_hint(sweep, "EARLIEST", target->id, err) : PAIMON_OK);
+  PM_TRY(pm_sweep_write_hint(sweep, "LATEST", target->id, err));
   pm_buffer_format(&sweep->report, "],\"snapshots\":%" PRId64 ",\"latest\":%" PRId64 ",", snapshots,
                    target->id);
   return PAIMON_OK;

@@ -2,8 +2,8 @@
 #ifndef PAIMON_UPKEEP_JOB_H
 #define PAIMON_UPKEEP_JOB_H
 
-#include "engine/base/interrupt.h"
 #include "engine/read/merge_stream.h"
+#include "engine/upkeep/how.h"
 #include "engine/write/data_writer.h"
 #include "engine/write/records.h"
 
@@ -29,11 +29,19 @@ paimon_status pm_compact_policy_read(pm_compact_policy *out, const pm_store *sto
 typedef struct pm_compaction {
   const pm_store *store;
   pm_compact_policy policy;
-  pm_interrupt interrupt;
+  paimon_upkeep how;
   bool full;
   pm_changes changes;
   bool unfinished; /* Another round must follow once these changes are committed. */
+
+  /* Progress, in the rows of all files. A lookup reads others too, so `part_end` holds it back. */
+  size_t done;
+  size_t part_end;
+  size_t total;
 } pm_compaction;
+
+/* Counts `rows` more as read, and fails if the caller wants the work stopped. */
+paimon_status pm_compaction_step(pm_compaction *job, size_t rows, paimon_error *err);
 
 /* Each adds to the job's changes what is due for `files`, at least one: those of a bucket, or for
  * the last, of a partition with waiting files. They may allocate from `arena`. */
@@ -46,9 +54,9 @@ paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run f
 
 /* Where compacted files go that replace `model`. */
 pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *model, int32_t level);
-/* Writes all that `stream` gives. */
+/* Writes all that `stream` gives, which is progress if it `counts`. */
 paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_stream *stream,
-                                 paimon_error *err);
+                                 bool counts, paimon_error *err);
 paimon_status pm_compaction_remove(pm_compaction *job, pm_run files, paimon_error *err);
 
 #endif

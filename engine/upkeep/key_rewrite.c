@@ -299,8 +299,8 @@ static paimon_status run(rewriter *w, const pm_rewrite *rewrite, paimon_error *e
   }
   PM_TRY(open_streams(w, rewrite, err));
   for (pm_chunk chunk = {0}; !chunk.at_end;) {
-    PM_TRY(pm_interrupt_check(&job->interrupt, err));
     PM_TRY(pm_key_merge_next(&chunk, w->keys, err));
+    PM_TRY(pm_compaction_step(job, chunk.count, err));
     if (chunk.count > 0) {
       PM_TRY(rewrite_chunk(w, chunk, err));
     }

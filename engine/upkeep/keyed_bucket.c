@@ -163,10 +163,9 @@ paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_ru
   bool limited;
   PM_TRY(pm_levels_of(&levels, arena, job->store, files, err));
   PM_TRY(limit_runs(&levels, job, arena, &limited, err));
-  pm_compact_policy policy = job->policy;
-  policy.lifts_level_zero |= limited;
-  const pm_pick pick = job->full && !limited ? (pm_pick){levels.count, levels.top}
-                                             : pm_universal_pick(&levels, &policy);
+  const pm_pick pick = limited     ? pm_partial_pick(&levels, job->policy)
+                       : job->full ? (pm_pick){levels.count, levels.top}
+                                   : pm_universal_pick(&levels, &job->policy);
   if (pick.count == 0) {
     return PAIMON_OK;
   }

@@ -1,11 +1,8 @@
 /* Removing the files that nothing names. */
+#include <inttypes.h>
+
 #include "engine/base/unique.h"
 #include "engine/upkeep/references.h"
-
-typedef struct search {
-  pm_sweep *sweep;
-  int64_t before; /* Younger files may belong to a commit that is under way. */
-} search;
 
 static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
@@ -21,9 +18,8 @@ static bool is_temporary(const char *name) {
   return name[0] == '.' && strcmp(dot, ".tmp") == 0;
 }
 
-static paimon_status offer_files(const search *s, const char *parent, const char *name,
+static paimon_status offer_files(pm_sweep *sweep, const char *parent, const char *name,
                                  bool (*wanted)(const char *name), paimon_error *err) {
-  pm_sweep *sweep = s->sweep;
   const pm_fs *fs = sweep->branch->fs;
   const char *folder = pm_arena_format(&sweep->arena, "%s/%s", parent, name);
   PM_ALLOCATED(folder);
@@ -31,15 +27,7 @@ static paimon_status offer_files(const search *s, const char *parent, const char
   PM_TRY(fs->list(&listing, fs, &sweep->arena, folder, err));
   for (size_t i = 0; i < listing.count; i++) {
     const pm_directory_entry *entry = &listing.entries[i];
-    if (entry->is_directory || !wanted(entry->name)) {
-      continue;
-    }
-    const char *path = pm_arena_format(&sweep->arena, "%s/%s", folder, entry->name);
-    PM_ALLOCATED(path);
-    pm_path_info info;
-    PM_TRY(pm_upkeep_step(&sweep->how, "listing files", i, listing.count, err));
-    PM_TRY(fs->stat(&info, fs, path, err));
-    if (info.kind == PM_PATH_FILE && info.modified_millis < s->before) {
+    if (!entry->is_directory && wanted(entry->name)) {
       PM_TRY(pm_sweep_offer(sweep, folder, entry->name, err));
     }
   }
@@ -47,40 +35,55 @@ static paimon_status offer_files(const search *s, const char *parent, const char
 }
 
 /* `depth` is the number of partition folders that remain above the buckets. */
-static paimon_status offer_buckets(const search *s, const char *folder, size_t depth,
+static paimon_status offer_buckets(pm_sweep *sweep, const char *folder, size_t depth,
                                    paimon_error *err) {
-  pm_sweep *sweep = s->sweep;
   const pm_fs *fs = sweep->branch->fs;
   pm_listing listing;
   PM_ALLOCATED(folder);
-  PM_TRY(pm_upkeep_step(&sweep->how, NULL, 0, 0, err));
   PM_TRY(fs->list(&listing, fs, &sweep->arena, folder, err));
   for (size_t i = 0; i < listing.count; i++) {
     const char *name = listing.entries[i].name;
     if (!listing.entries[i].is_directory) {
       continue;
     }
+    PM_TRY(pm_upkeep_step(&sweep->how, "listing files", i, listing.count, err));
     if (depth == 0 && starts_with(name, "bucket-")) {
-      PM_TRY(offer_files(s, folder, name, is_any_but_blob_pack, err));
+      PM_TRY(offer_files(sweep, folder, name, is_any_but_blob_pack, err));
     } else if (depth > 0 && strchr(name, '=') != NULL) {
-      PM_TRY(
-          offer_buckets(s, pm_arena_format(&sweep->arena, "%s/%s", folder, name), depth - 1, err));
+      PM_TRY(offer_buckets(sweep, pm_arena_format(&sweep->arena, "%s/%s", folder, name), depth - 1,
+                           err));
     }
   }
   return PAIMON_OK;
 }
 
+/* With snapshots that are lost, or not copied yet, every file would look like an orphan. */
+static paimon_status check_latest_is_there(pm_sweep *sweep, const pm_branch *branch,
+                                           paimon_error *err) {
+  int64_t hinted;
+  pm_snapshot *latest;
+  PM_TRY(pm_sweep_read_hint(&hinted, sweep, branch, "LATEST", err));
+  PM_TRY(pm_branch_latest_snapshot(&latest, branch, err));
+  const bool there = hinted <= (latest == NULL ? 0 : latest->id);
+  pm_release(latest);
+  return there
+             ? PAIMON_OK
+             : pm_corrupt(err, "'%s/snapshot/LATEST' names snapshot %" PRId64 ", which is missing",
+                          branch->path, hinted);
+}
+
 /* A branch with no schema is half made or half lost, so what it needs is unknown. */
-static paimon_status offer_leftovers(const search *s, paimon_error *err) {
+static paimon_status offer_leftovers(pm_sweep *sweep, paimon_error *err) {
   pm_branch *branches;
   size_t count;
-  PM_TRY(pm_all_branches(&branches, &count, s->sweep, err));
+  PM_TRY(pm_all_branches(&branches, &count, sweep, err));
   for (size_t i = 0; i < count; i++) {
     pm_schema *schema;
     PM_TRY(pm_branch_latest_schema(&schema, &branches[i], err));
     pm_release(schema);
-    PM_TRY(offer_files(s, branches[i].path, "snapshot", is_temporary, err));
-    PM_TRY(offer_files(s, branches[i].path, "expired", is_temporary, err));
+    PM_TRY(check_latest_is_there(sweep, &branches[i], err));
+    PM_TRY(offer_files(sweep, branches[i].path, "snapshot", is_temporary, err));
+    PM_TRY(offer_files(sweep, branches[i].path, "expired", is_temporary, err));
   }
   return PAIMON_OK;
 }
@@ -94,15 +97,18 @@ static paimon_status remove_orphans(pm_sweep *sweep, const char *age, paimon_err
   if (!pm_option_is(&store->options, "data-file.external-paths", "", "")) {
     return pm_unsupported(err, "option 'data-file.external-paths' is not supported");
   }
-  const search s = {sweep, pm_now_millis() - millis};
+  /* Younger files may belong to a commit that is under way. Only those that nothing names are
+   * asked for their age, which takes a request each on an object store. */
+  sweep->before = pm_now_millis() - millis;
   /* Listing comes first, so that a file which is committed meanwhile is seen to be needed. */
-  PM_TRY(offer_leftovers(&s, err));
+  PM_TRY(offer_leftovers(sweep, err));
   for (size_t i = 0; i < PM_COUNT(folders); i++) {
-    PM_TRY(offer_files(&s, store->path, folders[i], is_any_but_blob_pack, err));
+    PM_TRY(offer_files(sweep, store->path, folders[i], is_any_but_blob_pack, err));
   }
   const char *data = pm_option(&store->options, "data-file.path-directory");
   PM_TRY(offer_buckets(
-      &s, data == NULL ? store->path : pm_arena_format(&sweep->arena, "%s/%s", store->path, data),
+      sweep,
+      data == NULL ? store->path : pm_arena_format(&sweep->arena, "%s/%s", store->path, data),
       store->schema->partition.count, err));
   PM_TRY(pm_keep_held(sweep, (pm_holders){.whole_manifests = true}, err));
   return pm_sweep_remove_candidates(sweep, err);

@@ -1,7 +1,6 @@
-#include <time.h>
-
-#include "engine/base/unique.h"
+#include "engine/data/calendar.h"
 #include "engine/data/java_parse.h"
+#include "engine/meta/wall_clock.h"
 #include "engine/upkeep/job.h"
 
 static paimon_status read_ratio(double *out, const pm_options *options, const char *key,
@@ -27,17 +26,16 @@ static paimon_status read_clock(pm_compact_policy *out, const pm_options *option
   PM_TRY(pm_option_integer(&end, options, "compaction.offpeak.end.hour", err));
   PM_TRY(pm_option_integer(&ratio, options, "compaction.offpeak-ratio", err));
   PM_TRY(pm_option_millis(&interval, options, "compaction.optimization-interval", err));
-  const int64_t now = pm_now_millis();
-  const time_t seconds = now / 1000;
-  struct tm local;
-  if ((start < 0 && interval < 0) || localtime_r(&seconds, &local) == NULL) {
+  if (start < 0 && interval < 0) {
     return PAIMON_OK;
   }
+  const int64_t now = pm_wall_clock_millis();
+  const int64_t hour = now % PM_MILLIS_PER_DAY / 3600000;
   if (interval >= 0) {
-    out->full_if_made_before = PM_MAX(now + local.tm_gmtoff * 1000 - interval, 0);
+    out->full_if_made_before = PM_MAX(now - interval, 0);
   }
-  const bool begun = local.tm_hour >= start;
-  const bool ended = local.tm_hour >= end;
+  const bool begun = hour >= start;
+  const bool ended = hour >= end;
   if (start >= 0 && end >= 0 && (start <= end ? begun && !ended : begun || !ended)) {
     out->size_ratio_percent = (int64_t)(int32_t)out->size_ratio_percent + (int32_t)ratio;
   }

@@ -80,7 +80,7 @@ static paimon_status write_rows(mover *m, const uint32_t *rows, size_t count, bo
   if (!changelog) {
     PM_STEP(pm_merge_streams(&merged, &m->merging, &input, 1, err));
   }
-  PM_STEP(pm_compaction_copy(m->job, writer, changelog ? input : merged, err));
+  PM_STEP(pm_compaction_copy(m->job, writer, changelog ? input : merged, false, err));
   PM_STEP(pm_data_writer_finish(writer, err));
 
 done:
@@ -148,8 +148,8 @@ static paimon_status move_records(mover *m, pm_run waiting, paimon_error *err) {
   paimon_status status;
   PM_STEP(pm_run_stream_new(&feed.stream, &m->merging.input, waiting, err));
   while (feed.stream != NULL) {
-    PM_STEP(pm_interrupt_check(&m->job->interrupt, err));
     PM_STEP(pm_feed_advance(&feed, err));
+    PM_STEP(pm_compaction_step(m->job, pm_feed_left(&feed), err));
     if (pm_feed_left(&feed) > 0) {
       PM_STEP(add_batch(m, feed.batch, err));
     }

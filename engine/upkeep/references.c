@@ -241,14 +241,14 @@ static paimon_status keep_snapshots(pm_sweep *sweep, const pm_branch *branch, in
   return PAIMON_OK;
 }
 
-static paimon_status keep_tags(pm_sweep *sweep, const pm_branch *branch, const char *but,
+static paimon_status keep_tags(pm_sweep *sweep, const pm_branch *branch, pm_names but,
                                bool whole_manifests, paimon_error *err) {
   const int which = PM_FILES_METADATA |
                     (whole_manifests ? PM_FILES_MENTIONED | PM_FILES_CHANGELOG : PM_FILES_LIVE);
   pm_names tags;
   PM_TRY(pm_branch_names(&tags, &sweep->arena, branch, "tag", err));
   for (size_t i = 0; i < tags.count; i++) {
-    if (but != NULL && strcmp(but, tags.items[i]) == 0) {
+    if (pm_names_contain(&but, tags.items[i])) {
       continue;
     }
     pm_snapshot *tag;
@@ -295,7 +295,8 @@ static paimon_status keep_branch(pm_sweep *sweep, const pm_branch *branch, pm_ho
     PM_TRY(keep_snapshots(sweep, branch, own ? holders.own_from : 0, holders.whole_manifests, err));
   }
   /* Tags come last: a snapshot that expires meanwhile may have been tagged just before. */
-  return keep_tags(sweep, branch, own ? holders.but_tag : NULL, holders.whole_manifests, err);
+  return keep_tags(sweep, branch, own ? holders.but_tags : (pm_names){0}, holders.whole_manifests,
+                   err);
 }
 
 paimon_status pm_keep_held(pm_sweep *sweep, pm_holders holders, paimon_error *err) {

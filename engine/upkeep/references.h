@@ -23,7 +23,7 @@ paimon_status pm_offer_files(pm_sweep *sweep, const pm_snapshot *snapshot, int w
 /* What the table holds on to, beyond what the caller keeps itself. */
 typedef struct pm_holders {
   int64_t own_from;     /* The first snapshot of the sweep's branch to count; INT64_MAX for none. */
-  const char *but_tag;  /* A tag of that branch that does not count, or NULL. */
+  pm_names but_tags;    /* Tags of that branch that do not count. */
   bool whole_manifests; /* Keep every file that is mentioned, live or not. */
 } pm_holders;
 

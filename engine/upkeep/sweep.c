@@ -1,31 +1,14 @@
 #include "engine/upkeep/sweep.h"
 
 #include <inttypes.h>
-#include <limits.h>
+#include <sys/stat.h>
 
-#include "engine/base/interrupt.h"
 #include "engine/read/table.h"
 
 enum { MOST_LISTED = 1000 };
 
-paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t done, size_t total,
-                             paimon_error *err) {
-  if (how->progress != NULL && stage != NULL) {
-    how->progress(how->context, stage, done, total);
-  }
-  return pm_interrupt_check(&(pm_interrupt){how->interrupted, how->context}, err);
-}
-
-paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err) {
-  PM_ALLOCATED(pm_buffer_string(text));
-  paimon_text_free(out);
-  *out = (paimon_text){(char *)text->data, text->size, text->capacity};
-  *text = (pm_buffer){0};
-  return PAIMON_OK;
-}
-
 void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *how) {
-  *sweep = (pm_sweep){.store = store, .branch = &store->branch};
+  *sweep = (pm_sweep){.store = store, .branch = &store->branch, .before = INT64_MAX};
   if (how != NULL) {
     sweep->how = *how;
   }
@@ -47,7 +30,10 @@ paimon_status pm_sweep_check_options(const pm_sweep *sweep, paimon_error *err) {
 
 paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
                              paimon_error *err) {
-  pm_sweep_init(sweep, table->store, how);
+  paimon_upkeep accepted;
+  const paimon_status status = pm_upkeep_accept(&accepted, how, err);
+  pm_sweep_init(sweep, table->store, &accepted);
+  PM_TRY(status);
   if (table->view != PM_VIEW_ROWS || table->store->listing != NULL) {
     return pm_invalid(err, "system tables and bare files are read-only");
   }
@@ -82,7 +68,7 @@ paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *act
 
 paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *name,
                              paimon_error *err) {
-  if (strchr(name, '/') != NULL) {
+  if (strchr(name, '/') != NULL || name[strspn(name, ".")] == 0) {
     sweep->left_outside++;
     return PAIMON_OK;
   }
@@ -101,35 +87,52 @@ static bool lies_under(const char *path, const char *root) {
   return strncmp(path, root, size) == 0 && path[size] == '/';
 }
 
-/* Neither ".." nor a link to a directory may lead out of the table. */
+/* Whether one of the folders in `path`, after its first `start` bytes, is a symbolic link. */
+static bool passes_link(char *path, size_t start) {
+  bool found = false;
+  for (char *slash = strchr(path + start, '/'); !found && slash != NULL;
+       slash = strchr(slash + 1, '/')) {
+    struct stat about;
+    *slash = 0;
+    found = lstat(path, &about) == 0 && S_ISLNK(about.st_mode);
+    *slash = '/';
+  }
+  return found;
+}
+
+/* Neither ".." nor a link to a directory may lead out of the table, or to another part of it. */
 static bool lies_in_table(pm_sweep *sweep, const char *path) {
   const char *root = sweep->store->path;
   if (!lies_under(path, root) || strstr(path + strlen(root), "/../") != NULL) {
     return false;
   }
-  const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') - path)};
+  const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') + 1 - path)};
   if (sweep->branch->fs != &pm_local_fs ||
       pm_slice_equal(folder, pm_buffer_slice(&sweep->safe_folder))) {
     return true;
   }
-  char real_root[PATH_MAX];
-  char real_folder[PATH_MAX];
   sweep->safe_folder.size = 0;
   pm_buffer_append(&sweep->safe_folder, folder.data, folder.size);
-  const char *name = pm_buffer_string(&sweep->safe_folder);
-  const bool inside = name != NULL && realpath(root, real_root) != NULL &&
-                      realpath(name, real_folder) != NULL && lies_under(real_folder, real_root);
+  const bool inside = pm_buffer_string(&sweep->safe_folder) != NULL &&
+                      !passes_link((char *)sweep->safe_folder.data, strlen(root) + 1);
   sweep->safe_folder.size = inside ? folder.size : 0;
   return inside;
+}
+
+static paimon_status refuse_outside(const char *path, paimon_error *err) {
+  return pm_invalid(err, "'%s' lies outside the table's directory, or behind a link", path);
 }
 
 static paimon_status remove_file(bool *outside, pm_sweep *sweep, const char *path,
                                  paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
   pm_path_info info;
+  *outside = !lies_in_table(sweep, path);
+  if (*outside) {
+    return PAIMON_OK;
+  }
   PM_TRY(fs->stat(&info, fs, path, err));
-  *outside = info.kind == PM_PATH_FILE && !lies_in_table(sweep, path);
-  if (info.kind != PM_PATH_FILE || *outside) {
+  if (info.kind != PM_PATH_FILE || info.modified_millis >= sweep->before) {
     return PAIMON_OK;
   }
   if (!sweep->how.dry_run) {
@@ -148,15 +151,13 @@ paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *e
   bool outside;
   PM_ALLOCATED(path);
   PM_TRY(remove_file(&outside, sweep, path, err));
-  return outside ? pm_invalid(err, "'%s' lies outside the table's directory", path) : PAIMON_OK;
+  return outside ? refuse_outside(path, err) : PAIMON_OK;
 }
 
 paimon_status pm_sweep_check_folder(pm_sweep *sweep, const char *folder, paimon_error *err) {
   const char *path = pm_arena_format(&sweep->arena, "%s/", folder);
   PM_ALLOCATED(path);
-  return lies_in_table(sweep, path)
-             ? PAIMON_OK
-             : pm_invalid(err, "'%s' lies outside the table's directory", folder);
+  return lies_in_table(sweep, path) ? PAIMON_OK : refuse_outside(folder, err);
 }
 
 /* NAME.suffix stays as long as NAME does: later versions of the format put sidecars so. */
@@ -205,9 +206,10 @@ paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err) {
     bool outside = false;
     PM_STEP(pm_upkeep_step(&sweep->how, "removing files", i, count, err));
     if (!is_needed(sweep, name)) {
+      const int64_t files = sweep->files;
       PM_STEP(remove_file(&outside, sweep, path, err));
       sweep->left_outside += outside;
-      if (tidy && !outside && !sweep->how.dry_run) {
+      if (tidy && sweep->files > files && !sweep->how.dry_run) {
         const pm_slice folder = {(const uint8_t *)path, (size_t)(name - path)};
         PM_STEP(pm_map_put(&folders, folder, i, err));
       }
@@ -235,6 +237,27 @@ const char *pm_sweep_snapshot_path(pm_sweep *sweep, const pm_branch *branch, int
   return pm_arena_format(&sweep->arena, "%s/snapshot/snapshot-%" PRId64, branch->path, id);
 }
 
+paimon_status pm_sweep_remove_named(pm_sweep *sweep, const char *kind, pm_names names,
+                                    paimon_error *err) {
+  for (size_t i = 0; i < names.count; i++) {
+    PM_TRY(pm_sweep_remove(sweep, pm_sweep_path(sweep, sweep->branch, kind, names.items[i]), err));
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_sweep_read_hint(int64_t *out, pm_sweep *sweep, const pm_branch *branch,
+                                 const char *name, paimon_error *err) {
+  const char *path = pm_arena_format(&sweep->arena, "%s/snapshot/%s", branch->path, name);
+  PM_ALLOCATED(path);
+  pm_buffer text = {0};
+  if (pm_fs_read_all(&text, branch->fs, path, err) != PAIMON_OK ||
+      !pm_parse_int64(out, pm_trim(pm_buffer_slice(&text)))) {
+    *out = 0;
+  }
+  pm_buffer_release(&text);
+  return PAIMON_OK;
+}
+
 paimon_status pm_sweep_write_hint(pm_sweep *sweep, const char *name, int64_t id,
                                   paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
@@ -242,5 +265,11 @@ paimon_status pm_sweep_write_hint(pm_sweep *sweep, const char *name, int64_t id,
   const char *text = pm_arena_format(&sweep->arena, "%" PRId64, id);
   PM_ALLOCATED(path);
   PM_ALLOCATED(text);
-  return sweep->how.dry_run ? PAIMON_OK : fs->replace(fs, path, pm_slice_of(text), false, err);
+  if (!lies_in_table(sweep, path)) {
+    return refuse_outside(path, err);
+  }
+  if (sweep->how.dry_run) {
+    return PAIMON_OK;
+  }
+  return id == 0 ? fs->remove(fs, path, err) : fs->replace(fs, path, pm_slice_of(text), false, err);
 }

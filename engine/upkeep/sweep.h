@@ -5,7 +5,7 @@
 
 #include "engine/base/map.h"
 #include "engine/meta/manifest.h"
-#include "engine/paimon_upkeep.h"
+#include "engine/upkeep/how.h"
 
 typedef struct pm_sweep {
   const pm_store *store;
@@ -19,17 +19,13 @@ typedef struct pm_sweep {
   pm_buffer safe_folder; /* The last that was found to lie in the table. */
   pm_buffer report;      /* The members of a JSON object, each followed by a comma. */
   pm_buffer removed;     /* The items of a JSON array. */
+  int64_t before;        /* A candidate that was written since, in epoch milliseconds, stays. */
   int64_t files;
   int64_t bytes;
   int64_t left_outside;
 } pm_sweep;
 
-/* Tells the caller how far the work is, and fails if they want it stopped. */
-paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t done, size_t total,
-                             paimon_error *err);
-/* Hands `text` over as a report. */
-paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err);
-
+/* `how` is NULL, or has been accepted. */
 void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *how);
 /* The same, but refuses a table that upkeep may not change. End the sweep in any case. */
 paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
@@ -47,14 +43,20 @@ paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *na
 paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err);
 /* Removes one file now, and reports it. One outside the table's directory is an error. */
 paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *err);
-/* Fails unless `folder` lies in the table's directory. */
+/* Fails unless `folder` lies in the table's directory, with no link on the way. */
 paimon_status pm_sweep_check_folder(pm_sweep *sweep, const char *folder, paimon_error *err);
 
 /* The file KIND/KIND-NAME of a branch; NULL when out of memory. */
 const char *pm_sweep_path(pm_sweep *sweep, const pm_branch *branch, const char *kind,
                           const char *name);
 const char *pm_sweep_snapshot_path(pm_sweep *sweep, const pm_branch *branch, int64_t id);
-/* Writes EARLIEST or LATEST. */
+/* Removes the files KIND/KIND-NAME of the sweep's branch. */
+paimon_status pm_sweep_remove_named(pm_sweep *sweep, const char *kind, pm_names names,
+                                    paimon_error *err);
+/* The number in a branch's EARLIEST or LATEST; 0 if that is absent or cannot be read. */
+paimon_status pm_sweep_read_hint(int64_t *out, pm_sweep *sweep, const pm_branch *branch,
+                                 const char *name, paimon_error *err);
+/* Writes EARLIEST or LATEST; with an `id` of 0, removes it. */
 paimon_status pm_sweep_write_hint(pm_sweep *sweep, const char *name, int64_t id, paimon_error *err);
 
 #endif

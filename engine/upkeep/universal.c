@@ -95,6 +95,14 @@ static pm_pick place(const pm_levels *levels, size_t count) {
                                : (pm_pick){levels->count, levels->top};
 }
 
+pm_pick pm_partial_pick(const pm_levels *levels, pm_compact_policy policy) {
+  policy.lifts_level_zero = true;
+  const pm_pick pick = pm_universal_pick(levels, &policy);
+  const int32_t below = levels->top - 1;
+  return pick.level == levels->top && below > 0 ? (pm_pick){runs_up_to(levels, below), below}
+                                                : pick;
+}
+
 pm_pick pm_universal_pick(const pm_levels *levels, const pm_compact_policy *policy) {
   if (full_is_due(levels, policy)) {
     return (pm_pick){levels->count, levels->top};

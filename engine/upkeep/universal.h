@@ -28,5 +28,8 @@ typedef struct pm_pick {
 } pm_pick;
 
 pm_pick pm_universal_pick(const pm_levels *levels, const pm_compact_policy *policy);
+/* For when newer files of level 0 are left out of `levels`. It lifts level 0, and if it can not to
+ * the top: that would drop deletions, which by `sequence.field` may yet win over those files. */
+pm_pick pm_partial_pick(const pm_levels *levels, pm_compact_policy policy);
 
 #endif

@@ -1,6 +1,5 @@
 """Automatic compaction and paimon_compact. The interop suite checks the results against Java."""
 
-import ctypes
 import json
 import random
 import sqlite3
@@ -9,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from support import EXTENSION, connect, open_table
+from support import connect, open_table
 from support.extension import literal
 
 KEYED = "id INT NOT NULL, n BIGINT, note STRING, PRIMARY KEY (id)"
@@ -120,6 +119,8 @@ def test_large_files_move_up_without_a_rewrite(db, path):
         {"compaction.incremental-size-threshold": "1 b"},
         {"compaction.optimization-interval": "1 h"},
         {"full-compaction.delta-commits": 1},
+        {"full-compaction.delta-commits": 0},
+        {"full-compaction.delta-commits": -1, "changelog-producer": "full-compaction"},
     ],
     ids=lambda options: next(iter(options)),
 )
@@ -174,6 +175,16 @@ def test_more_overlapping_files_than_one_merge_takes(db, path):
     assert numbers(db) == [(1, 70)]
 
 
+def test_a_merge_in_several_rounds_keeps_deleted_rows_deleted(db, path):
+    create(db, path, {"write-only": True, "sequence.field": "n", "rowkind.field": "note"})
+    db.execute("INSERT INTO t VALUES (1, 100, '-D')")
+    for n in range(69):
+        db.execute("INSERT INTO t VALUES (1, ?, '+I'), (2, ?, '+I')", [n, n])
+    assert numbers(db) == [(2, 68)]
+    compact(db)
+    assert (numbers(db), levels(db, path)) == ([(2, 68)], [5])
+
+
 def test_postponed_rows_larger_than_memory_keep_their_order(db, path):
     create(db, path, {"bucket": -2, "postpone.default-bucket-num": 3})
     load(db, 0, 39_999)
@@ -220,23 +231,6 @@ def test_a_failure_leaves_no_files(db, path):
     before = stored_files(path)
     with pytest.raises(sqlite3.Error, match="overflows"):
         compact(db)
-    assert stored_files(path) == before
-
-
-def test_an_interrupt_midway_leaves_no_files(db, path):
-    create(db, path, {"write-only": True, "bucket": 2})
-    for _ in range(2):
-        load(db, 0, 99)
-    before = stored_files(path)
-    library = ctypes.CDLL(str(EXTENSION.with_name("libpaimonlite.so")))
-    context, table, error = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.create_string_buffer(1024)
-    assert library.paimon_context_new(ctypes.byref(context), error) == 0
-    assert library.paimon_table_open(ctypes.byref(table), context, bytes(path), None, ctypes.c_size_t(0), error) == 0
-    has_written = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(lambda _: stored_files(path) != before)
-    assert library.paimon_table_compact(ctypes.byref(ctypes.c_int64()), table, has_written, None, error) != 0
-    library.paimon_table_free(table)
-    library.paimon_context_free(context)
-    assert b"interrupted" in error.raw
     assert stored_files(path) == before
 
 

@@ -1,7 +1,9 @@
 """paimon_sync, on histories that Java wrote. test/interop/test_sync.py adds random ones, and kills."""
 
+import re
 import shutil
 import sqlite3
+import time
 from collections import Counter
 
 import pyarrow as pa
@@ -282,3 +284,17 @@ def test_it_follows_our_own_writes_but_not_uncommitted_ones(db, tmp_path, key, v
     db.execute("SELECT paimon_compact('t')")
     assert sync(db) == 0
     assert_in_step(db)
+
+
+@pytest.mark.parametrize("key", ["", ", PRIMARY KEY (id)"])
+def test_progress_is_drawn_only_if_asked_for_and_then_erased(db, tmp_path, capfd, key):
+    db.execute(f"CREATE VIRTUAL TABLE t USING paimon('{tmp_path / 't'}', id INT NOT NULL{key})")
+    sync(db)
+    db.create_function("dawdle", 0, lambda: time.sleep(0.001))
+    db.execute("CREATE TEMP TRIGGER slow AFTER INSERT ON local BEGIN SELECT dawdle(); END")
+    for step, stage in enumerate(["copying rows", None, "applying changes"]):
+        db.execute("INSERT INTO t SELECT value FROM json_each(?)", [str([*range(step * 300, step * 300 + 300)])])
+        db.execute("SELECT paimon_config('progress', ?)", [stage is not None])
+        assert sync(db) == 300
+        drawn = capfd.readouterr().err
+        assert re.search(rf"\r{stage} +\[#+ *\] +\d+%\r +\r$", drawn) if stage else drawn == ""

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -24,7 +25,7 @@ DELETING = [
     "paimon_delete_branch('t', 'b'{})",
     "paimon_rollback('t', 4{})",
 ]
-CREATING = ["paimon_create_tag('t', 'new')", "paimon_create_branch('t', 'new')"]
+CREATING = ["paimon_compact('t')", "paimon_create_tag('t', 'new')", "paimon_create_branch('t', 'new')"]
 
 
 def value(db, expression):
@@ -240,6 +241,64 @@ def test_nothing_outside_the_table_is_deleted(db, tmp_path, way):
     assert files(outside) == before
 
 
+@pytest.mark.parametrize("name", ["..", "../snapshot/snapshot-6", "../../precious"])
+def test_a_snapshot_cannot_name_other_files_for_deletion(db, history, name):
+    (history.parent / "precious").write_text("x")
+    (history / "statistics").mkdir()
+    for file in (history / "snapshot" / "snapshot-3", history / "tag" / "tag-one"):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"statistics": name}))
+    for call in ("paimon_expire('t', 1)", "paimon_delete_tag('t', 'one')"):
+        assert report(db, call)["left_outside"] == 1
+    assert (history.parent / "precious").exists()
+    assert ids(db) == [6]
+
+
+def test_a_data_directory_outside_the_table_is_left_alone(db, tmp_path):
+    create(db, tmp_path / "t", f"{KEYED}, 'data-file.path-directory'='../shared'")
+    overwrite(db, 1, 2)
+    (tmp_path / "shared" / "bucket-0" / "of-another-table").write_text("x")
+    assert report(db, "paimon_expire('t', 1)")["left_outside"] == 1
+    assert report(db, "paimon_remove_orphans('t', '0 s')")["left_outside"] == 1
+    assert len(files(tmp_path / "shared")) == 3
+
+
+@pytest.mark.parametrize(
+    ("folder", "call"),
+    [
+        ("snapshot", "paimon_expire('t', 1)"),
+        ("expired", "paimon_expire('t', 1)"),
+        ("snapshot", "paimon_rollback('t', 4)"),
+        ("tag", "paimon_delete_tag('t', 'one')"),
+        ("branch/branch-b", "paimon_delete_branch('t', 'b')"),
+    ],
+)
+def test_metadata_behind_a_link_is_not_deleted(db, history, folder, call):
+    outside = (history / folder).rename(history.parent / "outside")
+    (history / folder).symlink_to(outside)
+    before = {file: file.read_bytes() for file in outside.rglob("*") if file.is_file()}
+    with pytest.raises(sqlite3.Error, match="link"):
+        value(db, call)
+    assert {file: file.read_bytes() for file in before} == before
+
+
+def test_a_branch_that_links_to_the_schemas_of_main_does_not_take_them_along(db, history):
+    shutil.rmtree(history / "branch" / "branch-b" / "schema")
+    (history / "branch" / "branch-b" / "schema").symlink_to(history / "schema")
+    with pytest.raises(sqlite3.Error, match="link"):
+        value(db, "paimon_delete_branch('t', 'b')")
+    assert ids(db) == [6]
+
+
+@pytest.mark.parametrize("lost", [[6], [3, 4, 5, 6]])
+def test_the_files_of_lost_snapshots_are_no_orphans(db, history, lost):
+    for snapshot in lost:
+        (history / "snapshot" / f"snapshot-{snapshot}").unlink()
+    before = files(history)
+    with pytest.raises(sqlite3.Error, match="snapshot 6, which is missing"):
+        value(db, "paimon_remove_orphans('t', '0 s')")
+    assert files(history) == before
+
+
 @pytest.mark.parametrize(
     ("options", "kept"),
     [
@@ -315,6 +374,18 @@ def test_expiry_keeps_the_evidence_of_commits(db, tmp_path):
         commit_as(db, "a", 7)
 
 
+def test_a_late_compaction_does_not_hide_a_later_commit(db, tmp_path):
+    path = create(db, tmp_path / "t")
+    assert [commit_as(db, "a", 5), commit_as(db, "a", 6)] == [1, 1]
+    assert value(db, "paimon_compact('t')") == 3
+    file = path / "snapshot" / "snapshot-3"
+    # As if the process that committed 5 had been compacting all the while.
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"commitUser": "a", "commitIdentifier": 5}))
+    assert commit_as(db, "a", 6) == 0
+    value(db, "paimon_expire('t', 1)")
+    assert [commit_as(db, "a", 6), commit_as(db, "a", 7)] == [0, 1]
+
+
 def test_an_identity_that_another_commits_and_expires_meanwhile_conflicts(db, tmp_path):
     path = create(db, tmp_path / "t", "id INT, v STRING, 'snapshot.num-retained.min'=1, 'snapshot.num-retained.max'=1")
     with closing(connect()) as slow:
@@ -351,6 +422,19 @@ def test_progress_is_drawn_only_if_asked_for(db, large, capfd, wanted):
     value(db, f"paimon_config('progress', {wanted})")
     assert report(db, "paimon_check('t')") == []
     assert ("checking" in capfd.readouterr().err) == wanted
+
+
+@pytest.mark.parametrize("wanted", [0, 1])
+def test_a_compaction_draws_its_progress(db, tmp_path, capfd, wanted):
+    path = create(db, tmp_path / "t", "id INT, v STRING, 'write-only'=true, 'file.format'=avro")
+    numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 15000)"
+    for _ in range(4):
+        db.execute(f"{numbers} INSERT INTO t SELECT i, hex(randomblob(40)) FROM n")
+    open_table(db, path, options={"file.compression.zstd-level": 19})  # Slow enough for the bar to appear.
+    value(db, f"paimon_config('progress', {wanted})")
+    assert value(db, "paimon_compact('t')") == 5
+    drawn = capfd.readouterr().err
+    assert bool(re.fullmatch(r"(\rcompacting +\[#* *\] +\d+%)+\r +\r", drawn)) if wanted else drawn == ""
 
 
 def test_shipping_survives_kills_and_expiry(tmp_path):
@@ -428,6 +512,18 @@ def test_check_finds_keys_in_the_wrong_bucket(db, tmp_path):
         (path / old).rename(path / new)
     edit_manifests(path, lambda entry: entry.update(_BUCKET=1 - entry["_BUCKET"]))
     assert problems(db) == {"wrong_bucket"}
+
+
+def test_check_finds_keys_that_the_hash_index_puts_elsewhere(db, tmp_path):
+    definition = "id INT NOT NULL, v STRING NOT NULL, PRIMARY KEY (v, id), PARTITIONED BY (v)"
+    path = create(db, tmp_path / "t", f"{definition}, 'dynamic-bucket.target-row-num'=1")
+    db.execute("INSERT INTO t VALUES (1, 'a'), (2, 'a')")
+    assert problems(db) == set()
+    first, second = (path / "index").iterdir()
+    for old, new in ((first, path / "spare"), (second, first), (path / "spare", second)):
+        old.rename(new)
+    faults = report(db, "paimon_check('t')")
+    assert [(fault["problem"], "hash index" in fault["detail"]) for fault in faults] == [("wrong_bucket", True)] * 2
 
 
 def test_check_finds_a_key_in_two_buckets(db, tmp_path):

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/io/crc32.h"
+#include "engine/paimon_upkeep.h"
 #include "engine/write/builder.h"
 #include "test/unit/written_rows.h"
 
@@ -187,7 +188,7 @@ static void published_files_are_neither_removed_nor_added_again(void **state) {
     expect("1,'a' 2,'b'");
     const job j = begin();
     int64_t id;
-    OK(paimon_table_compact(&id, j.table, NULL, NULL, &err));
+    OK(paimon_table_compact(&id, j.table, NULL, &err));
     assert_int_equal(id, compacted ? 0 : 2);
     end(j);
   }

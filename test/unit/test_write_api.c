@@ -7,6 +7,7 @@
 #include <cmocka.h>
 #include <unistd.h>
 
+#include "engine/paimon_upkeep.h"
 #include "test/unit/written_rows.h"
 
 static void arrow_batches_with_kinds(void **state) {
@@ -151,7 +152,7 @@ static void a_compaction_between_is_no_conflict(void **state) {
   const job j = begin();
   int64_t id;
   OK(edit(j, 2, "[[2,'d']]"));
-  OK(paimon_table_compact(&id, j.table, NULL, NULL, &err));
+  OK(paimon_table_compact(&id, j.table, NULL, &err));
   assert_int_equal(id, 3);
   OK(finish(j));
   expect("1,'a' 2,'d'");

@@ -7,6 +7,7 @@
 /* cmocka needs those first. */
 #include <cmocka.h>
 
+#include "engine/paimon_upkeep.h"
 #include "test/unit/writing.h"
 
 enum { IDS = 600, PARTS = 3, DEPTH = 4, TRANSACTIONS = 8, STEPS = 40, ABSENT = -1 };
@@ -183,7 +184,7 @@ static void run_trial(const char *keys, const char *options) {
     run_transaction(&t, i % 3 != 2);
     paimon_table *table = open_suffix("");
     if (strstr(options, "bucket=-2") != NULL) {
-      OK(paimon_table_compact(&(int64_t){0}, table, NULL, NULL, &err));
+      OK(paimon_table_compact(&(int64_t){0}, table, NULL, &err));
       paimon_table_free(table);
       table = open_suffix("");
     }
