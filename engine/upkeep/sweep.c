@@ -107,7 +107,7 @@ static bool lies_in_table(pm_sweep *sweep, const char *path) {
     return false;
   }
   const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') + 1 - path)};
-  if (sweep->branch->fs != &pm_local_fs ||
+  if (!pm_fs_is_local(sweep->branch->fs) ||
       pm_slice_equal(folder, pm_buffer_slice(&sweep->safe_folder))) {
     return true;
   }

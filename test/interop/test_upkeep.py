@@ -1,7 +1,9 @@
 """Our upkeep leaves the files that Java's leaves, and Java reads all that remains."""
 
 import json
+import os
 import shutil
+import time
 
 import pytest
 
@@ -93,3 +95,27 @@ def test_java_reads_what_only_a_branch_holds(db, ours):
     assert history() == before
     assert len(readings(ours)) == 3
     assert call(db, "paimon_check('t')") == "[]"
+
+
+def test_tags_and_consumers_age_as_in_java(java, db, tmp_path):
+    options = {"tag.default-time-retained": "90061500 ms", "consumer.expiration-time": "1 h"}
+    ours = java.create(tmp_path / "ours", "id INT", options=options)
+    for number in range(4):
+        ours.write([[number]], overwrite={})
+    open_table(db, ours.path)
+    call(db, "paimon_create_tag('t', 'lasting', 1)")
+    ours.create_tag("brief", 2, retain_seconds=1)
+    tags = ours.dump(system="tags", columns=["tag_name", "time_retained"])
+    assert dict(map(tuple, tags.rows)) == {"lasting": "PT25H1M1.5S", "brief": "PT1S"}
+    for name, position in (("silent", 1), ("alive", 3)):
+        ours.set_consumer(name, position)
+    os.utime(ours.path / "consumer" / "consumer-silent", (time.time() - 7200,) * 2)
+    theirs = java.table(shutil.copytree(ours.path, tmp_path / "theirs"))
+    before = files(ours)
+    time.sleep(1.1)
+    retention = {"snapshot.num-retained.min": 1, "snapshot.num-retained.max": 1}
+    theirs.with_options(retention).write([[9]])
+    open_table(db, ours.path, options=retention)
+    db.execute("INSERT INTO t VALUES (9)")
+    assert {"tag/tag-brief", "consumer/consumer-silent"} < before - files(ours) == before - files(theirs)
+    assert readings(ours) == readings(theirs)
