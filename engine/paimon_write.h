@@ -83,6 +83,11 @@ PAIMON_API paimon_status paimon_write_batch(paimon_write *write, const paimon_ve
 PAIMON_API paimon_status paimon_write_row(paimon_write *write, const paimon_vector *const *columns,
                                           size_t row, paimon_error *err);
 
+/* Whether it would refuse no insert whose values its columns' types allow, as a paimon_builder's
+ * do, until paimon_write_overwrite is called. Such rows can be gathered and written later. */
+PAIMON_API paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write,
+                                                    paimon_error *err);
+
 /* Makes the commit replace what the table holds. `partition` gives values, as text or NULL, for
  * some partition columns, and rows outside it are refused. With `dynamic-partition-overwrite`, the
  * default, a partitioned table loses only the partitions that get rows; otherwise all that match.

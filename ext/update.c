@@ -158,10 +158,10 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
   if (t->cursor_count > 0) {
     paimon_write_depend_on_snapshot(w->write);
   }
-  /* The engine may refuse a row, and no hook can fail a statement at its end. So rows wait in a
+  /* No hook can fail a statement at its end. So if the engine may refuse a row, rows wait in a
    * batch only where the statement is the whole transaction, and xSync can. */
-  if (ch->mode != SQLITE_IGNORE && ch->mode != SQLITE_FAIL &&
-      sqlite3_get_autocommit(t->connection->db)) {
+  if (ch->mode != SQLITE_IGNORE &&
+      (w->may_batch || (ch->mode != SQLITE_FAIL && sqlite3_get_autocommit(t->connection->db)))) {
     return put_in_batch(ch);
   }
   TRY(writer_flush(w, &ch->error));

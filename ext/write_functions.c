@@ -73,6 +73,8 @@ static paimon_status overwrite(connection *c, sqlite3_value *name, const argumen
   writer *w;
   TRY(writer_named(&w, c, "paimon_overwrite", name, err));
   TRY(writer_touch(w, err));
+  TRY(writer_flush(w, err));
+  w->may_batch &= partition->option_count == 0;
   return paimon_write_overwrite(w->write, partition->options, partition->option_count, err);
 }
 

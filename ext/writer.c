@@ -20,6 +20,7 @@ static paimon_status start(writer *w, pin *pinned, paimon_error *err) {
   TRY(paimon_write_builder_new_batch(&w->builder, pinned->opened, err));
   w->base = pinned->opened;
   TRY(paimon_write_new(&w->write, w->builder, err));
+  TRY(paimon_write_takes_any_row(&w->may_batch, w->write, err));
   const paimon_type *row = paimon_table_type(w->base);
   const size_t width = paimon_type_field_count(row);
   ALLOCATED(w->builders = calloc(width, sizeof(paimon_builder *)));

@@ -32,6 +32,7 @@ typedef struct writer {
   bool changed_since_view;
 
   /* Rows on their way to the engine, by position in `base`: `batched` inserts, or else one row. */
+  bool may_batch; /* The engine will refuse none of them. */
   size_t batched;
   size_t batched_bytes;
   size_t width;

@@ -1,7 +1,6 @@
 /* Checks incoming rows and shares them out among the buckets' buffers. All that can refuse them
  * comes before the first is stored. */
 #include "engine/data/arrow.h"
-#include "engine/write/hash_index.h"
 #include "engine/write/write.h"
 
 /* What is worked out for each row, in the write's scratch memory. */
@@ -158,7 +157,11 @@ static paimon_status route(const routes *r, paimon_write *write, const pm_input_
       PM_TRY(find_partition(&partition, write, rows.columns, rows.start + i, err));
     }
     if (hashed || partitioned || last == NULL) {
+      enum { AHEAD = 12 };
       int32_t number;
+      if (partition->assigner != NULL && i + AHEAD < rows.count) {
+        pm_assigner_prefetch(partition->assigner, (uint32_t)r->hashes[i + AHEAD]);
+      }
       PM_TRY(find_number(&number, write, partition, hashed ? r->hashes[i] : 0, input, err));
       PM_TRY(pm_write_bucket(&last, write, partition, number, input->row_id >= 0, err));
     }
@@ -180,26 +183,26 @@ static paimon_status make_buffer(pm_bucket *bucket, const pm_write_rules *rules,
   return PAIMON_OK;
 }
 
-/* Keeps the hashes of a bucket whose keys are written over and over from growing without end. */
-static paimon_status drop_repeated_hashes(pm_bucket *bucket, paimon_error *err) {
-  enum { FEW = 1 << 22 };
-  uint32_t *hashes = PM_ITEMS(bucket->hashes, uint32_t);
-  const size_t count = PM_ITEM_COUNT(bucket->hashes, uint32_t);
-  if (count < FEW + 2 * bucket->distinct_hashes) {
+/* Lists hashes for the commit, unless they are so many that it should read them from the files. */
+static paimon_status note_hashes(paimon_write *write, pm_bucket *bucket, const routes *r,
+                                 size_t first_row, const uint32_t *picks, size_t count,
+                                 paimon_error *err) {
+  pm_pending *p = &write->pending;
+  const size_t most = write->memory / 8 / sizeof(uint32_t);
+  const size_t before = p->hash_count;
+  p->hash_count += count;
+  if (p->hash_count > most) {
+    for (size_t i = 0; before <= most && i < PM_POINTER_COUNT(p->buckets); i++) {
+      pm_buffer_release(&PM_POINTERS(p->buckets, pm_bucket)[i]->hashes);
+    }
     return PAIMON_OK;
   }
-  pm_hash_table seen = {0};
-  paimon_status status = PAIMON_OK;
-  for (size_t i = 0; i < count && (status = pm_hash_table_reserve(&seen, 1, err)) == PAIMON_OK;
-       i++) {
-    const uint32_t hash = hashes[i];
-    hashes[seen.count] = hash;
-    pm_hash_table_put(&seen, hash, 1);
+  uint32_t *hashes = pm_buffer_extend(&bucket->hashes, count * sizeof *hashes);
+  PM_ALLOCATED(hashes);
+  for (size_t i = 0; i < count; i++) {
+    hashes[i] = (uint32_t)r->hashes[picks[i] - first_row];
   }
-  bucket->distinct_hashes = seen.count;
-  bucket->hashes.size = seen.count * sizeof *hashes;
-  pm_hash_table_release(&seen);
-  return status;
+  return PAIMON_OK;
 }
 
 static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const routes *r,
@@ -220,15 +223,8 @@ static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const 
   }
   extra->length += count;
   bucket->retracts |= pm_kind_retracts(all);
-  if (!write->router.dynamic) {
-    return PAIMON_OK;
-  }
-  uint32_t *hashes = pm_buffer_extend(&bucket->hashes, count * sizeof *hashes);
-  PM_ALLOCATED(hashes);
-  for (size_t i = 0; i < count; i++) {
-    hashes[i] = (uint32_t)r->hashes[picks[i] - input->rows.start];
-  }
-  return drop_repeated_hashes(bucket, err);
+  return write->router.dynamic ? note_hashes(write, bucket, r, input->rows.start, picks, count, err)
+                               : PAIMON_OK;
 }
 
 /* Merged, a delete and an insert leave an insert, which would then build on the deleted row. */
@@ -326,6 +322,27 @@ static paimon_status accept_given(paimon_write *write, pm_rows rows, const int8_
     PM_TRY(pm_rules_check_shape(&write->rules, c, rows.columns[c], rows.start + rows.count, err));
   }
   return pm_write_accept(write, (pm_input_rows){rows, kinds, bucket, false, -1}, err);
+}
+
+paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_error *err) {
+  const pm_schema *schema = write->rules.schema;
+  const pm_pending *p = &write->pending;
+  *out = false;
+  PM_TRY(pm_write_enter(write, err));
+  if (pm_store_has_key(write->store) || write->store->settings.buckets > 0) {
+    PM_TRY(pm_write_load_stored(write, err));
+  }
+  *out = write->rules.kind_field == PM_ABSENT && write->router.writer == PM_ALL_WRITERS &&
+         (p->replacement != NULL ? p->replacement->partition.count == 0 : !p->rescaled);
+  for (size_t i = 0; i < write->rules.required.count; i++) {
+    *out &= !schema->row->fields[write->rules.required.items[i]].type->nullable;
+  }
+  /* A binary value may have no name as a directory. */
+  for (size_t i = 0; i < schema->partition.count; i++) {
+    const paimon_type *type = schema->partition_row->fields[i].type;
+    *out &= type->layout != PAIMON_LAYOUT_BYTES || pm_type_is_string(type);
+  }
+  return PAIMON_OK;
 }
 
 paimon_status paimon_write_row(paimon_write *write, const paimon_vector *const *columns, size_t row,

@@ -22,7 +22,7 @@ typedef struct pm_attempt {
   const pm_snapshot *latest; /* NULL in an empty table. */
   int64_t id;                /* Of the snapshot to be. */
   pm_changes made;           /* Owns the files of this try, and its memory. */
-  pm_changes superseded;     /* Owns the request's files that this try has written anew. */
+  pm_changes superseded;     /* Owns the request's files that this try does without. */
   pm_buffer scratch;
 
   pm_partitions partitions;

@@ -1,5 +1,7 @@
 #include "engine/write/changes.h"
 
+#include "engine/meta/paths.h"
+
 /* Copies into an arena, and remembers running out of memory. NULL stays NULL. */
 typedef struct copier {
   pm_arena *arena;
@@ -113,6 +115,18 @@ paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error
   PM_ALLOCATED(copy);
   pm_buffer_append(&changes->created, &copy, sizeof copy);
   return pm_buffer_check(&changes->created, err);
+}
+
+paimon_status pm_changes_own_entry(pm_changes *changes, const pm_store *store,
+                                   const pm_entry *entry, paimon_error *err) {
+  pm_buffer path = {0};
+  paimon_status status = pm_path_of_data(&path, store, entry, NULL, err);
+  if (status == PAIMON_OK) {
+    const char *text = pm_buffer_string(&path);
+    status = text == NULL ? pm_no_memory(err) : pm_changes_own(changes, text, err);
+  }
+  pm_buffer_release(&path);
+  return status;
 }
 
 paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bool with_files,

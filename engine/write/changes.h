@@ -13,12 +13,19 @@ typedef struct pm_touched {
   const pm_deletions *deletions; /* The new vector; NULL for a file that goes. */
 } pm_touched;
 
+/* Who gave keys their buckets. */
+typedef struct pm_assignment {
+  uint64_t assigner;     /* A random number; 0 if it is not known. */
+  uint64_t index_digest; /* Of the hash indexes that it started from. */
+} pm_assignment;
+
 /* The hashes of keys written to one dynamic bucket, whether its index has them or not. */
 typedef struct pm_key_hashes {
   pm_slice partition;
   int32_t bucket;
   const uint32_t *items;
-  size_t count;
+  size_t count; /* 0 if they were too many to keep, and must be read from the added files. */
+  pm_assignment assignment;
 } pm_key_hashes;
 
 /* Zero-initialised is empty. It keeps copies of all that it is given. For one thread at a time. */
@@ -49,6 +56,9 @@ paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, p
 paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, paimon_error *err);
 /* Notes a file for pm_changes_discard. Call it before making the file. */
 paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error *err);
+/* The same for the data or changelog file of an entry. */
+paimon_status pm_changes_own_entry(pm_changes *changes, const pm_store *store,
+                                   const pm_entry *entry, paimon_error *err);
 /* Copies all of `from`; its `created` too if `with_files`. */
 paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bool with_files,
                                  paimon_error *err);

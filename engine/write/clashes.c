@@ -1,7 +1,7 @@
 /* Finds messages that cannot be part of one commit. */
 #include "engine/write/attempt.h"
 #include "engine/write/builder.h"
-#include "engine/write/hash_index.h"
+#include "engine/write/key_hashes.h"
 
 typedef struct written_file {
   const pm_entry *entry;
@@ -12,8 +12,9 @@ typedef struct checker {
   const pm_store *store;
   paimon_commit_message *const *messages;
   pm_map names;
-  pm_buffer files; /* Of written_file. */
-  pm_hash_table hashes;
+  pm_buffer files;   /* Of written_file. */
+  pm_buffer claimed; /* The hashes that earlier messages have for one bucket. */
+  pm_buffer hashes;
 } checker;
 
 static paimon_status claim_name(checker *c, const pm_entry *entry, paimon_error *err) {
@@ -63,24 +64,19 @@ static paimon_status refuse_bucket(const pm_entry *entry, paimon_error *err) {
 }
 
 static paimon_status claim_hashes(checker *c, const written_file *file, paimon_error *err) {
-  const pm_buffer *lists = &c->messages[file->message]->changes.hashes;
-  const uint32_t number = (uint32_t)file->message + 1;
-  for (size_t l = 0; l < PM_ITEM_COUNT(*lists, pm_key_hashes); l++) {
-    const pm_key_hashes *list = PM_ITEMS(*lists, pm_key_hashes) + l;
-    if (list->bucket != file->entry->bucket ||
-        !pm_slice_equal(list->partition, file->entry->partition)) {
-      continue;
-    }
-    PM_TRY(pm_hash_table_reserve(&c->hashes, list->count, err));
-    for (size_t i = 0; i < list->count; i++) {
-      const uint32_t owner = pm_hash_table_slot(&c->hashes, list->items[i])->number;
-      if (owner != 0 && owner != number) {
-        return refuse_bucket(file->entry, err);
-      }
-      pm_hash_table_put(&c->hashes, list->items[i], number);
+  const pm_changes *changes = &c->messages[file->message]->changes;
+  c->hashes.size = 0;
+  for (size_t l = 0; l < PM_ITEM_COUNT(changes->hashes, pm_key_hashes); l++) {
+    const pm_key_hashes *list = PM_ITEMS(changes->hashes, pm_key_hashes) + l;
+    if (list->bucket == file->entry->bucket &&
+        pm_slice_equal(list->partition, file->entry->partition)) {
+      PM_TRY(pm_key_hashes_append(&c->hashes, list, c->store, &changes->added, err));
     }
   }
-  return PAIMON_OK;
+  pm_hashes_sort(&c->hashes);
+  const size_t size = c->hashes.size;
+  PM_TRY(pm_hashes_absorb(&c->claimed, &c->hashes, err));
+  return c->hashes.size == size ? PAIMON_OK : refuse_bucket(file->entry, err);
 }
 
 static bool files_clash(const pm_store *store, const pm_data_file *a, const pm_data_file *b) {
@@ -94,7 +90,7 @@ static paimon_status check_shared_bucket(checker *c, const written_file *files, 
                                          paimon_error *err) {
   const int32_t buckets = c->store->settings.buckets;
   const bool dynamic = buckets == PM_BUCKET_DYNAMIC && pm_store_has_key(c->store);
-  pm_hash_table_release(&c->hashes);
+  c->claimed.size = 0;
   for (size_t i = 0; i < count; i++) {
     if (dynamic && (i == 0 || files[i].message != files[i - 1].message)) {
       PM_TRY(claim_hashes(c, &files[i], err));
@@ -134,6 +130,7 @@ paimon_status pm_messages_check(const pm_store *store, paimon_commit_message *co
   const paimon_status status = check(&c, count, err);
   pm_map_release(&c.names);
   pm_buffer_release(&c.files);
-  pm_hash_table_release(&c.hashes);
+  pm_buffer_release(&c.claimed);
+  pm_buffer_release(&c.hashes);
   return status;
 }

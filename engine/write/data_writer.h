@@ -12,8 +12,8 @@ typedef struct pm_data_target {
   int32_t bucket;
   int32_t total_buckets;
   int32_t level;
-  int32_t source; /* PM_SOURCE_APPEND or PM_SOURCE_COMPACT. */
-  bool changelog;
+  int32_t source;   /* PM_SOURCE_APPEND or PM_SOURCE_COMPACT. */
+  bool changelog;   /* In the postponed bucket such a file is made like a data file. */
   bool single_file; /* Never start a second one. */
   /* For tables with no primary key: the sequence number of the first row; and, with row tracking,
    * whether the rows bring their ids along, in place of getting new ones at the commit. */

@@ -1,5 +1,4 @@
 /* What only the commit can tell a new file: where it stands among those of other commits. */
-#include "engine/meta/paths.h"
 #include "engine/write/attempt.h"
 #include "engine/write/data_writer.h"
 
@@ -41,10 +40,7 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
   for (size_t i = 0; i < count; i++) {
     entries[i].file.source = PM_SOURCE_COMPACT; /* So that the stored numbers are read. */
     files[i] = (pm_live_file){.entry = &entries[i], .ordinal = (int64_t)i};
-    a->scratch.size = 0;
-    PM_TRY(pm_path_of_data(&a->scratch, a->store, &entries[i], NULL, err));
-    PM_ALLOCATED(pm_buffer_string(&a->scratch));
-    PM_TRY(pm_changes_own(&a->superseded, (const char *)a->scratch.data, err));
+    PM_TRY(pm_changes_own_entry(&a->superseded, a->store, &entries[i], err));
   }
   pm_read read;
   PM_TRY(pm_read_records(&read, &a->made.arena, a->store, err));
@@ -192,6 +188,14 @@ paimon_status pm_attempt_add_files(pm_attempt *attempt, paimon_error *err) {
       track_rows(attempt, &PM_ITEMS(b->added, pm_entry)[j].file);
     }
     pm_buffer_append(&attempt->delta, b->added.data, b->added.size);
+  }
+  /* An overwrite has no changelog, so those files would stay as orphans. */
+  const pm_buffer *changelog = &attempt->request->changes->changelog;
+  for (size_t i = 0;
+       attempt->request->kind == PM_COMMIT_OVERWRITE && i < PM_ITEM_COUNT(*changelog, pm_entry);
+       i++) {
+    PM_TRY(pm_changes_own_entry(&attempt->superseded, attempt->store,
+                                PM_ITEMS(*changelog, pm_entry) + i, err));
   }
   return pm_buffer_check(&attempt->delta, err);
 }

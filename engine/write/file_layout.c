@@ -6,6 +6,10 @@
 enum { KEY_ID_START = INT32_MAX / 2, SEQUENCE_ID = INT32_MAX - 1, KIND_ID = INT32_MAX - 2 };
 enum { ROW_ID_ID = INT32_MAX - 5, KEY_STATS_LENGTH = 128 };
 
+static bool is_changelog(const pm_data_target *target) {
+  return target->changelog && target->bucket != PM_BUCKET_POSTPONE;
+}
+
 /* The value of `key`, unless KEY.per.level, as in "0:avro,5:orc", or `changelog_key` has one. */
 static paimon_status level_option(const char **out, pm_arena *arena, const pm_data_target *target,
                                   const char *key, const char *changelog_key, paimon_error *err) {
@@ -29,7 +33,7 @@ static paimon_status level_option(const char **out, pm_arena *arena, const pm_da
     }
     *out = level == target->level ? colon + 1 + strspn(colon + 1, " ") : *out;
   }
-  given = target->changelog ? pm_option(options, changelog_key) : NULL;
+  given = is_changelog(target) ? pm_option(options, changelog_key) : NULL;
   *out = given != NULL ? given : *out;
   return PAIMON_OK;
 }
@@ -38,9 +42,9 @@ static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_d
                                   paimon_error *err) {
   const pm_options *options = &target->store->options;
   const char *prefix =
-      pm_option(options, target->changelog ? "changelog-file.prefix" : "data-file.prefix");
+      pm_option(options, is_changelog(target) ? "changelog-file.prefix" : "data-file.prefix");
   if (prefix == NULL) {
-    prefix = target->changelog ? "changelog-" : "data-";
+    prefix = is_changelog(target) ? "changelog-" : "data-";
   }
   if (strchr(prefix, '/') != NULL) {
     return pm_invalid(err, "the file prefix '%s' has a slash", prefix);

@@ -78,8 +78,7 @@ static paimon_status write_rows(const flush_job *job, paimon_error *err) {
   if (piece->data == NULL) {
     pm_data_target target = job->target;
     PM_TRY(pm_data_writer_new(&piece->data, &piece->changes, &target, err));
-    /* Postponed rows make their changelog when they reach their buckets. */
-    target.changelog = job->rules->input_changelog && target.bucket != PM_BUCKET_POSTPONE;
+    target.changelog = job->rules->input_changelog;
     if (target.changelog) {
       PM_TRY(pm_data_writer_new(&piece->changelog, &piece->changes, &target, err));
     }

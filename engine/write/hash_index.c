@@ -1,5 +1,7 @@
 #include "engine/write/hash_index.h"
 
+#include <xxhash.h>
+
 #include "engine/meta/paths.h"
 
 paimon_status pm_hash_index_read(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
@@ -14,9 +16,19 @@ paimon_status pm_hash_index_read(pm_buffer *out, const pm_store *store, const pm
   return status;
 }
 
+uint64_t pm_hash_index_digest(const pm_index_entry *lines, size_t count, pm_slice partition) {
+  uint64_t digest = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (pm_is_hash_index_of(&lines[i], partition)) {
+      digest += XXH3_64bits(lines[i].name, strlen(lines[i].name));
+    }
+  }
+  return digest;
+}
+
 paimon_status pm_hash_table_reserve(pm_hash_table *table, size_t extra, paimon_error *err) {
   pm_hash_table grown = {.capacity = PM_MAX(table->capacity, (size_t)64)};
-  while (table->count + extra > grown.capacity / 4 * 3) {
+  while (!pm_hash_table_has_room(&grown, table->count + extra)) {
     grown.capacity *= 2;
   }
   if (grown.capacity == table->capacity) {

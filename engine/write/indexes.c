@@ -4,6 +4,7 @@
 #include "engine/meta/paths.h"
 #include "engine/write/attempt.h"
 #include "engine/write/hash_index.h"
+#include "engine/write/key_hashes.h"
 #include "engine/write/manifest_writer.h"
 
 typedef struct indexer {
@@ -11,11 +12,11 @@ typedef struct indexer {
   pm_buffer lines; /* Of pm_index_entry. Those that go are marked as `deletes`. */
   size_t old_count;
   bool changed;
+  pm_hash_table unchecked; /* New hashes of one partition, to their buckets plus 1. */
   /* For one bucket at a time. */
   pm_buffer content;
-  pm_buffer other;
+  pm_buffer fresh;
   pm_buffer ranges;
-  pm_hash_table hashes;
   pm_map dropped; /* The names of data files whose vectors go. */
 } indexer;
 
@@ -37,73 +38,137 @@ static paimon_status add_file(indexer *x, pm_index_entry entry, paimon_error *er
 
 /* ---- Hashes ---- */
 
-enum { HASH_NEW = 1, HASH_KNOWN = 2 };
-
-/* Marks those of our hashes that `content` has as known, and returns how many were new. */
-static size_t mark_known(pm_hash_table *hashes, const pm_buffer *content) {
-  size_t found = 0;
-  for (size_t at = 0; at < content->size; at += sizeof(uint32_t)) {
-    struct pm_hash_slot *slot = pm_hash_table_slot(hashes, pm_load_be32(content->data + at));
-    if (slot->number == HASH_NEW) {
-      slot->number = HASH_KNOWN;
-      found++;
-    }
-  }
-  return found;
-}
-
-static paimon_status check_other_buckets(indexer *x, const pm_changed_bucket *b,
-                                         paimon_error *err) {
-  for (size_t i = 0; i < PM_ITEM_COUNT(x->lines, pm_index_entry); i++) {
+/* Reads all the partition's indexes, old and new, to see that no new hash is in two. */
+static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *err) {
+  for (size_t i = 0; x->unchecked.count > 0 && i < PM_ITEM_COUNT(x->lines, pm_index_entry); i++) {
     const pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
-    if (line->bucket != b->bucket && pm_is_hash_index_of(line, b->partition)) {
-      PM_TRY(pm_hash_index_read(&x->other, x->attempt->store, line, err));
-      if (mark_known(&x->hashes, &x->other) > 0) {
-        return pm_conflict(err, "a key for bucket %d has been assigned to bucket %d", b->bucket,
+    if (!pm_is_hash_index_of(line, partition)) {
+      continue;
+    }
+    PM_TRY(pm_hash_index_read(&x->content, x->attempt->store, line, err));
+    for (size_t at = 0; at < x->content.size; at += sizeof(uint32_t)) {
+      const uint32_t hash = pm_load_be32(x->content.data + at);
+      const int32_t bucket = (int32_t)pm_hash_table_slot(&x->unchecked, hash)->number - 1;
+      if (bucket >= 0 && bucket != line->bucket) {
+        return pm_conflict(err, "a key for bucket %d has been assigned to bucket %d", bucket,
                            line->bucket);
       }
     }
   }
+  pm_hash_table_release(&x->unchecked);
   return PAIMON_OK;
 }
 
+/* Takes as many buckets' new hashes into one check as memory allows. */
+static paimon_status check_soon(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
+  enum { MOST_BYTES_EACH = 32 };
+  const size_t count = PM_ITEM_COUNT(x->fresh, uint32_t);
+  if (x->unchecked.count + count > (size_t)x->attempt->store->context->memory / MOST_BYTES_EACH) {
+    PM_TRY(check_unique(x, b->partition, err));
+  }
+  PM_TRY(pm_hash_table_reserve(&x->unchecked, count, err));
+  for (size_t i = 0; i < count; i++) {
+    pm_hash_table_put(&x->unchecked, PM_ITEMS(x->fresh, uint32_t)[i], (uint32_t)b->bucket + 1);
+  }
+  return PAIMON_OK;
+}
+
+static void swap_bytes(const pm_buffer *hashes) {
+  uint32_t *items = PM_ITEMS(*hashes, uint32_t);
+  for (size_t i = 0, count = PM_ITEM_COUNT(*hashes, uint32_t); i < count; i++) {
+    items[i] = __builtin_bswap32(items[i]);
+  }
+}
+
+/* Writes the bucket's index anew if it gains hashes, and leaves those in `fresh`. */
 static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
-  pm_hash_table_release(&x->hashes);
-  for (size_t i = 0; i < PM_ITEM_COUNT(b->hashes, void *); i++) {
+  const pm_store *store = x->attempt->store;
+  bool has_read_files = false;
+  x->fresh.size = x->content.size = 0;
+  for (size_t i = 0; !has_read_files && i < PM_ITEM_COUNT(b->hashes, void *); i++) {
     const pm_key_hashes *written = PM_ITEMS(b->hashes, const pm_key_hashes *)[i];
-    PM_TRY(pm_hash_table_reserve(&x->hashes, written->count, err));
-    for (size_t j = 0; j < written->count; j++) {
-      pm_hash_table_put(&x->hashes, written->items[j], HASH_NEW);
-    }
+    PM_TRY(pm_key_hashes_append(&x->fresh, written, store, &b->added, err));
+    has_read_files = written->count == 0;
   }
   pm_index_entry *old = NULL;
   for (size_t i = 0; i < x->old_count; i++) {
     pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
     old = line->bucket == b->bucket && pm_is_hash_index_of(line, b->partition) ? line : old;
   }
-  x->content.size = 0;
   if (old != NULL) {
-    PM_TRY(pm_hash_index_read(&x->content, x->attempt->store, old, err));
+    PM_TRY(pm_hash_index_read(&x->content, store, old, err));
   }
-  if (mark_known(&x->hashes, &x->content) == x->hashes.count) {
+  swap_bytes(&x->content);
+  pm_hashes_sort(&x->content);
+  pm_hashes_sort(&x->fresh);
+  PM_TRY(pm_hashes_absorb(&x->content, &x->fresh, err));
+  if (x->fresh.size == 0) {
     return PAIMON_OK;
-  }
-  PM_TRY(check_other_buckets(x, b, err));
-  for (size_t i = 0; i < x->hashes.capacity; i++) {
-    if (x->hashes.slots[i].number == HASH_NEW) {
-      const uint32_t stored = __builtin_bswap32(x->hashes.slots[i].hash);
-      pm_buffer_append(&x->content, &stored, sizeof stored);
-    }
   }
   if (old != NULL) {
     old->deletes = true;
   }
+  swap_bytes(&x->content);
   return add_file(x,
                   (pm_index_entry){.partition = b->partition,
                                    .bucket = b->bucket,
                                    .type = "HASH",
-                                   .rows = (int64_t)(x->content.size / sizeof(uint32_t))},
+                                   .rows = (int64_t)PM_ITEM_COUNT(x->content, uint32_t)},
                   err);
+}
+
+/* One assigner that knew the indexes as they are cannot have put a hash in two buckets. */
+static bool needs_check(const indexer *x, const pm_changed_bucket *const *buckets, size_t count) {
+  const pm_slice partition = buckets[0]->partition;
+  const pm_assignment first = PM_ITEMS(buckets[0]->hashes, const pm_key_hashes *)[0]->assignment;
+  bool sound = first.assigner != 0 &&
+               (pm_attempt_replaces(x->attempt, partition) ||
+                first.index_digest == pm_hash_index_digest(PM_ITEMS(x->lines, pm_index_entry),
+                                                           x->old_count, partition));
+  for (size_t i = 0; i < count; i++) {
+    for (size_t j = 0; j < PM_ITEM_COUNT(buckets[i]->hashes, void *); j++) {
+      sound &= PM_ITEMS(buckets[i]->hashes, const pm_key_hashes *)[j]->assignment.assigner ==
+               first.assigner;
+    }
+  }
+  return !sound;
+}
+
+static paimon_status update_partition(indexer *x, const pm_changed_bucket *const *buckets,
+                                      size_t count, paimon_error *err) {
+  const bool checks = needs_check(x, buckets, count);
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(update_hashes(x, buckets[i], err));
+    PM_TRY(checks ? check_soon(x, buckets[i], err) : PAIMON_OK);
+  }
+  return check_unique(x, buckets[0]->partition, err);
+}
+
+static int by_partition(const void *left, const void *right) {
+  const pm_changed_bucket *a = *(const pm_changed_bucket *const *)left;
+  const pm_changed_bucket *b = *(const pm_changed_bucket *const *)right;
+  const int order = pm_slice_compare(a->partition, b->partition);
+  return order != 0 ? order : PM_ORDER(a->bucket, b->bucket);
+}
+
+static paimon_status update_all_hashes(indexer *x, paimon_error *err) {
+  pm_attempt *a = x->attempt;
+  const pm_changed_bucket **buckets =
+      PM_NEW(&a->made.arena, const pm_changed_bucket *, pm_attempt_bucket_count(a));
+  size_t count = 0;
+  PM_ALLOCATED(buckets);
+  for (size_t i = 0; i < pm_attempt_bucket_count(a); i++) {
+    buckets[count] = PM_ITEMS(a->buckets, pm_changed_bucket) + i;
+    count += buckets[count]->hashes.size > 0;
+  }
+  qsort(buckets, count, sizeof(void *), by_partition);
+  for (size_t start = 0, end = 0; start < count; start = end) {
+    while (end < count && pm_slice_equal(buckets[end]->partition, buckets[start]->partition)) {
+      end++;
+    }
+    PM_TRY(update_partition(x, buckets + start, end - start, err));
+  }
+  return PAIMON_OK;
 }
 
 /* ---- Deletion vectors ---- */
@@ -241,11 +306,9 @@ static paimon_status update(pm_manifest_name *name, indexer *x, paimon_error *er
       line->deletes = x->changed = true;
     }
   }
+  PM_TRY(update_all_hashes(x, err));
   for (size_t i = 0; i < pm_attempt_bucket_count(a); i++) {
     const pm_changed_bucket *b = PM_ITEMS(a->buckets, pm_changed_bucket) + i;
-    if (b->hashes.size > 0) {
-      PM_TRY(update_hashes(x, b, err));
-    }
     if (b->touched.size > 0) {
       PM_TRY(update_vectors(x, b, err));
     }
@@ -260,9 +323,9 @@ paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attemp
   const paimon_status status = update(out, &x, err);
   pm_buffer_release(&x.lines);
   pm_buffer_release(&x.content);
-  pm_buffer_release(&x.other);
+  pm_buffer_release(&x.fresh);
   pm_buffer_release(&x.ranges);
-  pm_hash_table_release(&x.hashes);
+  pm_hash_table_release(&x.unchecked);
   pm_map_release(&x.dropped);
   return status;
 }

@@ -205,7 +205,7 @@ static paimon_status find_bucket(pm_bucket **out, paimon_write *write, pm_rows r
   } else {
     PM_TRY(pm_router_assigner(&partition->assigner, &write->router, write->store, partition->name,
                               err));
-    number = pm_assigner_find(partition->assigner, (uint32_t)hash);
+    PM_TRY(pm_assigner_find(&number, partition->assigner, (uint32_t)hash, err));
   }
   if (partition->rescaled && write->pending.replacement == NULL) {
     return pm_unsupported(err, "a partition of '%s' must be overwritten to rescale its buckets",

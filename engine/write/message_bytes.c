@@ -176,7 +176,7 @@ static paimon_status read_hashes(reader *r, paimon_error *err) {
     pm_key_hashes hashes = {.partition = pm_serial_bytes(&r->serial)};
     hashes.bucket = pm_serial_int32(&r->serial);
     const pm_slice items = pm_serial_bytes(&r->serial);
-    pm_serial_require(&r->serial, dynamic && items.size > 0 && items.size % sizeof(uint32_t) == 0);
+    pm_serial_require(&r->serial, dynamic && items.size % sizeof(uint32_t) == 0);
     PM_TRY(pm_serial_check(&r->serial, err));
     hashes.items = (const uint32_t *)(const void *)items.data;
     hashes.count = items.size / sizeof(uint32_t);

@@ -1,5 +1,4 @@
 /* Turns all that a write has pending into a commit message. */
-#include "engine/meta/paths.h"
 #include "engine/write/write.h"
 
 typedef struct copier {
@@ -76,22 +75,28 @@ static paimon_status add_masked(pm_changes *changes, const pm_store *store, pm_m
   return copy_survivors(changes, store, file, store->settings.row_tracking, err);
 }
 
-static paimon_status own_file(pm_changes *owner, const pm_store *store, const pm_entry *entry,
-                              paimon_error *err) {
-  pm_buffer path = {0};
-  paimon_status status = pm_path_of_data(&path, store, entry, NULL, err);
-  if (status == PAIMON_OK) {
-    const char *text = pm_buffer_string(&path);
-    status = text == NULL ? pm_no_memory(err) : pm_changes_own(owner, text, err);
+/* Postponed rows make their changelog when they reach their buckets, so an input changelog needs
+ * the files that have every record. The merged ones have served the write's views. */
+static paimon_status add_unmerged(pm_changes *changes, pm_changes *unused, const pm_store *store,
+                                  const pm_changes *made, paimon_error *err) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(made->changelog, pm_entry); i++) {
+    const pm_entry *entry = PM_ITEMS(made->changelog, pm_entry) + i;
+    PM_TRY(pm_changes_own_entry(changes, store, entry, err));
+    PM_TRY(pm_changes_add(changes, entry, err));
   }
-  pm_buffer_release(&path);
-  return status;
+  for (size_t i = 0; i < PM_ITEM_COUNT(made->added, pm_entry); i++) {
+    PM_TRY(pm_changes_own_entry(unused, store, PM_ITEMS(made->added, pm_entry) + i, err));
+  }
+  return PAIMON_OK;
 }
 
 /* A row that is written and deleted in one commit must not reach streams, so a deletion vector
  * will not do. `unused` comes to own the files that are copied. */
 static paimon_status add_piece(pm_changes *changes, pm_changes *unused, paimon_write *write,
                                const pm_bucket *bucket, pm_piece *piece, paimon_error *err) {
+  if (write->store->settings.buckets == PM_BUCKET_POSTPONE && write->rules.input_changelog) {
+    return add_unmerged(changes, unused, write->store, &piece->changes, err);
+  }
   if (bucket->deleted.size == 0) {
     return pm_changes_include(changes, &piece->changes, true, err);
   }
@@ -99,7 +104,8 @@ static paimon_status add_piece(pm_changes *changes, pm_changes *unused, paimon_w
   for (size_t i = 0; i < PM_ITEM_COUNT(piece->listed, pm_listed); i++) {
     const pm_live_file *file = &PM_ITEMS(piece->listed, pm_listed)[i].file;
     const pm_entry *entry = PM_ITEMS(piece->changes.added, pm_entry) + i;
-    PM_TRY(own_file(file->deletions == NULL ? changes : unused, write->store, entry, err));
+    PM_TRY(
+        pm_changes_own_entry(file->deletions == NULL ? changes : unused, write->store, entry, err));
     PM_TRY(file->deletions == NULL
                ? pm_changes_add(changes, entry, err)
                : copy_survivors(changes, write->store, file, bucket->keeps_row_ids, err));
@@ -124,10 +130,11 @@ static paimon_status gather(pm_changes *changes, pm_changes *unused, paimon_writ
       PM_TRY(
           add_piece(changes, unused, write, bucket, PM_POINTERS(bucket->pieces, pm_piece)[j], err));
     }
-    if (bucket->hashes.size > 0 && bucket->rows > 0) {
+    if (write->router.dynamic && bucket->rows > 0) {
       const pm_key_hashes hashes = {bucket->partition->name, bucket->number,
                                     PM_ITEMS(bucket->hashes, uint32_t),
-                                    PM_ITEM_COUNT(bucket->hashes, uint32_t)};
+                                    PM_ITEM_COUNT(bucket->hashes, uint32_t),
+                                    pm_assigner_assignment(bucket->partition->assigner)};
       PM_TRY(pm_changes_add_hashes(changes, hashes, err));
       pm_buffer_release(&bucket->hashes);
     }

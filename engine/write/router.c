@@ -1,12 +1,13 @@
 #include "engine/write/router.h"
 
+#include "engine/base/unique.h"
 #include "engine/meta/binary_row.h"
 #include "engine/paimon_write.h"
-#include "engine/write/hash_index.h"
 
 struct pm_assigner {
-  pm_hash_table buckets; /* Each plus 1. */
-  pm_buffer counts;      /* Of int64_t, by bucket. */
+  pm_hash_map *buckets; /* Each plus 1. */
+  pm_buffer counts;     /* Of int64_t, by bucket. */
+  pm_assignment assignment;
   const pm_router *router;
   int32_t first_writer;
   int32_t *filling; /* For each lane, the first bucket that may have room. */
@@ -35,6 +36,8 @@ paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writ
                      .dynamic = dynamic && pm_store_has_key(store),
                      .writer_count = writer_count,
                      .writer = writer};
+  PM_TRY(pm_write_memory(&out->hashes.memory, store, err));
+  out->hashes.memory = out->hashes.memory / 8 * 3;
   out->hashed = dynamic || schema->bucket_key.count == 0 ? schema->key : schema->bucket_key;
   if (!dynamic && out->hashed.count == 0 && store->settings.buckets > 1) {
     return pm_invalid(err, "a table with buckets and no primary key needs a bucket-key");
@@ -46,7 +49,6 @@ paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writ
 }
 
 static void assigner_free(pm_assigner *assigner) {
-  pm_hash_table_release(&assigner->buckets);
   pm_buffer_release(&assigner->counts);
   free(assigner);
 }
@@ -57,6 +59,7 @@ void pm_router_release(pm_router *router) {
   }
   pm_buffer_release(&router->assigners);
   pm_map_release(&router->assigner_numbers);
+  pm_hash_maps_release(&router->hashes);
   pm_buffer_release(&router->partition);
   pm_buffer_release(&router->key);
   pm_buffer_release(&router->scratch);
@@ -132,8 +135,7 @@ static paimon_status load_bucket(pm_assigner *a, pm_buffer *content, const pm_st
   for (size_t at = 0; at < content->size; at += sizeof(uint32_t)) {
     const uint32_t hash = pm_load_be32(content->data + at);
     if (is_ours(a, hash)) {
-      PM_TRY(pm_hash_table_reserve(&a->buckets, 1, err));
-      pm_hash_table_put(&a->buckets, hash, (uint32_t)line->bucket + 1);
+      PM_TRY(pm_hash_map_add(a->buckets, hash, (uint32_t)line->bucket + 1, err));
     }
   }
   return PAIMON_OK;
@@ -141,7 +143,7 @@ static paimon_status load_bucket(pm_assigner *a, pm_buffer *content, const pm_st
 
 static paimon_status load(pm_assigner *a, const pm_store *store, pm_slice partition,
                           paimon_error *err) {
-  PM_TRY(pm_hash_table_reserve(&a->buckets, 1, err));
+  a->assignment.assigner = pm_random() | 1;
   if (store->snapshot == NULL) {
     return PAIMON_OK;
   }
@@ -154,6 +156,10 @@ static paimon_status load(pm_assigner *a, const pm_store *store, pm_slice partit
     if (pm_is_hash_index_of(line, partition)) {
       status = load_bucket(a, &content, store, line, err);
     }
+  }
+  if (status == PAIMON_OK) {
+    a->assignment.index_digest =
+        pm_hash_index_digest(PM_ITEMS(index->lines, pm_index_entry), index->count, partition);
   }
   pm_buffer_release(&content);
   pm_release(index);
@@ -176,6 +182,7 @@ paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_
     a->filling[lane] = lane;
   }
   paimon_status status;
+  PM_STEP(pm_hash_map_new(&a->buckets, &router->hashes, err));
   PM_STEP(load(a, store, partition, err));
   PM_STEP(pm_buffer_reserve(&router->assigners, sizeof(void *)) ? PAIMON_OK : pm_no_memory(err));
   PM_STEP(pm_map_put(&router->assigner_numbers, partition, router->assigner_numbers.count, err));
@@ -188,8 +195,20 @@ done:
   return status;
 }
 
-int32_t pm_assigner_find(const pm_assigner *assigner, uint32_t hash) {
-  return (int32_t)pm_hash_table_slot(&assigner->buckets, hash)->number - 1;
+pm_assignment pm_assigner_assignment(const pm_assigner *assigner) {
+  return assigner != NULL ? assigner->assignment : (pm_assignment){0};
+}
+
+void pm_assigner_prefetch(const pm_assigner *assigner, uint32_t hash) {
+  pm_hash_map_prefetch(assigner->buckets, hash);
+}
+
+paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32_t hash,
+                               paimon_error *err) {
+  uint32_t number;
+  PM_TRY(pm_hash_map_get(&number, assigner->buckets, hash, err));
+  *out = (int32_t)number - 1;
+  return PAIMON_OK;
 }
 
 /* A lane fills its buckets in turn. Once all are full, the hash decides among them. */
@@ -210,15 +229,14 @@ static int32_t choose_bucket(pm_assigner *a, uint32_t hash) {
 
 paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,
                                  paimon_error *err) {
-  *out = pm_assigner_find(assigner, hash);
+  PM_TRY(pm_assigner_find(out, assigner, hash, err));
   if (*out >= 0) {
     return PAIMON_OK;
   }
   int64_t *count;
   *out = wanted != PAIMON_ANY_BUCKET ? wanted : choose_bucket(assigner, hash);
   PM_TRY(count_of(&count, assigner, *out, err));
-  PM_TRY(pm_hash_table_reserve(&assigner->buckets, 1, err));
-  pm_hash_table_put(&assigner->buckets, hash, (uint32_t)*out + 1);
+  PM_TRY(pm_hash_map_add(assigner->buckets, hash, (uint32_t)*out + 1, err));
   ++*count;
   return PAIMON_OK;
 }

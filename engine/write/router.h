@@ -3,6 +3,8 @@
 #define PAIMON_WRITE_ROUTER_H
 
 #include "engine/meta/bucket.h"
+#include "engine/write/changes.h"
+#include "engine/write/hash_map.h"
 #include "engine/write/rules.h"
 
 /* The dynamic buckets of one partition. */
@@ -25,6 +27,7 @@ typedef struct pm_router {
   int32_t lanes;  /* Dynamic buckets that fill side by side: a lane has every `lanes`th. */
   int32_t most_buckets;
   int64_t target_rows;
+  pm_hash_maps hashes;
   pm_map assigner_numbers; /* By partition. */
   pm_buffer assigners;     /* Of `pm_assigner *`. */
 } pm_router;
@@ -52,7 +55,6 @@ static inline int32_t pm_router_writer(const pm_router *router, int32_t first, i
   return (int32_t)(((int64_t)first + step) % router->writer_count);
 }
 
-/* By the high bits, since hash tables go by the low ones. */
 static inline int32_t pm_router_lane(const pm_router *router, uint32_t hash) {
   return (int32_t)(((uint64_t)hash * (uint64_t)router->lanes) >> 32);
 }
@@ -62,10 +64,15 @@ static inline int32_t pm_router_lane(const pm_router *router, uint32_t hash) {
 paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
                                  pm_slice partition, paimon_error *err);
 /* The bucket that has the hash, or -1. */
-int32_t pm_assigner_find(const pm_assigner *assigner, uint32_t hash);
+paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32_t hash,
+                               paimon_error *err);
 /* The same, but it gives a new hash a bucket: `wanted`, unless that is PAIMON_ANY_BUCKET. */
 paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,
                                  paimon_error *err);
+
+void pm_assigner_prefetch(const pm_assigner *assigner, uint32_t hash);
+/* Accepts NULL. */
+pm_assignment pm_assigner_assignment(const pm_assigner *assigner);
 
 /* Java keeps the number of a dynamic bucket in 16 bits. */
 #define PM_MOST_DYNAMIC_BUCKETS INT16_MAX

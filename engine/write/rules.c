@@ -73,6 +73,18 @@ void pm_write_rules_release(pm_write_rules *rules) {
   pm_arena_release(&rules->arena);
 }
 
+/* Offsets into a buffer's strings have 31 bits. */
+#define MOST_MEMORY ((int64_t)1 << 30)
+#define LEAST_MEMORY ((int64_t)16 << 10)
+
+paimon_status pm_write_memory(size_t *out, const pm_store *store, paimon_error *err) {
+  int64_t memory = 256 << 20;
+  PM_TRY(pm_option_bytes(&memory, &store->options, "write-buffer-size", err));
+  memory = PM_MIN(memory, PM_MIN((int64_t)store->context->memory, MOST_MEMORY));
+  *out = (size_t)PM_MAX(memory, LEAST_MEMORY);
+  return PAIMON_OK;
+}
+
 static bool has_shape(const paimon_vector *vector, const paimon_type *type) {
   bool same = vector->layout == type->layout && vector->child_count == type->field_count;
   for (size_t i = 0; same && i < type->field_count; i++) {

@@ -26,6 +26,9 @@ typedef struct pm_write_rules {
 paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, paimon_error *err);
 void pm_write_rules_release(pm_write_rules *rules);
 
+/* What one write may buffer. */
+paimon_status pm_write_memory(size_t *out, const pm_store *store, paimon_error *err);
+
 /* Some rows of the schema's columns. */
 typedef struct pm_rows {
   const paimon_vector *const *columns;

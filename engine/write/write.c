@@ -3,17 +3,10 @@
 
 #include "engine/meta/paths.h"
 
-/* Offsets into a buffer's strings have 31 bits. */
-#define MOST_MEMORY ((int64_t)1 << 30)
-#define LEAST_MEMORY ((int64_t)16 << 10)
-
 static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_count,
                           paimon_error *err) {
   const pm_store *store = write->store;
-  int64_t memory = 256 << 20;
-  PM_TRY(pm_option_bytes(&memory, &store->options, "write-buffer-size", err));
-  memory = PM_MIN(memory, PM_MIN((int64_t)store->context->memory, MOST_MEMORY));
-  write->memory = (size_t)PM_MAX(memory, LEAST_MEMORY);
+  PM_TRY(pm_write_memory(&write->memory, store, err));
   /* With workers, one half fills while the other is written. */
   write->flush_bytes = write->workers.most > 0 ? write->memory / 2 : write->memory;
   PM_TRY(pm_write_rules_init(&write->rules, store, err));
@@ -228,6 +221,7 @@ static paimon_status sort_stored(paimon_write *write, paimon_error *err) {
         partition->bucket_count = entry->total_buckets;
       }
       partition->rescaled |= entry->total_buckets != partition->bucket_count;
+      write->pending.rescaled |= partition->rescaled;
     }
     write->pending.rows_wait |= entry->bucket == PM_BUCKET_POSTPONE ||
                                 (store->settings.hides_level_zero && entry->file.level == 0);

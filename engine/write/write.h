@@ -66,9 +66,8 @@ typedef struct pm_bucket {
   pm_buffer runs;    /* Of `pm_piece *`, from long to short. */
   pm_buffer deleted; /* Of int64_t. */
   pm_buffer hashes;  /* Of uint32_t, in a dynamic table. */
-  size_t distinct_hashes;
-  bool retracts;  /* The buffer may hold a retraction. */
-  pm_map removed; /* Keys whose buffered delete must not merge with a later insert. */
+  bool retracts;     /* The buffer may hold a retraction. */
+  pm_map removed;    /* Keys whose buffered delete must not merge with a later insert. */
 
   /* For paimon_write_contains. */
   pm_map keys;
@@ -96,6 +95,7 @@ typedef struct pm_pending {
   pm_arena arena;
   pm_snapshot_files *stored; /* NULL until it is needed. */
   bool rows_wait;            /* Some of them are unseen until a compaction. */
+  bool rescaled;             /* Some partition is. */
   pm_map partition_numbers;
   pm_buffer partitions;  /* Of `pm_partition *`. */
   pm_buffer buckets;     /* Of `pm_bucket *`. */
@@ -104,6 +104,7 @@ typedef struct pm_pending {
   pm_buffer marks;       /* Of pm_mark. */
   size_t bytes;          /* In buffers. */
   size_t key_count;      /* In the buckets' `keys`. */
+  size_t hash_count;     /* Of all rows. Beyond a limit, the buckets drop their `hashes`. */
   int64_t next_ordinal;
   const pm_replacement *replacement;
   bool depends;

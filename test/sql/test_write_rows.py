@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support import connect, fixture_table, open_table
-from support.writing import commits, create, files, one, rows, run
+from support.writing import commits, create, files, numbered, one, rows, run
 
 KEYED = "id INT, v STRING, n INT, PRIMARY KEY (id)"
 LAYOUTS = {
@@ -254,6 +254,38 @@ def test_rows_that_wait_unseen_stop_changes_until_a_compaction(db, tmp_path, opt
     run(db, "COMMIT; SELECT paimon_compact('t')")
     assert rows(db) == [(1, "a", 10)]
     assert db.execute("DELETE FROM t").rowcount == 1
+
+
+def test_a_statement_that_cannot_be_inspected_counts_as_a_change(db, tmp_path):
+    create(db, tmp_path / "t", f"{KEYED}, bucket=-2")
+    db.execute("INSERT INTO t VALUES (1, 'a', 10)")
+    asked = []
+
+    def allow_one_delete(action, table, *_):
+        asked.append((action, table))
+        return sqlite3.SQLITE_DENY if asked.count((sqlite3.SQLITE_DELETE, "t")) > 1 else sqlite3.SQLITE_OK
+
+    db.set_authorizer(allow_one_delete)
+    with pytest.raises(sqlite3.OperationalError, match="paimon_compact"):
+        db.execute("DELETE FROM t")
+
+
+@pytest.mark.parametrize("options", ["bucket=1", "bucket=-2"])
+def test_an_input_changelog_has_every_record(db, tmp_path, options):
+    path = create(db, tmp_path / "t", f"{KEYED}, {options}, 'changelog-producer'='input'")
+    run(db, "BEGIN; INSERT INTO t VALUES (2, 'a', 1), (1, 'a', 2), (2, 'a', 3)")
+    assert rows(db) == [(1, "a", 2), (2, "a", 3)]
+    run(db, "COMMIT; SELECT paimon_compact('t')")
+    assert rows(db) == [(1, "a", 2), (2, "a", 3)]
+    assert sum(snapshot.get("changelogRecordCount", 0) for snapshot in numbered(path, "snapshot")) == 3
+    assert len(list(path.glob("bucket-postpone/*"))) == (options == "bucket=-2")
+
+
+def test_an_overwrite_leaves_no_changelog_files(db, tmp_path):
+    path = create(db, tmp_path / "t", f"{KEYED}, 'changelog-producer'='input'")
+    run(db, "BEGIN; INSERT INTO t VALUES (1, 'a', 1); SELECT paimon_overwrite('t'); COMMIT")
+    assert rows(db) == [(1, "a", 1)]
+    assert list(path.rglob("changelog-*")) == []
 
 
 def test_a_stored_trigger_writes_only_with_trust(tmp_path):
