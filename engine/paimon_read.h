@@ -41,8 +41,9 @@ PAIMON_API paimon_status paimon_predicate_new(paimon_predicate **out, const paim
                                               const paimon_literal *literals, size_t count,
                                               paimon_error *err);
 /* The same by the column's name, with each value as text in a form that docs/sql.md accepts for
- * writing, such as "12", "1.50" or "2026-01-02". A value that the column cannot hold exactly is
- * PAIMON_INVALID, and an unknown name PAIMON_NOT_FOUND. */
+ * writing, such as "12", "1.50" or "2026-01-02". A float is rounded to its type; any other number
+ * or time that the column cannot hold exactly is PAIMON_INVALID, and an unknown name
+ * PAIMON_NOT_FOUND. */
 PAIMON_API paimon_status paimon_predicate_parse(paimon_predicate **out, const paimon_table *table,
                                                 const char *column, paimon_operator op,
                                                 const char *const *values, size_t count,

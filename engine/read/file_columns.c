@@ -160,8 +160,14 @@ static paimon_status map_slots(mapping *m, paimon_error *err) {
   }
   PM_TRY(pm_predicate_rewrite(&columns->filter, m->arena, read->filter, decide_constant, columns,
                               err));
-  return pm_predicate_rewrite(&columns->stored_filter, m->arena, columns->filter, move_to_stored,
-                              columns, err);
+  const pm_predicate *pruning = columns->filter;
+  if (read->hint != NULL) {
+    const pm_predicate *both[] = {columns->filter, NULL};
+    PM_TRY(pm_predicate_rewrite(&both[1], m->arena, read->hint, decide_constant, columns, err));
+    PM_TRY(pm_predicate_join(&pruning, m->arena, PM_AND, both, 2, err));
+  }
+  return pm_predicate_rewrite(&columns->stored_filter, m->arena, pruning, move_to_stored, columns,
+                              err);
 }
 
 paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const pm_read *read,

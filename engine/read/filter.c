@@ -1,9 +1,20 @@
 #include "engine/read/filter.h"
 
+#include "engine/base/options.h"
+#include "engine/data/neighbour.h"
+#include "engine/data/number.h"
+#include "engine/data/parse.h"
+#include "engine/data/type_text.h"
+
 static void predicate_clear(void *self) {
   paimon_predicate *predicate = self;
   pm_held_release(&predicate->parts);
   pm_arena_release(&predicate->arena);
+}
+
+paimon_status pm_filter_new(paimon_predicate **out, paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, predicate_clear));
+  return PAIMON_OK;
 }
 
 static paimon_status hand_over(paimon_predicate **out, paimon_status status) {
@@ -37,7 +48,7 @@ static bool step(pm_value *value, paimon_layout layout, int direction) {
     return !__builtin_add_overflow(value->integer, direction, &value->integer);
   }
   const double was = value->real;
-  value->real = nextafter(was, direction * INFINITY);
+  value->real = direction > 0 ? pm_double_above(was) : pm_double_below(was);
   return value->real != was;
 }
 
@@ -141,9 +152,75 @@ paimon_status paimon_predicate_new(paimon_predicate **out, const paimon_table *t
   if (column >= row->field_count || pm_type_is_nested(row->fields[column].type)) {
     return pm_invalid(err, "the table has no scalar column at position %zu", column);
   }
-  PM_ALLOCATED(*out = pm_object_new(sizeof **out, predicate_clear));
+  PM_TRY(pm_filter_new(out, err));
   const pm_leaf leaf = {.column = column, .layout = row->fields[column].type->layout};
   return hand_over(out, make_leaf(*out, leaf, op, literals, count, err));
+}
+
+/* Whether `value` is all that `text` says. Rounding it would move the edge of a comparison. */
+static bool is_exact(const pm_value *value, const paimon_type *type, pm_slice text) {
+  if (type->kind == PAIMON_DECIMAL) {
+    pm_number number;
+    pm_int128 rounded;
+    bool exact;
+    return pm_number_scan(&number, pm_trim(text)) &&
+           pm_number_round(&rounded, &exact, &number, type->scale) && exact;
+  }
+  if (type->kind != PAIMON_TIME && !pm_type_is_timestamp(type)) {
+    return true;
+  }
+  const paimon_type nanos = {.kind = type->kind, .layout = PAIMON_LAYOUT_INT128, .precision = 9};
+  pm_value finest;
+  paimon_error ignored;
+  return pm_value_parse(&finest, type->kind == PAIMON_TIME ? &pm_type_time_nanos : &nanos, text,
+                        &ignored) == PAIMON_OK &&
+         finest.integer == value->integer * pm_type_unit_nanos(type);
+}
+
+static paimon_status parse_literal(paimon_literal *out, const paimon_type *type, pm_slice text,
+                                   paimon_error *err) {
+  if (type->layout == PAIMON_LAYOUT_BYTES) {
+    *out = (paimon_literal){.bytes = text.data, .size = text.size};
+    return PAIMON_OK;
+  }
+  pm_value value;
+  PM_TRY(pm_value_parse(&value, type, text, err));
+  if (value.null || !is_exact(&value, type, text)) {
+    return pm_invalid(err, "%s cannot hold it exactly", pm_type_label_of(type).text);
+  }
+  *out = pm_layout_is_real(type->layout) ? (paimon_literal){.real = value.real}
+                                         : (paimon_literal){.integer = value.integer};
+  return PAIMON_OK;
+}
+
+paimon_status paimon_predicate_parse(paimon_predicate **out, const paimon_table *table,
+                                     const char *column, paimon_operator op,
+                                     const char *const *values, size_t count, paimon_error *err) {
+  const paimon_type *row = paimon_table_type(table);
+  const size_t position = pm_type_find_name(row, column, 0);
+  *out = NULL;
+  if (position == PM_ABSENT) {
+    return pm_fail(err, PAIMON_NOT_FOUND, "there is no column '%s'", column);
+  }
+  const paimon_type *type = row->fields[position].type;
+  if (pm_type_is_nested(type)) {
+    return pm_invalid(err, "a predicate cannot test the nested column '%s'", column);
+  }
+  paimon_literal *literals = calloc(count + 1, sizeof *literals);
+  PM_ALLOCATED(literals);
+  paimon_status status;
+  for (size_t i = 0; i < count; i++) {
+    if (values[i] == NULL) {
+      PM_STEP(pm_invalid(err, "column '%s': test for NULL with PAIMON_IS_NULL", column));
+    }
+    PM_STEP(pm_within(parse_literal(&literals[i], type, pm_slice_of(values[i]), err), err,
+                      "column '%s', value '%s'", column, values[i]));
+  }
+  status = paimon_predicate_new(out, table, position, op, literals, count, err);
+
+done:
+  free(literals);
+  return status;
 }
 
 static paimon_status join(paimon_predicate *joined, pm_node node, paimon_predicate *const *parts,
@@ -159,14 +236,28 @@ static paimon_status join(paimon_predicate *joined, pm_node node, paimon_predica
 
 paimon_status paimon_predicate_and(paimon_predicate **out, paimon_predicate *const *parts,
                                    size_t count, paimon_error *err) {
-  PM_ALLOCATED(*out = pm_object_new(sizeof **out, predicate_clear));
+  PM_TRY(pm_filter_new(out, err));
   return hand_over(out, join(*out, PM_AND, parts, count, err));
 }
 
 paimon_status paimon_predicate_or(paimon_predicate **out, paimon_predicate *const *parts,
                                   size_t count, paimon_error *err) {
-  PM_ALLOCATED(*out = pm_object_new(sizeof **out, predicate_clear));
+  PM_TRY(pm_filter_new(out, err));
   return hand_over(out, join(*out, PM_OR, parts, count, err));
+}
+
+static paimon_status unite(paimon_predicate *united, const paimon_predicate *a,
+                           const paimon_predicate *b, paimon_error *err) {
+  const pm_predicate *roots[] = {NULL, NULL};
+  PM_TRY(pm_predicate_copy(&roots[0], &united->arena, a->root, err));
+  PM_TRY(b == NULL ? PAIMON_OK : pm_predicate_copy(&roots[1], &united->arena, b->root, err));
+  return pm_predicate_join(&united->root, &united->arena, PM_OR, roots, 1 + (b != NULL), err);
+}
+
+paimon_status pm_filter_unite(paimon_predicate **out, const paimon_predicate *a,
+                              const paimon_predicate *b, paimon_error *err) {
+  PM_TRY(pm_filter_new(out, err));
+  return hand_over(out, unite(*out, a, b, err));
 }
 
 void paimon_predicate_free(paimon_predicate *predicate) {

@@ -25,16 +25,6 @@ static paimon_status add_engine_inputs(pm_merging *m, pm_arena *arena, paimon_er
   return PAIMON_OK;
 }
 
-static paimon_status keep_key_filter(pm_merging *m, pm_arena *arena, paimon_error *err) {
-  const pm_read *read = m->read;
-  size_t *positions = PM_NEW(arena, size_t, read->slot_count);
-  PM_ALLOCATED(positions);
-  for (size_t i = 0; i < read->slot_count; i++) {
-    positions[i] = pm_is_key_column(read->store->schema, read->slots[i]) ? i : PM_ABSENT;
-  }
-  return pm_predicate_remap(&m->input.filter, arena, read->filter, positions, err);
-}
-
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
                               paimon_error *err) {
   const pm_store *store = read->store;
@@ -58,7 +48,7 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   const bool sums_up = store->settings.needs_lookup && store->settings.combines_records;
   out->level = sums_up ? pm_read_add(&out->input, PM_SLOT_LEVEL) : PM_ABSENT;
   out->input.output_count = out->input.slot_count;
-  return keep_key_filter(out, arena, err);
+  return pm_read_key_filter(&out->input.filter, arena, read, err);
 }
 
 /* Writers that race give records the same number. Which run a file is in depends on the filter, so

@@ -17,6 +17,7 @@ paimon_status pm_read_extend(pm_read *out, pm_arena *arena, const pm_read *base,
                              paimon_error *err) {
   const size_t size = (base->store->schema->row->field_count + SPECIAL_SLOTS) * sizeof(size_t);
   *out = *base;
+  out->hint = NULL;
   PM_ALLOCATED(out->slots = pm_arena_copy(arena, base->slots, size));
   PM_ALLOCATED(out->positions = pm_arena_copy(arena, base->positions, size));
   return PAIMON_OK;
@@ -50,6 +51,16 @@ paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_er
   const pm_predicate *parts[] = {read->filter, NULL};
   PM_TRY(pm_predicate_leaf(&parts[1], arena, &leaf, err));
   return pm_predicate_join(&read->filter, arena, PM_AND, parts, 2, err);
+}
+
+paimon_status pm_read_key_filter(const pm_predicate **out, pm_arena *arena, const pm_read *read,
+                                 paimon_error *err) {
+  size_t *positions = PM_NEW(arena, size_t, read->slot_count);
+  PM_ALLOCATED(positions);
+  for (size_t i = 0; i < read->slot_count; i++) {
+    positions[i] = pm_is_key_column(read->store->schema, read->slots[i]) ? i : PM_ABSENT;
+  }
+  return pm_predicate_remap(out, arena, read->filter, positions, err);
 }
 
 size_t pm_rows_keep(uint32_t *rows, size_t count, const uint8_t *keep) {

@@ -33,6 +33,10 @@ typedef struct pm_read {
   size_t slot_count;
   size_t output_count;        /* A stream's batches have the first so many slots. */
   const pm_predicate *filter; /* Over positions in `slots`, and applied exactly. */
+  bool may_exceed_filter;     /* Whether a section reader may make a hint of the filter. */
+  /* Like `filter`, but files only prune by it. pm_read_extend leaves it out, since a record that
+   * fails it may hide an older one. */
+  const pm_predicate *hint;
   /* Whether retractions are kept and PM_SLOT_KIND is as stored. Otherwise +U may read as +I. */
   bool exact_kinds;
   pm_counters *counters; /* May be NULL. */
@@ -52,6 +56,10 @@ size_t pm_read_position(const pm_read *read, size_t slot);
 const paimon_type *pm_slot_type(const pm_store *store, size_t slot);
 /* Narrows the filter to records that do not retract. */
 paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_error *err);
+
+/* The part of the read's filter that is about the key and the partition (see pm_is_key_column). */
+paimon_status pm_read_key_filter(const pm_predicate **out, pm_arena *arena, const pm_read *read,
+                                 paimon_error *err);
 
 /* Keeps those of `rows` whose byte in `keep` is 1, and returns how many they are. */
 size_t pm_rows_keep(uint32_t *rows, size_t count, const uint8_t *keep);

@@ -1,22 +1,25 @@
 /* The public reader: feeds the sections of its splits to a pipeline, and shapes what comes out into
  * the table's columns. */
+#include "engine/read/batch_sizer.h"
 #include "engine/read/builder.h"
 #include "engine/read/pipeline.h"
 #include "engine/read/section_reader.h"
 #include "engine/read/stamp_stream.h"
 
-/* The reading of one store; a table with a fallback branch has two. */
+/* The reading of one store. A fallback branch is another, and so is the view of a write. */
 typedef struct branch_read {
+  struct branch_read *next;
   pm_read read;
   pm_section_reader sections;
 } branch_read;
 
 struct paimon_reader {
+  pm_stream shaped; /* Batches of the projection, up to the limit, before they are sized. */
   pm_arena arena;
   pm_held held;
   const paimon_table *table;
   pm_counters *counters;
-  const paimon_type *type;
+  const pm_projection *projection;
 
   /* The projection, then any columns that only `late` tests; and where raw batches have each. */
   size_t *columns;
@@ -25,7 +28,7 @@ struct paimon_reader {
   /* What is left to do on batches of `columns`. It has a filter where streams cannot apply it. */
   pm_read late;
 
-  branch_read branches[2];
+  branch_read *branches;
   const paimon_split **splits;
   size_t split_count;
   size_t split; /* The next section to read. */
@@ -34,6 +37,9 @@ struct paimon_reader {
   pm_stamp stamp; /* Of the split that `current` is in. */
 
   pm_pipeline *pipeline; /* NULL for metadata. */
+  int64_t rows_left;     /* Until the limit. */
+  const paimon_batch_sizer *sizer;
+  pm_feed output; /* Of `shaped`. */
   paimon_error failure;
 };
 
@@ -55,14 +61,31 @@ static void add_outputs(paimon_reader *r, pm_read *read) {
   }
 }
 
-static paimon_status init_branch(branch_read *branch, paimon_reader *r, const pm_store *store,
-                                 const pm_predicate *filter, const bool *tested,
-                                 paimon_error *err) {
+static branch_read *branch_of(const paimon_reader *r, const pm_store *store) {
+  branch_read *branch = r->branches;
+  while (branch != NULL && branch->read.store != store) {
+    branch = branch->next;
+  }
+  return branch;
+}
+
+static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *builder,
+                                const pm_store *store, const pm_predicate *filter,
+                                const bool *tested, paimon_error *err) {
+  if (branch_of(r, store) != NULL) {
+    return PAIMON_OK;
+  }
   const paimon_table *table = r->table;
+  branch_read *branch = PM_NEW(&r->arena, branch_read, 1);
+  PM_ALLOCATED(branch);
+  branch->next = r->branches;
+  r->branches = branch;
   pm_read *read = &branch->read;
   PM_TRY(pm_read_init(read, &r->arena, store, r->counters, err));
   read->exact_kinds = table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG ||
                       table->view == PM_VIEW_CHANGES;
+  read->may_exceed_filter = builder->switches[PAIMON_EXACT_FILTER] == 0 && builder->limit < 0;
+  read->tuning = pm_builder_tuning(builder);
   add_outputs(r, read);
   size_t *moved = PM_NEW(&r->arena, size_t, table->type->field_count);
   PM_ALLOCATED(moved);
@@ -97,30 +120,24 @@ static paimon_status plan_late_filter(paimon_reader *r, const pm_predicate *filt
 
 static paimon_status project(paimon_reader *r, const paimon_read_builder *builder,
                              paimon_error *err) {
-  static const pm_field locator = {.name = "_LOCATOR", .type = &pm_type_bigint, .id = -1};
-  const paimon_type *row = r->table->type;
-  const size_t count = PM_ITEM_COUNT(builder->projection, size_t);
-  pm_field *fields = PM_NEW(&r->arena, pm_field, count);
-  PM_ALLOCATED(fields);
-  PM_ALLOCATED(r->columns = PM_NEW(&r->arena, size_t, count + row->field_count + 1));
-  PM_ALLOCATED(r->positions = PM_NEW(&r->arena, size_t, count + row->field_count));
-  for (size_t i = 0; i < count; i++) {
-    r->columns[i] = PM_ITEMS(builder->projection, size_t)[i];
-    fields[i] = r->columns[i] == PAIMON_ROW_LOCATOR ? locator : row->fields[r->columns[i]];
-  }
+  r->projection = builder->projections[pm_builder_way(builder)];
+  PM_TRY(pm_hold(&r->held, pm_retain(r->projection), err));
+  const size_t count = r->projection->type->field_count;
+  const size_t width = r->table->type->field_count;
+  PM_ALLOCATED(r->columns = PM_NEW(&r->arena, size_t, count + width + 1));
+  PM_ALLOCATED(r->positions = PM_NEW(&r->arena, size_t, count + width));
+  pm_copy(r->columns, r->projection->columns, count * sizeof *r->columns);
   r->column_count = r->late.output_count = count;
-  PM_ALLOCATED(r->type = pm_type_row(&r->arena, fields, count));
   return PAIMON_OK;
 }
 
-static paimon_status keep_splits(paimon_reader *r, const paimon_split *const *splits, size_t count,
+static paimon_status keep_splits(paimon_reader *r, const paimon_read_builder *builder,
+                                 const paimon_split *const *splits, size_t count,
                                  paimon_error *err) {
   PM_ALLOCATED(r->splits = pm_arena_copy(&r->arena, splits, count * sizeof *splits));
   r->split_count = count;
   for (size_t i = 0; i < count; i++) {
-    if (splits[i]->store != r->table->store && splits[i]->store != r->table->fallback) {
-      return pm_invalid(err, "a split comes from another paimon_table");
-    }
+    PM_TRY(pm_builder_admits(builder, splits[i], err));
     if (i == 0 || splits[i]->scan != splits[i - 1]->scan) {
       PM_TRY(pm_hold(&r->held, pm_retain(splits[i]->scan), err));
     }
@@ -145,7 +162,7 @@ static paimon_status next_stream(pm_stream **out, void *context, paimon_error *e
     return PAIMON_OK;
   }
   const paimon_split *split = r->splits[r->split];
-  r->current = &r->branches[split->store != r->table->store].sections;
+  r->current = &branch_of(r, split->store)->sections;
   r->current->section = &split->sections[r->section++];
   if (r->section == split->section_count) {
     r->split++;
@@ -157,14 +174,16 @@ static paimon_status next_stream(pm_stream **out, void *context, paimon_error *e
 
 static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, paimon_error *err) {
   const paimon_table *table = r->table;
-  const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
+  const pm_predicate *filter;
   PM_TRY(pm_hold(&r->held, pm_retain(table), err));
   PM_TRY(pm_hold(&r->held, pm_retain(builder->filter), err));
   PM_TRY(pm_hold(&r->held, pm_retain(builder->tally), err));
+  PM_TRY(pm_hold(&r->held, r->sizer = pm_retain(builder->sizer), err));
   r->counters = &builder->tally->counters;
+  r->rows_left = builder->limit < 0 ? INT64_MAX : builder->limit;
   bool *tested = PM_NEW(&r->arena, bool, table->type->field_count);
   PM_ALLOCATED(tested);
-  PM_TRY(pm_filter_check(filter, table->type, err));
+  PM_TRY(pm_builder_filter(&filter, &r->arena, builder, err));
   pm_predicate_columns(filter, tested);
   PM_TRY(project(r, builder, err));
   PM_TRY(plan_late_filter(r, filter, tested, err));
@@ -174,44 +193,12 @@ static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, 
     }
     return PAIMON_OK;
   }
-  PM_TRY(init_branch(&r->branches[0], r, table->store, filter, tested, err));
-  if (table->fallback != NULL) {
-    PM_TRY(init_branch(&r->branches[1], r, table->fallback, filter, tested, err));
+  PM_TRY(add_branch(r, builder, table->store, filter, tested, err));
+  for (size_t i = 0; i < r->split_count; i++) {
+    PM_TRY(add_branch(r, builder, r->splits[i]->store, filter, tested, err));
   }
   return pm_pipeline_new(&r->pipeline, table->store->context, next_stream, r, builder->interrupt,
                          err);
-}
-
-paimon_status paimon_reader_open(paimon_reader **out, const paimon_read_builder *builder,
-                                 const paimon_split *const *splits, size_t count,
-                                 paimon_error *err) {
-  PM_ALLOCATED(*out = calloc(1, sizeof **out));
-  (*out)->table = builder->table;
-  paimon_status status = keep_splits(*out, splits, count, err);
-  if (status == PAIMON_OK) {
-    status = init(*out, builder, err);
-  }
-  if (status != PAIMON_OK) {
-    paimon_reader_free(*out);
-    *out = NULL;
-  }
-  return status;
-}
-
-void paimon_reader_free(paimon_reader *reader) {
-  if (reader != NULL) {
-    pm_pipeline_free(reader->pipeline);
-    for (size_t i = 0; i < PM_COUNT(reader->branches); i++) {
-      pm_section_reader_release(&reader->branches[i].sections);
-    }
-    pm_held_release(&reader->held);
-    pm_arena_release(&reader->arena);
-    free(reader);
-  }
-}
-
-const paimon_type *paimon_reader_type(const paimon_reader *reader) {
-  return reader->type;
 }
 
 /* A system table's rows, with their numbers in one more column to serve as locators. */
@@ -262,24 +249,104 @@ done:
   return status;
 }
 
+/* The next batch that has rows, cut at the limit. */
+static paimon_status next_limited(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  paimon_reader *r = (paimon_reader *)stream;
+  paimon_vector *batch = NULL;
+  *out = NULL;
+  if (r->rows_left == 0) {
+    return PAIMON_OK;
+  }
+  do {
+    pm_release(batch);
+    batch = NULL;
+    PM_TRY(next_shaped(&batch, r, err));
+  } while (batch != NULL && batch->length == 0);
+  if (batch == NULL || (int64_t)batch->length < r->rows_left) {
+    r->rows_left -= batch == NULL ? 0 : (int64_t)batch->length;
+    *out = batch;
+    return PAIMON_OK;
+  }
+  const paimon_status status = pm_vector_slice(out, batch, 0, (size_t)r->rows_left, err);
+  pm_release(batch);
+  r->rows_left = 0;
+  pm_pipeline_free(r->pipeline);
+  r->pipeline = NULL;
+  return status;
+}
+
+static void free_nothing(pm_stream *stream) {
+  (void)stream;
+}
+
+/* Takes every real-time split, or none. */
+static paimon_status take_realtime(const paimon_reader *r, paimon_error *err) {
+  for (size_t i = 0; i < r->split_count; i++) {
+    paimon_split *split = (paimon_split *)r->splits[i];
+    if (split->is_realtime && atomic_exchange(&split->taken, true)) {
+      while (i > 0) {
+        ((paimon_split *)r->splits[--i])->taken = false;
+      }
+      return pm_invalid(err, "a real-time split serves one reader, and this one has had it");
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status paimon_reader_open(paimon_reader **out, const paimon_read_builder *builder,
+                                 const paimon_split *const *splits, size_t count,
+                                 paimon_error *err) {
+  *out = NULL;
+  paimon_reader *r = calloc(1, sizeof *r);
+  PM_ALLOCATED(r);
+  r->shaped = (pm_stream){.next = next_limited, .free = free_nothing};
+  r->output.stream = &r->shaped;
+  r->table = builder->table;
+  paimon_status status;
+  PM_STEP(keep_splits(r, builder, splits, count, err));
+  PM_STEP(init(r, builder, err));
+  PM_STEP(take_realtime(r, err));
+  *out = r;
+  r = NULL;
+
+done:
+  paimon_reader_free(r);
+  return status;
+}
+
+void paimon_reader_free(paimon_reader *reader) {
+  if (reader != NULL) {
+    pm_feed_release(&reader->output);
+    pm_pipeline_free(reader->pipeline);
+    for (branch_read *branch = reader->branches; branch != NULL; branch = branch->next) {
+      pm_section_reader_release(&branch->sections);
+    }
+    pm_held_release(&reader->held);
+    pm_arena_release(&reader->arena);
+    free(reader);
+  }
+}
+
+const paimon_type *paimon_reader_type(const paimon_reader *reader) {
+  return reader->projection->type;
+}
+
 paimon_status paimon_reader_next_batch(paimon_vector **out, paimon_reader *reader,
                                        paimon_error *err) {
+  const pm_store *store = reader->table->store;
   *out = NULL;
-  paimon_status status = reader->failure.status;
-  while (status == PAIMON_OK && (status = next_shaped(out, reader, err)) == PAIMON_OK) {
-    if (*out == NULL || (*out)->length > 0) {
+  if (reader->failure.status == PAIMON_OK) {
+    const paimon_status status =
+        pm_sized_next(out, &reader->output, reader->sizer, (size_t)store->context->memory, err);
+    if (status == PAIMON_OK) {
       pm_count(reader->counters, PAIMON_ROWS_RETURNED, *out == NULL ? 0 : (int64_t)(*out)->length);
       return PAIMON_OK;
     }
-    pm_release(*out);
-    *out = NULL;
-  }
-  if (reader->failure.status == PAIMON_OK) {
-    pm_store_explain_absence(reader->table->store, status, err);
+    pm_store_explain_absence(store, status, err);
     reader->failure = *err;
   }
   *err = reader->failure;
-  return status;
+  return err->status;
 }
 
 paimon_status paimon_reader_next(struct ArrowArray *out, paimon_reader *reader, paimon_error *err) {
@@ -287,7 +354,7 @@ paimon_status paimon_reader_next(struct ArrowArray *out, paimon_reader *reader, 
   *out = (struct ArrowArray){0};
   PM_TRY(paimon_reader_next_batch(&batch, reader, err));
   const paimon_status status =
-      batch == NULL ? PAIMON_OK : paimon_vector_export(out, batch, reader->type, err);
+      batch == NULL ? PAIMON_OK : paimon_vector_export(out, batch, paimon_reader_type(reader), err);
   pm_release(batch);
   if (status != PAIMON_OK) {
     reader->failure = *err;

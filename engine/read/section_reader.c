@@ -7,19 +7,25 @@
 /* Each cut decodes about one page of each column twice, so pieces are many pages long. */
 enum { PIECE_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
 
+/* Planning drops files by the filter on the key, which uncovers older versions of the keys that
+ * fail it. So that much is always applied. */
+static paimon_status relax_filter(pm_read *lone, pm_arena *arena, paimon_error *err) {
+  lone->hint = lone->filter;
+  return pm_read_key_filter(&lone->filter, arena, lone, err);
+}
+
 paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, const pm_read *read,
                                      paimon_error *err) {
   *out = (pm_section_reader){.read = read, .lone_files = *read};
-  if (!pm_store_has_key(read->store)) {
-    return PAIMON_OK;
+  const bool keyed = pm_store_has_key(read->store);
+  const bool drops_retractions = keyed && !read->exact_kinds;
+  if (keyed) {
+    PM_TRY(pm_within(pm_merging_init(&out->merging, arena, read, err), err, "table '%s'",
+                     read->store->path));
   }
-  PM_TRY(pm_within(pm_merging_init(&out->merging, arena, read, err), err, "table '%s'",
-                   read->store->path));
-  if (read->exact_kinds) {
-    return PAIMON_OK;
-  }
-  PM_TRY(pm_read_extend(&out->lone_files, arena, read, err));
-  return pm_read_drop_retractions(&out->lone_files, arena, err);
+  PM_TRY(drops_retractions ? pm_read_extend(&out->lone_files, arena, read, err) : PAIMON_OK);
+  PM_TRY(read->may_exceed_filter ? relax_filter(&out->lone_files, arena, err) : PAIMON_OK);
+  return drops_retractions ? pm_read_drop_retractions(&out->lone_files, arena, err) : PAIMON_OK;
 }
 
 void pm_section_reader_release(pm_section_reader *reader) {

@@ -1,9 +1,7 @@
 #include "engine/read/table.h"
 
 #include "engine/data/type_text.h"
-#include "engine/meta/bare_files.h"
 #include "engine/paimon_catalog.h"
-#include "engine/scan/fallback.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
 
@@ -53,53 +51,6 @@ const char *pm_table_view_name(const paimon_table *table) {
     }
   }
   return table->system != NULL ? table->system->name : NULL;
-}
-
-/* Takes $branch_NAME and $system suffixes off `path`, unless they are part of a real name. */
-static paimon_status take_suffixes(paimon_table *table, pm_options *options, const pm_fs *fs,
-                                   char *path, paimon_error *err) {
-  static const char branch_prefix[] = "branch_";
-  for (char *dollar; (dollar = strrchr(path, '$')) != NULL && strchr(dollar, '/') == NULL;) {
-    pm_path_info info;
-    PM_TRY(fs->stat(&info, fs, path, err));
-    if (info.kind != PM_PATH_ABSENT) {
-      break;
-    }
-    *dollar++ = 0;
-    if (strncmp(dollar, branch_prefix, sizeof branch_prefix - 1) == 0) {
-      const paimon_option branch = {"branch", dollar + sizeof branch_prefix - 1};
-      return pm_options_merge(options, &table->arena, options, &(pm_options){&branch, 1}, err);
-    }
-    PM_TRY(pm_table_choose_view(table, dollar, err));
-  }
-  return PAIMON_OK;
-}
-
-static paimon_status open_store(paimon_table *table, paimon_context *context, const char *location,
-                                pm_options options, paimon_error *err) {
-  const pm_fs *fs;
-  const char *given;
-  PM_TRY(pm_fs_resolve(&fs, &given, context->storage, location, err));
-  char *path = pm_arena_text(&table->arena, given);
-  PM_ALLOCATED(path);
-  PM_TRY(take_suffixes(table, &options, fs, path, err));
-  for (size_t size = strlen(path); size > 1 && path[size - 1] == '/'; size--) {
-    path[size - 1] = 0;
-  }
-  const char *schemas = pm_arena_format(&table->arena, "%s/schema", path);
-  PM_ALLOCATED(schemas);
-  pm_path_info info;
-  PM_TRY(fs->stat(&info, fs, schemas, err));
-  const bool is_paimon = info.kind == PM_PATH_DIRECTORY || table->view != PM_VIEW_ROWS;
-  pm_store *store;
-  PM_TRY(
-      (is_paimon ? pm_store_open : pm_bare_files_open)(&store, context, fs, path, &options, err));
-  table->store = store;
-  if (table->view != PM_VIEW_METADATA && table->view != PM_VIEW_CHANGES) {
-    PM_TRY(pm_fallback_open(&store, table->store, err));
-    table->fallback = store;
-  }
-  return PAIMON_OK;
 }
 
 typedef struct layout {
@@ -216,15 +167,6 @@ paimon_status pm_table_opened(paimon_table **table, paimon_status status) {
     *table = NULL;
   }
   return status;
-}
-
-paimon_status paimon_table_open(paimon_table **out, paimon_context *context, const char *location,
-                                const paimon_option *options, size_t option_count,
-                                paimon_error *err) {
-  PM_TRY(pm_table_new(out, err));
-  PM_TRY(pm_table_opened(
-      out, open_store(*out, context, location, (pm_options){options, option_count}, err)));
-  return pm_table_opened(out, pm_table_describe(*out, err));
 }
 
 paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,

@@ -45,6 +45,12 @@ const char *pm_table_view_name(const paimon_table *table);
 paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,
                                 paimon_error *err);
 
+/* Whether it has a row for each that merging leaves of its splits, and no other. */
+static inline bool pm_table_shows_rows(const paimon_table *table) {
+  return table->view == PM_VIEW_ROWS || table->view == PM_VIEW_READ_OPTIMIZED ||
+         table->view == PM_VIEW_ROW_TRACKING;
+}
+
 /* Whether the column shows its slot's values as they are, so that a filter on it applies to them.
  */
 static inline bool pm_table_column_is_plain(const paimon_table *table, size_t column) {

@@ -61,6 +61,14 @@ static bool in_shard(const pm_scan_request *request, const pm_entry *entry) {
   return place % (uint64_t)request->shard_count == (uint64_t)request->shard;
 }
 
+static bool in_buckets(const pm_scan_request *request, const pm_entry *entry) {
+  bool found = request->bucket_count == 0;
+  for (size_t i = 0; !found && i < request->bucket_count; i++) {
+    found = request->buckets[i] == entry->bucket;
+  }
+  return found;
+}
+
 static bool is_visible(const chooser *c, const pm_entry *entry) {
   const pm_store *store = c->request->store;
   const pm_part *part = c->request->part;
@@ -90,6 +98,7 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   *wanted = *wanted && is_visible(c, entry);
   if (*wanted) {
     PM_TRY(pm_bucket_filter_test(wanted, &c->buckets, c->request->store, entry, err));
+    *wanted = *wanted && in_buckets(c->request, entry);
     if (!*wanted) {
       pm_slice name;
       PM_TRY(bucket_name(&name, c, entry, err));
@@ -205,6 +214,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
                         const pm_scan_request *request, paimon_error *err) {
   chooser c = {.request = request, .only_bucket = -1};
   size_t before_count = 0;
+  const pm_interrupt *watched = pm_io_watch(&request->interrupt);
   paimon_status status;
   PM_STEP(pm_option_integer(&c.only_bucket, &request->store->options, "scan.bucket", err));
   PM_STEP(pm_bucket_filter_init(&c.buckets, arena, request->store, request->filter, err));
@@ -214,6 +224,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   pm_count(request->counters, PAIMON_BUCKETS_SKIPPED, (int64_t)c.skipped_buckets.count);
 
 done:
+  pm_io_watch(watched);
   live->files.size = 0;
   pm_map_release(&c.partitions);
   pm_map_release(&c.skipped_buckets);

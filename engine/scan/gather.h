@@ -10,6 +10,8 @@ typedef struct pm_scan_request {
   const pm_store *store;
   const pm_predicate *filter; /* Over the columns of the store's schema. */
   bool top_level_only;        /* For $ro. */
+  const int32_t *buckets;
+  size_t bucket_count; /* 0 for all. */
   int32_t shard;
   int32_t shard_count; /* 0 for the whole table. */
   pm_counters *counters;

@@ -1,5 +1,7 @@
 #include "engine/scan/plan.h"
 
+#include "engine/meta/deletions.h"
+#include "engine/scan/overlay.h"
 #include "engine/scan/statistics.h"
 
 typedef struct planner {
@@ -16,6 +18,7 @@ static void scan_clear(void *self) {
   pm_buffer_release(&scan->splits);
   pm_live_release(&scan->live);
   pm_held_release(&scan->stores);
+  pm_release(scan->planned_for);
   pm_arena_release(&scan->arena);
 }
 
@@ -54,8 +57,11 @@ paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
   enum { GUESSED_ROW_BYTES = 16 };
   paimon_split *split = PM_NEW(&scan->arena, paimon_split, 1);
   PM_ALLOCATED(split);
-  *split = (paimon_split){
-      scan, store, pm_arena_copy(&scan->arena, sections, count * sizeof *sections), count, 0, {0}};
+  *split =
+      (paimon_split){.scan = scan,
+                     .store = store,
+                     .sections = pm_arena_copy(&scan->arena, sections, count * sizeof *sections),
+                     .section_count = count};
   PM_ALLOCATED(split->sections);
   for (size_t i = 0; i < count; i++) {
     size_t run = 0;
@@ -69,6 +75,54 @@ paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
   }
   pm_buffer_append(&scan->splits, &split, sizeof split);
   return pm_buffer_check(&scan->splits, err);
+}
+
+void pm_count_skipped_split(pm_counters *counters, const paimon_split *split) {
+  for (size_t i = 0; i < split->section_count; i++) {
+    size_t run = 0;
+    for (const pm_live_file *f = NULL; (f = next_file(&split->sections[i], &run, f)) != NULL;) {
+      pm_count_skipped_file(counters, &f->entry->file);
+    }
+  }
+}
+
+/* -1 if only reading it can tell. */
+static int64_t sure_rows(const pm_store *store, const pm_section *section) {
+  if (section->mode != PM_SECTION_FILE || store->settings.data_evolution) {
+    return -1;
+  }
+  const pm_live_file *live = section->runs[0].files;
+  const pm_data_file *file = &live->entry->file;
+  const int64_t deleted = live->deletions != NULL        ? pm_deletions_count(live->deletions)
+                          : live->deletion_range != NULL ? live->deletion_range->cardinality
+                                                         : 0;
+  const bool may_retract = pm_store_has_key(store) && file->delete_rows != 0;
+  return deleted < 0 || deleted > file->rows || may_retract || live->only_range != NULL
+             ? -1
+             : file->rows - deleted;
+}
+
+int64_t pm_split_sure_rows(const paimon_split *split, bool *whole) {
+  int64_t total = 0;
+  *whole = true;
+  for (size_t i = 0; i < split->section_count; i++) {
+    const int64_t rows = sure_rows(split->store, &split->sections[i]);
+    total += PM_MAX(rows, 0);
+    *whole &= rows >= 0;
+  }
+  return total;
+}
+
+bool pm_split_is_uncommitted(const paimon_split *split) {
+  for (size_t i = 0; i < split->section_count; i++) {
+    size_t run = 0;
+    for (const pm_live_file *f = NULL; (f = next_file(&split->sections[i], &run, f)) != NULL;) {
+      if (f->ordinal >= PM_OVERLAY_ORDINALS || f->deletions != NULL || f->buffered != NULL) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 /* Narrows `files` to those in which a record may match. */
@@ -215,4 +269,8 @@ size_t paimon_scan_splits(const paimon_scan *scan, const paimon_split *const **s
 
 int64_t paimon_split_stored_rows(const paimon_split *split) {
   return split->stored_rows;
+}
+
+bool paimon_split_is_realtime(const paimon_split *split) {
+  return split->is_realtime;
 }

@@ -19,6 +19,8 @@ struct paimon_split {
   size_t section_count;
   int64_t stored_rows;
   pm_stamp stamp; /* For $changes. */
+  bool is_realtime;
+  atomic_bool taken; /* Whether a real-time split has had its reader. */
 };
 
 /* Shared (engine/base/object.h) once it is complete. */
@@ -27,7 +29,8 @@ struct paimon_scan {
   pm_arena arena;
   pm_live live;
   pm_held stores;
-  pm_buffer splits; /* Of `const paimon_split *`. */
+  const pm_store *planned_for; /* Whose readers take the splits of a write's view; or NULL. */
+  pm_buffer splits;            /* Of `const paimon_split *`. */
 };
 
 paimon_status pm_scan_new(paimon_scan **out, paimon_error *err);
@@ -47,5 +50,12 @@ static inline bool pm_is_key_column(const pm_schema *schema, size_t column) {
 
 /* Counts a file that a read leaves unopened. */
 void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file);
+void pm_count_skipped_split(pm_counters *counters, const paimon_split *split);
+
+/* The rows of those sections whose manifests say how many they give, with no filter. `*whole` says
+ * whether those are all of them. */
+int64_t pm_split_sure_rows(const paimon_split *split, bool *whole);
+/* Whether it has rows, or deletions, that a write has not committed. */
+bool pm_split_is_uncommitted(const paimon_split *split);
 
 #endif

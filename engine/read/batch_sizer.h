@@ -1,0 +1,12 @@
+/* Cutting and joining batches to the size that a paimon_batch_sizer asks for. */
+#ifndef PAIMON_READ_BATCH_SIZER_H
+#define PAIMON_READ_BATCH_SIZER_H
+
+#include "engine/read/read.h"
+
+/* The next batch of `feed`, whose stream gives no empty ones, with the sizer's number of rows; NULL
+ * at the end. It is joined only up to about `memory` bytes. `sizer` may be NULL. */
+paimon_status pm_sized_next(paimon_vector **out, pm_feed *feed, const paimon_batch_sizer *sizer,
+                            size_t memory, paimon_error *err);
+
+#endif

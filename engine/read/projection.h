@@ -1,0 +1,29 @@
+/* The columns that a caller wants of a table, and the parts of them. */
+#ifndef PAIMON_READ_PROJECTION_H
+#define PAIMON_READ_PROJECTION_H
+
+#include "engine/read/table.h"
+
+/* How it was asked for, in rising priority. These numbers are in serialized bytes. */
+typedef enum pm_projection_way {
+  PM_BY_POSITIONS,
+  PM_BY_NAMES,
+  PM_BY_IDS,
+  PM_BY_SCHEMA,
+  PM_PROJECTION_WAYS,
+} pm_projection_way;
+
+/* Shared (engine/base/object.h). */
+typedef struct pm_projection {
+  pm_object object;
+  pm_arena arena;
+  const paimon_table *table; /* Whose types it borrows. */
+  const paimon_type *type;   /* The ROW that is read. */
+  size_t *columns;           /* For each of its fields: a position, or PAIMON_ROW_LOCATOR. */
+} pm_projection;
+
+/* A NULL `columns` stands for the first `count`. */
+paimon_status pm_projection_new(pm_projection **out, const paimon_table *table,
+                                const size_t *columns, size_t count, paimon_error *err);
+
+#endif

@@ -1,0 +1,172 @@
+/* From a location and settings to a table. */
+#include "engine/meta/bare_files.h"
+#include "engine/read/table.h"
+#include "engine/scan/fallback.h"
+
+/* What a table is opened with, besides its location. */
+typedef struct opening {
+  paimon_context *context;
+  pm_options options;
+  const char *schema;
+} opening;
+
+static paimon_status choose_branch(opening *o, pm_arena *arena, const char *name,
+                                   paimon_error *err) {
+  const char *other = pm_option(&o->options, "branch");
+  if (other != NULL && strcmp(other[0] == 0 ? "main" : other, name[0] == 0 ? "main" : name) != 0) {
+    return pm_invalid(err, "both the branch '%s' and the branch '%s' are asked for", other, name);
+  }
+  const paimon_option branch = {"branch", name};
+  return pm_options_merge(&o->options, arena, &o->options, &(pm_options){&branch, 1}, err);
+}
+
+/* Takes $branch_NAME and $system suffixes off `path`, unless they are part of a real name. */
+static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs *fs, char *path,
+                                   paimon_error *err) {
+  static const char branch_prefix[] = "branch_";
+  for (char *dollar; (dollar = strrchr(path, '$')) != NULL && strchr(dollar, '/') == NULL;) {
+    pm_path_info info;
+    PM_TRY(fs->stat(&info, fs, path, err));
+    if (info.kind != PM_PATH_ABSENT) {
+      break;
+    }
+    *dollar++ = 0;
+    if (strncmp(dollar, branch_prefix, sizeof branch_prefix - 1) == 0) {
+      return choose_branch(o, &table->arena, dollar + sizeof branch_prefix - 1, err);
+    }
+    PM_TRY(pm_table_choose_view(table, dollar, err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status open_store(paimon_table *table, const opening *o, const pm_fs *fs,
+                                const char *path, paimon_error *err) {
+  pm_path_info info = {.kind = PM_PATH_DIRECTORY};
+  if (o->schema == NULL && table->view == PM_VIEW_ROWS) {
+    const char *schemas = pm_arena_format(&table->arena, "%s/schema", path);
+    PM_ALLOCATED(schemas);
+    PM_TRY(fs->stat(&info, fs, schemas, err));
+  }
+  pm_store *store;
+  PM_TRY(info.kind == PM_PATH_DIRECTORY
+             ? pm_store_open_given(&store, o->context, fs, path, &o->options, o->schema, err)
+             : pm_bare_files_open(&store, o->context, fs, path, &o->options, err));
+  table->store = store;
+  if (store->listing != NULL && table->view != PM_VIEW_ROWS) {
+    return pm_invalid(err, "'%s' is a format table, which has no $%s", path,
+                      pm_table_view_name(table));
+  }
+  if (table->view != PM_VIEW_METADATA && table->view != PM_VIEW_CHANGES) {
+    PM_TRY(pm_fallback_open(&store, table->store, err));
+    table->fallback = store;
+  }
+  return pm_table_describe(table, err);
+}
+
+static paimon_status open_location(paimon_table *table, opening *o, const char *location,
+                                   paimon_error *err) {
+  const pm_fs *fs;
+  const char *given;
+  PM_TRY(pm_fs_resolve(&fs, &given, o->context->storage, location, err));
+  char *path = pm_arena_text(&table->arena, given);
+  PM_ALLOCATED(path);
+  PM_TRY(take_suffixes(table, o, fs, path, err));
+  for (size_t size = strlen(path); size > 1 && path[size - 1] == '/'; size--) {
+    path[size - 1] = 0;
+  }
+  return open_store(table, o, fs, path, err);
+}
+
+/* Settings of an earlier release are shorter; those of a later one may not use what is new. */
+static paimon_status take_settings(paimon_table_settings *out, const paimon_table_settings *given,
+                                   paimon_error *err) {
+  *out = (paimon_table_settings){0};
+  if (given == NULL) {
+    return PAIMON_OK;
+  }
+  if (given->size < offsetof(paimon_table_settings, context) + sizeof given->context) {
+    return pm_invalid(err, "the size of paimon_table_settings is not set");
+  }
+  for (size_t i = sizeof *out; i < given->size; i++) {
+    if (((const uint8_t *)given)[i] != 0) {
+      return pm_unsupported(err, "paimon_table_settings of a later release are not supported");
+    }
+  }
+  memcpy(out, given, PM_MIN(given->size, sizeof *out));
+  return PAIMON_OK;
+}
+
+static paimon_status open_with(paimon_table *table, paimon_context *context, const char *location,
+                               const paimon_table_settings *given, paimon_error *err) {
+  paimon_table_settings settings;
+  PM_TRY(take_settings(&settings, given, err));
+  if (settings.context != NULL && settings.context != context) {
+    return pm_invalid(err, "the settings name another context than the call");
+  }
+  opening o = {context, {settings.options, settings.option_count}, settings.schema};
+  PM_TRY(settings.branch == NULL ? PAIMON_OK
+                                 : choose_branch(&o, &table->arena, settings.branch, err));
+  return open_location(table, &o, location, err);
+}
+
+paimon_status paimon_table_open_with(paimon_table **out, paimon_context *context,
+                                     const char *location, const paimon_table_settings *settings,
+                                     paimon_error *err) {
+  PM_TRY(pm_table_new(out, err));
+  return pm_table_opened(out, open_with(*out, context, location, settings, err));
+}
+
+paimon_status paimon_table_open(paimon_table **out, paimon_context *context, const char *location,
+                                const paimon_option *options, size_t option_count,
+                                paimon_error *err) {
+  const paimon_table_settings settings = {
+      .size = sizeof settings, .options = options, .option_count = option_count};
+  return paimon_table_open_with(out, context, location, &settings, err);
+}
+
+static paimon_status check_reopening(const paimon_table *table, const opening *o,
+                                     paimon_error *err) {
+  if (table->store->overlay != NULL || table->since != NULL) {
+    return pm_invalid(err, "the view of a write, or a difference, cannot be opened again");
+  }
+  const char *settled = o->schema != NULL                          ? "a given schema"
+                        : o->context != table->store->context      ? "another file system"
+                        : pm_option(&o->options, "branch") != NULL ? "a branch"
+                                                                   : NULL;
+  return settled != NULL && table->from_catalog && table->store->listing != NULL
+             ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses %s",
+                          table->name, settled)
+             : PAIMON_OK;
+}
+
+static paimon_status reopen(paimon_table *table, const paimon_table *from,
+                            const paimon_table_settings *given, paimon_error *err) {
+  const pm_store *store = from->store;
+  paimon_table_settings settings;
+  PM_TRY(take_settings(&settings, given, err));
+  opening o = {settings.context != NULL ? settings.context : store->context,
+               {settings.options, settings.option_count},
+               settings.schema};
+  PM_TRY(settings.branch == NULL ? PAIMON_OK
+                                 : choose_branch(&o, &table->arena, settings.branch, err));
+  PM_TRY(check_reopening(from, &o, err));
+  PM_TRY(pm_options_merge(&o.options, &table->arena, &store->overrides, &o.options, err));
+  /* Another branch has a schema of its own. */
+  const char *branch = pm_option(&o.options, "branch");
+  if (o.schema == NULL &&
+      strcmp(branch == NULL || branch[0] == 0 ? "main" : branch, store->branch.name) == 0) {
+    o.schema = store->given_schema;
+    PM_ALLOCATED(table->name = pm_arena_text(&table->arena, from->name));
+  }
+  table->view = from->view;
+  table->system = from->system;
+  table->from_catalog = from->from_catalog;
+  return o.context == store->context ? open_store(table, &o, store->branch.fs, store->path, err)
+                                     : open_location(table, &o, store->path, err);
+}
+
+paimon_status paimon_table_reopen(paimon_table **out, const paimon_table *table,
+                                  const paimon_table_settings *settings, paimon_error *err) {
+  PM_TRY(pm_table_new(out, err));
+  return pm_table_opened(out, reopen(*out, table, settings, err));
+}
