@@ -4,6 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.apache.paimon.data.Decimal;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.manifest.ManifestEntry;
@@ -70,10 +74,33 @@ final class Reads {
     return Map.of("type", JsonSerdeUtil.toFlatJson(table.rowType()), "rows", rows);
   }
 
-  /** Fetches every value of the rows that match, on one thread, and sums a product of columns. */
+  private record Totals(long rows, double sum) {}
+
+  /** Fetches every value of the rows that match, and sums a product of columns. */
   static Object scan(Request request) throws Exception {
     long start = System.nanoTime();
     ReadBuilder builder = builder(source(request), request);
+    List<Split> splits = builder.newScan().plan().splits();
+    double planning = (System.nanoTime() - start) / 1e9;
+    List<Callable<Totals>> tasks = new ArrayList<>();
+    for (Split split : splits) {
+      tasks.add(() -> scanSplit(builder, split, request));
+    }
+    ExecutorService threads = Executors.newFixedThreadPool(request.has("threads") ? (int) request.number("threads") : 1);
+    long rows = 0;
+    double sum = 0;
+    try {
+      for (Future<Totals> done : threads.invokeAll(tasks)) {
+        rows += done.get().rows();
+        sum += done.get().sum();
+      }
+    } finally {
+      threads.shutdown();
+    }
+    return Map.of("rows", rows, "sum", sum, "planning", planning, "seconds", (System.nanoTime() - start) / 1e9);
+  }
+
+  private static Totals scanSplit(ReadBuilder builder, Split split, Request request) throws Exception {
     RowType type = builder.readType();
     Predicate where = request.where(type);
     boolean[] isFactor = new boolean[type.getFieldCount()];
@@ -84,7 +111,7 @@ final class Reads {
     }
     long rows = 0;
     double sum = 0;
-    try (RecordReader<InternalRow> reader = builder.newRead().createReader(builder.newScan().plan())) {
+    try (RecordReader<InternalRow> reader = builder.newRead().createReader(split)) {
       for (var batch = reader.readBatch(); batch != null; batch = reader.readBatch()) {
         for (InternalRow row = batch.next(); row != null; row = batch.next()) {
           if (where != null && !where.test(row)) {
@@ -103,7 +130,7 @@ final class Reads {
         batch.releaseBatch();
       }
     }
-    return Map.of("rows", rows, "sum", sum, "seconds", (System.nanoTime() - start) / 1e9);
+    return new Totals(rows, sum);
   }
 
   private static double toDouble(Object value) {
