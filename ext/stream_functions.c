@@ -12,6 +12,7 @@ typedef struct sync_transaction {
   bool outermost;
   sqlite3_stmt *guard;
   bool locked_out;
+  paimon_table *newer; /* The source, if it had to be opened again. */
 } sync_transaction;
 
 static paimon_status prepare_guard(sqlite3_stmt **out, const replica *r, paimon_error *err) {
@@ -50,9 +51,33 @@ static paimon_status finish(sync_transaction *x, paimon_status status, paimon_er
   return status;
 }
 
-static paimon_status change(int64_t *changed, sync_transaction *x, replica *r, paimon_error *err) {
+/* Another connection may have synced a later version since we opened ours, or while we waited for
+ * the lock. To go back would undo its changes, only for the next sync to repeat them. The latest
+ * version is right after that, and after a rollback too. */
+static paimon_status catch_up(sync_transaction *x, replica *r, sqlite3_value **argv,
+                              paimon_error *err) {
+  connection *c = r->connection;
+  table *t;
+  TRY(table_find(&t, c, (const char *)sqlite3_value_text(argv[0]), err));
+  TRY(paimon_table_open(&x->newer, c->context, t->args.location, t->args.options,
+                        t->args.option_count, err));
+  replica later = {0};
+  const paimon_status status =
+      replica_init(&later, t, x->newer, (const char *)sqlite3_value_text(argv[1]), err);
+  replica_release(status == PAIMON_OK ? r : &later);
+  TRY(status);
+  *r = later;
+  return replica_inspect(r, err);
+}
+
+static paimon_status change(int64_t *changed, sync_transaction *x, replica *r, sqlite3_value **argv,
+                            paimon_error *err) {
   TRY(note_lock(x, host_status(r->db, sqlite3_step(x->guard), err)));
   TRY(replica_inspect(r, err));
+  if (r->is_ours && (r->stored.snapshot_id > r->bookmark.snapshot_id ||
+                     r->stored.schema_id > r->bookmark.schema_id)) {
+    TRY(catch_up(x, r, argv, err));
+  }
   TRY(replica_prepare(r, err));
   return replica_apply(changed, r, err);
 }
@@ -76,7 +101,7 @@ static paimon_status sync_named(int64_t *changed, sync_transaction *x, replica *
   status = status != PAIMON_OK ? status : prepare_guard(&x->guard, r, err);
   status = status != PAIMON_OK ? status : host_run(c->db, err, "SAVEPOINT paimon_sync");
   if (status == PAIMON_OK) {
-    status = finish(x, change(changed, x, r, err), err);
+    status = finish(x, change(changed, x, r, argv, err), err);
   } else {
     sqlite3_finalize(x->guard);
   }
@@ -95,6 +120,7 @@ void sync_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   pins_enter(c);
   const paimon_status status = sync_named(&changed, &x, &r, c, argv, &err);
   replica_release(&r);
+  paimon_table_free(x.newer);
   pins_leave(c);
   sqlite3_set_last_insert_rowid(c->db, last_rowid);
   sqlite3_result_int64(context, changed);

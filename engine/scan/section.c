@@ -71,18 +71,10 @@ paimon_status pm_sections_by_row_id(pm_buffer *sections, pm_arena *arena, pm_run
   return PAIMON_OK;
 }
 
-static int compare_keys(const paimon_type *key, const pm_value *a, const pm_value *b) {
-  int order = 0;
-  for (size_t i = 0; order == 0 && i < key->field_count; i++) {
-    order = pm_value_compare(key->fields[i].type->layout, &a[i], &b[i]);
-  }
-  return order;
-}
-
 static int by_first_key(const void *left, const void *right) {
   const span *a = left;
   const span *b = right;
-  const int order = compare_keys(a->key, a->first, b->first);
+  const int order = pm_values_compare(a->key, a->first, b->first);
   return order != 0 ? order : by_ordinal(a->file, b->file);
 }
 
@@ -113,7 +105,7 @@ static paimon_status deal_runs(pm_run *runs, size_t *run_count, pm_arena *arena,
   PM_ALLOCATED(files);
   size_t used = 0;
   for (span *s = spans; s < spans + count; s++) {
-    while (s->run < used && compare_keys(s->key, ends[s->run], s->first) >= 0) {
+    while (s->run < used && pm_values_compare(s->key, ends[s->run], s->first) >= 0) {
       s->run++;
     }
     used = PM_MAX(used, s->run + 1);
@@ -139,9 +131,9 @@ paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_
   PM_TRY(sorted_spans(&spans, arena, key, files, err));
   for (size_t start = 0, end; start < files.count; start = end) {
     const pm_value *reach = spans[start].last;
-    for (end = start + 1; end < files.count && compare_keys(key, spans[end].first, reach) <= 0;
+    for (end = start + 1; end < files.count && pm_values_compare(key, spans[end].first, reach) <= 0;
          end++) {
-      reach = compare_keys(key, spans[end].last, reach) > 0 ? spans[end].last : reach;
+      reach = pm_values_compare(key, spans[end].last, reach) > 0 ? spans[end].last : reach;
     }
     pm_run *runs = PM_NEW(arena, pm_run, end - start);
     PM_ALLOCATED(runs);

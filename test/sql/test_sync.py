@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -298,3 +299,18 @@ def test_progress_is_drawn_only_if_asked_for_and_then_erased(db, tmp_path, capfd
         assert sync(db) == 300
         drawn = capfd.readouterr().err
         assert re.search(rf"\r{stage} +\[#+ *\] +\d+%\r +\r$", drawn) if stage else drawn == ""
+
+
+@pytest.mark.parametrize("change", ["INSERT INTO t VALUES (2)", "SELECT paimon_alter('t', 'ADD COLUMN n INT')"])
+def test_a_sync_that_another_has_overtaken_does_not_go_back(tmp_path, change):
+    with closing(connect(tmp_path / "db")) as slow, closing(connect(tmp_path / "db")) as quick:
+        for db in (quick, slow):
+            db.execute(f"CREATE VIRTUAL TABLE temp.t USING paimon('{tmp_path / 't'}', id INT, PRIMARY KEY (id))")
+        quick.execute("INSERT INTO t VALUES (1)")
+        slow.execute("BEGIN")
+        assert slow.execute("SELECT count(*) FROM t").fetchall() == [(1,)]
+        quick.execute(change).fetchall()
+        sync(quick)
+        assert sync(slow) == 0
+        slow.execute("COMMIT")
+        assert_in_step(quick)

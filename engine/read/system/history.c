@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/data/calendar.h"
-#include "engine/data/parse.h"
+#include "engine/meta/tag.h"
 #include "engine/read/system/sheet.h"
 
 static paimon_status put_snapshot(pm_sheet *sheet, const pm_snapshot *snapshot) {
@@ -46,38 +46,10 @@ paimon_status pm_list_snapshots(pm_sheet *sheet) {
   return PAIMON_OK;
 }
 
-/* A LocalDateTime as Jackson writes it: [year, month, day, hour, minute, second, nanosecond], of
- * which the last two may be missing. */
-static bool parse_local_time(int64_t *millis, const pm_json *list) {
-  static const int64_t limits[] = {999999, 12, 31, 23, 59, 59, 999999999};
-  int64_t parts[PM_COUNT(limits)] = {0};
-  if (list->kind != PM_JSON_ARRAY || list->count < 5 || list->count > PM_COUNT(limits)) {
-    return false;
-  }
-  size_t i = 0;
-  for (const pm_json *part = list->first; part != NULL; part = part->next, i++) {
-    if (!pm_parse_int64(&parts[i], part->text) || parts[i] < 0 || parts[i] > limits[i]) {
-      return false;
-    }
-  }
-  const int64_t days = pm_days_of_date((pm_date){parts[0], (int)parts[1], (int)parts[2]});
-  *millis = days * PM_MILLIS_PER_DAY + ((parts[3] * 60 + parts[4]) * 60 + parts[5]) * 1000 +
-            parts[6] / PM_NANOS_PER_MILLI;
-  return true;
-}
-
-/* Seconds with a fraction, as Java's Duration prints them: PT1H30M0.5S. */
-static bool print_duration(pm_buffer *out, const pm_json *number) {
-  static const paimon_type nanos_type = {
-      .kind = PAIMON_DECIMAL, .layout = PAIMON_LAYOUT_INT128, .precision = 27, .scale = 9};
-  pm_value nanos;
-  paimon_error ignored;
-  if (pm_value_parse(&nanos, &nanos_type, number->text, &ignored) != PAIMON_OK || nanos.null ||
-      nanos.integer < 0) {
-    return false;
-  }
-  const int64_t seconds = (int64_t)(nanos.integer / PM_NANOS_PER_SECOND);
-  int fraction = (int)(nanos.integer % PM_NANOS_PER_SECOND);
+/* As Java prints a Duration: PT1H30M0.5S. */
+static void print_duration(pm_buffer *out, pm_int128 nanos) {
+  const int64_t seconds = (int64_t)(nanos / PM_NANOS_PER_SECOND);
+  int fraction = (int)(nanos % PM_NANOS_PER_SECOND);
   pm_buffer_text(out, "PT");
   if (seconds >= 3600) {
     pm_buffer_format(out, "%" PRId64 "H", seconds / 3600);
@@ -94,24 +66,19 @@ static bool print_duration(pm_buffer *out, const pm_json *number) {
   } else if (seconds % 60 != 0 || seconds == 0) {
     pm_buffer_format(out, "%" PRId64 "S", seconds % 60);
   }
-  return true;
 }
 
 static paimon_status put_tag(pm_sheet *sheet, const char *name, const pm_snapshot *tag) {
-  const pm_json *created = pm_json_member(tag->json, "tagCreateTime");
-  const pm_json *retained = pm_json_member(tag->json, "tagTimeRetained");
-  int64_t created_millis = -1;
-  if ((created != NULL && !parse_local_time(&created_millis, created)) ||
-      (retained != NULL && !print_duration(&sheet->text, retained))) {
-    return pm_corrupt(sheet->err, "its creation time or retention is malformed");
-  }
+  pm_tag_term term;
+  PM_TRY(pm_tag_term_of(&term, tag, sheet->err));
   pm_cell_string(sheet, name);
   pm_cell_integer(sheet, tag->id);
   pm_cell_integer(sheet, tag->schema_id);
   pm_cell_integer(sheet, tag->time_millis);
   pm_cell_member(sheet, tag->json, "totalRecordCount");
-  pm_cell_count(sheet, created_millis);
-  if (retained != NULL) {
+  pm_cell_count(sheet, term.created_millis);
+  if (term.retained_nanos >= 0) {
+    print_duration(&sheet->text, term.retained_nanos);
     pm_cell_text(sheet);
   } else {
     pm_cell_null(sheet);
