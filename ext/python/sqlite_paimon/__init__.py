@@ -1,5 +1,43 @@
-"""Apache Paimon tables in SQLite, pyarrow, Polars, DuckDB and Spark."""
+"""Apache Paimon tables in SQLite, pyarrow, Polars, DuckDB and Spark. See docs/python.md."""
 
+from sqlite_paimon._catalog import Catalog
+from sqlite_paimon._errors import (
+    ConflictError,
+    CorruptError,
+    ExistsError,
+    InvalidError,
+    NotFoundError,
+    PaimonError,
+    StorageError,
+    UnsupportedError,
+)
 from sqlite_paimon._extension import load, loadable_path
+from sqlite_paimon._filter import Filter, col
+from sqlite_paimon._read import Read, Split
+from sqlite_paimon._table import Table, create_table, open_table
+from sqlite_paimon._types import Column
+from sqlite_paimon._write import Message, WriteJob
 
-__all__ = ["load", "loadable_path"]
+__all__ = [
+    "Catalog",
+    "Column",
+    "ConflictError",
+    "CorruptError",
+    "ExistsError",
+    "Filter",
+    "InvalidError",
+    "Message",
+    "NotFoundError",
+    "PaimonError",
+    "Read",
+    "Split",
+    "StorageError",
+    "Table",
+    "UnsupportedError",
+    "WriteJob",
+    "col",
+    "create_table",
+    "load",
+    "loadable_path",
+    "open_table",
+]

@@ -1,0 +1,48 @@
+"""Settings, and the engine's context for each set of them."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+import re
+from collections.abc import Mapping
+from typing import TypeAlias
+from weakref import WeakValueDictionary
+
+from sqlite_paimon import _native
+from sqlite_paimon._native import Handle, lib
+
+Location: TypeAlias = "str | os.PathLike[str]"
+Options: TypeAlias = Mapping[str, object]
+
+# Tables with equal settings share a cache, for as long as one of them lives.
+_contexts: WeakValueDictionary[tuple[tuple[str, str], ...], Handle] = WeakValueDictionary()
+
+
+def spelled(value: object) -> str:
+    """An option's value as Paimon spells it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value.isoformat(" ") if isinstance(value, dt.datetime) else str(value)
+
+
+def texts(options: Options | None) -> dict[str, str]:
+    """Leaves out what is None."""
+    return {key: spelled(value) for key, value in (options or {}).items() if value is not None}
+
+
+def context_for(settings: Mapping[str, str]) -> Handle:
+    identity = tuple(sorted(settings.items()))
+    context = _contexts.get(identity)
+    if context is None:
+        context = _native.make(lib.paimon_context_new, lib.paimon_context_free)
+        for key, value in identity:
+            _native.call(lib.paimon_context_set, context, _native.c_text(key), _native.c_text(value))
+        _contexts[identity] = context
+    return context
+
+
+def absolute(location: Location) -> str:
+    """So that it means the same after a chdir, and in another process."""
+    text = os.fspath(location)
+    return text if not text or re.match(r"[A-Za-z][A-Za-z0-9+.-]*:/", text) else os.path.join(os.getcwd(), text)
