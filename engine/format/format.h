@@ -9,7 +9,7 @@
 
 #include "engine/base/options.h"
 #include "engine/data/predicate.h"
-#include "engine/io/cache.h"
+#include "engine/io/ahead.h"
 
 /* The counters of one scan, which its threads share. */
 typedef struct pm_counters {
@@ -74,6 +74,7 @@ struct pm_format {
   const char *name; /* As in `file.format`, and in file names. */
   /* Whether a reader reaches a row in the middle of a group without decoding those before it. */
   bool seeks;
+  bool footer_is_everywhere; /* Whether read_footer goes through the whole file. */
   /* Whether a file that starts and ends with these bytes (up to 8 of each) is of this format. */
   bool (*recognizes)(pm_slice head, pm_slice tail);
   paimon_status (*read_footer)(pm_footer **out, pm_file *file, paimon_error *err);
@@ -96,6 +97,16 @@ struct pm_format {
                                const pm_window *window, paimon_error *err);
   /* Accepts NULL. */
   void (*close_group)(pm_group_reader *reader);
+
+  /* These two add to a buffer of pm_span, so that a remote file can be fetched ahead. They give
+   * hints, which may be wrong or incomplete, and may be NULL. */
+
+  /* What `prune` and `locate` will read for a group. It reads nothing. `predicate` may be NULL. */
+  void (*locate_indexes)(pm_buffer *spans, const pm_source *source, size_t group,
+                         const pm_predicate *predicate);
+  /* What `read_column` will read for `rows`, which lie in `group`. */
+  void (*locate)(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
+                 const pm_ranges *rows);
 };
 
 extern const pm_format pm_parquet_format, pm_orc_format, pm_avro_format, pm_mosaic_format;
@@ -107,6 +118,9 @@ const pm_format *pm_format_named(const char *name);
  * bytes decide. */
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err);
+
+/* Adds to `claim` what pm_footer_load is likely to read, if the file takes claims. */
+void pm_footer_claim(pm_claim *claim, pm_file *file, const pm_format *format, pm_cache *cache);
 
 /* Calls `visit` with all of a file's rows in order, as batches that it may retain. */
 typedef paimon_status (*pm_batch_visitor)(const paimon_vector *batch, void *context,

@@ -37,6 +37,28 @@ static uint64_t end_of(pm_span span) {
   return span.offset + span.size;
 }
 
+static int by_offset(const void *a, const void *b) {
+  return PM_ORDER(((const pm_span *)a)->offset, ((const pm_span *)b)->offset);
+}
+
+uint64_t pm_spans_tidy(pm_buffer *spans, const pm_file *file) {
+  pm_span *items = PM_ITEMS(*spans, pm_span);
+  const size_t count = PM_ITEM_COUNT(*spans, pm_span);
+  uint64_t size = 0;
+  size_t kept = 0;
+  if (count > 1) {
+    qsort(items, count, sizeof *items, by_offset);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (kept == 0 || memcmp(&items[i], &items[kept - 1], sizeof *items) != 0) {
+      size += PM_MIN(items[i].size, file->size - size);
+      items[kept++] = items[i];
+    }
+  }
+  spans->size = kept * sizeof *items;
+  return size;
+}
+
 static content *content_new(uint64_t size) {
   content *made = malloc(sizeof *made + size);
   if (made != NULL) {
@@ -191,15 +213,9 @@ static void claim_sorted(pm_claim *claim, pm_file *file, const pm_span *spans, s
   pthread_mutex_unlock(&c.file->lock);
 }
 
-static int by_offset(const void *a, const void *b) {
-  return PM_ORDER(((const pm_span *)a)->offset, ((const pm_span *)b)->offset);
-}
-
 void pm_claim_add(pm_claim *claim, pm_file *file, pm_buffer *spans, uint64_t most) {
-  const size_t count = PM_ITEM_COUNT(*spans, pm_span);
-  if (count > 0) {
-    qsort(spans->data, count, sizeof(pm_span), by_offset);
-    claim_sorted(claim, file, PM_ITEMS(*spans, pm_span), count, most);
+  if (pm_spans_tidy(spans, file) > 0) {
+    claim_sorted(claim, file, PM_ITEMS(*spans, pm_span), PM_ITEM_COUNT(*spans, pm_span), most);
   }
 }
 
@@ -315,7 +331,6 @@ paimon_status pm_ahead_wrap(pm_file **file, pm_courier *courier, pm_cache *cache
   a->inner = *file;
   a->courier = pm_retain(courier);
   a->cache = cache;
-  a->keep = true;
   pthread_mutex_init(&a->lock, NULL);
   *file = &a->file;
   return PAIMON_OK;

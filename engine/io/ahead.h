@@ -20,13 +20,16 @@ static inline void pm_spans_add(pm_buffer *spans, uint64_t offset, uint64_t size
   pm_buffer_append(spans, &(pm_span){offset, size}, sizeof(pm_span));
 }
 
+/* Sorts the spans, drops repeats, and returns how many bytes they take, at most the file's size. */
+uint64_t pm_spans_tidy(pm_buffer *spans, const pm_file *file);
+
 /* Puts a file that takes claims in the place of `*file`. */
 paimon_status pm_ahead_wrap(pm_file **file, pm_courier *courier, pm_cache *cache,
                             paimon_error *err);
 /* NULL unless the file takes claims. */
 pm_courier *pm_ahead_courier(const pm_file *file);
-/* Whether spans that are claimed from now on go into the cache; at first they do. They are looked
- * for there in any case. */
+/* Whether spans that are claimed from now on go into the cache; at first they do not. They are
+ * looked for there in any case. */
 void pm_ahead_keep(pm_file *file, bool keep);
 
 /* Zero-initialised is empty. */

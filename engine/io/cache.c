@@ -19,6 +19,7 @@ struct pm_cache {
   size_t count;
   size_t size;
   size_t limit;
+  pm_disk_cache *disk;
   entry ring; /* Its `older` is the newest entry, and its `newer` the oldest. */
 };
 
@@ -106,9 +107,25 @@ size_t pm_cache_limit(pm_cache *cache) {
   return limit;
 }
 
+void pm_cache_set_disk(pm_cache *cache, pm_disk_cache *disk) {
+  pthread_mutex_lock(&cache->lock);
+  pm_disk_cache *before = cache->disk;
+  cache->disk = pm_retain(disk);
+  pthread_mutex_unlock(&cache->lock);
+  pm_release(before);
+}
+
+pm_disk_cache *pm_cache_disk(pm_cache *cache) {
+  pthread_mutex_lock(&cache->lock);
+  pm_disk_cache *disk = pm_retain(cache->disk);
+  pthread_mutex_unlock(&cache->lock);
+  return disk;
+}
+
 void pm_cache_free(pm_cache *cache) {
   if (cache != NULL) {
     pm_cache_set_limit(cache, 0);
+    pm_release(cache->disk);
     pthread_mutex_destroy(&cache->lock);
     free(cache->slots);
     free(cache);

@@ -3,7 +3,7 @@
 #ifndef PAIMON_IO_CACHE_H
 #define PAIMON_IO_CACHE_H
 
-#include "engine/io/fs.h"
+#include "engine/io/disk_cache.h"
 
 typedef struct pm_cache pm_cache;
 
@@ -20,6 +20,7 @@ typedef enum pm_cached {
   PM_CACHED_PAGE,
   PM_CACHED_BYTES, /* Of a remote file, as stored. */
   PM_CACHED_SIZE,
+  PM_CACHED_LONG_LISTING,
   PM_CACHED_CATALOG,
   PM_CACHED_MARK, /* For pm_cache_seen. */
 } pm_cached;
@@ -49,5 +50,10 @@ void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t 
 
 /* Whether this was asked of `key` before, as far as the cache remembers. */
 bool pm_cache_seen(pm_cache *cache, pm_cache_key key);
+
+/* Makes `disk`, which may be NULL and which it retains, the place for the bytes of remote files. */
+void pm_cache_set_disk(pm_cache *cache, pm_disk_cache *disk);
+/* That place, which the caller releases, or NULL. */
+pm_disk_cache *pm_cache_disk(pm_cache *cache);
 
 #endif

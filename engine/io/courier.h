@@ -6,8 +6,6 @@
 
 #include "engine/io/fs.h"
 
-enum { PM_FETCH_THREADS = 32 };
-
 typedef struct pm_fetch_limits {
   size_t threads;  /* With 0, an errand is run by the first who needs its result. */
   uint64_t memory; /* For bytes that are fetched before they are read. */

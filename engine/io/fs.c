@@ -40,6 +40,13 @@ paimon_status pm_file_read_buffer(pm_buffer *out, pm_file *file, uint64_t offset
   return pm_file_read(file, out->data, offset, size, err);
 }
 
+paimon_status pm_file_check_size(const pm_file *file, int64_t size, paimon_error *err) {
+  return size < 0 || file->size == (uint64_t)size
+             ? PAIMON_OK
+             : pm_corrupt(err, "'%s' has %" PRIu64 " bytes, but the table records %" PRId64,
+                          file->path, file->size, size);
+}
+
 typedef struct memory_file {
   pm_file file;
   uint8_t bytes[]; /* The content, then the name. */
@@ -89,14 +96,12 @@ paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path,
     return fs->open_known(out, fs, path, (uint64_t)size, NULL, err);
   }
   PM_TRY(fs->open(out, fs, path, err));
-  const uint64_t found = (*out)->size;
-  if (size < 0 || found == (uint64_t)size) {
-    return PAIMON_OK;
+  const paimon_status status = pm_file_check_size(*out, size, err);
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
   }
-  pm_release(*out);
-  *out = NULL;
-  return pm_corrupt(err, "'%s' has %" PRIu64 " bytes, but the table records %" PRId64, path, found,
-                    size);
+  return status;
 }
 
 paimon_status pm_fs_write_all(const pm_fs *fs, const char *path, pm_slice bytes,

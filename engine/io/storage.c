@@ -155,7 +155,7 @@ paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *sto
 paimon_status pm_fs_resolve_from(const pm_fs **fs, const char **path, pm_storage *storage,
                                  const pm_fs *from, const char *location, paimon_error *err) {
   PM_TRY(pm_fs_resolve(fs, path, storage, location, err));
-  return *fs != &pm_local_fs || from == &pm_local_fs
+  return *fs != &pm_local_fs || (from != NULL && pm_fs_is_local(from))
              ? PAIMON_OK
              : pm_unsupported(err, "a remote table may not name the local file '%s'", location);
 }

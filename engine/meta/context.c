@@ -5,7 +5,9 @@
 
 #include "engine/base/options.h"
 
-enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8 };
+enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8, DEFAULT_REQUESTS = 32 };
+#define DISK_PATH "disk-cache.path"
+#define DEFAULT_DISK_BYTES ((int64_t)1 << 30)
 #define DEFAULT_BYTES ((int64_t)256 << 20)
 /* Even with `cache` at 0, one statement may keep this much: a join looks up the same files over
  * and over. */
@@ -16,6 +18,7 @@ static void context_clear(void *self) {
   if (context->parent == NULL) {
     pm_cache_free(context->cache);
   }
+  pm_release(context->attachment);
   pm_release(context->parent);
   pm_release(context->storage);
 }
@@ -31,6 +34,8 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
   paimon_context *context = pm_object_new(sizeof *context, context_clear);
   PM_ALLOCATED(context);
   context->threads = default_threads();
+  context->requests = DEFAULT_REQUESTS;
+  context->disk_limit = DEFAULT_DISK_BYTES;
   context->memory = context->cache_limit = DEFAULT_BYTES;
   if (pm_cache_new(&context->cache, DEFAULT_BYTES, err) != PAIMON_OK ||
       pm_storage_new(&context->storage, err) != PAIMON_OK) {
@@ -49,6 +54,9 @@ paimon_status pm_context_derive(paimon_context **out, paimon_context *parent, pm
   context->parent = pm_retain(parent);
   context->cache = parent->cache;
   context->threads = parent->threads;
+  context->requests = parent->requests;
+  context->threads_forbidden = parent->threads_forbidden;
+  context->disk_limit = parent->disk_limit;
   context->memory = parent->memory;
   context->cache_limit = parent->cache_limit;
   const paimon_status status = pm_storage_derive(&context->storage, parent->storage, vendor, err);
@@ -63,10 +71,12 @@ void paimon_context_free(paimon_context *context) {
 
 static paimon_status find_setting(_Atomic int64_t **out, paimon_context *context, const char *key,
                                   paimon_error *err) {
-  *out = strcmp(key, "threads") == 0  ? &context->threads
-         : strcmp(key, "memory") == 0 ? &context->memory
-         : strcmp(key, "cache") == 0  ? &context->cache_limit
-                                      : NULL;
+  *out = strcmp(key, "threads") == 0           ? &context->threads
+         : strcmp(key, "memory") == 0          ? &context->memory
+         : strcmp(key, "cache") == 0           ? &context->cache_limit
+         : strcmp(key, "requests") == 0        ? &context->requests
+         : strcmp(key, "disk-cache.size") == 0 ? &context->disk_limit
+                                               : NULL;
   return *out != NULL ? PAIMON_OK : pm_fail(err, PAIMON_NOT_FOUND, "no setting '%s'", key);
 }
 
@@ -78,18 +88,39 @@ paimon_status paimon_context_get(int64_t *out, paimon_context *context, const ch
   return PAIMON_OK;
 }
 
+static paimon_status set_disk_path(paimon_context *context, const char *path, paimon_error *err) {
+  pm_disk_cache *disk = NULL;
+  if (path != NULL && path[0] != 0) {
+    PM_TRY(pm_disk_cache_open(&disk, path, (uint64_t)context->disk_limit, err));
+  }
+  pm_cache_set_disk(context->cache, disk);
+  pm_release(disk);
+  return PAIMON_OK;
+}
+
+static void apply_disk_limit(const paimon_context *context) {
+  pm_disk_cache *disk = pm_cache_disk(context->cache);
+  if (disk != NULL) {
+    pm_disk_cache_set_limit(disk, (uint64_t)context->disk_limit);
+  }
+  pm_release(disk);
+}
+
 paimon_status paimon_context_set(paimon_context *context, const char *key, const char *value,
                                  paimon_error *err) {
   const pm_options given = {&(paimon_option){key, value}, 1};
   _Atomic int64_t *setting;
+  if (strcmp(key, DISK_PATH) == 0) {
+    return set_disk_path(context, value, err);
+  }
   if (find_setting(&setting, context, key, err) != PAIMON_OK) {
     return pm_storage_set(context->storage, key, value, err);
   }
   int64_t number = *setting;
-  if (setting == &context->threads) {
+  if (setting == &context->threads || setting == &context->requests) {
     PM_TRY(pm_option_integer(&number, &given, key, err));
     if (number < 0 || number > MOST_THREADS) {
-      return pm_invalid(err, "'threads' must be between 0 and %d", MOST_THREADS);
+      return pm_invalid(err, "'%s' must be between 0 and %d", key, MOST_THREADS);
     }
   } else {
     PM_TRY(pm_option_bytes(&number, &given, key, err));
@@ -97,6 +128,10 @@ paimon_status paimon_context_set(paimon_context *context, const char *key, const
   *setting = number;
   if (setting == &context->cache_limit) {
     paimon_context_trim(context);
+  } else if (setting == &context->disk_limit) {
+    apply_disk_limit(context);
+  } else if (setting == &context->threads) {
+    context->threads_forbidden = number == 0;
   }
   return PAIMON_OK;
 }
@@ -109,6 +144,12 @@ void paimon_context_trim(paimon_context *context) {
 
 paimon_status paimon_context_get_text(char *out, size_t size, paimon_context *context,
                                       const char *key, paimon_error *err) {
+  if (strcmp(key, DISK_PATH) == 0) {
+    pm_disk_cache *disk = pm_cache_disk(context->cache);
+    (void)snprintf(out, size, "%s", disk == NULL ? "" : pm_disk_cache_path(disk));
+    pm_release(disk);
+    return PAIMON_OK;
+  }
   const char *name = pm_setting_name(key);
   if (name == NULL) {
     return pm_fail(err, PAIMON_NOT_FOUND, "no setting '%s'", key);

@@ -296,7 +296,7 @@ paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status decode_file(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
+paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
                                  paimon_error *err) {
   pm_arena arena = {0};
   pm_footer *footer = NULL;
@@ -312,34 +312,6 @@ done:
   pm_release(job.manifest);
   pm_release(footer);
   pm_arena_release(&arena);
-  return status;
-}
-
-paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
-                               pm_manifest_name name, paimon_error *err) {
-  *out = NULL;
-  if (name.name == NULL) {
-    return pm_manifest_new(out, err);
-  }
-  pm_file *file = NULL;
-  pm_buffer path = {0};
-  pm_buffer_text(&path, store->path);
-  pm_buffer_text(&path, "/manifest/");
-  pm_buffer_text(&path, name.name);
-  paimon_status status;
-  PM_STEP(pm_buffer_string(&path) == NULL
-              ? pm_no_memory(err)
-              : pm_fs_open_sized(&file, store->branch.fs, (char *)path.data, name.size, err));
-  const pm_cache_key key = pm_cache_key_of(file, PM_CACHED_MANIFEST, kind, 0);
-  *out = pm_cache_get(store->context->cache, key);
-  if (*out == NULL) {
-    PM_STEP(pm_within(decode_file(out, file, kind, err), err, "manifest '%s'", file->path));
-    pm_cache_put(store->context->cache, key, *out, (*out)->arena.size + (*out)->lines.capacity);
-  }
-
-done:
-  pm_release(file);
-  pm_buffer_release(&path);
   return status;
 }
 

@@ -110,10 +110,16 @@ typedef struct pm_manifest {
 } pm_manifest;
 
 paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err);
+paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
+                                 paimon_error *err);
 /* Loads a file in any format, through the cache, and checks its size. A NULL name gives no lines.
  */
 paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
                                pm_manifest_name name, paimon_error *err);
+/* The same for several, side by side if they are remote. The caller releases each of `out`, which
+ * starts as NULLs, after a failure too. */
+paimon_status pm_manifests_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
+                                const pm_manifest_name *names, size_t count, paimon_error *err);
 
 /* The columns of each kind of file, as Java 2.0 writes them; NULL when out of memory. */
 const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind);

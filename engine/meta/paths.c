@@ -15,8 +15,8 @@ static void append_escaped(pm_buffer *out, pm_slice text) {
   }
 }
 
-static paimon_status partition_text(pm_buffer *out, const pm_store *store, pm_slice partition,
-                                    size_t index, paimon_error *err) {
+paimon_status pm_partition_text(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                size_t index, paimon_error *err) {
   const pm_field *field = &store->schema->partition_row->fields[index];
   const bool legacy = store->settings.legacy_partition_names;
   pm_value value;
@@ -47,7 +47,7 @@ paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_sli
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && i < columns->field_count; i++) {
     text.size = 0;
-    status = partition_text(&text, store, partition, i, err);
+    status = pm_partition_text(&text, store, partition, i, err);
     append_escaped(out, pm_slice_of(columns->fields[i].name));
     pm_buffer_byte(out, '=');
     append_escaped(out, pm_buffer_slice(&text));
@@ -105,15 +105,80 @@ paimon_status pm_path_of_index(pm_buffer *out, const pm_store *store, const pm_i
   return pm_buffer_check(out, err);
 }
 
+/* Shared and cached. */
+typedef struct known_size {
+  pm_object object;
+  uint64_t size;
+} known_size;
+
+/* Only the first opening takes a request. Both ways give one identity, that of a known size. */
+static paimon_status open_unsized(pm_file **out, pm_cache *cache, const pm_fs *fs, const char *path,
+                                  paimon_error *err) {
+  pm_file *named;
+  PM_TRY(fs->open_known(&named, fs, path, 0, NULL, err));
+  const pm_cache_key key = pm_cache_key_of(named, PM_CACHED_SIZE, 0, 0);
+  pm_release(named);
+  known_size *known = pm_cache_get(cache, key);
+  paimon_status status;
+  if (known != NULL) {
+    status = fs->open_known(out, fs, path, known->size, NULL, err);
+    goto done;
+  }
+  PM_ALLOCATED(known = pm_object_new(sizeof *known, NULL));
+  PM_STEP(fs->open(out, fs, path, err));
+  known->size = (*out)->size;
+  PM_STEP(fs->open_known(&named, fs, path, known->size, NULL, err));
+  memcpy((*out)->identity, named->identity, sizeof named->identity);
+  pm_release(named);
+  pm_cache_put(cache, key, known, sizeof *known);
+
+done:
+  pm_release(known);
+  return status;
+}
+
+/* Ends an opening: puts the disk cache before a remote file, or releases the file on failure. */
+static paimon_status use_disk(pm_file **file, pm_cache *cache, const pm_fs *fs,
+                              paimon_status status, paimon_error *err) {
+  if (status == PAIMON_OK && fs->remote && fs->open_known != NULL) {
+    pm_disk_cache *disk = pm_cache_disk(cache);
+    status = disk == NULL ? PAIMON_OK : pm_disk_cache_wrap(file, disk, err);
+    pm_release(disk);
+  }
+  if (status != PAIMON_OK) {
+    pm_release(*file);
+    *file = NULL;
+  }
+  return status;
+}
+
+paimon_status pm_open_unique(pm_file **out, pm_cache *cache, const pm_fs *fs, const char *path,
+                             int64_t size, paimon_error *err) {
+  *out = NULL;
+  const paimon_status status = size < 0 && fs->open_known != NULL
+                                   ? open_unsized(out, cache, fs, path, err)
+                                   : pm_fs_open_sized(out, fs, path, size, err);
+  return use_disk(out, cache, fs, status, err);
+}
+
 static paimon_status open_located(pm_file **out, const pm_store *store, pm_buffer *location,
                                   bool external, int64_t size, paimon_error *err) {
   const pm_fs *fs = store->branch.fs;
   const char *path = pm_buffer_string(location);
   PM_ALLOCATED(path);
   if (external && store->listing == NULL) {
-    PM_TRY(pm_fs_resolve(&fs, &path, store->context->storage, path, err));
+    PM_TRY(pm_fs_resolve_from(&fs, &path, store->context->storage, store->branch.fs, path, err));
   }
-  return pm_fs_open_sized(out, fs, path, size, err);
+  pm_cache *cache = store->context->cache;
+  if (store->listing == NULL) {
+    return pm_open_unique(out, cache, fs, path, size, err);
+  }
+  /* A bare file can be replaced under its name, so only the file system can say what it is now. */
+  paimon_status status = fs->open(out, fs, path, err);
+  if (status == PAIMON_OK) {
+    status = pm_file_check_size(*out, size, err);
+  }
+  return use_disk(out, cache, fs, status, err);
 }
 
 paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,

@@ -4,6 +4,9 @@
 
 #include "engine/meta/manifest.h"
 
+/* One column of a partition as its folder spells it, but unescaped. `out` starts empty. */
+paimon_status pm_partition_text(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                size_t index, paimon_error *err);
 /* Appends "k=v/" for each partition column, in Java's exact text. */
 paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_slice partition,
                                    paimon_error *err);
@@ -15,6 +18,11 @@ paimon_status pm_path_of_data(pm_buffer *out, const pm_store *store, const pm_en
                               const char *name, paimon_error *err);
 paimon_status pm_path_of_index(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
                                paimon_error *err);
+
+/* Opens a file whose name is never used again, through the disk cache if it is remote. It must have
+ * `size` bytes, unless that is negative. */
+paimon_status pm_open_unique(pm_file **out, pm_cache *cache, const pm_fs *fs, const char *path,
+                             int64_t size, paimon_error *err);
 
 /* These open the file at that path. A data file must have the size that its manifest gives. */
 paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,

@@ -2,6 +2,7 @@
 
 #include "engine/data/parse.h"
 #include "engine/meta/option_rules.h"
+#include "engine/meta/survey.h"
 #include "engine/meta/travel.h"
 
 static void store_clear(void *self) {
@@ -174,11 +175,24 @@ static paimon_status load(pm_store *store, const char *given, paimon_error *err)
   return PAIMON_OK;
 }
 
+static paimon_status survey_and_load(pm_store *store, const char *given, paimon_error *err) {
+  const pm_branch branch = store->branch;
+  pm_survey survey;
+  paimon_status status = pm_survey_take(&store->branch.fs, &survey, &branch,
+                                        pm_context_requests(store->context), given == NULL, err);
+  if (status == PAIMON_OK) {
+    status = load(store, given, err);
+  }
+  store->branch = branch;
+  pm_survey_release(&survey);
+  return status;
+}
+
 paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
                                   const char *path, const pm_options *overrides, const char *schema,
                                   paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return hand_over(out, *out, load(*out, schema, err));
+  return hand_over(out, *out, survey_and_load(*out, schema, err));
 }
 
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,

@@ -89,6 +89,7 @@ static paimon_status activate(columns_stream *s, part *p, size_t slot, paimon_er
   if (p->read.store == NULL) {
     PM_TRY(pm_read_init(&p->read, &s->arena, s->read->store, s->read->counters, err));
     p->read.tuning = s->read->tuning;
+    p->read.courier = s->read->courier;
   }
   if (pm_read_position(&p->read, slot) == PM_ABSENT) {
     pm_read_add(&p->read, slot);

@@ -1,9 +1,8 @@
 #include "engine/read/file_stream.h"
 
 #include "engine/data/kernels.h"
-
-/* Reading across a gap this small costs less than a batch of its own; the filter drops its rows. */
-enum { SMALL_GAP = 512 };
+#include "engine/read/read_ahead.h"
+#include "engine/read/warm_stream.h"
 
 typedef struct file_stream {
   pm_stream stream;
@@ -15,6 +14,7 @@ typedef struct file_stream {
   size_t range;  /* The first of its ranges that may reach `part`. */
   size_t group;
   pm_group_reader *reader; /* Of `group`, or NULL. */
+  pm_read_ahead *ahead;    /* NULL unless the file is remote. */
   paimon_vector **columns; /* For each slot, its vector during one batch. */
   pm_buffer picks;
   pm_buffer mask;
@@ -29,6 +29,8 @@ static void close_group(file_stream *s) {
 
 static void use_file(file_stream *s, const pm_open_file *file, pm_range part) {
   close_group(s);
+  pm_read_ahead_free(s->ahead);
+  s->ahead = file != NULL ? pm_read_ahead_new(file, part.end) : NULL;
   pm_release(s->file);
   s->file = file;
   s->origin = file != NULL ? file->columns.file : s->origin;
@@ -69,7 +71,7 @@ static paimon_status next_window(pm_window *window, file_stream *s, paimon_error
   PM_TRY(enter_group(s, start, &limit, err));
   int64_t end = pm_ranges_at(rows, s->range).end;
   for (size_t i = s->range + 1;
-       i < pm_ranges_count(rows) && pm_ranges_at(rows, i).start < PM_MIN(limit, end + SMALL_GAP);
+       i < pm_ranges_count(rows) && pm_ranges_at(rows, i).start < PM_MIN(limit, end + PM_SMALL_GAP);
        i++) {
     end = pm_ranges_at(rows, i).end;
   }
@@ -144,6 +146,13 @@ static paimon_status pick_rows(uint32_t *picks, size_t *count, file_stream *s,
   return PAIMON_OK;
 }
 
+static pm_range picked_rows(const pm_window *window) {
+  return window->picks == NULL
+             ? (pm_range){window->start, window->start + (int64_t)window->count}
+             : (pm_range){window->start + window->picks[0],
+                          window->start + window->picks[window->pick_count - 1] + 1};
+}
+
 static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_window window,
                                  paimon_error *err) {
   if (!pm_buffer_reserve(&s->picks, (window.count + 8) * sizeof(uint32_t)) ||
@@ -153,10 +162,19 @@ static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_windo
   uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
   size_t count;
   pm_count(s->read->counters, PAIMON_ROWS_READ, (int64_t)window.count);
+  if (s->ahead != NULL) {
+    pm_read_ahead_test(s->ahead, picked_rows(&window));
+  }
+  for (size_t i = 0; s->read->tuning.no_late_materialization && i < s->read->output_count; i++) {
+    PM_TRY(read_slot(&s->columns[i], s, i, &window, err));
+  }
   PM_TRY(pick_rows(picks, &count, s, &window, err));
   if (count < window.count) {
     window.picks = picks;
     window.pick_count = count;
+  }
+  if (s->ahead != NULL && count > 0) {
+    pm_read_ahead_passed(s->ahead, picked_rows(&window));
   }
   PM_TRY(pm_batch_new(batch, count == 0 ? 0 : s->read->output_count, count, err));
   for (size_t i = 0; i < (*batch)->child_count; i++) {
@@ -190,15 +208,32 @@ static paimon_status read_batch(paimon_vector **out, file_stream *s, paimon_erro
   return file == NULL ? status : pm_within(status, err, "data file '%s'", file->path);
 }
 
-static paimon_status file_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+paimon_status pm_file_stream_open(pm_stream *stream, paimon_error *err) {
   file_stream *s = (file_stream *)stream;
-  *out = NULL;
   if (s->file == NULL && s->waiting.count > 0) {
     pm_open_file *file;
     PM_TRY(pm_open_file_new(&file, s->read, s->waiting.files, err));
     s->waiting = (pm_run){s->waiting.files + 1, s->waiting.count - 1};
     use_file(s, file, (pm_range){0, INT64_MAX});
   }
+  return PAIMON_OK;
+}
+
+void pm_file_stream_announce(pm_stream *stream) {
+  file_stream *s = (file_stream *)stream;
+  const pm_range part = s->part;
+  pm_window window;
+  paimon_error ignored; /* The first batch meets it again. */
+  if (s->ahead != NULL && next_window(&window, s, &ignored) == PAIMON_OK && window.count > 0) {
+    pm_read_ahead_test(s->ahead, picked_rows(&window));
+  }
+  s->part = part;
+}
+
+static paimon_status file_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  file_stream *s = (file_stream *)stream;
+  *out = NULL;
+  PM_TRY(pm_file_stream_open(stream, err));
   if (s->file != NULL) {
     PM_TRY(read_batch(out, s, err));
   }
@@ -218,8 +253,8 @@ static void file_free(pm_stream *stream) {
   free(s);
 }
 
-paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
-                                paimon_error *err) {
+paimon_status pm_cold_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                 paimon_error *err) {
   file_stream *s = calloc(1, sizeof *s + read->slot_count * sizeof *s->columns);
   *out = (pm_stream *)s;
   PM_ALLOCATED(s);
@@ -230,13 +265,26 @@ paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run
   return PAIMON_OK;
 }
 
+paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                paimon_error *err) {
+  if (run.count == 0 || !pm_warms_up(read->courier, &read->tuning)) {
+    return pm_cold_stream_new(out, read, run, err);
+  }
+  PM_TRY(pm_cold_stream_new(out, read, (pm_run){run.files, 1}, err));
+  return pm_warm_stream_new(out, read, *out, (pm_run){run.files + 1, run.count - 1}, err);
+}
+
 paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,
                                  paimon_error *err) {
-  PM_TRY(pm_run_stream_new(out, file->columns.read, (pm_run){0}, err));
+  const pm_read *read = file->columns.read;
+  PM_TRY(pm_cold_stream_new(out, read, (pm_run){0}, err));
   use_file((file_stream *)*out, pm_retain(file), part);
-  return PAIMON_OK;
+  return pm_warms_up(read->courier, &read->tuning)
+             ? pm_warm_stream_new(out, read, *out, (pm_run){0}, err)
+             : PAIMON_OK;
 }
 
 const pm_live_file *pm_file_stream_origin(const pm_stream *stream) {
+  stream = pm_warm_stream_inner(stream);
   return stream->next == file_next ? ((const file_stream *)stream)->origin : NULL;
 }

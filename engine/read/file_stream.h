@@ -13,6 +13,14 @@ paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run
 paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,
                                  paimon_error *err);
 
+/* For engine/read/warm_stream.h: as pm_run_stream_new, but nothing happens until it is asked. */
+paimon_status pm_cold_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                 paimon_error *err);
+/* These take a cold stream ahead of its first batch: one opens its file, and the other then starts
+ * to fetch the first rows. */
+paimon_status pm_file_stream_open(pm_stream *stream, paimon_error *err);
+void pm_file_stream_announce(pm_stream *stream);
+
 /* The file that gave the stream's last batch; NULL unless the stream is one of these. */
 const pm_live_file *pm_file_stream_origin(const pm_stream *stream);
 

@@ -5,6 +5,7 @@
 
 #include "engine/format/blob.h"
 #include "engine/meta/paths.h"
+#include "engine/read/read_ahead.h"
 #include "engine/scan/file_index.h"
 #include "engine/scan/statistics.h"
 
@@ -16,6 +17,7 @@ enum {
 
 static void open_file_clear(void *self) {
   pm_open_file *open = self;
+  pm_claim_release(&open->metadata);
   pm_release(open->source.file);
   pm_release(open->source.footer);
   pm_release(open->deletions);
@@ -114,6 +116,7 @@ static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
     }
   }
   pm_footer *footer;
+  pm_footer_claim(&open->metadata, open->source.file, format, open->source.cache);
   PM_TRY(pm_footer_load(&footer, open->source.file, format, open->source.cache, err));
   open->source.footer = footer;
   const int64_t rows = pm_footer_rows(footer);
@@ -155,6 +158,22 @@ static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size
   return status;
 }
 
+/* Fetches the indexes of all groups in one wave. They are small, and the cache keeps them. */
+static void claim_indexes(pm_open_file *open) {
+  const pm_source *source = &open->source;
+  const pm_courier *courier = pm_ahead_courier(source->file);
+  if (courier == NULL || source->footer->format->locate_indexes == NULL) {
+    return;
+  }
+  pm_buffer spans = {0};
+  for (size_t group = 0; group < source->footer->group_count; group++) {
+    source->footer->format->locate_indexes(&spans, source, group, open->columns.stored_filter);
+  }
+  pm_ahead_keep(source->file, true);
+  pm_claim_add(&open->metadata, source->file, &spans, pm_courier_room(courier) / 8);
+  pm_buffer_release(&spans);
+}
+
 static paimon_status prune(pm_open_file *open, paimon_error *err) {
   pm_ranges kept = {0};
   paimon_status status = pm_buffer_check(&open->rows.buffer, err);
@@ -190,6 +209,7 @@ static paimon_status open_data(pm_open_file *open, paimon_error *err) {
   pm_source *source = &open->source;
   paimon_status status = load_footer(open, err);
   if (status == PAIMON_OK) {
+    claim_indexes(open);
     status = prune(open, err);
   }
   PM_TRY(pm_within(status, err, "data file '%s'", source->file->path));
@@ -198,12 +218,32 @@ static paimon_status open_data(pm_open_file *open, paimon_error *err) {
   pm_count(source->counters, PAIMON_FILES_READ, 1);
   pm_count(source->counters, PAIMON_ROWS_SKIPPED, all - wanted);
   source->keep_pages = worth_keeping(open, wanted);
+  pm_ahead_keep(source->file, source->keep_pages);
   const uint64_t row_bytes = open->columns.fetches_blobs
                                  ? BATCH_FILE_BYTES
                                  : source->file->size / (uint64_t)PM_MAX(all, 1) + 1;
   open->batch_rows =
       PM_MAX(PM_MIN(BATCH_FILE_BYTES / row_bytes, (uint64_t)BATCH_ROWS), (uint64_t)1);
   return PAIMON_OK;
+}
+
+static paimon_status allow_claims(pm_source *source, const pm_read *read, paimon_error *err) {
+  if (!source->file->remote || read->tuning.no_read_ahead) {
+    return PAIMON_OK;
+  }
+  pm_courier *courier = pm_retain(read->courier);
+  if (courier == NULL) {
+    /* Nobody knows how many other files are open. */
+    enum { SHARE = 16 };
+    const paimon_context *context = read->store->context;
+    pm_read_tuning tuning = read->tuning;
+    tuning.buffer_size =
+        tuning.buffer_size > 0 ? tuning.buffer_size : (uint64_t)context->memory / SHARE;
+    PM_TRY(pm_read_courier(&courier, context, &tuning, err));
+  }
+  const paimon_status status = pm_ahead_wrap(&source->file, courier, source->cache, err);
+  pm_release(courier);
+  return status;
 }
 
 static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_live_file *live,
@@ -236,6 +276,7 @@ static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_l
     return prune(open, err);
   }
   PM_TRY(pm_open_data(&open->source.file, store, live->entry, NULL, err));
+  PM_TRY(allow_claims(&open->source, read, err));
   return open_data(open, err);
 }
 

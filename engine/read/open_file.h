@@ -5,6 +5,9 @@
 #include "engine/meta/deletions.h"
 #include "engine/read/file_columns.h"
 
+/* Reading across a gap of fewer rows costs less than a batch of its own; the filter drops them. */
+enum { PM_SMALL_GAP = 512 };
+
 /* Shared (engine/base/object.h) by the streams that each read some of its rows. */
 typedef struct pm_open_file {
   pm_object object;
@@ -16,6 +19,7 @@ typedef struct pm_open_file {
   pm_deletions *only;      /* If not NULL, the rows that it does not delete are left out too. */
   pm_ranges rows;
   size_t batch_rows;
+  pm_claim metadata; /* The footer and the indexes of a remote file. */
 } pm_open_file;
 
 /* `read` and `file` must outlive the result. Errors name the file. */

@@ -1,13 +1,16 @@
 #include "engine/read/pipeline.h"
 
-#include <signal.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "engine/io/thread.h"
+#include "engine/read/warm_stream.h"
 
 enum {
   STEPS_BEFORE_WORKERS = 12, /* More than a lookup takes. */
   FIRST_TASK_BUDGET = 1 << 20,
-  POLL_NANOS = 10 * 1000 * 1000,
+  /* How many streams of remote files exist at a time, at first and at most, to warm up. */
+  FIRST_WARM_TASKS = 4,
+  MOST_WARM_TASKS = 16,
 };
 
 typedef struct queued {
@@ -32,6 +35,9 @@ struct pm_pipeline {
   pm_stream_source source; /* NULL once it has no more. */
   void *source_context;
   pm_interrupt interrupt;
+  pm_read_tuning tuning;
+  pm_courier *courier;
+  size_t warm_tasks;
   size_t steps;
   size_t wanted_workers;
   size_t worker_count;
@@ -43,25 +49,33 @@ struct pm_pipeline {
   task *first;
   task *last;
   size_t task_count;
+  size_t batch_count; /* In the queues, or being made. */
   size_t task_budget; /* What one task may queue. It grows while decoding is the bottleneck. */
   size_t largest_budget;
-  bool stopping;
+  atomic_bool stopping;
   pthread_t workers[];
 };
 
+/* How many tasks may take steps. */
 static size_t task_window(const pm_pipeline *p) {
-  return p->worker_count == 0 ? 1 : p->worker_count + 2;
+  return p->worker_count == 0 || p->tuning.warm_up != PM_WARM_DECODED ? 1 : p->worker_count + 2;
 }
 
 paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
+                              const pm_read_tuning *tuning, pm_courier *courier,
                               pm_stream_source source, void *source_context, pm_interrupt interrupt,
                               paimon_error *err) {
-  const size_t threads = (size_t)context->threads;
+  const size_t threads = tuning->no_prefetch            ? 0
+                         : tuning->prefetch_threads > 0 ? tuning->prefetch_threads
+                                                        : (size_t)context->threads;
   pm_pipeline *p = *out = calloc(1, sizeof *p + threads * sizeof *p->workers);
   PM_ALLOCATED(p);
   p->source = source;
   p->source_context = source_context;
   p->interrupt = interrupt;
+  p->tuning = *tuning;
+  p->courier = pm_retain(courier);
+  p->warm_tasks = pm_warms_up(courier, tuning) ? FIRST_WARM_TASKS : 0;
   p->wanted_workers = threads;
   p->largest_budget = PM_MAX((size_t)context->memory / 4 / (threads + 2), (size_t)1);
   p->task_budget = PM_MIN((size_t)FIRST_TASK_BUDGET, p->largest_budget);
@@ -73,16 +87,22 @@ paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
 
 /* The earliest task that can take a step, or NULL. */
 static task *runnable(const pm_pipeline *p) {
+  const bool full = p->tuning.prefetch_batches > 0 && p->batch_count >= p->tuning.prefetch_batches;
   task *t = p->first;
-  while (t != NULL && (t->running || t->stream == NULL || t->size >= p->task_budget)) {
-    t = t->next;
+  for (size_t left = task_window(p); t != NULL && left > 0; t = t->next, left--) {
+    /* The consumer is waiting for the first task's next batch, whatever the others have queued. */
+    const bool awaited = t == p->first && t->first == NULL;
+    if (!t->running && t->stream != NULL && t->size < p->task_budget && (!full || awaited)) {
+      return t;
+    }
   }
-  return t;
+  return NULL;
 }
 
 /* Takes one step of `t`. The lock is held on entry and on return, but not in between. */
 static void step(pm_pipeline *p, task *t) {
   t->running = true;
+  p->batch_count++;
   pthread_mutex_unlock(&p->lock);
   paimon_vector *batch = NULL;
   queued *item = NULL;
@@ -102,6 +122,7 @@ static void step(pm_pipeline *p, task *t) {
   }
   pthread_mutex_lock(&p->lock);
   t->running = false;
+  p->batch_count -= item == NULL;
   t->status = status;
   t->stream = ended ? NULL : t->stream;
   if (item != NULL) {
@@ -114,8 +135,14 @@ static void step(pm_pipeline *p, task *t) {
   }
 }
 
+static bool is_stopping(void *pipeline) {
+  return ((pm_pipeline *)pipeline)->stopping;
+}
+
 static void *work(void *pipeline) {
   pm_pipeline *p = pipeline;
+  const pm_interrupt interrupt = {is_stopping, p};
+  pm_io_watch(&interrupt);
   pthread_mutex_lock(&p->lock);
   while (!p->stopping) {
     task *t = runnable(p);
@@ -126,31 +153,29 @@ static void *work(void *pipeline) {
     }
   }
   pthread_mutex_unlock(&p->lock);
+  pm_io_watch(NULL);
   return NULL;
 }
 
-/* Signals are the host's, so workers block them. If none can start, the consumer does it all. */
+/* If none can start, the consumer does it all. */
 static void start_workers(pm_pipeline *p) {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
   p->process = getpid();
+  pthread_mutex_lock(&p->lock);
   while (p->worker_count < p->wanted_workers &&
-         pthread_create(&p->workers[p->worker_count], NULL, work, p) == 0) {
+         pm_thread_start(&p->workers[p->worker_count], work, p)) {
     p->worker_count++;
   }
+  pthread_mutex_unlock(&p->lock);
   p->wanted_workers = 0;
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 static bool was_forked(const pm_pipeline *p) {
-  return p->worker_count > 0 && getpid() != p->process;
+  return (p->worker_count > 0 && getpid() != p->process) || pm_courier_was_forked(p->courier);
 }
 
 /* A failure to make a stream becomes a failed task, so that it is met in its turn. */
 static paimon_status add_tasks(pm_pipeline *p, paimon_error *err) {
-  while (p->source != NULL && p->task_count < task_window(p)) {
+  while (p->source != NULL && p->task_count < PM_MAX(task_window(p), p->warm_tasks)) {
     task *t = calloc(1, sizeof *t);
     PM_ALLOCATED(t);
     t->status = p->source(&t->stream, p->source_context, &t->error);
@@ -174,20 +199,12 @@ static paimon_vector *pop(task *t) {
   return batch;
 }
 
-static void wait_briefly(pm_pipeline *p) {
-  struct timespec until;
-  clock_gettime(CLOCK_REALTIME, &until);
-  until.tv_nsec += POLL_NANOS;
-  until.tv_sec += until.tv_nsec / 1000000000;
-  until.tv_nsec %= 1000000000;
-  pthread_cond_timedwait(&p->progress, &p->lock, &until);
-}
-
 /* With the lock held: takes a batch from the first task, retires it, or does some work. */
 static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *err) {
   task *head = p->first;
   if (head->first != NULL) {
     *out = pop(head);
+    p->batch_count--;
     /* Waking a worker is dear, so let it find several steps to take. */
     if (head->size <= p->task_budget / 2 && head->stream != NULL && !head->running) {
       pthread_cond_signal(&p->work);
@@ -198,7 +215,11 @@ static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *
   } else if (head->stream == NULL) {
     p->first = head->next;
     p->task_count--;
+    p->warm_tasks = PM_MIN(2 * p->warm_tasks, (size_t)MOST_WARM_TASKS);
     free(head);
+    if (p->task_count >= task_window(p)) {
+      pthread_cond_signal(&p->work);
+    }
   } else if (runnable(p) != NULL) {
     p->steps++;
     step(p, runnable(p));
@@ -206,16 +227,12 @@ static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *
     p->task_budget = PM_MIN(2 * p->task_budget, p->largest_budget);
     pthread_cond_broadcast(&p->work);
   } else {
-    wait_briefly(p);
+    pm_wait_briefly(&p->progress, &p->lock);
   }
   return PAIMON_OK;
 }
 
-paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimon_error *err) {
-  *out = NULL;
-  if (was_forked(pipeline)) {
-    return pm_invalid(err, "a read that began before fork() cannot go on in the child");
-  }
+static paimon_status next_batch(paimon_vector **out, pm_pipeline *pipeline, paimon_error *err) {
   while (*out == NULL) {
     PM_TRY(pm_interrupt_check(&pipeline->interrupt, err));
     if (pipeline->wanted_workers > 0 && pipeline->steps >= STEPS_BEFORE_WORKERS) {
@@ -233,11 +250,23 @@ paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimo
   return PAIMON_OK;
 }
 
+paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimon_error *err) {
+  *out = NULL;
+  if (was_forked(pipeline)) {
+    return pm_invalid(err, "a read that began before fork() cannot go on in the child");
+  }
+  const pm_interrupt *before = pm_io_watch(&pipeline->interrupt);
+  const paimon_status status = next_batch(out, pipeline, err);
+  pm_io_watch(before);
+  return status;
+}
+
 void pm_pipeline_free(pm_pipeline *pipeline) {
   /* After fork() the tasks are as the parent's workers left them, so they cannot be touched. */
   if (pipeline == NULL || was_forked(pipeline)) {
     return;
   }
+  pm_courier_stop(pipeline->courier);
   pthread_mutex_lock(&pipeline->lock);
   pipeline->stopping = true;
   pthread_cond_broadcast(&pipeline->work);
@@ -253,6 +282,7 @@ void pm_pipeline_free(pm_pipeline *pipeline) {
     pm_stream_free(t->stream);
     free(t);
   }
+  pm_release(pipeline->courier);
   pthread_cond_destroy(&pipeline->work);
   pthread_cond_destroy(&pipeline->progress);
   pthread_mutex_destroy(&pipeline->lock);

@@ -41,7 +41,8 @@ typedef struct pm_read {
   bool exact_kinds;
   pm_counters *counters; /* May be NULL. */
   pm_read_tuning tuning;
-  size_t *positions; /* Private. */
+  pm_courier *courier; /* For remote files. If NULL, each gets one of its own. */
+  size_t *positions;   /* Private. */
 } pm_read;
 
 /* A read of no slots. */

@@ -3,6 +3,7 @@
 #include "engine/read/batch_sizer.h"
 #include "engine/read/builder.h"
 #include "engine/read/pipeline.h"
+#include "engine/read/read_ahead.h"
 #include "engine/read/section_reader.h"
 #include "engine/read/stamp_stream.h"
 
@@ -20,6 +21,7 @@ struct paimon_reader {
   const paimon_table *table;
   pm_counters *counters;
   const pm_projection *projection;
+  pm_courier *courier; /* NULL unless the table is remote. */
 
   /* The projection, then any columns that only `late` tests; and where raw batches have each. */
   size_t *columns;
@@ -94,6 +96,11 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
                                                                : PM_ABSENT;
   }
   PM_TRY(pm_predicate_remap(&read->filter, &r->arena, filter, moved, err));
+  if (r->courier == NULL && store->branch.fs->remote) {
+    PM_TRY(pm_read_courier(&r->courier, store->context, &read->tuning, err));
+    PM_TRY(pm_hold(&r->held, r->courier, err));
+  }
+  read->courier = r->courier;
   return pm_section_reader_init(&branch->sections, &r->arena, read, err);
 }
 
@@ -197,8 +204,8 @@ static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, 
   for (size_t i = 0; i < r->split_count; i++) {
     PM_TRY(add_branch(r, builder, r->splits[i]->store, filter, tested, err));
   }
-  return pm_pipeline_new(&r->pipeline, table->store->context, next_stream, r, builder->interrupt,
-                         err);
+  return pm_pipeline_new(&r->pipeline, table->store->context, &r->branches->read.tuning, r->courier,
+                         next_stream, r, builder->interrupt, err);
 }
 
 /* A system table's rows, with their numbers in one more column to serve as locators. */

@@ -39,18 +39,31 @@ static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs 
   return PAIMON_OK;
 }
 
+/* Opens a Paimon table, or else bare files. */
+static paimon_status open_either(pm_store **out, paimon_table *table, const opening *o,
+                                 const pm_fs *fs, const char *path, paimon_error *err) {
+  const bool may_be_bare = o->schema == NULL && table->view == PM_VIEW_ROWS;
+  /* Where looking first would cost a request, only a failure is looked into. */
+  if (!may_be_bare || fs->remote) {
+    const paimon_status status =
+        pm_store_open_given(out, o->context, fs, path, &o->options, o->schema, err);
+    if (!may_be_bare || status != PAIMON_NOT_FOUND) {
+      return status;
+    }
+  }
+  const char *schemas = pm_arena_format(&table->arena, "%s/schema", path);
+  PM_ALLOCATED(schemas);
+  pm_path_info info;
+  PM_TRY(fs->stat(&info, fs, schemas, err));
+  return info.kind == PM_PATH_DIRECTORY
+             ? pm_store_open(out, o->context, fs, path, &o->options, err)
+             : pm_bare_files_open(out, o->context, fs, path, &o->options, err);
+}
+
 static paimon_status open_store(paimon_table *table, const opening *o, const pm_fs *fs,
                                 const char *path, paimon_error *err) {
-  pm_path_info info = {.kind = PM_PATH_DIRECTORY};
-  if (o->schema == NULL && table->view == PM_VIEW_ROWS) {
-    const char *schemas = pm_arena_format(&table->arena, "%s/schema", path);
-    PM_ALLOCATED(schemas);
-    PM_TRY(fs->stat(&info, fs, schemas, err));
-  }
   pm_store *store;
-  PM_TRY(info.kind == PM_PATH_DIRECTORY
-             ? pm_store_open_given(&store, o->context, fs, path, &o->options, o->schema, err)
-             : pm_bare_files_open(&store, o->context, fs, path, &o->options, err));
+  PM_TRY(open_either(&store, table, o, fs, path, err));
   table->store = store;
   if (store->listing != NULL && table->view != PM_VIEW_ROWS) {
     return pm_invalid(err, "'%s' is a format table, which has no $%s", path,

@@ -2,12 +2,18 @@
 
 #include <inttypes.h>
 
+/* How many manifests, or lists of them, are loaded at a time. */
+enum { WAVE = 32 };
+
 typedef struct gathering {
   pm_live *live;
   const pm_store *store;
   const pm_live_filter *filter;
   pm_map deleted; /* By identity. */
   pm_buffer scratch;
+  pm_manifest_name chosen[WAVE];
+  pm_range ordinals[WAVE]; /* Of their lines. */
+  size_t chosen_count;
 } gathering;
 
 static paimon_status identity_of(pm_slice *out, gathering *g, const pm_entry *entry,
@@ -18,10 +24,11 @@ static paimon_status identity_of(pm_slice *out, gathering *g, const pm_entry *en
   return pm_buffer_check(&g->scratch, err);
 }
 
-static paimon_status add_entries(gathering *g, const pm_manifest *manifest, paimon_error *err) {
+static paimon_status add_entries(gathering *g, const pm_manifest *manifest, int64_t first_ordinal,
+                                 paimon_error *err) {
   for (size_t i = 0; i < manifest->count; i++) {
     const pm_live_file file = {.entry = PM_ITEMS(manifest->lines, pm_entry) + i,
-                               .ordinal = g->live->next_ordinal + (int64_t)i};
+                               .ordinal = first_ordinal + (int64_t)i};
     bool wanted = true;
     if (g->filter != NULL) {
       PM_TRY(g->filter->entry(&wanted, file.entry, g->filter->context, err));
@@ -37,38 +44,70 @@ static paimon_status add_entries(gathering *g, const pm_manifest *manifest, paim
   return pm_buffer_check(&g->live->files, err);
 }
 
-static paimon_status add_manifest(gathering *g, const pm_manifest_meta *meta, paimon_error *err) {
-  const int64_t lines = meta->added + meta->deleted;
+/* Loads and adds the chosen manifests. */
+static paimon_status add_chosen(gathering *g, paimon_error *err) {
+  pm_manifest *loaded[WAVE] = {0};
+  const size_t count = g->chosen_count;
+  g->chosen_count = 0;
+  paimon_status status;
+  PM_STEP(pm_manifests_load(loaded, g->store, PM_MANIFEST_ENTRIES, g->chosen, count, err));
+  for (size_t i = 0; i < count; i++) {
+    const pm_range lines = g->ordinals[i];
+    if ((int64_t)loaded[i]->count != lines.end - lines.start) {
+      PM_STEP(
+          pm_corrupt(err, "manifest '%s/manifest/%s' has %zu lines, but its list records %" PRId64,
+                     g->store->path, g->chosen[i].name, loaded[i]->count, lines.end - lines.start));
+    }
+    PM_STEP(pm_hold(&g->live->manifests, pm_retain(loaded[i]), err));
+    PM_STEP(add_entries(g, loaded[i], lines.start, err));
+  }
+
+done:
+  for (size_t i = 0; i < count; i++) {
+    pm_release(loaded[i]);
+  }
+  return status;
+}
+
+static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
+                                     paimon_error *err) {
+  const pm_range lines = {g->live->next_ordinal,
+                          g->live->next_ordinal + meta->added + meta->deleted};
   bool wanted = true;
-  if (g->live->next_ordinal + lines >= (int64_t)1 << (63 - PM_POSITION_BITS)) {
+  if (lines.end >= (int64_t)1 << (63 - PM_POSITION_BITS)) {
     return pm_unsupported(err, "'%s' lists more than 2^%d files", g->store->path,
                           63 - PM_POSITION_BITS);
   }
   if (g->filter != NULL) {
     PM_TRY(g->filter->manifest(&wanted, meta, g->filter->context, err));
   }
+  g->live->next_ordinal = lines.end;
   if (wanted) {
-    pm_manifest *manifest;
-    PM_TRY(pm_manifest_load(&manifest, g->store, PM_MANIFEST_ENTRIES, meta->file, err));
-    PM_TRY(pm_hold(&g->live->manifests, manifest, err));
-    if ((int64_t)manifest->count != lines) {
-      return pm_corrupt(err,
-                        "manifest '%s/manifest/%s' has %zu lines, but its list records %" PRId64,
-                        g->store->path, meta->file.name, manifest->count, lines);
-    }
-    PM_TRY(add_entries(g, manifest, err));
+    g->chosen[g->chosen_count] = meta->file;
+    g->ordinals[g->chosen_count++] = lines;
   }
-  g->live->next_ordinal += lines;
-  return PAIMON_OK;
+  /* Local ones gain nothing from waiting, and a filter can stop between any two. */
+  return g->chosen_count == (g->store->branch.fs->remote ? WAVE : 1) ? add_chosen(g, err)
+                                                                     : PAIMON_OK;
 }
 
-static paimon_status add_list(gathering *g, pm_manifest_name name, paimon_error *err) {
-  pm_manifest *list;
-  paimon_status status = pm_manifest_load(&list, g->store, PM_MANIFEST_LIST, name, err);
-  for (size_t i = 0; status == PAIMON_OK && i < list->count; i++) {
-    status = add_manifest(g, PM_ITEMS(list->lines, pm_manifest_meta) + i, err);
+/* Up to WAVE lists. */
+static paimon_status add_lists(gathering *g, const pm_manifest_name *names, size_t count,
+                               paimon_error *err) {
+  pm_manifest *lists[WAVE] = {0};
+  paimon_status status;
+  PM_STEP(pm_manifests_load(lists, g->store, PM_MANIFEST_LIST, names, count, err));
+  for (size_t i = 0; i < count; i++) {
+    for (size_t line = 0; line < lists[i]->count; line++) {
+      PM_STEP(choose_manifest(g, PM_ITEMS(lists[i]->lines, pm_manifest_meta) + line, err));
+    }
   }
-  pm_release(list);
+  status = add_chosen(g, err);
+
+done:
+  for (size_t i = 0; i < count; i++) {
+    pm_release(lists[i]);
+  }
   return status;
 }
 
@@ -91,8 +130,8 @@ paimon_status pm_live_add_lists(pm_live *live, const pm_store *store, const pm_m
   gathering g = {.live = live, .store = store, .filter = filter};
   const size_t first = pm_live_count(live);
   paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < count; i++) {
-    status = add_list(&g, lists[i], err);
+  for (size_t i = 0; status == PAIMON_OK && i < count; i += WAVE) {
+    status = add_lists(&g, lists + i, PM_MIN(count - i, (size_t)WAVE), err);
   }
   if (status == PAIMON_OK && g.deleted.count > 0) {
     status = drop_deleted(&g, first, err);
@@ -114,7 +153,7 @@ paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
   }
   gathering g = {.live = live, .store = store, .filter = filter};
   PM_TRY(pm_hold(&live->manifests, pm_retain(store->listing), err));
-  return add_entries(&g, store->listing, err);
+  return add_entries(&g, store->listing, live->next_ordinal, err);
 }
 
 /* Finds vectors by the name of their data file, which is unique within a table. */

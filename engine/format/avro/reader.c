@@ -173,13 +173,25 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
   return PAIMON_OK;
 }
 
+static void locate(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
+                   const pm_ranges *rows) {
+  (void)column, (void)rows;
+  const pm_avro_footer *footer = (const pm_avro_footer *)source->footer;
+  const size_t *firsts = PM_ITEMS(footer->group_blocks, size_t) + group;
+  const pm_avro_block *first = PM_ITEMS(footer->blocks, pm_avro_block) + firsts[0];
+  const pm_avro_block *last = PM_ITEMS(footer->blocks, pm_avro_block) + firsts[1] - 1;
+  pm_spans_add(spans, first->offset, last->offset + last->size - first->offset);
+}
+
 const pm_format pm_avro_format = {
     .name = "avro",
     .seeks = false,
+    .footer_is_everywhere = true,
     .recognizes = recognizes,
     .read_footer = pm_avro_read_footer,
     .describe = describe,
     .open_group = open_group,
     .read_column = read_column,
     .close_group = close_group,
+    .locate = locate,
 };

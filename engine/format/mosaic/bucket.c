@@ -24,6 +24,11 @@ static int compare_extent(const void *bucket, const void *extent) {
   return PM_ORDER(*(const size_t *)bucket, ((const pm_mosaic_extent *)extent)->bucket);
 }
 
+const pm_mosaic_extent *pm_mosaic_extent_of(const pm_mosaic_group *group, size_t bucket) {
+  return bsearch(&bucket, group->extents, group->extent_count, sizeof *group->extents,
+                 compare_extent);
+}
+
 paimon_status pm_mosaic_bucket_new(pm_mosaic_bucket **out, const pm_mosaic_footer *footer,
                                    size_t group, size_t bucket, paimon_error *err) {
   const pm_mosaic_schema *schema = &footer->schema;
@@ -34,8 +39,7 @@ paimon_status pm_mosaic_bucket_new(pm_mosaic_bucket **out, const pm_mosaic_foote
   pm_mosaic_bucket *made = calloc(1, sizeof *made + page_count * sizeof(pm_mosaic_page));
   PM_ALLOCATED(*out = made);
   made->footer = footer;
-  made->extent =
-      bsearch(&bucket, rows->extents, rows->extent_count, sizeof *rows->extents, compare_extent);
+  made->extent = pm_mosaic_extent_of(rows, bucket);
   made->first_column = first;
   made->column_count = end - first;
   made->pages = (pm_mosaic_page *)(made + 1);

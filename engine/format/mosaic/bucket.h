@@ -43,6 +43,9 @@ typedef struct pm_mosaic_bucket {
   pm_slice rest; /* The bytes from that start on. */
 } pm_mosaic_bucket;
 
+/* NULL if the bucket holds only NULLs. */
+const pm_mosaic_extent *pm_mosaic_extent_of(const pm_mosaic_group *group, size_t bucket);
+
 /* The caller frees `*out`, and before fetching marks the wanted pages. */
 paimon_status pm_mosaic_bucket_new(pm_mosaic_bucket **out, const pm_mosaic_footer *footer,
                                    size_t group, size_t bucket, paimon_error *err);

@@ -182,6 +182,20 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
   return pm_within(read_window(out, reader, cursor, window, err), err, "column '%s'", field->name);
 }
 
+static void locate(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
+                   const pm_ranges *rows) {
+  (void)rows;
+  const pm_mosaic_footer *footer = (const pm_mosaic_footer *)source->footer;
+  const size_t found = pm_mosaic_find(&footer->schema, source->columns->fields[column].name);
+  const pm_mosaic_extent *extent =
+      found == PM_ABSENT ? NULL
+                         : pm_mosaic_extent_of(&footer->groups[group],
+                                               pm_mosaic_bucket_of(&footer->schema, found));
+  if (extent != NULL) {
+    pm_spans_add(spans, extent->offset, extent->size);
+  }
+}
+
 const pm_format pm_mosaic_format = {
     .name = "mosaic",
     .seeks = false,
@@ -192,4 +206,5 @@ const pm_format pm_mosaic_format = {
     .open_group = open_group,
     .read_column = read_column,
     .close_group = close_group,
+    .locate = locate,
 };

@@ -79,6 +79,13 @@ void pm_orc_column_close(pm_orc_column *column) {
   free(column);
 }
 
+void pm_orc_reading_release(pm_orc_reading *reading) {
+  pm_release(reading->layout);
+  pm_release(reading->zone);
+  pm_buffer_release(&reading->scratch);
+  pm_codec_state_release(&reading->input.codec_state);
+}
+
 /* ---- Seeking ---- */
 
 /* Clears `*usable` if a column here has no usable entry for the page. */

@@ -18,6 +18,8 @@ typedef struct pm_orc_reading {
   size_t items_left; /* How many more items the lists of the batch in hand may have. */
 } pm_orc_reading;
 
+void pm_orc_reading_release(pm_orc_reading *reading);
+
 typedef struct pm_orc_column {
   pm_orc_reading *reading;
   const paimon_type *wanted;

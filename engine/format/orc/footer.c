@@ -196,8 +196,9 @@ static paimon_status read_stripes(pm_orc_footer *footer, pm_slice message, paimo
       return malformed("list of stripes", err);
     }
     const size_t index = footer->base.group_count++;
-    footer->stripes[index] =
-        (pm_orc_stripe){{offset, at - footer_size - offset}, {at - footer_size, footer_size}};
+    footer->stripes[index] = (pm_orc_stripe){{offset, at - footer_size - offset},
+                                             fields[PM_ORC_STRIPE_INDEX_SIZE],
+                                             {at - footer_size, footer_size}};
     starts[index + 1] = starts[index] + (int64_t)fields[PM_ORC_STRIPE_ROWS];
     previous_end = at;
   }

@@ -17,6 +17,7 @@ typedef struct pm_orc_type {
 
 typedef struct pm_orc_stripe {
   pm_orc_extent streams;
+  uint64_t index_size; /* Of the indexes, which the streams start with. */
   pm_orc_extent footer;
 } pm_orc_stripe;
 

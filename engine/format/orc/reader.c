@@ -4,6 +4,7 @@
 
 #include "engine/base/limits.h"
 #include "engine/format/orc/column.h"
+#include "engine/format/orc/locate.h"
 #include "engine/format/orc/prune.h"
 #include "engine/format/orc/schema.h"
 
@@ -54,10 +55,7 @@ static void close_group(pm_group_reader *handle) {
   for (size_t i = 0; i < reader->source->columns->field_count; i++) {
     pm_orc_column_close(reader->cursors[i].column);
   }
-  pm_release(reader->reading.layout);
-  pm_release(reader->reading.zone);
-  pm_buffer_release(&reader->reading.scratch);
-  pm_codec_state_release(&reader->reading.input.codec_state);
+  pm_orc_reading_release(&reader->reading);
   free(reader);
 }
 
@@ -182,4 +180,6 @@ const pm_format pm_orc_format = {.name = "orc",
                                  .prune = pm_orc_prune,
                                  .open_group = open_group,
                                  .read_column = read_column,
-                                 .close_group = close_group};
+                                 .close_group = close_group,
+                                 .locate_indexes = pm_orc_locate_indexes,
+                                 .locate = pm_orc_locate};

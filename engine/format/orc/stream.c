@@ -5,8 +5,6 @@
 #include "engine/base/limits.h"
 #include "engine/format/orc/spec.h"
 
-enum { SMALLEST_READ = 16 << 10, UNCOMPRESSED_READ = 64 << 10 };
-
 typedef struct shared_chunk {
   pm_object object;
   uint64_t stored_size;
@@ -59,7 +57,8 @@ static paimon_status take_raw(pm_slice *out, pm_orc_stream *stream, size_t size,
     return pm_corrupt(err, "a compressed chunk runs past the end of its stream");
   }
   if (offset < stream->raw_offset || offset + size > stream->raw_offset + stream->raw.size) {
-    const size_t ahead = PM_MIN(left, PM_MAX(size + PM_ORC_CHUNK_HEADER, (size_t)SMALLEST_READ));
+    const size_t ahead =
+        PM_MIN(left, PM_MAX(size + PM_ORC_CHUNK_HEADER, (size_t)PM_ORC_SMALLEST_READ));
     stream->raw_offset = offset;
     PM_TRY(pm_file_read_buffer(&stream->raw, stream->input->file, stream->extent.offset + offset,
                                ahead, err));
@@ -94,7 +93,7 @@ static paimon_status decompress_chunk(pm_orc_stream *stream, paimon_error *err) 
 static paimon_status load_more(pm_orc_stream *stream, paimon_error *err) {
   const uint64_t offset = stream->next;
   if (stream->input->codec == PM_CODEC_NONE) {
-    const size_t size = PM_MIN(stream->extent.size - offset, (uint64_t)UNCOMPRESSED_READ);
+    const size_t size = PM_MIN(stream->extent.size - offset, (uint64_t)PM_ORC_UNCOMPRESSED_READ);
     void *to = pm_buffer_extend(&stream->plain, size);
     PM_ALLOCATED(to);
     stream->next += size;

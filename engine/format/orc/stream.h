@@ -5,6 +5,8 @@
 #include "engine/format/format.h"
 #include "engine/io/codec.h"
 
+enum { PM_ORC_SMALLEST_READ = 16 << 10, PM_ORC_UNCOMPRESSED_READ = 64 << 10 };
+
 typedef struct pm_orc_extent {
   uint64_t offset;
   uint64_t size;

@@ -86,14 +86,21 @@ static void directory_clear(void *self) {
   pm_buffer_release(&((pq_directory *)self)->locations);
 }
 
+/* Column indexes, which share the kind, have a low bit in their variant. */
+static pm_cache_key key_of(const pq_reading *reading, const pq_node *leaf) {
+  return pm_cache_key_of(reading->source->file, PM_CACHED_PAGE_INDEX, reading->group,
+                         (uint64_t)leaf->leaf << 32);
+}
+
+pq_directory *pm_pq_directory_cached(const pq_reading *reading, const pq_node *leaf) {
+  return pm_cache_get(reading->source->cache, key_of(reading, leaf));
+}
+
 paimon_status pm_pq_directory_load(pq_directory **out, pq_reading *reading, const pq_node *leaf,
                                    paimon_error *err) {
   const pm_source *source = reading->source;
   const pq_chunk *chunk = pq_chunk_of(pq_footer_of(source), reading->group, leaf->leaf);
-  /* Column indexes, which share the kind, have a low bit in their variant. */
-  const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_PAGE_INDEX, reading->group,
-                                           (uint64_t)leaf->leaf << 32);
-  *out = pm_cache_get(source->cache, key);
+  *out = pm_pq_directory_cached(reading, leaf);
   if (*out != NULL) {
     return PAIMON_OK;
   }
@@ -111,7 +118,8 @@ paimon_status pm_pq_directory_load(pq_directory **out, pq_reading *reading, cons
                                          : walk_headers(directory, reading, chunk, err));
   PM_STEP(pm_buffer_check(&directory->locations, err));
   directory->page_count = PM_ITEM_COUNT(directory->locations, pq_location) - 1;
-  pm_cache_put(source->cache, key, directory, sizeof *directory + directory->locations.capacity);
+  pm_cache_put(source->cache, key_of(reading, leaf), directory,
+               sizeof *directory + directory->locations.capacity);
   *out = pm_retain(directory);
 
 done:

@@ -22,6 +22,8 @@ typedef struct pq_directory {
 
 paimon_status pm_pq_directory_load(pq_directory **out, pq_reading *reading, const pq_node *leaf,
                                    paimon_error *err);
+/* The same if the cache has it; otherwise NULL. */
+pq_directory *pm_pq_directory_cached(const pq_reading *reading, const pq_node *leaf);
 
 static inline const pq_location *pq_location_at(const pq_directory *directory, size_t page) {
   return &PM_ITEMS(directory->locations, pq_location)[page];

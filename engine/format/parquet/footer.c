@@ -21,20 +21,23 @@ static void parse_statistics(pq_chunk *chunk, pm_input *in) {
 }
 
 /* Reads the counts of pages by encoding. */
-static bool has_only_dictionary_pages(pm_input *in, size_t count) {
+static void parse_encodings(pq_chunk *chunk, pm_input *in, size_t count) {
+  chunk->dictionary_pages = 0;
   bool any = false;
   bool all = true;
   for (size_t i = 0; i < count && !in->failed; i++) {
-    int32_t numbers[3] = {-1, -1, -1};
+    int32_t numbers[4] = {-1, -1, -1, 0};
     PM_THRIFT_FIELDS (in, field) {
       numbers[field.id < PM_COUNT(numbers) ? field.id : 0] = pm_thrift_size(in, field);
     }
     if (numbers[1] != PQ_DICTIONARY_PAGE) {
       any = true;
-      all &= numbers[2] == PQ_PLAIN_DICTIONARY || numbers[2] == PQ_RLE_DICTIONARY;
+      const bool uses = numbers[2] == PQ_PLAIN_DICTIONARY || numbers[2] == PQ_RLE_DICTIONARY;
+      chunk->dictionary_pages += uses ? numbers[3] : 0;
+      all &= uses;
     }
   }
-  return any && all;
+  chunk->only_dictionary = any && all;
 }
 
 static void parse_column_metadata(pq_chunk *chunk, pm_input *in) {
@@ -50,6 +53,9 @@ static void parse_column_metadata(pq_chunk *chunk, pm_input *in) {
       case 5:
         chunk->value_count = pm_thrift_integer(in, field);
         break;
+      case 7:
+        chunk->size = pm_thrift_integer(in, field);
+        break;
       case 9:
         chunk->start = pm_thrift_integer(in, field);
         break;
@@ -62,8 +68,7 @@ static void parse_column_metadata(pq_chunk *chunk, pm_input *in) {
         }
         break;
       case 13:
-        chunk->only_dictionary =
-            has_only_dictionary_pages(in, pm_thrift_list(in, field, PM_THRIFT_STRUCT));
+        parse_encodings(chunk, in, pm_thrift_list(in, field, PM_THRIFT_STRUCT));
         break;
       case 14:
         chunk->bloom_filter = pm_thrift_integer(in, field);
@@ -74,13 +79,18 @@ static void parse_column_metadata(pq_chunk *chunk, pm_input *in) {
   }
   /* Some writers give 0 for "no dictionary". */
   if (dictionary > 0 && dictionary < chunk->start) {
+    chunk->dictionary_size = chunk->start - dictionary;
     chunk->start = dictionary;
   }
 }
 
 static void parse_chunk(pq_chunk *chunk, pm_input *in) {
-  *chunk = (pq_chunk){
-      .start = -1, .value_count = -1, .null_count = -1, .physical = -1, .compression = -1};
+  *chunk = (pq_chunk){.start = -1,
+                      .dictionary_pages = -1,
+                      .value_count = -1,
+                      .null_count = -1,
+                      .physical = -1,
+                      .compression = -1};
   PM_THRIFT_FIELDS (in, field) {
     switch (field.id) {
       case 1:

@@ -13,8 +13,12 @@ typedef struct pq_extent {
 
 /* One column of one row group. */
 typedef struct pq_chunk {
-  int64_t start;       /* Of its first page. */
-  int64_t value_count; /* NULLs included. */
+  int64_t start; /* Of its first page. */
+  /* These three serve to fetch ahead, and are not checked. */
+  int64_t size;
+  int64_t dictionary_size;
+  int64_t dictionary_pages; /* How many data pages use the dictionary; negative if unknown. */
+  int64_t value_count;      /* NULLs included. */
   pq_extent offset_index;
   pq_extent column_index;
   int64_t bloom_filter;

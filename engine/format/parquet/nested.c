@@ -103,6 +103,18 @@ paimon_status pm_pq_nested_open(pq_nested **out, const pq_schema *schema, const 
   return status;
 }
 
+void pm_pq_nested_leaves(const pq_schema *schema, const pq_node *node, const paimon_type *type,
+                         pq_leaf_visitor visit, void *context) {
+  pq_nested *nested;
+  paimon_error ignored;
+  if (pm_pq_nested_open(&nested, schema, node, type, &ignored) == PAIMON_OK) {
+    for (const leaf *l = nested->leaves; l != NULL; l = l->next) {
+      visit(l->records.column.conversion.node, context);
+    }
+    pm_pq_nested_free(nested);
+  }
+}
+
 void pm_pq_nested_free(pq_nested *nested) {
   if (nested != NULL) {
     for (leaf *l = nested->leaves; l != NULL; l = l->next) {

@@ -14,4 +14,9 @@ paimon_status pm_pq_nested_read(paimon_vector **out, pq_nested *nested, pq_readi
 /* Accepts NULL. */
 void pm_pq_nested_free(pq_nested *nested);
 
+/* Visits the leaves that reading `node` as `type` takes; none if it cannot be read so. */
+typedef void (*pq_leaf_visitor)(const pq_node *leaf, void *context);
+void pm_pq_nested_leaves(const pq_schema *schema, const pq_node *node, const paimon_type *type,
+                         pq_leaf_visitor visit, void *context);
+
 #endif

@@ -44,6 +44,11 @@ static bool test_statistics(const pm_leaf *leaf, void *context) {
   return pm_leaf_may_match(leaf, &s.bounds);
 }
 
+bool pm_pq_statistics_allow(const pm_source *source, size_t group, const pm_predicate *predicate) {
+  pruning p = {.reading = {.source = source, .group = group}};
+  return pm_predicate_may_match(predicate, test_statistics, &p);
+}
+
 /* ---- The page index ---- */
 
 /* The first page from `page` up to `end` whose bound is not below `value`, or is above it. */

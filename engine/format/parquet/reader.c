@@ -1,5 +1,6 @@
 /* Parquet behind the interface of engine/format/format.h. */
 #include "engine/format/parquet/flat.h"
+#include "engine/format/parquet/locate.h"
 #include "engine/format/parquet/nested.h"
 #include "engine/format/parquet/prune.h"
 
@@ -102,4 +103,6 @@ const pm_format pm_parquet_format = {.name = "parquet",
                                      .prune = pm_pq_prune,
                                      .open_group = open_group,
                                      .read_column = read_column,
-                                     .close_group = close_group};
+                                     .close_group = close_group,
+                                     .locate_indexes = pm_pq_locate_indexes,
+                                     .locate = pm_pq_locate};

@@ -1,0 +1,12 @@
+/* Which bytes a read is going to need. See pm_format. */
+#ifndef PAIMON_FORMAT_PARQUET_LOCATE_H
+#define PAIMON_FORMAT_PARQUET_LOCATE_H
+
+#include "engine/format/format.h"
+
+void pm_pq_locate_indexes(pm_buffer *spans, const pm_source *source, size_t group,
+                          const pm_predicate *predicate);
+void pm_pq_locate(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
+                  const pm_ranges *rows);
+
+#endif
