@@ -1,6 +1,6 @@
-"""Times pypaimon. Arguments: table, query as JSON, repeats, time limit. Prints [seconds, answer] as JSON.
+"""Times pypaimon. Arguments: table, query and catalog options as JSON, repeats, time limit.
 
-When the first read reaches the limit, it prints the limit and no answer.
+Prints [seconds, answer] as JSON. When the first read reaches the limit, it prints the limit and no answer.
 """
 
 import json
@@ -11,7 +11,6 @@ import time
 from datetime import date
 from decimal import Decimal
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import pyarrow.compute as pc
@@ -31,8 +30,11 @@ def _literal(column: str, value: Any) -> Any:
     return date.fromisoformat(value) if root == "DATE" else value
 
 
-def _read(path: Path, query: Query) -> float:
-    table = CatalogFactory.create({"warehouse": str(path.parents[1])}).get_table(f"{path.parent.stem}.{path.name}")
+def _read(location: str, query: Query, options: dict[str, str]) -> float:
+    warehouse, database, name = location.rsplit("/", 2)
+    table = CatalogFactory.create({"warehouse": warehouse, **options}).get_table(
+        f"{database.removesuffix('.db')}.{name}"
+    )
     builder = table.new_read_builder()
     predicates = builder.new_predicate_builder()
     terms = [getattr(predicates, _METHODS[op])(column, _literal(column, value)) for column, op, value in query.where]
@@ -49,13 +51,14 @@ def _finish(seconds: float, answer: float | None) -> None:
 
 
 def main() -> None:
-    path, query, repeats, limit = Path(sys.argv[1]), Query(**json.loads(sys.argv[2])), *map(int, sys.argv[3:])
+    location, query, options = sys.argv[1], Query(**json.loads(sys.argv[2])), json.loads(sys.argv[3])
+    repeats, limit = map(int, sys.argv[4:])
     watchdog = threading.Timer(limit, _finish, (limit, None))
     watchdog.start()
     times: list[float] = []
     while len(times) < repeats and sum(times) < _SECONDS_FOR_REPEATS:
         start = time.perf_counter()
-        answer = _read(path, query)
+        answer = _read(location, query, options)
         times.append(time.perf_counter() - start)
         watchdog.cancel()
     _finish(min(times), answer)

@@ -52,6 +52,12 @@ def first_row(result: Iterable[Sequence[Any]]) -> Answer:
     return tuple(float(value) for value in next(iter(result)))
 
 
+def by_key(scale: float) -> Query:
+    # TPC-H uses the first eight of every 32 order keys, and every order has a line 1.
+    order = round(100_000 * scale) * 32 + 1
+    return Query(["l_partkey"], [("l_orderkey", "=", order), ("l_linenumber", "=", 1)], whole_rows=True)
+
+
 SUM = Query(["l_partkey"])
 Q6 = Query(
     ["l_extendedprice", "l_discount"],

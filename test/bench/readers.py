@@ -1,6 +1,7 @@
 """The contestants. Each sees the table as `lineitem`; the files are in the operating system's cache for all."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -148,21 +149,28 @@ def rust(table: Table, query: Query) -> Contestant:
     return lambda bench: bench.best(lambda: attempt(table(bench.data)))
 
 
-def pypaimon(table: Table, query: Query) -> Contestant:
+def run_pypaimon(bench: Bench, location: str, query: Query, options: dict[str, str]) -> Sample:
     """In a process of its own, which is stopped when one read takes too long."""
+    arguments = [
+        location,
+        json.dumps(asdict(query)),
+        json.dumps(options),
+        str(bench.repeats),
+        str(_PYPAIMON_TIME_LIMIT),
+    ]
+    child = subprocess.run(
+        [sys.executable, "-m", "bench.pypaimon_reader", *arguments],
+        cwd=support.ROOT / "test",
+        env=os.environ | {"AWS_EC2_METADATA_DISABLED": "true"},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    seconds, answer = json.loads(child.stdout)
+    return Sample(seconds, None if answer is None else (answer,), cut_short=answer is None)
 
-    def measure(bench: Bench) -> Sample:
-        arguments = [str(table(bench.data)), json.dumps(asdict(query)), str(bench.repeats), str(_PYPAIMON_TIME_LIMIT)]
-        child = subprocess.run(
-            [sys.executable, "-m", "bench.pypaimon_reader", *arguments],
-            cwd=support.ROOT / "test",
-            stdout=subprocess.PIPE,
-            check=True,
-        )
-        seconds, answer = json.loads(child.stdout)
-        return Sample(seconds, None if answer is None else (answer,), cut_short=answer is None)
 
-    return measure
+def pypaimon(table: Table, query: Query) -> Contestant:
+    return lambda bench: run_pypaimon(bench, str(table(bench.data)), query, {})
 
 
 def paimon_peers(table: Table, query: Query) -> dict[str, Contestant]:

@@ -3,7 +3,7 @@
 from bench import readers
 from bench.data import Data
 from bench.harness import Contestant, Row, faster_than, within
-from bench.query import EVERY_COLUMN, Q6, SUM, Query
+from bench.query import EVERY_COLUMN, Q6, SUM, Query, by_key
 from bench.readers import DUCKDB, FLOOR, JAVA, NATIVE
 
 
@@ -20,9 +20,7 @@ def _on_append(query: Query) -> dict[str, Contestant]:
 
 def rows(data: Data) -> list[Row]:
     by_part = Query(["l_extendedprice"], [("l_partkey", "=", round(123_456 * data.scale))])
-    # TPC-H uses the first eight of every 32 order keys, and every order has a line 1.
-    order = round(100_000 * data.scale) * 32 + 1
-    by_key = Query(["l_partkey"], [("l_orderkey", "=", order), ("l_linenumber", "=", 1)], whole_rows=True)
+    lookup = by_key(data.scale)
     filtered = [within(DUCKDB, 2), faster_than(NATIVE, 2)]
     return [
         Row(
@@ -33,8 +31,8 @@ def rows(data: Data) -> list[Row]:
         ),
         Row("q6", "TPC-H Q6", _on_append(Q6), filtered),
         Row("part", "`WHERE l_partkey = ?`", _on_append(by_part), filtered),
-        Row("key-append", "One row by key, append table", _on_append(by_key), [faster_than(DUCKDB, 5)]),
-        Row("key-keyed", "One row by key, key table", _on_keyed(by_key), [faster_than(DUCKDB, 5)]),
+        Row("key-append", "One row by key, append table", _on_append(lookup), [faster_than(DUCKDB, 5)]),
+        Row("key-keyed", "One row by key, key table", _on_keyed(lookup), [faster_than(DUCKDB, 5)]),
         Row("sum-keyed", "`sum(l_partkey)`, key table", _on_keyed(SUM), [faster_than(JAVA, 2)]),
         Row(
             "all-append",
