@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "engine/paimon_order.h"
 #include "ext/numeric_text.h"
 
 #define EQ SQLITE_INDEX_CONSTRAINT_EQ
@@ -30,6 +31,15 @@ typedef struct choices {
 } choices;
 
 enum { MOST_PARTS_OF_A_VALUE = 3 };
+
+bool is_utf8(sqlite3 *db) {
+  sqlite3_stmt *statement = NULL;
+  const bool utf8 = sqlite3_prepare_v2(db, "SELECT ''", -1, &statement, NULL) == SQLITE_OK &&
+                    sqlite3_step(statement) == SQLITE_ROW &&
+                    sqlite3_value_encoding(sqlite3_column_value(statement, 0)) == SQLITE_UTF8;
+  sqlite3_finalize(statement);
+  return utf8;
+}
 
 static bool resize(void *array, size_t count, size_t size) {
   void *grown = realloc(*(void **)array, count * size);
@@ -156,23 +166,15 @@ static paimon_int128 first_above(const operand *column, span within, const cell 
 
 /* The stored values whose SQL values are in order: for times, those whose text has no sign. */
 static span ordered_span(const operand *column) {
-  enum { FIRST_DAY = -719528, END_DAY = 2932897, DAY_MILLIS = 86400000 };
-  const paimon_layout layout = paimon_type_layout(column->type);
-  const int32_t precision = paimon_type_precision(column->type);
   if (column->shown != FORM_TEMPORAL) {
-    const paimon_int128 end =
-        layout == PAIMON_LAYOUT_INT128 ? HUGE_INTEGER : (paimon_int128)1 << 63;
+    const paimon_int128 end = paimon_type_layout(column->type) == PAIMON_LAYOUT_INT128
+                                  ? HUGE_INTEGER
+                                  : (paimon_int128)1 << 63;
     return (span){-end, end};
   }
-  if (paimon_type_kind(column->type) == PAIMON_TIME) {
-    return (span){0, (paimon_int128)DAY_MILLIS * (layout == PAIMON_LAYOUT_INT64 ? 1000000 : 1)};
-  }
-  const paimon_int128 day = paimon_type_kind(column->type) == PAIMON_DATE
-                                ? 1
-                                : (paimon_int128)DAY_MILLIS * (precision <= 3   ? 1
-                                                               : precision <= 6 ? 1000
-                                                                                : 1000000);
-  return (span){FIRST_DAY * day, END_DAY * day};
+  span plain;
+  paimon_type_text_range(&plain.start, &plain.end, column->type);
+  return plain;
 }
 
 static paimon_status allow_stored(choices *c, int op, const cell *value, bool as_prefix) {
@@ -343,5 +345,36 @@ paimon_status comparison_predicate(paimon_predicate **out, const operand *column
   free(c.parts);
   free(c.points);
   free(c.values);
+  return status;
+}
+
+static int64_t clamp_rowid(long double number) {
+  return number < 0 ? 0 : number < INT64_MAX ? (int64_t)number : INT64_MAX;
+}
+
+paimon_status comparison_narrow_rowids(rowid_range *range, sqlite3 *db, int op,
+                                       sqlite3_value *value, paimon_error *err) {
+  choices c = {.column = &(operand){.db = db}, .err = err};
+  cell number = {.type = sqlite3_value_type(value)};
+  paimon_status status = PAIMON_OK;
+  if (number.type == SQLITE_TEXT) {
+    status = text_as_number(&number, &c, value);
+    sqlite3_finalize(c.echo);
+  } else if (number.type != SQLITE_BLOB) {
+    number = cell_of_value(value);
+  }
+  if (number.type == SQLITE_NULL) {
+    range->end = 0;
+    return status;
+  }
+  /* Text and blobs are above every number. */
+  const long double bound =
+      number.type == SQLITE_TEXT || number.type == SQLITE_BLOB ? INFINITY : number_of(&number);
+  const int64_t from = clamp_rowid(ceill(bound));
+  const int64_t above = clamp_rowid(floorl(bound) + 1);
+  const int64_t start = op == LT || op == LE ? 0 : op == GT ? above : from;
+  const int64_t end = op == GT || op == GE ? INT64_MAX : op == LT ? from : above;
+  range->start = start > range->start ? start : range->start;
+  range->end = end < range->end ? end : range->end;
   return status;
 }

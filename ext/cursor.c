@@ -106,8 +106,7 @@ static paimon_status settle(cursor *c, paimon_status status) {
 static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
   paimon_error *err = &c->error;
   end_scan(c);
-  sqlite3_value *version =
-      p->term_count > 0 && (p->terms[0].uses & TERM_VERSION) ? values[0] : NULL;
+  sqlite3_value *version = plan_names_version(p) ? values[0] : NULL;
   if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
     return PAIMON_OK;
   }

@@ -243,8 +243,8 @@ paimon_status join_probe_start(join_probe *probe, const join_index *index, const
     return status;
   }
   if (index->spill != NULL) {
-    TRY(spill_cursor_seek(&probe->spilled, index->spill, probe->everything ? 0 : probe->hash,
-                          probe->everything ? UINT32_MAX : probe->hash, err));
+    TRY(spill_cursor_seek(&probe->spilled, index->spill, probe->everything ? NULL : &probe->hash,
+                          err));
   } else {
     probe->next = probe->everything ? index->rows > 0 : index->heads[probe->hash & index->mask];
   }

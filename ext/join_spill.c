@@ -95,20 +95,22 @@ paimon_status join_spill_finish(join_spill *spill, connection *c, paimon_error *
   return check(spill, code, err);
 }
 
-paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, uint32_t low,
-                                uint32_t high, paimon_error *err) {
+paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const uint32_t *hash,
+                                paimon_error *err) {
+  /* Either way the rows come in the order in which they were added. */
+  static const char select[] =
+      "SELECT body FROM r WHERE hash = ?1 UNION ALL SELECT body FROM r WHERE ?1 IS NULL";
   if (cursor->cells == NULL) {
     ALLOCATED(cursor->cells = calloc(spill->column_count, sizeof *cursor->cells));
   }
   if (cursor->select == NULL) {
-    TRY(check(spill,
-              sqlite3_prepare_v2(spill->db, "SELECT body FROM r WHERE hash BETWEEN ? AND ?", -1,
-                                 &cursor->select, NULL),
-              err));
+    TRY(check(spill, sqlite3_prepare_v2(spill->db, select, -1, &cursor->select, NULL), err));
   }
   sqlite3_reset(cursor->select);
-  sqlite3_bind_int64(cursor->select, 1, low);
-  sqlite3_bind_int64(cursor->select, 2, high);
+  sqlite3_clear_bindings(cursor->select);
+  if (hash != NULL) {
+    sqlite3_bind_int64(cursor->select, 1, *hash);
+  }
   return PAIMON_OK;
 }
 

@@ -22,9 +22,9 @@ typedef struct spill_cursor {
   cell *cells; /* The current row, in the order of the projection. */
 } spill_cursor;
 
-/* Moves to before the rows whose hashes lie from `low` to `high`. */
-paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, uint32_t low,
-                                uint32_t high, paimon_error *err);
+/* Moves to before the rows with this hash, or all rows if it is NULL. */
+paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const uint32_t *hash,
+                                paimon_error *err);
 paimon_status spill_cursor_next(bool *found, spill_cursor *cursor, const join_spill *spill,
                                 paimon_error *err);
 void spill_cursor_close(spill_cursor *cursor);

@@ -1,6 +1,8 @@
 #include "ext/plan.h"
 
-#include "ext/pushdown.h"
+#include "engine/paimon_order.h"
+#include "ext/ordering.h"
+#include "ext/stream_cost.h"
 
 /* Costs are in rows handed to SQLite. The engine tests a row for a fraction of that; a join on the
  * key, or through its index, pays little for each outer row. */
@@ -42,19 +44,6 @@ static const char *operator_text(int op) {
   }
 }
 
-static bool is_equality(int op) {
-  return op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_IS;
-}
-
-static bool is_utf8(sqlite3 *db) {
-  sqlite3_stmt *statement = NULL;
-  const bool utf8 = sqlite3_prepare_v2(db, "SELECT ''", -1, &statement, NULL) == SQLITE_OK &&
-                    sqlite3_step(statement) == SQLITE_ROW &&
-                    sqlite3_value_encoding(sqlite3_column_value(statement, 0)) == SQLITE_UTF8;
-  sqlite3_finalize(statement);
-  return utf8;
-}
-
 /* Whether the engine orders this column as SQLite would for this operator. */
 static bool can_push(const table *t, form shown, int op, bool binary) {
   if (is_null_test(op)) {
@@ -91,7 +80,8 @@ static uint8_t classify(const planning *p, int i, bool constant) {
 
 static void claim(planning *p, int i, uint8_t uses, bool omit) {
   const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
-  p->plan.terms[p->plan.term_count++] = (term){(uint32_t)c->iColumn, c->op, uses};
+  const size_t column = c->iColumn < 0 ? p->table->column_count : (size_t)c->iColumn;
+  p->plan.terms[p->plan.term_count++] = (term){(uint32_t)column, c->op, uses};
   p->info->aConstraintUsage[i].argvIndex = (int)p->plan.term_count;
   p->info->aConstraintUsage[i].omit = omit;
   if (uses & TERM_LIST) {
@@ -115,24 +105,37 @@ static bool claim_version(planning *p) {
   return !named;
 }
 
+/* The rowids of the past run backwards, and are left to SQLite. */
+static bool bounds_rowid(const planning *p, int i) {
+  const int op = p->info->aConstraint[i].op;
+  return (op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_LT ||
+          op == SQLITE_INDEX_CONSTRAINT_LE || op == SQLITE_INDEX_CONSTRAINT_GT ||
+          op == SQLITE_INDEX_CONSTRAINT_GE) &&
+         !sqlite3_vtab_in(p->info, i, -1) && !plan_names_version(&p->plan) &&
+         paimon_table_can_order(p->table->declared);
+}
+
 static void claim_terms(planning *p) {
   for (int i = 0; i < p->info->nConstraint && i < MOST_TERMS && p->plan.term_count < MOST_TERMS;
        i++) {
     const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
-    if (!c->usable || (size_t)c->iColumn >= p->table->column_count ||
-        operator_text(c->op) == NULL) {
+    const bool on_rowid = c->iColumn < 0;
+    if (!c->usable || operator_text(c->op) == NULL ||
+        (on_rowid ? !bounds_rowid(p, i) : (size_t)c->iColumn >= p->table->column_count)) {
       continue;
     }
     sqlite3_value *value = NULL;
     const bool constant =
         is_null_test(c->op) || sqlite3_vtab_rhs_value(p->info, i, &value) == SQLITE_OK;
-    const uint8_t uses = classify(p, i, constant);
+    const uint8_t uses =
+        on_rowid ? TERM_ROWID | (constant ? TERM_CONSTANT : 0) : classify(p, i, constant);
     if (uses != 0) {
       p->constants[p->plan.term_count] = sqlite3_value_dup(value);
       /* SQLite tests the others again: text, and whatever a join index only narrows down. */
-      claim(p, i, uses,
-            is_null_test(c->op) ||
-                (constant && form_is_number(table_column_form(p->table, (size_t)c->iColumn))));
+      claim(
+          p, i, uses,
+          is_null_test(c->op) || (constant && !on_rowid &&
+                                  form_is_number(table_column_form(p->table, (size_t)c->iColumn))));
     }
   }
 }
@@ -197,6 +200,10 @@ static void estimate(planning *p) {
     if (t->uses & TERM_JOINS) {
       rows = rows > 10 ? 10 : rows * 0.9; /* SQLite's own guess for an index without statistics. */
       cost_per_stored = INDEXED_ROW_COST;
+    } else if (t->uses & TERM_ROWID) {
+      rows = is_equality(t->op) ? 1 : rows * 0.4;
+      /* A row of a key table is found by merging the files that overlap its own. */
+      cost_per_stored = keyed ? TESTED_ROW_COST : cost_per_stored;
     } else if (t->uses & TERM_PUSHED) {
       const bool weak =
           t->op == SQLITE_INDEX_CONSTRAINT_NE || t->op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
@@ -210,12 +217,15 @@ static void estimate(planning *p) {
   p->info->estimatedCost = rows + (lookup ? LOOKUP_COST : SCAN_COST + stored * cost_per_stored);
 }
 
+static const char *column_name(const planning *p, size_t column) {
+  return column < p->table->column_count ? table_column_name(p->table, column) : "rowid";
+}
+
 static void describe_term(sqlite3_str *text, const planning *p, size_t i) {
   const term *t = &p->plan.terms[i];
   sqlite3_value *value = p->constants[i];
   const int type = value == NULL ? SQLITE_BLOB : sqlite3_value_type(value);
-  sqlite3_str_appendf(text, "%s %s",
-                      t->uses & TERM_VERSION ? "version" : table_column_name(p->table, t->column),
+  sqlite3_str_appendf(text, "%s %s", t->uses & TERM_VERSION ? "version" : column_name(p, t->column),
                       t->uses & TERM_LIST ? "IN (...)" : operator_text(t->op));
   if (type == SQLITE_TEXT || type == SQLITE_NULL) {
     sqlite3_str_appendf(text, " %Q", sqlite3_value_text(value));
@@ -228,7 +238,7 @@ static void describe_term(sqlite3_str *text, const planning *p, size_t i) {
 /* The terms that reach the engine, or else those that only a join index can use. */
 static void describe_terms(sqlite3_str *text, const planning *p, const char *joint, bool pushed) {
   for (size_t i = 0; i < p->plan.term_count; i++) {
-    if (((p->plan.terms[i].uses & (TERM_PUSHED | TERM_VERSION)) != 0) == pushed) {
+    if (((p->plan.terms[i].uses & (TERM_PUSHED | TERM_VERSION | TERM_ROWID)) != 0) == pushed) {
       sqlite3_str_appendall(text, joint);
       describe_term(text, p, i);
       joint = " AND ";
@@ -249,6 +259,11 @@ static void describe(sqlite3_str *text, const planning *p) {
   sqlite3_str_appendall(text, sqlite3_str_length(text) == 0 ? "no columns" : "");
   describe_terms(text, p, p->plan.lookup_term != ABSENT ? "; key lookup " : "; filter ", true);
   describe_terms(text, p, "; join index on ", false);
+  for (size_t i = 0; i < p->plan.order_count; i++) {
+    sqlite3_str_appendf(text, "%s%s%s", i == 0 ? "; in order of " : ", ",
+                        column_name(p, p->plan.order[i].column),
+                        p->plan.order[i].descending ? " DESC" : "");
+  }
 }
 
 static int encode(const planning *p) {
@@ -275,6 +290,10 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   }
   claim_terms(&p);
   estimate(&p);
+  if (!fixes_primary_key(&p)) {
+    ordering_choose(&p.plan, t, info, p.constants);
+  }
+  stream_cost_apply(t, info);
   const int code = encode(&p);
   for (size_t i = 0; i < p.plan.term_count; i++) {
     sqlite3_value_free(p.constants[i]);

@@ -9,6 +9,7 @@
 
 /* SQLite can say which constraints are IN lists only for so many. */
 enum { MOST_TERMS = 32 };
+enum { MOST_ORDER_TERMS = 16 };
 
 /* What a term is used for; it may be several. */
 enum {
@@ -18,6 +19,7 @@ enum {
   TERM_JOINS = 8,    /* An equality whose value may vary, by which a join index can be probed. */
   TERM_FOLDS = 16,   /* It compares under NOCASE or RTRIM. */
   TERM_VERSION = 32, /* It is on the hidden column. */
+  TERM_ROWID = 64,   /* It bounds the rowid. */
 };
 
 typedef struct term {
@@ -26,15 +28,26 @@ typedef struct term {
   uint8_t uses;
 } term;
 
+typedef struct order_term {
+  uint32_t column; /* The one after the last is the rowid. */
+  bool descending;
+} order_term;
+
 typedef struct plan {
   uint64_t serial; /* Unique within the connection. */
   uint64_t columns_used;
   size_t lookup_term; /* The equality on the column that files are sorted by, or ABSENT. */
   size_t term_count;
   term terms[MOST_TERMS];
+  size_t order_count; /* If not 0, SQLite relies on the rows coming in this order. */
+  order_term order[MOST_ORDER_TERMS];
 } plan;
 
 int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
+
+static inline bool plan_names_version(const plan *p) {
+  return p->term_count > 0 && (p->terms[0].uses & TERM_VERSION);
+}
 
 static inline const plan *plan_of(int number, const char *text) {
   return (const plan *)(const void *)(text + number);

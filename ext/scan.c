@@ -1,5 +1,7 @@
 #include "ext/scan.h"
 
+#include "ext/ordering.h"
+
 paimon_status scan_next(scan *s, paimon_error *err) {
   paimon_vector_free(s->batch);
   s->passed += (int64_t)s->length;
@@ -26,6 +28,9 @@ paimon_status scan_open(scan *s, const pushdown *request, const projection *p, p
   s->connection = request->table->connection;
   s->connection->stats.scans++;
   TRY(pushdown_builder(&s->builder, &s->is_lookup, request, err));
+  s->poll = (host_poll){.connection = s->connection};
+  paimon_read_builder_set_interrupt(s->builder, poll_interrupted, &s->poll);
+  TRY(ordering_apply(s->builder, request, err));
   TRY(paimon_scan_plan(&s->planned, s->builder, err));
   return start_reader(s, p, err);
 }
@@ -54,6 +59,7 @@ int64_t scan_close(scan *s) {
     rows = paimon_read_builder_counter(s->builder, PAIMON_ROWS_READ);
     paimon_read_builder_free(s->builder);
   }
+  poll_release(&s->poll);
   *s = (scan){0};
   return rows;
 }

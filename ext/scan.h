@@ -2,12 +2,14 @@
 #ifndef PAIMON_EXT_SCAN_H
 #define PAIMON_EXT_SCAN_H
 
+#include "ext/poll.h"
 #include "ext/projection.h"
 #include "ext/pushdown.h"
 
 /* Zero-initialised is closed. */
 typedef struct scan {
   connection *connection;
+  host_poll poll;
   paimon_read_builder *builder;
   paimon_scan *planned;
   paimon_reader *reader;

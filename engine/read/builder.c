@@ -61,6 +61,7 @@ void paimon_read_builder_free(paimon_read_builder *builder) {
     pm_release(builder->table);
     pm_release(builder->filter);
     pm_release(builder->partitions);
+    pm_release(builder->order);
     pm_release(builder->sizer);
     pm_release(builder->tally);
     pm_buffer_release(&builder->buckets);
@@ -80,8 +81,8 @@ paimon_status paimon_read_builder_reopen(paimon_read_builder *builder,
                                          const paimon_table_settings *settings, paimon_error *err) {
   paimon_table *table;
   PM_TRY(paimon_table_reopen(&table, builder->table, settings, err));
-  const bool bound =
-      builder->has_projection || builder->filter != NULL || builder->partitions != NULL;
+  const bool bound = builder->has_projection || builder->filter != NULL ||
+                     builder->partitions != NULL || builder->order != NULL;
   paimon_status status = PAIMON_OK;
   if (bound && !pm_type_equal(table->type, builder->table->type)) {
     status = pm_invalid(err,

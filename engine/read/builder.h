@@ -20,6 +20,7 @@ struct paimon_read_builder {
   bool has_projection;                                  /* Whether the caller has set one. */
   const paimon_predicate *filter;
   const paimon_predicate *partitions;
+  const struct pm_order *order;
   pm_buffer buckets; /* Of int32_t. */
   int32_t shard;
   int32_t shard_count;

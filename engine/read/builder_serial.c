@@ -105,7 +105,11 @@ paimon_status paimon_read_builder_serialize(paimon_bytes *out, const paimon_read
                                             paimon_error *err) {
   pm_buffer buffer = {0};
   pm_serial_begin(&buffer, PM_SERIAL_READ_BUILDER, BUILDER_VERSION);
-  return pm_serial_finish(out, &buffer, put_builder(&buffer, builder, err), err);
+  const paimon_status status =
+      builder->order != NULL
+          ? pm_unsupported(err, "serializing an order or a range of locators is not supported")
+          : put_builder(&buffer, builder, err);
+  return pm_serial_finish(out, &buffer, status, err);
 }
 
 /* ---- Reading ---- */

@@ -5,6 +5,7 @@
 
 #include "engine/read/file_stream.h"
 #include "engine/read/key_prefix.h"
+#include "engine/read/order/backward_stream.h"
 
 typedef struct input {
   pm_feed feed;
@@ -24,6 +25,7 @@ struct pm_key_merge {
   size_t key_count;
   size_t prefix_columns;
   bool exact;
+  bool backward;
   const paimon_vector **batches;
   const pm_live_file **files;
   const paimon_vector **columns;
@@ -46,6 +48,7 @@ static paimon_status init(pm_key_merge *m, const pm_read *read, size_t count, pa
     m->key[m->key_count] = pm_read_position(read, schema->key.items[m->key_count]);
   }
   const bool nullable = pm_option_is(&read->store->options, "primary-key.nullable", "", "true");
+  m->backward = read->backward;
   m->prefix_columns = nullable ? 0 : m->key_count;
   m->exact = !nullable && pm_key_prefix_is_exact(schema->key_row);
   return PAIMON_OK;
@@ -87,7 +90,7 @@ static int compare_whole(const pm_key_merge *m, pm_place a, pm_place b) {
     order = pm_vector_compare(m->batches[a.source]->children[m->key[i]], a.row,
                               m->batches[b.source]->children[m->key[i]], b.row);
   }
-  return order;
+  return m->backward ? -order : order;
 }
 
 static inline bool before(const pm_key_merge *m, bool exact, const pm_keyed *a, const pm_keyed *b) {
@@ -109,10 +112,15 @@ static paimon_status refill(pm_key_merge *m, bool *starved, paimon_error *err) {
     if (batch != NULL && batch->length == 0) {
       *starved = true;
     } else if (batch != NULL) {
-      m->files[i] = pm_file_stream_origin(in->feed.stream);
+      m->files[i] =
+          (m->backward ? pm_backward_stream_origin : pm_file_stream_origin)(in->feed.stream);
       in->keys.size = 0;
       PM_ALLOCATED(pm_buffer_extend(&in->keys, batch->length * sizeof(pm_keyed)));
       pm_key_prefixes(PM_ITEMS(in->keys, pm_keyed), batch, m->key, m->prefix_columns, (uint32_t)i);
+      for (size_t row = 0; m->backward && row < batch->length; row++) {
+        pm_keyed *keyed = PM_ITEMS(in->keys, pm_keyed) + row;
+        *keyed = (pm_keyed){~keyed->high, ~keyed->low, keyed->place};
+      }
     }
   }
   return PAIMON_OK;

@@ -2,6 +2,7 @@
  * the table's columns. */
 #include "engine/read/batch_sizer.h"
 #include "engine/read/builder.h"
+#include "engine/read/order/ordered.h"
 #include "engine/read/pipeline.h"
 #include "engine/read/read_ahead.h"
 #include "engine/read/section_reader.h"
@@ -86,8 +87,10 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
   PM_TRY(pm_read_init(read, &r->arena, store, r->counters, err));
   read->exact_kinds = table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG ||
                       table->view == PM_VIEW_CHANGES;
-  read->may_exceed_filter = builder->switches[PAIMON_EXACT_FILTER] == 0 && builder->limit < 0;
+  read->may_exceed_filter =
+      builder->switches[PAIMON_EXACT_FILTER] == 0 && builder->limit < 0 && builder->order == NULL;
   read->tuning = pm_builder_tuning(builder);
+  pm_order_add_slots(builder->order, read);
   add_outputs(r, read);
   size_t *moved = PM_NEW(&r->arena, size_t, table->type->field_count);
   PM_ALLOCATED(moved);
@@ -179,6 +182,24 @@ static paimon_status next_stream(pm_stream **out, void *context, paimon_error *e
   return next_of_section(out, r, err);
 }
 
+static paimon_status start_pipeline(paimon_reader *r, const paimon_read_builder *builder,
+                                    paimon_error *err) {
+  pm_ordered *ordered = NULL;
+  if (builder->order != NULL && r->split_count > 0) {
+    const pm_read **reads = PM_NEW(&r->arena, const pm_read *, r->split_count);
+    PM_ALLOCATED(reads);
+    for (size_t i = 0; i < r->split_count; i++) {
+      reads[i] = &branch_of(r, r->splits[i]->store)->read;
+    }
+    PM_TRY(pm_hold(&r->held, pm_retain(builder->order), err));
+    PM_TRY(
+        pm_ordered_new(&ordered, &r->arena, builder->order, r->splits, reads, r->split_count, err));
+  }
+  return pm_pipeline_new(&r->pipeline, r->table->store->context, &r->branches->read.tuning,
+                         r->courier, ordered != NULL ? pm_ordered_next : next_stream,
+                         ordered != NULL ? (void *)ordered : r, builder->interrupt, err);
+}
+
 static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, paimon_error *err) {
   const paimon_table *table = r->table;
   const pm_predicate *filter;
@@ -204,8 +225,7 @@ static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, 
   for (size_t i = 0; i < r->split_count; i++) {
     PM_TRY(add_branch(r, builder, r->splits[i]->store, filter, tested, err));
   }
-  return pm_pipeline_new(&r->pipeline, table->store->context, &r->branches->read.tuning, r->courier,
-                         next_stream, r, builder->interrupt, err);
+  return start_pipeline(r, builder, err);
 }
 
 /* A system table's rows, with their numbers in one more column to serve as locators. */

@@ -72,7 +72,7 @@ static bool tests_only_partitions(const pm_predicate *filter, const paimon_table
 /* Drops the splits after those that are sure to give enough rows. */
 static void apply_limit(paimon_scan *scan, const paimon_read_builder *builder) {
   const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
-  if (builder->limit < 0 || !pm_table_shows_rows(builder->table) ||
+  if (builder->limit < 0 || builder->order != NULL || !pm_table_shows_rows(builder->table) ||
       !tests_only_partitions(filter, builder->table)) {
     return;
   }

@@ -67,6 +67,16 @@ def test_an_interrupt_stops_a_scan_that_yields_no_rows(db, threads):
     assert db.execute("SELECT count(*) FROM t").fetchone() == (ROWS,)
 
 
+def test_a_progress_handler_stops_a_scan_that_yields_no_rows(db, threads):
+    query = "SELECT n FROM t WHERE even = 3"
+    assert db.execute(query).fetchall() == []
+    db.set_progress_handler(lambda: True, 1000)
+    with pytest.raises(sqlite3.OperationalError, match="^interrupted$"):
+        db.execute(query).fetchall()
+    db.set_progress_handler(None, 0)
+    assert scan_stats(db)["rows_read"] < ROWS
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_child_process_can_read(db, threads):
     query = "SELECT count(*) FROM t WHERE low = 0"

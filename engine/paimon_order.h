@@ -1,0 +1,53 @@
+/* Reading in order. The conventions are those of paimon.h. */
+#ifndef PAIMONLITE_PAIMON_ORDER_H
+#define PAIMONLITE_PAIMON_ORDER_H
+
+#include "paimon_read.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* How one column orders rows. Without flags it is as keys are ordered: NULL first, then numbers and
+ * times by value and strings by their bytes. */
+enum {
+  PAIMON_ORDER_DESCENDING = 1, /* The exact reverse, so NULL comes last. */
+  PAIMON_ORDER_AS_TEXT = 2,    /* A date, time or timestamp by the bytes of paimon_scalar_text. */
+};
+
+/* The stored values of a DATE, TIME or TIMESTAMP, from `*start` up to but not including `*end`,
+ * whose text orders as they do: the years 0 to 9999, and the times of one day. */
+PAIMON_API void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end,
+                                       const paimon_type *type);
+
+/* Whether the table can be read in order: it is no system table. */
+PAIMON_API bool paimon_table_can_order(const paimon_table *table);
+
+/* Has each reader give the rows of its splits in this order, in bounded memory. `columns` are
+ * positions of scalar columns in the table's type, or PAIMON_ROW_LOCATOR, and need not be
+ * projected; `flags` has an item for each. Rows that tie come in the same order whatever the
+ * projection. The filter is then applied exactly, and the builder cannot be serialized.
+ *
+ * Any order is honoured, but only some are cheap: partition columns, columns that the filter fixes,
+ * and among them the start of PAIMON_SORT_KEY or the locator, in one direction. For those, files
+ * are merged, and each is opened only when its rows are due. For others each file is read once for
+ * every so many rows as fit in memory. */
+PAIMON_API paimon_status paimon_read_builder_set_order(paimon_read_builder *builder,
+                                                       const size_t *columns, const uint32_t *flags,
+                                                       size_t count, paimon_error *err);
+/* Only rows whose PAIMON_ROW_LOCATOR is at least `start` and below `end`, of a table that can be
+ * read in order. */
+PAIMON_API paimon_status paimon_read_builder_set_locators(paimon_read_builder *builder,
+                                                          int64_t start, int64_t end,
+                                                          paimon_error *err);
+/* Whether all of `scan`, which was planned with `builder`, can be given in its order by reading
+ * each file once. If not, a caller that wants more than the first rows does better to sort. */
+PAIMON_API paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
+                                                        const paimon_read_builder *builder,
+                                                        paimon_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

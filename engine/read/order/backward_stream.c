@@ -1,0 +1,127 @@
+/* Formats decode forwards, so a file is read in stretches from its end, and each is turned round. A
+ * stretch decodes the page that it starts in once more; stretches grow so that this costs little.
+ */
+#include "engine/read/order/backward_stream.h"
+
+enum { LONGEST_STRETCH = 8 }; /* In batches. */
+
+typedef struct backward_stream {
+  pm_stream stream;
+  const pm_read *read;
+  pm_run waiting; /* The files before the current one. */
+  pm_range part;
+  pm_open_file *file;
+  int64_t end; /* The file's rows from here on have been read. */
+  size_t stretch_batches;
+  pm_stream *stretch; /* NULL once all its batches are in `held`. */
+  pm_buffer held;     /* Of `paimon_vector *`. */
+  pm_buffer rows;
+} backward_stream;
+
+/* Starts the last stretch that is left of the file, or closes the file. */
+static paimon_status start_stretch(backward_stream *s, paimon_error *err) {
+  const pm_ranges *rows = &s->file->rows;
+  size_t count = pm_ranges_count(rows);
+  while (count > 0 && pm_ranges_at(rows, count - 1).start >= s->end) {
+    count--;
+  }
+  const int64_t end = count == 0 ? 0 : PM_MIN(s->end, pm_ranges_at(rows, count - 1).end);
+  if (end <= s->part.start) {
+    pm_release(s->file);
+    s->file = NULL;
+    return PAIMON_OK;
+  }
+  s->stretch_batches = PM_MIN(2 * s->stretch_batches + 1, (size_t)LONGEST_STRETCH);
+  s->end = PM_MAX(end - (int64_t)(s->stretch_batches * s->file->batch_rows), s->part.start);
+  return pm_file_stream_new(&s->stretch, s->file, (pm_range){s->end, end}, err);
+}
+
+static paimon_status read_on(backward_stream *s, paimon_error *err) {
+  paimon_vector *batch;
+  if (!pm_buffer_reserve(&s->held, sizeof batch)) {
+    return pm_no_memory(err);
+  }
+  PM_TRY(s->stretch->next(&batch, s->stretch, err));
+  if (batch == NULL) {
+    pm_stream_free(s->stretch);
+    s->stretch = NULL;
+  } else if (batch->length == 0) {
+    pm_release(batch);
+  } else {
+    pm_buffer_append(&s->held, &batch, sizeof batch);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_vector *take_last(backward_stream *s) {
+  s->held.size -= sizeof(paimon_vector *);
+  return PM_ITEMS(s->held, paimon_vector *)[PM_ITEM_COUNT(s->held, paimon_vector *)];
+}
+
+static paimon_status turn_round(paimon_vector **out, backward_stream *s, const paimon_vector *batch,
+                                paimon_error *err) {
+  if (!pm_buffer_reserve(&s->rows, batch->length * sizeof(uint32_t))) {
+    return pm_no_memory(err);
+  }
+  uint32_t *rows = PM_ITEMS(s->rows, uint32_t);
+  for (size_t i = 0; i < batch->length; i++) {
+    rows[i] = (uint32_t)(batch->length - 1 - i);
+  }
+  return pm_vector_take(out, batch, rows, batch->length, err);
+}
+
+static paimon_status backward_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  backward_stream *s = (backward_stream *)stream;
+  *out = NULL;
+  if (s->stretch == NULL && s->held.size == 0) {
+    if (s->file == NULL && s->waiting.count == 0) {
+      return PAIMON_OK;
+    }
+    if (s->file == NULL) {
+      s->end = s->part.end;
+      PM_TRY(pm_open_file_new(&s->file, s->read, &s->waiting.files[--s->waiting.count], err));
+    }
+    PM_TRY(start_stretch(s, err));
+  }
+  PM_TRY(s->stretch != NULL ? read_on(s, err) : PAIMON_OK);
+  if (s->stretch != NULL || s->held.size == 0) {
+    return pm_batch_new(out, 0, 0, err);
+  }
+  if (s->end <= s->part.start) {
+    pm_release(s->file); /* As early as can be, since a merge may have many small runs. */
+    s->file = NULL;
+  }
+  paimon_vector *batch = take_last(s);
+  const paimon_status status = turn_round(out, s, batch, err);
+  pm_release(batch);
+  return status;
+}
+
+static void backward_free(pm_stream *stream) {
+  backward_stream *s = (backward_stream *)stream;
+  while (s->held.size > 0) {
+    pm_release(take_last(s));
+  }
+  pm_stream_free(s->stretch);
+  pm_release(s->file);
+  pm_buffer_release(&s->held);
+  pm_buffer_release(&s->rows);
+  free(s);
+}
+
+paimon_status pm_backward_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                     pm_range part, paimon_error *err) {
+  backward_stream *s = malloc(sizeof *s);
+  *out = (pm_stream *)s;
+  PM_ALLOCATED(s);
+  *s = (backward_stream){.stream = {.next = backward_next, .free = backward_free},
+                         .read = read,
+                         .waiting = run,
+                         .part = part};
+  return PAIMON_OK;
+}
+
+const pm_live_file *pm_backward_stream_origin(const pm_stream *stream) {
+  const backward_stream *s = (const backward_stream *)stream;
+  return &s->waiting.files[s->waiting.count];
+}

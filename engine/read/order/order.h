@@ -1,0 +1,71 @@
+/* The order that a caller wants rows in, and comparisons by it. */
+#ifndef PAIMON_READ_ORDER_ORDER_H
+#define PAIMON_READ_ORDER_ORDER_H
+
+#include "engine/paimon_order.h"
+#include "engine/read/read.h"
+
+typedef struct pm_order_term {
+  size_t slot;
+  const paimon_type *type;
+  bool descending;
+  bool as_text;
+  pm_int128 plain_start; /* With `as_text`, as paimon_type_text_range gives them. */
+  pm_int128 plain_end;
+} pm_order_term;
+
+/* Shared (engine/base/object.h). */
+typedef struct pm_order {
+  pm_object object;
+  const paimon_table *table; /* Retained, for the types. */
+  pm_range locators;
+  size_t count;
+  pm_order_term terms[]; /* Of distinct slots. None follows the locator. */
+} pm_order;
+
+/* Adds what ordering needs to a read that has no slots yet, so that column i of its batches is that
+ * of term i. Accepts a NULL order. */
+void pm_order_add_slots(const pm_order *order, pm_read *read);
+
+static inline bool pm_order_has_locator(const pm_order *order) {
+  return order->count > 0 && order->terms[order->count - 1].slot == PAIMON_ROW_LOCATOR;
+}
+
+/* Orders two values of a term, as if it ascended. */
+int pm_term_compare(const pm_order_term *term, pm_value a, pm_value b);
+
+static inline int pm_order_compare(const pm_order *order, const paimon_vector *a, size_t a_row,
+                                   const paimon_vector *b, size_t b_row) {
+  for (size_t i = 0; i < order->count; i++) {
+    const pm_order_term *term = &order->terms[i];
+    const paimon_vector *left = a->children[i];
+    const paimon_vector *right = b->children[i];
+    int result;
+    if (term->as_text) {
+      result = pm_term_compare(term, pm_vector_get(left, a_row), pm_vector_get(right, b_row));
+    } else if (left->layout == PAIMON_LAYOUT_INT64 && left->validity == NULL &&
+               right->validity == NULL) {
+      result = PM_ORDER(PM_VALUES(left, int64_t)[a_row], PM_VALUES(right, int64_t)[b_row]);
+    } else {
+      result = pm_vector_compare(left, a_row, right, b_row);
+    }
+    if (result != 0) {
+      return term->descending ? -result : result;
+    }
+  }
+  return 0;
+}
+
+/* A place in the order: the values of the first `known` terms. For the other terms it lies before
+ * every value if it is a start, and after every value if it is an end. */
+typedef struct pm_edge {
+  const pm_value *values;
+  size_t known;
+  bool is_end;
+} pm_edge;
+
+int pm_edge_compare(const pm_order *order, const pm_edge *a, const pm_edge *b);
+int pm_edge_compare_row(const pm_order *order, const pm_edge *edge, const paimon_vector *batch,
+                        size_t row);
+
+#endif

@@ -1,0 +1,281 @@
+#include "engine/read/order/piece_stream.h"
+
+#include "engine/read/order/backward_stream.h"
+#include "engine/read/order/sort_stream.h"
+#include "engine/read/section_reader.h"
+
+typedef struct piece_stream {
+  pm_stream stream;
+  const pm_piece *piece;
+  const pm_read *base;
+  pm_allowance allowance;
+
+  /* What lasts from opening the files to closing them. */
+  pm_stream *rows;
+  pm_arena arena;
+  pm_read read;
+  pm_section_reader sections;
+  bool stays_open;
+  size_t to_skip;
+
+  paimon_vector *given; /* The last batch, or NULL. */
+  size_t ties; /* The rows given with the last one's value of the lead term; all, if it has none. */
+} piece_stream;
+
+/* The rows of `inner` whose locators are in a range. */
+typedef struct locator_stream {
+  pm_stream stream;
+  pm_stream *inner;
+  pm_read filter;
+} locator_stream;
+
+static paimon_status locator_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  const locator_stream *s = (locator_stream *)stream;
+  PM_TRY(s->inner->next(out, s->inner, err));
+  paimon_vector *batch = *out;
+  if (batch == NULL || batch->length == 0) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = pm_read_finish(out, &s->filter, batch, NULL, err);
+  pm_release(batch);
+  return status;
+}
+
+static void locator_free(pm_stream *stream) {
+  pm_stream_free(((locator_stream *)stream)->inner);
+  free(stream);
+}
+
+static paimon_status keep_locators(pm_stream **stream, piece_stream *s, paimon_error *err) {
+  const pm_range wanted = s->piece->locators;
+  if (wanted.start == 0 && wanted.end == INT64_MAX) {
+    return PAIMON_OK;
+  }
+  locator_stream *outer = malloc(sizeof *outer);
+  PM_ALLOCATED(outer);
+  *outer = (locator_stream){{.next = locator_next, .free = locator_free}, *stream, s->read};
+  *stream = &outer->stream;
+  const pm_interval interval = {{.integer = wanted.start}, {.integer = wanted.end - 1}, false};
+  const pm_leaf leaf = {pm_read_position(&s->read, PAIMON_ROW_LOCATOR),
+                        PAIMON_LAYOUT_INT64,
+                        &interval,
+                        1,
+                        false,
+                        false};
+  return pm_predicate_leaf(&outer->filter.filter, &s->arena, &leaf, err);
+}
+
+static paimon_status open_file(pm_stream **out, const piece_stream *s, paimon_error *err) {
+  const pm_run run = s->piece->section->runs[0];
+  const int64_t first = run.files->ordinal << PM_POSITION_BITS;
+  const pm_range part = {PM_MAX(s->piece->locators.start - first, 0),
+                         s->piece->locators.end - first};
+  if (s->read.backward) {
+    return pm_backward_stream_new(out, &s->sections.lone_files, run, part, err);
+  }
+  pm_open_file *file;
+  PM_TRY(pm_open_file_new(&file, &s->sections.lone_files, run.files, err));
+  const paimon_status status = pm_file_stream_new(out, file, part, err);
+  pm_release(file);
+  return status;
+}
+
+static paimon_status merge_backward(pm_stream **out, piece_stream *s, paimon_error *err) {
+  const pm_section *section = s->piece->section;
+  const pm_merging *merging = &s->sections.merging;
+  pm_stream **inputs = PM_NEW(&s->arena, pm_stream *, section->run_count);
+  PM_ALLOCATED(inputs);
+  for (size_t i = 0; i < section->run_count; i++) {
+    const paimon_status status = pm_backward_stream_new(
+        &inputs[i], &merging->input, section->runs[i], (pm_range){0, INT64_MAX}, err);
+    if (status != PAIMON_OK) {
+      while (i-- > 0) {
+        pm_stream_free(inputs[i]);
+      }
+      return status;
+    }
+  }
+  return pm_merge_streams(out, merging, inputs, section->run_count, err);
+}
+
+/* The piece's rows as they are stored, or the reverse. */
+static paimon_status open_stored(pm_stream **out, void *stream, paimon_error *err) {
+  piece_stream *s = stream;
+  if (s->piece->section->mode == PM_SECTION_FILE) {
+    return open_file(out, s, err);
+  }
+  s->sections.section = s->piece->section;
+  PM_TRY(s->read.backward ? merge_backward(out, s, err)
+                          : pm_section_reader_next(out, &s->sections, err));
+  return pm_stream_opened(out, keep_locators(out, s, err));
+}
+
+static bool has_lead(const piece_stream *s) {
+  const size_t lead = s->piece->lead;
+  return lead != PM_ABSENT && !pm_layout_is_real(s->piece->order->terms[lead].type->layout);
+}
+
+/* Narrows the read to the last value that was given of the lead term, and those after it. */
+static paimon_status resume_at_lead(piece_stream *s, paimon_error *err) {
+  const paimon_vector *column = s->given->children[s->piece->lead];
+  const pm_value last = pm_vector_get(column, column->length - 1);
+  const bool bytes = column->layout == PAIMON_LAYOUT_BYTES;
+  const bool backward = s->read.backward;
+  if (last.null && !backward) {
+    return PAIMON_OK;
+  }
+  const pm_value lowest = bytes ? (pm_value){.bytes = {0}} : (pm_value){.integer = PM_INT128_MIN};
+  const pm_value highest = bytes ? PM_NULL_VALUE : (pm_value){.integer = PM_INT128_MAX};
+  const pm_interval rest = {backward ? lowest : last, backward ? last : highest, false};
+  const pm_leaf leaf = {s->piece->lead, column->layout, &rest, !last.null, backward, false};
+  const pm_predicate *parts[] = {s->read.filter, NULL};
+  PM_TRY(pm_predicate_leaf(&parts[1], &s->arena, &leaf, err));
+  return pm_predicate_join(&s->read.filter, &s->arena, PM_AND, parts, 2, err);
+}
+
+static void give_back_runs(const piece_stream *s) {
+  if (s->allowance.runs_left != NULL) {
+    atomic_fetch_add(s->allowance.runs_left, (long)s->piece->section->run_count);
+  }
+}
+
+static paimon_status open_rows(piece_stream *s, paimon_error *err) {
+  const pm_piece *piece = s->piece;
+  s->stays_open = s->allowance.runs_left == NULL ||
+                  atomic_fetch_sub(s->allowance.runs_left, (long)piece->section->run_count) > 0;
+  if (!s->stays_open) {
+    give_back_runs(s);
+  }
+  s->to_skip = s->ties;
+  PM_TRY(pm_read_extend(&s->read, &s->arena, s->base, err));
+  s->read.backward = piece->way == PM_BACKWARD;
+  PM_TRY(s->given != NULL && has_lead(s) ? resume_at_lead(s, err) : PAIMON_OK);
+  PM_TRY(pm_section_reader_init(&s->sections, &s->arena, &s->read, err));
+  return piece->way == PM_SORTED_HERE
+             ? pm_sort_stream_new(&s->rows, piece->order, s->allowance.memory, open_stored, s, err)
+             : open_stored(&s->rows, s, err);
+}
+
+static void close_rows(piece_stream *s) {
+  pm_stream_free(s->rows);
+  s->rows = NULL;
+  pm_section_reader_release(&s->sections);
+  pm_arena_release(&s->arena);
+  if (s->stays_open) {
+    give_back_runs(s);
+    s->stays_open = false;
+  }
+}
+
+/* The rows of `batch` that were not given before. If the files are about to close, only as many as
+ * the piece may hold, in memory of their own. */
+static paimon_status trim(paimon_vector **out, piece_stream *s, const paimon_vector *batch,
+                          paimon_error *err) {
+  const size_t start = PM_MIN(s->to_skip, batch->length);
+  const size_t left = batch->length - start;
+  s->to_skip -= start;
+  if (left == 0) {
+    return pm_batch_new(out, 0, 0, err);
+  }
+  if (s->stays_open && start == 0) {
+    *out = pm_retain(batch);
+    return PAIMON_OK;
+  }
+  const size_t fitting = s->allowance.memory / (pm_vector_size(batch) / batch->length + 1) + 1;
+  const size_t count = s->stays_open ? left : PM_MIN(left, fitting);
+  PM_TRY(pm_vector_like(out, batch, count, err));
+  for (size_t i = 0; i < batch->child_count; i++) {
+    if (batch->children[i]->dictionary != NULL) { /* It may be far larger than the rows. */
+      pm_release((*out)->children[i]);
+      PM_TRY(pm_vector_new(&(*out)->children[i], PAIMON_LAYOUT_BYTES, 0, count, err));
+    }
+  }
+  return pm_vector_append_range(*out, batch, start, count, err);
+}
+
+static bool is_in_order(const piece_stream *s, const paimon_vector *batch) {
+  const pm_piece *piece = s->piece;
+  const pm_order *order = piece->order;
+  if (pm_edge_compare(order, &piece->start, &piece->end) == 0) {
+    return true;
+  }
+  bool ordered =
+      (s->given == NULL ? pm_edge_compare_row(order, &piece->start, batch, 0)
+                        : pm_order_compare(order, s->given, s->given->length - 1, batch, 0)) <= 0 &&
+      pm_edge_compare_row(order, &piece->end, batch, batch->length - 1) >= 0;
+  for (size_t row = 1; ordered && row < batch->length; row++) {
+    ordered = pm_order_compare(order, batch, row - 1, batch, row) <= 0;
+  }
+  return ordered;
+}
+
+static void count_ties(piece_stream *s, const paimon_vector *batch) {
+  if (!has_lead(s)) {
+    s->ties += batch->length;
+    return;
+  }
+  const size_t lead = s->piece->lead;
+  const paimon_vector *column = batch->children[lead];
+  size_t first = batch->length - 1;
+  while (first > 0 && pm_vector_compare(column, first - 1, column, first) == 0) {
+    first--;
+  }
+  const bool go_on =
+      first == 0 && s->given != NULL &&
+      pm_vector_compare(s->given->children[lead], s->given->length - 1, column, 0) == 0;
+  s->ties = (go_on ? s->ties : 0) + batch->length - first;
+}
+
+static paimon_status account(piece_stream *s, const paimon_vector *batch, paimon_error *err) {
+  if (!is_in_order(s, batch)) {
+    return pm_corrupt(err, "table '%s': data file '%s', or one that overlaps it, is out of order",
+                      s->piece->store->path, s->piece->section->runs[0].files->entry->file.name);
+  }
+  count_ties(s, batch);
+  pm_release(s->given);
+  s->given = pm_retain(batch);
+  if (!s->stays_open) {
+    close_rows(s);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status piece_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  piece_stream *s = (piece_stream *)stream;
+  paimon_vector *batch;
+  *out = NULL;
+  PM_TRY(s->rows == NULL ? open_rows(s, err) : PAIMON_OK);
+  PM_TRY(s->rows->next(&batch, s->rows, err));
+  if (batch == NULL) {
+    return PAIMON_OK;
+  }
+  paimon_status status = trim(out, s, batch, err);
+  pm_release(batch);
+  if (status == PAIMON_OK && (*out)->length > 0) {
+    status = account(s, *out, err);
+  }
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+  }
+  return status;
+}
+
+static void piece_free(pm_stream *stream) {
+  piece_stream *s = (piece_stream *)stream;
+  close_rows(s);
+  pm_release(s->given);
+  free(s);
+}
+
+paimon_status pm_piece_stream_new(pm_stream **out, const pm_piece *piece, const pm_read *read,
+                                  pm_allowance allowance, paimon_error *err) {
+  piece_stream *s = malloc(sizeof *s);
+  *out = (pm_stream *)s;
+  PM_ALLOCATED(s);
+  *s = (piece_stream){.stream = {.next = piece_next, .free = piece_free},
+                      .piece = piece,
+                      .base = read,
+                      .allowance = allowance};
+  return PAIMON_OK;
+}

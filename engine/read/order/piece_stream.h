@@ -1,0 +1,20 @@
+/* The rows of one piece, in order. They are checked, so a file that is not sorted as its table
+ * promises is an error. */
+#ifndef PAIMON_READ_ORDER_PIECE_STREAM_H
+#define PAIMON_READ_ORDER_PIECE_STREAM_H
+
+#include "engine/read/order/pieces.h"
+
+/* What a piece may hold while it is merged with others. */
+typedef struct pm_allowance {
+  /* The runs of files that may still be kept open, which all of a reader's pieces draw on; NULL for
+   * a piece that stands alone. One that finds none left closes its files after each batch. */
+  atomic_long *runs_left;
+  size_t memory; /* For such a batch, or for sorting. */
+} pm_allowance;
+
+/* `read` is of the piece's store, with the slots of its order. */
+paimon_status pm_piece_stream_new(pm_stream **out, const pm_piece *piece, const pm_read *read,
+                                  pm_allowance allowance, paimon_error *err);
+
+#endif
