@@ -15,28 +15,28 @@ int64_t pm_steady_millis(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-paimon_status pm_http_check(const pm_http *http, int64_t began, paimon_error *err) {
-  PM_TRY(pm_io_check(err));
-  return pm_steady_millis() - began < GRACE_MILLIS ? PAIMON_OK
-                                                   : pm_interrupt_check(&http->interrupt, err);
+paimon_status pm_http_check(const pm_http *http, int64_t began, bool patient, paimon_error *err) {
+  const bool late = pm_steady_millis() - began >= GRACE_MILLIS;
+  PM_TRY(late || !patient ? pm_io_check(err) : PAIMON_OK);
+  return late ? pm_interrupt_check(&http->interrupt, err) : PAIMON_OK;
 }
 
 /* The wait is partly random, so that clients that failed together do not return together. */
-static paimon_status back_off(const pm_http *http, int64_t began, int64_t failures,
+static paimon_status back_off(const pm_http *http, int64_t began, bool patient, int64_t failures,
                               int64_t asked_millis, paimon_error *err) {
   const int64_t most =
       PM_MIN((int64_t)FIRST_WAIT_MILLIS << PM_MIN(failures, 10), (int64_t)LONGEST_WAIT_MILLIS);
   const int64_t millis = most / 2 + (int64_t)(pm_random() % (uint64_t)(most / 2));
   const int64_t until = pm_steady_millis() + PM_MAX(millis, asked_millis);
   while (pm_steady_millis() < until) {
-    PM_TRY(pm_http_check(http, began, err));
+    PM_TRY(pm_http_check(http, began, patient, err));
     nanosleep(&(struct timespec){.tv_nsec = NAP_MILLIS * 1000000L}, NULL);
   }
   return PAIMON_OK;
 }
 
 paimon_status pm_http_back_off(const pm_http *http, int64_t failures, paimon_error *err) {
-  return back_off(http, pm_steady_millis(), failures, 0, err);
+  return back_off(http, pm_steady_millis(), false, failures, 0, err);
 }
 
 static int64_t retry_after_millis(const pm_http_reply *reply) {
@@ -81,15 +81,19 @@ paimon_status pm_http_send(pm_http_reply *reply, const pm_http *http,
       return failures == 0 ? status
                            : pm_within(status, err, "after %" PRId64 " attempts", failures + 1);
     }
-    PM_TRY(back_off(http, began, failures, retry_after_millis(reply), err));
+    PM_TRY(back_off(http, began, request->patient, failures, retry_after_millis(reply), err));
   }
+}
+
+pm_slice pm_input_line(pm_input *in) {
+  const uint8_t *end = memchr(in->next, '\n', in->left);
+  return pm_input_bytes(in, end == NULL ? in->left : (size_t)(end - in->next) + 1);
 }
 
 pm_slice pm_http_header(const pm_http_reply *reply, const char *name) {
   const size_t size = strlen(name);
   for (pm_input in = pm_input_of(pm_buffer_slice(&reply->headers)); in.left > 0;) {
-    const uint8_t *end = memchr(in.next, '\n', in.left);
-    const pm_slice line = pm_input_bytes(&in, end == NULL ? in.left : (size_t)(end - in.next) + 1);
+    const pm_slice line = pm_input_line(&in);
     if (line.size > size && line.data[size] == ':' &&
         pm_same_word((pm_slice){line.data, size}, name)) {
       return pm_trim((pm_slice){line.data + size + 1, line.size - size - 1});

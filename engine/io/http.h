@@ -31,6 +31,7 @@ typedef struct pm_http_request {
   size_t limit; /* A longer reply is an error. 0 stands for PM_MAX_METADATA_BYTES. */
   void *to;     /* If not NULL, has room for `limit` bytes and takes the body of a 2xx reply. */
   bool once;    /* Doing it twice would do harm, so it is not repeated once `uncertain`. */
+  bool patient; /* It cleans up or finds an outcome, so pm_io_check too waits for a second. */
 } pm_http_request;
 
 /* Zero-initialised is empty. It can be used for one request after another. */
@@ -51,6 +52,8 @@ paimon_status pm_http_send(pm_http_reply *reply, const pm_http *http,
                            const pm_http_request *request, paimon_error *err);
 /* A header's value, borrowed from `reply`; `data` is NULL if there is none. */
 pm_slice pm_http_header(const pm_http_reply *reply, const char *name);
+/* The next line, with its end. */
+pm_slice pm_input_line(pm_input *in);
 void pm_http_reply_release(pm_http_reply *reply);
 
 /* For callers with retries of their own: waits, the longer the more `failures` there have been. */

@@ -293,7 +293,7 @@ static paimon_status drive(transfer *t, paimon_error *err) {
       const CURLMsg *message = curl.multi_info_read(multi, &running);
       return conclude(t, message != NULL ? message->data.result : CURLE_FAILED_INIT, err);
     }
-    PM_TRY(pm_http_check(http, t->attempt->began, err));
+    PM_TRY(pm_http_check(http, t->attempt->began, t->attempt->request->patient, err));
     if (bytes_moved(t) - moved >= PROGRESS_BYTES) {
       moved = bytes_moved(t);
       moved_at = pm_steady_millis();
@@ -343,7 +343,7 @@ paimon_status pm_http_try(pm_http_attempt *attempt, paimon_error *err) {
   if (origin == 0) {
     return pm_invalid(err, "a server's URL must start with http:// or https://, and hold no user");
   }
-  PM_TRY(pm_http_check(attempt->http, attempt->began, err));
+  PM_TRY(pm_http_check(attempt->http, attempt->began, request->patient, err));
   PM_TRY(need_curl(err));
   transfer t = {.attempt = attempt,
                 .channel = take_channel(attempt->http->pool),

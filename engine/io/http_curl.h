@@ -18,6 +18,6 @@ int64_t pm_steady_millis(void);
 
 paimon_status pm_http_try(pm_http_attempt *attempt, paimon_error *err);
 /* Whether a request that `began` then is to stop. */
-paimon_status pm_http_check(const pm_http *http, int64_t began, paimon_error *err);
+paimon_status pm_http_check(const pm_http *http, int64_t began, bool patient, paimon_error *err);
 
 #endif

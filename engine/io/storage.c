@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
+#include "engine/base/unique.h"
 #include "engine/io/caller_fs.h"
+#include "engine/io/s3.h"
 
 struct pm_storage {
   pm_object object;
@@ -10,6 +12,9 @@ struct pm_storage {
   pm_vendor *vendor;
   pm_storage_settings *settings;
   pm_caller_fs *callers;
+  pm_s3_fs s3;
+  pm_s3_memory s3_memory;
+  pm_s3_account *accounts[PM_S3_FAMILIES];
 };
 
 /* One lock guards every storage, so that fork() can wait for it. It is never held over a request.
@@ -32,18 +37,96 @@ static pm_storage *root_of(pm_storage *storage) {
   return storage->parent != NULL ? storage->parent : storage;
 }
 
+/* ---- Accounts ---- */
+
+/* Variables and profile files are read again this often, since keys in them rotate. */
+enum { AMBIENT_MILLIS = 1000, RENEWAL_LEAD_MILLIS = 5 * 60 * 1000 };
+
+static paimon_status vend(pm_storage_settings **out, int64_t *expires_millis, pm_vendor *vendor,
+                          paimon_error *err) {
+  pm_arena arena = {0};
+  pm_options given = {0};
+  paimon_status status = vendor->vend(&given, expires_millis, vendor, &arena, err);
+  if (status == PAIMON_OK) {
+    status = pm_within(pm_storage_settings_new(out, NULL, &given, err), err,
+                       "the catalog's storage credentials");
+  }
+  pm_arena_release(&arena);
+  return status;
+}
+
+static paimon_status make_account(pm_s3_account **out, pm_storage *storage, pm_s3_family family,
+                                  paimon_error *err) {
+  pm_storage_settings *vended = NULL;
+  int64_t expires = 0;
+  PM_TRY(storage->vendor == NULL ? PAIMON_OK : vend(&vended, &expires, storage->vendor, err));
+  pm_storage_settings *settings = pm_storage_settings_of(storage);
+  const paimon_status status =
+      pm_s3_account_new(out, family, settings, vended == NULL ? NULL : &vended->options, err);
+  pm_release(settings);
+  pm_release(vended);
+  PM_TRY(status);
+  const int64_t now = pm_now_millis();
+  const int64_t life = PM_MAX(expires, now) - now;
+  const int64_t usable = life - PM_MIN(life / 2, (int64_t)RENEWAL_LEAD_MILLIS);
+  (*out)->expires_millis = expires;
+  (*out)->renew_millis = now + PM_MAX(usable, (int64_t)AMBIENT_MILLIS);
+  return PAIMON_OK;
+}
+
+static paimon_status account_of(pm_s3_account **out, void *owner, pm_s3_family family,
+                                const pm_s3_account *expired, paimon_error *err) {
+  pm_storage *storage = owner;
+  lock();
+  pm_s3_account *kept = storage->accounts[family];
+  const bool usable =
+      kept != NULL && kept != expired && kept->settings == root_of(storage)->settings;
+  *out = usable ? pm_retain(kept) : NULL;
+  unlock();
+  if (usable && pm_now_millis() < kept->renew_millis) {
+    return PAIMON_OK;
+  }
+  pm_s3_account *made = NULL;
+  const paimon_status status = make_account(&made, storage, family, err);
+  if (status != PAIMON_OK && status != PAIMON_INTERRUPTED && usable &&
+      pm_now_millis() < kept->expires_millis) {
+    return PAIMON_OK; /* The vendor is down, but its last keys still work. */
+  }
+  pm_release(*out);
+  *out = made;
+  PM_TRY(status);
+  lock();
+  pm_release(storage->accounts[family]);
+  storage->accounts[family] = pm_retain(made);
+  unlock();
+  return PAIMON_OK;
+}
+
+/* ---- Storages ---- */
+
 static void storage_clear(void *self) {
   const pm_storage *storage = self;
   pm_release(storage->parent);
   pm_release(storage->vendor);
   pm_release(storage->settings);
   pm_release(storage->callers);
+  for (size_t i = 0; i < PM_S3_FAMILIES; i++) {
+    pm_release(storage->accounts[i]);
+  }
+}
+
+static paimon_status allocate(pm_storage **out, pm_storage *parent, paimon_error *err) {
+  pm_storage *storage = *out = pm_object_new(sizeof *storage, storage_clear);
+  PM_ALLOCATED(storage);
+  storage->parent = pm_retain(parent);
+  storage->s3 = (pm_s3_fs){pm_s3_functions, storage, account_of, &root_of(storage)->s3_memory};
+  return PAIMON_OK;
 }
 
 paimon_status pm_storage_new(pm_storage **out, paimon_error *err) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, prepare_for_fork);
-  PM_ALLOCATED(*out = pm_object_new(sizeof **out, storage_clear));
+  PM_TRY(allocate(out, NULL, err));
   const paimon_status status = pm_storage_settings_new(&(*out)->settings, NULL, NULL, err);
   if (status != PAIMON_OK) {
     pm_release(*out);
@@ -54,8 +137,7 @@ paimon_status pm_storage_new(pm_storage **out, paimon_error *err) {
 
 paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_vendor *vendor,
                                 paimon_error *err) {
-  PM_ALLOCATED(*out = pm_object_new(sizeof **out, storage_clear));
-  (*out)->parent = pm_retain(root_of(parent));
+  PM_TRY(allocate(out, root_of(parent), err));
   (*out)->vendor = pm_retain(vendor);
   return PAIMON_OK;
 }
@@ -147,6 +229,9 @@ paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *sto
   lock();
   *fs = find_caller(root_of(storage), scheme);
   unlock();
+  if (*fs == NULL && pm_s3_family_of(location) != PM_S3_FAMILIES) {
+    *fs = &storage->s3.fs;
+  }
   return *fs != NULL ? PAIMON_OK
                      : pm_unsupported(err, "'%s': the file system '%.*s' is not supported",
                                       location, (int)scheme.size, location);

@@ -1,0 +1,1 @@
+"""Tests against servers on loopback: an object store, and catalogs."""
