@@ -186,8 +186,13 @@ static paimon_status mount_all(int64_t *count, connection *c, const char *wareho
     fresh += (only == NULL || strcmp(name, only) == 0) && !is_mounted(c, name);
   }
   if (wanted == 0) {
-    return fail(err, PAIMON_NOT_FOUND, "'%s' has no database folder %s.db", warehouse,
-                only != NULL ? only : "<name>");
+    const bool is_server = strncmp(warehouse, "http", 4) == 0;
+    return fail(err, PAIMON_NOT_FOUND,
+                is_server ? "'%s' has no database %s" : "'%s' has no database folder %s.db",
+                warehouse,
+                only != NULL ? only
+                : is_server  ? "at all"
+                             : "<name>");
   }
   const size_t limit = (size_t)sqlite3_limit(c->db, SQLITE_LIMIT_ATTACHED, -1);
   if (attached_count(c->db) + fresh > limit && only == NULL) {
@@ -225,6 +230,11 @@ void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   forget_detached(c);
   paimon_status status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
   if (status == PAIMON_OK) {
+    for (size_t size = strlen(warehouse);
+         size > 1 && warehouse[size - 1] == '/' && strchr(":/", warehouse[size - 2]) == NULL;
+         size--) {
+      warehouse[size - 1] = 0;
+    }
     status = list_names(&databases, c, warehouse, NULL, &err);
   }
   if (status == PAIMON_OK) {

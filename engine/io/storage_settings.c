@@ -33,6 +33,7 @@ static const struct {
     {"catalog.local-files", FLAG, NULL},
     {"token", SECRET, NULL},
     {"token.provider", WORD, NULL},
+    {"catalog.local-files", FLAG, NULL},
 };
 
 enum { DEFAULT_CONNECT_MILLIS = 10000, DEFAULT_STALL_MILLIS = 30000, DEFAULT_RETRIES = 6 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/limits.h"
+#include "engine/meta/catalog/managed.h"
 
 static paimon_status check_name(const char *kind, const char *name, paimon_error *err) {
   if (name[0] == 0 || strchr(name, '/') != NULL) {
@@ -49,16 +50,46 @@ static bool parse_id(int64_t *out, pm_slice text) {
   return pm_parse_int64(out, text) && *out >= 0 && *out < INT64_MAX;
 }
 
-paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch, const char *kind,
-                            paimon_error *err) {
+/* Leaves room for one more. */
+static paimon_status list_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch,
+                              const char *kind, paimon_error *err) {
   pm_names names;
   PM_TRY(pm_branch_names(&names, arena, branch, kind, err));
-  *out = (pm_ids){PM_NEW(arena, int64_t, names.count), 0};
+  *out = (pm_ids){PM_NEW(arena, int64_t, names.count + 1), 0};
   PM_ALLOCATED(out->items);
   for (size_t i = 0; i < names.count; i++) {
     out->count += parse_id(&out->items[out->count], pm_slice_of(names.items[i]));
   }
   qsort(out->items, out->count, sizeof *out->items, ascending);
+  return PAIMON_OK;
+}
+
+static paimon_status managed_latest_id(int64_t *out, const pm_branch *branch, paimon_error *err) {
+  pm_snapshot *latest;
+  PM_TRY(pm_managed_latest_snapshot(&latest, branch, err));
+  *out = latest == NULL ? 0 : latest->id;
+  pm_release(latest);
+  return PAIMON_OK;
+}
+
+paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch, const char *kind,
+                            paimon_error *err) {
+  if (!pm_managed_keeps_snapshots(branch->fs) || strcmp(kind, "snapshot") != 0) {
+    return list_ids(out, arena, branch, kind, err);
+  }
+  /* The ids end with the server's latest, whatever the files say. A branch that was made behind its
+   * back has only its files, which upkeep must not overlook. */
+  int64_t latest;
+  const paimon_status status = managed_latest_id(&latest, branch, err);
+  const bool unknown = status == PAIMON_NOT_FOUND && strcmp(branch->name, "main") != 0;
+  PM_TRY(unknown ? PAIMON_OK : status);
+  PM_TRY(list_ids(out, arena, branch, kind, err));
+  while (!unknown && out->count > 0 && out->items[out->count - 1] >= latest) {
+    out->count--;
+  }
+  if (!unknown && latest > 0) {
+    out->items[out->count++] = latest;
+  }
   return PAIMON_OK;
 }
 
@@ -131,7 +162,18 @@ static paimon_status load_snapshot(pm_snapshot **out, const pm_branch *branch, c
 
 paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                  paimon_error *err) {
-  return load_snapshot(out, branch, "snapshot", id, err);
+  const paimon_status status = load_snapshot(out, branch, "snapshot", id, err);
+  paimon_error ignored;
+  /* A server need not have written the file of its latest snapshot yet. */
+  if (status == PAIMON_NOT_FOUND && pm_managed_keeps_snapshots(branch->fs) &&
+      pm_managed_latest_snapshot(out, branch, &ignored) == PAIMON_OK && *out != NULL) {
+    if ((*out)->id == id) {
+      return PAIMON_OK;
+    }
+    pm_release(*out);
+    *out = NULL;
+  }
+  return status;
 }
 
 paimon_status pm_branch_changelog(pm_snapshot **out, const pm_branch *branch, int64_t id,
@@ -158,13 +200,16 @@ static paimon_status highest_id(int64_t *out, const pm_branch *branch, const cha
                                 paimon_error *err) {
   pm_arena arena = {0};
   pm_ids ids;
-  const paimon_status status = pm_branch_ids(&ids, &arena, branch, kind, err);
+  const paimon_status status = list_ids(&ids, &arena, branch, kind, err);
   *out = status == PAIMON_OK && ids.count > 0 ? ids.items[ids.count - 1] : -1;
   pm_arena_release(&arena);
   return status;
 }
 
 paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err) {
+  if (pm_managed_keeps_schemas(branch)) {
+    return pm_managed_latest_schema(out, branch, err);
+  }
   int64_t id;
   *out = NULL;
   PM_TRY(highest_id(&id, branch, "schema", err));
@@ -196,15 +241,35 @@ static int64_t hinted_id(const pm_branch *branch) {
   return next.kind == PM_PATH_ABSENT ? id : -1;
 }
 
-paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
-                                        paimon_error *err) {
+paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err) {
   enum { ATTEMPTS = 3 }; /* A snapshot can expire between listing and opening. */
   *out = NULL;
   int64_t id = hinted_id(branch);
-  paimon_status status = id < 0 ? PAIMON_NOT_FOUND : pm_branch_snapshot(out, branch, id, err);
+  paimon_status status =
+      id < 0 ? PAIMON_NOT_FOUND : load_snapshot(out, branch, "snapshot", id, err);
   for (int i = 0; status == PAIMON_NOT_FOUND && i < ATTEMPTS; i++) {
     PM_TRY(highest_id(&id, branch, "snapshot", err));
-    status = id < 0 ? PAIMON_OK : pm_branch_snapshot(out, branch, id, err);
+    status = id < 0 ? PAIMON_OK : load_snapshot(out, branch, "snapshot", id, err);
   }
   return status;
+}
+
+paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
+                                        paimon_error *err) {
+  return pm_managed_keeps_snapshots(branch->fs) ? pm_managed_latest_snapshot(out, branch, err)
+                                                : pm_branch_latest_file(out, branch, err);
+}
+
+paimon_status pm_branch_check_in_step(const pm_branch *branch, paimon_error *err) {
+  if (!pm_managed_keeps_snapshots(branch->fs)) {
+    return PAIMON_OK;
+  }
+  int64_t filed;
+  int64_t latest;
+  PM_TRY(highest_id(&filed, branch, "snapshot", err));
+  PM_TRY(managed_latest_id(&latest, branch, err));
+  return filed <= latest ? PAIMON_OK
+                         : pm_fail(err, PAIMON_CONFLICT,
+                                   "'%s' has a snapshot %" PRId64 " that its catalog does not know",
+                                   branch->path, filed);
 }

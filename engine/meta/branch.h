@@ -43,5 +43,11 @@ paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const ch
 /* NULL if nothing was committed yet. */
 paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
                                         paimon_error *err);
+/* The same by the files alone, even if a catalog keeps the snapshots. */
+paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
+
+/* Fails if a catalog keeps the snapshots and the files are ahead of it. What those need is hidden
+ * from the calls above, and so would pass for unused. */
+paimon_status pm_branch_check_in_step(const pm_branch *branch, paimon_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/data/parse.h"
+#include "engine/meta/catalog/managed.h"
 
 paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error *err) {
   static const paimon_type instant = {
@@ -22,6 +23,17 @@ paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error 
 paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_t id,
                               paimon_error *err) {
   paimon_status status = pm_branch_snapshot(out, branch, id, err);
+  if (status == PAIMON_OK && pm_managed_keeps_snapshots(branch->fs)) {
+    /* A file that is ahead of the catalog was never committed. */
+    pm_snapshot *latest;
+    status = pm_branch_latest_snapshot(&latest, branch, err);
+    status = status == PAIMON_OK && (latest == NULL || latest->id < id) ? PAIMON_NOT_FOUND : status;
+    pm_release(latest);
+    if (status != PAIMON_OK) {
+      pm_release(*out);
+      *out = NULL;
+    }
+  }
   if (status != PAIMON_NOT_FOUND) {
     return status;
   }

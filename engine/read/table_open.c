@@ -1,5 +1,6 @@
 /* From a location and settings to a table. */
 #include "engine/meta/bare_files.h"
+#include "engine/meta/catalog/managed.h"
 #include "engine/read/table.h"
 #include "engine/scan/fallback.h"
 
@@ -20,13 +21,14 @@ static paimon_status choose_branch(opening *o, pm_arena *arena, const char *name
   return pm_options_merge(&o->options, arena, &o->options, &(pm_options){&branch, 1}, err);
 }
 
-/* Takes $branch_NAME and $system suffixes off `path`, unless they are part of a real name. */
+/* Takes $branch_NAME and $system suffixes off `path`, unless they are part of a real name on `fs`,
+ * which may be NULL. */
 static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs *fs, char *path,
                                    paimon_error *err) {
   static const char branch_prefix[] = "branch_";
   for (char *dollar; (dollar = strrchr(path, '$')) != NULL && strchr(dollar, '/') == NULL;) {
-    pm_path_info info;
-    PM_TRY(fs->stat(&info, fs, path, err));
+    pm_path_info info = {.kind = PM_PATH_ABSENT};
+    PM_TRY(fs == NULL ? PAIMON_OK : fs->stat(&info, fs, path, err));
     if (info.kind != PM_PATH_ABSENT) {
       break;
     }
@@ -42,7 +44,8 @@ static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs 
 /* Opens a Paimon table, or else bare files. */
 static paimon_status open_either(pm_store **out, paimon_table *table, const opening *o,
                                  const pm_fs *fs, const char *path, paimon_error *err) {
-  const bool may_be_bare = o->schema == NULL && table->view == PM_VIEW_ROWS;
+  const bool may_be_bare =
+      o->schema == NULL && table->view == PM_VIEW_ROWS && pm_managed_location(fs) == NULL;
   /* Where looking first would cost a request, only a failure is looked into. */
   if (!may_be_bare || fs->remote) {
     const paimon_status status =
@@ -76,8 +79,35 @@ static paimon_status open_store(paimon_table *table, const opening *o, const pm_
   return pm_table_describe(table, err);
 }
 
+static paimon_status refuse_schema(const char *location, paimon_error *err) {
+  return pm_invalid(err, "the catalog has the schema of '%s', so it refuses a given schema",
+                    location);
+}
+
+static paimon_status open_managed(paimon_table *table, opening *o, const char *given,
+                                  paimon_error *err) {
+  char *location = pm_arena_text(&table->arena, given);
+  PM_ALLOCATED(location);
+  PM_TRY(take_suffixes(table, o, NULL, location, err));
+  pm_managed_place place;
+  PM_TRY(pm_managed_open(&place, o->context, location, err));
+  table->from_catalog = true;
+  const opening there = {place.context, o->options, place.format_schema};
+  const paimon_status status =
+      o->schema != NULL ? refuse_schema(location, err)
+      : place.format_schema != NULL && pm_option(&o->options, "branch") != NULL
+          ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses a branch",
+                       location)
+          : open_store(table, &there, place.fs, place.path, err);
+  pm_release(place.context);
+  return status;
+}
+
 static paimon_status open_location(paimon_table *table, opening *o, const char *location,
                                    paimon_error *err) {
+  if (pm_is_managed_location(location)) {
+    return open_managed(table, o, location, err);
+  }
   const pm_fs *fs;
   const char *given;
   PM_TRY(pm_fs_resolve(&fs, &given, o->context->storage, location, err));
@@ -142,10 +172,11 @@ static paimon_status check_reopening(const paimon_table *table, const opening *o
   if (table->store->overlay != NULL || table->since != NULL) {
     return pm_invalid(err, "the view of a write, or a difference, cannot be opened again");
   }
-  const char *settled = o->schema != NULL                          ? "a given schema"
-                        : o->context != table->store->context      ? "another file system"
-                        : pm_option(&o->options, "branch") != NULL ? "a branch"
-                                                                   : NULL;
+  const paimon_context *own = table->store->context;
+  const char *settled = o->schema != NULL                                ? "a given schema"
+                        : o->context != own && o->context != own->parent ? "another file system"
+                        : pm_option(&o->options, "branch") != NULL       ? "a branch"
+                                                                         : NULL;
   return settled != NULL && table->from_catalog && table->store->listing != NULL
              ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses %s",
                           table->name, settled)
@@ -164,6 +195,12 @@ static paimon_status reopen(paimon_table *table, const paimon_table *from,
                                  : choose_branch(&o, &table->arena, settings.branch, err));
   PM_TRY(check_reopening(from, &o, err));
   PM_TRY(pm_options_merge(&o.options, &table->arena, &store->overrides, &o.options, err));
+  table->view = from->view;
+  table->system = from->system;
+  const char *managed = pm_managed_location(store->branch.fs);
+  if (managed != NULL) {
+    return open_managed(table, &o, managed, err);
+  }
   /* Another branch has a schema of its own. */
   const char *branch = pm_option(&o.options, "branch");
   if (o.schema == NULL &&
@@ -171,8 +208,6 @@ static paimon_status reopen(paimon_table *table, const paimon_table *from,
     o.schema = store->given_schema;
     PM_ALLOCATED(table->name = pm_arena_text(&table->arena, from->name));
   }
-  table->view = from->view;
-  table->system = from->system;
   table->from_catalog = from->from_catalog;
   return o.context == store->context ? open_store(table, &o, store->branch.fs, store->path, err)
                                      : open_location(table, &o, store->path, err);

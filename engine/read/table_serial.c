@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "engine/meta/bare_files.h"
+#include "engine/meta/catalog/managed.h"
 #include "engine/scan/fallback.h"
 
 enum { TABLE_VERSION = 1 };
@@ -110,9 +111,11 @@ static paimon_status put_store(pm_buffer *out, const pm_store *store, paimon_err
   if (has_password(path)) {
     PM_STEP(pm_invalid(err, "a table whose location holds a password cannot be serialized"));
   }
-  pm_serial_put_text(out, path);
+  /* The receiver must go through the catalog too, with credentials of its own. */
+  const char *managed = pm_managed_location(store->branch.fs);
+  pm_serial_put_text(out, managed != NULL ? managed : path);
   PM_STEP(put_overrides(out, &arena, &store->overrides, err));
-  pm_serial_put_int(out, store->listing != NULL);
+  pm_serial_put_int(out, store->latest == NULL);
   pm_serial_put_text(out, store->given_schema);
   pm_serial_put_int(out, latest->id);
   pm_serial_put_int(out, schema_digest(latest));
@@ -195,23 +198,30 @@ static paimon_status get_store(const pm_store **out, pm_serial *s, paimon_contex
   PM_TRY(get_snapshot(&pin.snapshot, s, err));
   pm_serial_require(s, pin.snapshot != NULL ? !listed : !pin.in_the_past);
 
-  const pm_fs *fs;
-  const char *path;
+  pm_managed_place at = {0};
   pm_store *store = NULL;
   paimon_status status;
   PM_STEP(pm_serial_check(s, err));
-  PM_STEP(pm_fs_resolve(&fs, &path, context->storage, location, err));
-  PM_STEP(listed && pin.given_schema == NULL && pin.latest_id == 0
-              ? pm_bare_files_open(&store, context, fs, path, &overrides, err)
-              : pm_store_open_pinned(&store, context, fs, path, &overrides, &pin, err));
+  if (pm_is_managed_location(location)) {
+    PM_STEP(pm_managed_open(&at, context, location, err));
+    context = at.context;
+    pin.given_schema = at.format_schema;
+    pm_serial_require(s, !listed);
+    PM_STEP(pm_serial_check(s, err));
+  } else {
+    PM_STEP(pm_fs_resolve(&at.fs, &at.path, context->storage, location, err));
+  }
+  PM_STEP(listed ? pm_bare_files_open(&store, context, at.fs, at.path, &overrides, err)
+                 : pm_store_open_pinned(&store, context, at.fs, at.path, &overrides, &pin, err));
   if (schema_digest(store->latest != NULL ? store->latest : store->schema) != digest) {
     PM_STEP(pm_fail(err, PAIMON_CONFLICT,
-                    "'%s' is not the table that was serialized: it has been made anew", path));
+                    "'%s' is not the table that was serialized: it has been made anew", location));
   }
   PM_STEP(store->snapshot == NULL ? PAIMON_OK : check_snapshot(store, err));
 
 done:
   *out = store;
+  pm_release(at.context);
   pm_release(pin.snapshot);
   return status;
 }

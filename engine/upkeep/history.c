@@ -1,6 +1,7 @@
 /* Tags, branches and rollback. */
 #include <inttypes.h>
 
+#include "engine/meta/catalog/managed.h"
 #include "engine/meta/tag.h"
 #include "engine/meta/travel.h"
 #include "engine/upkeep/references.h"
@@ -118,6 +119,7 @@ static paimon_status delete_tag(pm_sweep *sweep, const char *name, const pm_snap
   if (retained) {
     return pm_sweep_remove(sweep, path, err);
   }
+  PM_TRY(pm_branch_check_in_step(sweep->branch, err));
   PM_TRY(pm_offer_files(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err));
   PM_TRY(pm_keep_held(sweep, others, err));
   PM_TRY(pm_sweep_remove(sweep, path, err));
@@ -215,7 +217,11 @@ paimon_status paimon_table_create_branch(const paimon_table *table, const char *
   if (tag != NULL) {
     PM_STEP(pm_branch_tag(&start, sweep.branch, tag, err));
   }
-  PM_STEP(sweep.how.dry_run ? PAIMON_OK : fill_branch(&sweep, &branch, tag, start, err));
+  if (!sweep.how.dry_run) {
+    status = pm_managed_keeps_snapshots(branch.fs)
+                 ? pm_managed_create_branch(sweep.branch, name, tag, err)
+                 : fill_branch(&sweep, &branch, tag, start, err);
+  }
 
 done:
   pm_release(start);
@@ -282,7 +288,11 @@ paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table
   }
   PM_STEP(refuse_if_read_through(&sweep, name, err));
   PM_STEP(pm_upkeep_step(&sweep.how, NULL, 0, 0, err));
-  PM_STEP(remove_folder(&sweep, branch.path, false, err));
+  if (!pm_managed_keeps_snapshots(branch.fs)) {
+    status = remove_folder(&sweep, branch.path, false, err);
+  } else if (!sweep.how.dry_run) {
+    status = pm_managed_delete_branch(sweep.branch, name, err);
+  }
 
 done:
   return pm_sweep_end(report, &sweep, "delete a branch of", status, err);
@@ -343,16 +353,11 @@ static paimon_status restore(bool *restored, pm_sweep *sweep, const pm_snapshot 
                           -1, err);
 }
 
-static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, paimon_error *err) {
-  pm_names tags;
-  int64_t snapshots;
+/* `*snapshots` counts those that go. */
+static paimon_status roll_files_back(int64_t *snapshots, pm_sweep *sweep, const pm_snapshot *target,
+                                     pm_names tags, paimon_error *err) {
   int64_t records;
   bool restored = false;
-  PM_TRY(pm_refuse_old_changelog(sweep, sweep->branch, err));
-  /* What takes the place of the present must at least have its metadata. */
-  PM_TRY(pm_keep_files(sweep, target, PM_FILES_METADATA | PM_FILES_LIVE, err));
-  PM_TRY(find_later_tags(&tags, sweep, target->id, err));
-  PM_TRY(pm_upkeep_step(&sweep->how, NULL, 0, 0, err));
   /* Until the end, readers and writers must list the snapshots. A hint of the target would be
    * believed if its successor has expired, and commits after a crash would then be hidden as soon
    * as they reached the snapshots that remain. */
@@ -360,15 +365,44 @@ static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, paimo
   PM_TRY(restore(&restored, sweep, target, err));
   /* Tags go first, so that a crash leaves none that points past the latest snapshot. */
   PM_TRY(pm_sweep_remove_named(sweep, "tag", tags, err));
+  PM_TRY(remove_above(snapshots, sweep, "snapshot", target->id, err));
+  PM_TRY(remove_above(&records, sweep, "expired", target->id, err));
+  PM_TRY(restored ? pm_sweep_write_hint(sweep, "EARLIEST", target->id, err) : PAIMON_OK);
+  return pm_sweep_write_hint(sweep, "LATEST", target->id, err);
+}
+
+/* The server removes the snapshots and tags. The records of expired commits are ours. */
+static paimon_status have_rolled_back(int64_t *snapshots, pm_sweep *sweep, int64_t id,
+                                      const char *tag, paimon_error *err) {
+  pm_ids ids;
+  int64_t records;
+  PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "snapshot", err));
+  *snapshots = 0;
+  for (size_t i = 0; i < ids.count; i++) {
+    *snapshots += ids.items[i] > id;
+  }
+  PM_TRY(sweep->how.dry_run ? PAIMON_OK : pm_managed_rollback(sweep->branch, id, tag, err));
+  return remove_above(&records, sweep, "expired", id, err);
+}
+
+/* `tag` is the name of `target`, or NULL. */
+static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, const char *tag,
+                               paimon_error *err) {
+  pm_names tags;
+  int64_t snapshots;
+  PM_TRY(pm_refuse_old_changelog(sweep, sweep->branch, err));
+  /* What takes the place of the present must at least have its metadata. */
+  PM_TRY(pm_keep_files(sweep, target, PM_FILES_METADATA | PM_FILES_LIVE, err));
+  PM_TRY(find_later_tags(&tags, sweep, target->id, err));
+  PM_TRY(pm_upkeep_step(&sweep->how, NULL, 0, 0, err));
+  PM_TRY(pm_managed_keeps_snapshots(sweep->branch->fs)
+             ? have_rolled_back(&snapshots, sweep, target->id, tag, err)
+             : roll_files_back(&snapshots, sweep, target, tags, err));
   pm_buffer_text(&sweep->report, "\"tags\":[");
   for (size_t i = 0; i < tags.count; i++) {
     pm_buffer_text(&sweep->report, i > 0 ? "," : "");
     pm_json_quote(&sweep->report, pm_slice_of(tags.items[i]));
   }
-  PM_TRY(remove_above(&snapshots, sweep, "snapshot", target->id, err));
-  PM_TRY(remove_above(&records, sweep, "expired", target->id, err));
-  PM_TRY(restored ? pm_sweep_write_hint(sweep, "EARLIEST", target->id, err) : PAIMON_OK);
-  PM_TRY(pm_sweep_write_hint(sweep, "LATEST", target->id, err));
   pm_buffer_format(&sweep->report, "],\"snapshots\":%" PRId64 ",\"latest\":%" PRId64 ",", snapshots,
                    target->id);
   return PAIMON_OK;
@@ -387,7 +421,7 @@ paimon_status paimon_table_rollback(paimon_text *report, const paimon_table *tab
   }
   PM_STEP(tag != NULL ? pm_branch_tag(&target, sweep.branch, tag, err)
                       : find_snapshot(&target, &source, &sweep, snapshot_id, err));
-  PM_STEP(roll_back(&sweep, target, err));
+  PM_STEP(roll_back(&sweep, target, tag, err));
 
 done:
   pm_release(target);

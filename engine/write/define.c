@@ -3,6 +3,7 @@
 
 #include "engine/data/cast.h"
 #include "engine/data/parse.h"
+#include "engine/meta/catalog/managed.h"
 #include "engine/meta/ddl/alter.h"
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/validate.h"
@@ -38,24 +39,36 @@ static paimon_status check_branches(const pm_schema *schema, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* What is checked is the very text that is published. PAIMON_EXISTS if another took the id. */
-static paimon_status publish(const pm_draft *draft, const pm_branch *branch, const char *table_path,
-                             paimon_error *err) {
+/* What is checked is the very text that is published. The caller releases both in any case. */
+static paimon_status print_checked(pm_buffer *text, pm_schema **schema, const pm_draft *draft,
+                                   paimon_error *err) {
+  const pm_engine *engine;
+  PM_TRY(blame_text(pm_draft_print(text, draft, err), err));
+  PM_TRY(blame_text(pm_schema_parse(schema, pm_buffer_slice(text), err), err));
+  PM_TRY(blame_text(pm_schema_validate(*schema, draft->arena, err), err));
+  return (*schema)->key.count == 0
+             ? PAIMON_OK
+             : blame_text(pm_engine_new(&engine, draft->arena, *schema, &(*schema)->options, err),
+                          err);
+}
+
+/* `latest` is NULL for a new table. PAIMON_EXISTS if another took the id. */
+static paimon_status publish(const pm_draft *draft, const pm_schema *latest,
+                             const pm_branch *branch, const char *table_path, paimon_error *err) {
   const char *path = schema_path(draft->arena, branch, draft->id);
   PM_ALLOCATED(path);
   pm_buffer text = {0};
   pm_schema *schema = NULL;
-  const pm_engine *engine;
   bool uncertain = false;
   paimon_status status;
-  PM_STEP(blame_text(pm_draft_print(&text, draft, err), err));
-  PM_STEP(blame_text(pm_schema_parse(&schema, pm_buffer_slice(&text), err), err));
-  PM_STEP(blame_text(pm_schema_validate(schema, draft->arena, err), err));
-  if (schema->key.count > 0) {
-    PM_STEP(blame_text(pm_engine_new(&engine, draft->arena, schema, &schema->options, err), err));
-  }
+  PM_STEP(print_checked(&text, &schema, draft, err));
   PM_STEP(check_branches(schema, draft->arena, branch, table_path, err));
-  status = branch->fs->publish(&uncertain, branch->fs, path, pm_buffer_slice(&text), err);
+  if (latest != NULL && pm_managed_keeps_schemas(branch)) {
+    status = blame_text(pm_managed_alter(branch, latest, schema, err), err);
+    status = status == PAIMON_EXISTS ? err->status = PAIMON_INVALID : status;
+  } else {
+    status = branch->fs->publish(&uncertain, branch->fs, path, pm_buffer_slice(&text), err);
+  }
   if (status != PAIMON_EXISTS && uncertain) {
     status = pm_within(status, err, "the schema may have been published all the same");
   }
@@ -90,6 +103,24 @@ static paimon_status check_vacant(pm_arena *arena, const pm_branch *branch, paim
              : pm_invalid(err, "a $ in a table's name stands for a system table or a branch");
 }
 
+static paimon_status create_managed(pm_arena *arena, paimon_context *context, const char *location,
+                                    const char *definition, const pm_options *given,
+                                    paimon_error *err) {
+  pm_options options;
+  pm_draft draft;
+  PM_TRY(pm_managed_defaults(&options, arena, context, location, given, err));
+  PM_TRY(blame_text(pm_definition_parse(&draft, arena, definition, &options, err), err));
+  pm_buffer text = {0};
+  pm_schema *schema = NULL;
+  paimon_status status = print_checked(&text, &schema, &draft, err);
+  if (status == PAIMON_OK) {
+    status = pm_managed_create(context, location, pm_buffer_slice(&text), err);
+  }
+  pm_release(schema);
+  pm_buffer_release(&text);
+  return status;
+}
+
 static paimon_status create(pm_arena *arena, paimon_context *context, const char *location,
                             const char *definition, const pm_options *options, paimon_error *err) {
   const pm_fs *fs;
@@ -103,15 +134,15 @@ static paimon_status create(pm_arena *arena, paimon_context *context, const char
   PM_TRY(pm_branch_init(&branch, arena, fs, context->cache, path, "main", err));
   PM_TRY(check_vacant(arena, &branch, err));
   PM_TRY(blame_text(pm_definition_parse(&draft, arena, definition, options, err), err));
-  return publish(&draft, &branch, path, err);
+  return publish(&draft, NULL, &branch, path, err);
 }
 
 paimon_status paimon_table_create(paimon_context *context, const char *location,
                                   const char *definition, const paimon_option *options,
                                   size_t option_count, paimon_error *err) {
   pm_arena arena = {0};
-  const paimon_status status =
-      create(&arena, context, location, definition, &(pm_options){options, option_count}, err);
+  const paimon_status status = (pm_is_managed_location(location) ? create_managed : create)(
+      &arena, context, location, definition, &(pm_options){options, option_count}, err);
   pm_arena_release(&arena);
   return pm_within(status, err, "cannot create '%s'", location);
 }
@@ -149,6 +180,21 @@ static paimon_status check_older_files(const pm_draft *draft, const pm_branch *b
   return PAIMON_OK;
 }
 
+/* The schema with the last of `ids`, and its text. The caller releases both in any case. */
+static paimon_status read_last(pm_schema **out, pm_buffer *file, pm_arena *arena,
+                               const pm_branch *branch, const pm_ids *ids, paimon_error *err) {
+  if (ids->count == 0) {
+    return pm_fail(err, PAIMON_NOT_FOUND, "it has no schema");
+  }
+  const int64_t id = ids->items[ids->count - 1];
+  const char *path = schema_path(arena, branch, id);
+  PM_ALLOCATED(path);
+  PM_TRY(pm_fs_read_all(file, branch->fs, path, err));
+  PM_TRY(pm_within(pm_schema_parse(out, pm_buffer_slice(file), err), err, "'%s'", path));
+  return (*out)->id == id ? PAIMON_OK
+                          : pm_corrupt(err, "'%s' has the id %" PRId64, path, (*out)->id);
+}
+
 static paimon_status try_alter(const pm_store *store, const char *text, paimon_error *err) {
   const pm_branch *branch = &store->branch;
   pm_arena arena = {0};
@@ -159,14 +205,11 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
   pm_draft draft;
   paimon_status status;
   PM_STEP(pm_branch_ids(&ids, &arena, branch, "schema", err));
-  if (ids.count == 0) {
-    PM_STEP(pm_fail(err, PAIMON_NOT_FOUND, "it has no schema"));
-  }
-  const char *path = schema_path(&arena, branch, ids.items[ids.count - 1]);
-  PM_STEP(path == NULL ? pm_no_memory(err) : pm_fs_read_all(&file, branch->fs, path, err));
-  PM_STEP(pm_within(pm_schema_parse(&latest, pm_buffer_slice(&file), err), err, "'%s'", path));
-  if (latest->id != ids.items[ids.count - 1]) {
-    PM_STEP(pm_corrupt(err, "'%s' has the id %" PRId64, path, latest->id));
+  if (pm_managed_keeps_schemas(branch)) {
+    pm_buffer_text(&file, "{}"); /* What we do not know of the schema is the server's to keep. */
+    PM_STEP(pm_managed_latest_schema(&latest, branch, err));
+  } else {
+    PM_STEP(read_last(&latest, &file, &arena, branch, &ids, err));
   }
   PM_STEP(pm_draft_after(&draft, &arena, latest, pm_buffer_slice(&file), err));
   PM_STEP(pm_branch_latest_snapshot(&snapshot, branch, err));
@@ -177,7 +220,7 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
   if (change.retypes && change.has_data) {
     PM_STEP(check_older_files(&draft, branch, &ids, err));
   }
-  status = publish(&draft, branch, store->path, err);
+  status = publish(&draft, latest, branch, store->path, err);
 
 done:
   pm_release(snapshot);

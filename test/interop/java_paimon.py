@@ -94,10 +94,7 @@ class JavaPaimon:
         options: Options | None = None,
     ) -> "JavaTable":
         """`columns` is a ROW type, or text such as `id INT NOT NULL, tags MAP<STRING, INT>`."""
-        row = datatypes.parse_columns(columns) if isinstance(columns, str) else columns
-        table = self.table(path)
-        table.call("create", options, type=row.to_json(), primary_key=primary_key, partitioned_by=partitioned_by)
-        return table
+        return self.table(path).create(columns, primary_key, partitioned_by, options)
 
     def table(self, path: Path) -> "JavaTable":
         return JavaTable(self, path.absolute())
@@ -112,6 +109,7 @@ class Scan:
     rows: int
     sum: float
     seconds: float
+    planning: float = 0  # The part of `seconds` until the splits were planned.
 
 
 @dataclass(frozen=True)
@@ -121,13 +119,26 @@ class JavaTable:
     java: JavaPaimon
     path: Path
     options: Options = field(default_factory=dict)
+    catalog: str | None = None  # The URL of a JavaCatalog, in which `path` is then `database.table`.
 
     def call(self, command: str, options: Options | None = None, **arguments: Any) -> Any:
-        return self.java.call(command, table=str(self.path), options={**self.options, **(options or {})}, **arguments)
+        merged = {**self.options, **(options or {})}
+        return self.java.call(command, table=str(self.path), options=merged, catalog=self.catalog, **arguments)
+
+    def create(
+        self,
+        columns: str | DataType,
+        primary_key: Sequence[str] = (),
+        partitioned_by: Sequence[str] = (),
+        options: Options | None = None,
+    ) -> Self:
+        row = datatypes.parse_columns(columns) if isinstance(columns, str) else columns
+        self.call("create", options, type=row.to_json(), primary_key=primary_key, partitioned_by=partitioned_by)
+        return self
 
     def with_options(self, options: Options) -> "JavaTable":
         """The same table with options overridden for every call, such as `branch` or `write-only`."""
-        return JavaTable(self.java, self.path, {**self.options, **options})
+        return JavaTable(self.java, self.path, {**self.options, **options}, self.catalog)
 
     def write(
         self,
@@ -248,16 +259,40 @@ class JavaTable:
         return Dump(DataType("ROW", children=types, names=names), stream.rows)
 
     def scan(
-        self, columns: Sequence[str] | None = None, where: Sequence[Condition] = (), sum_of: Sequence[str] = ()
+        self,
+        columns: Sequence[str] | None = None,
+        where: Sequence[Condition] = (),
+        sum_of: Sequence[str] = (),
+        threads: int = 1,
     ) -> Scan:
-        """Times one read on one thread, from opening the table to fetching its last value.
+        """Times one read, from opening the table to fetching its last value.
 
         The result has the sum, over the rows, of the product of the numeric columns in `sum_of`.
         """
-        return Scan(**self.call("scan", columns=columns, where=where, sum=sum_of))
+        return Scan(**self.call("scan", columns=columns, where=where, sum=sum_of, threads=threads))
 
     def snapshot_ids(self) -> list[int]:
         return sorted(self.dump(system="snapshots").column("snapshot_id"))
+
+
+class JavaCatalog:
+    """Paimon's own test server for REST catalogs, on loopback over a local warehouse, and Java's client of it."""
+
+    def __init__(self, java: JavaPaimon, folder: Path, warehouse: str, token: str, config: Options) -> None:
+        self.java = java
+        self.folder = folder
+        self.url: str = java.call("serve_catalog", folder=str(folder), warehouse=warehouse, token=token, config=config)
+
+    def call(self, action: str, **arguments: Any) -> Any:
+        """Catalogs.java lists the actions."""
+        return self.java.call("catalog", catalog=self.url, action=action, **arguments)
+
+    def table(self, name: str) -> JavaTable:
+        """`name` is `database.table`. Every call goes through the catalog."""
+        return JavaTable(self.java, Path(name), catalog=self.url)
+
+    def close(self) -> None:
+        self.call("stop")
 
 
 def _dump(answer: dict[str, Any]) -> Dump:

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/meta/catalog/catalog.h"
 #include "engine/paimon.h"
 
 #include <cmocka.h>
@@ -87,6 +86,7 @@ static void tables(void **state) {
         PAIMON_NOT_FOUND, "no database 'none'");
   OK(paimon_catalog_get_table(&opened, catalog, "shop", "orders", NULL, 0, &err));
   assert_int_equal(paimon_table_type(opened)->field_count, 1);
+  assert_string_equal(paimon_table_name(opened), "shop.orders");
   paimon_table_free(opened);
   OK(paimon_catalog_get_table(&opened, catalog, "shop", "orders$schemas", NULL, 0, &err));
   assert_string_equal(paimon_table_type(opened)->fields[0].name, "schema_id");
@@ -133,20 +133,12 @@ static void a_drop_deletes_nothing_else(void **state) {
   assert_true(is_there("elsewhere/precious") && is_there("shop.db/notes/schema/readme"));
 }
 
-static void names_of_tables(void **state) {
-  (void)state;
-  assert_string_equal(pm_catalog_table_name(&arena, "s3://b/w/shop.db/orders"), "shop.orders");
-  assert_string_equal(pm_catalog_table_name(&arena, "shop.db/orders"), "shop.orders");
-  assert_string_equal(pm_catalog_table_name(&arena, "/orders"), "unknown.orders");
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(databases, open_catalog, close_catalog),
       cmocka_unit_test_setup_teardown(tables, open_catalog, close_catalog),
       cmocka_unit_test_setup_teardown(unsafe_names, open_catalog, close_catalog),
       cmocka_unit_test_setup_teardown(a_drop_deletes_nothing_else, open_catalog, close_catalog),
-      cmocka_unit_test(names_of_tables),
   };
   return cmocka_run_group_tests(tests, set_up_writing, tear_down_writing);
 }

@@ -1,6 +1,8 @@
 /* The public catalog API: the rules that hold for every kind of catalog. */
 #include "engine/meta/catalog/catalog.h"
 
+#include "engine/meta/catalog/rest_client.h"
+
 struct paimon_names {
   pm_arena arena;
   pm_names names;
@@ -29,8 +31,14 @@ paimon_status paimon_catalog_open(paimon_catalog **out, paimon_context *context,
                                   const char *location, paimon_error *err) {
   *out = NULL;
   const pm_fs *fs;
-  const char *path;
-  PM_TRY(pm_fs_resolve(&fs, &path, context->storage, location, err));
+  const char *path = location;
+  if (pm_is_http(location)) {
+    pm_rest *rest;
+    PM_TRY(pm_rest_connect(&rest, context, pm_slice_of(location), true, err));
+    pm_release(rest);
+  } else {
+    PM_TRY(pm_fs_resolve(&fs, &path, context->storage, location, err));
+  }
   if (path[0] == 0) {
     return pm_invalid(err, "the location of the catalog is empty");
   }
@@ -40,7 +48,7 @@ paimon_status paimon_catalog_open(paimon_catalog **out, paimon_context *context,
   }
   paimon_catalog *catalog = pm_object_new(sizeof *catalog + size + 1, catalog_clear);
   PM_ALLOCATED(catalog);
-  catalog->kind = &pm_warehouse_catalog;
+  catalog->kind = pm_is_http(location) ? &pm_rest_catalog : &pm_warehouse_catalog;
   catalog->context = pm_retain(context);
   memcpy(catalog->location, location, size);
   *out = catalog;
@@ -64,29 +72,23 @@ paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_e
   return safe ? PAIMON_OK : pm_invalid(err, "'%s' cannot be the name of a %s", name, what);
 }
 
-const char *pm_catalog_table_name(pm_arena *arena, const char *location) {
-  const char *slash = strrchr(location, '/');
-  if (slash == NULL || slash - location < 3 || strncmp(slash - 3, ".db", 3) != 0) {
-    return pm_arena_format(arena, "unknown.%s", slash == NULL ? location : slash + 1);
-  }
-  const char *above = memrchr(location, '/', (size_t)(slash - location));
-  const char *database = above == NULL ? location : above + 1;
-  return pm_arena_format(arena, "%.*s.%s", (int)(slash - 3 - database), database, slash + 1);
+paimon_status pm_catalog_check_table(const char *name, paimon_error *err) {
+  PM_TRY(pm_catalog_check_name("table", name, err));
+  return strchr(name, '$') == NULL
+             ? PAIMON_OK
+             : pm_invalid(err, "'%s': a $ in a table's name stands for a system table or a branch",
+                          name);
 }
 
-/* For creating and dropping. `table` is NULL for the database itself. */
-static paimon_status check_change(const char *database, const char *table, uint32_t flags,
-                                  uint32_t allowed, paimon_error *err) {
+/* For creating and dropping a database, or a table in it. */
+static paimon_status check_change(const char *database, uint32_t flags, uint32_t allowed,
+                                  paimon_error *err) {
   if ((flags & ~allowed) != 0) {
     return pm_invalid(err, "the flags %#x do not apply here", flags & ~allowed);
   }
   PM_TRY(pm_catalog_check_name("database", database, err));
   if (strcmp(database, "sys") == 0) {
     return pm_invalid(err, "'sys' is Paimon's system database, and cannot be changed");
-  }
-  if (table != NULL && strchr(table, '$') != NULL) {
-    return pm_invalid(err, "'%s': a $ in a table's name stands for a system table or a branch",
-                      table);
   }
   return PAIMON_OK;
 }
@@ -176,7 +178,7 @@ paimon_status paimon_catalog_get_database(paimon_catalog *catalog, const char *d
 paimon_status paimon_catalog_create_database(paimon_catalog *catalog, const char *database,
                                              uint32_t flags, paimon_error *err) {
   pm_arena arena = {0};
-  PM_TRY(check_change(database, NULL, flags, PAIMON_IF_NOT_EXISTS, err));
+  PM_TRY(check_change(database, flags, PAIMON_IF_NOT_EXISTS, err));
   paimon_status status = require(&arena, catalog, database, NULL, err);
   if (status == PAIMON_OK) {
     status = pm_fail(err, PAIMON_EXISTS, "there is a database '%s' in '%s' already", database,
@@ -200,7 +202,7 @@ static paimon_status drop(paimon_catalog *catalog, const char *database, const c
 
 paimon_status paimon_catalog_drop_database(paimon_catalog *catalog, const char *database,
                                            uint32_t flags, paimon_error *err) {
-  PM_TRY(check_change(database, NULL, flags, PAIMON_IF_EXISTS | PAIMON_CASCADE, err));
+  PM_TRY(check_change(database, flags, PAIMON_IF_EXISTS | PAIMON_CASCADE, err));
   return drop(catalog, database, NULL, flags, err);
 }
 
@@ -210,8 +212,8 @@ paimon_status paimon_catalog_create_table(paimon_catalog *catalog, const char *d
                                           const char *table, const char *definition,
                                           const paimon_option *options, size_t option_count,
                                           uint32_t flags, paimon_error *err) {
-  PM_TRY(pm_catalog_check_name("table", table, err));
-  PM_TRY(check_change(database, table, flags, PAIMON_IF_NOT_EXISTS, err));
+  PM_TRY(pm_catalog_check_table(table, err));
+  PM_TRY(check_change(database, flags, PAIMON_IF_NOT_EXISTS, err));
   pm_arena arena = {0};
   const char *location = table_location(&arena, catalog, database, table);
   paimon_status status;
@@ -236,7 +238,8 @@ paimon_status paimon_catalog_get_table(paimon_table **out, paimon_catalog *catal
   PM_STEP(location == NULL || base == NULL ? pm_no_memory(err)
                                            : pm_catalog_check_name("table", base, err));
   /* By its path alone, a folder of data files would open too. */
-  PM_STEP(require(&arena, catalog, database, base, err));
+  PM_STEP(catalog->kind == &pm_rest_catalog ? PAIMON_OK
+                                            : require(&arena, catalog, database, base, err));
   status = paimon_table_open(out, catalog->context, location, options, option_count, err);
 
 done:
@@ -245,7 +248,7 @@ done:
 
 paimon_status paimon_catalog_drop_table(paimon_catalog *catalog, const char *database,
                                         const char *table, uint32_t flags, paimon_error *err) {
-  PM_TRY(pm_catalog_check_name("table", table, err));
-  PM_TRY(check_change(database, table, flags, PAIMON_IF_EXISTS, err));
+  PM_TRY(pm_catalog_check_table(table, err));
+  PM_TRY(check_change(database, flags, PAIMON_IF_EXISTS, err));
   return drop(catalog, database, table, flags, err);
 }

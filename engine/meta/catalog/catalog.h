@@ -31,11 +31,11 @@ struct paimon_catalog {
 };
 
 extern const pm_catalog_kind pm_warehouse_catalog;
+extern const pm_catalog_kind pm_rest_catalog;
 
-/* "database.table" for a location with no $ suffix; NULL when out of memory. The database of a
- * directory that lies in no NAME.db is "unknown", as in Java. */
-const char *pm_catalog_table_name(pm_arena *arena, const char *location);
 /* Fails unless `name`, of a `what`, is safe as one step of a path. */
 paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_error *err);
+/* The same for a table, whose name has no $ either. */
+paimon_status pm_catalog_check_table(const char *name, paimon_error *err);
 
 #endif

@@ -56,6 +56,12 @@ public final class Driver {
       case "bitmap" -> {
         return Values.bitmap(request.get("members"), request.number("bits") == 64);
       }
+      case "serve_catalog" -> {
+        return Catalogs.serve(request);
+      }
+      case "catalog" -> {
+        return Catalogs.run(request);
+      }
       case "create" -> Schemas.create(request);
       case "alter" -> Schemas.alter(request);
       case "write" -> Writer.write(request);

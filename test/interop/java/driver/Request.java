@@ -58,6 +58,9 @@ record Request(JsonNode json) {
   /** Opens the table afresh, with "options" overriding the stored ones. */
   FileStoreTable table() {
     Map<String, String> overrides = map("options");
+    if (has("catalog")) {
+      return ((FileStoreTable) Catalogs.table(this)).copy(overrides);
+    }
     Options location = new Options();
     location.set("path", text("table"));
     if (overrides.containsKey("branch")) {

@@ -23,7 +23,11 @@ final class Schemas {
     schema.primaryKey(request.list("primary_key"));
     schema.partitionKeys(request.list("partitioned_by"));
     schema.options(request.map("options"));
-    new SchemaManager(LocalFileIO.create(), request.path()).createTable(schema.build());
+    if (request.has("catalog")) {
+      Catalogs.client(request).createTable(Catalogs.name(request), schema.build(), false);
+    } else {
+      new SchemaManager(LocalFileIO.create(), request.path()).createTable(schema.build());
+    }
   }
 
   static void alter(Request request) throws Exception {
@@ -31,7 +35,11 @@ final class Schemas {
     for (JsonNode change : request.get("changes")) {
       changes.add(change(new Request(change)));
     }
-    request.table().schemaManager().commitChanges(changes);
+    if (request.has("catalog")) {
+      Catalogs.client(request).alterTable(Catalogs.name(request), changes, false);
+    } else {
+      request.table().schemaManager().commitChanges(changes);
+    }
   }
 
   private static SchemaChange change(Request change) {
