@@ -251,6 +251,8 @@ paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
   }
   pm_check check = {.store = store, .loaded_line = PM_ABSENT};
   PM_TRY(pm_upkeep_accept(&check.how, how, err));
+  const pm_interrupt interrupt = pm_upkeep_interrupt(&check.how);
+  const pm_interrupt *outer = pm_io_watch(&interrupt);
   pm_live live = {0};
   paimon_status status = PAIMON_OK;
   pm_buffer_byte(&check.report, '[');
@@ -263,6 +265,7 @@ paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
   status = pm_upkeep_report(report, &check.report, err);
 
 done:
+  pm_io_watch(outer);
   pm_live_release(&live);
   pm_buffer_release(&check.report);
   pm_release(check.indexes);

@@ -133,7 +133,11 @@ static paimon_status run_round(bool *unfinished, request *r, paimon_error *err) 
   pm_compaction job = {.store = store, .how = r->how, .full = r->full};
   pm_live live = {0};
   pm_commit_outcome outcome = {0};
+  /* Neither the commit nor the removal of unused files may be cut short. */
+  const pm_interrupt interrupt = pm_upkeep_interrupt(&job.how);
+  const pm_interrupt *outer = pm_io_watch(&interrupt);
   paimon_status status = make_changes(&job, &live, r, err);
+  pm_io_watch(outer);
   if (status == PAIMON_NOT_FOUND && is_overtaken(store)) {
     status = err->status = PAIMON_CONFLICT;
   }

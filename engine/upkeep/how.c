@@ -1,7 +1,5 @@
 #include "engine/upkeep/how.h"
 
-#include "engine/base/interrupt.h"
-
 /* Of the struct as it was first released. */
 #define FIRST_SIZE (offsetof(paimon_upkeep, context) + sizeof(void *))
 
@@ -29,7 +27,8 @@ paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t
   if (how->progress != NULL && stage != NULL) {
     how->progress(how->context, stage, done, total);
   }
-  return pm_interrupt_check(&(pm_interrupt){how->interrupted, how->context}, err);
+  const pm_interrupt interrupt = pm_upkeep_interrupt(how);
+  return pm_interrupt_check(&interrupt, err);
 }
 
 paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err) {

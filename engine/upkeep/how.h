@@ -3,10 +3,16 @@
 #define PAIMON_UPKEEP_HOW_H
 
 #include "engine/base/buffer.h"
+#include "engine/base/interrupt.h"
 #include "engine/paimon_upkeep.h"
 
 /* Copies what a caller of any release gave, which may be NULL. On failure `*out` is the default. */
 paimon_status pm_upkeep_accept(paimon_upkeep *out, const paimon_upkeep *given, paimon_error *err);
+
+static inline pm_interrupt pm_upkeep_interrupt(const paimon_upkeep *how) {
+  return (pm_interrupt){how->interrupted, how->context};
+}
+
 /* Tells the caller how far the work is, unless `stage` is NULL, and fails if they want it stopped.
  */
 paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t done, size_t total,

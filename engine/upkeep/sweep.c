@@ -11,6 +11,10 @@ void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *
   *sweep = (pm_sweep){.store = store, .branch = &store->branch, .before = INT64_MAX};
   if (how != NULL) {
     sweep->how = *how;
+    sweep->interrupt = pm_upkeep_interrupt(how);
+  }
+  if (sweep->interrupt.interrupted != NULL) {
+    sweep->outer = pm_io_watch(&sweep->interrupt);
   }
   pm_buffer_format(&sweep->report, "{\"dry_run\":%s,", sweep->how.dry_run ? "true" : "false");
 }
@@ -54,6 +58,9 @@ paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *act
     pm_buffer_text(&sweep->report, "]}");
     status =
         sweep->removed.failed ? pm_no_memory(err) : pm_upkeep_report(report, &sweep->report, err);
+  }
+  if (sweep->interrupt.interrupted != NULL) {
+    pm_io_watch(sweep->outer);
   }
   pm_map_release(&sweep->needed);
   pm_map_release(&sweep->visited);

@@ -11,6 +11,8 @@ typedef struct pm_sweep {
   const pm_store *store;
   const pm_branch *branch;
   paimon_upkeep how;
+  pm_interrupt interrupt; /* If set, it stops waits for a server in place of `outer`. */
+  const pm_interrupt *outer;
   pm_arena arena;
   pm_map needed;         /* Bare names. */
   pm_map visited;        /* The metadata that has been followed, and for what purpose. */

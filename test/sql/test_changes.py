@@ -42,6 +42,44 @@ def test_an_expired_bound_is_an_error(db, bound):
         db.execute(f"SELECT * FROM c WHERE _snapshot_id {bound}").fetchall()
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "c WHERE _snapshot_id = {0} OR _snapshot_id > 4",
+        "c WHERE (_snapshot_id >= {0} AND id = 3) OR (_snapshot_id >= {0} AND run = 4)",
+        "c WHERE _snapshot_id >= {0} AND (id = 3 OR run = 4)",
+        "c JOIN position ON _snapshot_id >= next",
+        "c JOIN position WHERE name = 'mine' AND next <= _snapshot_id AND _row_kind = '+I'",
+        "position JOIN c ON _snapshot_id > next - 1 AND _snapshot_id > -run AND _snapshot_id < 5",
+    ],
+)
+def test_an_expired_bound_is_an_error_under_or_and_in_a_join(db, source):
+    def read(table, first):
+        db.execute("REPLACE INTO position VALUES ('mine', ?)", [first])
+        return sorted(db.execute(f"SELECT c.* FROM {source.format(first)}".replace(" c ", f" {table} AS c ", 1)))
+
+    open_changes(db, "history")
+    native_copy(db, "c")
+    db.execute("CREATE TABLE position(name PRIMARY KEY, next)")
+    assert read("c", 2) == read("native", 2) != []
+    with pytest.raises(sqlite3.OperationalError, match=r"snapshot 1 of .* has expired"):
+        read("c", 1)
+
+
+@pytest.mark.parametrize("bound", ["1", "_snapshot_id > 0"])
+def test_an_or_keeps_the_order_of_the_stream(db, bound):
+    open_table(db, f"{ROOT}/sql/warehouse/shop.db/orders$changes", "c")
+    native_copy(db, "c")
+    query = f"SELECT * FROM {{}} WHERE {bound} AND (_row_kind = '-D' OR status = 'paid')"
+    assert db.execute(query.format("c")).fetchall() == db.execute(query.format("native")).fetchall()
+
+
+def test_a_join_of_two_streams_is_no_scan_for_each_row(db):
+    open_changes(db, "history")
+    plan = db.execute("EXPLAIN QUERY PLAN SELECT * FROM c AS a JOIN c AS b USING (id) WHERE b._snapshot_id > 2")
+    assert "id = ?" in plan.fetchall()[-1][-1]
+
+
 def test_an_overwrite_is_never_a_silent_gap(db):
     def seen(where):
         return {number for (number,) in db.execute(f"SELECT _snapshot_id FROM c WHERE {where}")}
