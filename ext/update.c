@@ -89,7 +89,9 @@ static paimon_status blame(change *ch, size_t position, sqlite3_value *given) {
   return PAIMON_INVALID;
 }
 
-static paimon_status append(writer *w, size_t position, sqlite3_value *value, paimon_error *err) {
+static inline __attribute__((always_inline)) paimon_status append(writer *w, size_t position,
+                                                                  sqlite3_value *value,
+                                                                  paimon_error *err) {
   paimon_builder *builder = w->builders[position];
   const int type = value == NULL ? SQLITE_NULL : sqlite3_value_type(value);
   if (type == SQLITE_NULL) {

@@ -128,23 +128,11 @@ double pm_number_real(const pm_number *number, bool single) {
   return single ? strtof(text, NULL) : strtod(text, NULL);
 }
 
-/* Most doubles are the nearest one to a short decimal of the wanted scale, which needs no text. */
-static bool short_decimal_of(pm_int128 *out, double value, int32_t scale) {
-  if (scale > 15) {
-    return false;
-  }
-  const double power = (double)(int64_t)pm_powers_of_ten[scale];
-  const double scaled = value * power;
-  if (!(fabs(scaled) < 1e14)) {
-    return false;
-  }
-  const int64_t rounded = (int64_t)(scaled + copysign(0.5, scaled));
-  *out = rounded;
-  return (double)rounded / power == value;
-}
-
 bool pm_decimal_of_real(pm_int128 *out, double value, const paimon_type *type) {
-  if (short_decimal_of(out, value, type->scale)) {
+  int64_t word;
+  if (type->scale <= 15 &&
+      pm_short_decimal_of(&word, value, (int64_t)pm_powers_of_ten[type->scale])) {
+    *out = word;
     return pm_decimal_fits(*out, type->precision);
   }
   char text[PM_REAL_TEXT_SIZE];

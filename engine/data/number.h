@@ -47,4 +47,15 @@ int64_t pm_number_order(const pm_number *number);
  * False if it has too many. */
 bool pm_decimal_of_real(pm_int128 *out, double value, const paimon_type *type);
 
+/* Most doubles are the nearest one to a short decimal of the wanted scale, which needs no text.
+ * `unit` is 10 to that scale. */
+static inline bool pm_short_decimal_of(int64_t *out, double value, int64_t unit) {
+  const double scaled = value * (double)unit;
+  if (!(fabs(scaled) < 1e14)) {
+    return false;
+  }
+  *out = (int64_t)(scaled + copysign(0.5, scaled));
+  return (double)*out / (double)unit == value;
+}
+
 #endif

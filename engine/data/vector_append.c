@@ -167,6 +167,37 @@ static paimon_status copy_strings(paimon_vector *vector, const paimon_vector *fr
   return pm_buffer_check(&vector->bytes, err);
 }
 
+/* The same for plain strings with no NULLs, which need room made only once. */
+static paimon_status gather_strings(paimon_vector *vector, const paimon_vector *from,
+                                    const uint32_t *rows, size_t count, paimon_error *err) {
+  enum { SHORT = 48 };
+  _Static_assert(SHORT <= PM_PADDING, "a short copy may run into the padding");
+  const int32_t *source = from->values;
+  int32_t *offsets = end_of_values(vector);
+  size_t end = vector->bytes.size;
+  for (size_t i = 0; i < count; i++) {
+    end += (size_t)(source[rows[i] + 1] - source[rows[i]]);
+    offsets[i + 1] = (int32_t)end;
+  }
+  if (end > INT32_MAX) {
+    return too_large(err);
+  }
+  PM_ALLOCATED(pm_buffer_extend(&vector->bytes, end - vector->bytes.size));
+  uint8_t *to = vector->bytes.data;
+  const uint8_t *bytes = from->bytes.data;
+  const int32_t last_short = source[from->length] - SHORT;
+  for (size_t i = 0; i < count; i++) {
+    const int32_t start = source[rows[i]];
+    const size_t size = (size_t)(offsets[i + 1] - offsets[i]);
+    if (size <= SHORT && start <= last_short) {
+      memcpy(to + offsets[i], bytes + start, SHORT);
+    } else if (size > 0) {
+      memcpy(to + offsets[i], bytes + start, size);
+    }
+  }
+  return PAIMON_OK;
+}
+
 /* Stores rows whose offsets point into bytes or children, as rows `at` and on. */
 static paimon_status copy_spans(paimon_vector *vector, size_t at, const paimon_vector *from,
                                 size_t start, size_t count, paimon_error *err) {
@@ -223,7 +254,9 @@ paimon_status pm_vector_append_rows(paimon_vector *vector, const paimon_vector *
     pm_unpack_portable.gather(end_of_values(vector), from->values, pm_layout_width(vector->layout),
                               rows, count);
   } else if (vector->layout == PAIMON_LAYOUT_BYTES) {
-    PM_TRY(copy_strings(vector, from, 0, rows, count, err));
+    PM_TRY(from->dictionary == NULL && from->validity == NULL
+               ? gather_strings(vector, from, rows, count, err)
+               : copy_strings(vector, from, 0, rows, count, err));
   } else {
     for (size_t i = 0; i < count; i++) {
       PM_TRY(copy_spans(vector, vector->length + i, from, rows[i], 1, err));

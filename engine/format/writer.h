@@ -24,6 +24,12 @@ typedef struct pm_target {
 /* Writes one file, on one thread at a time. */
 typedef struct pm_file_writer pm_file_writer;
 
+/* Hears the least and the greatest value that some rows have in a column of the target. */
+typedef struct pm_bounds_listener {
+  paimon_status (*hear)(void *context, size_t column, const pm_slice bounds[2], paimon_error *err);
+  void *context;
+} pm_bounds_listener;
+
 typedef struct pm_format_writer {
   const char *name; /* As in `file.format`. */
   /* Refuses, by name and before it writes a byte, a type that Java refuses in this format. */
@@ -36,6 +42,9 @@ typedef struct pm_format_writer {
   paimon_status (*finish)(pm_file_writer *writer, paimon_error *err);
   /* Accepts NULL, and a writer that failed or was never finished. */
   void (*free)(pm_file_writer *writer);
+  /* NULL unless the format finds the exact bounds of strings and binary anyway. By the end of
+   * `finish`, the listener has heard of all rows of those columns. */
+  void (*report_string_bounds)(pm_file_writer *writer, pm_bounds_listener listener);
 } pm_format_writer;
 
 extern const pm_format_writer pm_parquet_writer, pm_orc_writer, pm_avro_writer, pm_mosaic_writer;

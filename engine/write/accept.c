@@ -188,7 +188,7 @@ static paimon_status note_hashes(paimon_write *write, pm_bucket *bucket, const r
                                  size_t first_row, const uint32_t *picks, size_t count,
                                  paimon_error *err) {
   pm_pending *p = &write->pending;
-  const size_t most = write->memory / 8 / sizeof(uint32_t);
+  const size_t most = pm_write_most_hashes(write);
   const size_t before = p->hash_count;
   p->hash_count += count;
   if (p->hash_count > most) {

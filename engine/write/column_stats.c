@@ -100,6 +100,25 @@ static void find_bounds(pm_value *out, const paimon_vector *vector, size_t nulls
   }
 }
 
+paimon_status pm_column_stats_widen(pm_column_stats *stats, paimon_layout layout,
+                                    const pm_value found[2], paimon_error *err) {
+  for (int side = LOW; side <= HIGH; side++) {
+    const int order = pm_value_compare(layout, &found[side], &stats->bounds[side]);
+    if (stats->has_bounds && (side == LOW ? order >= 0 : order <= 0)) {
+      continue;
+    }
+    stats->bounds[side] = found[side];
+    if (layout == PAIMON_LAYOUT_BYTES) {
+      stats->bytes[side].size = 0;
+      pm_buffer_append(&stats->bytes[side], found[side].bytes.data, found[side].bytes.size);
+      stats->bounds[side].bytes = pm_buffer_slice(&stats->bytes[side]);
+      PM_TRY(pm_buffer_check(&stats->bytes[side], err));
+    }
+  }
+  stats->has_bounds = true;
+  return PAIMON_OK;
+}
+
 paimon_status pm_column_stats_add(pm_column_stats *stats, const paimon_vector *vector, bool bounds,
                                   paimon_error *err) {
   const size_t nulls = vector->validity == NULL
@@ -111,21 +130,7 @@ paimon_status pm_column_stats_add(pm_column_stats *stats, const paimon_vector *v
   }
   pm_value found[2];
   find_bounds(found, vector, nulls);
-  for (int side = LOW; side <= HIGH; side++) {
-    const int order = pm_value_compare(vector->layout, &found[side], &stats->bounds[side]);
-    if (stats->has_bounds && (side == LOW ? order >= 0 : order <= 0)) {
-      continue;
-    }
-    stats->bounds[side] = found[side];
-    if (vector->layout == PAIMON_LAYOUT_BYTES) {
-      stats->bytes[side].size = 0;
-      pm_buffer_append(&stats->bytes[side], found[side].bytes.data, found[side].bytes.size);
-      stats->bounds[side].bytes = pm_buffer_slice(&stats->bytes[side]);
-      PM_TRY(pm_buffer_check(&stats->bytes[side], err));
-    }
-  }
-  stats->has_bounds = true;
-  return PAIMON_OK;
+  return pm_column_stats_widen(stats, vector->layout, found, err);
 }
 
 void pm_column_stats_release(pm_column_stats *stats) {

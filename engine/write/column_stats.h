@@ -21,6 +21,9 @@ typedef struct pm_column_stats {
 /* Counts NULLs, and follows the bounds if asked. Floats are in Java's order, with NaN on top. */
 paimon_status pm_column_stats_add(pm_column_stats *stats, const paimon_vector *vector, bool bounds,
                                   paimon_error *err);
+/* Takes in the least and the greatest of some values. */
+paimon_status pm_column_stats_widen(pm_column_stats *stats, paimon_layout layout,
+                                    const pm_value found[2], paimon_error *err);
 void pm_column_stats_release(pm_column_stats *stats);
 
 /* Encodes the fields of `row`, where field i has `stats[columns[i]]` and `modes[i]`. With NULL

@@ -1,11 +1,11 @@
 #include "engine/write/data_writer.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "engine/base/unique.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/paths.h"
+#include "engine/meta/wall_clock.h"
 #include "engine/write/column_stats.h"
 #include "engine/write/encoded_file.h"
 #include "engine/write/file_layout.h"
@@ -99,10 +99,22 @@ void pm_data_writer_free(pm_data_writer *writer) {
   }
 }
 
+static paimon_status hear_bounds(void *context, size_t column, const pm_slice bounds[2],
+                                 paimon_error *err) {
+  pm_data_writer *w = context;
+  const pm_value values[] = {{.bytes = bounds[0]}, {.bytes = bounds[1]}};
+  return pm_column_stats_widen(&w->stats[w->layout.sources[column]], PAIMON_LAYOUT_BYTES, values,
+                               err);
+}
+
 static paimon_status open_file(pm_data_writer *w, const char *path, paimon_error *err) {
+  const pm_format_writer *format = w->layout.format;
   const pm_target target = {NULL, w->layout.columns, w->layout.compression, &w->options};
-  return pm_encoded_file_open(&w->file, w->changes, w->target.store, path, w->layout.format, target,
-                              err);
+  PM_TRY(pm_encoded_file_open(&w->file, w->changes, w->target.store, path, format, target, err));
+  if (format->report_string_bounds != NULL) {
+    format->report_string_bounds(w->file.writer, (pm_bounds_listener){hear_bounds, w});
+  }
+  return PAIMON_OK;
 }
 
 static paimon_status start_file(pm_data_writer *w, paimon_error *err) {
@@ -133,7 +145,10 @@ static paimon_status note_key(pm_buffer *out, pm_data_writer *w, const paimon_ve
 static paimon_status observe(pm_data_writer *w, const paimon_vector *batch, paimon_error *err) {
   const size_t width = w->schema->row->field_count;
   for (size_t c = 0; c < width; c++) {
-    PM_TRY(pm_column_stats_add(&w->stats[c], batch->children[c], w->layout.wants_bounds[c], err));
+    const bool reported = batch->children[c]->layout == PAIMON_LAYOUT_BYTES &&
+                          w->layout.format->report_string_bounds != NULL;
+    PM_TRY(pm_column_stats_add(&w->stats[c], batch->children[c],
+                               w->layout.wants_bounds[c] && !reported, err));
   }
   if (w->schema->key.count > 0 || w->target.keeps_row_ids) {
     PM_TRY(pm_column_stats_add(&w->stats[width], batch->children[width + PM_EXTRA_SEQUENCE], true,
@@ -203,14 +218,6 @@ bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector 
   return order < 0 || writer->rows == 0 || schema->key.count == 0;
 }
 
-/* Java records the local wall clock. */
-static int64_t wall_clock_millis(void) {
-  const int64_t now = pm_now_millis();
-  const time_t seconds = now / 1000;
-  struct tm local;
-  return localtime_r(&seconds, &local) == NULL ? now : now + local.tm_gmtoff * 1000;
-}
-
 /* In a table with row tracking, 0 asks the commit for the snapshot's id. */
 static void describe_sequence(pm_data_file *file, pm_data_writer *w) {
   const pm_column_stats *numbers = &w->stats[w->schema->row->field_count];
@@ -237,7 +244,7 @@ static paimon_status complete(pm_data_writer *w, paimon_error *err) {
                              .max_key = pm_buffer_slice(&w->last_key),
                              .schema_id = w->schema->id,
                              .level = w->target.level,
-                             .creation_time = wall_clock_millis(),
+                             .creation_time = pm_wall_clock_millis(),
                              .delete_rows = w->retractions,
                              .source = w->target.source,
                              .stats_columns = layout->stats_columns,

@@ -204,7 +204,7 @@ void pm_bucket_measure(paimon_write *write, pm_bucket *bucket) {
 }
 
 /* Not while a mark lies within the buffer: many small statements would each make a file. */
-static paimon_status stream_unsorted(paimon_write *write, paimon_error *err) {
+static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paimon_error *err) {
   const pm_pending *p = &write->pending;
   const size_t marks = PM_ITEM_COUNT(p->marks, pm_mark);
   for (size_t i = 0; i < PM_MIN(PM_POINTER_COUNT(p->buckets), (size_t)OPEN_BUCKETS); i++) {
@@ -212,8 +212,7 @@ static paimon_status stream_unsorted(paimon_write *write, paimon_error *err) {
     if (bucket->bytes >= STREAM_BYTES &&
         (marks == 0 || rows_at(p, marks - 1, bucket) <= bucket->flushed)) {
       PM_TRY(flush(write, bucket, false, err));
-      const size_t in_flight = PM_MIN(write->memory - write->flush_bytes, (size_t)3 * STREAM_BYTES);
-      PM_TRY(pm_workers_reduce(&write->workers, in_flight, err));
+      PM_TRY(pm_workers_reduce(&write->workers, PM_MIN(in_flight, (size_t)3 * STREAM_BYTES), err));
     }
   }
   return PAIMON_OK;
@@ -221,9 +220,14 @@ static paimon_status stream_unsorted(paimon_write *write, paimon_error *err) {
 
 paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
   const pm_pending *p = &write->pending;
-  if (p->bytes < write->flush_bytes) {
-    return write->rules.engine == NULL && p->bytes >= STREAM_BYTES ? stream_unsorted(write, err)
-                                                                   : PAIMON_OK;
+  /* Key hashes take up to half. With workers, half of the rest fills while half is written. */
+  const size_t room = write->memory - pm_hash_maps_size(&write->router.hashes) -
+                      PM_MIN(p->hash_count, pm_write_most_hashes(write)) * sizeof(uint32_t);
+  const size_t in_flight = write->workers.most > 0 ? room / 2 : 0;
+  if (p->bytes < room - in_flight) {
+    return write->rules.engine == NULL && p->bytes >= STREAM_BYTES
+               ? stream_unsorted(write, in_flight, err)
+               : PAIMON_OK;
   }
   /* Those below this size hold less than half, and would make tiny files. */
   const size_t least = p->bytes / (2 * PM_POINTER_COUNT(p->buckets));
@@ -231,9 +235,10 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
     if (bucket->bytes >= least) {
       PM_TRY(flush(write, bucket, i >= OPEN_BUCKETS, err));
+    } else if (bucket->bytes == 0) {
+      PM_TRY(pm_bucket_close(write, bucket, err)); /* An open file holds a block in memory. */
     }
   }
   /* A buffer passes its limit by a few rows, and that must not make the caller wait for it. */
-  const size_t in_flight = write->memory - write->flush_bytes;
   return pm_workers_reduce(&write->workers, in_flight + in_flight / 8, err);
 }

@@ -26,6 +26,11 @@ typedef struct pm_hash_map pm_hash_map;
 paimon_status pm_hash_map_new(pm_hash_map **out, pm_hash_maps *maps, paimon_error *err);
 void pm_hash_maps_release(pm_hash_maps *maps);
 
+/* What they take, or will soon take again. */
+static inline size_t pm_hash_maps_size(const pm_hash_maps *maps) {
+  return maps->filter != NULL ? maps->memory : PM_MIN(maps->table_bytes, maps->memory);
+}
+
 /* `*out` is 0 if the map lacks the hash. */
 paimon_status pm_hash_map_get(uint32_t *out, const pm_hash_map *map, uint32_t hash,
                               paimon_error *err);

@@ -94,7 +94,54 @@ paimon_status pm_router_key(pm_slice *out, pm_router *router, const paimon_vecto
   return encode(out, &router->key, router->schema->key_row, router->values, err);
 }
 
+/* Whether each hashed value is a number that fills a BinaryRow's slot as it is stored. */
+static bool hashes_plain_numbers(const pm_router *router, pm_rows rows) {
+  bool plain = router->function == PM_BUCKET_DEFAULT;
+  for (size_t c = 0; c < router->hashed.count; c++) {
+    const paimon_type *type = router->hashed_row->fields[c].type;
+    plain &= (type->layout == PAIMON_LAYOUT_INT32 || type->layout == PAIMON_LAYOUT_INT64) &&
+             !pm_type_is_timestamp(type) && rows.columns[router->hashed.items[c]]->validity == NULL;
+  }
+  return plain;
+}
+
+/* Encodes the first row, and for the others changes only the slots. */
+static paimon_status hash_numbers(int64_t *out, pm_router *router, pm_rows rows,
+                                  paimon_error *err) {
+  enum { STEP = 32 };
+  const size_t count = router->hashed.count;
+  pm_slice first;
+  take_values(router, router->hashed, rows.columns, rows.start);
+  PM_TRY(encode(&first, &router->scratch, router->hashed_row, router->values, err));
+  const size_t size = first.size;
+  PM_ALLOCATED(pm_buffer_extend(&router->scratch, (STEP - 1) * size));
+  uint8_t *copies = router->scratch.data;
+  for (size_t i = 1; i < STEP; i++) {
+    memcpy(copies + i * size, copies, size);
+  }
+  for (size_t start = 0; start < rows.count; start += STEP) {
+    const size_t step = PM_MIN(rows.count - start, (size_t)STEP);
+    for (size_t c = 0; c < count; c++) {
+      const paimon_vector *column = rows.columns[router->hashed.items[c]];
+      uint8_t *slot = copies + size - (count - c) * sizeof(uint64_t);
+      for (size_t i = 0, row = rows.start + start; i < step; i++, row++) {
+        pm_store_le64(slot + i * size, column->layout == PAIMON_LAYOUT_INT32
+                                           ? PM_VALUES(column, uint32_t)[row]
+                                           : PM_VALUES(column, uint64_t)[row]);
+      }
+    }
+    for (size_t i = 0; i < step; i++) {
+      out[start + i] = pm_row_hash((pm_slice){copies + i * size, size});
+    }
+  }
+  return PAIMON_OK;
+}
+
 paimon_status pm_router_hash(int64_t *out, pm_router *router, pm_rows rows, paimon_error *err) {
+  enum { FEW_ROWS = 8 };
+  if (rows.count > FEW_ROWS && hashes_plain_numbers(router, rows)) {
+    return hash_numbers(out, router, rows, err);
+  }
   for (size_t i = 0; i < rows.count; i++) {
     take_values(router, router->hashed, rows.columns, rows.start + i);
     out[i] = pm_bucket_hash(router->function, router->hashed_row, router->values, &router->scratch);

@@ -7,8 +7,6 @@ static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_co
                           paimon_error *err) {
   const pm_store *store = write->store;
   PM_TRY(pm_write_memory(&write->memory, store, err));
-  /* With workers, one half fills while the other is written. */
-  write->flush_bytes = write->workers.most > 0 ? write->memory / 2 : write->memory;
   PM_TRY(pm_write_rules_init(&write->rules, store, err));
   return pm_router_init(&write->router, store, writer, writer_count, err);
 }

@@ -130,7 +130,6 @@ struct paimon_write {
   pm_router router;
   pm_workers workers;
   size_t memory;
-  size_t flush_bytes;
   bool retraction_works[PM_DELETE + 1];
   uint64_t epoch; /* Changes when views go out of date for good. */
   paimon_error failure;
@@ -179,6 +178,11 @@ typedef struct pm_input_rows {
 paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_error *err);
 
 /* ---- flush.c ---- */
+
+/* The most hashes that the buckets list. */
+static inline size_t pm_write_most_hashes(const paimon_write *write) {
+  return write->memory / 8 / sizeof(uint32_t);
+}
 
 paimon_status pm_piece_new(pm_piece **out, int64_t start, int64_t end, paimon_error *err);
 /* Releases the pieces of a list that end after row `end`, and removes their files if given a store.

@@ -230,6 +230,61 @@ static void batches_take_exact_rows(void **state) {
   pm_release(reals);
 }
 
+/* A new builder has no room, so its first value goes the general way; a used one takes shortcuts.
+ */
+static void assert_same_when_used(const char *type_text, const char *text, double number) {
+  const paimon_type *type = type_of(type_text);
+  const char *found[2];
+  for (int used = 0; used < 2; used++) {
+    paimon_builder *builder = builder_of(type);
+    for (int i = 0; i < 40 * used; i++) {
+      OK(append(builder, type->layout == PAIMON_LAYOUT_BYTES ? "abc" : ""));
+    }
+    paimon_builder_truncate(builder, 0);
+    found[used] = outcome(builder, type,
+                          text != NULL ? append(builder, text)
+                          : number == floor(number)
+                              ? paimon_builder_append_int64(builder, (int64_t)number, &err)
+                              : paimon_builder_append_double(builder, number, &err));
+  }
+  assert_string_equal(found[0], found[1]);
+}
+
+static void shortcuts_change_nothing(void **state) {
+  static const char *const dates[] = {"2024-02-29", "2023-02-28", "0000-01-01",
+                                      "9999-12-31", "1900-02-29", "2026-04-30"};
+  static const char *const types[] = {
+      "TINYINT",        "INT",           "BIGINT",        "BOOLEAN",       "FLOAT",
+      "DOUBLE",         "DECIMAL(4, 2)", "DECIMAL(2, 2)", "DECIMAL(3, 0)", "DECIMAL(18, 18)",
+      "DECIMAL(18, 1)", "DATE",          "STRING"};
+  static const double numbers[] = {0,    1,     2,     99,     100,    127,    128,
+                                   129,  999,   1000,  0x1p31, 1e17,   0x1p62, 0.5,
+                                   0.99, 0.995, 99.99, 99.995, 100.01, 1e-18,  1e13 + 0.5};
+  (void)state;
+  for (size_t d = 0; d < PM_COUNT(dates); d++) {
+    for (size_t at = 0; at < 10; at++) {
+      for (const char *with = "01239/:-,. x\xB0\xFF"; *with != 0; with++) {
+        char *text = pm_arena_text(&arena, dates[d]);
+        text[at] = *with;
+        assert_same_when_used("DATE", text, 0);
+      }
+    }
+  }
+  for (size_t t = 0; t < PM_COUNT(types); t++) {
+    for (size_t n = 0; n < PM_COUNT(numbers); n++) {
+      assert_same_when_used(types[t], NULL, numbers[n]);
+      assert_same_when_used(types[t], NULL, -numbers[n]);
+    }
+  }
+  for (size_t size = 0; size < 20; size++) {
+    for (size_t at = 0; at <= size; at++) {
+      char *text = pm_arena_copy(&arena, "abcdefghijklmnopqrstuvwxyz", size);
+      text[at] = at < size ? '\xFF' : '\0';
+      assert_same_when_used("VARCHAR(17)", text, 0);
+    }
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(numbers_from_text),
@@ -237,6 +292,7 @@ int main(void) {
       cmocka_unit_test(strings_from_text),
       cmocka_unit_test(nested_values_from_json),
       cmocka_unit_test(values_from_numbers),
+      cmocka_unit_test(shortcuts_change_nothing),
       cmocka_unit_test(failed_and_undone_rows_leave_nothing),
       cmocka_unit_test(batches_take_exact_rows),
   };

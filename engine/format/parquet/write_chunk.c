@@ -168,12 +168,19 @@ static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimo
   const size_t nulls = chunk->page_levels - chunk->page_values;
   pm_buffer *body = &writing->encoded;
   PM_TRY(pm_buffer_check(&chunk->plain, err));
-  pm_pq_statistics_add_page(&chunk->statistics, leaf, chunk->plain.data, chunk->page_values, nulls);
-
   body->size = 0;
   PM_TRY(put_levels(writing, &chunk->repeats, leaf->repeat, false, err));
   PM_TRY(put_levels(writing, &chunk->definitions, leaf->definition, nulls == 0, err));
   const pq_encoding encoding = put_indexes(chunk, writing) ? PQ_PLAIN_DICTIONARY : PQ_PLAIN;
+  size_t described = chunk->page_values;
+  if (encoding == PQ_PLAIN_DICTIONARY && leaf->width == 0 &&
+      chunk->dictionary.count <= PQ_FEW_ENTRIES) {
+    /* Each string once has the same bounds. */
+    described = pm_pq_dictionary_used(&chunk->plain, &chunk->dictionary,
+                                      PM_ITEMS(writing->numbers, uint32_t), described);
+    PM_TRY(pm_buffer_check(&chunk->plain, err));
+  }
+  pm_pq_statistics_add_page(&chunk->statistics, leaf, chunk->plain.data, described, nulls);
   if (leaf->physical == PQ_BOOLEAN) {
     put_booleans(body, chunk->plain.data, chunk->page_values);
   } else if (encoding == PQ_PLAIN) {
@@ -214,6 +221,15 @@ static position measure(const pq_chunk_writer *chunk, const pq_writing *writing,
   if (entries->repeats == NULL && entries->definitions == NULL && width > 0) {
     const size_t count = PM_MIN(PM_MIN(left, most_rows), (most_bytes + width - 1) / width);
     return (position){count, count, count};
+  }
+  const paimon_vector *values = entries->values;
+  if (entries->repeats == NULL && entries->definitions == NULL && values->dictionary == NULL) {
+    const size_t count = PM_MIN(left, most_rows);
+    const size_t text =
+        pm_vector_offset(values, at.values + count) - pm_vector_offset(values, at.values);
+    if (4 * count + text < most_bytes) {
+      return (position){count, count, count};
+    }
   }
   position taken = {0};
   for (size_t bytes = 0; taken.levels < left; taken.levels++) {

@@ -242,6 +242,24 @@ bool pm_pq_dictionary_encode(uint32_t *indexes, pq_dictionary *dictionary, const
   }
 }
 
+size_t pm_pq_dictionary_used(pm_buffer *out, const pq_dictionary *dictionary,
+                             const uint32_t *indexes, size_t count) {
+  bool used[PQ_FEW_ENTRIES] = {0};
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    used[indexes[i]] = true;
+  }
+  out->size = 0;
+  for (size_t entry = 0; entry < dictionary->count; entry++) {
+    const uint8_t *value = dictionary->plain.data + PM_ITEMS(dictionary->starts, uint32_t)[entry];
+    if (used[entry]) {
+      pm_buffer_append(out, value, 4 + (size_t)pm_load_le32(value));
+      found++;
+    }
+  }
+  return found;
+}
+
 void pm_pq_dictionary_truncate(pq_dictionary *dictionary, uint32_t count) {
   if (count == 0) {
     pm_buffer_release(&dictionary->plain);

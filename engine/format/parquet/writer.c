@@ -11,6 +11,7 @@
 
 struct pm_file_writer {
   pm_target target;
+  pm_bounds_listener listener;
   pq_schema_plan schema;
   pq_group_limits limits;
   pq_writing writing;
@@ -87,12 +88,33 @@ static paimon_status writer_open(pm_file_writer **out, const pm_target *target, 
   return status;
 }
 
+static void writer_report_string_bounds(pm_file_writer *writer, pm_bounds_listener listener) {
+  writer->listener = listener;
+}
+
+static paimon_status report_bounds(const pm_file_writer *writer, size_t leaf_index,
+                                   paimon_error *err) {
+  const pq_leaf_plan *leaf = writer->chunks[leaf_index].settings.leaf;
+  const pq_statistics *found = &writer->chunks[leaf_index].statistics;
+  if (writer->listener.hear == NULL || leaf->depth > 1 || leaf->node.physical != PQ_BYTE_ARRAY ||
+      !found->has_bounds) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_buffer_check(&found->bounds[0], err));
+  PM_TRY(pm_buffer_check(&found->bounds[1], err));
+  const pm_slice bounds[] = {pm_buffer_slice(&found->bounds[0]),
+                             pm_buffer_slice(&found->bounds[1])};
+  const size_t column = pm_type_find_name(writer->target.columns, leaf->dotted_path, leaf_index);
+  return writer->listener.hear(writer->listener.context, column, bounds, err);
+}
+
 static paimon_status end_group(pm_file_writer *writer, paimon_error *err) {
   const int64_t start = writer->offset;
   int64_t stored_size = 0;
   int64_t plain_size = 0;
   for (size_t i = 0; i < writer->chunk_count; i++) {
     PM_TRY(pm_pq_chunk_finish(&writer->chunks[i], &writer->writing, err));
+    PM_TRY(report_bounds(writer, i, err));
     stored_size += (int64_t)pm_pq_chunk_finished_size(&writer->chunks[i]);
     plain_size += writer->chunks[i].plain_size;
   }
@@ -201,4 +223,5 @@ const pm_format_writer pm_parquet_writer = {.name = "parquet",
                                             .write = writer_write,
                                             .size = writer_size,
                                             .finish = writer_finish,
-                                            .free = writer_free};
+                                            .free = writer_free,
+                                            .report_string_bounds = writer_report_string_bounds};
