@@ -167,6 +167,7 @@ static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, const expiry 
     pm_release(snapshot);
     PM_TRY(status);
   }
+  PM_TRY(e->tags.count > 0 ? pm_branch_check_in_step(sweep->branch, err) : PAIMON_OK);
   for (size_t i = 0; i < e->tags.count; i++) {
     PM_TRY(offer_tag(sweep, e->tags.items[i], err));
   }

@@ -62,6 +62,7 @@ static paimon_status check_latest_is_there(pm_sweep *sweep, const pm_branch *bra
                                            paimon_error *err) {
   int64_t hinted;
   pm_snapshot *latest;
+  PM_TRY(pm_branch_check_in_step(branch, err));
   PM_TRY(pm_sweep_read_hint(&hinted, sweep, branch, "LATEST", err));
   PM_TRY(pm_branch_latest_snapshot(&latest, branch, err));
   const bool there = hinted <= (latest == NULL ? 0 : latest->id);
