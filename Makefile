@@ -3,6 +3,7 @@
 # make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan, and
 #                 SQLITE=newest with the newest SQLite from conda-forge
 # make interop    tests against Java Paimon and pypaimon
+# make test-X     one of the suites cloud, hosts, packaging, python and spark; see docs/architecture.md
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
 # make lint       formatting, static analysis and the layer check
 # make install    the module, libpaimonlite and its headers; honours PREFIX and DESTDIR
@@ -12,6 +13,7 @@
 PYTHON ?= /usr/bin/python3
 VENV ?= .venv
 BENCH_VENV ?= build/bench-venv
+SPARK_VENV ?= build/spark-venv
 CFLAGS ?= -O2 -g
 
 ifdef SANITIZE
@@ -39,9 +41,11 @@ ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find engine -name '
 EXT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard ext/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 C_FILES := $(sort $(shell find docs engine ext test -name '*.[ch]'))
-PYTEST := $(PYTEST_ENV) PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(VENV)/bin/python -m pytest
+WITH_EXTENSION := PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so
+PYTEST := $(PYTEST_ENV) $(WITH_EXTENSION) $(VENV)/bin/python -m pytest
 
-.PHONY: all quickstart test test-unit test-sql interop test-cloud test-packaging bench lint clean
+.PHONY: all quickstart test test-unit test-sql interop bench lint clean
+.PHONY: test-cloud test-hosts test-packaging test-python test-spark
 .SECONDARY:
 
 all: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/paimon-python.so
@@ -96,8 +100,17 @@ $(VENV)/installed: test/requirements.txt
 $(BENCH_VENV)/installed: test/bench/requirements.txt
 	$(MAKE_VENV)
 
+$(SPARK_VENV)/installed: test/spark/requirements.txt
+	$(MAKE_VENV)
+
+FROM_CONDA_FORGE = micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --override-channels --channel conda-forge
+
 $(NEWEST_SQLITE)/bin/sqlite3:
-	micromamba create --quiet --yes --prefix $(NEWEST_SQLITE) --override-channels --channel conda-forge sqlite
+	$(FROM_CONDA_FORGE) sqlite
+
+# Debian 12's Node is too old for better-sqlite3.
+build/node/bin/node:
+	$(FROM_CONDA_FORGE) nodejs=20
 
 quickstart: $(BUILD)/paimon.so
 	LD_LIBRARY_PATH=$(BUILD) sqlite3 -bail < sql/quickstart.sql
@@ -113,8 +126,14 @@ test-sql: all $(VENV)/installed $(CHOSEN_SQLITE)
 interop: all $(VENV)/installed $(BENCH_VENV)/installed
 	PYPAIMON_PYTHON=$(abspath $(BENCH_VENV))/bin/python $(PYTEST) test/interop $(PYTEST_FLAGS)
 
-test-cloud test-packaging: test-%: all $(VENV)/installed
+test-cloud test-packaging test-python: test-%: all $(VENV)/installed
 	$(PYTEST) test/$* $(PYTEST_FLAGS)
+
+test-hosts: all $(VENV)/installed build/node/bin/node
+	PATH="$(abspath build/node/bin):$$PATH" $(PYTEST) test/hosts $(PYTEST_FLAGS)
+
+test-spark: all $(SPARK_VENV)/installed
+	$(WITH_EXTENSION) $(SPARK_VENV)/bin/python -m pytest test/spark $(PYTEST_FLAGS)
 
 $(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
 	@$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) $< -o $@
@@ -122,8 +141,8 @@ $(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
 $(BUILD)/load: $(BUILD)/test/bench/load.o $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-bench: $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/floor.so $(BUILD)/load $(BENCH_VENV)/installed
-	PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
+bench: all $(BUILD)/floor.so $(BUILD)/load $(BENCH_VENV)/installed
+	$(WITH_EXTENSION) $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
 
 # The example includes the headers as they are installed.
 $(BUILD)/include/paimonlite:

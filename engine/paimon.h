@@ -18,6 +18,7 @@
 #include "paimon_data.h"
 #include "paimon_fs.h"
 #include "paimon_mosaic.h"
+#include "paimon_order.h"
 #include "paimon_read.h"
 #include "paimon_stream.h"
 #include "paimon_table.h"

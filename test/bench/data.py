@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -21,6 +21,19 @@ KEY = ("l_orderkey", "l_linenumber")
 UPDATE_RUNS = 4
 UPDATED_SHARE = 0.05
 _AFFINITIES = {"BIGINT": "INTEGER", "INT": "INTEGER", "DECIMAL": "REAL"}
+
+
+def fill_native(
+    db: sqlite3.Connection, name: str, row: datatypes.DataType, rows: Iterable[Sequence[str]], key: Sequence[str] = ()
+) -> None:
+    """Makes a table that is stored in the order of its key, if it has one."""
+    parts = [
+        f"{column} {_AFFINITIES.get(kind.root, 'TEXT')}" for column, kind in zip(row.names, row.children, strict=True)
+    ]
+    parts += [f"PRIMARY KEY ({', '.join(key)})"] if key else []
+    with db:
+        db.execute(f"CREATE TABLE {name} ({', '.join(parts)}) {'WITHOUT ROWID' if len(key) > 1 else ''}")
+        db.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row.names))})", rows)
 
 
 class Data:
@@ -63,18 +76,18 @@ class Data:
             shutil.rmtree(staging)
         return path
 
-    def text(self) -> Path:
+    def text(self, table: str = "lineitem") -> Path:
         def make(path: Path) -> None:
             generator = Path(sys.executable).with_name("tpchgen-cli")
-            options = [f"--scale-factor={self.scale}", "--tables=lineitem", f"--output-dir={path.parent}"]
+            options = [f"--scale-factor={self.scale}", f"--tables={table}", f"--output-dir={path.parent}"]
             subprocess.run([generator if generator.exists() else generator.name, *options], check=True)
 
-        return self.cached("lineitem.tbl", make)
+        return self.cached(f"{table}.tbl", make)
 
-    def rows(self) -> Iterator[list[str]]:
-        with self.text().open() as lines:
+    def rows(self, table: str = "lineitem") -> Iterator[list[str]]:
+        with self.text(table).open() as lines:
             for line in lines:
-                yield line.split("|")[: len(COLUMNS.names)]
+                yield line.split("|")[:-1]
 
     def append(self, file_format: str = "parquet") -> Path:
         options = {} if file_format == "parquet" else {"file.format": file_format}
@@ -110,13 +123,8 @@ class Data:
         """A SQLite database with the unindexed table `lineitem`."""
 
         def make(path: Path) -> None:
-            columns = zip(COLUMNS.names, COLUMNS.children, strict=True)
-            definitions = [f"{name} {_AFFINITIES.get(kind.root, 'TEXT')}" for name, kind in columns]
-            db = sqlite3.connect(path)
-            db.execute(f"CREATE TABLE lineitem ({', '.join(definitions)})")
-            db.executemany(f"INSERT INTO lineitem VALUES ({', '.join('?' * len(definitions))})", self.rows())
-            db.commit()
-            db.close()
+            with closing(sqlite3.connect(path)) as db:
+                fill_native(db, "lineitem", COLUMNS, self.rows())
 
         return self.cached("native.sqlite", make)
 

@@ -1,6 +1,6 @@
-/* The benchmark's floor: a virtual table that serves one integer column from an array.
+/* The benchmark's floor: a virtual table that serves a few columns from arrays.
  *
- *   CREATE VIRTUAL TABLE t USING floor(SELECT l_partkey FROM lineitem);
+ *   CREATE VIRTUAL TABLE t USING floor(SELECT l_partkey, l_shipmode FROM lineitem);
  *
  * It runs the query once, when it is connected. A scan then costs only what SQLite spends on any
  * virtual table, so no reader that hands over every row can be faster. */
@@ -8,47 +8,82 @@
 #include <stddef.h>
 SQLITE_EXTENSION_INIT1
 
+enum { FIRST_ARGUMENT = 3, FIRST_CAPACITY = 1024, MOST_COLUMNS = 8 };
+
+typedef union {
+  sqlite3_int64 integer;
+  double real;
+  char *text;
+} value;
+
 typedef struct {
   sqlite3_vtab base;
-  sqlite3_int64 *values;
+  int width;
+  int types[MOST_COLUMNS]; /* Those of the first row. */
+  value *columns[MOST_COLUMNS];
   size_t count;
 } floor_table;
 
 typedef struct {
   sqlite3_vtab_cursor base;
-  const sqlite3_int64 *next;
-  const sqlite3_int64 *end;
+  size_t row;
+  size_t end;
 } floor_cursor;
 
-enum { FIRST_ARGUMENT = 3, FIRST_CAPACITY = 1024 };
-
 static int floor_disconnect(sqlite3_vtab *vtab) {
-  sqlite3_free(((floor_table *)vtab)->values);
-  sqlite3_free(vtab);
+  floor_table *table = (floor_table *)vtab;
+  for (int c = 0; c < table->width; c++) {
+    for (size_t row = 0; table->types[c] == SQLITE_TEXT && row < table->count; row++) {
+      sqlite3_free(table->columns[c][row].text);
+    }
+    sqlite3_free(table->columns[c]);
+  }
+  sqlite3_free(table);
   return SQLITE_OK;
+}
+
+static void keep_row(floor_table *table, sqlite3_stmt *query) {
+  for (int c = 0; c < table->width; c++) {
+    value *to = &table->columns[c][table->count];
+    table->types[c] = table->count == 0 ? sqlite3_column_type(query, c) : table->types[c];
+    if (table->types[c] == SQLITE_INTEGER) {
+      to->integer = sqlite3_column_int64(query, c);
+    } else if (table->types[c] == SQLITE_TEXT) {
+      to->text = sqlite3_mprintf("%s", sqlite3_column_text(query, c));
+    } else {
+      to->real = sqlite3_column_double(query, c);
+    }
+  }
+  table->count++;
 }
 
 static int load_values(floor_table *table, sqlite3_stmt *query) {
   size_t capacity = 0;
-  for (;;) {
+  int rc;
+  while ((rc = sqlite3_step(query)) == SQLITE_ROW) {
     if (table->count == capacity) {
       capacity = capacity * 2 + FIRST_CAPACITY;
-      sqlite3_int64 *grown = sqlite3_realloc64(table->values, capacity * sizeof *grown);
-      if (!grown) {
-        return SQLITE_NOMEM;
+      for (int c = 0; c < table->width; c++) {
+        value *grown = sqlite3_realloc64(table->columns[c], capacity * sizeof *grown);
+        if (!grown) {
+          return SQLITE_NOMEM;
+        }
+        table->columns[c] = grown;
       }
-      table->values = grown;
     }
-    const int rc = sqlite3_step(query);
-    if (rc != SQLITE_ROW) {
-      return rc == SQLITE_DONE ? SQLITE_OK : rc;
-    }
-    table->values[table->count++] = sqlite3_column_int64(query, 0);
+    keep_row(table, query);
   }
+  return rc == SQLITE_DONE ? SQLITE_OK : rc;
 }
 
-static int declare_column(sqlite3 *db, sqlite3_stmt *query) {
-  char *sql = sqlite3_mprintf("CREATE TABLE x(\"%w\" INTEGER)", sqlite3_column_name(query, 0));
+static int declare_columns(sqlite3 *db, int width, sqlite3_stmt *query) {
+  sqlite3_str *text = sqlite3_str_new(db);
+  for (int c = 0; c < width; c++) {
+    sqlite3_str_appendf(text, "%s\"%w\"", c == 0 ? "CREATE TABLE x(" : ", ",
+                        sqlite3_column_name(query, c));
+  }
+  sqlite3_str_appendall(text, ")");
+  char *sql = sqlite3_str_finish(text);
   const int rc = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
   sqlite3_free(sql);
   return rc;
@@ -69,10 +104,12 @@ static int floor_connect(sqlite3 *db, void *unused, int argc, const char *const 
   sqlite3_stmt *query = NULL;
   int rc = sqlite3_prepare_v2(db, argv[FIRST_ARGUMENT], -1, &query, NULL);
   if (rc == SQLITE_OK) {
+    const int width = sqlite3_column_count(query);
+    table->width = width < MOST_COLUMNS ? width : MOST_COLUMNS;
     rc = load_values(table, query);
   }
   if (rc == SQLITE_OK) {
-    rc = declare_column(db, query);
+    rc = declare_columns(db, table->width, query);
   }
   if (rc == SQLITE_OK) {
     *out = &table->base;
@@ -111,29 +148,36 @@ static int floor_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_te
   (void)plan, (void)plan_text, (void)argc, (void)argv;
   const floor_table *table = (floor_table *)base->pVtab;
   floor_cursor *cursor = (floor_cursor *)base;
-  cursor->next = table->values;
-  cursor->end = table->values + table->count;
+  cursor->row = 0;
+  cursor->end = table->count;
   return SQLITE_OK;
 }
 
 static int floor_next(sqlite3_vtab_cursor *base) {
-  ((floor_cursor *)base)->next++;
+  ((floor_cursor *)base)->row++;
   return SQLITE_OK;
 }
 
 static int floor_eof(sqlite3_vtab_cursor *base) {
   const floor_cursor *cursor = (floor_cursor *)base;
-  return cursor->next == cursor->end;
+  return cursor->row == cursor->end;
 }
 
 static int floor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
-  (void)column;
-  sqlite3_result_int64(result, *((floor_cursor *)base)->next);
+  const floor_table *table = (floor_table *)base->pVtab;
+  const value stored = table->columns[column][((floor_cursor *)base)->row];
+  if (table->types[column] == SQLITE_INTEGER) {
+    sqlite3_result_int64(result, stored.integer);
+  } else if (table->types[column] == SQLITE_TEXT) {
+    sqlite3_result_text(result, stored.text, -1, SQLITE_STATIC);
+  } else {
+    sqlite3_result_double(result, stored.real);
+  }
   return SQLITE_OK;
 }
 
 static int floor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
-  *out = ((floor_cursor *)base)->next - ((floor_table *)base->pVtab)->values;
+  *out = (sqlite3_int64)((floor_cursor *)base)->row;
   return SQLITE_OK;
 }
 

@@ -1,6 +1,7 @@
 """What a row of the benchmark is, and how it is measured and checked."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TypeAlias
 from bench.data import Data
 
 OURS = "ours, cache empty"
+CORES = len(os.sched_getaffinity(0))
 _SECONDS_PER_CONTESTANT = 3.0
 
 Answer: TypeAlias = tuple[float, ...]
@@ -88,6 +90,16 @@ def within(peer: str, factor: float) -> Target:
         return Verdict(f"within {factor:g}× of {peer}", f"{ratio:.2f}× the time", ratio <= factor)
 
     return Target((OURS, peer), judge)
+
+
+def no_more_than(other: str, factor: float, what: str) -> Target:
+    """For a figure that is no time."""
+
+    def judge(figures: Figures) -> Verdict:
+        ratio = figures[OURS] / figures[other]
+        return Verdict(f"within {factor:g}× of {other}", f"{ratio:.2f}× the {what}", ratio <= factor)
+
+    return Target((OURS, other), judge)
 
 
 def under(limit: float, unit: str) -> Target:

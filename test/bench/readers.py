@@ -5,18 +5,18 @@ import os
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import duckdb
-from pypaimon_rust.datafusion import SQLContext
+from pypaimon_rust.datafusion import PaimonCatalog, SQLContext
 
 import support
 from bench.data import COLUMNS, KEY, Data
-from bench.harness import OURS, Bench, Contestant, Sample, timed
+from bench.harness import CORES, OURS, Bench, Contestant, Sample, timed
 from bench.query import Query, Statement
 
 WARM = "ours, warm"
@@ -85,15 +85,14 @@ def native(question: Question) -> Contestant:
     return measure
 
 
-def floor(query: Query) -> Contestant:
-    """For a query on one integer column."""
-    (column,) = query.columns
-
+def floor(query: Question, columns: Sequence[str]) -> Contestant:
     def measure(bench: Bench) -> Sample:
         with closing(sqlite3.connect(bench.data.native())) as db:
             db.enable_load_extension(True)
             db.load_extension(str(support.EXTENSION.with_name("floor.so")))
-            db.execute(f"CREATE VIRTUAL TABLE temp.lineitem USING floor(SELECT {column} FROM main.lineitem)")
+            db.execute(
+                f"CREATE VIRTUAL TABLE temp.lineitem USING floor(SELECT {', '.join(columns)} FROM main.lineitem)"
+            )
             return bench.best(lambda: _ask(db, query))
 
     return measure
@@ -121,20 +120,24 @@ def duck(table: Table, question: Question, condition: Callable[[Data], str] = la
     return lambda bench: bench.best(lambda: attempt(bench.data))
 
 
-def java(table: Table, query: Query) -> Contestant:
-    """Java Paimon's read API on one thread, after a run that warms the JIT compiler."""
+def java(table: Table, query: Query, threads: int = CORES) -> Contestant:
+    """Java Paimon's read API with a task for each split, after a run that warms the JIT compiler."""
 
     def measure(bench: Bench) -> Sample:
         source = bench.data.java().table(table(bench.data))
 
         def attempt() -> Sample:
-            scan = source.scan(query.columns, query.where, query.factors)
+            scan = source.scan(query.columns, query.where, query.factors, threads)
             return Sample(scan.seconds, (scan.sum,))
 
         attempt()
         return bench.best(attempt)
 
     return measure
+
+
+def rust_table(path: Path) -> Any:
+    return PaimonCatalog({"warehouse": str(path.parents[1])}).get_table((path.parent.stem, path.name))
 
 
 def rust(table: Table, query: Query) -> Contestant:

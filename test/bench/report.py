@@ -1,6 +1,5 @@
 """The results as Markdown."""
 
-import os
 import platform
 import re
 import sqlite3
@@ -8,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.harness import OURS, Row, Sample, Verdict, agree
+from bench.harness import CORES, OURS, Row, Sample, Verdict, agree
 from bench.readers import DUCKDB, FLOOR, JAVA, NATIVE, PYPAIMON, RUST, WARM
 
 # These get a column each; a baseline that belongs to one row is named in the last column.
@@ -45,6 +44,8 @@ class Outcome:
 def _figure(value: float, unit: str) -> str:
     if unit != "s":
         return f"{value:.0f} {unit}"
+    if value < 1e-4:
+        return f"{value * 1e6:.1f} µs"
     return f"{value:.2f} s" if value >= 1 else f"{value * 1000:.{0 if value >= 0.01 else 2}f} ms"
 
 
@@ -54,7 +55,7 @@ def _table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
 
 def _machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+    return f"{model[1] if model else platform.machine()}, {CORES} cores"
 
 
 def markdown(outcomes: Sequence[Outcome], scale: float, repeats: int) -> str:

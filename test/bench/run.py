@@ -12,7 +12,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "ext" / "python"))
 
+from bench import instructions
 from bench.data import Data
 from bench.harness import OURS, Bench, Row
 from bench.readers import WARM
@@ -30,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     peers = parser.add_mutually_exclusive_group()
     peers.add_argument("--quick", action="store_true", help="run only the peers that a target names")
     peers.add_argument("--only-ours", action="store_true", help="run no peers, as when profiling")
+    peers.add_argument("--instructions", action="store_true", help="count instructions on small data instead")
     parser.add_argument("--strict", action="store_true", help="a missed target also gives exit status 1")
     return parser.parse_args()
 
@@ -62,12 +65,16 @@ def measure(bench: Bench, row: Row, contestants: list[str]) -> Outcome:
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.instructions:
+        with closing(Data(arguments.data, instructions.SCALE)) as data:
+            print(instructions.markdown(data))
+        return 0
     with closing(Data(arguments.data, arguments.scale)) as data:
         rows = [row for row in all_rows(data) if any(fnmatch(row.name, name) for name in arguments.rows or ["*"])]
         if not rows:
             sys.exit("no row has such a name; --list prints them")
         if arguments.list:
-            print("\n".join(f"{row.name:20}{row.title}" for row in rows))
+            print("\n".join(f"{row.name:24}{row.title}" for row in rows))
             return 0
         bench = Bench(data, arguments.repeats)
         outcomes = [measure(bench, row, chosen_contestants(row, arguments)) for row in rows]
