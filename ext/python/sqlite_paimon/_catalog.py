@@ -6,7 +6,7 @@ import datetime as dt
 from collections.abc import Sequence
 
 from sqlite_paimon import _arrow, _native
-from sqlite_paimon._context import Location, Options, absolute, context_for, texts
+from sqlite_paimon._context import Location, Options, absolute, catalog_settings, context_for, texts
 from sqlite_paimon._native import Handle, c_text, lib
 from sqlite_paimon._table import Address, Table, definition_of, travel_options
 
@@ -20,7 +20,7 @@ class Catalog:
 
     def __init__(self, location: Location, settings: Options | None = None) -> None:
         self._location = absolute(location)
-        self._settings = texts(settings)
+        self._settings = catalog_settings(self._location, texts(settings))
         self._context = context_for(self._settings)
         make, free = lib.paimon_catalog_open, lib.paimon_catalog_free
         self._handle = _native.make(make, free, self._context, c_text(self._location))

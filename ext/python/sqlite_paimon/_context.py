@@ -42,6 +42,12 @@ def context_for(settings: Mapping[str, str]) -> Handle:
     return context
 
 
+def catalog_settings(location: str, settings: Mapping[str, str]) -> dict[str, str]:
+    """A context talks to one REST server alone, so other processes have to be told which."""
+    is_rest = location.lower().startswith(("http://", "https://"))
+    return {"uri": location, **settings} if is_rest else dict(settings)
+
+
 def absolute(location: Location) -> str:
     """So that it means the same after a chdir, and in another process."""
     text = os.fspath(location)

@@ -6,7 +6,7 @@ import base64
 from collections.abc import Mapping
 
 from sqlite_paimon import Read, Table
-from sqlite_paimon._context import absolute
+from sqlite_paimon._context import absolute, catalog_settings
 from sqlite_paimon._read import restore_read
 from sqlite_paimon._table import Address, travel_options
 
@@ -48,7 +48,9 @@ def named_table(options: Mapping[str, str], overrides: Mapping[str, str] | None 
     name = (options["database"], options["table"]) if "table" in options else None
     theirs = {key: value for key, value in options.items() if key not in _OURS and not key.startswith(_SETTING)}
     chosen = travel_options({**theirs, **(overrides or {})}, *map(options.get, _TRAVEL))
-    return Table(Address(absolute(options["path"]), name, chosen, _settings(options)))
+    location = absolute(options["path"])
+    settings = catalog_settings(location, _settings(options)) if name else _settings(options)
+    return Table(Address(location, name, chosen, settings))
 
 
 def choice(options: Mapping[str, str], key: str, *allowed: str) -> str | None:
