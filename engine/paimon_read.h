@@ -103,17 +103,20 @@ PAIMON_API paimon_status paimon_read_builder_set_field_ids(paimon_read_builder *
                                                            paimon_error *err);
 /* An Arrow struct, which stays the caller's; NULL takes it back. Fields are matched by name and
  * keep the table's types. A struct, at any depth of lists and map values, may list only some fields
- * of its ROW. Field metadata selects within maps and variants:
- * - "paimon.map.selected-keys", a comma-separated list, on a MAP with string keys. If the field is
+ * of its ROW. What is left out is not read, wherever a file stores it apart and no aggregate
+ * function looks into the column. The metadata of a struct's field selects within maps and
+ * variants.
+ *
+ * "paimon.map.selected-keys" is a comma-separated list, for a MAP with string keys. If the field is
  * a map, it has only those entries, in that order. If it is a struct with a child for each key, the
- *   children are those keys' values, NULL where a row lacks the key.
- * - "paimon.variant.path", such as $.a.b, $['a b'] or $.a[0], on every child of a struct that
- * stands for a VARIANT. The child is the value at that path, cast to the child's type: a boolean,
- * number, string, binary, date, timestamp or variant, or a struct, list or map of those. A string
- * gives any other value as JSON. It is NULL if there is none. A value that cannot be cast fails the
- *   read, or is NULL if "paimon.variant.fail-on-error" is "false". Java's form is understood too:
- *   "paimon.description" as __VARIANT_METADATA<path>;<fail-on-error>;UTC.
- * What is left out is not read, wherever a file stores it apart and no merge engine needs it. */
+ * children are those keys' values, NULL where a row lacks the key.
+ *
+ * "paimon.variant.path", such as $.a.b, $['a b'] or $.a[0], goes on every child of a struct that
+ * stands for a VARIANT. The child is the value at that path, or NULL if there is none. It is cast
+ * to the child's type by Paimon's rules, in UTC: to a scalar, a variant, or a struct, list or map
+ * of those; a string takes an object or array as JSON. A value that cannot be cast fails the read,
+ * or is NULL if "paimon.variant.fail-on-error" is "false". Java's form is understood too:
+ * "paimon.description" as __VARIANT_METADATA<path>;<fail-on-error>;UTC. */
 PAIMON_API paimon_status paimon_read_builder_set_read_schema(paimon_read_builder *builder,
                                                              const struct ArrowSchema *schema,
                                                              paimon_error *err);

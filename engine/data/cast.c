@@ -402,6 +402,25 @@ static paimon_status append_cast(paimon_vector *out, span from, const paimon_typ
   return PAIMON_OK;
 }
 
+paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_type *from,
+                             const paimon_type *to, paimon_error *err) {
+  if (changes_nothing(from, to)) {
+    return pm_vector_append(out, value, err);
+  }
+  if (!has_rule(from, to) || (pm_layout_is_fixed(to->layout) && !find_rule(from, to)(&value, from, to))) {
+    return pm_invalid(err, "the value cannot be cast");
+  }
+  if (pm_layout_is_fixed(to->layout)) {
+    return pm_vector_append(out, value, err);
+  }
+  const size_t start = out->bytes.size;
+  pm_java_cast_string(&out->bytes, from, &value);
+  if (length_applies(from, to)) {
+    fit_length(&out->bytes, start, to);
+  }
+  return pm_vector_end_row(out, err);
+}
+
 paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const paimon_type *from,
                       const paimon_type *to, paimon_error *err) {
   *out = NULL;

@@ -10,6 +10,11 @@
 paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const paimon_type *from,
                       const paimon_type *to, paimon_error *err);
 
+/* Appends the cast of one scalar that is not NULL. Where there is no rule, or Java throws, it fails
+ * with PAIMON_INVALID and appends nothing. */
+paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_type *from,
+                             const paimon_type *to, paimon_error *err);
+
 /* Whether anything stored as `from` is still part of `to`. A ROW whose fields have all been dropped
  * since is not, nor a collection of such ROWs: Java reads it as NULL, like a new column. */
 bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to);

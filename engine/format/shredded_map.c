@@ -10,12 +10,15 @@
 typedef struct key {
   int64_t id;
   pm_slice name;
+  bool wanted;
 } key;
 
 struct pm_shredded_map {
-  const key *keys; /* By ascending id. */
+  key *keys; /* By ascending id. */
   size_t key_count;
   size_t column_count;
+  /* For each column, and then for the overflow: its field in the ROW that is read, or 0. */
+  size_t *fields;
 };
 
 static paimon_status read_number(size_t *out, const pm_field_metadata *metadata, const char *name,
@@ -97,6 +100,7 @@ static paimon_status read_keys(pm_shredded_map *plan, pm_arena *arena, pm_arena 
     if (!pm_parse_int64(&next->id, member->text)) {
       return pm_corrupt(err, "%s holds an id that is no integer", OPTION("field-dict"));
     }
+    next->wanted = true;
     next->name.size = member->name.size;
     PM_ALLOCATED(next->name.data = pm_arena_copy(arena, member->name.data, member->name.size));
   }
@@ -104,25 +108,79 @@ static paimon_status read_keys(pm_shredded_map *plan, pm_arena *arena, pm_arena 
   return PAIMON_OK;
 }
 
-/* The ROW to ask for, which the file must have whole: a missing column would read as NULLs. */
-static paimon_status stored_type(const paimon_type **out, pm_arena *arena, size_t column_count,
-                                 const paimon_type *value, const paimon_type *in_file,
-                                 paimon_error *err) {
-  const size_t count = column_count + 2;
-  pm_field *fields = PM_NEW(arena, pm_field, count);
-  PM_ALLOCATED(fields);
-  fields[0] = (pm_field){.name = "__field_mapping", .type = pm_type_array(arena, &pm_type_int)};
-  for (size_t i = 0; i < column_count; i++) {
-    fields[i + 1] = (pm_field){.name = pm_arena_format(arena, "__col_%zu", i),
-                               .type = pm_type_with_nullable(arena, value, true)};
+static const key *find_key(const pm_shredded_map *plan, int64_t id) {
+  return bsearch(&(key){.id = id}, plan->keys, plan->key_count, sizeof(key), compare_keys);
+}
+
+static bool is_wanted_id(const pm_shredded_map *plan, pm_slice text) {
+  int64_t id;
+  const key *found = pm_parse_int64(&id, text) ? find_key(plan, id) : NULL;
+  return found != NULL && found->wanted;
+}
+
+static paimon_status read_json(const pm_json **out, pm_arena *scratch,
+                               const pm_field_metadata *metadata, const char *name,
+                               pm_json_kind kind, paimon_error *err) {
+  PM_TRY(pm_within(pm_json_parse(out, scratch, pm_field_metadata_get(metadata, name), err), err, "%s",
+                   name));
+  return (*out)->kind == kind ? PAIMON_OK : pm_corrupt(err, "%s is malformed", name);
+}
+
+/* Sets `needed` for the columns, and the overflow, in which the file has put the selected keys. */
+static paimon_status find_columns(bool *needed, pm_shredded_map *plan, pm_arena *scratch,
+                                  const pm_field_metadata *metadata, const pm_selection *wanted,
+                                  paimon_error *err) {
+  for (key *k = plan->keys; k < plan->keys + plan->key_count; k++) {
+    k->wanted = false;
+    for (size_t i = 0; !k->wanted && i < wanted->count; i++) {
+      k->wanted = pm_slice_equal(k->name, wanted->keys[i]);
+    }
   }
-  fields[count - 1] =
-      (pm_field){.name = "__overflow", .type = pm_type_map(arena, &pm_type_int, value)};
+  const pm_json *columns;
+  const pm_json *overflow;
+  PM_TRY(read_json(&columns, scratch, metadata, OPTION("field-columns"), PM_JSON_OBJECT, err));
+  PM_TRY(read_json(&overflow, scratch, metadata, OPTION("overflow-set"), PM_JSON_ARRAY, err));
+  for (const pm_json *of_key = columns->first; of_key != NULL; of_key = of_key->next) {
+    const pm_json *item = is_wanted_id(plan, of_key->name) ? of_key->first : NULL;
+    for (; item != NULL; item = item->next) {
+      int64_t column;
+      if (!pm_parse_int64(&column, item->text) || (uint64_t)column >= plan->column_count) {
+        return pm_corrupt(err, "%s is malformed", OPTION("field-columns"));
+      }
+      needed[column] = true;
+    }
+  }
+  for (const pm_json *id = overflow->first; id != NULL; id = id->next) {
+    needed[plan->column_count] |= is_wanted_id(plan, id->text);
+  }
+  return PAIMON_OK;
+}
+
+/* The ROW to ask for. The file must have each column, since a missing one would read as NULLs. */
+static paimon_status stored_type(const paimon_type **out, pm_shredded_map *plan, pm_arena *arena,
+                                 const bool *needed, const paimon_type *value,
+                                 const paimon_type *in_file, paimon_error *err) {
+  pm_field *fields = PM_NEW(arena, pm_field, plan->column_count + 2);
+  PM_ALLOCATED(fields);
+  PM_ALLOCATED(plan->fields = PM_NEW(arena, size_t, plan->column_count + 1));
+  size_t count = 0;
+  fields[count++] = (pm_field){.name = "__field_mapping", .type = pm_type_array(arena, &pm_type_int)};
+  for (size_t i = 0; i < plan->column_count; i++) {
+    if (needed == NULL || needed[i]) {
+      fields[plan->fields[i] = count++] = (pm_field){.name = pm_arena_format(arena, "__col_%zu", i),
+                                   .type = pm_type_with_nullable(arena, value, true)};
+    }
+  }
+  const size_t required = count;
+  if (needed == NULL || needed[plan->column_count]) {
+    fields[plan->fields[plan->column_count] = count++] =
+        (pm_field){.name = "__overflow", .type = pm_type_map(arena, &pm_type_int, value)};
+  }
   for (size_t i = 0; i < count; i++) {
     PM_ALLOCATED(fields[i].name);
     PM_ALLOCATED(fields[i].type);
     fields[i].id = (int32_t)i;
-    if (i + 1 < count && pm_type_find_name(in_file, fields[i].name, i) == PM_ABSENT) {
+    if (i < required && pm_type_find_name(in_file, fields[i].name, i) == PM_ABSENT) {
       return pm_corrupt(err, "a shared-shredding map lacks its field '%s'", fields[i].name);
     }
   }
@@ -132,7 +190,7 @@ static paimon_status stored_type(const paimon_type **out, pm_arena *arena, size_
 
 static paimon_status make_plan(const pm_shredded_map **out, const paimon_type **stored,
                                pm_arena *arena, pm_arena *scratch, const pm_footer *footer,
-                               const pm_field *column, paimon_error *err) {
+                               const pm_field *column, const pm_selection *wanted, paimon_error *err) {
   pm_field_metadata metadata;
   PM_TRY(pm_field_metadata_read(&metadata, scratch, footer->arrow_schema, column->name, err));
   if (!pm_slice_is(pm_field_metadata_get(&metadata, "paimon.map.storage-layout"),
@@ -157,50 +215,66 @@ static paimon_status make_plan(const pm_shredded_map **out, const paimon_type **
   PM_TRY(read_number(&plan->column_count, &metadata, OPTION("num-columns"), in_file->field_count,
                      err));
   PM_TRY(read_keys(plan, arena, scratch, &metadata, err));
+  bool *needed = NULL;
+  if (wanted != NULL && wanted->keys != NULL) {
+    PM_ALLOCATED(needed = PM_NEW(scratch, bool, plan->column_count + 1));
+    PM_TRY(find_columns(needed, plan, scratch, &metadata, wanted, err));
+  }
   PM_TRY(
-      stored_type(stored, arena, plan->column_count, column->type->fields[1].type, in_file, err));
+      stored_type(stored, plan, arena, needed, column->type->fields[1].type, in_file, err));
   *out = plan;
   return PAIMON_OK;
 }
 
 paimon_status pm_shredded_map_plan(const pm_shredded_map **out, const paimon_type **stored,
-                                   pm_arena *arena, const pm_footer *footer, const pm_field *column,
-                                   paimon_error *err) {
+                                   pm_arena *arena, const pm_footer *footer, const pm_field *column, const pm_selection *wanted,
+ paimon_error *err) {
   pm_arena scratch = {0};
-  const paimon_status status = make_plan(out, stored, arena, &scratch, footer, column, err);
+  const paimon_status status = make_plan(out, stored, arena, &scratch, footer, column, wanted, err);
   pm_arena_release(&scratch);
   return status;
 }
 
-/* Adds an entry, unless its id is negative, which marks a column that is not in use. */
+/* Adds an entry, unless its id is negative, which marks a column that is not in use. `values` is NULL if they were not read. */
 static paimon_status append_entry(paimon_vector *maps, const pm_shredded_map *plan, pm_value id,
                                   const paimon_vector *values, size_t row, paimon_error *err) {
   if (!id.null && id.integer < 0) {
     return PAIMON_OK;
   }
-  const key *found = id.null ? NULL
-                             : bsearch(&(key){.id = (int64_t)id.integer}, plan->keys,
-                                       plan->key_count, sizeof(key), compare_keys);
+  const key *found = id.null ? NULL : find_key(plan, (int64_t)id.integer);
   if (found == NULL) {
     return pm_corrupt(err, "a shared-shredding map has a key that is not in its dictionary");
+  }
+  if (!found->wanted) {
+    return PAIMON_OK;
+  }
+  if (values == NULL) {
+    return pm_corrupt(err, "a shared-shredding map has a key in a column that %s does not list",
+                      OPTION("field-columns"));
   }
   PM_TRY(pm_vector_append_bytes(maps->children[0], found->name, err));
   return pm_vector_append_range(maps->children[1], values, row, 1, err);
 }
 
+static const paimon_vector *field_of(const paimon_vector *stored, const pm_shredded_map *plan,
+                                     size_t column) {
+  return plan->fields[column] == 0 ? NULL : stored->children[plan->fields[column]];
+}
+
 static paimon_status append_map(paimon_vector *maps, const pm_shredded_map *plan,
                                 const paimon_vector *stored, size_t row, paimon_error *err) {
   const paimon_vector *mapping = stored->children[0];
-  const paimon_vector *overflow = stored->children[plan->column_count + 1];
+  const paimon_vector *overflow = field_of(stored, plan, plan->column_count);
   const size_t first = pm_vector_offset(mapping, row);
   if (pm_vector_offset(mapping, row + 1) - first != plan->column_count) {
     return pm_corrupt(err, "a shared-shredding map does not name a key for each of its columns");
   }
   for (size_t i = 0; i < plan->column_count; i++) {
     PM_TRY(append_entry(maps, plan, pm_vector_get(mapping->children[0], first + i),
-                        stored->children[i + 1], row, err));
+                        field_of(stored, plan, i), row, err));
   }
-  for (size_t i = pm_vector_offset(overflow, row); i < pm_vector_offset(overflow, row + 1); i++) {
+  const size_t end = overflow == NULL ? 0 : pm_vector_offset(overflow, row + 1);
+  for (size_t i = overflow == NULL ? 0 : pm_vector_offset(overflow, row); i < end; i++) {
     PM_TRY(append_entry(maps, plan, pm_vector_get(overflow->children[0], i), overflow->children[1],
                         i, err));
   }

@@ -9,6 +9,7 @@ struct pm_shredded_variant {
   size_t typed;
   const paimon_type *type;       /* Of `typed_value`. */
   pm_shredded_variant *children; /* One for each field of that type. */
+  bool pruned; /* In the top group: a value may seem missing, since its column is not read. */
 };
 
 bool pm_variant_is_shredded(const paimon_type *stored) {
@@ -50,11 +51,90 @@ static paimon_status plan_group(pm_shredded_variant *out, pm_arena *arena, const
   return PAIMON_OK;
 }
 
-paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, pm_arena *arena,
-                                       const paimon_type *stored, paimon_error *err) {
+/* The paths that lead to one group, which lies `depth` steps down. */
+typedef struct route {
+  const pm_variant_path *paths;
+  size_t count;
+  size_t depth;
+} route;
+
+/* Those that go on to the member `key`, or, if that is NULL, to any item. */
+static paimon_status route_on(route *out, pm_arena *arena, route from, const char *key,
+                              paimon_error *err) {
+  pm_variant_path *paths = PM_NEW(arena, pm_variant_path, from.count);
+  PM_ALLOCATED(paths);
+  *out = (route){paths, 0, from.depth + 1};
+  for (size_t i = 0; i < from.count; i++) {
+    const char *step = from.paths[i].steps[from.depth].key;
+    if (step == NULL || key == NULL ? step == key : strcmp(step, key) == 0) {
+      paths[out->count++] = from.paths[i];
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status prune_group(const paimon_type **group, pm_arena *arena, route to,
+                                 paimon_error *err);
+
+/* Keeps the members, or the items, that some path goes on to. `*served` counts those paths. */
+static paimon_status prune_typed(const paimon_type **typed, size_t *served, pm_arena *arena,
+                                 route to, paimon_error *err) {
+  const paimon_type *whole = *typed;
+  paimon_type *kept = pm_arena_copy(arena, whole, sizeof *whole);
+  pm_field *fields = PM_NEW(arena, pm_field, whole->field_count);
+  PM_ALLOCATED(*typed = kept);
+  PM_ALLOCATED(kept->fields = fields);
+  kept->field_count = *served = 0;
+  for (size_t i = 0; i < whole->field_count; i++) {
+    route on;
+    PM_TRY(route_on(&on, arena, to, whole->kind == PAIMON_ROW ? whole->fields[i].name : NULL, err));
+    if (on.count > 0) {
+      fields[kept->field_count] = whole->fields[i];
+      PM_TRY(prune_group(&fields[kept->field_count++].type, arena, on, err));
+      *served += on.count;
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* A member or item that has a column is never in `value`, so that is needed only by other paths. */
+static paimon_status prune_group(const paimon_type **group, pm_arena *arena, route to,
+                                 paimon_error *err) {
+  const paimon_type *whole = *group;
+  const size_t typed = pm_type_find_name(whole, "typed_value", 0);
+  bool keep_whole = typed == PM_ABSENT;
+  for (size_t i = 0; i < to.count; i++) {
+    keep_whole |= to.paths[i].step_count == to.depth;
+  }
+  if (keep_whole) {
+    return PAIMON_OK;
+  }
+  pm_field *fields = pm_arena_copy(arena, whole->fields, whole->field_count * sizeof *fields);
+  PM_ALLOCATED(fields);
+  size_t served;
+  size_t count = 0;
+  PM_TRY(prune_typed(&fields[typed].type, &served, arena, to, err));
+  for (size_t i = 0; i < whole->field_count; i++) {
+    if (i == typed ? served > 0 : served < to.count || strcmp(fields[i].name, "value") != 0) {
+      fields[count++] = fields[i];
+    }
+  }
+  PM_ALLOCATED(*group = count == 0 ? whole : pm_type_row(arena, fields, count));
+  return PAIMON_OK;
+}
+
+paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, const paimon_type **stored,
+                                       pm_arena *arena, const pm_selection *wanted,
+                                       paimon_error *err) {
   pm_shredded_variant *plan = PM_NEW(arena, pm_shredded_variant, 1);
   PM_ALLOCATED(*out = plan);
-  return plan_group(plan, arena, stored, true, err);
+  PM_TRY(plan_group(plan, arena, *stored, true, err));
+  if (wanted == NULL) {
+    return PAIMON_OK;
+  }
+  PM_TRY(prune_group(stored, arena, (route){wanted->paths, wanted->count, 0}, err));
+  plan->pruned = true;
+  return plan_group(plan, arena, *stored, true, err);
 }
 
 /* ---- Assembling ---- */
@@ -62,6 +142,7 @@ paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, pm_arena
 typedef struct assembly {
   pm_variant_writer *writer;
   pm_variant_walk walk;
+  bool pruned;
   paimon_error *err;
 } assembly;
 
@@ -162,6 +243,10 @@ static paimon_status put_group(assembly *a, place at) {
     put_scalar(a->writer, type, pm_vector_get(at.group->children[at.plan->typed], at.row));
     return PAIMON_OK;
   }
+  if (!has(at, at.plan->value) && a->pruned) {
+    pm_variant_put(a->writer, PM_VARIANT_NULL, NULL, 0);
+    return PAIMON_OK;
+  }
   if (!has(at, at.plan->value)) {
     return pm_corrupt(a->err, "malformed variant: a shredded value is missing");
   }
@@ -173,7 +258,7 @@ static paimon_status put_group(assembly *a, place at) {
 paimon_status pm_shredded_variant_append(paimon_vector *variants, const pm_shredded_variant *plan,
                                          pm_variant_writer *writer, const paimon_vector *stored,
                                          size_t row, paimon_error *err) {
-  assembly a = {.writer = writer, .err = err};
+  assembly a = {.writer = writer, .pruned = plan->pruned, .err = err};
   paimon_status status;
   pm_variant_reset(writer);
   PM_STEP(pm_variant_keys_open(&a.walk.keys, pm_vector_bytes(stored->children[plan->metadata], row),

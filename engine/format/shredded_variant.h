@@ -4,15 +4,18 @@
 #ifndef PAIMON_FORMAT_SHREDDED_VARIANT_H
 #define PAIMON_FORMAT_SHREDDED_VARIANT_H
 
+#include "engine/data/selection.h"
 #include "engine/data/variant.h"
 
 typedef struct pm_shredded_variant pm_shredded_variant;
 
 /* Whether a variant column that a file describes as `stored` is shredded. */
 bool pm_variant_is_shredded(const paimon_type *stored);
-/* Checks the shape of `stored`, which the plan borrows. */
-paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, pm_arena *arena,
-                                       const paimon_type *stored, paimon_error *err);
+/* Checks the shape of `*stored`, which the plan borrows. If only some paths are `wanted`, takes the
+ * columns that they do not need out of it. */
+paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, const paimon_type **stored,
+                                       pm_arena *arena, const pm_selection *wanted,
+                                       paimon_error *err);
 /* Appends one row of `stored`, which is not NULL, to a VARIANT vector. */
 paimon_status pm_shredded_variant_append(paimon_vector *variants, const pm_shredded_variant *plan,
                                          pm_variant_writer *writer, const paimon_vector *stored,

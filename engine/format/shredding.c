@@ -32,7 +32,7 @@ static const paimon_type *field_in_file(const paimon_type *in_file, const paimon
 
 /* `*stored` starts as the wanted type, and is replaced if anything in it is shredded. */
 static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored, pm_arena *arena,
-                                   const paimon_type *in_file, paimon_error *err) {
+                                   const paimon_type *in_file, const pm_selection *wanted, paimon_error *err) {
   const paimon_type *type = out->type = *stored;
   if (in_file == NULL || !holds_variant(type)) {
     return PAIMON_OK;
@@ -42,7 +42,7 @@ static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored
       return PAIMON_OK;
     }
     PM_ALLOCATED(*stored = pm_type_copy(arena, in_file));
-    return pm_shredded_variant_plan(&out->variant, arena, *stored, err);
+    return pm_shredded_variant_plan(&out->variant, stored, arena, wanted, err);
   }
   pm_shredding *children = PM_NEW(arena, pm_shredding, type->field_count);
   pm_field *fields = pm_arena_copy(arena, type->fields, type->field_count * sizeof *fields);
@@ -53,7 +53,7 @@ static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored
   changed->fields = fields;
   for (size_t i = 0; i < type->field_count; i++) {
     PM_TRY(
-        plan_variants(&children[i], &fields[i].type, arena, field_in_file(in_file, type, i), err));
+        plan_variants(&children[i], &fields[i].type, arena, field_in_file(in_file, type, i), wanted == NULL ? NULL : wanted->parts[i], err));
     if (fields[i].type != type->fields[i].type) {
       out->children = children;
       *stored = changed;
@@ -64,14 +64,14 @@ static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored
 
 static paimon_status plan_column_variants(pm_shredding *out, const paimon_type **stored,
                                           pm_arena *arena, const pm_footer *footer,
-                                          const char *name, paimon_error *err) {
+                                          const char *name, const pm_selection *wanted, paimon_error *err) {
   pm_arena scratch = {0};
   const paimon_type *columns;
   paimon_status status;
   PM_STEP(footer->format->describe(&columns, &scratch, footer, err));
   const size_t position = pm_type_find_name(columns, name, 0);
   if (position != PM_ABSENT) {
-    PM_STEP(plan_variants(out, stored, arena, columns->fields[position].type, err));
+    PM_STEP(plan_variants(out, stored, arena, columns->fields[position].type, wanted, err));
   }
 
 done:
@@ -80,7 +80,7 @@ done:
 }
 
 paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **stored,
-                                pm_arena *arena, const pm_footer *footer, const pm_field *column,
+                                pm_arena *arena, const pm_footer *footer, const pm_field *column, const pm_selection *wanted,
                                 paimon_error *err) {
   const paimon_type *type = column->type;
   pm_shredding plan = {.type = type};
@@ -88,11 +88,11 @@ paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **st
   *stored = type;
   if (footer->arrow_schema.size > 0 && type->kind == PAIMON_MAP &&
       pm_type_is_string(type->fields[0].type)) {
-    PM_TRY(pm_shredded_map_plan(&plan.map, stored, arena, footer, column, err));
+    PM_TRY(pm_shredded_map_plan(&plan.map, stored, arena, footer, column, wanted, err));
   }
   /* Java allows no variant in a shared-shredding map, and shreds variants in Parquet alone. */
   if (plan.map == NULL && footer->format == &pm_parquet_format && holds_variant(type)) {
-    PM_TRY(plan_column_variants(&plan, stored, arena, footer, column->name, err));
+    PM_TRY(plan_column_variants(&plan, stored, arena, footer, column->name, wanted, err));
   }
   if (*stored != type) {
     PM_ALLOCATED(*out = pm_arena_copy(arena, &plan, sizeof plan));

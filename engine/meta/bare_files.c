@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/data/parse.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/option_rules.h"
 
@@ -27,6 +28,7 @@ typedef struct search {
   const char *root;
   pm_arena *arena;
   pm_buffer files;
+  bool has_schema; /* A format table, which may keep it in schema/. */
 } search;
 
 static pm_slice unescape(pm_arena *arena, const char *text, size_t size) {
@@ -73,8 +75,12 @@ static paimon_status visit_entry(search *s, const char *folder, const pm_directo
     return PAIMON_OK;
   }
   if (entry->is_directory) {
+    if (s->has_schema && above.depth == 0 && strcmp(entry->name, "schema") == 0) {
+      return PAIMON_OK;
+    }
     if (equals == NULL || above.depth == MOST_KEYS) {
-      return advise(s, entry->name, err);
+      return s->has_schema ? pm_invalid(err, "the folder '%s/%s' is no partition", folder, entry->name)
+                           : advise(s, entry->name, err);
     }
     const pm_slice key = unescape(s->arena, entry->name, (size_t)(equals - entry->name));
     above.keys[above.depth] = (const char *)key.data;
@@ -91,7 +97,7 @@ static paimon_status visit(search *s, const char *path, place above, paimon_erro
   pm_path_info info;
   PM_TRY(s->fs->stat(&info, s->fs, path, err));
   if (info.kind == PM_PATH_ABSENT) {
-    return pm_fail(err, PAIMON_NOT_FOUND, "there is no table or file at '%s'", path);
+    return s->has_schema && path == s->root ? PAIMON_OK : pm_fail(err, PAIMON_NOT_FOUND, "there is no table or file at '%s'", path);
   }
   if (info.kind == PM_PATH_FILE) {
     const found_file file = {path, (int64_t)info.size, above};
@@ -120,8 +126,9 @@ static paimon_status refuse_bucket(const pm_store *store, const found_file *firs
   return PAIMON_OK;
 }
 
-static bool means_null(pm_slice value) {
-  return pm_slice_is(value, "__DEFAULT_PARTITION__") ||
+static bool means_null(const pm_store *store, pm_slice value) {
+  const char *own = pm_option(&store->options, "partition.default-name");
+  return own != NULL ? pm_slice_is(value, own) : pm_slice_is(value, "__DEFAULT_PARTITION__") ||
          pm_slice_is(value, "__HIVE_DEFAULT_PARTITION__");
 }
 
@@ -134,7 +141,7 @@ static bool is_plain_integer(int64_t *out, pm_slice text) {
   return pm_slice_is(text, again);
 }
 
-static paimon_status key_type(const paimon_type **out, const search *s, size_t key,
+static paimon_status key_type(const paimon_type **out, const pm_store *store, const search *s, size_t key,
                               paimon_error *err) {
   const found_file *files = PM_ITEMS(s->files, found_file);
   *out = &pm_type_bigint;
@@ -146,7 +153,7 @@ static paimon_status key_type(const paimon_type **out, const search *s, size_t k
       return pm_invalid(err, "'%s' and '%s' lie under different keys", files[0].path,
                         files[i].path);
     }
-    if (key < at->depth && !means_null(at->values[key]) &&
+    if (key < at->depth && !means_null(store, at->values[key]) &&
         !is_plain_integer(&ignored, at->values[key])) {
       *out = &pm_type_string;
     }
@@ -178,7 +185,7 @@ static paimon_status make_schema(pm_schema *schema, const pm_store *store, const
   pm_arena *arena = &schema->arena;
   const paimon_type *stored;
   const paimon_type *type;
-  PM_TRY(key_type(&type, s, 0, err)); /* Also with no keys, all files must lie equally deep. */
+  PM_TRY(key_type(&type, store, s, 0, err)); /* Also with no keys, all files must lie equally deep. */
   PM_TRY(describe_file(&stored, arena, store, first->path, err));
   size_t count = stored->field_count;
   pm_field *fields = PM_NEW(arena, pm_field, count + first->place.depth);
@@ -189,7 +196,7 @@ static paimon_status make_schema(pm_schema *schema, const pm_store *store, const
   for (size_t i = 0; i < first->place.depth; i++) {
     partition[i] = pm_type_find_name(stored, first->place.keys[i], 0);
     partition[i] = partition[i] != PM_ABSENT ? partition[i] : count++;
-    PM_TRY(key_type(&fields[partition[i]].type, s, i, err));
+    PM_TRY(key_type(&fields[partition[i]].type, store, s, i, err));
     PM_ALLOCATED(fields[partition[i]].name = pm_arena_text(arena, first->place.keys[i]));
   }
   for (size_t i = 0; i < count; i++) {
@@ -202,19 +209,34 @@ static paimon_status make_schema(pm_schema *schema, const pm_store *store, const
   return PAIMON_OK;
 }
 
-static paimon_status add_entry(pm_manifest *listing, const paimon_type *keys,
-                               const found_file *file, paimon_error *err) {
-  pm_value values[MOST_KEYS];
+static paimon_status partition_of(pm_value *values, const pm_store *store, const found_file *file,
+                                  paimon_error *err) {
+  const paimon_type *keys = store->schema->partition_row;
+  bool fits = file->place.depth == keys->field_count;
+  for (size_t i = 0; fits && i < keys->field_count; i++) {
+    fits = strcmp(file->place.keys[i], keys->fields[i].name) == 0;
+  }
+  if (!fits) {
+    return pm_invalid(err, "its folders are not the table's partition columns");
+  }
   for (size_t i = 0; i < keys->field_count; i++) {
     const pm_slice text = file->place.values[i];
-    int64_t number = 0;
-    values[i] = (pm_value){.bytes = text, .null = means_null(text)};
-    if (keys->fields[i].type->kind == PAIMON_BIGINT && pm_parse_int64(&number, text)) {
-      values[i].integer = number;
+    const paimon_type *type = keys->fields[i].type;
+    values[i] = (pm_value){.bytes = text, .null = means_null(store, text)};
+    if (!values[i].null && type->layout != PAIMON_LAYOUT_BYTES) {
+      PM_TRY(pm_within(pm_value_parse(&values[i], type, text, err), err, "partition column '%s'",
+                       keys->fields[i].name));
     }
   }
+  return PAIMON_OK;
+}
+
+static paimon_status add_entry(pm_manifest *listing, const pm_store *store, const found_file *file,
+                               paimon_error *err) {
+  pm_value values[MOST_KEYS];
+  PM_TRY(pm_within(partition_of(values, store, file, err), err, "file '%s'", file->path));
   pm_buffer row = {0};
-  pm_row_encode(&row, keys, values);
+  pm_row_encode(&row, store->schema->partition_row, values);
   const pm_entry entry = {
       .partition = {row.failed ? NULL : pm_arena_copy(&listing->arena, row.data, row.size),
                     row.size},
@@ -223,6 +245,7 @@ static paimon_status add_entry(pm_manifest *listing, const paimon_type *keys,
                .external_path = file->path,
                .size = file->size,
                .rows = -1,
+               .schema_id = store->schema->id,
                .first_row_id = -1}};
   pm_buffer_release(&row);
   PM_ALLOCATED(entry.partition.data);
@@ -232,7 +255,6 @@ static paimon_status add_entry(pm_manifest *listing, const paimon_type *keys,
 }
 
 static paimon_status check_options(const pm_store *store, paimon_error *err) {
-  PM_TRY(pm_options_check_overrides(&store->overrides, NULL, err));
   for (size_t i = 0; i < store->overrides.count; i++) {
     const char *key = store->overrides.items[i].key;
     if (strncmp(key, "scan.", 5) == 0 || strncmp(key, "incremental-", 12) == 0 ||
@@ -245,42 +267,78 @@ static paimon_status check_options(const pm_store *store, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status fill(pm_store *store, search *s, pm_manifest *listing, paimon_error *err) {
-  PM_TRY(visit(s, store->path, (place){0}, err));
-  const found_file *files = PM_ITEMS(s->files, found_file);
+static paimon_status infer_schema(pm_store *store, const search *s, paimon_error *err) {
   if (s->files.size == 0) {
     return pm_fail(err, PAIMON_NOT_FOUND, "there is no table or data file in '%s'", store->path);
   }
-  PM_TRY(refuse_bucket(store, files, err));
+  PM_TRY(refuse_bucket(store, PM_ITEMS(s->files, found_file), err));
+  PM_TRY(pm_options_check_overrides(&store->overrides, NULL, err));
   PM_TRY(check_options(store, err));
   pm_schema *schema;
   PM_TRY(pm_schema_new(&schema, err));
   store->schema = schema;
-  store->settings.buckets = PM_BUCKET_DYNAMIC;
   store->options = store->overrides;
-  PM_TRY(make_schema(schema, store, s, err));
-  for (size_t i = 0; i < PM_ITEM_COUNT(s->files, found_file); i++) {
-    PM_TRY(add_entry(listing, schema->partition_row, &files[i], err));
+  return make_schema(schema, store, s, err);
+}
+
+static paimon_status list(pm_store *store, paimon_error *err) {
+  pm_manifest *listing;
+  PM_TRY(pm_manifest_new(&listing, err));
+  store->listing = listing;
+  store->settings.buckets = PM_BUCKET_DYNAMIC;
+  search s = {.fs = store->branch.fs, .root = store->path, .arena = &listing->arena, .has_schema = store->schema != NULL};
+  paimon_status status;
+  PM_STEP(visit(&s, store->path, (place){0}, err));
+  PM_STEP(s.has_schema ? PAIMON_OK : infer_schema(store, &s, err));
+  for (size_t i = 0; i < PM_ITEM_COUNT(s.files, found_file); i++) {
+    PM_STEP(add_entry(listing, store, PM_ITEMS(s.files, found_file) + i, err));
   }
-  return PAIMON_OK;
+
+done:
+  pm_buffer_release(&s.files);
+  return status;
 }
 
 paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                                  const char *path, const pm_options *overrides, paimon_error *err) {
-  pm_store *store;
-  pm_manifest *listing;
-  search s = {.fs = fs, .root = path};
-  paimon_status status;
-  *out = NULL;
-  PM_TRY(pm_store_new(&store, context, fs, path, overrides, err));
-  PM_STEP(pm_manifest_new(&listing, err));
-  store->listing = listing;
-  s.arena = &listing->arena;
-  PM_STEP(fill(store, &s, listing, err));
-  *out = pm_retain(store);
-
-done:
-  pm_buffer_release(&s.files);
-  pm_release(store);
+  PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
+  const paimon_status status = list(*out, err);
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+  }
   return status;
+}
+
+static paimon_status check_format_table(const pm_store *store, paimon_error *err) {
+  static const char only_values[] = "format-table.partition-path-only-value";
+  static const char *const formats[] = {"parquet", "orc", "avro", "mosaic"};
+  bool known = false;
+  for (size_t i = 0; i < PM_COUNT(formats); i++) {
+    known |= pm_option_is(&store->options, "file.format", "parquet", formats[i]);
+  }
+  if (!known) {
+    return pm_unsupported(err, "a format table of '%s' files is not supported",
+                          pm_option(&store->options, "file.format"));
+  }
+  if (!pm_option_is(&store->options, only_values, "false", "false")) {
+    return pm_unsupported(err, "folders without keys are not supported (%s)", only_values);
+  }
+  if (store->schema->primary_key.count > 0) {
+    return pm_invalid(err, "a format table cannot have a primary key");
+  }
+  /* The other options that change what a read returns count here too. */
+  pm_arena arena = {0};
+  pm_options others;
+  paimon_status status = pm_options_merge(&others, &arena, &store->options,
+                                          &(pm_options){&(paimon_option){"type", NULL}, 1}, err);
+  status = status == PAIMON_OK ? pm_options_check_readable(&others, err) : status;
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status pm_format_table_list(pm_store *store, paimon_error *err) {
+  PM_TRY(pm_within(check_format_table(store, err), err, "table '%s'", store->path));
+  PM_TRY(check_options(store, err));
+  return list(store, err);
 }

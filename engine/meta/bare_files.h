@@ -10,4 +10,8 @@
 paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                                  const char *path, const pm_options *overrides, paimon_error *err);
 
+/* Fills the `listing` of a format table: such a directory with a schema of its own, which `store`
+ * has, with its options. A directory that is absent has no files. */
+paimon_status pm_format_table_list(pm_store *store, paimon_error *err);
+
 #endif

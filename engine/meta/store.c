@@ -1,6 +1,7 @@
 #include "engine/meta/store.h"
 
 #include "engine/data/parse.h"
+#include "engine/meta/bare_files.h"
 #include "engine/meta/option_rules.h"
 #include "engine/meta/survey.h"
 #include "engine/meta/travel.h"
@@ -146,6 +147,11 @@ static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
   PM_TRY(pm_options_check_overrides(&store->overrides, &schema->options, err));
   PM_TRY(
       pm_options_merge(&store->options, &store->arena, &schema->options, &store->overrides, err));
+  if (pm_option_is(&store->options, "type", "", "format-table")) {
+    pm_release(store->snapshot);
+    store->snapshot = NULL;
+    return pm_format_table_list(store, err);
+  }
   paimon_status status = pm_options_check_readable(&store->options, err);
   if (status == PAIMON_OK) {
     status = read_settings(&store->settings, &store->options, schema->key.count > 0, err);
@@ -162,6 +168,9 @@ static paimon_status load(pm_store *store, const char *given, paimon_error *err)
       pm_branch_latest_snapshot(&latest, &store->branch, &latest_error);
   store->snapshot = latest;
   PM_TRY(load_schema(store, given, -1, err));
+  if (store->listing != NULL) {
+    return PAIMON_OK;
+  }
   PM_TRY(choose_snapshot(store, err));
   if (latest_status != PAIMON_OK && !store->in_the_past) {
     *err = latest_error;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/read/read_schema.h"
+
 static const struct {
   const char *name;
   int64_t initial;
@@ -164,6 +166,24 @@ paimon_status paimon_read_builder_set_field_ids(paimon_read_builder *builder, co
 done:
   free(columns);
   return status;
+}
+
+paimon_status paimon_read_builder_set_read_schema(paimon_read_builder *builder,
+                                                  const struct ArrowSchema *schema,
+                                                  paimon_error *err) {
+  pm_arena arena = {0};
+  const paimon_type *request;
+  pm_projection *projection = NULL;
+  paimon_status status = PAIMON_OK;
+  if (schema != NULL) {
+    PM_STEP(pm_request_of_arrow(&request, &arena, schema, err));
+    PM_STEP(pm_projection_of_request(&projection, builder->table, request, err));
+  }
+  pm_builder_project(builder, PM_BY_SCHEMA, projection);
+
+done:
+  pm_arena_release(&arena);
+  return pm_within(status, err, "the read schema");
 }
 
 /* ---- Rows ---- */

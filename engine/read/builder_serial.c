@@ -1,4 +1,5 @@
 /* Read builders as bytes. */
+#include "engine/data/type_text.h"
 #include "engine/read/builder.h"
 #include "engine/read/table_serial.h"
 
@@ -75,6 +76,14 @@ static void put_projection(pm_buffer *out, const paimon_read_builder *builder) {
     return;
   }
   pm_serial_put_int(out, way);
+  if (way == PM_BY_SCHEMA) {
+    pm_buffer json = {0};
+    pm_fields_to_json(&json, projection->request);
+    pm_serial_put_bytes(out, pm_buffer_slice(&json));
+    out->failed |= json.failed;
+    pm_buffer_release(&json);
+    return;
+  }
   pm_serial_put_int(out, (int64_t)projection->type->field_count);
   for (size_t i = 0; i < projection->type->field_count; i++) {
     pm_serial_put_int(out, (int64_t)projection->columns[i]);
@@ -179,19 +188,35 @@ static paimon_status get_filter(const paimon_predicate **out, pm_serial *s,
   return get_node(&filter->root, &filter->arena, s, table->type, 0, err);
 }
 
-static paimon_status get_projection(paimon_read_builder *builder, pm_serial *s, paimon_error *err) {
-  if (!pm_serial_flag(s)) {
-    return PAIMON_OK;
-  }
-  const pm_projection_way way = (pm_projection_way)pm_serial_within(s, 0, PM_BY_SCHEMA);
-  pm_projection *projection;
+static paimon_status get_request(pm_projection **out, pm_serial *s, const paimon_table *table,
+                                 paimon_error *err) {
+  const pm_slice text = pm_serial_bytes(s);
+  const pm_json *json;
+  const paimon_type *request;
+  PM_TRY(pm_serial_check(s, err));
+  PM_TRY(pm_json_parse(&json, s->arena, text, err));
+  PM_TRY(pm_fields_from_json(&request, s->arena, json, err));
+  return pm_projection_of_request(out, table, request, err);
+}
+
+static paimon_status get_columns(pm_projection **out, pm_serial *s, const paimon_table *table,
+                                 paimon_error *err) {
   size_t count;
   size_t *columns = pm_serial_array(s, &count, sizeof *columns);
   for (size_t i = 0; i < count; i++) {
     columns[i] = (size_t)pm_serial_int(s);
   }
   PM_TRY(pm_serial_check(s, err));
-  PM_TRY(pm_projection_new(&projection, builder->table, columns, count, err));
+  return pm_projection_new(out, table, columns, count, err);
+}
+
+static paimon_status get_projection(paimon_read_builder *builder, pm_serial *s, paimon_error *err) {
+  if (!pm_serial_flag(s)) {
+    return PAIMON_OK;
+  }
+  const pm_projection_way way = (pm_projection_way)pm_serial_within(s, 0, PM_BY_SCHEMA);
+  pm_projection *projection;
+  PM_TRY((way == PM_BY_SCHEMA ? get_request : get_columns)(&projection, s, builder->table, err));
   pm_builder_project(builder, way, projection);
   return PAIMON_OK;
 }

@@ -88,6 +88,7 @@ static paimon_status find_anchor(columns_stream *s, paimon_error *err) {
 static paimon_status activate(columns_stream *s, part *p, size_t slot, paimon_error *err) {
   if (p->read.store == NULL) {
     PM_TRY(pm_read_init(&p->read, &s->arena, s->read->store, s->read->counters, err));
+    p->read.parts = s->read->parts;
     p->read.tuning = s->read->tuning;
     p->read.courier = s->read->courier;
   }

@@ -12,6 +12,7 @@ typedef struct pm_supply {
   const paimon_type *written; /* That column's type. */
   bool needs_cast;
   bool has_descriptors; /* The file says only where each blob is. */
+  const pm_selection *parts; /* The wanted ones, within `written`. */
   const pm_shredding *shredding;
   /* The value of every row, if there is no such column; and, if `fills_nulls`, of its NULLs. */
   pm_value value;
@@ -101,7 +102,12 @@ static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_er
     return PAIMON_OK;
   }
   store_as(s, m, *written);
-  s->needs_cast = !pm_type_equal(written->type, field->type);
+  if (m->columns->read->parts != NULL) {
+    s->parts = m->columns->read->parts[slot];
+    PM_TRY(pm_selection_narrow(&s->written, &s->parts, m->arena, field->type, err));
+    m->fields[s->stored].type = s->written;
+  }
+  s->needs_cast = !pm_type_equal(s->written, field->type);
   return field->type->kind == PAIMON_BLOB ? follow_blob_references(s, m, field->name, err)
                                           : PAIMON_OK;
 }
@@ -186,7 +192,7 @@ paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
     if (s->stored != PM_ABSENT && pm_type_is_nested(s->written)) {
       pm_field *field = (pm_field *)&columns->stored.fields[s->stored];
       const paimon_type *stored;
-      PM_TRY(pm_shredding_plan(&s->shredding, &stored, arena, footer, field, err));
+      PM_TRY(pm_shredding_plan(&s->shredding, &stored, arena, footer, field, s->parts, err));
       field->type = stored;
     }
   }

@@ -25,6 +25,23 @@ static paimon_status add_engine_inputs(pm_merging *m, pm_arena *arena, paimon_er
   return PAIMON_OK;
 }
 
+/* Runs may leave out the unwanted parts of a column if merging never looks into its values. */
+static paimon_status pass_on_parts(pm_merging *m, pm_arena *arena, const pm_columns *sequence_fields,
+                                   paimon_error *err) {
+  const size_t count = m->read->store->schema->row->field_count;
+  if (m->read->parts == NULL) {
+    return PAIMON_OK;
+  }
+  const pm_selection **parts = PM_NEW(arena, const pm_selection *, count);
+  PM_ALLOCATED(m->input.parts = parts);
+  for (size_t c = 0; c < count; c++) {
+    if (pm_engine_only_picks(m->engine, c) && pm_columns_position(sequence_fields, c) == PM_ABSENT) {
+      parts[c] = m->read->parts[c];
+    }
+  }
+  return PAIMON_OK;
+}
+
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
                               paimon_error *err) {
   const pm_store *store = read->store;
@@ -42,6 +59,7 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   for (size_t i = 0; i < fields.count; i++) {
     out->sequence_fields[out->sequence_field_count++] = pm_read_add(&out->input, fields.items[i]);
   }
+  PM_TRY(pass_on_parts(out, arena, &fields, err));
   out->descending = pm_option_is(&store->options, "sequence.field.sort-order", "", "descending");
   out->sequence = pm_read_add(&out->input, PM_SLOT_SEQUENCE);
   out->kind = pm_read_add(&out->input, PM_SLOT_KIND);

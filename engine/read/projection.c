@@ -1,5 +1,7 @@
 #include "engine/read/projection.h"
 
+#include "engine/read/read_schema.h"
+
 static void projection_clear(void *self) {
   pm_projection *projection = self;
   pm_release(projection->table);
@@ -37,4 +39,21 @@ paimon_status pm_projection_new(pm_projection **out, const paimon_table *table,
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, projection_clear));
   (*out)->table = pm_retain(table);
   return hand_over(out, take_columns(*out, columns, count, err));
+}
+
+static paimon_status take_request(pm_projection *p, const paimon_type *request, paimon_error *err) {
+  const pm_selection *selection;
+  PM_ALLOCATED(p->request = pm_type_copy(&p->arena, request));
+  PM_TRY(pm_request_resolve(&selection, &p->arena, p->request, p->table->type, err));
+  p->type = selection->type;
+  p->columns = (size_t *)selection->fields;
+  p->parts = selection->parts;
+  return PAIMON_OK;
+}
+
+paimon_status pm_projection_of_request(pm_projection **out, const paimon_table *table,
+                                       const paimon_type *request, paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, projection_clear));
+  (*out)->table = pm_retain(table);
+  return hand_over(out, take_request(*out, request, err));
 }

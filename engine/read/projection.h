@@ -2,6 +2,7 @@
 #ifndef PAIMON_READ_PROJECTION_H
 #define PAIMON_READ_PROJECTION_H
 
+#include "engine/data/selection.h"
 #include "engine/read/table.h"
 
 /* How it was asked for, in rising priority. These numbers are in serialized bytes. */
@@ -20,10 +21,17 @@ typedef struct pm_projection {
   const paimon_table *table; /* Whose types it borrows. */
   const paimon_type *type;   /* The ROW that is read. */
   size_t *columns;           /* For each of its fields: a position, or PAIMON_ROW_LOCATOR. */
+  /* Only if it was made from a request (engine/read/read_schema.h): that, and for each of the
+   * table's columns its wanted parts. */
+  const paimon_type *request;
+  const pm_selection *const *parts;
 } pm_projection;
 
 /* A NULL `columns` stands for the first `count`. */
 paimon_status pm_projection_new(pm_projection **out, const paimon_table *table,
                                 const size_t *columns, size_t count, paimon_error *err);
+/* Copies `request`. */
+paimon_status pm_projection_of_request(pm_projection **out, const paimon_table *table,
+                                       const paimon_type *request, paimon_error *err);
 
 #endif

@@ -18,6 +18,7 @@ paimon_status pm_read_extend(pm_read *out, pm_arena *arena, const pm_read *base,
   const size_t size = (base->store->schema->row->field_count + SPECIAL_SLOTS) * sizeof(size_t);
   *out = *base;
   out->hint = NULL;
+  out->parts = NULL;
   PM_ALLOCATED(out->slots = pm_arena_copy(arena, base->slots, size));
   PM_ALLOCATED(out->positions = pm_arena_copy(arena, base->positions, size));
   return PAIMON_OK;

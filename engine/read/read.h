@@ -2,6 +2,7 @@
 #ifndef PAIMON_READ_READ_H
 #define PAIMON_READ_READ_H
 
+#include "engine/data/selection.h"
 #include "engine/scan/plan.h"
 
 /* A slot is a position in the store's schema, PAIMON_ROW_LOCATOR, or one of these. */
@@ -37,6 +38,9 @@ typedef struct pm_read {
   /* Like `filter`, but files only prune by it. pm_read_extend leaves it out, since a record that
    * fails it may hide an older one. */
   const pm_predicate *hint;
+  /* If not NULL, for each column of the schema the parts that are wanted; the rest of its values
+   * may be missing. pm_read_extend leaves it out, since whoever adds slots may compare values. */
+  const pm_selection *const *parts;
   /* Whether retractions are kept and PM_SLOT_KIND is as stored. Otherwise +U may read as +I. */
   bool exact_kinds;
   bool backward;         /* Whether a merge takes its runs last row first (engine/read/order/). */

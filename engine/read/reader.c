@@ -64,6 +64,21 @@ static void add_outputs(paimon_reader *r, pm_read *read) {
   }
 }
 
+static paimon_status want_parts(pm_read *read, paimon_reader *r, paimon_error *err) {
+  const size_t width = read->store->schema->row->field_count;
+  if (r->projection->parts == NULL) {
+    return PAIMON_OK;
+  }
+  const pm_selection **parts = PM_NEW(&r->arena, const pm_selection *, width);
+  PM_ALLOCATED(read->parts = parts);
+  for (size_t c = 0; c < r->table->type->field_count; c++) {
+    if (pm_table_column_is_plain(r->table, c) && r->table->slots[c] < width) {
+      parts[r->table->slots[c]] = r->projection->parts[c];
+    }
+  }
+  return PAIMON_OK;
+}
+
 static branch_read *branch_of(const paimon_reader *r, const pm_store *store) {
   branch_read *branch = r->branches;
   while (branch != NULL && branch->read.store != store) {
@@ -91,6 +106,7 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
       builder->switches[PAIMON_EXACT_FILTER] == 0 && builder->limit < 0 && builder->order == NULL;
   read->tuning = pm_builder_tuning(builder);
   pm_order_add_slots(builder->order, read);
+  PM_TRY(want_parts(read, r, err));
   add_outputs(r, read);
   size_t *moved = PM_NEW(&r->arena, size_t, table->type->field_count);
   PM_ALLOCATED(moved);
@@ -250,6 +266,19 @@ done:
   return status;
 }
 
+/* Replaces the columns of a batch that nobody else has yet with their wanted parts. */
+static paimon_status select_parts(paimon_vector *batch, const pm_projection *projection,
+                                  paimon_error *err) {
+  for (size_t i = 0; projection->parts != NULL && i < batch->child_count; i++) {
+    paimon_vector *whole = batch->children[i];
+    const paimon_status status =
+        pm_select(&batch->children[i], whole, projection->parts[projection->columns[i]], err);
+    pm_release(whole);
+    PM_TRY(pm_within(status, err, "column '%s'", projection->type->fields[i].name));
+  }
+  return PAIMON_OK;
+}
+
 /* The next batch in the projected columns, which may be empty; NULL at the end. */
 static paimon_status next_shaped(paimon_vector **out, paimon_reader *r, paimon_error *err) {
   paimon_vector *raw = NULL;
@@ -268,6 +297,11 @@ static paimon_status next_shaped(paimon_vector **out, paimon_reader *r, paimon_e
                                raw->children[r->positions[i]], err));
     }
     PM_STEP(pm_read_finish(out, &r->late, shaped, NULL, err));
+    status = select_parts(*out, r->projection, err);
+    if (status != PAIMON_OK) {
+      pm_release(*out);
+      *out = NULL;
+    }
   }
 
 done:

@@ -24,6 +24,7 @@ paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, co
                      read->store->path));
   }
   PM_TRY(drops_retractions ? pm_read_extend(&out->lone_files, arena, read, err) : PAIMON_OK);
+  out->lone_files.parts = read->parts;
   PM_TRY(read->may_exceed_filter ? relax_filter(&out->lone_files, arena, err) : PAIMON_OK);
   return drops_retractions ? pm_read_drop_retractions(&out->lone_files, arena, err) : PAIMON_OK;
 }

@@ -22,6 +22,17 @@ bool pm_engine_keeps_last(const pm_engine *engine) {
   return engine->kind == PM_DEDUPLICATE && !engine->ignore_delete;
 }
 
+bool pm_engine_only_picks(const pm_engine *engine, size_t column) {
+  if (engine->kind == PM_DEDUPLICATE || engine->kind == PM_FIRST_ROW) {
+    return true;
+  }
+  bool picks = engine->rules[column].aggregate.function <= PM_FIRST_NON_NULL;
+  for (size_t i = 0; picks && i < engine->sequence_group_count; i++) {
+    picks = pm_columns_position(&engine->sequence_groups[i].sequence, column) == PM_ABSENT;
+  }
+  return picks;
+}
+
 static void need_sequence(const pm_sequence_group *group, bool *needed) {
   for (size_t i = 0; i < group->sequence.count; i++) {
     needed[group->sequence.items[i]] = true;

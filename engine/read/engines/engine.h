@@ -18,6 +18,10 @@ paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_sch
  * one itself. */
 bool pm_engine_keeps_last(const pm_engine *engine);
 
+/* Whether a merged value of the column is always that of one record, or NULL, and nothing depends
+ * on what lies within it. */
+bool pm_engine_only_picks(const pm_engine *engine, size_t column);
+
 /* `needed` has a flag for each of the schema's columns. Raises the flags of the further columns
  * that merging the flagged ones depends on. */
 void pm_engine_add_inputs(const pm_engine *engine, bool *needed);
