@@ -5,8 +5,8 @@
 #include "engine/data/vector.h"
 #include "engine/io/storage.h"
 
-/* The bytes that each descriptor points at. */
-paimon_status pm_blobs_fetch(paimon_vector **out, pm_storage *storage,
+/* The bytes that each descriptor points at, for a table on `from`. */
+paimon_status pm_blobs_fetch(paimon_vector **out, pm_storage *storage, const pm_fs *from,
                              const paimon_vector *descriptors, paimon_error *err);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct pm_supply {
   size_t stored;              /* Its column in the file, or PM_ABSENT. */
   const paimon_type *written; /* That column's type. */
   bool needs_cast;
-  bool has_descriptors; /* The file says only where each blob is. */
+  bool has_descriptors;      /* The file says only where each blob is. */
   const pm_selection *parts; /* The wanted ones, within `written`. */
   const pm_shredding *shredding;
   /* The value of every row, if there is no such column; and, if `fills_nulls`, of its NULLs. */
@@ -251,8 +251,9 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
     PM_TRY(advance(out, &next, pm_shredding_assemble(&next, s->shredding, *out, err)));
   }
   if (s->has_descriptors) {
+    const pm_store *store = columns->read->store;
     PM_TRY(advance(out, &next,
-                   pm_blobs_fetch(&next, columns->read->store->context->storage, *out, err)));
+                   pm_blobs_fetch(&next, store->context->storage, store->branch.fs, *out, err)));
   }
   if (s->needs_cast) {
     PM_TRY(pm_within(advance(out, &next, pm_cast(&next, *out, s->written, type, err)), err,

@@ -1,6 +1,7 @@
 #include "engine/read/table.h"
 
 #include "engine/data/type_text.h"
+#include "engine/meta/catalog/managed.h"
 #include "engine/paimon_catalog.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
@@ -121,7 +122,8 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
 
 /* As Java names a table that it finds by its path, where that is in a database. */
 static const char *name_by_path(pm_arena *arena, const paimon_table *table) {
-  const char *path = table->store->path;
+  const char *managed = pm_managed_location(table->store->branch.fs);
+  const char *path = managed != NULL ? managed : table->store->path;
   const char *slash = strrchr(path, '/');
   const char *folder = slash == NULL ? NULL : memrchr(path, '/', (size_t)(slash - path));
   folder = folder == NULL ? path : folder + 1;

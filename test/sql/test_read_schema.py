@@ -170,7 +170,9 @@ def test_each_key_of_a_shredded_map(case):
 
 def test_keys_of_a_plain_map_within_a_row_after_an_aggregate(db, tmp_path):
     columns = "id INT PRIMARY KEY, m MAP<STRING, ROW<a INT, b INT>>, r ROW<m MAP<STRING, INT>>"
-    path = create(db, tmp_path / "t", f"{columns}, bucket=1, merge-engine=aggregation, fields.m.aggregate-function=merge_map")
+    path = create(
+        db, tmp_path / "t", f"{columns}, bucket=1, merge-engine=aggregation, fields.m.aggregate-function=merge_map"
+    )
     db.execute("""INSERT INTO t VALUES (1, '{"x":{"a":1,"b":2},"y":{"a":3,"b":4}}', '{"m":{"":5,"k":6}}')""")
     db.execute("""REPLACE INTO t VALUES (1, '{"z":{"a":7,"b":8},"x":null}', NULL)""")
     m = keyed("m", pa.map_(pa.string(), pa.struct([("b", pa.int32())])), ["z", "x", "y"])
@@ -182,7 +184,9 @@ def test_keys_of_a_plain_map_within_a_row_after_an_aggregate(db, tmp_path):
 
 def paths(*wanted, lenient=False):
     flag = {"paimon.variant.fail-on-error": "false"} if lenient else {}
-    children = [pa.field(str(i), kind, metadata={"paimon.variant.path": path} | flag) for i, (path, kind) in enumerate(wanted)]
+    children = [
+        pa.field(str(i), kind, metadata={"paimon.variant.path": path} | flag) for i, (path, kind) in enumerate(wanted)
+    ]
     return pa.field("doc", pa.struct(children))
 
 
