@@ -53,7 +53,8 @@ typedef enum paimon_row_kind {
 } paimon_row_kind;
 
 /* Buffers rows and turns them into files that no snapshot names yet. It holds at most
- * `write-buffer-size`, or the context's "memory" if that is less.
+ * `write-buffer-size`, or the context's "memory" if that is less, beside the blocks of files that
+ * are being encoded. Hashes of dynamic buckets that do not fit go to a file in TMPDIR.
  *
  * A call that refuses its rows (PAIMON_INVALID, PAIMON_UNSUPPORTED, PAIMON_EXISTS) changes nothing.
  * Once buffered rows could not be stored or merged, every later call fails the same way. */

@@ -264,7 +264,7 @@ static void sort_table(pm_hash_table *table) {
   }
 }
 
-static paimon_status spill_map(pm_hash_map *map, paimon_error *err) {
+static paimon_status spill_map(pm_hash_map *map, bool keeps_room, paimon_error *err) {
   pm_hash_table *table = &map->table;
   sort_table(table);
   PM_TRY(add_run(map, table->slots, table->count, err));
@@ -273,17 +273,24 @@ static paimon_status spill_map(pm_hash_map *map, paimon_error *err) {
     uint64_t *word = filter_word(&bits, map, table->slots[i].hash);
     *word |= bits;
   }
-  pm_hash_table_release(table);
+  if (keeps_room) {
+    memset(table->slots, 0, table->capacity * sizeof(slot));
+    table->count = 0;
+  } else {
+    pm_hash_table_release(table);
+  }
   return PAIMON_OK;
 }
 
-static paimon_status spill(pm_hash_maps *maps, paimon_error *err) {
+/* Only the map that is filling keeps the memory of its table. */
+static paimon_status spill(const pm_hash_map *filling, paimon_error *err) {
+  pm_hash_maps *maps = filling->maps;
   PM_TRY(maps->filter == NULL ? open_file(maps, err) : PAIMON_OK);
   for (size_t m = 0; m < PM_ITEM_COUNT(maps->maps, void *); m++) {
     pm_hash_map *map = PM_ITEMS(maps->maps, pm_hash_map *)[m];
-    PM_TRY(map->table.count == 0 ? PAIMON_OK : spill_map(map, err));
+    PM_TRY(map->table.count == 0 ? PAIMON_OK : spill_map(map, map == filling, err));
   }
-  maps->table_bytes = 0;
+  maps->table_bytes = filling->table.capacity * sizeof(slot);
   return PAIMON_OK;
 }
 
@@ -293,7 +300,7 @@ paimon_status pm_hash_map_add(pm_hash_map *map, uint32_t hash, uint32_t number, 
   PM_TRY(check_sound(maps, err));
   if (!pm_hash_table_has_room(table, 1)) {
     if (maps->table_bytes + table->capacity * sizeof(slot) > maps->memory - maps->memory / 3) {
-      maps->failure.status = spill(maps, &maps->failure);
+      maps->failure.status = spill(map, &maps->failure);
       PM_TRY(check_sound(maps, err));
     }
     const size_t before = table->capacity;

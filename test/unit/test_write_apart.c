@@ -96,14 +96,15 @@ static void select_writers(int32_t *writers, pm_slice plan, const paimon_vector 
   paimon_write_builder_free(builder);
 }
 
-/* Writes the keys 0 to `keys` - 1 with `note`, in two partitions, through `count` shares. */
+/* Writes the keys 0 to `keys` - 1 through `count` shares: with `note`, and in two partitions if the
+ * table has a column for that. Then the table must hold just those rows. */
 static void write_apart(int keys, int note, int32_t count) {
+  const job j = begin();
   pm_buffer text = {0};
   for (int id = 0; id < keys; id++) {
-    pm_buffer_format(&text, "%c[%d,%d,%d]", id == 0 ? '[' : ',', id, id % 2, note);
+    pm_buffer_format(&text, "%c[%d,'%d',%d]", id == 0 ? '[' : ',', id, note, id % 2);
   }
   pm_buffer_byte(&text, ']');
-  const job j = begin();
   paimon_vector *batch = batch_of(j.table, kept(&text));
   const pm_slice plan = plan_of(j);
   int32_t *writers = PM_NEW(&arena, int32_t, batch->length);
@@ -123,6 +124,14 @@ static void write_apart(int keys, int note, int32_t count) {
     messages[w] = bytes_of(prepared(task));
   }
   OK(conclude(plan, messages, (size_t)count, true));
+  paimon_table *table = open_suffix("");
+  paimon_vector *rows = read_all(table, NULL);
+  assert_int_equal(rows->length, keys);
+  for (size_t i = 0; i < rows->length; i++) {
+    assert_int_equal(pm_vector_compare(rows->children[1], i, batch->children[1], 0), 0);
+  }
+  pm_release(rows);
+  paimon_table_free(table);
   pm_release(batch);
 }
 
@@ -133,21 +142,42 @@ static void shares_keep_each_key_once_however_many_they_are(void **state) {
   static const int32_t counts[] = {1, 3, 5, 2};
   (void)state;
   for (size_t m = 0; m < PM_COUNT(modes); m++) {
-    create("id INT, part INT, note INT, PRIMARY KEY (id, part), PARTITIONED BY (part)", modes[m]);
+    create("id INT, note STRING, part INT, PRIMARY KEY (id, part), PARTITIONED BY (part)",
+           modes[m]);
     for (int round = 0; round < (int)PM_COUNT(counts); round++) {
-      const int keys = 50 * (round + 1);
-      write_apart(keys, round, counts[round]);
-      paimon_table *table = open_suffix("");
-      paimon_vector *rows = read_all(table, NULL);
-      assert_int_equal(rows->length, keys);
-      for (size_t i = 0; i < rows->length; i++) {
-        assert_int_equal(PM_VALUES(rows->children[2], int32_t)[i], round);
-      }
-      pm_release(rows);
-      paimon_table_free(table);
+      write_apart(50 * (round + 1), round, counts[round]);
     }
   }
   expect_in(open_suffix("$buckets"), "bucket", "0 0 1 1 2 2 3 3");
+}
+
+static const char java_table[] = "test/fixtures/bucket_dynamic/table";
+
+static int copy_entry(const char *path, const struct stat *about, int kind) {
+  (void)about;
+  if (kind == FTW_F) {
+    pm_buffer bytes = {0};
+    OK(pm_fs_read_all(&bytes, &pm_local_fs, path, &err));
+    OK(pm_fs_write_all(&pm_local_fs,
+                       pm_arena_format(&arena, "%s%s", location, path + strlen(java_table)),
+                       pm_buffer_slice(&bytes), &err));
+    pm_buffer_release(&bytes);
+  }
+  return 0;
+}
+
+static void shares_find_the_keys_that_java_has_placed(void **state) {
+  (void)state;
+  location = pm_arena_format(&arena, "%s/java", folder);
+  assert_int_equal(ftw(java_table, copy_entry, 16), 0);
+  write_apart(100, 1, 3);
+}
+
+static void hashes_that_were_too_many_to_list_are_read(void **state) {
+  (void)state;
+  create(keyed, "write-buffer-size=16kb, write-only=true");
+  write_apart(1200, 1, 1);
+  write_apart(1500, 2, 2);
 }
 
 static void messages_that_clash_are_refused(void **state) {
@@ -275,9 +305,36 @@ static void changed_bytes_are_refused_or_harmless(void **state) {
   end(j);
 }
 
+static void a_message_of_version_1_is_still_read(void **state) {
+  static const char schema[] =
+      "{'version':3,'id':0,'fields':[{'id':0,'name':'id','type':'INT NOT "
+      "NULL'}],'highestFieldId':0,"
+      "'partitionKeys':[],'primaryKeys':['id'],'options':{},'timeMillis':1}";
+  (void)state;
+  location = pm_arena_format(&arena, "%s/version-1", folder);
+  OK(pm_fs_write_all(&pm_local_fs, pm_arena_format(&arena, "%s/schema/schema-0", location),
+                     pm_slice_of(quoted(schema)), &err));
+  const char *path = "test/fixtures/serialized/commit_message.v1";
+  const job j = begin();
+  pm_buffer bytes = {0};
+  paimon_commit_message *message;
+  OK(pm_fs_read_all(&bytes, &pm_local_fs, path, &err));
+  OK(paimon_commit_message_deserialize(&message, j.builder, bytes.data, bytes.size, &err));
+  const pm_key_hashes *hashes = PM_ITEMS(message->changes.hashes, pm_key_hashes);
+  assert_int_equal(PM_ITEMS(message->changes.added, pm_entry)->file.rows, 2);
+  assert_int_equal(hashes->count, 2);
+  assert_memory_equal(hashes->items, ((int32_t[]){18631685, -1397184814}), 2 * sizeof(int32_t));
+  paimon_commit_message_free(message);
+  pm_buffer_release(&bytes);
+  end(j);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(shares_keep_each_key_once_however_many_they_are),
+      cmocka_unit_test(shares_find_the_keys_that_java_has_placed),
+      cmocka_unit_test(hashes_that_were_too_many_to_list_are_read),
+      cmocka_unit_test(a_message_of_version_1_is_still_read),
       cmocka_unit_test(messages_that_clash_are_refused),
       cmocka_unit_test(published_files_are_neither_removed_nor_added_again),
       cmocka_unit_test(edits_and_overwrites_travel),
