@@ -1,0 +1,118 @@
+"""A connection on which strangers may run SQL: it reads one database of a warehouse, and can do nothing else."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import sys
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlite_paimon._extension import load
+
+_Authorizer = Callable[[int, "str | None", "str | None", "str | None", "str | None"], int]
+
+# Of the extension's functions, only these. So one that a later version adds is refused too.
+_HARMLESS = {"paimon_count", "paimon_decimal_sum", "paimon_stats", "paimon_version"}
+_CHANGES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
+
+
+@dataclass(frozen=True)
+class Source:
+    warehouse: str
+    database: str
+    settings: Mapping[str, str] = field(repr=False)  # For paimon_config.
+    refresh_seconds: float
+
+
+def prepare(connection: sqlite3.Connection, settings: Mapping[str, str]) -> None:
+    load(connection)
+    for setting in settings.items():
+        connection.execute("SELECT paimon_config(?, ?)", setting)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class VisitorConnection(sqlite3.Connection):
+    """The database is attached, with its system tables. Its ordinary tables are listed in `main` too,
+    which is where Datasette looks."""
+
+    def serve(self, source: Source) -> None:
+        self._source = source
+        self._trusted = True
+        self._other_authorizer: _Authorizer | None = None
+        self._period = -1
+        self._tables: set[str] = set()
+        prepare(self, source.settings)
+        self.refresh_if_due()
+
+    def set_authorizer(self, authorizer: _Authorizer | None, /) -> None:
+        """Datasette and other plugins may restrict the connection further, but not free it."""
+        self._other_authorizer = authorizer
+        super().set_authorizer(self._authorize)
+
+    def _authorize(self, action: int, first: str | None, second: str | None, *context: Any) -> int:
+        if self._trusted:
+            return sqlite3.SQLITE_OK
+        verdict = self._judge(action, (first or "").lower(), (second or "").lower())
+        if verdict != sqlite3.SQLITE_OK or self._other_authorizer is None:
+            return verdict
+        return self._other_authorizer(action, first, second, *context)
+
+    def _judge(self, action: int, first: str, second: str) -> int:
+        if action == sqlite3.SQLITE_FUNCTION:
+            refused = second == "load_extension" or (second.startswith("paimon_") and second not in _HARMLESS)
+        elif action == sqlite3.SQLITE_READ:
+            # Other writers may have stored credentials among a table's options.
+            if (first.rpartition("$")[1:], second) in ((("$", "options"), "value"), (("$", "schemas"), "options")):
+                return sqlite3.SQLITE_IGNORE
+            refused = first.startswith("paimon_") and first.partition("$")[0] not in self._tables
+        elif action == sqlite3.SQLITE_PRAGMA:
+            refused = first in ("query_only", "writable_schema") and second != ""
+        else:
+            # SQLite asks about its own schema table as it connects a virtual table; query_only guards that.
+            refused = action == sqlite3.SQLITE_ATTACH or (action in _CHANGES and first != "sqlite_master")
+        return sqlite3.SQLITE_DENY if refused else sqlite3.SQLITE_OK
+
+    def refresh_if_due(self) -> None:
+        """Picks up new tables and columns. All connections do so at the same times, so that they agree."""
+        period = int(time.monotonic() / max(self._source.refresh_seconds, 0.001))
+        if period == self._period:
+            return
+        self._period = period
+        self._trusted = True
+        try:
+            self.execute("PRAGMA query_only = false")
+            self._list_tables()
+        except sqlite3.Error as error:  # The tables that were listed before stay.
+            print(f"cannot list the Paimon database {self._source.database}: {error}", file=sys.stderr)
+        finally:
+            self.execute("PRAGMA query_only = true")
+            self._trusted = False
+            self.set_authorizer(self._other_authorizer)  # SQLite then judges cached statements anew.
+
+    def _list_tables(self) -> None:
+        self.execute("SELECT paimon_attach(?, ?)", (self._source.warehouse, self._source.database)).fetchall()
+        schema = self.execute("PRAGMA database_list").fetchall()[-1][1]
+        listed = self.execute(f"SELECT name, sql FROM {_quoted(schema)}.sqlite_master WHERE name NOT GLOB '*$*'")
+        tables = [tuple(row) for row in listed]
+        version = zlib.crc32(repr(tables).encode()) >> 1  # Datasette keeps a catalog of its own by it.
+        self.execute("PRAGMA writable_schema = true")
+        self.execute("DELETE FROM main.sqlite_master")
+        self.executemany("INSERT INTO main.sqlite_master VALUES ('table', ?, ?, 0, ?)", [(n, n, s) for n, s in tables])
+        self.execute(f"PRAGMA main.schema_version = {version}")
+        self.execute("PRAGMA writable_schema = reset")
+        self._tables = {name.lower() for name, _ in tables}
+
+    def primary_key(self, table: str) -> list[str]:
+        """Empty for a table that has none, or that cannot be read."""
+        query = f"SELECT primary_keys FROM {_quoted(table + '$schemas')} ORDER BY schema_id DESC LIMIT 1"
+        try:
+            return [name for (names,) in self.execute(query) for name in json.loads(names)]
+        except sqlite3.Error:
+            return []
