@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "engine/meta/binary_row.h"
+#include "engine/meta/entry_names.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
@@ -17,15 +18,6 @@ typedef struct chooser {
   pm_map skipped_buckets; /* So that each counts once. */
   pm_buffer scratch;
 } chooser;
-
-static paimon_status bucket_name(pm_slice *out, chooser *c, const pm_entry *entry,
-                                 paimon_error *err) {
-  c->scratch.size = 0;
-  pm_buffer_append(&c->scratch, &entry->bucket, sizeof entry->bucket);
-  pm_buffer_append(&c->scratch, entry->partition.data, entry->partition.size);
-  *out = pm_buffer_slice(&c->scratch);
-  return pm_buffer_check(&c->scratch, err);
-}
 
 static paimon_status choose_manifest(bool *wanted, const pm_manifest_meta *meta, void *context,
                                      paimon_error *err) {
@@ -100,9 +92,8 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
     PM_TRY(pm_bucket_filter_test(wanted, &c->buckets, c->request->store, entry, err));
     *wanted = *wanted && in_buckets(c->request, entry);
     if (!*wanted) {
-      pm_slice name;
-      PM_TRY(bucket_name(&name, c, entry, err));
-      PM_TRY(pm_map_put(&c->skipped_buckets, name, 0, err));
+      PM_TRY(pm_bucket_name(&c->scratch, entry->partition, entry->bucket, err));
+      PM_TRY(pm_map_put(&c->skipped_buckets, pm_buffer_slice(&c->scratch), 0, err));
     }
   }
   return PAIMON_OK;
@@ -116,9 +107,7 @@ static paimon_status drop_common(pm_live *live, size_t *before_count, pm_buffer 
   pm_map earlier = {0};
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; i < count; i++) {
-    scratch->size = 0;
-    pm_entry_identity(scratch, files[i].entry);
-    PM_STEP(pm_buffer_check(scratch, err));
+    PM_STEP(pm_entry_name(scratch, files[i].entry, err));
     const size_t twin = pm_map_get(&earlier, pm_buffer_slice(scratch));
     if (i < *before_count) {
       PM_STEP(pm_map_put(&earlier, pm_buffer_slice(scratch), i, err));
@@ -170,8 +159,9 @@ static paimon_status number_buckets(size_t *homes, size_t *count, chooser *c, co
   pm_map numbers = {0};
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; i < pm_live_count(live); i++) {
-    pm_slice name;
-    PM_STEP(bucket_name(&name, c, PM_ITEMS(live->files, pm_live_file)[i].entry, err));
+    const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
+    PM_STEP(pm_bucket_name(&c->scratch, entry->partition, entry->bucket, err));
+    const pm_slice name = pm_buffer_slice(&c->scratch);
     homes[i] = pm_map_get(&numbers, name);
     if (homes[i] == PM_ABSENT) {
       homes[i] = numbers.count;

@@ -1,6 +1,7 @@
 #include "engine/scan/part.h"
 
 #include "engine/base/map.h"
+#include "engine/meta/entry_names.h"
 
 bool pm_part_admits(const pm_part *part, const pm_entry *entry) {
   if (entry->bucket == PM_BUCKET_POSTPONE) {
@@ -24,12 +25,6 @@ static bool may_delete_more(const pm_live_file *twin, const pm_live_file *file) 
           twin->deletion_range->offset != file->deletion_range->offset);
 }
 
-static paimon_status identify(pm_buffer *out, const pm_live_file *file, paimon_error *err) {
-  out->size = 0;
-  pm_entry_identity(out, file->entry);
-  return pm_buffer_check(out, err);
-}
-
 /* Leaves in `live` what one state has and the other lacks. The later starts at `boundary`. */
 static paimon_status subtract(pm_live *live, size_t boundary, const pm_part *part,
                               paimon_error *err) {
@@ -41,11 +36,11 @@ static paimon_status subtract(pm_live *live, size_t boundary, const pm_part *par
   pm_buffer name = {0};
   paimon_status status = PAIMON_OK;
   for (size_t i = other[0]; i < other[1]; i++) {
-    PM_STEP(identify(&name, &files[i], err));
+    PM_STEP(pm_entry_name(&name, files[i].entry, err));
     PM_STEP(pm_map_put(&twins, pm_buffer_slice(&name), i, err));
   }
   for (size_t i = own[0]; i < own[1]; i++) {
-    PM_STEP(identify(&name, &files[i], err));
+    PM_STEP(pm_entry_name(&name, files[i].entry, err));
     const size_t twin = pm_map_get(&twins, pm_buffer_slice(&name));
     if (twin != PM_ABSENT && !part->merged && may_delete_more(&files[twin], &files[i])) {
       files[i].only_file = files[twin].deletion_file;
