@@ -233,13 +233,11 @@ static paimon_status allow_claims(pm_source *source, const pm_read *read, paimon
   }
   pm_courier *courier = pm_retain(read->courier);
   if (courier == NULL) {
-    /* Nobody knows how many other files are open. */
-    enum { SHARE = 16 };
-    const paimon_context *context = read->store->context;
-    pm_read_tuning tuning = read->tuning;
-    tuning.buffer_size =
-        tuning.buffer_size > 0 ? tuning.buffer_size : (uint64_t)context->memory / SHARE;
-    PM_TRY(pm_read_courier(&courier, context, &tuning, err));
+    /* Nobody knows how many other files are open, so this one gets a share. */
+    pm_fetch_limits limits = pm_read_limits(read->store->context, &read->tuning);
+    limits.threads = (limits.threads + 3) / 4;
+    limits.memory /= 8;
+    PM_TRY(pm_courier_new(&courier, limits, err));
   }
   const paimon_status status = pm_ahead_wrap(&source->file, courier, source->cache, err);
   pm_release(courier);

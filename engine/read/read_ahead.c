@@ -40,17 +40,12 @@ struct pm_read_ahead {
   bool tested[]; /* For each stored column. */
 };
 
-paimon_status pm_read_courier(pm_courier **out, const paimon_context *context,
-                              const pm_read_tuning *tuning, paimon_error *err) {
-  const uint64_t memory =
-      tuning->buffer_size > 0 ? tuning->buffer_size : (uint64_t)context->memory / 2;
-  return pm_courier_new(
-      out,
-      (pm_fetch_limits){.threads = pm_context_requests(context),
-                        .memory = memory,
-                        .range = tuning->range_size > 0 ? tuning->range_size : DEFAULT_RANGE,
-                        .gap = tuning->hole_size > 0 ? tuning->hole_size : DEFAULT_GAP},
-      err);
+pm_fetch_limits pm_read_limits(const paimon_context *context, const pm_read_tuning *tuning) {
+  return (pm_fetch_limits){
+      .threads = pm_context_requests(context),
+      .memory = tuning->buffer_size > 0 ? tuning->buffer_size : (uint64_t)context->memory / 2,
+      .range = tuning->range_size > 0 ? tuning->range_size : DEFAULT_RANGE,
+      .gap = tuning->hole_size > 0 ? tuning->hole_size : DEFAULT_GAP};
 }
 
 static size_t count_leaves(const pm_predicate *predicate) {
@@ -163,6 +158,7 @@ static void add_step(pm_read_ahead *a, lane *l, int64_t least, int64_t limit) {
   step *added = &l->steps[l->count++];
   *added = (step){.end = end, .bytes = bytes};
   const uint64_t needed_now = l->planned < least ? pm_courier_limits(a->courier)->memory / 4 : 0;
+  pm_ahead_keep(a->file->source.file, a->file->source.keep_pages);
   pm_claim_add(&added->claim, a->file->source.file, &a->spans, PM_MAX(room, needed_now));
   l->bytes += bytes;
   l->planned = end;

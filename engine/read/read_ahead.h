@@ -20,8 +20,7 @@ void pm_read_ahead_test(pm_read_ahead *ahead, pm_range rows);
 /* Says that some rows of the last test passed, and that they lie among these. */
 void pm_read_ahead_passed(pm_read_ahead *ahead, pm_range rows);
 
-/* A courier with the limits that a context and a reader's switches set. */
-paimon_status pm_read_courier(pm_courier **out, const paimon_context *context,
-                              const pm_read_tuning *tuning, paimon_error *err);
+/* The limits that a context and a reader's switches set for its courier. */
+pm_fetch_limits pm_read_limits(const paimon_context *context, const pm_read_tuning *tuning);
 
 #endif

@@ -116,7 +116,7 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
   }
   PM_TRY(pm_predicate_remap(&read->filter, &r->arena, filter, moved, err));
   if (r->courier == NULL && store->branch.fs->remote) {
-    PM_TRY(pm_read_courier(&r->courier, store->context, &read->tuning, err));
+    PM_TRY(pm_courier_new(&r->courier, pm_read_limits(store->context, &read->tuning), err));
     PM_TRY(pm_hold(&r->held, r->courier, err));
   }
   read->courier = r->courier;

@@ -3,6 +3,7 @@
 #include "engine/read/columns_stream.h"
 #include "engine/read/diff_stream.h"
 #include "engine/read/file_stream.h"
+#include "engine/read/warm_stream.h"
 
 /* Each cut decodes about one page of each column twice, so pieces are many pages long. */
 enum { PIECE_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
@@ -69,7 +70,11 @@ static paimon_status next_piece(pm_stream **out, pm_section_reader *r, paimon_er
 static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run,
                                paimon_error *err) {
   const pm_data_file *file = &run.files[0].entry->file;
-  if (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE) {
+  /* Cutting a file means opening it now. A filter may leave little of each remote file, and then it
+   * matters more to open many at once. */
+  const bool opens_later =
+      r->read->filter != NULL && pm_warms_up(r->read->courier, &r->read->tuning);
+  if (opens_later || (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE)) {
     return pm_run_stream_new(out, &r->lone_files, run, err);
   }
   r->range = r->group = 0;
