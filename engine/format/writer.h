@@ -30,6 +30,21 @@ typedef struct pm_bounds_listener {
   void *context;
 } pm_bounds_listener;
 
+enum { PM_MOST_SEATS = 4 };
+
+/* Tasks that may run side by side. Two that do have different seats, below PM_MOST_SEATS. */
+typedef struct pm_tasks {
+  paimon_status (*run)(void *context, size_t index, size_t seat, paimon_error *err);
+  void *context;
+  size_t count;
+} pm_tasks;
+
+/* Threads that may be idle. */
+typedef struct pm_helpers {
+  /* Runs all the tasks, on the calling thread and on those that have time. */
+  paimon_status (*share)(struct pm_helpers *helpers, pm_tasks tasks, paimon_error *err);
+} pm_helpers;
+
 typedef struct pm_format_writer {
   const char *name; /* As in `file.format`. */
   /* Refuses, by name and before it writes a byte, a type that Java refuses in this format. */
@@ -45,6 +60,8 @@ typedef struct pm_format_writer {
   /* NULL unless the format finds the exact bounds of strings and binary anyway. By the end of
    * `finish`, the listener has heard of all rows of those columns. */
   void (*report_string_bounds)(pm_file_writer *writer, pm_bounds_listener listener);
+  /* NULL unless the format can encode on several threads. The file is the same either way. */
+  void (*use_helpers)(pm_file_writer *writer, pm_helpers *helpers);
 } pm_format_writer;
 
 extern const pm_format_writer pm_parquet_writer, pm_orc_writer, pm_avro_writer, pm_mosaic_writer;

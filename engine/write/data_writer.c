@@ -111,6 +111,9 @@ static paimon_status open_file(pm_data_writer *w, const char *path, paimon_error
   const pm_format_writer *format = w->layout.format;
   const pm_target target = {NULL, w->layout.columns, w->layout.compression, &w->options};
   PM_TRY(pm_encoded_file_open(&w->file, w->changes, w->target.store, path, format, target, err));
+  if (format->use_helpers != NULL) {
+    format->use_helpers(w->file.writer, w->target.helpers);
+  }
   if (format->report_string_bounds != NULL) {
     format->report_string_bounds(w->file.writer, (pm_bounds_listener){hear_bounds, w});
   }

@@ -138,6 +138,7 @@ static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t 
   }
   job->target.first_sequence = bucket->first_sequence + start;
   job->target.block_bytes = closes ? 0 : (int64_t)write->memory / (2 * (int64_t)OPEN_BUCKETS);
+  job->target.helpers = write->workers.most > 0 ? &write->workers.helpers : NULL;
   piece->end = end;
   piece->open = !closes;
   pm_workers_add(&write->workers, &job->job);

@@ -5,13 +5,79 @@
 /* Less work than this is not worth a thread. */
 enum { SMALL_BYTES = 256 << 10 };
 
+/* Tasks of a running job, on its stack. */
+typedef struct pm_offer {
+  pm_tasks tasks;
+  size_t taken;
+  size_t seats;
+  size_t busy; /* Threads at work on it. */
+  paimon_error failure;
+  struct pm_offer *next;
+} pm_offer;
+
+/* Called with the lock. */
+static void take_tasks(pm_workers *w, pm_offer *offer) {
+  const size_t seat = offer->seats++;
+  offer->busy++;
+  while (offer->taken < offer->tasks.count) {
+    const size_t index = offer->taken++;
+    paimon_error err;
+    pthread_mutex_unlock(&w->lock);
+    const paimon_status status = offer->tasks.run(offer->tasks.context, index, seat, &err);
+    pthread_mutex_lock(&w->lock);
+    if (status != PAIMON_OK) {
+      offer->failure = err;
+      offer->taken = offer->tasks.count;
+    }
+  }
+  if (--offer->busy == 0 && seat > 0) {
+    pthread_cond_broadcast(&w->changed);
+  }
+}
+
+static paimon_status share(pm_helpers *helpers, pm_tasks tasks, paimon_error *err) {
+  pm_workers *w = (pm_workers *)helpers;
+  pm_offer offer = {.tasks = tasks};
+  pthread_mutex_lock(&w->lock);
+  offer.next = w->offers;
+  w->offers = &offer;
+  pthread_cond_broadcast(&w->changed);
+  take_tasks(w, &offer);
+  while (offer.busy > 0) {
+    pthread_cond_wait(&w->changed, &w->lock);
+  }
+  pm_offer **link = &w->offers;
+  while (*link != &offer) {
+    link = &(*link)->next;
+  }
+  *link = offer.next;
+  pthread_mutex_unlock(&w->lock);
+  if (offer.failure.status != PAIMON_OK) {
+    *err = offer.failure;
+  }
+  return offer.failure.status;
+}
+
+/* Called with the lock. */
+static void help_or_wait(pm_workers *w) {
+  pm_offer *offer = w->offers;
+  while (offer != NULL && (offer->taken == offer->tasks.count || offer->seats == PM_MOST_SEATS)) {
+    offer = offer->next;
+  }
+  if (offer != NULL) {
+    take_tasks(w, offer);
+  } else {
+    pthread_cond_wait(&w->changed, &w->lock);
+  }
+}
+
 void pm_workers_init(pm_workers *workers, size_t most) {
-  *workers = (pm_workers){.most = most, .end = &workers->first};
+  *workers = (pm_workers){.helpers = {share}, .most = most, .end = &workers->first};
   pthread_mutex_init(&workers->lock, NULL);
   pthread_cond_init(&workers->changed, NULL);
 }
 
-/* Runs a job, or waits for a change if there is none. Called with the lock. */
+/* Runs a job; if there is none, helps with one or waits for a change. Called with the lock. */
 static void work_or_wait(pm_workers *w) {
   pm_job **link = &w->first;
   while (*link != NULL && *(*link)->lane) {
@@ -19,7 +85,7 @@ static void work_or_wait(pm_workers *w) {
   }
   pm_job *job = *link;
   if (job == NULL) {
-    pthread_cond_wait(&w->changed, &w->lock);
+    help_or_wait(w);
     return;
   }
   *link = job->next;

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "engine/base/buffer.h"
+#include "engine/format/writer.h"
 
 /* The first member of its maker's own struct. */
 typedef struct pm_job {
@@ -17,10 +17,12 @@ typedef struct pm_job {
 } pm_job;
 
 typedef struct pm_workers {
+  pm_helpers helpers; /* For jobs: the threads that have none, the caller's included. */
   size_t most;
   pm_buffer threads;    /* Of pthread_t. */
   pthread_mutex_t lock; /* Guards the rest. */
   pthread_cond_t changed;
+  struct pm_offer *offers;
   pm_job *first;
   pm_job **end; /* The link that follows the last. */
   size_t bytes; /* Of the jobs that wait or run. */

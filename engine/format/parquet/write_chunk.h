@@ -8,7 +8,7 @@
 #include "engine/format/parquet/write_statistics.h"
 #include "engine/format/parquet/write_values.h"
 
-/* What the chunks of a file share. */
+/* The limits of a file's chunks, and the scratch memory of one thread that encodes them. */
 typedef struct pq_writing {
   size_t page_bytes;
   size_t page_rows;

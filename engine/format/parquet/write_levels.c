@@ -138,25 +138,53 @@ static paimon_status add_dense(shredder *s, const paimon_vector *vector, size_t 
   return status;
 }
 
-paimon_status pm_pq_add_rows(pq_chunk_writer *chunks, pq_writing *writing,
-                             const paimon_type *columns, const paimon_vector *batch, size_t start,
+size_t pm_pq_leaf_count(const paimon_type *type) {
+  size_t count = !pm_type_is_nested(type);
+  for (size_t i = 0; i < type->field_count; i++) {
+    count += pm_pq_leaf_count(type->fields[i].type);
+  }
+  return count;
+}
+
+typedef struct addition {
+  pq_columns_writer *columns;
+  const paimon_vector *batch;
+  size_t start;
+  trail root;
+} addition;
+
+/* The tasks go through the columns twice, so that the slow ones start first. */
+static paimon_status add_column(void *context, size_t task, size_t seat, paimon_error *err) {
+  const addition *a = context;
+  const paimon_type *row = a->columns->type;
+  const size_t i = task % row->field_count;
+  const paimon_vector *vector = a->batch->children[i];
+  const bool nested = pm_type_is_nested(row->fields[i].type);
+  if ((nested || vector->layout == PAIMON_LAYOUT_BYTES) != (task < row->field_count)) {
+    return PAIMON_OK;
+  }
+  shredder s = {a->columns->chunks + a->columns->first_chunks[i], &a->columns->writing[seat], err};
+  return vector->validity == NULL && !nested ? add_dense(&s, vector, a->start, a->root.count)
+                                             : add_field(&s, &a->root, row, i, vector);
+}
+
+paimon_status pm_pq_add_rows(pq_columns_writer *columns, const paimon_vector *batch, size_t start,
                              size_t count, paimon_error *err) {
-  shredder s = {chunks, writing, err};
-  trail root = {0};
-  if (!allocate(&root, count)) {
+  enum { WORTH_SHARING = 1024 };
+  addition a = {columns, batch, start, {0}};
+  if (!allocate(&a.root, count)) {
     return pm_no_memory(err);
   }
-  memset(root.repeats, 0, 2 * count);
+  memset(a.root.repeats, 0, 2 * count);
   for (size_t i = 0; i < count; i++) {
-    root.rows[i] = (uint32_t)(start + i);
+    a.root.rows[i] = (uint32_t)(start + i);
   }
-  paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < columns->field_count; i++) {
-    const paimon_vector *vector = batch->children[i];
-    status = vector->validity == NULL && !pm_type_is_nested(columns->fields[i].type)
-                 ? add_dense(&s, vector, start, count)
-                 : add_field(&s, &root, columns, i, vector);
+  const pm_tasks tasks = {add_column, &a, 2 * columns->type->field_count};
+  const bool shares = columns->helpers != NULL && count >= WORTH_SHARING;
+  paimon_status status = shares ? columns->helpers->share(columns->helpers, tasks, err) : PAIMON_OK;
+  for (size_t i = 0; !shares && status == PAIMON_OK && i < tasks.count; i++) {
+    status = add_column(&a, i, 0, err);
   }
-  free(root.rows);
+  free(a.root.rows);
   return status;
 }

@@ -3,10 +3,20 @@
 #define PAIMON_FORMAT_PARQUET_WRITE_LEVELS_H
 
 #include "engine/format/parquet/write_chunk.h"
+#include "engine/format/writer.h"
 
-/* Adds `count` rows of `batch` to `chunks`, which has one for each leaf of `columns`. */
-paimon_status pm_pq_add_rows(pq_chunk_writer *chunks, pq_writing *writing,
-                             const paimon_type *columns, const paimon_vector *batch, size_t start,
+/* The columns of a row group. */
+typedef struct pq_columns_writer {
+  const paimon_type *type;
+  pq_chunk_writer *chunks; /* One for each leaf. */
+  size_t *first_chunks;    /* For each column. */
+  pq_writing writing[PM_MOST_SEATS];
+  pm_helpers *helpers; /* May be NULL. */
+} pq_columns_writer;
+
+size_t pm_pq_leaf_count(const paimon_type *type);
+
+paimon_status pm_pq_add_rows(pq_columns_writer *columns, const paimon_vector *batch, size_t start,
                              size_t count, paimon_error *err);
 
 #endif

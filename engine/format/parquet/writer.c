@@ -14,8 +14,7 @@ struct pm_file_writer {
   pm_bounds_listener listener;
   pq_schema_plan schema;
   pq_group_limits limits;
-  pq_writing writing;
-  pq_chunk_writer *chunks;
+  pq_columns_writer columns;
   size_t chunk_count;
   /* The row group being filled. */
   size_t group_rows;
@@ -52,11 +51,13 @@ static void writer_free(pm_file_writer *writer) {
     return;
   }
   for (size_t i = 0; i < writer->chunk_count; i++) {
-    pm_pq_chunk_reset(&writer->chunks[i]);
+    pm_pq_chunk_reset(&writer->columns.chunks[i]);
   }
-  free(writer->chunks);
+  free(writer->columns.chunks);
   pm_pq_schema_plan_release(&writer->schema);
-  pm_pq_writing_release(&writer->writing);
+  for (size_t seat = 0; seat < PM_MOST_SEATS; seat++) {
+ pm_pq_writing_release(&writer->columns.writing[seat]);
+}
   pm_buffer_release(&writer->groups);
   pm_buffer_release(&writer->gathered);
   free(writer);
@@ -64,13 +65,22 @@ static void writer_free(pm_file_writer *writer) {
 
 static paimon_status prepare(pm_file_writer *writer, paimon_error *err) {
   PM_TRY(pm_pq_schema_plan(&writer->schema, writer->target.columns, err));
-  PM_TRY(pm_pq_file_options(&writer->limits, &writer->writing, writer->target.options, err));
+  PM_TRY(pm_pq_file_options(&writer->limits, writer->columns.writing, writer->target.options, err));
+  for (size_t seat = 1; seat < PM_MOST_SEATS; seat++) {
+    writer->columns.writing[seat] = writer->columns.writing[0];
+  }
+  const paimon_type *row = writer->columns.type = writer->target.columns;
+  size_t *firsts = writer->columns.first_chunks = PM_NEW(&writer->schema.arena, size_t, row->field_count);
+  PM_ALLOCATED(firsts);
+  for (size_t i = 1; i < row->field_count; i++) {
+    firsts[i] = firsts[i - 1] + pm_pq_leaf_count(row->fields[i - 1].type);
+  }
   const pq_leaf_plan *leaves = PM_ITEMS(writer->schema.leaves, pq_leaf_plan);
   const size_t count = PM_ITEM_COUNT(writer->schema.leaves, pq_leaf_plan);
-  PM_ALLOCATED(writer->chunks = calloc(count, sizeof *writer->chunks));
+  PM_ALLOCATED(writer->columns.chunks = calloc(count, sizeof *writer->columns.chunks));
   writer->chunk_count = count;
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(pm_pq_column_options(&writer->chunks[i].settings, &leaves[i], &writer->target, err));
+    PM_TRY(pm_pq_column_options(&writer->columns.chunks[i].settings, &leaves[i], &writer->target, err));
   }
   pm_buffer_text(&writer->gathered, PQ_MAGIC);
   writer->offset = (int64_t)writer->gathered.size;
@@ -88,14 +98,18 @@ static paimon_status writer_open(pm_file_writer **out, const pm_target *target, 
   return status;
 }
 
+static void writer_use_helpers(pm_file_writer *writer, pm_helpers *helpers) {
+  writer->columns.helpers = helpers;
+}
+
 static void writer_report_string_bounds(pm_file_writer *writer, pm_bounds_listener listener) {
   writer->listener = listener;
 }
 
 static paimon_status report_bounds(const pm_file_writer *writer, size_t leaf_index,
                                    paimon_error *err) {
-  const pq_leaf_plan *leaf = writer->chunks[leaf_index].settings.leaf;
-  const pq_statistics *found = &writer->chunks[leaf_index].statistics;
+  const pq_leaf_plan *leaf = writer->columns.chunks[leaf_index].settings.leaf;
+  const pq_statistics *found = &writer->columns.chunks[leaf_index].statistics;
   if (writer->listener.hear == NULL || leaf->depth > 1 || leaf->node.physical != PQ_BYTE_ARRAY ||
       !found->has_bounds) {
     return PAIMON_OK;
@@ -113,17 +127,17 @@ static paimon_status end_group(pm_file_writer *writer, paimon_error *err) {
   int64_t stored_size = 0;
   int64_t plain_size = 0;
   for (size_t i = 0; i < writer->chunk_count; i++) {
-    PM_TRY(pm_pq_chunk_finish(&writer->chunks[i], &writer->writing, err));
+    PM_TRY(pm_pq_chunk_finish(&writer->columns.chunks[i], writer->columns.writing, err));
     PM_TRY(report_bounds(writer, i, err));
-    stored_size += (int64_t)pm_pq_chunk_finished_size(&writer->chunks[i]);
-    plain_size += writer->chunks[i].plain_size;
+    stored_size += (int64_t)pm_pq_chunk_finished_size(&writer->columns.chunks[i]);
+    plain_size += writer->columns.chunks[i].plain_size;
   }
   pm_buffer indexes = {0};
   paimon_status status;
   pm_thrift_output group = {&writer->groups, 0};
   pm_thrift_put_list(&group, 1, PM_THRIFT_STRUCT, writer->chunk_count);
   for (size_t i = 0; i < writer->chunk_count; i++) {
-    pq_chunk_writer *chunk = &writer->chunks[i];
+    pq_chunk_writer *chunk = &writer->columns.chunks[i];
     pm_pq_chunk_describe(&writer->groups, &indexes, chunk, writer->offset, start + stored_size);
     PM_STEP(emit(writer, &chunk->dictionary_page, err));
     PM_STEP(emit(writer, &chunk->pages, err));
@@ -159,14 +173,13 @@ static paimon_status writer_write(pm_file_writer *writer, const paimon_vector *b
   for (size_t done = 0; done < batch->length;) {
     const size_t step = next_step(writer);
     const size_t count = PM_MIN(batch->length - done, step);
-    PM_TRY(pm_pq_add_rows(writer->chunks, &writer->writing, writer->target.columns, batch, done,
-                          count, err));
+    PM_TRY(pm_pq_add_rows(&writer->columns, batch, done, count, err));
     done += count;
     writer->group_rows += count;
     writer->finished_size = writer->pending_size = 0;
     for (size_t i = 0; i < writer->chunk_count; i++) {
-      writer->finished_size += pm_pq_chunk_finished_size(&writer->chunks[i]);
-      writer->pending_size += pm_pq_chunk_pending_size(&writer->chunks[i]);
+      writer->finished_size += pm_pq_chunk_finished_size(&writer->columns.chunks[i]);
+      writer->pending_size += pm_pq_chunk_pending_size(&writer->columns.chunks[i]);
     }
     if (writer->group_rows == writer->limits.rows ||
         writer->finished_size + writer->pending_size >= writer->limits.bytes) {
@@ -224,4 +237,4 @@ const pm_format_writer pm_parquet_writer = {.name = "parquet",
                                             .size = writer_size,
                                             .finish = writer_finish,
                                             .free = writer_free,
-                                            .report_string_bounds = writer_report_string_bounds};
+                                            .report_string_bounds = writer_report_string_bounds, .use_helpers = writer_use_helpers};
