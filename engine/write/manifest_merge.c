@@ -1,5 +1,6 @@
 #include "engine/write/manifest_merge.h"
 
+#include "engine/meta/entry_names.h"
 #include "engine/write/manifest_writer.h"
 
 static int64_t lines_of(const pm_manifest_meta *meta) {
@@ -42,34 +43,27 @@ typedef struct merger {
   pm_map deletes; /* From identities to whether the ADD is among the entries. */
 } merger;
 
-static paimon_status identify(pm_slice *out, merger *m, const pm_entry *entry, paimon_error *err) {
-  m->identity.size = 0;
-  pm_entry_identity(&m->identity, entry);
-  *out = pm_buffer_slice(&m->identity);
-  return pm_buffer_check(&m->identity, err);
-}
-
 /* Drops each ADD together with its DELETE. A DELETE whose ADD lies in an earlier manifest stays. */
 static paimon_status cancel_pairs(merger *m, paimon_error *err) {
   pm_entry *entries = PM_ITEMS(m->entries, pm_entry);
   const size_t count = PM_ITEM_COUNT(m->entries, pm_entry);
-  pm_slice identity;
   for (size_t i = 0; i < count; i++) {
     if (entries[i].deletes) {
-      PM_TRY(identify(&identity, m, &entries[i], err));
-      PM_TRY(pm_map_put(&m->deletes, identity, false, err));
+      PM_TRY(pm_entry_name(&m->identity, &entries[i], err));
+      PM_TRY(pm_map_put(&m->deletes, pm_buffer_slice(&m->identity), false, err));
     }
   }
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(identify(&identity, m, &entries[i], err));
-    if (!entries[i].deletes && pm_map_get(&m->deletes, identity) != PM_ABSENT) {
-      PM_TRY(pm_map_put(&m->deletes, identity, true, err));
+    PM_TRY(pm_entry_name(&m->identity, &entries[i], err));
+    if (!entries[i].deletes &&
+        pm_map_get(&m->deletes, pm_buffer_slice(&m->identity)) != PM_ABSENT) {
+      PM_TRY(pm_map_put(&m->deletes, pm_buffer_slice(&m->identity), true, err));
     }
   }
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(identify(&identity, m, &entries[i], err));
-    if (pm_map_get(&m->deletes, identity) != true) {
+    PM_TRY(pm_entry_name(&m->identity, &entries[i], err));
+    if (pm_map_get(&m->deletes, pm_buffer_slice(&m->identity)) != true) {
       entries[kept++] = entries[i];
     }
   }

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "engine/meta/binary_row.h"
+#include "engine/meta/entry_names.h"
 #include "engine/meta/serial.h"
 #include "engine/write/builder.h"
-#include "engine/write/records.h"
 #include "engine/write/router.h"
 
 enum { VERSION = 1 };

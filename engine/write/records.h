@@ -2,6 +2,7 @@
 #ifndef PAIMON_WRITE_RECORDS_H
 #define PAIMON_WRITE_RECORDS_H
 
+#include "engine/meta/entry_names.h"
 #include "engine/read/read.h"
 
 /* A read of the schema's columns, and of the two more that a primary key or row tracking adds. */
@@ -27,14 +28,5 @@ void pm_partitions_release(pm_partitions *partitions);
 paimon_status pm_live_add_partitions(pm_live *live, const pm_store *store,
                                      const pm_snapshot *snapshot, const pm_partitions *partitions,
                                      paimon_error *err);
-
-/* Replaces `out` with a name for the bucket, as a key of maps. */
-static inline paimon_status pm_bucket_name(pm_buffer *out, pm_slice partition, int32_t bucket,
-                                           paimon_error *err) {
-  out->size = 0;
-  pm_buffer_append(out, &bucket, sizeof bucket);
-  pm_buffer_append(out, partition.data, partition.size);
-  return pm_buffer_check(out, err);
-}
 
 #endif
