@@ -1,4 +1,5 @@
 /* Removing the files of messages that will not be committed. */
+#include "engine/meta/catalog/managed.h"
 #include "engine/meta/paths.h"
 #include "engine/upkeep/references.h"
 #include "engine/write/builder.h"
@@ -37,7 +38,8 @@ static void abort_copied(paimon_commit_message *const *messages, size_t count) {
       PM_STEP(offer_entries(&sweep, &folder, &message->changes.changelog, &ignored));
     }
   }
-  if (sweep.candidates.size > 0) {
+  /* Where a server keeps the snapshots, the directory may lack the one that names the files. */
+  if (sweep.candidates.size > 0 && !pm_managed_keeps_snapshots(store->branch.fs)) {
     PM_STEP(pm_keep_held(&sweep, (pm_holders){.whole_manifests = true}, &ignored));
     PM_STEP(pm_sweep_remove_candidates(&sweep, &ignored));
   }

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "engine/base/unique.h"
-#include "engine/meta/option_rules.h"
+#include "engine/meta/catalog/managed.h"
 #include "engine/write/attempt.h"
 #include "engine/write/manifest_merge.h"
 #include "engine/write/manifest_writer.h"
@@ -66,7 +66,7 @@ static paimon_status check_schema(int64_t *latest_id, const pm_store *store, pai
   *latest_id = latest->id;
   paimon_status status = PAIMON_OK;
   if (latest->id > store->schema->id) {
-    PM_STEP(pm_options_check_writable(&latest->options, err));
+    PM_STEP(pm_branch_check_writable(&store->branch, &latest->options, err));
     PM_STEP(pm_branch_schema(&own, &store->branch, store->schema->id, err));
   }
   const pm_schema *found = own != NULL ? own : latest;
@@ -341,6 +341,10 @@ static paimon_status try_publish(pm_staged *s, paimon_error *err) {
   const char *path = snapshot_path(&s->attempt, s->attempt.id);
   bool uncertain;
   PM_ALLOCATED(path);
+  if (pm_managed_keeps_snapshots(fs)) {
+    return pm_managed_commit(&s->keep_files, s->request.store, s->attempt.latest,
+                             pm_buffer_slice(&s->text), &s->attempt.delta, err);
+  }
   PM_TRY(check_still_latest(&s->attempt, err));
   const paimon_status status = fs->publish(&uncertain, fs, path, pm_buffer_slice(&s->text), err);
   return uncertain ? find_outcome(s, status, err) : status;
@@ -352,7 +356,7 @@ static void write_hint(pm_attempt *a, const char *name) {
   const char *path = pm_arena_format(&a->made.arena, "%s/snapshot/%s", a->store->branch.path, name);
   const char *text = pm_arena_format(&a->made.arena, "%" PRId64, a->id);
   paimon_error ignored;
-  if (path != NULL && text != NULL) {
+  if (path != NULL && text != NULL && !pm_managed_keeps_snapshots(fs)) {
     fs->replace(fs, path, pm_slice_of(text), false, &ignored);
   }
 }

@@ -1,4 +1,5 @@
 /* Where a table lies, what it was made with, and taking back its making. */
+#include "engine/meta/catalog/managed.h"
 #include "engine/meta/option_rules.h"
 #include "engine/read/table.h"
 
@@ -70,6 +71,9 @@ static paimon_status undo_create(const pm_store *store, pm_arena *arena, paimon_
 }
 
 paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err) {
+  if (pm_managed_keeps_schemas(&table->store->branch)) {
+    return pm_managed_undo_create(&table->store->branch, err);
+  }
   pm_arena arena = {0};
   const paimon_status status = undo_create(table->store, &arena, err);
   pm_arena_release(&arena);

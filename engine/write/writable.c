@@ -1,5 +1,5 @@
 /* Which tables we can write. */
-#include "engine/meta/option_rules.h"
+#include "engine/meta/catalog/managed.h"
 #include "engine/paimon_write.h"
 #include "engine/read/table.h"
 #include "engine/write/commit.h"
@@ -42,7 +42,7 @@ static paimon_status check_store(const pm_store *store, paimon_error *err) {
   if (store->in_the_past) {
     return pm_invalid(err, "the past is read-only");
   }
-  PM_TRY(pm_options_check_writable(&store->options, err));
+  PM_TRY(pm_branch_check_writable(&store->branch, &store->options, err));
   PM_TRY(check_columns(store->schema, err));
   if (buckets == 0 || buckets < (pm_store_has_key(store) ? PM_BUCKET_POSTPONE : -1) ||
       (store->schema->primary_key.count > 0 && !pm_store_has_key(store))) {
