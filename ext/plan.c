@@ -183,6 +183,23 @@ static double rows_in_files(planning *p) {
              : GUESSED_ROWS;
 }
 
+/* 1 for a lower bound, -1 for an upper one, else 0. */
+static int side_of(int op) {
+  return (op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE) -
+         (op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE);
+}
+
+/* From a > ?1 OR (a = ?1 AND b > ?2), SQLite derives a >= ?1 and gives it to each branch too. If it
+ * counted twice there, running the branches and sorting would seem cheaper than reading in order.
+ */
+static bool repeats_bound(const plan *p, const term *t) {
+  bool repeats = false;
+  for (const term *earlier = p->terms; earlier < t; earlier++) {
+    repeats |= earlier->column == t->column && side_of(earlier->op) * side_of(t->op) > 0;
+  }
+  return repeats;
+}
+
 static void estimate(planning *p) {
   const size_t *sorted_by;
   const bool keyed = paimon_table_key(p->table->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
@@ -197,6 +214,9 @@ static void estimate(planning *p) {
   double cost_per_stored = 0;
   for (size_t i = 0; i < p->plan.term_count; i++) {
     const term *t = &p->plan.terms[i];
+    if (repeats_bound(&p->plan, t)) {
+      continue;
+    }
     if (t->uses & TERM_JOINS) {
       rows = rows > 10 ? 10 : rows * 0.9; /* SQLite's own guess for an index without statistics. */
       cost_per_stored = INDEXED_ROW_COST;
