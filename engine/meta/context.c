@@ -5,7 +5,7 @@
 
 #include "engine/base/options.h"
 
-enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8, DEFAULT_REQUESTS = 32 };
+enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8, DEFAULT_REQUESTS = 64 };
 #define DISK_PATH "disk-cache.path"
 #define DEFAULT_DISK_BYTES ((int64_t)1 << 30)
 #define DEFAULT_BYTES ((int64_t)256 << 20)

@@ -235,7 +235,7 @@ static paimon_status allow_claims(pm_source *source, const pm_read *read, paimon
   if (courier == NULL) {
     /* Nobody knows how many other files are open, so this one gets a share. */
     pm_fetch_limits limits = pm_read_limits(read->store->context, &read->tuning);
-    limits.threads = (limits.threads + 3) / 4;
+    limits.threads = (limits.threads + 7) / 8;
     limits.memory /= 8;
     PM_TRY(pm_courier_new(&courier, limits, err));
   }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/meta/entry_names.h"
+
 /* How many manifests, or lists of them, are loaded at a time. */
 enum { WAVE = 32 };
 
@@ -16,14 +18,6 @@ typedef struct gathering {
   size_t chosen_count;
 } gathering;
 
-static paimon_status identity_of(pm_slice *out, gathering *g, const pm_entry *entry,
-                                 paimon_error *err) {
-  g->scratch.size = 0;
-  pm_entry_identity(&g->scratch, entry);
-  *out = pm_buffer_slice(&g->scratch);
-  return pm_buffer_check(&g->scratch, err);
-}
-
 static paimon_status add_entries(gathering *g, const pm_manifest *manifest, int64_t first_ordinal,
                                  paimon_error *err) {
   for (size_t i = 0; i < manifest->count; i++) {
@@ -34,9 +28,8 @@ static paimon_status add_entries(gathering *g, const pm_manifest *manifest, int6
       PM_TRY(g->filter->entry(&wanted, file.entry, g->filter->context, err));
     }
     if (wanted && file.entry->deletes) {
-      pm_slice identity;
-      PM_TRY(identity_of(&identity, g, file.entry, err));
-      PM_TRY(pm_map_put(&g->deleted, identity, 0, err));
+      PM_TRY(pm_entry_name(&g->scratch, file.entry, err));
+      PM_TRY(pm_map_put(&g->deleted, pm_buffer_slice(&g->scratch), 0, err));
     } else if (wanted) {
       pm_buffer_append(&g->live->files, &file, sizeof file);
     }
@@ -115,9 +108,8 @@ static paimon_status drop_deleted(gathering *g, size_t first, paimon_error *err)
   pm_live_file *files = PM_ITEMS(g->live->files, pm_live_file);
   size_t kept = first;
   for (size_t i = first; i < pm_live_count(g->live); i++) {
-    pm_slice identity;
-    PM_TRY(identity_of(&identity, g, files[i].entry, err));
-    if (pm_map_get(&g->deleted, identity) == PM_ABSENT) {
+    PM_TRY(pm_entry_name(&g->scratch, files[i].entry, err));
+    if (pm_map_get(&g->deleted, pm_buffer_slice(&g->scratch)) == PM_ABSENT) {
       files[kept++] = files[i];
     }
   }

@@ -133,19 +133,29 @@ def test_a_small_memory_gives_the_same_rows(proxied_db, tables):
     assert ask(proxied_db, SCAN) == answers[SCAN]
 
 
-def test_closing_a_cursor_abandons_its_requests_and_ends_its_threads(proxied_db, proxy, tables):
-    _, url, _ = tables()
+def test_closing_a_cursor_abandons_its_requests_and_ends_its_threads(proxied_db, proxy, s3, tmp_path):
+    proxied_db.execute(f"CREATE VIRTUAL TABLE here USING paimon('{tmp_path / 't'}', x INT)")
+    proxied_db.execute("INSERT INTO here VALUES (1), (2), (3), (4)")
+    (first,) = (tmp_path / "t").rglob("data-*")
+    proxied_db.execute("INSERT INTO here VALUES (5)")
+    stalled = []
+
+    def stall_the_next_file(request):
+        if "/data-" in request.path and first.name not in request.path:
+            stalled.append(request)
+            return Fault.STALL
+        return None
+
+    proxy.rule = stall_the_next_file
     before = threads_of_ours()
-    configure(proxied_db, {"threads": 2, "http.timeout": "10min"})
-    open_table(proxied_db, url)
+    configure(proxied_db, {"http.timeout": "10min"})
+    open_table(proxied_db, s3.upload(tmp_path / "t"))
     cursor = proxied_db.execute("SELECT * FROM t")
-    proxy.rule = lambda request: Fault.STALL
-    proxy.log.clear()
-    while not proxy.log:
-        assert cursor.fetchmany(200)
-        time.sleep(0.01)
+    assert cursor.fetchone() == (1,)
+    wait_until(lambda: stalled)
     cursor.close()
-    wait_until(lambda: all(request.ended for request in proxy.log) and threads_of_ours() <= before)
+    wait_until(lambda: stalled[0].ended and threads_of_ours() <= before)
+    assert len(stalled) == 1
 
 
 @pytest.mark.parametrize("kind", ["/manifest-", "/data-"])

@@ -149,6 +149,14 @@ static paimon_status test_dictionary(bool *may_hold, pruning *p, const subject *
   return status;
 }
 
+/* Where the page index has left a page or two of a remote file, waiting for the dictionary before
+ * asking for them costs more than they do. */
+static bool dictionary_is_worth_a_wait(const pruning *p) {
+  enum { FEW_ROWS = 1 << 15 };
+  const pm_file *file = p->reading.source->file;
+  return !file->remote || p->row_count > FEW_ROWS || p->row_count == pq_group_rows(&p->reading);
+}
+
 static bool test_contents(const pm_leaf *leaf, void *context) {
   pruning *p = context;
   const subject s = subject_of(p, leaf);
@@ -158,7 +166,8 @@ static bool test_contents(const pm_leaf *leaf, void *context) {
     return may_hold;
   }
   p->status = pm_pq_bloom_test(&may_hold, &p->reading, &s.conversion, leaf, p->err);
-  if (p->status == PAIMON_OK && may_hold && s.chunk->only_dictionary) {
+  if (p->status == PAIMON_OK && may_hold && s.chunk->only_dictionary &&
+      dictionary_is_worth_a_wait(p)) {
     p->status = test_dictionary(&may_hold, p, &s, leaf);
   }
   pm_within(p->status, p->err, "column '%.*s'", PQ_NAME(s.conversion.node));
