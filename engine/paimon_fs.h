@@ -19,8 +19,9 @@ PAIMON_API paimon_status paimon_context_get_text(char *out, size_t size, paimon_
 /* Fails for a key that names a credential or a server, which only a context may be given. */
 PAIMON_API paimon_status paimon_option_check_not_storage(const char *key, paimon_error *err);
 /* Once a request to a server has lasted a second, whichever thread made it calls `interrupted`
- * often, and fails with PAIMON_INTERRUPTED if that returns true. This reaches the calls that take
- * no interrupt of their own. NULL removes it; requests that are under way may still call it. */
+ * often, and fails with PAIMON_INTERRUPTED if that returns true. That may be one of the engine's,
+ * which block every signal. This reaches the calls that take no interrupt of their own. NULL
+ * removes it; requests that are under way may still call it. */
 PAIMON_API paimon_status paimon_context_set_interrupt(paimon_context *context,
                                                       bool (*interrupted)(void *argument),
                                                       void *argument, paimon_error *err);

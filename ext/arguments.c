@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "engine/paimon_fs.h"
+
 static const char spaces[] = " \t\r\n";
 
 static const paimon_option short_names[] = {
@@ -42,6 +44,11 @@ paimon_status resolve_location(char **out, const char *given, const char *databa
   const char *path = strncmp(given, "file:", 5) == 0 && given[5] != '/' ? given + 5 : given;
   if (path[0] == 0) {
     return fail(err, PAIMON_INVALID, "the path is empty");
+  }
+  const char *host = strstr(path, "://");
+  if (host != NULL && strchr(host, '@') != NULL && host[3 + strcspn(host + 3, ":@/")] != '/' &&
+      strncmp(path, "http", 4) != 0) {
+    return fail(err, PAIMON_INVALID, "a URL may not hold credentials; set them with paimon_config");
   }
   if (path[0] == '/' || strncmp(path, "file:", 5) == 0 || strstr(path, "://") != NULL) {
     *out = sqlite3_mprintf("%s", path);
@@ -85,6 +92,7 @@ static paimon_status parse_shard(arguments *out, const char *value, paimon_error
 
 static paimon_status add_option(arguments *out, const char *key, const char *value,
                                 paimon_error *err) {
+  TRY(paimon_option_check_not_storage(key, err));
   if (strcmp(key, "decimals") == 0) {
     return parse_choice(&out->exact_decimals, key, value, "text", "real", err);
   }

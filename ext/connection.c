@@ -1,10 +1,19 @@
 #include "ext/connection.h"
 
+#include <signal.h>
 #include <time.h>
 
+#include "engine/paimon_fs.h"
 #include "ext/attach.h"
 #include "ext/pin.h"
 #include "ext/progress.h"
+
+/* The engine's workers must not call SQLite. They block every signal, even those of faults. */
+static bool interrupted_on_host(void *c) {
+  sigset_t blocked;
+  return pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGILL) &&
+         connection_interrupted(c);
+}
 
 paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err) {
   connection *c = *out = calloc(1, sizeof *c);
@@ -12,8 +21,12 @@ paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err) {
   c->db = db;
   c->owners = 1;
   c->progress = progress_by_default();
-  const paimon_status status = paimon_context_new(&c->context, err);
+  paimon_status status = paimon_context_new(&c->context, err);
+  if (status == PAIMON_OK) {
+    status = paimon_context_set_interrupt(c->context, interrupted_on_host, c, err);
+  }
   if (status != PAIMON_OK) {
+    paimon_context_free(c->context);
     free(c);
     *out = NULL;
   }
@@ -30,6 +43,8 @@ void connection_release(void *c) {
   if (--self->owners > 0) {
     return;
   }
+  paimon_error ignored;
+  paimon_context_set_interrupt(self->context, NULL, NULL, &ignored);
   pins_drop_unused(self);
   mounts_free(self->mounts);
   for (text_list *item = self->created, *next; item != NULL; item = next) {

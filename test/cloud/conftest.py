@@ -1,6 +1,5 @@
 """Fixtures for tests against servers, all of them on loopback."""
 
-import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -8,20 +7,13 @@ from collections.abc import Iterator
 import pytest
 
 from cloud.proxy import Proxy
-from cloud.s3_server import S3Server, configure, free_port, minio_program, running_server
+from cloud.s3_server import S3Server, configure, loopback_environment, minio_program, running_server
 
 
 @pytest.fixture(scope="package", autouse=True)
 def loopback_only() -> Iterator[None]:
-    """Hides the machine's credentials and proxies. A connection that is given no endpoint finds a closed port."""
-    minio_program()  # Installing it may need them.
-    with pytest.MonkeyPatch.context() as patch:
-        for name in list(os.environ):
-            if name.startswith("AWS_") or name.lower().endswith("_proxy"):
-                patch.delenv(name)
-        patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
-        patch.setenv("AWS_CONFIG_FILE", os.devnull)
-        patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
+    minio_program()  # Installing it may need the machine's proxy.
+    with loopback_environment():
         yield
 
 

@@ -148,6 +148,10 @@ class Proxy(socketserver.ThreadingTCPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+        self.cut()
+
+    def cut(self) -> None:
+        """Closes every open connection."""
         for client in self.clients:
             with contextlib.suppress(OSError):
                 client.shutdown(socket.SHUT_RDWR)

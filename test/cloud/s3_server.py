@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from unittest import mock
 from urllib.parse import quote, unquote_plus, urlencode
 from xml.etree import ElementTree
 
@@ -41,6 +42,15 @@ def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port: int = listener.getsockname()[1]
         return port
+
+
+@contextmanager
+def loopback_environment() -> Iterator[None]:
+    """Hides the machine's credentials and proxies. A connection that is given no endpoint finds a closed port."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("AWS_") and not k.lower().endswith("_proxy")}
+    files = {"AWS_SHARED_CREDENTIALS_FILE": os.devnull, "AWS_CONFIG_FILE": os.devnull}
+    with mock.patch.dict(os.environ, kept | files, clear=True, AWS_ENDPOINT_URL=f"http://127.0.0.1:{free_port()}"):
+        yield
 
 
 def configure(db: sqlite3.Connection, settings: Mapping[str, object]) -> sqlite3.Connection:
