@@ -34,6 +34,10 @@ static mount *find_mount(const connection *c, const char *schema) {
   return m;
 }
 
+bool is_server_url(const char *location) {
+  return strncmp(location, "http://", 7) == 0 || strncmp(location, "https://", 8) == 0;
+}
+
 bool is_mounted(const connection *c, const char *schema) {
   return find_mount(c, schema) != NULL;
 }
@@ -186,7 +190,7 @@ static paimon_status mount_all(int64_t *count, connection *c, const char *wareho
     fresh += (only == NULL || strcmp(name, only) == 0) && !is_mounted(c, name);
   }
   if (wanted == 0) {
-    const bool is_server = strncmp(warehouse, "http", 4) == 0;
+    const bool is_server = is_server_url(warehouse);
     return fail(err, PAIMON_NOT_FOUND,
                 is_server ? "'%s' has no database %s" : "'%s' has no database folder %s.db",
                 warehouse,
@@ -219,6 +223,14 @@ static void conclude(sqlite3_context *context, paimon_status status, int64_t cou
   report_to_function(context, status != PAIMON_OK ? status : reset, err);
 }
 
+/* Those of a root, as in "/" and "file:///", stay. */
+static void drop_last_slashes(char *location) {
+  size_t size = strlen(location);
+  while (size > 1 && location[size - 1] == '/' && strchr(":/", location[size - 2]) == NULL) {
+    location[--size] = 0;
+  }
+}
+
 void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   connection *c = sqlite3_user_data(context);
   const char *given = (const char *)sqlite3_value_text(argv[0]);
@@ -230,11 +242,7 @@ void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   forget_detached(c);
   paimon_status status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
   if (status == PAIMON_OK) {
-    for (size_t size = strlen(warehouse);
-         size > 1 && warehouse[size - 1] == '/' && strchr(":/", warehouse[size - 2]) == NULL;
-         size--) {
-      warehouse[size - 1] = 0;
-    }
+    drop_last_slashes(warehouse);
     status = list_names(&databases, c, warehouse, NULL, &err);
   }
   if (status == PAIMON_OK) {

@@ -1,5 +1,6 @@
 #include "ext/pin.h"
 
+#include "ext/attach.h"
 #include "ext/plan_state.h"
 #include "ext/writer.h"
 
@@ -131,18 +132,30 @@ static char *make_key(const arguments *args, paimon_option version) {
   sqlite3_str *key = sqlite3_str_new(NULL);
   sqlite3_str_appendf(key, "%d:%s%Q%Q", (int)strlen(args->location), args->location, version.key,
                       version.value);
+  /* This counts as an option, so that rows for a catalog never join a write to the bare path. */
+  sqlite3_str_appendall(key, is_server_url(args->location) ? " catalog" : "");
   for (size_t i = 0; i < args->option_count; i++) {
     sqlite3_str_appendf(key, " %Q=%Q", args->options[i].key, args->options[i].value);
   }
   return sqlite3_str_finish(key);
 }
 
+/* JavaScript binds every number as a REAL. */
+static bool is_whole_number(sqlite3_value *value) {
+  const int type = sqlite3_value_type(value);
+  return type == SQLITE_INTEGER || (type == SQLITE_FLOAT && sqlite3_value_double(value) ==
+                                                                (double)sqlite3_value_int64(value));
+}
+
 paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, paimon_error *err) {
   connection *c = t->connection;
   paimon_option chosen = {0};
-  if (version != NULL) {
-    chosen.key =
-        sqlite3_value_type(version) == SQLITE_INTEGER ? "scan.snapshot-id" : "scan.version";
+  char id[24];
+  if (version != NULL && is_whole_number(version)) {
+    sqlite3_snprintf(sizeof id, id, "%lld", sqlite3_value_int64(version));
+    chosen = (paimon_option){"scan.snapshot-id", id};
+  } else if (version != NULL) {
+    chosen.key = "scan.version";
     ALLOCATED(chosen.value = (const char *)sqlite3_value_text(version));
   }
   char *key = make_key(&t->args, chosen);

@@ -141,10 +141,13 @@ paimon_status paimon_table_create(paimon_context *context, const char *location,
                                   const char *definition, const paimon_option *options,
                                   size_t option_count, paimon_error *err) {
   pm_arena arena = {0};
-  const paimon_status status = (pm_is_managed_location(location) ? create_managed : create)(
+  const bool managed = pm_is_managed_location(location);
+  const paimon_status status = (managed ? create_managed : create)(
       &arena, context, location, definition, &(pm_options){options, option_count}, err);
   pm_arena_release(&arena);
-  return pm_within(status, err, "cannot create '%s'", location);
+  /* What comes before the name in a mistaken URL may be a password. */
+  return pm_within(status, err, "cannot create '%s'",
+                   managed ? strrchr(location, '/') + 1 : location);
 }
 
 paimon_status paimon_table_check_definition(const paimon_table *table, const char *definition,

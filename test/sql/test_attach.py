@@ -27,6 +27,7 @@ def test_tables_and_system_tables(db, warehouse):
     assert attach(db, warehouse) == attach(db, warehouse) == 2
     assert (count(db, "shop.orders"), count(db, "customers"), count(db, "shop.orders$snapshots")) == (398, 60, 4)
     assert db.execute("SELECT paimon_count('shop.orders')").fetchone() == (398,)
+    assert count(db, "shop.orders(1.0)") == count(db, "shop.orders(1)") < 398
     assert db.execute("PRAGMA writable_schema").fetchone() == (0,)
 
 
