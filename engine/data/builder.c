@@ -1,8 +1,8 @@
 /* Vectors from the values that SQL writes give. */
-#include "engine/data/calendar.h"
 #include "engine/data/java_text.h"
 #include "engine/data/number.h"
 #include "engine/data/parse.h"
+#include "engine/data/shortcuts.h"
 #include "engine/data/type_text.h"
 #include "engine/data/variant.h"
 
@@ -12,10 +12,7 @@ struct paimon_builder {
   paimon_vector *vector;
   pm_variant_writer variant;
   pm_buffer scratch;
-  /* For a type of at most 64 bits that takes whole numbers: the greatest, and what one is stored
-   * as. Otherwise -1 and 0. */
-  int64_t most;
-  int64_t unit;
+  pm_shortcuts shortcuts;
 };
 
 /* Where a value goes: the column, or something inside it. */
@@ -211,115 +208,21 @@ static paimon_status append_json(paimon_builder *builder, target to, const pm_js
   return pm_vector_end_row(to.vector, err);
 }
 
-/* ---- Shortcuts for the usual values. Each appends nothing where the general way must decide. ----
- */
-
-static void prepare_shortcuts(paimon_builder *builder, const paimon_type *type) {
-  builder->most = -1;
-  if (type->kind >= PAIMON_TINYINT && type->kind <= PAIMON_BIGINT) {
-    builder->most = (int64_t)pm_layout_max(type->layout);
-    builder->unit = 1;
-  } else if (type->kind == PAIMON_DECIMAL && type->layout == PAIMON_LAYOUT_INT64) {
-    builder->most = (int64_t)pm_powers_of_ten[type->precision - type->scale] - 1;
-    builder->unit = (int64_t)pm_powers_of_ten[type->scale];
-  }
-}
-
-/* The low bytes come first; the excess lands in the padding or in the next free slots. */
-static inline bool store_word(paimon_vector *vector, int64_t word) {
-  if (vector->length == vector->capacity) {
-    return false;
-  }
-  pm_store_le64((uint8_t *)vector->values + vector->length++ * pm_layout_width(vector->layout),
-                (uint64_t)word);
-  return true;
-}
-
-static inline bool store_integer(paimon_builder *builder, int64_t number) {
-  return number <= builder->most && number >= -builder->most &&
-         store_word(builder->vector, number * builder->unit);
-}
-
-static inline bool store_real(paimon_builder *builder, double number) {
-  int64_t word;
-  if (builder->type->kind == PAIMON_DOUBLE) {
-    return store_word(builder->vector, (int64_t)pm_load_le64(&number));
-  }
-  return builder->unit > 1 && pm_short_decimal_of(&word, number, builder->unit) &&
-         llabs(word) < (builder->most + 1) * builder->unit && store_word(builder->vector, word);
-}
-
-/* Exactly YYYY-MM-DD. */
-static inline bool store_date(paimon_vector *vector, pm_slice text) {
-  if (text.size != 10) {
-    return false;
-  }
-  /* Each byte becomes its digit, and the dashes 0; anything else is above 9. */
-  const uint64_t head = pm_load_le64(text.data) ^ UINT64_C(0x2D30302D30303030);
-  const uint64_t tail = pm_load_le16(text.data + 8) ^ 0x3030U;
-  if (((head | (head + UINT64_C(0x7F76767F76767676))) & UINT64_C(0x8080808080808080)) != 0 ||
-      ((tail | (tail + 0x7676)) & 0x8080) != 0) {
-    return false;
-  }
-  const uint64_t pairs = head * 10 + (head >> 8);
-  const pm_date date = {(uint8_t)pairs * 100 + (uint8_t)(pairs >> 16), (uint8_t)(pairs >> 40),
-                        (uint8_t)(tail * 10 + (tail >> 8))};
-  return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-         (date.day <= 28 || date.day <= pm_days_in_month(date.year, date.month)) &&
-         store_word(vector, pm_days_of_date(date));
-}
-
-/* Copies, and returns the bytes ORed together in some bytes of a word. */
-static inline uint64_t copy_text(uint8_t *to, pm_slice text) {
-  uint64_t bits = 0;
-  if (text.size >= 8) {
-    for (size_t at = 0; at < text.size - 8; at += 8) {
-      bits |= pm_load_le64(text.data + at);
-      memcpy(to + at, text.data + at, 8);
-    }
-    memcpy(to + text.size - 8, text.data + text.size - 8, 8);
-    return bits | pm_load_le64(text.data + text.size - 8);
-  }
-  if (text.size >= 4) {
-    memcpy(to, text.data, 4);
-    memcpy(to + text.size - 4, text.data + text.size - 4, 4);
-    return pm_load_le32(text.data) | pm_load_le32(text.data + text.size - 4);
-  }
-  if (text.size > 0) {
-    bits |= to[0] = text.data[0];
-    bits |= to[text.size / 2] = text.data[text.size / 2];
-    bits |= to[text.size - 1] = text.data[text.size - 1];
-  }
-  return bits;
-}
-
-static inline bool store_ascii(paimon_builder *builder, pm_slice text) {
-  paimon_vector *vector = builder->vector;
-  pm_buffer *bytes = &vector->bytes;
-  if (vector->length == vector->capacity || bytes->capacity > INT32_MAX || bytes->failed ||
-      text.size >= bytes->capacity - bytes->size || text.size > (size_t)builder->type->precision ||
-      (copy_text(bytes->data + bytes->size, text) & UINT64_C(0x8080808080808080)) != 0) {
-    return false;
-  }
-  bytes->size += text.size;
-  PM_VALUES(vector, int32_t)[++vector->length] = (int32_t)bytes->size;
-  return true;
-}
-
 /* ---- The interface ---- */
 
 paimon_status paimon_builder_new(paimon_builder **out, const paimon_type *type, paimon_error *err) {
   paimon_builder *builder = *out = calloc(1, sizeof *builder);
   PM_ALLOCATED(builder);
   builder->type = pm_type_copy(&builder->arena, type);
-  prepare_shortcuts(builder, type);
   const paimon_status status =
       builder->type == NULL ? pm_no_memory(err) : pm_vector_of_type(&builder->vector, type, 0, err);
   if (status != PAIMON_OK) {
     paimon_builder_free(builder);
     *out = NULL;
+    return status;
   }
-  return status;
+  pm_shortcuts_init(&builder->shortcuts, builder->type);
+  return PAIMON_OK;
 }
 
 void paimon_builder_free(paimon_builder *builder) {
@@ -378,7 +281,9 @@ static __attribute__((noinline)) paimon_status convert_int64(paimon_builder *bui
 
 paimon_status paimon_builder_append_int64(paimon_builder *builder, int64_t number,
                                           paimon_error *err) {
-  return store_integer(builder, number) ? PAIMON_OK : convert_int64(builder, number, err);
+  return pm_store_integer(builder->vector, &builder->shortcuts, number)
+             ? PAIMON_OK
+             : convert_int64(builder, number, err);
 }
 
 static __attribute__((noinline)) paimon_status convert_double(paimon_builder *builder,
@@ -393,7 +298,9 @@ static __attribute__((noinline)) paimon_status convert_double(paimon_builder *bu
 
 paimon_status paimon_builder_append_double(paimon_builder *builder, double number,
                                            paimon_error *err) {
-  return store_real(builder, number) ? PAIMON_OK : convert_double(builder, number, err);
+  return pm_store_real(builder->vector, &builder->shortcuts, number)
+             ? PAIMON_OK
+             : convert_double(builder, number, err);
 }
 
 static __attribute__((noinline)) paimon_status convert_text(paimon_builder *builder,
@@ -408,10 +315,10 @@ static __attribute__((noinline)) paimon_status convert_text(paimon_builder *buil
 paimon_status paimon_builder_append_text(paimon_builder *builder, const char *text, size_t size,
                                          paimon_error *err) {
   const pm_slice slice = {(const uint8_t *)text, size};
-  const bool stored =
-      builder->type->kind == PAIMON_DATE
-          ? store_date(builder->vector, slice)
-          : builder->type->layout == PAIMON_LAYOUT_BYTES && store_ascii(builder, slice);
+  const bool stored = builder->type->kind == PAIMON_DATE
+                          ? pm_store_date(builder->vector, slice)
+                          : builder->type->layout == PAIMON_LAYOUT_BYTES &&
+                                pm_store_ascii(builder->vector, &builder->shortcuts, slice);
   return stored ? PAIMON_OK : convert_text(builder, text, size, err);
 }
 
