@@ -35,12 +35,12 @@ def _ours(threads: int) -> Stream:
 
 def _pyarrow(path: Path, columns: Sequence[str]) -> Iterable[pa.RecordBatch]:
     files = [str(file) for file in path.glob("bucket-*/*.parquet")]
-    return iter(pyarrow.dataset.dataset(files).to_batches(columns=list(columns)))
+    yield from pyarrow.dataset.dataset(files).to_batches(columns=list(columns))
 
 
 def _rust(path: Path, columns: Sequence[str]) -> Iterable[pa.RecordBatch]:
     builder = readers.rust_table(path).new_read_builder().with_projection(list(columns))
-    return iter(builder.new_read().read_arrow(builder.new_scan().plan().splits()))
+    yield from builder.new_read().read_arrow(builder.new_scan().plan().splits())
 
 
 def _draining(stream: Stream, table: readers.Table, columns: Sequence[str]) -> Contestant:
