@@ -145,3 +145,15 @@ def test_the_driver_refuses_wrong_columns_and_missing_tasks(tmp_path):
         writer.commit(messages)
     writer.abort(messages)
     assert not list(tmp_path.rglob("*.parquet"))
+
+
+def test_only_the_process_that_tried_to_commit_removes_the_files(tmp_path):
+    """The one in which Spark then aborts cannot know whether the snapshot is on its way."""
+    paimon.create_table(tmp_path / "t", "id BIGINT PRIMARY KEY")
+    writer = source(tmp_path / "t").writer(source(tmp_path / "t").schema(), False)
+    messages = [sent(writer).write([pa.record_batch({"id": [1]})]) for _ in range(2)]
+    sent(writer).abort(messages)
+    assert len(list(tmp_path.rglob("*.parquet"))) == 2
+    with pytest.raises(paimon.InvalidError, match="routes the rows"):
+        sent(writer).commit(messages)
+    assert not list(tmp_path.rglob("*.parquet"))

@@ -32,6 +32,8 @@ class WriteJob:
     def __init__(self, builder: Handle, settings: Mapping[str, str]) -> None:
         self._builder = builder
         self._settings = settings
+        # Only the handle that a failed commit was given knows whether the snapshot may still be on its way.
+        self._failed: dict[Message, list[Handle]] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return _restore, (_native.serialized(lib.paimon_write_builder_serialize, self._builder), self._settings)
@@ -77,7 +79,16 @@ class WriteJob:
 
     def commit(self, messages: Iterable[Message]) -> int | None:
         """Publishes the messages as one snapshot, and returns its id; None if they change nothing."""
-        handles = self._open(messages)
+        messages = list(messages)
+        handles = [self._open(message) for message in messages]
+        try:
+            return self._commit(handles)
+        except BaseException:
+            for message, handle in zip(messages, handles, strict=True):
+                self._failed.setdefault(message, []).append(handle)
+            raise
+
+    def _commit(self, handles: list[Handle]) -> int | None:
         with closing(_native.make(lib.paimon_commit_new, lib.paimon_commit_free, self._builder)) as commit:
             lib.paimon_commit_set_interrupt(commit, _native.glue.paimon_python_interrupted, None)
             _native.call(lib.paimon_commit_commit, commit, _BATCH_IDENTIFIER, _native.pointers(handles), len(handles))
@@ -86,17 +97,21 @@ class WriteJob:
             return int(lib.paimon_commit_snapshot_id(commit)) or None
 
     def abort(self, messages: Iterable[Message]) -> None:
-        """Removes the files of the messages, except any that were published. So it is safe after any failure."""
-        handles = self._open(messages)
+        """Removes the files of the messages, except any that were or may yet be published.
+
+        After a failed commit, call it on the object that tried. If that tried more than once, the files stay.
+        """
+        tries = [self._failed.get(message) or [self._open(message)] for message in messages]
+        handles = [first for first, *later in tries if not later]
         lib.paimon_commit_abort(_native.pointers(handles), len(handles))
 
     def _selector(self, writers: int) -> Handle | None:
         make, free = lib.paimon_write_selector_new_stateless, lib.paimon_write_selector_free
         return _native.make(make, free, self._builder, _native.int32(writers)) or None
 
-    def _open(self, messages: Iterable[Message]) -> list[Handle]:
+    def _open(self, message: Message) -> Handle:
         make, free = lib.paimon_commit_message_deserialize, lib.paimon_commit_message_free
-        return [_native.restored(make, free, self._builder, message.data) for message in messages]
+        return _native.restored(make, free, self._builder, message.data)
 
 
 def new_job(table: Handle, settings: Mapping[str, str], overwrite: bool | Mapping[str, object]) -> WriteJob:

@@ -135,13 +135,16 @@ class Writer(DataSourceArrowWriter):
             raise RuntimeError("a task has not reported its files, so nothing is committed")
         try:
             self.job.commit(_unwrapped(messages))
-        except InvalidError as error:
-            if self.writers is not None or not self.job.needs_routing:
+        except BaseException as error:
+            self.job.abort(_unwrapped(messages))
+            if not isinstance(error, InvalidError) or self.writers is not None or not self.job.needs_routing:
                 raise
             raise InvalidError(f"{error}; sqlite_paimon.spark.write() routes the rows to their tasks") from None
 
     def abort(self, messages: list[Written | None]) -> None:
-        self.job.abort(_unwrapped(messages))
+        """If every task has reported, another process may have sent a snapshot that has yet to arrive."""
+        if None in messages:
+            self.job.abort(_unwrapped(messages))
 
 
 def _unwrapped(messages: list[Written | None]) -> list[Message]:
