@@ -12,7 +12,7 @@
 
 enum {
   POLL_MILLIS = 20,
-  MOST_IDLE = 48,
+  MOST_IDLE = 72,
   MOST_HEADER_BYTES = 256 << 10,
   MOST_COMPLAINT_BYTES = 64 << 10, /* What is kept of a reply that is no 2xx. */
   PROGRESS_BYTES = 16 << 10,

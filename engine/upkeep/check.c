@@ -72,7 +72,7 @@ static paimon_status check_data_file(pm_check *check, const pm_live_file *live, 
   for (size_t i = 0; i <= about->extra_files.count; i++) {
     const char *extra = i == 0 ? NULL : about->extra_files.items[i - 1];
     pm_file *file;
-    const paimon_status status = pm_open_data(&file, store, &unsized, extra, err);
+    const paimon_status status = pm_open_data(&file, check->asking, &unsized, extra, err);
     PM_TRY(check_size(check, i == 0 ? about->name : extra, file, i == 0 ? about->size : -1, status,
                       err));
   }
@@ -85,14 +85,14 @@ static paimon_status check_data_file(pm_check *check, const pm_live_file *live, 
 
 static paimon_status check_indexes(pm_check *check, pm_manifest_name name, paimon_error *err) {
   pm_manifest *manifest;
-  PM_TRY(pm_manifest_load(&manifest, check->store, PM_MANIFEST_INDEX, name, err));
+  PM_TRY(pm_manifest_load(&manifest, check->asking, PM_MANIFEST_INDEX, name, err));
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
     const pm_index_entry *entry = PM_ITEMS(manifest->lines, pm_index_entry) + i;
     /* Global indexes have locations of their own, and we never read them. */
     if (strcmp(entry->type, "HASH") == 0 || strcmp(entry->type, "DELETION_VECTORS") == 0) {
       pm_file *file;
-      status = pm_open_index(&file, check->store, entry, err);
+      status = pm_open_index(&file, check->asking, entry, err);
       status = check_size(check, entry->name, file, entry->size, status, err);
     }
   }
@@ -180,7 +180,7 @@ static paimon_status check_manifest(pm_check *check, const pm_manifest_meta *met
                                     paimon_error *err) {
   pm_manifest *manifest;
   PM_TRY(pm_upkeep_step(&check->how, NULL, 0, 0, err));
-  PM_TRY(pm_manifest_load(&manifest, check->store, PM_MANIFEST_ENTRIES, meta->file, err));
+  PM_TRY(pm_manifest_load(&manifest, check->asking, PM_MANIFEST_ENTRIES, meta->file, err));
   bool reachable = true;
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && reachable && i < manifest->count; i++) {
@@ -197,7 +197,7 @@ static paimon_status check_manifest(pm_check *check, const pm_manifest_meta *met
 
 static paimon_status check_list(pm_check *check, pm_manifest_name name, paimon_error *err) {
   pm_manifest *list;
-  paimon_status status = pm_manifest_load(&list, check->store, PM_MANIFEST_LIST, name, err);
+  paimon_status status = pm_manifest_load(&list, check->asking, PM_MANIFEST_LIST, name, err);
   if (status != PAIMON_OK) {
     return pm_check_absorb(check, name.name, status, err);
   }
@@ -243,13 +243,31 @@ static paimon_status check_files(pm_check *check, const paimon_table *table, pm_
   return pm_check_absorb(check, NULL, pm_check_keys(check, table, stored, err), err);
 }
 
+/* A remote file whose name is known opens with no request, and the cache then hides its loss. This
+ * file system has no such short cut. */
+typedef struct asking_fs {
+  pm_fs fs;
+  const pm_fs *inner;
+} asking_fs;
+
+static paimon_status ask_to_open(pm_file **out, const pm_fs *fs, const char *path,
+                                 paimon_error *err) {
+  const pm_fs *inner = ((const asking_fs *)fs)->inner;
+  return inner->open(out, inner, path, err);
+}
+
 paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
                                  const paimon_upkeep *how, paimon_error *err) {
   const pm_store *store = table->store;
   if (table->view != PM_VIEW_ROWS || store->listing != NULL) {
     return pm_invalid(err, "system tables and bare files cannot be checked");
   }
-  pm_check check = {.store = store, .loaded_line = PM_ABSENT};
+  const pm_fs *fs = store->branch.fs;
+  const asking_fs plain = {{.wrapped = fs->wrapped != NULL ? fs->wrapped : fs, .open = ask_to_open},
+                           fs};
+  pm_store asking = *store;
+  asking.branch.fs = &plain.fs;
+  pm_check check = {.store = store, .asking = &asking, .loaded_line = PM_ABSENT};
   PM_TRY(pm_upkeep_accept(&check.how, how, err));
   const pm_interrupt interrupt = pm_upkeep_interrupt(&check.how);
   const pm_interrupt *outer = pm_io_watch(&interrupt);

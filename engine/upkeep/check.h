@@ -9,6 +9,7 @@
 
 typedef struct pm_check {
   const pm_store *store;
+  const pm_store *asking; /* The same, but each file that it opens is looked for anew. */
   paimon_upkeep how;
   pm_buffer report;
   size_t faults;

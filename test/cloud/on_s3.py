@@ -18,6 +18,31 @@ import pytest
 
 from cloud.s3_server import BUCKET, S3Server, configure, loopback_environment, running_server
 
+# The starts of the names of tests that need what only a disk has: links, "..", or another process.
+DISK_ONLY = (
+    "test_names_for_one_directory_share_its_writes",
+    "test_nothing_outside_the_table_is_deleted[link]",
+    "test_metadata_behind_a_link_is_not_deleted",
+    "test_a_branch_that_links_to_the_schemas_of_main",
+    "test_a_data_directory_outside_the_table_is_left_alone",
+    "test_shipping_survives_kills_and_expiry",
+)
+# These damage a manifest that has been read. On S3 the cache would go on serving it whole, with no request.
+WITHOUT_CACHE = ("test_unreadable_metadata_stops_deletion",)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--first-cases", action="store_true", help="run each test with its first parameters only")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    items[:] = [item for item in items if not item.name.startswith(DISK_ONLY)]
+    if config.getoption("--first-cases"):
+        first: dict[str, pytest.Item] = {}
+        for item in items:
+            first.setdefault(item.nodeid.partition("[")[0], item)
+        items[:] = first.values()
+
 
 class Window:
     def __init__(self, server: S3Server, folder: Path) -> None:
@@ -66,6 +91,7 @@ class Lake:
         self.windows: dict[Path, Window] = {}
         self.in_use: set[Window] = set()
         self.lock = threading.Lock()
+        self.settings = server.settings()
 
     @contextlib.contextmanager
     def running(self, sql: str) -> Iterator[str]:
@@ -90,7 +116,7 @@ class Connection(sqlite3.Connection):
 
     def load_extension(self, name: str, /, **_: Any) -> None:
         super().load_extension(name)
-        configure(self, self.lake.server.settings())
+        configure(self, self.lake.settings)
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         with self.lake.running(sql) as moved:
@@ -131,6 +157,7 @@ def lake(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Lake]:
 
 
 @pytest.fixture(autouse=True)
-def _forget_tables(lake: Lake) -> Iterator[None]:
+def _each_test(lake: Lake, request: pytest.FixtureRequest) -> Iterator[None]:
+    lake.settings = lake.server.settings() | ({"cache": "0"} if request.node.name.startswith(WITHOUT_CACHE) else {})
     yield
     lake.in_use.clear()
