@@ -41,7 +41,7 @@ static paimon_status refill(pm_feed *feed, paimon_error *err) {
 
 static paimon_status join(paimon_vector *joined, pm_feed *feed, size_t rows, size_t memory,
                           paimon_error *err) {
-  /* Half the limit on values leaves room for the batch that crosses it. */
+  /* Whatever is asked for, a batch stays well within what a vector can hold. */
   const size_t most_bytes = PM_MIN(memory, PM_MAX_BLOCK_BYTES);
   rows = PM_MIN(rows, PM_MAX_VALUES / 2);
   while (pm_feed_left(feed) > 0) {

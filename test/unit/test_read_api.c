@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "engine/read/table.h"
 #include "test/unit/check.h"
 
 enum { ID, NAME, AMOUNT, VERSION, IDS = 2000, LIVE_ROWS = 1990 };
@@ -144,12 +145,44 @@ static void a_failure_lasts(void **state) {
   paimon_read_builder_free(builder);
 }
 
+static void a_format_table_from_a_catalog_keeps_what_that_settled(void **state) {
+  (void)state;
+  static const char schema[] =
+      "{\"version\":3,\"id\":0,\"highestFieldId\":0,\"partitionKeys\":[],\"primaryKeys\":[],"
+      "\"fields\":[{\"id\":0,\"name\":\"id\",\"type\":\"BIGINT\"}],"
+      "\"options\":{\"type\":\"format-table\"}}";
+  paimon_context *context;
+  paimon_context *other;
+  paimon_table *table;
+  paimon_table *again;
+  OK(paimon_context_new(&context, &err));
+  OK(paimon_context_new(&other, &err));
+  const paimon_table_settings refused[] = {{.size = sizeof *refused, .schema = schema},
+                                           {.size = sizeof *refused, .context = other},
+                                           {.size = sizeof *refused, .branch = "b"}};
+  static const char *const words[] = {"a given schema", "another file system", "a branch"};
+  OK(paimon_table_open_with(&table, context, "test/fixtures/pruning_keys/table/bucket-0",
+                            &refused[0], &err));
+  OK(paimon_table_reopen(&again, table, &refused[1], &err));
+  paimon_table_free(again);
+  table->from_catalog = true;
+  for (size_t i = 0; i < PM_COUNT(refused); i++) {
+    FAILS(paimon_table_reopen(&again, table, &refused[i], &err), PAIMON_INVALID, words[i]);
+  }
+  OK(paimon_table_reopen(&again, table, NULL, &err));
+  paimon_table_free(again);
+  paimon_table_free(table);
+  paimon_context_free(other);
+  paimon_context_free(context);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(filters_on_a_column_that_is_not_projected),
       cmocka_unit_test(shards_cover_the_table_once),
       cmocka_unit_test(a_batch_and_its_schema_outlive_every_handle),
       cmocka_unit_test(a_failure_lasts),
+      cmocka_unit_test(a_format_table_from_a_catalog_keeps_what_that_settled),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
