@@ -21,6 +21,7 @@ typedef struct retention {
 typedef struct expiry {
   int64_t first;
   int64_t end;
+  pm_buffer ids; /* Of int64_t: those in the range that exist, once it is planned. */
   const pm_snapshot *latest;
   pm_names tags;
   pm_names consumers;
@@ -97,6 +98,24 @@ static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *
   return hinted ? PAIMON_OK : list_earliest(out, sweep, err);
 }
 
+/* The snapshot that follows `id`. Java's fast-forward can leave a gap in the ids. Another expiry
+ * leaves none: it would have removed `id` first. */
+static paimon_status load_successor(pm_snapshot **out, pm_sweep *sweep, int64_t id,
+                                    paimon_error *err) {
+  const paimon_status status = pm_branch_snapshot(out, sweep->branch, id + 1, err);
+  if (status != PAIMON_NOT_FOUND) {
+    return status;
+  }
+  pm_ids ids;
+  PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "snapshot", err));
+  for (size_t i = 1; i < ids.count; i++) {
+    if (ids.items[i - 1] <= id && id < ids.items[i]) {
+      return pm_branch_snapshot(out, sweep->branch, ids.items[i], err);
+    }
+  }
+  return status;
+}
+
 static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimon_error *err) {
   const int64_t latest = e->latest->id;
   PM_TRY(find_earliest(&e->first, sweep, err));
@@ -107,10 +126,11 @@ static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimo
   const int64_t bound = e->first + PM_MIN(latest - e->first + 1 - r.min, r.limit);
   const int64_t old = pm_now_millis() - r.millis;
   /* A snapshot is in use until its successor appears, so that is the age that counts. */
-  for (e->end = PM_MIN(bound, PM_MAX(e->first, latest - r.max + 1)); e->end < bound; e->end++) {
+  for (e->end = PM_MIN(bound, PM_MAX(e->first, latest - r.max + 1)); e->end < bound;) {
     pm_snapshot *next;
-    PM_TRY(pm_branch_snapshot(&next, sweep->branch, e->end + 1, err));
+    PM_TRY(load_successor(&next, sweep, e->end, err));
     const bool young = next->time_millis >= old;
+    e->end = young ? e->end : next->id;
     pm_release(next);
     if (young) {
       break;
@@ -155,18 +175,28 @@ static paimon_status survey(pm_commit_users *users, pm_sweep *sweep, const expir
   return pm_keep_files(sweep, snapshot, PM_FILES_METADATA | PM_FILES_LIVE, err);
 }
 
-static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, const expiry *e, bool thorough,
-                          paimon_error *err) {
-  PM_TRY(pm_commit_users_load(users, sweep->branch, e->first, err));
-  for (int64_t id = e->first; id <= e->end; id++) {
+/* Fills `e->ids`, and moves an end that lies in a gap on to the next snapshot. */
+static paimon_status survey_range(pm_commit_users *users, pm_sweep *sweep, expiry *e,
+                                  paimon_error *err) {
+  for (int64_t id = e->first - 1; id < e->end;) {
     pm_snapshot *snapshot;
-    PM_TRY(pm_upkeep_step(&sweep->how, "reading snapshots", (size_t)(id - e->first),
+    PM_TRY(pm_upkeep_step(&sweep->how, "reading snapshots", (size_t)(id + 1 - e->first),
                           (size_t)(e->end - e->first + 1), err));
-    PM_TRY(pm_branch_snapshot(&snapshot, sweep->branch, id, err));
+    PM_TRY(load_successor(&snapshot, sweep, id, err));
+    id = snapshot->id;
+    e->end = PM_MAX(e->end, id);
+    pm_buffer_append(&e->ids, &id, id < e->end ? sizeof id : 0);
     const paimon_status status = survey(users, sweep, e, snapshot, err);
     pm_release(snapshot);
     PM_TRY(status);
   }
+  return pm_buffer_check(&e->ids, err);
+}
+
+static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, expiry *e, bool thorough,
+                          paimon_error *err) {
+  PM_TRY(pm_commit_users_load(users, sweep->branch, e->first, err));
+  PM_TRY(survey_range(users, sweep, e, err));
   PM_TRY(e->tags.count > 0 ? pm_branch_check_in_step(sweep->branch, err) : PAIMON_OK);
   for (size_t i = 0; i < e->tags.count; i++) {
     PM_TRY(offer_tag(sweep, e->tags.items[i], err));
@@ -188,7 +218,8 @@ static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const
   if (!sweep->how.dry_run) {
     PM_TRY(pm_commit_users_save(users, sweep->branch, e->end, err));
   }
-  for (int64_t id = e->first; id < e->end; id++) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(e->ids, int64_t); i++) {
+    const int64_t id = PM_ITEMS(e->ids, int64_t)[i];
     PM_TRY(pm_sweep_remove(sweep, pm_sweep_snapshot_path(sweep, sweep->branch, id), err));
   }
   PM_TRY(pm_sweep_write_hint(sweep, "EARLIEST", e->end, err));
@@ -215,10 +246,11 @@ static paimon_status expire(pm_sweep *sweep, int64_t keep, bool thorough, paimon
     PM_STEP(plan(&users, sweep, &e, thorough, err));
     PM_STEP(remove_range(&users, sweep, &e, err));
   }
-  pm_buffer_format(&sweep->report, "\"snapshots\":%" PRId64 ",\"earliest\":%" PRId64 ",",
-                   e.end - e.first, e.end);
+  pm_buffer_format(&sweep->report, "\"snapshots\":%zu,\"earliest\":%" PRId64 ",",
+                   PM_ITEM_COUNT(e.ids, int64_t), e.end);
 
 done:
+  pm_buffer_release(&e.ids);
   pm_commit_users_release(&users);
   pm_release(latest);
   return status;

@@ -50,7 +50,7 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
   PM_TRY(pm_read_records(&rewriting->read, arena, store, err));
   rewriting->read.exact_kinds = true;
   PM_TRY(pm_merging_init(&rewriting->merging, arena, &rewriting->read, err));
-  rewriting->merging.lone_retractions = store->settings.needs_lookup;
+  rewriting->merging.lone_retractions = store->settings.needs_lookup && rewriting->level > 0;
   if (rewriting->news_below > 0) {
     rewriting->level_slot = pm_read_add(input, PM_SLOT_LEVEL);
     rewriting->locator_slot = pm_read_add(input, PAIMON_ROW_LOCATOR);
@@ -290,6 +290,7 @@ static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon
 static paimon_status run(rewriter *w, const pm_rewrite *rewrite, paimon_error *err) {
   pm_compaction *job = w->how->job;
   pm_data_target target = pm_compaction_target(job, rewrite->files.files->entry, w->how->level);
+  target.single_file = w->how->level == 0;
   if (rewrite->writes_data) {
     PM_TRY(pm_data_writer_new(&w->data, &job->changes, &target, err));
   }

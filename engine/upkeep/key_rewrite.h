@@ -8,7 +8,7 @@
 /* What all rewrites in a bucket share. It must stay in place. */
 typedef struct pm_rewriting {
   pm_compaction *job;
-  int32_t level;
+  int32_t level; /* In level 0, where each file is a run, the result is one file. */
   bool drops_retractions;
   /* Records below this level are news, to be compared with their key's record in the lowest other
    * level: 1 for a lookup, the top level for a full compaction's changelog, and otherwise 0. */

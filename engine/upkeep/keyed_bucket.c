@@ -157,6 +157,22 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
   return status;
 }
 
+/* By `sequence.field` a deletion may win over records that came later, so while files are left for
+ * another round it has to be kept. Where the pick's level cannot hold one, only level 0 can. */
+static bool must_stay_in_level_zero(const pm_store *store, const pm_levels *levels, pm_pick pick) {
+  return pm_option(&store->options, "sequence.field") != NULL &&
+         (pick.level == levels->top || store->settings.deletion_vectors);
+}
+
+/* Makes one file of level 0 out of several. Lookups and changelog wait until it is lifted. */
+static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm_run files,
+                                         paimon_error *err) {
+  pm_rewriting how = {.job = job};
+  PM_TRY(pm_rewriting_init(&how, arena, err));
+  PM_TRY(pm_rewrite_keys(NULL, &how, &(pm_rewrite){.files = files, .writes_data = true}, err));
+  return pm_compaction_remove(job, files, err);
+}
+
 paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
                                       paimon_error *err) {
   pm_levels levels;
@@ -168,6 +184,9 @@ paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_ru
                                    : pm_universal_pick(&levels, &job->policy);
   if (pick.count == 0) {
     return PAIMON_OK;
+  }
+  if (limited && must_stay_in_level_zero(job->store, &levels, pick)) {
+    return merge_in_level_zero(job, arena, files_of(&levels, 0, MOST_RUNS), err);
   }
   bucket b = {.job = job};
   pm_buffer sections = {0};

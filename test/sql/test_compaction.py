@@ -175,14 +175,17 @@ def test_more_overlapping_files_than_one_merge_takes(db, path):
     assert numbers(db) == [(1, 70)]
 
 
-def test_a_merge_in_several_rounds_keeps_deleted_rows_deleted(db, path):
-    create(db, path, {"write-only": True, "sequence.field": "n", "rowkind.field": "note"})
+@pytest.mark.parametrize(
+    "options", [{}, {"num-levels": 2}, {"num-levels": 2, "changelog-producer": "lookup"}, VECTORS], ids=str
+)
+def test_a_merge_in_several_rounds_keeps_deleted_rows_deleted(db, path, options):
+    create(db, path, {"write-only": True, "sequence.field": "n", "rowkind.field": "note", **options})
     db.execute("INSERT INTO t VALUES (1, 100, '-D')")
     for n in range(69):
         db.execute("INSERT INTO t VALUES (1, ?, '+I'), (2, ?, '+I')", [n, n])
-    assert numbers(db) == [(2, 68)]
+    assert numbers(db) == ([] if options is VECTORS else [(2, 68)])
     compact(db)
-    assert (numbers(db), levels(db, path)) == ([(2, 68)], [5])
+    assert (numbers(db), levels(db, path)) == ([(2, 68)], [options.get("num-levels", 6) - 1])
 
 
 def test_postponed_rows_larger_than_memory_keep_their_order(db, path):

@@ -558,3 +558,27 @@ def test_check_finds_waiting_rows(db, tmp_path):
     assert problems(db) == {"waiting_rows"}
     value(db, "paimon_compact('t')")
     assert problems(db) == set()
+
+
+@pytest.mark.parametrize(("keep", "kept"), [(1, [6]), (3, [5, 6]), (4, [5, 6]), (5, [2, 5, 6])])
+def test_expiry_steps_over_a_gap_in_the_ids(db, tmp_path, keep, kept):
+    path = create(db, tmp_path / "t")
+    overwrite(db, *range(1, 7))
+    for lost in (3, 4):
+        (path / "snapshot" / f"snapshot-{lost}").unlink()
+    done = report(db, f"paimon_expire('t', {keep})")
+    assert (snapshots(path), done["snapshots"], done["earliest"]) == (kept, 4 - len(kept), kept[0])
+    for number in kept:
+        open_table(db, path, "past", options={"snapshot": number})
+        assert ids(db, "past") == [number]
+
+
+def test_a_commit_expires_by_age_across_a_gap(db, tmp_path):
+    path = create(db, tmp_path / "t", f"{KEYED}, 'snapshot.num-retained.min'=1")
+    overwrite(db, *range(1, 6))
+    (path / "snapshot" / "snapshot-3").unlink()
+    for number in (1, 2, 4):
+        file = path / "snapshot" / f"snapshot-{number}"
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"timeMillis": number}))
+    overwrite(db, 6)
+    assert (snapshots(path), ids(db)) == ([4, 5, 6], [6])
