@@ -30,12 +30,12 @@ def _late_row(data: Data, columns: str) -> str:
 def _request(table: Callable[[Data], Path], arguments: _Arguments, whole: bool) -> Contestant:
     def measure(bench: Bench) -> Sample:
         path = table(bench.data)
-        extra = {} if whole else {"_shape": "array"}
+        extra = {} if whole else {"_nocount": 1, "_nosuggest": 1}
         url = f"/tpch/{path.name}{'' if whole else '.json'}?{urlencode({**arguments(bench.data), **extra})}"
 
         def fetch() -> None:
             body = site.text(url)
-            if '<td class="col-l_comment' not in body if whole else not json.loads(body):
+            if '<td class="col-l_comment' not in body if whole else not json.loads(body)["rows"]:
                 raise ValueError(f"{url} has no rows")
 
         with TemporaryDirectory() as folder:
