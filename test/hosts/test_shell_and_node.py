@@ -49,7 +49,7 @@ def test_node_answers_as_python_does(node, db):
         "SELECT * FROM shop.orders WHERE (day, id) > ('2026-09-28', 1050) ORDER BY day, id",
         "SELECT day, count(*), max(id) FROM shop.orders GROUP BY day ORDER BY day DESC",
         "SELECT DISTINCT day FROM shop.orders ORDER BY day LIMIT 2 OFFSET 1",
-        "SELECT id FROM shop.orders(1) WHERE id IN (1002, 1003) OR quantity > 4 ORDER BY id",
+        "SELECT id FROM shop.orders(1.0) WHERE id IN (1002, 1003) OR quantity > 4 ORDER BY id",
         "SELECT city, count(*) FROM shop.orders o JOIN shop.customers c ON c.id = o.customer_id GROUP BY 1 ORDER BY 1",
     ]
     output = node(f"""
