@@ -235,11 +235,15 @@ def test_visitors_neither_write_nor_leave_the_database(site, warehouse, sql):
 
 
 def test_visitors_see_no_stored_option(site):
-    assert {"key": "vendor.password", "value": None} in site.json(query_path('select * from "Private$Options"'))
-    assert site.json(query_path("select schema_id, options from private$schemas")) == [
-        {"schema_id": 0, "options": None}
-    ]
-    assert site.json(query_path("select * from private$options where value like 'h%'")) == []
+    assert {"key": "vendor.password"} in site.json(query_path('select * from "Private$Options"'))
+    assert site.json(query_path("select schema_id from private$schemas")) == [{"schema_id": 0}]
+    for table, column in (("private$options", "value"), ("private$schemas", "options")):
+        for sql in (
+            f"select * from {table}",
+            f"select {column} from {table}",
+            f"select {column} from (select null as {column}) full join {table} using ({column})",
+        ):
+            assert "hunter2" not in site.fetch(query_path(sql))[1], sql
 
 
 def run(script, folder, requirements="requirements.txt"):

@@ -18,6 +18,8 @@ _Authorizer = Callable[[int, "str | None", "str | None", "str | None", "str | No
 # Of the extension's functions, only these. So one that a later version adds is refused too.
 _HARMLESS = {"paimon_count", "paimon_decimal_sum", "paimon_stats", "paimon_version"}
 _CHANGES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
+# Other writers may have stored credentials among a table's options, so these tables show only these columns.
+_SHOWN = {"$options": "key", "$schemas": "schema_id, fields, partition_keys, primary_keys, comment, update_time"}
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,6 @@ class VisitorConnection(sqlite3.Connection):
         if action == sqlite3.SQLITE_FUNCTION:
             refused = second == "load_extension" or (second.startswith("paimon_") and second not in _HARMLESS)
         elif action == sqlite3.SQLITE_READ:
-            # Other writers may have stored credentials among a table's options.
-            if (first.rpartition("$")[1:], second) in ((("$", "options"), "value"), (("$", "schemas"), "options")):
-                return sqlite3.SQLITE_IGNORE
             refused = first.startswith("paimon_") and first.partition("$")[0] not in self._tables
         elif action == sqlite3.SQLITE_PRAGMA:
             refused = first in ("query_only", "writable_schema") and second != ""
@@ -84,13 +83,15 @@ class VisitorConnection(sqlite3.Connection):
         period = int(time.monotonic() / max(self._source.refresh_seconds, 0.001))
         if period == self._period:
             return
-        self._period = period
         self._trusted = True
         try:
             self.execute("PRAGMA query_only = false")
-            self._list_tables()
-        except sqlite3.Error as error:  # The tables that were listed before stay.
-            print(f"cannot list the Paimon database {self._source.database}: {error}", file=sys.stderr)
+            try:
+                self._list_tables()
+            except sqlite3.Error as error:  # The tables that were listed before stay.
+                print(f"cannot list the Paimon database {self._source.database}: {error}", file=sys.stderr)
+            self._hide_options()
+            self._period = period
         finally:
             self.execute("PRAGMA query_only = true")
             self._trusted = False
@@ -108,6 +109,16 @@ class VisitorConnection(sqlite3.Connection):
         self.execute(f"PRAGMA main.schema_version = {version}")
         self.execute("PRAGMA writable_schema = reset")
         self._tables = {name.lower() for name, _ in tables}
+
+    def _hide_options(self) -> None:
+        """The authorizer cannot do it: SQLite does not ask about the columns of USING and of natural joins."""
+        self.execute("PRAGMA writable_schema = true")
+        for _, schema, _ in self.execute("PRAGMA database_list").fetchall():
+            self.executemany(
+                f"UPDATE {_quoted(schema)}.sqlite_master SET sql = replace(sql, ?, ?)",
+                [(f"{table}')", f"{table}', columns='{columns}')") for table, columns in _SHOWN.items()],
+            )
+        self.execute("PRAGMA writable_schema = reset")
 
     def primary_key(self, table: str) -> list[str]:
         """Empty for a table that has none, or that cannot be read."""
