@@ -18,13 +18,14 @@ import pytest
 
 from cloud.s3_server import BUCKET, S3Server, configure, loopback_environment, running_server
 
-# The starts of the names of tests that need what only a disk has: links, "..", or another process.
+# The starts of the names of tests that need links, "..", another process, or a window on a single file.
 DISK_ONLY = (
     "test_names_for_one_directory_share_its_writes",
     "test_nothing_outside_the_table_is_deleted[link]",
     "test_metadata_behind_a_link_is_not_deleted",
     "test_a_branch_that_links_to_the_schemas_of_main",
     "test_a_data_directory_outside_the_table_is_left_alone",
+    "test_a_bare_file_with_repeated_rows",
     "test_shipping_survives_kills_and_expiry",
 )
 # These damage a manifest that has been read. On S3 the cache would go on serving it whole, with no request.

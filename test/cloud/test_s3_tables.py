@@ -5,6 +5,8 @@ import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from cloud.proxy import Reply
@@ -57,6 +59,14 @@ def test_a_table_made_anew_is_not_served_from_the_cache(s3_db, s3):
         s3_db.execute("INSERT INTO t VALUES (?)", [value])
         assert s3_db.execute(f"SELECT {column} FROM t").fetchall() == [(value,)]
         s3_db.execute("DROP TABLE t")
+
+
+def test_a_bare_file_that_is_replaced(s3_db, s3, tmp_path):
+    url = f"{s3.new_url()}/a.parquet"
+    for value in (1, 2):
+        pq.write_table(pa.table({"x": [value]}), tmp_path / "a.parquet")
+        s3.put(url, (tmp_path / "a.parquet").read_bytes())
+        assert rows(s3_db, open_table(s3_db, url)) == [(value,)]
 
 
 def test_eight_writers_lose_nothing(s3_db, s3, tmp_path):
