@@ -244,9 +244,9 @@ PAIMON_API paimon_status paimon_commit_filter_and_commit(bool *committed, paimon
                                                          size_t count, paimon_error *err);
 /* Removes the files of messages, except those that were or may have been published. So it is safe
  * after any failure. For copies it reads all of the table's manifests, and spares what they name;
- * no commit of them may be under way in another process. What it cannot remove stays as an orphan,
- * as do the files of copies where a REST catalog keeps the snapshots.
- */
+ * no commit of them may be under way in another process. After a failed commit, pass the handles
+ * that it was given: no other copy knows that the snapshot may yet arrive. What it cannot remove
+ * stays as an orphan, as do the files of copies where a REST catalog keeps the snapshots. */
 PAIMON_API void paimon_commit_abort(paimon_commit_message *const *messages, size_t count);
 
 /* Whether `user` has committed `identifier` or a later one, as of now. Fails with PAIMON_NOT_FOUND

@@ -1,11 +1,12 @@
 /* The count reader. */
 #include "engine/read/builder.h"
+#include "engine/read/order/order.h"
 
 /* A real-time split is read, so that it is used up as by any reader. */
 static int64_t known_rows(const paimon_read_builder *builder, const paimon_split *split) {
   bool whole;
   if (builder->filter != NULL || builder->partitions != NULL || split->is_realtime ||
-      !pm_table_shows_rows(builder->table)) {
+      pm_order_bounds_locators(builder->order) || !pm_table_shows_rows(builder->table)) {
     return -1;
   }
   const int64_t rows = pm_split_sure_rows(split, &whole);

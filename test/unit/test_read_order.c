@@ -78,6 +78,21 @@ static void an_empty_range_of_locators(void **state) {
   assert_int_equal(count_in_order(builder, false, true), 0);
 }
 
+static void a_count_keeps_to_the_locators(void **state) {
+  (void)state;
+  paimon_read_builder *builder = ids_of("test/fixtures/pruning_append/table", "256 mb");
+  paimon_scan *scan;
+  const paimon_split *const *splits;
+  int64_t rows;
+  OK(paimon_read_builder_set_locators(builder, 1, 3, &err));
+  OK(paimon_scan_plan(&scan, builder, &err));
+  const size_t split_count = paimon_scan_splits(scan, &splits);
+  OK(paimon_count_rows(&rows, builder, splits, split_count, &err));
+  assert_int_equal(rows, 2);
+  paimon_scan_free(scan);
+  paimon_read_builder_free(builder);
+}
+
 static void refusals(void **state) {
   (void)state;
   paimon_read_builder *builder = ids_of(KEYED, "256 mb");
@@ -100,8 +115,8 @@ static void refusals(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(any_order_in_any_memory),
-                                     cmocka_unit_test(an_empty_range_of_locators),
-                                     cmocka_unit_test(refusals)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(any_order_in_any_memory), cmocka_unit_test(an_empty_range_of_locators),
+      cmocka_unit_test(a_count_keeps_to_the_locators), cmocka_unit_test(refusals)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

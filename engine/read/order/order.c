@@ -100,7 +100,7 @@ void pm_order_add_slots(const pm_order *order, pm_read *read) {
   for (size_t i = 0; order != NULL && i < order->count; i++) {
     pm_read_add(read, order->terms[i].slot);
   }
-  if (order != NULL && (order->locators.start > 0 || order->locators.end < INT64_MAX)) {
+  if (pm_order_bounds_locators(order)) {
     pm_read_add(read, PAIMON_ROW_LOCATOR);
   }
 }

@@ -31,6 +31,11 @@ static inline bool pm_order_has_locator(const pm_order *order) {
   return order->count > 0 && order->terms[order->count - 1].slot == PAIMON_ROW_LOCATOR;
 }
 
+/* Whether it leaves rows out. Accepts NULL. */
+static inline bool pm_order_bounds_locators(const pm_order *order) {
+  return order != NULL && (order->locators.start > 0 || order->locators.end < INT64_MAX);
+}
+
 /* Orders two values of a term, as if it ascended. */
 int pm_term_compare(const pm_order_term *term, pm_value a, pm_value b);
 
