@@ -4,8 +4,10 @@
 #include "engine/data/unpack.h"
 #include "engine/format/mosaic/footer.h"
 
-/* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+/* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. Clang 14
+ * cannot call such clones from another file. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__clang__)
 #define TUNED __attribute__((target_clones("avx2", "default")))
 #else
 #define TUNED

@@ -1,0 +1,60 @@
+/* What sweep.c runs. In each text, @ stands for the location of a table that it may make. */
+#ifndef PAIMON_TEST_FAULTS_SCENARIOS_H
+#define PAIMON_TEST_FAULTS_SCENARIOS_H
+
+#include <stddef.h>
+
+typedef struct scenario {
+  const char *name;
+  const char *setup;
+  const char *action; /* It takes effect wholly or not at all. */
+  const char *state;  /* Shows whether it has; NULL if it only reads. */
+} scenario;
+
+#define READ(fixture, query)                                                        \
+  {                                                                                 \
+    "read-" fixture, "",                                                            \
+        "CREATE VIRTUAL TABLE IF NOT EXISTS t USING paimon('test/fixtures/" fixture \
+        "/table'); " query,                                                         \
+        NULL                                                                        \
+  }
+
+#define TABLE(more)                                                                            \
+  "CREATE VIRTUAL TABLE t USING paimon('@', id INT, note STRING, list ARRAY<INT>, " more       \
+  ");"                                                                                         \
+  "INSERT INTO t VALUES (1, 'old', '[1]'), (2, 'old', NULL); INSERT INTO t VALUES (3, 'old', " \
+  "'[]');"
+#define KEYED "PRIMARY KEY (id), bucket=1"
+#define CHANGES                                                               \
+  "UPDATE t SET note = note || '!' WHERE id = 1; DELETE FROM t WHERE id = 2;" \
+  "INSERT INTO t VALUES (4, 'new', '[4, null]');"
+#define ROWS "SELECT * FROM t ORDER BY id; SELECT paimon_check('t');"
+#define WRITE(name, more) \
+  { "write-" name, TABLE(more), "BEGIN;" CHANGES "COMMIT", ROWS }
+#define SYNC "SELECT paimon_sync('t', 'copy');"
+
+static const scenario scenarios[] = {
+    READ("nested_parquet", "SELECT * FROM t"),
+    READ("nested_orc", "SELECT * FROM t"),
+    READ("nested_avro", "SELECT * FROM t"),
+    READ("partial_update", "SELECT * FROM t ORDER BY 1 DESC"),
+    READ("aggregation_collections", "SELECT * FROM t"),
+    READ("variant_shredded", "SELECT * FROM t"),
+    READ("deletion_vectors_keyed_32",
+         "SELECT count(*) FROM t a JOIN t b USING (id) WHERE a.id < 9"),
+    READ("indexed_types_range_bitmap", "SELECT id FROM t WHERE big > 5 OR text IN ('a', 'b')"),
+    /* A failed compaction does not fail the commit, and leaves its rows waiting for the next. */
+    {"write-vectors", TABLE("PRIMARY KEY (id), 'deletion-vectors.enabled'=true"),
+     "BEGIN;" CHANGES "COMMIT", "SELECT paimon_compact('t') IS -1;" ROWS},
+    WRITE("orc", "'file.format'=orc, PARTITIONED BY (note)"),
+    WRITE("mosaic", KEYED ", 'file.format'=mosaic, 'changelog-producer'=input"),
+    {"compact", TABLE(KEYED) CHANGES, "SELECT paimon_compact('t') IS -1", ROWS},
+    {"expire", TABLE(KEYED) CHANGES "SELECT paimon_compact('t');",
+     "SELECT paimon_expire('t', 1) > ''", ROWS},
+    {"sync-first", TABLE(KEYED), SYNC, "SELECT count(*) FROM sqlite_schema WHERE name = 'copy'"},
+    {"sync-keyed", TABLE(KEYED) SYNC CHANGES, SYNC, "SELECT * FROM copy ORDER BY id"},
+    {"sync-unkeyed", TABLE("'file.format'=avro") SYNC CHANGES, SYNC,
+     "SELECT * FROM copy ORDER BY id"},
+};
+
+#endif
