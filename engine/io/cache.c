@@ -1,6 +1,7 @@
 #include "engine/io/cache.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 #include <xxhash.h>
 
 typedef struct entry {
@@ -21,7 +22,38 @@ struct pm_cache {
   size_t limit;
   pm_disk_cache *disk;
   entry ring; /* Its `older` is the newest entry, and its `newer` the oldest. */
+  LIST_ENTRY(pm_cache) among_all;
 };
+
+/* fork() waits for every cache, or a child could inherit a lock that a lost thread holds. */
+static pthread_mutex_t all_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, pm_cache) all;
+
+static void lock_all(void) {
+  pthread_mutex_lock(&all_lock);
+  for (pm_cache *cache = LIST_FIRST(&all); cache != NULL; cache = LIST_NEXT(cache, among_all)) {
+    pthread_mutex_lock(&cache->lock);
+  }
+}
+
+static void unlock_all(void) {
+  for (pm_cache *cache = LIST_FIRST(&all); cache != NULL; cache = LIST_NEXT(cache, among_all)) {
+    pthread_mutex_unlock(&cache->lock);
+  }
+  pthread_mutex_unlock(&all_lock);
+}
+
+static void prepare_for_fork(void) {
+  pthread_atfork(lock_all, unlock_all, unlock_all);
+}
+
+static void enlist(pm_cache *cache) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, prepare_for_fork);
+  pthread_mutex_lock(&all_lock);
+  LIST_INSERT_HEAD(&all, cache, among_all);
+  pthread_mutex_unlock(&all_lock);
+}
 
 paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err) {
   enum { FIRST_SLOTS = 256 };
@@ -38,6 +70,7 @@ paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err) {
   cache->slot_count = FIRST_SLOTS;
   cache->limit = limit;
   cache->ring.newer = cache->ring.older = &cache->ring;
+  enlist(cache);
   *out = cache;
   return PAIMON_OK;
 }
@@ -124,6 +157,9 @@ pm_disk_cache *pm_cache_disk(pm_cache *cache) {
 
 void pm_cache_free(pm_cache *cache) {
   if (cache != NULL) {
+    pthread_mutex_lock(&all_lock);
+    LIST_REMOVE(cache, among_all);
+    pthread_mutex_unlock(&all_lock);
     pm_cache_set_limit(cache, 0);
     pm_release(cache->disk);
     pthread_mutex_destroy(&cache->lock);

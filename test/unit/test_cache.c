@@ -1,6 +1,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "engine/io/cache.h"
 
@@ -106,11 +108,49 @@ static void threads_share_a_cache(void **state) {
   assert_true(alive == 0 && mixed_up == 0);
 }
 
+static atomic_bool holding;
+
+/* Eviction calls this with the cache locked. */
+static void clear_slowly(void *self) {
+  (void)self;
+  holding = true;
+  usleep(100000);
+}
+
+static void *evict_all(void *cache) {
+  pm_cache_set_limit(cache, 0);
+  return NULL;
+}
+
+static void a_child_can_use_a_cache_that_was_busy_at_the_fork(void **state) {
+  (void)state;
+  pm_cache *cache = cache_of(4);
+  item *slow = pm_object_new(sizeof *slow, clear_slowly);
+  pm_cache_put(cache, (pm_cache_key){.place = 1}, slow, UNIT);
+  pm_release(slow);
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, evict_all, cache), 0);
+  while (!holding) {
+    usleep(100);
+  }
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    _exit(has(cache, 1));
+  }
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  pthread_join(thread, NULL);
+  pm_cache_free(cache);
+  assert_int_equal(status, 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_least_recently_used_goes_first),
       cmocka_unit_test(entries_survive_growth),
       cmocka_unit_test(threads_share_a_cache),
+      cmocka_unit_test(a_child_can_use_a_cache_that_was_busy_at_the_fork),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
