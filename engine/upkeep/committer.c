@@ -192,7 +192,7 @@ paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {
   const paimon_status status = pm_commit_publish(&outcome, commit->staged, err);
   for (size_t i = 0; i < count; i++) {
     messages[i]->keep_files = outcome.keep_files;
-    messages[i]->uncertain = outcome.keep_files && status != PAIMON_OK;
+    messages[i]->uncertain = (outcome.keep_files || messages[i]->uncertain) && status != PAIMON_OK;
   }
   if (status == PAIMON_OK) {
     commit->has_committed = true;
@@ -291,9 +291,15 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
   }
   for (size_t i = 0; i < count; i++) {
     PM_TRY(messages[i]->copied ? PAIMON_OK : check_files_exist(messages[i], err));
+  }
+  for (size_t i = 0; i < count; i++) {
     messages[i]->keep_files = messages[i]->keep_files && !messages[i]->uncertain;
   }
-  PM_TRY(paimon_commit_commit(commit, identifier, messages, count, err));
-  *committed = true;
-  return PAIMON_OK;
+  const paimon_status status = paimon_commit_commit(commit, identifier, messages, count, err);
+  /* If this try fails, the first may still arrive, or may be the reason. */
+  for (size_t i = 0; i < count; i++) {
+    messages[i]->keep_files = messages[i]->keep_files || messages[i]->uncertain;
+  }
+  *committed = status == PAIMON_OK;
+  return status;
 }

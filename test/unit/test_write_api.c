@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/paimon_upkeep.h"
+#include "engine/write/builder.h"
 #include "test/unit/written_rows.h"
 
 static void arrow_batches_with_kinds(void **state) {
@@ -201,6 +202,29 @@ static void overwrites(void **state) {
   expect_in(open_suffix("$table_indexes"), "row_count", "1");
 }
 
+static void a_failed_recovery_keeps_the_files_of_an_uncertain_commit(void **state) {
+  (void)state;
+  create(keyed, "bucket=1, write-only=true");
+  const job j = begin_with("[[1,'a']]");
+  paimon_commit *commit;
+  paimon_commit_message *message;
+  bool committed;
+  OK(paimon_commit_new(&commit, j.builder, &err));
+  OK(paimon_write_prepare_commit(&message, j.write, &err));
+  message->keep_files = message->uncertain = true; /* As a lost reply leaves it. */
+  const char *obstacle = pm_arena_format(&arena, "%s/manifest", location);
+  OK(pm_fs_write_all(&pm_local_fs, obstacle, pm_slice_of(""), &err));
+  assert_int_not_equal(paimon_commit_filter_and_commit(&committed, commit, 1, &message, 1, &err),
+                       PAIMON_OK);
+  paimon_commit_abort(&message, 1);
+  assert_int_equal(unlink(obstacle), 0);
+  OK(paimon_commit_filter_and_commit(&committed, commit, 1, &message, 1, &err));
+  expect("1,'a'");
+  paimon_commit_message_free(message);
+  paimon_commit_free(commit);
+  end(j);
+}
+
 static void streams_commit_each_identifier_once(void **state) {
   (void)state;
   create(keyed, "bucket=1, write-only=true");
@@ -382,6 +406,7 @@ int main(void) {
       cmocka_unit_test(a_compaction_between_is_no_conflict),
       cmocka_unit_test(waiting_rows_refuse_edits),
       cmocka_unit_test(overwrites),
+      cmocka_unit_test(a_failed_recovery_keeps_the_files_of_an_uncertain_commit),
       cmocka_unit_test(streams_commit_each_identifier_once),
       cmocka_unit_test(a_staged_commit_survives_a_lost_race),
       cmocka_unit_test(writers_share_dynamic_buckets),
