@@ -112,12 +112,21 @@ struct pm_fs {
                            paimon_error *err);
   /* Removes a file or an empty directory. An absent one is no error. */
   paimon_status (*remove)(const pm_fs *fs, const char *path, paimon_error *err);
+  /* For pm_fs_remove_folder; NULL if `remove` will do. */
+  paimon_status (*remove_folder)(const pm_fs *fs, const char *path, paimon_error *err);
 };
 
 extern const pm_fs pm_local_fs;
 
 static inline bool pm_fs_is_local(const pm_fs *fs) {
   return fs == &pm_local_fs || fs->wrapped == &pm_local_fs;
+}
+
+/* Removes a directory that the caller has emptied. In an object store that is the marker which
+ * other tools make for it. */
+static inline paimon_status pm_fs_remove_folder(const pm_fs *fs, const char *path,
+                                                paimon_error *err) {
+  return (fs->remove_folder != NULL ? fs->remove_folder : fs->remove)(fs, path, err);
 }
 
 /* Makes `interrupt`, which may be NULL, the way to stop this thread's requests. Returns the one

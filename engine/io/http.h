@@ -31,6 +31,7 @@ typedef struct pm_http_request {
   size_t limit; /* A longer reply is an error. 0 stands for PM_MAX_METADATA_BYTES. */
   void *to;     /* If not NULL, has room for `limit` bytes and takes the body of a 2xx reply. */
   bool once;    /* Doing it twice would do harm, so it is not repeated once `uncertain`. */
+  bool counted; /* Each attempt takes a new connection, so that `uncertain` misses none. */
   bool patient; /* It cleans up or finds an outcome, so pm_io_check too waits for a second. */
 } pm_http_request;
 

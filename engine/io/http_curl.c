@@ -235,11 +235,11 @@ static bool configure(transfer *t) {
   (void)SET(QUICK_EXIT, 1L); /* Or giving up would wait for a name server that stalls. */
 #endif
   /* On a kept connection that breaks, libcurl sends the request again without telling. */
-  return ok && SET(FRESH_CONNECT, (long)request->once) && SET(URL, request->url) &&
-         SET(PATH_AS_IS, 1L) && SET(NOSIGNAL, 1L) && SET(HTTPHEADER, t->headers) &&
-         SET(USERAGENT, "paimonlite/" PAIMON_VERSION) && SET(ERRORBUFFER, t->detail) &&
-         SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(TCP_KEEPALIVE, 1L) &&
-         SET(BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES) &&
+  return ok && SET(FRESH_CONNECT, (long)(request->once || request->counted)) &&
+         SET(URL, request->url) && SET(PATH_AS_IS, 1L) && SET(NOSIGNAL, 1L) &&
+         SET(HTTPHEADER, t->headers) && SET(USERAGENT, "paimonlite/" PAIMON_VERSION) &&
+         SET(ERRORBUFFER, t->detail) && SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
+         SET(TCP_KEEPALIVE, 1L) && SET(BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES) &&
          SET(CONNECTTIMEOUT_MS, (long)http->connect_millis) && SET(HEADERFUNCTION, take_header) &&
          SET(HEADERDATA, t) && SET(WRITEFUNCTION, take_body) && SET(WRITEDATA, t) &&
          (http->ca_file == NULL || SET(CAINFO, http->ca_file));

@@ -13,7 +13,8 @@ const pm_fs pm_s3_functions = {.remote = true,
                                .create = pm_s3_create,
                                .publish = pm_s3_publish,
                                .replace = pm_s3_replace,
-                               .remove = pm_s3_remove};
+                               .remove = pm_s3_remove,
+                               .remove_folder = pm_s3_remove_folder};
 
 paimon_status pm_s3_begin(pm_s3_call *call, const pm_fs *fs, const char *url, paimon_error *err) {
   *call = (pm_s3_call){.fs = (const pm_s3_fs *)fs, .url = url};
@@ -77,6 +78,7 @@ static paimon_status renew(bool *changed, pm_s3_call *call, paimon_error *err) {
 
 paimon_status pm_s3_send(pm_s3_call *call, const pm_s3_request *request, paimon_error *err) {
   bool uncertain = false;
+  call->was_head = strcmp(request->method, "HEAD") == 0;
   for (int64_t failures = 0;; failures++) {
     const paimon_status status = send_signed(call, request, err);
     uncertain = call->reply.uncertain = uncertain || call->reply.uncertain;
@@ -139,7 +141,9 @@ paimon_status pm_s3_verdict(pm_s3_call *call, paimon_error *err) {
   PM_ALLOCATED(name);
   PM_ALLOCATED(words);
   PM_ALLOCATED(hint);
-  const paimon_status status = code == 404 ? PAIMON_NOT_FOUND : PAIMON_IO;
+  /* A gateway whose store is down may answer 404 too, but gives no code. */
+  const bool absent = code == 404 && (name[0] != 0 || call->was_head);
+  const paimon_status status = absent ? PAIMON_NOT_FOUND : PAIMON_IO;
   pm_error_set(err, status, "HTTP %d%s%.60s%s%.300s%s%s", code, name[0] != 0 ? " " : "", name,
                words[0] != 0 ? " (" : "", words, words[0] != 0 ? ")" : "", hint);
   for (char *c = err->message; *c != 0; c++) {

@@ -12,6 +12,7 @@ typedef struct pm_s3_call {
   pm_s3_account *account;
   pm_s3_place place;
   pm_http_reply reply; /* The last. */
+  bool was_head;       /* Whether that could have no body. */
 } pm_s3_call;
 
 /* Whatever this returns, end the call. */
@@ -22,7 +23,8 @@ paimon_status pm_s3_end(pm_s3_call *call, paimon_status status, const char *acti
 
 /* Succeeds with any reply. */
 paimon_status pm_s3_send(pm_s3_call *call, const pm_s3_request *request, paimon_error *err);
-/* Fails, with advice, unless the last reply is a 2xx. A 404 is PAIMON_NOT_FOUND. */
+/* Fails, with advice, unless the last reply is a 2xx. The store's own 404 is
+ * PAIMON_NOT_FOUND. */
 paimon_status pm_s3_verdict(pm_s3_call *call, paimon_error *err);
 /* Both of those. */
 paimon_status pm_s3_ask(pm_s3_call *call, const pm_s3_request *request, paimon_error *err);
@@ -50,11 +52,14 @@ paimon_status pm_s3_publish(bool *uncertain, const pm_fs *fs, const char *path, 
 paimon_status pm_s3_replace(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
                             paimon_error *err);
 paimon_status pm_s3_remove(const pm_fs *fs, const char *path, paimon_error *err);
+paimon_status pm_s3_remove_folder(const pm_fs *fs, const char *path, paimon_error *err);
 
 /* Each new object carries a random mark, by which a writer whose reply was lost knows its own. */
 #define PM_S3_MARK "x-amz-meta-paimon-writer"
 
-/* Puts an object unless there is one, as pm_fs.publish does, but trusts the store. */
-paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, paimon_error *err);
+/* Puts an object unless there is one, as pm_fs.publish does, but trusts the store. Unless the
+ * name is `contested`, a copy that is still on its way may go unnoticed. */
+paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, bool contested,
+                            paimon_error *err);
 
 #endif

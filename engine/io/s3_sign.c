@@ -183,6 +183,7 @@ static paimon_status sign(pm_http_request *out, signing *s, const pm_s3_account 
       .body = request->body,
       .limit = request->limit,
       .to = request->to,
+      .counted = request->counted,
       .patient = request->patient};
   PM_ALLOCATED(out->url);
   return PAIMON_OK;

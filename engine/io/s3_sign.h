@@ -12,8 +12,9 @@ typedef struct pm_s3_request {
   paimon_option query[PM_S3_MOST_PARAMETERS]; /* Sorted by key. Those with no value are left out. */
   paimon_option headers[PM_S3_MOST_HEADERS];  /* Keys are in lower case; likewise left out. */
   pm_slice body;
-  size_t limit; /* These three are as in pm_http_request. */
+  size_t limit; /* These four are as in pm_http_request. */
   void *to;
+  bool counted;
   bool patient;
 } pm_s3_request;
 

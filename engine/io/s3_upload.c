@@ -145,7 +145,7 @@ static paimon_status complete(upload *u, pm_s3_call *call, paimon_error *err) {
 }
 
 static paimon_status put_whole(upload *u, pm_s3_call *call, paimon_error *err) {
-  return pm_s3_put_new(&u->may_exist, call, pm_buffer_slice(&u->part), err);
+  return pm_s3_put_new(&u->may_exist, call, pm_buffer_slice(&u->part), false, err);
 }
 
 static paimon_status abort_parts(upload *u, pm_s3_call *call, paimon_error *err) {

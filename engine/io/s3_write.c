@@ -39,9 +39,11 @@ static paimon_status refuse_store(const char *fault, paimon_error *err) {
                         fault);
 }
 
-paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, paimon_error *err) {
+paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, bool contested,
+                            paimon_error *err) {
   const pm_uuid mark = pm_uuid_new();
-  const pm_s3_request put = conditional_put(mark.text, bytes);
+  pm_s3_request put = conditional_put(mark.text, bytes);
+  put.counted = contested;
   const paimon_status status = pm_s3_ask(call, &put, err);
   const bool taken = call->reply.code == 412;
   const bool lost = call->reply.uncertain || call->reply.code == 0;
@@ -49,20 +51,20 @@ paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, p
   if (call->reply.code == 501 || pm_s3_error_is(call, "NotImplemented")) {
     return refuse_store("does not implement", err);
   }
-  if (status == PAIMON_OK || (!taken && !lost)) {
+  if (status == PAIMON_OK) {
     return status;
   }
-  /* Even a first 412 may be to our own object, since libcurl and proxies resend without telling. */
+  /* Any refusal may be of a second copy, since libcurl and proxies resend without telling. */
   author found;
   paimon_error ignored;
   const bool looked = find_author(&found, call, mark.text, bytes, &ignored) == PAIMON_OK;
   if (looked && found == US) {
     return PAIMON_OK;
   }
-  if (looked && (found == ANOTHER || !lost)) {
+  if (looked && (found == ANOTHER || (taken && !lost))) {
     return pm_fail(err, PAIMON_EXISTS, "it exists already");
   }
-  *uncertain = true;
+  *uncertain = lost || !looked;
   return status;
 }
 
@@ -81,7 +83,7 @@ static paimon_status delete_object(pm_s3_call *call, paimon_error *err) {
 /* Puts a scratch object twice. The second time must fail. */
 static paimon_status probe(pm_s3_call *call, paimon_error *err) {
   bool uncertain;
-  PM_TRY(pm_s3_put_new(&uncertain, call, pm_slice_of("1"), err));
+  PM_TRY(pm_s3_put_new(&uncertain, call, pm_slice_of("1"), false, err));
   const pm_s3_request again = conditional_put(NULL, pm_slice_of("2"));
   const paimon_status status = pm_s3_ask(call, &again, err);
   return call->reply.code == 412 ? PAIMON_OK
@@ -121,7 +123,7 @@ paimon_status pm_s3_publish(bool *uncertain, const pm_fs *fs, const char *path, 
   *uncertain = false;
   PM_STEP(pm_s3_begin(&call, fs, path, err));
   PM_STEP(check_store(&call, err));
-  status = pm_s3_put_new(uncertain, &call, bytes, err);
+  status = pm_s3_put_new(uncertain, &call, bytes, true, err);
 
 done:
   return pm_s3_end(&call, status, "publish", err);
@@ -139,11 +141,21 @@ paimon_status pm_s3_replace(const pm_fs *fs, const char *path, pm_slice bytes, b
   return pm_s3_end(&call, status, "replace", err);
 }
 
-paimon_status pm_s3_remove(const pm_fs *fs, const char *path, paimon_error *err) {
+static paimon_status remove_key(const pm_fs *fs, const char *path, const char *ending,
+                                paimon_error *err) {
   pm_s3_call call;
   paimon_status status = pm_s3_begin(&call, fs, path, err);
   if (status == PAIMON_OK && call.place.key[0] != 0) {
-    status = delete_object(&call, err);
+    call.place.key = pm_arena_format(&call.arena, "%s%s", call.place.key, ending);
+    status = call.place.key == NULL ? pm_no_memory(err) : delete_object(&call, err);
   }
   return pm_s3_end(&call, status, "remove", err);
+}
+
+paimon_status pm_s3_remove(const pm_fs *fs, const char *path, paimon_error *err) {
+  return remove_key(fs, path, "", err);
+}
+
+paimon_status pm_s3_remove_folder(const pm_fs *fs, const char *path, paimon_error *err) {
+  return remove_key(fs, path, "/", err);
 }

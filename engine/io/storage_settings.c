@@ -30,7 +30,6 @@ static const struct {
     {"http.retries", COUNT, NULL},
     {"uri", ENDPOINT, NULL},
     {"warehouse", TEXT, NULL},
-    {"catalog.local-files", FLAG, NULL},
     {"token", SECRET, NULL},
     {"token.provider", WORD, NULL},
     {"catalog.local-files", FLAG, NULL},

@@ -271,7 +271,7 @@ static paimon_status remove_folder(pm_sweep *sweep, const char *folder, bool nes
     PM_TRY(listing.entries[i].is_directory && !nested ? remove_folder(sweep, path, true, err)
                                                       : pm_sweep_remove(sweep, path, err));
   }
-  return sweep->how.dry_run ? PAIMON_OK : fs->remove(fs, folder, err);
+  return sweep->how.dry_run ? PAIMON_OK : pm_fs_remove_folder(fs, folder, err);
 }
 
 paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table *table,

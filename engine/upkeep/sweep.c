@@ -194,7 +194,7 @@ static void remove_empty_folders(pm_sweep *sweep, const char *path) {
     pm_listing listing;
     if ((strncmp(name, "bucket-", 7) != 0 && strchr(name, '=') == NULL) ||
         fs->list(&listing, fs, &sweep->arena, folder, &ignored) != PAIMON_OK || listing.count > 0 ||
-        fs->remove(fs, folder, &ignored) != PAIMON_OK) {
+        pm_fs_remove_folder(fs, folder, &ignored) != PAIMON_OK) {
       return;
     }
   }

@@ -1,5 +1,5 @@
 /* One try at a commit, on top of the snapshot that was the latest when it began. Its steps are in
- * conflicts.c, delta.c and indexes.c; commit.c runs them. */
+ * conflicts.c, delta.c, indexes.c and confirm.c; commit.c runs them. */
 #ifndef PAIMON_WRITE_ATTEMPT_H
 #define PAIMON_WRITE_ATTEMPT_H
 
@@ -29,8 +29,9 @@ typedef struct pm_attempt {
   pm_live live;        /* The latest snapshot's files, in those partitions at least. */
   pm_map copied_names; /* Of the added files, if the request is `copied`. */
   pm_map bucket_numbers;
-  pm_buffer buckets; /* Of pm_changed_bucket. */
-  pm_buffer delta;   /* Of pm_entry: the DELETEs, then the ADDs. */
+  pm_buffer buckets;          /* Of pm_changed_bucket. */
+  pm_buffer delta;            /* Of pm_entry: the DELETEs, then the ADDs. */
+  const char *delta_manifest; /* One of those that hold it, once written; NULL if it is empty. */
   int64_t next_row_id;
 } pm_attempt;
 
@@ -49,6 +50,12 @@ paimon_status pm_attempt_add_files(pm_attempt *attempt, paimon_error *err);
 /* Writes the hash indexes and deletion vectors that change, and gives the index manifest. */
 paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attempt,
                                        paimon_error *err);
+
+/* After the snapshot has been published: fails if its id may have been free only
+ * because others used it and it expired, while the request was on its way. */
+paimon_status pm_attempt_confirm(pm_attempt *a, paimon_error *err);
+/* In the attempt's memory; NULL when there is none left. */
+const char *pm_attempt_snapshot_path(pm_attempt *attempt, int64_t id);
 
 /* Whether a file's keys overlap another's. Malformed keys count as overlapping. */
 bool pm_keys_overlap(const paimon_type *key, const pm_data_file *a, const pm_data_file *b);

@@ -96,6 +96,9 @@ static paimon_status write_list(pm_manifest_name *out, pm_attempt *a, pm_buffer 
   PM_TRY(pm_manifests_write(metas, &a->made, a->store, PM_ITEMS(*entries, pm_entry),
                             PM_ITEM_COUNT(*entries, pm_entry), err));
   const size_t count = PM_ITEM_COUNT(*metas, pm_manifest_meta);
+  if (entries == &a->delta && count > 0) {
+    a->delta_manifest = PM_ITEMS(*metas, pm_manifest_meta)->file.name;
+  }
   metas->size = 0;
   return pm_manifest_write(out, &a->made, a->store, PM_MANIFEST_LIST, metas->data, count, err);
 }
@@ -293,17 +296,12 @@ void pm_staged_free(pm_staged *staged) {
   }
 }
 
-static const char *snapshot_path(pm_attempt *a, int64_t id) {
-  return pm_arena_format(&a->made.arena, "%s/snapshot/snapshot-%" PRId64, a->store->branch.path,
-                         id);
-}
-
 /* PAIMON_EXISTS if the attempt no longer builds on the latest snapshot. That one may also be gone:
  * then the next id may be free only because it has expired too. */
 static paimon_status check_still_latest(pm_attempt *a, paimon_error *err) {
   const pm_fs *fs = a->store->branch.fs;
-  const char *next = snapshot_path(a, a->id);
-  const char *base = snapshot_path(a, a->id - 1);
+  const char *next = pm_attempt_snapshot_path(a, a->id);
+  const char *base = pm_attempt_snapshot_path(a, a->id - 1);
   pm_path_info next_info;
   pm_path_info base_info = {.kind = PM_PATH_FILE};
   PM_ALLOCATED(next);
@@ -338,7 +336,7 @@ static paimon_status find_outcome(pm_staged *s, paimon_status status, paimon_err
 
 static paimon_status try_publish(pm_staged *s, paimon_error *err) {
   const pm_fs *fs = s->request.store->branch.fs;
-  const char *path = snapshot_path(&s->attempt, s->attempt.id);
+  const char *path = pm_attempt_snapshot_path(&s->attempt, s->attempt.id);
   bool uncertain;
   PM_ALLOCATED(path);
   if (pm_managed_keeps_snapshots(fs)) {
@@ -347,7 +345,9 @@ static paimon_status try_publish(pm_staged *s, paimon_error *err) {
   }
   PM_TRY(check_still_latest(&s->attempt, err));
   const paimon_status status = fs->publish(&uncertain, fs, path, pm_buffer_slice(&s->text), err);
-  return uncertain ? find_outcome(s, status, err) : status;
+  PM_TRY(uncertain ? find_outcome(s, status, err) : status);
+  s->keep_files = true;
+  return fs->remote ? pm_attempt_confirm(&s->attempt, err) : PAIMON_OK;
 }
 
 /* Readers do without hints, so a failure here is none of the commit's. */

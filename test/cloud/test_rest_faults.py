@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+import sqlite_paimon
 import support
 from cloud.proxy import Fault, Reply
 from cloud.rest_support import SETTINGS, TOKEN, answer, attach, java_rows, one, rows
@@ -242,3 +243,10 @@ def test_the_token_is_in_no_file_and_no_message(catalog, front, tmp_path):
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert {"local.db", "schema-0", "snapshot-1"} < {path.name for path in files}
     assert [path for path in files if TOKEN.encode() in path.read_bytes()] == []
+
+
+def test_the_404_of_a_gateway_says_nothing_of_a_table(front, orders):
+    ours = sqlite_paimon.Catalog(front.endpoint, SETTINGS)
+    front.rule = lambda _: Reply(404, b"404 page not found")
+    with pytest.raises(sqlite_paimon.StorageError, match="answered 404"):
+        ours.drop_table("shop.orders", missing_ok=True)

@@ -73,7 +73,7 @@ static paimon_status exists(bool *out, pm_arena *arena, paimon_catalog *catalog,
   pm_rest_call call = {.steps = {database, table != NULL ? "tables" : NULL, table}};
   const paimon_status status = ask(&call, arena, catalog, err);
   *out = status == PAIMON_OK;
-  return call.code == 404 ? PAIMON_OK : status;
+  return call.code == 404 && status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
 static paimon_status create_database(pm_arena *arena, paimon_catalog *catalog, const char *database,

@@ -131,8 +131,10 @@ static paimon_status refusal(pm_rest_call *call, const pm_rest *rest, const char
   } else if (code / 100 == 3) {
     words = "redirects are not followed";
   }
+  /* A gateway whose server is down may answer 404 too, but not in JSON. */
+  const bool absent = code == 404 && call->reply != NULL;
   const paimon_status status = code == 400   ? PAIMON_INVALID
-                               : code == 404 ? PAIMON_NOT_FOUND
+                               : absent      ? PAIMON_NOT_FOUND
                                : code == 409 ? PAIMON_EXISTS
                                : code == 501 ? PAIMON_UNSUPPORTED
                                              : PAIMON_IO;

@@ -73,6 +73,10 @@ static paimon_status guard_remove(const pm_fs *fs, const char *path, paimon_erro
   return fs->wrapped->remove(fs->wrapped, path, err);
 }
 
+static paimon_status guard_remove_folder(const pm_fs *fs, const char *path, paimon_error *err) {
+  return pm_fs_remove_folder(fs->wrapped, path, err);
+}
+
 /* It has no `list_prefix`, which serves to find the latest snapshot without asking the server. */
 void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage) {
   table->fs = (pm_fs){.remote = storage->remote,
@@ -84,7 +88,8 @@ void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage) {
                       .create = guard_create,
                       .publish = guard_publish,
                       .replace = guard_replace,
-                      .remove = guard_remove};
+                      .remove = guard_remove,
+                      .remove_folder = guard_remove_folder};
 }
 
 pm_rest_table *pm_rest_table_of(const pm_fs *fs) {

@@ -159,7 +159,7 @@ static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_bu
   const paimon_status status = pm_rest_table_send(&call, arena, branch, err);
   if (status != PAIMON_OK) {
     *uncertain = *uncertain || call.uncertain;
-    return call.code == 404
+    return status == PAIMON_NOT_FOUND
                ? pm_fail(err, PAIMON_CONFLICT, "the table has been dropped or made anew")
                : status;
   }

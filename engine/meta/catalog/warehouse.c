@@ -106,7 +106,7 @@ static paimon_status remove_tree(folder at, int depth, paimon_error *err) {
                                    : at.fs->remove(at.fs, below.path, err);
   }
   pm_arena_release(&arena);
-  return status == PAIMON_OK ? at.fs->remove(at.fs, at.path, err) : status;
+  return status == PAIMON_OK ? pm_fs_remove_folder(at.fs, at.path, err) : status;
 }
 
 /* Removes hidden files alone, so that a table that is made meanwhile stays. */
@@ -124,7 +124,7 @@ static paimon_status remove_empty(folder database, pm_arena *arena, paimon_error
     PM_ALLOCATED(path);
     PM_TRY(is_link(database) ? PAIMON_OK : database.fs->remove(database.fs, path, err));
   }
-  return database.fs->remove(database.fs, database.path, err);
+  return pm_fs_remove_folder(database.fs, database.path, err);
 }
 
 static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *database,
