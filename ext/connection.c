@@ -72,7 +72,27 @@ bool connection_interrupted(void *c) {
   }
   const bool first = self->last_poll == 0;
   self->last_poll = micros;
-  return !first && sqlite3_exec(self->db, "SELECT 1", NULL, NULL, NULL) == SQLITE_INTERRUPT;
+  if (first || self->poll == NULL) {
+    return !first && sqlite3_exec(self->db, "SELECT 1", NULL, NULL, NULL) == SQLITE_INTERRUPT;
+  }
+  const int code = sqlite3_step(self->poll);
+  sqlite3_reset(self->poll);
+  return code == SQLITE_INTERRUPT;
+}
+
+paimon_status connection_prepare_poll(connection *c, paimon_error *err) {
+#if SQLITE_VERSION_NUMBER >= 3041000
+  if (sqlite3_libversion_number() >= 3041000) {
+    return PAIMON_OK;
+  }
+#endif
+  const int code = sqlite3_prepare_v2(c->db, "SELECT 1", -1, &c->poll, NULL);
+  return code == SQLITE_NOMEM ? no_memory(err) : PAIMON_OK;
+}
+
+void connection_finalize_poll(connection *c) {
+  sqlite3_finalize(c->poll);
+  c->poll = NULL;
 }
 
 paimon_status connection_reconnect(connection *c, paimon_error *err) {

@@ -31,6 +31,7 @@ typedef struct connection {
   size_t cursor_count;
   scan_stats stats;
   int64_t last_poll;
+  sqlite3_stmt *poll; /* Or NULL. */
 
   uint64_t plan_count;
   struct table *last_planned;
@@ -44,6 +45,10 @@ void connection_release(void *c);
 
 /* For paimon_read_builder_set_interrupt. */
 bool connection_interrupted(void *c);
+/* Between these two that takes none of SQLite's memory. Running out of it would fail the current
+ * statement, even a COMMIT that has published its snapshot. */
+paimon_status connection_prepare_poll(connection *c, paimon_error *err);
+void connection_finalize_poll(connection *c);
 
 /* Makes SQLite connect every virtual table anew when it is next used. */
 paimon_status connection_reconnect(connection *c, paimon_error *err);

@@ -101,7 +101,9 @@ int transaction_sync(sqlite3_vtab *vtab) {
     report_to_table(vtab, err.status, &err);
     return code;
   }
-  const paimon_status status = publish_all(&c->transaction, &err);
+  paimon_status status = connection_prepare_poll(c, &err);
+  status = status != PAIMON_OK ? status : publish_all(&c->transaction, &err);
+  connection_finalize_poll(c);
   drop_writers(c);
   return report_to_table(vtab, status, &err);
 }

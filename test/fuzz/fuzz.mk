@@ -43,9 +43,12 @@ REPLAY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/fuzz/*.c))
 $(BUILD)/replay: $(REPLAY_OBJECTS) $(FUZZ_EXT) $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) -DSQLITE_CORE $(LDFLAGS) $^ $(FUZZ_LINK) -o $@
 
+# Each target also gets one file that is no input of its kind, so that none can decay unnoticed.
+REPLAY = FUZZ_TARGET=$(1) ASAN_OPTIONS=allocator_may_return_null=1 $(abspath $(BUILD))/replay \
+	fuzz/fuzz.h $(patsubst test/%,%,$(wildcard test/fuzz/found/$(1)/*))
+
 test: test-found
 test-found: $(BUILD)/replay
-	@cd test && for folder in $(patsubst test/%,%,$(wildcard test/fuzz/found/*)); do \
-		FUZZ_TARGET=$${folder##*/} ASAN_OPTIONS=allocator_may_return_null=1 $(abspath $<) $$folder/* || exit 1; done
+	@cd test $(foreach target,$(FUZZ_TARGETS),&& $(call REPLAY,$(target)))
 
 -include $(FUZZ_OBJECTS:.o=.d) $(REPLAY_OBJECTS:.o=.d)
