@@ -81,20 +81,20 @@ static paimon_status list_earliest(int64_t *out, pm_sweep *sweep, paimon_error *
   return PAIMON_OK;
 }
 
-static bool has_snapshot(pm_sweep *sweep, int64_t id) {
+/* False if it cannot be told. */
+static bool snapshot_is(pm_sweep *sweep, int64_t id, pm_path_kind kind) {
   const pm_fs *fs = sweep->branch->fs;
   const char *path = pm_sweep_snapshot_path(sweep, sweep->branch, id);
   pm_path_info info;
   paimon_error ignored;
-  return path != NULL && fs->stat(&info, fs, path, &ignored) == PAIMON_OK &&
-         info.kind == PM_PATH_FILE;
+  return path != NULL && fs->stat(&info, fs, path, &ignored) == PAIMON_OK && info.kind == kind;
 }
 
 /* The hint spares every commit a listing. */
 static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
   PM_TRY(pm_sweep_read_hint(out, sweep, sweep->branch, "EARLIEST", err));
-  const bool hinted =
-      *out > 0 && has_snapshot(sweep, *out) && (*out == 1 || !has_snapshot(sweep, *out - 1));
+  const bool hinted = *out > 0 && snapshot_is(sweep, *out, PM_PATH_FILE) &&
+                      (*out == 1 || snapshot_is(sweep, *out - 1, PM_PATH_ABSENT));
   return hinted ? PAIMON_OK : list_earliest(out, sweep, err);
 }
 
