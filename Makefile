@@ -3,8 +3,9 @@
 # make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan, and
 #                 SQLITE=newest with the newest SQLite from conda-forge
 # make interop    tests against Java Paimon and pypaimon
-# make test-X     one of the suites cloud, hosts, packaging, python and spark; see docs/architecture.md
+# make test-X     one of the suites cloud, faults, hosts, packaging, python and spark; see docs/architecture.md
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
+# make fuzz       runs the fuzzers; it needs clang
 # make lint       formatting, static analysis and the layer check
 # make install    the module, libpaimonlite and its headers; honours PREFIX and DESTDIR
 # make deb        the same as a Debian package
@@ -164,5 +165,5 @@ lint: $(VENV)/installed $(TIDY)
 clean:
 	rm -rf $(BUILD)
 
-include .packaging/packaging.mk
+include .packaging/packaging.mk test/fuzz/fuzz.mk test/faults/faults.mk
 -include $(ENGINE_OBJECTS:.o=.d) $(EXT_OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

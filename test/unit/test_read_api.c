@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #include "engine/read/table.h"
-#include "test/unit/check.h"
+#include "test/unit/reading.h"
 
 enum { ID, NAME, AMOUNT, VERSION, IDS = 2000, LIVE_ROWS = 1990 };
 
@@ -29,17 +29,6 @@ static paimon_read_builder *builder_with(paimon_operator op, size_t column, int6
   paimon_table_free(table);
   paimon_context_free(context);
   return builder;
-}
-
-static paimon_reader *reader_of(const paimon_read_builder *builder) {
-  paimon_scan *scan;
-  paimon_reader *reader;
-  const paimon_split *const *splits;
-  OK(paimon_scan_plan(&scan, builder, &err));
-  const size_t count = paimon_scan_splits(scan, &splits);
-  OK(paimon_reader_open(&reader, builder, splits, count, &err));
-  paimon_scan_free(scan);
-  return reader;
 }
 
 /* Checks a batch of name and id, marks its ids in `seen`, and releases it. */

@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "test/unit/reading.h"
 #include "test/unit/writing.h"
 
 enum { ROWS = 2400, FILE_ROWS = 200 };
@@ -30,17 +31,6 @@ static paimon_read_builder *sized_builder(paimon_batch_sizer **sizer) {
   OK(paimon_batch_sizer_new(sizer, &err));
   paimon_read_builder_set_batch_sizer(builder, *sizer);
   return builder;
-}
-
-static paimon_reader *reader_of(const paimon_read_builder *builder) {
-  paimon_scan *scan;
-  paimon_reader *reader;
-  const paimon_split *const *splits;
-  OK(paimon_scan_plan(&scan, builder, &err));
-  const size_t count = paimon_scan_splits(scan, &splits);
-  OK(paimon_reader_open(&reader, builder, splits, count, &err));
-  paimon_scan_free(scan);
-  return reader;
 }
 
 /* The length of the next batch, which goes on from row `*next` of a plain read; 0 at the end. */
