@@ -163,16 +163,21 @@ static paimon_status load_snapshot(pm_snapshot **out, const pm_branch *branch, c
 paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                  paimon_error *err) {
   const paimon_status status = load_snapshot(out, branch, "snapshot", id, err);
-  paimon_error ignored;
-  /* A server need not have written the file of its latest snapshot yet. */
-  if (status == PAIMON_NOT_FOUND && pm_managed_keeps_snapshots(branch->fs) &&
-      pm_managed_latest_snapshot(out, branch, &ignored) == PAIMON_OK && *out != NULL) {
-    if ((*out)->id == id) {
-      return PAIMON_OK;
-    }
-    pm_release(*out);
-    *out = NULL;
+  if (status != PAIMON_NOT_FOUND || !pm_managed_keeps_snapshots(branch->fs)) {
+    return status;
   }
+  /* A server need not have written the file of its latest snapshot yet. */
+  paimon_error asking;
+  const paimon_status asked = pm_managed_latest_snapshot(out, branch, &asking);
+  if (asked != PAIMON_OK) {
+    *err = asking;
+    return asked;
+  }
+  if (*out != NULL && (*out)->id == id) {
+    return PAIMON_OK;
+  }
+  pm_release(*out);
+  *out = NULL;
   return status;
 }
 

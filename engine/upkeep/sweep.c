@@ -257,12 +257,12 @@ paimon_status pm_sweep_read_hint(int64_t *out, pm_sweep *sweep, const pm_branch 
   const char *path = pm_arena_format(&sweep->arena, "%s/snapshot/%s", branch->path, name);
   PM_ALLOCATED(path);
   pm_buffer text = {0};
-  if (pm_fs_read_all(&text, branch->fs, path, err) != PAIMON_OK ||
-      !pm_parse_int64(out, pm_trim(pm_buffer_slice(&text)))) {
+  const paimon_status status = pm_fs_read_all(&text, branch->fs, path, err);
+  if (status != PAIMON_OK || !pm_parse_int64(out, pm_trim(pm_buffer_slice(&text)))) {
     *out = 0;
   }
   pm_buffer_release(&text);
-  return PAIMON_OK;
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
 paimon_status pm_sweep_write_hint(pm_sweep *sweep, const char *name, int64_t id,

@@ -55,7 +55,7 @@ const char *pm_sweep_snapshot_path(pm_sweep *sweep, const pm_branch *branch, int
 /* Removes the files KIND/KIND-NAME of the sweep's branch. */
 paimon_status pm_sweep_remove_named(pm_sweep *sweep, const char *kind, pm_names names,
                                     paimon_error *err);
-/* The number in a branch's EARLIEST or LATEST; 0 if that is absent or cannot be read. */
+/* The number in a branch's EARLIEST or LATEST; 0 if that is absent or no number. */
 paimon_status pm_sweep_read_hint(int64_t *out, pm_sweep *sweep, const pm_branch *branch,
                                  const char *name, paimon_error *err);
 /* Writes EARLIEST or LATEST; with an `id` of 0, removes it. */
