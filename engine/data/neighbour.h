@@ -1,4 +1,4 @@
-/* The next floating-point number. It is all that we would need libm for. */
+/* The next floating-point number. It spares an optimised build from needing libm. */
 #ifndef PAIMON_DATA_NEIGHBOUR_H
 #define PAIMON_DATA_NEIGHBOUR_H
 

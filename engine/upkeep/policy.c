@@ -74,7 +74,7 @@ paimon_status pm_compact_policy_read(pm_compact_policy *out, const pm_store *sto
   PM_TRY(read_ratio(&out->delete_ratio, options, "compaction.delete-ratio-threshold", err));
   PM_TRY(pm_option_flag(&out->lifts_level_zero, options, "compaction.force-up-level-0", err));
   PM_TRY(pm_option_flag(&out->rewrites_all, options, "compaction.force-rewrite-all-files", err));
-  out->small_file_size = (int64_t)fmin((double)out->target_file_size * small_ratio, 0x1p62);
+  out->small_file_size = (int64_t)PM_MIN((double)out->target_file_size * small_ratio, 0x1p62);
   out->run_trigger = PM_MAX(out->run_trigger, 1);
   out->lifts_level_zero |= store->settings.needs_lookup;
   return read_clock(out, options, err);

@@ -4,8 +4,8 @@
 #include "engine/data/unpack.h"
 #include "engine/format/mosaic/footer.h"
 
-/* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. Clang 14
- * cannot call such clones from another file. */
+/* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. Clones must
+ * be static: GCC exports any others, and Clang 14 cannot call them from another file. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
     !defined(__clang__)
 #define TUNED __attribute__((target_clones("avx2", "default")))
@@ -155,8 +155,8 @@ paimon_status pm_mosaic_decode_plain(paimon_vector *out, const paimon_type *type
   return PAIMON_OK;
 }
 
-TUNED bool pm_mosaic_unpack(uint32_t *restrict out, const uint8_t *restrict packed, size_t first,
-                            size_t count, size_t entry_count) {
+TUNED static bool unpack(uint32_t *restrict out, const uint8_t *restrict packed, size_t first,
+                         size_t count, size_t entry_count) {
   const unsigned bits = pm_mosaic_index_bits(entry_count);
   const uint32_t mask = (uint32_t)(((uint64_t)1 << bits) - 1);
   size_t i = 0;
@@ -179,6 +179,11 @@ TUNED bool pm_mosaic_unpack(uint32_t *restrict out, const uint8_t *restrict pack
     highest = PM_MAX(highest, out[i]);
   }
   return highest < entry_count;
+}
+
+bool pm_mosaic_unpack(uint32_t *restrict out, const uint8_t *restrict packed, size_t first,
+                      size_t count, size_t entry_count) {
+  return unpack(out, packed, first, count, entry_count);
 }
 
 TUNED static paimon_status gather_strings(paimon_vector *out, const paimon_vector *entries,
