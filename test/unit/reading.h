@@ -1,4 +1,4 @@
-/* Reading through the public API. */
+/* Reading through the public API. Include it last, since check.h has a global `err`. */
 #ifndef PAIMON_TEST_READING_H
 #define PAIMON_TEST_READING_H
 

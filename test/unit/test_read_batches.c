@@ -8,8 +8,9 @@
 
 #include <cmocka.h>
 
-#include "test/unit/reading.h"
 #include "test/unit/writing.h"
+
+#include "test/unit/reading.h"
 
 enum { ROWS = 2400, FILE_ROWS = 200 };
 
