@@ -36,11 +36,11 @@ deb: $(INSTALLED)
 	.packaging/deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 # Debian has no static CRoaring, and its static bzip2 cannot go into a shared object. So those two
-# are compiled here. Snappy brings a few pieces of libstdc++.
+# are compiled here. Snappy brings a few pieces of libstdc++. libc comes first, since it has ldexp too.
 DIST := $(BUILD)/dist
 SOURCES := $(BUILD)/sources
 DIST_LIBS := $(SOURCES)/croaring.o $(SOURCES)/bzip2.o -Wl,--as-needed \
-	-Wl,-Bstatic $(filter-out -lroaring -lbz2 -lm,$(filter -l%,$(LIBS))) -lstdc++ -Wl,-Bdynamic -static-libgcc -lm
+	-Wl,-Bstatic $(filter-out -lroaring -lbz2 -lm,$(filter -l%,$(LIBS))) -lstdc++ -Wl,-Bdynamic -static-libgcc -lc -lm
 DIST_FLAGS := -s -Wl,--gc-sections
 COMPILE_THEIRS = $(CC) -O2 -w -fPIC -ffunction-sections -nostdlib -r -o $@
 CARRIED := libzstd-dev liblz4-dev libsnappy-dev zlib1g-dev libbz2-dev liblzma-dev libxxhash-dev libroaring-dev
