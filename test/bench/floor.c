@@ -1,6 +1,6 @@
 /* The benchmark's floor: a virtual table that serves a few columns from arrays.
  *
- *   CREATE VIRTUAL TABLE t USING floor(SELECT l_partkey, l_shipmode FROM lineitem);
+ *   CREATE VIRTUAL TABLE t USING floor(SELECT * FROM (SELECT l_partkey, l_shipmode FROM lineitem));
  *
  * It runs the query once, when it is connected. A scan then costs only what SQLite spends on any
  * virtual table, so no reader that hands over every row can be faster. */

@@ -86,13 +86,13 @@ def native(question: Question) -> Contestant:
 
 
 def floor(query: Question, columns: Sequence[str]) -> Contestant:
+    values = f"SELECT {', '.join(columns)} FROM main.lineitem"
+
     def measure(bench: Bench) -> Sample:
         with closing(sqlite3.connect(bench.data.native())) as db:
             db.enable_load_extension(True)
             db.load_extension(str(support.EXTENSION.with_name("floor.so")))
-            db.execute(
-                f"CREATE VIRTUAL TABLE temp.lineitem USING floor(SELECT {', '.join(columns)} FROM main.lineitem)"
-            )
+            db.execute(f"CREATE VIRTUAL TABLE temp.lineitem USING floor(SELECT * FROM ({values}))")
             return bench.best(lambda: _ask(db, query))
 
     return measure

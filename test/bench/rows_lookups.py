@@ -81,7 +81,7 @@ def rows(data: Data) -> list[Row]:
         return ["sqlite3", ":memory:", f".load {support.EXTENSION}", opening, query.sql]
 
     def pypaimon(path: Path) -> list[str]:
-        return [sys.executable, "-m", "bench.pypaimon_reader", str(path), json.dumps(asdict(query)), "1", "60"]
+        return [sys.executable, "-m", "bench.pypaimon_reader", str(path), json.dumps(asdict(query)), "{}", "1", "60"]
 
     return [
         Row(
