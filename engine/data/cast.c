@@ -407,7 +407,8 @@ paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_ty
   if (changes_nothing(from, to)) {
     return pm_vector_append(out, value, err);
   }
-  if (!has_rule(from, to) || (pm_layout_is_fixed(to->layout) && !find_rule(from, to)(&value, from, to))) {
+  if (!has_rule(from, to) ||
+      (pm_layout_is_fixed(to->layout) && !find_rule(from, to)(&value, from, to))) {
     return pm_invalid(err, "the value cannot be cast");
   }
   if (pm_layout_is_fixed(to->layout)) {

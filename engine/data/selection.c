@@ -5,8 +5,8 @@
 /* ---- Selecting ---- */
 
 /* As long as `model` and NULL in the same rows, with children for the caller to set. */
-static paimon_status frame(paimon_vector **out, const paimon_vector *model,
-                           const paimon_type *type, paimon_error *err) {
+static paimon_status frame(paimon_vector **out, const paimon_vector *model, const paimon_type *type,
+                           paimon_error *err) {
   PM_TRY(pm_vector_new(out, type->layout, type->field_count, model->length, err));
   if (model->validity != NULL) {
     PM_TRY(pm_vector_need_validity(*out, err));
@@ -100,9 +100,10 @@ static paimon_status select_children(paimon_vector *out, const paimon_vector *wh
   }
   for (size_t i = 0; i < out->child_count; i++) {
     const size_t field = s->kind == PM_SELECT_FIELDS ? s->fields[i] : i;
-    PM_TRY(s->kind == PM_SELECT_PATHS
-               ? pm_variant_get(&out->children[i], whole, &s->paths[i], s->type->fields[i].type, err)
-               : pm_select(&out->children[i], whole->children[field], s->parts[field], err));
+    PM_TRY(
+        s->kind == PM_SELECT_PATHS
+            ? pm_variant_get(&out->children[i], whole, &s->paths[i], s->type->fields[i].type, err)
+            : pm_select(&out->children[i], whole->children[field], s->parts[field], err));
   }
   return PAIMON_OK;
 }
@@ -147,7 +148,8 @@ static size_t witness(const paimon_type *written, const paimon_type *now) {
   size_t best = PM_ABSENT;
   for (size_t i = 0; i < written->field_count; i++) {
     if (successor(&written->fields[i], now, i) != PM_ABSENT &&
-        (best == PM_ABSENT || written->fields[i].type->layout < written->fields[best].type->layout)) {
+        (best == PM_ABSENT ||
+         written->fields[i].type->layout < written->fields[best].type->layout)) {
       best = i;
     }
   }
@@ -178,8 +180,8 @@ paimon_status pm_selection_narrow(const paimon_type **written, const pm_selectio
     if (at != PM_ABSENT && is_wanted(wanted, at)) {
       fields[count] = whole->fields[i];
       parts[count] = wanted->parts[at];
-      PM_TRY(
-          pm_selection_narrow(&fields[count].type, &parts[count], arena, now->fields[at].type, err));
+      PM_TRY(pm_selection_narrow(&fields[count].type, &parts[count], arena, now->fields[at].type,
+                                 err));
       count++;
     }
   }

@@ -8,7 +8,8 @@
 
 /* ---- Paths ---- */
 
-/* Takes one step from the front of `*text`; false if there is none. `*key` is empty for an index. */
+/* Takes one step from the front of `*text`; false if there is none. `*key` is empty for an index.
+ */
 static bool take_step(pm_slice *key, size_t *index, const char **text) {
   const char *at = *text;
   if (at[0] == '.') {
@@ -122,7 +123,10 @@ static pm_int128 signed_number(pm_slice bytes) {
 /* As Java reads it: without trailing zeros. False if it has more digits than a decimal may. */
 static bool decimal_of(pm_value *out, paimon_type *type, pm_slice payload) {
   enum { MOST_DIGITS = 38 };
-  *type = (paimon_type){.kind = PAIMON_DECIMAL, .layout = PAIMON_LAYOUT_INT128, .precision = MOST_DIGITS, .scale = payload.data[0]};
+  *type = (paimon_type){.kind = PAIMON_DECIMAL,
+                        .layout = PAIMON_LAYOUT_INT128,
+                        .precision = MOST_DIGITS,
+                        .scale = payload.data[0]};
   out->integer = signed_number((pm_slice){payload.data + 1, payload.size - 1});
   for (; type->scale > 0 && out->integer % 10 == 0; type->scale--) {
     out->integer /= 10;
@@ -174,7 +178,8 @@ static bool scalar_of(pm_value *out, paimon_type *type, const pm_variant *value)
       const bool nanos = kind >= PM_VARIANT_INSTANT_NANOS;
       const bool instant = kind == PM_VARIANT_INSTANT_MICROS || kind == PM_VARIANT_INSTANT_NANOS;
       *type = (paimon_type){.kind = instant ? PAIMON_TIMESTAMP_LTZ : PAIMON_TIMESTAMP,
-                            .layout = nanos ? PAIMON_LAYOUT_INT128 : PAIMON_LAYOUT_INT64, .precision = nanos ? 9 : 6};
+                            .layout = nanos ? PAIMON_LAYOUT_INT128 : PAIMON_LAYOUT_INT64,
+                            .precision = nanos ? 9 : 6};
       return true;
     }
     default:
@@ -186,7 +191,8 @@ static paimon_status append_scalar(paimon_vector *out, getter *g, const pm_varia
                                    const paimon_type *type) {
   pm_value scalar;
   paimon_type own;
-  if (scalar_of(&scalar, &own, value) && !(value->kind == PM_VARIANT_BINARY && pm_type_is_string(type))) {
+  if (scalar_of(&scalar, &own, value) &&
+      !(value->kind == PM_VARIANT_BINARY && pm_type_is_string(type))) {
     const paimon_status status = pm_cast_append(out, scalar, &own, type, g->err);
     return status == PAIMON_INVALID ? uncastable(out, g, value, type) : status;
   }

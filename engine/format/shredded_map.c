@@ -121,8 +121,8 @@ static bool is_wanted_id(const pm_shredded_map *plan, pm_slice text) {
 static paimon_status read_json(const pm_json **out, pm_arena *scratch,
                                const pm_field_metadata *metadata, const char *name,
                                pm_json_kind kind, paimon_error *err) {
-  PM_TRY(pm_within(pm_json_parse(out, scratch, pm_field_metadata_get(metadata, name), err), err, "%s",
-                   name));
+  PM_TRY(pm_within(pm_json_parse(out, scratch, pm_field_metadata_get(metadata, name), err), err,
+                   "%s", name));
   return (*out)->kind == kind ? PAIMON_OK : pm_corrupt(err, "%s is malformed", name);
 }
 
@@ -164,11 +164,13 @@ static paimon_status stored_type(const paimon_type **out, pm_shredded_map *plan,
   PM_ALLOCATED(fields);
   PM_ALLOCATED(plan->fields = PM_NEW(arena, size_t, plan->column_count + 1));
   size_t count = 0;
-  fields[count++] = (pm_field){.name = "__field_mapping", .type = pm_type_array(arena, &pm_type_int)};
+  fields[count++] =
+      (pm_field){.name = "__field_mapping", .type = pm_type_array(arena, &pm_type_int)};
   for (size_t i = 0; i < plan->column_count; i++) {
     if (needed == NULL || needed[i]) {
-      fields[plan->fields[i] = count++] = (pm_field){.name = pm_arena_format(arena, "__col_%zu", i),
-                                   .type = pm_type_with_nullable(arena, value, true)};
+      fields[plan->fields[i] = count++] =
+          (pm_field){.name = pm_arena_format(arena, "__col_%zu", i),
+                     .type = pm_type_with_nullable(arena, value, true)};
     }
   }
   const size_t required = count;
@@ -190,7 +192,8 @@ static paimon_status stored_type(const paimon_type **out, pm_shredded_map *plan,
 
 static paimon_status make_plan(const pm_shredded_map **out, const paimon_type **stored,
                                pm_arena *arena, pm_arena *scratch, const pm_footer *footer,
-                               const pm_field *column, const pm_selection *wanted, paimon_error *err) {
+                               const pm_field *column, const pm_selection *wanted,
+                               paimon_error *err) {
   pm_field_metadata metadata;
   PM_TRY(pm_field_metadata_read(&metadata, scratch, footer->arrow_schema, column->name, err));
   if (!pm_slice_is(pm_field_metadata_get(&metadata, "paimon.map.storage-layout"),
@@ -220,22 +223,22 @@ static paimon_status make_plan(const pm_shredded_map **out, const paimon_type **
     PM_ALLOCATED(needed = PM_NEW(scratch, bool, plan->column_count + 1));
     PM_TRY(find_columns(needed, plan, scratch, &metadata, wanted, err));
   }
-  PM_TRY(
-      stored_type(stored, plan, arena, needed, column->type->fields[1].type, in_file, err));
+  PM_TRY(stored_type(stored, plan, arena, needed, column->type->fields[1].type, in_file, err));
   *out = plan;
   return PAIMON_OK;
 }
 
 paimon_status pm_shredded_map_plan(const pm_shredded_map **out, const paimon_type **stored,
-                                   pm_arena *arena, const pm_footer *footer, const pm_field *column, const pm_selection *wanted,
- paimon_error *err) {
+                                   pm_arena *arena, const pm_footer *footer, const pm_field *column,
+                                   const pm_selection *wanted, paimon_error *err) {
   pm_arena scratch = {0};
   const paimon_status status = make_plan(out, stored, arena, &scratch, footer, column, wanted, err);
   pm_arena_release(&scratch);
   return status;
 }
 
-/* Adds an entry, unless its id is negative, which marks a column that is not in use. `values` is NULL if they were not read. */
+/* Adds an entry, unless its id is negative, which marks a column that is not in use. `values` is
+ * NULL if they were not read. */
 static paimon_status append_entry(paimon_vector *maps, const pm_shredded_map *plan, pm_value id,
                                   const paimon_vector *values, size_t row, paimon_error *err) {
   if (!id.null && id.integer < 0) {

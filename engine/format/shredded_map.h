@@ -9,10 +9,11 @@
 
 typedef struct pm_shredded_map pm_shredded_map;
 
-/* If the file stores the MAP `column` this way, sets both results; otherwise neither. If only some keys are `wanted`, the maps will have no others, and columns that hold none are left out. */
+/* If the file stores the MAP `column` this way, sets both results; otherwise neither. If only some
+ * keys are `wanted`, the maps will have no others, and columns that hold none are left out. */
 paimon_status pm_shredded_map_plan(const pm_shredded_map **out, const paimon_type **stored,
-                                   pm_arena *arena, const pm_footer *footer, const pm_field *column, const pm_selection *wanted,
-                                   paimon_error *err);
+                                   pm_arena *arena, const pm_footer *footer, const pm_field *column,
+                                   const pm_selection *wanted, paimon_error *err);
 /* Appends every row of `stored` to a MAP vector. */
 paimon_status pm_shredded_map_append(paimon_vector *maps, const pm_shredded_map *plan,
                                      const paimon_vector *stored, paimon_error *err);

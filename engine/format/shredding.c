@@ -32,7 +32,8 @@ static const paimon_type *field_in_file(const paimon_type *in_file, const paimon
 
 /* `*stored` starts as the wanted type, and is replaced if anything in it is shredded. */
 static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored, pm_arena *arena,
-                                   const paimon_type *in_file, const pm_selection *wanted, paimon_error *err) {
+                                   const paimon_type *in_file, const pm_selection *wanted,
+                                   paimon_error *err) {
   const paimon_type *type = out->type = *stored;
   if (in_file == NULL || !holds_variant(type)) {
     return PAIMON_OK;
@@ -52,8 +53,8 @@ static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored
   }
   changed->fields = fields;
   for (size_t i = 0; i < type->field_count; i++) {
-    PM_TRY(
-        plan_variants(&children[i], &fields[i].type, arena, field_in_file(in_file, type, i), wanted == NULL ? NULL : wanted->parts[i], err));
+    PM_TRY(plan_variants(&children[i], &fields[i].type, arena, field_in_file(in_file, type, i),
+                         wanted == NULL ? NULL : wanted->parts[i], err));
     if (fields[i].type != type->fields[i].type) {
       out->children = children;
       *stored = changed;
@@ -64,7 +65,8 @@ static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored
 
 static paimon_status plan_column_variants(pm_shredding *out, const paimon_type **stored,
                                           pm_arena *arena, const pm_footer *footer,
-                                          const char *name, const pm_selection *wanted, paimon_error *err) {
+                                          const char *name, const pm_selection *wanted,
+                                          paimon_error *err) {
   pm_arena scratch = {0};
   const paimon_type *columns;
   paimon_status status;
@@ -80,8 +82,8 @@ done:
 }
 
 paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **stored,
-                                pm_arena *arena, const pm_footer *footer, const pm_field *column, const pm_selection *wanted,
-                                paimon_error *err) {
+                                pm_arena *arena, const pm_footer *footer, const pm_field *column,
+                                const pm_selection *wanted, paimon_error *err) {
   const paimon_type *type = column->type;
   pm_shredding plan = {.type = type};
   *out = NULL;

@@ -9,10 +9,11 @@
 typedef struct pm_shredding pm_shredding;
 
 /* If the file stores `column`, or something in it, taken apart, gives the plan and the type to ask
- * the format for. Otherwise `*out` is NULL and `*stored` is the column's own type. Keys and paths that `wanted`, which may be NULL, does not select can be missing from what is put together. */
+ * the format for. Otherwise `*out` is NULL and `*stored` is the column's own type. Keys and paths
+ * that `wanted`, which may be NULL, does not select can be missing from what is put together. */
 paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **stored,
-                                pm_arena *arena, const pm_footer *footer, const pm_field *column, const pm_selection *wanted,
-                                paimon_error *err);
+                                pm_arena *arena, const pm_footer *footer, const pm_field *column,
+                                const pm_selection *wanted, paimon_error *err);
 /* Turns a vector of the stored type into one of the column's type. */
 paimon_status pm_shredding_assemble(paimon_vector **out, const pm_shredding *plan,
                                     const paimon_vector *stored, paimon_error *err);

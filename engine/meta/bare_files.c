@@ -79,8 +79,9 @@ static paimon_status visit_entry(search *s, const char *folder, const pm_directo
       return PAIMON_OK;
     }
     if (equals == NULL || above.depth == MOST_KEYS) {
-      return s->has_schema ? pm_invalid(err, "the folder '%s/%s' is no partition", folder, entry->name)
-                           : advise(s, entry->name, err);
+      return s->has_schema
+                 ? pm_invalid(err, "the folder '%s/%s' is no partition", folder, entry->name)
+                 : advise(s, entry->name, err);
     }
     const pm_slice key = unescape(s->arena, entry->name, (size_t)(equals - entry->name));
     above.keys[above.depth] = (const char *)key.data;
@@ -97,7 +98,9 @@ static paimon_status visit(search *s, const char *path, place above, paimon_erro
   pm_path_info info;
   PM_TRY(s->fs->stat(&info, s->fs, path, err));
   if (info.kind == PM_PATH_ABSENT) {
-    return s->has_schema && path == s->root ? PAIMON_OK : pm_fail(err, PAIMON_NOT_FOUND, "there is no table or file at '%s'", path);
+    return s->has_schema && path == s->root
+               ? PAIMON_OK
+               : pm_fail(err, PAIMON_NOT_FOUND, "there is no table or file at '%s'", path);
   }
   if (info.kind == PM_PATH_FILE) {
     const found_file file = {path, (int64_t)info.size, above};
@@ -128,8 +131,9 @@ static paimon_status refuse_bucket(const pm_store *store, const found_file *firs
 
 static bool means_null(const pm_store *store, pm_slice value) {
   const char *own = pm_option(&store->options, "partition.default-name");
-  return own != NULL ? pm_slice_is(value, own) : pm_slice_is(value, "__DEFAULT_PARTITION__") ||
-         pm_slice_is(value, "__HIVE_DEFAULT_PARTITION__");
+  return own != NULL ? pm_slice_is(value, own)
+                     : pm_slice_is(value, "__DEFAULT_PARTITION__") ||
+                           pm_slice_is(value, "__HIVE_DEFAULT_PARTITION__");
 }
 
 static bool is_plain_integer(int64_t *out, pm_slice text) {
@@ -141,8 +145,8 @@ static bool is_plain_integer(int64_t *out, pm_slice text) {
   return pm_slice_is(text, again);
 }
 
-static paimon_status key_type(const paimon_type **out, const pm_store *store, const search *s, size_t key,
-                              paimon_error *err) {
+static paimon_status key_type(const paimon_type **out, const pm_store *store, const search *s,
+                              size_t key, paimon_error *err) {
   const found_file *files = PM_ITEMS(s->files, found_file);
   *out = &pm_type_bigint;
   for (size_t i = 0; i < PM_ITEM_COUNT(s->files, found_file); i++) {
@@ -185,7 +189,8 @@ static paimon_status make_schema(pm_schema *schema, const pm_store *store, const
   pm_arena *arena = &schema->arena;
   const paimon_type *stored;
   const paimon_type *type;
-  PM_TRY(key_type(&type, store, s, 0, err)); /* Also with no keys, all files must lie equally deep. */
+  PM_TRY(
+      key_type(&type, store, s, 0, err)); /* Also with no keys, all files must lie equally deep. */
   PM_TRY(describe_file(&stored, arena, store, first->path, err));
   size_t count = stored->field_count;
   pm_field *fields = PM_NEW(arena, pm_field, count + first->place.depth);
@@ -286,7 +291,10 @@ static paimon_status list(pm_store *store, paimon_error *err) {
   PM_TRY(pm_manifest_new(&listing, err));
   store->listing = listing;
   store->settings.buckets = PM_BUCKET_DYNAMIC;
-  search s = {.fs = store->branch.fs, .root = store->path, .arena = &listing->arena, .has_schema = store->schema != NULL};
+  search s = {.fs = store->branch.fs,
+              .root = store->path,
+              .arena = &listing->arena,
+              .has_schema = store->schema != NULL};
   paimon_status status;
   PM_STEP(visit(&s, store->path, (place){0}, err));
   PM_STEP(s.has_schema ? PAIMON_OK : infer_schema(store, &s, err));

@@ -26,8 +26,8 @@ static paimon_status add_engine_inputs(pm_merging *m, pm_arena *arena, paimon_er
 }
 
 /* Runs may leave out the unwanted parts of a column if merging never looks into its values. */
-static paimon_status pass_on_parts(pm_merging *m, pm_arena *arena, const pm_columns *sequence_fields,
-                                   paimon_error *err) {
+static paimon_status pass_on_parts(pm_merging *m, pm_arena *arena,
+                                   const pm_columns *sequence_fields, paimon_error *err) {
   const size_t count = m->read->store->schema->row->field_count;
   if (m->read->parts == NULL) {
     return PAIMON_OK;
@@ -35,7 +35,8 @@ static paimon_status pass_on_parts(pm_merging *m, pm_arena *arena, const pm_colu
   const pm_selection **parts = PM_NEW(arena, const pm_selection *, count);
   PM_ALLOCATED(m->input.parts = parts);
   for (size_t c = 0; c < count; c++) {
-    if (pm_engine_only_picks(m->engine, c) && pm_columns_position(sequence_fields, c) == PM_ABSENT) {
+    if (pm_engine_only_picks(m->engine, c) &&
+        pm_columns_position(sequence_fields, c) == PM_ABSENT) {
       parts[c] = m->read->parts[c];
     }
   }

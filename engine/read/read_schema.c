@@ -89,7 +89,8 @@ static paimon_status annotate(const paimon_type *type, pm_arena *arena,
     const char *description = NULL;
     paimon_status status = describe(&description, arena, schema->children[i], err);
     if (status == PAIMON_OK && description != NULL && type->kind != PAIMON_ROW) {
-      status = pm_unsupported(err, "selecting by metadata is supported on the fields of structs only");
+      status =
+          pm_unsupported(err, "selecting by metadata is supported on the fields of structs only");
     }
     field->description = description;
     status = status == PAIMON_OK ? annotate(field->type, arena, schema->children[i], err) : status;
@@ -177,8 +178,9 @@ static paimon_status select_values(draft *d, const paimon_type *request, const p
     PM_ALLOCATED(type);
     d->fields[i] = (pm_field){.name = request->fields[i].name, .type = type, .id = (int32_t)i};
     if (d->parts[1] != NULL || !pm_type_equal(type, d->fields[0].type)) {
-      return pm_unsupported(err, "selecting within the values of a map that is read as a struct is "
-                                 "not supported; read it as a map");
+      return pm_unsupported(err,
+                            "selecting within the values of a map that is read as a struct is "
+                            "not supported; read it as a map");
     }
   }
   return PAIMON_OK;
@@ -193,7 +195,8 @@ static paimon_status split_keys(pm_selection *selection, pm_arena *arena, const 
   paimon_status status = PAIMON_OK;
   selection->count = 0;
   for (bool more = true; more && status == PAIMON_OK; list++) {
-    const pm_slice key = keys[selection->count++] = (pm_slice){(const uint8_t *)list, strcspn(list, ",")};
+    const pm_slice key = keys[selection->count++] =
+        (pm_slice){(const uint8_t *)list, strcspn(list, ",")};
     status = pm_map_get(&seen, key) == PM_ABSENT
                  ? pm_map_put(&seen, key, 0, err)
                  : pm_invalid(err, SELECTED_KEYS " has '%.*s' twice", (int)key.size, list);
@@ -208,8 +211,11 @@ static paimon_status select_keys(draft *d, const paimon_type *request, const cha
                                  const paimon_type *whole, paimon_error *err) {
   if (whole->kind != PAIMON_MAP || !pm_type_is_string(whole->fields[0].type) ||
       (request->kind != PAIMON_MAP && request->kind != PAIMON_ROW)) {
-    return pm_invalid(err, SELECTED_KEYS " is for a map or struct that reads a MAP with string keys, "
-                      "not for %s", pm_type_label_of(whole).text);
+    return pm_invalid(err,
+                      SELECTED_KEYS
+                      " is for a map or struct that reads a MAP with string keys, "
+                      "not for %s",
+                      pm_type_label_of(whole).text);
   }
   PM_TRY(request->kind == PAIMON_MAP ? select_items(d, PM_SELECT_ENTRIES, request, whole, err)
                                      : select_values(d, request, whole, err));
@@ -298,10 +304,10 @@ static paimon_status resolve(const pm_selection **out, pm_arena *arena, const pm
     PM_TRY(select_keys(&d, asked, keys, whole, err));
   } else if (request->description != NULL) {
     return pm_invalid(err, "it has a variant path, but is no field of a VARIANT");
-  } else if (pm_type_is_nested(whole) ? asked->layout != whole->layout ||
-                                            (whole->layout == PAIMON_LAYOUT_LIST &&
-                                             asked->field_count != whole->field_count)
-                                      : pm_type_is_nested(asked)) {
+  } else if (pm_type_is_nested(whole)
+                 ? asked->layout != whole->layout || (whole->layout == PAIMON_LAYOUT_LIST &&
+                                                      asked->field_count != whole->field_count)
+                 : pm_type_is_nested(asked)) {
     return pm_invalid(err, "%s cannot be read as %s", pm_type_label_of(whole).text,
                       pm_type_label_of(asked).text);
   } else if (whole->kind == PAIMON_ROW) {

@@ -1,8 +1,8 @@
 /* What an Arrow schema asks of a table's columns.
  *
  * It is first put as a request: a ROW in which a field's description says what its Arrow metadata
- * selects. That has a JSON form, which serialized builders hold, so the descriptions must keep their
- * spelling. */
+ * selects. That has a JSON form, which serialized builders hold, so the descriptions must keep
+ * their spelling. */
 #ifndef PAIMON_READ_READ_SCHEMA_H
 #define PAIMON_READ_READ_SCHEMA_H
 

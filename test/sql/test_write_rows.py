@@ -305,10 +305,13 @@ def test_threads_write_the_same_file(tmp_path):
     for threads in (0, 4):
         db = connect()
         db.execute("SELECT paimon_config('threads', ?)", (threads,))
-        path = create(db, tmp_path / str(threads), "a ARRAY<ROW<x INT, y TEXT>>, n INT, s TEXT, m MAP<TEXT, INT>, r DOUBLE")
+        path = create(
+            db, tmp_path / str(threads), "a ARRAY<ROW<x INT, y TEXT>>, n INT, s TEXT, m MAP<TEXT, INT>, r DOUBLE"
+        )
         db.execute(
             """WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT 50000)
-            INSERT INTO t SELECT json_array(json_object('x', i)), nullif(i % 7, 0), i * i, json_object('k', i), i FROM s"""
+            INSERT INTO t SELECT json_array(json_object('x', i)), nullif(i % 7, 0), i * i,
+              json_object('k', i), i FROM s"""
         )
         assert one(db, "SELECT sum(a ->> '$[0].x' = r AND m ->> 'k' = r AND s + 0 = r * r) FROM t") == 50000
         written |= {file.read_bytes() for file in path.glob("bucket-0/*")}

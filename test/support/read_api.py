@@ -108,7 +108,9 @@ def settings(
     return c.pointer(_Settings(c.sizeof(_Settings), _pairs(options or {}), len(options or {}), *texts, elsewhere))
 
 
-def open_table(location: str | Path, options: Options | None = None, within: Handle | None = None, **more: Any) -> Handle:
+def open_table(
+    location: str | Path, options: Options | None = None, within: Handle | None = None, **more: Any
+) -> Handle:
     return Handle("table", "table_open_with", within or context(), str(location).encode(), settings(options, **more))
 
 

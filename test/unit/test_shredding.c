@@ -33,7 +33,8 @@ static const char *read_column(pm_buffer bytes, const char *name, const char *sp
   reading r;
   OK(pm_footer_load(&footer, file, NULL, NULL, &err));
   OK(pm_vector_of_type(&r.rows, column.type, 0, &err));
-  paimon_status status = pm_shredding_plan(&r.plan, &stored.type, &arena, footer, &column, NULL, &err);
+  paimon_status status =
+      pm_shredding_plan(&r.plan, &stored.type, &arena, footer, &column, NULL, &err);
   if (status == PAIMON_OK && r.plan != NULL) {
     const pm_source source = {
         .file = file, .footer = footer, .columns = pm_type_row(&arena, &stored, 1)};

@@ -56,8 +56,8 @@ static void writer_free(pm_file_writer *writer) {
   free(writer->columns.chunks);
   pm_pq_schema_plan_release(&writer->schema);
   for (size_t seat = 0; seat < PM_MOST_SEATS; seat++) {
- pm_pq_writing_release(&writer->columns.writing[seat]);
-}
+    pm_pq_writing_release(&writer->columns.writing[seat]);
+  }
   pm_buffer_release(&writer->groups);
   pm_buffer_release(&writer->gathered);
   free(writer);
@@ -70,7 +70,8 @@ static paimon_status prepare(pm_file_writer *writer, paimon_error *err) {
     writer->columns.writing[seat] = writer->columns.writing[0];
   }
   const paimon_type *row = writer->columns.type = writer->target.columns;
-  size_t *firsts = writer->columns.first_chunks = PM_NEW(&writer->schema.arena, size_t, row->field_count);
+  size_t *firsts = writer->columns.first_chunks =
+      PM_NEW(&writer->schema.arena, size_t, row->field_count);
   PM_ALLOCATED(firsts);
   for (size_t i = 1; i < row->field_count; i++) {
     firsts[i] = firsts[i - 1] + pm_pq_leaf_count(row->fields[i - 1].type);
@@ -80,7 +81,8 @@ static paimon_status prepare(pm_file_writer *writer, paimon_error *err) {
   PM_ALLOCATED(writer->columns.chunks = calloc(count, sizeof *writer->columns.chunks));
   writer->chunk_count = count;
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(pm_pq_column_options(&writer->columns.chunks[i].settings, &leaves[i], &writer->target, err));
+    PM_TRY(pm_pq_column_options(&writer->columns.chunks[i].settings, &leaves[i], &writer->target,
+                                err));
   }
   pm_buffer_text(&writer->gathered, PQ_MAGIC);
   writer->offset = (int64_t)writer->gathered.size;
@@ -237,4 +239,5 @@ const pm_format_writer pm_parquet_writer = {.name = "parquet",
                                             .size = writer_size,
                                             .finish = writer_finish,
                                             .free = writer_free,
-                                            .report_string_bounds = writer_report_string_bounds, .use_helpers = writer_use_helpers};
+                                            .report_string_bounds = writer_report_string_bounds,
+                                            .use_helpers = writer_use_helpers};
