@@ -2,8 +2,10 @@
 
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 
@@ -18,28 +20,35 @@ EARLY = "after 2,000 commits"
 DEFINITION = "id INT NOT NULL, n INT, PRIMARY KEY (id), bucket=1, 'snapshot.num-retained.max'=20"
 
 
-@cache
-def _run() -> dict[str, list[tuple[int, float]]]:
-    """For each measure, its samples, with the number of the commit that they follow."""
-    samples: dict[str, list[tuple[int, float]]] = {"commit": [], "query": [], "files": []}
-    with tempfile.TemporaryDirectory() as folder, closing(support.connect()) as db:
-        db.execute(f"CREATE VIRTUAL TABLE t USING paimon('{folder}/t', {DEFINITION})")
+def _history(folder: Path) -> Iterator[dict[str, float]]:
+    """Makes a commit for each step, and gives what it measured."""
+    with closing(support.connect()) as db:
+        db.execute(f"CREATE VIRTUAL TABLE t USING paimon('{folder}', {DEFINITION})")
         for number in range(COMMITS):
             start = time.perf_counter()
             db.execute("INSERT INTO t VALUES (?, ?)", (number % KEYS, number))
             committed = time.perf_counter()
-            samples["commit"].append((number, committed - start))
+            figures = {"commit": committed - start}
             if number % 23 == 0:  # A prime, so as not to keep step with compaction.
                 answer = db.execute("SELECT count(*), max(n) FROM t").fetchone()
-                samples["query"].append((number, time.perf_counter() - committed))
-                samples["files"].append((number, sum(path.is_file() for path in Path(folder).rglob("*"))))
+                figures["query"] = time.perf_counter() - committed
+                figures["files"] = sum(path.is_file() for path in folder.rglob("*"))
                 if answer != (min(number + 1, KEYS), number):
                     raise ValueError(f"read {answer} after commit {number}")
-    return samples
+            yield figures
 
 
-def _window(measure: str, end: int) -> Contestant:
-    return lambda _: Sample(mean(figure for number, figure in _run()[measure] if end - WINDOW <= number < end), None)
+@cache
+def _run() -> list[dict[str, dict[str, float]]]:
+    """Two tables take turns, so that a machine whose speed drifts treats both windows alike."""
+    with tempfile.TemporaryDirectory() as folder:
+        late = islice(_history(Path(folder, "late")), COMMITS - WINDOW, None)
+        early = islice(_history(Path(folder, "early")), WINDOW, 2 * WINDOW)
+        return [{OURS: one, EARLY: other} for one, other in zip(late, early, strict=True)]
+
+
+def _window(measure: str, name: str) -> Contestant:
+    return lambda _: Sample(mean(step[name][measure] for step in _run() if measure in step[name]), None)
 
 
 def _has_stopped_growing(figures: Figures) -> Verdict:
@@ -52,7 +61,7 @@ def rows(_: Data) -> list[Row]:
         Row(
             f"upkeep-{measure}",
             f"{title} after 20,000 commits",
-            {OURS: _window(measure, COMMITS), EARLY: _window(measure, 2 * WINDOW)},
+            {OURS: _window(measure, OURS), EARLY: _window(measure, EARLY)},
             [Target((OURS, EARLY), _has_stopped_growing)],
             unit,
         )
