@@ -84,22 +84,12 @@ def faster_than(peer: str, factor: float) -> Target:
     return Target((OURS, peer), judge)
 
 
-def within(peer: str, factor: float) -> Target:
+def within(peer: str, factor: float, what: str = "time") -> Target:
     def judge(figures: Figures) -> Verdict:
         ratio = figures[OURS] / figures[peer]
-        return Verdict(f"within {factor:g}× of {peer}", f"{ratio:.2f}× the time", ratio <= factor)
+        return Verdict(f"within {factor:g}× of {peer}", f"{ratio:.2f}× the {what}", ratio <= factor)
 
     return Target((OURS, peer), judge)
-
-
-def no_more_than(other: str, factor: float, what: str) -> Target:
-    """For a figure that is no time."""
-
-    def judge(figures: Figures) -> Verdict:
-        ratio = figures[OURS] / figures[other]
-        return Verdict(f"within {factor:g}× of {other}", f"{ratio:.2f}× the {what}", ratio <= factor)
-
-    return Target((OURS, other), judge)
 
 
 def under(limit: float, unit: str) -> Target:

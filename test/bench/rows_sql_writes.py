@@ -12,7 +12,7 @@ from pathlib import Path
 
 import support
 from bench.data import KEY, Data
-from bench.harness import OURS, Bench, Contestant, Figures, Row, Sample, Target, Verdict, timed, within
+from bench.harness import OURS, Bench, Contestant, Row, Sample, timed, within
 from bench.query import first_row
 from bench.readers import NATIVE
 from support.writing import create
@@ -77,11 +77,6 @@ def _peak(key: str, divisor: int) -> Contestant:
     return measure
 
 
-def _same_memory(figures: Figures) -> Verdict:
-    ratio = figures[OURS] / figures[_TENTH]
-    return Verdict(f"within 1.1× of {_TENTH}", f"{ratio:.2f}× the memory", ratio <= 1.1)
-
-
 def _commit(db: sqlite3.Connection, number: int) -> float:
     start = time.perf_counter()
     db.execute("INSERT INTO t VALUES (?, 1, 'text')", (number,))
@@ -117,7 +112,7 @@ def rows(_: Data) -> list[Row]:
                 f"insert-memory-{name}",
                 f"Peak memory of `INSERT … SELECT` with `memory` at 32 MiB, {title}",
                 {OURS: _peak(key, 1), _TENTH: _peak(key, 10)},
-                [Target((OURS, _TENTH), _same_memory)],
+                [within(_TENTH, 1.1, "memory")],
                 "MiB",
             ),
             Row(
