@@ -165,5 +165,7 @@ lint: $(VENV)/installed $(TIDY)
 clean:
 	rm -rf $(BUILD)
 
-include .packaging/packaging.mk test/fuzz/fuzz.mk test/faults/faults.mk
+include .packaging/packaging.mk
+# The source archive has no tests.
+include $(wildcard test/*/*.mk)
 -include $(ENGINE_OBJECTS:.o=.d) $(EXT_OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
