@@ -40,6 +40,7 @@ static paimon_status make(creation **out, const table *t, paimon_error *err) {
   }
   creation *made = calloc(1, sizeof *made);
   ALLOCATED(made);
+  made->process = getpid();
   made->had_directory = args->location[0] != '/' || access(args->location, F_OK) == 0;
   paimon_status status =
       paimon_table_create(t->connection->context, args->location, args->definition, args->options,
@@ -96,7 +97,8 @@ void creation_keep(creation *made) {
 }
 
 void creation_undo(creation *made, connection *c) {
-  if (made == NULL) {
+  if (made == NULL || made->process != getpid()) {
+    creation_keep(made);
     return;
   }
   paimon_error err;

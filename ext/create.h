@@ -2,6 +2,8 @@
 #ifndef PAIMON_EXT_CREATE_H
 #define PAIMON_EXT_CREATE_H
 
+#include <sys/types.h>
+
 #include "ext/table.h"
 
 /* A table that this transaction made. */
@@ -9,7 +11,8 @@ typedef struct creation {
   struct creation *next;
   paimon_table *made;
   bool had_directory;
-  int depth; /* The savepoints that it was made under. */
+  pid_t process; /* After fork() the table is the parent's to keep or take back. */
+  int depth;     /* The savepoints that it was made under. */
 } creation;
 
 /* Opens `t->declared`. Only when `creating` does it make the table or check the definition. Leaves

@@ -1,7 +1,9 @@
 #include "engine/meta/commit_users.h"
-#include "engine/paimon_write.h"
 
 #include <inttypes.h>
+
+#include "engine/meta/confine.h"
+#include "engine/paimon_write.h"
 
 static const char *record_path(pm_commit_users *record, const pm_branch *branch, int64_t end) {
   return pm_arena_format(&record->arena, "%s/expired/expired-%" PRId64, branch->path, end);
@@ -109,7 +111,7 @@ static paimon_status remove_older(pm_commit_users *record, const pm_branch *bran
   for (size_t i = 0; i < ids.count && ids.items[i] < end; i++) {
     const char *path = record_path(record, branch, ids.items[i]);
     PM_ALLOCATED(path);
-    PM_TRY(branch->fs->remove(branch->fs, path, err));
+    PM_TRY(pm_confined_remove(branch, path, err));
   }
   return PAIMON_OK;
 }
@@ -127,7 +129,7 @@ paimon_status pm_commit_users_save(pm_commit_users *record, const pm_branch *bra
   print_record(&text, record, anchor);
   paimon_status status;
   PM_STEP(pm_buffer_check(&text, err));
-  PM_STEP(branch->fs->replace(branch->fs, path, pm_buffer_slice(&text), true, err));
+  PM_STEP(pm_confined_replace(branch, path, pm_buffer_slice(&text), true, err));
   PM_STEP(remove_older(record, branch, end, err));
 
 done:

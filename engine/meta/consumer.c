@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/meta/confine.h"
+
 static paimon_status locate(const char **out, pm_arena *arena, const pm_branch *branch,
                             const char *name, paimon_error *err) {
   if (name[0] == 0 || strchr(name, '/') != NULL) {
@@ -41,7 +43,7 @@ paimon_status pm_consumer_save(const pm_branch *branch, const char *name, int64_
   pm_buffer_format(&text, "{\n  \"nextSnapshot\" : %" PRId64 "\n}", next_snapshot);
   PM_STEP(pm_buffer_check(&text, err));
   PM_STEP(locate(&path, &arena, branch, name, err));
-  PM_STEP(branch->fs->replace(branch->fs, path, pm_buffer_slice(&text), true, err));
+  PM_STEP(pm_confined_replace(branch, path, pm_buffer_slice(&text), true, err));
 
 done:
   pm_buffer_release(&text);

@@ -2,17 +2,23 @@
 
 #include "engine/data/parse.h"
 #include "engine/meta/bare_files.h"
+#include "engine/meta/catalog/managed.h"
 #include "engine/meta/option_rules.h"
 #include "engine/meta/survey.h"
 #include "engine/meta/travel.h"
 
+typedef struct pm_loaded_schema {
+  struct pm_loaded_schema *next;
+  pm_schema *schema;
+} pm_loaded_schema;
+
 static void store_clear(void *self) {
   pm_store *store = self;
-  for (size_t i = 0; i < PM_ITEM_COUNT(store->schemas, pm_schema *); i++) {
-    pm_release(PM_ITEMS(store->schemas, pm_schema *)[i]);
+  for (pm_loaded_schema *loaded = store->schemas, *next; loaded != NULL; loaded = next) {
+    next = loaded->next;
+    pm_release(loaded->schema);
+    free(loaded);
   }
-  pm_buffer_release(&store->schemas);
-  pthread_mutex_destroy(&store->lock);
   pm_release(store->listing);
   pm_release(store->overlay);
   pm_release(store->origin);
@@ -44,7 +50,6 @@ paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs 
                            const char *path, const pm_options *overrides, paimon_error *err) {
   pm_store *store = *out = pm_object_new(sizeof *store, store_clear);
   PM_ALLOCATED(store);
-  pthread_mutex_init(&store->lock, NULL);
   store->context = pm_retain(context);
   return hand_over(out, store, name_store(store, fs, path, overrides, err));
 }
@@ -53,7 +58,6 @@ paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_sna
                               paimon_error *err) {
   pm_store *store = *out = pm_object_new(sizeof *store, store_clear);
   PM_ALLOCATED(store);
-  pthread_mutex_init(&store->lock, NULL);
   store->origin = pm_retain(base->origin != NULL ? base->origin : base);
   store->context = pm_retain(base->context);
   store->schema = pm_retain(base->schema);
@@ -134,6 +138,9 @@ static paimon_status choose_snapshot(pm_store *store, paimon_error *err) {
 static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
                                  paimon_error *err) {
   pm_schema *schema;
+  if (given != NULL || id >= 0) {
+    PM_TRY(pm_managed_check_branch(&store->branch, err));
+  }
   if (given != NULL) {
     PM_ALLOCATED(store->given_schema = pm_arena_text(&store->arena, given));
     PM_TRY(pm_within(pm_blame_caller(pm_schema_parse(&schema, pm_slice_of(given), err), err), err,
@@ -223,36 +230,34 @@ paimon_status pm_store_open_pinned(pm_store **out, paimon_context *context, cons
   return hand_over(out, *out, load_pinned(*out, pin, err));
 }
 
-static paimon_status find_or_load(const pm_schema **out, pm_store *store, int64_t id,
-                                  paimon_error *err) {
-  for (size_t i = 0; i < PM_ITEM_COUNT(store->schemas, pm_schema *); i++) {
-    *out = PM_ITEMS(store->schemas, pm_schema *)[i];
-    if ((*out)->id == id) {
-      return PAIMON_OK;
-    }
+/* Threads that race each add a copy. A lock could be inherited by a child from a lost thread. */
+static paimon_status add_schema(const pm_schema **out, pm_store *store, int64_t id,
+                                paimon_error *err) {
+  pm_loaded_schema *loaded = malloc(sizeof *loaded);
+  PM_ALLOCATED(loaded);
+  const paimon_status status = pm_branch_schema(&loaded->schema, &store->branch, id, err);
+  if (status != PAIMON_OK) {
+    free(loaded);
+    return status;
   }
-  pm_schema *schema;
-  *out = NULL;
-  if (!pm_buffer_reserve(&store->schemas, sizeof schema)) {
-    return pm_no_memory(err);
+  *out = loaded->schema;
+  loaded->next = store->schemas;
+  while (!atomic_compare_exchange_weak(&store->schemas, &loaded->next, loaded)) {
   }
-  PM_TRY(pm_branch_schema(&schema, &store->branch, id, err));
-  pm_buffer_append(&store->schemas, &schema, sizeof schema);
-  *out = schema;
   return PAIMON_OK;
 }
 
 paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,
                               paimon_error *err) {
-  if (id == store->schema->id) {
-    *out = store->schema;
-    return PAIMON_OK;
+  *out = store->schema;
+  for (const pm_loaded_schema *loaded = store->schemas; (*out)->id != id; loaded = loaded->next) {
+    if (loaded == NULL) {
+      *out = NULL;
+      return add_schema(out, (pm_store *)store, id, err);
+    }
+    *out = loaded->schema;
   }
-  pm_store *shared = (pm_store *)store;
-  pthread_mutex_lock(&shared->lock);
-  const paimon_status status = find_or_load(out, shared, id, err);
-  pthread_mutex_unlock(&shared->lock);
-  return status;
+  return PAIMON_OK;
 }
 
 paimon_status pm_store_explain_absence(const pm_store *store, paimon_status status,

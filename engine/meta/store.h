@@ -2,8 +2,6 @@
 #ifndef PAIMON_META_STORE_H
 #define PAIMON_META_STORE_H
 
-#include <pthread.h>
-
 #include "engine/meta/branch.h"
 #include "engine/meta/context.h"
 
@@ -47,8 +45,7 @@ typedef struct pm_store {
   const struct pm_overlay *overlay; /* Changes that are not committed, or NULL. */
   const struct pm_store *origin;    /* The store whose memory this one borrows, or NULL. */
 
-  pthread_mutex_t lock; /* Guards `schemas`. */
-  pm_buffer schemas;
+  struct pm_loaded_schema *_Atomic schemas; /* A list that only grows. */
 } pm_store;
 
 /* Opens the Paimon table at `path` on `fs`. Refuses, by name, options that we cannot honour. */

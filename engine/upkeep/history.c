@@ -20,6 +20,16 @@ static paimon_status exists(bool *out, const pm_sweep *sweep, const char *path, 
   return PAIMON_OK;
 }
 
+static paimon_status publish(const pm_sweep *sweep, const char *path, const pm_buffer *text,
+                             paimon_error *err) {
+  const pm_fs *fs = sweep->branch->fs;
+  bool uncertain;
+  PM_TRY(pm_buffer_check(text, err));
+  const paimon_status status = fs->publish(&uncertain, fs, path, pm_buffer_slice(text), err);
+  return uncertain ? pm_within(status, err, "'%s' may have been published all the same", path)
+                   : status;
+}
+
 /* Writes a new file; see pm_tag_print. */
 static paimon_status publish_snapshot(const pm_sweep *sweep, const char *path,
                                       const pm_snapshot *snapshot, int64_t retained_millis,
@@ -27,11 +37,7 @@ static paimon_status publish_snapshot(const pm_sweep *sweep, const char *path,
   PM_ALLOCATED(path);
   pm_buffer text = {0};
   pm_tag_print(&text, snapshot, retained_millis);
-  const pm_fs *fs = sweep->branch->fs;
-  bool uncertain;
-  const paimon_status status = text.failed
-                                   ? pm_no_memory(err)
-                                   : fs->publish(&uncertain, fs, path, pm_buffer_slice(&text), err);
+  const paimon_status status = publish(sweep, path, &text, err);
   pm_buffer_release(&text);
   return status;
 }
@@ -164,10 +170,9 @@ static paimon_status copy_file(pm_sweep *sweep, const pm_branch *to, const char 
   PM_ALLOCATED(source);
   PM_ALLOCATED(target);
   pm_buffer text = {0};
-  bool uncertain;
   paimon_status status = pm_fs_read_all(&text, to->fs, source, err);
   if (status == PAIMON_OK) {
-    status = to->fs->publish(&uncertain, to->fs, target, pm_buffer_slice(&text), err);
+    status = publish(sweep, target, &text, err);
   }
   pm_buffer_release(&text);
   return status;

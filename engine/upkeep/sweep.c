@@ -1,8 +1,8 @@
 #include "engine/upkeep/sweep.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
+#include "engine/meta/confine.h"
 #include "engine/read/table.h"
 
 enum { MOST_LISTED = 1000 };
@@ -66,7 +66,6 @@ paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *act
   pm_map_release(&sweep->visited);
   pm_map_release(&sweep->offered);
   pm_buffer_release(&sweep->candidates);
-  pm_buffer_release(&sweep->safe_folder);
   pm_buffer_release(&sweep->report);
   pm_buffer_release(&sweep->removed);
   pm_arena_release(&sweep->arena);
@@ -89,55 +88,10 @@ paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *na
   return pm_map_put(&sweep->offered, pm_slice_of(path), 0, err);
 }
 
-static bool lies_under(const char *path, const char *root) {
-  const size_t size = strlen(root);
-  return strncmp(path, root, size) == 0 && path[size] == '/';
-}
-
-/* Whether one of the folders in `path`, after its first `start` bytes, is a symbolic link. */
-static bool passes_link(char *path, size_t start) {
-  bool found = false;
-  for (char *slash = strchr(path + start, '/'); !found && slash != NULL;
-       slash = strchr(slash + 1, '/')) {
-    struct stat about;
-    *slash = 0;
-    found = lstat(path, &about) == 0 && S_ISLNK(about.st_mode);
-    *slash = '/';
-  }
-  return found;
-}
-
-/* Neither ".." nor a link to a directory may lead out of the table, or to another part of it. */
-static bool lies_in_table(pm_sweep *sweep, const char *path) {
-  const char *root = sweep->store->path;
-  if (!lies_under(path, root) || strstr(path + strlen(root), "/../") != NULL) {
-    return false;
-  }
-  const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') + 1 - path)};
-  if (!pm_fs_is_local(sweep->branch->fs) ||
-      pm_slice_equal(folder, pm_buffer_slice(&sweep->safe_folder))) {
-    return true;
-  }
-  sweep->safe_folder.size = 0;
-  pm_buffer_append(&sweep->safe_folder, folder.data, folder.size);
-  const bool inside = pm_buffer_string(&sweep->safe_folder) != NULL &&
-                      !passes_link((char *)sweep->safe_folder.data, strlen(root) + 1);
-  sweep->safe_folder.size = inside ? folder.size : 0;
-  return inside;
-}
-
-static paimon_status refuse_outside(const char *path, paimon_error *err) {
-  return pm_invalid(err, "'%s' lies outside the table's directory, or behind a link", path);
-}
-
-static paimon_status remove_file(bool *outside, pm_sweep *sweep, const char *path,
-                                 paimon_error *err) {
+/* `path` has been found to be confined. */
+static paimon_status remove_file(pm_sweep *sweep, const char *path, paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
   pm_path_info info;
-  *outside = !lies_in_table(sweep, path);
-  if (*outside) {
-    return PAIMON_OK;
-  }
   PM_TRY(fs->stat(&info, fs, path, err));
   if (info.kind != PM_PATH_FILE || info.modified_millis >= sweep->before) {
     return PAIMON_OK;
@@ -155,16 +109,15 @@ static paimon_status remove_file(bool *outside, pm_sweep *sweep, const char *pat
 }
 
 paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *err) {
-  bool outside;
   PM_ALLOCATED(path);
-  PM_TRY(remove_file(&outside, sweep, path, err));
-  return outside ? refuse_outside(path, err) : PAIMON_OK;
+  PM_TRY(pm_confined_check(sweep->branch, path, err));
+  return remove_file(sweep, path, err);
 }
 
 paimon_status pm_sweep_check_folder(pm_sweep *sweep, const char *folder, paimon_error *err) {
   const char *path = pm_arena_format(&sweep->arena, "%s/", folder);
   PM_ALLOCATED(path);
-  return lies_in_table(sweep, path) ? PAIMON_OK : refuse_outside(folder, err);
+  return pm_confined_check(sweep->branch, path, err);
 }
 
 /* NAME.suffix stays as long as NAME does: later versions of the format put sidecars so. */
@@ -187,7 +140,7 @@ static void remove_empty_folders(pm_sweep *sweep, const char *path) {
   paimon_error ignored;
   while (folder != NULL) {
     *strrchr(folder, '/') = 0;
-    if (!lies_under(folder, sweep->store->path)) {
+    if (!pm_confined(sweep->branch, folder)) {
       return;
     }
     const char *name = strrchr(folder, '/') + 1;
@@ -210,12 +163,12 @@ paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err) {
   for (size_t i = 0; i < count; i++) {
     const char *path = PM_ITEMS(sweep->candidates, const char *)[i];
     const char *name = strrchr(path, '/') + 1;
-    bool outside = false;
     PM_STEP(pm_upkeep_step(&sweep->how, "removing files", i, count, err));
     if (!is_needed(sweep, name)) {
       const int64_t files = sweep->files;
-      PM_STEP(remove_file(&outside, sweep, path, err));
-      sweep->left_outside += outside;
+      const bool inside = pm_confined(sweep->branch, path);
+      PM_STEP(inside ? remove_file(sweep, path, err) : PAIMON_OK);
+      sweep->left_outside += !inside;
       if (tidy && sweep->files > files && !sweep->how.dry_run) {
         const pm_slice folder = {(const uint8_t *)path, (size_t)(name - path)};
         PM_STEP(pm_map_put(&folders, folder, i, err));
@@ -225,7 +178,7 @@ paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err) {
   for (size_t i = 0; folders.count > 0 && i < count; i++) {
     const char *path = PM_ITEMS(sweep->candidates, const char *)[i];
     const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') + 1 - path)};
-    if (pm_map_get(&folders, folder) == i && lies_in_table(sweep, path)) {
+    if (pm_map_get(&folders, folder) == i) {
       remove_empty_folders(sweep, path);
     }
   }
@@ -272,9 +225,7 @@ paimon_status pm_sweep_write_hint(pm_sweep *sweep, const char *name, int64_t id,
   const char *text = pm_arena_format(&sweep->arena, "%" PRId64, id);
   PM_ALLOCATED(path);
   PM_ALLOCATED(text);
-  if (!lies_in_table(sweep, path)) {
-    return refuse_outside(path, err);
-  }
+  PM_TRY(pm_confined_check(sweep->branch, path, err));
   if (sweep->how.dry_run) {
     return PAIMON_OK;
   }

@@ -14,14 +14,13 @@ typedef struct pm_sweep {
   pm_interrupt interrupt; /* If set, it stops waits for a server in place of `outer`. */
   const pm_interrupt *outer;
   pm_arena arena;
-  pm_map needed;         /* Bare names. */
-  pm_map visited;        /* The metadata that has been followed, and for what purpose. */
-  pm_map offered;        /* Paths. */
-  pm_buffer candidates;  /* Of const char *: the same paths, in order. */
-  pm_buffer safe_folder; /* The last that was found to lie in the table. */
-  pm_buffer report;      /* The members of a JSON object, each followed by a comma. */
-  pm_buffer removed;     /* The items of a JSON array. */
-  int64_t before;        /* A candidate that was written since, in epoch milliseconds, stays. */
+  pm_map needed;        /* Bare names. */
+  pm_map visited;       /* The metadata that has been followed, and for what purpose. */
+  pm_map offered;       /* Paths. */
+  pm_buffer candidates; /* Of const char *: the same paths, in order. */
+  pm_buffer report;     /* The members of a JSON object, each followed by a comma. */
+  pm_buffer removed;    /* The items of a JSON array. */
+  int64_t before;       /* A candidate that was written since, in epoch milliseconds, stays. */
   int64_t files;
   int64_t bytes;
   int64_t left_outside;

@@ -38,6 +38,8 @@ typedef struct pm_changes {
   pm_buffer masked;    /* Of pm_touched. */
   pm_buffer hashes;    /* Of pm_key_hashes. */
   pm_buffer created;   /* Of `const char *`: the paths of the files made for it. */
+  unsigned
+      fork_depth; /* Of their maker. A child leaves them to its parent, which may commit them. */
 } pm_changes;
 
 /* To move a file to another level, remove it and add its entry with the new level. It keeps its

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "engine/base/forks.h"
 #include "engine/base/unique.h"
 #include "engine/meta/catalog/managed.h"
+#include "engine/meta/confine.h"
 #include "engine/write/attempt.h"
 #include "engine/write/manifest_merge.h"
 #include "engine/write/manifest_writer.h"
@@ -19,6 +21,7 @@ struct pm_staged {
   pm_uuid uuid;
   pm_buffer text; /* The snapshot; empty if there is nothing to publish. */
   bool keep_files;
+  unsigned fork_depth;
 };
 
 /* What a snapshot says beyond the attempt's own members. */
@@ -277,6 +280,7 @@ paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request,
   pm_staged *s = *out = calloc(1, sizeof *s);
   PM_ALLOCATED(s);
   s->request = *request;
+  s->fork_depth = pm_fork_depth();
   if (request->user == NULL) {
     s->user = pm_uuid_new();
     s->request.user = s->user.text;
@@ -352,12 +356,12 @@ static paimon_status try_publish(pm_staged *s, paimon_error *err) {
 
 /* Readers do without hints, so a failure here is none of the commit's. */
 static void write_hint(pm_attempt *a, const char *name) {
-  const pm_fs *fs = a->store->branch.fs;
-  const char *path = pm_arena_format(&a->made.arena, "%s/snapshot/%s", a->store->branch.path, name);
+  const pm_branch *branch = &a->store->branch;
+  const char *path = pm_arena_format(&a->made.arena, "%s/snapshot/%s", branch->path, name);
   const char *text = pm_arena_format(&a->made.arena, "%" PRId64, a->id);
   paimon_error ignored;
-  if (path != NULL && text != NULL && !pm_managed_keeps_snapshots(fs)) {
-    fs->replace(fs, path, pm_slice_of(text), false, &ignored);
+  if (path != NULL && text != NULL && !pm_managed_keeps_snapshots(branch->fs)) {
+    pm_confined_replace(branch, path, pm_slice_of(text), false, &ignored);
   }
 }
 
@@ -368,6 +372,9 @@ static void back_off(int64_t losses) {
 }
 
 static paimon_status publish(int64_t *id, pm_staged *s, paimon_error *err) {
+  if (s->fork_depth != pm_fork_depth()) {
+    return pm_invalid(err, "a commit that was staged before fork() cannot go on in the child");
+  }
   int64_t retries = DEFAULT_RETRIES;
   PM_TRY(pm_option_integer(&retries, &s->request.store->options, "commit.max-retries", err));
   for (int64_t losses = 0; s->text.size > 0; losses++) {

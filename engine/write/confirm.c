@@ -2,6 +2,7 @@
  * that snapshot expires, the request succeeds, but no later snapshot has its rows. */
 #include <inttypes.h>
 
+#include "engine/meta/confine.h"
 #include "engine/write/attempt.h"
 
 const char *pm_attempt_snapshot_path(pm_attempt *attempt, int64_t id) {
@@ -84,12 +85,11 @@ paimon_status pm_attempt_confirm(pm_attempt *a, paimon_error *err) {
   if (result == BUILT_ON) {
     return PAIMON_OK;
   }
-  const pm_fs *fs = a->store->branch.fs;
   const char *path = pm_attempt_snapshot_path(a, a->id);
   paimon_error ignored;
   /* Left there, it would pass for a commit. An earlier copy may have been one, and expired. */
   if (result == STRAY && path != NULL) {
-    fs->remove(fs, path, &ignored);
+    pm_confined_remove(&a->store->branch, path, &ignored);
   }
   return pm_fail(err, PAIMON_IO,
                  "snapshot %" PRId64

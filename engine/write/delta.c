@@ -1,6 +1,20 @@
 /* What only the commit can tell a new file: where it stands among those of other commits. */
+#include "engine/meta/confine.h"
+#include "engine/meta/paths.h"
 #include "engine/write/attempt.h"
 #include "engine/write/data_writer.h"
+
+/* Has a file removed once the commit is published. A message that came as bytes may name files that
+ * are not ours, so those must lie in the table. */
+static paimon_status supersede(pm_attempt *a, const pm_entry *entry, paimon_error *err) {
+  a->scratch.size = 0;
+  PM_TRY(pm_path_of_data(&a->scratch, a->store, entry, NULL, err));
+  const char *path = pm_buffer_string(&a->scratch);
+  PM_ALLOCATED(path);
+  return a->request->copied && !pm_confined(&a->store->branch, path)
+             ? PAIMON_OK
+             : pm_changes_own(&a->superseded, path, err);
+}
 
 typedef struct renumbering {
   pm_data_writer *writer;
@@ -40,7 +54,7 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
   for (size_t i = 0; i < count; i++) {
     entries[i].file.source = PM_SOURCE_COMPACT; /* So that the stored numbers are read. */
     files[i] = (pm_live_file){.entry = &entries[i], .ordinal = (int64_t)i};
-    PM_TRY(pm_changes_own_entry(&a->superseded, a->store, &entries[i], err));
+    PM_TRY(supersede(a, &entries[i], err));
   }
   pm_read read;
   PM_TRY(pm_read_records(&read, &a->made.arena, a->store, err));
@@ -194,8 +208,7 @@ paimon_status pm_attempt_add_files(pm_attempt *attempt, paimon_error *err) {
   for (size_t i = 0;
        attempt->request->kind == PM_COMMIT_OVERWRITE && i < PM_ITEM_COUNT(*changelog, pm_entry);
        i++) {
-    PM_TRY(pm_changes_own_entry(&attempt->superseded, attempt->store,
-                                PM_ITEMS(*changelog, pm_entry) + i, err));
+    PM_TRY(supersede(attempt, PM_ITEMS(*changelog, pm_entry) + i, err));
   }
   return pm_buffer_check(&attempt->delta, err);
 }

@@ -25,8 +25,9 @@ paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *owner, con
   *file = (pm_encoded_file){.sink = {sink_write}, .target = target, .format = format};
   file->target.sink = &file->sink;
   if (path != NULL) {
-    PM_TRY(pm_changes_own(owner, path, err));
     PM_TRY(store->branch.fs->create(&file->output, store->branch.fs, path, err));
+    /* Only now: a file that was in the way must not be discarded as ours. */
+    PM_TRY(pm_changes_own(owner, path, err));
   }
   return format->open(&file->writer, &file->target, err);
 }

@@ -46,9 +46,6 @@ static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_d
   if (prefix == NULL) {
     prefix = is_changelog(target) ? "changelog-" : "data-";
   }
-  if (strchr(prefix, '/') != NULL) {
-    return pm_invalid(err, "the file prefix '%s' has a slash", prefix);
-  }
   /* Java replays postponed files in order only if their names show the same writer. */
   const char *writer = target->bucket == PM_BUCKET_POSTPONE ? "-u-paimonlite-s-0-w-" : "";
   PM_ALLOCATED(l->prefix = pm_arena_format(arena, "%s%s", prefix, writer));
@@ -57,7 +54,10 @@ static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_d
   PM_ALLOCATED(l->suffix =
                    pm_arena_format(arena, "%s%s.%s", shows_compression ? "." : "",
                                    shows_compression ? l->compression : "", l->format->name));
-  return PAIMON_OK;
+  return strchr(l->prefix, '/') == NULL && strchr(l->suffix, '/') == NULL
+             ? PAIMON_OK
+             : pm_invalid(err, "the file prefix '%s' or suffix '%s' has a slash", prefix,
+                          l->suffix);
 }
 
 static paimon_status choose_format(pm_file_layout *l, pm_arena *arena, const pm_data_target *target,

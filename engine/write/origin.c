@@ -1,9 +1,10 @@
 /* Where a table lies, what it was made with, and taking back its making. */
 #include "engine/meta/catalog/managed.h"
+#include "engine/meta/confine.h"
 #include "engine/meta/option_rules.h"
 #include "engine/read/table.h"
 
-/* Enough for the folders of any real table's partitions, and a bound for a loop of links. */
+/* Enough for the folders of any real table's partitions. */
 enum { DEEPEST_FOLDER = 32 };
 
 const char *paimon_table_directory(const paimon_table *table) {
@@ -33,7 +34,9 @@ paimon_status paimon_table_is_override(bool *out, const paimon_table *table, pai
 }
 
 /* Removing a folder that holds a file fails, which is as wanted. */
-static void remove_empty_folders(const pm_fs *fs, pm_arena *arena, const char *path, int depth) {
+static void remove_empty_folders(const pm_branch *branch, pm_arena *arena, const char *path,
+                                 int depth) {
+  const pm_fs *fs = branch->fs;
   paimon_error ignored;
   pm_listing listing;
   if (depth > DEEPEST_FOLDER || fs->list(&listing, fs, arena, path, &ignored) != PAIMON_OK) {
@@ -44,16 +47,26 @@ static void remove_empty_folders(const pm_fs *fs, pm_arena *arena, const char *p
     const bool ours = strcmp(name, "schema") == 0 || strcmp(name, "manifest") == 0 ||
                       strcmp(name, "snapshot") == 0 || strcmp(name, "index") == 0 ||
                       strncmp(name, "bucket-", 7) == 0 || strchr(name, '=') != NULL;
-    const char *folder = pm_arena_format(arena, "%s/%s", path, name);
-    if (ours && listing.entries[i].is_directory && folder != NULL) {
-      remove_empty_folders(fs, arena, folder, depth + 1);
+    char *folder = pm_arena_format(arena, "%s/%s/", path, name);
+    if (ours && listing.entries[i].is_directory && folder != NULL && pm_confined(branch, folder)) {
+      *strrchr(folder, '/') = 0;
+      remove_empty_folders(branch, arena, folder, depth + 1);
       fs->remove(fs, folder, &ignored);
     }
   }
 }
 
+/* A commit whose outcome is unknown leaves its manifests, and its snapshot may yet appear. */
+static paimon_status check_no_commit_pending(const pm_store *store, pm_arena *arena,
+                                             paimon_error *err) {
+  pm_names manifests;
+  PM_TRY(pm_branch_names(&manifests, arena, &store->branch, "manifest", err));
+  return manifests.count == 0 ? PAIMON_OK
+                              : pm_fail(err, PAIMON_CONFLICT,
+                                        "a commit to '%s' may have been published", store->path);
+}
+
 static paimon_status undo_create(const pm_store *store, pm_arena *arena, paimon_error *err) {
-  const pm_fs *fs = store->branch.fs;
   pm_ids schemas;
   pm_ids snapshots;
   pm_names branches;
@@ -65,17 +78,19 @@ static paimon_status undo_create(const pm_store *store, pm_arena *arena, paimon_
   }
   const char *schema = pm_arena_format(arena, "%s/schema/schema-0", store->branch.path);
   PM_ALLOCATED(schema);
-  PM_TRY(fs->remove(fs, schema, err));
-  remove_empty_folders(fs, arena, store->branch.path, 0);
+  PM_TRY(pm_confined_remove(&store->branch, schema, err));
+  remove_empty_folders(&store->branch, arena, store->branch.path, 0);
   return PAIMON_OK;
 }
 
 paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err) {
-  if (pm_managed_keeps_schemas(&table->store->branch)) {
-    return pm_managed_undo_create(&table->store->branch, err);
-  }
+  const pm_store *store = table->store;
   pm_arena arena = {0};
-  const paimon_status status = undo_create(table->store, &arena, err);
+  paimon_status status = check_no_commit_pending(store, &arena, err);
+  if (status == PAIMON_OK) {
+    status = pm_managed_keeps_schemas(&store->branch) ? pm_managed_undo_create(&store->branch, err)
+                                                      : undo_create(store, &arena, err);
+  }
   pm_arena_release(&arena);
   return status;
 }

@@ -1,6 +1,7 @@
 /* The life of a write: its partitions and buckets, and its marks. */
 #include "engine/write/write.h"
 
+#include "engine/base/forks.h"
 #include "engine/meta/paths.h"
 
 static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_count,
@@ -15,6 +16,7 @@ static paimon_status write_new(paimon_write **out, const paimon_write_builder *b
                                int32_t writer, int32_t writer_count, paimon_error *err) {
   paimon_write *write = *out = calloc(1, sizeof *write);
   PM_ALLOCATED(write);
+  write->fork_depth = pm_fork_depth();
   write->builder = pm_retain(builder);
   write->replacement = pm_retain(builder->replacement);
   write->pending.replacement = pm_retain(builder->replacement);
@@ -96,7 +98,8 @@ void pm_write_reset(paimon_write *write, bool remove_files) {
 }
 
 void paimon_write_free(paimon_write *write) {
-  if (write != NULL) {
+  /* After fork() its memory is as the parent's workers left it, and its files are the parent's. */
+  if (write != NULL && write->fork_depth == pm_fork_depth()) {
     pm_workers_release(&write->workers);
     pm_write_reset(write, true);
     pm_router_release(&write->router);
@@ -127,6 +130,9 @@ done:
 }
 
 paimon_status pm_write_enter(paimon_write *write, paimon_error *err) {
+  if (write->fork_depth != pm_fork_depth()) {
+    return pm_invalid(err, "a write that began before fork() cannot go on in the child");
+  }
   if (write->failure.status != PAIMON_OK) {
     *err = write->failure;
     return err->status;

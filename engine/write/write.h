@@ -133,6 +133,7 @@ struct paimon_write {
   bool retraction_works[PM_DELETE + 1];
   uint64_t epoch; /* Changes when views go out of date for good. */
   paimon_error failure;
+  unsigned fork_depth;
   pm_pending pending;
   pm_buffer scratch;
 };

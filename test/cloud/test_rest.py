@@ -323,6 +323,17 @@ def test_serialized_builders_go_through_the_catalog(catalog, orders):
             pickle.loads(pickled)
 
 
+def test_row_filters_on_a_branch_alone_reach_its_serialized_builders(catalog, orders):
+    orders.create_tag("before")
+    orders.create_branch("b", "before")
+    table = sqlite_paimon.Catalog(catalog.url, SETTINGS | {"uri": catalog.url}).table("shop.orders", branch="b")
+    pickled = [pickle.dumps(handle) for handle in (table, table.read(), table.job())]
+    catalog.table("shop.orders$branch_b").set_options({"query-auth.enabled": True})
+    for data in pickled:
+        with pytest.raises(sqlite_paimon.UnsupportedError, match="row filters or column masks"):
+            pickle.loads(data)
+
+
 def test_a_transaction_cannot_mix_the_catalog_with_the_table_s_own_path(db, catalog, orders):
     attach(db, catalog.url)
     support.open_table(db, catalog.folder / "shop.db/orders", "behind")

@@ -140,6 +140,15 @@ def test_rolling_back_the_opening_of_a_table_takes_back_only_its_writes(db, tmp_
     assert files(path) == before
 
 
+def test_a_rollback_spares_a_table_whose_first_snapshot_may_yet_appear(db, tmp_path):
+    db.execute("BEGIN")
+    path = create(db, tmp_path / "t", "id INT")
+    (path / "manifest").mkdir()
+    (path / "manifest" / "manifest-list-left-by-a-commit-0").touch()
+    db.execute("ROLLBACK")
+    assert (path / "schema" / "schema-0").exists()
+
+
 def test_a_rollback_spares_what_another_has_committed(db, tmp_path):
     db.execute("BEGIN")
     path = create(db, tmp_path / "t", KEYED)

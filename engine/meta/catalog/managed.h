@@ -30,6 +30,10 @@ bool pm_managed_keeps_snapshots(const pm_fs *fs);
 /* Whether it keeps this branch's schema. An external table's branches are made without it. */
 bool pm_managed_keeps_schemas(const pm_branch *branch);
 
+/* Refuses a branch that has row filters or column masks of its own; opening the table has looked
+ * only at those of main. Any other branch, managed or not, passes. */
+paimon_status pm_managed_check_branch(const pm_branch *branch, paimon_error *err);
+
 /* ---- For a branch of which pm_managed_keeps_schemas ---- */
 
 paimon_status pm_managed_latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err);

@@ -7,6 +7,8 @@
 #include "engine/meta/catalog/catalog.h"
 #include "engine/meta/option_rules.h"
 
+#define QUERY_AUTH "query-auth.enabled"
+
 enum { FRESH_MILLIS = 1000 };
 
 bool pm_is_managed_location(const char *location) {
@@ -84,12 +86,12 @@ static const char *option_of(const pm_json *reply, const char *key, const char *
 }
 
 /* Every way to a managed table passes here, before any of its files is touched. */
-static paimon_status check_no_query_auth(const pm_json *reply, paimon_error *err) {
-  return pm_same_word(pm_slice_of(option_of(reply, "query-auth.enabled", "false")), "false")
+static paimon_status check_no_query_auth(const char *enabled, paimon_error *err) {
+  return enabled == NULL || pm_same_word(pm_slice_of(enabled), "false")
              ? PAIMON_OK
              : pm_unsupported(err,
                               "a table with row filters or column masks is not supported "
-                              "(query-auth.enabled)");
+                              "(" QUERY_AUTH ")");
 }
 
 static void print_member(pm_buffer *out, const pm_json *schema, const char *name,
@@ -155,7 +157,7 @@ static paimon_status load_schema(pm_schema **out, const pm_branch *branch, const
   const pm_rest_table *table = pm_rest_table_of(branch->fs);
   const char *table_id = pm_json_string(reply, "id");
   int64_t id;
-  PM_TRY(check_no_query_auth(reply, err));
+  PM_TRY(check_no_query_auth(option_of(reply, QUERY_AUTH, NULL), err));
   PM_TRY(pm_json_integer(&id, reply, "schemaId", true, err));
   if (table->id != NULL && table_id != NULL && strcmp(table_id, table->id) != 0) {
     return pm_fail(err, PAIMON_CONFLICT, "the table has been made anew");
@@ -197,6 +199,17 @@ paimon_status pm_managed_latest_schema(pm_schema **out, const pm_branch *branch,
 done:
   pm_arena_release(&arena);
   return pm_within(status, err, "the schema of '%s'", table->location);
+}
+
+paimon_status pm_managed_check_branch(const pm_branch *branch, paimon_error *err) {
+  if (pm_rest_table_of(branch->fs) == NULL || strcmp(branch->name, "main") == 0) {
+    return PAIMON_OK;
+  }
+  pm_schema *latest;
+  PM_TRY(pm_branch_latest_schema(&latest, branch, err));
+  const paimon_status status = check_no_query_auth(pm_option(&latest->options, QUERY_AUTH), err);
+  pm_release(latest);
+  return status;
 }
 
 paimon_status pm_branch_check_writable(const pm_branch *branch, const pm_options *options,
@@ -280,7 +293,7 @@ static paimon_status open_named(pm_managed_place *out, pm_rest_table *table,
   const pm_rest_name *name = &table->name;
   pm_rest_call call = {.steps = {name->database, "tables", name->table}};
   PM_TRY(pm_rest_send(&call, &table->arena, name->rest, err));
-  PM_TRY(check_no_query_auth(call.reply, err));
+  PM_TRY(check_no_query_auth(option_of(call.reply, QUERY_AUTH, NULL), err));
   const pm_json *external = pm_json_member(call.reply, "isExternal");
   table->external =
       external != NULL && external->kind == PM_JSON_BOOLEAN && pm_slice_is(external->text, "true");
