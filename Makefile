@@ -3,8 +3,10 @@
 # make test       unit and SQL tests; SANITIZE=1 runs them under ASan and UBSan, and
 #                 SQLITE=newest with the newest SQLite from conda-forge
 # make interop    tests against Java Paimon and pypaimon
-# make test-X     one of the suites cloud, faults, hosts, packaging, python and spark; see docs/architecture.md
+# make test-X     one of the suites aarch64, cloud, faults, hosts, packaging, python, spark and threads;
+#                 see docs/architecture.md
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
+# make coverage   measures the lines that the tests reach
 # make fuzz       runs the fuzzers; it needs clang
 # make lint       formatting, static analysis and the layer check
 # make install    the module, libpaimonlite and its headers; honours PREFIX and DESTDIR
@@ -15,11 +17,12 @@ PYTHON ?= /usr/bin/python3
 VENV ?= .venv
 BENCH_VENV ?= build/bench-venv
 SPARK_VENV ?= build/spark-venv
+SQL_TESTS ?= test/sql
 CFLAGS ?= -O2 -g
 
 ifdef SANITIZE
 BUILD ?= build/sanitize
-SANITIZER_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZER_FLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # Python is not built with ASan, and leaks by design; the unit tests look for leaks.
 PYTEST_ENV := LD_PRELOAD="$(shell $(CC) -print-file-name=libasan.so) $(shell $(CC) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
@@ -119,10 +122,10 @@ quickstart: $(BUILD)/paimon.so
 test: test-unit test-sql
 
 test-unit: $(UNIT_TESTS)
-	@for program in $^; do $$program || exit 1; done
+	@for program in $^; do $(EMULATOR) $$program || exit 1; done
 
 test-sql: all $(VENV)/installed $(CHOSEN_SQLITE)
-	$(PYTEST) test/sql --numprocesses auto $(PYTEST_FLAGS)
+	$(PYTEST) $(SQL_TESTS) --numprocesses auto $(PYTEST_FLAGS)
 
 interop: all $(VENV)/installed $(BENCH_VENV)/installed
 	PYPAIMON_PYTHON=$(abspath $(BENCH_VENV))/bin/python $(PYTEST) test/interop $(PYTEST_FLAGS)
@@ -142,18 +145,21 @@ $(BUILD)/floor.so: $(BUILD)/test/bench/floor.o
 $(BUILD)/load: $(BUILD)/test/bench/load.o $(BUILD)/libpaimonlite.a
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-bench: all $(BUILD)/floor.so $(BUILD)/load $(BENCH_VENV)/installed
-	$(WITH_EXTENSION) $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
+bench: all $(BUILD)/floor.so $(BUILD)/load $(VENV)/installed $(BENCH_VENV)/installed
+	PYARROW_PYTHON=$(abspath $(VENV))/bin/python $(WITH_EXTENSION) $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
 
 # The example includes the headers as they are installed.
 $(BUILD)/include/paimonlite:
 	@mkdir -p $(@D)
 	@ln -s $(abspath engine) $@
 
+# How far the analyzer follows the paths of one function. Its own default, 225000, takes seven times as long.
+ANALYZER_STEPS ?= 20000
 TIDY := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 .PHONY: $(TIDY)
 $(TIDY): tidy/%: | $(BUILD)/include/paimonlite
-	@clang-tidy --quiet $* -- $(LANGUAGE) -I$(BUILD)/include -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(LANGUAGE) -I$(BUILD)/include -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 
 lint: $(VENV)/installed $(TIDY)
 	@clang-format --dry-run --Werror $(C_FILES)

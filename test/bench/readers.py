@@ -5,7 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -23,6 +23,7 @@ WARM = "ours, warm"
 NATIVE = "native SQLite"
 FLOOR = "floor"
 DUCKDB = "DuckDB"
+PYARROW = "pyarrow"
 JAVA = "Java"
 PYPAIMON = "pypaimon"
 RUST = "pypaimon-rust"
@@ -150,6 +151,32 @@ def rust(table: Table, query: Query) -> Contestant:
         return timed(lambda: query.answer(tuple(r.values()) for b in context.sql(sql) for r in b.to_pylist()))
 
     return lambda bench: bench.best(lambda: attempt(table(bench.data)))
+
+
+def rust_write(path: Path, batches: Iterable[Any], overwrite: bool = False) -> None:
+    builder = rust_table(path).new_batch_write_builder()
+    builder = builder.with_overwrite() if overwrite else builder
+    write = builder.new_write()
+    for batch in batches:
+        write.write_arrow(batch)
+    builder.new_commit().commit(write.prepare_commit())
+
+
+def rust_batches(path: Path, columns: Sequence[str] = COLUMNS.names) -> Iterator[Any]:
+    builder = rust_table(path).new_read_builder().with_projection(list(columns))
+    yield from builder.new_read().read_arrow(builder.new_scan().plan().splits())
+
+
+def pyarrow(table: Table, summed: str) -> Contestant:
+    """All columns as a stream of batches, with the pyarrow of the interpreter that PYARROW_PYTHON names."""
+
+    def measure(bench: Bench) -> Sample:
+        python, script = os.environ.get("PYARROW_PYTHON", sys.executable), Path(__file__).with_name("pyarrow_reader.py")
+        printed = subprocess.check_output([python, script, table(bench.data), summed, str(bench.repeats)])
+        seconds, answer = json.loads(printed)
+        return Sample(seconds, (answer,))
+
+    return measure
 
 
 def run_pypaimon(bench: Bench, location: str, query: Query, options: dict[str, str]) -> Sample:

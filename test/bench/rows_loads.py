@@ -1,4 +1,4 @@
-"""Loading lineitem from memory through the write APIs: ours takes Arrow batches, and Java's takes binary rows."""
+"""Loading lineitem from memory through the write APIs: Java's takes binary rows, and the others Arrow batches."""
 
 import functools
 import subprocess
@@ -8,11 +8,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeAlias
 
+import pyarrow as pa
+
 import support
 from bench.data import COLUMNS, KEY, Data
-from bench.harness import OURS, Bench, Contestant, Figures, Row, Sample, Target, Verdict, faster_than
+from bench.harness import OURS, Bench, Contestant, Figures, Row, Sample, Target, Verdict, faster_than, timed
 from bench.query import first_row
-from bench.readers import JAVA
+from bench.readers import JAVA, RUST, rust_batches, rust_table, rust_write
 
 _CHECK = "SELECT count(*), sum(l_partkey), sum(length(l_comment)) FROM t"
 
@@ -28,11 +30,20 @@ def _java(data: Data, path: Path) -> float:
     return data.java().table(path).copy(data.append())
 
 
+def _rust(data: Data, path: Path) -> float:
+    nullable = list(rust_batches(data.append()))
+    schema = pa.schema(
+        field.with_nullable(field.name not in rust_table(path).schema().primary_keys()) for field in nullable[0].schema
+    )
+    batches = [pa.record_batch(batch.columns, schema=schema) for batch in nullable]
+    return timed(lambda: rust_write(path, batches)).figure
+
+
 def _load(data: Data, loader: Loader, keyed: bool) -> tuple[Sample, Sample]:
     """The seconds, and the MiB of the data files."""
     data.append()
     with tempfile.TemporaryDirectory(dir=data.directory) as folder, closing(support.connect()) as db:
-        path = Path(folder) / "t"
+        path = Path(folder) / "load.db" / "t"
         options = {"bucket": 2, "write-only": True} if keyed else {}
         data.java().create(path, COLUMNS, primary_key=KEY if keyed else (), options=options)
         seconds = loader(data, path)
@@ -71,8 +82,8 @@ def rows(_: Data) -> list[Row]:
             Row(
                 f"load-{name}",
                 f"Loading through the C API, {title}",
-                {OURS: _time(_ours, keyed), JAVA: _time(_java, keyed)},
-                [faster_than(JAVA, 2)],
+                {OURS: _time(_ours, keyed), JAVA: _time(_java, keyed), RUST: _time(_rust, keyed)},
+                [faster_than(JAVA, 3), faster_than(RUST, 1)],
             ),
             Row(
                 f"load-size-{name}",
