@@ -1,4 +1,6 @@
 /* The write selector. */
+#include <pthread.h>
+
 #include "engine/data/arrow.h"
 #include "engine/meta/binary_row.h"
 #include "engine/write/builder.h"
