@@ -59,10 +59,18 @@ def agree(one: Answer | None, other: Answer | None) -> bool:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    peer: str
+    speed: float  # The peer's figure over ours.
+    goal: float  # The least speed that meets the target.
+
+
+@dataclass(frozen=True)
 class Verdict:
     target: str
     measured: str
     met: bool
+    comparison: Comparison | None = None
 
 
 Figures: TypeAlias = Mapping[str, float]
@@ -79,7 +87,9 @@ class Target:
 def faster_than(peer: str, factor: float) -> Target:
     def judge(figures: Figures) -> Verdict:
         ratio = figures[peer] / figures[OURS]
-        return Verdict(f"{factor:g}× faster than {peer}", f"{ratio:.2f}× as fast", ratio >= factor)
+        return Verdict(
+            f"{factor:g}× faster than {peer}", f"{ratio:.2f}× as fast", ratio >= factor, Comparison(peer, ratio, factor)
+        )
 
     return Target((OURS, peer), judge)
 
@@ -87,7 +97,12 @@ def faster_than(peer: str, factor: float) -> Target:
 def within(peer: str, factor: float, what: str = "time") -> Target:
     def judge(figures: Figures) -> Verdict:
         ratio = figures[OURS] / figures[peer]
-        return Verdict(f"within {factor:g}× of {peer}", f"{ratio:.2f}× the {what}", ratio <= factor)
+        return Verdict(
+            f"within {factor:g}× of {peer}",
+            f"{ratio:.2f}× the {what}",
+            ratio <= factor,
+            Comparison(peer, 1 / ratio, 1 / factor),
+        )
 
     return Target((OURS, peer), judge)
 

@@ -14,18 +14,37 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "ext" / "python"))
 
-from bench import instructions
+from bench import chart, instructions
 from bench.data import Data
 from bench.harness import OURS, Bench, Row
 from bench.readers import WARM
 from bench.report import Outcome, markdown
 from support import ROOT
 
+# The rows of the first table in docs/performance.md.
+HEADLINE = (
+    "sum-append",
+    "five-append",
+    "q6",
+    "part",
+    "tpch-*",
+    "key-*",
+    "arrow-*",
+    "load-append",
+    "load-keyed",
+    "compact",
+    "plan",
+    "growth-*",
+    "zstd-*",
+)
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="names or patterns such as 'join-*'; all by default")
     parser.add_argument("--list", action="store_true", help="print the rows' names and stop")
+    parser.add_argument("--headline", action="store_true", help="run the rows that the main targets are about")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the results, as SVG")
     parser.add_argument("--data", type=Path, default=ROOT / "build" / "bench", help="where the data is kept")
     parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor; the targets are for 1")
     parser.add_argument("--repeats", type=int, default=5, help="the most runs of each contestant")
@@ -63,6 +82,14 @@ def measure(bench: Bench, row: Row, contestants: list[str]) -> Outcome:
     return outcome
 
 
+def charted(outcomes: list[Outcome]) -> list[Outcome]:
+    """Of the 22 queries only the one that fares worst, and no growth, where the peer is ourselves."""
+    queries = [outcome for outcome in outcomes if fnmatch(outcome.row.name, "tpch-[0-9]*")]
+    speeds = [(v.comparison.speed, outcome.row.name) for outcome in queries for v in outcome.verdicts if v.comparison]
+    hidden = {name for _, name in sorted(speeds)[1:]}
+    return [each for each in outcomes if each.row.name not in hidden and not each.row.name.startswith("growth-")]
+
+
 def main() -> int:
     arguments = parse_arguments()
     if arguments.instructions:
@@ -70,7 +97,8 @@ def main() -> int:
             print(instructions.markdown(data))
         return 0
     with closing(Data(arguments.data, arguments.scale)) as data:
-        rows = [row for row in all_rows(data) if any(fnmatch(row.name, name) for name in arguments.rows or ["*"])]
+        patterns = [*arguments.rows, *(HEADLINE if arguments.headline else ())] or ["*"]
+        rows = [row for row in all_rows(data) if any(fnmatch(row.name, pattern) for pattern in patterns)]
         if not rows:
             sys.exit("no row has such a name; --list prints them")
         if arguments.list:
@@ -79,6 +107,8 @@ def main() -> int:
         bench = Bench(data, arguments.repeats)
         outcomes = [measure(bench, row, chosen_contestants(row, arguments)) for row in rows]
     print(markdown(outcomes, arguments.scale, arguments.repeats))
+    if arguments.chart:
+        arguments.chart.write_text(chart.svg(charted(outcomes)))
     missed = any(not verdict.met for outcome in outcomes for verdict in outcome.verdicts)
     return int(any(outcome.problems for outcome in outcomes) or (arguments.strict and missed))
 
