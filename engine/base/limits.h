@@ -2,7 +2,7 @@
 #ifndef PAIMON_BASE_LIMITS_H
 #define PAIMON_BASE_LIMITS_H
 
-#include <stddef.h>
+#include "engine/base/status.h"
 
 /* Nesting of types, JSON and variants. */
 #define PM_MAX_DEPTH 100
@@ -12,5 +12,17 @@
 #define PM_MAX_BLOCK_BYTES ((size_t)1 << 30)
 /* The values in one page, dictionary or batch, nested ones included. */
 #define PM_MAX_VALUES ((size_t)1 << 26)
+
+/* Refuses `what`, such as "a page", if it has more bytes than `limit`. */
+static inline paimon_status pm_check_size(const char *what, uint64_t size, size_t limit,
+                                          paimon_error *err) {
+  return size <= limit ? PAIMON_OK
+                       : pm_unsupported(err, "%s of %llu bytes exceeds the limit of %zu MiB", what,
+                                        (unsigned long long)size, limit >> 20);
+}
+
+/* For an allocation whose size a file chose: the file may be the cause. */
+#define pm_no_memory_for(err, what, size) \
+  pm_fail(err, PAIMON_NO_MEMORY, "out of memory for %s of %zu bytes", what, (size_t)(size))
 
 #endif

@@ -184,10 +184,7 @@ static paimon_status append_rows(paimon_vector *vector, blob_reader *reader, int
   const pm_source *source = reader->source;
   const uint64_t *offsets = PM_ITEMS(((const blob_footer *)source->footer)->offsets, uint64_t);
   const uint64_t size = offsets[end] - offsets[start];
-  if (size > PM_MAX_BLOCK_BYTES) {
-    return pm_unsupported(err, "a blob of %" PRIu64 " bytes exceeds the limit of %zu", size,
-                          PM_MAX_BLOCK_BYTES);
-  }
+  PM_TRY(pm_check_size("a blob", size, PM_MAX_BLOCK_BYTES, err));
   PM_TRY(pm_file_read_buffer(&reader->records, source->file, offsets[start], size, err));
   pm_count(source->counters, PAIMON_BYTES_READ, (int64_t)size);
   pm_input in = pm_input_of(pm_buffer_slice(&reader->records));

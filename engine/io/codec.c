@@ -175,17 +175,23 @@ paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec
   return report(result, codec, capacity, err);
 }
 
-/* The room to try first. A stated size is believed only as far as it is plausible. */
-static size_t likely_size(pm_codec codec, pm_slice from) {
-  enum { USUAL_BLOCK = 80 << 10, USUAL_RATIO = 6, PLAUSIBLE_RATIO = 1024 };
+/* SIZE_MAX if the block does not say. */
+static size_t stated_size(pm_codec codec, pm_slice from) {
   size_t stated = SIZE_MAX;
   if (codec == PM_CODEC_NONE) {
     stated = from.size;
   } else if (codec == PM_CODEC_ZSTD) {
     stated = ZSTD_getFrameContentSize(from.data, from.size);
+    stated = stated == ZSTD_CONTENTSIZE_ERROR ? SIZE_MAX : stated;
   } else if (codec == PM_CODEC_SNAPPY) {
     snappy_uncompressed_length((const char *)from.data, from.size, &stated);
   }
+  return stated;
+}
+
+/* The room to try first. A stated size is believed only as far as it is plausible. */
+static size_t likely_size(size_t stated, pm_slice from) {
+  enum { USUAL_BLOCK = 80 << 10, USUAL_RATIO = 6, PLAUSIBLE_RATIO = 1024 };
   return stated / PLAUSIBLE_RATIO <= from.size ? stated : from.size * USUAL_RATIO + USUAL_BLOCK;
 }
 
@@ -194,11 +200,15 @@ static size_t likely_size(pm_codec codec, pm_slice from) {
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err) {
   out->size = 0;
-  for (size_t room = likely_size(codec, from);; room = out->capacity * 4) {
+  const size_t stated = stated_size(codec, from);
+  PM_TRY(stated == SIZE_MAX ? PAIMON_OK
+                            : pm_check_size("a block", stated, PM_MAX_BLOCK_BYTES, err));
+  for (size_t room = likely_size(stated, from), capacity = 0;; room = out->capacity * 4) {
     if (!pm_buffer_reserve(out, PM_MIN(room, PM_MAX_BLOCK_BYTES))) {
-      return pm_no_memory(err);
+      return pm_fail(err, PAIMON_NO_MEMORY, "out of memory for a %s block of more than %zu bytes",
+                     codec_names[codec], capacity);
     }
-    const size_t capacity = PM_MIN(out->capacity, PM_MAX_BLOCK_BYTES);
+    capacity = PM_MIN(out->capacity, PM_MAX_BLOCK_BYTES);
     size_t size = capacity;
     const pm_decoded result = decode(out->data, &size, state, codec, from);
     if (result != PM_DECODED_NO_ROOM || capacity == PM_MAX_BLOCK_BYTES) {

@@ -36,7 +36,9 @@ paimon_status pm_file_read_buffer(pm_buffer *out, pm_file *file, uint64_t offset
                                   paimon_error *err) {
   PM_TRY(check_range(file, offset, size, err));
   out->size = 0;
-  PM_ALLOCATED(pm_buffer_extend(out, size));
+  if (pm_buffer_extend(out, size) == NULL) {
+    return pm_no_memory_for(err, "a read", size);
+  }
   return pm_file_read(file, out->data, offset, size, err);
 }
 
@@ -81,11 +83,11 @@ paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, 
 paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err) {
   pm_file *file;
   PM_TRY(fs->open(&file, fs, path, err));
-  const paimon_status status =
-      file->size > PM_MAX_METADATA_BYTES
-          ? pm_unsupported(err, "'%s' exceeds the limit of %zu bytes for metadata", path,
-                           PM_MAX_METADATA_BYTES)
-          : pm_file_read_buffer(out, file, 0, file->size, err);
+  paimon_status status = pm_within(
+      pm_check_size("metadata", file->size, PM_MAX_METADATA_BYTES, err), err, "'%s'", path);
+  if (status == PAIMON_OK) {
+    status = pm_file_read_buffer(out, file, 0, file->size, err);
+  }
   pm_release(file);
   return status;
 }

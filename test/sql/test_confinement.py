@@ -26,8 +26,8 @@ def outside(tmp_path):
 @pytest.mark.parametrize(
     "options",
     [
-        {"file.compression": "/../../../outside/precious", "file.suffix.include.compression": "true"},
-        {"file.compression.per.level": "0:/../../../outside/precious", "file.suffix.include.compression": "true"},
+        {"changelog-file.compression": "/../../../outside/precious", "changelog-producer": "input"},
+        {"file.compression.per.level": "5:/../../../outside/precious"},
         {"data-file.prefix": "../../outside/"},
         {"changelog-file.prefix": "../../outside/", "changelog-producer": "input"},
     ],
@@ -36,11 +36,11 @@ def test_options_cannot_lead_a_new_file_elsewhere(db, tmp_path, outside, options
     (outside / "precious.parquet").write_text("x")
     path = create(db, tmp_path / "t", KEYED)
     schema = json.loads((path / "schema/schema-0").read_text())
-    schema["options"] |= options
+    schema["options"] |= options | {"file.suffix.include.compression": "true"}
     (path / "schema/schema-0").write_text(json.dumps(schema))
     open_table(db, path)
     with pytest.raises(sqlite3.Error, match="has a slash"):
-        db.execute("INSERT INTO t VALUES (1, 'a')")
+        db.executescript("INSERT INTO t VALUES (1, 'a'); INSERT INTO t VALUES (1, 'b'); SELECT paimon_compact('t')")
     assert files(outside) == {outside / "precious.parquet"}
 
 

@@ -13,21 +13,21 @@ RLE, BIT_PACKED = 3, 4
 Struct = Mapping[int, object]
 
 
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+def varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def _thrift(value: object) -> tuple[int, bytes]:
     """The compact protocol's type code and bytes."""
     if isinstance(value, int):
-        return 6, _varint(value << 1 ^ value >> 63)
+        return 6, varint(value << 1 ^ value >> 63)
     if isinstance(value, bytes):
-        return 8, _varint(len(value)) + value
+        return 8, varint(len(value)) + value
     if isinstance(value, list):
-        return 9, b"\xfc" + _varint(len(value)) + b"".join(_thrift(item)[1] for item in value)
+        return 9, b"\xfc" + varint(len(value)) + b"".join(_thrift(item)[1] for item in value)
     assert isinstance(value, Mapping)
     fields = [(key, *_thrift(item)) for key, item in sorted(value.items()) if item is not None]
-    return 12, b"".join(bytes([kind]) + _varint(key << 1) + body for key, kind, body in fields) + b"\0"
+    return 12, b"".join(bytes([kind]) + varint(key << 1) + body for key, kind, body in fields) + b"\0"
 
 
 def group(name: str, repetition: int, children: int, annotation: int | None = None) -> Struct:
@@ -52,6 +52,8 @@ class Page:
     count: int
     body: bytes
     level_encoding: int = RLE
+    encoding: int = 0
+    plain_size: int | None = None
 
 
 @dataclass
@@ -69,8 +71,8 @@ def parquet_file(schema: Sequence[Struct], rows: int, *chunks: Chunk, ordered: b
     for chunk in chunks:
         start = len(out)
         for page in chunk.pages:
-            details = {1: page.count, 2: 0, 3: page.level_encoding, 4: page.level_encoding}
-            out += _thrift({1: 0, 2: len(page.body), 3: len(page.body), 5: details})[1] + page.body
+            details = {1: page.count, 2: page.encoding, 3: page.level_encoding, 4: page.level_encoding}
+            out += _thrift({1: 0, 2: page.plain_size or len(page.body), 3: len(page.body), 5: details})[1] + page.body
         count = sum(page.count for page in chunk.pages)
         metadata = {1: chunk.physical, 4: 0, 5: count, 7: len(out) - start, 9: start, **chunk.metadata}
         columns.append({2: start, 3: metadata, **chunk.column})

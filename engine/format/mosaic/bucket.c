@@ -1,5 +1,6 @@
 #include "engine/format/mosaic/bucket.h"
 
+#include "engine/base/limits.h"
 #include "engine/format/mosaic/values.h"
 
 /* zstd decompresses this much at a time, so stopping early gains nothing in a smaller bucket. */
@@ -255,7 +256,9 @@ static paimon_status check_end(const scanner *s) {
 static paimon_status start_block(scanner *s, uint8_t **memory, pm_slice stored, uint64_t size) {
   paimon_error *err = s->err;
   PM_TRY(pm_mosaic_check_block(PM_CODEC_ZSTD, stored.size, size, err));
-  PM_ALLOCATED(*memory = malloc(size + PM_PADDING));
+  if ((*memory = malloc(size + PM_PADDING)) == NULL) {
+    return pm_no_memory_for(err, "a block", size);
+  }
   s->block = (pm_partial){.to = *memory, .size = size, .from = stored};
   return PAIMON_OK;
 }

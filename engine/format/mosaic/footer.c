@@ -10,9 +10,11 @@ enum { TAIL_BYTES = 64 << 10 };
 paimon_status pm_mosaic_check_block(pm_codec codec, size_t stored_size, uint64_t size,
                                     paimon_error *err) {
   enum { ZSTD_MAX_RATIO = 32768 };
-  const bool possible = codec == PM_CODEC_NONE ? size == stored_size
-                                               : size <= PM_MOSAIC_MAX_BLOCK_BYTES &&
-                                                     size / ZSTD_MAX_RATIO <= stored_size;
+  if (codec != PM_CODEC_NONE) {
+    PM_TRY(pm_check_size("a block", size, PM_MOSAIC_MAX_BLOCK_BYTES, err));
+  }
+  const bool possible =
+      codec == PM_CODEC_NONE ? size == stored_size : size / ZSTD_MAX_RATIO <= stored_size;
   return possible
              ? PAIMON_OK
              : pm_corrupt(err, "a block of %zu bytes claims to hold %" PRIu64, stored_size, size);
@@ -138,17 +140,17 @@ static paimon_status parse_trailer(trailer *out, pm_codec *codec, pm_slice tail,
   *codec = compression == 1 ? PM_CODEC_ZSTD : PM_CODEC_NONE;
   if (out->index_offset > file_size - PM_MOSAIC_TRAILER_SIZE ||
       out->schema_offset > out->index_offset ||
-      out->index_offset - out->schema_offset < sizeof(uint32_t) ||
-      file_size - out->schema_offset > PM_MAX_METADATA_BYTES) {
+      out->index_offset - out->schema_offset < sizeof(uint32_t)) {
     return pm_corrupt(err, "the offsets in the Mosaic trailer are invalid");
   }
-  return PAIMON_OK;
+  return pm_check_size("a footer", file_size - out->schema_offset, PM_MAX_METADATA_BYTES, err);
 }
 
 static paimon_status parse_schema_block(pm_mosaic_footer *footer, pm_slice block,
                                         paimon_error *err) {
   const size_t size = pm_load_be32(block.data);
   const pm_slice stored = {block.data + sizeof(uint32_t), block.size - sizeof(uint32_t)};
+  PM_TRY(pm_check_size("a schema", size, PM_MAX_METADATA_BYTES, err));
   PM_TRY(pm_mosaic_check_block(footer->codec, stored.size, size, err));
   if (footer->codec == PM_CODEC_NONE) {
     return pm_mosaic_schema_parse(&footer->schema, stored, err);

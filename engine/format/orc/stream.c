@@ -189,7 +189,8 @@ paimon_status pm_orc_read_section(pm_buffer *out, pm_orc_input *input, pm_orc_ex
   while (status == PAIMON_OK && stream.next < extent.size) {
     status = load_more(&stream, err);
     if (status == PAIMON_OK && stream.plain.size > PM_MAX_METADATA_BYTES - out->size) {
-      status = pm_corrupt(err, "metadata exceeds %zu bytes", PM_MAX_METADATA_BYTES);
+      status = pm_unsupported(err, "it exceeds the limit of %zu MiB for metadata",
+                              PM_MAX_METADATA_BYTES >> 20);
     }
     if (status == PAIMON_OK) {
       pm_buffer_append(out, stream.plain.data, stream.plain.size);

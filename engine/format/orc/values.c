@@ -270,7 +270,13 @@ static paimon_status append_strings(paimon_vector *out, pm_orc_reading *reading,
   int32_t *offsets = PM_VALUES(out, int32_t) + out->length;
   PM_TRY(pm_orc_read_offsets(offsets, reading, lengths, count, err));
   out->length += count;
-  return pm_orc_stream_append(&out->bytes, bytes, (size_t)(offsets[count] - offsets[0]), err);
+  const size_t size = (size_t)(offsets[count] - offsets[0]);
+  for (size_t i = 0; size > PM_MAX_BLOCK_BYTES && i < count; i++) {
+    PM_TRY(
+        pm_check_size("a value", (size_t)(offsets[i + 1] - offsets[i]), PM_MAX_BLOCK_BYTES, err));
+  }
+  const paimon_status status = pm_orc_stream_append(&out->bytes, bytes, size, err);
+  return out->bytes.failed ? pm_no_memory_for(err, "values", size) : status;
 }
 
 /* Java pads a char(n) to write it, and drops all trailing spaces to read it. */

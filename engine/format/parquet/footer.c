@@ -262,9 +262,10 @@ static paimon_status read_bytes(pm_buffer *out, pm_file *file, paimon_error *err
     return pm_corrupt(err, "not a Parquet file, or cut short");
   }
   const size_t size = pm_load_le32(tail);
-  if (size > file->size - sizeof tail - 4 || size > PM_MAX_METADATA_BYTES) {
+  if (size > file->size - sizeof tail - 4) {
     return pm_corrupt(err, "the Parquet footer claims %zu bytes", size);
   }
+  PM_TRY(pm_check_size("a footer", size, PM_MAX_METADATA_BYTES, err));
   return pm_file_read_buffer(out, file, file->size - sizeof tail - size, size, err);
 }
 

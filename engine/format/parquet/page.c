@@ -55,7 +55,7 @@ static bool parse_header(pq_page_header *out, pm_slice bytes) {
 
 static bool header_is_sound(const pq_page_header *header) {
   if (header->type < 0 || header->type > PQ_DATA_PAGE_V2 || header->stored_size < 0 ||
-      header->plain_size < 0 || (size_t)header->plain_size > PM_MAX_BLOCK_BYTES) {
+      header->plain_size < 0) {
     return false;
   }
   if (header->type == PQ_DATA_PAGE_V2 && (header->repeats < 0 || header->definitions < 0 ||
@@ -63,12 +63,17 @@ static bool header_is_sound(const pq_page_header *header) {
                                               PM_MIN(header->stored_size, header->plain_size))) {
     return false;
   }
-  return header->type == PQ_INDEX_PAGE ||
-         (header->value_count >= 0 && (size_t)header->value_count <= PM_MAX_VALUES);
+  return header->type == PQ_INDEX_PAGE || header->value_count >= 0;
 }
 
 static paimon_status bad_header(int64_t offset, paimon_error *err) {
   return pm_corrupt(err, "the page header at byte %lld is malformed", (long long)offset);
+}
+
+static paimon_status check_limits(const pq_page_header *header, paimon_error *err) {
+  return header->type != PQ_INDEX_PAGE && (size_t)header->value_count > PM_MAX_VALUES
+             ? pm_unsupported(err, "a page has more than %zu values", PM_MAX_VALUES)
+             : pm_check_size("a page", (size_t)header->plain_size, PM_MAX_BLOCK_BYTES, err);
 }
 
 paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t offset,
@@ -81,7 +86,7 @@ paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t 
         pm_file_read_buffer(&reading->scratch, file, (uint64_t)offset, PM_MIN(guess, left), err));
     if (parse_header(out, pm_buffer_slice(&reading->scratch))) {
       const bool sound = header_is_sound(out) && (uint64_t)out->stored_size <= left - out->size;
-      return sound ? PAIMON_OK : bad_header(offset, err);
+      return sound ? check_limits(out, err) : bad_header(offset, err);
     }
     if (guess >= left) {
       break;
@@ -166,12 +171,15 @@ paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_c
       (size_t)header.stored_size > stored->size - header.size) {
     return bad_header(where.offset, err);
   }
+  PM_TRY(check_limits(&header, err));
   const pm_slice body = {stored->data + header.size, (size_t)header.stored_size};
   if (header.has_checksum && pm_crc32(body) != header.checksum) {
     return pm_corrupt(err, "the page at byte %lld fails its checksum", (long long)where.offset);
   }
   pq_raw_page *page = raw_page_new(&header);
-  PM_ALLOCATED(page);
+  if (page == NULL) {
+    return pm_no_memory_for(err, "a page", header.plain_size);
+  }
   /* The levels of a version 2 page are never compressed. */
   const size_t levels =
       header.type == PQ_DATA_PAGE_V2 ? (size_t)header.repeats + (size_t)header.definitions : 0;

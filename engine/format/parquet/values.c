@@ -149,9 +149,7 @@ static paimon_status decode_through(paimon_vector **out, const pq_values *values
     return finish(out, to_plain((*out)->values, values) ? PAIMON_OK : malformed(values, err));
   }
   const size_t size = (size_t)conversion->node->width * values->count;
-  if (size > PM_MAX_BLOCK_BYTES) {
-    return malformed(values, err);
-  }
+  PM_TRY(pm_check_size("a decoded page", size, PM_MAX_BLOCK_BYTES, err));
   uint8_t *plain = malloc(size);
   PM_ALLOCATED(plain);
   const paimon_status status = to_plain(plain, values)
@@ -235,17 +233,23 @@ static paimon_status join_prefixes(paimon_vector *to, const pq_values *values, u
   }
   int32_t *offsets = to->values;
   const size_t width = (size_t)values->conversion->node->width;
+  uint64_t total = (uint64_t)offsets[values->count];
+  for (size_t i = 0; i < values->count; i++) {
+    total += prefixes[i];
+  }
+  PM_TRY(pm_check_size("a decoded page", total, PM_MAX_BLOCK_BYTES, err));
   size_t suffix_start = 0;
   size_t previous = 0;
   for (size_t i = 0; i < values->count; i++) {
     const size_t suffix = (size_t)offsets[i + 1] - suffix_start;
     const size_t size = prefixes[i] + suffix;
-    if (prefixes[i] > previous || size > PM_MAX_BLOCK_BYTES - to->bytes.size ||
-        (width != 0 && size != width)) {
+    if (prefixes[i] > previous || (width != 0 && size != width)) {
       return malformed(values, err);
     }
     uint8_t *value = pm_buffer_extend(&to->bytes, size);
-    PM_ALLOCATED(value);
+    if (value == NULL) {
+      return pm_no_memory_for(err, "a decoded page", total);
+    }
     memcpy(value, value - previous, prefixes[i]);
     copy_padded(value + prefixes[i], suffixes.data + suffix_start, suffix);
     offsets[i + 1] = (int32_t)to->bytes.size;
