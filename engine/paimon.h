@@ -17,6 +17,7 @@
 #include "paimon_catalog.h"
 #include "paimon_data.h"
 #include "paimon_fs.h"
+#include "paimon_lookup.h"
 #include "paimon_mosaic.h"
 #include "paimon_order.h"
 #include "paimon_read.h"

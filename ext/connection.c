@@ -45,7 +45,7 @@ void connection_release(void *c) {
   }
   paimon_error ignored;
   paimon_context_set_interrupt(self->context, NULL, NULL, &ignored);
-  pins_drop_unused(self);
+  pins_free(self);
   mounts_free(self->mounts);
   for (text_list *item = self->created, *next; item != NULL; item = next) {
     next = item->next;

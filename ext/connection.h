@@ -8,6 +8,7 @@
 typedef struct scan_stats {
   int64_t counters[PAIMON_COUNTER_COUNT];
   int64_t scans;
+  int64_t direct_lookups;
   int64_t join_indexes;
   int64_t spilled_indexes;
 } scan_stats;
@@ -25,6 +26,7 @@ typedef struct connection {
   bool progress;
 
   struct pin *pins;
+  struct pin *idle_pins; /* Of earlier statements, newest first. */
   uint64_t pin_count;
   bool watching; /* Whether temp.paimon_transaction takes part in the transaction. */
   transaction transaction;

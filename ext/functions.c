@@ -83,7 +83,8 @@ static void stats_function(sqlite3_context *context, int argc, sqlite3_value **a
   (void)argv;
   const scan_stats *stats = &((connection *)sqlite3_user_data(context))->stats;
   sqlite3_str *json = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(json, "{\"scans\":%lld", (long long)stats->scans);
+  sqlite3_str_appendf(json, "{\"scans\":%lld,\"direct_lookups\":%lld", (long long)stats->scans,
+                      (long long)stats->direct_lookups);
   for (size_t i = 0; i < 2 * COUNT(units); i++) {
     sqlite3_str_appendf(json, ",\"%s_%s\":%lld", units[i / 2], i % 2 == 0 ? "read" : "skipped",
                         (long long)stats->counters[i]);

@@ -1,5 +1,6 @@
 #include "ext/pin.h"
 
+#include "engine/paimon_lookup.h"
 #include "ext/attach.h"
 #include "ext/plan_state.h"
 #include "ext/writer.h"
@@ -7,6 +8,8 @@
 #define CREATE_WATCHER \
   "CREATE VIRTUAL TABLE IF NOT EXISTS temp.paimon_transaction USING paimon_transaction"
 #define ENLIST_WATCHER "DELETE FROM temp.paimon_transaction WHERE 0"
+
+enum { MOST_IDLE_PINS = 16 };
 
 static void pin_free(pin *p) {
   plan_states_free(p->states);
@@ -16,16 +19,66 @@ static void pin_free(pin *p) {
   free(p);
 }
 
+/* Frees all but the first `kept` of a list. */
+static void cut_list(pin **link, size_t kept) {
+  for (; kept > 0 && *link != NULL; kept--) {
+    link = &(*link)->next;
+  }
+  for (pin *p; (p = *link) != NULL; pin_free(p)) {
+    *link = p->next;
+  }
+}
+
+/* Keeps nothing but the open table. */
+static void make_idle(connection *c, pin *p) {
+  plan_states_free(p->states);
+  free(p->directory);
+  *p = (pin){.next = c->idle_pins, .key = p->key, .opened = p->opened};
+  c->idle_pins = p;
+}
+
+/* The idle pin with this key, if its table is as it was; otherwise NULL. */
+static pin *take_idle(connection *c, const char *key) {
+  pin **link = &c->idle_pins;
+  while (*link != NULL && strcmp((*link)->key, key) != 0) {
+    link = &(*link)->next;
+  }
+  pin *p = *link;
+  if (p == NULL) {
+    return NULL;
+  }
+  *link = p->next;
+  if (paimon_table_is_current(p->opened)) {
+    return p;
+  }
+  pin_free(p);
+  return NULL;
+}
+
 void pins_drop_unused(connection *c) {
   if (c->cursor_count > 0 || c->transaction.participants > 0) {
     return;
   }
   for (pin *p = c->pins, *next; p != NULL; p = next) {
     next = p->next;
-    pin_free(p);
+    if (p->key != NULL && !p->retired && !p->is_past &&
+        paimon_table_directory(p->opened)[0] == '/') {
+      make_idle(c, p);
+    } else {
+      pin_free(p);
+    }
   }
   c->pins = NULL;
+  int64_t cache = 0;
+  paimon_error ignored;
+  paimon_context_get(&cache, c->context, "cache", &ignored);
+  cut_list(&c->idle_pins, cache > 0 ? MOST_IDLE_PINS : 0);
   paimon_context_trim(c->context);
+}
+
+void pins_free(connection *c) {
+  cut_list(&c->pins, 0);
+  cut_list(&c->idle_pins, 0);
 }
 
 /* Adds a pin, and drops the retired ones that no cursor has. */
@@ -166,14 +219,18 @@ paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, pai
       return PAIMON_OK;
     }
   }
-  pin *p = calloc(1, sizeof *p);
-  const paimon_status status =
-      p == NULL ? no_memory(err) : open_version(&p->opened, t, chosen, err);
-  if (status != PAIMON_OK) {
-    sqlite3_free(key);
-    free(p);
-    return status;
+  pin *p = take_idle(c, key);
+  if (p == NULL) {
+    p = calloc(1, sizeof *p);
+    const paimon_status status =
+        p == NULL ? no_memory(err) : open_version(&p->opened, t, chosen, err);
+    if (status != PAIMON_OK) {
+      sqlite3_free(key);
+      free(p);
+      return status;
+    }
   }
+  sqlite3_free(p->key);
   t->known_rows = version == NULL ? paimon_table_stored_rows(p->opened) : t->known_rows;
   p->key = key;
   p->is_past = version != NULL;

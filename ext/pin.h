@@ -2,7 +2,9 @@
  *
  * A table stays pinned while a cursor is open on any Paimon table, which lasts to the end of a
  * statement. SQLite tells a module nothing of a transaction that only reads, so inside one we
- * delete no rows from temp.paimon_transaction, a table of ours, which then hears of its end. */
+ * delete no rows from temp.paimon_transaction, a table of ours, which then hears of its end.
+ *
+ * Afterwards the pin lies idle, and serves again if its table has not changed. */
 #ifndef PAIMON_EXT_PIN_H
 #define PAIMON_EXT_PIN_H
 
@@ -27,6 +29,8 @@ int pins_install(connection *c);
 void pins_enter(connection *c);
 void pins_leave(connection *c);
 void pins_drop_unused(connection *c);
+/* When the connection closes. */
+void pins_free(connection *c);
 /* Makes sure that we hear of the open transaction's savepoints and end. For xCreate alone. */
 paimon_status pins_watch(connection *c, paimon_error *err);
 /* Has later statements open the directory of `changed` anew. */

@@ -11,7 +11,7 @@ typedef struct scan {
   connection *connection;
   host_poll poll;
   paimon_read_builder *builder;
-  paimon_scan *planned;
+  paimon_scan *planned; /* This and the reader are NULL if a lookup gave all rows at once. */
   paimon_reader *reader;
   bool is_lookup;
   size_t column_count;  /* Of its batches. */

@@ -51,6 +51,22 @@ static paimon_status local_read(pm_file *file, void *to, uint64_t offset, size_t
   return PAIMON_OK;
 }
 
+static void set_identity(uint64_t identity[2], const struct stat *about, const char *path) {
+  const int64_t facts[] = {(int64_t)about->st_dev, (int64_t)about->st_ino, about->st_size,
+                           about->st_ctim.tv_sec, about->st_ctim.tv_nsec};
+  identity[0] = XXH3_64bits(facts, sizeof facts);
+  identity[1] = XXH3_64bits(path, strlen(path));
+}
+
+paimon_status pm_local_identify(uint64_t identity[2], const char *path) {
+  struct stat about;
+  if (stat(path, &about) != 0) {
+    return is_absent(errno) ? PAIMON_NOT_FOUND : PAIMON_IO;
+  }
+  set_identity(identity, &about, path);
+  return PAIMON_OK;
+}
+
 static paimon_status describe(local_file *local, paimon_error *err) {
   struct stat about;
   if (local->descriptor < 0 || fstat(local->descriptor, &about) != 0) {
@@ -59,11 +75,8 @@ static paimon_status describe(local_file *local, paimon_error *err) {
   if (!S_ISREG(about.st_mode)) {
     return pm_fail(err, PAIMON_IO, "cannot open '%s': not a regular file", local->path);
   }
-  const int64_t facts[] = {(int64_t)about.st_dev, (int64_t)about.st_ino, about.st_size,
-                           about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
   local->file.size = (uint64_t)about.st_size;
-  local->file.identity[0] = XXH3_64bits(facts, sizeof facts);
-  local->file.identity[1] = XXH3_64bits(local->path, strlen(local->path));
+  set_identity(local->file.identity, &about, local->path);
   return PAIMON_OK;
 }
 

@@ -7,6 +7,9 @@
 /* Describes `errno`. */
 paimon_status pm_local_failure(const char *action, const char *path, paimon_error *err);
 
+/* The identity that the file would have if it were opened; else PAIMON_NOT_FOUND or PAIMON_IO. */
+paimon_status pm_local_identify(uint64_t identity[2], const char *path);
+
 paimon_status pm_local_create(pm_output **out, const pm_fs *fs, const char *path,
                               paimon_error *err);
 paimon_status pm_local_publish(bool *uncertain, const pm_fs *fs, const char *path, pm_slice bytes,

@@ -152,6 +152,7 @@ paimon_status pm_table_describe(paimon_table *table, paimon_error *err) {
 
 static void table_clear(void *self) {
   paimon_table *table = self;
+  pm_release(table->directory);
   pm_release(table->store);
   pm_release(table->fallback);
   pm_release(table->since);

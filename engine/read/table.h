@@ -28,6 +28,8 @@ struct paimon_table {
   const pm_system_table *system;
   const paimon_type *type;
   const size_t *slots; /* What each column is made from; NULL for metadata. */
+  /* What lookups have learned (engine/read/lookup/): a shared object, or NULL. It alone changes. */
+  struct pm_key_directory *_Atomic directory;
 };
 
 /* Making a table in steps: an empty one; then its name, view and stores; then its columns. */

@@ -65,9 +65,13 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
   return PAIMON_OK;
 }
 
-paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err) {
+const char *pm_fallback_name(const pm_store *store) {
   const char *name = branch_option(store, "scan.fallback-branch");
-  name = name != NULL ? name : branch_option(store, "scan.primary-branch");
+  return name != NULL ? name : branch_option(store, "scan.primary-branch");
+}
+
+paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err) {
+  const char *name = pm_fallback_name(store);
   *out = NULL;
   if (name == NULL) {
     return PAIMON_OK;

@@ -16,4 +16,7 @@ bool pm_fallback_comes_first(const pm_store *store);
 paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request,
                                const pm_store *other, paimon_error *err);
 
+/* The other branch that the options name, whether it exists or not; or NULL. */
+const char *pm_fallback_name(const pm_store *store);
+
 #endif

@@ -1,0 +1,373 @@
+#include "engine/read/lookup/sorted_file.h"
+
+#include <xxhash.h>
+
+#include "engine/meta/paths.h"
+#include "engine/read/file_stream.h"
+
+enum {
+  ROW_BITS = 17, /* A block has fewer rows than 2 to this power. */
+  MOST_STORED_BYTES = 8 << 20,
+  /* An index that names single rows would make a block of each. */
+  SPARE_BLOCKS = 256,
+  ROWS_FOR_A_BLOCK = 256,
+};
+
+typedef struct block {
+  pm_range rows;
+  const pm_value *first;
+  const pm_value *last;
+} block;
+
+/* Some columns of a block. Shared and cached. */
+typedef struct decoded {
+  pm_object object;
+  const pm_schema *schema; /* Its address is part of the cache key, so it must not be reused. */
+  paimon_vector *batch;
+} decoded;
+
+void pm_sorted_file_release(pm_sorted_file *file) {
+  pm_buffer_release(&file->blocks);
+  pm_arena_release(&file->edges);
+  pm_release(file->deletions);
+}
+
+static paimon_status give_up(pm_sorted_file *file, size_t given, paimon_error *err) {
+  file->too_short = PM_MAX(file->too_short, given);
+  return pm_unsupported(err, "a search does not pay");
+}
+
+/* ---- The columns of a block ---- */
+
+static void decoded_clear(void *self) {
+  pm_release(((decoded *)self)->schema);
+  pm_release(((decoded *)self)->batch);
+}
+
+/* Copies, so that the cache is charged for all that the batch keeps alive. */
+static paimon_status collect(paimon_vector **out, pm_stream *stream, size_t count,
+                             const pm_search *search, paimon_error *err) {
+  pm_feed feed = {.stream = stream};
+  paimon_status status;
+  while (feed.stream != NULL) {
+    PM_STEP(pm_interrupt_check(&search->interrupt, err));
+    PM_STEP(pm_feed_advance(&feed, err));
+    if (pm_feed_left(&feed) > 0) {
+      PM_STEP(*out == NULL ? pm_vector_like(out, feed.batch, count, err) : PAIMON_OK);
+      PM_STEP(pm_vector_append_range(*out, feed.batch, 0, feed.batch->length, err));
+    }
+  }
+  status =
+      *out != NULL && (*out)->length == count ? PAIMON_OK : pm_corrupt(err, "a block lacks rows");
+
+done:
+  pm_feed_release(&feed);
+  return status;
+}
+
+static paimon_status decode(paimon_vector **out, const pm_sorted_file *file, pm_range rows,
+                            const pm_read *read, const pm_search *search, paimon_error *err) {
+  const pm_live_file undeleted = {.entry = file->live->entry};
+  pm_counters work = {0};
+  pm_read counted = *read;
+  counted.counters = &work;
+  pm_open_file *open;
+  pm_stream *stream;
+  PM_TRY(pm_open_file_new(&open, &counted, &undeleted, err));
+  open->source.keep_pages = false;
+  const pm_file *stored = open->source.file;
+  const bool replaced =
+      stored != NULL && memcmp(stored->identity, file->identity, sizeof file->identity) != 0;
+  paimon_status status = open->columns.fetches_blobs || replaced
+                             ? pm_unsupported(err, "the file is not to be read by the block")
+                             : pm_file_stream_new(&stream, open, rows, err);
+  if (status == PAIMON_OK) {
+    status = collect(out, stream, (size_t)(rows.end - rows.start), search, err);
+  }
+  pm_release(open);
+  pm_count(search->counters, PAIMON_BYTES_READ, work.values[PAIMON_BYTES_READ]);
+  return status;
+}
+
+static paimon_status check_order(const paimon_vector *keys, paimon_error *err) {
+  for (size_t row = 1; row < keys->length; row++) {
+    if (pm_vector_compare(keys, row - 1, keys, row) >= 0) {
+      return pm_corrupt(err, "the keys do not ascend");
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status load(decoded **out, pm_sorted_file *file, pm_range rows, const pm_read *read,
+                          const pm_search *search, paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, decoded_clear));
+  (*out)->schema = pm_retain(read->store->schema);
+  paimon_status status = decode(&(*out)->batch, file, rows, read, search, err);
+  if (status == PAIMON_OK && read == search->keys) {
+    status = check_order((*out)->batch, err);
+  }
+  if (status == PAIMON_OK &&
+      pm_vector_size((*out)->batch) > pm_cache_limit(read->store->context->cache) / 8) {
+    status = pm_unsupported(err, "the cache is too small");
+  }
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+    file->too_short = status == PAIMON_INTERRUPTED ? file->too_short : SIZE_MAX;
+  }
+  return status;
+}
+
+paimon_status pm_hit_columns(const paimon_vector **out, const pm_hit *hit, const pm_read *read,
+                             bool wary, pm_search *search, paimon_error *err) {
+  pm_cache *cache = read->store->context->cache;
+  const pm_range rows = hit->block;
+  /* Only keys have had their order checked, so the same columns as values are another entry. */
+  const uint64_t seed = (uintptr_t)read->store->schema + (read == search->keys);
+  const pm_cache_key key = {
+      {hit->file->identity[0], hit->file->identity[1]},
+      PM_CACHED_PAGE,
+      ~((uint64_t)rows.start << ROW_BITS | (uint64_t)(rows.end - rows.start)),
+      XXH3_64bits_withSeed(read->slots, read->slot_count * sizeof *read->slots, seed)};
+  decoded *found = pm_cache_get(cache, key);
+  if (found == NULL) {
+    pm_cache_key mark = key;
+    mark.kind = PM_CACHED_MARK;
+    if (wary && !pm_cache_seen(cache, mark)) {
+      return pm_unsupported(err, "the block may not be needed again");
+    }
+    PM_TRY(load(&found, hit->file, rows, read, search, err));
+    pm_cache_put(cache, key, found, pm_vector_size(found->batch));
+  }
+  *out = found->batch;
+  pm_count(search->counters, PAIMON_PAGES_READ, (int64_t)read->slot_count);
+  return pm_hold(&search->held, found, err);
+}
+
+/* ---- Learning where keys lie ---- */
+
+static size_t block_count(const pm_sorted_file *file) {
+  return PM_ITEM_COUNT(file->blocks, block);
+}
+
+static paimon_status copy_key(const pm_value **out, pm_arena *arena, const paimon_vector *keys,
+                              size_t row, paimon_error *err) {
+  pm_value *values = PM_NEW(arena, pm_value, keys->child_count);
+  PM_ALLOCATED(*out = values);
+  for (size_t i = 0; i < keys->child_count; i++) {
+    pm_value *value = &values[i];
+    *value = pm_vector_get(keys->children[i], row);
+    if (!value->null && keys->children[i]->layout == PAIMON_LAYOUT_BYTES) {
+      PM_ALLOCATED(value->bytes.data = pm_arena_copy(arena, value->bytes.data, value->bytes.size));
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status insert_block(pm_sorted_file *file, size_t at, pm_range rows, pm_search *search,
+                                  paimon_error *err) {
+  const size_t count = block_count(file);
+  if ((int64_t)count > SPARE_BLOCKS + file->live->entry->file.rows / ROWS_FOR_A_BLOCK) {
+    return give_up(file, SIZE_MAX, err);
+  }
+  const paimon_vector *keys;
+  block added = {.rows = rows};
+  PM_TRY(pm_hit_columns(&keys, &(pm_hit){.file = file, .block = rows}, search->keys, false, search,
+                        err));
+  PM_TRY(copy_key(&added.first, &file->edges, keys, 0, err));
+  PM_TRY(copy_key(&added.last, &file->edges, keys, keys->length - 1, err));
+  PM_ALLOCATED(pm_buffer_extend(&file->blocks, sizeof added));
+  block *blocks = PM_ITEMS(file->blocks, block);
+  memmove(blocks + at + 1, blocks + at, (count - at) * sizeof added);
+  blocks[at] = added;
+  return PAIMON_OK;
+}
+
+/* Makes blocks of those of `rows` that are in none. */
+static paimon_status cover(pm_sorted_file *file, pm_range rows, pm_search *search,
+                           paimon_error *err) {
+  for (size_t at = 0; rows.start < rows.end; at++) {
+    const int64_t next =
+        at < block_count(file) ? PM_ITEMS(file->blocks, block)[at].rows.start : INT64_MAX;
+    if (rows.start < next) {
+      PM_TRY(insert_block(file, at, (pm_range){rows.start, PM_MIN(rows.end, next)}, search, err));
+    }
+    rows.start = PM_MAX(rows.start, PM_ITEMS(file->blocks, block)[at].rows.end);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status cover_pruned(pm_sorted_file *file, const pm_open_file *open, pm_search *search,
+                                  paimon_error *err) {
+  const pm_data_file *stored = &file->live->entry->file;
+  const int64_t rows = pm_ranges_rows(&open->rows);
+  if (rows == 0) {
+    return PAIMON_OK;
+  }
+  if (open->source.file == NULL || rows >> ROW_BITS != 0 ||
+      stored->size / PM_MAX(stored->rows, 1) > MOST_STORED_BYTES / rows) {
+    return give_up(file, search->given, err);
+  }
+  if (block_count(file) == 0) {
+    memcpy(file->identity, open->source.file->identity, sizeof file->identity);
+  }
+  for (size_t i = 0; i < pm_ranges_count(&open->rows); i++) {
+    PM_TRY(cover(file, pm_ranges_at(&open->rows, i), search, err));
+  }
+  return PAIMON_OK;
+}
+
+/* The search's filter on the given columns, over their positions in the key. */
+static paimon_status key_filter(const pm_predicate **out, pm_arena *arena, const pm_search *search,
+                                paimon_error *err) {
+  const size_t width = search->keys->store->schema->row->field_count;
+  size_t *positions = PM_NEW(arena, size_t, width);
+  PM_ALLOCATED(positions);
+  for (size_t c = 0; c < width; c++) {
+    const size_t position = pm_read_position(search->keys, c);
+    positions[c] = position < search->given ? position : PM_ABSENT;
+  }
+  return pm_predicate_remap(out, arena, search->filter, positions, err);
+}
+
+/* Afterwards every record that passes the filter is in a block. */
+static paimon_status learn(pm_sorted_file *file, pm_search *search, paimon_error *err) {
+  pm_arena arena = {0};
+  pm_read read = *search->keys;
+  pm_open_file *open = NULL;
+  paimon_status status;
+  PM_STEP(key_filter(&read.filter, &arena, search, err));
+  PM_STEP(pm_open_file_new(&open, &read, file->live, err));
+  status = cover_pruned(file, open, search, err);
+
+done:
+  pm_release(open);
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* ---- Searching ---- */
+
+static int compare_edge(const pm_value *edge, const pm_search *search) {
+  const pm_field *fields = search->keys->store->schema->key_row->fields;
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < search->given; i++) {
+    order = pm_value_compare(fields[i].type->layout, &edge[i], &search->key[i]);
+  }
+  return order;
+}
+
+static inline int compare_row(const paimon_vector *keys, size_t row, const pm_search *search) {
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < search->given; i++) {
+    const paimon_vector *column = keys->children[i];
+    if (pm_vector_is_null(column, row)) {
+      order = -1;
+    } else if (column->layout == PAIMON_LAYOUT_BYTES) {
+      order = pm_slice_compare(pm_vector_bytes(column, row), search->key[i].bytes);
+    } else {
+      const pm_int128 value = pm_vector_integer(column, row);
+      order = PM_ORDER(value, search->key[i].integer);
+    }
+  }
+  return order;
+}
+
+static size_t first_row_reaching(const paimon_vector *keys, const pm_search *search) {
+  size_t row = 0;
+  for (size_t end = keys->length; row < end;) {
+    const size_t middle = row + (end - row) / 2;
+    if (compare_row(keys, middle, search) < 0) {
+      row = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return row;
+}
+
+static size_t first_block_reaching(const pm_sorted_file *file, const pm_search *search) {
+  size_t at = 0;
+  for (size_t end = block_count(file); at < end;) {
+    const size_t middle = at + (end - at) / 2;
+    if (compare_edge(PM_ITEMS(file->blocks, block)[middle].last, search) < 0) {
+      at = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return at;
+}
+
+/* Whether no row outside the blocks can have the key. `at` is the first block that reaches it. */
+static bool is_covered(const pm_sorted_file *file, size_t at, const pm_search *search) {
+  const block *blocks = PM_ITEMS(file->blocks, block);
+  /* A whole key occurs once, so an edge that equals it is as good as one beyond it. */
+  const int margin = search->given == search->keys->slot_count ? 0 : 1;
+  int64_t known = at == 0 ? 0 : blocks[at - 1].rows.end;
+  for (; at < block_count(file); known = blocks[at++].rows.end) {
+    if (blocks[at].rows.start != known && compare_edge(blocks[at].first, search) > -margin) {
+      return false;
+    }
+    if (compare_edge(blocks[at].last, search) >= margin) {
+      return true;
+    }
+  }
+  return known == file->live->entry->file.rows;
+}
+
+static paimon_status search_block(pm_sorted_file *file, pm_range rows, pm_search *search,
+                                  paimon_error *err) {
+  pm_hit hit = {.file = file, .block = rows};
+  PM_TRY(pm_hit_columns(&hit.keys, &hit, search->keys, false, search, err));
+  for (hit.row = first_row_reaching(hit.keys, search);
+       hit.row < hit.keys->length && compare_row(hit.keys, hit.row, search) == 0; hit.row++) {
+    uint8_t alive = 1;
+    if (file->deletions != NULL) {
+      pm_deletions_mask(file->deletions, &alive, rows.start + (int64_t)hit.row, 1);
+    }
+    if (search->hit_count == PM_MOST_HITS) {
+      return give_up(file, search->given, err);
+    }
+    search->hits[search->hit_count] = hit;
+    search->hit_count += alive;
+  }
+  return PAIMON_OK;
+}
+
+/* ORC changes some values, which may then be out of order or come twice. */
+static bool keeps_order(const pm_sorted_file *file, const pm_search *search) {
+  const paimon_type *key = search->keys->store->schema->key_row;
+  bool kept = true;
+  for (size_t i = 0; kept && i < key->field_count; i++) {
+    const paimon_type *type = key->fields[i].type;
+    kept = type->kind != PAIMON_CHAR && !pm_type_is_timestamp(type) &&
+           (type->kind != PAIMON_VARCHAR || type->precision == PM_UNBOUNDED);
+  }
+  return kept || strcmp(pm_path_extension(file->live->entry->file.name), "orc") != 0;
+}
+
+paimon_status pm_sorted_file_search(pm_sorted_file *file, pm_search *search, paimon_error *err) {
+  if (search->given <= file->too_short || !keeps_order(file, search)) {
+    return give_up(file, search->given, err);
+  }
+  if (file->deletions == NULL) {
+    PM_TRY(pm_file_deletions(&file->deletions, search->keys->store, file->live, err));
+  }
+  size_t at = first_block_reaching(file, search);
+  if (!is_covered(file, at, search)) {
+    PM_TRY(learn(file, search, err));
+    at = first_block_reaching(file, search);
+  }
+  const block *blocks = PM_ITEMS(file->blocks, block);
+  int64_t searched = 0;
+  for (; at < block_count(file) && compare_edge(blocks[at].first, search) <= 0; at++) {
+    PM_TRY(search_block(file, blocks[at].rows, search, err));
+    searched += blocks[at].rows.end - blocks[at].rows.start;
+  }
+  pm_count(search->counters, PAIMON_FILES_READ, 1);
+  pm_count(search->counters, searched > 0 ? PAIMON_ROW_GROUPS_READ : PAIMON_ROW_GROUPS_SKIPPED, 1);
+  pm_count(search->counters, PAIMON_ROWS_READ, searched);
+  pm_count(search->counters, PAIMON_ROWS_SKIPPED, file->live->entry->file.rows - searched);
+  return PAIMON_OK;
+}
