@@ -95,10 +95,6 @@ static paimon_status settle(cursor *c, paimon_status status) {
   c->end = c->probing ? c->row + 1 : c->scan.length;
   if (!c->probing) {
     projection_bind(c->values, p, c->scan.batch, c->scan.column_count);
-  } else if (c->probe.batch != NULL) {
-    projection_bind(c->values, p, c->probe.batch, join_index_width(c->probe.index));
-  } else {
-    memset(c->values, 0, (c->width + 1) * sizeof *c->values);
   }
   return PAIMON_OK;
 }
@@ -131,6 +127,10 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
   const pushdown request = {c->table, columns->opened, columns->positions, p, values, 0};
   TRY(plan_state_consider_index(c->state, &request, err));
   c->probing = c->state->index != NULL;
+  if (c->probing && c->probe.index == NULL) {
+    memset(c->values, 0, (c->width + 1) * sizeof *c->values);
+    join_index_bind(c->values, c->state->index);
+  }
   return settle(c, c->probing ? join_probe_start(&c->probe, c->state->index, &request, err)
                               : scan_open(&c->scan, &request, columns, err));
 }
@@ -177,9 +177,8 @@ static paimon_status fetch_late(cursor *c, size_t column) {
 /* `column` is a declared one, or the locator after them. */
 static paimon_status read_cell(cell *out, cursor *c, size_t column) {
   const projection *p = &c->state->projection;
-  if (c->values[column].vector == NULL && p->positions[column] != ABSENT) {
-    if (c->probing && c->probe.batch == NULL &&
-        p->places[column] < join_index_width(c->probe.index)) {
+  if (c->values[column].view.length == 0 && p->positions[column] != ABSENT) {
+    if (c->probing && p->places[column] < join_index_width(c->probe.index)) {
       *out = c->probe.spilled.cells[p->places[column]];
       return PAIMON_OK;
     }

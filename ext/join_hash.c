@@ -57,8 +57,8 @@ static uint64_t bytes_bits(const uint8_t *bytes, size_t size, bool folds) {
   return hash;
 }
 
-paimon_status join_hash_add(uint64_t *hash, join_hasher *hasher, const cell *value, bool folds,
-                            paimon_error *err) {
+paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, bool folds,
+                       paimon_error *err) {
   enum { NULL_BITS = 0x5A5A5A5B };
   cell plain = *value;
   numeric_text number;
@@ -66,8 +66,8 @@ paimon_status join_hash_add(uint64_t *hash, join_hasher *hasher, const cell *val
     TRY(text_number(&plain, hasher, value, &number, err));
   }
   const bool has_bytes = plain.type == SQLITE_TEXT || plain.type == SQLITE_BLOB;
-  *hash = join_hash_mix(*hash, has_bytes ? bytes_bits(plain.bytes, plain.size, folds)
-                               : plain.type == SQLITE_NULL ? NULL_BITS
-                                                           : number_bits(&plain));
+  *out = has_bytes                   ? bytes_bits(plain.bytes, plain.size, folds)
+         : plain.type == SQLITE_NULL ? NULL_BITS
+                                     : number_bits(&plain);
   return PAIMON_OK;
 }

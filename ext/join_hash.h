@@ -16,9 +16,9 @@ static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
   return hash ^ hash >> 32;
 }
 
-/* Mixes `value` into `*hash`. With `folds`, ASCII case and trailing spaces do not count. An integer
- * is mixed in as it is. */
-paimon_status join_hash_add(uint64_t *hash, join_hasher *hasher, const cell *value, bool folds,
-                            paimon_error *err);
+/* What to mix in for `value`; for an integer, itself. With `folds`, ASCII case and trailing spaces
+ * do not count. */
+paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, bool folds,
+                       paimon_error *err);
 
 #endif

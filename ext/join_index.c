@@ -1,27 +1,27 @@
 #include "ext/join_index.h"
 
 #include "ext/join_hash.h"
+#include "ext/join_rows.h"
 
-/* A row's hash, its link, and its share of the heads. */
-enum { ROW_OVERHEAD = 12 };
-
-typedef struct held_batch {
-  paimon_vector *batch;
-  uint32_t *hashes;
-  size_t length;
-  size_t first_row;
-} held_batch;
+enum {
+  ROW_OVERHEAD = 12,     /* A row's link, and its share of the heads. */
+  MOST_KEYS_PER_ROW = 4, /* In the range of a key that chooses its head directly. */
+  STRIDE = 1024,         /* Rows are hashed so many at a time. */
+};
 
 struct join_index {
   size_t width;
-  held_batch *batches;
-  size_t batch_count;
-  size_t batch_capacity;
-  size_t rows;
-  /* Chains of rows in their order. A row is its number plus one; 0 ends a chain. */
+  join_rows *rows;
+  /* Chains of rows in their order. A row is its number plus one; 0 ends a chain. The bits of a link
+   * outside `row_mask` are from the hash of the row that it leaves. */
   uint32_t *heads;
   uint32_t *links;
-  uint32_t mask;
+  uint32_t row_mask;
+  size_t head_count;
+  /* One integer key whose values lie close needs no hash: each from `lowest` on has its head. Outer
+   * rows that come in order then read memory in order. */
+  bool direct;
+  uint64_t lowest;
   join_spill *spill; /* If not NULL, it has all the rows. */
 };
 
@@ -32,22 +32,13 @@ typedef struct building {
   join_hasher hasher;
   column_values *values;
   cell_room room;
-  int64_t memory_left;
+  int64_t memory;
 } building;
-
-static void drop_batches(join_index *index) {
-  for (size_t i = 0; i < index->batch_count; i++) {
-    paimon_vector_free(index->batches[i].batch);
-    free(index->batches[i].hashes);
-  }
-  index->batch_count = index->rows = 0;
-}
 
 void join_index_free(join_index *index) {
   if (index != NULL) {
-    drop_batches(index);
+    join_rows_free(index->rows);
     join_spill_free(index->spill);
-    free(index->batches);
     free(index->heads);
     free(index->links);
     free(index);
@@ -58,93 +49,173 @@ size_t join_index_width(const join_index *index) {
   return index->width;
 }
 
-static paimon_status hash_column(uint64_t *hashes, building *b, const term *t, size_t count,
-                                 paimon_error *err) {
+void join_index_bind(column_values *values, const join_index *index) {
+  if (index->spill == NULL) {
+    join_rows_bind(values, index->rows);
+  }
+}
+
+static bool is_plain_integer(const column_values *column) {
+  return column->view.length > 0 && column->shown == FORM_INTEGER && column->view.validity == NULL;
+}
+
+static size_t stride_at(size_t start, size_t count) {
+  return count - start < STRIDE ? count - start : STRIDE;
+}
+
+static paimon_status column_keys(uint64_t *keys, building *b, const term *t, size_t start,
+                                 size_t count, paimon_error *err) {
   const column_values *column = &b->values[t->column];
-  if (column->vector != NULL && column->shown == FORM_INTEGER && column->view.validity == NULL &&
-      column->view.layout == PAIMON_LAYOUT_INT64) {
-    for (size_t row = 0; row < count; row++) {
-      hashes[row] = join_hash_mix(hashes[row], ((const uint64_t *)column->view.values)[row]);
-    }
+  if (is_plain_integer(column)) {
+    view_integers((int64_t *)keys, &column->view, start, count);
     return PAIMON_OK;
   }
-  for (size_t row = 0; row < count; row++) {
+  for (size_t i = 0; i < count; i++) {
     cell value;
-    TRY(cell_read(&value, column, row, &b->room, err));
-    TRY(join_hash_add(&hashes[row], &b->hasher, &value, t->uses & TERM_FOLDS, err));
+    TRY(cell_read(&value, column, start + i, &b->room, err));
+    TRY(join_key(&keys[i], &b->hasher, &value, t->uses & TERM_FOLDS, err));
   }
   return PAIMON_OK;
 }
 
-static paimon_status hash_batch(held_batch *held, building *b, paimon_error *err) {
+static uint64_t add_key(const join_index *index, uint64_t hash, uint64_t key) {
+  return index->direct ? key - index->lowest : join_hash_mix(hash, key);
+}
+
+/* Of at most STRIDE of the bound rows. */
+static paimon_status hash_rows(uint64_t *hashes, building *b, size_t start, size_t count,
+                               paimon_error *err) {
   const plan *p = b->request->plan;
-  ALLOCATED(held->hashes = malloc(held->length * sizeof *held->hashes));
-  uint64_t *wide = calloc(held->length, sizeof *wide);
-  ALLOCATED(wide);
-  projection_bind(b->values, b->projection, held->batch, b->index->width);
-  paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < p->term_count; i++) {
-    if (p->terms[i].uses & TERM_JOINS) {
-      status = hash_column(wide, b, &p->terms[i], held->length, err);
+  const join_index index = *b->index; /* No store to `hashes` can change a copy. */
+  if (connection_interrupted(b->request->table->connection)) {
+    return fail(err, PAIMON_INTERRUPTED, "interrupted");
+  }
+  memset(hashes, 0, count * sizeof *hashes);
+  for (const term *t = p->terms; t < p->terms + p->term_count; t++) {
+    uint64_t keys[STRIDE];
+    if (t->uses & TERM_JOINS) {
+      TRY(column_keys(keys, b, t, start, count, err));
+      for (size_t i = 0; i < count; i++) {
+        hashes[i] = add_key(&index, hashes[i], keys[i]);
+      }
     }
   }
-  for (size_t row = 0; row < held->length; row++) {
-    held->hashes[row] = (uint32_t)wide[row];
-  }
-  free(wide);
-  return status;
+  return PAIMON_OK;
 }
 
-/* Takes over the scan's batch. */
+static paimon_status spill_bound_rows(building *b, size_t count, paimon_error *err) {
+  for (size_t start = 0; start < count; start += STRIDE) {
+    uint64_t hashes[STRIDE];
+    TRY(hash_rows(hashes, b, start, stride_at(start, count), err));
+    TRY(join_spill_add(b->index->spill, b->values, hashes, start, stride_at(start, count), err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status start_spilling(building *b, paimon_error *err) {
+  join_index *index = b->index;
+  b->request->table->connection->stats.spilled_indexes++;
+  TRY(join_spill_new(&index->spill, b->projection, err));
+  join_rows_bind(b->values, index->rows);
+  TRY(spill_bound_rows(b, join_rows_count(index->rows), err));
+  join_rows_free(index->rows);
+  index->rows = NULL;
+  return PAIMON_OK;
+}
+
+/* The column of the plan's one join term, if that holds only integers; otherwise NULL. */
+static const column_values *sole_integer_key(const building *b) {
+  const plan *p = b->request->plan;
+  const column_values *key = NULL;
+  size_t count = 0;
+  for (const term *t = p->terms; t < p->terms + p->term_count; t++) {
+    if (t->uses & TERM_JOINS) {
+      key = &b->values[t->column];
+      count++;
+    }
+  }
+  return count == 1 && is_plain_integer(key) ? key : NULL;
+}
+
+static void consider_direct(building *b, const paimon_view *key) {
+  int64_t low = INT64_MAX;
+  int64_t high = INT64_MIN;
+  for (size_t start = 0; start < key->length; start += STRIDE) {
+    int64_t values[STRIDE];
+    const size_t count = stride_at(start, key->length);
+    view_integers(values, key, start, count);
+    for (size_t i = 0; i < count; i++) {
+      low = values[i] < low ? values[i] : low;
+      high = values[i] > high ? values[i] : high;
+    }
+  }
+  join_index *index = b->index;
+  const uint64_t range = (uint64_t)high - (uint64_t)low;
+  const uint64_t room = (uint64_t)(b->memory - join_rows_size(index->rows)) / sizeof(uint32_t);
+  if (range / MOST_KEYS_PER_ROW <= key->length && range + key->length < room) {
+    index->direct = true;
+    index->lowest = (uint64_t)low;
+    index->head_count = range + 1;
+  }
+}
+
+/* At least `head_count` if no row can match. */
+static uint64_t head_of(const join_index *index, uint64_t hash) {
+  return index->direct ? hash : hash & (index->head_count - 1);
+}
+
+static uint32_t tag_of(const join_index *index, uint64_t hash) {
+  return (uint32_t)(hash >> 32) & ~index->row_mask;
+}
+
+static paimon_status link_rows(building *b, paimon_error *err) {
+  join_index *index = b->index;
+  const size_t rows = join_rows_count(index->rows);
+  while (index->row_mask < rows) {
+    index->row_mask = index->row_mask * 2 + 1;
+  }
+  index->head_count = (size_t)index->row_mask + 1;
+  join_rows_bind(b->values, index->rows);
+  const column_values *key = sole_integer_key(b);
+  if (key != NULL) {
+    consider_direct(b, &key->view);
+  }
+  ALLOCATED(index->heads = calloc(index->head_count, sizeof *index->heads));
+  ALLOCATED(index->links = malloc((rows + 1) * sizeof *index->links));
+  const join_index linked = *index;
+  for (size_t end = rows, count; end > 0; end -= count) {
+    uint64_t hashes[STRIDE];
+    count = stride_at(0, end);
+    TRY(hash_rows(hashes, b, end - count, count, err));
+    for (size_t i = count; i-- > 0;) {
+      uint32_t *head = &linked.heads[head_of(&linked, hashes[i])];
+      linked.links[end - count + i] = *head | tag_of(&linked, hashes[i]);
+      *head = (uint32_t)(end - count + i + 1);
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Takes the scan's batches for as long as they fit. */
 static paimon_status hold(building *b, scan *s, paimon_error *err) {
-  join_index *index = b->index;
-  if (index->batch_count == index->batch_capacity) {
-    held_batch *grown = realloc(index->batches, (2 * index->batch_capacity + 16) * sizeof *grown);
-    ALLOCATED(grown);
-    index->batches = grown;
-    index->batch_capacity = 2 * index->batch_capacity + 16;
+  join_rows *rows = b->index->rows;
+  for (bool fits = true; fits && s->batch != NULL;) {
+    const int64_t overhead = (int64_t)(join_rows_count(rows) + s->length) * ROW_OVERHEAD;
+    projection_bind(b->values, b->projection, s->batch, b->index->width);
+    TRY(join_rows_add(&fits, rows, b->values, s->length, b->memory - overhead, err));
+    TRY(fits ? scan_next(s, err) : PAIMON_OK);
   }
-  held_batch *held = &index->batches[index->batch_count++];
-  *held = (held_batch){.batch = s->batch, .length = s->length, .first_row = index->rows};
-  s->batch = NULL;
-  index->rows += held->length;
-  b->memory_left -= (int64_t)(paimon_vector_size(held->batch) + held->length * ROW_OVERHEAD);
-  return hash_batch(held, b, err);
-}
-
-static paimon_status spill(building *b, paimon_error *err) {
-  join_index *index = b->index;
-  if (index->spill == NULL) {
-    b->request->table->connection->stats.spilled_indexes++;
-    TRY(join_spill_new(&index->spill, b->projection, err));
-  }
-  for (const held_batch *held = index->batches; held < index->batches + index->batch_count;
-       held++) {
-    if (connection_interrupted(b->request->table->connection)) {
-      return fail(err, PAIMON_INTERRUPTED, "interrupted");
-    }
-    projection_bind(b->values, b->projection, held->batch, index->width);
-    TRY(join_spill_add(index->spill, b->values, held->hashes, held->length, err));
-  }
-  drop_batches(index);
   return PAIMON_OK;
 }
 
-static paimon_status link_rows(join_index *index, paimon_error *err) {
-  while (index->mask < index->rows / 2) {
-    index->mask = index->mask * 2 + 1;
+static paimon_status spill(building *b, scan *s, paimon_error *err) {
+  TRY(start_spilling(b, err));
+  while (s->batch != NULL) {
+    projection_bind(b->values, b->projection, s->batch, b->index->width);
+    TRY(spill_bound_rows(b, s->length, err));
+    TRY(scan_next(s, err));
   }
-  ALLOCATED(index->heads = calloc((size_t)index->mask + 1, sizeof *index->heads));
-  ALLOCATED(index->links = malloc((index->rows + 1) * sizeof *index->links));
-  for (size_t b = index->batch_count; b-- > 0;) {
-    const held_batch *held = &index->batches[b];
-    for (size_t row = held->length; row-- > 0;) {
-      uint32_t *head = &index->heads[held->hashes[row] & index->mask];
-      index->links[held->first_row + row] = *head;
-      *head = (uint32_t)(held->first_row + row + 1);
-    }
-  }
-  return PAIMON_OK;
+  return join_spill_finish(b->index->spill, b->request->table->connection, err);
 }
 
 /* Sets `*complete` unless it gave up. */
@@ -153,19 +224,14 @@ static paimon_status fill(bool *complete, building *b, scan *s, bool may_spill, 
   ALLOCATED(b->index = calloc(1, sizeof *b->index));
   ALLOCATED(b->values = calloc(b->projection->width + 1, sizeof *b->values));
   b->index->width = b->projection->count;
-  TRY(paimon_context_get(&b->memory_left, c->context, "memory", err));
+  TRY(paimon_context_get(&b->memory, c->context, "memory", err));
+  TRY(join_rows_new(&b->index->rows, b->projection, err));
   TRY(scan_open(s, b->request, b->projection, err));
-  while (s->batch != NULL) {
-    TRY(hold(b, s, err));
-    b->memory_left = b->index->rows > INT32_MAX ? -1 : b->memory_left;
-    if (b->memory_left < 0 && !may_spill) {
-      return PAIMON_OK;
-    }
-    TRY(b->memory_left < 0 ? spill(b, err) : PAIMON_OK);
-    TRY(scan_next(s, err));
+  TRY(hold(b, s, err));
+  if (s->batch != NULL && !may_spill) {
+    return PAIMON_OK;
   }
-  TRY(b->index->spill != NULL ? join_spill_finish(b->index->spill, c, err)
-                              : link_rows(b->index, err));
+  TRY(s->batch != NULL ? spill(b, s, err) : link_rows(b, err));
   c->stats.join_indexes++;
   *complete = true;
   return PAIMON_OK;
@@ -195,21 +261,20 @@ static paimon_status text_hashes_alike(bool *out, join_hasher *hasher, sqlite3_v
   const cell number = cell_of_value(real);
   sqlite3_value *copy = sqlite3_value_dup(real);
   cell text = {.type = SQLITE_TEXT, .bytes = copy == NULL ? NULL : sqlite3_value_text(copy)};
-  uint64_t hashes[2] = {0};
+  uint64_t keys[2] = {0};
   paimon_status status =
-      text.bytes == NULL ? no_memory(err) : join_hash_add(&hashes[0], hasher, &number, false, err);
+      text.bytes == NULL ? no_memory(err) : join_key(&keys[0], hasher, &number, false, err);
   if (status == PAIMON_OK) {
     text.size = strlen(text.bytes);
-    status = join_hash_add(&hashes[1], hasher, &text, false, err);
+    status = join_key(&keys[1], hasher, &text, false, err);
   }
-  *out = hashes[0] == hashes[1];
+  *out = keys[0] == keys[1];
   sqlite3_value_free(copy);
   return status;
 }
 
 static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, const pushdown *request,
                                     paimon_error *err) {
-  uint64_t hash = 0;
   for (size_t i = 0; i < request->plan->term_count; i++) {
     const term *t = &request->plan->terms[i];
     if (!(t->uses & TERM_JOINS)) {
@@ -218,7 +283,9 @@ static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, cons
     const cell value = cell_of_value(request->values[i]);
     ALLOCATED(value.bytes);
     probe->at_end |= value.type == SQLITE_NULL && t->op == SQLITE_INDEX_CONSTRAINT_EQ;
-    TRY(join_hash_add(&hash, hasher, &value, t->uses & TERM_FOLDS, err));
+    uint64_t key;
+    TRY(join_key(&key, hasher, &value, t->uses & TERM_FOLDS, err));
+    probe->hash = add_key(probe->index, probe->hash, key);
     if (value.type == SQLITE_FLOAT &&
         !form_is_number(table_column_form(request->table, t->column))) {
       bool alike;
@@ -226,8 +293,15 @@ static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, cons
       probe->everything |= !alike;
     }
   }
-  probe->hash = (uint32_t)hash;
   return PAIMON_OK;
+}
+
+/* The rows of a chain lie anywhere, so each is fetched while SQLite works on the one before. */
+static void prefetch_next(const join_probe *probe) {
+  if (probe->next != 0 && probe->next != probe->row + 2) {
+    __builtin_prefetch(&probe->index->links[probe->next - 1]);
+    join_rows_prefetch(probe->index->rows, probe->next - 1);
+  }
 }
 
 paimon_status join_probe_start(join_probe *probe, const join_index *index, const pushdown *request,
@@ -245,19 +319,13 @@ paimon_status join_probe_start(join_probe *probe, const join_index *index, const
   if (index->spill != NULL) {
     TRY(spill_cursor_seek(&probe->spilled, index->spill, probe->everything ? NULL : &probe->hash,
                           err));
-  } else {
-    probe->next = probe->everything ? index->rows > 0 : index->heads[probe->hash & index->mask];
+  } else if (probe->everything) {
+    probe->next = join_rows_count(index->rows) > 0;
+  } else if (head_of(index, probe->hash) < index->head_count) {
+    probe->next = index->heads[head_of(index, probe->hash)];
+    prefetch_next(probe);
   }
   return join_probe_next(probe, err);
-}
-
-static const held_batch *batch_of(const join_index *index, size_t row) {
-  size_t low = 0;
-  for (size_t high = index->batch_count; high - low > 1;) {
-    const size_t middle = low + (high - low) / 2;
-    *(index->batches[middle].first_row <= row ? &low : &high) = middle;
-  }
-  return &index->batches[low];
 }
 
 paimon_status join_probe_next(join_probe *probe, paimon_error *err) {
@@ -267,14 +335,16 @@ paimon_status join_probe_next(join_probe *probe, paimon_error *err) {
     TRY(spill_cursor_next(&found, &probe->spilled, index->spill, err));
   }
   while (!found && probe->next != 0) {
-    const size_t row = probe->next - 1;
-    const held_batch *held = batch_of(index, row);
-    probe->next = !probe->everything      ? index->links[row]
-                  : row + 1 < index->rows ? probe->next + 1
-                                          : 0;
-    probe->batch = held->batch;
-    probe->row = row - held->first_row;
-    found = probe->everything || held->hashes[probe->row] == probe->hash;
+    probe->row = probe->next - 1;
+    if (probe->everything) {
+      probe->next = probe->next < join_rows_count(index->rows) ? probe->next + 1 : 0;
+      found = true;
+    } else {
+      const uint32_t link = index->links[probe->row];
+      probe->next = link & index->row_mask;
+      found = (link & ~index->row_mask) == tag_of(index, probe->hash);
+      prefetch_next(probe);
+    }
   }
   probe->at_end = !found;
   return PAIMON_OK;

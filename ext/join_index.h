@@ -18,12 +18,12 @@ void join_index_free(join_index *index);
 /* A walk over the rows that may match one outer row. Zero-initialised is closed. */
 typedef struct join_probe {
   const join_index *index;
-  uint32_t hash;
+  uint64_t hash;
   bool everything; /* No one hash covers the outer value. */
   bool at_end;
   uint32_t next; /* In memory, the row to try next, plus one. */
-  /* The current row: in `batch`, or, if the index has spilled, in `spilled.cells`. */
-  const paimon_vector *batch;
+  /* The current row: of what join_index_bind gave, or, if the index has spilled, `spilled.cells`.
+   */
   size_t row;
   spill_cursor spilled;
 } join_probe;
@@ -34,7 +34,9 @@ paimon_status join_probe_start(join_probe *probe, const join_index *index, const
 paimon_status join_probe_next(join_probe *probe, paimon_error *err);
 void join_probe_close(join_probe *probe);
 
-/* The number of columns in the index's batches. */
+/* Points `values`, by declared column, at all the rows, unless the index has spilled. */
+void join_index_bind(column_values *values, const join_index *index);
+/* How many of its projection's columns the index has. */
 size_t join_index_width(const join_index *index);
 
 #endif

@@ -74,10 +74,10 @@ static paimon_status add_row(join_spill *spill, const column_values *values, siz
   return check(spill, sqlite3_reset(spill->insert), err);
 }
 
-paimon_status join_spill_add(join_spill *spill, const column_values *values, const uint32_t *hashes,
-                             size_t count, paimon_error *err) {
-  for (size_t row = 0; row < count; row++) {
-    TRY(add_row(spill, values, row, hashes[row], err));
+paimon_status join_spill_add(join_spill *spill, const column_values *values, const uint64_t *hashes,
+                             size_t start, size_t count, paimon_error *err) {
+  for (size_t i = 0; i < count; i++) {
+    TRY(add_row(spill, values, start + i, (uint32_t)hashes[i], err));
   }
   return PAIMON_OK;
 }
@@ -95,7 +95,7 @@ paimon_status join_spill_finish(join_spill *spill, connection *c, paimon_error *
   return check(spill, code, err);
 }
 
-paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const uint32_t *hash,
+paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const uint64_t *hash,
                                 paimon_error *err) {
   /* Either way the rows come in the order in which they were added. */
   static const char select[] =
@@ -109,7 +109,7 @@ paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const u
   sqlite3_reset(cursor->select);
   sqlite3_clear_bindings(cursor->select);
   if (hash != NULL) {
-    sqlite3_bind_int64(cursor->select, 1, *hash);
+    sqlite3_bind_int64(cursor->select, 1, (uint32_t)*hash);
   }
   return PAIMON_OK;
 }

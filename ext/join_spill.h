@@ -11,9 +11,9 @@ typedef struct join_spill join_spill;
 paimon_status join_spill_new(join_spill **out, const projection *p, paimon_error *err);
 void join_spill_free(join_spill *spill);
 
-/* Adds a batch, with a hash for each row. */
-paimon_status join_spill_add(join_spill *spill, const column_values *values, const uint32_t *hashes,
-                             size_t count, paimon_error *err);
+/* Adds `count` rows from `start` on, with a hash for each. */
+paimon_status join_spill_add(join_spill *spill, const column_values *values, const uint64_t *hashes,
+                             size_t start, size_t count, paimon_error *err);
 paimon_status join_spill_finish(join_spill *spill, connection *c, paimon_error *err);
 
 /* Zero-initialised is closed. It serves one spill. */
@@ -23,7 +23,7 @@ typedef struct spill_cursor {
 } spill_cursor;
 
 /* Moves to before the rows with this hash, or all rows if it is NULL. */
-paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const uint32_t *hash,
+paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const uint64_t *hash,
                                 paimon_error *err);
 paimon_status spill_cursor_next(bool *found, spill_cursor *cursor, const join_spill *spill,
                                 paimon_error *err);

@@ -112,7 +112,7 @@ paimon_literal view_literal(const paimon_view *view, size_t row) {
 paimon_status cell_read(cell *out, const column_values *column, size_t row, cell_room *room,
                         paimon_error *err) {
   const paimon_view *view = &column->view;
-  if (column->vector == NULL || view_is_null(view, row)) {
+  if (view->length == 0 || view_is_null(view, row)) {
     *out = (cell){.type = SQLITE_NULL};
     return PAIMON_OK;
   }

@@ -44,10 +44,10 @@ cell cell_of_number(form shown, int32_t scale, paimon_int128 stored);
 
 /* One column of a batch, ready to be read. */
 typedef struct column_values {
-  const paimon_vector *vector; /* NULL if the batch does not have the column. */
+  const paimon_vector *vector; /* Only FORM_JSON needs it. */
   const paimon_type *type;
   form shown;
-  paimon_view view;
+  paimon_view view; /* Of length 0 if the batch does not have the column. */
 } column_values;
 
 /* Room for the text of one cell at a time. Zero-initialised is ready. */
