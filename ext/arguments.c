@@ -9,8 +9,7 @@ static const char spaces[] = " \t\r\n";
 static const paimon_option short_names[] = {
     {"snapshot", "scan.snapshot-id"}, {"tag", "scan.tag-name"}, {"timestamp", "scan.timestamp"}};
 
-/* The length of the quoted token at `text`; 0 if there is none. */
-static size_t quoted_length(const char *text) {
+size_t quoted_length(const char *text) {
   if (text[0] != '\'' && text[0] != '"' && text[0] != '`' && text[0] != '[') {
     return 0;
   }
@@ -23,8 +22,7 @@ static size_t quoted_length(const char *text) {
   return 0;
 }
 
-/* A copy of `size` bytes, without the quotes if they are one quoted token. */
-static char *unquote(const char *text, size_t size) {
+char *unquote(const char *text, size_t size) {
   char *copy = sqlite3_mprintf("%.*s", (int)size, text);
   if (copy != NULL && size > 0 && quoted_length(copy) == size) {
     const char closer = text[size - 1];
@@ -52,7 +50,13 @@ paimon_status resolve_location(char **out, const char *given, const char *databa
   }
   if (path[0] == '/' || strncmp(path, "file:", 5) == 0 || strstr(path, "://") != NULL) {
     *out = sqlite3_mprintf("%s", path);
-  } else if (strncmp(path, "~/", 2) == 0 && home != NULL) {
+  } else if (path[0] == '~') {
+    if (home == NULL || home[0] == 0 || (path[1] != 0 && path[1] != '/')) {
+      return fail(err, PAIMON_INVALID,
+                  "cannot resolve '%s': only ~/ is expanded, and only if HOME is set; give the "
+                  "whole path, or './%s' if the ~ is part of a name",
+                  given, path);
+    }
     *out = sqlite3_mprintf("%s%s", home, path + 1);
   } else if (slash != NULL) {
     *out = sqlite3_mprintf("%.*s/%s", (int)(slash - database_file), database_file, path);
@@ -126,6 +130,12 @@ static paimon_status add_argument(arguments *out, const char *text, paimon_error
   const size_t key_size =
       quoted_length(text) > 0 ? quoted_length(text) : strcspn(text, " \t\r\n=(<");
   const char *rest = text + key_size + strspn(text + key_size, spaces);
+  if (*rest == 0 && strchr(text, '>') == NULL) {
+    return fail(err, PAIMON_INVALID,
+                "the argument %s is neither an option, as in tag='v1' or columns='a, b', nor a "
+                "column with its type, as in note TEXT",
+                text);
+  }
   if (*rest != '=') {
     out->definition = out->definition == NULL ? sqlite3_mprintf("%s", text)
                                               : sqlite3_mprintf("%z, %s", out->definition, text);
@@ -143,11 +153,19 @@ static paimon_status add_argument(arguments *out, const char *text, paimon_error
   return status;
 }
 
+/* As in path='x'. Without the quotes it may be a path, such as year=2026. */
+static bool is_option_with_quotes(const char *text) {
+  const char *equals = strchr(text, '=');
+  return quoted_length(text) == 0 && equals != NULL &&
+         quoted_length(equals + 1 + strspn(equals + 1, spaces)) > 0;
+}
+
 paimon_status arguments_parse(arguments *out, const char *database_file, int count,
                               const char *const *texts, paimon_error *err) {
-  if (count == 0) {
-    return fail(err, PAIMON_INVALID,
-                "give the table's directory: USING paimon('warehouse/shop.db/orders')");
+  if (count == 0 || is_option_with_quotes(texts[0])) {
+    return fail(
+        err, PAIMON_INVALID,
+        "give the table's directory first and alone: USING paimon('warehouse/shop.db/orders')");
   }
   char *given = unquote(texts[0], strlen(texts[0]));
   ALLOCATED(given);

@@ -180,6 +180,33 @@ static paimon_status mount_database(int64_t *count, connection *c, const char *w
   return status;
 }
 
+static paimon_status refuse_absent(const char *warehouse, const paimon_names *databases,
+                                   const char *only, paimon_error *err) {
+  const bool is_server = is_server_url(warehouse);
+  const char *what = is_server ? "database" : "database folder";
+  if (paimon_names_count(databases) > 0) {
+    return fail(err, PAIMON_NOT_FOUND, "'%s' has no %s %s%s; name one such as '%s'", warehouse,
+                what, only, is_server ? "" : ".db", paimon_names_at(databases, 0));
+  }
+  const char *suffix = NULL;
+  for (const char *at = warehouse; !is_server && (at = strstr(at, ".db")) != NULL; at++) {
+    suffix = at[3] == 0 || at[3] == '/' ? at : suffix;
+  }
+  const char *slash = suffix == NULL ? NULL : memrchr(warehouse, '/', (size_t)(suffix - warehouse));
+  if (slash != NULL) {
+    return fail(err, PAIMON_NOT_FOUND,
+                "'%s' has no database folder: it is a database or lies in one, so try "
+                "paimon_attach('%.*s', '%.*s')",
+                warehouse, (int)(slash - warehouse), warehouse, (int)(suffix - slash - 1),
+                slash + 1);
+  }
+  return fail(err, PAIMON_NOT_FOUND, "'%s' has no %s %s%s", warehouse, what,
+              only != NULL ? only
+              : is_server  ? "at all"
+                           : "<name>",
+              is_server ? "" : ".db");
+}
+
 static paimon_status mount_all(int64_t *count, connection *c, const char *warehouse,
                                const paimon_names *databases, const char *only, paimon_error *err) {
   size_t wanted = 0;
@@ -190,13 +217,7 @@ static paimon_status mount_all(int64_t *count, connection *c, const char *wareho
     fresh += (only == NULL || strcmp(name, only) == 0) && !is_mounted(c, name);
   }
   if (wanted == 0) {
-    const bool is_server = is_server_url(warehouse);
-    return fail(err, PAIMON_NOT_FOUND,
-                is_server ? "'%s' has no database %s" : "'%s' has no database folder %s.db",
-                warehouse,
-                only != NULL ? only
-                : is_server  ? "at all"
-                             : "<name>");
+    return refuse_absent(warehouse, databases, only, err);
   }
   const size_t limit = (size_t)sqlite3_limit(c->db, SQLITE_LIMIT_ATTACHED, -1);
   if (attached_count(c->db) + fresh > limit && only == NULL) {
@@ -232,6 +253,9 @@ static void drop_last_slashes(char *location) {
 }
 
 void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   connection *c = sqlite3_user_data(context);
   const char *given = (const char *)sqlite3_value_text(argv[0]);
   const char *only = argc > 1 ? (const char *)sqlite3_value_text(argv[1]) : NULL;

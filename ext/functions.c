@@ -60,6 +60,9 @@ static paimon_status configure_text(sqlite3_context *context, const char *key, c
 }
 
 static void config_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   const char *key = (const char *)sqlite3_value_text(argv[0]);
   const char *value = argc > 1 ? (const char *)sqlite3_value_text(argv[1]) : NULL;
   paimon_error err;
@@ -119,7 +122,9 @@ static paimon_status count_rows(int64_t *out, scan *s, connection *c, const char
 }
 
 static void count_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   connection *c = sqlite3_user_data(context);
   paimon_error err;
   scan s = {0};

@@ -53,4 +53,7 @@ int report_to_table(sqlite3_vtab *vtab, paimon_status status, const paimon_error
 void report_to_function(sqlite3_context *context, paimon_status status, const paimon_error *err);
 int result_code(paimon_status status);
 
+/* Whether it has failed the call because an argument holds a NUL, at which a name would be cut. */
+bool refuse_nul(sqlite3_context *context, int argc, sqlite3_value **argv);
+
 #endif

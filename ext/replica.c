@@ -4,11 +4,14 @@ enum { STATE_VERSION = 1, DIGITS_OF_A_DOUBLE = 15 };
 
 /* ---- What the table must be ---- */
 
-static replica_column column_at(const replica *r, size_t position, bool exact_decimals) {
+/* `alias` may be NULL. So is the result's name, if memory has run out. */
+static replica_column column_at(const replica *r, size_t position, const char *alias,
+                                bool exact_decimals) {
   const paimon_type *row = paimon_table_type(r->source);
   const paimon_type *type = paimon_type_field_type(row, position);
   return (replica_column){
-      position, paimon_type_field_id(row, position), paimon_type_field_name(row, position),
+      position, paimon_type_field_id(row, position),
+      sqlite3_mprintf("%s", alias != NULL ? alias : paimon_type_field_name(row, position)),
       form_of(type, exact_decimals || paimon_type_precision(type) > DIGITS_OF_A_DOUBLE)};
 }
 
@@ -19,10 +22,11 @@ static paimon_status choose_columns(replica *r, const table *t, paimon_error *er
   ALLOCATED(r->columns = calloc(r->count + 1, sizeof *r->columns));
   size_t *positions = calloc(r->count + 1, sizeof *positions);
   ALLOCATED(positions);
-  const paimon_status status =
-      all ? PAIMON_OK : table_map_columns(positions, t, r->source, false, err);
+  paimon_status status = all ? PAIMON_OK : table_map_columns(positions, t, r->source, false, err);
   for (size_t c = 0; status == PAIMON_OK && c < r->count; c++) {
-    r->columns[c] = r->declared[c] = column_at(r, all ? c : positions[c], t->args.exact_decimals);
+    r->columns[c] = r->declared[c] =
+        column_at(r, all ? c : positions[c], all ? NULL : t->aliases[c], t->args.exact_decimals);
+    status = r->declared[c].name == NULL ? no_memory(err) : PAIMON_OK;
   }
   free(positions);
   return status;
@@ -103,6 +107,9 @@ void replica_release(replica *r) {
   sqlite3_free(r->schema);
   sqlite3_free(r->name);
   sqlite3_free(r->shape);
+  for (size_t c = 0; r->declared != NULL && c < r->count; c++) {
+    sqlite3_free(r->declared[c].name);
+  }
   free(r->declared);
   free(r->columns);
 }

@@ -12,7 +12,7 @@
 typedef struct replica_column {
   size_t position; /* In the source. */
   int32_t id;
-  const char *name;
+  char *name; /* Owned in `declared`, and borrowed from there in `columns`. */
   form shown;
 } replica_column;
 

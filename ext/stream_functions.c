@@ -110,7 +110,9 @@ static paimon_status sync_named(int64_t *changed, sync_transaction *x, replica *
 }
 
 void sync_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   connection *c = sqlite3_user_data(context);
   const sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(c->db);
   paimon_error err;
@@ -146,7 +148,9 @@ static paimon_status consume(connection *c, sqlite3_value **argv, paimon_error *
 }
 
 void consume_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   paimon_error err;
   const paimon_status status = consume(sqlite3_user_data(context), argv, &err);
   sqlite3_result_int64(context, sqlite3_value_int64(argv[2]));

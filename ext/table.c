@@ -6,7 +6,9 @@
 #include "ext/writer.h"
 
 const char *table_column_name(const table *t, size_t column) {
-  return paimon_type_field_name(paimon_table_type(t->declared), t->columns[column]);
+  return t->aliases != NULL && t->aliases[column] != NULL
+             ? t->aliases[column]
+             : paimon_type_field_name(paimon_table_type(t->declared), t->columns[column]);
 }
 
 form table_column_form(const table *t, size_t column) {
@@ -117,6 +119,10 @@ int table_disconnect(sqlite3_vtab *vtab) {
   arguments_release(&t->args);
   sqlite3_free(t->name);
   sqlite3_free(t->schema);
+  for (size_t c = 0; t->aliases != NULL && c < t->column_count; c++) {
+    sqlite3_free(t->aliases[c]);
+  }
+  free(t->aliases);
   free(t->columns);
   free(t->sources);
   connection_release(t->connection);
@@ -173,7 +179,7 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
   for (size_t c = 0; c < t->column_count; c++) {
     const size_t at = positions[c] =
         find_id(now, paimon_type_field_id(then, t->columns[c]), t->columns[c]);
-    const char *name = table_column_name(t, c);
+    const char *name = paimon_type_field_name(then, t->columns[c]);
     bool fits = is_past;
     if (at != ABSENT) {
       const form shown = form_of(paimon_type_field_type(now, at), t->args.exact_decimals);

@@ -24,6 +24,7 @@ typedef struct table {
   /* Each declared column's position in `declared`. A hidden column for the version follows them. */
   size_t *columns;
   size_t column_count;
+  char **aliases; /* With `columns=`, for each declared column the name after its AS, or NULL. */
   int64_t known_rows; /* As of the latest read; -1 if unknown. */
 
   size_t cursor_count;
@@ -46,6 +47,7 @@ int table_begin(sqlite3_vtab *vtab);
 /* Fails, with the reason, on a table that takes no writes. */
 paimon_status table_check_writable(const table *t, paimon_error *err);
 
+/* The name that SQL knows it by. */
 const char *table_column_name(const table *t, size_t column);
 form table_column_form(const table *t, size_t column);
 

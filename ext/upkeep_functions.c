@@ -47,7 +47,7 @@ static paimon_status text_at(const char **out, const call *k, int at, paimon_err
     return misuse(k, err);
   }
   ALLOCATED(*out = (const char *)sqlite3_value_text(k->arguments[at]));
-  return strlen(*out) == (size_t)sqlite3_value_bytes(k->arguments[at]) ? PAIMON_OK : misuse(k, err);
+  return PAIMON_OK;
 }
 
 static paimon_status positive_at(int64_t *out, const call *k, int at, paimon_error *err) {
@@ -159,6 +159,9 @@ static paimon_status run(call *k, int argc, sqlite3_value **argv, paimon_error *
 }
 
 static void dispatch(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   const binding *bound = sqlite3_user_data(context);
   call k = {.function = bound->function, .connection = bound->connection, .context = context};
   k.how = (paimon_upkeep){.size = sizeof k.how,

@@ -47,6 +47,17 @@ static paimon_status read_members(arguments *out, sqlite3 *db, sqlite3_stmt *mem
   return host_status(db, code, err);
 }
 
+/* SQLite's JSON may cut a string there, which would name another partition. */
+static bool escapes_nul(const char *json) {
+  for (const char *at = json; at != NULL && (at = strchr(at, '\\')) != NULL && at[1] != 0;
+       at += 2) {
+    if (strncmp(at + 1, "u0000", 5) == 0 || strncmp(at + 1, "x00", 3) == 0 || at[1] == '0') {
+      return true;
+    }
+  }
+  return false;
+}
+
 static paimon_status parse_partition(arguments *out, sqlite3 *db, sqlite3_value *json,
                                      paimon_error *err) {
   /* The arrow gives a number with all its digits. The first row is the object itself. */
@@ -54,6 +65,10 @@ static paimon_status parse_partition(arguments *out, sqlite3 *db, sqlite3_value 
       "SELECT key, iif(type IN ('text', 'null'), atom, ?1 -> fullkey), "
       "iif(parent IS NULL, type = 'object', type NOT IN ('object', 'array')) "
       "FROM temp.json_tree(coalesce(?1, 'null'))";
+  if (escapes_nul(text_of(json))) {
+    return fail(err, PAIMON_UNSUPPORTED,
+                "a partition cannot be named by text with a NUL; use DELETE with a WHERE");
+  }
   sqlite3_stmt *members = NULL;
   paimon_error cause;
   paimon_status status = host_status(db, sqlite3_prepare_v2(db, sql, -1, &members, NULL), &cause);
@@ -79,6 +94,9 @@ static paimon_status overwrite(connection *c, sqlite3_value *name, const argumen
 }
 
 void overwrite_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   connection *c = sqlite3_user_data(context);
   paimon_error err;
   arguments partition = {0};
@@ -116,7 +134,9 @@ static paimon_status commit_as(bool *is_new, connection *c, sqlite3_value **argv
 }
 
 void commit_as_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   paimon_error err;
   bool is_new = false;
   const paimon_status status = commit_as(&is_new, sqlite3_user_data(context), argv, &err);
@@ -151,7 +171,9 @@ void close_after_upkeep(paimon_table *opened, connection *c) {
 }
 
 void alter_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
   connection *c = sqlite3_user_data(context);
   const char *change = text_of(argv[1]);
   paimon_error err;

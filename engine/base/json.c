@@ -10,7 +10,12 @@ typedef struct parser {
 } parser;
 
 static paimon_status expected(const parser *p, const char *what) {
-  return pm_corrupt(p->err, "not valid JSON: expected %s at byte %zu", what, p->at);
+  size_t line = 1;
+  for (size_t i = 0; i < p->at && i < p->text.size; i++) {
+    line += p->text.data[i] == '\n';
+  }
+  return pm_corrupt(p->err, "not valid JSON: expected %s at byte %zu, in line %zu", what, p->at,
+                    line);
 }
 
 static int peek(const parser *p) {

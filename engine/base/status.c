@@ -1,5 +1,6 @@
 #include "engine/base/status.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,10 +19,21 @@ static void mend_encoding(char *message) {
 }
 
 void pm_error_set(paimon_error *err, paimon_status status, const char *format, ...) {
+  /* A message ends with its cause, so one that a long path makes too long loses its middle. */
+  enum { KEPT_END = 200 };
+  char whole[2 * PATH_MAX];
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(err->message, sizeof err->message, format, arguments);
+  vsnprintf(whole, sizeof whole, format, arguments);
   va_end(arguments);
+  const size_t size = strlen(whole);
+  if (size < sizeof err->message) {
+    memcpy(err->message, whole, size + 1);
+  } else {
+    (void)snprintf(err->message, sizeof err->message, "%.*s...%.*s",
+                   (int)(sizeof err->message - sizeof "..." - KEPT_END), whole, KEPT_END,
+                   whole + size - KEPT_END);
+  }
   mend_encoding(err->message);
   err->status = status;
 }

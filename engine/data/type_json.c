@@ -27,12 +27,22 @@ done:
   return status;
 }
 
+static bool holds_nul(const pm_json *member) {
+  return member != NULL && member->text.size > 0 &&
+         memchr(member->text.data, 0, member->text.size) != NULL;
+}
+
 static paimon_status read_field(pm_field *out, pm_arena *arena, const pm_json *json, int depth,
                                 paimon_error *err) {
   int64_t id = 0;
   out->name = pm_json_string(json, "name");
   if (out->name == NULL) {
     return pm_corrupt(err, "a field has no name");
+  }
+  /* Cut short at the NUL, a name would find another column in the files, or none. */
+  if (holds_nul(pm_json_member(json, "name")) || holds_nul(pm_json_member(json, "defaultValue"))) {
+    return pm_unsupported(err, "field '%s': a NUL in a name or a default is not supported",
+                          out->name);
   }
   paimon_status status = pm_json_integer(&id, json, "id", true, err);
   if (status == PAIMON_OK && id != (int32_t)id) {

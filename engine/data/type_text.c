@@ -262,7 +262,10 @@ static paimon_status parse_bare_type(const paimon_type **out, pm_parser *p, int 
                                     : parse_scalar(out, p, kind);
     }
   }
-  return pm_invalid(p->err, "unknown type '%.*s'", (int)PM_MIN(word.size, (size_t)100), word.data);
+  return pm_invalid(p->err, "unknown type '%.*s'%s", (int)PM_MIN(word.size, (size_t)100), word.data,
+                    p->sqlite_names ? "; the usual ones are INTEGER, REAL, DECIMAL(p, s), TEXT, "
+                                      "BLOB, BOOLEAN, DATE and TIMESTAMP"
+                                    : "");
 }
 
 static const paimon_type *take_nullability(pm_parser *p, const paimon_type *type) {

@@ -81,6 +81,9 @@ struct pm_format {
   /* The file's own columns as a ROW, with field ids by position, for reading it with no table. */
   paimon_status (*describe)(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                             paimon_error *err);
+  /* If the file has no column of the field's name but one of its id, that one's name; else empty.
+   * NULL if the format records no ids. */
+  pm_slice (*other_name)(const pm_footer *footer, const pm_field *field);
   /* Narrows `rows`, which lie in `group`, to those for which `predicate` may hold, by statistics,
    * indexes, Bloom filters and dictionaries. The predicate's columns are `source->columns`. Counts
    * the pages that it rules out. NULL if the format has nothing to prune by. */

@@ -220,7 +220,9 @@ paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *sto
   *fs = &pm_local_fs;
   *path = location;
   if (strncmp(location, "file:", 5) == 0) {
-    *path += strncmp(location, "file:///", 8) == 0 ? 7 : 5;
+    *path += strncmp(location, "file:///", 8) == 0             ? strlen("file://")
+             : strncmp(location, "file://localhost/", 17) == 0 ? strlen("file://localhost")
+                                                               : strlen("file:");
     return PAIMON_OK;
   }
   if (scheme.size == 0 || strncmp(location + scheme.size, "://", 3) != 0) {

@@ -5,11 +5,20 @@
 #include "engine/base/limits.h"
 #include "engine/meta/catalog/managed.h"
 
-static paimon_status check_name(const char *kind, const char *name, paimon_error *err) {
-  if (name[0] == 0 || strchr(name, '/') != NULL) {
-    return pm_invalid(err, "'%s' cannot be the name of a %s", name, kind);
-  }
-  return PAIMON_OK;
+paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err) {
+  return name[0] != 0 && strchr(name, '/') == NULL
+             ? PAIMON_OK
+             : pm_invalid(err, "'%s' cannot be the name of a %s, which is not empty and has no '/'",
+                          name, kind);
+}
+
+paimon_status pm_branch_check_new_name(const char *kind, const char *name, paimon_error *err) {
+  const pm_slice text = pm_slice_of(name);
+  PM_TRY(pm_branch_check_name(kind, name, err));
+  return pm_trim(text).size > 0 && pm_utf8_valid_prefix(text) == text.size
+             ? PAIMON_OK
+             : pm_invalid(err, "'%s' cannot be the name of a %s, which is UTF-8 and not blank",
+                          name, kind);
 }
 
 paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs, pm_cache *cache,
@@ -18,7 +27,7 @@ paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs, p
   if (name == NULL || name[0] == 0 || strcmp(name, "main") == 0) {
     return PAIMON_OK;
   }
-  PM_TRY(check_name("branch", name, err));
+  PM_TRY(pm_branch_check_name("branch", name, err));
   PM_ALLOCATED(out->name = pm_arena_text(arena, name));
   PM_ALLOCATED(out->path = pm_arena_format(arena, "%s/branch/branch-%s", table_path, name));
   return PAIMON_OK;
@@ -191,12 +200,13 @@ paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const ch
   pm_buffer path = {0};
   void *loaded;
   *out = NULL;
-  PM_TRY(check_name("tag", name, err));
+  PM_TRY(pm_branch_check_name("tag", name, err));
   pm_buffer_format(&path, "%s/tag/tag-%s", branch->path, name);
   const paimon_status status = load(&loaded, branch, PM_CACHED_SNAPSHOT, &path, -1, err);
   *out = loaded;
   return status == PAIMON_NOT_FOUND
-             ? pm_fail(err, PAIMON_NOT_FOUND, "'%s' has no tag '%s'", branch->path, name)
+             ? pm_fail(err, PAIMON_NOT_FOUND, "'%s' has no tag '%s'; its $tags lists them",
+                       branch->path, name)
              : status;
 }
 
@@ -219,8 +229,11 @@ paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, 
   *out = NULL;
   PM_TRY(highest_id(&id, branch, "schema", err));
   if (id < 0) {
-    return pm_fail(err, PAIMON_NOT_FOUND, "there is no Paimon %s at '%s'",
-                   strcmp(branch->name, "main") == 0 ? "table" : "branch", branch->path);
+    return strcmp(branch->name, "main") == 0
+               ? pm_fail(err, PAIMON_NOT_FOUND, "there is no Paimon table at '%s'", branch->path)
+               : pm_fail(err, PAIMON_NOT_FOUND,
+                         "there is no Paimon branch at '%s'; the table's $branches lists them",
+                         branch->path);
   }
   return pm_branch_schema(out, branch, id, err);
 }

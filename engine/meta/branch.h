@@ -13,6 +13,11 @@ typedef struct pm_branch {
   const char *path; /* The table's directory, or branch/branch-NAME in it. */
 } pm_branch;
 
+/* Fails unless `name` can be part of a file's name. `kind` is "tag", "branch" or "consumer". */
+paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err);
+/* The same, and unless Java would find the file again under that name. */
+paimon_status pm_branch_check_new_name(const char *kind, const char *name, paimon_error *err);
+
 /* Names a branch of the table at `table_path`, without looking whether it exists. */
 paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs, pm_cache *cache,
                              const char *table_path, const char *name, paimon_error *err);

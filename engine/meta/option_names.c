@@ -1,4 +1,5 @@
 /* The names of the options of Paimon 2.0 and of its Flink and Spark connectors. */
+#include "engine/base/spelling.h"
 #include "engine/meta/option_rules.h"
 
 /* Keys that go on with a column's name, or that belong to a file format or a plug-in. */
@@ -195,36 +196,48 @@ bool pm_option_is_known(const char *key) {
   return pm_option_kind_of(key) != PM_OPTION_UNKNOWN;
 }
 
-/* Levenshtein's distance. */
-static size_t edits_between(pm_slice name, const char *key) {
-  enum { LONGEST_NAME = 127 };
-  size_t row[LONGEST_NAME + 1];
-  const size_t size = PM_MIN(name.size, (size_t)LONGEST_NAME);
-  for (size_t j = 0; j <= size; j++) {
-    row[j] = j;
-  }
-  for (size_t i = 0; key[i] != 0; i++) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= size; j++) {
-      const size_t replaced = diagonal + (name.data[j - 1] != (uint8_t)key[i]);
-      diagonal = row[j];
-      row[j] = PM_MIN(replaced, PM_MIN(row[j], row[j - 1]) + 1);
-    }
-  }
-  return row[size];
+/* Whether `name` is `key` after a prefix, as "file.format" is for "format". */
+static bool ends_in(pm_slice name, pm_slice key) {
+  return name.size > key.size && name.data[name.size - key.size - 1] == '.' &&
+         memcmp(name.data + name.size - key.size, key.data, key.size) == 0;
 }
 
-pm_slice pm_option_nearest(const char *key, size_t *edits) {
-  pm_slice nearest = {0};
-  *edits = SIZE_MAX;
+/* The known key that is the fewest edits away, and the shortest one that ends in `key`. */
+typedef struct likeness {
+  pm_slice nearest;
+  size_t edits;
+  pm_slice longer;
+} likeness;
+
+static likeness likeness_of(pm_slice key) {
+  likeness found = {.edits = SIZE_MAX};
   for (size_t kind = 0; kind < PM_COUNT(names); kind++) {
     for (const char *at = names[kind]; *at != 0; at += name_at(at).size + 1) {
-      const size_t distance = edits_between(name_at(at), key);
-      if (distance < *edits) {
-        *edits = distance;
-        nearest = name_at(at);
+      const pm_slice name = name_at(at);
+      const size_t edits = pm_edits_between(name, key);
+      if (edits < found.edits) {
+        found.edits = edits;
+        found.nearest = name;
+      }
+      if (ends_in(name, key) && (found.longer.size == 0 || name.size < found.longer.size)) {
+        found.longer = name;
       }
     }
   }
-  return nearest;
+  return found;
+}
+
+paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err) {
+  const likeness found = likeness_of(pm_slice_of(key));
+  if (deliberate && found.edits > 2 && key[0] != 0) {
+    return PAIMON_OK;
+  }
+  const pm_slice meant = pm_is_slip(found.edits, pm_slice_of(key)) ? found.nearest : found.longer;
+  return meant.size > 0
+             ? pm_invalid(err, "unknown option '%s'; did you mean '%.*s'?", key, (int)meant.size,
+                          (const char *)meant.data)
+             : pm_invalid(err,
+                          "unknown option '%s'; settings such as threads go to paimon_config, "
+                          "and a table takes Paimon's options and these: %.*s",
+                          key, (int)strlen(names[PM_OPTION_OURS]) - 1, names[PM_OPTION_OURS]);
 }

@@ -133,10 +133,7 @@ paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_o
     const paimon_option *given = &overrides->items[i];
     const char *current = pm_option(stored, given->key);
     if (current == NULL && !pm_option_is_known(given->key)) {
-      size_t edits;
-      const pm_slice nearest = pm_option_nearest(given->key, &edits);
-      return pm_invalid(err, "unknown option '%s'; did you mean '%.*s'?", given->key,
-                        (int)nearest.size, (const char *)nearest.data);
+      return pm_option_refuse_unknown(given->key, false, err);
     }
     const paimon_option *rule = layout_rule(given->key);
     if (rule == NULL) {

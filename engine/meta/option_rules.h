@@ -38,7 +38,8 @@ paimon_status pm_option_check_storable(const paimon_option *option, bool deliber
 bool pm_option_defines_layout(const char *key);
 /* Whether Paimon or one of its connectors knows `key`. */
 bool pm_option_is_known(const char *key);
-/* The known key that is the fewest edits away, and how many those are. */
-pm_slice pm_option_nearest(const char *key, size_t *edits);
+/* Fails on a key that is not known, with the one that may be meant. A `deliberate` key passes
+ * unless it is within two edits of a known one. */
+paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);
 
 #endif

@@ -119,13 +119,7 @@ static paimon_status check_unknown(const char *key, bool deliberate, paimon_erro
   if (is_credential(key)) {
     return pm_invalid(err, "option '%s' looks like a credential, and those are never stored", key);
   }
-  size_t edits;
-  const pm_slice nearest = pm_option_nearest(key, &edits);
-  if (deliberate && edits > 2 && key[0] != 0) {
-    return PAIMON_OK;
-  }
-  return pm_invalid(err, "unknown option '%s'; did you mean '%.*s'?", key, (int)nearest.size,
-                    (const char *)nearest.data);
+  return pm_option_refuse_unknown(key, deliberate, err);
 }
 
 paimon_status pm_option_check_storable(const paimon_option *option, bool deliberate,

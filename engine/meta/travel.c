@@ -108,7 +108,9 @@ static paimon_status by_time(pm_snapshot **out, const pm_branch *branch, const c
   PM_TRY(pm_travel_parse_time(&millis, text, err));
   PM_TRY(pm_travel_to_time(out, branch, millis, err));
   return *out != NULL ? PAIMON_OK
-                      : pm_fail(err, PAIMON_NOT_FOUND, "'%s' has no snapshot as early as %s",
+                      : pm_fail(err, PAIMON_NOT_FOUND,
+                                "'%s' has no snapshot as early as %s; its $snapshots has their "
+                                "times, and a number counts as milliseconds",
                                 branch->path, text);
 }
 

@@ -185,10 +185,29 @@ paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const 
   return status;
 }
 
+/* Columns are found by name, so one whose name was edited in a schema file would read as NULL. */
+static paimon_status check_name(const pm_file_columns *columns, const pm_footer *footer,
+                                const pm_field *field, paimon_error *err) {
+  const pm_slice other = footer->format->other_name(footer, field);
+  return other.size == 0
+             ? PAIMON_OK
+             : pm_corrupt(err,
+                          "its column '%.*s' is called '%s' in schema-%lld; if that file was "
+                          "edited, put the name back and use RENAME COLUMN",
+                          (int)PM_MIN(other.size, (size_t)200), (const char *)other.data,
+                          field->name, (long long)columns->file->entry->file.schema_id);
+}
+
 paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
                                     const pm_footer *footer, paimon_error *err) {
+  const pm_store *store = columns->read->store;
+  const bool has_ids = store->listing == NULL && footer->format->other_name != NULL;
   for (size_t i = 0; i < columns->read->slot_count; i++) {
     supply *s = &columns->supplies[i];
+    if (has_ids && s->stored != PM_ABSENT &&
+        columns->read->slots[i] < store->schema->row->field_count) {
+      PM_TRY(check_name(columns, footer, &columns->stored.fields[s->stored], err));
+    }
     if (s->stored != PM_ABSENT && pm_type_is_nested(s->written)) {
       pm_field *field = (pm_field *)&columns->stored.fields[s->stored];
       const paimon_type *stored;

@@ -1,6 +1,7 @@
 /* From a location and settings to a table. */
 #include "engine/meta/bare_files.h"
 #include "engine/meta/catalog/managed.h"
+#include "engine/meta/path_advice.h"
 #include "engine/read/table.h"
 #include "engine/scan/fallback.h"
 
@@ -58,9 +59,11 @@ static paimon_status open_either(pm_store **out, paimon_table *table, const open
   PM_ALLOCATED(schemas);
   pm_path_info info;
   PM_TRY(fs->stat(&info, fs, schemas, err));
-  return info.kind == PM_PATH_DIRECTORY
-             ? pm_store_open(out, o->context, fs, path, &o->options, err)
-             : pm_bare_files_open(out, o->context, fs, path, &o->options, err);
+  if (info.kind == PM_PATH_DIRECTORY) {
+    return pm_store_open(out, o->context, fs, path, &o->options, err);
+  }
+  PM_TRY(fs->remote ? PAIMON_OK : pm_path_check_bare(fs, path, err));
+  return pm_bare_files_open(out, o->context, fs, path, &o->options, err);
 }
 
 static paimon_status open_store(paimon_table *table, const opening *o, const pm_fs *fs,
@@ -103,6 +106,12 @@ static paimon_status open_managed(paimon_table *table, opening *o, const char *g
   return status;
 }
 
+static void drop_last_slashes(char *path) {
+  for (size_t size = strlen(path); size > 1 && path[size - 1] == '/'; size--) {
+    path[size - 1] = 0;
+  }
+}
+
 static paimon_status open_location(paimon_table *table, opening *o, const char *location,
                                    paimon_error *err) {
   if (pm_is_managed_location(location)) {
@@ -113,10 +122,9 @@ static paimon_status open_location(paimon_table *table, opening *o, const char *
   PM_TRY(pm_fs_resolve(&fs, &given, o->context->storage, location, err));
   char *path = pm_arena_text(&table->arena, given);
   PM_ALLOCATED(path);
+  drop_last_slashes(path);
   PM_TRY(take_suffixes(table, o, fs, path, err));
-  for (size_t size = strlen(path); size > 1 && path[size - 1] == '/'; size--) {
-    path[size - 1] = 0;
-  }
+  drop_last_slashes(path);
   return open_store(table, o, fs, path, err);
 }
 

@@ -106,6 +106,9 @@ paimon_status paimon_write_builder_new_stream(paimon_write_builder **out, const 
   if (table->store->overlay != NULL) {
     return pm_invalid(err, "the view of a write is read-only");
   }
+  if (commit_user != NULL && pm_utf8_valid_prefix(pm_slice_of(commit_user)) < strlen(commit_user)) {
+    return pm_invalid(err, "the commit user '%s' is not valid UTF-8", commit_user);
+  }
   PM_TRY(paimon_table_check_writable(table, err));
   paimon_write_builder *builder = pm_object_new(sizeof *builder, builder_clear);
   PM_ALLOCATED(builder);

@@ -47,8 +47,6 @@ def test_a_relative_path_starts_at_the_database_file(tmp_path, monkeypatch):
     [
         (WAREHOUSE, "is a warehouse"),
         (WAREHOUSE / "shop.db", "name one of the tables"),
-        (WAREHOUSE / "shop.db/customers/bucket-0", "one bucket"),
-        (ORDERS / "day=2026-09-28", "parts of a Paimon table"),
         (f"{ORDERS}$snapshot", r"\$snapshots"),
         ("hdfs://namenode/t", "file system 'hdfs' is not supported"),
     ],
@@ -56,6 +54,12 @@ def test_a_relative_path_starts_at_the_database_file(tmp_path, monkeypatch):
 def test_a_wrong_path_gets_advice(db, path, advice):
     with pytest.raises(sqlite3.Error, match=advice):
         open_table(db, path)
+
+
+@pytest.mark.parametrize(("part", "advice"), [("", "parts of a Paimon table"), ("bucket-0", "one bucket")])
+def test_a_partition_copied_out_of_its_table_is_not_read_as_bare_files(db, tmp_path, part, advice):
+    with pytest.raises(sqlite3.Error, match=advice):
+        open_table(db, shutil.copytree(ORDERS / "day=2026-09-28", tmp_path / "t") / part)
 
 
 @pytest.mark.parametrize(

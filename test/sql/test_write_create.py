@@ -59,7 +59,7 @@ def test_unknown_keys(db, tmp_path, option, stored):
         create(db, path, f"id INT, {option}")
         assert numbered(path, "schema")[0]["options"] == {"team.owner": "ann"}
     else:
-        with pytest.raises(sqlite3.OperationalError, match="unknown option .* did you mean"):
+        with pytest.raises(sqlite3.OperationalError, match="unknown option"):
             create(db, path, f"id INT, {option}")
         assert not path.exists()
 

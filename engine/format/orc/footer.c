@@ -110,6 +110,19 @@ static paimon_status name_children(pm_orc_footer *footer, const pm_orc_type *typ
   return PAIMON_OK;
 }
 
+static int64_t field_id_of(pm_slice message) {
+  pm_input in = pm_input_of(message);
+  for (pm_proto_field field; pm_proto_next(&field, &in);) {
+    int64_t id;
+    if (field.number == PM_ORC_TYPE_ATTRIBUTES &&
+        pm_slice_is(pm_proto_bytes(field.bytes, PM_ORC_PAIR_KEY), "paimon.id") &&
+        pm_parse_int64(&id, pm_proto_bytes(field.bytes, PM_ORC_PAIR_VALUE))) {
+      return id;
+    }
+  }
+  return -1;
+}
+
 /* Reads the next type of the footer `in`, and then those inside it. */
 static paimon_status read_type(pm_orc_footer *footer, size_t total, pm_input *in, unsigned depth,
                                paimon_error *err) {
@@ -129,6 +142,7 @@ static paimon_status read_type(pm_orc_footer *footer, size_t total, pm_input *in
   pm_orc_type *type = &footer->types[footer->type_count++];
   *type = (pm_orc_type){.kind = PM_MIN(fields[PM_ORC_TYPE_KIND], (uint64_t)PM_ORC_UNKNOWN_KIND),
                         .name = "",
+                        .id = field_id_of(field.bytes),
                         .precision = fields[PM_ORC_TYPE_PRECISION],
                         .scale = fields[PM_ORC_TYPE_SCALE],
                         .children = children,

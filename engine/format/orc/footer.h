@@ -9,6 +9,7 @@
 typedef struct pm_orc_type {
   pm_orc_kind kind;
   const char *name; /* In its parent, if that is a struct; else empty. */
+  int64_t id;       /* Paimon's field id, or -1. */
   uint64_t precision;
   uint64_t scale;
   const size_t *children;

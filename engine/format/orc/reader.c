@@ -172,11 +172,26 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
                    reader->source->columns->fields[column].name);
 }
 
+static pm_slice other_name(const pm_footer *base, const pm_field *field) {
+  const pm_orc_footer *footer = (const pm_orc_footer *)base;
+  const pm_orc_type *root = footer->types;
+  if (pm_orc_find_field(footer, root, field->name, (uint32_t)field->id) != PM_ABSENT) {
+    return (pm_slice){0};
+  }
+  for (size_t i = 0; i < root->child_count; i++) {
+    if (footer->types[root->children[i]].id == field->id) {
+      return pm_slice_of(footer->types[root->children[i]].name);
+    }
+  }
+  return (pm_slice){0};
+}
+
 const pm_format pm_orc_format = {.name = "orc",
                                  .seeks = true,
                                  .recognizes = recognizes,
                                  .read_footer = pm_orc_read_footer,
                                  .describe = pm_orc_describe,
+                                 .other_name = other_name,
                                  .prune = pm_orc_prune,
                                  .open_group = open_group,
                                  .read_column = read_column,

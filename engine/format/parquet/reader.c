@@ -95,11 +95,26 @@ static void close_group(pm_group_reader *reader) {
   free(reader);
 }
 
+static pm_slice other_name(const pm_footer *footer, const pm_field *field) {
+  const pq_schema *schema = &((const pq_footer *)footer)->schema;
+  const pq_node *root = schema->nodes;
+  if (pm_pq_child(schema, root, pm_slice_of(field->name)) != NULL) {
+    return (pm_slice){0};
+  }
+  for (const pq_node *node = root + 1; node < root + root->span; node += node->span) {
+    if (node->id == field->id) {
+      return node->name;
+    }
+  }
+  return (pm_slice){0};
+}
+
 const pm_format pm_parquet_format = {.name = "parquet",
                                      .seeks = true,
                                      .recognizes = recognizes,
                                      .read_footer = pm_pq_read_footer,
                                      .describe = describe,
+                                     .other_name = other_name,
                                      .prune = pm_pq_prune,
                                      .open_group = open_group,
                                      .read_column = read_column,

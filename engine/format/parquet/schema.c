@@ -58,11 +58,14 @@ static bool parse_element(pq_node *node, pm_input *in) {
   static const int32_t widths[] = {1, 4, 8, 12, 4, 8, 0};
   /* By field id: type, length, repetition, name, children, converted type, scale, precision. */
   int32_t numbers[9] = {0, -1, -1, PQ_REQUIRED, 0, 0, -1, 0, 0};
+  node->id = -1;
   PM_THRIFT_FIELDS (in, field) {
     if (field.id == 4) {
       node->name = pm_thrift_bytes(in, field);
     } else if (field.id < PM_COUNT(numbers)) {
       numbers[field.id] = pm_thrift_size(in, field);
+    } else if (field.id == 9) {
+      node->id = (int32_t)pm_thrift_integer(in, field);
     } else if (field.id == 10 && field.type == PM_THRIFT_STRUCT) {
       parse_logical(node, in);
     } else {

@@ -15,6 +15,7 @@ typedef struct pq_node {
   int32_t width;     /* Of a plain value in bytes; 0 for BYTE_ARRAY. */
   int32_t precision; /* A decimal's digits, or an integer's bits. */
   int32_t scale;
+  int32_t id; /* The field id, or -1. */
   uint32_t child_count;
   uint32_t span;
   uint32_t parent;

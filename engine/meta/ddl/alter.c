@@ -331,6 +331,12 @@ static paimon_status apply(pm_change *c) {
     return rename_column(c);
   }
   if (PM_TAKE(p, "ALTER")) {
+    pm_parser ahead = *p;
+    const char *name;
+    if (pm_take_name(&name, &ahead) == PAIMON_OK && pm_same_word(pm_slice_of(name), "TABLE") &&
+        pm_type_find_name(c->draft->row, name, 0) == PM_ABSENT) {
+      return pm_invalid(p->err, "leave out ALTER TABLE and its name, as in 'ADD COLUMN note TEXT'");
+    }
     return alter_column(c);
   }
   if (PM_TAKE(p, "COMMENT")) {

@@ -1,0 +1,12 @@
+/* The `columns` option: which of a table's columns a virtual table shows, and under which names.
+ *
+ *   columns='id, sensor_*, "a, b" AS pair' */
+#ifndef PAIMON_EXT_COLUMN_LIST_H
+#define PAIMON_EXT_COLUMN_LIST_H
+
+#include "ext/table.h"
+
+/* Sets the table's `columns`, `column_count` and `aliases`. Without the option it takes all. */
+paimon_status column_list_choose(table *t, paimon_error *err);
+
+#endif
