@@ -1,5 +1,6 @@
 /* What the read builder's switches do, seen in counters and in the reads of a file system that says
  * it is remote. Work that other threads do is awaited, never timed. */
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <unistd.h>
