@@ -48,7 +48,7 @@ C_FILES := $(sort $(shell find docs engine ext test -name '*.[ch]'))
 WITH_EXTENSION := PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so
 PYTEST := $(PYTEST_ENV) $(WITH_EXTENSION) $(VENV)/bin/python -m pytest
 
-.PHONY: all quickstart test test-unit test-sql interop bench lint clean
+.PHONY: all downloads quickstart test test-unit test-sql interop bench lint clean
 .PHONY: test-cloud test-hosts test-packaging test-python test-spark
 .SECONDARY:
 
@@ -113,8 +113,12 @@ $(NEWEST_SQLITE)/bin/sqlite3:
 	$(FROM_CONDA_FORGE) sqlite
 
 # Debian 12's Node is too old for better-sqlite3.
-build/node/bin/node:
+# Two runs of micromamba would wait for each other's lock.
+build/node/bin/node: | $(NEWEST_SQLITE)/bin/sqlite3
 	$(FROM_CONDA_FORGE) nodejs=20
+
+# What the suites fetch, so that it can arrive while the compiler works.
+downloads: $(addsuffix /installed,$(VENV) $(BENCH_VENV) $(SPARK_VENV)) $(NEWEST_SQLITE)/bin/sqlite3 build/node/bin/node
 
 quickstart: $(BUILD)/paimon.so
 	LD_LIBRARY_PATH=$(BUILD) sqlite3 -bail < sql/quickstart.sql
