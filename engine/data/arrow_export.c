@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/data/arrow.h"
+#include "engine/data/unpack.h"
 
 /* ---- Schemas ---- */
 
@@ -159,9 +160,9 @@ static paimon_status new_array(struct ArrowArray *out, size_t length, size_t chi
   return PAIMON_OK;
 }
 
-/* Puts a zeroed buffer in the place of the values. */
+/* Puts a buffer, for the caller to fill, in the place of the values. */
 static void *replace_values(array_memory *memory, size_t size) {
-  memory->buffers[1] = memory->converted = calloc(1, size + PM_PADDING);
+  memory->buffers[1] = memory->converted = malloc(size + PM_PADDING);
   return memory->converted;
 }
 
@@ -171,15 +172,14 @@ static paimon_status export_fixed(array_memory *memory, const paimon_type *type,
   if (type->kind == PAIMON_BOOLEAN) {
     uint8_t *bits = replace_values(memory, vector->length / 8 + 1);
     PM_ALLOCATED(bits);
+    memset(bits, 0, vector->length / 8 + 1);
     for (size_t i = 0; i < vector->length; i++) {
       bits[i / 8] |= (uint8_t)((PM_VALUES(vector, uint8_t)[i] != 0) << (i % 8));
     }
   } else if (type->kind == PAIMON_DECIMAL && type->layout == PAIMON_LAYOUT_INT64) {
     pm_int128 *wide = replace_values(memory, vector->length * sizeof *wide);
     PM_ALLOCATED(wide);
-    for (size_t i = 0; i < vector->length; i++) {
-      wide[i] = PM_VALUES(vector, int64_t)[i];
-    }
+    pm_unpack_best()->widen(wide, vector->values, vector->length);
   } else if (pm_type_is_timestamp(type) && type->layout == PAIMON_LAYOUT_INT128) {
     int64_t *nanos = replace_values(memory, vector->length * sizeof *nanos);
     PM_ALLOCATED(nanos);

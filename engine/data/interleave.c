@@ -1,12 +1,15 @@
 #include "engine/data/interleave.h"
 
-#define GATHER(type)                                                                    \
-  for (size_t i = 0; i < count; i++) {                                                  \
-    PM_VALUES(to, type)[i] = PM_VALUES(sources[places[i].source], type)[places[i].row]; \
+#include "engine/data/strings.h"
+
+#define GATHER(type)                                                                 \
+  _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                       \
+    ((type *)values)[i] = PM_VALUES(sources[places[i].source], type)[places[i].row]; \
   }
 
 static void gather_fixed(paimon_vector *to, const paimon_vector *const *sources,
                          const pm_place *places, size_t count) {
+  void *values = to->values;
   switch (pm_layout_width(to->layout)) {
     case 1:
       GATHER(uint8_t) break;
@@ -23,18 +26,15 @@ static void gather_fixed(paimon_vector *to, const paimon_vector *const *sources,
 
 static paimon_status gather_bytes(paimon_vector *to, const paimon_vector *const *sources,
                                   const pm_place *places, size_t count, paimon_error *err) {
-  int32_t *offsets = to->values;
-  for (size_t i = 0; i < count; i++) {
-    const paimon_vector *from = sources[places[i].source];
-    if (!pm_vector_is_null(from, places[i].row)) {
-      const pm_slice value = pm_vector_bytes(from, places[i].row);
-      pm_buffer_append(&to->bytes, value.data, value.size);
+  pm_slice values[PM_STRING_STEP];
+  for (size_t done = 0, step; done < count; done += step, places += step) {
+    step = PM_MIN(count - done, (size_t)PM_STRING_STEP);
+    for (size_t i = 0; i < step; i++) {
+      values[i] = pm_string_at(sources[places[i].source], places[i].row);
     }
-    offsets[i + 1] = (int32_t)to->bytes.size;
+    PM_TRY(pm_strings_store(to, done, values, step, count - done - step, err));
   }
-  return to->bytes.size > INT32_MAX
-             ? pm_unsupported(err, "one batch of a column would exceed 2 GiB")
-             : pm_buffer_check(&to->bytes, err);
+  return PAIMON_OK;
 }
 
 static paimon_status gather_nested(paimon_vector *to, const paimon_vector *const *sources,

@@ -49,7 +49,13 @@ static void expand(void *restrict to, const void *restrict from, size_t width,
   FOR_WIDTH(EXPAND)
 }
 
-const pm_unpack_kernels pm_unpack_portable = {unpack, largest, gather, expand};
+static void widen(pm_int128 *restrict to, const int64_t *restrict from, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    to[i] = from[i];
+  }
+}
+
+const pm_unpack_kernels pm_unpack_portable = {unpack, largest, gather, expand, widen};
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -126,9 +132,20 @@ AVX2 static void expand_avx2(void *to, const void *from, size_t width, const uin
   }
 }
 
+AVX2 static void widen_avx2(pm_int128 *to, const int64_t *from, size_t count) {
+  for (size_t i = 0; i + 4 <= count; i += 4) {
+    const __m256i values = _mm256_permute4x64_epi64(load(from + i), 0xD8);
+    const __m256i signs = _mm256_cmpgt_epi64(_mm256_setzero_si256(), values);
+    store(to + i, _mm256_unpacklo_epi64(values, signs));
+    store(to + i + 2, _mm256_unpackhi_epi64(values, signs));
+  }
+  widen(to + count / 4 * 4, from + count / 4 * 4, count % 4);
+}
+
 const pm_unpack_kernels *pm_unpack_best(void) {
   /* AVX2's gather instructions measure slower than single loads. */
-  static const pm_unpack_kernels avx2 = {unpack_avx2, largest_avx2, gather, expand_avx2};
+  static const pm_unpack_kernels avx2 = {unpack_avx2, largest_avx2, gather, expand_avx2,
+                                         widen_avx2};
   return __builtin_cpu_supports("avx2") ? &avx2 : &pm_unpack_portable;
 }
 

@@ -15,6 +15,8 @@ typedef struct pm_unpack_kernels {
   void (*gather)(void *to, const void *from, size_t width, const uint32_t *indexes, size_t count);
   /* Fills `count` slots: those whose bit is set with the next value of `from`, others with zero. */
   void (*expand)(void *to, const void *from, size_t width, const uint8_t *validity, size_t count);
+  /* Extends 64-bit integers to 128 bits. */
+  void (*widen)(pm_int128 *to, const int64_t *from, size_t count);
 } pm_unpack_kernels;
 
 extern const pm_unpack_kernels pm_unpack_portable;

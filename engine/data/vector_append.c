@@ -1,6 +1,6 @@
 /* Adding rows to a vector. */
+#include "engine/data/strings.h"
 #include "engine/data/unpack.h"
-#include "engine/data/vector.h"
 
 static size_t bitmap_size(size_t rows) {
   return rows / 8 + 8;
@@ -152,48 +152,13 @@ static paimon_status prepare(paimon_vector *vector, const paimon_vector *from, s
 /* Stores the strings at `start + rows[i]`, or from `start` on if `rows` is NULL. */
 static paimon_status copy_strings(paimon_vector *vector, const paimon_vector *from, size_t start,
                                   const uint32_t *rows, size_t count, paimon_error *err) {
-  int32_t *offsets = end_of_values(vector);
-  for (size_t i = 0; i < count; i++) {
-    const size_t row = start + (rows != NULL ? rows[i] : i);
-    if (!pm_vector_is_null(from, row)) {
-      const pm_slice value = pm_vector_bytes(from, row);
-      if (value.size > INT32_MAX - vector->bytes.size) {
-        return too_large(err);
-      }
-      pm_buffer_append(&vector->bytes, value.data, value.size);
+  pm_slice values[PM_STRING_STEP];
+  for (size_t done = 0, step; done < count; done += step) {
+    step = PM_MIN(count - done, (size_t)PM_STRING_STEP);
+    for (size_t i = 0; i < step; i++) {
+      values[i] = pm_string_at(from, start + (rows != NULL ? rows[done + i] : done + i));
     }
-    offsets[i + 1] = (int32_t)vector->bytes.size;
-  }
-  return pm_buffer_check(&vector->bytes, err);
-}
-
-/* The same for plain strings with no NULLs, which need room made only once. */
-static paimon_status gather_strings(paimon_vector *vector, const paimon_vector *from,
-                                    const uint32_t *rows, size_t count, paimon_error *err) {
-  enum { SHORT = 48 };
-  _Static_assert(SHORT <= PM_PADDING, "a short copy may run into the padding");
-  const int32_t *source = from->values;
-  int32_t *offsets = end_of_values(vector);
-  size_t end = vector->bytes.size;
-  for (size_t i = 0; i < count; i++) {
-    end += (size_t)(source[rows[i] + 1] - source[rows[i]]);
-    offsets[i + 1] = (int32_t)end;
-  }
-  if (end > INT32_MAX) {
-    return too_large(err);
-  }
-  PM_ALLOCATED(pm_buffer_extend(&vector->bytes, end - vector->bytes.size));
-  uint8_t *to = vector->bytes.data;
-  const uint8_t *bytes = from->bytes.data;
-  const int32_t last_short = source[from->length] - SHORT;
-  for (size_t i = 0; i < count; i++) {
-    const int32_t start = source[rows[i]];
-    const size_t size = (size_t)(offsets[i + 1] - offsets[i]);
-    if (size <= SHORT && start <= last_short) {
-      memcpy(to + offsets[i], bytes + start, SHORT);
-    } else if (size > 0) {
-      memcpy(to + offsets[i], bytes + start, size);
-    }
+    PM_TRY(pm_strings_store(vector, vector->length + done, values, step, count - done - step, err));
   }
   return PAIMON_OK;
 }
@@ -254,9 +219,7 @@ paimon_status pm_vector_append_rows(paimon_vector *vector, const paimon_vector *
     pm_unpack_portable.gather(end_of_values(vector), from->values, pm_layout_width(vector->layout),
                               rows, count);
   } else if (vector->layout == PAIMON_LAYOUT_BYTES) {
-    PM_TRY(from->dictionary == NULL && from->validity == NULL
-               ? gather_strings(vector, from, rows, count, err)
-               : copy_strings(vector, from, 0, rows, count, err));
+    PM_TRY(copy_strings(vector, from, 0, rows, count, err));
   } else {
     for (size_t i = 0; i < count; i++) {
       PM_TRY(copy_spans(vector, vector->length + i, from, rows[i], 1, err));

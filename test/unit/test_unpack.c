@@ -89,6 +89,20 @@ static void expands_every_width(void **state) {
   }
 }
 
+static void widens_either_sign(void **state) {
+  const pm_unpack_kernels *kernels = *state;
+  for (size_t count = 0; count < LONGEST; count++) {
+    int64_t *from = (void *)noise(count * sizeof *from);
+    pm_int128 *to = (void *)noise(count * sizeof *to);
+    kernels->widen(to, from, count);
+    for (size_t i = 0; i < count; i++) {
+      assert_true(to[i] == from[i]);
+    }
+    free(from);
+    free(to);
+  }
+}
+
 static void checksums_agree_with_zlib(void **state) {
   (void)state;
   uint8_t *bytes = noise(1000);
@@ -109,6 +123,8 @@ int main(void) {
       cmocka_unit_test_prestate(gathers_every_width, best),
       cmocka_unit_test_prestate(expands_every_width, portable),
       cmocka_unit_test_prestate(expands_every_width, best),
+      cmocka_unit_test_prestate(widens_either_sign, portable),
+      cmocka_unit_test_prestate(widens_either_sign, best),
       cmocka_unit_test(checksums_agree_with_zlib),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
