@@ -9,6 +9,7 @@
 
 typedef struct input {
   pm_feed feed;
+  pm_stream_origin origin;
   pm_buffer keys; /* A pm_keyed for each row of the batch. */
 } input;
 
@@ -49,6 +50,9 @@ static paimon_status init(pm_key_merge *m, const pm_read *read, size_t count, pa
   }
   const bool nullable = pm_option_is(&read->store->options, "primary-key.nullable", "", "true");
   m->backward = read->backward;
+  for (size_t i = 0; i < count; i++) {
+    m->inputs[i].origin = m->backward ? pm_backward_stream_origin : pm_file_stream_origin;
+  }
   m->prefix_columns = nullable ? 0 : m->key_count;
   m->exact = !nullable && pm_key_prefix_is_exact(schema->key_row);
   return PAIMON_OK;
@@ -67,6 +71,15 @@ paimon_status pm_key_merge_new(pm_key_merge **out, const pm_read *read, size_t c
 
 pm_stream **pm_key_merge_input(pm_key_merge *merge, size_t index) {
   return &merge->inputs[index].feed.stream;
+}
+
+pm_stream *pm_key_merge_divert(pm_key_merge *merge, size_t index, pm_stream *relay,
+                               pm_stream_origin origin) {
+  input *in = &merge->inputs[index];
+  pm_stream *diverted = in->feed.stream;
+  in->feed.stream = relay;
+  in->origin = origin;
+  return diverted;
 }
 
 void pm_key_merge_free(pm_key_merge *merge) {
@@ -112,8 +125,7 @@ static paimon_status refill(pm_key_merge *m, bool *starved, paimon_error *err) {
     if (batch != NULL && batch->length == 0) {
       *starved = true;
     } else if (batch != NULL) {
-      m->files[i] =
-          (m->backward ? pm_backward_stream_origin : pm_file_stream_origin)(in->feed.stream);
+      m->files[i] = in->origin(in->feed.stream);
       in->keys.size = 0;
       PM_ALLOCATED(pm_buffer_extend(&in->keys, batch->length * sizeof(pm_keyed)));
       pm_key_prefixes(PM_ITEMS(in->keys, pm_keyed), batch, m->key, m->prefix_columns, (uint32_t)i);

@@ -26,6 +26,12 @@ paimon_status pm_key_merge_new(pm_key_merge **out, const pm_read *read, size_t c
                                paimon_error *err);
 /* Where the caller stores each stream before the first chunk. The merge then owns it. */
 pm_stream **pm_key_merge_input(pm_key_merge *merge, size_t index);
+/* The file that a stream's last batch was from. */
+typedef const pm_live_file *(*pm_stream_origin)(const pm_stream *stream);
+/* Between chunks, has `relay` stand in for an input that has not ended. Returns that input, which
+ * the caller then owns. */
+pm_stream *pm_key_merge_divert(pm_key_merge *merge, size_t index, pm_stream *relay,
+                               pm_stream_origin origin);
 /* Does a bounded amount of work, so a chunk may be empty before the end. */
 paimon_status pm_key_merge_next(pm_chunk *out, pm_key_merge *merge, paimon_error *err);
 /* One column of the current chunk's records at `places`, at least one. */

@@ -7,6 +7,8 @@ typedef struct merge_stream {
   const pm_merging *merging;
   pm_key_merge *keys;
   pm_buffer keep;
+  const pm_run *runs; /* NULL unless the inputs are runs of files. */
+  size_t run_count;
 } merge_stream;
 
 static paimon_status add_engine_inputs(pm_merging *m, pm_arena *arena, paimon_error *err) {
@@ -116,15 +118,38 @@ static void sort_groups(const pm_merging *m, const pm_chunk *chunk) {
   }
 }
 
-/* Leaves the newest record of each key at the front of the chunk's places. */
-static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
+/* Moves the newest record of a group to its start. */
+static inline void promote_newest(const pm_merging *m, const pm_chunk *chunk, size_t group) {
   pm_place *places = chunk->places;
-  for (size_t g = 0; g < chunk->group_count; g++) {
-    pm_place newest = places[chunk->group_starts[g]];
-    for (size_t i = chunk->group_starts[g] + 1; i < chunk->group_starts[g + 1]; i++) {
-      newest = is_older(m, chunk, newest, places[i]) ? places[i] : newest;
+  const size_t start = chunk->group_starts[group];
+  const pm_place *newest = &places[start];
+  for (size_t i = start + 1; i < chunk->group_starts[group + 1]; i++) {
+    newest = is_older(m, chunk, *newest, places[i]) ? &places[i] : newest;
+  }
+  places[start] = *newest;
+}
+
+/* Leaves the newest record of each key at the front of the chunk's places. Which keys have several
+ * is unpredictable, so those are listed first, without a branch. */
+static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
+  enum { STEP = 1024 };
+  const uint32_t *starts = chunk->group_starts;
+  pm_place *places = chunk->places;
+  for (size_t first = 0; chunk->group_count < chunk->count && first < chunk->group_count;
+       first += STEP) {
+    const size_t end = PM_MIN(first + STEP, chunk->group_count);
+    size_t contested[STEP];
+    size_t count = 0;
+    for (size_t g = first; g < end; g++) {
+      contested[count] = g;
+      count += starts[g + 1] - starts[g] > 1;
     }
-    places[g] = newest;
+    for (size_t i = 0; i < count; i++) {
+      promote_newest(m, chunk, contested[i]);
+    }
+    for (size_t g = first; g < end; g++) {
+      places[g] = places[starts[g]];
+    }
   }
 }
 
@@ -318,5 +343,16 @@ paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm
     }
   }
   free(inputs);
+  if (status == PAIMON_OK) {
+    ((merge_stream *)*out)->runs = runs;
+    ((merge_stream *)*out)->run_count = count;
+  }
   return status;
+}
+
+pm_key_merge *pm_merge_stream_runs(const pm_stream *stream, const pm_run **runs, size_t *count) {
+  const merge_stream *s = stream->next == merge_next ? (const merge_stream *)stream : NULL;
+  *runs = s != NULL ? s->runs : NULL;
+  *count = s != NULL ? s->run_count : 0;
+  return s != NULL ? s->keys : NULL;
 }

@@ -39,5 +39,7 @@ paimon_status pm_merge_streams(pm_stream **out, const pm_merging *merging, pm_st
 /* The same, for runs of files. */
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err);
+/* What a stream of pm_merge_runs merges; a count of 0 for any other stream. */
+pm_key_merge *pm_merge_stream_runs(const pm_stream *stream, const pm_run **runs, size_t *count);
 
 #endif

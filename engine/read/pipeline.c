@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "engine/io/thread.h"
+#include "engine/read/file_stream.h"
+#include "engine/read/merge_stream.h"
 #include "engine/read/warm_stream.h"
 
 enum {
@@ -11,12 +13,16 @@ enum {
   /* How many streams of remote files exist at a time, at first and at most, to warm up. */
   FIRST_WARM_TASKS = 4,
   MOST_WARM_TASKS = 16,
+  FEEDER_BUDGET = 8 << 20, /* For those of one merge together: a few pages of each column. */
+  FEWEST_FED_ROWS = 1 << 16,
+  MOST_FEEDERS = 32, /* A run gets one if it has at least this fraction of the rows. */
 };
 
 typedef struct queued {
   struct queued *next;
   paimon_vector *batch;
   size_t size;
+  const pm_live_file *origin; /* Of a feeder's batch. */
 } queued;
 
 /* One stream, and what it has produced so far. */
@@ -29,7 +35,22 @@ typedef struct task {
   size_t size;
   paimon_status status;
   paimon_error error;
+  bool was_examined; /* For runs that deserve feeders. */
+  struct feeder *feeders;
+  size_t feeder_count;
+  struct task *awaited; /* The feeder that its last step found busy and empty. */
+  struct task *fed;     /* Of a feeder: the merge. */
 } task;
+
+/* Later tasks can only run as far ahead as their queues allow, so a long merge would leave the
+ * other threads idle. Its large runs therefore become tasks too, and it reads them from `tap`. */
+typedef struct feeder {
+  pm_stream tap;
+  task task;
+  pm_pipeline *pipeline;
+  size_t budget;
+  const pm_live_file *origin; /* Of the last batch from the tap. */
+} feeder;
 
 struct pm_pipeline {
   pm_stream_source source; /* NULL once it has no more. */
@@ -85,23 +106,154 @@ paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
   return PAIMON_OK;
 }
 
-/* The earliest task that can take a step, or NULL. */
-static task *runnable(const pm_pipeline *p) {
-  const bool full = p->tuning.prefetch_batches > 0 && p->batch_count >= p->tuning.prefetch_batches;
-  task *t = p->first;
-  for (size_t left = task_window(p); t != NULL && left > 0; t = t->next, left--) {
-    /* The consumer is waiting for the first task's next batch, whatever the others have queued. */
-    const bool awaited = t == p->first && t->first == NULL;
-    if (!t->running && t->stream != NULL && t->size < p->task_budget && (!full || awaited)) {
-      return t;
+static bool is_starved(const task *t) {
+  return t->awaited != NULL && t->awaited->running && t->awaited->first == NULL;
+}
+
+static bool can_step(const task *t, size_t budget) {
+  return !t->running && t->stream != NULL && t->size < budget && !is_starved(t);
+}
+
+static task *runnable_feeder(const task *t) {
+  for (size_t i = 0; t->stream != NULL && i < t->feeder_count; i++) {
+    if (can_step(&t->feeders[i].task, t->feeders[i].budget)) {
+      return &t->feeders[i].task;
     }
   }
   return NULL;
 }
 
+/* The earliest task that can take a step, or NULL. Workers would rather decode and the consumer
+ * would rather merge, so that each keeps its own data in its cache. */
+static task *runnable(const pm_pipeline *p, bool for_worker) {
+  const bool full = p->tuning.prefetch_batches > 0 && p->batch_count >= p->tuning.prefetch_batches;
+  task *t = p->first;
+  for (size_t left = task_window(p); t != NULL && left > 0; t = t->next, left--) {
+    /* The consumer is waiting for the first task's next batch, whatever the others have queued. */
+    const bool awaited = t == p->first && t->first == NULL;
+    const bool ready = can_step(t, p->task_budget) && (!full || awaited);
+    task *input = ready && !for_worker ? NULL : runnable_feeder(t);
+    if (input != NULL || ready) {
+      return input != NULL ? input : t;
+    }
+  }
+  return NULL;
+}
+
+static queued pop(pm_pipeline *p, task *t) {
+  const queued item = *t->first;
+  free(t->first);
+  t->first = item.next;
+  t->size -= item.size;
+  p->batch_count--;
+  return item;
+}
+
+/* Waking a worker is dear, so let it find several steps to take. */
+static void wake_if_low(pm_pipeline *p, const task *t, size_t budget) {
+  if (t->size <= budget / 2 && t->stream != NULL && !t->running) {
+    pthread_cond_signal(&p->work);
+  }
+}
+
+static void step(pm_pipeline *p, task *t);
+
+/* Never waits: if another thread is making the next batch, it gives an empty one. */
+static paimon_status tap_next(paimon_vector **out, pm_stream *tap, paimon_error *err) {
+  feeder *f = (feeder *)tap;
+  task *t = &f->task;
+  pm_pipeline *p = f->pipeline;
+  paimon_status status = PAIMON_OK;
+  *out = NULL;
+  pthread_mutex_lock(&p->lock);
+  if (t->first == NULL && can_step(t, f->budget)) {
+    step(p, t);
+  }
+  if (t->first != NULL) {
+    const queued item = pop(p, t);
+    *out = item.batch;
+    f->origin = item.origin;
+    wake_if_low(p, t, f->budget);
+  } else if (t->stream != NULL) {
+    t->fed->awaited = t;
+    status = pm_batch_new(out, 0, 0, err);
+  } else if ((status = t->status) != PAIMON_OK) {
+    *err = t->error;
+  }
+  pthread_mutex_unlock(&p->lock);
+  return status;
+}
+
+/* A feeder is freed with the task that it feeds. */
+static void tap_free(pm_stream *tap) {
+  (void)tap;
+}
+
+static const pm_live_file *tap_origin(const pm_stream *tap) {
+  return ((const feeder *)tap)->origin;
+}
+
+static double run_rows(pm_run run) {
+  double rows = 0;
+  for (size_t i = 0; i < run.count; i++) {
+    rows += (double)run.files[i].entry->file.rows;
+  }
+  return rows;
+}
+
+/* Without the memory for them, the merge goes on decoding its runs itself. */
+static void add_feeders(pm_pipeline *p, task *t) {
+  const pm_run *runs;
+  size_t count;
+  pm_key_merge *merge = pm_merge_stream_runs(t->stream, &runs, &count);
+  double total = 0;
+  t->was_examined = true;
+  for (size_t i = 0; i < count; i++) {
+    total += run_rows(runs[i]);
+  }
+  const size_t most = PM_MIN(count, (size_t)MOST_FEEDERS);
+  if (total < FEWEST_FED_ROWS || most == 0 ||
+      (t->feeders = calloc(most, sizeof *t->feeders)) == NULL) {
+    return;
+  }
+  const double budget = (double)PM_MIN((size_t)FEEDER_BUDGET, p->largest_budget);
+  for (size_t i = 0; i < count && t->feeder_count < most; i++) {
+    const double share = run_rows(runs[i]) / total;
+    if (share * MOST_FEEDERS >= 1 && *pm_key_merge_input(merge, i) != NULL) {
+      feeder *f = &t->feeders[t->feeder_count++];
+      f->tap = (pm_stream){tap_next, tap_free};
+      f->task.stream = pm_key_merge_divert(merge, i, &f->tap, tap_origin);
+      f->task.fed = t;
+      f->pipeline = p;
+      f->budget = (size_t)(share * budget) + 1;
+    }
+  }
+  pthread_cond_broadcast(&p->work);
+}
+
+static void empty_task(pm_pipeline *p, task *t) {
+  while (t->first != NULL) {
+    pm_release(pop(p, t).batch);
+  }
+  pm_stream_free(t->stream);
+}
+
+static void free_task(pm_pipeline *p, task *t) {
+  empty_task(p, t);
+  for (size_t i = 0; i < t->feeder_count; i++) {
+    empty_task(p, &t->feeders[i].task);
+  }
+  free(t->feeders);
+  free(t);
+}
+
 /* Takes one step of `t`. The lock is held on entry and on return, but not in between. */
 static void step(pm_pipeline *p, task *t) {
+  if (t == p->first && !t->was_examined && task_window(p) > 1 && p->tuning.prefetch_batches == 0) {
+    add_feeders(p, t);
+  }
   t->running = true;
+  t->awaited = NULL;
   p->batch_count++;
   pthread_mutex_unlock(&p->lock);
   paimon_vector *batch = NULL;
@@ -113,7 +265,8 @@ static void step(pm_pipeline *p, task *t) {
     ended = true;
   }
   if (item != NULL) {
-    *item = (queued){NULL, batch, pm_vector_size(batch)};
+    *item = (queued){NULL, batch, pm_vector_size(batch),
+                     t->fed != NULL ? pm_file_stream_origin(t->stream) : NULL};
   } else {
     pm_release(batch);
   }
@@ -132,6 +285,10 @@ static void step(pm_pipeline *p, task *t) {
   }
   if (t == p->first && (item != NULL || ended)) {
     pthread_cond_signal(&p->progress);
+  } else if (t->fed != NULL && t->fed->awaited == t && (item != NULL || ended)) {
+    t->fed->awaited = NULL;
+    pthread_cond_signal(&p->progress);
+    pthread_cond_signal(&p->work);
   }
 }
 
@@ -145,7 +302,7 @@ static void *work(void *pipeline) {
   pm_io_watch(&interrupt);
   pthread_mutex_lock(&p->lock);
   while (!p->stopping) {
-    task *t = runnable(p);
+    task *t = runnable(p, true);
     if (t != NULL) {
       step(p, t);
     } else {
@@ -190,25 +347,12 @@ static paimon_status add_tasks(pm_pipeline *p, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_vector *pop(task *t) {
-  queued *item = t->first;
-  paimon_vector *batch = item->batch;
-  t->first = item->next;
-  t->size -= item->size;
-  free(item);
-  return batch;
-}
-
 /* With the lock held: takes a batch from the first task, retires it, or does some work. */
 static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *err) {
   task *head = p->first;
   if (head->first != NULL) {
-    *out = pop(head);
-    p->batch_count--;
-    /* Waking a worker is dear, so let it find several steps to take. */
-    if (head->size <= p->task_budget / 2 && head->stream != NULL && !head->running) {
-      pthread_cond_signal(&p->work);
-    }
+    *out = pop(p, head).batch;
+    wake_if_low(p, head, p->task_budget);
   } else if (head->status != PAIMON_OK) {
     *err = head->error;
     return head->status;
@@ -216,13 +360,13 @@ static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *
     p->first = head->next;
     p->task_count--;
     p->warm_tasks = PM_MIN(2 * p->warm_tasks, (size_t)MOST_WARM_TASKS);
-    free(head);
+    free_task(p, head);
     if (p->task_count >= task_window(p)) {
       pthread_cond_signal(&p->work);
     }
-  } else if (runnable(p) != NULL) {
+  } else if (runnable(p, false) != NULL) {
     p->steps++;
-    step(p, runnable(p));
+    step(p, runnable(p, false));
   } else if (p->task_budget < p->largest_budget) {
     p->task_budget = PM_MIN(2 * p->task_budget, p->largest_budget);
     pthread_cond_broadcast(&p->work);
@@ -276,11 +420,7 @@ void pm_pipeline_free(pm_pipeline *pipeline) {
   }
   for (task *t = pipeline->first, *next; t != NULL; t = next) {
     next = t->next;
-    while (t->first != NULL) {
-      pm_release(pop(t));
-    }
-    pm_stream_free(t->stream);
-    free(t);
+    free_task(pipeline, t);
   }
   pm_release(pipeline->courier);
   pthread_cond_destroy(&pipeline->work);

@@ -1,14 +1,17 @@
 """Decoding ahead: order, stopping early, interrupts and fork()."""
 
 import os
+import shutil
 import sqlite3
+from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from support import fixture_table, open_table, scan_stats
+from support import connect, fixture_table, open_table, scan_stats
+from support.writing import create
 
 ROWS = 2_000_000
 
@@ -85,3 +88,47 @@ def test_a_child_process_can_read(db, threads):
     if child == 0:
         os._exit(0 if db.execute(query).fetchone() == wanted else 1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+KEYS = 150_000
+SERIES = f"WITH RECURSIVE s(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n + 1 < {KEYS})"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """One merge, so long that workers decode its runs for it."""
+    path = tmp_path_factory.mktemp("runs") / "t"
+    with closing(connect()) as db:
+        create(db, path, "id BIGINT, v INT, s STRING, PRIMARY KEY (id), bucket = 1, 'write-only' = 'true'")
+        for step in (1, 3, 7, 1000):
+            db.execute(f"REPLACE INTO t {SERIES} SELECT n, {step}, nullif(n % {step}0, 0) FROM s WHERE n % {step} = 0")
+        db.execute("DELETE FROM t WHERE id % 11 = 0")
+    return path
+
+
+@pytest.mark.parametrize("memory", ["1 mb", "256 mb"])
+def test_workers_share_one_merge(db, runs, memory):
+    newest = {n: max(step for step in (1, 3, 7, 1000) if n % step == 0) for n in range(KEYS) if n % 11}
+    wanted = [(n, step, str(n % (10 * step)) if n % (10 * step) else None) for n, step in newest.items()]
+    db.execute("SELECT paimon_config('memory', ?)", (memory,))
+    open_table(db, runs)
+    answers = []
+    for count in (0, 1, 4):
+        db.execute("SELECT paimon_config('threads', ?)", (count,))
+        answers.append(db.execute("SELECT rowid, * FROM t").fetchall())
+        assert db.execute("SELECT id FROM t WHERE +v > 0 LIMIT 1 OFFSET 70000").fetchone() == wanted[70_000][:1]
+    assert [row[1:] for row in answers[0]] == wanted
+    assert answers[0] == answers[1] == answers[2]
+
+
+def test_a_run_that_fails_on_a_worker_fails_the_merge(db, runs, tmp_path):
+    largest = max(shutil.copytree(runs, tmp_path / "t").glob("bucket-0/*"), key=lambda file: file.stat().st_size)
+    chunk = pq.read_metadata(largest).row_group(0).column(1)
+    assert chunk.path_in_schema == "_SEQUENCE_NUMBER"
+    with largest.open("r+b") as file:
+        file.seek(chunk.data_page_offset + chunk.total_compressed_size // 2)
+        file.write(bytes(chunk.total_compressed_size // 2))
+    db.execute("SELECT paimon_config('threads', 3)")
+    open_table(db, tmp_path / "t")
+    with pytest.raises(sqlite3.DatabaseError, match=largest.name):
+        db.execute("SELECT sum(v) FROM t").fetchall()
