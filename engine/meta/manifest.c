@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "engine/base/map.h"
 #include "engine/data/type_text.h"
+#include "engine/format/avro/sieve.h"
 
 #define STATS                                                                                    \
   "ROW<_MIN_VALUES BYTES NOT NULL, _MAX_VALUES BYTES NOT NULL, _NULL_COUNTS ARRAY<BIGINT>> NOT " \
@@ -257,7 +259,21 @@ typedef struct loading {
   pm_manifest *manifest;
   pm_manifest_kind kind;
   const paimon_type *columns;
+  const pm_partition_sieve *sieve; /* May be NULL. */
+  pm_map verdicts;                 /* Of the sieve. */
 } loading;
+
+static paimon_status test_partition(bool *wanted, pm_slice partition, void *context,
+                                    paimon_error *err) {
+  loading *job = context;
+  const size_t known = pm_map_get(&job->verdicts, partition);
+  if (known != PM_ABSENT) {
+    *wanted = known != 0;
+    return PAIMON_OK;
+  }
+  PM_TRY(job->sieve->test(wanted, partition, job->sieve->context, err));
+  return pm_map_put(&job->verdicts, partition, *wanted, err);
+}
 
 static paimon_status decode_batch(const paimon_vector *batch, void *context, paimon_error *err) {
   const loading *job = context;
@@ -274,7 +290,8 @@ static paimon_status decode_batch(const paimon_vector *batch, void *context, pai
       return pm_no_memory(err);
     }
     if (found.missing != NULL) {
-      return pm_corrupt(err, "line %zu has no valid %s", manifest->count + 1, found.missing);
+      return pm_corrupt(err, "line %" PRId64 " has no valid %s",
+                        pm_manifest_line_number(manifest, manifest->count) + 1, found.missing);
     }
     if (version != kinds[job->kind].version) {
       return pm_unsupported(err, "version %" PRId64 " is not supported", version);
@@ -288,6 +305,7 @@ static void manifest_clear(void *self) {
   pm_manifest *manifest = self;
   pm_held_release(&manifest->batches);
   pm_buffer_release(&manifest->lines);
+  pm_buffer_release(&manifest->numbers);
   pm_arena_release(&manifest->arena);
 }
 
@@ -296,23 +314,40 @@ paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
-                                 paimon_error *err) {
+static paimon_status decode_file(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
+                                 const pm_partition_sieve *sieve, paimon_error *err) {
   pm_arena arena = {0};
   pm_footer *footer = NULL;
-  loading job = {.kind = kind, .columns = pm_manifest_columns(&arena, kind)};
+  loading job = {.kind = kind, .columns = pm_manifest_columns(&arena, kind), .sieve = sieve};
   paimon_status status;
   PM_STEP(job.columns == NULL ? pm_no_memory(err) : pm_manifest_new(&job.manifest, err));
   PM_STEP(pm_footer_load(&footer, file, NULL, NULL, err));
   const pm_source source = {.file = file, .footer = footer, .columns = job.columns};
-  PM_STEP(pm_source_visit(&source, decode_batch, &job, err));
+  if (sieve != NULL && footer->format == &pm_avro_format) {
+    const pm_avro_sieve rows = {"_PARTITION", test_partition, &job};
+    PM_STEP(pm_avro_sift(&source, &rows, &job.manifest->numbers, decode_batch, &job, err));
+    job.manifest->left_out = (size_t)pm_footer_rows(footer) - job.manifest->count;
+  } else {
+    PM_STEP(pm_source_visit(&source, decode_batch, &job, err));
+  }
   *out = pm_retain(job.manifest);
 
 done:
   pm_release(job.manifest);
   pm_release(footer);
+  pm_map_release(&job.verdicts);
   pm_arena_release(&arena);
   return status;
+}
+
+paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
+                                 paimon_error *err) {
+  return decode_file(out, file, kind, NULL, err);
+}
+
+paimon_status pm_manifest_sift(pm_manifest **out, pm_file *file, const pm_partition_sieve *sieve,
+                               paimon_error *err) {
+  return decode_file(out, file, PM_MANIFEST_ENTRIES, sieve, err);
 }
 
 static void add_part(pm_buffer *out, pm_slice part) {

@@ -107,19 +107,36 @@ typedef struct pm_manifest {
   pm_buffer lines; /* Read with PM_ITEMS. */
   size_t count;
   pm_held batches;
+  size_t left_out;   /* How many more lines the file has, which a sieve refused. */
+  pm_buffer numbers; /* If any were: where each of `lines` is in the file, as an int64. */
 } pm_manifest;
+
+static inline int64_t pm_manifest_line_number(const pm_manifest *manifest, size_t line) {
+  return manifest->numbers.size > 0 ? PM_ITEMS(manifest->numbers, int64_t)[line] : (int64_t)line;
+}
+
+/* Tells whether the entries of a partition are wanted. Others may be loaded all the same. */
+typedef struct pm_partition_sieve {
+  paimon_status (*test)(bool *wanted, pm_slice partition, void *context, paimon_error *err);
+  void *context;
+} pm_partition_sieve;
 
 paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err);
 paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
                                  paimon_error *err);
+/* The same for PM_MANIFEST_ENTRIES, testing each partition at most once. */
+paimon_status pm_manifest_sift(pm_manifest **out, pm_file *file, const pm_partition_sieve *sieve,
+                               paimon_error *err);
 /* Loads a file in any format, through the cache, and checks its size. A NULL name gives no lines.
  */
 paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
                                pm_manifest_name name, paimon_error *err);
-/* The same for several, side by side if they are remote. The caller releases each of `out`, which
- * starts as NULLs, after a failure too. */
+/* The same for several, side by side if they are remote or large. The caller releases each of
+ * `out`, which starts as NULLs, after a failure too. `sieve` is NULL unless they hold entries; it
+ * is called on any thread, but on one at a time. */
 paimon_status pm_manifests_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
-                                const pm_manifest_name *names, size_t count, paimon_error *err);
+                                const pm_manifest_name *names, size_t count,
+                                const pm_partition_sieve *sieve, paimon_error *err);
 
 /* The columns of each kind of file, as Java 2.0 writes them; NULL when out of memory. */
 const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind);

@@ -27,8 +27,9 @@ static paimon_status choose_manifest(bool *wanted, const pm_manifest_meta *meta,
   return pm_interrupt_check(&request->interrupt, err);
 }
 
-static paimon_status choose_partition(bool *wanted, chooser *c, pm_slice partition,
+static paimon_status choose_partition(bool *wanted, pm_slice partition, void *context,
                                       paimon_error *err) {
+  chooser *c = context;
   const pm_scan_request *request = c->request;
   const size_t known = pm_map_get(&c->partitions, partition);
   *wanted = known != PM_ABSENT
@@ -86,7 +87,7 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
         "'%s' counts its rows, which is not supported (write-mode=change-log with no primary key)",
         c->request->store->path);
   }
-  PM_TRY(choose_partition(wanted, c, entry->partition, err));
+  PM_TRY(choose_partition(wanted, entry->partition, c, err));
   *wanted = *wanted && is_visible(c, entry);
   if (*wanted) {
     PM_TRY(pm_bucket_filter_test(wanted, &c->buckets, c->request->store, entry, err));
@@ -130,10 +131,23 @@ done:
   return status;
 }
 
+static bool tests_partitions(const pm_predicate *predicate, const pm_schema *schema) {
+  if (predicate == NULL) {
+    return false;
+  }
+  bool found = predicate->node == PM_LEAF &&
+               pm_columns_position(&schema->partition, predicate->leaf.column) != PM_ABSENT;
+  for (size_t i = 0; !found && predicate->node != PM_LEAF && i < predicate->child_count; i++) {
+    found = tests_partitions(predicate->children[i], schema);
+  }
+  return found;
+}
+
 static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_live *live,
                                 chooser *c, paimon_error *err) {
   const pm_store *store = c->request->store;
-  const pm_live_filter filter = {choose_manifest, choose_entry, c};
+  const bool sifts = tests_partitions(c->request->filter, store->schema);
+  const pm_live_filter filter = {choose_manifest, choose_entry, c, sifts ? choose_partition : NULL};
   if (c->request->part != NULL) {
     *reading = c->request->part->merged ? PM_READ_STATE : PM_READ_RECORDS;
     return pm_part_files(live, c->request->part, store, &filter, err);

@@ -22,7 +22,7 @@ static paimon_status add_entries(gathering *g, const pm_manifest *manifest, int6
                                  paimon_error *err) {
   for (size_t i = 0; i < manifest->count; i++) {
     const pm_live_file file = {.entry = PM_ITEMS(manifest->lines, pm_entry) + i,
-                               .ordinal = first_ordinal + (int64_t)i};
+                               .ordinal = first_ordinal + pm_manifest_line_number(manifest, i)};
     bool wanted = true;
     if (g->filter != NULL) {
       PM_TRY(g->filter->entry(&wanted, file.entry, g->filter->context, err));
@@ -42,14 +42,19 @@ static paimon_status add_chosen(gathering *g, paimon_error *err) {
   pm_manifest *loaded[WAVE] = {0};
   const size_t count = g->chosen_count;
   g->chosen_count = 0;
+  const pm_partition_sieve sieve =
+      g->filter != NULL ? (pm_partition_sieve){g->filter->partition, g->filter->context}
+                        : (pm_partition_sieve){0};
   paimon_status status;
-  PM_STEP(pm_manifests_load(loaded, g->store, PM_MANIFEST_ENTRIES, g->chosen, count, err));
+  PM_STEP(pm_manifests_load(loaded, g->store, PM_MANIFEST_ENTRIES, g->chosen, count,
+                            sieve.test != NULL ? &sieve : NULL, err));
   for (size_t i = 0; i < count; i++) {
     const pm_range lines = g->ordinals[i];
-    if ((int64_t)loaded[i]->count != lines.end - lines.start) {
-      PM_STEP(
-          pm_corrupt(err, "manifest '%s/manifest/%s' has %zu lines, but its list records %" PRId64,
-                     g->store->path, g->chosen[i].name, loaded[i]->count, lines.end - lines.start));
+    const size_t stored = loaded[i]->count + loaded[i]->left_out;
+    if ((int64_t)stored != lines.end - lines.start) {
+      PM_STEP(pm_corrupt(err,
+                         "manifest '%s/manifest/%s' has %zu lines, but its list records %" PRId64,
+                         g->store->path, g->chosen[i].name, stored, lines.end - lines.start));
     }
     PM_STEP(pm_hold(&g->live->manifests, pm_retain(loaded[i]), err));
     PM_STEP(add_entries(g, loaded[i], lines.start, err));
@@ -79,9 +84,7 @@ static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
     g->chosen[g->chosen_count] = meta->file;
     g->ordinals[g->chosen_count++] = lines;
   }
-  /* Local ones gain nothing from waiting, and a filter can stop between any two. */
-  return g->chosen_count == (g->store->branch.fs->remote ? WAVE : 1) ? add_chosen(g, err)
-                                                                     : PAIMON_OK;
+  return g->chosen_count == WAVE ? add_chosen(g, err) : PAIMON_OK;
 }
 
 /* Up to WAVE lists. */
@@ -89,7 +92,7 @@ static paimon_status add_lists(gathering *g, const pm_manifest_name *names, size
                                paimon_error *err) {
   pm_manifest *lists[WAVE] = {0};
   paimon_status status;
-  PM_STEP(pm_manifests_load(lists, g->store, PM_MANIFEST_LIST, names, count, err));
+  PM_STEP(pm_manifests_load(lists, g->store, PM_MANIFEST_LIST, names, count, NULL, err));
   for (size_t i = 0; i < count; i++) {
     for (size_t line = 0; line < lists[i]->count; line++) {
       PM_STEP(choose_manifest(g, PM_ITEMS(lists[i]->lines, pm_manifest_meta) + line, err));

@@ -34,6 +34,9 @@ typedef struct pm_live_filter {
                             paimon_error *err);
   paimon_status (*entry)(bool *wanted, const pm_entry *entry, void *context, paimon_error *err);
   void *context;
+  /* NULL, or a test that `entry` also makes, which spares decoding the entries that fail it. It is
+   * called on any thread, but on one at a time. */
+  paimon_status (*partition)(bool *wanted, pm_slice partition, void *context, paimon_error *err);
 } pm_live_filter;
 
 /* Adds the files that these manifest lists add and do not delete. `filter` may be NULL. */

@@ -154,5 +154,5 @@ paimon_status pm_live_add_partitions(pm_live *live, const pm_store *store,
                                      paimon_error *err) {
   chooser c = {store->schema->partition_row, partitions};
   return pm_live_add_snapshot(live, store, snapshot,
-                              &(pm_live_filter){choose_manifest, choose_entry, &c}, err);
+                              &(pm_live_filter){choose_manifest, choose_entry, &c, NULL}, err);
 }

@@ -1,8 +1,8 @@
 /* Avro stores whole rows, so the first column asked of a window decodes every wanted column. */
 #include <inttypes.h>
 
-#include "engine/format/avro/container.h"
 #include "engine/format/avro/plan.h"
+#include "engine/format/avro/sieve.h"
 
 /* How many values that take no bytes the arrays of a block may hold. */
 enum { EMPTY_VALUES_PER_BLOCK = 4096, EMPTY_VALUES_PER_BYTE = 64 };
@@ -171,6 +171,72 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
   }
   *out = pm_retain(vector);
   return PAIMON_OK;
+}
+
+typedef struct sifting {
+  const pm_avro_sieve *sieve;
+  pm_avro_route route;
+  pm_buffer *numbers;
+  paimon_vector *batch; /* NULL between visits. */
+} sifting;
+
+/* Goes through the block that holds the reader's row. Whatever is amiss is left to decoding. */
+static paimon_status sift_block(sifting *s, group_reader *reader, paimon_error *err) {
+  PM_TRY(enter_block(reader, reader->row, err));
+  for (const int64_t end = block_end(reader); reader->row < end;) {
+    pm_input rest = reader->decoder.in;
+    pm_slice value;
+    bool wanted = true;
+    if (pm_avro_route_follow(&value, &rest, &s->route) &&
+        (reader->row + 1 < end || rest.left == 0)) {
+      PM_TRY(s->sieve->test(&wanted, value, s->sieve->context, err));
+    }
+    if (wanted) {
+      pm_buffer_append(s->numbers, &reader->row, sizeof reader->row);
+      PM_TRY(decode_block(s->batch, reader, reader->row, reader->row + 1, err));
+    } else {
+      reader->decoder.in = rest;
+      reader->row++;
+    }
+  }
+  return pm_buffer_check(s->numbers, err);
+}
+
+static paimon_status sift_group(sifting *s, const pm_source *source, size_t group,
+                                pm_batch_visitor visit, void *context, paimon_error *err) {
+  enum { FULL_BATCH = 2048 };
+  const int64_t end = source->footer->group_starts[group + 1];
+  pm_group_reader *handle;
+  PM_TRY(open_group(&handle, source, group, err));
+  group_reader *reader = (group_reader *)handle;
+  paimon_status status;
+  PM_STEP(load_group(reader, err));
+  while (reader->row < end) {
+    PM_STEP(s->batch != NULL ? PAIMON_OK : pm_vector_of_type(&s->batch, source->columns, 0, err));
+    status = sift_block(s, reader, err);
+    PM_STEP(pm_within(status, err, "Avro block at byte %" PRIu64, reader->block->offset));
+    if (s->batch->length >= FULL_BATCH || (reader->row == end && s->batch->length > 0)) {
+      PM_STEP(visit(s->batch, context, err));
+      pm_release(s->batch);
+      s->batch = NULL;
+    }
+  }
+
+done:
+  close_group(handle);
+  return status;
+}
+
+paimon_status pm_avro_sift(const pm_source *source, const pm_avro_sieve *sieve, pm_buffer *numbers,
+                           pm_batch_visitor visit, void *context, paimon_error *err) {
+  sifting s = {.sieve = sieve, .numbers = numbers};
+  pm_avro_route_init(&s.route, (const pm_avro_footer *)source->footer, sieve->field);
+  paimon_status status = PAIMON_OK;
+  for (size_t group = 0; status == PAIMON_OK && group < source->footer->group_count; group++) {
+    status = sift_group(&s, source, group, visit, context, err);
+  }
+  pm_release(s.batch);
+  return status;
 }
 
 static void locate(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
