@@ -7,16 +7,14 @@ from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset
 
 import sqlite_paimon
 from bench import readers
 from bench.data import COLUMNS, Data
 from bench.harness import CORES, OURS, Bench, Contestant, Row, Sample, faster_than, timed
 from bench.query import Query
-from bench.readers import JAVA, RUST
+from bench.readers import JAVA, PYARROW, RUST
 
-PYARROW = "pyarrow"
 _SUMMED = "l_partkey"
 
 Stream: TypeAlias = Callable[[Path, Sequence[str]], Iterable[pa.RecordBatch]]
@@ -31,16 +29,6 @@ def open_cold(path: Path, threads: int = CORES) -> sqlite_paimon.Table:
 
 def _ours(threads: int) -> Stream:
     return lambda path, columns: pa.RecordBatchReader.from_stream(open_cold(path, threads).read(columns))
-
-
-def _pyarrow(path: Path, columns: Sequence[str]) -> Iterable[pa.RecordBatch]:
-    files = [str(file) for file in path.glob("bucket-*/*.parquet")]
-    yield from pyarrow.dataset.dataset(files).to_batches(columns=list(columns))
-
-
-def _rust(path: Path, columns: Sequence[str]) -> Iterable[pa.RecordBatch]:
-    builder = readers.rust_table(path).new_read_builder().with_projection(list(columns))
-    yield from builder.new_read().read_arrow(builder.new_scan().plan().splits())
 
 
 def _draining(stream: Stream, table: readers.Table, columns: Sequence[str]) -> Contestant:
@@ -63,7 +51,7 @@ def _keyed_rows(name: str, title: str, query: Query) -> list[Row]:
         Row(
             f"arrow-keyed-{name}",
             title,
-            {OURS: stream(_ours(CORES)), JAVA: readers.java(Data.keyed, query), RUST: stream(_rust)},
+            {OURS: stream(_ours(CORES)), JAVA: readers.java(Data.keyed, query), RUST: stream(readers.rust_batches)},
             [faster_than(JAVA, 5), faster_than(RUST, 2)],
         ),
         Row(
@@ -76,12 +64,15 @@ def _keyed_rows(name: str, title: str, query: Query) -> list[Row]:
 
 
 def rows(_: Data) -> list[Row]:
-    streams = {OURS: _ours(CORES), PYARROW: _pyarrow, RUST: _rust}
     return [
         Row(
             "arrow-append",
             "Append table to Arrow, all columns",
-            {name: _draining(stream, Data.append, COLUMNS.names) for name, stream in streams.items()},
+            {
+                OURS: _draining(_ours(CORES), Data.append, COLUMNS.names),
+                PYARROW: readers.pyarrow(Data.append, _SUMMED),
+                RUST: _draining(readers.rust_batches, Data.append, COLUMNS.names),
+            },
             [faster_than(PYARROW, 1.5), faster_than(RUST, 1)],
         ),
         *_keyed_rows("one", "one column", Query([_SUMMED])),
