@@ -11,6 +11,10 @@ static paimon_status out_of_range(const paimon_type *type, paimon_error *err) {
 
 /* ---- Numbers ---- */
 
+static paimon_status not_number(paimon_error *err) {
+  return pm_invalid(err, "not a number of the form -1234.5, with no grouping or unit");
+}
+
 static paimon_status not_boolean(paimon_error *err) {
   return pm_invalid(err, "not a boolean: expected true, false, 1 or 0");
 }
@@ -86,7 +90,7 @@ static paimon_status parse_real(pm_value *out, const paimon_type *type, pm_slice
     return PAIMON_OK;
   }
   *out = (pm_value){.real = NAN};
-  return pm_same_word(text, "nan") ? PAIMON_OK : pm_invalid(err, "not a number");
+  return pm_same_word(text, "nan") ? PAIMON_OK : not_number(err);
 }
 
 static paimon_status parse_exact(pm_value *out, const paimon_type *type, pm_slice text,
@@ -95,7 +99,7 @@ static paimon_status parse_exact(pm_value *out, const paimon_type *type, pm_slic
   pm_int128 rounded;
   bool exact;
   if (!pm_number_scan(&number, text)) {
-    return type->kind == PAIMON_BOOLEAN ? not_boolean(err) : pm_invalid(err, "not a number");
+    return type->kind == PAIMON_BOOLEAN ? not_boolean(err) : not_number(err);
   }
   if (!pm_number_round(&rounded, &exact, &number, type->scale)) {
     return out_of_range(type, err);

@@ -6,9 +6,7 @@
 
 static paimon_status locate(const char **out, pm_arena *arena, const pm_branch *branch,
                             const char *name, paimon_error *err) {
-  if (name[0] == 0 || strchr(name, '/') != NULL) {
-    return pm_invalid(err, "'%s' cannot be the name of a consumer", name);
-  }
+  PM_TRY(pm_branch_check_name("consumer", name, err));
   PM_ALLOCATED(*out = pm_arena_format(arena, "%s/consumer/consumer-%s", branch->path, name));
   return PAIMON_OK;
 }
@@ -42,6 +40,7 @@ paimon_status pm_consumer_save(const pm_branch *branch, const char *name, int64_
   paimon_status status;
   pm_buffer_format(&text, "{\n  \"nextSnapshot\" : %" PRId64 "\n}", next_snapshot);
   PM_STEP(pm_buffer_check(&text, err));
+  PM_STEP(pm_branch_check_new_name("consumer", name, err));
   PM_STEP(locate(&path, &arena, branch, name, err));
   PM_STEP(pm_confined_replace(branch, path, pm_buffer_slice(&text), true, err));
 

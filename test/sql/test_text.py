@@ -119,7 +119,7 @@ MAKERS = {
 @pytest.mark.parametrize(("kind", "listing"), [("tag", "tags"), ("branch", "branches"), ("consumer", "consumers")])
 def test_names_of_tags_branches_and_consumers(db, table, kind, listing):
     before = files(table.parent)
-    for name in map(literal, [*WITH_SLASH, ""]):
+    for name in *map(literal, [*WITH_SLASH, "", " "]), "'a' || x'ff'":
         with pytest.raises(sqlite3.Error, match=f"cannot be the name of a {kind}"):
             db.execute(f"SELECT {MAKERS[kind].format(name)}")
     assert files(table.parent) == before
