@@ -1,12 +1,6 @@
 #include "engine/data/bitmap.h"
 
-enum {
-  COOKIE_WITHOUT_RUNS = 12346,
-  COOKIE_WITH_RUNS = 12347,
-  /* With runs, fewer containers than this have no table of offsets. */
-  FEWEST_WITH_OFFSETS = 4,
-  LONGEST_ARRAY = 4096,
-};
+enum { LONGEST_ARRAY = 4096 };
 
 /* The number of members, or 0 if they do not ascend within the container. */
 static size_t count_members(pm_slice data, bool runs) {
@@ -24,7 +18,8 @@ static size_t count_members(pm_slice data, bool runs) {
   return end <= PM_CONTAINER_SPAN && data.size % width == 0 ? count : 0;
 }
 
-bool pm_container_is_valid(const pm_container *container) {
+/* Whether `data` is well-formed and has exactly `cardinality` members. */
+static bool is_valid(const pm_container *container) {
   const pm_slice data = container->data;
   if (container->form == PM_CONTAINER_BITS) {
     return data.size == PM_CONTAINER_SPAN / 8 &&
@@ -50,14 +45,14 @@ static void read_container(pm_container *container, pm_input *in, bool runs) {
 paimon_status pm_bitmap_parse(pm_buffer *containers, pm_input *in, uint64_t base,
                               paimon_error *err) {
   const uint32_t cookie = pm_input_le32(in);
-  const bool has_runs = (cookie & 0xFFFF) == COOKIE_WITH_RUNS;
-  if (!has_runs && cookie != COOKIE_WITHOUT_RUNS) {
+  const bool has_runs = (cookie & 0xFFFF) == PM_ROARING_COOKIE_WITH_RUNS;
+  if (!has_runs && cookie != PM_ROARING_COOKIE_WITHOUT_RUNS) {
     return pm_corrupt(err, "not a Roaring bitmap");
   }
   const uint64_t count = has_runs ? (cookie >> 16) + 1 : pm_input_le32(in);
   const pm_slice run_flags = pm_input_bytes(in, has_runs ? (count + 7) / 8 : 0);
   pm_input heads = pm_input_of(pm_input_bytes(in, 4 * count));
-  pm_input_bytes(in, !has_runs || count >= FEWEST_WITH_OFFSETS ? 4 * count : 0);
+  pm_input_bytes(in, !has_runs || count >= PM_ROARING_FEWEST_WITH_OFFSETS ? 4 * count : 0);
 
   uint32_t least_key = 0;
   for (size_t i = 0; i < count && !in->failed; i++) {
@@ -65,7 +60,7 @@ paimon_status pm_bitmap_parse(pm_buffer *containers, pm_input *in, uint64_t base
     pm_container container = {.base = base + (uint64_t)key * PM_CONTAINER_SPAN,
                               .cardinality = pm_input_le16(&heads) + 1U};
     read_container(&container, in, has_runs && pm_bit(run_flags.data, i));
-    if (!in->failed && (key < least_key || !pm_container_is_valid(&container))) {
+    if (!in->failed && (key < least_key || !is_valid(&container))) {
       return pm_corrupt(err, "container %zu of a Roaring bitmap is malformed", i);
     }
     least_key = key + 1;

@@ -9,6 +9,13 @@
 
 #define PM_CONTAINER_SPAN 65536
 
+enum {
+  PM_ROARING_COOKIE_WITHOUT_RUNS = 12346,
+  PM_ROARING_COOKIE_WITH_RUNS = 12347,
+  /* With runs, fewer containers than this have no table of offsets. */
+  PM_ROARING_FEWEST_WITH_OFFSETS = 4,
+};
+
 typedef enum pm_container_form {
   PM_CONTAINER_ARRAY, /* Ascending 16-bit members. */
   PM_CONTAINER_BITS,  /* PM_CONTAINER_SPAN bits. */
@@ -22,9 +29,6 @@ typedef struct pm_container {
   uint32_t cardinality;
   pm_slice data;
 } pm_container;
-
-/* Whether `data` is well-formed and has exactly `cardinality` members. */
-bool pm_container_is_valid(const pm_container *container);
 
 /* Checks the 32-bit bitmap at the start of `in` and moves past it. Unless `containers` is NULL,
  * appends a pm_container for each of its own, in order, with `base` added to the members. */

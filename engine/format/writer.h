@@ -66,4 +66,8 @@ typedef struct pm_format_writer {
 
 extern const pm_format_writer pm_parquet_writer, pm_orc_writer, pm_avro_writer, pm_mosaic_writer;
 
+/* Refuses a format that we cannot write by name. */
+paimon_status pm_format_writer_named(const pm_format_writer **out, const char *name,
+                                     paimon_error *err);
+
 #endif

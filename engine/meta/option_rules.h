@@ -36,6 +36,8 @@ paimon_status pm_option_check_storable(const paimon_option *option, bool deliber
 
 /* Whether `key` says what the stored files mean, so that it cannot be overridden. */
 bool pm_option_defines_layout(const char *key);
+/* Whether `key` looks like that of a secret. */
+bool pm_option_is_credential(const char *key);
 /* Whether Paimon or one of its connectors knows `key`. */
 bool pm_option_is_known(const char *key);
 /* Fails on a key that is not known, with the one that may be meant. A `deliberate` key passes

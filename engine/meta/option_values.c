@@ -56,7 +56,7 @@ static bool ends_with(const char *text, const char *end) {
   return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-static bool is_credential(const char *key) {
+bool pm_option_is_credential(const char *key) {
   static const char *const signs[] = {"secret",     "password",  "token",
                                       "access-key", "accesskey", "access.key"};
   for (size_t i = 0; i < PM_COUNT(signs); i++) {
@@ -116,7 +116,7 @@ static const char *misspelling(const paimon_option *option, pm_option_kind kind)
 }
 
 static paimon_status check_unknown(const char *key, bool deliberate, paimon_error *err) {
-  if (is_credential(key)) {
+  if (pm_option_is_credential(key)) {
     return pm_invalid(err, "option '%s' looks like a credential, and those are never stored", key);
   }
   return pm_option_refuse_unknown(key, deliberate, err);

@@ -8,6 +8,7 @@
 
 #include "engine/meta/bare_files.h"
 #include "engine/meta/catalog/managed.h"
+#include "engine/meta/option_rules.h"
 #include "engine/scan/fallback.h"
 
 enum { TABLE_VERSION = 1 };
@@ -62,13 +63,7 @@ paimon_status pm_store_identity(int64_t *out, const pm_store *store, paimon_erro
 
 /* How storage is reached is for the receiver's context to say. */
 static bool concerns_storage(const char *key) {
-  static const char *const signs[] = {"secret",     "password",  "token",
-                                      "access-key", "accesskey", "access.key"};
-  bool found = strncmp(key, "s3.", 3) == 0 || strncmp(key, "fs.", 3) == 0;
-  for (size_t i = 0; !found && i < PM_COUNT(signs); i++) {
-    found = strcasestr(key, signs[i]) != NULL;
-  }
-  return found;
+  return strncmp(key, "s3.", 3) == 0 || strncmp(key, "fs.", 3) == 0 || pm_option_is_credential(key);
 }
 
 static bool has_password(const char *location) {

@@ -29,8 +29,10 @@ void pm_check_fault(pm_check *check, const char *problem, const char *file, cons
   pm_buffer_byte(&check->report, '}');
 }
 
-paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
-                              const paimon_error *err) {
+/* Reports a failure to read `file` as a fault. Only one that says nothing of the file, such as an
+ * interrupt, is passed on. */
+static paimon_status absorb(pm_check *check, const char *file, paimon_status status,
+                            const paimon_error *err) {
   if (status == PAIMON_OK || status == PAIMON_INTERRUPTED || status == PAIMON_NO_MEMORY) {
     return status;
   }
@@ -60,7 +62,7 @@ static paimon_status check_size(pm_check *check, const char *name, pm_file *file
                    size);
   }
   pm_release(file);
-  return pm_check_absorb(check, name, status, err);
+  return absorb(check, name, status, err);
 }
 
 static paimon_status check_data_file(pm_check *check, const pm_live_file *live, paimon_error *err) {
@@ -80,7 +82,7 @@ static paimon_status check_data_file(pm_check *check, const pm_live_file *live, 
   if (check->faults > faults || store->settings.data_evolution) {
     return PAIMON_OK;
   }
-  return pm_check_absorb(check, about->name, pm_check_rows(check, live, err), err);
+  return absorb(check, about->name, pm_check_rows(check, live, err), err);
 }
 
 static paimon_status check_indexes(pm_check *check, pm_manifest_name name, paimon_error *err) {
@@ -199,11 +201,11 @@ static paimon_status check_list(pm_check *check, pm_manifest_name name, paimon_e
   pm_manifest *list;
   paimon_status status = pm_manifest_load(&list, check->asking, PM_MANIFEST_LIST, name, err);
   if (status != PAIMON_OK) {
-    return pm_check_absorb(check, name.name, status, err);
+    return absorb(check, name.name, status, err);
   }
   for (size_t i = 0; status == PAIMON_OK && i < list->count; i++) {
     const pm_manifest_meta *meta = PM_ITEMS(list->lines, pm_manifest_meta) + i;
-    status = pm_check_absorb(check, meta->file.name, check_manifest(check, meta, err), err);
+    status = absorb(check, meta->file.name, check_manifest(check, meta, err), err);
   }
   pm_release(list);
   return status;
@@ -219,7 +221,7 @@ static paimon_status check_files(pm_check *check, const paimon_table *table, pm_
   const pm_store *store = check->store;
   const pm_manifest_name index = store->snapshot->index;
   PM_TRY(pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
-  PM_TRY(pm_check_absorb(check, index.name, check_indexes(check, index, err), err));
+  PM_TRY(absorb(check, index.name, check_indexes(check, index, err), err));
   if (!check->unreadable) {
     PM_TRY(pm_live_find_deletions(live, 0, store, store->snapshot, err));
     PM_TRY(find_hash_indexes(check, index, err));
@@ -240,7 +242,7 @@ static paimon_status check_files(pm_check *check, const paimon_table *table, pm_
     return PAIMON_OK;
   }
   const int64_t stored = (int64_t)PM_MIN(rows, (uint64_t)INT64_MAX);
-  return pm_check_absorb(check, NULL, pm_check_keys(check, table, stored, err), err);
+  return absorb(check, NULL, pm_check_keys(check, table, stored, err), err);
 }
 
 /* A remote file whose name is known opens with no request, and the cache then hides its loss. This

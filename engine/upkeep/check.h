@@ -26,10 +26,6 @@ typedef struct pm_check {
 /* Adds a fault to the report. `file` may be NULL. */
 void pm_check_fault(pm_check *check, const char *problem, const char *file, const char *format, ...)
     PM_PRINTF(4);
-/* Reports a failure to read `file` as a fault. Only one that says nothing of the file, such as an
- * interrupt, is passed on. */
-paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
-                              const paimon_error *err);
 
 /* The predicate that `column` is exactly `value`, which may be NULL. */
 paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm_schema *schema,

@@ -174,8 +174,9 @@ static paimon_status truncate_bounds(pm_value *low, pm_value *high, pm_arena *ar
   return PAIMON_OK;
 }
 
-paimon_status pm_row_make(pm_slice *out, pm_arena *arena, const paimon_type *row,
-                          const pm_value *values, paimon_error *err) {
+/* A BinaryRow in `arena`. */
+static paimon_status make_row(pm_slice *out, pm_arena *arena, const paimon_type *row,
+                              const pm_value *values, paimon_error *err) {
   pm_buffer bytes = {0};
   pm_row_encode(&bytes, row, values);
   *out = (pm_slice){bytes.failed ? NULL : pm_arena_copy(arena, bytes.data, bytes.size), bytes.size};
@@ -207,6 +208,6 @@ paimon_status pm_stats_encode(pm_stats *out, pm_arena *arena, const paimon_type 
     }
   }
   *out = (pm_stats){.null_counts = nulls, .null_count_count = count};
-  PM_TRY(pm_row_make(&out->min, arena, row, lows, err));
-  return pm_row_make(&out->max, arena, row, highs, err);
+  PM_TRY(make_row(&out->min, arena, row, lows, err));
+  return make_row(&out->max, arena, row, highs, err);
 }

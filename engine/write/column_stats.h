@@ -32,8 +32,4 @@ paimon_status pm_stats_encode(pm_stats *out, pm_arena *arena, const paimon_type 
                               const pm_column_stats *stats, const size_t *columns,
                               const int32_t *modes, paimon_error *err);
 
-/* A BinaryRow in `arena`. */
-paimon_status pm_row_make(pm_slice *out, pm_arena *arena, const paimon_type *row,
-                          const pm_value *values, paimon_error *err);
-
 #endif

@@ -1,18 +1,5 @@
 #include "engine/write/encoded_file.h"
 
-paimon_status pm_format_writer_named(const pm_format_writer **out, const char *name,
-                                     paimon_error *err) {
-  static const pm_format_writer *const formats[] = {&pm_parquet_writer, &pm_orc_writer,
-                                                    &pm_avro_writer, &pm_mosaic_writer};
-  for (size_t i = 0; i < PM_COUNT(formats); i++) {
-    *out = formats[i];
-    if (pm_same_word(pm_slice_of(name), formats[i]->name)) {
-      return PAIMON_OK;
-    }
-  }
-  return pm_unsupported(err, "writing the file format '%s' is not supported", name);
-}
-
 static paimon_status sink_write(pm_sink *sink, pm_slice bytes, paimon_error *err) {
   pm_encoded_file *file = (pm_encoded_file *)sink;
   file->size += (int64_t)bytes.size;

@@ -15,10 +15,6 @@ typedef struct pm_encoded_file {
   int64_t size; /* The bytes written so far. */
 } pm_encoded_file;
 
-/* Refuses a format that we cannot write by name. */
-paimon_status pm_format_writer_named(const pm_format_writer **out, const char *name,
-                                     paimon_error *err);
-
 /* Starts the file at `path`, which `owner` then owns. With a NULL `path` the bytes go nowhere.
  * The target's sink is ignored. The caller closes the file even after a failure. */
 paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *owner, const pm_store *store,

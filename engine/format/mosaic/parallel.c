@@ -1,9 +1,9 @@
 #include "engine/format/mosaic/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
+
+#include "engine/io/thread.h"
 
 /* Less work than this is done before a thread has started. */
 enum { BYTES_PER_THREAD = 256 << 10 };
@@ -50,16 +50,9 @@ paimon_status pm_mosaic_run(pm_mosaic_task task, void *context, size_t task_coun
   pthread_t helpers[PM_MOSAIC_MAX_THREADS];
   size_t started = 0;
   threads = PM_MIN(threads, PM_MIN(task_count, bytes / BYTES_PER_THREAD));
-  if (threads > 1) {
-    /* The host's signals are for its own threads. One that cannot start leaves more to the rest. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (started + 1 < threads && pthread_create(&helpers[started], NULL, help, &shared) == 0) {
-      started++;
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+  /* A thread that cannot start leaves more to the rest. */
+  while (started + 1 < threads && pm_thread_start(&helpers[started], help, &shared)) {
+    started++;
   }
   work(&shared, 0);
   while (started > 0) {

@@ -248,24 +248,18 @@ static paimon_status discard(pm_sink *sink, pm_slice bytes, paimon_error *err) {
 /* A format's writer knows best which types, codecs and options it takes. */
 static paimon_status try_format(const char *name, const pm_target *target, bool shreds,
                                 paimon_error *err) {
-  static const pm_format_writer *const writers[] = {&pm_parquet_writer, &pm_orc_writer,
-                                                    &pm_avro_writer, &pm_mosaic_writer};
   static const char *shredding_codecs[] = {"none", "lz4", "zstd"};
-  for (size_t i = 0; i < PM_COUNT(writers); i++) {
-    if (!pm_same_word(pm_trim(pm_slice_of(name)), writers[i]->name)) {
-      continue;
-    }
-    const pm_names codecs = {shredding_codecs, PM_COUNT(shredding_codecs)};
-    if (shreds && ((writers[i] != &pm_parquet_writer && writers[i] != &pm_orc_writer) ||
-                   !pm_names_contain(&codecs, target->compression))) {
-      return pm_invalid(err, "shared-shredding needs Parquet or ORC, with zstd, lz4 or none");
-    }
-    pm_file_writer *writer = NULL;
-    const paimon_status status = writers[i]->open(&writer, target, err);
-    writers[i]->free(writer);
-    return status;
+  const pm_format_writer *format;
+  PM_TRY(pm_format_writer_named(&format, name, err));
+  const pm_names codecs = {shredding_codecs, PM_COUNT(shredding_codecs)};
+  if (shreds && ((format != &pm_parquet_writer && format != &pm_orc_writer) ||
+                 !pm_names_contain(&codecs, target->compression))) {
+    return pm_invalid(err, "shared-shredding needs Parquet or ORC, with zstd, lz4 or none");
   }
-  return pm_unsupported(err, "the file format '%s' is not supported", name);
+  pm_file_writer *writer = NULL;
+  const paimon_status status = format->open(&writer, target, err);
+  format->free(writer);
+  return status;
 }
 
 /* The columns that go into ordinary data files. */

@@ -1,6 +1,7 @@
 /* How serialized Roaring bitmaps frame their containers. */
 #include <stdlib.h>
 
+#include "engine/data/bitmap.h"
 #include "engine/read/engines/bitmap_union.h"
 
 /* Appends the low `size` bytes of `value`, lowest first. */
@@ -8,49 +9,39 @@ static void put(pm_buffer *out, uint64_t value, size_t size) {
   pm_buffer_append(out, &value, size);
 }
 
-static pm_slice read_content(pm_input *in, pm_container_kind kind, uint64_t cardinality) {
-  pm_input ahead = *in;
-  return pm_input_bytes(in, kind == PM_RUNS   ? 2 + 4 * (uint64_t)pm_input_le16(&ahead)
-                            : kind == PM_BITS ? 8192
-                                              : 2 * cardinality);
-}
-
 /* ---- 32 bits: the portable format ---- */
 
-enum { COOKIE_WITHOUT_RUNS = 12346, COOKIE_WITH_RUNS = 12347, OFFSETS_FROM = 4 };
-
-void pm_containers_read32(pm_buffer *containers, pm_input *in) {
-  const uint32_t cookie = pm_input_le32(in);
-  const bool has_runs = (cookie & 0xFFFF) == COOKIE_WITH_RUNS;
-  if (!has_runs && cookie != COOKIE_WITHOUT_RUNS) {
-    pm_input_fail(in);
+paimon_status pm_containers_read32(pm_buffer *containers, pm_buffer *scratch, pm_input *in,
+                                   paimon_error *err) {
+  static const pm_container_kind kinds[] = {[PM_CONTAINER_ARRAY] = PM_SORTED,
+                                            [PM_CONTAINER_BITS] = PM_BITS,
+                                            [PM_CONTAINER_RUNS] = PM_RUNS};
+  scratch->size = 0;
+  PM_TRY(pm_bitmap_parse(scratch, in, 0, err));
+  for (size_t i = 0; i < PM_ITEM_COUNT(*scratch, pm_container); i++) {
+    const pm_container *stored = &PM_ITEMS(*scratch, pm_container)[i];
+    const size_t run_count_size = stored->form == PM_CONTAINER_RUNS ? 2 : 0;
+    const pm_union_part part = {
+        .key = stored->base / PM_CONTAINER_SPAN,
+        .kind = kinds[stored->form],
+        .cardinality = stored->cardinality,
+        .bytes = {stored->data.data - run_count_size, stored->data.size + run_count_size}};
+    pm_buffer_append(containers, &part, sizeof part);
   }
-  const uint64_t count = has_runs ? (cookie >> 16) + 1 : pm_input_le32(in);
-  const pm_slice run_flags = pm_input_bytes(in, has_runs ? (count + 7) / 8 : 0);
-  pm_input headers = pm_input_of(pm_input_bytes(in, 4 * count));
-  pm_input_bytes(in, !has_runs || count >= OFFSETS_FROM ? 4 * count : 0);
-  for (size_t i = 0; i < count && !in->failed; i++) {
-    pm_container container = {.key = pm_input_le16(&headers)};
-    container.cardinality = pm_input_le16(&headers) + 1U;
-    container.kind = has_runs && pm_bit(run_flags.data, i) ? PM_RUNS
-                     : container.cardinality > 4096        ? PM_BITS
-                                                           : PM_SORTED;
-    container.bytes = read_content(in, container.kind, container.cardinality);
-    pm_buffer_append(containers, &container, sizeof container);
-  }
+  return PAIMON_OK;
 }
 
-void pm_containers_write32(pm_buffer *out, const pm_container *containers, size_t count) {
+void pm_containers_write32(pm_buffer *out, const pm_union_part *containers, size_t count) {
   const size_t start = out->size;
   bool has_runs = false;
   for (size_t i = 0; i < count; i++) {
     has_runs |= containers[i].kind == PM_RUNS;
   }
   if (has_runs) {
-    put(out, COOKIE_WITH_RUNS | (count - 1) << 16, 4);
+    put(out, PM_ROARING_COOKIE_WITH_RUNS | (count - 1) << 16, 4);
     pm_buffer_zeros(out, (count + 7) / 8);
   } else {
-    put(out, COOKIE_WITHOUT_RUNS | (uint64_t)count << 32, 8);
+    put(out, PM_ROARING_COOKIE_WITHOUT_RUNS | (uint64_t)count << 32, 8);
   }
   for (size_t i = 0; i < count; i++) {
     if (containers[i].kind == PM_RUNS && !out->failed) {
@@ -58,7 +49,7 @@ void pm_containers_write32(pm_buffer *out, const pm_container *containers, size_
     }
     put(out, containers[i].key | (containers[i].cardinality - 1) << 16, 4);
   }
-  if (!has_runs || count >= OFFSETS_FROM) {
+  if (!has_runs || count >= PM_ROARING_FEWEST_WITH_OFFSETS) {
     size_t offset = out->size - start + 4 * count;
     for (size_t i = 0; i < count; offset += containers[i++].bytes.size) {
       put(out, offset, 4);
@@ -76,6 +67,13 @@ enum { NODE4, NODE16, NODE48, NODE256, LEAF, KEY_SIZE = 6, UNTRIMMED = 0xFE };
 
 static const size_t node_sizes[] = {4, 16, 256, 32};
 
+static pm_slice read_content(pm_input *in, pm_container_kind kind, uint64_t cardinality) {
+  pm_input ahead = *in;
+  return pm_input_bytes(in, kind == PM_RUNS   ? 2 + 4 * (uint64_t)pm_input_le16(&ahead)
+                            : kind == PM_BITS ? 8192
+                                              : 2 * cardinality);
+}
+
 static void read_leaves(pm_buffer *containers, pm_input *in) {
   for (size_t pending = 1; pending > 0 && !in->failed; pending--) {
     const uint8_t type = pm_input_byte(in);
@@ -85,7 +83,7 @@ static void read_leaves(pm_buffer *containers, pm_input *in) {
       pm_input_bytes(in, node_sizes[type]);
       pending += children;
     } else if (type == LEAF) {
-      pm_container container = {.key = (uint64_t)pm_input_be32(in) << 16};
+      pm_union_part container = {.key = (uint64_t)pm_input_be32(in) << 16};
       container.key |= pm_input_be16(in);
       container.slot = pm_input_le64(in);
       pm_buffer_append(containers, &container, sizeof container);
@@ -104,7 +102,7 @@ static void read_slots(pm_buffer *slots, pm_input *in) {
   const uint32_t count = pm_input_le32(in);
   for (uint32_t i = 0; i < count && !in->failed; i++) {
     if (pm_input_byte(in) != 0) {
-      pm_container container = {.slot = i, .kind = pm_input_byte(in)};
+      pm_union_part container = {.slot = i, .kind = pm_input_byte(in)};
       container.bytes = read_content(in, container.kind, pm_input_le32(in));
       in->failed |= container.kind > PM_SORTED;
       pm_buffer_append(slots, &container, sizeof container);
@@ -113,7 +111,7 @@ static void read_slots(pm_buffer *slots, pm_input *in) {
 }
 
 static int compare_slots(const void *a, const void *b) {
-  return PM_ORDER(((const pm_container *)a)->slot, ((const pm_container *)b)->slot);
+  return PM_ORDER(((const pm_union_part *)a)->slot, ((const pm_union_part *)b)->slot);
 }
 
 void pm_containers_read64(pm_buffer *containers, pm_buffer *slots, pm_input *in) {
@@ -124,12 +122,12 @@ void pm_containers_read64(pm_buffer *containers, pm_buffer *slots, pm_input *in)
   pm_input_le64(in);
   read_leaves(containers, in);
   read_slots(slots, in);
-  for (size_t i = 0; i < PM_ITEM_COUNT(*containers, pm_container) && !in->failed; i++) {
-    pm_container *leaf = &PM_ITEMS(*containers, pm_container)[i];
-    pm_container *slot = slots->size == 0
-                             ? NULL
-                             : bsearch(leaf, slots->data, PM_ITEM_COUNT(*slots, pm_container),
-                                       sizeof *leaf, compare_slots);
+  for (size_t i = 0; i < PM_ITEM_COUNT(*containers, pm_union_part) && !in->failed; i++) {
+    pm_union_part *leaf = &PM_ITEMS(*containers, pm_union_part)[i];
+    pm_union_part *slot = slots->size == 0
+                              ? NULL
+                              : bsearch(leaf, slots->data, PM_ITEM_COUNT(*slots, pm_union_part),
+                                        sizeof *leaf, compare_slots);
     if (slot == NULL || slot->bytes.size == 0) {
       pm_input_fail(in);
     } else {
@@ -140,12 +138,13 @@ void pm_containers_read64(pm_buffer *containers, pm_buffer *slots, pm_input *in)
   }
 }
 
-static uint8_t key_byte(const pm_container *container, size_t depth) {
+static uint8_t key_byte(const pm_union_part *container, size_t depth) {
   return (uint8_t)(container->key >> (8 * (KEY_SIZE - 1 - depth)));
 }
 
 /* The end of the containers from `start` on that share their byte at `depth`. */
-static size_t branch_end(const pm_container *containers, size_t count, size_t start, size_t depth) {
+static size_t branch_end(const pm_union_part *containers, size_t count, size_t start,
+                         size_t depth) {
   size_t end = start + 1;
   while (end < count && key_byte(&containers[end], depth) == key_byte(&containers[start], depth)) {
     end++;
@@ -169,7 +168,8 @@ static void write_branches(pm_buffer *out, int type, const uint8_t *branches, si
   pm_buffer_append(out, body, node_sizes[type]);
 }
 
-static void write_tree(pm_buffer *out, const pm_container *containers, size_t count, size_t depth) {
+static void write_tree(pm_buffer *out, const pm_union_part *containers, size_t count,
+                       size_t depth) {
   if (count == 1) {
     put(out, LEAF, 4);
     put(out, __builtin_bswap64(containers->key << 16), KEY_SIZE);
@@ -201,23 +201,23 @@ static void write_tree(pm_buffer *out, const pm_container *containers, size_t co
 }
 
 static int compare_slots_then_keys(const void *a, const void *b) {
-  const pm_container *left = *(pm_container *const *)a;
-  const pm_container *right = *(pm_container *const *)b;
+  const pm_union_part *left = *(pm_union_part *const *)a;
+  const pm_union_part *right = *(pm_union_part *const *)b;
   return left->slot != right->slot ? compare_slots(left, right) : PM_ORDER(left->key, right->key);
 }
 
-void pm_containers_write64(pm_buffer *out, pm_buffer *slots, pm_container *containers,
+void pm_containers_write64(pm_buffer *out, pm_buffer *slots, pm_union_part *containers,
                            size_t count) {
   pm_buffer_byte(out, count > 0);
   slots->size = 0;
-  pm_container **order = pm_buffer_extend(slots, count * sizeof(pm_container *));
+  pm_union_part **order = pm_buffer_extend(slots, count * sizeof(pm_union_part *));
   if (count == 0 || order == NULL) {
     return;
   }
   for (size_t i = 0; i < count; i++) {
     order[i] = &containers[i];
   }
-  qsort(order, count, sizeof(pm_container *), compare_slots_then_keys);
+  qsort(order, count, sizeof(pm_union_part *), compare_slots_then_keys);
   size_t capacity = 1; /* Java's array grows by half, and its spare slots are written too. */
   for (size_t i = 0; i < count; i++) {
     order[i]->slot = i;

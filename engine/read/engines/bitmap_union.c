@@ -18,7 +18,7 @@ static void add_run(pm_buffer *runs, run next) {
 }
 
 /* False if the container is empty, out of order or out of range. */
-static bool decode(pm_buffer *runs, const pm_container *container) {
+static bool decode(pm_buffer *runs, const pm_union_part *container) {
   const uint8_t *data = container->bytes.data;
   if (container->kind == PM_BITS) {
     for (uint32_t base = 0; base < SPAN; base += 64) {
@@ -54,7 +54,7 @@ static void merge_runs(pm_buffer *out, const pm_buffer *left, const pm_buffer *r
 
 /* Appends the content and sets the kind, cardinality and size. Where the forms are about as long,
  * Java keeps runs as runs and leaves the others alone. */
-static void encode(pm_buffer *out, pm_container *container, const pm_buffer *list, bool was_runs) {
+static void encode(pm_buffer *out, pm_union_part *container, const pm_buffer *list, bool was_runs) {
   const run *runs = PM_ITEMS(*list, run);
   const size_t count = PM_ITEM_COUNT(*list, run);
   uint32_t cardinality = 0;
@@ -97,7 +97,7 @@ static paimon_status malformed(paimon_error *err) {
 }
 
 /* Adds the union of two containers of one key, either of which may be NULL. */
-static paimon_status unite_pair(pm_bitmap_union *u, const pm_container *const pair[2],
+static paimon_status unite_pair(pm_bitmap_union *u, const pm_union_part *const pair[2],
                                 paimon_error *err) {
   bool runs = false;
   bool bits = false;
@@ -116,8 +116,8 @@ static paimon_status unite_pair(pm_bitmap_union *u, const pm_container *const pa
   u->runs[2].size = 0;
   merge_runs(&u->runs[2], &u->runs[0], &u->runs[1]);
   /* Containers of new keys follow the old ones, in key order. */
-  pm_container united = {.key = pair[pair[0] == NULL]->key,
-                         .slot = pair[0] != NULL ? pair[0]->slot : UINT64_MAX};
+  pm_union_part united = {.key = pair[pair[0] == NULL]->key,
+                          .slot = pair[0] != NULL ? pair[0]->slot : UINT64_MAX};
   encode(&u->result_bytes, &united, &u->runs[2], runs && !bits);
   pm_buffer_append(&u->result, &united, sizeof united);
   PM_TRY(pm_buffer_check(&u->runs[2], err));
@@ -132,12 +132,12 @@ static paimon_status read_operand(pm_buffer *list, pm_buffer *slots, bool wide, 
   if (wide) {
     pm_containers_read64(list, slots, &in);
   } else {
-    pm_containers_read32(list, &in);
+    PM_TRY(pm_containers_read32(list, slots, &in, err));
   }
   PM_TRY(pm_buffer_check(list, err));
   PM_TRY(pm_buffer_check(slots, err));
-  const pm_container *containers = PM_ITEMS(*list, pm_container);
-  for (size_t i = 1; i < PM_ITEM_COUNT(*list, pm_container); i++) {
+  const pm_union_part *containers = PM_ITEMS(*list, pm_union_part);
+  for (size_t i = 1; i < PM_ITEM_COUNT(*list, pm_union_part); i++) {
     in.failed |= containers[i - 1].key >= containers[i].key;
   }
   return in.failed ? malformed(err) : PAIMON_OK;
@@ -147,18 +147,18 @@ paimon_status pm_bitmap_unite(pm_buffer *out, pm_bitmap_union *scratch, bool wid
                               pm_slice right, paimon_error *err) {
   PM_TRY(read_operand(&scratch->operands[0], &scratch->slots, wide, left, err));
   PM_TRY(read_operand(&scratch->operands[1], &scratch->slots, wide, right, err));
-  const pm_container *a = PM_ITEMS(scratch->operands[0], pm_container);
-  const pm_container *b = PM_ITEMS(scratch->operands[1], pm_container);
-  const size_t a_count = PM_ITEM_COUNT(scratch->operands[0], pm_container);
-  const size_t b_count = PM_ITEM_COUNT(scratch->operands[1], pm_container);
+  const pm_union_part *a = PM_ITEMS(scratch->operands[0], pm_union_part);
+  const pm_union_part *b = PM_ITEMS(scratch->operands[1], pm_union_part);
+  const size_t a_count = PM_ITEM_COUNT(scratch->operands[0], pm_union_part);
+  const size_t b_count = PM_ITEM_COUNT(scratch->operands[1], pm_union_part);
   scratch->result.size = scratch->result_bytes.size = 0;
   for (size_t i = 0, j = 0; i < a_count || j < b_count;) {
     const int order = i == a_count ? 1 : j == b_count ? -1 : PM_ORDER(a[i].key, b[j].key);
-    const pm_container *const pair[2] = {order <= 0 ? &a[i++] : NULL, order >= 0 ? &b[j++] : NULL};
+    const pm_union_part *const pair[2] = {order <= 0 ? &a[i++] : NULL, order >= 0 ? &b[j++] : NULL};
     PM_TRY(unite_pair(scratch, pair, err));
   }
-  pm_container *result = PM_ITEMS(scratch->result, pm_container);
-  const size_t count = PM_ITEM_COUNT(scratch->result, pm_container);
+  pm_union_part *result = PM_ITEMS(scratch->result, pm_union_part);
+  const size_t count = PM_ITEM_COUNT(scratch->result, pm_union_part);
   for (size_t i = 0, at = 0; i < count; at += result[i++].bytes.size) {
     result[i].bytes.data = scratch->result_bytes.data + at;
   }

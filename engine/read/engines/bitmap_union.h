@@ -9,17 +9,17 @@
 typedef enum pm_container_kind { PM_RUNS, PM_BITS, PM_SORTED } pm_container_kind;
 
 /* The values that share all but their low 16 bits. */
-typedef struct pm_container {
+typedef struct pm_union_part {
   uint64_t key;
   pm_container_kind kind;
   uint32_t cardinality;
-  pm_slice bytes;
-  uint64_t slot; /* Orders the containers of the 64-bit format. */
-} pm_container;
+  pm_slice bytes; /* Runs start with their count. */
+  uint64_t slot;  /* Orders the containers of the 64-bit format. */
+} pm_union_part;
 
 /* Scratch memory, kept between unions. Zero-initialised is ready. */
 typedef struct pm_bitmap_union {
-  pm_buffer operands[2]; /* Of pm_container, ascending by key. */
+  pm_buffer operands[2]; /* Of pm_union_part, ascending by key. */
   pm_buffer result;
   pm_buffer result_bytes;
   pm_buffer runs[3];
@@ -32,12 +32,13 @@ paimon_status pm_bitmap_unite(pm_buffer *out, pm_bitmap_union *scratch, bool wid
                               pm_slice right, paimon_error *err);
 void pm_bitmap_union_release(pm_bitmap_union *scratch);
 
-/* The two framings. Readers append to `containers` without looking inside them, and fail `in` on
- * malformed bytes. The 64-bit ones keep working data in `slots`. */
-void pm_containers_read32(pm_buffer *containers, pm_input *in);
+/* The two framings. Readers append to `containers`. The 64-bit one does not look inside them, and
+ * fails `in` on malformed bytes. `scratch` and `slots` hold working data. */
+paimon_status pm_containers_read32(pm_buffer *containers, pm_buffer *scratch, pm_input *in,
+                                   paimon_error *err);
 void pm_containers_read64(pm_buffer *containers, pm_buffer *slots, pm_input *in);
-void pm_containers_write32(pm_buffer *out, const pm_container *containers, size_t count);
-void pm_containers_write64(pm_buffer *out, pm_buffer *slots, pm_container *containers,
+void pm_containers_write32(pm_buffer *out, const pm_union_part *containers, size_t count);
+void pm_containers_write64(pm_buffer *out, pm_buffer *slots, pm_union_part *containers,
                            size_t count);
 
 #endif
