@@ -1,4 +1,4 @@
-"""The SQL in the manual and in sql/ runs in the sqlite3 shell, and every function has a test and a mention."""
+"""The SQL in the manual and in sql/ runs in the sqlite3 shell, and every SQL name has a test and a mention."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from compat.names import sql_names
 from support import EXTENSION, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -55,9 +56,41 @@ def test_the_key_history_recipe():
     assert [line.split("|", 1)[1] for line in lines] == ["1|+I||paid", "2|+I|paid|shipped"]
 
 
-def test_every_function_is_tested_and_documented(db):
-    names = {name for (name,) in db.execute("SELECT name FROM pragma_function_list WHERE name GLOB 'paimon_*'")}
-    tests = "".join(file.read_text() for file in (ROOT / "test" / "sql").glob("test_*.py"))
+# How the manual and the tests write a name of each kind.
+SPELLINGS = {
+    "module": (r"USING {}\(|`temp\.{}`", r"USING {}\(|temp\.{}\b"),
+    "collation": (r"COLLATE {}\b", r"COLLATE {}\b"),
+    "function": (r"`{}\(", r"\b{}\("),
+    "option": (r"`{}[`=]", r"\"{}\":|, {}="),
+    "setting": (r"\| (`[^|]*)?`{}`", r"[\"']{}[\"']"),
+    "table": (r"`\$?{}`", r"[$\"]{}\b|\b(FROM|UPDATE) {}\b"),
+}
+
+
+def test_every_sql_name_is_documented_and_tested():
     manual = "".join(page.read_text() for page in PAGES)
-    assert names
-    assert {name for name in names if f"{name}(" not in tests or f"{name}(" not in manual} == set()
+    tests = "".join(file.read_text() for ending in ("py", "c") for file in ROOT.glob(f"test/*/test_*.{ending}"))
+    names = [re.match(r"(\w+) \$?([^(]+)", line).groups() for line in sql_names()]
+    assert {kind for kind, _ in names} > set(SPELLINGS)
+    missing = [
+        f"{kind} {name} is not in {place}"
+        for kind, name in names
+        for place, text, spelling in zip(
+            ("the manual", "a test"), (manual, tests), SPELLINGS.get(kind, ()), strict=False
+        )
+        if not re.search(spelling.replace("{}", re.escape(name)), text)
+    ]
+    assert not missing, "\n".join(missing)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+def test_links_and_paths_lead_somewhere(page):
+    text = page.read_text()
+    for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    paths = re.findall(r"`((?:engine|ext|test|sql|\.ci)/[a-z0-9_./]*)`", text)
+    assert [path for path in paths if not (ROOT / path).exists()] == []

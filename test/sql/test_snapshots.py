@@ -62,6 +62,15 @@ def test_a_transaction_sees_one_snapshot(db, commit, end):
         db.execute(end)
 
 
+def test_a_transaction_that_cannot_be_watched_has_a_snapshot_for_each_statement(db, commit):
+    assert one(db, "SELECT count(*) FROM temp.paimon_transaction") == 0
+    db.execute("PRAGMA query_only = 1")
+    db.execute("BEGIN")
+    assert one(db, VERSION) == 1
+    commit()
+    assert one(db, VERSION) == 2
+
+
 def test_a_version_as_an_argument(db):
     open_table(db, SHOP / "orders")
     open_table(db, SHOP / "orders", "old", {"snapshot": 2})

@@ -80,7 +80,7 @@ static void addresses(void **state) {
          "https://b.s3.cn-north-1.amazonaws.com.cn/k", NULL);
   expect("s3://b/k", OPTIONS({"s3.endpoint", "http://[::1]:9/base/"}), NULL,
          "http://[::1]:9/base/b/k", NULL);
-  expect("s3://b/k", OPTIONS({"s3.endpoint", "store.test"}, {"s3.path.style.access", "true"}), NULL,
+  expect("s3://b/k", OPTIONS({"s3.endpoint", "store.test"}, {"s3.path-style-access", "true"}), NULL,
          "https://store.test/b/k", NULL);
   expect("s3://b/k",
          OPTIONS({"s3.endpoint", "s3.eu-west-2.amazonaws.com"}, {"s3.access-key", "A"},
@@ -90,12 +90,27 @@ static void addresses(void **state) {
          OPTIONS({"fs.oss.endpoint", "oss-cn-beijing-internal.aliyuncs.com"},
                  {"fs.oss.accessKeyId", "A"}, {"fs.oss.accessKeySecret", "S"}),
          NULL, "https://b.oss-cn-beijing-internal.aliyuncs.com/k", "/cn-beijing/s3/");
+  const pm_options *oss = OPTIONS({"fs.oss.endpoint", "store.test"}, {"fs.oss.region", "far-1"},
+                                  {"fs.oss.accessKeyId", "A"}, {"fs.oss.accessKeySecret", "S"},
+                                  {"fs.oss.securityToken", "T"});
+  expect("oss://b/k", oss, NULL, "https://b.store.test/k", "=A/19700101/far-1/s3/");
+  expect("oss://b/k", oss, NULL, "https://b.store.test/k", "x-amz-security-token");
   pm_http_request request;
   FAILS(prepare(&request, "gs://b/k", NULL, NULL), PAIMON_INVALID, "set s3.endpoint");
   FAILS(prepare(&request, "oss://b/k", NULL, NULL), PAIMON_INVALID, "set fs.oss.endpoint");
   FAILS(prepare(&request, "s3://b/", NULL, NULL), PAIMON_INVALID, "it is a bucket");
   FAILS(prepare(&request, "s3://b/k", OPTIONS({"s3.access-key", "A"}), NULL), PAIMON_INVALID,
         "only one of");
+}
+
+static void time_limits_reach_the_client(void **state) {
+  (void)state;
+  pm_storage_settings *settings;
+  OK(pm_storage_settings_new(
+      &settings, NULL, OPTIONS({"http.connect-timeout", "2 s"}, {"http.timeout", "1 min"}), &err));
+  assert_int_equal(settings->http.connect_millis, 2000);
+  assert_int_equal(settings->http.stall_millis, 60000);
+  pm_release(settings);
 }
 
 static void a_vended_endpoint_gets_only_vended_keys(void **state) {
@@ -166,6 +181,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(digests),
       cmocka_unit_test(addresses),
+      cmocka_unit_test(time_limits_reach_the_client),
       cmocka_unit_test(a_vended_endpoint_gets_only_vended_keys),
       cmocka_unit_test(vended_keys_last_until_they_are_due_or_refused),
       cmocka_unit_test(xml_cut_anywhere),
