@@ -40,7 +40,8 @@ deb: $(INSTALLED)
 DIST := $(BUILD)/dist
 SOURCES := $(BUILD)/sources
 DIST_LIBS := $(SOURCES)/croaring.o $(SOURCES)/bzip2.o -Wl,--as-needed \
-	-Wl,-Bstatic $(filter-out -lroaring -lbz2 -lm,$(filter -l%,$(LIBS))) -lstdc++ -Wl,-Bdynamic -static-libgcc -lc -lm
+	-Wl,-Bstatic $(filter-out -lroaring -lbz2 -lm,$(filter -l%,$(LIBS))) -Wl,-u,snappy_compress -lsnappy \
+	-lstdc++ -Wl,-Bdynamic -static-libgcc -lc -lm
 DIST_FLAGS := -s -Wl,--gc-sections
 COMPILE_THEIRS = $(CC) -O2 -w -fPIC -ffunction-sections -nostdlib -r -o $@
 CARRIED := libzstd-dev liblz4-dev libsnappy-dev zlib1g-dev libbz2-dev liblzma-dev libxxhash-dev libroaring-dev

@@ -6,13 +6,13 @@
 #include <limits.h>
 #include <lz4.h>
 #include <lzma.h>
-#include <snappy-c.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "engine/base/limits.h"
 #include "engine/io/lzo.h"
+#include "engine/io/snappy.h"
 
 static const char *const codec_names[] = {"uncompressed", "zstd",  "snappy", "lz4", "deflate",
                                           "gzip",         "bzip2", "xz",     "lzo"};
@@ -27,6 +27,10 @@ void pm_codec_state_release(pm_codec_state *state) {
   ZSTD_freeDCtx(state->zstd_decoder);
   ZSTD_freeCCtx(state->zstd_encoder);
   *state = (pm_codec_state){0};
+}
+
+static paimon_status need_library(pm_codec codec, paimon_error *err) {
+  return codec == PM_CODEC_SNAPPY ? pm_snappy_load(err) : PAIMON_OK;
 }
 
 /* ---- Decompressing. Each decoder takes the capacity in `*size` and leaves the size there. ---- */
@@ -49,7 +53,7 @@ static pm_decoded decode_zstd(uint8_t *to, size_t *size, pm_codec_state *state, 
 }
 
 static pm_decoded decode_snappy(uint8_t *to, size_t *size, pm_slice from) {
-  switch (snappy_uncompress((const char *)from.data, from.size, (char *)to, size)) {
+  switch (pm_snappy.uncompress((const char *)from.data, from.size, (char *)to, size)) {
     case SNAPPY_OK:
       return PM_DECODED_WHOLE;
     case SNAPPY_BUFFER_TOO_SMALL:
@@ -170,6 +174,8 @@ paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec
                             pm_codec codec, pm_slice from, paimon_error *err) {
   uint8_t nowhere; /* The libraries refuse NULL even for no bytes. */
   size_t made = capacity;
+  *size = 0;
+  PM_TRY(need_library(codec, err));
   const pm_decoded result = decode(to != NULL ? to : &nowhere, &made, state, codec, from);
   *size = result == PM_DECODED_WHOLE ? made : 0;
   return report(result, codec, capacity, err);
@@ -184,7 +190,7 @@ static size_t stated_size(pm_codec codec, pm_slice from) {
     stated = ZSTD_getFrameContentSize(from.data, from.size);
     stated = stated == ZSTD_CONTENTSIZE_ERROR ? SIZE_MAX : stated;
   } else if (codec == PM_CODEC_SNAPPY) {
-    snappy_uncompressed_length((const char *)from.data, from.size, &stated);
+    pm_snappy.uncompressed_length((const char *)from.data, from.size, &stated);
   }
   return stated;
 }
@@ -200,6 +206,7 @@ static size_t likely_size(size_t stated, pm_slice from) {
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err) {
   out->size = 0;
+  PM_TRY(need_library(codec, err));
   const size_t stated = stated_size(codec, from);
   PM_TRY(stated == SIZE_MAX ? PAIMON_OK
                             : pm_check_size("a block", stated, PM_MAX_BLOCK_BYTES, err));
@@ -258,7 +265,7 @@ paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_sta
 /* ---- Compressing. Given the room of `bound`, an encoder can fail only for lack of memory. ---- */
 
 static size_t bound(pm_codec codec, size_t size) {
-  return codec == PM_CODEC_SNAPPY ? snappy_max_compressed_length(size) : size + size / 7 + 1024;
+  return codec == PM_CODEC_SNAPPY ? pm_snappy.max_compressed_length(size) : size + size / 7 + 1024;
 }
 
 static int level_within(int level, int fallback, int highest) {
@@ -314,7 +321,7 @@ static bool encode(uint8_t *to, size_t *size, pm_codec_state *state, pm_codec co
     case PM_CODEC_ZSTD:
       return encode_zstd(to, size, state, level, from);
     case PM_CODEC_SNAPPY:
-      return snappy_compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
+      return pm_snappy.compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
     case PM_CODEC_LZ4:
       *size = (size_t)LZ4_compress_default((const char *)from.data, (char *)to, (int)from.size,
                                            (int)*size);
@@ -346,6 +353,7 @@ paimon_status pm_compress(pm_buffer *out, pm_codec_state *state, pm_codec codec,
     pm_lzo_encode(out, from);
     return pm_buffer_check(out, err);
   }
+  PM_TRY(need_library(codec, err));
   size_t size = bound(codec, from.size);
   if (!pm_buffer_reserve(out, size) ||
       !encode(out->data + out->size, &size, state, codec, level, from)) {

@@ -3,6 +3,7 @@
 #include "engine/read/columns_stream.h"
 #include "engine/read/diff_stream.h"
 #include "engine/read/file_stream.h"
+#include "engine/read/lookup/newest_stream.h"
 #include "engine/read/warm_stream.h"
 
 /* Each cut decodes about one page of each column twice, so pieces are many pages long. */
@@ -95,7 +96,10 @@ paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader,
     case PM_SECTION_FILE:
       return read_file(out, reader, section->runs[0], err);
     case PM_SECTION_MERGE:
-      return pm_merge_runs(out, &reader->merging, section->runs, section->run_count, err);
+      PM_TRY(pm_newest_stream_new(out, &reader->merging, section, err));
+      return *out != NULL
+                 ? PAIMON_OK
+                 : pm_merge_runs(out, &reader->merging, section->runs, section->run_count, err);
     case PM_SECTION_COLUMNS:
       return pm_columns_stream_new(out, reader->read, section->runs[0], err);
     default:

@@ -3,8 +3,8 @@
 #include "engine/meta/binary_row.h"
 #include "engine/paimon_lookup.h"
 #include "engine/read/builder.h"
+#include "engine/read/lookup/rules.h"
 #include "engine/read/lookup/sorted_file.h"
-#include "engine/read/merge_stream.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
@@ -30,7 +30,7 @@ typedef struct pm_key_directory {
   bool is_ready;
   pm_read keys;
   pm_read sequence;
-  bool newest_wins; /* Whether the record with the highest sequence number stands for its key. */
+  bool newest_wins;
 } directory;
 
 typedef struct lookup {
@@ -65,7 +65,6 @@ static void directory_clear(void *self) {
 }
 
 static paimon_status prepare(directory *d, const pm_store *store, paimon_error *err) {
-  const pm_settings *settings = &store->settings;
   PM_TRY(pm_read_init(&d->keys, &d->arena, store, NULL, err));
   PM_TRY(pm_read_init(&d->sequence, &d->arena, store, NULL, err));
   for (size_t i = 0; i < store->schema->key.count; i++) {
@@ -76,18 +75,9 @@ static paimon_status prepare(directory *d, const pm_store *store, paimon_error *
   d->sequence.output_count = 1;
   pm_merging merging;
   PM_TRY(pm_merging_init(&merging, &d->arena, &d->keys, err));
-  d->newest_wins = pm_engine_keeps_last(merging.engine) && merging.sequence_field_count == 0 &&
-                   !settings->snapshot_ordering;
+  d->newest_wins = pm_newest_wins(&merging);
   d->is_ready = true;
   return PAIMON_OK;
-}
-
-/* The one value that `filter` leaves to a column, or NULL. */
-static const pm_value *fixed_value(const pm_predicate *filter, size_t column) {
-  const pm_leaf *leaf = pm_predicate_required(filter, column);
-  return leaf != NULL && !leaf->null && leaf->interval_count == 1 && pm_leaf_is_points(leaf)
-             ? &leaf->intervals[0].low
-             : NULL;
 }
 
 /* Sets `values` for as many of the first `columns` as the filter fixes, and gives that number. */
@@ -95,7 +85,7 @@ static size_t fixed_values(pm_value *values, const pm_predicate *filter,
                            const pm_columns *columns) {
   size_t count = 0;
   for (const pm_value *value;
-       count < columns->count && (value = fixed_value(filter, columns->items[count])) != NULL;) {
+       count < columns->count && (value = pm_fixed_value(filter, columns->items[count])) != NULL;) {
     values[count++] = *value;
   }
   return count;
@@ -388,18 +378,11 @@ static paimon_status make_rows(paimon_vector **out, lookup *l, paimon_error *err
 static bool is_plain_read(const paimon_read_builder *builder) {
   const paimon_table *table = builder->table;
   const pm_store *store = table->store;
-  const paimon_type *key = store->schema->key_row;
-  bool plain = table->view == PM_VIEW_ROWS && pm_store_has_key(store) && builder->filter != NULL &&
-               !store->branch.fs->remote && store->overlay == NULL && table->fallback == NULL &&
-               !store->settings.unsorted_files && !store->settings.data_evolution &&
-               builder->partitions == NULL && builder->order == NULL && builder->limit < 0 &&
-               builder->buckets.size == 0 && builder->shard_count == 0 &&
-               builder->projections[PM_BY_SCHEMA] == NULL;
-  for (size_t i = 0; plain && i < key->field_count; i++) {
-    const paimon_layout layout = key->fields[i].type->layout;
-    plain = pm_layout_is_integer(layout) || layout == PAIMON_LAYOUT_BYTES;
-  }
-  return plain;
+  return table->view == PM_VIEW_ROWS && builder->filter != NULL && pm_has_plain_key(store) &&
+         !store->branch.fs->remote && store->overlay == NULL && table->fallback == NULL &&
+         builder->partitions == NULL && builder->order == NULL && builder->limit < 0 &&
+         builder->buckets.size == 0 && builder->shard_count == 0 &&
+         builder->projections[PM_BY_SCHEMA] == NULL;
 }
 
 static paimon_status look_up(paimon_vector **out, lookup *l, paimon_error *err) {

@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "engine/meta/paths.h"
 #include "engine/read/file_stream.h"
+#include "engine/read/lookup/rules.h"
 
 enum {
   ROW_BITS = 17, /* A block has fewer rows than 2 to this power. */
@@ -335,20 +335,9 @@ static paimon_status search_block(pm_sorted_file *file, pm_range rows, pm_search
   return PAIMON_OK;
 }
 
-/* ORC changes some values, which may then be out of order or come twice. */
-static bool keeps_order(const pm_sorted_file *file, const pm_search *search) {
-  const paimon_type *key = search->keys->store->schema->key_row;
-  bool kept = true;
-  for (size_t i = 0; kept && i < key->field_count; i++) {
-    const paimon_type *type = key->fields[i].type;
-    kept = type->kind != PAIMON_CHAR && !pm_type_is_timestamp(type) &&
-           (type->kind != PAIMON_VARCHAR || type->precision == PM_UNBOUNDED);
-  }
-  return kept || strcmp(pm_path_extension(file->live->entry->file.name), "orc") != 0;
-}
-
 paimon_status pm_sorted_file_search(pm_sorted_file *file, pm_search *search, paimon_error *err) {
-  if (search->given <= file->too_short || !keeps_order(file, search)) {
+  if (search->given <= file->too_short ||
+      !pm_file_keeps_keys(search->keys->store, &file->live->entry->file)) {
     return give_up(file, search->given, err);
   }
   if (file->deletions == NULL) {
