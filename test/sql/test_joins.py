@@ -51,7 +51,7 @@ def test_very_many_lookups_give_way_to_an_index_that_fits(db, spills):
 
 
 def test_lookups_that_each_read_the_whole_file_give_way_to_an_index_on_disk(db):
-    db.execute("SELECT paimon_config('memory', 1)")
+    db.execute("SELECT paimon_config('memory', 1), paimon_config('cache', 1)")
     prepare(db, fixture_table("deletion_vectors_keyed_32"), "INTEGER", [*range(80)] * 10)
     stats = agree(db, "SELECT * FROM l LEFT JOIN {} a ON a.id = l.v")
     assert stats["scans"] < 100

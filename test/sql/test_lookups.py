@@ -1,10 +1,12 @@
-"""Repeated lookups by key take a short cut, which must give what a full scan gives."""
+"""Lookups by key take short cuts, which must give what a full scan gives."""
 
 import json
 import random
 import shutil
 from contextlib import closing
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support import connect, open_table, quote, scan_stats
@@ -38,8 +40,10 @@ def check_lookups(db, columns, absent=(), most=60):
     return direct / max(len(keys), 1)
 
 
+@pytest.mark.parametrize("warm", [False, True])
 @pytest.mark.parametrize("name", KEYED)
-def test_tables_of_java(db, name):
+def test_tables_of_java(db, name, warm):
+    db.execute("SELECT paimon_config('cache', ?)", ("64 mb" if warm else 0,))
     fixture = load_fixture(name)
     schema = latest_schema(fixture.table)
     partition = schema["partitionKeys"]
@@ -51,10 +55,10 @@ def test_tables_of_java(db, name):
             continue
         # Keys of other snapshots have been deleted, or are yet to come.
         seen |= set(db.execute(f"SELECT {', '.join(map(quote, partition + key))} FROM t"))
-        db.execute("BEGIN")
+        run(db, "BEGIN" if warm else "")  # Only a transaction keeps a table of the past open.
         for size in range(len(partition) + 1, len(partition + key) + 1):
             check_lookups(db, (partition + key)[:size], sorted({row[:size] for row in seen}, key=repr))
-        db.execute("COMMIT")
+        db.commit()
 
 
 def fill(db, path, options="", key_type="INT"):
@@ -106,10 +110,62 @@ def test_a_cache_that_holds_little(db, tmp_path, cache):
     fill(db, tmp_path / "t", ", 'bucket'='1'")
     db.execute("SELECT paimon_config('cache', ?)", (cache,))
     check_lookups(db, ["p", "a"])
+    check_lookups(db, ["p", "a", "b"], [(0, a, b) for a in range(0, 200, 2) for b in range(0, 14, 2)], 200)
+
+
+def first_lookup(path, where):
+    with closing(connect()) as db:
+        open_table(db, path)
+        return db.execute(f"SELECT v FROM t WHERE {where}").fetchall(), scan_stats(db)["files_read"]
+
+
+def test_runs_are_asked_newest_first(db, tmp_path):
+    path = create(db, tmp_path / "t", "k INT, v INT, PRIMARY KEY (k), 'bucket'='1', 'write-only'='true'")
+    run(
+        db,
+        """INSERT INTO t VALUES (0, 0), (1, 0), (2, 0), (3, 0), (4, 0), (9, 0);
+        UPDATE t SET v = 1 WHERE k IN (0, 1, 2, 9);
+        BEGIN; UPDATE t SET v = 2 WHERE k IN (0, 1, 9); DELETE FROM t WHERE k = 4; COMMIT""",
+    )
+    assert first_lookup(path, "k = 1") == ([(2,)], 1)
+    assert first_lookup(path, "k = 2") == ([(1,)], 2)
+    assert first_lookup(path, "k = 3") == ([(0,)], 3)
+    assert first_lookup(path, "k = 4") == ([], 1)
+    assert first_lookup(path, "k = 1 AND v = 0") == ([], 1)
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_a_row_from_part_of_a_page(tmp_path, version):
+    """Long values come first, so that a row lies later in the page's bytes than among its rows."""
+    count = 60_000
+    columns = {
+        "k": list(range(count)),
+        "v": [f"{k:0{200 if k < 4000 else 1}}" for k in range(count)],
+        "sparse": [k * 3 if k < 40_000 and k % 7 else None for k in range(count)],
+        "fixed": pa.array([b"%016d" % k for k in range(count)], pa.binary(16)),
+        "flag": [k % 3 == 0 for k in range(count)],
+    }
+    table = pa.table(columns)
+    path = tmp_path / "wide.parquet"
+    pq.write_table(
+        table,
+        path,
+        compression="zstd",
+        use_dictionary=False,
+        data_page_size=64 << 20,
+        max_rows_per_page=count,
+        data_page_version=version,
+        write_page_checksum=True,
+    )
+    for k in [*range(0, count, 997), count - 1]:
+        with closing(connect()) as db:
+            open_table(db, path)
+            expected = tuple(table.slice(k, 1).to_pylist()[0].values())
+            assert db.execute("SELECT * FROM t WHERE k = ?", (k,)).fetchall() == [expected]
 
 
 @pytest.fixture
-def warm(db, tmp_path):
+def warm_table(db, tmp_path):
     """The path of `t`, whose lookups take the short cut."""
     path = create(db, tmp_path / "t", "k INT, v STRING, PRIMARY KEY (k), 'bucket'='1'")
     run(db, "INSERT INTO t VALUES (1, 'a'), (2, 'b'); INSERT INTO t VALUES (3, 'c')")
@@ -123,9 +179,9 @@ def found(db, key):
     return answers[0]
 
 
-def test_commits_of_others_are_seen_between_transactions(db, warm):
+def test_commits_of_others_are_seen_between_transactions(db, warm_table):
     with closing(connect()) as other:
-        open_table(other, warm)
+        open_table(other, warm_table)
         other.execute("UPDATE t SET v = 'new' WHERE k = 1")
         assert found(db, 1) == [(1, "new")]
         db.execute("BEGIN")
@@ -136,33 +192,33 @@ def test_commits_of_others_are_seen_between_transactions(db, warm):
         assert found(db, 2) == []
 
 
-def test_uncommitted_rows_are_seen(db, warm):
+def test_uncommitted_rows_are_seen(db, warm_table):
     run(db, "BEGIN; UPDATE t SET v = 'mine' WHERE k = 1; DELETE FROM t WHERE k = 2")
     assert (found(db, 1), found(db, 2)) == ([(1, "mine")], [])
     db.execute("ROLLBACK")
     assert (found(db, 1), found(db, 2)) == ([(1, "a")], [(2, "b")])
 
 
-def test_a_snapshot_id_that_is_used_again(db, warm):
+def test_a_snapshot_id_that_is_used_again(db, warm_table):
     with closing(connect()) as other:
-        open_table(other, warm)
+        open_table(other, warm_table)
         run(other, "SELECT paimon_rollback('t', 1); INSERT INTO t VALUES (3, 'other')")
-    assert len(numbered(warm, "snapshot")) == 2
+    assert len(numbered(warm_table, "snapshot")) == 2
     assert found(db, 3) == [(3, "other")]
 
 
-def test_a_table_that_is_made_again(db, warm):
-    shutil.rmtree(warm)
+def test_a_table_that_is_made_again(db, warm_table):
+    shutil.rmtree(warm_table)
     with closing(connect()) as other:
-        create(other, warm, "k INT, v STRING, PRIMARY KEY (k), 'bucket'='1'")
+        create(other, warm_table, "k INT, v STRING, PRIMARY KEY (k), 'bucket'='1'")
         run(other, "INSERT INTO t VALUES (1, 'x'), (2, 'y'); INSERT INTO t VALUES (3, 'z')")
     assert found(db, 1) == [(1, "x")]
 
 
-def test_a_new_schema_with_no_new_snapshot(db, warm):
-    changed = latest_schema(warm) | {"id": 1}
+def test_a_new_schema_with_no_new_snapshot(db, warm_table):
+    changed = latest_schema(warm_table) | {"id": 1}
     changed["options"]["scan.snapshot-id"] = "1"
-    (warm / "schema" / "schema-1").write_text(json.dumps(changed))
+    (warm_table / "schema" / "schema-1").write_text(json.dumps(changed))
     assert found(db, 3) == []
 
 

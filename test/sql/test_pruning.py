@@ -80,9 +80,9 @@ def test_rows_are_filtered_in_the_engine(run):
 
 
 def test_pages_of_overlapping_runs_by_key(run):
-    stats = run("pruning_keys", "id = {}", 546)
-    assert stats["files_read"] == 3
-    assert stats["rows_read"] <= 3 * 25
+    stats = run("pruning_keys", "id = {}", 1002)  # The newer of the two runs that span it lacks it.
+    assert stats["files_read"] == 2
+    assert stats["rows_read"] <= 2 * 25
 
 
 def test_a_date_relative_to_today(db):

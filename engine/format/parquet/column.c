@@ -43,7 +43,7 @@ paimon_status pm_pq_column_need_dictionary(pq_column *column, pq_reading *readin
   }
   pq_raw_page *page;
   PM_TRY(pm_pq_page_read(&page, reading, chunk_of(column, reading), column->directory->dictionary,
-                         err));
+                         1, err));
   const paimon_status status = decode_dictionary(column, page, err);
   pm_release(page);
   if (status == PAIMON_OK) {
@@ -107,11 +107,11 @@ static pq_levels take_levels(pm_input *in, const pq_page_header *header, int32_t
 }
 
 paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_reading *reading,
-                                     size_t page, paimon_error *err) {
+                                     size_t page, double share, paimon_error *err) {
   const pq_node *leaf = column->conversion.node;
   const pq_extent extent = pq_location_at(column->directory, page)->extent;
   *out = (pq_data_page){0};
-  PM_TRY(pm_pq_page_read(&out->raw, reading, chunk_of(column, reading), extent, err));
+  PM_TRY(pm_pq_page_read(&out->raw, reading, chunk_of(column, reading), extent, share, err));
   const pq_page_header *header = &out->raw->header;
   if (header->type != PQ_DATA_PAGE && header->type != PQ_DATA_PAGE_V2) {
     return pm_corrupt(err, "there is no data page at byte %lld", (long long)extent.offset);

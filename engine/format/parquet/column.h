@@ -40,9 +40,9 @@ typedef struct pq_data_page {
   pq_values values; /* Ready after pm_pq_column_set_count. */
 } pq_data_page;
 
-/* Needs the directory. */
+/* Needs the directory. `share` is as for pm_pq_page_read. */
 paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_reading *reading,
-                                     size_t page, paimon_error *err);
+                                     size_t page, double share, paimon_error *err);
 /* Says how many values the definition levels call for. */
 paimon_status pm_pq_column_set_count(pq_data_page *page, pq_column *column, pq_reading *reading,
                                      size_t count, paimon_error *err);

@@ -2,6 +2,8 @@
 
 /* Picks are decoded one by one when at most one row in this many is wanted. */
 #define SPARSE 8
+/* A window with no more picks than this is taken for a lookup. */
+#define FEW_PICKS 16
 
 typedef struct pq_open_page {
   pq_data_page data;
@@ -39,10 +41,11 @@ static paimon_status decode_validity(pq_open_page *page, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status open_page(pq_flat *flat, pq_reading *reading, paimon_error *err) {
+static paimon_status open_page(pq_flat *flat, pq_reading *reading, double share,
+                               paimon_error *err) {
   pq_open_page *page = flat->open = calloc(1, sizeof *page);
   PM_ALLOCATED(page);
-  PM_TRY(pm_pq_column_open_page(&page->data, &flat->column, reading, flat->page, err));
+  PM_TRY(pm_pq_column_open_page(&page->data, &flat->column, reading, flat->page, share, err));
   size_t count = page->data.level_count;
   if ((int64_t)count != flat->end - flat->start) {
     return pm_corrupt(err, "a page has %zu rows, and the offset index says %lld", count,
@@ -55,10 +58,19 @@ static paimon_status open_page(pq_flat *flat, pq_reading *reading, paimon_error 
   return pm_pq_column_set_count(&page->data, &flat->column, reading, count, err);
 }
 
+static paimon_status need_open(pq_flat *flat, pq_reading *reading, paimon_error *err) {
+  const paimon_status status =
+      flat->open != NULL || flat->decoded != NULL ? PAIMON_OK : open_page(flat, reading, 1, err);
+  if (status != PAIMON_OK) {
+    close_page(flat);
+  }
+  return status;
+}
+
 /* Makes the page that holds `row` the current one. */
-static paimon_status seek(pq_flat *flat, pq_reading *reading, int64_t row, paimon_error *err) {
+static void seek(pq_flat *flat, pq_reading *reading, int64_t row) {
   if (row < flat->end) {
-    return PAIMON_OK;
+    return;
   }
   close_page(flat);
   pm_release(flat->decoded);
@@ -69,17 +81,13 @@ static paimon_status seek(pq_flat *flat, pq_reading *reading, int64_t row, paimo
   flat->decoded =
       pm_cache_get(reading->source->cache, pq_page_key(&flat->column, reading, flat->page, false));
   pm_count(reading->source->counters, PAIMON_PAGES_READ, 1);
-  const paimon_status status = flat->decoded != NULL ? PAIMON_OK : open_page(flat, reading, err);
-  if (status != PAIMON_OK) {
-    flat->end = 0;
-  }
-  return status;
 }
 
 static paimon_status need_decoded(pq_flat *flat, pq_reading *reading, paimon_error *err) {
   if (flat->decoded != NULL) {
     return PAIMON_OK;
   }
+  PM_TRY(need_open(flat, reading, err));
   const pq_open_page *page = flat->open;
   paimon_vector *dense;
   PM_TRY(pm_pq_values_decode(&dense, &page->data.values, err));
@@ -145,7 +153,7 @@ static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *
                                 int64_t first, size_t total, paimon_error *err) {
   for (size_t done = 0; done < total;) {
     const int64_t row = first + (int64_t)done;
-    PM_TRY(seek(flat, reading, row, err));
+    seek(flat, reading, row);
     PM_TRY(need_decoded(flat, reading, err));
     const size_t count = PM_MIN(total - done, (size_t)(flat->end - row));
     PM_TRY(append_range(out, flat->decoded, (size_t)(row - flat->start), count, total, err));
@@ -162,14 +170,45 @@ static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
   return reading->source->keep_pages && pm_cache_seen(reading->source->cache, key);
 }
 
+/* Picks a few rows from as little of the page as they need, and closes it, so that the next column
+ * needs no fresh memory. If `*out` stays NULL, decoding it whole gives the rows or names the
+ * damage. */
+static paimon_status glance(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                            const uint32_t *rows, size_t count, paimon_error *err) {
+  uint32_t spoilt[FEW_PICKS];
+  memcpy(spoilt, rows, count * sizeof *rows);
+  const double share = (rows[count - 1] + 1.0) / (double)(flat->end - flat->start);
+  paimon_status status = open_page(flat, reading, share, err);
+  if (status == PAIMON_OK && pm_pq_values_can_pick(&flat->open->data.values)) {
+    status = pick(out, flat->open, spoilt, count, err);
+  } else if (status == PAIMON_OK && flat->open->data.values.encoding != PQ_PLAIN) {
+    return PAIMON_OK; /* It is whole, and about to be decoded. */
+  }
+  close_page(flat);
+  return status == PAIMON_CORRUPT ? PAIMON_OK : status;
+}
+
+/* Leaves `*out` NULL if the page is better decoded whole. */
+static paimon_status try_to_pick(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                 uint32_t *rows, size_t count, size_t total, paimon_error *err) {
+  if (flat->decoded != NULL || worth_keeping(flat, reading)) {
+    return PAIMON_OK;
+  }
+  if (reading->source->keep_pages && total <= FEW_PICKS && flat->open == NULL) {
+    return glance(out, flat, reading, rows, count, err);
+  }
+  PM_TRY(need_open(flat, reading, err));
+  return pm_pq_values_can_pick(&flat->open->data.values) ? pick(out, flat->open, rows, count, err)
+                                                         : PAIMON_OK;
+}
+
 /* Appends `count` rows of the current page, of `total` wanted. */
 static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                   uint32_t *rows, size_t count, size_t total, bool sparse,
                                   paimon_error *err) {
-  if (sparse && flat->decoded == NULL && pm_pq_values_can_pick(&flat->open->data.values) &&
-      !worth_keeping(flat, reading)) {
-    paimon_vector *picked;
-    PM_TRY(pick(&picked, flat->open, rows, count, err));
+  paimon_vector *picked = NULL;
+  PM_TRY(sparse ? try_to_pick(&picked, flat, reading, rows, count, total, err) : PAIMON_OK);
+  if (picked != NULL) {
     const paimon_status status = append_range(out, picked, 0, count, total, err);
     pm_release(picked);
     return status;
@@ -189,7 +228,7 @@ static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *
   const bool sparse = total * SPARSE <= window->count;
   for (size_t done = 0; done < total;) {
     const uint32_t *picks = window->picks + done;
-    PM_TRY(seek(flat, reading, first + picks[0], err));
+    seek(flat, reading, first + picks[0]);
     size_t count = PM_MIN(total - done, (size_t)STEP);
     while (first + picks[count - 1] >= flat->end) {
       count--;

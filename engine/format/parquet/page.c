@@ -159,8 +159,40 @@ static pq_raw_page *raw_page_new(const pq_page_header *header) {
   return page;
 }
 
+/* How many bytes to decompress. Only a checksum notices damage as well as decompressing all does.
+ */
+static size_t wanted_size(const pq_page_header *header, int32_t compression, double share) {
+  enum { ZSTD_BLOCK = 128 << 10, SLACK = 4 << 10 };
+  const size_t size = (size_t)header->plain_size;
+  const bool may_cut = compression == PQ_ZSTD && header->has_checksum &&
+                       header->encoding == PQ_PLAIN && size > ZSTD_BLOCK;
+  return may_cut ? PM_MIN(size, (size_t)((double)size * share) + SLACK) : size;
+}
+
+/* Fills the page, or cuts it short. */
+static paimon_status unpack(pq_raw_page *page, pm_slice body, pm_codec_state *state,
+                            int32_t compression, double share, paimon_error *err) {
+  const pq_page_header *header = &page->header;
+  /* The levels of a version 2 page are never compressed. */
+  const size_t levels =
+      header->type == PQ_DATA_PAGE_V2 ? (size_t)header->repeats + (size_t)header->definitions : 0;
+  uint8_t *to = (uint8_t *)page->bytes.data;
+  pm_copy(to, body.data, levels);
+  pm_partial rest = {.to = to + levels,
+                     .size = page->bytes.size - levels,
+                     .from = {body.data + levels, body.size - levels}};
+  const size_t wanted = wanted_size(header, compression, share);
+  if (wanted >= rest.size) {
+    return decompress(rest.to, rest.size, state, compression, rest.from, err);
+  }
+  PM_TRY(pm_decompress_until(&rest, wanted, state, err));
+  page->bytes.size = levels + rest.ready;
+  memset(to + page->bytes.size, 0, PM_PADDING);
+  return PAIMON_OK;
+}
+
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
-                              pq_extent where, paimon_error *err) {
+                              pq_extent where, double share, paimon_error *err) {
   *out = NULL;
   pm_buffer *stored = &reading->scratch;
   PM_TRY(pm_file_read_buffer(stored, reading->source->file, (uint64_t)where.offset,
@@ -180,14 +212,9 @@ paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_c
   if (page == NULL) {
     return pm_no_memory_for(err, "a page", header.plain_size);
   }
-  /* The levels of a version 2 page are never compressed. */
-  const size_t levels =
-      header.type == PQ_DATA_PAGE_V2 ? (size_t)header.repeats + (size_t)header.definitions : 0;
-  uint8_t *to = (uint8_t *)page->bytes.data;
-  pm_copy(to, body.data, levels);
-  const paimon_status status = decompress(to + levels, page->bytes.size - levels, &reading->codec,
-                                          header.compressed ? chunk->compression : PQ_UNCOMPRESSED,
-                                          (pm_slice){body.data + levels, body.size - levels}, err);
+  const paimon_status status =
+      unpack(page, body, &reading->codec, header.compressed ? chunk->compression : PQ_UNCOMPRESSED,
+             share, err);
   if (status != PAIMON_OK) {
     pm_release(page);
     return status;

@@ -58,7 +58,8 @@ typedef struct pq_raw_page {
   pm_slice bytes;
 } pq_raw_page;
 
+/* With a `share` below 1, a page of plain values may end early, somewhat after that much of it. */
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
-                              pq_extent where, paimon_error *err);
+                              pq_extent where, double share, paimon_error *err);
 
 #endif

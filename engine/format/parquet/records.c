@@ -28,7 +28,7 @@ static size_t count_equal(const uint8_t *levels, size_t count, uint8_t level) {
 static paimon_status decode_page(pq_level_page *page, pq_data_page *data, pq_records *records,
                                  pq_reading *reading, paimon_error *err) {
   pq_column *column = &records->column;
-  PM_TRY(pm_pq_column_open_page(data, column, reading, records->next_page, err));
+  PM_TRY(pm_pq_column_open_page(data, column, reading, records->next_page, 1, err));
   const size_t count = page->count = data->level_count;
   PM_ALLOCATED(page->repeats = malloc(2 * count + 1));
   page->definitions = page->repeats + count;

@@ -317,7 +317,23 @@ paimon_status pm_pq_values_decode(paimon_vector **out, const pq_values *values, 
 
 bool pm_pq_values_can_pick(const pq_values *values) {
   return pq_uses_dictionary(values->encoding) ||
-         (values->encoding == PQ_PLAIN && values->conversion->node->physical == PQ_BYTE_ARRAY);
+         (values->encoding == PQ_PLAIN && values->conversion->node->physical != PQ_BOOLEAN);
+}
+
+static paimon_status pick_fixed(paimon_vector **out, const pq_values *values,
+                                const uint32_t *positions, size_t count, paimon_error *err) {
+  const size_t width = (size_t)values->conversion->node->width;
+  if (values->bytes.size / width <= positions[count - 1]) {
+    return malformed(values, err);
+  }
+  uint8_t *plain = malloc(count * width + PM_PADDING);
+  PM_ALLOCATED(plain);
+  for (size_t i = 0; i < count; i++) {
+    memcpy(plain + i * width, values->bytes.data + positions[i] * width, width);
+  }
+  const paimon_status status = pm_pq_convert_fixed(out, values->conversion, plain, count, err);
+  free(plain);
+  return status;
 }
 
 static paimon_status pick_strings(paimon_vector *to, pq_values *values, const uint32_t *positions,
@@ -344,6 +360,9 @@ paimon_status pm_pq_values_pick(paimon_vector **out, pq_values *values, const ui
   *out = NULL;
   if (count == 0) {
     return pm_vector_new(out, values->conversion->layout, 0, 0, err);
+  }
+  if (values->encoding == PQ_PLAIN && values->conversion->node->physical != PQ_BYTE_ARRAY) {
+    return pick_fixed(out, values, positions, count, err);
   }
   if (values->encoding == PQ_PLAIN) {
     PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_BYTES, 0, count, err));

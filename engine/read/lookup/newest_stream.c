@@ -25,7 +25,8 @@ static paimon_status newest_next(paimon_vector **out, pm_stream *stream, paimon_
   if (s->feed.stream == NULL) {
     PM_TRY(pm_run_stream_new(&s->feed.stream, &s->input, (pm_run){s->files[--s->left], 1}, err));
   }
-  for (size_t i = 0; i < BATCHES_IN_A_STEP && s->feed.stream != NULL && pm_feed_left(&s->feed) == 0; i++) {
+  for (size_t i = 0; i < BATCHES_IN_A_STEP && s->feed.stream != NULL && pm_feed_left(&s->feed) == 0;
+       i++) {
     PM_TRY(pm_feed_advance(&s->feed, err));
   }
   if (pm_feed_left(&s->feed) == 0) {

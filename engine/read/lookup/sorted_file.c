@@ -86,6 +86,7 @@ static paimon_status decode(paimon_vector **out, const pm_sorted_file *file, pm_
   }
   pm_release(open);
   pm_count(search->counters, PAIMON_BYTES_READ, work.values[PAIMON_BYTES_READ]);
+  pm_count(search->counters, PAIMON_ROWS_READ, work.values[PAIMON_ROWS_READ]);
   return status;
 }
 
@@ -349,14 +350,16 @@ paimon_status pm_sorted_file_search(pm_sorted_file *file, pm_search *search, pai
     at = first_block_reaching(file, search);
   }
   const block *blocks = PM_ITEMS(file->blocks, block);
-  int64_t searched = 0;
+  const size_t first_block = at;
+  const size_t first_hit = search->hit_count;
   for (; at < block_count(file) && compare_edge(blocks[at].first, search) <= 0; at++) {
     PM_TRY(search_block(file, blocks[at].rows, search, err));
-    searched += blocks[at].rows.end - blocks[at].rows.start;
   }
+  const int64_t found = (int64_t)(search->hit_count - first_hit);
   pm_count(search->counters, PAIMON_FILES_READ, 1);
-  pm_count(search->counters, searched > 0 ? PAIMON_ROW_GROUPS_READ : PAIMON_ROW_GROUPS_SKIPPED, 1);
-  pm_count(search->counters, PAIMON_ROWS_READ, searched);
-  pm_count(search->counters, PAIMON_ROWS_SKIPPED, file->live->entry->file.rows - searched);
+  pm_count(search->counters, at > first_block ? PAIMON_ROW_GROUPS_READ : PAIMON_ROW_GROUPS_SKIPPED,
+           1);
+  pm_count(search->counters, PAIMON_ROWS_READ, found);
+  pm_count(search->counters, PAIMON_ROWS_SKIPPED, file->live->entry->file.rows - found);
   return PAIMON_OK;
 }
