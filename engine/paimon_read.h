@@ -237,6 +237,11 @@ PAIMON_API size_t paimon_scan_splits(const paimon_scan *scan, const paimon_split
  * guess. */
 PAIMON_API int64_t paimon_split_stored_rows(const paimon_split *split);
 PAIMON_API bool paimon_split_is_realtime(const paimon_split *split);
+/* For a query planner: how many values lie between the bounds that the manifests give for an
+ * integer or DATE column of `table`, for which the scan was planned. 0 if they do not say, if there
+ * are no files, or if the number does not fit. It reads no file. */
+PAIMON_API int64_t paimon_scan_most_values(const paimon_scan *scan, const paimon_table *table,
+                                           size_t column);
 
 /* All that a reader needs to know of the split's files, so that the receiver reads no manifest. */
 PAIMON_API paimon_status paimon_split_serialize(paimon_bytes *out, const paimon_split *split,

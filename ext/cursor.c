@@ -3,16 +3,14 @@
 #include "ext/edit_guard.h"
 #include "ext/plan_state.h"
 
-/* After so many columns were asked for late, a plan reads them all. */
-enum { MOST_WIDENINGS = 8 };
-
 typedef struct cursor {
   sqlite3_vtab_cursor base;
   /* The row is `row` of the batch that `values` point at; xNext has work to do at `end`. At the end
    * of the rows the two are equal. */
   size_t row;
   size_t end;
-  size_t width; /* The declared columns. */
+  size_t width;   /* The declared columns. */
+  uint64_t asked; /* For `state->asked`. */
   table *table;
   pin *pinned; /* Where `state` is. */
   plan_state *state;
@@ -46,18 +44,24 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
 static void end_scan(cursor *c) {
   if (c->scan.connection != NULL) {
     const bool is_lookup = c->scan.is_lookup;
+    c->state->asked |= c->asked;
     plan_state_charge(c->state, is_lookup, scan_close(&c->scan));
   }
   c->row = c->end = 0;
+}
+
+static void unbind(cursor *c) {
+  memset(c->values, 0, (c->width + 1) * sizeof *c->values);
 }
 
 static void use_state(cursor *c, plan_state *state) {
   if (state == c->state) {
     return;
   }
-  join_probe_close(&c->probe);
-  memset(c->values, 0, (c->width + 1) * sizeof *c->values);
   if (c->state != NULL) {
+    join_probe_close(&c->probe);
+    unbind(c);
+    c->asked = 0;
     c->state->users--;
   }
   c->state = state;
@@ -99,6 +103,23 @@ static paimon_status settle(cursor *c, paimon_status status) {
   return PAIMON_OK;
 }
 
+static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version) {
+  pin *pinned = c->pinned;
+  plan_state *state =
+      version == NULL && pinned == NULL ? plan_state_resume(&pinned, c->table, p) : NULL;
+  /* Rowids must mean the same to the cursor's end, whatever is written meanwhile. */
+  if (version != NULL || pinned == NULL || pinned->is_past) {
+    TRY(version == NULL ? edit_guard_check(c->table, &c->error) : PAIMON_OK);
+    TRY(pin_get(&pinned, c->table, version, &c->error));
+  }
+  if (state == NULL) {
+    TRY(plan_state_get(&state, pinned, c->table, p, version != NULL, &c->error));
+  }
+  use_state(c, state);
+  c->pinned = pinned;
+  return PAIMON_OK;
+}
+
 static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
   paimon_error *err = &c->error;
   end_scan(c);
@@ -112,23 +133,17 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
     ALLOCATED(c->version = sqlite3_value_dup(version));
   }
   if (version != NULL || c->state == NULL || c->state->serial != p->serial) {
-    pin *pinned = c->pinned;
-    plan_state *state;
-    /* Rowids must mean the same to the cursor's end, whatever is written meanwhile. */
-    if (version != NULL || pinned == NULL || pinned->is_past) {
-      TRY(version == NULL ? edit_guard_check(c->table, err) : PAIMON_OK);
-      TRY(pin_get(&pinned, c->table, version, err));
-    }
-    TRY(plan_state_get(&state, pinned, c->table, p, version != NULL, err));
-    use_state(c, state);
-    c->pinned = pinned;
+    TRY(find_state(c, p, version));
+  }
+  if (c->state->index == NULL && plan_state_narrow(c->state, c->table, p)) {
+    unbind(c);
   }
   const projection *columns = &c->state->projection;
   const pushdown request = {c->table, columns->opened, columns->positions, p, values, 0};
   TRY(plan_state_consider_index(c->state, &request, err));
   c->probing = c->state->index != NULL;
   if (c->probing && c->probe.index == NULL) {
-    memset(c->values, 0, (c->width + 1) * sizeof *c->values);
+    unbind(c);
     join_index_bind(c->values, c->state->index);
   }
   return settle(c, c->probing ? join_probe_start(&c->probe, c->state->index, &request, err)
@@ -157,20 +172,24 @@ int cursor_eof(sqlite3_vtab_cursor *base) {
   return c->row == c->end;
 }
 
-/* SQLite may ask for what colUsed did not announce: the rowid, and columns from the 64th on. */
+/* SQLite may ask for what is not being read: the rowid, columns from the 64th on, and those that
+ * plan_state_narrow has dropped. */
 static paimon_status fetch_late(cursor *c, size_t column) {
-  projection *p = &c->state->projection;
-  if (c->probing) {
-    return fail(&c->error, PAIMON_INVALID,
-                "SQLite asked a join index for a column that it did not announce");
-  }
-  projection_add(p, column);
-  if (column < c->width && ++c->state->widenings > MOST_WIDENINGS) {
-    projection_add_from(p, 63);
-  }
+  const projection *p = &c->state->projection;
+  plan_state_widen(c->state, column);
   size_t row = c->row;
   TRY(settle(c, scan_widen(&c->scan, &row, p, &c->error)));
   c->row = row;
+  return PAIMON_OK;
+}
+
+static paimon_status index_late(cursor *c, size_t column) {
+  if (join_index_place(c->state->index, column) == JOIN_NOWHERE) {
+    TRY(plan_state_extend_index(c->state, column, c->pinned->is_past, &c->error));
+  }
+  if (join_index_place(c->state->index, column) == JOIN_IN_MEMORY) {
+    join_index_bind(c->values, c->state->index);
+  }
   return PAIMON_OK;
 }
 
@@ -178,11 +197,10 @@ static paimon_status fetch_late(cursor *c, size_t column) {
 static paimon_status read_cell(cell *out, cursor *c, size_t column) {
   const projection *p = &c->state->projection;
   if (c->values[column].view.length == 0 && p->positions[column] != ABSENT) {
-    if (c->probing && p->places[column] < join_index_width(c->probe.index)) {
-      *out = c->probe.spilled.cells[p->places[column]];
-      return PAIMON_OK;
+    TRY(c->probing ? index_late(c, column) : fetch_late(c, column));
+    if (c->probing && c->values[column].view.length == 0) {
+      return join_probe_read(out, &c->probe, column, &c->error);
     }
-    TRY(fetch_late(c, column));
   }
   return cell_read(out, &c->values[column], c->row, &c->room, &c->error);
 }
@@ -212,6 +230,7 @@ int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int colum
   cursor *c = (cursor *)base;
   const column_values *values = &c->values[column];
   const paimon_view *view = &values->view;
+  c->asked |= (uint64_t)1 << (unsigned)column % 64;
   if (c->may_update && sqlite3_vtab_nochange(context)) {
     return SQLITE_OK;
   }

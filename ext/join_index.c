@@ -10,7 +10,9 @@ enum {
 };
 
 struct join_index {
-  size_t width;
+  const projection *projection;
+  size_t width; /* It has so many of the projection's columns. */
+  size_t row_count;
   join_rows *rows;
   /* Chains of rows in their order. A row is its number plus one; 0 ends a chain. The bits of a link
    * outside `row_mask` are from the hash of the row that it leaves. */
@@ -23,6 +25,8 @@ struct join_index {
   bool direct;
   uint64_t lowest;
   join_spill *spill; /* If not NULL, it has all the rows. */
+  /* More columns of the same rows. It has no chains, and on disk a row's hash is its number. */
+  join_index *extension;
 };
 
 typedef struct building {
@@ -33,10 +37,12 @@ typedef struct building {
   column_values *values;
   cell_room room;
   int64_t memory;
+  const join_index *extended; /* NULL unless an extension is being built. */
 } building;
 
 void join_index_free(join_index *index) {
   if (index != NULL) {
+    join_index_free(index->extension);
     join_rows_free(index->rows);
     join_spill_free(index->spill);
     free(index->heads);
@@ -45,13 +51,22 @@ void join_index_free(join_index *index) {
   }
 }
 
-size_t join_index_width(const join_index *index) {
-  return index->width;
+static bool has_column(const join_index *part, size_t column) {
+  return part != NULL && part->projection->places[column] < part->width;
+}
+
+join_place join_index_place(const join_index *index, size_t column) {
+  const join_index *part = has_column(index, column) ? index : index->extension;
+  return !has_column(part, column) ? JOIN_NOWHERE
+         : part->spill != NULL     ? JOIN_ON_DISK
+                                   : JOIN_IN_MEMORY;
 }
 
 void join_index_bind(column_values *values, const join_index *index) {
-  if (index->spill == NULL) {
-    join_rows_bind(values, index->rows);
+  for (const join_index *part = index; part != NULL; part = part->extension) {
+    if (part->spill == NULL) {
+      join_rows_bind(values, part->rows);
+    }
   }
 }
 
@@ -90,6 +105,12 @@ static paimon_status hash_rows(uint64_t *hashes, building *b, size_t start, size
   if (connection_interrupted(b->request->table->connection)) {
     return fail(err, PAIMON_INTERRUPTED, "interrupted");
   }
+  if (b->extended != NULL) {
+    for (size_t i = 0; i < count; i++) {
+      hashes[i] = index.row_count + start + i;
+    }
+    return PAIMON_OK;
+  }
   memset(hashes, 0, count * sizeof *hashes);
   for (const term *t = p->terms; t < p->terms + p->term_count; t++) {
     uint64_t keys[STRIDE];
@@ -109,12 +130,14 @@ static paimon_status spill_bound_rows(building *b, size_t count, paimon_error *e
     TRY(hash_rows(hashes, b, start, stride_at(start, count), err));
     TRY(join_spill_add(b->index->spill, b->values, hashes, start, stride_at(start, count), err));
   }
+  b->index->row_count += count;
   return PAIMON_OK;
 }
 
 static paimon_status start_spilling(building *b, paimon_error *err) {
   join_index *index = b->index;
-  b->request->table->connection->stats.spilled_indexes++;
+  b->request->table->connection->stats.spilled_indexes +=
+      b->extended == NULL || b->extended->spill == NULL;
   TRY(join_spill_new(&index->spill, b->projection, err));
   join_rows_bind(b->values, index->rows);
   TRY(spill_bound_rows(b, join_rows_count(index->rows), err));
@@ -170,7 +193,7 @@ static uint32_t tag_of(const join_index *index, uint64_t hash) {
 
 static paimon_status link_rows(building *b, paimon_error *err) {
   join_index *index = b->index;
-  const size_t rows = join_rows_count(index->rows);
+  const size_t rows = index->row_count;
   while (index->row_mask < rows) {
     index->row_mask = index->row_mask * 2 + 1;
   }
@@ -200,7 +223,8 @@ static paimon_status link_rows(building *b, paimon_error *err) {
 static paimon_status hold(building *b, scan *s, paimon_error *err) {
   join_rows *rows = b->index->rows;
   for (bool fits = true; fits && s->batch != NULL;) {
-    const int64_t overhead = (int64_t)(join_rows_count(rows) + s->length) * ROW_OVERHEAD;
+    const int64_t overhead =
+        b->extended != NULL ? 0 : (int64_t)(join_rows_count(rows) + s->length) * ROW_OVERHEAD;
     projection_bind(b->values, b->projection, s->batch, b->index->width);
     TRY(join_rows_add(&fits, rows, b->values, s->length, b->memory - overhead, err));
     TRY(fits ? scan_next(s, err) : PAIMON_OK);
@@ -218,31 +242,43 @@ static paimon_status spill(building *b, scan *s, paimon_error *err) {
   return join_spill_finish(b->index->spill, b->request->table->connection, err);
 }
 
+static int64_t memory_held(const join_index *index) {
+  return index == NULL || index->spill != NULL
+             ? 0
+             : join_rows_size(index->rows) +
+                   (int64_t)((index->head_count + index->row_count) * sizeof(uint32_t));
+}
+
 /* Sets `*complete` unless it gave up. */
 static paimon_status fill(bool *complete, building *b, scan *s, bool may_spill, paimon_error *err) {
-  connection *c = b->request->table->connection;
   ALLOCATED(b->index = calloc(1, sizeof *b->index));
   ALLOCATED(b->values = calloc(b->projection->width + 1, sizeof *b->values));
+  b->index->projection = b->projection;
   b->index->width = b->projection->count;
-  TRY(paimon_context_get(&b->memory, c->context, "memory", err));
+  TRY(paimon_context_get(&b->memory, b->request->table->connection->context, "memory", err));
+  b->memory -= memory_held(b->extended);
   TRY(join_rows_new(&b->index->rows, b->projection, err));
   TRY(scan_open(s, b->request, b->projection, err));
   TRY(hold(b, s, err));
-  if (s->batch != NULL && !may_spill) {
+  if (s->batch == NULL) {
+    b->index->row_count = join_rows_count(b->index->rows);
+    TRY(b->extended == NULL ? link_rows(b, err) : PAIMON_OK);
+  } else if (may_spill) {
+    TRY(spill(b, s, err));
+  } else {
     return PAIMON_OK;
   }
-  TRY(s->batch != NULL ? spill(b, s, err) : link_rows(b, err));
-  c->stats.join_indexes++;
+  if (b->extended != NULL && b->extended->row_count != b->index->row_count) {
+    return fail(err, PAIMON_CORRUPT, "the table's files changed during a read");
+  }
   *complete = true;
   return PAIMON_OK;
 }
 
-paimon_status join_index_build(join_index **out, const pushdown *request, const projection *p,
-                               bool may_spill, paimon_error *err) {
-  building b = {
-      .request = request, .projection = p, .hasher = {request->table->connection->db, NULL}};
+static paimon_status build(join_index **out, building b, bool may_spill, paimon_error *err) {
   scan s = {0};
   bool complete = false;
+  b.hasher.db = b.request->table->connection->db;
   const paimon_status status = fill(&complete, &b, &s, may_spill, err);
   scan_close(&s);
   sqlite3_finalize(b.hasher.to_number);
@@ -253,6 +289,19 @@ paimon_status join_index_build(join_index **out, const pushdown *request, const 
     join_index_free(b.index);
   }
   return status;
+}
+
+paimon_status join_index_build(join_index **out, const pushdown *request, const projection *p,
+                               bool may_spill, paimon_error *err) {
+  TRY(build(out, (building){.request = request, .projection = p}, may_spill, err));
+  request->table->connection->stats.join_indexes += *out != NULL;
+  return PAIMON_OK;
+}
+
+paimon_status join_index_extend(join_index *index, const pushdown *request, const projection *p,
+                                paimon_error *err) {
+  return build(&index->extension,
+               (building){.request = request, .projection = p, .extended = index}, true, err);
 }
 
 /* Against a TEXT column a real may be compared as its text, which can be a rounded number. */
@@ -309,7 +358,10 @@ paimon_status join_probe_start(join_probe *probe, const join_index *index, const
   if (probe->index != index) {
     join_probe_close(probe);
   }
-  *probe = (join_probe){.index = index, .spilled = probe->spilled};
+  probe->index = index;
+  probe->hash = 0;
+  probe->next = 0;
+  probe->everything = probe->at_end = false;
   join_hasher hasher = {request->table->connection->db, NULL};
   const paimon_status status = hash_outer_row(probe, &hasher, request, err);
   sqlite3_finalize(hasher.to_number);
@@ -320,7 +372,7 @@ paimon_status join_probe_start(join_probe *probe, const join_index *index, const
     TRY(spill_cursor_seek(&probe->spilled, index->spill, probe->everything ? NULL : &probe->hash,
                           err));
   } else if (probe->everything) {
-    probe->next = join_rows_count(index->rows) > 0;
+    probe->next = index->row_count > 0;
   } else if (head_of(index, probe->hash) < index->head_count) {
     probe->next = index->heads[head_of(index, probe->hash)];
     prefetch_next(probe);
@@ -333,11 +385,12 @@ paimon_status join_probe_next(join_probe *probe, paimon_error *err) {
   bool found = false;
   if (index->spill != NULL) {
     TRY(spill_cursor_next(&found, &probe->spilled, index->spill, err));
+    probe->row = probe->spilled.row;
   }
   while (!found && probe->next != 0) {
     probe->row = probe->next - 1;
     if (probe->everything) {
-      probe->next = probe->next < join_rows_count(index->rows) ? probe->next + 1 : 0;
+      probe->next = probe->next < index->row_count ? probe->next + 1 : 0;
       found = true;
     } else {
       const uint32_t link = index->links[probe->row];
@@ -350,7 +403,24 @@ paimon_status join_probe_next(join_probe *probe, paimon_error *err) {
   return PAIMON_OK;
 }
 
+paimon_status join_probe_read(cell *out, join_probe *probe, size_t column, paimon_error *err) {
+  if (has_column(probe->index, column)) {
+    *out = probe->spilled.cells[probe->index->projection->places[column]];
+    return PAIMON_OK;
+  }
+  const join_index *extension = probe->index->extension;
+  spill_cursor *cursor = &probe->spilled_extension;
+  TRY(spill_cursor_seek(cursor, extension->spill, &(uint64_t){probe->row}, err));
+  bool found;
+  do {
+    TRY(spill_cursor_next(&found, cursor, extension->spill, err));
+  } while (found && cursor->row != probe->row);
+  *out = cursor->cells[extension->projection->places[column]];
+  return found ? PAIMON_OK : fail(err, PAIMON_IO, "a join's temporary file has lost a row");
+}
+
 void join_probe_close(join_probe *probe) {
+  spill_cursor_close(&probe->spilled_extension);
   spill_cursor_close(&probe->spilled);
   *probe = (join_probe){0};
 }

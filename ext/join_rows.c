@@ -264,8 +264,7 @@ void join_rows_bind(column_values *values, const join_rows *rows) {
 }
 
 void join_rows_prefetch(const join_rows *rows, size_t row) {
-  /* The last column is mostly the locator, which is seldom read. */
-  for (size_t i = 0; i + 1 < rows->column_count; i++) {
+  for (size_t i = 0; i < rows->column_count; i++) {
     __builtin_prefetch(rows->columns[i].values.data + row * rows->columns[i].width);
   }
 }

@@ -99,7 +99,8 @@ paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const u
                                 paimon_error *err) {
   /* Either way the rows come in the order in which they were added. */
   static const char select[] =
-      "SELECT body FROM r WHERE hash = ?1 UNION ALL SELECT body FROM r WHERE ?1 IS NULL";
+      "SELECT body, rowid FROM r WHERE hash = ?1 UNION ALL "
+      "SELECT body, rowid FROM r WHERE ?1 IS NULL";
   if (cursor->cells == NULL) {
     ALLOCATED(cursor->cells = calloc(spill->column_count, sizeof *cursor->cells));
   }
@@ -123,6 +124,7 @@ paimon_status spill_cursor_next(bool *found, spill_cursor *cursor, const join_sp
   }
   const uint8_t *at = sqlite3_column_blob(cursor->select, 0);
   ALLOCATED(at);
+  cursor->row = (size_t)sqlite3_column_int64(cursor->select, 1) - 1;
   for (cell *value = cursor->cells; value < cursor->cells + spill->column_count; value++) {
     value->type = *at++;
     if (value->type != SQLITE_NULL) {

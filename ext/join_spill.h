@@ -19,7 +19,8 @@ paimon_status join_spill_finish(join_spill *spill, connection *c, paimon_error *
 /* Zero-initialised is closed. It serves one spill. */
 typedef struct spill_cursor {
   sqlite3_stmt *select;
-  cell *cells; /* The current row, in the order of the projection. */
+  size_t row;  /* The current row's number among all that were added. */
+  cell *cells; /* Its values, in the order of the projection. */
 } spill_cursor;
 
 /* Moves to before the rows with this hash, or all rows if it is NULL. */

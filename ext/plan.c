@@ -2,13 +2,8 @@
 
 #include "engine/paimon_order.h"
 #include "ext/ordering.h"
+#include "ext/plan_cost.h"
 #include "ext/stream_cost.h"
-
-/* Costs are in rows handed to SQLite. The engine tests a row for a fraction of that; a join on the
- * key, or through its index, pays little for each outer row. */
-#define TESTED_ROW_COST 0.125
-#define INDEXED_ROW_COST 0.001
-enum { LOOKUP_COST = 10, SCAN_COST = 50, GUESSED_ROWS = 10000 };
 
 typedef struct planning {
   table *table;
@@ -163,80 +158,6 @@ static bool fixes_primary_key(const planning *p) {
   return count > 0;
 }
 
-/* The rows of the files that the constant terms leave, by the manifests. */
-static double rows_in_files(planning *p) {
-  const table *t = p->table;
-  bool narrowed = false;
-  for (size_t i = 0; i < p->plan.term_count; i++) {
-    narrowed |= p->constants[i] != NULL;
-  }
-  /* A table that has changed since it was declared is judged by its latest count alone. */
-  if (t->known_rows >= 0 && (!narrowed || t->known_rows != paimon_table_stored_rows(t->declared))) {
-    return (double)t->known_rows;
-  }
-  paimon_error ignored;
-  int64_t rows;
-  const pushdown request = {t, t->declared, t->columns, &p->plan, p->constants, TERM_CONSTANT};
-  return pushdown_stored_rows(&rows, &request, &ignored) == PAIMON_OK &&
-                 (rows > 0 || t->known_rows >= 0)
-             ? (double)rows
-             : GUESSED_ROWS;
-}
-
-/* 1 for a lower bound, -1 for an upper one, else 0. */
-static int side_of(int op) {
-  return (op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE) -
-         (op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE);
-}
-
-/* From a > ?1 OR (a = ?1 AND b > ?2), SQLite derives a >= ?1 and gives it to each branch too. If it
- * counted twice there, running the branches and sorting would seem cheaper than reading in order.
- */
-static bool repeats_bound(const plan *p, const term *t) {
-  bool repeats = false;
-  for (const term *earlier = p->terms; earlier < t; earlier++) {
-    repeats |= earlier->column == t->column && side_of(earlier->op) * side_of(t->op) > 0;
-  }
-  return repeats;
-}
-
-static void estimate(planning *p) {
-  const size_t *sorted_by;
-  const bool keyed = paimon_table_key(p->table->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
-  p->plan.lookup_term = keyed ? equality_on(p, sorted_by[0]) : ABSENT;
-  if (fixes_primary_key(p)) {
-    p->info->estimatedRows = 1;
-    p->info->estimatedCost = LOOKUP_COST;
-    return;
-  }
-  const double stored = rows_in_files(p);
-  double rows = stored;
-  double cost_per_stored = 0;
-  for (size_t i = 0; i < p->plan.term_count; i++) {
-    const term *t = &p->plan.terms[i];
-    if (repeats_bound(&p->plan, t)) {
-      continue;
-    }
-    if (t->uses & TERM_JOINS) {
-      rows = rows > 10 ? 10 : rows * 0.9; /* SQLite's own guess for an index without statistics. */
-      cost_per_stored = INDEXED_ROW_COST;
-    } else if (t->uses & TERM_ROWID) {
-      rows = is_equality(t->op) ? 1 : rows * 0.4;
-      /* A row of a key table is found by merging the files that overlap its own. */
-      cost_per_stored = keyed ? TESTED_ROW_COST : cost_per_stored;
-    } else if (t->uses & TERM_PUSHED) {
-      const bool weak =
-          t->op == SQLITE_INDEX_CONSTRAINT_NE || t->op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
-      rows *= weak ? 0.9 : is_equality(t->op) ? 0.1 : 0.4;
-      cost_per_stored = cost_per_stored == 0 ? TESTED_ROW_COST : cost_per_stored;
-    }
-  }
-  const bool lookup = p->plan.lookup_term != ABSENT;
-  rows = lookup && rows > 100 ? 100 : rows;
-  p->info->estimatedRows = rows < 1 ? 1 : (sqlite3_int64)rows;
-  p->info->estimatedCost = rows + (lookup ? LOOKUP_COST : SCAN_COST + stored * cost_per_stored);
-}
-
 static const char *column_name(const planning *p, size_t column) {
   return column < p->table->column_count ? table_column_name(p->table, column) : "rowid";
 }
@@ -309,8 +230,14 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     return SQLITE_CONSTRAINT;
   }
   claim_terms(&p);
-  estimate(&p);
-  if (!fixes_primary_key(&p)) {
+  const size_t *sorted_by;
+  const bool keyed = paimon_table_key(t->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
+  p.plan.lookup_term = keyed ? equality_on(&p, sorted_by[0]) : ABSENT;
+  if (fixes_primary_key(&p)) {
+    info->estimatedRows = 1;
+    info->estimatedCost = LOOKUP_COST;
+  } else {
+    plan_cost_estimate(info, t, &p.plan, p.constants);
     ordering_choose(&p.plan, t, info, p.constants);
   }
   stream_cost_apply(t, info);

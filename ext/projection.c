@@ -9,7 +9,7 @@ paimon_status projection_init(projection *out, const table *t, const paimon_tabl
   out->places = out->positions + size;
   out->columns = out->places + size;
   out->asked = out->columns + size;
-  memset(out->places, 0xFF, size * sizeof *out->places);
+  projection_clear(out);
   out->positions[out->width] = PAIMON_ROW_LOCATOR;
   return table_map_columns(out->positions, t, opened, is_past, err);
 }
@@ -31,6 +31,11 @@ void projection_add_from(projection *p, size_t first) {
   for (size_t column = first; column < p->width; column++) {
     projection_add(p, column);
   }
+}
+
+void projection_clear(projection *p) {
+  memset(p->places, 0xFF, (p->width + 1) * sizeof *p->places);
+  p->count = 0;
 }
 
 void projection_bind(column_values *values, const projection *p, const paimon_vector *batch,

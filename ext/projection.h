@@ -24,6 +24,7 @@ void projection_release(projection *p);
 /* Does nothing for a column that is there already, or that the table lacks. */
 void projection_add(projection *p, size_t column);
 void projection_add_from(projection *p, size_t first);
+void projection_clear(projection *p);
 
 /* Points `values`, which has `width` + 1 items, at the columns of `batch`; that has the first
  * `count` of the projection's. */

@@ -68,19 +68,20 @@ paimon_status pushdown_builder(paimon_read_builder **out, bool *is_lookup, const
   return status;
 }
 
-paimon_status pushdown_stored_rows(int64_t *out, const pushdown *request, paimon_error *err) {
+paimon_status pushdown_plan(paimon_scan **out, const pushdown *request, paimon_error *err) {
   paimon_read_builder *builder;
-  paimon_scan *planned;
   TRY(pushdown_builder(&builder, NULL, request, err));
-  const paimon_status status = paimon_scan_plan(&planned, builder, err);
+  const paimon_status status = paimon_scan_plan(out, builder, err);
   paimon_read_builder_free(builder);
-  TRY(status);
+  return status;
+}
+
+int64_t stored_rows_of(const paimon_scan *planned) {
   const paimon_split *const *splits;
   const size_t count = paimon_scan_splits(planned, &splits);
-  *out = 0;
+  int64_t rows = 0;
   for (size_t i = 0; i < count; i++) {
-    *out += paimon_split_stored_rows(splits[i]);
+    rows += paimon_split_stored_rows(splits[i]);
   }
-  paimon_scan_free(planned);
-  return PAIMON_OK;
+  return rows;
 }

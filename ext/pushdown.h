@@ -17,7 +17,8 @@ typedef struct pushdown {
  * NULL, says whether the plan's lookup term narrowed it. */
 paimon_status pushdown_builder(paimon_read_builder **out, bool *is_lookup, const pushdown *request,
                                paimon_error *err);
-/* The rows in the files that such a read would open. */
-paimon_status pushdown_stored_rows(int64_t *out, const pushdown *request, paimon_error *err);
+/* The files that such a read would open. The caller frees `*out`. */
+paimon_status pushdown_plan(paimon_scan **out, const pushdown *request, paimon_error *err);
+int64_t stored_rows_of(const paimon_scan *planned);
 
 #endif

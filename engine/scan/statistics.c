@@ -155,3 +155,7 @@ paimon_status pm_file_may_match(bool *out, const pm_store *store, const pm_entry
   }
   return PAIMON_OK;
 }
+
+pm_bounds pm_file_column_bounds(const pm_schema *schema, const pm_data_file *file, size_t column) {
+  return file_bounds(&(subject){schema, .file = file, .file_schema = schema}, column);
+}

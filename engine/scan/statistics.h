@@ -19,5 +19,7 @@ bool pm_partition_may_match(const pm_schema *schema, pm_slice partition,
 /* Whether any record of the file may match. */
 paimon_status pm_file_may_match(bool *out, const pm_store *store, const pm_entry *entry,
                                 const pm_predicate *predicate, paimon_error *err);
+/* What is known of a column of `schema` in a file that was written with that schema. */
+pm_bounds pm_file_column_bounds(const pm_schema *schema, const pm_data_file *file, size_t column);
 
 #endif

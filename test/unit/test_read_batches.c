@@ -1,4 +1,4 @@
-/* The batch sizer, Arrow streams, and real-time splits. */
+/* The batch sizer, Arrow streams, real-time splits, and what a scan tells a planner. */
 #include <errno.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -235,6 +235,26 @@ static void a_real_time_split_serves_one_reader(void **state) {
   end(j);
 }
 
+static void manifests_bound_the_values_of_integer_columns(void **state) {
+  (void)state;
+  create("p INT, id BIGINT, wide BIGINT, s STRING, n INT, PARTITIONED BY (p)", "bucket=-1");
+  job j = begin();
+  put(j,
+      "[{'p':1,'id':-2,'wide':-9000000000000000000,'s':'a'},"
+      "{'p':3,'id':7,'wide':9000000000000000000,'n':5}]");
+  OK(finish(j));
+  paimon_read_builder *builder = builder_of(open_suffix(""));
+  paimon_scan *scan;
+  OK(paimon_scan_plan(&scan, builder, &err));
+  const int64_t wanted[] = {3, 10, 0, 0, 1, 0};
+  for (size_t column = 0; column < PM_COUNT(wanted); column++) {
+    assert_int_equal(paimon_scan_most_values(scan, paimon_read_builder_table(builder), column),
+                     wanted[column]);
+  }
+  paimon_scan_free(scan);
+  paimon_read_builder_free(builder);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_latest_size_applies_to_the_next_batch_of_every_reader),
@@ -243,6 +263,7 @@ int main(void) {
       cmocka_unit_test(a_batch_stops_growing_at_the_memory_setting),
       cmocka_unit_test(a_stream_owns_its_reader_and_reports_errors),
       cmocka_unit_test(a_real_time_split_serves_one_reader),
+      cmocka_unit_test(manifests_bound_the_values_of_integer_columns),
   };
   const int failed = cmocka_run_group_tests(tests, set_up_writing, tear_down_writing);
   pm_release(plain);
