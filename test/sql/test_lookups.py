@@ -1,5 +1,6 @@
 """Lookups by key take short cuts, which must give what a full scan gives."""
 
+import ctypes
 import json
 import random
 import shutil
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import connect, open_table, quote, scan_stats
+from support import connect, open_table, quote, read_api, scan_stats
 from support.fixtures import FIXTURE_NAMES, load_fixture
 from support.writing import create, numbered, run
 
@@ -231,3 +232,21 @@ def test_a_fallback_branch_that_is_made_later(db, tmp_path):
     open_table(db, path, "later", {"branch": "later"})
     db.execute("INSERT INTO later VALUES (2, 2)")
     assert db.execute("SELECT * FROM both ORDER BY p").fetchall() == [(1, 1), (2, 2)]
+
+
+def test_one_filter_does_not_narrow_what_the_next_finds(db, tmp_path):
+    path = create(db, tmp_path / "t", "p INT, q INT, k INT, PRIMARY KEY (p, q, k), PARTITIONED BY (p, q), 'bucket'='1'")
+    db.execute("INSERT INTO t VALUES (1, 1, 1), (1, 1, 2), (2, 2, 1)")
+    table = read_api.open_table(path)
+
+    def finds(other):
+        builder = read_api.Builder.of(table)
+        either = read_api.join("or", builder.test("p", "=", other), builder.test("q", "=", 7))
+        builder.filter(read_api.join("and", *(builder.test(name, "=", 1) for name in "pqk"), either))
+        batch, answered = ctypes.c_void_p(), ctypes.c_bool()
+        read_api.call("look_up", ctypes.byref(batch), ctypes.byref(answered), builder)
+        read_api.ask("vector_free", None, batch)
+        return bool(batch.value) if answered.value else None
+
+    assert [finds(7) for _ in range(ROUNDS)][-1] is False
+    assert [finds(1) for _ in range(ROUNDS)][-1] is True

@@ -91,16 +91,25 @@ static size_t fixed_values(pm_value *values, const pm_predicate *filter,
   return count;
 }
 
-/* The part of the filter that is about the partition, and the key if `with_key`. */
-static paimon_status filter_part(const pm_predicate **out, lookup *l, bool with_key,
-                                 paimon_error *err) {
+/* The leaves that fix the partition and no more, since other filters will share its files. */
+static paimon_status partition_filter(const pm_predicate **out, lookup *l, paimon_error *err) {
+  const pm_columns *columns = &l->store->schema->partition;
+  const pm_predicate **leaves = PM_NEW(&l->arena, const pm_predicate *, columns->count);
+  PM_ALLOCATED(leaves);
+  for (size_t i = 0; i < columns->count; i++) {
+    PM_TRY(pm_predicate_leaf(&leaves[i], &l->arena,
+                             pm_predicate_required(l->search.filter, columns->items[i]), err));
+  }
+  return pm_predicate_join(out, &l->arena, PM_AND, leaves, columns->count, err);
+}
+
+/* The part of the filter that is about the partition and the key. */
+static paimon_status key_part(const pm_predicate **out, lookup *l, paimon_error *err) {
   const pm_schema *schema = l->store->schema;
   size_t *kept = PM_NEW(&l->arena, size_t, schema->row->field_count);
   PM_ALLOCATED(kept);
   for (size_t c = 0; c < schema->row->field_count; c++) {
-    const bool wanted = with_key ? pm_is_key_column(schema, c)
-                                 : pm_columns_position(&schema->partition, c) != PM_ABSENT;
-    kept[c] = wanted ? c : PM_ABSENT;
+    kept[c] = pm_is_key_column(schema, c) ? c : PM_ABSENT;
   }
   return pm_predicate_remap(out, &l->arena, l->search.filter, kept, err);
 }
@@ -112,7 +121,7 @@ static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) 
   pm_scan_request request = {
       .store = l->store, .counters = &part->planning, .interrupt = l->builder->interrupt};
   d->live.next_ordinal = 0;
-  PM_TRY(filter_part(&request.filter, l, false, err));
+  PM_TRY(partition_filter(&request.filter, l, err));
   PM_TRY(pm_gather(&part->gathered, &d->arena, &d->live, &request, err));
   const pm_bucket_files *buckets = part->gathered.buckets;
   size_t count = 0;
@@ -229,7 +238,7 @@ static paimon_status search_bucket(lookup *l, pm_sorted_file *files, size_t coun
 static paimon_status search_partition(lookup *l, const partition *part, paimon_error *err) {
   pm_bucket_filter buckets;
   const pm_predicate *key_filter = l->search.filter;
-  PM_TRY(l->tests_more ? filter_part(&key_filter, l, true, err) : PAIMON_OK);
+  PM_TRY(l->tests_more ? key_part(&key_filter, l, err) : PAIMON_OK);
   PM_TRY(pm_bucket_filter_init(&buckets, &l->arena, l->store, key_filter, err));
   for (size_t i = PAIMON_MANIFESTS_READ; i <= PAIMON_PARTITIONS_SKIPPED; i++) {
     l->counters.values[i] = part->planning.values[i];
