@@ -230,7 +230,8 @@ paimon_status table_find(table **out, connection *c, const char *name, paimon_er
     TRY(try_name(out, c, name, (size_t)(dot - name), dot + 1, err));
   }
   if (*out == NULL) {
-    return fail(err, PAIMON_NOT_FOUND, "there is no Paimon table named '%s'", name);
+    return fail(err, PAIMON_NOT_FOUND, "there is no Paimon table named '%s'%s", name,
+                strchr(name, '/') != NULL ? "; give the name of a virtual table, not a path" : "");
   }
   if ((*out)->declared == NULL) {
     *err = (*out)->failure;

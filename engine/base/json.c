@@ -206,6 +206,9 @@ paimon_status pm_json_parse(const pm_json **out, pm_arena *arena, pm_slice text,
   pm_json *root = PM_NEW(arena, pm_json, 1);
   PM_ALLOCATED(root);
   take_word(&p, "\xEF\xBB\xBF");
+  if (take_word(&p, "\xFF\xFE") || take_word(&p, "\xFE\xFF")) {
+    return pm_corrupt(err, "not valid JSON: it is UTF-16, and must be saved as UTF-8");
+  }
   PM_TRY(parse_value(root, &p, 0));
   skip_space(&p);
   if (p.at != text.size) {

@@ -26,7 +26,7 @@ static paimon_status recognize(const pm_format **out, pm_file *file, paimon_erro
       return PAIMON_OK;
     }
   }
-  return pm_corrupt(err, "not a file of a known format, or cut short");
+  return pm_corrupt(err, "not a Parquet, ORC, Avro or Mosaic file, or cut short");
 }
 
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,

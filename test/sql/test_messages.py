@@ -110,6 +110,14 @@ def test_attaching_the_wrong_folder(db, arguments, advice):
     refused(db, f"SELECT paimon_attach({arguments})", advice)
 
 
+def test_a_path_given_to_a_function(db):
+    refused(db, f"SELECT paimon_count({literal(ORDERS)})", "give the name of a virtual table, not a path")
+
+
+def test_a_file_of_another_format(db):
+    refused(db, opening(literal(ROOT / "LICENSE")), "not a Parquet, ORC, Avro or Mosaic file")
+
+
 def test_a_whole_alter_statement(db, tmp_path):
     create(db, tmp_path / "t", "`table` INT")
     refused(db, "SELECT paimon_alter('t', 'ALTER TABLE t ADD x INT')", "leave out ALTER TABLE")
@@ -168,6 +176,12 @@ def test_a_slip_in_a_schema_file_is_located(db, tmp_path):
     edit_schema(table, '"version" : 3,', '"version" : 3')
     with pytest.raises(sqlite3.Error, match="schema-0': not valid JSON: expected ',' .* in line 3"):
         open_table(db, table)
+
+
+def test_a_schema_file_saved_as_utf16(db, tmp_path):
+    file = shutil.copytree(ORDERS, tmp_path / "t") / "schema" / "schema-0"
+    file.write_text(file.read_text(), encoding="utf-16")
+    refused(db, opening(literal(tmp_path / "t")), "must be saved as UTF-8")
 
 
 @pytest.mark.parametrize("case", ["codecs_parquet", "codecs_orc"])
