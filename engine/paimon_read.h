@@ -288,8 +288,6 @@ PAIMON_API paimon_status paimon_count_rows(int64_t *out, const paimon_read_build
                                            paimon_error *err);
 
 PAIMON_API void paimon_vector_free(paimon_vector *vector);
-/* About how much memory the vector's rows take. */
-PAIMON_API size_t paimon_vector_size(const paimon_vector *vector);
 
 #ifdef __cplusplus
 }

@@ -12,6 +12,11 @@
 /* -1, 0 or 1. */
 #define PM_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For qsort and bsearch. */
+static inline int pm_order_int64(const void *a, const void *b) {
+  return PM_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 /* Returns from the calling function if `call` fails. */
 #define PM_TRY(call)                         \
   do {                                       \

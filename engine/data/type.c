@@ -16,7 +16,6 @@ const paimon_type pm_type_double = PLAIN_TYPE(DOUBLE, DOUBLE, 0);
 const paimon_type pm_type_string = PLAIN_TYPE(VARCHAR, BYTES, PM_UNBOUNDED);
 const paimon_type pm_type_bytes = PLAIN_TYPE(VARBINARY, BYTES, PM_UNBOUNDED);
 const paimon_type pm_type_date = PLAIN_TYPE(DATE, INT32, 0);
-const paimon_type pm_type_timestamp_millis = PLAIN_TYPE(TIMESTAMP, INT64, 3);
 const paimon_type pm_type_time_nanos = PLAIN_TYPE(TIME, INT64, 9);
 
 static const pm_field variant_fields[] = {{.name = "value", .type = &pm_type_bytes, .id = -1},

@@ -32,7 +32,7 @@ struct paimon_type {
 /* Nullable types that need no arena. */
 extern const paimon_type pm_type_boolean, pm_type_tinyint, pm_type_smallint, pm_type_int,
     pm_type_bigint, pm_type_float, pm_type_double, pm_type_string, pm_type_bytes, pm_type_date,
-    pm_type_timestamp_millis, pm_type_variant;
+    pm_type_variant;
 /* TIME in INT64 nanoseconds, which only bare files have. */
 extern const paimon_type pm_type_time_nanos;
 

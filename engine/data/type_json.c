@@ -129,15 +129,6 @@ static paimon_status read_type(const paimon_type **out, pm_arena *arena, const p
   return pm_unsupported(err, "the type '%s' is not supported", name);
 }
 
-paimon_status pm_type_from_json(const paimon_type **out, pm_arena *arena, const pm_json *json,
-                                paimon_error *err) {
-  const paimon_type *type;
-  *out = NULL;
-  PM_TRY(read_type(&type, arena, json, 0, err));
-  *out = type;
-  return PAIMON_OK;
-}
-
 paimon_status pm_fields_from_json(const paimon_type **out, pm_arena *arena, const pm_json *fields,
                                   paimon_error *err) {
   const paimon_type *type;

@@ -27,10 +27,8 @@ paimon_status pm_row_check(const paimon_type *row, paimon_status failure, paimon
 paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
                             int32_t *next_id, bool sqlite_names, paimon_error *err);
 
-/* These borrow strings from the JSON. An unknown type is PAIMON_UNSUPPORTED. */
-paimon_status pm_type_from_json(const paimon_type **out, pm_arena *arena, const pm_json *json,
-                                paimon_error *err);
-/* A ROW from an array of fields, as under "fields" in a schema. Names and ids must be distinct. */
+/* A ROW from an array of fields, as under "fields" in a schema; it borrows their strings. Names and
+ * ids must be distinct. An unknown type is PAIMON_UNSUPPORTED. */
 paimon_status pm_fields_from_json(const paimon_type **out, pm_arena *arena, const pm_json *fields,
                                   paimon_error *err);
 

@@ -257,7 +257,3 @@ const paimon_vector *paimon_vector_child(const paimon_vector *vector, size_t ind
 void paimon_vector_free(paimon_vector *vector) {
   pm_release(vector);
 }
-
-size_t paimon_vector_size(const paimon_vector *vector) {
-  return pm_vector_size(vector);
-}

@@ -51,10 +51,6 @@ paimon_status pm_branch_names(pm_names *out, pm_arena *arena, const pm_branch *b
   return PAIMON_OK;
 }
 
-static int ascending(const void *a, const void *b) {
-  return PM_ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static bool parse_id(int64_t *out, pm_slice text) {
   return pm_parse_int64(out, text) && *out >= 0 && *out < INT64_MAX;
 }
@@ -69,7 +65,7 @@ static paimon_status list_ids(pm_ids *out, pm_arena *arena, const pm_branch *bra
   for (size_t i = 0; i < names.count; i++) {
     out->count += parse_id(&out->items[out->count], pm_slice_of(names.items[i]));
   }
-  qsort(out->items, out->count, sizeof *out->items, ascending);
+  qsort(out->items, out->count, sizeof *out->items, pm_order_int64);
   return PAIMON_OK;
 }
 

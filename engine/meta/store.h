@@ -84,6 +84,11 @@ paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int6
 paimon_status pm_store_explain_absence(const pm_store *store, paimon_status status,
                                        paimon_error *err);
 
+/* 0 if it has none. */
+static inline int64_t pm_store_snapshot_id(const pm_store *store) {
+  return store->snapshot == NULL ? 0 : store->snapshot->id;
+}
+
 static inline bool pm_store_has_key(const pm_store *store) {
   return store->schema->key.count > 0;
 }

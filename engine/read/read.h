@@ -12,7 +12,7 @@
 #define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
 
 /* In a table's `slots` alone: no file has it, and engine/read/stamp_stream.h adds it. */
-#define PM_SLOT_SNAPSHOT ((size_t)-6)
+#define PM_SLOT_SNAPSHOT ((size_t)-7)
 
 /* The switches of paimon_read_switch that concern files and workers. Zeros are the defaults. */
 typedef struct pm_read_tuning {

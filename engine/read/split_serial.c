@@ -35,10 +35,6 @@ static paimon_status put_file(pm_buffer *out, pm_arena *arena, const pm_store *s
   return PAIMON_OK;
 }
 
-static int64_t snapshot_of(const pm_store *store) {
-  return store->snapshot == NULL ? 0 : store->snapshot->id;
-}
-
 static paimon_status put_split(pm_buffer *out, pm_arena *arena, const paimon_split *split,
                                paimon_error *err) {
   if (pm_split_is_uncommitted(split)) {
@@ -49,7 +45,7 @@ static paimon_status put_split(pm_buffer *out, pm_arena *arena, const paimon_spl
   int64_t identity;
   PM_TRY(pm_store_identity(&identity, split->store, err));
   pm_serial_put_int(out, identity);
-  pm_serial_put_int(out, snapshot_of(split->store));
+  pm_serial_put_int(out, pm_store_snapshot_id(split->store));
   pm_serial_put_int(out, split->stamp.snapshot_id);
   pm_serial_put_int(out, split->stamp.drops_retractions);
   pm_serial_put_int(out, split->stamp.as_deletions);
@@ -152,10 +148,11 @@ static paimon_status get_store(const pm_store **out, pm_serial *s, const paimon_
     int64_t own;
     PM_TRY(pm_store_identity(&own, *out, err));
     if (own == identity) {
-      return snapshot == snapshot_of(*out)
+      return snapshot == pm_store_snapshot_id(*out)
                  ? PAIMON_OK
                  : pm_invalid(err, "the split is of snapshot %lld of '%s', and the builder of %lld",
-                              (long long)snapshot, table->name, (long long)snapshot_of(*out));
+                              (long long)snapshot, table->name,
+                              (long long)pm_store_snapshot_id(*out));
     }
   }
   return pm_invalid(err, "the split is of another table or schema than '%s'", table->name);

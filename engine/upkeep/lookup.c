@@ -134,10 +134,6 @@ paimon_status pm_lookup_narrow(pm_rewrite *rewrite, pm_arena *arena, pm_compacti
   return PAIMON_OK;
 }
 
-static int ascending(const void *left, const void *right) {
-  return PM_ORDER(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static paimon_status mask_file(pm_compaction *job, const pm_live_file *file,
                                const int64_t *positions, size_t count, paimon_error *err) {
   pm_deletions *before;
@@ -156,7 +152,7 @@ done:
 paimon_status pm_lookup_mask(pm_compaction *job, pm_run files, int64_t *locators, size_t count,
                              paimon_error *err) {
   if (count > 0) {
-    qsort(locators, count, sizeof *locators, ascending);
+    qsort(locators, count, sizeof *locators, pm_order_int64);
   }
   for (size_t start = 0, end = 0; start < count; start = end) {
     const int64_t ordinal = locators[start] >> PM_POSITION_BITS;

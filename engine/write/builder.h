@@ -60,10 +60,6 @@ static inline bool pm_message_is_for(const paimon_commit_message *message, const
 paimon_status pm_messages_check(const pm_store *store, paimon_commit_message *const *messages,
                                 size_t count, paimon_error *err);
 
-static inline int64_t pm_store_snapshot_id(const pm_store *store) {
-  return store->snapshot == NULL ? 0 : store->snapshot->id;
-}
-
 static inline bool pm_store_is_write_only(const pm_store *store) {
   const char *key =
       pm_option(&store->options, "write-only") != NULL ? "write-only" : "write.compaction-skip";

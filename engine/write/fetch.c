@@ -164,10 +164,6 @@ static paimon_status position_cursor(cursor *c, pm_fetcher *f, const pm_live_fil
   return f->write->store->settings.combines_records ? merge_window(c, f, err) : PAIMON_OK;
 }
 
-static int compare_locators(const void *a, const void *b) {
-  return PM_ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 paimon_status pm_fetch(const paimon_vector **batch, size_t *row, pm_fetcher *fetcher,
                        const pm_live_file *file, int64_t locator, paimon_error *err) {
   cursor *c = choose_cursor(fetcher, file->ordinal);
@@ -186,7 +182,7 @@ paimon_status pm_fetch(const paimon_vector **batch, size_t *row, pm_fetcher *fet
       c->merged == NULL ? NULL : c->merged->children[c->merged->child_count - 1]->values;
   const int64_t *found = locators == NULL ? NULL
                                           : bsearch(&locator, locators, c->merged->length,
-                                                    sizeof locator, compare_locators);
+                                                    sizeof locator, pm_order_int64);
   if (found == NULL) {
     return pm_fail(err, PAIMON_NOT_FOUND, "no row has the locator %" PRId64, locator);
   }

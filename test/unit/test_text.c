@@ -28,8 +28,12 @@ static const char *spelling_of(const paimon_type *type) {
 
 static paimon_status from_json(const paimon_type **out, const char *text) {
   const pm_json *json;
+  const paimon_type *row;
+  text = pm_arena_format(&arena, "[{\"id\":99,\"name\":\"f\",\"type\":%s}]", text);
   OK(pm_json_parse(&json, &arena, pm_slice_of(text), &err));
-  return pm_type_from_json(out, &arena, json, &err);
+  PM_TRY(pm_fields_from_json(&row, &arena, json, &err));
+  *out = row->fields[0].type;
+  return PAIMON_OK;
 }
 
 static void types_print_as_in_java(void **state) {

@@ -32,7 +32,7 @@ typedef struct piece_merge {
   const paimon_vector **columns;
 } piece_merge;
 
-static paimon_status open_piece(pm_stream **out, pm_ordered *o, const pm_piece *piece,
+static paimon_status open_piece(pm_stream **out, pm_ordered *o, const pm_ordered_piece *piece,
                                 size_t merged_with, paimon_error *err) {
   const pm_allowance allowance = {merged_with > 0 ? &o->runs_left : NULL,
                                   (size_t)piece->store->context->memory / 4 / (merged_with + 1)};

@@ -6,7 +6,7 @@
 
 typedef struct piece_stream {
   pm_stream stream;
-  const pm_piece *piece;
+  const pm_ordered_piece *piece;
   const pm_read *base;
   pm_allowance allowance;
 
@@ -140,7 +140,7 @@ static void give_back_runs(const piece_stream *s) {
 }
 
 static paimon_status open_rows(piece_stream *s, paimon_error *err) {
-  const pm_piece *piece = s->piece;
+  const pm_ordered_piece *piece = s->piece;
   s->stays_open = s->allowance.runs_left == NULL ||
                   atomic_fetch_sub(s->allowance.runs_left, (long)piece->section->run_count) > 0;
   if (!s->stays_open) {
@@ -194,7 +194,7 @@ static paimon_status trim(paimon_vector **out, piece_stream *s, const paimon_vec
 }
 
 static bool is_in_order(const piece_stream *s, const paimon_vector *batch) {
-  const pm_piece *piece = s->piece;
+  const pm_ordered_piece *piece = s->piece;
   const pm_order *order = piece->order;
   if (pm_edge_compare(order, &piece->start, &piece->end) == 0) {
     return true;
@@ -268,8 +268,8 @@ static void piece_free(pm_stream *stream) {
   free(s);
 }
 
-paimon_status pm_piece_stream_new(pm_stream **out, const pm_piece *piece, const pm_read *read,
-                                  pm_allowance allowance, paimon_error *err) {
+paimon_status pm_piece_stream_new(pm_stream **out, const pm_ordered_piece *piece,
+                                  const pm_read *read, pm_allowance allowance, paimon_error *err) {
   piece_stream *s = malloc(sizeof *s);
   *out = (pm_stream *)s;
   PM_ALLOCATED(s);

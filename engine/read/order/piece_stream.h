@@ -14,7 +14,7 @@ typedef struct pm_allowance {
 } pm_allowance;
 
 /* `read` is of the piece's store, with the slots of its order. */
-paimon_status pm_piece_stream_new(pm_stream **out, const pm_piece *piece, const pm_read *read,
-                                  pm_allowance allowance, paimon_error *err);
+paimon_status pm_piece_stream_new(pm_stream **out, const pm_ordered_piece *piece,
+                                  const pm_read *read, pm_allowance allowance, paimon_error *err);
 
 #endif

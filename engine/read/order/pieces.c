@@ -75,7 +75,7 @@ static paimon_status relate(planner *p, const pm_store *store, paimon_error *err
   return PAIMON_OK;
 }
 
-static paimon_status choose_way(pm_piece *piece, const planner *p, paimon_error *err) {
+static paimon_status choose_way(pm_ordered_piece *piece, const planner *p, paimon_error *err) {
   const pm_section *section = piece->section;
   const bool can_turn = section->mode == PM_SECTION_FILE || section->mode == PM_SECTION_MERGE;
   bool disordered = p->constant_terms < p->order->count &&
@@ -111,7 +111,7 @@ static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file,
   return true;
 }
 
-static bool term_bound(pm_value *out, const planner *p, const pm_piece *piece,
+static bool term_bound(pm_value *out, const planner *p, const pm_ordered_piece *piece,
                        const pm_entry *entry, const pm_order_term *term, bool is_end) {
   const pm_schema *schema = p->store->schema;
   const bool last = is_end != term->descending;
@@ -132,7 +132,7 @@ static bool term_bound(pm_value *out, const planner *p, const pm_piece *piece,
 }
 
 /* Moves an edge of the piece outwards, as far as the rows of one file may reach. */
-static paimon_status widen(pm_edge *edge, const planner *p, const pm_piece *piece,
+static paimon_status widen(pm_edge *edge, const planner *p, const pm_ordered_piece *piece,
                            const pm_entry *entry, paimon_error *err) {
   const size_t most = piece->way == PM_SORTED_HERE ? p->constant_terms : p->order->count;
   pm_value *values = PM_NEW(p->arena, pm_value, most);
@@ -158,17 +158,17 @@ static pm_range wanted_locators(const planner *p, const pm_live_file *file) {
 static paimon_status add_section(planner *p, size_t split, const pm_section *section,
                                  paimon_error *err) {
   const bool by_file = pm_order_has_locator(p->order);
-  pm_piece whole = {.order = p->order,
-                    .split = split,
-                    .store = p->store,
-                    .section = section,
-                    .locators = p->order->locators,
-                    .end.is_end = true};
+  pm_ordered_piece whole = {.order = p->order,
+                            .split = split,
+                            .store = p->store,
+                            .section = section,
+                            .locators = p->order->locators,
+                            .end.is_end = true};
   PM_TRY(choose_way(&whole, p, err));
   for (const pm_run *run = section->runs; run < section->runs + section->run_count; run++) {
     for (const pm_live_file *file = run->files; file < run->files + run->count; file++) {
-      pm_piece own = whole;
-      pm_piece *piece = by_file ? &own : &whole;
+      pm_ordered_piece own = whole;
+      pm_ordered_piece *piece = by_file ? &own : &whole;
       own.locators = wanted_locators(p, file);
       if (own.locators.start < own.locators.end) {
         PM_TRY(widen(&piece->start, p, piece, file->entry, err));
@@ -182,8 +182,8 @@ static paimon_status add_section(planner *p, size_t split, const pm_section *sec
 }
 
 static int by_start(const void *left, const void *right) {
-  const pm_piece *a = left;
-  const pm_piece *b = right;
+  const pm_ordered_piece *a = left;
+  const pm_ordered_piece *b = right;
   const int order = pm_edge_compare(a->order, &a->start, &b->start);
   return order != 0 ? order : PM_ORDER(a->number, b->number);
 }
@@ -197,7 +197,7 @@ static paimon_status plan(pm_pieces *out, planner *p, const paimon_split *const 
     }
   }
   PM_ALLOCATED(out->items = pm_arena_copy(p->arena, p->pieces.data, p->pieces.size));
-  for (; out->count < PM_ITEM_COUNT(p->pieces, pm_piece); out->count++) {
+  for (; out->count < PM_ITEM_COUNT(p->pieces, pm_ordered_piece); out->count++) {
     out->items[out->count].number = out->count;
   }
   qsort(out->items, out->count, sizeof *out->items, by_start);
@@ -234,9 +234,9 @@ size_t pm_most_open_runs(const paimon_context *context, size_t column_count) {
 }
 
 /* `open` has room for `most_runs` pieces. */
-static bool needs_one_pass(pm_pieces pieces, const pm_piece **open, size_t most_runs) {
+static bool needs_one_pass(pm_pieces pieces, const pm_ordered_piece **open, size_t most_runs) {
   size_t open_count = 0;
-  for (const pm_piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+  for (const pm_ordered_piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
     size_t runs = piece->section->run_count;
     size_t kept = 0;
     for (size_t i = 0; i < open_count; i++) {
@@ -270,7 +270,7 @@ static paimon_status judge(bool *out, pm_arena *arena, const paimon_scan *scan,
   PM_TRY(pm_pieces_plan(&pieces, arena, builder->order, &read, splits, count, err));
   const size_t most_runs =
       pm_most_open_runs(store->context, paimon_read_builder_read_type(builder)->field_count);
-  const pm_piece **open = PM_NEW(arena, const pm_piece *, most_runs);
+  const pm_ordered_piece **open = PM_NEW(arena, const pm_ordered_piece *, most_runs);
   PM_ALLOCATED(open);
   *out = needs_one_pass(pieces, open, most_runs);
   return PAIMON_OK;

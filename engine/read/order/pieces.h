@@ -7,7 +7,7 @@
 /* How a piece's rows are brought into order. */
 typedef enum pm_piece_way { PM_FORWARD, PM_BACKWARD, PM_SORTED_HERE } pm_piece_way;
 
-typedef struct pm_piece {
+typedef struct pm_ordered_piece {
   const pm_order *order;
   size_t split;
   const pm_store *store;
@@ -19,10 +19,10 @@ typedef struct pm_piece {
   pm_edge start; /* No row comes before it, and none after `end`. */
   pm_edge end;
   size_t number; /* In the order of the splits. */
-} pm_piece;
+} pm_ordered_piece;
 
 typedef struct pm_pieces {
-  pm_piece *items; /* By their starts. Rows that tie come in this order. */
+  pm_ordered_piece *items; /* By their starts. Rows that tie come in this order. */
   size_t count;
 } pm_pieces;
 
