@@ -145,6 +145,22 @@ static int shortest_first(const void *left, const void *right) {
                               : PM_ORDER(a->items->place.source, b->items->place.source);
 }
 
+/* How many records are not after `bound`. */
+static size_t count_up_to(const pm_key_merge *m, list records, const pm_keyed *bound) {
+  size_t high = records.count;
+  /* Testing the last record first also ensures progress through a file that is out of order. */
+  size_t low = high > 0 && before(m, m->exact, bound, &records.items[high - 1]) ? 0 : high;
+  while (low < high) {
+    const size_t middle = low + (high - low) / 2;
+    if (before(m, m->exact, bound, &records.items[middle])) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
 /* Takes from each stream its records up to the chunk's last key; returns the number of lists. */
 static size_t take_lists(pm_key_merge *m) {
   const pm_keyed *bound = NULL;
@@ -160,39 +176,83 @@ static size_t take_lists(pm_key_merge *m) {
       continue;
     }
     const pm_keyed *rest = PM_ITEMS(in->keys, pm_keyed) + in->feed.used;
-    size_t high = pm_feed_left(&in->feed);
-    /* Testing the last record first also ensures progress through a file that is out of order. */
-    size_t low = before(m, m->exact, bound, &rest[high - 1]) ? 0 : high;
-    while (low < high) {
-      const size_t middle = low + (high - low) / 2;
-      if (before(m, m->exact, bound, &rest[middle])) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    in->feed.used += low;
-    m->lists[count] = (list){rest, low};
-    count += low > 0;
+    const size_t taken = count_up_to(m, (list){rest, pm_feed_left(&in->feed)}, bound);
+    in->feed.used += taken;
+    m->lists[count] = (list){rest, taken};
+    count += taken > 0;
   }
   qsort(m->lists, count, sizeof *m->lists, shortest_first);
   return count;
 }
 
-static inline void merge_two(pm_keyed *to, const pm_key_merge *m, bool exact, list first,
-                             list second) {
-  const pm_keyed *a = first.items;
-  const pm_keyed *b = second.items;
-  const pm_keyed *const a_end = a + first.count;
-  const pm_keyed *const b_end = b + second.count;
-  while (a < a_end && b < b_end) {
-    const bool take_b = before(m, exact, b, a);
-    *to++ = *(take_b ? b : a);
-    b += take_b;
-    a += !take_b;
+/* A merge of two lists that is under way. */
+typedef struct lane {
+  pm_keyed *to;
+  const pm_keyed *a;
+  const pm_keyed *b;
+  const pm_keyed *a_end;
+  const pm_keyed *b_end;
+} lane;
+
+static inline void take_one(lane *l, const pm_key_merge *m, bool exact) {
+  /* GCC would turn a conditional expression into a branch, which is often mispredicted. */
+  const pm_keyed *const heads[] = {l->a, l->b};
+  const size_t take_b = before(m, exact, l->b, l->a);
+  *l->to++ = *heads[take_b];
+  l->b += take_b;
+  l->a += 1 - take_b;
+}
+
+static inline void finish_lane(lane l, const pm_key_merge *m, bool exact) {
+  while (l.a < l.a_end && l.b < l.b_end) {
+    take_one(&l, m, exact);
   }
-  memcpy(to, a, (size_t)(a_end - a) * sizeof *a);
-  memcpy(to + (a_end - a), b, (size_t)(b_end - b) * sizeof *b);
+  memcpy(l.to, l.a, (size_t)(l.a_end - l.a) * sizeof *l.a);
+  memcpy(l.to + (l.a_end - l.a), l.b, (size_t)(l.b_end - l.b) * sizeof *l.b);
+}
+
+/* Takes from `rest` its first `count` records of b, and those of a that are not after the next. */
+static lane cut_lane(lane *rest, const pm_key_merge *m, size_t count) {
+  lane cut = *rest;
+  cut.b_end = rest->b += count;
+  cut.a_end = rest->a += count_up_to(m, (list){cut.a, (size_t)(cut.a_end - cut.a)}, rest->b);
+  rest->to += count + (size_t)(cut.a_end - cut.a);
+  return cut;
+}
+
+static inline size_t sure_steps(const lane *l) {
+  return (size_t)PM_MIN(l->a_end - l->a, l->b_end - l->b);
+}
+
+/* Each step has to wait for the one before, so three parts of the merge take theirs in turn. */
+static void merge_in_lanes(lane last, const pm_key_merge *m) {
+  const size_t third = (size_t)(last.b_end - last.b) / 3;
+  lane rest = last;
+  lane first = cut_lane(&rest, m, third);
+  lane second = cut_lane(&rest, m, third);
+  last = rest;
+  for (size_t steps;
+       (steps = PM_MIN(sure_steps(&first), PM_MIN(sure_steps(&second), sure_steps(&last)))) > 0;) {
+    for (; steps > 0; steps--) {
+      take_one(&first, m, true);
+      take_one(&second, m, true);
+      take_one(&last, m, true);
+    }
+  }
+  finish_lane(first, m, true);
+  finish_lane(second, m, true);
+  finish_lane(last, m, true);
+}
+
+/* Of equal keys, those of `first` come first. */
+static void merge_two(pm_keyed *to, const pm_key_merge *m, list first, list second) {
+  const lane whole = {to, first.items, second.items, first.items + first.count,
+                      second.items + second.count};
+  if (m->exact) {
+    merge_in_lanes(whole, m);
+  } else {
+    finish_lane(whole, m, false);
+  }
 }
 
 /* Huffman's two queues: the sorted lists, and the results of merges, which only get longer. With a
@@ -207,10 +267,8 @@ static size_t merge_lists(pm_key_merge *m, size_t count, pm_keyed *to) {
       pair[i] = m->lists[take_fresh ? fresh++ : made++];
     }
     m->lists[end] = (list){to == NULL ? NULL : to + room, pair[0].count + pair[1].count};
-    if (to != NULL && m->exact) {
-      merge_two(to + room, m, true, pair[0], pair[1]);
-    } else if (to != NULL) {
-      merge_two(to + room, m, false, pair[0], pair[1]);
+    if (to != NULL) {
+      merge_two(to + room, m, pair[0], pair[1]);
     }
     room += m->lists[end].count;
   }

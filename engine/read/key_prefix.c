@@ -37,16 +37,17 @@ static pm_uint128 top_bits(const paimon_vector *column, size_t row) {
 
 static void add_column(pm_keyed *out, const paimon_vector *column, size_t used) {
   const size_t length = column->length;
+  const void *values = column->values;
   const bool in_high = used < 64;
   /* The common keys, which fit one half, get loops without 128-bit shifts. */
-  if (column->layout == PAIMON_LAYOUT_INT64 && used % 64 == 0) {
+  if (column->layout == PAIMON_LAYOUT_INT64 && used == 64) {
     for (size_t i = 0; i < length; i++) {
-      *(in_high ? &out[i].high : &out[i].low) = PM_VALUES(column, uint64_t)[i] ^ 1ULL << 63;
+      out[i].low = ((const uint64_t *)values)[i] ^ 1ULL << 63;
     }
   } else if (column->layout == PAIMON_LAYOUT_INT32 && used % 64 <= 32) {
     for (size_t i = 0; i < length; i++) {
       *(in_high ? &out[i].high : &out[i].low) |=
-          (uint64_t)(PM_VALUES(column, uint32_t)[i] ^ 1U << 31) << (32 - used % 64);
+          (uint64_t)(((const uint32_t *)values)[i] ^ 1U << 31) << (32 - used % 64);
     }
   } else {
     for (size_t i = 0; i < length; i++) {
@@ -59,10 +60,15 @@ static void add_column(pm_keyed *out, const paimon_vector *column, size_t used) 
 
 void pm_key_prefixes(pm_keyed *out, const paimon_vector *batch, const size_t *positions,
                      size_t position_count, uint32_t source) {
-  for (size_t i = 0; i < batch->length; i++) {
-    out[i] = (pm_keyed){0, 0, {source, (uint32_t)i}};
+  const size_t length = batch->length;
+  const paimon_vector *first = position_count > 0 ? batch->children[positions[0]] : NULL;
+  /* The commonest first column is stored in the pass that every key needs. */
+  const uint64_t *leading =
+      first != NULL && first->layout == PAIMON_LAYOUT_INT64 ? first->values : NULL;
+  for (size_t i = 0; i < length; i++) {
+    out[i] = (pm_keyed){leading != NULL ? leading[i] ^ 1ULL << 63 : 0, 0, {source, (uint32_t)i}};
   }
-  for (size_t k = 0, used = 0; k < position_count && used < PREFIX_BITS; k++) {
+  for (size_t k = leading != NULL, used = 64 * k; k < position_count && used < PREFIX_BITS; k++) {
     add_column(out, batch->children[positions[k]], used);
     used += bits_of(batch->children[positions[k]]->layout);
   }
