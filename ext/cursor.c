@@ -2,6 +2,7 @@
 
 #include "ext/edit_guard.h"
 #include "ext/plan_state.h"
+#include "ext/shortcut.h"
 
 typedef struct cursor {
   sqlite3_vtab_cursor base;
@@ -20,6 +21,7 @@ typedef struct cursor {
   bool probing;
   scan scan;
   join_probe probe;
+  shortcuts shortcuts;
   cell_room room;
   paimon_error error;
   /* By declared column, then the locator. One that is not read is all zeros. */
@@ -33,6 +35,7 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
     return SQLITE_NOMEM;
   }
   c->table = t;
+  c->shortcuts.pool = &t->texts;
   c->width = t->column_count;
   c->may_update = t->joined;
   t->cursor_count++;
@@ -52,6 +55,11 @@ static void end_scan(cursor *c) {
 
 static void unbind(cursor *c) {
   memset(c->values, 0, (c->width + 1) * sizeof *c->values);
+}
+
+static void bind_index(cursor *c) {
+  join_index_bind(c->values, c->state->index);
+  shortcuts_choose(&c->shortcuts, c->values, &c->state->projection, false);
 }
 
 static void use_state(cursor *c, plan_state *state) {
@@ -74,6 +82,7 @@ int cursor_close(sqlite3_vtab_cursor *base) {
   cursor *c = (cursor *)base;
   end_scan(c);
   use_state(c, NULL);
+  shortcuts_release(&c->shortcuts);
   paimon_text_free(&c->room.json);
   sqlite3_value_free(c->version);
   c->table->cursor_count--;
@@ -99,6 +108,7 @@ static paimon_status settle(cursor *c, paimon_status status) {
   c->end = c->probing ? c->row + 1 : c->scan.length;
   if (!c->probing) {
     projection_bind(c->values, p, c->scan.batch, c->scan.column_count);
+    shortcuts_choose(&c->shortcuts, c->values, p, true);
   }
   return PAIMON_OK;
 }
@@ -144,7 +154,7 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
   c->probing = c->state->index != NULL;
   if (c->probing && c->probe.index == NULL) {
     unbind(c);
-    join_index_bind(c->values, c->state->index);
+    bind_index(c);
   }
   return settle(c, c->probing ? join_probe_start(&c->probe, c->state->index, &request, err)
                               : scan_open(&c->scan, &request, columns, err));
@@ -188,7 +198,7 @@ static paimon_status index_late(cursor *c, size_t column) {
     TRY(plan_state_extend_index(c->state, column, c->pinned->is_past, &c->error));
   }
   if (join_index_place(c->state->index, column) == JOIN_IN_MEMORY) {
-    join_index_bind(c->values, c->state->index);
+    bind_index(c);
   }
   return PAIMON_OK;
 }
@@ -228,23 +238,13 @@ static __attribute__((noinline)) int any_column(cursor *c, sqlite3_context *cont
 
 int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
   cursor *c = (cursor *)base;
-  const column_values *values = &c->values[column];
-  const paimon_view *view = &values->view;
   c->asked |= (uint64_t)1 << (unsigned)column % 64;
   if (c->may_update && sqlite3_vtab_nochange(context)) {
     return SQLITE_OK;
   }
-  if (values->shown == FORM_INTEGER && (size_t)column < c->width && !view_is_null(view, c->row)) {
-    if (view->layout == PAIMON_LAYOUT_INT64) {
-      sqlite3_result_int64(context, ((const int64_t *)view->values)[c->row]);
-      return SQLITE_OK;
-    }
-    if (view->layout == PAIMON_LAYOUT_INT32) {
-      sqlite3_result_int64(context, ((const int32_t *)view->values)[c->row]);
-      return SQLITE_OK;
-    }
-  }
-  return any_column(c, context, (size_t)column);
+  return shortcut_result(context, &c->shortcuts, &c->values[column], c->row)
+             ? SQLITE_OK
+             : any_column(c, context, (size_t)column);
 }
 
 int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {

@@ -119,9 +119,10 @@ static paimon_status visit_batch(job *j, const reading *g, const paimon_vector *
   const size_t width = paimon_type_field_count(type);
   for (size_t c = 0; c < width; c++) {
     const paimon_vector *vector = paimon_vector_child(batch, c);
-    values[c] = (column_values){vector, paimon_type_field_type(type, c),
-                                c < g->count ? r->columns[c].shown : FORM_STRING,
-                                paimon_vector_view(vector)};
+    values[c] = (column_values){.vector = vector,
+                                .type = paimon_type_field_type(type, c),
+                                .shown = c < g->count ? r->columns[c].shown : FORM_STRING,
+                                .view = paimon_vector_view(vector)};
   }
   const size_t length = paimon_vector_view(batch).length;
   for (size_t row = 0; row < length; row++) {

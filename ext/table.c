@@ -125,6 +125,7 @@ int table_disconnect(sqlite3_vtab *vtab) {
   free(t->aliases);
   free(t->columns);
   free(t->sources);
+  text_pool_release(&t->texts);
   connection_release(t->connection);
   free(t);
   return SQLITE_OK;

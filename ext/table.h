@@ -4,6 +4,7 @@
 
 #include "ext/arguments.h"
 #include "ext/connection.h"
+#include "ext/text_pool.h"
 #include "ext/values.h"
 
 typedef struct table {
@@ -27,6 +28,7 @@ typedef struct table {
   char **aliases; /* With `columns=`, for each declared column the name after its AS, or NULL. */
   int64_t known_rows; /* As of the latest read; -1 if unknown. */
 
+  text_pool texts;
   size_t cursor_count;
   uint64_t located_in; /* The serial of the pin that the latest rowids came from. */
   /* Where its rows go, as long as the transaction's epoch is `writer_epoch`. */

@@ -42,12 +42,27 @@ cell cell_of_value(sqlite3_value *value);
 /* A stored number of an integer layout, as its column shows it: FORM_INTEGER or a decimal form. */
 cell cell_of_number(form shown, int32_t scale, paimon_int128 stored);
 
+/* How ext/shortcut.h reads a column. */
+typedef enum shortcut {
+  SHORTCUT_NONE,
+  SHORTCUT_INT64,
+  SHORTCUT_INT32,
+  SHORTCUT_DECIMAL,
+  SHORTCUT_DATE,
+  SHORTCUT_ENTRY,
+} shortcut;
+
 /* One column of a batch, ready to be read. */
 typedef struct column_values {
   const paimon_vector *vector; /* Only FORM_JSON needs it. */
   const paimon_type *type;
   form shown;
+  shortcut way;
   paimon_view view; /* Of length 0 if the batch does not have the column. */
+  union {
+    int32_t scale;        /* For SHORTCUT_DECIMAL. */
+    const char **entries; /* For SHORTCUT_ENTRY: the dictionary's, or NULL for one not pooled. */
+  };
 } column_values;
 
 /* Room for the text of one cell at a time. Zero-initialised is ready. */
