@@ -14,7 +14,7 @@ from support import connect, open_table, quote, read_api, scan_stats
 from support.fixtures import FIXTURE_NAMES, load_fixture
 from support.writing import create, numbered, run
 
-ROUNDS = 3  # A table's first lookup, and the first in each block, go to a reader.
+ROUNDS = 3  # A table's first lookup goes to a reader, and a block is kept when it is needed again.
 
 
 def latest_schema(path):
@@ -106,7 +106,7 @@ def test_a_sequence_field_decides(db, tmp_path):
     assert check_lookups(db, ["k"]) == pytest.approx(1 / 3)
 
 
-@pytest.mark.parametrize("cache", [0, "20 kb"])
+@pytest.mark.parametrize("cache", [0, "20 kb", "2 mb"])
 def test_a_cache_that_holds_little(db, tmp_path, cache):
     fill(db, tmp_path / "t", ", 'bucket'='1'")
     db.execute("SELECT paimon_config('cache', ?)", (cache,))

@@ -76,6 +76,7 @@ static void seek(pq_flat *flat, pq_reading *reading, int64_t row) {
   pm_release(flat->decoded);
   flat->page = pm_pq_directory_find(flat->column.directory, row);
   const pq_location *location = pq_location_at(flat->column.directory, flat->page);
+  flat->glanced = false;
   flat->start = location[0].first_row;
   flat->end = location[1].first_row;
   flat->decoded =
@@ -176,6 +177,7 @@ static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
 static paimon_status glance(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                             const uint32_t *rows, size_t count, paimon_error *err) {
   uint32_t spoilt[FEW_PICKS];
+  flat->glanced = true;
   memcpy(spoilt, rows, count * sizeof *rows);
   const double share = (rows[count - 1] + 1.0) / (double)(flat->end - flat->start);
   paimon_status status = open_page(flat, reading, share, err);
@@ -188,13 +190,15 @@ static paimon_status glance(paimon_vector **out, pq_flat *flat, pq_reading *read
   return status == PAIMON_CORRUPT ? PAIMON_OK : status;
 }
 
+typedef enum density { DENSE, SPARSE_PICKS, LOOKUP } density;
+
 /* Leaves `*out` NULL if the page is better decoded whole. */
 static paimon_status try_to_pick(paimon_vector **out, pq_flat *flat, pq_reading *reading,
-                                 uint32_t *rows, size_t count, size_t total, paimon_error *err) {
-  if (flat->decoded != NULL || worth_keeping(flat, reading)) {
+                                 uint32_t *rows, size_t count, density wanted, paimon_error *err) {
+  if (wanted == DENSE || flat->decoded != NULL || worth_keeping(flat, reading)) {
     return PAIMON_OK;
   }
-  if (reading->source->keep_pages && total <= FEW_PICKS && flat->open == NULL) {
+  if (wanted == LOOKUP && flat->open == NULL && !flat->glanced) {
     return glance(out, flat, reading, rows, count, err);
   }
   PM_TRY(need_open(flat, reading, err));
@@ -204,10 +208,10 @@ static paimon_status try_to_pick(paimon_vector **out, pq_flat *flat, pq_reading 
 
 /* Appends `count` rows of the current page, of `total` wanted. */
 static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
-                                  uint32_t *rows, size_t count, size_t total, bool sparse,
+                                  uint32_t *rows, size_t count, size_t total, density wanted,
                                   paimon_error *err) {
   paimon_vector *picked = NULL;
-  PM_TRY(sparse ? try_to_pick(&picked, flat, reading, rows, count, total, err) : PAIMON_OK);
+  PM_TRY(try_to_pick(&picked, flat, reading, rows, count, wanted, err));
   if (picked != NULL) {
     const paimon_status status = append_range(out, picked, 0, count, total, err);
     pm_release(picked);
@@ -221,11 +225,11 @@ static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading
 }
 
 static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
-                                int64_t first, const pm_window *window, paimon_error *err) {
+                                int64_t first, const pm_window *window, density wanted,
+                                paimon_error *err) {
   enum { STEP = 4096 };
   uint32_t rows[STEP];
   const size_t total = window->pick_count;
-  const bool sparse = total * SPARSE <= window->count;
   for (size_t done = 0; done < total;) {
     const uint32_t *picks = window->picks + done;
     seek(flat, reading, first + picks[0]);
@@ -237,20 +241,37 @@ static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *
     for (size_t i = 0; i < count; i++) {
       rows[i] = picks[i] + shift;
     }
-    PM_TRY(append_picks(out, flat, reading, rows, count, total, sparse, err));
+    PM_TRY(append_picks(out, flat, reading, rows, count, total, wanted, err));
     done += count;
   }
   return PAIMON_OK;
+}
+
+static paimon_status read_window(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                 const pm_window *window, paimon_error *err) {
+  static const uint32_t every[FEW_PICKS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const int64_t first = window->start - pq_group_start(reading);
+  const bool whole = window->picks == NULL || window->pick_count == window->count;
+  /* A reader that begins with a few rows in the middle of a group is after those alone. */
+  if (whole && window->count <= FEW_PICKS && first > 0 && flat->end == 0) {
+    const pm_window picked = {window->start, window->count, every, window->count};
+    return read_picks(out, flat, reading, first, &picked, LOOKUP, err);
+  }
+  if (whole) {
+    return read_range(out, flat, reading, first, window->count, err);
+  }
+  const density wanted = window->pick_count * SPARSE > window->count ? DENSE
+                         : reading->source->keep_pages && window->pick_count <= FEW_PICKS
+                             ? LOOKUP
+                             : SPARSE_PICKS;
+  return read_picks(out, flat, reading, first, window, wanted, err);
 }
 
 paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                               const pm_window *window, paimon_error *err) {
   *out = NULL;
   PM_TRY(pm_pq_column_need_directory(&flat->column, reading, err));
-  const int64_t first = window->start - pq_group_start(reading);
-  const paimon_status status = window->picks == NULL || window->pick_count == window->count
-                                   ? read_range(out, flat, reading, first, window->count, err)
-                                   : read_picks(out, flat, reading, first, window, err);
+  const paimon_status status = read_window(out, flat, reading, window, err);
   if (status != PAIMON_OK) {
     pm_release(*out);
     *out = NULL;

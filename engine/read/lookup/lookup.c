@@ -1,6 +1,5 @@
 /* Rows by key, from what a table remembers of its files. Whatever is unusual fails here, and is
  * then left to a reader: it knows every case, and how to word an error. */
-#include "engine/meta/binary_row.h"
 #include "engine/paimon_lookup.h"
 #include "engine/read/builder.h"
 #include "engine/read/lookup/rules.h"
@@ -9,8 +8,8 @@
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
 
-/* Beyond so many files, counting each partition as one more, a table forgets them all. */
-enum { MOST_FILES = 1 << 14 };
+/* A table forgets all once it remembers more than this share of the cache's limit. */
+enum { SHARE_OF_CACHE = 16 };
 
 typedef struct partition {
   pm_gathered gathered;
@@ -26,7 +25,9 @@ typedef struct pm_key_directory {
   pm_live live;
   pm_map numbers;       /* Of partitions, by their values. */
   pm_buffer partitions; /* Of `partition *`. */
-  size_t weight;
+  pm_map weighed;       /* The addresses of the manifests that `size` counts. */
+  size_t size;          /* In bytes, but for the arena. */
+  size_t failed_with;   /* A limit of the cache that one partition has proved too large for. */
   bool is_ready;
   pm_read keys;
   pm_read sequence;
@@ -37,7 +38,7 @@ typedef struct lookup {
   const paimon_read_builder *builder;
   const pm_store *store;
   directory *directory;
-  bool spoilt; /* Whether the directory is half built, or too large to keep. */
+  bool spoilt; /* Whether the directory is half built. */
   pm_arena arena;
   pm_search search;
   pm_counters counters;
@@ -60,6 +61,7 @@ static void directory_clear(void *self) {
   }
   pm_buffer_release(&d->partitions);
   pm_map_release(&d->numbers);
+  pm_map_release(&d->weighed);
   pm_live_release(&d->live);
   pm_arena_release(&d->arena);
 }
@@ -114,12 +116,28 @@ static paimon_status key_part(const pm_predicate **out, lookup *l, paimon_error 
   return pm_predicate_remap(out, &l->arena, l->search.filter, kept, err);
 }
 
+/* Counts the manifests from number `first` on. Partitions may share them. */
+static paimon_status weigh_manifests(directory *d, size_t first, paimon_error *err) {
+  const pm_buffer held = d->live.manifests.objects;
+  for (size_t i = first; i < PM_ITEM_COUNT(held, void *); i++) {
+    const pm_manifest *manifest = PM_ITEMS(held, const pm_manifest *)[i];
+    const pm_slice address = {(const uint8_t *)&manifest, sizeof(void *)};
+    d->size += sizeof(void *);
+    if (manifest != NULL && pm_map_get(&d->weighed, address) == PM_ABSENT) {
+      d->size += manifest->arena.size + manifest->lines.capacity;
+      PM_TRY(pm_map_put(&d->weighed, address, 0, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) {
   directory *d = l->directory;
   partition *part = PM_NEW(&d->arena, partition, 1);
   PM_ALLOCATED(part);
   pm_scan_request request = {
       .store = l->store, .counters = &part->planning, .interrupt = l->builder->interrupt};
+  const size_t weighed = PM_ITEM_COUNT(d->live.manifests.objects, void *);
   d->live.next_ordinal = 0;
   PM_TRY(partition_filter(&request.filter, l, err));
   PM_TRY(pm_gather(&part->gathered, &d->arena, &d->live, &request, err));
@@ -134,21 +152,37 @@ static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) 
       part->files[part->file_count++].live = &buckets[b].files.files[f];
     }
   }
-  d->weight += count + 1;
+  PM_TRY(weigh_manifests(d, weighed, err));
   pm_buffer_append(&d->partitions, &part, sizeof part);
   PM_TRY(pm_buffer_check(&d->partitions, err));
   return pm_map_put(&d->numbers, name, PM_ITEM_COUNT(d->partitions, partition *) - 1, err);
+}
+
+/* Not as it is stored, which would round a value that no partition has to one that some has. */
+static void name_partition(pm_buffer *name, const paimon_type *row, const pm_value *values) {
+  for (size_t i = 0; i < row->field_count; i++) {
+    const paimon_layout layout = row->fields[i].type->layout;
+    if (layout == PAIMON_LAYOUT_BYTES) {
+      pm_buffer_append(name, &values[i].bytes.size, sizeof values[i].bytes.size);
+      pm_buffer_append(name, values[i].bytes.data, values[i].bytes.size);
+    } else if (pm_layout_is_real(layout)) {
+      pm_buffer_append(name, &values[i].real, sizeof values[i].real);
+    } else {
+      pm_buffer_append(name, &values[i].integer, sizeof values[i].integer);
+    }
+  }
 }
 
 static paimon_status find_partition(partition **out, lookup *l, const pm_value *values,
                                     paimon_error *err) {
   directory *d = l->directory;
   pm_buffer name = {0};
-  pm_row_encode(&name, l->store->schema->partition_row, values);
+  pm_buffer_append(&name, "", 1); /* Never empty. */
+  name_partition(&name, l->store->schema->partition_row, values);
   paimon_status status = pm_buffer_check(&name, err);
   if (status == PAIMON_OK && pm_map_get(&d->numbers, pm_buffer_slice(&name)) == PM_ABSENT) {
     status = add_partition(l, pm_buffer_slice(&name), err);
-    l->spoilt = status != PAIMON_OK || (d->weight > MOST_FILES && d->numbers.count > 1);
+    l->spoilt = status != PAIMON_OK;
   }
   if (status == PAIMON_OK) {
     *out = PM_ITEMS(d->partitions, partition *)[pm_map_get(&d->numbers, pm_buffer_slice(&name))];
@@ -165,7 +199,7 @@ static int compare_keys(const pm_hit *a, const pm_hit *b) {
 
 static paimon_status sequence_of(int64_t *out, lookup *l, const pm_hit *hit, paimon_error *err) {
   const paimon_vector *batch;
-  PM_TRY(pm_hit_columns(&batch, hit, &l->directory->sequence, false, &l->search, err));
+  PM_TRY(pm_hit_columns(&batch, hit, &l->directory->sequence, &l->search, err));
   *out = PM_VALUES(batch->children[0], int64_t)[hit->row];
   return PAIMON_OK;
 }
@@ -282,18 +316,20 @@ static paimon_status choose_columns(pm_read *read, lookup *l, const pm_projectio
 static paimon_status find_columns(const paimon_vector **blocks, lookup *l, const pm_read *read,
                                   paimon_error *err) {
   pm_hit *hits = l->search.hits;
-  const paimon_vector *block = NULL;
-  const paimon_vector *of_keys = NULL;
+  const size_t count = l->search.hit_count;
   size_t kept = 0;
-  for (size_t i = 0; i < l->search.hit_count; i++) {
-    if (block == NULL || hits[i].keys != of_keys) {
-      PM_TRY(pm_hit_columns(&block, &hits[i], read, true, &l->search, err));
-      of_keys = hits[i].keys;
+  for (size_t i = 0, end = 0; i < count;) {
+    while (end < count && hits[end].keys == hits[i].keys) {
+      end++;
     }
-    blocks[kept] = block;
-    hits[kept] = hits[i];
-    kept +=
-        !pm_kind_retracts(PM_VALUES(block->children[read->slot_count - 1], int8_t)[hits[i].row]);
+    const paimon_vector *block;
+    PM_TRY(pm_hits_fetch(&block, hits + i, end - i, read, &l->search, err));
+    const int8_t *kinds = block->children[read->slot_count - 1]->values;
+    for (; i < end; i++) {
+      blocks[kept] = block;
+      hits[kept] = hits[i];
+      kept += !pm_kind_retracts(kinds[hits[i].row]);
+    }
   }
   l->search.hit_count = kept;
   return PAIMON_OK;
@@ -310,7 +346,9 @@ static paimon_status take_column(paimon_vector **out, const pm_search *search,
     adjacent = blocks[i] == blocks[0] && hits[i].row == hits[0].row + i;
   }
   if (adjacent) {
-    return pm_vector_slice(out, blocks[0]->children[position], hits[0].row, count, err);
+    PM_TRY(pm_vector_slice(out, blocks[0]->children[position], hits[0].row, count, err));
+    __builtin_prefetch((*out)->values); /* So that the columns' cache misses overlap. */
+    return PAIMON_OK;
   }
   PM_TRY(pm_vector_like(out, blocks[0]->children[position], count, err));
   for (size_t i = 0; i < count; i++) {
@@ -415,6 +453,8 @@ static paimon_status look_up(paimon_vector **out, lookup *l, paimon_error *err) 
     return decline(err);
   }
   if (!l->directory->is_ready) {
+    PM_TRY(pm_cache_limit(l->store->context->cache) > l->directory->failed_with ? PAIMON_OK
+                                                                                : decline(err));
     l->spoilt = true;
     PM_TRY(pm_is_incremental(l->store) ? decline(err) : prepare(l->directory, l->store, err));
     l->spoilt = false;
@@ -425,6 +465,20 @@ static paimon_status look_up(paimon_vector **out, lookup *l, paimon_error *err) 
   PM_TRY(find_partition(&part, l, values, err));
   PM_TRY(search_partition(l, part, err));
   return l->search.hit_count > 0 ? make_rows(out, l, err) : PAIMON_OK;
+}
+
+/* Returns the directory to the table, or an empty one if it has grown too large. */
+static void put_back(lookup *l) {
+  directory *d = l->directory;
+  const size_t limit = pm_cache_limit(l->store->context->cache);
+  d->size += l->search.remembered;
+  if (d->size + d->arena.size > limit / SHARE_OF_CACHE) {
+    const size_t failed_with = d->numbers.count == 1 ? limit : 0;
+    directory_clear(d);
+    memset(&d->arena, 0, sizeof *d - offsetof(directory, arena));
+    d->failed_with = failed_with;
+  }
+  l->directory = atomic_exchange(&((paimon_table *)l->builder->table)->directory, d);
 }
 
 paimon_status paimon_look_up(paimon_vector **out, bool *answered,
@@ -453,7 +507,7 @@ paimon_status paimon_look_up(paimon_vector **out, bool *answered,
   }
   /* Running out of memory may have left one of its buffers failed. */
   if (l.directory != NULL && !l.spoilt && status != PAIMON_NO_MEMORY) {
-    l.directory = atomic_exchange(&((paimon_table *)builder->table)->directory, l.directory);
+    put_back(&l);
   }
   pm_release(l.directory);
   pm_held_release(&l.search.held);

@@ -11,12 +11,16 @@ enum {
   /* An index that names single rows would make a block of each. */
   SPARE_BLOCKS = 256,
   ROWS_FOR_A_BLOCK = 256,
+  MOST_PATIENCE = 128,
 };
 
 typedef struct block {
   pm_range rows;
   const pm_value *first;
   const pm_value *last;
+  uint64_t variant; /* Of the columns that were last decoded for a fetch. */
+  uint32_t patience;
+  uint32_t misses;
 } block;
 
 /* Some columns of a block. Shared and cached. */
@@ -90,9 +94,25 @@ static paimon_status decode(paimon_vector **out, const pm_sorted_file *file, pm_
   return status;
 }
 
+/* Compares `row` with the one before it, with no call for a column of integers. */
+static inline int compare_with_previous(const paimon_vector *keys, size_t row) {
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < keys->child_count; i++) {
+    const paimon_vector *column = keys->children[i];
+    if (column->validity == NULL && column->layout == PAIMON_LAYOUT_INT64) {
+      order = PM_ORDER(PM_VALUES(column, int64_t)[row], PM_VALUES(column, int64_t)[row - 1]);
+    } else if (column->validity == NULL && column->layout == PAIMON_LAYOUT_INT32) {
+      order = PM_ORDER(PM_VALUES(column, int32_t)[row], PM_VALUES(column, int32_t)[row - 1]);
+    } else {
+      order = pm_vector_compare(column, row, column, row - 1);
+    }
+  }
+  return order;
+}
+
 static paimon_status check_order(const paimon_vector *keys, paimon_error *err) {
   for (size_t row = 1; row < keys->length; row++) {
-    if (pm_vector_compare(keys, row - 1, keys, row) >= 0) {
+    if (compare_with_previous(keys, row) <= 0) {
       return pm_corrupt(err, "the keys do not ascend");
     }
   }
@@ -119,30 +139,70 @@ static paimon_status load(decoded **out, pm_sorted_file *file, pm_range rows, co
   return status;
 }
 
-paimon_status pm_hit_columns(const paimon_vector **out, const pm_hit *hit, const pm_read *read,
-                             bool wary, pm_search *search, paimon_error *err) {
-  pm_cache *cache = read->store->context->cache;
-  const pm_range rows = hit->block;
+static pm_cache_key cache_key(const pm_hit *hit, const pm_read *read, const pm_search *search) {
   /* Only keys have had their order checked, so the same columns as values are another entry. */
   const uint64_t seed = (uintptr_t)read->store->schema + (read == search->keys);
-  const pm_cache_key key = {
+  return (pm_cache_key){
       {hit->file->identity[0], hit->file->identity[1]},
       PM_CACHED_PAGE,
-      ~((uint64_t)rows.start << ROW_BITS | (uint64_t)(rows.end - rows.start)),
+      ~((uint64_t)hit->block.start << ROW_BITS | (uint64_t)(hit->block.end - hit->block.start)),
       XXH3_64bits_withSeed(read->slots, read->slot_count * sizeof *read->slots, seed)};
+}
+
+/* Takes over `found`. */
+static paimon_status use(const paimon_vector **out, decoded *found, pm_search *search,
+                         paimon_error *err) {
+  *out = found->batch;
+  pm_count(search->counters, PAIMON_PAGES_READ, (int64_t)found->batch->child_count);
+  return pm_hold(&search->held, found, err);
+}
+
+paimon_status pm_hit_columns(const paimon_vector **out, const pm_hit *hit, const pm_read *read,
+                             pm_search *search, paimon_error *err) {
+  pm_cache *cache = read->store->context->cache;
+  const pm_cache_key key = cache_key(hit, read, search);
   decoded *found = pm_cache_get(cache, key);
   if (found == NULL) {
-    pm_cache_key mark = key;
-    mark.kind = PM_CACHED_MARK;
-    if (wary && !pm_cache_seen(cache, mark)) {
-      return pm_unsupported(err, "the block may not be needed again");
-    }
-    PM_TRY(load(&found, hit->file, rows, read, search, err));
+    PM_TRY(load(&found, hit->file, hit->block, read, search, err));
     pm_cache_put(cache, key, found, pm_vector_size(found->batch));
   }
-  *out = found->batch;
-  pm_count(search->counters, PAIMON_PAGES_READ, (int64_t)read->slot_count);
-  return pm_hold(&search->held, found, err);
+  return use(out, found, search, err);
+}
+
+/* Decoding a block costs several times what picking rows does, so it waits for a second request.
+ * Each time that the cache loses the block it waits longer, so a cache too small for all keeps
+ * some. */
+static bool worth_keeping(block *b, pm_cache *cache, pm_cache_key key) {
+  key.kind = PM_CACHED_MARK;
+  if (b->variant == key.variant ? ++b->misses < b->patience : !pm_cache_seen(cache, key)) {
+    return false;
+  }
+  b->patience = b->variant == key.variant ? PM_MIN(4 * b->patience, (uint32_t)MOST_PATIENCE) : 8;
+  b->variant = key.variant;
+  b->misses = 0;
+  return true;
+}
+
+paimon_status pm_hits_fetch(const paimon_vector **out, pm_hit *hits, size_t count,
+                            const pm_read *read, pm_search *search, paimon_error *err) {
+  pm_cache *cache = read->store->context->cache;
+  const pm_cache_key key = cache_key(hits, read, search);
+  decoded *found = pm_cache_get(cache, key);
+  if (found != NULL) {
+    return use(out, found, search, err);
+  }
+  if (worth_keeping(&PM_ITEMS(hits->file->blocks, block)[hits->number], cache, key)) {
+    return pm_hit_columns(out, hits, read, search, err);
+  }
+  const size_t skipped = hits[0].row;
+  const pm_range rows = {hits->block.start + (int64_t)skipped,
+                         hits->block.start + (int64_t)hits[count - 1].row + 1};
+  for (size_t i = 0; i < count; i++) {
+    hits[i].block = rows;
+    hits[i].row -= skipped;
+  }
+  PM_TRY(load(&found, hits->file, rows, read, search, err));
+  return use(out, found, search, err);
 }
 
 /* ---- Learning where keys lie ---- */
@@ -173,8 +233,7 @@ static paimon_status insert_block(pm_sorted_file *file, size_t at, pm_range rows
   }
   const paimon_vector *keys;
   block added = {.rows = rows};
-  PM_TRY(pm_hit_columns(&keys, &(pm_hit){.file = file, .block = rows}, search->keys, false, search,
-                        err));
+  PM_TRY(pm_hit_columns(&keys, &(pm_hit){.file = file, .block = rows}, search->keys, search, err));
   PM_TRY(copy_key(&added.first, &file->edges, keys, 0, err));
   PM_TRY(copy_key(&added.last, &file->edges, keys, keys->length - 1, err));
   PM_ALLOCATED(pm_buffer_extend(&file->blocks, sizeof added));
@@ -274,9 +333,31 @@ static inline int compare_row(const paimon_vector *keys, size_t row, const pm_se
   return order;
 }
 
-static size_t first_row_reaching(const paimon_vector *keys, const pm_search *search) {
-  size_t row = 0;
-  for (size_t end = keys->length; row < end;) {
+/* Where the key would lie if the block's first column rose evenly. */
+static size_t guess_row(const block *b, const paimon_vector *keys, const pm_search *search) {
+  if (keys->children[0]->layout == PAIMON_LAYOUT_BYTES || b->first->null || b->last->null) {
+    return keys->length / 2;
+  }
+  const double first = (double)b->first->integer;
+  const double share =
+      ((double)search->key->integer - first) / ((double)b->last->integer - first + 1);
+  return share > 0 && share < 1 ? (size_t)(share * (double)(keys->length - 1)) : 0;
+}
+
+/* Bisects only around a guess, since each far step would miss the processor's caches. */
+static size_t first_row_reaching(const block *b, const paimon_vector *keys,
+                                 const pm_search *search) {
+  size_t row = guess_row(b, keys, search);
+  size_t end = row;
+  for (size_t step = 8; row > 0 && compare_row(keys, row - 1, search) >= 0; step *= 4) {
+    end = row - 1;
+    row -= PM_MIN(step, row);
+  }
+  for (size_t step = 8; end < keys->length && compare_row(keys, end, search) < 0; step *= 4) {
+    row = end + 1;
+    end = PM_MIN(end + step, keys->length);
+  }
+  while (row < end) {
     const size_t middle = row + (end - row) / 2;
     if (compare_row(keys, middle, search) < 0) {
       row = middle + 1;
@@ -317,15 +398,16 @@ static bool is_covered(const pm_sorted_file *file, size_t at, const pm_search *s
   return known == file->live->entry->file.rows;
 }
 
-static paimon_status search_block(pm_sorted_file *file, pm_range rows, pm_search *search,
+static paimon_status search_block(pm_sorted_file *file, size_t number, pm_search *search,
                                   paimon_error *err) {
-  pm_hit hit = {.file = file, .block = rows};
-  PM_TRY(pm_hit_columns(&hit.keys, &hit, search->keys, false, search, err));
-  for (hit.row = first_row_reaching(hit.keys, search);
+  const block *b = &PM_ITEMS(file->blocks, block)[number];
+  pm_hit hit = {.file = file, .number = number, .block = b->rows};
+  PM_TRY(pm_hit_columns(&hit.keys, &hit, search->keys, search, err));
+  for (hit.row = first_row_reaching(b, hit.keys, search);
        hit.row < hit.keys->length && compare_row(hit.keys, hit.row, search) == 0; hit.row++) {
     uint8_t alive = 1;
     if (file->deletions != NULL) {
-      pm_deletions_mask(file->deletions, &alive, rows.start + (int64_t)hit.row, 1);
+      pm_deletions_mask(file->deletions, &alive, b->rows.start + (int64_t)hit.row, 1);
     }
     if (search->hit_count == PM_MOST_HITS) {
       return give_up(file, search->given, err);
@@ -341,19 +423,23 @@ paimon_status pm_sorted_file_search(pm_sorted_file *file, pm_search *search, pai
       !pm_file_keeps_keys(search->keys->store, &file->live->entry->file)) {
     return give_up(file, search->given, err);
   }
-  if (file->deletions == NULL) {
+  if (file->deletions == NULL && file->live->deletion_file != NULL) {
     PM_TRY(pm_file_deletions(&file->deletions, search->keys->store, file->live, err));
+    search->remembered += (size_t)file->live->deletion_range->length;
   }
   size_t at = first_block_reaching(file, search);
   if (!is_covered(file, at, search)) {
-    PM_TRY(learn(file, search, err));
+    const size_t before = file->blocks.capacity + file->edges.size;
+    const paimon_status status = learn(file, search, err);
+    search->remembered += file->blocks.capacity + file->edges.size - before;
+    PM_TRY(status);
     at = first_block_reaching(file, search);
   }
   const block *blocks = PM_ITEMS(file->blocks, block);
   const size_t first_block = at;
   const size_t first_hit = search->hit_count;
   for (; at < block_count(file) && compare_edge(blocks[at].first, search) <= 0; at++) {
-    PM_TRY(search_block(file, blocks[at].rows, search, err));
+    PM_TRY(search_block(file, at, search, err));
   }
   const int64_t found = (int64_t)(search->hit_count - first_hit);
   pm_count(search->counters, PAIMON_FILES_READ, 1);

@@ -24,6 +24,7 @@ void pm_sorted_file_release(pm_sorted_file *file);
 /* One stored record. */
 typedef struct pm_hit {
   pm_sorted_file *file;
+  size_t number; /* Of its block in the file. */
   pm_range block;
   size_t row;                /* Within the block. */
   const paimon_vector *keys; /* The block's. */
@@ -41,14 +42,18 @@ typedef struct pm_search {
   pm_held held; /* The columns that were found. The caller releases it. */
   pm_hit *hits; /* With room for PM_MOST_HITS. */
   size_t hit_count;
+  size_t remembered; /* By how many bytes the files have grown. */
 } pm_search;
 
 /* Adds the file's records that start with the key and are not deleted, in order. */
 paimon_status pm_sorted_file_search(pm_sorted_file *file, pm_search *search, paimon_error *err);
 
-/* A batch of the hit's whole block, which `search` holds. `read` has no filter and no locator. If
- * `wary`, it is decoded only when it is asked for the second time. */
+/* A batch of the hit's whole block, which `search` holds. `read` has no filter and no locator. */
 paimon_status pm_hit_columns(const paimon_vector **out, const pm_hit *hit, const pm_read *read,
-                             bool wary, pm_search *search, paimon_error *err);
+                             pm_search *search, paimon_error *err);
+/* The same for ascending hits of one block. If the block is not worth keeping, the batch has only
+ * the rows from the first of them to the last, and those become their `block`. */
+paimon_status pm_hits_fetch(const paimon_vector **out, pm_hit *hits, size_t count,
+                            const pm_read *read, pm_search *search, paimon_error *err);
 
 #endif
