@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <lz4.h>
 #include <lzma.h>
+#include <stdatomic.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -23,8 +24,28 @@ enum { RAW_WINDOW = -MAX_WBITS, GZIP_WINDOW = MAX_WBITS + 16, ANY_HEADER_WINDOW 
 /* The most that one byte of each format can stand for. */
 enum { LZ4_MAX_RATIO = 256, SNAPPY_MAX_RATIO = 32, ZSTD_MAX_RATIO = 32768 };
 
+/* Making a decoder asks the processor for its features, which is slow in a virtual machine, and
+ * takes fresh memory. So a few wait here for the next file. A lock could be caught by fork(). */
+static _Atomic(ZSTD_DCtx *) spare_decoders[4];
+
+static bool need_zstd_decoder(pm_codec_state *state) {
+  for (size_t i = 0; state->zstd_decoder == NULL && i < PM_COUNT(spare_decoders); i++) {
+    state->zstd_decoder = atomic_exchange(&spare_decoders[i], NULL);
+  }
+  return state->zstd_decoder != NULL || (state->zstd_decoder = ZSTD_createDCtx()) != NULL;
+}
+
+static void give_up_zstd_decoder(ZSTD_DCtx *decoder) {
+  enum { LARGEST_SPARE = 512 << 10 };
+  const bool small = ZSTD_sizeof_DCtx(decoder) <= LARGEST_SPARE;
+  for (size_t i = 0; small && decoder != NULL && i < PM_COUNT(spare_decoders); i++) {
+    decoder = atomic_exchange(&spare_decoders[i], decoder);
+  }
+  ZSTD_freeDCtx(decoder);
+}
+
 void pm_codec_state_release(pm_codec_state *state) {
-  ZSTD_freeDCtx(state->zstd_decoder);
+  give_up_zstd_decoder(state->zstd_decoder);
   ZSTD_freeCCtx(state->zstd_encoder);
   *state = (pm_codec_state){0};
 }
@@ -36,7 +57,7 @@ static paimon_status need_library(pm_codec codec, paimon_error *err) {
 /* ---- Decompressing. Each decoder takes the capacity in `*size` and leaves the size there. ---- */
 
 static pm_decoded decode_zstd(uint8_t *to, size_t *size, pm_codec_state *state, pm_slice from) {
-  if (state->zstd_decoder == NULL && (state->zstd_decoder = ZSTD_createDCtx()) == NULL) {
+  if (!need_zstd_decoder(state)) {
     return PM_DECODED_NO_MEMORY;
   }
   const size_t capacity = *size;
@@ -226,8 +247,8 @@ paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec 
 }
 
 static paimon_status start_partial(pm_partial *block, pm_codec_state *state, paimon_error *err) {
-  if (state->zstd_decoder == NULL) {
-    PM_ALLOCATED(state->zstd_decoder = ZSTD_createDCtx());
+  if (!need_zstd_decoder(state)) {
+    return pm_no_memory(err);
   }
   ZSTD_DCtx_reset(state->zstd_decoder, ZSTD_reset_session_only);
   /* Spares a window and a copy. A library that refuses it gives the same bytes. */
