@@ -99,9 +99,7 @@ paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branc
 }
 
 static paimon_status parse_file(void **out, pm_file *file, pm_cached kind, paimon_error *err) {
-  if (file->size > PM_MAX_METADATA_BYTES) {
-    return pm_unsupported(err, "it exceeds the limit of %zu bytes", PM_MAX_METADATA_BYTES);
-  }
+  PM_TRY(pm_check_size("metadata", file->size, PM_MAX_METADATA_BYTES, err));
   pm_buffer text = {0};
   pm_schema *schema = NULL;
   pm_snapshot *snapshot = NULL;

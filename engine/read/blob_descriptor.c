@@ -15,9 +15,8 @@ static paimon_status append_range(paimon_vector *blobs, pm_file *file, uint64_t 
     return pm_corrupt(err, "a blob lies beyond the end of '%s'", file->path);
   }
   const uint64_t size = PM_MIN(length, file->size - offset);
-  if (size > PM_MAX_BLOCK_BYTES) {
-    return pm_unsupported(err, "a blob in '%s' exceeds 1 GiB", file->path);
-  }
+  PM_TRY(
+      pm_within(pm_check_size("a blob", size, PM_MAX_BLOCK_BYTES, err), err, "'%s'", file->path));
   void *to = pm_buffer_extend(&blobs->bytes, size);
   PM_ALLOCATED(to);
   PM_TRY(pm_file_read(file, to, offset, size, err));

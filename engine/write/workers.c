@@ -1,6 +1,6 @@
 #include "engine/write/workers.h"
 
-#include <signal.h>
+#include "engine/io/thread.h"
 
 /* Less work than this is not worth a thread. */
 enum { SMALL_BYTES = 256 << 10 };
@@ -117,18 +117,12 @@ static void *work(void *context) {
   return NULL;
 }
 
-/* The host's signals stay with its own threads. If no thread starts, the caller does the work. */
+/* If no thread starts, the caller does the work. */
 static void start_thread(pm_workers *w) {
-  sigset_t all;
-  sigset_t before;
   pthread_t thread;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (pm_buffer_reserve(&w->threads, sizeof thread) &&
-      pthread_create(&thread, NULL, work, w) == 0) {
+  if (pm_buffer_reserve(&w->threads, sizeof thread) && pm_thread_start(&thread, work, w)) {
     pm_buffer_append(&w->threads, &thread, sizeof thread);
   }
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void pm_workers_add(pm_workers *workers, pm_job *job) {

@@ -34,9 +34,13 @@ def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
-def refusal(path, statement="SELECT length(v) FROM t"):
+def capped(path, statement):
     script = [f".load {EXTENSION}", f"CREATE VIRTUAL TABLE t USING paimon('{path}')", statement]
-    done = subprocess.run(["sqlite3", ":memory:", *script], preexec_fn=cap, capture_output=True, text=True, check=False)
+    return subprocess.run(["sqlite3", ":memory:", *script], preexec_fn=cap, capture_output=True, text=True, check=False)
+
+
+def refusal(path, statement="SELECT length(v) FROM t"):
+    done = capped(path, statement)
     assert done.returncode > 0, done
     return done.stderr
 
@@ -195,3 +199,17 @@ def test_the_count_of_values(refuses):
     refuses("orc", lists, "more than 67108864 nested values")
     nulls = bombs.avro_file({"type": "array", "items": "null"}, "null", varint(1 << 31) + b"\0")
     refuses("avro", nulls, "items that take no bytes")
+
+
+# ---- Within the limits ----
+
+
+@pytest.mark.parametrize("file_format", ["parquet", "orc", "avro", "mosaic"])
+def test_a_large_value_and_a_deep_type_pass(db, tmp_path, file_format):
+    depth, size = 40, 64 * MIB
+    column = nested(lambda item: f"ARRAY<{item}>", "INT", depth)
+    path = create(db, tmp_path / "t", f"v BYTES, deep {column}, 'file.format'={file_format}")
+    deep = "[" * depth + "1" + "]" * depth
+    db.execute("INSERT INTO t VALUES (zeroblob(?), ?)", (size, deep))
+    done = capped(path, "SELECT length(v), deep FROM t")
+    assert (done.stdout, done.stderr) == (f"{size}|{deep}\n", "")
