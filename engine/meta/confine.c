@@ -1,5 +1,6 @@
 #include "engine/meta/confine.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -11,19 +12,25 @@ static size_t root_size(const pm_branch *branch) {
              : size - strlen("/branch/branch-") - strlen(branch->name);
 }
 
+bool pm_may_be_link(const char *path) {
+  struct stat about;
+  /* Where the path leads nowhere, or is barred to us, nothing can be removed through it either. */
+  return lstat(path, &about) == 0 ? S_ISLNK(about.st_mode)
+                                  : errno != ENOENT && errno != ENOTDIR && errno != EACCES;
+}
+
 /* Whether one of the folders in `path`, after its first `start` bytes, may be a symbolic link. */
 static bool passes_link(const char *path, size_t start) {
   char folder[PATH_MAX];
   for (const char *slash = strchr(path + start, '/'); slash != NULL;
        slash = strchr(slash + 1, '/')) {
     const size_t size = (size_t)(slash - path);
-    struct stat about;
     if (size >= sizeof folder) {
       return true;
     }
     memcpy(folder, path, size);
     folder[size] = 0;
-    if (lstat(folder, &about) == 0 && S_ISLNK(about.st_mode)) {
+    if (pm_may_be_link(folder)) {
       return true;
     }
   }
@@ -40,7 +47,8 @@ bool pm_confined(const pm_branch *branch, const char *path) {
 paimon_status pm_confined_check(const pm_branch *branch, const char *path, paimon_error *err) {
   return pm_confined(branch, path)
              ? PAIMON_OK
-             : pm_invalid(err, "'%s' lies outside the table's directory, or behind a link", path);
+             : pm_invalid(err, "'%s' may lie outside the table's directory, or behind a link",
+                          path);
 }
 
 paimon_status pm_confined_remove(const pm_branch *branch, const char *path, paimon_error *err) {

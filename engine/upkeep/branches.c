@@ -57,6 +57,20 @@ static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const
   return PAIMON_OK;
 }
 
+/* What a failure leaves must stay, since another process may be making the same branch. */
+static paimon_status make_branch(pm_sweep *sweep, const pm_branch *branch, const char *tag_name,
+                                 const pm_snapshot *tag, paimon_error *err) {
+  const paimon_status status = fill_branch(sweep, branch, tag_name, tag, err);
+  bool begun;
+  paimon_error ignored;
+  if (status == PAIMON_OK || status == PAIMON_EXISTS ||
+      (pm_history_exists(&begun, sweep, branch->path, &ignored) == PAIMON_OK && !begun)) {
+    return status;
+  }
+  return pm_within(status, err, "'%s' may be half made; delete that branch before trying again",
+                   branch->name);
+}
+
 paimon_status paimon_table_create_branch(const paimon_table *table, const char *name,
                                          const char *tag, const paimon_upkeep *how,
                                          paimon_error *err) {
@@ -79,7 +93,7 @@ paimon_status paimon_table_create_branch(const paimon_table *table, const char *
   if (!sweep.how.dry_run) {
     status = pm_managed_keeps_snapshots(branch.fs)
                  ? pm_managed_create_branch(sweep.branch, name, tag, err)
-                 : fill_branch(&sweep, &branch, tag, start, err);
+                 : make_branch(&sweep, &branch, tag, start, err);
   }
 
 done:

@@ -19,7 +19,8 @@ static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_sna
                                  : status);
   /* An expiry that took the snapshot meanwhile may not have seen the tag. */
   bool remains;
-  PM_TRY(pm_history_exists(&remains, sweep, source, err));
+  PM_TRY(pm_within(pm_history_exists(&remains, sweep, source, err), err,
+                   "the tag may have been made all the same"));
   if (!remains) {
     PM_TRY(pm_sweep_remove(sweep, path, err));
     return pm_fail(err, PAIMON_NOT_FOUND, "snapshot %" PRId64 " has just expired", snapshot->id);

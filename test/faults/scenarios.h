@@ -1,4 +1,4 @@
-/* What sweep.c runs. In each text, @ stands for the location of a table that it may make. */
+/* What sweep.c runs. In a setup, @ stands for the location of a table that it may make. */
 #ifndef PAIMON_TEST_FAULTS_SCENARIOS_H
 #define PAIMON_TEST_FAULTS_SCENARIOS_H
 
@@ -31,6 +31,7 @@ typedef struct scenario {
 #define ROWS "SELECT * FROM t ORDER BY id; SELECT paimon_check('t');"
 #define WRITE(name, more) \
   { "write-" name, TABLE(more), "BEGIN;" CHANGES "COMMIT", ROWS }
+#define LOOK_UP(id) "SELECT * FROM t WHERE id = " #id ";"
 #define SYNC "SELECT paimon_sync('t', 'copy');"
 
 static const scenario scenarios[] = {
@@ -43,6 +44,8 @@ static const scenario scenarios[] = {
     READ("deletion_vectors_keyed_32",
          "SELECT count(*) FROM t a JOIN t b USING (id) WHERE a.id < 9"),
     READ("indexed_types_range_bitmap", "SELECT id FROM t WHERE big > 5 OR text IN ('a', 'b')"),
+    /* From the second on, these are answered without a reader. */
+    {"lookup", TABLE(KEYED) CHANGES, LOOK_UP(1) LOOK_UP(1) LOOK_UP(2) LOOK_UP(4), ROWS},
     /* A failed compaction does not fail the commit, and leaves its rows waiting for the next. */
     {"write-vectors", TABLE("PRIMARY KEY (id), 'deletion-vectors.enabled'=true"),
      "BEGIN;" CHANGES "COMMIT", "SELECT paimon_compact('t') IS -1;" ROWS},
@@ -51,6 +54,8 @@ static const scenario scenarios[] = {
     {"compact", TABLE(KEYED) CHANGES, "SELECT paimon_compact('t') IS -1", ROWS},
     {"expire", TABLE(KEYED) CHANGES "SELECT paimon_compact('t');",
      "SELECT paimon_expire('t', 1) > ''", ROWS},
+    {"tag", TABLE(KEYED) "CREATE VIRTUAL TABLE tags USING paimon('@$tags')",
+     "SELECT paimon_create_tag('t', 'kept')", "SELECT tag_name FROM tags"},
     {"sync-first", TABLE(KEYED), SYNC, "SELECT count(*) FROM sqlite_schema WHERE name = 'copy'"},
     {"sync-keyed", TABLE(KEYED) SYNC CHANGES, SYNC, "SELECT * FROM copy ORDER BY id"},
     {"sync-unkeyed", TABLE("'file.format'=avro") SYNC CHANGES, SYNC,

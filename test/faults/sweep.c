@@ -105,7 +105,7 @@ static uint64_t digest_of(const char *sql) {
 
 /* ---- One run ---- */
 
-static void check_refusal(const scenario *s, int code) {
+static void check_refusal(const scenario *s, fault kind, int code) {
   expected->refusals++;
   require(code != SQLITE_MISUSE && code != SQLITE_CORRUPT && code != SQLITE_INTERNAL,
           "the error blames neither the caller nor the data");
@@ -117,7 +117,8 @@ static void check_refusal(const scenario *s, int code) {
     require(digest_of(s->action) == expected->rows, "a second try gives the right rows");
   } else {
     /* SQLite can run out of memory when it passes on the result of a function that has finished. */
-    require(strstr(message, "may have") != NULL || strncmp(s->action, "SELECT", 6) == 0,
+    require(strstr(message, "may have") != NULL ||
+                (kind != FAULT_FILE && strncmp(s->action, "SELECT", 6) == 0),
             "a failure has no effect unless it says so");
   }
 }
@@ -134,7 +135,7 @@ static void try_once(const scenario *s, fault kind, long victim, int descriptors
   } else if (code == SQLITE_OK) {
     require(rows == expected->rows, "a success gives the right rows");
   } else {
-    check_refusal(s, code);
+    check_refusal(s, kind, code);
   }
   require(digest_of(s->state) == expected->after, "the outcome is right");
   require(sqlite3_close(db) == SQLITE_OK, "the connection closes");
@@ -165,12 +166,15 @@ static bool passes(const scenario *s, fault kind, long victim, int descriptors) 
 /* ---- All of them ---- */
 
 static void set_up(const scenario *s) {
-  char sql[2048];
-  const char *at = strchr(s->setup, '@');
   require(sqlite3_open(":memory:", &db) == SQLITE_OK, "the module loads");
-  if (at != NULL) {
-    (void)snprintf(sql, sizeof sql, "%.*s%s%s", (int)(at - s->setup), s->setup, table, at + 1);
+  if (s->setup[0] != 0) {
+    sqlite3_str *text = sqlite3_str_new(db);
+    for (const char *c = s->setup; *c != 0; c++) {
+      sqlite3_str_append(text, *c == '@' ? table : c, *c == '@' ? (int)strlen(table) : 1);
+    }
+    char *sql = sqlite3_str_finish(text);
     digest_of(sql);
+    sqlite3_free(sql);
     expected->before = digest_of(s->state);
     require(rename(table, original) == 0, "the table can be kept");
   } else {

@@ -182,6 +182,19 @@ def test_a_branch_keeps_the_files_of_main(db, history):
     assert (ids(db, "t(5)"), ids(db, "b")) == ([5], [2, 7])
 
 
+def test_a_half_made_branch_is_reported_and_can_be_deleted(db, history):
+    value(db, "paimon_alter('t', 'ADD COLUMN more INT')")
+    schema = history / "schema" / "schema-0"
+    kept = schema.rename(history.parent / "kept")
+    schema.symlink_to("nowhere")
+    with pytest.raises(sqlite3.Error, match="'new' may be half made"):
+        value(db, "paimon_create_branch('t', 'new')")
+    kept.replace(schema)
+    value(db, "paimon_delete_branch('t', 'new')")
+    value(db, "paimon_create_branch('t', 'new')")
+    assert files(history / "branch" / "branch-new") == {"schema/schema-0", "schema/schema-1"}
+
+
 def test_a_consumer_holds_expiry_back(db, history):
     (history / "consumer").mkdir()
     (history / "consumer" / "consumer-c").write_text('{"nextSnapshot": 4}')

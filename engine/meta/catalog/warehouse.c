@@ -1,9 +1,8 @@
 /* A file-system catalog: the directories <warehouse>/<database>.db/<table>. */
-#include <sys/stat.h>
-
 #include "engine/base/limits.h"
 #include "engine/meta/branch.h"
 #include "engine/meta/catalog/catalog.h"
+#include "engine/meta/confine.h"
 
 /* An object store has no empty directories, so there a database holds this empty file. */
 #define MARKER ".database"
@@ -80,9 +79,8 @@ static paimon_status create_database(pm_arena *arena, paimon_catalog *catalog, c
   return marker.fs == &pm_local_fs ? marker.fs->remove(marker.fs, marker.path, err) : PAIMON_OK;
 }
 
-static bool is_link(folder at) {
-  struct stat about;
-  return at.fs == &pm_local_fs && lstat(at.path, &about) == 0 && S_ISLNK(about.st_mode);
+static bool may_be_link(folder at) {
+  return at.fs == &pm_local_fs && pm_may_be_link(at.path);
 }
 
 /* schema/ goes last, so that a drop that failed half-way can be repeated. Until then the table
@@ -94,7 +92,7 @@ static paimon_status remove_tree(folder at, int depth, paimon_error *err) {
   pm_arena arena = {0};
   pm_listing listing = {0};
   paimon_status status =
-      is_link(at) ? PAIMON_OK : at.fs->list(&listing, at.fs, &arena, at.path, err);
+      may_be_link(at) ? PAIMON_OK : at.fs->list(&listing, at.fs, &arena, at.path, err);
   for (size_t i = 0; status == PAIMON_OK && i < 2 * listing.count; i++) {
     const pm_directory_entry *entry = &listing.entries[i % listing.count];
     if ((strcmp(entry->name, "schema") == 0) != (i >= listing.count)) {
@@ -122,7 +120,7 @@ static paimon_status remove_empty(folder database, pm_arena *arena, paimon_error
   for (size_t i = 0; i < listing.count; i++) {
     const char *path = pm_arena_format(arena, "%s/%s", database.path, listing.entries[i].name);
     PM_ALLOCATED(path);
-    PM_TRY(is_link(database) ? PAIMON_OK : database.fs->remove(database.fs, path, err));
+    PM_TRY(may_be_link(database) ? PAIMON_OK : database.fs->remove(database.fs, path, err));
   }
   return pm_fs_remove_folder(database.fs, database.path, err);
 }
