@@ -1,4 +1,5 @@
-/* The lines of manifests, as serialized values. */
+/* The lines of manifests, as serialized values. The order of the fields is ours and is frozen with
+ * each release, so it is not taken from the manifests' columns, which follow Java. */
 #include "engine/meta/serial.h"
 
 #define MOST_ROWS (((int64_t)1 << PM_POSITION_BITS) - 1)
