@@ -2,17 +2,23 @@
 
 #include "ext/numeric_text.h"
 
-static uint64_t number_bits(const cell *value) {
-  if (value->type == SQLITE_INTEGER) {
-    return (uint64_t)value->integer;
-  }
-  if (value->real >= -0x1p63 && value->real < 0x1p63 &&
-      value->real == (double)(int64_t)value->real) {
-    return (uint64_t)(int64_t)value->real;
+static uint64_t real_bits(double real) {
+  if (real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real) {
+    return (uint64_t)(int64_t)real;
   }
   uint64_t bits;
-  memcpy(&bits, &value->real, sizeof bits);
+  memcpy(&bits, &real, sizeof bits);
   return bits;
+}
+
+static uint64_t number_bits(const cell *value) {
+  return value->type == SQLITE_INTEGER ? (uint64_t)value->integer : real_bits(value->real);
+}
+
+void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale) {
+  for (size_t i = 0; i < count; i++) {
+    values[i] = real_bits(paimon_decimal_to_double((int64_t)values[i], scale));
+  }
 }
 
 /* SQLite's own conversion decides, since it does not always give the nearest double. */

@@ -20,5 +20,7 @@ static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
  * do not count. */
 paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, bool folds,
                        paimon_error *err);
+/* Replaces stored values of FORM_DECIMAL by what join_key gives for them. */
+void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale);
 
 #endif

@@ -70,8 +70,10 @@ void join_index_bind(column_values *values, const join_index *index) {
   }
 }
 
-static bool is_plain_integer(const column_values *column) {
-  return column->view.length > 0 && column->shown == FORM_INTEGER && column->view.validity == NULL;
+/* Whether every row has a value of this form that view_integers can read. */
+static bool is_plain(const column_values *column, form shown) {
+  return column->view.length > 0 && column->shown == shown && column->view.validity == NULL &&
+         column->view.layout <= PAIMON_LAYOUT_INT64;
 }
 
 static size_t stride_at(size_t start, size_t count) {
@@ -81,8 +83,11 @@ static size_t stride_at(size_t start, size_t count) {
 static paimon_status column_keys(uint64_t *keys, building *b, const term *t, size_t start,
                                  size_t count, paimon_error *err) {
   const column_values *column = &b->values[t->column];
-  if (is_plain_integer(column)) {
+  if (is_plain(column, FORM_INTEGER) || is_plain(column, FORM_DECIMAL)) {
     view_integers((int64_t *)keys, &column->view, start, count);
+    if (column->shown == FORM_DECIMAL) {
+      join_keys_of_decimals(keys, count, paimon_type_scale(column->type));
+    }
     return PAIMON_OK;
   }
   for (size_t i = 0; i < count; i++) {
@@ -157,7 +162,7 @@ static const column_values *sole_integer_key(const building *b) {
       count++;
     }
   }
-  return count == 1 && is_plain_integer(key) ? key : NULL;
+  return count == 1 && is_plain(key, FORM_INTEGER) ? key : NULL;
 }
 
 static void consider_direct(building *b, const paimon_view *key) {

@@ -3,14 +3,12 @@
 #include "engine/paimon_order.h"
 
 enum {
-  SCAN_OVERHEAD = 2000, /* Starting a scan, or a whole lookup, costs about so many rows. */
-  /* Lookups may decode each row twice before the cache has it, and indexing a row costs twice its
-   * decoding. So their rows alone bring an index about only when the cache keeps losing them. */
-  LOOKUP_DISCOUNT = 4,
-  FEWEST_LOOKUPS = 64, /* Before an index replaces lookups by key, however small the table. */
-  SPILL_COST = 32,     /* Of putting a row in an index on disk. */
-  KEPT_STATES = 8,     /* In a long transaction, beside those in use. */
-  MOST_WIDENINGS = 8,  /* After so many columns were asked for late, a plan reads them all. */
+  SCAN_OVERHEAD = 2000,   /* Starting a scan, or a whole lookup, costs about so many rows. */
+  LOOKED_UP_ROW_COST = 2, /* No worker decodes for a lookup, and it searches what it decodes. */
+  FEWEST_LOOKUPS = 64,    /* Before an index replaces lookups by key, however small the table. */
+  SPILL_COST = 32,        /* Of putting a row in an index on disk. */
+  KEPT_STATES = 8,        /* In a long transaction, beside those in use. */
+  MOST_WIDENINGS = 8,     /* After so many columns were asked for late, a plan reads them all. */
 };
 
 static void state_free(plan_state *state) {
@@ -119,7 +117,7 @@ paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, cons
 
 void plan_state_charge(plan_state *state, bool is_lookup, int64_t rows) {
   state->filters++;
-  state->spent += SCAN_OVERHEAD + (is_lookup ? rows / LOOKUP_DISCOUNT : rows);
+  state->spent += SCAN_OVERHEAD + (is_lookup ? rows * LOOKED_UP_ROW_COST : rows);
   state->decoded += rows;
   state->did_lookups = is_lookup;
 }
