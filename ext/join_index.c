@@ -6,6 +6,7 @@
 enum {
   ROW_OVERHEAD = 12,     /* A row's link, and its share of the heads. */
   MOST_KEYS_PER_ROW = 4, /* In the range of a key that chooses its head directly. */
+  MOST_CANDIDATES = 8,   /* For one value of that key, if it leaves other terms to SQLite. */
   STRIDE = 1024,         /* Rows are hashed so many at a time. */
 };
 
@@ -23,6 +24,7 @@ struct join_index {
   /* One integer key whose values lie close needs no hash: each from `lowest` on has its head. Outer
    * rows that come in order then read memory in order. */
   bool direct;
+  size_t direct_term;
   uint64_t lowest;
   join_spill *spill; /* If not NULL, it has all the rows. */
   /* More columns of the same rows. It has no chains, and on disk a row's hash is its number. */
@@ -98,6 +100,10 @@ static paimon_status column_keys(uint64_t *keys, building *b, const term *t, siz
   return PAIMON_OK;
 }
 
+static bool is_key(const join_index *index, const plan *p, size_t i) {
+  return index->direct ? i == index->direct_term : p->terms[i].uses & TERM_JOINS;
+}
+
 static uint64_t add_key(const join_index *index, uint64_t hash, uint64_t key) {
   return index->direct ? key - index->lowest : join_hash_mix(hash, key);
 }
@@ -119,7 +125,7 @@ static paimon_status hash_rows(uint64_t *hashes, building *b, size_t start, size
   memset(hashes, 0, count * sizeof *hashes);
   for (const term *t = p->terms; t < p->terms + p->term_count; t++) {
     uint64_t keys[STRIDE];
-    if (t->uses & TERM_JOINS) {
+    if (is_key(&index, p, (size_t)(t - p->terms))) {
       TRY(column_keys(keys, b, t, start, count, err));
       for (size_t i = 0; i < count; i++) {
         hashes[i] = add_key(&index, hashes[i], keys[i]);
@@ -151,21 +157,23 @@ static paimon_status start_spilling(building *b, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* The column of the plan's one join term, if that holds only integers; otherwise NULL. */
-static const column_values *sole_integer_key(const building *b) {
-  const plan *p = b->request->plan;
-  const column_values *key = NULL;
+static size_t count_join_terms(size_t *last, const plan *p) {
   size_t count = 0;
-  for (const term *t = p->terms; t < p->terms + p->term_count; t++) {
-    if (t->uses & TERM_JOINS) {
-      key = &b->values[t->column];
+  for (size_t i = 0; i < p->term_count; i++) {
+    if (p->terms[i].uses & TERM_JOINS) {
+      *last = i;
       count++;
     }
   }
-  return count == 1 && is_plain(key, FORM_INTEGER) ? key : NULL;
+  return count;
 }
 
-static void consider_direct(building *b, const paimon_view *key) {
+static void consider_direct(building *b, size_t chosen) {
+  const column_values *column = &b->values[b->request->plan->terms[chosen].column];
+  const paimon_view *key = &column->view;
+  if (!is_plain(column, FORM_INTEGER)) {
+    return;
+  }
   int64_t low = INT64_MAX;
   int64_t high = INT64_MIN;
   for (size_t start = 0; start < key->length; start += STRIDE) {
@@ -182,6 +190,7 @@ static void consider_direct(building *b, const paimon_view *key) {
   const uint64_t room = (uint64_t)(b->memory - join_rows_size(index->rows)) / sizeof(uint32_t);
   if (range / MOST_KEYS_PER_ROW <= key->length && range + key->length < room) {
     index->direct = true;
+    index->direct_term = chosen;
     index->lowest = (uint64_t)low;
     index->head_count = range + 1;
   }
@@ -199,17 +208,8 @@ static uint32_t tag_of(const join_index *index, uint64_t hash) {
 static paimon_status link_rows(building *b, paimon_error *err) {
   join_index *index = b->index;
   const size_t rows = index->row_count;
-  while (index->row_mask < rows) {
-    index->row_mask = index->row_mask * 2 + 1;
-  }
-  index->head_count = (size_t)index->row_mask + 1;
-  join_rows_bind(b->values, index->rows);
-  const column_values *key = sole_integer_key(b);
-  if (key != NULL) {
-    consider_direct(b, &key->view);
-  }
+  index->head_count = index->direct ? index->head_count : (size_t)index->row_mask + 1;
   ALLOCATED(index->heads = calloc(index->head_count, sizeof *index->heads));
-  ALLOCATED(index->links = malloc((rows + 1) * sizeof *index->links));
   const join_index linked = *index;
   for (size_t end = rows, count; end > 0; end -= count) {
     uint64_t hashes[STRIDE];
@@ -222,6 +222,43 @@ static paimon_status link_rows(building *b, paimon_error *err) {
     }
   }
   return PAIMON_OK;
+}
+
+static bool has_long_chain(const join_index *index) {
+  for (size_t head = 0; head < index->head_count; head++) {
+    size_t length = 0;
+    for (uint32_t row = index->heads[head]; row != 0;
+         row = index->links[row - 1] & index->row_mask) {
+      if (++length > MOST_CANDIDATES) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/* Of several join terms, the one that the files are sorted by may do alone. */
+static paimon_status make_chains(building *b, paimon_error *err) {
+  const plan *p = b->request->plan;
+  join_index *index = b->index;
+  while (index->row_mask < index->row_count) {
+    index->row_mask = index->row_mask * 2 + 1;
+  }
+  ALLOCATED(index->links = malloc((index->row_count + 1) * sizeof *index->links));
+  join_rows_bind(b->values, index->rows);
+  size_t chosen = ABSENT;
+  const bool several = count_join_terms(&chosen, p) > 1;
+  chosen = several ? p->lookup_term : chosen;
+  if (chosen != ABSENT && (p->terms[chosen].uses & TERM_JOINS)) {
+    consider_direct(b, chosen);
+  }
+  TRY(link_rows(b, err));
+  if (!several || !index->direct || !has_long_chain(index)) {
+    return PAIMON_OK;
+  }
+  free(index->heads);
+  index->direct = false;
+  return link_rows(b, err);
 }
 
 /* Takes the scan's batches for as long as they fit. */
@@ -267,7 +304,7 @@ static paimon_status fill(bool *complete, building *b, scan *s, bool may_spill, 
   TRY(hold(b, s, err));
   if (s->batch == NULL) {
     b->index->row_count = join_rows_count(b->index->rows);
-    TRY(b->extended == NULL ? link_rows(b, err) : PAIMON_OK);
+    TRY(b->extended == NULL ? make_chains(b, err) : PAIMON_OK);
   } else if (may_spill) {
     TRY(spill(b, s, err));
   } else {
@@ -331,7 +368,7 @@ static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, cons
                                     paimon_error *err) {
   for (size_t i = 0; i < request->plan->term_count; i++) {
     const term *t = &request->plan->terms[i];
-    if (!(t->uses & TERM_JOINS)) {
+    if (!is_key(probe->index, request->plan, i)) {
       continue;
     }
     const cell value = cell_of_value(request->values[i]);

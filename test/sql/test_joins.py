@@ -225,3 +225,18 @@ def test_a_join_starts_where_few_rows_follow(db, tmp_path):
     query = "SELECT count(city) FROM shops, sales, items WHERE shop = shops.id AND item = items.id AND size = 7"
     assert [row[3].split()[1] for row in db.execute(f"EXPLAIN QUERY PLAN {query}")] == ["items", "sales", "shops"]
     assert db.execute(query).fetchone() == (200,)
+
+
+@pytest.mark.parametrize("lines_per_id", [3, 50])
+def test_a_join_on_the_key_and_more_tests_few_rows_for_each_match(db, tmp_path, lines_per_id):
+    create(db, tmp_path / "t", "id BIGINT, line INT, price DECIMAL(9, 2), PRIMARY KEY (id, line), bucket=2")
+    db.execute(f"INSERT INTO t SELECT n / {lines_per_id}, n % {lines_per_id}, n / 4.0 FROM {numbers(600)}")
+    native_copy(db)
+    db.execute("CREATE TABLE l AS SELECT id, iif(line = 2, NULL, price) AS price FROM t")
+    calls = []
+    db.create_function("seen", 1, lambda value: calls.append(value) or value, deterministic=True)
+    query = "SELECT * FROM l LEFT JOIN {} a ON a.id = l.id AND a.price = seen(l.price)"
+    assert agree(db, query)["join_indexes"] == 1
+    calls.clear()
+    db.execute(query.format("t")).fetchall()
+    assert len(calls) <= 600 * 5
