@@ -25,6 +25,8 @@ static inline bool shortcut_result(sqlite3_context *context, const shortcuts *s,
     return false;
   }
   if (column->way == SHORTCUT_INT64) {
+    /* The processor's own prefetching cannot follow hundreds of columns. */
+    __builtin_prefetch((const int64_t *)view->values + row + 8);
     sqlite3_result_int64(context, ((const int64_t *)view->values)[row]);
   } else if (column->way == SHORTCUT_INT32) {
     sqlite3_result_int64(context, ((const int32_t *)view->values)[row]);
