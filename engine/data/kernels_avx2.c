@@ -41,6 +41,34 @@ DEFINE_OUTSIDE_INTEGER(16, _mm256_set1_epi16)
 DEFINE_OUTSIDE_INTEGER(32, _mm256_set1_epi32)
 DEFINE_OUTSIDE_INTEGER(64, _mm256_set1_epi64x)
 
+/* Four 128-bit integers. Their low halves have the top bit flipped, to compare as signed. */
+typedef struct halves {
+  __m256i low;
+  __m256i high;
+} halves;
+
+AVX2 static inline halves broadcast_halves(pm_int128 value) {
+  return (halves){_mm256_set1_epi64x((int64_t)value ^ INT64_MIN),
+                  _mm256_set1_epi64x((int64_t)(value >> 64))};
+}
+
+AVX2 static inline __m256i greater(halves a, halves b) {
+  return _mm256_blendv_epi8(_mm256_cmpgt_epi64(a.high, b.high), _mm256_cmpgt_epi64(a.low, b.low),
+                            _mm256_cmpeq_epi64(a.high, b.high));
+}
+
+/* Takes two registers of values, and gives a lane of 64 bits for each. */
+AVX2 static inline __m256i outside_int128(const pm_int128 *values, pm_int128 low, pm_int128 high) {
+  const __m256i first = load(values);
+  const __m256i second = load(values + 2);
+  const halves value = {
+      _mm256_xor_si256(_mm256_unpacklo_epi64(first, second), _mm256_set1_epi64x(INT64_MIN)),
+      _mm256_unpackhi_epi64(first, second)};
+  return _mm256_permute4x64_epi64(_mm256_or_si256(greater(broadcast_halves(low), value),
+                                                  greater(value, broadcast_halves(high))),
+                                  0xD8);
+}
+
 AVX2 static inline __m256i outside_float(const float *values, float low, float high) {
   const __m256 value = _mm256_loadu_ps(values);
   return _mm256_castps_si256(_mm256_or_ps(_mm256_cmp_ps(value, _mm256_set1_ps(low), _CMP_NGE_UQ),
@@ -83,14 +111,9 @@ DEFINE_BETWEEN(int8, int8_t, 1, integer, PAIMON_LAYOUT_INT8)
 DEFINE_BETWEEN(int16, int16_t, 2, integer, PAIMON_LAYOUT_INT16)
 DEFINE_BETWEEN(int32, int32_t, 4, integer, PAIMON_LAYOUT_INT32)
 DEFINE_BETWEEN(int64, int64_t, 8, integer, PAIMON_LAYOUT_INT64)
+DEFINE_BETWEEN(int128, pm_int128, 8, integer, PAIMON_LAYOUT_INT128)
 DEFINE_BETWEEN(float, float, 4, real, PAIMON_LAYOUT_FLOAT)
 DEFINE_BETWEEN(double, double, 8, real, PAIMON_LAYOUT_DOUBLE)
-
-/* AVX2 has no comparison this wide. */
-static void between_int128(uint8_t *mask, const void *values, size_t length, const pm_value *low,
-                           const pm_value *high) {
-  pm_portable_kernels.between[PAIMON_LAYOUT_INT128](mask, values, length, low, high);
-}
 
 AVX2 static void set_nulls(uint8_t *mask, const uint8_t *validity, size_t length, bool match) {
   const __m256i of_null = _mm256_set1_epi8(match);

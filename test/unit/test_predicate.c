@@ -26,8 +26,8 @@ static paimon_layout layout_of(size_t column) {
 static pm_value random_value(paimon_layout layout, bool bound) {
   if (pm_layout_is_integer(layout)) {
     const pm_int128 max = pm_layout_max(layout);
-    const pm_int128 edges[] = {max, ~max, max - 1, PM_INT128_MAX, PM_INT128_MIN};
-    return (pm_value){.integer = below(8) == 0 ? edges[below(bound ? 5 : 3)] : (int)below(99) - 49};
+    const pm_int128 edges[] = {max, ~max, max - 1, max >> 63, PM_INT128_MAX, PM_INT128_MIN};
+    return (pm_value){.integer = below(8) == 0 ? edges[below(bound ? 6 : 4)] : (int)below(99) - 49};
   }
   if (pm_layout_is_real(layout)) {
     const double edges[] = {0.0, -0.0, NAN, INFINITY, -INFINITY, FLT_MAX, 1e300, -1e300, 1e-300};
