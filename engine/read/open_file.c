@@ -217,7 +217,7 @@ static paimon_status open_data(pm_open_file *open, paimon_error *err) {
   const int64_t wanted = pm_ranges_rows(&open->rows);
   pm_count(source->counters, PAIMON_FILES_READ, 1);
   pm_count(source->counters, PAIMON_ROWS_SKIPPED, all - wanted);
-  source->keep_pages = worth_keeping(open, wanted);
+  source->keep_pages = source->cache != NULL && worth_keeping(open, wanted);
   pm_ahead_keep(source->file, source->keep_pages);
   const uint64_t row_bytes = open->columns.fetches_blobs
                                  ? BATCH_FILE_BYTES
@@ -274,6 +274,9 @@ static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_l
     return prune(open, err);
   }
   PM_TRY(pm_open_data(&open->source.file, store, live->entry, NULL, err));
+  if (read->bypasses_cache && !open->source.file->remote) {
+    open->source.cache = NULL;
+  }
   PM_TRY(allow_claims(&open->source, read, err));
   return open_data(open, err);
 }

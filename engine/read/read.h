@@ -44,6 +44,7 @@ typedef struct pm_read {
   /* Whether retractions are kept and PM_SLOT_KIND is as stored. Otherwise +U may read as +I. */
   bool exact_kinds;
   bool backward;         /* Whether a merge takes its runs last row first (engine/read/order/). */
+  bool bypasses_cache;   /* For what is in local data files. */
   pm_counters *counters; /* May be NULL. */
   pm_read_tuning tuning;
   pm_courier *courier; /* For remote files. If NULL, each gets one of its own. */

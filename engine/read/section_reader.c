@@ -8,6 +8,8 @@
 
 /* Each cut decodes about one page of each column twice, so pieces are many pages long. */
 enum { PIECE_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
+/* One scan caches the footers of one file for every so many bytes of the cache. */
+enum { CACHE_BYTES_PER_FILE = 32 << 10 };
 
 /* Planning drops files by the filter on the key, which uncovers older versions of the keys that
  * fail it. So that much is always applied. */
@@ -28,7 +30,11 @@ paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, co
   PM_TRY(drops_retractions ? pm_read_extend(&out->lone_files, arena, read, err) : PAIMON_OK);
   out->lone_files.parts = read->parts;
   PM_TRY(read->may_exceed_filter ? relax_filter(&out->lone_files, arena, err) : PAIMON_OK);
-  return drops_retractions ? pm_read_drop_retractions(&out->lone_files, arena, err) : PAIMON_OK;
+  PM_TRY(drops_retractions ? pm_read_drop_retractions(&out->lone_files, arena, err) : PAIMON_OK);
+  out->later_files = out->lone_files;
+  out->later_files.bypasses_cache = true;
+  out->cached_files_left = pm_cache_limit(read->store->context->cache) / CACHE_BYTES_PER_FILE;
+  return PAIMON_OK;
 }
 
 void pm_section_reader_release(pm_section_reader *reader) {
@@ -76,7 +82,9 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   const bool opens_later =
       r->read->filter != NULL && pm_warms_up(r->read->courier, &r->read->tuning);
   if (opens_later || (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE)) {
-    return pm_run_stream_new(out, &r->lone_files, run, err);
+    const bool cached = r->cached_files_left > 0;
+    r->cached_files_left -= cached;
+    return pm_run_stream_new(out, cached ? &r->lone_files : &r->later_files, run, err);
   }
   r->range = r->group = 0;
   r->position = 0;

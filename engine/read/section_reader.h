@@ -9,6 +9,9 @@
 typedef struct pm_section_reader {
   const pm_read *read;
   pm_read lone_files; /* `read`, and it drops the retractions of a file that is not merged. */
+  /* The same, once so many small files have been read that caching more would only flush it. */
+  pm_read later_files;
+  size_t cached_files_left;
   pm_merging merging;
   const pm_section *section; /* The current one, until it has given its streams. */
   pm_open_file *large;       /* A file that is being cut into pieces. */

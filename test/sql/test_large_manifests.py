@@ -63,3 +63,11 @@ def test_damage_among_other_partitions_is_reported(db, table, tmp_path, threads,
     open_table(db, tmp_path / "t")
     with pytest.raises(sqlite3.DatabaseError, match=f"{manifest.name}.*Avro block at byte"):
         db.execute("SELECT * FROM t WHERE day = 699").fetchall()
+
+
+def test_a_scan_of_more_files_than_are_cached(db, table):
+    db.execute("SELECT paimon_config('cache', '8 mb')")
+    open_table(db, table)
+    kept = [n for n in range(3 * DAYS) if not DAYS <= n <= DAYS + 300]
+    for _ in range(3):
+        assert sorted(db.execute("SELECT id, note FROM t")) == [(n, f"note {n % DAYS}") for n in kept]
