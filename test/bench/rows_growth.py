@@ -1,4 +1,4 @@
-"""Planning among many files, and how the time grows with rows, files, snapshots and columns."""
+"""Planning among many files, and how time and memory grow with rows, files, snapshots and columns."""
 
 import shutil
 import tempfile
@@ -13,6 +13,7 @@ from bench.harness import OURS, Bench, Contestant, Row, Sample, faster_than, tim
 from bench.query import EVERY_COLUMN, Statement
 from bench.readers import JAVA
 from bench.rows_arrow import open_cold
+from bench.rows_memory import peak
 from sqlite_paimon import col
 from support.writing import create
 
@@ -28,7 +29,7 @@ def _written(name: str, definition: str, values: str, rows: int, commits: int) -
         with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, closing(support.connect()) as db:
             create(db, Path(folder) / "t", f"{definition}, 'write-only' = 'true'")
             for _ in range(commits):
-                db.execute(f"INSERT INTO t {_SERIES.format(values)}", (rows,))
+                db.execute(f"REPLACE INTO t {_SERIES.format(values)}", (rows,))
             shutil.copytree(Path(folder) / "t", path)
 
     return lambda data: data.cached(f"growth.db/{name}", make)
@@ -47,6 +48,14 @@ def _snapshots(count: int) -> readers.Table:
 def _columns(count: int) -> readers.Table:
     definition = ", ".join(f"c{n} BIGINT" for n in range(count))
     return _written(f"columns_{count}", definition, ", ".join(f"n * {n} % 1009" for n in range(count)), 10_000, 1)
+
+
+def _peak_of_merge(count: int) -> Contestant:
+    """Decoding ahead may take a quarter of `memory`, so that is set low enough for both sizes to use it up."""
+    definition = "id BIGINT, n BIGINT, name STRING, PRIMARY KEY (id), bucket = 1"
+    table = _written(f"keys_{count}", definition, "n, n * 7919 % 1000003, 'name ' || n", count, 2)
+    setup = ["SELECT paimon_config('memory', '16 mb')"]
+    return peak(table, Statement("SELECT count(id), count(n), count(name) FROM lineitem", setup), lambda _: count)
 
 
 def _tenth_of_lineitem(data: Data) -> Path:
@@ -103,6 +112,13 @@ def rows(_: Data) -> list[Row]:
             "every column of the key table",
             readers.ours_cold(Data.keyed, EVERY_COLUMN),
             readers.ours_cold(_tenth_of_lineitem, EVERY_COLUMN),
+        ),
+        Row(
+            "growth-memory",
+            "Ten times the rows: peak memory of merging 10 million keys, with `memory` at 16 MB",
+            {OURS: _peak_of_merge(10_000_000), _TENTH: readers.baseline(_peak_of_merge(1_000_000))},
+            [within(_TENTH, 1.25, "memory")],
+            "MiB",
         ),
         _by_count("files", "a sum over 100,000", _files, 100_000, lambda _: "sum(id)"),
         _by_count("snapshots", "a sum after 5,000", _snapshots, 5000, lambda _: "count(*), sum(id)"),

@@ -3,30 +3,35 @@
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 
 import support
 from bench import readers
 from bench.data import Data
 from bench.harness import OURS, Bench, Contestant, Row, Sample, under
-from bench.query import EVERY_COLUMN, first_row
+from bench.query import EVERY_COLUMN, Statement, first_row
 
 # VmHWM starts afresh at exec, whereas getrusage would report the peak of the process that forked.
 _CHILD = r"""
 import json, re, sys, support
 db = support.connect()
 db.execute("SELECT paimon_config('cache', 0)")
+for statement in sys.argv[3:]:
+    db.execute(statement)
 support.open_table(db, sys.argv[1], "lineitem")
 rows = db.execute(sys.argv[2]).fetchall()
 print(json.dumps([int(re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]), rows]))
 """
 
 
-def _peak(table: readers.Table) -> Contestant:
+def peak(table: readers.Table, counts: Statement, row_count: Callable[[Data], int]) -> Contestant:
+    """`counts` counts each column, none of which has a NULL."""
+
     def measure(bench: Bench) -> Sample:
-        command = [sys.executable, "-c", _CHILD, str(table(bench.data)), EVERY_COLUMN.sql]
+        command = [sys.executable, "-c", _CHILD, str(table(bench.data)), counts.sql, *counts.setup]
         kibibytes, result = json.loads(subprocess.check_output(command, cwd=support.ROOT / "test"))
-        if set(answer := first_row(result)) != {bench.data.row_count()}:
-            raise ValueError(f"counted {answer} in {bench.data.row_count()} rows")
+        if set(answer := first_row(result)) != {row_count(bench.data)}:
+            raise ValueError(f"counted {answer} in {row_count(bench.data)} rows")
         return Sample(kibibytes / 1024, answer)
 
     return measure
@@ -34,6 +39,12 @@ def _peak(table: readers.Table) -> Contestant:
 
 def rows(_: Data) -> list[Row]:
     return [
-        Row(f"memory-{name}", f"Peak memory of `SELECT *`, {title}", {OURS: _peak(table)}, [under(256, "MiB")], "MiB")
+        Row(
+            f"memory-{name}",
+            f"Peak memory of `SELECT *`, {title}",
+            {OURS: peak(table, EVERY_COLUMN, Data.row_count)},
+            [under(256, "MiB")],
+            "MiB",
+        )
         for name, title, table in (("append", "append table", Data.append), ("keyed", "key table", Data.keyed))
     ]
