@@ -32,6 +32,13 @@ typedef struct scenario {
 #define WRITE(name, more) \
   { "write-" name, TABLE(more), "BEGIN;" CHANGES "COMMIT", ROWS }
 #define LOOK_UP(id) "SELECT * FROM t WHERE id = " #id ";"
+#define JOIN(name, memory)                                                                         \
+  {                                                                                                \
+    "join-" name, TABLE("'file.format'=parquet") "SELECT paimon_config('memory', '" memory "');",  \
+        "WITH l(v) AS (VALUES (1), (2), (3), (1), (2), (9)) SELECT * FROM l CROSS JOIN t ON t.id " \
+        "= l.v",                                                                                   \
+        ROWS                                                                                       \
+  }
 #define SYNC "SELECT paimon_sync('t', 'copy');"
 
 static const scenario scenarios[] = {
@@ -46,6 +53,8 @@ static const scenario scenarios[] = {
     READ("indexed_types_range_bitmap", "SELECT id FROM t WHERE big > 5 OR text IN ('a', 'b')"),
     /* From the second on, these are answered without a reader. */
     {"lookup", TABLE(KEYED) CHANGES, LOOK_UP(1) LOOK_UP(1) LOOK_UP(2) LOOK_UP(4), ROWS},
+    JOIN("index", "256 mb"),
+    JOIN("spill", "1"),
     /* A failed compaction does not fail the commit, and leaves its rows waiting for the next. */
     {"write-vectors", TABLE("PRIMARY KEY (id), 'deletion-vectors.enabled'=true"),
      "BEGIN;" CHANGES "COMMIT", "SELECT paimon_compact('t') IS -1;" ROWS},

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "test/threads/stress.h"
@@ -110,6 +111,7 @@ static void read_round(sqlite3 *db) {
           "SELECT count(*) FROM t a JOIN t b ON b.note = a.note WHERE a.id <= 5000 AND b.id <= %d",
           ROWS) == ROWS,
       "a join of many rows finds them");
+  require(ask(db, "SELECT paimon_stats() ->> 'join_indexes'") > 0, "that join builds an index");
   look_up(db);
   require(ask(db, "SELECT id FROM t WHERE id <= %d ORDER BY id DESC LIMIT 1", ROWS) == ROWS,
           "rows come in order");
@@ -157,6 +159,10 @@ void stress_connections(const char *path, const char *layout) {
   /* So that workers must look up the schema of older files. */
   ask(db, "SELECT paimon_alter('t', 'ADD COLUMN more INT')");
   require_workers(db);
+  look_up(db);
+  require(strstr(layout, "PRIMARY KEY") == NULL ||
+              ask(db, "SELECT paimon_stats() ->> 'direct_lookups'") > 0,
+          "lookups by key do without a reader");
   run_together(take_part, (void *)path);
   ask(db, "SELECT paimon_compact('t')");
   require(ask(db, "SELECT count(*) FROM t") == ROWS + WRITERS * ROUNDS * ADDED, "no row is lost");
