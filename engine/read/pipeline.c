@@ -35,7 +35,8 @@ typedef struct task {
   size_t size;
   paimon_status status;
   paimon_error error;
-  bool was_examined; /* For runs that deserve feeders. */
+  bool was_waited_for; /* By a consumer with nothing else to do. */
+  bool was_examined;   /* For runs that deserve feeders. */
   struct feeder *feeders;
   size_t feeder_count;
   struct task *awaited; /* The feeder that its last step found busy and empty. */
@@ -43,7 +44,8 @@ typedef struct task {
 } task;
 
 /* Later tasks can only run as far ahead as their queues allow, so a long merge would leave the
- * other threads idle. Its large runs therefore become tasks too, and it reads them from `tap`. */
+ * other threads idle. Its large runs then become tasks too, and it reads them from `tap`. That is
+ * a last resort, since their batches have to travel from one processor's cache to another's. */
 typedef struct feeder {
   pm_stream tap;
   task task;
@@ -201,6 +203,17 @@ static double run_rows(pm_run run) {
   return rows;
 }
 
+static bool leaves_threads_idle(const pm_pipeline *p) {
+  if (task_window(p) == 1 || p->tuning.prefetch_batches > 0 || p->first->next == NULL) {
+    return false;
+  }
+  const task *other = p->first->next;
+  while (other != NULL && other->stream == NULL) {
+    other = other->next;
+  }
+  return other == NULL || p->first->was_waited_for;
+}
+
 /* Without the memory for them, the merge goes on decoding its runs itself. */
 static void add_feeders(pm_pipeline *p, task *t) {
   const pm_run *runs;
@@ -249,7 +262,7 @@ static void free_task(pm_pipeline *p, task *t) {
 
 /* Takes one step of `t`. The lock is held on entry and on return, but not in between. */
 static void step(pm_pipeline *p, task *t) {
-  if (t == p->first && !t->was_examined && task_window(p) > 1 && p->tuning.prefetch_batches == 0) {
+  if (t == p->first && !t->was_examined && leaves_threads_idle(p)) {
     add_feeders(p, t);
   }
   t->running = true;
@@ -371,6 +384,7 @@ static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *
     p->task_budget = PM_MIN(2 * p->task_budget, p->largest_budget);
     pthread_cond_broadcast(&p->work);
   } else {
+    head->was_waited_for = true;
     pm_wait_briefly(&p->progress, &p->lock);
   }
   return PAIMON_OK;

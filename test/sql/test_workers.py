@@ -110,13 +110,16 @@ def runs(tmp_path_factory):
 def test_workers_share_one_merge(db, runs, memory):
     newest = {n: max(step for step in (1, 3, 7, 1000) if n % step == 0) for n in range(KEYS) if n % 11}
     wanted = [(n, step, str(n % (10 * step)) if n % (10 * step) else None) for n, step in newest.items()]
+    rare = [row for row in wanted if row[2] == "7"]
     db.execute("SELECT paimon_config('memory', ?)", (memory,))
     open_table(db, runs)
     answers = []
     for count in (0, 1, 4):
         db.execute("SELECT paimon_config('threads', ?)", (count,))
         answers.append(db.execute("SELECT rowid, * FROM t").fetchall())
-        assert db.execute("SELECT id FROM t WHERE +v > 0 LIMIT 1 OFFSET 70000").fetchone() == wanted[70_000][:1]
+        # With few rows left for SQLite, it has to wait for the merge.
+        assert db.execute("SELECT * FROM t WHERE s = '7'").fetchall() == rare
+        assert db.execute("SELECT * FROM t WHERE s = '7' LIMIT 1 OFFSET 4000").fetchone() == rare[4000]
     assert [row[1:] for row in answers[0]] == wanted
     assert answers[0] == answers[1] == answers[2]
 
@@ -128,7 +131,7 @@ def test_a_run_that_fails_on_a_worker_fails_the_merge(db, runs, tmp_path):
     with largest.open("r+b") as file:
         file.seek(chunk.data_page_offset + chunk.total_compressed_size // 2)
         file.write(bytes(chunk.total_compressed_size // 2))
-    db.execute("SELECT paimon_config('threads', 3)")
+    db.execute("SELECT paimon_config('threads', 3), paimon_config('memory', '1 mb')")
     open_table(db, tmp_path / "t")
     with pytest.raises(sqlite3.DatabaseError, match=largest.name):
-        db.execute("SELECT sum(v) FROM t").fetchall()
+        db.execute("SELECT sum(v) FROM t WHERE s = '7'").fetchall()
