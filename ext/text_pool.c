@@ -23,6 +23,9 @@ static const char *store(pooled_strings *s, uint16_t *slot, const uint8_t *bytes
 }
 
 const char *text_pool_add(text_pool *pool, const uint8_t *bytes, size_t size) {
+  if (size == 0) {
+    return ""; /* `bytes` may be NULL. */
+  }
   if (size > LONGEST_STRING ||
       (pool->strings == NULL && (pool->strings = calloc(1, sizeof *pool->strings)) == NULL)) {
     return NULL;

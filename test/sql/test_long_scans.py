@@ -36,6 +36,11 @@ def test_awkward_entries_of_a_dictionary(db, tmp_path):
     assert [v for (v,) in db.execute("SELECT v FROM t")] == values
 
 
+def test_a_dictionary_with_no_bytes(db, tmp_path):
+    open_column(db, tmp_path, [""] * 1000)
+    assert db.execute("SELECT v FROM t").fetchall() == [("",)] * 1000
+
+
 @pytest.mark.parametrize("width", [4, 60])
 def test_more_dictionaries_than_are_kept(db, tmp_path, width):
     values = [f"{n // 2000 * 120 + n % 120:0{width}}" for n in range(ROWS)]
