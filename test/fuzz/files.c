@@ -96,6 +96,14 @@ void fuzz_mosaic(pm_slice input, pm_arena *arena) {
   read_data_file(&pm_mosaic_format, input, arena);
 }
 
+static paimon_status some_partitions(bool *wanted, pm_slice partition, void *context,
+                                     paimon_error *err) {
+  (void)context;
+  (void)err;
+  *wanted = crc32_z(0, partition.data, partition.size) % 2 == 0;
+  return PAIMON_OK;
+}
+
 void fuzz_manifest(pm_slice input, pm_arena *arena) {
   (void)arena;
   pm_file *file = file_of(input);
@@ -104,6 +112,11 @@ void fuzz_manifest(pm_slice input, pm_arena *arena) {
     if (pm_manifest_decode(&manifest, file, kind, ERR) == PAIMON_OK) {
       pm_release(manifest);
     }
+  }
+  pm_manifest *sifted;
+  if (pm_manifest_sift(&sifted, file, &(pm_partition_sieve){some_partitions, NULL}, ERR) ==
+      PAIMON_OK) {
+    pm_release(sifted);
   }
   pm_release(file);
 }

@@ -303,7 +303,8 @@ static void the_buffer_size_bounds_what_is_fetched_ahead(void **state) {
   OK(paimon_read_builder_set_switch(r.builder, PAIMON_READ_AHEAD_BUFFER_SIZE, MB, &err));
   while (r.rows < ROWS) {
     OK(take(&r, 1));
-    assert_true(seen.bytes < counter(&r, PAIMON_BYTES_READ) + 2 * MB);
+    const int64_t fetched = seen.bytes; /* First, since workers advance both. */
+    assert_in_range(fetched, 0, counter(&r, PAIMON_BYTES_READ) + 2 * MB);
   }
   stop(&r);
 }
