@@ -295,16 +295,18 @@ static void the_hole_size_trades_bytes_for_requests(void **state) {
 
 static void the_buffer_size_bounds_what_is_fetched_ahead(void **state) {
   (void)state;
+  /* The buffer, and for each of three threads the pages that it is about to read. */
+  const int64_t allowed = MB + 3 * (3 * MB / 4);
   reading r = start_with(far_parquet, PAIMON_PREFETCH, 0);
   OK(take(&r, 20));
-  EVENTUALLY(seen.bytes > counter(&r, PAIMON_BYTES_READ) + 2 * MB);
+  EVENTUALLY(seen.bytes > counter(&r, PAIMON_BYTES_READ) + allowed);
   stop(&r);
   r = start_with(far_parquet, PAIMON_PREFETCH, 0);
   OK(paimon_read_builder_set_switch(r.builder, PAIMON_READ_AHEAD_BUFFER_SIZE, MB, &err));
   while (r.rows < ROWS) {
     OK(take(&r, 1));
     const int64_t fetched = seen.bytes; /* First, since workers advance both. */
-    assert_in_range(fetched, 0, counter(&r, PAIMON_BYTES_READ) + 2 * MB);
+    assert_in_range(fetched, 0, counter(&r, PAIMON_BYTES_READ) + allowed);
   }
   stop(&r);
 }
