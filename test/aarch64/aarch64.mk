@@ -20,7 +20,13 @@ $(ARM)/env/installed: test/requirements.txt | $(ARM)/root $(VENV)/installed
 	@chmod +x $(@D)/bin/*
 	@touch $@
 
+# qemu-user ignores a cap on memory, and aborts when the child of a process with threads starts one.
+BEYOND_QEMU := test_limits.py::test_a_parquet_page_within_the_limit_that_memory_cannot_hold \
+	test_limits.py::test_an_avro_block_that_inflates test_workers.py::test_a_child_process_can_read \
+	test_process.py::test_a_child_cannot_go_on_with_a_scan_but_can_start_another
+
 .PHONY: test-aarch64
 test-aarch64: $(ARM)/env/installed
-	PATH="$(ARM)/env/bin:$$PATH" $(MAKE) test-unit test-sql BUILD=build/aarch64 VENV=build/aarch64/env CC='$(ARM_CC)' \
+	PATH="$(ARM)/env/bin:$$PATH" PYTEST_ADDOPTS='$(addprefix --deselect=test/sql/,$(BEYOND_QEMU))' \
+		$(MAKE) test-unit test-sql BUILD=build/aarch64 VENV=build/aarch64/env CC='$(ARM_CC)' \
 		AR=aarch64-linux-gnu-ar EMULATOR='$(ARM_EMULATOR)' CFLAGS=-O2
