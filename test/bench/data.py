@@ -1,5 +1,6 @@
 """The benchmark's data: TPC-H lineitem in each form that a row needs, made on first use and then kept."""
 
+import functools
 import random
 import shutil
 import sqlite3
@@ -34,6 +35,15 @@ def fill_native(
     with db:
         db.execute(f"CREATE TABLE {name} ({', '.join(parts)}) {'WITHOUT ROWID' if len(key) > 1 else ''}")
         db.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row.names))})", rows)
+
+
+@functools.cache
+def _warm(path: Path) -> None:
+    """Brings the files into the operating system's cache."""
+    for file in filter(Path.is_file, [path, *path.rglob("*")]):
+        with file.open("rb", buffering=0) as content:
+            while content.read(1 << 20):
+                pass
 
 
 class Data:
@@ -74,6 +84,7 @@ class Data:
             path.parent.mkdir(exist_ok=True)
             (staging / path.name).rename(path)
             shutil.rmtree(staging)
+        _warm(path)
         return path
 
     def text(self, table: str = "lineitem") -> Path:

@@ -7,6 +7,7 @@ contestant fails or answers differ. To add rows, add a module rows_<topic>.py wi
 import argparse
 import importlib
 import sys
+import time
 from contextlib import closing
 from fnmatch import fnmatch
 from pathlib import Path
@@ -20,6 +21,9 @@ from bench.harness import OURS, Bench, Row
 from bench.readers import WARM
 from bench.report import Outcome, markdown
 from support import ROOT
+
+_ROUNDS = 3
+_SECONDS_FOR_ROUNDS = 20
 
 # The rows of the first table in docs/performance.md.
 HEADLINE = (
@@ -47,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the results, as SVG")
     parser.add_argument("--data", type=Path, default=ROOT / "build" / "bench", help="where the data is kept")
     parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor; the targets are for 1")
-    parser.add_argument("--repeats", type=int, default=5, help="the most runs of each contestant")
+    parser.add_argument("--repeats", type=int, default=5, help="the most runs of each contestant in a round")
     peers = parser.add_mutually_exclusive_group()
     peers.add_argument("--quick", action="store_true", help="run only the peers that a target names")
     peers.add_argument("--only-ours", action="store_true", help="run no peers, as when profiling")
@@ -67,17 +71,24 @@ def all_rows(data: Data) -> list[Row]:
 def chosen_contestants(row: Row, arguments: argparse.Namespace) -> list[str]:
     wanted = {OURS, WARM}
     if arguments.quick:
-        wanted |= {name for target in row.targets for name in target.needs}
+        wanted |= {name for target in row.targets for name in target.needs} or set(row.contestants)
     return [name for name in row.contestants if name in wanted or not (arguments.quick or arguments.only_ours)]
 
 
 def measure(bench: Bench, row: Row, contestants: list[str]) -> Outcome:
+    """The contestants take turns, and in a short row several, so that a slow spell of the machine hits all alike."""
     outcome = Outcome(row)
+    start = time.perf_counter()
+    for _ in range(min(_ROUNDS, bench.repeats)):
+        for name in contestants:
+            try:
+                sample = row.contestants[name](bench)
+                outcome.samples[name] = min(outcome.samples.get(name, sample), sample, key=lambda each: each.figure)
+            except Exception as error:  # One contestant's failure should not cost the whole run.
+                outcome.failures[name] = f"{type(error).__name__}: {error}"
+        if outcome.failures or time.perf_counter() - start > _SECONDS_FOR_ROUNDS:
+            break
     for name in contestants:
-        try:
-            outcome.samples[name] = row.contestants[name](bench)
-        except Exception as error:  # One contestant's failure should not cost the whole run.
-            outcome.failures[name] = f"{type(error).__name__}: {error}"
         print(f"{row.name}: {name}: {outcome.cell(name)}", file=sys.stderr)
     return outcome
 
