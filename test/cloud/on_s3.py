@@ -24,6 +24,7 @@ DISK_ONLY = (
     "test_nothing_outside_the_table_is_deleted[link]",
     "test_metadata_behind_a_link_is_not_deleted",
     "test_a_branch_that_links_to_the_schemas_of_main",
+    "test_a_half_made_branch_is_reported_and_can_be_deleted",
     "test_a_data_directory_outside_the_table_is_left_alone",
     "test_a_bare_file_with_repeated_rows",
     "test_shipping_survives_kills_and_expiry",
