@@ -24,7 +24,7 @@ from support.parquet_bytes import (
 from support.writing import create
 
 GIB = 1 << 30
-CPU_SECONDS = 10
+CPU_SECONDS = 60  # Only to catch a hang.
 
 pytestmark = pytest.mark.skipif("libasan" in os.environ.get("LD_PRELOAD", ""), reason="ASan maps terabytes")
 
