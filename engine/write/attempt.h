@@ -1,5 +1,5 @@
 /* One try at a commit, on top of the snapshot that was the latest when it began. Its steps are in
- * conflicts.c, delta.c, indexes.c and confirm.c; commit.c runs them. */
+ * schema_check.c, conflicts.c, delta.c, indexes.c and confirm.c; commit.c runs them. */
 #ifndef PAIMON_WRITE_ATTEMPT_H
 #define PAIMON_WRITE_ATTEMPT_H
 
@@ -42,6 +42,9 @@ static inline size_t pm_attempt_bucket_count(const pm_attempt *attempt) {
 /* Whether the commit is an overwrite that replaces this partition. */
 bool pm_attempt_replaces(const pm_attempt *attempt, pm_slice partition);
 
+/* Gives the id of the table's latest schema, and fails if the commit's files do not suit it. */
+paimon_status pm_attempt_check_schema(int64_t *latest_id, const pm_attempt *attempt,
+                                      paimon_error *err);
 /* Fills `partitions`, `live` and `buckets`, puts the DELETEs in `delta`, and finds conflicts. */
 paimon_status pm_attempt_survey(pm_attempt *attempt, paimon_error *err);
 /* Gives the added files their final sequence numbers, levels and row ids, and puts them in `delta`.

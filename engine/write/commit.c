@@ -61,29 +61,6 @@ static void end_attempt(pm_staged *s) {
   pm_buffer_release(&s->text);
 }
 
-/* The files are only of use to the table that they were written for. */
-static paimon_status check_schema(int64_t *latest_id, const pm_store *store, paimon_error *err) {
-  pm_schema *latest;
-  pm_schema *own = NULL;
-  PM_TRY(pm_branch_latest_schema(&latest, &store->branch, err));
-  *latest_id = latest->id;
-  paimon_status status = PAIMON_OK;
-  if (latest->id > store->schema->id) {
-    PM_STEP(pm_branch_check_writable(&store->branch, &latest->options, err));
-    PM_STEP(pm_branch_schema(&own, &store->branch, store->schema->id, err));
-  }
-  const pm_schema *found = own != NULL ? own : latest;
-  if (found->id != store->schema->id || found->time_millis != store->schema->time_millis ||
-      !pm_type_equal(found->row, store->schema->row)) {
-    status = pm_conflict(err, "the table has been made anew");
-  }
-
-done:
-  pm_release(own);
-  pm_release(latest);
-  return status;
-}
-
 static paimon_status add_list(pm_buffer *metas, pm_attempt *a, pm_manifest_name name,
                               paimon_error *err) {
   pm_manifest *list;
@@ -257,7 +234,7 @@ static paimon_status stage(pm_staged *s, paimon_error *err) {
     return PAIMON_OK;
   }
   PM_TRY(begin_attempt(s, err));
-  PM_TRY(check_schema(&parts.schema_id, a->store, err));
+  PM_TRY(pm_attempt_check_schema(&parts.schema_id, a, err));
   PM_TRY(pm_attempt_survey(a, err));
   if (pm_changes_are_empty(s->request.changes) && a->delta.size == 0) {
     return PAIMON_OK;
