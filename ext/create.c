@@ -16,11 +16,15 @@ static bool selects(const char *key) {
   return false;
 }
 
-/* Puts those options first, and counts them. */
-static size_t sort_options(arguments *args) {
-  size_t count = 0;
-  for (size_t i = 0; i < args->option_count; i++) {
-    if (selects(args->options[i].key)) {
+/* This option is never stored either, but it does not keep a missing table from being created. */
+static bool forces_writes(const char *key) {
+  return strcmp(key, "force-write") == 0;
+}
+
+/* Moves the options that match to just after the first `count`, and returns where they end. */
+static size_t move_options_up(arguments *args, size_t count, bool (*matches)(const char *key)) {
+  for (size_t i = count; i < args->option_count; i++) {
+    if (matches(args->options[i].key)) {
       arguments_swap_options(args, count++, i);
     }
   }
@@ -33,9 +37,10 @@ static paimon_status open_with(table *t, size_t option_count, paimon_error *err)
                            option_count, err);
 }
 
-static paimon_status make(creation **out, const table *t, paimon_error *err) {
+/* Creates the table with all options but the first `unstored`. */
+static paimon_status make(creation **out, const table *t, size_t unstored, paimon_error *err) {
   const arguments *args = &t->args;
-  for (size_t i = 0; i < args->option_count; i++) {
+  for (size_t i = unstored; i < args->option_count; i++) {
     TRY(paimon_option_check_storable(args->options[i], args->quoted[i], err));
   }
   creation *made = calloc(1, sizeof *made);
@@ -43,8 +48,8 @@ static paimon_status make(creation **out, const table *t, paimon_error *err) {
   made->process = getpid();
   made->had_directory = args->location[0] != '/' || access(args->location, F_OK) == 0;
   paimon_status status =
-      paimon_table_create(t->connection->context, args->location, args->definition, args->options,
-                          args->option_count, err);
+      paimon_table_create(t->connection->context, args->location, args->definition,
+                          args->options + unstored, args->option_count - unstored, err);
   if (status == PAIMON_OK) {
     status = paimon_table_open(&made->made, t->connection->context, args->location, NULL, 0, err);
   }
@@ -56,10 +61,11 @@ static paimon_status make(creation **out, const table *t, paimon_error *err) {
   return status;
 }
 
-static paimon_status make_or_check(creation **made, table *t, size_t selecting, paimon_error *err) {
+static paimon_status make_or_check(creation **made, table *t, size_t selecting, size_t unstored,
+                                   paimon_error *err) {
   /* Files that are no Paimon table open too, and so are never covered by a new one. */
   if (selecting == 0 && open_with(t, 0, err) != PAIMON_OK) {
-    const paimon_status status = make(made, t, err);
+    const paimon_status status = make(made, t, unstored, err);
     if (status != PAIMON_EXISTS) {
       return status;
     }
@@ -74,11 +80,12 @@ paimon_status create_or_open(creation **made, table *t, bool creating, paimon_er
   if (args->definition == NULL) {
     return open_with(t, args->option_count, err);
   }
-  const size_t selecting = sort_options(args);
-  TRY(creating ? make_or_check(made, t, selecting, err) : PAIMON_OK);
-  TRY(open_with(t, selecting, err));
-  size_t kept = selecting;
-  for (size_t i = selecting; *made == NULL && i < args->option_count; i++) {
+  const size_t selecting = move_options_up(args, 0, selects);
+  const size_t unstored = move_options_up(args, selecting, forces_writes);
+  TRY(creating ? make_or_check(made, t, selecting, unstored, err) : PAIMON_OK);
+  TRY(open_with(t, unstored, err));
+  size_t kept = unstored;
+  for (size_t i = unstored; *made == NULL && i < args->option_count; i++) {
     bool overrides;
     TRY(paimon_table_is_override(&overrides, t->declared, args->options[i], err));
     if (overrides) {
@@ -86,7 +93,7 @@ paimon_status create_or_open(creation **made, table *t, bool creating, paimon_er
     }
   }
   arguments_keep_options(args, kept);
-  return kept == selecting ? PAIMON_OK : open_with(t, kept, err);
+  return kept == unstored ? PAIMON_OK : open_with(t, kept, err);
 }
 
 void creation_keep(creation *made) {

@@ -169,7 +169,7 @@ static const char *const names[PM_OPTION_UNKNOWN] = {
         "visibility-callback.check-interval visibility-callback.timeout ",
     [PM_OPTION_MAP] =
         "file.compression.per.level file.format.per.level metadata.stats-mode.per.level ",
-    [PM_OPTION_OURS] = "snapshot tag timestamp columns decimals shard readonly ",
+    [PM_OPTION_OURS] = "snapshot tag timestamp columns decimals shard readonly force-write ",
 };
 
 static pm_slice name_at(const char *at) {

@@ -129,6 +129,8 @@ bool pm_option_defines_layout(const char *key) {
 
 paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_options *stored,
                                          paimon_error *err) {
+  bool forced;
+  PM_TRY(pm_option_flag(&forced, overrides, "force-write", err));
   for (size_t i = 0; i < overrides->count; i++) {
     const paimon_option *given = &overrides->items[i];
     const char *current = pm_option(stored, given->key);

@@ -24,7 +24,7 @@ typedef enum pm_option_kind {
   PM_OPTION_SIZE,
   PM_OPTION_DURATION,
   PM_OPTION_MAP,
-  PM_OPTION_OURS, /* An argument of the SQLite module, which is never stored. */
+  PM_OPTION_OURS, /* Our own, given when a table is opened and never stored. */
   PM_OPTION_UNKNOWN,
 } pm_option_kind;
 
