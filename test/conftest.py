@@ -34,3 +34,12 @@ def java() -> Iterator[java_paimon.JavaPaimon]:
         pytest.skip("needs a JDK and Maven")
     with java_paimon.JavaPaimon() as jvm:
         yield jvm
+
+
+@pytest.fixture(scope="session")
+def old_java() -> Iterator[java_paimon.JavaPaimon]:
+    """The Java Paimon before the reference, for ORC manifests and the REST test server."""
+    if not java_paimon.available():
+        pytest.skip("needs a JDK and Maven")
+    with java_paimon.JavaPaimon(version=java_paimon.OLD_VERSION) as jvm:
+        yield jvm

@@ -11,10 +11,10 @@ from interop.java_paimon import JavaCatalog, JavaPaimon, JavaTable
 
 
 @pytest.fixture
-def catalog(java: JavaPaimon, tmp_path: Path) -> Iterator[JavaCatalog]:
+def catalog(old_java: JavaPaimon, tmp_path: Path) -> Iterator[JavaCatalog]:
     """Paimon's own server, with the empty database `shop`."""
     config = {"prefix": "a lake", "table-default.manifest.merge-min-count": 7}
-    served = JavaCatalog(java, tmp_path / "warehouse", SETTINGS["warehouse"], TOKEN, config)
+    served = JavaCatalog(old_java, tmp_path / "warehouse", SETTINGS["warehouse"], TOKEN, config)
     served.call("create_database", database="shop")
     yield served
     served.close()

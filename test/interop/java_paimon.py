@@ -7,27 +7,26 @@
         assert table.dump().rows == [[2, "b"]]
 
 Values are spelled as support/values.py says. It needs JDK 17 or later, and Maven unless PAIMON_CLASSPATH
-names the jars of java/pom.xml. The class path and the compiled driver are kept under build/java.
+names the jars of java/pom.xml.
 """
 
-import contextlib
-import fcntl
-import hashlib
 import json
 import os
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from support import ROOT, Dump, datatypes
+from interop.jvm import QUICK_START, Jvm, resolve_jars
+from interop.jvm import JavaError as JavaError
+from support import Dump, datatypes
 from support.datatypes import DataType
 
-_SOURCES = Path(__file__).resolve().parent / "java"
-_BUILD = ROOT / "build" / "java"
+_PROGRAM = Path(__file__).resolve().parent / "java"
+
+# The last release that reads manifests in ORC, and whose test server for REST catalogs is published.
+OLD_VERSION = "2.0.0"
 
 Options = Mapping[str, object]
 Change = dict[str, Any]
@@ -35,54 +34,23 @@ Change = dict[str, Any]
 Condition = tuple[str, str, Any]
 
 
-class JavaError(Exception):
-    """Java Paimon threw. The message holds the chain of causes, and a note the stack trace."""
-
-
 def available() -> bool:
     return shutil.which("javac") is not None and ("PAIMON_CLASSPATH" in os.environ or shutil.which("mvn") is not None)
 
 
-class JavaPaimon:
-    """One JVM. `optimize` trades a slower start for the full JIT compiler: use it to time Java or load much data."""
+class JavaPaimon(Jvm):
+    """One JVM. `optimize` trades a slower start for the full JIT compiler: use it to time Java or load much data.
 
-    def __init__(self, time_zone: str = "UTC", *, optimize: bool = False) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="java-paimon-")
-        command = [
-            "java",
-            *([] if optimize else ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]),
-            f"-Duser.timezone={time_zone}",
-            f"-Djava.io.tmpdir={self._scratch.name}",
-            "--add-opens=java.base/java.nio=ALL-UNNAMED",
-            "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
-            *("-cp", _build_driver(), "driver.Driver"),
-        ]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_environment(), encoding="utf-8"
-        )
+    It runs the reference release, which java/pom.xml names, unless `version` names another.
+    """
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._process.communicate()
-        self._scratch.cleanup()
-
-    def call(self, command: str, **arguments: Any) -> Any:
-        assert self._process.stdin and self._process.stdout
-        print(json.dumps({"command": command, **arguments}, allow_nan=False), file=self._process.stdin, flush=True)
-        line = self._process.stdout.readline()
-        if not line:
-            raise RuntimeError(f"the JVM ended with status {self._process.wait()} during '{command}'")
-        answer = json.loads(line)
-        if "error" in answer:
-            error = JavaError(answer["error"])
-            error.add_note(answer["trace"])
-            raise error
-        return answer.get("result")
+    def __init__(self, time_zone: str = "UTC", *, optimize: bool = False, version: str | None = None) -> None:
+        if version:
+            jars = resolve_jars(_PROGRAM, {"paimon.version": version})
+        else:
+            jars = os.environ.get("PAIMON_CLASSPATH") or resolve_jars(_PROGRAM)
+        flags = [*(() if optimize else QUICK_START), f"-Duser.timezone={time_zone}"]
+        super().__init__(_PROGRAM, jars, flags, opens=("java.nio", "sun.nio.ch"))
 
     def create(
         self,
@@ -338,40 +306,3 @@ def set_nullable(column: Column, nullable: bool) -> Change:
 
 def set_default(column: Column, value: str) -> Change:
     return _change("default", column, value=value)
-
-
-def _environment() -> dict[str, str]:
-    # A JVM opens non-ASCII paths only in a UTF-8 locale, and cannot run under a preloaded sanitizer.
-    return {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"} | {"LC_ALL": "C.UTF-8"}
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
-
-
-def _resolve_jars() -> str:
-    pom = _SOURCES / "pom.xml"
-    listing = _BUILD / f"jars-{_digest(pom.read_text())}"
-    with contextlib.suppress(FileNotFoundError):
-        if all(Path(jar).exists() for jar in listing.read_text().split(os.pathsep)):
-            return listing.read_text()
-    command = ["mvn", "-q", "-B", "-f", str(pom), "dependency:build-classpath", f"-Dmdep.outputFile={listing}"]
-    subprocess.run(command, check=True, env=_environment())
-    return listing.read_text()
-
-
-def _build_driver() -> str:
-    """Compiles the driver unless that is done, and returns the class path that runs it."""
-    _BUILD.mkdir(parents=True, exist_ok=True)
-    with (_BUILD / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        jars = os.environ.get("PAIMON_CLASSPATH") or _resolve_jars()
-        sources = sorted(_SOURCES.glob("driver/*.java"))
-        classes = _BUILD / f"classes-{_digest(jars, *(source.read_text() for source in sources))}"
-        if not classes.exists():
-            partial = _BUILD / "compiling"
-            shutil.rmtree(partial, ignore_errors=True)
-            command = ["javac", "-proc:none", "-encoding", "UTF-8", "-cp", jars, "-d", str(partial)]
-            subprocess.run([*command, *map(str, sources)], check=True, env=_environment())
-            partial.rename(classes)
-    return f"{classes}{os.pathsep}{jars}"

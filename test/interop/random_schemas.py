@@ -129,7 +129,6 @@ class RandomSchema:
         self.options |= {
             "file.format": self.file_format,
             "file.compression": self.rng.choice(_CODECS[self.file_format]),
-            "manifest.format": self.rng.choice(("avro", "avro", "orc")),
             "manifest.merge-min-count": self.rng.choice((2, 30)),
             "metadata.stats-mode": self.rng.choice(("truncate(16)", "truncate(2)", "full", "counts", "none")),
             "metadata.stats-dense-store": self.chance(0.7),

@@ -14,9 +14,13 @@ from interop.random_schemas import Column, RandomSchema
 class RandomTable:
     """`log` says what was done, for the message of a failure."""
 
-    def __init__(self, java: JavaPaimon, path: Path, seed: int, writer_is_in_utc: bool) -> None:
+    def __init__(
+        self, java: JavaPaimon, path: Path, seed: int, writer_is_in_utc: bool, manifests: str = "avro"
+    ) -> None:
         self.rng = random.Random(seed)
         self.schema = schema = RandomSchema(self.rng, writer_is_in_utc)
+        if manifests != "avro":
+            schema.options["manifest.format"] = manifests
         self.log = [
             f"columns {schema.row_type().to_json()['fields']}",
             f"key {schema.primary_key}, partitions {schema.partitioned_by}, options {schema.options}",

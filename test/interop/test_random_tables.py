@@ -3,7 +3,8 @@
     pytest test/interop/test_random_tables.py --random-tables 500
     pytest test/interop/test_random_tables.py --first-seed 123 --random-tables 1    # one seed again
 
-Every fourth table is written by a JVM in New York. The reference is always Java in UTC.
+Every fourth table is written by a JVM in New York. The reference is always Java in UTC. Every eighth has its
+manifests in ORC, and so is written and read by the older Java.
 """
 
 import random
@@ -27,10 +28,12 @@ def java_in_new_york(java):
         yield jvm
 
 
-def test_random_table(request, java, db, tmp_path, seed):
+def test_random_table(request, db, tmp_path, seed):
+    manifests = "orc" if seed % 8 == 5 else "avro"
+    java = request.getfixturevalue("old_java" if manifests == "orc" else "java")
     in_utc = seed % 4 != 3
     writer = java if in_utc else request.getfixturevalue("java_in_new_york")
-    made = RandomTable(writer, tmp_path / "table", seed, in_utc)
+    made = RandomTable(writer, tmp_path / "table", seed, in_utc, manifests)
     made.live()
     print(made.table.path, *made.log, sep="\n")
 

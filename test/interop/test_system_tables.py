@@ -46,7 +46,8 @@ def assert_system_table_matches(db, table, name, options=None):
 
 
 @pytest.mark.parametrize("fixture", FIXTURE_NAMES)
-def test_metadata_of_fixtures(java, db, fixture):
+def test_metadata_of_fixtures(request, db, fixture):
+    java = request.getfixturevalue("old_java" if fixture == "orc_manifests" else "java")
     for name in METADATA:
         if (fixture, name) != ("partition_names_legacy", "partitions"):
             assert_system_table_matches(db, java.table(fixture_table(fixture)), name)

@@ -149,7 +149,8 @@ def some_rows(rng):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_taking_turns(db, java, tmp_path, mode):
+def test_taking_turns(request, db, tmp_path, mode):
+    java = request.getfixturevalue("old_java" if "manifest.format" in MODES[mode] else "java")
     table, rng = table_in_mode(db, java, tmp_path, mode), random.Random(mode)
     for compact in (table.we_compact, table.java_compacts):
         for write in (table.we_write, table.java_writes, table.we_write):

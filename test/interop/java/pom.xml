@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Maven only resolves the driver's class path; java_paimon.py compiles and starts it. -->
+<!-- Maven only resolves the driver's class path; jvm.py compiles and starts it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>sqlite-paimon</groupId>
@@ -8,7 +8,9 @@
   <packaging>pom</packaging>
 
   <properties>
-    <paimon.version>2.0.0</paimon.version>
+    <paimon.version>2.1.0</paimon.version>
+    <!-- The last release whose test jar is published. It runs only beside the bundle of the same release. -->
+    <rest-server.version>2.0.0</rest-server.version>
     <hadoop.version>3.3.6</hadoop.version>
   </properties>
 
@@ -33,7 +35,7 @@
     <dependency>
       <groupId>org.apache.paimon</groupId>
       <artifactId>paimon-core</artifactId>
-      <version>${paimon.version}</version>
+      <version>${rest-server.version}</version>
       <classifier>tests</classifier>
       <exclusions>
         <exclusion>

@@ -17,7 +17,6 @@ import org.apache.paimon.operation.BaseAppendFileStoreWrite;
 import org.apache.paimon.reader.RecordReaderIterator;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.PostponeUtils;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.sink.TableWriteImpl;
@@ -79,8 +78,7 @@ final class Compaction {
       return messages;
     }
     waiting.sort(Comparator.comparing(entry -> entry.file().creationTime()));
-    FileStoreTable fixed =
-        PostponeUtils.tableForPostponeCompact(table, buckets, table.snapshotManager().latestSnapshotId());
+    FileStoreTable fixed = table.copy(Map.of("bucket", String.valueOf(buckets)));
     try (IOManager scratch = Writer.newScratch();
         TableWriteImpl<?> write = fixed.newWrite(user).withIOManager(scratch)) {
       for (ManifestEntry entry : waiting) {

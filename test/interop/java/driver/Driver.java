@@ -1,41 +1,13 @@
 package driver;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import server.Server;
 
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.PrintStream;
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.util.Map;
-import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
-
-/**
- * Java Paimon as a server: one JSON command per line of standard input, and one answer per line of
- * standard output, either {"result": ...} or {"error": ..., "trace": ...}. The methods of
- * java_paimon.py document the commands.
- */
+/** Java Paimon as a server. The methods of java_paimon.py document the commands. */
 public final class Driver {
   private Driver() {}
 
   public static void main(String[] arguments) throws Exception {
-    PrintStream answers = System.out;
-    System.setOut(System.err); // A library that prints must not break the protocol.
-    ObjectMapper json = new ObjectMapper();
-    BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    for (String line = commands.readLine(); line != null; line = commands.readLine()) {
-      byte[] answer;
-      try {
-        Object result = run(new Request(json.readTree(line)));
-        answer = json.writeValueAsBytes(result == null ? Map.of() : Map.of("result", result));
-      } catch (Exception | AssertionError | LinkageError failure) {
-        answer = json.writeValueAsBytes(describe(failure));
-      }
-      answers.write(answer);
-      answers.write('\n');
-      answers.flush();
-    }
-    System.exit(0); // Paimon's thread pools would keep the JVM alive.
+    Server.serve(command -> run(new Request(command)));
   }
 
   private static Object run(Request request) throws Exception {
@@ -71,15 +43,5 @@ public final class Driver {
       default -> Upkeep.run(command, request);
     }
     return null;
-  }
-
-  private static Map<String, String> describe(Throwable failure) {
-    StringBuilder causes = new StringBuilder(failure.toString());
-    for (Throwable cause = failure.getCause(); cause != null; cause = cause.getCause()) {
-      causes.append("; caused by ").append(cause);
-    }
-    StringWriter trace = new StringWriter();
-    failure.printStackTrace(new PrintWriter(trace));
-    return Map.of("error", causes.toString(), "trace", trace.toString());
   }
 }

@@ -1,7 +1,6 @@
 package driver;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.fs.Path;
@@ -13,42 +12,12 @@ import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.FileStoreTableFactory;
 import org.apache.paimon.types.RowType;
+import server.Arguments;
 
-/** The arguments of one command. A null argument counts as absent. */
-record Request(JsonNode json) {
-  boolean has(String name) {
-    return json.hasNonNull(name);
-  }
-
-  JsonNode get(String name) {
-    if (!has(name)) {
-      throw new IllegalArgumentException("missing argument " + name);
-    }
-    return json.get(name);
-  }
-
-  String text(String name) {
-    return get(name).asText();
-  }
-
-  long number(String name) {
-    return get(name).asLong();
-  }
-
-  boolean flag(String name) {
-    return json.path(name).asBoolean();
-  }
-
-  List<String> list(String name) {
-    List<String> items = new ArrayList<>();
-    json.path(name).forEach(item -> items.add(item.asText()));
-    return items;
-  }
-
-  Map<String, String> map(String name) {
-    Map<String, String> members = new LinkedHashMap<>();
-    json.path(name).fields().forEachRemaining(e -> members.put(e.getKey(), e.getValue().asText()));
-    return members;
+/** The arguments of a command to Java Paimon, most of which name a table. */
+final class Request extends Arguments {
+  Request(JsonNode json) {
+    super(json);
   }
 
   Path path() {

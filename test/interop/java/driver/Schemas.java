@@ -3,6 +3,8 @@ package driver;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.paimon.fs.FileIO;
+import org.apache.paimon.fs.Path;
 import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
@@ -26,8 +28,18 @@ final class Schemas {
     if (request.has("catalog")) {
       Catalogs.client(request).createTable(Catalogs.name(request), schema.build(), false);
     } else {
-      new SchemaManager(LocalFileIO.create(), request.path()).createTable(schema.build());
+      schemaManager(request.path()).createTable(schema.build());
     }
+  }
+
+  /** SchemaManager is a class in Paimon 2.0 and an interface in 2.1, and this driver runs on both. */
+  private static SchemaManager schemaManager(Path table) throws ReflectiveOperationException {
+    Class<?> implementation =
+        SchemaManager.class.isInterface()
+            ? Class.forName("org.apache.paimon.schema.FileSystemSchemaManager")
+            : SchemaManager.class;
+    return (SchemaManager)
+        implementation.getConstructor(FileIO.class, Path.class).newInstance(LocalFileIO.create(), table);
   }
 
   static void alter(Request request) throws Exception {
