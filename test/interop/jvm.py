@@ -1,8 +1,8 @@
 """Builds a small Java program against jars from Maven, runs it, and sends it commands.
 
 A program is a folder with a `pom.xml` and a package `driver`, whose class `Driver` hands its commands to
-java/server/Server.java. It needs JDK 17 or later, and Maven. Class paths and compiled classes are kept under
-build/java.
+java/server/Server.java. The folder is on the class path, so it can hold resources too. This needs JDK 17 or later,
+and Maven. Class paths and compiled classes are kept under build/java.
 """
 
 import contextlib
@@ -40,7 +40,7 @@ class Jvm:
             *flags,
             f"-Djava.io.tmpdir={self._scratch.name}",
             *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in opens),
-            *("-cp", f"{_compile(program, jars)}{os.pathsep}{jars}", "driver.Driver"),
+            *("-cp", os.pathsep.join([str(_compile(program, jars)), str(program), jars]), "driver.Driver"),
         ]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_environment(), encoding="utf-8"

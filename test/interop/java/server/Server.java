@@ -44,6 +44,11 @@ public final class Server {
     System.exit(0); // Paimon's thread pools would keep the JVM alive.
   }
 
+  /** A value of an engine's row for an answer: a number or a boolean as it is, and others as text. */
+  public static Object cell(Object value) {
+    return value == null || value instanceof Number || value instanceof Boolean ? value : value.toString();
+  }
+
   private static Map<String, String> describe(Throwable failure) {
     StringBuilder causes = new StringBuilder(failure.toString());
     for (Throwable cause = failure.getCause(); cause != null; cause = cause.getCause()) {

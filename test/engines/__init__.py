@@ -1,0 +1,1 @@
+"""Tests beside a real Flink and a real Spark."""
