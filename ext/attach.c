@@ -1,20 +1,14 @@
 /* Each database is an attached memory schema. Its tables are written straight into sqlite_schema,
  * so that SQLite connects each one only when a statement names it: attaching opens no table, and a
- * broken one fails alone. */
+ * broken one fails alone. ext/schema_guard.h keeps everything else out of that schema. */
 #include "ext/attach.h"
 
 #include "engine/paimon_catalog.h"
 #include "ext/arguments.h"
+#include "ext/schema_guard.h"
 
 /* Ends the definition of every table that a mount lists, to tell them from the user's. */
 #define MARK " /* attached */"
-
-struct mount {
-  mount *next;
-  char *warehouse;
-  char *database;
-  char *schema;
-};
 
 void mounts_free(mount *first) {
   for (mount *next; first != NULL; first = next) {
@@ -26,7 +20,7 @@ void mounts_free(mount *first) {
   }
 }
 
-static mount *find_mount(const connection *c, const char *schema) {
+mount *find_mount(const connection *c, const char *schema) {
   mount *m = c->mounts;
   while (m != NULL && sqlite3_stricmp(m->schema, schema) != 0) {
     m = m->next;
@@ -54,11 +48,26 @@ static bool schema_exists(sqlite3 *db, const char *schema) {
   return sqlite3_db_filename(db, schema) != NULL;
 }
 
-static void forget_detached(connection *c) {
+/* The user may have detached the schema, and attached a database of their own under its name. An
+ * empty one counts as ours, because that is what a rollback of paimon_attach leaves. */
+static paimon_status is_still_attached(bool *out, sqlite3 *db, const mount *m, paimon_error *err) {
+  const char *file = sqlite3_db_filename(db, m->schema);
+  *out = false;
+  if (file == NULL || file[0] != 0) {
+    return PAIMON_OK;
+  }
+  int64_t has_objects;
+  TRY(host_integers(&has_objects, 1, db, err, "SELECT 1 FROM \"%w\".sqlite_schema", m->schema));
+  *out = true;
+  return has_objects == 0 ? PAIMON_OK : schema_guard_exists(out, db, m->schema, err);
+}
+
+static paimon_status forget_detached(connection *c, paimon_error *err) {
   for (mount **link = &c->mounts; *link != NULL;) {
     mount *m = *link;
-    const char *file = sqlite3_db_filename(c->db, m->schema);
-    if (file != NULL && file[0] == 0) {
+    bool attached;
+    TRY(is_still_attached(&attached, c->db, m, err));
+    if (attached) {
       link = &m->next;
     } else {
       *link = m->next;
@@ -66,6 +75,7 @@ static void forget_detached(connection *c) {
       mounts_free(m);
     }
   }
+  return PAIMON_OK;
 }
 
 static paimon_status list_table(sqlite3 *db, sqlite3_stmt *insert, const mount *m,
@@ -89,6 +99,7 @@ static paimon_status list_table(sqlite3 *db, sqlite3_stmt *insert, const mount *
 
 static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_names *tables,
                                    paimon_error *err) {
+  TRY(schema_guard_add(db, m->schema, err));
   TRY(host_run(db, err, "DELETE FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK "'", m->schema));
   char *sql = sqlite3_mprintf("INSERT INTO \"%w\".sqlite_schema VALUES ('table', ?1, ?1, 0, ?2)",
                               m->schema);
@@ -100,6 +111,15 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
     status = list_table(db, insert, m, paimon_names_at(tables, i), err);
   }
   sqlite3_finalize(insert);
+  /* A table that the user created here keeps its options for as long as the warehouse has it. */
+  if (status == PAIMON_OK) {
+    status =
+        host_run(db, err,
+                 "DELETE FROM \"%w\".sqlite_schema WHERE rootpage = 0 AND sql NOT LIKE '%%" MARK
+                 "' AND name COLLATE NOCASE NOT IN "
+                 "(SELECT name FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK "')",
+                 m->schema, m->schema);
+  }
   /* Of names that differ only in case, or that the user has taken, the first stays. */
   paimon_error later;
   const paimon_status cleaned =
@@ -124,7 +144,7 @@ static paimon_status list_names(paimon_names **out, const connection *c, const c
 }
 
 /* Lists the database's tables anew, and adds their number to `*count`. */
-static paimon_status fill_schema(int64_t *count, connection *c, const mount *m, paimon_error *err) {
+static paimon_status fill_schema(int64_t *count, connection *c, mount *m, paimon_error *err) {
   sqlite3 *db = c->db;
   paimon_names *tables;
   TRY(list_names(&tables, c, m->warehouse, m->database, err));
@@ -136,7 +156,9 @@ static paimon_status fill_schema(int64_t *count, connection *c, const mount *m, 
   sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL);
   sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
   const sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(db);
+  m->is_being_listed = true;
   const paimon_status status = write_listing(db, m, tables, err);
+  m->is_being_listed = false;
   sqlite3_set_last_insert_rowid(db, last_rowid);
   sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, writable, NULL);
   sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, defensive, NULL);
@@ -168,13 +190,19 @@ static paimon_status mount_database(int64_t *count, connection *c, const char *w
   paimon_status status = m->warehouse == NULL || m->database == NULL || m->schema == NULL
                              ? no_memory(err)
                              : attach_schema(c, m, err);
-  if (status == PAIMON_OK) {
-    status = fill_schema(count, c, m, err);
+  mount *existing = status == PAIMON_OK ? find_mount(c, m->schema) : NULL;
+  if (status != PAIMON_OK || existing != NULL) {
+    mounts_free(m);
+    return status != PAIMON_OK ? status : fill_schema(count, c, existing, err);
   }
-  if (status == PAIMON_OK && !is_mounted(c, m->schema)) {
+  status = fill_schema(count, c, m, err);
+  if (status == PAIMON_OK) {
     m->next = c->mounts;
     c->mounts = m;
   } else {
+    /* An empty schema would stay, and accept tables that exist in memory only. */
+    paimon_error ignored;
+    host_run(c->db, &ignored, "DETACH \"%w\"", m->schema);
     mounts_free(m);
   }
   return status;
@@ -244,8 +272,7 @@ static void conclude(sqlite3_context *context, paimon_status status, int64_t cou
   report_to_function(context, status != PAIMON_OK ? status : reset, err);
 }
 
-/* Those of a root, as in "/" and "file:///", stay. */
-static void drop_last_slashes(char *location) {
+void drop_last_slashes(char *location) {
   size_t size = strlen(location);
   while (size > 1 && location[size - 1] == '/' && strchr(":/", location[size - 2]) == NULL) {
     location[--size] = 0;
@@ -263,8 +290,10 @@ void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   paimon_names *databases = NULL;
   paimon_error err;
   int64_t count = 0;
-  forget_detached(c);
-  paimon_status status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
+  paimon_status status = forget_detached(c, &err);
+  if (status == PAIMON_OK) {
+    status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
+  }
   if (status == PAIMON_OK) {
     drop_last_slashes(warehouse);
     status = list_names(&databases, c, warehouse, NULL, &err);
@@ -282,10 +311,9 @@ void refresh_function(sqlite3_context *context, int argc, sqlite3_value **argv) 
   (void)argv;
   connection *c = sqlite3_user_data(context);
   paimon_error err;
-  paimon_status status = PAIMON_OK;
+  paimon_status status = forget_detached(c, &err);
   int64_t count = 0;
-  forget_detached(c);
-  for (const mount *m = c->mounts; m != NULL; m = m->next) {
+  for (mount *m = status == PAIMON_OK ? c->mounts : NULL; m != NULL; m = m->next) {
     paimon_error later;
     const paimon_status filled = fill_schema(&count, c, m, status == PAIMON_OK ? &err : &later);
     status = status == PAIMON_OK ? filled : status;

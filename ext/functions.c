@@ -4,6 +4,7 @@
 #include "ext/attach.h"
 #include "ext/pin.h"
 #include "ext/scan.h"
+#include "ext/schema_guard.h"
 #include "ext/stream_functions.h"
 #include "ext/write_functions.h"
 
@@ -155,6 +156,7 @@ int functions_install(connection *c) {
       {"paimon_attach", 1, SQLITE_DIRECTONLY, attach_function},
       {"paimon_attach", 2, SQLITE_DIRECTONLY, attach_function},
       {"paimon_refresh", 0, SQLITE_DIRECTONLY, refresh_function},
+      {"paimon_schema_guard", 3, SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC, schema_guard_function},
       {"paimon_overwrite", 1, SQLITE_DIRECTONLY, overwrite_function},
       {"paimon_overwrite", 2, SQLITE_DIRECTONLY, overwrite_function},
       {"paimon_commit_as", 3, SQLITE_DIRECTONLY, commit_as_function},

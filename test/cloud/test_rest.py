@@ -67,6 +67,20 @@ def test_creating_goes_through_the_server_and_can_be_rolled_back(db, catalog):
     assert (options["bucket"], options["manifest.merge-min-count"]) == ("1", "7")  # The server's default.
 
 
+def test_an_attached_catalog_takes_only_tables_that_the_server_keeps(db, catalog, orders):
+    attach(db, catalog.url)
+    for statement, advice in {
+        "CREATE TABLE shop.t(id)": f"USING paimon\\('{catalog.url}/shop.db/t'",
+        f"CREATE VIRTUAL TABLE shop.t USING paimon('{catalog.url}/shop.db/u', id INT)": "in memory only",
+        "DROP TABLE shop.orders": "have the catalog drop",
+        "ALTER TABLE shop.orders RENAME TO t": "have the catalog rename",
+    }.items():
+        with pytest.raises(sqlite3.Error, match=advice):
+            db.execute(statement)
+    db.execute(f"CREATE VIRTUAL TABLE shop.t USING paimon('{catalog.url}/shop.db/t', id INT)")
+    assert sorted(catalog.call("tables", database="shop")) == ["orders", "t"]
+
+
 def test_the_server_learns_of_partitions_from_commits(db, catalog):
     options = {"metastore.partitioned-table": True}
     catalog.table("shop.t").create("id INT, place STRING", partitioned_by=["place"], options=options)

@@ -1,0 +1,232 @@
+#include "ext/schema_guard.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "ext/arguments.h"
+#include "ext/attach.h"
+
+/* The $ hides it from programs that leave out system tables when they list a schema. */
+#define INDEX_NAME "paimon$guard"
+
+paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err) {
+  int64_t found;
+  TRY(host_integers(&found, 1, db, err,
+                    "SELECT 1 FROM \"%w\".sqlite_schema WHERE name = '" INDEX_NAME "'", schema));
+  *out = found != 0;
+  return PAIMON_OK;
+}
+
+/* CREATE INDEX does not accept sqlite_schema as its table, but SQLite loads such an index. It gets
+ * its page from a WITHOUT ROWID table, whose b-tree has the same form. */
+paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err) {
+  bool exists;
+  TRY(schema_guard_exists(&exists, db, schema, err));
+  if (exists) {
+    return PAIMON_OK;
+  }
+  char *index = sqlite3_mprintf("CREATE INDEX " INDEX_NAME
+                                " ON sqlite_master(name) WHERE paimon_schema_guard(%Q, name, sql)",
+                                schema);
+  ALLOCATED(index);
+  const paimon_status status =
+      host_run(db, err,
+               "CREATE TABLE \"%w\"." INDEX_NAME
+               "(name PRIMARY KEY) WITHOUT ROWID; "
+               "UPDATE \"%w\".sqlite_schema SET type = 'index', tbl_name = 'sqlite_master', "
+               "sql = %Q WHERE name = '" INDEX_NAME "'",
+               schema, schema, index);
+  sqlite3_free(index);
+  return status;
+}
+
+/* ---- Reading the first words of a statement ---- */
+
+/* Passes white space, comments, byte order marks and empty statements. */
+static const char *skip_blanks(const char *sql) {
+  for (;;) {
+    sql += strspn(sql, " \t\n\v\f\r;");
+    if (strncmp(sql, "--", 2) == 0) {
+      sql += strcspn(sql, "\n");
+    } else if (strncmp(sql, "/*", 2) == 0) {
+      const char *end = strstr(sql + 2, "*/");
+      sql = end != NULL ? end + 2 : sql + strlen(sql);
+    } else if (strncmp(sql, "\xEF\xBB\xBF", 3) == 0) {
+      sql += 3;
+    } else {
+      return sql;
+    }
+  }
+}
+
+/* The length of the keyword or name at `sql`, with its quotes if it has any. */
+static size_t word_length(const char *sql) {
+  size_t length = quoted_length(sql);
+  if (length > 0) {
+    return length;
+  }
+  for (unsigned char c; (c = (unsigned char)sql[length]) != 0; length++) {
+    if (c < 0x80 && !isalnum(c) && c != '_' && c != '$') {
+      break;
+    }
+  }
+  return length;
+}
+
+/* If `*sql` starts with `word`, moves it to the next word and returns true. */
+static bool take_word(const char **sql, const char *word) {
+  const size_t length = word_length(*sql);
+  const size_t quote = quoted_length(*sql) > 0;
+  if (length - 2 * quote != strlen(word) ||
+      sqlite3_strnicmp(*sql + quote, word, (int)strlen(word)) != 0) {
+    return false;
+  }
+  *sql = skip_blanks(*sql + length);
+  return true;
+}
+
+typedef enum change { NO_CHANGE, CREATES, DROPS, ALTERS } change;
+
+/* SQLite also evaluates the index for integrity_check, REINDEX and ANALYZE, and does not say why it
+ * is asking. The statements that are running tell. */
+static change running_change(sqlite3 *db) {
+  for (sqlite3_stmt *s = sqlite3_next_stmt(db, NULL); s != NULL; s = sqlite3_next_stmt(db, s)) {
+    if (!sqlite3_stmt_busy(s) || sqlite3_sql(s) == NULL) {
+      continue;
+    }
+    const char *sql = skip_blanks(sqlite3_sql(s));
+    const change found = take_word(&sql, "CREATE")  ? CREATES
+                         : take_word(&sql, "DROP")  ? DROPS
+                         : take_word(&sql, "ALTER") ? ALTERS
+                                                    : NO_CHANGE;
+    if (found != NO_CHANGE) {
+      return found;
+    }
+  }
+  return NO_CHANGE;
+}
+
+/* The arguments of a CREATE VIRTUAL TABLE ... USING paimon; NULL for any other definition. */
+static const char *paimon_arguments(const char *sql) {
+  if (!take_word(&sql, "CREATE") || !take_word(&sql, "VIRTUAL") || !take_word(&sql, "TABLE")) {
+    return NULL;
+  }
+  sql = skip_blanks(sql + word_length(sql));
+  return take_word(&sql, "USING") && take_word(&sql, "paimon") && *sql == '(' ? skip_blanks(sql + 1)
+                                                                              : NULL;
+}
+
+/* ---- Deciding ---- */
+
+static bool is_same_folder(const char *a, const char *b) {
+  struct stat first;
+  struct stat second;
+  return strcmp(a, b) == 0 ||
+         (a[0] == '/' && b[0] == '/' && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+          first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
+/* Sets `*out` to whether the first argument is the table `name` in the database's `folder`. That
+ * table will be listed under the same name when the warehouse is next attached. */
+static paimon_status lies_in(bool *out, const char *folder, const char *name, const char *first,
+                             paimon_error *err) {
+  const size_t quoted = quoted_length(first);
+  char *given = unquote(first, quoted > 0 ? quoted : strcspn(first, " \t\r\n,)"));
+  ALLOCATED(given);
+  char *location;
+  const paimon_status status = resolve_location(&location, given, NULL, err);
+  sqlite3_free(given);
+  TRY(status);
+  drop_last_slashes(location);
+  char *slash = strrchr(location, '/');
+  *out = slash != NULL && sqlite3_stricmp(slash + 1, name) == 0;
+  if (*out) {
+    *slash = 0;
+    *out = is_same_folder(location, folder);
+  }
+  sqlite3_free(location);
+  return PAIMON_OK;
+}
+
+/* The user's text is quoted as SQL, so that the statements in the message can be run. */
+static paimon_status check_create(const mount *m, const char *folder, const char *name,
+                                  const char *sql, paimon_error *err) {
+  const char *first = paimon_arguments(sql);
+  bool lasts = false;
+  TRY(first == NULL ? PAIMON_OK : lies_in(&lasts, folder, name, first, err));
+  if (lasts) {
+    return PAIMON_OK;
+  }
+  const bool is_view = take_word(&sql, "CREATE") && take_word(&sql, "VIEW");
+  char *advice =
+      is_view ? sqlite3_mprintf("use CREATE TEMP VIEW, which can read its tables")
+              : sqlite3_mprintf(
+                    "make a table in the warehouse with CREATE VIRTUAL TABLE \"%w\".\"%w\" USING "
+                    "paimon('%q/%q', <columns>) and fill it with INSERT or .import, or create this "
+                    "one in main or temp",
+                    m->schema, name, folder, name);
+  ALLOCATED(advice);
+  describe_failure(err, PAIMON_INVALID,
+                   "'%s' is an attached warehouse, where '%s' would exist in memory only; %s",
+                   m->schema, name, advice);
+  sqlite3_free(advice);
+  return PAIMON_INVALID;
+}
+
+static paimon_status check(const mount *m, change kind, const char *name, const char *sql,
+                           paimon_error *err) {
+  char *folder = sqlite3_mprintf("%s/%s.db", m->warehouse, m->database);
+  ALLOCATED(folder);
+  const bool is_server = is_server_url(m->warehouse);
+  paimon_status status;
+  if (kind == CREATES) {
+    status = check_create(m, folder, name, sql, err);
+  } else if (kind == DROPS && strchr(name, '$') != NULL) {
+    status = fail(err, PAIMON_INVALID,
+                  "'%s' is an attached warehouse, and '%s' is part of it; use DETACH to close it",
+                  m->schema, name);
+  } else if (kind == DROPS) {
+    status = fail(err, PAIMON_INVALID,
+                  "'%s' is an attached warehouse, and DROP never deletes data, so '%s' would stay "
+                  "in it; use DELETE to remove the rows or DETACH to close the warehouse, or %s "
+                  "'%s/%s' and run SELECT paimon_refresh()",
+                  m->schema, name, is_server ? "have the catalog drop" : "delete the directory",
+                  folder, name);
+  } else {
+    /* A rename rewrites every row of sqlite_schema, so `name` may be another table's. */
+    status =
+        fail(err, PAIMON_INVALID,
+             "'%s' is an attached warehouse, where the table would keep its name; %s in '%s' "
+             "and run SELECT paimon_refresh(), or give it a second name with CREATE TEMP VIEW",
+             m->schema, is_server ? "have the catalog rename it" : "rename its directory", folder);
+  }
+  sqlite3_free(folder);
+  return status;
+}
+
+void schema_guard_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  (void)argc;
+  const connection *c = sqlite3_user_data(context);
+  sqlite3_result_int(context, 0);
+  /* A new table starts as a row of NULLs. */
+  for (int i = 0; i < 3; i++) {
+    if (sqlite3_value_type(argv[i]) == SQLITE_NULL) {
+      return;
+    }
+  }
+  const char *schema = (const char *)sqlite3_value_text(argv[0]);
+  const mount *m = schema == NULL ? NULL : find_mount(c, schema);
+  if (schema != NULL && (m == NULL || m->is_being_listed)) {
+    return;
+  }
+  const char *name = (const char *)sqlite3_value_text(argv[1]);
+  const char *sql = (const char *)sqlite3_value_text(argv[2]);
+  if (schema == NULL || name == NULL || sql == NULL) {
+    sqlite3_result_error_nomem(context);
+    return;
+  }
+  const change kind = running_change(c->db);
+  paimon_error err;
+  report_to_function(context, kind == NO_CHANGE ? PAIMON_OK : check(m, kind, name, sql, &err),
+                     &err);
+}
