@@ -16,6 +16,11 @@ extern "C" {
  * "(hidden)" if it is a credential. PAIMON_NOT_FOUND if `key` is no such setting. */
 PAIMON_API paimon_status paimon_context_get_text(char *out, size_t size, paimon_context *context,
                                                  const char *key, paimon_error *err);
+
+/* One of those settings is "allow_paths". A table reads no file outside its warehouse, unless that
+ * lies under one of these prefixes: absolute paths or URLs, between commas or as a JSON array. It
+ * is not part of a serialized handle, so the receiver's context must have it too. */
+
 /* Fails for a key that names a credential or a server, which only a context may be given. */
 PAIMON_API paimon_status paimon_option_check_not_storage(const char *key, paimon_error *err);
 /* Once a request to a server has lasted a second, whichever thread made it calls `interrupted`

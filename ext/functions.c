@@ -38,11 +38,11 @@ static paimon_status configure(int64_t *out, connection *c, const char *key, con
     return c->trust_schema != trusted ? connection_reconnect(c, err) : PAIMON_OK;
   }
   if (paimon_context_get(out, c->context, key, err) != PAIMON_OK) {
-    return fail(
-        err, PAIMON_INVALID,
-        "unknown setting '%s'; there are threads, memory, cache, progress and trust_schema, "
-        "and those of storage, such as s3.endpoint",
-        key);
+    return fail(err, PAIMON_INVALID,
+                "unknown setting '%s'; there are threads, memory, cache, progress, allow_paths, "
+                "trust_schema, "
+                "and those of storage, such as s3.endpoint",
+                key);
   }
   TRY(value == NULL ? PAIMON_OK : paimon_context_set(c->context, key, value, err));
   return paimon_context_get(out, c->context, key, err);
@@ -60,6 +60,22 @@ static paimon_status configure_text(sqlite3_context *context, const char *key, c
   return PAIMON_OK;
 }
 
+/* SQLite keeps a direct-only function out of views and triggers, but not out of CHECK constraints.
+ * Those run while a statement writes, and in an integrity check, so nothing may be set then. */
+static paimon_status check_caller(sqlite3 *db, paimon_error *err) {
+  for (sqlite3_stmt *s = NULL; (s = sqlite3_next_stmt(db, s)) != NULL;) {
+    const char *sql = sqlite3_sql(s);
+    if (sqlite3_stmt_busy(s) &&
+        (!sqlite3_stmt_readonly(s) ||
+         (sql != NULL && (sqlite3_strlike("%pragma%integrity_check%", sql, 0) == 0 ||
+                          sqlite3_strlike("%pragma%quick_check%", sql, 0) == 0)))) {
+      return fail(err, PAIMON_INVALID,
+                  "unsafe use of paimon_config(): change a setting with a SELECT of its own");
+    }
+  }
+  return PAIMON_OK;
+}
+
 static void config_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   if (refuse_nul(context, argc, argv)) {
     return;
@@ -69,7 +85,11 @@ static void config_function(sqlite3_context *context, int argc, sqlite3_value **
   paimon_error err;
   paimon_status status = key == NULL || (argc > 1 && value == NULL)
                              ? fail(&err, PAIMON_INVALID, "paimon_config does not take NULL")
-                             : configure_text(context, key, value, &err);
+                         : value != NULL ? check_caller(sqlite3_context_db_handle(context), &err)
+                                         : PAIMON_OK;
+  if (status == PAIMON_OK) {
+    status = configure_text(context, key, value, &err);
+  }
   if (status == PAIMON_NOT_FOUND) {
     int64_t result = 0;
     status = configure(&result, sqlite3_user_data(context), key, value, &err);

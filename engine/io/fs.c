@@ -80,14 +80,16 @@ paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, 
   return PAIMON_OK;
 }
 
+paimon_status pm_file_read_all(pm_buffer *out, pm_file *file, paimon_error *err) {
+  PM_TRY(pm_within(pm_check_size("metadata", file->size, PM_MAX_METADATA_BYTES, err), err, "'%s'",
+                   file->path));
+  return pm_file_read_buffer(out, file, 0, file->size, err);
+}
+
 paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err) {
   pm_file *file;
   PM_TRY(fs->open(&file, fs, path, err));
-  paimon_status status = pm_within(
-      pm_check_size("metadata", file->size, PM_MAX_METADATA_BYTES, err), err, "'%s'", path);
-  if (status == PAIMON_OK) {
-    status = pm_file_read_buffer(out, file, 0, file->size, err);
-  }
+  const paimon_status status = pm_file_read_all(out, file, err);
   pm_release(file);
   return status;
 }

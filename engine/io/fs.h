@@ -37,6 +37,8 @@ paimon_status pm_file_read(pm_file *file, void *to, uint64_t offset, size_t size
 /* Replaces the content of `out`. Checks the range before it allocates. */
 paimon_status pm_file_read_buffer(pm_buffer *out, pm_file *file, uint64_t offset, uint64_t size,
                                   paimon_error *err);
+/* Replaces the content of `out` with all of a metadata file. */
+paimon_status pm_file_read_all(pm_buffer *out, pm_file *file, paimon_error *err);
 /* PAIMON_CORRUPT unless the file has the size that a table records, or that is negative. */
 paimon_status pm_file_check_size(const pm_file *file, int64_t size, paimon_error *err);
 /* A file that serves a copy of `bytes`. */

@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -28,10 +30,7 @@ paimon_status pm_local_failure(const char *action, const char *path, paimon_erro
 }
 
 static void local_clear(void *self) {
-  const local_file *local = self;
-  if (local->descriptor >= 0) {
-    close(local->descriptor);
-  }
+  close(((const local_file *)self)->descriptor);
 }
 
 static paimon_status local_read(pm_file *file, void *to, uint64_t offset, size_t size,
@@ -69,7 +68,7 @@ paimon_status pm_local_identify(uint64_t identity[2], const char *path) {
 
 static paimon_status describe(local_file *local, paimon_error *err) {
   struct stat about;
-  if (local->descriptor < 0 || fstat(local->descriptor, &about) != 0) {
+  if (fstat(local->descriptor, &about) != 0) {
     return pm_local_failure("open", local->path, err);
   }
   if (!S_ISREG(about.st_mode)) {
@@ -80,17 +79,24 @@ static paimon_status describe(local_file *local, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status local_open(pm_file **out, const pm_fs *fs, const char *path,
-                                paimon_error *err) {
-  (void)fs;
+/* Without O_NONBLOCK, opening a named pipe would wait for ever. */
+enum { READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
+
+/* Takes over `descriptor`, which is negative if opening has failed. */
+static paimon_status file_of(pm_file **out, int descriptor, const char *path, paimon_error *err) {
   *out = NULL;
+  if (descriptor < 0) {
+    return pm_local_failure("open", path, err);
+  }
   const size_t path_size = strlen(path) + 1;
   local_file *local = pm_object_new(sizeof *local + path_size, local_clear);
-  PM_ALLOCATED(local);
+  if (local == NULL) {
+    close(descriptor);
+    return pm_no_memory(err);
+  }
   local->file.path = memcpy(local->path, path, path_size);
   local->file.read = local_read;
-  /* Without O_NONBLOCK, opening a named pipe would wait for ever. */
-  local->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  local->descriptor = descriptor;
   const paimon_status status = describe(local, err);
   if (status != PAIMON_OK) {
     pm_release(local);
@@ -98,6 +104,23 @@ static paimon_status local_open(pm_file **out, const pm_fs *fs, const char *path
   }
   *out = &local->file;
   return PAIMON_OK;
+}
+
+static paimon_status local_open(pm_file **out, const pm_fs *fs, const char *path,
+                                paimon_error *err) {
+  (void)fs;
+  return file_of(out, open(path, READ_FLAGS), path, err);
+}
+
+paimon_status pm_local_open_without_links(pm_file **out, const char *path, paimon_error *err) {
+  const struct open_how how = {.flags = READ_FLAGS, .resolve = RESOLVE_NO_SYMLINKS};
+  const int descriptor = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+  /* Linux has had this call since 5.6, and some containers forbid it. */
+  if (descriptor < 0 && (errno == ELOOP || errno == ENOSYS || errno == EPERM)) {
+    *out = NULL;
+    return PAIMON_UNSUPPORTED;
+  }
+  return file_of(out, descriptor, path, err);
 }
 
 static int by_name(const void *a, const void *b) {

@@ -214,20 +214,26 @@ paimon_status pm_storage_add_fs(pm_storage *storage, const char *scheme, const p
   return status;
 }
 
+const char *pm_local_path_of(const char *location) {
+  if (strncmp(location, "file:", 5) == 0) {
+    return location + (strncmp(location, "file:///", 8) == 0 ? strlen("file://")
+                       : strncmp(location, "file://localhost/", 17) == 0
+                           ? strlen("file://localhost")
+                           : strlen("file:"));
+  }
+  const size_t size = scheme_size(location);
+  return size == 0 || strncmp(location + size, "://", 3) != 0 ? location : NULL;
+}
+
 paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *storage,
                             const char *location, paimon_error *err) {
-  const pm_slice scheme = {(const uint8_t *)location, scheme_size(location)};
+  const char *local = pm_local_path_of(location);
   *fs = &pm_local_fs;
-  *path = location;
-  if (strncmp(location, "file:", 5) == 0) {
-    *path += strncmp(location, "file:///", 8) == 0             ? strlen("file://")
-             : strncmp(location, "file://localhost/", 17) == 0 ? strlen("file://localhost")
-                                                               : strlen("file:");
+  *path = local != NULL ? local : location;
+  if (local != NULL) {
     return PAIMON_OK;
   }
-  if (scheme.size == 0 || strncmp(location + scheme.size, "://", 3) != 0) {
-    return PAIMON_OK;
-  }
+  const pm_slice scheme = {(const uint8_t *)location, scheme_size(location)};
   lock();
   *fs = find_caller(root_of(storage), scheme);
   unlock();
@@ -237,12 +243,4 @@ paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *sto
   return *fs != NULL ? PAIMON_OK
                      : pm_unsupported(err, "'%s': the file system '%.*s' is not supported",
                                       location, (int)scheme.size, location);
-}
-
-paimon_status pm_fs_resolve_from(const pm_fs **fs, const char **path, pm_storage *storage,
-                                 const pm_fs *from, const char *location, paimon_error *err) {
-  PM_TRY(pm_fs_resolve(fs, path, storage, location, err));
-  return *fs != &pm_local_fs || (from != NULL && pm_fs_is_local(from))
-             ? PAIMON_OK
-             : pm_unsupported(err, "a remote table may not name the local file '%s'", location);
 }

@@ -35,14 +35,13 @@ paimon_status pm_storage_set_interrupt(pm_storage *storage, pm_interrupt interru
 paimon_status pm_storage_add_fs(pm_storage *storage, const char *scheme, const paimon_fs *fs,
                                 paimon_error *err);
 
+/* The path within `location` if that is a local path or a file: URL, and otherwise NULL. */
+const char *pm_local_path_of(const char *location);
+
 /* The file system that serves `location`, a path or URL, and the path within it, which is a
  * suffix of `location`: all of it, unless it is local. The file system lives as long as `storage`.
  * Refuses an unknown scheme by name. */
 paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *storage,
                             const char *location, paimon_error *err);
-/* The same for a location that came from a table on `from`, which may name a local file only if it
- * is local itself. For one that came from a server, `from` is NULL. */
-paimon_status pm_fs_resolve_from(const pm_fs **fs, const char **path, pm_storage *storage,
-                                 const pm_fs *from, const char *location, paimon_error *err);
 
 #endif

@@ -1,5 +1,8 @@
 #include "engine/io/storage_settings.h"
 
+#include "engine/base/json.h"
+#include "engine/data/parse.h"
+#include "engine/io/storage.h"
 #include "engine/paimon_fs.h"
 
 typedef enum kind { TEXT, SECRET, WORD, ENDPOINT, FLAG, COUNT, MILLIS, PART_SIZE } kind;
@@ -33,6 +36,7 @@ static const struct {
     {"token", SECRET, NULL},
     {"token.provider", WORD, NULL},
     {"catalog.local-files", FLAG, NULL},
+    {"allow_paths", TEXT, NULL},
 };
 
 enum { DEFAULT_CONNECT_MILLIS = 10000, DEFAULT_STALL_MILLIS = 30000, DEFAULT_RETRIES = 6 };
@@ -143,6 +147,37 @@ static void settings_clear(void *self) {
   pm_arena_release(&settings->arena);
 }
 
+/* A JSON array can hold paths that have commas. */
+static paimon_status split_paths(pm_names *out, pm_arena *arena, const char *text,
+                                 paimon_error *err) {
+  if (text == NULL || text[0] != '[') {
+    return pm_names_split(out, arena, text, err);
+  }
+  const pm_json *list;
+  PM_TRY(pm_json_parse(&list, arena, pm_slice_of(text), err));
+  *out = (pm_names){PM_NEW(arena, const char *, list->count), 0};
+  PM_ALLOCATED(out->items);
+  for (const pm_json *item = list->first; item != NULL; item = item->next) {
+    if (item->kind != PM_JSON_STRING || strlen((const char *)item->text.data) != item->text.size) {
+      return pm_invalid(err, "an item is not a path");
+    }
+    out->items[out->count++] = (const char *)item->text.data;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status parse_allowed_paths(pm_storage_settings *settings, paimon_error *err) {
+  pm_names *paths = &settings->allowed_paths;
+  PM_TRY(split_paths(paths, &settings->arena, pm_option(&settings->options, "allow_paths"), err));
+  for (size_t i = 0; i < paths->count; i++) {
+    const char *local = pm_local_path_of(paths->items[i]);
+    if (local != NULL && local[0] != '/') {
+      return pm_invalid(err, "'%s' is neither an absolute path nor a URL", paths->items[i]);
+    }
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status apply(pm_storage_settings *settings, const pm_options *base,
                            const pm_options *changes, paimon_error *err) {
   PM_TRY(pm_options_merge(&settings->options, &settings->arena, base, NULL, err));
@@ -158,6 +193,7 @@ static paimon_status apply(pm_storage_settings *settings, const pm_options *base
     PM_TRY(pm_options_merge(&settings->options, &settings->arena, &before,
                             &(pm_options){&change, 1}, err));
   }
+  PM_TRY(pm_within(pm_blame_caller(parse_allowed_paths(settings, err), err), err, "'allow_paths'"));
   const pm_options *options = &settings->options;
   pm_http *http = &settings->http;
   http->ca_file = pm_option(options, "http.ca-file");

@@ -11,6 +11,7 @@ typedef struct pm_storage_settings {
   pm_arena arena;
   pm_options options; /* By their usual names, checked, and never empty. */
   pm_http http;
+  pm_names allowed_paths; /* The items of "allow_paths". */
 } pm_storage_settings;
 
 /* The usual name of the setting that `key` stands for, or NULL. */

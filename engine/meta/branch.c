@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/limits.h"
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/catalog/managed.h"
 
 paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err) {
@@ -21,9 +22,15 @@ paimon_status pm_branch_check_new_name(const char *kind, const char *name, paimo
                           name, kind);
 }
 
-paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs, pm_cache *cache,
-                             const char *table_path, const char *name, paimon_error *err) {
-  *out = (pm_branch){fs, cache, "main", table_path};
+paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs,
+                             const paimon_context *context, const char *table_path,
+                             const char *name, paimon_error *err) {
+  *out = (pm_branch){.fs = fs,
+                     .cache = context->cache,
+                     .name = "main",
+                     .path = table_path,
+                     .context = context,
+                     .from_catalog = pm_managed_location(fs) != NULL};
   if (name == NULL || name[0] == 0 || strcmp(name, "main") == 0) {
     return PAIMON_OK;
   }
@@ -31,6 +38,14 @@ paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs, p
   PM_ALLOCATED(out->name = pm_arena_text(arena, name));
   PM_ALLOCATED(out->path = pm_arena_format(arena, "%s/branch/branch-%s", table_path, name));
   return PAIMON_OK;
+}
+
+pm_slice pm_branch_table_path(const pm_branch *branch) {
+  pm_slice path = pm_slice_of(branch->path);
+  if (strcmp(branch->name, "main") != 0) {
+    path.size -= strlen("/branch/branch-") + strlen(branch->name);
+  }
+  return path;
 }
 
 paimon_status pm_branch_names(pm_names *out, pm_arena *arena, const pm_branch *branch,
@@ -120,7 +135,7 @@ static paimon_status load(void **out, const pm_branch *branch, pm_cached kind, p
   *out = NULL;
   const char *name = pm_buffer_string(path);
   paimon_status status =
-      name == NULL ? pm_no_memory(err) : branch->fs->open(&file, branch->fs, name, err);
+      name == NULL ? pm_no_memory(err) : pm_allowed_open(&file, branch, branch->fs, name, err);
   pm_buffer_release(path);
   PM_TRY(status);
   const pm_cache_key key = pm_cache_key_of(file, kind, 0, 0);
@@ -241,7 +256,7 @@ static int64_t hinted_id(const pm_branch *branch) {
   int64_t id = -1;
   pm_path_info next = {.kind = PM_PATH_FILE};
   const char *path = pm_arena_format(&arena, "%s/snapshot/LATEST", branch->path);
-  if (path != NULL && pm_fs_read_all(&text, branch->fs, path, &ignored) == PAIMON_OK &&
+  if (path != NULL && pm_allowed_read_all(&text, branch, path, &ignored) == PAIMON_OK &&
       parse_id(&id, pm_trim(pm_buffer_slice(&text)))) {
     path = pm_arena_format(&arena, "%s/snapshot/snapshot-%" PRId64, branch->path, id + 1);
     if (path == NULL || branch->fs->stat(&next, branch->fs, path, &ignored) != PAIMON_OK) {

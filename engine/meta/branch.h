@@ -2,7 +2,7 @@
 #ifndef PAIMON_META_BRANCH_H
 #define PAIMON_META_BRANCH_H
 
-#include "engine/io/cache.h"
+#include "engine/meta/context.h"
 #include "engine/meta/schema.h"
 #include "engine/meta/snapshot.h"
 
@@ -11,7 +11,12 @@ typedef struct pm_branch {
   pm_cache *cache;
   const char *name;
   const char *path; /* The table's directory, or branch/branch-NAME in it. */
+  const paimon_context *context;
+  bool from_catalog; /* Whether a REST catalog manages the table. */
 } pm_branch;
+
+/* The table's directory, with which the branch's path starts. */
+pm_slice pm_branch_table_path(const pm_branch *branch);
 
 /* Fails unless `name` can be part of a file's name. `kind` is "tag", "branch" or "consumer". */
 paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err);
@@ -19,8 +24,9 @@ paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_er
 paimon_status pm_branch_check_new_name(const char *kind, const char *name, paimon_error *err);
 
 /* Names a branch of the table at `table_path`, without looking whether it exists. */
-paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs, pm_cache *cache,
-                             const char *table_path, const char *name, paimon_error *err);
+paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs,
+                             const paimon_context *context, const char *table_path,
+                             const char *name, paimon_error *err);
 
 typedef struct pm_ids {
   int64_t *items; /* Ascending. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/confine.h"
 #include "engine/paimon_write.h"
 
@@ -51,7 +52,7 @@ static paimon_status load_one(pm_commit_users *out, const pm_branch *branch, int
   pm_buffer text = {0};
   const pm_json *json;
   paimon_status status;
-  PM_STEP(pm_fs_read_all(&text, branch->fs, path, err));
+  PM_STEP(pm_allowed_read_all(&text, branch, path, err));
   PM_STEP(pm_json_parse(&json, &out->arena, pm_buffer_slice(&text), err));
   const char *list = pm_json_string(json, "deltaManifestList");
   status = list != NULL && strcmp(list, anchor->delta.name) == 0

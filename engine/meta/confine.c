@@ -4,14 +4,6 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-/* The length of the table's directory, with which the branch's path starts. */
-static size_t root_size(const pm_branch *branch) {
-  const size_t size = strlen(branch->path);
-  return strcmp(branch->name, "main") == 0
-             ? size
-             : size - strlen("/branch/branch-") - strlen(branch->name);
-}
-
 bool pm_may_be_link(const char *path) {
   struct stat about;
   /* Where the path leads nowhere, or is barred to us, nothing can be removed through it either. */
@@ -38,7 +30,7 @@ static bool passes_link(const char *path, size_t start) {
 }
 
 bool pm_confined(const pm_branch *branch, const char *path) {
-  const size_t root = root_size(branch);
+  const size_t root = pm_branch_table_path(branch).size;
   return strncmp(path, branch->path, root) == 0 && path[root] == '/' &&
          strstr(path + root, "/../") == NULL && strcmp(strrchr(path, '/'), "/..") != 0 &&
          !(pm_fs_is_local(branch->fs) && passes_link(path, root + 1));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/confine.h"
 
 static paimon_status locate(const char **out, pm_arena *arena, const pm_branch *branch,
@@ -19,7 +20,7 @@ paimon_status pm_consumer_load(int64_t *next_snapshot, const pm_branch *branch, 
   const pm_json *json;
   paimon_status status;
   PM_STEP(locate(&path, &arena, branch, name, err));
-  PM_STEP(pm_fs_read_all(&text, branch->fs, path, err));
+  PM_STEP(pm_allowed_read_all(&text, branch, path, err));
   status = pm_json_parse(&json, &arena, pm_buffer_slice(&text), err);
   if (status == PAIMON_OK) {
     status = pm_json_integer(next_snapshot, json, "nextSnapshot", true, err);

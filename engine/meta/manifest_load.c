@@ -16,10 +16,10 @@ static paimon_status open_manifest(pm_file **out, const pm_store *store, pm_mani
   pm_buffer_text(&path, store->path);
   pm_buffer_text(&path, "/manifest/");
   pm_buffer_text(&path, name.name);
-  const paimon_status status = pm_buffer_string(&path) == NULL
-                                   ? pm_no_memory(err)
-                                   : pm_open_unique(out, store->context->cache, store->branch.fs,
-                                                    (char *)path.data, name.size, err);
+  const paimon_status status =
+      pm_buffer_string(&path) == NULL
+          ? pm_no_memory(err)
+          : pm_open_unique(out, store, store->branch.fs, (char *)path.data, name.size, err);
   pm_buffer_release(&path);
   return status;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/data/java_string.h"
 #include "engine/data/java_text.h"
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/binary_row.h"
 
 static void append_escaped(pm_buffer *out, pm_slice text) {
@@ -152,12 +153,29 @@ static paimon_status use_disk(pm_file **file, pm_cache *cache, const pm_fs *fs,
   return status;
 }
 
-paimon_status pm_open_unique(pm_file **out, pm_cache *cache, const pm_fs *fs, const char *path,
-                             int64_t size, paimon_error *err) {
+/* Asks the file system for the file, and compares its size. The caller releases it in any case. */
+static paimon_status open_and_measure(pm_file **out, const pm_store *store, const pm_fs *fs,
+                                      const char *path, int64_t size, paimon_error *err) {
+  /* Bare files have no schema, and it is the user who has named them. */
+  const bool named_by_user = store->listing != NULL && store->latest == NULL;
+  PM_TRY(named_by_user ? fs->open(out, fs, path, err)
+                       : pm_allowed_open(out, &store->branch, fs, path, err));
+  return pm_file_check_size(*out, size, err);
+}
+
+paimon_status pm_open_unique(pm_file **out, const pm_store *store, const pm_fs *fs,
+                             const char *path, int64_t size, paimon_error *err) {
+  pm_cache *cache = store->context->cache;
+  paimon_status status;
   *out = NULL;
-  const paimon_status status = size < 0 && fs->open_known != NULL
-                                   ? open_unsized(out, cache, fs, path, err)
-                                   : pm_fs_open_sized(out, fs, path, size, err);
+  /* A bare file can be replaced under its name, so only the file system can say what it is now. */
+  if (fs->open_known == NULL || store->listing != NULL) {
+    status = open_and_measure(out, store, fs, path, size, err);
+  } else {
+    PM_TRY(pm_allowed_check(&store->branch, fs, path, err));
+    status = size < 0 ? open_unsized(out, cache, fs, path, err)
+                      : pm_fs_open_sized(out, fs, path, size, err);
+  }
   return use_disk(out, cache, fs, status, err);
 }
 
@@ -167,18 +185,9 @@ static paimon_status open_located(pm_file **out, const pm_store *store, pm_buffe
   const char *path = pm_buffer_string(location);
   PM_ALLOCATED(path);
   if (external && store->listing == NULL) {
-    PM_TRY(pm_fs_resolve_from(&fs, &path, store->context->storage, store->branch.fs, path, err));
+    PM_TRY(pm_fs_resolve(&fs, &path, store->context->storage, path, err));
   }
-  pm_cache *cache = store->context->cache;
-  if (store->listing == NULL) {
-    return pm_open_unique(out, cache, fs, path, size, err);
-  }
-  /* A bare file can be replaced under its name, so only the file system can say what it is now. */
-  paimon_status status = fs->open(out, fs, path, err);
-  if (status == PAIMON_OK) {
-    status = pm_file_check_size(*out, size, err);
-  }
-  return use_disk(out, cache, fs, status, err);
+  return pm_open_unique(out, store, fs, path, size, err);
 }
 
 paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,

@@ -20,9 +20,9 @@ paimon_status pm_path_of_index(pm_buffer *out, const pm_store *store, const pm_i
                                paimon_error *err);
 
 /* Opens a file whose name is never used again, through the disk cache if it is remote. It must have
- * `size` bytes, unless that is negative. */
-paimon_status pm_open_unique(pm_file **out, pm_cache *cache, const pm_fs *fs, const char *path,
-                             int64_t size, paimon_error *err);
+ * `size` bytes, unless that is negative, and lie where allowed_paths.h lets the table read. */
+paimon_status pm_open_unique(pm_file **out, const pm_store *store, const pm_fs *fs,
+                             const char *path, int64_t size, paimon_error *err);
 
 /* These open the file at that path. A data file must have the size that its manifest gives. */
 paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,

@@ -33,7 +33,7 @@ static paimon_status name_store(pm_store *store, const pm_fs *fs, const char *pa
                                 const pm_options *overrides, paimon_error *err) {
   PM_ALLOCATED(store->path = pm_arena_text(&store->arena, path));
   PM_TRY(pm_options_merge(&store->overrides, &store->arena, NULL, overrides, err));
-  return pm_branch_init(&store->branch, &store->arena, fs, store->context->cache, store->path,
+  return pm_branch_init(&store->branch, &store->arena, fs, store->context, store->path,
                         pm_option(overrides, "branch"), err);
 }
 

@@ -3,6 +3,7 @@
 #include "engine/base/bytes.h"
 #include "engine/base/limits.h"
 #include "engine/io/fs.h"
+#include "engine/meta/allowed_paths.h"
 
 /* A descriptor is a version byte, from version 2 on this magic, then a URI after its 32-bit size,
  * and a 64-bit offset and length, all little-endian. A length of -1 reaches to the end. */
@@ -23,8 +24,8 @@ static paimon_status append_range(paimon_vector *blobs, pm_file *file, uint64_t 
   return pm_vector_end_row(blobs, err);
 }
 
-static paimon_status append_blob(paimon_vector *blobs, pm_arena *arena, pm_storage *storage,
-                                 const pm_fs *from, pm_slice descriptor, paimon_error *err) {
+static paimon_status append_blob(paimon_vector *blobs, pm_arena *arena, const pm_branch *branch,
+                                 pm_slice descriptor, paimon_error *err) {
   pm_input in = pm_input_of(descriptor);
   const uint8_t version = pm_input_byte(&in);
   if (version > NEWEST_VERSION) {
@@ -41,21 +42,21 @@ static paimon_status append_blob(paimon_vector *blobs, pm_arena *arena, pm_stora
   PM_ALLOCATED(path);
   const pm_fs *fs;
   pm_file *file;
-  PM_TRY(pm_fs_resolve_from(&fs, &path, storage, from, path, err));
-  PM_TRY(fs->open(&file, fs, path, err));
+  PM_TRY(pm_fs_resolve(&fs, &path, branch->context->storage, path, err));
+  PM_TRY(pm_allowed_open(&file, branch, fs, path, err));
   const paimon_status status = append_range(blobs, file, offset, length, err);
   pm_release(file);
   return status;
 }
 
-paimon_status pm_blobs_fetch(paimon_vector **out, pm_storage *storage, const pm_fs *from,
+paimon_status pm_blobs_fetch(paimon_vector **out, const pm_branch *branch,
                              const paimon_vector *descriptors, paimon_error *err) {
   pm_arena arena = {0};
   paimon_status status = pm_vector_new(out, PAIMON_LAYOUT_BYTES, 0, descriptors->length, err);
   for (size_t i = 0; status == PAIMON_OK && i < descriptors->length; i++) {
     status = pm_vector_is_null(descriptors, i)
                  ? pm_vector_append_nulls(*out, 1, err)
-                 : append_blob(*out, &arena, storage, from, pm_vector_bytes(descriptors, i), err);
+                 : append_blob(*out, &arena, branch, pm_vector_bytes(descriptors, i), err);
   }
   pm_arena_release(&arena);
   if (status != PAIMON_OK) {

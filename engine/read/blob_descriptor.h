@@ -3,10 +3,10 @@
 #define PAIMON_READ_BLOB_DESCRIPTOR_H
 
 #include "engine/data/vector.h"
-#include "engine/io/storage.h"
+#include "engine/meta/branch.h"
 
-/* The bytes that each descriptor points at, for a table on `from`. */
-paimon_status pm_blobs_fetch(paimon_vector **out, pm_storage *storage, const pm_fs *from,
+/* The bytes that each descriptor points at, which the branch's table must be allowed to read. */
+paimon_status pm_blobs_fetch(paimon_vector **out, const pm_branch *branch,
                              const paimon_vector *descriptors, paimon_error *err);
 
 #endif

@@ -271,8 +271,7 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
   }
   if (s->has_descriptors) {
     const pm_store *store = columns->read->store;
-    PM_TRY(advance(out, &next,
-                   pm_blobs_fetch(&next, store->context->storage, store->branch.fs, *out, err)));
+    PM_TRY(advance(out, &next, pm_blobs_fetch(&next, &store->branch, *out, err)));
   }
   if (s->needs_cast) {
     PM_TRY(pm_within(advance(out, &next, pm_cast(&next, *out, s->written, type, err)), err,

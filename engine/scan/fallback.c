@@ -43,8 +43,7 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
   const bool by_id = pm_option(&store->overrides, "scan.snapshot-id") != NULL;
   pm_branch branch;
   pm_ids schemas;
-  PM_TRY(pm_branch_init(&branch, arena, store->branch.fs, store->branch.cache, store->path, name,
-                        err));
+  PM_TRY(pm_branch_init(&branch, arena, store->branch.fs, store->context, store->path, name, err));
   PM_TRY(pm_branch_ids(&schemas, arena, &branch, "schema", err));
   if (schemas.count == 0 || strcmp(branch.name, store->branch.name) == 0) {
     return PAIMON_OK; /* Java, too, goes on without a branch that was deleted. */

@@ -1,6 +1,7 @@
 /* Creating and deleting branches. */
 #include <inttypes.h>
 
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/upkeep/history.h"
 
@@ -10,7 +11,7 @@ static paimon_status name_branch(pm_branch *out, bool *found, pm_sweep *sweep, c
   if (strcmp(name, "main") == 0) {
     return pm_invalid(err, "'main' is the table itself");
   }
-  PM_TRY(pm_branch_init(out, &sweep->arena, sweep->branch->fs, sweep->branch->cache,
+  PM_TRY(pm_branch_init(out, &sweep->arena, sweep->branch->fs, sweep->branch->context,
                         sweep->store->path, name, err));
   return pm_history_exists(found, sweep, out->path, err);
 }
@@ -22,7 +23,7 @@ static paimon_status copy_file(pm_sweep *sweep, const pm_branch *to, const char 
   PM_ALLOCATED(source);
   PM_ALLOCATED(target);
   pm_buffer text = {0};
-  paimon_status status = pm_fs_read_all(&text, to->fs, source, err);
+  paimon_status status = pm_allowed_read_all(&text, sweep->branch, source, err);
   if (status == PAIMON_OK) {
     status = pm_history_publish(sweep, target, &text, err);
   }

@@ -272,8 +272,9 @@ paimon_status pm_refuse_old_changelog(pm_sweep *sweep, const pm_branch *branch, 
 }
 
 paimon_status pm_all_branches(pm_branch **out, size_t *count, pm_sweep *sweep, paimon_error *err) {
-  const pm_branch *own = sweep->branch;
-  const pm_branch root = {own->fs, own->cache, "main", sweep->store->path};
+  pm_branch root = *sweep->branch;
+  root.name = "main";
+  root.path = sweep->store->path;
   pm_names names;
   PM_TRY(pm_branch_names(&names, &sweep->arena, &root, "branch", err));
   PM_ALLOCATED(*out = PM_NEW(&sweep->arena, pm_branch, names.count + 1));
@@ -281,7 +282,9 @@ paimon_status pm_all_branches(pm_branch **out, size_t *count, pm_sweep *sweep, p
   for (size_t i = 0; i < names.count; i++) {
     const char *path = pm_sweep_path(sweep, &root, "branch", names.items[i]);
     PM_ALLOCATED(path);
-    (*out)[i + 1] = (pm_branch){own->fs, own->cache, names.items[i], path};
+    (*out)[i + 1] = root;
+    (*out)[i + 1].name = names.items[i];
+    (*out)[i + 1].path = path;
   }
   *count = names.count + 1;
   return PAIMON_OK;

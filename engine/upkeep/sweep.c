@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/confine.h"
 #include "engine/read/table.h"
 
@@ -210,7 +211,7 @@ paimon_status pm_sweep_read_hint(int64_t *out, pm_sweep *sweep, const pm_branch 
   const char *path = pm_arena_format(&sweep->arena, "%s/snapshot/%s", branch->path, name);
   PM_ALLOCATED(path);
   pm_buffer text = {0};
-  const paimon_status status = pm_fs_read_all(&text, branch->fs, path, err);
+  const paimon_status status = pm_allowed_read_all(&text, branch, path, err);
   if (status != PAIMON_OK || !pm_parse_int64(out, pm_trim(pm_buffer_slice(&text)))) {
     *out = 0;
   }

@@ -3,6 +3,7 @@
 
 #include "engine/data/cast.h"
 #include "engine/data/parse.h"
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/meta/ddl/alter.h"
 #include "engine/meta/ddl/definition.h"
@@ -30,7 +31,7 @@ static paimon_status check_branches(const pm_schema *schema, pm_arena *arena,
     }
     pm_branch other;
     pm_ids ids;
-    PM_TRY(pm_branch_init(&other, arena, branch->fs, branch->cache, table_path, name, err));
+    PM_TRY(pm_branch_init(&other, arena, branch->fs, branch->context, table_path, name, err));
     PM_TRY(pm_branch_ids(&ids, arena, &other, "schema", err));
     if (ids.count == 0) {
       return pm_invalid(err, "option '%s': there is no branch '%s'", keys[i], name);
@@ -131,7 +132,7 @@ static paimon_status create(pm_arena *arena, paimon_context *context, const char
   if (path[0] == 0) {
     return pm_invalid(err, "the path is empty");
   }
-  PM_TRY(pm_branch_init(&branch, arena, fs, context->cache, path, "main", err));
+  PM_TRY(pm_branch_init(&branch, arena, fs, context, path, "main", err));
   PM_TRY(check_vacant(arena, &branch, err));
   PM_TRY(blame_text(pm_definition_parse(&draft, arena, definition, options, err), err));
   return publish(&draft, NULL, &branch, path, err);
@@ -192,7 +193,7 @@ static paimon_status read_last(pm_schema **out, pm_buffer *file, pm_arena *arena
   const int64_t id = ids->items[ids->count - 1];
   const char *path = schema_path(arena, branch, id);
   PM_ALLOCATED(path);
-  PM_TRY(pm_fs_read_all(file, branch->fs, path, err));
+  PM_TRY(pm_allowed_read_all(file, branch, path, err));
   PM_TRY(pm_within(pm_schema_parse(out, pm_buffer_slice(file), err), err, "'%s'", path));
   return (*out)->id == id ? PAIMON_OK
                           : pm_corrupt(err, "'%s' has the id %" PRId64, path, (*out)->id);

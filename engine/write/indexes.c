@@ -1,6 +1,7 @@
 /* Index files are whole states, not differences. So they are written only at the commit, from the
  * latest ones, and nothing that another commit has put in them is lost. */
 #include "engine/base/unique.h"
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/paths.h"
 #include "engine/write/attempt.h"
 #include "engine/write/hash_index.h"
@@ -29,6 +30,7 @@ static paimon_status add_file(indexer *x, pm_index_entry entry, paimon_error *er
   PM_TRY(pm_path_of_index(&a->scratch, a->store, &entry, err));
   const char *path = pm_buffer_string(&a->scratch);
   PM_ALLOCATED(path);
+  PM_TRY(pm_allowed_check(&a->store->branch, a->store->branch.fs, path, err));
   PM_TRY(pm_changes_own(&a->made, path, err));
   PM_TRY(pm_fs_write_all(a->store->branch.fs, path, pm_buffer_slice(&x->content), err));
   pm_buffer_append(&x->lines, &entry, sizeof entry);

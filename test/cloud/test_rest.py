@@ -386,3 +386,17 @@ def test_mistakes(db, catalog, orders):
     configure(db, {"token.provider": "dlf"})
     with pytest.raises(sqlite3.Error, match="'dlf' is not supported"):
         db.execute("SELECT * FROM orders")
+
+
+def test_a_catalogs_table_cannot_read_the_files_of_its_neighbours(db, catalog):
+    """The server grants access table by table, so the warehouse is no boundary there."""
+    options = {"row-tracking.enabled": True, "data-evolution.enabled": True, "blob-descriptor-field": "image"}
+    table = catalog.table("shop.t").create("id INT, image BLOB", options=options)
+    neighbour = catalog.folder / "shop.db/private"
+    neighbour.write_bytes(b"private")
+    table.write([[1, f"{neighbour}|0|-1"]])
+    attach(db, catalog.url)
+    with pytest.raises(sqlite3.Error, match="allow_paths"):
+        rows(db, "SELECT image FROM t")
+    db.execute("SELECT paimon_config('allow_paths', ?)", (str(neighbour),))
+    assert rows(db, "SELECT image FROM t") == [[b"private"]]

@@ -12,7 +12,7 @@ import pytest
 from cloud.proxy import Reply
 from cloud.s3_server import configure
 from support import assert_table_matches, connect, open_table
-from support.writing import commits, create, one, rows
+from support.writing import allow_paths, commits, create, files, one, point_at, rows
 
 
 def test_odd_keys(s3_db, s3, db, tmp_path):
@@ -106,7 +106,7 @@ def test_external_paths_on_this_machine_are_neither_read_nor_removed(s3_db, s3, 
     schema = tmp_path / "t/schema/schema-0"
     schema.write_text(json.dumps(json.loads(schema.read_text()) | {"options": {}}))  # Or expiry would not begin.
     open_table(s3_db, s3.upload(tmp_path / "t"))
-    with pytest.raises(sqlite3.Error, match="may not name the local file"):
+    with pytest.raises(sqlite3.Error, match="allow_paths"):
         rows(s3_db)
     with contextlib.suppress(sqlite3.Error):
         s3_db.execute("SELECT paimon_expire('t', 1)")
@@ -119,5 +119,35 @@ def test_blob_descriptors_reach_no_local_files(s3_db, s3, java, tmp_path):
     table = java.create(tmp_path / "t", "id INT, image BLOB", options=options)
     table.write([[1, f"{tmp_path}/local|0|-1"]])
     open_table(s3_db, s3.upload(tmp_path / "t"))
-    with pytest.raises(sqlite3.Error, match="may not name the local file"):
+    with pytest.raises(sqlite3.Error, match="allow_paths"):
         rows(s3_db)
+
+
+@pytest.mark.parametrize(
+    ("target", "readable"),
+    [
+        ("{root}/w/pictures/p", True),
+        ("{alias}/w/pictures/p", True),
+        ("{root}/w2/p", False),
+        ("{root}/w/../w2/p", False),
+        ("{root}/w/d.db/t//..//..//../w2/p", False),
+        ("s3://another-bucket/w/pictures/p", False),
+    ],
+)
+def test_a_table_reads_only_the_objects_of_its_warehouse(s3_db, s3, java, tmp_path, target, readable):
+    root = s3.new_url()
+    target = target.format(root=root, alias=root.replace("s3:", "s3a:"))
+    for key in ("w/pictures/p", "w2/p"):
+        s3.put(f"{root}/{key}", b"bytes")
+    path = tmp_path / "t"
+    with contextlib.closing(connect()) as local:
+        point_at(local, path, target)
+    for file in files(path):
+        s3.put(f"{root}/w/d.db/t/{file.relative_to(path)}", file.read_bytes())
+    open_table(s3_db, f"{root}/w/d.db/t")
+    if not readable:
+        with pytest.raises(sqlite3.Error, match="allow_paths"):
+            rows(s3_db)
+        allow_paths(s3_db, f"{root}/w2")
+    if readable or target == f"{root}/w2/p":
+        assert rows(s3_db) == [(1, b"bytes")]

@@ -171,6 +171,7 @@ FAILING(unlink, -1, (const char *path), (path))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 WRAP(open);
+WRAP(syscall);
 WRAP(fsync);
 
 int __wrap_open(const char *path, int flags, ...) {
@@ -179,6 +180,18 @@ int __wrap_open(const char *path, int flags, ...) {
   const mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
   va_end(arguments);
   return fails(true) ? -1 : __real_open(path, flags, mode);
+}
+
+/* The engine makes only one call this way: openat2, for which the C library has no function. */
+long __wrap_syscall(long number, ...) {
+  va_list arguments;
+  va_start(arguments, number);
+  const int folder = va_arg(arguments, int);
+  const char *path = va_arg(arguments, const char *);
+  const void *how = va_arg(arguments, const void *);
+  const size_t size = va_arg(arguments, size_t);
+  va_end(arguments);
+  return fails(true) ? -1 : __real_syscall(number, folder, path, how, size);
 }
 
 /* Only a power cut could tell that nothing is synced. */

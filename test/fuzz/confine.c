@@ -8,7 +8,6 @@
 
 #define WRAP(name) __typeof__(name) __wrap_##name, __real_##name
 WRAP(pm_fs_resolve);
-WRAP(pm_fs_resolve_from);
 WRAP(pm_http_send);
 WRAP(pm_http_back_off);
 WRAP(pm_arena_array);
@@ -25,13 +24,6 @@ static paimon_status confine(const pm_fs *fs, const char *path, paimon_error *er
 paimon_status __wrap_pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *storage,
                                    const char *location, paimon_error *err) {
   PM_TRY(__real_pm_fs_resolve(fs, path, storage, location, err));
-  return confine(*fs, *path, err);
-}
-
-paimon_status __wrap_pm_fs_resolve_from(const pm_fs **fs, const char **path, pm_storage *storage,
-                                        const pm_fs *from, const char *location,
-                                        paimon_error *err) {
-  PM_TRY(__real_pm_fs_resolve_from(fs, path, storage, from, location, err));
   return confine(*fs, *path, err);
 }
 

@@ -6,6 +6,7 @@ import sqlite3
 import pytest
 
 from support import open_table
+from support.writing import allow_paths
 
 EVOLVING = {"row-tracking.enabled": True, "data-evolution.enabled": True}
 
@@ -73,12 +74,16 @@ def test_external_paths_hold_data_indexes_and_deletion_vectors(db, java, tmp_pat
     assert not list(path.rglob("*.parquet"))
     assert list(tmp_path.glob("f*/**/index-*"))
     open_table(db, path)
+    with pytest.raises(sqlite3.OperationalError, match="allow_paths"):
+        select(db, "SELECT * FROM t")
+    allow_paths(db, options["data-file.external-paths"])
     assert select(db, "SELECT * FROM t") == sorted(map(tuple, table.dump().rows))
     assert select(db, "SELECT * FROM t WHERE v IN (1, 100)") == [(1, part, 100)]
 
 
 def test_an_absolute_data_directory(db, java, tmp_path):
     java.create(tmp_path / "t", "id INT", options={"data-file.path-directory": str(tmp_path / "data")}).write([[1]])
+    allow_paths(db, tmp_path / "data")
     open_table(db, tmp_path / "t")
     assert select(db, "SELECT * FROM t") == [(1,)]
 
@@ -111,6 +116,7 @@ def test_blob_descriptors_are_followed(db, java, tmp_path, file_format):
     table.write([[1, f"{source}|2|3"], [2, None], [3, f"file://{source}|4|-1"], [4, f"{source}|10|0"]])
     rows = [(1, b"234"), (2, None), (3, b"456789"), (4, b"")]
     assert table.dump().rows == [[n, None if image is None else image.hex()] for n, image in rows]
+    allow_paths(db, source)
     open_table(db, tmp_path / "t")
     assert select(db, "SELECT * FROM t") == rows
     assert select(db, "SELECT id FROM t WHERE image = CAST('234' AS BLOB)") == [(1,)]

@@ -14,6 +14,7 @@ import sqlite_paimon as paimon
 import support
 from sqlite_paimon.spark import PaimonDataSource
 from support.fixtures import load_fixture
+from support.writing import point_at
 
 
 def source(path, **options):
@@ -157,3 +158,11 @@ def test_only_the_process_that_tried_to_commit_removes_the_files(tmp_path):
     with pytest.raises(paimon.InvalidError, match="routes the rows"):
         sent(writer).commit(messages)
     assert not list(tmp_path.rglob("*.parquet"))
+
+
+def test_allowed_paths_reach_the_executors(db, tmp_path):
+    (tmp_path / "picture").write_bytes(b"p")
+    path = point_at(db, tmp_path / "t", tmp_path / "picture")
+    with pytest.raises(pa.ArrowException, match="allow_paths"):
+        scan(source(path))
+    assert scan(source(path, **{"setting.allow_paths": str(tmp_path)}))[0]["picture"].to_pylist() == [b"p"]

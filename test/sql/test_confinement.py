@@ -8,7 +8,7 @@ import pytest
 
 import sqlite_paimon
 from support import open_table
-from support.writing import create, files, rows
+from support.writing import allow_paths, create, files, rows
 
 KEYED = "id INT, v STRING, PRIMARY KEY (id), bucket=1"
 
@@ -18,7 +18,9 @@ def contents(folder):
 
 
 @pytest.fixture
-def outside(tmp_path):
+def outside(db, tmp_path):
+    """A folder that tables may read, which gives them no right to delete or overwrite there."""
+    allow_paths(db, tmp_path / "outside")
     (tmp_path / "outside").mkdir()
     return tmp_path / "outside"
 
@@ -91,7 +93,7 @@ def test_taking_a_table_back_follows_no_link(db, tmp_path, outside):
 
 def test_dropping_a_table_follows_no_link(tmp_path, outside):
     (outside / "precious").write_text("x")
-    catalog = sqlite_paimon.Catalog(tmp_path / "warehouse")
+    catalog = sqlite_paimon.Catalog(tmp_path / "warehouse", {"allow_paths": outside})
     catalog.create_database("d")
     catalog.create_table("d.t", "id INT", options={"data-file.path-directory": str(outside)}).write(
         pa.table({"id": [1]})
@@ -107,7 +109,10 @@ def test_dropping_a_table_follows_no_link(tmp_path, outside):
 def test_a_message_from_bytes_removes_nothing_outside(tmp_path, outside, end):
     """An overwrite drops the changelog files of its messages, whose bytes could name those of another table."""
     options = {"bucket": 1, "changelog-producer": "input", "data-file.path-directory": "../outside"}
-    job = sqlite_paimon.create_table(tmp_path / "t", "id INT PRIMARY KEY", options=options).job(overwrite=True)
+    table = sqlite_paimon.create_table(
+        tmp_path / "t", "id INT PRIMARY KEY", options=options, settings={"allow_paths": outside}
+    )
+    job = table.job(overwrite=True)
     message = job.write(pa.table({"id": [1]}))
     before = files(outside)
     assert len(before) == 2

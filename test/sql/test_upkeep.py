@@ -11,11 +11,11 @@ import threading
 import time
 from contextlib import closing
 
-import fastavro
 import pytest
 
 from support import EXTENSION, ROOT, connect, fixture_table, open_table
 from support.fixtures import FIXTURE_NAMES
+from support.writing import allow_paths, edit_manifests
 
 KEYED = "id INT NOT NULL, v STRING, PRIMARY KEY (id), bucket=1"
 DELETING = [
@@ -56,31 +56,6 @@ def overwrite(db, *numbers):
 
 def ids(db, source="t"):
     return sorted(number for (number,) in db.execute(f"SELECT id FROM {source}"))
-
-
-def edit_manifests(path, change):
-    """Passes the entries of each manifest of the latest snapshot through `change`, and mends the recorded sizes."""
-
-    def rewrite(name, edit):
-        file = path / "manifest" / name
-        with file.open("rb") as source:
-            reader = fastavro.reader(source)
-            schema, records = reader.writer_schema, list(reader)
-        for record in records:
-            edit(record)
-        file.unlink()
-        with file.open("wb") as target:
-            fastavro.writer(target, schema, records)
-        return file.stat().st_size
-
-    file = path / "snapshot" / f"snapshot-{snapshots(path)[-1]}"
-    snapshot = json.loads(file.read_text())
-    for key in ("baseManifestList", "deltaManifestList"):
-        snapshot[f"{key}Size"] = rewrite(
-            snapshot[key], lambda meta: meta.update(_FILE_SIZE=rewrite(meta["_FILE_NAME"], change))
-        )
-    file.unlink()
-    file.write_text(json.dumps(snapshot))
 
 
 @pytest.fixture
@@ -267,6 +242,7 @@ def test_a_snapshot_cannot_name_other_files_for_deletion(db, history, name):
 
 
 def test_a_data_directory_outside_the_table_is_left_alone(db, tmp_path):
+    allow_paths(db, tmp_path)
     create(db, tmp_path / "t", f"{KEYED}, 'data-file.path-directory'='../shared'")
     overwrite(db, 1, 2)
     (tmp_path / "shared" / "bucket-0" / "of-another-table").write_text("x")
@@ -286,6 +262,7 @@ def test_a_data_directory_outside_the_table_is_left_alone(db, tmp_path):
     ],
 )
 def test_metadata_behind_a_link_is_not_deleted(db, history, folder, call):
+    allow_paths(db, history.parent)
     outside = (history / folder).rename(history.parent / "outside")
     (history / folder).symlink_to(outside)
     before = {file: file.read_bytes() for file in outside.rglob("*") if file.is_file()}

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* In the order of FAULTS in faults.py. */
@@ -82,6 +83,19 @@ int open(const char *path, int flags, ...) {
   const mode_t mode = creates ? va_arg(arguments, mode_t) : 0;
   va_end(arguments);
   RUN(error_for(path, creates), REAL(open)(path, flags, mode));
+}
+
+/* Files are opened for reading with openat2, for which the C library has no function. */
+long syscall(long number, ...) {
+  va_list arguments;
+  va_start(arguments, number);
+  void *given[6];
+  for (size_t i = 0; i < 6; i++) {
+    given[i] = va_arg(arguments, void *);
+  }
+  va_end(arguments);
+  RUN(number == SYS_openat2 ? error_for(given[1], false) : 0,
+      REAL(syscall)(number, given[0], given[1], given[2], given[3], given[4], given[5]));
 }
 
 ssize_t write(int descriptor, const void *bytes, size_t size) {

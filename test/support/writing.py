@@ -2,8 +2,12 @@
 
 import json
 import sqlite3
+import struct
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import fastavro
 
 from support.extension import literal
 
@@ -48,3 +52,45 @@ def run(db: sqlite3.Connection, script: str) -> None:
         if sqlite3.complete_statement(statement):
             db.execute(statement).fetchall()
             statement = ""
+
+
+def edit_manifests(path: Path, change: Callable[[Any], object]) -> None:
+    """Passes the entries of each manifest of the latest snapshot through `change`, and mends the recorded sizes."""
+
+    def rewrite(name: str, edit: Callable[[Any], object]) -> int:
+        file = path / "manifest" / name
+        with file.open("rb") as source:
+            reader = fastavro.reader(source)
+            schema, records = reader.writer_schema, list(reader)
+        for record in records:
+            edit(record)
+        file.unlink()
+        with file.open("wb") as target:
+            fastavro.writer(target, schema, records)
+        return file.stat().st_size
+
+    file = path / "snapshot" / f"snapshot-{numbered(path, 'snapshot')[-1]['id']}"
+    snapshot = json.loads(file.read_text())
+    for key in ("baseManifestList", "deltaManifestList"):
+        snapshot[f"{key}Size"] = rewrite(
+            snapshot[key], lambda meta: meta.update(_FILE_SIZE=rewrite(meta["_FILE_NAME"], change))
+        )
+    file.unlink()
+    file.write_text(json.dumps(snapshot))
+
+
+def allow_paths(db: sqlite3.Connection, *prefixes: object) -> None:
+    db.execute("SELECT paimon_config('allow_paths', ?)", (",".join(map(str, prefixes)),))
+
+
+def point_at(db: sqlite3.Connection, path: Path, target: object) -> Path:
+    """Makes a table with the row (1, picture), whose picture is a blob descriptor for all of the file `target`."""
+    uri = str(target).encode()
+    create(db, path, "id INT, picture BYTES", "pointing")
+    db.execute("INSERT INTO pointing VALUES (1, ?)", (struct.pack(f"<BI{len(uri)}sqq", 1, len(uri), uri, 0, -1),))
+    db.execute("DROP TABLE pointing")
+    schema = numbered(path, "schema")[0]
+    schema["fields"][1]["type"] = "BLOB"
+    schema["options"]["blob-descriptor-field"] = "picture"
+    (path / "schema/schema-0").write_text(json.dumps(schema))
+    return path

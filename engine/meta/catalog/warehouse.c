@@ -35,7 +35,7 @@ static paimon_status exists(bool *out, pm_arena *arena, paimon_catalog *catalog,
   }
   pm_branch branch;
   pm_ids schemas;
-  PM_TRY(pm_branch_init(&branch, arena, at.fs, catalog->context->cache, at.path, NULL, err));
+  PM_TRY(pm_branch_init(&branch, arena, at.fs, catalog->context, at.path, NULL, err));
   PM_TRY(pm_branch_ids(&schemas, arena, &branch, "schema", err));
   *out = schemas.count > 0;
   return PAIMON_OK;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/data/calendar.h"
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/tag.h"
 #include "engine/read/system/sheet.h"
 
@@ -112,7 +113,7 @@ paimon_status pm_list_branches(pm_sheet *sheet) {
   for (size_t i = 0; i < names.count; i++) {
     pm_branch branch;
     pm_path_info info;
-    PM_TRY(pm_branch_init(&branch, &sheet->arena, root.fs, root.cache, root.path, names.items[i],
+    PM_TRY(pm_branch_init(&branch, &sheet->arena, root.fs, root.context, root.path, names.items[i],
                           err));
     PM_TRY(root.fs->stat(&info, root.fs, branch.path, err));
     if (info.kind == PM_PATH_DIRECTORY) {
@@ -129,7 +130,7 @@ static paimon_status put_file(pm_sheet *sheet, const char *path, const char *nam
                               paimon_status (*put)(pm_sheet *, const char *, const pm_json *)) {
   paimon_error *err = sheet->err;
   PM_ALLOCATED(path);
-  PM_TRY(pm_fs_read_all(&sheet->text, sheet->store->branch.fs, path, err));
+  PM_TRY(pm_allowed_read_all(&sheet->text, &sheet->store->branch, path, err));
   const pm_json *json;
   const paimon_status status =
       pm_json_parse(&json, &sheet->arena, pm_buffer_slice(&sheet->text), err);

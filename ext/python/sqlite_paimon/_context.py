@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -28,7 +29,10 @@ def spelled(value: object) -> str:
 
 def texts(options: Options | None) -> dict[str, str]:
     """Leaves out what is None."""
-    return {key: spelled(value) for key, value in (options or {}).items() if value is not None}
+    given = {key: value for key, value in (options or {}).items() if value is not None}
+    if isinstance(paths := given.get("allow_paths"), list | tuple):
+        given["allow_paths"] = json.dumps([absolute(path) for path in paths])
+    return {key: spelled(value) for key, value in given.items()}
 
 
 def context_for(settings: Mapping[str, str]) -> Handle:
