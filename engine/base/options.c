@@ -4,13 +4,17 @@ static uint8_t lower(uint8_t c) {
   return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
 }
 
-bool pm_same_word(pm_slice text, const char *word) {
-  for (size_t i = 0; i < text.size; i++) {
-    if (word[i] == 0 || lower(text.data[i]) != lower((uint8_t)word[i])) {
+bool pm_same_letters(const char *a, const char *b, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    if (lower((uint8_t)a[i]) != lower((uint8_t)b[i])) {
       return false;
     }
   }
-  return word[text.size] == 0;
+  return true;
+}
+
+bool pm_same_word(pm_slice text, const char *word) {
+  return strlen(word) == text.size && pm_same_letters((const char *)text.data, word, text.size);
 }
 
 static bool is_space(uint8_t c) {

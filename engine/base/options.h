@@ -1,4 +1,4 @@
-/* A table's options: ordered pairs of text. */
+/* Lists of keys with text values. Read a table's own options through option_table.h. */
 #ifndef PAIMON_BASE_OPTIONS_H
 #define PAIMON_BASE_OPTIONS_H
 
@@ -40,7 +40,8 @@ typedef struct pm_names {
 paimon_status pm_names_split(pm_names *out, pm_arena *arena, const char *text, paimon_error *err);
 bool pm_names_contain(const pm_names *names, const char *name);
 
-/* Compares ASCII letters without case, whatever the locale. */
+/* These compare ASCII letters without case, whatever the locale. */
+bool pm_same_letters(const char *a, const char *b, size_t size);
 bool pm_same_word(pm_slice text, const char *word);
 /* Drops ASCII white space from both ends. */
 pm_slice pm_trim(pm_slice text);

@@ -7,7 +7,7 @@
 #ifndef PAIMON_FORMAT_FORMAT_H
 #define PAIMON_FORMAT_FORMAT_H
 
-#include "engine/base/options.h"
+#include "engine/base/option_table.h"
 #include "engine/data/predicate.h"
 #include "engine/io/ahead.h"
 

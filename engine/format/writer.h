@@ -2,7 +2,7 @@
 #ifndef PAIMON_FORMAT_WRITER_H
 #define PAIMON_FORMAT_WRITER_H
 
-#include "engine/base/options.h"
+#include "engine/base/option_table.h"
 #include "engine/data/vector.h"
 
 /* Where a file's bytes go, in order. A writer hands over large pieces. */

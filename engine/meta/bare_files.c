@@ -130,7 +130,7 @@ static paimon_status refuse_bucket(const pm_store *store, const found_file *firs
 }
 
 static bool means_null(const pm_store *store, pm_slice value) {
-  const char *own = pm_option(&store->options, "partition.default-name");
+  const char *own = pm_opt_given(&store->options, PM_OPT_PARTITION_DEFAULT_NAME);
   return own != NULL ? pm_slice_is(value, own)
                      : pm_slice_is(value, "__DEFAULT_PARTITION__") ||
                            pm_slice_is(value, "__HIVE_DEFAULT_PARTITION__");
@@ -261,9 +261,10 @@ static paimon_status add_entry(pm_manifest *listing, const pm_store *store, cons
 
 static paimon_status check_options(const pm_store *store, paimon_error *err) {
   for (size_t i = 0; i < store->overrides.count; i++) {
-    const char *key = store->overrides.items[i].key;
+    const pm_option_id id = pm_opt_find(store->overrides.items[i].key);
+    const char *key = id != PM_OPT_UNKNOWN ? pm_opt_key(id) : "";
     if (strncmp(key, "scan.", 5) == 0 || strncmp(key, "incremental-", 12) == 0 ||
-        strcmp(key, "branch") == 0) {
+        id == PM_OPT_BRANCH) {
       return pm_invalid(err,
                         "'%s' is not a Paimon table and has no history, which option '%s' needs",
                         store->path, key);
@@ -319,18 +320,18 @@ paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const 
 }
 
 static paimon_status check_format_table(const pm_store *store, paimon_error *err) {
-  static const char only_values[] = "format-table.partition-path-only-value";
+  const pm_option_id only_values = PM_OPT_FORMAT_TABLE_PARTITION_PATH_ONLY_VALUE;
   static const char *const formats[] = {"parquet", "orc", "avro", "mosaic"};
   bool known = false;
   for (size_t i = 0; i < PM_COUNT(formats); i++) {
-    known |= pm_option_is(&store->options, "file.format", "parquet", formats[i]);
+    known |= pm_opt_is(&store->options, PM_OPT_FILE_FORMAT, formats[i]);
   }
   if (!known) {
     return pm_unsupported(err, "a format table of '%s' files is not supported",
-                          pm_option(&store->options, "file.format"));
+                          pm_opt_given(&store->options, PM_OPT_FILE_FORMAT));
   }
-  if (!pm_option_is(&store->options, only_values, "false", "false")) {
-    return pm_unsupported(err, "folders without keys are not supported (%s)", only_values);
+  if (!pm_opt_is_default(&store->options, only_values)) {
+    return pm_opt_refuse(&store->options, only_values, err);
   }
   if (store->schema->primary_key.count > 0) {
     return pm_invalid(err, "a format table cannot have a primary key");
@@ -338,9 +339,10 @@ static paimon_status check_format_table(const pm_store *store, paimon_error *err
   /* The other options that change what a read returns count here too. */
   pm_arena arena = {0};
   pm_options others;
-  paimon_status status = pm_options_merge(&others, &arena, &store->options,
-                                          &(pm_options){&(paimon_option){"type", NULL}, 1}, err);
-  status = status == PAIMON_OK ? pm_options_check_readable(&others, err) : status;
+  paimon_status status =
+      pm_options_merge(&others, &arena, &store->options,
+                       &(pm_options){&(paimon_option){pm_opt_key(PM_OPT_TYPE), NULL}, 1}, err);
+  status = status == PAIMON_OK ? pm_options_allow(&others, PM_READING, err) : status;
   pm_arena_release(&arena);
   return status;
 }

@@ -4,26 +4,28 @@
 
 paimon_status pm_bucket_function_of(pm_bucket_function *out, const pm_options *options,
                                     const paimon_type *key, paimon_error *err) {
-  static const char option[] = "bucket-function.type";
+  const pm_option_id option = PM_OPT_BUCKET_FUNCTION_TYPE;
   bool fits = true;
-  if (pm_option_is(options, option, "default", "default")) {
+  if (pm_opt_is(options, option, "default")) {
     *out = PM_BUCKET_DEFAULT;
-  } else if (pm_option_is(options, option, "", "mod")) {
+  } else if (pm_opt_is(options, option, "mod")) {
     *out = PM_BUCKET_MOD;
     fits = key->field_count == 1 &&
            (key->fields[0].type->kind == PAIMON_INT || key->fields[0].type->kind == PAIMON_BIGINT);
-  } else if (pm_option_is(options, option, "", "hive")) {
+  } else if (pm_opt_is(options, option, "hive")) {
     *out = PM_BUCKET_HIVE;
     for (size_t i = 0; i < key->field_count; i++) {
       fits &= !pm_type_is_timestamp(key->fields[i].type);
     }
   } else {
-    return pm_unsupported(err, "%s=%s is not supported", option, pm_option(options, option));
+    return pm_unsupported(err, "%s=%s is not supported", pm_opt_key(option),
+                          pm_opt_text(options, option));
   }
   for (size_t i = 0; i < key->field_count; i++) {
     fits &= !pm_type_is_nested(key->fields[i].type);
   }
-  return fits ? PAIMON_OK : pm_unsupported(err, "the %s cannot hash this bucket key", option);
+  return fits ? PAIMON_OK
+              : pm_unsupported(err, "the %s cannot hash this bucket key", pm_opt_key(option));
 }
 
 /* BigDecimal's hashCode, after trailing zeros have left the fraction. */

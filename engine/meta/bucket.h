@@ -2,7 +2,7 @@
 #ifndef PAIMON_META_BUCKET_H
 #define PAIMON_META_BUCKET_H
 
-#include "engine/base/options.h"
+#include "engine/base/option_table.h"
 #include "engine/data/value.h"
 
 typedef enum pm_bucket_function {

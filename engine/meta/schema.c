@@ -90,11 +90,11 @@ static paimon_status parse_options(pm_schema *schema, const pm_json *object, int
           (paimon_option){(const char *)member->name.data, (const char *)member->text.data};
     }
   }
-  if (version <= 1 && pm_option(options, "bucket") == NULL) {
-    items[options->count++] = (paimon_option){"bucket", "1"};
+  if (version <= 1 && pm_opt_given(options, PM_OPT_BUCKET) == NULL) {
+    items[options->count++] = (paimon_option){pm_opt_key(PM_OPT_BUCKET), "1"};
   }
-  if (version <= 2 && pm_option(options, "file.format") == NULL) {
-    items[options->count++] = (paimon_option){"file.format", "orc"};
+  if (version <= 2 && pm_opt_given(options, PM_OPT_FILE_FORMAT) == NULL) {
+    items[options->count++] = (paimon_option){pm_opt_key(PM_OPT_FILE_FORMAT), "orc"};
   }
   return PAIMON_OK;
 }
@@ -112,7 +112,7 @@ static paimon_status derive_keys(pm_schema *schema, paimon_error *err) {
     return pm_corrupt(err, "the primary key has only partition columns");
   }
   PM_TRY(pm_columns_of_option(&schema->bucket_key, &schema->arena, schema->row, &schema->options,
-                              "bucket-key", err));
+                              pm_opt_key(PM_OPT_BUCKET_KEY), err));
   if (schema->bucket_key.count == 0) {
     schema->bucket_key = schema->key;
   }

@@ -3,7 +3,7 @@
 #define PAIMON_META_SCHEMA_H
 
 #include "engine/base/object.h"
-#include "engine/base/options.h"
+#include "engine/base/option_table.h"
 #include "engine/data/type.h"
 
 /* Positions among a schema's columns. */

@@ -141,22 +141,23 @@ static paimon_status by_version(pm_snapshot **out, const pm_branch *branch, cons
 paimon_status pm_travel(pm_snapshot **out, const pm_branch *branch, const pm_options *options,
                         paimon_error *err) {
   static const struct way {
-    const char *key;
+    pm_option_id id;
     paimon_status (*find)(pm_snapshot **, const pm_branch *, const char *, paimon_error *);
-  } ways[] = {{"scan.snapshot-id", by_id},      {"scan.tag-name", pm_branch_tag},
-              {"scan.timestamp", by_time},      {"scan.timestamp-millis", by_time},
-              {"scan.watermark", by_watermark}, {"scan.version", by_version}};
+  } ways[] = {{PM_OPT_SCAN_SNAPSHOT_ID, by_id},      {PM_OPT_SCAN_TAG_NAME, pm_branch_tag},
+              {PM_OPT_SCAN_TIMESTAMP, by_time},      {PM_OPT_SCAN_TIMESTAMP_MILLIS, by_time},
+              {PM_OPT_SCAN_WATERMARK, by_watermark}, {PM_OPT_SCAN_VERSION, by_version}};
   const struct way *chosen = NULL;
   *out = NULL;
   for (const struct way *way = ways; way < ways + PM_COUNT(ways); way++) {
-    if (pm_option(options, way->key) != NULL) {
+    if (pm_opt_given(options, way->id) != NULL) {
       if (chosen != NULL) {
         return pm_invalid(err, "options '%s' and '%s' each choose a snapshot; give only one",
-                          chosen->key, way->key);
+                          pm_opt_setting(options, chosen->id).key,
+                          pm_opt_setting(options, way->id).key);
       }
       chosen = way;
     }
   }
   return chosen == NULL ? PAIMON_OK
-                        : chosen->find(out, branch, pm_option(options, chosen->key), err);
+                        : chosen->find(out, branch, pm_opt_given(options, chosen->id), err);
 }

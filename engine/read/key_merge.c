@@ -48,7 +48,7 @@ static paimon_status init(pm_key_merge *m, const pm_read *read, size_t count, pa
   for (; m->key_count < schema->key.count; m->key_count++) {
     m->key[m->key_count] = pm_read_position(read, schema->key.items[m->key_count]);
   }
-  const bool nullable = pm_option_is(&read->store->options, "primary-key.nullable", "", "true");
+  const bool nullable = pm_opt_is(&read->store->options, PM_OPT_PRIMARY_KEY_NULLABLE, "true");
   m->backward = read->backward;
   for (size_t i = 0; i < count; i++) {
     m->inputs[i].origin = m->backward ? pm_backward_stream_origin : pm_file_stream_origin;

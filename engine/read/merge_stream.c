@@ -57,13 +57,14 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
     pm_read_add(&out->input, schema->key.items[i]);
   }
   pm_columns fields;
-  PM_TRY(pm_columns_of_option(&fields, arena, schema->row, &store->options, "sequence.field", err));
+  PM_TRY(pm_columns_of_option(&fields, arena, schema->row, &store->options,
+                              pm_opt_key(PM_OPT_SEQUENCE_FIELD), err));
   PM_ALLOCATED(out->sequence_fields = PM_NEW(arena, size_t, fields.count));
   for (size_t i = 0; i < fields.count; i++) {
     out->sequence_fields[out->sequence_field_count++] = pm_read_add(&out->input, fields.items[i]);
   }
   PM_TRY(pass_on_parts(out, arena, &fields, err));
-  out->descending = pm_option_is(&store->options, "sequence.field.sort-order", "", "descending");
+  out->descending = pm_opt_is(&store->options, PM_OPT_SEQUENCE_FIELD_SORT_ORDER, "descending");
   out->sequence = pm_read_add(&out->input, PM_SLOT_SEQUENCE);
   out->kind = pm_read_add(&out->input, PM_SLOT_KIND);
   const bool sums_up = store->settings.needs_lookup && store->settings.combines_records;

@@ -79,8 +79,8 @@ static paimon_status init(paimon_stream_scan *s, const paimon_read_builder *buil
     return PAIMON_OK;
   }
   PM_ALLOCATED(s->consumer = pm_arena_text(&s->arena, consumer));
-  bool ignore = false;
-  PM_TRY(pm_option_flag(&ignore, &store->options, "consumer.ignore-progress", err));
+  bool ignore;
+  PM_TRY(pm_opt_flag(&ignore, &store->options, PM_OPT_CONSUMER_IGNORE_PROGRESS, err));
   const paimon_status status =
       ignore ? PAIMON_OK : pm_consumer_load(&s->next, &store->branch, consumer, err);
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
@@ -125,7 +125,7 @@ static paimon_status check_types(const pm_store *store, const pm_snapshot *snaps
 static paimon_status find_compaction(int64_t *id, const pm_store *store, pm_ids ids,
                                      paimon_error *err) {
   int64_t every = 1;
-  PM_TRY(pm_option_integer(&every, &store->options, "full-compaction.delta-commits", err));
+  PM_TRY(pm_opt_number(&every, &store->options, PM_OPT_FULL_COMPACTION_DELTA_COMMITS, err));
   for (bool found = false; !found && ids.count > 0; ids.count--) {
     pm_snapshot *snapshot;
     PM_TRY(pm_travel_to_id(&snapshot, &store->branch, ids.items[ids.count - 1], err));

@@ -98,7 +98,7 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
   if (table->view == PM_VIEW_AUDIT_LOG || table->view == PM_VIEW_BINLOG) {
     add_column(&l, (pm_field){.name = "rowkind", .type = &pm_type_string, .id = INT32_MAX - 4},
                PM_SLOT_KIND);
-    if (pm_option_is(&store->options, "table-read.sequence-number.enabled", "", "true")) {
+    if (pm_opt_is(&store->options, PM_OPT_TABLE_READ_SEQUENCE_NUMBER_ENABLED, "true")) {
       add_column(&l, sequence, PM_SLOT_SEQUENCE);
     }
   }

@@ -14,11 +14,11 @@ typedef struct opening {
 
 static paimon_status choose_branch(opening *o, pm_arena *arena, const char *name,
                                    paimon_error *err) {
-  const char *other = pm_option(&o->options, "branch");
+  const char *other = pm_opt_given(&o->options, PM_OPT_BRANCH);
   if (other != NULL && strcmp(other[0] == 0 ? "main" : other, name[0] == 0 ? "main" : name) != 0) {
     return pm_invalid(err, "both the branch '%s' and the branch '%s' are asked for", other, name);
   }
-  const paimon_option branch = {"branch", name};
+  const paimon_option branch = {pm_opt_key(PM_OPT_BRANCH), name};
   return pm_options_merge(&o->options, arena, &o->options, &(pm_options){&branch, 1}, err);
 }
 
@@ -98,7 +98,7 @@ static paimon_status open_managed(paimon_table *table, opening *o, const char *g
   const opening there = {place.context, o->options, place.format_schema};
   const paimon_status status =
       o->schema != NULL ? refuse_schema(location, err)
-      : place.format_schema != NULL && pm_option(&o->options, "branch") != NULL
+      : place.format_schema != NULL && pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL
           ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses a branch",
                        location)
           : open_store(table, &there, place.fs, place.path, err);
@@ -181,10 +181,10 @@ static paimon_status check_reopening(const paimon_table *table, const opening *o
     return pm_invalid(err, "the view of a write, or a difference, cannot be opened again");
   }
   const paimon_context *own = table->store->context;
-  const char *settled = o->schema != NULL                                ? "a given schema"
-                        : o->context != own && o->context != own->parent ? "another file system"
-                        : pm_option(&o->options, "branch") != NULL       ? "a branch"
-                                                                         : NULL;
+  const char *settled = o->schema != NULL                                  ? "a given schema"
+                        : o->context != own && o->context != own->parent   ? "another file system"
+                        : pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL ? "a branch"
+                                                                           : NULL;
   return settled != NULL && table->from_catalog && table->store->listing != NULL
              ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses %s",
                           table->name, settled)
@@ -210,7 +210,7 @@ static paimon_status reopen(paimon_table *table, const paimon_table *from,
     return open_managed(table, &o, managed, err);
   }
   /* Another branch has a schema of its own. */
-  const char *branch = pm_option(&o.options, "branch");
+  const char *branch = pm_opt_given(&o.options, PM_OPT_BRANCH);
   if (o.schema == NULL &&
       strcmp(branch == NULL || branch[0] == 0 ? "main" : branch, store->branch.name) == 0) {
     o.schema = store->given_schema;

@@ -5,8 +5,8 @@ enum { MOST_KEYS = 1024 };
 /* ORC trims CHAR, cuts VARCHAR and passes timestamps through the writer's zone and calendar, so
  * what was hashed need not be what is read. */
 static bool reads_as_hashed(const paimon_type *type, const pm_store *store) {
-  const char *by_level = pm_option(&store->options, "file.format.per.level");
-  const bool has_orc = pm_option_is(&store->options, "file.format", "", "orc") ||
+  const char *by_level = pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL);
+  const bool has_orc = pm_opt_is(&store->options, PM_OPT_FILE_FORMAT, "orc") ||
                        (by_level != NULL && strcasestr(by_level, "orc") != NULL);
   const bool may_change = pm_type_is_timestamp(type) ||
                           (type->kind == PAIMON_VARCHAR && type->precision != PM_UNBOUNDED);

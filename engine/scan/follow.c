@@ -27,7 +27,7 @@ paimon_status pm_follow_part(paimon_scan *scan, const pm_scan_request *request, 
 }
 
 static bool has_producer(const pm_store *store, const char *name) {
-  return pm_option_is(&store->options, "changelog-producer", "none", name);
+  return pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, name);
 }
 
 paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
@@ -63,18 +63,20 @@ static paimon_status add_overwrite(paimon_scan *scan, const pm_scan_request *req
 
 static paimon_status reads_overwrite(bool *out, const pm_store *store, const pm_snapshot *snapshot,
                                      bool no_gaps, paimon_error *err) {
-  static const char for_append[] = "streaming-read-append-overwrite";
-  const char *key = !pm_store_has_key(store) && pm_option(&store->options, for_append) != NULL
-                        ? for_append
-                        : "streaming-read-overwrite";
-  if (no_gaps && pm_option(&store->options, key) == NULL) {
+  const pm_option_id for_append = PM_OPT_STREAMING_READ_APPEND_OVERWRITE;
+  const pm_option_id id =
+      !pm_store_has_key(store) && pm_opt_given(&store->options, for_append) != NULL
+          ? for_append
+          : PM_OPT_STREAMING_READ_OVERWRITE;
+  const char *key = pm_opt_key(id);
+  if (no_gaps && pm_opt_given(&store->options, id) == NULL) {
     return pm_invalid(err,
                       "snapshot %" PRId64
                       " of '%s' is an overwrite, which the stream would leave out; give the option "
                       "'%s' as true or false",
                       snapshot->id, store->path, key);
   }
-  PM_TRY(pm_option_flag(out, &store->options, key, err));
+  PM_TRY(pm_opt_flag(out, &store->options, id, err));
   return *out && (has_producer(store, "lookup") || has_producer(store, "full-compaction"))
              ? pm_invalid(err,
                           "option '%s' cannot be true for '%s': its changelog producer would "

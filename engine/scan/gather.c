@@ -220,7 +220,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   size_t before_count = 0;
   const pm_interrupt *watched = pm_io_watch(&request->interrupt);
   paimon_status status;
-  PM_STEP(pm_option_integer(&c.only_bucket, &request->store->options, "scan.bucket", err));
+  PM_STEP(pm_opt_number(&c.only_bucket, &request->store->options, PM_OPT_SCAN_BUCKET, err));
   PM_STEP(pm_bucket_filter_init(&c.buckets, arena, request->store, request->filter, err));
   PM_STEP(list_files(&out->reading, &before_count, live, &c, err));
   PM_STEP(group(out, arena, &c, live, before_count, err));

@@ -4,9 +4,9 @@
 
 #include "engine/meta/travel.h"
 
-static const char by_version[] = "incremental-between";
-static const char by_time[] = "incremental-between-timestamp";
-static const char mode_option[] = "incremental-between-scan-mode";
+static const pm_option_id by_version = PM_OPT_INCREMENTAL_BETWEEN;
+static const pm_option_id by_time = PM_OPT_INCREMENTAL_BETWEEN_TIMESTAMP;
+static const pm_option_id mode_option = PM_OPT_INCREMENTAL_BETWEEN_SCAN_MODE;
 
 /* The snapshots after `ids[0]`, up to `ids[1]`. */
 typedef struct period {
@@ -16,8 +16,8 @@ typedef struct period {
 } period;
 
 bool pm_is_incremental(const pm_store *store) {
-  return pm_option(&store->options, by_version) != NULL ||
-         pm_option(&store->options, by_time) != NULL;
+  return pm_opt_given(&store->options, by_version) != NULL ||
+         pm_opt_given(&store->options, by_time) != NULL;
 }
 
 static paimon_status between_versions(period *p, const pm_store *store, const pm_names *ends,
@@ -35,12 +35,13 @@ static paimon_status between_versions(period *p, const pm_store *store, const pm
     pm_release(p->ends[i]);
     p->ends[i] = NULL;
     if (!pm_parse_int64(&p->ids[i], pm_slice_of(ends->items[i]))) {
-      return pm_invalid(err, "option '%s' needs two tags or two snapshot ids", by_version);
+      return pm_invalid(err, "option '%s' needs two tags or two snapshot ids",
+                        pm_opt_key(by_version));
     }
   }
-  bool follow_snapshots = false;
-  PM_TRY(pm_option_flag(&follow_snapshots, &store->options, "incremental-between-tag-to-snapshot",
-                        err));
+  bool follow_snapshots;
+  PM_TRY(pm_opt_flag(&follow_snapshots, &store->options, PM_OPT_INCREMENTAL_BETWEEN_TAG_TO_SNAPSHOT,
+                     err));
   p->is_diff |= tags && !follow_snapshots;
   return PAIMON_OK;
 }
@@ -58,21 +59,23 @@ static paimon_status between_times(period *p, const pm_store *store, const pm_na
     p->ids[i] = snapshot != NULL ? snapshot->id : ids.count == 0 ? 0 : ids.items[0] - !p->is_diff;
     pm_release(snapshot);
   }
-  return millis[0] <= millis[1] ? PAIMON_OK
-                                : pm_invalid(err, "option '%s' ends before it starts", by_time);
+  return millis[0] <= millis[1]
+             ? PAIMON_OK
+             : pm_invalid(err, "option '%s' ends before it starts", pm_opt_key(by_time));
 }
 
 static paimon_status find_period(period *p, const pm_store *store, pm_arena *arena,
                                  paimon_error *err) {
-  const char *key = pm_option(&store->options, by_version) != NULL ? by_version : by_time;
+  const pm_option_id id = pm_opt_given(&store->options, by_version) != NULL ? by_version : by_time;
+  const char *key = pm_opt_key(id);
   pm_names ends;
-  PM_TRY(pm_names_split(&ends, arena, pm_option(&store->options, key), err));
+  PM_TRY(pm_names_split(&ends, arena, pm_opt_given(&store->options, id), err));
   if (ends.count != 2 || store->in_the_past) {
     return pm_invalid(err, "option '%s' takes 'start,end', and no other choice of snapshot", key);
   }
-  p->is_diff = pm_option_is(&store->options, mode_option, "", "diff");
-  PM_TRY(key == by_version ? between_versions(p, store, &ends, err)
-                           : between_times(p, store, &ends, arena, err));
+  p->is_diff = pm_opt_is(&store->options, mode_option, "diff");
+  PM_TRY(id == by_version ? between_versions(p, store, &ends, err)
+                          : between_times(p, store, &ends, arena, err));
   return p->ids[0] <= p->ids[1] ? PAIMON_OK
                                 : pm_invalid(err, "option '%s' ends before it starts", key);
 }
@@ -80,11 +83,12 @@ static paimon_status find_period(period *p, const pm_store *store, pm_arena *are
 static paimon_status add_records(pm_live *live, const period *p, const pm_store *store,
                                  const pm_live_filter *filter, paimon_error *err) {
   const pm_options *options = &store->options;
-  const bool automatic = pm_option_is(options, mode_option, "auto", "auto");
-  const bool changelog = automatic ? !pm_option_is(options, "changelog-producer", "none", "none")
-                                   : pm_option_is(options, mode_option, "", "changelog");
-  if (!automatic && !changelog && !pm_option_is(options, mode_option, "", "delta")) {
-    return pm_invalid(err, "option '%s' must be auto, delta, changelog or diff", mode_option);
+  const bool automatic = pm_opt_is(options, mode_option, "auto");
+  const bool changelog = automatic ? !pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "none")
+                                   : pm_opt_is(options, mode_option, "changelog");
+  if (!automatic && !changelog && !pm_opt_is(options, mode_option, "delta")) {
+    return pm_invalid(err, "option '%s' must be auto, delta, changelog or diff",
+                      pm_opt_key(mode_option));
   }
   for (int64_t id = p->ids[0]; id < p->ids[1]; id++) {
     pm_snapshot *snapshot;
@@ -105,11 +109,11 @@ static paimon_status check_comparable(const period *p, const pm_store *store, pa
     return pm_unsupported(
         err, "the difference between two states is not supported with data-evolution.enabled");
   }
-  int64_t buckets[2] = {PM_BUCKET_DYNAMIC, PM_BUCKET_DYNAMIC};
+  int64_t buckets[2];
   for (size_t i = 0; i < 2; i++) {
     const pm_schema *schema;
     PM_TRY(pm_store_schema(&schema, store, p->ends[i]->schema_id, err));
-    PM_TRY(pm_option_integer(&buckets[i], &schema->options, "bucket", err));
+    PM_TRY(pm_opt_number(&buckets[i], &schema->options, PM_OPT_BUCKET, err));
   }
   return buckets[0] == buckets[1] ? PAIMON_OK
                                   : pm_unsupported(err,

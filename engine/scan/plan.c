@@ -232,8 +232,8 @@ static paimon_status pack(planner *p, paimon_error *err) {
 static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
   const pm_store *store = p->request->store;
   pm_gathered gathered;
-  PM_TRY(pm_option_bytes(&p->split_size, &store->options, "source.split.target-size", err));
-  PM_TRY(pm_option_bytes(&p->open_cost, &store->options, "source.split.open-file-cost", err));
+  PM_TRY(pm_opt_number(&p->split_size, &store->options, PM_OPT_SOURCE_SPLIT_TARGET_SIZE, err));
+  PM_TRY(pm_opt_number(&p->open_cost, &store->options, PM_OPT_SOURCE_SPLIT_OPEN_FILE_COST, err));
   PM_TRY(pm_predicate_rewrite(&p->key_filter, &p->scan->arena, p->request->filter, keep_key_leaf,
                               (void *)store->schema, err));
   PM_TRY(pm_gather(&gathered, &p->scan->arena, &p->scan->live, p->request, err));
@@ -250,7 +250,7 @@ static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
 
 paimon_status pm_scan_add(paimon_scan *scan, const pm_scan_request *request, const pm_map *taken,
                           paimon_error *err) {
-  planner p = {.scan = scan, .request = request, .split_size = 128 << 20, .open_cost = 4 << 20};
+  planner p = {.scan = scan, .request = request};
   PM_TRY(pm_hold(&scan->stores, pm_retain(request->store), err));
   const paimon_status status =
       pm_predicate_is_false(request->filter) ? PAIMON_OK : plan(&p, taken, err);

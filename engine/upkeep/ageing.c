@@ -35,9 +35,9 @@ static paimon_status tag_has_aged(bool *out, pm_sweep *sweep, const char *name, 
 }
 
 paimon_status pm_find_aged_tags(pm_names *out, pm_sweep *sweep, paimon_error *err) {
-  bool enabled = true;
+  bool enabled;
   pm_names all = {0};
-  PM_TRY(pm_option_flag(&enabled, &sweep->store->options, "tag.time-expire-enabled", err));
+  PM_TRY(pm_opt_flag(&enabled, &sweep->store->options, PM_OPT_TAG_TIME_EXPIRE_ENABLED, err));
   PM_TRY(enabled ? pm_branch_names(&all, &sweep->arena, sweep->branch, "tag", err) : PAIMON_OK);
   *out = (pm_names){all.items, 0};
   for (size_t i = 0; i < all.count; i++) {
@@ -54,7 +54,7 @@ paimon_status pm_find_aged_consumers(pm_names *out, int64_t *needed, pm_sweep *s
                                      paimon_error *err) {
   int64_t patience = -1;
   pm_names all;
-  PM_TRY(pm_option_millis(&patience, &sweep->store->options, "consumer.expiration-time", err));
+  PM_TRY(pm_opt_number(&patience, &sweep->store->options, PM_OPT_CONSUMER_EXPIRATION_TIME, err));
   PM_TRY(pm_branch_names(&all, &sweep->arena, sweep->branch, "consumer", err));
   *out = (pm_names){all.items, 0};
   *needed = INT64_MAX;

@@ -185,8 +185,8 @@ static paimon_status run(request *r, paimon_error *err) {
 static paimon_status decide_full(request *r, paimon_error *err) {
   const pm_options *options = &r->store->options;
   int64_t period = -1;
-  PM_TRY(pm_option_integer(&period, options, "full-compaction.delta-commits", err));
-  if (period >= 0 || pm_option_is(options, "changelog-producer", "", "full-compaction")) {
+  PM_TRY(pm_opt_number(&period, options, PM_OPT_FULL_COMPACTION_DELTA_COMMITS, err));
+  if (period >= 0 || pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "full-compaction")) {
     period = PM_MAX(period, 1);
   }
   const bool batch = r->identifier == PAIMON_BATCH_IDENTIFIER;
@@ -228,10 +228,8 @@ paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *tab
                                    const paimon_upkeep *how, paimon_error *err) {
   *snapshot_id = 0;
   PM_TRY(paimon_table_check_writable(table, err));
-  if (pm_option(&table->store->options, "record-level.expire-time") != NULL) {
-    return pm_unsupported(err, "compacting '%s': expiring records is not supported (%s)",
-                          table->store->path, "record-level.expire-time");
-  }
+  PM_TRY(pm_within(pm_options_allow(&table->store->options, PM_COMPACTING, err), err,
+                   "compacting '%s'", table->store->path));
   request r = {.store = table->store,
                .full = true,
                .moves_postponed = true,

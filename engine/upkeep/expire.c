@@ -29,37 +29,27 @@ typedef struct expiry {
 
 static paimon_status refuse_unhonoured(const pm_options *options, retention r, paimon_error *err) {
   retention log = r;
-  PM_TRY(pm_option_integer(&log.min, options, "changelog.num-retained.min", err));
-  PM_TRY(pm_option_integer(&log.max, options, "changelog.num-retained.max", err));
-  PM_TRY(pm_option_millis(&log.millis, options, "changelog.time-retained", err));
-  const char *key = NULL;
+  PM_TRY(pm_opt_number(&log.min, options, PM_OPT_CHANGELOG_NUM_RETAINED_MIN, err));
+  PM_TRY(pm_opt_number(&log.max, options, PM_OPT_CHANGELOG_NUM_RETAINED_MAX, err));
+  PM_TRY(pm_opt_number(&log.millis, options, PM_OPT_CHANGELOG_TIME_RETAINED, err));
   if (log.min > r.min) {
-    key = "changelog.num-retained.min";
-  } else if (log.max > r.max) {
-    key = "changelog.num-retained.max";
-  } else if (log.millis > r.millis) {
-    key = "changelog.time-retained";
+    return pm_opt_refuse(options, PM_OPT_CHANGELOG_NUM_RETAINED_MIN, err);
   }
-  if (key != NULL) {
-    return pm_unsupported(err, "keeping changelog longer than snapshots ('%s') is not supported",
-                          key);
+  if (log.max > r.max) {
+    return pm_opt_refuse(options, PM_OPT_CHANGELOG_NUM_RETAINED_MAX, err);
   }
-  if (!pm_option_is(options, "tag.automatic-creation", "none", "none")) {
-    return pm_unsupported(err, "option 'tag.automatic-creation' is not supported");
+  if (log.millis > r.millis) {
+    return pm_opt_refuse(options, PM_OPT_CHANGELOG_TIME_RETAINED, err);
   }
-  if (!pm_option_is(options, "data-file.external-paths", "", "")) {
-    return pm_unsupported(err, "option 'data-file.external-paths' is not supported");
-  }
-  return PAIMON_OK;
+  return pm_options_allow(options, PM_EXPIRING, err);
 }
 
 static paimon_status read_retention(retention *out, const pm_options *options, int64_t keep,
                                     paimon_error *err) {
-  *out = (retention){.min = 10, .max = INT32_MAX, .millis = 3600000, .limit = 50};
-  PM_TRY(pm_option_integer(&out->min, options, "snapshot.num-retained.min", err));
-  PM_TRY(pm_option_integer(&out->max, options, "snapshot.num-retained.max", err));
-  PM_TRY(pm_option_millis(&out->millis, options, "snapshot.time-retained", err));
-  PM_TRY(pm_option_integer(&out->limit, options, "snapshot.expire.limit", err));
+  PM_TRY(pm_opt_number(&out->min, options, PM_OPT_SNAPSHOT_NUM_RETAINED_MIN, err));
+  PM_TRY(pm_opt_number(&out->max, options, PM_OPT_SNAPSHOT_NUM_RETAINED_MAX, err));
+  PM_TRY(pm_opt_number(&out->millis, options, PM_OPT_SNAPSHOT_TIME_RETAINED, err));
+  PM_TRY(pm_opt_number(&out->limit, options, PM_OPT_SNAPSHOT_EXPIRE_LIMIT, err));
   PM_TRY(refuse_unhonoured(options, *out, err));
   if (keep != 0) {
     *out = (retention){.min = keep, .max = keep, .limit = INT64_MAX};

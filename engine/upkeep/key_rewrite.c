@@ -27,13 +27,15 @@ typedef struct rewriter {
 static paimon_status choose_compared(pm_rewriting *r, pm_arena *arena, paimon_error *err) {
   const pm_store *store = r->job->store;
   const paimon_type *row = store->schema->row;
-  bool deduplicates = false;
-  PM_TRY(pm_option_flag(&deduplicates, &store->options, "changelog-producer.row-deduplicate", err));
+  bool deduplicates;
+  PM_TRY(
+      pm_opt_flag(&deduplicates, &store->options, PM_OPT_CHANGELOG_PRODUCER_ROW_DEDUPLICATE, err));
   if (!deduplicates) {
     return PAIMON_OK;
   }
   pm_names ignored;
-  const char *list = pm_option(&store->options, "changelog-producer.row-deduplicate-ignore-fields");
+  const char *list =
+      pm_opt_given(&store->options, PM_OPT_CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS);
   PM_TRY(pm_names_split(&ignored, arena, list, err));
   bool *compared = PM_NEW(arena, bool, row->field_count);
   PM_ALLOCATED(compared);

@@ -30,11 +30,11 @@ static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
   const bool looks_up = store->settings.needs_lookup && file->level == 0;
   if ((b->job->full && (b->job->policy.rewrites_all || live->deletion_file != NULL)) ||
       (file->delete_rows != 0 && (b->at_top || looks_up)) ||
-      (looks_up && pm_option(&store->options, "file.format.per.level") != NULL)) {
+      (looks_up && pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL) != NULL)) {
     return false;
   }
   bool wins = !store->settings.combines_records && !store->settings.first_row &&
-              pm_option(&store->options, "sequence.field") == NULL;
+              pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) == NULL;
   for (size_t i = 0; i < older.count; i++) {
     wins &= older.files[i].entry->file.max_sequence < file->min_sequence;
   }
@@ -109,8 +109,7 @@ static pm_run files_of(const pm_levels *levels, size_t first, size_t end) {
 static paimon_status prepare(bucket *b, pm_arena *arena, const pm_levels *levels, pm_pick pick,
                              paimon_error *err) {
   const pm_store *store = b->job->store;
-  const bool logs_at_top =
-      pm_option_is(&store->options, "changelog-producer", "", "full-compaction");
+  const bool logs_at_top = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "full-compaction");
   b->at_top = pick.level == levels->top;
   b->how = (pm_rewriting){.job = b->job,
                           .level = pick.level,
@@ -122,7 +121,7 @@ static paimon_status prepare(bucket *b, pm_arena *arena, const pm_levels *levels
   }
   if (store->settings.needs_lookup) {
     b->how.news_below = 1;
-    b->how.logs = pm_option_is(&store->options, "changelog-producer", "", "lookup");
+    b->how.logs = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "lookup");
     b->older = files_of(levels, pick.count, levels->count);
   } else if (logs_at_top && b->at_top) {
     b->how.news_below = levels->top;
@@ -160,7 +159,7 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
 /* By `sequence.field` a deletion may win over records that came later, so while files are left for
  * another round it has to be kept. Where the pick's level cannot hold one, only level 0 can. */
 static bool must_stay_in_level_zero(const pm_store *store, const pm_levels *levels, pm_pick pick) {
-  return pm_option(&store->options, "sequence.field") != NULL &&
+  return pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) != NULL &&
          (pick.level == levels->top || store->settings.deletion_vectors);
 }
 

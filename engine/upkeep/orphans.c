@@ -95,9 +95,7 @@ static paimon_status remove_orphans(pm_sweep *sweep, const char *age, paimon_err
   const paimon_option given = {"age", age != NULL ? age : "1 d"};
   int64_t millis = 0;
   PM_TRY(pm_option_millis(&millis, &(pm_options){&given, 1}, "age", err));
-  if (!pm_option_is(&store->options, "data-file.external-paths", "", "")) {
-    return pm_unsupported(err, "option 'data-file.external-paths' is not supported");
-  }
+  PM_TRY(pm_options_allow(&store->options, PM_REMOVING_ORPHANS, err));
   /* Younger files may belong to a commit that is under way. Only those that nothing names are
    * asked for their age, which takes a request each on an object store. */
   sweep->before = pm_now_millis() - millis;
@@ -106,7 +104,7 @@ static paimon_status remove_orphans(pm_sweep *sweep, const char *age, paimon_err
   for (size_t i = 0; i < PM_COUNT(folders); i++) {
     PM_TRY(offer_files(sweep, store->path, folders[i], is_any_but_blob_pack, err));
   }
-  const char *data = pm_option(&store->options, "data-file.path-directory");
+  const char *data = pm_opt_given(&store->options, PM_OPT_DATA_FILE_PATH_DIRECTORY);
   PM_TRY(offer_buckets(
       sweep,
       data == NULL ? store->path : pm_arena_format(&sweep->arena, "%s/%s", store->path, data),

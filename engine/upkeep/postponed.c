@@ -90,7 +90,7 @@ done:
 }
 
 static paimon_status flush(mover *m, paimon_error *err) {
-  const bool logs = pm_option_is(&m->job->store->options, "changelog-producer", "", "input");
+  const bool logs = pm_opt_is(&m->job->store->options, PM_OPT_CHANGELOG_PRODUCER, "input");
   routed *routes = PM_ITEMS(m->routes, routed);
   const size_t count = PM_ITEM_COUNT(m->routes, routed);
   if (count == 0) {
@@ -169,8 +169,8 @@ static paimon_status first_bucket_count(int32_t *out, const pm_options *options,
                                         paimon_error *err) {
   int64_t count = 1;
   int64_t rows_in_each = INT64_MIN;
-  PM_TRY(pm_option_integer(&count, options, "postpone.default-bucket-num", err));
-  PM_TRY(pm_option_integer(&rows_in_each, options, "postpone.target-row-num-per-bucket", err));
+  PM_TRY(pm_opt_number(&count, options, PM_OPT_POSTPONE_DEFAULT_BUCKET_NUM, err));
+  PM_TRY(pm_opt_number(&rows_in_each, options, PM_OPT_POSTPONE_TARGET_ROW_NUM_PER_BUCKET, err));
   if (rows_in_each != INT64_MIN) {
     int64_t rows = 0;
     for (size_t i = 0; i < waiting.count; i++) {

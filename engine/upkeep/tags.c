@@ -7,7 +7,7 @@ static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_sna
                                  const char *source, paimon_error *err) {
   const char *path = pm_sweep_path(sweep, sweep->branch, "tag", name);
   int64_t retained = -1;
-  PM_TRY(pm_option_millis(&retained, &sweep->store->options, "tag.default-time-retained", err));
+  PM_TRY(pm_opt_number(&retained, &sweep->store->options, PM_OPT_TAG_DEFAULT_TIME_RETAINED, err));
   bool taken = false;
   PM_TRY(sweep->how.dry_run ? pm_history_exists(&taken, sweep, path, err) : PAIMON_OK);
   if (sweep->how.dry_run && !taken) {

@@ -19,7 +19,7 @@ static paimon_status parse_scope(pm_replacement *r, const pm_store *store,
   PM_ALLOCATED(kept);
   r->partition = (pm_options){kept, count};
   r->scope = (pm_overwrite){true, given, values};
-  PM_TRY(pm_option_flag(&r->scope.dynamic, &store->options, "dynamic-partition-overwrite", err));
+  PM_TRY(pm_opt_flag(&r->scope.dynamic, &store->options, PM_OPT_DYNAMIC_PARTITION_OVERWRITE, err));
   r->scope.dynamic &= row->field_count > 0;
   for (size_t i = 0; i < count; i++) {
     const size_t c = pm_type_find_name(row, partition[i].key, 0);

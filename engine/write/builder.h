@@ -61,9 +61,7 @@ paimon_status pm_messages_check(const pm_store *store, paimon_commit_message *co
                                 size_t count, paimon_error *err);
 
 static inline bool pm_store_is_write_only(const pm_store *store) {
-  const char *key =
-      pm_option(&store->options, "write-only") != NULL ? "write-only" : "write.compaction-skip";
-  return pm_option_is(&store->options, key, "", "true");
+  return pm_opt_is(&store->options, PM_OPT_WRITE_ONLY, "true");
 }
 
 #endif

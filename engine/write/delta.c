@@ -145,8 +145,8 @@ static void order_postponed(pm_changed_bucket *b) {
 static paimon_status lift_to_top(const pm_attempt *a, pm_changed_bucket *b, paimon_error *err) {
   pm_entry *entries = PM_ITEMS(b->added, pm_entry);
   const size_t count = PM_ITEM_COUNT(b->added, pm_entry);
-  bool lifts = true;
-  PM_TRY(pm_option_flag(&lifts, &a->store->options, "overwrite-upgrade", err));
+  bool lifts;
+  PM_TRY(pm_opt_flag(&lifts, &a->store->options, PM_OPT_OVERWRITE_UPGRADE, err));
   for (size_t i = 0; i < count; i++) {
     lifts &= entries[i].file.delete_rows == 0;
   }

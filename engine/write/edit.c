@@ -194,8 +194,7 @@ static paimon_status accept_pair(paimon_write *write, const paimon_vector *pair,
 /* ---- Primary-key tables ---- */
 
 static const char *engine_name(const paimon_write *write) {
-  const char *name = pm_option(&write->store->options, "merge-engine");
-  return name != NULL ? name : "deduplicate";
+  return pm_opt_text(&write->store->options, PM_OPT_MERGE_ENGINE);
 }
 
 static paimon_status check_deletable(const paimon_write *write, const char *action,

@@ -10,30 +10,42 @@ static bool is_changelog(const pm_data_target *target) {
   return target->changelog && target->bucket != PM_BUCKET_POSTPONE;
 }
 
-/* The value of `key`, unless KEY.per.level, as in "0:avro,5:orc", or `changelog_key` has one. */
+/* A setting that one level of a key table, or its changelog, can have its own value for. */
+typedef struct level_setting {
+  pm_option_id usual;
+  pm_option_id per_level; /* A list such as "0:avro,5:orc". */
+  pm_option_id for_changelog;
+} level_setting;
+
+static const level_setting format_setting = {PM_OPT_FILE_FORMAT, PM_OPT_FILE_FORMAT_PER_LEVEL,
+                                             PM_OPT_CHANGELOG_FILE_FORMAT};
+static const level_setting compression_setting = {
+    PM_OPT_FILE_COMPRESSION, PM_OPT_FILE_COMPRESSION_PER_LEVEL, PM_OPT_CHANGELOG_FILE_COMPRESSION};
+static const level_setting stats_setting = {PM_OPT_METADATA_STATS_MODE,
+                                            PM_OPT_METADATA_STATS_MODE_PER_LEVEL,
+                                            PM_OPT_CHANGELOG_FILE_STATS_MODE};
+
 static paimon_status level_option(const char **out, pm_arena *arena, const pm_data_target *target,
-                                  const char *key, const char *changelog_key, paimon_error *err) {
+                                  level_setting setting, paimon_error *err) {
   const pm_options *options = &target->store->options;
-  const char *given = pm_option(options, key);
-  *out = given != NULL ? given : *out;
+  *out = pm_opt_text(options, setting.usual);
   if (!pm_store_has_key(target->store)) {
     return PAIMON_OK;
   }
-  const char *list_key = pm_arena_format(arena, "%s.per.level", key);
-  PM_ALLOCATED(list_key);
   pm_names pairs;
-  PM_TRY(pm_names_split(&pairs, arena, pm_option(options, list_key), err));
+  PM_TRY(pm_names_split(&pairs, arena, pm_opt_given(options, setting.per_level), err));
   for (size_t i = 0; i < pairs.count; i++) {
     const char *colon = strchr(pairs.items[i], ':');
     int64_t level;
     if (colon == NULL ||
         !pm_parse_int64(&level, pm_trim((pm_slice){(const uint8_t *)pairs.items[i],
                                                    (size_t)(colon - pairs.items[i])}))) {
-      return pm_invalid(err, "option '%s' must list level:value pairs", list_key);
+      return pm_invalid(err, "option '%s' must list level:value pairs",
+                        pm_opt_key(setting.per_level));
     }
     *out = level == target->level ? colon + 1 + strspn(colon + 1, " ") : *out;
   }
-  given = is_changelog(target) ? pm_option(options, changelog_key) : NULL;
+  const char *given = is_changelog(target) ? pm_opt_given(options, setting.for_changelog) : NULL;
   *out = given != NULL ? given : *out;
   return PAIMON_OK;
 }
@@ -41,16 +53,13 @@ static paimon_status level_option(const char **out, pm_arena *arena, const pm_da
 static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_data_target *target,
                                   paimon_error *err) {
   const pm_options *options = &target->store->options;
-  const char *prefix =
-      pm_option(options, is_changelog(target) ? "changelog-file.prefix" : "data-file.prefix");
-  if (prefix == NULL) {
-    prefix = is_changelog(target) ? "changelog-" : "data-";
-  }
+  const char *prefix = pm_opt_text(
+      options, is_changelog(target) ? PM_OPT_CHANGELOG_FILE_PREFIX : PM_OPT_DATA_FILE_PREFIX);
   /* Java replays postponed files in order only if their names show the same writer. */
   const char *writer = target->bucket == PM_BUCKET_POSTPONE ? "-u-paimonlite-s-0-w-" : "";
   PM_ALLOCATED(l->prefix = pm_arena_format(arena, "%s%s", prefix, writer));
-  bool shows_compression = false;
-  PM_TRY(pm_option_flag(&shows_compression, options, "file.suffix.include.compression", err));
+  bool shows_compression;
+  PM_TRY(pm_opt_flag(&shows_compression, options, PM_OPT_FILE_SUFFIX_INCLUDE_COMPRESSION, err));
   PM_ALLOCATED(l->suffix =
                    pm_arena_format(arena, "%s%s.%s", shows_compression ? "." : "",
                                    shows_compression ? l->compression : "", l->format->name));
@@ -63,16 +72,13 @@ static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_d
 static paimon_status choose_format(pm_file_layout *l, pm_arena *arena, const pm_data_target *target,
                                    paimon_error *err) {
   const pm_options *options = &target->store->options;
-  const char *format = "parquet";
-  l->compression = "zstd";
-  PM_TRY(level_option(&format, arena, target, "file.format", "changelog-file.format", err));
-  PM_TRY(level_option(&l->compression, arena, target, "file.compression",
-                      "changelog-file.compression", err));
+  const char *format;
+  PM_TRY(level_option(&format, arena, target, format_setting, err));
+  PM_TRY(level_option(&l->compression, arena, target, compression_setting, err));
   PM_TRY(pm_format_writer_named(&l->format, format, err));
   l->target_bytes = (pm_store_has_key(target->store) ? 128 : 256) << 20;
-  l->target_rows = INT64_MAX;
-  PM_TRY(pm_option_bytes(&l->target_bytes, options, "target-file-size", err));
-  PM_TRY(pm_option_integer(&l->target_rows, options, "target-file-row-num", err));
+  PM_TRY(pm_opt_number(&l->target_bytes, options, PM_OPT_TARGET_FILE_SIZE, err));
+  PM_TRY(pm_opt_number(&l->target_rows, options, PM_OPT_TARGET_FILE_ROW_NUM, err));
   if (target->single_file) {
     l->target_bytes = INT64_MAX;
   }
@@ -94,9 +100,9 @@ static paimon_status lay_out_columns(pm_file_layout *l, pm_arena *arena,
   if (fields == NULL || required_bigint == NULL || required_tinyint == NULL || l->sources == NULL) {
     return pm_no_memory(err);
   }
-  bool thin = false;
+  bool thin;
   size_t count = 0;
-  PM_TRY(pm_option_flag(&thin, &target->store->options, "data-file.thin-mode", err));
+  PM_TRY(pm_opt_flag(&thin, &target->store->options, PM_OPT_DATA_FILE_THIN_MODE, err));
   for (; !thin && count < schema->key.count; count++) {
     const pm_field *key = &schema->key_row->fields[count];
     fields[count] = (pm_field){pm_arena_format(arena, "_KEY_%s", key->name), key->type,
@@ -139,13 +145,12 @@ static paimon_status choose_value_stats(pm_file_layout *l, pm_arena *arena,
                                         const pm_data_target *target, paimon_error *err) {
   const pm_options *options = &target->store->options;
   const paimon_type *row = target->store->schema->row;
-  const char *usual = "truncate(16)";
-  int64_t first_columns = -1;
-  bool dense = true;
-  PM_TRY(
-      level_option(&usual, arena, target, "metadata.stats-mode", "changelog-file.stats-mode", err));
-  PM_TRY(pm_option_integer(&first_columns, options, "metadata.stats-keep-first-n-columns", err));
-  PM_TRY(pm_option_flag(&dense, options, "metadata.stats-dense-store", err));
+  const char *usual;
+  int64_t first_columns;
+  bool dense;
+  PM_TRY(level_option(&usual, arena, target, stats_setting, err));
+  PM_TRY(pm_opt_number(&first_columns, options, PM_OPT_METADATA_STATS_KEEP_FIRST_N_COLUMNS, err));
+  PM_TRY(pm_opt_flag(&dense, options, PM_OPT_METADATA_STATS_DENSE_STORE, err));
   size_t *columns = PM_NEW(arena, size_t, row->field_count);
   const char **names = PM_NEW(arena, const char *, row->field_count);
   PM_ALLOCATED(columns);

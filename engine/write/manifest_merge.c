@@ -96,10 +96,10 @@ paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_s
                                  paimon_error *err) {
   const pm_manifest_meta *items = PM_ITEMS(*metas, pm_manifest_meta);
   const size_t count = PM_ITEM_COUNT(*metas, pm_manifest_meta);
-  int64_t target_size = 8 << 20;
-  int64_t least = 30;
-  PM_TRY(pm_option_bytes(&target_size, &store->options, "manifest.target-file-size", err));
-  PM_TRY(pm_option_integer(&least, &store->options, "manifest.merge-min-count", err));
+  int64_t target_size;
+  int64_t least;
+  PM_TRY(pm_opt_number(&target_size, &store->options, PM_OPT_MANIFEST_TARGET_FILE_SIZE, err));
+  PM_TRY(pm_opt_number(&least, &store->options, PM_OPT_MANIFEST_MERGE_MIN_COUNT, err));
   const size_t wanted = choose_start(items, count, target_size, least);
   size_t start = count;
   for (bool unknown = false; start > wanted && !unknown; start -= !unknown) {

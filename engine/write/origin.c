@@ -19,7 +19,8 @@ paimon_status paimon_option_check_storable(paimon_option option, bool allow_cust
 paimon_status paimon_table_is_override(bool *out, const paimon_table *table, paimon_option option,
                                        paimon_error *err) {
   *out = false;
-  if (!pm_option_is_known(option.key) || pm_option_defines_layout(option.key) ||
+  const pm_option_id id = pm_opt_find(option.key);
+  if (id == PM_OPT_UNKNOWN || pm_opt_has_trait(id, PM_DEFINES_LAYOUT) ||
       table->store->listing != NULL) {
     return PAIMON_OK;
   }

@@ -15,12 +15,11 @@ struct pm_assigner {
 
 static paimon_status read_dynamic_options(pm_router *r, const pm_options *options,
                                           paimon_error *err) {
-  int64_t most = -1;
+  int64_t most;
   int64_t initial = r->writer_count;
-  r->target_rows = 2000000;
-  PM_TRY(pm_option_integer(&r->target_rows, options, "dynamic-bucket.target-row-num", err));
-  PM_TRY(pm_option_integer(&most, options, "dynamic-bucket.max-buckets", err));
-  PM_TRY(pm_option_integer(&initial, options, "dynamic-bucket.initial-buckets", err));
+  PM_TRY(pm_opt_number(&r->target_rows, options, PM_OPT_DYNAMIC_BUCKET_TARGET_ROW_NUM, err));
+  PM_TRY(pm_opt_number(&most, options, PM_OPT_DYNAMIC_BUCKET_MAX_BUCKETS, err));
+  PM_TRY(pm_opt_number(&initial, options, PM_OPT_DYNAMIC_BUCKET_INITIAL_BUCKETS, err));
   r->most_buckets =
       most < 1 || most > PM_MOST_DYNAMIC_BUCKETS ? PM_MOST_DYNAMIC_BUCKETS : (int32_t)most;
   r->lanes = PM_MIN(r->writer_count, r->most_buckets);

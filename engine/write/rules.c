@@ -42,14 +42,14 @@ static paimon_status read_columns(pm_write_rules *r, paimon_error *err) {
 static paimon_status read_kind_options(pm_write_rules *r, const pm_options *options,
                                        paimon_error *err) {
   pm_columns field;
-  PM_TRY(pm_columns_of_option(&field, &r->arena, r->schema->row, options, "rowkind.field", err));
+  PM_TRY(pm_columns_of_option(&field, &r->arena, r->schema->row, options,
+                              pm_opt_key(PM_OPT_ROWKIND_FIELD), err));
   r->kind_field = field.count == 0 ? PM_ABSENT : field.items[0];
   if (field.count > 0 && !pm_type_is_string(r->schema->row->fields[r->kind_field].type)) {
     return pm_invalid(err, "rowkind.field must name a string column");
   }
-  r->ignored[PM_DELETE] = r->engine != NULL && r->engine->ignore_delete;
-  PM_TRY(pm_option_flag(&r->ignored[PM_DELETE], options, "ignore-delete", err));
-  PM_TRY(pm_option_flag(&r->ignored[PM_UPDATE_BEFORE], options, "ignore-update-before", err));
+  PM_TRY(pm_opt_flag(&r->ignored[PM_DELETE], options, PM_OPT_IGNORE_DELETE, err));
+  PM_TRY(pm_opt_flag(&r->ignored[PM_UPDATE_BEFORE], options, PM_OPT_IGNORE_UPDATE_BEFORE, err));
   r->ignored[PM_UPDATE_BEFORE] |= r->ignored[PM_DELETE];
   return PAIMON_OK;
 }
@@ -60,9 +60,9 @@ paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, pa
   if (pm_store_has_key(store)) {
     PM_TRY(pm_engine_new(&out->engine, &out->arena, out->schema, options, err));
     PM_TRY(pm_columns_of_option(&out->sequence_fields, &out->arena, out->schema->row, options,
-                                "sequence.field", err));
-    out->descending = pm_option_is(options, "sequence.field.sort-order", "", "descending");
-    out->input_changelog = pm_option_is(options, "changelog-producer", "", "input");
+                                pm_opt_key(PM_OPT_SEQUENCE_FIELD), err));
+    out->descending = pm_opt_is(options, PM_OPT_SEQUENCE_FIELD_SORT_ORDER, "descending");
+    out->input_changelog = pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "input");
   }
   PM_TRY(read_kind_options(out, options, err));
   return read_columns(out, err);
@@ -78,8 +78,8 @@ void pm_write_rules_release(pm_write_rules *rules) {
 #define LEAST_MEMORY ((int64_t)16 << 10)
 
 paimon_status pm_write_memory(size_t *out, const pm_store *store, paimon_error *err) {
-  int64_t memory = 256 << 20;
-  PM_TRY(pm_option_bytes(&memory, &store->options, "write-buffer-size", err));
+  int64_t memory;
+  PM_TRY(pm_opt_number(&memory, &store->options, PM_OPT_WRITE_BUFFER_SIZE, err));
   memory = PM_MIN(memory, PM_MIN((int64_t)store->context->memory, MOST_MEMORY));
   *out = (size_t)PM_MAX(memory, LEAST_MEMORY);
   return PAIMON_OK;

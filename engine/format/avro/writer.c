@@ -181,13 +181,13 @@ static void free_writer(pm_file_writer *handle) {
 /* Sets the codec and its level, and `*name` to what the header calls it. */
 static paimon_status choose_codec(const char **name, avro_writer *writer, paimon_error *err) {
   const pm_target *target = &writer->target;
-  if ((*name = pm_option(target->options, "avro.codec")) != NULL) {
+  if ((*name = pm_opt_given(target->options, PM_OPT_AVRO_CODEC)) != NULL) {
     return pm_avro_codec_named(&writer->codec, pm_slice_of(*name), err);
   }
   *name = target->compression;
   if (pm_same_word(pm_slice_of(*name), "zstd")) {
-    int64_t level = 1;
-    PM_TRY(pm_option_integer(&level, target->options, "file.compression.zstd-level", err));
+    int64_t level;
+    PM_TRY(pm_opt_number(&level, target->options, PM_OPT_FILE_COMPRESSION_ZSTD_LEVEL, err));
     writer->level = (int)PM_MAX(PM_MIN(level, INT16_MAX), INT16_MIN);
     *name = "zstandard";
   } else if (pm_same_word(pm_slice_of(*name), "none")) {

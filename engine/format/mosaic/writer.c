@@ -12,10 +12,11 @@ static paimon_status read_options(paimon_mosaic_options *out, pm_arena *arena,
   int64_t level = out->zstd_level;
   int64_t group_bytes = (int64_t)out->row_group_bytes;
   pm_names names;
-  PM_TRY(pm_option_integer(&buckets, target->options, "mosaic.num-buckets", err));
-  PM_TRY(pm_option_integer(&level, target->options, "file.compression.zstd-level", err));
-  PM_TRY(pm_option_bytes(&group_bytes, target->options, "file.block-size", err));
-  PM_TRY(pm_names_split(&names, arena, pm_option(target->options, "mosaic.stats-columns"), err));
+  PM_TRY(pm_opt_number(&buckets, target->options, PM_OPT_MOSAIC_NUM_BUCKETS, err));
+  PM_TRY(pm_opt_number(&level, target->options, PM_OPT_FILE_COMPRESSION_ZSTD_LEVEL, err));
+  PM_TRY(pm_opt_number(&group_bytes, target->options, PM_OPT_FILE_BLOCK_SIZE, err));
+  PM_TRY(pm_names_split(&names, arena, pm_opt_given(target->options, PM_OPT_MOSAIC_STATS_COLUMNS),
+                        err));
   if (buckets < 0 || buckets > INT32_MAX) {
     return pm_invalid(err, "'mosaic.num-buckets' is out of range");
   }

@@ -63,17 +63,17 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
 /* Of two options for one setting, the later one wins, as in Java. */
 static paimon_status read_settings(orc_writer *writer, const pm_target *target, paimon_error *err) {
   const pm_options *options = target->options;
-  int64_t level = 1;
+  int64_t level;
   int64_t chunk_size = CHUNK_SIZE;
   int64_t stripe_size = STRIPE_SIZE;
   int64_t stride = STRIDE;
-  PM_TRY(pm_option_integer(&level, options, "file.compression.zstd-level", err));
-  PM_TRY(pm_option_integer(&level, options, "orc.compression.zstd.level", err));
-  PM_TRY(pm_option_integer(&chunk_size, options, "orc.compress.size", err));
-  PM_TRY(pm_option_bytes(&stripe_size, options, "orc.stripe.size", err));
-  PM_TRY(pm_option_bytes(&stripe_size, options, "file.block-size", err));
-  PM_TRY(pm_option_integer(&stride, options, "orc.row.index.stride", err));
-  const char *compression = pm_option(options, "orc.compress");
+  PM_TRY(pm_opt_number(&level, options, PM_OPT_FILE_COMPRESSION_ZSTD_LEVEL, err));
+  PM_TRY(pm_opt_number(&level, options, PM_OPT_ORC_COMPRESSION_ZSTD_LEVEL, err));
+  PM_TRY(pm_opt_number(&chunk_size, options, PM_OPT_ORC_COMPRESS_SIZE, err));
+  PM_TRY(pm_opt_number(&stripe_size, options, PM_OPT_ORC_STRIPE_SIZE, err));
+  PM_TRY(pm_opt_number(&stripe_size, options, PM_OPT_FILE_BLOCK_SIZE, err));
+  PM_TRY(pm_opt_number(&stride, options, PM_OPT_ORC_ROW_INDEX_STRIDE, err));
+  const char *compression = pm_opt_given(options, PM_OPT_ORC_COMPRESS);
   PM_TRY(choose_compression(writer, compression != NULL ? compression : target->compression, err));
   writer->compressor.level =
       writer->compression == PM_ORC_ZSTD ? (int)clamp(level, INT32_MIN, INT32_MAX) : 0;

@@ -2,13 +2,13 @@
 
 #include "engine/base/limits.h"
 
-/* Leaves `*out` alone if the option is absent. */
-static paimon_status read_limit(size_t *out, const pm_options *options, const char *key,
+/* Leaves `*out` alone if the option is absent and has no default. */
+static paimon_status read_limit(size_t *out, const pm_options *options, pm_option_id id,
                                 size_t most, paimon_error *err) {
   int64_t value = (int64_t)*out;
-  PM_TRY(pm_option_bytes(&value, options, key, err));
+  PM_TRY(pm_opt_number(&value, options, id, err));
   if (value < 1) {
-    return pm_invalid(err, "option '%s' must be positive", key);
+    return pm_invalid(err, "option '%s' must be positive", pm_opt_key(id));
   }
   *out = PM_MIN((size_t)value, most);
   return PAIMON_OK;
@@ -17,20 +17,18 @@ static paimon_status read_limit(size_t *out, const pm_options *options, const ch
 paimon_status pm_pq_file_options(pq_group_limits *group, pq_writing *writing,
                                  const pm_options *options, paimon_error *err) {
   const size_t largest_page = PM_MAX_VALUES / 2;
-  *group = (pq_group_limits){.bytes = (size_t)128 << 20, .rows = INT32_MAX};
-  writing->page_bytes = writing->dictionary_bytes = (size_t)1 << 20;
-  writing->page_rows = 20000;
-  PM_TRY(read_limit(&group->bytes, options, "parquet.block.size", SIZE_MAX, err));
-  PM_TRY(read_limit(&group->bytes, options, "file.block-size", SIZE_MAX, err));
-  PM_TRY(read_limit(&group->rows, options, "parquet.block.row.count.limit", INT32_MAX, err));
-  PM_TRY(read_limit(&writing->page_bytes, options, "parquet.page.size", largest_page, err));
-  PM_TRY(
-      read_limit(&writing->page_rows, options, "parquet.page.row.count.limit", largest_page, err));
-  PM_TRY(read_limit(&writing->dictionary_bytes, options, "parquet.dictionary.page.size",
+  *group = (pq_group_limits){0};
+  PM_TRY(read_limit(&group->bytes, options, PM_OPT_PARQUET_BLOCK_SIZE, SIZE_MAX, err));
+  PM_TRY(read_limit(&group->bytes, options, PM_OPT_FILE_BLOCK_SIZE, SIZE_MAX, err));
+  PM_TRY(read_limit(&group->rows, options, PM_OPT_PARQUET_BLOCK_ROW_COUNT_LIMIT, INT32_MAX, err));
+  PM_TRY(read_limit(&writing->page_bytes, options, PM_OPT_PARQUET_PAGE_SIZE, largest_page, err));
+  PM_TRY(read_limit(&writing->page_rows, options, PM_OPT_PARQUET_PAGE_ROW_COUNT_LIMIT, largest_page,
+                    err));
+  PM_TRY(read_limit(&writing->dictionary_bytes, options, PM_OPT_PARQUET_DICTIONARY_PAGE_SIZE,
                     largest_page, err));
-  int64_t level = 1;
-  PM_TRY(pm_option_integer(&level, options, "file.compression.zstd-level", err));
-  PM_TRY(pm_option_integer(&level, options, "parquet.compression.codec.zstd.level", err));
+  int64_t level;
+  PM_TRY(pm_opt_number(&level, options, PM_OPT_FILE_COMPRESSION_ZSTD_LEVEL, err));
+  PM_TRY(pm_opt_number(&level, options, PM_OPT_PARQUET_COMPRESSION_CODEC_ZSTD_LEVEL, err));
   writing->zstd_level = (int)PM_MAX(PM_MIN(level, (int64_t)INT16_MAX), (int64_t)INT16_MIN);
   return PAIMON_OK;
 }
@@ -51,37 +49,41 @@ static paimon_status parse_compression(pq_compression *out, const char *name, pa
   return pm_unsupported(err, "writing Parquet with compression '%s' is not supported", name);
 }
 
-/* The name under which `key` is set for this column, or else `key` itself. */
-static const char *column_key(const pm_options *options, const char *key,
-                              const pq_leaf_plan *leaf) {
+/* The setting that this column has of its own, as KEY#COLUMN, or else the table's. */
+static paimon_option column_setting(const pm_options *options, pm_option_id id,
+                                    const pq_leaf_plan *leaf) {
+  const char *key = pm_opt_key(id);
   const size_t size = strlen(key);
   for (size_t i = 0; options != NULL && i < options->count; i++) {
     const char *name = options->items[i].key;
     if (strncmp(name, key, size) == 0 && name[size] == '#' &&
         strcmp(name + size + 1, leaf->dotted_path) == 0) {
-      return name;
+      return options->items[i];
     }
   }
-  return key;
+  return (paimon_option){key, pm_opt_text(options, id)};
+}
+
+static paimon_status column_flag(bool *out, const pm_options *options, pm_option_id id,
+                                 const pq_leaf_plan *leaf, paimon_error *err) {
+  const paimon_option setting = column_setting(options, id, leaf);
+  return pm_option_flag(out, &(pm_options){&setting, 1}, setting.key, err);
 }
 
 paimon_status pm_pq_column_options(pq_chunk_settings *out, const pq_leaf_plan *leaf,
                                    const pm_target *target, paimon_error *err) {
   const pm_options *options = target->options;
-  *out = (pq_chunk_settings){.leaf = leaf, .use_dictionary = true};
-  PM_TRY(pm_option_flag(&out->use_dictionary, options,
-                        column_key(options, "parquet.enable.dictionary", leaf), err));
+  *out = (pq_chunk_settings){.leaf = leaf};
+  PM_TRY(column_flag(&out->use_dictionary, options, PM_OPT_PARQUET_ENABLE_DICTIONARY, leaf, err));
   /* Version 1 pages have no dictionaries for these. */
   out->use_dictionary &= leaf->node.physical != PQ_BOOLEAN && leaf->node.physical != PQ_FIXED_BYTES;
-  bool bloom = false;
-  PM_TRY(pm_option_flag(&bloom, options, column_key(options, "parquet.bloom.filter.enabled", leaf),
-                        err));
+  bool bloom;
+  PM_TRY(column_flag(&bloom, options, PM_OPT_PARQUET_BLOOM_FILTER_ENABLED, leaf, err));
   if (bloom && leaf->node.physical != PQ_BOOLEAN && leaf->node.physical != PQ_INT96) {
-    out->bloom_limit = (size_t)1 << 20;
-    PM_TRY(read_limit(&out->bloom_limit, options, "parquet.bloom.filter.max.bytes",
+    PM_TRY(read_limit(&out->bloom_limit, options, PM_OPT_PARQUET_BLOOM_FILTER_MAX_BYTES,
                       PM_MAX_METADATA_BYTES / 2, err));
   }
-  const char *compression = pm_option(options, column_key(options, "parquet.compression", leaf));
+  const char *compression = column_setting(options, PM_OPT_PARQUET_COMPRESSION, leaf).value;
   return parse_compression(&out->compression,
                            compression != NULL ? compression : target->compression, err);
 }

@@ -62,7 +62,8 @@ paimon_status pm_managed_rollback(const pm_branch *branch, int64_t id, const cha
 
 /* ---- For any branch ---- */
 
-/* As pm_options_check_writable, but a catalog learns of partitions from the commits. */
+/* Applies the refusals of PM_WRITING, except that a catalog learns of partitions from the commits.
+ */
 paimon_status pm_branch_check_writable(const pm_branch *branch, const pm_options *options,
                                        paimon_error *err);
 

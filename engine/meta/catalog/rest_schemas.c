@@ -10,7 +10,7 @@ paimon_status pm_managed_defaults(pm_options *out, pm_arena *arena, paimon_conte
                                   const char *location, const pm_options *given,
                                   paimon_error *err) {
   static const char prefix[] = "table-default.";
-  if (pm_option(given, "path") != NULL) {
+  if (pm_opt_given(given, PM_OPT_PATH) != NULL) {
     return pm_unsupported(err, "making an external table is not supported (path)");
   }
   pm_rest_name name;

@@ -7,8 +7,6 @@
 #include "engine/meta/catalog/catalog.h"
 #include "engine/meta/option_rules.h"
 
-#define QUERY_AUTH "query-auth.enabled"
-
 enum { FRESH_MILLIS = 1000 };
 
 bool pm_is_managed_location(const char *location) {
@@ -89,9 +87,7 @@ static const char *option_of(const pm_json *reply, const char *key, const char *
 static paimon_status check_no_query_auth(const char *enabled, paimon_error *err) {
   return enabled == NULL || pm_same_word(pm_slice_of(enabled), "false")
              ? PAIMON_OK
-             : pm_unsupported(err,
-                              "a table with row filters or column masks is not supported "
-                              "(" QUERY_AUTH ")");
+             : pm_opt_refuse(NULL, PM_OPT_QUERY_AUTH_ENABLED, err);
 }
 
 static void print_member(pm_buffer *out, const pm_json *schema, const char *name,
@@ -157,7 +153,7 @@ static paimon_status load_schema(pm_schema **out, const pm_branch *branch, const
   const pm_rest_table *table = pm_rest_table_of(branch->fs);
   const char *table_id = pm_json_string(reply, "id");
   int64_t id;
-  PM_TRY(check_no_query_auth(option_of(reply, QUERY_AUTH, NULL), err));
+  PM_TRY(check_no_query_auth(option_of(reply, pm_opt_key(PM_OPT_QUERY_AUTH_ENABLED), NULL), err));
   PM_TRY(pm_json_integer(&id, reply, "schemaId", true, err));
   if (table->id != NULL && table_id != NULL && strcmp(table_id, table->id) != 0) {
     return pm_fail(err, PAIMON_CONFLICT, "the table has been made anew");
@@ -207,19 +203,20 @@ paimon_status pm_managed_check_branch(const pm_branch *branch, paimon_error *err
   }
   pm_schema *latest;
   PM_TRY(pm_branch_latest_schema(&latest, branch, err));
-  const paimon_status status = check_no_query_auth(pm_option(&latest->options, QUERY_AUTH), err);
+  const paimon_status status =
+      check_no_query_auth(pm_opt_given(&latest->options, PM_OPT_QUERY_AUTH_ENABLED), err);
   pm_release(latest);
   return status;
 }
 
 paimon_status pm_branch_check_writable(const pm_branch *branch, const pm_options *options,
                                        paimon_error *err) {
-  const paimon_option unset = {"metastore.partitioned-table", NULL};
+  const paimon_option unset = {pm_opt_key(PM_OPT_METASTORE_PARTITIONED_TABLE), NULL};
   const pm_options changes = {&unset, pm_managed_keeps_snapshots(branch->fs) ? 1 : 0};
   pm_arena arena = {0};
   pm_options rest;
   paimon_status status = pm_options_merge(&rest, &arena, options, &changes, err);
-  status = status != PAIMON_OK ? status : pm_options_check_writable(&rest, err);
+  status = status != PAIMON_OK ? status : pm_options_allow(&rest, PM_WRITING, err);
   pm_arena_release(&arena);
   return status;
 }
@@ -274,7 +271,7 @@ static paimon_status find_storage(pm_rest_table *table, paimon_context *context,
 
 static paimon_status describe_format_table(const char **out, pm_arena *arena, const pm_json *reply,
                                            paimon_error *err) {
-  static const char key[] = "metastore.partitioned-table";
+  const char *key = pm_opt_key(PM_OPT_METASTORE_PARTITIONED_TABLE);
   if (!pm_same_word(pm_slice_of(option_of(reply, key, "false")), "false")) {
     return pm_unsupported(
         err, "a format table whose partitions the catalog lists is not supported (%s)", key);
@@ -293,7 +290,8 @@ static paimon_status open_named(pm_managed_place *out, pm_rest_table *table,
   const pm_rest_name *name = &table->name;
   pm_rest_call call = {.steps = {name->database, "tables", name->table}};
   PM_TRY(pm_rest_send(&call, &table->arena, name->rest, err));
-  PM_TRY(check_no_query_auth(option_of(call.reply, QUERY_AUTH, NULL), err));
+  PM_TRY(
+      check_no_query_auth(option_of(call.reply, pm_opt_key(PM_OPT_QUERY_AUTH_ENABLED), NULL), err));
   const pm_json *external = pm_json_member(call.reply, "isExternal");
   table->external =
       external != NULL && external->kind == PM_JSON_BOOLEAN && pm_slice_is(external->text, "true");

@@ -74,12 +74,14 @@ static paimon_status refuse_roles(const target *t, const pm_change *c, int roles
                                   const char *action) {
   static const struct {
     int role;
-    const char *key;
-  } lists[] = {{INDEXED, "pk-bitmap.index.columns"},
-               {INDEXED, "pk-btree.index.columns"},
-               {INDEXED, "pk-full-text.index.columns"},
-               {INDEXED, "pk-vector.index.columns"},
-               {HASHED, "bucket-key"}};
+    pm_option_id id;
+  } lists[] = {{INDEXED, PM_OPT_PK_BITMAP_INDEX_COLUMNS},
+               {INDEXED, PM_OPT_PK_BTREE_INDEX_COLUMNS},
+               {INDEXED, PM_OPT_PK_FULL_TEXT_INDEX_COLUMNS},
+               {INDEXED, PM_OPT_PK_VECTOR_INDEX_COLUMNS},
+               {INDEXED, PM_OPT_PK_MULTIVALUE_INDEX_COLUMNS},
+               {INDEXED, PM_OPT_PK_FM_INDEX_COLUMNS},
+               {HASHED, PM_OPT_BUCKET_KEY}};
   const pm_draft *draft = c->draft;
   paimon_error *err = c->parser.err;
   if (!t->top_level) {
@@ -93,9 +95,10 @@ static paimon_status refuse_roles(const target *t, const pm_change *c, int roles
   }
   for (size_t i = 0; i < PM_COUNT(lists); i++) {
     pm_names names;
-    PM_TRY(pm_names_split(&names, draft->arena, pm_option(&draft->options, lists[i].key), err));
+    PM_TRY(pm_names_split(&names, draft->arena, pm_opt_given(&draft->options, lists[i].id), err));
     if ((roles & lists[i].role) != 0 && pm_names_contain(&names, t->name)) {
-      return pm_invalid(err, "cannot %s '%s', which is in '%s'", action, t->name, lists[i].key);
+      return pm_invalid(err, "cannot %s '%s', which is in '%s'", action, t->name,
+                        pm_opt_key(lists[i].id));
     }
   }
   return PAIMON_OK;
@@ -144,7 +147,7 @@ static paimon_status add_column(pm_change *c) {
     return pm_invalid(p->err, "the new column '%s' cannot be NOT NULL or a key", t.name);
   }
   size_t index = t.parent->field_count;
-  if (t.top_level && pm_option_is(&draft->options, "add-column-before-partition", "", "true")) {
+  if (t.top_level && pm_opt_is(&draft->options, PM_OPT_ADD_COLUMN_BEFORE_PARTITION, "true")) {
     for (size_t i = 0; i < draft->partition.count; i++) {
       const size_t column = pm_type_find_name(t.parent, draft->partition.items[i], 0);
       index = PM_MIN(index, column);
@@ -224,17 +227,18 @@ static bool is_implicit(paimon_kind from, paimon_kind to) {
 }
 
 static paimon_status check_nullability(const pm_change *c, bool was_nullable, bool nullable) {
-  static const char key[] = "alter-column-null-to-not-null.disabled";
-  return was_nullable && !nullable && pm_option_is(&c->draft->options, key, "true", "true")
+  const pm_option_id id = PM_OPT_ALTER_COLUMN_NULL_TO_NOT_NULL_DISABLED;
+  return was_nullable && !nullable && pm_opt_is(&c->draft->options, id, "true")
              ? pm_invalid(c->parser.err,
-                          "stored rows may hold NULL; if none does, first set '%s' to false", key)
+                          "stored rows may hold NULL; if none does, first set '%s' to false",
+                          pm_opt_key(id))
              : PAIMON_OK;
 }
 
 /* What Java asks beyond that a cast exists. */
 static paimon_status check_conversion(const pm_change *c, const paimon_type *from,
                                       const paimon_type *to) {
-  static const char key[] = "disable-explicit-type-casting";
+  const pm_option_id id = PM_OPT_DISABLE_EXPLICIT_TYPE_CASTING;
   if (from->kind == to->kind) {
     for (size_t i = 0; i < to->field_count; i++) {
       const paimon_type *old = from->fields[i].type;
@@ -246,10 +250,10 @@ static paimon_status check_conversion(const pm_change *c, const paimon_type *fro
   const bool never =
       (to->kind == PAIMON_BOOLEAN && is_number(from->kind) && !pm_type_is_integer(from)) ||
       ((to->kind == PAIMON_DATE || to->kind == PAIMON_TIME) && is_number(from->kind));
-  if (never ||
-      (pm_option_is(&c->draft->options, key, "", "true") && !is_implicit(from->kind, to->kind))) {
+  if (never || (pm_opt_is(&c->draft->options, id, "true") && !is_implicit(from->kind, to->kind))) {
     return pm_invalid(c->parser.err, "%s cannot become %s%s%s", pm_type_label_of(from).text,
-                      pm_type_label_of(to).text, never ? "" : " under ", never ? "" : key);
+                      pm_type_label_of(to).text, never ? "" : " under ",
+                      never ? "" : pm_opt_key(id));
   }
   return PAIMON_OK;
 }

@@ -4,90 +4,60 @@
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/option_rules.h"
 
-/* What cannot change once a table has data, with its default. Java lets the last three change, and
- * then no longer finds or reads its files. */
-static const paimon_option immutable[] = {
-    {"aggregation.remove-record-on-delete", "false"},
-    {"blob-descriptor-field", ""},
-    {"blob-field", ""},
-    {"blob-view-field", ""},
-    {"bucket-function.type", "default"},
-    {"bucket-key", ""},
-    {"data-evolution.enabled", "false"},
-    {"data-file.path-directory", ""},
-    {"dynamic-bucket.initial-buckets", ""},
-    {"force-lookup", "false"},
-    {"index-file-in-data-file-dir", "false"},
-    {"merge-engine", "deduplicate"},
-    {"partial-update.remove-record-on-delete", "false"},
-    {"partial-update.remove-record-on-sequence-group", ""},
-    {"pk-clustering-override", "false"},
-    {"row-tracking.enabled", "false"},
-    {"rowkind.field", ""},
-    {"sequence.snapshot-ordering", "false"},
-    {"manifest.format", "avro"},
-    {"partition.default-name", "__DEFAULT_PARTITION__"},
-    {"partition.legacy-name", "true"},
-};
-
-static bool differs(const pm_options *before, const pm_options *after, const char *key,
-                    const char *fallback) {
-  const char *old = pm_option(before, key);
-  const char *now = pm_option(after, key);
-  old = old != NULL ? old : fallback;
-  now = now != NULL ? now : fallback;
-  const bool is_flag = pm_option_kind_of(key) == PM_OPTION_FLAG;
+static bool differs(const pm_options *before, const pm_options *after, pm_option_id id) {
+  const char *old = pm_opt_text(before, id);
+  const char *now = pm_opt_text(after, id);
+  old = old != NULL ? old : "";
+  now = now != NULL ? now : "";
+  const bool is_flag = pm_option_specs[id].type == PM_OPTION_FLAG;
   return is_flag ? !pm_same_word(pm_slice_of(old), now) : strcmp(old, now) != 0;
 }
 
 static paimon_status check_with_data(const pm_options *before, const pm_options *after,
                                      paimon_error *err) {
-  static const char *const one_way[] = {"ignore-delete", "ignore-update-before"};
-  for (size_t i = 0; i < PM_COUNT(immutable); i++) {
-    if (differs(before, after, immutable[i].key, immutable[i].value)) {
-      return pm_invalid(err, "option '%s' cannot change once the table has data", immutable[i].key);
+  for (pm_option_id id = 0; id < PM_OPT_UNKNOWN; id++) {
+    if (pm_opt_has_trait(id, PM_IMMUTABLE) && differs(before, after, id)) {
+      return pm_invalid(err, "option '%s' cannot change once the table has data", pm_opt_key(id));
     }
-  }
-  for (size_t i = 0; i < PM_COUNT(one_way); i++) {
-    if (pm_option_is(before, one_way[i], "", "true") &&
-        !pm_option_is(after, one_way[i], "", "true")) {
+    if (pm_opt_has_trait(id, PM_STAYS_ON) && pm_opt_is(before, id, "true") &&
+        !pm_opt_is(after, id, "true")) {
       return pm_invalid(err, "option '%s' cannot be turned off once the table has data",
-                        one_way[i]);
+                        pm_opt_key(id));
     }
   }
-  int64_t old_buckets = -1;
-  int64_t buckets = -1;
-  PM_TRY(pm_option_integer(&old_buckets, before, "bucket", err));
-  PM_TRY(pm_option_integer(&buckets, after, "bucket", err));
+  int64_t old_buckets;
+  int64_t buckets;
+  PM_TRY(pm_opt_number(&old_buckets, before, PM_OPT_BUCKET, err));
+  PM_TRY(pm_opt_number(&buckets, after, PM_OPT_BUCKET, err));
   if ((old_buckets == -1) != (buckets == -1)) {
     return pm_invalid(err, "option 'bucket' cannot change from or to -1 once the table has data");
   }
-  if (differs(before, after, "deletion-vectors.enabled", "false") &&
-      !pm_option_is(before, "deletion-vectors.modifiable", "", "true")) {
+  if (differs(before, after, PM_OPT_DELETION_VECTORS_ENABLED) &&
+      !pm_opt_is(before, PM_OPT_DELETION_VECTORS_MODIFIABLE, "true")) {
     return pm_invalid(err,
                       "changing 'deletion-vectors.enabled' can bring rows back: compact the table "
                       "fully and set 'deletion-vectors.modifiable' first");
   }
-  if (pm_option(before, "pk-clustering-override") != NULL &&
-      differs(before, after, "clustering.columns", "")) {
+  if (pm_opt_given(before, PM_OPT_PK_CLUSTERING_OVERRIDE) != NULL &&
+      differs(before, after, PM_OPT_CLUSTERING_COLUMNS)) {
     return pm_invalid(err, "option 'clustering.columns' cannot change with pk-clustering-override");
   }
   return PAIMON_OK;
 }
 
 static paimon_status take_option(paimon_option *out, pm_change *change, bool resets) {
-  static const char *fixed[] = {"primary-key", "partition", "type"};
   pm_parser *p = &change->parser;
   const bool quoted = pm_peek(p) == '\'' || pm_peek(p) == '"';
   paimon_option option = {0};
   PM_TRY(pm_take_literal(&option.key, p, "= \t\r\n"));
-  if (pm_names_contain(&(pm_names){fixed, PM_COUNT(fixed)}, option.key)) {
+  const pm_option_id id = pm_opt_find(option.key);
+  if (pm_opt_has_trait(id, PM_FIXED_AT_CREATE)) {
     return pm_invalid(p->err, "option '%s' cannot change", option.key);
   }
   const bool stored = pm_option(&change->draft->options, option.key) != NULL;
   if (resets) {
     *out = option;
-    return stored || pm_option_is_known(option.key)
+    return stored || id != PM_OPT_UNKNOWN
                ? PAIMON_OK
                : pm_invalid(p->err, "the table has no option '%s'", option.key);
   }

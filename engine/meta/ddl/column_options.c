@@ -9,31 +9,34 @@
 
 /* Options whose value lists columns, with the types that those may have. */
 static const struct {
-  const char *key;
+  pm_option_id id;
   uint32_t kinds;
 } lists[] = {
-    {"bucket-key", KINDS(BOOLEAN, TIMESTAMP_LTZ)},
-    {"sequence.field", ANY_KIND & ~KIND(BLOB)},
-    {"upsert-key", KINDS(BOOLEAN, VARIANT)},
-    {"rowkind.field", KINDS(CHAR, VARCHAR)},
-    {"record-level.time-field", KINDS(INT, BIGINT) | KINDS(TIMESTAMP, TIMESTAMP_LTZ)},
-    {"partial-update.remove-record-on-sequence-group", ANY_KIND},
-    {"changelog-producer.row-deduplicate-ignore-fields", ANY_KIND},
-    {"clustering.columns", ANY_KIND},
-    {"sink.clustering.by-columns", ANY_KIND},
-    {"mosaic.stats-columns", ANY_KIND},
-    {"vector-field", KIND(VECTOR)},
-    {"blob-field", KIND(BLOB) | KIND(ARRAY) | KIND(MAP)},
-    {"blob-descriptor-field", KIND(BLOB)},
-    {"blob-view-field", KIND(BLOB)},
-    {"pk-bitmap.index.columns", ANY_KIND},
-    {"pk-btree.index.columns", ANY_KIND},
-    {"pk-full-text.index.columns", KINDS(CHAR, VARCHAR)},
-    {"pk-vector.index.columns", KIND(VECTOR)},
-    {"file-index.bloom-filter.columns", KINDS(TINYINT, DOUBLE) | KINDS(CHAR, VARBINARY) | TIMES},
-    {"file-index.bitmap.columns", KINDS(BOOLEAN, DOUBLE) | KINDS(CHAR, VARCHAR) | TIMES},
-    {"file-index.bsi.columns", KINDS(TINYINT, BIGINT) | KIND(DECIMAL) | TIMES},
-    {"file-index.range-bitmap.columns", KINDS(BOOLEAN, VARCHAR) | TIMES},
+    {PM_OPT_BUCKET_KEY, KINDS(BOOLEAN, TIMESTAMP_LTZ)},
+    {PM_OPT_SEQUENCE_FIELD, ANY_KIND & ~KIND(BLOB)},
+    {PM_OPT_UPSERT_KEY, KINDS(BOOLEAN, VARIANT)},
+    {PM_OPT_ROWKIND_FIELD, KINDS(CHAR, VARCHAR)},
+    {PM_OPT_RECORD_LEVEL_TIME_FIELD, KINDS(INT, BIGINT) | KINDS(TIMESTAMP, TIMESTAMP_LTZ)},
+    {PM_OPT_PARTIAL_UPDATE_REMOVE_RECORD_ON_SEQUENCE_GROUP, ANY_KIND},
+    {PM_OPT_CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS, ANY_KIND},
+    {PM_OPT_CLUSTERING_COLUMNS, ANY_KIND},
+    {PM_OPT_MOSAIC_STATS_COLUMNS, ANY_KIND},
+    {PM_OPT_VECTOR_FIELD, KIND(VECTOR)},
+    {PM_OPT_BLOB_FIELD, KIND(BLOB) | KIND(ARRAY) | KIND(MAP)},
+    {PM_OPT_BLOB_DESCRIPTOR_FIELD, KIND(BLOB)},
+    {PM_OPT_BLOB_VIEW_FIELD, KIND(BLOB)},
+    {PM_OPT_VIDEO_FRAME_FIELD, KIND(BLOB)},
+    {PM_OPT_PK_BITMAP_INDEX_COLUMNS, ANY_KIND},
+    {PM_OPT_PK_BTREE_INDEX_COLUMNS, ANY_KIND},
+    {PM_OPT_PK_MULTIVALUE_INDEX_COLUMNS, KIND(ARRAY)},
+    {PM_OPT_PK_FM_INDEX_COLUMNS, KINDS(CHAR, VARCHAR)},
+    {PM_OPT_PK_FULL_TEXT_INDEX_COLUMNS, KINDS(CHAR, VARCHAR)},
+    {PM_OPT_PK_VECTOR_INDEX_COLUMNS, KIND(VECTOR)},
+    {PM_OPT_FILE_INDEX_BLOOM_FILTER_COLUMNS,
+     KINDS(TINYINT, DOUBLE) | KINDS(CHAR, VARBINARY) | TIMES},
+    {PM_OPT_FILE_INDEX_BITMAP_COLUMNS, KINDS(BOOLEAN, DOUBLE) | KINDS(CHAR, VARCHAR) | TIMES},
+    {PM_OPT_FILE_INDEX_BSI_COLUMNS, KINDS(TINYINT, BIGINT) | KIND(DECIMAL) | TIMES},
+    {PM_OPT_FILE_INDEX_RANGE_BITMAP_COLUMNS, KINDS(BOOLEAN, VARCHAR) | TIMES},
 };
 
 static const char fields_prefix[] = "fields.";
@@ -45,8 +48,9 @@ static bool starts_with(const char *text, const char *start) {
 
 /* The types that the columns in the value of `key` may have; 0 if it lists none. */
 static uint32_t listed_kinds(const char *key) {
+  const pm_option_id id = pm_opt_find(key);
   for (size_t i = 0; i < PM_COUNT(lists); i++) {
-    if (strcmp(key, lists[i].key) == 0) {
+    if (id == lists[i].id) {
       return lists[i].kinds;
     }
   }
@@ -58,7 +62,8 @@ static uint32_t listed_kinds(const char *key) {
 /* The columns in `fields.<columns>.*` and `file-index.<type>.<column>.*`; else empty. */
 static pm_slice columns_in_key(const char *key) {
   const char *start = NULL;
-  if (starts_with(key, fields_prefix) && strcmp(key, "fields.default-aggregate-function") != 0) {
+  if (starts_with(key, fields_prefix) &&
+      strcmp(key, pm_opt_key(PM_OPT_FIELDS_DEFAULT_AGGREGATE_FUNCTION)) != 0) {
     start = key + strlen(fields_prefix);
   } else if (starts_with(key, index_prefix)) {
     start = strchr(key + strlen(index_prefix), '.');
@@ -176,7 +181,7 @@ static paimon_status check_value(checker *c, const paimon_option *option, size_t
     }
     c->listed_by[column] = mark;
     const bool too_wide = type->kind == PAIMON_DECIMAL && type->precision > 18 &&
-                          strcmp(option->key, "file-index.range-bitmap.columns") == 0;
+                          pm_opt_find(option->key) == PM_OPT_FILE_INDEX_RANGE_BITMAP_COLUMNS;
     if ((kinds >> type->kind & 1) == 0 || too_wide) {
       return pm_invalid(c->err, "it cannot take the %s column '%s'", pm_type_label_of(type).text,
                         field->name);

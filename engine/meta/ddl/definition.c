@@ -156,8 +156,9 @@ static paimon_status take_options(pm_draft *draft, const pm_options *given, paim
     if (option->key == NULL || option->value == NULL) {
       return pm_invalid(err, "an option lacks its key or its value");
     }
-    const bool is_primary = strcmp(option->key, "primary-key") == 0;
-    if (is_primary || strcmp(option->key, "partition") == 0) {
+    const pm_option_id id = pm_opt_find(option->key);
+    const bool is_primary = id == PM_OPT_PRIMARY_KEY;
+    if (is_primary || id == PM_OPT_PARTITION) {
       pm_names names;
       PM_TRY(pm_names_split(&names, draft->arena, option->value, err));
       PM_TRY(is_primary ? set_key(&draft->primary_key, names, "PRIMARY KEY", err)
@@ -171,15 +172,17 @@ static paimon_status take_options(pm_draft *draft, const pm_options *given, paim
 }
 
 static paimon_status make_blobs(pm_draft *draft, pm_field *fields, paimon_error *err) {
-  static const char *const keys[] = {"blob-field", "blob-descriptor-field", "blob-view-field"};
-  for (size_t k = 0; k < PM_COUNT(keys); k++) {
+  static const pm_option_id ids[] = {PM_OPT_BLOB_FIELD, PM_OPT_BLOB_DESCRIPTOR_FIELD,
+                                     PM_OPT_BLOB_VIEW_FIELD};
+  for (size_t k = 0; k < PM_COUNT(ids); k++) {
+    const char *key = pm_opt_setting(&draft->options, ids[k]).key;
     pm_columns blobs;
-    PM_TRY(pm_columns_of_option(&blobs, draft->arena, draft->row, &draft->options, keys[k], err));
+    PM_TRY(pm_columns_of_option(&blobs, draft->arena, draft->row, &draft->options, key, err));
     for (size_t i = 0; i < blobs.count; i++) {
       pm_field *field = &fields[blobs.items[i]];
       if (!pm_type_equal(field->type, &pm_type_bytes)) {
-        return pm_invalid(err, "option '%s' names '%s', which is not BYTES or is named twice",
-                          keys[k], field->name);
+        return pm_invalid(err, "option '%s' names '%s', which is not BYTES or is named twice", key,
+                          field->name);
       }
       const paimon_type *blob = pm_type_scalar(draft->arena, PAIMON_BLOB, 0, 0);
       PM_ALLOCATED(field->type = pm_type_with_nullable(draft->arena, blob, field->type->nullable));

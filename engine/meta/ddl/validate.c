@@ -60,18 +60,19 @@ static paimon_status check_keys(const pm_schema *schema, pm_arena *arena, paimon
 
 /* ---- Options against each other ---- */
 
-static bool on(const pm_options *options, const char *key) {
-  return pm_option_is(options, key, "false", "true");
+static bool on(const pm_options *options, pm_option_id id) {
+  return pm_opt_is(options, id, "true");
 }
 
-static bool has(const pm_options *options, const char *key) {
-  return pm_option(options, key) != NULL;
+static bool has(const pm_options *options, pm_option_id id) {
+  return pm_opt_given(options, id) != NULL;
 }
 
-static int64_t number(const pm_options *options, const char *key, int64_t fallback) {
+/* The option's value or its default; `fallback` if it has neither, or is malformed. */
+static int64_t number(const pm_options *options, pm_option_id id, int64_t fallback) {
   paimon_error ignored;
   int64_t value = fallback;
-  return pm_option_integer(&value, options, key, &ignored) == PAIMON_OK ? value : fallback;
+  return pm_opt_number(&value, options, id, &ignored) == PAIMON_OK ? value : fallback;
 }
 
 typedef struct rule {
@@ -91,38 +92,39 @@ static paimon_status first_broken(const rule *rules, size_t count, paimon_error 
 static paimon_status check_layout(const pm_schema *schema, paimon_error *err) {
   const pm_options *o = &schema->options;
   const bool keyed = schema->key.count > 0;
-  const int64_t buckets = number(o, "bucket", -1);
-  const bool tracked = on(o, "row-tracking.enabled");
-  const bool evolving = on(o, "data-evolution.enabled");
-  const bool clustered = on(o, "clustering.incremental");
+  const int64_t buckets = number(o, PM_OPT_BUCKET, -1);
+  const bool tracked = on(o, PM_OPT_ROW_TRACKING_ENABLED);
+  const bool evolving = on(o, PM_OPT_DATA_EVOLUTION_ENABLED);
+  const bool clustered = on(o, PM_OPT_CLUSTERING_INCREMENTAL);
   const bool blobs = pm_type_contains(schema->row, PAIMON_BLOB);
   const rule rules[] = {
       {buckets == 0 || buckets < -2, "'bucket' must be positive, -1 or -2"},
       {buckets == -2 && !keyed, "bucket=-2 needs a primary key"},
-      {buckets == -1 && has(o, "bucket-key"), "'bucket-key' needs a number of buckets in 'bucket'"},
+      {buckets == -1 && has(o, PM_OPT_BUCKET_KEY),
+       "'bucket-key' needs a number of buckets in 'bucket'"},
       {buckets > 0 && schema->bucket_key.count == 0,
        "a table with buckets and no primary key needs a 'bucket-key'"},
-      {buckets == -1 && !keyed && has(o, "full-compaction.delta-commits"),
+      {buckets == -1 && !keyed && has(o, PM_OPT_FULL_COMPACTION_DELTA_COMMITS),
        "'full-compaction.delta-commits' needs a primary key or buckets"},
-      {keyed && has(o, "upsert-key"), "'upsert-key' does not go with a primary key"},
+      {keyed && has(o, PM_OPT_UPSERT_KEY), "'upsert-key' does not go with a primary key"},
       {tracked && (keyed || buckets != -1),
        "'row-tracking.enabled' needs a table with no primary key and no buckets"},
       {evolving && !tracked, "'data-evolution.enabled' needs 'row-tracking.enabled'"},
       {clustered && (keyed || evolving),
        "'clustering.incremental' does not go with a primary key or data evolution"},
       {clustered && buckets != -1 &&
-           (!pm_option_is(o, "bucket-append-ordered", "true", "false") ||
-            on(o, "deletion-vectors.enabled")),
+           (!pm_opt_is(o, PM_OPT_BUCKET_APPEND_ORDERED, "false") ||
+            on(o, PM_OPT_DELETION_VECTORS_ENABLED)),
        "'clustering.incremental' with buckets needs 'bucket-append-ordered'=false, and no deletion "
        "vectors"},
       {blobs && !keyed && !evolving, "a BLOB column needs 'data-evolution.enabled'"},
-      {on(o, "manifest-sort.enabled") && !evolving && schema->partition.count == 0,
+      {on(o, PM_OPT_MANIFEST_SORT_ENABLED) && !evolving && schema->partition.count == 0,
        "'manifest-sort.enabled' needs partitions"},
-      {on(o, "manifest-sort.enabled") && has(o, "manifest-sort.partition-field") &&
-           pm_type_find_name(schema->partition_row, pm_option(o, "manifest-sort.partition-field"),
-                             0) == PM_ABSENT,
+      {on(o, PM_OPT_MANIFEST_SORT_ENABLED) && has(o, PM_OPT_MANIFEST_SORT_PARTITION_FIELD) &&
+           pm_type_find_name(schema->partition_row,
+                             pm_opt_given(o, PM_OPT_MANIFEST_SORT_PARTITION_FIELD), 0) == PM_ABSENT,
        "'manifest-sort.partition-field' must name a partition column"},
-      {has(o, "scan.fallback-branch") && has(o, "scan.primary-branch"),
+      {has(o, PM_OPT_SCAN_FALLBACK_BRANCH) && has(o, PM_OPT_SCAN_PRIMARY_BRANCH),
        "'scan.fallback-branch' and 'scan.primary-branch' exclude each other"},
   };
   return first_broken(rules, PM_COUNT(rules), err);
@@ -131,20 +133,20 @@ static paimon_status check_layout(const pm_schema *schema, paimon_error *err) {
 static paimon_status check_merging(const pm_schema *schema, paimon_error *err) {
   const pm_options *o = &schema->options;
   const bool keyed = schema->key.count > 0;
-  const bool first_row = pm_option_is(o, "merge-engine", "", "first-row");
-  const bool deduplicates = pm_option_is(o, "merge-engine", "deduplicate", "deduplicate");
-  const bool no_log = pm_option_is(o, "changelog-producer", "none", "none");
-  const bool lookup_log = pm_option_is(o, "changelog-producer", "", "lookup");
-  const bool full_log = pm_option_is(o, "changelog-producer", "", "full-compaction");
-  const bool sequenced = !pm_option_is(o, "sequence.field", "", "");
-  const bool vectors = on(o, "deletion-vectors.enabled");
-  const bool reordered = on(o, "pk-clustering-override");
+  const bool first_row = pm_opt_is(o, PM_OPT_MERGE_ENGINE, "first-row");
+  const bool deduplicates = pm_opt_is(o, PM_OPT_MERGE_ENGINE, "deduplicate");
+  const bool no_log = pm_opt_is(o, PM_OPT_CHANGELOG_PRODUCER, "none");
+  const bool lookup_log = pm_opt_is(o, PM_OPT_CHANGELOG_PRODUCER, "lookup");
+  const bool full_log = pm_opt_is(o, PM_OPT_CHANGELOG_PRODUCER, "full-compaction");
+  const bool sequenced = !pm_opt_is(o, PM_OPT_SEQUENCE_FIELD, "");
+  const bool vectors = on(o, PM_OPT_DELETION_VECTORS_ENABLED);
+  const bool reordered = on(o, PM_OPT_PK_CLUSTERING_OVERRIDE);
   const bool crosses = schema->primary_key.count - schema->key.count < schema->partition.count;
   const rule rules[] = {
       {!keyed && !no_log, "'changelog-producer' needs a primary key"},
-      {on(o, "streaming-read-overwrite") && (!keyed || lookup_log || full_log),
+      {on(o, PM_OPT_STREAMING_READ_OVERWRITE) && (!keyed || lookup_log || full_log),
        "'streaming-read-overwrite' needs a primary key, and 'changelog-producer' none or input"},
-      {lookup_log && has(o, "full-compaction.delta-commits"),
+      {lookup_log && has(o, PM_OPT_FULL_COMPACTION_DELTA_COMMITS),
        "'full-compaction.delta-commits' does not go with changelog-producer=lookup"},
       {first_row && !no_log && !lookup_log,
        "merge-engine=first-row needs 'changelog-producer' none or lookup"},
@@ -154,19 +156,21 @@ static paimon_status check_merging(const pm_schema *schema, paimon_error *err) {
       {vectors && full_log, "deletion vectors do not go with changelog-producer=full-compaction"},
       {vectors && first_row && !reordered,
        "deletion vectors do not go with merge-engine=first-row"},
-      {on(o, "sequence.snapshot-ordering") && (!keyed || sequenced || !on(o, "write-only")),
+      {on(o, PM_OPT_SEQUENCE_SNAPSHOT_ORDERING) &&
+           (!keyed || sequenced || !on(o, PM_OPT_WRITE_ONLY)),
        "'sequence.snapshot-ordering' needs a primary key, 'write-only' and no 'sequence.field'"},
-      {!keyed && on(o, "table-read.sequence-number.enabled"),
+      {!keyed && on(o, PM_OPT_TABLE_READ_SEQUENCE_NUMBER_ENABLED),
        "'table-read.sequence-number.enabled' needs a primary key"},
-      {reordered && !has(o, "clustering.columns"),
+      {reordered && !has(o, PM_OPT_CLUSTERING_COLUMNS),
        "'pk-clustering-override' needs 'clustering.columns'"},
       {reordered && !first_row && !(deduplicates && vectors),
        "'pk-clustering-override' needs first-row, or deduplicate with deletion vectors"},
-      {reordered && (sequenced || lookup_log || full_log || has(o, "record-level.expire-time")),
+      {reordered &&
+           (sequenced || lookup_log || full_log || has(o, PM_OPT_RECORD_LEVEL_EXPIRE_TIME)),
        "'pk-clustering-override' does not go with 'sequence.field', 'record-level.expire-time' or "
        "a changelog made by compaction"},
-      {keyed && pm_type_contains(schema->row, PAIMON_BLOB) && has(o, "blob-field") &&
-           (!deduplicates || !no_log || reordered || has(o, "data-file.external-paths")),
+      {keyed && pm_type_contains(schema->row, PAIMON_BLOB) && has(o, PM_OPT_BLOB_FIELD) &&
+           (!deduplicates || !no_log || reordered || has(o, PM_OPT_DATA_FILE_EXTERNAL_PATHS)),
        "a BLOB column beside a primary key needs merge-engine=deduplicate, and no changelog, "
        "clustering or external paths"},
   };
@@ -174,26 +178,27 @@ static paimon_status check_merging(const pm_schema *schema, paimon_error *err) {
 }
 
 static paimon_status check_limits(const pm_options *o, paimon_error *err) {
-  static const char *const positive[] = {"snapshot.num-retained.min",
-                                         "changelog.num-retained.min",
-                                         "target-file-row-num",
-                                         "dynamic-bucket.target-row-num",
-                                         "num-sorted-run.compaction-trigger",
-                                         "variant.shredding.maxInferBufferRow"};
+  static const pm_option_id positive[] = {PM_OPT_SNAPSHOT_NUM_RETAINED_MIN,
+                                          PM_OPT_CHANGELOG_NUM_RETAINED_MIN,
+                                          PM_OPT_TARGET_FILE_ROW_NUM,
+                                          PM_OPT_DYNAMIC_BUCKET_TARGET_ROW_NUM,
+                                          PM_OPT_NUM_SORTED_RUN_COMPACTION_TRIGGER,
+                                          PM_OPT_VARIANT_SHREDDING_MAX_INFER_BUFFER_ROW,
+                                          PM_OPT_READ_BATCH_SIZE};
   for (size_t i = 0; i < PM_COUNT(positive); i++) {
     if (number(o, positive[i], 1) < 1) {
-      return pm_invalid(err, "option '%s' must be at least 1", positive[i]);
+      return pm_invalid(err, "option '%s' must be at least 1", pm_opt_key(positive[i]));
     }
   }
-  const int64_t fewest = number(o, "snapshot.num-retained.min", 10);
-  const int64_t most = number(o, "snapshot.num-retained.max", INT32_MAX);
+  const int64_t fewest = number(o, PM_OPT_SNAPSHOT_NUM_RETAINED_MIN, 1);
+  const int64_t most = number(o, PM_OPT_SNAPSHOT_NUM_RETAINED_MAX, INT32_MAX);
   const rule rules[] = {
       {fewest > most,
        "'snapshot.num-retained.min', which is 10 by default, exceeds 'snapshot.num-retained.max'"},
-      {number(o, "changelog.num-retained.min", fewest) >
-           number(o, "changelog.num-retained.max", most),
+      {number(o, PM_OPT_CHANGELOG_NUM_RETAINED_MIN, fewest) >
+           number(o, PM_OPT_CHANGELOG_NUM_RETAINED_MAX, most),
        "'changelog.num-retained.min' exceeds 'changelog.num-retained.max'"},
-      {number(o, "num-levels", 2) < 2, "option 'num-levels' must be at least 2"},
+      {number(o, PM_OPT_NUM_LEVELS, 2) < 2, "option 'num-levels' must be at least 2"},
   };
   return first_broken(rules, PM_COUNT(rules), err);
 }
@@ -203,12 +208,13 @@ static paimon_status check_field_options(bool *shreds, const pm_schema *schema, 
                                          paimon_error *err) {
   const pm_options *o = &schema->options;
   pm_columns sequence;
-  PM_TRY(pm_columns_of_option(&sequence, arena, schema->row, o, "sequence.field", err));
+  PM_TRY(pm_columns_of_option(&sequence, arena, schema->row, o, pm_opt_key(PM_OPT_SEQUENCE_FIELD),
+                              err));
   for (size_t i = 0; i < sequence.count; i++) {
     const char *name = schema->row->fields[sequence.items[i]].name;
     const char *key = pm_arena_format(arena, "fields.%s.aggregate-function", name);
     PM_ALLOCATED(key);
-    if (has(o, key)) {
+    if (pm_option(o, key) != NULL) {
       return pm_invalid(err, "the sequence field '%s' cannot have an aggregate function", name);
     }
   }
@@ -226,7 +232,7 @@ static paimon_status check_field_options(bool *shreds, const pm_schema *schema, 
     if (!pm_option_is(o, key, "", "shared-shredding") || keys->kind != PAIMON_VARCHAR ||
         keys->nullable || pm_type_contains(field->type, PAIMON_VECTOR) ||
         pm_type_contains(schema->row, PAIMON_VARIANT) ||
-        pm_type_contains(schema->row, PAIMON_MULTISET) || number(o, "bucket", -1) == -2) {
+        pm_type_contains(schema->row, PAIMON_MULTISET) || number(o, PM_OPT_BUCKET, -1) == -2) {
       return pm_invalid(
           err,
           "option '%s' must be default, or shared-shredding for a map with STRING NOT "
@@ -277,23 +283,19 @@ static paimon_status plain_columns(const paimon_type **out, const paimon_type *r
   return count > 0 ? PAIMON_OK : pm_invalid(err, "a table needs a column that is not a BLOB");
 }
 
-static const char *option_or(const pm_options *options, const char *key, const char *fallback) {
-  return has(options, key) ? pm_option(options, key) : fallback;
-}
-
 static paimon_status check_formats(const pm_schema *schema, bool shreds, pm_arena *arena,
                                    paimon_error *err) {
   const pm_options *o = &schema->options;
   pm_sink sink = {discard};
-  pm_target target = {&sink, NULL, option_or(o, "file.compression", "zstd"), o};
-  const char *format = option_or(o, "file.format", "parquet");
+  pm_target target = {&sink, NULL, pm_opt_text(o, PM_OPT_FILE_COMPRESSION), o};
+  const char *format = pm_opt_text(o, PM_OPT_FILE_FORMAT);
   PM_TRY(plain_columns(&target.columns, schema->row, arena, err));
   PM_TRY(try_format(format, &target, shreds, err));
 
   /* Which codec meets which of the other formats is known only once a file is written. */
   target.compression = "zstd";
   pm_names levels;
-  PM_TRY(pm_names_split(&levels, arena, pm_option(o, "file.format.per.level"), err));
+  PM_TRY(pm_names_split(&levels, arena, pm_opt_given(o, PM_OPT_FILE_FORMAT_PER_LEVEL), err));
   for (size_t i = 0; i < levels.count; i++) {
     const char *colon = levels.items[i] + strspn(levels.items[i], "0123456789");
     if (colon == levels.items[i] || *colon != ':') {
@@ -301,7 +303,7 @@ static paimon_status check_formats(const pm_schema *schema, bool shreds, pm_aren
     }
     PM_TRY(try_format(colon + 1, &target, shreds, err));
   }
-  const char *of_changelog = pm_option(o, "changelog-file.format");
+  const char *of_changelog = pm_opt_given(o, PM_OPT_CHANGELOG_FILE_FORMAT);
   return of_changelog != NULL ? try_format(of_changelog, &target, shreds, err) : PAIMON_OK;
 }
 

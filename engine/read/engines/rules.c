@@ -1,20 +1,7 @@
 #include "engine/read/engines/rules.h"
 
-static const char remove_on_group_key[] = "partial-update.remove-record-on-sequence-group";
-
-static paimon_status conflict(const char *one, const char *other, paimon_error *err) {
-  return pm_invalid(err, "the options '%s' and '%s' exclude each other", one, other);
-}
-
-static paimon_status read_ignore_delete(bool *out, const pm_options *options, paimon_error *err) {
-  static const char *const keys[] = {"ignore-delete", "first-row.ignore-delete",
-                                     "deduplicate.ignore-delete", "partial-update.ignore-delete"};
-  for (size_t i = 0; i < PM_COUNT(keys); i++) {
-    if (pm_option(options, keys[i]) != NULL) {
-      return pm_option_flag(out, options, keys[i], err);
-    }
-  }
-  return PAIMON_OK;
+static paimon_status conflict(const char *one, pm_option_id other, paimon_error *err) {
+  return pm_invalid(err, "the options '%s' and '%s' exclude each other", one, pm_opt_key(other));
 }
 
 /* The names in `fields.<names>.sequence-group`; empty for any other key. */
@@ -79,29 +66,30 @@ static paimon_status read_sequence_groups(pm_engine *engine, pm_arena *arena,
     }
   }
   const paimon_type *row = engine->schema->row;
+  const pm_option_id remove_on_group = PM_OPT_PARTIAL_UPDATE_REMOVE_RECORD_ON_SEQUENCE_GROUP;
   pm_columns removing;
-  PM_TRY(pm_columns_of_option(&removing, arena, row, options, remove_on_group_key, err));
+  PM_TRY(pm_columns_of_option(&removing, arena, row, options, pm_opt_key(remove_on_group), err));
   for (size_t i = 0; i < removing.count; i++) {
     const size_t column = removing.items[i];
     if (!orders_its_group(engine, column)) {
       return pm_invalid(err, "option '%s' names '%s', which orders no sequence group",
-                        remove_on_group_key, row->fields[column].name);
+                        pm_opt_key(remove_on_group), row->fields[column].name);
     }
     engine->sequence_groups[engine->rules[column].sequence_group].removes_row = true;
   }
   return removing.count > 0 && engine->ignore_delete
-             ? conflict("ignore-delete", remove_on_group_key, err)
+             ? conflict("ignore-delete", remove_on_group, err)
              : PAIMON_OK;
 }
 
 static paimon_status read_partial_update(pm_engine *engine, pm_arena *arena,
                                          const pm_options *options, paimon_error *err) {
-  static const char remove_key[] = "partial-update.remove-record-on-delete";
+  const pm_option_id removes = PM_OPT_PARTIAL_UPDATE_REMOVE_RECORD_ON_DELETE;
   static const char last_non_null[] = "last_non_null_value";
-  PM_TRY(pm_option_flag(&engine->remove_on_delete, options, remove_key, err));
+  PM_TRY(pm_opt_flag(&engine->remove_on_delete, options, removes, err));
   PM_TRY(read_sequence_groups(engine, arena, options, err));
   if (engine->remove_on_delete && (engine->ignore_delete || engine->sequence_group_count > 0)) {
-    return conflict(engine->ignore_delete ? "ignore-delete" : "sequence-group", remove_key, err);
+    return conflict(engine->ignore_delete ? "ignore-delete" : "sequence-group", removes, err);
   }
   for (size_t c = 0; c < engine->schema->row->field_count; c++) {
     const pm_field *field = &engine->schema->row->fields[c];
@@ -127,10 +115,10 @@ static paimon_status read_partial_update(pm_engine *engine, pm_arena *arena,
 
 static paimon_status read_aggregation(pm_engine *engine, pm_arena *arena, const pm_options *options,
                                       paimon_error *err) {
-  static const char remove_key[] = "aggregation.remove-record-on-delete";
+  const pm_option_id removes = PM_OPT_AGGREGATION_REMOVE_RECORD_ON_DELETE;
   pm_names sequence;
-  PM_TRY(pm_option_flag(&engine->remove_on_delete, options, remove_key, err));
-  PM_TRY(pm_names_split(&sequence, arena, pm_option(options, "sequence.field"), err));
+  PM_TRY(pm_opt_flag(&engine->remove_on_delete, options, removes, err));
+  PM_TRY(pm_names_split(&sequence, arena, pm_opt_given(options, PM_OPT_SEQUENCE_FIELD), err));
   for (size_t c = 0; c < engine->schema->row->field_count; c++) {
     const pm_field *field = &engine->schema->row->fields[c];
     pm_column_rule *rule = &engine->rules[c];
@@ -141,7 +129,7 @@ static paimon_status read_aggregation(pm_engine *engine, pm_arena *arena, const 
     PM_TRY(pm_aggregate_init(&rule->aggregate, arena, options, field,
                              name != NULL ? name : "last_non_null_value", err));
     if (engine->remove_on_delete && rule->aggregate.ignore_retract) {
-      return conflict("ignore-retract", remove_key, err);
+      return conflict("ignore-retract", removes, err);
     }
   }
   return PAIMON_OK;
@@ -150,12 +138,13 @@ static paimon_status read_aggregation(pm_engine *engine, pm_arena *arena, const 
 static paimon_status read_kind(pm_engine_kind *out, const pm_options *options, paimon_error *err) {
   static const char *const names[] = {"deduplicate", "first-row", "partial-update", "aggregation"};
   for (size_t i = 0; i < PM_COUNT(names); i++) {
-    if (pm_option_is(options, "merge-engine", names[0], names[i])) {
+    if (pm_opt_is(options, PM_OPT_MERGE_ENGINE, names[i])) {
       *out = (pm_engine_kind)i;
       return PAIMON_OK;
     }
   }
-  return pm_unsupported(err, "unknown merge-engine '%s'", pm_option(options, "merge-engine"));
+  return pm_unsupported(err, "unknown merge-engine '%s'",
+                        pm_opt_given(options, PM_OPT_MERGE_ENGINE));
 }
 
 paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
@@ -165,7 +154,7 @@ paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_sch
   PM_ALLOCATED(engine);
   engine->schema = schema;
   PM_TRY(read_kind(&engine->kind, options, err));
-  PM_TRY(read_ignore_delete(&engine->ignore_delete, options, err));
+  PM_TRY(pm_opt_flag(&engine->ignore_delete, options, PM_OPT_IGNORE_DELETE, err));
   if (engine->kind >= PM_PARTIAL_UPDATE) {
     PM_ALLOCATED(engine->rules = PM_NEW(arena, pm_column_rule, schema->row->field_count));
     for (size_t c = 0; c < schema->row->field_count; c++) {

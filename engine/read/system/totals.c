@@ -105,13 +105,13 @@ static paimon_status count_deleted(tally *t, pm_manifest_name name) {
 static paimon_status name_partition(total *sum, pm_sheet *sheet) {
   paimon_error *err = sheet->err;
   const paimon_type *row = sheet->store->schema->partition_row;
-  const char *fallback = pm_option(&sheet->store->options, "partition.default-name");
+  const char *fallback = pm_opt_text(&sheet->store->options, PM_OPT_PARTITION_DEFAULT_NAME);
   for (size_t i = 0; i < row->field_count; i++) {
     const paimon_type *type = row->fields[i].type;
     const pm_value value = pm_sheet_field(sheet, sum->partition, i, type);
     pm_buffer_format(&sheet->text, "%s%s=", i == 0 ? "" : "/", row->fields[i].name);
     if (value.null || (pm_type_is_string(type) && pm_java_is_blank(value.bytes))) {
-      pm_buffer_text(&sheet->text, fallback != NULL ? fallback : "__DEFAULT_PARTITION__");
+      pm_buffer_text(&sheet->text, fallback);
     } else {
       pm_java_cast_string(&sheet->text, type, &value);
     }
