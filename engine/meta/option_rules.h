@@ -21,7 +21,4 @@ bool pm_option_is_credential(const char *key);
  * unless it is within two edits of a known one. */
 paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);
 
-/* For callers that have not moved to pm_options_allow. */
-#define pm_options_check_readable(options, err) pm_options_allow(options, PM_READING, err)
-
 #endif

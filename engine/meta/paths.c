@@ -34,9 +34,8 @@ paimon_status pm_partition_text(pm_buffer *out, const pm_store *store, pm_slice 
     (legacy ? pm_java_to_string : pm_java_cast_string)(out, field->type, &value);
   }
   if (pm_java_is_blank(pm_buffer_slice(out))) {
-    const char *name = pm_option(&store->options, "partition.default-name");
     out->size = 0;
-    pm_buffer_text(out, name != NULL ? name : "__DEFAULT_PARTITION__");
+    pm_buffer_text(out, pm_opt_text(&store->options, PM_OPT_PARTITION_DEFAULT_NAME));
   }
   return pm_buffer_check(out, err);
 }
@@ -60,7 +59,7 @@ paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_sli
 
 paimon_status pm_path_of_bucket(pm_buffer *out, const pm_store *store, pm_slice partition,
                                 int32_t bucket, paimon_error *err) {
-  const char *folder = pm_option(&store->options, "data-file.path-directory");
+  const char *folder = pm_opt_given(&store->options, PM_OPT_DATA_FILE_PATH_DIRECTORY);
   if (folder == NULL || folder[0] != '/') {
     pm_buffer_text(out, store->path);
     pm_buffer_byte(out, '/');

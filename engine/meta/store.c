@@ -34,7 +34,7 @@ static paimon_status name_store(pm_store *store, const pm_fs *fs, const char *pa
   PM_ALLOCATED(store->path = pm_arena_text(&store->arena, path));
   PM_TRY(pm_options_merge(&store->overrides, &store->arena, NULL, overrides, err));
   return pm_branch_init(&store->branch, &store->arena, fs, store->context, store->path,
-                        pm_option(overrides, "branch"), err);
+                        pm_opt_given(overrides, PM_OPT_BRANCH), err);
 }
 
 static paimon_status hand_over(pm_store **out, pm_store *store, paimon_status status) {
@@ -74,42 +74,42 @@ paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_sna
 
 static paimon_status read_settings(pm_settings *out, const pm_options *options, bool has_key,
                                    paimon_error *err) {
-  bool merge_on_read = false;
-  *out = (pm_settings){.file_indexes = true, .legacy_partition_names = true};
+  bool merge_on_read;
+  *out = (pm_settings){0};
   const struct {
-    const char *key;
+    pm_option_id id;
     bool *flag;
-  } flags[] = {{"deletion-vectors.enabled", &out->deletion_vectors},
-               {"deletion-vectors.merge-on-read", &merge_on_read},
-               {"force-lookup", &out->needs_lookup},
-               {"pk-clustering-override", &out->unsorted_files},
-               {"sequence.snapshot-ordering", &out->snapshot_ordering},
-               {"row-tracking.enabled", &out->row_tracking},
-               {"data-evolution.enabled", &out->data_evolution},
-               {"file-index.read.enabled", &out->file_indexes},
-               {"partition.legacy-name", &out->legacy_partition_names},
-               {"index-file-in-data-file-dir", &out->indexes_beside_data}};
+  } flags[] = {{PM_OPT_DELETION_VECTORS_ENABLED, &out->deletion_vectors},
+               {PM_OPT_DELETION_VECTORS_MERGE_ON_READ, &merge_on_read},
+               {PM_OPT_FORCE_LOOKUP, &out->needs_lookup},
+               {PM_OPT_PK_CLUSTERING_OVERRIDE, &out->unsorted_files},
+               {PM_OPT_SEQUENCE_SNAPSHOT_ORDERING, &out->snapshot_ordering},
+               {PM_OPT_ROW_TRACKING_ENABLED, &out->row_tracking},
+               {PM_OPT_DATA_EVOLUTION_ENABLED, &out->data_evolution},
+               {PM_OPT_FILE_INDEX_READ_ENABLED, &out->file_indexes},
+               {PM_OPT_PARTITION_LEGACY_NAME, &out->legacy_partition_names},
+               {PM_OPT_INDEX_FILE_IN_DATA_FILE_DIR, &out->indexes_beside_data}};
   for (size_t i = 0; i < PM_COUNT(flags); i++) {
-    PM_TRY(pm_option_flag(flags[i].flag, options, flags[i].key, err));
+    PM_TRY(pm_opt_flag(flags[i].flag, options, flags[i].id, err));
   }
-  int64_t buckets = PM_BUCKET_DYNAMIC;
-  int64_t trigger = 5;
-  PM_TRY(pm_option_integer(&buckets, options, "bucket", err));
-  PM_TRY(pm_option_integer(&trigger, options, "num-sorted-run.compaction-trigger", err));
+  int64_t buckets;
+  int64_t trigger;
+  PM_TRY(pm_opt_number(&buckets, options, PM_OPT_BUCKET, err));
+  PM_TRY(pm_opt_number(&trigger, options, PM_OPT_NUM_SORTED_RUN_COMPACTION_TRIGGER, err));
   int64_t levels = PM_MIN(trigger, (int64_t)INT32_MAX - 1) + 1;
-  PM_TRY(pm_option_integer(&levels, options, "num-levels", err));
+  PM_TRY(pm_opt_number(&levels, options, PM_OPT_NUM_LEVELS, err));
   if (buckets != (int32_t)buckets || levels != (int32_t)levels) {
     return pm_invalid(err, "option 'bucket' or 'num-levels' is out of range");
   }
   out->buckets = (int32_t)buckets;
   out->levels = (int32_t)levels;
-  out->first_row = has_key && pm_option_is(options, "merge-engine", "", "first-row");
-  out->combines_records = has_key && !out->first_row &&
-                          !pm_option_is(options, "merge-engine", "deduplicate", "deduplicate");
+  out->first_row = has_key && pm_opt_is(options, PM_OPT_MERGE_ENGINE, "first-row");
+  out->combines_records =
+      has_key && !out->first_row && !pm_opt_is(options, PM_OPT_MERGE_ENGINE, "deduplicate");
   out->needs_lookup = has_key && (out->needs_lookup || out->first_row || out->deletion_vectors ||
-                                  pm_option_is(options, "changelog-producer", "", "lookup"));
+                                  pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "lookup"));
   out->hides_level_zero = has_key && (out->deletion_vectors ? !merge_on_read : out->first_row) &&
-                          pm_option_is(options, "batch-scan-mode", "none", "none");
+                          pm_opt_is(options, PM_OPT_BATCH_SCAN_MODE, "none");
   return PAIMON_OK;
 }
 
@@ -154,12 +154,12 @@ static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
   PM_TRY(pm_options_check_overrides(&store->overrides, &schema->options, err));
   PM_TRY(
       pm_options_merge(&store->options, &store->arena, &schema->options, &store->overrides, err));
-  if (pm_option_is(&store->options, "type", "", "format-table")) {
+  if (pm_opt_is(&store->options, PM_OPT_TYPE, "format-table")) {
     pm_release(store->snapshot);
     store->snapshot = NULL;
     return pm_format_table_list(store, err);
   }
-  paimon_status status = pm_options_check_readable(&store->options, err);
+  paimon_status status = pm_options_allow(&store->options, PM_READING, err);
   if (status == PAIMON_OK) {
     status = read_settings(&store->settings, &store->options, schema->key.count > 0, err);
   }

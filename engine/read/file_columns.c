@@ -67,14 +67,12 @@ static void supply_special(supply *s, mapping *m, size_t slot) {
 static paimon_status follow_blob_references(supply *s, mapping *m, const char *name,
                                             paimon_error *err) {
   const pm_options *options = &m->columns->read->store->options;
-  const char *listed = pm_option(options, "blob-descriptor-field");
   pm_names names;
-  PM_TRY(pm_names_split(
-      &names, m->arena,
-      listed != NULL ? listed : pm_option(options, "blob.stored-descriptor-fields"), err));
+  PM_TRY(
+      pm_names_split(&names, m->arena, pm_opt_given(options, PM_OPT_BLOB_DESCRIPTOR_FIELD), err));
   s->has_descriptors = pm_names_contain(&names, name);
   m->columns->fetches_blobs |= s->has_descriptors;
-  PM_TRY(pm_names_split(&names, m->arena, pm_option(options, "blob-view-field"), err));
+  PM_TRY(pm_names_split(&names, m->arena, pm_opt_given(options, PM_OPT_BLOB_VIEW_FIELD), err));
   return pm_names_contain(&names, name)
              ? pm_unsupported(err,
                               "column '%s' refers to the blobs of another table, which is not "

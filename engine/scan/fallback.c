@@ -5,8 +5,8 @@
 
 #include "engine/meta/travel.h"
 
-static const char *branch_option(const pm_store *store, const char *key) {
-  const char *name = pm_option(&store->options, key);
+static const char *branch_option(const pm_store *store, pm_option_id id) {
+  const char *name = pm_opt_given(&store->options, id);
   return name != NULL && pm_trim(pm_slice_of(name)).size > 0 ? name : NULL;
 }
 
@@ -39,8 +39,10 @@ static paimon_status matching_id(char *out, size_t size, const pm_store *store,
 static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store *store,
                                  const char *name, paimon_error *err) {
   char id[24];
-  const paimon_option changes[] = {{"branch", name}, {"bucket", NULL}, {"scan.snapshot-id", id}};
-  const bool by_id = pm_option(&store->overrides, "scan.snapshot-id") != NULL;
+  const paimon_option changes[] = {{pm_opt_key(PM_OPT_BRANCH), name},
+                                   {pm_opt_key(PM_OPT_BUCKET), NULL},
+                                   {pm_opt_key(PM_OPT_SCAN_SNAPSHOT_ID), id}};
+  const bool by_id = pm_opt_given(&store->overrides, PM_OPT_SCAN_SNAPSHOT_ID) != NULL;
   pm_branch branch;
   pm_ids schemas;
   PM_TRY(pm_branch_init(&branch, arena, store->branch.fs, store->context, store->path, name, err));
@@ -65,8 +67,8 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
 }
 
 const char *pm_fallback_name(const pm_store *store) {
-  const char *name = branch_option(store, "scan.fallback-branch");
-  return name != NULL ? name : branch_option(store, "scan.primary-branch");
+  const char *name = branch_option(store, PM_OPT_SCAN_FALLBACK_BRANCH);
+  return name != NULL ? name : branch_option(store, PM_OPT_SCAN_PRIMARY_BRANCH);
 }
 
 paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err) {
@@ -82,7 +84,7 @@ paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_err
 }
 
 bool pm_fallback_comes_first(const pm_store *store) {
-  return branch_option(store, "scan.fallback-branch") == NULL;
+  return branch_option(store, PM_OPT_SCAN_FALLBACK_BRANCH) == NULL;
 }
 
 paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request,

@@ -104,12 +104,13 @@ done:
 
 static paimon_status refuse_if_named(const pm_options *options, const char *name,
                                      paimon_error *err) {
-  static const char *const keys[] = {"scan.fallback-branch", "scan.primary-branch",
-                                     "scan.fallback-snapshot-branch", "scan.fallback-delta-branch"};
-  for (size_t i = 0; i < PM_COUNT(keys); i++) {
-    const char *value = pm_option(options, keys[i]);
+  static const pm_option_id naming[] = {PM_OPT_SCAN_FALLBACK_BRANCH, PM_OPT_SCAN_PRIMARY_BRANCH,
+                                        PM_OPT_SCAN_FALLBACK_SNAPSHOT_BRANCH,
+                                        PM_OPT_SCAN_FALLBACK_DELTA_BRANCH};
+  for (size_t i = 0; i < PM_COUNT(naming); i++) {
+    const char *value = pm_opt_given(options, naming[i]);
     if (value != NULL && strcmp(value, name) == 0) {
-      return pm_invalid(err, "option '%s' names the branch '%s'", keys[i], name);
+      return pm_invalid(err, "option '%s' names the branch '%s'", pm_opt_key(naming[i]), name);
     }
   }
   return PAIMON_OK;

@@ -21,16 +21,7 @@ void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *
 }
 
 paimon_status pm_sweep_check_options(const pm_sweep *sweep, paimon_error *err) {
-  static const paimon_option harmless[] = {{"metadata.iceberg.storage", "disabled"},
-                                           {"tag.callbacks", ""},
-                                           {"metastore.tag-to-partition", ""}};
-  for (size_t i = 0; i < PM_COUNT(harmless); i++) {
-    const paimon_option *rule = &harmless[i];
-    if (!pm_option_is(&sweep->store->options, rule->key, rule->value, rule->value)) {
-      return pm_unsupported(err, "option '%s' is not supported", rule->key);
-    }
-  }
-  return PAIMON_OK;
+  return pm_options_allow(&sweep->store->options, PM_UPKEEP, err);
 }
 
 paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
@@ -156,8 +147,7 @@ static void remove_empty_folders(pm_sweep *sweep, const char *path) {
 
 paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err) {
   const pm_options *options = &sweep->store->options;
-  const bool tidy = pm_option_is(options, "snapshot.clean-empty-directories", "", "true") ||
-                    pm_option_is(options, "snapshot.expire.clean-empty-directories", "", "true");
+  const bool tidy = pm_opt_is(options, PM_OPT_SNAPSHOT_CLEAN_EMPTY_DIRECTORIES, "true");
   const size_t count = PM_ITEM_COUNT(sweep->candidates, const char *);
   pm_map folders = {0}; /* Each to the last candidate that was removed from it. */
   paimon_status status = PAIMON_OK;

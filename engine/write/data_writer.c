@@ -38,18 +38,19 @@ struct pm_data_writer {
 };
 
 static paimon_status limit_blocks(pm_data_writer *w, paimon_error *err) {
-  static const char *const keys[] = {"file.block-size", "parquet.block.size", "orc.stripe.size"};
+  static const pm_option_id sizes[] = {PM_OPT_FILE_BLOCK_SIZE, PM_OPT_PARQUET_BLOCK_SIZE,
+                                       PM_OPT_ORC_STRIPE_SIZE};
   enum { LEAST = 64 << 10 };
   bool wanted = w->target.block_bytes > 0;
   w->options = w->target.store->options;
-  for (size_t i = 0; i < PM_COUNT(keys); i++) {
-    wanted = wanted && pm_option(&w->options, keys[i]) == NULL;
+  for (size_t i = 0; i < PM_COUNT(sizes); i++) {
+    wanted = wanted && pm_opt_given(&w->options, sizes[i]) == NULL;
   }
   if (!wanted) {
     return PAIMON_OK;
   }
   const paimon_option size = {
-      keys[0],
+      pm_opt_key(PM_OPT_FILE_BLOCK_SIZE),
       pm_arena_format(&w->arena, "%" PRId64, PM_MAX(w->target.block_bytes, (int64_t)LEAST))};
   PM_ALLOCATED(size.value);
   return pm_options_merge(&w->options, &w->arena, &w->target.store->options,

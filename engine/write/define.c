@@ -23,9 +23,9 @@ static paimon_status blame_text(paimon_status status, paimon_error *err) {
 static paimon_status check_branches(const pm_schema *schema, pm_arena *arena,
                                     const pm_branch *branch, const char *table_path,
                                     paimon_error *err) {
-  static const char *const keys[] = {"scan.fallback-branch", "scan.primary-branch"};
-  for (size_t i = 0; i < PM_COUNT(keys); i++) {
-    const char *name = pm_option(&schema->options, keys[i]);
+  static const pm_option_id naming[] = {PM_OPT_SCAN_FALLBACK_BRANCH, PM_OPT_SCAN_PRIMARY_BRANCH};
+  for (size_t i = 0; i < PM_COUNT(naming); i++) {
+    const char *name = pm_opt_given(&schema->options, naming[i]);
     if (name == NULL || name[0] == 0) {
       continue;
     }
@@ -34,7 +34,7 @@ static paimon_status check_branches(const pm_schema *schema, pm_arena *arena,
     PM_TRY(pm_branch_init(&other, arena, branch->fs, branch->context, table_path, name, err));
     PM_TRY(pm_branch_ids(&ids, arena, &other, "schema", err));
     if (ids.count == 0) {
-      return pm_invalid(err, "option '%s': there is no branch '%s'", keys[i], name);
+      return pm_invalid(err, "option '%s': there is no branch '%s'", pm_opt_key(naming[i]), name);
     }
   }
   return PAIMON_OK;

@@ -177,8 +177,8 @@ static paimon_status update_all_hashes(indexer *x, paimon_error *err) {
 
 static paimon_status add_vector(indexer *x, const char *data_file, const pm_deletions *deletions,
                                 paimon_error *err) {
-  bool wide = false;
-  PM_TRY(pm_option_flag(&wide, &x->attempt->store->options, "deletion-vectors.bitmap64", err));
+  bool wide;
+  PM_TRY(pm_opt_flag(&wide, &x->attempt->store->options, PM_OPT_DELETION_VECTORS_BITMAP64, err));
   pm_deletion_range range = {data_file, (int64_t)x->content.size, 0, pm_deletions_count(deletions)};
   PM_TRY(pm_deletions_serialize(&x->content, &range.length, deletions, wide, err));
   if (x->content.size > INT32_MAX) {
