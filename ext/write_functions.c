@@ -8,8 +8,8 @@ static const char *text_of(sqlite3_value *value) {
 
 /* ---- Within a transaction ---- */
 
-static paimon_status writer_named(writer **out, connection *c, const char *function,
-                                  sqlite3_value *name, paimon_error *err) {
+paimon_status writer_named(writer **out, connection *c, const char *function, sqlite3_value *name,
+                           paimon_error *err) {
   if (sqlite3_get_autocommit(c->db)) {
     return fail(err, PAIMON_INVALID, "%s works only between BEGIN and COMMIT", function);
   }

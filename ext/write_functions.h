@@ -8,6 +8,10 @@ void overwrite_function(sqlite3_context *context, int argc, sqlite3_value **argv
 void commit_as_function(sqlite3_context *context, int argc, sqlite3_value **argv);
 void alter_function(sqlite3_context *context, int argc, sqlite3_value **argv);
 
+/* Finds or begins the open transaction's writer for the table that `name` gives. */
+paimon_status writer_named(struct writer **out, connection *c, const char *function,
+                           sqlite3_value *name, paimon_error *err);
+
 /* Opens the latest state of the table that `name` gives, for `function`, which changes it apart
  * from any transaction. Refuses that inside one, and with readonly=true. */
 paimon_status open_for_upkeep(paimon_table **out, connection *c, const char *function,
