@@ -48,18 +48,11 @@ static bool schema_exists(sqlite3 *db, const char *schema) {
   return sqlite3_db_filename(db, schema) != NULL;
 }
 
-/* The user may have detached the schema, and attached a database of their own under its name. An
- * empty one counts as ours, because that is what a rollback of paimon_attach leaves. */
+/* The user may have detached the schema, and attached a database of their own under its name. */
 static paimon_status is_still_attached(bool *out, sqlite3 *db, const mount *m, paimon_error *err) {
   const char *file = sqlite3_db_filename(db, m->schema);
   *out = false;
-  if (file == NULL || file[0] != 0) {
-    return PAIMON_OK;
-  }
-  int64_t has_objects;
-  TRY(host_integers(&has_objects, 1, db, err, "SELECT 1 FROM \"%w\".sqlite_schema", m->schema));
-  *out = true;
-  return has_objects == 0 ? PAIMON_OK : schema_guard_exists(out, db, m->schema, err);
+  return file == NULL || file[0] != 0 ? PAIMON_OK : schema_guard_exists(out, db, m->schema, err);
 }
 
 static paimon_status forget_detached(connection *c, paimon_error *err) {
@@ -99,8 +92,10 @@ static paimon_status list_table(sqlite3 *db, sqlite3_stmt *insert, const mount *
 
 static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_names *tables,
                                    paimon_error *err) {
-  TRY(schema_guard_add(db, m->schema, err));
   TRY(host_run(db, err, "DELETE FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK "'", m->schema));
+  int64_t has_created;
+  TRY(host_integers(&has_created, 1, db, err,
+                    "SELECT 1 FROM \"%w\".sqlite_schema WHERE rootpage = 0", m->schema));
   char *sql = sqlite3_mprintf("INSERT INTO \"%w\".sqlite_schema VALUES ('table', ?1, ?1, 0, ?2)",
                               m->schema);
   ALLOCATED(sql);
@@ -112,7 +107,7 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
   }
   sqlite3_finalize(insert);
   /* A table that the user created here keeps its options for as long as the warehouse has it. */
-  if (status == PAIMON_OK) {
+  if (status == PAIMON_OK && has_created != 0) {
     status =
         host_run(db, err,
                  "DELETE FROM \"%w\".sqlite_schema WHERE rootpage = 0 AND sql NOT LIKE '%%" MARK
@@ -166,20 +161,27 @@ static paimon_status fill_schema(int64_t *count, connection *c, mount *m, paimon
   return status;
 }
 
-static paimon_status attach_schema(connection *c, mount *m, paimon_error *err) {
-  const mount *existing = find_mount(c, m->schema);
-  if (existing != NULL && strcmp(existing->warehouse, m->warehouse) == 0 &&
-      strcmp(existing->database, m->database) == 0) {
-    return PAIMON_OK;
+static paimon_status attach_schema(sqlite3 *db, const char *schema, paimon_error *err) {
+  if (schema_exists(db, schema)) {
+    return fail(err, PAIMON_EXISTS, "the schema name '%s' is in use; DETACH it first", schema);
   }
-  if (schema_exists(c->db, m->schema)) {
-    return fail(err, PAIMON_EXISTS, "the schema name '%s' is in use; DETACH it first", m->schema);
+  TRY(host_run(db, err, "ATTACH ':memory:' AS \"%w\"", schema));
+  const paimon_status status = schema_guard_add(db, schema, err);
+  if (status != PAIMON_OK) {
+    paimon_error ignored;
+    host_run(db, &ignored, "DETACH \"%w\"", schema);
   }
-  return host_run(c->db, err, "ATTACH ':memory:' AS \"%w\"", m->schema);
+  return status;
 }
 
-static paimon_status mount_database(int64_t *count, connection *c, const char *warehouse,
+/* Finds the database's mount, or attaches a schema for it that lists no tables yet. */
+static paimon_status mount_database(mount **out, connection *c, const char *warehouse,
                                     const char *database, paimon_error *err) {
+  for (*out = c->mounts; *out != NULL; *out = (*out)->next) {
+    if (strcmp((*out)->warehouse, warehouse) == 0 && strcmp((*out)->database, database) == 0) {
+      return PAIMON_OK;
+    }
+  }
   const bool reserved =
       sqlite3_stricmp(database, "main") == 0 || sqlite3_stricmp(database, "temp") == 0;
   mount *m = calloc(1, sizeof *m);
@@ -187,25 +189,16 @@ static paimon_status mount_database(int64_t *count, connection *c, const char *w
   m->warehouse = sqlite3_mprintf("%s", warehouse);
   m->database = sqlite3_mprintf("%s", database);
   m->schema = sqlite3_mprintf("%s%s", database, reserved ? "_db" : "");
-  paimon_status status = m->warehouse == NULL || m->database == NULL || m->schema == NULL
-                             ? no_memory(err)
-                             : attach_schema(c, m, err);
-  mount *existing = status == PAIMON_OK ? find_mount(c, m->schema) : NULL;
-  if (status != PAIMON_OK || existing != NULL) {
+  const paimon_status status = m->warehouse == NULL || m->database == NULL || m->schema == NULL
+                                   ? no_memory(err)
+                                   : attach_schema(c->db, m->schema, err);
+  if (status != PAIMON_OK) {
     mounts_free(m);
-    return status != PAIMON_OK ? status : fill_schema(count, c, existing, err);
+    return status;
   }
-  status = fill_schema(count, c, m, err);
-  if (status == PAIMON_OK) {
-    m->next = c->mounts;
-    c->mounts = m;
-  } else {
-    /* An empty schema would stay, and accept tables that exist in memory only. */
-    paimon_error ignored;
-    host_run(c->db, &ignored, "DETACH \"%w\"", m->schema);
-    mounts_free(m);
-  }
-  return status;
+  m->next = c->mounts;
+  *out = c->mounts = m;
+  return PAIMON_OK;
 }
 
 static paimon_status refuse_absent(const char *warehouse, const paimon_names *databases,
@@ -254,9 +247,14 @@ static paimon_status mount_all(int64_t *count, connection *c, const char *wareho
                 "paimon_attach('%s', '%s')",
                 warehouse, wanted, limit, warehouse, paimon_names_at(databases, 0));
   }
-  for (size_t i = 0; i < paimon_names_count(databases); i++) {
-    if (only == NULL || strcmp(paimon_names_at(databases, i), only) == 0) {
-      TRY(mount_database(count, c, warehouse, paimon_names_at(databases, i), err));
+  /* Each new schema makes SQLite parse the others again, so they are filled in a second pass. */
+  for (int pass = 0; pass < 2; pass++) {
+    for (size_t i = 0; i < paimon_names_count(databases); i++) {
+      if (only == NULL || strcmp(paimon_names_at(databases, i), only) == 0) {
+        mount *m;
+        TRY(mount_database(&m, c, warehouse, paimon_names_at(databases, i), err));
+        TRY(pass == 0 ? PAIMON_OK : fill_schema(count, c, m, err));
+      }
     }
   }
   return PAIMON_OK;

@@ -17,26 +17,41 @@ paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, pa
   return PAIMON_OK;
 }
 
-/* CREATE INDEX does not accept sqlite_schema as its table, but SQLite loads such an index. It gets
- * its page from a WITHOUT ROWID table, whose b-tree has the same form. */
+/* Fills an empty database with the index. CREATE INDEX does not accept sqlite_schema as its table,
+ * but SQLite loads such an index. It gets its page from a WITHOUT ROWID table, whose b-tree has the
+ * same form. */
+static paimon_status build(sqlite3 *model, sqlite3 *db, const char *schema, paimon_error *err) {
+  int64_t encoding[2];
+  TRY(host_integers(encoding, 2, db, err,
+                    "SELECT CAST('a' AS BLOB) = x'6100', CAST('a' AS BLOB) = x'0061'"));
+  sqlite3_db_config(model, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL);
+  return host_run(model, err,
+                  "PRAGMA encoding = '%s'; CREATE TABLE t(name PRIMARY KEY) WITHOUT ROWID; "
+                  "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET type = 'index', "
+                  "name = '" INDEX_NAME
+                  "', tbl_name = 'sqlite_master', sql = 'CREATE INDEX " INDEX_NAME
+                  " ON sqlite_master(name) WHERE paimon_schema_guard(' || quote(%Q) || "
+                  "', name, sql)'",
+                  encoding[0] != 0   ? "UTF-16le"
+                  : encoding[1] != 0 ? "UTF-16be"
+                                     : "UTF-8",
+                  schema);
+}
+
+/* The index is built in a private database and copied from there. A copy is no part of the open
+ * transaction, so the index outlasts a ROLLBACK, as the attached schema itself does. */
 paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err) {
-  bool exists;
-  TRY(schema_guard_exists(&exists, db, schema, err));
-  if (exists) {
-    return PAIMON_OK;
+  sqlite3 *model = NULL;
+  const int code = sqlite3_open_v2(":memory:", &model, SQLITE_OPEN_READWRITE, NULL);
+  paimon_status status = host_status(model, code, err);
+  status = status != PAIMON_OK ? status : build(model, db, schema, err);
+  if (status == PAIMON_OK) {
+    sqlite3_backup *copy = sqlite3_backup_init(db, schema, model, "main");
+    const int stepped = copy == NULL ? sqlite3_errcode(db) : sqlite3_backup_step(copy, -1);
+    sqlite3_backup_finish(copy);
+    status = host_status(db, stepped, err);
   }
-  char *index = sqlite3_mprintf("CREATE INDEX " INDEX_NAME
-                                " ON sqlite_master(name) WHERE paimon_schema_guard(%Q, name, sql)",
-                                schema);
-  ALLOCATED(index);
-  const paimon_status status =
-      host_run(db, err,
-               "CREATE TABLE \"%w\"." INDEX_NAME
-               "(name PRIMARY KEY) WITHOUT ROWID; "
-               "UPDATE \"%w\".sqlite_schema SET type = 'index', tbl_name = 'sqlite_master', "
-               "sql = %Q WHERE name = '" INDEX_NAME "'",
-               schema, schema, index);
-  sqlite3_free(index);
+  sqlite3_close(model);
   return status;
 }
 

@@ -14,8 +14,8 @@
 /* Sets `*out` to whether the schema has the index. */
 paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err);
 
-/* Adds the index unless the schema has it. The caller has made sqlite_schema writable, and has
- * SQLite read it again afterwards. */
+/* Adds the index to a memory schema that has just been attached. SQLite then reads all of the
+ * connection's schemas again. */
 paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err);
 
 /* paimon_schema_guard(schema, name, sql), where the last two are from a row of sqlite_schema. */

@@ -101,6 +101,8 @@ REFUSED = {
     "DROP TABLE shop.orders$snapshots": "part of it; use DETACH",
     "DROP INDEX shop.paimon$guard": "part of it; use DETACH",
     "ALTER TABLE shop.orders RENAME TO x": "would keep its name; rename its directory",
+    "ALTER TABLE shop.orders ADD COLUMN x": "virtual tables may not be altered",
+    "VACUUM shop": "may not be indexed|within a transaction",
     "SELECT paimon_sync('shop.orders', 'shop.x')": "in memory only",
 }
 
@@ -118,14 +120,17 @@ def test_what_would_vanish_is_refused(db, warehouse, statement, before):
 
 
 def test_the_hosts_authorizer_stays_and_so_does_the_refusal(db, warehouse):
-    def deny_views(action, *_):
-        return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_CREATE_VIEW else sqlite3.SQLITE_OK
+    denied = {sqlite3.SQLITE_CREATE_VIEW, sqlite3.SQLITE_CREATE_TABLE}
 
-    db.set_authorizer(deny_views)
+    def authorize(action, *_):
+        return sqlite3.SQLITE_DENY if action in denied else sqlite3.SQLITE_OK
+
+    db.set_authorizer(authorize)
     attach(db, warehouse)
     with pytest.raises(sqlite3.Error, match="not authorized"):
         db.execute("CREATE VIEW v AS SELECT 1")
-    for authorizer in deny_views, None:
+    denied.remove(sqlite3.SQLITE_CREATE_TABLE)
+    for authorizer in authorize, None:
         db.set_authorizer(authorizer)
         with pytest.raises(sqlite3.Error, match="in memory only"):
             db.execute("CREATE TABLE shop.x(a)")
@@ -181,11 +186,16 @@ def test_a_database_attached_in_place_of_a_warehouse_is_the_users(db, warehouse)
     assert (count(db, "shop.mine"), count(db, "shop.more")) == (0, 0)
 
 
-def test_a_refresh_restores_what_a_rollback_took(db, warehouse):
-    db.execute("BEGIN")
-    attach(db, warehouse)
-    db.execute("ROLLBACK")
-    db.execute("SELECT paimon_refresh()")
-    assert count(db, "shop.orders") == 398
-    with pytest.raises(sqlite3.Error, match="in memory only"):
-        db.execute("CREATE TABLE shop.x(a)")
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16le", "UTF-16be"])
+def test_the_refusal_outlasts_a_rollback_of_attaching(warehouse, encoding):
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        db.executescript(f"PRAGMA encoding='{encoding}'; CREATE TABLE a(n)")
+        db.enable_load_extension(True)
+        db.load_extension(str(EXTENSION))
+        db.executescript("BEGIN IMMEDIATE; INSERT INTO a VALUES (1)")
+        attach(db, warehouse)
+        db.execute("ROLLBACK")
+        with pytest.raises(sqlite3.Error, match="in memory only"):
+            db.execute("CREATE TABLE shop.x(a)")
+        db.execute("SELECT paimon_refresh()")
+        assert (count(db, "shop.orders"), count(db, "a")) == (398, 0)
