@@ -2,6 +2,7 @@
 #ifndef PAIMONLITE_PAIMON_WRITE_H
 #define PAIMONLITE_PAIMON_WRITE_H
 
+#include "paimon_read.h"
 #include "paimon_table.h"
 
 #ifdef __cplusplus
@@ -62,6 +63,8 @@ typedef struct paimon_write paimon_write;
 /* What one write has made ready for one commit. */
 typedef struct paimon_commit_message paimon_commit_message;
 
+/* This, and later calls that change more than an insert does, fail with PAIMON_INVALID where an
+ * active streaming job owns the table and could be harmed; see docs/writing.md. */
 PAIMON_API paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *builder,
                                           paimon_error *err);
 /* Removes the files that it has not handed over in a message. */
@@ -90,8 +93,10 @@ PAIMON_API paimon_status paimon_write_takes_any_row(bool *out, paimon_write *wri
                                                     paimon_error *err);
 
 /* Makes the commit replace what the table holds. `partition` gives values, as text or NULL, for
- * some partition columns, and rows outside it are refused. With `dynamic-partition-overwrite`, the
- * default, a partitioned table loses only the partitions that get rows; otherwise all that match.
+ * some partition columns, and rows outside it are refused. If it gives all of them, that partition
+ * is replaced even by no rows. Otherwise, with `dynamic-partition-overwrite`, the default, a
+ * partitioned table loses only the partitions that get rows; without it, all that match. Views show
+ * the old rows until the write has one of its own.
  * It does not go together with paimon_write_update or paimon_write_delete. */
 PAIMON_API paimon_status paimon_write_overwrite(paimon_write *write, const paimon_option *partition,
                                                 size_t count, paimon_error *err);
@@ -166,6 +171,23 @@ PAIMON_API paimon_status paimon_write_update(paimon_write *write, const paimon_t
                                              int64_t locator, const paimon_vector *const *columns,
                                              size_t row, bool replace, paimon_error *err);
 
+/* What a transaction has read of one table; see paimon_commit_depend_on_reads. */
+typedef struct paimon_read_set paimon_read_set;
+
+PAIMON_API paimon_status paimon_read_set_new(paimon_read_set **out, paimon_error *err);
+PAIMON_API void paimon_read_set_free(paimon_read_set *set);
+/* Records the snapshot and the filter of a read. It passes over reads of the past and of metadata,
+ * and those that an earlier one covers. */
+PAIMON_API paimon_status paimon_read_set_add(paimon_read_set *set,
+                                             const paimon_read_builder *builder, paimon_error *err);
+PAIMON_API size_t paimon_read_set_count(const paimon_read_set *set);
+
+/* With deletion vectors or first-row, a writer that died in the middle of a commit leaves all of
+ * its rows hidden. If the table as it was opened has such rows, this compacts them into view, and
+ * sets `*outdated`: open the table again to see them. It leaves write-only tables alone. */
+PAIMON_API paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table,
+                                                  paimon_error *err);
+
 /* ---- Sharing rows out among several writes ---- */
 
 /* Tells which of `writer_count` writes should take each row, so that a bucket has one writer. */
@@ -214,7 +236,11 @@ PAIMON_API void paimon_commit_free(paimon_commit *commit);
 
 /* Publishes messages, from any writes to the same table, as one snapshot; or none, if they change
  * nothing. A lost race is retried. Then, unless the table is write-only, compacts what is due in a
- * snapshot of its own. A batch builder's commit works once.
+ * snapshot of its own, and expires old snapshots. A batch builder's commit works once.
+ *
+ * With deletion vectors or first-row, the rows become visible, all at once, in a second snapshot.
+ * If only that one fails, the result is PAIMON_IO while paimon_commit_snapshot_id is not 0: the
+ * rows are committed, must not be written again, and appear with the next commit.
  *
  * PAIMON_INVALID refuses messages that name a file twice, and two that may have records of one key,
  * or of one bucket of an append table with buckets. PAIMON_CONFLICT means that this call published
@@ -229,6 +255,17 @@ PAIMON_API paimon_status paimon_commit_stage(paimon_commit *commit, int64_t iden
                                              paimon_commit_message *const *messages, size_t count,
                                              paimon_error *err);
 PAIMON_API paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err);
+/* Publishing in its three steps, for a caller that commits to several tables and takes each step on
+ * all of them before the next. The first is quick. The second has work left only if another commit
+ * got in the way of the one that makes the rows visible. The third compacts and expires. */
+PAIMON_API paimon_status paimon_commit_publish_snapshot(paimon_commit *commit, paimon_error *err);
+PAIMON_API paimon_status paimon_commit_reveal_rows(paimon_commit *commit, paimon_error *err);
+PAIMON_API void paimon_commit_run_upkeep(paimon_commit *commit);
+/* Makes later commits fail with PAIMON_CONFLICT if another commit may have changed the result of
+ * one of the first `count` reads in `set`. The set is of the same table, and outlives `commit`. */
+PAIMON_API paimon_status paimon_commit_depend_on_reads(paimon_commit *commit,
+                                                       const paimon_read_set *set, size_t count,
+                                                       paimon_error *err);
 /* The snapshot that the last commit published, or 0. */
 PAIMON_API int64_t paimon_commit_snapshot_id(const paimon_commit *commit);
 /* Lets the compaction after a commit be stopped, unless rows or their changelog wait for it. */

@@ -86,6 +86,7 @@ paimon_status connection_prepare_poll(connection *c, paimon_error *err) {
     return PAIMON_OK;
   }
 #endif
+  connection_finalize_poll(c);
   const int code = sqlite3_prepare_v2(c->db, "SELECT 1", -1, &c->poll, NULL);
   return code == SQLITE_NOMEM ? no_memory(err) : PAIMON_OK;
 }

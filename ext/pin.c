@@ -127,9 +127,7 @@ paimon_status pins_watch(connection *c, paimon_error *err) {
   return host_run(c->db, err, CREATE_WATCHER "; " ENLIST_WATCHER);
 }
 
-/* The caller frees it. */
-static char *true_directory(const paimon_table *opened) {
-  const char *given = paimon_table_directory(opened);
+char *true_directory(const char *given) {
   char *resolved = given[0] == '/' ? realpath(given, NULL) : NULL;
   return resolved != NULL ? resolved : strdup(given);
 }
@@ -138,7 +136,8 @@ bool same_directory(const paimon_table *a, const paimon_table *b) {
   if (strcmp(paimon_table_directory(a), paimon_table_directory(b)) == 0) {
     return true;
   }
-  char *names[] = {true_directory(a), true_directory(b)};
+  char *names[] = {true_directory(paimon_table_directory(a)),
+                   true_directory(paimon_table_directory(b))};
   const bool same = names[0] == NULL || names[1] == NULL || strcmp(names[0], names[1]) == 0;
   free(names[0]);
   free(names[1]);
@@ -154,7 +153,7 @@ void pins_retire(connection *c, const paimon_table *changed) {
 paimon_status pin_directory(const char **out, pin *p, paimon_error *err) {
   paimon_error reason;
   if (!p->examined && paimon_table_check_writable(p->opened, &reason) == PAIMON_OK) {
-    ALLOCATED(p->directory = true_directory(p->opened));
+    ALLOCATED(p->directory = true_directory(paimon_table_directory(p->opened)));
   }
   p->examined = true;
   *out = p->directory;

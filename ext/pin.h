@@ -47,6 +47,8 @@ paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, pai
 paimon_status pin_directory(const char **out, pin *p, paimon_error *err);
 /* The part of the key that tells the options. */
 const char *pin_options(const pin *p);
+/* A directory with its links resolved, for the caller to free; NULL if memory has run out. */
+char *true_directory(const char *given);
 bool same_directory(const paimon_table *a, const paimon_table *b);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "engine/paimon_lookup.h"
 #include "ext/ordering.h"
+#include "ext/readings.h"
 
 static size_t length_of(const paimon_vector *batch) {
   return batch == NULL ? 0 : paimon_vector_view(batch).length;
@@ -45,6 +46,7 @@ paimon_status scan_open(scan *s, const pushdown *request, const projection *p, p
   s->connection = request->table->connection;
   s->connection->stats.scans++;
   TRY(pushdown_builder(&s->builder, &s->is_lookup, request, err));
+  TRY(readings_add(&s->connection->transaction, request->opened, s->builder, err));
   s->poll = (host_poll){.connection = s->connection};
   paimon_read_builder_set_interrupt(s->builder, poll_interrupted, &s->poll);
   TRY(ordering_apply(s->builder, request, err));

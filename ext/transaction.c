@@ -2,6 +2,7 @@
 
 #include "ext/create.h"
 #include "ext/locks.h"
+#include "ext/readings.h"
 #include "ext/writer.h"
 
 static connection *connection_of(sqlite3_vtab *vtab) {
@@ -78,15 +79,38 @@ static paimon_status publish_all(transaction *x, paimon_error *err) {
                  : fail(err, status, "%s", cause.message);
     }
   }
-  return PAIMON_OK;
+  /* One table's failure is no reason to leave another's rows hidden. */
+  paimon_status status = PAIMON_OK;
+  for (writer *w = x->writers; w != NULL; w = w->next) {
+    paimon_error cause;
+    if (writer_reveal_rows(w, &cause) != PAIMON_OK && status == PAIMON_OK) {
+      status = fail(err, cause.status, "%s", cause.message);
+    }
+  }
+  return status;
 }
 
 /* A cursor that is still open keeps the pins, but the next statement must see the latest. */
-static void drop_writers(connection *c) {
-  while (c->transaction.writers != NULL) {
-    pins_retire(c, c->transaction.writers->base);
-    writer_free(c->transaction.writers);
+static void finish_writers(connection *c) {
+  transaction *x = &c->transaction;
+  while (x->writers != NULL) {
+    writer *w = x->writers;
+    pins_retire(c, w->base);
+    writer_detach(w);
+    w->next = x->finished;
+    x->finished = w;
   }
+}
+
+static void free_finished(connection *c, bool with_upkeep) {
+  for (writer *w; (w = c->transaction.finished) != NULL;) {
+    c->transaction.finished = w->next;
+    if (with_upkeep) {
+      writer_run_upkeep(w);
+    }
+    writer_free(w);
+  }
+  connection_finalize_poll(c);
 }
 
 int transaction_sync(sqlite3_vtab *vtab) {
@@ -103,8 +127,10 @@ int transaction_sync(sqlite3_vtab *vtab) {
   }
   paimon_status status = connection_prepare_poll(c, &err);
   status = status != PAIMON_OK ? status : publish_all(&c->transaction, &err);
-  connection_finalize_poll(c);
-  drop_writers(c);
+  finish_writers(c);
+  if (status != PAIMON_OK) {
+    free_finished(c, false);
+  }
   return report_to_table(vtab, status, &err);
 }
 
@@ -116,6 +142,8 @@ void transaction_leave(participant *p) {
   p->joined = false;
   if (--c->transaction.participants == 0) {
     undo(c, -1);
+    free_finished(c, false);
+    readings_free(&c->transaction);
     c->transaction.published = false;
     pins_drop_unused(c);
   }
@@ -128,6 +156,7 @@ int transaction_commit(sqlite3_vtab *vtab) {
     x->creations = made->next;
     creation_keep(made);
   }
+  free_finished(connection_of(vtab), true);
   transaction_leave((participant *)vtab);
   return SQLITE_OK;
 }

@@ -19,6 +19,9 @@ typedef struct transaction {
   int participants;
   int depth; /* Open savepoints, those of statements included. */
   struct writer *writers;
+  struct writer *finished; /* Those that have published, and still owe their upkeep. */
+  struct reading *readings;
+  uint64_t read_count;        /* Rises with each read that is recorded. */
   struct creation *creations; /* The latest first. */
   uint64_t epoch;             /* Rises whenever a writer goes. */
   bool published;
@@ -31,6 +34,7 @@ int transaction_release(sqlite3_vtab *vtab, int savepoint);
 int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint);
 /* Publishes, since SQLite drops the error of xCommit. */
 int transaction_sync(sqlite3_vtab *vtab);
+/* Compacts and expires, now that SQLite has released its locks. */
 int transaction_commit(sqlite3_vtab *vtab);
 int transaction_rollback(sqlite3_vtab *vtab);
 

@@ -1,5 +1,7 @@
 #include "ext/writer.h"
 
+#include "ext/readings.h"
+
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err) {
   const char *directory = NULL;
   *out = NULL;
@@ -34,6 +36,18 @@ static paimon_status start(writer *w, pin *pinned, paimon_error *err) {
   return PAIMON_OK;
 }
 
+/* Completes a commit that another writer has left with its rows hidden. A transaction that has not
+ * read the table yet then starts after that commit; one that has will fail if it matters. */
+static paimon_status pin_with_hidden_rows(pin **pinned, table *t, paimon_error *err) {
+  bool outdated;
+  TRY(paimon_table_reveal_rows(&outdated, (*pinned)->opened, err));
+  if (!outdated || (*pinned)->states != NULL) {
+    return PAIMON_OK;
+  }
+  (*pinned)->retired = true;
+  return pin_get_committed(pinned, t, NULL, err);
+}
+
 paimon_status writer_get(writer **out, table *t, paimon_error *err) {
   connection *c = t->connection;
   pin *pinned;
@@ -48,6 +62,7 @@ paimon_status writer_get(writer **out, table *t, paimon_error *err) {
                       "this transaction has written to '%s' with other options than those of '%s'",
                       (*out)->directory, t->name);
   }
+  TRY(pin_with_hidden_rows(&pinned, t, err));
   writer *w = calloc(1, sizeof *w);
   ALLOCATED(w);
   w->connection = c;
@@ -73,15 +88,20 @@ static void retire_view(writer *w) {
   }
 }
 
-void writer_free(writer *w) {
+void writer_detach(writer *w) {
   transaction *x = &w->connection->transaction;
-  writer **link = &x->writers;
-  while (*link != w) {
-    link = &(*link)->next;
+  for (writer **link = &x->writers; *link != NULL; link = &(*link)->next) {
+    if (*link == w) {
+      *link = w->next;
+      break;
+    }
   }
-  *link = w->next;
   x->epoch++;
   retire_view(w);
+}
+
+void writer_free(writer *w) {
+  writer_detach(w);
   paimon_commit_free(w->commit);
   if (w->message != NULL) {
     paimon_commit_abort(&w->message, 1);
@@ -127,7 +147,12 @@ paimon_status writer_flush(writer *w, paimon_error *err) {
 }
 
 paimon_status writer_touch(writer *w, paimon_error *err) {
-  for (size_t mark; w->depth + w->marks < w->connection->transaction.depth; w->marks++) {
+  transaction *x = &w->connection->transaction;
+  if (w->read_count != x->read_count) {
+    TRY(readings_precede_write(x, w->directory, err));
+    w->read_count = x->read_count;
+  }
+  for (size_t mark; w->depth + w->marks < x->depth; w->marks++) {
     TRY(writer_flush(w, err));
     TRY(paimon_write_mark(&mark, w->write, err));
   }
@@ -181,6 +206,7 @@ paimon_status writer_stage(writer *w, paimon_error *err) {
     return PAIMON_OK;
   }
   TRY(new_commit(w, err));
+  TRY(readings_guard_commit(&w->connection->transaction, w->directory, w->commit, err));
   paimon_commit_set_interrupt(w->commit, connection_interrupted, w->connection);
   const int64_t identifier =
       w->identity.user != NULL ? w->identity.identifier : PAIMON_BATCH_IDENTIFIER;
@@ -191,12 +217,23 @@ paimon_status writer_publish(bool *published, writer *w, paimon_error *err) {
   if (w->commit == NULL) {
     return PAIMON_OK;
   }
-  TRY(paimon_commit_publish(w->commit, err));
+  TRY(paimon_commit_publish_snapshot(w->commit, err));
   *published |= paimon_commit_snapshot_id(w->commit) != 0;
+  return PAIMON_OK;
+}
+
+paimon_status writer_reveal_rows(writer *w, paimon_error *err) {
+  return w->commit == NULL ? PAIMON_OK : paimon_commit_reveal_rows(w->commit, err);
+}
+
+void writer_run_upkeep(writer *w) {
+  if (w->commit == NULL) {
+    return;
+  }
+  paimon_commit_run_upkeep(w->commit);
   const paimon_error *compaction = paimon_commit_compaction_error(w->commit);
   if (compaction != NULL) {
     sqlite3_log(SQLITE_WARNING, "paimon: committed to '%s', but could not compact it: %s",
                 w->directory, compaction->message);
   }
-  return PAIMON_OK;
 }

@@ -27,6 +27,7 @@ typedef struct writer {
   int depth;
   int marks; /* Mark i stands for savepoint `depth` + i. */
   identity identity;
+  uint64_t read_count; /* The transaction's, at the latest change. */
 
   pin *view; /* The pin of the latest view, or NULL. */
   bool changed_since_view;
@@ -49,7 +50,9 @@ typedef struct writer {
 paimon_status writer_get(writer **out, table *t, paimon_error *err);
 /* The writer whose changes a read of `pinned` must show, or NULL. */
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
-/* Takes it off its connection, and removes the files that it has not published. */
+/* Takes it off the transaction's writers, if it is among them. */
+void writer_detach(writer *w);
+/* Detaches it, and removes the files that it has not published. */
 void writer_free(writer *w);
 
 /* Hands the batched inserts to the engine. A failure dooms the transaction. */
@@ -67,5 +70,9 @@ void writer_release(writer *w, int savepoint);
 paimon_status writer_stage(writer *w, paimon_error *err);
 /* Sets `*published` if it made a snapshot. */
 paimon_status writer_publish(bool *published, writer *w, paimon_error *err);
+/* After publishing: makes sure that readers see the rows. */
+paimon_status writer_reveal_rows(writer *w, paimon_error *err);
+/* After that: compacts and expires. A failure goes to SQLite's error log. */
+void writer_run_upkeep(writer *w);
 
 #endif

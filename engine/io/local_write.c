@@ -149,12 +149,13 @@ paimon_status pm_local_create(pm_output **out, const pm_fs *fs, const char *path
   return PAIMON_OK;
 }
 
-/* Writes a file beside `path`. Its name starts with a dot, so that Java's listings pass it over. */
+/* Writes a file beside `path`. Its name starts with a dot, so that Java's listings pass it over,
+ * and has the word "draft", so that it is not taken for one that Java is about to rename. */
 static paimon_status write_draft(path_text *draft, const char *path, pm_slice bytes, bool durable,
                                  paimon_error *err) {
   const char *slash = strrchr(path, '/');
   const int folder = slash == NULL ? 0 : (int)(slash + 1 - path);
-  if (snprintf(draft->text, sizeof draft->text, "%.*s.%s.%s.tmp", folder, path, path + folder,
+  if (snprintf(draft->text, sizeof draft->text, "%.*s.%s.%s.draft.tmp", folder, path, path + folder,
                pm_uuid_new().text) >= (int)sizeof draft->text) {
     return pm_fail(err, PAIMON_IO, "cannot create '%s': the path is too long", path);
   }

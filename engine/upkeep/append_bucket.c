@@ -18,12 +18,13 @@ static bool is_candidate(const pm_compaction *job, const pm_live_file *live) {
   if (file->level != 0) {
     return false; /* Clustering has sorted it. */
   }
-  if (file->size < job->policy.small_file_size || (job->full && job->policy.rewrites_all)) {
+  if (file->size < job->policy.small_file_size ||
+      (job->extent == PM_EXTENT_FULL && job->policy.rewrites_all)) {
     return true;
   }
   return live->deletion_range != NULL &&
-         (job->full || (double)live->deletion_range->cardinality >
-                           (double)file->rows * job->policy.delete_ratio);
+         (job->extent == PM_EXTENT_FULL || (double)live->deletion_range->cardinality >
+                                               (double)file->rows * job->policy.delete_ratio);
 }
 
 /* Where the stretch of candidates that ends at `end` starts. Unless the compaction is full, a file
@@ -33,7 +34,8 @@ static size_t stretch_start(const pm_compaction *job, const pm_live_file *files,
   size_t start = end;
   for (; start > 0 && is_candidate(job, &files[start - 1]); start--) {
     const pm_data_file *file = &files[start - 1].entry->file;
-    if (!job->full && start < end && file->size > TINY_FILE && (double)file->rows > 2 * rows) {
+    if (job->extent != PM_EXTENT_FULL && start < end && file->size > TINY_FILE &&
+        (double)file->rows > 2 * rows) {
       break;
     }
     rows += (double)file->rows;
@@ -42,10 +44,11 @@ static size_t stretch_start(const pm_compaction *job, const pm_live_file *files,
 }
 
 static bool is_due(const pm_compaction *job, pm_run stretch) {
-  if (job->full && stretch.count == 1) {
+  if (job->extent == PM_EXTENT_FULL && stretch.count == 1) {
     return stretch.files->deletion_file != NULL || job->policy.rewrites_all;
   }
-  return stretch.count > 1 && (job->full || (int64_t)stretch.count >= job->policy.min_file_count);
+  return stretch.count > 1 &&
+         (job->extent == PM_EXTENT_FULL || (int64_t)stretch.count >= job->policy.min_file_count);
 }
 
 static paimon_status join(pm_compaction *job, pm_arena *arena, pm_run files, paimon_error *err) {

@@ -3,8 +3,8 @@
 
 #include "engine/meta/commit_users.h"
 #include "engine/meta/paths.h"
-#include "engine/upkeep/compact.h"
 #include "engine/upkeep/expire.h"
+#include "engine/upkeep/follow_up.h"
 #include "engine/write/builder.h"
 
 struct paimon_commit {
@@ -17,12 +17,15 @@ struct paimon_commit {
   int64_t last_identifier;
   pm_interrupt interrupt;
   paimon_error compaction_error;
+  pm_buffer reads; /* Of pm_reads. */
+  int64_t own_last_snapshot;
 
-  /* From staging to publishing. */
+  /* From staging to the end of the upkeep. */
   pm_held messages;
   pm_changes changes;
   pm_commit_request request;
-  pm_staged *staged;
+  pm_staged *staged;       /* NULL once it is published. */
+  pm_follow_up *follow_up; /* The compactions that come after it. */
 };
 
 paimon_status paimon_commit_new(paimon_commit **out, const paimon_write_builder *builder,
@@ -37,6 +40,8 @@ paimon_status paimon_commit_new(paimon_commit **out, const paimon_write_builder 
 }
 
 static void unstage(paimon_commit *commit) {
+  pm_follow_up_free(commit->follow_up);
+  commit->follow_up = NULL;
   pm_staged_free(commit->staged);
   commit->staged = NULL;
   pm_changes_release(&commit->changes);
@@ -46,10 +51,20 @@ static void unstage(paimon_commit *commit) {
 void paimon_commit_free(paimon_commit *commit) {
   if (commit != NULL) {
     unstage(commit);
+    pm_buffer_release(&commit->reads);
     pm_release(commit->replacement);
     pm_release(commit->builder);
     free(commit);
   }
+}
+
+paimon_status paimon_commit_depend_on_reads(paimon_commit *commit, const paimon_read_set *set,
+                                            size_t count, paimon_error *err) {
+  if (commit->follow_up != NULL || count > paimon_read_set_count(set)) {
+    return pm_invalid(err, "a commit can depend only on reads in the set, and before it is staged");
+  }
+  pm_buffer_append(&commit->reads, &(pm_reads){set, count}, sizeof(pm_reads));
+  return pm_buffer_check(&commit->reads, err);
 }
 
 /* Orphan cleaning may have taken the files of a message that has waited long, and an abort those
@@ -115,6 +130,21 @@ static paimon_status check_overwrite(const paimon_commit *commit, const pm_repla
   return PAIMON_OK;
 }
 
+/* The name that Spark gives to a statement with these effects. */
+static const char *operation_of(unsigned effects) {
+  switch (effects) {
+    case 0:
+    case PM_INSERTS:
+      return "WRITE";
+    case PM_UPDATES:
+      return "UPDATE";
+    case PM_DELETES:
+      return "DELETE";
+    default:
+      return "MERGE";
+  }
+}
+
 static paimon_status stage(paimon_commit *commit, int64_t identifier,
                            paimon_commit_message *const *messages, size_t count,
                            paimon_error *err) {
@@ -134,18 +164,25 @@ static paimon_status stage(paimon_commit *commit, int64_t identifier,
                                  .since = INT64_MAX,
                                  .once = streams,
                                  .once_since = commit->checked,
-                                 .copied_since = INT64_MAX};
+                                 .copied_since = INT64_MAX,
+                                 .reads = PM_ITEMS(commit->reads, pm_reads),
+                                 .read_count = PM_ITEM_COUNT(commit->reads, pm_reads),
+                                 .own_last_snapshot = commit->own_last_snapshot};
+  unsigned effects = 0;
   const pm_replacement *replacement = commit->replacement;
   for (size_t i = 0; i < count; i++) {
     PM_TRY(add_message(commit, &replacement, messages[i], err));
+    effects |= messages[i]->effects;
   }
+  request->operation = replacement != NULL ? "OVERWRITE" : operation_of(effects);
   PM_TRY(pm_messages_check(commit->store, messages, count, err));
   if (replacement != NULL) {
     PM_TRY(check_overwrite(commit, replacement, err));
     request->kind = PM_COMMIT_OVERWRITE;
     request->overwrite = &replacement->scope;
   }
-  return pm_commit_stage(&commit->staged, request, err);
+  PM_TRY(pm_commit_stage(&commit->staged, request, err));
+  return pm_follow_up_stage(&commit->follow_up, request, commit->staged, err);
 }
 
 paimon_status paimon_commit_stage(paimon_commit *commit, int64_t identifier,
@@ -161,21 +198,12 @@ paimon_status paimon_commit_stage(paimon_commit *commit, int64_t identifier,
   return status;
 }
 
-static void compact(paimon_commit *commit) {
-  const pm_commit_request *request = &commit->request;
-  paimon_error *err = &commit->compaction_error;
-  err->status = pm_store_is_write_only(request->store)
-                    ? PAIMON_OK
-                    : pm_compact_after_commit(request->store, &commit->changes, request->user,
-                                              request->identifier, commit->interrupt, err);
-}
-
 void paimon_commit_set_interrupt(paimon_commit *commit, bool (*interrupted)(void *context),
                                  void *context) {
   commit->interrupt = (pm_interrupt){interrupted, context};
 }
 
-paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {
+paimon_status paimon_commit_publish_snapshot(paimon_commit *commit, paimon_error *err) {
   if (commit->staged == NULL) {
     return pm_invalid(err, "no commit is staged");
   }
@@ -194,20 +222,60 @@ paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {
     messages[i]->keep_files = outcome.keep_files;
     messages[i]->uncertain = (outcome.keep_files || messages[i]->uncertain) && status != PAIMON_OK;
   }
-  if (status == PAIMON_OK) {
-    commit->has_committed = true;
-    commit->last_identifier = commit->request.identifier;
-    commit->snapshot_id = outcome.snapshot_id;
+  if (status != PAIMON_OK) {
+    unstage(commit);
+    return status;
   }
+  commit->has_committed = true;
+  commit->last_identifier = commit->request.identifier;
+  commit->snapshot_id = outcome.snapshot_id;
   if (commit->snapshot_id > 0) {
-    commit->checked = commit->snapshot_id;
-    compact(commit);
-    pm_expire_after_commit(commit->request.store);
-  } else if (status == PAIMON_OK) {
-    compact(commit); /* A stream's full compaction may be due with no new rows. */
+    commit->checked = commit->own_last_snapshot = commit->snapshot_id;
+  }
+  pm_follow_up_publish(commit->follow_up, outcome.as_staged);
+  pm_staged_free(commit->staged);
+  commit->staged = NULL;
+  return PAIMON_OK;
+}
+
+static bool is_published(const paimon_commit *commit) {
+  return commit->follow_up != NULL && commit->staged == NULL;
+}
+
+paimon_status paimon_commit_reveal_rows(paimon_commit *commit, paimon_error *err) {
+  paimon_error cause;
+  if (!is_published(commit)) {
+    return pm_invalid(err, "no commit has been published");
+  }
+  if (pm_follow_up_reveal(commit->follow_up, &cause) == PAIMON_OK) {
+    return PAIMON_OK;
   }
   unstage(commit);
-  return status;
+  /* Whatever the cause, this is no conflict, which would invite writing the rows again. */
+  return pm_fail(err, PAIMON_IO,
+                 "snapshot %" PRId64
+                 " is committed, so do not write its rows again; but they stay hidden until the "
+                 "next write or paimon_compact: %s",
+                 commit->snapshot_id, cause.message);
+}
+
+void paimon_commit_run_upkeep(paimon_commit *commit) {
+  if (!is_published(commit)) {
+    return;
+  }
+  commit->compaction_error.status =
+      pm_follow_up_compact(commit->follow_up, commit->interrupt, &commit->compaction_error);
+  if (commit->snapshot_id > 0) {
+    pm_expire_after_commit(commit->request.store);
+  }
+  unstage(commit);
+}
+
+paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err) {
+  PM_TRY(paimon_commit_publish_snapshot(commit, err));
+  PM_TRY(paimon_commit_reveal_rows(commit, err));
+  paimon_commit_run_upkeep(commit);
+  return PAIMON_OK;
 }
 
 paimon_status paimon_commit_commit(paimon_commit *commit, int64_t identifier,
@@ -287,7 +355,7 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
   identifier = commit->builder->streams ? identifier : PAIMON_BATCH_IDENTIFIER;
   PM_TRY(was_committed(&before, &commit->store->branch, commit->builder->user, identifier, err));
   if (before) {
-    return PAIMON_OK;
+    return pm_reveal_latest(commit->store, err); /* That try may have died between its snapshots. */
   }
   for (size_t i = 0; i < count; i++) {
     PM_TRY(messages[i]->copied ? PAIMON_OK : check_files_exist(messages[i], err));

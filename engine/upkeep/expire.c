@@ -9,12 +9,14 @@
 #include "engine/upkeep/ageing.h"
 #include "engine/upkeep/references.h"
 #include "engine/write/builder.h"
+#include "engine/write/owner.h"
 
 typedef struct retention {
   int64_t min;
   int64_t max;
   int64_t millis;
   int64_t limit;
+  bool by_count; /* The caller has said how many snapshots stay. */
 } retention;
 
 /* What goes: the snapshots from `first` up to, but without, `end`, and some tags and consumers. */
@@ -52,7 +54,7 @@ static paimon_status read_retention(retention *out, const pm_options *options, i
   PM_TRY(pm_opt_number(&out->limit, options, PM_OPT_SNAPSHOT_EXPIRE_LIMIT, err));
   PM_TRY(refuse_unhonoured(options, *out, err));
   if (keep != 0) {
-    *out = (retention){.min = keep, .max = keep, .limit = INT64_MAX};
+    *out = (retention){.min = keep, .max = keep, .limit = INT64_MAX, .by_count = true};
     return keep > 0 ? refuse_unhonoured(options, *out, err)
                     : pm_invalid(err, "at least one snapshot must stay");
   }
@@ -140,6 +142,9 @@ static paimon_status choose(expiry *e, pm_sweep *sweep, retention r, bool thorou
   }
   int64_t needed;
   PM_TRY(pm_find_aged_consumers(&e->consumers, &needed, sweep, err));
+  e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
+  /* Giving a count is how a user lets go of a streaming job that has stopped for good. */
+  PM_TRY(pm_owners_oldest_needed(&needed, sweep->store, e->latest, r.by_count, err));
   e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
   return pm_find_aged_tags(&e->tags, sweep, err);
 }

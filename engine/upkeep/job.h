@@ -26,13 +26,24 @@ typedef struct pm_compact_policy {
 paimon_status pm_compact_policy_read(pm_compact_policy *out, const pm_store *store,
                                      paimon_error *err);
 
+/* How much of a bucket a round compacts. */
+typedef enum pm_extent {
+  PM_EXTENT_DUE,        /* What the table's options ask for. */
+  PM_EXTENT_FULL,       /* Everything. */
+  PM_EXTENT_LEVEL_ZERO, /* No more than it takes to lift level 0. */
+  PM_EXTENT_QUICK,      /* What is due if that is little more, and otherwise only that. */
+} pm_extent;
+
 typedef struct pm_compaction {
   const pm_store *store;
   pm_compact_policy policy;
   paimon_upkeep how;
-  bool full;
+  pm_extent extent;
+  /* Whether to do only what must come before all of level 0 can be lifted in one round. */
+  bool prepares_lift;
   pm_changes changes;
   bool unfinished; /* Another round must follow once these changes are committed. */
+  bool left_due;   /* PM_EXTENT_QUICK has left out work that is due. */
 
   /* Progress, in the rows of all files. A lookup reads others too, so `part_end` holds it back. */
   size_t done;

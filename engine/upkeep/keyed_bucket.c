@@ -1,5 +1,6 @@
 /* Compacts a bucket of a primary-key table: picks runs, and decides for each of their files whether
  * it is rewritten or only moves to the output level. */
+#include "engine/upkeep/compact.h"
 #include "engine/upkeep/lookup.h"
 #include "engine/upkeep/universal.h"
 
@@ -28,7 +29,8 @@ static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
   const pm_store *store = b->job->store;
   const pm_data_file *file = &live->entry->file;
   const bool looks_up = store->settings.needs_lookup && file->level == 0;
-  if ((b->job->full && (b->job->policy.rewrites_all || live->deletion_file != NULL)) ||
+  if ((b->job->extent == PM_EXTENT_FULL &&
+       (b->job->policy.rewrites_all || live->deletion_file != NULL)) ||
       (file->delete_rows != 0 && (b->at_top || looks_up)) ||
       (looks_up && pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL) != NULL)) {
     return false;
@@ -130,6 +132,16 @@ static paimon_status prepare(bucket *b, pm_arena *arena, const pm_levels *levels
   return pm_rewriting_init(&b->how, arena, err);
 }
 
+/* Whether the files can be merged without the older records of their keys. Where records are
+ * combined, an insert that follows a deletion would lose that deletion. */
+static bool may_merge_apart(const pm_store *store, pm_run files) {
+  bool retracts = false;
+  for (size_t i = 0; i < files.count; i++) {
+    retracts |= files.files[i].entry->file.delete_rows != 0;
+  }
+  return !retracts || !store->settings.combines_records;
+}
+
 /* Where too many files of level 0 overlap for one merge, leaves the newest for another round. */
 static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena *arena,
                                 bool *limited, paimon_error *err) {
@@ -138,7 +150,8 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
     fresh++;
   }
   *limited = false;
-  if (fresh <= MOST_RUNS) {
+  if (fresh <= MOST_RUNS || (pm_lifts_all_at_once(job->store) &&
+                             !may_merge_apart(job->store, files_of(levels, 0, fresh)))) {
     return PAIMON_OK;
   }
   pm_buffer sections = {0};
@@ -157,10 +170,9 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
 }
 
 /* By `sequence.field` a deletion may win over records that came later, so while files are left for
- * another round it has to be kept. Where the pick's level cannot hold one, only level 0 can. */
+ * another round it has to be kept. The top level cannot hold one. */
 static bool must_stay_in_level_zero(const pm_store *store, const pm_levels *levels, pm_pick pick) {
-  return pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) != NULL &&
-         (pick.level == levels->top || store->settings.deletion_vectors);
+  return pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) != NULL && pick.level == levels->top;
 }
 
 /* Makes one file of level 0 out of several. Lookups and changelog wait until it is lifted. */
@@ -172,15 +184,37 @@ static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm
   return pm_compaction_remove(job, files, err);
 }
 
+static pm_pick choose_runs(pm_compaction *job, const pm_levels *levels) {
+  /* A commit waits for a quick round, which may merge this much more than it must. */
+  enum { QUICK_FACTOR = 2, QUICK_BYTES = 1 << 20 };
+  if (job->extent == PM_EXTENT_FULL) {
+    return (pm_pick){levels->count, levels->top};
+  }
+  const pm_pick due = pm_universal_pick(levels, &job->policy);
+  if (job->extent == PM_EXTENT_DUE) {
+    return due;
+  }
+  const pm_pick least = pm_level_zero_pick(levels);
+  if (job->extent == PM_EXTENT_LEVEL_ZERO) {
+    return least;
+  }
+  const bool is_quick = pm_size_of_newest(levels, due.count) <=
+                        QUICK_FACTOR * pm_size_of_newest(levels, least.count) + QUICK_BYTES;
+  job->left_due |= !is_quick;
+  return is_quick ? due : least;
+}
+
 paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
                                       paimon_error *err) {
   pm_levels levels;
   bool limited;
   PM_TRY(pm_levels_of(&levels, arena, job->store, files, err));
   PM_TRY(limit_runs(&levels, job, arena, &limited, err));
-  const pm_pick pick = limited     ? pm_partial_pick(&levels, job->policy)
-                       : job->full ? (pm_pick){levels.count, levels.top}
-                                   : pm_universal_pick(&levels, &job->policy);
+  if (job->prepares_lift) {
+    return limited ? merge_in_level_zero(job, arena, files_of(&levels, 0, MOST_RUNS), err)
+                   : PAIMON_OK;
+  }
+  const pm_pick pick = limited ? pm_partial_pick(&levels, job->policy) : choose_runs(job, &levels);
   if (pick.count == 0) {
     return PAIMON_OK;
   }

@@ -3,6 +3,7 @@
 
 #include "engine/meta/catalog/managed.h"
 #include "engine/upkeep/history.h"
+#include "engine/write/owner.h"
 
 static paimon_status find_later_tags(pm_names *out, pm_sweep *sweep, int64_t id,
                                      paimon_error *err) {
@@ -125,6 +126,7 @@ paimon_status paimon_table_rollback(paimon_text *report, const paimon_table *tab
   }
   PM_STEP(tag != NULL ? pm_branch_tag(&target, sweep.branch, tag, err)
                       : pm_history_find_snapshot(&target, &source, &sweep, snapshot_id, err));
+  PM_STEP(pm_store_permits(sweep.store, PM_ACTION_ROLLBACK, err));
   PM_STEP(roll_back(&sweep, target, tag, err));
 
 done:

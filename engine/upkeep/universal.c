@@ -34,7 +34,7 @@ paimon_status pm_levels_of(pm_levels *out, pm_arena *arena, const pm_store *stor
   return PAIMON_OK;
 }
 
-static double size_of_newest(const pm_levels *levels, size_t count) {
+double pm_size_of_newest(const pm_levels *levels, size_t count) {
   double size = 0;
   for (size_t i = 0; i < count; i++) {
     size += levels->runs[i].size;
@@ -53,7 +53,7 @@ static bool top_is_stale(const pm_levels *levels, int64_t made_before) {
 
 static bool full_is_due(const pm_levels *levels, const pm_compact_policy *policy) {
   const pm_sorted_run *oldest = &levels->runs[levels->count - 1];
-  const double newer = size_of_newest(levels, levels->count - 1);
+  const double newer = pm_size_of_newest(levels, levels->count - 1);
   const double increment = oldest->level == levels->top ? newer : newer + oldest->size;
   if (levels->count == 1) {
     return false;
@@ -68,7 +68,7 @@ static bool full_is_due(const pm_levels *levels, const pm_compact_policy *policy
 /* Adds older runs to the newest `count` for as long as each is not much larger than all so far. */
 static size_t extend(const pm_levels *levels, const pm_compact_policy *policy, size_t count) {
   const double growth = 1 + (double)policy->size_ratio_percent / 100;
-  double size = size_of_newest(levels, count);
+  double size = pm_size_of_newest(levels, count);
   for (; count < levels->count && levels->runs[count].size <= size * growth; count++) {
     size += levels->runs[count].size;
   }
@@ -93,6 +93,10 @@ static pm_pick place(const pm_levels *levels, size_t count) {
   count = PM_MAX(count, runs_up_to(levels, 0)) + 1;
   return count < levels->count ? (pm_pick){count, levels->runs[count - 1].level}
                                : (pm_pick){levels->count, levels->top};
+}
+
+pm_pick pm_level_zero_pick(const pm_levels *levels) {
+  return place(levels, runs_up_to(levels, 0));
 }
 
 pm_pick pm_partial_pick(const pm_levels *levels, pm_compact_policy policy) {

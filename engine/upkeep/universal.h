@@ -28,6 +28,10 @@ typedef struct pm_pick {
 } pm_pick;
 
 pm_pick pm_universal_pick(const pm_levels *levels, const pm_compact_policy *policy);
+/* The fewest runs that must be merged to lift all of level 0, which has files. */
+pm_pick pm_level_zero_pick(const pm_levels *levels);
+/* The bytes in the newest `count` runs. */
+double pm_size_of_newest(const pm_levels *levels, size_t count);
 /* For when newer files of level 0 are left out of `levels`. It lifts level 0, and if it can not to
  * the top: that would drop deletions, which by `sequence.field` may yet win over those files. */
 pm_pick pm_partial_pick(const pm_levels *levels, pm_compact_policy policy);

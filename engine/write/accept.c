@@ -321,7 +321,9 @@ static paimon_status accept_given(paimon_write *write, pm_rows rows, const int8_
   for (size_t c = 0; c < write->rules.width; c++) {
     PM_TRY(pm_rules_check_shape(&write->rules, c, rows.columns[c], rows.start + rows.count, err));
   }
-  return pm_write_accept(write, (pm_input_rows){rows, kinds, bucket, false, -1}, err);
+  PM_TRY(pm_write_accept(write, (pm_input_rows){rows, kinds, bucket, false, -1}, err));
+  write->pending.effects |= rows.count > 0 ? PM_INSERTS : 0;
+  return PAIMON_OK;
 }
 
 paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_error *err) {

@@ -20,7 +20,6 @@ static paimon_status parse_scope(pm_replacement *r, const pm_store *store,
   r->partition = (pm_options){kept, count};
   r->scope = (pm_overwrite){true, given, values};
   PM_TRY(pm_opt_flag(&r->scope.dynamic, &store->options, PM_OPT_DYNAMIC_PARTITION_OVERWRITE, err));
-  r->scope.dynamic &= row->field_count > 0;
   for (size_t i = 0; i < count; i++) {
     const size_t c = pm_type_find_name(row, partition[i].key, 0);
     if (c == PM_ABSENT) {
@@ -36,6 +35,12 @@ static paimon_status parse_scope(pm_replacement *r, const pm_store *store,
                        "partition column '%s', value '%s'", partition[i].key, text));
     }
   }
+  /* Only a column without a value lets the rows choose the partitions. */
+  bool has_open_column = false;
+  for (size_t c = 0; c < row->field_count; c++) {
+    has_open_column |= !given[c];
+  }
+  r->scope.dynamic &= has_open_column;
   return PAIMON_OK;
 }
 

@@ -42,6 +42,7 @@ struct paimon_commit_message {
   int64_t seen;          /* The snapshot that the write saw. */
   pm_changes changes;
   const pm_replacement *replacement;
+  unsigned effects; /* PM_INSERTS and the like. */
   bool depends;
   bool keep_files; /* It was published, or may have been. */
   bool uncertain;  /* The latter. */

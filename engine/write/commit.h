@@ -7,6 +7,7 @@
 #define PAIMON_WRITE_COMMIT_H
 
 #include "engine/write/changes.h"
+#include "engine/write/read_set.h"
 
 typedef enum pm_commit_kind {
   /* New rows, which are renumbered if need be to follow those of every earlier commit. Recorded as
@@ -27,6 +28,9 @@ typedef struct pm_overwrite {
 bool pm_overwrite_matches(const pm_overwrite *overwrite, const paimon_type *row,
                           pm_slice partition);
 
+/* The ways in which a commit changes rows, as bits. */
+enum { PM_INSERTS = 1, PM_UPDATES = 2, PM_DELETES = 4, PM_ALL_EFFECTS = 7 };
+
 /* All of it outlives the commit. */
 typedef struct pm_commit_request {
   const pm_store *store;
@@ -45,12 +49,27 @@ typedef struct pm_commit_request {
   /* The added files may have been committed by another process, after snapshot `copied_since`. */
   bool copied;
   int64_t copied_since;
+  /* No other commit may have changed what these have read. */
+  const pm_reads *reads;
+  size_t read_count;
+  /* What Java's Snapshot.Operation calls the statement, such as WRITE or DELETE; or NULL. */
+  const char *operation;
+  /* The last snapshot of the same job, or 0. Strict mode has checked the history up to there. */
+  int64_t own_last_snapshot;
+  /* Whether it is the compaction after a commit, which has passed the check of strict mode. */
+  bool follows_commit;
+  /* Whether that commit's rows are hidden until this one. No owner of the table then stops it. */
+  bool completes_commit;
+  /* A snapshot that is staged, for the first try to build on in the place of the latest; or NULL.
+   */
+  const pm_snapshot *base;
 } pm_commit_request;
 
 typedef struct pm_commit_outcome {
   int64_t snapshot_id; /* 0 if none was published, as when there is nothing to change. */
   /* Whether a snapshot names the files, or may. If so they must stay, even after a failure. */
   bool keep_files;
+  bool as_staged; /* Whether the snapshot is the one that pm_staged_snapshot gave. */
 } pm_commit_outcome;
 
 /* Stages and publishes. The caller discards the changes after a failure, unless `keep_files`. */
@@ -61,6 +80,8 @@ paimon_status pm_commit(pm_commit_outcome *out, const pm_commit_request *request
 typedef struct pm_staged pm_staged;
 
 paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request, paimon_error *err);
+/* The snapshot that would be published now, for the caller to release; NULL if there is none. */
+paimon_status pm_staged_snapshot(pm_snapshot **out, const pm_staged *staged, paimon_error *err);
 /* Once only. After a lost race it stages anew. */
 paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimon_error *err);
 /* Removes what staging wrote, unless that may have been published. Accepts NULL. */

@@ -1,8 +1,5 @@
 /* Lays a change set beside the latest snapshot, and finds what other commits have made untrue. */
-#include <inttypes.h>
-
 #include "engine/meta/binary_row.h"
-#include "engine/meta/commit_users.h"
 #include "engine/write/attempt.h"
 
 bool pm_overwrite_matches(const pm_overwrite *overwrite, const paimon_type *row,
@@ -46,9 +43,8 @@ bool pm_keys_overlap(const paimon_type *key, const pm_data_file *a, const pm_dat
   return !key_is_before(key, a->max_key, b->min_key) && !key_is_before(key, b->max_key, a->min_key);
 }
 
-/* NULL if the commit leaves the bucket alone. */
-static paimon_status find_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
-                                 int32_t bucket, paimon_error *err) {
+paimon_status pm_attempt_find_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
+                                     int32_t bucket, paimon_error *err) {
   PM_TRY(pm_bucket_name(&a->scratch, partition, bucket, err));
   const size_t number = pm_map_get(&a->bucket_numbers, pm_buffer_slice(&a->scratch));
   *out = number == PM_ABSENT ? NULL : PM_ITEMS(a->buckets, pm_changed_bucket) + number;
@@ -57,7 +53,7 @@ static paimon_status find_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slic
 
 static paimon_status enter_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
                                   int32_t bucket, paimon_error *err) {
-  PM_TRY(find_bucket(out, a, partition, bucket, err));
+  PM_TRY(pm_attempt_find_bucket(out, a, partition, bucket, err));
   if (*out != NULL) {
     return PAIMON_OK;
   }
@@ -93,7 +89,7 @@ static paimon_status sort_into_buckets(pm_attempt *a, paimon_error *err) {
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->hashes, pm_key_hashes); i++) {
     const pm_key_hashes *hashes = PM_ITEMS(changes->hashes, pm_key_hashes) + i;
-    PM_TRY(find_bucket(&b, a, hashes->partition, hashes->bucket, err));
+    PM_TRY(pm_attempt_find_bucket(&b, a, hashes->partition, hashes->bucket, err));
     if (b != NULL) {
       PM_TRY(push(&b->hashes, &hashes, sizeof(void *), err));
     }
@@ -101,106 +97,11 @@ static paimon_status sort_into_buckets(pm_attempt *a, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status check_not_added(const pm_attempt *a, const pm_entry *entry,
-                                     paimon_error *err) {
+paimon_status pm_attempt_check_not_added(const pm_attempt *a, const pm_entry *entry,
+                                         paimon_error *err) {
   return pm_map_get(&a->copied_names, pm_slice_of(entry->file.name)) == PM_ABSENT
              ? PAIMON_OK
              : pm_conflict(err, "the file '%s' has been committed before", entry->file.name);
-}
-
-static paimon_status check_unread(pm_attempt *a, const pm_entry *entry, int64_t snapshot_id,
-                                  paimon_error *err) {
-  pm_changed_bucket *b;
-  PM_TRY(find_bucket(&b, a, entry->partition, entry->bucket, err));
-  /* Without one fixed number of buckets, a key may be in any bucket of its partition. */
-  const bool numbered_alike =
-      entry->total_buckets == a->store->settings.buckets && entry->total_buckets > 0;
-  if (b != NULL ||
-      (!numbered_alike && pm_map_get(&a->partitions.numbers, entry->partition) != PM_ABSENT)) {
-    return pm_conflict(err, "snapshot %" PRId64 " changed a bucket that this commit has read",
-                       snapshot_id);
-  }
-  return PAIMON_OK;
-}
-
-static paimon_status check_delta(pm_attempt *a, const pm_snapshot *snapshot, bool depends,
-                                 paimon_error *err) {
-  pm_held manifests = {0};
-  paimon_status status = PAIMON_OK;
-  pm_manifest *list;
-  PM_TRY(pm_manifest_load(&list, a->store, PM_MANIFEST_LIST, snapshot->delta, err));
-  for (size_t m = 0; m < list->count; m++) {
-    pm_manifest *manifest;
-    PM_STEP(pm_manifest_load(&manifest, a->store, PM_MANIFEST_ENTRIES,
-                             PM_ITEMS(list->lines, pm_manifest_meta)[m].file, err));
-    PM_STEP(pm_hold(&manifests, manifest, err));
-    for (size_t i = 0; i < manifest->count; i++) {
-      const pm_entry *entry = PM_ITEMS(manifest->lines, pm_entry) + i;
-      PM_STEP(check_not_added(a, entry, err));
-      PM_STEP(depends ? check_unread(a, entry, snapshot->id, err) : PAIMON_OK);
-    }
-  }
-
-done:
-  pm_held_release(&manifests);
-  pm_release(list);
-  return status;
-}
-
-static paimon_status check_later_commit(pm_attempt *a, const pm_snapshot *snapshot, bool depends,
-                                        paimon_error *err) {
-  const pm_commit_request *request = a->request;
-  if (request->once && strcmp(snapshot->commit_user, request->user) == 0 &&
-      snapshot->commit_identifier >= request->identifier) {
-    return pm_conflict(err, "user '%s' has committed identifier %" PRId64 " in snapshot %" PRId64,
-                       request->user, snapshot->commit_identifier, snapshot->id);
-  }
-  const bool keeps_rows = strcmp(snapshot->commit_kind, "COMPACT") == 0 ||
-                          strcmp(snapshot->commit_kind, "ANALYZE") == 0;
-  depends = depends && !keeps_rows;
-  return depends || request->copied ? check_delta(a, snapshot, depends, err) : PAIMON_OK;
-}
-
-/* The same identity may have been committed in a snapshot before `earliest` that we never saw. */
-static paimon_status check_expired_commits(const pm_attempt *a, int64_t earliest,
-                                           paimon_error *err) {
-  const pm_commit_request *request = a->request;
-  pm_commit_users record;
-  paimon_status status = pm_commit_users_load(&record, &a->store->branch, earliest, err);
-  const pm_commit_user *known = pm_commit_users_find(&record, request->user);
-  if (status == PAIMON_OK && known != NULL && known->identifier >= request->identifier) {
-    status = pm_conflict(err, "user '%s' has committed identifier %" PRId64, request->user,
-                         known->identifier);
-  }
-  pm_commit_users_release(&record);
-  return status;
-}
-
-static paimon_status check_history(pm_attempt *a, paimon_error *err) {
-  const pm_commit_request *request = a->request;
-  const bool depends =
-      request->depends && request->kind == PM_COMMIT_APPEND && pm_store_has_key(a->store);
-  if (depends && a->id <= request->since) {
-    return pm_conflict(err, "snapshot %" PRId64 " has been rolled back", request->since);
-  }
-  const int64_t since = depends ? request->since : INT64_MAX;
-  const int64_t once_since = request->once ? request->once_since : INT64_MAX;
-  const int64_t copied_since = request->copied ? request->copied_since : INT64_MAX;
-  for (int64_t id = a->id - 1; id > PM_MIN(since, PM_MIN(once_since, copied_since)); id--) {
-    pm_snapshot *snapshot;
-    paimon_status status = pm_branch_snapshot(&snapshot, &a->store->branch, id, err);
-    if (status == PAIMON_NOT_FOUND) {
-      return id > since        ? pm_conflict(err, "snapshot %" PRId64 " has expired unseen", id)
-             : id > once_since ? check_expired_commits(a, id + 1, err)
-                               : PAIMON_OK;
-    }
-    if (status == PAIMON_OK) {
-      status = check_later_commit(a, snapshot, id > since, err);
-    }
-    pm_release(snapshot);
-    PM_TRY(status);
-  }
-  return PAIMON_OK;
 }
 
 static bool has_same_vector(const pm_live_file *file, const pm_touched *touched) {
@@ -314,8 +215,8 @@ static paimon_status load_files(pm_attempt *a, paimon_error *err) {
   for (size_t i = 0; i < pm_live_count(&a->live); i++) {
     const pm_live_file *file = PM_ITEMS(a->live.files, pm_live_file) + i;
     pm_changed_bucket *b;
-    PM_TRY(check_not_added(a, file->entry, err));
-    PM_TRY(find_bucket(&b, a, file->entry->partition, file->entry->bucket, err));
+    PM_TRY(pm_attempt_check_not_added(a, file->entry, err));
+    PM_TRY(pm_attempt_find_bucket(&b, a, file->entry->partition, file->entry->bucket, err));
     if (pm_attempt_replaces(a, file->entry->partition)) {
       PM_TRY(delete_file(a, file->entry, err));
     } else if (b != NULL) {
@@ -327,7 +228,7 @@ static paimon_status load_files(pm_attempt *a, paimon_error *err) {
 
 paimon_status pm_attempt_survey(pm_attempt *attempt, paimon_error *err) {
   PM_TRY(sort_into_buckets(attempt, err));
-  PM_TRY(check_history(attempt, err));
+  PM_TRY(pm_attempt_check_history(attempt, err));
   PM_TRY(load_files(attempt, err));
   if (attempt->request->kind != PM_COMMIT_OVERWRITE) {
     PM_TRY(check_bucket_counts(attempt, err));

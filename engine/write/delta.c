@@ -43,9 +43,11 @@ done:
   return status;
 }
 
-/* Writes the bucket's added files anew with sequence numbers that are `shift` higher: each on its
- * own, or all merged into one run. */
-static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift, bool merged,
+typedef enum rewriting { EACH_FILE_ALONE, MERGED_RECORDS, MERGED_ROWS } rewriting;
+
+/* Writes the bucket's added files anew with sequence numbers that are `shift` higher. Merged files
+ * make one run, from which MERGED_ROWS also drops the deletions. */
+static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift, rewriting how,
                              paimon_error *err) {
   pm_entry *entries = PM_ITEMS(b->added, pm_entry);
   const size_t count = PM_ITEM_COUNT(b->added, pm_entry);
@@ -58,14 +60,14 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
   }
   pm_read read;
   PM_TRY(pm_read_records(&read, &a->made.arena, a->store, err));
-  read.exact_kinds = true;
+  read.exact_kinds = how != MERGED_ROWS;
   const pm_data_target target = {a->store, b->partition, b->bucket,
                                  .total_buckets = entries[0].total_buckets};
   renumbering job = {.shift = shift};
   a->made.added.size = 0;
   PM_TRY(pm_data_writer_new(&job.writer, &a->made, &target, err));
   paimon_status status;
-  for (size_t i = 0, step = merged ? count : 1; i < count; i += step) {
+  for (size_t i = 0, step = how == EACH_FILE_ALONE ? 1 : count; i < count; i += step) {
     PM_STEP(pm_files_visit(&read, (pm_run){files + i, step}, write_shifted, &job, err));
     PM_STEP(pm_data_writer_finish(job.writer, err));
   }
@@ -120,7 +122,7 @@ static paimon_status follow_others(pm_attempt *a, pm_changed_bucket *b, paimon_e
     return pm_unsupported(err, "a bucket has run out of sequence numbers");
   }
   if (keyed) {
-    return rewrite(a, b, last + 1 - first, false, err);
+    return rewrite(a, b, last + 1 - first, EACH_FILE_ALONE, err);
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
     entries[i].file.min_sequence += last + 1 - first;
@@ -141,18 +143,22 @@ static void order_postponed(pm_changed_bucket *b) {
   }
 }
 
-/* The files of an overwritten bucket need no compaction if they are one sorted run of rows. */
-static paimon_status lift_to_top(const pm_attempt *a, pm_changed_bucket *b, paimon_error *err) {
-  pm_entry *entries = PM_ITEMS(b->added, pm_entry);
-  const size_t count = PM_ITEM_COUNT(b->added, pm_entry);
+/* The files of an overwritten bucket need no compaction if they are one sorted run of rows. Where
+ * level 0 is hidden they are made one, or readers would see the old rows go before the new come. */
+static paimon_status lift_to_top(pm_attempt *a, pm_changed_bucket *b, paimon_error *err) {
+  const pm_settings *settings = &a->store->settings;
   bool lifts;
+  bool is_run = !added_files_overlap(a, b);
   PM_TRY(pm_opt_flag(&lifts, &a->store->options, PM_OPT_OVERWRITE_UPGRADE, err));
-  for (size_t i = 0; i < count; i++) {
-    lifts &= entries[i].file.delete_rows == 0;
+  for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
+    is_run &= PM_ITEMS(b->added, pm_entry)[i].file.delete_rows == 0;
   }
-  lifts = lifts && !added_files_overlap(a, b);
-  for (size_t i = 0; lifts && i < count; i++) {
-    entries[i].file.level = PM_MAX(a->store->settings.levels - 1, 0);
+  if (!lifts || !(is_run || settings->deletion_vectors || settings->first_row)) {
+    return PAIMON_OK;
+  }
+  PM_TRY(is_run ? PAIMON_OK : rewrite(a, b, 0, MERGED_ROWS, err));
+  for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
+    PM_ITEMS(b->added, pm_entry)[i].file.level = PM_MAX(settings->levels - 1, 0);
   }
   return PAIMON_OK;
 }
@@ -164,10 +170,13 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
     order_postponed(b);
     return PAIMON_OK;
   }
+  if (keyed && a->request->kind == PM_COMMIT_OVERWRITE) {
+    PM_TRY(lift_to_top(a, b, err));
+  }
   if (keyed && settings->snapshot_ordering) {
     /* All records of the commit get the same number, so no key may have two. */
     if (added_files_overlap(a, b)) {
-      PM_TRY(rewrite(a, b, 0, true, err));
+      PM_TRY(rewrite(a, b, 0, MERGED_RECORDS, err));
     }
     for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
       pm_data_file *file = &PM_ITEMS(b->added, pm_entry)[i].file;
@@ -176,7 +185,7 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
   } else if (keyed || (settings->buckets > 0 && a->request->changes->removed.size == 0)) {
     PM_TRY(follow_others(a, b, err));
   }
-  return keyed && a->request->kind == PM_COMMIT_OVERWRITE ? lift_to_top(a, b, err) : PAIMON_OK;
+  return PAIMON_OK;
 }
 
 static void track_rows(pm_attempt *a, pm_data_file *file) {

@@ -2,6 +2,7 @@
  * that the merge engine will make of those what was asked for. */
 #include "engine/read/engines/rules.h"
 #include "engine/write/fetch.h"
+#include "engine/write/owner.h"
 
 enum { OLD, NEW };
 enum { BLOCK_ROWS = 4096 };
@@ -105,14 +106,19 @@ static paimon_status begin_edit(subject *out, paimon_write *write, const char *a
   if (write->pending.replacement != NULL) {
     return pm_invalid(err, "%s cannot be part of an overwrite", action);
   }
+  if (write->pending.edits == 0 && write->rules.engine == NULL) {
+    PM_TRY(pm_store_permits_for_now(write->store, PM_ACTION_EDIT, err));
+  }
   PM_TRY(pm_write_begin_reading(write, action, err));
   return find_subject(out, write, view, locator, err);
 }
 
-static paimon_status end_edit(const subject *s, paimon_write *write, paimon_status status) {
+static paimon_status end_edit(const subject *s, paimon_write *write, unsigned effect,
+                              paimon_status status) {
   if (status == PAIMON_OK) {
     pm_bit_set(s->editor->edited.data, s->bit);
     write->pending.edits++;
+    write->pending.effects |= effect;
   }
   return status;
 }
@@ -308,13 +314,14 @@ paimon_status paimon_write_delete(paimon_write *write, const paimon_table *view,
     return PAIMON_OK;
   }
   if (write->rules.engine == NULL) {
-    return end_edit(&s, write, delete_position(write, &s, err));
+    return end_edit(&s, write, PM_DELETES, delete_position(write, &s, err));
   }
   PM_TRY(make_pair(&s, write, NULL, 0, err));
   PM_TRY(prepare_removal(write, &s, err));
   PM_TRY(accept_pair(write, s.editor->pair, OLD, 1, (int8_t[]){PM_DELETE}, known_bucket(write, &s),
                      err));
-  return end_edit(&s, write, pm_write_or_break(write, note_removal(write, &s, err), err));
+  return end_edit(&s, write, PM_DELETES,
+                  pm_write_or_break(write, note_removal(write, &s, err), err));
 }
 
 static paimon_status update_in_place(paimon_write *write, const subject *s, paimon_error *err) {
@@ -429,7 +436,7 @@ paimon_status paimon_write_update(paimon_write *write, const paimon_table *view,
   }
   PM_TRY(make_pair(&s, write, columns, row, err));
   if (engine == NULL) {
-    return end_edit(&s, write, update_unkeyed(write, &s, err));
+    return end_edit(&s, write, PM_UPDATES, update_unkeyed(write, &s, err));
   }
   const pm_columns *key = &write->rules.schema->primary_key;
   bool moves = false;
@@ -437,6 +444,6 @@ paimon_status paimon_write_update(paimon_write *write, const paimon_table *view,
     const paimon_vector *column = s.editor->pair->children[key->items[i]];
     moves = moves || pm_vector_compare(column, OLD, column, NEW) != 0;
   }
-  return end_edit(&s, write,
+  return end_edit(&s, write, PM_UPDATES,
                   moves ? move_row(write, &s, replace, err) : update_in_place(write, &s, err));
 }

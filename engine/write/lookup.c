@@ -6,7 +6,6 @@ enum { KEY_ABSENT, KEY_PRESENT, KEY_UNKNOWN };
 enum { KEYS_PER_PROBE = 256, KEY_BYTES = 96 };
 
 static paimon_status check_readable(paimon_write *write, const char *action, paimon_error *err) {
-  const pm_store *store = write->store;
   if (write->router.writer != PM_ALL_WRITERS) {
     return pm_invalid(err, "%s is not possible in a write that has only a share of the rows",
                       action);
@@ -16,16 +15,9 @@ static paimon_status check_readable(paimon_write *write, const char *action, pai
         err, "%s is not supported with scan.fallback-branch or scan.primary-branch", action);
   }
   PM_TRY(pm_write_load_stored(write, err));
-  if (write->pending.rows_wait && write->pending.replacement == NULL) {
-    /* Unless the table is made to leave rows waiting, their writer is about to compact them. */
-    const bool by_design =
-        store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
-    const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;
-    return pm_fail(err, status,
-                   "%s is refused while committed rows of '%s' wait unseen; run paimon_compact",
-                   action, store->path);
-  }
-  return PAIMON_OK;
+  return write->pending.rows_wait && write->pending.replacement == NULL
+             ? pm_refuse_hidden_rows(write->store, action, err)
+             : PAIMON_OK;
 }
 
 paimon_status pm_write_begin_reading(paimon_write *write, const char *action, paimon_error *err) {

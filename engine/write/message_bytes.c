@@ -8,7 +8,8 @@
 #include "engine/write/builder.h"
 #include "engine/write/router.h"
 
-enum { VERSION = 1 };
+/* Version 2 added the effects. */
+enum { VERSION = 2 };
 
 static void put_entries(pm_buffer *out, const pm_buffer *entries) {
   pm_serial_put_int(out, (int64_t)PM_ITEM_COUNT(*entries, pm_entry));
@@ -69,6 +70,7 @@ paimon_status paimon_commit_message_serialize(paimon_bytes *out, paimon_commit_m
   pm_serial_put_int(&bytes, message->seen);
   pm_serial_put_int(&bytes, message->depends);
   pm_serial_put_int(&bytes, message->uncertain);
+  pm_serial_put_int(&bytes, message->effects);
   pm_replacement_put(&bytes, message->replacement);
   message->copied = true;
   return pm_serial_finish(out, &bytes, put_changes(&bytes, &message->changes, err), err);
@@ -219,6 +221,9 @@ static paimon_status read_message(paimon_commit_message *message, reader *r,
   message->seen = pm_serial_within(&r->serial, 0, INT64_MAX - 1);
   message->depends = pm_serial_flag(&r->serial);
   message->keep_files = message->uncertain = pm_serial_flag(&r->serial);
+  if (r->serial.version >= 2) {
+    message->effects = (unsigned)pm_serial_within(&r->serial, 0, PM_ALL_EFFECTS);
+  }
   PM_TRY(pm_replacement_read(&message->replacement, &r->serial, r->store, err));
   if (message->replacement != NULL &&
       (builder->replacement == NULL ||

@@ -149,7 +149,9 @@ paimon_status paimon_write_prepare_commit(paimon_commit_message **out, paimon_wr
   paimon_commit_message *message;
   PM_TRY(pm_message_new(&message, write->store, err));
   message->replacement = pm_retain(write->pending.replacement);
+  message->seen = write->pending.seen;
   message->depends = write->pending.depends;
+  message->effects = write->pending.effects;
   pm_changes unused = {0};
   const paimon_status status =
       pm_write_or_break(write, gather(&message->changes, &unused, write, err), err);

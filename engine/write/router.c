@@ -3,6 +3,7 @@
 #include "engine/base/unique.h"
 #include "engine/meta/binary_row.h"
 #include "engine/paimon_write.h"
+#include "engine/write/latest.h"
 
 struct pm_assigner {
   pm_hash_map *buckets; /* Each plus 1. */
@@ -187,16 +188,15 @@ static paimon_status load_bucket(pm_assigner *a, pm_buffer *content, const pm_st
   return PAIMON_OK;
 }
 
-static paimon_status load(pm_assigner *a, const pm_store *store, pm_slice partition,
-                          paimon_error *err) {
+static paimon_status load(pm_assigner *a, const pm_store *store, const pm_snapshot *snapshot,
+                          pm_slice partition, paimon_error *err) {
   a->assignment.assigner = pm_random() | 1;
-  if (store->snapshot == NULL) {
+  if (snapshot == NULL) {
     return PAIMON_OK;
   }
   pm_manifest *index;
   pm_buffer content = {0};
-  paimon_status status =
-      pm_manifest_load(&index, store, PM_MANIFEST_INDEX, store->snapshot->index, err);
+  paimon_status status = pm_manifest_load(&index, store, PM_MANIFEST_INDEX, snapshot->index, err);
   for (size_t i = 0; status == PAIMON_OK && i < index->count; i++) {
     const pm_index_entry *line = PM_ITEMS(index->lines, pm_index_entry) + i;
     if (pm_is_hash_index_of(line, partition)) {
@@ -212,13 +212,9 @@ static paimon_status load(pm_assigner *a, const pm_store *store, pm_slice partit
   return status;
 }
 
-paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
-                                 pm_slice partition, paimon_error *err) {
-  const size_t number = pm_map_get(&router->assigner_numbers, partition);
-  if (number != PM_ABSENT) {
-    *out = PM_ITEMS(router->assigners, pm_assigner *)[number];
-    return PAIMON_OK;
-  }
+static paimon_status add_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
+                                  const pm_snapshot *snapshot, pm_slice partition,
+                                  paimon_error *err) {
   pm_assigner *a = calloc(1, sizeof *a + (size_t)router->lanes * sizeof *a->filling);
   PM_ALLOCATED(a);
   a->router = router;
@@ -229,7 +225,7 @@ paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_
   }
   paimon_status status;
   PM_STEP(pm_hash_map_new(&a->buckets, &router->hashes, err));
-  PM_STEP(load(a, store, partition, err));
+  PM_STEP(load(a, store, snapshot, partition, err));
   PM_STEP(pm_buffer_reserve(&router->assigners, sizeof(void *)) ? PAIMON_OK : pm_no_memory(err));
   PM_STEP(pm_map_put(&router->assigner_numbers, partition, router->assigner_numbers.count, err));
   pm_buffer_append(&router->assigners, &a, sizeof(void *));
@@ -238,6 +234,25 @@ paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_
 
 done:
   assigner_free(a);
+  return status;
+}
+
+paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
+                                 pm_slice partition, paimon_error *err) {
+  const size_t number = pm_map_get(&router->assigner_numbers, partition);
+  if (number != PM_ABSENT) {
+    *out = PM_ITEMS(router->assigners, pm_assigner *)[number];
+    return PAIMON_OK;
+  }
+  /* A key never leaves its bucket, so if the store's index has expired, a later one will do. */
+  pm_snapshot *snapshot = pm_retain(store->snapshot);
+  paimon_status status;
+  do {
+    status = add_assigner(out, router, store, snapshot, partition, err);
+    pm_snapshot *newer = pm_snapshot_to_retry_with(status, &store->branch, snapshot);
+    pm_release(snapshot);
+    snapshot = newer;
+  } while (snapshot != NULL);
   return status;
 }
 

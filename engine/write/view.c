@@ -231,7 +231,6 @@ static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimo
   view->epoch = write->epoch;
   view->replacement = pm_retain(p->replacement);
   view->partition_row = write->store->schema->partition_row;
-  view->overlay.hides = p->replacement != NULL ? hides : NULL;
   PM_TRY(pm_hold(&view->held, pm_retain(p->stored), err));
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
@@ -240,6 +239,8 @@ static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimo
       PM_TRY(pm_map_put(&view->written, bucket->partition->name, 0, err));
     }
   }
+  /* The old rows stay in view until there are new ones, so that those can be made from them. */
+  view->overlay.hides = view->written.count > 0 ? hides : NULL;
   pm_buffer *masked = &view->overlay.masked;
   for (size_t i = 0; i < PM_POINTER_COUNT(p->masked); i++) {
     pm_masked *file = PM_POINTERS(p->masked, pm_masked)[i];
@@ -272,7 +273,7 @@ static paimon_status make_view(paimon_table **out, paimon_write *write, paimon_e
   view_overlay *view = pm_object_new(sizeof *view, overlay_clear);
   store->overlay = (pm_overlay *)view;
   PM_STEP(view == NULL ? pm_no_memory(err) : fill_overlay(view, write, err));
-  if (view->overlay.added.size + view->overlay.masked.size == 0 && view->replacement == NULL) {
+  if (view->overlay.added.size + view->overlay.masked.size == 0 && view->overlay.hides == NULL) {
     *out = pm_retain(write->table);
   } else if (write->table->fallback != NULL) {
     status = pm_unsupported(err,

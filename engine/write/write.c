@@ -3,6 +3,8 @@
 
 #include "engine/base/forks.h"
 #include "engine/meta/paths.h"
+#include "engine/write/latest.h"
+#include "engine/write/owner.h"
 
 static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_count,
                           paimon_error *err) {
@@ -14,6 +16,10 @@ static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_co
 
 static paimon_status write_new(paimon_write **out, const paimon_write_builder *builder,
                                int32_t writer, int32_t writer_count, paimon_error *err) {
+  *out = NULL;
+  PM_TRY(pm_store_permits_for_now(
+      builder->table->store, builder->replacement != NULL ? PM_ACTION_OVERWRITE : PM_ACTION_INSERT,
+      err));
   paimon_write *write = *out = calloc(1, sizeof *write);
   PM_ALLOCATED(write);
   write->fork_depth = pm_fork_depth();
@@ -22,6 +28,7 @@ static paimon_status write_new(paimon_write **out, const paimon_write_builder *b
   write->pending.replacement = pm_retain(builder->replacement);
   write->table = pm_retain(builder->table);
   write->store = builder->table->store;
+  write->pending.seen = pm_store_snapshot_id(write->store);
   pm_workers_init(&write->workers, (size_t)write->store->context->threads);
   const paimon_status status =
       pm_within(init(write, writer, writer_count, err), err, "table '%s'", write->store->path);
@@ -111,22 +118,31 @@ void paimon_write_free(paimon_write *write) {
   }
 }
 
-static paimon_status move_to_latest(paimon_write *write, paimon_error *err) {
-  pm_snapshot *latest;
+/* Makes `snapshot`, which it releases, the one that the write builds on. */
+static paimon_status move_to(paimon_write *write, pm_snapshot *snapshot, paimon_error *err) {
   pm_store *store = NULL;
   paimon_table *table;
   paimon_status status;
-  PM_TRY(pm_branch_latest_snapshot(&latest, &write->store->branch, err));
-  PM_STEP(pm_store_derive(&store, write->store, latest, err));
+  PM_STEP(pm_store_derive(&store, write->store, snapshot, err));
   PM_STEP(pm_table_of_store(&table, store, write->builder->table->fallback, err));
+  pm_release(write->table);
   write->table = table;
   write->store = store;
-  write->pending.replacement = pm_retain(write->replacement);
+  pm_write_changed(write);
 
 done:
   pm_release(store);
-  pm_release(latest);
+  pm_release(snapshot);
   return status;
+}
+
+static paimon_status move_to_latest(paimon_write *write, paimon_error *err) {
+  pm_snapshot *latest;
+  PM_TRY(pm_branch_latest_snapshot(&latest, &write->store->branch, err));
+  PM_TRY(move_to(write, latest, err));
+  write->pending.seen = pm_store_snapshot_id(write->store);
+  write->pending.replacement = pm_retain(write->replacement);
+  return PAIMON_OK;
 }
 
 paimon_status pm_write_enter(paimon_write *write, paimon_error *err) {
@@ -171,6 +187,7 @@ paimon_status paimon_write_overwrite(paimon_write *write, const paimon_option *p
     return pm_invalid(err,
                       "an overwrite cannot follow another, an update or a delete in one commit");
   }
+  PM_TRY(pm_store_permits_for_now(write->store, PM_ACTION_OVERWRITE, err));
   pm_replacement *replacement;
   paimon_status status = pm_replacement_new(&replacement, write->store, partition, count, err);
   for (size_t i = 0; status == PAIMON_OK && i < PM_POINTER_COUNT(p->buckets); i++) {
@@ -227,8 +244,7 @@ static paimon_status sort_stored(paimon_write *write, paimon_error *err) {
       partition->rescaled |= entry->total_buckets != partition->bucket_count;
       write->pending.rescaled |= partition->rescaled;
     }
-    write->pending.rows_wait |= entry->bucket == PM_BUCKET_POSTPONE ||
-                                (store->settings.hides_level_zero && entry->file.level == 0);
+    write->pending.rows_wait |= pm_entry_is_hidden(store, entry);
     pm_buffer_append(&partition->stored, file, sizeof *file);
     PM_TRY(pm_buffer_check(&partition->stored, err));
   }
@@ -241,15 +257,20 @@ static void stored_clear(void *self) {
 
 paimon_status pm_write_load_stored(paimon_write *write, paimon_error *err) {
   pm_pending *p = &write->pending;
-  if (p->stored != NULL) {
-    return PAIMON_OK;
-  }
-  PM_ALLOCATED(p->stored = pm_object_new(sizeof *p->stored, stored_clear));
-  const paimon_status status = sort_stored(write, err);
-  if (status != PAIMON_OK) {
+  while (p->stored == NULL) {
+    PM_ALLOCATED(p->stored = pm_object_new(sizeof *p->stored, stored_clear));
+    const paimon_status status = sort_stored(write, err);
+    if (status == PAIMON_OK) {
+      break;
+    }
     release_stored(p);
+    /* If the snapshot has expired, any later one serves rows that do not depend on it. For those
+     * that do, the commit finds a conflict. */
+    pm_snapshot *newer =
+        pm_snapshot_to_retry_with(status, &write->store->branch, write->store->snapshot);
+    PM_TRY(newer == NULL ? status : move_to(write, newer, err));
   }
-  return status;
+  return PAIMON_OK;
 }
 
 paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_slice name,
@@ -306,8 +327,9 @@ paimon_status pm_write_bucket(pm_bucket **out, paimon_write *write, pm_partition
 paimon_status paimon_write_mark(size_t *out, paimon_write *write, paimon_error *err) {
   pm_pending *p = &write->pending;
   PM_TRY(pm_write_enter(write, err));
-  pm_mark mark = {PM_POINTER_COUNT(p->buckets), PM_POINTER_COUNT(p->masked), NULL, p->edits,
-                  p->replacement != NULL};
+  pm_mark mark = {
+      PM_POINTER_COUNT(p->buckets), PM_POINTER_COUNT(p->masked), NULL, p->edits, p->effects,
+      p->replacement != NULL};
   if (!pm_buffer_reserve(&p->marks, sizeof mark)) {
     return pm_no_memory(err);
   }
@@ -405,6 +427,7 @@ paimon_status paimon_write_rollback(paimon_write *write, size_t mark, paimon_err
     }
   }
   p->edits = m->edits;
+  p->effects = m->effects;
   if (changed) {
     pm_editor_free(p->editor);
     p->editor = NULL;

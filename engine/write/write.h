@@ -108,7 +108,9 @@ typedef struct pm_pending {
   int64_t next_ordinal;
   const pm_replacement *replacement;
   bool depends;
+  int64_t seen;             /* The snapshot that the write began with. */
   int64_t edits;            /* Rows updated or deleted. */
+  unsigned effects;         /* PM_INSERTS and the like. */
   const paimon_table *view; /* NULL after a change. */
   struct pm_editor *editor;
 } pm_pending;
@@ -118,6 +120,7 @@ typedef struct pm_mark {
   size_t masked_count;
   int64_t *counts; /* Each bucket's rows and deleted rows, then each masked file's. */
   int64_t edits;
+  unsigned effects;
   bool overwrites;
 } pm_mark;
 

@@ -1,0 +1,74 @@
+#include "ext/readings.h"
+
+#include "ext/pin.h"
+
+/* The reads of one directory, under one of its names. */
+typedef struct reading {
+  struct reading *next;
+  paimon_read_set *set;
+  size_t before_write; /* How many of the set's reads a write has followed. */
+  char *directory;     /* Its true name. It is NULL until a write needs it, as that takes I/O. */
+  char given[];
+} reading;
+
+static paimon_status find_reading(reading **out, transaction *x, const char *given,
+                                  paimon_error *err) {
+  for (*out = x->readings; *out != NULL; *out = (*out)->next) {
+    if (strcmp((*out)->given, given) == 0) {
+      return PAIMON_OK;
+    }
+  }
+  const size_t size = strlen(given) + 1;
+  reading *r = calloc(1, sizeof *r + size);
+  ALLOCATED(r);
+  const paimon_status status = paimon_read_set_new(&r->set, err);
+  if (status != PAIMON_OK) {
+    free(r);
+    return status;
+  }
+  memcpy(r->given, given, size);
+  r->next = x->readings;
+  *out = x->readings = r;
+  return PAIMON_OK;
+}
+
+paimon_status readings_add(transaction *x, const paimon_table *opened,
+                           const paimon_read_builder *builder, paimon_error *err) {
+  if (x->participants == 0) {
+    return PAIMON_OK;
+  }
+  reading *r;
+  TRY(find_reading(&r, x, paimon_table_directory(opened), err));
+  x->read_count++;
+  return paimon_read_set_add(r->set, builder, err);
+}
+
+paimon_status readings_precede_write(transaction *x, const char *directory, paimon_error *err) {
+  for (reading *r = x->readings; r != NULL; r = r->next) {
+    if (r->directory == NULL) {
+      ALLOCATED(r->directory = true_directory(r->given));
+    }
+    if (strcmp(r->directory, directory) == 0) {
+      r->before_write = paimon_read_set_count(r->set);
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status readings_guard_commit(const transaction *x, const char *directory,
+                                    paimon_commit *commit, paimon_error *err) {
+  for (const reading *r = x->readings; r != NULL; r = r->next) {
+    if (r->before_write > 0 && strcmp(r->directory, directory) == 0) {
+      TRY(paimon_commit_depend_on_reads(commit, r->set, r->before_write, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+void readings_free(transaction *x) {
+  for (reading *r; (r = x->readings) != NULL; free(r)) {
+    x->readings = r->next;
+    paimon_read_set_free(r->set);
+    free(r->directory);
+  }
+}
