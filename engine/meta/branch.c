@@ -269,7 +269,7 @@ static int64_t hinted_id(const pm_branch *branch) {
 }
 
 paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err) {
-  enum { ATTEMPTS = 3 }; /* A snapshot can expire between listing and opening. */
+  enum { ATTEMPTS = 20 }; /* A snapshot can expire between listing and opening. */
   *out = NULL;
   int64_t id = hinted_id(branch);
   paimon_status status =
