@@ -39,6 +39,13 @@ static int hidden_suffix(const table *t, const char *stem) {
   return (int)suffix;
 }
 
+/* `SELECT *` on $snapshots gives the columns of Java 2.0, which programs count on. The one that
+ * Java 2.1 added is there for those who name it. */
+static bool is_hidden(const table *t, size_t column) {
+  return t->args.columns == NULL && strcmp(table_column_name(t, column), "writer_version") == 0 &&
+         sqlite3_strlike("%$snapshots", paimon_table_name(t->declared), 0) == 0;
+}
+
 paimon_status declare_columns(table *t, paimon_error *err) {
   static const char hidden[] = "_paimon_version";
   sqlite3 *db = t->connection->db;
@@ -57,8 +64,8 @@ paimon_status declare_columns(table *t, paimon_error *err) {
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(");
   for (size_t c = 0; c < t->column_count; c++) {
-    sqlite3_str_appendf(text, "\"%w\" %s, ", table_column_name(t, c),
-                        form_declaration(table_column_form(t, c)));
+    sqlite3_str_appendf(text, "\"%w\" %s%s, ", table_column_name(t, c),
+                        form_declaration(table_column_form(t, c)), is_hidden(t, c) ? " HIDDEN" : "");
   }
   sqlite3_str_appendall(text, hidden);
   sqlite3_str_appendchar(text, hidden_suffix(t, hidden), '_');

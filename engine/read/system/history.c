@@ -23,6 +23,7 @@ static paimon_status put_snapshot(pm_sheet *sheet, const pm_snapshot *snapshot) 
   pm_cell_member(sheet, snapshot->json, "watermark");
   pm_cell_member(sheet, snapshot->json, "nextRowId");
   pm_cell_string(sheet, pm_json_string(snapshot->json, "operation"));
+  pm_cell_string(sheet, pm_json_string(snapshot->json, "writerVersion"));
   return pm_within(pm_sheet_end_row(sheet), sheet->err, "'%s/snapshot/snapshot-%" PRId64 "'",
                    sheet->store->branch.path, snapshot->id);
 }

@@ -40,7 +40,7 @@ static const pm_system_table tables[] = {
      "commit_time TIMESTAMP(3) NOT NULL, base_manifest_list STRING NOT NULL, "
      "delta_manifest_list STRING NOT NULL, changelog_manifest_list STRING, "
      "total_record_count BIGINT, delta_record_count BIGINT, changelog_record_count BIGINT, "
-     "watermark BIGINT, next_row_id BIGINT, operation STRING>",
+     "watermark BIGINT, next_row_id BIGINT, operation STRING, writer_version STRING>",
      fill_snapshots},
     {"schemas",
      "ROW<schema_id BIGINT NOT NULL, fields STRING NOT NULL, partition_keys STRING NOT NULL, "
