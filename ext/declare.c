@@ -65,7 +65,8 @@ paimon_status declare_columns(table *t, paimon_error *err) {
   sqlite3_str_appendall(text, "CREATE TABLE x(");
   for (size_t c = 0; c < t->column_count; c++) {
     sqlite3_str_appendf(text, "\"%w\" %s%s, ", table_column_name(t, c),
-                        form_declaration(table_column_form(t, c)), is_hidden(t, c) ? " HIDDEN" : "");
+                        form_declaration(table_column_form(t, c)),
+                        is_hidden(t, c) ? " HIDDEN" : "");
   }
   sqlite3_str_appendall(text, hidden);
   sqlite3_str_appendchar(text, hidden_suffix(t, hidden), '_');
