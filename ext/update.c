@@ -148,6 +148,14 @@ static paimon_status refuse_rowid(change *ch) {
               "the rowid and the hidden column of '%s' cannot be given a value", ch->table->name);
 }
 
+/* Whether the statement says what to do about a key that exists, and that is not to replace it. */
+static bool keeps_existing_rows(const change *ch) {
+  const size_t *key;
+  return ch->mode == SQLITE_IGNORE ||
+         ((ch->mode == SQLITE_FAIL || ch->mode == SQLITE_ROLLBACK) &&
+          paimon_table_key(ch->writer->base, PAIMON_PRIMARY_KEY, &key) > 0);
+}
+
 static paimon_status insert(change *ch, sqlite3_value *rowid) {
   const table *t = ch->table;
   writer *w = ch->writer;
@@ -162,7 +170,7 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
   }
   /* No hook can fail a statement at its end. So if the engine may refuse a row, rows wait in a
    * batch only where the statement is the whole transaction, and xSync can. */
-  if (ch->mode != SQLITE_IGNORE &&
+  if (!keeps_existing_rows(ch) &&
       (w->may_batch || (ch->mode != SQLITE_FAIL && sqlite3_get_autocommit(t->connection->db)))) {
     return put_in_batch(ch);
   }
@@ -171,10 +179,17 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
     TRY(put(ch, i, t->sources[i] == ABSENT ? NULL : ch->values[t->sources[i]]));
   }
   bool exists = false;
-  if (ch->mode == SQLITE_IGNORE) {
+  if (keeps_existing_rows(ch)) {
     TRY(paimon_write_contains(&exists, w->write, w->columns, 0, &ch->error));
   }
-  return exists ? PAIMON_EXISTS : paimon_write_row(w->write, w->columns, 0, &ch->error);
+  if (!exists) {
+    return paimon_write_row(w->write, w->columns, 0, &ch->error);
+  }
+  return ch->mode == SQLITE_IGNORE
+             ? PAIMON_EXISTS
+             : fail(&ch->error, PAIMON_EXISTS,
+                    "UNIQUE constraint failed: a row with this primary key exists in '%s'",
+                    t->name);
 }
 
 /* The version of the table in which the statement's scan found `rowid`. */

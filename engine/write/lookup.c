@@ -244,7 +244,7 @@ paimon_status paimon_write_contains(bool *out, paimon_write *write,
   if (key->count == 0) {
     return PAIMON_OK;
   }
-  PM_TRY(pm_write_begin_reading(write, "OR IGNORE", err));
+  PM_TRY(pm_write_begin_reading(write, "OR IGNORE, OR FAIL or OR ROLLBACK", err));
   for (size_t i = 0; i < key->count; i++) {
     PM_TRY(
         pm_rules_check_shape(&write->rules, key->items[i], columns[key->items[i]], row + 1, err));

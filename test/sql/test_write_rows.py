@@ -104,6 +104,15 @@ def test_or_fail_keeps_the_rows_before_and_or_rollback_none(db, path):
     assert [row[0] for row in rows(db)] == [1, 2, 3]
 
 
+@pytest.mark.parametrize(("mode", "kept"), [("FAIL", [(3, "c", 30)]), ("ROLLBACK", [])])
+def test_or_fail_and_or_rollback_replace_no_row(db, path, mode, kept):
+    before = rows(db)
+    for taken in 1, 3:
+        with pytest.raises(sqlite3.IntegrityError, match="a row with this primary key exists in 't'"):
+            db.execute(f"INSERT OR {mode} INTO t VALUES (3, 'c', 30), ({taken}, 'x', 0), (5, 'e', 50)")
+        assert rows(db) == before + kept
+
+
 def test_moving_a_key(db, path):
     with pytest.raises(sqlite3.IntegrityError):
         db.execute("UPDATE t SET id = 2 WHERE id = 1")
