@@ -91,6 +91,11 @@ PAIMON_API paimon_status paimon_write_row(paimon_write *write, const paimon_vect
  * do, until paimon_write_overwrite is called. Such rows can be gathered and written later. */
 PAIMON_API paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write,
                                                     paimon_error *err);
+/* Fails, naming the reason, if an inserted row may be ignored, or hidden from readers after its
+ * commit. Merging a row with others of its key does not count. `*keeps_first` is whether the merge
+ * engine is first-row, which ignores a row if paimon_write_contains finds its key. */
+PAIMON_API paimon_status paimon_write_check_keeps_rows(bool *keeps_first, paimon_write *write,
+                                                       paimon_error *err);
 
 /* Makes the commit replace what the table holds. `partition` gives values, as text or NULL, for
  * some partition columns, and rows outside it are refused. If it gives all of them, that partition
@@ -292,6 +297,12 @@ PAIMON_API void paimon_commit_abort(paimon_commit_message *const *messages, size
 PAIMON_API paimon_status paimon_table_was_committed(bool *out, const paimon_table *table,
                                                     const char *user, int64_t identifier,
                                                     paimon_error *err);
+/* Whether `user` has committed exactly `identifier`, as of now. It need not look at the snapshots
+ * up to `after`. Fails with PAIMON_NOT_FOUND if later ones have expired and left no answer: another
+ * program expired them, the user went on to a higher identifier, or it is that of a batch. */
+PAIMON_API paimon_status paimon_table_has_commit(bool *out, const paimon_table *table,
+                                                 const char *user, int64_t identifier,
+                                                 int64_t after, paimon_error *err);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@
 #include "ext/pin.h"
 #include "ext/scan.h"
 #include "ext/schema_guard.h"
+#include "ext/ship.h"
 #include "ext/stream_functions.h"
 #include "ext/write_functions.h"
 
@@ -173,6 +174,7 @@ int functions_install(connection *c) {
       {"paimon_count", 1, SQLITE_DIRECTONLY, count_function},
       {"paimon_sync", 2, SQLITE_DIRECTONLY, sync_function},
       {"paimon_consume", 3, SQLITE_DIRECTONLY, consume_function},
+      {"paimon_ship", 2, SQLITE_DIRECTONLY, ship_function},
       {"paimon_attach", 1, SQLITE_DIRECTONLY, attach_function},
       {"paimon_attach", 2, SQLITE_DIRECTONLY, attach_function},
       {"paimon_refresh", 0, SQLITE_DIRECTONLY, refresh_function},

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -78,7 +79,10 @@ def tables(db: sqlite3.Connection) -> Iterator[str]:
     for name in re.findall(r"\$\w+", refusal(db, f"CREATE VIRTUAL TABLE x USING paimon('{TABLE}$zzzzzz')"))[1:]:
         yield f"{name}({columns(db, open_table(db, f'{TABLE}{name}'))})"
     db.execute("SELECT paimon_sync(?, 'copy')", (open_table(db, TABLE),))
-    for name in "paimon_sync_state", "paimon_sync_columns":
+    with TemporaryDirectory() as folder:
+        db.executescript(f"""CREATE VIRTUAL TABLE lake USING paimon('{folder}/lake', n INT);
+            CREATE TABLE outbox(n); SELECT paimon_ship('outbox', 'lake')""")
+    for name in "paimon_sync_state", "paimon_sync_columns", "paimon_ship_state":
         yield f"{name}({columns(db, name)})"
 
 

@@ -69,6 +69,10 @@ static const scenario scenarios[] = {
     {"sync-keyed", TABLE(KEYED) SYNC CHANGES, SYNC, "SELECT * FROM copy ORDER BY id"},
     {"sync-unkeyed", TABLE("'file.format'=avro") SYNC CHANGES, SYNC,
      "SELECT * FROM copy ORDER BY id"},
+    /* A failure leaves each row in one of the tables or in both, and a second try ships it once. */
+    {"ship", TABLE("'file.format'=avro") "CREATE TABLE outbox AS SELECT 4 AS id UNION SELECT 5",
+     "SELECT paimon_ship('outbox', 't') IS -1; SELECT id FROM t ORDER BY id; SELECT * FROM outbox",
+     "SELECT id FROM t UNION SELECT id FROM outbox ORDER BY id"},
 };
 
 #endif

@@ -40,37 +40,54 @@ def runs(directory: Path, layout: str, fault: str) -> list[Run]:
         db.execute(f"CREATE VIRTUAL TABLE t USING paimon({definition})")
         for row in OLD_ROWS[:2], OLD_ROWS[2:]:
             db.execute(f"INSERT INTO t VALUES {', '.join(map(str, row))}")
+    return _sweep(directory, fault, "transaction")
+
+
+def shipping_runs(directory: Path, layout: str, fault: str) -> list[Run]:
+    """The same for shipping OLD_ROWS. Each copy is a folder with the database `db` and the Paimon table `lake`."""
+    (directory / "table").mkdir()
+    with closing(connect(directory / "table" / "db")) as db:
+        db.execute(f"CREATE VIRTUAL TABLE lake USING paimon('lake', id INT, part INT, note STRING, {LAYOUTS[layout]})")
+        db.execute("CREATE TABLE outbox(id, part, note)")
+        db.executemany("INSERT INTO outbox VALUES (?, ?, ?)", OLD_ROWS)
+    return _sweep(directory, fault, "shipping")
+
+
+def _sweep(directory: Path, fault: str, job: str) -> list[Run]:
     shim = directory / "faults.so"
     plain = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     source = Path(__file__).with_suffix(".c")
     subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", shim, "-ldl"], check=True, env=plain)
     answer = subprocess.check_output(
-        [sys.executable, "-m", "support.faults", directory.resolve(), fault],
+        [sys.executable, "-m", "support.faults", directory.resolve(), fault, job],
         cwd=ROOT / "test",
         env=plain | {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {shim}"},
     )
     return [Run(Path(table), outcome) for table, outcome in json.loads(answer)]
 
 
-def _transact(table: Path, fault: str, operation: int) -> int:
+def _transact(table: Path, fault: str, job: str, operation: int) -> int:
     shim = ctypes.CDLL(None)
-    db = connect()
-    open_table(db, table)
+    if job == "shipping":
+        db, script = connect(table / "db"), (ROOT / "sql" / "ship.sql").read_text()
+    else:
+        db, script = connect(), _TRANSACTION
+        open_table(db, table)
     shim.faults_arm(bytes(table), FAULTS.index(fault), ctypes.c_long(operation))
     try:
-        db.executescript(_TRANSACTION)
+        db.executescript(script)
     except sqlite3.Error:
         db.close()
         return _FAILED
     return _COMMITTED if shim.faults_operations() >= operation else _NO_FAULT
 
 
-def _main(directory: Path, fault: str) -> None:
+def _main(directory: Path, fault: str, job: str) -> None:
     outcomes = []
     for operation in count(1):
         table = shutil.copytree(directory / "table", directory / f"fault-{operation}")
         if (child := os.fork()) == 0:
-            os._exit(_transact(table, fault, operation))
+            os._exit(_transact(table, fault, job, operation))
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if code == _NO_FAULT:
             break
@@ -79,4 +96,4 @@ def _main(directory: Path, fault: str) -> None:
 
 
 if __name__ == "__main__":
-    _main(Path(sys.argv[1]), sys.argv[2])
+    _main(Path(sys.argv[1]), sys.argv[2], sys.argv[3])
