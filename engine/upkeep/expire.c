@@ -48,6 +48,7 @@ static paimon_status refuse_unhonoured(const pm_options *options, retention r, p
 
 static paimon_status read_retention(retention *out, const pm_options *options, int64_t keep,
                                     paimon_error *err) {
+  *out = (retention){0};
   PM_TRY(pm_opt_number(&out->min, options, PM_OPT_SNAPSHOT_NUM_RETAINED_MIN, err));
   PM_TRY(pm_opt_number(&out->max, options, PM_OPT_SNAPSHOT_NUM_RETAINED_MAX, err));
   PM_TRY(pm_opt_number(&out->millis, options, PM_OPT_SNAPSHOT_TIME_RETAINED, err));
