@@ -13,6 +13,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--random-tables", type=int, default=25, help="how many tables the differential test makes")
     parser.addoption("--first-seed", type=int, default=0, help="the seed of the first of them")
     parser.addoption("--sync-rounds", type=int, default=30, help="how often the test of paimon_sync kills it")
+    parser.addoption("--bank-kills", type=int, default=15, help="how many writers the bank test kills in each table")
 
 
 def pytest_report_header() -> str:

@@ -103,6 +103,29 @@ def test_racing_increments_add_up(db, tmp_path, layout, vectors):
     assert db.execute("SELECT * FROM t ORDER BY id").fetchall() == [(1, 40), (2, 0)]
 
 
+@pytest.mark.parametrize("layout", [f"{KEYED}, bucket=2", KEYED])
+def test_racing_upserts_from_a_query_lose_no_increment(db, tmp_path, layout):
+    create(db, tmp_path / "t", f"{layout}, 'deletion-vectors.enabled'=true")
+    db.execute("INSERT INTO t VALUES (1, 0), (2, 0)")
+    finish(start(tmp_path / "t", "INSERT INTO t SELECT id, n + 1 FROM t", 3, 25, retries=True))
+    assert db.execute("SELECT * FROM t ORDER BY id").fetchall() == [(1, 75), (2, 75)]
+
+
+def test_racing_first_rows_each_find_a_free_key(db, tmp_path):
+    create(db, tmp_path / "t", f"{KEYED}, bucket=2, 'merge-engine'='first-row'")
+    finish(start(tmp_path / "t", "INSERT INTO t SELECT count(*), :worker FROM t", 3, 25, retries=True))
+    assert db.execute("SELECT count(*), max(id) FROM t").fetchone() == (75, 74)
+
+
+@pytest.mark.parametrize(
+    "layout", ["bucket=-1", f"{KEYED}, bucket=2", KEYED, f"{KEYED}, 'deletion-vectors.enabled'=true"]
+)
+def test_commits_that_race_expiry_retry(db, tmp_path, layout):
+    create(db, tmp_path / "t", f"{layout}, 'snapshot.num-retained.min'=3, 'snapshot.num-retained.max'=3")
+    finish(start(tmp_path / "t", "INSERT INTO t VALUES (:id, :worker)", 3, 60, retries=False))
+    assert db.execute("SELECT count(*), count(DISTINCT id) FROM t").fetchone() == (180, 180)
+
+
 @pytest.mark.parametrize("layout", ["bucket=-1", f"{KEYED}, bucket=1"])
 def test_rows_committed_during_compactions_survive(db, tmp_path, layout):
     create(db, tmp_path / "t", f"{layout}, 'write-only'=true")

@@ -82,6 +82,36 @@ def test_static_overwrite_empties_what_it_names(db, tmp_path, partition, kept):
     assert rows(db) == kept
 
 
+@pytest.mark.parametrize(("partition", "kept"), [('{"day": "2026-01-01"}', DAYS[1:]), ('{"day": null}', DAYS[:2])])
+def test_overwriting_a_named_partition_with_no_rows_empties_it(db, tmp_path, partition, kept):
+    partitioned(db, tmp_path)
+    db.execute("SELECT paimon_overwrite('t', ?)", (partition,))
+    run(db, "INSERT INTO t SELECT * FROM t WHERE id > 9; COMMIT")
+    assert rows(db) == kept
+
+
+@pytest.mark.parametrize("dynamic", ["true", "false"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "bucket=-1",
+        "PARTITIONED BY (day)",
+        "PRIMARY KEY (day, id), bucket=2",
+        "PRIMARY KEY (day, id), PARTITIONED BY (day)",
+        "PRIMARY KEY (day, id), PARTITIONED BY (day), 'deletion-vectors.enabled'=true",
+        "PRIMARY KEY (day, id), 'merge-engine'='first-row'",
+    ],
+)
+def test_a_table_can_be_overwritten_from_itself(db, tmp_path, layout, dynamic):
+    create(db, tmp_path / "t", f"id INT, day INT, n INT, {layout}, 'dynamic-partition-overwrite'={dynamic}")
+    run(db, "INSERT INTO t VALUES (1, 1, 1), (2, 1, 2), (3, 2, 3); BEGIN; SELECT paimon_overwrite('t')")
+    assert len(rows(db)) == 3
+    db.execute("INSERT INTO t SELECT id, day, n * 10 FROM t WHERE id > 1")
+    assert rows(db) == [(2, 1, 20), (3, 2, 30)]
+    db.execute("COMMIT")
+    assert rows(db) == [(2, 1, 20), (3, 2, 30)]
+
+
 def test_overwrite_takes_numbers_and_refuses_rows_outside(db, tmp_path):
     create(db, tmp_path / "t", 'id INT, "the shop" BIGINT, PARTITIONED BY ("the shop")')
     run(db, """INSERT INTO t VALUES (1, 7), (2, 8); BEGIN; SELECT paimon_overwrite('t', '{"the shop": 7}')""")

@@ -2,6 +2,8 @@
 
 import sqlite3
 import threading
+import time
+import uuid
 
 import pytest
 
@@ -192,6 +194,27 @@ def test_commits_compact_by_themselves(db, path):
     assert "COMPACT" in {snapshot["commitKind"] for snapshot in numbered(path, "snapshot")}
     assert one(db, "SELECT count(*) FROM live") <= 5
     assert rows(db) == [(1, 19)]
+
+
+def test_every_table_is_published_before_any_is_compacted(tmp_path):
+    """While the snapshot of the first table's compaction is held up, others can read the database and both tables."""
+    db, reader = connect(tmp_path / "local.db"), connect(tmp_path / "local.db")
+    first = create(db, tmp_path / "t", f"{KEYED}, 'full-compaction.delta-commits'=1")
+    create(db, tmp_path / "u", KEYED, "u")
+    # A commit waits for a Java writer that has such a file for the same id.
+    draft = first / "snapshot" / f".snapshot-2.{uuid.uuid4()}.tmp"
+    draft.parent.mkdir()
+    draft.touch()
+    script = "BEGIN; INSERT INTO t VALUES (1, 1); INSERT INTO u VALUES (1, 1); COMMIT"
+    writer = threading.Thread(target=run, args=(db, script))
+    writer.start()
+    while writer.is_alive() and not (first / "snapshot" / "snapshot-2").exists():
+        time.sleep(0.001)
+    reader.execute("PRAGMA busy_timeout = 0")
+    assert (rows(reader), rows(reader, "u")) == ([(1, 1)], [(1, 1)])
+    draft.unlink()
+    writer.join()
+    assert [snapshot["commitKind"] for snapshot in numbered(first, "snapshot")] == ["APPEND", "COMPACT"]
 
 
 class TestALockedDatabase:
