@@ -24,8 +24,8 @@ BUCKET_MODES = {
     "append-buckets": "bucket=3, 'bucket-key'=id",
 }
 
-# Prints a line after each transfer. It moves money by UPDATE, by an upsert from a query, or by an upsert of numbers that
-# it has read before. Postponed rows wait for a compaction, and until then a transfer is refused.
+# Prints a line after each transfer. It moves money by UPDATE, by an upsert from a query, or by an upsert of numbers
+# that it has read before. Postponed rows wait for a compaction, and until then a transfer is refused.
 WRITER = """
 import random, sqlite3, sys, support
 path, mode, accounts = sys.argv[1], sys.argv[2], int(sys.argv[3])
@@ -55,7 +55,8 @@ while True:
         print(flush=True)
     except sqlite3.OperationalError as error:
         db.rollback()
-        if error.sqlite_errorname != "SQLITE_BUSY_SNAPSHOT" and not (mode == "postponed" and "wait unseen" in str(error)):
+        waits = mode == "postponed" and "wait unseen" in str(error)
+        if error.sqlite_errorname != "SQLITE_BUSY_SNAPSHOT" and not waits:
             raise
 """
 

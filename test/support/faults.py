@@ -18,19 +18,21 @@ FAULTS = ("kill", "io-error", "lost-reply", "full-disk")
 LAYOUTS = {
     "rewritten-files": "PARTITIONED BY (part)",
     "dynamic-vectors": "PRIMARY KEY (id), 'deletion-vectors.enabled'=true, 'manifest.merge-min-count'=2",
+    "partition-vectors": "PRIMARY KEY (part, id), PARTITIONED BY (part), bucket=1, 'deletion-vectors.enabled'=true",
     "changelog": "PRIMARY KEY (id), bucket=1, 'changelog-producer'=input",
 }
 OLD_ROWS = [(1, 0, "old"), (2, 0, "old"), (3, 0, "old")]
 NEW_ROWS = [(1, 0, "new"), (3, 0, "old"), (4, 1, "new")]
 _TRANSACTION = """BEGIN; UPDATE t SET note = 'new' WHERE id = 1; DELETE FROM t WHERE id = 2;
     INSERT INTO t VALUES (4, 1, 'new'); COMMIT"""
-_COMMITTED, _FAILED, _NO_FAULT = 0, 10, 11
+_COMMITTED, _FAILED, _NO_FAULT, _HIDDEN = 0, 10, 11, 12
+_OUTCOMES = {_COMMITTED: "committed", _FAILED: "failed", _HIDDEN: "hidden", -9: "killed"}
 
 
 @dataclass(frozen=True)
 class Run:
     table: Path
-    outcome: str  # committed, failed or killed
+    outcome: str  # committed, failed, killed, or hidden if the error says that the rows are committed but not visible
 
 
 def runs(directory: Path, layout: str, fault: str) -> list[Run]:
@@ -76,9 +78,9 @@ def _transact(table: Path, fault: str, job: str, operation: int) -> int:
     shim.faults_arm(bytes(table), FAULTS.index(fault), ctypes.c_long(operation))
     try:
         db.executescript(script)
-    except sqlite3.Error:
+    except sqlite3.Error as error:
         db.close()
-        return _FAILED
+        return _HIDDEN if "is committed, so do not write its rows again" in str(error) else _FAILED
     return _COMMITTED if shim.faults_operations() >= operation else _NO_FAULT
 
 
@@ -91,7 +93,7 @@ def _main(directory: Path, fault: str, job: str) -> None:
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if code == _NO_FAULT:
             break
-        outcomes.append((str(table), {_COMMITTED: "committed", _FAILED: "failed", -9: "killed"}[code]))
+        outcomes.append((str(table), _OUTCOMES[code]))
     print(json.dumps(outcomes))
 
 
