@@ -12,7 +12,8 @@ import pytest
 
 import sqlite_paimon
 from support import connect, open_table
-from support.writing import allow_paths, create, edit_manifests, files, numbered, one, point_at, rows
+from support.manifests import edit_manifests
+from support.writing import allow_paths, create, files, numbered, one, point_at, rows
 
 ADVICE = r"outside the table's warehouse.*paimon_config\('allow_paths'"
 

@@ -15,7 +15,8 @@ import pytest
 
 from support import EXTENSION, ROOT, connect, fixture_table, open_table
 from support.fixtures import FIXTURE_NAMES
-from support.writing import allow_paths, edit_manifests
+from support.manifests import edit_manifests
+from support.writing import allow_paths
 
 KEYED = "id INT NOT NULL, v STRING, PRIMARY KEY (id), bucket=1"
 DELETING = [
