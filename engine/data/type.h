@@ -68,6 +68,10 @@ static inline bool pm_type_is_integer(const paimon_type *type) {
   return type->kind >= PAIMON_TINYINT && type->kind <= PAIMON_BIGINT;
 }
 
+static inline bool pm_type_is_number(const paimon_type *type) {
+  return type->kind >= PAIMON_TINYINT && type->kind <= PAIMON_DECIMAL;
+}
+
 static inline bool pm_type_is_string(const paimon_type *type) {
   return type->kind == PAIMON_CHAR || type->kind == PAIMON_VARCHAR;
 }

@@ -163,7 +163,9 @@ CHANGES = [
 def test_the_server_makes_of_each_change_the_schema_that_we_would(db, catalog, tmp_path):
     columns = "id INT NOT NULL, note VARCHAR(9), must INT NOT NULL, numbers ARRAY<INT>"
     columns += ", items ARRAY<ROW<name STRING, price INT>>"
-    catalog.table("shop.t").create(columns, ["id"], options={"bucket": 1, "sequence.field": "note"})
+    # The server knows nothing of Flink's computed column, whose position must follow the others.
+    computed = {"schema.5.name": "twice", "schema.5.expr": "`id` * 2", "schema.5.data-type": "INT NOT NULL"}
+    catalog.table("shop.t").create(columns, ["id"], options={"bucket": 1, "sequence.field": "note", **computed})
     attach(db, catalog.url)
     support.open_table(db, shutil.copytree(catalog.folder / "shop.db/t", tmp_path / "twin"), "twin")
     for number, change in enumerate(CHANGES, 1):

@@ -3,6 +3,7 @@
 #include "engine/base/limits.h"
 #include "engine/data/type_text.h"
 #include "engine/meta/catalog/rest_table.h"
+#include "engine/meta/ddl/flink_columns.h"
 
 /* ---- Creating ---- */
 
@@ -205,15 +206,18 @@ static void compare_rows(changes *c, const paimon_type *from, const paimon_type 
   }
 }
 
-static void compare_options(changes *c, const pm_options *from, const pm_options *to) {
+static void compare_options(changes *c, const pm_options *from, const pm_options *to,
+                            bool only_flinks) {
   for (size_t i = 0; i < from->count; i++) {
-    if (pm_option(to, from->items[i].key) == NULL) {
+    if ((!only_flinks || pm_is_flink_option(from->items[i].key)) &&
+        pm_option(to, from->items[i].key) == NULL) {
       pm_rest_print(begin(c, "removeOption"), ",\"key\":", from->items[i].key);
       end(c);
     }
   }
   for (size_t i = 0; i < to->count; i++) {
-    if (!same_text(pm_option(from, to->items[i].key), to->items[i].value)) {
+    if ((!only_flinks || pm_is_flink_option(to->items[i].key)) &&
+        !same_text(pm_option(from, to->items[i].key), to->items[i].value)) {
       pm_rest_print(begin(c, "setOption"), ",\"key\":", to->items[i].key);
       pm_rest_print(&c->text, ",\"value\":", to->items[i].value);
       end(c);
@@ -227,11 +231,9 @@ paimon_status pm_managed_alter(const pm_branch *branch, const pm_schema *from, c
   pm_buffer_text(&c.text, "{\"changes\":[");
   const size_t start = c.text.size;
   compare_rows(&c, from->row, to->row);
-  /* The server itself follows a renamed column through the options. */
-  if (c.text.size == start) {
-    compare_options(&c, &from->options, &to->options);
-    compare_text(&c, "updateComment", "comment", from->comment, to->comment);
-  }
+  /* The server itself follows a renamed column through the options, except for Flink's. */
+  compare_options(&c, &from->options, &to->options, c.text.size > start);
+  compare_text(&c, "updateComment", "comment", from->comment, to->comment);
   if (c.moves_nested || c.text.size == start) {
     const paimon_status status = c.moves_nested
                                      ? pm_unsupported(err, "a catalog cannot move a nested field")

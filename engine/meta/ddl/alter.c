@@ -4,6 +4,7 @@
 #include "engine/data/type_text.h"
 #include "engine/meta/ddl/column_options.h"
 #include "engine/meta/ddl/definition.h"
+#include "engine/meta/ddl/flink_columns.h"
 
 /* The end of a path, within a copy of the draft's types that may be changed. */
 typedef struct target {
@@ -115,7 +116,9 @@ static pm_field remove_field(target *t) {
 }
 
 /* Inserts where FIRST or AFTER says, and otherwise at `index`. */
-static paimon_status place_field(target *t, pm_field field, size_t index, pm_parser *p) {
+static paimon_status place_field(target *t, pm_field field, size_t index, pm_change *c) {
+  pm_parser *p = &c->parser;
+  c->placed = t->top_level ? field.name : NULL;
   if (PM_TAKE(p, "FIRST")) {
     index = 0;
   } else if (PM_TAKE(p, "AFTER")) {
@@ -123,6 +126,8 @@ static paimon_status place_field(target *t, pm_field field, size_t index, pm_par
     t->index = pm_type_find_name(t->parent, t->name, 0);
     PM_TRY(require_found(t, p->err));
     index = t->index + 1;
+  } else {
+    c->appends = t->top_level && index == t->parent->field_count;
   }
   memmove(&t->fields[index + 1], &t->fields[index],
           (t->parent->field_count - index) * sizeof field);
@@ -153,7 +158,7 @@ static paimon_status add_column(pm_change *c) {
       index = PM_MIN(index, column);
     }
   }
-  return place_field(&t, field, index, p);
+  return place_field(&t, field, index, c);
 }
 
 static paimon_status drop_column(pm_change *c) {
@@ -195,22 +200,19 @@ static paimon_status rename_column(pm_change *c) {
 
 /* ---- Types ---- */
 
-static bool is_number(paimon_kind kind) {
-  return kind >= PAIMON_TINYINT && kind <= PAIMON_DECIMAL;
-}
-
 /* Whether Java lets one kind of scalar become another without being told to. */
-static bool is_implicit(paimon_kind from, paimon_kind to) {
+static bool is_implicit(const paimon_type *type, paimon_kind to) {
+  const paimon_kind from = type->kind;
   switch (to) {
     case PAIMON_SMALLINT:
     case PAIMON_INT:
     case PAIMON_BIGINT:
       return from >= PAIMON_TINYINT && from < to;
     case PAIMON_FLOAT:
-      return is_number(from) && from != PAIMON_DOUBLE;
+      return pm_type_is_number(type) && from != PAIMON_DOUBLE;
     case PAIMON_DOUBLE:
     case PAIMON_DECIMAL:
-      return is_number(from);
+      return pm_type_is_number(type);
     case PAIMON_VARCHAR:
       return from == PAIMON_CHAR;
     case PAIMON_VARBINARY:
@@ -248,9 +250,9 @@ static paimon_status check_conversion(const pm_change *c, const paimon_type *fro
     return PAIMON_OK;
   }
   const bool never =
-      (to->kind == PAIMON_BOOLEAN && is_number(from->kind) && !pm_type_is_integer(from)) ||
-      ((to->kind == PAIMON_DATE || to->kind == PAIMON_TIME) && is_number(from->kind));
-  if (never || (pm_opt_is(&c->draft->options, id, "true") && !is_implicit(from->kind, to->kind))) {
+      (to->kind == PAIMON_BOOLEAN && pm_type_is_number(from) && !pm_type_is_integer(from)) ||
+      ((to->kind == PAIMON_DATE || to->kind == PAIMON_TIME) && pm_type_is_number(from));
+  if (never || (pm_opt_is(&c->draft->options, id, "true") && !is_implicit(from, to->kind))) {
     return pm_invalid(c->parser.err, "%s cannot become %s%s%s", pm_type_label_of(from).text,
                       pm_type_label_of(to).text, never ? "" : " under ",
                       never ? "" : pm_opt_key(id));
@@ -318,7 +320,7 @@ static paimon_status alter_column(pm_change *c) {
   }
   pm_parser ahead = *p;
   if (PM_TAKE(&ahead, "FIRST") || PM_TAKE(&ahead, "AFTER")) {
-    return place_field(&t, remove_field(&t), 0, p);
+    return place_field(&t, remove_field(&t), 0, c);
   }
   return pm_expected(p, "TYPE, SET or DROP NOT NULL, SET or DROP DEFAULT, COMMENT, FIRST or AFTER");
 }
@@ -354,7 +356,9 @@ static paimon_status apply(pm_change *c) {
 
 paimon_status pm_change_apply(pm_change *change) {
   pm_parser *p = &change->parser;
+  const pm_draft before = *change->draft;
   PM_TRY(apply(change));
   pm_take(p, ';');
-  return pm_peek(p) < 0 ? PAIMON_OK : pm_expected(p, "the end of the change");
+  return pm_peek(p) < 0 ? pm_flink_follow_change(change, &before)
+                        : pm_expected(p, "the end of the change");
 }

@@ -3,9 +3,12 @@
  *   ADD [COLUMN] path type [DEFAULT constant] [COMMENT 'text'] [FIRST | AFTER name]
  *   DROP [COLUMN] path
  *   RENAME [COLUMN] path TO name
- *   ALTER [COLUMN] path { [SET DATA] TYPE type | SET NOT NULL | DROP NOT NULL | SET DEFAULT
- * constant | DROP DEFAULT | COMMENT 'text' | FIRST | AFTER name } SET (key = value, ...) RESET
- * (key, ...) COMMENT 'text'
+ *   ALTER [COLUMN] path { [SET DATA] TYPE type | SET NOT NULL | DROP NOT NULL }
+ *   ALTER [COLUMN] path { SET DEFAULT constant | DROP DEFAULT | COMMENT 'text' }
+ *   ALTER [COLUMN] path { FIRST | AFTER name }
+ *   SET (key = value, ...)
+ *   RESET (key, ...)
+ *   COMMENT 'text'
  *
  * A path is a column, or leads into one: `address.city`, `items.element.price`, `m.value.x`. */
 #ifndef PAIMON_META_DDL_ALTER_H
@@ -17,13 +20,19 @@
 typedef struct pm_change {
   pm_draft *draft;
   pm_parser parser;
-  bool has_data; /* Whether the table has a snapshot. */
-  bool retypes;  /* Set once a column's type has changed. */
+  bool has_data;      /* Whether the table has a snapshot. */
+  bool retypes;       /* Set once a column's type has changed. */
+  const char *placed; /* The top-level column that was added or moved, or NULL. */
+  bool appends;       /* Whether it was added at the end, with no FIRST or AFTER. */
 } pm_change;
 
 /* Applies the text in the parser to the draft, which still has to be validated as a whole. */
 paimon_status pm_change_apply(pm_change *change);
 /* The part of that which follows SET, or RESET if `resets`. */
 paimon_status pm_change_options(pm_change *change, bool resets);
+
+/* Fails unless a table that has data may go from the options `before` to those `after`. */
+paimon_status pm_options_check_change(const pm_options *before, const pm_options *after,
+                                      paimon_error *err);
 
 #endif

@@ -13,8 +13,8 @@ static bool differs(const pm_options *before, const pm_options *after, pm_option
   return is_flag ? !pm_same_word(pm_slice_of(old), now) : strcmp(old, now) != 0;
 }
 
-static paimon_status check_with_data(const pm_options *before, const pm_options *after,
-                                     paimon_error *err) {
+paimon_status pm_options_check_change(const pm_options *before, const pm_options *after,
+                                      paimon_error *err) {
   for (pm_option_id id = 0; id < PM_OPT_UNKNOWN; id++) {
     if (pm_opt_has_trait(id, PM_IMMUTABLE) && differs(before, after, id)) {
       return pm_invalid(err, "option '%s' cannot change once the table has data", pm_opt_key(id));
@@ -83,7 +83,7 @@ paimon_status pm_change_options(pm_change *change, bool resets) {
   PM_STEP(pm_buffer_check(&given, p->err));
   const pm_options changes = {PM_ITEMS(given, paimon_option), PM_ITEM_COUNT(given, paimon_option)};
   PM_STEP(pm_options_merge(&draft->options, draft->arena, &before, &changes, p->err));
-  status = change->has_data ? check_with_data(&before, &draft->options, p->err) : PAIMON_OK;
+  status = change->has_data ? pm_options_check_change(&before, &draft->options, p->err) : PAIMON_OK;
 
 done:
   pm_buffer_release(&given);
