@@ -63,6 +63,9 @@ typedef struct paimon_bookmark {
 
 PAIMON_API paimon_status paimon_table_bookmark(paimon_bookmark *out, const paimon_table *table,
                                                paimon_error *err);
+/* As paimon_table_shares_ids, for the table as it was at the bookmark. */
+PAIMON_API paimon_status paimon_bookmark_shares_ids(bool *out, const paimon_bookmark *since,
+                                                    const paimon_table *table, paimon_error *err);
 /* A table with the columns of $changes: as -D the records that `table` has lost since the bookmark,
  * then those that it has gained. Without a primary key they add up to the change of its rows; with
  * one, they have every key whose row may differ. A compaction shows on both sides.

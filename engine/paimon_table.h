@@ -74,6 +74,11 @@ PAIMON_API const paimon_type *paimon_table_type(const paimon_table *table);
 PAIMON_API const char *paimon_table_directory(const paimon_table *table);
 /* It rises with each change of the table's columns or options. */
 PAIMON_API int64_t paimon_table_schema_id(const paimon_table *table);
+/* Whether a field id means the same column in `table` as in `earlier`, which was opened before at
+ * the same location. It need not, if the table was made anew or replaced between their two schemas.
+ * Match their columns by name then. */
+PAIMON_API paimon_status paimon_table_shares_ids(bool *out, const paimon_table *earlier,
+                                                 const paimon_table *table, paimon_error *err);
 /* 0 if there is none. */
 PAIMON_API int64_t paimon_table_snapshot_id(const paimon_table *table);
 /* The rows in its files, before merging and deletion vectors; -1 if the snapshot does not say. */

@@ -264,7 +264,10 @@ static paimon_status settle(const replica *r, const former *f, paimon_error *err
 /* Names may pass from one column to another, so all that change first step aside. */
 static paimon_status alter(replica *r, evolution *e, paimon_error *err) {
   ALLOCATED(e->inherits = calloc(r->count + 1, sizeof *e->inherits));
-  if (r->stored.origin == r->bookmark.origin) {
+  bool shares_ids;
+  TRY(paimon_bookmark_shares_ids(&shares_ids, &r->stored, r->source, err));
+  r->must_compare |= !shares_ids;
+  if (shares_ids) {
     match(e, r, true);
   }
   match(e, r, false);

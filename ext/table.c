@@ -160,11 +160,16 @@ int table_begin(sqlite3_vtab *vtab) {
   return status == PAIMON_OK ? transaction_begin(vtab) : report_to_table(vtab, status, &err);
 }
 
-static size_t find_id(const paimon_type *row, int32_t id, size_t hint) {
-  const size_t count = paimon_type_field_count(row);
+/* Where `now` has the field of `then` at `position`, or ABSENT. It has usually not moved. */
+static size_t find_field(const paimon_type *now, const paimon_type *then, size_t position,
+                         bool by_id) {
+  const size_t count = paimon_type_field_count(now);
   for (size_t i = 0; i < count; i++) {
-    if (paimon_type_field_id(row, (hint + i) % count) == id) {
-      return (hint + i) % count;
+    const size_t at = (position + i) % count;
+    if (by_id ? paimon_type_field_id(now, at) == paimon_type_field_id(then, position)
+              : strcmp(paimon_type_field_name(now, at), paimon_type_field_name(then, position)) ==
+                    0) {
+      return at;
     }
   }
   return ABSENT;
@@ -174,18 +179,15 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
                                 bool is_past, paimon_error *err) {
   const paimon_type *then = paimon_table_type(t->declared);
   const paimon_type *now = paimon_table_type(opened);
-  /* Another name under the same schema is no rename: the table was made anew. */
-  const bool may_rename =
-      is_past || paimon_table_schema_id(opened) > paimon_table_schema_id(t->declared);
+  bool by_id;
+  TRY(paimon_table_shares_ids(&by_id, t->declared, opened, err));
   for (size_t c = 0; c < t->column_count; c++) {
-    const size_t at = positions[c] =
-        find_id(now, paimon_type_field_id(then, t->columns[c]), t->columns[c]);
+    const size_t at = positions[c] = find_field(now, then, t->columns[c], by_id);
     const char *name = paimon_type_field_name(then, t->columns[c]);
     bool fits = is_past;
     if (at != ABSENT) {
       const form shown = form_of(paimon_type_field_type(now, at), t->args.exact_decimals);
-      fits = strcmp(form_declaration(shown), form_declaration(table_column_form(t, c))) == 0 &&
-             (may_rename || strcmp(name, paimon_type_field_name(now, at)) == 0);
+      fits = strcmp(form_declaration(shown), form_declaration(table_column_form(t, c))) == 0;
     }
     if (!fits && is_past) {
       return fail(err, PAIMON_INVALID,

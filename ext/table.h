@@ -53,8 +53,9 @@ paimon_status table_check_writable(const table *t, paimon_error *err);
 const char *table_column_name(const table *t, size_t column);
 form table_column_form(const table *t, size_t column);
 
-/* Sets `positions[c]` to where `opened` has declared column c, following field ids. A version of
- * the past may lack a column, which is then ABSENT; any other mismatch is an error with advice. */
+/* Sets `positions[c]` to where `opened` has declared column c, following field ids, or names if the
+ * table has been replaced or made anew. A version of the past may lack a column, which is then
+ * ABSENT; any other mismatch is an error with advice. */
 paimon_status table_map_columns(size_t *positions, const table *t, const paimon_table *opened,
                                 bool is_past, paimon_error *err);
 

@@ -21,6 +21,7 @@ typedef enum pm_cached {
   PM_CACHED_SIZE,
   PM_CACHED_LONG_LISTING,
   PM_CACHED_CATALOG,
+  PM_CACHED_GENERATION,
   PM_CACHED_MARK, /* For pm_cache_seen. */
 } pm_cached;
 

@@ -3,6 +3,7 @@
 #include "engine/data/parse.h"
 #include "engine/meta/bare_files.h"
 #include "engine/meta/catalog/managed.h"
+#include "engine/meta/generations.h"
 #include "engine/meta/option_rules.h"
 #include "engine/meta/survey.h"
 #include "engine/meta/travel.h"
@@ -166,6 +167,35 @@ static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
   return pm_within(status, err, "table '%s'", store->path);
 }
 
+/* A snapshot is read with the latest options, as in Java, unless a REPLACE TABLE has brought those.
+ * It then gets the last options that its own generation had. Even the latest snapshot can be that
+ * old, if the replacement has landed while we opened the table, or Java has rolled back past it. */
+static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
+  const pm_snapshot *snapshot = store->snapshot;
+  if (snapshot == NULL || snapshot->schema_id >= store->latest->id ||
+      (!store->in_the_past &&
+       (snapshot->total_records == 0 || pm_snapshot_begins_replace(snapshot)))) {
+    return PAIMON_OK;
+  }
+  const pm_schema *written_with;
+  int64_t end = -1;
+  const paimon_status status = pm_store_schema(&written_with, store, snapshot->schema_id, err);
+  /* Whatever needs a schema that is lost or damaged will report it. */
+  PM_TRY(status == PAIMON_NOT_FOUND || status == PAIMON_CORRUPT ? PAIMON_OK : status);
+  if (status == PAIMON_OK && !pm_schemas_agree(written_with, store->latest)) {
+    PM_TRY(pm_generation_end(&end, store, written_with, store->latest, err));
+  }
+  if (end < 0) {
+    return PAIMON_OK;
+  }
+  pm_release(store->latest);
+  pm_release(store->schema);
+  store->latest = store->schema = NULL;
+  store->given_schema = NULL;
+  PM_TRY(load_schema(store, NULL, end, err));
+  return store->in_the_past ? use_schema(store, snapshot->schema_id, err) : PAIMON_OK;
+}
+
 static paimon_status load(pm_store *store, const char *given, paimon_error *err) {
   /* The snapshot comes first, so that the schema is at least as new as any of its files. A latest
    * snapshot that cannot be read matters only if no other is asked for. */
@@ -188,7 +218,7 @@ static paimon_status load(pm_store *store, const char *given, paimon_error *err)
                       store->path, (long long)store->schema->id,
                       (long long)store->snapshot->schema_id);
   }
-  return PAIMON_OK;
+  return keep_to_generation(store, err);
 }
 
 static paimon_status survey_and_load(pm_store *store, const char *given, paimon_error *err) {

@@ -53,21 +53,27 @@ paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_
   return status;
 }
 
-/* Bisects the snapshots, whose times and watermarks ascend. Gives the last one with a time up to
- * `limit`, or the first with a watermark from `limit` on; NULL if there is none. */
-static paimon_status bisect(pm_snapshot **out, const pm_branch *branch, bool by_watermark,
-                            int64_t limit, paimon_error *err) {
+typedef enum measure { TIME, WATERMARK, SCHEMA } measure;
+
+/* Bisects the snapshots, whose times, watermarks and schema ids ascend. Gives the last one with a
+ * time or schema id up to `limit`, or the first with a watermark from `limit` on; NULL if there is
+ * none. `*earliest` is the id of the first snapshot, or 0. */
+static paimon_status bisect(pm_snapshot **out, int64_t *earliest, const pm_branch *branch,
+                            measure by, int64_t limit, paimon_error *err) {
+  const bool by_watermark = by == WATERMARK;
   pm_arena arena = {0};
   pm_ids ids = {0};
   paimon_status status;
   *out = NULL;
   PM_STEP(pm_branch_ids(&ids, &arena, branch, "snapshot", err));
+  *earliest = ids.count > 0 ? ids.items[0] : 0;
   size_t low = 0;
   for (size_t high = ids.count; low < high;) {
     const size_t middle = low + (high - low) / 2;
     pm_snapshot *snapshot;
     PM_STEP(pm_branch_snapshot(&snapshot, branch, ids.items[middle], err));
-    if (by_watermark ? snapshot->watermark < limit : snapshot->time_millis <= limit) {
+    if (by_watermark ? snapshot->watermark < limit
+                     : (by == TIME ? snapshot->time_millis : snapshot->schema_id) <= limit) {
       low = middle + 1;
     } else {
       high = middle;
@@ -85,7 +91,15 @@ done:
 
 paimon_status pm_travel_to_time(pm_snapshot **out, const pm_branch *branch, int64_t millis,
                                 paimon_error *err) {
-  return bisect(out, branch, false, millis, err);
+  return bisect(out, &(int64_t){0}, branch, TIME, millis, err);
+}
+
+paimon_status pm_travel_to_schema(pm_snapshot **out, bool *expired, const pm_branch *branch,
+                                  int64_t schema_id, paimon_error *err) {
+  int64_t earliest = 0;
+  const paimon_status status = bisect(out, &earliest, branch, SCHEMA, schema_id, err);
+  *expired = *out == NULL && earliest > 1;
+  return status;
 }
 
 static paimon_status parse_number(int64_t *out, const char *text, const char *what,
@@ -118,7 +132,7 @@ static paimon_status by_watermark(pm_snapshot **out, const pm_branch *branch, co
                                   paimon_error *err) {
   int64_t watermark;
   PM_TRY(parse_number(&watermark, text, "watermark", err));
-  PM_TRY(bisect(out, branch, true, PM_MAX(watermark, INT64_MIN + 1), err));
+  PM_TRY(bisect(out, &(int64_t){0}, branch, WATERMARK, PM_MAX(watermark, INT64_MIN + 1), err));
   return *out != NULL
              ? PAIMON_OK
              : pm_fail(err, PAIMON_NOT_FOUND, "'%s' has no snapshot whose watermark has reached %s",

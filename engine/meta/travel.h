@@ -16,6 +16,11 @@ paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_
 paimon_status pm_travel_to_time(pm_snapshot **out, const pm_branch *branch, int64_t millis,
                                 paimon_error *err);
 
+/* The last snapshot whose schema id is at most `schema_id`, or NULL. `*expired` says whether it is
+ * NULL although there may have been one. */
+paimon_status pm_travel_to_schema(pm_snapshot **out, bool *expired, const pm_branch *branch,
+                                  int64_t schema_id, paimon_error *err);
+
 /* Epoch milliseconds, or ISO text, which is in UTC unless it has an offset. */
 paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error *err);
 

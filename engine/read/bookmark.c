@@ -1,6 +1,7 @@
 /* Bookmarks, and what a table's files have gained and lost since one. */
 #include <xxhash.h>
 
+#include "engine/meta/generations.h"
 #include "engine/paimon_stream.h"
 #include "engine/read/table.h"
 #include "engine/scan/incremental.h"
@@ -49,6 +50,39 @@ paimon_status paimon_table_bookmark(paimon_bookmark *out, const paimon_table *ta
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
+paimon_status paimon_bookmark_shares_ids(bool *out, const paimon_bookmark *since,
+                                         const paimon_table *table, paimon_error *err) {
+  paimon_bookmark now;
+  int64_t end = -1;
+  PM_TRY(paimon_table_bookmark(&now, table, err));
+  if (now.origin == since->origin) {
+    PM_TRY(pm_store_generation_end(&end, table->store, since->schema_id, err));
+  }
+  *out = now.origin == since->origin && end < 0;
+  return PAIMON_OK;
+}
+
+paimon_status paimon_table_shares_ids(bool *out, const paimon_table *earlier,
+                                      const paimon_table *table, paimon_error *err) {
+  const pm_store *store = table->store;
+  const pm_schema *then = earlier->store->schema;
+  *out = then == store->schema || table->view == PM_VIEW_METADATA ||
+         pm_schemas_agree(then, store->schema);
+  if (*out || then->id == store->schema->id || store->listing != NULL) {
+    return PAIMON_OK;
+  }
+  /* A table that was made anew has another schema under that id, or none. */
+  const pm_schema *filed;
+  const paimon_status status = pm_store_schema(&filed, store, then->id, err);
+  if (status != PAIMON_OK || filed->time_millis != then->time_millis) {
+    return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+  }
+  int64_t end;
+  PM_TRY(pm_generation_end(&end, store, then, store->schema, err));
+  *out = end < 0;
+  return PAIMON_OK;
+}
+
 /* Whether the same files give the same values under `then` as they do now. An aggregate can make a
  * value for a new column out of NULLs, and a new type casts. */
 static bool reads_alike(const pm_store *store, const pm_schema *then) {
@@ -75,7 +109,10 @@ paimon_status paimon_table_difference(paimon_table **out, const paimon_table *ta
   if (status != PAIMON_OK) {
     return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
   }
-  if (digest_of(store, schema, snapshot) == since->digest && reads_alike(store, schema)) {
+  int64_t end;
+  status = pm_store_generation_end(&end, store, schema->id, err);
+  if (status == PAIMON_OK && end < 0 && digest_of(store, schema, snapshot) == since->digest &&
+      reads_alike(store, schema)) {
     status = pm_table_since(out, table, snapshot, err);
   }
   pm_release(snapshot);

@@ -3,6 +3,7 @@
 #include "engine/data/cast.h"
 #include "engine/format/shredding.h"
 #include "engine/meta/binary_row.h"
+#include "engine/meta/generations.h"
 #include "engine/read/blob_descriptor.h"
 #include "engine/scan/statistics.h"
 
@@ -147,6 +148,7 @@ static paimon_status map_slots(mapping *m, paimon_error *err) {
   const pm_read *read = columns->read;
   const pm_data_file *file = &columns->file->entry->file;
   PM_TRY(pm_store_schema(&m->written_with, read->store, file->schema_id, err));
+  PM_TRY(pm_store_check_file_generation(read->store, file->name, file->schema_id, err));
   PM_ALLOCATED(columns->supplies = PM_NEW(m->arena, supply, read->slot_count));
   PM_ALLOCATED(m->fields = PM_NEW(m->arena, pm_field, read->slot_count));
   columns->stored =

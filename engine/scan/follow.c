@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/meta/generations.h"
 #include "engine/meta/travel.h"
 
 paimon_status pm_follow_load(pm_snapshot **out, const pm_branch *branch, int64_t id,
@@ -18,6 +19,7 @@ paimon_status pm_follow_part(paimon_scan *scan, const pm_scan_request *request, 
   const size_t first = PM_ITEM_COUNT(scan->splits, paimon_split *);
   pm_scan_request narrowed = *request;
   narrowed.part = &part;
+  PM_TRY(pm_store_check_generation(request->store, part.snapshot, err));
   PM_TRY(pm_scan_add(scan, &narrowed, NULL, err));
   for (size_t i = first; i < PM_ITEM_COUNT(scan->splits, paimon_split *); i++) {
     PM_ITEMS(scan->splits, paimon_split *)
@@ -89,6 +91,10 @@ paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *reque
                                  const pm_snapshot *snapshot, bool no_gaps, paimon_error *err) {
   const pm_store *store = request->store;
   bool overwrite = false;
+  /* The store's options say which files are the changes, so they must be the snapshot's too. */
+  if (!pm_snapshot_begins_replace(snapshot)) {
+    PM_TRY(pm_store_check_generation(store, snapshot, err));
+  }
   if (strcmp(snapshot->commit_kind, "OVERWRITE") == 0) {
     PM_TRY(reads_overwrite(&overwrite, store, snapshot, no_gaps, err));
   }

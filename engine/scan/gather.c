@@ -4,6 +4,7 @@
 
 #include "engine/meta/binary_row.h"
 #include "engine/meta/entry_names.h"
+#include "engine/meta/generations.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
@@ -77,16 +78,28 @@ static bool is_visible(const chooser *c, const pm_entry *entry) {
   return (c->only_bucket < 0 || entry->bucket == c->only_bucket) && in_shard(c->request, entry);
 }
 
+/* Before Paimon 0.6 a table with no key could store each distinct row as a key, with a count. The
+ * files that a REPLACE TABLE has dropped from a key table are listed too, and are no sign of that.
+ */
+static paimon_status refuse_counted_rows(const pm_store *store, const pm_entry *entry,
+                                         paimon_error *err) {
+  if (pm_store_has_key(store) || pm_row_field_count(entry->file.min_key) == 0) {
+    return PAIMON_OK;
+  }
+  const pm_schema *written_with;
+  PM_TRY(pm_store_schema(&written_with, store, entry->file.schema_id, err));
+  return written_with->key.count > 0
+             ? PAIMON_OK
+             : pm_unsupported(err,
+                              "'%s' counts its rows, which is not supported (write-mode=change-log "
+                              "with no primary key)",
+                              store->path);
+}
+
 static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *context,
                                   paimon_error *err) {
   chooser *c = context;
-  /* Before Paimon 0.6 a table with no key could store each distinct row as a key, with a count. */
-  if (!pm_store_has_key(c->request->store) && pm_row_field_count(entry->file.min_key) > 0) {
-    return pm_unsupported(
-        err,
-        "'%s' counts its rows, which is not supported (write-mode=change-log with no primary key)",
-        c->request->store->path);
-  }
+  PM_TRY(refuse_counted_rows(c->request->store, entry, err));
   PM_TRY(choose_partition(wanted, entry->partition, c, err));
   *wanted = *wanted && is_visible(c, entry);
   if (*wanted) {
@@ -167,6 +180,20 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
   return is_diff ? drop_common(live, before_count, &c->scratch, err) : PAIMON_OK;
 }
 
+/* This comes before statistics can rule a file out, since they would be misread too. */
+static paimon_status check_generations(const pm_store *store, const pm_live *live,
+                                       paimon_error *err) {
+  int64_t checked = store->schema->id;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    const pm_data_file *file = &PM_ITEMS(live->files, pm_live_file)[i].entry->file;
+    if (file->schema_id != checked) {
+      PM_TRY(pm_store_check_file_generation(store, file->name, file->schema_id, err));
+      checked = file->schema_id;
+    }
+  }
+  return PAIMON_OK;
+}
+
 /* Numbers each file's bucket in `homes`, in order of first appearance. */
 static paimon_status number_buckets(size_t *homes, size_t *count, chooser *c, const pm_live *live,
                                     paimon_error *err) {
@@ -223,6 +250,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   PM_STEP(pm_opt_number(&c.only_bucket, &request->store->options, PM_OPT_SCAN_BUCKET, err));
   PM_STEP(pm_bucket_filter_init(&c.buckets, arena, request->store, request->filter, err));
   PM_STEP(list_files(&out->reading, &before_count, live, &c, err));
+  PM_STEP(check_generations(request->store, live, err));
   PM_STEP(group(out, arena, &c, live, before_count, err));
   pm_count(request->counters, PAIMON_BUCKETS_READ, (int64_t)out->count);
   pm_count(request->counters, PAIMON_BUCKETS_SKIPPED, (int64_t)c.skipped_buckets.count);

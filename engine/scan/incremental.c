@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/meta/generations.h"
 #include "engine/meta/travel.h"
 
 static const pm_option_id by_version = PM_OPT_INCREMENTAL_BETWEEN;
@@ -80,6 +81,13 @@ static paimon_status find_period(period *p, const pm_store *store, pm_arena *are
                                 : pm_invalid(err, "option '%s' ends before it starts", key);
 }
 
+/* The snapshot with which a REPLACE TABLE begins has no files that could be misread. */
+static paimon_status check_generation(const pm_store *store, const pm_snapshot *snapshot,
+                                      paimon_error *err) {
+  return pm_snapshot_begins_replace(snapshot) ? PAIMON_OK
+                                              : pm_store_check_generation(store, snapshot, err);
+}
+
 static paimon_status add_records(pm_live *live, const period *p, const pm_store *store,
                                  const pm_live_filter *filter, paimon_error *err) {
   const pm_options *options = &store->options;
@@ -95,8 +103,11 @@ static paimon_status add_records(pm_live *live, const period *p, const pm_store 
     PM_TRY(pm_travel_to_id(&snapshot, &store->branch, id + 1, err));
     const bool counts = changelog ? strcmp(snapshot->commit_kind, "OVERWRITE") != 0
                                   : strcmp(snapshot->commit_kind, "APPEND") == 0;
-    const paimon_status status = pm_live_add_lists(
-        live, store, changelog ? &snapshot->changelog : &snapshot->delta, counts, filter, err);
+    paimon_status status = check_generation(store, snapshot, err);
+    if (status == PAIMON_OK) {
+      status = pm_live_add_lists(live, store, changelog ? &snapshot->changelog : &snapshot->delta,
+                                 counts, filter, err);
+    }
     pm_release(snapshot);
     PM_TRY(status);
   }
@@ -129,6 +140,7 @@ static paimon_status add_states(pm_live *live, size_t *before_count, period *p,
     if (p->ends[i] == NULL) {
       PM_TRY(pm_travel_to_id(&p->ends[i], &store->branch, p->ids[i], err));
     }
+    PM_TRY(check_generation(store, p->ends[i], err));
     *before_count = pm_live_count(live);
     PM_TRY(pm_live_add_snapshot(live, store, p->ends[i], filter, err));
     PM_TRY(pm_live_find_deletions(live, *before_count, store, p->ends[i], err));

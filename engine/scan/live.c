@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/meta/entry_names.h"
+#include "engine/meta/generations.h"
 
 /* How many manifests, or lists of them, are loaded at a time. */
 enum { WAVE = 32 };
@@ -78,6 +79,12 @@ static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
   }
   if (g->filter != NULL) {
     PM_TRY(g->filter->manifest(&wanted, meta, g->filter->context, err));
+  }
+  if (!wanted && meta->deleted > 0) {
+    /* Bounds of another type mean nothing, and to skip a deletion would bring its file back. */
+    bool same;
+    PM_TRY(pm_store_same_partition_types(&same, g->store, meta->schema_id, err));
+    wanted = !same;
   }
   g->live->next_ordinal = lines.end;
   if (wanted) {

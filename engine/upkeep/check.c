@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "engine/meta/binary_row.h"
+#include "engine/meta/generations.h"
 #include "engine/meta/paths.h"
 #include "engine/read/table.h"
 #include "engine/scan/statistics.h"
@@ -186,8 +187,12 @@ static paimon_status check_manifest(pm_check *check, const pm_manifest_meta *met
   bool reachable = true;
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && reachable && i < manifest->count; i++) {
-    status = is_reachable(&reachable, check->store->schema, meta,
-                          PM_ITEMS(manifest->lines, pm_entry) + i, err);
+    const pm_entry *entry = PM_ITEMS(manifest->lines, pm_entry) + i;
+    bool comparable;
+    status = pm_store_same_partition_types(&comparable, check->store, entry->file.schema_id, err);
+    if (status == PAIMON_OK && comparable) {
+      status = is_reachable(&reachable, check->store->schema, meta, entry, err);
+    }
   }
   if (!reachable) {
     pm_check_fault(check, "wrong_statistics", meta->file.name,

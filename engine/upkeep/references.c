@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/base/option_table.h"
+#include "engine/meta/generations.h"
 #include "engine/meta/paths.h"
 #include "engine/scan/live.h"
 
@@ -11,7 +13,33 @@ typedef struct walk {
   pm_sweep *sweep;
   bool keeps; /* Otherwise it offers. */
   pm_buffer text;
+  /* The store that says where files of the schema `placed_schema` lie, or NULL before the first. */
+  const pm_store *placer;
+  int64_t placed_schema;
 } walk;
+
+/* A REPLACE TABLE may have changed the types of partitions, or the options that name folders. */
+static paimon_status choose_placer(walk *w, int64_t schema_id, paimon_error *err) {
+  const pm_store *store = w->sweep->store;
+  if (w->placer != NULL && w->placed_schema == schema_id) {
+    return PAIMON_OK;
+  }
+  int64_t end = -1;
+  pm_store *older = NULL;
+  if (!w->keeps && schema_id < store->schema->id) {
+    PM_TRY(pm_store_generation_end(&end, store, schema_id, err));
+  }
+  if (end >= 0) {
+    const paimon_option branch = {pm_opt_key(PM_OPT_BRANCH), store->branch.name};
+    const pm_store_pin pin = {.latest_id = end, .schema_id = end};
+    PM_TRY(pm_store_open_pinned(&older, store->context, store->branch.fs, store->path,
+                                &(pm_options){&branch, 1}, &pin, err));
+  }
+  pm_release(w->placer);
+  w->placer = older != NULL ? older : pm_retain(store);
+  w->placed_schema = schema_id;
+  return PAIMON_OK;
+}
 
 static paimon_status keep_name(walk *w, const char *path, paimon_error *err) {
   const char *slash = strrchr(path, '/');
@@ -49,7 +77,7 @@ static paimon_status visit_in_bucket(walk *w, pm_slice partition, int32_t bucket
     return keep_name(w, name, err);
   }
   w->text.size = 0;
-  PM_TRY(pm_path_of_bucket(&w->text, w->sweep->store, partition, bucket, err));
+  PM_TRY(pm_path_of_bucket(&w->text, w->placer, partition, bucket, err));
   w->text.size--; /* The slash. */
   const char *path = pm_buffer_string(&w->text);
   PM_ALLOCATED(path);
@@ -65,6 +93,7 @@ static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *e
   if (file->external_path != NULL) {
     PM_TRY(keep_name(w, file->external_path, err));
   }
+  PM_TRY(choose_placer(w, file->schema_id, err));
   for (size_t i = 0; i < file->extra_files.count; i++) {
     PM_TRY(visit_in_bucket(w, entry->partition, entry->bucket, file->extra_files.items[i], err));
   }
@@ -134,7 +163,7 @@ static paimon_status visit_index(walk *w, const pm_index_entry *entry, paimon_er
   if (entry->external_path != NULL) {
     PM_TRY(keep_name(w, entry->external_path, err));
   }
-  return w->sweep->store->settings.indexes_beside_data
+  return w->placer->settings.indexes_beside_data
              ? visit_in_bucket(w, entry->partition, entry->bucket, entry->name, err)
              : visit_in_root(w, "index", entry->name, err);
 }
@@ -184,6 +213,7 @@ static paimon_status visit_snapshot(walk *w, const pm_snapshot *snapshot, int wh
                       PM_FILES_CHANGELOG | PM_FILES_METADATA | PM_FILES_ADDED, err));
   }
   if (which & PM_FILES_METADATA) {
+    PM_TRY(choose_placer(w, snapshot->schema_id, err));
     PM_TRY(visit_indexes(w, snapshot->index, err));
     PM_TRY(visit_in_root(w, "statistics", pm_json_string(snapshot->json, "statistics"), err));
   }
@@ -202,6 +232,7 @@ static paimon_status visit(pm_sweep *sweep, bool keeps, const pm_snapshot *snaps
   if (status == PAIMON_OK && fresh) {
     status = visit_snapshot(&w, snapshot, which, err);
   }
+  pm_release(w.placer);
   pm_buffer_release(&w.text);
   return status;
 }

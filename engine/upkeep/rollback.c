@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/meta/catalog/managed.h"
+#include "engine/meta/generations.h"
 #include "engine/upkeep/history.h"
 #include "engine/write/owner.h"
 
@@ -90,12 +91,37 @@ static paimon_status have_rolled_back(int64_t *snapshots, pm_sweep *sweep, int64
   return remove_above(&records, sweep, "expired", id, err);
 }
 
+/* A rollback leaves the schemas, so every reader would take the old files for the new columns. */
+static paimon_status refuse_earlier_generation(const pm_store *store, const pm_snapshot *target,
+                                               paimon_error *err) {
+  if (pm_snapshot_begins_replace(target)) {
+    return PAIMON_OK;
+  }
+  pm_schema *latest;
+  const pm_schema *then;
+  int64_t end = -1;
+  PM_TRY(pm_store_schema(&then, store, target->schema_id, err));
+  PM_TRY(pm_branch_latest_schema(&latest, &store->branch, err));
+  const paimon_status status = pm_schemas_agree(then, latest)
+                                   ? PAIMON_OK
+                                   : pm_generation_end(&end, store, then, latest, err);
+  pm_release(latest);
+  return status != PAIMON_OK || end < 0
+             ? status
+             : pm_invalid(err,
+                          "snapshot %" PRId64
+                          " is from before a REPLACE TABLE, whose columns would stay; open it with "
+                          "the option snapshot= or tag=, and copy its rows",
+                          target->id);
+}
+
 /* `tag` is the name of `target`, or NULL. */
 static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, const char *tag,
                                paimon_error *err) {
   pm_names tags;
   int64_t snapshots;
   PM_TRY(pm_refuse_old_changelog(sweep, sweep->branch, err));
+  PM_TRY(refuse_earlier_generation(sweep->store, target, err));
   /* What takes the place of the present must at least have its metadata. */
   PM_TRY(pm_keep_files(sweep, target, PM_FILES_METADATA | PM_FILES_LIVE, err));
   PM_TRY(find_later_tags(&tags, sweep, target->id, err));

@@ -8,6 +8,7 @@
 #include "engine/meta/ddl/alter.h"
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/validate.h"
+#include "engine/meta/generations.h"
 #include "engine/read/engines/engine.h"
 #include "engine/read/table.h"
 
@@ -172,14 +173,22 @@ paimon_status paimon_table_check_definition(const paimon_table *table, const cha
 
 /* A file is cast straight from the schema that it was written with, so a chain of allowed changes
  * can end in a type that nobody can read it as. */
-static paimon_status check_older_files(const pm_draft *draft, const pm_branch *branch,
-                                       const pm_ids *ids, paimon_error *err) {
-  for (size_t i = 0; i < ids->count; i++) {
-    pm_schema *older;
-    PM_TRY(pm_branch_schema(&older, branch, ids->items[i], err));
-    const paimon_status status = pm_cast_check(older->row, draft->row, err);
-    pm_release(older);
-    PM_TRY(pm_within(status, err, "files of schema %" PRId64 " could not be read", ids->items[i]));
+static paimon_status check_older_files(const pm_draft *draft, const pm_store *store,
+                                       const pm_schema *latest, const pm_ids *ids,
+                                       paimon_error *err) {
+  for (size_t i = ids->count; i-- > 0;) {
+    const pm_schema *older;
+    PM_TRY(pm_store_schema(&older, store, ids->items[i], err));
+    paimon_error cause;
+    if (pm_cast_check(older->row, draft->row, &cause) != PAIMON_OK) {
+      /* No file from before a REPLACE TABLE is read with a later schema. */
+      int64_t end;
+      PM_TRY(pm_generation_end(&end, store, older, latest, err));
+      *err = cause;
+      return end >= 0 ? PAIMON_OK
+                      : pm_within(cause.status, err,
+                                  "files of schema %" PRId64 " could not be read", older->id);
+    }
   }
   return PAIMON_OK;
 }
@@ -222,7 +231,7 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
                       .has_data = snapshot != NULL};
   PM_STEP(pm_change_apply(&change));
   if (change.retypes && change.has_data) {
-    PM_STEP(check_older_files(&draft, branch, &ids, err));
+    PM_STEP(check_older_files(&draft, store, latest, &ids, err));
   }
   status = publish(&draft, latest, branch, store->path, err);
 

@@ -1,14 +1,22 @@
 /* $manifests and $table_indexes: the lines of a snapshot's lists and of its index manifest. */
+#include "engine/meta/generations.h"
 #include "engine/read/system/sheet.h"
 
 static paimon_status put_manifest(pm_sheet *sheet, const pm_manifest_meta *meta) {
+  bool has_bounds;
+  PM_TRY(pm_store_same_partition_types(&has_bounds, sheet->store, meta->schema_id, sheet->err));
   pm_cell_string(sheet, meta->file.name);
   pm_cell_integer(sheet, meta->file.size);
   pm_cell_integer(sheet, meta->added);
   pm_cell_integer(sheet, meta->deleted);
   pm_cell_integer(sheet, meta->schema_id);
-  pm_cell_partition(sheet, meta->partition_stats.min);
-  pm_cell_partition(sheet, meta->partition_stats.max);
+  if (has_bounds) {
+    pm_cell_partition(sheet, meta->partition_stats.min);
+    pm_cell_partition(sheet, meta->partition_stats.max);
+  } else {
+    pm_cell_null(sheet);
+    pm_cell_null(sheet);
+  }
   pm_cell_count(sheet, meta->min_row_id);
   pm_cell_count(sheet, meta->max_row_id);
   return pm_sheet_end_row(sheet);

@@ -183,7 +183,8 @@ static paimon_status put_totals(tally *t) {
   total *totals = PM_ITEMS(t->totals, total);
   const size_t count = PM_ITEM_COUNT(t->totals, total);
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(name_partition(&totals[i], t->sheet));
+    /* A partition that a REPLACE TABLE has emptied may have values of other types. */
+    PM_TRY(totals[i].files > 0 ? name_partition(&totals[i], t->sheet) : PAIMON_OK);
   }
   if (count > 1) {
     qsort(totals, count, sizeof *totals, compare_totals);
