@@ -46,23 +46,29 @@ static paimon_status ask_history(answer *at_least, answer *exactly, sqlite3 *db,
   return status;
 }
 
-/* Counts the rows of the batch that the target lacks. They are inserted on trial and then taken
- * back, so that they are compared as the target would store them. A first-row table would ignore
- * them, so there they are compared as they are. */
+/* Counts the distinct `rows` that the target lacked when the transaction began. */
+static paimon_status count_absent(int64_t *out, const outbox *o, const paimon_table *target,
+                                  const char *rows, const char *batch, paimon_error *err) {
+  return host_integers(
+      out, 1, o->db, err,
+      "SELECT count(*) FROM (SELECT %s FROM (SELECT * FROM %s) WHERE id IN (SELECT "
+      "id FROM %s) EXCEPT SELECT %s FROM %s(%lld) WHERE id IN (SELECT id FROM %s))",
+      o->columns, rows, batch, o->columns, o->target, (long long)paimon_table_snapshot_id(target),
+      batch);
+}
+
+/* Counts the rows of the batch that the target lacks. It may store a value in another form, so rows
+ * that differ are inserted on trial, compared as it would store them, and taken back. That tells
+ * nothing about a first-row table, which would ignore them. */
 static paimon_status count_missing(int64_t *out, const outbox *o, const paimon_table *target,
                                    const char *batch, paimon_error *err) {
-  if (o->keeps_first) {
-    return host_integers(out, 1, o->db, err,
-                         "SELECT count(*) FROM (SELECT %s FROM %s EXCEPT SELECT %s FROM %s)",
-                         o->columns, batch, o->columns, o->target);
+  TRY(count_absent(out, o, target, batch, batch, err));
+  if (*out == 0 || o->keeps_first) {
+    return PAIMON_OK;
   }
   TRY(host_run(o->db, err, "SAVEPOINT trial; INSERT INTO %s(%s) SELECT %s FROM %s", o->target,
                o->columns, o->columns, batch));
-  TRY(host_integers(out, 1, o->db, err,
-                    "SELECT count(*) FROM (SELECT %s FROM %s WHERE id IN (SELECT id FROM %s) "
-                    "EXCEPT SELECT %s FROM %s(%lld) WHERE id IN (SELECT id FROM %s))",
-                    o->columns, o->target, batch, o->columns, o->target,
-                    (long long)paimon_table_snapshot_id(target), batch));
+  TRY(count_absent(out, o, target, o->target, batch, err));
   return host_run(o->db, err, "ROLLBACK TO trial; RELEASE trial");
 }
 

@@ -495,6 +495,14 @@ def test_a_database_that_the_old_script_left_carries_on(database, steps, expired
     assert values(db, "shipment", "last_id") == [None]
 
 
+@pytest.mark.parametrize("steps", [2, 3])
+def test_an_old_batch_is_not_added_to_a_sum_twice(database, steps):
+    lake = "id BIGINT, n INT, PRIMARY KEY (id), 'merge-engine'='aggregation', 'fields.n.aggregate-function'='sum'"
+    db = make(database(), "outbox(id INTEGER PRIMARY KEY AUTOINCREMENT, n)", lake, "(1, 5), (2, 6)")
+    db.executescript(";".join(OLD_STEPS[:steps]))
+    assert (ship(db), both(db)) == (2, ([5, 6], []))
+
+
 @pytest.mark.parametrize("theirs", ["(3), (4)", "(3), (4), (5)"])
 def test_the_old_scripts_commit_for_a_copy_is_no_evidence(database, theirs):
     db = make_old(database(), 4)
