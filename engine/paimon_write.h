@@ -64,7 +64,7 @@ typedef struct paimon_write paimon_write;
 typedef struct paimon_commit_message paimon_commit_message;
 
 /* This, and later calls that change more than an insert does, fail with PAIMON_INVALID where an
- * active streaming job owns the table and could be harmed; see docs/writing.md. */
+ * active streaming job owns the table and could be harmed; see docs/sharing.md. */
 PAIMON_API paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *builder,
                                           paimon_error *err);
 /* Removes the files that it has not handed over in a message. */

@@ -27,8 +27,8 @@ static bool is_numbered_zero(const char *name) {
   return dash != NULL && strcmp(dash, "-0") == 0;
 }
 
-/* Release 0.1.0 stamped no writer. It can be told by the names of its manifest lists: it took a new
- * UUID for each, so both end in "-0". Java, C++, Python and Rust count up under one UUID. */
+/* The first release stamped no writer. It can be told by the names of its manifest lists: it took a
+ * new UUID for each, so both end in "-0". Java, C++, Python and Rust count up under one UUID. */
 bool pm_snapshot_is_ours(const pm_snapshot *snapshot) {
   return has_writer_prefix(snapshot) ||
          (pm_json_member(snapshot->json, "writerVersion") == NULL &&
