@@ -61,7 +61,7 @@ SPELLINGS = {
     "module": (r"USING {}\(|`temp\.{}`", r"USING {}\(|temp\.{}\b"),
     "collation": (r"COLLATE {}\b", r"COLLATE {}\b"),
     "function": (r"`{}\(", r"\b{}\("),
-    "option": (r"`{}[`=]", r"\"{}\":|, {}="),
+    "option": (r"`{}[`=]|`'{}'=", r"\"{}\":|, {}="),
     "setting": (r"\| (`[^|]*)?`{}`", r"[\"']{}[\"']"),
     "table": (r"`\$?{}`", r"[$\"]{}\b|\b(FROM|UPDATE) {}\b"),
 }
