@@ -71,24 +71,6 @@ paimon_status host_integers(int64_t *out, size_t count, sqlite3 *db, paimon_erro
   return host_status(db, sqlite3_finalize(query), err);
 }
 
-paimon_status host_split_name(char **schema, char **name, sqlite3 *db, const char *local,
-                              paimon_error *err) {
-  if (local == NULL || local[0] == 0) {
-    return fail(err, PAIMON_INVALID, "give the name of the local table, as text");
-  }
-  const char *dot = strchr(local, '.');
-  if (dot != NULL) {
-    ALLOCATED(*schema = sqlite3_mprintf("%.*s", (int)(dot - local), local));
-  }
-  if (dot == NULL || sqlite3_txn_state(db, *schema) < 0) {
-    sqlite3_free(*schema);
-    ALLOCATED(*schema = sqlite3_mprintf("main"));
-    dot = NULL;
-  }
-  ALLOCATED(*name = sqlite3_mprintf("%s", dot == NULL ? local : dot + 1));
-  return PAIMON_OK;
-}
-
 /* Not SQLITE_CORRUPT or SQLITE_IOERR for the lake's files: hosts take those to be about their own
  * database, and SQLite rolls back the open transaction on the second. */
 int result_code(paimon_status status) {

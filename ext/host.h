@@ -48,11 +48,6 @@ paimon_status host_prepare(sqlite3_stmt **out, sqlite3 *db, paimon_error *err, c
 paimon_status host_integers(int64_t *out, size_t count, sqlite3 *db, paimon_error *err,
                             const char *format, ...);
 
-/* Splits the name that a user gave for an ordinary table, which is in `main` unless it starts with
- * a schema and a dot. Both results start as NULL, and the caller frees them even on failure. */
-paimon_status host_split_name(char **schema, char **name, sqlite3 *db, const char *local,
-                              paimon_error *err);
-
 /* These report `status` to SQLite. The first returns its result code. */
 int report_to_table(sqlite3_vtab *vtab, paimon_status status, const paimon_error *err);
 void report_to_function(sqlite3_context *context, paimon_status status, const paimon_error *err);

@@ -65,7 +65,19 @@ static paimon_status choose_key(replica *r, const table *t, paimon_error *err) {
 }
 
 static paimon_status split_name(replica *r, const char *local, paimon_error *err) {
-  TRY(host_split_name(&r->schema, &r->name, r->db, local, err));
+  if (local == NULL || local[0] == 0) {
+    return fail(err, PAIMON_INVALID, "give the name of the local table, as text");
+  }
+  const char *dot = strchr(local, '.');
+  if (dot != NULL) {
+    ALLOCATED(r->schema = sqlite3_mprintf("%.*s", (int)(dot - local), local));
+  }
+  if (dot == NULL || sqlite3_txn_state(r->db, r->schema) < 0) {
+    sqlite3_free(r->schema);
+    ALLOCATED(r->schema = sqlite3_mprintf("main"));
+    dot = NULL;
+  }
+  ALLOCATED(r->name = sqlite3_mprintf("%s", dot == NULL ? local : dot + 1));
   return sqlite3_strnicmp(r->name, "paimon_sync_", (int)strlen("paimon_sync_")) != 0
              ? PAIMON_OK
              : fail(err, PAIMON_INVALID, "names like '%s' are kept for the state of paimon_sync",

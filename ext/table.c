@@ -3,6 +3,7 @@
 #include "ext/attach.h"
 #include "ext/create.h"
 #include "ext/declare.h"
+#include "ext/table_name.h"
 #include "ext/writer.h"
 
 const char *table_column_name(const table *t, size_t column) {
@@ -206,11 +207,11 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
 }
 
 /* Has SQLite resolve the name, and sees which of our tables it then plans for. */
-static paimon_status try_name(table **out, connection *c, const char *schema, size_t schema_size,
-                              const char *name, paimon_error *err) {
+static paimon_status try_name(bool *found, const char *schema, const char *name, void *context,
+                              paimon_error *err) {
+  connection *c = context;
   char *sql = schema == NULL ? sqlite3_mprintf("SELECT 1 FROM \"%w\"", name)
-                             : sqlite3_mprintf("SELECT 1 FROM \"%.*w\".\"%w\"", (int)schema_size,
-                                               schema, name);
+                             : sqlite3_mprintf("SELECT 1 FROM \"%w\".\"%w\"", schema, name);
   ALLOCATED(sql);
   sqlite3_stmt *statement = NULL;
   c->last_planned = NULL;
@@ -218,8 +219,7 @@ static paimon_status try_name(table **out, connection *c, const char *schema, si
   const paimon_status status = code == SQLITE_ERROR ? PAIMON_OK : host_status(c->db, code, err);
   sqlite3_finalize(statement);
   sqlite3_free(sql);
-  const bool found = c->last_planned != NULL && sqlite3_stricmp(c->last_planned->name, name) == 0;
-  *out = found ? c->last_planned : NULL;
+  *found = c->last_planned != NULL && sqlite3_stricmp(c->last_planned->name, name) == 0;
   return status;
 }
 
@@ -227,11 +227,9 @@ paimon_status table_find(table **out, connection *c, const char *name, paimon_er
   if (name == NULL) {
     return fail(err, PAIMON_INVALID, "give the name of a Paimon table, as text");
   }
-  TRY(try_name(out, c, NULL, 0, name, err));
-  for (const char *dot = strchr(name, '.'); *out == NULL && dot != NULL;
-       dot = strchr(dot + 1, '.')) {
-    TRY(try_name(out, c, name, (size_t)(dot - name), dot + 1, err));
-  }
+  bool found;
+  TRY(table_name_find(&found, name, try_name, c, err));
+  *out = found ? c->last_planned : NULL;
   if (*out == NULL) {
     return fail(err, PAIMON_NOT_FOUND, "there is no Paimon table named '%s'%s", name,
                 strchr(name, '/') != NULL ? "; give the name of a virtual table, not a path" : "");

@@ -103,9 +103,9 @@ def test_columns_go_by_name(database):
         ("Out.Box", "The Lake"),
         ("OUT.BOX", "the lake"),
         ("aux.out.box", "MAIN.the lake"),
-        ('"Out.Box"', "The Lake"),
-        ('AUX."out.box"', "The Lake"),
-        ("[aux].[out.box]", "The Lake"),
+        ('"Out.Box"', '"The Lake"'),
+        ('AUX."out.box"', 'main."the lake"'),
+        ("[aux].[out.box]", "`main`.`the lake`"),
     ],
 )
 def test_names_are_taken_as_people_type_them(database, local, target):
