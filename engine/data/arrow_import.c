@@ -31,7 +31,7 @@ static bool converts(const pm_arrow_format *from, const paimon_type *to) {
     return true;
   }
   if (from->shape == PM_ARROW_UNSIGNED || (kind >= PAIMON_TINYINT && kind <= PAIMON_BIGINT)) {
-    return to->kind >= PAIMON_TINYINT && to->kind <= PAIMON_DECIMAL;
+    return pm_type_is_number(to);
   }
   switch (to->kind) {
     case PAIMON_FLOAT:

@@ -1,5 +1,6 @@
 #include "engine/upkeep/history.h"
 
+#include "engine/meta/allowed_paths.h"
 #include "engine/meta/tag.h"
 #include "engine/meta/travel.h"
 
@@ -17,6 +18,7 @@ paimon_status pm_history_publish(const pm_sweep *sweep, const char *path, const 
   const pm_fs *fs = sweep->branch->fs;
   bool uncertain;
   PM_TRY(pm_buffer_check(text, err));
+  PM_TRY(pm_allowed_check(sweep->branch, fs, path, err));
   const paimon_status status = fs->publish(&uncertain, fs, path, pm_buffer_slice(text), err);
   return uncertain ? pm_within(status, err, "'%s' may have been published all the same", path)
                    : status;

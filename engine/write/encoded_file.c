@@ -1,5 +1,7 @@
 #include "engine/write/encoded_file.h"
 
+#include "engine/meta/allowed_paths.h"
+
 static paimon_status sink_write(pm_sink *sink, pm_slice bytes, paimon_error *err) {
   pm_encoded_file *file = (pm_encoded_file *)sink;
   file->size += (int64_t)bytes.size;
@@ -12,6 +14,7 @@ paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *owner, con
   *file = (pm_encoded_file){.sink = {sink_write}, .target = target, .format = format};
   file->target.sink = &file->sink;
   if (path != NULL) {
+    PM_TRY(pm_allowed_check(&store->branch, store->branch.fs, path, err));
     PM_TRY(store->branch.fs->create(&file->output, store->branch.fs, path, err));
     /* Only now: a file that was in the way must not be discarded as ours. */
     PM_TRY(pm_changes_own(owner, path, err));
