@@ -289,7 +289,7 @@ def test_a_table_that_gains_row_filters_is_refused_by_every_route(db, catalog, o
     assert one(db, "SELECT count(*) FROM orders") == 2
     orders.set_options({"query-auth.enabled": True})
     location = f"{catalog.url}/shop.db/orders"
-    names = [name for (name,) in db.execute("SELECT name FROM shop.sqlite_schema")]
+    names = [name for (name,) in db.execute("SELECT name FROM shop.sqlite_schema WHERE type = 'table'")]
     assert {"orders", "orders$files", "orders$partitions", "orders$statistics"} < set(names)
     for statement in [
         *(f"SELECT count(*) FROM shop.{name}" for name in names),
