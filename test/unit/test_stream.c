@@ -142,7 +142,13 @@ static void checkpoints_and_consumers(void **state) {
 static int set_up(void **state) {
   (void)state;
   snprintf(folder, sizeof folder, "/tmp/paimon-stream-XXXXXX");
-  return mkdtemp(folder) == NULL || paimon_context_new(&context, &err) != PAIMON_OK;
+  /* The table's folders are links into a fixture. */
+  char *fixtures = realpath("test/fixtures", NULL);
+  const bool failed = fixtures == NULL || mkdtemp(folder) == NULL ||
+                      paimon_context_new(&context, &err) != PAIMON_OK ||
+                      paimon_context_set(context, "allow_paths", fixtures, &err) != PAIMON_OK;
+  free(fixtures);
+  return failed;
 }
 
 static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *walk) {
