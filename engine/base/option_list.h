@@ -140,7 +140,30 @@ OPTION(PARTIAL_UPDATE_REMOVE_RECORD_ON_SEQUENCE_GROUP,
        .traits = PM_DEFINES_LAYOUT | PM_IMMUTABLE)
 OPTION(FIELDS_DEFAULT_AGGREGATE_FUNCTION, "fields.default-aggregate-function", TEXT, NULL, HONOURED,
        .traits = PM_DEFINES_LAYOUT)
-OPTION(FIELDS_ANY, "fields.*", TEXT, NULL, HONOURED, .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_AGGREGATE_FUNCTION, "fields.*.aggregate-function", TEXT, NULL, HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_SEQUENCE_GROUP, "fields.*.sequence-group", TEXT, NULL, HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_IGNORE_RETRACT, "fields.*.ignore-retract", FLAG, "false", HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_DISTINCT, "fields.*.distinct", FLAG, "false", HONOURED, .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_LIST_AGG_DELIMITER, "fields.*.list-agg-delimiter", TEXT, ",", HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_NESTED_KEY, "fields.*.nested-key", TEXT, NULL, HONOURED, .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_NESTED_KEY_NULL_STRATEGY, "fields.*.nested-key-null-strategy", WORD, NULL, HONOURED,
+       .words = "merge ignore error", .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_NESTED_SEQUENCE_FIELD, "fields.*.nested-sequence-field", TEXT, NULL, HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_COUNT_LIMIT, "fields.*.count-limit", INT, "2147483647", HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_TS_FIELD, "fields.*.ts-field", TEXT, NULL, HONOURED, .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_STATS_MODE, "fields.*.stats-mode", TEXT, NULL, HONOURED, .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_MAP_STORAGE_LAYOUT, "fields.*.map.storage-layout", WORD, "default", IGNORED(SHREDDING),
+       .words = "default shared-shredding", .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_ANY, "fields.*", TEXT, NULL,
+       IGNORED("A column's other options tune shredded maps, or primary-key and global indexes. We "
+               "write none of those."),
+       .traits = PM_DEFINES_LAYOUT)
 OPTION(FORCE_LOOKUP, "force-lookup", FLAG, "false", HONOURED,
        .traits = PM_DEFINES_LAYOUT | PM_IMMUTABLE)
 OPTION(DELETION_VECTORS_ENABLED, "deletion-vectors.enabled", FLAG, "false", HONOURED,
@@ -164,7 +187,8 @@ OPTION(SCAN_MODE, "scan.mode", WORD, "default", REFUSED(PM_READING, "this scan m
            "incremental",
        OLD_KEYS("log.scan"),
        .readable =
-           "latest latest-full full from-snapshot from-snapshot-full from-timestamp incremental",
+           "latest latest-full full compacted-full from-snapshot from-snapshot-full "
+           "from-timestamp incremental",
        .storable = "default latest latest-full full")
 OPTION(SCAN_SNAPSHOT_ID, "scan.snapshot-id", LONG, NULL, HONOURED, .traits = PM_NEVER_STORED)
 OPTION(SCAN_TAG_NAME, "scan.tag-name", TEXT, NULL, HONOURED, .traits = PM_NEVER_STORED)
@@ -315,9 +339,9 @@ OPTION(PARTITION_TIMESTAMP_FORMAT_STRICT, "partition.timestamp-format.strict", F
 /* Java passes on every key that starts with the name of the format and a dot, in any letter case. A
  * key with a star stands for those that no earlier row names. */
 OPTION(PARQUET_CRYPTO_ANY, "parquet.crypto.*", TEXT, NULL,
-       REFUSED(PM_WRITING, "encrypting Parquet files"), .traits = PM_MAY_BE_SECRET)
+       REFUSED(PM_WRITING, "encrypting Parquet files"), .traits = PM_ENCRYPTS)
 OPTION(PARQUET_ENCRYPTION_ANY, "parquet.encryption.*", TEXT, NULL,
-       REFUSED(PM_WRITING, "encrypting Parquet files"), .traits = PM_MAY_BE_SECRET)
+       REFUSED(PM_WRITING, "encrypting Parquet files"), .traits = PM_ENCRYPTS)
 OPTION(PARQUET_ENABLE_DICTIONARY, "parquet.enable.dictionary", FLAG, "true", HONOURED)
 OPTION(PARQUET_COMPRESSION, "parquet.compression", TEXT, NULL, HONOURED)
 OPTION(PARQUET_COMPRESSION_CODEC_ZSTD_LEVEL, "parquet.compression.codec.zstd.level", INT, NULL,
@@ -329,20 +353,23 @@ OPTION(PARQUET_DICTIONARY_PAGE_SIZE, "parquet.dictionary.page.size", SIZE, "1 mb
 OPTION(PARQUET_PAGE_ROW_COUNT_LIMIT, "parquet.page.row.count.limit", LONG, "20000", HONOURED)
 OPTION(PARQUET_BLOOM_FILTER_ENABLED, "parquet.bloom.filter.enabled", FLAG, "false", HONOURED)
 OPTION(PARQUET_BLOOM_FILTER_MAX_BYTES, "parquet.bloom.filter.max.bytes", SIZE, "1 mb", HONOURED)
-OPTION(PARQUET_ENABLE_DICTIONARY_ANY, "parquet.enable.dictionary#*", TEXT, NULL, HONOURED)
-OPTION(PARQUET_COMPRESSION_ANY, "parquet.compression#*", TEXT, NULL, HONOURED)
-OPTION(PARQUET_BLOOM_FILTER_ENABLED_ANY, "parquet.bloom.filter.enabled#*", TEXT, NULL, HONOURED)
+OPTION(PARQUET_COLUMN_DICTIONARY, "parquet.enable.dictionary#*", FLAG, NULL, HONOURED)
+OPTION(PARQUET_COLUMN_COMPRESSION, "parquet.compression#*", TEXT, NULL, HONOURED)
+OPTION(PARQUET_COLUMN_BLOOM_FILTER, "parquet.bloom.filter.enabled#*", FLAG, NULL, HONOURED)
 OPTION(PARQUET_ANY, "parquet.*", TEXT, NULL, IGNORED(ENCODING))
 OPTION(ORC_ENCRYPT_ANY, "orc.encrypt*", TEXT, NULL, REFUSED(PM_WRITING, "encrypting ORC files"),
-       .traits = PM_MAY_BE_SECRET)
+       .traits = PM_ENCRYPTS)
 OPTION(ORC_MASK_ANY, "orc.mask*", TEXT, NULL, REFUSED(PM_WRITING, "encrypting ORC files"),
-       .traits = PM_MAY_BE_SECRET)
+       .traits = PM_ENCRYPTS)
 OPTION(ORC_KEY_PROVIDER, "orc.key.provider", TEXT, NULL, SERVES("orc.encrypt"))
 OPTION(ORC_COMPRESS, "orc.compress", TEXT, NULL, HONOURED)
 OPTION(ORC_COMPRESSION_ZSTD_LEVEL, "orc.compression.zstd.level", LONG, NULL, HONOURED)
 OPTION(ORC_COMPRESS_SIZE, "orc.compress.size", LONG, NULL, HONOURED)
 OPTION(ORC_ROW_INDEX_STRIDE, "orc.row.index.stride", LONG, NULL, HONOURED)
 OPTION(ORC_STRIPE_SIZE, "orc.stripe.size", SIZE, NULL, HONOURED)
+OPTION(ORC_TIMESTAMP_LTZ_LEGACY_TYPE, "orc.timestamp-ltz.legacy.type", FLAG, "true",
+       IGNORED("It says whether Java shifts instants by its own time zone. We do as Java does in "
+               "UTC, where both settings agree."))
 OPTION(ORC_ANY, "orc.*", TEXT, NULL, IGNORED(ENCODING))
 OPTION(AVRO_CODEC, "avro.codec", TEXT, NULL, HONOURED)
 OPTION(AVRO_ANY, "avro.*", TEXT, NULL, IGNORED(ENCODING))
@@ -359,7 +386,17 @@ OPTION(FILE_INDEX_BLOOM_FILTER_COLUMNS, "file-index.bloom-filter.columns", TEXT,
 OPTION(FILE_INDEX_BITMAP_COLUMNS, "file-index.bitmap.columns", TEXT, NULL, HONOURED)
 OPTION(FILE_INDEX_BSI_COLUMNS, "file-index.bsi.columns", TEXT, NULL, HONOURED)
 OPTION(FILE_INDEX_RANGE_BITMAP_COLUMNS, "file-index.range-bitmap.columns", TEXT, NULL, HONOURED)
-OPTION(FILE_INDEX_ANY, "file-index.*", TEXT, NULL, HONOURED)
+OPTION(FILE_INDEX_OTHER_COLUMNS, "file-index.*.columns", TEXT, NULL,
+       REFUSED(PM_WRITING, "this kind of file index"))
+OPTION(FILE_INDEX_BLOOM_FILTER_ITEMS, "file-index.bloom-filter.*.items", INT, "1000000", HONOURED)
+OPTION(FILE_INDEX_BLOOM_FILTER_FPP, "file-index.bloom-filter.*.fpp", REAL, "0.1", HONOURED)
+OPTION(FILE_INDEX_BITMAP_VERSION, "file-index.bitmap.*.version", INT, "2", HONOURED)
+OPTION(FILE_INDEX_BITMAP_BLOCK_SIZE, "file-index.bitmap.*.index-block-size", SIZE, "16 kb",
+       HONOURED)
+OPTION(FILE_INDEX_RANGE_BITMAP_CHUNK_SIZE, "file-index.range-bitmap.*.chunk-size", SIZE, "16 kb",
+       HONOURED)
+OPTION(FILE_INDEX_ANY, "file-index.*", TEXT, NULL,
+       IGNORED("None of Java's four kinds of file index reads any other key."))
 OPTION(PK_BITMAP_INDEX_COLUMNS, "pk-bitmap.index.columns", TEXT, NULL,
        REFUSED(PM_WRITING | PM_STORING, "keeping a primary-key index"))
 OPTION(PK_BTREE_INDEX_COLUMNS, "pk-btree.index.columns", TEXT, NULL,

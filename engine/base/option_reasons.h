@@ -7,8 +7,8 @@
 #define FLINK_JOB "It tunes how a Flink job runs, and changes no rows."
 #define SPARK_JOB "It tunes how a Spark job runs, and changes no rows."
 #define LOOKUP_JOIN "Only Flink's lookup join reads it."
-#define SHREDDING                                                                              \
-  "It chooses a faster encoding of the same VARIANT values. We write the plain encoding, and " \
+#define SHREDDING                                                                      \
+  "It chooses a faster encoding of the same values. We write the plain encoding, and " \
   "readers take each file's encoding from the file."
 #define MANIFEST_TUNING                                                                           \
   "It tunes how manifests are packed for speed. The files that they list are the same, and Java " \

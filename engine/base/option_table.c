@@ -28,17 +28,21 @@ static bool has_old_key(const pm_option_spec *spec, const char *key) {
   return false;
 }
 
-/* Whether the key of `spec` has a star, and matches `key`. Java hands a file format the keys that
- * start with its name in any letter case, so case must not get a key past a refusal. */
-static bool matches_pattern(const pm_option_spec *spec, const char *key) {
+/* Java hands a file format the keys that start with its name in any letter case, so case must not
+ * get a key past a refusal. */
+pm_slice pm_opt_name_in(pm_option_id family, const char *key) {
+  const pm_option_spec *spec = &pm_option_specs[family];
   const char *star = strchr(spec->key, '*');
   if (star == NULL || strlen(key) < strlen(spec->key) - 1) {
-    return false;
+    return (pm_slice){0};
   }
-  const size_t start_size = (size_t)(star - spec->key);
-  const bool starts = spec->fate == PM_REFUSED ? pm_same_letters(key, spec->key, start_size)
-                                               : strncmp(key, spec->key, start_size) == 0;
-  return starts && strcmp(key + strlen(key) - strlen(star + 1), star + 1) == 0;
+  const size_t start = (size_t)(star - spec->key);
+  const size_t end = strlen(key) - strlen(star + 1);
+  const bool starts = spec->fate == PM_REFUSED ? pm_same_letters(key, spec->key, start)
+                                               : strncmp(key, spec->key, start) == 0;
+  return starts && strcmp(key + end, star + 1) == 0
+             ? (pm_slice){(const uint8_t *)key + start, end - start}
+             : (pm_slice){0};
 }
 
 pm_option_id pm_opt_find(const char *key) {
@@ -53,7 +57,7 @@ pm_option_id pm_opt_find(const char *key) {
     }
   }
   pm_option_id id = 0;
-  while (id < PM_OPT_UNKNOWN && !matches_pattern(&pm_option_specs[id], key)) {
+  while (id < PM_OPT_UNKNOWN && pm_opt_name_in(id, key).data == NULL) {
     id++;
   }
   return id;
@@ -93,16 +97,15 @@ bool pm_opt_is_default(const pm_options *options, pm_option_id id) {
   return pm_opt_is(options, id, usual != NULL ? usual : "");
 }
 
-paimon_status pm_opt_flag(bool *out, const pm_options *options, pm_option_id id,
-                          paimon_error *err) {
+static paimon_status parse_flag(bool *out, paimon_option setting, pm_option_id id,
+                                paimon_error *err) {
   assert(pm_option_specs[id].type == PM_OPTION_FLAG);
-  const paimon_option setting = setting_or_default(options, id);
+  (void)id;
   return pm_option_flag(out, &(pm_options){&setting, 1}, setting.key, err);
 }
 
-paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_id id,
-                            paimon_error *err) {
-  const paimon_option setting = setting_or_default(options, id);
+static paimon_status parse_number(int64_t *out, paimon_option setting, pm_option_id id,
+                                  paimon_error *err) {
   const pm_options alone = {&setting, 1};
   const pm_option_type type = pm_option_specs[id].type;
   if (type == PM_OPTION_SIZE) {
@@ -113,6 +116,36 @@ paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_i
   }
   assert(type == PM_OPTION_INT || type == PM_OPTION_LONG);
   return pm_option_integer(out, &alone, setting.key, err);
+}
+
+paimon_status pm_opt_flag(bool *out, const pm_options *options, pm_option_id id,
+                          paimon_error *err) {
+  return parse_flag(out, setting_or_default(options, id), id, err);
+}
+
+paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_id id,
+                            paimon_error *err) {
+  return parse_number(out, setting_or_default(options, id), id, err);
+}
+
+paimon_option pm_opt_member(const pm_options *options, pm_option_id family, const char *name) {
+  for (size_t i = options == NULL ? 0 : options->count; i > 0; i--) {
+    const pm_slice named = pm_opt_name_in(family, options->items[i - 1].key);
+    if (named.data != NULL && pm_slice_is(named, name)) {
+      return options->items[i - 1];
+    }
+  }
+  return (paimon_option){pm_opt_key(family), pm_option_specs[family].default_value};
+}
+
+paimon_status pm_opt_member_flag(bool *out, const pm_options *options, pm_option_id family,
+                                 const char *name, paimon_error *err) {
+  return parse_flag(out, pm_opt_member(options, family, name), family, err);
+}
+
+paimon_status pm_opt_member_number(int64_t *out, const pm_options *options, pm_option_id family,
+                                   const char *name, paimon_error *err) {
+  return parse_number(out, pm_opt_member(options, family, name), family, err);
 }
 
 bool pm_is_among(pm_slice text, const char *words) {
@@ -130,7 +163,7 @@ bool pm_is_among(pm_slice text, const char *words) {
 
 static paimon_status refuse(paimon_option setting, pm_option_id id, paimon_error *err) {
   const char *feature = pm_option_specs[id].reason;
-  return setting.value == NULL || pm_opt_has_trait(id, PM_MAY_BE_SECRET)
+  return setting.value == NULL || pm_opt_has_trait(id, PM_ENCRYPTS)
              ? pm_unsupported(err, "%s is not supported (%s)", feature, setting.key)
              : pm_unsupported(err, "%s is not supported (%s=%s)", feature, setting.key,
                               setting.value);
@@ -146,7 +179,8 @@ static paimon_status allow_one(const pm_options *options, pm_option_id id,
   if (strchr(spec->key, '*') != NULL) {
     for (size_t i = 0; i < options->count; i++) {
       const paimon_option *given = &options->items[i];
-      if (matches_pattern(spec, given->key) && given->value != NULL && given->value[0] != 0) {
+      if (pm_opt_name_in(id, given->key).data != NULL && given->value != NULL &&
+          given->value[0] != 0 && pm_opt_find(given->key) == id) {
         return refuse(*given, id, err);
       }
     }

@@ -1,8 +1,8 @@
 /* The typed table of Paimon's table options, and reading their values.
  *
  * Code names an option by its id, so that its key, its older keys and its default are spelled only
- * in option_list.h. The functions of options.h, which take a key, are for keys that are made at run
- * time, such as fields.NAME.distinct, and for settings that are no table options. */
+ * in option_list.h. The functions of options.h, which take a key, are for settings that are no
+ * table options, and for going through all the keys of a list. */
 #ifndef PAIMON_BASE_OPTION_TABLE_H
 #define PAIMON_BASE_OPTION_TABLE_H
 
@@ -50,7 +50,7 @@ typedef enum pm_option_trait {
   PM_STAYS_ON = 1 << 3,        /* It cannot be turned off once the table has data. */
   PM_NEVER_STORED = 1 << 4,    /* It belongs to one opened table, and no schema may hold it. */
   PM_OURS = 1 << 5,            /* Java does not know it. */
-  PM_MAY_BE_SECRET = 1 << 6,   /* No message shows its value. */
+  PM_ENCRYPTS = 1 << 6,        /* No message shows its value, and no override clears it. */
   /* Whether it is refused depends on the table or on other options. The operation tests that
    * itself, and calls pm_opt_refuse. */
   PM_CASE_BY_CASE = 1 << 7,
@@ -109,6 +109,20 @@ bool pm_opt_is_default(const pm_options *options, pm_option_id id);
 paimon_status pm_opt_flag(bool *out, const pm_options *options, pm_option_id id, paimon_error *err);
 paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_id id,
                             paimon_error *err);
+
+/* ---- Families, such as fields.NAME.distinct, whose key has a star for a name ---- */
+
+/* The text that `key` has in the place of the star. Its data is NULL if `key` is not of the family.
+ */
+pm_slice pm_opt_name_in(pm_option_id family, const char *key);
+/* The key and value of the member for `name`. If it is absent, they are the family's key and
+ * default. */
+paimon_option pm_opt_member(const pm_options *options, pm_option_id family, const char *name);
+/* As pm_opt_flag and pm_opt_number, for the member for `name`. */
+paimon_status pm_opt_member_flag(bool *out, const pm_options *options, pm_option_id family,
+                                 const char *name, paimon_error *err);
+paimon_status pm_opt_member_number(int64_t *out, const pm_options *options, pm_option_id family,
+                                   const char *name, paimon_error *err);
 
 /* ---- Refusing ---- */
 

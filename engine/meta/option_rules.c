@@ -81,6 +81,13 @@ static paimon_status check_override(const paimon_option *given, const pm_options
   if (id == PM_OPT_UNKNOWN && current == NULL) {
     return pm_option_refuse_unknown(given->key, false, err);
   }
+  /* An empty value would lift the refusal, and plain text would be written. */
+  if (pm_opt_has_trait(id, PM_ENCRYPTS) && current != NULL && current[0] != 0 &&
+      (given->value == NULL || given->value[0] == 0)) {
+    return pm_invalid(
+        err, "option '%s' asks for encryption, and cannot be turned off by opening the table",
+        given->key);
+  }
   if (!pm_opt_has_trait(id, PM_DEFINES_LAYOUT)) {
     return PAIMON_OK;
   }

@@ -58,6 +58,10 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
     rewriting->locator_slot = pm_read_add(input, PAIMON_ROW_LOCATOR);
     input->output_count = input->slot_count;
   }
+  PM_TRY(pm_opt_flag(&rewriting->omits_update_before, &store->options,
+                     PM_OPT_CHANGELOG_PRODUCER_IGNORE_UPDATE_BEFORE, err));
+  PM_TRY(pm_opt_flag(&rewriting->omits_delete, &store->options,
+                     PM_OPT_CHANGELOG_PRODUCER_IGNORE_DELETE, err));
   return choose_compared(rewriting, arena, err);
 }
 
@@ -150,10 +154,14 @@ static void list_changes(pm_place *places, paimon_vector *kinds, const rewriter 
     const bool existed =
         old != NULL && !pm_kind_retracts(PM_VALUES(old->children[kind], int8_t)[before.place.row]);
     const bool exists = !pm_kind_retracts(PM_VALUES(merged->children[kind], int8_t)[row]);
-    if (existed != exists) {
-      note(places, kinds, exists ? after : before.place, exists ? PM_INSERT : PM_DELETE);
+    if (exists && !existed) {
+      note(places, kinds, after, PM_INSERT);
+    } else if (existed && !exists && !w->how->omits_delete) {
+      note(places, kinds, before.place, PM_DELETE);
     } else if (exists && !is_unchanged(w->how, old, before.place.row, merged, row)) {
-      note(places, kinds, before.place, PM_UPDATE_BEFORE);
+      if (!w->how->omits_update_before) {
+        note(places, kinds, before.place, PM_UPDATE_BEFORE);
+      }
       note(places, kinds, after, PM_UPDATE_AFTER);
     }
   }

@@ -20,7 +20,9 @@ typedef struct pm_rewriting {
   pm_merging merging;
   size_t level_slot; /* Positions in `merging.input`. */
   size_t locator_slot;
-  const bool *compared; /* The columns that must differ for an update to be logged; or NULL. */
+  const bool *compared;     /* The columns that must differ for an update to be logged; or NULL. */
+  bool omits_update_before; /* From the changelog, as the options ask. */
+  bool omits_delete;
 } pm_rewriting;
 
 /* Completes `rewriting`, whose public fields are set. */

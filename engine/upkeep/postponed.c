@@ -164,24 +164,28 @@ done:
   return status;
 }
 
-/* The number of buckets for a partition that has none yet. */
+/* The number of buckets for a partition that has none yet: the one that is set, or else enough for
+ * the rows or the bytes that wait. */
 static paimon_status first_bucket_count(int32_t *out, const pm_options *options, pm_run waiting,
                                         paimon_error *err) {
-  int64_t count = 1;
-  int64_t rows_in_each = INT64_MIN;
-  PM_TRY(pm_opt_number(&count, options, PM_OPT_POSTPONE_DEFAULT_BUCKET_NUM, err));
-  PM_TRY(pm_opt_number(&rows_in_each, options, PM_OPT_POSTPONE_TARGET_ROW_NUM_PER_BUCKET, err));
-  if (rows_in_each != INT64_MIN) {
-    int64_t rows = 0;
+  const bool by_rows = pm_opt_given(options, PM_OPT_POSTPONE_TARGET_ROW_NUM_PER_BUCKET) != NULL;
+  const pm_option_id id = pm_opt_given(options, PM_OPT_POSTPONE_DEFAULT_BUCKET_NUM) != NULL
+                              ? PM_OPT_POSTPONE_DEFAULT_BUCKET_NUM
+                          : by_rows ? PM_OPT_POSTPONE_TARGET_ROW_NUM_PER_BUCKET
+                                    : PM_OPT_POSTPONE_TARGET_SIZE_PER_BUCKET;
+  int64_t count;
+  PM_TRY(pm_opt_number(&count, options, id, err));
+  if (id != PM_OPT_POSTPONE_DEFAULT_BUCKET_NUM && count > 0) {
+    const int64_t in_each = count;
+    pm_int128 total = 0;
     for (size_t i = 0; i < waiting.count; i++) {
-      rows += waiting.files[i].entry->file.rows;
+      const pm_data_file *file = &waiting.files[i].entry->file;
+      total += by_rows ? file->rows : file->size;
     }
-    count = rows_in_each > 0 ? (rows - 1) / rows_in_each + 1 : 0;
+    count = (int64_t)PM_MIN((total - 1) / in_each + 1, (pm_int128)INT64_MAX);
   }
   if (count < 1 || count > INT32_MAX) {
-    return pm_invalid(err,
-                      "option 'postpone.default-bucket-num' or "
-                      "'postpone.target-row-num-per-bucket' is out of range");
+    return pm_invalid(err, "option '%s' is out of range", pm_opt_key(id));
   }
   *out = (int32_t)count;
   return PAIMON_OK;

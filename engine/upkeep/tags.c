@@ -6,6 +6,7 @@
 static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_snapshot *snapshot,
                                  const char *source, paimon_error *err) {
   const char *path = pm_sweep_path(sweep, sweep->branch, "tag", name);
+  PM_TRY(pm_options_allow(&sweep->store->options, PM_TAGGING, err));
   int64_t retained = -1;
   PM_TRY(pm_opt_number(&retained, &sweep->store->options, PM_OPT_TAG_DEFAULT_TIME_RETAINED, err));
   bool taken = false;

@@ -158,9 +158,7 @@ static paimon_status choose_value_stats(pm_file_layout *l, pm_arena *arena,
   PM_ALLOCATED(l->described_modes = PM_NEW(arena, int32_t, row->field_count));
   size_t count = 0;
   for (size_t c = 0; c < row->field_count; c++) {
-    const char *key = pm_arena_format(arena, "fields.%s.stats-mode", row->fields[c].name);
-    PM_ALLOCATED(key);
-    const char *text = pm_option(options, key);
+    const char *text = pm_opt_member(options, PM_OPT_FIELD_STATS_MODE, row->fields[c].name).value;
     if (text == NULL) {
       text = first_columns >= 0 && (int64_t)c >= first_columns ? "none" : usual;
     }

@@ -34,6 +34,44 @@ static paimon_status check_columns(const pm_schema *schema, paimon_error *err) {
   return PAIMON_OK;
 }
 
+/* Whether the rows of a commit stay hidden until another program compacts the table. */
+static bool others_make_rows_visible(const pm_store *store) {
+  return pm_store_has_key(store) && (store->settings.buckets == PM_BUCKET_POSTPONE ||
+                                     (store->settings.deletion_vectors &&
+                                      pm_opt_is(&store->options, PM_OPT_WRITE_ONLY, "true")));
+}
+
+/* Refuses the options that make Java do more at a commit, on the tables where they do. */
+static paimon_status check_side_effects(const pm_store *store, paimon_error *err) {
+  const pm_options *options = &store->options;
+  const bool partitioned = store->schema->partition.count > 0;
+  const bool has_time_format =
+      pm_opt_given(options, PM_OPT_PARTITION_TIMESTAMP_FORMATTER) != NULL ||
+      pm_opt_given(options, PM_OPT_PARTITION_TIMESTAMP_PATTERN) != NULL;
+  const bool expires = partitioned &&
+                       pm_opt_given(options, PM_OPT_PARTITION_EXPIRATION_TIME) != NULL &&
+                       !pm_opt_is(options, PM_OPT_WRITE_ONLY, "true");
+  const struct {
+    pm_option_id flag;
+    bool matters;
+  } cases[] = {{PM_OPT_PARTITION_END_INPUT_TO_DONE, partitioned},
+               {PM_OPT_PARTITION_TIMESTAMP_FORMAT_STRICT, partitioned && has_time_format},
+               {PM_OPT_END_INPUT_CHECK_PARTITION_EXPIRE, expires},
+               {PM_OPT_VISIBILITY_CALLBACK_ENABLED, others_make_rows_visible(store)}};
+  for (size_t i = 0; i < PM_COUNT(cases); i++) {
+    if (cases[i].matters && !pm_opt_is_default(options, cases[i].flag)) {
+      return pm_opt_refuse(options, cases[i].flag, err);
+    }
+  }
+  if (!expires) {
+    return PAIMON_OK;
+  }
+  int64_t interval;
+  PM_TRY(pm_opt_number(&interval, options, PM_OPT_PARTITION_EXPIRATION_CHECK_INTERVAL, err));
+  return interval > 0 ? PAIMON_OK
+                      : pm_opt_refuse(options, PM_OPT_PARTITION_EXPIRATION_CHECK_INTERVAL, err);
+}
+
 static paimon_status check_store(const pm_store *store, paimon_error *err) {
   const int32_t buckets = store->settings.buckets;
   if (store->listing != NULL) {
@@ -43,6 +81,7 @@ static paimon_status check_store(const pm_store *store, paimon_error *err) {
     return pm_invalid(err, "the past is read-only");
   }
   PM_TRY(pm_branch_check_writable(&store->branch, &store->options, err));
+  PM_TRY(check_side_effects(store, err));
   PM_TRY(check_columns(store->schema, err));
   if (buckets == 0 || buckets < (pm_store_has_key(store) ? PM_BUCKET_POSTPONE : -1) ||
       (store->schema->primary_key.count > 0 && !pm_store_has_key(store))) {

@@ -49,41 +49,32 @@ static paimon_status parse_compression(pq_compression *out, const char *name, pa
   return pm_unsupported(err, "writing Parquet with compression '%s' is not supported", name);
 }
 
-/* The setting that this column has of its own, as KEY#COLUMN, or else the table's. */
-static paimon_option column_setting(const pm_options *options, pm_option_id id,
-                                    const pq_leaf_plan *leaf) {
-  const char *key = pm_opt_key(id);
-  const size_t size = strlen(key);
-  for (size_t i = 0; options != NULL && i < options->count; i++) {
-    const char *name = options->items[i].key;
-    if (strncmp(name, key, size) == 0 && name[size] == '#' &&
-        strcmp(name + size + 1, leaf->dotted_path) == 0) {
-      return options->items[i];
-    }
-  }
-  return (paimon_option){key, pm_opt_text(options, id)};
-}
-
+/* The flag that this column has of its own, as a member of `family`, or else the table's. */
 static paimon_status column_flag(bool *out, const pm_options *options, pm_option_id id,
-                                 const pq_leaf_plan *leaf, paimon_error *err) {
-  const paimon_option setting = column_setting(options, id, leaf);
-  return pm_option_flag(out, &(pm_options){&setting, 1}, setting.key, err);
+                                 pm_option_id family, const pq_leaf_plan *leaf, paimon_error *err) {
+  PM_TRY(pm_opt_flag(out, options, id, err));
+  return pm_opt_member_flag(out, options, family, leaf->dotted_path, err);
 }
 
 paimon_status pm_pq_column_options(pq_chunk_settings *out, const pq_leaf_plan *leaf,
                                    const pm_target *target, paimon_error *err) {
   const pm_options *options = target->options;
   *out = (pq_chunk_settings){.leaf = leaf};
-  PM_TRY(column_flag(&out->use_dictionary, options, PM_OPT_PARQUET_ENABLE_DICTIONARY, leaf, err));
+  PM_TRY(column_flag(&out->use_dictionary, options, PM_OPT_PARQUET_ENABLE_DICTIONARY,
+                     PM_OPT_PARQUET_COLUMN_DICTIONARY, leaf, err));
   /* Version 1 pages have no dictionaries for these. */
   out->use_dictionary &= leaf->node.physical != PQ_BOOLEAN && leaf->node.physical != PQ_FIXED_BYTES;
   bool bloom;
-  PM_TRY(column_flag(&bloom, options, PM_OPT_PARQUET_BLOOM_FILTER_ENABLED, leaf, err));
+  PM_TRY(column_flag(&bloom, options, PM_OPT_PARQUET_BLOOM_FILTER_ENABLED,
+                     PM_OPT_PARQUET_COLUMN_BLOOM_FILTER, leaf, err));
   if (bloom && leaf->node.physical != PQ_BOOLEAN && leaf->node.physical != PQ_INT96) {
     PM_TRY(read_limit(&out->bloom_limit, options, PM_OPT_PARQUET_BLOOM_FILTER_MAX_BYTES,
                       PM_MAX_METADATA_BYTES / 2, err));
   }
-  const char *compression = column_setting(options, PM_OPT_PARQUET_COMPRESSION, leaf).value;
+  const char *compression =
+      pm_opt_member(options, PM_OPT_PARQUET_COLUMN_COMPRESSION, leaf->dotted_path).value;
+  compression =
+      compression != NULL ? compression : pm_opt_given(options, PM_OPT_PARQUET_COMPRESSION);
   return parse_compression(&out->compression,
                            compression != NULL ? compression : target->compression, err);
 }

@@ -39,11 +39,8 @@ static const struct {
     {PM_OPT_FILE_INDEX_RANGE_BITMAP_COLUMNS, KINDS(BOOLEAN, VARCHAR) | TIMES},
 };
 
-static const char fields_prefix[] = "fields.";
-static const char index_prefix[] = "file-index.";
-
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
+static bool is_about_index(const char *key) {
+  return pm_opt_name_in(PM_OPT_FILE_INDEX_ANY, key).data != NULL;
 }
 
 /* The types that the columns in the value of `key` may have; 0 if it lists none. */
@@ -54,19 +51,17 @@ static uint32_t listed_kinds(const char *key) {
       return lists[i].kinds;
     }
   }
-  const bool is_group =
-      starts_with(key, fields_prefix) && strcmp(strrchr(key, '.'), ".sequence-group") == 0;
-  return is_group ? ANY_KIND : 0;
+  return id == PM_OPT_FIELD_SEQUENCE_GROUP ? ANY_KIND : 0;
 }
 
 /* The columns in `fields.<columns>.*` and `file-index.<type>.<column>.*`; else empty. */
 static pm_slice columns_in_key(const char *key) {
   const char *start = NULL;
-  if (starts_with(key, fields_prefix) &&
-      strcmp(key, pm_opt_key(PM_OPT_FIELDS_DEFAULT_AGGREGATE_FUNCTION)) != 0) {
-    start = key + strlen(fields_prefix);
-  } else if (starts_with(key, index_prefix)) {
-    start = strchr(key + strlen(index_prefix), '.');
+  if (pm_opt_find(key) != PM_OPT_FIELDS_DEFAULT_AGGREGATE_FUNCTION) {
+    start = (const char *)pm_opt_name_in(PM_OPT_FIELD_ANY, key).data;
+  }
+  if (is_about_index(key)) {
+    start = strchr((const char *)pm_opt_name_in(PM_OPT_FILE_INDEX_ANY, key).data, '.');
     start = start != NULL && strchr(start + 1, '.') != NULL ? start + 1 : NULL;
   }
   return start == NULL ? (pm_slice){0} : (pm_slice){(const uint8_t *)start, strcspn(start, ".")};
@@ -83,8 +78,7 @@ static pm_slice next_item(pm_slice *list) {
 
 /* A file index may be on one key of a map, as in `column[key]`. */
 static pm_slice column_of(pm_slice item, const char *key) {
-  const uint8_t *bracket =
-      starts_with(key, index_prefix) ? memchr(item.data, '[', item.size) : NULL;
+  const uint8_t *bracket = is_about_index(key) ? memchr(item.data, '[', item.size) : NULL;
   return bracket != NULL ? (pm_slice){item.data, (size_t)(bracket - item.data)} : item;
 }
 
@@ -176,7 +170,7 @@ static paimon_status check_value(checker *c, const paimon_option *option, size_t
         return pm_invalid(c->err, "column '%s' is not a MAP with string keys", field->name);
       }
       type = type->fields[1].type;
-    } else if (c->listed_by[column] == mark && !starts_with(option->key, index_prefix)) {
+    } else if (c->listed_by[column] == mark && !is_about_index(option->key)) {
       return pm_invalid(c->err, "it names '%s' twice", field->name);
     }
     c->listed_by[column] = mark;
@@ -192,9 +186,8 @@ static paimon_status check_value(checker *c, const paimon_option *option, size_t
 
 static paimon_status check_key(checker *c, const char *key) {
   pm_slice list = columns_in_key(key);
-  if (starts_with(key, index_prefix)) {
-    const bool unknown =
-        list.size == 0 && strcmp(strrchr(key, '.'), ".columns") == 0 && listed_kinds(key) == 0;
+  if (is_about_index(key)) {
+    const bool unknown = list.size == 0 && pm_opt_find(key) == PM_OPT_FILE_INDEX_OTHER_COLUMNS;
     return unknown ? pm_unsupported(c->err, "this kind of file index is not supported") : PAIMON_OK;
   }
   while (list.size > 0) {
@@ -202,7 +195,7 @@ static paimon_status check_key(checker *c, const char *key) {
     PM_TRY(find(&column, c, next_item(&list)));
     const pm_field *field = &c->row->fields[column];
     const char *rest = (const char *)list.data;
-    if (strcmp(rest, ".map.storage-layout") == 0 && field->type->kind != PAIMON_MAP) {
+    if (pm_opt_find(key) == PM_OPT_FIELD_MAP_STORAGE_LAYOUT && field->type->kind != PAIMON_MAP) {
       return pm_invalid(c->err, "column '%s' is not a MAP", field->name);
     }
     if (field->type->kind == PAIMON_ROW && *rest == '.' && strchr(rest + 1, '.') != NULL) {

@@ -212,9 +212,7 @@ static paimon_status check_field_options(bool *shreds, const pm_schema *schema, 
                               err));
   for (size_t i = 0; i < sequence.count; i++) {
     const char *name = schema->row->fields[sequence.items[i]].name;
-    const char *key = pm_arena_format(arena, "fields.%s.aggregate-function", name);
-    PM_ALLOCATED(key);
-    if (pm_option(o, key) != NULL) {
+    if (pm_opt_member(o, PM_OPT_FIELD_AGGREGATE_FUNCTION, name).value != NULL) {
       return pm_invalid(err, "the sequence field '%s' cannot have an aggregate function", name);
     }
   }
@@ -223,21 +221,21 @@ static paimon_status check_field_options(bool *shreds, const pm_schema *schema, 
     if (field->type->kind != PAIMON_MAP) {
       continue;
     }
-    const char *key = pm_arena_format(arena, "fields.%s.map.storage-layout", field->name);
-    PM_ALLOCATED(key);
-    if (pm_option_is(o, key, "default", "default")) {
+    const paimon_option layout = pm_opt_member(o, PM_OPT_FIELD_MAP_STORAGE_LAYOUT, field->name);
+    const pm_slice word = pm_trim(pm_slice_of(layout.value));
+    if (pm_same_word(word, "default")) {
       continue;
     }
     const paimon_type *keys = field->type->fields[0].type;
-    if (!pm_option_is(o, key, "", "shared-shredding") || keys->kind != PAIMON_VARCHAR ||
-        keys->nullable || pm_type_contains(field->type, PAIMON_VECTOR) ||
+    if (!pm_same_word(word, "shared-shredding") || keys->kind != PAIMON_VARCHAR || keys->nullable ||
+        pm_type_contains(field->type, PAIMON_VECTOR) ||
         pm_type_contains(schema->row, PAIMON_VARIANT) ||
         pm_type_contains(schema->row, PAIMON_MULTISET) || number(o, PM_OPT_BUCKET, -1) == -2) {
       return pm_invalid(
           err,
           "option '%s' must be default, or shared-shredding for a map with STRING NOT "
           "NULL keys in a table without VARIANT, MULTISET or bucket=-2",
-          key);
+          layout.key);
     }
     *shreds = true;
   }

@@ -4,18 +4,6 @@ static paimon_status conflict(const char *one, pm_option_id other, paimon_error 
   return pm_invalid(err, "the options '%s' and '%s' exclude each other", one, pm_opt_key(other));
 }
 
-/* The names in `fields.<names>.sequence-group`; empty for any other key. */
-static pm_slice sequence_names(const char *key) {
-  static const char prefix[] = "fields.";
-  static const char suffix[] = ".sequence-group";
-  const size_t size = strlen(key);
-  if (size <= strlen(prefix) + strlen(suffix) || strncmp(key, prefix, strlen(prefix)) != 0 ||
-      strcmp(key + size - strlen(suffix), suffix) != 0) {
-    return (pm_slice){0};
-  }
-  return (pm_slice){(const uint8_t *)key + strlen(prefix), size - strlen(prefix) - strlen(suffix)};
-}
-
 static paimon_status join_group(pm_engine *engine, const pm_columns *columns, paimon_error *err) {
   for (size_t i = 0; i < columns->count; i++) {
     pm_column_rule *rule = &engine->rules[columns->items[i]];
@@ -32,19 +20,19 @@ static paimon_status join_group(pm_engine *engine, const pm_columns *columns, pa
   return PAIMON_OK;
 }
 
-static paimon_status add_group(pm_engine *engine, pm_arena *arena, const pm_options *options,
-                               const char *key, paimon_error *err) {
+static paimon_status add_group(pm_engine *engine, pm_arena *arena, paimon_option option,
+                               paimon_error *err) {
   const paimon_type *row = engine->schema->row;
   pm_sequence_group *group = &engine->sequence_groups[engine->sequence_group_count];
-  const pm_slice spelled = sequence_names(key);
+  const pm_slice spelled = pm_opt_name_in(PM_OPT_FIELD_SEQUENCE_GROUP, option.key);
   const char *text = pm_arena_copy(arena, spelled.data, spelled.size);
   PM_ALLOCATED(text);
   pm_names names;
   pm_columns members;
   PM_TRY(pm_names_split(&names, arena, text, err));
   PM_TRY(pm_within(pm_columns_find(&group->sequence, arena, row, &names, err), err, "option '%s'",
-                   key));
-  PM_TRY(pm_columns_of_option(&members, arena, row, options, key, err));
+                   option.key));
+  PM_TRY(pm_columns_of_option(&members, arena, row, &(pm_options){&option, 1}, option.key, err));
   PM_TRY(join_group(engine, &group->sequence, err));
   PM_TRY(join_group(engine, &members, err));
   engine->sequence_group_count++;
@@ -61,8 +49,8 @@ static paimon_status read_sequence_groups(pm_engine *engine, pm_arena *arena,
                                           const pm_options *options, paimon_error *err) {
   PM_ALLOCATED(engine->sequence_groups = PM_NEW(arena, pm_sequence_group, options->count));
   for (size_t i = 0; i < options->count; i++) {
-    if (sequence_names(options->items[i].key).size > 0) {
-      PM_TRY(add_group(engine, arena, options, options->items[i].key, err));
+    if (pm_opt_name_in(PM_OPT_FIELD_SEQUENCE_GROUP, options->items[i].key).size > 0) {
+      PM_TRY(add_group(engine, arena, options->items[i], err));
     }
   }
   const paimon_type *row = engine->schema->row;
@@ -78,7 +66,7 @@ static paimon_status read_sequence_groups(pm_engine *engine, pm_arena *arena,
     engine->sequence_groups[engine->rules[column].sequence_group].removes_row = true;
   }
   return removing.count > 0 && engine->ignore_delete
-             ? conflict("ignore-delete", remove_on_group, err)
+             ? conflict(pm_opt_key(PM_OPT_IGNORE_DELETE), remove_on_group, err)
              : PAIMON_OK;
 }
 
@@ -89,7 +77,9 @@ static paimon_status read_partial_update(pm_engine *engine, pm_arena *arena,
   PM_TRY(pm_opt_flag(&engine->remove_on_delete, options, removes, err));
   PM_TRY(read_sequence_groups(engine, arena, options, err));
   if (engine->remove_on_delete && (engine->ignore_delete || engine->sequence_group_count > 0)) {
-    return conflict(engine->ignore_delete ? "ignore-delete" : "sequence-group", removes, err);
+    return conflict(
+        pm_opt_key(engine->ignore_delete ? PM_OPT_IGNORE_DELETE : PM_OPT_FIELD_SEQUENCE_GROUP),
+        removes, err);
   }
   for (size_t c = 0; c < engine->schema->row->field_count; c++) {
     const pm_field *field = &engine->schema->row->fields[c];

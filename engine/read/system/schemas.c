@@ -103,11 +103,10 @@ paimon_status pm_list_options(pm_sheet *sheet) {
 
 /* Whether `key` is `fields.<column>.<more>`. Java cuts at dots, so a column with one never is. */
 static bool is_option_of(const char *key, const char *column) {
-  static const char prefix[] = "fields.";
-  if (strncmp(key, prefix, strlen(prefix)) != 0) {
+  key = (const char *)pm_opt_name_in(PM_OPT_FIELD_ANY, key).data;
+  if (key == NULL) {
     return false;
   }
-  key += strlen(prefix);
   const size_t size = strcspn(key, ".");
   return pm_slice_is((pm_slice){(const uint8_t *)key, size}, column) && key[size] == '.' &&
          key[size + 1] != 0;
