@@ -5,16 +5,7 @@
 #include "engine/base/limits.h"
 #include "engine/scan/index/index.h"
 
-#define MAGIC UINT64_C(0x00054E4ED01A35AE)
-
-enum { VERSION = 1, PREFIX_BYTES = 16 };
-
-#define KIND(name) (1U << PAIMON_##name)
-#define INTEGER_KINDS                                                                    \
-  (KIND(TINYINT) | KIND(SMALLINT) | KIND(INT) | KIND(BIGINT) | KIND(DATE) | KIND(TIME) | \
-   KIND(TIMESTAMP) | KIND(TIMESTAMP_LTZ))
-/* Not CHAR: ORC drops its trailing spaces, so the indexed value may not be the one that is read. */
-#define COMMON_KINDS (INTEGER_KINDS | KIND(FLOAT) | KIND(DOUBLE) | KIND(VARCHAR))
+enum { PREFIX_BYTES = 16 };
 
 /* Cheapest first. */
 static const struct index_kind {
@@ -22,10 +13,10 @@ static const struct index_kind {
   unsigned types;
   paimon_status (*search)(pm_index *index, const pm_leaf *keys, paimon_error *err);
 } kinds[] = {
-    {"bloom-filter", COMMON_KINDS | KIND(BINARY) | KIND(VARBINARY), pm_bloom_index_search},
-    {"bitmap", COMMON_KINDS | KIND(BOOLEAN), pm_bitmap_index_search},
-    {"range-bitmap", COMMON_KINDS | KIND(BOOLEAN) | KIND(DECIMAL), pm_range_index_search},
-    {"bsi", INTEGER_KINDS | KIND(DECIMAL), pm_bsi_index_search},
+    {"bloom-filter", PM_BLOOM_INDEX_TYPES, pm_bloom_index_search},
+    {"bitmap", PM_BITMAP_INDEX_TYPES, pm_bitmap_index_search},
+    {"range-bitmap", PM_RANGE_INDEX_TYPES, pm_range_index_search},
+    {"bsi", PM_BSI_INDEX_TYPES, pm_bsi_index_search},
 };
 
 typedef struct place {
@@ -40,34 +31,15 @@ typedef struct container {
   int64_t row_end;  /* No row from here on is asked about. */
 } container;
 
-/* Java writes names in modified UTF-8, where a character beyond 16 bits is two surrogates of three
- * bytes each. */
-static bool is_name(pm_slice stored, const char *name) {
-  pm_input in = pm_input_of(stored);
-  for (pm_input text = pm_input_of(pm_slice_of(name)); text.left > 0;) {
-    if (text.next[0] < 0xF0 || text.left < 4) {
-      if (pm_input_byte(&in) != pm_input_byte(&text)) {
-        return false;
-      }
-      continue;
-    }
-    const uint8_t *c = pm_input_bytes(&text, 4).data;
-    const unsigned plane = ((c[0] & 7U) << 2 | (c[1] >> 4 & 3U)) - 1;
-    const uint8_t pair[] = {0xED, 0xA0 | plane,       0x80 | (c[1] & 15) << 2 | (c[2] >> 4 & 3),
-                            0xED, 0xB0 | (c[2] & 15), c[3]};
-    if (!pm_slice_equal(pm_input_bytes(&in, sizeof pair), (pm_slice){pair, sizeof pair})) {
-      return false;
-    }
-  }
-  return in.left == 0;
-}
-
 /* Fills in a place for each of `kinds`. */
 static paimon_status find_places(place *places, const container *c, const char *column,
                                  paimon_error *err) {
+  pm_buffer name = {0};
+  pm_index_spell_name(&name, column);
   pm_input in = pm_input_of(pm_buffer_slice(&c->header));
   for (uint32_t columns = pm_input_be32(&in); columns > 0 && !in.failed; columns--) {
-    const bool wanted = is_name(pm_input_bytes(&in, pm_input_be16(&in)), column);
+    const bool wanted =
+        pm_slice_equal(pm_input_bytes(&in, pm_input_be16(&in)), pm_buffer_slice(&name));
     for (uint32_t indexes = pm_input_be32(&in); indexes > 0 && !in.failed; indexes--) {
       const pm_slice kind = pm_input_bytes(&in, pm_input_be16(&in));
       const uint32_t start = pm_input_be32(&in);
@@ -77,6 +49,9 @@ static paimon_status find_places(place *places, const container *c, const char *
       }
     }
   }
+  const paimon_status status = pm_buffer_check(&name, err);
+  pm_buffer_release(&name);
+  PM_TRY(status);
   return in.failed ? pm_corrupt(err, "the header of the file index is cut short") : PAIMON_OK;
 }
 
@@ -169,7 +144,10 @@ static paimon_status leaf_rows(pm_ranges *out, const pm_leaf *leaf, void *contex
     PM_STEP(keys_of(&keys, &arena, leaf, column->type, err));
   }
   for (size_t i = 0; keys != NULL && !answered && i < PM_COUNT(kinds); i++) {
-    if (places[i].size > 0 && (kinds[i].types >> column->type->kind & 1)) {
+    /* ORC drops the trailing spaces of a CHAR, so the indexed value may not be the one that is
+     * read. */
+    if (places[i].size > 0 && column->type->kind != PAIMON_CHAR &&
+        (kinds[i].types >> column->type->kind & 1)) {
       PM_STEP(pm_within(search_index(out, &answered, c, &kinds[i], places[i], keys, err), err,
                         "%s index of column '%s'", kinds[i].name, column->name));
     }
@@ -190,10 +168,10 @@ paimon_status pm_file_index_narrow(pm_ranges *rows, pm_file *index, const paimon
   }
   uint8_t prefix[PREFIX_BYTES];
   PM_TRY(pm_file_read(index, prefix, 0, sizeof prefix, err));
-  if (pm_load_be64(prefix) != MAGIC) {
+  if (pm_load_be64(prefix) != PM_FILE_INDEX_MAGIC) {
     return pm_corrupt(err, "not a file index");
   }
-  if (pm_load_be32(prefix + 8) != VERSION) {
+  if (pm_load_be32(prefix + 8) != PM_FILE_INDEX_VERSION) {
     return PAIMON_OK;
   }
   const size_t header_size = pm_load_be32(prefix + 12);

@@ -13,6 +13,10 @@ static paimon_status offer_entries(pm_sweep *sweep, pm_buffer *folder, const pm_
     folder->size--;
     PM_ALLOCATED(pm_buffer_string(folder));
     PM_TRY(pm_sweep_offer(sweep, (const char *)folder->data, entry->file.name, err));
+    for (size_t k = 0; k < entry->file.extra_files.count; k++) {
+      PM_TRY(
+          pm_sweep_offer(sweep, (const char *)folder->data, entry->file.extra_files.items[k], err));
+    }
   }
   return PAIMON_OK;
 }

@@ -10,6 +10,7 @@
 #include "engine/write/column_stats.h"
 #include "engine/write/encoded_file.h"
 #include "engine/write/file_layout.h"
+#include "engine/write/index/file_index.h"
 
 /* How often a file's size is looked at. */
 enum { STEP_ROWS = 4096 };
@@ -35,6 +36,7 @@ struct pm_data_writer {
   pm_column_stats *stats; /* For each column of the schema, then the sequence numbers. */
   pm_buffer first_key;
   pm_buffer last_key;
+  pm_file_indexer indexer;
 };
 
 static paimon_status limit_blocks(pm_data_writer *w, paimon_error *err) {
@@ -62,7 +64,9 @@ static paimon_status init(pm_data_writer *w, paimon_error *err) {
   PM_TRY(pm_file_layout_init(&w->layout, &w->arena, &w->target, err));
   PM_ALLOCATED(w->key = PM_NEW(&w->arena, pm_value, w->schema->key.count));
   PM_ALLOCATED(w->stats = PM_NEW(&w->arena, pm_column_stats, w->schema->row->field_count + 1));
-  return PAIMON_OK;
+  return w->target.changelog
+             ? PAIMON_OK
+             : pm_file_indexer_init(&w->indexer, &w->arena, w->schema->row, &w->options, err);
 }
 
 paimon_status pm_data_writer_new(pm_data_writer **out, pm_changes *changes,
@@ -87,6 +91,7 @@ static void forget_file(pm_data_writer *w) {
   for (size_t i = 0; w->stats != NULL && i <= w->schema->row->field_count; i++) {
     pm_column_stats_release(&w->stats[i]);
   }
+  pm_file_indexer_clear(&w->indexer);
   pm_arena_release(&w->file_arena);
   w->rows = w->retractions = 0;
 }
@@ -94,6 +99,7 @@ static void forget_file(pm_data_writer *w) {
 void pm_data_writer_free(pm_data_writer *writer) {
   if (writer != NULL) {
     forget_file(writer);
+    pm_file_indexer_release(&writer->indexer);
     pm_buffer_release(&writer->first_key);
     pm_buffer_release(&writer->last_key);
     pm_arena_release(&writer->arena);
@@ -167,6 +173,7 @@ static paimon_status observe(pm_data_writer *w, const paimon_vector *batch, paim
       w->retractions += pm_kind_retracts(kinds[i]);
     }
   }
+  PM_TRY(pm_file_indexer_add(&w->indexer, batch, err));
   if (w->rows == 0) {
     PM_TRY(note_key(&w->first_key, w, batch, 0, err));
   }
@@ -203,7 +210,10 @@ paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *
       PM_TRY(start_file(writer, err));
     }
     PM_TRY(write_step(writer, batch, start, count, err));
-    if (writer->rows == layout->target_rows ||
+    const bool index_is_full =
+        !writer->target.single_file &&
+        pm_file_indexer_size(&writer->indexer) > (size_t)writer->target.store->context->memory;
+    if (writer->rows == layout->target_rows || index_is_full ||
         layout->format->size(writer->file.writer) >= (uint64_t)layout->target_bytes) {
       PM_TRY(pm_data_writer_finish(writer, err));
     }
@@ -238,6 +248,45 @@ static void describe_sequence(pm_data_file *file, pm_data_writer *w) {
   }
 }
 
+/* A small index goes into the manifest, and any other into a file beside the data. */
+static paimon_status attach_index(pm_entry *entry, pm_buffer *index, pm_buffer *path,
+                                  pm_data_writer *w, paimon_error *err) {
+  const pm_store *store = w->target.store;
+  int64_t threshold;
+  PM_TRY(pm_file_indexer_write(index, &w->indexer, err));
+  if (index->size == 0) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_opt_number(&threshold, &store->options, PM_OPT_FILE_INDEX_IN_MANIFEST_THRESHOLD, err));
+  if (index->size <= (uint64_t)threshold) {
+    entry->file.embedded_index = pm_buffer_slice(index);
+    return PAIMON_OK;
+  }
+  const char **name = PM_NEW(&w->file_arena, const char *, 1);
+  PM_ALLOCATED(name);
+  PM_ALLOCATED(*name = pm_arena_format(&w->file_arena, "%s" PM_FILE_INDEX_SUFFIX, w->name));
+  entry->file.extra_files = (pm_names){name, 1};
+  PM_TRY(pm_path_of_data(path, store, entry, *name, err));
+  const char *text = pm_buffer_string(path);
+  PM_ALLOCATED(text);
+  PM_TRY(pm_changes_own(w->changes, text, err));
+  return pm_fs_write_all(store->branch.fs, text, pm_buffer_slice(index), err);
+}
+
+static paimon_status add_entry(pm_data_writer *w, pm_entry *entry, paimon_error *err) {
+  pm_buffer index = {0};
+  pm_buffer path = {0};
+  paimon_status status;
+  PM_STEP(attach_index(entry, &index, &path, w, err));
+  PM_STEP(
+      (w->target.changelog ? pm_changes_add_changelog : pm_changes_add)(w->changes, entry, err));
+
+done:
+  pm_buffer_release(&index);
+  pm_buffer_release(&path);
+  return status;
+}
+
 static paimon_status complete(pm_data_writer *w, paimon_error *err) {
   const pm_file_layout *layout = &w->layout;
   PM_TRY(pm_encoded_file_finish(&w->file, err));
@@ -262,7 +311,7 @@ static paimon_status complete(pm_data_writer *w, paimon_error *err) {
                          w->schema->key.items, layout->key_modes, err));
   PM_TRY(pm_stats_encode(&entry.file.value_stats, &w->file_arena, layout->described_row, w->stats,
                          layout->described.items, layout->described_modes, err));
-  return (w->target.changelog ? pm_changes_add_changelog : pm_changes_add)(w->changes, &entry, err);
+  return add_entry(w, &entry, err);
 }
 
 paimon_status pm_data_writer_finish(pm_data_writer *writer, paimon_error *err) {

@@ -6,6 +6,7 @@
 #include "engine/meta/entry_names.h"
 #include "engine/meta/serial.h"
 #include "engine/write/builder.h"
+#include "engine/write/index/file_index.h"
 #include "engine/write/router.h"
 
 /* Version 2 added the effects. */
@@ -106,12 +107,20 @@ static bool is_bucket(const pm_store *store, int32_t bucket) {
   return bucket >= 0 && bucket < (buckets > 0 ? buckets : unfixed);
 }
 
+static bool has_only_its_index(const pm_data_file *file) {
+  const pm_names *extra = &file->extra_files;
+  const size_t size = strlen(file->name);
+  return extra->count == 0 ||
+         (extra->count == 1 && strncmp(extra->items[0], file->name, size) == 0 &&
+          strcmp(extra->items[0] + size, PM_FILE_INDEX_SUFFIX) == 0);
+}
+
 /* Whether a write could have made the file. */
 static bool is_new_file(reader *r, const pm_entry *entry) {
   const pm_schema *schema = r->store->schema;
   const pm_data_file *file = &entry->file;
   return file->name[0] != 0 && file->name[0] != '.' && strchr(file->name, '/') == NULL &&
-         file->external_path == NULL && file->extra_files.count == 0 && file->level == 0 &&
+         file->external_path == NULL && has_only_its_index(file) && file->level == 0 &&
          file->rows > 0 && file->first_row_id < 0 && file->schema_id >= 0 &&
          file->schema_id <= schema->id && file->min_sequence >= 0 && file->max_sequence >= 0 &&
          PM_MAX(file->min_sequence, file->max_sequence) <= INT64_MAX / 4 * 3 &&

@@ -202,6 +202,20 @@ static void messages_that_clash_are_refused(void **state) {
   FAILS(conclude(plan_of(begin()), messages, 2, true), PAIMON_CONFLICT, "assigned to bucket");
 }
 
+static void a_file_index_travels_with_its_data_file(void **state) {
+  (void)state;
+  create("id INT, note STRING", "file-index.bloom-filter.columns=note");
+  const pm_slice plan = plan_of(begin());
+  const size_t files = file_count();
+  const pm_slice aborted = message_with("[[1,'a']]");
+  assert_int_equal(file_count(), files + 2);
+  OK(conclude(plan, &aborted, 1, false));
+  assert_int_equal(file_count(), files);
+  const pm_slice committed = message_with("[[2,'b']]");
+  OK(conclude(plan, &committed, 1, true));
+  expect("2,'b'");
+}
+
 static void published_files_are_neither_removed_nor_added_again(void **state) {
   (void)state;
   create("id INT, note STRING", "write-only=true");
@@ -337,6 +351,7 @@ int main(void) {
       cmocka_unit_test(a_message_of_version_1_is_still_read),
       cmocka_unit_test(messages_that_clash_are_refused),
       cmocka_unit_test(published_files_are_neither_removed_nor_added_again),
+      cmocka_unit_test(a_file_index_travels_with_its_data_file),
       cmocka_unit_test(edits_and_overwrites_travel),
       cmocka_unit_test(a_message_cannot_reach_other_files),
       cmocka_unit_test(changed_bytes_are_refused_or_harmless),

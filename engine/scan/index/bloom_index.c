@@ -18,7 +18,7 @@ static uint64_t mix(uint64_t key) {
   return key + (key << 31);
 }
 
-static uint64_t hash_of(paimon_layout layout, const pm_value *value) {
+uint64_t pm_bloom_index_hash(paimon_layout layout, const pm_value *value) {
   switch (layout) {
     case PAIMON_LAYOUT_BYTES:
       return XXH64(value->bytes.data, value->bytes.size, 0);
@@ -36,8 +36,7 @@ static paimon_status may_contain(bool *out, pm_index *index, uint32_t probes, ui
   const uint64_t bit_count = (index->size - sizeof(uint32_t)) * 8;
   *out = true;
   for (uint32_t i = 1; *out && i <= probes; i++) {
-    const uint32_t combined = (uint32_t)hash + i * (uint32_t)(hash >> 32);
-    const uint64_t bit = (combined > INT32_MAX ? ~combined : combined) % bit_count;
+    const uint64_t bit = pm_bloom_index_bit(hash, i, bit_count);
     pm_input in;
     PM_TRY(pm_index_read(&in, index, sizeof(uint32_t) + bit / 8, 1, err));
     *out = pm_bit(in.next, bit % 8);
@@ -57,7 +56,7 @@ paimon_status pm_bloom_index_search(pm_index *index, const pm_leaf *keys, paimon
   const uint32_t functions = pm_input_be32(&in);
   bool found = false;
   for (size_t i = 0; !found && i < keys->interval_count; i++) {
-    const uint64_t hash = hash_of(keys->layout, &keys->intervals[i].low);
+    const uint64_t hash = pm_bloom_index_hash(keys->layout, &keys->intervals[i].low);
     PM_TRY(may_contain(&found, index, PM_MIN(functions, (uint32_t)MOST_PROBES), hash, err));
   }
   index->known_rows = found ? 0 : INT64_MAX;

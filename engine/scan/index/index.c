@@ -54,6 +54,20 @@ pm_value pm_index_key(pm_input *in, paimon_layout layout) {
   }
 }
 
+void pm_index_spell_name(pm_buffer *out, const char *name) {
+  for (pm_input text = pm_input_of(pm_slice_of(name)); text.left > 0;) {
+    if (text.next[0] < 0xF0 || text.left < 4) {
+      pm_buffer_byte(out, pm_input_byte(&text));
+      continue;
+    }
+    const uint8_t *c = pm_input_bytes(&text, 4).data;
+    const unsigned plane = ((c[0] & 7U) << 2 | (c[1] >> 4 & 3U)) - 1;
+    const uint8_t pair[] = {0xED, 0xA0 | plane,       0x80 | (c[1] & 15) << 2 | (c[2] >> 4 & 3),
+                            0xED, 0xB0 | (c[2] & 15), c[3]};
+    pm_buffer_append(out, pair, sizeof pair);
+  }
+}
+
 bool pm_index_may_hold(const pm_leaf *keys, pm_value first, pm_value next) {
   return pm_leaf_may_match(keys, &(pm_bounds){first, next, .may_have_value = true});
 }

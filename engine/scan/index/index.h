@@ -6,6 +6,24 @@
 #include "engine/data/predicate.h"
 #include "engine/io/fs.h"
 
+#define PM_FILE_INDEX_MAGIC UINT64_C(0x00054E4ED01A35AE)
+
+enum { PM_FILE_INDEX_VERSION = 1 };
+
+/* The types that each kind can hold, with a bit for each paimon_kind. */
+#define PM_INDEX_TYPE(name) (1U << PAIMON_##name)
+enum {
+  PM_INDEX_INTEGERS = PM_INDEX_TYPE(TINYINT) | PM_INDEX_TYPE(SMALLINT) | PM_INDEX_TYPE(INT) |
+                      PM_INDEX_TYPE(BIGINT) | PM_INDEX_TYPE(DATE) | PM_INDEX_TYPE(TIME) |
+                      PM_INDEX_TYPE(TIMESTAMP) | PM_INDEX_TYPE(TIMESTAMP_LTZ),
+  PM_INDEX_COMMON_TYPES = PM_INDEX_INTEGERS | PM_INDEX_TYPE(FLOAT) | PM_INDEX_TYPE(DOUBLE) |
+                          PM_INDEX_TYPE(CHAR) | PM_INDEX_TYPE(VARCHAR),
+  PM_BLOOM_INDEX_TYPES = PM_INDEX_COMMON_TYPES | PM_INDEX_TYPE(BINARY) | PM_INDEX_TYPE(VARBINARY),
+  PM_BITMAP_INDEX_TYPES = PM_INDEX_COMMON_TYPES | PM_INDEX_TYPE(BOOLEAN),
+  PM_RANGE_INDEX_TYPES = PM_BITMAP_INDEX_TYPES | PM_INDEX_TYPE(DECIMAL),
+  PM_BSI_INDEX_TYPES = PM_INDEX_INTEGERS | PM_INDEX_TYPE(DECIMAL),
+};
+
 /* One index of one column, while it answers one leaf. */
 typedef struct pm_index {
   pm_file *file;
@@ -28,6 +46,17 @@ paimon_status pm_bitmap_index_search(pm_index *index, const pm_leaf *keys, paimo
 paimon_status pm_bsi_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 paimon_status pm_range_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 
+/* A Bloom filter's hash of a key, and the bit that its probe number `probe`, counted from 1, tests.
+ */
+uint64_t pm_bloom_index_hash(paimon_layout layout, const pm_value *value);
+static inline uint64_t pm_bloom_index_bit(uint64_t hash, uint32_t probe, uint64_t bit_count) {
+  const uint32_t combined = (uint32_t)hash + probe * (uint32_t)(hash >> 32);
+  return (combined > INT32_MAX ? ~combined : combined) % bit_count;
+}
+
+/* Appends a column's name in Java's modified UTF-8, where a character beyond 16 bits is two
+ * surrogates of three bytes each. */
+void pm_index_spell_name(pm_buffer *out, const char *name);
 /* Bytes at an offset within the index, which last as long as it does. */
 paimon_status pm_index_read(pm_input *out, pm_index *index, uint64_t offset, uint64_t size,
                             paimon_error *err);

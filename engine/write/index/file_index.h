@@ -1,0 +1,33 @@
+/* Builds the file index that the options file-index.* ask for, while a data file is written.
+ * engine/scan/file_index.h reads it. */
+#ifndef PAIMON_WRITE_INDEX_FILE_INDEX_H
+#define PAIMON_WRITE_INDEX_FILE_INDEX_H
+
+#include "engine/base/option_table.h"
+#include "engine/data/vector.h"
+
+/* An index that has a file of its own is named after the data file, with this at the end. */
+#define PM_FILE_INDEX_SUFFIX ".index"
+
+/* Zero-initialised has no indexes. */
+typedef struct pm_file_indexer {
+  pm_buffer indexes; /* Of pm_index_input. */
+} pm_file_indexer;
+
+/* Fails by name on a malformed option. The caller releases `out` even then, and `arena` outlives
+ * it. */
+paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
+                                   const pm_options *options, paimon_error *err);
+/* The first columns of `batch` are those of `row`. */
+paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
+                                  paimon_error *err);
+/* The memory that the rows so far take. */
+size_t pm_file_indexer_size(const pm_file_indexer *indexer);
+/* Fills the empty `out` with the index of the rows so far, or leaves it empty if there is none.
+ * Only clearing or releasing may follow. */
+paimon_status pm_file_indexer_write(pm_buffer *out, pm_file_indexer *indexer, paimon_error *err);
+/* Forgets the rows, for the next file. */
+void pm_file_indexer_clear(pm_file_indexer *indexer);
+void pm_file_indexer_release(pm_file_indexer *indexer);
+
+#endif

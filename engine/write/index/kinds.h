@@ -1,0 +1,66 @@
+/* Encoding each kind of file index. The files of engine/scan/index/ describe the layouts. */
+#ifndef PAIMON_WRITE_INDEX_KINDS_H
+#define PAIMON_WRITE_INDEX_KINDS_H
+
+#include "engine/scan/index/index.h"
+
+/* A value that is not NULL, and its row. It is half the size of a pm_value. */
+typedef struct pm_index_item {
+  union {
+    int64_t integer; /* For a Bloom filter, the value's hash. */
+    double real;
+    const uint8_t *bytes;
+  };
+  uint32_t size; /* Of `bytes`. */
+  uint32_t row;
+} pm_index_item;
+
+/* One index of one column or map key, with what it has seen of the current file. */
+typedef struct pm_index_input {
+  const struct pm_index_kind *kind;
+  const char *name; /* COLUMN or COLUMN[KEY]. */
+  size_t column;
+  pm_slice map_key;     /* Its data is NULL for a whole column. */
+  paimon_layout layout; /* Of the items. */
+
+  int64_t version;       /* Of a bitmap index. */
+  int64_t block_bytes;   /* Of the blocks or chunks in which sorted keys are stored. */
+  uint32_t filter_bytes; /* Of a Bloom filter. */
+  uint32_t hash_count;
+
+  pm_buffer items; /* Of pm_index_item. */
+  pm_arena strings;
+  size_t string_bytes;
+  uint32_t row_count;
+  bool left_out; /* The file has a value that this kind cannot hold, so it gets no such index. */
+} pm_index_input;
+
+/* These append one index to `out`, and may sort the items. */
+paimon_status pm_bloom_index_write(pm_buffer *out, pm_index_input *input, paimon_error *err);
+paimon_status pm_bitmap_index_write(pm_buffer *out, pm_index_input *input, paimon_error *err);
+paimon_status pm_bsi_index_write(pm_buffer *out, pm_index_input *input, paimon_error *err);
+paimon_status pm_range_index_write(pm_buffer *out, pm_index_input *input, paimon_error *err);
+
+/* ---- What the kinds share ---- */
+
+/* Appends the low `size` bytes of `value`, big-endian. */
+void pm_index_put(pm_buffer *out, uint64_t value, size_t size);
+static inline void pm_index_put32(pm_buffer *out, uint64_t value) {
+  pm_index_put(out, value, sizeof(uint32_t));
+}
+/* Appends a key as pm_index_key reads it. */
+void pm_index_put_key(pm_buffer *out, paimon_layout layout, const pm_index_item *item);
+size_t pm_index_key_size(paimon_layout layout, const pm_index_item *item);
+/* Moves the bytes of `part` to the end of `out`, together with any failure, and empties `part`. */
+void pm_index_put_part(pm_buffer *out, pm_buffer *part);
+
+/* Sorts the items by key, as Java orders them, and then by row. */
+void pm_index_sort(pm_index_input *input);
+/* The position of the first sorted item after `first` that has another key. */
+size_t pm_index_next_key(const pm_index_input *input, size_t first);
+
+/* Gives `slices`, which is zeroed, the empty bitmaps for numbers up to `greatest`. */
+paimon_status pm_bit_slices_init(pm_bit_slices *slices, uint64_t greatest, paimon_error *err);
+void pm_bit_slices_add(pm_bit_slices *slices, uint32_t row, uint64_t number);
+
+#endif

@@ -1,0 +1,94 @@
+"""We write the file indexes that a table asks for, and they go wherever their data files go."""
+
+import random
+import sqlite3
+
+import pytest
+
+from support.extension import literal, native_copy, scan_stats
+from support.filters import assert_filters_match_native
+from support.writing import create, files, rows, run
+
+KINDS = ["bloom-filter", "bitmap", "bsi", "range-bitmap"]
+APART = "'file-index.bitmap.columns'=v, 'file-index.in-manifest-threshold'='1 b'"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("threshold", "index_files"), [("1 b", 2), ("1 MB", 0)])
+def test_an_index_skips_files_whose_bounds_match(db, tmp_path, kind, threshold, index_files):
+    options = f"'file-index.{kind}.columns'=' v , id', 'file-index.in-manifest-threshold'='{threshold}'"
+    options += ", 'file-index.bloom-filter.v.items'=100" * (kind == "bloom-filter")
+    path = create(db, tmp_path / "t", f"id INT, v INT, {options}")
+    db.execute("INSERT INTO t VALUES (1, -9), (2, 5), (3, NULL), (4, 9)")
+    db.execute("INSERT INTO t VALUES (5, -9), (6, 6), (7, 9)")
+    assert len(list(path.rglob("*.parquet.index"))) == index_files
+    assert rows(db, "t WHERE v = 5") == [(2, 5)]
+    assert (scan_stats(db)["files_read"], scan_stats(db)["files_skipped"]) == (1, 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("layout", ["bucket=-1", "PRIMARY KEY (id), bucket=2, 'deletion-vectors.enabled'=true"])
+def test_indexes_change_no_answer(db, tmp_path, kind, layout):
+    """The least BIGINT, and a wide decimal, leave a file without a bit-sliced index."""
+    indexed = "id,n,wide,at" if kind == "bsi" else "id,n,s,x,at"
+    columns = "id INT, n BIGINT, wide DECIMAL(25, 0), s STRING, x DOUBLE, at TIMESTAMP(9)"
+    create(db, tmp_path / "t", f"{columns}, {layout}, 'file-index.{kind}.columns'='{indexed}'")
+    rng = random.Random(kind)
+    pools = [
+        [None, -3, 0, 7, 2**63 - 1],
+        [None, -1, 5],
+        [None, "", "a", "é"],
+        [None, -0.5, 0.0, 1e300],
+        [None, "1969-12-31 23:59:59.999999999", "2026-01-02 03:04:05.000000001"],
+    ]
+    for step in range(3):
+        db.execute("BEGIN")
+        db.executemany(
+            "INSERT INTO t VALUES (?, ?, ?, ?, ?, ?)",
+            [[rng.randrange(300), *map(rng.choice, pools)] for _ in range(200)],
+        )
+        db.execute("COMMIT")
+        pools[0].append(-(2**63))
+        pools[1].append("1" + "0" * 22)
+        db.execute("DELETE FROM t WHERE id % 10 = ?", [step])
+    native_copy(db)
+    assert_filters_match_native(db, rng, rounds=10)
+    db.execute("SELECT paimon_compact('t')").fetchall()
+    assert_filters_match_native(db, rng, rounds=10)
+
+
+@pytest.mark.parametrize("layout", ["PRIMARY KEY (id), bucket=1", "PRIMARY KEY (id), bucket=-2"])
+def test_no_index_outlives_its_data_file(db, tmp_path, layout):
+    path = create(db, tmp_path / "t", f"id INT, v INT, {layout}, {APART}")
+    run(
+        db,
+        """INSERT INTO t VALUES (1, 1), (2, 2); SELECT paimon_compact('t');
+        BEGIN; INSERT INTO t VALUES (3, 3); SELECT count(*) FROM t; ROLLBACK;
+        BEGIN; INSERT INTO t VALUES (4, 4), (5, 5); SAVEPOINT s; INSERT INTO t VALUES (6, 6); SAVEPOINT later;
+        ROLLBACK TO s; DELETE FROM t WHERE id = 4; COMMIT;
+        SELECT paimon_compact('t');
+        SELECT paimon_alter('t', 'SET snapshot.num-retained.min=1');
+        SELECT paimon_alter('t', 'SET snapshot.num-retained.max=1');
+        SELECT paimon_expire('t')""",
+    )
+    assert rows(db, "t WHERE v > 0") == [(1, 1), (2, 2), (5, 5)]
+    names = {file.name for file in files(path) if file.parent.name.startswith("bucket-")}
+    assert {name + ".index" for name in names if not name.endswith(".index")} == {
+        name for name in names if name.endswith(".index")
+    }
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "'file-index.bloom-filter.v.fpp'=1",
+        "'file-index.bloom-filter.v.items'=0",
+        "'file-index.bloom-filter.v.items'=2000000000",
+        "'file-index.bitmap.v.version'=3",
+        "'file-index.bitmap.v.index-block-size'=big",
+    ],
+)
+def test_a_bad_setting_is_named(db, tmp_path, option):
+    definition = f"{literal(tmp_path / 't')}, v INT, 'file-index.bloom-filter.columns'=v, {APART}, {option}"
+    with pytest.raises(sqlite3.OperationalError, match=option.split("=")[0]):
+        run(db, f"CREATE VIRTUAL TABLE t USING paimon({definition}); INSERT INTO t VALUES (1)")
