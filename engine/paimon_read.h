@@ -187,7 +187,8 @@ PAIMON_API void paimon_batch_sizer_free(paimon_batch_sizer *sizer);
  * that would outgrow the context's "memory". */
 PAIMON_API paimon_status paimon_batch_sizer_set(paimon_batch_sizer *sizer, int64_t rows,
                                                 paimon_error *err);
-/* Batches come as they are decoded again. */
+/* Batches have the size that the option read.batch-size gives again, or come as they are decoded.
+ */
 PAIMON_API void paimon_batch_sizer_clear(paimon_batch_sizer *sizer);
 /* 0 if it is cleared. */
 PAIMON_API int64_t paimon_batch_sizer_get(const paimon_batch_sizer *sizer);

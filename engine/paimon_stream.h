@@ -25,8 +25,10 @@ typedef enum paimon_startup {
 } paimon_startup;
 
 /* `builder` is of a table opened with the suffix $changes, whose first two columns are the
- * snapshot's id and the row kind. `consumer` may be NULL; if it has a recorded position, the scan
- * starts there instead. */
+ * snapshot's id and the row kind. With PAIMON_START_LATEST_FULL, which is Java's default, the
+ * table's options scan.mode, scan.snapshot-id and scan.timestamp choose the start. If `consumer` is
+ * NULL, the option consumer-id names it. If the consumer has a recorded position, the scan starts
+ * there instead. */
 PAIMON_API paimon_status paimon_stream_scan_new(paimon_stream_scan **out,
                                                 const paimon_read_builder *builder,
                                                 paimon_startup startup, int64_t start,

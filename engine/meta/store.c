@@ -123,9 +123,14 @@ static paimon_status use_schema(pm_store *store, int64_t id, paimon_error *err) 
   return PAIMON_OK;
 }
 
-static paimon_status choose_snapshot(pm_store *store, paimon_error *err) {
+static paimon_status choose_snapshot(pm_store *store, bool for_stream, paimon_error *err) {
   pm_snapshot *past;
-  PM_TRY(pm_travel(&past, &store->branch, &store->options, err));
+  const paimon_status status = pm_travel(&past, &store->branch, &store->options, err);
+  if (status == PAIMON_NOT_FOUND && for_stream &&
+      pm_opt_given(&store->options, PM_OPT_SCAN_TAG_NAME) == NULL) {
+    return PAIMON_OK;
+  }
+  PM_TRY(status);
   if (past == NULL) {
     return PAIMON_OK;
   }
@@ -196,7 +201,7 @@ static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
   return store->in_the_past ? use_schema(store, snapshot->schema_id, err) : PAIMON_OK;
 }
 
-static paimon_status load(pm_store *store, const char *given, paimon_error *err) {
+static paimon_status load(pm_store *store, const char *given, bool for_stream, paimon_error *err) {
   /* The snapshot comes first, so that the schema is at least as new as any of its files. A latest
    * snapshot that cannot be read matters only if no other is asked for. */
   pm_snapshot *latest;
@@ -208,7 +213,7 @@ static paimon_status load(pm_store *store, const char *given, paimon_error *err)
   if (store->listing != NULL) {
     return PAIMON_OK;
   }
-  PM_TRY(choose_snapshot(store, err));
+  PM_TRY(choose_snapshot(store, for_stream, err));
   if (latest_status != PAIMON_OK && !store->in_the_past) {
     *err = latest_error;
     return latest_status;
@@ -221,13 +226,14 @@ static paimon_status load(pm_store *store, const char *given, paimon_error *err)
   return keep_to_generation(store, err);
 }
 
-static paimon_status survey_and_load(pm_store *store, const char *given, paimon_error *err) {
+static paimon_status survey_and_load(pm_store *store, const char *given, bool for_stream,
+                                     paimon_error *err) {
   const pm_branch branch = store->branch;
   pm_survey survey;
   paimon_status status = pm_survey_take(&store->branch.fs, &survey, &branch,
                                         pm_context_requests(store->context), given == NULL, err);
   if (status == PAIMON_OK) {
-    status = load(store, given, err);
+    status = load(store, given, for_stream, err);
   }
   store->branch = branch;
   pm_survey_release(&survey);
@@ -236,14 +242,14 @@ static paimon_status survey_and_load(pm_store *store, const char *given, paimon_
 
 paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
                                   const char *path, const pm_options *overrides, const char *schema,
-                                  paimon_error *err) {
+                                  bool for_stream, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return hand_over(out, *out, survey_and_load(*out, schema, err));
+  return hand_over(out, *out, survey_and_load(*out, schema, for_stream, err));
 }
 
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                             const char *path, const pm_options *overrides, paimon_error *err) {
-  return pm_store_open_given(out, context, fs, path, overrides, NULL, err);
+  return pm_store_open_given(out, context, fs, path, overrides, NULL, false, err);
 }
 
 static paimon_status load_pinned(pm_store *store, const pm_store_pin *pin, paimon_error *err) {

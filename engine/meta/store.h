@@ -51,10 +51,12 @@ typedef struct pm_store {
 /* Opens the Paimon table at `path` on `fs`. Refuses, by name, options that we cannot honour. */
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                             const char *path, const pm_options *overrides, paimon_error *err);
-/* The same, with the JSON of the latest schema given instead of read; NULL to read it. */
+/* The same, with the JSON of the latest schema given instead of read; NULL to read it. A stream may
+ * start at a snapshot that has expired or is yet to come, so `for_stream` stays at the latest if
+ * the chosen one is missing. */
 paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
                                   const char *path, const pm_options *overrides, const char *schema,
-                                  paimon_error *err);
+                                  bool for_stream, paimon_error *err);
 
 /* What an earlier opening found. */
 typedef struct pm_store_pin {

@@ -57,8 +57,9 @@ static paimon_status join(paimon_vector *joined, pm_feed *feed, size_t rows, siz
 }
 
 paimon_status pm_sized_next(paimon_vector **out, pm_feed *feed, const paimon_batch_sizer *sizer,
-                            size_t memory, paimon_error *err) {
-  const size_t wanted = sizer == NULL ? 0 : (size_t)sizer->rows;
+                            size_t usual_rows, size_t memory, paimon_error *err) {
+  const size_t sized = sizer == NULL ? 0 : (size_t)sizer->rows;
+  const size_t wanted = sized != 0 ? sized : usual_rows;
   *out = NULL;
   PM_TRY(refill(feed, err));
   const size_t left = pm_feed_left(feed);

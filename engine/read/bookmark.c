@@ -4,6 +4,7 @@
 #include "engine/meta/generations.h"
 #include "engine/paimon_stream.h"
 #include "engine/read/table.h"
+#include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
 
 static uint64_t mix(uint64_t digest, const char *text) {
@@ -96,8 +97,9 @@ paimon_status paimon_table_difference(paimon_table **out, const paimon_table *ta
                                       const paimon_bookmark *since, paimon_error *err) {
   const pm_store *store = table->store;
   *out = NULL;
-  /* With data evolution a row is spread over several files. */
-  if (!can_be_followed(table) || store->settings.data_evolution) {
+  /* With data evolution a row is spread over several files. The partitions that an option chooses
+   * may have been others at the bookmark. */
+  if (!can_be_followed(table) || store->settings.data_evolution || pm_chooses_partitions(store)) {
     return PAIMON_OK;
   }
   const pm_schema *schema;

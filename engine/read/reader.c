@@ -42,7 +42,8 @@ struct paimon_reader {
   pm_pipeline *pipeline; /* NULL for metadata. */
   int64_t rows_left;     /* Until the limit. */
   const paimon_batch_sizer *sizer;
-  pm_feed output; /* Of `shaped`. */
+  size_t usual_batch_rows; /* From read.batch-size; 0 if that is not given. */
+  pm_feed output;          /* Of `shaped`. */
   paimon_error failure;
 };
 
@@ -216,6 +217,20 @@ static paimon_status start_pipeline(paimon_reader *r, const paimon_read_builder 
                          ordered != NULL ? (void *)ordered : r, builder->interrupt, err);
 }
 
+/* Java's default suits its own decoders, so without the option batches come as they are decoded. */
+static paimon_status read_batch_size(paimon_reader *r, paimon_error *err) {
+  const pm_options *options = &r->table->store->options;
+  if (pm_opt_given(options, PM_OPT_READ_BATCH_SIZE) == NULL) {
+    return PAIMON_OK;
+  }
+  int64_t rows;
+  PM_TRY(pm_opt_number(&rows, options, PM_OPT_READ_BATCH_SIZE, err));
+  r->usual_batch_rows = (size_t)rows;
+  return rows > 0 ? PAIMON_OK
+                  : pm_invalid(err, "option '%s' must be at least 1",
+                               pm_opt_key(PM_OPT_READ_BATCH_SIZE));
+}
+
 static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, paimon_error *err) {
   const paimon_table *table = r->table;
   const pm_predicate *filter;
@@ -223,6 +238,7 @@ static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, 
   PM_TRY(pm_hold(&r->held, pm_retain(builder->filter), err));
   PM_TRY(pm_hold(&r->held, pm_retain(builder->tally), err));
   PM_TRY(pm_hold(&r->held, r->sizer = pm_retain(builder->sizer), err));
+  PM_TRY(read_batch_size(r, err));
   r->counters = &builder->tally->counters;
   r->rows_left = builder->limit < 0 ? INT64_MAX : builder->limit;
   bool *tested = PM_NEW(&r->arena, bool, table->type->field_count);
@@ -398,7 +414,8 @@ paimon_status paimon_reader_next_batch(paimon_vector **out, paimon_reader *reade
   *out = NULL;
   if (reader->failure.status == PAIMON_OK) {
     const paimon_status status =
-        pm_sized_next(out, &reader->output, reader->sizer, (size_t)store->context->memory, err);
+        pm_sized_next(out, &reader->output, reader->sizer, reader->usual_batch_rows,
+                      (size_t)store->context->memory, err);
     if (status == PAIMON_OK) {
       pm_count(reader->counters, PAIMON_ROWS_RETURNED, *out == NULL ? 0 : (int64_t)(*out)->length);
       return PAIMON_OK;

@@ -2,6 +2,7 @@
 #include "engine/read/builder.h"
 #include "engine/scan/fallback.h"
 #include "engine/scan/follow.h"
+#include "engine/scan/startup.h"
 
 /* The builder's filter, as far as it is about the columns of the store's schema. */
 static paimon_status store_filter(const pm_predicate **out, pm_arena *arena,
@@ -44,6 +45,7 @@ static paimon_status plan_changes(paimon_scan *scan, const pm_scan_request *requ
   if (pm_predicate_is_false(filter)) {
     return PAIMON_OK;
   }
+  PM_TRY(pm_startup_check_query(table->store, err));
   if (table->since == NULL) {
     return pm_follow_all(scan, request, pm_predicate_required(filter, 0), err);
   }

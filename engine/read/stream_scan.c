@@ -1,21 +1,22 @@
 /* The public stream scan, and consumers. */
 #include <inttypes.h>
 
+#include "engine/base/unique.h"
 #include "engine/meta/consumer.h"
 #include "engine/meta/travel.h"
 #include "engine/paimon_stream.h"
-#include "engine/paimon_write.h"
 #include "engine/read/builder.h"
 #include "engine/scan/follow.h"
+#include "engine/scan/startup.h"
 
 struct paimon_stream_scan {
   pm_arena arena;
   pm_held held;
   pm_scan_request request;
   const char *consumer; /* Or NULL. */
-  paimon_startup startup;
-  int64_t start;
-  int64_t next; /* 0 until the start is known. */
+  pm_startup startup;
+  int64_t delay; /* In milliseconds; -1 if a snapshot is planned however young it is. */
+  int64_t next;  /* 0 until the start is known. */
 };
 
 /* A rollback or a new table can leave a position beyond the end, which no commit may be let fill.
@@ -62,19 +63,18 @@ static paimon_status init(paimon_stream_scan *s, const paimon_read_builder *buil
   if (builder->table->view != PM_VIEW_CHANGES || builder->table->since != NULL) {
     return pm_invalid(err, "a stream scan reads a table opened as '%s$changes'", store->path);
   }
-  if ((unsigned)s->startup > PAIMON_START_FROM_TIMESTAMP ||
-      (s->start < 1 && (s->startup == PAIMON_START_FROM_SNAPSHOT ||
-                        s->startup == PAIMON_START_FROM_SNAPSHOT_FULL))) {
-    return pm_invalid(err, "a stream cannot start in mode %d at %" PRId64, (int)s->startup,
-                      s->start);
-  }
+  PM_TRY(pm_options_allow(&store->options, PM_STREAMING, err));
+  PM_TRY(pm_startup_complete(&s->startup, store, err));
+  s->delay = -1;
+  PM_TRY(pm_opt_number(&s->delay, &store->options, PM_OPT_STREAMING_READ_SNAPSHOT_DELAY, err));
   PM_TRY(pm_hold(&s->held, pm_retain(builder->table), err));
   PM_TRY(pm_hold(&s->held, pm_retain(builder->filter), err));
   PM_TRY(pm_hold(&s->held, pm_retain(builder->tally), err));
   PM_TRY(pm_builder_request(&s->request, &s->arena, builder, err));
-  if (s->startup == PAIMON_START_LATEST) {
+  if (s->startup.mode == PAIMON_START_LATEST) {
     s->next = paimon_table_snapshot_id(builder->table) + 1;
   }
+  consumer = consumer != NULL ? consumer : pm_opt_given(&store->options, PM_OPT_CONSUMER_ID);
   if (consumer == NULL) {
     return PAIMON_OK;
   }
@@ -90,8 +90,7 @@ paimon_status paimon_stream_scan_new(paimon_stream_scan **out, const paimon_read
                                      paimon_startup startup, int64_t start, const char *consumer,
                                      paimon_error *err) {
   PM_ALLOCATED(*out = calloc(1, sizeof **out));
-  (*out)->startup = startup;
-  (*out)->start = start;
+  (*out)->startup = (pm_startup){.mode = startup, .start = start};
   const paimon_status status = init(*out, builder, consumer, err);
   if (status != PAIMON_OK) {
     paimon_stream_scan_free(*out);
@@ -121,48 +120,17 @@ static paimon_status check_types(const pm_store *store, const pm_snapshot *snaps
                                       changed->name, store->path, snapshot->id);
 }
 
-/* Sets `*id` to the last of `ids` that is a full enough compaction, if any is. */
-static paimon_status find_compaction(int64_t *id, const pm_store *store, pm_ids ids,
-                                     paimon_error *err) {
-  int64_t every = 1;
-  PM_TRY(pm_opt_number(&every, &store->options, PM_OPT_FULL_COMPACTION_DELTA_COMMITS, err));
-  for (bool found = false; !found && ids.count > 0; ids.count--) {
-    pm_snapshot *snapshot;
-    PM_TRY(pm_travel_to_id(&snapshot, &store->branch, ids.items[ids.count - 1], err));
-    found = strcmp(snapshot->commit_kind, "COMPACT") == 0 &&
-            (snapshot->commit_identifier == PAIMON_BATCH_IDENTIFIER ||
-             snapshot->commit_identifier % PM_MAX(every, 1) == 0);
-    *id = found ? snapshot->id : *id;
-    pm_release(snapshot);
-  }
-  return PAIMON_OK;
-}
-
 /* Sets `*next`, unless there is no snapshot yet, and adds any full read that comes before it. */
 static paimon_status start(int64_t *next, paimon_scan *scan, const paimon_stream_scan *s,
                            paimon_error *err) {
   const pm_store *store = s->request.store;
+  int64_t id;
+  PM_TRY(pm_startup_find(&id, &scan->arena, &s->startup, store, err));
+  if (id == 0 || !pm_startup_is_full(&s->startup)) {
+    *next = id;
+    return PAIMON_OK;
+  }
   pm_snapshot *snapshot;
-  pm_ids ids;
-  PM_TRY(pm_branch_ids(&ids, &scan->arena, &store->branch, "snapshot", err));
-  if (ids.count == 0) {
-    return PAIMON_OK;
-  }
-  if (s->startup == PAIMON_START_FROM_SNAPSHOT) {
-    *next = s->start;
-    return PAIMON_OK;
-  }
-  if (s->startup == PAIMON_START_FROM_TIMESTAMP) {
-    PM_TRY(pm_travel_to_time(&snapshot, &store->branch, PM_MAX(s->start, 0) - 1, err));
-    *next = snapshot == NULL ? ids.items[0] : snapshot->id + 1;
-    pm_release(snapshot);
-    return PAIMON_OK;
-  }
-  int64_t id = s->startup == PAIMON_START_FROM_SNAPSHOT_FULL ? PM_MAX(s->start, ids.items[0])
-                                                             : ids.items[ids.count - 1];
-  if (s->startup == PAIMON_START_COMPACTED_FULL) {
-    PM_TRY(find_compaction(&id, store, ids, err));
-  }
   PM_TRY(pm_travel_to_id(&snapshot, &store->branch, id, err));
   PM_TRY(pm_hold(&scan->stores, snapshot, err));
   PM_TRY(check_types(store, snapshot, err));
@@ -184,6 +152,9 @@ static paimon_status advance(int64_t *next, paimon_scan *scan, const paimon_stre
     pm_snapshot *snapshot;
     PM_TRY(pm_follow_load(&snapshot, &store->branch, *next, err));
     PM_TRY(pm_hold(&scan->stores, snapshot, err));
+    if (s->delay >= 0 && snapshot->time_millis > pm_now_millis() - s->delay) {
+      break;
+    }
     PM_TRY(check_types(store, snapshot, err));
     PM_TRY(pm_follow_snapshot(scan, &s->request, snapshot, false, err));
   }

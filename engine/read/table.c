@@ -5,6 +5,7 @@
 #include "engine/paimon_catalog.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
+#include "engine/scan/startup.h"
 
 static const struct {
   const char *name;
@@ -72,6 +73,9 @@ static paimon_status check_view(const paimon_table *table, paimon_error *err) {
   }
   if (table->view == PM_VIEW_CHANGES && pm_is_incremental(table->store)) {
     return pm_invalid(err, "$changes takes no incremental-between; filter on _snapshot_id");
+  }
+  if (table->view != PM_VIEW_CHANGES && table->view != PM_VIEW_METADATA) {
+    PM_TRY(pm_startup_check_batch(table->store, err));
   }
   if (table->view == PM_VIEW_BINLOG && pm_is_incremental(table->store)) {
     return pm_unsupported(err, "$binlog with incremental-between is not supported; use $audit_log");

@@ -49,8 +49,8 @@ static paimon_status open_either(pm_store **out, paimon_table *table, const open
       o->schema == NULL && table->view == PM_VIEW_ROWS && pm_managed_location(fs) == NULL;
   /* Where looking first would cost a request, only a failure is looked into. */
   if (!may_be_bare || fs->remote) {
-    const paimon_status status =
-        pm_store_open_given(out, o->context, fs, path, &o->options, o->schema, err);
+    const paimon_status status = pm_store_open_given(
+        out, o->context, fs, path, &o->options, o->schema, table->view == PM_VIEW_CHANGES, err);
     if (!may_be_bare || status != PAIMON_NOT_FOUND) {
       return status;
     }

@@ -6,12 +6,14 @@
 #include "engine/meta/entry_names.h"
 #include "engine/meta/generations.h"
 #include "engine/scan/bucket_filter.h"
+#include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
 #include "engine/scan/statistics.h"
 
 typedef struct chooser {
   const pm_scan_request *request;
+  pm_chosen_partitions chosen;
   pm_bucket_filter buckets;
   int64_t only_bucket; /* -1 for any. */
   bool hide_level_zero;
@@ -35,7 +37,8 @@ static paimon_status choose_partition(bool *wanted, pm_slice partition, void *co
   const size_t known = pm_map_get(&c->partitions, partition);
   *wanted = known != PM_ABSENT
                 ? known != 0
-                : pm_partition_may_match(request->store->schema, partition, request->filter);
+                : pm_partition_may_match(request->store->schema, partition, request->filter) &&
+                      pm_chosen_partitions_have(&c->chosen, partition);
   if (known != PM_ABSENT) {
     return PAIMON_OK;
   }
@@ -159,7 +162,8 @@ static bool tests_partitions(const pm_predicate *predicate, const pm_schema *sch
 static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_live *live,
                                 chooser *c, paimon_error *err) {
   const pm_store *store = c->request->store;
-  const bool sifts = tests_partitions(c->request->filter, store->schema);
+  const bool sifts =
+      pm_chooses_partitions(store) || tests_partitions(c->request->filter, store->schema);
   const pm_live_filter filter = {choose_manifest, choose_entry, c, sifts ? choose_partition : NULL};
   if (c->request->part != NULL) {
     *reading = c->request->part->merged ? PM_READ_STATE : PM_READ_RECORDS;
@@ -248,6 +252,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   const pm_interrupt *watched = pm_io_watch(&request->interrupt);
   paimon_status status;
   PM_STEP(pm_opt_number(&c.only_bucket, &request->store->options, PM_OPT_SCAN_BUCKET, err));
+  PM_STEP(pm_chosen_partitions_init(&c.chosen, arena, request->store, err));
   PM_STEP(pm_bucket_filter_init(&c.buckets, arena, request->store, request->filter, err));
   PM_STEP(list_files(&out->reading, &before_count, live, &c, err));
   PM_STEP(check_generations(request->store, live, err));

@@ -1,6 +1,7 @@
 #include "engine/scan/plan.h"
 
 #include "engine/meta/deletions.h"
+#include "engine/scan/chosen_partitions.h"
 #include "engine/scan/overlay.h"
 #include "engine/scan/statistics.h"
 
@@ -229,6 +230,45 @@ static paimon_status pack(planner *p, paimon_error *err) {
                     : pm_scan_add_split(p->scan, p->request->store, sections, count, err);
 }
 
+static pm_slice partition_of(const pm_bucket_files *bucket) {
+  return (bucket->files.count > 0 ? bucket->files : bucket->before).files[0].entry->partition;
+}
+
+/* qsort gives its comparison no context, so each item carries the columns. */
+typedef struct sorted_bucket {
+  pm_bucket_files bucket;
+  const paimon_type *columns;
+  size_t position;
+} sorted_bucket;
+
+static int by_partition(const void *left, const void *right) {
+  const sorted_bucket *a = left;
+  const sorted_bucket *b = right;
+  const int order = pm_partition_compare(a->columns, a->columns->field_count,
+                                         partition_of(&a->bucket), partition_of(&b->bucket));
+  return order != 0 ? order : PM_ORDER(a->position, b->position);
+}
+
+static paimon_status sort_partitions_if_asked(pm_gathered *gathered, const planner *p,
+                                              paimon_error *err) {
+  const pm_store *store = p->request->store;
+  bool asked;
+  PM_TRY(pm_opt_flag(&asked, &store->options, PM_OPT_SCAN_PLAN_SORT_PARTITION, err));
+  if (!asked || gathered->count < 2) {
+    return PAIMON_OK;
+  }
+  sorted_bucket *items = PM_NEW(&p->scan->arena, sorted_bucket, gathered->count);
+  PM_ALLOCATED(items);
+  for (size_t i = 0; i < gathered->count; i++) {
+    items[i] = (sorted_bucket){gathered->buckets[i], store->schema->partition_row, i};
+  }
+  qsort(items, gathered->count, sizeof *items, by_partition);
+  for (size_t i = 0; i < gathered->count; i++) {
+    gathered->buckets[i] = items[i].bucket;
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
   const pm_store *store = p->request->store;
   pm_gathered gathered;
@@ -237,9 +277,9 @@ static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
   PM_TRY(pm_predicate_rewrite(&p->key_filter, &p->scan->arena, p->request->filter, keep_key_leaf,
                               (void *)store->schema, err));
   PM_TRY(pm_gather(&gathered, &p->scan->arena, &p->scan->live, p->request, err));
+  PM_TRY(sort_partitions_if_asked(&gathered, p, err));
   for (const pm_bucket_files *b = gathered.buckets; b < gathered.buckets + gathered.count; b++) {
-    const pm_entry *any = (b->files.count > 0 ? b->files : b->before).files[0].entry;
-    if (taken == NULL || pm_map_get(taken, any->partition) == PM_ABSENT) {
+    if (taken == NULL || pm_map_get(taken, partition_of(b)) == PM_ABSENT) {
       p->sections.size = 0;
       PM_TRY(cut_into_sections(p, gathered.reading, *b, err));
       PM_TRY(pack(p, err));

@@ -6,6 +6,8 @@ import sqlite3
 import pytest
 
 from support import assert_same_rows, open_table
+from support.read_api import Builder
+from support.writing import numbered
 
 TABLES = {
     "none": {},
@@ -63,3 +65,44 @@ def test_javas_expiry_stops_at_our_consumer(java, db, tmp_path):
     table.expire(keep=1)
     assert table.snapshot_ids() == [3, 4]
     assert table.dump(system="consumers").rows == [["ours", 3]]
+
+
+@pytest.mark.parametrize("producer", ["none", "input"])
+def test_a_stream_scan_starts_where_the_options_start_javas(java, tmp_path, producer):
+    """With the input producer, the changelogs of the first snapshots outlive them."""
+    options = {"bucket": 1, "changelog-producer": producer}
+    options |= {"snapshot.num-retained.min": 5, "snapshot.num-retained.max": 5}
+    options |= {"changelog.num-retained.min": 50, "changelog.num-retained.max": 100} if producer == "input" else {}
+    table = java.create(tmp_path / "t", "id INT, n INT", primary_key=["id"], options=options)
+    times = []
+    for step in range(6):
+        table.write([[step % 4, step]])
+        times.append(numbered(table.path, "snapshot")[-1]["timeMillis"])
+        if step == 3:
+            table.compact()
+    table.set_consumer("job", 6)
+    assert table.snapshot_ids()[0] > 2
+    for start in [
+        {},
+        {"scan.mode": "latest"},
+        {"scan.mode": "LATEST-FULL"},
+        {"log.scan": "compacted-full"},
+        {"scan.snapshot-id": 4},
+        {"scan.snapshot-id": 2},
+        {"scan.snapshot-id": 8},
+        {"scan.mode": "from-snapshot", "scan.snapshot-id": 1},
+        {"scan.mode": "from-snapshot-full", "scan.snapshot-id": 4},
+        {"scan.mode": "from-snapshot-full", "scan.snapshot-id": 1},
+        {"scan.timestamp-millis": 0},
+        {"scan.timestamp-millis": times[1]},
+        {"scan.mode": "from-timestamp", "log.scan.timestamp-millis": times[4]},
+        {"scan.timestamp": "2999-01-01 00:00:00"},
+        {"consumer-id": "job"},
+        {"consumer-id": "job", "scan.snapshot-id": 4},
+        {"consumer-id": "job", "scan.snapshot-id": 4, "consumer.ignore-progress": True},
+        {"consumer-id": "new", "scan.mode": "latest"},
+        {"scan.snapshot-id": 4, "streaming.read.snapshot.delay": "1 d"},
+    ]:
+        builder = Builder.of(f"{table.path}$changes", start)
+        ours = [list(row) for row in builder.changes(builder.follow())]
+        assert ours == table.changes(None, start).rows, start

@@ -190,6 +190,18 @@ class Builder(Handle):
     def plan(self) -> list[Split]:
         return splits_of(Handle("scan", "scan_plan", self))
 
+    def follow(self, startup: int = 0, start: int = 0, consumer: str | None = None) -> Handle:
+        """A stream scan. The default `startup` leaves the choice to the table's options."""
+        name = None if consumer is None else consumer.encode()
+        return Handle("stream_scan", "stream_scan_new", self, startup, start, name)
+
+    def changes(self, stream: Handle) -> list[tuple[Any, ...]]:
+        """All that the stream scan has to give now."""
+        found: list[tuple[Any, ...]] = []
+        while splits := splits_of(Handle("scan", "stream_scan_plan", stream)):
+            found += [tuple(row.values()) for row in self.rows(splits)]
+        return found
+
     def split(self, data: bytes) -> Split:
         (split,) = splits_of(Handle("scan", "split_deserialize", self, data, len(data)))
         return split
@@ -226,3 +238,10 @@ def addresses(handles: Sequence[Handle | Split]) -> Any:
 def join(word: str, *parts: Handle) -> Handle:
     """`word` is "and" or "or"."""
     return Handle("predicate", f"predicate_{word}", addresses(parts), len(parts))
+
+
+def commit_nothing(location: Path, *, user: str | None = None) -> None:
+    """Commits no messages: as a batch, or as the stream of `user`."""
+    table = open_table(location)
+    maker = ("write_builder_new_batch", table) if user is None else ("write_builder_new_stream", table, user.encode())
+    call("commit_commit", Handle("commit", "commit_new", Handle("write_builder", *maker)), 1, None, 0)

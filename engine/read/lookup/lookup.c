@@ -5,6 +5,7 @@
 #include "engine/read/lookup/rules.h"
 #include "engine/read/lookup/sorted_file.h"
 #include "engine/scan/bucket_filter.h"
+#include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
 
@@ -432,6 +433,13 @@ static bool is_plain_read(const paimon_read_builder *builder) {
          builder->projections[PM_BY_SCHEMA] == NULL;
 }
 
+/* Only a planned scan applies these options. */
+static bool options_need_a_plan(const pm_store *store) {
+  return pm_is_incremental(store) || pm_chooses_partitions(store) ||
+         pm_opt_given(&store->options, PM_OPT_SCAN_BUCKET) != NULL ||
+         !pm_opt_is_default(&store->options, PM_OPT_SCAN_PLAN_SORT_PARTITION);
+}
+
 static paimon_status look_up(paimon_vector **out, lookup *l, paimon_error *err) {
   const pm_schema *schema = l->store->schema;
   const pm_predicate *filter = l->search.filter;
@@ -456,7 +464,7 @@ static paimon_status look_up(paimon_vector **out, lookup *l, paimon_error *err) 
     PM_TRY(pm_cache_limit(l->store->context->cache) > l->directory->failed_with ? PAIMON_OK
                                                                                 : decline(err));
     l->spoilt = true;
-    PM_TRY(pm_is_incremental(l->store) ? decline(err) : prepare(l->directory, l->store, err));
+    PM_TRY(options_need_a_plan(l->store) ? decline(err) : prepare(l->directory, l->store, err));
     l->spoilt = false;
   }
   l->search.keys = &l->directory->keys;

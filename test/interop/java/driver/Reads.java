@@ -48,8 +48,11 @@ final class Reads {
   }
 
   static Object changes(Request request) throws Exception {
-    FileStoreTable table =
-        request.table().copyWithoutTimeTravel(Map.of("scan.snapshot-id", request.text("first_snapshot")));
+    FileStoreTable table = request.table();
+    if (request.has("first_snapshot")) {
+      table = table.copyWithoutTimeTravel(Map.of("scan.snapshot-id", request.text("first_snapshot")));
+    }
+    RowType type = table.rowType();
     long latest = table.snapshotManager().latestSnapshotId();
     ReadBuilder builder = table.newReadBuilder();
     StreamTableScan scan = builder.newStreamScan();
@@ -66,12 +69,12 @@ final class Reads {
             .forEachRemaining(
                 row -> {
                   List<Object> change = new ArrayList<>(List.of(snapshot, row.getRowKind().shortString()));
-                  change.addAll(Values.spellRow(table.rowType(), row));
+                  change.addAll(Values.spellRow(type, row));
                   rows.add(change);
                 });
       }
     } while (!Objects.equals(reached, scan.checkpoint()) && scan.checkpoint() <= latest);
-    return Map.of("type", JsonSerdeUtil.toFlatJson(table.rowType()), "rows", rows);
+    return Map.of("type", JsonSerdeUtil.toFlatJson(type), "rows", rows);
   }
 
   private record Totals(long rows, double sum) {}
