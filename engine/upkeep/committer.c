@@ -73,9 +73,13 @@ static paimon_status check_files_exist(const paimon_commit_message *message, pai
   const pm_buffer *lists[] = {&message->changes.added, &message->changes.changelog};
   for (size_t l = 0; l < PM_COUNT(lists); l++) {
     for (size_t i = 0; i < PM_ITEM_COUNT(*lists[l], pm_entry); i++) {
-      pm_file *file;
-      PM_TRY(pm_open_data(&file, message->store, PM_ITEMS(*lists[l], pm_entry) + i, NULL, err));
-      pm_release(file);
+      const pm_entry *entry = PM_ITEMS(*lists[l], pm_entry) + i;
+      for (size_t k = 0; k <= entry->file.extra_files.count; k++) {
+        pm_file *file;
+        PM_TRY(pm_open_data(&file, message->store, entry,
+                            k == 0 ? NULL : entry->file.extra_files.items[k - 1], err));
+        pm_release(file);
+      }
     }
   }
   return PAIMON_OK;
@@ -145,6 +149,18 @@ static const char *operation_of(unsigned effects) {
   }
 }
 
+/* Java has one option for a stream and another for a batch. */
+static paimon_status publishes_empty(bool *out, const pm_options *options, bool streams,
+                                     paimon_error *err) {
+  if (streams) {
+    return pm_opt_flag(out, options, PM_OPT_COMMIT_FORCE_CREATE_SNAPSHOT, err);
+  }
+  bool ignores = true;
+  PM_TRY(pm_opt_flag(&ignores, options, PM_OPT_SNAPSHOT_IGNORE_EMPTY_COMMIT, err));
+  *out = !ignores;
+  return PAIMON_OK;
+}
+
 static paimon_status stage(paimon_commit *commit, int64_t identifier,
                            paimon_commit_message *const *messages, size_t count,
                            paimon_error *err) {
@@ -168,6 +184,7 @@ static paimon_status stage(paimon_commit *commit, int64_t identifier,
                                  .reads = PM_ITEMS(commit->reads, pm_reads),
                                  .read_count = PM_ITEM_COUNT(commit->reads, pm_reads),
                                  .own_last_snapshot = commit->own_last_snapshot};
+  PM_TRY(publishes_empty(&request->even_if_empty, &commit->store->options, streams, err));
   unsigned effects = 0;
   const pm_replacement *replacement = commit->replacement;
   for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,5 @@
 #include "engine/write/builder.h"
 
-#include "engine/base/unique.h"
 #include "engine/data/parse.h"
 #include "engine/read/table_serial.h"
 
@@ -111,16 +110,18 @@ paimon_status paimon_write_builder_new_stream(paimon_write_builder **out, const 
   if (table->store->overlay != NULL) {
     return pm_invalid(err, "the view of a write is read-only");
   }
-  if (commit_user != NULL && pm_utf8_valid_prefix(pm_slice_of(commit_user)) < strlen(commit_user)) {
-    return pm_invalid(err, "the commit user '%s' is not valid UTF-8", commit_user);
+  const char *named = commit_user != NULL
+                          ? commit_user
+                          : pm_opt_given(&table->store->options, PM_OPT_COMMIT_USER_PREFIX);
+  if (named != NULL && pm_utf8_valid_prefix(pm_slice_of(named)) < strlen(named)) {
+    return pm_invalid(err, "the commit user '%s' is not valid UTF-8", named);
   }
   PM_TRY(paimon_table_check_writable(table, err));
   paimon_write_builder *builder = pm_object_new(sizeof *builder, builder_clear);
   PM_ALLOCATED(builder);
-  const pm_uuid uuid = pm_uuid_new();
   builder->table = pm_retain(table);
   builder->streams = true;
-  builder->user = strdup(commit_user != NULL ? commit_user : uuid.text);
+  builder->user = commit_user != NULL ? strdup(commit_user) : pm_commit_user_new(table->store);
   if (builder->user == NULL) {
     pm_release(builder);
     return pm_no_memory(err);

@@ -9,11 +9,22 @@
 #include "engine/write/latest.h"
 
 /* Every lost race is another's progress, so there is no reason to give up early. */
-enum { DEFAULT_RETRIES = 1000, LONGEST_WAIT_MILLIS = 64 };
+enum { DEFAULT_RETRIES = 1000, SHORTEST_WAIT_MILLIS = 1, LONGEST_WAIT_MILLIS = 64 };
+
+/* How a commit tries again. The times are in milliseconds. */
+typedef struct retry_policy {
+  int64_t retries;
+  int64_t timeout;
+  int64_t shortest_wait;
+  int64_t longest_wait;
+  bool waits_given; /* Whether an option sets either of them. */
+} retry_policy;
 
 struct pm_staged {
   pm_commit_request request;
-  pm_uuid user;
+  char *user; /* Made for a request that names none. */
+  retry_policy policy;
+  int64_t started;
   pm_attempt attempt;
   pm_owners owners;
   int64_t losses; /* The tries that other commits have overtaken. */
@@ -81,33 +92,59 @@ static paimon_status try_stage(pm_staged *s, paimon_error *err) {
   pm_attempt *a = &s->attempt;
   int64_t schema_id;
   end_attempt(s);
-  if (pm_changes_are_empty(s->request.changes) && s->request.kind != PM_COMMIT_OVERWRITE) {
+  const bool may_skip = pm_changes_are_empty(s->request.changes) && !s->request.even_if_empty;
+  if (may_skip && s->request.kind != PM_COMMIT_OVERWRITE) {
     return PAIMON_OK;
   }
   PM_TRY(begin_attempt(s, err));
   PM_TRY(pm_attempt_check_schema(&schema_id, a, err));
   PM_TRY(check_owners(s, err));
   PM_TRY(pm_attempt_survey(a, err));
-  if (pm_changes_are_empty(s->request.changes) && a->delta.size == 0) {
+  if (may_skip && a->delta.size == 0) {
     return PAIMON_OK;
   }
   PM_TRY(pm_attempt_add_files(a, err));
   return pm_attempt_write_snapshot(a, schema_id, &s->owners, err);
 }
 
+/* Java's defaults suit a few large commits, so ours take their place where no option is given. */
+static paimon_status read_policy(retry_policy *out, const pm_options *options, paimon_error *err) {
+  *out =
+      (retry_policy){DEFAULT_RETRIES, INT64_MAX, SHORTEST_WAIT_MILLIS, LONGEST_WAIT_MILLIS, false};
+  if (pm_opt_given(options, PM_OPT_COMMIT_MAX_RETRIES) != NULL) {
+    PM_TRY(pm_opt_number(&out->retries, options, PM_OPT_COMMIT_MAX_RETRIES, err));
+  }
+  out->waits_given = pm_opt_given(options, PM_OPT_COMMIT_MIN_RETRY_WAIT) != NULL ||
+                     pm_opt_given(options, PM_OPT_COMMIT_MAX_RETRY_WAIT) != NULL;
+  if (out->waits_given) {
+    PM_TRY(pm_opt_number(&out->shortest_wait, options, PM_OPT_COMMIT_MIN_RETRY_WAIT, err));
+    PM_TRY(pm_opt_number(&out->longest_wait, options, PM_OPT_COMMIT_MAX_RETRY_WAIT, err));
+  }
+  return pm_opt_number(&out->timeout, options, PM_OPT_COMMIT_TIMEOUT, err);
+}
+
+/* The wait doubles with each loss. By default a random part of it is taken. One that the options
+ * set is taken whole, and up to a fifth is added, as in Java. */
+static struct timespec choose_wait(const retry_policy *policy, int64_t losses) {
+  const pm_int128 doubled = (pm_int128)policy->shortest_wait << PM_MIN(losses, (int64_t)32);
+  const uint64_t nanos =
+      (uint64_t)PM_MIN(doubled, (pm_int128)PM_MIN(policy->longest_wait, (int64_t)INT32_MAX)) *
+      1000000;
+  const uint64_t wait =
+      policy->waits_given ? nanos + pm_random() % (nanos / 5 + 1) : pm_random() % (nanos + 1);
+  return (struct timespec){(time_t)(wait / 1000000000), (long)(wait % 1000000000)};
+}
+
 /* Counts a try that another commit has overtaken, and waits a little before the next. */
 static paimon_status back_off(pm_staged *s, paimon_error *err) {
-  int64_t retries = DEFAULT_RETRIES;
-  const pm_options *options = &s->request.store->options;
-  if (pm_opt_given(options, PM_OPT_COMMIT_MAX_RETRIES) != NULL) {
-    PM_TRY(pm_opt_number(&retries, options, PM_OPT_COMMIT_MAX_RETRIES, err));
+  const struct timespec wait = choose_wait(&s->policy, s->losses);
+  const bool out_of_tries = s->losses++ >= s->policy.retries;
+  if (out_of_tries || pm_now_millis() - s->started >= s->policy.timeout) {
+    return pm_conflict(
+        err, "other commits came first %" PRId64 " times (%s)", s->losses,
+        pm_opt_key(out_of_tries ? PM_OPT_COMMIT_MAX_RETRIES : PM_OPT_COMMIT_TIMEOUT));
   }
-  const uint64_t millis =
-      PM_MIN((uint64_t)1 << PM_MIN(s->losses, (int64_t)16), (uint64_t)LONGEST_WAIT_MILLIS);
-  if (s->losses++ >= retries) {
-    return pm_conflict(err, "other commits came first %" PRId64 " times", s->losses);
-  }
-  nanosleep(&(struct timespec){.tv_nsec = (long)(pm_random() % (millis * 1000000))}, NULL);
+  nanosleep(&wait, NULL);
   return PAIMON_OK;
 }
 
@@ -126,6 +163,28 @@ static paimon_status stage(pm_staged *s, paimon_error *err) {
   }
 }
 
+char *pm_commit_user_new(const pm_store *store) {
+  const char *prefix = pm_opt_given(&store->options, PM_OPT_COMMIT_USER_PREFIX);
+  pm_buffer text = {0};
+  if (prefix != NULL) {
+    pm_buffer_format(&text, "%s_", prefix);
+  }
+  pm_buffer_text(&text, pm_uuid_new().text);
+  const char *made = pm_buffer_string(&text);
+  char *user = made == NULL ? NULL : strdup(made);
+  pm_buffer_release(&text);
+  return user;
+}
+
+static paimon_status start(pm_staged *s, paimon_error *err) {
+  if (s->request.user == NULL) {
+    PM_ALLOCATED(s->request.user = s->user = pm_commit_user_new(s->request.store));
+  }
+  s->started = pm_now_millis();
+  PM_TRY(read_policy(&s->policy, &s->request.store->options, err));
+  return stage(s, err);
+}
+
 static paimon_status name_table(paimon_status status, const pm_store *store, paimon_error *err) {
   return pm_within(status, err, "cannot commit to '%s'", store->path);
 }
@@ -136,11 +195,7 @@ paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request,
   PM_ALLOCATED(s);
   s->request = *request;
   s->fork_depth = pm_fork_depth();
-  if (request->user == NULL) {
-    s->user = pm_uuid_new();
-    s->request.user = s->user.text;
-  }
-  const paimon_status status = stage(s, err);
+  const paimon_status status = start(s, err);
   if (status != PAIMON_OK) {
     pm_staged_free(s);
     *out = NULL;
@@ -152,6 +207,7 @@ void pm_staged_free(pm_staged *staged) {
   if (staged != NULL) {
     end_attempt(staged);
     pm_owners_release(&staged->owners);
+    free(staged->user);
     free(staged);
   }
 }

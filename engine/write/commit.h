@@ -38,6 +38,7 @@ typedef struct pm_commit_request {
   pm_commit_kind kind;
   const char *user; /* NULL for a random one. */
   int64_t identifier;
+  bool even_if_empty;            /* Whether a snapshot is published although nothing changes. */
   const pm_overwrite *overwrite; /* For PM_COMMIT_OVERWRITE. */
   /* With `depends`, no commit after snapshot `since` may have written to a bucket that this one
    * adds to. With `once`, none after `once_since` may have this user and identifier, or a later
@@ -71,6 +72,10 @@ typedef struct pm_commit_outcome {
   bool keep_files;
   bool as_staged; /* Whether the snapshot is the one that pm_staged_snapshot gave. */
 } pm_commit_outcome;
+
+/* A random commit user, after any commit.user-prefix. The caller frees it. NULL if memory runs out.
+ */
+char *pm_commit_user_new(const pm_store *store);
 
 /* Stages and publishes. The caller discards the changes after a failure, unless `keep_files`. */
 paimon_status pm_commit(pm_commit_outcome *out, const pm_commit_request *request,

@@ -100,6 +100,13 @@ paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_s
   int64_t least;
   PM_TRY(pm_opt_number(&target_size, &store->options, PM_OPT_MANIFEST_TARGET_FILE_SIZE, err));
   PM_TRY(pm_opt_number(&least, &store->options, PM_OPT_MANIFEST_MERGE_MIN_COUNT, err));
+  bool write_only;
+  bool skips;
+  PM_TRY(pm_opt_flag(&write_only, &store->options, PM_OPT_WRITE_ONLY, err));
+  PM_TRY(pm_opt_flag(&skips, &store->options, PM_OPT_MANIFEST_MERGE_SKIP_ON_WRITE_ONLY, err));
+  if (write_only && skips) {
+    return PAIMON_OK;
+  }
   const size_t wanted = choose_start(items, count, target_size, least);
   size_t start = count;
   for (bool unknown = false; start > wanted && !unknown; start -= !unknown) {
