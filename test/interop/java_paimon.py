@@ -67,6 +67,10 @@ class JavaPaimon(Jvm):
     def table(self, path: Path) -> "JavaTable":
         return JavaTable(self, path.absolute())
 
+    def known_options(self) -> list[dict[str, Any]]:
+        """The key, fallback keys, type, default and choices of each of CoreOptions, and whether it is immutable."""
+        return list(self.call("options"))
+
     def bitmap(self, members: Sequence[int], bits: int) -> str:
         """A value for the aggregate function rbm32 or rbm64."""
         return str(self.call("bitmap", members=members, bits=bits))
@@ -219,8 +223,8 @@ class JavaTable:
         """
         return _dump(self.call("dump", options, system=system, columns=columns, where=where))
 
-    def changes(self, first_snapshot: int = 1, options: Options | None = None) -> Dump:
-        """What a streaming reader gets from that snapshot on, with the columns of `$changes`."""
+    def changes(self, first_snapshot: int | None = 1, options: Options | None = None) -> Dump:
+        """What a streaming reader gets from that snapshot on, or from where the options say, as `$changes` has it."""
         stream = _dump(self.call("changes", options, first_snapshot=first_snapshot))
         names = ("_snapshot_id", "_row_kind", *stream.type.names)
         types = (DataType("BIGINT"), DataType("STRING"), *stream.type.children)

@@ -19,6 +19,9 @@ public final class Driver {
       case "changes" -> {
         return Reads.changes(request);
       }
+      case "options" -> {
+        return KnownOptions.list();
+      }
       case "scan" -> {
         return Reads.scan(request);
       }
