@@ -128,6 +128,16 @@ paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_i
   return parse_number(out, setting_or_default(options, id), id, err);
 }
 
+paimon_status pm_opt_check_choice(const pm_options *options, pm_option_id id, paimon_error *err) {
+  const pm_option_spec *spec = &pm_option_specs[id];
+  const paimon_option setting = pm_opt_setting(options, id);
+  const char *choices = spec->type == PM_OPTION_FLAG ? "true false" : spec->words;
+  return setting.value == NULL || pm_is_among(pm_trim(pm_slice_of(setting.value)), choices)
+             ? PAIMON_OK
+             : pm_invalid(err, "option '%s' cannot be '%s'; the choices are: %s", setting.key,
+                          setting.value, choices);
+}
+
 paimon_option pm_opt_member(const pm_options *options, pm_option_id family, const char *name) {
   for (size_t i = options == NULL ? 0 : options->count; i > 0; i--) {
     const pm_slice named = pm_opt_name_in(family, options->items[i - 1].key);

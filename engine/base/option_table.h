@@ -110,6 +110,9 @@ paimon_status pm_opt_flag(bool *out, const pm_options *options, pm_option_id id,
 paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_id id,
                             paimon_error *err);
 
+/* Fails by name unless a flag or a word has one of its values. For options that pm_opt_is reads. */
+paimon_status pm_opt_check_choice(const pm_options *options, pm_option_id id, paimon_error *err);
+
 /* ---- Families, such as fields.NAME.distinct, whose key has a star for a name ---- */
 
 /* The text that `key` has in the place of the star. Its data is NULL if `key` is not of the family.

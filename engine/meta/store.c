@@ -93,6 +93,8 @@ static paimon_status read_settings(pm_settings *out, const pm_options *options, 
   for (size_t i = 0; i < PM_COUNT(flags); i++) {
     PM_TRY(pm_opt_flag(flags[i].flag, options, flags[i].id, err));
   }
+  PM_TRY(pm_opt_check_choice(options, PM_OPT_BATCH_SCAN_MODE, err));
+  PM_TRY(pm_opt_check_choice(options, PM_OPT_TABLE_READ_SEQUENCE_NUMBER_ENABLED, err));
   int64_t buckets;
   int64_t trigger;
   PM_TRY(pm_opt_number(&buckets, options, PM_OPT_BUCKET, err));

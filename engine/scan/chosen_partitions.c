@@ -8,8 +8,7 @@
 static const char greatest_word[] = "max_pt()";
 
 bool pm_chooses_partitions(const pm_store *store) {
-  return store->schema->partition.count > 0 &&
-         !pm_opt_is_default(&store->options, PM_OPT_SCAN_PARTITIONS);
+  return !pm_opt_is_default(&store->options, PM_OPT_SCAN_PARTITIONS);
 }
 
 /* A malformed row is reported where it is decoded for its path. Here it only needs a place. */
@@ -162,6 +161,9 @@ static paimon_status choose(pm_chosen_partitions *out, pm_arena *arena, const pm
                             paimon_error *err) {
   const pm_options *options = &store->options;
   const char *text = pm_opt_text(options, PM_OPT_SCAN_PARTITIONS);
+  if (out->compared == 0) {
+    return pm_invalid(err, "the table has no partitions");
+  }
   const bool two = pm_opt_is(options, PM_OPT_SCAN_PARTITIONS, "max_two_pt()");
   if (two || pm_opt_is(options, PM_OPT_SCAN_PARTITIONS, greatest_word)) {
     return choose_greatest(out, arena, store, two ? 2 : 1, err);

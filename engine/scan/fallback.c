@@ -39,9 +39,13 @@ static paimon_status matching_id(char *out, size_t size, const pm_store *store,
 static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store *store,
                                  const char *name, paimon_error *err) {
   char id[24];
-  const paimon_option changes[] = {{pm_opt_key(PM_OPT_BRANCH), name},
-                                   {pm_opt_key(PM_OPT_BUCKET), NULL},
-                                   {pm_opt_key(PM_OPT_SCAN_SNAPSHOT_ID), id}};
+  /* A read chooses the same partitions of both branches, whichever stores the option. */
+  const char *partitions = pm_opt_given(&store->options, PM_OPT_SCAN_PARTITIONS);
+  const paimon_option changes[] = {
+      {pm_opt_key(PM_OPT_BRANCH), name},
+      {pm_opt_key(PM_OPT_SCAN_PARTITIONS), partitions != NULL ? partitions : ""},
+      {pm_opt_key(PM_OPT_BUCKET), NULL},
+      {pm_opt_key(PM_OPT_SCAN_SNAPSHOT_ID), id}};
   const bool by_id = pm_opt_given(&store->overrides, PM_OPT_SCAN_SNAPSHOT_ID) != NULL;
   pm_branch branch;
   pm_ids schemas;
@@ -54,7 +58,7 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
     PM_TRY(matching_id(id, sizeof id, store, &branch, err));
   }
   pm_options overrides;
-  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, 2 + by_id},
+  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, 3 + by_id},
                           err));
   PM_TRY(pm_store_open(out, store->context, branch.fs, store->path, &overrides, err));
   if (!pm_fallback_suits(store, *out)) {

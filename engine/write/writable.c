@@ -81,6 +81,7 @@ static paimon_status check_store(const pm_store *store, paimon_error *err) {
     return pm_invalid(err, "the past is read-only");
   }
   PM_TRY(pm_branch_check_writable(&store->branch, &store->options, err));
+  PM_TRY(pm_opt_check_choice(&store->options, PM_OPT_WRITE_SEQUENCE_NUMBER_INIT_MODE, err));
   PM_TRY(check_side_effects(store, err));
   PM_TRY(check_columns(store->schema, err));
   if (buckets == 0 || buckets < (pm_store_has_key(store) ? PM_BUCKET_POSTPONE : -1) ||

@@ -56,7 +56,11 @@ def test_each_refusal_names_its_option_and_spares_reads(db, tmp_path):
                     open_table(db, path)
                 continue
             open_table(db, path)
-            if option.id not in ("SCAN_BUCKET", "DATA_EVOLUTION_ENABLED"):  # These two also change what is read.
+            if option.id not in (
+                "SCAN_BUCKET",
+                "SCAN_PARTITIONS",
+                "DATA_EVOLUTION_ENABLED",
+            ):  # These also change what is read.
                 assert rows(db) == [(1, "a")], key
             if "PM_WRITING" in option.names:
                 with named:
@@ -76,6 +80,15 @@ def test_a_malformed_option_for_writes_spares_reads(db, tmp_path):
     other = connect()
     open_table(other, path)
     assert rows(other) == rows(other, "t WHERE id = 1") == [(1, "b")]
+
+
+@pytest.mark.parametrize(
+    "key", ["batch-scan-mode", "table-read.sequence-number.enabled", "write.sequence-number-init-mode"]
+)
+def test_a_misspelled_choice_is_not_taken_for_another(db, tmp_path, key):
+    path = create(db, tmp_path / "t", "id INT PRIMARY KEY")
+    with pytest.raises(sqlite3.OperationalError, match=f"'{key}' cannot be 'non'"):
+        run(db, f"CREATE VIRTUAL TABLE s USING paimon({literal(path)}, '{key}'=non); INSERT INTO s VALUES (1)")
 
 
 # ---- Encryption ----

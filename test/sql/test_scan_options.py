@@ -73,6 +73,21 @@ def test_a_bad_choice_is_named(db, days, choice, cause):
         rows(db, "part")
 
 
+def test_a_table_without_partitions_has_none_to_choose(db, tmp_path):
+    open_table(db, create(db, tmp_path / "t", "id INT"), "part", options={"scan.partitions": "max_pt()"})
+    with pytest.raises(sqlite3.OperationalError, match=r"scan\.partitions.*no partitions"):
+        rows(db, "part")
+
+
+def test_a_stored_choice_also_narrows_the_fallback_branch(db, days):
+    db.execute("SELECT paimon_create_branch('t', 'other')")
+    open_table(db, days, "other", options={"branch": "other"})
+    db.execute("INSERT INTO other VALUES (5, 11, 'a'), (6, 12, 'a')")
+    db.execute("SELECT paimon_alter('t', ?)", ["SET scan.partitions='day=9,city=a;day=11,city=a'"])
+    open_table(db, days, "both", options={"scan.fallback-branch": "other"})
+    assert ids(db, "both") == [1, 5]
+
+
 def test_a_stored_choice_refuses_writes_until_it_is_lifted(db, days):
     db.execute("SELECT paimon_alter('t', 'SET scan.partitions=''max_pt()''')")
     assert ids(db, "t") == [2]
