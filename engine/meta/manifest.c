@@ -18,7 +18,8 @@ static const char *const column_texts[] = {
         "_NUM_ADDED_FILES BIGINT NOT NULL, _NUM_DELETED_FILES BIGINT NOT NULL, "
         "_PARTITION_STATS " STATS
         ", _SCHEMA_ID BIGINT NOT NULL, _MIN_BUCKET INT, _MAX_BUCKET INT, "
-        "_MIN_LEVEL INT, _MAX_LEVEL INT, _MIN_ROW_ID BIGINT, _MAX_ROW_ID BIGINT> NOT NULL",
+        "_MIN_LEVEL INT, _MAX_LEVEL INT, _MIN_ROW_ID BIGINT, _MAX_ROW_ID BIGINT, "
+        "_TOTAL_BUCKETS INT, _EXTRA_FILES ARRAY<STRING NOT NULL>> NOT NULL",
     [PM_MANIFEST_ENTRIES] = LINE_START
     "_BUCKET INT NOT NULL, _TOTAL_BUCKETS INT NOT NULL, _FILE ROW<_FILE_NAME STRING NOT NULL, "
     "_FILE_SIZE BIGINT NOT NULL, _ROW_COUNT BIGINT NOT NULL, _MIN_KEY BYTES NOT NULL, "
@@ -29,7 +30,8 @@ static const char *const column_texts[] = {
     "_EXTRA_FILES ARRAY<STRING NOT NULL> NOT NULL, _CREATION_TIME TIMESTAMP(3), "
     "_DELETE_ROW_COUNT BIGINT, _EMBEDDED_FILE_INDEX BYTES, _FILE_SOURCE TINYINT, "
     "_VALUE_STATS_COLS ARRAY<STRING NOT NULL>, _EXTERNAL_PATH STRING, _FIRST_ROW_ID BIGINT, "
-    "_WRITE_COLS ARRAY<STRING NOT NULL>> NOT NULL> NOT NULL",
+    "_WRITE_COLS ARRAY<STRING NOT NULL>, _WRITE_COLS_SEQUENCES ARRAY<BIGINT NOT NULL>> NOT NULL> "
+    "NOT NULL",
     [PM_MANIFEST_INDEX] = LINE_START
     "_BUCKET INT NOT NULL, _INDEX_TYPE STRING NOT NULL, _FILE_NAME STRING NOT NULL, "
     "_FILE_SIZE BIGINT NOT NULL, _ROW_COUNT BIGINT NOT NULL, "
@@ -139,18 +141,22 @@ static pm_names next_names(cursor *at) {
   return names;
 }
 
+static const int64_t *next_integers(cursor *at, size_t *count) {
+  cursor items;
+  int64_t *numbers = next_list(at, sizeof *numbers, count, &items);
+  for (size_t i = 0; i < *count; i++) {
+    const pm_value number = pm_vector_get(items.record, items.row + i);
+    numbers[i] = number.null ? -1 : (int64_t)number.integer;
+  }
+  return numbers;
+}
+
 static pm_stats next_stats(cursor *outer) {
   cursor at = next_record(outer);
-  cursor items;
   pm_stats stats;
   stats.min = next_bytes(&at);
   stats.max = next_bytes(&at);
-  int64_t *counts = next_list(&at, sizeof *counts, &stats.null_count_count, &items);
-  for (size_t i = 0; i < stats.null_count_count; i++) {
-    const pm_value count = pm_vector_get(items.record, items.row + i);
-    counts[i] = count.null ? -1 : (int64_t)count.integer;
-  }
-  stats.null_counts = counts;
+  stats.null_counts = next_integers(&at, &stats.null_count_count);
   return stats;
 }
 
@@ -184,6 +190,8 @@ static void decode_meta(void *line, cursor *at) {
   meta->max_level = (int32_t)next_integer(at);
   meta->min_row_id = next_integer(at);
   meta->max_row_id = next_integer(at);
+  meta->total_buckets = (int32_t)next_integer(at);
+  meta->extra_files = next_names(at);
 }
 
 static void decode_data_file(pm_data_file *file, cursor *at) {
@@ -207,6 +215,7 @@ static void decode_data_file(pm_data_file *file, cursor *at) {
   file->external_path = next_text(at);
   file->first_row_id = next_integer(at);
   file->write_columns = next_names(at);
+  file->column_sequences = next_integers(at, &file->column_sequence_count);
   if (file->size < 0 || file->size > INT64_MAX / 4 || file->first_row_id > INT64_MAX / 2) {
     at->faults->missing = "_FILE_SIZE or _FIRST_ROW_ID";
   }

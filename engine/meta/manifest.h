@@ -30,6 +30,8 @@ typedef struct pm_manifest_meta {
   int32_t max_level;
   int64_t min_row_id;
   int64_t max_row_id;
+  int32_t total_buckets; /* Known only if it is positive and the same in all entries. */
+  pm_names extra_files;  /* Files beside the manifest that belong to it, such as an index. */
 } pm_manifest_meta;
 
 enum { PM_SOURCE_APPEND, PM_SOURCE_COMPACT };
@@ -58,6 +60,9 @@ typedef struct pm_data_file {
   const char *external_path;
   int64_t first_row_id;
   pm_names write_columns;
+  /* Data evolution: the sequence number of each written column. We only pass these on. */
+  const int64_t *column_sequences;
+  size_t column_sequence_count;
 } pm_data_file;
 
 /* A line of a manifest. */
@@ -138,7 +143,7 @@ paimon_status pm_manifests_load(pm_manifest **out, const pm_store *store, pm_man
                                 const pm_manifest_name *names, size_t count,
                                 const pm_partition_sieve *sieve, paimon_error *err);
 
-/* The columns of each kind of file, as Java 2.0 writes them; NULL when out of memory. */
+/* The columns of each kind of file, as Java 2.1 writes them; NULL when out of memory. */
 const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind);
 
 /* Appends what makes an ADD and a DELETE speak of the same file. */

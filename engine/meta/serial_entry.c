@@ -102,6 +102,9 @@ void pm_serial_entry(pm_entry *out, pm_serial *s) {
   file->extra_files = get_names(s);
   file->stats_columns = get_names(s);
   file->write_columns = get_names(s);
+  /* Readers do not need these, and we write to no table that has them. */
+  file->column_sequences = NULL;
+  file->column_sequence_count = 0;
 }
 
 void pm_serial_put_index_entry(pm_buffer *out, const pm_index_entry *entry) {

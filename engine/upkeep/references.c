@@ -125,6 +125,20 @@ static paimon_status excuse_absence(paimon_status status, int which) {
   return status == PAIMON_NOT_FOUND && (which & PM_FILES_CHANGELOG) ? PAIMON_OK : status;
 }
 
+/* The manifest itself and the files that lie beside it, as opposed to those that its lines name. */
+static paimon_status visit_manifest_files(walk *w, const pm_manifest_meta *meta,
+                                          paimon_error *err) {
+  bool fresh;
+  PM_TRY(is_new(&fresh, w, meta->file.name, PM_FILES_METADATA, err));
+  if (!fresh) {
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < meta->extra_files.count; i++) {
+    PM_TRY(visit_in_root(w, "manifest", meta->extra_files.items[i], err));
+  }
+  return visit_in_root(w, "manifest", meta->file.name, err);
+}
+
 static paimon_status visit_list(walk *w, pm_manifest_name name, int which, paimon_error *err) {
   if (name.name == NULL || which == 0) {
     return PAIMON_OK;
@@ -141,9 +155,7 @@ static paimon_status visit_list(walk *w, pm_manifest_name name, int which, paimo
       PM_STEP(excuse_absence(visit_manifest(w, meta->file, lines, err), which));
     }
     if (which & PM_FILES_METADATA) {
-      bool fresh;
-      PM_STEP(is_new(&fresh, w, meta->file.name, PM_FILES_METADATA, err));
-      PM_STEP(fresh ? visit_in_root(w, "manifest", meta->file.name, err) : PAIMON_OK);
+      PM_STEP(visit_manifest_files(w, meta, err));
     }
   }
   if (which & PM_FILES_METADATA) {

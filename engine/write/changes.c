@@ -53,6 +53,8 @@ paimon_status pm_entry_copy(pm_entry *out, pm_arena *arena, const pm_entry *entr
   copy_names(&c, &file->stats_columns);
   copy_text(&c, &file->external_path);
   copy_names(&c, &file->write_columns);
+  file->column_sequences = copy_memory(
+      &c, file->column_sequences, file->column_sequence_count * sizeof *file->column_sequences);
   return c.failed ? pm_no_memory(err) : PAIMON_OK;
 }
 

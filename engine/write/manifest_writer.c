@@ -71,16 +71,19 @@ static void put_names(filler *f, pm_names names, bool required) {
   end_list(f, list, required || names.items != NULL);
 }
 
+static void put_counts(filler *f, const int64_t *counts, size_t count, bool required) {
+  paimon_vector *list = next_field(f);
+  for (size_t i = 0; i < count; i++) {
+    add_value(f, list->children[0], (pm_value){.integer = counts[i], .null = counts[i] < 0});
+  }
+  end_list(f, list, required || counts != NULL);
+}
+
 static void put_stats(filler *outer, const pm_stats *stats) {
   filler f = {next_field(outer), 0, outer->err};
   put_bytes(&f, stats->min);
   put_bytes(&f, stats->max);
-  paimon_vector *list = next_field(&f);
-  for (size_t i = 0; i < stats->null_count_count; i++) {
-    const int64_t count = stats->null_counts[i];
-    add_value(&f, list->children[0], (pm_value){.integer = count, .null = count < 0});
-  }
-  end_row(&f, list);
+  put_counts(&f, stats->null_counts, stats->null_count_count, true);
   end_row(&f, f.record);
 }
 
@@ -98,6 +101,8 @@ static void put_meta(filler *f, const void *line) {
   put_count(f, meta->max_level);
   put_count(f, meta->min_row_id);
   put_count(f, meta->max_row_id);
+  put_optional(f, meta->total_buckets, meta->total_buckets > 0);
+  put_names(f, meta->extra_files, false);
 }
 
 static void put_data_file(filler *f, const pm_data_file *file) {
@@ -121,6 +126,7 @@ static void put_data_file(filler *f, const pm_data_file *file) {
   put_text(f, file->external_path);
   put_count(f, file->first_row_id);
   put_names(f, file->write_columns, false);
+  put_counts(f, file->column_sequences, file->column_sequence_count, false);
   end_row(f, f->record);
 }
 
@@ -265,6 +271,7 @@ static void describe_entries(pm_manifest_meta *meta, const pm_entry *entries, si
   meta->min_bucket = meta->min_level = INT32_MAX;
   meta->max_bucket = meta->max_level = INT32_MIN;
   meta->min_row_id = INT64_MAX;
+  meta->total_buckets = entries->total_buckets;
   for (const pm_entry *e = entries; e < entries + count; e++) {
     ++*(e->deletes ? &meta->deleted : &meta->added);
     meta->schema_id = PM_MAX(meta->schema_id, e->file.schema_id);
@@ -275,6 +282,9 @@ static void describe_entries(pm_manifest_meta *meta, const pm_entry *entries, si
     meta->min_row_id = PM_MIN(meta->min_row_id, e->file.first_row_id);
     meta->max_row_id = PM_MAX(meta->max_row_id, e->file.first_row_id + e->file.rows - 1);
     has_row_ids &= e->file.first_row_id >= 0;
+    if (e->total_buckets != meta->total_buckets) {
+      meta->total_buckets = -1;
+    }
   }
   if (!has_row_ids) {
     meta->min_row_id = meta->max_row_id = -1;

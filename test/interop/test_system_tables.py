@@ -37,8 +37,11 @@ def assert_system_table_matches(db, table, name, options=None):
     """Returns the number of rows."""
     expected = table.dump(options, system=name)
     open_table(db, f"{table.path}${name}", options=dict(table.options) | (options or {}))
+    hidden = ", writer_version" if "writer_version" in expected.names else ""  # `SELECT *` leaves it out.
+    db.execute("DROP VIEW IF EXISTS whole")
+    db.execute(f"CREATE TEMP VIEW whole AS SELECT *{hidden} FROM t")
     try:
-        assert_table_matches(db, "t", comparable(db, expected) if name in METADATA else expected)
+        assert_table_matches(db, "whole", comparable(db, expected) if name in METADATA else expected)
     except AssertionError as difference:
         difference.add_note(f"in ${name}")
         raise

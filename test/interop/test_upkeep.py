@@ -12,6 +12,7 @@ from support import open_table
 LAYOUTS = {
     "append": ([], {}),
     "input": (["p", "id"], {"bucket": 2, "changelog-producer": "input"}),
+    "sidecars": (["p", "id"], {"bucket": 2, "manifest.sidecar.enabled": True}),
     "dynamic": (["p", "id"], {"bucket": -1, "file-index.bloom-filter.columns": "v"}),
     "vectors": (["p", "id"], {"bucket": 1, "deletion-vectors.enabled": True, "changelog-producer": "lookup"}),
 }
