@@ -84,19 +84,11 @@ static pm_int128 nanos_of(pm_int128 stored, const paimon_type *type) {
   return stored * (type->kind == PAIMON_DATE ? PM_NANOS_PER_DAY : pm_type_unit_nanos(type));
 }
 
-/* Below a millisecond Java rounds down; from there on, toward zero. */
-static pm_int128 cut_to_precision(pm_int128 nanos, int32_t precision) {
-  const int64_t step = (int64_t)pm_powers_of_ten[9 - precision];
-  if (precision > 3) {
-    return pm_floor_divide(nanos, step) * step;
-  }
-  return pm_floor_divide(nanos, PM_NANOS_PER_MILLI) / (step / PM_NANOS_PER_MILLI) * step;
-}
-
 static bool to_timestamp(pm_value *value, const paimon_type *from, const paimon_type *to) {
   pm_int128 nanos = nanos_of(value->integer, from);
   if (pm_type_is_timestamp(from) && from->precision > to->precision) {
-    nanos = cut_to_precision(nanos, to->precision);
+    const int64_t step = (int64_t)pm_powers_of_ten[9 - to->precision];
+    nanos = pm_floor_divide(nanos, step) * step;
   }
   value->integer = pm_floor_divide(nanos, pm_type_unit_nanos(to));
   return pm_magnitude(value->integer) <= (pm_uint128)pm_layout_max(to->layout);
@@ -104,14 +96,12 @@ static bool to_timestamp(pm_value *value, const paimon_type *from, const paimon_
 
 static bool from_timestamp(pm_value *value, const paimon_type *from, const paimon_type *to) {
   const pm_moment moment = pm_moment_of(from, value->integer);
-  const pm_int128 millis = pm_floor_divide(nanos_of(value->integer, from), PM_NANOS_PER_MILLI);
   if (to->kind == PAIMON_TIME) {
     value->integer = moment.nanos / pm_type_unit_nanos(to);
   } else if (to->kind == PAIMON_DATE) {
-    /* Before 1970, Java gives the next day for a timestamp with no zone. */
-    value->integer = from->kind == PAIMON_TIMESTAMP ? millis / PM_MILLIS_PER_DAY : moment.days;
+    value->integer = moment.days;
   } else {
-    value->integer = millis / 1000;
+    value->integer = pm_floor_divide(nanos_of(value->integer, from), PM_NANOS_PER_SECOND);
   }
   return true;
 }
@@ -256,8 +246,7 @@ static bool has_rule(const paimon_type *from, const paimon_type *to) {
     return find_rule(from, to) != NULL;
   }
   if (pm_type_is_string(to)) {
-    const bool temporal = from->kind >= PAIMON_DATE && from->kind <= PAIMON_TIMESTAMP_LTZ;
-    return temporal ? pm_type_equal(to, &pm_type_string) : prints(from);
+    return prints(from);
   }
   if (is_binary(to)) {
     return pm_type_is_string(from) || is_binary(from);

@@ -199,11 +199,12 @@ static int take_field(pm_slice *text, char separator) {
   return digits.size == 1 || digits.size == 2 ? (int)pm_digits_value(digits) : -1;
 }
 
-/* " H:M:S.F" as nanoseconds, or -1. 24:00:00 is the end of the day. */
+/* " H:M:S.F", "TH:M:S.F" or "TH:M" as nanoseconds, or -1. 24:00:00 is the end of the day. */
 static int64_t clock_nanos(pm_slice text) {
-  const int hour = take_field(&text, ' ');
+  const bool iso = text.size > 0 && text.data[0] == 'T';
+  const int hour = take_field(&text, iso ? 'T' : ' ');
   const int minute = take_field(&text, ':');
-  const int second = take_field(&text, ':');
+  const int second = iso && text.size == 0 ? 0 : take_field(&text, ':');
   const pm_slice fraction = pm_take_character(&text, '.') ? pm_take_digits(&text) : (pm_slice){0};
   const int64_t nanos =
       (hour * 3600 + minute * 60 + second) * PM_NANOS_PER_SECOND + pm_fraction_nanos(fraction);

@@ -3,6 +3,7 @@
 import pytest
 
 from interop.java_paimon import JavaError, add_column, rename_column, retype_column
+from support.fixtures import FIXTURE_NAMES, load_fixture
 
 
 def rows_of(table, *arguments, **keywords):
@@ -73,3 +74,12 @@ def test_schema_changes_and_errors(java, tmp_path):
     assert table.dump().records() == [{"b": "7", "c": None}]
     with pytest.raises(JavaError, match="already exists"):
         table.alter(add_column("b", "INT"))
+
+
+@pytest.mark.parametrize("name", [name for name in FIXTURE_NAMES if name != "orc_manifests"])
+def test_the_reference_still_reads_what_a_fixture_records(java, name):
+    """An earlier release may have recorded the rows, and releases differ in how they cast and merge."""
+    fixture = load_fixture(name)
+    for read in fixture.reads:
+        rows = java.table(fixture.table).dump(read.options).rows
+        assert sorted(map(repr, rows)) == sorted(map(repr, read.dump.rows)), read.options

@@ -5,7 +5,8 @@ import sqlite3
 
 import pytest
 
-from support import open_table
+from interop.java_paimon import retype_column
+from support import assert_table_matches, open_table
 from support.writing import allow_paths
 
 EVOLVING = {"row-tracking.enabled": True, "data-evolution.enabled": True}
@@ -124,3 +125,28 @@ def test_blob_descriptors_are_followed(db, java, tmp_path, file_format):
     assert len(select(db, "SELECT id FROM t")) == 4
     with pytest.raises(sqlite3.OperationalError, match=r"beyond the end of .*source"):
         select(db, "SELECT * FROM t")
+
+
+BEFORE_1970 = ["1969-12-31 23:59:58.5", "1969-12-31 12:00:00.987654", "1900-01-01 00:00:00", "1970-01-01 00:00:00.5"]
+
+
+@pytest.mark.parametrize(
+    ("old", "values", "types"),
+    [
+        (
+            "TIMESTAMP(6)",
+            BEFORE_1970,
+            ["DATE", "INT", "BIGINT", "TIMESTAMP(0)", "TIMESTAMP(2)", "CHAR(30)", "VARCHAR(7)"],
+        ),
+        ("TIMESTAMP(6) WITH LOCAL TIME ZONE", BEFORE_1970, ["DATE", "BIGINT", "TIMESTAMP(1)", "VARCHAR(12)"]),
+        ("DATE", ["1969-12-31"], ["CHAR(12)", "VARCHAR(4)"]),
+        ("TIME(3)", ["03:04:05.25"], ["CHAR(14)", "VARCHAR(5)"]),
+        ("STRING", ["2024-01-02T03:04:05.678", "2024-1-2T3:4", "2024-01-02T24:00"], ["TIMESTAMP(2)"]),
+    ],
+)
+def test_casts_of_dates_and_times(java, db, tmp_path, old, values, types):
+    table = java.create(tmp_path / "t", ", ".join(f"c{i} {old}" for i in range(len(types))))
+    table.write([[value] * len(types) for value in values])
+    table.alter(*(retype_column(f"c{i}", new) for i, new in enumerate(types)))
+    open_table(db, table.path)
+    assert_table_matches(db, "t", table.dump())

@@ -37,7 +37,7 @@ static const char *outcome(const paimon_type *from, const paimon_type *to, const
   return kept(&shown);
 }
 
-/* The last column is what the CastExecutors of Java Paimon 2.0.0 give in UTC. */
+/* The last column is what the CastExecutors of Java Paimon 2.1.0 give in UTC. */
 static void scalars_cast_as_in_java(void **state) {
   static const char *const cases[][4] = {
       {"INT", "TINYINT", "383", "127"},
@@ -91,23 +91,23 @@ static void scalars_cast_as_in_java(void **state) {
       {"STRING", "TIME(0)", "03:04+02:00", "ERROR"},
       {"STRING", "TIMESTAMP(2)", "2024-02-30 3:4:5.129", "2024-02-29T03:04:05.120"},
       {"STRING", "TIMESTAMP(2)", "2024-01-02 24:00:00", "2024-01-03T00:00"},
-      {"STRING", "TIMESTAMP(2)", "2024-01-02T03:04:05", "ERROR"},
+      {"STRING", "TIMESTAMP(2)", "2024-01-02T03:04:05", "2024-01-02T03:04:05"},
       {"STRING", "TIMESTAMP(6)", "-1", "1969-12-31T23:59:59.999999"},
       {"STRING", "TIMESTAMP(5)", "1", "ERROR"},
       {"STRING", "TIMESTAMP_LTZ(6)", "1", "ERROR"},
       {"DATE", "STRING", "0001-01-01", "0001-01-01"},
-      {"DATE", "VARCHAR(10)", "2024-01-02", "NO RULE"},
+      {"DATE", "VARCHAR(7)", "2024-01-02", "2024-01"},
       {"DATE", "TIMESTAMP_LTZ(9)", "1969-12-31", "1969-12-31T00:00"},
       {"TIME(2)", "STRING", "03:04:05.129", "03:04:05.12"},
       {"TIME(3)", "STRING", "03:04:05", "03:04:05.0"},
       {"TIME(0)", "TIME(3)", "03:04:05", "NO RULE"},
       {"TIME(3)", "TIMESTAMP(0)", "03:04:05.25", "1970-01-01T03:04:05.250"},
       {"TIMESTAMP(6)", "STRING", "2024-01-02 03:04:05.1", "2024-01-02 03:04:05.100000"},
-      {"TIMESTAMP(3)", "DATE", "1969-12-31 12:00:00", "0"},
+      {"TIMESTAMP(3)", "DATE", "1969-12-31 12:00:00", "-1"},
       {"TIMESTAMP_LTZ(3)", "DATE", "1969-12-31 12:00:00", "-1"},
       {"TIMESTAMP(9)", "TIME(0)", "1969-12-31 23:59:59.9876", "86399987"},
-      {"TIMESTAMP(3)", "BIGINT", "1969-12-31 23:59:58.5", "-1"},
-      {"TIMESTAMP(3)", "TIMESTAMP(0)", "1969-12-31 23:59:58.5", "1969-12-31T23:59:59"},
+      {"TIMESTAMP(3)", "BIGINT", "1969-12-31 23:59:58.5", "-2"},
+      {"TIMESTAMP(3)", "TIMESTAMP(0)", "1969-12-31 23:59:58.5", "1969-12-31T23:59:58"},
       {"TIMESTAMP(9)", "TIMESTAMP(5)", "1969-12-31 23:59:59.987654321",
        "1969-12-31T23:59:59.987650"},
       {"TIMESTAMP(3)", "TIMESTAMP_LTZ(9)", "9999-12-31 23:59:59.999", "9999-12-31T23:59:59.999"},
