@@ -147,6 +147,10 @@ OPTION(FIELD_SEQUENCE_GROUP, "fields.*.sequence-group", TEXT, NULL, HONOURED,
 OPTION(FIELD_IGNORE_RETRACT, "fields.*.ignore-retract", FLAG, "false", HONOURED,
        .traits = PM_DEFINES_LAYOUT)
 OPTION(FIELD_DISTINCT, "fields.*.distinct", FLAG, "false", HONOURED, .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_SUM_FAIL_ON_OVERFLOW, "fields.*.sum.fail-on-overflow", FLAG, "false", HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_PRODUCT_FAIL_ON_OVERFLOW, "fields.*.product.fail-on-overflow", FLAG, "false", HONOURED,
+       .traits = PM_DEFINES_LAYOUT)
 OPTION(FIELD_LIST_AGG_DELIMITER, "fields.*.list-agg-delimiter", TEXT, ",", HONOURED,
        .traits = PM_DEFINES_LAYOUT)
 OPTION(FIELD_NESTED_KEY, "fields.*.nested-key", TEXT, NULL, HONOURED, .traits = PM_DEFINES_LAYOUT)

@@ -57,3 +57,13 @@ paimon_status pm_snapshot_parse(pm_snapshot **out, pm_slice text, paimon_error *
   }
   return status;
 }
+
+bool pm_snapshot_merges_as_java_2_0(const pm_snapshot *snapshot) {
+  if (snapshot == NULL) {
+    return false;
+  }
+  const pm_json *properties = pm_json_member(snapshot->json, "properties");
+  const char *rules = pm_json_string(properties, PM_MERGE_RULES_PROPERTY);
+  return pm_json_string(snapshot->json, "writerVersion") == NULL ||
+         (rules != NULL && strcmp(rules, "2.0") == 0);
+}

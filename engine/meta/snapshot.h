@@ -32,4 +32,11 @@ typedef struct pm_snapshot {
 
 paimon_status pm_snapshot_parse(pm_snapshot **out, pm_slice text, paimon_error *err);
 
+/* Our snapshots have this property if the one before them merged as in Java 2.0. */
+#define PM_MERGE_RULES_PROPERTY "sqlite-paimon.merge-rules"
+
+/* Java 2.0 and 2.1 merge some records differently, and we follow the release that the table's users
+ * run. Whatever stamps no "writerVersion" is older than 2.1. `snapshot` may be NULL. */
+bool pm_snapshot_merges_as_java_2_0(const pm_snapshot *snapshot);
+
 #endif

@@ -50,7 +50,7 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   const pm_store *store = read->store;
   const pm_schema *schema = store->schema;
   *out = (pm_merging){.read = read};
-  PM_TRY(pm_engine_new(&out->engine, arena, schema, &store->options, err));
+  PM_TRY(pm_engine_of_store(&out->engine, arena, store, err));
   PM_TRY(pm_read_extend(&out->input, arena, read, err));
   PM_TRY(add_engine_inputs(out, arena, err));
   for (size_t i = 0; i < schema->key.count; i++) {

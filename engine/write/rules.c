@@ -58,7 +58,7 @@ paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, pa
   const pm_options *options = &store->options;
   *out = (pm_write_rules){.schema = store->schema, .width = store->schema->row->field_count};
   if (pm_store_has_key(store)) {
-    PM_TRY(pm_engine_new(&out->engine, &out->arena, out->schema, options, err));
+    PM_TRY(pm_engine_of_store(&out->engine, &out->arena, store, err));
     PM_TRY(pm_columns_of_option(&out->sequence_fields, &out->arena, out->schema->row, options,
                                 pm_opt_key(PM_OPT_SEQUENCE_FIELD), err));
     out->descending = pm_opt_is(options, PM_OPT_SEQUENCE_FIELD_SORT_ORDER, "descending");

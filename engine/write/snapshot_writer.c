@@ -123,23 +123,27 @@ const char *pm_commit_kind_name(const pm_commit_request *request) {
   return request->kind == PM_COMMIT_APPEND && only_adds ? "APPEND" : "OVERWRITE";
 }
 
-static void print_properties(pm_buffer *out, const snapshot_parts *parts) {
-  const bool has_sequence = parts->max_sequence >= 0;
-  const bool has_owners = pm_owner_count(parts->owners) > 0;
-  if (!has_sequence && !has_owners) {
-    return;
+/* Prints up to the quote that opens the value. `count` says how many have been printed. */
+static void start_property(pm_buffer *out, int *count, const char *name) {
+  pm_buffer_format(out, "%s\n    \"%s\" : \"", (*count)++ == 0 ? ",\n  \"properties\" : {" : "\",",
+                   name);
+}
+
+static void print_properties(pm_buffer *out, const pm_attempt *a, const snapshot_parts *parts) {
+  int count = 0;
+  if (parts->max_sequence >= 0) {
+    start_property(out, &count, max_sequence_key);
+    pm_buffer_format(out, "%" PRId64, parts->max_sequence);
   }
-  pm_buffer_text(out, ",\n  \"properties\" : {");
-  if (has_sequence) {
-    pm_buffer_format(out, "\n    \"%s\" : \"%" PRId64 "\"%s", max_sequence_key, parts->max_sequence,
-                     has_owners ? "," : "");
-  }
-  if (has_owners) {
-    pm_buffer_text(out, "\n    \"" PM_OWNERS_PROPERTY "\" : \"");
+  if (pm_owner_count(parts->owners) > 0) {
+    start_property(out, &count, PM_OWNERS_PROPERTY);
     pm_owners_print(out, parts->owners);
-    pm_buffer_text(out, "\"");
   }
-  pm_buffer_text(out, "\n  }");
+  if (a->store->settings.combines_records && pm_snapshot_merges_as_java_2_0(a->latest)) {
+    start_property(out, &count, PM_MERGE_RULES_PROPERTY);
+    pm_buffer_text(out, "2.0");
+  }
+  pm_buffer_text(out, count > 0 ? "\"\n  }" : "");
 }
 
 static void print_snapshot(pm_buffer *out, const pm_attempt *a, const snapshot_parts *parts) {
@@ -176,7 +180,7 @@ static void print_snapshot(pm_buffer *out, const pm_attempt *a, const snapshot_p
   if (latest != NULL && latest->schema_id == parts->schema_id) {
     print_text(out, "statistics", pm_json_string(latest->json, "statistics"));
   }
-  print_properties(out, parts);
+  print_properties(out, a, parts);
   print_number(out, "nextRowId", a->next_row_id);
   print_text(out, "operation", a->request->operation);
   pm_buffer_text(out, "\n}");

@@ -16,6 +16,7 @@ COMMITS = 6
 INSERTS = ("+I", "+U")
 CHANGES = ("+I", "+I", "+I", "+U", "+U", "-U", "-D")
 PAIRS = "ARRAY<ROW<k INT, s STRING, n INT>>"
+INTEGERS = ("TINYINT", "SMALLINT", "INT", "BIGINT")
 WORDS = ("a", "b", "a,b", "b,,c", "c; a", " ", "", "\u3000", "\u00a0", ",", "d e", "\uff21", "😀")
 
 
@@ -39,6 +40,11 @@ def small(rng, kind):
     return rng.randint(-1, 2)
 
 
+def odd(rng, kind):
+    """Integers of any size whose products wrap around, but never to zero."""
+    return (random_value(rng, kind) or 0) | 1
+
+
 def one_of(*values):
     return lambda rng, kind: rng.choice((None, *values))
 
@@ -59,8 +65,10 @@ class Column:
 def retractable():
     keyed = {"nested-key": "k"}
     return [
-        *(Column(kind, "sum", small) for kind in ("TINYINT", "SMALLINT", "INT", "BIGINT")),
+        *(Column(kind, "sum", small) for kind in INTEGERS),
         *(Column(kind, "sum") for kind in ("FLOAT", "DOUBLE", "DECIMAL(18, 2)", "DECIMAL(38, 10)", "DECIMAL(20, 0)")),
+        *(Column(kind, "sum") for kind in INTEGERS),
+        *(Column(kind, "product", odd) for kind in INTEGERS),
         Column("BIGINT", "product", one_of(1, -1, 2, 7, -30)),
         *(Column(kind, "product") for kind in ("FLOAT", "DOUBLE")),
         Column("DECIMAL(6, 2)", "product", one_of("0.50", "-1.25", "20.00", "0.08", "640.00")),
@@ -69,6 +77,12 @@ def retractable():
         Column("TIMESTAMP(9)"),
         *(Column(f"ARRAY<{kind}>", "collect", small) for kind in ("INT", "STRING", "DOUBLE", "BYTES")),
         *(Column(f"ARRAY<{kind}>", "collect", small, {"distinct": True}) for kind in ("INT", "STRING", "DOUBLE")),
+        Column("ARRAY<BYTES NOT NULL>", "collect", small, {"distinct": True}),
+        *(
+            Column(f"ARRAY<{kind}>", "collect", small)
+            for kind in ("ROW<a INT, b BYTES>", "ARRAY<INT>", "MAP<INT, INT>")
+        ),
+        Column("MAP<BYTES, INT>", "merge_map", small),
         Column("ARRAY<ROW<a INT, b DOUBLE> NOT NULL>", "collect", small, {"distinct": True}),
         Column("ARRAY<ARRAY<INT> NOT NULL>", "collect", small, {"distinct": True}),
         Column("ARRAY<MAP<INT, INT> NOT NULL>", "collect", small, {"distinct": True}),
@@ -89,12 +103,13 @@ def unretractable():
     return [
         *(Column(kind, name) for kind in ordered for name in ("min", "max")),
         *(Column(kind, name) for kind in ("STRING", "ARRAY<INT>") for name in firsts),
-        *(Column("BOOLEAN", name) for name in ("bool_and", "bool_or")),
+        *(Column("BOOLEAN", name) for name in ("bool_and", "bool_or", "min", "max")),
         *(Column(kind, "product") for kind in ("DECIMAL(10, 8)", "DECIMAL(38, 36)", "DECIMAL(38, 18)")),
         Column("STRING", "listagg", small),
         Column("STRING", "listagg", small, {"list-agg-delimiter": "; "}),
         *(Column("STRING", "listagg", small, {"distinct": True, "list-agg-delimiter": d}) for d in (",", "; ", "")),
         Column("MAP<INT, ROW<v INT, ts STRING>>", "merge_map_with_keytime", small),
+        Column("MAP<BYTES, ROW<v INT, ts STRING>>", "merge_map_with_keytime", small),
         Column("MAP<INT, ROW<at STRING, v INT>>", "merge_map_with_keytime", small, {"ts-field": "at"}),
         Column(PAIRS, "nested_partial_update", small, {"nested-key": "k"}),
         Column(PAIRS, "nested_partial_update", small, {"nested-key": "k,n", "nested-key-null-strategy": "ignore"}),
@@ -211,6 +226,22 @@ def test_sequence_groups(java, db, tmp_path, members, removing, kinds):
     check(java, db, tmp_path, columns, options, kinds)
 
 
+@pytest.mark.parametrize("by_group", [False, True])
+def test_removed_rows_return_as_in_the_release_that_committed_last(java, old_java, db, tmp_path, by_group):
+    columns, options = sequence_groups([])
+    options |= {"partial-update.remove-record-on-sequence-group": "c0"}
+    options = options if by_group else PARTIAL | {"partial-update.remove-record-on-delete": True}
+    old = create(old_java, tmp_path / "t", columns, options)
+    write_random(old, columns, CHANGES)
+    new = java.table(old.path)
+    assert len(old.dump().rows) > len(new.dump().rows)
+    assert_reads_agree(db, old, columns)
+    db.execute("INSERT INTO t (id) VALUES (-1)")
+    assert_reads_agree(db, old, columns)
+    new.write([[-2] + [None] * len(columns)])
+    assert_reads_agree(db, new, columns)
+
+
 @pytest.mark.parametrize(
     ("key", "columns", "options"),
     [
@@ -258,13 +289,24 @@ def test_bitmap_unions_have_javas_bytes(java, db, tmp_path, bits):
 @pytest.mark.parametrize(
     ("column", "options", "values", "last_kind", "message"),
     [
-        (Column("TINYINT", "sum"), AGGREGATION, [100, 28], "+I", "overflows"),
-        (Column("BIGINT", "sum"), AGGREGATION, [None, -(2**63)], "-D", "overflows"),
-        (Column("INT", "product"), AGGREGATION, [2**16, 2**15], "+I", "overflows"),
+        (Column("TINYINT", "sum", options={"sum.fail-on-overflow": True}), AGGREGATION, [100, 28], "+I", "overflows"),
+        (
+            Column("BIGINT", "sum", options={"sum.fail-on-overflow": True}),
+            AGGREGATION,
+            [None, -(2**63)],
+            "-D",
+            "overflows",
+        ),
+        (
+            Column("INT", "product", options={"product.fail-on-overflow": True}),
+            AGGREGATION,
+            [2**16, 2**15],
+            "+I",
+            "overflows",
+        ),
         (Column("INT", "product"), AGGREGATION, [4, 0], "-U", "divides by zero"),
         (Column("DECIMAL(5, 1)", "product"), AGGREGATION, ["1.0", "3.0"], "-U", "endless digits"),
         (Column("INT", "max"), AGGREGATION, [1, 1], "-D", "fields.c0.ignore-retract"),
-        (Column("BOOLEAN", "min"), AGGREGATION, [True, False], "+I", "cannot order"),
         (Column("BYTES", "rbm32"), AGGREGATION, ["3A30000001000000", "00"], "+I", "Roaring"),
         (Column("BYTES", "rbm64"), AGGREGATION, ["0101", "00"], "+I", "Roaring"),
         (

@@ -147,6 +147,10 @@ static paimon_status read_options(pm_aggregate *out, pm_arena *arena, const pm_o
   }
   PM_TRY(pm_option_flag(&out->ignore_retract, own, "ignore-retract", err));
   PM_TRY(pm_option_flag(&out->distinct, own, "distinct", err));
+  if (out->function == PM_SUM || out->function == PM_PRODUCT) {
+    const char *key = out->function == PM_SUM ? "sum.fail-on-overflow" : "product.fail-on-overflow";
+    PM_TRY(pm_option_flag(&out->fail_on_overflow, own, key, err));
+  }
   const char *delimiter = pm_option(own, "list-agg-delimiter");
   PM_ALLOCATED(delimiter = delimiter == NULL ? "," : pm_arena_text(arena, delimiter));
   out->delimiter = pm_slice_of(delimiter);

@@ -55,6 +55,7 @@ typedef struct pm_aggregate {
   bool can_retract;
   bool ignore_retract;
   bool distinct;
+  bool fail_on_overflow; /* Otherwise a sum or product of integers wraps around. */
   pm_slice delimiter;
   pm_columns nested_key;
   pm_columns nested_sequence;

@@ -45,7 +45,7 @@ static uint32_t id_of(const collector *c, uint32_t item) {
 /* The entry of `total` that is the same as `item`, or NULL. */
 static uint32_t *find(collector *c, uint32_t item) {
   const size_t place = c->places[id_of(c, item)];
-  if (place >= c->total.count || id_of(c, item) == PM_EQUALS_NOTHING) {
+  if (place >= c->total.count) {
     return NULL;
   }
   uint32_t *entry = &c->total.items[place];
@@ -143,9 +143,11 @@ static paimon_status make_tidy(collector *c, bool by_sequence, paimon_error *err
   if (c->tidy) {
     return PAIMON_OK;
   }
-  /* Java trusts an accumulator of nested elements to be distinct already. */
+  /* Java trusts an accumulator of nested or binary elements to be distinct already. */
+  const paimon_kind element = c->aggregate->field->type->fields[0].type->kind;
+  const bool binary = element == PAIMON_BINARY || element == PAIMON_VARBINARY;
   const bool trusted =
-      c->aggregate->function == PM_COLLECT && c->elements->layout >= PAIMON_LAYOUT_LIST;
+      c->aggregate->function == PM_COLLECT && (binary || c->elements->layout >= PAIMON_LAYOUT_LIST);
   const item_list old = c->total;
   c->total.count = 0;
   c->total.null = false;
@@ -235,7 +237,6 @@ static paimon_status retract(collector *c, paimon_error *err) {
     PM_TRY(admit(&admitted, c, c->input.items[i], err));
     c->retracted[id_of(c, c->input.items[i])] += admitted;
   }
-  c->retracted[PM_EQUALS_NOTHING] = 0;
   for (size_t i = 0; i < c->total.count; i++) {
     uint32_t *times = &c->retracted[id_of(c, c->total.items[i])];
     if (*times > 0) {

@@ -117,10 +117,9 @@ static age age_of(const merge *m, const track *t, uint32_t row) {
   return !dated ? UNDATED : order < 0 ? OLDER : NEWEST;
 }
 
-static bool removes_row(const merge *m, uint32_t row) {
-  if (m->records->kinds[row] != PM_DELETE) {
-    return false;
-  }
+/* Whether the record has a say in whether the row exists. If so, a delete removes the row and an
+ * insert brings a removed row back. */
+static bool decides_existence(const merge *m, uint32_t row) {
   for (size_t i = 0; i < m->engine->sequence_group_count; i++) {
     if (m->tracks[i].group->removes_row && age_of(m, &m->tracks[i], row) == NEWEST) {
       return true;
@@ -166,10 +165,11 @@ static paimon_status plan_partial_update(int8_t *kind, uint32_t *source, const m
     }
     *source = row;
     inserted |= !retracts;
-    removed = removes_row(m, row);
-    if (removed) {
+    if (m->records->kinds[row] == PM_DELETE && decides_existence(m, row)) {
+      removed = true;
       seed(m, row);
     } else {
+      removed = removed && !engine->any_record_revives && (retracts || !decides_existence(m, row));
       m->steps[row] |= retracts ? PM_SKIP : PM_ADD;
       advance_tracks(m, row, retracts);
     }

@@ -4,7 +4,7 @@
 #define PAIMON_READ_ENGINES_ENGINE_H
 
 #include "engine/data/vector.h"
-#include "engine/meta/schema.h"
+#include "engine/meta/store.h"
 
 /* Never changes, so threads may share it. It lives in an arena. */
 typedef struct pm_engine pm_engine;
@@ -13,6 +13,9 @@ typedef struct pm_engine pm_engine;
  * an unknown engine or aggregate function by name; a sketch only once two must be united. */
 paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
                             const pm_options *options, paimon_error *err);
+/* The same for a table, with the rules of the Java release that its snapshot calls for. */
+paimon_status pm_engine_of_store(const pm_engine **out, pm_arena *arena, const pm_store *store,
+                                 paimon_error *err);
 
 /* Whether the result is always the last record, whatever its kind, so that a caller may pick that
  * one itself. */

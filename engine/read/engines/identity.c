@@ -4,8 +4,7 @@
 typedef struct speller {
   pm_buffer text;
   pm_map items;
-  pm_map entries;     /* Of nested maps. */
-  bool met_null_item; /* In an array, or as a value of a map. */
+  pm_map entries; /* Of nested maps. */
 } speller;
 
 /* The number of the text from `start` on. */
@@ -48,7 +47,6 @@ static paimon_status spell_list(speller *s, const paimon_vector *vector, size_t 
   for (size_t i = 0; i < count; i++) {
     const size_t start = s->text.size;
     PM_TRY(spell_children(s, vector, first + i, err));
-    s->met_null_item |= pm_vector_is_null(vector->children[map], first + i);
     if (map) {
       uint32_t number;
       PM_TRY(number_of(&number, s, &s->entries, start, err));
@@ -87,27 +85,12 @@ static paimon_status spell(speller *s, const paimon_vector *vector, size_t row, 
 static paimon_status identify(uint32_t *id, speller *s, const pm_fold *fold, size_t item,
                               paimon_error *err) {
   const paimon_vector *items = fold->column->children[0];
-  const paimon_kind kind = fold->aggregate->field->type->fields[0].type->kind;
   const pm_columns *key = &fold->aggregate->nested_key;
-  s->met_null_item = false;
   if (key->count == 0) {
     PM_TRY(spell(s, items, item, err));
   }
   for (size_t i = 0; i < key->count; i++) {
     PM_TRY(spell(s, items->children[key->items[i]], item, err));
-  }
-  /* Java's comparison of whole elements never holds if a collection in them has a NULL. */
-  const bool by_element = fold->aggregate->function == PM_COLLECT
-                              ? fold->aggregate->distinct
-                              : fold->aggregate->function == PM_NESTED_UPDATE && key->count == 0;
-  if (by_element && s->met_null_item) {
-    *id = PM_EQUALS_NOTHING;
-    s->text.size = 0;
-    return PAIMON_OK;
-  }
-  /* It compares bare byte arrays by address, so each is the same as itself alone. */
-  if ((kind == PAIMON_BINARY || kind == PAIMON_VARBINARY) && !pm_vector_is_null(items, item)) {
-    pm_buffer_varint(&s->text, item);
   }
   return number_of(id, s, &s->items, 0, err);
 }

@@ -4,9 +4,6 @@
 
 #include "engine/read/engines/aggregate.h"
 
-/* The id of every item that is the same as none, not even itself. */
-#define PM_EQUALS_NOTHING 0
-
 /* For the `count` items from `first` on in the children of `fold->column`, stores in `ids` numbers
  * up to `count` that agree when the function takes two items for the same: by a map's key, by the
  * nested key, or else by the whole element. */

@@ -1,10 +1,12 @@
-/* sum and product. Integers fail on overflow, while a decimal that outgrows its type turns NULL. */
+/* sum and product. An integer that outgrows its type wraps around, or fails if the column's option
+ * says so. A decimal that outgrows its type turns NULL. */
 #include "engine/data/decimal.h"
 #include "engine/read/engines/aggregate.h"
 
 typedef struct arithmetic {
   const paimon_type *type;
   bool product;
+  bool fail_on_overflow;
   pm_int128 largest; /* Of an integer type, or of a decimal's unscaled values. */
   pm_int128 one;     /* A decimal's 1, unscaled. */
 } arithmetic;
@@ -126,14 +128,23 @@ static inline paimon_status apply(pm_value *total, const arithmetic *math, pm_va
   } else {
     total->integer += undo ? -value.integer : value.integer;
   }
-  return total->integer <= math->largest && total->integer >= ~math->largest
-             ? PAIMON_OK
-             : pm_invalid(err, "the %s overflows its type", math->product ? "product" : "sum");
+  if (total->integer <= math->largest && total->integer >= ~math->largest) {
+    return PAIMON_OK;
+  }
+  if (math->fail_on_overflow) {
+    return pm_invalid(err, "the %s overflows its type", math->product ? "product" : "sum");
+  }
+  /* Keep the type's low bits, and extend its sign bit. */
+  const pm_int128 sign_bit = math->largest + 1;
+  total->integer = (total->integer & math->largest) - (total->integer & sign_bit);
+  return PAIMON_OK;
 }
 
 paimon_status pm_fold_numbers(paimon_vector **out, const pm_fold *fold, paimon_error *err) {
   const paimon_type *type = fold->aggregate->field->type;
-  arithmetic math = {.type = type, .product = fold->aggregate->function == PM_PRODUCT};
+  arithmetic math = {.type = type,
+                     .product = fold->aggregate->function == PM_PRODUCT,
+                     .fail_on_overflow = fold->aggregate->fail_on_overflow};
   if (type->kind == PAIMON_DECIMAL) {
     math.largest = pm_powers_of_ten[type->precision] - 1;
     math.one = pm_powers_of_ten[type->scale];

@@ -79,11 +79,6 @@ static paimon_status take_or_null(paimon_vector **out, const paimon_vector *colu
   return PAIMON_OK;
 }
 
-static bool can_order(const pm_aggregate *aggregate) {
-  const paimon_kind kind = aggregate->field->type->kind;
-  return aggregate->function >= PM_BOOL_AND || (kind != PAIMON_BOOLEAN && kind < PAIMON_BLOB);
-}
-
 paimon_status pm_fold_picks(paimon_vector **out, const pm_fold *fold, paimon_error *err) {
   uint32_t *rows = malloc((fold->group_count + 1) * sizeof *rows);
   PM_ALLOCATED(rows);
@@ -92,7 +87,7 @@ paimon_status pm_fold_picks(paimon_vector **out, const pm_fold *fold, paimon_err
     rows[g] = pick(&p, fold->steps, fold->group_starts[g], fold->group_starts[g + 1]);
   }
   const paimon_status status =
-      p.compared && !can_order(fold->aggregate)
+      p.compared && fold->aggregate->field->type->kind >= PAIMON_BLOB
           ? pm_invalid(err, "%s cannot order values of this type", fold->aggregate->name)
           : take_or_null(out, fold->column, rows, fold->group_count, err);
   free(rows);

@@ -137,8 +137,8 @@ static paimon_status read_kind(pm_engine_kind *out, const pm_options *options, p
                         pm_opt_given(options, PM_OPT_MERGE_ENGINE));
 }
 
-paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
-                            const pm_options *options, paimon_error *err) {
+static paimon_status read_engine(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
+                                 const pm_options *options, bool as_java_2_0, paimon_error *err) {
   *out = NULL;
   pm_engine *engine = PM_NEW(arena, pm_engine, 1);
   PM_ALLOCATED(engine);
@@ -153,7 +153,22 @@ paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_sch
     }
     PM_TRY(engine->kind == PM_AGGREGATION ? read_aggregation(engine, arena, options, err)
                                           : read_partial_update(engine, arena, options, err));
+    engine->any_record_revives = as_java_2_0;
+    for (size_t c = 0; c < schema->row->field_count; c++) {
+      engine->rules[c].aggregate.fail_on_overflow |= as_java_2_0;
+    }
   }
   *out = engine;
   return PAIMON_OK;
+}
+
+paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
+                            const pm_options *options, paimon_error *err) {
+  return read_engine(out, arena, schema, options, false, err);
+}
+
+paimon_status pm_engine_of_store(const pm_engine **out, pm_arena *arena, const pm_store *store,
+                                 paimon_error *err) {
+  return read_engine(out, arena, store->schema, &store->options,
+                     pm_snapshot_merges_as_java_2_0(store->snapshot), err);
 }

@@ -29,7 +29,8 @@ struct pm_engine {
   const pm_schema *schema;
   bool ignore_delete;
   bool remove_on_delete;
-  pm_column_rule *rules; /* For each column, if the engine merges columns. */
+  bool any_record_revives; /* In Java 2.0, any later record brings back a row that was removed. */
+  pm_column_rule *rules;   /* For each column, if the engine merges columns. */
   pm_sequence_group *sequence_groups;
   size_t sequence_group_count;
 };
