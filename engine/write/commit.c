@@ -7,6 +7,7 @@
 #include "engine/meta/catalog/managed.h"
 #include "engine/write/attempt.h"
 #include "engine/write/latest.h"
+#include "engine/write/pacing.h"
 
 /* Every lost race is another's progress, so there is no reason to give up early. */
 enum { DEFAULT_RETRIES = 1000, SHORTEST_WAIT_MILLIS = 1, LONGEST_WAIT_MILLIS = 64 };
@@ -84,8 +85,11 @@ static paimon_status check_owners(pm_staged *s, paimon_error *err) {
                            : edits                                ? PM_ACTION_EDIT
                                                                   : PM_ACTION_INSERT;
   PM_TRY(pm_owners_update(&s->owners, request->store, s->attempt.latest, err));
-  return request->completes_commit ? PAIMON_OK
-                                   : pm_owners_permit(&s->owners, request->store, action, err);
+  if (request->completes_commit) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_owners_permit(&s->owners, request->store, action, err));
+  return pm_pause_for_owners(&s->owners, request->store, s->attempt.latest, err);
 }
 
 static paimon_status try_stage(pm_staged *s, paimon_error *err) {

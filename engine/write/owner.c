@@ -245,9 +245,8 @@ static paimon_status measure_interval(pm_owner *owner, const pm_store *store, pa
   return PAIMON_OK;
 }
 
-/* The time until which the owner counts as active if it commits nothing more. */
-static paimon_status active_until(int64_t *out, pm_owner *owner, const pm_store *store,
-                                  paimon_error *err) {
+paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
+                                    paimon_error *err) {
   PM_TRY(owner->interval_millis < 0 ? measure_interval(owner, store, err) : PAIMON_OK);
   *out = time_of(owner->last) + PM_MAX(SILENT_INTERVALS * owner->interval_millis, SILENT_MILLIS);
   return PAIMON_OK;
@@ -264,7 +263,7 @@ paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
   for (size_t i = 0; i < pm_owner_count(&owners); i++) {
     pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
     int64_t until = INT64_MAX;
-    PM_STEP(only_active ? active_until(&until, owner, store, err) : PAIMON_OK);
+    PM_STEP(only_active ? pm_owner_active_until(&until, owner, store, err) : PAIMON_OK);
     *out = pm_now_millis() < until ? PM_MIN(*out, owner->last->id) : *out;
   }
 
@@ -334,7 +333,7 @@ paimon_status pm_owners_permit(pm_owners *owners, const pm_store *store, pm_acti
   for (size_t i = 0; i < pm_owner_count(owners) && !needs_no_check(store, action); i++) {
     pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
     int64_t until;
-    PM_TRY(active_until(&until, owner, store, err));
+    PM_TRY(pm_owner_active_until(&until, owner, store, err));
     if (pm_now_millis() < until && !is_safe_beside(owner, store, action)) {
       return refuse(owner, until, action, err);
     }

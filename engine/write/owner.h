@@ -40,6 +40,10 @@ static inline size_t pm_owner_count(const pm_owners *owners) {
   return PM_ITEM_COUNT(owners->items, pm_owner);
 }
 
+/* The time until which the owner counts as active if it commits nothing more. */
+paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
+                                    paimon_error *err);
+
 /* Appends the value of PM_OWNERS_PROPERTY, which needs no escaping in JSON. */
 void pm_owners_print(pm_buffer *out, const pm_owners *owners);
 

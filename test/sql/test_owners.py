@@ -258,3 +258,17 @@ def test_snapshots_show_the_writer_and_the_operation(db, tmp_path):
         (operation, writer) for operation in ("WRITE", "UPDATE", "DELETE", "MERGE", "OVERWRITE")
     ]
     assert one(db, "SELECT count(*) FROM s WHERE writer_version = ?", writer) == 5
+
+
+def test_a_burst_of_commits_leaves_an_active_job_room_for_its_own(db, tmp_path):
+    path = owned(db, tmp_path, APPEND)
+    for n in range(16):
+        db.execute("INSERT INTO t VALUES (?, 0)", (n,))
+    now = int(time.time() * 1000)
+    for number in ids(path)[-16:]:
+        edit_snapshot(path, number, timeMillis=now)
+    other = connect()
+    open_table(other, path)
+    other.execute("INSERT INTO t VALUES (16, 0)")
+    other.close()
+    assert numbered(path, "snapshot")[-1]["timeMillis"] >= now + 1000
