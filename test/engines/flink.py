@@ -66,6 +66,9 @@ class Flink(Jvm):
         settings = {"execution.runtime-mode": "batch", "table.dml-sync": True}
         return [tuple(row) for row in self._execute("sql", statements, settings)]
 
+    def create(self, table: Table, columns: str, options: Options) -> None:
+        self.sql(f"CREATE TABLE {table} ({columns})" + (f" WITH {properties(options)}" if options else ""))
+
     def ingest(self, table: Table, columns: str, *, inserts_only: bool = False, parallelism: int = 1) -> "Ingestion":
         """Starts a streaming job that writes to `table`. An append table needs `inserts_only`."""
         folder = Path(tempfile.mkdtemp(prefix="job-", dir=self._job_folders))

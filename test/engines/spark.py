@@ -13,7 +13,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from engines.warehouse import Options, Row, Table, replace_file
+from engines.warehouse import Options, Row, Table, properties, replace_file
 from interop.jvm import QUICK_START, Jvm, resolve_jars
 from support import ROOT, datatypes
 
@@ -49,6 +49,9 @@ class Spark(Jvm):
         """Runs statements, and returns the rows of the last."""
         results = [self.call("sql", statement=statement) for statement in statements]
         return [tuple(row) for row in results[-1]]
+
+    def create(self, table: Table, columns: str, options: Options) -> None:
+        self.sql(f"CREATE TABLE {table} ({columns})" + (f" TBLPROPERTIES {properties(options)}" if options else ""))
 
     def ingest(self, table: Table, columns: str) -> "Ingestion":
         """Starts a streaming query that writes to `table`."""

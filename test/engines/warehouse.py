@@ -15,6 +15,9 @@ from support.writing import numbered
 Row = tuple[Any, ...]
 Options = Mapping[str, object]
 
+# The seconds after which a job no longer counts as active, and which are too few for snapshots to expire by default.
+LONG_SILENCE = 50 * 60
+
 # Only a test that is going to fail waits this long, so it can allow for a very busy machine.
 _PATIENCE_SECONDS = 300
 
