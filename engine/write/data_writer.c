@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
-#include "engine/meta/allowed_paths.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/paths.h"
 #include "engine/meta/wall_clock.h"
@@ -136,9 +135,7 @@ static paimon_status start_file(pm_data_writer *w, paimon_error *err) {
   PM_STEP(pm_path_of_bucket(&path, w->target.store, w->target.partition, w->target.bucket, err));
   pm_buffer_text(&path, w->name);
   const char *text = pm_buffer_string(&path);
-  const pm_branch *branch = &w->target.store->branch;
-  PM_STEP(text == NULL ? pm_no_memory(err) : pm_allowed_check(branch, branch->fs, text, err));
-  PM_STEP(open_file(w, text, err));
+  PM_STEP(text == NULL ? pm_no_memory(err) : open_file(w, text, err));
 
 done:
   pm_buffer_release(&path);

@@ -2,6 +2,7 @@
 
 #include "engine/base/unique.h"
 #include "engine/meta/binary_row.h"
+#include "engine/meta/paths.h"
 #include "engine/write/column_stats.h"
 #include "engine/write/encoded_file.h"
 
@@ -332,7 +333,7 @@ paimon_status pm_manifest_has_unknown_fields(bool *out, const pm_store *store,
   paimon_status status;
   PM_STEP(known == NULL || path == NULL
               ? pm_no_memory(err)
-              : pm_fs_open_sized(&file, store->branch.fs, path, name.size, err));
+              : pm_open_unique(&file, store, store->branch.fs, path, name.size, err));
   PM_STEP(pm_within(pm_footer_load(&footer, file, NULL, NULL, err), err, "manifest '%s'", path));
   PM_STEP(
       pm_within(footer->format->describe(&found, &arena, footer, err), err, "manifest '%s'", path));

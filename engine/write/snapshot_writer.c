@@ -1,6 +1,7 @@
 /* Writes the manifest lists of a commit, and the text of its snapshot. */
 #include <inttypes.h>
 
+#include "engine/meta/allowed_paths.h"
 #include "engine/write/attempt.h"
 #include "engine/write/manifest_merge.h"
 #include "engine/write/manifest_writer.h"
@@ -189,6 +190,10 @@ static void print_snapshot(pm_buffer *out, const pm_attempt *a, const snapshot_p
 paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
                                         const pm_owners *owners, paimon_error *err) {
   snapshot_parts parts = {.schema_id = schema_id, .owners = owners};
+  const pm_branch *branch = &attempt->store->branch;
+  const char *path = pm_attempt_snapshot_path(attempt, attempt->id);
+  PM_ALLOCATED(path);
+  PM_TRY(pm_allowed_check(branch, branch->fs, path, err));
   PM_TRY(pm_attempt_write_indexes(&parts.index, attempt, err));
   PM_TRY(write_lists(&parts, attempt, err));
   PM_TRY(carry_totals(&parts, attempt, err));

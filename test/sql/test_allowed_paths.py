@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+import shutil
 import sqlite3
 from contextlib import closing, suppress
 
@@ -11,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlite_paimon
-from support import connect, open_table
-from support.manifests import edit_manifests
+from support import connect, fixture_table, open_table
+from support.manifests import edit_manifests, rewrite_manifest
 from support.writing import allow_paths, create, files, numbered, one, point_at, rows
 
 ADVICE = r"outside the table's warehouse.*paimon_config\('allow_paths'"
@@ -153,6 +154,112 @@ def test_a_data_file_outside(db, path, outside, way):
     allow_paths(db, outside)
     assert rows(db) == [(1,)]
     assert one(db, "SELECT paimon_check('t')") == "[]"
+
+
+def move_outside(file, outside, way):
+    """Moves a file that lies one folder below its table, and gives the fields with which a manifest finds it."""
+    moved = file.rename(outside / file.name)
+    return {"_FILE_NAME": f"../../../../w2/{file.name}"} if way == "name" else {"_EXTERNAL_PATH": f"file:{moved}"}
+
+
+@pytest.mark.parametrize("way", ["name", "external path"])
+@pytest.mark.parametrize(
+    ("definition", "statement"),
+    [
+        ("id INT, deletion-vectors.enabled=true", "SELECT * FROM t"),
+        ("id INT, deletion-vectors.enabled=true", "DELETE FROM t WHERE id = 1"),
+        ("id INT PRIMARY KEY", "INSERT INTO t VALUES (3)"),
+    ],
+)
+def test_an_index_file_outside(db, path, outside, way, definition, statement):
+    create(db, path, definition)
+    db.executescript("INSERT INTO t VALUES (1), (2), (4); DELETE FROM t WHERE id = 2")
+    (file,) = files(path / "index")
+    change = move_outside(file, outside, way)
+    rewrite_manifest(
+        path / "manifest" / numbered(path, "snapshot")[-1]["indexManifest"], lambda line: line.update(change)
+    )
+    with closing(connect()) as other:
+        open_table(other, path)
+        with refused():
+            other.execute(statement).fetchall()
+        allow_paths(other, outside)
+        other.executescript(f"{statement}; INSERT INTO t VALUES (5); SELECT paimon_compact('t')")
+        assert 2 not in [key for (key,) in rows(other)]
+        other.executescript("SELECT paimon_expire('t', 1); SELECT paimon_remove_orphans('t', '0 s')")
+    assert (outside / file.name).exists()
+
+
+@pytest.mark.parametrize("way", ["name", "external path"])
+def test_a_changelog_file_outside(db, path, outside, way):
+    create(db, path, "id INT PRIMARY KEY, bucket=1, changelog-producer=input")
+    db.execute("INSERT INTO t VALUES (1)")
+    (file,) = path.glob("bucket-0/changelog-*")
+    change = move_outside(file, outside, way)
+    edit_manifests(path, lambda entry: entry["_FILE"].update(change), ("changelogManifestList",))
+    with refused():
+        read(db, f"{path}$changes")
+    allow_paths(db, outside)
+    assert rows(db) == [(1, "+I", 1)]
+    open_table(db, path)
+    db.executescript("INSERT INTO t VALUES (2); SELECT paimon_expire('t', 1)")
+    assert (outside / file.name).exists()
+
+
+def test_a_file_index_outside(db, path, outside):
+    def lead_outside(entry):
+        entry["_FILE"]["_EXTRA_FILES"] = [f"../../../../w2/{name}" for name in entry["_FILE"]["_EXTRA_FILES"]]
+
+    shutil.copytree(fixture_table("file_index_bloom_filter"), path)
+    (file,) = path.glob("bucket-0/*.index")
+    file.rename(outside / file.name)
+    edit_manifests(path, lead_outside)
+    key = pq.read_table(file.with_suffix(""))["id"].drop_null()[0].as_py()
+    open_table(db, path)
+    with refused():
+        one(db, "SELECT id FROM t WHERE id = ?", key)
+    allow_paths(db, outside)
+    assert one(db, "SELECT id FROM t WHERE id = ?", key) == key
+
+
+def test_statistics_outside(db, path, outside):
+    create(db, path, "id INT")
+    db.execute("INSERT INTO t VALUES (1)")
+    (path / "statistics").mkdir()
+    (snapshot,) = numbered(path, "snapshot")
+    (path / "snapshot/snapshot-1").write_text(json.dumps(snapshot | {"statistics": "../../../../w2/secret"}))
+    with pytest.raises(sqlite3.Error, match="statistics outside the table"):
+        read(db, f"{path}$statistics")
+
+
+def test_a_commit_does_not_look_into_a_manifest_outside(db, path, outside):
+    create(db, path, "id INT, day INT, PARTITIONED BY (day), manifest.merge-min-count=2")
+    db.executescript("INSERT INTO t VALUES (1, 1); INSERT INTO t VALUES (2, 2)")
+    snapshot = numbered(path, "snapshot")[-1]
+    snapshot["deltaManifestListSize"] = rewrite_manifest(
+        path / "manifest" / snapshot["deltaManifestList"],
+        lambda meta: meta.update(_FILE_NAME="../../../../w2/secret", _FILE_SIZE=len(b"secret")),
+    )
+    (path / "snapshot/snapshot-2").write_text(json.dumps(snapshot))
+    with closing(connect()) as other, refused():
+        other.execute(f"INSERT INTO {open_table(other, path)} VALUES (3, 3)")
+
+
+@pytest.mark.parametrize(
+    ("folder", "statement"),
+    [
+        ("manifest", "INSERT INTO t VALUES (1)"),
+        ("snapshot", "INSERT INTO t VALUES (1)"),
+        ("tag", "INSERT INTO t VALUES (1); SELECT paimon_create_tag('t', 'new')"),
+        ("branch", "SELECT paimon_create_branch('t', 'new')"),
+    ],
+)
+def test_no_metadata_is_written_where_it_could_not_be_read(db, path, outside, folder, statement):
+    create(db, path, "id INT")
+    (path / folder).symlink_to(outside)
+    with refused():
+        db.executescript(statement)
+    assert list(outside.iterdir()) == [outside / "secret"]
 
 
 def test_a_manifest_list_outside(db, path, outside):

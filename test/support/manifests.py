@@ -10,26 +10,30 @@ import fastavro
 from support.writing import numbered
 
 
-def edit_manifests(path: Path, change: Callable[[Any], object]) -> None:
+def rewrite_manifest(file: Path, change: Callable[[Any], object]) -> int:
+    """Passes each line of a manifest, a list or an index manifest through `change`, and returns the new size."""
+    with file.open("rb") as source:
+        reader = fastavro.reader(source)
+        schema, records = reader.writer_schema, list(reader)
+    for record in records:
+        change(record)
+    file.unlink()
+    with file.open("wb") as target:
+        fastavro.writer(target, schema, records)
+    return file.stat().st_size
+
+
+def edit_manifests(
+    path: Path, change: Callable[[Any], object], lists: tuple[str, ...] = ("baseManifestList", "deltaManifestList")
+) -> None:
     """Passes the entries of each manifest of the latest snapshot through `change`, and mends the recorded sizes."""
 
-    def rewrite(name: str, edit: Callable[[Any], object]) -> int:
-        file = path / "manifest" / name
-        with file.open("rb") as source:
-            reader = fastavro.reader(source)
-            schema, records = reader.writer_schema, list(reader)
-        for record in records:
-            edit(record)
-        file.unlink()
-        with file.open("wb") as target:
-            fastavro.writer(target, schema, records)
-        return file.stat().st_size
+    def edit_listed(meta: Any) -> None:
+        meta["_FILE_SIZE"] = rewrite_manifest(path / "manifest" / meta["_FILE_NAME"], change)
 
-    file = path / "snapshot" / f"snapshot-{numbered(path, 'snapshot')[-1]['id']}"
-    snapshot = json.loads(file.read_text())
-    for key in ("baseManifestList", "deltaManifestList"):
-        snapshot[f"{key}Size"] = rewrite(
-            snapshot[key], lambda meta: meta.update(_FILE_SIZE=rewrite(meta["_FILE_NAME"], change))
-        )
+    snapshot = numbered(path, "snapshot")[-1]
+    for key in lists:
+        snapshot[f"{key}Size"] = rewrite_manifest(path / "manifest" / snapshot[key], edit_listed)
+    file = path / "snapshot" / f"snapshot-{snapshot['id']}"
     file.unlink()
     file.write_text(json.dumps(snapshot))
