@@ -15,10 +15,6 @@ static bool is_binary(const paimon_type *type) {
   return type->kind == PAIMON_BINARY || type->kind == PAIMON_VARBINARY;
 }
 
-static bool is_number(const paimon_type *type) {
-  return type->kind >= PAIMON_TINYINT && type->kind <= PAIMON_DECIMAL;
-}
-
 static bool counts_seconds(const paimon_type *type) {
   return type->kind == PAIMON_INT || type->kind == PAIMON_BIGINT;
 }
@@ -122,7 +118,7 @@ static scalar_rule find_rule(const paimon_type *from, const paimon_type *to) {
   if (to->kind == PAIMON_BOOLEAN) {
     return pm_type_is_integer(from) ? from_integer : NULL;
   }
-  if (!is_number(to) || from->kind > PAIMON_DECIMAL) {
+  if (!pm_type_is_number(to) || from->kind > PAIMON_DECIMAL) {
     return NULL;
   }
   return from->kind <= PAIMON_BIGINT    ? from_integer

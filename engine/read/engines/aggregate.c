@@ -40,7 +40,7 @@ static const char *wanted_type(pm_function function, const paimon_type *type) {
       return type->kind == PAIMON_BOOLEAN ? NULL : "BOOLEAN";
     case PM_SUM:
     case PM_PRODUCT:
-      return type->kind >= PAIMON_TINYINT && type->kind <= PAIMON_DECIMAL ? NULL : "a number";
+      return pm_type_is_number(type) ? NULL : "a number";
     case PM_LISTAGG:
       return type->kind == PAIMON_VARCHAR ? NULL : "STRING";
     case PM_RBM32:
