@@ -1,6 +1,7 @@
 #include "engine/write/manifest_merge.h"
 
 #include "engine/meta/entry_names.h"
+#include "engine/meta/generations.h"
 #include "engine/write/manifest_writer.h"
 
 static int64_t lines_of(const pm_manifest_meta *meta) {
@@ -92,6 +93,17 @@ static paimon_status merge_from(merger *m, pm_buffer *metas, size_t start, pm_ch
                             PM_ITEM_COUNT(m->entries, pm_entry), err);
 }
 
+/* We would lose fields that we do not know, and cannot give bounds for the partitions of another
+ * type that a REPLACE TABLE has left. */
+static paimon_status can_rewrite(bool *out, const pm_store *store, const pm_manifest_meta *meta,
+                                 paimon_error *err) {
+  bool unknown;
+  PM_TRY(pm_manifest_has_unknown_fields(&unknown, store, PM_MANIFEST_ENTRIES, meta->file, err));
+  PM_TRY(pm_store_same_partition_types(out, store, meta->schema_id, err));
+  *out = *out && !unknown;
+  return PAIMON_OK;
+}
+
 paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_store *store,
                                  paimon_error *err) {
   const pm_manifest_meta *items = PM_ITEMS(*metas, pm_manifest_meta);
@@ -109,9 +121,8 @@ paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_s
   }
   const size_t wanted = choose_start(items, count, target_size, least);
   size_t start = count;
-  for (bool unknown = false; start > wanted && !unknown; start -= !unknown) {
-    PM_TRY(pm_manifest_has_unknown_fields(&unknown, store, PM_MANIFEST_ENTRIES,
-                                          items[start - 1].file, err));
+  for (bool can = true; start > wanted && can; start -= can) {
+    PM_TRY(can_rewrite(&can, store, &items[start - 1], err));
   }
   if (count - start < 2) {
     return PAIMON_OK;

@@ -12,6 +12,7 @@ import pytest
 
 import sqlite_paimon
 from support import connect, open_table, read_api
+from support.manifests import edit_manifests
 from support.replacing import add_fresh_schema, empty_table, replace_table
 from support.writing import create, files, numbered, one, rows, run
 
@@ -183,10 +184,12 @@ def test_a_replaced_partition_does_not_come_back(db, path):
 def test_manifests_are_merged_after_partitions_got_another_type(db, path):
     create(db, path, "id INT, day INT, PARTITIONED BY (day), manifest.merge-min-count=1000")
     db.execute("INSERT INTO t VALUES (1, 123456789)")
+    # The manifest that adds the old file becomes too large to be merged with the one that deletes it.
+    edit_manifests(path, lambda entry: entry["_FILE"].update(_EMBEDDED_FILE_INDEX=bytes(100_000)))
     replace_table(path, "id INT, day STRING, PARTITIONED BY (day), manifest.merge-min-count=1000")
     open_table(db, path)
     db.execute("INSERT INTO t SELECT value, value FROM json_each('[1, 2, 3, 4, 5, 6, 7, 8, 9]')")
-    db.execute("SELECT paimon_alter('t', 'SET (manifest.merge-min-count=2, manifest.target-file-size=1mb)')")
+    db.execute("SELECT paimon_alter('t', 'SET (manifest.merge-min-count=2, manifest.target-file-size=50kb)')")
     for key in range(10, 30):
         db.execute("INSERT INTO t VALUES (?, 'a')", (key,))
     assert one(db, "SELECT count(*) FROM t") == 29
