@@ -124,11 +124,16 @@ paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error
 paimon_status pm_changes_own_entry(pm_changes *changes, const pm_store *store,
                                    const pm_entry *entry, paimon_error *err) {
   pm_buffer path = {0};
-  paimon_status status = pm_path_of_data(&path, store, entry, NULL, err);
-  if (status == PAIMON_OK) {
+  const pm_names *extra = &entry->file.extra_files;
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i <= extra->count; i++) {
+    path.size = 0;
+    PM_STEP(pm_path_of_data(&path, store, entry, i == 0 ? NULL : extra->items[i - 1], err));
     const char *text = pm_buffer_string(&path);
-    status = text == NULL ? pm_no_memory(err) : pm_changes_own(changes, text, err);
+    PM_STEP(text == NULL ? pm_no_memory(err) : pm_changes_own(changes, text, err));
   }
+
+done:
   pm_buffer_release(&path);
   return status;
 }

@@ -58,7 +58,7 @@ paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, p
 paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, paimon_error *err);
 /* Notes a file for pm_changes_discard. Call it before making the file. */
 paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error *err);
-/* The same for the data or changelog file of an entry. */
+/* The same for the data or changelog file of an entry, and its index. */
 paimon_status pm_changes_own_entry(pm_changes *changes, const pm_store *store,
                                    const pm_entry *entry, paimon_error *err);
 /* Copies all of `from`; its `created` too if `with_files`. */

@@ -57,7 +57,7 @@ def test_indexes_change_no_answer(db, tmp_path, kind, layout):
     assert_filters_match_native(db, rng, rounds=10)
 
 
-@pytest.mark.parametrize("layout", ["PRIMARY KEY (id), bucket=1", "PRIMARY KEY (id), bucket=-2"])
+@pytest.mark.parametrize("layout", ["bucket=-1", "PRIMARY KEY (id), bucket=1", "PRIMARY KEY (id), bucket=-2"])
 def test_no_index_outlives_its_data_file(db, tmp_path, layout):
     path = create(db, tmp_path / "t", f"id INT, v INT, {layout}, {APART}")
     run(
