@@ -81,6 +81,7 @@ static void use_state(cursor *c, plan_state *state) {
 int cursor_close(sqlite3_vtab_cursor *base) {
   cursor *c = (cursor *)base;
   end_scan(c);
+  pins_join_transaction(c->table->connection);
   use_state(c, NULL);
   shortcuts_release(&c->shortcuts);
   paimon_text_free(&c->room.json);
@@ -152,6 +153,7 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
   const pushdown request = {c->table, columns->opened, columns->positions, p, values, 0};
   TRY(plan_state_consider_index(c->state, &request, err));
   c->probing = c->state->index != NULL;
+  TRY(c->probing ? plan_state_record_index(c->state, &request, err) : PAIMON_OK);
   if (c->probing && c->probe.index == NULL) {
     unbind(c);
     bind_index(c);

@@ -2,14 +2,6 @@
 
 #include "ext/writer.h"
 
-static sqlite3_stmt *next_writing(sqlite3 *db, sqlite3_stmt *statement) {
-  do {
-    statement = sqlite3_next_stmt(db, statement);
-  } while (statement != NULL &&
-           (!sqlite3_stmt_busy(statement) || sqlite3_stmt_readonly(statement)));
-  return statement;
-}
-
 static bool column_is(sqlite3_stmt *statement, int column, const char *text) {
   const char *value = (const char *)sqlite3_column_text(statement, column);
   return value != NULL && strcmp(value, text) == 0;
@@ -51,14 +43,14 @@ static bool may_edit(sqlite3_stmt *running, const table *t) {
 
 paimon_status edit_guard_check(table *t, paimon_error *err) {
   sqlite3 *db = t->connection->db;
-  sqlite3_stmt *running = t->joined ? next_writing(db, NULL) : NULL;
+  sqlite3_stmt *running = t->joined ? host_next_writing(db, NULL) : NULL;
   writer *w;
   /* If there can be no writer, xUpdate says why. */
   if (running == NULL || writer_get(&w, t, err) != PAIMON_OK) {
     return PAIMON_OK;
   }
   const paimon_status status = paimon_write_check_editable(w->write, err);
-  for (; status != PAIMON_OK && running != NULL; running = next_writing(db, running)) {
+  for (; status != PAIMON_OK && running != NULL; running = host_next_writing(db, running)) {
     if (may_edit(running, t)) {
       return status;
     }

@@ -64,12 +64,11 @@ static paimon_status configure_text(sqlite3_context *context, const char *key, c
 /* SQLite keeps a direct-only function out of views and triggers, but not out of CHECK constraints.
  * Those run while a statement writes, and in an integrity check, so nothing may be set then. */
 static paimon_status check_caller(sqlite3 *db, paimon_error *err) {
-  for (sqlite3_stmt *s = NULL; (s = sqlite3_next_stmt(db, s)) != NULL;) {
+  for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
     const char *sql = sqlite3_sql(s);
-    if (sqlite3_stmt_busy(s) &&
-        (!sqlite3_stmt_readonly(s) ||
-         (sql != NULL && (sqlite3_strlike("%pragma%integrity_check%", sql, 0) == 0 ||
-                          sqlite3_strlike("%pragma%quick_check%", sql, 0) == 0)))) {
+    if (!sqlite3_stmt_readonly(s) ||
+        (sql != NULL && (sqlite3_strlike("%pragma%integrity_check%", sql, 0) == 0 ||
+                         sqlite3_strlike("%pragma%quick_check%", sql, 0) == 0))) {
       return fail(err, PAIMON_INVALID,
                   "unsafe use of paimon_config(): change a setting with a SELECT of its own");
     }

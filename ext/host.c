@@ -119,3 +119,17 @@ bool refuse_nul(sqlite3_context *context, int argc, sqlite3_value **argv) {
   }
   return false;
 }
+
+sqlite3_stmt *host_next_running(sqlite3 *db, sqlite3_stmt *statement) {
+  do {
+    statement = sqlite3_next_stmt(db, statement);
+  } while (statement != NULL && !sqlite3_stmt_busy(statement));
+  return statement;
+}
+
+sqlite3_stmt *host_next_writing(sqlite3 *db, sqlite3_stmt *statement) {
+  do {
+    statement = host_next_running(db, statement);
+  } while (statement != NULL && sqlite3_stmt_readonly(statement));
+  return statement;
+}

@@ -40,6 +40,10 @@ void describe_failure(paimon_error *err, paimon_status status, const char *forma
 
 /* PAIMON_OK for a successful result code of a call on `db`; otherwise its error. */
 paimon_status host_status(sqlite3 *db, int code, paimon_error *err);
+/* The next statement after `statement`, or from the start with NULL, that is running; or NULL. */
+sqlite3_stmt *host_next_running(sqlite3 *db, sqlite3_stmt *statement);
+/* The same for one that writes. */
+sqlite3_stmt *host_next_writing(sqlite3 *db, sqlite3_stmt *statement);
 /* Runs SQL built as by sqlite3_mprintf. */
 paimon_status host_run(sqlite3 *db, paimon_error *err, const char *format, ...);
 paimon_status host_prepare(sqlite3_stmt **out, sqlite3 *db, paimon_error *err, const char *format,

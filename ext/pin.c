@@ -81,15 +81,19 @@ void pins_free(connection *c) {
   cut_list(&c->idle_pins, 0);
 }
 
+bool pin_is_in_use(const pin *p) {
+  const plan_state *state = p->states;
+  while (state != NULL && state->users == 0) {
+    state = state->next;
+  }
+  return state != NULL;
+}
+
 /* Adds a pin, and drops the retired ones that no cursor has. */
 static void keep(connection *c, pin *added) {
   for (pin **link = &c->pins; *link != NULL;) {
     pin *p = *link;
-    bool needed = !p->retired;
-    for (const plan_state *state = p->states; state != NULL; state = state->next) {
-      needed |= state->users > 0;
-    }
-    if (needed) {
+    if (!p->retired || pin_is_in_use(p)) {
       link = &p->next;
     } else {
       *link = p->next;
@@ -114,16 +118,35 @@ void pins_enter(connection *c) {
   }
 }
 
+/* A query closes its last cursor as it ends. A trigger does so after each firing. */
+static bool is_the_only_query_ending(connection *c) {
+  sqlite3_stmt *running = host_next_running(c->db, NULL);
+  return c->cursor_count == 1 && running != NULL && sqlite3_stmt_readonly(running) &&
+         host_next_running(c->db, running) == NULL;
+}
+
+void pins_join_transaction(connection *c) {
+  /* A table that is made in the middle of a statement aborts that statement. */
+  if (c->transaction.participants == 0 && !sqlite3_get_autocommit(c->db) &&
+      sqlite3_exec(c->db, ENLIST_WATCHER, NULL, NULL, NULL) == SQLITE_ERROR &&
+      is_the_only_query_ending(c)) {
+    pins_restore_watcher(c);
+  }
+}
+
 void pins_leave(connection *c) {
   c->cursor_count--;
   pins_drop_unused(c);
+}
+
+void pins_restore_watcher(connection *c) {
+  sqlite3_exec(c->db, CREATE_WATCHER, NULL, NULL, NULL);
 }
 
 paimon_status pins_watch(connection *c, paimon_error *err) {
   if (c->watching || sqlite3_exec(c->db, ENLIST_WATCHER, NULL, NULL, NULL) == SQLITE_OK) {
     return PAIMON_OK;
   }
-  /* PRAGMA temp_store drops every temporary table. */
   return host_run(c->db, err, CREATE_WATCHER "; " ENLIST_WATCHER);
 }
 
@@ -259,7 +282,7 @@ paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error 
   writer *w;
   TRY(pin_get_committed(out, t, version, err));
   TRY(writer_find(&w, t->connection, *out, err));
-  if (w != NULL) {
+  if (w != NULL && !writer_shows_old_rows(w)) {
     TRY(writer_flush(w, err));
     TRY(w->view == NULL || w->changed_since_view ? renew_view(w, err) : PAIMON_OK);
     w->changed_since_view = false;
@@ -389,7 +412,7 @@ int pins_install(connection *c) {
                                             connection_retain(c), connection_release);
   if (code == SQLITE_OK) {
     /* Now, because creating a table in the middle of a statement would abort that statement. */
-    sqlite3_exec(c->db, CREATE_WATCHER, NULL, NULL, NULL);
+    pins_restore_watcher(c);
   }
   return code;
 }

@@ -28,9 +28,15 @@ int pins_install(connection *c);
 /* Pins last from an enter to the last leave, and to the end of a transaction. */
 void pins_enter(connection *c);
 void pins_leave(connection *c);
+/* For a cursor that is closing. If we have not heard of the open transaction, as when it began
+ * after the cursor was opened, this makes the cursor's read part of it. */
+void pins_join_transaction(connection *c);
 void pins_drop_unused(connection *c);
 /* When the connection closes. */
 void pins_free(connection *c);
+/* Creates temp.paimon_transaction if it is gone and can be made: PRAGMA temp_store drops every
+ * temporary table. Doing so aborts the other statements that are running. */
+void pins_restore_watcher(connection *c);
 /* Makes sure that we hear of the open transaction's savepoints and end. For xCreate alone. */
 paimon_status pins_watch(connection *c, paimon_error *err);
 /* Has later statements open the directory of `changed` anew. */
@@ -43,6 +49,8 @@ paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error 
 /* The same without those changes. */
 paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, paimon_error *err);
 
+/* Whether a cursor has it. */
+bool pin_is_in_use(const pin *p);
 /* The directory under its one true name; NULL for what cannot be written, such as the past. */
 paimon_status pin_directory(const char **out, pin *p, paimon_error *err);
 /* The part of the key that tells the options. */

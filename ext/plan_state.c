@@ -1,6 +1,7 @@
 #include "ext/plan_state.h"
 
 #include "engine/paimon_order.h"
+#include "ext/readings.h"
 
 enum {
   SCAN_OVERHEAD = 2000,   /* Starting a scan, or a whole lookup, costs about so many rows. */
@@ -212,6 +213,22 @@ paimon_status plan_state_consider_index(plan_state *state, const pushdown *reque
     return PAIMON_OK;
   }
   return build_index(state, &constants, may_spill, err);
+}
+
+paimon_status plan_state_record_index(plan_state *state, const pushdown *request,
+                                      paimon_error *err) {
+  transaction *x = &request->table->connection->transaction;
+  if (x->participants == 0 || state->index_read_in == x->serial) {
+    return PAIMON_OK;
+  }
+  pushdown constants = *request;
+  constants.required = TERM_CONSTANT;
+  paimon_read_builder *builder = NULL;
+  paimon_status status = pushdown_builder(&builder, NULL, &constants, err);
+  status = status != PAIMON_OK ? status : readings_add(x, request->opened, builder, err);
+  paimon_read_builder_free(builder);
+  state->index_read_in = status == PAIMON_OK ? x->serial : 0;
+  return status;
 }
 
 paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_past,

@@ -22,6 +22,7 @@ typedef struct plan_state {
   bool did_lookups;
   bool index_abandoned;
   join_index *index;
+  uint64_t index_read_in; /* The serial of the last transaction that has used it. */
   /* For the columns that the index was built without: what it read, and which those are. */
   pushdown indexed;
   sqlite3_value *constants[MOST_TERMS];
@@ -47,6 +48,10 @@ void plan_state_widen(plan_state *state, size_t column);
 /* Builds `state->index` once the scans of a join have cost as much as that would. */
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
                                         paimon_error *err);
+/* Counts the index among the reads of the open transaction, since an earlier one may have built it.
+ */
+paimon_status plan_state_record_index(plan_state *state, const pushdown *request,
+                                      paimon_error *err);
 /* Has the index read what it lacks of the announced columns, and the locator, for the sake of
  * the column `wanted`. */
 paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_past,

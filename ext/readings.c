@@ -43,6 +43,21 @@ paimon_status readings_add(transaction *x, const paimon_table *opened,
   return paimon_read_set_add(r->set, builder, err);
 }
 
+paimon_status readings_add_open_cursors(connection *c, paimon_error *err) {
+  for (const pin *p = c->pins; p != NULL; p = p->next) {
+    /* A retired pin is older than a commit of our own, with which it must not conflict. */
+    if (p->retired || !pin_is_in_use(p)) {
+      continue;
+    }
+    paimon_read_builder *builder;
+    TRY(paimon_read_builder_new(&builder, p->opened, err));
+    const paimon_status status = readings_add(&c->transaction, p->opened, builder, err);
+    paimon_read_builder_free(builder);
+    TRY(status);
+  }
+  return PAIMON_OK;
+}
+
 paimon_status readings_precede_write(transaction *x, const char *directory, paimon_error *err) {
   for (reading *r = x->readings; r != NULL; r = r->next) {
     if (r->directory == NULL) {

@@ -10,6 +10,9 @@
 paimon_status readings_add(transaction *x, const paimon_table *opened,
                            const paimon_read_builder *builder, paimon_error *err);
 
+/* For the start of a transaction. A cursor that is open counts as a read of its whole table. */
+paimon_status readings_add_open_cursors(struct connection *c, paimon_error *err);
+
 /* Below, `directory` is as pin_directory gives it. */
 
 /* Notes that a write to the table follows all of its reads so far. */

@@ -105,8 +105,8 @@ typedef enum change { NO_CHANGE, CREATES, DROPS, ALTERS } change;
 /* SQLite also evaluates the index for integrity_check, REINDEX and ANALYZE, and does not say why it
  * is asking. The statements that are running tell. */
 static change running_change(sqlite3 *db) {
-  for (sqlite3_stmt *s = sqlite3_next_stmt(db, NULL); s != NULL; s = sqlite3_next_stmt(db, s)) {
-    if (!sqlite3_stmt_busy(s) || sqlite3_sql(s) == NULL) {
+  for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
+    if (sqlite3_sql(s) == NULL) {
       continue;
     }
     const char *sql = skip_blanks(sqlite3_sql(s));

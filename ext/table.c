@@ -21,9 +21,13 @@ static paimon_status open_and_declare(creation **made, table *t, const char *dat
                                       int count, const char *const *texts, bool creating,
                                       paimon_error *err) {
   TRY(arguments_parse(&t->args, database_file, count, texts, err));
-  /* SQLite tells a table that it has just created nothing of the savepoints around it. */
-  TRY(creating && !sqlite3_get_autocommit(t->connection->db) ? pins_watch(t->connection, err)
-                                                             : PAIMON_OK);
+  connection *c = t->connection;
+  if (creating && !sqlite3_get_autocommit(c->db)) {
+    /* SQLite tells a table that it has just created nothing of the savepoints around it. */
+    TRY(pins_watch(c, err));
+  } else if (creating) {
+    pins_restore_watcher(c);
+  }
   TRY(create_or_open(made, t, creating, err));
   t->known_rows = paimon_table_stored_rows(t->declared);
   return declare_columns(t, err);

@@ -11,19 +11,43 @@ static connection *connection_of(sqlite3_vtab *vtab) {
 
 int transaction_begin(sqlite3_vtab *vtab) {
   participant *p = (participant *)vtab;
-  p->connection->transaction.participants += !p->joined;
+  transaction *x = &p->connection->transaction;
+  const bool is_first = x->participants == 0;
+  x->participants += !p->joined;
   p->joined = true;
+  if (is_first) {
+    paimon_error err;
+    x->serial++;
+    if (readings_add_open_cursors(p->connection, &err) != PAIMON_OK) {
+      x->damage = err;
+    }
+  }
   return SQLITE_OK;
 }
 
+static bool has_overwrite(const transaction *x) {
+  const writer *w = x->writers;
+  while (w != NULL && w->overwrite_depth == NOT_YET) {
+    w = w->next;
+  }
+  return w != NULL;
+}
+
 int transaction_savepoint(sqlite3_vtab *vtab, int savepoint) {
-  connection_of(vtab)->transaction.depth = savepoint + 1;
+  connection *c = connection_of(vtab);
+  transaction *x = &c->transaction;
+  x->depth = savepoint + 1;
+  /* SQLite puts a savepoint around each statement that may write several rows. */
+  if (x->statement_depth == 0 && has_overwrite(x) && host_next_writing(c->db, NULL) != NULL) {
+    x->statement_depth = x->depth;
+  }
   return SQLITE_OK;
 }
 
 int transaction_release(sqlite3_vtab *vtab, int savepoint) {
   transaction *x = &connection_of(vtab)->transaction;
   x->depth = savepoint;
+  x->statement_depth = savepoint < x->statement_depth ? 0 : x->statement_depth;
   for (writer *w = x->writers; w != NULL; w = w->next) {
     writer_release(w, savepoint);
   }
@@ -37,6 +61,7 @@ int transaction_release(sqlite3_vtab *vtab, int savepoint) {
 static void undo(connection *c, int savepoint) {
   transaction *x = &c->transaction;
   x->depth = savepoint + 1;
+  x->statement_depth = savepoint < x->statement_depth ? 0 : x->statement_depth;
   for (writer *w = x->writers, *next; w != NULL; w = next) {
     next = w->next;
     paimon_error err;
@@ -60,29 +85,46 @@ int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint) {
   return SQLITE_OK;
 }
 
+/* Transactions that write to the same tables then meet at the first, where the loser has published
+ * nothing. */
+static void sort_by_directory(transaction *x) {
+  writer *unsorted = x->writers;
+  x->writers = NULL;
+  for (writer *w; (w = unsorted) != NULL;) {
+    unsorted = w->next;
+    writer **link = &x->writers;
+    while (*link != NULL && strcmp((*link)->directory, w->directory) < 0) {
+      link = &(*link)->next;
+    }
+    w->next = *link;
+    *link = w;
+  }
+}
+
 static paimon_status publish_all(transaction *x, paimon_error *err) {
   if (x->damage.status != PAIMON_OK) {
     *err = x->damage;
     return err->status;
   }
+  sort_by_directory(x);
   for (writer *w = x->writers; w != NULL; w = w->next) {
     TRY(writer_stage(w, err));
   }
-  for (writer *w = x->writers; w != NULL; w = w->next) {
-    paimon_error cause;
-    const paimon_status status = writer_publish(&x->published, w, &cause);
-    if (status != PAIMON_OK) {
-      /* Not a conflict, which would invite doing all of the transaction again. */
-      return x->published
-                 ? fail(err, PAIMON_IO, "the tables written before '%s' are committed, but: %s",
-                        w->directory, cause.message)
-                 : fail(err, status, "%s", cause.message);
-    }
+  paimon_status status = PAIMON_OK;
+  paimon_error cause;
+  writer *unpublished = x->writers;
+  while (unpublished != NULL && writer_publish(&x->published, unpublished, &cause) == PAIMON_OK) {
+    unpublished = unpublished->next;
+  }
+  if (unpublished != NULL) {
+    /* Not a conflict, which would invite doing all of the transaction again. */
+    status = x->published ? fail(err, PAIMON_IO,
+                                 "the tables whose paths sort before '%s' are committed, but: %s",
+                                 unpublished->directory, cause.message)
+                          : fail(err, cause.status, "%s", cause.message);
   }
   /* One table's failure is no reason to leave another's rows hidden. */
-  paimon_status status = PAIMON_OK;
-  for (writer *w = x->writers; w != NULL; w = w->next) {
-    paimon_error cause;
+  for (writer *w = x->writers; w != unpublished; w = w->next) {
     if (writer_reveal_rows(w, &cause) != PAIMON_OK && status == PAIMON_OK) {
       status = fail(err, cause.status, "%s", cause.message);
     }

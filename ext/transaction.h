@@ -17,7 +17,9 @@ typedef struct participant {
 
 typedef struct transaction {
   int participants;
-  int depth; /* Open savepoints, those of statements included. */
+  uint64_t serial;     /* Rises with each transaction. */
+  int depth;           /* Open savepoints, those of statements included. */
+  int statement_depth; /* In an overwrite, `depth` within the running statement; otherwise 0. */
   struct writer *writers;
   struct writer *finished; /* Those that have published, and still owe their upkeep. */
   struct reading *readings;
@@ -25,7 +27,7 @@ typedef struct transaction {
   struct creation *creations; /* The latest first. */
   uint64_t epoch;             /* Rises whenever a writer goes. */
   bool published;
-  paimon_error damage; /* Why rows were lost or not undone, after which none may be published. */
+  paimon_error damage; /* Why rows or reads were lost track of, after which nothing is published. */
 } transaction;
 
 int transaction_begin(sqlite3_vtab *vtab);

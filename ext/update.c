@@ -267,6 +267,9 @@ static paimon_status apply(change *ch, int argc, sqlite3_value **argv) {
   TRY(find_writer(ch->table, &ch->error));
   ch->writer = ch->table->writer;
   TRY(writer_touch(ch->writer, &ch->error));
+  if (ch->writer->first_row_depth == NOT_YET) {
+    ch->writer->first_row_depth = ch->table->connection->transaction.depth;
+  }
   ch->values = argc > 1 ? argv + 2 : NULL;
   if (argc > 1 && sqlite3_value_type(argv[0]) == SQLITE_NULL) {
     return insert(ch, argv[1]);

@@ -90,7 +90,9 @@ static paimon_status overwrite(connection *c, sqlite3_value *name, const argumen
   TRY(writer_touch(w, err));
   TRY(writer_flush(w, err));
   w->may_batch &= partition->option_count == 0;
-  return paimon_write_overwrite(w->write, partition->options, partition->option_count, err);
+  TRY(paimon_write_overwrite(w->write, partition->options, partition->option_count, err));
+  w->overwrite_depth = w->overwrite_depth == NOT_YET ? c->transaction.depth : w->overwrite_depth;
+  return PAIMON_OK;
 }
 
 void overwrite_function(sqlite3_context *context, int argc, sqlite3_value **argv) {

@@ -67,6 +67,7 @@ paimon_status writer_get(writer **out, table *t, paimon_error *err) {
   ALLOCATED(w);
   w->connection = c;
   w->depth = c->transaction.depth;
+  w->overwrite_depth = w->first_row_depth = NOT_YET;
   writer **link = &c->transaction.writers;
   while (*link != NULL) {
     link = &(*link)->next;
@@ -79,6 +80,12 @@ paimon_status writer_get(writer **out, table *t, paimon_error *err) {
   }
   *out = w;
   return PAIMON_OK;
+}
+
+bool writer_shows_old_rows(const writer *w) {
+  const int statement_depth = w->connection->transaction.statement_depth;
+  return w->overwrite_depth != NOT_YET && statement_depth > 0 &&
+         w->first_row_depth >= statement_depth;
 }
 
 static void retire_view(writer *w) {
@@ -165,6 +172,8 @@ paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err) {
     sqlite3_free(w->identity.user);
     w->identity = (identity){0};
   }
+  w->overwrite_depth = savepoint < w->overwrite_depth ? NOT_YET : w->overwrite_depth;
+  w->first_row_depth = savepoint < w->first_row_depth ? NOT_YET : w->first_row_depth;
   const int mark = savepoint - w->depth;
   if (mark >= w->marks) {
     return PAIMON_OK;
@@ -181,8 +190,10 @@ void writer_release(writer *w, int savepoint) {
     paimon_write_release(w->write, (size_t)mark);
     w->marks = mark;
   }
-  w->depth = savepoint < w->depth ? savepoint : w->depth;
-  w->identity.depth = savepoint < w->identity.depth ? savepoint : w->identity.depth;
+  int *const depths[] = {&w->depth, &w->identity.depth, &w->overwrite_depth, &w->first_row_depth};
+  for (size_t i = 0; i < COUNT(depths); i++) {
+    *depths[i] = savepoint < *depths[i] ? savepoint : *depths[i];
+  }
 }
 
 static paimon_status new_commit(writer *w, paimon_error *err) {
@@ -206,7 +217,10 @@ paimon_status writer_stage(writer *w, paimon_error *err) {
     return PAIMON_OK;
   }
   TRY(new_commit(w, err));
-  TRY(readings_guard_commit(&w->connection->transaction, w->directory, w->commit, err));
+  transaction *x = &w->connection->transaction;
+  /* An overwrite with no rows may follow from a query that found none. */
+  TRY(w->first_row_depth == NOT_YET ? readings_precede_write(x, w->directory, err) : PAIMON_OK);
+  TRY(readings_guard_commit(x, w->directory, w->commit, err));
   paimon_commit_set_interrupt(w->commit, connection_interrupted, w->connection);
   const int64_t identifier =
       w->identity.user != NULL ? w->identity.identifier : PAIMON_BATCH_IDENTIFIER;

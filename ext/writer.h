@@ -14,6 +14,8 @@ typedef struct identity {
   int depth;
 } identity;
 
+enum { NOT_YET = -1 };
+
 /* A `depth` counts the savepoints under which something came about: a rollback to any of them
  * undoes it. */
 typedef struct writer {
@@ -27,6 +29,8 @@ typedef struct writer {
   int depth;
   int marks; /* Mark i stands for savepoint `depth` + i. */
   identity identity;
+  int overwrite_depth; /* Of paimon_overwrite, or NOT_YET. */
+  int first_row_depth; /* Of the first change to a row, or NOT_YET. */
   uint64_t read_count; /* The transaction's, at the latest change. */
 
   pin *view; /* The pin of the latest view, or NULL. */
@@ -50,6 +54,9 @@ typedef struct writer {
 paimon_status writer_get(writer **out, table *t, paimon_error *err);
 /* The writer whose changes a read of `pinned` must show, or NULL. */
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
+/* Whether the running statement is the first of an overwrite to write rows. To its end, it reads
+ * the old ones, through whichever virtual table. */
+bool writer_shows_old_rows(const writer *w);
 /* Takes it off the transaction's writers, if it is among them. */
 void writer_detach(writer *w);
 /* Detaches it, and removes the files that it has not published. */

@@ -4,6 +4,7 @@
 #include "engine/meta/allowed_paths.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/upkeep/history.h"
+#include "engine/write/owner.h"
 
 static paimon_status name_branch(pm_branch *out, bool *found, pm_sweep *sweep, const char *name,
                                  paimon_error *err) {
@@ -162,6 +163,8 @@ paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table
     PM_STEP(pm_fail(err, PAIMON_NOT_FOUND, "there is no branch '%s'", name));
   }
   PM_STEP(refuse_if_read_through(&sweep, name, err));
+  status = pm_branch_permits(sweep.store, &branch, PM_ACTION_DELETE_BRANCH, err);
+  PM_STEP(status == PAIMON_CORRUPT ? PAIMON_OK : status); /* A damaged branch can be deleted. */
   PM_STEP(pm_upkeep_step(&sweep.how, NULL, 0, 0, err));
   if (!pm_managed_keeps_snapshots(branch.fs)) {
     status = remove_folder(&sweep, branch.path, false, err);

@@ -63,7 +63,22 @@ void pm_follow_up_publish(pm_follow_up *follow_up, bool as_staged) {
   follow_up->prepared = NULL;
 }
 
+/* Postponed rows usually wait. After an overwrite that would leave readers with no rows at all. */
+static paimon_status move_overwriting_rows(const pm_commit_request *commit, paimon_error *err) {
+  const pm_store *store = commit->store;
+  if (commit->kind != PM_COMMIT_OVERWRITE || commit->changes->added.size == 0 ||
+      store->settings.buckets != PM_BUCKET_POSTPONE || pm_store_is_write_only(store)) {
+    return PAIMON_OK;
+  }
+  pm_compact_request request = {
+      .store = store, .extent = PM_EXTENT_DUE, .scope = PM_ALL_BUCKETS, .moves_postponed = true};
+  const paimon_status status = pm_compact(&request, err);
+  pm_compact_request_release(&request);
+  return status;
+}
+
 paimon_status pm_follow_up_reveal(pm_follow_up *follow_up, paimon_error *err) {
+  PM_TRY(move_overwriting_rows(follow_up->request.after, err));
   PM_TRY(follow_up->rows_hidden ? pm_compact(&follow_up->request, err) : PAIMON_OK);
   follow_up->rows_hidden = false;
   return PAIMON_OK;

@@ -3,6 +3,7 @@
 
 #include "engine/base/unique.h"
 #include "engine/upkeep/references.h"
+#include "engine/write/owner.h"
 
 static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
@@ -83,6 +84,7 @@ static paimon_status offer_leftovers(pm_sweep *sweep, paimon_error *err) {
     PM_TRY(pm_branch_latest_schema(&schema, &branches[i], err));
     pm_release(schema);
     PM_TRY(check_latest_is_there(sweep, &branches[i], err));
+    PM_TRY(pm_owners_spare_pending_files(&sweep->before, sweep->store, &branches[i], err));
     PM_TRY(offer_files(sweep, branches[i].path, "snapshot", is_temporary, err));
     PM_TRY(offer_files(sweep, branches[i].path, "expired", is_temporary, err));
   }

@@ -85,6 +85,7 @@ static paimon_status check_owners(pm_staged *s, paimon_error *err) {
                            : edits                                ? PM_ACTION_EDIT
                                                                   : PM_ACTION_INSERT;
   PM_TRY(pm_owners_update(&s->owners, request->store, s->attempt.latest, err));
+  PM_TRY(pm_owners_measure(&s->owners, request->store, err));
   if (request->completes_commit) {
     return PAIMON_OK;
   }

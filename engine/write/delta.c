@@ -144,7 +144,8 @@ static void order_postponed(pm_changed_bucket *b) {
 }
 
 /* The files of an overwritten bucket need no compaction if they are one sorted run of rows. Where
- * level 0 is hidden they are made one, or readers would see the old rows go before the new come. */
+ * level 0 is hidden they are always made one and lifted, or readers would see the old rows go
+ * before the new come. */
 static paimon_status lift_to_top(pm_attempt *a, pm_changed_bucket *b, paimon_error *err) {
   const pm_settings *settings = &a->store->settings;
   bool lifts;
@@ -153,7 +154,7 @@ static paimon_status lift_to_top(pm_attempt *a, pm_changed_bucket *b, paimon_err
   for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
     is_run &= PM_ITEMS(b->added, pm_entry)[i].file.delete_rows == 0;
   }
-  if (!lifts || !(is_run || settings->deletion_vectors || settings->first_row)) {
+  if (!(lifts && is_run) && !settings->deletion_vectors && !settings->first_row) {
     return PAIMON_OK;
   }
   PM_TRY(is_run ? PAIMON_OK : rewrite(a, b, 0, MERGED_ROWS, err));

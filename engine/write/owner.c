@@ -75,7 +75,12 @@ static paimon_status is_inherited(bool *out, const pm_store *store, const pm_sna
   pm_names tags;
   trunk.name = "main";
   trunk.path = store->path;
-  paimon_status status = pm_branch_names(&tags, &arena, &store->branch, "tag", err);
+  pm_snapshot *original;
+  paimon_status status = load_if_present(&original, &trunk, snapshot->id, err);
+  *out = original != NULL && strcmp(original->delta.name, snapshot->delta.name) == 0;
+  pm_release(original);
+  PM_TRY(status == PAIMON_CORRUPT ? PAIMON_OK : status);
+  status = pm_branch_names(&tags, &arena, &store->branch, "tag", err);
   for (size_t i = 0; status == PAIMON_OK && !*out && i < tags.count; i++) {
     pm_snapshot *tag;
     status = pm_branch_tag(&tag, &trunk, tags.items[i], err);
@@ -143,9 +148,9 @@ static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_
                         branch->path, ours->id, PM_OWNERS_PROPERTY);
     }
     pm_snapshot *last;
-    PM_TRY(load_if_present(&last, branch, id, err));
-    const paimon_status status =
-        last == NULL ? PAIMON_OK : consider(s, (pm_owner){last, interval}, err);
+    paimon_status status = load_if_present(&last, branch, id, err);
+    PM_TRY(status == PAIMON_CORRUPT ? PAIMON_OK : status);
+    status = last == NULL ? PAIMON_OK : consider(s, (pm_owner){last, interval, 0}, err);
     pm_release(last);
     PM_TRY(status);
   }
@@ -163,7 +168,7 @@ static paimon_status walk(search *s, const pm_owners *known, const pm_snapshot *
       status = consider_listed(s, snapshot, err);
       goto done;
     }
-    PM_STEP(consider(s, (pm_owner){snapshot, -1}, err));
+    PM_STEP(consider(s, (pm_owner){snapshot, -1, 0}, err));
     PM_STEP(step_back(&snapshot, &s->store->branch, err));
   }
   for (size_t i = 0; snapshot != NULL && i < pm_owner_count(known); i++) {
@@ -237,6 +242,7 @@ static paimon_status measure_interval(pm_owner *owner, const pm_store *store, pa
       intervals[count++] = PM_MAX(millis - time_of(snapshot), 0);
       identifier = snapshot->commit_identifier;
       millis = time_of(snapshot);
+      owner->measured_from = snapshot->id;
     }
   }
   pm_release(snapshot);
@@ -252,6 +258,16 @@ paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_stor
   return PAIMON_OK;
 }
 
+paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err) {
+  for (size_t i = 0; i < pm_owner_count(owners); i++) {
+    int64_t until;
+    PM_TRY(pm_owner_active_until(&until, PM_ITEMS(owners->items, pm_owner) + i, store, err));
+  }
+  return PAIMON_OK;
+}
+
+/* ---- What an owner needs ---- */
+
 paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
                                       const pm_snapshot *latest, bool only_active,
                                       paimon_error *err) {
@@ -259,16 +275,54 @@ paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
   *out = INT64_MAX;
   paimon_status status;
   PM_STEP(pm_owners_update(&owners, store, latest, err));
-  /* A job that resumes looks for its last commit, to learn which checkpoints are in the table. */
   for (size_t i = 0; i < pm_owner_count(&owners); i++) {
     pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
-    int64_t until = INT64_MAX;
-    PM_STEP(only_active ? pm_owner_active_until(&until, owner, store, err) : PAIMON_OK);
-    *out = pm_now_millis() < until ? PM_MIN(*out, owner->last->id) : *out;
+    int64_t until;
+    PM_STEP(pm_owner_active_until(&until, owner, store, err));
+    const bool active = pm_now_millis() < until;
+    /* A job that resumes looks for its last commit, to learn which checkpoints are in the table. */
+    *out = active || !only_active ? PM_MIN(*out, owner->last->id) : *out;
+    /* Without its earlier commits, a slow job would seem to have stopped. */
+    if (active && owner->measured_from > 0 && until - time_of(owner->last) > SILENT_MILLIS) {
+      *out = PM_MIN(*out, owner->measured_from);
+    }
   }
 
 done:
   pm_owners_release(&owners);
+  return status;
+}
+
+/* As much of a store as this file reads. The branch itself may be one that we cannot open. */
+static pm_store on_branch(const pm_store *store, const pm_branch *branch) {
+  return (pm_store){.path = store->path,
+                    .branch = *branch,
+                    .schema = store->schema,
+                    .latest = store->latest,
+                    .options = store->options,
+                    .settings = store->settings};
+}
+
+paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_store *store,
+                                            const pm_branch *branch, paimon_error *err) {
+  const pm_store other = on_branch(store, branch);
+  pm_owners owners = {0};
+  pm_snapshot *latest;
+  PM_TRY(pm_branch_latest_snapshot(&latest, branch, err));
+  paimon_status status;
+  PM_STEP(pm_owners_update(&owners, &other, latest, err));
+  for (size_t i = 0; i < pm_owner_count(&owners); i++) {
+    pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
+    const int64_t last = time_of(owner->last);
+    int64_t until;
+    PM_STEP(pm_owner_active_until(&until, owner, &other, err));
+    /* It writes the files of later checkpoints while it commits an earlier one. */
+    *millis = pm_now_millis() < until ? PM_MIN(*millis, last - (until - last)) : *millis;
+  }
+
+done:
+  pm_owners_release(&owners);
+  pm_release(latest);
   return status;
 }
 
@@ -318,7 +372,8 @@ static paimon_status refuse(const pm_owner *owner, int64_t until, pm_action acti
                                       [PM_ACTION_EDIT] = "a write",
                                       [PM_ACTION_OVERWRITE] = "an overwrite",
                                       [PM_ACTION_COMPACT] = "a compaction",
-                                      [PM_ACTION_ROLLBACK] = "a rollback"};
+                                      [PM_ACTION_ROLLBACK] = "a rollback",
+                                      [PM_ACTION_DELETE_BRANCH] = "the deletion of its branch"};
   return pm_invalid(err,
                     "a streaming job is writing to the table, and could undo %s or be harmed by "
                     "it: its commit user '%.200s' committed snapshot %" PRId64
@@ -359,6 +414,12 @@ paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_e
   const paimon_status status = permits(store, latest, action, 0, err);
   pm_release(latest);
   return status;
+}
+
+paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, pm_action action,
+                                paimon_error *err) {
+  const pm_store other = on_branch(store, branch);
+  return pm_store_permits(&other, action, err);
 }
 
 paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, paimon_error *err) {

@@ -23,6 +23,7 @@ bool pm_snapshot_is_ours(const pm_snapshot *snapshot);
 typedef struct pm_owner {
   const pm_snapshot *last; /* Its last commit. */
   int64_t interval_millis; /* The usual time between its commits, or -1 until that is needed. */
+  int64_t measured_from;   /* The oldest snapshot that was read to learn that, or 0. */
 } pm_owner;
 
 /* A zero-initialised value knows of no snapshot yet. */
@@ -44,6 +45,9 @@ static inline size_t pm_owner_count(const pm_owners *owners) {
 paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
                                     paimon_error *err);
 
+/* Learns each owner's interval, so that a snapshot of ours can keep it for when the history is
+ * gone. */
+paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err);
 /* Appends the value of PM_OWNERS_PROPERTY, which needs no escaping in JSON. */
 void pm_owners_print(pm_buffer *out, const pm_owners *owners);
 
@@ -53,6 +57,7 @@ typedef enum pm_action {
   PM_ACTION_OVERWRITE,
   PM_ACTION_COMPACT,
   PM_ACTION_ROLLBACK,
+  PM_ACTION_DELETE_BRANCH,
 } pm_action;
 
 /* Fails if the action is unsafe beside an owner that is active, unless `force-write` is set. */
@@ -60,6 +65,9 @@ paimon_status pm_owners_permit(pm_owners *owners, const pm_store *store, pm_acti
                                paimon_error *err);
 /* The same for the owners that the table has now. */
 paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_error *err);
+/* The same for any branch of the store's table. */
+paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, pm_action action,
+                                paimon_error *err);
 /* The same as of the store's snapshot, and for the last minutes of a long history alone. It lets a
  * write fail before its work is done; the commit makes the whole check. */
 paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, paimon_error *err);
@@ -69,5 +77,9 @@ paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, 
 paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
                                       const pm_snapshot *latest, bool only_active,
                                       paimon_error *err);
+/* Lowers `*millis` to the earliest time at which an active owner of the branch may have written a
+ * file that it has yet to commit. */
+paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_store *store,
+                                            const pm_branch *branch, paimon_error *err);
 
 #endif

@@ -9,7 +9,7 @@ import uuid
 
 import pytest
 
-from support import connect, open_table
+from support import connect, open_table, scan_stats
 from support.writing import SQLITE_BUSY_SNAPSHOT, commits, create, numbered, one, rows, run
 
 COLUMNS = "id INT, day INT, n INT"
@@ -106,6 +106,48 @@ def test_what_does_not_conflict(db, tmp_path, layout, read, change):
     assert (3, 3, 33) in rows(other)
 
 
+@pytest.mark.parametrize("store", ["MEMORY", "FILE"])
+@pytest.mark.parametrize("opens_first", [True, False])
+def test_reads_count_after_the_temporary_tables_were_dropped(db, tmp_path, store, opens_first):
+    other = pair(db, tmp_path, LAYOUTS["fixed"])
+    db = connect(tmp_path / "local.db")
+    steps = [lambda: open_table(db, tmp_path / "t"), lambda: db.execute(f"PRAGMA temp_store = {store}")]
+    for step in steps if opens_first else reversed(steps):
+        step()
+    for end in "ROLLBACK", "COMMIT", "COMMIT":
+        run(db, f"BEGIN; SELECT * FROM t; {end}; BEGIN; SELECT n FROM t WHERE id = 1")
+        other.execute("UPDATE t SET n = n + 1")
+        db.execute("INSERT INTO t VALUES (1, 1, 0)")
+        assert conflicts(db)
+
+
+@pytest.mark.parametrize("ends_first", [True, False])
+def test_a_query_that_is_open_at_begin_is_part_of_the_transaction(db, tmp_path, ends_first):
+    other = pair(db, tmp_path, LAYOUTS["append"])
+    query = db.execute("SELECT * FROM t")
+    other.execute("INSERT INTO t VALUES (3, 3, 0)")
+    db.execute("BEGIN")
+    found = list(query) if ends_first else query
+    db.execute("SELECT paimon_overwrite('t')")
+    db.executemany("INSERT INTO t VALUES (?, ?, ?)", found)
+    assert conflicts(db)
+    assert len(rows(db)) == 3
+
+
+def test_a_join_index_of_an_earlier_transaction_counts_as_a_read(db, tmp_path):
+    other = pair(db, tmp_path, LAYOUTS["fixed"])
+    create(db, tmp_path / "jobs", "job INT", "jobs")
+    run(db, "INSERT INTO jobs VALUES (1), (2), (3); INSERT INTO wanted VALUES (2), (3), (4)")
+    join = "SELECT n FROM wanted CROSS JOIN t ON day = wanted.id"
+    jobs = db.execute("SELECT * FROM jobs")  # While it is open, so is the index.
+    run(db, f"BEGIN; {join}; COMMIT; BEGIN; {join}")
+    assert scan_stats(db)["join_indexes"] == 1
+    other.execute("UPDATE t SET n = 0")
+    db.execute("INSERT INTO t VALUES (1, 1, 101)")
+    assert conflicts(db)
+    jobs.close()
+
+
 def test_a_change_to_another_partition_does_not_conflict(db, tmp_path):
     other = pair(db, tmp_path, "PRIMARY KEY (day, id), PARTITIONED BY (day), bucket=1")
     run(db, "BEGIN; INSERT INTO t SELECT id, day, n + 1 FROM t WHERE day = 1")
@@ -113,9 +155,10 @@ def test_a_change_to_another_partition_does_not_conflict(db, tmp_path):
     assert not conflicts(db)
 
 
-def test_an_overwrite_from_itself_loses_no_row_that_came_meanwhile(db, tmp_path):
+@pytest.mark.parametrize("dropped", [1, 2])
+def test_an_overwrite_from_itself_loses_no_row_that_came_meanwhile(db, tmp_path, dropped):
     other = pair(db, tmp_path, "bucket=-1")
-    run(db, "BEGIN; SELECT paimon_overwrite('t'); INSERT INTO t SELECT * FROM t WHERE id > 1")
+    run(db, f"BEGIN; SELECT paimon_overwrite('t'); INSERT INTO t SELECT * FROM t WHERE id > {dropped}")
     other.execute("INSERT INTO t VALUES (3, 3, 0)")
     assert conflicts(db)
     assert len(rows(db)) == 3
@@ -144,6 +187,24 @@ def test_a_blind_write_outlives_the_expiry_of_its_snapshot(db, tmp_path, layout)
     run(db, "INSERT INTO t VALUES (4, 4, 0); COMMIT")
     assert rows(db) == [(1, 1, 0), (2, 2, 0), (3, 3, 0), (4, 4, 0)]
     assert one(db, "SELECT paimon_check('t')") == "[]"
+
+
+def test_transactions_on_the_same_tables_publish_them_in_the_same_order(db, tmp_path):
+    """The loser of a race then loses at the first table, when it has published nothing."""
+    paths = [create(db, tmp_path / name, "n INT", name) for name in "ab"]
+    # A commit waits for a Java writer that has such a file for the same id.
+    draft = paths[0] / "snapshot" / f".snapshot-1.{uuid.uuid4()}.tmp"
+    draft.parent.mkdir()
+    draft.touch()
+    script = "BEGIN; INSERT INTO b VALUES (1); INSERT INTO a VALUES (1); COMMIT"
+    writer = threading.Thread(target=run, args=(db, script))
+    writer.start()
+    while writer.is_alive() and not commits(paths[0]):
+        time.sleep(0.001)
+    assert commits(paths[1]) == []
+    draft.unlink()
+    writer.join()
+    assert rows(db, "b") == [(1,)]
 
 
 @pytest.mark.parametrize("hint", ["1", "2", "99", "", "junk"])

@@ -1,6 +1,7 @@
 """Being a guest in the table of a streaming job. test/engines has the same beside a running Flink."""
 
 import json
+import os
 import shutil
 import sqlite3
 import time
@@ -143,6 +144,35 @@ def test_one_long_pause_is_not_the_usual_interval(db, tmp_path):
     assert not is_refused(db, CHANGES["insert"])
 
 
+@pytest.mark.parametrize("expiry", [f"{CHANGES['insert']};" * 12, "SELECT paimon_expire('t', 1)"])
+def test_our_expiry_does_not_make_a_slow_job_seem_stopped(db, tmp_path, expiry):
+    owned(db, tmp_path, APPEND, ages=[7 * HOUR, 5 * HOUR, 3 * HOUR, 1.5 * HOUR])
+    run(db, expiry)
+    assert is_refused(db, CHANGES["delete"])
+
+
+@pytest.mark.parametrize(("silence", "removed"), [(0, 1), (HOUR, 2)])
+def test_files_that_an_active_job_may_yet_commit_are_no_orphans(db, tmp_path, silence, removed):
+    path = owned(db, tmp_path, ages=[silence])
+    for age in 2 * MINUTE, 2 * HOUR:
+        file = path / "bucket-0" / f"data-{age}.parquet"
+        file.touch()
+        os.utime(file, (time.time() - age,) * 2)
+    assert one(db, "SELECT paimon_remove_orphans('t', '1 min') ->> 'files'") == removed
+    assert (path / "bucket-0" / "data-120.parquet").exists() == (removed == 1)
+
+
+def test_a_branch_that_a_job_writes_to_is_not_deleted(db, tmp_path):
+    path = create(db, tmp_path / "t", KEYED)
+    db.execute("SELECT paimon_create_branch('t', 'busy')")
+    open_table(db, path, "busy", {"branch": "busy"})
+    db.execute("INSERT INTO busy VALUES (1, 0)")
+    edit_snapshot(path / "branch" / "branch-busy", 1, commitIdentifier=1, writerVersion="java-2.1.0")
+    assert is_refused(db, "SELECT paimon_delete_branch('t', 'busy')")
+    open_table(db, path, options={"force-write": True})
+    assert not is_refused(db, "SELECT paimon_delete_branch('t', 'busy')")
+
+
 def test_a_job_that_ended_its_stream_owns_nothing(db, tmp_path):
     path = owned(db, tmp_path)
     job_commits(path, BATCH, row=3)
@@ -165,9 +195,10 @@ def test_a_job_that_starts_during_a_transaction_stops_its_commit(db, tmp_path):
     assert rows(db) == [(1, 0)]
 
 
-def test_a_branch_is_not_owned_by_the_job_on_main(db, tmp_path):
+@pytest.mark.parametrize("then", ["SELECT 1", "SELECT paimon_delete_tag('t', 'now')"])
+def test_a_branch_is_not_owned_by_the_job_on_main(db, tmp_path, then):
     path = owned(db, tmp_path)
-    run(db, "SELECT paimon_create_tag('t', 'now'); SELECT paimon_create_branch('t', 'trial', 'now')")
+    run(db, f"SELECT paimon_create_tag('t', 'now'); SELECT paimon_create_branch('t', 'trial', 'now'); {then}")
     open_table(db, path, options={"branch": "trial"})
     db.execute(CHANGES["insert"])
     assert rows(db) == [(1, 0), (2, 0), (9, 9)]

@@ -112,6 +112,40 @@ def test_a_table_can_be_overwritten_from_itself(db, tmp_path, layout, dynamic):
     assert rows(db) == [(2, 1, 20), (3, 2, 30)]
 
 
+@pytest.mark.parametrize("savepoint", ["SELECT 1", "SAVEPOINT a"])
+@pytest.mark.parametrize("source", ["t", "same"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM {0} WHERE id = 1 UNION ALL SELECT * FROM {0} WHERE id > 1",
+        "SELECT 0, 'first' UNION ALL SELECT * FROM {0}",
+        "SELECT id, (SELECT max(v) FROM {0} WHERE id <> outside.id) FROM {0} AS outside",
+    ],
+)
+def test_the_first_statement_of_an_overwrite_reads_the_old_rows_to_its_end(db, path, savepoint, source, query):
+    open_table(db, path, "same", {"readonly": True})
+    expected = rows(db, f"({query.format(source)})")
+    run(db, f"BEGIN; {savepoint}; SELECT paimon_overwrite('t'); INSERT INTO t {query.format(source)}")
+    db.execute(f"INSERT INTO t SELECT max(id) + 1, count(*) FROM {source}")
+    db.execute("COMMIT")
+    assert rows(db) == [*expected, (3, str(len(expected)))]
+
+
+@pytest.mark.parametrize("hidden", ["'deletion-vectors.enabled'=true", "'merge-engine'='first-row'"])
+@pytest.mark.parametrize("upgrade", ["true", "false"])
+def test_no_snapshot_lacks_both_the_old_rows_and_the_new(db, tmp_path, hidden, upgrade):
+    path = create(db, tmp_path / "t", f"id INT PRIMARY KEY, bucket=1, {hidden}, 'overwrite-upgrade'={upgrade}")
+    run(db, "INSERT INTO t VALUES (1); BEGIN; SELECT paimon_overwrite('t'); INSERT INTO t VALUES (2); COMMIT")
+    assert rows(db, f"t({commits(path)[-1]['id']})") == [(2,)]
+
+
+@pytest.mark.parametrize("vectors", ["true", "false"])
+def test_the_rows_of_an_overwrite_are_not_postponed(db, tmp_path, vectors):
+    create(db, tmp_path / "t", f"id INT PRIMARY KEY, bucket=-2, 'deletion-vectors.enabled'={vectors}")
+    run(db, "BEGIN; SELECT paimon_overwrite('t'); INSERT INTO t VALUES (1), (2); COMMIT")
+    assert rows(db) == [(1,), (2,)]
+
+
 def test_overwrite_takes_numbers_and_refuses_rows_outside(db, tmp_path):
     create(db, tmp_path / "t", 'id INT, "the shop" BIGINT, PARTITIONED BY ("the shop")')
     run(db, """INSERT INTO t VALUES (1, 7), (2, 8); BEGIN; SELECT paimon_overwrite('t', '{"the shop": 7}')""")
