@@ -119,6 +119,13 @@ OPTION(DISABLE_EXPLICIT_TYPE_CASTING, "disable-explicit-type-casting", FLAG, "fa
 OPTION(ADD_COLUMN_BEFORE_PARTITION, "add-column-before-partition", FLAG, "false", HONOURED)
 OPTION(DELETION_VECTORS_MODIFIABLE, "deletion-vectors.modifiable", FLAG, "false", HONOURED)
 
+/* Flink keeps its computed columns and its watermark in these, and a change keeps them valid. */
+OPTION(FLINK_WATERMARK_COLUMN, "schema.watermark.0.rowtime", TEXT, NULL, HONOURED)
+OPTION(FLINK_WATERMARK_EXPRESSION, "schema.watermark.0.strategy.expr", TEXT, NULL, HONOURED)
+OPTION(FLINK_WATERMARK_ANY, "schema.watermark*", TEXT, NULL, HONOURED)
+OPTION(FLINK_PRIMARY_KEY, "schema.primary-key.columns", TEXT, NULL, HONOURED)
+OPTION(FLINK_SCHEMA_ANY, "schema.*", TEXT, NULL, HONOURED)
+
 /* ---- Merging the records of a key ---- */
 
 OPTION(MERGE_ENGINE, "merge-engine", WORD, "deduplicate", HONOURED,

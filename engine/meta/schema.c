@@ -21,10 +21,10 @@ paimon_status pm_columns_find(pm_columns *out, pm_arena *arena, const paimon_typ
 }
 
 paimon_status pm_columns_of_option(pm_columns *out, pm_arena *arena, const paimon_type *row,
-                                   const pm_options *options, const char *key, paimon_error *err) {
+                                   paimon_option option, paimon_error *err) {
   pm_names names;
-  PM_TRY(pm_names_split(&names, arena, pm_option(options, key), err));
-  return pm_within(pm_columns_find(out, arena, row, &names, err), err, "option '%s'", key);
+  PM_TRY(pm_names_split(&names, arena, option.value, err));
+  return pm_within(pm_columns_find(out, arena, row, &names, err), err, "option '%s'", option.key);
 }
 
 size_t pm_columns_position(const pm_columns *columns, size_t column) {
@@ -111,8 +111,8 @@ static paimon_status derive_keys(pm_schema *schema, paimon_error *err) {
   if (schema->primary_key.count > 0 && schema->key.count == 0) {
     return pm_corrupt(err, "the primary key has only partition columns");
   }
-  PM_TRY(pm_columns_of_option(&schema->bucket_key, &schema->arena, schema->row, &schema->options,
-                              pm_opt_key(PM_OPT_BUCKET_KEY), err));
+  PM_TRY(pm_columns_of_option(&schema->bucket_key, &schema->arena, schema->row,
+                              pm_opt_setting(&schema->options, PM_OPT_BUCKET_KEY), err));
   if (schema->bucket_key.count == 0) {
     schema->bucket_key = schema->key;
   }

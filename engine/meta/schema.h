@@ -39,7 +39,7 @@ paimon_status pm_columns_find(pm_columns *out, pm_arena *arena, const paimon_typ
                               const pm_names *names, paimon_error *err);
 /* The same, for the comma-separated list in an option. An absent option gives none. */
 paimon_status pm_columns_of_option(pm_columns *out, pm_arena *arena, const paimon_type *row,
-                                   const pm_options *options, const char *key, paimon_error *err);
+                                   paimon_option option, paimon_error *err);
 /* Where `column` stands in `columns`, or PM_ABSENT. */
 size_t pm_columns_position(const pm_columns *columns, size_t column);
 /* A ROW of some of the fields of `row`; NULL when out of memory. */

@@ -57,8 +57,8 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
     pm_read_add(&out->input, schema->key.items[i]);
   }
   pm_columns fields;
-  PM_TRY(pm_columns_of_option(&fields, arena, schema->row, &store->options,
-                              pm_opt_key(PM_OPT_SEQUENCE_FIELD), err));
+  PM_TRY(pm_columns_of_option(&fields, arena, schema->row,
+                              pm_opt_setting(&store->options, PM_OPT_SEQUENCE_FIELD), err));
   PM_ALLOCATED(out->sequence_fields = PM_NEW(arena, size_t, fields.count));
   for (size_t i = 0; i < fields.count; i++) {
     out->sequence_fields[out->sequence_field_count++] = pm_read_add(&out->input, fields.items[i]);

@@ -197,12 +197,12 @@ static paimon_status write_batch(pm_encoded_file *file, pm_manifest_kind kind, c
 
 static paimon_status open_file(pm_encoded_file *file, const char **name, pm_changes *owner,
                                const pm_store *store, pm_manifest_kind kind, paimon_error *err) {
-  const char *format_name = pm_option(&store->options, "manifest.format");
-  const char *compression = pm_option(&store->options, "manifest.compression");
+  const char *format_name = pm_opt_text(&store->options, PM_OPT_MANIFEST_FORMAT);
+  const char *compression = pm_opt_text(&store->options, PM_OPT_MANIFEST_COMPRESSION);
   const pm_format_writer *format;
-  PM_TRY(pm_format_writer_named(&format, format_name != NULL ? format_name : "avro", err));
+  PM_TRY(pm_format_writer_named(&format, format_name, err));
   const pm_target target = {.columns = pm_manifest_columns(&owner->arena, kind),
-                            .compression = compression != NULL ? compression : "zstd"};
+                            .compression = compression};
   const char *path = pm_arena_format(&owner->arena, "%s/manifest/%s-%s-0", store->path,
                                      kinds[kind].prefix, pm_uuid_new().text);
   PM_ALLOCATED(target.columns);
@@ -294,8 +294,8 @@ static void describe_entries(pm_manifest_meta *meta, const pm_entry *entries, si
 
 paimon_status pm_manifests_write(pm_buffer *metas, pm_changes *owner, const pm_store *store,
                                  const pm_entry *entries, size_t count, paimon_error *err) {
-  int64_t limit = 8 << 20;
-  PM_TRY(pm_option_bytes(&limit, &store->options, "manifest.target-file-size", err));
+  int64_t limit;
+  PM_TRY(pm_opt_number(&limit, &store->options, PM_OPT_MANIFEST_TARGET_FILE_SIZE, err));
   for (size_t start = 0, step; start < count; start += step) {
     pm_manifest_meta meta = {0};
     step = count - start;

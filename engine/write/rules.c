@@ -42,8 +42,8 @@ static paimon_status read_columns(pm_write_rules *r, paimon_error *err) {
 static paimon_status read_kind_options(pm_write_rules *r, const pm_options *options,
                                        paimon_error *err) {
   pm_columns field;
-  PM_TRY(pm_columns_of_option(&field, &r->arena, r->schema->row, options,
-                              pm_opt_key(PM_OPT_ROWKIND_FIELD), err));
+  PM_TRY(pm_columns_of_option(&field, &r->arena, r->schema->row,
+                              pm_opt_setting(options, PM_OPT_ROWKIND_FIELD), err));
   r->kind_field = field.count == 0 ? PM_ABSENT : field.items[0];
   if (field.count > 0 && !pm_type_is_string(r->schema->row->fields[r->kind_field].type)) {
     return pm_invalid(err, "rowkind.field must name a string column");
@@ -59,8 +59,8 @@ paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, pa
   *out = (pm_write_rules){.schema = store->schema, .width = store->schema->row->field_count};
   if (pm_store_has_key(store)) {
     PM_TRY(pm_engine_of_store(&out->engine, &out->arena, store, err));
-    PM_TRY(pm_columns_of_option(&out->sequence_fields, &out->arena, out->schema->row, options,
-                                pm_opt_key(PM_OPT_SEQUENCE_FIELD), err));
+    PM_TRY(pm_columns_of_option(&out->sequence_fields, &out->arena, out->schema->row,
+                                pm_opt_setting(options, PM_OPT_SEQUENCE_FIELD), err));
     out->descending = pm_opt_is(options, PM_OPT_SEQUENCE_FIELD_SORT_ORDER, "descending");
     out->input_changelog = pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "input");
   }

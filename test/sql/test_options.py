@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from support.extension import connect, literal, open_table
-from support.option_table import BY_KEY, OPTIONS
+from support.option_table import BY_KEY, ENGINE, OPTIONS
 from support.read_api import Builder, CallError, Handle, call, commit_nothing
 from support.read_api import open_table as open_handle
 from support.writing import create, files, numbered, rows, run
@@ -29,6 +29,47 @@ def unusual_value(option):
 
 
 # ---- The table itself ----
+
+
+def code_in(*folders):
+    found = [file for folder in folders for file in folder.rglob("*.[ch]")]
+    return {file: file.read_text() for file in found if file.name != "option_list.h"}
+
+
+def test_what_is_marked_as_honoured_is_read():
+    """Checking a definition does not count, except for the options that are about changing a schema."""
+    about_schemas = {
+        "primary-key",
+        "partition",
+        "alter-column-null-to-not-null.disabled",
+        "disable-explicit-type-casting",
+        "add-column-before-partition",
+        "deletion-vectors.modifiable",
+    }
+    code = code_in(ENGINE)
+    anywhere = set(re.findall(r"PM_OPT_(\w+)", "".join(code.values())))
+    at_work = set(re.findall(r"PM_OPT_(\w+)", "".join(text for file, text in code.items() if "ddl" not in file.parts)))
+    module = "".join(code_in(ENGINE.parent / "ext").values())
+    unread = [
+        option.key
+        for option in OPTIONS
+        if (option.fate == "HONOURED" or "PM_CASE_BY_CASE" in option.names)
+        and option.id not in (anywhere if option.key in about_schemas or option.id.startswith("FLINK_") else at_work)
+        and not (option.id.startswith("SQL_") and f'"{option.key}"' in module)
+    ]
+    assert unread == []
+
+
+def test_the_engine_spells_keys_only_in_the_table():
+    other_meanings = {"avro.codec", "primary-key"}  # A key in Avro's header, and an aggregate function.
+    keys = {key for option in OPTIONS for key in [option.key, *option.old_keys] if re.search("[.-]", key)}
+    spelled = {
+        (file.name, key)
+        for file, text in code_in(ENGINE).items()
+        for key in re.findall(r'"([\w.#*%-]+)"', re.sub(r"/\*.*?\*/", "", text, flags=re.S))
+        if key.replace("%s", "*") in keys - other_meanings
+    }
+    assert spelled == set()
 
 
 def test_the_table_is_consistent():

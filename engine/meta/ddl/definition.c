@@ -175,14 +175,14 @@ static paimon_status make_blobs(pm_draft *draft, pm_field *fields, paimon_error 
   static const pm_option_id ids[] = {PM_OPT_BLOB_FIELD, PM_OPT_BLOB_DESCRIPTOR_FIELD,
                                      PM_OPT_BLOB_VIEW_FIELD};
   for (size_t k = 0; k < PM_COUNT(ids); k++) {
-    const char *key = pm_opt_setting(&draft->options, ids[k]).key;
+    const paimon_option option = pm_opt_setting(&draft->options, ids[k]);
     pm_columns blobs;
-    PM_TRY(pm_columns_of_option(&blobs, draft->arena, draft->row, &draft->options, key, err));
+    PM_TRY(pm_columns_of_option(&blobs, draft->arena, draft->row, option, err));
     for (size_t i = 0; i < blobs.count; i++) {
       pm_field *field = &fields[blobs.items[i]];
       if (!pm_type_equal(field->type, &pm_type_bytes)) {
-        return pm_invalid(err, "option '%s' names '%s', which is not BYTES or is named twice", key,
-                          field->name);
+        return pm_invalid(err, "option '%s' names '%s', which is not BYTES or is named twice",
+                          option.key, field->name);
       }
       const paimon_type *blob = pm_type_scalar(draft->arena, PAIMON_BLOB, 0, 0);
       PM_ALLOCATED(field->type = pm_type_with_nullable(draft->arena, blob, field->type->nullable));

@@ -2,23 +2,17 @@
 
 #include "engine/meta/ddl/flink_expression.h"
 
-static const char prefix[] = "schema.";
-static const char watermark_prefix[] = "schema.watermark";
-static const char watermark_column_key[] = "schema.watermark.0.rowtime";
-static const char watermark_expression_key[] = "schema.watermark.0.strategy.expr";
-static const char primary_key_key[] = "schema.primary-key.columns";
-
 bool pm_is_flink_option(const char *key) {
-  return strncmp(key, prefix, strlen(prefix)) == 0;
+  return pm_opt_name_in(PM_OPT_FLINK_SCHEMA_ANY, key).data != NULL;
 }
 
 /* Gives the N of `schema.N.part` and its part, or NULL for any other key. */
 static const char *split_key(size_t *position, const char *key) {
   enum { MOST_DIGITS = 9 };
-  if (!pm_is_flink_option(key)) {
+  key = (const char *)pm_opt_name_in(PM_OPT_FLINK_SCHEMA_ANY, key).data;
+  if (key == NULL) {
     return NULL;
   }
-  key += strlen(prefix);
   const size_t digits = strspn(key, "0123456789");
   if (digits == 0 || digits > MOST_DIGITS || key[digits] != '.') {
     return NULL;
@@ -107,10 +101,11 @@ static paimon_status check_watermark_is_whole(const listing *l, paimon_error *er
   const pm_options *options = &l->draft->options;
   bool is_mentioned = false;
   for (size_t i = 0; i < options->count; i++) {
-    is_mentioned |= strncmp(options->items[i].key, watermark_prefix, strlen(watermark_prefix)) == 0;
+    is_mentioned |= pm_opt_name_in(PM_OPT_FLINK_WATERMARK_ANY, options->items[i].key).data != NULL;
   }
-  const char *column = pm_option(options, watermark_column_key);
-  if (is_mentioned && (column == NULL || pm_option(options, watermark_expression_key) == NULL)) {
+  const char *column = pm_opt_given(options, PM_OPT_FLINK_WATERMARK_COLUMN);
+  if (is_mentioned &&
+      (column == NULL || pm_opt_given(options, PM_OPT_FLINK_WATERMARK_EXPRESSION) == NULL)) {
     return pm_invalid(err, "its watermark would lack a column or an expression");
   }
   return column == NULL || has_column(l, column)
@@ -180,8 +175,9 @@ static const char *quote_name(pm_arena *arena, const char *name) {
 }
 
 static paimon_status check_uses(const listing *before, const pm_draft *draft, paimon_error *err) {
-  const char *column = pm_option(&draft->options, watermark_column_key);
-  const char *watermark[] = {NULL, pm_option(&draft->options, watermark_expression_key)};
+  const char *column = pm_opt_given(&draft->options, PM_OPT_FLINK_WATERMARK_COLUMN);
+  const char *watermark[] = {NULL,
+                             pm_opt_given(&draft->options, PM_OPT_FLINK_WATERMARK_EXPRESSION)};
   if (column != NULL) {
     PM_ALLOCATED(watermark[0] = quote_name(draft->arena, column));
   }
@@ -302,10 +298,10 @@ static paimon_status rewrite_options(pm_draft *draft, const listing *l, paimon_e
       continue;
     }
     if (column != NULL) {
-      PM_ALLOCATED(option.key = pm_arena_format(draft->arena, "%s%zu.%s", prefix,
-                                                column->new_position, part));
+      PM_ALLOCATED(option.key =
+                       pm_arena_format(draft->arena, "schema.%zu.%s", column->new_position, part));
       option.value = strcmp(part, "name") == 0 ? column->name : option.value;
-    } else if (strcmp(option.key, primary_key_key) == 0) {
+    } else if (strcmp(option.key, pm_opt_key(PM_OPT_FLINK_PRIMARY_KEY)) == 0) {
       PM_ALLOCATED(option.value = join_names(draft->arena, &draft->primary_key));
     }
     items[count++] = option;

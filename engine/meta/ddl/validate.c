@@ -208,8 +208,8 @@ static paimon_status check_field_options(bool *shreds, const pm_schema *schema, 
                                          paimon_error *err) {
   const pm_options *o = &schema->options;
   pm_columns sequence;
-  PM_TRY(pm_columns_of_option(&sequence, arena, schema->row, o, pm_opt_key(PM_OPT_SEQUENCE_FIELD),
-                              err));
+  PM_TRY(pm_columns_of_option(&sequence, arena, schema->row,
+                              pm_opt_setting(o, PM_OPT_SEQUENCE_FIELD), err));
   for (size_t i = 0; i < sequence.count; i++) {
     const char *name = schema->row->fields[sequence.items[i]].name;
     if (pm_opt_member(o, PM_OPT_FIELD_AGGREGATE_FUNCTION, name).value != NULL) {

@@ -66,98 +66,74 @@ static const char *wanted_type(pm_function function, const paimon_type *type) {
   }
 }
 
-/* The options that start with `fields.<column>.`, under the rest of their keys. */
-static paimon_status options_of_field(pm_options *out, pm_arena *arena, const pm_options *options,
-                                      const pm_field *field, paimon_error *err) {
-  static const char prefix[] = "fields.";
-  const size_t length = strlen(field->name);
-  pm_buffer found = {0};
-  for (size_t i = 0; options != NULL && i < options->count; i++) {
-    paimon_option option = options->items[i];
-    if (strncmp(option.key, prefix, strlen(prefix)) != 0) {
-      continue;
-    }
-    option.key += strlen(prefix);
-    if (strncmp(option.key, field->name, length) == 0 && option.key[length] == '.') {
-      option.key += length + 1;
-      pm_buffer_append(&found, &option, sizeof option);
-    }
-  }
-  *out = (pm_options){0};
-  if (found.size > 0) {
-    out->items = pm_arena_copy(arena, found.data, found.size);
-    out->count = PM_ITEM_COUNT(found, paimon_option);
-  }
-  const bool failed = found.failed || (out->count > 0 && out->items == NULL);
-  pm_buffer_release(&found);
-  return failed ? pm_no_memory(err) : PAIMON_OK;
+const char *pm_aggregate_name(const pm_options *options, const pm_field *field) {
+  const char *own = pm_opt_member(options, PM_OPT_FIELD_AGGREGATE_FUNCTION, field->name).value;
+  return own != NULL ? own : pm_opt_given(options, PM_OPT_FIELDS_DEFAULT_AGGREGATE_FUNCTION);
 }
 
-paimon_status pm_aggregate_name(const char **out, pm_arena *arena, const pm_options *options,
-                                const pm_field *field, paimon_error *err) {
-  pm_options own;
-  PM_TRY(options_of_field(&own, arena, options, field, err));
-  *out = pm_option(&own, "aggregate-function");
-  if (*out == NULL) {
-    *out = pm_option(options, "fields.default-aggregate-function");
-  }
-  return PAIMON_OK;
-}
-
-static paimon_status read_nested_options(pm_aggregate *out, pm_arena *arena, const pm_options *own,
-                                         paimon_error *err) {
+static paimon_status read_nested_options(pm_aggregate *out, pm_arena *arena,
+                                         const pm_options *options, paimon_error *err) {
   static const char *const strategies[] = {"merge", "ignore", "error"};
-  static const char strategy_key[] = "nested-key-null-strategy";
+  const char *column = out->field->name;
   const paimon_type *row = out->field->type->fields[0].type;
   const bool partial = out->function == PM_NESTED_PARTIAL_UPDATE;
-  PM_TRY(pm_columns_of_option(&out->nested_key, arena, row, own, "nested-key", err));
+  const paimon_option strategy =
+      pm_opt_member(options, PM_OPT_FIELD_NESTED_KEY_NULL_STRATEGY, column);
+  PM_TRY(pm_columns_of_option(&out->nested_key, arena, row,
+                              pm_opt_member(options, PM_OPT_FIELD_NESTED_KEY, column), err));
   if (!partial) {
-    PM_TRY(
-        pm_columns_of_option(&out->nested_sequence, arena, row, own, "nested-sequence-field", err));
-    PM_TRY(pm_option_integer(&out->count_limit, own, "count-limit", err));
+    PM_TRY(pm_columns_of_option(&out->nested_sequence, arena, row,
+                                pm_opt_member(options, PM_OPT_FIELD_NESTED_SEQUENCE_FIELD, column),
+                                err));
+    PM_TRY(pm_opt_member_number(&out->count_limit, options, PM_OPT_FIELD_COUNT_LIMIT, column, err));
   }
   if (out->nested_key.count == 0 &&
-      (partial || out->nested_sequence.count > 0 || pm_option(own, strategy_key) != NULL)) {
+      (partial || out->nested_sequence.count > 0 || strategy.value != NULL)) {
     return pm_invalid(err, "%s needs the option 'nested-key'", out->name);
   }
   for (size_t i = 0; i < PM_COUNT(strategies); i++) {
-    if (pm_option_is(own, strategy_key, "merge", strategies[i])) {
+    if (strategy.value == NULL ||
+        pm_same_word(pm_trim(pm_slice_of(strategy.value)), strategies[i])) {
       out->null_keys = (pm_null_keys)i;
       return PAIMON_OK;
     }
   }
-  return pm_invalid(err, "option '%s' must be merge, ignore or error, not '%s'", strategy_key,
-                    pm_option(own, strategy_key));
+  return pm_invalid(err, "option '%s' must be merge, ignore or error, not '%s'", strategy.key,
+                    strategy.value);
 }
 
-static paimon_status read_time_field(pm_aggregate *out, const pm_options *own, paimon_error *err) {
+static paimon_status read_time_field(pm_aggregate *out, const pm_options *options,
+                                     paimon_error *err) {
   const paimon_type *row = out->field->type->fields[1].type;
-  const char *name = pm_option(own, "ts-field");
+  const char *name = pm_opt_member(options, PM_OPT_FIELD_TS_FIELD, out->field->name).value;
   out->time_field = name == NULL ? row->field_count - 1 : pm_type_find_name(row, name, 0);
   return out->time_field != PM_ABSENT
              ? PAIMON_OK
              : pm_invalid(err, "option 'ts-field' names '%s', which the map's values lack", name);
 }
 
-static paimon_status read_options(pm_aggregate *out, pm_arena *arena, const pm_options *own,
+static paimon_status read_options(pm_aggregate *out, pm_arena *arena, const pm_options *options,
                                   paimon_error *err) {
+  const char *column = out->field->name;
   const char *wanted = wanted_type(out->function, out->field->type);
   if (wanted != NULL) {
     return pm_invalid(err, "aggregate function %s needs %s", out->name, wanted);
   }
-  PM_TRY(pm_option_flag(&out->ignore_retract, own, "ignore-retract", err));
-  PM_TRY(pm_option_flag(&out->distinct, own, "distinct", err));
+  PM_TRY(
+      pm_opt_member_flag(&out->ignore_retract, options, PM_OPT_FIELD_IGNORE_RETRACT, column, err));
+  PM_TRY(pm_opt_member_flag(&out->distinct, options, PM_OPT_FIELD_DISTINCT, column, err));
   if (out->function == PM_SUM || out->function == PM_PRODUCT) {
-    const char *key = out->function == PM_SUM ? "sum.fail-on-overflow" : "product.fail-on-overflow";
-    PM_TRY(pm_option_flag(&out->fail_on_overflow, own, key, err));
+    const pm_option_id id = out->function == PM_SUM ? PM_OPT_FIELD_SUM_FAIL_ON_OVERFLOW
+                                                    : PM_OPT_FIELD_PRODUCT_FAIL_ON_OVERFLOW;
+    PM_TRY(pm_opt_member_flag(&out->fail_on_overflow, options, id, column, err));
   }
-  const char *delimiter = pm_option(own, "list-agg-delimiter");
-  PM_ALLOCATED(delimiter = delimiter == NULL ? "," : pm_arena_text(arena, delimiter));
+  const char *delimiter = pm_opt_member(options, PM_OPT_FIELD_LIST_AGG_DELIMITER, column).value;
+  PM_ALLOCATED(delimiter = pm_arena_text(arena, delimiter));
   out->delimiter = pm_slice_of(delimiter);
   if (out->function == PM_NESTED_UPDATE || out->function == PM_NESTED_PARTIAL_UPDATE) {
-    return read_nested_options(out, arena, own, err);
+    return read_nested_options(out, arena, options, err);
   }
-  return out->function == PM_MERGE_MAP_BY_TIME ? read_time_field(out, own, err) : PAIMON_OK;
+  return out->function == PM_MERGE_MAP_BY_TIME ? read_time_field(out, options, err) : PAIMON_OK;
 }
 
 paimon_status pm_aggregate_init(pm_aggregate *out, pm_arena *arena, const pm_options *options,
@@ -169,9 +145,7 @@ paimon_status pm_aggregate_init(pm_aggregate *out, pm_arena *arena, const pm_opt
                             .function = functions[i].function,
                             .can_retract = functions[i].can_retract,
                             .count_limit = INT32_MAX};
-      pm_options own;
-      PM_TRY(options_of_field(&own, arena, options, field, err));
-      return pm_within(read_options(out, arena, &own, err), err, "column '%s'", field->name);
+      return pm_within(read_options(out, arena, options, err), err, "column '%s'", field->name);
     }
   }
   return pm_unsupported(err, "column '%s' has the unknown aggregate function '%s'", field->name,

@@ -65,8 +65,7 @@ typedef struct pm_aggregate {
 } pm_aggregate;
 
 /* The function that `options` give to a column, by its own option or the default; else NULL. */
-paimon_status pm_aggregate_name(const char **out, pm_arena *arena, const pm_options *options,
-                                const pm_field *field, paimon_error *err);
+const char *pm_aggregate_name(const pm_options *options, const pm_field *field);
 /* Fails if the function is unknown or does not suit the column. `options` may be NULL. */
 paimon_status pm_aggregate_init(pm_aggregate *out, pm_arena *arena, const pm_options *options,
                                 const pm_field *field, const char *name, paimon_error *err);

@@ -32,7 +32,7 @@ static paimon_status add_group(pm_engine *engine, pm_arena *arena, paimon_option
   PM_TRY(pm_names_split(&names, arena, text, err));
   PM_TRY(pm_within(pm_columns_find(&group->sequence, arena, row, &names, err), err, "option '%s'",
                    option.key));
-  PM_TRY(pm_columns_of_option(&members, arena, row, &(pm_options){&option, 1}, option.key, err));
+  PM_TRY(pm_columns_of_option(&members, arena, row, option, err));
   PM_TRY(join_group(engine, &group->sequence, err));
   PM_TRY(join_group(engine, &members, err));
   engine->sequence_group_count++;
@@ -56,7 +56,8 @@ static paimon_status read_sequence_groups(pm_engine *engine, pm_arena *arena,
   const paimon_type *row = engine->schema->row;
   const pm_option_id remove_on_group = PM_OPT_PARTIAL_UPDATE_REMOVE_RECORD_ON_SEQUENCE_GROUP;
   pm_columns removing;
-  PM_TRY(pm_columns_of_option(&removing, arena, row, options, pm_opt_key(remove_on_group), err));
+  PM_TRY(
+      pm_columns_of_option(&removing, arena, row, pm_opt_setting(options, remove_on_group), err));
   for (size_t i = 0; i < removing.count; i++) {
     const size_t column = removing.items[i];
     if (!orders_its_group(engine, column)) {
@@ -87,7 +88,7 @@ static paimon_status read_partial_update(pm_engine *engine, pm_arena *arena,
     const bool grouped = rule->sequence_group != PM_ABSENT;
     const char *name = NULL;
     if (!rule->key && !orders_its_group(engine, c)) {
-      PM_TRY(pm_aggregate_name(&name, arena, options, field, err));
+      name = pm_aggregate_name(options, field);
     }
     if (name != NULL && !grouped && strcmp(name, last_non_null) != 0) {
       return pm_invalid(err, "column '%s' needs a sequence group for its aggregate function %s",
@@ -114,7 +115,7 @@ static paimon_status read_aggregation(pm_engine *engine, pm_arena *arena, const 
     pm_column_rule *rule = &engine->rules[c];
     const char *name = "last_value";
     if (!rule->key && !pm_names_contain(&sequence, field->name)) {
-      PM_TRY(pm_aggregate_name(&name, arena, options, field, err));
+      name = pm_aggregate_name(options, field);
     }
     PM_TRY(pm_aggregate_init(&rule->aggregate, arena, options, field,
                              name != NULL ? name : "last_non_null_value", err));
