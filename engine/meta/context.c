@@ -33,6 +33,7 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
   *out = NULL;
   paimon_context *context = pm_object_new(sizeof *context, context_clear);
   PM_ALLOCATED(context);
+  context->id = pm_uuid_new();
   context->threads = default_threads();
   context->requests = DEFAULT_REQUESTS;
   context->disk_limit = DEFAULT_DISK_BYTES;
@@ -52,6 +53,7 @@ paimon_status pm_context_derive(paimon_context **out, paimon_context *parent, pm
   paimon_context *context = pm_object_new(sizeof *context, context_clear);
   PM_ALLOCATED(context);
   context->parent = pm_retain(parent);
+  context->id = parent->id;
   context->cache = parent->cache;
   context->threads = parent->threads;
   context->requests = parent->requests;

@@ -2,6 +2,7 @@
 #ifndef PAIMON_META_CONTEXT_H
 #define PAIMON_META_CONTEXT_H
 
+#include "engine/base/unique.h"
 #include "engine/io/cache.h"
 #include "engine/io/storage.h"
 #include "engine/paimon_table.h"
@@ -9,6 +10,7 @@
 struct paimon_context {
   pm_object object;
   paimon_context *parent; /* If not NULL, it owns the cache. */
+  pm_uuid id;             /* A derived context has that of its parent. */
   pm_cache *cache;
   pm_storage *storage;
   const void *attachment; /* A shared object that lives as long as the context, or NULL. */

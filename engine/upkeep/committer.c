@@ -18,7 +18,6 @@ struct paimon_commit {
   pm_interrupt interrupt;
   paimon_error compaction_error;
   pm_buffer reads; /* Of pm_reads. */
-  int64_t own_last_snapshot;
 
   /* From staging to the end of the upkeep. */
   pm_held messages;
@@ -182,8 +181,7 @@ static paimon_status stage(paimon_commit *commit, int64_t identifier,
                                  .once_since = commit->checked,
                                  .copied_since = INT64_MAX,
                                  .reads = PM_ITEMS(commit->reads, pm_reads),
-                                 .read_count = PM_ITEM_COUNT(commit->reads, pm_reads),
-                                 .own_last_snapshot = commit->own_last_snapshot};
+                                 .read_count = PM_ITEM_COUNT(commit->reads, pm_reads)};
   PM_TRY(publishes_empty(&request->even_if_empty, &commit->store->options, streams, err));
   unsigned effects = 0;
   const pm_replacement *replacement = commit->replacement;
@@ -247,7 +245,7 @@ paimon_status paimon_commit_publish_snapshot(paimon_commit *commit, paimon_error
   commit->last_identifier = commit->request.identifier;
   commit->snapshot_id = outcome.snapshot_id;
   if (commit->snapshot_id > 0) {
-    commit->checked = commit->own_last_snapshot = commit->snapshot_id;
+    commit->checked = commit->snapshot_id;
   }
   pm_follow_up_publish(commit->follow_up, outcome.as_staged);
   pm_staged_free(commit->staged);

@@ -222,7 +222,6 @@ static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimo
     commit.follows_commit = true;
     commit.completes_commit = r->scope == PM_BUCKETS_WITH_LEVEL_ZERO;
   }
-  commit.own_last_snapshot = r->published;
   return pm_commit_stage(&round->staged, &commit, err);
 }
 

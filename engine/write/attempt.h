@@ -9,6 +9,10 @@
 #include "engine/write/owner.h"
 #include "engine/write/records.h"
 
+/* In strict mode, Java knows a job's own commits by their user. Each of our batch commits has a new
+ * user, so this property of the snapshot names the context that made it, and its safe snapshot. */
+#define PM_STRICT_PROPERTY "sqlite-paimon.strict-writer"
+
 /* A bucket that the commit changes. */
 typedef struct pm_changed_bucket {
   pm_slice partition;
@@ -36,6 +40,7 @@ typedef struct pm_attempt {
   pm_buffer delta;            /* Of pm_entry: the DELETEs, then the ADDs. */
   const char *delta_manifest; /* One of those that hold it, once written; NULL if it is empty. */
   int64_t next_row_id;
+  const char *strict_mark; /* For PM_STRICT_PROPERTY; NULL unless in strict mode. */
 
   pm_uuid uuid;
   pm_buffer text; /* The snapshot; empty if there is nothing to publish. */

@@ -55,8 +55,6 @@ typedef struct pm_commit_request {
   size_t read_count;
   /* What Java's Snapshot.Operation calls the statement, such as WRITE or DELETE; or NULL. */
   const char *operation;
-  /* The last snapshot of the same job, or 0. Strict mode has checked the history up to there. */
-  int64_t own_last_snapshot;
   /* Whether it is the compaction after a commit, which has passed the check of strict mode. */
   bool follows_commit;
   /* Whether that commit's rows are hidden until this one. No owner of the table then stops it. */

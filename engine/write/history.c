@@ -178,23 +178,33 @@ static paimon_status check_strictly(pm_attempt *a, const pm_snapshot *snapshot, 
 }
 
 /* After the last safe snapshot, no other user may have compacted or overwritten a partition that
- * this commit changes, or appended to one that it overwrites. */
+ * this commit changes, or appended to one that it overwrites. As in Java, each commit of our own
+ * becomes the last safe one. */
 static paimon_status check_strict_mode(pm_attempt *a, paimon_error *err) {
   int64_t safe = -1;
   bool enabled;
   PM_TRY(pm_opt_number(&safe, &a->store->options, PM_OPT_COMMIT_LAST_SAFE_SNAPSHOT, err));
   PM_TRY(pm_opt_flag(&enabled, &a->store->options, PM_OPT_COMMIT_STRICT_MODE_ENABLED, err));
-  if (safe < 0 || !enabled || a->request->follows_commit) {
+  if (safe < 0 || !enabled) {
     return PAIMON_OK;
   }
-  for (int64_t id = a->id - 1; id > PM_MAX(safe, a->request->own_last_snapshot); id--) {
+  PM_ALLOCATED(a->strict_mark = pm_arena_format(&a->made.arena, "%s:%" PRId64,
+                                                a->store->context->id.text, safe));
+  for (int64_t id = a->id - 1; id > safe && !a->request->follows_commit; id--) {
     pm_snapshot *snapshot;
     paimon_status status = pm_branch_snapshot(&snapshot, &a->store->branch, id, err);
     if (status == PAIMON_NOT_FOUND) {
       return pm_invalid(err, "snapshot %" PRId64 " has expired, so option '%s' cannot be checked",
                         id, strict_option(a));
     }
-    status = status != PAIMON_OK ? status : check_strictly(a, snapshot, err);
+    PM_TRY(status);
+    const char *mark =
+        pm_json_string(pm_json_member(snapshot->json, "properties"), PM_STRICT_PROPERTY);
+    if (mark == NULL || strcmp(mark, a->strict_mark) != 0) {
+      status = check_strictly(a, snapshot, err);
+    } else if (!pm_snapshot_keeps_rows(snapshot)) { /* A compaction may have skipped this check. */
+      safe = id;
+    }
     pm_release(snapshot);
     PM_TRY(status);
   }

@@ -144,6 +144,10 @@ static void print_properties(pm_buffer *out, const pm_attempt *a, const snapshot
     start_property(out, &count, PM_MERGE_RULES_PROPERTY);
     pm_buffer_text(out, "2.0");
   }
+  if (a->strict_mark != NULL) {
+    start_property(out, &count, PM_STRICT_PROPERTY);
+    pm_buffer_text(out, a->strict_mark);
+  }
   pm_buffer_text(out, count > 0 ? "\"\n  }" : "");
 }
 

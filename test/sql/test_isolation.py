@@ -271,3 +271,14 @@ class TestStrictMode:
         else:
             run(db, ours)
         assert len(commits(tmp_path / "t")) == before + (not refused)
+
+    @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+    def test_only_other_connections_count(self, db, tmp_path, layout):
+        other = pair(db, tmp_path, layout)
+        open_table(db, tmp_path / "t", options={"commit.last-safe-snapshot": one(db, "SELECT _paimon_version FROM t")})
+        for i in range(12):
+            db.execute("INSERT INTO t VALUES (?, 1, 0)", (i,))
+        run(db, "SELECT paimon_compact('t'); DELETE FROM t WHERE id = 3")
+        run(other, self.OVERWRITE.format(1))
+        with pytest.raises(sqlite3.OperationalError, match="does not allow"):
+            db.execute(self.INSERT.format(1))
