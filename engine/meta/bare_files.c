@@ -262,7 +262,10 @@ static paimon_status add_entry(pm_manifest *listing, const pm_store *store, cons
 static paimon_status check_options(const pm_store *store, paimon_error *err) {
   for (size_t i = 0; i < store->overrides.count; i++) {
     const pm_option_id id = pm_opt_find(store->overrides.items[i].key);
-    const char *key = id != PM_OPT_UNKNOWN ? pm_opt_key(id) : "";
+    if (id == PM_OPT_UNKNOWN) {
+      continue;
+    }
+    const char *key = pm_opt_key(id);
     if (strncmp(key, "scan.", 5) == 0 || strncmp(key, "incremental-", 12) == 0 ||
         id == PM_OPT_BRANCH) {
       return pm_invalid(err,
