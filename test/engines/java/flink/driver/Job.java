@@ -76,6 +76,8 @@ final class Job {
   }
 
   private Map<String, Object> status() throws Exception {
+    // Counted first, so that the graph has the failure behind each restart.
+    long restarts = Metrics.restarts(id);
     AccessExecutionGraph graph = cluster.getExecutionGraph(id).get();
     boolean running = !graph.getAllVertices().isEmpty();
     for (AccessExecutionVertex task : graph.getAllExecutionVertices()) {
@@ -86,7 +88,7 @@ final class Job {
         "running", running,
         "ended", graph.getState().isTerminalState(),
         "failure", failure == null ? "" : failure.getExceptionAsString(),
-        "restarts", Metrics.restarts(id),
+        "restarts", restarts,
         "records_read", Metrics.recordsRead(id));
   }
 
