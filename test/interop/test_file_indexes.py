@@ -79,3 +79,54 @@ def test_an_index_has_javas_bytes(java, db, tmp_path, kind, definition, column):
     table.we_write([[value] for value in (maps if "[" in column else values)])
     (ours,), (javas,) = (list(side.path.rglob("*.index")) for side in (table.java, table.twin))
     assert ours.read_bytes() == javas.read_bytes()
+
+
+@pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.parametrize(
+    ("key", "layout"),
+    [
+        ([], {"file.format": "avro"}),
+        ([], {"deletion-vectors.enabled": True, "row-tracking.enabled": True}),
+        (["id"], {"bucket": 1, "deletion-vectors.enabled": True}),
+        (["id"], {"bucket": 1, "data-file.thin-mode": True}),
+    ],
+    ids=["plain", "tracked", "key-vectors", "key-thin"],
+)
+def test_java_finds_rows_after_edits_new_schemas_and_compaction(java, db, tmp_path, kind, key, layout):
+    options = layout | {f"file-index.{kind}.columns": "v,w,id", "metadata.stats-mode": "none"}
+    table = Shared(db, java, tmp_path, "gone INT, id INT NOT NULL, v INT, w INT", key, options=options)
+    table.we_write([[0, n, n % 5 - 2, n % 3 or None] for n in range(30)])
+    for step in [
+        "DELETE FROM t WHERE id % 7 = 0",
+        "SELECT paimon_alter('t', 'DROP COLUMN gone')",
+        "UPDATE t SET v = 9 WHERE w = 1",
+        "SELECT paimon_alter('t', 'RENAME COLUMN v TO other')",
+        "SELECT paimon_alter('t', 'RENAME COLUMN w TO v')",
+        "INSERT INTO t VALUES (40, 1, 9), (41, NULL, -2)",
+        "SELECT paimon_compact('t')",
+    ]:
+        db.execute(step).fetchall()
+        everything = table.java.dump().records()
+        assert len(everything) >= 25
+        for name in everything[0]:
+            for value in (None, 1, 9):
+                found = table.java.dump(where=[(name, "=", value)]).records() if value is not None else []
+                expected = [row for row in everything if value is not None and row[name] == value]
+                assert sorted(map(repr, found)) == sorted(map(repr, expected)), (step, name, value)
+                ours = db.execute(f"SELECT id FROM t WHERE {name} IS ? ORDER BY id", [value]).fetchall()
+                assert ours == sorted((row["id"],) for row in everything if row[name] == value), (step, name, value)
+
+
+@pytest.mark.parametrize("kind", ["bloom-filter", "bitmap", "range-bitmap"])
+def test_our_compaction_indexes_javas_nan_and_zeros(java, db, tmp_path, kind):
+    table = Shared(db, java, tmp_path, "f FLOAT, d DOUBLE", options={f"file-index.{kind}.columns": "f,d"})
+    values = ["NaN", -0.0, 0.0, "Infinity", "-Infinity", 1.5]
+    for _ in range(2):
+        table.java_writes([[value, value] for value in [*values, None]])
+    table.we_compact()
+    for name in "fd":
+        for value in values:
+            for operator in ["=", "!=", "<", ">="]:
+                query = {"where": [(name, operator, value)]}
+                ours, javas = (sorted(map(repr, side.dump(**query).rows)) for side in (table.java, table.twin))
+                assert ours == javas, query
