@@ -463,7 +463,7 @@ OPTION(DATA_EVOLUTION_ROW_SIDECAR_MAX_SELECTION_RATIO,
        "data-evolution.row-sidecar.max-selection-ratio", REAL, "0.05",
        IGNORED("It says when Java reads a second copy of the same rows. We read the data files."))
 OPTION(DATA_EVOLUTION_WRITE_COLS_OPTIMIZATION_ENABLED,
-       "data-evolution.write-cols-optimization.enabled", FLAG, "false", IGNORED(EVOLVING_WRITES))
+       "data-evolution.write-cols-optimization.enabled", FLAG, "false", HONOURED)
 OPTION(DATA_EVOLUTION_REASSIGN_SKIP_CONTIGUOUS_ROW_COUNT,
        "data-evolution.reassign.skip-contiguous-row-count", LONG, "20000000000",
        IGNORED(EVOLVING_WRITES))

@@ -65,6 +65,13 @@ typedef struct pm_data_file {
   size_t column_sequence_count;
 } pm_data_file;
 
+/* The columns that a file holds, of the `schema` that it was written with. The items are NULL if it
+ * holds all. */
+static inline const pm_names *pm_written_columns(const pm_data_file *file,
+                                                 const pm_schema *schema) {
+  return file->write_columns.items != NULL ? &file->write_columns : &schema->usual_columns;
+}
+
 /* A line of a manifest. */
 typedef struct pm_entry {
   bool deletes;

@@ -121,6 +121,43 @@ static paimon_status derive_keys(pm_schema *schema, paimon_error *err) {
   return schema->partition_row != NULL && schema->key_row != NULL ? PAIMON_OK : pm_no_memory(err);
 }
 
+/* Whether data evolution keeps the column in blob or vector files. `inline_blobs` are the two lists
+ * of columns whose blobs are only referred to. */
+static bool has_own_files(const pm_field *field, const pm_names *inline_blobs,
+                          const pm_options *options) {
+  const paimon_type *type = field->type;
+  if (type->kind == PAIMON_VECTOR) {
+    return pm_opt_given(options, PM_OPT_VECTOR_FILE_FORMAT) != NULL;
+  }
+  if (type->kind == PAIMON_ARRAY || type->kind == PAIMON_MAP) {
+    type = type->fields[type->field_count - 1].type;
+  }
+  return type->kind == PAIMON_BLOB && !pm_names_contain(&inline_blobs[0], field->name) &&
+         !pm_names_contain(&inline_blobs[1], field->name);
+}
+
+static paimon_status derive_usual_columns(pm_schema *schema, paimon_error *err) {
+  const pm_options *options = &schema->options;
+  if (!pm_opt_is(options, PM_OPT_DATA_EVOLUTION_ENABLED, "true") ||
+      !pm_opt_is(options, PM_OPT_DATA_EVOLUTION_WRITE_COLS_OPTIMIZATION_ENABLED, "true")) {
+    return PAIMON_OK;
+  }
+  pm_arena *arena = &schema->arena;
+  pm_names inline_blobs[2];
+  PM_TRY(pm_names_split(&inline_blobs[0], arena,
+                        pm_opt_given(options, PM_OPT_BLOB_DESCRIPTOR_FIELD), err));
+  PM_TRY(
+      pm_names_split(&inline_blobs[1], arena, pm_opt_given(options, PM_OPT_BLOB_VIEW_FIELD), err));
+  pm_names *usual = &schema->usual_columns;
+  PM_ALLOCATED(usual->items = PM_NEW(arena, const char *, schema->row->field_count));
+  for (size_t i = 0; i < schema->row->field_count; i++) {
+    if (!has_own_files(&schema->row->fields[i], inline_blobs, options)) {
+      usual->items[usual->count++] = schema->row->fields[i].name;
+    }
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status parse(pm_schema *schema, pm_slice text, paimon_error *err) {
   const pm_json *root;
   int64_t version = 1;
@@ -143,6 +180,7 @@ static paimon_status parse(pm_schema *schema, pm_slice text, paimon_error *err) 
   PM_TRY(parse_key(&schema->partition, schema, root, "partitionKeys", err));
   PM_TRY(parse_key(&schema->primary_key, schema, root, "primaryKeys", err));
   PM_TRY(parse_options(schema, pm_json_member(root, "options"), version, err));
+  PM_TRY(derive_usual_columns(schema, err));
   return derive_keys(schema, err);
 }
 

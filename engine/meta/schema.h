@@ -25,8 +25,9 @@ typedef struct pm_schema {
   pm_columns bucket_key; /* Empty if rows are not hashed. */
   const paimon_type *partition_row;
   const paimon_type *key_row;
-  pm_options options;  /* With the defaults of older versions filled in. */
-  const char *comment; /* Or NULL. */
+  pm_names usual_columns; /* Those in a data file that lists none. Its items are NULL for all. */
+  pm_options options;     /* With the defaults of older versions filled in. */
+  const char *comment;    /* Or NULL. */
   int64_t time_millis;
 } pm_schema;
 

@@ -95,7 +95,7 @@ static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_er
   const size_t column = pm_type_find_id(m->written_with->row, field->id, slot);
   const pm_field *written = column == PM_ABSENT ? NULL : &m->written_with->row->fields[column];
   if (written == NULL || !pm_cast_keeps_any(written->type, field->type) ||
-      (entry->file.write_columns.items != NULL &&
+      (pm_written_columns(&entry->file, m->written_with)->items != NULL &&
        pm_map_get(&m->written_names, pm_slice_of(written->name)) == PM_ABSENT)) {
     s->value = PM_NULL_VALUE;
     return PAIMON_OK;
@@ -153,8 +153,9 @@ static paimon_status map_slots(mapping *m, paimon_error *err) {
   PM_ALLOCATED(m->fields = PM_NEW(m->arena, pm_field, read->slot_count));
   columns->stored =
       (paimon_type){.kind = PAIMON_ROW, .layout = PAIMON_LAYOUT_ROW, .fields = m->fields};
-  for (size_t i = 0; i < file->write_columns.count; i++) {
-    PM_TRY(pm_map_put(&m->written_names, pm_slice_of(file->write_columns.items[i]), i, err));
+  const pm_names *written = pm_written_columns(file, m->written_with);
+  for (size_t i = 0; i < written->count; i++) {
+    PM_TRY(pm_map_put(&m->written_names, pm_slice_of(written->items[i]), i, err));
   }
   for (size_t i = 0; i < read->slot_count; i++) {
     columns->supplies[i].stored = PM_ABSENT;
@@ -291,8 +292,8 @@ paimon_status pm_file_has_column(bool *out, const pm_store *store, const pm_data
   const pm_schema *schema;
   PM_TRY(pm_store_schema(&schema, store, file->schema_id, err));
   const size_t column = pm_type_find_id(schema->row, store->schema->row->fields[slot].id, slot);
+  const pm_names *written = pm_written_columns(file, schema);
   *out = column != PM_ABSENT &&
-         (file->write_columns.items == NULL ||
-          pm_names_contain(&file->write_columns, schema->row->fields[column].name));
+         (written->items == NULL || pm_names_contain(written, schema->row->fields[column].name));
   return PAIMON_OK;
 }

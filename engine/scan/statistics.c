@@ -95,9 +95,10 @@ static void allow_for_orc(pm_bounds *bounds, const paimon_type *type) {
 }
 
 /* Where the value statistics have a column of the file's schema, or PM_ABSENT. */
-static size_t stats_position(const pm_data_file *file, const char *name, size_t column) {
+static size_t stats_position(const pm_data_file *file, const pm_schema *schema, size_t column) {
+  const char *name = schema->row->fields[column].name;
   const pm_names *names =
-      file->stats_columns.items != NULL ? &file->stats_columns : &file->write_columns;
+      file->stats_columns.items != NULL ? &file->stats_columns : pm_written_columns(file, schema);
   for (size_t i = 0; i < names->count; i++) {
     if (strcmp(names->items[i], name) == 0) {
       return i;
@@ -110,7 +111,7 @@ static pm_bounds file_bounds(const subject *s, size_t column) {
   const pm_data_file *file = s->file;
   const pm_field *field = &s->file_schema->row->fields[column];
   const size_t in_key = pm_columns_position(&s->file_schema->key, column);
-  const size_t in_values = stats_position(file, field->name, column);
+  const size_t in_values = stats_position(file, s->file_schema, column);
   pm_bounds bounds = PM_UNKNOWN_BOUNDS;
   if (in_key != PM_ABSENT) {
     bounds = bounds_of(&file->key_stats, in_key, field->type, file->rows);

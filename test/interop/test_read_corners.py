@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from interop.java_paimon import retype_column
-from support import assert_table_matches, open_table
+from support import assert_same_rows, assert_table_matches, open_table
 from support.writing import allow_paths
 
 EVOLVING = {"row-tracking.enabled": True, "data-evolution.enabled": True}
@@ -106,6 +106,32 @@ def test_a_difference_under_data_evolution_is_refused(db, java, tmp_path):
     open_table(db, tmp_path, options={"incremental-between": "1,2", "incremental-between-scan-mode": "diff"})
     with pytest.raises(sqlite3.OperationalError, match="data-evolution"):
         select(db, "SELECT * FROM t")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "options"),
+    [
+        ("BLOB", "0102", {}),
+        ("ARRAY<BLOB>", ["01", None], {}),
+        ("VECTOR<FLOAT, 2>", [1.0, 2.0], {"vector.file.format": "parquet"}),
+        ("VECTOR<FLOAT, 2>", [1.0, 2.0], {}),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("dense", [True, False])
+def test_a_file_that_lists_no_columns_may_lack_those_kept_apart(db, java, tmp_path, kind, value, options, dense):
+    shorthand = "data-evolution.write-cols-optimization.enabled"
+    options = EVOLVING | options | {shorthand: True, "metadata.stats-dense-store": dense}
+    table = java.create(tmp_path, f"id INT, apart {kind}, low INT, high INT", options=options)
+    table.write([[1, value, 5, 500], [2, None, 6, 600]])
+    table.write_columns(["id", "low", "high"], [[1, 5, 500], [2, 8, 800]], 0)
+    table.set_options({shorthand: False})  # What counts is the schema that a file was written with.
+    table.write([[3, value, 7, 700]])
+    open_table(db, tmp_path)
+    assert select(db, "SELECT id FROM t WHERE low = 5") == [(1,)]
+    assert_same_rows(table.dump(), select(db, "SELECT * FROM t"))
+    open_table(db, f"{tmp_path}$files", "files")
+    assert select(db, "SELECT 1 FROM files WHERE min_value_stats LIKE '%high=500%low=5%'") == [(1,), (1,)]
 
 
 @pytest.mark.parametrize("file_format", ["parquet", "orc", "avro"])

@@ -80,7 +80,7 @@ static void locate_stats(const lister *l, const pm_schema *schema, const pm_data
     l->columns[i].stored = NULL;
     l->columns[i].position = PM_ABSENT;
   }
-  place_fields(l, schema->row, &file->write_columns, !dense, false);
+  place_fields(l, schema->row, pm_written_columns(file, schema), !dense, false);
   if (dense) {
     place_fields(l, schema->row, &file->stats_columns, true, true);
   }
