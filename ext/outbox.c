@@ -37,6 +37,42 @@ static paimon_status find_local(bool *found, const char *schema, const char *nam
   return PAIMON_OK;
 }
 
+/* Rows are deleted before the Paimon table commits, so SQLite must be able to bring them back. */
+static paimon_status check_journal(const outbox *o, paimon_error *err) {
+  int64_t mode[2];
+  TRY(host_integers(mode, 2, o->db, err,
+                    "SELECT journal_mode = 'off', journal_mode = 'memory' "
+                    "FROM pragma_journal_mode(%Q)",
+                    o->schema));
+  if (mode[0] == 0 && (mode[1] == 0 || !outbox_is_in_file(o))) {
+    return PAIMON_OK;
+  }
+  return fail(err, PAIMON_INVALID,
+              "with journal_mode=%s, %s while rows of '%s' are shipped would lose them; set "
+              "PRAGMA journal_mode to %s first",
+              mode[0] != 0 ? "OFF" : "MEMORY", mode[0] != 0 ? "an error" : "a crash", o->name,
+              outbox_is_in_file(o) ? "DELETE or WAL" : "MEMORY");
+}
+
+/* The next sync would fill the table again, with rows that a Paimon table already has. */
+static paimon_status refuse_synced_copy(const outbox *o, paimon_error *err) {
+  int64_t is_copy;
+  TRY(host_integers(&is_copy, 1, o->db, err,
+                    "SELECT 1 FROM \"%w\".sqlite_schema WHERE type = 'index' AND "
+                    "name GLOB 'paimon_sync_*' AND tbl_name = %Q COLLATE NOCASE",
+                    o->schema, o->name));
+  return is_copy == 0 ? PAIMON_OK
+                      : fail(err, PAIMON_INVALID,
+                             "'%s' is a copy that paimon_sync keeps, so its rows are in a Paimon "
+                             "table already; collect new rows in another table",
+                             o->name);
+}
+
+bool outbox_is_in_file(const outbox *o) {
+  const char *file = sqlite3_db_filename(o->db, o->schema);
+  return file != NULL && file[0] != 0;
+}
+
 paimon_status outbox_open(outbox *o, connection *c, const char *local, const char *target,
                           paimon_error *err) {
   *o = (outbox){.db = c->db};
@@ -48,6 +84,8 @@ paimon_status outbox_open(outbox *o, connection *c, const char *local, const cha
   if (!found) {
     return fail(err, PAIMON_NOT_FOUND, "there is no table '%s' to ship rows from", local);
   }
+  TRY(check_journal(o, err));
+  TRY(refuse_synced_copy(o, err));
   table *t;
   TRY(table_find(&t, c, target, err));
   ALLOCATED(o->target = sqlite3_mprintf("\"%w\".\"%w\"", t->schema, t->name));
@@ -193,6 +231,11 @@ paimon_status outbox_prepare(outbox *o, bool keeps_first, paimon_error *err) {
 }
 
 /* ---- Moving rows ---- */
+
+paimon_status outbox_count(int64_t *out, const outbox *o, paimon_error *err) {
+  return host_integers(out, 1, o->db, err, "SELECT count(*) FROM \"%w\".\"%w\"", o->schema,
+                       o->name);
+}
 
 /* `keys` gives the table, the column and the action of each foreign key to check. */
 static paimon_status check_each_reference(const outbox *o, sqlite3_stmt *keys, paimon_error *err) {

@@ -25,11 +25,15 @@ typedef struct outbox {
   sqlite3_stmt *remove;
 } outbox;
 
-/* Finds the table `local`, and refuses anything but an ordinary table of the user's. The caller
- * releases `o` even on failure. */
+/* Finds the table `local`, and refuses anything but an ordinary table of the user's whose deletions
+ * SQLite can undo. The caller releases `o` even on failure. */
 paimon_status outbox_open(outbox *o, connection *c, const char *local, const char *target,
                           paimon_error *err);
 void outbox_release(outbox *o);
+
+/* Whether its database outlasts the process. */
+bool outbox_is_in_file(const outbox *o);
+paimon_status outbox_count(int64_t *out, const outbox *o, paimon_error *err);
 
 /* Matches its columns with the target's by name, and prepares the statements. Call it in each
  * transaction, since another connection may have changed the table. If the target `keeps_first` row

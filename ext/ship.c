@@ -72,8 +72,7 @@ static paimon_status choose_identity(step *x, const outbox *o, paimon_error *err
   ship_state *state = &x->state;
   /* A database in memory ends with its process. It makes batch commits, each as a new user, which
    * leave no entry in the table when they expire. */
-  const char *file = sqlite3_db_filename(o->db, o->schema);
-  const bool lasts = file != NULL && file[0] != 0;
+  const bool lasts = outbox_is_in_file(o);
   bool needs_user = !lasts || state->user[0] == 0 ||
                     state->last_identifier >= PAIMON_BATCH_IDENTIFIER - (2LL << STEP_BITS);
   TRY(needs_user ? PAIMON_OK : is_user_taken(&needs_user, x, err));
@@ -151,8 +150,24 @@ static paimon_status is_committed(bool *out, const shipment *s, const step *x, p
 
 static paimon_status delete_batch(step *x, const outbox *o, paimon_error *err) {
   size_t deleted;
+  int64_t before;
+  int64_t after;
   TRY(outbox_check_references(o, err));
+  TRY(outbox_count(&before, o, err));
   TRY(ship_batch_apply(&deleted, &x->state.batch, o, outbox_delete_row, err));
+  TRY(outbox_count(&after, o, err));
+  if (after < before - (int64_t)deleted) {
+    return fail(err, PAIMON_EXISTS,
+                "a trigger deletes other rows of '%s' when one is deleted, so they could be lost",
+                o->name);
+  }
+  /* COMMIT would find this too, but would leave the batch pending. */
+  int violated = 0;
+  sqlite3_db_status(o->db, SQLITE_DBSTATUS_DEFERRED_FKS, &violated, &(int){0}, 0);
+  if (violated != 0) {
+    return fail(err, PAIMON_EXISTS, "cannot ship the rows of '%s': FOREIGN KEY constraint failed",
+                o->name);
+  }
   x->deleted = (int64_t)deleted;
   return PAIMON_OK;
 }
@@ -216,8 +231,7 @@ static paimon_status work(shipment *s, step *x, paimon_error *err) {
   sqlite3_step(s->lock);
   TRY(host_status(o->db, sqlite3_reset(s->lock), err));
   if (s->wanted < 0) {
-    TRY(host_integers(&s->wanted, 1, o->db, err, "SELECT count(*) FROM \"%w\".\"%w\"", o->schema,
-                      o->name));
+    TRY(outbox_count(&s->wanted, o, err));
   }
   int64_t script_id;
   TRY(ship_state_load(&x->state, o, err));

@@ -367,6 +367,9 @@ OBSTACLES = {
     CHILD.format("ON DELETE SET NULL"): "ON DELETE SET NULL",
     CHILD.format(""): "FOREIGN KEY constraint failed",
     CHILD.format("DEFERRABLE INITIALLY DEFERRED"): "FOREIGN KEY constraint failed",
+    "CREATE TRIGGER x AFTER DELETE ON outbox BEGIN DELETE FROM outbox; END": "a trigger deletes other rows",
+    "PRAGMA journal_mode=OFF": "journal_mode=OFF, an error",
+    "PRAGMA journal_mode=MEMORY": "journal_mode=MEMORY, a crash",
     "ALTER TABLE outbox ADD note": "has no column 'note'",
     "ALTER TABLE outbox RENAME TO x; CREATE VIEW outbox AS SELECT * FROM x": "ordinary table",
     "BEGIN": "does not work in a transaction",
@@ -381,6 +384,36 @@ def test_a_local_obstacle_moves_nothing(database, obstacle):
     with pytest.raises(sqlite3.Error, match=OBSTACLES[obstacle]):
         ship(db)
     assert (both(db), db.in_transaction) == (([], [1, 2]), obstacle == "BEGIN")
+    assert not is_pending(db) or "ROLLBACK" in obstacle  # That also undoes giving up the batch.
+
+
+def test_only_the_journal_of_the_local_table_counts(database, tmp_path):
+    db = make(database())
+    db.execute("ATTACH ? AS aux", (str(tmp_path / "aux"),))
+    db.executescript("CREATE TABLE aux.other AS SELECT 7 AS n; PRAGMA aux.journal_mode=OFF")
+    with pytest.raises(sqlite3.Error, match="journal_mode=OFF"):
+        ship(db, "other")
+    assert (ship(db), both(db), values(db, "other")) == (3, ([1, 2, 2], []), [7])
+
+
+@BOTH
+def test_a_trigger_takes_no_row_along_that_is_not_in_the_batch(database, published):
+    db = make(database(), rows="(1)")
+    leave_pending(db, database, published)
+    db.executescript("""INSERT INTO outbox VALUES (2);
+        CREATE TRIGGER x AFTER DELETE ON outbox BEGIN DELETE FROM outbox; END""")
+    with pytest.raises(sqlite3.Error, match="a trigger deletes other rows"):
+        ship(db)
+    db.execute("DROP TRIGGER x")
+    assert (ship(db), both(db)) == (2, ([1, 2], []))
+
+
+def test_a_synced_copy_is_not_shipped_back(database):
+    db = make(database())
+    db.executescript("SELECT paimon_ship('outbox', 'lake'); SELECT paimon_sync('lake', 'Copy')")
+    with pytest.raises(sqlite3.Error, match="a copy that paimon_sync keeps"):
+        ship(db, "copy")
+    assert values(db, "lake") == values(db, "copy") == [1, 2, 2]
 
 
 KEYED = "n INT, op STRING, PRIMARY KEY (n), "
