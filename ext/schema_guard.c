@@ -240,7 +240,9 @@ void schema_guard_function(sqlite3_context *context, int argc, sqlite3_value **a
     sqlite3_result_error_nomem(context);
     return;
   }
-  const change kind = running_change(c->db);
+  /* A statement that creates a table elsewhere may read pragma_integrity_check. */
+  const bool is_written = sqlite3_txn_state(c->db, m->schema) == SQLITE_TXN_WRITE;
+  const change kind = is_written ? running_change(c->db) : NO_CHANGE;
   paimon_error err;
   report_to_function(context, kind == NO_CHANGE ? PAIMON_OK : check(m, kind, name, sql, &err),
                      &err);

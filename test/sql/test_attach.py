@@ -175,7 +175,8 @@ def test_the_other_schemas_and_sqlites_own_upkeep_are_not_affected(db, warehouse
     db.executescript("""CREATE TABLE a AS SELECT * FROM shop.orders; CREATE INDEX i ON a(id); ALTER TABLE a RENAME TO b;
         CREATE TEMP VIEW v AS SELECT * FROM shop.orders; DROP TABLE b; ANALYZE; REINDEX; PRAGMA optimize; VACUUM""")
     assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    assert count(db, "v") == 398
+    db.execute("CREATE TABLE report AS SELECT * FROM pragma_integrity_check")
+    assert (count(db, "report"), count(db, "v")) == (1, 398)
     assert db.execute("SELECT paimon_schema_guard('shop', 'x', NULL)").fetchone() == (0,)
 
 
