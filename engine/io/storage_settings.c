@@ -147,11 +147,31 @@ static void settings_clear(void *self) {
   pm_arena_release(&settings->arena);
 }
 
-/* A JSON array can hold paths that have commas. */
+/* An item that is a pattern, or a list with another separator, would quietly allow nothing. */
+static paimon_status check_plain_path(const char *path, paimon_error *err) {
+  const char *local = pm_local_path_of(path);
+  if (strpbrk(path, ";\r\n") != NULL || strstr(path, " /") != NULL ||
+      (local != NULL && strstr(local, ":/") != NULL)) {
+    return pm_invalid(
+        err, "'%s' looks like several paths; put commas between them, or give a JSON array", path);
+  }
+  return strchr(path, '*') == NULL
+             ? PAIMON_OK
+             : pm_invalid(
+                   err,
+                   "'%s' looks like a pattern; name the folder, which allows all that is in it",
+                   path);
+}
+
+/* A JSON array can hold any path, even one that has a comma. */
 static paimon_status split_paths(pm_names *out, pm_arena *arena, const char *text,
                                  paimon_error *err) {
-  if (text == NULL || text[0] != '[') {
-    return pm_names_split(out, arena, text, err);
+  if (text == NULL || text[strspn(text, " \t\r\n")] != '[') {
+    PM_TRY(pm_names_split(out, arena, text, err));
+    for (size_t i = 0; i < out->count; i++) {
+      PM_TRY(check_plain_path(out->items[i], err));
+    }
+    return PAIMON_OK;
   }
   const pm_json *list;
   PM_TRY(pm_json_parse(&list, arena, pm_slice_of(text), err));

@@ -138,6 +138,19 @@ def test_prefixes(db, tmp_path, path):
         assert one(db, "SELECT paimon_config('allow_paths')") == right
 
 
+@pytest.mark.parametrize("rest", [";/b", ":/b", " /b", "\n/b", "; s3://b", "/*"])
+def test_a_list_with_another_separator_or_a_pattern_is_named(db, tmp_path, path, rest):
+    folder = f"{tmp_path}/a{rest}"
+    with pytest.raises(sqlite3.Error, match="looks like a pattern" if "*" in rest else "looks like several paths"):
+        allow_paths(db, folder)
+    picture = tmp_path / f"a{rest}/p"
+    picture.parent.mkdir(parents=True)
+    picture.write_bytes(b"p")
+    open_table(db, point_at(db, path, picture))
+    allow_paths(db, "\n " + json.dumps([str(picture.parent)]))
+    assert rows(db) == [(1, b"p")]
+
+
 @pytest.mark.parametrize("way", ["name", "external path"])
 def test_a_data_file_outside(db, path, outside, way):
     create(db, path, "id INT PRIMARY KEY, bucket=1")
