@@ -6,6 +6,7 @@
 #include "engine/base/option_table.h"
 #include "engine/data/cast.h"
 #include "engine/meta/ddl/alter.h"
+#include "engine/meta/manifest.h"
 #include "engine/meta/travel.h"
 
 bool pm_snapshot_begins_replace(const pm_snapshot *snapshot) {
@@ -117,21 +118,82 @@ static int64_t count_ids(const paimon_type *type) {
   return count;
 }
 
+/* Adds to `*count` the files of schemas up to `id` that a list's manifests add, less those that
+ * they delete. */
+static paimon_status count_files(int64_t *count, const pm_store *store, pm_manifest_name name,
+                                 int64_t id, paimon_error *err) {
+  pm_manifest *list;
+  PM_TRY(pm_manifest_load(&list, store, PM_MANIFEST_LIST, name, err));
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < list->count; i++) {
+    pm_manifest *manifest;
+    PM_STEP(pm_manifest_load(&manifest, store, PM_MANIFEST_ENTRIES,
+                             PM_ITEMS(list->lines, pm_manifest_meta)[i].file, err));
+    for (size_t line = 0; line < manifest->count; line++) {
+      const pm_entry *entry = PM_ITEMS(manifest->lines, pm_entry) + line;
+      *count += entry->file.schema_id > id ? 0 : entry->deletes ? -1 : 1;
+    }
+    pm_release(manifest);
+  }
+
+done:
+  pm_release(list);
+  return status;
+}
+
+/* Whether the earliest snapshot is from after the schema `id`, and still has a file from its time.
+ * A replacement would have removed them all. */
+static paimon_status has_kept_files(bool *out, const pm_store *store, int64_t id,
+                                    paimon_error *err) {
+  pm_arena arena = {0};
+  pm_ids ids = {0};
+  pm_snapshot *snapshot = NULL;
+  int64_t count = 0;
+  paimon_status status;
+  PM_STEP(pm_branch_ids(&ids, &arena, &store->branch, "snapshot", err));
+  if (ids.count > 0) {
+    PM_STEP(pm_branch_snapshot(&snapshot, &store->branch, ids.items[0], err));
+  }
+  if (snapshot != NULL && snapshot->schema_id > id) {
+    PM_STEP(count_files(&count, store, snapshot->base, id, err));
+    PM_STEP(count_files(&count, store, snapshot->delta, id, err));
+  }
+
+done:
+  *out = status == PAIMON_OK && count > 0;
+  pm_release(snapshot);
+  pm_arena_release(&arena);
+  /* The earliest snapshot may expire while we read it. */
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+}
+
 /* For when the snapshots that could tell have expired. A new table's ids have no gaps, and no SQL
  * statement renames a column together with another change. A replacement that only gives one column
  * another name cannot be told from a rename. */
-static bool looks_replaced(const pm_schema *before, const pm_schema *after) {
+static paimon_status guess(bool *replaced, const pm_store *store, const pm_schema *before,
+                           const pm_schema *after, paimon_error *err) {
+  *replaced = false;
   if (count_ids(after->row) != (int64_t)after->highest_field_id + 1) {
-    return false;
+    return PAIMON_OK;
   }
   differences d = {0};
   compare_types(&d, before->row, after->row);
-  if (d.renamed > 0) {
-    return d.renamed + d.retyped + d.renumbered + d.rearranged > 1;
+  if (d.renamed == 0) {
+    paimon_error ignored;
+    *replaced = pm_cast_check(before->row, after->row, &ignored) != PAIMON_OK ||
+                pm_options_check_change(&before->options, &after->options, &ignored) != PAIMON_OK;
+    return PAIMON_OK;
   }
-  paimon_error ignored;
-  return pm_cast_check(before->row, after->row, &ignored) != PAIMON_OK ||
-         pm_options_check_change(&before->options, &after->options, &ignored) != PAIMON_OK;
+  /* Java's and Python's catalogs do take several changes at once, and the old files then stay. But
+   * a job can also commit old files after a replacement, so they count only if no names are
+   * swapped. */
+  bool kept = false;
+  const bool is_several = d.renamed + d.retyped + d.renumbered + d.rearranged > 1;
+  if (is_several && d.passed_on + d.renumbered == 0) {
+    PM_TRY(has_kept_files(&kept, store, before->id, err));
+  }
+  *replaced = is_several && !kept;
+  return PAIMON_OK;
 }
 
 typedef enum evidence { ALTERED, REPLACED, UNKNOWN } evidence;
@@ -170,14 +232,14 @@ static paimon_status ask_snapshots(evidence *out, const pm_branch *branch, const
 }
 
 /* Without `may_guess`, a step counts as a replacement only if it is proved to be one. */
-static paimon_status judge_step(bool *replaced, const pm_branch *branch, const pm_schema *before,
+static paimon_status judge_step(bool *replaced, const pm_store *store, const pm_schema *before,
                                 const pm_schema *after, bool may_guess, paimon_error *err) {
   evidence found = REPLACED;
   if (!cannot_be_altered_into(before, after)) {
-    PM_TRY(ask_snapshots(&found, branch, after, err));
+    PM_TRY(ask_snapshots(&found, &store->branch, after, err));
   }
-  *replaced = found == UNKNOWN ? may_guess && looks_replaced(before, after) : found == REPLACED;
-  return PAIMON_OK;
+  *replaced = found == REPLACED;
+  return found == UNKNOWN && may_guess ? guess(replaced, store, before, after, err) : PAIMON_OK;
 }
 
 /* ---- Searching ---- */
@@ -199,7 +261,7 @@ static paimon_status search(int64_t *out, const pm_store *store, const pm_schema
     if (i < ids.count && ids.items[i] < newer->id) {
       PM_STEP(pm_store_schema(&after, store, ids.items[i], err));
     }
-    PM_STEP(judge_step(&replaced, &store->branch, before, after, may_guess, err));
+    PM_STEP(judge_step(&replaced, store, before, after, may_guess, err));
     before = replaced ? before : after;
   }
   *out = replaced ? before->id : -1;

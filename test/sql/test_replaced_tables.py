@@ -100,6 +100,22 @@ def test_renaming_is_still_followed_by_id(db, path):
     assert afresh(path) == afresh(path, NAMED.format("t('old')")) == [(1, 1, 100)]
 
 
+@pytest.mark.parametrize("is_replaced", [False, True])
+@pytest.mark.parametrize("definition", ["id INT, cost INT, amount INT", "id INT, cost BIGINT, qty INT, more INT"])
+def test_files_that_stay_tell_several_changes_in_one_step_from_a_replacement(db, path, definition, is_replaced):
+    start(db, path)
+    if is_replaced:
+        empty_table(path)
+    add_fresh_schema(path, definition)  # Alone, this is what Java's alterTable writes for a list of changes.
+    afresh(path, "INSERT INTO t(id, cost) VALUES (2, 200)")
+    expire(path)
+    assert afresh(path, "SELECT id, cost FROM t('old')") == [(1, None if is_replaced else 100)]
+    if not is_replaced:
+        assert db.execute("SELECT price FROM t ORDER BY id").fetchall() == [(100,), (200,)]
+        afresh(path, "SELECT paimon_rollback('t', 'old')")
+        assert afresh(path, "SELECT id, cost FROM t") == [(1, 100)]
+
+
 @pytest.mark.parametrize(
     "definition", ["id INT, cost INT, qty INT", "id INT, price STRING, qty INT", "id INT, qty INT"]
 )
