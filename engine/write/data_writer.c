@@ -170,7 +170,7 @@ static paimon_status observe(pm_data_writer *w, const paimon_vector *batch, paim
       w->retractions += pm_kind_retracts(kinds[i]);
     }
   }
-  PM_TRY(pm_file_indexer_add(&w->indexer, batch, err));
+  PM_TRY(pm_file_indexer_add(&w->indexer, batch, (size_t)w->target.store->context->memory, err));
   if (w->rows == 0) {
     PM_TRY(note_key(&w->first_key, w, batch, 0, err));
   }
@@ -207,10 +207,7 @@ paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *
       PM_TRY(start_file(writer, err));
     }
     PM_TRY(write_step(writer, batch, start, count, err));
-    const bool index_is_full =
-        !writer->target.single_file &&
-        pm_file_indexer_size(&writer->indexer) > (size_t)writer->target.store->context->memory;
-    if (writer->rows == layout->target_rows || index_is_full ||
+    if (writer->rows == layout->target_rows ||
         layout->format->size(writer->file.writer) >= (uint64_t)layout->target_bytes) {
       PM_TRY(pm_data_writer_finish(writer, err));
     }

@@ -78,6 +78,23 @@ def test_no_index_outlives_its_data_file(db, tmp_path, layout):
     }
 
 
+def test_a_large_index_does_not_make_every_commit_rewrite_the_table(db, tmp_path):
+    """The bitmap index outgrows the memory several times over, and the Bloom filter does not grow."""
+    db.execute("SELECT paimon_config('memory', '1 mb')")
+    options = "'file-index.bitmap.columns'=s, 'file-index.bloom-filter.columns'=v, 'metadata.stats-mode'=none"
+    path = create(db, tmp_path / "t", f"v INT, s STRING, {options}")
+    db.execute(
+        """WITH RECURSIVE n(v) AS (SELECT 0 UNION ALL SELECT v + 2 FROM n WHERE v < 200000)
+        INSERT INTO t SELECT v, printf('%060d', v) FROM n"""
+    )
+    loaded = set(path.rglob("*.parquet"))
+    db.execute("INSERT INTO t VALUES (1, 'a')")
+    assert len(set(path.rglob("*.parquet")) - loaded) == 1
+    assert rows(db, "t WHERE v = 1") == [(1, "a")]
+    assert scan_stats(db)["files_read"] == 1
+    assert rows(db, f"t WHERE s = '{8:060}'") == [(8, f"{8:060}")]
+
+
 @pytest.mark.parametrize(
     "option",
     [

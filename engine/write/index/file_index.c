@@ -188,8 +188,9 @@ static paimon_status add_value(pm_index_input *input, pm_value value, bool wide,
     if (wide) {
       value.integer = pm_floor_divide(value.integer, NANOS_PER_MICRO);
     }
-    item.integer = (int64_t)pm_bloom_index_hash(input->layout, &value);
-  } else if (input->layout == PAIMON_LAYOUT_BYTES) {
+    return pm_bloom_index_add(input, pm_bloom_index_hash(input->layout, &value), err);
+  }
+  if (input->layout == PAIMON_LAYOUT_BYTES) {
     item.size = (uint32_t)value.bytes.size;
     PM_ALLOCATED(item.bytes =
                      (const uint8_t *)pm_arena_copy(&input->strings, value.bytes.data, item.size));
@@ -206,8 +207,36 @@ static paimon_status add_value(pm_index_input *input, pm_value value, bool wide,
   return PAIMON_OK;
 }
 
+static void forget_values(pm_index_input *input) {
+  pm_buffer_release(&input->items);
+  pm_arena_release(&input->strings);
+  input->string_bytes = 0;
+}
+
+/* A Bloom filter does not count, because it does not grow with the rows. */
+static size_t size_of(const pm_index_input *input) {
+  return input->items.size + input->string_bytes;
+}
+
+static void fit_into(pm_file_indexer *indexer, size_t memory) {
+  pm_index_input *inputs = PM_ITEMS(indexer->indexes, pm_index_input);
+  for (;;) {
+    size_t total = 0;
+    size_t largest = 0;
+    for (size_t i = 0; i < PM_ITEM_COUNT(indexer->indexes, pm_index_input); i++) {
+      total += size_of(&inputs[i]);
+      largest = size_of(&inputs[i]) > size_of(&inputs[largest]) ? i : largest;
+    }
+    if (total <= memory) {
+      return;
+    }
+    forget_values(&inputs[largest]);
+    inputs[largest].left_out = true;
+  }
+}
+
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
-                                  paimon_error *err) {
+                                  size_t memory, paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(indexer->indexes, pm_index_input); i++) {
     pm_index_input *input = PM_ITEMS(indexer->indexes, pm_index_input) + i;
     const paimon_vector *column = batch->children[input->column];
@@ -220,16 +249,8 @@ paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector 
     }
     PM_TRY(pm_buffer_check(&input->items, err));
   }
+  fit_into(indexer, memory);
   return PAIMON_OK;
-}
-
-size_t pm_file_indexer_size(const pm_file_indexer *indexer) {
-  size_t size = 0;
-  for (size_t i = 0; i < PM_ITEM_COUNT(indexer->indexes, pm_index_input); i++) {
-    const pm_index_input *input = PM_ITEMS(indexer->indexes, pm_index_input) + i;
-    size += input->items.size + input->string_bytes;
-  }
-  return size;
 }
 
 /* ---- The container ---- */
@@ -316,9 +337,10 @@ paimon_status pm_file_indexer_write(pm_buffer *out, pm_file_indexer *indexer, pa
 void pm_file_indexer_clear(pm_file_indexer *indexer) {
   for (size_t i = 0; i < PM_ITEM_COUNT(indexer->indexes, pm_index_input); i++) {
     pm_index_input *input = PM_ITEMS(indexer->indexes, pm_index_input) + i;
-    pm_buffer_release(&input->items);
-    pm_arena_release(&input->strings);
-    input->string_bytes = input->row_count = 0;
+    forget_values(input);
+    free(input->filter);
+    input->filter = NULL;
+    input->row_count = 0;
     input->left_out = false;
   }
 }

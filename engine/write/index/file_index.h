@@ -18,11 +18,11 @@ typedef struct pm_file_indexer {
  * it. */
 paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
                                    const pm_options *options, paimon_error *err);
-/* The first columns of `batch` are those of `row`. */
+/* The first columns of `batch` are those of `row`. While the collected values take more than
+ * `memory` bytes, the largest index is left out of this file. Ending the file instead would make
+ * small files that every later compaction tries to join. */
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
-                                  paimon_error *err);
-/* The memory that the rows so far take. */
-size_t pm_file_indexer_size(const pm_file_indexer *indexer);
+                                  size_t memory, paimon_error *err);
 /* Fills the empty `out` with the index of the rows so far, or leaves it empty if there is none.
  * Only clearing or releasing may follow. */
 paimon_status pm_file_indexer_write(pm_buffer *out, pm_file_indexer *indexer, paimon_error *err);

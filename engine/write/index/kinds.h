@@ -7,7 +7,7 @@
 /* A value that is not NULL, and its row. It is half the size of a pm_value. */
 typedef struct pm_index_item {
   union {
-    int64_t integer; /* For a Bloom filter, the value's hash. */
+    int64_t integer;
     double real;
     const uint8_t *bytes;
   };
@@ -28,12 +28,15 @@ typedef struct pm_index_input {
   uint32_t filter_bytes; /* Of a Bloom filter. */
   uint32_t hash_count;
 
-  pm_buffer items; /* Of pm_index_item. */
+  uint8_t *filter; /* A Bloom filter's bits; NULL until it has a value. */
+  pm_buffer items; /* Of pm_index_item, for the other kinds. */
   pm_arena strings;
   size_t string_bytes;
   uint32_t row_count;
-  bool left_out; /* The file has a value that this kind cannot hold, so it gets no such index. */
+  bool left_out; /* The index cannot hold the file's values, so the file goes without it. */
 } pm_index_input;
+
+paimon_status pm_bloom_index_add(pm_index_input *input, uint64_t hash, paimon_error *err);
 
 /* These append one index to `out`, and may sort the items. */
 paimon_status pm_bloom_index_write(pm_buffer *out, pm_index_input *input, paimon_error *err);
