@@ -107,3 +107,25 @@ paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_o
   bool forced;
   return pm_opt_flag(&forced, overrides, PM_OPT_FORCE_WRITE, err);
 }
+
+/* The option that `given` removes from those `stored`, or PM_OPT_UNKNOWN. */
+static pm_option_id lifted_by(const paimon_option *given, const pm_options *stored) {
+  const pm_option_id id = given->value[0] == 0 ? pm_opt_find(given->key) : PM_OPT_UNKNOWN;
+  return id != PM_OPT_UNKNOWN && pm_option_specs[id].default_value == NULL &&
+                 pm_opt_given(stored, id) != NULL
+             ? id
+             : PM_OPT_UNKNOWN;
+}
+
+paimon_status pm_options_override(pm_options *out, pm_arena *arena, const pm_options *stored,
+                                  const pm_options *overrides, paimon_error *err) {
+  PM_TRY(pm_options_merge(out, arena, stored, overrides, err));
+  for (size_t i = 0; i < overrides->count; i++) {
+    const pm_option_id id = lifted_by(&overrides->items[i], stored);
+    while (id != PM_OPT_UNKNOWN && pm_opt_given(out, id) != NULL) {
+      const paimon_option unset = {pm_opt_setting(out, id).key, NULL};
+      PM_TRY(pm_options_merge(out, arena, out, &(pm_options){&unset, 1}, err));
+    }
+  }
+  return PAIMON_OK;
+}

@@ -10,6 +10,11 @@
 paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_options *stored,
                                          paimon_error *err);
 
+/* The `stored` options with the `overrides`. An empty value removes a stored option that has no
+ * default to go back to, under its older keys too. */
+paimon_status pm_options_override(pm_options *out, pm_arena *arena, const pm_options *stored,
+                                  const pm_options *overrides, paimon_error *err);
+
 /* Fails unless a schema may hold the option, and Java can parse its value. An unknown key passes if
  * it is `deliberate`, and is neither a credential nor within two edits of a known one. */
 paimon_status pm_option_check_storable(const paimon_option *option, bool deliberate,

@@ -160,8 +160,8 @@ static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
   store->latest = schema;
   store->schema = pm_retain(schema);
   PM_TRY(pm_options_check_overrides(&store->overrides, &schema->options, err));
-  PM_TRY(
-      pm_options_merge(&store->options, &store->arena, &schema->options, &store->overrides, err));
+  PM_TRY(pm_options_override(&store->options, &store->arena, &schema->options, &store->overrides,
+                             err));
   if (pm_opt_is(&store->options, PM_OPT_TYPE, "format-table")) {
     pm_release(store->snapshot);
     store->snapshot = NULL;

@@ -1,12 +1,13 @@
 """Options that choose the partitions of a read, and where a stream scan starts."""
 
+import json
 import sqlite3
 
 import pytest
 
 from support.extension import open_table
 from support.read_api import Builder, CallError, call
-from support.writing import create, rows, run
+from support.writing import create, numbered, rows, run
 
 LATEST, FROM_SNAPSHOT = 3, 4  # Of paimon_startup.
 
@@ -195,3 +196,26 @@ def test_the_option_names_the_consumer(db, history):
     assert follow(history, options) == [(4, 4)]
     assert len(follow(history, options | {"consumer.ignore-progress": "TRUE"})) == 3
     assert len(follow(history, options, 0, 0, "another")) == 3
+
+
+def store(path, options):
+    """Flink stores options that paimon_alter does not."""
+    (schema,) = numbered(path, "schema")
+    schema["options"] |= options
+    (path / "schema/schema-0").write_text(json.dumps(schema))
+
+
+@pytest.mark.parametrize(
+    ("stored", "emptied"),
+    [("scan.snapshot-id", "scan.snapshot-id"), ("log.scan.timestamp-millis", "scan.timestamp-millis")],
+)
+def test_an_empty_value_lifts_only_a_stored_option(db, history, stored, emptied):
+    with pytest.raises(sqlite3.OperationalError, match="''"):
+        open_table(db, history, "present", options={emptied: ""})
+    store(history, {stored: "2", "consumer-id": "job"})
+    open_table(db, history, "present", options={emptied: ""})
+    db.execute("SELECT paimon_consume('present', 'job', 5)")
+    db.execute("INSERT INTO present VALUES (5)")
+    assert ids(db, "present") == [1, 2, 3, 4, 5]
+    assert follow(history, {emptied: ""}) == [(5, 5)]
+    assert len(follow(history, {emptied: "", "consumer-id": ""})) == 5
