@@ -126,6 +126,9 @@ static paimon_status use_schema(pm_store *store, int64_t id, paimon_error *err) 
 }
 
 static paimon_status choose_snapshot(pm_store *store, bool for_stream, paimon_error *err) {
+  if (for_stream && pm_travel_names_a_start(&store->options)) {
+    return PAIMON_OK;
+  }
   pm_snapshot *past;
   const paimon_status status = pm_travel(&past, &store->branch, &store->options, err);
   if (status == PAIMON_NOT_FOUND && for_stream &&

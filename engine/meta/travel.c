@@ -152,6 +152,11 @@ static paimon_status by_version(pm_snapshot **out, const pm_branch *branch, cons
   return text[strspn(text, "0123456789")] == 0 ? by_id(out, branch, text, err) : status;
 }
 
+bool pm_travel_names_a_start(const pm_options *options) {
+  return pm_opt_is(options, PM_OPT_SCAN_MODE, "from-snapshot") ||
+         pm_opt_is(options, PM_OPT_SCAN_MODE, "from-timestamp");
+}
+
 paimon_status pm_travel(pm_snapshot **out, const pm_branch *branch, const pm_options *options,
                         paimon_error *err) {
   static const struct way {

@@ -24,4 +24,8 @@ paimon_status pm_travel_to_schema(pm_snapshot **out, bool *expired, const pm_bra
 /* Epoch milliseconds, or ISO text, which is in UTC unless it has an offset. */
 paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error *err);
 
+/* Whether scan.mode makes the chosen snapshot or time the start of a table's changes, and not their
+ * end. */
+bool pm_travel_names_a_start(const pm_options *options);
+
 #endif

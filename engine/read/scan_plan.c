@@ -45,9 +45,10 @@ static paimon_status plan_changes(paimon_scan *scan, const pm_scan_request *requ
   if (pm_predicate_is_false(filter)) {
     return PAIMON_OK;
   }
-  PM_TRY(pm_startup_check_query(table->store, err));
   if (table->since == NULL) {
-    return pm_follow_all(scan, request, pm_predicate_required(filter, 0), err);
+    int64_t first;
+    PM_TRY(pm_startup_of_query(&first, &scan->arena, table->store, err));
+    return pm_follow_all(scan, request, first, pm_predicate_required(filter, 0), err);
   }
   pm_part part = {.kind = PM_PART_GONE,
                   .snapshot = table->store->snapshot,

@@ -118,8 +118,20 @@ static paimon_status follow_id(paimon_scan *scan, const pm_scan_request *request
   return status;
 }
 
-paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, const pm_leaf *ids,
-                            paimon_error *err) {
+/* The start may have moved up past expired snapshots. It is then set back to 1, so that a lower
+ * bound among those is still an error. */
+static paimon_status keep_expiry_in_sight(int64_t *first, const pm_store *store,
+                                          paimon_error *err) {
+  pm_snapshot *before = NULL;
+  const paimon_status status =
+      pm_follow_load(&before, &store->branch, PM_MIN(*first - 1, store->snapshot->id), err);
+  pm_release(before);
+  *first = status == PAIMON_NOT_FOUND ? 1 : *first;
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+}
+
+paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, int64_t first,
+                            const pm_leaf *ids, paimon_error *err) {
   const pm_interval every = {{.integer = INT64_MIN}, {.integer = INT64_MAX}, false};
   const pm_interval *intervals = ids != NULL ? ids->intervals : &every;
   const size_t count = ids != NULL ? ids->interval_count : 1;
@@ -128,8 +140,10 @@ paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, c
     return PAIMON_OK;
   }
   const bool bounded = intervals[0].low.integer > INT64_MIN;
-  int64_t earliest = 1;
-  if (!bounded) {
+  int64_t earliest = PM_MAX(first, (int64_t)1);
+  if (bounded && first > 1) {
+    PM_TRY(keep_expiry_in_sight(&earliest, store, err));
+  } else if (!bounded && first == 0) {
     pm_ids retained;
     PM_TRY(pm_branch_ids(&retained, &scan->arena, &store->branch, "snapshot", err));
     earliest = retained.count > 0 ? retained.items[0] : earliest;

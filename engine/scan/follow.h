@@ -20,8 +20,9 @@ paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
  * whether to read it. */
 paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *request,
                                  const pm_snapshot *snapshot, bool no_gaps, paimon_error *err);
-/* The changes of the retained snapshots up to the store's, or of those that `ids` has. */
-paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, const pm_leaf *ids,
-                            paimon_error *err);
+/* The changes of the retained snapshots up to the store's, or of those that `ids` has. Unless
+ * `first` is 0, they start no earlier than that snapshot. */
+paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, int64_t first,
+                            const pm_leaf *ids, paimon_error *err);
 
 #endif

@@ -100,12 +100,19 @@ paimon_status pm_startup_check_batch(const pm_store *store, paimon_error *err) {
              : pm_invalid(err, "scan.mode=%s takes %s", named->word, pm_opt_key(partner));
 }
 
-paimon_status pm_startup_check_query(const pm_store *store, paimon_error *err) {
+paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_store *store,
+                                  paimon_error *err) {
+  *first = 0;
+  if (pm_travel_names_a_start(&store->options)) {
+    pm_startup startup = {0};
+    PM_TRY(read_options(&startup, &store->options, err));
+    return pm_startup_find(first, arena, &startup, store, err);
+  }
   const struct mode_name *named = named_mode(&store->options);
   if (chooses_snapshot(named)) {
     return pm_unsupported(err,
-                          "scan.mode=%s is supported only in a stream scan; in a query of "
-                          "$changes, filter on _snapshot_id",
+                          "scan.mode=%s is supported only in a stream scan; to query $changes, "
+                          "open it with another scan.mode",
                           named->word);
   }
   if (store->in_the_past) {

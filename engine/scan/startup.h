@@ -28,8 +28,9 @@ paimon_status pm_startup_find(int64_t *out, pm_arena *arena, const pm_startup *s
 /* Fails if scan.mode is one that a read of rows cannot follow, or lacks the option that goes with
  * it. */
 paimon_status pm_startup_check_batch(const pm_store *store, paimon_error *err);
-/* A query of $changes ends at the snapshot that the options choose. This fails if they mean it as a
- * start, or if there is no such snapshot. */
-paimon_status pm_startup_check_query(const pm_store *store, paimon_error *err);
+/* Sets the id of the snapshot at which scan.mode starts a query of $changes, or 0. Without such a
+ * mode the query ends at the snapshot that the options choose, and this fails if it is missing. */
+paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_store *store,
+                                  paimon_error *err);
 
 #endif

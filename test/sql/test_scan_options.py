@@ -173,7 +173,8 @@ def test_a_start_that_makes_no_sense_is_named(history, options, cause):
 @pytest.mark.parametrize(
     ("suffix", "options", "cause"),
     [
-        ("$changes", {"scan.mode": "from-snapshot", "scan.snapshot-id": 3}, "only in a stream scan"),
+        ("$changes", {"scan.mode": "from-snapshot-full", "scan.snapshot-id": 3}, "only in a stream scan"),
+        ("$changes", {"scan.mode": "from-snapshot"}, "scan.snapshot-id"),
         ("$changes", {"scan.snapshot-id": 1}, "has expired"),
         ("$changes", {"scan.snapshot-id": 9}, "does not exist"),
         ("", {"scan.mode": "compacted-full"}, "only in a stream scan"),
@@ -219,3 +220,35 @@ def test_an_empty_value_lifts_only_a_stored_option(db, history, stored, emptied)
     assert ids(db, "present") == [1, 2, 3, 4, 5]
     assert follow(history, {emptied: ""}) == [(5, 5)]
     assert len(follow(history, {emptied: "", "consumer-id": ""})) == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"scan.mode": "from-snapshot", "scan.snapshot-id": "3"}, [3, 4]),
+        ({"scan.mode": "From-Snapshot", "scan.snapshot-id": "1"}, [2, 3, 4]),
+        ({"scan.mode": "from-snapshot", "scan.snapshot-id": "5"}, []),
+        ({"log.scan": "from-timestamp", "log.scan.timestamp-millis": "1000"}, [2, 3, 4]),
+        ({"scan.mode": "from-timestamp", "scan.timestamp": "2999-01-01 00:00:00"}, []),
+    ],
+)
+def test_a_query_of_changes_starts_where_the_stored_mode_says(db, history, options, expected):
+    store(history, options)
+    open_table(db, f"{history}$changes", "changes")
+    assert ids(db, "changes") == expected == [snapshot for snapshot, _ in follow(history, {})]
+    assert ids(db, "changes WHERE _snapshot_id > 3") == expected[-1:]
+    if 2 in expected:  # Moving the start up must not hide that a reader has missed changes.
+        with pytest.raises(sqlite3.OperationalError, match="expired"):
+            rows(db, "changes WHERE _snapshot_id > 0")
+    else:
+        assert ids(db, "changes WHERE _snapshot_id > 0") == expected
+
+
+def test_a_stored_start_does_not_stop_a_second_sync(db, history):
+    store(history, {"scan.mode": "from-timestamp", "scan.timestamp": "2999-01-01 00:00:00"})
+    open_table(db, history, "source")
+    db.execute("SELECT paimon_sync('source', 'copy')")
+    open_table(db, history, "present", options={"scan.mode": "default", "scan.timestamp": ""})
+    db.execute("INSERT INTO present VALUES (5)")
+    db.execute("SELECT paimon_sync('source', 'copy')")
+    assert ids(db, "copy") == [1, 2, 3, 4, 5]
