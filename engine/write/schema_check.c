@@ -2,6 +2,7 @@
 #include "engine/base/unique.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/meta/generations.h"
+#include "engine/meta/option_rules.h"
 #include "engine/scan/statistics.h"
 #include "engine/write/attempt.h"
 
@@ -75,6 +76,32 @@ static bool is_being_replaced(const pm_attempt *attempt, const pm_schema *latest
           pm_replace_is_under_way(snapshot, pm_now_millis()));
 }
 
+/* The table may have been opened with options that lift a refusal. Each still does so, unless the
+ * `latest` schema has changed that option. */
+static paimon_status check_still_writable(const pm_store *store, const pm_schema *latest,
+                                          paimon_error *err) {
+  pm_arena arena = {0};
+  paimon_option *items = PM_NEW(&arena, paimon_option, store->overrides.count);
+  PM_ALLOCATED(items);
+  pm_options kept = {items, 0};
+  for (size_t i = 0; i < store->overrides.count; i++) {
+    const char *key = store->overrides.items[i].key;
+    const char *then = pm_option(&store->latest->options, key);
+    const char *now = pm_option(&latest->options, key);
+    if (then == NULL || now == NULL ? then == now : strcmp(then, now) == 0) {
+      items[kept.count++] = store->overrides.items[i];
+    }
+  }
+  pm_options options;
+  paimon_status status;
+  PM_STEP(pm_options_override(&options, &arena, &latest->options, &kept, err));
+  PM_STEP(pm_branch_check_writable(&store->branch, &options, err));
+
+done:
+  pm_arena_release(&arena);
+  return status;
+}
+
 paimon_status pm_attempt_check_schema(int64_t *latest_id, const pm_attempt *attempt,
                                       paimon_error *err) {
   const pm_store *store = attempt->store;
@@ -84,7 +111,7 @@ paimon_status pm_attempt_check_schema(int64_t *latest_id, const pm_attempt *atte
   *latest_id = latest->id;
   paimon_status status = PAIMON_OK;
   if (latest->id > store->schema->id) {
-    PM_STEP(pm_branch_check_writable(&store->branch, &latest->options, err));
+    PM_STEP(check_still_writable(store, latest, err));
     PM_STEP(pm_branch_schema(&own, &store->branch, store->schema->id, err));
   }
   const pm_schema *found = own != NULL ? own : latest;

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from support.extension import open_table
+from support.extension import connect, open_table
 from support.read_api import Builder, CallError, call
 from support.writing import create, numbered, rows, run
 
@@ -98,6 +98,21 @@ def test_a_stored_choice_refuses_writes_until_it_is_lifted(db, days):
     db.execute("INSERT INTO whole VALUES (5, 11, 'a')")
     assert ids(db, "t") == [5]
     assert ids(db, "whole") == [1, 2, 3, 4, 5]
+
+
+def test_a_lifted_refusal_outlasts_a_new_schema_but_a_new_one_counts(db, days):
+    db.execute("SELECT paimon_alter('t', ?)", ["SET scan.partitions='max_pt()'"])
+    open_table(db, days, "whole", options={"scan.partitions": "", "orc.encrypt": ""})
+    other = connect()
+    open_table(other, days)
+    run(db, "BEGIN; INSERT INTO whole VALUES (5, 11, 'a')")
+    other.execute("SELECT paimon_alter('t', 'SET snapshot.num-retained.min=5')")
+    run(db, "COMMIT; BEGIN; INSERT INTO whole VALUES (6, 11, 'a')")
+    other.execute("SELECT paimon_alter('t', ?)", ["SET orc.encrypt='key:id'"])
+    with pytest.raises(sqlite3.OperationalError, match=r"orc\.encrypt"):
+        db.execute("COMMIT")
+    assert ids(other, "t") == [5]
+    other.close()
 
 
 def test_a_copy_follows_the_greatest_partition(db, days):
