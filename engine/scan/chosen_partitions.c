@@ -112,7 +112,8 @@ static paimon_status count_levels(pm_chosen_partitions *out, pm_arena *arena, co
   PM_TRY(split_pairs(&texts, arena, out->columns, text, err));
   out->compared = 0;
   for (size_t i = 0; i < out->columns->field_count; i++) {
-    if (texts[i] != NULL && (i != out->compared++ || strcmp(texts[i], greatest_word) != 0)) {
+    if (texts[i] != NULL &&
+        (i != out->compared++ || !pm_same_word(pm_slice_of(texts[i]), greatest_word))) {
       return pm_invalid(err,
                         "%s is for the leading partition columns, and goes with no other value",
                         greatest_word);
@@ -168,7 +169,7 @@ static paimon_status choose(pm_chosen_partitions *out, pm_arena *arena, const pm
   if (two || pm_opt_is(options, PM_OPT_SCAN_PARTITIONS, greatest_word)) {
     return choose_greatest(out, arena, store, two ? 2 : 1, err);
   }
-  if (strstr(text, greatest_word) == NULL) {
+  if (strcasestr(text, greatest_word) == NULL) {
     return parse_list(out, arena, store, text, err);
   }
   PM_TRY(count_levels(out, arena, text, err));

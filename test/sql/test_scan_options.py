@@ -37,6 +37,7 @@ def ids(db, source):
         ("max_two_pt()", [2, 3]),
         ("day=max_pt()", [2, 3]),
         ("day=max_pt(),city=max_pt()", [2]),
+        ("day = MAX_PT(), city = Max_Pt()", [2]),
         ("", [1, 2, 3, 4]),
     ],
 )
