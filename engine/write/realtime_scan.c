@@ -11,6 +11,15 @@ static paimon_status check_same_table(const paimon_table *table, const paimon_ta
     return pm_invalid(err, "a real-time scan reads a table's present rows, and '%s' is %s",
                       table->name, table->view != PM_VIEW_ROWS ? "a system table" : "in the past");
   }
+  /* The scan is planned with the options of the write, which reads all partitions and buckets. */
+  const pm_options *options = &table->store->options;
+  const pm_option_id narrowing =
+      pm_opt_is_default(options, PM_OPT_SCAN_BUCKET) ? PM_OPT_SCAN_PARTITIONS : PM_OPT_SCAN_BUCKET;
+  if (!pm_opt_is_default(options, narrowing)) {
+    return pm_unsupported(
+        err, "a real-time scan with option '%s' is not supported; narrow the read builder instead",
+        pm_opt_key(narrowing));
+  }
   PM_TRY(pm_store_identity(&own, table->store, err));
   PM_TRY(pm_store_identity(&written, view->store, err));
   return own == written

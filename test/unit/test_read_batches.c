@@ -222,6 +222,16 @@ static void a_real_time_split_serves_one_reader(void **state) {
   assert_int_equal(rows, 2);
   paimon_scan_free(scan);
 
+  const paimon_option narrowing[] = {{"scan.partitions", "p=1"}, {"scan.bucket", "0"}};
+  for (size_t i = 0; i < PM_COUNT(narrowing); i++) {
+    paimon_table *part;
+    OK(paimon_table_open(&part, context, location, &narrowing[i], 1, &err));
+    paimon_read_builder *narrow = builder_of(part);
+    FAILS(paimon_scan_plan_realtime(&scan, narrow, j.write, &err), PAIMON_UNSUPPORTED,
+          narrowing[i].key);
+    paimon_read_builder_free(narrow);
+  }
+
   paimon_table *view;
   OK(paimon_write_view(&view, j.write, &err));
   FAILS(paimon_table_serialize(&bytes, view, &err), PAIMON_UNSUPPORTED, "view of a write");
