@@ -109,3 +109,20 @@ def test_a_bad_setting_is_named(db, tmp_path, option):
     definition = f"{literal(tmp_path / 't')}, v INT, 'file-index.bloom-filter.columns'=v, {APART}, {option}"
     with pytest.raises(sqlite3.OperationalError, match=option.split("=")[0]):
         run(db, f"CREATE VIRTUAL TABLE t USING paimon({definition}); INSERT INTO t VALUES (1)")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("RESET file-index.bloom-filter.columns", "needs 'v' in 'file-index.bloom-filter.columns'"),
+        ("SET file-index.bloom-filter.columns='m[a]'", "needs 'v'"),
+        ("SET file-index.bitmap.v.version=1", "needs 'v' in 'file-index.bitmap.columns'"),
+        ("SET 'file-index.bloom-filter.m[b].items'=5", r"needs 'm\[b\]'"),
+        ("SET file-index.bitmap.columns=' '", "names no column"),
+    ],
+)
+def test_no_change_leaves_index_options_that_java_rejects(db, tmp_path, change, cause):
+    settings = ", ".join(f"'file-index.bloom-filter.{name}.items'=9" for name in ("v", "m", "m[a]"))
+    create(db, tmp_path / "t", f"v INT, m MAP<STRING, INT>, 'file-index.bloom-filter.columns'='v, m[a]', {settings}")
+    with pytest.raises(sqlite3.OperationalError, match=cause):
+        db.execute("SELECT paimon_alter('t', ?)", [change])

@@ -144,6 +144,8 @@ paimon_status pm_options_rename_column(pm_options *options, pm_arena *arena, con
 
 typedef struct checker {
   const paimon_type *row;
+  const pm_options *options;
+  pm_arena *arena;
   pm_map positions;
   size_t *listed_by; /* For each column, 1 + the position of the last option whose value has it. */
   paimon_error *err;
@@ -184,12 +186,39 @@ static paimon_status check_value(checker *c, const paimon_option *option, size_t
   return PAIMON_OK;
 }
 
+/* Java cannot read a table that has an empty list of indexed columns, or the option
+ * `file-index.<type>.<column>.<setting>` for a column that has no such index. */
+static paimon_status check_index(const checker *c, const paimon_option *option) {
+  const char *key = option->key;
+  if (pm_opt_find(key) == PM_OPT_FILE_INDEX_OTHER_COLUMNS) {
+    return pm_unsupported(c->err, "this kind of file index is not supported");
+  }
+  if (listed_kinds(key) != 0 && pm_trim(pm_slice_of(option->value)).size == 0) {
+    return pm_invalid(c->err, "it names no column; leave it out, or RESET it");
+  }
+  const pm_slice column = columns_in_key(key);
+  if (column.size == 0 || strchr((const char *)column.data + column.size + 1, '.') != NULL) {
+    return PAIMON_OK;
+  }
+  const char *list_key =
+      pm_arena_format(c->arena, "%.*scolumns", (int)((const char *)column.data - key), key);
+  if (list_key == NULL) {
+    return pm_no_memory(c->err);
+  }
+  const char *listed = pm_option(c->options, list_key);
+  for (pm_slice list = pm_slice_of(listed != NULL ? listed : ""); list.size > 0;) {
+    const pm_slice item = pm_trim(next_item(&list));
+    if (pm_slice_equal(item, column) || pm_slice_equal(column_of(item, key), column)) {
+      return PAIMON_OK;
+    }
+  }
+  return pm_invalid(c->err,
+                    "it needs '%.*s' in '%s'; add the column there, or remove this option first",
+                    (int)column.size, (const char *)column.data, list_key);
+}
+
 static paimon_status check_key(checker *c, const char *key) {
   pm_slice list = columns_in_key(key);
-  if (is_about_index(key)) {
-    const bool unknown = list.size == 0 && pm_opt_find(key) == PM_OPT_FILE_INDEX_OTHER_COLUMNS;
-    return unknown ? pm_unsupported(c->err, "this kind of file index is not supported") : PAIMON_OK;
-  }
   while (list.size > 0) {
     size_t column;
     PM_TRY(find(&column, c, next_item(&list)));
@@ -207,7 +236,9 @@ static paimon_status check_key(checker *c, const char *key) {
 
 paimon_status pm_options_check_columns(const pm_schema *schema, pm_arena *arena,
                                        paimon_error *err) {
-  checker c = {schema->row, {0}, PM_NEW(arena, size_t, schema->row->field_count), err};
+  checker c = {
+      schema->row, &schema->options, arena, {0}, PM_NEW(arena, size_t, schema->row->field_count),
+      err};
   PM_ALLOCATED(c.listed_by);
   pm_map keys = {0};
   paimon_status status = PAIMON_OK;
@@ -220,7 +251,9 @@ paimon_status pm_options_check_columns(const pm_schema *schema, pm_arena *arena,
     if (keys.count <= i) {
       PM_STEP(pm_invalid(err, "option '%s' is given more than once", option->key));
     }
-    PM_STEP(pm_within(check_key(&c, option->key), err, "option '%s'", option->key));
+    PM_STEP(pm_within(
+        is_about_index(option->key) ? check_index(&c, option) : check_key(&c, option->key), err,
+        "option '%s'", option->key));
     PM_STEP(pm_within(check_value(&c, option, i + 1), err, "option '%s'", option->key));
   }
 
