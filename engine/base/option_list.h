@@ -154,10 +154,8 @@ OPTION(FIELD_SEQUENCE_GROUP, "fields.*.sequence-group", TEXT, NULL, HONOURED,
 OPTION(FIELD_IGNORE_RETRACT, "fields.*.ignore-retract", FLAG, "false", HONOURED,
        .traits = PM_DEFINES_LAYOUT)
 OPTION(FIELD_DISTINCT, "fields.*.distinct", FLAG, "false", HONOURED, .traits = PM_DEFINES_LAYOUT)
-OPTION(FIELD_SUM_FAIL_ON_OVERFLOW, "fields.*.sum.fail-on-overflow", FLAG, "false", HONOURED,
-       .traits = PM_DEFINES_LAYOUT)
-OPTION(FIELD_PRODUCT_FAIL_ON_OVERFLOW, "fields.*.product.fail-on-overflow", FLAG, "false", HONOURED,
-       .traits = PM_DEFINES_LAYOUT)
+OPTION(FIELD_SUM_FAIL_ON_OVERFLOW, "fields.*.sum.fail-on-overflow", FLAG, "false", HONOURED)
+OPTION(FIELD_PRODUCT_FAIL_ON_OVERFLOW, "fields.*.product.fail-on-overflow", FLAG, "false", HONOURED)
 OPTION(FIELD_LIST_AGG_DELIMITER, "fields.*.list-agg-delimiter", TEXT, ",", HONOURED,
        .traits = PM_DEFINES_LAYOUT)
 OPTION(FIELD_NESTED_KEY, "fields.*.nested-key", TEXT, NULL, HONOURED, .traits = PM_DEFINES_LAYOUT)
@@ -225,7 +223,7 @@ OPTION(INCREMENTAL_TO_AUTO_TAG, "incremental-to-auto-tag", TEXT, NULL,
 OPTION(SCAN_BUCKET, "scan.bucket", INT, NULL,
        REFUSED(PM_WRITING, "writing through a read of one bucket"))
 OPTION(SCAN_PARTITIONS, "scan.partitions", TEXT, NULL,
-       REFUSED(PM_WRITING, "writing through a read of some partitions"),
+       REFUSED(PM_WRITING, "writing without lifting the filter by 'scan.partitions'=''"),
        OLD_KEYS("lookup.dynamic-partition"))
 OPTION(SCAN_FALLBACK_BRANCH, "scan.fallback-branch", TEXT, NULL, HONOURED)
 OPTION(SCAN_PRIMARY_BRANCH, "scan.primary-branch", TEXT, NULL, HONOURED)

@@ -67,8 +67,8 @@ def retractable():
     return [
         *(Column(kind, "sum", small) for kind in INTEGERS),
         *(Column(kind, "sum") for kind in ("FLOAT", "DOUBLE", "DECIMAL(18, 2)", "DECIMAL(38, 10)", "DECIMAL(20, 0)")),
-        *(Column(kind, "sum") for kind in INTEGERS),
-        *(Column(kind, "product", odd) for kind in INTEGERS),
+        *(Column(kind, "sum", options={"sum.fail-on-overflow": False}) for kind in INTEGERS),
+        *(Column(kind, "product", odd, {"product.fail-on-overflow": False}) for kind in INTEGERS),
         Column("BIGINT", "product", one_of(1, -1, 2, 7, -30)),
         *(Column(kind, "product") for kind in ("FLOAT", "DOUBLE")),
         Column("DECIMAL(6, 2)", "product", one_of("0.50", "-1.25", "20.00", "0.08", "640.00")),

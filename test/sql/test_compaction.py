@@ -227,8 +227,7 @@ def test_compaction_keeps_a_column_that_another_connection_added(db, path):
 
 
 def test_a_failure_leaves_no_files(db, path):
-    options = {**SUM, "write-only": True, "bucket": 2, "bucket-function.type": "mod"}
-    create(db, path, options | {"fields.n.sum.fail-on-overflow": True})
+    create(db, path, {**SUM, "write-only": True, "bucket": 2, "bucket-function.type": "mod"})
     for _ in range(2):
         put(db, 0)
         put(db, 1, 2**62)

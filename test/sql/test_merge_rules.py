@@ -1,4 +1,4 @@
-"""Where Java 2.0 and 2.1 merge differently, a table follows the release that committed to it last."""
+"""The cases in which Java 2.0 and 2.1 merge differently."""
 
 import json
 import sqlite3
@@ -40,14 +40,15 @@ def test_an_older_insert_revives_a_removed_row_only_in_java_2_0(db, tmp_path, wr
     assert rows(db) == revived
 
 
-def test_a_sum_overflows_in_java_2_0_and_wraps_around_after_a_commit_of_2_1(db, tmp_path):
+@pytest.mark.parametrize("writer", [None, "java-2.1.0"])
+def test_a_sum_wraps_around_only_if_that_is_asked_for(db, tmp_path, writer):
     path = create(db, tmp_path / "t", SUMMING)
-    db.execute("INSERT INTO t VALUES (1, 100)")
-    stamp(db, path, None)
     with pytest.raises(sqlite3.OperationalError, match="overflows"):
         db.execute("INSERT INTO t VALUES (2, 100), (2, 100)")
+    db.execute("INSERT INTO t VALUES (1, 100)")
     db.execute("INSERT INTO t VALUES (1, 28)")
-    with pytest.raises(sqlite3.OperationalError, match="overflows"):
+    stamp(db, path, writer)
+    with pytest.raises(sqlite3.OperationalError, match="column 'n'.*overflows.*sum.fail-on-overflow'=false"):
         rows(db)
-    stamp(db, path, "java-2.1.0")
+    open_table(db, path, options={"fields.n.sum.fail-on-overflow": False})
     assert rows(db) == [(1, -128)]

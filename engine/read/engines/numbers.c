@@ -1,4 +1,4 @@
-/* sum and product. An integer that outgrows its type wraps around, or fails if the column's option
+/* sum and product. An integer that outgrows its type fails, or wraps around if the column's option
  * says so. A decimal that outgrows its type turns NULL. */
 #include "engine/data/decimal.h"
 #include "engine/read/engines/aggregate.h"
@@ -132,7 +132,11 @@ static inline paimon_status apply(pm_value *total, const arithmetic *math, pm_va
     return PAIMON_OK;
   }
   if (math->fail_on_overflow) {
-    return pm_invalid(err, "the %s overflows its type", math->product ? "product" : "sum");
+    const char *function = math->product ? "product" : "sum";
+    return pm_invalid(err,
+                      "the %s overflows its type; to have it wrap around, as in Java 2.1, open the "
+                      "table with 'fields.COLUMN.%s.fail-on-overflow'=false",
+                      function, function);
   }
   /* Keep the type's low bits, and extend its sign bit. */
   const pm_int128 sign_bit = math->largest + 1;

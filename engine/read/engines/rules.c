@@ -155,9 +155,6 @@ static paimon_status read_engine(const pm_engine **out, pm_arena *arena, const p
     PM_TRY(engine->kind == PM_AGGREGATION ? read_aggregation(engine, arena, options, err)
                                           : read_partial_update(engine, arena, options, err));
     engine->any_record_revives = as_java_2_0;
-    for (size_t c = 0; c < schema->row->field_count; c++) {
-      engine->rules[c].aggregate.fail_on_overflow |= as_java_2_0;
-    }
   }
   *out = engine;
   return PAIMON_OK;
