@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from engines.warehouse import Options, Row, Table, properties, replace_file, wait_until
-from interop.jvm import QUICK_START, Jvm, resolve_jars
+from interop.jvm import QUICK_START, JavaError, Jvm, resolve_jars
 from support import datatypes
 
 _PROGRAM = Path(__file__).resolve().parent / "java" / "flink"
@@ -167,8 +167,9 @@ class Ingestion(Job):
             "execution.checkpointing.min-pause": "1 d",
             "execution.checkpointing.dir": (folder / "checkpoints").as_uri(),
             "restart-strategy.type": "fixed-delay",
-            "restart-strategy.fixed-delay.attempts": 3,
-            "restart-strategy.fixed-delay.delay": "100 ms",
+            # A restart is counted at once, but never begins: cancelling a job in the middle of one can leave
+            # the cluster without slots.
+            "restart-strategy.fixed-delay.delay": "1 d",
         }
         super().__init__(flink, flink.start(self._statements, self._settings))
         self._wait_until_running()
@@ -222,7 +223,12 @@ class Ingestion(Job):
 
     def _checkpoint(self) -> int:
         self._wait_until_running()
-        return int(self._call("checkpoint"))
+        try:
+            return int(self._call("checkpoint"))
+        except JavaError:
+            # A task that fails takes the checkpoint with it. This raises the task's failure, once Flink knows of it.
+            self._wait(lambda _: False, "its checkpoint was done")
+            raise
 
     def _event(self, change: Change) -> object:
         before, after = (row and dict(zip(self._names, row, strict=True)) for row in (change.before, change.after))
