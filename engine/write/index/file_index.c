@@ -14,6 +14,19 @@ static const char *owner_of(const pm_options *options, pm_option_id family,
   return has_own ? input->name : row->fields[input->column].name;
 }
 
+/* The natural logarithm of a positive number. Calling log() would make us depend on libm. */
+static double logarithm(double number) {
+  int exponent;
+  const double fraction = frexp(number, &exponent);
+  /* The logarithm of the fraction is 2 (z + z^3/3 + z^5/5 + ...), and z is at most a third. */
+  const double z = (fraction - 1) / (fraction + 1);
+  double sum = 0;
+  for (int odd = 39; odd > 0; odd -= 2) {
+    sum = sum * z * z + 1.0 / odd;
+  }
+  return 2 * z * sum + exponent * M_LN2;
+}
+
 static paimon_status size_filter(pm_index_input *input, const paimon_type *row,
                                  const pm_options *options, paimon_error *err) {
   enum { MOST_HASHES = 127 }; /* Java misreads a larger number. */
@@ -29,14 +42,14 @@ static paimon_status size_filter(pm_index_input *input, const paimon_type *row,
         rate.real < 1)) {
     return pm_invalid(err, "option '%s' must be between 0 and 1, not '%s'", given.key, given.value);
   }
-  const double bits = -(double)items * log(rate.real) / (M_LN2 * M_LN2);
+  const double bits = -(double)items * logarithm(rate.real) / (M_LN2 * M_LN2);
   if (items < 1 || bits > INT32_MAX - 8) {
     return pm_invalid(
         err, "option '%s' is out of range",
         pm_opt_member(options, items_id, owner_of(options, items_id, input, row)).key);
   }
   input->filter_bytes = (uint32_t)bits / 8 + 1;
-  const double hashes = round(8.0 * input->filter_bytes / (double)items * M_LN2);
+  const double hashes = 8.0 * input->filter_bytes / (double)items * M_LN2 + 0.5;
   input->hash_count = (uint32_t)PM_MIN(PM_MAX(hashes, 1.0), (double)MOST_HASHES);
   return PAIMON_OK;
 }
