@@ -41,8 +41,7 @@ static paimon_status configure(int64_t *out, connection *c, const char *key, con
   if (paimon_context_get(out, c->context, key, err) != PAIMON_OK) {
     return fail(err, PAIMON_INVALID,
                 "unknown setting '%s'; there are threads, memory, cache, progress, allow_paths, "
-                "trust_schema, "
-                "and those of storage, such as s3.endpoint",
+                "trust_schema, and those of storage, such as s3.endpoint",
                 key);
   }
   TRY(value == NULL ? PAIMON_OK : paimon_context_set(c->context, key, value, err));

@@ -70,8 +70,9 @@ paimon_option pm_opt_setting(const pm_options *options, pm_option_id id) {
   const paimon_option own = {spec->key, pm_option(options, spec->key)};
   for (const char *const *old = spec->old_keys; own.value == NULL && old != NULL && *old != NULL;
        old++) {
-    if (pm_option(options, *old) != NULL) {
-      return (paimon_option){*old, pm_option(options, *old)};
+    const char *value = pm_option(options, *old);
+    if (value != NULL) {
+      return (paimon_option){*old, value};
     }
   }
   return own;
@@ -146,6 +147,10 @@ paimon_option pm_opt_member(const pm_options *options, pm_option_id family, cons
     }
   }
   return (paimon_option){pm_opt_key(family), pm_option_specs[family].default_value};
+}
+
+bool pm_opt_has_member(const pm_options *options, pm_option_id family, const char *name) {
+  return strcmp(pm_opt_member(options, family, name).key, pm_opt_key(family)) != 0;
 }
 
 paimon_status pm_opt_member_flag(bool *out, const pm_options *options, pm_option_id family,

@@ -121,6 +121,7 @@ pm_slice pm_opt_name_in(pm_option_id family, const char *key);
 /* The key and value of the member for `name`. If it is absent, they are the family's key and
  * default. */
 paimon_option pm_opt_member(const pm_options *options, pm_option_id family, const char *name);
+bool pm_opt_has_member(const pm_options *options, pm_option_id family, const char *name);
 /* As pm_opt_flag and pm_opt_number, for the member for `name`. */
 paimon_status pm_opt_member_flag(bool *out, const pm_options *options, pm_option_id family,
                                  const char *name, paimon_error *err);

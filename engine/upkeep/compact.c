@@ -200,9 +200,7 @@ static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimo
   const paimon_status status = make_changes(round, err);
   pm_io_watch(outer);
   /* Others have committed, and their expiry has taken files that this round was reading. */
-  pm_snapshot *newer = pm_snapshot_to_retry_with(status, &own->branch, round->store->snapshot);
-  if (newer != NULL) {
-    pm_release(newer);
+  if (pm_was_overtaken(status, &own->branch, round->store->snapshot)) {
     return err->status = PAIMON_CONFLICT;
   }
   if (status != PAIMON_OK || pm_changes_are_empty(&round->job.changes)) {

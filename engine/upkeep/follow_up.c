@@ -26,10 +26,9 @@ static paimon_status prepare_lift(pm_follow_up *f, const pm_snapshot *first, pai
   }
   const paimon_status status = pm_round_stage(&f->prepared, &f->request, first, err);
   /* If the commit has been overtaken already, its rows are lifted once it is published. */
-  pm_snapshot *newer =
-      pm_snapshot_to_retry_with(status, &store->branch, &(pm_snapshot){.id = first->id - 1});
-  const bool overtaken = newer != NULL || status == PAIMON_CONFLICT;
-  pm_release(newer);
+  const bool overtaken =
+      status == PAIMON_CONFLICT ||
+      pm_was_overtaken(status, &store->branch, &(pm_snapshot){.id = first->id - 1});
   return overtaken ? PAIMON_OK : pm_within(status, err, "cannot commit to '%s'", store->path);
 }
 
@@ -106,10 +105,9 @@ paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table
     *outdated |= pm_entry_is_hidden(store, PM_ITEMS(live.files, pm_live_file)[i].entry);
   }
   pm_live_release(&live);
-  pm_snapshot *newer = pm_snapshot_to_retry_with(status, &store->branch, store->snapshot);
-  *outdated |= newer != NULL;
-  PM_TRY(newer != NULL ? PAIMON_OK : status);
-  pm_release(newer);
+  const bool overtaken = pm_was_overtaken(status, &store->branch, store->snapshot);
+  *outdated |= overtaken;
+  PM_TRY(overtaken ? PAIMON_OK : status);
   /* The hidden rows of a running job are the job's to lift. */
   PM_TRY(*outdated ? pm_store_permits_for_now(store, PM_ACTION_INSERT, err) : PAIMON_OK);
   return *outdated ? pm_reveal_latest(store, err) : PAIMON_OK;

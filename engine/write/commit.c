@@ -158,12 +158,9 @@ static paimon_status back_off(pm_staged *s, paimon_error *err) {
 static paimon_status stage(pm_staged *s, paimon_error *err) {
   for (;;) {
     const paimon_status status = try_stage(s, err);
-    pm_snapshot *newer =
-        pm_snapshot_to_retry_with(status, &s->request.store->branch, s->attempt.latest);
-    if (newer == NULL) {
+    if (!pm_was_overtaken(status, &s->request.store->branch, s->attempt.latest)) {
       return status;
     }
-    pm_release(newer);
     PM_TRY(back_off(s, err));
   }
 }
@@ -279,14 +276,4 @@ paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimo
   out->as_staged = staged->losses == losses;
   end_attempt(staged);
   return name_table(status, staged->request.store, err);
-}
-
-paimon_status pm_commit(pm_commit_outcome *out, const pm_commit_request *request,
-                        paimon_error *err) {
-  pm_staged *staged;
-  *out = (pm_commit_outcome){0};
-  PM_TRY(pm_commit_stage(&staged, request, err));
-  const paimon_status status = pm_commit_publish(out, staged, err);
-  pm_staged_free(staged);
-  return status;
 }

@@ -75,17 +75,14 @@ typedef struct pm_commit_outcome {
  */
 char *pm_commit_user_new(const pm_store *store);
 
-/* Stages and publishes. The caller discards the changes after a failure, unless `keep_files`. */
-paimon_status pm_commit(pm_commit_outcome *out, const pm_commit_request *request,
-                        paimon_error *err);
-
 /* A commit with all but its snapshot written. */
 typedef struct pm_staged pm_staged;
 
 paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request, paimon_error *err);
 /* The snapshot that would be published now, for the caller to release; NULL if there is none. */
 paimon_status pm_staged_snapshot(pm_snapshot **out, const pm_staged *staged, paimon_error *err);
-/* Once only. After a lost race it stages anew. */
+/* Once only. After a lost race it stages anew. The caller discards the changes after a failure,
+ * unless `keep_files`. */
 paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimon_error *err);
 /* Removes what staging wrote, unless that may have been published. Accepts NULL. */
 void pm_staged_free(pm_staged *staged);

@@ -77,3 +77,10 @@ pm_snapshot *pm_snapshot_to_retry_with(paimon_status status, const pm_branch *br
   pm_release(latest);
   return NULL;
 }
+
+bool pm_was_overtaken(paimon_status status, const pm_branch *branch, const pm_snapshot *snapshot) {
+  pm_snapshot *newer = pm_snapshot_to_retry_with(status, branch, snapshot);
+  const bool overtaken = newer != NULL;
+  pm_release(newer);
+  return overtaken;
+}

@@ -17,6 +17,8 @@ bool pm_snapshot_is_in_burst(const pm_snapshot *latest);
  * snapshot, for the caller to try again with and release. Otherwise it gives NULL. */
 pm_snapshot *pm_snapshot_to_retry_with(paimon_status status, const pm_branch *branch,
                                        const pm_snapshot *snapshot);
+/* Whether pm_snapshot_to_retry_with would give a snapshot. */
+bool pm_was_overtaken(paimon_status status, const pm_branch *branch, const pm_snapshot *snapshot);
 
 /* Writes the hint LATEST or EARLIEST. Readers do without hints, so a failure is passed over. */
 void pm_hint_write(const pm_branch *branch, const char *name, int64_t id);

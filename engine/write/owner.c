@@ -35,10 +35,6 @@ bool pm_snapshot_is_ours(const pm_snapshot *snapshot) {
           is_numbered_zero(snapshot->base.name) && is_numbered_zero(snapshot->delta.name));
 }
 
-static bool is_of_a_streaming_job(const pm_snapshot *snapshot) {
-  return snapshot->commit_identifier != PAIMON_BATCH_IDENTIFIER && !pm_snapshot_is_ours(snapshot);
-}
-
 static int64_t time_of(const pm_snapshot *snapshot) {
   return PM_MIN(PM_MAX(snapshot->time_millis, 0), LONGEST_MILLIS);
 }
@@ -108,7 +104,7 @@ static paimon_status consider(search *s, pm_owner candidate, paimon_error *err) 
     return PAIMON_OK;
   }
   PM_TRY(pm_map_put(&s->users, user, 0, err));
-  if (!is_of_a_streaming_job(candidate.last)) {
+  if (candidate.last->commit_identifier == PAIMON_BATCH_IDENTIFIER) {
     return PAIMON_OK;
   }
   PM_TRY(is_inherited(&inherited, s->store, candidate.last, err));

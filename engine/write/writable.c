@@ -2,6 +2,7 @@
 #include "engine/meta/catalog/managed.h"
 #include "engine/paimon_write.h"
 #include "engine/read/table.h"
+#include "engine/write/builder.h"
 #include "engine/write/commit.h"
 #include "engine/write/data_writer.h"
 
@@ -36,9 +37,9 @@ static paimon_status check_columns(const pm_schema *schema, paimon_error *err) {
 
 /* Whether the rows of a commit stay hidden until another program compacts the table. */
 static bool others_make_rows_visible(const pm_store *store) {
-  return pm_store_has_key(store) && (store->settings.buckets == PM_BUCKET_POSTPONE ||
-                                     (store->settings.deletion_vectors &&
-                                      pm_opt_is(&store->options, PM_OPT_WRITE_ONLY, "true")));
+  return pm_store_has_key(store) &&
+         (store->settings.buckets == PM_BUCKET_POSTPONE ||
+          (store->settings.deletion_vectors && pm_store_is_write_only(store)));
 }
 
 /* Refuses the options that make Java do more at a commit, on the tables where they do. */
@@ -50,7 +51,7 @@ static paimon_status check_side_effects(const pm_store *store, paimon_error *err
       pm_opt_given(options, PM_OPT_PARTITION_TIMESTAMP_PATTERN) != NULL;
   const bool expires = partitioned &&
                        pm_opt_given(options, PM_OPT_PARTITION_EXPIRATION_TIME) != NULL &&
-                       !pm_opt_is(options, PM_OPT_WRITE_ONLY, "true");
+                       !pm_store_is_write_only(store);
   const struct {
     pm_option_id flag;
     bool matters;

@@ -1,12 +1,11 @@
 """The cases in which Java 2.0 and 2.1 merge differently."""
 
-import json
 import sqlite3
 
 import pytest
 
 from support import open_table
-from support.writing import create, numbered, one, rows
+from support.writing import create, edit_snapshot, numbered, one, rows
 
 REMOVING = (
     "id INT, g INT, v STRING, kind STRING, PRIMARY KEY (id), bucket=1, 'write-only'=true, 'rowkind.field'=kind, "
@@ -20,11 +19,7 @@ SUMMING = (
 
 def stamp(db, path, writer):
     """Makes the latest snapshot look like one of that writer. Java 2.0 names none."""
-    snapshot = numbered(path, "snapshot")[-1]
-    snapshot = {name: value for name, value in snapshot.items() if name not in ("writerVersion", "properties")}
-    file = path / "snapshot" / f"snapshot-{snapshot['id']}"
-    file.unlink()
-    file.write_text(json.dumps(snapshot | ({"writerVersion": writer} if writer else {})))
+    edit_snapshot(path, numbered(path, "snapshot")[-1]["id"], writerVersion=writer, properties=None)
     open_table(db, path)
 
 

@@ -10,16 +10,9 @@ from support.extension import connect, literal, open_table
 from support.option_table import BY_KEY, ENGINE, OPTIONS
 from support.read_api import Builder, CallError, Handle, call, commit_nothing
 from support.read_api import open_table as open_handle
-from support.writing import create, files, numbered, rows, run
+from support.writing import create, files, numbered, rows, run, store_options
 
 UNUSUAL = {"INT": "3", "LONG": "3", "REAL": "0.3", "SIZE": "3 MB", "DURATION": "3 d", "MAP": "0:x", "TEXT": "v"}
-
-
-def store(path, options):
-    """Puts options into the latest schema, as another program may."""
-    schema = numbered(path, "schema")[-1]
-    schema["options"] |= options
-    (path / "schema" / f"schema-{schema['id']}").write_text(json.dumps(schema))
 
 
 def unusual_value(option):
@@ -88,7 +81,7 @@ def test_each_refusal_names_its_option_and_spares_reads(db, tmp_path):
         for key in [option.key.replace("*", "v"), *(key for key in option.old_keys if key not in BY_KEY)]:
             path = create(db, tmp_path / f"{number}{key}", "id INT, v STRING", "made")
             run(db, "INSERT INTO made VALUES (1, 'a'); DROP TABLE made")
-            store(path, {key: "compacted-full" if option.id == "SCAN_MODE" else unusual_value(option)})
+            store_options(path, {key: "compacted-full" if option.id == "SCAN_MODE" else unusual_value(option)})
             named = pytest.raises(
                 sqlite3.OperationalError, match=re.escape(key if option.id != "SCAN_MODE" else option.key)
             )
@@ -117,7 +110,7 @@ def test_a_malformed_option_for_writes_spares_reads(db, tmp_path):
     writing = re.compile(
         r"(commit|compaction|manifest|snapshot|tag|write|parquet|orc|file-index\.bloom|target-file)[.-]"
     )
-    store(path, {option.key.replace("*", "v"): "?" for option in OPTIONS if writing.match(option.key)})
+    store_options(path, {option.key.replace("*", "v"): "?" for option in OPTIONS if writing.match(option.key)})
     other = connect()
     open_table(other, path)
     assert rows(other) == rows(other, "t WHERE id = 1") == [(1, "b")]
@@ -149,7 +142,7 @@ ENCRYPTION = [
 def test_nothing_is_written_where_encryption_is_asked_for(db, tmp_path, file_format, key):
     path = create(db, tmp_path / "t", f"id INT, 'file.format'={file_format}")
     run(db, "INSERT INTO t VALUES (1); INSERT INTO t VALUES (2), (3)")
-    store(path, {key: "hush"})
+    store_options(path, {key: "hush"})
     before = files(path)
     db = connect()
     open_table(db, path)
@@ -195,7 +188,7 @@ def test_batches_have_the_size_that_is_asked_for(db, tmp_path, size, batches, st
     path = create(db, tmp_path / "t", "id INT")
     run(db, "INSERT INTO t VALUES (1), (2), (3), (4), (5);" * 2)
     option = {"read.batch-size": size}
-    store(path, option if stored else {})
+    store_options(path, option if stored else {})
     assert [batch.num_rows for batch in Builder.of(path, {} if stored else option).stream()] == batches
     open_table(db, path, "sized", options=option)
     assert rows(db, "sized") == rows(db)

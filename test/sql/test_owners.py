@@ -9,7 +9,7 @@ import time
 import pytest
 
 from support import ROOT, connect, open_table
-from support.writing import create, files, numbered, one, rows, run
+from support.writing import create, edit_snapshot, files, numbered, one, rows, run
 
 BATCH = 2**63 - 1
 MINUTE = 60
@@ -25,13 +25,6 @@ CHANGES = {
     "compact": "SELECT paimon_compact('t')",
     "rollback": "SELECT paimon_rollback('t', 1)",
 }
-
-
-def edit_snapshot(path, number, **members):
-    file = path / "snapshot" / f"snapshot-{number}"
-    snapshot = json.loads(file.read_text()) | members
-    file.unlink()
-    file.write_text(json.dumps({key: value for key, value in snapshot.items() if value is not None}))
 
 
 def job_commits(path, identifier, age=0, user="the-job", row=None):

@@ -1,13 +1,12 @@
 """Options that choose the partitions of a read, and where a stream scan starts."""
 
-import json
 import sqlite3
 
 import pytest
 
 from support.extension import connect, open_table
 from support.read_api import Builder, CallError, call
-from support.writing import create, numbered, rows, run
+from support.writing import create, rows, run, store_options
 
 LATEST, FROM_SNAPSHOT = 3, 4  # Of paimon_startup.
 
@@ -215,13 +214,6 @@ def test_the_option_names_the_consumer(db, history):
     assert len(follow(history, options, 0, 0, "another")) == 3
 
 
-def store(path, options):
-    """Flink stores options that paimon_alter does not."""
-    (schema,) = numbered(path, "schema")
-    schema["options"] |= options
-    (path / "schema/schema-0").write_text(json.dumps(schema))
-
-
 @pytest.mark.parametrize(
     ("stored", "emptied"),
     [("scan.snapshot-id", "scan.snapshot-id"), ("log.scan.timestamp-millis", "scan.timestamp-millis")],
@@ -229,7 +221,7 @@ def store(path, options):
 def test_an_empty_value_lifts_only_a_stored_option(db, history, stored, emptied):
     with pytest.raises(sqlite3.OperationalError, match="''"):
         open_table(db, history, "present", options={emptied: ""})
-    store(history, {stored: "2", "consumer-id": "job"})
+    store_options(history, {stored: "2", "consumer-id": "job"})
     open_table(db, history, "present", options={emptied: ""})
     db.execute("SELECT paimon_consume('present', 'job', 5)")
     db.execute("INSERT INTO present VALUES (5)")
@@ -249,7 +241,7 @@ def test_an_empty_value_lifts_only_a_stored_option(db, history, stored, emptied)
     ],
 )
 def test_a_query_of_changes_starts_where_the_stored_mode_says(db, history, options, expected):
-    store(history, options)
+    store_options(history, options)
     open_table(db, f"{history}$changes", "changes")
     assert ids(db, "changes") == expected == [snapshot for snapshot, _ in follow(history, {})]
     assert ids(db, "changes WHERE _snapshot_id > 3") == expected[-1:]
@@ -261,7 +253,7 @@ def test_a_query_of_changes_starts_where_the_stored_mode_says(db, history, optio
 
 
 def test_a_stored_start_does_not_stop_a_second_sync(db, history):
-    store(history, {"scan.mode": "from-timestamp", "scan.timestamp": "2999-01-01 00:00:00"})
+    store_options(history, {"scan.mode": "from-timestamp", "scan.timestamp": "2999-01-01 00:00:00"})
     open_table(db, history, "source")
     db.execute("SELECT paimon_sync('source', 'copy')")
     open_table(db, history, "present", options={"scan.mode": "default", "scan.timestamp": ""})

@@ -1,13 +1,12 @@
 """Changing what a table's manifests say."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import fastavro
 
-from support.writing import numbered
+from support.writing import edit_snapshot, numbered
 
 
 def rewrite_manifest(file: Path, change: Callable[[Any], object]) -> int:
@@ -32,8 +31,5 @@ def edit_manifests(
         meta["_FILE_SIZE"] = rewrite_manifest(path / "manifest" / meta["_FILE_NAME"], change)
 
     snapshot = numbered(path, "snapshot")[-1]
-    for key in lists:
-        snapshot[f"{key}Size"] = rewrite_manifest(path / "manifest" / snapshot[key], edit_listed)
-    file = path / "snapshot" / f"snapshot-{snapshot['id']}"
-    file.unlink()
-    file.write_text(json.dumps(snapshot))
+    sizes = {f"{key}Size": rewrite_manifest(path / "manifest" / snapshot[key], edit_listed) for key in lists}
+    edit_snapshot(path, snapshot["id"], **sizes)

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from support.extension import connect, open_table
-from support.writing import create, numbered, run
+from support.writing import create, edit_snapshot, numbered, run
 
 
 def empty_table(path: Path, commit_user: str = "replace-table-1") -> None:
@@ -16,9 +16,7 @@ def empty_table(path: Path, commit_user: str = "replace-table-1") -> None:
         run(db, "BEGIN; SELECT paimon_overwrite('t'); COMMIT")
     snapshot = numbered(path, "snapshot")[-1]
     assert (snapshot["commitKind"], snapshot["totalRecordCount"]) == ("OVERWRITE", 0)
-    file = path / "snapshot" / f"snapshot-{snapshot['id']}"
-    file.unlink()
-    file.write_text(json.dumps({**snapshot, "commitUser": commit_user}))
+    edit_snapshot(path, snapshot["id"], commitUser=commit_user)
 
 
 def add_fresh_schema(path: Path, definition: str) -> None:

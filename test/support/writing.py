@@ -41,6 +41,21 @@ def commits(path: Path) -> list[dict[str, Any]]:
     return [snapshot for snapshot in numbered(path, "snapshot") if snapshot["commitKind"] != "COMPACT"]
 
 
+def edit_snapshot(path: Path, number: int, **members: object) -> None:
+    """Sets members of a snapshot, and removes those that are given as None."""
+    file = path / "snapshot" / f"snapshot-{number}"
+    kept = {key: value for key, value in json.loads(file.read_text()).items() if key not in members}
+    file.unlink()
+    file.write_text(json.dumps(kept | {key: value for key, value in members.items() if value is not None}))
+
+
+def store_options(path: Path, options: dict[str, str]) -> None:
+    """Puts options into the latest schema, as another program may, even those that paimon_alter refuses."""
+    schema = numbered(path, "schema")[-1]
+    schema["options"] |= options
+    (path / "schema" / f"schema-{schema['id']}").write_text(json.dumps(schema))
+
+
 def run(db: sqlite3.Connection, script: str) -> None:
     """Unlike executescript, this leaves an open transaction open."""
     statement = ""

@@ -49,7 +49,7 @@ static bool is_flinks_own(const listed_column *column) {
 static int by_position(const void *a, const void *b) {
   const size_t left = ((const listed_column *)a)->position;
   const size_t right = ((const listed_column *)b)->position;
-  return (left > right) - (left < right);
+  return PM_ORDER(left, right);
 }
 
 static listed_column *column_at(const listing *l, size_t position) {

@@ -127,7 +127,7 @@ static paimon_status read_options(pm_aggregate *out, pm_arena *arena, const pm_o
                                                     : PM_OPT_FIELD_PRODUCT_FAIL_ON_OVERFLOW;
     PM_TRY(pm_opt_member_flag(&out->fail_on_overflow, options, id, column, err));
     /* Java 2.1 wraps around by default. We give such a number only to those who ask for it. */
-    out->fail_on_overflow |= strcmp(pm_opt_member(options, id, column).key, pm_opt_key(id)) == 0;
+    out->fail_on_overflow |= !pm_opt_has_member(options, id, column);
   }
   const char *delimiter = pm_opt_member(options, PM_OPT_FIELD_LIST_AGG_DELIMITER, column).value;
   PM_ALLOCATED(delimiter = pm_arena_text(arena, delimiter));

@@ -10,8 +10,8 @@
  * has its own. */
 static const char *owner_of(const pm_options *options, pm_option_id family,
                             const pm_index_input *input, const paimon_type *row) {
-  const bool has_own = pm_opt_member(options, family, input->name).key != pm_opt_key(family);
-  return has_own ? input->name : row->fields[input->column].name;
+  return pm_opt_has_member(options, family, input->name) ? input->name
+                                                         : row->fields[input->column].name;
 }
 
 /* The natural logarithm of a positive number. Calling log() would make us depend on libm. */
