@@ -20,6 +20,12 @@ enum {
 PAIMON_API void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end,
                                        const paimon_type *type);
 
+/* If `text` spells a date, a time or a timestamp in a form that a builder accepts, writes bytes
+ * that sort as the moments do, and returns their count; otherwise returns 0. `out` has room for
+ * PAIMON_SCALAR_TEXT_SIZE. In the years 0 to 9999 the bytes are the text of a TIMESTAMP in UTC, or
+ * of a TIME. A date stands for its midnight. */
+PAIMON_API size_t paimon_time_sort_key(char *out, const char *text, size_t size);
+
 /* Whether the table can be read in order: it is no system table. */
 PAIMON_API bool paimon_table_can_order(const paimon_table *table);
 

@@ -1,12 +1,10 @@
-/* The SQL value of a number or a time rises with its stored integer. So any comparison, with a
- * value of any type, comes down to two stored integers: the first whose SQL value is at least the
- * given one, and the first whose SQL value is above it. Bisection finds them exactly. */
 #include "ext/comparison.h"
 
 #include <math.h>
 
-#include "engine/paimon_order.h"
 #include "ext/numeric_text.h"
+#include "ext/stored_order.h"
+#include "ext/time_collation.h"
 
 #define EQ SQLITE_INDEX_CONSTRAINT_EQ
 #define NE SQLITE_INDEX_CONSTRAINT_NE
@@ -122,91 +120,50 @@ static paimon_operator operator_of(int op) {
   }
 }
 
-/* A long double holds every 64-bit integer and every double. */
-static long double number_of(const cell *value) {
-  return value->type == SQLITE_INTEGER ? (long double)value->integer : value->real;
+/* The stored integers that compare as `op` asks with a value that is equal to those in `ties`. */
+static paimon_status allow_around(choices *c, int op, span ties) {
+  if (op == EQ) {
+    return allow_range(c, ties.start, ties.end);
+  }
+  if (op == LT || op == LE || op == NE) {
+    TRY(allow(c, PAIMON_LESS, (paimon_literal){.integer = op == LE ? ties.end : ties.start}));
+  }
+  return op == LT || op == LE
+             ? PAIMON_OK
+             : allow(c, PAIMON_GREATER_OR_EQUAL,
+                     (paimon_literal){.integer = op == GE ? ties.start : ties.end});
 }
 
-/* Orders a stored integer's SQL value against `value`. With `as_prefix`, text that starts with
- * `value` counts as equal. */
-static int compare_stored(const operand *column, paimon_int128 stored, const cell *value,
-                          bool as_prefix) {
-  if (column->shown != FORM_TEMPORAL) {
-    const cell shown = cell_of_number(column->shown, paimon_type_scale(column->type), stored);
-    return (number_of(&shown) > number_of(value)) - (number_of(&shown) < number_of(value));
-  }
-  char text[PAIMON_SCALAR_TEXT_SIZE];
-  const size_t size = paimon_scalar_text(text, column->type, stored);
-  const int order = memcmp(text, value->bytes, size < value->size ? size : value->size);
-  return order != 0 ? order : size < value->size ? -1 : size > value->size && !as_prefix;
+/* The same, but with the ties whatever `op` says, so that SQLite gets to test them. */
+static paimon_status allow_around_and_ties(choices *c, int op, span ties) {
+  return op == NE ? allow_not_null(c) : allow_around(c, op == LT ? LE : op == GT ? GE : op, ties);
 }
 
-typedef struct span {
-  paimon_int128 start;
-  paimon_int128 end;
-} span;
-
-/* The first integer in `within` that compares above `threshold`, or its end. */
-static paimon_int128 first_above(const operand *column, span within, const cell *value,
-                                 int threshold, bool as_prefix) {
-  while (within.start < within.end) {
-    const paimon_int128 middle = (within.start >> 1) + (within.end >> 1);
-    const paimon_int128 probe = middle < within.start ? within.start : middle;
-    if (compare_stored(column, probe, value, as_prefix) > threshold) {
-      within.end = probe;
-    } else {
-      within.start = probe + 1;
-    }
-  }
-  return within.start;
-}
-
-/* Beyond every decimal of 38 digits and every time. */
-#define HUGE_INTEGER (((paimon_int128)1 << 126) / 2 * 3)
-
-/* The stored values whose SQL values are in order: for times, those whose text has no sign. */
-static span ordered_span(const operand *column) {
-  if (column->shown != FORM_TEMPORAL) {
-    const paimon_int128 end = paimon_type_layout(column->type) == PAIMON_LAYOUT_INT128
-                                  ? HUGE_INTEGER
-                                  : (paimon_int128)1 << 63;
-    return (span){-end, end};
-  }
-  span plain;
-  paimon_type_text_range(&plain.start, &plain.end, column->type);
-  return plain;
-}
-
-static paimon_status allow_stored(choices *c, int op, const cell *value, bool as_prefix) {
-  const operand *column = c->column;
-  const span all = ordered_span(column);
-  const bool direct = column->shown == FORM_INTEGER && value->type == SQLITE_INTEGER;
-  const paimon_int128 from =
-      direct ? value->integer : first_above(column, all, value, -1, as_prefix);
-  const paimon_int128 above =
-      direct ? from + 1 : first_above(column, (span){from, all.end}, value, 0, as_prefix);
-  if (op == NE) {
-    TRY(allow(c, PAIMON_LESS, (paimon_literal){.integer = from}));
-    return allow(c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = above});
-  }
+/* Compares a date or a time by the bytes of its text. */
+static paimon_status allow_time_text(choices *c, int op, const cell *value, bool as_prefix) {
+  const span plain = stored_plain_times(c->column->type);
+  const span ties = stored_ties_of_text(c->column->type, value, as_prefix);
   const bool below = op == LT || op == LE;
-  const paimon_int128 edge = op == LT || op == GE ? from : above;
-  if (column->shown != FORM_TEMPORAL && op != EQ) {
-    return allow(c, below ? PAIMON_LESS : PAIMON_GREATER_OR_EQUAL,
-                 (paimon_literal){.integer = edge});
-  }
   /* A year with a sign sorts before any digit. A time of day outside its range sorts anywhere. */
-  const bool is_time = paimon_type_kind(column->type) == PAIMON_TIME;
-  const uint8_t lead =
-      value->type == SQLITE_TEXT && value->size > 0 ? *(const uint8_t *)value->bytes : 0;
-  if (column->shown == FORM_TEMPORAL &&
-      (below || lead < '0' || (is_time && (op != EQ || from + 1 != above)))) {
-    TRY(allow(c, PAIMON_LESS, (paimon_literal){.integer = all.start}));
-    TRY(allow(c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = all.end}));
+  const bool is_time = paimon_type_kind(c->column->type) == PAIMON_TIME;
+  const uint8_t lead = value->size > 0 ? *(const uint8_t *)value->bytes : 0;
+  if (below || lead < '0' || (is_time && (op != EQ || ties.start + 1 != ties.end))) {
+    TRY(allow(c, PAIMON_LESS, (paimon_literal){.integer = plain.start}));
+    TRY(allow(c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = plain.end}));
   }
-  return op == EQ ? allow_range(c, from, above)
-         : below  ? allow_range(c, all.start, edge)
-                  : allow_range(c, edge, all.end);
+  const paimon_int128 edge = op == LT || op == GE ? ties.start : ties.end;
+  return op == EQ ? allow_range(c, ties.start, ties.end)
+         : below  ? allow_range(c, plain.start, edge)
+                  : allow_range(c, edge, plain.end);
+}
+
+/* Compares a date or a time as paimon_time does. */
+static paimon_status allow_time(choices *c, int op, const cell *value) {
+  time_key_room room;
+  const cell key = time_key(&room, value);
+  return paimon_type_kind(c->column->type) == PAIMON_TIME
+             ? allow_time_text(c, op, &key, false)
+             : allow_around(c, op, stored_ties_of_moment(c->column->type, &key));
 }
 
 static paimon_status allow_real(choices *c, int op, const cell *value) {
@@ -224,26 +181,85 @@ static paimon_status allow_real(choices *c, int op, const cell *value) {
   return allow(c, nearest.real > exact ? PAIMON_GREATER_OR_EQUAL : PAIMON_GREATER, nearest);
 }
 
-static paimon_status allow_number(choices *c, int op, const cell *value) {
+/* Reads the digits of an integer or of text; `room` must outlive `*out`. */
+static bool digits_of(numeric_text *out, char room[static 24], const cell *value) {
+  if (value->type == SQLITE_INTEGER) {
+    sqlite3_snprintf(24, room, "%lld", (long long)value->integer);
+    return numeric_text_parse(out, room, strlen(room));
+  }
+  return value->type == SQLITE_TEXT && numeric_text_parse(out, value->bytes, value->size);
+}
+
+/* Many decimals may show as one number. If SQLite tests the rows again, it gets all those that tie
+ * with the value, and xColumn fails on any that must not be rounded. If it does not, such decimals
+ * are compared by their digits. `given` is the value before it got numeric affinity. */
+static paimon_status allow_decimal(choices *c, const term *t, int op, const cell *number,
+                                   const cell *given) {
+  const paimon_type *type = c->column->type;
+  const span ties = stored_ties_of_number(type, number);
+  if (!(t->uses & TERM_OMITTED)) {
+    return ties.end - ties.start > 1 ? allow_around_and_ties(c, op, ties)
+                                     : allow_around(c, op, ties);
+  }
+  char room[24];
+  numeric_text digits;
+  const int32_t scale = paimon_type_scale(type);
+  const bool by_digits =
+      c->column->writes_lake || decimal_loss(ties.start, scale) == LOSES_WHOLE_DIGITS;
+  return allow_around(
+      c, op,
+      by_digits && digits_of(&digits, room, given) ? stored_ties_of_digits(type, &digits) : ties);
+}
+
+static paimon_status allow_number(choices *c, const term *t, int op, const cell *value,
+                                  const cell *given) {
   if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB) { /* Above every number. */
     return op == LT || op == LE || op == NE ? allow_not_null(c) : PAIMON_OK;
   }
-  return c->column->shown == FORM_REAL ? allow_real(c, op, value)
-                                       : allow_stored(c, op, value, false);
+  if (c->column->shown == FORM_REAL) {
+    return allow_real(c, op, value);
+  }
+  return c->column->shown == FORM_INTEGER
+             ? allow_around(c, op, stored_ties_of_number(c->column->type, value))
+             : allow_decimal(c, t, op, value, given);
 }
 
-static paimon_status allow_text(choices *c, int op, bool constant, cell value) {
+/* For a decimal that shows as text. A number is compared with it either as text of 15 digits or as
+ * a double, by an affinity that we are not told, so a margin is left for both. */
+static paimon_status allow_text_decimal(choices *c, const term *t, int op, const cell *value) {
+  const paimon_type *type = c->column->type;
+  const bool is_number = value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT;
+  const double number = is_number ? (double)number_of(value) : 0;
+  numeric_text digits;
+  if ((op != EQ && !(t->uses & TERM_CONSTANT)) || isinf(number)) {
+    c->unknown = true;
+  } else if (is_number) {
+    const double margin = fabs(number) * 1e-14;
+    const cell low = {.type = SQLITE_FLOAT, .real = number - margin};
+    const cell high = {.type = SQLITE_FLOAT, .real = number + margin};
+    return allow_around_and_ties(
+        c, op,
+        (span){stored_ties_of_number(type, &low).start, stored_ties_of_number(type, &high).end});
+  } else if (value->type == SQLITE_TEXT && numeric_text_parse(&digits, value->bytes, value->size)) {
+    return allow_around(c, op, stored_ties_of_digits(type, &digits));
+  } else {
+    c->unknown |= op != EQ;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status allow_text(choices *c, const term *t, int op, cell value) {
   const bool temporal = c->column->shown == FORM_TEMPORAL;
   if (op == SQLITE_INDEX_CONSTRAINT_GLOB) {
     value.size = strcspn(value.bytes, "*?[");
-    return temporal ? allow_stored(c, EQ, &value, true)
+    return temporal ? allow_time_text(c, EQ, &value, true)
                     : allow(c, PAIMON_STARTS_WITH,
                             (paimon_literal){.bytes = value.bytes, .size = value.size});
   }
   /* The other side of a comparison may be a column of numeric affinity, and we are not told. Then
    * our strings that look like numbers compare as numbers, below any text. They all start with a
    * character before ':'. */
-  if (op != EQ && !constant) {
+  if (op != EQ && !(t->uses & TERM_CONSTANT)) {
     if (numeric_text_parse(&(numeric_text){0}, value.bytes, value.size)) {
       c->unknown = true;
       return PAIMON_OK;
@@ -252,9 +268,13 @@ static paimon_status allow_text(choices *c, int op, bool constant, cell value) {
       TRY(allow(c, PAIMON_LESS, (paimon_literal){.bytes = ":", .size = 1}));
     }
   }
-  return temporal ? allow_stored(c, op, &value, false)
-                  : allow(c, operator_of(op),
-                          (paimon_literal){.bytes = value.bytes, .size = value.size});
+  if (!temporal) {
+    return allow(c, operator_of(op), (paimon_literal){.bytes = value.bytes, .size = value.size});
+  }
+  /* Each column of a row-value IN is reported with the collation of the first, so an equality that
+   * is said to be BINARY may compare times. */
+  return op == EQ || (t->uses & TERM_TIMES) ? allow_time(c, op, &value)
+                                            : allow_time_text(c, op, &value, false);
 }
 
 /* Gives text numeric affinity. The caller's value must not change, and recent hosts crash when
@@ -282,6 +302,7 @@ static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given
   ALLOCATED(c->values[c->value_count++] = copy);
   cell value = cell_of_value(copy);
   ALLOCATED(value.bytes);
+  const cell before = value;
   if (form_is_number(shown) && value.type == SQLITE_TEXT) {
     TRY(text_as_number(&value, c, given));
   }
@@ -290,13 +311,17 @@ static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given
     return t->op == SQLITE_INDEX_CONSTRAINT_IS ? allow_null(c) : PAIMON_OK;
   }
   if (form_is_number(shown)) {
-    return allow_number(c, op, &value);
+    return allow_number(c, t, op, &value, &before);
+  }
+  /* A column that is declared as a string may have held decimals in the past. */
+  if (shown == FORM_EXACT_DECIMAL && (op == EQ || (t->uses & TERM_DECIMALS))) {
+    return allow_text_decimal(c, t, op, &value);
   }
   if (shown == FORM_BLOB && value.type == SQLITE_BLOB) {
     return allow(c, operator_of(op), (paimon_literal){.bytes = value.bytes, .size = value.size});
   }
   if ((shown == FORM_STRING || shown == FORM_TEMPORAL) && value.type == SQLITE_TEXT) {
-    return allow_text(c, op, t->uses & TERM_CONSTANT, value);
+    return allow_text(c, t, op, value);
   }
   /* A blob equals only a blob, and a time never looks like a number. But a number may equal '5',
    * '05' and '5.0', or none of them, by an affinity that we are not told. */

@@ -10,6 +10,7 @@ typedef struct operand {
   size_t position;
   const paimon_type *type;
   form shown;
+  bool writes_lake; /* Then a decimal is compared by all its digits wherever that can be done. */
 } operand;
 
 static inline bool is_null_test(int op) {
@@ -24,7 +25,7 @@ static inline bool is_equality(int op) {
 bool is_utf8(sqlite3 *db);
 
 /* A predicate that holds for every row that SQLite would accept, or NULL if nothing can be proved.
- * For NULL tests and for numeric columns it is exact. */
+ * For a term that SQLite omits it is exact. */
 paimon_status comparison_predicate(paimon_predicate **out, const operand *column, const term *t,
                                    sqlite3_value *value, paimon_error *err);
 

@@ -18,6 +18,14 @@ typedef struct text_list {
   char text[];
 } text_list;
 
+/* How far a statement has come that we have had SQLite prepare again; see ext/row_value_in.h. */
+typedef struct replan {
+  enum { REPLAN_NONE, REPLAN_REQUESTED, REPLAN_PLANNED } stage;
+  sqlite3_stmt *statement; /* It may have been finalized. */
+  int steps;               /* Of its abandoned runs. */
+  uint64_t epoch;          /* Rises when a statement ends for any other reason. */
+} replan;
+
 typedef struct connection {
   sqlite3 *db;
   int owners; /* Each module, function and table. */
@@ -28,9 +36,14 @@ typedef struct connection {
   struct pin *pins;
   struct pin *idle_pins; /* Of earlier statements, newest first. */
   uint64_t pin_count;
-  bool watching; /* Whether temp.paimon_transaction takes part in the transaction. */
+  bool watching;         /* Whether temp.paimon_transaction takes part in the transaction. */
+  bool watcher_deferred; /* Whether that table is yet to be made. */
   transaction transaction;
   size_t cursor_count;
+  /* Whether the running statement, which writes a Paimon table, has been given a decimal as text
+   * that SQLite's arithmetic would round. */
+  bool gave_long_decimal;
+  replan replan;
   scan_stats stats;
   int64_t last_poll;
   sqlite3_stmt *poll; /* Or NULL. */

@@ -2,6 +2,8 @@
 
 #include "ext/edit_guard.h"
 #include "ext/plan_state.h"
+#include "ext/rounding.h"
+#include "ext/row_value_in.h"
 #include "ext/shortcut.h"
 
 typedef struct cursor {
@@ -17,6 +19,7 @@ typedef struct cursor {
   plan_state *state;
   sqlite3_value *version; /* A copy of the one that the query named as text, or NULL. */
   bool may_update;
+  bool may_read_argument; /* Whether it has been claimed, or this is an UPDATE. */
   bool gave_rowids;
   bool probing;
   scan scan;
@@ -24,13 +27,14 @@ typedef struct cursor {
   shortcuts shortcuts;
   cell_room room;
   paimon_error error;
-  /* By declared column, then the locator. One that is not read is all zeros. */
+  /* By declared column, then the locator, then an unused one for the last hidden column. One that
+   * is not read is all zeros. */
   column_values values[];
 } cursor;
 
 int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
   table *t = (table *)vtab;
-  cursor *c = calloc(1, sizeof *c + (t->column_count + 1) * sizeof *c->values);
+  cursor *c = calloc(1, sizeof *c + (t->column_count + 2) * sizeof *c->values);
   if (c == NULL) {
     return SQLITE_NOMEM;
   }
@@ -131,9 +135,28 @@ static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version
   return PAIMON_OK;
 }
 
-static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
+static paimon_status refuse_argument(cursor *c) {
+  return fail(&c->error, PAIMON_INVALID,
+              "the version argument of '%s' is not known when that table is read; put the table "
+              "that gives the argument before it in the join",
+              c->table->name);
+}
+
+static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
   paimon_error *err = &c->error;
-  end_scan(c);
+  const table *t = c->table;
+  if (plan_misses_argument(p, t)) {
+    return refuse_argument(c);
+  }
+  c->may_read_argument = plan_names_version(p) || t->version_column == t->column_count ||
+                         (c->may_update && p->columns_used == UINT64_MAX);
+  for (const term *e = p->terms; e < p->terms + p->term_count; e++) {
+    if ((e->uses & TERM_LIST) && form_is_text(table_column_form(t, e->column))) {
+      plan_collations(p, t); /* The pushdown needs them. */
+    }
+  }
+  const bool writes_lake = c->room.finds_every_loss = rounding_matters(t, p);
+  TRY(writes_lake ? rounding_check_terms(t, p, values, err) : PAIMON_OK);
   sqlite3_value *version = plan_names_version(p) ? values[0] : NULL;
   if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
     return PAIMON_OK;
@@ -150,7 +173,8 @@ static paimon_status filter(cursor *c, const plan *p, sqlite3_value **values) {
     unbind(c);
   }
   const projection *columns = &c->state->projection;
-  const pushdown request = {c->table, columns->opened, columns->positions, p, values, 0};
+  const pushdown request = {c->table, columns->opened, columns->positions, p, values,
+                            0,        writes_lake};
   TRY(plan_state_consider_index(c->state, &request, err));
   c->probing = c->state->index != NULL;
   TRY(c->probing ? plan_state_record_index(c->state, &request, err) : PAIMON_OK);
@@ -166,7 +190,10 @@ int cursor_filter(sqlite3_vtab_cursor *base, int number, const char *text, int a
                   sqlite3_value **argv) {
   (void)argc;
   cursor *c = (cursor *)base;
-  return report(c, filter(c, plan_of(number, text), argv));
+  plan *p = plan_of(number, text);
+  end_scan(c);
+  const int code = row_value_in_check(c->table, p, text, argv);
+  return code != SQLITE_OK ? code : report(c, filter(c, p, argv));
 }
 
 static __attribute__((noinline)) int next_batch(cursor *c) {
@@ -217,24 +244,37 @@ static paimon_status read_cell(cell *out, cursor *c, size_t column) {
   return cell_read(out, &c->values[column], c->row, &c->room, &c->error);
 }
 
+static paimon_status give_version(cursor *c, sqlite3_context *context, size_t column) {
+  if (column == c->width && !c->may_read_argument) {
+    return refuse_argument(c);
+  }
+  /* SQLite may test a hidden column against the tag that chose it: in an OR, for one. */
+  if (c->version != NULL) {
+    sqlite3_result_value(context, c->version);
+  } else {
+    sqlite3_result_int64(context, paimon_table_snapshot_id(c->state->projection.opened));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status give_cell(cursor *c, sqlite3_context *context, size_t column) {
+  cell value;
+  TRY(read_cell(&value, c, column));
+  if (value.loss != LOSES_NOTHING) {
+    TRY(rounding_check_read(c->table, column, &value, c->room.finds_every_loss, &c->error));
+  }
+  cell_result(context, &value);
+  return PAIMON_OK;
+}
+
 static __attribute__((noinline)) int any_column(cursor *c, sqlite3_context *context,
                                                 size_t column) {
-  /* SQLite may test the hidden column against the tag that chose it: in an OR, for one. */
-  if (column == c->width && c->version != NULL) {
-    sqlite3_result_value(context, c->version);
-    return SQLITE_OK;
-  }
-  if (column == c->width) {
-    sqlite3_result_int64(context, paimon_table_snapshot_id(c->state->projection.opened));
-    return SQLITE_OK;
-  }
-  cell value;
-  const paimon_status status = read_cell(&value, c, column);
+  const paimon_status status =
+      column < c->width ? give_cell(c, context, column) : give_version(c, context, column);
   if (status == PAIMON_OK) {
-    cell_result(context, &value);
-  } else {
-    report_to_function(context, status, &c->error);
+    return SQLITE_OK;
   }
+  report_to_function(context, status, &c->error);
   return result_code(status);
 }
 

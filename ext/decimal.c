@@ -1,6 +1,7 @@
 #include "ext/decimal.h"
 
 #include "ext/numeric_text.h"
+#include "ext/values.h"
 
 /* A sum keeps a counter for each decimal place, and carries only at the end. */
 enum { FRACTION_PLACES = 76, WHOLE_PLACES = 76, CARRY_PLACES = 20 };
@@ -12,51 +13,6 @@ typedef struct sum {
   int64_t count;
 } sum;
 
-static size_t digit_count(const numeric_text *n) {
-  return n->whole_size + n->fraction_size;
-}
-
-/* The digits as written, highest first; zeros follow the last. */
-static int digit_at(const numeric_text *n, size_t i) {
-  return i >= digit_count(n)
-             ? 0
-             : (i < n->whole_size ? n->whole[i] : n->fraction[i - n->whole_size]) - '0';
-}
-
-static int64_t power_at(const numeric_text *n, size_t i) {
-  return (int64_t)n->whole_size - 1 - (int64_t)i + n->exponent;
-}
-
-static size_t leading_zeros(const numeric_text *n) {
-  size_t count = 0;
-  while (count < digit_count(n) && digit_at(n, count) == 0) {
-    count++;
-  }
-  return count;
-}
-
-static int sign_of(const numeric_text *n) {
-  return leading_zeros(n) == digit_count(n) ? 0 : n->negative ? -1 : 1;
-}
-
-static int compare_numbers(const numeric_text *a, const numeric_text *b) {
-  const int sign = sign_of(a);
-  if (sign != sign_of(b) || sign == 0) {
-    return sign - sign_of(b);
-  }
-  size_t i = leading_zeros(a);
-  size_t j = leading_zeros(b);
-  if (power_at(a, i) != power_at(b, j)) {
-    return power_at(a, i) > power_at(b, j) ? sign : -sign;
-  }
-  for (; i < digit_count(a) || j < digit_count(b); i++, j++) {
-    if (digit_at(a, i) != digit_at(b, j)) {
-      return sign * (digit_at(a, i) - digit_at(b, j));
-    }
-  }
-  return 0;
-}
-
 /* Other text comes after the numbers, in the order of its bytes. */
 static int collate(void *unused, int a_size, const void *a, int b_size, const void *b) {
   (void)unused;
@@ -65,11 +21,11 @@ static int collate(void *unused, int a_size, const void *a, int b_size, const vo
   const bool a_is_number = numeric_text_parse(&left, a_size > 0 ? a : "", (size_t)a_size);
   const bool b_is_number = numeric_text_parse(&right, b_size > 0 ? b : "", (size_t)b_size);
   if (a_is_number || b_is_number) {
-    return a_is_number && b_is_number ? compare_numbers(&left, &right) : b_is_number - a_is_number;
+    return a_is_number && b_is_number ? numeric_text_compare(&left, &right)
+                                      : b_is_number - a_is_number;
   }
-  const int common = a_size < b_size ? a_size : b_size;
-  const int order = common == 0 ? 0 : memcmp(a, b, (size_t)common);
-  return order != 0 ? order : a_size - b_size;
+  return cell_compare_bytes(&(cell){.bytes = a, .size = (size_t)a_size},
+                            &(cell){.bytes = b, .size = (size_t)b_size});
 }
 
 static void accumulate(sqlite3_context *context, sqlite3_value *value, int direction) {
@@ -83,8 +39,8 @@ static void accumulate(sqlite3_context *context, sqlite3_value *value, int direc
     return;
   }
   numeric_text n;
-  if (!numeric_text_parse(&n, text, strlen(text)) || power_at(&n, 0) >= WHOLE_PLACES ||
-      power_at(&n, digit_count(&n) - 1) < -FRACTION_PLACES) {
+  if (!numeric_text_parse(&n, text, strlen(text)) || numeric_text_power_at(&n, 0) >= WHOLE_PLACES ||
+      numeric_text_power_at(&n, numeric_text_digit_count(&n) - 1) < -FRACTION_PLACES) {
     paimon_error err;
     report_to_function(context,
                        fail(&err, PAIMON_INVALID,
@@ -94,11 +50,11 @@ static void accumulate(sqlite3_context *context, sqlite3_value *value, int direc
                        &err);
     return;
   }
-  for (size_t i = 0; i < digit_count(&n); i++) {
-    total->places[FRACTION_PLACES + power_at(&n, i)] +=
-        digit_at(&n, i) * (n.negative ? -direction : direction);
+  for (size_t i = 0; i < numeric_text_digit_count(&n); i++) {
+    total->places[FRACTION_PLACES + numeric_text_power_at(&n, i)] +=
+        numeric_text_digit_at(&n, i) * (n.negative ? -direction : direction);
   }
-  const int64_t scale = -power_at(&n, digit_count(&n) - 1);
+  const int64_t scale = -numeric_text_power_at(&n, numeric_text_digit_count(&n) - 1);
   total->scale = scale > total->scale ? scale : total->scale;
   total->count += direction;
 }
@@ -151,7 +107,7 @@ static void sum_value(sqlite3_context *context) {
 }
 
 int decimal_install(sqlite3 *db) {
-  const int code = sqlite3_create_collation(db, "paimon_decimal", SQLITE_UTF8, NULL, collate);
+  const int code = sqlite3_create_collation(db, DECIMAL_COLLATION, SQLITE_UTF8, NULL, collate);
   return code != SQLITE_OK ? code
                            : sqlite3_create_window_function(
                                  db, "paimon_decimal_sum", 1,

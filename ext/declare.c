@@ -26,7 +26,7 @@ static paimon_status check_names(const table *t, paimon_error *err) {
   return status;
 }
 
-/* Enough underscores after "_paimon_version" to make it longer than any name that starts so. */
+/* Enough underscores after `stem` to make it longer than any name that starts so. */
 static int hidden_suffix(const table *t, const char *stem) {
   size_t suffix = 0;
   for (size_t c = 0; c < t->column_count; c++) {
@@ -43,11 +43,16 @@ static int hidden_suffix(const table *t, const char *stem) {
  * Java 2.1 added is there for those who name it. */
 static bool is_hidden(const table *t, size_t column) {
   return t->args.columns == NULL && strcmp(table_column_name(t, column), "writer_version") == 0 &&
-         sqlite3_strlike("%$snapshots", paimon_table_name(t->declared), 0) == 0;
+         table_is_system(t, "$snapshots");
+}
+
+static void declare_hidden(sqlite3_str *text, const table *t, const char *name) {
+  sqlite3_str_appendall(text, name);
+  sqlite3_str_appendchar(text, hidden_suffix(t, name), '_');
+  sqlite3_str_appendall(text, " HIDDEN");
 }
 
 paimon_status declare_columns(table *t, paimon_error *err) {
-  static const char hidden[] = "_paimon_version";
   sqlite3 *db = t->connection->db;
   TRY(column_list_choose(t, err));
   const size_t most = (size_t)sqlite3_limit(db, SQLITE_LIMIT_COLUMN, -1) - 1;
@@ -64,13 +69,18 @@ paimon_status declare_columns(table *t, paimon_error *err) {
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(");
   for (size_t c = 0; c < t->column_count; c++) {
-    sqlite3_str_appendf(text, "\"%w\" %s%s, ", table_column_name(t, c),
-                        form_declaration(table_column_form(t, c)),
-                        is_hidden(t, c) ? " HIDDEN" : "");
+    const form shown = table_column_form(t, c);
+    t->has_decimals |= form_is_decimal(shown);
+    sqlite3_str_appendf(text, "\"%w\" %s%s%s, ", table_column_name(t, c), form_declaration(shown),
+                        is_hidden(t, c) ? " HIDDEN" : "", form_collation(shown));
   }
-  sqlite3_str_appendall(text, hidden);
-  sqlite3_str_appendchar(text, hidden_suffix(t, hidden), '_');
-  sqlite3_str_appendall(text, " HIDDEN)");
+  t->version_column = t->column_count + (t->column_count < most);
+  if (t->version_column > t->column_count) {
+    declare_hidden(text, t, "_paimon_argument");
+    sqlite3_str_appendall(text, ", ");
+  }
+  declare_hidden(text, t, "_paimon_version");
+  sqlite3_str_appendall(text, ")");
   char *sql = sqlite3_str_finish(text);
   ALLOCATED(sql);
   const paimon_status status = host_status(db, sqlite3_declare_vtab(db, sql), err);

@@ -1,6 +1,8 @@
 #include "ext/join_hash.h"
 
 #include "ext/numeric_text.h"
+#include "ext/plan.h"
+#include "ext/time_collation.h"
 
 static uint64_t real_bits(double real) {
   if (real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real) {
@@ -63,16 +65,26 @@ static uint64_t bytes_bits(const uint8_t *bytes, size_t size, bool folds) {
   return hash;
 }
 
-paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, bool folds,
+paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, unsigned uses,
                        paimon_error *err) {
   enum { NULL_BITS = 0x5A5A5A5B };
   cell plain = *value;
   numeric_text number;
+  time_key_room room;
   if (value->type == SQLITE_TEXT && numeric_text_parse(&number, value->bytes, value->size)) {
-    TRY(text_number(&plain, hasher, value, &number, err));
+    bool is_whole = false;
+    const paimon_int128 whole =
+        uses & TERM_DECIMALS ? numeric_text_floor(&is_whole, &number, 0) : 0;
+    if (is_whole && whole == (int64_t)whole) {
+      plain = (cell){.type = SQLITE_INTEGER, .integer = (int64_t)whole};
+    } else {
+      TRY(text_number(&plain, hasher, value, &number, err));
+    }
+  } else if (value->type == SQLITE_TEXT) {
+    plain = time_hash_key(&room, value);
   }
   const bool has_bytes = plain.type == SQLITE_TEXT || plain.type == SQLITE_BLOB;
-  *out = has_bytes                   ? bytes_bits(plain.bytes, plain.size, folds)
+  *out = has_bytes                   ? bytes_bits(plain.bytes, plain.size, uses & TERM_FOLDS)
          : plain.type == SQLITE_NULL ? NULL_BITS
                                      : number_bits(&plain);
   return PAIMON_OK;

@@ -16,9 +16,10 @@ static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
   return hash ^ hash >> 32;
 }
 
-/* What to mix in for `value`; for an integer, itself. With `folds`, ASCII case and trailing spaces
- * do not count. */
-paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, bool folds,
+/* What to mix in for `value`; for an integer, itself. Spellings of one time hash alike.
+ * With TERM_FOLDS in `uses`, ASCII case and trailing spaces do not count, and with TERM_DECIMALS a
+ * whole number is an integer however it is written. */
+paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, unsigned uses,
                        paimon_error *err);
 /* Replaces stored values of FORM_DECIMAL by what join_key gives for them. */
 void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale);

@@ -1,5 +1,7 @@
 #include "ext/join_index.h"
 
+#include <math.h>
+
 #include "ext/join_hash.h"
 #include "ext/join_rows.h"
 
@@ -95,7 +97,7 @@ static paimon_status column_keys(uint64_t *keys, building *b, const term *t, siz
   for (size_t i = 0; i < count; i++) {
     cell value;
     TRY(cell_read(&value, column, start + i, &b->room, err));
-    TRY(join_key(&keys[i], &b->hasher, &value, t->uses & TERM_FOLDS, err));
+    TRY(join_key(&keys[i], &b->hasher, &value, t->uses, err));
   }
   return PAIMON_OK;
 }
@@ -354,14 +356,24 @@ static paimon_status text_hashes_alike(bool *out, join_hasher *hasher, sqlite3_v
   cell text = {.type = SQLITE_TEXT, .bytes = copy == NULL ? NULL : sqlite3_value_text(copy)};
   uint64_t keys[2] = {0};
   paimon_status status =
-      text.bytes == NULL ? no_memory(err) : join_key(&keys[0], hasher, &number, false, err);
+      text.bytes == NULL ? no_memory(err) : join_key(&keys[0], hasher, &number, 0, err);
   if (status == PAIMON_OK) {
     text.size = strlen(text.bytes);
-    status = join_key(&keys[1], hasher, &text, false, err);
+    status = join_key(&keys[1], hasher, &text, 0, err);
   }
   *out = keys[0] == keys[1];
   sqlite3_value_free(copy);
   return status;
+}
+
+/* Text such as '9007199254740993.00' hashes as that integer, but under numeric affinity it is a
+ * double, and equals a neighbouring number. */
+static bool may_match_by_rounding(const pushdown *request, const term *t, const cell *value) {
+  const table *joined = request->table;
+  const bool has_only_integers = table_column_form(joined, t->column) == FORM_EXACT_DECIMAL &&
+                                 paimon_type_scale(table_column_type(joined, t->column)) == 0;
+  return !has_only_integers && (value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT) &&
+         fabsl(number_of(value)) >= SPARSE_DOUBLES;
 }
 
 static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, const pushdown *request,
@@ -375,7 +387,7 @@ static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, cons
     ALLOCATED(value.bytes);
     probe->at_end |= value.type == SQLITE_NULL && t->op == SQLITE_INDEX_CONSTRAINT_EQ;
     uint64_t key;
-    TRY(join_key(&key, hasher, &value, t->uses & TERM_FOLDS, err));
+    TRY(join_key(&key, hasher, &value, t->uses, err));
     probe->hash = add_key(probe->index, probe->hash, key);
     if (value.type == SQLITE_FLOAT &&
         !form_is_number(table_column_form(request->table, t->column))) {
@@ -383,6 +395,7 @@ static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, cons
       TRY(text_hashes_alike(&alike, hasher, request->values[i], err));
       probe->everything |= !alike;
     }
+    probe->everything |= (t->uses & TERM_DECIMALS) && may_match_by_rounding(request, t, &value);
   }
   return PAIMON_OK;
 }

@@ -1,5 +1,5 @@
-/* A row is one blob. Each cell in it is a type byte, then, unless it is NULL, its number or size in
- * 8 bytes, then any bytes. */
+/* A row is one blob. Each cell in it is a byte for its type and its loss, then, unless it is NULL,
+ * its number or size in 8 bytes, then any bytes. */
 #include "ext/join_spill.h"
 
 struct join_spill {
@@ -29,6 +29,7 @@ paimon_status join_spill_new(join_spill **out, const projection *p, paimon_error
   spill->projection = p;
   spill->column_count = p->count;
   spill->row = sqlite3_str_new(NULL);
+  spill->room.finds_every_loss = true;
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   const int code = sqlite3_open_v2("", &spill->db, flags, NULL);
   TRY(check(spill, code, err));
@@ -58,7 +59,7 @@ static paimon_status add_row(join_spill *spill, const column_values *values, siz
   for (size_t i = 0; i < spill->column_count; i++) {
     cell value;
     TRY(cell_read(&value, &values[spill->projection->columns[i]], row, &spill->room, err));
-    sqlite3_str_appendchar(spill->row, 1, (char)value.type);
+    sqlite3_str_appendchar(spill->row, 1, (char)(value.type | value.loss << 4));
     sqlite3_str_append(spill->row, (const char *)&value.integer, value.type == SQLITE_NULL ? 0 : 8);
     if (has_bytes(&value)) {
       sqlite3_str_append(spill->row, value.bytes, (int)value.size);
@@ -126,7 +127,8 @@ paimon_status spill_cursor_next(bool *found, spill_cursor *cursor, const join_sp
   ALLOCATED(at);
   cursor->row = (size_t)sqlite3_column_int64(cursor->select, 1) - 1;
   for (cell *value = cursor->cells; value < cursor->cells + spill->column_count; value++) {
-    value->type = *at++;
+    value->loss = (digit_loss)(*at >> 4);
+    value->type = *at++ & 15;
     if (value->type != SQLITE_NULL) {
       memcpy(&value->integer, at, 8);
       value->bytes = at += 8;

@@ -10,6 +10,7 @@
 #include "ext/functions.h"
 #include "ext/pin.h"
 #include "ext/plan.h"
+#include "ext/time_collation.h"
 #include "ext/update.h"
 #include "ext/upkeep_functions.h"
 
@@ -55,6 +56,7 @@ static int install(connection *c) {
   code = code != SQLITE_OK ? code : functions_install(c);
   code = code != SQLITE_OK ? code : upkeep_functions_install(c);
   code = code != SQLITE_OK ? code : decimal_install(c->db);
+  code = code != SQLITE_OK ? code : time_collation_install(c->db);
   return code != SQLITE_OK ? code : pins_install(c);
 }
 

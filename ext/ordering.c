@@ -8,6 +8,7 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
   enum { DOUBLE_DIGITS = 15, INTEGER_DIGITS = 18 };
   switch (form_of(type, t->args.exact_decimals)) {
     case FORM_INTEGER:
+    case FORM_EXACT_DECIMAL:
     case FORM_TEMPORAL:
     case FORM_BLOB:
     case FORM_STRING:
@@ -16,7 +17,7 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
       return is_last || paimon_type_precision(type) <= INTEGER_DIGITS;
     case FORM_DECIMAL:
       return is_last || paimon_type_precision(type) <= DOUBLE_DIGITS;
-    default: /* NaN is NULL, which comes first, and exact decimals compare as text. */
+    default: /* NaN is NULL, which comes first. */
       return false;
   }
 }
@@ -51,7 +52,7 @@ static bool take_terms(plan *p, const table *t, const sqlite3_index_info *info) 
     for (size_t earlier = 0; earlier < p->order_count; earlier++) {
       decides &= p->order[earlier].column != next.column;
     }
-    if ((size_t)column == t->column_count || (decides && p->order_count == MOST_ORDER_TERMS)) {
+    if (column >= (int)t->column_count || (decides && p->order_count == MOST_ORDER_TERMS)) {
       return false;
     }
     if (decides) {
@@ -123,7 +124,7 @@ static bool takes_one_pass(const plan *p, const table *t, sqlite3_value **consta
   bool one_pass = false;
   if (positions != NULL && paimon_table_reopen(&latest, t->declared, NULL, &ignored) == PAIMON_OK &&
       table_map_columns(positions, t, latest, false, &ignored) == PAIMON_OK) {
-    const pushdown request = {t, latest, positions, p, constants, TERM_CONSTANT};
+    const pushdown request = {t, latest, positions, p, constants, TERM_CONSTANT, false};
     if (pushdown_builder(&builder, NULL, &request, &ignored) != PAIMON_OK ||
         plan_passes(&one_pass, builder, &request, &ignored) != PAIMON_OK) {
       one_pass = false;
@@ -153,10 +154,7 @@ static bool beats_sorting(const plan *p, const table *t, sqlite3_value **constan
 }
 
 void ordering_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants) {
-  bool limited = false;
-  for (int i = 0; i < info->nConstraint; i++) {
-    limited |= info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_LIMIT;
-  }
+  const bool limited = plan_has_limit(info);
   info->orderByConsumed = info->nOrderBy > 0 && paimon_table_can_order(t->declared) &&
                           take_terms(p, t, info) && follows_files(p, t, limited) &&
                           (limited || beats_sorting(p, t, constants));
@@ -188,7 +186,8 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
                   "paimon_refresh()",
                   table_column_name(t, column), t->name);
     }
-    flags[i] |= table_column_form(t, column) == FORM_TEMPORAL ? PAIMON_ORDER_AS_TEXT : 0;
+    /* A stored time that lies outside the day is plain text to paimon_time. */
+    flags[i] |= paimon_type_kind(type) == PAIMON_TIME ? PAIMON_ORDER_AS_TEXT : 0;
   }
   return paimon_read_builder_set_order(builder, positions, flags, p->order_count, err);
 }
@@ -196,7 +195,7 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
 paimon_status ordering_apply(paimon_read_builder *builder, const pushdown *request,
                              paimon_error *err) {
   const plan *p = request->plan;
-  const uint8_t required = TERM_ROWID | request->required;
+  const uint16_t required = TERM_ROWID | request->required;
   rowid_range rowids = {0, INT64_MAX};
   for (size_t i = 0; i < p->term_count; i++) {
     if ((p->terms[i].uses & required) == required && request->values[i] != NULL) {

@@ -135,11 +135,15 @@ void pins_join_transaction(connection *c) {
 }
 
 void pins_leave(connection *c) {
-  c->cursor_count--;
+  if (--c->cursor_count == 0) {
+    c->gave_long_decimal = false;
+    c->replan.epoch += c->replan.stage != REPLAN_REQUESTED;
+  }
   pins_drop_unused(c);
 }
 
 void pins_restore_watcher(connection *c) {
+  c->watcher_deferred = false;
   sqlite3_exec(c->db, CREATE_WATCHER, NULL, NULL, NULL);
 }
 
@@ -410,9 +414,18 @@ int pins_install(connection *c) {
                                         .xRollbackTo = transaction_rollback_to};
   const int code = sqlite3_create_module_v2(c->db, "paimon_transaction", &module,
                                             connection_retain(c), connection_release);
-  if (code == SQLITE_OK) {
-    /* Now, because creating a table in the middle of a statement would abort that statement. */
+  if (code != SQLITE_OK) {
+    return code;
+  }
+  /* The watcher is made early, because creating a table in the middle of a statement would abort
+   * that statement. But any table fixes the encoding of a new database, so there it waits for the
+   * first Paimon table. */
+  int64_t schema_version = 0;
+  paimon_error ignored;
+  host_integers(&schema_version, 1, c->db, &ignored, "PRAGMA main.schema_version");
+  c->watcher_deferred = true;
+  if (schema_version != 0) {
     pins_restore_watcher(c);
   }
-  return code;
+  return SQLITE_OK;
 }

@@ -3,7 +3,11 @@
 #include "engine/paimon_order.h"
 #include "ext/ordering.h"
 #include "ext/plan_cost.h"
+#include "ext/rounding.h"
+#include "ext/row_value_in.h"
 #include "ext/stream_cost.h"
+
+#define FAILING_PLAN_COST 1e40
 
 typedef struct planning {
   table *table;
@@ -39,59 +43,123 @@ static const char *operator_text(int op) {
   }
 }
 
-/* Whether the engine orders this column as SQLite would for this operator. */
-static bool can_push(const table *t, form shown, int op, bool binary) {
+/* Before SQLite 3.51.1, these operators are offered as filters on the left table of a LEFT JOIN
+ * although they stand in its ON clause, and nothing tells them from those of a WHERE clause. Only a
+ * query of one table is offered its LIMIT. */
+static bool may_belong_to_outer_join(const sqlite3_index_info *info, int op) {
+  enum { FIRST_MENDED_HOST = 3051001 };
+  return (op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_GLOB ||
+          op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL) &&
+         sqlite3_libversion_number() < FIRST_MENDED_HOST && !plan_has_limit(info);
+}
+
+bool plan_has_limit(const sqlite3_index_info *info) {
+  bool limited = false;
+  for (int i = 0; i < info->nConstraint; i++) {
+    limited |= info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_LIMIT;
+  }
+  return limited;
+}
+
+enum { BINARY_COLLATION = 0, OTHER_COLLATION = -1 };
+
+/* One of those two, TERM_FOLDS, TERM_TIMES or TERM_DECIMALS. */
+static int collation_of(sqlite3_index_info *info, int i) {
+  static const struct {
+    const char *name;
+    int use;
+  } known[] = {{"BINARY", BINARY_COLLATION},
+               {"NOCASE", TERM_FOLDS},
+               {"RTRIM", TERM_FOLDS},
+               {TIME_COLLATION, TERM_TIMES},
+               {DECIMAL_COLLATION, TERM_DECIMALS}};
+  const char *name = sqlite3_vtab_collation(info, i);
+  for (size_t k = 0; k < COUNT(known); k++) {
+    if (sqlite3_stricmp(name, known[k].name) == 0) {
+      return known[k].use;
+    }
+  }
+  return OTHER_COLLATION;
+}
+
+/* Whether the engine can find every row for which SQLite would hold this comparison true. */
+static bool can_push(const table *t, form shown, int op, int collation) {
   if (is_null_test(op)) {
     return shown != FORM_JSON;
   }
   if (form_is_number(shown) || shown == FORM_BLOB) {
     return op != SQLITE_INDEX_CONSTRAINT_GLOB;
   }
-  /* SQLite reports the wrong collation for !=, and in a UTF-16 database orders by those bytes. */
-  if ((shown != FORM_STRING && shown != FORM_TEMPORAL) || op == SQLITE_INDEX_CONSTRAINT_NE) {
+  /* SQLite reports the wrong collation for !=. */
+  if (shown == FORM_JSON || op == SQLITE_INDEX_CONSTRAINT_NE) {
     return false;
   }
+  if (shown == FORM_EXACT_DECIMAL) {
+    return collation == TERM_DECIMALS || (collation == BINARY_COLLATION && is_equality(op));
+  }
+  /* In a UTF-16 database, BINARY orders by those bytes. */
   return op == SQLITE_INDEX_CONSTRAINT_GLOB ||
-         (binary && (is_equality(op) || is_utf8(t->connection->db)));
+         (shown == FORM_TEMPORAL && collation == TERM_TIMES) ||
+         (collation == BINARY_COLLATION && (is_equality(op) || is_utf8(t->connection->db)));
 }
 
-/* How constraint `i` can be used; 0 if it cannot. */
-static uint8_t classify(const planning *p, int i, bool constant) {
+/* Whether the predicate for a comparison with a literal is exact, so that SQLite need not test the
+ * rows again. */
+static bool is_exact(const table *t, size_t column, int collation, sqlite3_value *literal) {
+  const form shown = table_column_form(t, column);
+  const paimon_type *type = table_column_type(t, column);
+  if (shown == FORM_TEMPORAL) {
+    return collation == TERM_TIMES && sqlite3_value_type(literal) == SQLITE_TEXT &&
+           paimon_type_kind(type) != PAIMON_TIME;
+  }
+  return form_is_number(shown) && !(form_is_decimal(shown) && rounding_blurs(type, literal));
+}
+
+/* How constraint `i` can be used; 0 if it cannot. `literal` is its value, or NULL. */
+static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
   const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
-  const form shown = table_column_form(p->table, (size_t)c->iColumn);
-  const char *collation = sqlite3_vtab_collation(p->info, i);
-  const bool binary = sqlite3_stricmp(collation, "BINARY") == 0;
-  const bool folds =
-      sqlite3_stricmp(collation, "NOCASE") == 0 || sqlite3_stricmp(collation, "RTRIM") == 0;
+  const size_t column = (size_t)c->iColumn;
+  const form shown = table_column_form(p->table, column);
+  const int collation = collation_of(p->info, i);
+  const bool constant = is_null_test(c->op) || literal != NULL;
   const bool list = sqlite3_vtab_in(p->info, i, -1);
-  const bool pushed = can_push(p->table, shown, c->op, binary);
-  const bool joins = is_equality(c->op) && !constant && !list && (pushed || binary || folds);
+  const bool varies = is_equality(c->op) && !constant && !list;
+  if (may_belong_to_outer_join(p->info, c->op) ||
+      (varies && row_value_in_declines(p->table, column))) {
+    return 0;
+  }
+  const bool pushed = can_push(p->table, shown, c->op, collation);
+  const bool joins = varies && (pushed || collation != OTHER_COLLATION);
   if (!pushed && !joins) {
     return 0;
   }
-  return (pushed ? TERM_PUSHED : 0) | (constant ? TERM_CONSTANT : 0) | (list ? TERM_LIST : 0) |
-         (joins ? TERM_JOINS : 0) | (folds ? TERM_FOLDS : 0);
+  const bool omitted =
+      is_null_test(c->op) || (constant && is_exact(p->table, column, collation, literal));
+  const bool text_joins = joins && form_is_text(shown) && c->op == SQLITE_INDEX_CONSTRAINT_EQ;
+  return (pushed ? TERM_PUSHED : 0) | (text_joins ? TERM_TEXT_JOINS : 0) |
+         (constant ? TERM_CONSTANT : 0) | (list ? TERM_LIST : 0) | (joins ? TERM_JOINS : 0) |
+         (omitted ? TERM_OMITTED : 0) | (collation != OTHER_COLLATION ? collation : 0);
 }
 
-static void claim(planning *p, int i, uint8_t uses, bool omit) {
+static void claim(planning *p, int i, uint16_t uses) {
   const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
   const size_t column = c->iColumn < 0 ? p->table->column_count : (size_t)c->iColumn;
   p->plan.terms[p->plan.term_count++] = (term){(uint32_t)column, c->op, uses};
   p->info->aConstraintUsage[i].argvIndex = (int)p->plan.term_count;
-  p->info->aConstraintUsage[i].omit = omit;
+  p->info->aConstraintUsage[i].omit = (uses & TERM_OMITTED) != 0;
   if (uses & TERM_LIST) {
     sqlite3_vtab_in(p->info, i, 1);
   }
 }
 
 /* False if the statement names a version whose value is not available at this point of the join. */
-static bool claim_version(planning *p) {
+static bool claim_version(planning *p, size_t column) {
   bool named = false;
   for (int i = 0; i < p->info->nConstraint; i++) {
     const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
-    if ((size_t)c->iColumn == p->table->column_count && c->op == SQLITE_INDEX_CONSTRAINT_EQ) {
+    if ((size_t)c->iColumn == column && c->op == SQLITE_INDEX_CONSTRAINT_EQ) {
       if (c->usable) {
-        claim(p, i, TERM_VERSION, true);
+        claim(p, i, TERM_VERSION | TERM_OMITTED);
         return true;
       }
       named = true;
@@ -120,17 +188,12 @@ static void claim_terms(planning *p) {
       continue;
     }
     sqlite3_value *value = NULL;
-    const bool constant =
-        is_null_test(c->op) || sqlite3_vtab_rhs_value(p->info, i, &value) == SQLITE_OK;
-    const uint8_t uses =
-        on_rowid ? TERM_ROWID | (constant ? TERM_CONSTANT : 0) : classify(p, i, constant);
+    sqlite3_vtab_rhs_value(p->info, i, &value);
+    const uint16_t uses =
+        on_rowid ? TERM_ROWID | (value != NULL ? TERM_CONSTANT : 0) : classify(p, i, value);
     if (uses != 0) {
-      p->constants[p->plan.term_count] = sqlite3_value_dup(value);
-      /* SQLite tests the others again: text, and whatever a join index only narrows down. */
-      claim(
-          p, i, uses,
-          is_null_test(c->op) || (constant && !on_rowid &&
-                                  form_is_number(table_column_form(p->table, (size_t)c->iColumn))));
+      p->constants[p->plan.term_count] = is_null_test(c->op) ? NULL : sqlite3_value_dup(value);
+      claim(p, i, uses);
     }
   }
 }
@@ -218,6 +281,19 @@ static int encode(const planning *p) {
   return p->info->idxStr == NULL ? SQLITE_NOMEM : SQLITE_OK;
 }
 
+hidden_collations plan_collations(plan *p, const table *t) {
+  if (!p->found.knows_collations) {
+    p->found.collations = hidden_collations_find(t->connection->db, t->schema);
+    p->found.knows_collations = true;
+  }
+  return p->found.collations;
+}
+
+bool plan_misses_argument(const plan *p, const table *t) {
+  return !plan_names_version(p) && t->version_column > t->column_count && t->column_count < 63 &&
+         p->columns_used != UINT64_MAX && (p->columns_used >> t->column_count & 1);
+}
+
 int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   table *t = (table *)vtab;
   t->connection->last_planned = t;
@@ -226,7 +302,9 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   }
   planning p = {
       t, info, {.serial = ++t->connection->plan_count, .columns_used = info->colUsed}, {0}};
-  if (!claim_version(&p)) {
+  row_value_in_note_planning(t->connection);
+  if (!claim_version(&p, t->column_count) ||
+      (!plan_names_version(&p.plan) && !claim_version(&p, t->version_column))) {
     return SQLITE_CONSTRAINT;
   }
   claim_terms(&p);
@@ -241,6 +319,9 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     ordering_choose(&p.plan, t, info, p.constants);
   }
   stream_cost_apply(t, info);
+  if (plan_misses_argument(&p.plan, t)) {
+    info->estimatedCost = FAILING_PLAN_COST;
+  }
   const int code = encode(&p);
   for (size_t i = 0; i < p.plan.term_count; i++) {
     sqlite3_value_free(p.constants[i]);

@@ -54,7 +54,7 @@ static survey take_survey(const table *t, const plan *p, sqlite3_value **constan
   }
   paimon_error ignored;
   paimon_scan *planned;
-  const pushdown request = {t, t->declared, t->columns, p, constants, TERM_CONSTANT};
+  const pushdown request = {t, t->declared, t->columns, p, constants, TERM_CONSTANT, false};
   if (pushdown_plan(&planned, &request, &ignored) != PAIMON_OK) {
     return s;
   }

@@ -12,7 +12,7 @@ static paimon_status absent_column(paimon_predicate **out, const term *t, sqlite
 static paimon_status term_predicate(paimon_predicate **out, const pushdown *request, size_t i,
                                     paimon_error *err) {
   const term *t = &request->plan->terms[i];
-  const uint8_t required = TERM_PUSHED | request->required;
+  const uint16_t required = TERM_PUSHED | request->required;
   *out = NULL;
   if ((t->uses & required) != required || (request->values[i] == NULL && !is_null_test(t->op))) {
     return PAIMON_OK;
@@ -23,8 +23,13 @@ static paimon_status term_predicate(paimon_predicate **out, const pushdown *requ
   if (column.position == ABSENT) {
     return absent_column(out, t, request->values[i], err);
   }
+  column.writes_lake = request->writes_lake;
   column.type = paimon_type_field_type(paimon_table_type(request->opened), column.position);
   column.shown = form_of(column.type, request->table->args.exact_decimals);
+  if ((t->uses & TERM_LIST) && form_is_text(column.shown) &&
+      request->plan->found.collations.in_list) {
+    return PAIMON_OK;
+  }
   return comparison_predicate(out, &column, t, request->values[i], err);
 }
 

@@ -10,7 +10,8 @@ typedef struct pushdown {
   const size_t *positions; /* Of the declared columns in `opened`. */
   const plan *plan;
   sqlite3_value **values; /* One for each term. */
-  uint8_t required;       /* Only terms with these uses are pushed. */
+  uint16_t required;      /* Only terms with these uses are pushed. */
+  bool writes_lake;       /* As rounding_matters says of the statement. */
 } pushdown;
 
 /* A builder with the filter, the table's shard and the connection's interrupt. `is_lookup`, if not

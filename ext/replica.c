@@ -1,6 +1,10 @@
 #include "ext/replica.h"
 
-enum { STATE_VERSION = 1, DIGITS_OF_A_DOUBLE = 15 };
+#include "ext/retype.h"
+
+/* In version 1, decimals of over 15 digits were plain text. Their shape differs from today's, so
+ * the next sync gives such columns their new type. */
+enum { STATE_VERSION = 2 };
 
 /* ---- What the table must be ---- */
 
@@ -9,10 +13,16 @@ static replica_column column_at(const replica *r, size_t position, const char *a
                                 bool exact_decimals) {
   const paimon_type *row = paimon_table_type(r->source);
   const paimon_type *type = paimon_type_field_type(row, position);
-  return (replica_column){
-      position, paimon_type_field_id(row, position),
-      sqlite3_mprintf("%s", alias != NULL ? alias : paimon_type_field_name(row, position)),
-      form_of(type, exact_decimals || paimon_type_precision(type) > DIGITS_OF_A_DOUBLE)};
+  replica_column column = {
+      .position = position,
+      .id = paimon_type_field_id(row, position),
+      .name = sqlite3_mprintf("%s", alias != NULL ? alias : paimon_type_field_name(row, position)),
+      .shown = form_of(type, exact_decimals)};
+  /* Times go without their collation, so that the copy can be used without the extension. Text
+   * decimals would compare wrongly without theirs. */
+  sqlite3_snprintf(sizeof column.type, column.type, "%s%s", form_declaration(column.shown),
+                   form_is_decimal(column.shown) ? form_collation(column.shown) : "");
+  return column;
 }
 
 static paimon_status choose_columns(replica *r, const table *t, paimon_error *err) {
@@ -97,7 +107,7 @@ paimon_status replica_init(replica *r, const table *t, const paimon_table *sourc
   sqlite3_str *shape = sqlite3_str_new(NULL);
   sqlite3_str_appendf(shape, "%d", (int)r->key_count);
   for (const replica_column *c = r->columns; c < r->columns + r->count; c++) {
-    sqlite3_str_appendf(shape, ", %d %Q %s", c->id, c->name, form_declaration(c->shown));
+    sqlite3_str_appendf(shape, ", %d %Q %s", c->id, c->name, c->type);
   }
   ALLOCATED(r->shape = sqlite3_str_finish(shape));
   return paimon_table_bookmark(&r->bookmark, source, err);
@@ -193,7 +203,7 @@ static paimon_status create(const replica *r, paimon_error *err) {
   sqlite3_str *text = sqlite3_str_new(r->db);
   for (size_t c = 0; c < r->count; c++) {
     sqlite3_str_appendf(text, "%s\"%w\" %s", c == 0 ? "" : ", ", r->declared[c].name,
-                        form_declaration(r->declared[c].shown));
+                        r->declared[c].type);
   }
   for (size_t k = 0; k < r->key_count; k++) {
     sqlite3_str_appendf(text, ", %s\"%w\"%s", k == 0 ? "PRIMARY KEY (" : "", r->columns[k].name,
@@ -238,13 +248,19 @@ static paimon_status load_formers(evolution *e, const replica *r, sqlite3_stmt *
   return host_status(r->db, code, err);
 }
 
+/* A decimal that changes between a number and text keeps its column. */
+static bool needs_new_type(const former *f, const replica_column *column) {
+  return form_is_decimal(column->shown) && strcmp(f->type, column->type) != 0 &&
+         strcmp(f->type, "INTEGER") != 0 && strcmp(f->type, "BLOB") != 0;
+}
+
 static void match(evolution *e, replica *r, bool by_id) {
   for (former *f = e->formers; f < e->formers + e->count; f++) {
     for (size_t c = 0; f->heir == NULL && c < r->count; c++) {
       const replica_column *column = &r->declared[c];
       if (!e->inherits[c] &&
           (by_id ? f->id == column->id : sqlite3_stricmp(f->name, column->name) == 0) &&
-          strcmp(f->type, form_declaration(column->shown)) == 0) {
+          (strcmp(f->type, column->type) == 0 || needs_new_type(f, column))) {
         f->heir = column;
         e->inherits[c] = true;
         r->must_compare |= !by_id;
@@ -273,8 +289,41 @@ static paimon_status settle(const replica *r, const former *f, paimon_error *err
                     f->name, r->name, cause.message);
 }
 
+static paimon_status rebuild(const replica *r, const retyped_column *columns, size_t count,
+                             sqlite3_stmt *guard, paimon_error *err) {
+  TRY(host_status(r->db, sqlite3_reset(guard), err));
+  paimon_error cause;
+  const paimon_status status = retype_columns(r->db, r->schema, r->name, columns, count, &cause);
+  if (status != PAIMON_OK) {
+    return fail(err, status, "cannot give column '%s' of '%s' its new type: %s%s", columns[0].name,
+                r->name, cause.message,
+                strstr(cause.message, "locked") != NULL
+                    ? "; call paimon_sync once in a SELECT of its own, with no other query open"
+                    : "");
+  }
+  return host_status(r->db, sqlite3_step(guard), err);
+}
+
+static paimon_status change_types(replica *r, const evolution *e, sqlite3_stmt *guard,
+                                  paimon_error *err) {
+  retyped_column *columns = calloc(e->count + 1, sizeof *columns);
+  ALLOCATED(columns);
+  size_t count = 0;
+  for (const former *f = e->formers; f < e->formers + e->count; f++) {
+    if (f->heir != NULL && needs_new_type(f, f->heir)) {
+      columns[count++] =
+          (retyped_column){f->name, f->heir->shown,
+                           paimon_type_field_type(paimon_table_type(r->source), f->heir->position)};
+    }
+  }
+  r->must_compare |= count > 0;
+  const paimon_status status = count > 0 ? rebuild(r, columns, count, guard, err) : PAIMON_OK;
+  free(columns);
+  return status;
+}
+
 /* Names may pass from one column to another, so all that change first step aside. */
-static paimon_status alter(replica *r, evolution *e, paimon_error *err) {
+static paimon_status alter(replica *r, evolution *e, sqlite3_stmt *guard, paimon_error *err) {
   ALLOCATED(e->inherits = calloc(r->count + 1, sizeof *e->inherits));
   bool shares_ids;
   TRY(paimon_bookmark_shares_ids(&shares_ids, &r->stored, r->source, err));
@@ -283,6 +332,7 @@ static paimon_status alter(replica *r, evolution *e, paimon_error *err) {
     match(e, r, true);
   }
   match(e, r, false);
+  TRY(change_types(r, e, guard, err));
   for (const former *f = e->formers; f < e->formers + e->count; f++) {
     TRY(keeps_name(f)
             ? PAIMON_OK
@@ -294,7 +344,7 @@ static paimon_status alter(replica *r, evolution *e, paimon_error *err) {
     if (!e->inherits[c]) {
       r->must_compare |= column->id <= r->stored.highest_field_id;
       TRY(host_run(r->db, err, "ALTER TABLE \"%w\".\"%w\" ADD \"%w\" %s", r->schema, r->name,
-                   column->name, form_declaration(column->shown)));
+                   column->name, column->type));
     }
   }
   for (const former *f = e->formers; f < e->formers + e->count; f++) {
@@ -303,7 +353,7 @@ static paimon_status alter(replica *r, evolution *e, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status evolve(replica *r, paimon_error *err) {
+static paimon_status evolve(replica *r, sqlite3_stmt *guard, paimon_error *err) {
   sqlite3_stmt *statement;
   evolution e = {0};
   TRY(host_prepare(&statement, r->db, err,
@@ -311,7 +361,7 @@ static paimon_status evolve(replica *r, paimon_error *err) {
                    r->schema, r->name));
   paimon_status status = load_formers(&e, r, statement, err);
   sqlite3_finalize(statement);
-  status = status != PAIMON_OK ? status : alter(r, &e, err);
+  status = status != PAIMON_OK ? status : alter(r, &e, guard, err);
   for (size_t i = 0; i < e.count; i++) {
     sqlite3_free(e.formers[i].name);
     sqlite3_free(e.formers[i].type);
@@ -353,7 +403,7 @@ static paimon_status save_columns(const replica *r, paimon_error *err) {
                r->name));
   for (const replica_column *c = r->declared; c < r->declared + r->count; c++) {
     TRY(host_run(r->db, err, "INSERT INTO \"%w\".paimon_sync_columns VALUES (%Q, %d, %Q, %Q)",
-                 r->schema, r->name, c->id, c->name, form_declaration(c->shown)));
+                 r->schema, r->name, c->id, c->name, c->type));
   }
   return PAIMON_OK;
 }
@@ -368,9 +418,11 @@ static paimon_status claim(const replica *r, paimon_error *err) {
       r->schema, serial, r->name, r->schema, r->name, serial);
 }
 
-paimon_status replica_prepare(replica *r, paimon_error *err) {
+paimon_status replica_prepare(replica *r, sqlite3_stmt *guard, paimon_error *err) {
   const paimon_bookmark *b = &r->bookmark;
-  TRY(!r->exists ? create(r, err) : r->is_ours && !r->same_shape ? evolve(r, err) : PAIMON_OK);
+  TRY(!r->exists                     ? create(r, err)
+      : r->is_ours && !r->same_shape ? evolve(r, guard, err)
+                                     : PAIMON_OK);
   TRY(r->exists && !r->same_shape ? check_columns(r, err) : PAIMON_OK);
   TRY(r->is_ours ? PAIMON_OK : claim(r, err));
   TRY(r->same_shape ? PAIMON_OK : save_columns(r, err));

@@ -14,6 +14,7 @@ typedef struct replica_column {
   int32_t id;
   char *name; /* Owned in `declared`, and borrowed from there in `columns`. */
   form shown;
+  char type[32]; /* As it is declared, with any collation. */
 } replica_column;
 
 /* Zero-initialised is empty. */
@@ -52,8 +53,10 @@ paimon_status replica_inspect(replica *r, paimon_error *err);
 bool replica_is_current(const replica *r);
 
 paimon_status replica_create_state(const replica *r, paimon_error *err);
-/* Creates or alters the table, and records the source's bookmark; the rows are left to change. */
-paimon_status replica_prepare(replica *r, paimon_error *err);
+/* Creates or alters the table, and records the source's bookmark; the rows are left to change.
+ * `guard` is a statement that the caller keeps open at its first row. It is closed for as long as
+ * the table is being made anew, which SQLite allows only while no other statement runs. */
+paimon_status replica_prepare(replica *r, sqlite3_stmt *guard, paimon_error *err);
 
 /* Brings the rows up to date, and counts those that it inserts, updates or deletes. */
 paimon_status replica_apply(int64_t *changed, const replica *r, paimon_error *err);

@@ -111,6 +111,16 @@ static void end_reading(reading *g, const job *j) {
   paimon_read_builder_free(g->builder);
 }
 
+/* Beside those that a query refuses, a key that is rounded at all might stand for two rows. */
+static paimon_status refuse_rounded(const job *j, size_t column, const cell *value) {
+  char near[32];
+  sqlite3_snprintf(sizeof near, near, "%!.15g", value->real);
+  return fail(j->err, PAIMON_INVALID,
+              "column '%s' holds a decimal near %s with more digits than a number in '%s' would "
+              "keep; open the source with decimals=text",
+              j->replica->columns[column].name, near, j->replica->name);
+}
+
 /* A visitor may start another read, so each read has `values` of its own. */
 static paimon_status visit_batch(job *j, const reading *g, const paimon_vector *batch,
                                  column_values *values, visitor visit) {
@@ -132,7 +142,11 @@ static paimon_status visit_batch(job *j, const reading *g, const paimon_vector *
     j->sign = 1;
     for (size_t c = 0; c < width; c++) {
       cell value;
+      j->room.finds_every_loss = c < r->key_count;
       TRY(cell_read(&value, &values[c], row, &j->room, j->err));
+      if (value.type == SQLITE_FLOAT && value.loss != LOSES_NOTHING) {
+        return refuse_rounded(j, c, &value);
+      }
       if (c == g->count) {
         j->sign = *(const char *)value.bytes == '-' ? -1 : 1;
       } else {
@@ -216,7 +230,11 @@ static void spell(sqlite3_str *sql, const replica *r, int statement) {
     sqlite3_str_appendall(sql, statement == UPDATE ? "SET " : "");
     list(sql, r, r->key_count, statement == UPDATE ? r->count : 0, "\"%w\" = ?%d", ", ");
     sqlite3_str_appendall(sql, " WHERE ");
-    list(sql, r, 0, r->key_count, "l.\"%w\" = ?%d COLLATE BINARY", " AND ");
+    for (size_t k = 0; k < r->key_count; k++) {
+      const bool is_text_decimal = r->columns[k].shown == FORM_EXACT_DECIMAL;
+      sqlite3_str_appendf(sql, "%sl.\"%w\" = ?%d%s", k == 0 ? "" : " AND ", r->columns[k].name,
+                          (int)k + 1, is_text_decimal ? "" : " COLLATE BINARY");
+    }
   }
 }
 

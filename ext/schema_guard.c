@@ -1,10 +1,10 @@
 #include "ext/schema_guard.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 
 #include "ext/arguments.h"
 #include "ext/attach.h"
+#include "ext/sql_text.h"
 
 /* The $ hides it from programs that leave out system tables when they list a schema. */
 #define INDEX_NAME "paimon$guard"
@@ -57,49 +57,6 @@ paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *er
 
 /* ---- Reading the first words of a statement ---- */
 
-/* Passes white space, comments, byte order marks and empty statements. */
-static const char *skip_blanks(const char *sql) {
-  for (;;) {
-    sql += strspn(sql, " \t\n\v\f\r;");
-    if (strncmp(sql, "--", 2) == 0) {
-      sql += strcspn(sql, "\n");
-    } else if (strncmp(sql, "/*", 2) == 0) {
-      const char *end = strstr(sql + 2, "*/");
-      sql = end != NULL ? end + 2 : sql + strlen(sql);
-    } else if (strncmp(sql, "\xEF\xBB\xBF", 3) == 0) {
-      sql += 3;
-    } else {
-      return sql;
-    }
-  }
-}
-
-/* The length of the keyword or name at `sql`, with its quotes if it has any. */
-static size_t word_length(const char *sql) {
-  size_t length = quoted_length(sql);
-  if (length > 0) {
-    return length;
-  }
-  for (unsigned char c; (c = (unsigned char)sql[length]) != 0; length++) {
-    if (c < 0x80 && !isalnum(c) && c != '_' && c != '$') {
-      break;
-    }
-  }
-  return length;
-}
-
-/* If `*sql` starts with `word`, moves it to the next word and returns true. */
-static bool take_word(const char **sql, const char *word) {
-  const size_t length = word_length(*sql);
-  const size_t quote = quoted_length(*sql) > 0;
-  if (length - 2 * quote != strlen(word) ||
-      sqlite3_strnicmp(*sql + quote, word, (int)strlen(word)) != 0) {
-    return false;
-  }
-  *sql = skip_blanks(*sql + length);
-  return true;
-}
-
 typedef enum change { NO_CHANGE, CREATES, DROPS, ALTERS } change;
 
 /* SQLite also evaluates the index for integrity_check, REINDEX and ANALYZE, and does not say why it
@@ -109,11 +66,11 @@ static change running_change(sqlite3 *db) {
     if (sqlite3_sql(s) == NULL) {
       continue;
     }
-    const char *sql = skip_blanks(sqlite3_sql(s));
-    const change found = take_word(&sql, "CREATE")  ? CREATES
-                         : take_word(&sql, "DROP")  ? DROPS
-                         : take_word(&sql, "ALTER") ? ALTERS
-                                                    : NO_CHANGE;
+    const char *sql = sql_skip_blanks(sqlite3_sql(s));
+    const change found = sql_take_word(&sql, "CREATE")  ? CREATES
+                         : sql_take_word(&sql, "DROP")  ? DROPS
+                         : sql_take_word(&sql, "ALTER") ? ALTERS
+                                                        : NO_CHANGE;
     if (found != NO_CHANGE) {
       return found;
     }
@@ -123,12 +80,14 @@ static change running_change(sqlite3 *db) {
 
 /* The arguments of a CREATE VIRTUAL TABLE ... USING paimon; NULL for any other definition. */
 static const char *paimon_arguments(const char *sql) {
-  if (!take_word(&sql, "CREATE") || !take_word(&sql, "VIRTUAL") || !take_word(&sql, "TABLE")) {
+  if (!sql_take_word(&sql, "CREATE") || !sql_take_word(&sql, "VIRTUAL") ||
+      !sql_take_word(&sql, "TABLE")) {
     return NULL;
   }
-  sql = skip_blanks(sql + word_length(sql));
-  return take_word(&sql, "USING") && take_word(&sql, "paimon") && *sql == '(' ? skip_blanks(sql + 1)
-                                                                              : NULL;
+  sql = sql_skip_blanks(sql + sql_word_length(sql));
+  return sql_take_word(&sql, "USING") && sql_take_word(&sql, "paimon") && *sql == '('
+             ? sql_skip_blanks(sql + 1)
+             : NULL;
 }
 
 /* ---- Deciding ---- */
@@ -172,7 +131,7 @@ static paimon_status check_create(const mount *m, const char *folder, const char
   if (lasts) {
     return PAIMON_OK;
   }
-  const bool is_view = take_word(&sql, "CREATE") && take_word(&sql, "VIEW");
+  const bool is_view = sql_take_word(&sql, "CREATE") && sql_take_word(&sql, "VIEW");
   char *advice =
       is_view ? sqlite3_mprintf("use CREATE TEMP VIEW, which can read its tables")
               : sqlite3_mprintf(

@@ -31,8 +31,11 @@ static inline bool shortcut_result(sqlite3_context *context, const shortcuts *s,
   } else if (column->way == SHORTCUT_INT32) {
     sqlite3_result_int64(context, ((const int32_t *)view->values)[row]);
   } else if (column->way == SHORTCUT_DECIMAL) {
-    sqlite3_result_double(
-        context, paimon_decimal_to_double(((const int64_t *)view->values)[row], column->scale));
+    const int64_t stored = ((const int64_t *)view->values)[row];
+    if (stored >= DISTINCT_AS_DOUBLES || stored <= -DISTINCT_AS_DOUBLES) {
+      return false;
+    }
+    sqlite3_result_double(context, paimon_decimal_to_double(stored, column->scale));
   } else {
     const char *text =
         column->way == SHORTCUT_DATE

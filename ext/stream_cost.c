@@ -11,15 +11,8 @@
 #define BOUND_MISSED_COST 1e30
 #define JOIN_DISCOUNT 0.6
 
-static bool is_stream(const table *t) {
-  const paimon_type *row = paimon_table_type(t->declared);
-  return paimon_type_field_count(row) > 2 &&
-         strcmp(paimon_type_field_name(row, 0), "_snapshot_id") == 0 &&
-         strcmp(paimon_type_field_name(row, 1), "_row_kind") == 0;
-}
-
 void stream_cost_apply(const table *t, sqlite3_index_info *info) {
-  if (!is_stream(t)) {
+  if (!table_is_system(t, "$changes")) {
     return;
   }
   bool bounded = false;

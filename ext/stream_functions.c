@@ -78,7 +78,7 @@ static paimon_status change(int64_t *changed, sync_transaction *x, replica *r, s
                      r->stored.schema_id > r->bookmark.schema_id)) {
     TRY(catch_up(x, r, argv, err));
   }
-  TRY(replica_prepare(r, err));
+  TRY(replica_prepare(r, x->guard, err));
   return replica_apply(changed, r, err);
 }
 

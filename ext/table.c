@@ -1,5 +1,6 @@
 #include "ext/table.h"
 
+#include "engine/paimon_order.h"
 #include "ext/attach.h"
 #include "ext/create.h"
 #include "ext/declare.h"
@@ -12,9 +13,17 @@ const char *table_column_name(const table *t, size_t column) {
              : paimon_type_field_name(paimon_table_type(t->declared), t->columns[column]);
 }
 
+const paimon_type *table_column_type(const table *t, size_t column) {
+  return paimon_type_field_type(paimon_table_type(t->declared), t->columns[column]);
+}
+
 form table_column_form(const table *t, size_t column) {
-  return form_of(paimon_type_field_type(paimon_table_type(t->declared), t->columns[column]),
-                 t->args.exact_decimals);
+  return form_of(table_column_type(t, column), t->args.exact_decimals);
+}
+
+bool table_is_system(const table *t, const char *suffix) {
+  const char *last = strrchr(paimon_table_name(t->declared), '$');
+  return last != NULL && sqlite3_stricmp(last, suffix) == 0 && !paimon_table_can_order(t->declared);
 }
 
 static paimon_status open_and_declare(creation **made, table *t, const char *database_file,
@@ -25,7 +34,7 @@ static paimon_status open_and_declare(creation **made, table *t, const char *dat
   if (creating && !sqlite3_get_autocommit(c->db)) {
     /* SQLite tells a table that it has just created nothing of the savepoints around it. */
     TRY(pins_watch(c, err));
-  } else if (creating) {
+  } else if (creating || (c->watcher_deferred && host_next_running(c->db, NULL) == NULL)) {
     pins_restore_watcher(c);
   }
   TRY(create_or_open(made, t, creating, err));
@@ -192,7 +201,11 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
     bool fits = is_past;
     if (at != ABSENT) {
       const form shown = form_of(paimon_type_field_type(now, at), t->args.exact_decimals);
-      fits = strcmp(form_declaration(shown), form_declaration(table_column_form(t, c))) == 0;
+      const form declared = table_column_form(t, c);
+      /* Any text of the past can be compared as a plain string. */
+      fits = strcmp(form_declaration(shown), form_declaration(declared)) == 0 &&
+             (strcmp(form_collation(shown), form_collation(declared)) == 0 ||
+              (is_past && form_collation(declared)[0] == 0));
     }
     if (!fits && is_past) {
       return fail(err, PAIMON_INVALID,

@@ -22,11 +22,20 @@ typedef struct table {
   /* The table as it was when its columns were declared; NULL if that failed with `failure`. */
   paimon_table *declared;
   paimon_error failure;
-  /* Each declared column's position in `declared`. A hidden column for the version follows them. */
+  /* Each declared column's position in `declared`. */
   size_t *columns;
   size_t column_count;
-  char **aliases; /* With `columns=`, for each declared column the name after its AS, or NULL. */
+  /* Two hidden columns follow them: one takes the argument of t(3), and the next shows the version.
+   * A table that has room for only one uses it for both. */
+  size_t version_column;
+  bool has_decimals; /* Whether a declared column is one. */
+  char **aliases;    /* With `columns=`, for each declared column the name after its AS, or NULL. */
   int64_t known_rows; /* As of the latest read; -1 if unknown. */
+
+  /* While `replan.epoch` of the connection is `declined_epoch`, a bit for each column, modulo 64,
+   * whose equalities xBestIndex must leave to SQLite. */
+  uint64_t declined;
+  uint64_t declined_epoch;
 
   text_pool texts;
   size_t cursor_count;
@@ -52,6 +61,9 @@ paimon_status table_check_writable(const table *t, paimon_error *err);
 /* The name that SQL knows it by. */
 const char *table_column_name(const table *t, size_t column);
 form table_column_form(const table *t, size_t column);
+const paimon_type *table_column_type(const table *t, size_t column);
+/* Whether it is the system table with this suffix, such as "$changes". */
+bool table_is_system(const table *t, const char *suffix);
 
 /* Sets `positions[c]` to where `opened` has declared column c, following field ids, or names if the
  * table has been replaced or made anew. A version of the past may lack a column, which is then

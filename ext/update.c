@@ -1,5 +1,6 @@
 #include "ext/update.h"
 
+#include "ext/rounding.h"
 #include "ext/writer.h"
 
 enum { SHOWN_BYTES = 60, BATCH_ROWS = 2048, BATCH_BYTES = 256 << 10 };
@@ -8,7 +9,7 @@ typedef struct change {
   table *table;
   writer *writer;
   int mode;               /* SQLITE_IGNORE, SQLITE_REPLACE and so on. */
-  sqlite3_value **values; /* Of the declared columns, then the hidden one. */
+  sqlite3_value **values; /* Of the declared columns, then the hidden ones. */
   int constraint;         /* The result code of a failure that is the row's own fault, or 0. */
   paimon_error error;
 } change;
@@ -111,9 +112,15 @@ static inline __attribute__((always_inline)) paimon_status append(writer *w, siz
     w->batched_bytes += size;
     return paimon_builder_append_text(builder, text, size, err);
   }
-  return type == SQLITE_INTEGER
-             ? paimon_builder_append_int64(builder, sqlite3_value_int64(value), err)
-             : paimon_builder_append_double(builder, sqlite3_value_double(value), err);
+  if (type == SQLITE_INTEGER) {
+    return paimon_builder_append_int64(builder, sqlite3_value_int64(value), err);
+  }
+  TRY(paimon_builder_append_double(builder, sqlite3_value_double(value), err));
+  return form_is_decimal(w->forms[position])
+             ? rounding_check_stored(w->connection,
+                                     paimon_type_field_type(paimon_table_type(w->base), position),
+                                     builder, value, err)
+             : PAIMON_OK;
 }
 
 /* Makes `value`, which may be absent, the only row of its column. */
@@ -145,7 +152,7 @@ static paimon_status put_in_batch(change *ch) {
 
 static paimon_status refuse_rowid(change *ch) {
   return fail(&ch->error, PAIMON_INVALID,
-              "the rowid and the hidden column of '%s' cannot be given a value", ch->table->name);
+              "the rowid and the hidden columns of '%s' cannot be given a value", ch->table->name);
 }
 
 /* Whether the statement says what to do about a key that exists, and that is not to replace it. */
@@ -160,7 +167,8 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
   const table *t = ch->table;
   writer *w = ch->writer;
   if (sqlite3_value_type(rowid) != SQLITE_NULL ||
-      sqlite3_value_type(ch->values[t->column_count]) != SQLITE_NULL) {
+      sqlite3_value_type(ch->values[t->column_count]) != SQLITE_NULL ||
+      sqlite3_value_type(ch->values[t->version_column]) != SQLITE_NULL) {
     return refuse_rowid(ch);
   }
   /* With a cursor open, as in INSERT INTO t SELECT ... FROM t, the row may follow from those read.
@@ -234,6 +242,12 @@ static paimon_status shows(bool *out, change *ch, const paimon_vector *batch, si
   return PAIMON_OK;
 }
 
+static bool keeps_version(sqlite3_value *hidden, const paimon_table *view) {
+  return sqlite3_value_nochange(hidden) ||
+         (sqlite3_value_type(hidden) == SQLITE_INTEGER &&
+          sqlite3_value_int64(hidden) == paimon_table_snapshot_id(view));
+}
+
 static paimon_status update(change *ch, sqlite3_value *old_rowid, sqlite3_value *new_rowid) {
   const table *t = ch->table;
   writer *w = ch->writer;
@@ -241,12 +255,11 @@ static paimon_status update(change *ch, sqlite3_value *old_rowid, sqlite3_value 
   const paimon_table *view;
   TRY(locate(&view, ch, rowid));
   /* Before SQLite 3.43, UPDATE ... FROM does not mark the columns that it leaves alone, not even
-   * the hidden one. They come as they were shown, which may be less than what is stored. */
-  sqlite3_value *hidden = ch->values[t->column_count];
-  const bool marked = sqlite3_value_nochange(hidden);
+   * the hidden ones. They come as they were shown, which may be less than what is stored. */
+  const bool marked = sqlite3_value_nochange(ch->values[t->version_column]);
   if (sqlite3_value_type(new_rowid) != SQLITE_INTEGER || sqlite3_value_int64(new_rowid) != rowid ||
-      (!marked && (sqlite3_value_type(hidden) != SQLITE_INTEGER ||
-                   sqlite3_value_int64(hidden) != paimon_table_snapshot_id(view)))) {
+      !keeps_version(ch->values[t->column_count], view) ||
+      !keeps_version(ch->values[t->version_column], view)) {
     return refuse_rowid(ch);
   }
   const paimon_vector *batch = NULL;

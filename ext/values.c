@@ -51,6 +51,38 @@ const char *form_declaration(form shown) {
   }
 }
 
+const char *form_collation(form shown) {
+  return shown == FORM_TEMPORAL        ? " COLLATE " TIME_COLLATION
+         : shown == FORM_EXACT_DECIMAL ? " COLLATE " DECIMAL_COLLATION
+                                       : "";
+}
+
+/* A decimal of up to 15 significant digits is what its nearest double prints as. */
+static bool survives_as_double(paimon_int128 stored) {
+  const unsigned __int128 magnitude =
+      stored < 0 ? -(unsigned __int128)stored : (unsigned __int128)stored;
+  if (magnitude < DISTINCT_AS_DOUBLES) {
+    return true;
+  }
+  const unsigned __int128 beyond_15_digits = magnitude / UINT64_C(1000000000000000);
+  unsigned __int128 unit = 1;
+  while (unit <= beyond_15_digits) {
+    unit *= 10;
+  }
+  return magnitude % unit == 0;
+}
+
+static bool loses_whole_digits(const cell *number, int32_t scale) {
+  return number->type == SQLITE_FLOAT && (scale == 0 || fabs(number->real) >= SPARSE_DOUBLES);
+}
+
+digit_loss decimal_loss(paimon_int128 stored, int32_t scale) {
+  const cell number = cell_of_number(scale, stored);
+  return loses_whole_digits(&number, scale)         ? LOSES_WHOLE_DIGITS
+         : scale > 0 && !survives_as_double(stored) ? LOSES_FRACTION
+                                                    : LOSES_NOTHING;
+}
+
 cell cell_of_value(sqlite3_value *value) {
   cell result = {.type = sqlite3_value_type(value), .bytes = ""};
   if (result.type == SQLITE_INTEGER) {
@@ -66,8 +98,8 @@ cell cell_of_value(sqlite3_value *value) {
   return result;
 }
 
-cell cell_of_number(form shown, int32_t scale, paimon_int128 stored) {
-  if (shown != FORM_DECIMAL && stored == (int64_t)stored) {
+cell cell_of_number(int32_t scale, paimon_int128 stored) {
+  if (scale == 0 && stored == (int64_t)stored) {
     return (cell){.type = SQLITE_INTEGER, .integer = (int64_t)stored};
   }
   return (cell){.type = SQLITE_FLOAT, .real = paimon_decimal_to_double(stored, scale)};
@@ -109,6 +141,22 @@ paimon_literal view_literal(const paimon_view *view, size_t row) {
   return (paimon_literal){.bytes = value.bytes, .size = value.size};
 }
 
+static cell scalar_text_cell(const paimon_type *type, paimon_int128 stored, cell_room *room) {
+  return (cell){.type = SQLITE_TEXT,
+                .bytes = room->scalar,
+                .size = paimon_scalar_text(room->scalar, type, stored)};
+}
+
+static cell decimal_cell(const column_values *column, paimon_int128 stored, cell_room *room) {
+  const int32_t scale = paimon_type_scale(column->type);
+  cell value = column->shown == FORM_EXACT_DECIMAL ? scalar_text_cell(column->type, stored, room)
+                                                   : cell_of_number(scale, stored);
+  value.loss = room->finds_every_loss              ? decimal_loss(stored, scale)
+               : loses_whole_digits(&value, scale) ? LOSES_WHOLE_DIGITS
+                                                   : LOSES_NOTHING;
+  return value;
+}
+
 paimon_status cell_read(cell *out, const column_values *column, size_t row, cell_room *room,
                         paimon_error *err) {
   const paimon_view *view = &column->view;
@@ -125,15 +173,11 @@ paimon_status cell_read(cell *out, const column_values *column, size_t row, cell
       break;
     case FORM_WHOLE_DECIMAL:
     case FORM_DECIMAL:
-      *out =
-          cell_of_number(column->shown, paimon_type_scale(column->type), stored_integer(view, row));
-      break;
     case FORM_EXACT_DECIMAL:
+      *out = decimal_cell(column, stored_integer(view, row), room);
+      break;
     case FORM_TEMPORAL:
-      *out =
-          (cell){.type = SQLITE_TEXT,
-                 .bytes = room->scalar,
-                 .size = paimon_scalar_text(room->scalar, column->type, stored_integer(view, row))};
+      *out = scalar_text_cell(column->type, stored_integer(view, row), room);
       break;
     case FORM_STRING:
     case FORM_BLOB:

@@ -11,6 +11,9 @@
 #define PM_NANOS_PER_DAY (PM_SECONDS_PER_DAY * PM_NANOS_PER_SECOND)
 /* The calendar repeats every 400 years. */
 #define PM_DAYS_PER_CYCLE 146097
+/* The days since 1970 of the years 0 to 9999, which are written with no sign. */
+#define PM_FIRST_PLAIN_DAY (-719528)
+#define PM_END_OF_PLAIN_DAYS 2932897
 
 typedef struct pm_date {
   int64_t year;

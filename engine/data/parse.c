@@ -1,8 +1,8 @@
 #include "engine/data/parse.h"
 
 #include "engine/base/options.h"
-#include "engine/data/calendar.h"
 #include "engine/data/number.h"
+#include "engine/data/time_fields.h"
 #include "engine/data/type_text.h"
 
 static paimon_status out_of_range(const paimon_type *type, paimon_error *err) {
@@ -131,130 +131,54 @@ static paimon_status not_temporal(const paimon_type *type, paimon_error *err) {
                                                 : "a timestamp of the form YYYY-MM-DD HH:MM:SS");
 }
 
-/* A run of `least` to `most` digits, or -1. */
-static int take_field(pm_slice *text, size_t least, size_t most) {
-  const pm_slice digits = pm_take_digits(text);
-  return digits.size >= least && digits.size <= most ? (int)pm_digits_value(digits) : -1;
-}
-
-static int take_field_after(pm_slice *text, char separator, size_t least) {
-  return pm_take_character(text, separator) ? take_field(text, least, 2) : -1;
-}
-
-static paimon_status take_date(int64_t *days, const paimon_type *type, pm_slice *text,
-                               paimon_error *err) {
-  const size_t size = text->size;
-  const bool negative = pm_take_minus(text);
-  const int year = take_field(text, 4, text->size < size ? 7 : 4);
-  const int month = take_field_after(text, '-', 1);
-  const int day = take_field_after(text, '-', 1);
-  if (year < 0 || month < 0 || day < 0) {
-    return not_temporal(type, err);
+/* Says which field of a well-formed date or time is impossible. */
+static paimon_status no_such_time(const pm_time_fields *time, paimon_error *err) {
+  if (time->date.month < 1 || time->date.month > 12) {
+    return pm_invalid(err, "there is no month %d", time->date.month);
   }
-  if (month < 1 || month > 12) {
-    return pm_invalid(err, "there is no month %d", month);
+  if (time->date.day < 1 || time->date.day > pm_days_in_month(time->date.year, time->date.month)) {
+    return pm_invalid(err, "that month has no day %d", time->date.day);
   }
-  if (day < 1 || day > pm_days_in_month(year, month)) {
-    return pm_invalid(err, "that month has no day %d", day);
-  }
-  *days = pm_days_of_date((pm_date){negative ? -year : year, month, day});
-  return PAIMON_OK;
-}
-
-static paimon_status take_clock(int64_t *nanos, const paimon_type *type, pm_slice *text,
-                                paimon_error *err) {
-  const int hour = take_field(text, 1, 2);
-  const int minute = take_field_after(text, ':', 2);
-  int second = 0;
-  pm_slice fraction = pm_slice_of("0");
-  if (pm_take_character(text, ':')) {
-    second = take_field(text, 2, 2);
-    if (pm_take_character(text, '.')) {
-      fraction = pm_take_digits(text);
-    }
-  }
-  if (hour < 0 || minute < 0 || second < 0 || fraction.size == 0) {
-    return not_temporal(type, err);
-  }
-  if (hour > 23 || minute > 59 || second > 59) {
-    return pm_invalid(err, "there is no time %02d:%02d:%02d", hour, minute, second);
-  }
-  *nanos = (hour * 3600 + minute * 60 + second) * PM_NANOS_PER_SECOND + pm_fraction_nanos(fraction);
-  return PAIMON_OK;
-}
-
-/* Whether all of `text` is Z, UTC, ±HH, ±HHMM or ±HH:MM. Gives the minutes ahead of UTC. */
-static bool scan_zone(int *minutes, pm_slice text) {
-  *minutes = 0;
-  if (pm_same_word(text, "Z") || pm_same_word(text, "UTC")) {
-    return true;
-  }
-  const size_t size = text.size;
-  const int sign = pm_take_minus(&text) ? -1 : 1;
-  if (text.size == size) {
-    return false;
-  }
-  const pm_slice digits = pm_take_digits(&text);
-  const int number = digits.size <= 4 ? (int)pm_digits_value(digits) : 0;
-  const int hour = digits.size == 4 ? number / 100 : number;
-  const int minute = digits.size == 4 ? number % 100
-                     : text.size > 0  ? take_field_after(&text, ':', 2)
-                                      : 0;
-  *minutes = sign * (hour * 60 + minute);
-  return (digits.size == 2 || digits.size == 4) && text.size == 0 && minute >= 0 && minute < 60 &&
-         hour * 60 + minute <= 18 * 60;
-}
-
-/* What follows the time of day: nothing, or a zone where the type has one. */
-static paimon_status parse_zone(int *minutes, const paimon_type *type, pm_slice text,
-                                paimon_error *err) {
-  *minutes = 0;
-  if (text.size == 0) {
-    return PAIMON_OK;
-  }
-  if (!scan_zone(minutes, pm_trim(text))) {
-    return not_temporal(type, err);
-  }
-  return type->kind == PAIMON_TIMESTAMP_LTZ
-             ? PAIMON_OK
-             : pm_invalid(err, "%s has no time zone", pm_type_label_of(type).text);
+  return pm_invalid(err, "there is no time %02d:%02d:%02d", time->hour, time->minute, time->second);
 }
 
 /* Paimon rounds a time to the nearest millisecond, whatever its precision. */
-static paimon_status parse_time(pm_value *out, const paimon_type *type, pm_slice text,
-                                paimon_error *err) {
+static paimon_status time_of_day(pm_value *out, const paimon_type *type, int64_t nanos,
+                                 paimon_error *err) {
   const int64_t unit = pm_type_unit_nanos(type);
-  int64_t nanos;
-  int minutes;
-  PM_TRY(take_clock(&nanos, type, &text, err));
-  PM_TRY(parse_zone(&minutes, type, text, err));
   *out = (pm_value){.integer = (nanos + unit / 2) / unit};
   return nanos + unit / 2 < PM_NANOS_PER_DAY
              ? PAIMON_OK
              : pm_invalid(err, "it rounds to 24:00:00, which is out of range");
 }
 
-/* Paimon cuts a timestamp's fraction to the precision. */
-static paimon_status parse_dated(pm_value *out, const paimon_type *type, pm_slice text,
-                                 paimon_error *err) {
-  int64_t days = 0;
-  int64_t nanos = 0;
-  int minutes = 0;
-  PM_TRY(take_date(&days, type, &text, err));
-  if (pm_take_character(&text, ' ') || pm_take_character(&text, 'T') ||
-      pm_take_character(&text, 't')) {
-    PM_TRY(take_clock(&nanos, type, &text, err));
-    PM_TRY(parse_zone(&minutes, type, text, err));
-  } else if (text.size > 0) {
+static paimon_status parse_temporal(pm_value *out, const paimon_type *type, pm_slice text,
+                                    paimon_error *err) {
+  enum { LAST_YEAR = 9999999 };
+  pm_time_fields time;
+  if (!pm_time_scan(&time, text) || time.has_date == (type->kind == PAIMON_TIME) ||
+      time.date.year > LAST_YEAR || time.date.year < -LAST_YEAR) {
     return not_temporal(type, err);
   }
+  if (!pm_time_exists(&time)) {
+    return no_such_time(&time, err);
+  }
+  if (time.has_zone && type->kind != PAIMON_TIMESTAMP_LTZ) {
+    return pm_invalid(err, "%s has no time zone", pm_type_label_of(type).text);
+  }
+  int64_t nanos = pm_time_nanos(&time);
+  if (type->kind == PAIMON_TIME) {
+    return time_of_day(out, type, nanos, err);
+  }
+  const int64_t days = pm_days_of_date(time.date);
   if (type->kind == PAIMON_DATE) {
     return nanos == 0 ? fit_integer(out, type, days, err)
                       : pm_invalid(err, "a DATE has no time of day");
   }
+  /* Paimon cuts a timestamp's fraction to the precision. */
   const int64_t unit = pm_type_unit_nanos(type);
   nanos -= nanos % (int64_t)pm_powers_of_ten[9 - type->precision];
-  nanos -= PM_NANOS_PER_SECOND * 60 * minutes;
+  nanos -= PM_NANOS_PER_SECOND * 60 * time.zone_minutes;
   return fit_integer(out, type, (pm_int128)days * (PM_NANOS_PER_DAY / unit) + nanos / unit, err);
 }
 
@@ -340,5 +264,5 @@ paimon_status pm_value_parse(pm_value *out, const paimon_type *type, pm_slice te
   if (type->kind <= PAIMON_DECIMAL) {
     return (pm_layout_is_real(type->layout) ? parse_real : parse_exact)(out, type, text, err);
   }
-  return (type->kind == PAIMON_TIME ? parse_time : parse_dated)(out, type, text, err);
+  return parse_temporal(out, type, text, err);
 }

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
-#include "engine/data/calendar.h"
+#include "engine/base/options.h"
 #include "engine/data/decimal.h"
+#include "engine/data/time_fields.h"
+#include "engine/paimon_order.h"
 
 #define TEN_PAIRS(tens) \
   tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
@@ -104,6 +106,33 @@ size_t paimon_scalar_text(char *out, const paimon_type *type, paimon_int128 valu
   }
   *at = 0;
   return (size_t)(at - out);
+}
+
+/* A day of the years 0 to 9999 is its date. Earlier days gather before the text that starts with a
+ * digit, and later ones after it, under prefixes that no UTF-8 text has. */
+static char *put_sortable_day(char *at, int64_t days) {
+  if (days >= PM_FIRST_PLAIN_DAY && days < PM_END_OF_PLAIN_DAYS) {
+    return put_date(at, days);
+  }
+  *at++ = days < 0 ? '-' : '9';
+  *at++ = '\xFF';
+  return put_digits(at, (pm_uint128)((pm_int128)days - INT64_MIN), 20);
+}
+
+size_t paimon_time_sort_key(char *out, const char *text, size_t size) {
+  pm_time_fields time;
+  if (!pm_time_scan(&time, pm_trim((pm_slice){(const uint8_t *)text, size})) ||
+      !pm_time_exists(&time) || (time.has_zone && !time.has_date)) {
+    return 0;
+  }
+  const pm_moment moment =
+      pm_moment_in_units(pm_time_nanos(&time) - PM_NANOS_PER_SECOND * 60 * time.zone_minutes, 1);
+  char *at = out;
+  if (time.has_date) {
+    at = put_sortable_day(at, pm_days_of_date(time.date) + (int64_t)moment.days);
+    *at++ = ' ';
+  }
+  return (size_t)(put_clock(at, (uint64_t)moment.nanos) - out);
 }
 
 void pm_decimal_print(pm_buffer *out, pm_int128 unscaled, int32_t scale) {

@@ -1,18 +1,19 @@
 #include "engine/read/order/order.h"
 
+#include "engine/data/calendar.h"
 #include "engine/read/builder.h"
 
 void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paimon_type *type) {
-  enum { FIRST_DAY = -719528, END_DAY = 2932897, DAY_MILLIS = 86400000 };
   if (type->kind == PAIMON_TIME) {
     *start = 0;
-    *end = (pm_int128)DAY_MILLIS * (type->layout == PAIMON_LAYOUT_INT64 ? 1000000 : 1);
+    *end = (pm_int128)PM_MILLIS_PER_DAY * (type->layout == PAIMON_LAYOUT_INT64 ? 1000000 : 1);
     return;
   }
-  const pm_int128 day =
-      pm_type_is_timestamp(type) ? (pm_int128)DAY_MILLIS * 1000000 / pm_type_unit_nanos(type) : 1;
-  *start = FIRST_DAY * day;
-  *end = END_DAY * day;
+  const pm_int128 day = pm_type_is_timestamp(type)
+                            ? (pm_int128)PM_MILLIS_PER_DAY * 1000000 / pm_type_unit_nanos(type)
+                            : 1;
+  *start = PM_FIRST_PLAIN_DAY * day;
+  *end = PM_END_OF_PLAIN_DAYS * day;
 }
 
 bool paimon_table_can_order(const paimon_table *table) {

@@ -1,0 +1,73 @@
+#include "ext/time_collation.h"
+
+#include "engine/paimon_order.h"
+
+enum { DATE_SIZE = 10, CLOCK_SIZE = 8, TIMESTAMP_SIZE = 19, MOST_FRACTION_DIGITS = 9 };
+
+static bool is_digit(char character) {
+  return character >= '0' && character <= '9';
+}
+
+/* The next three recognise the text that our columns give, which is nearly all that is compared.
+ * They do not check every digit: text of such a shape that is no time is its own key too. */
+
+static bool is_usual_date(const char *text, size_t size) {
+  return size == DATE_SIZE && text[4] == '-' && text[7] == '-' && is_digit(text[9]);
+}
+
+static bool is_usual_clock(const char *text, size_t size) {
+  if (size < CLOCK_SIZE || !is_digit(text[0]) || text[2] != ':' || text[5] != ':') {
+    return false;
+  }
+  if (size == CLOCK_SIZE) {
+    return true;
+  }
+  bool usual = text[CLOCK_SIZE] == '.' && size <= CLOCK_SIZE + 1 + MOST_FRACTION_DIGITS &&
+               text[size - 1] != '0';
+  for (size_t i = CLOCK_SIZE + 1; usual && i < size; i++) {
+    usual = is_digit(text[i]);
+  }
+  return usual;
+}
+
+static bool is_usual_timestamp(const char *text, size_t size) {
+  return size >= TIMESTAMP_SIZE && is_usual_date(text, DATE_SIZE) && text[DATE_SIZE] == ' ' &&
+         is_usual_clock(text + DATE_SIZE + 1, size - DATE_SIZE - 1);
+}
+
+cell time_key(time_key_room *room, const cell *text) {
+  if (is_usual_timestamp(text->bytes, text->size) || is_usual_clock(text->bytes, text->size)) {
+    return *text;
+  }
+  const size_t size = paimon_time_sort_key(room->bytes, text->bytes, text->size);
+  return size == 0 ? *text : (cell){.type = SQLITE_TEXT, .size = size, .bytes = room->bytes};
+}
+
+cell time_hash_key(time_key_room *room, const cell *text) {
+  const char *bytes = text->bytes;
+  /* A time starts with a space, a sign or a digit, and most strings do not. */
+  if (text->size == 0 || (uint8_t)bytes[0] > '9' || is_usual_date(bytes, text->size)) {
+    return *text;
+  }
+  cell key = time_key(room, text);
+  if (key.size == TIMESTAMP_SIZE &&
+      memcmp((const char *)key.bytes + DATE_SIZE, " 00:00:00", CLOCK_SIZE + 1) == 0) {
+    key.size = DATE_SIZE;
+  }
+  return key;
+}
+
+static int collate(void *unused, int a_size, const void *a, int b_size, const void *b) {
+  (void)unused;
+  if (is_usual_date(a, (size_t)a_size) && is_usual_date(b, (size_t)b_size)) {
+    return memcmp(a, b, DATE_SIZE);
+  }
+  time_key_room rooms[2];
+  const cell left = time_key(&rooms[0], &(cell){.size = (size_t)a_size, .bytes = a});
+  const cell right = time_key(&rooms[1], &(cell){.size = (size_t)b_size, .bytes = b});
+  return cell_compare_bytes(&left, &right);
+}
+
+int time_collation_install(sqlite3 *db) {
+  return sqlite3_create_collation(db, TIME_COLLATION, SQLITE_UTF8, NULL, collate);
+}
