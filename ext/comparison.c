@@ -181,13 +181,19 @@ static paimon_status allow_real(choices *c, int op, const cell *value) {
   return allow(c, nearest.real > exact ? PAIMON_GREATER_OR_EQUAL : PAIMON_GREATER, nearest);
 }
 
-/* Reads the digits of an integer or of text; `room` must outlive `*out`. */
-static bool digits_of(numeric_text *out, char room[static 24], const cell *value) {
-  if (value->type == SQLITE_INTEGER) {
-    sqlite3_snprintf(24, room, "%lld", (long long)value->integer);
-    return numeric_text_parse(out, room, strlen(room));
+enum { NUMBER_TEXT_SIZE = 32 };
+
+/* Reads the digits of a literal as they were typed; `room` must outlive `*out`. */
+static bool digits_of(numeric_text *out, char room[static NUMBER_TEXT_SIZE], const cell *value) {
+  if (value->type == SQLITE_TEXT) {
+    return numeric_text_parse(out, value->bytes, value->size);
   }
-  return value->type == SQLITE_TEXT && numeric_text_parse(out, value->bytes, value->size);
+  if (value->type == SQLITE_INTEGER) {
+    sqlite3_snprintf(NUMBER_TEXT_SIZE, room, "%lld", (long long)value->integer);
+  } else {
+    sqlite3_snprintf(NUMBER_TEXT_SIZE, room, "%!.*g", DIGITS_OF_A_DOUBLE, value->real);
+  }
+  return numeric_text_parse(out, room, strlen(room));
 }
 
 /* Many decimals may show as one number. If SQLite tests the rows again, it gets all those that tie
@@ -201,11 +207,12 @@ static paimon_status allow_decimal(choices *c, const term *t, int op, const cell
     return ties.end - ties.start > 1 ? allow_around_and_ties(c, op, ties)
                                      : allow_around(c, op, ties);
   }
-  char room[24];
+  char room[NUMBER_TEXT_SIZE];
   numeric_text digits;
   const int32_t scale = paimon_type_scale(type);
   const bool by_digits =
-      c->column->writes_lake || decimal_loss(ties.start, scale) == LOSES_WHOLE_DIGITS;
+      (given->type != SQLITE_FLOAT || (scale > 0 && decimals_share_double(given->real, scale))) &&
+      (c->column->writes_lake || decimal_loss(ties.start, scale) == LOSES_WHOLE_DIGITS);
   return allow_around(
       c, op,
       by_digits && digits_of(&digits, room, given) ? stored_ties_of_digits(type, &digits) : ties);

@@ -19,7 +19,10 @@ typedef struct cursor {
   plan_state *state;
   sqlite3_value *version; /* A copy of the one that the query named as text, or NULL. */
   bool may_update;
-  bool may_read_argument; /* Whether it has been claimed, or this is an UPDATE. */
+  bool is_update; /* Or perhaps a query that reads each of 64 columns or more. */
+  bool may_read_argument;
+  uint64_t examined; /* The columns that only_passes_through has been asked about, */
+  uint64_t passing;  /* and those of which it is true. */
   bool gave_rowids;
   bool probing;
   scan scan;
@@ -148,13 +151,10 @@ static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
   if (plan_misses_argument(p, t)) {
     return refuse_argument(c);
   }
-  c->may_read_argument = plan_names_version(p) || t->version_column == t->column_count ||
-                         (c->may_update && p->columns_used == UINT64_MAX);
-  for (const term *e = p->terms; e < p->terms + p->term_count; e++) {
-    if ((e->uses & TERM_LIST) && form_is_text(table_column_form(t, e->column))) {
-      plan_collations(p, t); /* The pushdown needs them. */
-    }
-  }
+  c->is_update = c->may_update && p->columns_used == UINT64_MAX;
+  c->may_read_argument =
+      plan_names_version(p) || t->version_column == t->column_count || c->is_update;
+  plan_prepare_pushdown(p, t);
   const bool writes_lake = c->room.finds_every_loss = rounding_matters(t, p);
   TRY(writes_lake ? rounding_check_terms(t, p, values, err) : PAIMON_OK);
   sqlite3_value *version = plan_names_version(p) ? values[0] : NULL;
@@ -257,10 +257,25 @@ static paimon_status give_version(cursor *c, sqlite3_context *context, size_t co
   return PAIMON_OK;
 }
 
+/* Before SQLite 3.43, UPDATE ... FROM also reads the columns that it leaves alone, and xUpdate
+ * recognises them when they come back. So it does no harm if those are rounded. */
+static bool only_passes_through(cursor *c, size_t column) {
+  const table *t = c->table;
+  if (!c->is_update || t->column_count >= 63) {
+    return false;
+  }
+  if (!(c->examined >> column & 1) &&
+      statement_updates_without(t->connection->db, t->name, table_column_name(t, column))) {
+    c->passing |= (uint64_t)1 << column;
+  }
+  c->examined |= (uint64_t)1 << column;
+  return c->passing >> column & 1;
+}
+
 static paimon_status give_cell(cursor *c, sqlite3_context *context, size_t column) {
   cell value;
   TRY(read_cell(&value, c, column));
-  if (value.loss != LOSES_NOTHING) {
+  if (value.loss != LOSES_NOTHING && !only_passes_through(c, column)) {
     TRY(rounding_check_read(c->table, column, &value, c->room.finds_every_loss, &c->error));
   }
   cell_result(context, &value);

@@ -5,7 +5,7 @@
 /* Whether SQLite orders a column's values as the engine does. Long decimals that differ may show as
  * one double, which is then not in order of any later column. */
 static bool orders_alike(const table *t, const paimon_type *type, bool is_last) {
-  enum { DOUBLE_DIGITS = 15, INTEGER_DIGITS = 18 };
+  enum { INTEGER_DIGITS = 18 };
   switch (form_of(type, t->args.exact_decimals)) {
     case FORM_INTEGER:
     case FORM_EXACT_DECIMAL:
@@ -16,7 +16,7 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
     case FORM_WHOLE_DECIMAL:
       return is_last || paimon_type_precision(type) <= INTEGER_DIGITS;
     case FORM_DECIMAL:
-      return is_last || paimon_type_precision(type) <= DOUBLE_DIGITS;
+      return is_last || paimon_type_precision(type) <= DIGITS_OF_A_DOUBLE;
     default: /* NaN is NULL, which comes first. */
       return false;
   }

@@ -3,7 +3,6 @@
 #include "engine/paimon_order.h"
 #include "ext/ordering.h"
 #include "ext/plan_cost.h"
-#include "ext/rounding.h"
 #include "ext/row_value_in.h"
 #include "ext/stream_cost.h"
 
@@ -45,7 +44,7 @@ static const char *operator_text(int op) {
 
 /* Before SQLite 3.51.1, these operators are offered as filters on the left table of a LEFT JOIN
  * although they stand in its ON clause, and nothing tells them from those of a WHERE clause. Only a
- * query of one table is offered its LIMIT. */
+ * query of one table is offered its LIMIT; for any other, xFilter has to look at the text. */
 static bool may_belong_to_outer_join(const sqlite3_index_info *info, int op) {
   enum { FIRST_MENDED_HOST = 3051001 };
   return (op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_GLOB ||
@@ -112,7 +111,10 @@ static bool is_exact(const table *t, size_t column, int collation, sqlite3_value
     return collation == TERM_TIMES && sqlite3_value_type(literal) == SQLITE_TEXT &&
            paimon_type_kind(type) != PAIMON_TIME;
   }
-  return form_is_number(shown) && !(form_is_decimal(shown) && rounding_blurs(type, literal));
+  /* Such a real may be a rounded key. The rows that tie with it are for xColumn to refuse. */
+  const bool is_sparse = sqlite3_value_type(literal) == SQLITE_FLOAT &&
+                         decimals_share_double(sqlite3_value_double(literal), 0);
+  return form_is_number(shown) && !(form_is_decimal(shown) && is_sparse);
 }
 
 /* How constraint `i` can be used; 0 if it cannot. `literal` is its value, or NULL. */
@@ -124,8 +126,7 @@ static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
   const bool constant = is_null_test(c->op) || literal != NULL;
   const bool list = sqlite3_vtab_in(p->info, i, -1);
   const bool varies = is_equality(c->op) && !constant && !list;
-  if (may_belong_to_outer_join(p->info, c->op) ||
-      (varies && row_value_in_declines(p->table, column))) {
+  if (varies && row_value_in_declines(p->table, column)) {
     return 0;
   }
   const bool pushed = can_push(p->table, shown, c->op, collation);
@@ -133,12 +134,14 @@ static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
   if (!pushed && !joins) {
     return 0;
   }
-  const bool omitted =
-      is_null_test(c->op) || (constant && is_exact(p->table, column, collation, literal));
+  const bool may_be_on = may_belong_to_outer_join(p->info, c->op);
+  const bool omitted = !may_be_on && (is_null_test(c->op) ||
+                                      (constant && is_exact(p->table, column, collation, literal)));
   const bool text_joins = joins && form_is_text(shown) && c->op == SQLITE_INDEX_CONSTRAINT_EQ;
   return (pushed ? TERM_PUSHED : 0) | (text_joins ? TERM_TEXT_JOINS : 0) |
          (constant ? TERM_CONSTANT : 0) | (list ? TERM_LIST : 0) | (joins ? TERM_JOINS : 0) |
-         (omitted ? TERM_OMITTED : 0) | (collation != OTHER_COLLATION ? collation : 0);
+         (omitted ? TERM_OMITTED : 0) | (may_be_on ? TERM_MAY_BE_ON : 0) |
+         (collation != OTHER_COLLATION ? collation : 0);
 }
 
 static void claim(planning *p, int i, uint16_t uses) {
@@ -281,12 +284,21 @@ static int encode(const planning *p) {
   return p->info->idxStr == NULL ? SQLITE_NOMEM : SQLITE_OK;
 }
 
-hidden_collations plan_collations(plan *p, const table *t) {
-  if (!p->found.knows_collations) {
-    p->found.collations = hidden_collations_find(t->connection->db, t->schema);
-    p->found.knows_collations = true;
+statement_traits plan_traits(plan *p, const table *t) {
+  if (!p->found.knows_traits) {
+    p->found.traits = statement_traits_find(t->connection->db, t->schema);
+    p->found.knows_traits = true;
   }
-  return p->found.collations;
+  return p->found.traits;
+}
+
+void plan_prepare_pushdown(plan *p, const table *t) {
+  for (const term *e = p->terms; !p->found.knows_traits && e < p->terms + p->term_count; e++) {
+    if ((e->uses & TERM_MAY_BE_ON) ||
+        ((e->uses & TERM_LIST) && form_is_text(table_column_form(t, e->column)))) {
+      plan_traits(p, t);
+    }
+  }
 }
 
 bool plan_misses_argument(const plan *p, const table *t) {

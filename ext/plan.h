@@ -5,7 +5,7 @@
 #ifndef PAIMON_EXT_PLAN_H
 #define PAIMON_EXT_PLAN_H
 
-#include "ext/hidden_collations.h"
+#include "ext/statement_text.h"
 #include "ext/table.h"
 
 /* SQLite can say which constraints are IN lists only for so many. */
@@ -25,6 +25,7 @@ enum {
   TERM_DECIMALS = 256, /* It compares under paimon_decimal. */
   TERM_TEXT_JOINS = 512, /* It joins by a TEXT column, with = and not with IS. */
   TERM_OMITTED = 1024,   /* SQLite does not test it again, so its predicate must be exact. */
+  TERM_MAY_BE_ON = 2048, /* It must not be pushed if the statement has an outer join. */
 };
 
 typedef struct term {
@@ -41,8 +42,8 @@ typedef struct order_term {
 /* What xBestIndex is not told about the statement, and xFilter finds out when it first needs to.
  * Each part holds for as long as the statement stays prepared. */
 typedef struct findings {
-  bool knows_collations;
-  hidden_collations collations;
+  bool knows_traits;
+  statement_traits traits;
   bool knows_row_values;
   uint32_t row_value_terms; /* A bit for each term that is one column of a row-value IN. */
   bool knows_target;
@@ -62,8 +63,10 @@ typedef struct plan {
 
 int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 
-/* For xFilter: the COLLATE clauses of the statement that xBestIndex was not told of. */
-hidden_collations plan_collations(plan *p, const table *t);
+/* For xFilter: those of the statement that runs the plan. */
+statement_traits plan_traits(plan *p, const table *t);
+/* For xFilter: finds those traits if they decide whether a term may be pushed. */
+void plan_prepare_pushdown(plan *p, const table *t);
 /* Whether SQLite offers the query's LIMIT. */
 bool plan_has_limit(const sqlite3_index_info *info);
 /* Whether the table has an argument that SQLite has withheld, as it does when CROSS JOIN puts the

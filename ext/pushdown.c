@@ -13,8 +13,10 @@ static paimon_status term_predicate(paimon_predicate **out, const pushdown *requ
                                     paimon_error *err) {
   const term *t = &request->plan->terms[i];
   const uint16_t required = TERM_PUSHED | request->required;
+  const statement_traits traits = request->plan->found.traits;
   *out = NULL;
-  if ((t->uses & required) != required || (request->values[i] == NULL && !is_null_test(t->op))) {
+  if ((t->uses & required) != required || (request->values[i] == NULL && !is_null_test(t->op)) ||
+      ((t->uses & TERM_MAY_BE_ON) && traits.has_outer_join)) {
     return PAIMON_OK;
   }
   operand column = {.db = request->table->connection->db,
@@ -26,8 +28,7 @@ static paimon_status term_predicate(paimon_predicate **out, const pushdown *requ
   column.writes_lake = request->writes_lake;
   column.type = paimon_type_field_type(paimon_table_type(request->opened), column.position);
   column.shown = form_of(column.type, request->table->args.exact_decimals);
-  if ((t->uses & TERM_LIST) && form_is_text(column.shown) &&
-      request->plan->found.collations.in_list) {
+  if ((t->uses & TERM_LIST) && form_is_text(column.shown) && traits.collates_list) {
     return PAIMON_OK;
   }
   return comparison_predicate(out, &column, t, request->values[i], err);

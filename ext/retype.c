@@ -13,7 +13,7 @@ typedef struct job {
   const retyped_column *columns;
   size_t count;
   sqlite3_str *definition; /* Of the new table, from its first parenthesis on. */
-  sqlite3_str *dependents; /* The statements that make its indexes and triggers. */
+  sqlite3_str *dependents; /* The statements that make its indexes and triggers; NULs end them. */
   sqlite3_str *names;      /* Of the columns that are stored, between commas. */
   sqlite3_str *parameters;
   const retyped_column **changes; /* For each of those columns, its change or NULL. */
@@ -62,7 +62,8 @@ static void keep_dependent(job *j, const char *sql, const char *schema) {
   const char *name = sql_next_token(sql);
   sql_take_word(&name, "UNIQUE");
   name = sql_next_token(name);
-  sqlite3_str_appendf(j->dependents, "%.*s \"%w\".%s\n;", (int)(name - sql), sql, schema, name);
+  sqlite3_str_appendf(j->dependents, "%.*s\"%w\".%s", (int)(name - sql), sql, schema, name);
+  sqlite3_str_appendchar(j->dependents, 1, 0);
 }
 
 static paimon_status read_schema(job *j, paimon_error *err) {
@@ -167,8 +168,12 @@ static paimon_status rebuild(job *j, paimon_error *err) {
                j->schema, sqlite3_str_value(j->names), j->schema, j->name, j->schema, j->name,
                j->schema, j->name, sqlite3_str_value(j->definition)));
   TRY(copy_back(j, err));
-  return host_run(j->db, err, "DROP TABLE \"%w\"." SPARE_TABLE "; %s", j->schema,
-                  sqlite3_str_value(j->dependents));
+  TRY(host_run(j->db, err, "DROP TABLE \"%w\"." SPARE_TABLE, j->schema));
+  const char *dependents = sqlite3_str_value(j->dependents);
+  for (int at = 0; at < sqlite3_str_length(j->dependents); at += (int)strlen(dependents + at) + 1) {
+    TRY(host_run(j->db, err, "%s", dependents + at));
+  }
+  return PAIMON_OK;
 }
 
 paimon_status retype_columns(sqlite3 *db, const char *schema, const char *name,

@@ -1,20 +1,9 @@
 #include "ext/rounding.h"
 
-#include <math.h>
-
 #include "engine/paimon_write.h"
 #include "ext/bytecode.h"
+#include "ext/comparison.h"
 #include "ext/numeric_text.h"
-
-static bool is_blurred(double real, int32_t scale) {
-  return scale == 0 ? fabs(real) >= SPARSE_DOUBLES
-                    : fabs(real) >= paimon_decimal_to_double(DISTINCT_AS_DOUBLES, scale);
-}
-
-bool rounding_blurs(const paimon_type *type, sqlite3_value *literal) {
-  return sqlite3_value_type(literal) == SQLITE_FLOAT &&
-         is_blurred(sqlite3_value_double(literal), paimon_type_scale(type));
-}
 
 /* A table joins the transaction as the first statement that writes it starts. */
 static bool has_joined_table(const connection *c) {
@@ -53,27 +42,45 @@ static bool is_rounded_as_number(const numeric_text *n) {
   bool exact = false;
   const paimon_int128 digits = scale > MOST_SCALE ? 0 : numeric_text_floor(&exact, n, (int)scale);
   return !exact || decimal_loss(digits, (int32_t)scale) != LOSES_NOTHING ||
-         (!n->is_integer && scale == 0 && is_blurred((double)digits, 0));
+         (!n->is_integer && scale == 0 && decimals_share_double((double)digits, 0));
 }
 
-paimon_status rounding_check_terms(const table *t, const plan *p, sqlite3_value **values,
+static paimon_status check_term(const table *t, plan *p, const term *e, sqlite3_value *value,
+                                paimon_error *err) {
+  const bool is_list = e->uses & TERM_LIST;
+  const cell given = is_list ? (cell){.bytes = ""} : cell_of_value(value);
+  ALLOCATED(given.bytes);
+  const paimon_type *type = table_column_type(t, e->column);
+  const int32_t scale = paimon_type_scale(type);
+  const bool may_be_rounded =
+      is_list ? scale > 0 && paimon_type_precision(type) > DIGITS_OF_A_DOUBLE
+              : given.type == SQLITE_FLOAT && decimals_share_double(given.real, scale);
+  if (may_be_rounded && plan_traits(p, t).has_long_number) {
+    return fail(err, PAIMON_INVALID,
+                "SQLite has rounded a long number in this statement, which writes a Paimon table "
+                "and tests column '%s' of '%s'; put the number in quotes, and open '%s' with "
+                "decimals=text",
+                table_column_name(t, e->column), t->name, t->name);
+  }
+  numeric_text number;
+  if (given.type == SQLITE_TEXT && !(e->uses & TERM_OMITTED) &&
+      form_is_number(table_column_form(t, e->column)) &&
+      numeric_text_parse(&number, given.bytes, given.size) && is_rounded_as_number(&number)) {
+    return fail(err, PAIMON_INVALID,
+                "SQLite would round '%.80s' to compare it with column '%s' of '%s', in a statement "
+                "that writes a Paimon table; open '%s' with decimals=text",
+                (const char *)given.bytes, table_column_name(t, e->column), t->name, t->name);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status rounding_check_terms(const table *t, plan *p, sqlite3_value **values,
                                    paimon_error *err) {
   for (size_t i = 0; i < p->term_count; i++) {
     const term *e = &p->terms[i];
-    if ((e->uses & (TERM_PUSHED | TERM_OMITTED | TERM_LIST)) != TERM_PUSHED ||
-        sqlite3_value_type(values[i]) != SQLITE_TEXT) {
-      continue;
-    }
-    const form shown = table_column_form(t, e->column);
-    const cell text = cell_of_value(values[i]);
-    ALLOCATED(text.bytes);
-    numeric_text number;
-    if (form_is_decimal(shown) && form_is_number(shown) &&
-        numeric_text_parse(&number, text.bytes, text.size) && is_rounded_as_number(&number)) {
-      return fail(err, PAIMON_INVALID,
-                  "SQLite would round '%.80s' to compare it with column '%s' of '%s', in a "
-                  "statement that writes a Paimon table; open '%s' with decimals=text",
-                  (const char *)text.bytes, table_column_name(t, e->column), t->name, t->name);
+    if ((e->uses & TERM_PUSHED) && !is_null_test(e->op) &&
+        form_is_decimal(table_column_form(t, e->column))) {
+      TRY(check_term(t, p, e, values[i], err));
     }
   }
   return PAIMON_OK;
@@ -100,18 +107,34 @@ paimon_status rounding_check_read(const table *t, size_t column, const cell *val
               t->name);
 }
 
-paimon_status rounding_check_stored(const connection *c, const paimon_type *type,
-                                    paimon_builder *builder, sqlite3_value *real,
-                                    paimon_error *err) {
+/* An INSERT has no plan to keep the answer in, and its text may be long. The count of changes tells
+ * one statement from the next that has the same address. */
+static bool has_long_number(table *t) {
+  sqlite3 *db = t->connection->db;
+  const statement_mark now = {host_next_writing(db, NULL), t->connection->transaction.serial,
+                              sqlite3_total_changes64(db)};
+  if (now.statement == t->short_numbers.statement && now.changes == t->short_numbers.changes &&
+      now.transaction == t->short_numbers.transaction) {
+    return false;
+  }
+  const bool found = statement_traits_find(db, t->schema).has_long_number;
+  t->short_numbers = found ? (statement_mark){0} : now;
+  return found;
+}
+
+paimon_status rounding_check_stored(table *t, const paimon_type *type, paimon_builder *builder,
+                                    sqlite3_value *real, paimon_error *err) {
   const double number = sqlite3_value_double(real);
   const int32_t scale = paimon_type_scale(type);
   /* A parameter is the very double that the program has, so its fraction is taken as meant. */
-  if (!is_blurred(number, scale) || (sqlite3_value_frombind(real) && !is_blurred(number, 0))) {
+  if (!decimals_share_double(number, scale) ||
+      (sqlite3_value_frombind(real) && !decimals_share_double(number, 0))) {
     return PAIMON_OK;
   }
   const paimon_view view = paimon_vector_view(paimon_builder_vector(builder));
-  if (!is_blurred(number, 0) && !c->gave_long_decimal &&
-      decimal_loss(view_literal(&view, view.length - 1).integer, scale) == LOSES_NOTHING) {
+  if (!decimals_share_double(number, 0) && !t->connection->gave_long_decimal &&
+      decimal_loss(view_literal(&view, view.length - 1).integer, scale) == LOSES_NOTHING &&
+      !has_long_number(t)) {
     return PAIMON_OK;
   }
   return fail(err, PAIMON_INVALID,

@@ -6,21 +6,17 @@
 
 #include "ext/plan.h"
 
-/* Whether `literal` is a real that several decimals of `type` round to. */
-bool rounding_blurs(const paimon_type *type, sqlite3_value *literal);
-
 /* Whether the table has decimals, and the statement that runs `p` writes a Paimon table. */
 bool rounding_matters(const table *t, plan *p);
-/* For such a statement: fails if SQLite is about to round a term's text to compare with it. */
-paimon_status rounding_check_terms(const table *t, const plan *p, sqlite3_value **values,
+/* For such a statement: fails if SQLite has rounded a term's value, or is about to. */
+paimon_status rounding_check_terms(const table *t, plan *p, sqlite3_value **values,
                                    paimon_error *err);
 /* Before SQLite is given a cell that has a `loss`. */
 paimon_status rounding_check_read(const table *t, size_t column, const cell *value,
                                   bool writes_lake, paimon_error *err);
 /* After `real` has become the last row of `builder`, a decimal of `type`. Gives the reason alone.
  */
-paimon_status rounding_check_stored(const connection *c, const paimon_type *type,
-                                    paimon_builder *builder, sqlite3_value *real,
-                                    paimon_error *err);
+paimon_status rounding_check_stored(table *t, const paimon_type *type, paimon_builder *builder,
+                                    sqlite3_value *real, paimon_error *err);
 
 #endif

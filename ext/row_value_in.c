@@ -30,7 +30,7 @@ static uint32_t doubtful_terms(const table *t, plan *p, sqlite3_value **values) 
     }
     const int type = sqlite3_value_type(values[i]);
     const bool is_number = type == SQLITE_INTEGER || type == SQLITE_FLOAT;
-    if (plan_collations(p, t).in_row_value ||
+    if (plan_traits(p, t).collates_row_value ||
         (is_number && table_column_form(t, e->column) != FORM_TEMPORAL)) {
       doubtful |= (uint32_t)1 << i;
     }

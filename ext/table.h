@@ -7,6 +7,13 @@
 #include "ext/text_pool.h"
 #include "ext/values.h"
 
+/* Tells one run of a statement that writes from another. */
+typedef struct statement_mark {
+  sqlite3_stmt *statement;
+  uint64_t transaction;
+  int64_t changes;
+} statement_mark;
+
 typedef struct table {
   union {
     participant member;
@@ -43,7 +50,8 @@ typedef struct table {
   /* Where its rows go, as long as the transaction's epoch is `writer_epoch`. */
   struct writer *writer;
   uint64_t writer_epoch;
-  size_t *sources; /* For each of the writer's columns, the declared one or ABSENT. */
+  statement_mark short_numbers; /* The last that was found to hold no long number. */
+  size_t *sources;              /* For each of the writer's columns, the declared one or ABSENT. */
 } table;
 
 int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,

@@ -68,6 +68,17 @@ static int collate(void *unused, int a_size, const void *a, int b_size, const vo
   return cell_compare_bytes(&left, &right);
 }
 
+/* Before SQLite 3.42, the Bloom filter of a join hashes text by its length, and so drops rows whose
+ * text is equal under a collation but longer or shorter. Only the testing interface can switch
+ * those filters off; that is safe to rely on in releases that no longer change. */
+static void avoid_bloom_filters(sqlite3 *db) {
+  enum { FIRST_MENDED_HOST = 3042000, BLOOM_FILTER_OPTIMIZATION = 0x80000 };
+  if (sqlite3_libversion_number() < FIRST_MENDED_HOST) {
+    sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, db, BLOOM_FILTER_OPTIMIZATION);
+  }
+}
+
 int time_collation_install(sqlite3 *db) {
+  avoid_bloom_filters(db);
   return sqlite3_create_collation(db, TIME_COLLATION, SQLITE_UTF8, NULL, collate);
 }

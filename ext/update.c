@@ -90,9 +90,10 @@ static paimon_status blame(change *ch, size_t position, sqlite3_value *given) {
   return PAIMON_INVALID;
 }
 
-static inline __attribute__((always_inline)) paimon_status append(writer *w, size_t position,
+static inline __attribute__((always_inline)) paimon_status append(table *t, size_t position,
                                                                   sqlite3_value *value,
                                                                   paimon_error *err) {
+  writer *w = t->writer;
   paimon_builder *builder = w->builders[position];
   const int type = value == NULL ? SQLITE_NULL : sqlite3_value_type(value);
   if (type == SQLITE_NULL) {
@@ -117,7 +118,7 @@ static inline __attribute__((always_inline)) paimon_status append(writer *w, siz
   }
   TRY(paimon_builder_append_double(builder, sqlite3_value_double(value), err));
   return form_is_decimal(w->forms[position])
-             ? rounding_check_stored(w->connection,
+             ? rounding_check_stored(t,
                                      paimon_type_field_type(paimon_table_type(w->base), position),
                                      builder, value, err)
              : PAIMON_OK;
@@ -127,7 +128,7 @@ static inline __attribute__((always_inline)) paimon_status append(writer *w, siz
 static paimon_status put(change *ch, size_t position, sqlite3_value *value) {
   writer *w = ch->writer;
   paimon_builder_truncate(w->builders[position], 0);
-  const paimon_status status = append(w, position, value, &ch->error);
+  const paimon_status status = append(ch->table, position, value, &ch->error);
   w->columns[position] = paimon_builder_vector(w->builders[position]);
   return status == PAIMON_INVALID ? blame(ch, position, value) : status;
 }
@@ -140,7 +141,7 @@ static paimon_status put_in_batch(change *ch) {
   }
   for (size_t i = 0; i < w->width; i++) {
     sqlite3_value *value = sources[i] == ABSENT ? NULL : ch->values[sources[i]];
-    const paimon_status status = append(w, i, value, &ch->error);
+    const paimon_status status = append(ch->table, i, value, &ch->error);
     if (status != PAIMON_OK) {
       writer_truncate(w, w->batched);
       return status == PAIMON_INVALID ? blame(ch, i, value) : status;
@@ -307,6 +308,9 @@ int update_row(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_int64
   const paimon_status status = apply(&ch, argc, argv);
   if (status == PAIMON_EXISTS && ch.mode == SQLITE_IGNORE) {
     return SQLITE_CONSTRAINT_PRIMARYKEY;
+  }
+  if (status != PAIMON_OK) {
+    ch.table->short_numbers.statement = NULL; /* A statement that fails counts no changes. */
   }
   const int code = report_to_table(vtab, status, &ch.error);
   return status == PAIMON_EXISTS ? SQLITE_CONSTRAINT_PRIMARYKEY

@@ -57,7 +57,6 @@ const char *form_collation(form shown) {
                                        : "";
 }
 
-/* A decimal of up to 15 significant digits is what its nearest double prints as. */
 static bool survives_as_double(paimon_int128 stored) {
   const unsigned __int128 magnitude =
       stored < 0 ? -(unsigned __int128)stored : (unsigned __int128)stored;
@@ -81,6 +80,11 @@ digit_loss decimal_loss(paimon_int128 stored, int32_t scale) {
   return loses_whole_digits(&number, scale)         ? LOSES_WHOLE_DIGITS
          : scale > 0 && !survives_as_double(stored) ? LOSES_FRACTION
                                                     : LOSES_NOTHING;
+}
+
+bool decimals_share_double(double real, int32_t scale) {
+  return fabs(real) >=
+         (scale == 0 ? SPARSE_DOUBLES : paimon_decimal_to_double(DISTINCT_AS_DOUBLES, scale));
 }
 
 cell cell_of_value(sqlite3_value *value) {

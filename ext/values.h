@@ -43,12 +43,16 @@ static inline bool form_is_decimal(form shown) {
 /* Which of a decimal's digits are lost when it is one of SQLite's numbers. */
 typedef enum digit_loss { LOSES_NOTHING, LOSES_FRACTION, LOSES_WHOLE_DIGITS } digit_loss;
 
+/* A decimal of so many significant digits is what its nearest double prints as. */
+enum { DIGITS_OF_A_DOUBLE = 15 };
 /* Stored decimals of a lower magnitude have a double each, whatever their scale. */
 #define DISTINCT_AS_DOUBLES (INT64_C(1) << 52)
 /* From here on, doubles skip whole numbers. */
 #define SPARSE_DOUBLES 0x1p53
 
 digit_loss decimal_loss(paimon_int128 stored, int32_t scale);
+/* Whether several decimals of that scale may have `real` as their nearest double. */
+bool decimals_share_double(double real, int32_t scale);
 
 /* An SQL value. Its bytes are borrowed. */
 typedef struct cell {

@@ -17,7 +17,9 @@ COLUMNS = {
     "double": pa.array([-math.inf, 0.0, 0.1, 5.0, 2.0**53, 2.0**63, math.nan, None]),
     "decimal": pa.array([Decimal("-0.05"), Decimal("0.1"), Decimal(5), None], pa.decimal128(15, 2)),
     "wide": pa.array([Decimal("0.1"), Decimal("0.10000000000000000001"), Decimal(5), None], pa.decimal128(38, 20)),
-    "whole": pa.array([5, BIG - 1, BIG, BIG + 1, 1 - 10**38, 10**38 - 1, None], pa.decimal128(38, 0)),
+    "whole": pa.array([5, BIG - 1, 2**53 + 1, -BIG, None], pa.decimal128(38, 0)),
+    "text whole": pa.array([5, BIG - 1, BIG, BIG + 1, 1 - 10**38, 10**38 - 1, None], pa.decimal128(38, 0)),
+    "text cents": pa.array([Decimal("-0.05"), Decimal("0.1"), 5, 2**53, 2**53 + 1, None], pa.decimal128(38, 2)),
     "text": pa.array(["", "5", "05", "5.0", "a", "A", "a ", "a\0b", "é", "\U0001f600", "2026-01-02", None]),
     "blob": pa.array([b"", b"5", b"a", b"a\0", b"\xff", None]),
     "date": pa.array([-800000, -719528, 0, 20455, 20456, 2932896, 2932897, None], pa.date32()),
@@ -27,8 +29,10 @@ COLUMNS = {
 VALUES = [None, -BIG, BIG - 1, 0, 5, 2**53 + 1, 2**24 + 1, 300, 0.1, -0.05, 5.5, 2.0**63, math.inf, -1e38, b"a", b""]
 VALUES += ["", "5", " 5.0 ", "a", "a\0", "é", "+", "-1", "2026", "2026-01", "2026-01-02", "2026-01-02T", "9999-12-31"]
 VALUES += ["+10000-01-01", "03:04:05", "03:04:05.250", "2026-01-02 03:04:05", "2026-01-02 03:04:05.25"]
+VALUES += ["3:04:05", "2026-01-02T03:04:05.250Z", "2026-01-02 04:04:05+01:00", "2026-1-2 00:00", "-0221-09-04T00:00"]
+VALUES += ["9999-12-31 23:30:00-01:00", "9007199254740993.00", "9223372036854775809", "1e-1"]
 CONDITIONS = [f"c {op} {{0}}" for op in ("=", "!=", "<", "<=", ">", ">=", "IS", "IS NOT", "GLOB")]
-CONDITIONS += ["c IN ({0}, 5, 'a')", "c GLOB {0} || '*'", "c < {0} COLLATE NOCASE"]
+CONDITIONS += ["c IN ({0}, 5, 'a')", "c GLOB {0} || '*'", "c < {0} COLLATE NOCASE", "{0} = c", "{0} > c", "{0} <= c"]
 
 
 @pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16le"])
@@ -37,7 +41,7 @@ def test_agrees_with_a_native_table(db, tmp_path, column, encoding):
     db.execute(f"PRAGMA encoding='{encoding}'")
     values = COLUMNS[column]
     pq.write_table(pa.table({"c": values, "n": range(len(values))}), tmp_path / "t.parquet", row_group_size=2)
-    open_table(db, tmp_path / "t.parquet")
+    open_table(db, tmp_path / "t.parquet", options={"decimals": "text"} if column.startswith("text ") else {})
     native_copy(db)
     db.execute("CREATE TABLE l(number NUMERIC, text TEXT)")
     for value in VALUES:

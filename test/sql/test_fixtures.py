@@ -38,5 +38,6 @@ def test_history(db, name, read):
 
 @pytest.mark.parametrize("name", FIXTURE_NAMES)
 def test_filters_and_projections(db, name):
-    open_table(db, load_fixture(name).table)
+    fixture = load_fixture(name)
+    open_table(db, fixture.table, options=fixture.latest.sql_options)
     assert_filters_match_native(db, random.Random(name))

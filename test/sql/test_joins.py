@@ -132,7 +132,7 @@ def test_an_index_keeps_every_kind_of_value(db, tmp_path, memory, key):
         "late_nulls": [None if n > 9001 and n % 7 == 0 else n for n in rows],
         "money": [Decimal(n) / 4 for n in rows],
         "real": pa.array([n / 2 for n in rows], pa.float32()),
-        "long": pa.array([Decimal(10**25 + n) for n in rows], pa.decimal128(38, 0)),
+        "long": pa.array([Decimal(10**25 + n).scaleb(-20) for n in rows], pa.decimal128(38, 20)),
         "day": [date(1969, 1, 1) + timedelta(n) for n in rows],
         "flag": [n % 3 == 0 for n in rows],
         "word": [None if n % 11 == 0 else "w" * (n % 5) + str(n % 700) for n in rows],

@@ -52,7 +52,7 @@ def test_tables_of_java(db, name, warm):
     key = [column for column in schema["primaryKeys"] if column not in partition]
     seen = set()
     for read in reversed(fixture.reads):
-        open_table(db, fixture.table, options=read.options)
+        open_table(db, fixture.table, options=read.options | fixture.latest.sql_options)
         if not {*partition, *key} <= set(read.dump.names):
             continue
         # Keys of other snapshots have been deleted, or are yet to come.

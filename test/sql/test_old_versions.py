@@ -19,8 +19,8 @@ def row(n, run):
         n,
         "odd" if n % 2 else "even",
         f"row {n} of the run {run}" if n % 3 else None,
-        1.25 * (n - 3),
-        1e20 * (n - 3),
+        f"{1.25 * (n - 3):.2f}",
+        f"{1e20 * (n - 3):.3f}",
         str(date(1970, 1, 1) + timedelta(20000 + n)),
         moment,
         f"{moment}{n:03}".rstrip("0"),
@@ -32,7 +32,7 @@ def row(n, run):
     "name", ["0.4-orc-key", "0.4-parquet-append", "0.5-avro-key", "0.7-parquet-key", "0.7-orc-append"]
 )
 def test_rows_and_filters(db, name):
-    open_table(db, FIXTURES / "old" / name)
+    open_table(db, FIXTURES / "old" / name, options={"decimals": "text"})
     wanted = sorted(MERGED if name.endswith("key") else WRITTEN)
     assert db.execute("SELECT * FROM t ORDER BY id, tags").fetchall() == [row(*pair) for pair in wanted]
     assert db.execute("SELECT count(*) FROM t(1)").fetchone() == (8,)

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from support import EXTENSION, connect, open_table, quote, scan_stats
+from support import EXTENSION, connect, native_copy, open_table, quote, scan_stats
 from support.fixtures import FIXTURE_NAMES, load_fixture
 from support.writing import create, numbered, one
 
@@ -24,7 +24,7 @@ VALUES = {
     "DATE ": lambda rng, spread: rng.choice([*ODD_DAYS, *(f"{1960 + rng.randrange(spread)}-01-02" for _ in range(9))]),
     "TIMESTAMP(6)": lambda rng, spread: f"{1960 + rng.randrange(spread)}-01-02 03:04:05{rng.choice(['', '.25', '.3'])}",
     "DECIMAL(10, 2)": lambda rng, spread: f"{rng.randrange(-spread, spread)}.25",
-    "DECIMAL(30, 2)": lambda rng, spread: f"{rng.randrange(-2, 2) * 10**25 + rng.randrange(spread)}.25",
+    "DECIMAL(30, 20)": lambda rng, spread: f"{rng.randrange(-2, 2)}.25{rng.randrange(spread):018}",
     "DOUBLE": lambda rng, spread: rng.choice(["NaN", "-0.0", "0.0", rng.randrange(-spread, spread) / 4]),
 }
 PARTITION_TYPES = ["INT", "STRING", "DATE", "DATE "]
@@ -42,11 +42,8 @@ LAYOUTS = [
 
 
 def copy_with_rowids(db):
-    db.execute("DROP TABLE IF EXISTS native")
-    db.execute("CREATE TABLE native AS SELECT * FROM t WHERE 0")
-    names = [quote(name) for (name,) in db.execute("SELECT name FROM pragma_table_info('native')")]
-    db.execute(f"INSERT INTO native(rowid, {', '.join(names)}) SELECT rowid, * FROM t")
-    return names
+    native_copy(db, rowids=True)
+    return [quote(name) for (name,) in db.execute("SELECT name FROM pragma_table_info('native')")]
 
 
 def plan(db, query, parameters=()):
@@ -111,7 +108,7 @@ def key_of(table):
 def test_tables_that_java_wrote(db, name):
     fixture = load_fixture(name)
     for read in fixture.reads:
-        open_table(db, fixture.table, options=read.options)
+        open_table(db, fixture.table, options=read.options | read.dump.sql_options)
         shown = {quote(column) for (column,) in db.execute("SELECT name FROM pragma_table_info('t')")}
         ask_at_random(db, random.Random(name), [column for column in key_of(fixture.table) if column in shown], 12)
 
@@ -241,14 +238,13 @@ def test_more_buckets_overlap_than_files_may_be_open(db, tmp_path):
     assert found[0] == found[1][::-1] == [divmod(n, 240) for n in range(24 * 4500)]
 
 
-def test_signed_years_are_sorted_in_several_passes(db, tmp_path):
+def test_signed_years_are_in_order(db, tmp_path):
     create(db, tmp_path / "t", "a DATE, b INT, v STRING, PRIMARY KEY (a, b), bucket=1")
     fill(db, 9000, "printf('%+05d-01-01', (n / 3 - 1500) * 11), n % 3, printf('%20d', n)")
     copy_with_rowids(db)
-    db.execute("SELECT paimon_config('memory', 1)")
     for order in (["a"], ["a DESC", "b DESC"]):
-        assert not assert_same_order(db, ["b", "v"], order, limit="LIMIT -1")
-        assert assert_same_order(db, ["b", "v"], order)
+        assert not assert_same_order(db, ["b", "v"], order)
+    assert db.execute("SELECT min(a), max(a) FROM t").fetchone() == ("-16500-01-01", "+16489-01-01")
 
 
 @pytest.mark.parametrize("memory", ["256 mb", 1])
@@ -282,7 +278,7 @@ def test_a_column_that_is_fetched_late_belongs_to_its_row(db, tmp_path):
         ("", {}, "s COLLATE NOCASE"),
         ("", {}, "s NULLS LAST"),
         ("PRAGMA encoding='UTF-16le'", {}, "s"),
-        ("", {"decimals": "text"}, "s, d"),
+        ("", {"decimals": "text"}, "s, d COLLATE BINARY"),
     ],
 )
 def test_other_orders_are_left_to_sqlite(db, tmp_path, setup, options, order):

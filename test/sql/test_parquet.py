@@ -52,9 +52,9 @@ SCALARS = {
 
 
 def shown(value):
-    """A scalar as SQL gives it."""
-    if isinstance(value, Decimal) or (isinstance(value, int) and value >= 2**63):
-        return float(value)
+    """A scalar as SQL gives it under decimals=text."""
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     if isinstance(value, datetime.datetime | datetime.time):
         return str(value).rstrip("0") if value.microsecond else str(value)
     return str(value) if isinstance(value, datetime.date) else value
@@ -70,12 +70,13 @@ def scalars():
         values = [None if chance.random() < share[i * 4 // ROWS] else make(chance) for i in range(ROWS)]
         columns[name] = pa.array(values, kind)
     table = pa.table(columns)
-    return table, [tuple(map(shown, row.values())) for row in table.to_pylist()]
+    as_read = table.set_column(table.column_names.index("u64"), "u64", table["u64"].cast(pa.decimal128(20, 0)))
+    return table, [tuple(map(shown, row.values())) for row in as_read.to_pylist()]
 
 
-def open_written(db, tmp_path, table, **options):
+def open_written(db, tmp_path, table, exact=False, **options):
     pq.write_table(table, tmp_path / "t.parquet", **options)
-    open_table(db, tmp_path / "t.parquet")
+    open_table(db, tmp_path / "t.parquet", options={"decimals": "text"} if exact else {})
 
 
 def encoded(**encodings):
@@ -104,7 +105,7 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_scalars(db, tmp_path, scalars, way, version):
     table, rows = scalars
-    open_written(db, tmp_path, table, data_page_version=version, max_rows_per_page=1700, **WAYS[way])
+    open_written(db, tmp_path, table, exact=True, data_page_version=version, max_rows_per_page=1700, **WAYS[way])
     assert db.execute("SELECT * FROM t WHERE dice = 7").fetchall() == [row for row in rows if row[1] == 7]
     assert db.execute("SELECT * FROM t WHERE dice > 9").fetchall() == [row for row in rows if row[1] > 9]
     assert db.execute("SELECT * FROM t").fetchall() == rows
@@ -118,7 +119,7 @@ def test_pruning_loses_no_row(db, tmp_path, scalars, column):
         table = table.sort_by(column)
     blooms = {} if column == "flag" else {column: {"ndv": 500}}
     options = {"row_group_size": 500, "max_rows_per_page": 50, "write_page_index": True}
-    open_written(db, tmp_path, table, bloom_filter_options=blooms, **options)
+    open_written(db, tmp_path, table, exact=column in ("u64", "d38"), bloom_filter_options=blooms, **options)
     native_copy(db)
     for (value,) in db.execute(f"SELECT {column} FROM native WHERE rowid % 250 < 2").fetchall():
         for operator in ("=", "<", ">=", "IS", "IS NOT"):

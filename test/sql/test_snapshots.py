@@ -125,5 +125,6 @@ def test_columns_are_followed_by_id_until_a_refresh(db, tmp_path):
 def test_a_version_holds_in_each_arm_of_an_or(db, version):
     open_table(db, fixture_table("history"))
     query = f"SELECT id FROM t({version}) WHERE id = 1 OR (id = 2 AND run < 9)"
-    assert "MULTI-INDEX OR" in str(db.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())
+    plan = [row[3] for row in db.execute(f"EXPLAIN QUERY PLAN {query}") if "VIRTUAL TABLE" in row[3]]
+    assert all("version = " in scan for scan in plan)
     assert sorted(db.execute(query)) == [(1,), (2,)]

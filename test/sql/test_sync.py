@@ -218,8 +218,8 @@ def test_tables_that_it_did_not_make(db, history):
 
 
 def test_a_later_state_version_is_refused(db, history):
-    db.execute("UPDATE paimon_sync_state SET version = 2")
-    with pytest.raises(sqlite3.OperationalError, match="has version 2"):
+    db.execute("UPDATE paimon_sync_state SET version = 3")
+    with pytest.raises(sqlite3.OperationalError, match="has version 3"):
         sync(db)
 
 
@@ -266,7 +266,7 @@ def test_a_bare_file_with_repeated_rows_and_long_decimals(db, tmp_path):
     assert sync(db) == 4
     write("1.50", None, None)
     assert sync(db) == 3
-    assert rows(db, "local") == {("1.50", 1.5): 1, (None, None): 2}
+    assert rows(db, "local") == {(1.5, 1.5): 1, (None, None): 2}
 
 
 @pytest.mark.parametrize("key", [", PRIMARY KEY (id), bucket=2", ""])

@@ -32,7 +32,7 @@ def test_indexes_change_no_answer(db, tmp_path, kind, layout):
     """The least BIGINT, and a wide decimal, leave a file without a bit-sliced index."""
     indexed = "id,n,wide,at" if kind == "bsi" else "id,n,s,x,at"
     columns = "id INT, n BIGINT, wide DECIMAL(25, 0), s STRING, x DOUBLE, at TIMESTAMP(9)"
-    create(db, tmp_path / "t", f"{columns}, {layout}, 'file-index.{kind}.columns'='{indexed}'")
+    create(db, tmp_path / "t", f"{columns}, {layout}, 'file-index.{kind}.columns'='{indexed}', decimals=text")
     rng = random.Random(kind)
     pools = [
         [None, -3, 0, 7, 2**63 - 1],

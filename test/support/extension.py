@@ -44,10 +44,21 @@ def open_table(
     return name
 
 
-def native_copy(db: sqlite3.Connection, table: str = "t", name: str = "native") -> str:
-    """Copies `table` to an ordinary table with the same affinities: what every query must agree with."""
+def collation_of(db: sqlite3.Connection, table: str, column: str) -> str:
+    """No pragma shows a column's collation, but a compound query compares by that of its first member."""
+    query = f"SELECT {quote(column)} FROM {quote(table)} WHERE 0 UNION SELECT ? UNION SELECT ?"
+    twins = {"paimon_time": ("3:04", "03:04:00"), "paimon_decimal": ("1", "1.0")}
+    return next((name for name, pair in twins.items() if len(db.execute(query, pair).fetchall()) == 1), "BINARY")
+
+
+def native_copy(db: sqlite3.Connection, table: str = "t", name: str = "native", *, rowids: bool = False) -> str:
+    """Copies `table` to an ordinary table with the same types and collations: what every query must agree with."""
+    columns = db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)).fetchall()
+    definitions = [f"{quote(column)} {kind} COLLATE {collation_of(db, table, column)}" for column, kind in columns]
+    names = ", ".join(["rowid"] * rowids + [quote(column) for column, _ in columns])
     db.execute(f"DROP TABLE IF EXISTS {quote(name)}")
-    db.execute(f"CREATE TABLE {quote(name)} AS SELECT * FROM {quote(table)}")
+    db.execute(f"CREATE TABLE {quote(name)}({', '.join(definitions)})")
+    db.execute(f"INSERT INTO {quote(name)}({names}) SELECT {names} FROM {quote(table)}")
     return name
 
 

@@ -22,6 +22,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+import pytest
+
 from support import datatypes
 from support.datatypes import BINARIES, FLOATS, INTEGERS, LISTS, MAPS, NESTED, DataType
 from support.extension import quote
@@ -49,8 +51,25 @@ class Dump:
         position = self.names.index(name)
         return [row[position] for row in self.rows]
 
+    @property
+    def too_long(self) -> list[str]:
+        """The columns with a decimal that would lose digits before the point as one of SQLite's numbers."""
+        decimals = [name for name, kind in zip(self.names, self.type.children, strict=True) if kind.root == "DECIMAL"]
+        return [name for name in decimals if any(map(is_too_long, self.column(name)))]
+
+    @property
+    def sql_options(self) -> dict[str, str]:
+        """What SQL needs to read all of these rows."""
+        return {"decimals": "text"} if self.too_long else {}
+
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.names, row, strict=True)) for row in self.rows]
+
+
+def is_too_long(decimal: str | None) -> bool:
+    if decimal is None:
+        return False
+    return abs(float(decimal)) >= 2**53 if "." in decimal else not -(2**63) <= int(decimal) < 2**63
 
 
 def sql_value(kind: DataType, value: Any, exact_decimals: bool = False) -> Any:
@@ -112,12 +131,18 @@ def assert_table_matches(
     exact_decimals: bool = False,
     unordered: Collection[str] = (),
 ) -> None:
-    """Checks the column names and all the rows of `table` against Java's."""
-    cursor = db.execute(f"SELECT * FROM {quote(table)}")
-    names = [column[0] for column in cursor.description]
+    """Checks the column names and all the rows of `table` against Java's. Too long a decimal must be refused."""
+    names = [column[0] for column in db.execute(f"SELECT * FROM {quote(table)} WHERE 0").description]
     if names != expected.names:
         raise AssertionError(f"Java has the columns {expected.names}; SQL has {names}")
-    assert_same_rows(expected, cursor, exact_decimals=exact_decimals, unordered=unordered)
+    refused = [] if exact_decimals else expected.too_long
+    for name in refused:
+        with pytest.raises(sqlite3.OperationalError, match=r"lose digits before the point.*decimals=text"):
+            db.execute(f"SELECT {quote(name)} FROM {quote(table)}").fetchall()
+    rest = [[None if name in refused else cell for name, cell in zip(names, row, strict=True)] for row in expected.rows]
+    columns = ", ".join("NULL" if name in refused else quote(name) for name in names)
+    found = db.execute(f"SELECT {columns} FROM {quote(table)}")
+    assert_same_rows(Dump(expected.type, rest), found, exact_decimals=exact_decimals, unordered=unordered)
 
 
 def _describe_difference(names: list[str], wanted: Counter[Any], found: Counter[Any]) -> str:
