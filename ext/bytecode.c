@@ -26,30 +26,73 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
   return host_status(sqlite3_db_handle(statement), sqlite3_finalize(program), err);
 }
 
+/* What is known of the cursors of temporary tables. A trigger's program numbers them anew. */
+enum { MOST_CURSORS = 512 };
+
+typedef struct temporary {
+  int width;
+  bool is_reused;
+  uint32_t arguments; /* Of the latest call. */
+} temporary;
+
+typedef struct listing {
+  in_loops found;
+  int first_register; /* Of the latest call's arguments. */
+  int argument_count; /* 0 if that call has another plan. */
+  temporary cursors[MOST_CURSORS];
+} listing;
+
+static void end_call(listing *l) {
+  for (temporary *t = l->cursors; l->argument_count > 0 && t < l->cursors + MOST_CURSORS; t++) {
+    if (t->is_reused && __builtin_popcount(t->arguments) < t->width) {
+      l->found.misread |= t->arguments;
+    }
+    t->arguments = 0;
+  }
+  l->argument_count = 0;
+}
+
 /* The arguments of a VFilter lie in the registers from P3 + 2 on, and the instruction before it
  * gives their count. Right after it, each one that comes from an IN loop is loaded again. */
-paimon_status bytecode_find_in_loops(bool *found, uint32_t *arguments, sqlite3_stmt *statement,
-                                     const char *plan_text, paimon_error *err) {
+static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
+                             const char *plan_text) {
+  temporary *cursor = &l->cursors[(unsigned)sqlite3_column_int(program, P1) % MOST_CURSORS];
+  const int p2 = sqlite3_column_int(program, P2);
+  const int p3 = sqlite3_column_int(program, P3);
+  const bool calls = has_text(program, OPCODE, "VFilter");
+  if (calls || sqlite3_column_int(program, ADDRESS) == 0) {
+    end_call(l);
+  }
+  if (calls && has_text(program, P4, plan_text)) {
+    l->found.has_call = true;
+    l->first_register = p3 + 2;
+    l->argument_count = last_p1 <= 32 ? last_p1 : 0;
+  } else if (has_text(program, OPCODE, "OpenEphemeral") || has_text(program, OPCODE, "OpenRead")) {
+    cursor->width = p2;
+    cursor->is_reused = false;
+  } else if (has_text(program, OPCODE, "OpenDup")) {
+    cursor->width = l->cursors[(unsigned)p2 % MOST_CURSORS].width;
+    cursor->is_reused = true;
+  }
+  const int target = has_text(program, OPCODE, "Column")  ? p3
+                     : has_text(program, OPCODE, "Rowid") ? p2
+                                                          : -1;
+  if (target >= l->first_register && target < l->first_register + l->argument_count) {
+    cursor->arguments |= (uint32_t)1 << (target - l->first_register);
+    l->found.looped |= cursor->arguments;
+  }
+}
+
+paimon_status bytecode_find_in_loops(in_loops *out, sqlite3_stmt *statement, const char *plan_text,
+                                     paimon_error *err) {
   sqlite3_stmt *program;
   TRY(explain(&program, statement, err));
-  *found = false;
-  *arguments = 0;
-  int first = 0;
-  int count = 0;
+  listing l = {0};
   for (int last_p1 = 0; sqlite3_step(program) == SQLITE_ROW;
        last_p1 = sqlite3_column_int(program, P1)) {
-    if (has_text(program, OPCODE, "VFilter") || sqlite3_column_int(program, ADDRESS) == 0) {
-      const bool is_ours = has_text(program, P4, plan_text);
-      *found |= is_ours;
-      first = sqlite3_column_int(program, P3) + 2;
-      count = is_ours && last_p1 <= 32 ? last_p1 : 0;
-    }
-    const int target = has_text(program, OPCODE, "Column")  ? sqlite3_column_int(program, P3)
-                       : has_text(program, OPCODE, "Rowid") ? sqlite3_column_int(program, P2)
-                                                            : -1;
-    if (target >= first && target < first + count) {
-      *arguments |= (uint32_t)1 << (target - first);
-    }
+    read_instruction(&l, program, last_p1, plan_text);
   }
+  end_call(&l);
+  *out = l.found;
   return host_status(sqlite3_db_handle(statement), sqlite3_finalize(program), err);
 }

@@ -9,9 +9,17 @@
 /* Whether the statement, or a trigger that it fires, changes a virtual table. */
 paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, paimon_error *err);
 
-/* Finds the calls of xFilter whose idxStr is `plan_text`. `*found` says whether there is one, and
- * `*arguments` gets a bit for each of their arguments that comes from a loop over an IN. */
-paimon_status bytecode_find_in_loops(bool *found, uint32_t *arguments, sqlite3_stmt *statement,
-                                     const char *plan_text, paimon_error *err);
+/* About the calls of xFilter that have one idxStr; the masks have a bit for each argument. */
+typedef struct in_loops {
+  bool has_call;
+  uint32_t looped; /* These come from a loop over the rows of an IN. */
+  /* Of those, the ones whose loop is over rows that were gathered for another test of that IN, with
+   * more columns than this call takes. SQLite then repeats rows, or reads the wrong column. It does
+   * so in the last pass of a RIGHT JOIN. */
+  uint32_t misread;
+} in_loops;
+
+paimon_status bytecode_find_in_loops(in_loops *out, sqlite3_stmt *statement, const char *plan_text,
+                                     paimon_error *err);
 
 #endif

@@ -137,11 +137,9 @@ static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
   const bool may_be_on = may_belong_to_outer_join(p->info, c->op);
   const bool omitted = !may_be_on && (is_null_test(c->op) ||
                                       (constant && is_exact(p->table, column, collation, literal)));
-  const bool text_joins = joins && form_is_text(shown) && c->op == SQLITE_INDEX_CONSTRAINT_EQ;
-  return (pushed ? TERM_PUSHED : 0) | (text_joins ? TERM_TEXT_JOINS : 0) |
-         (constant ? TERM_CONSTANT : 0) | (list ? TERM_LIST : 0) | (joins ? TERM_JOINS : 0) |
-         (omitted ? TERM_OMITTED : 0) | (may_be_on ? TERM_MAY_BE_ON : 0) |
-         (collation != OTHER_COLLATION ? collation : 0);
+  return (pushed ? TERM_PUSHED : 0) | (constant ? TERM_CONSTANT : 0) | (list ? TERM_LIST : 0) |
+         (joins ? TERM_JOINS : 0) | (omitted ? TERM_OMITTED : 0) |
+         (may_be_on ? TERM_MAY_BE_ON : 0) | (collation != OTHER_COLLATION ? collation : 0);
 }
 
 static void claim(planning *p, int i, uint16_t uses) {

@@ -5,6 +5,7 @@
 #ifndef PAIMON_EXT_PLAN_H
 #define PAIMON_EXT_PLAN_H
 
+#include "ext/bytecode.h"
 #include "ext/statement_text.h"
 #include "ext/table.h"
 
@@ -23,9 +24,8 @@ enum {
   TERM_ROWID = 64,     /* It bounds the rowid. */
   TERM_TIMES = 128,    /* It compares under paimon_time. */
   TERM_DECIMALS = 256, /* It compares under paimon_decimal. */
-  TERM_TEXT_JOINS = 512, /* It joins by a TEXT column, with = and not with IS. */
-  TERM_OMITTED = 1024,   /* SQLite does not test it again, so its predicate must be exact. */
-  TERM_MAY_BE_ON = 2048, /* It must not be pushed if the statement has an outer join. */
+  TERM_OMITTED = 512,  /* SQLite does not test it again, so its predicate must be exact. */
+  TERM_MAY_BE_ON = 1024, /* It must not be pushed if the statement has an outer join. */
 };
 
 typedef struct term {
@@ -45,7 +45,7 @@ typedef struct findings {
   bool knows_traits;
   statement_traits traits;
   bool knows_row_values;
-  uint32_t row_value_terms; /* A bit for each term that is one column of a row-value IN. */
+  in_loops row_values; /* The terms that are columns of a row-value IN. */
   bool knows_target;
   bool writes_virtual_table;
 } findings;

@@ -1,7 +1,5 @@
 #include "ext/row_value_in.h"
 
-#include "ext/bytecode.h"
-
 bool row_value_in_declines(const table *t, size_t column) {
   return t->declined_epoch == t->connection->replan.epoch && (t->declined >> column % 64 & 1);
 }
@@ -20,46 +18,65 @@ void row_value_in_note_planning(connection *c) {
   }
 }
 
-/* The terms that would be tested wrongly if they were columns of a row-value IN. */
-static uint32_t doubtful_terms(const table *t, plan *p, sqlite3_value **values) {
-  uint32_t doubtful = 0;
+/* The terms whose values may come from a loop over a row-value IN. */
+static uint32_t possible_terms(const table *t, plan *p, sqlite3_value **values) {
+  if (p->found.knows_row_values) {
+    return p->found.row_values.looped;
+  }
+  uint32_t terms = 0;
   for (size_t i = 0; i < p->term_count; i++) {
-    const term *e = &p->terms[i];
-    if (!(e->uses & TERM_TEXT_JOINS) || sqlite3_value_frombind(values[i])) {
-      continue;
-    }
-    const int type = sqlite3_value_type(values[i]);
-    const bool is_number = type == SQLITE_INTEGER || type == SQLITE_FLOAT;
-    if (plan_traits(p, t).collates_row_value ||
-        (is_number && table_column_form(t, e->column) != FORM_TEMPORAL)) {
-      doubtful |= (uint32_t)1 << i;
+    if ((p->terms[i].uses & TERM_JOINS) && p->terms[i].op == SQLITE_INDEX_CONSTRAINT_EQ &&
+        !sqlite3_value_frombind(values[i])) {
+      terms |= (uint32_t)1 << i;
     }
   }
-  return doubtful;
+  if (terms != 0 && !plan_traits(p, t).has_row_value_in) {
+    p->found.knows_row_values = true;
+    return 0;
+  }
+  return terms;
 }
 
-/* Sets the plan's `row_value_terms`, and `*owner` to the statement that has them. If the plan is in
- * no running statement's bytecode, any of its terms may be one. */
+/* Fills in the plan's `row_values`, and sets `*owner` to the statement that has them, if only one
+ * can. Should the plan be in no running statement's bytecode, all of `possible` count. */
 static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p, const char *text,
-                                     paimon_error *err) {
-  bool seen = false;
+                                     uint32_t possible, paimon_error *err) {
+  in_loops all = {0};
   size_t owners = 0;
-  uint32_t terms = 0;
   for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
-    bool found = false;
-    uint32_t looped = 0;
-    const paimon_status status = bytecode_find_in_loops(&found, &looped, s, text, err);
+    in_loops found = {0};
+    const paimon_status status = bytecode_find_in_loops(&found, s, text, err);
     TRY(status == PAIMON_INVALID ? PAIMON_OK : status); /* Not every statement can be explained. */
-    seen |= found;
-    terms |= looped;
-    owners += looped != 0;
-    *owner = looped != 0 ? s : *owner;
+    all.has_call |= found.has_call;
+    all.looped |= found.looped;
+    all.misread |= found.misread;
+    owners += found.looped != 0;
+    *owner = found.looped != 0 ? s : *owner;
   }
   sqlite3_stmt *first = host_next_running(db, NULL);
   *owner = owners == 1 ? *owner : host_next_running(db, first) == NULL ? first : NULL;
-  p->found.row_value_terms = seen ? terms : UINT32_MAX;
+  all.looped = all.has_call ? all.looped & possible : possible;
+  p->found.row_values = all;
   p->found.knows_row_values = true;
   return PAIMON_OK;
+}
+
+/* A column of a row-value IN that SQLite would test wrongly with these values, or ABSENT. */
+static size_t wrong_column(const table *t, const plan *p, sqlite3_value **values) {
+  for (size_t i = 0; i < p->term_count; i++) {
+    if (!(p->found.row_values.looped >> i & 1)) {
+      continue;
+    }
+    const form shown = table_column_form(t, p->terms[i].column);
+    const int type = sqlite3_value_type(values[i]);
+    const bool meets_number =
+        shown != FORM_TEMPORAL && (type == SQLITE_INTEGER || type == SQLITE_FLOAT);
+    if ((p->found.row_values.misread >> i & 1) ||
+        (form_is_text(shown) && (meets_number || p->found.traits.collates_row_value))) {
+      return p->terms[i].column;
+    }
+  }
+  return ABSENT;
 }
 
 /* SQLite counts a statement's steps each time that it returns, so one with none has given no row.
@@ -84,35 +101,33 @@ static void decline_row_values(table *t, const plan *p) {
   t->declined = t->declined_epoch == epoch ? t->declined : 0;
   t->declined_epoch = epoch;
   for (size_t i = 0; i < p->term_count; i++) {
-    if ((p->found.row_value_terms >> i & 1) && (p->terms[i].uses & TERM_TEXT_JOINS)) {
+    if (p->found.row_values.looped >> i & 1) {
       t->declined |= (uint64_t)1 << p->terms[i].column % 64;
     }
   }
 }
 
 int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **values) {
-  const uint32_t doubtful = doubtful_terms(t, p, values);
-  if (doubtful == 0 || (p->found.knows_row_values && (p->found.row_value_terms & doubtful) == 0)) {
+  const uint32_t possible = possible_terms(t, p, values);
+  if (possible == 0 || (p->found.knows_row_values && wrong_column(t, p, values) == ABSENT)) {
     return SQLITE_OK;
   }
   connection *c = t->connection;
   paimon_error err;
   sqlite3_stmt *statement = NULL;
-  paimon_status status = find_row_values(&statement, c->db, p, text, &err);
-  const uint32_t wrong = p->found.row_value_terms & doubtful;
+  paimon_status status = find_row_values(&statement, c->db, p, text, possible, &err);
+  const size_t column = status == PAIMON_OK ? wrong_column(t, p, values) : ABSENT;
   bool start_over = false;
-  if (status == PAIMON_OK && wrong != 0) {
-    status = can_start_over(&start_over, c, statement, &err);
-  }
-  if (status != PAIMON_OK || wrong == 0) {
+  status = column == ABSENT ? status : can_start_over(&start_over, c, statement, &err);
+  if (status != PAIMON_OK || column == ABSENT) {
     return report_to_table(&t->base, status, &err);
   }
   const int code = report_to_table(
       &t->base,
       fail(&err, PAIMON_UNSUPPORTED,
-           "SQLite would compare column '%s' of '%s' wrongly in a row-value IN that has a number "
-           "or a COLLATE for it; put a plus before that test, as in +((a, b) IN (SELECT ...))",
-           table_column_name(t, p->terms[__builtin_ctz(wrong)].column), t->name),
+           "SQLite would test column '%s' of '%s' wrongly in this row-value IN; put a plus before "
+           "the whole test, as in +((a, b) IN (SELECT ...))",
+           table_column_name(t, column), t->name),
       &err);
   if (!start_over) {
     return code;

@@ -3,9 +3,10 @@
  * xBestIndex is offered each column of such an IN as a plain equality, just like a parameter or a
  * join. If it claims one, SQLite loops over the IN's rows and tests that column with the column's
  * own affinity and collation, not with the IN's. That is wrong when a TEXT column meets a number,
- * or when a COLLATE takes part. Only xFilter can see this. It then returns SQLITE_SCHEMA, upon
- * which SQLite prepares the statement again and runs it from the start, and this time xBestIndex
- * declines those columns. A statement that cannot safely start over fails instead. */
+ * or when a COLLATE takes part; ext/bytecode.h describes a third fault. Only xFilter can see these.
+ * It then returns SQLITE_SCHEMA, upon which SQLite prepares the statement again and runs it from
+ * the start, and this time xBestIndex declines those columns. A statement that cannot safely start
+ * over fails instead. */
 #ifndef PAIMON_EXT_ROW_VALUE_IN_H
 #define PAIMON_EXT_ROW_VALUE_IN_H
 

@@ -13,11 +13,13 @@ typedef struct clues {
   bool long_number;
   bool in_query; /* An IN that is followed by a query. */
   bool or_operator;
+  bool row_value_in;
   bool row_value_collate;
 } clues;
 
 /* What stands between two parentheses. */
 typedef struct group {
+  bool exists;
   bool collate;
   bool collate_in_results; /* Before its FROM or WHERE. */
 } group;
@@ -47,7 +49,7 @@ static bool is_long_number(const char *sql) {
 /* Reads up to the parenthesis that closes the group, or to the end. The ORDER BY of a whole query
  * decides no comparison, so with `ends_at_order` its own COLLATE clauses do not count. */
 static group read_group(clues *found, const char **sql, bool ends_at_order) {
-  group whole = {0};
+  group whole = {.exists = true};
   group last = {0};
   bool in_results = true;
   bool in_order = false;
@@ -62,11 +64,14 @@ static group read_group(clues *found, const char **sql, bool ends_at_order) {
       const group inner = read_group(found, sql, false);
       found->depth--;
       *sql = **sql != 0 ? sql_next_token(*sql) : *sql;
-      found->row_value_collate |= after_in && (last.collate || inner.collate_in_results);
+      found->row_value_collate |= after_in && last.exists && inner.collate_in_results;
       collate = inner.collate;
       last = inner;
     } else if (!is_keyword(token, "IN")) {
       last = (group){0};
+    } else {
+      found->row_value_in |= last.exists;
+      found->row_value_collate |= last.collate;
     }
     whole.collate |= collate;
     whole.collate_in_results |= collate && in_results;
@@ -85,22 +90,23 @@ static group read_group(clues *found, const char **sql, bool ends_at_order) {
 static void add_traits(statement_traits *to, statement_traits more) {
   to->collates_list |= more.collates_list;
   to->collates_row_value |= more.collates_row_value;
+  to->has_row_value_in |= more.has_row_value_in;
   to->has_outer_join |= more.has_outer_join;
   to->has_long_number |= more.has_long_number;
 }
 
 static statement_traits read_text(const char *sql, bool is_query) {
-  static const statement_traits all = {true, true, true, true};
+  static const statement_traits all = {true, true, true, true, true};
   if (sql == NULL) {
     return all;
   }
   clues found = {0};
   sql = sql_skip_blanks(sql);
   const bool collate = read_group(&found, &sql, is_query).collate;
-  return found.too_deep
-             ? all
-             : (statement_traits){collate && (found.in_query || found.or_operator),
-                                  found.row_value_collate, found.outer_join, found.long_number};
+  return found.too_deep ? all
+                        : (statement_traits){collate && (found.in_query || found.or_operator),
+                                             found.row_value_collate, found.row_value_in,
+                                             found.outer_join, found.long_number};
 }
 
 static bool names(const char *sql, const char *name) {

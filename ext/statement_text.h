@@ -13,6 +13,7 @@ typedef struct statement_traits {
   bool collates_list;
   /* As in (i, s COLLATE NOCASE) IN (...), or in (i, s) IN (SELECT n, x COLLATE NOCASE ...). */
   bool collates_row_value;
+  bool has_row_value_in;
   bool has_outer_join;
   /* It has a number, such as 1.000000000000000001, that SQLite rounds as it reads the text. */
   bool has_long_number;

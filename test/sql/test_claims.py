@@ -72,6 +72,13 @@ def test_in_compares_as_on_a_native_table(db, test):
 
 
 @pytest.mark.usefixtures("keyed")
+@pytest.mark.parametrize("left", ["t.n + 0, t.a", "t.a, t.n + 0", "t.n, t.a"])
+def test_the_last_pass_of_a_right_join_reads_the_right_column(db, left):
+    query = f"SELECT t.a FROM k RIGHT JOIN {{}} t ON k.x > 9 WHERE ({left}) IN (VALUES (1, 1), (1, 2), (3, 4))"
+    assert_same_answer(db, query)
+
+
+@pytest.mark.usefixtures("keyed")
 def test_two_tables_may_each_need_another_plan(db, tmp_path):
     open_table(db, tmp_path / "t", "u")
     query = f"SELECT (SELECT count(*) FROM t WHERE {ROW_VALUE}), (SELECT count(*) FROM u WHERE {ROW_VALUE})"

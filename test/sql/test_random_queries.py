@@ -146,7 +146,7 @@ def test_answers_are_those_of_native_tables(db, tmp_path, seed):
     assert refused < QUERIES / 50
     for _ in range(QUERIES // 20):
         table, sql = queries.delete()
-        if "DECIMAL(38, 18)" in queries.types[table].values():
+        if any("DECIMAL(38, 18)" in queries.types[name].values() for name in TABLES if f"FROM {name} " in sql):
             continue  # A delete compares those by all their digits, which a native table does not have.
         for connection in db, native:
             connection.execute("BEGIN")
