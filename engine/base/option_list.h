@@ -380,6 +380,8 @@ OPTION(ORC_STRIPE_SIZE, "orc.stripe.size", SIZE, NULL, HONOURED)
 OPTION(ORC_TIMESTAMP_LTZ_LEGACY_TYPE, "orc.timestamp-ltz.legacy.type", FLAG, "true",
        IGNORED("It says whether Java shifts instants by its own time zone. We do as Java does in "
                "UTC, where both settings agree."))
+OPTION(ORC_FORCE_POSITIONAL_EVOLUTION, "orc.force.positional.evolution", FLAG, "false",
+       REFUSED(PM_READING, "finding the columns of ORC files by position"))
 OPTION(ORC_ANY, "orc.*", TEXT, NULL, IGNORED(ENCODING))
 OPTION(AVRO_CODEC, "avro.codec", TEXT, NULL, HONOURED)
 OPTION(AVRO_ANY, "avro.*", TEXT, NULL, IGNORED(ENCODING))
@@ -454,7 +456,7 @@ OPTION(DATA_EVOLUTION_ENABLED, "data-evolution.enabled", FLAG, "false",
        REFUSED(PM_WRITING, "writing with data evolution"),
        .traits = PM_DEFINES_LAYOUT | PM_IMMUTABLE)
 OPTION(DATA_EVOLUTION_NESTED_FIELD_ENABLED, "data-evolution.nested-field.enabled", FLAG, "false",
-       REFUSED(PM_READING, "data evolution of nested fields"), .traits = PM_DEFINES_LAYOUT)
+       HONOURED, .traits = PM_DEFINES_LAYOUT)
 OPTION(DATA_EVOLUTION_ROW_SIDECAR_MAX_SELECTED_ROWS, "data-evolution.row-sidecar.max-selected-rows",
        LONG, "4096",
        IGNORED("It says when Java reads a second copy of the same rows. We read the data files."))

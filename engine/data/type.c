@@ -1,5 +1,7 @@
 #include "engine/data/type.h"
 
+#include "engine/base/options.h"
+
 #define PLAIN_TYPE(kind_name, layout_name, size)                                         \
   {                                                                                      \
     .kind = PAIMON_##kind_name, .layout = PAIMON_LAYOUT_##layout_name, .nullable = true, \
@@ -60,7 +62,7 @@ static paimon_type *keep(pm_arena *arena, paimon_type type) {
 const paimon_type *pm_type_scalar(pm_arena *arena, paimon_kind kind, int32_t precision,
                                   int32_t scale) {
   return keep(arena,
-              (paimon_type){kind, scalar_layout(kind, precision), true, precision, scale, NULL, 0});
+              (paimon_type){kind, scalar_layout(kind, precision), true, precision, .scale = scale});
 }
 
 static const paimon_type *list_of(pm_arena *arena, paimon_kind kind, int32_t length,
@@ -69,7 +71,8 @@ static const paimon_type *list_of(pm_arena *arena, paimon_kind kind, int32_t len
   if (fields == NULL || children[0].type == NULL || children[count - 1].type == NULL) {
     return NULL;
   }
-  return keep(arena, (paimon_type){kind, PAIMON_LAYOUT_LIST, true, length, 0, fields, count});
+  return keep(arena, (paimon_type){kind, PAIMON_LAYOUT_LIST, true, length, .fields = fields,
+                                   .field_count = count});
 }
 
 const paimon_type *pm_type_array(pm_arena *arena, const paimon_type *element) {
@@ -99,7 +102,8 @@ const paimon_type *pm_type_multiset(pm_arena *arena, const paimon_type *element)
 }
 
 const paimon_type *pm_type_row(pm_arena *arena, const pm_field *fields, size_t count) {
-  return keep(arena, (paimon_type){PAIMON_ROW, PAIMON_LAYOUT_ROW, true, 0, 0, fields, count});
+  return keep(arena, (paimon_type){PAIMON_ROW, PAIMON_LAYOUT_ROW, true, .fields = fields,
+                                   .field_count = count});
 }
 
 const paimon_type *pm_type_with_nullable(pm_arena *arena, const paimon_type *type, bool nullable) {
@@ -115,26 +119,41 @@ static bool copy_text(pm_arena *arena, const char **text) {
   return *text == NULL || (*text = pm_arena_text(arena, *text)) != NULL;
 }
 
-const paimon_type *pm_type_copy(pm_arena *arena, const paimon_type *type) {
+static const paimon_type *copy_type(pm_arena *arena, const paimon_type *type, bool outliving) {
   paimon_type *copy = keep(arena, *type);
   pm_field *fields = pm_arena_copy(arena, type->fields, type->field_count * sizeof *fields);
-  if (copy == NULL || fields == NULL) {
+  if (copy == NULL || fields == NULL || !copy_text(arena, &copy->spatial)) {
     return NULL;
   }
   for (size_t i = 0; i < type->field_count; i++) {
-    fields[i].type = pm_type_copy(arena, fields[i].type);
+    fields[i].type = copy_type(arena, fields[i].type, outliving);
     if (fields[i].type == NULL || !copy_text(arena, &fields[i].name) ||
         !copy_text(arena, &fields[i].description) || !copy_text(arena, &fields[i].default_value)) {
       return NULL;
     }
   }
   copy->fields = fields;
+  copy->outlives_fields |= outliving && type->kind == PAIMON_ROW;
   return copy;
+}
+
+const paimon_type *pm_type_copy(pm_arena *arena, const paimon_type *type) {
+  return copy_type(arena, type, false);
+}
+
+const paimon_type *pm_type_outliving_fields(pm_arena *arena, const paimon_type *type) {
+  return copy_type(arena, type, true);
+}
+
+/* Paimon compares coordinate reference systems in any letter case. */
+static bool same_spatial(const char *a, const char *b) {
+  return a == b || (a != NULL && b != NULL && pm_same_word(pm_slice_of(a), b));
 }
 
 bool pm_type_equal(const paimon_type *a, const paimon_type *b) {
   if (a->kind != b->kind || a->layout != b->layout || a->precision != b->precision ||
-      a->scale != b->scale || a->field_count != b->field_count) {
+      a->scale != b->scale || a->field_count != b->field_count ||
+      !same_spatial(a->spatial, b->spatial)) {
     return false;
   }
   for (size_t i = 0; a != b && i < a->field_count; i++) {

@@ -24,6 +24,11 @@ struct paimon_type {
    * VARIANT: "value" and "metadata". */
   const pm_field *fields;
   size_t field_count;
+  /* For GEOMETRY and GEOGRAPHY (spatial.h), the type as Paimon spells it; otherwise NULL. */
+  const char *spatial;
+  /* Whether this ROW of a data file still says which rows are NULL once all its fields have been
+   * dropped. See pm_cast_keeps_any. */
+  bool outlives_fields;
 };
 
 /* The length of STRING and BYTES. */
@@ -48,6 +53,8 @@ const paimon_type *pm_type_row(pm_arena *arena, const pm_field *fields, size_t c
 const paimon_type *pm_type_with_nullable(pm_arena *arena, const paimon_type *type, bool nullable);
 /* A deep copy. */
 const paimon_type *pm_type_copy(pm_arena *arena, const paimon_type *type);
+/* A deep copy in which every ROW has `outlives_fields` set. */
+const paimon_type *pm_type_outliving_fields(pm_arena *arena, const paimon_type *type);
 
 /* Whether two types are the same apart from nullability; fields compare by name and id too. */
 bool pm_type_equal(const paimon_type *a, const paimon_type *b);

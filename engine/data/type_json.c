@@ -106,6 +106,12 @@ static paimon_status read_collection(const paimon_type **out, pm_arena *arena, p
   return *out == NULL ? pm_no_memory(err) : PAIMON_OK;
 }
 
+/* A member "nullable", which some writers add, overrules the end of the type's name. */
+static bool is_nullable(const pm_json *json, const char *name) {
+  const pm_json *said = pm_json_member(json, "nullable");
+  return said != NULL ? pm_slice_is(said->text, "true") : strstr(name, "NOT NULL") == NULL;
+}
+
 static paimon_status read_type(const paimon_type **out, pm_arena *arena, const pm_json *json,
                                int depth, paimon_error *err) {
   if (depth > PM_MAX_DEPTH) {
@@ -122,7 +128,7 @@ static paimon_status read_type(const paimon_type **out, pm_arena *arena, const p
     if (strncmp(name, pm_kind_name(kind), strlen(pm_kind_name(kind))) == 0) {
       PM_TRY(kind == PAIMON_ROW ? read_row(out, arena, pm_json_member(json, "fields"), depth, err)
                                 : read_collection(out, arena, kind, json, depth, err));
-      PM_ALLOCATED(*out = pm_type_with_nullable(arena, *out, strstr(name, "NOT NULL") == NULL));
+      PM_ALLOCATED(*out = pm_type_with_nullable(arena, *out, is_nullable(json, name)));
       return PAIMON_OK;
     }
   }
@@ -166,9 +172,11 @@ void pm_fields_to_json(pm_buffer *out, const paimon_type *row) {
 
 void pm_type_to_json(pm_buffer *out, const paimon_type *type) {
   if (type->kind < PAIMON_ARRAY) {
-    pm_buffer_byte(out, '"');
-    pm_type_print(out, type);
-    pm_buffer_byte(out, '"');
+    pm_buffer text = {0};
+    pm_type_print(&text, type);
+    pm_json_quote(out, pm_buffer_slice(&text));
+    out->failed |= text.failed;
+    pm_buffer_release(&text);
     return;
   }
   pm_buffer_format(out, "{\"type\":\"%s%s\"", pm_kind_name(type->kind),

@@ -5,6 +5,7 @@
 #include "engine/base/map.h"
 #include "engine/data/type_text.h"
 #include "engine/format/avro/sieve.h"
+#include "engine/meta/unknown_fields.h"
 
 #define STATS                                                                                    \
   "ROW<_MIN_VALUES BYTES NOT NULL, _MAX_VALUES BYTES NOT NULL, _NULL_COUNTS ARRAY<BIGINT>> NOT " \
@@ -54,6 +55,7 @@ const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind) {
 /* What went wrong while a line was decoded. The readers below go on with harmless values. */
 typedef struct faults {
   const char *missing;
+  const char *unknown; /* Says what the line has that we do not know. */
   bool no_memory;
 } faults;
 
@@ -175,6 +177,15 @@ static void require_count(cursor *at, int64_t count, const char *name) {
   }
 }
 
+static int32_t next_source(cursor *at) {
+  const bool given = !pm_vector_is_null(at->record->children[at->field], at->row);
+  const int32_t source = (int32_t)next_integer(at);
+  if (given && source != PM_SOURCE_APPEND && source != PM_SOURCE_COMPACT) {
+    at->faults->unknown = allocated(at, pm_arena_format(at->arena, "_FILE_SOURCE %d", source));
+  }
+  return source;
+}
+
 static void decode_meta(void *line, cursor *at) {
   pm_manifest_meta *meta = line;
   meta->file.name = next_text(at);
@@ -210,7 +221,7 @@ static void decode_data_file(pm_data_file *file, cursor *at) {
   file->creation_time = next_integer(at);
   file->delete_rows = next_integer(at);
   file->embedded_index = next_bytes(at);
-  file->source = (int32_t)next_integer(at);
+  file->source = next_source(at);
   file->stats_columns = next_names(at);
   file->external_path = next_text(at);
   file->first_row_id = next_integer(at);
@@ -252,6 +263,12 @@ static void decode_index_entry(void *line, cursor *at) {
   entry->external_path = next_text(at);
   entry->global = at->record->children[at->field];
   entry->global_row = at->row;
+  /* A global index only speeds up searches, whatever its type. Any other might remove rows. */
+  if (entry->type != NULL && pm_vector_is_null(entry->global, at->row) &&
+      strcmp(entry->type, "HASH") != 0 && strcmp(entry->type, "DELETION_VECTORS") != 0) {
+    at->faults->unknown =
+        allocated(at, pm_arena_format(at->arena, "the index type '%.200s'", entry->type));
+  }
 }
 
 static const struct {
@@ -302,6 +319,10 @@ static paimon_status decode_batch(const paimon_vector *batch, void *context, pai
       return pm_corrupt(err, "line %" PRId64 " has no valid %s",
                         pm_manifest_line_number(manifest, manifest->count) + 1, found.missing);
     }
+    if (found.unknown != NULL) {
+      return pm_unsupported(err, "line %" PRId64 " has %s, which is not supported",
+                            pm_manifest_line_number(manifest, manifest->count) + 1, found.unknown);
+    }
     if (version != kinds[job->kind].version) {
       return pm_unsupported(err, "version %" PRId64 " is not supported", version);
     }
@@ -339,6 +360,7 @@ static paimon_status decode_file(pm_manifest **out, pm_file *file, pm_manifest_k
   } else {
     PM_STEP(pm_source_visit(&source, decode_batch, &job, err));
   }
+  PM_STEP(pm_refuse_unknown_fields(&source, &arena, err));
   *out = pm_retain(job.manifest);
 
 done:

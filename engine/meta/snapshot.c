@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/base/options.h"
+
 enum { NEWEST_VERSION = 3 };
 
 static paimon_status parse_name(pm_manifest_name *out, const pm_json *root, const char *member,
@@ -12,6 +14,27 @@ static paimon_status parse_name(pm_manifest_name *out, const pm_json *root, cons
   }
   return size_member == NULL ? PAIMON_OK
                              : pm_json_integer(&out->size, root, size_member, false, err);
+}
+
+/* Java passes over members that it does not know, and so do we, since most only describe the
+ * commit. One that names a manifest is different: it leads to files that we would neither read nor
+ * keep. */
+static paimon_status refuse_unknown(const pm_snapshot *snapshot, paimon_error *err) {
+  static const char *kinds[] = {"APPEND", "COMPACT", "OVERWRITE", "ANALYZE"};
+  static const char *manifests[] = {"baseManifestList", "deltaManifestList",
+                                    "changelogManifestList", "indexManifest"};
+  if (!pm_names_contain(&(pm_names){kinds, PM_COUNT(kinds)}, snapshot->commit_kind)) {
+    return pm_unsupported(err, "the commit kind '%.100s' is not supported", snapshot->commit_kind);
+  }
+  for (const pm_json *member = snapshot->json->first; member != NULL; member = member->next) {
+    const char *name = (const char *)member->name.data;
+    if (member->kind != PM_JSON_NULL && member->kind != PM_JSON_NUMBER &&
+        strcasestr(name, "manifest") != NULL &&
+        !pm_names_contain(&(pm_names){manifests, PM_COUNT(manifests)}, name)) {
+      return pm_unsupported(err, "the member \"%.100s\" is not supported", name);
+    }
+  }
+  return PAIMON_OK;
 }
 
 static paimon_status parse(pm_snapshot *snapshot, pm_slice text, paimon_error *err) {
@@ -41,7 +64,7 @@ static paimon_status parse(pm_snapshot *snapshot, pm_slice text, paimon_error *e
       snapshot->commit_user == NULL || snapshot->commit_kind == NULL) {
     return pm_corrupt(err, "it lacks its manifest lists, commit user or commit kind");
   }
-  return PAIMON_OK;
+  return refuse_unknown(snapshot, err);
 }
 
 static void snapshot_clear(void *self) {

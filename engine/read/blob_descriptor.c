@@ -6,8 +6,12 @@
 #include "engine/meta/allowed_paths.h"
 
 /* A descriptor is a version byte, from version 2 on this magic, then a URI after its 32-bit size,
- * and a 64-bit offset and length, all little-endian. A length of -1 reaches to the end. */
+ * and a 64-bit offset and length, all little-endian. A length of -1 reaches to the end.
+ *
+ * The descriptor of a video frame has version 1 and a magic of its own, and goes on to say which
+ * frame is meant. Its bytes are those of the whole video, as in Java. */
 #define MAGIC UINT64_C(0x424C4F4244455343)
+#define VIDEO_FRAME_MAGIC UINT64_C(0x564944454F46524D)
 enum { NEWEST_VERSION = 2 };
 
 static paimon_status append_range(paimon_vector *blobs, pm_file *file, uint64_t offset,
@@ -30,6 +34,10 @@ static paimon_status append_blob(paimon_vector *blobs, pm_arena *arena, const pm
   const uint8_t version = pm_input_byte(&in);
   if (version > NEWEST_VERSION) {
     return pm_unsupported(err, "blob descriptor version %d is not supported", version);
+  }
+  pm_input past_magic = in;
+  if (version == 1 && pm_input_le64(&past_magic) == VIDEO_FRAME_MAGIC) {
+    in = past_magic;
   }
   const bool marked = version < 2 || pm_input_le64(&in) == MAGIC;
   const pm_slice uri = pm_input_bytes(&in, pm_input_le32(&in));

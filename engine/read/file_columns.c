@@ -4,6 +4,7 @@
 #include "engine/format/shredding.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/generations.h"
+#include "engine/meta/written_columns.h"
 #include "engine/read/blob_descriptor.h"
 #include "engine/scan/statistics.h"
 
@@ -24,9 +25,8 @@ typedef struct pm_supply {
 typedef struct mapping {
   pm_file_columns *columns;
   pm_arena *arena;
-  const pm_schema *written_with;
+  const paimon_type *held; /* A ROW of what the file holds, as its own schema has it. */
   pm_field *fields;
-  pm_map written_names; /* Empty unless the file has only some columns. */
 } mapping;
 
 static void store_as(supply *s, mapping *m, pm_field field) {
@@ -92,11 +92,9 @@ static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_er
                ? PAIMON_OK
                : pm_corrupt(err, "its manifest holds a malformed value of '%s'", field->name);
   }
-  const size_t column = pm_type_find_id(m->written_with->row, field->id, slot);
-  const pm_field *written = column == PM_ABSENT ? NULL : &m->written_with->row->fields[column];
-  if (written == NULL || !pm_cast_keeps_any(written->type, field->type) ||
-      (pm_written_columns(&entry->file, m->written_with)->items != NULL &&
-       pm_map_get(&m->written_names, pm_slice_of(written->name)) == PM_ABSENT)) {
+  const size_t column = pm_type_find_id(m->held, field->id, slot);
+  const pm_field *written = column == PM_ABSENT ? NULL : &m->held->fields[column];
+  if (written == NULL || !pm_cast_keeps_any(written->type, field->type)) {
     s->value = PM_NULL_VALUE;
     return PAIMON_OK;
   }
@@ -143,20 +141,30 @@ static paimon_status move_to_stored(const pm_predicate **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
+static paimon_status find_held(mapping *m, const pm_data_file *file, paimon_error *err) {
+  const pm_read *read = m->columns->read;
+  const pm_store *store = read->store;
+  const pm_schema *schema;
+  PM_TRY(pm_store_schema(&schema, store, file->schema_id, err));
+  PM_TRY(pm_store_check_file_generation(store, file->name, file->schema_id, err));
+  PM_TRY(pm_written_row(&m->held, m->arena, schema, file, err));
+  /* Where the fields of a ROW may lie in several files, Java takes a ROW without any of its present
+   * fields for one whose fields are NULL. Elsewhere it takes it for NULL. */
+  if (store->settings.data_evolution &&
+      (read->splits_rows || pm_store_splits_rows(store, schema))) {
+    PM_ALLOCATED(m->held = pm_type_outliving_fields(m->arena, m->held));
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status map_slots(mapping *m, paimon_error *err) {
   pm_file_columns *columns = m->columns;
   const pm_read *read = columns->read;
-  const pm_data_file *file = &columns->file->entry->file;
-  PM_TRY(pm_store_schema(&m->written_with, read->store, file->schema_id, err));
-  PM_TRY(pm_store_check_file_generation(read->store, file->name, file->schema_id, err));
+  PM_TRY(find_held(m, &columns->file->entry->file, err));
   PM_ALLOCATED(columns->supplies = PM_NEW(m->arena, supply, read->slot_count));
   PM_ALLOCATED(m->fields = PM_NEW(m->arena, pm_field, read->slot_count));
   columns->stored =
       (paimon_type){.kind = PAIMON_ROW, .layout = PAIMON_LAYOUT_ROW, .fields = m->fields};
-  const pm_names *written = pm_written_columns(file, m->written_with);
-  for (size_t i = 0; i < written->count; i++) {
-    PM_TRY(pm_map_put(&m->written_names, pm_slice_of(written->items[i]), i, err));
-  }
   for (size_t i = 0; i < read->slot_count; i++) {
     columns->supplies[i].stored = PM_ABSENT;
     if (read->slots[i] < read->store->schema->row->field_count) {
@@ -181,9 +189,7 @@ paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const 
                                    const pm_live_file *file, paimon_error *err) {
   *out = (pm_file_columns){.read = read, .file = file};
   mapping m = {.columns = out, .arena = arena};
-  const paimon_status status = map_slots(&m, err);
-  pm_map_release(&m.written_names);
-  return status;
+  return map_slots(&m, err);
 }
 
 /* Columns are found by name, so one whose name was edited in a schema file would read as NULL. */
@@ -284,16 +290,5 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
   if (slot == PM_SLOT_KIND && check_kinds(*out, err) != PAIMON_OK) {
     return advance(out, &next, err->status);
   }
-  return PAIMON_OK;
-}
-
-paimon_status pm_file_has_column(bool *out, const pm_store *store, const pm_data_file *file,
-                                 size_t slot, paimon_error *err) {
-  const pm_schema *schema;
-  PM_TRY(pm_store_schema(&schema, store, file->schema_id, err));
-  const size_t column = pm_type_find_id(schema->row, store->schema->row->fields[slot].id, slot);
-  const pm_names *written = pm_written_columns(file, schema);
-  *out = column != PM_ABSENT &&
-         (written->items == NULL || pm_names_contain(written, schema->row->fields[column].name));
   return PAIMON_OK;
 }

@@ -27,8 +27,4 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
                                    const pm_format *format, pm_group_reader *reader,
                                    size_t position, const pm_window *window, paimon_error *err);
 
-/* Whether the file was written with the column at `slot` of the store's schema. */
-paimon_status pm_file_has_column(bool *out, const pm_store *store, const pm_data_file *file,
-                                 size_t slot, paimon_error *err);
-
 #endif

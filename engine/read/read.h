@@ -41,6 +41,8 @@ typedef struct pm_read {
   /* If not NULL, for each column of the schema the parts that are wanted; the rest of its values
    * may be missing. pm_read_extend leaves it out, since whoever adds slots may compare values. */
   const pm_selection *const *parts;
+  /* Whether the file is read beside one that may hold only some fields of a ROW (split_row.h). */
+  bool splits_rows;
   /* Whether retractions are kept and PM_SLOT_KIND is as stored. Otherwise +U may read as +I. */
   bool exact_kinds;
   bool backward;         /* Whether a merge takes its runs last row first (engine/read/order/). */

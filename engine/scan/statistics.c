@@ -103,6 +103,12 @@ static size_t stats_position(const pm_data_file *file, const pm_schema *schema, 
     if (strcmp(names->items[i], name) == 0) {
       return i;
     }
+    /* Several paths into one ROW share a place in the statistics, so later names are out of step.
+     */
+    if (strchr(names->items[i], '.') != NULL &&
+        pm_type_find_name(schema->row, names->items[i], i) == PM_ABSENT) {
+      break;
+    }
   }
   return names->items == NULL ? column : PM_ABSENT;
 }
@@ -125,6 +131,11 @@ static pm_bounds file_bounds(const subject *s, size_t column) {
   }
   if (strcmp(pm_path_extension(file->name), "orc") == 0) {
     allow_for_orc(&bounds, field->type);
+  }
+  /* Java records no bounds of shapes. If another writer does, they need not be those of the bytes.
+   */
+  if (field->type->spatial != NULL) {
+    bounds.min = bounds.max = PM_NULL_VALUE;
   }
   return bounds;
 }

@@ -3,6 +3,7 @@
 #include "engine/base/unique.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/paths.h"
+#include "engine/meta/unknown_fields.h"
 #include "engine/write/column_stats.h"
 #include "engine/write/encoded_file.h"
 
@@ -309,18 +310,6 @@ paimon_status pm_manifests_write(pm_buffer *metas, pm_changes *owner, const pm_s
   return pm_buffer_check(metas, err);
 }
 
-static bool has_other_fields(const paimon_type *found, const paimon_type *known) {
-  for (size_t i = 0; i < found->field_count; i++) {
-    const size_t at =
-        known->kind == PAIMON_ROW ? pm_type_find_name(known, found->fields[i].name, i) : i;
-    if (at >= known->field_count ||
-        has_other_fields(found->fields[i].type, known->fields[at].type)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 paimon_status pm_manifest_has_unknown_fields(bool *out, const pm_store *store,
                                              pm_manifest_kind kind, pm_manifest_name name,
                                              paimon_error *err) {
@@ -337,7 +326,7 @@ paimon_status pm_manifest_has_unknown_fields(bool *out, const pm_store *store,
   PM_STEP(pm_within(pm_footer_load(&footer, file, NULL, NULL, err), err, "manifest '%s'", path));
   PM_STEP(
       pm_within(footer->format->describe(&found, &arena, footer, err), err, "manifest '%s'", path));
-  *out = has_other_fields(found, known);
+  *out = pm_has_unknown_fields(found, known);
 
 done:
   pm_release(footer);

@@ -1,4 +1,5 @@
 /* Which tables we can write. */
+#include "engine/data/spatial.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/paimon_write.h"
 #include "engine/read/table.h"
@@ -6,20 +7,12 @@
 #include "engine/write/commit.h"
 #include "engine/write/data_writer.h"
 
-static bool holds_blob(const paimon_type *type) {
-  bool found = type->kind == PAIMON_BLOB;
-  for (size_t i = 0; i < type->field_count; i++) {
-    found = found || holds_blob(type->fields[i].type);
-  }
-  return found;
-}
-
 static paimon_status check_columns(const pm_schema *schema, paimon_error *err) {
   for (size_t c = 0; c < schema->row->field_count; c++) {
     const pm_field *field = &schema->row->fields[c];
     const bool in_key = pm_columns_position(&schema->primary_key, c) != PM_ABSENT;
     const bool partitions = pm_columns_position(&schema->partition, c) != PM_ABSENT;
-    if (holds_blob(field->type)) {
+    if (pm_type_contains(field->type, PAIMON_BLOB)) {
       return pm_unsupported(err, "writing blobs is not supported (column '%s')", field->name);
     }
     if (partitions && !in_key && schema->primary_key.count > 0) {
@@ -84,6 +77,7 @@ static paimon_status check_store(const pm_store *store, paimon_error *err) {
   PM_TRY(pm_branch_check_writable(&store->branch, &store->options, err));
   PM_TRY(pm_opt_check_choice(&store->options, PM_OPT_WRITE_SEQUENCE_NUMBER_INIT_MODE, err));
   PM_TRY(check_side_effects(store, err));
+  PM_TRY(pm_spatial_refuse(store->schema->row, "writing", err));
   PM_TRY(check_columns(store->schema, err));
   if (buckets == 0 || buckets < (pm_store_has_key(store) ? PM_BUCKET_POSTPONE : -1) ||
       (store->schema->primary_key.count > 0 && !pm_store_has_key(store))) {

@@ -1,5 +1,6 @@
 #include "engine/meta/ddl/validate.h"
 
+#include "engine/data/spatial.h"
 #include "engine/data/type_text.h"
 #include "engine/format/writer.h"
 #include "engine/meta/bucket.h"
@@ -307,6 +308,7 @@ static paimon_status check_formats(const pm_schema *schema, bool shreds, pm_aren
 
 paimon_status pm_schema_validate(const pm_schema *schema, pm_arena *scratch, paimon_error *err) {
   bool shreds = false;
+  PM_TRY(pm_spatial_refuse(schema->row, "creating or altering a table with", err));
   PM_TRY(check_names(schema->row, err));
   PM_TRY(pm_options_check_columns(schema, scratch, err));
   PM_TRY(check_layout(schema, err));
