@@ -60,7 +60,7 @@ def uncompressed_avro(data: bytes) -> bytes:
 
 
 def parquet() -> Seeds:
-    yield from fixtures("[npsv]*/table/*/*.parquet")
+    yield from fixtures("[gnpsv]*/table/*/*.parquet")
     deltas = {"int32": "DELTA_BINARY_PACKED", "int64": "DELTA_BINARY_PACKED", "double": "BYTE_STREAM_SPLIT"}
     deltas |= {"string": "DELTA_BYTE_ARRAY", "binary": "DELTA_LENGTH_BYTE_ARRAY"}
     for number, table in enumerate(small_tables()):
@@ -115,6 +115,8 @@ def manifest() -> Seeds:
     for case in ("deletion_vectors_keyed_32", "data_evolution", "file_index_bitmap"):
         yield from map(uncompressed_avro, fixtures(f"{case}/table/manifest/*"))
     yield from fixtures("orc_manifests/table/manifest/*")
+    for data in fixtures("data_evolution/table/manifest/*"):
+        yield uncompressed_avro(data).replace(b"_WRITE_COLS", b"_OTHER_COLS")  # Fields that we do not know.
 
 
 def file_index() -> Seeds:
@@ -175,6 +177,14 @@ def definition() -> Seeds:
         yield f"{columns}, {keys}\n{changes[number % len(changes)]}\n{options[number % len(options)]}".encode()
 
 
+def written_columns() -> Seeds:
+    for data in fixtures("nested_field_evolution_parquet/table/schema/schema-0"):
+        schema = json.loads(data)
+        schema["fields"].sort(key=lambda field: field["name"] != "r")
+        for files in ("r.a,id\nr.b,r.inner\nr", "r.inner.x\nr.inner.y,_ROW_ID\nid.a"):
+            yield f"{json.dumps(schema)}\n{files}".encode()
+
+
 def arguments() -> Seeds:
     yield b"'warehouse/shop.db/t'\nid INT\nPRIMARY KEY (id)\nbucket=1\n'file.format' = 'orc'"
     yield b"\"~/t$files\"\nsnapshot=3\nshard='1/4'\ncolumns='a, b'\nreadonly=true\ndecimals=text"
@@ -200,7 +210,8 @@ def serialized() -> Seeds:
     for release in fixtures("serialized/read/*.json"):
         for kept in json.loads(release).values():
             yield joined(bytes.fromhex(kept["builder"]), bytes.fromhex(kept["splits"][0]))
-    for case in ("deduplicate", "bucket_dynamic", "deletion_vectors_keyed_32", "data_evolution", "partial_update"):
+    evolving = ("data_evolution", "nested_field_evolution_parquet")
+    for case in ("deduplicate", "bucket_dynamic", "deletion_vectors_keyed_32", "partial_update", *evolving):
         table = read_api.open_table(f"{REACHABLE}/{case}/table")
         builder = read_api.Builder.of(table)
         yield read_api.serialize("table", table)[:-4]
@@ -249,7 +260,7 @@ def rest() -> Seeds:
 
 TARGETS: tuple[Callable[[], Seeds], ...] = (
     *(parquet, orc, avro, mosaic, manifest, file_index, deletions, binary_row),
-    *(variant, value, metadata, definition, arguments, serialized, s3, rest),
+    *(variant, value, metadata, definition, written_columns, arguments, serialized, s3, rest),
 )
 
 if __name__ == "__main__":

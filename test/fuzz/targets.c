@@ -19,6 +19,7 @@ static const struct {
     {"value", fuzz_value},
     {"metadata", fuzz_metadata},
     {"definition", fuzz_definition},
+    {"written_columns", fuzz_written_columns},
     {"arguments", fuzz_arguments},
     {"serialized", fuzz_serialized},
     {"s3", fuzz_s3},

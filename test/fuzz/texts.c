@@ -3,7 +3,9 @@
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/validate.h"
 #include "engine/meta/snapshot.h"
+#include "engine/meta/written_columns.h"
 #include "engine/read/engines/engine.h"
+#include "engine/read/split_row.h"
 #include "ext/arguments.h"
 #include "test/fuzz/fuzz.h"
 
@@ -48,6 +50,32 @@ void fuzz_metadata(pm_slice input, pm_arena *arena) {
   if (pm_snapshot_parse(&snapshot, input, ERR) == PAIMON_OK) {
     pm_release(snapshot);
   }
+}
+
+/* Lines: a schema, and then for each of some files its write columns, with commas between them. */
+void fuzz_written_columns(pm_slice input, pm_arena *arena) {
+  pm_schema *schema;
+  if (pm_schema_parse(&schema, fuzz_take(&input, "\n"), ERR) != PAIMON_OK) {
+    return;
+  }
+  const pm_field *column = &schema->row->fields[0];
+  const paimon_type *held[MOST_ARGUMENTS];
+  size_t count = 0;
+  while (input.size > 0 && count < PM_COUNT(held)) {
+    pm_data_file file = {0};
+    const paimon_type *row;
+    const char *names = fuzz_text(arena, fuzz_take(&input, "\n"));
+    if (pm_names_split(&file.write_columns, arena, names, ERR) == PAIMON_OK &&
+        pm_written_row(&row, arena, schema, &file, ERR) == PAIMON_OK) {
+      const size_t at = pm_type_find_id(row, column->id, 0);
+      held[count++] = at == PM_ABSENT ? NULL : row->fields[at].type;
+    }
+  }
+  const pm_split_row *split;
+  if (column->type->kind == PAIMON_ROW) {
+    pm_split_row_plan(&split, arena, column, NULL, held, count, ERR);
+  }
+  pm_release(schema);
 }
 
 /* Lines: a definition, a change, and then any options as key=value. */

@@ -148,7 +148,10 @@ class JavaTable:
     def write_columns(
         self, columns: Sequence[str], rows: Sequence[Sequence[Any]], first_row_id: int | None = None
     ) -> None:
-        """Data evolution: some columns of new rows, or of all the rows of the file that starts at `first_row_id`."""
+        """Data evolution: some columns of new rows, or of all the rows of the file that starts at `first_row_id`.
+
+        A path such as `r.a` names one field of a ROW, whose values then have only the named fields.
+        """
         self.call("write", columns=columns, rows=rows, first_row_id=first_row_id)
 
     def load(self, file: Path) -> None:

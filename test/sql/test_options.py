@@ -110,7 +110,8 @@ def test_a_malformed_option_for_writes_spares_reads(db, tmp_path):
     writing = re.compile(
         r"(commit|compaction|manifest|snapshot|tag|write|parquet|orc|file-index\.bloom|target-file)[.-]"
     )
-    store_options(path, {option.key.replace("*", "v"): "?" for option in OPTIONS if writing.match(option.key)})
+    keys = [option.key for option in OPTIONS if writing.match(option.key) and "PM_READING" not in option.names]
+    store_options(path, {key.replace("*", "v"): "?" for key in keys})
     other = connect()
     open_table(other, path)
     assert rows(other) == rows(other, "t WHERE id = 1") == [(1, "b")]

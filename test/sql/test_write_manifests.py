@@ -44,8 +44,8 @@ def test_a_manifest_with_unknown_fields_is_never_merged(db, tmp_path):
     snapshot = latest_snapshot(table)
     manifest = table / "manifest" / manifests_of(table, "deltaManifestList")[0]
     schema, lines = read(manifest)
-    schema["fields"][-1]["type"]["fields"].append({"name": "_FUTURE", "type": "int"})
-    lines[0]["_FILE"]["_FUTURE"] = 7
+    schema["fields"][-1]["type"]["fields"].append({"name": "_FUTURE", "type": ["null", "int"]})
+    lines[0]["_FILE"]["_FUTURE"] = None  # A value would make the table unreadable.
     with manifest.open("wb") as file:
         fastavro.writer(file, schema, lines)
     listing = table / "manifest" / snapshot["deltaManifestList"]

@@ -7,7 +7,8 @@ from typing import Any
 INTEGERS = ("TINYINT", "SMALLINT", "INT", "BIGINT")
 FLOATS = ("FLOAT", "DOUBLE")
 STRINGS = ("CHAR", "VARCHAR", "STRING")
-BINARIES = ("BINARY", "VARBINARY", "BYTES", "BLOB")
+SHAPES = ("GEOMETRY", "GEOGRAPHY")
+BINARIES = ("BINARY", "VARBINARY", "BYTES", "BLOB", *SHAPES)
 LISTS = ("ARRAY", "VECTOR")
 MAPS = ("MAP", "MULTISET")
 NESTED = (*LISTS, *MAPS, "ROW", "VARIANT")
@@ -23,6 +24,7 @@ class DataType:
     children: tuple["DataType", ...] = ()  # Element; key and value; or fields.
     names: tuple[str, ...] = ()  # Of a ROW's fields.
     nullable: bool = True
+    reference: str = ""  # What follows GEOMETRY or GEOGRAPHY, such as "(EPSG:3857)".
 
     @property
     def entry(self) -> tuple["DataType", "DataType"]:
@@ -40,7 +42,7 @@ class DataType:
             return head | {"key": children[0], "value": children[1]}
         if children:
             return head | {"element": children[0]} | ({"length": self.parameters[0]} if self.parameters else {})
-        size = f"({', '.join(map(str, self.parameters))})" if self.parameters else ""
+        size = f"({', '.join(map(str, self.parameters))})" if self.parameters else self.reference
         return (f"TIMESTAMP{size}{_LOCAL_ZONE}" if self.root == "TIMESTAMP_LTZ" else self.root + size) + suffix
 
 
@@ -65,6 +67,8 @@ def parse(text: str) -> DataType:
     if text.endswith(_NOT_NULL):
         return replace(parse(text.removesuffix(_NOT_NULL)), nullable=False)
     root = re.split(r"\W", text)[0]
+    if root in SHAPES:
+        return DataType(root, reference=text.removeprefix(root))
     if not text.endswith(">"):
         sizes = tuple(map(int, re.findall(r"\d+", text)))
         return DataType("TIMESTAMP_LTZ" if text.endswith(_LOCAL_ZONE) else root, sizes)

@@ -1,5 +1,6 @@
 package driver;
 
+import java.io.File;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.LocalDate;
@@ -15,6 +16,7 @@ import java.util.Map;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.BinaryVector;
 import org.apache.paimon.data.Blob;
+import org.apache.paimon.data.BlobDescriptor;
 import org.apache.paimon.data.Decimal;
 import org.apache.paimon.data.GenericArray;
 import org.apache.paimon.data.GenericMap;
@@ -29,6 +31,7 @@ import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypeRoot;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.MapType;
@@ -37,6 +40,7 @@ import org.apache.paimon.types.RowType;
 import org.apache.paimon.types.VectorType;
 import org.apache.paimon.utils.RoaringBitmap32;
 import org.apache.paimon.utils.RoaringBitmap64;
+import org.apache.paimon.utils.UriReader;
 
 /** Paimon's internal values to and from the JSON spelling that support/values.py describes. */
 final class Values {
@@ -61,17 +65,38 @@ final class Values {
     };
   }
 
-  /** Hex, or PATH|OFFSET|LENGTH for a column that stores descriptors. */
+  /** A frame of the video that is the whole file `path`. Paimon 2.0 lacks the class. */
+  private static Blob videoFrame(String path, long frame) {
+    try {
+      Object descriptor =
+          Class.forName("org.apache.paimon.data.VideoFrameDescriptor")
+              .getConstructors()[0]
+              .newInstance(path, 0L, new File(path).length(), frame, -1L, 0L);
+      return Blob.fromDescriptor(UriReader.fromFile(LocalFileIO.create()), (BlobDescriptor) descriptor);
+    } catch (ReflectiveOperationException failure) {
+      throw new IllegalStateException(failure);
+    }
+  }
+
+  /** Hex; PATH|OFFSET|LENGTH for a column that stores descriptors; or PATH|FRAME for a video frame. */
   private static Blob parseBlob(String text) {
     String[] parts = text.split("\\|");
+    if (parts.length == 2) {
+      return videoFrame(parts[0], Long.parseLong(parts[1]));
+    }
     return parts.length == 3
         ? Blob.fromFile(
             LocalFileIO.create(), parts[0], Long.parseLong(parts[1]), Long.parseLong(parts[2]))
         : Blob.fromData(HEX.parseHex(text));
   }
 
+  /** GEOMETRY and GEOGRAPHY, which Paimon 2.0 lacks, hold bytes as VARBINARY does. */
+  private static DataTypeRoot rootOf(DataType type) {
+    return type.getTypeRoot().name().startsWith("GEO") ? DataTypeRoot.VARBINARY : type.getTypeRoot();
+  }
+
   static Object parseScalar(DataType type, String text) {
-    return switch (type.getTypeRoot()) {
+    return switch (rootOf(type)) {
       case BOOLEAN -> Boolean.valueOf(text);
       case TINYINT -> Byte.valueOf(text);
       case SMALLINT -> Short.valueOf(text);
@@ -148,7 +173,7 @@ final class Values {
     if (value == null) {
       return null;
     }
-    return switch (type.getTypeRoot()) {
+    return switch (rootOf(type)) {
       case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT -> value;
       case FLOAT, DOUBLE -> {
         double number = ((Number) value).doubleValue();

@@ -56,7 +56,7 @@ final class Writer {
     keys = new RowPartitionKeyExtractor(table.schema());
     write = table.newWrite(user).withIOManager(scratch);
     write.withIgnorePreviousFiles(request.has("overwrite"));
-    type = request.has("columns") ? table.rowType().project(request.list("columns")) : table.rowType();
+    type = request.has("columns") ? project(request.list("columns")) : table.rowType();
     if (request.has("columns")) {
       write.withWriteType(type);
     }
@@ -65,6 +65,14 @@ final class Writer {
     } else if (table.bucketMode() == BucketMode.KEY_DYNAMIC) {
       openKeyAssigner();
     }
+  }
+
+  /** Names such as `r.a` choose fields of a ROW, by a method that Paimon 2.0 lacks. */
+  private RowType project(List<String> names) throws ReflectiveOperationException {
+    RowType all = table.rowType();
+    return all.getFieldNames().containsAll(names)
+        ? all.project(names)
+        : (RowType) RowType.class.getMethod("projectByPaths", List.class).invoke(all, names);
   }
 
   static String newUser() {
