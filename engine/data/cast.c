@@ -205,8 +205,7 @@ static bool length_applies(const paimon_type *from, const paimon_type *to) {
 
 /* ---- Which pairs have a rule ---- */
 
-/* The position of a field of the ROW `to` in `from` or PM_ABSENT. */
-static size_t source_field(const paimon_type *from, const paimon_type *to, size_t index) {
+size_t pm_cast_source_field(const paimon_type *from, const paimon_type *to, size_t index) {
   const size_t source = pm_type_find_id(from, to->fields[index].id, index);
   return source != PM_ABSENT && pm_cast_keeps_any(from->fields[source].type, to->fields[index].type)
              ? source
@@ -219,7 +218,7 @@ bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to) {
   }
   if (to->kind == PAIMON_ROW) {
     for (size_t i = 0; i < to->field_count; i++) {
-      if (source_field(from, to, i) != PM_ABSENT) {
+      if (pm_cast_source_field(from, to, i) != PM_ABSENT) {
         return true;
       }
     }
@@ -258,7 +257,7 @@ paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paim
                           pm_type_label_of(to).text);
   }
   for (size_t i = 0; i < to->field_count; i++) {
-    const size_t source = to->kind == PAIMON_ROW ? source_field(from, to, i) : i;
+    const size_t source = to->kind == PAIMON_ROW ? pm_cast_source_field(from, to, i) : i;
     if (source != PM_ABSENT) {
       PM_TRY(pm_cast_check(from->fields[source].type, to->fields[i].type, err));
     }
@@ -353,7 +352,7 @@ static paimon_status append_rows(paimon_vector *out, span from, const paimon_typ
   const size_t count = from.end - from.start;
   PM_TRY(pm_vector_reserve(out, count, err));
   for (size_t i = 0; i < to->field_count; i++) {
-    const size_t source = source_field(from.type, to, i);
+    const size_t source = pm_cast_source_field(from.type, to, i);
     if (source == PM_ABSENT) {
       PM_TRY(pm_vector_append_nulls(out->children[i], count, err));
       continue;

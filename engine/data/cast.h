@@ -19,6 +19,9 @@ paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_ty
  * since is not, nor a collection of such ROWs: Java reads it as NULL, like a new column. */
 bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to);
 
+/* The position in the ROW `from` of what becomes the field `index` of `to`, or PM_ABSENT. */
+size_t pm_cast_source_field(const paimon_type *from, const paimon_type *to, size_t index);
+
 /* Fails as pm_cast does if there is no rule for the pair. */
 paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paimon_error *err);
 

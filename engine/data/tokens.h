@@ -12,6 +12,7 @@ typedef struct pm_parser {
   int32_t *next_id;  /* For the fields of a type. */
   bool sqlite_names; /* See pm_type_parse. */
   paimon_error *err;
+  bool java_sizes; /* See pm_take_type. */
 } pm_parser;
 
 void pm_advance(pm_parser *p, size_t size);

@@ -5,7 +5,6 @@
 #include "engine/base/options.h"
 #include "engine/data/decimal.h"
 #include "engine/data/text.h"
-#include "engine/data/tokens.h"
 
 static const char *const kind_names[] = {
     "BOOLEAN", "TINYINT", "SMALLINT",  "INT",           "BIGINT", "FLOAT",
@@ -83,17 +82,21 @@ void pm_type_print(pm_buffer *out, const paimon_type *type) {
   pm_buffer_text(out, type->nullable ? "" : " NOT NULL");
 }
 
+void pm_text_shorten(char *out, size_t room, pm_slice whole) {
+  const size_t size = pm_utf8_valid_prefix((pm_slice){whole.data, PM_MIN(whole.size, room - 4)});
+  memset(out, 0, room);
+  pm_copy(out, whole.data, size);
+  memset(out + size, '.', size < whole.size ? 3 : 0);
+}
+
 pm_type_label pm_type_label_of(const paimon_type *type) {
-  pm_type_label label = {{0}};
+  pm_type_label label;
   paimon_type nullable = *type;
   nullable.nullable = true;
   pm_buffer text = {0};
   pm_type_print(&text, &nullable);
   const pm_slice whole = text.failed ? pm_slice_of(kind_names[type->kind]) : pm_buffer_slice(&text);
-  const pm_slice start = {whole.data, PM_MIN(whole.size, sizeof label.text - 4)};
-  const size_t size = pm_utf8_valid_prefix(start);
-  pm_copy(label.text, whole.data, size);
-  memset(label.text + size, '.', size < whole.size ? 3 : 0);
+  pm_text_shorten(label.text, sizeof label.text, whole);
   pm_buffer_release(&text);
   return label;
 }
@@ -136,6 +139,13 @@ static paimon_status parse_scalar(const paimon_type **out, pm_parser *p, paimon_
         PM_TRY(parse_number(&scale, p, "scale", 0, precision));
       }
       PM_TRY(pm_require(p, ')'));
+    } else if (p->sqlite_names && !p->java_sizes) {
+      if (kind == PAIMON_DECIMAL) {
+        return pm_invalid(err,
+                          "a decimal needs its precision and scale, as in DECIMAL(18, 2); for "
+                          "numbers of any size use REAL, and for whole ones INTEGER");
+      }
+      precision = kind == PAIMON_VARCHAR || kind == PAIMON_VARBINARY ? PM_UNBOUNDED : precision;
     }
   } else if (kind >= PAIMON_TIME && kind <= PAIMON_TIMESTAMP_LTZ) {
     precision = kind == PAIMON_TIME ? 0 : 6;
@@ -290,9 +300,13 @@ static paimon_status parse_type(const paimon_type **out, pm_parser *p, int depth
   return PAIMON_OK;
 }
 
+paimon_status pm_take_type(const paimon_type **out, pm_parser *p) {
+  return parse_type(out, p, 0);
+}
+
 paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
                             int32_t *next_id, bool sqlite_names, paimon_error *err) {
-  pm_parser p = {*text, arena, next_id, sqlite_names, err};
+  pm_parser p = {*text, arena, next_id, sqlite_names, err, false};
   const paimon_type *type;
   *out = NULL;
   PM_TRY(parse_type(&type, &p, 0));

@@ -3,6 +3,7 @@
 #define PAIMON_DATA_TYPE_TEXT_H
 
 #include "engine/base/json.h"
+#include "engine/data/tokens.h"
 #include "engine/data/type.h"
 
 /* Appends what Java's asSQLString gives, such as "MAP<STRING, INT> NOT NULL". */
@@ -10,6 +11,9 @@ void pm_type_print(pm_buffer *out, const paimon_type *type);
 
 /* Such as "VARCHAR" or "ROW". */
 const char *pm_kind_name(paimon_kind kind);
+
+/* Copies text for a message into `room` bytes, at least 4. If it is cut, it ends in dots. */
+void pm_text_shorten(char *out, size_t room, pm_slice whole);
 
 /* A type for a message: without its own NOT NULL, and cut if it is long. */
 typedef struct pm_type_label {
@@ -22,10 +26,14 @@ paimon_status pm_row_check(const paimon_type *row, paimon_status failure, paimon
 
 /* Parses a type from the start of `*text`, in any letter case and with any NULL or NOT NULL after
  * it, and moves `*text` past it. Nested fields take ids from `*next_id` in Java's order. With
- * `sqlite_names`, TEXT, REAL, BLOB and INTEGER mean STRING, DOUBLE, BYTES and BIGINT. Fails with
- * PAIMON_INVALID. */
+ * `sqlite_names`, TEXT, REAL, BLOB and INTEGER mean STRING, DOUBLE, BYTES and BIGINT; a VARCHAR or
+ * VARBINARY with no length has no limit; and a DECIMAL needs its precision. Without, those are
+ * Java's VARCHAR(1), VARBINARY(1) and DECIMAL(10, 0). Fails with PAIMON_INVALID. */
 paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
                             int32_t *next_id, bool sqlite_names, paimon_error *err);
+/* The same for a parser. Its `java_sizes` keeps Java's lengths and precision even with
+ * `sqlite_names`, which is how our first release read definitions. */
+paimon_status pm_take_type(const paimon_type **out, pm_parser *p);
 
 /* A ROW from an array of fields, as under "fields" in a schema; it borrows their strings. Names and
  * ids must be distinct. An unknown type is PAIMON_UNSUPPORTED. */

@@ -11,6 +11,7 @@
 #include "engine/meta/generations.h"
 #include "engine/read/engines/engine.h"
 #include "engine/read/table.h"
+#include "engine/write/retype_check.h"
 
 static const char *schema_path(pm_arena *arena, const pm_branch *branch, int64_t id) {
   return pm_arena_format(arena, "%s/schema/schema-%" PRId64, branch->path, id);
@@ -157,16 +158,8 @@ paimon_status paimon_table_check_definition(const paimon_table *table, const cha
   if (table->view != PM_VIEW_ROWS) {
     return pm_invalid(err, "a system table takes no column definitions");
   }
-  pm_arena arena = {0};
-  pm_draft draft;
-  paimon_status status =
-      blame_text(pm_definition_parse(&draft, &arena, definition, &(pm_options){0}, err), err);
-  if (status == PAIMON_OK) {
-    status = pm_within(pm_definition_match(&draft, table->store->schema, err), err,
-                       "the table at '%s' does not match the definition", table->store->path);
-  }
-  pm_arena_release(&arena);
-  return status;
+  return pm_within(blame_text(pm_definition_match(definition, table->store->schema, err), err), err,
+                   "the table at '%s' does not match the definition", table->store->path);
 }
 
 /* ---- Altering ---- */
@@ -208,6 +201,51 @@ static paimon_status read_last(pm_schema **out, pm_buffer *file, pm_arena *arena
                           : pm_corrupt(err, "'%s' has the id %" PRId64, path, (*out)->id);
 }
 
+/* Publishes `earlier`, the successor that the schema before `draft` would have with no change, as
+ * the successor of `draft`. */
+static paimon_status take_back(const pm_draft *draft, pm_draft earlier, const pm_store *store,
+                               paimon_error *err) {
+  pm_buffer text = {0};
+  pm_schema *published = NULL;
+  paimon_status status;
+  earlier.id = draft->id + 1;
+  PM_STEP(print_checked(&text, &published, draft, err));
+  status = publish(&earlier, published, &store->branch, store->path, err);
+
+done:
+  pm_release(published);
+  pm_buffer_release(&text);
+  return status;
+}
+
+/* Nothing keeps others from committing while we read the files, so we look again just before the
+ * schema is published and just after. From then on, our writers check their rows against it. */
+static paimon_status publish_retyped(const pm_change *change, const pm_draft *unchanged,
+                                     const pm_store *store, const pm_schema *latest,
+                                     paimon_error *err) {
+  const pm_draft *draft = change->draft;
+  pm_retype_check check = {.store = store,
+                           .latest = latest,
+                           .column = change->column,
+                           .type = draft->row->fields[change->column].type};
+  paimon_status status;
+  PM_STEP(pm_retype_check_run(&check, err));
+  PM_STEP(pm_retype_check_run(&check, err));
+  PM_STEP(publish(draft, latest, &store->branch, store->path, err));
+  status = pm_retype_check_run(&check, err);
+  paimon_error failure;
+  if (status != PAIMON_OK && take_back(draft, *unchanged, store, &failure) != PAIMON_OK) {
+    status = pm_within(status, err,
+                       "the type was changed and could not be changed back (%s), although rows "
+                       "that were committed meanwhile have not passed the check",
+                       failure.message);
+  }
+
+done:
+  pm_retype_check_release(&check);
+  return status;
+}
+
 static paimon_status try_alter(const pm_store *store, const char *text, paimon_error *err) {
   const pm_branch *branch = &store->branch;
   pm_arena arena = {0};
@@ -226,14 +264,16 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
   }
   PM_STEP(pm_draft_after(&draft, &arena, latest, pm_buffer_slice(&file), err));
   PM_STEP(pm_branch_latest_snapshot(&snapshot, branch, err));
+  const pm_draft unchanged = draft;
   pm_change change = {.draft = &draft,
-                      .parser = {pm_slice_of(text), &arena, &draft.next_field_id, true, err},
+                      .parser = {pm_slice_of(text), &arena, &draft.next_field_id, true, err, false},
                       .has_data = snapshot != NULL};
   PM_STEP(pm_change_apply(&change));
   if (change.retypes && change.has_data) {
     PM_STEP(check_older_files(&draft, store, latest, &ids, err));
   }
-  status = publish(&draft, latest, branch, store->path, err);
+  status = change.retypes ? publish_retyped(&change, &unchanged, store, latest, err)
+                          : publish(&draft, latest, branch, store->path, err);
 
 done:
   pm_release(snapshot);

@@ -13,6 +13,7 @@ typedef struct target {
   const char *name;
   size_t index; /* PM_ABSENT if the parent has no such field. */
   bool top_level;
+  size_t column; /* The position of the column with which the path starts. */
 } target;
 
 /* Replaces `*type` with a copy, and makes that the target's parent. */
@@ -40,6 +41,7 @@ static paimon_status take_path(target *t, pm_change *c) {
     PM_TRY(enter(t, type, p->arena, p->err));
     PM_TRY(pm_take_name(&t->name, p));
     t->index = pm_type_find_name(t->parent, t->name, 0);
+    t->column = t->top_level ? t->index : t->column;
     if (t->parent->kind == PAIMON_MAP && t->index == 0) {
       return pm_invalid(p->err, "the keys of a MAP cannot change");
     }
@@ -270,7 +272,7 @@ static paimon_status change_type(const target *t, pm_change *c) {
   /* Another type hashes to other buckets. */
   PM_TRY(refuse_roles(t, c, PARTITION | PRIMARY_KEY | INDEXED | (c->has_data ? HASHED : 0),
                       "change the type of"));
-  PM_TRY(pm_type_parse(&to, p->arena, &p->rest, p->next_id, true, err));
+  PM_TRY(pm_within(pm_take_type(&to, p), err, "column '%s'", t->name));
   if (pm_type_contains(to, PAIMON_ROW)) {
     return pm_invalid(err, "change the fields of a ROW one by one, each by its path");
   }
@@ -282,6 +284,7 @@ static paimon_status change_type(const target *t, pm_change *c) {
   PM_TRY(check_conversion(c, from, to));
   PM_ALLOCATED(field->type = pm_type_with_nullable(p->arena, to, from->nullable && to->nullable));
   c->retypes = true;
+  c->column = t->column;
   return field->default_value != NULL ? pm_default_check(field->default_value, to, err) : PAIMON_OK;
 }
 
@@ -291,6 +294,8 @@ static paimon_status change_nullability(const target *t, pm_change *c, bool null
   PM_TRY(refuse_roles(t, c, nullable ? PRIMARY_KEY : 0, "allow NULL in"));
   PM_TRY(check_nullability(c, (*type)->nullable, nullable));
   PM_ALLOCATED(*type = pm_type_with_nullable(c->draft->arena, *type, nullable));
+  c->retypes = !nullable;
+  c->column = t->column;
   return PAIMON_OK;
 }
 

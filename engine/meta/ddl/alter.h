@@ -21,7 +21,8 @@ typedef struct pm_change {
   pm_draft *draft;
   pm_parser parser;
   bool has_data;      /* Whether the table has a snapshot. */
-  bool retypes;       /* Set once a column's type has changed. */
+  bool retypes;       /* Set once a type has changed, or has become NOT NULL. */
+  size_t column;      /* If so, the position of the top-level column that holds that type. */
   const char *placed; /* The top-level column that was added or moved, or NULL. */
   bool appends;       /* Whether it was added at the end, with no FIRST or AFTER. */
 } pm_change;

@@ -82,7 +82,7 @@ paimon_status pm_take_default(const char **out, const paimon_type *type, pm_pars
 static paimon_status take_column(pm_field *field, bool *is_key, pm_parser *p) {
   paimon_error *err = p->err;
   field->id = (*p->next_id)++;
-  PM_TRY(pm_type_parse(&field->type, p->arena, &p->rest, p->next_id, true, err));
+  PM_TRY(pm_take_type(&field->type, p));
   for (*is_key = false;;) {
     if (PM_TAKE(p, "NOT", "NULL")) {
       PM_ALLOCATED(field->type = pm_type_with_nullable(p->arena, field->type, false));
@@ -204,10 +204,10 @@ static paimon_status settle_keys(pm_draft *draft, pm_field *fields, paimon_error
   return PAIMON_OK;
 }
 
-paimon_status pm_definition_parse(pm_draft *out, pm_arena *arena, const char *text,
-                                  const pm_options *options, paimon_error *err) {
+static paimon_status parse(pm_draft *out, pm_arena *arena, const char *text,
+                           const pm_options *options, bool java_sizes, paimon_error *err) {
   *out = (pm_draft){.arena = arena};
-  pm_parser p = {pm_slice_of(text), arena, &out->next_field_id, true, err};
+  pm_parser p = {pm_slice_of(text), arena, &out->next_field_id, true, err, java_sizes};
   pm_field *fields = PM_NEW(arena, pm_field, most_items(p.rest));
   PM_ALLOCATED(fields);
   size_t count = 0;
@@ -225,6 +225,11 @@ paimon_status pm_definition_parse(pm_draft *out, pm_arena *arena, const char *te
   PM_TRY(take_options(out, options, err));
   PM_TRY(make_blobs(out, fields, err));
   return settle_keys(out, fields, err);
+}
+
+paimon_status pm_definition_parse(pm_draft *out, pm_arena *arena, const char *text,
+                                  const pm_options *options, paimon_error *err) {
+  return parse(out, arena, text, options, false, err);
 }
 
 /* ---- Matching ---- */
@@ -282,8 +287,8 @@ static paimon_status match_column(const pm_field *given, const pm_field *stored,
   return PAIMON_OK;
 }
 
-paimon_status pm_definition_match(const pm_draft *draft, const pm_schema *schema,
-                                  paimon_error *err) {
+static paimon_status match_draft(const pm_draft *draft, const pm_schema *schema,
+                                 paimon_error *err) {
   const paimon_type *given = draft->row;
   const paimon_type *stored = schema->row;
   PM_TRY(match_key(&draft->primary_key, schema, &schema->primary_key, "PRIMARY KEY", err));
@@ -298,4 +303,28 @@ paimon_status pm_definition_match(const pm_draft *draft, const pm_schema *schema
   return given->field_count > shared
              ? pm_invalid(err, "it has no column '%s'", given->fields[shared].name)
              : PAIMON_OK;
+}
+
+static paimon_status match(const char *text, const pm_schema *schema, bool java_sizes,
+                           paimon_error *err) {
+  pm_arena arena = {0};
+  pm_draft draft;
+  paimon_status status = parse(&draft, &arena, text, &(pm_options){0}, java_sizes, err);
+  if (status == PAIMON_OK) {
+    status = match_draft(&draft, schema, err);
+  }
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status pm_definition_match(const char *text, const pm_schema *schema, paimon_error *err) {
+  const paimon_status status = match(text, schema, false, err);
+  if (status != PAIMON_INVALID) {
+    return status;
+  }
+  paimon_error other;
+  const paimon_status as_in_java = match(text, schema, true, &other);
+  return as_in_java == PAIMON_NO_MEMORY ? pm_no_memory(err)
+         : as_in_java == PAIMON_OK      ? PAIMON_OK
+                                        : status;
 }

@@ -10,10 +10,10 @@
 paimon_status pm_definition_parse(pm_draft *out, pm_arena *arena, const char *text,
                                   const pm_options *options, paimon_error *err);
 
-/* Fails, naming the first difference, unless `schema` has the draft's columns and keys. Field ids,
- * comments and defaults do not count. */
-paimon_status pm_definition_match(const pm_draft *draft, const pm_schema *schema,
-                                  paimon_error *err);
+/* Fails, naming the first difference, unless `schema` has the definition's columns and keys. Field
+ * ids, comments and defaults do not count. A table that Java or our first release made from the
+ * same words matches too, although a bare VARCHAR or DECIMAL has another size there. */
+paimon_status pm_definition_match(const char *text, const pm_schema *schema, paimon_error *err);
 
 /* ---- The parts that changes share with definitions ---- */
 
