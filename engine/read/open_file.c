@@ -5,6 +5,7 @@
 
 #include "engine/format/blob.h"
 #include "engine/meta/paths.h"
+#include "engine/read/letter_case.h"
 #include "engine/read/read_ahead.h"
 #include "engine/scan/file_index.h"
 #include "engine/scan/statistics.h"
@@ -126,6 +127,7 @@ static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
     return pm_corrupt(err, "it has %" PRId64 " rows, but the table records %" PRId64, rows,
                       file->rows);
   }
+  PM_TRY(pm_match_letter_case(&open->columns, &open->arena, footer, err));
   return pm_file_columns_adapt(&open->columns, &open->arena, footer, err);
 }
 
