@@ -5,14 +5,20 @@
 
 #include "engine/base/arena.h"
 
+/* What the names of types mean; pm_type_parse lists the differences. */
+typedef enum pm_type_names {
+  PM_JAVA_NAMES,
+  PM_SQLITE_NAMES,
+  PM_SQLITE_NAMES_JAVA_SIZES, /* How our first release read a bare VARCHAR or DECIMAL. */
+} pm_type_names;
+
 /* A copy is a position to return to. */
 typedef struct pm_parser {
   pm_slice rest;
   pm_arena *arena;
-  int32_t *next_id;  /* For the fields of a type. */
-  bool sqlite_names; /* See pm_type_parse. */
+  int32_t *next_id; /* For the fields of a type. */
+  pm_type_names names;
   paimon_error *err;
-  bool java_sizes; /* See pm_take_type. */
 } pm_parser;
 
 void pm_advance(pm_parser *p, size_t size);

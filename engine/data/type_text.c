@@ -139,7 +139,7 @@ static paimon_status parse_scalar(const paimon_type **out, pm_parser *p, paimon_
         PM_TRY(parse_number(&scale, p, "scale", 0, precision));
       }
       PM_TRY(pm_require(p, ')'));
-    } else if (p->sqlite_names && !p->java_sizes) {
+    } else if (p->names == PM_SQLITE_NAMES) {
       if (kind == PAIMON_DECIMAL) {
         return pm_invalid(err,
                           "a decimal needs its precision and scale, as in DECIMAL(18, 2); for "
@@ -258,7 +258,7 @@ static paimon_status parse_bare_type(const paimon_type **out, pm_parser *p, int 
   if (word.size == 0) {
     return pm_expected(p, "a type");
   }
-  *out = type_named(word, p->sqlite_names);
+  *out = type_named(word, p->names != PM_JAVA_NAMES);
   if (*out != NULL) {
     return PAIMON_OK;
   }
@@ -273,9 +273,10 @@ static paimon_status parse_bare_type(const paimon_type **out, pm_parser *p, int 
     }
   }
   return pm_invalid(p->err, "unknown type '%.*s'%s", (int)PM_MIN(word.size, (size_t)100), word.data,
-                    p->sqlite_names ? "; the usual ones are INTEGER, REAL, DECIMAL(p, s), TEXT, "
-                                      "BLOB, BOOLEAN, DATE and TIMESTAMP"
-                                    : "");
+                    p->names != PM_JAVA_NAMES
+                        ? "; the usual ones are INTEGER, REAL, DECIMAL(p, s), TEXT, "
+                          "BLOB, BOOLEAN, DATE and TIMESTAMP"
+                        : "");
 }
 
 static const paimon_type *take_nullability(pm_parser *p, const paimon_type *type) {
@@ -306,7 +307,7 @@ paimon_status pm_take_type(const paimon_type **out, pm_parser *p) {
 
 paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
                             int32_t *next_id, bool sqlite_names, paimon_error *err) {
-  pm_parser p = {*text, arena, next_id, sqlite_names, err, false};
+  pm_parser p = {*text, arena, next_id, sqlite_names ? PM_SQLITE_NAMES : PM_JAVA_NAMES, err};
   const paimon_type *type;
   *out = NULL;
   PM_TRY(parse_type(&type, &p, 0));

@@ -31,8 +31,7 @@ paimon_status pm_row_check(const paimon_type *row, paimon_status failure, paimon
  * Java's VARCHAR(1), VARBINARY(1) and DECIMAL(10, 0). Fails with PAIMON_INVALID. */
 paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
                             int32_t *next_id, bool sqlite_names, paimon_error *err);
-/* The same for a parser. Its `java_sizes` keeps Java's lengths and precision even with
- * `sqlite_names`, which is how our first release read definitions. */
+/* The same at the position of a parser, with its `names`. */
 paimon_status pm_take_type(const paimon_type **out, pm_parser *p);
 
 /* A ROW from an array of fields, as under "fields" in a schema; it borrows their strings. Names and

@@ -236,8 +236,8 @@ static paimon_status publish_retyped(const pm_change *change, const pm_draft *un
   paimon_error failure;
   if (status != PAIMON_OK && take_back(draft, *unchanged, store, &failure) != PAIMON_OK) {
     status = pm_within(status, err,
-                       "the type was changed and could not be changed back (%s), although rows "
-                       "that were committed meanwhile have not passed the check",
+                       "the type was changed and could not be changed back (%s), so values that "
+                       "were committed meanwhile may have been altered",
                        failure.message);
   }
 
@@ -265,9 +265,10 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
   PM_STEP(pm_draft_after(&draft, &arena, latest, pm_buffer_slice(&file), err));
   PM_STEP(pm_branch_latest_snapshot(&snapshot, branch, err));
   const pm_draft unchanged = draft;
-  pm_change change = {.draft = &draft,
-                      .parser = {pm_slice_of(text), &arena, &draft.next_field_id, true, err, false},
-                      .has_data = snapshot != NULL};
+  pm_change change = {
+      .draft = &draft,
+      .parser = {pm_slice_of(text), &arena, &draft.next_field_id, PM_SQLITE_NAMES, err},
+      .has_data = snapshot != NULL};
   PM_STEP(pm_change_apply(&change));
   if (change.retypes && change.has_data) {
     PM_STEP(check_older_files(&draft, store, latest, &ids, err));

@@ -60,6 +60,7 @@ static const scenario scenarios[] = {
      "BEGIN;" CHANGES "COMMIT", "SELECT paimon_compact('t') IS -1;" ROWS},
     WRITE("orc", "'file.format'=orc, PARTITIONED BY (note)"),
     WRITE("mosaic", KEYED ", 'file.format'=mosaic, 'changelog-producer'=input"),
+    {"alter", TABLE(KEYED), "SELECT paimon_alter('t', 'ALTER list TYPE ARRAY<TINYINT>')", ROWS},
     {"compact", TABLE(KEYED) CHANGES, "SELECT paimon_compact('t') IS -1", ROWS},
     {"expire", TABLE(KEYED) CHANGES "SELECT paimon_compact('t');",
      "SELECT paimon_expire('t', 1) > ''", ROWS},

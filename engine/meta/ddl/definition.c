@@ -205,9 +205,9 @@ static paimon_status settle_keys(pm_draft *draft, pm_field *fields, paimon_error
 }
 
 static paimon_status parse(pm_draft *out, pm_arena *arena, const char *text,
-                           const pm_options *options, bool java_sizes, paimon_error *err) {
+                           const pm_options *options, pm_type_names names, paimon_error *err) {
   *out = (pm_draft){.arena = arena};
-  pm_parser p = {pm_slice_of(text), arena, &out->next_field_id, true, err, java_sizes};
+  pm_parser p = {pm_slice_of(text), arena, &out->next_field_id, names, err};
   pm_field *fields = PM_NEW(arena, pm_field, most_items(p.rest));
   PM_ALLOCATED(fields);
   size_t count = 0;
@@ -229,7 +229,7 @@ static paimon_status parse(pm_draft *out, pm_arena *arena, const char *text,
 
 paimon_status pm_definition_parse(pm_draft *out, pm_arena *arena, const char *text,
                                   const pm_options *options, paimon_error *err) {
-  return parse(out, arena, text, options, false, err);
+  return parse(out, arena, text, options, PM_SQLITE_NAMES, err);
 }
 
 /* ---- Matching ---- */
@@ -305,11 +305,11 @@ static paimon_status match_draft(const pm_draft *draft, const pm_schema *schema,
              : PAIMON_OK;
 }
 
-static paimon_status match(const char *text, const pm_schema *schema, bool java_sizes,
+static paimon_status match(const char *text, const pm_schema *schema, pm_type_names names,
                            paimon_error *err) {
   pm_arena arena = {0};
   pm_draft draft;
-  paimon_status status = parse(&draft, &arena, text, &(pm_options){0}, java_sizes, err);
+  paimon_status status = parse(&draft, &arena, text, &(pm_options){0}, names, err);
   if (status == PAIMON_OK) {
     status = match_draft(&draft, schema, err);
   }
@@ -318,12 +318,12 @@ static paimon_status match(const char *text, const pm_schema *schema, bool java_
 }
 
 paimon_status pm_definition_match(const char *text, const pm_schema *schema, paimon_error *err) {
-  const paimon_status status = match(text, schema, false, err);
+  const paimon_status status = match(text, schema, PM_SQLITE_NAMES, err);
   if (status != PAIMON_INVALID) {
     return status;
   }
   paimon_error other;
-  const paimon_status as_in_java = match(text, schema, true, &other);
+  const paimon_status as_in_java = match(text, schema, PM_SQLITE_NAMES_JAVA_SIZES, &other);
   return as_in_java == PAIMON_NO_MEMORY ? pm_no_memory(err)
          : as_in_java == PAIMON_OK      ? PAIMON_OK
                                         : status;
