@@ -11,6 +11,9 @@
  * integer that is too wide for a TINYINT to BIGINT is cut when it is stored. */
 typedef bool (*scalar_rule)(pm_value *value, const paimon_type *from, const paimon_type *to);
 
+const paimon_type pm_type_null = {
+    .kind = PAIMON_BIGINT, .layout = PAIMON_LAYOUT_INT64, .nullable = true};
+
 static bool is_binary(const paimon_type *type) {
   return type->kind == PAIMON_BINARY || type->kind == PAIMON_VARBINARY;
 }
@@ -252,6 +255,9 @@ static bool has_rule(const paimon_type *from, const paimon_type *to) {
 }
 
 paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paimon_error *err) {
+  if (from == &pm_type_null) {
+    return PAIMON_OK;
+  }
   if (!has_rule(from, to)) {
     return pm_unsupported(err, "Paimon has no cast from %s to %s", pm_type_label_of(from).text,
                           pm_type_label_of(to).text);
@@ -370,6 +376,9 @@ static paimon_status append_cast(paimon_vector *out, span from, const paimon_typ
                                  paimon_error *err) {
   if (changes_nothing(from.type, to)) {
     return pm_vector_append_range(out, from.vector, from.start, from.end - from.start, err);
+  }
+  if (from.type == &pm_type_null) {
+    return pm_vector_append_nulls(out, from.end - from.start, err);
   }
   for (span run = from; run.start < from.end; run.start = run.end) {
     const bool null = pm_vector_is_null(from.vector, run.start);

@@ -4,6 +4,10 @@
 
 #include "engine/data/vector.h"
 
+/* The type of a column that a bare file declares to hold only NULLs. It passes for a BIGINT, but is
+ * known by its address, and can be cast to any type. */
+extern const paimon_type pm_type_null;
+
 /* Casts as Java does on reading, in a JVM that runs in UTC. Fields of nested ROWs are matched by
  * id, and a new one is NULL. A pair of types that Java has no rule for is refused by name, and a
  * value on which Java throws fails with PAIMON_INVALID. */

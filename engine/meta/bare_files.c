@@ -1,122 +1,12 @@
 #include "engine/meta/bare_files.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "engine/data/parse.h"
+#include "engine/meta/bare_columns.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/option_rules.h"
 
-enum { MOST_KEYS = 16 };
-
-/* The key=value folders above a file. */
-typedef struct place {
-  const char *keys[MOST_KEYS];
-  pm_slice values[MOST_KEYS];
-  size_t depth;
-} place;
-
-typedef struct found_file {
-  const char *path;
-  int64_t size;
-  place place;
-} found_file;
-
-typedef struct search {
-  const pm_fs *fs;
-  const char *root;
-  pm_arena *arena;
-  pm_buffer files;
-  bool has_schema; /* A format table, which may keep it in schema/. */
-} search;
-
-static pm_slice unescape(pm_arena *arena, const char *text, size_t size) {
-  uint8_t *to = PM_NEW(arena, uint8_t, size + 1);
-  size_t length = 0;
-  for (size_t i = 0; to != NULL && i < size; i++) {
-    if (text[i] == '%' && size - i >= 3 && isxdigit((uint8_t)text[i + 1]) &&
-        isxdigit((uint8_t)text[i + 2])) {
-      to[length++] = (uint8_t)strtol((char[]){text[i + 1], text[i + 2], 0}, NULL, 16);
-      i += 2;
-    } else {
-      to[length++] = (uint8_t)text[i];
-    }
-  }
-  return (pm_slice){to, length};
-}
-
-static paimon_status advise(const search *s, const char *folder, paimon_error *err) {
-  const size_t size = strlen(folder);
-  if (size > 3 && strcmp(folder + size - 3, ".db") == 0) {
-    return pm_fail(err, PAIMON_NOT_FOUND,
-                   "'%s' is a warehouse, not a table: name a table such as '%s/%s/<table>', or "
-                   "attach it all with paimon_attach()",
-                   s->root, s->root, folder);
-  }
-  if (strncmp(folder, "bucket-", 7) == 0 || strcmp(folder, "manifest") == 0) {
-    return pm_fail(err, PAIMON_NOT_FOUND,
-                   "'%s' holds parts of a Paimon table but no schema: name the table's own "
-                   "directory, the one with schema/ and snapshot/",
-                   s->root);
-  }
-  return pm_fail(err, PAIMON_NOT_FOUND,
-                 "'%s' is not a table: it has no schema/, and its folder '%s' is not key=value. If "
-                 "it is a database, name one of the tables in it",
-                 s->root, folder);
-}
-
-static paimon_status visit(search *s, const char *path, place above, paimon_error *err);
-
-static paimon_status visit_entry(search *s, const char *folder, const pm_directory_entry *entry,
-                                 place above, paimon_error *err) {
-  const char *equals = strchr(entry->name, '=');
-  if (entry->name[0] == '.' || (entry->name[0] == '_' && equals == NULL)) {
-    return PAIMON_OK;
-  }
-  if (entry->is_directory) {
-    if (s->has_schema && above.depth == 0 && strcmp(entry->name, "schema") == 0) {
-      return PAIMON_OK;
-    }
-    if (equals == NULL || above.depth == MOST_KEYS) {
-      return s->has_schema
-                 ? pm_invalid(err, "the folder '%s/%s' is no partition", folder, entry->name)
-                 : advise(s, entry->name, err);
-    }
-    const pm_slice key = unescape(s->arena, entry->name, (size_t)(equals - entry->name));
-    above.keys[above.depth] = (const char *)key.data;
-    above.values[above.depth] = unescape(s->arena, equals + 1, strlen(equals + 1));
-    PM_ALLOCATED(key.data);
-    PM_ALLOCATED(above.values[above.depth++].data);
-  }
-  const char *path = pm_arena_format(s->arena, "%s/%s", folder, entry->name);
-  PM_ALLOCATED(path);
-  return visit(s, path, above, err);
-}
-
-static paimon_status visit(search *s, const char *path, place above, paimon_error *err) {
-  pm_path_info info;
-  PM_TRY(s->fs->stat(&info, s->fs, path, err));
-  if (info.kind == PM_PATH_ABSENT) {
-    return s->has_schema && path == s->root
-               ? PAIMON_OK
-               : pm_fail(err, PAIMON_NOT_FOUND, "there is no table or file at '%s'", path);
-  }
-  if (info.kind == PM_PATH_FILE) {
-    const found_file file = {path, (int64_t)info.size, above};
-    pm_buffer_append(&s->files, &file, sizeof file);
-    return pm_buffer_check(&s->files, err);
-  }
-  pm_listing listing;
-  PM_TRY(s->fs->list(&listing, s->fs, s->arena, path, err));
-  for (size_t i = 0; i < listing.count; i++) {
-    PM_TRY(visit_entry(s, path, &listing.entries[i], above, err));
-  }
-  return PAIMON_OK;
-}
-
 /* The files of one bucket hold old versions and deleted rows too. */
-static paimon_status refuse_bucket(const pm_store *store, const found_file *first,
+static paimon_status refuse_bucket(const pm_store *store, const pm_bare_file *first,
                                    paimon_error *err) {
   const char *slash = strrchr(store->path, '/');
   if (strcmp(first->path, store->path) != 0 &&
@@ -136,96 +26,109 @@ static bool means_null(const pm_store *store, pm_slice value) {
                            pm_slice_is(value, "__HIVE_DEFAULT_PARTITION__");
 }
 
-static bool is_plain_integer(int64_t *out, pm_slice text) {
-  char again[24];
-  if (!pm_parse_int64(out, text)) {
-    return false;
-  }
-  snprintf(again, sizeof again, "%" PRId64, *out);
-  return pm_slice_is(text, again);
+static bool same_key(const char *a, const char *b) {
+  return pm_same_word(pm_slice_of(a), b);
 }
 
-static paimon_status key_type(const paimon_type **out, const pm_store *store, const search *s,
-                              size_t key, paimon_error *err) {
-  const found_file *files = PM_ITEMS(s->files, found_file);
-  *out = &pm_type_bigint;
-  for (size_t i = 0; i < PM_ITEM_COUNT(s->files, found_file); i++) {
-    const place *at = &files[i].place;
-    int64_t ignored;
-    if (at->depth != files[0].place.depth ||
-        (key < at->depth && strcmp(at->keys[key], files[0].place.keys[key]) != 0)) {
+static paimon_status check_keys(const pm_bare_file *files, size_t count, paimon_error *err) {
+  const pm_folders *first = &files[0].folders;
+  for (size_t i = 1; i < count; i++) {
+    bool same = files[i].folders.depth == first->depth;
+    for (size_t key = 0; same && key < first->depth; key++) {
+      same = same_key(files[i].folders.keys[key], first->keys[key]);
+    }
+    if (!same) {
       return pm_invalid(err, "'%s' and '%s' lie under different keys", files[0].path,
                         files[i].path);
-    }
-    if (key < at->depth && !means_null(store, at->values[key]) &&
-        !is_plain_integer(&ignored, at->values[key])) {
-      *out = &pm_type_string;
     }
   }
   return PAIMON_OK;
 }
 
-static paimon_status describe_file(const paimon_type **out, pm_arena *arena, const pm_store *store,
-                                   const char *path, paimon_error *err) {
-  pm_file *file;
-  pm_footer *footer;
-  PM_TRY(store->branch.fs->open(&file, store->branch.fs, path, err));
-  paimon_status status = pm_footer_load(&footer, file, NULL, store->context->cache, err);
-  if (status == PAIMON_OK) {
-    status = footer->format->describe(out, arena, footer, err);
-    /* The names may be the footer's. */
-    if (status == PAIMON_OK && (*out = pm_type_copy(arena, *out)) == NULL) {
-      status = pm_no_memory(err);
+/* BIGINT if every value of the key is an integer, and no two spell the same one. Zeros in front, as
+ * in month=01, are dropped only if the files do not hold that column as text themselves. */
+static paimon_status key_type(const paimon_type **out, const pm_store *store,
+                              const pm_bare_file *files, size_t count, size_t key, bool is_text,
+                              paimon_error *err) {
+  pm_map spelled_by = {0};
+  paimon_status status = PAIMON_OK;
+  bool integers = true;
+  for (size_t i = 0; integers && status == PAIMON_OK && i < count; i++) {
+    const pm_slice text = files[i].folders.values[key];
+    int64_t number = 0;
+    if (means_null(store, text)) {
+      continue;
     }
-    pm_release(footer);
+    integers = pm_parse_int64(&number, text) && text.data[0] != '+';
+    const pm_slice as_key = {(const uint8_t *)&number, sizeof number};
+    const size_t other = pm_map_get(&spelled_by, as_key);
+    if (other != PM_ABSENT) {
+      integers = integers && pm_slice_equal(text, files[other].folders.values[key]);
+    } else if (integers) {
+      const bool padded = text.size > 1 && text.data[text.data[0] == '-'] == '0';
+      integers = !(padded && is_text);
+      status = pm_map_put(&spelled_by, as_key, i, err);
+    }
   }
-  pm_release(file);
-  return pm_within(status, err, "file '%s'", path);
+  pm_map_release(&spelled_by);
+  *out = integers ? &pm_type_bigint : &pm_type_string;
+  return status;
 }
 
-static paimon_status make_schema(pm_schema *schema, const pm_store *store, const search *s,
-                                 paimon_error *err) {
-  const found_file *first = PM_ITEMS(s->files, found_file);
+/* The column of the files that a folder's key stands in for, or PM_ABSENT. */
+static size_t find_key(const paimon_type *stored, const char *key) {
+  size_t found = pm_type_find_name(stored, key, 0);
+  for (size_t i = 0; found == PM_ABSENT && i < stored->field_count; i++) {
+    found = same_key(stored->fields[i].name, key) ? i : PM_ABSENT;
+  }
+  return found;
+}
+
+static paimon_status make_schema(pm_schema *schema, pm_manifest *listing, const pm_store *store,
+                                 const pm_bare_search *s, paimon_error *err) {
+  pm_bare_file *files = PM_ITEMS(s->files, pm_bare_file);
+  const size_t file_count = PM_ITEM_COUNT(s->files, pm_bare_file);
+  const pm_folders *folders = &files[0].folders;
   pm_arena *arena = &schema->arena;
   const paimon_type *stored;
-  const paimon_type *type;
-  PM_TRY(
-      key_type(&type, store, s, 0, err)); /* Also with no keys, all files must lie equally deep. */
-  PM_TRY(describe_file(&stored, arena, store, first->path, err));
+  PM_TRY(check_keys(files, file_count, err));
+  PM_TRY(pm_bare_columns_find(&stored, listing, store, files, file_count, err));
+  PM_ALLOCATED(stored = pm_type_copy(arena, stored));
   size_t count = stored->field_count;
-  pm_field *fields = PM_NEW(arena, pm_field, count + first->place.depth);
-  size_t *partition = PM_NEW(arena, size_t, first->place.depth);
+  pm_field *fields = PM_NEW(arena, pm_field, count + folders->depth);
+  size_t *partition = PM_NEW(arena, size_t, folders->depth);
   PM_ALLOCATED(fields);
   PM_ALLOCATED(partition);
   pm_copy(fields, stored->fields, count * sizeof *fields);
-  for (size_t i = 0; i < first->place.depth; i++) {
-    partition[i] = pm_type_find_name(stored, first->place.keys[i], 0);
-    partition[i] = partition[i] != PM_ABSENT ? partition[i] : count++;
-    PM_TRY(key_type(&fields[partition[i]].type, store, s, i, err));
-    PM_ALLOCATED(fields[partition[i]].name = pm_arena_text(arena, first->place.keys[i]));
+  for (size_t i = 0; i < folders->depth; i++) {
+    const size_t column = find_key(stored, folders->keys[i]);
+    const bool is_text = column != PM_ABSENT && pm_type_is_string(stored->fields[column].type);
+    partition[i] = column != PM_ABSENT ? column : count++;
+    PM_TRY(key_type(&fields[partition[i]].type, store, files, file_count, i, is_text, err));
+    PM_ALLOCATED(fields[partition[i]].name = pm_arena_text(arena, folders->keys[i]));
   }
   for (size_t i = 0; i < count; i++) {
     fields[i].id = (int32_t)i;
   }
-  schema->partition = (pm_columns){partition, first->place.depth};
+  schema->partition = (pm_columns){partition, folders->depth};
   PM_ALLOCATED(schema->row = pm_type_row(arena, fields, count));
   PM_ALLOCATED(schema->partition_row = pm_columns_type(arena, schema->row, &schema->partition));
   PM_ALLOCATED(schema->key_row = pm_type_row(arena, NULL, 0));
   return PAIMON_OK;
 }
 
-static paimon_status partition_of(pm_value *values, const pm_store *store, const found_file *file,
+static paimon_status partition_of(pm_value *values, const pm_store *store, const pm_bare_file *file,
                                   paimon_error *err) {
   const paimon_type *keys = store->schema->partition_row;
-  bool fits = file->place.depth == keys->field_count;
+  bool fits = file->folders.depth == keys->field_count;
   for (size_t i = 0; fits && i < keys->field_count; i++) {
-    fits = strcmp(file->place.keys[i], keys->fields[i].name) == 0;
+    fits = same_key(file->folders.keys[i], keys->fields[i].name);
   }
   if (!fits) {
     return pm_invalid(err, "its folders are not the table's partition columns");
   }
   for (size_t i = 0; i < keys->field_count; i++) {
-    const pm_slice text = file->place.values[i];
+    const pm_slice text = file->folders.values[i];
     const paimon_type *type = keys->fields[i].type;
     values[i] = (pm_value){.bytes = text, .null = means_null(store, text)};
     if (!values[i].null && type->layout != PAIMON_LAYOUT_BYTES) {
@@ -236,9 +139,9 @@ static paimon_status partition_of(pm_value *values, const pm_store *store, const
   return PAIMON_OK;
 }
 
-static paimon_status add_entry(pm_manifest *listing, const pm_store *store, const found_file *file,
-                               paimon_error *err) {
-  pm_value values[MOST_KEYS];
+static paimon_status add_entry(pm_manifest *listing, const pm_store *store,
+                               const pm_bare_file *file, paimon_error *err) {
+  pm_value values[PM_MOST_FOLDER_KEYS];
   PM_TRY(pm_within(partition_of(values, store, file, err), err, "file '%s'", file->path));
   pm_buffer row = {0};
   pm_row_encode(&row, store->schema->partition_row, values);
@@ -250,7 +153,7 @@ static paimon_status add_entry(pm_manifest *listing, const pm_store *store, cons
                .external_path = file->path,
                .size = file->size,
                .rows = -1,
-               .schema_id = store->schema->id,
+               .schema_id = file->schema_id != 0 ? file->schema_id : store->schema->id,
                .first_row_id = -1}};
   pm_buffer_release(&row);
   PM_ALLOCATED(entry.partition.data);
@@ -276,18 +179,19 @@ static paimon_status check_options(const pm_store *store, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status infer_schema(pm_store *store, const search *s, paimon_error *err) {
+static paimon_status infer_schema(pm_store *store, pm_manifest *listing, const pm_bare_search *s,
+                                  paimon_error *err) {
   if (s->files.size == 0) {
     return pm_fail(err, PAIMON_NOT_FOUND, "there is no table or data file in '%s'", store->path);
   }
-  PM_TRY(refuse_bucket(store, PM_ITEMS(s->files, found_file), err));
+  PM_TRY(refuse_bucket(store, PM_ITEMS(s->files, pm_bare_file), err));
   PM_TRY(pm_options_check_overrides(&store->overrides, NULL, err));
   PM_TRY(check_options(store, err));
   pm_schema *schema;
   PM_TRY(pm_schema_new(&schema, err));
   store->schema = schema;
   store->options = store->overrides;
-  return make_schema(schema, store, s, err);
+  return make_schema(schema, listing, store, s, err);
 }
 
 static paimon_status list(pm_store *store, paimon_error *err) {
@@ -295,15 +199,15 @@ static paimon_status list(pm_store *store, paimon_error *err) {
   PM_TRY(pm_manifest_new(&listing, err));
   store->listing = listing;
   store->settings.buckets = PM_BUCKET_DYNAMIC;
-  search s = {.fs = store->branch.fs,
-              .root = store->path,
-              .arena = &listing->arena,
-              .has_schema = store->schema != NULL};
+  pm_bare_search s = {.fs = store->branch.fs,
+                      .root = store->path,
+                      .arena = &listing->arena,
+                      .has_schema = store->schema != NULL};
   paimon_status status;
-  PM_STEP(visit(&s, store->path, (place){0}, err));
-  PM_STEP(s.has_schema ? PAIMON_OK : infer_schema(store, &s, err));
-  for (size_t i = 0; i < PM_ITEM_COUNT(s.files, found_file); i++) {
-    PM_STEP(add_entry(listing, store, PM_ITEMS(s.files, found_file) + i, err));
+  PM_STEP(pm_bare_search_run(&s, err));
+  PM_STEP(s.has_schema ? PAIMON_OK : infer_schema(store, listing, &s, err));
+  for (size_t i = 0; i < PM_ITEM_COUNT(s.files, pm_bare_file); i++) {
+    PM_STEP(add_entry(listing, store, PM_ITEMS(s.files, pm_bare_file) + i, err));
   }
 
 done:

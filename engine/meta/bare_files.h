@@ -4,8 +4,8 @@
 
 #include "engine/meta/manifest.h"
 
-/* The columns are the first file's, then one for each folder key: BIGINT if all its values are
- * plain integers, else STRING. Names that start with a dot or an underscore are passed over.
+/* The columns are those of all files, united, then one for each folder key: BIGINT if its values
+ * are integers, each spelled in one way, else STRING. bare_search.h says which files count.
  * PAIMON_NOT_FOUND, with advice, if `path` holds no such table. */
 paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                                  const char *path, const pm_options *overrides, paimon_error *err);

@@ -22,14 +22,19 @@ static bool go_up(climb *c) {
   return !pm_slice_is(c->step, "..");
 }
 
-/* What cannot be looked at counts as absent: this is only advice. */
+/* A user may be allowed to read a folder and nothing around it, so what cannot be looked at counts
+ * as absent. */
+static paimon_status unless_out_of_reach(paimon_status status) {
+  return status == PAIMON_NO_MEMORY || status == PAIMON_INTERRUPTED ? status : PAIMON_OK;
+}
+
 static paimon_status look(pm_path_kind *out, climb *c, const char *below, paimon_error *err) {
   const char *path = pm_arena_format(&c->arena, "%.*s/%s", (int)c->size, c->path, below);
   PM_ALLOCATED(path);
   pm_path_info info;
-  paimon_error ignored;
-  *out = c->fs->stat(&info, c->fs, path, &ignored) == PAIMON_OK ? info.kind : PM_PATH_ABSENT;
-  return PAIMON_OK;
+  const paimon_status status = c->fs->stat(&info, c->fs, path, err);
+  *out = status == PAIMON_OK ? info.kind : PM_PATH_ABSENT;
+  return unless_out_of_reach(status);
 }
 
 static paimon_status refuse_part_of_table(climb *c, paimon_error *err) {
@@ -95,6 +100,91 @@ paimon_status pm_path_check_bare(const pm_fs *fs, const char *path, paimon_error
   const paimon_status status = info.kind == PM_PATH_ABSENT      ? explain_absence(&c, err)
                                : info.kind == PM_PATH_DIRECTORY ? refuse_part_of_table(&c, err)
                                                                 : PAIMON_OK;
+  pm_arena_release(&c.arena);
+  return status;
+}
+
+/* ---- Tables of other formats ---- */
+
+/* The folders that hold a table's log. Iceberg's has a common name, and is looked into. */
+static const struct {
+  const char *name;
+  const char *format;
+} logs[] = {{"_delta_log", "Delta Lake"}, {".hoodie", "Hudi"}};
+
+static paimon_status refuse_other(const climb *c, const char *format, paimon_error *err) {
+  const char *why = "its files include rows that were deleted, replaced or never committed";
+  return c->path[c->size] == 0
+             ? pm_unsupported(err, "'%s' is a table of %s, which is not supported: %s", c->path,
+                              format, why)
+             : pm_unsupported(err,
+                              "'%s' is a part of the %s table '%.*s', which is not supported: %s",
+                              c->path, format, (int)c->size, c->path, why);
+}
+
+static paimon_status refuse_iceberg(climb *c, paimon_error *err) {
+  const char *path = pm_arena_format(&c->arena, "%.*s/metadata", (int)c->size, c->path);
+  PM_ALLOCATED(path);
+  pm_listing listing;
+  const paimon_status status = c->fs->list(&listing, c->fs, &c->arena, path, err);
+  for (size_t i = 0; status == PAIMON_OK && i < listing.count; i++) {
+    if (strstr(listing.entries[i].name, ".metadata.json") != NULL) {
+      return refuse_other(c, "Iceberg", err);
+    }
+  }
+  return unless_out_of_reach(status);
+}
+
+static paimon_status refuse_by_entry(climb *c, const pm_directory_entry *entry, paimon_error *err) {
+  static const char hudi_partition[] = ".hoodie_partition_metadata";
+  if (strncmp(entry->name, hudi_partition, sizeof hudi_partition - 1) == 0) {
+    return refuse_other(c, "Hudi", err);
+  }
+  for (size_t i = 0; i < PM_COUNT(logs); i++) {
+    if (strcmp(entry->name, logs[i].name) == 0) {
+      return refuse_other(c, logs[i].format, err);
+    }
+  }
+  return entry->is_directory && strcmp(entry->name, "metadata") == 0 ? refuse_iceberg(c, err)
+                                                                     : PAIMON_OK;
+}
+
+paimon_status pm_path_refuse_other_table(const pm_fs *fs, const char *path,
+                                         const pm_listing *listing, paimon_error *err) {
+  climb c = {.fs = fs, .path = path, .size = strlen(path)};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < listing->count; i++) {
+    status = refuse_by_entry(&c, &listing->entries[i], err);
+  }
+  pm_arena_release(&c.arena);
+  return status;
+}
+
+static paimon_status refuse_by_log(climb *c, paimon_error *err) {
+  for (size_t i = 0; i < PM_COUNT(logs); i++) {
+    pm_path_kind kind;
+    PM_TRY(look(&kind, c, logs[i].name, err));
+    if (kind != PM_PATH_ABSENT) {
+      return refuse_other(c, logs[i].format, err);
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_path_refuse_part_of_other_table(const pm_fs *fs, const char *path,
+                                                 paimon_error *err) {
+  climb c = {.fs = fs, .path = path, .size = strlen(path)};
+  const char *scheme_end = strstr(path, "://");
+  const size_t top = scheme_end == NULL ? 0 : (size_t)(scheme_end - path) + 3;
+  paimon_status status = PAIMON_OK;
+  /* Where each look is a request, we go up only as long as the folders are partitions. */
+  for (bool may_be_part = true; go_up(&c) && c.size >= top;) {
+    may_be_part = may_be_part && (!fs->remote || memchr(c.step.data, '=', c.step.size) != NULL);
+    PM_STEP(may_be_part ? refuse_by_log(&c, err) : PAIMON_OK);
+    PM_STEP(pm_slice_is(c.step, "data") ? refuse_iceberg(&c, err) : PAIMON_OK);
+  }
+
+done:
   pm_arena_release(&c.arena);
   return status;
 }

@@ -90,6 +90,26 @@ static paimon_status get_vector(const pm_index_entry **file, const pm_deletion_r
   return PAIMON_OK;
 }
 
+static bool is_same_file(const pm_entry *listed, const pm_entry *sent) {
+  return strcmp(listed->file.name, sent->file.name) == 0 ||
+         strcmp(listed->file.name, sent->file.external_path) == 0;
+}
+
+/* The schemas of bare files are numbered anew by each listing, and files may have come since the
+ * sender's. So the id is taken from our own, where the file is usually on the same line. */
+static paimon_status adopt_schema_id(pm_entry *entry, const pm_manifest *listing, size_t line,
+                                     paimon_error *err) {
+  for (size_t i = 0; i < listing->count; i++) {
+    const pm_entry *listed = PM_ITEMS(listing->lines, pm_entry) + (line + i) % listing->count;
+    if (is_same_file(listed, entry)) {
+      entry->file.schema_id = listed->file.schema_id;
+      return PAIMON_OK;
+    }
+  }
+  return pm_fail(err, PAIMON_NOT_FOUND, "'%s' was not among the files when they were listed",
+                 entry->file.external_path);
+}
+
 static paimon_status get_file(pm_live_file *out, pm_serial *s, const pm_store *store,
                               pm_section_mode mode, paimon_error *err) {
   pm_entry *entry = PM_NEW(s->arena, pm_entry, 1);
@@ -103,7 +123,10 @@ static paimon_status get_file(pm_live_file *out, pm_serial *s, const pm_store *s
   out->ordinal = pm_serial_within(s, 0, PM_OVERLAY_ORDINALS - 1);
   PM_TRY(get_vector(&out->deletion_file, &out->deletion_range, s, err));
   PM_TRY(get_vector(&out->only_file, &out->only_range, s, err));
-  return pm_serial_check(s, err);
+  PM_TRY(pm_serial_check(s, err));
+  return store->listing != NULL && store->latest == NULL
+             ? adopt_schema_id(entry, store->listing, (size_t)out->ordinal, err)
+             : PAIMON_OK;
 }
 
 /* Whether planning could have made such a section of this store. */

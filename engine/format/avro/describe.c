@@ -1,4 +1,5 @@
 /* The types of an Avro file that is read with no table. */
+#include "engine/data/cast.h"
 #include "engine/format/avro/schema.h"
 
 enum { MAX_DECIMAL_DIGITS = 38 };
@@ -27,7 +28,7 @@ bool pm_avro_is_mixed(const pm_avro_node *choice) {
 
 static const paimon_type *scalar_type(pm_arena *arena, const pm_avro_node *node) {
   static const paimon_type *const plain[] = {
-      &pm_type_bigint, &pm_type_boolean, &pm_type_int,    &pm_type_bigint, &pm_type_float,
+      &pm_type_null,   &pm_type_boolean, &pm_type_int,    &pm_type_bigint, &pm_type_float,
       &pm_type_double, &pm_type_bytes,   &pm_type_string, &pm_type_bytes,  &pm_type_string};
   const int32_t digits = node->unit_nanos == 1 ? 9 : node->unit_nanos == 1000 ? 6 : 3;
   switch (node->meaning) {

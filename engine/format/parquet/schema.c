@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
+#include "engine/data/cast.h"
 #include "engine/format/parquet/thrift.h"
 
 /* ---- Parsing ---- */
@@ -217,7 +218,7 @@ static const paimon_type *leaf_type(pm_arena *arena, const pq_node *node) {
       return pm_type_scalar(arena, node->is_utc ? PAIMON_TIMESTAMP_LTZ : PAIMON_TIMESTAMP,
                             3 * (int32_t)PM_MIN(node->unit, PQ_NANOS), 0);
     case PQ_ALWAYS_NULL:
-      return &pm_type_bigint;
+      return &pm_type_null;
     case PQ_FLOAT16:
       return &pm_type_float;
     default:
