@@ -49,9 +49,12 @@ static bool holds_every_scalar(const paimon_type *from, const paimon_type *to) {
       return to->precision == PM_UNBOUNDED && (pm_type_is_string(from) || is_exact_number(from));
     case PAIMON_VARBINARY:
       return to->precision == PM_UNBOUNDED && from->layout == PAIMON_LAYOUT_BYTES;
+    /* In 64 bits, microseconds reach fewer years than milliseconds do. */
     case PAIMON_TIMESTAMP:
     case PAIMON_TIMESTAMP_LTZ:
-      return pm_type_is_timestamp(from) && from->precision <= to->precision;
+      return pm_type_is_timestamp(from) && from->precision <= to->precision &&
+             (to->layout == PAIMON_LAYOUT_INT128 ||
+              pm_type_unit_nanos(from) == pm_type_unit_nanos(to));
     default:
       return false;
   }

@@ -216,15 +216,16 @@ done:
   return status;
 }
 
-/* Even if each record keeps its value, a sum can overflow the new type, and '9' comes after '10'.
- */
+/* Each record may keep its value, and yet a sum overflows, or '9' sorts after '10'. */
 static paimon_status check_merging(const pm_retype_check *check, const pm_live *live,
                                    paimon_error *err) {
   const paimon_type *before = changed_field(check)->type;
   const paimon_type *after = check->type;
   const bool same_family =
       before->kind == after->kind || (pm_type_is_integer(before) && pm_type_is_integer(after));
-  if (check->latest->key.count == 0 || (same_family && pm_cast_is_lossless(before, after))) {
+  const bool merges_alike =
+      same_family && (!pm_type_is_number(after) || pm_cast_is_lossless(before, after));
+  if (check->latest->key.count == 0 || merges_alike) {
     return PAIMON_OK;
   }
   bool takes_part;

@@ -188,6 +188,7 @@ ALTERED = [
     ("STRING", "TIMESTAMP(0)", "2026-02-31 00:00:00", 'would become "2026-02-28 00:00:00"'),
     ("TIMESTAMP(6)", "TIMESTAMP(3)", "2026-01-02 03:04:05.000001", "05.000001"),
     ("TIMESTAMP(3)", "TIMESTAMP(0)", "2026-01-02 03:04:05.5", "05.5"),
+    ("TIMESTAMP(3)", "TIMESTAMP(6)", "+300000-01-02 03:04:05", "cannot be cast to TIMESTAMP(6)"),
     ("TIMESTAMP(3)", "DATE", "2026-01-02 03:04:05", 'would become "2026-01-02"'),
     ("TIMESTAMP(3)", "TIME(3)", "2026-01-02 03:04:05", 'would become "03:04:05"'),
     ("TIME(0)", "STRING", "03:04:05.25", 'would become "03:04:05"'),
@@ -333,3 +334,11 @@ def test_records_must_merge_to_the_same_rows(db, path, options, new, merged):
     else:
         alter(db, f"ALTER v TYPE {new}")
         assert values(db) == [merged]
+
+
+def test_a_sequence_field_gets_more_digits_without_a_compaction(db, path):
+    create(db, path, "k INT PRIMARY KEY, v TIMESTAMP(3), 'sequence.field'=v")
+    db.execute("INSERT INTO t VALUES (1, '2026-01-02 03:04:05.5')")
+    db.execute("INSERT INTO t VALUES (1, '2026-01-02 03:04:05')")
+    alter(db, "ALTER v TYPE TIMESTAMP(6)")
+    assert values(db) == ["2026-01-02 03:04:05.5"]
