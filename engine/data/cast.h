@@ -4,6 +4,10 @@
 
 #include "engine/data/vector.h"
 
+/* The type of a column that a bare file declares to hold only NULLs. It passes for a BIGINT, but is
+ * known by its address, and can be cast to any type. */
+extern const paimon_type pm_type_null;
+
 /* Casts as Java does on reading, in a JVM that runs in UTC. Fields of nested ROWs are matched by
  * id, and a new one is NULL. A pair of types that Java has no rule for is refused by name, and a
  * value on which Java throws fails with PAIMON_INVALID. */
@@ -18,6 +22,9 @@ paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_ty
 /* Whether anything stored as `from` is still part of `to`. A ROW whose fields have all been dropped
  * since is not, nor a collection of such ROWs: Java reads it as NULL, like a new column. */
 bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to);
+
+/* The position in the ROW `from` of what becomes the field `index` of `to`, or PM_ABSENT. */
+size_t pm_cast_source_field(const paimon_type *from, const paimon_type *to, size_t index);
 
 /* Fails as pm_cast does if there is no rule for the pair. */
 paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paimon_error *err);
