@@ -216,7 +216,7 @@ size_t pm_cast_source_field(const paimon_type *from, const paimon_type *to, size
 }
 
 bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to) {
-  if (from->kind != to->kind) {
+  if (from->kind != to->kind || from->outlives_fields) {
     return true;
   }
   if (to->kind == PAIMON_ROW) {
@@ -239,6 +239,9 @@ bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to) {
 static bool has_rule(const paimon_type *from, const paimon_type *to) {
   if (pm_type_equal(from, to)) {
     return true;
+  }
+  if (from->spatial != NULL || to->spatial != NULL) {
+    return false;
   }
   if (pm_layout_is_fixed(to->layout)) {
     return find_rule(from, to) != NULL;

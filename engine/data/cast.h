@@ -20,7 +20,8 @@ paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_ty
                              const paimon_type *to, paimon_error *err);
 
 /* Whether anything stored as `from` is still part of `to`. A ROW whose fields have all been dropped
- * since is not, nor a collection of such ROWs: Java reads it as NULL, like a new column. */
+ * since is not, nor a collection of such ROWs: Java reads it as NULL, like a new column. The
+ * exception is a ROW that is marked `outlives_fields`. */
 bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to);
 
 /* The position in the ROW `from` of what becomes the field `index` of `to`, or PM_ABSENT. */

@@ -4,6 +4,7 @@
 #include "engine/base/limits.h"
 #include "engine/base/options.h"
 #include "engine/data/decimal.h"
+#include "engine/data/spatial.h"
 #include "engine/data/text.h"
 
 static const char *const kind_names[] = {
@@ -67,6 +68,8 @@ void pm_type_print(pm_buffer *out, const paimon_type *type) {
   const paimon_kind kind = type->kind;
   if (kind >= PAIMON_ARRAY) {
     print_nested(out, type);
+  } else if (type->spatial != NULL) {
+    pm_buffer_text(out, type->spatial);
   } else if ((kind == PAIMON_VARCHAR || kind == PAIMON_VARBINARY) &&
              type->precision == PM_UNBOUNDED) {
     pm_buffer_text(out, kind == PAIMON_VARCHAR ? "STRING" : "BYTES");
@@ -261,6 +264,9 @@ static paimon_status parse_bare_type(const paimon_type **out, pm_parser *p, int 
   *out = type_named(word, p->names != PM_JAVA_NAMES);
   if (*out != NULL) {
     return PAIMON_OK;
+  }
+  if (pm_spatial_is_named(word)) {
+    return pm_spatial_parse(out, p, word);
   }
   if (pm_same_word(word, "NUMERIC") || pm_same_word(word, "DEC")) {
     return parse_scalar(out, p, PAIMON_DECIMAL);

@@ -1,6 +1,7 @@
 #include "engine/meta/store.h"
 
 #include "engine/data/parse.h"
+#include "engine/meta/bare_columns.h"
 #include "engine/meta/bare_files.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/meta/generations.h"
@@ -291,6 +292,9 @@ static paimon_status add_schema(const pm_schema **out, pm_store *store, int64_t 
 paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,
                               paimon_error *err) {
   *out = store->schema;
+  if (store->listing != NULL && id != store->schema->id) {
+    return pm_bare_columns_schema(out, store, id, err);
+  }
   for (const pm_loaded_schema *loaded = store->schemas; (*out)->id != id; loaded = loaded->next) {
     if (loaded == NULL) {
       *out = NULL;

@@ -1,6 +1,7 @@
 #include "engine/read/file_columns.h"
 
 #include "engine/data/cast.h"
+#include "engine/data/lossless.h"
 #include "engine/format/shredding.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/generations.h"
@@ -281,8 +282,12 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
     PM_TRY(advance(out, &next, pm_blobs_fetch(&next, &store->branch, *out, err)));
   }
   if (s->needs_cast) {
-    PM_TRY(pm_within(advance(out, &next, pm_cast(&next, *out, s->written, type, err)), err,
-                     "column '%s'", columns->read->store->schema->row->fields[slot].name));
+    /* A table's values are cast as in Java. Those of bare files were never meant to change. */
+    const pm_store *store = columns->read->store;
+    const paimon_status status =
+        (store->listing != NULL ? pm_cast_exactly : pm_cast)(&next, *out, s->written, type, err);
+    PM_TRY(pm_within(advance(out, &next, status), err, "column '%s'",
+                     store->schema->row->fields[slot].name));
   }
   if (s->fills_nulls) {
     PM_TRY(advance(out, &next, fill(&next, s, *out, window, count, err)));
