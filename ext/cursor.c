@@ -19,7 +19,8 @@ typedef struct cursor {
   plan_state *state;
   sqlite3_value *version; /* A copy of the one that the query named as text, or NULL. */
   bool may_update;
-  bool is_update; /* Or perhaps a query that reads each of 64 columns or more. */
+  bool is_unusual; /* Whether it may update, or its table hides a column: one test for xColumn. */
+  bool is_update;  /* Or perhaps a query that reads each of 64 columns or more. */
   bool may_read_argument;
   uint64_t examined; /* The columns that only_passes_through has been asked about, */
   uint64_t passing;  /* and those of which it is true. */
@@ -45,6 +46,7 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
   c->shortcuts.pool = &t->texts;
   c->width = t->column_count;
   c->may_update = t->joined;
+  c->is_unusual = c->may_update || t->hides_last_column;
   t->cursor_count++;
   pins_enter(t->connection);
   *out = &c->base;
@@ -295,10 +297,13 @@ static __attribute__((noinline)) int any_column(cursor *c, sqlite3_context *cont
 
 int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
   cursor *c = (cursor *)base;
-  c->asked |= (uint64_t)1 << (unsigned)column % 64;
-  if (c->may_update && sqlite3_vtab_nochange(context)) {
-    return SQLITE_OK;
+  if (c->is_unusual) {
+    if (c->may_update && sqlite3_vtab_nochange(context)) {
+      return SQLITE_OK;
+    }
+    column = table_column_number(c->table, column);
   }
+  c->asked |= (uint64_t)1 << (unsigned)column % 64;
   return shortcut_result(context, &c->shortcuts, &c->values[column], c->row)
              ? SQLITE_OK
              : any_column(c, context, (size_t)column);

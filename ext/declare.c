@@ -68,11 +68,12 @@ paimon_status declare_columns(table *t, paimon_error *err) {
   TRY(check_names(t, err));
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(");
-  for (size_t c = 0; c < t->column_count; c++) {
+  t->hides_last_column = is_hidden(t, t->column_count - 1);
+  for (size_t c = 0; c < t->column_count - t->hides_last_column; c++) {
     const form shown = table_column_form(t, c);
     t->has_decimals |= form_is_decimal(shown);
-    sqlite3_str_appendf(text, "\"%w\" %s%s%s, ", table_column_name(t, c), form_declaration(shown),
-                        is_hidden(t, c) ? " HIDDEN" : "", form_collation(shown));
+    sqlite3_str_appendf(text, "\"%w\" %s%s, ", table_column_name(t, c), form_declaration(shown),
+                        form_collation(shown));
   }
   t->version_column = t->column_count + (t->column_count < most);
   if (t->version_column > t->column_count) {
@@ -80,7 +81,7 @@ paimon_status declare_columns(table *t, paimon_error *err) {
     sqlite3_str_appendall(text, ", ");
   }
   declare_hidden(text, t, "_paimon_version");
-  sqlite3_str_appendall(text, ")");
+  sqlite3_str_appendall(text, t->hides_last_column ? ", writer_version TEXT HIDDEN)" : ")");
   char *sql = sqlite3_str_finish(text);
   ALLOCATED(sql);
   const paimon_status status = host_status(db, sqlite3_declare_vtab(db, sql), err);

@@ -15,6 +15,23 @@ typedef struct planning {
   sqlite3_value *constants[MOST_TERMS]; /* Copies; NULL where a term has none. */
 } planning;
 
+/* The column of constraint `i`; negative for the rowid. */
+static int column_of(const planning *p, int i) {
+  return table_column_number(p->table, p->info->aConstraint[i].iColumn);
+}
+
+/* colUsed, by our numbers. */
+static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
+  if (!t->hides_last_column) {
+    return info->colUsed;
+  }
+  uint64_t used = 0;
+  for (int i = 0; i <= (int)t->version_column; i++) {
+    used |= (uint64_t)(info->colUsed >> i & 1) << table_column_number(t, i);
+  }
+  return used;
+}
+
 static const char *operator_text(int op) {
   switch (op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
@@ -120,7 +137,7 @@ static bool is_exact(const table *t, size_t column, int collation, sqlite3_value
 /* How constraint `i` can be used; 0 if it cannot. `literal` is its value, or NULL. */
 static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
   const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
-  const size_t column = (size_t)c->iColumn;
+  const size_t column = (size_t)column_of(p, i);
   const form shown = table_column_form(p->table, column);
   const int collation = collation_of(p->info, i);
   const bool constant = is_null_test(c->op) || literal != NULL;
@@ -144,7 +161,7 @@ static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
 
 static void claim(planning *p, int i, uint16_t uses) {
   const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
-  const size_t column = c->iColumn < 0 ? p->table->column_count : (size_t)c->iColumn;
+  const size_t column = c->iColumn < 0 ? p->table->column_count : (size_t)column_of(p, i);
   p->plan.terms[p->plan.term_count++] = (term){(uint32_t)column, c->op, uses};
   p->info->aConstraintUsage[i].argvIndex = (int)p->plan.term_count;
   p->info->aConstraintUsage[i].omit = (uses & TERM_OMITTED) != 0;
@@ -158,7 +175,7 @@ static bool claim_version(planning *p, size_t column) {
   bool named = false;
   for (int i = 0; i < p->info->nConstraint; i++) {
     const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
-    if ((size_t)c->iColumn == column && c->op == SQLITE_INDEX_CONSTRAINT_EQ) {
+    if ((size_t)column_of(p, i) == column && c->op == SQLITE_INDEX_CONSTRAINT_EQ) {
       if (c->usable) {
         claim(p, i, TERM_VERSION | TERM_OMITTED);
         return true;
@@ -185,7 +202,7 @@ static void claim_terms(planning *p) {
     const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
     const bool on_rowid = c->iColumn < 0;
     if (!c->usable || operator_text(c->op) == NULL ||
-        (on_rowid ? !bounds_rowid(p, i) : (size_t)c->iColumn >= p->table->column_count)) {
+        (on_rowid ? !bounds_rowid(p, i) : (size_t)column_of(p, i) >= p->table->column_count)) {
       continue;
     }
     sqlite3_value *value = NULL;
@@ -311,7 +328,7 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     return report_to_table(vtab, t->failure.status, &t->failure);
   }
   planning p = {
-      t, info, {.serial = ++t->connection->plan_count, .columns_used = info->colUsed}, {0}};
+      t, info, {.serial = ++t->connection->plan_count, .columns_used = columns_used(t, info)}, {0}};
   row_value_in_note_planning(t->connection);
   if (!claim_version(&p, t->column_count) ||
       (!plan_names_version(&p.plan) && !claim_version(&p, t->version_column))) {

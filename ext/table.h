@@ -35,6 +35,9 @@ typedef struct table {
   /* Two hidden columns follow them: one takes the argument of t(3), and the next shows the version.
    * A table that has room for only one uses it for both. */
   size_t version_column;
+  /* Whether the last of `columns` is hidden. Arguments go to the first hidden column, so SQLite is
+   * then told of it after those two. */
+  bool hides_last_column;
   bool has_decimals; /* Whether a declared column is one. */
   char **aliases;    /* With `columns=`, for each declared column the name after its AS, or NULL. */
   int64_t known_rows; /* As of the latest read; -1 if unknown. */
@@ -65,6 +68,14 @@ int table_begin(sqlite3_vtab *vtab);
 
 /* Fails, with the reason, on a table that takes no writes. */
 paimon_status table_check_writable(const table *t, paimon_error *err);
+
+/* Our number for a column that SQLite numbers so. The rowid stays negative. */
+static inline int table_column_number(const table *t, int declared) {
+  const int last = (int)t->column_count - 1;
+  return !t->hides_last_column || declared < last ? declared
+         : declared == (int)t->version_column     ? last
+                                                  : declared + 1;
+}
 
 /* The name that SQL knows it by. */
 const char *table_column_name(const table *t, size_t column);

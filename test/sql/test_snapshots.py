@@ -128,3 +128,11 @@ def test_a_version_holds_in_each_arm_of_an_or(db, version):
     plan = [row[3] for row in db.execute(f"EXPLAIN QUERY PLAN {query}") if "VIRTUAL TABLE" in row[3]]
     assert all("version = " in scan for scan in plan)
     assert sorted(db.execute(query)) == [(1,), (2,)]
+
+
+def test_the_snapshots_table_takes_a_version_beside_its_hidden_column(db, tmp_path):
+    db.execute(f"CREATE VIRTUAL TABLE t USING paimon('{tmp_path}/t', n INT)")
+    db.executescript("INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)")
+    open_table(db, f"{tmp_path}/t$snapshots", "s")
+    query = "SELECT snapshot_id, _paimon_version FROM s(1) WHERE writer_version GLOB 'sqlite-paimon-*'"
+    assert (1, 1) in db.execute(query).fetchall()
