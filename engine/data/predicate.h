@@ -94,6 +94,13 @@ typedef struct pm_bounds {
 
 #define PM_UNKNOWN_BOUNDS ((pm_bounds){{.null = true}, {.null = true}, true, true})
 
+/* Whether `rows` rows can hold so many NULLs. A negative `nulls` is an unknown count. */
+static inline bool pm_null_count_is_possible(int64_t nulls, int64_t rows, bool nullable) {
+  return nulls <= (nullable ? rows : 0);
+}
+
+/* Statistics that contradict themselves rule nothing out: those with a bound although they allow no
+ * value, and those whose minimum lies above their maximum. */
 bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds);
 
 /* False if `test` rules out enough leaves that no row can match. */

@@ -77,15 +77,20 @@ bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds) {
   if (leaf->null && bounds->may_have_null) {
     return true;
   }
-  if (!bounds->may_have_value || leaf->nan) {
-    return bounds->may_have_value;
-  }
-  /* A writer that let NaN into one bound, or that inverted them, is not trusted for either. */
   const pm_value *min = &bounds->min;
   const pm_value *max = &bounds->max;
-  if (is_nan(leaf->layout, min) || is_nan(leaf->layout, max) ||
-      (!max->null && pm_value_compare(leaf->layout, min, max) > 0)) {
+  if (!bounds->may_have_value) {
+    return !min->null || !max->null;
+  }
+  if (leaf->nan) {
+    return true;
+  }
+  /* A writer that let NaN into one bound is not trusted for either. */
+  if (is_nan(leaf->layout, min) || is_nan(leaf->layout, max)) {
     return leaf->interval_count > 0;
+  }
+  if (!max->null && pm_value_compare(leaf->layout, min, max) > 0) {
+    return leaf->interval_count > 0 || leaf->null;
   }
   return overlaps(leaf, *min, *max);
 }

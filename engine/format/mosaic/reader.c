@@ -69,13 +69,13 @@ static bool leaf_may_match(const pm_leaf *leaf, void *context) {
   }
   const pm_mosaic_statistics *found = bsearch(
       &column, p->group->statistics, p->group->statistics_count, sizeof *found, compare_column);
-  if (found == NULL) {
+  const paimon_type *stored = p->schema->columns[column].type->type;
+  if (found == NULL || (found->null_count > 0 && !stored->nullable)) {
     return true;
   }
   pm_bounds bounds = PM_UNKNOWN_BOUNDS;
   bounds.may_have_null = found->null_count > 0;
   bounds.may_have_value = found->null_count < p->group->rows;
-  const paimon_type *stored = p->schema->columns[column].type->type;
   if (bounds.may_have_value && pm_mosaic_same_values(stored, field->type)) {
     bounds.min = decode_bound(stored, found->min);
     bounds.max = decode_bound(stored, found->max);

@@ -92,7 +92,8 @@ static void set_boolean_bounds(pm_bounds *bounds, pm_slice statistics) {
   uint64_t trues;
   if (pm_proto_find(&values, statistics, PM_ORC_STATS_VALUES, PM_PROTO_VARINT) &&
       pm_proto_integers(&trues, 1, pm_proto_bytes(statistics, PM_ORC_STATS_BOOLEAN),
-                        PM_ORC_TRUE_COUNT) == 1) {
+                        PM_ORC_TRUE_COUNT) == 1 &&
+      trues <= values.value) {
     bounds->min = (pm_value){.integer = trues == values.value};
     bounds->max = (pm_value){.integer = trues > 0};
   }
@@ -158,12 +159,16 @@ static bool may_match(const pruning *state, const pm_leaf *leaf, size_t id, pm_s
   pm_bounds bounds = PM_UNKNOWN_BOUNDS;
   if (pm_proto_find(&values, statistics, PM_ORC_STATS_VALUES, PM_PROTO_VARINT)) {
     const bool told = pm_proto_find(&has_null, statistics, PM_ORC_STATS_HAS_NULL, PM_PROTO_VARINT);
-    bounds.may_have_null = has_null.value != 0 || values.value != (uint64_t)rows;
-    bounds.may_have_value = values.value > 0 || !told || has_null.value == 0;
+    bounds.may_have_null = values.value != (uint64_t)rows;
+    bounds.may_have_value = values.value > 0 || !told;
+    if (values.value > (uint64_t)rows || (told && (has_null.value != 0) != bounds.may_have_null)) {
+      return true;
+    }
   }
+  /* Bounds beside a count of no values are passed on too, since they contradict it. */
   if (values.value > 0 && stored->kind == PM_ORC_BOOLEAN) {
     set_boolean_bounds(&bounds, statistics);
-  } else if (values.value > 0) {
+  } else if (values.value > 0 || !bounds.may_have_value) {
     bounds.min = find_bound(state, stored, wanted, statistics, PM_ORC_MIN);
     bounds.max = find_bound(state, stored, wanted, statistics, PM_ORC_MAX);
   }

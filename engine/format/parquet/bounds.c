@@ -24,35 +24,42 @@ static bool order_is_known(const pq_footer *footer, const pq_node *leaf, bool si
   return leaf->has_order && !signed_bounds;
 }
 
-/* Sets both bounds or neither: a writer that let a NaN into one may have spoilt the other. */
-static void set_range(pm_bounds *bounds, const pq_conversion *conversion, pm_slice min,
+/* Sets both bounds or neither: a writer that let a NaN into one may have spoilt the other. False if
+ * the minimum lies above the maximum. */
+static bool set_range(pm_bounds *bounds, const pq_conversion *conversion, pm_slice min,
                       pm_slice max) {
   pm_value low;
   pm_value high;
   if (min.data == NULL || max.data == NULL || !pm_pq_convert_one(&low, conversion, min) ||
       !pm_pq_convert_one(&high, conversion, max)) {
-    return;
+    return true;
   }
-  if (pm_layout_is_real(conversion->layout)
-          ? low.real <= high.real
-          : pm_value_compare(conversion->layout, &low, &high) <= 0) {
+  const bool real = pm_layout_is_real(conversion->layout);
+  if (real ? low.real <= high.real : pm_value_compare(conversion->layout, &low, &high) <= 0) {
     bounds->min = low;
     bounds->max = high;
+    return true;
   }
+  return real && (isnan(low.real) || isnan(high.real));
 }
 
-pm_bounds pm_pq_chunk_bounds(const pq_footer *footer, const pq_chunk *chunk,
-                             const pq_conversion *conversion) {
-  pm_bounds bounds = PM_UNKNOWN_BOUNDS;
+bool pm_pq_chunk_bounds(pm_bounds *out, const pq_footer *footer, const pq_chunk *chunk,
+                        const pq_conversion *conversion) {
+  *out = PM_UNKNOWN_BOUNDS;
   if (chunk->encrypted) {
-    return bounds;
+    return true;
   }
-  bounds.may_have_null = conversion->node->definition > 0 && chunk->null_count != 0;
-  bounds.may_have_value = chunk->null_count != chunk->value_count;
-  if (order_is_known(footer, conversion->node, chunk->signed_bounds)) {
-    set_range(&bounds, conversion, chunk->min, chunk->max);
+  const bool nullable = conversion->node->definition > 0;
+  const bool all_null = chunk->null_count == chunk->value_count;
+  if (!pm_null_count_is_possible(chunk->null_count, chunk->value_count, nullable) ||
+      (all_null && (chunk->min.data != NULL || chunk->max.data != NULL)) ||
+      (order_is_known(footer, conversion->node, chunk->signed_bounds) &&
+       !set_range(out, conversion, chunk->min, chunk->max))) {
+    return false;
   }
-  return bounds;
+  out->may_have_null = nullable && chunk->null_count != 0;
+  out->may_have_value = !all_null;
+  return true;
 }
 
 /* The lists of a ColumnIndex, each at its first item. An absent one has failed. */
@@ -83,30 +90,60 @@ static bool find_lists(index_lists *lists, pm_slice bytes, size_t page_count) {
   return !in.failed && !lists->null_pages.failed && !lists->mins.failed && !lists->maxes.failed;
 }
 
-static pm_bounds next_page_bounds(index_lists *lists, const pq_conversion *conversion, bool ordered,
-                                  int64_t rows) {
+/* Adds the page's NULLs to `*all_nulls`, which becomes -1 once a count is unknown. False if the
+ * page's statistics contradict themselves. */
+static bool next_page_bounds(pm_bounds *out, int64_t *all_nulls, index_lists *lists,
+                             const pq_conversion *conversion, bool ordered, int64_t rows) {
   const bool null_page = pm_input_byte(&lists->null_pages) == PM_THRIFT_TRUE;
   const pm_slice min = pm_input_bytes(&lists->mins, pm_input_varint(&lists->mins));
   const pm_slice max = pm_input_bytes(&lists->maxes, pm_input_varint(&lists->maxes));
   const int64_t nulls = lists->null_counts.failed ? -1 : pm_input_zigzag(&lists->null_counts);
-  pm_bounds bounds = PM_UNKNOWN_BOUNDS;
-  if (null_page) {
-    /* Writers also set the mark on pages for which they kept no statistics. */
-    bounds.may_have_value = nulls != rows;
-  } else {
-    bounds.may_have_null = conversion->node->definition > 0 && nulls != 0;
-    if (ordered) {
-      set_range(&bounds, conversion, min, max);
-    }
+  const bool nullable = conversion->node->definition > 0;
+  *out = PM_UNKNOWN_BOUNDS;
+  if (!pm_null_count_is_possible(nulls, rows, nullable)) {
+    return false;
   }
-  return bounds;
+  /* Writers also set the mark on pages for which they kept no statistics. */
+  const bool counted = nulls >= 0 && (!null_page || nulls == rows);
+  *all_nulls = counted && *all_nulls >= 0 ? *all_nulls + nulls : -1;
+  if (null_page) {
+    /* A page of NULLs has empty bounds, or a single zero byte in their place. */
+    out->may_have_value =
+        nulls != rows || min.size > 1 || max.size > 1 || (max.size == 1 && max.data[0] != 0);
+    return true;
+  }
+  out->may_have_null = nullable && nulls != 0;
+  return nulls != rows && (!ordered || set_range(out, conversion, min, max));
+}
+
+/* Whether the pages together say what the chunk's own statistics say. Only integers are compared,
+ * since other bounds may be cut short or pass over NaN. */
+static bool pages_agree_with_chunk(const pq_page_bounds *index, int64_t nulls,
+                                   const pq_footer *footer, const pq_chunk *chunk,
+                                   const pq_conversion *conversion) {
+  pm_bounds whole;
+  if (!pm_pq_chunk_bounds(&whole, footer, chunk, conversion) ||
+      (nulls >= 0 && chunk->null_count >= 0 && nulls != chunk->null_count)) {
+    return false;
+  }
+  if (whole.min.null || !pm_layout_is_integer(conversion->layout)) {
+    return true;
+  }
+  bool reach_min = false;
+  bool reach_max = false;
+  for (size_t i = 0; i < index->directory->page_count; i++) {
+    const pm_bounds *page = &index->pages[i];
+    reach_min |= page->min.null ? page->may_have_value : page->min.integer <= whole.min.integer;
+    reach_max |= page->max.null ? page->may_have_value : page->max.integer >= whole.max.integer;
+  }
+  return reach_min && reach_max;
 }
 
 static paimon_status read_page_bounds(pq_page_bounds *index, pq_reading *reading,
                                       const pq_conversion *conversion, paimon_error *err) {
   const pq_footer *footer = pq_footer_of(reading->source);
-  const pq_extent extent =
-      pq_chunk_of(footer, reading->group, conversion->node->leaf)->column_index;
+  const pq_chunk *chunk = pq_chunk_of(footer, reading->group, conversion->node->leaf);
+  const pq_extent extent = chunk->column_index;
   PM_TRY(pm_pq_directory_load(&index->directory, reading, conversion->node, err));
   PM_TRY(pm_file_read_buffer(&index->bytes, reading->source->file, (uint64_t)extent.offset,
                              (uint64_t)extent.size, err));
@@ -119,15 +156,24 @@ static paimon_status read_page_bounds(pq_page_bounds *index, pq_reading *reading
   PM_ALLOCATED(index->pages = malloc(count * sizeof *index->pages));
   const bool ordered = order_is_known(footer, conversion->node, false);
   index->ascending = !pm_layout_is_real(conversion->layout);
-  for (size_t i = 0; i < count; i++) {
+  int64_t nulls = 0;
+  bool sound = true;
+  for (size_t i = 0; sound && i < count; i++) {
     const pq_location *location = pq_location_at(index->directory, i);
     pm_bounds *page = &index->pages[i];
-    *page = next_page_bounds(&lists, conversion, ordered,
+    sound = next_page_bounds(page, &nulls, &lists, conversion, ordered,
                              location[1].first_row - location[0].first_row);
     index->ascending &=
         !page->min.null &&
         (i == 0 || (pm_value_compare(conversion->layout, &page[-1].min, &page->min) <= 0 &&
                     pm_value_compare(conversion->layout, &page[-1].max, &page->max) <= 0));
+  }
+  /* A writer that is wrong about one page is not believed about the others. */
+  if (!sound || !pages_agree_with_chunk(index, nulls, footer, chunk, conversion)) {
+    index->ascending = false;
+    for (size_t i = 0; i < count; i++) {
+      index->pages[i] = PM_UNKNOWN_BOUNDS;
+    }
   }
   return PAIMON_OK;
 }

@@ -4,9 +4,10 @@
 
 #include "engine/format/parquet/column.h"
 
-/* Borrows from the footer. */
-pm_bounds pm_pq_chunk_bounds(const pq_footer *footer, const pq_chunk *chunk,
-                             const pq_conversion *conversion);
+/* Borrows from the footer. If the statistics contradict themselves, it gives unknown bounds and
+ * returns false. */
+bool pm_pq_chunk_bounds(pm_bounds *out, const pq_footer *footer, const pq_chunk *chunk,
+                        const pq_conversion *conversion);
 
 /* A column index: shared and cached. */
 typedef struct pq_page_bounds {

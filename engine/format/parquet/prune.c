@@ -33,8 +33,8 @@ static subject subject_of(const pruning *p, const pm_leaf *leaf) {
   } else if (node->physical != PQ_GROUP && node->repeat == 0 && node->logical != PQ_ALWAYS_NULL &&
              pm_pq_conversion(&s.conversion, node, field->type, &ignored) == PAIMON_OK) {
     const pq_chunk *chunk = pq_chunk_of(footer, p->reading.group, node->leaf);
-    s.bounds = pm_pq_chunk_bounds(footer, chunk, &s.conversion);
-    s.chunk = chunk->encrypted || chunk->external ? NULL : chunk;
+    const bool sound = pm_pq_chunk_bounds(&s.bounds, footer, chunk, &s.conversion);
+    s.chunk = !sound || chunk->encrypted || chunk->external ? NULL : chunk;
   }
   return s;
 }
