@@ -52,6 +52,9 @@ typedef struct paimon_table_settings {
   const char *schema;
   /* For paimon_table_reopen alone: another context, and so other file systems. */
   paimon_context *context;
+  /* If not 0, a table opens even though its newest snapshot is damaged. It can then be described,
+   * checked and rolled back, and whatever needs its rows or commits to it fails. */
+  int64_t despite_damage;
 } paimon_table_settings;
 
 PAIMON_API paimon_status paimon_table_open_with(paimon_table **out, paimon_context *context,

@@ -31,10 +31,19 @@ static size_t move_options_up(arguments *args, size_t count, bool (*matches)(con
   return count;
 }
 
+paimon_status open_latest(paimon_table **out, const table *t, size_t option_count,
+                          bool despite_damage, paimon_error *err) {
+  const paimon_table_settings settings = {.size = sizeof settings,
+                                          .options = t->args.options,
+                                          .option_count = option_count,
+                                          .despite_damage = despite_damage};
+  return paimon_table_open_with(out, t->connection->context, t->args.location, &settings, err);
+}
+
 static paimon_status open_with(table *t, size_t option_count, paimon_error *err) {
   paimon_table_free(t->declared);
-  return paimon_table_open(&t->declared, t->connection->context, t->args.location, t->args.options,
-                           option_count, err);
+  /* Each statement opens the table anew, and fails there if it needs a damaged snapshot. */
+  return open_latest(&t->declared, t, option_count, true, err);
 }
 
 /* Creates the table with all options but the first `unstored`. */

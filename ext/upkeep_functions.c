@@ -1,6 +1,7 @@
 #include "ext/upkeep_functions.h"
 
 #include "engine/paimon_upkeep.h"
+#include "ext/create.h"
 #include "ext/pin.h"
 #include "ext/progress.h"
 #include "ext/write_functions.h"
@@ -148,12 +149,11 @@ static paimon_status run(call *k, int argc, sqlite3_value **argv, paimon_error *
     return misuse(k, err);
   }
   if (f->effect != READS) {
-    TRY(open_for_upkeep(&k->opened, c, f->name, argv[0], err));
+    TRY(open_for_upkeep(&k->opened, c, f->name, argv[0], f->run == rollback, err));
   } else {
     table *t;
     TRY(table_find(&t, c, (const char *)sqlite3_value_text(argv[0]), err));
-    TRY(paimon_table_open(&k->opened, c->context, t->args.location, t->args.options,
-                          t->args.option_count, err));
+    TRY(open_latest(&k->opened, t, t->args.option_count, true, err));
   }
   return f->run(k, err);
 }

@@ -1,5 +1,6 @@
 #include "ext/write_functions.h"
 
+#include "ext/create.h"
 #include "ext/writer.h"
 
 static const char *text_of(sqlite3_value *value) {
@@ -149,7 +150,7 @@ void commit_as_function(sqlite3_context *context, int argc, sqlite3_value **argv
 /* ---- Apart from any transaction ---- */
 
 paimon_status open_for_upkeep(paimon_table **out, connection *c, const char *function,
-                              sqlite3_value *name, paimon_error *err) {
+                              sqlite3_value *name, bool despite_damage, paimon_error *err) {
   *out = NULL;
   if (!sqlite3_get_autocommit(c->db) || transaction_is_pending(&c->transaction)) {
     return fail(err, PAIMON_INVALID,
@@ -160,8 +161,7 @@ paimon_status open_for_upkeep(paimon_table **out, connection *c, const char *fun
   if (t->args.readonly) {
     return table_check_writable(t, err);
   }
-  return paimon_table_open(out, c->context, t->args.location, t->args.options, t->args.option_count,
-                           err);
+  return open_latest(out, t, t->args.option_count, despite_damage, err);
 }
 
 void close_after_upkeep(paimon_table *opened, connection *c) {
@@ -180,7 +180,7 @@ void alter_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   const char *change = text_of(argv[1]);
   paimon_error err;
   paimon_table *opened;
-  paimon_status status = open_for_upkeep(&opened, c, "paimon_alter", argv[0], &err);
+  paimon_status status = open_for_upkeep(&opened, c, "paimon_alter", argv[0], false, &err);
   if (status == PAIMON_OK) {
     status = paimon_table_alter(opened, change != NULL ? change : "", &err);
   }

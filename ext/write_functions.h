@@ -13,9 +13,10 @@ paimon_status writer_named(struct writer **out, connection *c, const char *funct
                            sqlite3_value *name, paimon_error *err);
 
 /* Opens the latest state of the table that `name` gives, for `function`, which changes it apart
- * from any transaction. Refuses that inside one, and with readonly=true. */
+ * from any transaction. Refuses that inside one, and with readonly=true. `despite_damage` is as in
+ * paimon_table_settings. */
 paimon_status open_for_upkeep(paimon_table **out, connection *c, const char *function,
-                              sqlite3_value *name, paimon_error *err);
+                              sqlite3_value *name, bool despite_damage, paimon_error *err);
 /* Frees that table, and has the next statement see what was done to it. Accepts NULL. */
 void close_after_upkeep(paimon_table *opened, connection *c);
 

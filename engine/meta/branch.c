@@ -268,6 +268,39 @@ static int64_t hinted_id(const pm_branch *branch) {
   return next.kind == PM_PATH_ABSENT ? id : -1;
 }
 
+paimon_status pm_branch_last_intact(pm_snapshot **out, const pm_branch *branch, paimon_error *err) {
+  pm_arena arena = {0};
+  pm_ids ids = {0};
+  *out = NULL;
+  paimon_status status = list_ids(&ids, &arena, branch, "snapshot", err);
+  while (status == PAIMON_OK && *out == NULL && ids.count > 0) {
+    status = load_snapshot(out, branch, "snapshot", ids.items[--ids.count], err);
+    status = status == PAIMON_CORRUPT || status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+  }
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* Adds to `err`, which says how the newest snapshot is damaged, what can be done about it. */
+static paimon_status advise_on_damage(const pm_branch *branch, paimon_error *err) {
+  const paimon_error cause = *err;
+  pm_snapshot *intact;
+  PM_TRY(pm_branch_last_intact(&intact, branch, err));
+  if (intact == NULL) {
+    return pm_corrupt(err,
+                      "%s; that is the newest snapshot, and no older one can be read: restore the "
+                      "file, or use paimon_rollback to return to a tag",
+                      cause.message);
+  }
+  const int64_t id = intact->id;
+  pm_release(intact);
+  return pm_corrupt(err,
+                    "%s; that is the newest snapshot: restore the file, read snapshot %" PRId64
+                    " instead, or give up what came after it with paimon_rollback(table, %" PRId64
+                    ")",
+                    cause.message, id, id);
+}
+
 paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err) {
   enum { ATTEMPTS = 20 }; /* A snapshot can expire between listing and opening. */
   *out = NULL;
@@ -278,7 +311,7 @@ paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, 
     PM_TRY(highest_id(&id, branch, "snapshot", err));
     status = id < 0 ? PAIMON_OK : load_snapshot(out, branch, "snapshot", id, err);
   }
-  return status;
+  return status == PAIMON_CORRUPT ? advise_on_damage(branch, err) : status;
 }
 
 paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *branch,

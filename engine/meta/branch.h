@@ -54,7 +54,9 @@ paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const ch
 /* NULL if nothing was committed yet. */
 paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
                                         paimon_error *err);
-/* The same by the files alone, even if a catalog keeps the snapshots. */
+/* The newest snapshot whose file is not damaged, or NULL. */
+paimon_status pm_branch_last_intact(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
+/* As pm_branch_latest_snapshot, by the files alone, even if a catalog keeps the snapshots. */
 paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
 
 /* Fails if a catalog keeps the snapshots and the files are ahead of it. What those need is hidden

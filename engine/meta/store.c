@@ -65,6 +65,7 @@ paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_sna
   store->latest = pm_retain(base->latest);
   store->given_schema = base->given_schema;
   store->snapshot = pm_retain(snapshot);
+  store->damage = snapshot == NULL ? base->damage : NULL;
   store->path = base->path;
   store->branch = base->branch;
   store->overrides = base->overrides;
@@ -206,7 +207,8 @@ static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
   return store->in_the_past ? use_schema(store, snapshot->schema_id, err) : PAIMON_OK;
 }
 
-static paimon_status load(pm_store *store, const char *given, bool for_stream, paimon_error *err) {
+static paimon_status load(pm_store *store, const char *given, pm_open_mode mode,
+                          paimon_error *err) {
   /* The snapshot comes first, so that the schema is at least as new as any of its files. A latest
    * snapshot that cannot be read matters only if no other is asked for. */
   pm_snapshot *latest;
@@ -218,8 +220,10 @@ static paimon_status load(pm_store *store, const char *given, bool for_stream, p
   if (store->listing != NULL) {
     return PAIMON_OK;
   }
-  PM_TRY(choose_snapshot(store, for_stream, err));
-  if (latest_status != PAIMON_OK && !store->in_the_past) {
+  PM_TRY(choose_snapshot(store, mode == PM_OPEN_FOR_STREAM, err));
+  if (latest_status == PAIMON_CORRUPT && mode == PM_OPEN_DESPITE_DAMAGE && !store->in_the_past) {
+    PM_ALLOCATED(store->damage = pm_arena_text(&store->arena, latest_error.message));
+  } else if (latest_status != PAIMON_OK && !store->in_the_past) {
     *err = latest_error;
     return latest_status;
   }
@@ -231,14 +235,14 @@ static paimon_status load(pm_store *store, const char *given, bool for_stream, p
   return keep_to_generation(store, err);
 }
 
-static paimon_status survey_and_load(pm_store *store, const char *given, bool for_stream,
+static paimon_status survey_and_load(pm_store *store, const char *given, pm_open_mode mode,
                                      paimon_error *err) {
   const pm_branch branch = store->branch;
   pm_survey survey;
   paimon_status status = pm_survey_take(&store->branch.fs, &survey, &branch,
                                         pm_context_requests(store->context), given == NULL, err);
   if (status == PAIMON_OK) {
-    status = load(store, given, for_stream, err);
+    status = load(store, given, mode, err);
   }
   store->branch = branch;
   pm_survey_release(&survey);
@@ -247,14 +251,14 @@ static paimon_status survey_and_load(pm_store *store, const char *given, bool fo
 
 paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
                                   const char *path, const pm_options *overrides, const char *schema,
-                                  bool for_stream, paimon_error *err) {
+                                  pm_open_mode mode, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return hand_over(out, *out, survey_and_load(*out, schema, for_stream, err));
+  return hand_over(out, *out, survey_and_load(*out, schema, mode, err));
 }
 
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                             const char *path, const pm_options *overrides, paimon_error *err) {
-  return pm_store_open_given(out, context, fs, path, overrides, NULL, false, err);
+  return pm_store_open_given(out, context, fs, path, overrides, NULL, PM_OPEN_PLAINLY, err);
 }
 
 static paimon_status load_pinned(pm_store *store, const pm_store_pin *pin, paimon_error *err) {

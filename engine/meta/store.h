@@ -40,6 +40,9 @@ typedef struct pm_store {
   const pm_schema *schema;     /* The latest, or that of a snapshot chosen by the options. */
   const pm_snapshot *snapshot; /* NULL if nothing was committed. */
   bool in_the_past;
+  /* If not NULL, why the newest snapshot cannot be read. `snapshot` is then NULL too, although the
+   * table is not empty. Only PM_OPEN_DESPITE_DAMAGE gives such a store. */
+  const char *damage;
   /* For bare files, which have no snapshot: a manifest that lists them. Otherwise NULL. */
   const struct pm_manifest *listing;
   const struct pm_overlay *overlay; /* Changes that are not committed, or NULL. */
@@ -51,12 +54,19 @@ typedef struct pm_store {
 /* Opens the Paimon table at `path` on `fs`. Refuses, by name, options that we cannot honour. */
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                             const char *path, const pm_options *overrides, paimon_error *err);
-/* The same, with the JSON of the latest schema given instead of read; NULL to read it. A stream may
- * start at a snapshot that has expired or is yet to come, so `for_stream` stays at the latest if
- * the chosen one is missing. */
+
+typedef enum pm_open_mode {
+  PM_OPEN_PLAINLY,
+  /* A stream may start at a snapshot that has expired or is yet to come, so this stays at the
+   * latest if the chosen one is missing. */
+  PM_OPEN_FOR_STREAM,
+  PM_OPEN_DESPITE_DAMAGE, /* See `damage` in pm_store. */
+} pm_open_mode;
+
+/* As pm_store_open, with the JSON of the latest schema given instead of read; NULL to read it. */
 paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
                                   const char *path, const pm_options *overrides, const char *schema,
-                                  bool for_stream, paimon_error *err);
+                                  pm_open_mode mode, paimon_error *err);
 
 /* What an earlier opening found. */
 typedef struct pm_store_pin {
@@ -85,6 +95,11 @@ paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int6
 /* Returns `status`. If that is a missing file and the store's snapshot is gone too, says so. */
 paimon_status pm_store_explain_absence(const pm_store *store, paimon_status status,
                                        paimon_error *err);
+
+/* Fails if the store was opened despite a damaged snapshot. */
+static inline paimon_status pm_store_check_intact(const pm_store *store, paimon_error *err) {
+  return store->damage == NULL ? PAIMON_OK : pm_corrupt(err, "%s", store->damage);
+}
 
 /* 0 if it has none. */
 static inline int64_t pm_store_snapshot_id(const pm_store *store) {

@@ -68,10 +68,16 @@ static paimon_status bisect(pm_snapshot **out, int64_t *earliest, const pm_branc
   PM_STEP(pm_branch_ids(&ids, &arena, branch, "snapshot", err));
   *earliest = ids.count > 0 ? ids.items[0] : 0;
   size_t low = 0;
+  size_t damaged = PM_ABSENT; /* The first such snapshot that was met. */
   for (size_t high = ids.count; low < high;) {
     const size_t middle = low + (high - low) / 2;
     pm_snapshot *snapshot;
-    PM_STEP(pm_branch_snapshot(&snapshot, branch, ids.items[middle], err));
+    status = pm_branch_snapshot(&snapshot, branch, ids.items[middle], err);
+    if (status == PAIMON_CORRUPT) {
+      damaged = high = middle;
+      continue;
+    }
+    PM_STEP(status);
     if (by_watermark ? snapshot->watermark < limit
                      : (by == TIME ? snapshot->time_millis : snapshot->schema_id) <= limit) {
       low = middle + 1;
@@ -80,6 +86,9 @@ static paimon_status bisect(pm_snapshot **out, int64_t *earliest, const pm_branc
     }
     pm_release(snapshot);
   }
+  /* A damaged snapshot matters unless one before it is already too late. `err` still has its fault.
+   */
+  PM_STEP(low == damaged ? PAIMON_CORRUPT : PAIMON_OK);
   if (by_watermark ? low < ids.count : low > 0) {
     status = pm_branch_snapshot(out, branch, ids.items[by_watermark ? low : low - 1], err);
   }

@@ -225,7 +225,8 @@ int64_t paimon_table_snapshot_id(const paimon_table *table) {
 
 int64_t paimon_table_stored_rows(const paimon_table *table) {
   const pm_store *store = table->store;
-  if (table->view == PM_VIEW_METADATA || store->listing != NULL || table->fallback != NULL) {
+  if (table->view == PM_VIEW_METADATA || store->listing != NULL || table->fallback != NULL ||
+      store->damage != NULL) {
     return -1;
   }
   int64_t rows = store->snapshot == NULL ? 0 : PM_MAX(store->snapshot->total_records, -1);

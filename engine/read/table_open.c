@@ -10,6 +10,7 @@ typedef struct opening {
   paimon_context *context;
   pm_options options;
   const char *schema;
+  bool despite_damage;
 } opening;
 
 static paimon_status choose_branch(opening *o, pm_arena *arena, const char *name,
@@ -47,10 +48,14 @@ static paimon_status open_either(pm_store **out, paimon_table *table, const open
                                  const pm_fs *fs, const char *path, paimon_error *err) {
   const bool may_be_bare =
       o->schema == NULL && table->view == PM_VIEW_ROWS && pm_managed_location(fs) == NULL;
+  const pm_open_mode mode = table->view == PM_VIEW_CHANGES ? PM_OPEN_FOR_STREAM
+                            : table->view == PM_VIEW_ROWS && o->despite_damage
+                                ? PM_OPEN_DESPITE_DAMAGE
+                                : PM_OPEN_PLAINLY;
   /* Where looking first would cost a request, only a failure is looked into. */
   if (!may_be_bare || fs->remote) {
-    const paimon_status status = pm_store_open_given(
-        out, o->context, fs, path, &o->options, o->schema, table->view == PM_VIEW_CHANGES, err);
+    const paimon_status status =
+        pm_store_open_given(out, o->context, fs, path, &o->options, o->schema, mode, err);
     if (!may_be_bare || status != PAIMON_NOT_FOUND) {
       return status;
     }
@@ -60,7 +65,7 @@ static paimon_status open_either(pm_store **out, paimon_table *table, const open
   pm_path_info info;
   PM_TRY(fs->stat(&info, fs, schemas, err));
   if (info.kind == PM_PATH_DIRECTORY) {
-    return pm_store_open(out, o->context, fs, path, &o->options, err);
+    return pm_store_open_given(out, o->context, fs, path, &o->options, NULL, mode, err);
   }
   PM_TRY(fs->remote ? PAIMON_OK : pm_path_check_bare(fs, path, err));
   return pm_bare_files_open(out, o->context, fs, path, &o->options, err);
@@ -95,7 +100,7 @@ static paimon_status open_managed(paimon_table *table, opening *o, const char *g
   pm_managed_place place;
   PM_TRY(pm_managed_open(&place, o->context, location, err));
   table->from_catalog = true;
-  const opening there = {place.context, o->options, place.format_schema};
+  const opening there = {place.context, o->options, place.format_schema, o->despite_damage};
   const paimon_status status =
       o->schema != NULL ? refuse_schema(location, err)
       : place.format_schema != NULL && pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL
@@ -154,7 +159,10 @@ static paimon_status open_with(paimon_table *table, paimon_context *context, con
   if (settings.context != NULL && settings.context != context) {
     return pm_invalid(err, "the settings name another context than the call");
   }
-  opening o = {context, {settings.options, settings.option_count}, settings.schema};
+  opening o = {context,
+               {settings.options, settings.option_count},
+               settings.schema,
+               settings.despite_damage != 0};
   PM_TRY(settings.branch == NULL ? PAIMON_OK
                                  : choose_branch(&o, &table->arena, settings.branch, err));
   return open_location(table, &o, location, err);
@@ -198,7 +206,8 @@ static paimon_status reopen(paimon_table *table, const paimon_table *from,
   PM_TRY(take_settings(&settings, given, err));
   opening o = {settings.context != NULL ? settings.context : store->context,
                {settings.options, settings.option_count},
-               settings.schema};
+               settings.schema,
+               settings.despite_damage != 0};
   PM_TRY(settings.branch == NULL ? PAIMON_OK
                                  : choose_branch(&o, &table->arena, settings.branch, err));
   PM_TRY(check_reopening(from, &o, err));

@@ -102,6 +102,7 @@ static paimon_status put_store(pm_buffer *out, const pm_store *store, paimon_err
   pm_arena arena = {0};
   const char *path;
   paimon_status status;
+  PM_STEP(pm_store_check_intact(store, err));
   PM_STEP(pm_portable_path(&path, &arena, store->branch.fs, store->path, err));
   if (has_password(path)) {
     PM_STEP(pm_invalid(err, "a table whose location holds a password cannot be serialized"));

@@ -251,6 +251,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   size_t before_count = 0;
   const pm_interrupt *watched = pm_io_watch(&request->interrupt);
   paimon_status status;
+  PM_STEP(pm_store_check_intact(request->store, err));
   PM_STEP(pm_opt_number(&c.only_bucket, &request->store->options, PM_OPT_SCAN_BUCKET, err));
   PM_STEP(pm_chosen_partitions_init(&c.chosen, arena, request->store, err));
   PM_STEP(pm_bucket_filter_init(&c.buckets, arena, request->store, request->filter, err));

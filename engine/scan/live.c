@@ -151,7 +151,7 @@ paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
     return pm_live_add_lists(live, store, lists, PM_COUNT(lists), filter, err);
   }
   if (store->listing == NULL) {
-    return PAIMON_OK;
+    return pm_store_check_intact(store, err);
   }
   gathering g = {.live = live, .store = store, .filter = filter};
   PM_TRY(pm_hold(&live->manifests, pm_retain(store->listing), err));

@@ -263,12 +263,33 @@ static paimon_status ask_to_open(pm_file **out, const pm_fs *fs, const char *pat
   return inner->open(out, inner, path, err);
 }
 
-paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
+/* Reports the snapshots after the one that is checked, none of which can be read. */
+static paimon_status report_later_snapshots(pm_check *check, const char *damage,
+                                            paimon_error *err) {
+  const pm_branch *branch = &check->store->branch;
+  pm_arena arena = {0};
+  pm_ids ids = {0};
+  const paimon_status status = pm_branch_ids(&ids, &arena, branch, "snapshot", err);
+  for (size_t i = 0; status == PAIMON_OK && i < ids.count; i++) {
+    pm_snapshot *snapshot = NULL;
+    paimon_error fault;
+    if (ids.items[i] > pm_store_snapshot_id(check->store) &&
+        pm_branch_snapshot(&snapshot, branch, ids.items[i], &fault) != PAIMON_OK) {
+      char name[32];
+      (void)snprintf(name, sizeof name, "snapshot-%" PRId64, ids.items[i]);
+      pm_check_fault(check, "unreadable_file", name, "%s",
+                     i + 1 == ids.count ? damage : fault.message);
+    }
+    pm_release(snapshot);
+  }
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* `damage` is NULL, or says why `table` is not at the newest snapshot. */
+static paimon_status check_table(paimon_text *report, const paimon_table *table, const char *damage,
                                  const paimon_upkeep *how, paimon_error *err) {
   const pm_store *store = table->store;
-  if (table->view != PM_VIEW_ROWS || store->listing != NULL) {
-    return pm_invalid(err, "system tables and bare files cannot be checked");
-  }
   const pm_fs *fs = store->branch.fs;
   const asking_fs plain = {{.wrapped = fs->wrapped != NULL ? fs->wrapped : fs, .open = ask_to_open},
                            fs};
@@ -281,6 +302,7 @@ paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
   pm_live live = {0};
   paimon_status status = PAIMON_OK;
   pm_buffer_byte(&check.report, '[');
+  PM_STEP(damage != NULL ? report_later_snapshots(&check, damage, err) : PAIMON_OK);
   if (store->snapshot != NULL) {
     PM_STEP(check_list(&check, store->snapshot->base, err));
     PM_STEP(check_list(&check, store->snapshot->delta, err));
@@ -296,5 +318,31 @@ done:
   pm_release(check.indexes);
   pm_map_release(&check.hash_indexes);
   pm_hash_table_release(&check.hashes);
+  return status;
+}
+
+paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
+                                 const paimon_upkeep *how, paimon_error *err) {
+  const pm_store *store = table->store;
+  if (table->view != PM_VIEW_ROWS || store->listing != NULL) {
+    return pm_invalid(err, "system tables and bare files cannot be checked");
+  }
+  if (store->damage == NULL) {
+    return check_table(report, table, NULL, how, err);
+  }
+  /* What a rollback would return to is checked in the place of the damaged snapshot. */
+  pm_snapshot *intact = NULL;
+  pm_store *earlier = NULL;
+  paimon_table *then = NULL;
+  paimon_status status;
+  PM_STEP(pm_branch_last_intact(&intact, &store->branch, err));
+  PM_STEP(pm_store_derive(&earlier, store, intact, err));
+  PM_STEP(pm_table_of_store(&then, earlier, NULL, err));
+  status = check_table(report, then, store->damage, how, err);
+
+done:
+  pm_release(then);
+  pm_release(earlier);
+  pm_release(intact);
   return status;
 }

@@ -406,8 +406,12 @@ static paimon_status permits(const pm_store *store, const pm_snapshot *latest, p
 
 paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_error *err) {
   pm_snapshot *latest;
-  PM_TRY(pm_branch_latest_snapshot(&latest, &store->branch, err));
-  const paimon_status status = permits(store, latest, action, 0, err);
+  paimon_status status = pm_branch_latest_snapshot(&latest, &store->branch, err);
+  /* A rollback is the way out of a damaged snapshot. Those before it still show who writes. */
+  PM_TRY(status == PAIMON_CORRUPT && action == PM_ACTION_ROLLBACK
+             ? pm_branch_last_intact(&latest, &store->branch, err)
+             : status);
+  status = permits(store, latest, action, 0, err);
   pm_release(latest);
   return status;
 }
