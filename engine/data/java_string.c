@@ -1,7 +1,6 @@
 #include "engine/data/java_string.h"
 
-/* The code point at `*at`, which it moves on. A stray byte stands for itself. */
-static uint32_t next_character(pm_slice text, size_t *at) {
+uint32_t pm_next_character(pm_slice text, size_t *at) {
   uint32_t c = text.data[(*at)++];
   const size_t more = c >= 0xF0 ? 3 : c >= 0xE0 ? 2 : c >= 0xC0;
   if (more > 0 && more <= text.size - *at) {
@@ -15,7 +14,7 @@ static uint32_t next_character(pm_slice text, size_t *at) {
 
 bool pm_java_is_blank(pm_slice text) {
   for (size_t at = 0; at < text.size;) {
-    const uint32_t c = next_character(text, &at);
+    const uint32_t c = pm_next_character(text, &at);
     if (!((c >= 0x09 && c <= 0x0D) || (c >= 0x1C && c <= 0x20) || c == 0x1680 ||
           (c >= 0x2000 && c <= 0x200A && c != 0x2007) || c == 0x2028 || c == 0x2029 ||
           c == 0x205F || c == 0x3000)) {
@@ -41,7 +40,7 @@ int pm_java_string_compare(pm_slice a, pm_slice b) {
 uint32_t pm_java_string_hash(pm_slice text) {
   uint32_t hash = 0;
   for (size_t at = 0; at < text.size;) {
-    uint32_t c = next_character(text, &at);
+    uint32_t c = pm_next_character(text, &at);
     if (c > 0xFFFF) {
       hash = 31 * hash + 0xD7C0 + (c >> 10);
       c = 0xDC00 + (c & 0x3FF);
@@ -138,7 +137,7 @@ static uint32_t fold_character(uint32_t c) {
 
 void pm_java_fold_case(pm_buffer *out, pm_slice text) {
   for (size_t at = 0; at < text.size;) {
-    uint32_t c = fold_character(next_character(text, &at));
+    uint32_t c = fold_character(pm_next_character(text, &at));
     for (; c >= 0x80; c >>= 7) {
       pm_buffer_byte(out, (uint8_t)(c | 0x80));
     }

@@ -4,6 +4,8 @@
 
 #include "engine/base/buffer.h"
 
+/* The code point at `*at`, which it moves on. A stray byte stands for itself. */
+uint32_t pm_next_character(pm_slice text, size_t *at);
 /* Whether Character.isWhitespace holds for every character; it does not for no-break spaces. */
 bool pm_java_is_blank(pm_slice text);
 /* The order of UTF-16 units, in which U+E000 to U+FFFF come last. */

@@ -27,6 +27,10 @@ static bool variable_part(pm_slice *out, pm_slice body, uint64_t slot, size_t si
   return true;
 }
 
+static bool points_behind(uint64_t slot, size_t fields) {
+  return slot >> 32 >= header_size(fields) + fields * SLOT && (slot >> 32) % SLOT == 0;
+}
+
 static bool get_fine_timestamp(pm_value *out, pm_slice body, uint64_t slot,
                                const paimon_type *type) {
   pm_slice millis;
@@ -51,12 +55,13 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
   if (out->null || pm_type_is_nested(type)) {
     return out->null;
   }
+  /* These two always point behind the slots. A number in their place must not pass for that. */
   if (is_fine_timestamp(type)) {
-    return get_fine_timestamp(out, body, slot, type);
+    return points_behind(slot, fields) && get_fine_timestamp(out, body, slot, type);
   }
   if (is_wide_decimal(type)) {
     pm_slice digits;
-    return variable_part(&digits, body, slot, (uint32_t)slot) &&
+    return points_behind(slot, fields) && variable_part(&digits, body, slot, (uint32_t)slot) &&
            pm_load_be_signed(&out->integer, digits);
   }
   if (type->layout == PAIMON_LAYOUT_BYTES && place[7] >= INLINE_MARK) {
@@ -77,6 +82,40 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
     out->integer = (int64_t)(slot << unused) >> unused;
   }
   return true;
+}
+
+bool pm_row_get_either(pm_value *out, pm_slice row, size_t index, const paimon_type *type) {
+  /* The years 1 to 9999, which are all that Python has. */
+  const int64_t first_millis = -62135596800000;
+  const int64_t end_millis = 253402300800000;
+  if (pm_row_get(out, row, index, type)) {
+    return true;
+  }
+  if (!pm_type_has_short_form(type) || !pm_row_get(out, row, index, &pm_type_bigint)) {
+    return false;
+  }
+  if (is_wide_decimal(type)) {
+    return true;
+  }
+  const bool in_range = out->integer >= first_millis && out->integer < end_millis;
+  out->integer *= NANOS_PER_MILLI / pm_type_unit_nanos(type);
+  return in_range;
+}
+
+bool pm_type_has_short_form(const paimon_type *type) {
+  return is_fine_timestamp(type) || is_wide_decimal(type);
+}
+
+bool pm_row_has_short_form(pm_slice row, const paimon_type *columns) {
+  for (size_t i = 0; i < columns->field_count; i++) {
+    const paimon_type *type = columns->fields[i].type;
+    pm_value value;
+    if (pm_type_has_short_form(type) && !pm_row_get(&value, row, i, type) &&
+        pm_row_get_either(&value, row, i, type)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 paimon_status pm_row_decode(pm_value *out, pm_slice row, const paimon_type *columns,

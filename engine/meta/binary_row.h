@@ -16,6 +16,14 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
 paimon_status pm_row_decode(pm_value *out, pm_slice row, const paimon_type *columns,
                             paimon_error *err);
 
+/* Up to 1.4, pypaimon wrote a timestamp finer than milliseconds, and a decimal of more than 18
+ * digits, in the short form of their narrower types. pm_row_get takes that for malformed, since
+ * such a timestamp has lost its microseconds and is shifted by the writer's time zone. */
+bool pm_type_has_short_form(const paimon_type *type);
+bool pm_row_has_short_form(pm_slice row, const paimon_type *columns);
+/* As pm_row_get, but it reads the short form too. The result is then no bound to prune by. */
+bool pm_row_get_either(pm_value *out, pm_slice row, size_t index, const paimon_type *type);
+
 /* Orders two decoded rows of type `columns`, as keys are ordered. */
 static inline int pm_values_compare(const paimon_type *columns, const pm_value *a,
                                     const pm_value *b) {

@@ -4,6 +4,7 @@
 #include "engine/data/java_text.h"
 #include "engine/meta/allowed_paths.h"
 #include "engine/meta/binary_row.h"
+#include "engine/meta/python_folders.h"
 
 static void append_escaped(pm_buffer *out, pm_slice text) {
   for (size_t i = 0; i < text.size; i++) {
@@ -21,7 +22,7 @@ paimon_status pm_partition_text(pm_buffer *out, const pm_store *store, pm_slice 
   const pm_field *field = &store->schema->partition_row->fields[index];
   const bool legacy = store->settings.legacy_partition_names;
   pm_value value;
-  if (!pm_row_get(&value, partition, index, field->type)) {
+  if (!pm_row_get_either(&value, partition, index, field->type)) {
     return pm_corrupt(err, "a manifest of '%s' holds a malformed partition", store->path);
   }
   if (!value.null) {
@@ -57,8 +58,7 @@ paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_sli
   return status;
 }
 
-paimon_status pm_path_of_bucket(pm_buffer *out, const pm_store *store, pm_slice partition,
-                                int32_t bucket, paimon_error *err) {
+void pm_path_of_data_root(pm_buffer *out, const pm_store *store) {
   const char *folder = pm_opt_given(&store->options, PM_OPT_DATA_FILE_PATH_DIRECTORY);
   if (folder == NULL || folder[0] != '/') {
     pm_buffer_text(out, store->path);
@@ -67,12 +67,21 @@ paimon_status pm_path_of_bucket(pm_buffer *out, const pm_store *store, pm_slice 
   if (folder != NULL) {
     pm_buffer_format(out, "%s/", folder);
   }
-  PM_TRY(pm_path_of_partition(out, store, partition, err));
+}
+
+void pm_path_add_bucket(pm_buffer *out, int32_t bucket) {
   if (bucket == PM_BUCKET_POSTPONE) {
     pm_buffer_text(out, "bucket-postpone/");
   } else {
     pm_buffer_format(out, "bucket-%d/", bucket);
   }
+}
+
+paimon_status pm_path_of_bucket(pm_buffer *out, const pm_store *store, pm_slice partition,
+                                int32_t bucket, paimon_error *err) {
+  pm_path_of_data_root(out, store);
+  PM_TRY(pm_path_of_partition(out, store, partition, err));
+  pm_path_add_bucket(out, bucket);
   return pm_buffer_check(out, err);
 }
 
@@ -189,6 +198,64 @@ static paimon_status open_located(pm_file **out, const pm_store *store, pm_buffe
   return pm_open_unique(out, store, fs, path, size, err);
 }
 
+/* A file in a bucket's directory. */
+typedef struct bucket_file {
+  pm_slice partition;
+  int32_t bucket;
+  const char *name;
+  int64_t size;
+} bucket_file;
+
+/* Opens the file at `path` if it is there, and else leaves `*out` NULL. */
+static paimon_status open_if_present(pm_file **out, const pm_store *store, const char *path,
+                                     int64_t size, paimon_error *err) {
+  const pm_fs *fs = store->branch.fs;
+  PM_ALLOCATED(path);
+  /* Opening a file of a known size may ask nothing of the file system. */
+  if (fs->open_known != NULL) {
+    pm_path_info info;
+    PM_TRY(pm_allowed_check(&store->branch, fs, path, err));
+    PM_TRY(fs->stat(&info, fs, path, err));
+    if (info.kind != PM_PATH_FILE) {
+      return PAIMON_OK;
+    }
+  }
+  const paimon_status status = pm_open_unique(out, store, fs, path, size, err);
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+}
+
+/* If `status` says that the file is not in Java's folder, opens it in one of pypaimon's. If it is
+ * not there either, `status` and `err` stay. */
+static paimon_status try_python_folders(pm_file **out, const pm_store *store, bucket_file file,
+                                        paimon_status status, paimon_error *err) {
+  if (status != PAIMON_NOT_FOUND && status != PAIMON_UNSUPPORTED) {
+    return status;
+  }
+  const paimon_error first = *err;
+  pm_arena arena = {0};
+  pm_names folders;
+  *out = NULL;
+  status = pm_python_folders(&folders, &arena, store, file.partition, file.bucket, err);
+  for (size_t i = 0; status == PAIMON_OK && *out == NULL && i < folders.count; i++) {
+    status = open_if_present(
+        out, store, pm_arena_format(&arena, "%s%s", folders.items[i], file.name), file.size, err);
+  }
+  pm_arena_release(&arena);
+  if (status == PAIMON_OK && *out == NULL) {
+    *err = first;
+    return first.status;
+  }
+  return status;
+}
+
+paimon_status pm_open_data_elsewhere(pm_file **out, const pm_store *store, const pm_entry *entry,
+                                     const char *name, paimon_status status, paimon_error *err) {
+  const bucket_file file = {entry->partition, entry->bucket, name != NULL ? name : entry->file.name,
+                            name != NULL ? -1 : entry->file.size};
+  return entry->file.external_path != NULL ? status
+                                           : try_python_folders(out, store, file, status, err);
+}
+
 paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,
                            const char *name, paimon_error *err) {
   pm_buffer path = {0};
@@ -199,7 +266,7 @@ paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry 
                           name == NULL ? entry->file.size : -1, err);
   }
   pm_buffer_release(&path);
-  return status;
+  return pm_open_data_elsewhere(out, store, entry, name, status, err);
 }
 
 paimon_status pm_open_index(pm_file **out, const pm_store *store, const pm_index_entry *entry,
@@ -211,7 +278,10 @@ paimon_status pm_open_index(pm_file **out, const pm_store *store, const pm_index
     status = open_located(out, store, &path, entry->external_path != NULL, -1, err);
   }
   pm_buffer_release(&path);
-  return status;
+  const bucket_file file = {entry->partition, entry->bucket, entry->name, -1};
+  return entry->external_path == NULL && store->settings.indexes_beside_data
+             ? try_python_folders(out, store, file, status, err)
+             : status;
 }
 
 const char *pm_path_extension(const char *name) {

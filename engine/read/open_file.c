@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "engine/format/blob.h"
+#include "engine/meta/binary_row.h"
 #include "engine/meta/paths.h"
 #include "engine/read/letter_case.h"
 #include "engine/read/read_ahead.h"
@@ -246,10 +247,74 @@ static paimon_status allow_claims(pm_source *source, const pm_read *read, paimon
   return status;
 }
 
+/* A remote file opens with no request, so only reading it shows that it is not in Java's folder. */
+static paimon_status open_data_anywhere(pm_open_file *open, const pm_read *read,
+                                        const pm_entry *entry, paimon_error *err) {
+  PM_TRY(allow_claims(&open->source, read, err));
+  const paimon_status status = open_data(open, err);
+  if (status != PAIMON_NOT_FOUND || open->source.footer != NULL) {
+    return status;
+  }
+  pm_claim_release(&open->metadata);
+  pm_release(open->source.file);
+  open->source.file = NULL;
+  PM_TRY(pm_open_data_elsewhere(&open->source.file, read->store, entry, NULL, status, err));
+  PM_TRY(allow_claims(&open->source, read, err));
+  return open_data(open, err);
+}
+
+/* Fails unless the file lies in the folder that its partition's values name. */
+static paimon_status check_presence(const pm_store *store, const pm_entry *entry,
+                                    paimon_error *err) {
+  pm_entry unsized = *entry;
+  unsized.file.size = -1; /* So that a remote file is asked for too. */
+  pm_file *file;
+  const paimon_status status = pm_open_data(&file, store, &unsized, NULL, err);
+  pm_release(file);
+  return status != PAIMON_NOT_FOUND
+             ? status
+             : pm_within(status, err,
+                         "pypaimon 1.4 or older may have recorded a wrong time as the partition of "
+                         "'%s'",
+                         entry->file.name);
+}
+
+/* Replaces `*live` with a copy whose partition is in Java's form. The short form can hold a wrong
+ * time, but a folder's name has the true one, so finding the file there confirms the value. */
+static paimon_status mend_partition(const pm_live_file **live, pm_arena *arena,
+                                    const pm_store *store, paimon_error *err) {
+  const paimon_type *row = store->schema->partition_row;
+  pm_live_file *copy = pm_arena_copy(arena, *live, sizeof *copy);
+  pm_entry *entry = pm_arena_copy(arena, (*live)->entry, sizeof *entry);
+  pm_value *values = PM_NEW(arena, pm_value, row->field_count);
+  if (copy == NULL || entry == NULL || values == NULL) {
+    return pm_no_memory(err);
+  }
+  PM_TRY(check_presence(store, entry, err));
+  for (size_t i = 0; i < row->field_count; i++) {
+    if (!pm_row_get_either(&values[i], entry->partition, i, row->fields[i].type)) {
+      return PAIMON_OK; /* Reading the column reports it. */
+    }
+  }
+  pm_buffer bytes = {0};
+  pm_row_encode(&bytes, row, values);
+  entry->partition =
+      (pm_slice){bytes.failed ? NULL : pm_arena_copy(arena, bytes.data, bytes.size), bytes.size};
+  pm_buffer_release(&bytes);
+  PM_ALLOCATED(entry->partition.data);
+  copy->entry = entry;
+  *live = copy;
+  return PAIMON_OK;
+}
+
 static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_live_file *live,
                              paimon_error *err) {
   const pm_store *store = read->store;
   const pm_data_file *file = &live->entry->file;
+  open->origin = live;
+  if (pm_row_has_short_form(live->entry->partition, store->schema->partition_row)) {
+    PM_TRY(mend_partition(&live, &open->arena, store, err));
+  }
   PM_TRY(pm_within(pm_file_columns_init(&open->columns, &open->arena, read, live, err), err,
                    "data file '%s'", file->name));
   open->batch_rows = BATCH_ROWS;
@@ -279,8 +344,7 @@ static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_l
   if (read->bypasses_cache && !open->source.file->remote) {
     open->source.cache = NULL;
   }
-  PM_TRY(allow_claims(&open->source, read, err));
-  return open_data(open, err);
+  return open_data_anywhere(open, read, live->entry, err);
 }
 
 paimon_status pm_open_file_new(pm_open_file **out, const pm_read *read, const pm_live_file *file,

@@ -12,6 +12,7 @@ enum { PM_SMALL_GAP = 512 };
 typedef struct pm_open_file {
   pm_object object;
   pm_arena arena;
+  const pm_live_file *origin; /* As it was given. `columns` may have a copy that ends with this. */
   pm_file_columns columns;
   /* Its file and footer are NULL if no row is left, or if the rows need nothing that it stores. */
   pm_source source;

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
+#include "engine/meta/python_folders.h"
+#include "engine/scan/live.h"
 #include "engine/upkeep/references.h"
 #include "engine/write/owner.h"
 
@@ -58,6 +60,42 @@ static paimon_status offer_buckets(pm_sweep *sweep, const char *folder, size_t d
   return PAIMON_OK;
 }
 
+/* Offers the buckets of the entry's partition in pypaimon's folders, unless `seen` has it. */
+static paimon_status offer_python_partition(pm_sweep *sweep, const pm_entry *entry, pm_map *seen,
+                                            paimon_error *err) {
+  /* Only a slash in a value puts a bucket deeper than the listing of partitions goes. */
+  if (entry->partition.size == 0 ||
+      memchr(entry->partition.data, '/', entry->partition.size) == NULL ||
+      pm_map_get(seen, entry->partition) != PM_ABSENT) {
+    return PAIMON_OK;
+  }
+  pm_names folders;
+  PM_TRY(pm_python_folders(&folders, &sweep->arena, sweep->store, entry->partition, 0, err));
+  for (size_t i = 0; i < folders.count; i++) {
+    const int size = (int)(strlen(folders.items[i]) - strlen("/bucket-0/"));
+    PM_TRY(offer_buckets(sweep, pm_arena_format(&sweep->arena, "%.*s", size, folders.items[i]), 0,
+                         err));
+  }
+  return pm_map_put(seen, entry->partition, 0, err);
+}
+
+/* pypaimon leaves a slash in a value as it is. A folder below a partition's may be anybody's, so
+ * only those of partitions that the table has are searched. */
+static paimon_status offer_python_partitions(pm_sweep *sweep, paimon_error *err) {
+  const pm_store *store = sweep->store;
+  pm_live live = {0};
+  pm_map seen = {0};
+  paimon_status status = store->schema->partition.count == 0
+                             ? PAIMON_OK
+                             : pm_live_add_snapshot(&live, store, store->snapshot, NULL, err);
+  for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
+    status = offer_python_partition(sweep, PM_ITEMS(live.files, pm_live_file)[i].entry, &seen, err);
+  }
+  pm_map_release(&seen);
+  pm_live_release(&live);
+  return status;
+}
+
 /* With snapshots that are lost, or not copied yet, every file would look like an orphan. */
 static paimon_status check_latest_is_there(pm_sweep *sweep, const pm_branch *branch,
                                            paimon_error *err) {
@@ -111,6 +149,7 @@ static paimon_status remove_orphans(pm_sweep *sweep, const char *age, paimon_err
       sweep,
       data == NULL ? store->path : pm_arena_format(&sweep->arena, "%s/%s", store->path, data),
       store->schema->partition.count, err));
+  PM_TRY(offer_python_partitions(sweep, err));
   PM_TRY(pm_keep_held(sweep, (pm_holders){.whole_manifests = true}, err));
   return pm_sweep_remove_candidates(sweep, err);
 }

@@ -5,6 +5,7 @@
 #include "engine/base/option_table.h"
 #include "engine/meta/generations.h"
 #include "engine/meta/paths.h"
+#include "engine/meta/python_folders.h"
 #include "engine/scan/live.h"
 
 enum { NEWEST_SNAPSHOT_VERSION = 3 };
@@ -81,7 +82,9 @@ static paimon_status visit_in_bucket(walk *w, pm_slice partition, int32_t bucket
   w->text.size--; /* The slash. */
   const char *path = pm_buffer_string(&w->text);
   PM_ALLOCATED(path);
-  return pm_sweep_offer(w->sweep, path, name, err);
+  pm_names others;
+  PM_TRY(pm_python_folders(&others, &w->sweep->arena, w->placer, partition, bucket, err));
+  return pm_sweep_offer_among(w->sweep, path, others, name, err);
 }
 
 static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *err) {

@@ -64,8 +64,26 @@ paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *act
   return pm_within(status, err, "cannot %s '%s'", action, sweep->store->path);
 }
 
+typedef struct candidate {
+  const char *path;
+  bool is_fallback; /* Another place for the file of the candidate before it. */
+} candidate;
+
+static paimon_status add_candidate(pm_sweep *sweep, const char *path, bool is_fallback,
+                                   paimon_error *err) {
+  PM_ALLOCATED(path);
+  const candidate added = {path, is_fallback};
+  pm_buffer_append(&sweep->candidates, &added, sizeof added);
+  return pm_buffer_check(&sweep->candidates, err);
+}
+
 paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *name,
                              paimon_error *err) {
+  return pm_sweep_offer_among(sweep, folder, (pm_names){0}, name, err);
+}
+
+paimon_status pm_sweep_offer_among(pm_sweep *sweep, const char *folder, pm_names fallbacks,
+                                   const char *name, paimon_error *err) {
   if (strchr(name, '/') != NULL || name[strspn(name, ".")] == 0) {
     sweep->left_outside++;
     return PAIMON_OK;
@@ -75,8 +93,11 @@ paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *na
   if (pm_map_get(&sweep->offered, pm_slice_of(path)) != PM_ABSENT) {
     return PAIMON_OK;
   }
-  pm_buffer_append(&sweep->candidates, (const void *)&path, sizeof path);
-  PM_TRY(pm_buffer_check(&sweep->candidates, err));
+  PM_TRY(add_candidate(sweep, path, false, err));
+  for (size_t i = 0; i < fallbacks.count; i++) {
+    PM_TRY(add_candidate(sweep, pm_arena_format(&sweep->arena, "%s%s", fallbacks.items[i], name),
+                         true, err));
+  }
   return pm_map_put(&sweep->offered, pm_slice_of(path), 0, err);
 }
 
@@ -148,18 +169,22 @@ static void remove_empty_folders(pm_sweep *sweep, const char *path) {
 paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err) {
   const pm_options *options = &sweep->store->options;
   const bool tidy = pm_opt_is(options, PM_OPT_SNAPSHOT_CLEAN_EMPTY_DIRECTORIES, "true");
-  const size_t count = PM_ITEM_COUNT(sweep->candidates, const char *);
+  const size_t count = PM_ITEM_COUNT(sweep->candidates, candidate);
+  const candidate *candidates = PM_ITEMS(sweep->candidates, candidate);
+  bool settled = false; /* Whether the current file has been removed, or counted as outside. */
   pm_map folders = {0}; /* Each to the last candidate that was removed from it. */
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; i < count; i++) {
-    const char *path = PM_ITEMS(sweep->candidates, const char *)[i];
+    const char *path = candidates[i].path;
     const char *name = strrchr(path, '/') + 1;
     PM_STEP(pm_upkeep_step(&sweep->how, "removing files", i, count, err));
-    if (!is_needed(sweep, name)) {
+    settled &= candidates[i].is_fallback;
+    if (!settled && !is_needed(sweep, name)) {
       const int64_t files = sweep->files;
       const bool inside = pm_confined(sweep->branch, path);
       PM_STEP(inside ? remove_file(sweep, path, err) : PAIMON_OK);
       sweep->left_outside += !inside;
+      settled = !inside || sweep->files > files;
       if (tidy && sweep->files > files && !sweep->how.dry_run) {
         const pm_slice folder = {(const uint8_t *)path, (size_t)(name - path)};
         PM_STEP(pm_map_put(&folders, folder, i, err));
@@ -167,7 +192,7 @@ paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err) {
     }
   }
   for (size_t i = 0; folders.count > 0 && i < count; i++) {
-    const char *path = PM_ITEMS(sweep->candidates, const char *)[i];
+    const char *path = candidates[i].path;
     const pm_slice folder = {(const uint8_t *)path, (size_t)(strrchr(path, '/') + 1 - path)};
     if (pm_map_get(&folders, folder) == i) {
       remove_empty_folders(sweep, path);

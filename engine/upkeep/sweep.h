@@ -17,7 +17,7 @@ typedef struct pm_sweep {
   pm_map needed;        /* Bare names. */
   pm_map visited;       /* The metadata that has been followed, and for what purpose. */
   pm_map offered;       /* Paths. */
-  pm_buffer candidates; /* Of const char *: the same paths, in order. */
+  pm_buffer candidates; /* The same paths in order, each followed by its fallbacks. */
   pm_buffer report;     /* The members of a JSON object, each followed by a comma. */
   pm_buffer removed;    /* The items of a JSON array. */
   int64_t before;       /* A candidate that was written since, in epoch milliseconds, stays. */
@@ -40,6 +40,9 @@ paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *act
 /* Makes the file `name` in `folder` a candidate. A name that leads elsewhere is only counted. */
 paimon_status pm_sweep_offer(pm_sweep *sweep, const char *folder, const char *name,
                              paimon_error *err);
+/* The same for a file that may be in one of `fallbacks` instead, which each end with a slash. */
+paimon_status pm_sweep_offer_among(pm_sweep *sweep, const char *folder, pm_names fallbacks,
+                                   const char *name, paimon_error *err);
 /* Removes the candidates that are not needed. */
 paimon_status pm_sweep_remove_candidates(pm_sweep *sweep, paimon_error *err);
 /* Removes one file now, and reports it. One outside the table's directory is an error. */

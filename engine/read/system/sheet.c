@@ -55,7 +55,7 @@ void pm_cell_member(pm_sheet *sheet, const pm_json *object, const char *name) {
 
 pm_value pm_sheet_field(pm_sheet *sheet, pm_slice row, size_t index, const paimon_type *type) {
   pm_value value;
-  if (pm_row_get(&value, row, index, type)) {
+  if (pm_row_get_either(&value, row, index, type)) {
     return value;
   }
   if (sheet->status == PAIMON_OK) {
