@@ -18,6 +18,7 @@ typedef struct file_stream {
   paimon_vector **columns; /* For each slot, its vector during one batch. */
   pm_buffer picks;
   pm_buffer mask;
+  bool gave_last_row; /* Of the last window. */
 } file_stream;
 
 static void close_group(file_stream *s) {
@@ -33,7 +34,7 @@ static void use_file(file_stream *s, const pm_open_file *file, pm_range part) {
   s->ahead = file != NULL ? pm_read_ahead_new(file, part.end) : NULL;
   pm_release(s->file);
   s->file = file;
-  s->origin = file != NULL ? file->columns.file : s->origin;
+  s->origin = file != NULL ? file->origin : s->origin;
   s->part = part;
   s->range = s->group = 0;
 }
@@ -173,6 +174,7 @@ static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_windo
     window.picks = picks;
     window.pick_count = count;
   }
+  s->gave_last_row = count > 0 && (window.picks == NULL || picks[count - 1] == window.count - 1);
   if (s->ahead != NULL && count > 0) {
     pm_read_ahead_passed(s->ahead, picked_rows(&window));
   }
@@ -287,4 +289,9 @@ paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_r
 const pm_live_file *pm_file_stream_origin(const pm_stream *stream) {
   stream = pm_warm_stream_inner(stream);
   return stream->next == file_next ? ((const file_stream *)stream)->origin : NULL;
+}
+
+bool pm_file_stream_may_go_on(const pm_stream *stream) {
+  const file_stream *s = (const file_stream *)stream;
+  return stream->next != file_next || (s->file != NULL && s->gave_last_row);
 }

@@ -23,5 +23,8 @@ void pm_file_stream_announce(pm_stream *stream);
 
 /* The file that gave the stream's last batch; NULL unless the stream is one of these. */
 const pm_live_file *pm_file_stream_origin(const pm_stream *stream);
+/* False if the file's next row, after those of the last batch, is known not to follow in the next.
+ */
+bool pm_file_stream_may_go_on(const pm_stream *stream);
 
 #endif

@@ -6,11 +6,17 @@
 #include "engine/read/file_stream.h"
 #include "engine/read/key_prefix.h"
 #include "engine/read/order/backward_stream.h"
+#include "engine/scan/repeats.h"
 
 typedef struct input {
   pm_feed feed;
   pm_stream_origin origin;
   pm_buffer keys; /* A pm_keyed for each row of the batch. */
+  /* A file that repeats keys may go on with a batch's last key in its next batch. That one is then
+   * fetched first, and the records of that key are moved over. */
+  bool is_incomplete;
+  paimon_vector *following; /* What is left of the next batch, or NULL. */
+  const pm_live_file *following_file;
 } input;
 
 typedef struct list {
@@ -88,6 +94,7 @@ void pm_key_merge_free(pm_key_merge *merge) {
   }
   for (size_t i = 0; i < merge->input_count; i++) {
     pm_feed_release(&merge->inputs[i].feed);
+    pm_release(merge->inputs[i].following);
     pm_buffer_release(&merge->inputs[i].keys);
   }
   pm_buffer_release(&merge->merged);
@@ -113,19 +120,87 @@ static inline bool before(const pm_key_merge *m, bool exact, const pm_keyed *a, 
   return compare_whole(m, a->place, b->place) < 0;
 }
 
+/* Moves an input on to its next batch, which may be empty, or to its end. */
+static paimon_status advance(pm_key_merge *m, size_t index, paimon_error *err) {
+  input *in = &m->inputs[index];
+  if (in->following != NULL || in->feed.stream == NULL) {
+    pm_release(in->feed.batch);
+    in->feed = (pm_feed){in->feed.stream, in->following, 0};
+    in->following = NULL;
+    m->files[index] = in->following_file;
+  } else {
+    PM_TRY(pm_feed_advance(&in->feed, err));
+    m->files[index] = pm_feed_left(&in->feed) > 0 ? in->origin(in->feed.stream) : NULL;
+  }
+  in->is_incomplete = pm_feed_left(&in->feed) > 0 && m->files[index] != NULL &&
+                      pm_could_repeat_keys(m->files[index]);
+  return PAIMON_OK;
+}
+
+/* How many of the first records of `next` have the last key of `batch`. */
+static size_t count_continuing(const pm_key_merge *m, const paimon_vector *batch,
+                               const paimon_vector *next) {
+  for (size_t row = 0; row < next->length; row++) {
+    for (size_t i = 0; i < m->key_count; i++) {
+      if (pm_vector_compare(batch->children[m->key[i]], batch->length - 1,
+                            next->children[m->key[i]], row) != 0) {
+        return row;
+      }
+    }
+  }
+  return next->length;
+}
+
+/* Replaces `*batch` with a copy that also has the first `count` records of `next`. */
+static paimon_status extend(paimon_vector **batch, const paimon_vector *next, size_t count,
+                            paimon_error *err) {
+  paimon_vector *longer;
+  paimon_status status;
+  PM_TRY(pm_vector_like(&longer, *batch, (*batch)->length + count, err));
+  PM_STEP(pm_vector_append_range(longer, *batch, 0, (*batch)->length, err));
+  PM_STEP(pm_vector_append_range(longer, next, 0, count, err));
+  pm_release(*batch);
+  *batch = pm_retain(longer);
+
+done:
+  pm_release(longer);
+  return status;
+}
+
+/* Takes one step towards having all records of the batch's last key in the batch. */
+static paimon_status complete(const pm_key_merge *m, input *in, paimon_error *err) {
+  paimon_vector *next;
+  PM_TRY(in->feed.stream->next(&next, in->feed.stream, err));
+  if (next == NULL) {
+    pm_stream_free(in->feed.stream);
+    in->feed.stream = NULL;
+    in->is_incomplete = false;
+    return PAIMON_OK;
+  }
+  const size_t count = count_continuing(m, in->feed.batch, next);
+  paimon_status status = count > 0 ? extend(&in->feed.batch, next, count, err) : PAIMON_OK;
+  if (status == PAIMON_OK && count < next->length) {
+    in->is_incomplete = false;
+    in->following_file = in->origin(in->feed.stream);
+    status = pm_vector_slice(&in->following, next, count, next->length - count, err);
+  }
+  pm_release(next);
+  return status;
+}
+
 /* Gives every stream that is not at its end some rows, or sets `*starved`. */
 static paimon_status refill(pm_key_merge *m, bool *starved, paimon_error *err) {
   for (size_t i = 0; i < m->input_count; i++) {
     input *in = &m->inputs[i];
-    if (in->feed.stream == NULL || pm_feed_left(&in->feed) > 0) {
+    if (!in->is_incomplete && pm_feed_left(&in->feed) > 0) {
       continue;
     }
-    PM_TRY(pm_feed_advance(&in->feed, err));
+    PM_TRY(in->is_incomplete ? PAIMON_OK : advance(m, i, err));
+    PM_TRY(in->is_incomplete ? complete(m, in, err) : PAIMON_OK);
     const paimon_vector *batch = m->batches[i] = in->feed.batch;
-    if (batch != NULL && batch->length == 0) {
+    if (batch != NULL && (batch->length == 0 || in->is_incomplete)) {
       *starved = true;
     } else if (batch != NULL) {
-      m->files[i] = in->origin(in->feed.stream);
       in->keys.size = 0;
       PM_ALLOCATED(pm_buffer_extend(&in->keys, batch->length * sizeof(pm_keyed)));
       pm_key_prefixes(PM_ITEMS(in->keys, pm_keyed), batch, m->key, m->prefix_columns, (uint32_t)i);

@@ -1,17 +1,8 @@
 #include "engine/scan/bucket_filter.h"
 
-enum { MOST_KEYS = 1024 };
+#include "engine/scan/placement.h"
 
-/* ORC trims CHAR, cuts VARCHAR and passes timestamps through the writer's zone and calendar, so
- * what was hashed need not be what is read. */
-static bool reads_as_hashed(const paimon_type *type, const pm_store *store) {
-  const char *by_level = pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL);
-  const bool has_orc = pm_opt_is(&store->options, PM_OPT_FILE_FORMAT, "orc") ||
-                       (by_level != NULL && strcasestr(by_level, "orc") != NULL);
-  const bool may_change = pm_type_is_timestamp(type) ||
-                          (type->kind == PAIMON_VARCHAR && type->precision != PM_UNBOUNDED);
-  return type->kind != PAIMON_CHAR && !(has_orc && may_change);
-}
+enum { MOST_KEYS = 1024 };
 
 /* The number of keys that `predicate` allows, with a leaf for each column; 0 if it is unknown. */
 static size_t count_keys(const pm_leaf **leaves, const pm_store *store,
@@ -22,7 +13,6 @@ static size_t count_keys(const pm_leaf **leaves, const pm_store *store,
     const size_t column = schema->bucket_key.items[i];
     const pm_leaf *leaf = leaves[i] = pm_predicate_required(predicate, column);
     if (leaf == NULL || leaf->null || !pm_leaf_is_points(leaf) ||
-        !reads_as_hashed(schema->row->fields[column].type, store) ||
         leaf->interval_count > MOST_KEYS / PM_MAX(keys, (size_t)1)) {
       return 0;
     }
@@ -46,7 +36,8 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
   }
   const size_t keys = count_keys(leaves, store, predicate);
   /* Reading needs no bucket function, so one that we do not know only prunes nothing. */
-  if (keys == 0 || pm_bucket_function_of(&out->function, &store->options, key, err) != PAIMON_OK) {
+  if (keys == 0 || !pm_bucket_key_reads_as_hashed(store) ||
+      pm_bucket_function_of(&out->function, &store->options, key, err) != PAIMON_OK) {
     return PAIMON_OK;
   }
   int64_t *hashes = PM_NEW(arena, int64_t, keys);
@@ -65,16 +56,6 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
   return status;
 }
 
-static bool same_bucket_key(const pm_schema *a, const pm_schema *b) {
-  bool same = a->bucket_key.count == b->bucket_key.count;
-  for (size_t i = 0; same && a != b && i < a->bucket_key.count; i++) {
-    const pm_field *left = &a->row->fields[a->bucket_key.items[i]];
-    const pm_field *right = &b->row->fields[b->bucket_key.items[i]];
-    same = left->id == right->id && pm_type_equal(left->type, right->type);
-  }
-  return same;
-}
-
 paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
                                     const pm_store *store, const pm_entry *entry,
                                     paimon_error *err) {
@@ -84,9 +65,9 @@ paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
   }
   if (!*out) {
     /* An append table's bucket key can change its type, and with it its hash. */
-    const pm_schema *written_with;
-    PM_TRY(pm_store_schema(&written_with, store, entry->file.schema_id, err));
-    *out = !same_bucket_key(written_with, store->schema);
+    bool same;
+    PM_TRY(pm_has_same_bucket_key(&same, store, entry, err));
+    *out = !same;
   }
   return PAIMON_OK;
 }

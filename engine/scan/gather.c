@@ -9,12 +9,15 @@
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
+#include "engine/scan/placement.h"
 #include "engine/scan/statistics.h"
 
 typedef struct chooser {
   const pm_scan_request *request;
   pm_chosen_partitions chosen;
   pm_bucket_filter buckets;
+  pm_placement placement; /* In use only while `buckets` rules some out. */
+  bool misplaced;
   int64_t only_bucket; /* -1 for any. */
   bool hide_level_zero;
   pm_map partitions;      /* To whether each is wanted. */
@@ -104,6 +107,9 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   chooser *c = context;
   PM_TRY(refuse_counted_rows(c->request->store, entry, err));
   PM_TRY(choose_partition(wanted, entry->partition, c, err));
+  if (*wanted && c->buckets.hashes != NULL && !c->misplaced) {
+    PM_TRY(pm_is_misplaced(&c->misplaced, &c->placement, entry, err));
+  }
   *wanted = *wanted && is_visible(c, entry);
   if (*wanted) {
     PM_TRY(pm_bucket_filter_test(wanted, &c->buckets, c->request->store, entry, err));
@@ -184,6 +190,26 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
   return is_diff ? drop_common(live, before_count, &c->scratch, err) : PAIMON_OK;
 }
 
+/* Lists the files of the buckets that the filter leaves. If some file then proves to lie in the
+ * wrong bucket, a key may be in any, and the listing starts again. */
+static paimon_status list_in_buckets(pm_reading *reading, size_t *before_count, pm_arena *arena,
+                                     pm_live *live, chooser *c, paimon_error *err) {
+  const pm_store *store = c->request->store;
+  const int64_t first_ordinal = live->next_ordinal;
+  PM_TRY(pm_bucket_filter_init(&c->buckets, arena, store, c->request->filter, err));
+  PM_TRY(c->buckets.hashes != NULL ? pm_placement_init(&c->placement, arena, store, err)
+                                   : PAIMON_OK);
+  PM_TRY(list_files(reading, before_count, live, c, err));
+  if (!c->misplaced) {
+    return PAIMON_OK;
+  }
+  c->buckets = (pm_bucket_filter){0};
+  pm_map_release(&c->skipped_buckets);
+  live->files.size = 0;
+  live->next_ordinal = first_ordinal;
+  return list_files(reading, before_count, live, c, err);
+}
+
 /* This comes before statistics can rule a file out, since they would be misread too. */
 static paimon_status check_generations(const pm_store *store, const pm_live *live,
                                        paimon_error *err) {
@@ -254,8 +280,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   PM_STEP(pm_store_check_intact(request->store, err));
   PM_STEP(pm_opt_number(&c.only_bucket, &request->store->options, PM_OPT_SCAN_BUCKET, err));
   PM_STEP(pm_chosen_partitions_init(&c.chosen, arena, request->store, err));
-  PM_STEP(pm_bucket_filter_init(&c.buckets, arena, request->store, request->filter, err));
-  PM_STEP(list_files(&out->reading, &before_count, live, &c, err));
+  PM_STEP(list_in_buckets(&out->reading, &before_count, arena, live, &c, err));
   PM_STEP(check_generations(request->store, live, err));
   PM_STEP(group(out, arena, &c, live, before_count, err));
   pm_count(request->counters, PAIMON_BUCKETS_READ, (int64_t)out->count);
@@ -264,6 +289,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
 done:
   pm_io_watch(watched);
   live->files.size = 0;
+  pm_placement_release(&c.placement);
   pm_map_release(&c.partitions);
   pm_map_release(&c.skipped_buckets);
   pm_buffer_release(&c.scratch);

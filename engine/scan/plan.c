@@ -175,9 +175,10 @@ static paimon_status cut_into_sections(planner *p, pm_reading reading, pm_bucket
     return pm_unsupported(
         err, "merging the files of '%s' is not supported (pk-clustering-override)", store->path);
   }
+  const pm_run unfiltered = bucket.files;
   PM_TRY(keep_matching(&bucket.files, p, p->key_filter, err));
   if (reading == PM_READ_STATE) {
-    return pm_sections_by_key(&p->sections, arena, store->schema, bucket.files, err);
+    return pm_sections_by_key(&p->sections, arena, store, bucket.files, unfiltered, err);
   }
   PM_TRY(keep_matching(&bucket.before, p, p->key_filter, err));
   return pm_sections_of_diff(&p->sections, arena, store->schema, bucket.before, bucket.files, err);

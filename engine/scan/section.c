@@ -1,8 +1,9 @@
 #include "engine/scan/section.h"
 
 #include "engine/meta/binary_row.h"
+#include "engine/scan/repeats.h"
 
-/* A file with its first and last key. */
+/* A file with its first and last key. Both are NULL if it may hold any key. */
 typedef struct span {
   const pm_live_file *file;
   const paimon_type *key;
@@ -74,8 +75,15 @@ paimon_status pm_sections_by_row_id(pm_buffer *sections, pm_arena *arena, pm_run
 static int by_first_key(const void *left, const void *right) {
   const span *a = left;
   const span *b = right;
-  const int order = pm_values_compare(a->key, a->first, b->first);
+  const int order = a->first == NULL || b->first == NULL
+                        ? PM_ORDER(a->first != NULL, b->first != NULL)
+                        : pm_values_compare(a->key, a->first, b->first);
   return order != 0 ? order : by_ordinal(a->file, b->file);
+}
+
+/* Whether one file's last key is known to come before another's first. */
+static bool ends_before(const paimon_type *key, const pm_value *last, const pm_value *first) {
+  return last != NULL && first != NULL && pm_values_compare(key, last, first) < 0;
 }
 
 static paimon_status sorted_spans(span **out, pm_arena *arena, const paimon_type *key, pm_run files,
@@ -87,9 +95,11 @@ static paimon_status sorted_spans(span **out, pm_arena *arena, const paimon_type
   for (size_t i = 0; i < files.count; i++, values += 2 * key->field_count) {
     const pm_data_file *file = &files.files[i].entry->file;
     pm_value *last = values + key->field_count;
-    PM_TRY(pm_within(pm_row_decode(values, file->min_key, key, err), err, "'%s'", file->name));
-    PM_TRY(pm_within(pm_row_decode(last, file->max_key, key, err), err, "'%s'", file->name));
-    spans[i] = (span){&files.files[i], key, values, last, 0};
+    /* Bounds that are malformed, as those of older pypaimon can be, or inverted, say nothing. */
+    const bool known = pm_row_decode(values, file->min_key, key, err) == PAIMON_OK &&
+                       pm_row_decode(last, file->max_key, key, err) == PAIMON_OK &&
+                       !ends_before(key, last, values);
+    spans[i] = (span){&files.files[i], key, known ? values : NULL, known ? last : NULL, 0};
   }
   qsort(spans, files.count, sizeof *spans, by_first_key);
   return PAIMON_OK;
@@ -105,7 +115,7 @@ static paimon_status deal_runs(pm_run *runs, size_t *run_count, pm_arena *arena,
   PM_ALLOCATED(files);
   size_t used = 0;
   for (span *s = spans; s < spans + count; s++) {
-    while (s->run < used && pm_values_compare(s->key, ends[s->run], s->first) >= 0) {
+    while (s->run < used && !ends_before(s->key, ends[s->run], s->first)) {
       s->run++;
     }
     used = PM_MAX(used, s->run + 1);
@@ -124,20 +134,66 @@ static paimon_status deal_runs(pm_run *runs, size_t *run_count, pm_arena *arena,
   return PAIMON_OK;
 }
 
-paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_schema *schema,
-                                 pm_run files, paimon_error *err) {
-  const paimon_type *key = schema->key_row;
+/* Where the sorted files end that overlap the one at `start`, directly or through others. */
+static size_t end_of_overlap(const span *spans, size_t start, size_t count) {
+  const paimon_type *key = spans[start].key;
+  const pm_value *reach = spans[start].last;
+  size_t end = start + 1;
+  for (; end < count && !ends_before(key, reach, spans[end].first); end++) {
+    reach = ends_before(key, reach, spans[end].last) ? spans[end].last : reach;
+  }
+  return end;
+}
+
+/* The files of a bucket that a filter has thinned out, sorted once they are first asked about. */
+typedef struct whole_bucket {
+  pm_run files;
   span *spans;
-  PM_TRY(sorted_spans(&spans, arena, key, files, err));
+  size_t start; /* The group of overlapping files that was looked at last. */
+  size_t end;
+} whole_bucket;
+
+/* Whether `file` overlaps another of the bucket. Files must be asked about in key order. */
+static paimon_status overlaps_in_bucket(bool *out, whole_bucket *bucket, pm_arena *arena,
+                                        const span *file, paimon_error *err) {
+  const size_t count = bucket->files.count;
+  if (bucket->spans == NULL) {
+    PM_TRY(sorted_spans(&bucket->spans, arena, file->key, bucket->files, err));
+  }
+  while (bucket->end < count && by_first_key(&bucket->spans[bucket->end], file) <= 0) {
+    bucket->start = bucket->end;
+    bucket->end = end_of_overlap(bucket->spans, bucket->start, count);
+  }
+  *out = bucket->end - bucket->start > 1;
+  return PAIMON_OK;
+}
+
+/* Whether a file that overlaps no other of those to be read is merged all the same. */
+static paimon_status merges_alone(bool *out, whole_bucket *bucket, bool filtered, pm_arena *arena,
+                                  const pm_store *store, const span *file, paimon_error *err) {
+  *out = file->first == NULL || pm_is_likely_to_repeat_keys(store, file->file, bucket->files);
+  /* Any writer may have left a key twice in what it flushed. A read of all rows that merges the two
+   * must not be contradicted by one with a filter. */
+  return !*out && filtered && file->file->entry->file.level == 0 && pm_is_flushed(file->file)
+             ? overlaps_in_bucket(out, bucket, arena, file, err)
+             : PAIMON_OK;
+}
+
+paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_store *store,
+                                 pm_run files, pm_run unfiltered, paimon_error *err) {
+  whole_bucket bucket = {.files = unfiltered};
+  span *spans;
+  PM_TRY(sorted_spans(&spans, arena, store->schema->key_row, files, err));
   for (size_t start = 0, end; start < files.count; start = end) {
-    const pm_value *reach = spans[start].last;
-    for (end = start + 1; end < files.count && pm_values_compare(key, spans[end].first, reach) <= 0;
-         end++) {
-      reach = pm_values_compare(key, spans[end].last, reach) > 0 ? spans[end].last : reach;
+    end = end_of_overlap(spans, start, files.count);
+    bool merges = end - start > 1;
+    if (!merges) {
+      PM_TRY(merges_alone(&merges, &bucket, files.count < unfiltered.count, arena, store,
+                          &spans[start], err));
     }
     pm_run *runs = PM_NEW(arena, pm_run, end - start);
     PM_ALLOCATED(runs);
-    pm_section section = {end - start == 1 ? PM_SECTION_FILE : PM_SECTION_MERGE, runs, 0, 0};
+    pm_section section = {merges ? PM_SECTION_MERGE : PM_SECTION_FILE, runs, 0, 0};
     PM_TRY(deal_runs(runs, &section.run_count, arena, spans + start, end - start, err));
     PM_TRY(add_section(sections, section, err));
   }

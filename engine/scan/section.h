@@ -11,7 +11,7 @@ typedef struct pm_run {
 
 typedef enum pm_section_mode {
   PM_SECTION_FILE,    /* One file, read as it is. */
-  PM_SECTION_MERGE,   /* Sorted runs whose keys overlap. */
+  PM_SECTION_MERGE,   /* Sorted runs whose keys overlap, or one file that may repeat a key. */
   PM_SECTION_COLUMNS, /* One run of files that hold different columns of the same rows. */
   PM_SECTION_DIFF,    /* What the later runs hold and the first `before_runs` did not. */
 } pm_section_mode;
@@ -29,9 +29,10 @@ typedef struct pm_section {
 /* A section for each file, in the order of their sequence numbers if `by_sequence`. */
 paimon_status pm_sections_of_files(pm_buffer *sections, pm_arena *arena, pm_run files,
                                    bool by_sequence, paimon_error *err);
-/* In key order. Files whose keys overlap share a section. */
-paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_schema *schema,
-                                 pm_run files, paimon_error *err);
+/* In key order. Files whose keys overlap share a section. `files` are those of `unfiltered` that a
+ * filter on the key has left. */
+paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_store *store,
+                                 pm_run files, pm_run unfiltered, paimon_error *err);
 /* In row-id order. Files whose row ids overlap share a section. */
 paimon_status pm_sections_by_row_id(pm_buffer *sections, pm_arena *arena, pm_run files,
                                     paimon_error *err);

@@ -25,6 +25,7 @@ typedef struct inspection {
   int64_t unindexed;
 
   bool sorted;
+  bool bounded; /* Whether `min_key` and `max_key` are known. */
   pm_value *key;
   pm_value *previous_key;
   pm_value *min_key;
@@ -77,9 +78,12 @@ static paimon_status prepare(inspection *n, paimon_error *err) {
   }
   n->sorted = !store->settings.unsorted_files && entry->bucket != PM_BUCKET_POSTPONE &&
               reads_as_written(n, old, &schema->key);
-  if (n->sorted) {
-    PM_TRY(pm_row_decode(n->min_key, entry->file.min_key, schema->key_row, err));
-    PM_TRY(pm_row_decode(n->max_key, entry->file.max_key, schema->key_row, err));
+  n->bounded = n->sorted &&
+               pm_row_decode(n->min_key, entry->file.min_key, schema->key_row, err) == PAIMON_OK &&
+               pm_row_decode(n->max_key, entry->file.max_key, schema->key_row, err) == PAIMON_OK;
+  if (n->sorted && !n->bounded) {
+    pm_check_fault(n->check, "wrong_statistics", entry->file.name,
+                   "its range of keys is malformed");
   }
   return PAIMON_OK;
 }
@@ -137,8 +141,8 @@ static void inspect_key(inspection *n, const paimon_vector *batch, size_t row) {
   const int order = n->rows == 0 && row == 0 ? 1 : pm_values_compare(type, n->key, n->previous_key);
   n->repeats += order == 0;
   n->disordered += order < 0;
-  n->out_of_bounds += pm_values_compare(type, n->key, n->min_key) < 0 ||
-                      pm_values_compare(type, n->key, n->max_key) > 0;
+  n->out_of_bounds += n->bounded && (pm_values_compare(type, n->key, n->min_key) < 0 ||
+                                     pm_values_compare(type, n->key, n->max_key) > 0);
   memcpy(n->previous_key, n->key, n->schema->key.count * sizeof *n->key);
 }
 

@@ -5,6 +5,7 @@
 #include "engine/base/unique.h"
 #include "engine/paimon_write.h"
 #include "engine/read/table.h"
+#include "engine/scan/placement.h"
 #include "engine/write/latest.h"
 #include "engine/write/owner.h"
 
@@ -79,6 +80,9 @@ static paimon_status find_files(pm_live *live, pm_compact_request *r, const pm_s
   const bool chosen = r->scope == PM_CHOSEN_BUCKETS;
   PM_TRY(chosen ? pm_live_add_partitions(live, store, store->snapshot, &r->partitions, err)
                 : pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
+  const pm_entry *misplaced;
+  PM_TRY(pm_find_misplaced(&misplaced, store, live, err));
+  PM_TRY(misplaced != NULL ? pm_refuse_misplaced(store, misplaced, err) : PAIMON_OK);
   if (r->scope == PM_BUCKETS_WITH_LEVEL_ZERO) {
     return keep_buckets_with_level_zero(live, &r->scratch, err);
   }

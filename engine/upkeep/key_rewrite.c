@@ -258,7 +258,7 @@ static paimon_status chain_runs(pm_run **out, size_t *count, rewriter *w, pm_run
   PM_ALLOCATED(next);
   pm_buffer sections = {0};
   const paimon_status status =
-      pm_sections_by_key(&sections, &w->arena, w->how->job->store->schema, files, err);
+      pm_sections_by_key(&sections, &w->arena, w->how->job->store, files, files, err);
   *count = 0;
   for (size_t left = files.count; status == PAIMON_OK && left > 0; ++*count) {
     pm_run *run = &runs[*count];

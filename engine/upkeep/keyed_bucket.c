@@ -13,6 +13,7 @@ typedef struct bucket {
   bool at_top;
   pm_run older;       /* The files that a lookup searches. */
   pm_buffer pending;  /* Of pm_live_file: neighbours in key order, to be rewritten together. */
+  bool merges;        /* Whether those must be merged, even if they are only one. */
   pm_buffer replaced; /* See pm_rewrite_keys. */
 } bucket;
 
@@ -57,7 +58,7 @@ static paimon_status lift_files(bucket *b, pm_arena *arena, pm_run files, paimon
   const bool news = has_news(b, files);
   pm_rewrite rewrite = {.files = files, .older = news ? b->older : (pm_run){NULL, 0}};
   PM_TRY(pm_lookup_narrow(&rewrite, arena, b->job, err));
-  rewrite.writes_data = files.count > 1 || !can_move(b, files.files, rewrite.older);
+  rewrite.writes_data = files.count > 1 || b->merges || !can_move(b, files.files, rewrite.older);
   const bool masks = b->job->store->settings.deletion_vectors && rewrite.older.count > 0;
   if (rewrite.writes_data || masks || (news && b->how.logs)) {
     PM_TRY(pm_rewrite_keys(&b->replaced, &b->how, &rewrite, err));
@@ -73,6 +74,7 @@ static paimon_status lift_pending(bucket *b, paimon_error *err) {
   const paimon_status status = files.count == 0 ? PAIMON_OK : lift_files(b, &arena, files, err);
   pm_arena_release(&arena);
   b->pending.size = 0;
+  b->merges = false;
   return status;
 }
 
@@ -88,6 +90,7 @@ static paimon_status lift_sections(bucket *b, const pm_buffer *sections, bool ap
     if (alone) {
       PM_TRY(lift_pending(b, err));
     }
+    b->merges |= section->mode == PM_SECTION_MERGE;
     for (const pm_run *run = section->runs; run < section->runs + section->run_count; run++) {
       pm_buffer_append(&b->pending, run->files, run->count * sizeof *run->files);
     }
@@ -155,8 +158,8 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
     return PAIMON_OK;
   }
   pm_buffer sections = {0};
-  const paimon_status status =
-      pm_sections_by_key(&sections, arena, job->store->schema, files_of(levels, 0, fresh), err);
+  const pm_run files = files_of(levels, 0, fresh);
+  const paimon_status status = pm_sections_by_key(&sections, arena, job->store, files, files, err);
   for (size_t s = 0; status == PAIMON_OK && s < PM_ITEM_COUNT(sections, pm_section); s++) {
     *limited |= PM_ITEMS(sections, pm_section)[s].run_count > MOST_RUNS;
   }
@@ -225,8 +228,8 @@ paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_ru
   pm_buffer sections = {0};
   paimon_status status;
   PM_STEP(prepare(&b, arena, &levels, pick, err));
-  PM_STEP(pm_sections_by_key(&sections, arena, job->store->schema, files_of(&levels, 0, pick.count),
-                             err));
+  const pm_run picked = files_of(&levels, 0, pick.count);
+  PM_STEP(pm_sections_by_key(&sections, arena, job->store, picked, picked, err));
   PM_STEP(lift_sections(&b, &sections, levels.runs[0].level == levels.top, err));
   PM_STEP(pm_lookup_mask(job, b.older, PM_ITEMS(b.replaced, int64_t),
                          PM_ITEM_COUNT(b.replaced, int64_t), err));

@@ -335,7 +335,9 @@ paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_
     PM_TRY(pm_write_load_stored(write, err));
   }
   *out = write->rules.kind_field == PM_ABSENT && write->router.writer == PM_ALL_WRITERS &&
-         (p->replacement != NULL ? p->replacement->partition.count == 0 : !p->rescaled);
+         p->in_short_partition == NULL &&
+         (p->replacement != NULL ? p->replacement->partition.count == 0
+                                 : !p->rescaled && p->misplaced == NULL);
   for (size_t i = 0; i < write->rules.required.count; i++) {
     *out &= !schema->row->fields[write->rules.required.items[i]].type->nullable;
   }

@@ -60,9 +60,10 @@ paimon_status pm_files_visit(const pm_read *read, pm_run files, pm_batch_visitor
   pm_buffer sections = {0};
   pm_section_reader reader = {0};
   paimon_status status;
+  const pm_run unfiltered = files;
   PM_STEP(keep_by_key(&files, &arena, read, err));
   PM_STEP(pm_store_has_key(read->store)
-              ? pm_sections_by_key(&sections, &arena, read->store->schema, files, err)
+              ? pm_sections_by_key(&sections, &arena, read->store, files, unfiltered, err)
               : pm_sections_of_files(&sections, &arena, files, false, err));
   if (sections.size > 0) {
     PM_STEP(pm_section_reader_init(&reader, &arena, read, err));

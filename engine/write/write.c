@@ -2,7 +2,9 @@
 #include "engine/write/write.h"
 
 #include "engine/base/forks.h"
+#include "engine/meta/binary_row.h"
 #include "engine/meta/paths.h"
+#include "engine/scan/placement.h"
 #include "engine/write/latest.h"
 #include "engine/write/owner.h"
 
@@ -70,6 +72,7 @@ static void release_stored(pm_pending *p) {
   }
   pm_release(p->stored);
   p->stored = NULL;
+  p->misplaced = p->in_short_partition = NULL;
 }
 
 void pm_write_reset(paimon_write *write, bool remove_files) {
@@ -179,6 +182,27 @@ void paimon_write_depend_on_snapshot(paimon_write *write) {
   write->pending.depends = true;
 }
 
+static paimon_status refuse_short_partitions(const paimon_write *write, paimon_error *err) {
+  const pm_entry *entry = write->pending.in_short_partition;
+  return entry == NULL
+             ? PAIMON_OK
+             : pm_unsupported(err,
+                              "the partition of the file '%s' of '%s' is in the form of "
+                              "pypaimon 1.4 or older, which new rows would not join; copy "
+                              "the rows to a new table",
+                              entry->file.name, write->store->path);
+}
+
+/* An overwrite would leave the rows of such partitions in place. */
+static paimon_status check_partitions_can_go(paimon_write *write, paimon_error *err) {
+  const paimon_type *row = write->store->schema->partition_row;
+  for (size_t i = 0; i < row->field_count; i++) {
+    PM_TRY(pm_type_has_short_form(row->fields[i].type) ? pm_write_load_stored(write, err)
+                                                       : PAIMON_OK);
+  }
+  return refuse_short_partitions(write, err);
+}
+
 paimon_status paimon_write_overwrite(paimon_write *write, const paimon_option *partition,
                                      size_t count, paimon_error *err) {
   pm_pending *p = &write->pending;
@@ -188,6 +212,7 @@ paimon_status paimon_write_overwrite(paimon_write *write, const paimon_option *p
                       "an overwrite cannot follow another, an update or a delete in one commit");
   }
   PM_TRY(pm_store_permits_for_now(write->store, PM_ACTION_OVERWRITE, err));
+  PM_TRY(check_partitions_can_go(write, err));
   pm_replacement *replacement;
   paimon_status status = pm_replacement_new(&replacement, write->store, partition, count, err);
   for (size_t i = 0; status == PAIMON_OK && i < PM_POINTER_COUNT(p->buckets); i++) {
@@ -236,6 +261,9 @@ static paimon_status sort_stored(paimon_write *write, paimon_error *err) {
     const pm_entry *entry = file->entry;
     if (partition == NULL || !pm_slice_equal(partition->name, entry->partition)) {
       PM_TRY(enter_partition(&partition, write, entry->partition, err));
+      if (pm_row_has_short_form(entry->partition, store->schema->partition_row)) {
+        write->pending.in_short_partition = entry;
+      }
     }
     if (entry->bucket >= 0 && entry->total_buckets > 0) {
       if (store->settings.buckets == PM_BUCKET_POSTPONE) {
@@ -248,7 +276,7 @@ static paimon_status sort_stored(paimon_write *write, paimon_error *err) {
     pm_buffer_append(&partition->stored, file, sizeof *file);
     PM_TRY(pm_buffer_check(&partition->stored, err));
   }
-  return PAIMON_OK;
+  return pm_find_misplaced(&write->pending.misplaced, store, live, err);
 }
 
 static void stored_clear(void *self) {
@@ -277,6 +305,11 @@ paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_sli
                                  paimon_error *err) {
   if (pm_store_has_key(write->store) || write->store->settings.buckets > 0) {
     PM_TRY(pm_write_load_stored(write, err));
+    PM_TRY(refuse_short_partitions(write, err));
+  }
+  /* An overwrite puts every row that it writes in the right bucket. */
+  if (write->pending.misplaced != NULL && write->pending.replacement == NULL) {
+    return pm_refuse_misplaced(write->store, write->pending.misplaced, err);
   }
   return enter_partition(out, write, name, err);
 }

@@ -96,6 +96,10 @@ typedef struct pm_pending {
   pm_snapshot_files *stored; /* NULL until it is needed. */
   bool rows_wait;            /* Some of them are unseen until a compaction. */
   bool rescaled;             /* Some partition is. */
+  /* Stored files that make a write unsafe, or NULL: one in the wrong bucket, and one whose
+   * partition is in pypaimon's short form, which no row that we write would share. */
+  const pm_entry *misplaced;
+  const pm_entry *in_short_partition;
   pm_map partition_numbers;
   pm_buffer partitions;  /* Of `pm_partition *`. */
   pm_buffer buckets;     /* Of `pm_bucket *`. */

@@ -1,5 +1,6 @@
 /* Rows by key, from what a table remembers of its files. Whatever is unusual fails here, and is
  * then left to a reader: it knows every case, and how to word an error. */
+#include "engine/meta/binary_row.h"
 #include "engine/paimon_lookup.h"
 #include "engine/read/builder.h"
 #include "engine/read/lookup/rules.h"
@@ -7,6 +8,8 @@
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
+#include "engine/scan/placement.h"
+#include "engine/scan/repeats.h"
 #include "engine/scan/statistics.h"
 
 /* A table forgets all once it remembers more than this share of the cache's limit. */
@@ -17,6 +20,7 @@ typedef struct partition {
   pm_sorted_file *files; /* Those of all its buckets, in order. */
   size_t file_count;
   pm_counters planning; /* What finding them counted. */
+  bool needs_a_reader;  /* Some file may be in the wrong bucket, or in another partition. */
 } partition;
 
 /* What a table remembers. Whoever uses it has taken it out of the table. */
@@ -132,6 +136,20 @@ static paimon_status weigh_manifests(directory *d, size_t first, paimon_error *e
   return PAIMON_OK;
 }
 
+static paimon_status examine_files(partition *part, lookup *l, paimon_error *err) {
+  pm_placement placement;
+  paimon_status status = pm_placement_init(&placement, &l->arena, l->store, err);
+  for (size_t f = 0; status == PAIMON_OK && !part->needs_a_reader && f < part->file_count; f++) {
+    const pm_entry *entry = part->files[f].live->entry;
+    status = pm_is_misplaced(&part->needs_a_reader, &placement, entry, err);
+    /* Planning keeps such a partition under any filter. */
+    part->needs_a_reader |=
+        pm_row_has_short_form(entry->partition, l->store->schema->partition_row);
+  }
+  pm_placement_release(&placement);
+  return status;
+}
+
 static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) {
   directory *d = l->directory;
   partition *part = PM_NEW(&d->arena, partition, 1);
@@ -153,6 +171,7 @@ static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) 
       part->files[part->file_count++].live = &buckets[b].files.files[f];
     }
   }
+  PM_TRY(examine_files(part, l, err));
   PM_TRY(weigh_manifests(d, weighed, err));
   pm_buffer_append(&d->partitions, &part, sizeof part);
   PM_TRY(pm_buffer_check(&d->partitions, err));
@@ -245,6 +264,17 @@ static paimon_status merge(lookup *l, size_t first, paimon_error *err) {
   return PAIMON_OK;
 }
 
+/* Declines if the file has a key twice. */
+static paimon_status search_file(lookup *l, pm_sorted_file *file, paimon_error *err) {
+  pm_search *search = &l->search;
+  const size_t first = search->hit_count;
+  PM_TRY(pm_sorted_file_search(file, search, err));
+  for (size_t i = first + 1; i < search->hit_count && pm_is_flushed(file->live); i++) {
+    PM_TRY(compare_keys(&search->hits[i - 1], &search->hits[i]) == 0 ? decline(err) : PAIMON_OK);
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status search_bucket(lookup *l, pm_sorted_file *files, size_t count,
                                    const pm_bucket_filter *buckets, const pm_predicate *key_filter,
                                    paimon_error *err) {
@@ -260,7 +290,7 @@ static paimon_status search_bucket(lookup *l, pm_sorted_file *files, size_t coun
     inside++;
     PM_TRY(pm_file_may_match(&wanted, l->store, entry, key_filter, err));
     if (wanted) {
-      PM_TRY(pm_sorted_file_search(file, &l->search, err));
+      PM_TRY(search_file(l, file, err));
     } else {
       pm_count_skipped_file(&l->counters, &entry->file);
     }
@@ -471,7 +501,7 @@ static paimon_status look_up(paimon_vector **out, lookup *l, paimon_error *err) 
   partition *part;
   PM_TRY(pm_interrupt_check(&l->builder->interrupt, err));
   PM_TRY(find_partition(&part, l, values, err));
-  PM_TRY(search_partition(l, part, err));
+  PM_TRY(part->needs_a_reader ? decline(err) : search_partition(l, part, err));
   return l->search.hit_count > 0 ? make_rows(out, l, err) : PAIMON_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/read/file_stream.h"
 #include "engine/read/lookup/rules.h"
+#include "engine/scan/repeats.h"
 
 /* Enough for a page, since a read of many steps starts workers. */
 enum { BATCHES_IN_A_STEP = 8 };
@@ -14,11 +15,17 @@ typedef struct newest_stream {
   pm_feed feed;
   const pm_live_file **files; /* Oldest first. */
   size_t left;
+  const pm_merging *merging;
+  const pm_section *section;
+  pm_stream *merge; /* Of the whole section. It takes over if a file may have the key twice. */
 } newest_stream;
 
 static paimon_status newest_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
   newest_stream *s = (newest_stream *)stream;
   *out = NULL;
+  if (s->merge != NULL) {
+    return s->merge->next(out, s->merge, err);
+  }
   if (s->feed.stream == NULL && s->left == 0) {
     return PAIMON_OK;
   }
@@ -33,8 +40,11 @@ static paimon_status newest_next(paimon_vector **out, pm_stream *stream, paimon_
     return pm_batch_new(out, 0, 0, err);
   }
   const paimon_vector *record = s->feed.batch;
-  if (record->length > 1) {
-    return pm_corrupt(err, "data file '%s' has a key twice", s->files[s->left]->entry->file.name);
+  if (record->length > 1 ||
+      (pm_is_flushed(s->files[s->left]) && pm_file_stream_may_go_on(s->feed.stream))) {
+    pm_feed_release(&s->feed);
+    PM_TRY(pm_merge_runs(&s->merge, s->merging, s->section->runs, s->section->run_count, err));
+    return pm_batch_new(out, 0, 0, err);
   }
   const paimon_vector *kinds = record->children[pm_read_position(&s->input, PM_SLOT_KIND)];
   const uint8_t keep = !pm_kind_retracts(PM_VALUES(kinds, int8_t)[0]);
@@ -47,6 +57,7 @@ static paimon_status newest_next(paimon_vector **out, pm_stream *stream, paimon_
 static void newest_free(pm_stream *stream) {
   newest_stream *s = (newest_stream *)stream;
   pm_feed_release(&s->feed);
+  pm_stream_free(s->merge);
   pm_arena_release(&s->arena);
   free(s);
 }
@@ -110,6 +121,8 @@ paimon_status pm_newest_stream_new(pm_stream **out, const pm_merging *merging,
   PM_ALLOCATED(s);
   s->stream = (pm_stream){newest_next, newest_free};
   s->read = merging->read;
+  s->merging = merging;
+  s->section = section;
   const paimon_status status = prepare(s, merging, section, err);
   if (status == PAIMON_OK && follow_in_time(s)) {
     *out = &s->stream;

@@ -4,6 +4,7 @@
 
 #include "engine/read/file_stream.h"
 #include "engine/read/lookup/rules.h"
+#include "engine/scan/repeats.h"
 
 enum {
   ROW_BITS = 17, /* A block has fewer rows than 2 to this power. */
@@ -384,8 +385,9 @@ static size_t first_block_reaching(const pm_sorted_file *file, const pm_search *
 /* Whether no row outside the blocks can have the key. `at` is the first block that reaches it. */
 static bool is_covered(const pm_sorted_file *file, size_t at, const pm_search *search) {
   const block *blocks = PM_ITEMS(file->blocks, block);
-  /* A whole key occurs once, so an edge that equals it is as good as one beyond it. */
-  const int margin = search->given == search->keys->slot_count ? 0 : 1;
+  /* Where a whole key is sure to occur once, an edge that equals it is as good as one beyond it. */
+  const int margin =
+      search->given == search->keys->slot_count && !pm_is_flushed(file->live) ? 0 : 1;
   int64_t known = at == 0 ? 0 : blocks[at - 1].rows.end;
   for (; at < block_count(file); known = blocks[at++].rows.end) {
     if (blocks[at].rows.start != known && compare_edge(blocks[at].first, search) > -margin) {

@@ -1,0 +1,184 @@
+#include "engine/scan/placement.h"
+
+#include "engine/meta/binary_row.h"
+#include "engine/meta/paths.h"
+#include "engine/scan/statistics.h"
+
+/* ORC trims CHAR, cuts VARCHAR and passes timestamps through the writer's zone and calendar, so
+ * what was hashed need not be what is read. */
+static bool changes_in_orc(const paimon_type *type) {
+  return pm_type_is_timestamp(type) ||
+         (type->kind == PAIMON_VARCHAR && type->precision != PM_UNBOUNDED);
+}
+
+bool pm_bucket_key_reads_as_hashed(const pm_store *store) {
+  const pm_schema *schema = store->schema;
+  bool may_change = false;
+  for (size_t i = 0; i < schema->bucket_key.count; i++) {
+    const paimon_type *type = schema->row->fields[schema->bucket_key.items[i]].type;
+    if (type->kind == PAIMON_CHAR) {
+      return false;
+    }
+    may_change |= changes_in_orc(type);
+  }
+  const char *by_level =
+      may_change ? pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL) : NULL;
+  return !may_change || !(pm_opt_is(&store->options, PM_OPT_FILE_FORMAT, "orc") ||
+                          (by_level != NULL && strcasestr(by_level, "orc") != NULL));
+}
+
+paimon_status pm_has_same_bucket_key(bool *out, const pm_store *store, const pm_entry *entry,
+                                     paimon_error *err) {
+  const pm_schema *now = store->schema;
+  const pm_schema *then;
+  PM_TRY(pm_store_schema(&then, store, entry->file.schema_id, err));
+  *out = then->bucket_key.count == now->bucket_key.count;
+  for (size_t i = 0; *out && then != now && i < now->bucket_key.count; i++) {
+    const pm_field *left = &then->row->fields[then->bucket_key.items[i]];
+    const pm_field *right = &now->row->fields[now->bucket_key.items[i]];
+    *out = left->id == right->id && pm_type_equal(left->type, right->type);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_placement_init(pm_placement *out, pm_arena *arena, const pm_store *store,
+                                paimon_error *err) {
+  const pm_schema *schema = store->schema;
+  const pm_columns *columns = &schema->bucket_key;
+  *out = (pm_placement){.store = store};
+  if (store->settings.buckets <= 0 || columns->count == 0 || store->settings.unsorted_files ||
+      !pm_bucket_key_reads_as_hashed(store)) {
+    return PAIMON_OK;
+  }
+  bool is_the_key = columns->count == schema->key.count;
+  for (size_t i = 0; i < columns->count; i++) {
+    /* NaN has many forms, and a file need not keep the one that was hashed. */
+    if (pm_layout_is_real(schema->row->fields[columns->items[i]].type->layout)) {
+      return PAIMON_OK;
+    }
+    is_the_key = is_the_key && columns->items[i] == schema->key.items[i] &&
+                 !pm_type_has_short_form(schema->key_row->fields[i].type);
+  }
+  const paimon_type *key =
+      is_the_key ? schema->key_row : pm_columns_type(arena, schema->row, columns);
+  PM_ALLOCATED(key);
+  PM_ALLOCATED(out->values = PM_NEW(arena, pm_value, columns->count));
+  paimon_error unknown_function;
+  if (pm_bucket_function_of(&out->function, &store->options, key, &unknown_function) == PAIMON_OK) {
+    out->key = key;
+    out->hashes_bytes = is_the_key && out->function == PM_BUCKET_DEFAULT;
+  }
+  return PAIMON_OK;
+}
+
+void pm_placement_release(pm_placement *placement) {
+  pm_buffer_release(&placement->scratch);
+}
+
+/* Whether the bucket key in `p->values` belongs elsewhere. */
+static bool values_stray(pm_placement *p, const pm_entry *entry) {
+  const int64_t hash = pm_bucket_hash(p->function, p->key, p->values, &p->scratch);
+  return pm_bucket_of(p->function, hash, entry->total_buckets) != entry->bucket;
+}
+
+static bool key_strays(pm_placement *p, const pm_entry *entry, pm_slice key) {
+  const pm_schema *schema = p->store->schema;
+  if (p->hashes_bytes && key.size > PM_ROW_PREFIX &&
+      pm_bucket_of(p->function, pm_row_hash(key), entry->total_buckets) == entry->bucket) {
+    return false;
+  }
+  bool is_short = false;
+  for (size_t i = 0; i < p->key->field_count; i++) {
+    const size_t column = schema->bucket_key.items[i];
+    const paimon_type *type = p->key->fields[i].type;
+    const size_t in_key = pm_columns_position(&schema->key, column);
+    const pm_slice row = in_key != PM_ABSENT ? key : entry->partition;
+    const size_t at =
+        in_key != PM_ABSENT ? in_key : pm_columns_position(&schema->partition, column);
+    if (!pm_row_get(&p->values[i], row, at, type)) {
+      if (!pm_row_get_either(&p->values[i], row, at, type)) {
+        return false;
+      }
+      is_short = true;
+    }
+  }
+  /* The writer has hashed the short form too, which is other bytes than Java hashes. */
+  return is_short || values_stray(p, entry);
+}
+
+/* The least and the greatest value of a single column are each the bucket key of some row. */
+static bool statistics_stray(pm_placement *p, const pm_entry *entry,
+                             const pm_schema *written_with) {
+  enum { USUAL_TRUNCATION = 16 };
+  const paimon_type *type = p->key->fields[0].type;
+  if (p->key->field_count > 1 || written_with->bucket_key.count != 1 ||
+      pm_type_is_timestamp(type)) {
+    return false;
+  }
+  const pm_bounds bounds =
+      pm_file_column_bounds(written_with, &entry->file, written_with->bucket_key.items[0]);
+  const pm_value ends[] = {bounds.min, bounds.max};
+  bool strays = false;
+  for (size_t i = 0; !strays && i < PM_COUNT(ends); i++) {
+    p->values[0] = ends[i];
+    strays = !ends[i].null &&
+             (type->layout != PAIMON_LAYOUT_BYTES || ends[i].bytes.size < USUAL_TRUNCATION) &&
+             values_stray(p, entry);
+  }
+  return strays;
+}
+
+paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry *entry,
+                              paimon_error *err) {
+  const pm_store *store = placement->store;
+  const pm_data_file *file = &entry->file;
+  *out = false;
+  if (placement->key == NULL || entry->total_buckets <= 1 || entry->bucket < 0 || entry->deletes) {
+    return PAIMON_OK;
+  }
+  if (pm_store_has_key(store)) {
+    *out =
+        key_strays(placement, entry, file->min_key) || key_strays(placement, entry, file->max_key);
+  } else {
+    const pm_schema *written_with;
+    bool same;
+    PM_TRY(pm_has_same_bucket_key(&same, store, entry, err));
+    PM_TRY(pm_store_schema(&written_with, store, file->schema_id, err));
+    *out = same && statistics_stray(placement, entry, written_with);
+  }
+  PM_TRY(pm_buffer_check(&placement->scratch, err));
+  /* The table may have been in ORC before its options changed. */
+  for (size_t i = 0; *out && i < placement->key->field_count; i++) {
+    *out = !changes_in_orc(placement->key->fields[i].type) ||
+           strcmp(pm_path_extension(file->name), "orc") != 0;
+  }
+  return *out ? pm_has_same_bucket_key(out, store, entry, err) : PAIMON_OK;
+}
+
+paimon_status pm_find_misplaced(const pm_entry **out, const pm_store *store, const pm_live *live,
+                                paimon_error *err) {
+  *out = NULL;
+  if (!pm_store_has_key(store)) {
+    return PAIMON_OK;
+  }
+  pm_arena arena = {0};
+  pm_placement placement;
+  paimon_status status = pm_placement_init(&placement, &arena, store, err);
+  for (size_t i = 0; status == PAIMON_OK && *out == NULL && i < pm_live_count(live); i++) {
+    const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
+    bool misplaced;
+    status = pm_is_misplaced(&misplaced, &placement, entry, err);
+    *out = status == PAIMON_OK && misplaced ? entry : NULL;
+  }
+  pm_placement_release(&placement);
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status pm_refuse_misplaced(const pm_store *store, const pm_entry *entry, paimon_error *err) {
+  return pm_unsupported(err,
+                        "the file '%s' of '%s' has rows in the wrong bucket, as pypaimon 1.4 and "
+                        "older wrote them; to mend the table, run paimon_overwrite and then insert "
+                        "the table into itself, in one transaction",
+                        entry->file.name, store->path);
+}
