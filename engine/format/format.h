@@ -34,6 +34,8 @@ typedef struct pm_footer {
   size_t group_count;
   const int64_t *group_starts; /* The first row of each group, then the file's row count. */
   pm_slice arrow_schema; /* The value of the file's metadata key ARROW:schema, if it has one. */
+  /* Whether it names a writer that is known never to put a key twice in a file of a key table. */
+  bool writer_merges_keys;
 } pm_footer;
 
 static inline int64_t pm_footer_rows(const pm_footer *footer) {

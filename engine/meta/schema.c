@@ -162,12 +162,12 @@ static paimon_status parse(pm_schema *schema, pm_slice text, paimon_error *err) 
   const pm_json *root;
   int64_t version = 1;
   int64_t highest = 0;
+  PM_TRY(pm_json_parse(&root, &schema->arena, text, err));
   const size_t valid = pm_utf8_valid_prefix(text);
   if (valid < text.size) {
     /* Names in another encoding would match no column of a data file, and read as NULL. */
     return pm_corrupt(err, "it is not UTF-8, from byte %zu on", valid);
   }
-  PM_TRY(pm_json_parse(&root, &schema->arena, text, err));
   PM_TRY(pm_json_integer(&version, root, "version", false, err));
   if (version > NEWEST_VERSION) {
     return pm_unsupported(err, "schema version %" PRId64 " is not supported", version);

@@ -92,6 +92,46 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   return next_piece(out, r, err);
 }
 
+/* A merge cannot skip rows by a filter on values, which costs a large file more than a look at its
+ * footer does. Looking at a remote one would hold up the other files, so that has to be very large.
+ */
+paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
+                                  const pm_section *section, paimon_error *err) {
+  enum { SMALL_FILE_ROWS = 4096 };
+  const pm_store *store = reader->read->store;
+  *out = section->mode == PM_SECTION_FILE;
+  if (section->mode != PM_SECTION_MERGE || section->run_count > 1 || section->runs->count > 1 ||
+      section->runs->files->entry->file.rows <=
+          (store->branch.fs->remote ? PIECE_ROWS : SMALL_FILE_ROWS)) {
+    return PAIMON_OK;
+  }
+  pm_arena arena = {0};
+  pm_read keys;
+  pm_open_file *file = NULL;
+  paimon_status status;
+  PM_STEP(pm_read_init(&keys, &arena, store, NULL, err));
+  keys.output_count = pm_read_add(&keys, store->schema->key.items[0]) + 1;
+  PM_STEP(pm_open_file_new(&file, &keys, section->runs->files, err));
+  *out = file->source.footer != NULL && file->source.footer->writer_merges_keys;
+
+done:
+  pm_release(file);
+  pm_arena_release(&arena);
+  return status;
+}
+
+static paimon_status read_merged(pm_stream **out, pm_section_reader *r, const pm_section *section,
+                                 paimon_error *err) {
+  PM_TRY(pm_newest_stream_new(out, &r->merging, section, err));
+  if (*out != NULL) {
+    return PAIMON_OK;
+  }
+  bool plain;
+  PM_TRY(pm_section_is_plain(&plain, r, section, err));
+  return plain ? read_file(out, r, section->runs[0], err)
+               : pm_merge_runs(out, &r->merging, section->runs, section->run_count, err);
+}
+
 paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader,
                                      paimon_error *err) {
   const pm_section *section = reader->section;
@@ -104,10 +144,7 @@ paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader,
     case PM_SECTION_FILE:
       return read_file(out, reader, section->runs[0], err);
     case PM_SECTION_MERGE:
-      PM_TRY(pm_newest_stream_new(out, &reader->merging, section, err));
-      return *out != NULL
-                 ? PAIMON_OK
-                 : pm_merge_runs(out, &reader->merging, section->runs, section->run_count, err);
+      return read_merged(out, reader, section, err);
     case PM_SECTION_COLUMNS:
       return pm_columns_stream_new(out, reader->read, section->runs[0], err);
     default:

@@ -25,6 +25,11 @@ paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, co
                                      paimon_error *err);
 void pm_section_reader_release(pm_section_reader *reader);
 
+/* Whether the section is one file that can be read as it is. Planning has a file merged on its own
+ * if it may repeat a key, which the file's footer can still rule out. */
+paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
+                                  const pm_section *section, paimon_error *err);
+
 /* The next stream of `reader->section`, which the caller sets; NULL when it has no more. The rows
  * are those of its streams, in order. */
 paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader, paimon_error *err);

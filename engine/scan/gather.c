@@ -12,13 +12,17 @@
 #include "engine/scan/placement.h"
 #include "engine/scan/statistics.h"
 
+enum { MOST_OTHERS_EXAMINED = 32 };
+
 typedef struct chooser {
   const pm_scan_request *request;
   pm_chosen_partitions chosen;
   pm_bucket_filter buckets;
-  pm_placement placement; /* In use only while `buckets` rules some out. */
+  pm_placement placement;
+  bool examines; /* Whether `placement` is in use. */
   bool misplaced;
-  int64_t only_bucket; /* -1 for any. */
+  size_t others_examined; /* Files of partitions that are not wanted. */
+  int64_t only_bucket;    /* -1 for any. */
   bool hide_level_zero;
   pm_map partitions;      /* To whether each is wanted. */
   pm_map skipped_buckets; /* So that each counts once. */
@@ -107,7 +111,8 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   chooser *c = context;
   PM_TRY(refuse_counted_rows(c->request->store, entry, err));
   PM_TRY(choose_partition(wanted, entry->partition, c, err));
-  if (*wanted && c->buckets.hashes != NULL && !c->misplaced) {
+  /* The few bounds of a small partition can be right by chance, so some of the others' help out. */
+  if (c->examines && !c->misplaced && (*wanted || c->others_examined++ < MOST_OTHERS_EXAMINED)) {
     PM_TRY(pm_is_misplaced(&c->misplaced, &c->placement, entry, err));
   }
   *wanted = *wanted && is_visible(c, entry);
@@ -197,10 +202,10 @@ static paimon_status list_in_buckets(pm_reading *reading, size_t *before_count, 
   const pm_store *store = c->request->store;
   const int64_t first_ordinal = live->next_ordinal;
   PM_TRY(pm_bucket_filter_init(&c->buckets, arena, store, c->request->filter, err));
-  PM_TRY(c->buckets.hashes != NULL ? pm_placement_init(&c->placement, arena, store, err)
-                                   : PAIMON_OK);
+  c->examines = c->buckets.hashes != NULL || c->request->examines_placement;
+  PM_TRY(c->examines ? pm_placement_init(&c->placement, arena, store, err) : PAIMON_OK);
   PM_TRY(list_files(reading, before_count, live, c, err));
-  if (!c->misplaced) {
+  if (!c->misplaced || c->buckets.hashes == NULL) {
     return PAIMON_OK;
   }
   c->buckets = (pm_bucket_filter){0};
@@ -281,6 +286,7 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   PM_STEP(pm_opt_number(&c.only_bucket, &request->store->options, PM_OPT_SCAN_BUCKET, err));
   PM_STEP(pm_chosen_partitions_init(&c.chosen, arena, request->store, err));
   PM_STEP(list_in_buckets(&out->reading, &before_count, arena, live, &c, err));
+  out->misplaced = c.misplaced;
   PM_STEP(check_generations(request->store, live, err));
   PM_STEP(group(out, arena, &c, live, before_count, err));
   pm_count(request->counters, PAIMON_BUCKETS_READ, (int64_t)out->count);

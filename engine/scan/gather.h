@@ -16,7 +16,8 @@ typedef struct pm_scan_request {
   int32_t shard_count; /* 0 for the whole table. */
   pm_counters *counters;
   pm_interrupt interrupt;
-  const pm_part *part; /* If not NULL, what to read instead of the store's snapshot. */
+  const pm_part *part;     /* If not NULL, what to read instead of the store's snapshot. */
+  bool examines_placement; /* Even if the filter rules no bucket out; see `misplaced` below. */
 } pm_scan_request;
 
 typedef enum pm_reading {
@@ -34,6 +35,7 @@ typedef struct pm_gathered {
   pm_reading reading;
   pm_bucket_files *buckets; /* Each with a file in at least one of its lists. */
   size_t count;
+  bool misplaced; /* Some file was seen to be in the wrong bucket, so a key may be in any. */
 } pm_gathered;
 
 /* `live`, which has no files, keeps the manifests alive; the result lives in `arena`. */

@@ -97,7 +97,7 @@ def test_partition_folders_are_found(db, unpack, release, name):
         found = db.execute("SELECT * FROM t WHERE p IS ? ORDER BY id", (value,)).fetchall()
         assert found == [row for row in wanted if row[1] == value]
         assert one(db, "SELECT count(*) FROM t WHERE p IS ?", value) == len(found)
-    assert problems(db) == set()
+    assert problems(db) == ({"wrong_statistics"} if release == "1.3.1" else set())
 
 
 @pytest.mark.parametrize(("release", "name"), PARTITIONED)
@@ -220,6 +220,19 @@ def test_a_repeated_key_of_another_writer_has_one_answer(db, tmp_path):
     db.execute("INSERT INTO t VALUES (9, 4)")
     assert_every_way_gives(db, [(1, 0), (2, 2), (9, 4)])
     assert db.execute("SELECT * FROM t WHERE k < 3").fetchall() == [(1, 0), (2, 2)]
+
+
+@pytest.mark.parametrize("file_format", ["parquet", "orc", "mosaic"])
+def test_a_large_file_of_a_known_writer_is_not_merged_on_its_own(db, tmp_path, file_format):
+    statistics = ", mosaic.stats-columns=v" if file_format == "mosaic" else ""
+    create(db, tmp_path / "t", f"k INT PRIMARY KEY, v INT, bucket=1, file.format={file_format}{statistics}")
+    db.execute("INSERT INTO t SELECT value, 2 * value FROM json_each(?)", (json.dumps(list(range(5000))),))
+    db.execute("INSERT INTO t VALUES (4999, 0)")
+    edit_manifests(tmp_path / "t", lambda entry: entry["_FILE"].update(_VALUE_STATS_COLS=[]))
+    for order in ("", "ORDER BY k", "ORDER BY k DESC"):
+        assert db.execute(f"SELECT * FROM t WHERE k < 4000 AND v = 14 {order}").fetchall() == [(7, 14)]
+        assert db.execute(f"SELECT * FROM t WHERE k < 4000 AND v = -1 {order}").fetchall() == []
+        assert scan_stats(db)["rows_read"] == 0
 
 
 # ---- Buckets ----

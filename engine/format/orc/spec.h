@@ -77,6 +77,8 @@ pm_codec pm_orc_codec(unsigned compression);
 /* The writer versions from which statistics are right, or exist. */
 enum { PM_ORC_SOUND_STRINGS = 1, PM_ORC_UTC_STATISTICS = 6, PM_ORC_SOUND_DECIMALS = 7 };
 enum { PM_ORC_JAVA_WRITER = 0 };
+/* Readers take an id that is not registered for a writer without the known ones' faults. */
+#define PM_ORC_OUR_WRITER UINT32_MAX
 
 /* ---- Field numbers, by message ---- */
 

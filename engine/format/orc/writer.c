@@ -19,9 +19,6 @@ enum {
   JULIAN_GREGORIAN = 1,
 };
 
-/* Readers take an id that is not registered for a writer without the known ones' faults. */
-#define UNREGISTERED_WRITER UINT32_MAX
-
 typedef struct orc_writer {
   pm_sink *sink;
   pm_orc_compressor compressor;
@@ -380,7 +377,7 @@ static paimon_status put_footer(uint64_t *size, orc_writer *writer, uint64_t con
     pm_orc_statistics_put(out, PM_ORC_FOOTER_STATISTICS, &column->file, column->kind, column->type);
   }
   pm_proto_put_integer(out, PM_ORC_FOOTER_STRIDE, (uint64_t)writer->stride);
-  pm_proto_put_integer(out, PM_ORC_FOOTER_WRITER, UNREGISTERED_WRITER);
+  pm_proto_put_integer(out, PM_ORC_FOOTER_WRITER, PM_ORC_OUR_WRITER);
   pm_proto_put_integer(out, PM_ORC_FOOTER_CALENDAR, JULIAN_GREGORIAN);
   pm_proto_put_bytes(out, PM_ORC_FOOTER_SOFTWARE, pm_slice_of("libpaimonlite " PAIMON_VERSION));
   return put_section(size, writer, out, err);

@@ -2,11 +2,6 @@
 
 #include "engine/format/parquet/thrift.h"
 
-static bool was_created_by(const pq_footer *footer, const char *prefix) {
-  const pm_slice name = footer->created_by;
-  return pm_slice_is((pm_slice){name.data, PM_MIN(name.size, strlen(prefix))}, prefix);
-}
-
 /* Whether the writer ordered the values as we do. */
 static bool order_is_known(const pq_footer *footer, const pq_node *leaf, bool signed_bounds) {
   if (leaf->physical == PQ_INT96 || leaf->logical == PQ_INTERVAL ||
@@ -18,7 +13,7 @@ static bool order_is_known(const pq_footer *footer, const pq_node *leaf, bool si
     return true;
   }
   /* Before it was renamed for Arrow 4, that library misordered decimals held as bytes. */
-  if (leaf->logical == PQ_DECIMAL && was_created_by(footer, "parquet-cpp version")) {
+  if (leaf->logical == PQ_DECIMAL && pq_was_created_by(footer, "parquet-cpp version")) {
     return false;
   }
   return leaf->has_order && !signed_bounds;

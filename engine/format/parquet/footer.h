@@ -43,6 +43,11 @@ typedef struct pq_footer {
   pm_slice created_by;
 } pq_footer;
 
+static inline bool pq_was_created_by(const pq_footer *footer, const char *prefix) {
+  const pm_slice name = footer->created_by;
+  return pm_slice_is((pm_slice){name.data, PM_MIN(name.size, strlen(prefix))}, prefix);
+}
+
 paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
 
 static inline const pq_footer *pq_footer_of(const pm_source *source) {

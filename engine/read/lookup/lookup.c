@@ -8,7 +8,6 @@
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
-#include "engine/scan/placement.h"
 #include "engine/scan/repeats.h"
 #include "engine/scan/statistics.h"
 
@@ -136,34 +135,26 @@ static paimon_status weigh_manifests(directory *d, size_t first, paimon_error *e
   return PAIMON_OK;
 }
 
-static paimon_status examine_files(partition *part, lookup *l, paimon_error *err) {
-  pm_placement placement;
-  paimon_status status = pm_placement_init(&placement, &l->arena, l->store, err);
-  for (size_t f = 0; status == PAIMON_OK && !part->needs_a_reader && f < part->file_count; f++) {
-    const pm_entry *entry = part->files[f].live->entry;
-    status = pm_is_misplaced(&part->needs_a_reader, &placement, entry, err);
-    /* Planning keeps such a partition under any filter. */
-    part->needs_a_reader |=
-        pm_row_has_short_form(entry->partition, l->store->schema->partition_row);
-  }
-  pm_placement_release(&placement);
-  return status;
-}
-
 static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) {
   directory *d = l->directory;
   partition *part = PM_NEW(&d->arena, partition, 1);
   PM_ALLOCATED(part);
-  pm_scan_request request = {
-      .store = l->store, .counters = &part->planning, .interrupt = l->builder->interrupt};
+  pm_scan_request request = {.store = l->store,
+                             .counters = &part->planning,
+                             .interrupt = l->builder->interrupt,
+                             .examines_placement = true};
   const size_t weighed = PM_ITEM_COUNT(d->live.manifests.objects, void *);
   d->live.next_ordinal = 0;
   PM_TRY(partition_filter(&request.filter, l, err));
   PM_TRY(pm_gather(&part->gathered, &d->arena, &d->live, &request, err));
   const pm_bucket_files *buckets = part->gathered.buckets;
   size_t count = 0;
+  part->needs_a_reader = part->gathered.misplaced;
   for (size_t b = 0; b < part->gathered.count; b++) {
     count += buckets[b].files.count;
+    /* Planning keeps such a partition under any filter. */
+    part->needs_a_reader |= pm_row_has_short_form(buckets[b].files.files->entry->partition,
+                                                  l->store->schema->partition_row);
   }
   PM_ALLOCATED(part->files = PM_NEW(&d->arena, pm_sorted_file, count));
   for (size_t b = 0; b < part->gathered.count; b++) {
@@ -171,7 +162,6 @@ static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) 
       part->files[part->file_count++].live = &buckets[b].files.files[f];
     }
   }
-  PM_TRY(examine_files(part, l, err));
   PM_TRY(weigh_manifests(d, weighed, err));
   pm_buffer_append(&d->partitions, &part, sizeof part);
   PM_TRY(pm_buffer_check(&d->partitions, err));

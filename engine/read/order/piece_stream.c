@@ -101,7 +101,9 @@ static paimon_status merge_backward(pm_stream **out, piece_stream *s, paimon_err
 /* The piece's rows as they are stored, or the reverse. */
 static paimon_status open_stored(pm_stream **out, void *stream, paimon_error *err) {
   piece_stream *s = stream;
-  if (s->piece->section->mode == PM_SECTION_FILE) {
+  bool plain;
+  PM_TRY(pm_section_is_plain(&plain, &s->sections, s->piece->section, err));
+  if (plain) {
     return open_file(out, s, err);
   }
   s->sections.section = s->piece->section;
