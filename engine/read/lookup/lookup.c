@@ -1,5 +1,6 @@
 /* Rows by key, from what a table remembers of its files. Whatever is unusual fails here, and is
  * then left to a reader: it knows every case, and how to word an error. */
+#include "engine/meta/binary_row.h"
 #include "engine/paimon_lookup.h"
 #include "engine/read/builder.h"
 #include "engine/read/lookup/rules.h"
@@ -7,6 +8,7 @@
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
+#include "engine/scan/repeats.h"
 #include "engine/scan/statistics.h"
 
 /* A table forgets all once it remembers more than this share of the cache's limit. */
@@ -17,6 +19,7 @@ typedef struct partition {
   pm_sorted_file *files; /* Those of all its buckets, in order. */
   size_t file_count;
   pm_counters planning; /* What finding them counted. */
+  bool needs_a_reader;  /* Some file may be in the wrong bucket, or in another partition. */
 } partition;
 
 /* What a table remembers. Whoever uses it has taken it out of the table. */
@@ -136,16 +139,22 @@ static paimon_status add_partition(lookup *l, pm_slice name, paimon_error *err) 
   directory *d = l->directory;
   partition *part = PM_NEW(&d->arena, partition, 1);
   PM_ALLOCATED(part);
-  pm_scan_request request = {
-      .store = l->store, .counters = &part->planning, .interrupt = l->builder->interrupt};
+  pm_scan_request request = {.store = l->store,
+                             .counters = &part->planning,
+                             .interrupt = l->builder->interrupt,
+                             .examines_placement = true};
   const size_t weighed = PM_ITEM_COUNT(d->live.manifests.objects, void *);
   d->live.next_ordinal = 0;
   PM_TRY(partition_filter(&request.filter, l, err));
   PM_TRY(pm_gather(&part->gathered, &d->arena, &d->live, &request, err));
   const pm_bucket_files *buckets = part->gathered.buckets;
   size_t count = 0;
+  part->needs_a_reader = part->gathered.misplaced;
   for (size_t b = 0; b < part->gathered.count; b++) {
     count += buckets[b].files.count;
+    /* Planning keeps such a partition under any filter. */
+    part->needs_a_reader |= pm_row_has_short_form(buckets[b].files.files->entry->partition,
+                                                  l->store->schema->partition_row);
   }
   PM_ALLOCATED(part->files = PM_NEW(&d->arena, pm_sorted_file, count));
   for (size_t b = 0; b < part->gathered.count; b++) {
@@ -245,6 +254,17 @@ static paimon_status merge(lookup *l, size_t first, paimon_error *err) {
   return PAIMON_OK;
 }
 
+/* Declines if the file has a key twice. */
+static paimon_status search_file(lookup *l, pm_sorted_file *file, paimon_error *err) {
+  pm_search *search = &l->search;
+  const size_t first = search->hit_count;
+  PM_TRY(pm_sorted_file_search(file, search, err));
+  for (size_t i = first + 1; i < search->hit_count && pm_is_flushed(file->live); i++) {
+    PM_TRY(compare_keys(&search->hits[i - 1], &search->hits[i]) == 0 ? decline(err) : PAIMON_OK);
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status search_bucket(lookup *l, pm_sorted_file *files, size_t count,
                                    const pm_bucket_filter *buckets, const pm_predicate *key_filter,
                                    paimon_error *err) {
@@ -260,7 +280,7 @@ static paimon_status search_bucket(lookup *l, pm_sorted_file *files, size_t coun
     inside++;
     PM_TRY(pm_file_may_match(&wanted, l->store, entry, key_filter, err));
     if (wanted) {
-      PM_TRY(pm_sorted_file_search(file, &l->search, err));
+      PM_TRY(search_file(l, file, err));
     } else {
       pm_count_skipped_file(&l->counters, &entry->file);
     }
@@ -471,7 +491,7 @@ static paimon_status look_up(paimon_vector **out, lookup *l, paimon_error *err) 
   partition *part;
   PM_TRY(pm_interrupt_check(&l->builder->interrupt, err));
   PM_TRY(find_partition(&part, l, values, err));
-  PM_TRY(search_partition(l, part, err));
+  PM_TRY(part->needs_a_reader ? decline(err) : search_partition(l, part, err));
   return l->search.hit_count > 0 ? make_rows(out, l, err) : PAIMON_OK;
 }
 
