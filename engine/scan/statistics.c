@@ -33,6 +33,9 @@ static pm_value bound(pm_slice row, size_t index, const paimon_type *type) {
 static pm_bounds bounds_of(const pm_stats *stats, size_t index, const paimon_type *type,
                            int64_t rows) {
   const int64_t nulls = index < stats->null_count_count ? stats->null_counts[index] : -1;
+  if (!pm_null_count_is_possible(nulls, rows, type->nullable)) {
+    return PM_UNKNOWN_BOUNDS;
+  }
   return (pm_bounds){bound(stats->min, index, type), bound(stats->max, index, type), nulls != 0,
                      nulls < 0 || nulls != rows};
 }
@@ -54,7 +57,8 @@ static bool test_manifest(const pm_leaf *leaf, void *context) {
   const pm_bounds bounds =
       bounds_of(&s->meta->partition_stats, at, s->schema->partition_row->fields[at].type,
                 s->meta->added + s->meta->deleted);
-  return pm_leaf_may_match(leaf, &bounds);
+  /* Partitions have bounds unless all are NULL. pypaimon 1.3 then counted no NULL either. */
+  return (bounds.min.null && bounds.may_have_value) || pm_leaf_may_match(leaf, &bounds);
 }
 
 bool pm_manifest_may_match(const pm_schema *schema, const pm_manifest_meta *meta,

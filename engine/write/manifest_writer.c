@@ -240,6 +240,19 @@ paimon_status pm_manifest_write(pm_manifest_name *out, pm_changes *owner, const 
   return write_file(out, owner, store, kind, lines, &count, UINT64_MAX, err);
 }
 
+/* Statistics in which all is unknown. */
+static paimon_status describe_nothing(pm_stats *out, pm_arena *arena, const paimon_type *row,
+                                      paimon_error *err) {
+  const pm_column_stats *stats = PM_NEW(arena, pm_column_stats, row->field_count);
+  int32_t *modes = PM_NEW(arena, int32_t, row->field_count);
+  PM_ALLOCATED(stats);
+  PM_ALLOCATED(modes);
+  for (size_t c = 0; c < row->field_count; c++) {
+    modes[c] = PM_STATS_NONE;
+  }
+  return pm_stats_encode(out, arena, row, stats, NULL, modes, err);
+}
+
 static paimon_status describe_partitions(pm_stats *out, pm_arena *arena, const paimon_type *row,
                                          const pm_entry *entries, size_t count, paimon_error *err) {
   pm_column_stats *stats = PM_NEW(arena, pm_column_stats, row->field_count);
@@ -247,6 +260,10 @@ static paimon_status describe_partitions(pm_stats *out, pm_arena *arena, const p
   PM_ALLOCATED(stats);
   PM_ALLOCATED(values);
   for (size_t i = 0; i < count; i++) {
+    /* Such a value may be wrong, so bounds that cover it could hide its files. */
+    if (pm_row_has_short_form(entries[i].partition, row)) {
+      return describe_nothing(out, arena, row, err);
+    }
     PM_TRY(pm_row_decode(values, entries[i].partition, row, err));
     for (size_t c = 0; c < row->field_count; c++) {
       const paimon_layout layout = row->fields[c].type->layout;

@@ -120,6 +120,9 @@ def swap_bounds(statistics):
 
 FALSEHOODS = {
     "all NULL, with bounds": lambda statistics: statistics.update(_NULL_COUNTS=[3]),
+    "more NULLs than rows": lambda statistics: statistics.update(
+        _NULL_COUNTS=[4], _MAX_VALUES=statistics["_MIN_VALUES"]
+    ),
     "minimum above maximum": swap_bounds,
 }
 

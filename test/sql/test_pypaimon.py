@@ -93,11 +93,11 @@ def test_partition_folders_are_found(db, unpack, release, name):
         db.execute("SELECT * FROM t ORDER BY p, id").fetchall()
         == db.execute("SELECT * FROM t ORDER BY +p, id").fetchall()
     )
-    for value in [value for value in PARTITIONS[name] if value is not None or release != "1.3.1"]:
+    for value in PARTITIONS[name]:
         found = db.execute("SELECT * FROM t WHERE p IS ? ORDER BY id", (value,)).fetchall()
         assert found == [row for row in wanted if row[1] == value]
         assert one(db, "SELECT count(*) FROM t WHERE p IS ?", value) == len(found)
-    assert problems(db) == ({"wrong_statistics"} if release == "1.3.1" else set())
+    assert problems(db) == set()
 
 
 @pytest.mark.parametrize(("release", "name"), PARTITIONED)
@@ -127,8 +127,13 @@ def test_compaction_and_expiry(db, unpack, release, name):
 
 
 @pytest.mark.parametrize(("release", "name"), SHORT_FORMS)
-def test_partitions_in_the_short_form_are_not_overwritten(db, unpack, release, name):
-    unpack(release, f"by_{name}")
+def test_partitions_in_the_short_form_are_compacted_but_not_overwritten(db, unpack, release, name):
+    path = unpack(release, f"by_{name}")
+    theirs = data_files(path)
+    db.execute("SELECT paimon_compact('t')")
+    db.execute("SELECT paimon_expire('t', 1)")
+    assert len(theirs - data_files(path)) == 2
+    assert rows(db) == partitioned_rows(name)
     with pytest.raises(sqlite3.OperationalError, match="pypaimon 1.4 or older.*copy the rows"):
         run(db, REWRITE)
 
