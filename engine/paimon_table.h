@@ -144,7 +144,8 @@ PAIMON_API paimon_status paimon_option_check_storable(paimon_option option, bool
 PAIMON_API paimon_status paimon_table_is_override(bool *out, const paimon_table *table,
                                                   paimon_option option, paimon_error *err);
 /* Applies a change such as "ADD COLUMN note STRING" to the latest schema, and publishes the next.
- * `table` stays as it was. */
+ * `table` stays as it was. A change of type that would alter a stored value is PAIMON_INVALID;
+ * finding that out may read the whole column. */
 PAIMON_API paimon_status paimon_table_alter(const paimon_table *table, const char *change,
                                             paimon_error *err);
 

@@ -38,7 +38,8 @@ typedef struct temporary {
 typedef struct listing {
   in_loops found;
   int first_register; /* Of the latest call's arguments. */
-  int argument_count; /* 0 if that call has another plan. */
+  int argument_count;
+  bool has_our_plan;
   temporary cursors[MOST_CURSORS];
 } listing;
 
@@ -63,8 +64,9 @@ static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
   if (calls || sqlite3_column_int(program, ADDRESS) == 0) {
     end_call(l);
   }
-  if (calls && has_text(program, P4, plan_text)) {
-    l->found.has_call = true;
+  if (calls) {
+    l->has_our_plan = has_text(program, P4, plan_text);
+    l->found.has_call |= l->has_our_plan;
     l->first_register = p3 + 2;
     l->argument_count = last_p1 <= 32 ? last_p1 : 0;
   } else if (has_text(program, OPCODE, "OpenEphemeral") || has_text(program, OPCODE, "OpenRead")) {
@@ -78,7 +80,8 @@ static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
                      : has_text(program, OPCODE, "Rowid") ? p2
                                                           : -1;
   if (target >= l->first_register && target < l->first_register + l->argument_count) {
-    cursor->arguments |= (uint32_t)1 << (target - l->first_register);
+    l->found.other_call_loops |= !l->has_our_plan;
+    cursor->arguments |= (uint32_t)l->has_our_plan << (target - l->first_register);
     l->found.looped |= cursor->arguments;
   }
 }

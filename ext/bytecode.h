@@ -12,7 +12,8 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
 /* About the calls of xFilter that have one idxStr; the masks have a bit for each argument. */
 typedef struct in_loops {
   bool has_call;
-  uint32_t looped; /* These come from a loop over the rows of an IN. */
+  bool other_call_loops; /* Whether a call with another idxStr has an argument from a loop. */
+  uint32_t looped;       /* These come from a loop over the rows of an IN. */
   /* Of those, the ones whose loop is over rows that were gathered for another test of that IN, with
    * more columns than this call takes. SQLite then repeats rows, or reads the wrong column. It does
    * so in the last pass of a RIGHT JOIN. */

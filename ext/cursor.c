@@ -29,6 +29,7 @@ typedef struct cursor {
   scan scan;
   join_probe probe;
   shortcuts shortcuts;
+  rounding_guard rounding;
   cell_room room;
   paimon_error error;
   /* By declared column, then the locator, then an unused one for the last hidden column. One that
@@ -93,6 +94,7 @@ int cursor_close(sqlite3_vtab_cursor *base) {
   pins_join_transaction(c->table->connection);
   use_state(c, NULL);
   shortcuts_release(&c->shortcuts);
+  long_numbers_release(&c->rounding.numbers);
   paimon_text_free(&c->room.json);
   sqlite3_value_free(c->version);
   c->table->cursor_count--;
@@ -143,8 +145,8 @@ static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version
 static paimon_status refuse_argument(cursor *c) {
   return fail(&c->error, PAIMON_INVALID,
               "the version argument of '%s' is not known when that table is read; put the table "
-              "that gives the argument before it in the join",
-              c->table->name);
+              "that gives the argument before it in the join, or read '%s' in a subquery",
+              c->table->name, c->table->name);
 }
 
 static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
@@ -157,8 +159,9 @@ static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
   c->may_read_argument =
       plan_names_version(p) || t->version_column == t->column_count || c->is_update;
   plan_prepare_pushdown(p, t);
-  const bool writes_lake = c->room.finds_every_loss = rounding_matters(t, p);
-  TRY(writes_lake ? rounding_check_terms(t, p, values, err) : PAIMON_OK);
+  TRY(rounding_start(&c->rounding, t, p, values, err));
+  const bool writes_lake = c->rounding.writes_lake;
+  c->room.finds_every_loss = c->shortcuts.avoids_decimals = writes_lake;
   sqlite3_value *version = plan_names_version(p) ? values[0] : NULL;
   if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
     return PAIMON_OK;
@@ -277,8 +280,11 @@ static bool only_passes_through(cursor *c, size_t column) {
 static paimon_status give_cell(cursor *c, sqlite3_context *context, size_t column) {
   cell value;
   TRY(read_cell(&value, c, column));
-  if (value.loss != LOSES_NOTHING && !only_passes_through(c, column)) {
-    TRY(rounding_check_read(c->table, column, &value, c->room.finds_every_loss, &c->error));
+  const bool is_doubtful =
+      value.loss == LOSES_WHOLE_DIGITS ||
+      (c->rounding.writes_lake && form_is_decimal(table_column_form(c->table, column)));
+  if (is_doubtful && !only_passes_through(c, column)) {
+    TRY(rounding_check_read(&c->rounding, column, &value, &c->error));
   }
   cell_result(context, &value);
   return PAIMON_OK;

@@ -119,3 +119,16 @@ paimon_int128 numeric_text_floor(bool *exact, const numeric_text *n, int32_t sca
   }
   return n->negative ? -magnitude - !*exact : magnitude;
 }
+
+double numeric_text_magnitude(const numeric_text *n) {
+  enum { KEPT_DIGITS = 20 };
+  /* A numeral with no point means the same to strtod in every locale. */
+  char text[KEPT_DIGITS + 24];
+  const size_t first = leading_zeros(n);
+  for (size_t i = 0; i < KEPT_DIGITS; i++) {
+    text[i] = (char)('0' + numeric_text_digit_at(n, first + i));
+  }
+  sqlite3_snprintf(sizeof text - KEPT_DIGITS, text + KEPT_DIGITS, "e%lld",
+                   (long long)numeric_text_power_at(n, first + KEPT_DIGITS - 1));
+  return strtod(text, NULL);
+}

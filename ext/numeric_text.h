@@ -27,6 +27,9 @@ int64_t numeric_text_power_at(const numeric_text *n, size_t i);
 /* Below, at or above 0, as `a` is below, equal to or above `b`. */
 int numeric_text_compare(const numeric_text *a, const numeric_text *b);
 
+/* Its absolute value as a double, correct but for the last bit. */
+double numeric_text_magnitude(const numeric_text *n);
+
 /* Beyond every decimal of 38 digits, and every stored time. */
 #define BEYOND_DECIMALS (((paimon_int128)1 << 126) / 2 * 3)
 

@@ -8,6 +8,7 @@
 #define CREATE_WATCHER \
   "CREATE VIRTUAL TABLE IF NOT EXISTS temp.paimon_transaction USING paimon_transaction"
 #define ENLIST_WATCHER "DELETE FROM temp.paimon_transaction WHERE 0"
+#define ENLIST_STAND_IN "DELETE FROM main.paimon_transaction_stand_in WHERE 0"
 
 enum { MOST_IDLE_PINS = 16 };
 
@@ -105,6 +106,14 @@ static void keep(connection *c, pin *added) {
   c->pins = added;
 }
 
+/* Has the watcher join the transaction. Until it has been made, a module of `main` stands in that
+ * needs no CREATE; but only if `main` has no file, whose write lock this would take. */
+static int enlist_watcher(connection *c) {
+  const char *file = c->watcher_deferred ? sqlite3_db_filename(c->db, "main") : NULL;
+  const bool stands_in = c->watcher_deferred && (file == NULL || file[0] == 0);
+  return sqlite3_exec(c->db, stands_in ? ENLIST_STAND_IN : ENLIST_WATCHER, NULL, NULL, NULL);
+}
+
 void pins_enter(connection *c) {
   if (c->cursor_count++ == 0) {
     c->stats = (scan_stats){0};
@@ -114,7 +123,7 @@ void pins_enter(connection *c) {
    * this fails, as under PRAGMA query_only, each statement has its own snapshot. */
   if (!c->watching &&
       (!sqlite3_get_autocommit(c->db) || sqlite3_txn_state(c->db, NULL) == SQLITE_TXN_WRITE)) {
-    sqlite3_exec(c->db, ENLIST_WATCHER, NULL, NULL, NULL);
+    enlist_watcher(c);
   }
 }
 
@@ -128,8 +137,7 @@ static bool is_the_only_query_ending(connection *c) {
 void pins_join_transaction(connection *c) {
   /* A table that is made in the middle of a statement aborts that statement. */
   if (c->transaction.participants == 0 && !sqlite3_get_autocommit(c->db) &&
-      sqlite3_exec(c->db, ENLIST_WATCHER, NULL, NULL, NULL) == SQLITE_ERROR &&
-      is_the_only_query_ending(c)) {
+      enlist_watcher(c) == SQLITE_ERROR && is_the_only_query_ending(c)) {
     pins_restore_watcher(c);
   }
 }
@@ -148,7 +156,7 @@ void pins_restore_watcher(connection *c) {
 }
 
 paimon_status pins_watch(connection *c, paimon_error *err) {
-  if (c->watching || sqlite3_exec(c->db, ENLIST_WATCHER, NULL, NULL, NULL) == SQLITE_OK) {
+  if (c->watching || enlist_watcher(c) == SQLITE_OK) {
     return PAIMON_OK;
   }
   return host_run(c->db, err, CREATE_WATCHER "; " ENLIST_WATCHER);
@@ -393,27 +401,25 @@ static int watcher_update(sqlite3_vtab *vtab, int argc, sqlite3_value **argv,
   return SQLITE_READONLY;
 }
 
+#define WATCHER_MODULE(create)                                                                     \
+  {                                                                                                \
+    .iVersion = 2, .xCreate = (create), .xConnect = watcher_connect, .xBestIndex = watcher_plan,   \
+    .xDisconnect = watcher_disconnect, .xDestroy = watcher_destroy, .xOpen = watcher_open,         \
+    .xClose = watcher_close, .xFilter = watcher_filter, .xEof = watcher_eof,                       \
+    .xUpdate = watcher_update, .xBegin = watcher_begin, .xSync = transaction_sync,                 \
+    .xCommit = watcher_commit, .xRollback = watcher_rollback, .xSavepoint = transaction_savepoint, \
+    .xRelease = transaction_release, .xRollbackTo = transaction_rollback_to                        \
+  }
+
 int pins_install(connection *c) {
-  static const sqlite3_module module = {.iVersion = 2,
-                                        .xCreate = watcher_create,
-                                        .xConnect = watcher_connect,
-                                        .xBestIndex = watcher_plan,
-                                        .xDisconnect = watcher_disconnect,
-                                        .xDestroy = watcher_destroy,
-                                        .xOpen = watcher_open,
-                                        .xClose = watcher_close,
-                                        .xFilter = watcher_filter,
-                                        .xEof = watcher_eof,
-                                        .xUpdate = watcher_update,
-                                        .xBegin = watcher_begin,
-                                        .xSync = transaction_sync,
-                                        .xCommit = watcher_commit,
-                                        .xRollback = watcher_rollback,
-                                        .xSavepoint = transaction_savepoint,
-                                        .xRelease = transaction_release,
-                                        .xRollbackTo = transaction_rollback_to};
-  const int code = sqlite3_create_module_v2(c->db, "paimon_transaction", &module,
-                                            connection_retain(c), connection_release);
+  static const sqlite3_module module = WATCHER_MODULE(watcher_create);
+  static const sqlite3_module stand_in = WATCHER_MODULE(NULL);
+  int code = sqlite3_create_module_v2(c->db, "paimon_transaction", &module, connection_retain(c),
+                                      connection_release);
+  if (code == SQLITE_OK) {
+    code = sqlite3_create_module_v2(c->db, "paimon_transaction_stand_in", &stand_in,
+                                    connection_retain(c), connection_release);
+  }
   if (code != SQLITE_OK) {
     return code;
   }

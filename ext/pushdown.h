@@ -11,7 +11,7 @@ typedef struct pushdown {
   const plan *plan;
   sqlite3_value **values; /* One for each term. */
   uint16_t required;      /* Only terms with these uses are pushed. */
-  bool writes_lake;       /* As rounding_matters says of the statement. */
+  bool writes_lake;       /* Whether the statement writes a Paimon table; see ext/rounding.h. */
 } pushdown;
 
 /* A builder with the filter, the table's shard and the connection's interrupt. `is_lookup`, if not

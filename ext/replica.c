@@ -299,7 +299,7 @@ static paimon_status rebuild(const replica *r, const retyped_column *columns, si
                 r->name, cause.message,
                 strstr(cause.message, "locked") != NULL
                     ? "; call paimon_sync once in a SELECT of its own, with no other query open"
-                    : "");
+                    : "; to keep it as text, open the source with decimals=text");
   }
   return host_status(r->db, sqlite3_step(guard), err);
 }

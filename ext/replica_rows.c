@@ -111,7 +111,8 @@ static void end_reading(reading *g, const job *j) {
   paimon_read_builder_free(g->builder);
 }
 
-/* Beside those that a query refuses, a key that is rounded at all might stand for two rows. */
+/* No column may lose digits before the point. A key may lose none at all, or two rows could have
+ * the same one. */
 static paimon_status refuse_rounded(const job *j, size_t column, const cell *value) {
   char near[32];
   sqlite3_snprintf(sizeof near, near, "%!.15g", value->real);

@@ -3,8 +3,9 @@
 #include "ext/numeric_text.h"
 #include "ext/sql_text.h"
 
-/* Where the rows wait. Users' tables cannot be synced under this name. */
+/* Where the rows and the counters wait. No copy can have such a name. */
 #define SPARE_TABLE "paimon_sync_rows"
+#define SPARE_COUNTERS "paimon_sync_counters"
 
 typedef struct job {
   sqlite3 *db;
@@ -57,12 +58,14 @@ static void redefine(job *j, const char *sql) {
   sqlite3_str_appendall(j->definition, copied);
 }
 
-/* sqlite_schema has each as CREATE [UNIQUE] INDEX or CREATE TRIGGER, and then its bare name. */
+/* sqlite_schema has each as CREATE [UNIQUE] INDEX or CREATE TRIGGER, and then its bare name. A
+ * temporary trigger that still exists is on a table of another schema. */
 static void keep_dependent(job *j, const char *sql, const char *schema) {
   const char *name = sql_next_token(sql);
   sql_take_word(&name, "UNIQUE");
   name = sql_next_token(name);
-  sqlite3_str_appendf(j->dependents, "%.*s\"%w\".%s", (int)(name - sql), sql, schema, name);
+  sqlite3_str_appendf(j->dependents, "%.*sIF NOT EXISTS \"%w\".%s", (int)(name - sql), sql, schema,
+                      name);
   sqlite3_str_appendchar(j->dependents, 1, 0);
 }
 
@@ -153,6 +156,25 @@ static paimon_status copy_back(job *j, paimon_error *err) {
   return host_status(j->db, sqlite3_reset(j->query), err);
 }
 
+/* DROP TABLE deletes the table's AUTOINCREMENT counter and its statistics, so meanwhile they are
+ * filed under another name. A database need not have either of these tables. */
+static paimon_status refile_counters(const job *j, const char *from, const char *to,
+                                     paimon_error *err) {
+  static const char *const places[][2] = {{"sqlite_sequence", "name"}, {"sqlite_stat1", "tbl"}};
+  for (size_t i = 0; i < COUNT(places); i++) {
+    int64_t exists;
+    TRY(host_integers(&exists, 1, j->db, err, "SELECT 1 FROM \"%w\".sqlite_schema WHERE name = %Q",
+                      j->schema, places[i][0]));
+    TRY(exists == 0 ? PAIMON_OK
+                    : host_run(j->db, err,
+                               "DELETE FROM \"%w\".%s WHERE %s = %Q; "
+                               "UPDATE \"%w\".%s SET %s = %Q WHERE %s = %Q",
+                               j->schema, places[i][0], places[i][1], to, j->schema, places[i][0],
+                               places[i][1], to, places[i][1], from));
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status rebuild(job *j, paimon_error *err) {
   TRY(read_schema(j, err));
   TRY(list_columns(j, err));
@@ -162,6 +184,7 @@ static paimon_status rebuild(job *j, paimon_error *err) {
       sqlite3_str_errcode(j->parameters) != SQLITE_OK) {
     return no_memory(err);
   }
+  TRY(refile_counters(j, j->name, SPARE_COUNTERS, err));
   TRY(host_run(j->db, err,
                "CREATE TABLE \"%w\"." SPARE_TABLE " AS SELECT %s FROM \"%w\".\"%w\"; "
                "DROP TABLE \"%w\".\"%w\"; CREATE TABLE \"%w\".\"%w\"%s",
@@ -173,7 +196,7 @@ static paimon_status rebuild(job *j, paimon_error *err) {
   for (int at = 0; at < sqlite3_str_length(j->dependents); at += (int)strlen(dependents + at) + 1) {
     TRY(host_run(j->db, err, "%s", dependents + at));
   }
-  return PAIMON_OK;
+  return refile_counters(j, SPARE_COUNTERS, j->name, err);
 }
 
 paimon_status retype_columns(sqlite3 *db, const char *schema, const char *name,

@@ -6,16 +6,26 @@
 
 #include "ext/plan.h"
 
-/* Whether the table has decimals, and the statement that runs `p` writes a Paimon table. */
-bool rounding_matters(const table *t, plan *p);
-/* For such a statement: fails if SQLite has rounded a term's value, or is about to. */
-paimon_status rounding_check_terms(const table *t, plan *p, sqlite3_value **values,
-                                   paimon_error *err);
-/* Before SQLite is given a cell that has a `loss`. */
-paimon_status rounding_check_read(const table *t, size_t column, const cell *value,
-                                  bool writes_lake, paimon_error *err);
-/* After `real` has become the last row of `builder`, a decimal of `type`. Gives the reason alone.
- */
+/* What one cursor knows about its statement. Zero-initialised is ready. */
+typedef struct rounding_guard {
+  const table *table;
+  plan *plan;
+  bool writes_lake; /* The table has decimals, and the statement writes a Paimon table. */
+  /* A bit for each text decimal, modulo 64, that SQLite will compare as a number. */
+  uint64_t meets_numbers;
+  bool knows_numbers;
+  long_numbers numbers;
+} rounding_guard;
+
+/* For xFilter. Fails if SQLite has rounded the value of a term, or is about to. */
+paimon_status rounding_start(rounding_guard *guard, const table *t, plan *p, sqlite3_value **values,
+                             paimon_error *err);
+/* Call it before SQLite is given a decimal that has a `loss`, or any decimal if `writes_lake`. */
+paimon_status rounding_check_read(rounding_guard *guard, size_t column, const cell *value,
+                                  paimon_error *err);
+
+/* For xUpdate, after `real` has become the last row of `builder`, a decimal of `type`. The error is
+ * the reason alone. */
 paimon_status rounding_check_stored(table *t, const paimon_type *type, paimon_builder *builder,
                                     sqlite3_value *real, paimon_error *err);
 

@@ -38,7 +38,8 @@ static uint32_t possible_terms(const table *t, plan *p, sqlite3_value **values) 
 }
 
 /* Fills in the plan's `row_values`, and sets `*owner` to the statement that has them, if only one
- * can. Should the plan be in no running statement's bytecode, all of `possible` count. */
+ * can. EXPLAIN has no bound values, and so may choose another plan; then all of `possible` count if
+ * any plan has such terms. */
 static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p, const char *text,
                                      uint32_t possible, paimon_error *err) {
   in_loops all = {0};
@@ -48,6 +49,7 @@ static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p,
     const paimon_status status = bytecode_find_in_loops(&found, s, text, err);
     TRY(status == PAIMON_INVALID ? PAIMON_OK : status); /* Not every statement can be explained. */
     all.has_call |= found.has_call;
+    all.other_call_loops |= found.other_call_loops || status != PAIMON_OK;
     all.looped |= found.looped;
     all.misread |= found.misread;
     owners += found.looped != 0;
@@ -55,7 +57,7 @@ static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p,
   }
   sqlite3_stmt *first = host_next_running(db, NULL);
   *owner = owners == 1 ? *owner : host_next_running(db, first) == NULL ? first : NULL;
-  all.looped = all.has_call ? all.looped & possible : possible;
+  all.looped = all.has_call ? all.looped & possible : all.other_call_loops ? possible : 0;
   p->found.row_values = all;
   p->found.knows_row_values = true;
   return PAIMON_OK;
@@ -79,9 +81,11 @@ static size_t wrong_column(const table *t, const plan *p, sqlite3_value **values
   return ABSENT;
 }
 
-/* SQLite counts a statement's steps each time that it returns, so one with none has given no row.
- * What a statement has written is undone if it is the whole transaction, or writes a virtual table,
- * for which SQLite keeps a statement journal. */
+/* A statement can start over if it has given no row, and what it has written will be undone.
+ *
+ * SQLite adds to a statement's count of steps each time that it returns, and never resets it. So we
+ * can be sure of the first only in a statement's first run. The second holds if the statement is
+ * the whole transaction, or writes a virtual table, for which SQLite keeps a statement journal. */
 static paimon_status can_start_over(bool *out, const connection *c, sqlite3_stmt *statement,
                                     paimon_error *err) {
   const bool started_over = c->replan.stage == REPLAN_PLANNED && c->replan.statement == statement;

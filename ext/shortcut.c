@@ -49,7 +49,7 @@ static shortcut choose(shortcuts *s, column_values *column, const projection *p,
            : view->layout == PAIMON_LAYOUT_INT32 ? SHORTCUT_INT32
                                                  : SHORTCUT_NONE;
   }
-  if (column->shown == FORM_DECIMAL && view->layout == PAIMON_LAYOUT_INT64) {
+  if (column->shown == FORM_DECIMAL && view->layout == PAIMON_LAYOUT_INT64 && !s->avoids_decimals) {
     column->scale = paimon_type_scale(column->type);
     return SHORTCUT_DECIMAL;
   }

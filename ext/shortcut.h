@@ -10,6 +10,7 @@ typedef struct shortcuts {
   text_pool *pool;
   const char **entries; /* Room for each column's `entries`. */
   size_t column_count;
+  bool avoids_decimals; /* Each one then goes by way of a cell. */
 } shortcuts;
 
 /* Call it whenever `values`, which are by declared column, have been pointed at other rows. Those

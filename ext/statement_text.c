@@ -1,14 +1,13 @@
 #include "ext/statement_text.h"
 
 #include "ext/sql_text.h"
-#include "ext/values.h"
 
 /* Text that nests deeper is not read, and counts as having every trait. */
 enum { MOST_DEPTH = 200 };
 
 typedef struct clues {
   int depth;
-  bool too_deep;
+  bool unreadable;
   bool outer_join;
   bool long_number;
   bool in_query; /* An IN that is followed by a query. */
@@ -19,7 +18,7 @@ typedef struct clues {
 
 /* What stands between two parentheses. */
 typedef struct group {
-  bool exists;
+  bool has_comma;
   bool collate;
   bool collate_in_results; /* Before its FROM or WHERE. */
 } group;
@@ -33,46 +32,35 @@ static bool starts_query(const char *sql) {
          *sql == '(';
 }
 
-/* Whether a real of more than 15 significant digits starts here. */
-static bool is_long_number(const char *sql) {
-  int digits = 0;
-  int significant = 0;
-  bool has_point = false;
-  for (; (*sql >= '0' && *sql <= '9') || *sql == '.' || (*sql == '_' && digits > 0); sql++) {
-    has_point |= *sql == '.';
-    digits += (*sql >= '1' && *sql <= '9') || (*sql == '0' && digits > 0);
-    significant = *sql >= '1' && *sql <= '9' ? digits : significant;
-  }
-  return significant > DIGITS_OF_A_DOUBLE && (has_point || (*sql | 0x20) == 'e');
-}
-
 /* Reads up to the parenthesis that closes the group, or to the end. The ORDER BY of a whole query
  * decides no comparison, so with `ends_at_order` its own COLLATE clauses do not count. */
 static group read_group(clues *found, const char **sql, bool ends_at_order) {
-  group whole = {.exists = true};
+  group whole = {0};
   group last = {0};
   bool in_results = true;
   bool in_order = false;
-  for (const char *before = ""; **sql != 0 && **sql != ')' && !found->too_deep;) {
+  for (const char *before = ""; **sql != 0 && **sql != ')' && !found->unreadable;) {
     const char *token = *sql;
     bool collate = !in_order && is_keyword(token, "COLLATE");
     *sql = sql_next_token(token);
     if (*token == '(') {
       const bool after_in = is_keyword(before, "IN");
       found->in_query |= after_in && starts_query(*sql);
-      found->too_deep = ++found->depth > MOST_DEPTH;
+      found->unreadable = ++found->depth > MOST_DEPTH;
       const group inner = read_group(found, sql, false);
       found->depth--;
       *sql = **sql != 0 ? sql_next_token(*sql) : *sql;
-      found->row_value_collate |= after_in && last.exists && inner.collate_in_results;
+      found->row_value_collate |= after_in && last.has_comma && inner.collate_in_results;
       collate = inner.collate;
+      whole.has_comma |= inner.has_comma;
       last = inner;
     } else if (!is_keyword(token, "IN")) {
       last = (group){0};
     } else {
-      found->row_value_in |= last.exists;
-      found->row_value_collate |= last.collate;
+      found->row_value_in |= last.has_comma;
+      found->row_value_collate |= last.has_comma && last.collate;
     }
+    whole.has_comma |= *token == ',';
     whole.collate |= collate;
     whole.collate_in_results |= collate && in_results;
     in_results &= !is_keyword(token, "WHERE") &&
@@ -81,32 +69,10 @@ static group read_group(clues *found, const char **sql, bool ends_at_order) {
     found->or_operator |= is_keyword(token, "OR");
     found->outer_join |=
         is_keyword(token, "LEFT") || is_keyword(token, "RIGHT") || is_keyword(token, "FULL");
-    found->long_number |= is_long_number(token);
+    found->long_number |= long_number_at(&(long_number){0}, token);
     before = token;
   }
   return whole;
-}
-
-static void add_traits(statement_traits *to, statement_traits more) {
-  to->collates_list |= more.collates_list;
-  to->collates_row_value |= more.collates_row_value;
-  to->has_row_value_in |= more.has_row_value_in;
-  to->has_outer_join |= more.has_outer_join;
-  to->has_long_number |= more.has_long_number;
-}
-
-static statement_traits read_text(const char *sql, bool is_query) {
-  static const statement_traits all = {true, true, true, true, true};
-  if (sql == NULL) {
-    return all;
-  }
-  clues found = {0};
-  sql = sql_skip_blanks(sql);
-  const bool collate = read_group(&found, &sql, is_query).collate;
-  return found.too_deep ? all
-                        : (statement_traits){collate && (found.in_query || found.or_operator),
-                                             found.row_value_collate, found.row_value_in,
-                                             found.outer_join, found.long_number};
 }
 
 static bool names(const char *sql, const char *name) {
@@ -126,42 +92,92 @@ static bool is_named_by_running(sqlite3 *db, const char *name) {
   return named;
 }
 
+/* Is given each text, or NULL for one that cannot be read. */
+typedef void (*text_visitor)(void *context, const char *sql, bool is_query);
+
 /* Only the views and triggers of a table's own schema, and temporary ones, can name it. They all
- * count as soon as a statement names a view, or writes and so may fire a trigger. */
-static statement_traits read_schema(sqlite3 *db, const char *schema) {
-  /* If the schema cannot be read, these cost only speed. */
-  static const statement_traits unknown = {.collates_list = true, .has_outer_join = true};
+ * count as soon as a statement names a view, or writes and so may fire a trigger. An authorizer may
+ * make their columns read as NULL. */
+static void visit_schema(sqlite3 *db, const char *schema, text_visitor visit, void *context) {
   sqlite3_stmt *query;
   paimon_error ignored;
-  const bool writes = host_next_writing(db, NULL) != NULL;
+  bool reached = host_next_writing(db, NULL) != NULL;
   if (host_prepare(&query, db, &ignored,
-                   "SELECT name, sql FROM \"%w\".sqlite_schema WHERE type IN ('view', 'trigger') "
-                   "UNION ALL "
-                   "SELECT name, sql FROM temp.sqlite_schema WHERE type IN ('view', 'trigger')",
+                   "SELECT name, sql FROM \"%w\".sqlite_schema "
+                   "WHERE type IS NOT 'table' AND type IS NOT 'index' UNION ALL "
+                   "SELECT name, sql FROM temp.sqlite_schema "
+                   "WHERE type IS NOT 'table' AND type IS NOT 'index'",
                    schema) != PAIMON_OK) {
-    return unknown;
+    visit(context, NULL, false);
+    return;
   }
-  bool reached = writes;
   while (!reached && sqlite3_step(query) == SQLITE_ROW) {
     reached = is_named_by_running(db, (const char *)sqlite3_column_text(query, 0));
   }
   const int searched = sqlite3_reset(query);
-  statement_traits found = {0};
   while (reached && sqlite3_step(query) == SQLITE_ROW) {
-    add_traits(&found, read_text((const char *)sqlite3_column_text(query, 1), false));
+    visit(context, (const char *)sqlite3_column_text(query, 1), false);
   }
   if (sqlite3_finalize(query) != SQLITE_OK || searched != SQLITE_OK) {
-    add_traits(&found, unknown);
+    visit(context, NULL, false);
   }
-  return found;
+}
+
+static void visit_texts(sqlite3 *db, const char *schema, text_visitor visit, void *context) {
+  visit_schema(db, schema, visit, context);
+  for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
+    visit(context, sqlite3_sql(s), sqlite3_stmt_readonly(s));
+  }
+}
+
+static void add_traits(void *context, const char *sql, bool is_query) {
+  statement_traits *traits = context;
+  clues found = {.unreadable = sql == NULL};
+  sql = sql_skip_blanks(sql != NULL ? sql : "");
+  const bool collate = read_group(&found, &sql, is_query).collate;
+  traits->collates_list |= found.unreadable || (collate && (found.in_query || found.or_operator));
+  traits->collates_row_value |= found.unreadable || found.row_value_collate;
+  traits->has_row_value_in |= found.unreadable || found.row_value_in;
+  traits->has_outer_join |= found.unreadable || found.outer_join;
+  traits->has_long_number |= found.unreadable || found.long_number;
 }
 
 statement_traits statement_traits_find(sqlite3 *db, const char *schema) {
-  statement_traits found = read_schema(db, schema);
-  for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
-    add_traits(&found, read_text(sqlite3_sql(s), sqlite3_stmt_readonly(s)));
-  }
+  statement_traits found = {0};
+  visit_texts(db, schema, add_traits, &found);
   return found;
+}
+
+typedef struct gathering {
+  long_numbers *numbers;
+  paimon_status status;
+  paimon_error *err;
+} gathering;
+
+static void add_numbers(void *context, const char *sql, bool is_query) {
+  (void)is_query;
+  gathering *g = context;
+  if (g->status == PAIMON_OK && sql != NULL) {
+    g->status = long_numbers_add(g->numbers, sql, false, g->err);
+  }
+}
+
+paimon_status statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema,
+                                    paimon_error *err) {
+  gathering g = {to, PAIMON_OK, err};
+  visit_texts(db, schema, add_numbers, &g);
+  return g.status;
+}
+
+paimon_status statement_add_bound_numbers(long_numbers *to, sqlite3 *db, paimon_error *err) {
+  paimon_status status = PAIMON_OK;
+  for (sqlite3_stmt *s = NULL; status == PAIMON_OK && (s = host_next_writing(db, s)) != NULL;) {
+    /* This is NULL if the values make it longer than SQLite allows. */
+    char *expanded = sqlite3_bind_parameter_count(s) > 0 ? sqlite3_expanded_sql(s) : NULL;
+    status = expanded != NULL ? long_numbers_add(to, expanded, true, err) : PAIMON_OK;
+    sqlite3_free(expanded);
+  }
+  return status;
 }
 
 bool statement_updates_without(sqlite3 *db, const char *table, const char *column) {

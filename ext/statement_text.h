@@ -3,9 +3,9 @@
 #ifndef PAIMON_EXT_STATEMENT_TEXT_H
 #define PAIMON_EXT_STATEMENT_TEXT_H
 
-#include "ext/host.h"
+#include "ext/long_numbers.h"
 
-/* Each may be true without cause, but is never false without it. */
+/* Each is true if the statement has the trait, and may also be true if it has not. */
 typedef struct statement_traits {
   /* An IN may compare under a collation other than its left side's, as in
    * s IN (SELECT x COLLATE NOCASE ...), or in s = 'a' COLLATE NOCASE OR s = 'b', which SQLite turns
@@ -15,13 +15,18 @@ typedef struct statement_traits {
   bool collates_row_value;
   bool has_row_value_in;
   bool has_outer_join;
-  /* It has a number, such as 1.000000000000000001, that SQLite rounds as it reads the text. */
-  bool has_long_number;
+  bool has_long_number; /* See ext/long_numbers.h. */
 } statement_traits;
 
 /* Reads the running statements, and the views and triggers through which they may reach a table of
  * `schema`. */
 statement_traits statement_traits_find(sqlite3 *db, const char *schema);
+
+/* Adds the long numbers in those same texts. */
+paimon_status statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema,
+                                    paimon_error *err);
+/* Adds those that are bound, as text, to a running statement that writes. */
+paimon_status statement_add_bound_numbers(long_numbers *to, sqlite3 *db, paimon_error *err);
 
 /* Whether the one running statement that writes is an UPDATE of `table` that names `column`
  * nowhere. */

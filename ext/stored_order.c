@@ -52,7 +52,8 @@ static paimon_int128 bisect(const paimon_type *type, span within, stored_compari
   return within.start;
 }
 
-/* Most values tie with one integer at most, which saves the second bisection. */
+/* Usually no more than one stored integer equals the value. So the end is sought by bisection only
+ * once a second has been found. */
 static span find_ties(const paimon_type *type, span within, stored_comparison compare,
                       const cell *value) {
   const paimon_int128 start = bisect(type, within, compare, value, 0);

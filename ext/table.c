@@ -139,6 +139,7 @@ int table_disconnect(sqlite3_vtab *vtab) {
   free(t->aliases);
   free(t->columns);
   free(t->sources);
+  long_numbers_release(&t->numbers);
   text_pool_release(&t->texts);
   connection_release(t->connection);
   free(t);

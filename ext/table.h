@@ -4,6 +4,7 @@
 
 #include "ext/arguments.h"
 #include "ext/connection.h"
+#include "ext/long_numbers.h"
 #include "ext/text_pool.h"
 #include "ext/values.h"
 
@@ -53,8 +54,9 @@ typedef struct table {
   /* Where its rows go, as long as the transaction's epoch is `writer_epoch`. */
   struct writer *writer;
   uint64_t writer_epoch;
-  statement_mark short_numbers; /* The last that was found to hold no long number. */
-  size_t *sources;              /* For each of the writer's columns, the declared one or ABSENT. */
+  long_numbers numbers; /* Those of the statement `numbers_of`, which wrote to this table. */
+  statement_mark numbers_of;
+  size_t *sources; /* For each of the writer's columns, the declared one or ABSENT. */
 } table;
 
 int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,

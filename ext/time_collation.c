@@ -15,7 +15,7 @@ static bool is_usual_date(const char *text, size_t size) {
   return size == DATE_SIZE && text[4] == '-' && text[7] == '-' && is_digit(text[9]);
 }
 
-static bool is_usual_clock(const char *text, size_t size) {
+static inline bool is_usual_clock(const char *text, size_t size) {
   if (size < CLOCK_SIZE || !is_digit(text[0]) || text[2] != ':' || text[5] != ':') {
     return false;
   }
@@ -30,7 +30,7 @@ static bool is_usual_clock(const char *text, size_t size) {
   return usual;
 }
 
-static bool is_usual_timestamp(const char *text, size_t size) {
+static inline bool is_usual_timestamp(const char *text, size_t size) {
   return size >= TIMESTAMP_SIZE && is_usual_date(text, DATE_SIZE) && text[DATE_SIZE] == ' ' &&
          is_usual_clock(text + DATE_SIZE + 1, size - DATE_SIZE - 1);
 }
@@ -57,15 +57,54 @@ cell time_hash_key(time_key_room *room, const cell *text) {
   return key;
 }
 
+static __attribute__((noinline)) int compare_keys(const char *a, size_t a_size, const char *b,
+                                                  size_t b_size) {
+  time_key_room rooms[2];
+  const cell left = time_key(&rooms[0], &(cell){.size = a_size, .bytes = a});
+  const cell right = time_key(&rooms[1], &(cell){.size = b_size, .bytes = b});
+  return cell_compare_bytes(&left, &right);
+}
+
+/* Whether the text starts with a date that its key starts with too, since no offset follows. */
+static inline bool starts_with_its_day(const char *text, size_t size) {
+  enum { FIRST_OFFSET = sizeof "2026-01-02 3:04" - 1 };
+  if (size < DATE_SIZE || !is_usual_date(text, DATE_SIZE)) {
+    return false;
+  }
+  for (size_t i = FIRST_OFFSET; i < size; i++) {
+    if (text[i] == '+' || text[i] == '-') {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* As memcmp of the first DATE_SIZE bytes, but without the call. */
+static inline int compare_days(const uint8_t *a, const uint8_t *b) {
+  uint64_t months[2];
+  memcpy(&months[0], a, sizeof *months);
+  memcpy(&months[1], b, sizeof *months);
+  if (months[0] != months[1]) {
+    return __builtin_bswap64(months[0]) < __builtin_bswap64(months[1]) ? -1 : 1;
+  }
+  return (a[8] << 8 | a[9]) - (b[8] << 8 | b[9]);
+}
+
+/* SQLite calls this for each row that it tests or sorts. Most pairs are spelled as our columns
+ * spell them, or at least lie on different days. */
 static int collate(void *unused, int a_size, const void *a, int b_size, const void *b) {
   (void)unused;
   if (is_usual_date(a, (size_t)a_size) && is_usual_date(b, (size_t)b_size)) {
-    return memcmp(a, b, DATE_SIZE);
+    return compare_days(a, b);
   }
-  time_key_room rooms[2];
-  const cell left = time_key(&rooms[0], &(cell){.size = (size_t)a_size, .bytes = a});
-  const cell right = time_key(&rooms[1], &(cell){.size = (size_t)b_size, .bytes = b});
-  return cell_compare_bytes(&left, &right);
+  if (is_usual_timestamp(a, (size_t)a_size) && is_usual_timestamp(b, (size_t)b_size)) {
+    return cell_compare_bytes(&(cell){.size = (size_t)a_size, .bytes = a},
+                              &(cell){.size = (size_t)b_size, .bytes = b});
+  }
+  const int order = starts_with_its_day(a, (size_t)a_size) && starts_with_its_day(b, (size_t)b_size)
+                        ? compare_days(a, b)
+                        : 0;
+  return order != 0 ? order : compare_keys(a, (size_t)a_size, b, (size_t)b_size);
 }
 
 /* Before SQLite 3.42, the Bloom filter of a join hashes text by its length, and so drops rows whose

@@ -310,7 +310,7 @@ int update_row(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_int64
     return SQLITE_CONSTRAINT_PRIMARYKEY;
   }
   if (status != PAIMON_OK) {
-    ch.table->short_numbers.statement = NULL; /* A statement that fails counts no changes. */
+    ch.table->numbers_of.statement = NULL; /* A statement that fails counts no changes. */
   }
   const int code = report_to_table(vtab, status, &ch.error);
   return status == PAIMON_EXISTS ? SQLITE_CONSTRAINT_PRIMARYKEY

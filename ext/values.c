@@ -60,9 +60,6 @@ const char *form_collation(form shown) {
 static bool survives_as_double(paimon_int128 stored) {
   const unsigned __int128 magnitude =
       stored < 0 ? -(unsigned __int128)stored : (unsigned __int128)stored;
-  if (magnitude < DISTINCT_AS_DOUBLES) {
-    return true;
-  }
   const unsigned __int128 beyond_15_digits = magnitude / UINT64_C(1000000000000000);
   unsigned __int128 unit = 1;
   while (unit <= beyond_15_digits) {

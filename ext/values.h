@@ -45,7 +45,8 @@ typedef enum digit_loss { LOSES_NOTHING, LOSES_FRACTION, LOSES_WHOLE_DIGITS } di
 
 /* A decimal of so many significant digits is what its nearest double prints as. */
 enum { DIGITS_OF_A_DOUBLE = 15 };
-/* Stored decimals of a lower magnitude have a double each, whatever their scale. */
+/* Stored decimals of a lower magnitude have a double each, whatever their scale, and keep their
+ * whole digits. */
 #define DISTINCT_AS_DOUBLES (INT64_C(1) << 52)
 /* From here on, doubles skip whole numbers. */
 #define SPARSE_DOUBLES 0x1p53

@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from support import EXTENSION, fixture_table, native_copy, open_table, scan_stats
+from support import EXTENSION, connect, fixture_table, native_copy, open_table, scan_stats
 from support.filters import assert_same_answer
 from support.writing import create, one, rows, run
 
@@ -121,6 +121,21 @@ def test_a_join_by_a_number_is_not_taken_for_a_row_value(db):
     assert_same_answer(db, "SELECT 0 UNION ALL SELECT a FROM k CROSS JOIN {} ON b = y WHERE (a, n) IN (VALUES (1, 1))")
 
 
+@pytest.mark.usefixtures("keyed")
+def test_nor_is_one_whose_plan_depends_on_a_parameter(db):
+    query = "SELECT 0 UNION ALL SELECT a FROM k CROSS JOIN {} ON b = y WHERE ifnull(c, '') IN ('x', 'y') AND c GLOB ?"
+    assert_same_answer(db, query, ["x*"])
+
+
+@pytest.mark.usefixtures("keyed")
+@pytest.mark.parametrize("verdict", [sqlite3.SQLITE_DENY, sqlite3.SQLITE_IGNORE])
+def test_an_authorizer_that_hides_the_views_changes_no_answer(db, verdict):
+    db.execute(f"CREATE VIEW found AS SELECT a FROM t WHERE {ROW_VALUE}")
+    db.execute("CREATE VIEW joined AS SELECT a FROM t LEFT JOIN k ON x = a AND n != 2")
+    db.set_authorizer(lambda _, table, *rest: verdict if str(table).startswith("sqlite_") else sqlite3.SQLITE_OK)
+    assert (len(rows(db, "found")), len(rows(db, "joined"))) == (2, 4)
+
+
 @pytest.mark.parametrize("where", ["", "WHERE id = 0", "WHERE id = 1 OR id = 2"])
 def test_a_version_argument_is_used_or_refused(db, where):
     open_table(db, fixture_table("history"))
@@ -158,3 +173,19 @@ def test_loading_leaves_the_encoding_open(tmp_path, encoding):
     create(db, tmp_path / "t", "s STRING")
     run(db, "BEGIN; INSERT INTO t VALUES ('é'); COMMIT")
     assert (one(db, "PRAGMA encoding"), rows(db)) == (encoding, [("é",)])
+
+
+def test_a_transaction_has_one_snapshot_although_main_is_empty_and_busy(db, tmp_path):
+    assert rows(db, "main.paimon_transaction_stand_in") == []
+    other = connect(tmp_path / "app.sqlite")
+    create(other, tmp_path / "t", "n INT")
+    db.execute("ATTACH ? AS app", (str(tmp_path / "app.sqlite"),))
+    open_query = db.execute("VALUES (1), (2), (3)")
+    db.execute("BEGIN")
+    assert rows(db) == []
+    writer = connect()
+    open_table(writer, tmp_path / "t")
+    writer.execute("INSERT INTO t VALUES (1)")
+    assert rows(db) == []
+    db.execute("COMMIT")
+    assert (rows(db), len(open_query.fetchall())) == ([(1,)], 3)

@@ -45,6 +45,8 @@ def test_agrees_with_a_native_table(db, tmp_path, column, encoding):
     native_copy(db)
     db.execute("CREATE TABLE l(number NUMERIC, text TEXT)")
     for value in VALUES:
+        if column.startswith("text ") and value == 2.0**63:
+            continue  # As a literal it has 19 digits, and is refused.
         db.execute("DELETE FROM l")
         db.execute("INSERT INTO l VALUES (?1, ?1)", (value,))
         spelled = db.execute("SELECT quote(?)", (value,)).fetchone()[0].replace("Inf", "9e999")

@@ -58,7 +58,7 @@ def test_the_key_history_recipe():
 
 # How the manual and the tests write a name of each kind.
 SPELLINGS = {
-    "module": (r"USING {}\(|`temp\.{}`", r"USING {}\(|temp\.{}\b"),
+    "module": (r"USING {}\(|`(temp|main)\.{}`", r"USING {}\(|(temp|main)\.{}\b"),
     "collation": (r"COLLATE {}\b", r"COLLATE {}\b"),
     "function": (r"`{}\(", r"\b{}\("),
     "option": (r"`{}[`=]|`'{}'=", r"\"{}\":|, {}="),

@@ -37,6 +37,7 @@ def test_a_read_rounds_only_behind_the_point(db):
     for query in "SELECT k FROM t", "SELECT count(DISTINCT k) FROM t", "SELECT n FROM t WHERE k = 18446744073709551610":
         refused(db, query)
     refused(db, "SELECT n FROM t WHERE k = ?", IDS[2])
+    refused(db, "SELECT n FROM exact WHERE k = 18446744073709551610")
 
 
 @pytest.mark.parametrize("kind", ["DECIMAL(18, 2)", "DECIMAL(38, 2)"])
@@ -87,6 +88,15 @@ def test_a_delete_by_a_literal_is_exact(db, condition, kept, begin):
         "DELETE FROM t WHERE amount = 1.000000000000000001",
         "DELETE FROM t WHERE amount IN (2.500000000000000001, 3)",
         "DELETE FROM exact WHERE amount = 1.000000000000000001",
+        "DELETE FROM t WHERE n = 0 AND (amount = '1.000000000000000001' OR amount + n = 9)",
+        "DELETE FROM t WHERE n = 0 AND NOT (amount < '1.000000000000000001')",
+        "DELETE FROM t WHERE n = 0 AND amount NOT IN (1.000000000000000001, 2)",
+        "DELETE FROM t WHERE n = 0 AND amount IN ('1.000000000000000001', '2')",
+        "DELETE FROM exact WHERE k = 18446744073709551610",
+        "DELETE FROM exact WHERE NOT (k >= 18446744073709551611)",
+        "DELETE FROM exact WHERE amount IN (SELECT amount FROM copy)",
+        "DELETE FROM copy WHERE amount IN (SELECT amount FROM exact)",
+        "UPDATE copy SET n = 5 FROM exact WHERE copy.amount = exact.amount",
         "DELETE FROM t WHERE amount + 0 > 1 AND n = 1",
         "DELETE FROM t WHERE n = 0 AND amount < '1.000000000000000001' || ''",
         "UPDATE t SET amount = amount + 1 WHERE n = 1",
@@ -133,11 +143,37 @@ def test_what_is_not_rounded_is_written(db):
     assert rows(db, "exact_copy") == rows(db, "exact")
 
 
+@pytest.mark.usefixtures("lake")
+def test_a_parameter_is_not_rounded_where_no_filter_is_pushed(db):
+    refused(db, "DELETE FROM t WHERE n = 0 AND NOT (amount < ?)", AMOUNTS[1])
+    db.execute("DELETE FROM t WHERE n = 0 AND NOT (amount < ?)", (AMOUNTS[3],))
+    assert left(db) == [0, 1, 2, 3]
+
+
+def test_sixteen_digits_do_not_pass_through_fifteen(db, tmp_path):
+    path = create(db, tmp_path / "t", "d DECIMAL(18, 2), s STRING")
+    open_table(db, path, "exact", {"decimals": "text"})
+    db.execute("INSERT INTO t(d) VALUES (12345678901234.56), (12345678901234.6)")
+    refused(db, "UPDATE t SET s = d")
+    refused(db, "DELETE FROM exact WHERE d = 12345678901234.56")
+    refused(db, "DELETE FROM exact WHERE d = ?", 12345678901234.56)
+    db.execute("DELETE FROM t WHERE d = 12345678901234.56")
+    assert rows(db, "exact") == [("12345678901234.60", None)]
+
+
+def test_a_long_number_for_another_column_is_no_obstacle(db, tmp_path):
+    create(db, tmp_path / "t", "d DECIMAL(38, 18), x DOUBLE")
+    db.execute("CREATE VIEW circle AS SELECT 3.141592653589793")
+    db.execute("INSERT INTO t VALUES (9.99, 51.50735091234567), (1, 0.5), (2.5, 0)")
+    db.execute("DELETE FROM t WHERE d IN (1, 9.99) AND x < 51.50735091234567")
+    assert [d for d, _ in rows(db)] == [2.5, 9.99]
+
+
 def test_ordinary_amounts_stay_numbers(db, tmp_path):
     create(db, tmp_path / "t", "id DECIMAL(20, 0) PRIMARY KEY, amount DECIMAL(18, 2)")
-    db.execute("INSERT INTO t VALUES (9007199254740993, 12345678901234.56), (2, 0.1 + 0.2)")
+    db.execute("INSERT INTO t VALUES (9007199254740993, 1234567890123.45), (2, 0.1 + 0.2)")
     db.execute("UPDATE t SET amount = amount * 1.1 WHERE amount < ? AND id = ?", (9.99, "2"))
-    assert rows(db) == [(2, 0.33), (9007199254740993, 12345678901234.56)]
+    assert rows(db) == [(2, 0.33), (9007199254740993, 1234567890123.45)]
 
 
 @pytest.mark.usefixtures("lake")

@@ -91,6 +91,20 @@ def test_a_new_type_keeps_all_that_the_user_added(db, tmp_path, schema, key):
     assert one(db, SYNC, f"{schema}.copy") == 0
 
 
+def test_a_new_type_keeps_the_counter_and_the_statistics(db, tmp_path):
+    path = create(db, tmp_path / "t", "id INT PRIMARY KEY, d DECIMAL(18, 2), decimals=text")
+    run(db, "CREATE TABLE copy(id INTEGER PRIMARY KEY AUTOINCREMENT, d TEXT); INSERT INTO t VALUES (1, 1), (50, 2)")
+    run(db, "SELECT paimon_sync('t', 'copy'); DELETE FROM t WHERE id = 50; SELECT paimon_sync('t', 'copy'); ANALYZE")
+    before = rows(db, "sqlite_stat1")
+    open_table(db, path)
+    assert one(db, SYNC, "copy") == 0
+    assert (rows(db, "copy"), rows(db, "sqlite_sequence"), rows(db, "sqlite_stat1")) == (
+        [(1, 1)],
+        [("copy", 50)],
+        before,
+    )
+
+
 def test_a_new_type_waits_for_other_queries(db, tmp_path):
     path = create(db, tmp_path / "t", "d DECIMAL(18, 2), decimals=text")
     run(db, "INSERT INTO t VALUES (1.5); CREATE TABLE copies(name); INSERT INTO copies VALUES ('copy')")
