@@ -22,6 +22,7 @@ typedef struct uniter {
   pm_arena *arena;
   pm_arena scratch;
   pm_buffer key;
+  const char **clashes;
   paimon_error *err;
 } uniter;
 
@@ -250,6 +251,32 @@ static paimon_status gather_field(gathering *g, uniter *u, const pm_file_type *f
   return add_member(PM_ITEMS(g->lists, members) + position, u, file, &own->type);
 }
 
+/* A column whose types clash does not keep the others from being read. */
+static paimon_status unite_column(pm_field *field, uniter *u, member *all) {
+  paimon_error *err = u->err;
+  size_t count = 0;
+  for (const member *m = all; m != NULL; m = m->next) {
+    count++;
+  }
+  /* Uniting unlinks some of the members. */
+  const paimon_type ***types = PM_NEW(&u->scratch, const paimon_type **, count);
+  PM_ALLOCATED(types);
+  count = 0;
+  for (const member *m = all; m != NULL; m = m->next) {
+    types[count++] = m->type;
+  }
+  const paimon_status status = unite_field(field, u, all, NULL);
+  if (status != PAIMON_INVALID) {
+    return status;
+  }
+  PM_ALLOCATED(u->clashes[field->id] = pm_arena_text(u->arena, err->message));
+  field->type = &pm_type_string;
+  for (size_t i = 0; i < count; i++) {
+    PM_ALLOCATED(*types[i] = pm_type_copy(u->arena, *types[i]));
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status gather_row(const paimon_type **out, gathering *g, uniter *u, const member *all,
                                 const char *path) {
   paimon_error *err = u->err;
@@ -262,8 +289,13 @@ static paimon_status gather_row(const paimon_type **out, gathering *g, uniter *u
     }
   }
   PM_ALLOCATED(fields = pm_arena_copy(u->arena, g->fields.data, g->fields.size));
+  if (path == NULL) {
+    PM_ALLOCATED(u->clashes = PM_NEW(u->arena, const char *, g->positions.count));
+  }
   for (size_t i = 0; i < g->positions.count; i++) {
-    PM_TRY(unite_field(&fields[i], u, PM_ITEMS(g->lists, members)[i].first, path));
+    member *shares = PM_ITEMS(g->lists, members)[i].first;
+    PM_TRY(path == NULL ? unite_column(&fields[i], u, shares)
+                        : unite_field(&fields[i], u, shares, path));
   }
   PM_ALLOCATED(*out = pm_type_row(u->arena, fields, g->positions.count));
   return PAIMON_OK;
@@ -318,8 +350,8 @@ static paimon_status unite(const paimon_type **out, uniter *u, member *all, cons
   return (first->kind == PAIMON_ROW ? unite_rows : unite_lists)(out, u, all, path);
 }
 
-paimon_status pm_types_unite(const paimon_type **out, pm_arena *arena, pm_file_type *files,
-                             size_t count, paimon_error *err) {
+paimon_status pm_types_unite(const paimon_type **out, const char ***clashes, pm_arena *arena,
+                             pm_file_type *files, size_t count, paimon_error *err) {
   uniter u = {.arena = arena, .err = err};
   members all = {0};
   paimon_status status;
@@ -327,6 +359,7 @@ paimon_status pm_types_unite(const paimon_type **out, pm_arena *arena, pm_file_t
     PM_STEP(add_member(&all, &u, &files[i], &files[i].type));
   }
   status = unite_rows(out, &u, all.first, NULL);
+  *clashes = u.clashes;
 
 done:
   pm_buffer_release(&u.key);

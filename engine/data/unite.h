@@ -20,9 +20,11 @@ typedef struct pm_file_type {
  *
  * Each file's `type` becomes the one to ask of its format and then to cast to `*out`. It has the
  * file's names, the united fields' ids, and the united types wherever a format widens values
- * itself. The results borrow nothing from the given types. If two types cannot be united, it fails
- * with PAIMON_INVALID and names the column and both files. */
-paimon_status pm_types_unite(const paimon_type **out, pm_arena *arena, pm_file_type *files,
-                             size_t count, paimon_error *err);
+ * itself. The results borrow nothing from the given types.
+ *
+ * `*clashes` gets an item for each column: NULL, or a message that names two files whose types
+ * cannot be united. Such a column is a STRING that must not be read. */
+paimon_status pm_types_unite(const paimon_type **out, const char ***clashes, pm_arena *arena,
+                             pm_file_type *files, size_t count, paimon_error *err);
 
 #endif

@@ -185,8 +185,9 @@ paimon_status pm_bare_columns_schema(const pm_schema **out, const pm_store *stor
   return PAIMON_OK;
 }
 
-static paimon_status make_schemas(const paimon_type **out, pm_manifest *listing, const survey *s,
-                                  pm_bare_file *files, size_t count, paimon_error *err) {
+static paimon_status make_schemas(const paimon_type **out, const char ***clashes,
+                                  pm_manifest *listing, const survey *s, pm_bare_file *files,
+                                  size_t count, paimon_error *err) {
   pm_file_type *kinds = PM_ITEMS(s->kinds, pm_file_type);
   const size_t kind_count = PM_ITEM_COUNT(s->kinds, pm_file_type);
   int64_t *ids = PM_NEW(&listing->arena, int64_t, kind_count + 1);
@@ -194,7 +195,7 @@ static paimon_status make_schemas(const paimon_type **out, pm_manifest *listing,
   if (kind_count == 1) {
     PM_ALLOCATED(*out = pm_type_copy(&listing->arena, kinds[0].type));
   } else {
-    PM_TRY(pm_types_unite(out, &listing->arena, kinds, kind_count, err));
+    PM_TRY(pm_types_unite(out, clashes, &listing->arena, kinds, kind_count, err));
   }
   for (size_t i = 0; kind_count > 1 && i < kind_count; i++) {
     if (!pm_type_equal(kinds[i].type, *out)) {
@@ -207,17 +208,18 @@ static paimon_status make_schemas(const paimon_type **out, pm_manifest *listing,
   return PAIMON_OK;
 }
 
-paimon_status pm_bare_columns_find(const paimon_type **out, pm_manifest *listing,
-                                   const pm_store *store, pm_bare_file *files, size_t count,
-                                   paimon_error *err) {
+paimon_status pm_bare_columns_find(const paimon_type **out, const char ***clashes,
+                                   pm_manifest *listing, const pm_store *store, pm_bare_file *files,
+                                   size_t count, paimon_error *err) {
   const bool keeps_footers = store->branch.fs->remote || count <= MOST_LOCAL_FOOTERS;
   survey s = {.store = store, .footer_cache = keeps_footers ? store->context->cache : NULL};
   paimon_status status;
+  *clashes = NULL;
   for (size_t start = 0; start < count; start += WAVE_FILES) {
     PM_STEP(survey_wave(&s, files + start, PM_MIN(count - start, (size_t)WAVE_FILES), err));
   }
   PM_STEP(s.kinds.size > 0 ? PAIMON_OK : survey_first(&s, files, err));
-  status = make_schemas(out, listing, &s, files, count, err);
+  status = make_schemas(out, clashes, listing, &s, files, count, err);
 
 done:
   pm_map_release(&s.by_signature);

@@ -45,20 +45,44 @@ static paimon_status check_keys(const pm_bare_file *files, size_t count, paimon_
   return PAIMON_OK;
 }
 
-/* BIGINT if every value of the key is an integer, and no two spell the same one. Zeros in front, as
- * in month=01, are dropped only if the files do not hold that column as text themselves. */
+static bool are_values_of(const paimon_type *type, const pm_store *store, const pm_bare_file *files,
+                          size_t count, size_t key) {
+  bool all = true;
+  for (size_t i = 0; all && i < count; i++) {
+    const pm_slice text = files[i].folders.values[key];
+    pm_value value;
+    paimon_error ignored;
+    all = means_null(store, text) || pm_value_parse(&value, type, text, &ignored) == PAIMON_OK;
+  }
+  return all;
+}
+
+/* The files' own type if that is a float or a decimal. Otherwise BIGINT if every value of the key
+ * is an integer or empty, and no two spell the same one. Zeros in front, as in month=01, are
+ * dropped only if the files do not hold that column as text themselves. `held` is their type for
+ * it, or NULL. */
 static paimon_status key_type(const paimon_type **out, const pm_store *store,
-                              const pm_bare_file *files, size_t count, size_t key, bool is_text,
-                              paimon_error *err) {
+                              const pm_bare_file *files, size_t count, size_t key,
+                              const paimon_type *held, paimon_error *err) {
+  if (held != NULL && pm_type_is_number(held) && !pm_type_is_integer(held) &&
+      are_values_of(held, store, files, count, key)) {
+    *out = held;
+    return PAIMON_OK;
+  }
+  const bool is_text = held != NULL && pm_type_is_string(held);
+  bool has_value = false;
+  bool has_empty = false;
   pm_map spelled_by = {0};
   paimon_status status = PAIMON_OK;
   bool integers = true;
   for (size_t i = 0; integers && status == PAIMON_OK && i < count; i++) {
     const pm_slice text = files[i].folders.values[key];
     int64_t number = 0;
-    if (means_null(store, text)) {
+    has_empty |= text.size == 0;
+    if (text.size == 0 || means_null(store, text)) {
       continue;
     }
+    has_value = true;
     integers = pm_parse_int64(&number, text) && text.data[0] != '+';
     const pm_slice as_key = {(const uint8_t *)&number, sizeof number};
     const size_t other = pm_map_get(&spelled_by, as_key);
@@ -71,7 +95,7 @@ static paimon_status key_type(const paimon_type **out, const pm_store *store,
     }
   }
   pm_map_release(&spelled_by);
-  *out = integers ? &pm_type_bigint : &pm_type_string;
+  *out = integers && (has_value || !has_empty) ? &pm_type_bigint : &pm_type_string;
   return status;
 }
 
@@ -92,19 +116,27 @@ static paimon_status make_schema(pm_schema *schema, pm_manifest *listing, const 
   pm_arena *arena = &schema->arena;
   const paimon_type *stored;
   PM_TRY(check_keys(files, file_count, err));
-  PM_TRY(pm_bare_columns_find(&stored, listing, store, files, file_count, err));
+  const char **clashes;
+  PM_TRY(pm_bare_columns_find(&stored, &clashes, listing, store, files, file_count, err));
   PM_ALLOCATED(stored = pm_type_copy(arena, stored));
   size_t count = stored->field_count;
   pm_field *fields = PM_NEW(arena, pm_field, count + folders->depth);
   size_t *partition = PM_NEW(arena, size_t, folders->depth);
   PM_ALLOCATED(fields);
   PM_ALLOCATED(partition);
+  PM_ALLOCATED(schema->clashes = PM_NEW(arena, const char *, count + folders->depth));
+  for (size_t i = 0; clashes != NULL && i < count; i++) {
+    if (clashes[i] != NULL) {
+      PM_ALLOCATED(schema->clashes[i] = pm_arena_text(arena, clashes[i]));
+    }
+  }
   pm_copy(fields, stored->fields, count * sizeof *fields);
   for (size_t i = 0; i < folders->depth; i++) {
     const size_t column = find_key(stored, folders->keys[i]);
-    const bool is_text = column != PM_ABSENT && pm_type_is_string(stored->fields[column].type);
+    const paimon_type *held =
+        column != PM_ABSENT && schema->clashes[column] == NULL ? stored->fields[column].type : NULL;
     partition[i] = column != PM_ABSENT ? column : count++;
-    PM_TRY(key_type(&fields[partition[i]].type, store, files, file_count, i, is_text, err));
+    PM_TRY(key_type(&fields[partition[i]].type, store, files, file_count, i, held, err));
     PM_ALLOCATED(fields[partition[i]].name = pm_arena_text(arena, folders->keys[i]));
   }
   for (size_t i = 0; i < count; i++) {

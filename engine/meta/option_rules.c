@@ -72,6 +72,13 @@ paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_
                        : refuse_with_our_keys(key, err);
 }
 
+paimon_status pm_refuse_case_sensitivity(paimon_error *err) {
+  return pm_invalid(err,
+                    "option '%s' cannot be turned on again: columns that the data files spell in "
+                    "another letter case would read as NULL",
+                    pm_opt_key(PM_OPT_CASE_SENSITIVE));
+}
+
 /* ---- Overrides ---- */
 
 static paimon_status check_override(const paimon_option *given, const pm_options *stored,
@@ -87,6 +94,10 @@ static paimon_status check_override(const paimon_option *given, const pm_options
     return pm_invalid(
         err, "option '%s' asks for encryption, and cannot be turned off by opening the table",
         given->key);
+  }
+  if (id == PM_OPT_CASE_SENSITIVE && current != NULL && pm_opt_is(stored, id, "false") &&
+      (given->value == NULL || !pm_same_word(pm_slice_of(given->value), "false"))) {
+    return pm_refuse_case_sensitivity(err);
   }
   if (!pm_opt_has_trait(id, PM_DEFINES_LAYOUT)) {
     return PAIMON_OK;

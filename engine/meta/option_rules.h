@@ -26,4 +26,7 @@ bool pm_option_is_credential(const char *key);
  * unless it is within two edits of a known one. */
 paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);
 
+/* The error for a table with case-sensitive=false that is to be opened, or altered, without it. */
+paimon_status pm_refuse_case_sensitivity(paimon_error *err);
+
 #endif

@@ -29,6 +29,8 @@ typedef struct pm_schema {
   pm_options options;     /* With the defaults of older versions filled in. */
   const char *comment;    /* Or NULL. */
   int64_t time_millis;
+  /* NULL but for bare files: for each column, NULL or why the files' types cannot be united. */
+  const char **clashes;
 } pm_schema;
 
 /* An empty schema, for the caller to fill from its arena. */

@@ -93,6 +93,9 @@ static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_er
                ? PAIMON_OK
                : pm_corrupt(err, "its manifest holds a malformed value of '%s'", field->name);
   }
+  if (store->schema->clashes != NULL && store->schema->clashes[slot] != NULL) {
+    return pm_invalid(err, "%s", store->schema->clashes[slot]);
+  }
   const size_t column = pm_type_find_id(m->held, field->id, slot);
   const pm_field *written = column == PM_ABSENT ? NULL : &m->held->fields[column];
   if (written == NULL || !pm_cast_keeps_any(written->type, field->type)) {

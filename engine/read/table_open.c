@@ -48,10 +48,12 @@ static paimon_status open_either(pm_store **out, paimon_table *table, const open
                                  const pm_fs *fs, const char *path, paimon_error *err) {
   const bool may_be_bare =
       o->schema == NULL && table->view == PM_VIEW_ROWS && pm_managed_location(fs) == NULL;
+  const bool bears_damage = table->view == PM_VIEW_METADATA
+                                ? table->system->needs_no_snapshot
+                                : table->view == PM_VIEW_ROWS && o->despite_damage;
   const pm_open_mode mode = table->view == PM_VIEW_CHANGES ? PM_OPEN_FOR_STREAM
-                            : table->view == PM_VIEW_ROWS && o->despite_damage
-                                ? PM_OPEN_DESPITE_DAMAGE
-                                : PM_OPEN_PLAINLY;
+                            : bears_damage                 ? PM_OPEN_DESPITE_DAMAGE
+                                                           : PM_OPEN_PLAINLY;
   /* Where looking first would cost a request, only a failure is looked into. */
   if (!may_be_bare || fs->remote) {
     const paimon_status status =

@@ -176,9 +176,10 @@ paimon_status pm_find_misplaced(const pm_entry **out, const pm_store *store, con
 }
 
 paimon_status pm_refuse_misplaced(const pm_store *store, const pm_entry *entry, paimon_error *err) {
-  return pm_unsupported(err,
-                        "the file '%s' of '%s' has rows in the wrong bucket, as pypaimon 1.4 and "
-                        "older wrote them; to mend the table, run paimon_overwrite and then insert "
-                        "the table into itself, in one transaction",
-                        entry->file.name, store->path);
+  return pm_unsupported(
+      err,
+      "the file '%s' of '%s' has rows in the wrong bucket, as pypaimon 1.4 and "
+      "older wrote them; to mend the table, run paimon_overwrite and then INSERT OR "
+      "ROLLBACK the table into itself, in one transaction",
+      entry->file.name, store->path);
 }

@@ -12,8 +12,7 @@ static pm_int128 unused_numbers(const pm_data_file *file) {
 
 bool pm_could_repeat_keys(const pm_live_file *live) {
   const pm_data_file *file = &live->entry->file;
-  return pm_is_flushed(live) && file->min_sequence > 0 && unused_numbers(file) != 0 &&
-         is_named_as_first(file);
+  return pm_is_flushed(live) && unused_numbers(file) != 0 && is_named_as_first(file);
 }
 
 bool pm_is_likely_to_repeat_keys(const pm_store *store, const pm_live_file *live, pm_run bucket) {

@@ -223,8 +223,11 @@ static paimon_status check_merging(const pm_retype_check *check, const pm_live *
   const paimon_type *after = check->type;
   const bool same_family =
       before->kind == after->kind || (pm_type_is_integer(before) && pm_type_is_integer(after));
+  /* A product is rounded to the scale, and joined text may outgrow a shorter type. */
   const bool merges_alike =
-      same_family && (!pm_type_is_number(after) || pm_cast_is_lossless(before, after));
+      same_family && (pm_type_is_number(after)
+                          ? pm_cast_is_lossless(before, after) && before->scale == after->scale
+                          : after->precision >= before->precision);
   if (check->latest->key.count == 0 || merges_alike) {
     return PAIMON_OK;
   }

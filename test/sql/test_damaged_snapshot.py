@@ -128,3 +128,10 @@ def test_travel_by_time_works_unless_the_damaged_snapshot_could_be_meant(db, tmp
     assert rows(db, "early") == [(1,)]
     with pytest.raises(sqlite3.DatabaseError, match="snapshot-3"):
         db.execute(f"CREATE VIRTUAL TABLE late USING paimon('{path}', scan.timestamp-millis=2500)")
+
+
+def test_the_tags_can_be_listed_but_not_the_files(db, tmp_path):
+    damage(fill(db, tmp_path / "t"), 3)
+    assert one(db, f"SELECT tag_name FROM {open_table(db, tmp_path / 't$tags', 'tags')}") == "first"
+    with pytest.raises(sqlite3.OperationalError, match=ADVICE):
+        rows(db, open_table(db, tmp_path / "t$files", "listed"))

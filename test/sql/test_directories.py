@@ -201,7 +201,10 @@ def test_types_that_cannot_be_united_name_both_files(db, tmp_path, first, second
     write(tmp_path / "b.parquet", {"v": first})
     write(tmp_path / "c.parquet", {"v": second})
     with pytest.raises(sqlite3.Error, match=rf"column '{column}' is .* in '.*/b\.parquet' but .* in '.*/c\.parquet'"):
-        open_table(db, tmp_path)
+        read(db, tmp_path)
+    assert read(db, tmp_path, "SELECT other FROM t") == [(1,), (None,), (None,)]
+    with pytest.raises(sqlite3.Error, match="no type holds both"):
+        db.execute("SELECT count(*) FROM t WHERE v IS NULL").fetchall()
 
 
 def test_filters_on_widened_columns(db, tmp_path):
@@ -378,3 +381,13 @@ def test_folders_that_differ_never_become_one_value(db, tmp_path, spellings):
 def test_a_key_that_the_files_hold_as_text_keeps_its_zeros(db, tmp_path):
     write(tmp_path / "id=007" / "a.parquet", {"ID": ["007"], "x": [1]})
     assert read(db, tmp_path) == [("007", 1)]
+
+
+@pytest.mark.parametrize(
+    ("held", "wanted"),
+    [({"01": 1, "2": "z"}, [1, 2]), ({"01": None, "": None}, [None, 1]), ({"1.5": 1.5, "10.0": 10.0}, [1.5, 10.0])],
+)
+def test_a_key_that_is_a_number_compares_as_one(db, tmp_path, held, wanted):
+    for folder, value in held.items():
+        write(tmp_path / f"p={folder}" / "a.parquet", {"x": [0], "p": [value]})
+    assert [p for (p,) in read(db, tmp_path, "SELECT p FROM t ORDER BY p")] == wanted

@@ -112,3 +112,16 @@ def test_a_schema_in_another_encoding_is_an_error(db, tmp_path):
     file.write_bytes(json.dumps(json.loads(file.read_text()), ensure_ascii=False).encode("latin-1"))
     with pytest.raises(sqlite3.OperationalError, match=r"schema-0.*not UTF-8"):
         open_table(db, path, name="u")
+
+
+def test_letter_case_cannot_be_made_to_count_again(db, tmp_path):
+    path = create(db, tmp_path / "t", "Amount INT")
+    db.execute("INSERT INTO t VALUES (1)")
+    lower_names(db, path, "Amount")
+    for change in "RESET (case-sensitive)", "SET (case-sensitive=true)":
+        with pytest.raises(sqlite3.OperationalError, match="would read as NULL"):
+            db.execute("SELECT paimon_alter('t', ?)", (change,))
+    for value in "true", "":
+        with pytest.raises(sqlite3.OperationalError, match="case-sensitive"):
+            open_table(db, path, "strict", {"case-sensitive": value})
+    assert rows(db) == [(1,)]

@@ -39,7 +39,7 @@ REPEATS = {
     "repeats_many": [(k, 3 * k + 2) for k in range(3000)],
     "repeats_rolled": [(k, 3 * k + 2) for k in range(30)],
 }
-REWRITE = "BEGIN; SELECT paimon_overwrite('t'); INSERT INTO t SELECT * FROM t; COMMIT"
+REWRITE = "BEGIN; SELECT paimon_overwrite('t'); INSERT OR ROLLBACK INTO t SELECT * FROM t; COMMIT"
 
 
 @pytest.fixture
@@ -275,3 +275,22 @@ def test_a_table_with_rows_in_the_wrong_bucket_takes_no_writes_until_it_is_rewri
     db.execute(sql).fetchall()
     assert problems(db) == set()
     assert len(numbered(path, "snapshot")) > 1
+
+
+def test_the_rewrite_does_not_choose_between_two_rows_of_a_key(db, unpack):
+    path = unpack("1.3.1", "four_buckets")
+    before = files(path)
+    with pytest.raises(sqlite3.IntegrityError, match="UNIQUE"):
+        run(db, REWRITE.replace("FROM t;", "FROM t UNION ALL SELECT 5, 0;"))
+    assert (files(path), db.in_transaction) == (before, False)
+
+
+def test_repeats_are_merged_in_a_file_that_is_numbered_from_zero(db, unpack):
+    """pypaimon numbers a file so if the bucket had one record before it."""
+
+    def renumber(entry):
+        file = entry["_FILE"]
+        file.update(_MIN_SEQUENCE_NUMBER=0, _MAX_SEQUENCE_NUMBER=file["_ROW_COUNT"])
+
+    edit_manifests(unpack("1.4.1", "repeats"), renumber)
+    assert_every_way_gives(db, REPEATS["repeats"])

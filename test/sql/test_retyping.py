@@ -342,3 +342,14 @@ def test_a_sequence_field_gets_more_digits_without_a_compaction(db, path):
     db.execute("INSERT INTO t VALUES (1, '2026-01-02 03:04:05')")
     alter(db, "ALTER v TYPE TIMESTAMP(6)")
     assert values(db) == ["2026-01-02 03:04:05.5"]
+
+
+@pytest.mark.parametrize(
+    ("old", "function", "value", "new"),
+    [("DECIMAL(10, 2)", "product", 1.25, "DECIMAL(14, 4)"), ("STRING", "listagg", "ab", "VARCHAR(3)")],
+)
+def test_a_scale_or_a_length_counts_in_merging(db, path, old, function, value, new):
+    create(db, path, f"k INT PRIMARY KEY, v {old}, merge-engine=aggregation, fields.v.aggregate-function={function}")
+    for _ in range(2):
+        db.execute("INSERT INTO t VALUES (1, ?)", (value,))
+    assert_refused(db, path, f"ALTER v TYPE {new}", "could merge them to other rows")

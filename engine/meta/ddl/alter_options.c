@@ -25,6 +25,10 @@ paimon_status pm_options_check_change(const pm_options *before, const pm_options
                         pm_opt_key(id));
     }
   }
+  if (pm_opt_is(before, PM_OPT_CASE_SENSITIVE, "false") &&
+      !pm_opt_is(after, PM_OPT_CASE_SENSITIVE, "false")) {
+    return pm_refuse_case_sensitivity(err);
+  }
   int64_t old_buckets;
   int64_t buckets;
   PM_TRY(pm_opt_number(&old_buckets, before, PM_OPT_BUCKET, err));

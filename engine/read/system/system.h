@@ -10,6 +10,7 @@ typedef struct pm_system_table {
   const char *columns; /* A ROW, as pm_type_parse reads it. */
   /* Appends every row to `batch`, an empty vector of that type. */
   paimon_status (*fill)(paimon_vector *batch, const pm_store *store, paimon_error *err);
+  bool needs_no_snapshot; /* It can then be read although the newest one is damaged. */
 } pm_system_table;
 
 /* NULL past the last. */
