@@ -48,5 +48,5 @@ def test_random_table(request, db, tmp_path, seed):
         open_table(db, reference.path, options=options | {"decimals": "text"})
         assert_table_matches(db, "t", expected, exact_decimals=True, unordered=made.schema.unordered)
 
-    open_table(db, reference.path)
+    open_table(db, reference.path, options=reference.dump({}).sql_options)
     assert_filters_match_native(db, rng)
