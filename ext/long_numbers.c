@@ -19,7 +19,9 @@ bool long_number_of(long_number *out, const numeric_text *digits) {
   }
   bool exact;
   const paimon_int128 whole = numeric_text_floor(&exact, digits, 0);
-  *out = (long_number){numeric_text_magnitude(digits), -numeric_text_power_at(digits, last), false};
+  *out = (long_number){.value = numeric_text_magnitude(digits),
+                       .scale = -numeric_text_power_at(digits, last),
+                       .is_whole_double = exact && (paimon_int128)(double)whole == whole};
   return !digits->is_integer || whole != (int64_t)whole;
 }
 

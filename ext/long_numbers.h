@@ -7,9 +7,10 @@
 #include "ext/numeric_text.h"
 
 typedef struct long_number {
-  double value;  /* Without its sign, which in SQL is an operator. */
-  int64_t scale; /* The digits that it needs behind the point. */
-  bool is_text;  /* It is in quotes, or bound as text. */
+  double value;         /* Without its sign, which in SQL is an operator. */
+  int64_t scale;        /* The digits that it needs behind the point. */
+  bool is_text;         /* It is in quotes, or bound as text. */
+  bool is_whole_double; /* A double holds it exactly, so only printing it can round it. */
 } long_number;
 
 /* Zero-initialised is empty. */

@@ -43,7 +43,7 @@ static bool is_near_long_number(const long_numbers *numbers, double value, int32
                                 bool counts_text) {
   const long_number *near;
   for (size_t i = long_numbers_near(&near, numbers, value, SAME_AS_DOUBLES); i-- > 0;) {
-    if ((counts_text || !near[i].is_text) &&
+    if ((counts_text || !near[i].is_text) && !near[i].is_whole_double &&
         (near[i].scale > scale || decimals_share_double(value, scale))) {
       return true;
     }
@@ -120,7 +120,7 @@ static paimon_status check_number_decimal(rounding_guard *guard, const term *e, 
   bool rounds = false;
   if (given->type == SQLITE_TEXT && !(e->uses & TERM_OMITTED)) {
     rounds = numeric_text_parse(&digits, given->bytes, given->size) &&
-             long_number_of(&number, &digits) &&
+             long_number_of(&number, &digits) && !number.is_whole_double &&
              (number.scale > scale || decimals_share_double(number.value, scale));
   } else if (given->type == SQLITE_FLOAT && (e->uses & TERM_OMITTED)) {
     TRY(learn_numbers(guard, err));

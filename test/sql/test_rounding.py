@@ -169,6 +169,14 @@ def test_a_long_number_for_another_column_is_no_obstacle(db, tmp_path):
     assert [d for d, _ in rows(db)] == [2.5, 9.99]
 
 
+def test_a_long_number_that_a_double_holds_is_not_rounded(db, tmp_path):
+    create(db, tmp_path / "t", "id DECIMAL(20, 0)")
+    db.execute("INSERT INTO t VALUES (9007199254740992), (9007199254740993)")
+    refused(db, "DELETE FROM t WHERE id NOT IN (9007199254740993.0, 1)")
+    db.execute("DELETE FROM t WHERE id NOT IN (9007199254740992.0, 1)")
+    assert rows(db) == [(9007199254740992,)]
+
+
 def test_ordinary_amounts_stay_numbers(db, tmp_path):
     create(db, tmp_path / "t", "id DECIMAL(20, 0) PRIMARY KEY, amount DECIMAL(18, 2)")
     db.execute("INSERT INTO t VALUES (9007199254740993, 1234567890123.45), (2, 0.1 + 0.2)")
