@@ -35,14 +35,14 @@ CHOSEN_SQLITE := $(NEWEST_SQLITE)/bin/sqlite3
 PYTEST_ENV += PATH="$(NEWEST_SQLITE)/bin:$$PATH" LD_LIBRARY_PATH=$(NEWEST_SQLITE)/lib
 endif
 
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iengine/include
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 ALL_CFLAGS := $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -fno-semantic-interposition \
 	-ftree-vectorize -pthread $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)
 LIBS := -Wl,--as-needed -lzstd -llz4 -lz -lbz2 -llzma -lxxhash -lroaring -lm
 
 ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find engine -name '*.c')))
-EXT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard ext/*.c))
+EXT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find ext -name '*.c' -not -path 'ext/python/*')))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 C_FILES := $(sort $(shell find docs engine ext test -name '*.[ch]'))
 WITH_EXTENSION := PAIMON_EXTENSION=$(abspath $(BUILD))/paimon.so
@@ -152,22 +152,17 @@ $(BUILD)/load: $(BUILD)/test/bench/load.o $(BUILD)/libpaimonlite.a
 bench: all $(BUILD)/floor.so $(BUILD)/load $(VENV)/installed $(BENCH_VENV)/installed
 	PYARROW_PYTHON=$(abspath $(VENV))/bin/python $(WITH_EXTENSION) $(BENCH_VENV)/bin/python test/bench/run.py $(BENCH_FLAGS)
 
-# The example includes the headers as they are installed.
-$(BUILD)/include/paimonlite:
-	@mkdir -p $(@D)
-	@ln -s $(abspath engine) $@
-
 # How far the analyzer follows the paths of one function. Its own default, 225000, takes seven times as long.
 ANALYZER_STEPS ?= 20000
 TIDY := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 .PHONY: $(TIDY)
-$(TIDY): tidy/%: | $(BUILD)/include/paimonlite
-	@clang-tidy --quiet $* -- $(LANGUAGE) -I$(BUILD)/include -fno-caret-diagnostics \
+$(TIDY): tidy/%:
+	@clang-tidy --quiet $* -- $(LANGUAGE) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 
-lint: $(VENV)/installed $(TIDY)
+lint: $(VENV)/installed $(ENGINE_OBJECTS) $(EXT_OBJECTS) $(TIDY)
 	@clang-format --dry-run --Werror $(C_FILES)
-	$(VENV)/bin/python .ci/layers.py
+	$(VENV)/bin/python .ci/layers.py $(BUILD)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy

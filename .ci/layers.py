@@ -1,18 +1,23 @@
-"""Checks the direction of every #include, and that the engine knows nothing of SQLite."""
+"""Checks that each folder uses only the layers below it, and that the engine knows nothing of SQLite.
+
+    python .ci/layers.py BUILD   # after make, which puts the objects in BUILD
+
+Includes alone would miss a call to a public function that a higher layer defines, so the symbols of the objects are
+checked too.
+"""
 
 import re
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-# A layer may include itself and those after it.
-LAYERS = ("upkeep", "write", "read", "scan", "meta", "format", "io", "data", "base")
+ROOT = Path(__file__).resolve().parents[1]
+PUBLIC = PurePosixPath("engine/include/paimonlite")
+# A layer may use itself and those after it.
+LAYERS = ("api", "upkeep", "write", "read", "merge", "scan", "meta", "format", "io", "data", "base")
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
-
-
-def is_public(path: PurePosixPath) -> bool:
-    return path.parent == PurePosixPath("engine") and path.match("paimon*.h")
 
 
 def layer_of(path: PurePosixPath) -> int | None:
@@ -20,24 +25,27 @@ def layer_of(path: PurePosixPath) -> int | None:
     return LAYERS.index(path.parts[1]) if in_layer else None
 
 
-def include_fault(source: PurePosixPath, target: PurePosixPath) -> str | None:
-    if is_public(source) and is_public(source.parent / target):
-        return None  # Public headers are installed side by side.
-    if ".." in target.parts or target.parts[0] not in ("engine", "ext"):
-        return "an include must give the path from the root, into engine/ or ext/"
-    if is_public(target):
-        return None
+def use_fault(source: PurePosixPath, target: PurePosixPath) -> str | None:
+    """Why `source` may not use a private name of `target`, if it may not."""
     if source.parts[0] == "ext":
-        return None if target.parts[0] == "ext" else "ext/ may use only the engine's public headers"
+        return None if target.parts[0] == "ext" else "ext/ may use only what engine/include/ declares"
     own, other = layer_of(source), layer_of(target)
     if own is None or other is None:
-        return f"it may not include {target}"
-    return f"{LAYERS[own]} may not include the higher layer {LAYERS[other]}" if other < own else None
+        return f"it may not use {target}"
+    return f"{LAYERS[own]} may not use the higher layer {LAYERS[other]}" if other < own else None
 
 
-def faults(source: PurePosixPath, text: str) -> Iterator[str]:
+def include_fault(source: PurePosixPath, target: PurePosixPath) -> str | None:
+    if source.parent == PUBLIC:
+        return None if len(target.parts) == 1 else "an installed header may include only those beside it"
+    if ".." in target.parts or target.parts[0] not in ("engine", "ext", "paimonlite"):
+        return "an include must start with engine/, ext/ or paimonlite/"
+    return None if target.parts[0] == "paimonlite" else use_fault(source, target)
+
+
+def text_faults(source: PurePosixPath, text: str) -> Iterator[str]:
     in_engine = source.parts[0] == "engine"
-    if in_engine and layer_of(source) is None and not is_public(source):
+    if in_engine and layer_of(source) is None and PUBLIC not in source.parents:
         yield f"{source}:1: it is in no layer"
     for number, line in enumerate(text.splitlines(), 1):
         if in_engine and "sqlite3" in line.lower():
@@ -48,14 +56,35 @@ def faults(source: PurePosixPath, text: str) -> Iterator[str]:
             yield f"{source}:{number}: {fault}"
 
 
+def symbol_faults(sources: list[PurePosixPath], build: Path) -> Iterator[str]:
+    objects = {str(build / source.with_suffix(".o")): source for source in sources}
+    listing = subprocess.check_output(
+        ["nm", "--print-file-name", "--extern-only", "--portability", *objects], text=True
+    )
+    homes: dict[str, PurePosixPath] = {}
+    uses: list[tuple[PurePosixPath, str]] = []
+    for line in listing.splitlines():
+        file, _, rest = line.rpartition(": ")
+        symbol, kind = rest.split()[:2]
+        if kind == "U":
+            uses.append((objects[file], symbol))
+        else:
+            homes[symbol] = objects[file]
+    for source, symbol in uses:
+        is_public_call = source.parts[0] == "ext" and symbol.startswith("paimon_")
+        if symbol in homes and not is_public_call and (fault := use_fault(source, homes[symbol])):
+            yield f"{source}: {symbol} is in {homes[symbol]}: {fault}"
+
+
 def main() -> int:
-    root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parents[1]
-    files = sorted(path for top in ("engine", "ext") for path in (root / top).rglob("*.[ch]"))
-    found = [
-        fault for path in files for fault in faults(PurePosixPath(path.relative_to(root)), path.read_text("utf-8"))
-    ]
+    (build,) = sys.argv[1:]
+    paths = sorted(path for top in ("engine", "ext") for path in (ROOT / top).rglob("*.[ch]"))
+    files = [PurePosixPath(path.relative_to(ROOT)) for path in paths]
+    found = [fault for file in files for fault in text_faults(file, (ROOT / file).read_text("utf-8"))]
+    compiled = [file for file in files if file.suffix == ".c" and file.parts[:2] != ("ext", "python")]
+    found += symbol_faults(compiled, Path(build))
     print(*found, f"layers: {len(files)} files, {len(found)} faults", sep="\n")
-    return 1 if found or not files else 0
+    return 1 if found else 0
 
 
 if __name__ == "__main__":

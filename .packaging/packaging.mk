@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
-VERSION := $(shell sed -n 's/^.define PAIMON_VERSION "\(.*\)"/\1/p' engine/paimon_base.h)
+VERSION := $(shell sed -n 's/^.define PAIMON_VERSION "\(.*\)"/\1/p' engine/include/paimonlite/paimon_base.h)
 INSTALLED := $(BUILD)/paimon.so $(BUILD)/libpaimonlite.so $(BUILD)/public/libpaimonlite.a
 
 .PHONY: install deb dist
@@ -24,7 +24,7 @@ install: $(INSTALLED)
 	install -m 755 $(BUILD)/libpaimonlite.so $(DESTDIR)$(LIBDIR)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libpaimonlite.so
 	install -m 644 $(BUILD)/public/libpaimonlite.a $(DESTDIR)$(LIBDIR)
-	install -m 644 engine/paimon*.h $(DESTDIR)$(INCLUDEDIR)/paimonlite
+	install -m 644 engine/include/paimonlite/*.h $(DESTDIR)$(INCLUDEDIR)/paimonlite
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
 		-e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(filter -l%,$(LIBS))|' \
 		.packaging/paimonlite.pc.in > $(DESTDIR)$(LIBDIR)/pkgconfig/paimonlite.pc

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <time.h>
 
-#include "engine/paimon_fs.h"
-#include "ext/attach.h"
-#include "ext/pin.h"
-#include "ext/progress.h"
+#include "ext/functions/progress.h"
+#include "ext/table/attach.h"
+#include "ext/transaction/pin.h"
+#include "paimonlite/paimon_fs.h"
 
 /* The engine's workers must not call SQLite. They block every signal, even those of faults. */
 static bool interrupted_on_host(void *c) {

@@ -1,8 +1,7 @@
 /* What the extension keeps for one SQLite connection. */
-#ifndef PAIMON_EXT_CONNECTION_H
-#define PAIMON_EXT_CONNECTION_H
+#pragma once
 
-#include "ext/transaction.h"
+#include "ext/transaction/transaction.h"
 
 /* What the last statement that read a Paimon table did. */
 typedef struct scan_stats {
@@ -18,7 +17,8 @@ typedef struct text_list {
   char text[];
 } text_list;
 
-/* How far a statement has come that we have had SQLite prepare again; see ext/row_value_in.h. */
+/* How far a statement has come that we have had SQLite prepare again; see ext/plan/row_value_in.h.
+ */
 typedef struct replan {
   enum { REPLAN_NONE, REPLAN_REQUESTED, REPLAN_PLANNED } stage;
   sqlite3_stmt *statement; /* It may have been finalized. */
@@ -67,5 +67,3 @@ void connection_finalize_poll(connection *c);
 
 /* Makes SQLite connect every virtual table anew when it is next used. */
 paimon_status connection_reconnect(connection *c, paimon_error *err);
-
-#endif

@@ -1,13 +1,12 @@
 /* SQLite's interface, and how its errors and the engine's meet. Functions in ext/ that can fail
  * take a paimon_error, as the engine's do; the callbacks that SQLite calls translate it. */
-#ifndef PAIMON_EXT_HOST_H
-#define PAIMON_EXT_HOST_H
+#pragma once
 
 #include <sqlite3ext.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/paimon_table.h"
+#include "paimonlite/paimon_table.h"
 
 SQLITE_EXTENSION_INIT3
 
@@ -59,5 +58,3 @@ int result_code(paimon_status status);
 
 /* Whether it has failed the call because an argument holds a NUL, at which a name would be cut. */
 bool refuse_nul(sqlite3_context *context, int argc, sqlite3_value **argv);
-
-#endif

@@ -4,15 +4,15 @@
  *   CREATE VIRTUAL TABLE orders USING paimon('warehouse/shop.db/orders');
  *
  * docs/sql.md is the manual. */
-#include "engine/paimon_write.h"
-#include "ext/cursor.h"
-#include "ext/decimal.h"
-#include "ext/functions.h"
-#include "ext/pin.h"
-#include "ext/plan.h"
-#include "ext/time_collation.h"
-#include "ext/update.h"
-#include "ext/upkeep_functions.h"
+#include "ext/cursor/cursor.h"
+#include "ext/functions/decimal.h"
+#include "ext/functions/functions.h"
+#include "ext/functions/upkeep_functions.h"
+#include "ext/plan/plan.h"
+#include "ext/transaction/pin.h"
+#include "ext/transaction/update.h"
+#include "ext/values/time_collation.h"
+#include "paimonlite/paimon_write.h"
 
 SQLITE_EXTENSION_INIT1
 

@@ -1,6 +1,5 @@
 /* Memory that is freed all at once. */
-#ifndef PAIMON_BASE_ARENA_H
-#define PAIMON_BASE_ARENA_H
+#pragma once
 
 #include "engine/base/bytes.h"
 #include "engine/base/status.h"
@@ -23,5 +22,3 @@ char *pm_arena_format(pm_arena *arena, const char *format, ...) PM_PRINTF(2);
 
 /* Frees everything and leaves the arena empty. */
 void pm_arena_release(pm_arena *arena);
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing run of bytes; also serves as a growing array of structs. */
-#ifndef PAIMON_BASE_BUFFER_H
-#define PAIMON_BASE_BUFFER_H
+#pragma once
 
 #include "engine/base/bytes.h"
 #include "engine/base/status.h"
@@ -69,5 +68,3 @@ void pm_buffer_format(pm_buffer *buffer, const char *format, ...) PM_PRINTF(2);
 const char *pm_buffer_string(pm_buffer *buffer);
 /* Frees the bytes and leaves the buffer empty. */
 void pm_buffer_release(pm_buffer *buffer);
-
-#endif

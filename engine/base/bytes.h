@@ -1,6 +1,5 @@
 /* Borrowed bytes, and checked ways to read them. Hosts are little-endian. */
-#ifndef PAIMON_BASE_BYTES_H
-#define PAIMON_BASE_BYTES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -166,5 +165,3 @@ static inline int64_t pm_input_zigzag(pm_input *in) {
 
 /* Parses all of `text` as a decimal integer with an optional sign. */
 bool pm_parse_int64(int64_t *out, pm_slice text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Shared objects that one owner keeps alive until it lets go of them all. */
-#ifndef PAIMON_BASE_HELD_H
-#define PAIMON_BASE_HELD_H
+#pragma once
 
 #include "engine/base/buffer.h"
 #include "engine/base/object.h"
@@ -26,5 +25,3 @@ static inline void pm_held_release(pm_held *held) {
   }
   pm_buffer_release(&held->objects);
 }
-
-#endif

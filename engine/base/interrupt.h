@@ -1,6 +1,5 @@
 /* A caller's way to stop long work. Ask only on the thread that the caller called us on. */
-#ifndef PAIMON_BASE_INTERRUPT_H
-#define PAIMON_BASE_INTERRUPT_H
+#pragma once
 
 #include "engine/base/status.h"
 
@@ -14,5 +13,3 @@ static inline paimon_status pm_interrupt_check(const pm_interrupt *interrupt, pa
              ? pm_fail(err, PAIMON_INTERRUPTED, "interrupted")
              : PAIMON_OK;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* JSON. Numbers keep their text, since Paimon's metadata has 64-bit integers and values have
  * 38-digit decimals; strings may hold NUL; nothing depends on the locale or on global state. */
-#ifndef PAIMON_BASE_JSON_H
-#define PAIMON_BASE_JSON_H
+#pragma once
 
 #include "engine/base/arena.h"
 #include "engine/base/buffer.h"
@@ -39,5 +38,3 @@ paimon_status pm_json_integer(int64_t *out, const pm_json *object, const char *n
 void pm_json_quote(pm_buffer *out, pm_slice text);
 /* Appends `value` without spaces. */
 void pm_json_print(pm_buffer *out, const pm_json *value);
-
-#endif

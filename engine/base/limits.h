@@ -1,6 +1,5 @@
 /* Bounds on what a file may make us do. Each is far above what real tables need. */
-#ifndef PAIMON_BASE_LIMITS_H
-#define PAIMON_BASE_LIMITS_H
+#pragma once
 
 #include "engine/base/status.h"
 
@@ -24,5 +23,3 @@ static inline paimon_status pm_check_size(const char *what, uint64_t size, size_
 /* For an allocation whose size a file chose: the file may be the cause. */
 #define pm_no_memory_for(err, what, size) \
   pm_fail(err, PAIMON_NO_MEMORY, "out of memory for %s of %zu bytes", what, (size_t)(size))
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash map from byte strings to numbers, usually positions in an array. */
-#ifndef PAIMON_BASE_MAP_H
-#define PAIMON_BASE_MAP_H
+#pragma once
 
 #include "engine/base/arena.h"
 
@@ -19,5 +18,3 @@ size_t pm_map_get(const pm_map *map, pm_slice key);
 /* Adds or replaces. */
 paimon_status pm_map_put(pm_map *map, pm_slice key, size_t value, paimon_error *err);
 void pm_map_release(pm_map *map);
-
-#endif

@@ -1,7 +1,6 @@
 /* Shared ownership, for what crosses threads or lives in the cache. A shared struct has a
  * pm_object as its first member, and does not change once a second owner can see it. */
-#ifndef PAIMON_BASE_OBJECT_H
-#define PAIMON_BASE_OBJECT_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -32,5 +31,3 @@ static inline void *pm_retain(const void *shared) {
 
 /* Drops an owner, and frees the struct with the last. Accepts NULL. */
 void pm_release(const void *shared);
-
-#endif

@@ -1,6 +1,5 @@
 /* How near a name is to another, for "did you mean". */
-#ifndef PAIMON_BASE_SPELLING_H
-#define PAIMON_BASE_SPELLING_H
+#pragma once
 
 #include "engine/base/bytes.h"
 
@@ -12,5 +11,3 @@ size_t pm_edits_between(pm_slice name, pm_slice typed);
 static inline bool pm_is_slip(size_t edits, pm_slice typed) {
   return edits <= (typed.size + 1) / 3;
 }
-
-#endif

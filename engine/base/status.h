@@ -1,9 +1,8 @@
 /* Errors as values. The layer that finds a fault states the cause; the layer that knows the file
  * adds its name, once. */
-#ifndef PAIMON_BASE_STATUS_H
-#define PAIMON_BASE_STATUS_H
+#pragma once
 
-#include "engine/paimon_data.h"
+#include "paimonlite/paimon_data.h"
 
 #define PM_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define PM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -55,5 +54,3 @@ void pm_error_set(paimon_error *err, paimon_status status, const char *format, .
 /* If `status` is a failure, puts "<text>: " before the message. Returns `status`. */
 paimon_status pm_within(paimon_status status, paimon_error *err, const char *format, ...)
     PM_PRINTF(3);
-
-#endif

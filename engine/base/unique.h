@@ -1,6 +1,5 @@
 /* Random names, and the time. */
-#ifndef PAIMON_BASE_UNIQUE_H
-#define PAIMON_BASE_UNIQUE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ pm_uuid pm_uuid_new(void);
 uint64_t pm_random(void);
 /* Since 1970. */
 int64_t pm_now_millis(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Paimon's .blob files: one column, a record for each row. */
-#ifndef PAIMON_FORMAT_BLOB_H
-#define PAIMON_FORMAT_BLOB_H
+#pragma once
 
 #include "engine/format/format.h"
 
@@ -11,5 +10,3 @@ extern const pm_format pm_blob_format;
 /* Whether a row of a .blob file only stands in for the value in an older file. Such a row reads as
  * NULL. */
 bool pm_blob_defers(const pm_footer *footer, int64_t row);
-
-#endif

@@ -1,7 +1,6 @@
 /* What Java says about single columns of a Parquet or ORC file. It keeps that in the file's
  * ARROW:schema entry: an Arrow IPC message in base64. */
-#ifndef PAIMON_FORMAT_FIELD_METADATA_H
-#define PAIMON_FORMAT_FIELD_METADATA_H
+#pragma once
 
 #include "engine/base/arena.h"
 
@@ -21,5 +20,3 @@ paimon_status pm_field_metadata_read(pm_field_metadata *out, pm_arena *arena, pm
                                      const char *column, paimon_error *err);
 /* `data` is NULL if there is no such key. */
 pm_slice pm_field_metadata_get(const pm_field_metadata *metadata, const char *key);
-
-#endif

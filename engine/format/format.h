@@ -4,12 +4,11 @@
  * the file. A format parses the footer, says which rows a predicate cannot rule out, and decodes
  * one column of a few rows at a time; engine/read does the filtering, so that every format gets
  * late materialization. Errors from a format state the cause; the caller adds the file's name. */
-#ifndef PAIMON_FORMAT_FORMAT_H
-#define PAIMON_FORMAT_FORMAT_H
+#pragma once
 
-#include "engine/base/option_table.h"
-#include "engine/data/predicate.h"
-#include "engine/io/ahead.h"
+#include "engine/base/options/option_table.h"
+#include "engine/data/predicate/predicate.h"
+#include "engine/io/cache/prefetch.h"
 
 /* The counters of one scan, which its threads share. */
 typedef struct pm_counters {
@@ -132,5 +131,3 @@ typedef paimon_status (*pm_batch_visitor)(const paimon_vector *batch, void *cont
                                           paimon_error *err);
 paimon_status pm_source_visit(const pm_source *source, pm_batch_visitor visit, void *context,
                               paimon_error *err);
-
-#endif

@@ -1,9 +1,8 @@
 /* What every file format offers for writing. */
-#ifndef PAIMON_FORMAT_WRITER_H
-#define PAIMON_FORMAT_WRITER_H
+#pragma once
 
-#include "engine/base/option_table.h"
-#include "engine/data/vector.h"
+#include "engine/base/options/option_table.h"
+#include "engine/data/vector/vector.h"
 
 /* Where a file's bytes go, in order. A writer hands over large pieces. */
 typedef struct pm_sink {
@@ -69,5 +68,3 @@ extern const pm_format_writer pm_parquet_writer, pm_orc_writer, pm_avro_writer, 
 /* Refuses a format that we cannot write by name. */
 paimon_status pm_format_writer_named(const pm_format_writer **out, const char *name,
                                      paimon_error *err);
-
-#endif

@@ -1,9 +1,8 @@
 /* A caller's paimon_fs as a pm_fs. */
-#ifndef PAIMON_IO_CALLER_FS_H
-#define PAIMON_IO_CALLER_FS_H
+#pragma once
 
 #include "engine/io/fs.h"
-#include "engine/paimon_fs.h"
+#include "paimonlite/paimon_fs.h"
 
 /* Shared (engine/base/object.h). */
 typedef struct pm_caller_fs {
@@ -17,5 +16,3 @@ typedef struct pm_caller_fs {
 
 paimon_status pm_caller_fs_new(pm_caller_fs **out, const char *scheme, const paimon_fs *given,
                                paimon_error *err);
-
-#endif

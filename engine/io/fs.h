@@ -1,6 +1,5 @@
 /* Files. Every error from here names the path. */
-#ifndef PAIMON_IO_FS_H
-#define PAIMON_IO_FS_H
+#pragma once
 
 #include "engine/base/arena.h"
 #include "engine/base/buffer.h"
@@ -146,5 +145,3 @@ paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path,
 paimon_status pm_fs_read_all(pm_buffer *out, const pm_fs *fs, const char *path, paimon_error *err);
 /* Makes a new, durable file; a failure leaves none. */
 paimon_status pm_fs_write_all(const pm_fs *fs, const char *path, pm_slice bytes, paimon_error *err);
-
-#endif

@@ -1,9 +1,8 @@
 /* Gathers a directory's entries, in any order, into a pm_listing. */
-#ifndef PAIMON_IO_LISTING_H
-#define PAIMON_IO_LISTING_H
+#pragma once
 
 #include "engine/io/fs.h"
-#include "engine/paimon_fs.h"
+#include "paimonlite/paimon_fs.h"
 
 struct paimon_listing {
   pm_arena *arena;
@@ -16,5 +15,3 @@ paimon_status pm_listing_add(paimon_listing *listing, pm_slice name, pm_director
 /* Releases `listing`, and unless `status` is a failure, which it returns, gives its entries. */
 paimon_status pm_listing_finish(pm_listing *out, paimon_listing *listing, paimon_status status,
                                 paimon_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of pm_local_fs. */
-#ifndef PAIMON_IO_LOCAL_H
-#define PAIMON_IO_LOCAL_H
+#pragma once
 
 #include "engine/io/fs.h"
 
@@ -21,5 +20,3 @@ paimon_status pm_local_publish(bool *uncertain, const pm_fs *fs, const char *pat
 paimon_status pm_local_replace(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
                                paimon_error *err);
 paimon_status pm_local_remove(const pm_fs *fs, const char *path, paimon_error *err);
-
-#endif

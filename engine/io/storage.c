@@ -4,12 +4,12 @@
 
 #include "engine/base/unique.h"
 #include "engine/io/caller_fs.h"
-#include "engine/io/s3.h"
+#include "engine/io/s3/s3.h"
 
 struct pm_storage {
   pm_object object;
   pm_storage *parent; /* If there is one, it has the settings and the caller's file systems. */
-  pm_vendor *vendor;
+  pm_credential_source *vendor;
   pm_storage_settings *settings;
   pm_caller_fs *callers;
   pm_s3_fs s3;
@@ -42,8 +42,8 @@ static pm_storage *root_of(pm_storage *storage) {
 /* Variables and profile files are read again this often, since keys in them rotate. */
 enum { AMBIENT_MILLIS = 1000, RENEWAL_LEAD_MILLIS = 5 * 60 * 1000 };
 
-static paimon_status vend(pm_storage_settings **out, int64_t *expires_millis, pm_vendor *vendor,
-                          paimon_error *err) {
+static paimon_status vend(pm_storage_settings **out, int64_t *expires_millis,
+                          pm_credential_source *vendor, paimon_error *err) {
   pm_arena arena = {0};
   pm_options given = {0};
   paimon_status status = vendor->vend(&given, expires_millis, vendor, &arena, err);
@@ -135,7 +135,7 @@ paimon_status pm_storage_new(pm_storage **out, paimon_error *err) {
   return status;
 }
 
-paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_vendor *vendor,
+paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_credential_source *vendor,
                                 paimon_error *err) {
   PM_TRY(allocate(out, root_of(parent), err));
   (*out)->vendor = pm_retain(vendor);

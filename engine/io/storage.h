@@ -1,10 +1,9 @@
 /* The file systems that one context can reach, and its settings for them. Thread-safe. */
-#ifndef PAIMON_IO_STORAGE_H
-#define PAIMON_IO_STORAGE_H
+#pragma once
 
 #include "engine/io/fs.h"
 #include "engine/io/storage_settings.h"
-#include "engine/paimon_fs.h"
+#include "paimonlite/paimon_fs.h"
 
 /* Shared (engine/base/object.h). */
 typedef struct pm_storage pm_storage;
@@ -12,17 +11,17 @@ typedef struct pm_storage pm_storage;
 paimon_status pm_storage_new(pm_storage **out, paimon_error *err);
 
 /* A source of short-lived credentials, such as a catalog. Shared (engine/base/object.h). */
-typedef struct pm_vendor {
+typedef struct pm_credential_source {
   pm_object object;
   /* Gives settings such as "s3.access-key", and when they expire, in milliseconds since 1970. It is
    * called from any thread, when they are first needed and shortly before they expire. */
-  paimon_status (*vend)(pm_options *out, int64_t *expires_millis, struct pm_vendor *vendor,
-                        pm_arena *arena, paimon_error *err);
-} pm_vendor;
+  paimon_status (*vend)(pm_options *out, int64_t *expires_millis,
+                        struct pm_credential_source *vendor, pm_arena *arena, paimon_error *err);
+} pm_credential_source;
 
 /* A view of `parent` that signs with what `vendor` gives. An endpoint among that counts only if
  * `parent` has none set, and never gets the credentials of `parent`. Retains both. */
-paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_vendor *vendor,
+paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_credential_source *vendor,
                                 paimon_error *err);
 
 /* The present settings, without any vended ones. The caller releases them. */
@@ -43,5 +42,3 @@ const char *pm_local_path_of(const char *location);
  * Refuses an unknown scheme by name. */
 paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *storage,
                             const char *location, paimon_error *err);
-
-#endif

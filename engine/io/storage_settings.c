@@ -1,9 +1,10 @@
 #include "engine/io/storage_settings.h"
 
 #include "engine/base/json.h"
-#include "engine/data/parse.h"
+#include "engine/data/text/parse.h"
 #include "engine/io/storage.h"
-#include "engine/paimon_fs.h"
+#include "paimonlite/paimon_fs.h"
+#include "paimonlite/sys/definition.h"
 
 typedef enum kind { TEXT, SECRET, WORD, ENDPOINT, FLAG, COUNT, MILLIS, PART_SIZE } kind;
 

@@ -1,9 +1,8 @@
 /* The settings by which servers are reached. */
-#ifndef PAIMON_IO_STORAGE_SETTINGS_H
-#define PAIMON_IO_STORAGE_SETTINGS_H
+#pragma once
 
-#include "engine/base/options.h"
-#include "engine/io/http.h"
+#include "engine/base/options/options.h"
+#include "engine/io/http/http.h"
 
 /* As they were at one moment. Shared (engine/base/object.h). */
 typedef struct pm_storage_settings {
@@ -29,5 +28,3 @@ paimon_status pm_setting_check(const char *name, const char *value, const char *
 
 /* Blots out `secret`, which may be NULL, wherever a server's words have put it into the message. */
 void pm_error_hide(paimon_error *err, const char *secret);
-
-#endif

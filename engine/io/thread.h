@@ -1,6 +1,5 @@
 /* What the engine's own threads have in common. */
-#ifndef PAIMON_IO_THREAD_H
-#define PAIMON_IO_THREAD_H
+#pragma once
 
 #include <pthread.h>
 #include <signal.h>
@@ -28,5 +27,3 @@ static inline void pm_wait_briefly(pthread_cond_t *signal, pthread_mutex_t *lock
   until.tv_nsec %= SECOND;
   pthread_cond_timedwait(signal, lock, &until);
 }
-
-#endif

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "engine/data/calendar.h"
+#include "engine/data/text/calendar.h"
 #include "engine/io/fs.h"
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MAX_OFFSET = 26 * HOUR, MAX_NAME = 100 };

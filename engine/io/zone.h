@@ -1,6 +1,5 @@
 /* Time zones, from the system's TZif files. Nothing depends on the process's own zone. */
-#ifndef PAIMON_IO_ZONE_H
-#define PAIMON_IO_ZONE_H
+#pragma once
 
 #include "engine/base/bytes.h"
 #include "engine/base/object.h"
@@ -29,5 +28,3 @@ paimon_status pm_zone_parse(pm_zone **out, pm_slice bytes, paimon_error *err);
 pm_zone_span pm_zone_at(const pm_zone *zone, int64_t instant);
 /* The same as java.util.TimeZone sees it: before 1900, today's standard offset holds. */
 pm_zone_span pm_zone_at_like_java(const pm_zone *zone, int64_t instant);
-
-#endif

@@ -1,9 +1,8 @@
 /* BinaryRow: how manifests hold partitions, keys and statistics, and what buckets are hashed from.
  * Here a row always has its 4-byte field count in front, as in manifests. */
-#ifndef PAIMON_META_BINARY_ROW_H
-#define PAIMON_META_BINARY_ROW_H
+#pragma once
 
-#include "engine/data/value.h"
+#include "engine/data/vector/value.h"
 
 enum { PM_ROW_PREFIX = 4 };
 
@@ -40,5 +39,3 @@ void pm_row_encode(pm_buffer *out, const paimon_type *columns, const pm_value *v
 
 /* Java's hashCode of a well-formed row. */
 int32_t pm_row_hash(pm_slice row);
-
-#endif

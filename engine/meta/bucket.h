@@ -1,9 +1,8 @@
 /* Which bucket a key belongs to, in a table with a fixed number of them. */
-#ifndef PAIMON_META_BUCKET_H
-#define PAIMON_META_BUCKET_H
+#pragma once
 
-#include "engine/base/option_table.h"
-#include "engine/data/value.h"
+#include "engine/base/options/option_table.h"
+#include "engine/data/vector/value.h"
 
 typedef enum pm_bucket_function {
   PM_BUCKET_DEFAULT,
@@ -26,5 +25,3 @@ static inline int32_t pm_bucket_of(pm_bucket_function function, int64_t hash, in
   }
   return function == PM_BUCKET_MOD ? remainder + buckets : -remainder;
 }
-
-#endif

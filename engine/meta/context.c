@@ -3,7 +3,8 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "engine/base/options.h"
+#include "engine/base/options/options.h"
+#include "paimonlite/sys/definition.h"
 
 enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8, DEFAULT_REQUESTS = 64 };
 #define DISK_PATH "disk-cache.path"
@@ -47,8 +48,8 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-paimon_status pm_context_derive(paimon_context **out, paimon_context *parent, pm_vendor *vendor,
-                                paimon_error *err) {
+paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
+                                pm_credential_source *vendor, paimon_error *err) {
   *out = NULL;
   paimon_context *context = pm_object_new(sizeof *context, context_clear);
   PM_ALLOCATED(context);

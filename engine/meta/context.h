@@ -1,11 +1,10 @@
 /* What the tables of one application share: settings and the cache. */
-#ifndef PAIMON_META_CONTEXT_H
-#define PAIMON_META_CONTEXT_H
+#pragma once
 
 #include "engine/base/unique.h"
-#include "engine/io/cache.h"
+#include "engine/io/cache/cache.h"
 #include "engine/io/storage.h"
-#include "engine/paimon_table.h"
+#include "paimonlite/paimon_table.h"
 
 struct paimon_context {
   pm_object object;
@@ -30,7 +29,5 @@ static inline size_t pm_context_requests(const paimon_context *context) {
 
 /* A context with the cache of `parent` and a copy of its numeric settings, whose object stores are
  * reached with what `vendor` gives: see pm_storage_derive. It is cheap to make. */
-paimon_status pm_context_derive(paimon_context **out, paimon_context *parent, pm_vendor *vendor,
-                                paimon_error *err);
-
-#endif
+paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
+                                pm_credential_source *vendor, paimon_error *err);

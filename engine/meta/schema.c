@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 
 enum { NEWEST_VERSION = 3 };
 

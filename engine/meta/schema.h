@@ -1,10 +1,9 @@
 /* A table's columns, keys and options at one time: the file schema/schema-N. */
-#ifndef PAIMON_META_SCHEMA_H
-#define PAIMON_META_SCHEMA_H
+#pragma once
 
 #include "engine/base/object.h"
-#include "engine/base/option_table.h"
-#include "engine/data/type.h"
+#include "engine/base/options/option_table.h"
+#include "engine/data/type/type.h"
 
 /* Positions among a schema's columns. */
 typedef struct pm_columns {
@@ -55,5 +54,3 @@ enum { PM_INSERT, PM_UPDATE_BEFORE, PM_UPDATE_AFTER, PM_DELETE };
 static inline bool pm_kind_retracts(int kind) {
   return (kind & 1) != 0;
 }
-
-#endif

@@ -1,13 +1,13 @@
 #include "engine/meta/store.h"
 
-#include "engine/data/parse.h"
-#include "engine/meta/bare_columns.h"
-#include "engine/meta/bare_files.h"
+#include "engine/data/text/parse.h"
+#include "engine/meta/bare/bare_columns.h"
+#include "engine/meta/bare/bare_files.h"
 #include "engine/meta/catalog/managed.h"
-#include "engine/meta/generations.h"
-#include "engine/meta/option_rules.h"
-#include "engine/meta/survey.h"
-#include "engine/meta/travel.h"
+#include "engine/meta/history/branch_listing.h"
+#include "engine/meta/history/generations.h"
+#include "engine/meta/history/travel.h"
+#include "engine/meta/options/option_rules.h"
 
 typedef struct pm_loaded_schema {
   struct pm_loaded_schema *next;
@@ -239,14 +239,14 @@ static paimon_status load(pm_store *store, const char *given, pm_open_mode mode,
 static paimon_status survey_and_load(pm_store *store, const char *given, pm_open_mode mode,
                                      paimon_error *err) {
   const pm_branch branch = store->branch;
-  pm_survey survey;
-  paimon_status status = pm_survey_take(&store->branch.fs, &survey, &branch,
-                                        pm_context_requests(store->context), given == NULL, err);
+  pm_branch_listing survey;
+  paimon_status status = pm_branch_listing_take(
+      &store->branch.fs, &survey, &branch, pm_context_requests(store->context), given == NULL, err);
   if (status == PAIMON_OK) {
     status = load(store, given, mode, err);
   }
   store->branch = branch;
-  pm_survey_release(&survey);
+  pm_branch_listing_release(&survey);
   return status;
 }
 

@@ -1,9 +1,8 @@
 /* A table's directory as it was when opened: one branch, one schema, one snapshot. */
-#ifndef PAIMON_META_STORE_H
-#define PAIMON_META_STORE_H
+#pragma once
 
-#include "engine/meta/branch.h"
 #include "engine/meta/context.h"
+#include "engine/meta/history/branch.h"
 
 enum { PM_BUCKET_DYNAMIC = -1, PM_BUCKET_POSTPONE = -2 };
 
@@ -109,5 +108,3 @@ static inline int64_t pm_store_snapshot_id(const pm_store *store) {
 static inline bool pm_store_has_key(const pm_store *store) {
   return store->schema->key.count > 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Cutting and joining batches to the size that a paimon_batch_sizer asks for. */
-#ifndef PAIMON_READ_BATCH_SIZER_H
-#define PAIMON_READ_BATCH_SIZER_H
+#pragma once
 
 #include "engine/read/read.h"
 
@@ -9,5 +8,3 @@
  * is. It is joined only up to about `memory` bytes. */
 paimon_status pm_sized_next(paimon_vector **out, pm_feed *feed, const paimon_batch_sizer *sizer,
                             size_t usual_rows, size_t memory, paimon_error *err);
-
-#endif

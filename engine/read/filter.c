@@ -1,10 +1,10 @@
 #include "engine/read/filter.h"
 
-#include "engine/base/options.h"
-#include "engine/data/neighbour.h"
-#include "engine/data/number.h"
-#include "engine/data/parse.h"
-#include "engine/data/type_text.h"
+#include "engine/base/options/options.h"
+#include "engine/data/predicate/neighbour.h"
+#include "engine/data/text/number.h"
+#include "engine/data/text/parse.h"
+#include "engine/data/type/type_text.h"
 
 static void predicate_clear(void *self) {
   paimon_predicate *predicate = self;

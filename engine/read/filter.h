@@ -1,10 +1,9 @@
 /* The public face of a predicate. */
-#ifndef PAIMON_READ_FILTER_H
-#define PAIMON_READ_FILTER_H
+#pragma once
 
 #include "engine/base/held.h"
-#include "engine/data/predicate.h"
-#include "engine/paimon_read.h"
+#include "engine/data/predicate/predicate.h"
+#include "paimonlite/paimon_read.h"
 
 /* Shared (engine/base/object.h). */
 struct paimon_predicate {
@@ -24,5 +23,3 @@ paimon_status pm_filter_unite(paimon_predicate **out, const paimon_predicate *a,
 /* Fails unless every leaf suits a column of `row`. */
 paimon_status pm_filter_check(const pm_predicate *filter, const paimon_type *row,
                               paimon_error *err);
-
-#endif

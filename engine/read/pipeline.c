@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "engine/io/thread.h"
-#include "engine/read/file_stream.h"
-#include "engine/read/merge_stream.h"
-#include "engine/read/warm_stream.h"
+#include "engine/read/file/file_stream.h"
+#include "engine/read/file/warm_stream.h"
+#include "engine/read/merge/merge_stream.h"
 
 enum {
   STEPS_BEFORE_WORKERS = 12, /* More than a lookup takes. */
@@ -59,7 +59,7 @@ struct pm_pipeline {
   void *source_context;
   pm_interrupt interrupt;
   pm_read_tuning tuning;
-  pm_courier *courier;
+  pm_io_pool *io_pool;
   size_t warm_tasks;
   size_t steps;
   size_t wanted_workers;
@@ -85,7 +85,7 @@ static size_t task_window(const pm_pipeline *p) {
 }
 
 paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
-                              const pm_read_tuning *tuning, pm_courier *courier,
+                              const pm_read_tuning *tuning, pm_io_pool *io_pool,
                               pm_stream_source source, void *source_context, pm_interrupt interrupt,
                               paimon_error *err) {
   const size_t threads = tuning->no_prefetch            ? 0
@@ -97,8 +97,8 @@ paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
   p->source_context = source_context;
   p->interrupt = interrupt;
   p->tuning = *tuning;
-  p->courier = pm_retain(courier);
-  p->warm_tasks = pm_warms_up(courier, tuning) ? FIRST_WARM_TASKS : 0;
+  p->io_pool = pm_retain(io_pool);
+  p->warm_tasks = pm_warms_up(io_pool, tuning) ? FIRST_WARM_TASKS : 0;
   p->wanted_workers = threads;
   p->largest_budget = PM_MAX((size_t)context->memory / 4 / (threads + 2), (size_t)1);
   p->task_budget = PM_MIN((size_t)FIRST_TASK_BUDGET, p->largest_budget);
@@ -340,7 +340,7 @@ static void start_workers(pm_pipeline *p) {
 }
 
 static bool was_forked(const pm_pipeline *p) {
-  return (p->worker_count > 0 && getpid() != p->process) || pm_courier_was_forked(p->courier);
+  return (p->worker_count > 0 && getpid() != p->process) || pm_io_pool_was_forked(p->io_pool);
 }
 
 /* A failure to make a stream becomes a failed task, so that it is met in its turn. */
@@ -424,7 +424,7 @@ void pm_pipeline_free(pm_pipeline *pipeline) {
   if (pipeline == NULL || was_forked(pipeline)) {
     return;
   }
-  pm_courier_stop(pipeline->courier);
+  pm_io_pool_stop(pipeline->io_pool);
   pthread_mutex_lock(&pipeline->lock);
   pipeline->stopping = true;
   pthread_cond_broadcast(&pipeline->work);
@@ -436,7 +436,7 @@ void pm_pipeline_free(pm_pipeline *pipeline) {
     next = t->next;
     free_task(pipeline, t);
   }
-  pm_release(pipeline->courier);
+  pm_release(pipeline->io_pool);
   pthread_cond_destroy(&pipeline->work);
   pthread_cond_destroy(&pipeline->progress);
   pthread_mutex_destroy(&pipeline->lock);

@@ -1,8 +1,7 @@
 /* The columns that a caller wants of a table, and the parts of them. */
-#ifndef PAIMON_READ_PROJECTION_H
-#define PAIMON_READ_PROJECTION_H
+#pragma once
 
-#include "engine/data/selection.h"
+#include "engine/data/type/selection.h"
 #include "engine/read/table.h"
 
 /* How it was asked for, in rising priority. These numbers are in serialized bytes. */
@@ -33,5 +32,3 @@ paimon_status pm_projection_new(pm_projection **out, const paimon_table *table,
 /* Copies `request`. */
 paimon_status pm_projection_of_request(pm_projection **out, const paimon_table *table,
                                        const paimon_type *request, paimon_error *err);
-
-#endif

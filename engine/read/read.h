@@ -1,8 +1,7 @@
 /* What to read from the files of a store, and the streams that read it. */
-#ifndef PAIMON_READ_READ_H
-#define PAIMON_READ_READ_H
+#pragma once
 
-#include "engine/data/selection.h"
+#include "engine/data/type/selection.h"
 #include "engine/scan/plan.h"
 
 /* A slot is a position in the store's schema, PAIMON_ROW_LOCATOR, or one of these. */
@@ -11,7 +10,7 @@
 #define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT, with row tracking. */
 #define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
 
-/* In a table's `slots` alone: no file has it, and engine/read/stamp_stream.h adds it. */
+/* In a table's `slots` alone: no file has it, and engine/read/merge/stamp_stream.h adds it. */
 #define PM_SLOT_SNAPSHOT ((size_t)-7)
 
 /* The switches of paimon_read_switch that concern files and workers. Zeros are the defaults. */
@@ -49,7 +48,7 @@ typedef struct pm_read {
   bool bypasses_cache;   /* For what is in local data files. */
   pm_counters *counters; /* May be NULL. */
   pm_read_tuning tuning;
-  pm_courier *courier; /* For remote files. If NULL, each gets one of its own. */
+  pm_io_pool *io_pool; /* For remote files. If NULL, each gets one of its own. */
   size_t *positions;   /* Private. */
 } pm_read;
 
@@ -115,5 +114,3 @@ static inline size_t pm_feed_left(const pm_feed *feed) {
 /* Moves on to the stream's next batch, which may be empty. */
 paimon_status pm_feed_advance(pm_feed *feed, paimon_error *err);
 void pm_feed_release(pm_feed *feed);
-
-#endif

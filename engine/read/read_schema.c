@@ -1,8 +1,8 @@
 #include "engine/read/read_schema.h"
 
-#include "engine/base/options.h"
-#include "engine/data/arrow.h"
-#include "engine/data/type_text.h"
+#include "engine/base/options/options.h"
+#include "engine/data/arrow/arrow.h"
+#include "engine/data/type/type_text.h"
 
 #define SELECTED_KEYS "paimon.map.selected-keys"
 #define VARIANT_PATH "paimon.variant.path"

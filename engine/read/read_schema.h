@@ -3,10 +3,9 @@
  * It is first put as a request: a ROW in which a field's description says what its Arrow metadata
  * selects. That has a JSON form, which serialized builders hold, so the descriptions must keep
  * their spelling. */
-#ifndef PAIMON_READ_READ_SCHEMA_H
-#define PAIMON_READ_READ_SCHEMA_H
+#pragma once
 
-#include "engine/data/selection.h"
+#include "engine/data/type/selection.h"
 
 paimon_status pm_request_of_arrow(const paimon_type **out, pm_arena *arena,
                                   const struct ArrowSchema *schema, paimon_error *err);
@@ -15,5 +14,3 @@ paimon_status pm_request_of_arrow(const paimon_type **out, pm_arena *arena,
 paimon_status pm_request_resolve(const pm_selection **out, pm_arena *arena,
                                  const paimon_type *request, const paimon_type *row,
                                  paimon_error *err);
-
-#endif

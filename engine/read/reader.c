@@ -1,12 +1,12 @@
 /* The public reader: feeds the sections of its splits to a pipeline, and shapes what comes out into
  * the table's columns. */
 #include "engine/read/batch_sizer.h"
-#include "engine/read/builder.h"
+#include "engine/read/file/read_ahead.h"
+#include "engine/read/merge/stamp_stream.h"
 #include "engine/read/order/ordered.h"
 #include "engine/read/pipeline.h"
-#include "engine/read/read_ahead.h"
+#include "engine/read/read_builder.h"
 #include "engine/read/section_reader.h"
-#include "engine/read/stamp_stream.h"
 
 /* The reading of one store. A fallback branch is another, and so is the view of a write. */
 typedef struct branch_read {
@@ -22,7 +22,7 @@ struct paimon_reader {
   const paimon_table *table;
   pm_counters *counters;
   const pm_projection *projection;
-  pm_courier *courier; /* NULL unless the table is remote. */
+  pm_io_pool *io_pool; /* NULL unless the table is remote. */
 
   /* The projection, then any columns that only `late` tests; and where raw batches have each. */
   size_t *columns;
@@ -116,11 +116,11 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
                                                                : PM_ABSENT;
   }
   PM_TRY(pm_predicate_remap(&read->filter, &r->arena, filter, moved, err));
-  if (r->courier == NULL && store->branch.fs->remote) {
-    PM_TRY(pm_courier_new(&r->courier, pm_read_limits(store->context, &read->tuning), err));
-    PM_TRY(pm_hold(&r->held, r->courier, err));
+  if (r->io_pool == NULL && store->branch.fs->remote) {
+    PM_TRY(pm_io_pool_new(&r->io_pool, pm_read_limits(store->context, &read->tuning), err));
+    PM_TRY(pm_hold(&r->held, r->io_pool, err));
   }
-  read->courier = r->courier;
+  read->io_pool = r->io_pool;
   return pm_section_reader_init(&branch->sections, &r->arena, read, err);
 }
 
@@ -213,7 +213,7 @@ static paimon_status start_pipeline(paimon_reader *r, const paimon_read_builder 
         pm_ordered_new(&ordered, &r->arena, builder->order, r->splits, reads, r->split_count, err));
   }
   return pm_pipeline_new(&r->pipeline, r->table->store->context, &r->branches->read.tuning,
-                         r->courier, ordered != NULL ? pm_ordered_next : next_stream,
+                         r->io_pool, ordered != NULL ? pm_ordered_next : next_stream,
                          ordered != NULL ? (void *)ordered : r, builder->interrupt, err);
 }
 

@@ -1,5 +1,5 @@
 /* From a read builder to a scan. */
-#include "engine/read/builder.h"
+#include "engine/read/read_builder.h"
 #include "engine/scan/fallback.h"
 #include "engine/scan/follow.h"
 #include "engine/scan/startup.h"

@@ -1,10 +1,10 @@
 #include "engine/read/section_reader.h"
 
-#include "engine/read/columns_stream.h"
-#include "engine/read/diff_stream.h"
-#include "engine/read/file_stream.h"
+#include "engine/read/file/columns_stream.h"
+#include "engine/read/file/file_stream.h"
+#include "engine/read/file/warm_stream.h"
 #include "engine/read/lookup/newest_stream.h"
-#include "engine/read/warm_stream.h"
+#include "engine/read/merge/diff_stream.h"
 
 /* Each cut decodes about one page of each column twice, so pieces are many pages long. */
 enum { PIECE_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
@@ -80,7 +80,7 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   /* Cutting a file means opening it now. A filter may leave little of each remote file, and then it
    * matters more to open many at once. */
   const bool opens_later =
-      r->read->filter != NULL && pm_warms_up(r->read->courier, &r->read->tuning);
+      r->read->filter != NULL && pm_warms_up(r->read->io_pool, &r->read->tuning);
   if (opens_later || (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE)) {
     const bool cached = r->cached_files_left > 0;
     r->cached_files_left -= cached;

@@ -1,9 +1,8 @@
 /* Turns the sections of one store into streams that can run side by side. */
-#ifndef PAIMON_READ_SECTION_READER_H
-#define PAIMON_READ_SECTION_READER_H
+#pragma once
 
-#include "engine/read/merge_stream.h"
-#include "engine/read/open_file.h"
+#include "engine/read/file/open_file.h"
+#include "engine/read/merge/merge_stream.h"
 
 /* It must stay in place while its streams live. */
 typedef struct pm_section_reader {
@@ -33,5 +32,3 @@ paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
 /* The next stream of `reader->section`, which the caller sets; NULL when it has no more. The rows
  * are those of its streams, in order. */
 paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader, paimon_error *err);
-
-#endif

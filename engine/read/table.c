@@ -1,11 +1,12 @@
 #include "engine/read/table.h"
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "engine/meta/catalog/managed.h"
-#include "engine/paimon_catalog.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
 #include "engine/scan/startup.h"
+#include "paimonlite/paimon_catalog.h"
+#include "paimonlite/sys/definition.h"
 
 static const struct {
   const char *name;

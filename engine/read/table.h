@@ -1,6 +1,5 @@
 /* A table as the public API shows it: a store, and a way of looking at it. */
-#ifndef PAIMON_READ_TABLE_H
-#define PAIMON_READ_TABLE_H
+#pragma once
 
 #include "engine/read/read.h"
 #include "engine/read/system/system.h"
@@ -70,5 +69,3 @@ const pm_field *pm_retyped_field(const paimon_type *then, const paimon_type *now
 /* Turns the values of a column's slot into the column's. The caller releases `*out` in any case. */
 paimon_status pm_table_present(paimon_vector **out, const paimon_table *table, size_t column,
                                const paimon_vector *values, paimon_error *err);
-
-#endif

@@ -1,9 +1,8 @@
 /* The buckets that a predicate leaves, when it fixes the bucket key to a few values. */
-#ifndef PAIMON_SCAN_BUCKET_FILTER_H
-#define PAIMON_SCAN_BUCKET_FILTER_H
+#pragma once
 
 #include "engine/meta/bucket.h"
-#include "engine/meta/manifest.h"
+#include "engine/meta/manifest/manifest.h"
 
 typedef struct pm_bucket_filter {
   pm_bucket_function function;
@@ -16,5 +15,3 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
 paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
                                     const pm_store *store, const pm_entry *entry,
                                     paimon_error *err);
-
-#endif

@@ -1,6 +1,6 @@
 #include "engine/scan/chosen_partitions.h"
 
-#include "engine/data/parse.h"
+#include "engine/data/text/parse.h"
 #include "engine/meta/binary_row.h"
 #include "engine/scan/fallback.h"
 #include "engine/scan/live.h"

@@ -4,8 +4,7 @@
  * - "day=1,hour=2;day=3,hour=4" lists partitions. A column that is left out stands for NULL.
  * - "max_pt()" and "max_two_pt()" choose the one or two greatest partitions that have files.
  * - "day=max_pt()" chooses all that share those leading columns with the greatest. */
-#ifndef PAIMON_SCAN_CHOSEN_PARTITIONS_H
-#define PAIMON_SCAN_CHOSEN_PARTITIONS_H
+#pragma once
 
 #include "engine/meta/store.h"
 
@@ -26,5 +25,3 @@ bool pm_chosen_partitions_have(const pm_chosen_partitions *chosen, pm_slice part
 
 /* Orders two partitions by the first `count` of `columns`, with NULL first. */
 int pm_partition_compare(const paimon_type *columns, size_t count, pm_slice a, pm_slice b);
-
-#endif

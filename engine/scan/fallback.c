@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/meta/travel.h"
+#include "engine/meta/history/travel.h"
 
 static const char *branch_option(const pm_store *store, pm_option_id id) {
   const char *name = pm_opt_given(&store->options, id);

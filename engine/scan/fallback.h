@@ -1,6 +1,5 @@
 /* Tables that take the partitions they lack from another branch. */
-#ifndef PAIMON_SCAN_FALLBACK_H
-#define PAIMON_SCAN_FALLBACK_H
+#pragma once
 
 #include "engine/scan/plan.h"
 
@@ -18,5 +17,3 @@ paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request
 
 /* The other branch that the options name, whether it exists or not; or NULL. */
 const char *pm_fallback_name(const pm_store *store);
-
-#endif

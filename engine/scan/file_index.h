@@ -1,8 +1,7 @@
 /* Paimon's file indexes: Bloom filter, bitmap, BSI and range bitmap. */
-#ifndef PAIMON_SCAN_FILE_INDEX_H
-#define PAIMON_SCAN_FILE_INDEX_H
+#pragma once
 
-#include "engine/data/predicate.h"
+#include "engine/data/predicate/predicate.h"
 #include "engine/io/fs.h"
 
 /* Narrows `rows`, row numbers of a data file, to those for which `predicate` may hold. `index` is
@@ -11,5 +10,3 @@
  * of index that it does not know. The caller names the file in errors. */
 paimon_status pm_file_index_narrow(pm_ranges *rows, pm_file *index, const paimon_type *columns,
                                    const pm_predicate *predicate, paimon_error *err);
-
-#endif

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "engine/meta/generations.h"
-#include "engine/meta/travel.h"
+#include "engine/meta/history/generations.h"
+#include "engine/meta/history/travel.h"
 
 paimon_status pm_follow_load(pm_snapshot **out, const pm_branch *branch, int64_t id,
                              paimon_error *err) {

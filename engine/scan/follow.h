@@ -1,6 +1,5 @@
 /* Following a table snapshot by snapshot, as Java's streaming reader does. */
-#ifndef PAIMON_SCAN_FOLLOW_H
-#define PAIMON_SCAN_FOLLOW_H
+#pragma once
 
 #include "engine/scan/plan.h"
 
@@ -24,5 +23,3 @@ paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *reque
  * `first` is 0, they start no earlier than that snapshot. */
 paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, int64_t first,
                             const pm_leaf *ids, paimon_error *err);
-
-#endif

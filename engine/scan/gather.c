@@ -3,8 +3,8 @@
 #include <xxhash.h>
 
 #include "engine/meta/binary_row.h"
-#include "engine/meta/entry_names.h"
-#include "engine/meta/generations.h"
+#include "engine/meta/history/generations.h"
+#include "engine/meta/manifest/entry_names.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"

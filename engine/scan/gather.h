@@ -1,6 +1,5 @@
 /* The first half of planning: the files of the partitions and buckets that a read may need. */
-#ifndef PAIMON_SCAN_GATHER_H
-#define PAIMON_SCAN_GATHER_H
+#pragma once
 
 #include "engine/base/interrupt.h"
 #include "engine/scan/part.h"
@@ -41,5 +40,3 @@ typedef struct pm_gathered {
 /* `live`, which has no files, keeps the manifests alive; the result lives in `arena`. */
 paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
                         const pm_scan_request *request, paimon_error *err);
-
-#endif

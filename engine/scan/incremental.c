@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "engine/meta/generations.h"
-#include "engine/meta/travel.h"
+#include "engine/meta/history/generations.h"
+#include "engine/meta/history/travel.h"
 
 static const pm_option_id by_version = PM_OPT_INCREMENTAL_BETWEEN;
 static const pm_option_id by_time = PM_OPT_INCREMENTAL_BETWEEN_TIMESTAMP;

@@ -1,6 +1,5 @@
 /* The `incremental-between` options: what changed between two snapshots. */
-#ifndef PAIMON_SCAN_INCREMENTAL_H
-#define PAIMON_SCAN_INCREMENTAL_H
+#pragma once
 
 #include "engine/scan/live.h"
 
@@ -12,5 +11,3 @@ bool pm_is_incremental(const pm_store *store);
 paimon_status pm_incremental_files(pm_live *live, bool *is_diff, size_t *before_count,
                                    const pm_store *store, const pm_live_filter *filter,
                                    paimon_error *err);
-
-#endif

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "engine/meta/entry_names.h"
-#include "engine/meta/generations.h"
+#include "engine/meta/history/generations.h"
+#include "engine/meta/manifest/entry_names.h"
 
 /* How many manifests, or lists of them, are loaded at a time. */
 enum { WAVE = 32 };
@@ -43,9 +43,9 @@ static paimon_status add_chosen(gathering *g, paimon_error *err) {
   pm_manifest *loaded[WAVE] = {0};
   const size_t count = g->chosen_count;
   g->chosen_count = 0;
-  const pm_partition_sieve sieve =
-      g->filter != NULL ? (pm_partition_sieve){g->filter->partition, g->filter->context}
-                        : (pm_partition_sieve){0};
+  const pm_partition_prefilter sieve =
+      g->filter != NULL ? (pm_partition_prefilter){g->filter->partition, g->filter->context}
+                        : (pm_partition_prefilter){0};
   paimon_status status;
   PM_STEP(pm_manifests_load(loaded, g->store, PM_MANIFEST_ENTRIES, g->chosen, count,
                             sieve.test != NULL ? &sieve : NULL, err));

@@ -1,8 +1,7 @@
 /* The files that a snapshot holds. */
-#ifndef PAIMON_SCAN_LIVE_H
-#define PAIMON_SCAN_LIVE_H
+#pragma once
 
-#include "engine/meta/manifest.h"
+#include "engine/meta/manifest/manifest.h"
 
 typedef struct pm_live_file {
   const pm_entry *entry;
@@ -55,5 +54,3 @@ static inline size_t pm_live_count(const pm_live *live) {
 }
 
 void pm_live_release(pm_live *live);
-
-#endif

@@ -1,6 +1,5 @@
 /* Changes that are not committed yet, laid over a store's snapshot. */
-#ifndef PAIMON_SCAN_OVERLAY_H
-#define PAIMON_SCAN_OVERLAY_H
+#pragma once
 
 #include "engine/scan/live.h"
 
@@ -25,5 +24,3 @@ paimon_status pm_overlay_apply(pm_live *live, const pm_overlay *overlay,
 const pm_live_file *pm_live_file_find(const pm_buffer *files, int64_t ordinal);
 /* For qsort. */
 int pm_live_file_by_ordinal(const void *a, const void *b);
-
-#endif

@@ -1,7 +1,7 @@
 #include "engine/scan/part.h"
 
 #include "engine/base/map.h"
-#include "engine/meta/entry_names.h"
+#include "engine/meta/manifest/entry_names.h"
 
 bool pm_part_admits(const pm_part *part, const pm_entry *entry) {
   if (entry->bucket == PM_BUCKET_POSTPONE) {

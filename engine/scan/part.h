@@ -1,6 +1,5 @@
 /* The files that make up one part of a table's changes. */
-#ifndef PAIMON_SCAN_PART_H
-#define PAIMON_SCAN_PART_H
+#pragma once
 
 #include "engine/scan/live.h"
 
@@ -29,5 +28,3 @@ bool pm_part_admits(const pm_part *part, const pm_entry *entry);
 /* Adds the part's files to `live`, which has none. Their ordinals count from 0. */
 paimon_status pm_part_files(pm_live *live, const pm_part *part, const pm_store *store,
                             const pm_live_filter *filter, paimon_error *err);
-
-#endif

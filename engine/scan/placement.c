@@ -1,7 +1,7 @@
 #include "engine/scan/placement.h"
 
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths.h"
+#include "engine/meta/paths/paths.h"
 #include "engine/scan/statistics.h"
 
 /* ORC trims CHAR, cuts VARCHAR and passes timestamps through the writer's zone and calendar, so

@@ -1,8 +1,7 @@
 /* Whether files lie in the buckets that their keys hash to. pypaimon 1.3 used another hash than
  * Java, and 1.4 hashed some types wrongly. A manifest has each file's first and last key, so such a
  * table shows without a data file being read. */
-#ifndef PAIMON_SCAN_PLACEMENT_H
-#define PAIMON_SCAN_PLACEMENT_H
+#pragma once
 
 #include "engine/meta/bucket.h"
 #include "engine/scan/live.h"
@@ -38,5 +37,3 @@ bool pm_bucket_key_reads_as_hashed(const pm_store *store);
 /* Whether the file was written with the same bucket key, of the same types. */
 paimon_status pm_has_same_bucket_key(bool *out, const pm_store *store, const pm_entry *entry,
                                      paimon_error *err);
-
-#endif

@@ -1,6 +1,6 @@
 #include "engine/scan/plan.h"
 
-#include "engine/meta/deletions.h"
+#include "engine/meta/manifest/deletions.h"
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/overlay.h"
 #include "engine/scan/statistics.h"

@@ -1,9 +1,8 @@
 /* From a snapshot and a filter to splits. */
-#ifndef PAIMON_SCAN_PLAN_H
-#define PAIMON_SCAN_PLAN_H
+#pragma once
 
-#include "engine/paimon_read.h"
 #include "engine/scan/gather.h"
+#include "paimonlite/paimon_read.h"
 
 /* What makes changes of a split's records. */
 typedef struct pm_stamp {
@@ -57,5 +56,3 @@ void pm_count_skipped_split(pm_counters *counters, const paimon_split *split);
 int64_t pm_split_sure_rows(const paimon_split *split, bool *whole);
 /* Whether it has rows, or deletions, that a write has not committed. */
 bool pm_split_is_uncommitted(const paimon_split *split);
-
-#endif

@@ -4,8 +4,7 @@
  * A manifest does not name the writer, but pypaimon leaves two traces: every file's name ends in
  * "-0", and the range of its sequence numbers starts one too early, at the end of the file before.
  * A file that only looks like that is merged for nothing, and still gives the right rows. */
-#ifndef PAIMON_SCAN_REPEATS_H
-#define PAIMON_SCAN_REPEATS_H
+#pragma once
 
 #include "engine/scan/section.h"
 
@@ -20,5 +19,3 @@ static inline bool pm_is_flushed(const pm_live_file *live) {
 bool pm_could_repeat_keys(const pm_live_file *live);
 /* Whether the file must be merged even on its own. `bucket` has its neighbours. */
 bool pm_is_likely_to_repeat_keys(const pm_store *store, const pm_live_file *live, pm_run bucket);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sections: the files of a bucket, in groups that can each be read on their own. */
-#ifndef PAIMON_SCAN_SECTION_H
-#define PAIMON_SCAN_SECTION_H
+#pragma once
 
 #include "engine/scan/live.h"
 
@@ -39,5 +38,3 @@ paimon_status pm_sections_by_row_id(pm_buffer *sections, pm_arena *arena, pm_run
 /* One section: the difference between two sets of files. */
 paimon_status pm_sections_of_diff(pm_buffer *sections, pm_arena *arena, const pm_schema *schema,
                                   pm_run before, pm_run after, paimon_error *err);
-
-#endif

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "engine/meta/travel.h"
-#include "engine/paimon_write.h"
+#include "engine/meta/history/travel.h"
 #include "engine/scan/incremental.h"
+#include "paimonlite/paimon_write.h"
 
 /* ---- From the options ---- */
 

@@ -1,9 +1,8 @@
 /* Where a stream starts: as its caller says, or as the option scan.mode does. */
-#ifndef PAIMON_SCAN_STARTUP_H
-#define PAIMON_SCAN_STARTUP_H
+#pragma once
 
 #include "engine/meta/store.h"
-#include "engine/paimon_stream.h"
+#include "paimonlite/paimon_stream.h"
 
 typedef struct pm_startup {
   paimon_startup mode;
@@ -32,5 +31,3 @@ paimon_status pm_startup_check_batch(const pm_store *store, paimon_error *err);
  * mode the query ends at the snapshot that the options choose, and this fails if it is missing. */
 paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_store *store,
                                   paimon_error *err);
-
-#endif

@@ -1,7 +1,7 @@
 #include "engine/scan/statistics.h"
 
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths.h"
+#include "engine/meta/paths/paths.h"
 
 bool pm_type_keeps_values(const paimon_type *from, const paimon_type *to) {
   if (pm_type_is_integer(from) && pm_type_is_integer(to)) {

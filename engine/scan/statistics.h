@@ -1,8 +1,7 @@
 /* What manifests can rule out. The predicates here are over the columns of the store's schema. */
-#ifndef PAIMON_SCAN_STATISTICS_H
-#define PAIMON_SCAN_STATISTICS_H
+#pragma once
 
-#include "engine/meta/manifest.h"
+#include "engine/meta/manifest/manifest.h"
 
 /* Whether every value stored as `from` reads unchanged as `to`, so that statistics and indexes of
  * older files still hold. */
@@ -21,5 +20,3 @@ paimon_status pm_file_may_match(bool *out, const pm_store *store, const pm_entry
                                 const pm_predicate *predicate, paimon_error *err);
 /* What is known of a column of `schema` in a file that was written with that schema. */
 pm_bounds pm_file_column_bounds(const pm_schema *schema, const pm_data_file *file, size_t column);
-
-#endif

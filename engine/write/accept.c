@@ -1,7 +1,8 @@
 /* Checks incoming rows and shares them out among the buckets' buffers. All that can refuse them
  * comes before the first is stored. */
-#include "engine/data/arrow.h"
+#include "engine/data/arrow/arrow.h"
 #include "engine/write/write.h"
+#include "paimonlite/sys/rows.h"
 
 /* What is worked out for each row, in the write's scratch memory. */
 typedef struct routes {

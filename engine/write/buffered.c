@@ -1,6 +1,6 @@
 #include "engine/write/buffered.h"
 
-#include "engine/write/data_writer.h"
+#include "engine/write/files/data_writer.h"
 #include "engine/write/key_sort.h"
 
 enum { CHUNK_RECORDS = 4096 };

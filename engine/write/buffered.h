@@ -1,9 +1,8 @@
 /* Turns rows as they were written into batches as a data writer takes them. */
-#ifndef PAIMON_WRITE_BUFFERED_H
-#define PAIMON_WRITE_BUFFERED_H
+#pragma once
 
 #include "engine/format/format.h"
-#include "engine/write/rules.h"
+#include "engine/write/write_rules.h"
 
 /* Consecutive rows of one bucket's buffer. The buffer has the schema's columns and then, in a
  * primary-key table, the kinds, or in a bucket of rows that keep their ids, those. */
@@ -23,5 +22,3 @@ typedef struct pm_receiver {
  * `changelog`, unless its visitor is NULL, every record. Batches may borrow from the buffer. */
 paimon_status pm_buffered_emit(const pm_write_rules *rules, pm_buffered rows, pm_receiver data,
                                pm_receiver changelog, paimon_error *err);
-
-#endif

@@ -2,7 +2,7 @@
  * groups, and those that the prefix does not tell apart. */
 #include "engine/write/key_sort.h"
 
-#include "engine/read/key_prefix.h"
+#include "engine/merge/key_prefix.h"
 
 enum { RADIX = 256, SMALL_GROUP = 24 };
 

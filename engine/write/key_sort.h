@@ -1,8 +1,7 @@
 /* Sorts rows by key, and those of one key from oldest to newest. */
-#ifndef PAIMON_WRITE_KEY_SORT_H
-#define PAIMON_WRITE_KEY_SORT_H
+#pragma once
 
-#include "engine/write/rules.h"
+#include "engine/write/write_rules.h"
 
 /* Fills `order` with the rows of `batch`, and sets `starts_key[i]` where `order[i]` has another key
  * than the row before it. */
@@ -11,5 +10,3 @@ paimon_status pm_key_sort(uint32_t *order, bool *starts_key, const pm_write_rule
 
 /* The memory that it takes for a row, those two arrays included. */
 enum { PM_SORT_ROW_BYTES = 53 };
-
-#endif

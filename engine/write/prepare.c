@@ -1,5 +1,6 @@
 /* Turns all that a write has pending into a commit message. */
 #include "engine/write/write.h"
+#include "paimonlite/sys/rows.h"
 
 typedef struct copier {
   pm_data_writer *writer;

@@ -1,7 +1,6 @@
 /* Runs jobs on worker threads, and on the caller's whenever it would otherwise wait. Workers start
  * with the first job and end in pm_workers_finish, so an idle write has none. */
-#ifndef PAIMON_WRITE_WORKERS_H
-#define PAIMON_WRITE_WORKERS_H
+#pragma once
 
 #include <pthread.h>
 
@@ -38,5 +37,3 @@ paimon_status pm_workers_reduce(pm_workers *workers, size_t bytes, paimon_error 
 paimon_status pm_workers_finish(pm_workers *workers, paimon_error *err);
 /* Drops the jobs that have not begun, and waits for the others. */
 void pm_workers_release(pm_workers *workers);
-
-#endif

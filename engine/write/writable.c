@@ -1,11 +1,11 @@
 /* Which tables we can write. */
-#include "engine/data/spatial.h"
+#include "engine/data/type/spatial.h"
 #include "engine/meta/catalog/managed.h"
-#include "engine/paimon_write.h"
 #include "engine/read/table.h"
-#include "engine/write/builder.h"
-#include "engine/write/commit.h"
-#include "engine/write/data_writer.h"
+#include "engine/write/commit/commit.h"
+#include "engine/write/files/data_writer.h"
+#include "engine/write/write_builder.h"
+#include "paimonlite/paimon_write.h"
 
 static paimon_status check_columns(const pm_schema *schema, paimon_error *err) {
   for (size_t c = 0; c < schema->row->field_count; c++) {

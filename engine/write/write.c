@@ -3,10 +3,11 @@
 
 #include "engine/base/forks.h"
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths.h"
+#include "engine/meta/paths/paths.h"
 #include "engine/scan/placement.h"
-#include "engine/write/latest.h"
-#include "engine/write/owner.h"
+#include "engine/write/commit/latest.h"
+#include "engine/write/commit/owner.h"
+#include "paimonlite/sys/rows.h"
 
 static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_count,
                           paimon_error *err) {

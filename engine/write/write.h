@@ -5,16 +5,15 @@
  * rollback drops whole files and truncates buffers. In a table with no primary key, a deleted row
  * is a position in a file of the snapshot or a row number of a bucket, wherever that row is by
  * then. */
-#ifndef PAIMON_WRITE_WRITE_H
-#define PAIMON_WRITE_WRITE_H
+#pragma once
 
 #include "engine/scan/overlay.h"
 #include "engine/write/buffered.h"
-#include "engine/write/builder.h"
-#include "engine/write/data_writer.h"
-#include "engine/write/records.h"
-#include "engine/write/router.h"
+#include "engine/write/files/data_writer.h"
+#include "engine/write/files/records.h"
+#include "engine/write/route/router.h"
 #include "engine/write/workers.h"
+#include "engine/write/write_builder.h"
 
 /* A file as views list it, and how many of the deleted rows its vector has taken in. */
 typedef struct pm_listed {
@@ -254,5 +253,3 @@ paimon_status pm_read_around_keys(pm_read *read, pm_arena *arena, pm_rows rows, 
 /* ---- edit.c ---- */
 
 void pm_editor_free(struct pm_editor *editor);
-
-#endif

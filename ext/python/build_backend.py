@@ -128,7 +128,7 @@ def _project() -> dict[str, Any]:
 
 
 def _version() -> str:
-    return str(re.findall(r'#define PAIMON_VERSION "(.*)"', (ROOT / "engine" / "paimon_base.h").read_text("utf-8"))[0])
+    return str(re.findall(r'#define PAIMON_VERSION "(.*)"', (ROOT / "engine/include/paimonlite/paimon_base.h").read_text("utf-8"))[0])
 
 
 def _stem() -> str:

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/paimon_base.h"
+#include "paimonlite/paimon_base.h"
 
 typedef struct PyObject PyObject;
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "engine/paimon.h"
+#include "paimonlite/paimon.h"
 
 static paimon_error err;
 

@@ -2,7 +2,7 @@
  * these keep them to the fixtures and off the network; and they show ASan the inside of arenas. */
 #include <pthread.h>
 
-#include "engine/io/http.h"
+#include "engine/io/http/http.h"
 #include "engine/io/storage.h"
 #include "test/fuzz/fuzz.h"
 

@@ -1,8 +1,8 @@
 /* Targets whose input is a data file, a manifest or an index file. */
 #include <zlib.h>
 
-#include "engine/meta/deletions.h"
-#include "engine/meta/manifest.h"
+#include "engine/meta/manifest/deletions.h"
+#include "engine/meta/manifest/manifest.h"
 #include "engine/scan/file_index.h"
 #include "test/fuzz/fuzz.h"
 
@@ -114,7 +114,7 @@ void fuzz_manifest(pm_slice input, pm_arena *arena) {
     }
   }
   pm_manifest *sifted;
-  if (pm_manifest_sift(&sifted, file, &(pm_partition_sieve){some_partitions, NULL}, ERR) ==
+  if (pm_manifest_prefilter(&sifted, file, &(pm_partition_prefilter){some_partitions, NULL}, ERR) ==
       PAIMON_OK) {
     pm_release(sifted);
   }

@@ -3,8 +3,8 @@
 #ifndef PAIMON_TEST_FUZZ_FUZZ_H
 #define PAIMON_TEST_FUZZ_FUZZ_H
 
-#include "engine/data/predicate.h"
-#include "engine/paimon.h"
+#include "engine/data/predicate/predicate.h"
+#include "paimonlite/paimon.h"
 
 /* The only local files that a target can reach. It runs in test/, so inputs work in any checkout.
  */

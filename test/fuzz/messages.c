@@ -1,5 +1,5 @@
 /* Targets whose input comes from another process: serialized handles, and servers' replies. */
-#include "engine/io/crc32.h"
+#include "engine/io/codec/crc32.h"
 #include "engine/io/storage.h"
 #include "engine/meta/context.h"
 #include "test/fuzz/fuzz.h"

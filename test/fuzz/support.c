@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "test/fuzz/fuzz.h"
 
 enum { USED_ROWS = 12, USED_BYTES = 1 << 16, READ_BATCHES = 4 };

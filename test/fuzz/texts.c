@@ -1,12 +1,12 @@
 /* Targets whose input is metadata JSON, or what a user types. */
+#include "engine/merge/engine.h"
 #include "engine/meta/ddl/alter.h"
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/validate.h"
-#include "engine/meta/snapshot.h"
-#include "engine/meta/written_columns.h"
-#include "engine/read/engines/engine.h"
-#include "engine/read/split_row.h"
-#include "ext/arguments.h"
+#include "engine/meta/history/snapshot.h"
+#include "engine/meta/manifest/written_columns.h"
+#include "engine/read/file/split_row.h"
+#include "ext/table/arguments.h"
 #include "test/fuzz/fuzz.h"
 
 enum { MOST_ARGUMENTS = 32 };

@@ -1,8 +1,8 @@
 /* Targets whose input is one row or one value. */
-#include "engine/data/java_text.h"
-#include "engine/data/type_text.h"
-#include "engine/data/variant.h"
-#include "engine/data/variant_get.h"
+#include "engine/data/text/java_text.h"
+#include "engine/data/type/type_text.h"
+#include "engine/data/variant/variant.h"
+#include "engine/data/variant/variant_get.h"
 #include "engine/meta/binary_row.h"
 #include "test/fuzz/fuzz.h"
 

@@ -1,4 +1,4 @@
-"""The rows of engine/base/option_list.h, for the tests that audit it."""
+"""The rows of engine/base/options/option_list.h, for the tests that audit it."""
 
 import re
 from dataclasses import dataclass

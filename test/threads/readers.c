@@ -8,7 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/paimon.h"
+#include "paimonlite/paimon.h"
+#include "paimonlite/sys/planner.h"
 #include "test/threads/stress.h"
 
 /* ---- Local files that pass for remote ones, so that the engine fetches them on threads ---- */

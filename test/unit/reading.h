@@ -2,7 +2,7 @@
 #ifndef PAIMON_TEST_READING_H
 #define PAIMON_TEST_READING_H
 
-#include "engine/paimon_read.h"
+#include "paimonlite/paimon_read.h"
 #include "test/unit/check.h"
 
 /* A reader of all the builder's splits. */

@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/arrow.h"
+#include "engine/data/arrow/arrow.h"
 
 #include <cmocka.h>
 

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "engine/format/avro/schema.h"
 #include "engine/format/format.h"
 #include "engine/format/mosaic/file_writer.h"

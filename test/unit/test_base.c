@@ -4,7 +4,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/map.h"
-#include "engine/base/options.h"
+#include "engine/base/options/options.h"
 #include "test/unit/check.h"
 
 #include <cmocka.h>

@@ -2,10 +2,11 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/vector.h"
+#include "engine/data/vector/vector.h"
 
 #include <cmocka.h>
 
+#include "paimonlite/sys/rows.h"
 #include "test/unit/values.h"
 
 /* The one row that an append left in the builder as JSON, or "!" and the reason for its failure. */

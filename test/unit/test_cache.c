@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/io/cache.h"
+#include "engine/io/cache/cache.h"
 
 #include <cmocka.h>
 

@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/paimon.h"
+#include "paimonlite/paimon.h"
 
 #include <cmocka.h>
 

@@ -2,9 +2,9 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/cast.h"
-#include "engine/data/java_text.h"
-#include "engine/data/text.h"
+#include "engine/data/text/cast.h"
+#include "engine/data/text/java_text.h"
+#include "engine/data/text/text.h"
 
 #include <cmocka.h>
 

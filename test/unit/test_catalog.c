@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/paimon.h"
+#include "paimonlite/paimon.h"
 
 #include <cmocka.h>
 

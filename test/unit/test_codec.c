@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "engine/io/codec.h"
+#include "engine/io/codec/codec.h"
 
 #include <cmocka.h>
 

@@ -6,7 +6,7 @@
 /* cmocka needs those first. */
 #include <cmocka.h>
 
-#include "engine/write/builder.h"
+#include "engine/write/write_builder.h"
 #include "test/unit/written_rows.h"
 
 typedef struct pending {

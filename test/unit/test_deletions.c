@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <zlib.h>
 
-#include "engine/data/bitmap.h"
-#include "engine/meta/deletions.h"
+#include "engine/data/vector/bitmap.h"
+#include "engine/meta/manifest/deletions.h"
 
 #include <cmocka.h>
 

@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "engine/format/format.h"
 #include "engine/scan/file_index.h"
 

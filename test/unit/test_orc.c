@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "engine/format/format.h"
 #include "engine/format/writer.h"
 #include "test/unit/check.h"

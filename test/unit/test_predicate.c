@@ -2,8 +2,8 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/kernels.h"
-#include "engine/data/predicate.h"
+#include "engine/data/kernels/kernels.h"
+#include "engine/data/predicate/predicate.h"
 #include "test/unit/check.h"
 
 #include <cmocka.h>

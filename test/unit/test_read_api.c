@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "engine/paimon.h"
+#include "paimonlite/paimon.h"
 
 #include <cmocka.h>
 

@@ -4,12 +4,13 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/paimon.h"
+#include "paimonlite/paimon.h"
 
 #include <cmocka.h>
 
 #include "test/unit/writing.h"
 
+#include "paimonlite/sys/planner.h"
 #include "test/unit/reading.h"
 
 enum { ROWS = 2400, FILE_ROWS = 200 };

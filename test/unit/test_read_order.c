@@ -2,10 +2,11 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/paimon.h"
+#include "paimonlite/paimon.h"
 
 #include <cmocka.h>
 
+#include "paimonlite/sys/planner.h"
 #include "test/unit/check.h"
 
 enum { ID, NAME, LIVE_ROWS = 1990 };

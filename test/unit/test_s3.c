@@ -3,9 +3,9 @@
 #include <stdarg.h>
 
 #include "engine/base/unique.h"
-#include "engine/io/s3.h"
-#include "engine/io/s3_xml.h"
-#include "engine/io/sha256.h"
+#include "engine/io/s3/s3.h"
+#include "engine/io/s3/s3_xml.h"
+#include "engine/io/s3/sha256.h"
 #include "engine/io/storage.h"
 
 #include <cmocka.h>
@@ -127,7 +127,7 @@ static void a_vended_endpoint_gets_only_vended_keys(void **state) {
 
 static int vendings;
 
-static paimon_status vend(pm_options *out, int64_t *expires_millis, pm_vendor *vendor,
+static paimon_status vend(pm_options *out, int64_t *expires_millis, pm_credential_source *vendor,
                           pm_arena *memory, paimon_error *error) {
   (void)vendor;
   *expires_millis = pm_now_millis() + 3600000;
@@ -138,7 +138,7 @@ static paimon_status vend(pm_options *out, int64_t *expires_millis, pm_vendor *v
 
 static void vended_keys_last_until_they_are_due_or_refused(void **state) {
   (void)state;
-  pm_vendor *vendor = pm_object_new(sizeof *vendor, NULL);
+  pm_credential_source *vendor = pm_object_new(sizeof *vendor, NULL);
   pm_storage *parent;
   pm_storage *storage;
   const pm_fs *fs;

@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/format/shredding.h"
+#include "engine/format/shredding/shredding.h"
 #include "engine/format/writer.h"
 
 #include <cmocka.h>

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "engine/paimon_stream.h"
+#include "paimonlite/paimon_stream.h"
 #include "test/unit/check.h"
 
 static char folder[64];

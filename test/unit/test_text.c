@@ -2,15 +2,16 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/calendar.h"
-#include "engine/data/java_text.h"
-#include "engine/data/number.h"
-#include "engine/data/text.h"
+#include "engine/data/text/calendar.h"
+#include "engine/data/text/java_text.h"
+#include "engine/data/text/number.h"
+#include "engine/data/text/text.h"
 
 #include <cmocka.h>
 
 #include <time.h>
 
+#include "paimonlite/sys/rows.h"
 #include "test/unit/values.h"
 
 static uint64_t random_bits(void) {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "engine/data/unpack.h"
-#include "engine/io/crc32.h"
+#include "engine/data/kernels/unpack.h"
+#include "engine/io/codec/crc32.h"
 
 #include <cmocka.h>
 

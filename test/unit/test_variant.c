@@ -2,9 +2,9 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/number.h"
-#include "engine/data/text.h"
-#include "engine/data/variant.h"
+#include "engine/data/text/number.h"
+#include "engine/data/text/text.h"
+#include "engine/data/variant/variant.h"
 
 #include <cmocka.h>
 

@@ -2,8 +2,8 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "engine/data/ranges.h"
-#include "engine/data/vector.h"
+#include "engine/data/vector/ranges.h"
+#include "engine/data/vector/vector.h"
 #include "test/unit/check.h"
 
 #include <cmocka.h>

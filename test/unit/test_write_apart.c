@@ -7,9 +7,10 @@
 #include <cmocka.h>
 #include <unistd.h>
 
-#include "engine/io/crc32.h"
-#include "engine/paimon_upkeep.h"
-#include "engine/write/builder.h"
+#include "engine/io/codec/crc32.h"
+#include "engine/write/write_builder.h"
+#include "paimonlite/paimon_upkeep.h"
+#include "paimonlite/sys/rows.h"
 #include "test/unit/written_rows.h"
 
 enum { MOST_WRITERS = 5 };

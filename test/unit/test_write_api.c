@@ -7,8 +7,8 @@
 #include <cmocka.h>
 #include <unistd.h>
 
-#include "engine/paimon_upkeep.h"
-#include "engine/write/builder.h"
+#include "engine/write/write_builder.h"
+#include "paimonlite/paimon_upkeep.h"
 #include "test/unit/written_rows.h"
 
 static void arrow_batches_with_kinds(void **state) {

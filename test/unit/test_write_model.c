@@ -7,7 +7,8 @@
 /* cmocka needs those first. */
 #include <cmocka.h>
 
-#include "engine/paimon_upkeep.h"
+#include "paimonlite/paimon_upkeep.h"
+#include "paimonlite/sys/rows.h"
 #include "test/unit/writing.h"
 
 enum { IDS = 600, PARTS = 3, DEPTH = 4, TRANSACTIONS = 8, STEPS = 40, ABSENT = -1 };

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "engine/data/calendar.h"
+#include "engine/data/text/calendar.h"
 #include "engine/io/fs.h"
 #include "engine/io/zone.h"
 

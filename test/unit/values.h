@@ -2,8 +2,9 @@
 #ifndef PAIMON_TEST_UNIT_VALUES_H
 #define PAIMON_TEST_UNIT_VALUES_H
 
-#include "engine/data/type_text.h"
-#include "engine/data/vector.h"
+#include "engine/data/type/type_text.h"
+#include "engine/data/vector/vector.h"
+#include "paimonlite/sys/rows.h"
 #include "test/unit/check.h"
 
 static inline int release_arena(void **state) {

@@ -5,8 +5,8 @@
 #include <ftw.h>
 #include <stdio.h>
 
-#include "engine/paimon_write.h"
 #include "engine/read/table.h"
+#include "paimonlite/paimon_write.h"
 #include "test/unit/values.h"
 
 static paimon_context *context;

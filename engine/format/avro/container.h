@@ -1,11 +1,10 @@
 /* Avro's object container: a header with the schema, the codec and a sync marker, then blocks of
  * rows, each followed by that marker. */
-#ifndef PAIMON_FORMAT_AVRO_CONTAINER_H
-#define PAIMON_FORMAT_AVRO_CONTAINER_H
+#pragma once
 
 #include "engine/format/avro/schema.h"
 #include "engine/format/format.h"
-#include "engine/io/codec.h"
+#include "engine/io/codec/codec.h"
 
 #define PM_AVRO_MAGIC "Obj\x01"
 #define PM_AVRO_SYNC_SIZE 16
@@ -41,5 +40,3 @@ paimon_status pm_avro_unpack(pm_buffer *out, pm_codec_state *state, pm_codec cod
 /* Appends the stored form of encoded rows. */
 paimon_status pm_avro_pack(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,
                            pm_slice rows, paimon_error *err);
-
-#endif

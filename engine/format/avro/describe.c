@@ -1,5 +1,5 @@
 /* The types of an Avro file that is read with no table. */
-#include "engine/data/cast.h"
+#include "engine/data/text/cast.h"
 #include "engine/format/avro/schema.h"
 
 enum { MAX_DECIMAL_DIGITS = 38 };

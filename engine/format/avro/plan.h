@@ -1,9 +1,8 @@
 /* Decoding Avro rows into columns. A plan matches the stored schema with the wanted types once, so
  * that decoding a value is one switch and no look-up. */
-#ifndef PAIMON_FORMAT_AVRO_PLAN_H
-#define PAIMON_FORMAT_AVRO_PLAN_H
+#pragma once
 
-#include "engine/data/vector.h"
+#include "engine/data/vector/vector.h"
 #include "engine/format/avro/schema.h"
 
 typedef enum pm_avro_op {
@@ -52,5 +51,3 @@ paimon_status pm_avro_decode_row(paimon_vector *batch, pm_avro_decoder *decoder,
                                  const pm_avro_step *plan);
 /* Passes over one value. Any fault sets `in->failed`. */
 void pm_avro_skip(pm_input *in, const pm_avro_node *node);
-
-#endif

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/format/avro/plan.h"
-#include "engine/format/avro/sieve.h"
+#include "engine/format/avro/prefilter.h"
 
 /* How many values that take no bytes the arrays of a block may hold. */
 enum { EMPTY_VALUES_PER_BLOCK = 4096, EMPTY_VALUES_PER_BYTE = 64 };
@@ -174,7 +174,7 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
 }
 
 typedef struct sifting {
-  const pm_avro_sieve *sieve;
+  const pm_avro_prefilter *sieve;
   pm_avro_route route;
   pm_buffer *numbers;
   paimon_vector *batch; /* NULL between visits. */
@@ -227,8 +227,9 @@ done:
   return status;
 }
 
-paimon_status pm_avro_sift(const pm_source *source, const pm_avro_sieve *sieve, pm_buffer *numbers,
-                           pm_batch_visitor visit, void *context, paimon_error *err) {
+paimon_status pm_avro_prefilter_rows(const pm_source *source, const pm_avro_prefilter *sieve,
+                                     pm_buffer *numbers, pm_batch_visitor visit, void *context,
+                                     paimon_error *err) {
   sifting s = {.sieve = sieve, .numbers = numbers};
   pm_avro_route_init(&s.route, (const pm_avro_footer *)source->footer, sieve->field);
   paimon_status status = PAIMON_OK;

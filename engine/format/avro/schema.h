@@ -1,8 +1,7 @@
 /* Avro schemas, and how they map to Paimon's types in both directions. */
-#ifndef PAIMON_FORMAT_AVRO_SCHEMA_H
-#define PAIMON_FORMAT_AVRO_SCHEMA_H
+#pragma once
 
-#include "engine/data/type.h"
+#include "engine/data/type/type.h"
 
 typedef enum pm_avro_kind {
   PM_AVRO_NULL,
@@ -87,5 +86,3 @@ static inline bool pm_avro_stores_union(const paimon_type *parent, size_t child)
 /* Appends the schema that Java Paimon writes for `row`, and refuses the types and names that it
  * refuses. */
 paimon_status pm_avro_schema_print(pm_buffer *out, const paimon_type *row, paimon_error *err);
-
-#endif

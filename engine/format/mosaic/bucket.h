@@ -3,8 +3,7 @@
  * A monolithic bucket is one block: flags, then every page's constant, dictionary, NULL bitmap and
  * values, in four runs. It is decompressed only up to the last wanted page. A paged bucket is a
  * directory and a block for each page, of which only the wanted ones are read. */
-#ifndef PAIMON_FORMAT_MOSAIC_BUCKET_H
-#define PAIMON_FORMAT_MOSAIC_BUCKET_H
+#pragma once
 
 #include "engine/format/mosaic/footer.h"
 
@@ -59,5 +58,3 @@ paimon_status pm_mosaic_page_open(pm_mosaic_bucket *bucket, size_t page, pm_code
                                   paimon_error *err);
 /* Accepts NULL. */
 void pm_mosaic_bucket_free(pm_mosaic_bucket *bucket);
-
-#endif

@@ -1,6 +1,5 @@
 /* Builds one bucket of each row group; bucket.h describes the result. */
-#ifndef PAIMON_FORMAT_MOSAIC_BUCKET_WRITER_H
-#define PAIMON_FORMAT_MOSAIC_BUCKET_WRITER_H
+#pragma once
 
 #include "engine/format/mosaic/page_writer.h"
 
@@ -41,5 +40,3 @@ paimon_status pm_mosaic_bucket_finish(pm_mosaic_bucket_writer *bucket, pm_mosaic
                                       paimon_error *err);
 /* Frees its memory and leaves it empty. */
 void pm_mosaic_bucket_reset(pm_mosaic_bucket_writer *bucket);
-
-#endif

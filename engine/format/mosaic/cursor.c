@@ -1,7 +1,7 @@
 #include "engine/format/mosaic/cursor.h"
 
 #include "engine/base/limits.h"
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "engine/format/mosaic/values.h"
 
 void pm_mosaic_scratch_release(pm_mosaic_scratch *scratch) {

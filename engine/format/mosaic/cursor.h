@@ -1,6 +1,5 @@
 /* Reads one column of a row group, forwards. */
-#ifndef PAIMON_FORMAT_MOSAIC_CURSOR_H
-#define PAIMON_FORMAT_MOSAIC_CURSOR_H
+#pragma once
 
 #include "engine/format/mosaic/bucket.h"
 
@@ -40,5 +39,3 @@ void pm_mosaic_cursor_release(pm_mosaic_cursor *cursor);
 
 /* Whether stored values need no conversion to be of the wanted type. */
 bool pm_mosaic_same_values(const paimon_type *stored, const paimon_type *wanted);
-
-#endif

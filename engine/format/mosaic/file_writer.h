@@ -1,12 +1,11 @@
 /* Writes a Mosaic file, for tables and for the public API alike. */
-#ifndef PAIMON_FORMAT_MOSAIC_FILE_WRITER_H
-#define PAIMON_FORMAT_MOSAIC_FILE_WRITER_H
+#pragma once
 
 #include "engine/format/mosaic/bucket_writer.h"
 #include "engine/format/mosaic/parallel.h"
 #include "engine/format/mosaic/statistics.h"
 #include "engine/format/writer.h"
-#include "engine/paimon_mosaic.h"
+#include "paimonlite/paimon_mosaic.h"
 
 /* Zero-initialised can be released. After a failure it is fit for nothing else. */
 typedef struct pm_mosaic_file_writer {
@@ -38,5 +37,3 @@ paimon_status pm_mosaic_file_append(pm_mosaic_file_writer *writer, const paimon_
 uint64_t pm_mosaic_file_size(const pm_mosaic_file_writer *writer);
 paimon_status pm_mosaic_file_finish(pm_mosaic_file_writer *writer, paimon_error *err);
 void pm_mosaic_file_release(pm_mosaic_file_writer *writer);
-
-#endif

@@ -1,11 +1,10 @@
 /* A Mosaic file is the buckets of each row group, the schema block, the index of row groups, and a
  * trailer of 32 bytes that locates the last two. */
-#ifndef PAIMON_FORMAT_MOSAIC_FOOTER_H
-#define PAIMON_FORMAT_MOSAIC_FOOTER_H
+#pragma once
 
 #include "engine/format/format.h"
 #include "engine/format/mosaic/schema.h"
-#include "engine/io/codec.h"
+#include "engine/io/codec/codec.h"
 
 #define PM_MOSAIC_MAGIC "MOSA"
 #define PM_MOSAIC_VERSION 1
@@ -66,5 +65,3 @@ paimon_status pm_mosaic_index_parse(const pm_mosaic_group **out, pm_mosaic_schem
 /* Refuses a size that `stored_size` bytes could not decompress to. */
 paimon_status pm_mosaic_check_block(pm_codec codec, size_t stored_size, uint64_t size,
                                     paimon_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Column names. Each repeats some tokens of the name before and adds its own. A token is a byte,
  * or, where there are rules, from 0x80 up stands for the pair of earlier tokens in its rule. */
-#ifndef PAIMON_FORMAT_MOSAIC_NAMES_H
-#define PAIMON_FORMAT_MOSAIC_NAMES_H
+#pragma once
 
 #include "engine/format/mosaic/schema.h"
 
@@ -38,5 +37,3 @@ paimon_status pm_mosaic_name_write(pm_buffer *out, pm_mosaic_names *names,
                                    paimon_error *err);
 
 void pm_mosaic_names_release(pm_mosaic_names *names);
-
-#endif

@@ -1,6 +1,5 @@
 /* Collects the values of one page, and chooses their encoding when the row group ends. */
-#ifndef PAIMON_FORMAT_MOSAIC_PAGE_WRITER_H
-#define PAIMON_FORMAT_MOSAIC_PAGE_WRITER_H
+#pragma once
 
 #include "engine/format/mosaic/footer.h"
 
@@ -44,5 +43,3 @@ void pm_mosaic_page_reset(pm_mosaic_page_writer *page);
 static inline const paimon_type *pm_mosaic_page_type(const pm_mosaic_page_writer *page) {
   return pm_type_is_nested(page->type->type) ? &pm_type_int : page->type->type;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Buckets are independent, so one call can work on several at once. */
-#ifndef PAIMON_FORMAT_MOSAIC_PARALLEL_H
-#define PAIMON_FORMAT_MOSAIC_PARALLEL_H
+#pragma once
 
 #include "engine/base/status.h"
 
@@ -17,5 +16,3 @@ size_t pm_mosaic_threads(size_t wanted);
  * `threads` as that is worth. No thread outlives the call. Starts no task after a failure. */
 paimon_status pm_mosaic_run(pm_mosaic_task task, void *context, size_t task_count, size_t bytes,
                             size_t threads, paimon_error *err);
-
-#endif

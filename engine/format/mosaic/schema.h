@@ -1,9 +1,8 @@
 /* The schema of a Mosaic file. Columns are sorted by name, and a column's position in that order
  * gives its bucket. Everywhere in this folder a "column" is such a position. */
-#ifndef PAIMON_FORMAT_MOSAIC_SCHEMA_H
-#define PAIMON_FORMAT_MOSAIC_SCHEMA_H
+#pragma once
 
-#include "engine/data/type.h"
+#include "engine/data/type/type.h"
 
 #define PM_MOSAIC_MAX_NAME_BYTES 65535
 
@@ -118,5 +117,3 @@ paimon_status pm_mosaic_schema_write(pm_buffer *out, const pm_mosaic_schema *sch
                                      paimon_error *err);
 
 void pm_mosaic_schema_release(pm_mosaic_schema *schema);
-
-#endif

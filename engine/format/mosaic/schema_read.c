@@ -1,5 +1,5 @@
 #include "engine/base/limits.h"
-#include "engine/data/decimal.h"
+#include "engine/data/text/decimal.h"
 #include "engine/format/mosaic/names.h"
 
 typedef struct parser {

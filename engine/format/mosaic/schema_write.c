@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "engine/base/limits.h"
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "engine/format/mosaic/names.h"
 
 /* Strings and bytes lose their length, as they do on the reference's way through Arrow. */

@@ -1,6 +1,6 @@
 #include "engine/format/mosaic/statistics.h"
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 #include "engine/format/mosaic/page_writer.h"
 
 typedef struct pm_mosaic_tracker {

@@ -1,8 +1,7 @@
 /* The NULL count and bounds of chosen columns in each row group. */
-#ifndef PAIMON_FORMAT_MOSAIC_STATISTICS_H
-#define PAIMON_FORMAT_MOSAIC_STATISTICS_H
+#pragma once
 
-#include "engine/data/vector.h"
+#include "engine/data/vector/vector.h"
 #include "engine/format/mosaic/schema.h"
 
 /* Zero-initialised can be released. */
@@ -22,5 +21,3 @@ paimon_status pm_mosaic_collector_add(pm_mosaic_collector *collector,
 paimon_status pm_mosaic_collector_write(pm_buffer *out, pm_mosaic_collector *collector,
                                         paimon_error *err);
 void pm_mosaic_collector_release(pm_mosaic_collector *collector);
-
-#endif

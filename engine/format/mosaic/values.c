@@ -1,7 +1,7 @@
 #include "engine/format/mosaic/values.h"
 
-#include "engine/data/parse.h"
-#include "engine/data/unpack.h"
+#include "engine/data/kernels/unpack.h"
+#include "engine/data/text/parse.h"
 #include "engine/format/mosaic/footer.h"
 
 /* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. Clones must

@@ -1,9 +1,8 @@
 /* Decoding runs of stored values, none of them NULL, into an empty vector that has room for them.
  * Whatever is read must be followed by PM_PADDING readable bytes. */
-#ifndef PAIMON_FORMAT_MOSAIC_VALUES_H
-#define PAIMON_FORMAT_MOSAIC_VALUES_H
+#pragma once
 
-#include "engine/data/vector.h"
+#include "engine/data/vector/vector.h"
 
 /* Passes over as many of `*count` values, each preceded by its length, as lie wholly in `bytes`.
  * Lowers `*count` by their number and returns their size. */
@@ -27,5 +26,3 @@ paimon_status pm_mosaic_spread(paimon_vector *vector, const uint8_t *nulls, size
 
 /* Fails unless every string of a vector with no dictionary is UTF-8. */
 paimon_status pm_mosaic_check_text(const paimon_vector *vector, paimon_error *err);
-
-#endif

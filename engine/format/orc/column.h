@@ -1,6 +1,5 @@
 /* Reading one column of a stripe, with the columns inside it. */
-#ifndef PAIMON_FORMAT_ORC_COLUMN_H
-#define PAIMON_FORMAT_ORC_COLUMN_H
+#pragma once
 
 #include "engine/format/orc/decoder.h"
 #include "engine/format/orc/stripe.h"
@@ -48,5 +47,3 @@ paimon_status pm_orc_column_read(paimon_vector **out, pm_orc_column *column, siz
                                  paimon_error *err);
 /* Accepts NULL. */
 void pm_orc_column_close(pm_orc_column *column);
-
-#endif

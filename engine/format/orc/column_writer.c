@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "engine/data/calendar.h"
-#include "engine/data/parse.h"
+#include "engine/data/text/calendar.h"
+#include "engine/data/text/parse.h"
 
 static void use_stream(pm_orc_column_writer *column, size_t slot, pm_orc_stream_kind kind,
                        pm_orc_coding coding) {

@@ -1,8 +1,7 @@
 /* Turning the vectors of one column into the streams of a stripe. */
-#ifndef PAIMON_FORMAT_ORC_COLUMN_WRITER_H
-#define PAIMON_FORMAT_ORC_COLUMN_WRITER_H
+#pragma once
 
-#include "engine/data/vector.h"
+#include "engine/data/vector/vector.h"
 #include "engine/format/orc/encoder.h"
 #include "engine/format/orc/statistics.h"
 
@@ -56,5 +55,3 @@ paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vec
 size_t pm_orc_column_memory(const pm_orc_column_writer *column, size_t *compressed);
 /* Frees what it holds for the stripe. */
 void pm_orc_column_clear_stripe(pm_orc_column_writer *column);
-
-#endif

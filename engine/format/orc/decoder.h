@@ -1,6 +1,5 @@
 /* The encodings of a stream's values. */
-#ifndef PAIMON_FORMAT_ORC_DECODER_H
-#define PAIMON_FORMAT_ORC_DECODER_H
+#pragma once
 
 #include "engine/format/orc/spec.h"
 #include "engine/format/orc/stream.h"
@@ -53,5 +52,3 @@ size_t pm_orc_decoder_positions(const pm_orc_decoder *decoder);
 /* As pm_orc_stream_seek. */
 paimon_status pm_orc_decoder_seek(pm_orc_decoder *decoder, const uint64_t **positions,
                                   paimon_error *err);
-
-#endif

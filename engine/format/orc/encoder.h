@@ -1,9 +1,8 @@
 /* Writing a stream: values in, compressed chunks out. */
-#ifndef PAIMON_FORMAT_ORC_ENCODER_H
-#define PAIMON_FORMAT_ORC_ENCODER_H
+#pragma once
 
 #include "engine/format/orc/spec.h"
-#include "engine/io/codec.h"
+#include "engine/io/codec/codec.h"
 
 /* What the streams of one file share. Its owner releases `state`. */
 typedef struct pm_orc_compressor {
@@ -47,5 +46,3 @@ paimon_status pm_orc_encoder_finish(pm_orc_encoder *encoder, pm_orc_compressor *
                                     paimon_error *err);
 /* Leaves the encoder unused. */
 void pm_orc_encoder_release(pm_orc_encoder *encoder);
-
-#endif

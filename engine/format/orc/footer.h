@@ -1,6 +1,5 @@
 /* The end of a file: its types and its stripes. */
-#ifndef PAIMON_FORMAT_ORC_FOOTER_H
-#define PAIMON_FORMAT_ORC_FOOTER_H
+#pragma once
 
 #include "engine/format/orc/spec.h"
 #include "engine/format/orc/stream.h"
@@ -52,5 +51,3 @@ static inline pm_orc_input pm_orc_input_of(const pm_source *source) {
 
 /* As in pm_format. */
 paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which bytes a read is going to need. See pm_format. */
-#ifndef PAIMON_FORMAT_ORC_LOCATE_H
-#define PAIMON_FORMAT_ORC_LOCATE_H
+#pragma once
 
 #include "engine/format/format.h"
 
@@ -8,5 +7,3 @@ void pm_orc_locate_indexes(pm_buffer *spans, const pm_source *source, size_t gro
                            const pm_predicate *predicate);
 void pm_orc_locate(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
                    const pm_ranges *rows);
-
-#endif

@@ -1,6 +1,5 @@
 /* The part of Protocol Buffers that ORC's metadata uses. */
-#ifndef PAIMON_FORMAT_ORC_PROTO_H
-#define PAIMON_FORMAT_ORC_PROTO_H
+#pragma once
 
 #include "engine/base/buffer.h"
 
@@ -32,5 +31,3 @@ void pm_proto_put_bytes(pm_buffer *out, unsigned number, pm_slice bytes);
 /* What is appended between these two becomes the bytes of one field. They nest. */
 size_t pm_proto_begin(pm_buffer *out, unsigned number);
 void pm_proto_end(pm_buffer *out, size_t begun);
-
-#endif

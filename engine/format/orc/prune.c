@@ -1,7 +1,7 @@
 /* Writers have got statistics wrong in many ways; what cannot be trusted counts as unknown. */
 #include "engine/format/orc/prune.h"
 
-#include "engine/data/decimal.h"
+#include "engine/data/text/decimal.h"
 #include "engine/format/orc/proto.h"
 #include "engine/format/orc/schema.h"
 #include "engine/format/orc/stripe.h"

@@ -1,6 +1,6 @@
 #include "engine/format/orc/schema.h"
 
-#include "engine/data/decimal.h"
+#include "engine/data/text/decimal.h"
 
 /* Hive 0.11 gave decimals no precision; other readers show them with this scale. */
 enum { UNDECLARED_SCALE = 6 };

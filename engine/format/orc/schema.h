@@ -1,6 +1,5 @@
 /* ORC's types and Paimon's. */
-#ifndef PAIMON_FORMAT_ORC_SCHEMA_H
-#define PAIMON_FORMAT_ORC_SCHEMA_H
+#pragma once
 
 #include "engine/format/orc/footer.h"
 
@@ -20,5 +19,3 @@ bool pm_orc_is_readable(const pm_orc_type *stored, const paimon_type *wanted);
 /* The same, with the reason. */
 paimon_status pm_orc_check_readable(const pm_orc_type *stored, const paimon_type *wanted,
                                     paimon_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* The numbers that the ORC specification assigns. */
-#ifndef PAIMON_FORMAT_ORC_SPEC_H
-#define PAIMON_FORMAT_ORC_SPEC_H
+#pragma once
 
-#include "engine/io/codec.h"
+#include "engine/io/codec/codec.h"
 
 #define PM_ORC_MAGIC "ORC"
 /* Timestamps count seconds from the start of 2015, on the writer's clock. */
@@ -162,5 +161,3 @@ static inline unsigned pm_orc_code_width(unsigned code) {
 static inline unsigned pm_orc_width_code(unsigned bits) {
   return bits <= 24 ? bits - 1 : bits <= 32 ? (bits + 23) / 2 : (bits + 191) / 8;
 }
-
-#endif

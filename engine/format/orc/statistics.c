@@ -1,7 +1,7 @@
 #include "engine/format/orc/statistics.h"
 
-#include "engine/data/calendar.h"
-#include "engine/data/text.h"
+#include "engine/data/text/calendar.h"
+#include "engine/data/text/text.h"
 #include "engine/format/orc/proto.h"
 
 /* A longer string is recorded as a bound, not as a value. */

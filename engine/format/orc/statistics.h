@@ -1,8 +1,7 @@
 /* The statistics that a writer keeps of a column in a page, a stripe or a file. */
-#ifndef PAIMON_FORMAT_ORC_STATISTICS_H
-#define PAIMON_FORMAT_ORC_STATISTICS_H
+#pragma once
 
-#include "engine/data/value.h"
+#include "engine/data/vector/value.h"
 #include "engine/format/orc/spec.h"
 
 /* Zero-initialised is empty. The caller keeps the members before `bounded` itself. */
@@ -27,5 +26,3 @@ void pm_orc_statistics_put(pm_buffer *out, unsigned number, const pm_orc_statist
                            pm_orc_kind kind, const paimon_type *type);
 /* Leaves them empty. */
 void pm_orc_statistics_release(pm_orc_statistics *statistics);
-
-#endif

@@ -1,9 +1,8 @@
 /* A stream: a range of the file, read and decompressed a chunk at a time. */
-#ifndef PAIMON_FORMAT_ORC_STREAM_H
-#define PAIMON_FORMAT_ORC_STREAM_H
+#pragma once
 
 #include "engine/format/format.h"
-#include "engine/io/codec.h"
+#include "engine/io/codec/codec.h"
 
 enum { PM_ORC_SMALLEST_READ = 16 << 10, PM_ORC_UNCOMPRESSED_READ = 64 << 10 };
 
@@ -87,5 +86,3 @@ void pm_orc_stream_release(pm_orc_stream *stream);
 /* Fills the empty `out` with a whole section of metadata. The caller releases it in any case. */
 paimon_status pm_orc_read_section(pm_buffer *out, pm_orc_input *input, pm_orc_extent extent,
                                   paimon_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The metadata of a stripe. The results are shared and cached; the caller releases them. */
-#ifndef PAIMON_FORMAT_ORC_STRIPE_H
-#define PAIMON_FORMAT_ORC_STRIPE_H
+#pragma once
 
 #include "engine/format/orc/footer.h"
 
@@ -43,5 +42,3 @@ static inline size_t pm_orc_page_count(const pm_orc_footer *footer, size_t strip
   const int64_t stride = footer->stride;
   return stride == 0 ? 0 : (size_t)((pm_orc_stripe_rows(footer, stripe) + stride - 1) / stride);
 }
-
-#endif

@@ -1,8 +1,8 @@
 #include "engine/format/orc/values.h"
 
 #include "engine/base/limits.h"
-#include "engine/data/calendar.h"
-#include "engine/data/decimal.h"
+#include "engine/data/text/calendar.h"
+#include "engine/data/text/decimal.h"
 
 /* Room for `count` integers until the next call, or NULL. */
 static int64_t *scratch(pm_orc_reading *reading, size_t count) {

@@ -1,7 +1,6 @@
 /* From a column's streams to values in a vector's layout. NULLs are not stored, and so play no
  * part here. */
-#ifndef PAIMON_FORMAT_ORC_VALUES_H
-#define PAIMON_FORMAT_ORC_VALUES_H
+#pragma once
 
 #include "engine/format/orc/column.h"
 
@@ -13,5 +12,3 @@ paimon_status pm_orc_read_scalars(paimon_vector **out, pm_orc_column *column, si
 /* Reads `count` lengths, and stores where each ends after `offsets[0]`, which must be set. */
 paimon_status pm_orc_read_offsets(int32_t *offsets, pm_orc_reading *reading,
                                   pm_orc_decoder *lengths, size_t count, paimon_error *err);
-
-#endif

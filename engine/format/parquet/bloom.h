@@ -1,6 +1,5 @@
 /* Parquet's split-block Bloom filters. */
-#ifndef PAIMON_FORMAT_PARQUET_BLOOM_H
-#define PAIMON_FORMAT_PARQUET_BLOOM_H
+#pragma once
 
 #include "engine/format/parquet/column.h"
 
@@ -13,5 +12,3 @@ paimon_status pm_pq_bloom_test(bool *may_hold, pq_reading *reading, const pq_con
 void pm_pq_bloom_hash(pm_buffer *hashes, const uint8_t *plain, size_t width, size_t count);
 /* Appends a header and a filter that errs about once in a hundred times, if `limit` bytes allow. */
 void pm_pq_bloom_put(pm_buffer *out, const pm_buffer *hashes, size_t limit);
-
-#endif

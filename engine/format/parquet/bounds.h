@@ -1,6 +1,5 @@
 /* What statistics say of a flat column, in the wanted type: of a whole chunk, and of its pages. */
-#ifndef PAIMON_FORMAT_PARQUET_BOUNDS_H
-#define PAIMON_FORMAT_PARQUET_BOUNDS_H
+#pragma once
 
 #include "engine/format/parquet/column.h"
 
@@ -21,5 +20,3 @@ typedef struct pq_page_bounds {
 /* The chunk must have both of its indexes. */
 paimon_status pm_pq_page_bounds_load(pq_page_bounds **out, pq_reading *reading,
                                      const pq_conversion *conversion, paimon_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* One stored column of one row group, read a page at a time. */
-#ifndef PAIMON_FORMAT_PARQUET_COLUMN_H
-#define PAIMON_FORMAT_PARQUET_COLUMN_H
+#pragma once
 
 #include "engine/format/parquet/directory.h"
 #include "engine/format/parquet/values.h"
@@ -54,5 +53,3 @@ static inline pm_cache_key pq_page_key(const pq_column *column, const pq_reading
                          (uint64_t)reading->group << 32 | page,
                          pq_conversion_key(&column->conversion) | with_levels);
 }
-
-#endif

@@ -1,9 +1,8 @@
 /* From stored values to those of the wanted type. Values and their bounds take the same way, and
  * every conversion keeps order. */
-#ifndef PAIMON_FORMAT_PARQUET_CONVERT_H
-#define PAIMON_FORMAT_PARQUET_CONVERT_H
+#pragma once
 
-#include "engine/data/vector.h"
+#include "engine/data/vector/vector.h"
 #include "engine/format/parquet/schema.h"
 
 typedef struct pq_conversion {
@@ -33,5 +32,3 @@ paimon_status pm_pq_convert_fixed(paimon_vector **out, const pq_conversion *conv
 /* Converts BYTES without NULLs. */
 paimon_status pm_pq_convert_bytes(paimon_vector **out, const pq_conversion *conversion,
                                   const paimon_vector *bytes, paimon_error *err);
-
-#endif

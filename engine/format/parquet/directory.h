@@ -1,6 +1,5 @@
 /* Where the pages of a column chunk lie: from its offset index, or else from the pages' headers. */
-#ifndef PAIMON_FORMAT_PARQUET_DIRECTORY_H
-#define PAIMON_FORMAT_PARQUET_DIRECTORY_H
+#pragma once
 
 #include "engine/format/parquet/page.h"
 
@@ -31,5 +30,3 @@ static inline const pq_location *pq_location_at(const pq_directory *directory, s
 
 /* The page that holds a row of the group. */
 size_t pm_pq_directory_find(const pq_directory *directory, int64_t row);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading a top-level scalar column. */
-#ifndef PAIMON_FORMAT_PARQUET_FLAT_H
-#define PAIMON_FORMAT_PARQUET_FLAT_H
+#pragma once
 
 #include "engine/format/parquet/column.h"
 
@@ -19,5 +18,3 @@ typedef struct pq_flat {
 paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                               const pm_window *window, paimon_error *err);
 void pm_pq_flat_release(pq_flat *flat);
-
-#endif

@@ -1,6 +1,5 @@
 /* A file's footer: its schema, and where each column of each row group lies. */
-#ifndef PAIMON_FORMAT_PARQUET_FOOTER_H
-#define PAIMON_FORMAT_PARQUET_FOOTER_H
+#pragma once
 
 #include "engine/format/format.h"
 #include "engine/format/parquet/schema.h"
@@ -57,5 +56,3 @@ static inline const pq_footer *pq_footer_of(const pm_source *source) {
 static inline const pq_chunk *pq_chunk_of(const pq_footer *footer, size_t group, size_t leaf) {
   return &PM_ITEMS(footer->chunks, pq_chunk)[group * footer->schema.leaf_count + leaf];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading a nested column: its lists, maps and rows are rebuilt from the levels of its leaves. */
-#ifndef PAIMON_FORMAT_PARQUET_NESTED_H
-#define PAIMON_FORMAT_PARQUET_NESTED_H
+#pragma once
 
 #include "engine/format/parquet/page.h"
 
@@ -18,5 +17,3 @@ void pm_pq_nested_free(pq_nested *nested);
 typedef void (*pq_leaf_visitor)(const pq_node *leaf, void *context);
 void pm_pq_nested_leaves(const pq_schema *schema, const pq_node *node, const paimon_type *type,
                          pq_leaf_visitor visit, void *context);
-
-#endif

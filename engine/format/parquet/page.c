@@ -2,7 +2,7 @@
 
 #include "engine/base/limits.h"
 #include "engine/format/parquet/thrift.h"
-#include "engine/io/crc32.h"
+#include "engine/io/codec/crc32.h"
 
 void pm_pq_reading_release(pq_reading *reading) {
   pm_codec_state_release(&reading->codec);

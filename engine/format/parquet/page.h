@@ -1,9 +1,8 @@
 /* Pages as they lie in the file: headers, checksums and compression. */
-#ifndef PAIMON_FORMAT_PARQUET_PAGE_H
-#define PAIMON_FORMAT_PARQUET_PAGE_H
+#pragma once
 
 #include "engine/format/parquet/footer.h"
-#include "engine/io/codec.h"
+#include "engine/io/codec/codec.h"
 
 /* What one thread needs to read the pages of one row group. */
 typedef struct pq_reading {
@@ -61,5 +60,3 @@ typedef struct pq_raw_page {
 /* With a `share` below 1, a page of plain values may end early, somewhat after that much of it. */
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
                               pq_extent where, double share, paimon_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Ruling rows out without reading data pages. */
-#ifndef PAIMON_FORMAT_PARQUET_PRUNE_H
-#define PAIMON_FORMAT_PARQUET_PRUNE_H
+#pragma once
 
 #include "engine/format/format.h"
 
@@ -10,5 +9,3 @@ paimon_status pm_pq_prune(pm_ranges *rows, const pm_source *source, size_t group
 
 /* False if the footer alone rules the group out. */
 bool pm_pq_statistics_allow(const pm_source *source, size_t group, const pm_predicate *predicate);
-
-#endif

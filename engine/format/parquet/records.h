@@ -1,6 +1,5 @@
 /* Reading one leaf of a nested column: the levels and values of chosen rows. */
-#ifndef PAIMON_FORMAT_PARQUET_RECORDS_H
-#define PAIMON_FORMAT_PARQUET_RECORDS_H
+#pragma once
 
 #include "engine/format/parquet/column.h"
 
@@ -25,5 +24,3 @@ typedef struct pq_records {
 paimon_status pm_pq_records_read(pq_records *records, pq_reading *reading, const pm_window *window,
                                  paimon_error *err);
 void pm_pq_records_release(pq_records *records);
-
-#endif

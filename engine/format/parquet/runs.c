@@ -1,7 +1,7 @@
 #include "engine/format/parquet/runs.h"
 
 #include "engine/base/status.h"
-#include "engine/data/unpack.h"
+#include "engine/data/kernels/unpack.h"
 
 static bool next_run(pq_runs *runs) {
   const uint64_t head = pm_input_varint(&runs->in);

@@ -1,7 +1,6 @@
 /* Parquet's encodings of numbers. Input must be followed by PM_PADDING readable bytes. Each
  * function gives false if the input is malformed or ends early. */
-#ifndef PAIMON_FORMAT_PARQUET_RUNS_H
-#define PAIMON_FORMAT_PARQUET_RUNS_H
+#pragma once
 
 #include "engine/base/bytes.h"
 
@@ -37,5 +36,3 @@ bool pm_pq_runs_constant(pq_runs runs, size_t count, uint32_t value);
 /* Reads DELTA_BINARY_PACKED numbers of `width` bytes, 4 or 8, and moves past them. There must be
  * exactly `count`. */
 bool pm_pq_delta_read(void *to, size_t width, pm_input *in, size_t count);
-
-#endif

@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
-#include "engine/data/cast.h"
+#include "engine/data/text/cast.h"
 #include "engine/format/parquet/thrift.h"
 
 /* ---- Parsing ---- */

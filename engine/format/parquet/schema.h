@@ -1,8 +1,7 @@
 /* A file's schema: a tree whose leaves are its stored columns. */
-#ifndef PAIMON_FORMAT_PARQUET_SCHEMA_H
-#define PAIMON_FORMAT_PARQUET_SCHEMA_H
+#pragma once
 
-#include "engine/data/type.h"
+#include "engine/data/type/type.h"
 #include "engine/format/parquet/spec.h"
 
 /* Nodes lie depth first: a group's first child follows it, and a sibling lies `span` further. */
@@ -56,5 +55,3 @@ paimon_status pm_pq_describe(const paimon_type **out, pm_arena *arena, const pq_
 
 /* For "%.*s". */
 #define PQ_NAME(node) (int)PM_MIN((node)->name.size, (size_t)200), (const char *)(node)->name.data
-
-#endif

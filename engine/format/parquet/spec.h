@@ -1,6 +1,5 @@
 /* The numbers that Parquet's specification assigns. Within this folder, `pq` stands for Parquet. */
-#ifndef PAIMON_FORMAT_PARQUET_SPEC_H
-#define PAIMON_FORMAT_PARQUET_SPEC_H
+#pragma once
 
 #define PQ_MAGIC "PAR1"
 #define PQ_ENCRYPTED_MAGIC "PARE"
@@ -100,5 +99,3 @@ typedef enum pq_page_type {
   PQ_DICTIONARY_PAGE,
   PQ_DATA_PAGE_V2,
 } pq_page_type;
-
-#endif

@@ -1,7 +1,6 @@
 /* Reading Thrift's compact protocol. Failures are sticky in the input. A field of another type than
  * the one asked for is skipped and reads as absent. */
-#ifndef PAIMON_FORMAT_PARQUET_THRIFT_H
-#define PAIMON_FORMAT_PARQUET_THRIFT_H
+#pragma once
 
 #include "engine/base/bytes.h"
 
@@ -86,5 +85,3 @@ static inline pm_slice pm_thrift_bytes(pm_input *in, pm_thrift_field field) {
 size_t pm_thrift_list(pm_input *in, pm_thrift_field field, pm_thrift_type item);
 /* Which member of a union is set, or 0. Skips its content. */
 unsigned pm_thrift_choice(pm_input *in);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing Thrift's compact protocol. Fields go in ascending order, less than 16 ids apart. */
-#ifndef PAIMON_FORMAT_PARQUET_THRIFT_OUTPUT_H
-#define PAIMON_FORMAT_PARQUET_THRIFT_OUTPUT_H
+#pragma once
 
 #include "engine/base/buffer.h"
 #include "engine/format/parquet/thrift.h"
@@ -77,5 +76,3 @@ static inline void pm_thrift_put_items(pm_thrift_output *to, int id, pm_thrift_t
   pm_buffer_append(to->out, items->data, items->size);
   to->out->failed |= items->failed;
 }
-
-#endif

@@ -1,7 +1,7 @@
 #include "engine/format/parquet/values.h"
 
 #include "engine/base/limits.h"
-#include "engine/data/unpack.h"
+#include "engine/data/kernels/unpack.h"
 
 static paimon_status malformed(const pq_values *values, paimon_error *err) {
   return pm_corrupt(err, "a page does not hold its %zu values", values->count);

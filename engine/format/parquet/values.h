@@ -1,6 +1,5 @@
 /* Decoding the values of a page, which are those of its rows that are not NULL. */
-#ifndef PAIMON_FORMAT_PARQUET_VALUES_H
-#define PAIMON_FORMAT_PARQUET_VALUES_H
+#pragma once
 
 #include "engine/format/parquet/convert.h"
 #include "engine/format/parquet/runs.h"
@@ -34,5 +33,3 @@ paimon_status pm_pq_values_pick(paimon_vector **out, pq_values *values, const ui
  * many as there are bits. */
 paimon_status pm_pq_spread(paimon_vector **out, const paimon_vector *dense, const uint8_t *validity,
                            size_t count, paimon_error *err);
-
-#endif

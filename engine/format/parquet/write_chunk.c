@@ -3,7 +3,7 @@
 #include "engine/base/limits.h"
 #include "engine/format/parquet/bloom.h"
 #include "engine/format/parquet/runs.h"
-#include "engine/io/crc32.h"
+#include "engine/io/codec/crc32.h"
 
 void pm_pq_writing_release(pq_writing *writing) {
   pm_codec_state_release(&writing->codec);

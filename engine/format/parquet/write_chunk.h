@@ -1,7 +1,6 @@
 /* One stored column of the row group being written. Values gather in plain form until they fill a
  * page, which is then encoded, compressed and kept until the group is complete. */
-#ifndef PAIMON_FORMAT_PARQUET_WRITE_CHUNK_H
-#define PAIMON_FORMAT_PARQUET_WRITE_CHUNK_H
+#pragma once
 
 #include "engine/format/parquet/directory.h"
 #include "engine/format/parquet/write_schema.h"
@@ -78,5 +77,3 @@ void pm_pq_chunk_describe(pm_buffer *metadata, pm_buffer *indexes, const pq_chun
                           int64_t start, int64_t indexes_start);
 /* Frees its memory, and leaves it ready for the next row group. */
 void pm_pq_chunk_reset(pq_chunk_writer *chunk);
-
-#endif

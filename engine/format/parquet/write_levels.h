@@ -1,6 +1,5 @@
 /* Taking rows apart into the levels and values of their leaves. */
-#ifndef PAIMON_FORMAT_PARQUET_WRITE_LEVELS_H
-#define PAIMON_FORMAT_PARQUET_WRITE_LEVELS_H
+#pragma once
 
 #include "engine/format/parquet/write_chunk.h"
 #include "engine/format/writer.h"
@@ -18,5 +17,3 @@ size_t pm_pq_leaf_count(const paimon_type *type);
 
 paimon_status pm_pq_add_rows(pq_columns_writer *columns, const paimon_vector *batch, size_t start,
                              size_t count, paimon_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The table options that shape a Parquet file. */
-#ifndef PAIMON_FORMAT_PARQUET_WRITE_OPTIONS_H
-#define PAIMON_FORMAT_PARQUET_WRITE_OPTIONS_H
+#pragma once
 
 #include "engine/format/parquet/write_chunk.h"
 #include "engine/format/writer.h"
@@ -15,5 +14,3 @@ paimon_status pm_pq_file_options(pq_group_limits *group, pq_writing *writing,
 /* Options of one column are spelled `key#path`. */
 paimon_status pm_pq_column_options(pq_chunk_settings *out, const pq_leaf_plan *leaf,
                                    const pm_target *target, paimon_error *err);
-
-#endif

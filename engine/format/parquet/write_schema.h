@@ -1,6 +1,5 @@
 /* The schema of a file to be written, with the physical types and field ids that Java gives. */
-#ifndef PAIMON_FORMAT_PARQUET_WRITE_SCHEMA_H
-#define PAIMON_FORMAT_PARQUET_WRITE_SCHEMA_H
+#pragma once
 
 #include "engine/format/parquet/schema.h"
 
@@ -29,5 +28,3 @@ static inline bool pq_is_optional(const paimon_type *parent, size_t index) {
                      (parent->kind == PAIMON_MAP && index == 0);
   return !never && parent->fields[index].type->nullable;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The statistics of a chunk being written: for the footer, and for its column index. */
-#ifndef PAIMON_FORMAT_PARQUET_WRITE_STATISTICS_H
-#define PAIMON_FORMAT_PARQUET_WRITE_STATISTICS_H
+#pragma once
 
 #include "engine/format/parquet/schema.h"
 #include "engine/format/parquet/thrift_output.h"
@@ -30,5 +29,3 @@ void pm_pq_statistics_put(pm_thrift_output *to, const pq_statistics *statistics,
 /* Appends a ColumnIndex, unless the values have no order. */
 void pm_pq_statistics_put_index(pm_buffer *out, const pq_statistics *statistics);
 void pm_pq_statistics_release(pq_statistics *statistics);
-
-#endif

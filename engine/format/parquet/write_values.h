@@ -1,8 +1,7 @@
 /* Encoding values and levels. Failures are sticky in the buffers. */
-#ifndef PAIMON_FORMAT_PARQUET_WRITE_VALUES_H
-#define PAIMON_FORMAT_PARQUET_WRITE_VALUES_H
+#pragma once
 
-#include "engine/data/vector.h"
+#include "engine/data/vector/vector.h"
 #include "engine/format/parquet/schema.h"
 
 /* Appends `count` rows, none of them NULL, as plain values; a boolean takes a byte. */
@@ -37,5 +36,3 @@ size_t pm_pq_dictionary_used(pm_buffer *out, const pq_dictionary *dictionary,
 /* Keeps the first `count` values, and gives up on looking any up. */
 void pm_pq_dictionary_truncate(pq_dictionary *dictionary, uint32_t count);
 void pm_pq_dictionary_release(pq_dictionary *dictionary);
-
-#endif

@@ -1,11 +1,10 @@
 /* What each kind of catalog provides. Every table of a catalog has a location of the form
  * <catalog>/<database>.db/<table>, which paimon_table_open and paimon_table_create take. */
-#ifndef PAIMON_META_CATALOG_CATALOG_H
-#define PAIMON_META_CATALOG_CATALOG_H
+#pragma once
 
-#include "engine/base/options.h"
+#include "engine/base/options/options.h"
 #include "engine/meta/context.h"
-#include "engine/paimon_catalog.h"
+#include "paimonlite/paimon_catalog.h"
 
 /* The names given have been checked. `arena` lasts as long as the results are used. */
 typedef struct pm_catalog_kind {
@@ -37,5 +36,3 @@ extern const pm_catalog_kind pm_rest_catalog;
 paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_error *err);
 /* The same for a table, whose name has no $ either. */
 paimon_status pm_catalog_check_table(const char *name, paimon_error *err);
-
-#endif

@@ -3,10 +3,9 @@
  * The catalog rides on the table's file system, so whatever has a branch has the catalog too. That
  * file system passes calls on to the storage, but refuses to write what only the server may:
  * snapshots and schemas. */
-#ifndef PAIMON_META_CATALOG_MANAGED_H
-#define PAIMON_META_CATALOG_MANAGED_H
+#pragma once
 
-#include "engine/meta/manifest.h"
+#include "engine/meta/manifest/manifest.h"
 
 /* Whether `location` is a REST catalog's. Its tables have no $ in their own names. */
 bool pm_is_managed_location(const char *location);
@@ -75,5 +74,3 @@ paimon_status pm_managed_defaults(pm_options *out, pm_arena *arena, paimon_conte
 /* `schema` is the text of a valid first schema. */
 paimon_status pm_managed_create(paimon_context *context, const char *location, pm_slice schema,
                                 paimon_error *err);
-
-#endif

@@ -1,8 +1,8 @@
 /* A file-system catalog: the directories <warehouse>/<database>.db/<table>. */
 #include "engine/base/limits.h"
-#include "engine/meta/branch.h"
 #include "engine/meta/catalog/catalog.h"
-#include "engine/meta/confine.h"
+#include "engine/meta/history/branch.h"
+#include "engine/meta/paths/confine.h"
 
 /* An object store has no empty directories, so there a database holds this empty file. */
 #define MARKER ".database"

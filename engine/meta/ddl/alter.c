@@ -1,7 +1,7 @@
 #include "engine/meta/ddl/alter.h"
 
-#include "engine/data/cast.h"
-#include "engine/data/type_text.h"
+#include "engine/data/text/cast.h"
+#include "engine/data/type/type_text.h"
 #include "engine/meta/ddl/column_options.h"
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/flink_columns.h"

@@ -11,10 +11,9 @@
  *   COMMENT 'text'
  *
  * A path is a column, or leads into one: `address.city`, `items.element.price`, `m.value.x`. */
-#ifndef PAIMON_META_DDL_ALTER_H
-#define PAIMON_META_DDL_ALTER_H
+#pragma once
 
-#include "engine/data/tokens.h"
+#include "engine/data/type/tokens.h"
 #include "engine/meta/ddl/draft.h"
 
 typedef struct pm_change {
@@ -35,5 +34,3 @@ paimon_status pm_change_options(pm_change *change, bool resets);
 /* Fails unless a table that has data may go from the options `before` to those `after`. */
 paimon_status pm_options_check_change(const pm_options *before, const pm_options *after,
                                       paimon_error *err);
-
-#endif

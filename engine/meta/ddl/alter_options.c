@@ -2,7 +2,7 @@
 #include "engine/meta/ddl/alter.h"
 #include "engine/meta/ddl/column_options.h"
 #include "engine/meta/ddl/definition.h"
-#include "engine/meta/option_rules.h"
+#include "engine/meta/options/option_rules.h"
 
 static bool differs(const pm_options *before, const pm_options *after, pm_option_id id) {
   const char *old = pm_opt_text(before, id);

@@ -1,6 +1,6 @@
 #include "engine/meta/ddl/column_options.h"
 
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 
 #define KIND(kind) (1U << PAIMON_##kind)
 #define KINDS(first, last) ((KIND(last) << 1) - KIND(first))

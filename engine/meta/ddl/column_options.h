@@ -1,6 +1,5 @@
 /* Options that name columns, in their keys or their values. */
-#ifndef PAIMON_META_DDL_COLUMN_OPTIONS_H
-#define PAIMON_META_DDL_COLUMN_OPTIONS_H
+#pragma once
 
 #include "engine/meta/schema.h"
 
@@ -15,5 +14,3 @@ paimon_status pm_options_rename_column(pm_options *options, pm_arena *arena, con
 
 /* Fails if an option names a column that the schema lacks, or one of a type that it cannot take. */
 paimon_status pm_options_check_columns(const pm_schema *schema, pm_arena *arena, paimon_error *err);
-
-#endif

@@ -1,10 +1,10 @@
 #include "engine/meta/ddl/definition.h"
 
-#include "engine/data/java_parse.h"
-#include "engine/data/parse.h"
-#include "engine/data/type_text.h"
+#include "engine/data/text/java_parse.h"
+#include "engine/data/text/parse.h"
+#include "engine/data/type/type_text.h"
 #include "engine/meta/ddl/column_options.h"
-#include "engine/meta/option_rules.h"
+#include "engine/meta/options/option_rules.h"
 
 paimon_status pm_take_string(const char **out, pm_parser *p) {
   return pm_peek(p) == '\'' ? pm_take_quoted(out, p) : pm_expected(p, "quoted text");

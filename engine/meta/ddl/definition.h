@@ -1,8 +1,7 @@
 /* A table's definition: columns, PRIMARY KEY (...) and PARTITIONED BY (...) between commas. */
-#ifndef PAIMON_META_DDL_DEFINITION_H
-#define PAIMON_META_DDL_DEFINITION_H
+#pragma once
 
-#include "engine/data/tokens.h"
+#include "engine/data/type/tokens.h"
 #include "engine/meta/ddl/draft.h"
 
 /* The first schema of a table. The options `primary-key` and `partition` stand for those clauses,
@@ -28,5 +27,3 @@ paimon_status pm_default_check(const char *stored, const paimon_type *type, paim
 paimon_status pm_take_string(const char **out, pm_parser *p);
 /* Quoted text, or else all up to a comma or an unmatched parenthesis, or a byte of `stops`. */
 paimon_status pm_take_literal(const char **out, pm_parser *p, const char *stops);
-
-#endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
-#include "engine/data/type_text.h"
+#include "engine/data/type/type_text.h"
 
 static paimon_status names_of(pm_names *out, pm_arena *arena, const pm_schema *schema,
                               const pm_columns *columns, paimon_error *err) {

@@ -1,6 +1,5 @@
 /* A schema in the making, and its text as a file. */
-#ifndef PAIMON_META_DDL_DRAFT_H
-#define PAIMON_META_DDL_DRAFT_H
+#pragma once
 
 #include "engine/base/json.h"
 #include "engine/meta/schema.h"
@@ -25,5 +24,3 @@ paimon_status pm_draft_after(pm_draft *out, pm_arena *arena, const pm_schema *sc
 /* Appends the file's text. Members of the previous file that we do not know are carried over, in
  * fields and types too. */
 paimon_status pm_draft_print(pm_buffer *out, const pm_draft *draft, paimon_error *err);
-
-#endif

@@ -7,8 +7,7 @@
  *   schema.primary-key.columns             The key, again only from the earliest connectors.
  *
  * Flink cannot open a table in which these disagree with the stored columns. */
-#ifndef PAIMON_META_DDL_FLINK_COLUMNS_H
-#define PAIMON_META_DDL_FLINK_COLUMNS_H
+#pragma once
 
 #include "engine/meta/ddl/alter.h"
 
@@ -17,5 +16,3 @@ bool pm_is_flink_option(const char *key);
 /* Makes the options of the changed draft follow its columns, or fails if Flink could no longer open
  * the table. `before` is the draft as it was before the change. */
 paimon_status pm_flink_follow_change(const pm_change *change, const pm_draft *before);
-
-#endif

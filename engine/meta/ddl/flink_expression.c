@@ -1,6 +1,6 @@
 #include "engine/meta/ddl/flink_expression.h"
 
-#include "engine/data/tokens.h"
+#include "engine/data/type/tokens.h"
 
 /* The most digits of a second that the time of a watermark may have. */
 enum { WATERMARK_PRECISION = 3 };

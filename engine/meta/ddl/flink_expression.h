@@ -2,10 +2,9 @@
  *
  * Flink resolves each stored expression whenever it opens the table. We cannot resolve one, so we
  * find the columns that it names, and let those change only in ways that no function can mind. */
-#ifndef PAIMON_META_DDL_FLINK_EXPRESSION_H
-#define PAIMON_META_DDL_FLINK_EXPRESSION_H
+#pragma once
 
-#include "engine/data/type.h"
+#include "engine/data/type/type.h"
 
 typedef struct pm_flink_expression {
   const char *text;
@@ -21,5 +20,3 @@ paimon_status pm_flink_expression_names(pm_map *names, pm_arena *arena, const ch
 paimon_status pm_flink_expression_check(const pm_flink_expression *expression, pm_arena *arena,
                                         const paimon_type *before, const paimon_type *after,
                                         paimon_error *err);
-
-#endif

@@ -1,7 +1,7 @@
 #include "engine/meta/ddl/validate.h"
 
-#include "engine/data/spatial.h"
-#include "engine/data/type_text.h"
+#include "engine/data/type/spatial.h"
+#include "engine/data/type/type_text.h"
 #include "engine/format/writer.h"
 #include "engine/meta/bucket.h"
 #include "engine/meta/ddl/column_options.h"

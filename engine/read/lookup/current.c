@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "engine/io/local.h"
-#include "engine/paimon_lookup.h"
 #include "engine/read/table.h"
 #include "engine/scan/fallback.h"
+#include "paimonlite/sys/planner.h"
 
 static paimon_status identify(pm_cache_key *key, const pm_branch *branch, const char *kind,
                               int64_t id) {

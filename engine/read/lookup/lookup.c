@@ -1,15 +1,15 @@
 /* Rows by key, from what a table remembers of its files. Whatever is unusual fails here, and is
  * then left to a reader: it knows every case, and how to word an error. */
 #include "engine/meta/binary_row.h"
-#include "engine/paimon_lookup.h"
-#include "engine/read/builder.h"
-#include "engine/read/lookup/rules.h"
+#include "engine/read/lookup/lookup_rules.h"
 #include "engine/read/lookup/sorted_file.h"
+#include "engine/read/read_builder.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/repeats.h"
 #include "engine/scan/statistics.h"
+#include "paimonlite/sys/planner.h"
 
 /* A table forgets all once it remembers more than this share of the cache's limit. */
 enum { SHARE_OF_CACHE = 16 };

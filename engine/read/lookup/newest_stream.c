@@ -1,7 +1,7 @@
 #include "engine/read/lookup/newest_stream.h"
 
-#include "engine/read/file_stream.h"
-#include "engine/read/lookup/rules.h"
+#include "engine/read/file/file_stream.h"
+#include "engine/read/lookup/lookup_rules.h"
 #include "engine/scan/repeats.h"
 
 /* Enough for a page, since a read of many steps starts workers. */

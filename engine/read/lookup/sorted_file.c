@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "engine/read/file_stream.h"
-#include "engine/read/lookup/rules.h"
+#include "engine/read/file/file_stream.h"
+#include "engine/read/lookup/lookup_rules.h"
 #include "engine/scan/repeats.h"
 
 enum {

@@ -3,10 +3,9 @@
  * The rows that pruning leaves for a key become a block, whose first and last key are remembered.
  * A later key between those two needs only the block's decoded columns, which lie in the cache. No
  * file stays open. A search that would not pay fails with PAIMON_UNSUPPORTED. */
-#ifndef PAIMON_READ_LOOKUP_SORTED_FILE_H
-#define PAIMON_READ_LOOKUP_SORTED_FILE_H
+#pragma once
 
-#include "engine/meta/deletions.h"
+#include "engine/meta/manifest/deletions.h"
 #include "engine/read/read.h"
 
 /* Starts zeroed, but for `live`. For one thread at a time. */
@@ -55,5 +54,3 @@ paimon_status pm_hit_columns(const paimon_vector **out, const pm_hit *hit, const
  * the rows from the first of them to the last, and those become their `block`. */
 paimon_status pm_hits_fetch(const paimon_vector **out, pm_hit *hits, size_t count,
                             const pm_read *read, pm_search *search, paimon_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* The rows of data files, last first. */
-#ifndef PAIMON_READ_ORDER_BACKWARD_STREAM_H
-#define PAIMON_READ_ORDER_BACKWARD_STREAM_H
+#pragma once
 
-#include "engine/read/file_stream.h"
+#include "engine/read/file/file_stream.h"
 
 /* The reverse of what pm_run_stream_new gives, of those rows of each file that lie in `part`. */
 paimon_status pm_backward_stream_new(pm_stream **out, const pm_read *read, pm_run run,
@@ -10,5 +9,3 @@ paimon_status pm_backward_stream_new(pm_stream **out, const pm_read *read, pm_ru
 
 /* The file that gave the last batch of a stream that is one of these. */
 const pm_live_file *pm_backward_stream_origin(const pm_stream *stream);
-
-#endif

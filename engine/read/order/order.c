@@ -1,7 +1,9 @@
 #include "engine/read/order/order.h"
 
-#include "engine/data/calendar.h"
-#include "engine/read/builder.h"
+#include "engine/data/text/calendar.h"
+#include "engine/read/read_builder.h"
+#include "paimonlite/sys/planner.h"
+#include "paimonlite/sys/rows.h"
 
 void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paimon_type *type) {
   if (type->kind == PAIMON_TIME) {

@@ -1,9 +1,8 @@
 /* The order that a caller wants rows in, and comparisons by it. */
-#ifndef PAIMON_READ_ORDER_ORDER_H
-#define PAIMON_READ_ORDER_ORDER_H
+#pragma once
 
-#include "engine/paimon_order.h"
 #include "engine/read/read.h"
+#include "paimonlite/paimon_order.h"
 
 typedef struct pm_order_term {
   size_t slot;
@@ -72,5 +71,3 @@ typedef struct pm_edge {
 int pm_edge_compare(const pm_order *order, const pm_edge *a, const pm_edge *b);
 int pm_edge_compare_row(const pm_order *order, const pm_edge *edge, const paimon_vector *batch,
                         size_t row);
-
-#endif

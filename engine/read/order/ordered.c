@@ -1,6 +1,6 @@
 #include "engine/read/order/ordered.h"
 
-#include "engine/data/interleave.h"
+#include "engine/data/vector/interleave.h"
 #include "engine/read/order/piece_stream.h"
 
 enum { BATCH_ROWS = 4096 };

@@ -1,7 +1,6 @@
 /* A read in order, as a series of streams for a pipeline: one for each piece that overlaps no
  * other, and one that merges each group of those that do. */
-#ifndef PAIMON_READ_ORDER_ORDERED_H
-#define PAIMON_READ_ORDER_ORDERED_H
+#pragma once
 
 #include "engine/read/order/order.h"
 
@@ -15,5 +14,3 @@ paimon_status pm_ordered_new(pm_ordered **out, pm_arena *arena, const pm_order *
 
 /* A pm_stream_source, whose context is the pm_ordered. */
 paimon_status pm_ordered_next(pm_stream **out, void *ordered, paimon_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The rows of one piece, in order. They are checked, so a file that is not sorted as its table
  * promises is an error. */
-#ifndef PAIMON_READ_ORDER_PIECE_STREAM_H
-#define PAIMON_READ_ORDER_PIECE_STREAM_H
+#pragma once
 
 #include "engine/read/order/pieces.h"
 
@@ -16,5 +15,3 @@ typedef struct pm_allowance {
 /* `read` is of the piece's store, with the slots of its order. */
 paimon_status pm_piece_stream_new(pm_stream **out, const pm_ordered_piece *piece,
                                   const pm_read *read, pm_allowance allowance, paimon_error *err);
-
-#endif

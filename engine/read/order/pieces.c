@@ -1,10 +1,11 @@
 #include "engine/read/order/pieces.h"
 
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths.h"
-#include "engine/read/builder.h"
+#include "engine/meta/paths/paths.h"
+#include "engine/read/read_builder.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
+#include "paimonlite/sys/planner.h"
 
 typedef struct planner {
   pm_arena *arena;

@@ -1,6 +1,5 @@
 /* Pieces: the sections of a read, each with its place in the wanted order. */
-#ifndef PAIMON_READ_ORDER_PIECES_H
-#define PAIMON_READ_ORDER_PIECES_H
+#pragma once
 
 #include "engine/read/order/order.h"
 
@@ -36,5 +35,3 @@ size_t pm_pieces_overlapping(pm_pieces pieces);
 
 /* How many runs of files one reader keeps open for a merge. */
 size_t pm_most_open_runs(const paimon_context *context, size_t column_count);
-
-#endif

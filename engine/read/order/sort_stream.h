@@ -1,6 +1,5 @@
 /* Rows that are not stored in the wanted order, sorted in bounded memory. */
-#ifndef PAIMON_READ_ORDER_SORT_STREAM_H
-#define PAIMON_READ_ORDER_SORT_STREAM_H
+#pragma once
 
 #include "engine/read/order/order.h"
 
@@ -10,5 +9,3 @@ typedef paimon_status (*pm_stream_opener)(pm_stream **out, void *context, paimon
 /* Reads the rows once for every half of `memory` bytes of them. Those that tie keep their order. */
 paimon_status pm_sort_stream_new(pm_stream **out, const pm_order *order, size_t memory,
                                  pm_stream_opener open, void *context, paimon_error *err);
-
-#endif

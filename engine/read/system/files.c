@@ -1,11 +1,11 @@
 /* $files and $file_key_ranges: the live data files, at every level. */
-#include "engine/data/cast.h"
-#include "engine/data/java_string.h"
-#include "engine/data/java_text.h"
-#include "engine/data/text.h"
+#include "engine/data/text/cast.h"
+#include "engine/data/text/java_string.h"
+#include "engine/data/text/java_text.h"
+#include "engine/data/text/text.h"
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths.h"
-#include "engine/read/system/sheet.h"
+#include "engine/meta/paths/paths.h"
+#include "engine/read/system/table_builder.h"
 #include "engine/scan/live.h"
 
 /* A column of the table, and where the file at hand has its statistics. */
@@ -16,7 +16,7 @@ typedef struct column {
 } column;
 
 typedef struct lister {
-  pm_sheet *sheet;
+  pm_table_builder *sheet;
   column *columns; /* In the table's order; NULL if statistics are not shown. */
   column **by_name;
 } lister;
@@ -32,7 +32,7 @@ static void print_value(pm_buffer *out, const paimon_type *type, pm_value value)
   }
 }
 
-static void put_key(pm_sheet *sheet, const pm_schema *schema, pm_slice key) {
+static void put_key(pm_table_builder *sheet, const pm_schema *schema, pm_slice key) {
   if (pm_row_field_count(key) == 0) {
     pm_cell_null(sheet);
     return;
@@ -41,7 +41,7 @@ static void put_key(pm_sheet *sheet, const pm_schema *schema, pm_slice key) {
   for (size_t i = 0; i < schema->key_row->field_count; i++) {
     const paimon_type *type = schema->key_row->fields[i].type;
     pm_buffer_text(&sheet->text, i == 0 ? "" : ", ");
-    print_value(&sheet->text, type, pm_sheet_field(sheet, key, i, type));
+    print_value(&sheet->text, type, pm_table_builder_field(sheet, key, i, type));
   }
   pm_buffer_byte(&sheet->text, ']');
   pm_cell_text(sheet);
@@ -101,15 +101,15 @@ static paimon_status print_cast(pm_buffer *out, const column *c, pm_value value,
   return status == PAIMON_NO_MEMORY ? pm_no_memory(err) : PAIMON_OK;
 }
 
-static void print_bound(pm_sheet *sheet, const column *c, pm_slice bounds) {
+static void print_bound(pm_table_builder *sheet, const column *c, pm_slice bounds) {
   pm_value value = PM_NULL_VALUE;
   if (c->position < pm_row_field_count(bounds) && !pm_type_is_nested(c->stored)) {
-    value = pm_sheet_field(sheet, bounds, c->position, c->stored);
+    value = pm_table_builder_field(sheet, bounds, c->position, c->stored);
   }
   if (value.null || pm_type_equal(c->stored, c->field->type)) {
     print_value(&sheet->text, c->field->type, value);
   } else {
-    pm_sheet_note(sheet, print_cast(&sheet->text, c, value, sheet->err));
+    pm_table_builder_note(sheet, print_cast(&sheet->text, c, value, sheet->err));
   }
 }
 
@@ -123,7 +123,7 @@ static void print_null_count(pm_buffer *out, const column *c, const pm_data_file
 
 /* "{a=1, b=null}" of `bounds`, or of the null counts if that is NULL. */
 static void put_stats(const lister *l, const pm_data_file *file, const pm_slice *bounds) {
-  pm_sheet *sheet = l->sheet;
+  pm_table_builder *sheet = l->sheet;
   const bool none =
       file->stats_columns.items == NULL && pm_row_field_count(file->value_stats.min) == 0;
   pm_buffer_byte(&sheet->text, '{');
@@ -154,7 +154,7 @@ static paimon_status append_names(paimon_vector *list, const pm_names *names, pa
 
 static paimon_status put_details(const lister *l, const pm_schema *schema,
                                  const pm_data_file *file) {
-  pm_sheet *sheet = l->sheet;
+  pm_table_builder *sheet = l->sheet;
   locate_stats(l, schema, file);
   put_stats(l, file, NULL);
   put_stats(l, file, &file->value_stats.min);
@@ -171,7 +171,7 @@ static paimon_status put_details(const lister *l, const pm_schema *schema,
 }
 
 static paimon_status put_file(const lister *l, const pm_entry *entry) {
-  pm_sheet *sheet = l->sheet;
+  pm_table_builder *sheet = l->sheet;
   const pm_data_file *file = &entry->file;
   const pm_schema *schema;
   PM_TRY(pm_store_schema(&schema, sheet->store, file->schema_id, sheet->err));
@@ -191,7 +191,7 @@ static paimon_status put_file(const lister *l, const pm_entry *entry) {
   } else {
     pm_cell_count(sheet, file->first_row_id);
   }
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
 static paimon_status put_files(const lister *l) {
@@ -213,7 +213,7 @@ static int compare_names(const void *a, const void *b) {
                                 pm_slice_of((*(column *const *)b)->field->name));
 }
 
-paimon_status pm_list_files(pm_sheet *sheet) {
+paimon_status pm_list_files(pm_table_builder *sheet) {
   paimon_error *err = sheet->err;
   const paimon_type *row = sheet->store->schema->row;
   lister l = {.sheet = sheet};
@@ -227,7 +227,7 @@ paimon_status pm_list_files(pm_sheet *sheet) {
   return put_files(&l);
 }
 
-paimon_status pm_list_file_key_ranges(pm_sheet *sheet) {
+paimon_status pm_list_file_key_ranges(pm_table_builder *sheet) {
   const lister l = {.sheet = sheet};
   return put_files(&l);
 }

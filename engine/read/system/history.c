@@ -2,12 +2,12 @@
  * between listing and reading is left out. */
 #include <inttypes.h>
 
-#include "engine/data/calendar.h"
-#include "engine/meta/allowed_paths.h"
-#include "engine/meta/tag.h"
-#include "engine/read/system/sheet.h"
+#include "engine/data/text/calendar.h"
+#include "engine/meta/history/tag.h"
+#include "engine/meta/paths/allowed_paths.h"
+#include "engine/read/system/table_builder.h"
 
-static paimon_status put_snapshot(pm_sheet *sheet, const pm_snapshot *snapshot) {
+static paimon_status put_snapshot(pm_table_builder *sheet, const pm_snapshot *snapshot) {
   pm_cell_integer(sheet, snapshot->id);
   pm_cell_integer(sheet, snapshot->schema_id);
   pm_cell_string(sheet, snapshot->commit_user);
@@ -24,15 +24,15 @@ static paimon_status put_snapshot(pm_sheet *sheet, const pm_snapshot *snapshot) 
   pm_cell_member(sheet, snapshot->json, "nextRowId");
   pm_cell_string(sheet, pm_json_string(snapshot->json, "operation"));
   pm_cell_string(sheet, pm_json_string(snapshot->json, "writerVersion"));
-  return pm_within(pm_sheet_end_row(sheet), sheet->err, "'%s/snapshot/snapshot-%" PRId64 "'",
-                   sheet->store->branch.path, snapshot->id);
+  return pm_within(pm_table_builder_end_row(sheet), sheet->err,
+                   "'%s/snapshot/snapshot-%" PRId64 "'", sheet->store->branch.path, snapshot->id);
 }
 
 static paimon_status unless_gone(paimon_status status) {
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-paimon_status pm_list_snapshots(pm_sheet *sheet) {
+paimon_status pm_list_snapshots(pm_table_builder *sheet) {
   const pm_branch *branch = &sheet->store->branch;
   pm_ids ids;
   PM_TRY(pm_branch_ids(&ids, &sheet->arena, branch, "snapshot", sheet->err));
@@ -70,7 +70,7 @@ static void print_duration(pm_buffer *out, pm_int128 nanos) {
   }
 }
 
-static paimon_status put_tag(pm_sheet *sheet, const char *name, const pm_snapshot *tag) {
+static paimon_status put_tag(pm_table_builder *sheet, const char *name, const pm_snapshot *tag) {
   pm_tag_term term;
   PM_TRY(pm_tag_term_of(&term, tag, sheet->err));
   pm_cell_string(sheet, name);
@@ -85,10 +85,10 @@ static paimon_status put_tag(pm_sheet *sheet, const char *name, const pm_snapsho
   } else {
     pm_cell_null(sheet);
   }
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
-paimon_status pm_list_tags(pm_sheet *sheet) {
+paimon_status pm_list_tags(pm_table_builder *sheet) {
   const pm_branch *branch = &sheet->store->branch;
   pm_names names;
   PM_TRY(pm_branch_names(&names, &sheet->arena, branch, "tag", sheet->err));
@@ -105,7 +105,7 @@ paimon_status pm_list_tags(pm_sheet *sheet) {
   return PAIMON_OK;
 }
 
-paimon_status pm_list_branches(pm_sheet *sheet) {
+paimon_status pm_list_branches(pm_table_builder *sheet) {
   paimon_error *err = sheet->err;
   pm_branch root = sheet->store->branch;
   root.path = sheet->store->path;
@@ -120,15 +120,16 @@ paimon_status pm_list_branches(pm_sheet *sheet) {
     if (info.kind == PM_PATH_DIRECTORY) {
       pm_cell_string(sheet, names.items[i]);
       pm_cell_integer(sheet, info.modified_millis);
-      PM_TRY(pm_sheet_end_row(sheet));
+      PM_TRY(pm_table_builder_end_row(sheet));
     }
   }
   return PAIMON_OK;
 }
 
 /* Adds the row that `put` makes of a JSON file. `path` is NULL if making it ran out of memory. */
-static paimon_status put_file(pm_sheet *sheet, const char *path, const char *name,
-                              paimon_status (*put)(pm_sheet *, const char *, const pm_json *)) {
+static paimon_status put_file(pm_table_builder *sheet, const char *path, const char *name,
+                              paimon_status (*put)(pm_table_builder *, const char *,
+                                                   const pm_json *)) {
   paimon_error *err = sheet->err;
   PM_ALLOCATED(path);
   PM_TRY(pm_allowed_read_all(&sheet->text, &sheet->store->branch, path, err));
@@ -139,15 +140,16 @@ static paimon_status put_file(pm_sheet *sheet, const char *path, const char *nam
   return pm_within(status == PAIMON_OK ? put(sheet, name, json) : status, err, "'%s'", path);
 }
 
-static paimon_status put_consumer(pm_sheet *sheet, const char *name, const pm_json *consumer) {
+static paimon_status put_consumer(pm_table_builder *sheet, const char *name,
+                                  const pm_json *consumer) {
   int64_t next;
   PM_TRY(pm_json_integer(&next, consumer, "nextSnapshot", true, sheet->err));
   pm_cell_string(sheet, name);
   pm_cell_integer(sheet, next);
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
-paimon_status pm_list_consumers(pm_sheet *sheet) {
+paimon_status pm_list_consumers(pm_table_builder *sheet) {
   const pm_branch *branch = &sheet->store->branch;
   pm_names names;
   PM_TRY(pm_branch_names(&names, &sheet->arena, branch, "consumer", sheet->err));
@@ -179,7 +181,8 @@ static void print_indented(pm_buffer *out, const pm_json *value, int indent) {
   }
 }
 
-static paimon_status put_statistics(pm_sheet *sheet, const char *name, const pm_json *statistics) {
+static paimon_status put_statistics(pm_table_builder *sheet, const char *name,
+                                    const pm_json *statistics) {
   (void)name;
   pm_cell_member(sheet, statistics, "snapshotId");
   pm_cell_member(sheet, statistics, "schemaId");
@@ -192,10 +195,10 @@ static paimon_status put_statistics(pm_sheet *sheet, const char *name, const pm_
     pm_buffer_text(&sheet->text, "null");
   }
   pm_cell_text(sheet);
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
-paimon_status pm_list_statistics(pm_sheet *sheet) {
+paimon_status pm_list_statistics(pm_table_builder *sheet) {
   const pm_store *store = sheet->store;
   const char *name =
       store->snapshot == NULL ? NULL : pm_json_string(store->snapshot->json, "statistics");

@@ -1,8 +1,8 @@
 /* $manifests and $table_indexes: the lines of a snapshot's lists and of its index manifest. */
-#include "engine/meta/generations.h"
-#include "engine/read/system/sheet.h"
+#include "engine/meta/history/generations.h"
+#include "engine/read/system/table_builder.h"
 
-static paimon_status put_manifest(pm_sheet *sheet, const pm_manifest_meta *meta) {
+static paimon_status put_manifest(pm_table_builder *sheet, const pm_manifest_meta *meta) {
   bool has_bounds;
   PM_TRY(pm_store_same_partition_types(&has_bounds, sheet->store, meta->schema_id, sheet->err));
   pm_cell_string(sheet, meta->file.name);
@@ -19,10 +19,10 @@ static paimon_status put_manifest(pm_sheet *sheet, const pm_manifest_meta *meta)
   }
   pm_cell_count(sheet, meta->min_row_id);
   pm_cell_count(sheet, meta->max_row_id);
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
-paimon_status pm_list_manifests(pm_sheet *sheet) {
+paimon_status pm_list_manifests(pm_table_builder *sheet) {
   const pm_snapshot *snapshot = sheet->store->snapshot;
   if (snapshot == NULL) {
     return PAIMON_OK;
@@ -30,7 +30,7 @@ paimon_status pm_list_manifests(pm_sheet *sheet) {
   const pm_manifest_name names[] = {snapshot->base, snapshot->delta, snapshot->changelog};
   for (size_t n = 0; n < PM_COUNT(names); n++) {
     const pm_manifest *list;
-    PM_TRY(pm_sheet_manifest(&list, sheet, PM_MANIFEST_LIST, names[n]));
+    PM_TRY(pm_table_builder_manifest(&list, sheet, PM_MANIFEST_LIST, names[n]));
     for (size_t i = 0; i < list->count; i++) {
       PM_TRY(put_manifest(sheet, &PM_ITEMS(list->lines, pm_manifest_meta)[i]));
     }
@@ -61,7 +61,7 @@ static paimon_status append_ranges(paimon_vector *list, const pm_index_entry *en
 /* The fields of `_GLOBAL_INDEX`. */
 enum { RANGE_START, RANGE_END, FIELD_ID, EXTRA_FIELD_IDS };
 
-static bool append_field_name(pm_sheet *sheet, const paimon_vector *ids, size_t row) {
+static bool append_field_name(pm_table_builder *sheet, const paimon_vector *ids, size_t row) {
   const paimon_type *columns = sheet->store->schema->row;
   const size_t column = pm_type_find_id(columns, (int32_t)pm_vector_integer(ids, row), 0);
   if (column != PM_ABSENT) {
@@ -71,7 +71,7 @@ static bool append_field_name(pm_sheet *sheet, const paimon_vector *ids, size_t 
 }
 
 /* The names of the indexed columns; NULL if one of them was dropped. */
-static void put_indexed_names(pm_sheet *sheet, const paimon_vector *global, size_t row) {
+static void put_indexed_names(pm_table_builder *sheet, const paimon_vector *global, size_t row) {
   const paimon_vector *extra = global->children[EXTRA_FIELD_IDS];
   bool known = append_field_name(sheet, global->children[FIELD_ID], row);
   for (size_t i = pm_vector_offset(extra, row); i < pm_vector_offset(extra, row + 1); i++) {
@@ -86,7 +86,7 @@ static void put_indexed_names(pm_sheet *sheet, const paimon_vector *global, size
   }
 }
 
-static paimon_status put_index(pm_sheet *sheet, const pm_index_entry *entry) {
+static paimon_status put_index(pm_table_builder *sheet, const pm_index_entry *entry) {
   pm_cell_partition(sheet, entry->partition);
   pm_cell_integer(sheet, entry->bucket);
   pm_cell_string(sheet, entry->type);
@@ -98,22 +98,23 @@ static paimon_status put_index(pm_sheet *sheet, const pm_index_entry *entry) {
     while (sheet->column < sheet->batch->child_count) {
       pm_cell_null(sheet);
     }
-    return pm_sheet_end_row(sheet);
+    return pm_table_builder_end_row(sheet);
   }
   for (size_t i = RANGE_START; i <= FIELD_ID; i++) {
     pm_cell_integer(sheet,
                     (int64_t)pm_vector_integer(entry->global->children[i], entry->global_row));
   }
   put_indexed_names(sheet, entry->global, entry->global_row);
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
-paimon_status pm_list_table_indexes(pm_sheet *sheet) {
+paimon_status pm_list_table_indexes(pm_table_builder *sheet) {
   if (sheet->store->snapshot == NULL) {
     return PAIMON_OK;
   }
   const pm_manifest *index;
-  PM_TRY(pm_sheet_manifest(&index, sheet, PM_MANIFEST_INDEX, sheet->store->snapshot->index));
+  PM_TRY(
+      pm_table_builder_manifest(&index, sheet, PM_MANIFEST_INDEX, sheet->store->snapshot->index));
   for (size_t i = 0; i < index->count; i++) {
     PM_TRY(put_index(sheet, &PM_ITEMS(index->lines, pm_index_entry)[i]));
   }

@@ -1,7 +1,7 @@
 /* $schemas, $options and $aggregation_fields. They show what is stored, without overrides. */
-#include "engine/data/java_string.h"
-#include "engine/data/type_text.h"
-#include "engine/read/system/sheet.h"
+#include "engine/data/text/java_string.h"
+#include "engine/data/type/type_text.h"
+#include "engine/read/system/table_builder.h"
 
 typedef struct hashed_option {
   size_t bucket;
@@ -38,7 +38,7 @@ static paimon_status in_hash_order(pm_options *out, pm_arena *arena, const pm_op
   return PAIMON_OK;
 }
 
-static void put_names(pm_sheet *sheet, const paimon_type *row, const pm_columns *columns) {
+static void put_names(pm_table_builder *sheet, const paimon_type *row, const pm_columns *columns) {
   pm_buffer_byte(&sheet->text, '[');
   for (size_t i = 0; i < columns->count; i++) {
     pm_buffer_text(&sheet->text, i == 0 ? "" : ",");
@@ -48,7 +48,7 @@ static void put_names(pm_sheet *sheet, const paimon_type *row, const pm_columns 
   pm_cell_text(sheet);
 }
 
-static paimon_status put_schema(pm_sheet *sheet, const pm_schema *schema) {
+static paimon_status put_schema(pm_table_builder *sheet, const pm_schema *schema) {
   pm_options options;
   PM_TRY(in_hash_order(&options, &sheet->arena, &schema->options, sheet->err));
   pm_cell_integer(sheet, schema->id);
@@ -67,10 +67,10 @@ static paimon_status put_schema(pm_sheet *sheet, const pm_schema *schema) {
   pm_cell_text(sheet);
   pm_cell_string(sheet, schema->comment);
   pm_cell_integer(sheet, schema->time_millis);
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
-paimon_status pm_list_schemas(pm_sheet *sheet) {
+paimon_status pm_list_schemas(pm_table_builder *sheet) {
   pm_ids ids;
   PM_TRY(pm_branch_ids(&ids, &sheet->arena, &sheet->store->branch, "schema", sheet->err));
   for (size_t i = 0; i < ids.count; i++) {
@@ -83,20 +83,20 @@ paimon_status pm_list_schemas(pm_sheet *sheet) {
   return PAIMON_OK;
 }
 
-static paimon_status latest_schema(const pm_schema **out, pm_sheet *sheet) {
+static paimon_status latest_schema(const pm_schema **out, pm_table_builder *sheet) {
   pm_schema *schema;
   PM_TRY(pm_branch_latest_schema(&schema, &sheet->store->branch, sheet->err));
   *out = schema;
   return pm_hold(&sheet->held, schema, sheet->err);
 }
 
-paimon_status pm_list_options(pm_sheet *sheet) {
+paimon_status pm_list_options(pm_table_builder *sheet) {
   const pm_schema *schema;
   PM_TRY(latest_schema(&schema, sheet));
   for (size_t i = 0; i < schema->options.count; i++) {
     pm_cell_string(sheet, schema->options.items[i].key);
     pm_cell_string(sheet, schema->options.items[i].value);
-    PM_TRY(pm_sheet_end_row(sheet));
+    PM_TRY(pm_table_builder_end_row(sheet));
   }
   return PAIMON_OK;
 }
@@ -112,7 +112,7 @@ static bool is_option_of(const char *key, const char *column) {
          key[size + 1] != 0;
 }
 
-static void put_options_of(pm_sheet *sheet, const pm_options *options, const char *column,
+static void put_options_of(pm_table_builder *sheet, const pm_options *options, const char *column,
                            bool keys) {
   const char *separator = "";
   pm_buffer_byte(&sheet->text, '[');
@@ -127,7 +127,7 @@ static void put_options_of(pm_sheet *sheet, const pm_options *options, const cha
   pm_cell_text(sheet);
 }
 
-paimon_status pm_list_aggregation_fields(pm_sheet *sheet) {
+paimon_status pm_list_aggregation_fields(pm_table_builder *sheet) {
   const pm_schema *schema;
   pm_options options;
   PM_TRY(latest_schema(&schema, sheet));
@@ -140,7 +140,7 @@ paimon_status pm_list_aggregation_fields(pm_sheet *sheet) {
     put_options_of(sheet, &options, field->name, false);
     put_options_of(sheet, &options, field->name, true);
     pm_cell_string(sheet, field->description);
-    PM_TRY(pm_sheet_end_row(sheet));
+    PM_TRY(pm_table_builder_end_row(sheet));
   }
   return PAIMON_OK;
 }

@@ -1,11 +1,11 @@
 /* The names and columns of the system tables. */
 #include "engine/read/system/system.h"
 
-#include "engine/read/system/sheet.h"
+#include "engine/read/system/table_builder.h"
 
 static paimon_status fill(paimon_vector *batch, const pm_store *store,
-                          paimon_status (*list)(pm_sheet *sheet), paimon_error *err) {
-  pm_sheet sheet = {.store = store, .err = err, .batch = batch};
+                          paimon_status (*list)(pm_table_builder *sheet), paimon_error *err) {
+  pm_table_builder sheet = {.store = store, .err = err, .batch = batch};
   const paimon_status status = list(&sheet);
   pm_buffer_release(&sheet.text);
   pm_held_release(&sheet.held);

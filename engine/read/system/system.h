@@ -1,9 +1,8 @@
 /* System tables that show a table's metadata. Each is small enough to build in memory; the caller
  * filters and projects. */
-#ifndef PAIMON_READ_SYSTEM_SYSTEM_H
-#define PAIMON_READ_SYSTEM_SYSTEM_H
+#pragma once
 
-#include "engine/meta/manifest.h"
+#include "engine/meta/manifest/manifest.h"
 
 typedef struct pm_system_table {
   const char *name;    /* Without the $. */
@@ -15,5 +14,3 @@ typedef struct pm_system_table {
 
 /* NULL past the last. */
 const pm_system_table *pm_system_table_at(size_t index);
-
-#endif

@@ -1,8 +1,8 @@
 /* $partitions and $buckets: sums over the manifests' lines, in which a DELETE counts against its
  * ADD. The counts are of stored records, before merging and deletion vectors. */
-#include "engine/data/java_string.h"
-#include "engine/data/java_text.h"
-#include "engine/read/system/sheet.h"
+#include "engine/data/text/java_string.h"
+#include "engine/data/text/java_text.h"
+#include "engine/read/system/table_builder.h"
 #include "engine/scan/fallback.h"
 
 /* Sums wrap, so that damaged numbers cannot overflow. */
@@ -21,7 +21,7 @@ typedef struct total {
 } total;
 
 typedef struct tally {
-  pm_sheet *sheet;
+  pm_table_builder *sheet;
   bool by_bucket;
   const pm_store *branch;
   pm_buffer totals;
@@ -73,7 +73,7 @@ static paimon_status count_entry(tally *t, const pm_entry *entry) {
 
 static paimon_status count_list(tally *t, pm_manifest_name name) {
   const pm_manifest *list;
-  paimon_status status = pm_sheet_manifest(&list, t->sheet, PM_MANIFEST_LIST, name);
+  paimon_status status = pm_table_builder_manifest(&list, t->sheet, PM_MANIFEST_LIST, name);
   for (size_t m = 0; status == PAIMON_OK && m < list->count; m++) {
     pm_manifest *manifest;
     status = pm_manifest_load(&manifest, t->branch, PM_MANIFEST_ENTRIES,
@@ -88,7 +88,7 @@ static paimon_status count_list(tally *t, pm_manifest_name name) {
 
 static paimon_status count_deleted(tally *t, pm_manifest_name name) {
   const pm_manifest *index;
-  PM_TRY(pm_sheet_manifest(&index, t->sheet, PM_MANIFEST_INDEX, name));
+  PM_TRY(pm_table_builder_manifest(&index, t->sheet, PM_MANIFEST_INDEX, name));
   for (size_t i = 0; i < index->count; i++) {
     const pm_index_entry *entry = &PM_ITEMS(index->lines, pm_index_entry)[i];
     total *sum;
@@ -102,13 +102,13 @@ static paimon_status count_deleted(tally *t, pm_manifest_name name) {
 }
 
 /* "day=2026-01-02/region=eu": unlike the directory, never escaped and never in the legacy form. */
-static paimon_status name_partition(total *sum, pm_sheet *sheet) {
+static paimon_status name_partition(total *sum, pm_table_builder *sheet) {
   paimon_error *err = sheet->err;
   const paimon_type *row = sheet->store->schema->partition_row;
   const char *fallback = pm_opt_text(&sheet->store->options, PM_OPT_PARTITION_DEFAULT_NAME);
   for (size_t i = 0; i < row->field_count; i++) {
     const paimon_type *type = row->fields[i].type;
-    const pm_value value = pm_sheet_field(sheet, sum->partition, i, type);
+    const pm_value value = pm_table_builder_field(sheet, sum->partition, i, type);
     pm_buffer_format(&sheet->text, "%s%s=", i == 0 ? "" : "/", row->fields[i].name);
     if (value.null || (pm_type_is_string(type) && pm_java_is_blank(value.bytes))) {
       pm_buffer_text(&sheet->text, fallback);
@@ -131,7 +131,7 @@ static int compare_totals(const void *a, const void *b) {
   return order != 0 ? order : PM_ORDER(left->bucket, right->bucket);
 }
 
-static paimon_status put_total(pm_sheet *sheet, const total *sum, bool by_bucket) {
+static paimon_status put_total(pm_table_builder *sheet, const total *sum, bool by_bucket) {
   if (by_bucket) {
     pm_cell_partition(sheet, sum->partition);
     pm_cell_integer(sheet, sum->bucket);
@@ -152,7 +152,7 @@ static paimon_status put_total(pm_sheet *sheet, const total *sum, bool by_bucket
     pm_cell_integer(sheet, false);
     pm_cell_count(sheet, sum->deleted_unknown ? -1 : (int64_t)sum->deleted);
   }
-  return pm_sheet_end_row(sheet);
+  return pm_table_builder_end_row(sheet);
 }
 
 /* Counts the partitions that no branch before it has. */
@@ -197,7 +197,7 @@ static paimon_status put_totals(tally *t) {
   return PAIMON_OK;
 }
 
-static paimon_status list_totals(pm_sheet *sheet, bool by_bucket) {
+static paimon_status list_totals(pm_table_builder *sheet, bool by_bucket) {
   tally t = {.sheet = sheet, .by_bucket = by_bucket};
   const paimon_status status = put_totals(&t);
   pm_buffer_release(&t.totals);
@@ -206,10 +206,10 @@ static paimon_status list_totals(pm_sheet *sheet, bool by_bucket) {
   return status;
 }
 
-paimon_status pm_list_partitions(pm_sheet *sheet) {
+paimon_status pm_list_partitions(pm_table_builder *sheet) {
   return list_totals(sheet, false);
 }
 
-paimon_status pm_list_buckets(pm_sheet *sheet) {
+paimon_status pm_list_buckets(pm_table_builder *sheet) {
   return list_totals(sheet, true);
 }

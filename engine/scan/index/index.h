@@ -1,9 +1,8 @@
 /* What the kinds of file index share. Their numbers are big-endian. */
-#ifndef PAIMON_SCAN_INDEX_INDEX_H
-#define PAIMON_SCAN_INDEX_INDEX_H
+#pragma once
 
-#include "engine/data/bitmap.h"
-#include "engine/data/predicate.h"
+#include "engine/data/predicate/predicate.h"
+#include "engine/data/vector/bitmap.h"
 #include "engine/io/fs.h"
 
 #define PM_FILE_INDEX_MAGIC UINT64_C(0x00054E4ED01A35AE)
@@ -85,5 +84,3 @@ typedef struct pm_number_range {
 paimon_status pm_bit_slices_select(roaring_bitmap_t *out, const pm_bit_slices *slices,
                                    const pm_buffer *ranges, paimon_error *err);
 void pm_bit_slices_release(pm_bit_slices *slices);
-
-#endif

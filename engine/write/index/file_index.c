@@ -1,7 +1,7 @@
 #include "engine/write/index/file_index.h"
 
 #include "engine/base/limits.h"
-#include "engine/data/java_parse.h"
+#include "engine/data/text/java_parse.h"
 #include "engine/write/index/kinds.h"
 
 /* ---- From the options ---- */

@@ -1,10 +1,9 @@
 /* Builds the file index that the options file-index.* ask for, while a data file is written.
  * engine/scan/file_index.h reads it. */
-#ifndef PAIMON_WRITE_INDEX_FILE_INDEX_H
-#define PAIMON_WRITE_INDEX_FILE_INDEX_H
+#pragma once
 
-#include "engine/base/option_table.h"
-#include "engine/data/vector.h"
+#include "engine/base/options/option_table.h"
+#include "engine/data/vector/vector.h"
 
 /* An index that has a file of its own is named after the data file, with this at the end. */
 #define PM_FILE_INDEX_SUFFIX ".index"
@@ -29,5 +28,3 @@ paimon_status pm_file_indexer_write(pm_buffer *out, pm_file_indexer *indexer, pa
 /* Forgets the rows, for the next file. */
 void pm_file_indexer_clear(pm_file_indexer *indexer);
 void pm_file_indexer_release(pm_file_indexer *indexer);
-
-#endif

@@ -1,6 +1,5 @@
 /* Encoding each kind of file index. The files of engine/scan/index/ describe the layouts. */
-#ifndef PAIMON_WRITE_INDEX_KINDS_H
-#define PAIMON_WRITE_INDEX_KINDS_H
+#pragma once
 
 #include "engine/scan/index/index.h"
 
@@ -65,5 +64,3 @@ size_t pm_index_next_key(const pm_index_input *input, size_t first);
 /* Gives `slices`, which is zeroed, the empty bitmaps for numbers up to `greatest`. */
 paimon_status pm_bit_slices_init(pm_bit_slices *slices, uint64_t greatest, paimon_error *err);
 void pm_bit_slices_add(pm_bit_slices *slices, uint32_t row, uint64_t number);
-
-#endif

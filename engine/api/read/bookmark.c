@@ -1,0 +1,123 @@
+/* Bookmarks, and what a table's files have gained and lost since one. */
+#include <xxhash.h>
+
+#include "engine/meta/history/generations.h"
+#include "engine/read/table.h"
+#include "engine/scan/chosen_partitions.h"
+#include "engine/scan/incremental.h"
+#include "paimonlite/paimon_stream.h"
+#include "paimonlite/sys/bookmark.h"
+
+static uint64_t mix(uint64_t digest, const char *text) {
+  return text == NULL ? digest + 1 : XXH3_64bits_withSeed(text, strlen(text), digest);
+}
+
+static uint64_t mix_options(uint64_t digest, const pm_options *options) {
+  for (size_t i = 0; i < options->count; i++) {
+    digest = mix(mix(digest, options->items[i].key), options->items[i].value);
+  }
+  return digest;
+}
+
+/* The names of manifest lists are random, so they tell a snapshot from another of its id. */
+static int64_t digest_of(const pm_store *store, const pm_schema *schema,
+                         const pm_snapshot *snapshot) {
+  const uint64_t options = mix_options((uint64_t)schema->time_millis, &store->overrides);
+  const uint64_t digest =
+      mix(mix(mix_options(options, &schema->options), snapshot->base.name), snapshot->delta.name);
+  return (int64_t)(mix(digest, snapshot->index.name) >> 1 | 1);
+}
+
+/* Whether the rows follow from the files of one snapshot, and from nothing else. */
+static bool can_be_followed(const paimon_table *table) {
+  return table->view == PM_VIEW_ROWS && table->store->snapshot != NULL && table->fallback == NULL &&
+         table->store->overlay == NULL && !pm_is_incremental(table->store);
+}
+
+paimon_status paimon_table_bookmark(paimon_bookmark *out, const paimon_table *table,
+                                    paimon_error *err) {
+  const pm_store *store = table->store;
+  *out = (paimon_bookmark){.snapshot_id = paimon_table_snapshot_id(table),
+                           .schema_id = store->schema->id,
+                           .highest_field_id = store->schema->highest_field_id};
+  if (can_be_followed(table)) {
+    out->digest = digest_of(store, store->schema, store->snapshot);
+  }
+  if (store->listing != NULL) {
+    return PAIMON_OK;
+  }
+  const pm_schema *first;
+  const paimon_status status = pm_store_schema(&first, store, 0, err);
+  out->origin = status == PAIMON_OK ? first->time_millis : 0;
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+}
+
+paimon_status paimon_bookmark_shares_ids(bool *out, const paimon_bookmark *since,
+                                         const paimon_table *table, paimon_error *err) {
+  paimon_bookmark now;
+  int64_t end = -1;
+  PM_TRY(paimon_table_bookmark(&now, table, err));
+  if (now.origin == since->origin) {
+    PM_TRY(pm_store_generation_end(&end, table->store, since->schema_id, err));
+  }
+  *out = now.origin == since->origin && end < 0;
+  return PAIMON_OK;
+}
+
+paimon_status paimon_table_shares_ids(bool *out, const paimon_table *earlier,
+                                      const paimon_table *table, paimon_error *err) {
+  const pm_store *store = table->store;
+  const pm_schema *then = earlier->store->schema;
+  *out = then == store->schema || table->view == PM_VIEW_METADATA ||
+         pm_schemas_agree(then, store->schema);
+  if (*out || then->id == store->schema->id || store->listing != NULL) {
+    return PAIMON_OK;
+  }
+  /* A table that was made anew has another schema under that id, or none. */
+  const pm_schema *filed;
+  const paimon_status status = pm_store_schema(&filed, store, then->id, err);
+  if (status != PAIMON_OK || filed->time_millis != then->time_millis) {
+    return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+  }
+  int64_t end;
+  PM_TRY(pm_generation_end(&end, store, then, store->schema, err));
+  *out = end < 0;
+  return PAIMON_OK;
+}
+
+/* Whether the same files give the same values under `then` as they do now. An aggregate can make a
+ * value for a new column out of NULLs, and a new type casts. */
+static bool reads_alike(const pm_store *store, const pm_schema *then) {
+  const pm_schema *now = store->schema;
+  return then->id == now->id || (!store->settings.combines_records && !store->in_the_past &&
+                                 mix_options(0, &then->options) == mix_options(0, &now->options) &&
+                                 pm_retyped_field(then->row, now->row) == NULL);
+}
+
+paimon_status paimon_table_difference(paimon_table **out, const paimon_table *table,
+                                      const paimon_bookmark *since, paimon_error *err) {
+  const pm_store *store = table->store;
+  *out = NULL;
+  /* With data evolution a row is spread over several files. The partitions that an option chooses
+   * may have been others at the bookmark. */
+  if (!can_be_followed(table) || store->settings.data_evolution || pm_chooses_partitions(store)) {
+    return PAIMON_OK;
+  }
+  const pm_schema *schema;
+  pm_snapshot *snapshot = NULL;
+  paimon_status status = pm_store_schema(&schema, store, since->schema_id, err);
+  if (status == PAIMON_OK) {
+    status = pm_branch_snapshot(&snapshot, &store->branch, since->snapshot_id, err);
+  }
+  if (status != PAIMON_OK) {
+    return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+  }
+  int64_t end;
+  status = pm_store_generation_end(&end, store, schema->id, err);
+  if (status == PAIMON_OK && end < 0 && digest_of(store, schema, snapshot) == since->digest &&
+      reads_alike(store, schema)) {
+    status = pm_table_since(out, table, snapshot, err);
+  }
+  pm_release(snapshot);
+  return status;
+}

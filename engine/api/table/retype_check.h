@@ -1,0 +1,21 @@
+/* Checks that a change of a column's type, or of its nullability, keeps every stored value. No file
+ * is rewritten by such a change: readers cast each one from the schema that it was written with. */
+#pragma once
+
+#include "engine/meta/store.h"
+
+/* The caller sets the first four members, which it owns, and leaves the rest zero. */
+typedef struct pm_retype_check {
+  const pm_store *store;
+  const pm_schema *latest; /* The schema before the change. */
+  size_t column;           /* The position in it of the column that changes, or whose field does. */
+  const paimon_type *type; /* The column's type after the change. */
+  pm_map passed;           /* The files that need no second look. */
+} pm_retype_check;
+
+/* Looks at the files of the newest snapshot, and reads those whose types leave a doubt. Fails with
+ * PAIMON_INVALID, naming the column and a value. A later call reads only the files that have been
+ * committed since. */
+paimon_status pm_retype_check_run(pm_retype_check *check, paimon_error *err);
+
+void pm_retype_check_release(pm_retype_check *check);

@@ -1,0 +1,175 @@
+/* Each loop takes 32 rows at a time, and leaves the rest to its portable form. */
+#include "engine/data/kernels/kernels.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2,popcnt")))
+
+enum { STEP = 32 };
+
+AVX2 static inline __m256i load(const void *from) {
+  return _mm256_loadu_si256(from);
+}
+
+/* All ones in byte i where bit i is set. */
+AVX2 static inline __m256i spread(uint32_t bits) {
+  const __m256i source =
+      _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+  const __m256i bit = _mm256_set1_epi64x((int64_t)0x8040201008040201);
+  const __m256i bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits), source);
+  return _mm256_cmpeq_epi8(_mm256_and_si256(bytes, bit), bit);
+}
+
+/* Sets the mask where a byte of `outside` is zero. */
+AVX2 static inline void set_inside(uint8_t *mask, __m256i outside) {
+  const __m256i inside = _mm256_andnot_si256(outside, _mm256_set1_epi8(1));
+  _mm256_storeu_si256((void *)mask, _mm256_or_si256(load(mask), inside));
+}
+
+/* One register of values against the bounds: all ones in each lane that lies outside. */
+#define DEFINE_OUTSIDE_INTEGER(bits, broadcast)                                                \
+  AVX2 static inline __m256i outside_int##bits(const int##bits##_t *values, int##bits##_t low, \
+                                               int##bits##_t high) {                           \
+    const __m256i value = load(values);                                                        \
+    return _mm256_or_si256(_mm256_cmpgt_epi##bits(broadcast(low), value),                      \
+                           _mm256_cmpgt_epi##bits(value, broadcast(high)));                    \
+  }
+DEFINE_OUTSIDE_INTEGER(8, _mm256_set1_epi8)
+DEFINE_OUTSIDE_INTEGER(16, _mm256_set1_epi16)
+DEFINE_OUTSIDE_INTEGER(32, _mm256_set1_epi32)
+DEFINE_OUTSIDE_INTEGER(64, _mm256_set1_epi64x)
+
+/* Four 128-bit integers. Their low halves have the top bit flipped, to compare as signed. */
+typedef struct halves {
+  __m256i low;
+  __m256i high;
+} halves;
+
+AVX2 static inline halves broadcast_halves(pm_int128 value) {
+  return (halves){_mm256_set1_epi64x((int64_t)value ^ INT64_MIN),
+                  _mm256_set1_epi64x((int64_t)(value >> 64))};
+}
+
+AVX2 static inline __m256i greater(halves a, halves b) {
+  return _mm256_blendv_epi8(_mm256_cmpgt_epi64(a.high, b.high), _mm256_cmpgt_epi64(a.low, b.low),
+                            _mm256_cmpeq_epi64(a.high, b.high));
+}
+
+/* Takes two registers of values, and gives a lane of 64 bits for each. */
+AVX2 static inline __m256i outside_int128(const pm_int128 *values, pm_int128 low, pm_int128 high) {
+  const __m256i first = load(values);
+  const __m256i second = load(values + 2);
+  const halves value = {
+      _mm256_xor_si256(_mm256_unpacklo_epi64(first, second), _mm256_set1_epi64x(INT64_MIN)),
+      _mm256_unpackhi_epi64(first, second)};
+  return _mm256_permute4x64_epi64(_mm256_or_si256(greater(broadcast_halves(low), value),
+                                                  greater(value, broadcast_halves(high))),
+                                  0xD8);
+}
+
+AVX2 static inline __m256i outside_float(const float *values, float low, float high) {
+  const __m256 value = _mm256_loadu_ps(values);
+  return _mm256_castps_si256(_mm256_or_ps(_mm256_cmp_ps(value, _mm256_set1_ps(low), _CMP_NGE_UQ),
+                                          _mm256_cmp_ps(value, _mm256_set1_ps(high), _CMP_NLE_UQ)));
+}
+
+AVX2 static inline __m256i outside_double(const double *values, double low, double high) {
+  const __m256d value = _mm256_loadu_pd(values);
+  return _mm256_castpd_si256(_mm256_or_pd(_mm256_cmp_pd(value, _mm256_set1_pd(low), _CMP_NGE_UQ),
+                                          _mm256_cmp_pd(value, _mm256_set1_pd(high), _CMP_NLE_UQ)));
+}
+
+/* Halves the width of lanes that are all ones or all zeros, keeping their order. */
+AVX2 static inline __m256i halve(__m256i first, __m256i second) {
+  return _mm256_permute4x64_epi64(_mm256_packs_epi16(first, second), 0xD8);
+}
+
+/* The comparisons of 1, 2, 4 or 8 registers, from row `at`, as one register of bytes. */
+#define BYTES_1(outside, at, lanes) outside(items + (at), least, most)
+#define BYTES_2(outside, at, lanes) \
+  halve(BYTES_1(outside, at, lanes), BYTES_1(outside, (at) + (lanes), lanes))
+#define BYTES_4(outside, at, lanes) \
+  halve(BYTES_2(outside, at, lanes), BYTES_2(outside, (at) + 2 * (lanes), lanes))
+#define BYTES_8(outside, at, lanes) \
+  halve(BYTES_4(outside, at, lanes), BYTES_4(outside, (at) + 4 * (lanes), lanes))
+
+#define DEFINE_BETWEEN(name, type, width, member, layout)                            \
+  AVX2 static void between_##name(uint8_t *mask, const void *values, size_t length,  \
+                                  const pm_value *low, const pm_value *high) {       \
+    const type *items = values;                                                      \
+    const type least = (type)low->member;                                            \
+    const type most = (type)high->member;                                            \
+    size_t i = 0;                                                                    \
+    for (; i + STEP <= length; i += STEP) {                                          \
+      set_inside(mask + i, BYTES_##width(outside_##name, i, STEP / (width)));        \
+    }                                                                                \
+    pm_portable_kernels.between[layout](mask + i, items + i, length - i, low, high); \
+  }
+DEFINE_BETWEEN(int8, int8_t, 1, integer, PAIMON_LAYOUT_INT8)
+DEFINE_BETWEEN(int16, int16_t, 2, integer, PAIMON_LAYOUT_INT16)
+DEFINE_BETWEEN(int32, int32_t, 4, integer, PAIMON_LAYOUT_INT32)
+DEFINE_BETWEEN(int64, int64_t, 8, integer, PAIMON_LAYOUT_INT64)
+DEFINE_BETWEEN(int128, pm_int128, 8, integer, PAIMON_LAYOUT_INT128)
+DEFINE_BETWEEN(float, float, 4, real, PAIMON_LAYOUT_FLOAT)
+DEFINE_BETWEEN(double, double, 8, real, PAIMON_LAYOUT_DOUBLE)
+
+AVX2 static void set_nulls(uint8_t *mask, const uint8_t *validity, size_t length, bool match) {
+  const __m256i of_null = _mm256_set1_epi8(match);
+  size_t i = 0;
+  for (; i + STEP <= length; i += STEP) {
+    const __m256i valid = spread(pm_load_le32(validity + i / 8));
+    _mm256_storeu_si256((void *)(mask + i), _mm256_blendv_epi8(of_null, load(mask + i), valid));
+  }
+  pm_portable_kernels.set_nulls(mask + i, validity + i / 8, length - i, match);
+}
+
+/* For each byte, the positions of its set bits, one to a byte. */
+#define PLACE(byte, bit) \
+  ((uint64_t)((((byte) >> (bit)) & 1) * (bit)) << 8 * __builtin_popcount((byte) % (1 << (bit))))
+#define PLACES(n) \
+  (PLACE(n, 1) | PLACE(n, 2) | PLACE(n, 3) | PLACE(n, 4) | PLACE(n, 5) | PLACE(n, 6) | PLACE(n, 7))
+#define PLACES_4(n) PLACES(n), PLACES((n) + 1), PLACES((n) + 2), PLACES((n) + 3)
+#define PLACES_16(n) PLACES_4(n), PLACES_4((n) + 4), PLACES_4((n) + 8), PLACES_4((n) + 12)
+#define PLACES_64(n) PLACES_16(n), PLACES_16((n) + 16), PLACES_16((n) + 32), PLACES_16((n) + 48)
+static const uint64_t places[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+
+AVX2 static size_t select_rows(uint32_t *rows, const uint8_t *mask, size_t length, uint32_t first) {
+  size_t count = 0;
+  size_t i = 0;
+  for (; i + STEP <= length; i += STEP) {
+    const uint32_t bits =
+        ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load(mask + i), _mm256_setzero_si256()));
+    if (bits == 0) {
+      continue;
+    }
+    for (unsigned shift = 0; shift < STEP; shift += 8) {
+      const uint8_t byte = (uint8_t)(bits >> shift);
+      const __m256i base = _mm256_set1_epi32((int)(first + i + shift));
+      const __m256i offsets = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)places[byte]));
+      _mm256_storeu_si256((void *)(rows + count), _mm256_add_epi32(base, offsets));
+      count += (size_t)__builtin_popcount(byte);
+    }
+  }
+  return count +
+         pm_portable_kernels.select(rows + count, mask + i, length - i, first + (uint32_t)i);
+}
+
+const pm_kernels *pm_avx2_kernels(void) {
+  static const pm_kernels kernels = {
+      .between = {between_int8, between_int16, between_int32, between_int64, between_int128,
+                  between_float, between_double},
+      .set_nulls = set_nulls,
+      .select = select_rows,
+  };
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt") ? &kernels : NULL;
+}
+
+#else
+
+const pm_kernels *pm_avx2_kernels(void) {
+  return NULL;
+}
+
+#endif

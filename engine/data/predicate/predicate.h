@@ -1,0 +1,123 @@
+/* Predicates: AND and OR over leaves, each the set of values that one scalar column may have.
+ * Every comparison, IN list, prefix and NULL test is such a set, so there is one way to evaluate
+ * a leaf and one way to test it against statistics. A predicate never changes, and lives in an
+ * arena. A NULL predicate holds for every row.
+ *
+ * Floats compare as IEEE says: the two zeros are equal, and NaN lies in no interval. */
+#pragma once
+
+#include "engine/data/vector/ranges.h"
+#include "engine/data/vector/vector.h"
+
+/* `low` is included. So is `high`, unless `high_open`; a NULL `high` has no bound. Those two forms
+ * occur for BYTES only: numbers use their layout's extremes, and infinities. */
+typedef struct pm_interval {
+  pm_value low;
+  pm_value high;
+  bool high_open;
+} pm_interval;
+
+typedef struct pm_leaf {
+  size_t column;
+  paimon_layout layout;
+  const pm_interval *intervals; /* Ascending, disjoint, none empty. */
+  size_t interval_count;
+  bool null; /* Whether NULL is in the set. */
+  bool nan;
+} pm_leaf;
+
+typedef enum pm_node { PM_LEAF, PM_AND, PM_OR } pm_node;
+
+/* An OR of no children holds for no row. */
+typedef struct pm_predicate {
+  pm_node node;
+  pm_leaf leaf;
+  const struct pm_predicate *const *children;
+  size_t child_count;
+} pm_predicate;
+
+/* ---- Making ---- */
+
+/* A leaf from intervals in any order, which may overlap, be empty or exceed the layout's range.
+ * It copies them, with their bytes. A FLOAT's bounds are rounded inwards, and a bound of zero takes
+ * in both zeros. An empty set gives the predicate that holds for no row. */
+paimon_status pm_predicate_leaf(const pm_predicate **out, pm_arena *arena, const pm_leaf *leaf,
+                                paimon_error *err);
+/* AND or OR. Flattens, folds constants, and makes one leaf of the leaves of one column. The result
+ * borrows from `children`. */
+paimon_status pm_predicate_join(const pm_predicate **out, pm_arena *arena, pm_node node,
+                                const pm_predicate *const *children, size_t count,
+                                paimon_error *err);
+
+/* Gives what takes a leaf's place: another predicate, or NULL for "any row". */
+typedef paimon_status (*pm_leaf_rewriter)(const pm_predicate **out, pm_arena *arena,
+                                          const pm_predicate *leaf, void *context,
+                                          paimon_error *err);
+paimon_status pm_predicate_rewrite(const pm_predicate **out, pm_arena *arena,
+                                   const pm_predicate *predicate, pm_leaf_rewriter rewriter,
+                                   void *context, paimon_error *err);
+/* Moves each leaf to column `columns[leaf.column]`, and drops it where that is PM_ABSENT; the
+ * result then holds for more rows. It borrows the intervals. */
+paimon_status pm_predicate_remap(const pm_predicate **out, pm_arena *arena,
+                                 const pm_predicate *predicate, const size_t *columns,
+                                 paimon_error *err);
+/* A copy that borrows nothing. */
+paimon_status pm_predicate_copy(const pm_predicate **out, pm_arena *arena,
+                                const pm_predicate *predicate, paimon_error *err);
+
+/* ---- Asking ---- */
+
+static inline bool pm_predicate_is_false(const pm_predicate *predicate) {
+  return predicate != NULL && predicate->node == PM_OR && predicate->child_count == 0;
+}
+
+/* Sets `used[c]` for each column c that has a leaf. */
+void pm_predicate_columns(const pm_predicate *predicate, bool *used);
+/* The leaf on `column` that every matching row must satisfy, or NULL. */
+const pm_leaf *pm_predicate_required(const pm_predicate *predicate, size_t column);
+
+/* Whether every value is in the set, leaving NULL aside. */
+bool pm_leaf_has_all_values(const pm_leaf *leaf);
+bool pm_leaf_contains(const pm_leaf *leaf, const pm_value *value);
+/* Whether every interval is one value (`low`), so that hashes can rule rows out. Never for a float
+ * zero, which has two forms, or with NaN in the set. `leaf->null` is the caller's to consider. */
+bool pm_leaf_is_points(const pm_leaf *leaf);
+
+/* What statistics say of one column in some rows. */
+typedef struct pm_bounds {
+  pm_value min; /* NULL or NaN if unknown. Neither bound need occur in the rows. */
+  pm_value max;
+  bool may_have_null;
+  bool may_have_value;
+} pm_bounds;
+
+#define PM_UNKNOWN_BOUNDS ((pm_bounds){{.null = true}, {.null = true}, true, true})
+
+/* Whether `rows` rows can hold so many NULLs. A negative `nulls` is an unknown count. */
+static inline bool pm_null_count_is_possible(int64_t nulls, int64_t rows, bool nullable) {
+  return nulls <= (nullable ? rows : 0);
+}
+
+/* Statistics that contradict themselves rule nothing out: those with a bound although they allow no
+ * value, and those whose minimum lies above their maximum. */
+bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds);
+
+/* False if `test` rules out enough leaves that no row can match. */
+typedef bool (*pm_leaf_test)(const pm_leaf *leaf, void *context);
+bool pm_predicate_may_match(const pm_predicate *predicate, pm_leaf_test test, void *context);
+
+/* Adds to the empty `out` the rows that may satisfy `leaf`. */
+typedef paimon_status (*pm_leaf_rows)(pm_ranges *out, const pm_leaf *leaf, void *context,
+                                      paimon_error *err);
+/* Narrows `rows` to those that may match, by intersecting and uniting the rows of the leaves. */
+paimon_status pm_predicate_narrow(pm_ranges *rows, const pm_predicate *predicate,
+                                  pm_leaf_rows leaf_rows, void *context, paimon_error *err);
+
+/* ---- Evaluating ---- */
+
+/* Sets `mask[i]` to 1 or 0 for each row of `vector`. */
+void pm_leaf_evaluate(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector);
+/* Lists, ascending, the rows that match among the `length` of `columns`; only those columns that
+ * the predicate names are touched. `rows` has room for `length` + 8. */
+paimon_status pm_predicate_select(uint32_t *rows, size_t *count, const pm_predicate *predicate,
+                                  paimon_vector *const *columns, size_t length, paimon_error *err);

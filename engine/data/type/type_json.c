@@ -1,0 +1,197 @@
+/* Types as schema files hold them. */
+#include "engine/base/limits.h"
+#include "engine/data/type/type_text.h"
+
+static paimon_status read_type(const paimon_type **out, pm_arena *arena, const pm_json *json,
+                               int depth, paimon_error *err);
+
+paimon_status pm_row_check(const paimon_type *row, paimon_status failure, paimon_error *err) {
+  pm_map names = {0};
+  pm_map ids = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < row->field_count; i++) {
+    const pm_field *field = &row->fields[i];
+    PM_STEP(pm_map_put(&names, pm_slice_of(field->name), i, err));
+    PM_STEP(pm_map_put(&ids, (pm_slice){(const uint8_t *)&field->id, sizeof field->id}, i, err));
+    if (names.count <= i) {
+      PM_STEP(pm_fail(err, failure, "two fields are named '%s'", field->name));
+    }
+    if (ids.count <= i) {
+      PM_STEP(pm_fail(err, failure, "two fields have the id %d", field->id));
+    }
+  }
+
+done:
+  pm_map_release(&names);
+  pm_map_release(&ids);
+  return status;
+}
+
+static bool holds_nul(const pm_json *member) {
+  return member != NULL && member->text.size > 0 &&
+         memchr(member->text.data, 0, member->text.size) != NULL;
+}
+
+static paimon_status read_field(pm_field *out, pm_arena *arena, const pm_json *json, int depth,
+                                paimon_error *err) {
+  int64_t id = 0;
+  out->name = pm_json_string(json, "name");
+  if (out->name == NULL) {
+    return pm_corrupt(err, "a field has no name");
+  }
+  /* Cut short at the NUL, a name would find another column in the files, or none. */
+  if (holds_nul(pm_json_member(json, "name")) || holds_nul(pm_json_member(json, "defaultValue"))) {
+    return pm_unsupported(err, "field '%s': a NUL in a name or a default is not supported",
+                          out->name);
+  }
+  paimon_status status = pm_json_integer(&id, json, "id", true, err);
+  if (status == PAIMON_OK && id != (int32_t)id) {
+    status = pm_corrupt(err, "its id is out of range");
+  }
+  if (status == PAIMON_OK) {
+    status = read_type(&out->type, arena, pm_json_member(json, "type"), depth, err);
+  }
+  out->id = (int32_t)id;
+  out->description = pm_json_string(json, "description");
+  out->default_value = pm_json_string(json, "defaultValue");
+  return depth > 1 ? status : pm_within(status, err, "field '%s'", out->name);
+}
+
+static paimon_status read_row(const paimon_type **out, pm_arena *arena, const pm_json *json,
+                              int depth, paimon_error *err) {
+  if (json == NULL || json->kind != PM_JSON_ARRAY) {
+    return pm_corrupt(err, "\"fields\" is not an array");
+  }
+  pm_field *fields = PM_NEW(arena, pm_field, json->count);
+  PM_ALLOCATED(fields);
+  pm_field *next = fields;
+  for (const pm_json *item = json->first; item != NULL; item = item->next) {
+    PM_TRY(read_field(next++, arena, item, depth + 1, err));
+  }
+  PM_ALLOCATED(*out = pm_type_row(arena, fields, json->count));
+  return pm_row_check(*out, PAIMON_CORRUPT, err);
+}
+
+static paimon_status read_spelling(const paimon_type **out, pm_arena *arena, pm_slice text,
+                                   paimon_error *err) {
+  int32_t next_id = 0;
+  pm_slice rest = text;
+  /* A ROW spelled in SQL would have no ids to find its fields by. */
+  const paimon_status status = pm_type_parse(out, arena, &rest, &next_id, false, err);
+  if (status == PAIMON_INVALID || (status == PAIMON_OK && (rest.size > 0 || next_id > 0))) {
+    return pm_unsupported(err, "the type '%s' is not supported", (const char *)text.data);
+  }
+  return status;
+}
+
+static paimon_status read_collection(const paimon_type **out, pm_arena *arena, paimon_kind kind,
+                                     const pm_json *json, int depth, paimon_error *err) {
+  const paimon_type *first;
+  PM_TRY(read_type(&first, arena, pm_json_member(json, kind == PAIMON_MAP ? "key" : "element"),
+                   depth + 1, err));
+  if (kind == PAIMON_MAP) {
+    const paimon_type *value;
+    PM_TRY(read_type(&value, arena, pm_json_member(json, "value"), depth + 1, err));
+    *out = pm_type_map(arena, first, value);
+  } else if (kind == PAIMON_VECTOR) {
+    int64_t length = 0;
+    PM_TRY(pm_json_integer(&length, json, "length", true, err));
+    if (length < 1 || length > INT32_MAX) {
+      return pm_corrupt(err, "a VECTOR has the length %lld", (long long)length);
+    }
+    *out = pm_type_vector(arena, first, (int32_t)length);
+  } else {
+    *out = (kind == PAIMON_ARRAY ? pm_type_array : pm_type_multiset)(arena, first);
+  }
+  return *out == NULL ? pm_no_memory(err) : PAIMON_OK;
+}
+
+/* A member "nullable", which some writers add, overrules the end of the type's name. */
+static bool is_nullable(const pm_json *json, const char *name) {
+  const pm_json *said = pm_json_member(json, "nullable");
+  return said != NULL ? pm_slice_is(said->text, "true") : strstr(name, "NOT NULL") == NULL;
+}
+
+static paimon_status read_type(const paimon_type **out, pm_arena *arena, const pm_json *json,
+                               int depth, paimon_error *err) {
+  if (depth > PM_MAX_DEPTH) {
+    return pm_corrupt(err, "a type is nested more than %d deep", PM_MAX_DEPTH);
+  }
+  if (json != NULL && json->kind == PM_JSON_STRING) {
+    return read_spelling(out, arena, json->text, err);
+  }
+  const char *name = pm_json_string(json, "type");
+  if (name == NULL) {
+    return pm_corrupt(err, "a type is missing");
+  }
+  for (paimon_kind kind = PAIMON_ARRAY; kind <= PAIMON_ROW; kind++) {
+    if (strncmp(name, pm_kind_name(kind), strlen(pm_kind_name(kind))) == 0) {
+      PM_TRY(kind == PAIMON_ROW ? read_row(out, arena, pm_json_member(json, "fields"), depth, err)
+                                : read_collection(out, arena, kind, json, depth, err));
+      PM_ALLOCATED(*out = pm_type_with_nullable(arena, *out, is_nullable(json, name)));
+      return PAIMON_OK;
+    }
+  }
+  return pm_unsupported(err, "the type '%s' is not supported", name);
+}
+
+paimon_status pm_fields_from_json(const paimon_type **out, pm_arena *arena, const pm_json *fields,
+                                  paimon_error *err) {
+  const paimon_type *type;
+  *out = NULL;
+  PM_TRY(read_row(&type, arena, fields, 0, err));
+  *out = type;
+  return PAIMON_OK;
+}
+
+static void write_text(pm_buffer *out, const char *name, const char *text) {
+  if (text != NULL) {
+    pm_buffer_format(out, ",\"%s\":", name);
+    pm_json_quote(out, pm_slice_of(text));
+  }
+}
+
+static void write_child(pm_buffer *out, const char *name, const paimon_type *type) {
+  pm_buffer_format(out, ",\"%s\":", name);
+  pm_type_to_json(out, type);
+}
+
+void pm_fields_to_json(pm_buffer *out, const paimon_type *row) {
+  pm_buffer_byte(out, '[');
+  for (size_t i = 0; i < row->field_count; i++) {
+    const pm_field *field = &row->fields[i];
+    pm_buffer_format(out, "%s{\"id\":%d", i > 0 ? "," : "", field->id);
+    write_text(out, "name", field->name);
+    write_child(out, "type", field->type);
+    write_text(out, "description", field->description);
+    write_text(out, "defaultValue", field->default_value);
+    pm_buffer_byte(out, '}');
+  }
+  pm_buffer_byte(out, ']');
+}
+
+void pm_type_to_json(pm_buffer *out, const paimon_type *type) {
+  if (type->kind < PAIMON_ARRAY) {
+    pm_buffer text = {0};
+    pm_type_print(&text, type);
+    pm_json_quote(out, pm_buffer_slice(&text));
+    out->failed |= text.failed;
+    pm_buffer_release(&text);
+    return;
+  }
+  pm_buffer_format(out, "{\"type\":\"%s%s\"", pm_kind_name(type->kind),
+                   type->nullable ? "" : " NOT NULL");
+  if (type->kind == PAIMON_ROW) {
+    pm_buffer_text(out, ",\"fields\":");
+    pm_fields_to_json(out, type);
+  } else if (type->kind == PAIMON_MAP) {
+    write_child(out, "key", type->fields[0].type);
+    write_child(out, "value", type->fields[1].type);
+  } else {
+    write_child(out, "element", type->fields[0].type);
+  }
+  if (type->kind == PAIMON_VECTOR) {
+    pm_buffer_format(out, ",\"length\":%d", type->precision);
+  }
+  pm_buffer_byte(out, '}');
+}

@@ -1,0 +1,56 @@
+/* One cache, with a byte limit, for whatever is parsed or decoded from files, which never change.
+ * It holds shared objects (engine/base/object.h) and drops the least recently used. Thread-safe. */
+#pragma once
+
+#include "engine/io/cache/disk_cache.h"
+
+typedef struct pm_cache pm_cache;
+
+typedef enum pm_cached {
+  PM_CACHED_SCHEMA,
+  PM_CACHED_SNAPSHOT,
+  PM_CACHED_MANIFEST,
+  PM_CACHED_DELETIONS,
+  PM_CACHED_FOOTER,
+  PM_CACHED_PAGE_INDEX,
+  PM_CACHED_BLOOM_FILTER,
+  PM_CACHED_DICTIONARY,
+  PM_CACHED_PAGE,
+  PM_CACHED_BYTES, /* Of a remote file, as stored. */
+  PM_CACHED_SIZE,
+  PM_CACHED_LONG_LISTING,
+  PM_CACHED_CATALOG,
+  PM_CACHED_GENERATION,
+  PM_CACHED_MARK, /* For pm_cache_seen. */
+} pm_cached;
+
+typedef struct pm_cache_key {
+  uint64_t file[2];
+  uint64_t kind;
+  uint64_t place;   /* Which one in the file: usually its offset. */
+  uint64_t variant; /* Whatever else the object depends on, such as the type decoded to. */
+} pm_cache_key;
+
+static inline pm_cache_key pm_cache_key_of(const pm_file *file, pm_cached kind, uint64_t place,
+                                           uint64_t variant) {
+  return (pm_cache_key){{file->identity[0], file->identity[1]}, kind, place, variant};
+}
+
+paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err);
+void pm_cache_free(pm_cache *cache);
+/* Drops objects until the rest fit. */
+void pm_cache_set_limit(pm_cache *cache, size_t limit);
+size_t pm_cache_limit(pm_cache *cache);
+
+/* The object, which the caller releases, or NULL. A NULL cache holds nothing. */
+void *pm_cache_get(pm_cache *cache, pm_cache_key key);
+/* Retains `object`, which takes `size` bytes, if there is room for it. */
+void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size);
+
+/* Whether this was asked of `key` before, as far as the cache remembers. */
+bool pm_cache_seen(pm_cache *cache, pm_cache_key key);
+
+/* Makes `disk`, which may be NULL and which it retains, the place for the bytes of remote files. */
+void pm_cache_set_disk(pm_cache *cache, pm_disk_cache *disk);
+/* That place, which the caller releases, or NULL. */
+pm_disk_cache *pm_cache_disk(pm_cache *cache);

@@ -1,0 +1,20 @@
+/* Blocks of remote files, kept in a local directory that several processes of one user may share.
+ * An entry appears whole and has a checksum, and whatever is wrong with it, or with the disk, only
+ * makes it a miss. Thread-safe. */
+#pragma once
+
+#include "engine/io/fs.h"
+
+/* Shared (engine/base/object.h). */
+typedef struct pm_disk_cache pm_disk_cache;
+
+/* Makes the directory if need be. Refuses one that another user could write to. */
+paimon_status pm_disk_cache_open(pm_disk_cache **out, const char *path, uint64_t limit,
+                                 paimon_error *err);
+const char *pm_disk_cache_path(const pm_disk_cache *cache);
+/* Removes entries until the rest fit. */
+void pm_disk_cache_set_limit(pm_disk_cache *cache, uint64_t limit);
+
+/* Puts a file that reads through the cache in the place of `*file`, whose identity must name the
+ * same content in every process. */
+paimon_status pm_disk_cache_wrap(pm_file **file, pm_disk_cache *cache, paimon_error *err);

@@ -1,0 +1,56 @@
+/* Block compression. Each format frames the blocks in its own way. */
+#pragma once
+
+#include "engine/base/buffer.h"
+
+typedef enum pm_codec {
+  PM_CODEC_NONE,
+  PM_CODEC_ZSTD,
+  PM_CODEC_SNAPPY,  /* A raw block. */
+  PM_CODEC_LZ4,     /* A raw block. */
+  PM_CODEC_DEFLATE, /* With no header. */
+  PM_CODEC_GZIP,    /* One or more members. */
+  PM_CODEC_BZIP2,
+  PM_CODEC_XZ,
+  PM_CODEC_LZO, /* A raw LZO1X block. */
+} pm_codec;
+
+/* Library state that is worth keeping between blocks, for one thread at a time. Zero-initialised
+ * is ready. */
+typedef struct pm_codec_state {
+  void *zstd_decoder;
+  void *zstd_encoder;
+} pm_codec_state;
+
+void pm_codec_state_release(pm_codec_state *state);
+
+/* Decompresses into `to`, and sets `*size`. More than `capacity` bytes is PAIMON_CORRUPT. */
+paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec_state *state,
+                            pm_codec codec, pm_slice from, paimon_error *err);
+/* Replaces the content of `out` with a block of unknown size, up to PM_MAX_BLOCK_BYTES. */
+paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
+                                pm_slice from, paimon_error *err);
+
+/* A zstd block of known size that is decompressed only as far as it is read. */
+typedef struct pm_partial {
+  uint8_t *to; /* Has room for `size` bytes. */
+  size_t size;
+  size_t ready;      /* How many of them are there. */
+  pm_slice from;     /* What has not been consumed. */
+  size_t next_input; /* Starts as 0. */
+} pm_partial;
+
+/* Makes at least `wanted` bytes ready; `wanted` is at most the size. Between the calls for one
+ * block, `state` must not be used for another. */
+paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_state *state,
+                                  paimon_error *err);
+
+/* Appends `from`, compressed, to `out`. A `level` of 0 is the codec's default; one out of range is
+ * clamped; snappy, LZ4 and LZO have none. More than PM_MAX_BLOCK_BYTES is refused. */
+paimon_status pm_compress(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,
+                          pm_slice from, paimon_error *err);
+
+/* As pm_compress with zstd, for content whose nature changes at each of the ascending `cuts`. The
+ * parts get their own entropy tables, but still share their history. */
+paimon_status pm_compress_parts(pm_buffer *out, pm_codec_state *state, int level, pm_slice from,
+                                const size_t *cuts, size_t cut_count, paimon_error *err);

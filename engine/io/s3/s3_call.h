@@ -1,0 +1,62 @@
+/* The parts of pm_s3_functions, and the requests that they make. */
+#pragma once
+
+#include "engine/io/s3/s3.h"
+
+/* One operation on one URL, which may take several requests. */
+typedef struct pm_s3_call {
+  const pm_s3_fs *fs;
+  const char *url;
+  pm_arena arena;
+  pm_s3_account *account;
+  pm_s3_place place;
+  pm_http_reply reply; /* The last. */
+  bool was_head;       /* Whether that could have no body. */
+} pm_s3_call;
+
+/* Whatever this returns, end the call. */
+paimon_status pm_s3_begin(pm_s3_call *call, const pm_fs *fs, const char *url, paimon_error *err);
+/* Releases the call, and returns `status` with "cannot <action> '<url>'" before its message. */
+paimon_status pm_s3_end(pm_s3_call *call, paimon_status status, const char *action,
+                        paimon_error *err);
+
+/* Succeeds with any reply. */
+paimon_status pm_s3_send(pm_s3_call *call, const pm_s3_request *request, paimon_error *err);
+/* Fails, with advice, unless the last reply is a 2xx. The store's own 404 is
+ * PAIMON_NOT_FOUND. */
+paimon_status pm_s3_verdict(pm_s3_call *call, paimon_error *err);
+/* Both of those. */
+paimon_status pm_s3_ask(pm_s3_call *call, const pm_s3_request *request, paimon_error *err);
+/* Whether the last reply is an error with this <Code>. */
+bool pm_s3_error_is(const pm_s3_call *call, const char *code);
+
+/* A hash of the server and the bucket. */
+uint64_t pm_s3_bucket_hash(const pm_s3_call *call);
+/* An ETag without its quotes. */
+pm_slice pm_s3_version(pm_slice tag);
+
+paimon_status pm_s3_open(pm_file **out, const pm_fs *fs, const char *path, paimon_error *err);
+paimon_status pm_s3_open_known(pm_file **out, const pm_fs *fs, const char *path, uint64_t size,
+                               const char *version, paimon_error *err);
+
+paimon_status pm_s3_list(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
+                         paimon_error *err);
+paimon_status pm_s3_list_prefix(pm_listing *out, bool *more, const pm_fs *fs, pm_arena *arena,
+                                const char *path, const char *prefix, paimon_error *err);
+paimon_status pm_s3_stat(pm_path_info *out, const pm_fs *fs, const char *path, paimon_error *err);
+
+paimon_status pm_s3_create(pm_output **out, const pm_fs *fs, const char *path, paimon_error *err);
+paimon_status pm_s3_publish(bool *uncertain, const pm_fs *fs, const char *path, pm_slice bytes,
+                            paimon_error *err);
+paimon_status pm_s3_replace(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
+                            paimon_error *err);
+paimon_status pm_s3_remove(const pm_fs *fs, const char *path, paimon_error *err);
+paimon_status pm_s3_remove_folder(const pm_fs *fs, const char *path, paimon_error *err);
+
+/* Each new object carries a random mark, by which a writer whose reply was lost knows its own. */
+#define PM_S3_MARK "x-amz-meta-paimon-writer"
+
+/* Puts an object unless there is one, as pm_fs.publish does, but trusts the store. Unless the
+ * name is `contested`, a copy that is still on its way may go unnoticed. */
+paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, bool contested,
+                            paimon_error *err);

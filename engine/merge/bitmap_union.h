@@ -1,0 +1,41 @@
+/* The union of two serialized Roaring bitmaps. Users see the result as bytes, so it has the
+ * containers that Java's library would choose. */
+#pragma once
+
+#include "engine/base/buffer.h"
+
+/* The numbers are those of the 64-bit format. */
+typedef enum pm_container_kind { PM_RUNS, PM_BITS, PM_SORTED } pm_container_kind;
+
+/* The values that share all but their low 16 bits. */
+typedef struct pm_union_part {
+  uint64_t key;
+  pm_container_kind kind;
+  uint32_t cardinality;
+  pm_slice bytes; /* Runs start with their count. */
+  uint64_t slot;  /* Orders the containers of the 64-bit format. */
+} pm_union_part;
+
+/* Scratch memory, kept between unions. Zero-initialised is ready. */
+typedef struct pm_bitmap_union {
+  pm_buffer operands[2]; /* Of pm_union_part, ascending by key. */
+  pm_buffer result;
+  pm_buffer result_bytes;
+  pm_buffer runs[3];
+  pm_buffer slots;
+} pm_bitmap_union;
+
+/* Appends the union: of bitmaps in Roaring's portable format or, if `wide`, in that of Java's
+ * Roaring64Bitmap. Malformed input is PAIMON_CORRUPT. */
+paimon_status pm_bitmap_unite(pm_buffer *out, pm_bitmap_union *scratch, bool wide, pm_slice left,
+                              pm_slice right, paimon_error *err);
+void pm_bitmap_union_release(pm_bitmap_union *scratch);
+
+/* The two framings. Readers append to `containers`. The 64-bit one does not look inside them, and
+ * fails `in` on malformed bytes. `scratch` and `slots` hold working data. */
+paimon_status pm_containers_read32(pm_buffer *containers, pm_buffer *scratch, pm_input *in,
+                                   paimon_error *err);
+void pm_containers_read64(pm_buffer *containers, pm_buffer *slots, pm_input *in);
+void pm_containers_write32(pm_buffer *out, const pm_union_part *containers, size_t count);
+void pm_containers_write64(pm_buffer *out, pm_buffer *slots, pm_union_part *containers,
+                           size_t count);

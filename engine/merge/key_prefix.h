@@ -1,0 +1,22 @@
+/* The first 128 bits of a key, as a number that orders as the key does. */
+#pragma once
+
+#include "engine/data/vector/interleave.h"
+
+typedef struct pm_keyed {
+  uint64_t high;
+  uint64_t low;
+  pm_place place;
+} pm_keyed;
+
+/* Whether equal prefixes mean equal keys, for keys of this ROW type. */
+bool pm_key_prefix_is_exact(const paimon_type *key);
+
+/* Fills `out` for every row of `batch`, whose columns at `positions` are the key and have no NULLs.
+ */
+void pm_key_prefixes(pm_keyed *out, const paimon_vector *batch, const size_t *positions,
+                     size_t position_count, uint32_t source);
+
+static inline pm_uint128 pm_keyed_prefix(const pm_keyed *keyed) {
+  return (pm_uint128)keyed->high << 64 | keyed->low;
+}

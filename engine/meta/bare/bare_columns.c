@@ -1,0 +1,229 @@
+#include "engine/meta/bare/bare_columns.h"
+
+#include "engine/data/text/cast.h"
+#include "engine/data/type/unite.h"
+
+enum {
+  WAVE_FILES = 256,        /* So many files are described before their descriptions are sorted. */
+  MOST_LOCAL_FOOTERS = 16, /* More would flush the cache, and are cheap to read again. */
+};
+
+/* What a footer says of its file's columns. Shared (engine/base/object.h), and cached apart from
+ * the footer, which is far larger. */
+typedef struct description {
+  pm_object object;
+  pm_arena arena;
+  const paimon_type *row;
+  bool has_rows;
+  pm_slice signature; /* Equal for two descriptions if and only if the rest is. */
+} description;
+
+static void description_clear(void *self) {
+  pm_arena_release(&((description *)self)->arena);
+}
+
+static void sign(pm_buffer *out, const paimon_type *type) {
+  const int32_t numbers[] = {(int32_t)type->kind,       (int32_t)type->layout, type->nullable,
+                             type == &pm_type_null,     type->precision,       type->scale,
+                             (int32_t)type->field_count};
+  pm_buffer_append(out, numbers, sizeof numbers);
+  for (size_t i = 0; i < type->field_count; i++) {
+    pm_buffer_append(out, type->fields[i].name, strlen(type->fields[i].name) + 1);
+    sign(out, type->fields[i].type);
+  }
+}
+
+static paimon_status fill_description(description *d, const pm_footer *footer, paimon_error *err) {
+  PM_TRY(footer->format->describe(&d->row, &d->arena, footer, err));
+  d->has_rows = pm_footer_rows(footer) > 0;
+  pm_buffer signature = {0};
+  pm_buffer_byte(&signature, d->has_rows);
+  sign(&signature, d->row);
+  d->signature =
+      (pm_slice){signature.failed ? NULL : pm_arena_copy(&d->arena, signature.data, signature.size),
+                 signature.size};
+  pm_buffer_release(&signature);
+  PM_ALLOCATED(d->signature.data);
+  return PAIMON_OK;
+}
+
+/* ---- Describing many files ---- */
+
+typedef struct survey {
+  const pm_store *store;
+  pm_cache *footer_cache; /* May be NULL. */
+  const pm_bare_file *wave;
+  description *described[WAVE_FILES]; /* For each file of the wave; NULL if it is damaged. */
+  pm_map by_signature;                /* To a position in `kinds`. */
+  pm_buffer kinds;                    /* Of pm_file_type: one for each distinct description. */
+  pm_held descriptions;
+} survey;
+
+static pm_cache_key key_of(const pm_file *file) {
+  return pm_cache_key_of(file, PM_CACHED_SCHEMA, 0, sizeof(description));
+}
+
+static paimon_status open_file(pm_file **out, const survey *s, const pm_bare_file *file,
+                               paimon_error *err) {
+  const pm_fs *fs = s->store->branch.fs;
+  return file->version != NULL && fs->open_known != NULL
+             ? fs->open_known(out, fs, file->path, (uint64_t)file->size, file->version, err)
+             : fs->open(out, fs, file->path, err);
+}
+
+/* A remote footer is fetched in one request where it can be, and not in one for each read. */
+static paimon_status load_footer(pm_footer **out, pm_file **file, pm_cache *cache,
+                                 paimon_error *err) {
+  enum { MOST_BYTES = 8 << 20 };
+  if ((*file)->remote) {
+    pm_io_pool *io_pool;
+    PM_TRY(pm_io_pool_new(&io_pool, (pm_fetch_limits){.memory = MOST_BYTES, .range = MOST_BYTES},
+                          err));
+    const paimon_status status = pm_prefetch_wrap(file, io_pool, cache, err);
+    pm_release(io_pool);
+    PM_TRY(status);
+  }
+  pm_claim claim = {0};
+  pm_footer_claim(&claim, *file, NULL, cache);
+  const paimon_status status = pm_footer_load(out, *file, NULL, cache, err);
+  pm_claim_release(&claim);
+  return status;
+}
+
+static paimon_status describe(description **out, const survey *s, const pm_bare_file *bare,
+                              paimon_error *err) {
+  pm_cache *cache = s->store->context->cache;
+  pm_file *file;
+  pm_footer *footer = NULL;
+  description *made = NULL;
+  paimon_status status = PAIMON_OK;
+  *out = NULL;
+  PM_TRY(open_file(&file, s, bare, err));
+  *out = pm_cache_get(cache, key_of(file));
+  if (*out == NULL) {
+    PM_STEP(load_footer(&footer, &file, s->footer_cache, err));
+    made = pm_object_new(sizeof *made, description_clear);
+    PM_STEP(made == NULL ? pm_no_memory(err) : fill_description(made, footer, err));
+    pm_cache_put(cache, key_of(file), made, sizeof *made + made->arena.size);
+    *out = pm_retain(made);
+  }
+
+done:
+  pm_release(made);
+  pm_release(footer);
+  pm_release(file);
+  return pm_within(status, err, "file '%s'", bare->path);
+}
+
+static paimon_status describe_in_wave(size_t index, void *context, paimon_error *err) {
+  survey *s = context;
+  PM_TRY(pm_io_check(err));
+  const paimon_status status = describe(&s->described[index], s, &s->wave[index], err);
+  return status == PAIMON_CORRUPT ? PAIMON_OK : status;
+}
+
+/* Leaves in `schema_id` the position of the file's kind plus 1, and so 0 for a damaged file. */
+static paimon_status sort_into_kind(survey *s, pm_bare_file *file, const description *d,
+                                    paimon_error *err) {
+  size_t position = pm_map_get(&s->by_signature, d->signature);
+  if (position == PM_ABSENT) {
+    position = s->by_signature.count;
+    pm_buffer_append(&s->kinds, &(pm_file_type){file->path, d->row, d->has_rows},
+                     sizeof(pm_file_type));
+    PM_TRY(pm_buffer_check(&s->kinds, err));
+    PM_TRY(pm_hold(&s->descriptions, pm_retain(d), err));
+    PM_TRY(pm_map_put(&s->by_signature, d->signature, position, err));
+  }
+  file->schema_id = (int64_t)position + 1;
+  return PAIMON_OK;
+}
+
+static paimon_status survey_wave(survey *s, pm_bare_file *files, size_t count, paimon_error *err) {
+  const pm_store *store = s->store;
+  const size_t threads = store->branch.fs->remote ? pm_context_requests(store->context) : 0;
+  s->wave = files;
+  paimon_status status = pm_fetch_each(count, threads, describe_in_wave, s, err);
+  for (size_t i = 0; i < count; i++) {
+    if (status == PAIMON_OK && s->described[i] != NULL) {
+      status = sort_into_kind(s, &files[i], s->described[i], err);
+    }
+    pm_release(s->described[i]);
+    s->described[i] = NULL;
+  }
+  return status;
+}
+
+/* All files are damaged, so the cause is that of the first, unless it was mended just now. */
+static paimon_status survey_first(survey *s, pm_bare_file *file, paimon_error *err) {
+  description *d;
+  PM_TRY(describe(&d, s, file, err));
+  const paimon_status status = sort_into_kind(s, file, d, err);
+  pm_release(d);
+  return status;
+}
+
+/* ---- Schemas ---- */
+
+/* The listing holds the schemas in the order of their ids, which start at 1. */
+static paimon_status add_schema(int64_t *id, pm_manifest *listing, const paimon_type *row,
+                                paimon_error *err) {
+  pm_schema *schema;
+  PM_TRY(pm_schema_new(&schema, err));
+  schema->row = row;
+  *id = schema->id = (int64_t)PM_ITEM_COUNT(listing->batches.objects, pm_schema *) + 1;
+  return pm_hold(&listing->batches, schema, err);
+}
+
+paimon_status pm_bare_columns_schema(const pm_schema **out, const pm_store *store, int64_t id,
+                                     paimon_error *err) {
+  const pm_buffer *schemas = &store->listing->batches.objects;
+  if (id < 1 || (uint64_t)id > PM_ITEM_COUNT(*schemas, pm_schema *)) {
+    return pm_fail(err, PAIMON_NOT_FOUND, "the files of '%s' have no schema %lld", store->path,
+                   (long long)id);
+  }
+  *out = PM_ITEMS(*schemas, const pm_schema *)[id - 1];
+  return PAIMON_OK;
+}
+
+static paimon_status make_schemas(const paimon_type **out, const char ***clashes,
+                                  pm_manifest *listing, const survey *s, pm_bare_file *files,
+                                  size_t count, paimon_error *err) {
+  pm_file_type *kinds = PM_ITEMS(s->kinds, pm_file_type);
+  const size_t kind_count = PM_ITEM_COUNT(s->kinds, pm_file_type);
+  int64_t *ids = PM_NEW(&listing->arena, int64_t, kind_count + 1);
+  PM_ALLOCATED(ids);
+  if (kind_count == 1) {
+    PM_ALLOCATED(*out = pm_type_copy(&listing->arena, kinds[0].type));
+  } else {
+    PM_TRY(pm_types_unite(out, clashes, &listing->arena, kinds, kind_count, err));
+  }
+  for (size_t i = 0; kind_count > 1 && i < kind_count; i++) {
+    if (!pm_type_equal(kinds[i].type, *out)) {
+      PM_TRY(add_schema(&ids[i + 1], listing, kinds[i].type, err));
+    }
+  }
+  for (size_t i = 0; i < count; i++) {
+    files[i].schema_id = ids[files[i].schema_id];
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_bare_columns_find(const paimon_type **out, const char ***clashes,
+                                   pm_manifest *listing, const pm_store *store, pm_bare_file *files,
+                                   size_t count, paimon_error *err) {
+  const bool keeps_footers = store->branch.fs->remote || count <= MOST_LOCAL_FOOTERS;
+  survey s = {.store = store, .footer_cache = keeps_footers ? store->context->cache : NULL};
+  paimon_status status;
+  *clashes = NULL;
+  for (size_t start = 0; start < count; start += WAVE_FILES) {
+    PM_STEP(survey_wave(&s, files + start, PM_MIN(count - start, (size_t)WAVE_FILES), err));
+  }
+  PM_STEP(s.kinds.size > 0 ? PAIMON_OK : survey_first(&s, files, err));
+  status = make_schemas(out, clashes, listing, &s, files, count, err);
+
+done:
+  pm_map_release(&s.by_signature);
+  pm_buffer_release(&s.kinds);
+  pm_held_release(&s.descriptions);
+  return status;
+}

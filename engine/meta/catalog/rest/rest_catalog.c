@@ -1,0 +1,106 @@
+/* The databases and tables of a REST catalog. */
+#include "engine/base/map.h"
+#include "engine/meta/catalog/catalog.h"
+#include "engine/meta/catalog/rest/rest_client.h"
+
+/* Bounds on a listing whose page tokens are ever new. */
+enum { MOST_PAGES = 20000, MOST_EMPTY_PAGES = 200, MOST_LISTING_BYTES = 256 << 20 };
+
+/* Connects for each call, so that changed settings take effect. */
+static paimon_status ask(pm_rest_call *call, pm_arena *arena, paimon_catalog *catalog,
+                         paimon_error *err) {
+  pm_rest *rest;
+  PM_TRY(pm_rest_connect(&rest, catalog->context, pm_slice_of(catalog->location), false, err));
+  const paimon_status status = pm_rest_send(call, arena, rest, err);
+  pm_release(rest);
+  return status;
+}
+
+static paimon_status add_page(pm_buffer *names, const pm_json *page, const char *member,
+                              paimon_error *err) {
+  const pm_json *items = pm_json_member(page, member);
+  if (items != NULL && items->kind != PM_JSON_ARRAY) {
+    return pm_corrupt(err, "\"%s\" is not a list", member);
+  }
+  for (const pm_json *item = items == NULL ? NULL : items->first; item != NULL; item = item->next) {
+    const char *name = (const char *)item->text.data;
+    if (item->kind != PM_JSON_STRING || strlen(name) != item->text.size) {
+      return pm_corrupt(err, "\"%s\" is not a list of names", member);
+    }
+    pm_buffer_append(names, (const void *)&name, sizeof name);
+  }
+  return pm_buffer_check(names, err);
+}
+
+static paimon_status read_pages(pm_buffer *names, pm_map *tokens, pm_arena *arena,
+                                paimon_catalog *catalog, const char *database, paimon_error *err) {
+  pm_rest_call call = {.steps = {database, "tables"}};
+  for (size_t empty = 0;;) {
+    const size_t before = names->size;
+    PM_TRY(ask(&call, arena, catalog, err));
+    PM_TRY(add_page(names, call.reply, database != NULL ? "tables" : "databases", err));
+    call.page_token = pm_json_string(call.reply, "nextPageToken");
+    if (call.page_token == NULL || call.page_token[0] == 0) {
+      return PAIMON_OK;
+    }
+    empty = names->size == before ? empty + 1 : 0;
+    if (pm_map_get(tokens, pm_slice_of(call.page_token)) != PM_ABSENT ||
+        tokens->count == MOST_PAGES || empty == MOST_EMPTY_PAGES ||
+        arena->size > MOST_LISTING_BYTES) {
+      return pm_corrupt(err, "the pages do not end");
+    }
+    PM_TRY(pm_map_put(tokens, pm_slice_of(call.page_token), 0, err));
+  }
+}
+
+static paimon_status list(pm_names *out, pm_arena *arena, paimon_catalog *catalog,
+                          const char *database, paimon_error *err) {
+  pm_buffer names = {0};
+  pm_map tokens = {0};
+  paimon_status status = read_pages(&names, &tokens, arena, catalog, database, err);
+  if (status == PAIMON_OK) {
+    *out = (pm_names){pm_arena_copy(arena, names.data, names.size), PM_ITEM_COUNT(names, char *)};
+    status = out->items == NULL ? pm_no_memory(err) : PAIMON_OK;
+  }
+  pm_map_release(&tokens);
+  pm_buffer_release(&names);
+  return pm_within(status, err, "cannot list '%s'",
+                   database != NULL ? database : catalog->location);
+}
+
+static paimon_status exists(bool *out, pm_arena *arena, paimon_catalog *catalog,
+                            const char *database, const char *table, paimon_error *err) {
+  pm_rest_call call = {.steps = {database, table != NULL ? "tables" : NULL, table}};
+  const paimon_status status = ask(&call, arena, catalog, err);
+  *out = status == PAIMON_OK;
+  return call.code == 404 && status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+}
+
+static paimon_status create_database(pm_arena *arena, paimon_catalog *catalog, const char *database,
+                                     paimon_error *err) {
+  pm_buffer body = {0};
+  pm_rest_print(&body, "{\"name\":", database);
+  pm_buffer_text(&body, ",\"options\":{}}");
+  const paimon_status status =
+      ask(&(pm_rest_call){.method = "POST", .body = &body}, arena, catalog, err);
+  pm_buffer_release(&body);
+  return status;
+}
+
+static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *database,
+                          const char *table, bool cascade, paimon_error *err) {
+  /* The server always cascades. */
+  if (table == NULL && !cascade) {
+    pm_names tables;
+    PM_TRY(list(&tables, arena, catalog, database, err));
+    if (tables.count > 0) {
+      return pm_invalid(err, "the database '%s' is not empty: it holds '%s'", database,
+                        tables.items[0]);
+    }
+  }
+  pm_rest_call call = {.method = "DELETE",
+                       .steps = {database, table != NULL ? "tables" : NULL, table}};
+  return ask(&call, arena, catalog, err);
+}
+
+const pm_catalog_kind pm_rest_catalog = {list, exists, create_database, drop};

@@ -1,0 +1,99 @@
+/* The file system of a managed table. Whatever forgets to ask the server fails here. */
+#include "engine/meta/catalog/rest/rest_table.h"
+
+static bool skip(const char **text, const char *prefix) {
+  const bool found = strncmp(*text, prefix, strlen(prefix)) == 0;
+  *text += found ? strlen(prefix) : 0;
+  return found;
+}
+
+/* Expiry is the client's job, so a snapshot may be removed but not written. */
+static paimon_status check(const pm_fs *fs, const char *path, bool removes, paimon_error *err) {
+  const pm_rest_table *table = pm_rest_table_of(fs);
+  const char *rest = path;
+  if (!skip(&rest, table->path) || !skip(&rest, "/")) {
+    return PAIMON_OK;
+  }
+  const bool in_branch = skip(&rest, "branch/branch-");
+  if (in_branch) {
+    rest += strcspn(rest, "/");
+    skip(&rest, "/");
+  }
+  const bool is_schema = skip(&rest, "schema/schema-");
+  const bool is_snapshot = skip(&rest, "snapshot/snapshot-") || skip(&rest, "snapshot/LATEST");
+  const bool refused =
+      table->external ? is_schema && !in_branch : is_schema || (is_snapshot && !removes);
+  return refused ? pm_unsupported(err, "only the catalog of '%s' may change '%s'", table->location,
+                                  path)
+                 : PAIMON_OK;
+}
+
+static paimon_status guard_open(pm_file **out, const pm_fs *fs, const char *path,
+                                paimon_error *err) {
+  return fs->wrapped->open(out, fs->wrapped, path, err);
+}
+
+static paimon_status guard_list(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
+                                paimon_error *err) {
+  return fs->wrapped->list(out, fs->wrapped, arena, path, err);
+}
+
+static paimon_status guard_stat(pm_path_info *out, const pm_fs *fs, const char *path,
+                                paimon_error *err) {
+  return fs->wrapped->stat(out, fs->wrapped, path, err);
+}
+
+static paimon_status guard_open_known(pm_file **out, const pm_fs *fs, const char *path,
+                                      uint64_t size, const char *version, paimon_error *err) {
+  return fs->wrapped->open_known(out, fs->wrapped, path, size, version, err);
+}
+
+static paimon_status guard_create(pm_output **out, const pm_fs *fs, const char *path,
+                                  paimon_error *err) {
+  *out = NULL;
+  PM_TRY(check(fs, path, false, err));
+  return fs->wrapped->create(out, fs->wrapped, path, err);
+}
+
+static paimon_status guard_publish(bool *uncertain, const pm_fs *fs, const char *path,
+                                   pm_slice bytes, paimon_error *err) {
+  *uncertain = false;
+  PM_TRY(check(fs, path, false, err));
+  return fs->wrapped->publish(uncertain, fs->wrapped, path, bytes, err);
+}
+
+static paimon_status guard_replace(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
+                                   paimon_error *err) {
+  PM_TRY(check(fs, path, false, err));
+  return fs->wrapped->replace(fs->wrapped, path, bytes, durable, err);
+}
+
+static paimon_status guard_remove(const pm_fs *fs, const char *path, paimon_error *err) {
+  PM_TRY(check(fs, path, true, err));
+  return fs->wrapped->remove(fs->wrapped, path, err);
+}
+
+static paimon_status guard_remove_folder(const pm_fs *fs, const char *path, paimon_error *err) {
+  return pm_fs_remove_folder(fs->wrapped, path, err);
+}
+
+/* It has no `list_prefix`, which serves to find the latest snapshot without asking the server. */
+void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage) {
+  table->fs = (pm_fs){.remote = storage->remote,
+                      .wrapped = storage,
+                      .open = guard_open,
+                      .list = guard_list,
+                      .stat = guard_stat,
+                      .open_known = storage->open_known != NULL ? guard_open_known : NULL,
+                      .create = guard_create,
+                      .publish = guard_publish,
+                      .replace = guard_replace,
+                      .remove = guard_remove,
+                      .remove_folder = guard_remove_folder};
+}
+
+pm_rest_table *pm_rest_table_of(const pm_fs *fs) {
+  return fs->open == guard_open
+             ? (pm_rest_table *)(void *)((char *)fs - offsetof(pm_rest_table, fs))
+             : NULL;
+}

@@ -1,0 +1,247 @@
+/* Creating and altering managed tables. The server takes no schema but the first, only changes, so
+ * those are worked out by comparing schemas. */
+#include "engine/base/limits.h"
+#include "engine/data/type/type_text.h"
+#include "engine/meta/catalog/rest/rest_table.h"
+#include "engine/meta/ddl/flink_columns.h"
+
+/* ---- Creating ---- */
+
+paimon_status pm_managed_defaults(pm_options *out, pm_arena *arena, paimon_context *context,
+                                  const char *location, const pm_options *given,
+                                  paimon_error *err) {
+  static const char prefix[] = "table-default.";
+  if (pm_opt_given(given, PM_OPT_PATH) != NULL) {
+    return pm_unsupported(err, "making an external table is not supported (path)");
+  }
+  pm_rest_name name;
+  PM_TRY(pm_rest_name_of(&name, arena, context, location, err));
+  const pm_options *config = &name.rest->config;
+  paimon_option *items = PM_NEW(arena, paimon_option, config->count);
+  pm_options defaults = {items, 0};
+  for (size_t i = 0; items != NULL && i < config->count; i++) {
+    const paimon_option *item = &config->items[i];
+    if (strncmp(item->key, prefix, sizeof prefix - 1) == 0) {
+      items[defaults.count++] = (paimon_option){item->key + sizeof prefix - 1, item->value};
+    }
+  }
+  const paimon_status status =
+      items == NULL ? pm_no_memory(err) : pm_options_merge(out, arena, &defaults, given, err);
+  pm_release(name.rest);
+  return status;
+}
+
+paimon_status pm_managed_create(paimon_context *context, const char *location, pm_slice schema,
+                                paimon_error *err) {
+  static const char *const members[] = {"fields", "partitionKeys", "primaryKeys", "options",
+                                        "comment"};
+  pm_arena arena = {0};
+  pm_buffer body = {0};
+  pm_rest_name name;
+  const pm_json *json;
+  paimon_status status;
+  PM_STEP(pm_rest_name_of(&name, &arena, context, location, err));
+  PM_STEP(pm_json_parse(&json, &arena, schema, err));
+  pm_rest_print(&body, "{\"identifier\":{\"database\":", name.database);
+  pm_rest_print(&body, ",\"object\":", name.table);
+  for (size_t i = 0; i < PM_COUNT(members); i++) {
+    const pm_json *value = pm_json_member(json, members[i]);
+    if (value != NULL) {
+      pm_buffer_format(&body, "%s\"%s\":", i == 0 ? "},\"schema\":{" : ",", members[i]);
+      pm_json_print(&body, value);
+    }
+  }
+  pm_buffer_text(&body, "}}");
+  pm_rest_call call = {.method = "POST", .steps = {name.database, "tables"}, .body = &body};
+  status = pm_rest_send(&call, &arena, name.rest, err);
+
+done:
+  pm_release(name.rest);
+  pm_buffer_release(&body);
+  pm_arena_release(&arena);
+  return status;
+}
+
+paimon_status pm_managed_undo_create(const pm_branch *branch, paimon_error *err) {
+  pm_schema *schema = NULL;
+  pm_snapshot *snapshot = NULL;
+  pm_arena arena = {0};
+  pm_names branches;
+  paimon_status status;
+  PM_STEP(pm_managed_latest_schema(&schema, branch, err));
+  PM_STEP(pm_branch_latest_snapshot(&snapshot, branch, err));
+  PM_STEP(pm_branch_names(&branches, &arena, branch, "branch", err));
+  if (schema->id != 0 || snapshot != NULL || branches.count > 0 ||
+      strcmp(branch->name, "main") != 0) {
+    PM_STEP(pm_fail(err, PAIMON_CONFLICT, "'%s' has been used since it was made",
+                    pm_managed_location(branch->fs)));
+  }
+  status = pm_rest_table_change(branch, "DELETE", NULL, NULL, NULL, err);
+
+done:
+  pm_release(schema);
+  pm_release(snapshot);
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* ---- Altering ---- */
+
+typedef struct changes {
+  pm_buffer text; /* Each is followed by a comma. */
+  const char *path[PM_MAX_DEPTH + 1];
+  size_t depth;
+  bool moves_nested;
+} changes;
+
+static bool same_text(const char *a, const char *b) {
+  return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+/* Opens a change to the field at the path. */
+static pm_buffer *begin(changes *c, const char *action) {
+  pm_rest_print(&c->text, "{\"action\":", action);
+  for (size_t i = 0; i < c->depth; i++) {
+    pm_rest_print(&c->text, i == 0 ? ",\"fieldNames\":[" : ",", c->path[i]);
+  }
+  pm_buffer_text(&c->text, c->depth > 0 ? "]" : "");
+  return &c->text;
+}
+
+static void end(changes *c) {
+  pm_buffer_text(&c->text, "},");
+}
+
+static void compare_text(changes *c, const char *action, const char *member, const char *from,
+                         const char *to) {
+  if (!same_text(from, to)) {
+    pm_buffer_format(begin(c, action), ",\"%s\":", member);
+    pm_rest_print(&c->text, "", to);
+    end(c);
+  }
+}
+
+static void print_move(pm_buffer *out, const paimon_type *row, size_t index) {
+  pm_rest_print(out, ",\"move\":{\"fieldName\":", row->fields[index].name);
+  pm_rest_print(out, ",\"referenceFieldName\":", index == 0 ? NULL : row->fields[index - 1].name);
+  pm_rest_print(out, ",\"type\":", index == 0 ? "FIRST" : "AFTER");
+  pm_buffer_byte(out, '}');
+}
+
+static void compare_rows(changes *c, const paimon_type *from, const paimon_type *to);
+
+static void compare_types(changes *c, const paimon_type *from, const paimon_type *to) {
+  paimon_type alike = *to;
+  alike.nullable = from->nullable;
+  if (from->kind == PAIMON_ROW && to->kind == PAIMON_ROW) {
+    compare_rows(c, from, to);
+  } else if (from->kind == to->kind &&
+             (to->kind == PAIMON_ARRAY ||
+              (to->kind == PAIMON_MAP &&
+               pm_type_equal(from->fields[0].type, to->fields[0].type)))) {
+    const size_t last = to->field_count - 1;
+    c->path[c->depth++] = to->kind == PAIMON_MAP ? "value" : "element";
+    compare_types(c, from->fields[last].type, to->fields[last].type);
+    c->depth--;
+  } else {
+    pm_buffer before = {0};
+    pm_buffer after = {0};
+    pm_type_to_json(&before, from);
+    pm_type_to_json(&after, &alike);
+    if (!pm_slice_equal(pm_buffer_slice(&before), pm_buffer_slice(&after))) {
+      pm_buffer_text(begin(c, "updateColumnType"), ",\"keepNullability\":true,\"newDataType\":");
+      pm_buffer_append(&c->text, after.data, after.size);
+      end(c);
+    }
+    c->text.failed |= before.failed || after.failed;
+    pm_buffer_release(&before);
+    pm_buffer_release(&after);
+  }
+  if (from->nullable != to->nullable) {
+    pm_buffer_format(begin(c, "updateColumnNullability"), ",\"newNullability\":%s",
+                     to->nullable ? "true" : "false");
+    end(c);
+  }
+}
+
+static void compare_fields(changes *c, const paimon_type *from, const paimon_type *to,
+                           size_t index) {
+  const pm_field *field = &to->fields[index];
+  const size_t was_at = pm_type_find_id(from, field->id, index);
+  const pm_field added = {.name = field->name, .description = field->description};
+  const pm_field *old = was_at == PM_ABSENT ? &added : &from->fields[was_at];
+  c->path[c->depth++] = old->name;
+  if (was_at == PM_ABSENT) {
+    pm_buffer_text(begin(c, "addColumn"), ",\"dataType\":");
+    pm_type_to_json(&c->text, field->type);
+    pm_rest_print(&c->text, ",\"comment\":", field->description);
+    print_move(&c->text, to, index);
+    end(c);
+  } else {
+    compare_types(c, old->type, field->type);
+  }
+  compare_text(c, "updateColumnComment", "newComment", old->description, field->description);
+  compare_text(c, "updateColumnDefaultValue", "newDefaultValue", old->default_value,
+               field->default_value);
+  compare_text(c, "renameColumn", "newName", old->name, field->name);
+  c->depth--;
+}
+
+static void compare_rows(changes *c, const paimon_type *from, const paimon_type *to) {
+  for (size_t i = 0; i < from->field_count; i++) {
+    if (pm_type_find_id(to, from->fields[i].id, i) == PM_ABSENT) {
+      c->path[c->depth++] = from->fields[i].name;
+      begin(c, "dropColumn");
+      end(c);
+      c->depth--;
+    }
+  }
+  for (size_t i = 0; i < to->field_count; i++) {
+    compare_fields(c, from, to, i);
+    if (from->field_count == to->field_count && from->fields[i].id != to->fields[i].id) {
+      c->moves_nested = c->moves_nested || c->depth > 0;
+      print_move(begin(c, "updateColumnPosition"), to, i);
+      end(c);
+    }
+  }
+}
+
+static void compare_options(changes *c, const pm_options *from, const pm_options *to,
+                            bool only_flinks) {
+  for (size_t i = 0; i < from->count; i++) {
+    if ((!only_flinks || pm_is_flink_option(from->items[i].key)) &&
+        pm_option(to, from->items[i].key) == NULL) {
+      pm_rest_print(begin(c, "removeOption"), ",\"key\":", from->items[i].key);
+      end(c);
+    }
+  }
+  for (size_t i = 0; i < to->count; i++) {
+    if ((!only_flinks || pm_is_flink_option(to->items[i].key)) &&
+        !same_text(pm_option(from, to->items[i].key), to->items[i].value)) {
+      pm_rest_print(begin(c, "setOption"), ",\"key\":", to->items[i].key);
+      pm_rest_print(&c->text, ",\"value\":", to->items[i].value);
+      end(c);
+    }
+  }
+}
+
+paimon_status pm_managed_alter(const pm_branch *branch, const pm_schema *from, const pm_schema *to,
+                               paimon_error *err) {
+  changes c = {0};
+  pm_buffer_text(&c.text, "{\"changes\":[");
+  const size_t start = c.text.size;
+  compare_rows(&c, from->row, to->row);
+  /* The server itself follows a renamed column through the options, except for Flink's. */
+  compare_options(&c, &from->options, &to->options, c.text.size > start);
+  compare_text(&c, "updateComment", "comment", from->comment, to->comment);
+  if (c.moves_nested || c.text.size == start) {
+    const paimon_status status = c.moves_nested
+                                     ? pm_unsupported(err, "a catalog cannot move a nested field")
+                                     : pm_buffer_check(&c.text, err);
+    pm_buffer_release(&c.text);
+    return status;
+  }
+  c.text.size--;
+  pm_buffer_text(&c.text, "]}");
+  return pm_rest_table_change(branch, "POST", NULL, NULL, &c.text, err);
+}

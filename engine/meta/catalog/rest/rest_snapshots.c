@@ -1,0 +1,251 @@
+/* The snapshots of a managed table: the latest, commits, branches and rollback. */
+#include <inttypes.h>
+
+#include "engine/base/map.h"
+#include "engine/meta/catalog/catalog.h"
+#include "engine/meta/catalog/rest/rest_table.h"
+#include "engine/meta/paths/paths.h"
+
+static paimon_status parse_snapshot(pm_snapshot **out, const pm_json *json, paimon_error *err) {
+  if (json == NULL) {
+    return pm_corrupt(err, "the catalog's reply has no snapshot");
+  }
+  pm_buffer text = {0};
+  pm_json_print(&text, json);
+  const paimon_status status =
+      text.failed ? pm_no_memory(err) : pm_snapshot_parse(out, pm_buffer_slice(&text), err);
+  pm_buffer_release(&text);
+  if (status == PAIMON_OK && ((*out)->id < 1 || (*out)->id == INT64_MAX)) {
+    pm_release(*out);
+    *out = NULL;
+    return pm_corrupt(err, "its id is out of range");
+  }
+  return status;
+}
+
+paimon_status pm_managed_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
+                                         paimon_error *err) {
+  pm_rest_table *table = pm_rest_table_of(branch->fs);
+  pm_arena arena = {0};
+  pm_rest_call call = {.steps = {"snapshot"}};
+  *out = NULL;
+  paimon_status status = pm_rest_table_send(&call, &arena, branch, err);
+  if (status == PAIMON_OK) {
+    const pm_json *with_totals = pm_json_member(call.reply, "snapshot");
+    status = parse_snapshot(out, pm_json_member(with_totals, "snapshot"), err);
+  } else if (call.code == 404 && strcmp(call.resource, "SNAPSHOT") == 0) {
+    status = PAIMON_OK;
+  } else if (call.code == 501) {
+    status = pm_branch_latest_file(out, branch, err);
+  }
+  if (*out != NULL && (*out)->schema_id > table->newest_schema_id) {
+    table->newest_schema_id = (*out)->schema_id;
+  }
+  pm_arena_release(&arena);
+  return pm_within(status, err, "the latest snapshot of '%s'", table->location);
+}
+
+/* ---- What a commit tells the server of each partition ---- */
+
+typedef struct totals {
+  pm_slice partition;
+  int64_t rows;
+  int64_t bytes;
+  int64_t files;
+  int64_t newest_file;
+  int32_t buckets;
+} totals;
+
+static paimon_status add_up(pm_buffer *out, pm_map *positions, const pm_buffer *delta,
+                            paimon_error *err) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(*delta, pm_entry); i++) {
+    const pm_entry *entry = PM_ITEMS(*delta, pm_entry) + i;
+    size_t at = pm_map_get(positions, entry->partition);
+    if (at == PM_ABSENT) {
+      at = PM_ITEM_COUNT(*out, totals);
+      pm_buffer_append(out, &(totals){.partition = entry->partition}, sizeof(totals));
+      PM_TRY(pm_buffer_check(out, err));
+      PM_TRY(pm_map_put(positions, entry->partition, at, err));
+    }
+    totals *sum = PM_ITEMS(*out, totals) + at;
+    const uint64_t sign = entry->deletes ? UINT64_MAX : 1; /* Sizes from a file may overflow. */
+    sum->rows = (int64_t)((uint64_t)sum->rows + sign * (uint64_t)entry->file.rows);
+    sum->bytes = (int64_t)((uint64_t)sum->bytes + sign * (uint64_t)entry->file.size);
+    sum->files += entry->deletes ? -1 : 1;
+    sum->newest_file = PM_MAX(sum->newest_file, entry->file.creation_time);
+    sum->buckets = entry->total_buckets;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status print_totals(pm_buffer *out, const pm_store *store, const totals *sum,
+                                  paimon_error *err) {
+  const paimon_type *columns = store->schema->partition_row;
+  pm_buffer value = {0};
+  paimon_status status = PAIMON_OK;
+  pm_buffer_text(out, "{\"spec\":{");
+  for (size_t i = 0; status == PAIMON_OK && i < columns->field_count; i++) {
+    value.size = 0;
+    status = pm_partition_text(&value, store, sum->partition, i, err);
+    pm_rest_print(out, i > 0 ? "," : "", columns->fields[i].name);
+    pm_buffer_byte(out, ':');
+    pm_json_quote(out, pm_buffer_slice(&value));
+  }
+  pm_buffer_format(out,
+                   "},\"recordCount\":%" PRId64 ",\"fileSizeInBytes\":%" PRId64
+                   ",\"fileCount\":%" PRId64 ",\"lastFileCreationTime\":%" PRId64
+                   ",\"totalBuckets\":%d}",
+                   sum->rows, sum->bytes, sum->files, sum->newest_file, sum->buckets);
+  pm_buffer_release(&value);
+  return status;
+}
+
+static paimon_status print_commit(pm_buffer *out, const pm_store *store, const pm_snapshot *base,
+                                  pm_slice text, const pm_buffer *delta, paimon_error *err) {
+  pm_buffer sums = {0};
+  pm_map positions = {0};
+  pm_rest_print(out, "{\"tableId\":", pm_rest_table_of(store->branch.fs)->id);
+  pm_rest_print(out,
+                ",\"baseSnapshotUuid\":", base == NULL ? NULL : pm_json_string(base->json, "uuid"));
+  pm_buffer_text(out, ",\"snapshot\":");
+  pm_buffer_append(out, text.data, text.size);
+  pm_buffer_text(out, ",\"statistics\":[");
+  paimon_status status = add_up(&sums, &positions, delta, err);
+  for (size_t i = 0; status == PAIMON_OK && i < PM_ITEM_COUNT(sums, totals); i++) {
+    pm_buffer_text(out, i > 0 ? "," : "");
+    status = print_totals(out, store, PM_ITEMS(sums, totals) + i, err);
+  }
+  pm_buffer_text(out, "]}");
+  pm_map_release(&positions);
+  pm_buffer_release(&sums);
+  return status;
+}
+
+/* ---- Committing ---- */
+
+/* Who has the id of our snapshot. */
+typedef enum holder { NOBODY, US, ANOTHER, EXPIRED, UNKNOWN } holder;
+
+/* Snapshots are told apart by their manifest lists, since an older server drops their UUIDs. */
+static holder look(const pm_branch *branch, const pm_snapshot *ours, pm_arena *arena) {
+  paimon_error ignored;
+  pm_snapshot *found;
+  if (pm_managed_latest_snapshot(&found, branch, &ignored) != PAIMON_OK) {
+    return UNKNOWN;
+  }
+  paimon_status status = PAIMON_OK;
+  if (found != NULL && found->id > ours->id) {
+    pm_release(found);
+    found = NULL;
+    pm_rest_call call = {.steps = {"snapshots", pm_arena_format(arena, "%" PRId64, ours->id)}};
+    status =
+        call.steps[1] != NULL && pm_rest_table_send(&call, arena, branch, &ignored) == PAIMON_OK
+            ? parse_snapshot(&found, pm_json_member(call.reply, "snapshot"), &ignored)
+            : pm_branch_snapshot(&found, branch, ours->id, &ignored);
+  }
+  const holder result = status == PAIMON_NOT_FOUND                         ? EXPIRED
+                        : status != PAIMON_OK                              ? UNKNOWN
+                        : found == NULL || found->id != ours->id           ? NOBODY
+                        : strcmp(found->delta.name, ours->delta.name) == 0 ? US
+                                                                           : ANOTHER;
+  pm_release(found);
+  return result;
+}
+
+/* PAIMON_EXISTS if the server declines. Adds to `*uncertain`. */
+static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_buffer *body,
+                           pm_arena *arena, paimon_error *err) {
+  pm_rest_call call = {.method = "POST", .steps = {"commit"}, .body = body, .is_looked_into = true};
+  const paimon_status status = pm_rest_table_send(&call, arena, branch, err);
+  if (status != PAIMON_OK) {
+    *uncertain = *uncertain || call.uncertain;
+    return status == PAIMON_NOT_FOUND
+               ? pm_fail(err, PAIMON_CONFLICT, "the table has been dropped or made anew")
+               : status;
+  }
+  const pm_json *success = pm_json_member(call.reply, "success");
+  if (success == NULL || success->kind != PM_JSON_BOOLEAN) {
+    *uncertain = true;
+    return pm_fail(err, PAIMON_IO, "the catalog's reply to a commit makes no sense");
+  }
+  return pm_slice_is(success->text, "true")
+             ? PAIMON_OK
+             : pm_fail(err, PAIMON_EXISTS, "another commit came first");
+}
+
+/* An offer that got no answer may still be on its way, so finding nobody settles nothing. The same
+ * offer is made again, which is safe: the server gives each id once. Even a plain refusal is looked
+ * into, since a proxy may have repeated the request. */
+static paimon_status settle(bool *uncertain, const pm_store *store, const pm_snapshot *ours,
+                            const pm_buffer *body, const pm_http *http, pm_arena *arena,
+                            paimon_error *err) {
+  for (int64_t failures = 1;; failures++) {
+    const paimon_status status = offer(uncertain, &store->branch, body, arena, err);
+    if (status != PAIMON_OK && status != PAIMON_EXISTS && !*uncertain) {
+      return status;
+    }
+    const holder found = status == PAIMON_OK ? US : look(&store->branch, ours, arena);
+    if (found == NOBODY && !*uncertain) {
+      PM_TRY(pm_branch_check_in_step(&store->branch, err)); /* Trying again would not help. */
+    }
+    if (found == US || found == ANOTHER || (found != UNKNOWN && !*uncertain)) {
+      *uncertain = false;
+      return found == US ? PAIMON_OK : pm_fail(err, PAIMON_EXISTS, "another commit came first");
+    }
+    paimon_error ignored;
+    if (found == EXPIRED || (status != PAIMON_IO && status != PAIMON_EXISTS) ||
+        failures > http->retries || pm_http_back_off(http, failures, &ignored) != PAIMON_OK) {
+      *uncertain = true;
+      return pm_within(err->status = PAIMON_IO, err,
+                       "snapshot %" PRId64 " may or may not have been published", ours->id);
+    }
+  }
+}
+
+paimon_status pm_managed_commit(bool *uncertain, const pm_store *store, const pm_snapshot *base,
+                                pm_slice text, const pm_buffer *delta, paimon_error *err) {
+  pm_storage_settings *settings = pm_storage_settings_of(store->context->storage);
+  pm_arena arena = {0};
+  pm_buffer body = {0};
+  pm_snapshot *ours = NULL;
+  paimon_status status;
+  *uncertain = false;
+  PM_STEP(pm_snapshot_parse(&ours, text, err));
+  PM_STEP(print_commit(&body, store, base, text, delta, err));
+  status = settle(uncertain, store, ours, &body, &settings->http, &arena, err);
+
+done:
+  pm_release(ours);
+  pm_release(settings);
+  pm_buffer_release(&body);
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* ---- Branches and rollback ---- */
+
+paimon_status pm_managed_create_branch(const pm_branch *from, const char *name, const char *tag,
+                                       paimon_error *err) {
+  pm_buffer body = {0};
+  pm_rest_print(&body, "{\"branch\":", name);
+  pm_rest_print(&body, ",\"fromTag\":", tag);
+  pm_buffer_byte(&body, '}');
+  return pm_rest_table_change(from, "POST", "branches", NULL, &body, err);
+}
+
+paimon_status pm_managed_delete_branch(const pm_branch *from, const char *name, paimon_error *err) {
+  PM_TRY(pm_catalog_check_name("branch", name, err));
+  return pm_rest_table_change(from, "DELETE", "branches", name, NULL, err);
+}
+
+paimon_status pm_managed_rollback(const pm_branch *branch, int64_t id, const char *tag,
+                                  paimon_error *err) {
+  pm_buffer body = {0};
+  if (tag != NULL) {
+    pm_rest_print(&body, "{\"instant\":{\"type\":\"tag\",\"tagName\":", tag);
+  } else {
+    pm_buffer_format(&body, "{\"instant\":{\"type\":\"snapshot\",\"snapshotId\":%" PRId64, id);
+  }
+  pm_buffer_text(&body, "}}");
+  return pm_rest_table_change(branch, "POST", "rollback", NULL, &body, err);
+}

@@ -1,0 +1,20 @@
+/* Names of files and buckets, as keys of maps. Each replaces the content of `out`. */
+#pragma once
+
+#include "engine/meta/manifest/manifest.h"
+
+/* An ADD and the DELETE of the same file have one name. */
+static inline paimon_status pm_entry_name(pm_buffer *out, const pm_entry *entry,
+                                          paimon_error *err) {
+  out->size = 0;
+  pm_entry_identity(out, entry);
+  return pm_buffer_check(out, err);
+}
+
+static inline paimon_status pm_bucket_name(pm_buffer *out, pm_slice partition, int32_t bucket,
+                                           paimon_error *err) {
+  out->size = 0;
+  pm_buffer_append(out, &bucket, sizeof bucket);
+  pm_buffer_append(out, partition.data, partition.size);
+  return pm_buffer_check(out, err);
+}

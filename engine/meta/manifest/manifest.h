@@ -1,0 +1,156 @@
+/* Manifest lists, manifests and index manifests: which files make up a snapshot. */
+#pragma once
+
+#include "engine/base/held.h"
+#include "engine/format/format.h"
+#include "engine/meta/store.h"
+
+/* Bounds as BinaryRows, and null counts, of some columns. */
+typedef struct pm_stats {
+  pm_slice min;
+  pm_slice max;
+  const int64_t *null_counts; /* -1 where unknown. */
+  size_t null_count_count;
+} pm_stats;
+
+/* In these structs a number that the file leaves NULL is -1, and a string or list is NULL. */
+
+/* A line of a manifest list. */
+typedef struct pm_manifest_meta {
+  pm_manifest_name file;
+  int64_t added;
+  int64_t deleted;
+  pm_stats partition_stats;
+  int64_t schema_id;
+  bool has_buckets; /* -1 and -2 are bucket numbers too. */
+  int32_t min_bucket;
+  int32_t max_bucket;
+  int32_t min_level;
+  int32_t max_level;
+  int64_t min_row_id;
+  int64_t max_row_id;
+  int32_t total_buckets; /* Known only if it is positive and the same in all entries. */
+  pm_names extra_files;  /* Files beside the manifest that belong to it, such as an index. */
+} pm_manifest_meta;
+
+enum { PM_SOURCE_APPEND, PM_SOURCE_COMPACT };
+
+/* A file has fewer rows than 2 to this power, so that a locator can hold a position in it. */
+#define PM_POSITION_BITS 36
+
+typedef struct pm_data_file {
+  const char *name;
+  int64_t size;
+  int64_t rows; /* -1 for a bare file. */
+  pm_slice min_key;
+  pm_slice max_key;
+  pm_stats key_stats;
+  pm_stats value_stats;
+  int64_t min_sequence;
+  int64_t max_sequence;
+  int64_t schema_id;
+  int32_t level;
+  pm_names extra_files;
+  int64_t creation_time;
+  int64_t delete_rows;
+  pm_slice embedded_index;
+  int32_t source;
+  pm_names stats_columns;
+  const char *external_path;
+  int64_t first_row_id;
+  pm_names write_columns;
+  /* Data evolution: the sequence number of each written column. We only pass these on. */
+  const int64_t *column_sequences;
+  size_t column_sequence_count;
+} pm_data_file;
+
+/* The columns that a file holds, of the `schema` that it was written with. The items are NULL if it
+ * holds all. */
+static inline const pm_names *pm_written_columns(const pm_data_file *file,
+                                                 const pm_schema *schema) {
+  return file->write_columns.items != NULL ? &file->write_columns : &schema->usual_columns;
+}
+
+/* A line of a manifest. */
+typedef struct pm_entry {
+  bool deletes;
+  pm_slice partition;
+  int32_t bucket;
+  int32_t total_buckets;
+  pm_data_file file;
+} pm_entry;
+
+/* Where an index file has the deletion vector of one data file. */
+typedef struct pm_deletion_range {
+  const char *data_file;
+  int64_t offset;
+  int64_t length;
+  int64_t cardinality;
+} pm_deletion_range;
+
+/* A line of an index manifest. */
+typedef struct pm_index_entry {
+  bool deletes;
+  pm_slice partition;
+  int32_t bucket;
+  const char *type; /* HASH, DELETION_VECTORS, or that of a global index. */
+  const char *name;
+  int64_t size;
+  int64_t rows;
+  const pm_deletion_range *ranges;
+  size_t range_count;
+  const char *external_path;
+  /* The `_GLOBAL_INDEX` column of the batch that held the line, and the line's row in it. */
+  const paimon_vector *global;
+  size_t global_row;
+} pm_index_entry;
+
+typedef enum pm_manifest_kind {
+  PM_MANIFEST_LIST,    /* Of pm_manifest_meta. */
+  PM_MANIFEST_ENTRIES, /* Of pm_entry. */
+  PM_MANIFEST_INDEX,   /* Of pm_index_entry. */
+} pm_manifest_kind;
+
+/* The lines of one file. Shared (engine/base/object.h). */
+typedef struct pm_manifest {
+  pm_object object;
+  pm_arena arena;
+  pm_buffer lines; /* Read with PM_ITEMS. */
+  size_t count;
+  pm_held batches;
+  size_t left_out;   /* How many more lines the file has, which a sieve refused. */
+  pm_buffer numbers; /* If any were: where each of `lines` is in the file, as an int64. */
+} pm_manifest;
+
+static inline int64_t pm_manifest_line_number(const pm_manifest *manifest, size_t line) {
+  return manifest->numbers.size > 0 ? PM_ITEMS(manifest->numbers, int64_t)[line] : (int64_t)line;
+}
+
+/* Tells whether the entries of a partition are wanted. Others may be loaded all the same. */
+typedef struct pm_partition_prefilter {
+  paimon_status (*test)(bool *wanted, pm_slice partition, void *context, paimon_error *err);
+  void *context;
+} pm_partition_prefilter;
+
+paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err);
+paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
+                                 paimon_error *err);
+/* The same for PM_MANIFEST_ENTRIES, testing each partition at most once. */
+paimon_status pm_manifest_prefilter(pm_manifest **out, pm_file *file,
+                                    const pm_partition_prefilter *sieve, paimon_error *err);
+/* Loads a file in any format, through the cache, and checks its size. A NULL name gives no lines.
+ */
+paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
+                               pm_manifest_name name, paimon_error *err);
+/* The same for several, side by side if they are remote or large. The caller releases each of
+ * `out`, which starts as NULLs, after a failure too. `sieve` is NULL unless they hold entries; it
+ * is called on any thread, but on one at a time. */
+paimon_status pm_manifests_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
+                                const pm_manifest_name *names, size_t count,
+                                const pm_partition_prefilter *sieve, paimon_error *err);
+
+/* The columns of each kind of file, as Java 2.1 writes them; NULL when out of memory. */
+const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind);
+
+/* Appends what makes an ADD and a DELETE speak of the same file. */
+void pm_entry_identity(pm_buffer *out, const pm_entry *entry);

@@ -1,0 +1,14 @@
+/* Fields of a manifest, a manifest list or an index manifest that we do not know.
+ *
+ * Paimon adds fields without raising a file's version, and some of them have changed which rows a
+ * file holds. A field that is NULL in every line says nothing, and is let through. */
+#pragma once
+
+#include "engine/format/format.h"
+
+/* Whether the columns `stored` in a file have a field, at any depth, that `known` lacks. */
+bool pm_has_unknown_fields(const paimon_type *stored, const paimon_type *known);
+
+/* Fails, naming the field, if the file has a value in one that `known->columns` lacks. */
+paimon_status pm_refuse_unknown_fields(const pm_source *known, pm_arena *scratch,
+                                       paimon_error *err);

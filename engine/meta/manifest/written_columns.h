@@ -1,0 +1,16 @@
+/* What a data file holds of the schema that it was written with.
+ *
+ * A manifest lists a file's columns in `_WRITE_COLS`. Under `data-evolution.nested-field.enabled`
+ * an item may also be a path such as `address.city`, and the file then holds only the listed fields
+ * of that ROW. */
+#pragma once
+
+#include "engine/meta/manifest/manifest.h"
+
+/* Whether the option is on for a file that was written with `schema`: it was then, or it is now. */
+bool pm_store_splits_rows(const pm_store *store, const pm_schema *schema);
+
+/* A ROW of the columns and fields of `schema` that `file` holds, in the schema's order. It may
+ * borrow from the schema. A listed name that the schema lacks is an error. */
+paimon_status pm_written_row(const paimon_type **out, pm_arena *arena, const pm_schema *schema,
+                             const pm_data_file *file, paimon_error *err);

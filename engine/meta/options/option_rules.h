@@ -1,0 +1,29 @@
+/* Which options a table may be opened with, and which a schema may hold. The facts about each
+ * option are in engine/base/options/option_list.h. */
+#pragma once
+
+#include "engine/base/options/option_table.h"
+
+/* Fails on an unknown key, suggesting the nearest, and on one that would change the layout that
+ * `stored` defines. */
+paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_options *stored,
+                                         paimon_error *err);
+
+/* The `stored` options with the `overrides`. An empty value removes a stored option that has no
+ * default to go back to, under its older keys too. */
+paimon_status pm_options_override(pm_options *out, pm_arena *arena, const pm_options *stored,
+                                  const pm_options *overrides, paimon_error *err);
+
+/* Fails unless a schema may hold the option, and Java can parse its value. An unknown key passes if
+ * it is `deliberate`, and is neither a credential nor within two edits of a known one. */
+paimon_status pm_option_check_storable(const paimon_option *option, bool deliberate,
+                                       paimon_error *err);
+
+/* Whether `key` looks like that of a secret. */
+bool pm_option_is_credential(const char *key);
+/* Fails on a key that is not known, with the one that may be meant. A `deliberate` key passes
+ * unless it is within two edits of a known one. */
+paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);
+
+/* The error for a table with case-sensitive=false that is to be opened, or altered, without it. */
+paimon_status pm_refuse_case_sensitivity(paimon_error *err);

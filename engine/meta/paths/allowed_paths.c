@@ -1,0 +1,204 @@
+#include "engine/meta/paths/allowed_paths.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "engine/io/local.h"
+#include "engine/io/s3/s3_account.h"
+
+/* ---- Comparing names ---- */
+
+/* Whether the relative path `rest` never climbs above the folder where it starts. */
+static bool stays_below(const char *rest) {
+  for (size_t depth = 0; *rest != 0;) {
+    const size_t size = strcspn(rest, "/");
+    if (size == 2 && rest[0] == '.' && rest[1] == '.') {
+      if (depth-- == 0) {
+        return false;
+      }
+    } else if (size > 1 || (size == 1 && rest[0] != '.')) {
+      depth++;
+    }
+    rest += size + (rest[size] == '/');
+  }
+  return true;
+}
+
+/* Whether `path` is `folder` or lies in it, going by their text. Only whole names match. */
+static bool lies_in(const char *path, pm_slice folder) {
+  while (folder.size > 0 && folder.data[folder.size - 1] == '/') {
+    folder.size--;
+  }
+  return strncmp(path, (const char *)folder.data, folder.size) == 0 &&
+         (path[folder.size] == '/' || path[folder.size] == 0) && stays_below(path + folder.size);
+}
+
+/* The same for URLs. Engines spell one bucket as s3://, s3a:// or s3n://. */
+static bool url_lies_in(const char *url, pm_slice folder) {
+  const char *start = (const char *)folder.data;
+  if (pm_s3_family_of(url) == PM_S3_AMAZON && pm_s3_family_of(start) == PM_S3_AMAZON) {
+    const size_t scheme_size = strcspn(start, ":");
+    return lies_in(strchr(url, ':'),
+                   (pm_slice){folder.data + scheme_size, folder.size - scheme_size});
+  }
+  return lies_in(url, folder);
+}
+
+/* The W of a table at W/NAME.db/TABLE. It is empty if the table lies elsewhere. */
+static pm_slice warehouse_of(pm_slice table, bool is_local) {
+  const char *path = (const char *)table.data;
+  /* A bucket is no database, whatever its name. */
+  const char *start = is_local ? path : strstr(path, "://") + strlen("://");
+  const char *slash = memrchr(start, '/', table.size - (size_t)(start - path));
+  if (slash == NULL || slash - start < 3 || memcmp(slash - 3, ".db", 3) != 0 ||
+      strspn(slash + 1, ".") >= table.size - (size_t)(slash + 1 - path)) {
+    return (pm_slice){0};
+  }
+  const char *end = memrchr(start, '/', (size_t)(slash - start));
+  return end != NULL ? (pm_slice){table.data, (size_t)(end - path)}
+         : is_local  ? pm_slice_of(".")
+                     : (pm_slice){0};
+}
+
+/* ---- Following links ---- */
+
+/* Writes the absolute path that `path` leads to into `out`, which has PATH_MAX bytes. The last
+ * names need not exist: the file may be about to be made, and a refusal should not tell whether it
+ * is there. */
+static paimon_status follow_links(char *out, pm_slice path, paimon_error *err) {
+  char known[PATH_MAX];
+  if (path.size >= sizeof known) {
+    return pm_invalid(err, "the path '%.200s...' is too long", (const char *)path.data);
+  }
+  memcpy(known, path.data, path.size);
+  size_t size = path.size;
+  for (known[size] = 0; realpath(size > 0              ? known
+                                 : path.data[0] == '/' ? "/"
+                                                       : ".",
+                                 out) == NULL;
+       known[size] = 0) {
+    const char *slash = strrchr(known, '/');
+    const bool climbs = strcmp(slash != NULL ? slash + 1 : known, "..") == 0;
+    if (size == 0 || climbs || (errno != ENOENT && errno != ENOTDIR && errno != EACCES)) {
+      return pm_local_failure("find", known, err);
+    }
+    size = slash != NULL ? (size_t)(slash - known) : 0;
+  }
+  size += size < path.size && path.data[size] == '/';
+  const size_t used = strcmp(out, "/") == 0 ? 0 : strlen(out);
+  if (size < path.size &&
+      (size_t)snprintf(out + used, PATH_MAX - used, "/%.*s", (int)(path.size - size),
+                       (const char *)path.data + size) >= PATH_MAX - used) {
+    return pm_invalid(err, "the path '%.200s...' is too long", out);
+  }
+  return PAIMON_OK;
+}
+
+/* ---- The folders that a table may use ---- */
+
+typedef struct search {
+  const char *path;
+  bool is_local;
+  bool follows_links; /* If so, `path` has no links, and those of each folder are followed. */
+  bool found;
+} search;
+
+/* A local folder can be the root directory only if the user has named it so. */
+static paimon_status look_in(search *s, pm_slice folder, bool may_be_root, paimon_error *err) {
+  if (s->found || folder.size == 0) {
+    return PAIMON_OK;
+  }
+  char real[PATH_MAX];
+  if (s->follows_links) {
+    PM_TRY(follow_links(real, folder, err));
+    folder = pm_slice_of(real);
+  }
+  /* Until links are followed, a name of only dots and slashes may stand for the root too. */
+  const bool is_root = strspn((const char *)folder.data, "/.") >= folder.size;
+  s->found = (may_be_root || !is_root) && (s->is_local ? lies_in : url_lies_in)(s->path, folder);
+  return PAIMON_OK;
+}
+
+static paimon_status look_in_allowed(search *s, pm_storage *storage, paimon_error *err) {
+  pm_storage_settings *settings = pm_storage_settings_of(storage);
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < settings->allowed_paths.count; i++) {
+    const char *prefix = settings->allowed_paths.items[i];
+    const char *local = pm_local_path_of(prefix);
+    if ((local != NULL) == s->is_local) {
+      status = look_in(s, pm_slice_of(local != NULL ? local : prefix), true, err);
+    }
+  }
+  pm_release(settings);
+  return status;
+}
+
+static paimon_status look_everywhere(search *s, const pm_branch *branch, paimon_error *err) {
+  const pm_slice table = pm_branch_table_path(branch);
+  if (pm_fs_is_local(branch->fs) == s->is_local) {
+    PM_TRY(look_in(s, table, true, err));
+    if (!s->found && !branch->from_catalog) {
+      PM_TRY(look_in(s, warehouse_of(table, s->is_local), false, err));
+    }
+  }
+  return s->found ? PAIMON_OK : look_in_allowed(s, branch->context->storage, err);
+}
+
+static paimon_status refuse(const char *path, const char *real, paimon_error *err) {
+  enum { SHOWN = 240 };
+  const char *slash = strrchr(real, '/');
+  pm_slice folder = pm_slice_of(real);
+  folder.size = slash != NULL && slash != real ? (size_t)(slash - real) : folder.size;
+  /* The user may paste the call. The table has chosen this text, so it must not be able to end the
+   * string or to add another prefix. */
+  if (folder.size > SHOWN || strcspn(real, "',") < folder.size) {
+    folder = pm_slice_of("FOLDER");
+  }
+  const bool same = strcmp(path, real) == 0;
+  return pm_invalid(err,
+                    "'%.*s'%s%.*s%s lies outside the table's warehouse; if you trust the table, "
+                    "allow that folder with paimon_config('allow_paths', '%.*s')",
+                    SHOWN, path, same ? "" : " leads to '", SHOWN, same ? "" : real,
+                    same ? "" : "', which", (int)folder.size, (const char *)folder.data);
+}
+
+paimon_status pm_allowed_check(const pm_branch *branch, const pm_fs *fs, const char *path,
+                               paimon_error *err) {
+  char real[PATH_MAX];
+  search s = {.path = path, .is_local = pm_fs_is_local(fs)};
+  if (s.is_local) {
+    PM_TRY(follow_links(real, pm_slice_of(path), err));
+    s.path = real;
+    s.follows_links = true;
+  }
+  PM_TRY(look_everywhere(&s, branch, err));
+  return s.found ? PAIMON_OK : refuse(path, s.path, err);
+}
+
+paimon_status pm_allowed_open(pm_file **out, const pm_branch *branch, const pm_fs *fs,
+                              const char *path, paimon_error *err) {
+  *out = NULL;
+  /* Following links takes a system call for each name. Most paths have none, and then their text
+   * says where they lead. */
+  if (pm_fs_is_local(fs)) {
+    search s = {.path = path, .is_local = true};
+    PM_TRY(look_everywhere(&s, branch, err));
+    const paimon_status status =
+        s.found ? pm_local_open_without_links(out, path, err) : PAIMON_UNSUPPORTED;
+    if (status != PAIMON_UNSUPPORTED) {
+      return status;
+    }
+  }
+  PM_TRY(pm_allowed_check(branch, fs, path, err));
+  return fs->open(out, fs, path, err);
+}
+
+paimon_status pm_allowed_read_all(pm_buffer *out, const pm_branch *branch, const char *path,
+                                  paimon_error *err) {
+  pm_file *file;
+  PM_TRY(pm_allowed_open(&file, branch, branch->fs, path, err));
+  const paimon_status status = pm_file_read_all(out, file, err);
+  pm_release(file);
+  return status;
+}

@@ -1,0 +1,297 @@
+#include "engine/read/file/file_stream.h"
+
+#include "engine/data/kernels/kernels.h"
+#include "engine/read/file/read_ahead.h"
+#include "engine/read/file/warm_stream.h"
+
+typedef struct file_stream {
+  pm_stream stream;
+  const pm_read *read;
+  pm_run waiting;             /* The files after the current one. */
+  const pm_live_file *origin; /* Of the last batch. */
+  const pm_open_file *file;
+  pm_range part; /* What is left of the current file. */
+  size_t range;  /* The first of its ranges that may reach `part`. */
+  size_t group;
+  pm_group_reader *reader; /* Of `group`, or NULL. */
+  pm_read_ahead *ahead;    /* NULL unless the file is remote. */
+  paimon_vector **columns; /* For each slot, its vector during one batch. */
+  pm_buffer picks;
+  pm_buffer mask;
+  bool gave_last_row; /* Of the last window. */
+} file_stream;
+
+static void close_group(file_stream *s) {
+  if (s->reader != NULL) {
+    s->file->source.footer->format->close_group(s->reader);
+    s->reader = NULL;
+  }
+}
+
+static void use_file(file_stream *s, const pm_open_file *file, pm_range part) {
+  close_group(s);
+  pm_read_ahead_free(s->ahead);
+  s->ahead = file != NULL ? pm_read_ahead_new(file, part.end) : NULL;
+  pm_release(s->file);
+  s->file = file;
+  s->origin = file != NULL ? file->origin : s->origin;
+  s->part = part;
+  s->range = s->group = 0;
+}
+
+/* Opens the group that holds `row`, and lowers `*end` to its end. */
+static paimon_status enter_group(file_stream *s, int64_t row, int64_t *end, paimon_error *err) {
+  const pm_footer *footer = s->file->source.footer;
+  if (footer == NULL) {
+    return PAIMON_OK;
+  }
+  for (; footer->group_starts[s->group + 1] <= row; s->group++) {
+    close_group(s);
+  }
+  *end = PM_MIN(*end, footer->group_starts[s->group + 1]);
+  return s->reader != NULL
+             ? PAIMON_OK
+             : footer->format->open_group(&s->reader, &s->file->source, s->group, err);
+}
+
+/* The next rows to decode; a count of 0 at the end of the file. */
+static paimon_status next_window(pm_window *window, file_stream *s, paimon_error *err) {
+  const pm_ranges *rows = &s->file->rows;
+  *window = (pm_window){0};
+  while (s->range < pm_ranges_count(rows) && pm_ranges_at(rows, s->range).end <= s->part.start) {
+    s->range++;
+  }
+  if (s->range == pm_ranges_count(rows)) {
+    return PAIMON_OK;
+  }
+  const int64_t start = PM_MAX(pm_ranges_at(rows, s->range).start, s->part.start);
+  int64_t limit = PM_MIN(s->part.end, start + (int64_t)s->file->batch_rows);
+  if (start >= limit) {
+    return PAIMON_OK;
+  }
+  PM_TRY(enter_group(s, start, &limit, err));
+  int64_t end = pm_ranges_at(rows, s->range).end;
+  for (size_t i = s->range + 1;
+       i < pm_ranges_count(rows) && pm_ranges_at(rows, i).start < PM_MIN(limit, end + PM_SMALL_GAP);
+       i++) {
+    end = pm_ranges_at(rows, i).end;
+  }
+  s->part.start = PM_MIN(end, limit);
+  *window = (pm_window){.start = start, .count = (size_t)(s->part.start - start)};
+  return PAIMON_OK;
+}
+
+static paimon_status read_slot(paimon_vector **out, const file_stream *s, size_t position,
+                               const pm_window *window, paimon_error *err) {
+  const pm_footer *footer = s->file->source.footer;
+  return pm_file_columns_read(out, &s->file->columns, footer != NULL ? footer->format : NULL,
+                              s->reader, position, window, err);
+}
+
+/* Decodes the columns of `predicate` that are not there yet. */
+static paimon_status read_tested(file_stream *s, const pm_predicate *predicate,
+                                 const pm_window *window, paimon_error *err) {
+  if (predicate->node == PM_LEAF) {
+    const size_t position = predicate->leaf.column;
+    return s->columns[position] != NULL
+               ? PAIMON_OK
+               : read_slot(&s->columns[position], s, position, window, err);
+  }
+  for (size_t i = 0; i < predicate->child_count; i++) {
+    PM_TRY(read_tested(s, predicate->children[i], window, err));
+  }
+  return PAIMON_OK;
+}
+
+/* Tests the filter's leading leaves one at a time, clearing `alive`, so that a window which one of
+ * them empties costs no further column. `*rest` is what remains to be tested. */
+static paimon_status test_leaves(pm_predicate *rest, uint8_t *restrict alive, bool *any,
+                                 file_stream *s, const pm_window *window, paimon_error *err) {
+  uint8_t *restrict passed = alive + window->count + PM_PADDING;
+  for (; *any && rest->child_count > 0 && rest->children[0]->node == PM_LEAF;
+       rest->children++, rest->child_count--) {
+    const pm_leaf *leaf = &rest->children[0]->leaf;
+    PM_TRY(read_tested(s, rest->children[0], window, err));
+    pm_leaf_evaluate(passed, leaf, s->columns[leaf->column]);
+    const size_t count = window->count;
+    uint8_t some = 0;
+    for (size_t i = 0; i < count; i++) {
+      some |= alive[i] &= passed[i];
+    }
+    *any = some != 0;
+  }
+  return PAIMON_OK;
+}
+
+/* Lists the window's rows that match and are not deleted. `picks` may stay unset if all do. */
+static paimon_status pick_rows(uint32_t *picks, size_t *count, file_stream *s,
+                               const pm_window *window, paimon_error *err) {
+  const pm_predicate *filter = s->file->columns.filter;
+  uint8_t *alive = s->mask.data;
+  *count = window->count;
+  if (filter == NULL && s->file->deletions == NULL && s->file->only == NULL) {
+    return PAIMON_OK;
+  }
+  memset(alive, 1, window->count);
+  bool any = pm_open_file_mask(s->file, alive, alive + window->count, window->start, window->count);
+  pm_predicate rest = {.node = PM_AND, .children = &filter, .child_count = filter != NULL};
+  rest = filter != NULL && filter->node == PM_AND ? *filter : rest;
+  PM_TRY(test_leaves(&rest, alive, &any, s, window, err));
+  if (!any || rest.child_count == 0) {
+    *count = any ? pm_mask_select(picks, alive, window->count) : 0;
+    return PAIMON_OK;
+  }
+  PM_TRY(read_tested(s, &rest, window, err));
+  PM_TRY(pm_predicate_select(picks, count, &rest, s->columns, window->count, err));
+  *count = pm_rows_keep(picks, *count, alive);
+  return PAIMON_OK;
+}
+
+static pm_range picked_rows(const pm_window *window) {
+  return window->picks == NULL
+             ? (pm_range){window->start, window->start + (int64_t)window->count}
+             : (pm_range){window->start + window->picks[0],
+                          window->start + window->picks[window->pick_count - 1] + 1};
+}
+
+static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_window window,
+                                 paimon_error *err) {
+  if (!pm_buffer_reserve(&s->picks, (window.count + 8) * sizeof(uint32_t)) ||
+      !pm_buffer_reserve(&s->mask, 2 * window.count + PM_PADDING)) {
+    return pm_no_memory(err);
+  }
+  uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
+  size_t count;
+  pm_count(s->read->counters, PAIMON_ROWS_READ, (int64_t)window.count);
+  if (s->ahead != NULL) {
+    pm_read_ahead_test(s->ahead, picked_rows(&window));
+  }
+  for (size_t i = 0; s->read->tuning.no_late_materialization && i < s->read->output_count; i++) {
+    PM_TRY(read_slot(&s->columns[i], s, i, &window, err));
+  }
+  PM_TRY(pick_rows(picks, &count, s, &window, err));
+  if (count < window.count) {
+    window.picks = picks;
+    window.pick_count = count;
+  }
+  s->gave_last_row = count > 0 && (window.picks == NULL || picks[count - 1] == window.count - 1);
+  if (s->ahead != NULL && count > 0) {
+    pm_read_ahead_passed(s->ahead, picked_rows(&window));
+  }
+  PM_TRY(pm_batch_new(batch, count == 0 ? 0 : s->read->output_count, count, err));
+  for (size_t i = 0; i < (*batch)->child_count; i++) {
+    paimon_vector **column = &(*batch)->children[i];
+    if (s->columns[i] == NULL) {
+      PM_TRY(read_slot(column, s, i, &window, err));
+    } else if (window.picks == NULL) {
+      *column = pm_retain(s->columns[i]);
+    } else {
+      PM_TRY(pm_vector_take(column, s->columns[i], picks, count, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_batch(paimon_vector **out, file_stream *s, paimon_error *err) {
+  pm_window window;
+  paimon_status status = next_window(&window, s, err);
+  if (status == PAIMON_OK && window.count > 0) {
+    status = read_window(out, s, window, err);
+  }
+  for (size_t i = 0; i < s->read->slot_count; i++) {
+    pm_release(s->columns[i]);
+    s->columns[i] = NULL;
+  }
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+  }
+  const pm_file *file = s->file->source.file;
+  return file == NULL ? status : pm_within(status, err, "data file '%s'", file->path);
+}
+
+paimon_status pm_file_stream_open(pm_stream *stream, paimon_error *err) {
+  file_stream *s = (file_stream *)stream;
+  if (s->file == NULL && s->waiting.count > 0) {
+    pm_open_file *file;
+    PM_TRY(pm_open_file_new(&file, s->read, s->waiting.files, err));
+    s->waiting = (pm_run){s->waiting.files + 1, s->waiting.count - 1};
+    use_file(s, file, (pm_range){0, INT64_MAX});
+  }
+  return PAIMON_OK;
+}
+
+void pm_file_stream_announce(pm_stream *stream) {
+  file_stream *s = (file_stream *)stream;
+  const pm_range part = s->part;
+  pm_window window;
+  paimon_error ignored; /* The first batch meets it again. */
+  if (s->ahead != NULL && next_window(&window, s, &ignored) == PAIMON_OK && window.count > 0) {
+    pm_read_ahead_test(s->ahead, picked_rows(&window));
+  }
+  s->part = part;
+}
+
+static paimon_status file_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  file_stream *s = (file_stream *)stream;
+  *out = NULL;
+  PM_TRY(pm_file_stream_open(stream, err));
+  if (s->file != NULL) {
+    PM_TRY(read_batch(out, s, err));
+  }
+  /* Closing a file with its last batch lets a merge have more small runs than descriptors. */
+  if (*out == NULL ||
+      s->part.start >= pm_ranges_at(&s->file->rows, pm_ranges_count(&s->file->rows) - 1).end) {
+    use_file(s, NULL, (pm_range){0, 0});
+  }
+  return *out == NULL && s->waiting.count > 0 ? pm_batch_new(out, 0, 0, err) : PAIMON_OK;
+}
+
+static void file_free(pm_stream *stream) {
+  file_stream *s = (file_stream *)stream;
+  use_file(s, NULL, (pm_range){0, 0});
+  pm_buffer_release(&s->picks);
+  pm_buffer_release(&s->mask);
+  free(s);
+}
+
+paimon_status pm_cold_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                 paimon_error *err) {
+  file_stream *s = calloc(1, sizeof *s + read->slot_count * sizeof *s->columns);
+  *out = (pm_stream *)s;
+  PM_ALLOCATED(s);
+  s->stream = (pm_stream){file_next, file_free};
+  s->read = read;
+  s->waiting = run;
+  s->columns = (paimon_vector **)(s + 1);
+  return PAIMON_OK;
+}
+
+paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
+                                paimon_error *err) {
+  if (run.count == 0 || !pm_warms_up(read->io_pool, &read->tuning)) {
+    return pm_cold_stream_new(out, read, run, err);
+  }
+  PM_TRY(pm_cold_stream_new(out, read, (pm_run){run.files, 1}, err));
+  return pm_warm_stream_new(out, read, *out, (pm_run){run.files + 1, run.count - 1}, err);
+}
+
+paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,
+                                 paimon_error *err) {
+  const pm_read *read = file->columns.read;
+  PM_TRY(pm_cold_stream_new(out, read, (pm_run){0}, err));
+  use_file((file_stream *)*out, pm_retain(file), part);
+  return pm_warms_up(read->io_pool, &read->tuning)
+             ? pm_warm_stream_new(out, read, *out, (pm_run){0}, err)
+             : PAIMON_OK;
+}
+
+const pm_live_file *pm_file_stream_origin(const pm_stream *stream) {
+  stream = pm_warm_stream_inner(stream);
+  return stream->next == file_next ? ((const file_stream *)stream)->origin : NULL;
+}
+
+bool pm_file_stream_may_go_on(const pm_stream *stream) {
+  const file_stream *s = (const file_stream *)stream;
+  return stream->next != file_next || (s->file != NULL && s->gave_last_row);
+}

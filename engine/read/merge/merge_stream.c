@@ -1,0 +1,359 @@
+#include "engine/read/merge/merge_stream.h"
+
+#include "engine/read/file/file_stream.h"
+
+typedef struct merge_stream {
+  pm_stream stream;
+  const pm_merging *merging;
+  pm_key_merge *keys;
+  pm_buffer keep;
+  const pm_run *runs; /* NULL unless the inputs are runs of files. */
+  size_t run_count;
+} merge_stream;
+
+static paimon_status add_engine_inputs(pm_merging *m, pm_arena *arena, paimon_error *err) {
+  const size_t count = m->read->store->schema->row->field_count;
+  bool *needed = PM_NEW(arena, bool, count);
+  PM_ALLOCATED(needed);
+  for (size_t c = 0; c < count; c++) {
+    needed[c] = pm_read_position(m->read, c) != PM_ABSENT;
+  }
+  pm_engine_add_inputs(m->engine, needed);
+  for (size_t c = 0; c < count; c++) {
+    if (needed[c]) {
+      pm_read_add(&m->input, c);
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Runs may leave out the unwanted parts of a column if merging never looks into its values. */
+static paimon_status pass_on_parts(pm_merging *m, pm_arena *arena,
+                                   const pm_columns *sequence_fields, paimon_error *err) {
+  const size_t count = m->read->store->schema->row->field_count;
+  if (m->read->parts == NULL) {
+    return PAIMON_OK;
+  }
+  const pm_selection **parts = PM_NEW(arena, const pm_selection *, count);
+  PM_ALLOCATED(m->input.parts = parts);
+  for (size_t c = 0; c < count; c++) {
+    if (pm_engine_only_picks(m->engine, c) &&
+        pm_columns_position(sequence_fields, c) == PM_ABSENT) {
+      parts[c] = m->read->parts[c];
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
+                              paimon_error *err) {
+  const pm_store *store = read->store;
+  const pm_schema *schema = store->schema;
+  *out = (pm_merging){.read = read};
+  PM_TRY(pm_engine_of_store(&out->engine, arena, store, err));
+  PM_TRY(pm_read_extend(&out->input, arena, read, err));
+  PM_TRY(add_engine_inputs(out, arena, err));
+  for (size_t i = 0; i < schema->key.count; i++) {
+    pm_read_add(&out->input, schema->key.items[i]);
+  }
+  pm_columns fields;
+  PM_TRY(pm_columns_of_option(&fields, arena, schema->row,
+                              pm_opt_setting(&store->options, PM_OPT_SEQUENCE_FIELD), err));
+  PM_ALLOCATED(out->sequence_fields = PM_NEW(arena, size_t, fields.count));
+  for (size_t i = 0; i < fields.count; i++) {
+    out->sequence_fields[out->sequence_field_count++] = pm_read_add(&out->input, fields.items[i]);
+  }
+  PM_TRY(pass_on_parts(out, arena, &fields, err));
+  out->descending = pm_opt_is(&store->options, PM_OPT_SEQUENCE_FIELD_SORT_ORDER, "descending");
+  out->sequence = pm_read_add(&out->input, PM_SLOT_SEQUENCE);
+  out->kind = pm_read_add(&out->input, PM_SLOT_KIND);
+  const bool sums_up = store->settings.needs_lookup && store->settings.combines_records;
+  out->level = sums_up ? pm_read_add(&out->input, PM_SLOT_LEVEL) : PM_ABSENT;
+  out->input.output_count = out->input.slot_count;
+  return pm_read_key_filter(&out->input.filter, arena, read, err);
+}
+
+/* Writers that race give records the same number. Which run a file is in depends on the filter, so
+ * the files decide: the one at the lower level, then the one committed later, is newer. */
+static bool loses_tie(const pm_chunk *chunk, uint32_t a, uint32_t b) {
+  const pm_live_file *left = chunk->files[a];
+  const pm_live_file *right = chunk->files[b];
+  if (left == NULL || right == NULL) {
+    return a < b;
+  }
+  return left->entry->file.level != right->entry->file.level
+             ? left->entry->file.level > right->entry->file.level
+             : left->ordinal < right->ordinal;
+}
+
+/* Whether record `a` is merged before `b`, of the same key. */
+static inline bool is_older(const pm_merging *m, const pm_chunk *chunk, pm_place a, pm_place b) {
+  paimon_vector *const *left = chunk->batches[a.source]->children;
+  paimon_vector *const *right = chunk->batches[b.source]->children;
+  for (size_t i = 0; i < m->sequence_field_count; i++) {
+    const size_t field = m->sequence_fields[i];
+    const int order = pm_vector_compare(left[field], a.row, right[field], b.row);
+    if (order != 0) {
+      const bool flipped = m->descending && !pm_vector_is_null(left[field], a.row) &&
+                           !pm_vector_is_null(right[field], b.row);
+      return (order < 0) != flipped;
+    }
+  }
+  const int64_t a_number = PM_VALUES(left[m->sequence], int64_t)[a.row];
+  const int64_t b_number = PM_VALUES(right[m->sequence], int64_t)[b.row];
+  return a_number != b_number ? a_number < b_number : loses_tie(chunk, a.source, b.source);
+}
+
+static void sort_groups(const pm_merging *m, const pm_chunk *chunk) {
+  pm_place *places = chunk->places;
+  for (size_t g = 0; g < chunk->group_count; g++) {
+    const size_t start = chunk->group_starts[g];
+    for (size_t i = start + 1; i < chunk->group_starts[g + 1]; i++) {
+      const pm_place moved = places[i];
+      size_t at = i;
+      for (; at > start && is_older(m, chunk, moved, places[at - 1]); at--) {
+        places[at] = places[at - 1];
+      }
+      places[at] = moved;
+    }
+  }
+}
+
+/* Moves the newest record of a group to its start. */
+static inline void promote_newest(const pm_merging *m, const pm_chunk *chunk, size_t group) {
+  pm_place *places = chunk->places;
+  const size_t start = chunk->group_starts[group];
+  const pm_place *newest = &places[start];
+  for (size_t i = start + 1; i < chunk->group_starts[group + 1]; i++) {
+    newest = is_older(m, chunk, *newest, places[i]) ? &places[i] : newest;
+  }
+  places[start] = *newest;
+}
+
+/* Leaves the newest record of each key at the front of the chunk's places. Which keys have several
+ * is unpredictable, so those are listed first, without a branch. */
+static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
+  enum { STEP = 1024 };
+  const uint32_t *starts = chunk->group_starts;
+  pm_place *places = chunk->places;
+  for (size_t first = 0; chunk->group_count < chunk->count && first < chunk->group_count;
+       first += STEP) {
+    const size_t end = PM_MIN(first + STEP, chunk->group_count);
+    size_t contested[STEP];
+    size_t count = 0;
+    for (size_t g = first; g < end; g++) {
+      contested[count] = g;
+      count += starts[g + 1] - starts[g] > 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+      promote_newest(m, chunk, contested[i]);
+    }
+    for (size_t g = first; g < end; g++) {
+      places[g] = places[starts[g]];
+    }
+  }
+}
+
+/* Sets those columns of `batch` that are still unset, from the first of the chunk's places. */
+static paimon_status gather(paimon_vector *batch, pm_key_merge *keys, const pm_chunk *chunk,
+                            paimon_error *err) {
+  const pm_place first = chunk->places[0];
+  for (size_t i = 0; i < batch->child_count; i++) {
+    paimon_vector **column = &batch->children[i];
+    if (*column == NULL && chunk->one_source && chunk->group_count == chunk->count) {
+      PM_TRY(pm_vector_slice(column, chunk->batches[first.source]->children[i], first.row,
+                             batch->length, err));
+    } else if (*column == NULL) {
+      PM_TRY(pm_key_merge_column(column, keys, i, chunk->places, batch->length, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Sets the columns of `batch` that the engine computes, and `kinds`. Leaves at the front of the
+ * chunk's places the records that the other columns come from. */
+static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const pm_merging *m,
+                                pm_key_merge *keys, const pm_chunk *chunk, paimon_error *err) {
+  const pm_read *input = &m->input;
+  const size_t width = input->store->schema->row->field_count;
+  paimon_vector *records = NULL; /* By column of the schema, then the kinds. */
+  paimon_vector *merged = NULL;
+  uint32_t *sources = malloc(chunk->group_count * sizeof *sources);
+  paimon_status status;
+  PM_STEP(sources == NULL ? pm_no_memory(err)
+                          : pm_batch_new(&records, width + 1, chunk->count, err));
+  PM_STEP(pm_batch_new(&merged, width, chunk->group_count, err));
+  sort_groups(m, chunk);
+  for (size_t i = 0; i < input->slot_count; i++) {
+    if (input->slots[i] < width || i == m->kind) {
+      PM_STEP(pm_key_merge_column(&records->children[PM_MIN(input->slots[i], width)], keys, i,
+                                  chunk->places, chunk->count, err));
+    }
+  }
+  const pm_records groups = {records->children, records->children[width]->values,
+                             chunk->group_starts, chunk->group_count, m->lone_retractions};
+  PM_STEP(pm_within(pm_engine_merge(merged->children, kinds, sources, m->engine, &groups, err), err,
+                    "table '%s'", input->store->path));
+  for (size_t i = 0; i < batch->child_count; i++) {
+    batch->children[i] =
+        input->slots[i] < width ? pm_retain(merged->children[input->slots[i]]) : NULL;
+  }
+  for (size_t g = 0; g < chunk->group_count; g++) {
+    chunk->places[g] = chunk->places[sources[g]];
+  }
+
+done:
+  pm_release(records);
+  pm_release(merged);
+  free(sources);
+  return status;
+}
+
+static int64_t level_at(const pm_merging *m, const pm_chunk *chunk, pm_place place) {
+  return PM_VALUES(chunk->batches[place.source]->children[m->level], int64_t)[place.row];
+}
+
+/* Keeps of each group its records in level 0 and in the lowest other level. */
+static void drop_summed_up(const pm_merging *m, pm_chunk *chunk) {
+  uint32_t kept = 0;
+  for (size_t g = 0; g < chunk->group_count; g++) {
+    const size_t start = chunk->group_starts[g];
+    const size_t end = chunk->group_starts[g + 1];
+    int64_t lowest = INT64_MAX;
+    for (size_t i = start; i < end; i++) {
+      const int64_t level = level_at(m, chunk, chunk->places[i]);
+      lowest = level > 0 ? PM_MIN(lowest, level) : lowest;
+    }
+    chunk->group_starts[g] = kept;
+    for (size_t i = start; i < end; i++) {
+      chunk->places[kept] = chunk->places[i];
+      kept += level_at(m, chunk, chunk->places[i]) <= lowest;
+    }
+  }
+  chunk->group_starts[chunk->group_count] = kept;
+  chunk->one_source &= kept == chunk->count;
+  chunk->count = kept;
+}
+
+paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
+                             pm_key_merge *keys, pm_chunk chunk, paimon_error *err) {
+  const size_t count = chunk.group_count;
+  *kinds = NULL;
+  PM_TRY(pm_batch_new(out, merging->read->slot_count, count, err));
+  if (merging->level != PM_ABSENT && count < chunk.count) {
+    drop_summed_up(merging, &chunk);
+  }
+  if ((count == chunk.count && !merging->lone_retractions) ||
+      pm_engine_keeps_last(merging->engine)) {
+    keep_newest(merging, &chunk);
+    PM_TRY(pm_key_merge_column(kinds, keys, merging->kind, chunk.places, count, err));
+  } else {
+    PM_TRY(pm_vector_new(kinds, PAIMON_LAYOUT_INT8, 0, count, err));
+    (*kinds)->length = count;
+    PM_TRY(run_engine(*out, (*kinds)->values, merging, keys, &chunk, err));
+  }
+  if (merging->kind < (*out)->child_count) {
+    (*out)->children[merging->kind] = pm_retain(*kinds);
+  }
+  return gather(*out, keys, &chunk, err);
+}
+
+/* A flag for each row that stays, or NULL if all do. */
+static const uint8_t *surviving(merge_stream *s, const paimon_vector *kinds) {
+  /* Of the kinds only PM_NO_RECORD has the top bit, and all that retract have the lowest. */
+  const uint8_t unwanted = s->merging->read->exact_kinds ? 0x80 : 1;
+  const uint8_t *restrict values = kinds->values;
+  uint8_t *restrict keep = s->keep.data;
+  const size_t length = kinds->length;
+  uint8_t all = 1;
+  for (size_t i = 0; i < length; i++) {
+    keep[i] = (values[i] & unwanted) == 0;
+    all &= keep[i];
+  }
+  return all ? NULL : keep;
+}
+
+static paimon_status merge_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  merge_stream *s = (merge_stream *)stream;
+  const pm_read *read = s->merging->read;
+  pm_chunk chunk;
+  *out = NULL;
+  PM_TRY(pm_key_merge_next(&chunk, s->keys, err));
+  if (chunk.count == 0) {
+    return chunk.at_end ? PAIMON_OK : pm_batch_new(out, 0, 0, err);
+  }
+  if (!pm_buffer_reserve(&s->keep, chunk.group_count)) {
+    return pm_no_memory(err);
+  }
+  paimon_vector *batch = NULL;
+  paimon_vector *kinds = NULL;
+  paimon_status status;
+  PM_STEP(pm_merge_chunk(&batch, &kinds, s->merging, s->keys, chunk, err));
+  PM_STEP(pm_read_finish(out, read, batch, surviving(s, kinds), err));
+
+done:
+  pm_release(kinds);
+  pm_release(batch);
+  return status;
+}
+
+static void merge_free(pm_stream *stream) {
+  merge_stream *s = (merge_stream *)stream;
+  pm_key_merge_free(s->keys);
+  pm_buffer_release(&s->keep);
+  free(s);
+}
+
+paimon_status pm_merge_streams(pm_stream **out, const pm_merging *merging, pm_stream **inputs,
+                               size_t count, paimon_error *err) {
+  merge_stream *s = calloc(1, sizeof *s);
+  const paimon_status status =
+      s == NULL ? pm_no_memory(err) : pm_key_merge_new(&s->keys, &merging->input, count, err);
+  *out = NULL;
+  for (size_t i = 0; i < count; i++) {
+    if (status == PAIMON_OK) {
+      *pm_key_merge_input(s->keys, i) = inputs[i];
+    } else {
+      pm_stream_free(inputs[i]);
+    }
+  }
+  if (status != PAIMON_OK) {
+    free(s);
+    return status;
+  }
+  s->stream = (pm_stream){merge_next, merge_free};
+  s->merging = merging;
+  *out = &s->stream;
+  return PAIMON_OK;
+}
+
+paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
+                            size_t count, paimon_error *err) {
+  *out = NULL;
+  pm_stream **inputs = calloc(count + 1, sizeof *inputs);
+  PM_ALLOCATED(inputs);
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < count; i++) {
+    status = pm_run_stream_new(&inputs[i], &merging->input, runs[i], err);
+  }
+  if (status == PAIMON_OK) {
+    status = pm_merge_streams(out, merging, inputs, count, err);
+  } else {
+    for (size_t i = 0; i < count; i++) {
+      pm_stream_free(inputs[i]);
+    }
+  }
+  free(inputs);
+  if (status == PAIMON_OK) {
+    ((merge_stream *)*out)->runs = runs;
+    ((merge_stream *)*out)->run_count = count;
+  }
+  return status;
+}
+
+pm_key_merge *pm_merge_stream_runs(const pm_stream *stream, const pm_run **runs, size_t *count) {
+  const merge_stream *s = stream->next == merge_next ? (const merge_stream *)stream : NULL;
+  *runs = s != NULL ? s->runs : NULL;
+  *count = s != NULL ? s->run_count : 0;
+  return s != NULL ? s->keys : NULL;
+}

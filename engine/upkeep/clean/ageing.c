@@ -1,0 +1,75 @@
+#include "engine/upkeep/clean/ageing.h"
+
+#include "engine/data/text/calendar.h"
+#include "engine/meta/history/consumer.h"
+#include "engine/meta/history/tag.h"
+#include "engine/meta/history/wall_clock.h"
+
+/* Whether the file KIND/KIND-NAME is there, and was last written more than `millis` ago. */
+static paimon_status is_older(bool *out, pm_sweep *sweep, const char *kind, const char *name,
+                              pm_int128 millis, paimon_error *err) {
+  const pm_fs *fs = sweep->branch->fs;
+  const char *path = pm_sweep_path(sweep, sweep->branch, kind, name);
+  PM_ALLOCATED(path);
+  pm_path_info info;
+  PM_TRY(fs->stat(&info, fs, path, err));
+  *out = info.kind == PM_PATH_FILE && info.modified_millis + millis < pm_now_millis();
+  return PAIMON_OK;
+}
+
+/* A tag's creation time is in an unknown zone. Java takes it for its own, and so may delete a tag
+ * hours early; we also wait until the file is old enough. */
+static paimon_status tag_has_aged(bool *out, pm_sweep *sweep, const char *name, paimon_error *err) {
+  pm_snapshot *tag;
+  pm_tag_term term;
+  *out = false;
+  PM_TRY(pm_branch_tag(&tag, sweep->branch, name, err));
+  const paimon_status status = pm_tag_term_of(&term, tag, err);
+  pm_release(tag);
+  PM_TRY(pm_within(status, err, "tag '%s'", name));
+  const pm_int128 millis = term.retained_nanos / PM_NANOS_PER_MILLI;
+  return term.created_millis >= 0 && term.retained_nanos >= 0 &&
+                 term.created_millis + millis < pm_wall_clock_millis()
+             ? is_older(out, sweep, "tag", name, millis, err)
+             : PAIMON_OK;
+}
+
+paimon_status pm_find_aged_tags(pm_names *out, pm_sweep *sweep, paimon_error *err) {
+  bool enabled;
+  pm_names all = {0};
+  PM_TRY(pm_opt_flag(&enabled, &sweep->store->options, PM_OPT_TAG_TIME_EXPIRE_ENABLED, err));
+  PM_TRY(enabled ? pm_branch_names(&all, &sweep->arena, sweep->branch, "tag", err) : PAIMON_OK);
+  *out = (pm_names){all.items, 0};
+  for (size_t i = 0; i < all.count; i++) {
+    bool aged;
+    PM_TRY(tag_has_aged(&aged, sweep, all.items[i], err));
+    if (aged) {
+      out->items[out->count++] = all.items[i];
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_find_aged_consumers(pm_names *out, int64_t *needed, pm_sweep *sweep,
+                                     paimon_error *err) {
+  int64_t patience = -1;
+  pm_names all;
+  PM_TRY(pm_opt_number(&patience, &sweep->store->options, PM_OPT_CONSUMER_EXPIRATION_TIME, err));
+  PM_TRY(pm_branch_names(&all, &sweep->arena, sweep->branch, "consumer", err));
+  *out = (pm_names){all.items, 0};
+  *needed = INT64_MAX;
+  for (size_t i = 0; i < all.count; i++) {
+    bool aged = false;
+    int64_t next = INT64_MAX;
+    if (patience >= 0) {
+      PM_TRY(is_older(&aged, sweep, "consumer", all.items[i], patience, err));
+    }
+    if (aged) {
+      out->items[out->count++] = all.items[i];
+    } else {
+      PM_TRY(pm_consumer_load(&next, sweep->branch, all.items[i], err));
+    }
+    *needed = PM_MIN(*needed, next);
+  }
+  return PAIMON_OK;
+}

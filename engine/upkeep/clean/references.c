@@ -1,0 +1,360 @@
+#include "engine/upkeep/clean/references.h"
+
+#include <inttypes.h>
+
+#include "engine/base/options/option_table.h"
+#include "engine/meta/history/generations.h"
+#include "engine/meta/paths/paths.h"
+#include "engine/meta/paths/python_folders.h"
+#include "engine/scan/live.h"
+
+enum { NEWEST_SNAPSHOT_VERSION = 3 };
+
+typedef struct walk {
+  pm_sweep *sweep;
+  bool keeps; /* Otherwise it offers. */
+  pm_buffer text;
+  /* The store that says where files of the schema `placed_schema` lie, or NULL before the first. */
+  const pm_store *placer;
+  int64_t placed_schema;
+} walk;
+
+/* A REPLACE TABLE may have changed the types of partitions, or the options that name folders. */
+static paimon_status choose_placer(walk *w, int64_t schema_id, paimon_error *err) {
+  const pm_store *store = w->sweep->store;
+  if (w->placer != NULL && w->placed_schema == schema_id) {
+    return PAIMON_OK;
+  }
+  int64_t end = -1;
+  pm_store *older = NULL;
+  if (!w->keeps && schema_id < store->schema->id) {
+    PM_TRY(pm_store_generation_end(&end, store, schema_id, err));
+  }
+  if (end >= 0) {
+    const paimon_option branch = {pm_opt_key(PM_OPT_BRANCH), store->branch.name};
+    const pm_store_pin pin = {.latest_id = end, .schema_id = end};
+    PM_TRY(pm_store_open_pinned(&older, store->context, store->branch.fs, store->path,
+                                &(pm_options){&branch, 1}, &pin, err));
+  }
+  pm_release(w->placer);
+  w->placer = older != NULL ? older : pm_retain(store);
+  w->placed_schema = schema_id;
+  return PAIMON_OK;
+}
+
+static paimon_status keep_name(walk *w, const char *path, paimon_error *err) {
+  const char *slash = strrchr(path, '/');
+  return pm_map_put(&w->sweep->needed, pm_slice_of(slash != NULL ? slash + 1 : path), 0, err);
+}
+
+/* Whether this is the first time that `name` is followed for these files and this purpose. */
+static paimon_status is_new(bool *out, walk *w, const char *name, int which, paimon_error *err) {
+  w->text.size = 0;
+  pm_buffer_byte(&w->text, (uint8_t)(2 * which + w->keeps));
+  pm_buffer_text(&w->text, name);
+  PM_TRY(pm_buffer_check(&w->text, err));
+  *out = pm_map_get(&w->sweep->visited, pm_buffer_slice(&w->text)) == PM_ABSENT;
+  return *out ? pm_map_put(&w->sweep->visited, pm_buffer_slice(&w->text), 0, err) : PAIMON_OK;
+}
+
+static paimon_status visit_in_root(walk *w, const char *folder, const char *name,
+                                   paimon_error *err) {
+  if (name == NULL) {
+    return PAIMON_OK;
+  }
+  if (w->keeps) {
+    return keep_name(w, name, err);
+  }
+  w->text.size = 0;
+  pm_buffer_format(&w->text, "%s/%s", w->sweep->store->path, folder);
+  const char *path = pm_buffer_string(&w->text);
+  PM_ALLOCATED(path);
+  return pm_sweep_offer(w->sweep, path, name, err);
+}
+
+static paimon_status visit_in_bucket(walk *w, pm_slice partition, int32_t bucket, const char *name,
+                                     paimon_error *err) {
+  if (w->keeps) {
+    return keep_name(w, name, err);
+  }
+  w->text.size = 0;
+  PM_TRY(pm_path_of_bucket(&w->text, w->placer, partition, bucket, err));
+  w->text.size--; /* The slash. */
+  const char *path = pm_buffer_string(&w->text);
+  PM_ALLOCATED(path);
+  pm_names others;
+  PM_TRY(pm_python_folders(&others, &w->sweep->arena, w->placer, partition, bucket, err));
+  return pm_sweep_offer_among(w->sweep, path, others, name, err);
+}
+
+static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *err) {
+  const pm_data_file *file = &entry->file;
+  if (file->external_path != NULL && !w->keeps) {
+    w->sweep->left_outside++;
+    return PAIMON_OK;
+  }
+  if (file->external_path != NULL) {
+    PM_TRY(keep_name(w, file->external_path, err));
+  }
+  PM_TRY(choose_placer(w, file->schema_id, err));
+  for (size_t i = 0; i < file->extra_files.count; i++) {
+    PM_TRY(visit_in_bucket(w, entry->partition, entry->bucket, file->extra_files.items[i], err));
+  }
+  return visit_in_bucket(w, entry->partition, entry->bucket, file->name, err);
+}
+
+/* `which` has PM_FILES_ADDED, PM_FILES_DELETED or both. */
+static paimon_status visit_manifest(walk *w, pm_manifest_name name, int which, paimon_error *err) {
+  bool fresh;
+  PM_TRY(is_new(&fresh, w, name.name, which, err));
+  if (!fresh) {
+    return PAIMON_OK;
+  }
+  pm_manifest *manifest;
+  PM_TRY(pm_upkeep_step(&w->sweep->how, NULL, 0, 0, err));
+  PM_TRY(pm_manifest_load(&manifest, w->sweep->store, PM_MANIFEST_ENTRIES, name, err));
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
+    const pm_entry *entry = PM_ITEMS(manifest->lines, pm_entry) + i;
+    if (which & (entry->deletes ? PM_FILES_DELETED : PM_FILES_ADDED)) {
+      status = visit_entry(w, entry, err);
+    }
+  }
+  pm_release(manifest);
+  return status;
+}
+
+static paimon_status excuse_absence(paimon_status status, int which) {
+  return status == PAIMON_NOT_FOUND && (which & PM_FILES_CHANGELOG) ? PAIMON_OK : status;
+}
+
+/* The manifest itself and the files that lie beside it, as opposed to those that its lines name. */
+static paimon_status visit_manifest_files(walk *w, const pm_manifest_meta *meta,
+                                          paimon_error *err) {
+  bool fresh;
+  PM_TRY(is_new(&fresh, w, meta->file.name, PM_FILES_METADATA, err));
+  if (!fresh) {
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < meta->extra_files.count; i++) {
+    PM_TRY(visit_in_root(w, "manifest", meta->extra_files.items[i], err));
+  }
+  return visit_in_root(w, "manifest", meta->file.name, err);
+}
+
+static paimon_status visit_list(walk *w, pm_manifest_name name, int which, paimon_error *err) {
+  if (name.name == NULL || which == 0) {
+    return PAIMON_OK;
+  }
+  const int lines = which & (PM_FILES_ADDED | PM_FILES_DELETED);
+  pm_manifest *list;
+  paimon_status status = pm_manifest_load(&list, w->sweep->store, PM_MANIFEST_LIST, name, err);
+  if (status != PAIMON_OK) {
+    return excuse_absence(status, which);
+  }
+  for (size_t i = 0; i < list->count; i++) {
+    const pm_manifest_meta *meta = PM_ITEMS(list->lines, pm_manifest_meta) + i;
+    if (lines != 0 && (lines != PM_FILES_DELETED || meta->deleted != 0)) {
+      PM_STEP(excuse_absence(visit_manifest(w, meta->file, lines, err), which));
+    }
+    if (which & PM_FILES_METADATA) {
+      PM_STEP(visit_manifest_files(w, meta, err));
+    }
+  }
+  if (which & PM_FILES_METADATA) {
+    status = visit_in_root(w, "manifest", name.name, err);
+  }
+
+done:
+  pm_release(list);
+  return status;
+}
+
+static paimon_status visit_index(walk *w, const pm_index_entry *entry, paimon_error *err) {
+  if (entry->external_path != NULL && !w->keeps) {
+    w->sweep->left_outside++;
+    return PAIMON_OK;
+  }
+  if (entry->external_path != NULL) {
+    PM_TRY(keep_name(w, entry->external_path, err));
+  }
+  return w->placer->settings.indexes_beside_data
+             ? visit_in_bucket(w, entry->partition, entry->bucket, entry->name, err)
+             : visit_in_root(w, "index", entry->name, err);
+}
+
+static paimon_status visit_indexes(walk *w, pm_manifest_name name, paimon_error *err) {
+  bool fresh = false;
+  if (name.name != NULL) {
+    PM_TRY(is_new(&fresh, w, name.name, PM_FILES_METADATA, err));
+  }
+  if (!fresh) {
+    return PAIMON_OK;
+  }
+  pm_manifest *manifest;
+  PM_TRY(pm_manifest_load(&manifest, w->sweep->store, PM_MANIFEST_INDEX, name, err));
+  paimon_status status = visit_in_root(w, "manifest", name.name, err);
+  for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
+    status = visit_index(w, PM_ITEMS(manifest->lines, pm_index_entry) + i, err);
+  }
+  pm_release(manifest);
+  return status;
+}
+
+static paimon_status visit_live(walk *w, const pm_snapshot *snapshot, paimon_error *err) {
+  pm_live live = {0};
+  paimon_status status = pm_live_add_snapshot(&live, w->sweep->store, snapshot, NULL, err);
+  for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
+    status = visit_entry(w, PM_ITEMS(live.files, pm_live_file)[i].entry, err);
+  }
+  pm_live_release(&live);
+  return status;
+}
+
+static paimon_status visit_snapshot(walk *w, const pm_snapshot *snapshot, int which,
+                                    paimon_error *err) {
+  int64_t version = 1;
+  PM_TRY(pm_json_integer(&version, snapshot->json, "version", false, err));
+  if (version > NEWEST_SNAPSHOT_VERSION) {
+    return pm_unsupported(err, "snapshot %" PRId64 " has version %" PRId64 ", which we do not know",
+                          snapshot->id, version);
+  }
+  const int both = PM_FILES_ADDED | PM_FILES_DELETED;
+  const int of_base = (which & PM_FILES_METADATA) | (which & PM_FILES_MENTIONED ? both : 0);
+  PM_TRY(visit_list(w, snapshot->base, of_base, err));
+  PM_TRY(visit_list(w, snapshot->delta, of_base | (which & both), err));
+  if (which & PM_FILES_CHANGELOG) {
+    PM_TRY(visit_list(w, snapshot->changelog,
+                      PM_FILES_CHANGELOG | PM_FILES_METADATA | PM_FILES_ADDED, err));
+  }
+  if (which & PM_FILES_METADATA) {
+    PM_TRY(choose_placer(w, snapshot->schema_id, err));
+    PM_TRY(visit_indexes(w, snapshot->index, err));
+    PM_TRY(visit_in_root(w, "statistics", pm_json_string(snapshot->json, "statistics"), err));
+  }
+  return which & PM_FILES_LIVE ? visit_live(w, snapshot, err) : PAIMON_OK;
+}
+
+static paimon_status visit(pm_sweep *sweep, bool keeps, const pm_snapshot *snapshot, int which,
+                           paimon_error *err) {
+  walk w = {.sweep = sweep, .keeps = keeps};
+  const char *identity = pm_arena_format(&sweep->arena, "%" PRId64 " %s %s %s", snapshot->id,
+                                         snapshot->base.name, snapshot->delta.name,
+                                         snapshot->index.name != NULL ? snapshot->index.name : "");
+  PM_ALLOCATED(identity);
+  bool fresh;
+  paimon_status status = is_new(&fresh, &w, identity, which, err);
+  if (status == PAIMON_OK && fresh) {
+    status = visit_snapshot(&w, snapshot, which, err);
+  }
+  pm_release(w.placer);
+  pm_buffer_release(&w.text);
+  return status;
+}
+
+paimon_status pm_keep_files(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
+                            paimon_error *err) {
+  return visit(sweep, true, snapshot, which, err);
+}
+
+paimon_status pm_offer_files(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
+                             paimon_error *err) {
+  return visit(sweep, false, snapshot, which, err);
+}
+
+static paimon_status keep_snapshots(pm_sweep *sweep, const pm_branch *branch, int64_t first,
+                                    bool whole_manifests, paimon_error *err) {
+  pm_ids ids;
+  PM_TRY(pm_branch_ids(&ids, &sweep->arena, branch, "snapshot", err));
+  int64_t previous = -2;
+  for (size_t i = 0; i < ids.count; i++) {
+    const int64_t id = ids.items[i];
+    if (id < first) {
+      continue;
+    }
+    /* A snapshot holds no more than its predecessor and what its delta adds. */
+    const int data = id == previous + 1 && i + 1 < ids.count ? PM_FILES_ADDED : PM_FILES_LIVE;
+    const int which =
+        PM_FILES_METADATA | PM_FILES_CHANGELOG | (whole_manifests ? PM_FILES_MENTIONED : data);
+    pm_snapshot *snapshot;
+    PM_TRY(pm_upkeep_step(&sweep->how, "reading snapshots", i, ids.count, err));
+    PM_TRY(pm_branch_snapshot(&snapshot, branch, id, err));
+    const paimon_status status = pm_keep_files(sweep, snapshot, which, err);
+    pm_release(snapshot);
+    PM_TRY(status);
+    previous = id;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status keep_tags(pm_sweep *sweep, const pm_branch *branch, pm_names but,
+                               bool whole_manifests, paimon_error *err) {
+  const int which = PM_FILES_METADATA |
+                    (whole_manifests ? PM_FILES_MENTIONED | PM_FILES_CHANGELOG : PM_FILES_LIVE);
+  pm_names tags;
+  PM_TRY(pm_branch_names(&tags, &sweep->arena, branch, "tag", err));
+  for (size_t i = 0; i < tags.count; i++) {
+    if (pm_names_contain(&but, tags.items[i])) {
+      continue;
+    }
+    pm_snapshot *tag;
+    PM_TRY(pm_upkeep_step(&sweep->how, "reading tags", i, tags.count, err));
+    PM_TRY(pm_branch_tag(&tag, branch, tags.items[i], err));
+    const paimon_status status = pm_keep_files(sweep, tag, which, err);
+    pm_release(tag);
+    PM_TRY(pm_within(status, err, "tag '%s'", tags.items[i]));
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_refuse_old_changelog(pm_sweep *sweep, const pm_branch *branch, paimon_error *err) {
+  pm_ids ids;
+  PM_TRY(pm_branch_ids(&ids, &sweep->arena, branch, "changelog", err));
+  return ids.count == 0 ? PAIMON_OK
+                        : pm_unsupported(err,
+                                         "changelog that outlives its snapshots "
+                                         "('changelog.time-retained', 'changelog.num-retained.*') "
+                                         "is not supported");
+}
+
+paimon_status pm_all_branches(pm_branch **out, size_t *count, pm_sweep *sweep, paimon_error *err) {
+  pm_branch root = *sweep->branch;
+  root.name = "main";
+  root.path = sweep->store->path;
+  pm_names names;
+  PM_TRY(pm_branch_names(&names, &sweep->arena, &root, "branch", err));
+  PM_ALLOCATED(*out = PM_NEW(&sweep->arena, pm_branch, names.count + 1));
+  (*out)[0] = root;
+  for (size_t i = 0; i < names.count; i++) {
+    const char *path = pm_sweep_path(sweep, &root, "branch", names.items[i]);
+    PM_ALLOCATED(path);
+    (*out)[i + 1] = root;
+    (*out)[i + 1].name = names.items[i];
+    (*out)[i + 1].path = path;
+  }
+  *count = names.count + 1;
+  return PAIMON_OK;
+}
+
+static paimon_status keep_branch(pm_sweep *sweep, const pm_branch *branch, pm_holders holders,
+                                 paimon_error *err) {
+  const bool own = strcmp(branch->path, sweep->branch->path) == 0;
+  PM_TRY(pm_refuse_old_changelog(sweep, branch, err));
+  if (!own || holders.own_from != INT64_MAX) {
+    PM_TRY(keep_snapshots(sweep, branch, own ? holders.own_from : 0, holders.whole_manifests, err));
+  }
+  /* Tags come last: a snapshot that expires meanwhile may have been tagged just before. */
+  return keep_tags(sweep, branch, own ? holders.but_tags : (pm_names){0}, holders.whole_manifests,
+                   err);
+}
+
+paimon_status pm_keep_held(pm_sweep *sweep, pm_holders holders, paimon_error *err) {
+  pm_branch *branches;
+  size_t count;
+  PM_TRY(pm_all_branches(&branches, &count, sweep, err));
+  for (size_t i = 0; i < count; i++) {
+    const paimon_status status = keep_branch(sweep, &branches[i], holders, err);
+    PM_TRY(i == 0 ? status : pm_within(status, err, "branch '%s'", branches[i].name));
+  }
+  return PAIMON_OK;
+}

@@ -1,0 +1,310 @@
+#include "engine/upkeep/compact/compact.h"
+
+#include <time.h>
+
+#include "engine/base/unique.h"
+#include "engine/read/table.h"
+#include "engine/scan/placement.h"
+#include "engine/write/commit/latest.h"
+#include "engine/write/commit/owner.h"
+#include "paimonlite/paimon_write.h"
+
+/* A conflict means that another compaction got through, so each try has less to do. A compaction
+ * that committed rows wait for tries much longer. */
+enum { TRIES = 20, TRIES_TO_REVEAL = 1000, PAUSE_MICROS = 2000 };
+
+struct pm_round {
+  pm_compact_request *request;
+  pm_store *store;
+  pm_compaction job;
+  pm_live live;
+  pm_staged *staged; /* NULL if there is nothing to commit. */
+  bool keep_files;
+};
+
+/* ---- Finding the files ---- */
+
+paimon_status pm_compact_choose_bucket(pm_compact_request *request, const pm_entry *entry,
+                                       paimon_error *err) {
+  PM_TRY(pm_partitions_add(&request->partitions, entry->partition, err));
+  PM_TRY(pm_bucket_name(&request->scratch, entry->partition, entry->bucket, err));
+  return pm_map_put(&request->buckets, pm_buffer_slice(&request->scratch), 0, err);
+}
+
+void pm_compact_request_release(pm_compact_request *request) {
+  pm_partitions_release(&request->partitions);
+  pm_map_release(&request->buckets);
+  pm_buffer_release(&request->scratch);
+}
+
+static bool is_in_level_zero(const pm_entry *entry) {
+  return entry->file.level == 0 && entry->bucket != PM_BUCKET_POSTPONE;
+}
+
+/* Keeps the files whose buckets are keys of `buckets`; with NULL, those of any bucket. */
+static paimon_status keep_files(pm_live *live, pm_buffer *scratch, const pm_map *buckets,
+                                bool with_level_zero, paimon_error *err) {
+  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
+  size_t kept = 0;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    const pm_entry *entry = files[i].entry;
+    PM_TRY(pm_bucket_name(scratch, entry->partition, entry->bucket, err));
+    files[kept] = files[i];
+    kept += (with_level_zero || !is_in_level_zero(entry)) &&
+            (buckets == NULL || pm_map_get(buckets, pm_buffer_slice(scratch)) != PM_ABSENT);
+  }
+  live->files.size = kept * sizeof *files;
+  return PAIMON_OK;
+}
+
+static paimon_status keep_buckets_with_level_zero(pm_live *live, pm_buffer *scratch,
+                                                  paimon_error *err) {
+  pm_map buckets = {0};
+  paimon_status status;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
+    if (is_in_level_zero(entry)) {
+      PM_STEP(pm_bucket_name(scratch, entry->partition, entry->bucket, err));
+      PM_STEP(pm_map_put(&buckets, pm_buffer_slice(scratch), 0, err));
+    }
+  }
+  status = keep_files(live, scratch, &buckets, true, err);
+
+done:
+  pm_map_release(&buckets);
+  return status;
+}
+
+static paimon_status find_files(pm_live *live, pm_compact_request *r, const pm_store *store,
+                                paimon_error *err) {
+  const bool chosen = r->scope == PM_CHOSEN_BUCKETS;
+  PM_TRY(chosen ? pm_live_add_partitions(live, store, store->snapshot, &r->partitions, err)
+                : pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
+  const pm_entry *misplaced;
+  PM_TRY(pm_find_misplaced(&misplaced, store, live, err));
+  PM_TRY(misplaced != NULL ? pm_refuse_misplaced(store, misplaced, err) : PAIMON_OK);
+  if (r->scope == PM_BUCKETS_WITH_LEVEL_ZERO) {
+    return keep_buckets_with_level_zero(live, &r->scratch, err);
+  }
+  /* What is in level 0 after a commit has been lifted is another's, who is about to lift it. */
+  const bool with_level_zero = r->after == NULL || !pm_lifts_all_at_once(store);
+  return keep_files(live, &r->scratch, chosen ? &r->buckets : NULL, with_level_zero, err);
+}
+
+static int by_bucket(const void *left, const void *right) {
+  const pm_live_file *a = left;
+  const pm_live_file *b = right;
+  int order = pm_slice_compare(a->entry->partition, b->entry->partition);
+  order = order != 0 ? order : PM_ORDER(a->entry->bucket, b->entry->bucket);
+  return order != 0 ? order : PM_ORDER(a->ordinal, b->ordinal);
+}
+
+/* The files at the front of `files` that share the first one's bucket, or only its partition. */
+static pm_run leading(pm_run files, bool whole_partition) {
+  const pm_entry *first = files.files->entry;
+  size_t count = 1;
+  while (count < files.count &&
+         (whole_partition || files.files[count].entry->bucket == first->bucket) &&
+         pm_slice_compare(files.files[count].entry->partition, first->partition) == 0) {
+    count++;
+  }
+  return (pm_run){files.files, count};
+}
+
+/* ---- One round ---- */
+
+static size_t rows_of(pm_run files) {
+  size_t rows = 0;
+  for (size_t i = 0; i < files.count; i++) {
+    rows += (size_t)files.files[i].entry->file.rows;
+  }
+  return rows;
+}
+
+static paimon_status compact_files(pm_compaction *job, const pm_compact_request *r, pm_run files,
+                                   paimon_error *err) {
+  job->total = rows_of(files);
+  job->part_end = 0;
+  while (files.count > 0) {
+    const bool waiting = files.files->entry->bucket == PM_BUCKET_POSTPONE;
+    const pm_run part = leading(files, waiting && r->moves_postponed);
+    pm_arena arena = {0};
+    paimon_status status = PAIMON_OK;
+    job->done = job->part_end;
+    job->part_end += rows_of(part);
+    PM_TRY(pm_compaction_step(job, 0, err));
+    if (!pm_store_has_key(job->store)) {
+      status = pm_compact_append_bucket(job, &arena, part, err);
+    } else if (!waiting) {
+      status = pm_compact_keyed_bucket(job, &arena, part, err);
+    } else if (r->moves_postponed) {
+      status = pm_compact_postponed(job, &arena, part, err);
+    }
+    pm_arena_release(&arena);
+    PM_TRY(status);
+    files = (pm_run){files.files + part.count, files.count - part.count};
+  }
+  return PAIMON_OK;
+}
+
+/* Nobody has asked for a compaction that follows a commit. In a table that a streaming job owns,
+ * it does only what readers need in order to see the rows: the job may come back to those files. */
+static paimon_status yield_to_owner(bool *skips, pm_round *round, paimon_error *err) {
+  const pm_store *store = round->store;
+  pm_owners owners = {0};
+  *skips = false;
+  if (round->request->after == NULL) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_owners_update(&owners, store, store->snapshot, err));
+  if (pm_owner_count(&owners) > 0) {
+    *skips =
+        round->request->scope != PM_BUCKETS_WITH_LEVEL_ZERO || !store->settings.hides_level_zero;
+    round->job.extent = PM_EXTENT_LEVEL_ZERO;
+  }
+  pm_owners_release(&owners);
+  return PAIMON_OK;
+}
+
+static paimon_status make_changes(pm_round *round, paimon_error *err) {
+  const pm_store *store = round->store;
+  pm_compaction *job = &round->job;
+  bool skips;
+  PM_TRY(pm_store_check_writable(store, err));
+  PM_TRY(yield_to_owner(&skips, round, err));
+  if (skips) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_compact_policy_read(&job->policy, store, err));
+  PM_TRY(find_files(&round->live, round->request, store, err));
+  PM_TRY(pm_live_find_deletions(&round->live, 0, store, store->snapshot, err));
+  pm_live_file *files = PM_ITEMS(round->live.files, pm_live_file);
+  const pm_run all = {files, pm_live_count(&round->live)};
+  if (all.count > 0) {
+    qsort(files, all.count, sizeof *files, by_bucket);
+  }
+  if (pm_lifts_all_at_once(store)) {
+    job->prepares_lift = true;
+    PM_TRY(compact_files(job, round->request, all, err));
+    job->prepares_lift = false;
+  }
+  return job->unfinished ? PAIMON_OK : compact_files(job, round->request, all, err);
+}
+
+static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimon_error *err) {
+  pm_compact_request *r = round->request;
+  const pm_store *own = r->store;
+  PM_TRY(base != NULL ? pm_store_derive(&round->store, own, base, err)
+                      : pm_store_open(&round->store, own->context, own->branch.fs, own->path,
+                                      &own->overrides, err));
+  round->job = (pm_compaction){.store = round->store, .how = r->how, .extent = r->extent};
+  /* Neither the commit nor the removal of unused files may be cut short. */
+  const pm_interrupt interrupt = pm_upkeep_interrupt(&round->job.how);
+  const pm_interrupt *outer = pm_io_watch(&interrupt);
+  const paimon_status status = make_changes(round, err);
+  pm_io_watch(outer);
+  /* Others have committed, and their expiry has taken files that this round was reading. */
+  if (pm_was_overtaken(status, &own->branch, round->store->snapshot)) {
+    return err->status = PAIMON_CONFLICT;
+  }
+  if (status != PAIMON_OK || pm_changes_are_empty(&round->job.changes)) {
+    return status;
+  }
+  const pm_commit_request *after = r->after;
+  pm_commit_request commit = {.store = round->store,
+                              .changes = &round->job.changes,
+                              .kind = PM_COMMIT_COMPACT,
+                              .identifier = PAIMON_BATCH_IDENTIFIER,
+                              .base = base};
+  if (after != NULL) {
+    /* A user and identifier must stand for one compaction only. */
+    commit.user = r->published == 0 ? after->user : NULL;
+    commit.identifier = after->identifier;
+    commit.operation = after->operation;
+    commit.follows_commit = true;
+    commit.completes_commit = r->scope == PM_BUCKETS_WITH_LEVEL_ZERO;
+  }
+  return pm_commit_stage(&round->staged, &commit, err);
+}
+
+paimon_status pm_round_stage(pm_round **out, pm_compact_request *request, const pm_snapshot *base,
+                             paimon_error *err) {
+  PM_ALLOCATED(*out = calloc(1, sizeof **out));
+  (*out)->request = request;
+  const paimon_status status = stage_round(*out, base, err);
+  if (status != PAIMON_OK) {
+    pm_round_free(*out);
+    *out = NULL;
+  }
+  return status;
+}
+
+paimon_status pm_round_publish(bool *unfinished, pm_round *round, paimon_error *err) {
+  pm_compact_request *r = round->request;
+  pm_commit_outcome outcome = {0};
+  const paimon_status status =
+      round->staged == NULL ? PAIMON_OK : pm_commit_publish(&outcome, round->staged, err);
+  round->keep_files = outcome.keep_files;
+  r->published = PM_MAX(r->published, outcome.snapshot_id);
+  r->left_due |= round->job.left_due;
+  *unfinished = round->job.unfinished;
+  return status;
+}
+
+void pm_round_free(pm_round *round) {
+  if (round != NULL) {
+    pm_staged_free(round->staged);
+    if (round->store != NULL && !round->keep_files) {
+      pm_changes_discard(&round->job.changes, round->store);
+    }
+    pm_changes_release(&round->job.changes);
+    pm_live_release(&round->live);
+    pm_release(round->store);
+    free(round);
+  }
+}
+
+/* ---- All rounds ---- */
+
+paimon_status pm_compact(pm_compact_request *request, paimon_error *err) {
+  const int tries = request->scope == PM_BUCKETS_WITH_LEVEL_ZERO ? TRIES_TO_REVEAL : TRIES;
+  int conflicts = 0;
+  for (bool unfinished = true; unfinished;) {
+    pm_round *round;
+    paimon_status status = pm_round_stage(&round, request, NULL, err);
+    status = status != PAIMON_OK ? status : pm_round_publish(&unfinished, round, err);
+    pm_round_free(round);
+    if (status == PAIMON_CONFLICT && ++conflicts < tries) {
+      const long micros = (long)(pm_random() % ((uint64_t)PM_MIN(conflicts, TRIES) * PAUSE_MICROS));
+      nanosleep(&(struct timespec){.tv_nsec = micros * 1000}, NULL);
+      unfinished = true;
+    } else if (status != PAIMON_OK) {
+      return pm_within(status, err, "compacting '%s'", request->store->path);
+    } else {
+      request->moves_postponed = false; /* What comes later waits for the next call. */
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *table,
+                                   const paimon_upkeep *how, paimon_error *err) {
+  *snapshot_id = 0;
+  PM_TRY(paimon_table_check_writable(table, err));
+  PM_TRY(pm_within(pm_options_allow(&table->store->options, PM_COMPACTING, err), err,
+                   "compacting '%s'", table->store->path));
+  PM_TRY(pm_within(pm_store_permits(table->store, PM_ACTION_COMPACT, err), err, "compacting '%s'",
+                   table->store->path));
+  pm_compact_request r = {.store = table->store,
+                          .extent = PM_EXTENT_FULL,
+                          .scope = PM_ALL_BUCKETS,
+                          .moves_postponed = true};
+  PM_TRY(pm_upkeep_accept(&r.how, how, err));
+  if (r.how.dry_run) {
+    return pm_unsupported(err, "a compaction has no dry run");
+  }
+  const paimon_status status = pm_compact(&r, err);
+  *snapshot_id = r.published;
+  pm_compact_request_release(&r);
+  return status;
+}

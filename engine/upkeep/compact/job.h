@@ -1,0 +1,70 @@
+/* One round of compaction: what its buckets share. */
+#pragma once
+
+#include "engine/read/merge/merge_stream.h"
+#include "engine/upkeep/call.h"
+#include "engine/write/files/data_writer.h"
+#include "engine/write/files/records.h"
+
+/* The options that say when and what to compact. Sizes are in bytes; -1 stands for never. */
+typedef struct pm_compact_policy {
+  int64_t run_trigger;
+  int64_t amplification_percent;
+  int64_t size_ratio_percent; /* With the off-peak ratio, if it applies now. */
+  int64_t full_below_size;
+  int64_t full_above_increment;
+  int64_t full_if_made_before; /* In local wall-clock milliseconds, like a file's creation time. */
+  int64_t target_file_size;
+  int64_t small_file_size;
+  int64_t min_file_count;
+  double delete_ratio;
+  bool lifts_level_zero;
+  bool rewrites_all;
+} pm_compact_policy;
+
+paimon_status pm_compact_policy_read(pm_compact_policy *out, const pm_store *store,
+                                     paimon_error *err);
+
+/* How much of a bucket a round compacts. */
+typedef enum pm_extent {
+  PM_EXTENT_DUE,        /* What the table's options ask for. */
+  PM_EXTENT_FULL,       /* Everything. */
+  PM_EXTENT_LEVEL_ZERO, /* No more than it takes to lift level 0. */
+  PM_EXTENT_QUICK,      /* What is due if that is little more, and otherwise only that. */
+} pm_extent;
+
+typedef struct pm_compaction {
+  const pm_store *store;
+  pm_compact_policy policy;
+  paimon_upkeep how;
+  pm_extent extent;
+  /* Whether to do only what must come before all of level 0 can be lifted in one round. */
+  bool prepares_lift;
+  pm_changes changes;
+  bool unfinished; /* Another round must follow once these changes are committed. */
+  bool left_due;   /* PM_EXTENT_QUICK has left out work that is due. */
+
+  /* Progress, in the rows of all files. A lookup reads others too, so `part_end` holds it back. */
+  size_t done;
+  size_t part_end;
+  size_t total;
+} pm_compaction;
+
+/* Counts `rows` more as read, and fails if the caller wants the work stopped. */
+paimon_status pm_compaction_step(pm_compaction *job, size_t rows, paimon_error *err);
+
+/* Each adds to the job's changes what is due for `files`, at least one: those of a bucket, or for
+ * the last, of a partition with waiting files. They may allocate from `arena`. */
+paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
+                                      paimon_error *err);
+paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
+                                       paimon_error *err);
+paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run files,
+                                   paimon_error *err);
+
+/* Where compacted files go that replace `model`. */
+pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *model, int32_t level);
+/* Writes all that `stream` gives, which is progress if it `counts`. */
+paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_stream *stream,
+                                 bool counts, paimon_error *err);
+paimon_status pm_compaction_remove(pm_compaction *job, pm_run files, paimon_error *err);

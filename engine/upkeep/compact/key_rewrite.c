@@ -1,0 +1,337 @@
+#include "engine/upkeep/compact/key_rewrite.h"
+
+#include "engine/read/file/file_stream.h"
+
+#define NOWHERE UINT32_MAX
+
+/* What a key was before its news. */
+typedef struct past {
+  bool has_news;
+  pm_place place; /* Its source is NOWHERE if the key had no record. */
+} past;
+
+typedef struct rewriter {
+  const pm_rewriting *how;
+  pm_arena arena;
+  pm_read older_read;
+  pm_key_merge *keys;
+  const paimon_vector **sources; /* One for each stream, then one for the merged rows. */
+  pm_data_writer *data;          /* Either may be NULL. */
+  pm_data_writer *log;
+  pm_buffer *replaced;
+  pm_buffer pasts; /* For each group of the chunk. */
+  pm_buffer log_places;
+  pm_buffer keep;
+} rewriter;
+
+static paimon_status choose_compared(pm_rewriting *r, pm_arena *arena, paimon_error *err) {
+  const pm_store *store = r->job->store;
+  const paimon_type *row = store->schema->row;
+  bool deduplicates;
+  PM_TRY(
+      pm_opt_flag(&deduplicates, &store->options, PM_OPT_CHANGELOG_PRODUCER_ROW_DEDUPLICATE, err));
+  if (!deduplicates) {
+    return PAIMON_OK;
+  }
+  pm_names ignored;
+  const char *list =
+      pm_opt_given(&store->options, PM_OPT_CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS);
+  PM_TRY(pm_names_split(&ignored, arena, list, err));
+  bool *compared = PM_NEW(arena, bool, row->field_count);
+  PM_ALLOCATED(compared);
+  for (size_t c = 0; c < row->field_count; c++) {
+    compared[c] = !pm_names_contain(&ignored, row->fields[c].name);
+  }
+  r->compared = compared;
+  return PAIMON_OK;
+}
+
+paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon_error *err) {
+  const pm_store *store = rewriting->job->store;
+  pm_read *input = &rewriting->merging.input;
+  PM_TRY(pm_read_records(&rewriting->read, arena, store, err));
+  rewriting->read.exact_kinds = true;
+  PM_TRY(pm_merging_init(&rewriting->merging, arena, &rewriting->read, err));
+  rewriting->merging.lone_retractions = store->settings.needs_lookup && rewriting->level > 0;
+  if (rewriting->news_below > 0) {
+    rewriting->level_slot = pm_read_add(input, PM_SLOT_LEVEL);
+    rewriting->locator_slot = pm_read_add(input, PAIMON_ROW_LOCATOR);
+    input->output_count = input->slot_count;
+  }
+  PM_TRY(pm_opt_flag(&rewriting->omits_update_before, &store->options,
+                     PM_OPT_CHANGELOG_PRODUCER_IGNORE_UPDATE_BEFORE, err));
+  PM_TRY(pm_opt_flag(&rewriting->omits_delete, &store->options,
+                     PM_OPT_CHANGELOG_PRODUCER_IGNORE_DELETE, err));
+  return choose_compared(rewriting, arena, err);
+}
+
+/* ---- Telling news from the past ---- */
+
+static int64_t number_at(const pm_chunk *chunk, size_t position, pm_place place) {
+  return PM_VALUES(chunk->batches[place.source]->children[position], int64_t)[place.row];
+}
+
+static past past_of(const pm_rewriting *how, const pm_chunk *chunk, size_t start, size_t end) {
+  past result = {false, {NOWHERE, 0}};
+  int64_t lowest = INT64_MAX;
+  for (size_t i = start; i < end; i++) {
+    const int64_t level = number_at(chunk, how->level_slot, chunk->places[i]);
+    if (level < how->news_below) {
+      result.has_news = true;
+    } else if (level < lowest) {
+      lowest = level;
+      result.place = chunk->places[i];
+    }
+  }
+  return result;
+}
+
+/* Leaves in the chunk the groups that give a record, each with its news and its past alone, and
+ * fills `pasts` for them. */
+static void sift(rewriter *w, pm_chunk *chunk, past *pasts) {
+  const pm_rewriting *how = w->how;
+  const pm_settings *settings = &how->job->store->settings;
+  uint32_t kept = 0;
+  size_t groups = 0;
+  for (size_t g = 0, start = 0, end; g < chunk->group_count; g++, start = end) {
+    end = chunk->group_starts[g + 1];
+    past before = past_of(how, chunk, start, end);
+    const bool known = before.place.source != NOWHERE;
+    before.has_news &= !(known && settings->first_row);
+    if (!before.has_news && number_at(chunk, how->level_slot, before.place) > how->level) {
+      continue;
+    }
+    pasts[groups] = before;
+    chunk->group_starts[groups++] = kept;
+    for (size_t i = start; before.has_news && i < end; i++) {
+      const int64_t level = number_at(chunk, how->level_slot, chunk->places[i]);
+      if (level < how->news_below) {
+        chunk->places[kept++] = chunk->places[i];
+      } else if (level > how->level && settings->deletion_vectors) {
+        const int64_t locator = number_at(chunk, how->locator_slot, chunk->places[i]);
+        pm_buffer_append(w->replaced, &locator, sizeof locator);
+      }
+    }
+    if (known) {
+      chunk->places[kept++] = before.place;
+    }
+  }
+  chunk->group_starts[groups] = kept;
+  chunk->one_source &= kept == chunk->count;
+  chunk->count = kept;
+  chunk->group_count = groups;
+}
+
+/* ---- The changelog ---- */
+
+static bool is_unchanged(const pm_rewriting *how, const paimon_vector *before, size_t before_row,
+                         const paimon_vector *after, size_t after_row) {
+  bool same = how->compared != NULL;
+  for (size_t c = 0; same && c < how->job->store->schema->row->field_count; c++) {
+    same = !how->compared[c] ||
+           pm_vector_compare(before->children[c], before_row, after->children[c], after_row) == 0;
+  }
+  return same;
+}
+
+static void note(pm_place *places, paimon_vector *kinds, pm_place place, int8_t kind) {
+  places[kinds->length] = place;
+  PM_VALUES(kinds, int8_t)[kinds->length++] = kind;
+}
+
+/* Fills `places` and `kinds` with up to two changes for each row of `merged`. */
+static void list_changes(pm_place *places, paimon_vector *kinds, const rewriter *w,
+                         const pm_chunk *chunk, const paimon_vector *merged) {
+  const size_t kind = w->how->merging.kind;
+  for (uint32_t row = 0; row < merged->length; row++) {
+    const past before = PM_ITEMS(w->pasts, past)[row];
+    if (!before.has_news) {
+      continue;
+    }
+    const pm_place after = {(uint32_t)chunk->stream_count, row};
+    const paimon_vector *old =
+        before.place.source == NOWHERE ? NULL : chunk->batches[before.place.source];
+    const bool existed =
+        old != NULL && !pm_kind_retracts(PM_VALUES(old->children[kind], int8_t)[before.place.row]);
+    const bool exists = !pm_kind_retracts(PM_VALUES(merged->children[kind], int8_t)[row]);
+    if (exists && !existed) {
+      note(places, kinds, after, PM_INSERT);
+    } else if (existed && !exists && !w->how->omits_delete) {
+      note(places, kinds, before.place, PM_DELETE);
+    } else if (exists && !is_unchanged(w->how, old, before.place.row, merged, row)) {
+      if (!w->how->omits_update_before) {
+        note(places, kinds, before.place, PM_UPDATE_BEFORE);
+      }
+      note(places, kinds, after, PM_UPDATE_AFTER);
+    }
+  }
+}
+
+static paimon_status write_log(rewriter *w, const pm_chunk *chunk, const paimon_vector *merged,
+                               paimon_error *err) {
+  if (!pm_buffer_reserve(&w->log_places, 2 * merged->length * sizeof(pm_place))) {
+    return pm_no_memory(err);
+  }
+  pm_place *places = PM_ITEMS(w->log_places, pm_place);
+  paimon_vector *kinds;
+  paimon_vector *batch = NULL;
+  paimon_status status = PAIMON_OK;
+  PM_TRY(pm_vector_new(&kinds, PAIMON_LAYOUT_INT8, 0, 2 * merged->length, err));
+  list_changes(places, kinds, w, chunk, merged);
+  if (kinds->length == 0) {
+    goto done;
+  }
+  PM_STEP(pm_batch_new(&batch, merged->child_count, kinds->length, err));
+  batch->children[w->how->merging.kind] = pm_retain(kinds);
+  for (size_t c = 0; c < batch->child_count; c++) {
+    for (size_t i = 0; i < chunk->stream_count; i++) {
+      w->sources[i] = chunk->batches[i] == NULL ? NULL : chunk->batches[i]->children[c];
+    }
+    w->sources[chunk->stream_count] = merged->children[c];
+    if (batch->children[c] == NULL) {
+      PM_STEP(pm_vector_interleave(&batch->children[c], w->sources, chunk->stream_count + 1, places,
+                                   batch->length, err));
+    }
+  }
+  PM_STEP(pm_data_writer_write(w->log, batch, err));
+
+done:
+  pm_release(batch);
+  pm_release(kinds);
+  return status;
+}
+
+/* ---- The data ---- */
+
+static paimon_status write_data(rewriter *w, const paimon_vector *merged, const int8_t *kinds,
+                                paimon_error *err) {
+  if (!pm_buffer_reserve(&w->keep, merged->length)) {
+    return pm_no_memory(err);
+  }
+  for (size_t i = 0; i < merged->length; i++) {
+    w->keep.data[i] =
+        w->how->drops_retractions ? !pm_kind_retracts(kinds[i]) : kinds[i] != PM_NO_RECORD;
+  }
+  paimon_vector *batch;
+  PM_TRY(pm_read_finish(&batch, &w->how->read, merged, w->keep.data, err));
+  const paimon_status status = pm_data_writer_write(w->data, batch, err);
+  pm_release(batch);
+  return status;
+}
+
+static paimon_status rewrite_chunk(rewriter *w, pm_chunk chunk, paimon_error *err) {
+  if (w->how->news_below > 0) {
+    if (!pm_buffer_reserve(&w->pasts, chunk.group_count * sizeof(past))) {
+      return pm_no_memory(err);
+    }
+    sift(w, &chunk, PM_ITEMS(w->pasts, past));
+    PM_TRY(pm_buffer_check(w->replaced, err));
+  }
+  if (chunk.count == 0 || (w->data == NULL && w->log == NULL)) {
+    return PAIMON_OK;
+  }
+  paimon_vector *merged = NULL;
+  paimon_vector *kinds = NULL;
+  paimon_status status;
+  PM_STEP(pm_merge_chunk(&merged, &kinds, &w->how->merging, w->keys, chunk, err));
+  if (w->log != NULL) {
+    PM_STEP(write_log(w, &chunk, merged, err));
+  }
+  if (w->data != NULL) {
+    PM_STEP(write_data(w, merged, kinds->values, err));
+  }
+
+done:
+  pm_release(kinds);
+  pm_release(merged);
+  return status;
+}
+
+/* ---- Setting up ---- */
+
+/* Deals files into as few sorted runs as their keys allow. */
+static paimon_status chain_runs(pm_run **out, size_t *count, rewriter *w, pm_run files,
+                                paimon_error *err) {
+  pm_run *runs = *out = PM_NEW(&w->arena, pm_run, files.count);
+  pm_live_file *next = PM_NEW(&w->arena, pm_live_file, files.count);
+  PM_ALLOCATED(runs);
+  PM_ALLOCATED(next);
+  pm_buffer sections = {0};
+  const paimon_status status =
+      pm_sections_by_key(&sections, &w->arena, w->how->job->store, files, files, err);
+  *count = 0;
+  for (size_t left = files.count; status == PAIMON_OK && left > 0; ++*count) {
+    pm_run *run = &runs[*count];
+    run->files = next;
+    for (size_t s = 0; s < PM_ITEM_COUNT(sections, pm_section); s++) {
+      const pm_section *section = &PM_ITEMS(sections, pm_section)[s];
+      for (size_t i = 0; *count < section->run_count && i < section->runs[*count].count; i++) {
+        next[run->count++] = section->runs[*count].files[i];
+      }
+    }
+    next += run->count;
+    left -= run->count;
+  }
+  pm_buffer_release(&sections);
+  return status;
+}
+
+static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon_error *err) {
+  const pm_read *input = &w->how->merging.input;
+  pm_run *runs;
+  pm_run *older;
+  size_t count;
+  size_t older_count;
+  PM_TRY(chain_runs(&runs, &count, w, rewrite->files, err));
+  PM_TRY(chain_runs(&older, &older_count, w, rewrite->older, err));
+  PM_ALLOCATED(w->sources = PM_NEW(&w->arena, const paimon_vector *, count + older_count + 1));
+  PM_TRY(pm_key_merge_new(&w->keys, input, count + older_count, err));
+  w->older_read = *input;
+  w->older_read.filter = rewrite->filter;
+  for (size_t i = 0; i < older_count; i++) {
+    PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), &w->older_read, older[i], err));
+  }
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, older_count + i), input, runs[i], err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status run(rewriter *w, const pm_rewrite *rewrite, paimon_error *err) {
+  pm_compaction *job = w->how->job;
+  pm_data_target target = pm_compaction_target(job, rewrite->files.files->entry, w->how->level);
+  target.single_file = w->how->level == 0;
+  if (rewrite->writes_data) {
+    PM_TRY(pm_data_writer_new(&w->data, &job->changes, &target, err));
+  }
+  target.changelog = true;
+  if (w->how->logs) {
+    PM_TRY(pm_data_writer_new(&w->log, &job->changes, &target, err));
+  }
+  PM_TRY(open_streams(w, rewrite, err));
+  for (pm_chunk chunk = {0}; !chunk.at_end;) {
+    PM_TRY(pm_key_merge_next(&chunk, w->keys, err));
+    PM_TRY(pm_compaction_step(job, chunk.count, err));
+    if (chunk.count > 0) {
+      PM_TRY(rewrite_chunk(w, chunk, err));
+    }
+  }
+  if (w->data != NULL) {
+    PM_TRY(pm_data_writer_finish(w->data, err));
+  }
+  return w->log == NULL ? PAIMON_OK : pm_data_writer_finish(w->log, err);
+}
+
+paimon_status pm_rewrite_keys(pm_buffer *replaced, const pm_rewriting *rewriting,
+                              const pm_rewrite *rewrite, paimon_error *err) {
+  rewriter w = {.how = rewriting, .replaced = replaced};
+  const paimon_status status = run(&w, rewrite, err);
+  pm_data_writer_free(w.data);
+  pm_data_writer_free(w.log);
+  pm_key_merge_free(w.keys);
+  pm_buffer_release(&w.pasts);
+  pm_buffer_release(&w.log_places);
+  pm_buffer_release(&w.keep);
+  pm_arena_release(&w.arena);
+  return status;
+}

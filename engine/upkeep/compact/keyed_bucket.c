@@ -1,0 +1,242 @@
+/* Compacts a bucket of a primary-key table: picks runs, and decides for each of their files whether
+ * it is rewritten or only moves to the output level. */
+#include "engine/upkeep/compact/compact.h"
+#include "engine/upkeep/compact/higher_levels.h"
+#include "engine/upkeep/compact/universal.h"
+
+/* Each run in a merge holds a file open and a batch in memory. */
+enum { MOST_RUNS = 64 };
+
+typedef struct bucket {
+  pm_compaction *job;
+  pm_rewriting how;
+  bool at_top;
+  pm_run older;       /* The files that a lookup searches. */
+  pm_buffer pending;  /* Of pm_live_file: neighbours in key order, to be rewritten together. */
+  bool merges;        /* Whether those must be merged, even if they are only one. */
+  pm_buffer replaced; /* See pm_rewrite_keys. */
+} bucket;
+
+static bool has_news(const bucket *b, pm_run files) {
+  bool found = false;
+  for (size_t i = 0; i < files.count; i++) {
+    found |= files.files[i].entry->file.level < b->how.news_below;
+  }
+  return found;
+}
+
+/* Whether the file, which overlaps no other of the pick, is right for the output level as it is. */
+static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
+  const pm_store *store = b->job->store;
+  const pm_data_file *file = &live->entry->file;
+  const bool looks_up = store->settings.needs_lookup && file->level == 0;
+  if ((b->job->extent == PM_EXTENT_FULL &&
+       (b->job->policy.rewrites_all || live->deletion_file != NULL)) ||
+      (file->delete_rows != 0 && (b->at_top || looks_up)) ||
+      (looks_up && pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL) != NULL)) {
+    return false;
+  }
+  bool wins = !store->settings.combines_records && !store->settings.first_row &&
+              pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) == NULL;
+  for (size_t i = 0; i < older.count; i++) {
+    wins &= older.files[i].entry->file.max_sequence < file->min_sequence;
+  }
+  return wins || older.count == 0;
+}
+
+static paimon_status move(bucket *b, const pm_live_file *file, paimon_error *err) {
+  pm_entry moved = *file->entry;
+  if (moved.file.level == b->how.level) {
+    return PAIMON_OK;
+  }
+  moved.file.level = b->how.level;
+  PM_TRY(pm_changes_remove(&b->job->changes, file, err));
+  return pm_changes_add(&b->job->changes, &moved, err);
+}
+
+static paimon_status lift_files(bucket *b, pm_arena *arena, pm_run files, paimon_error *err) {
+  const bool news = has_news(b, files);
+  pm_rewrite rewrite = {.files = files, .older = news ? b->older : (pm_run){NULL, 0}};
+  PM_TRY(pm_lookup_narrow(&rewrite, arena, b->job, err));
+  rewrite.writes_data = files.count > 1 || b->merges || !can_move(b, files.files, rewrite.older);
+  const bool masks = b->job->store->settings.deletion_vectors && rewrite.older.count > 0;
+  if (rewrite.writes_data || masks || (news && b->how.logs)) {
+    PM_TRY(pm_rewrite_keys(&b->replaced, &b->how, &rewrite, err));
+  }
+  return rewrite.writes_data ? pm_compaction_remove(b->job, files, err) : move(b, files.files, err);
+}
+
+static paimon_status lift_pending(bucket *b, paimon_error *err) {
+  PM_TRY(pm_buffer_check(&b->pending, err));
+  const pm_run files = {PM_ITEMS(b->pending, pm_live_file),
+                        PM_ITEM_COUNT(b->pending, pm_live_file)};
+  pm_arena arena = {0};
+  const paimon_status status = files.count == 0 ? PAIMON_OK : lift_files(b, &arena, files, err);
+  pm_arena_release(&arena);
+  b->pending.size = 0;
+  b->merges = false;
+  return status;
+}
+
+/* Overlapping and small files are merged with their neighbours; a large one stands alone. So does
+ * every file if `apart`. */
+static paimon_status lift_sections(bucket *b, const pm_buffer *sections, bool apart,
+                                   paimon_error *err) {
+  for (size_t s = 0; s < PM_ITEM_COUNT(*sections, pm_section); s++) {
+    const pm_section *section = &PM_ITEMS(*sections, pm_section)[s];
+    const bool alone =
+        section->mode == PM_SECTION_FILE &&
+        (apart || section->runs->files->entry->file.size >= b->job->policy.small_file_size);
+    if (alone) {
+      PM_TRY(lift_pending(b, err));
+    }
+    b->merges |= section->mode == PM_SECTION_MERGE;
+    for (const pm_run *run = section->runs; run < section->runs + section->run_count; run++) {
+      pm_buffer_append(&b->pending, run->files, run->count * sizeof *run->files);
+    }
+    if (alone) {
+      PM_TRY(lift_pending(b, err));
+    }
+  }
+  return lift_pending(b, err);
+}
+
+/* The files of the runs from `first` up to `end`. */
+static pm_run files_of(const pm_levels *levels, size_t first, size_t end) {
+  if (first == end) {
+    return (pm_run){NULL, 0};
+  }
+  const pm_live_file *start = levels->runs[first].files.files;
+  const pm_run last = levels->runs[end - 1].files;
+  return (pm_run){start, (size_t)(last.files - start) + last.count};
+}
+
+static paimon_status prepare(bucket *b, pm_arena *arena, const pm_levels *levels, pm_pick pick,
+                             paimon_error *err) {
+  const pm_store *store = b->job->store;
+  const bool logs_at_top = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "full-compaction");
+  b->at_top = pick.level == levels->top;
+  b->how = (pm_rewriting){.job = b->job,
+                          .level = pick.level,
+                          .drops_retractions = b->at_top || store->settings.deletion_vectors};
+  if (store->settings.needs_lookup && logs_at_top) {
+    return pm_unsupported(err,
+                          "compacting with changelog-producer=full-compaction together with "
+                          "force-lookup or deletion vectors is not supported");
+  }
+  if (store->settings.needs_lookup) {
+    b->how.news_below = 1;
+    b->how.logs = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "lookup");
+    b->older = files_of(levels, pick.count, levels->count);
+  } else if (logs_at_top && b->at_top) {
+    b->how.news_below = levels->top;
+    b->how.logs = true;
+  }
+  return pm_rewriting_init(&b->how, arena, err);
+}
+
+/* Whether the files can be merged without the older records of their keys. Where records are
+ * combined, an insert that follows a deletion would lose that deletion. */
+static bool may_merge_apart(const pm_store *store, pm_run files) {
+  bool retracts = false;
+  for (size_t i = 0; i < files.count; i++) {
+    retracts |= files.files[i].entry->file.delete_rows != 0;
+  }
+  return !retracts || !store->settings.combines_records;
+}
+
+/* Where too many files of level 0 overlap for one merge, leaves the newest for another round. */
+static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena *arena,
+                                bool *limited, paimon_error *err) {
+  size_t fresh = 0;
+  while (fresh < levels->count && levels->runs[fresh].level == 0) {
+    fresh++;
+  }
+  *limited = false;
+  if (fresh <= MOST_RUNS || (pm_lifts_all_at_once(job->store) &&
+                             !may_merge_apart(job->store, files_of(levels, 0, fresh)))) {
+    return PAIMON_OK;
+  }
+  pm_buffer sections = {0};
+  const pm_run files = files_of(levels, 0, fresh);
+  const paimon_status status = pm_sections_by_key(&sections, arena, job->store, files, files, err);
+  for (size_t s = 0; status == PAIMON_OK && s < PM_ITEM_COUNT(sections, pm_section); s++) {
+    *limited |= PM_ITEMS(sections, pm_section)[s].run_count > MOST_RUNS;
+  }
+  pm_buffer_release(&sections);
+  if (*limited) {
+    levels->runs += fresh - MOST_RUNS;
+    levels->count -= fresh - MOST_RUNS;
+    job->unfinished = true;
+  }
+  return status;
+}
+
+/* By `sequence.field` a deletion may win over records that came later, so while files are left for
+ * another round it has to be kept. The top level cannot hold one. */
+static bool must_stay_in_level_zero(const pm_store *store, const pm_levels *levels, pm_pick pick) {
+  return pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) != NULL && pick.level == levels->top;
+}
+
+/* Makes one file of level 0 out of several. Lookups and changelog wait until it is lifted. */
+static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm_run files,
+                                         paimon_error *err) {
+  pm_rewriting how = {.job = job};
+  PM_TRY(pm_rewriting_init(&how, arena, err));
+  PM_TRY(pm_rewrite_keys(NULL, &how, &(pm_rewrite){.files = files, .writes_data = true}, err));
+  return pm_compaction_remove(job, files, err);
+}
+
+static pm_pick choose_runs(pm_compaction *job, const pm_levels *levels) {
+  /* A commit waits for a quick round, which may merge this much more than it must. */
+  enum { QUICK_FACTOR = 2, QUICK_BYTES = 1 << 20 };
+  if (job->extent == PM_EXTENT_FULL) {
+    return (pm_pick){levels->count, levels->top};
+  }
+  const pm_pick due = pm_universal_pick(levels, &job->policy);
+  if (job->extent == PM_EXTENT_DUE) {
+    return due;
+  }
+  const pm_pick least = pm_level_zero_pick(levels);
+  if (job->extent == PM_EXTENT_LEVEL_ZERO) {
+    return least;
+  }
+  const bool is_quick = pm_size_of_newest(levels, due.count) <=
+                        QUICK_FACTOR * pm_size_of_newest(levels, least.count) + QUICK_BYTES;
+  job->left_due |= !is_quick;
+  return is_quick ? due : least;
+}
+
+paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
+                                      paimon_error *err) {
+  pm_levels levels;
+  bool limited;
+  PM_TRY(pm_levels_of(&levels, arena, job->store, files, err));
+  PM_TRY(limit_runs(&levels, job, arena, &limited, err));
+  if (job->prepares_lift) {
+    return limited ? merge_in_level_zero(job, arena, files_of(&levels, 0, MOST_RUNS), err)
+                   : PAIMON_OK;
+  }
+  const pm_pick pick = limited ? pm_partial_pick(&levels, job->policy) : choose_runs(job, &levels);
+  if (pick.count == 0) {
+    return PAIMON_OK;
+  }
+  if (limited && must_stay_in_level_zero(job->store, &levels, pick)) {
+    return merge_in_level_zero(job, arena, files_of(&levels, 0, MOST_RUNS), err);
+  }
+  bucket b = {.job = job};
+  pm_buffer sections = {0};
+  paimon_status status;
+  PM_STEP(prepare(&b, arena, &levels, pick, err));
+  const pm_run picked = files_of(&levels, 0, pick.count);
+  PM_STEP(pm_sections_by_key(&sections, arena, job->store, picked, picked, err));
+  PM_STEP(lift_sections(&b, &sections, levels.runs[0].level == levels.top, err));
+  PM_STEP(pm_lookup_mask(job, b.older, PM_ITEMS(b.replaced, int64_t),
+                         PM_ITEM_COUNT(b.replaced, int64_t), err));
+
+done:
+  pm_buffer_release(&sections);
+  pm_buffer_release(&b.pending);
+  pm_buffer_release(&b.replaced);
+  return status;
+}

@@ -1,0 +1,161 @@
+/* Making an earlier snapshot the latest. */
+#include <inttypes.h>
+
+#include "engine/meta/catalog/managed.h"
+#include "engine/meta/history/generations.h"
+#include "engine/upkeep/history/history.h"
+#include "engine/write/commit/owner.h"
+
+static paimon_status find_later_tags(pm_names *out, pm_sweep *sweep, int64_t id,
+                                     paimon_error *err) {
+  PM_TRY(pm_branch_names(out, &sweep->arena, sweep->branch, "tag", err));
+  const size_t count = out->count;
+  out->count = 0;
+  for (size_t i = 0; i < count; i++) {
+    pm_snapshot *tag;
+    PM_TRY(pm_branch_tag(&tag, sweep->branch, out->items[i], err));
+    if (tag->id > id) {
+      out->items[out->count++] = out->items[i];
+    }
+    pm_release(tag);
+  }
+  return PAIMON_OK;
+}
+
+/* Removes the files KIND/KIND-N above `id`, from the top, so that no gap appears. */
+static paimon_status remove_above(int64_t *count, pm_sweep *sweep, const char *kind, int64_t id,
+                                  paimon_error *err) {
+  pm_ids ids;
+  PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, kind, err));
+  *count = 0;
+  for (size_t i = ids.count; i-- > 0 && ids.items[i] > id; ++*count) {
+    const char *name = pm_arena_format(&sweep->arena, "%" PRId64, ids.items[i]);
+    PM_ALLOCATED(name);
+    /* It is too late to be interrupted. */
+    if (sweep->how.progress != NULL) {
+      sweep->how.progress(sweep->how.context, "rolling back", (size_t)*count, ids.count);
+    }
+    PM_TRY(pm_sweep_remove(sweep, pm_sweep_path(sweep, sweep->branch, kind, name), err));
+  }
+  return PAIMON_OK;
+}
+
+/* The target appears before the others go, so that a crash never leaves an empty table. */
+static paimon_status restore(bool *restored, pm_sweep *sweep, const pm_snapshot *target,
+                             paimon_error *err) {
+  pm_snapshot *present;
+  const paimon_status status = pm_branch_snapshot(&present, sweep->branch, target->id, err);
+  if (status == PAIMON_OK) {
+    const bool same = strcmp(present->delta.name, target->delta.name) == 0;
+    pm_release(present);
+    return same ? PAIMON_OK
+                : pm_invalid(err, "the tag is not of today's snapshot %" PRId64, target->id);
+  }
+  if (status != PAIMON_NOT_FOUND || sweep->how.dry_run) {
+    return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+  }
+  *restored = true;
+  return pm_history_publish_snapshot(
+      sweep, pm_sweep_snapshot_path(sweep, sweep->branch, target->id), target, -1, err);
+}
+
+/* `*snapshots` counts those that go. */
+static paimon_status roll_files_back(int64_t *snapshots, pm_sweep *sweep, const pm_snapshot *target,
+                                     pm_names tags, paimon_error *err) {
+  int64_t records;
+  bool restored = false;
+  /* Until the end, readers and writers must list the snapshots. A hint of the target would be
+   * believed if its successor has expired, and commits after a crash would then be hidden as soon
+   * as they reached the snapshots that remain. */
+  PM_TRY(pm_sweep_write_hint(sweep, "LATEST", 0, err));
+  PM_TRY(restore(&restored, sweep, target, err));
+  /* Tags go first, so that a crash leaves none that points past the latest snapshot. */
+  PM_TRY(pm_sweep_remove_named(sweep, "tag", tags, err));
+  PM_TRY(remove_above(snapshots, sweep, "snapshot", target->id, err));
+  PM_TRY(remove_above(&records, sweep, "expired", target->id, err));
+  PM_TRY(restored ? pm_sweep_write_hint(sweep, "EARLIEST", target->id, err) : PAIMON_OK);
+  return pm_sweep_write_hint(sweep, "LATEST", target->id, err);
+}
+
+/* The server removes the snapshots and tags. The records of expired commits are ours. */
+static paimon_status have_rolled_back(int64_t *snapshots, pm_sweep *sweep, int64_t id,
+                                      const char *tag, paimon_error *err) {
+  pm_ids ids;
+  int64_t records;
+  PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "snapshot", err));
+  *snapshots = 0;
+  for (size_t i = 0; i < ids.count; i++) {
+    *snapshots += ids.items[i] > id;
+  }
+  PM_TRY(sweep->how.dry_run ? PAIMON_OK : pm_managed_rollback(sweep->branch, id, tag, err));
+  return remove_above(&records, sweep, "expired", id, err);
+}
+
+/* A rollback leaves the schemas, so every reader would take the old files for the new columns. */
+static paimon_status refuse_earlier_generation(const pm_store *store, const pm_snapshot *target,
+                                               paimon_error *err) {
+  if (pm_snapshot_begins_replace(target)) {
+    return PAIMON_OK;
+  }
+  pm_schema *latest;
+  const pm_schema *then;
+  int64_t end = -1;
+  PM_TRY(pm_store_schema(&then, store, target->schema_id, err));
+  PM_TRY(pm_branch_latest_schema(&latest, &store->branch, err));
+  const paimon_status status = pm_schemas_agree(then, latest)
+                                   ? PAIMON_OK
+                                   : pm_generation_end(&end, store, then, latest, err);
+  pm_release(latest);
+  return status != PAIMON_OK || end < 0
+             ? status
+             : pm_invalid(err,
+                          "snapshot %" PRId64
+                          " is from before a REPLACE TABLE, whose columns would stay; open it with "
+                          "the option snapshot= or tag=, and copy its rows",
+                          target->id);
+}
+
+/* `tag` is the name of `target`, or NULL. */
+static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, const char *tag,
+                               paimon_error *err) {
+  pm_names tags;
+  int64_t snapshots;
+  PM_TRY(pm_refuse_old_changelog(sweep, sweep->branch, err));
+  PM_TRY(refuse_earlier_generation(sweep->store, target, err));
+  /* What takes the place of the present must at least have its metadata. */
+  PM_TRY(pm_keep_files(sweep, target, PM_FILES_METADATA | PM_FILES_LIVE, err));
+  PM_TRY(find_later_tags(&tags, sweep, target->id, err));
+  PM_TRY(pm_upkeep_step(&sweep->how, NULL, 0, 0, err));
+  PM_TRY(pm_managed_keeps_snapshots(sweep->branch->fs)
+             ? have_rolled_back(&snapshots, sweep, target->id, tag, err)
+             : roll_files_back(&snapshots, sweep, target, tags, err));
+  pm_buffer_text(&sweep->report, "\"tags\":[");
+  for (size_t i = 0; i < tags.count; i++) {
+    pm_buffer_text(&sweep->report, i > 0 ? "," : "");
+    pm_json_quote(&sweep->report, pm_slice_of(tags.items[i]));
+  }
+  pm_buffer_format(&sweep->report, "],\"snapshots\":%" PRId64 ",\"latest\":%" PRId64 ",", snapshots,
+                   target->id);
+  return PAIMON_OK;
+}
+
+paimon_status paimon_table_rollback(paimon_text *report, const paimon_table *table,
+                                    int64_t snapshot_id, const char *tag, const paimon_upkeep *how,
+                                    paimon_error *err) {
+  pm_sweep sweep;
+  pm_snapshot *target = NULL;
+  const char *source;
+  paimon_status status;
+  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  if (tag == NULL && snapshot_id < 1) {
+    PM_STEP(pm_invalid(err, "snapshots count from 1"));
+  }
+  PM_STEP(tag != NULL ? pm_branch_tag(&target, sweep.branch, tag, err)
+                      : pm_history_find_snapshot(&target, &source, &sweep, snapshot_id, err));
+  PM_STEP(pm_store_permits(sweep.store, PM_ACTION_ROLLBACK, err));
+  PM_STEP(roll_back(&sweep, target, tag, err));
+
+done:
+  pm_release(target);
+  return pm_sweep_end(report, &sweep, "roll back", status, err);
+}

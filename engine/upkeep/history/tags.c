@@ -1,0 +1,84 @@
+/* Creating and deleting tags. */
+#include <inttypes.h>
+
+#include "engine/upkeep/history/history.h"
+
+static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_snapshot *snapshot,
+                                 const char *source, paimon_error *err) {
+  const char *path = pm_sweep_path(sweep, sweep->branch, "tag", name);
+  PM_TRY(pm_options_allow(&sweep->store->options, PM_TAGGING, err));
+  int64_t retained = -1;
+  PM_TRY(pm_opt_number(&retained, &sweep->store->options, PM_OPT_TAG_DEFAULT_TIME_RETAINED, err));
+  bool taken = false;
+  PM_TRY(sweep->how.dry_run ? pm_history_exists(&taken, sweep, path, err) : PAIMON_OK);
+  if (sweep->how.dry_run && !taken) {
+    return PAIMON_OK;
+  }
+  const paimon_status status =
+      taken ? PAIMON_EXISTS : pm_history_publish_snapshot(sweep, path, snapshot, retained, err);
+  PM_TRY(status == PAIMON_EXISTS ? pm_fail(err, PAIMON_EXISTS, "the tag '%s' exists", name)
+                                 : status);
+  /* An expiry that took the snapshot meanwhile may not have seen the tag. */
+  bool remains;
+  PM_TRY(pm_within(pm_history_exists(&remains, sweep, source, err), err,
+                   "the tag may have been made all the same"));
+  if (!remains) {
+    PM_TRY(pm_sweep_remove(sweep, path, err));
+    return pm_fail(err, PAIMON_NOT_FOUND, "snapshot %" PRId64 " has just expired", snapshot->id);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status paimon_table_create_tag(int64_t *tagged, const paimon_table *table, const char *name,
+                                      int64_t snapshot_id, const paimon_upkeep *how,
+                                      paimon_error *err) {
+  pm_sweep sweep;
+  pm_snapshot *snapshot = NULL;
+  const char *source = NULL;
+  paimon_status status;
+  *tagged = 0;
+  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  PM_STEP(pm_branch_check_new_name("tag", name, err));
+  PM_STEP(pm_history_find_snapshot(&snapshot, &source, &sweep, snapshot_id, err));
+  PM_STEP(publish_tag(&sweep, name, snapshot, source, err));
+  *tagged = snapshot->id;
+
+done:
+  pm_release(snapshot);
+  return pm_sweep_end(NULL, &sweep, "tag", status, err);
+}
+
+static paimon_status delete_tag(pm_sweep *sweep, const char *name, const pm_snapshot *tag,
+                                paimon_error *err) {
+  const pm_holders others = {.but_tags = {&name, 1}};
+  const char *path = pm_sweep_path(sweep, sweep->branch, "tag", name);
+  bool retained;
+  PM_TRY(pm_history_exists(&retained, sweep, pm_sweep_snapshot_path(sweep, sweep->branch, tag->id),
+                           err));
+  if (retained) {
+    return pm_sweep_remove(sweep, path, err);
+  }
+  PM_TRY(pm_branch_check_in_step(sweep->branch, err));
+  PM_TRY(pm_offer_files(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err));
+  PM_TRY(pm_keep_held(sweep, others, err));
+  PM_TRY(pm_sweep_remove(sweep, path, err));
+  /* A tag or branch may have been made from this one meanwhile. */
+  PM_TRY(
+      pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX, .but_tags = others.but_tags}, err));
+  return pm_sweep_remove_candidates(sweep, err);
+}
+
+paimon_status paimon_table_delete_tag(paimon_text *report, const paimon_table *table,
+                                      const char *name, const paimon_upkeep *how,
+                                      paimon_error *err) {
+  pm_sweep sweep;
+  pm_snapshot *tag = NULL;
+  paimon_status status;
+  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  PM_STEP(pm_branch_tag(&tag, sweep.branch, name, err));
+  PM_STEP(delete_tag(&sweep, name, tag, err));
+
+done:
+  pm_release(tag);
+  return pm_sweep_end(report, &sweep, "delete a tag of", status, err);
+}

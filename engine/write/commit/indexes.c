@@ -1,0 +1,333 @@
+/* Index files are whole states, not differences. So they are written only at the commit, from the
+ * latest ones, and nothing that another commit has put in them is lost. */
+#include "engine/base/unique.h"
+#include "engine/meta/paths/allowed_paths.h"
+#include "engine/meta/paths/paths.h"
+#include "engine/write/commit/attempt.h"
+#include "engine/write/commit/manifest_writer.h"
+#include "engine/write/route/hash_index.h"
+#include "engine/write/route/key_hashes.h"
+
+typedef struct indexer {
+  pm_attempt *attempt;
+  pm_buffer lines; /* Of pm_index_entry. Those that go are marked as `deletes`. */
+  size_t old_count;
+  bool changed;
+  pm_hash_table unchecked; /* New hashes of one partition, to their buckets plus 1. */
+  /* For one bucket at a time. */
+  pm_buffer content;
+  pm_buffer fresh;
+  pm_buffer ranges;
+  pm_map dropped; /* The names of data files whose vectors go. */
+} indexer;
+
+static paimon_status add_file(indexer *x, pm_index_entry entry, paimon_error *err) {
+  pm_attempt *a = x->attempt;
+  PM_TRY(pm_buffer_check(&x->content, err));
+  PM_ALLOCATED(entry.name = pm_arena_format(&a->made.arena, "index-%s-0", pm_uuid_new().text));
+  entry.size = (int64_t)x->content.size;
+  a->scratch.size = 0;
+  PM_TRY(pm_path_of_index(&a->scratch, a->store, &entry, err));
+  const char *path = pm_buffer_string(&a->scratch);
+  PM_ALLOCATED(path);
+  PM_TRY(pm_allowed_check(&a->store->branch, a->store->branch.fs, path, err));
+  PM_TRY(pm_changes_own(&a->made, path, err));
+  PM_TRY(pm_fs_write_all(a->store->branch.fs, path, pm_buffer_slice(&x->content), err));
+  pm_buffer_append(&x->lines, &entry, sizeof entry);
+  x->changed = true;
+  return pm_buffer_check(&x->lines, err);
+}
+
+/* ---- Hashes ---- */
+
+/* Reads all the partition's indexes, old and new, to see that no new hash is in two. */
+static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *err) {
+  for (size_t i = 0; x->unchecked.count > 0 && i < PM_ITEM_COUNT(x->lines, pm_index_entry); i++) {
+    const pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
+    if (!pm_is_hash_index_of(line, partition)) {
+      continue;
+    }
+    PM_TRY(pm_hash_index_read(&x->content, x->attempt->store, line, err));
+    for (size_t at = 0; at < x->content.size; at += sizeof(uint32_t)) {
+      const uint32_t hash = pm_load_be32(x->content.data + at);
+      const int32_t bucket = (int32_t)pm_hash_table_slot(&x->unchecked, hash)->number - 1;
+      if (bucket >= 0 && bucket != line->bucket) {
+        return pm_conflict(err, "a key for bucket %d has been assigned to bucket %d", bucket,
+                           line->bucket);
+      }
+    }
+  }
+  pm_hash_table_release(&x->unchecked);
+  return PAIMON_OK;
+}
+
+/* Takes as many buckets' new hashes into one check as memory allows. */
+static paimon_status check_soon(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
+  enum { MOST_BYTES_EACH = 32 };
+  const size_t count = PM_ITEM_COUNT(x->fresh, uint32_t);
+  if (x->unchecked.count + count > (size_t)x->attempt->store->context->memory / MOST_BYTES_EACH) {
+    PM_TRY(check_unique(x, b->partition, err));
+  }
+  PM_TRY(pm_hash_table_reserve(&x->unchecked, count, err));
+  for (size_t i = 0; i < count; i++) {
+    pm_hash_table_put(&x->unchecked, PM_ITEMS(x->fresh, uint32_t)[i], (uint32_t)b->bucket + 1);
+  }
+  return PAIMON_OK;
+}
+
+static void swap_bytes(const pm_buffer *hashes) {
+  uint32_t *items = PM_ITEMS(*hashes, uint32_t);
+  for (size_t i = 0, count = PM_ITEM_COUNT(*hashes, uint32_t); i < count; i++) {
+    items[i] = __builtin_bswap32(items[i]);
+  }
+}
+
+/* Writes the bucket's index anew if it gains hashes, and leaves those in `fresh`. */
+static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
+  const pm_store *store = x->attempt->store;
+  bool has_read_files = false;
+  x->fresh.size = x->content.size = 0;
+  for (size_t i = 0; !has_read_files && i < PM_ITEM_COUNT(b->hashes, void *); i++) {
+    const pm_key_hashes *written = PM_ITEMS(b->hashes, const pm_key_hashes *)[i];
+    PM_TRY(pm_key_hashes_append(&x->fresh, written, store, &b->added, err));
+    has_read_files = written->count == 0;
+  }
+  pm_index_entry *old = NULL;
+  for (size_t i = 0; i < x->old_count; i++) {
+    pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
+    old = line->bucket == b->bucket && pm_is_hash_index_of(line, b->partition) ? line : old;
+  }
+  if (old != NULL) {
+    PM_TRY(pm_hash_index_read(&x->content, store, old, err));
+  }
+  swap_bytes(&x->content);
+  pm_hashes_sort(&x->content);
+  pm_hashes_sort(&x->fresh);
+  PM_TRY(pm_hashes_absorb(&x->content, &x->fresh, err));
+  if (x->fresh.size == 0) {
+    return PAIMON_OK;
+  }
+  if (old != NULL) {
+    old->deletes = true;
+  }
+  swap_bytes(&x->content);
+  return add_file(x,
+                  (pm_index_entry){.partition = b->partition,
+                                   .bucket = b->bucket,
+                                   .type = "HASH",
+                                   .rows = (int64_t)PM_ITEM_COUNT(x->content, uint32_t)},
+                  err);
+}
+
+/* One assigner that knew the indexes as they are cannot have put a hash in two buckets. */
+static bool needs_check(const indexer *x, const pm_changed_bucket *const *buckets, size_t count) {
+  const pm_slice partition = buckets[0]->partition;
+  const pm_assignment first = PM_ITEMS(buckets[0]->hashes, const pm_key_hashes *)[0]->assignment;
+  bool sound = first.assigner != 0 &&
+               (pm_attempt_replaces(x->attempt, partition) ||
+                first.index_digest == pm_hash_index_digest(PM_ITEMS(x->lines, pm_index_entry),
+                                                           x->old_count, partition));
+  for (size_t i = 0; i < count; i++) {
+    for (size_t j = 0; j < PM_ITEM_COUNT(buckets[i]->hashes, void *); j++) {
+      sound &= PM_ITEMS(buckets[i]->hashes, const pm_key_hashes *)[j]->assignment.assigner ==
+               first.assigner;
+    }
+  }
+  return !sound;
+}
+
+static paimon_status update_partition(indexer *x, const pm_changed_bucket *const *buckets,
+                                      size_t count, paimon_error *err) {
+  const bool checks = needs_check(x, buckets, count);
+  for (size_t i = 0; i < count; i++) {
+    PM_TRY(update_hashes(x, buckets[i], err));
+    PM_TRY(checks ? check_soon(x, buckets[i], err) : PAIMON_OK);
+  }
+  return check_unique(x, buckets[0]->partition, err);
+}
+
+static int by_partition(const void *left, const void *right) {
+  const pm_changed_bucket *a = *(const pm_changed_bucket *const *)left;
+  const pm_changed_bucket *b = *(const pm_changed_bucket *const *)right;
+  const int order = pm_slice_compare(a->partition, b->partition);
+  return order != 0 ? order : PM_ORDER(a->bucket, b->bucket);
+}
+
+static paimon_status update_all_hashes(indexer *x, paimon_error *err) {
+  pm_attempt *a = x->attempt;
+  const pm_changed_bucket **buckets =
+      PM_NEW(&a->made.arena, const pm_changed_bucket *, pm_attempt_bucket_count(a));
+  size_t count = 0;
+  PM_ALLOCATED(buckets);
+  for (size_t i = 0; i < pm_attempt_bucket_count(a); i++) {
+    buckets[count] = PM_ITEMS(a->buckets, pm_changed_bucket) + i;
+    count += buckets[count]->hashes.size > 0;
+  }
+  qsort(buckets, count, sizeof(void *), by_partition);
+  for (size_t start = 0, end = 0; start < count; start = end) {
+    while (end < count && pm_slice_equal(buckets[end]->partition, buckets[start]->partition)) {
+      end++;
+    }
+    PM_TRY(update_partition(x, buckets + start, end - start, err));
+  }
+  return PAIMON_OK;
+}
+
+/* ---- Deletion vectors ---- */
+
+static paimon_status add_vector(indexer *x, const char *data_file, const pm_deletions *deletions,
+                                paimon_error *err) {
+  bool wide;
+  PM_TRY(pm_opt_flag(&wide, &x->attempt->store->options, PM_OPT_DELETION_VECTORS_BITMAP64, err));
+  pm_deletion_range range = {data_file, (int64_t)x->content.size, 0, pm_deletions_count(deletions)};
+  PM_TRY(pm_deletions_serialize(&x->content, &range.length, deletions, wide, err));
+  if (x->content.size > INT32_MAX) {
+    return pm_unsupported(err, "the deletion vectors of one bucket exceed 2 GiB");
+  }
+  pm_buffer_append(&x->ranges, &range, sizeof range);
+  return pm_buffer_check(&x->ranges, err);
+}
+
+static bool is_dropped(const indexer *x, const pm_deletion_range *range) {
+  return pm_map_get(&x->dropped, pm_slice_of(range->data_file)) == true;
+}
+
+/* Moves the vectors that stay from an index file to the new one. */
+static paimon_status carry_vectors(indexer *x, pm_index_entry *line, paimon_error *err) {
+  const pm_store *store = x->attempt->store;
+  pm_file *file;
+  PM_TRY(pm_open_index(&file, store, line, err));
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; status == PAIMON_OK && i < line->range_count; i++) {
+    const pm_deletion_range *range = &line->ranges[i];
+    pm_deletions *deletions = NULL;
+    if (!is_dropped(x, range)) {
+      status = pm_deletions_load(&deletions, file, range->offset, range->length,
+                                 store->context->cache, err);
+    }
+    if (deletions != NULL) {
+      status = add_vector(x, range->data_file, deletions, err);
+    }
+    pm_release(deletions);
+  }
+  pm_release(file);
+  line->deletes = x->changed = true;
+  return status;
+}
+
+/* A file that only changes its level keeps its vector. */
+static paimon_status list_dropped(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
+  const pm_touched *const *touched = PM_ITEMS(b->touched, const pm_touched *);
+  const size_t count = PM_ITEM_COUNT(b->touched, void *);
+  pm_map_release(&x->dropped);
+  for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
+    PM_TRY(pm_map_put(&x->dropped, pm_slice_of(PM_ITEMS(b->added, pm_entry)[i].file.name), false,
+                      err));
+  }
+  for (size_t i = 0; i < count; i++) {
+    const pm_slice name = pm_slice_of(touched[i]->entry.file.name);
+    if (touched[i]->deletions != NULL || pm_map_get(&x->dropped, name) == PM_ABSENT) {
+      PM_TRY(pm_map_put(&x->dropped, name, true, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status update_vectors(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
+  const pm_store *store = x->attempt->store;
+  PM_TRY(list_dropped(x, b, err));
+  x->ranges.size = x->content.size = 0;
+  pm_buffer_byte(&x->content, PM_DELETIONS_FILE_VERSION);
+  for (size_t i = 0; i < PM_ITEM_COUNT(b->touched, void *); i++) {
+    const pm_touched *touched = PM_ITEMS(b->touched, const pm_touched *)[i];
+    if (touched->deletions != NULL && pm_deletions_count(touched->deletions) > 0) {
+      PM_TRY(add_vector(x, touched->entry.file.name, touched->deletions, err));
+    }
+  }
+  /* Java keeps one index file for a bucket, except in unaware tables. */
+  const bool joins = x->ranges.size > 0 && (pm_store_has_key(store) || store->settings.buckets > 0);
+  for (size_t i = 0; i < x->old_count; i++) {
+    pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
+    if (line->deletes || line->bucket != b->bucket || strcmp(line->type, "DELETION_VECTORS") != 0 ||
+        !pm_slice_equal(line->partition, b->partition)) {
+      continue;
+    }
+    bool affected = joins;
+    for (size_t r = 0; r < line->range_count; r++) {
+      affected = affected || is_dropped(x, &line->ranges[r]);
+    }
+    if (affected) {
+      PM_TRY(carry_vectors(x, line, err));
+    }
+  }
+  pm_index_entry entry = {.partition = b->partition,
+                          .bucket = b->bucket,
+                          .type = "DELETION_VECTORS",
+                          .rows = (int64_t)PM_ITEM_COUNT(x->ranges, pm_deletion_range),
+                          .range_count = PM_ITEM_COUNT(x->ranges, pm_deletion_range)};
+  PM_ALLOCATED(entry.ranges =
+                   pm_arena_copy(&x->attempt->made.arena, x->ranges.data, x->ranges.size));
+  return entry.range_count == 0 ? PAIMON_OK : add_file(x, entry, err);
+}
+
+/* ---- The manifest ---- */
+
+static paimon_status write_manifest(pm_manifest_name *name, indexer *x, paimon_error *err) {
+  pm_attempt *a = x->attempt;
+  bool unknown = false;
+  if (name->name != NULL) {
+    PM_TRY(pm_manifest_has_unknown_fields(&unknown, a->store, PM_MANIFEST_INDEX, *name, err));
+  }
+  if (unknown) {
+    return pm_unsupported(err, "the index manifest '%s' has fields that a commit would drop",
+                          name->name);
+  }
+  pm_index_entry *lines = PM_ITEMS(x->lines, pm_index_entry);
+  size_t count = 0;
+  for (size_t i = 0; i < PM_ITEM_COUNT(x->lines, pm_index_entry); i++) {
+    lines[count] = lines[i];
+    count += !lines[i].deletes;
+  }
+  *name = (pm_manifest_name){NULL, -1};
+  return count == 0
+             ? PAIMON_OK
+             : pm_manifest_write(name, &a->made, a->store, PM_MANIFEST_INDEX, lines, count, err);
+}
+
+static paimon_status update(pm_manifest_name *name, indexer *x, paimon_error *err) {
+  pm_attempt *a = x->attempt;
+  pm_manifest *manifest;
+  PM_TRY(pm_manifest_load(&manifest, a->store, PM_MANIFEST_INDEX, *name, err));
+  PM_TRY(pm_hold(&a->made.held, manifest, err));
+  pm_buffer_append(&x->lines, manifest->lines.data, manifest->lines.size);
+  PM_TRY(pm_buffer_check(&x->lines, err));
+  x->old_count = manifest->count;
+  for (size_t i = 0; i < x->old_count; i++) {
+    pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
+    if (pm_attempt_replaces(a, line->partition)) {
+      line->deletes = x->changed = true;
+    }
+  }
+  PM_TRY(update_all_hashes(x, err));
+  for (size_t i = 0; i < pm_attempt_bucket_count(a); i++) {
+    const pm_changed_bucket *b = PM_ITEMS(a->buckets, pm_changed_bucket) + i;
+    if (b->touched.size > 0) {
+      PM_TRY(update_vectors(x, b, err));
+    }
+  }
+  return x->changed ? write_manifest(name, x, err) : PAIMON_OK;
+}
+
+paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attempt,
+                                       paimon_error *err) {
+  indexer x = {.attempt = attempt};
+  *out = attempt->latest != NULL ? attempt->latest->index : (pm_manifest_name){NULL, -1};
+  const paimon_status status = update(out, &x, err);
+  pm_buffer_release(&x.lines);
+  pm_buffer_release(&x.content);
+  pm_buffer_release(&x.fresh);
+  pm_buffer_release(&x.ranges);
+  pm_hash_table_release(&x.unchecked);
+  pm_map_release(&x.dropped);
+  return status;
+}

@@ -1,0 +1,86 @@
+#include "engine/write/commit/latest.h"
+
+#include <inttypes.h>
+
+#include "engine/base/unique.h"
+#include "engine/meta/catalog/managed.h"
+#include "engine/meta/paths/confine.h"
+#include "engine/write/commit/owner.h"
+
+enum { SHORT_HISTORY = 256, BURST_MILLIS = 1000 };
+
+bool pm_snapshot_is_in_burst(const pm_snapshot *latest) {
+  const int64_t now = pm_now_millis();
+  return latest != NULL && latest->id > SHORT_HISTORY && latest->time_millis <= now &&
+         latest->time_millis > now - BURST_MILLIS && pm_snapshot_is_ours(latest);
+}
+
+void pm_hint_write(const pm_branch *branch, const char *name, int64_t id) {
+  pm_arena arena = {0};
+  const char *path = pm_arena_format(&arena, "%s/snapshot/%s", branch->path, name);
+  const char *text = pm_arena_format(&arena, "%" PRId64, id);
+  paimon_error ignored;
+  if (path != NULL && text != NULL && !pm_managed_keeps_snapshots(branch->fs)) {
+    pm_confined_replace(branch, path, pm_slice_of(text), false, &ignored);
+  }
+  pm_arena_release(&arena);
+}
+
+/* Replaces `*latest` if the listing has a higher id. */
+static paimon_status move_past_gap(pm_snapshot **latest, pm_arena *arena, const pm_branch *branch,
+                                   paimon_error *err) {
+  pm_ids ids;
+  PM_TRY(pm_branch_ids(&ids, arena, branch, "snapshot", err));
+  const int64_t hinted = (*latest)->id;
+  size_t later = 0;
+  while (later < ids.count && ids.items[ids.count - 1 - later] > hinted) {
+    later++;
+  }
+  if (later == 0) {
+    return PAIMON_OK;
+  }
+  const int64_t highest = ids.items[ids.count - 1];
+  pm_release(*latest);
+  PM_TRY(pm_branch_snapshot(latest, branch, highest, err));
+  /* Without this, a transaction that failed for having read the old snapshot would read it again.
+   */
+  if (highest - hinted > (int64_t)later) {
+    pm_hint_write(branch, "LATEST", highest);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_highest_snapshot(pm_snapshot **out, const pm_branch *branch, paimon_error *err) {
+  PM_TRY(pm_branch_latest_snapshot(out, branch, err));
+  if (*out == NULL || pm_managed_keeps_snapshots(branch->fs) || pm_snapshot_is_in_burst(*out)) {
+    return PAIMON_OK;
+  }
+  pm_arena arena = {0};
+  const paimon_status status = move_past_gap(out, &arena, branch, err);
+  pm_arena_release(&arena);
+  if (status != PAIMON_OK) {
+    pm_release(*out);
+    *out = NULL;
+  }
+  return status;
+}
+
+pm_snapshot *pm_snapshot_to_retry_with(paimon_status status, const pm_branch *branch,
+                                       const pm_snapshot *snapshot) {
+  pm_snapshot *latest = NULL;
+  paimon_error ignored;
+  if (status == PAIMON_NOT_FOUND &&
+      pm_branch_latest_snapshot(&latest, branch, &ignored) == PAIMON_OK && latest != NULL &&
+      (snapshot == NULL || latest->id > snapshot->id)) {
+    return latest;
+  }
+  pm_release(latest);
+  return NULL;
+}
+
+bool pm_was_overtaken(paimon_status status, const pm_branch *branch, const pm_snapshot *snapshot) {
+  pm_snapshot *newer = pm_snapshot_to_retry_with(status, branch, snapshot);
+  const bool overtaken = newer != NULL;
+  pm_release(newer);
+  return overtaken;
+}

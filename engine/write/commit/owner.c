@@ -1,0 +1,429 @@
+#include "engine/write/commit/owner.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "engine/base/map.h"
+#include "engine/base/unique.h"
+#include "paimonlite/paimon_write.h"
+
+/* An owner is active until it has been silent for ten of its usual intervals and for ten minutes.
+ */
+enum { SILENT_INTERVALS = 10, SILENT_MILLIS = 10 * 60 * 1000 };
+/* The usual interval is the median of up to so many, found within so many snapshots. */
+enum { MEASURED_INTERVALS = 9, MOST_SNAPSHOTS_MEASURED = 200 };
+/* Times in files are untrusted. This bound, some thousand years, keeps sums from overflowing. */
+#define LONGEST_MILLIS ((int64_t)1 << 46)
+
+/* ---- Reading snapshots ---- */
+
+static bool has_writer_prefix(const pm_snapshot *snapshot) {
+  const char *writer = pm_json_string(snapshot->json, "writerVersion");
+  return writer != NULL && strncmp(writer, PM_WRITER_PREFIX, strlen(PM_WRITER_PREFIX)) == 0;
+}
+
+static bool is_numbered_zero(const char *name) {
+  const char *dash = strrchr(name, '-');
+  return dash != NULL && strcmp(dash, "-0") == 0;
+}
+
+/* The first release stamped no writer. It can be told by the names of its manifest lists: it took a
+ * new UUID for each, so both end in "-0". Java, C++, Python and Rust count up under one UUID. */
+bool pm_snapshot_is_ours(const pm_snapshot *snapshot) {
+  return has_writer_prefix(snapshot) ||
+         (pm_json_member(snapshot->json, "writerVersion") == NULL &&
+          is_numbered_zero(snapshot->base.name) && is_numbered_zero(snapshot->delta.name));
+}
+
+static int64_t time_of(const pm_snapshot *snapshot) {
+  return PM_MIN(PM_MAX(snapshot->time_millis, 0), LONGEST_MILLIS);
+}
+
+/* Gives NULL for a snapshot that has expired. */
+static paimon_status load_if_present(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                                     paimon_error *err) {
+  *out = NULL;
+  const paimon_status status = id < 1 ? PAIMON_OK : pm_branch_snapshot(out, branch, id, err);
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+}
+
+/* Moves `*snapshot` to the one before it, or to NULL at the start of the history. A damaged
+ * snapshot is passed over, since it must not stop every later write. */
+static paimon_status step_back(pm_snapshot **snapshot, const pm_branch *branch, paimon_error *err) {
+  int64_t id = (*snapshot)->id;
+  paimon_status status;
+  pm_release(*snapshot);
+  do {
+    status = load_if_present(snapshot, branch, --id, err);
+  } while (status == PAIMON_CORRUPT);
+  return status;
+}
+
+/* A branch starts with a copy of a tagged snapshot, whose writer knows nothing of the branch. */
+static paimon_status is_inherited(bool *out, const pm_store *store, const pm_snapshot *snapshot,
+                                  paimon_error *err) {
+  *out = false;
+  if (strcmp(store->branch.name, "main") == 0) {
+    return PAIMON_OK;
+  }
+  pm_arena arena = {0};
+  pm_branch trunk = store->branch;
+  pm_names tags;
+  trunk.name = "main";
+  trunk.path = store->path;
+  pm_snapshot *original;
+  paimon_status status = load_if_present(&original, &trunk, snapshot->id, err);
+  *out = original != NULL && strcmp(original->delta.name, snapshot->delta.name) == 0;
+  pm_release(original);
+  PM_TRY(status == PAIMON_CORRUPT ? PAIMON_OK : status);
+  status = pm_branch_names(&tags, &arena, &store->branch, "tag", err);
+  for (size_t i = 0; status == PAIMON_OK && !*out && i < tags.count; i++) {
+    pm_snapshot *tag;
+    status = pm_branch_tag(&tag, &trunk, tags.items[i], err);
+    *out = status == PAIMON_OK && strcmp(tag->delta.name, snapshot->delta.name) == 0;
+    status = status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+    pm_release(tag);
+  }
+  pm_arena_release(&arena);
+  return status;
+}
+
+/* ---- Finding the owners ---- */
+
+/* A walk from newer snapshots to older ones, in which the first of each user is its last. */
+typedef struct search {
+  const pm_store *store;
+  pm_map users;
+  pm_owners found;
+} search;
+
+static paimon_status consider(search *s, pm_owner candidate, paimon_error *err) {
+  const pm_slice user = pm_slice_of(candidate.last->commit_user);
+  bool inherited;
+  if (pm_snapshot_is_ours(candidate.last) || pm_map_get(&s->users, user) != PM_ABSENT) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_map_put(&s->users, user, 0, err));
+  if (candidate.last->commit_identifier == PAIMON_BATCH_IDENTIFIER) {
+    return PAIMON_OK;
+  }
+  PM_TRY(is_inherited(&inherited, s->store, candidate.last, err));
+  if (!inherited) {
+    pm_buffer_append(&s->found.items, &candidate, sizeof candidate);
+    PM_TRY(pm_buffer_check(&s->found.items, err));
+    pm_retain(candidate.last);
+  }
+  return PAIMON_OK;
+}
+
+/* The property has "snapshot:interval" for each owner, with commas between them. */
+void pm_owners_print(pm_buffer *out, const pm_owners *owners) {
+  for (size_t i = 0; i < pm_owner_count(owners); i++) {
+    const pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
+    pm_buffer_format(out, "%s%" PRId64 ":%" PRId64, i > 0 ? "," : "", owner->last->id,
+                     owner->interval_millis);
+  }
+}
+
+static bool take_number(int64_t *out, const char **text, const char *separator) {
+  const pm_slice digits = {(const uint8_t *)*text, strcspn(*text, separator)};
+  *text += digits.size + ((*text)[digits.size] != 0);
+  return pm_parse_int64(out, digits);
+}
+
+/* Considers the owners that a snapshot of ours lists. */
+static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_error *err) {
+  const pm_branch *branch = &s->store->branch;
+  const char *text = pm_json_string(pm_json_member(ours->json, "properties"), PM_OWNERS_PROPERTY);
+  while (text != NULL && text[0] != 0) {
+    int64_t id;
+    int64_t interval;
+    if (!take_number(&id, &text, ":") || !take_number(&interval, &text, ",") || id >= ours->id ||
+        interval > LONGEST_MILLIS) {
+      return pm_corrupt(err, "'%s/snapshot/snapshot-%" PRId64 "' has a malformed property '%s'",
+                        branch->path, ours->id, PM_OWNERS_PROPERTY);
+    }
+    pm_snapshot *last;
+    paimon_status status = load_if_present(&last, branch, id, err);
+    PM_TRY(status == PAIMON_CORRUPT ? PAIMON_OK : status);
+    status = last == NULL ? PAIMON_OK : consider(s, (pm_owner){last, interval, 0}, err);
+    pm_release(last);
+    PM_TRY(status);
+  }
+  return PAIMON_OK;
+}
+
+/* Walks back from `latest` to the snapshots that `known` covers, or to one before `since_millis`.
+ */
+static paimon_status walk(search *s, const pm_owners *known, const pm_snapshot *latest,
+                          int64_t since_millis, paimon_error *err) {
+  pm_snapshot *snapshot = pm_retain(latest);
+  paimon_status status = PAIMON_OK;
+  while (snapshot != NULL && snapshot->id != known->as_of && time_of(snapshot) >= since_millis) {
+    if (has_writer_prefix(snapshot)) {
+      status = consider_listed(s, snapshot, err);
+      goto done;
+    }
+    PM_STEP(consider(s, (pm_owner){snapshot, -1, 0}, err));
+    PM_STEP(step_back(&snapshot, &s->store->branch, err));
+  }
+  for (size_t i = 0; snapshot != NULL && i < pm_owner_count(known); i++) {
+    PM_STEP(consider(s, PM_ITEMS(known->items, pm_owner)[i], err));
+  }
+
+done:
+  pm_release(snapshot);
+  return status;
+}
+
+static paimon_status update(pm_owners *owners, const pm_store *store, const pm_snapshot *latest,
+                            int64_t since_millis, paimon_error *err) {
+  search s = {.store = store, .found.as_of = latest == NULL ? 0 : latest->id};
+  const paimon_status status = walk(&s, owners, latest, since_millis, err);
+  pm_map_release(&s.users);
+  pm_owners_release(status == PAIMON_OK ? owners : &s.found);
+  if (status == PAIMON_OK) {
+    *owners = s.found;
+  }
+  return status;
+}
+
+paimon_status pm_owners_update(pm_owners *owners, const pm_store *store, const pm_snapshot *latest,
+                               paimon_error *err) {
+  return update(owners, store, latest, 0, err);
+}
+
+void pm_owners_release(pm_owners *owners) {
+  for (size_t i = 0; i < pm_owner_count(owners); i++) {
+    pm_release(PM_ITEMS(owners->items, pm_owner)[i].last);
+  }
+  pm_buffer_release(&owners->items);
+  owners->as_of = 0;
+}
+
+/* ---- Whether an owner is active ---- */
+
+/* Moves `*snapshot` towards the commits of `user` before it. One of ours says where the last of
+ * those is, which skips any number of other commits. */
+static paimon_status step_towards(pm_snapshot **snapshot, const pm_store *store, const char *user,
+                                  paimon_error *err) {
+  if (!has_writer_prefix(*snapshot)) {
+    return step_back(snapshot, &store->branch, err);
+  }
+  pm_owners listed = {0};
+  const paimon_status status = pm_owners_update(&listed, store, *snapshot, err);
+  pm_release(*snapshot);
+  *snapshot = NULL;
+  for (size_t i = 0; *snapshot == NULL && i < pm_owner_count(&listed); i++) {
+    const pm_snapshot *last = PM_ITEMS(listed.items, pm_owner)[i].last;
+    *snapshot = strcmp(last->commit_user, user) == 0 ? pm_retain(last) : NULL;
+  }
+  pm_owners_release(&listed);
+  return status;
+}
+
+/* The snapshots of one checkpoint share an identifier, and count as one commit. */
+static paimon_status measure_interval(pm_owner *owner, const pm_store *store, paimon_error *err) {
+  const char *user = owner->last->commit_user;
+  int64_t intervals[MEASURED_INTERVALS];
+  size_t count = 0;
+  int64_t identifier = owner->last->commit_identifier;
+  int64_t millis = time_of(owner->last);
+  pm_snapshot *snapshot = pm_retain(owner->last);
+  for (int i = 0; snapshot != NULL && count < MEASURED_INTERVALS && i < MOST_SNAPSHOTS_MEASURED;
+       i++) {
+    PM_TRY(step_towards(&snapshot, store, user, err));
+    if (snapshot != NULL && strcmp(snapshot->commit_user, user) == 0 &&
+        snapshot->commit_identifier != identifier) {
+      intervals[count++] = PM_MAX(millis - time_of(snapshot), 0);
+      identifier = snapshot->commit_identifier;
+      millis = time_of(snapshot);
+      owner->measured_from = snapshot->id;
+    }
+  }
+  pm_release(snapshot);
+  qsort(intervals, count, sizeof *intervals, pm_order_int64);
+  owner->interval_millis = count == 0 ? 0 : intervals[count / 2];
+  return PAIMON_OK;
+}
+
+paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
+                                    paimon_error *err) {
+  PM_TRY(owner->interval_millis < 0 ? measure_interval(owner, store, err) : PAIMON_OK);
+  *out = time_of(owner->last) + PM_MAX(SILENT_INTERVALS * owner->interval_millis, SILENT_MILLIS);
+  return PAIMON_OK;
+}
+
+paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err) {
+  for (size_t i = 0; i < pm_owner_count(owners); i++) {
+    int64_t until;
+    PM_TRY(pm_owner_active_until(&until, PM_ITEMS(owners->items, pm_owner) + i, store, err));
+  }
+  return PAIMON_OK;
+}
+
+/* ---- What an owner needs ---- */
+
+paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
+                                      const pm_snapshot *latest, bool only_active,
+                                      paimon_error *err) {
+  pm_owners owners = {0};
+  *out = INT64_MAX;
+  paimon_status status;
+  PM_STEP(pm_owners_update(&owners, store, latest, err));
+  for (size_t i = 0; i < pm_owner_count(&owners); i++) {
+    pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
+    int64_t until;
+    PM_STEP(pm_owner_active_until(&until, owner, store, err));
+    const bool active = pm_now_millis() < until;
+    /* A job that resumes looks for its last commit, to learn which checkpoints are in the table. */
+    *out = active || !only_active ? PM_MIN(*out, owner->last->id) : *out;
+    /* Without its earlier commits, a slow job would seem to have stopped. */
+    if (active && owner->measured_from > 0 && until - time_of(owner->last) > SILENT_MILLIS) {
+      *out = PM_MIN(*out, owner->measured_from);
+    }
+  }
+
+done:
+  pm_owners_release(&owners);
+  return status;
+}
+
+/* As much of a store as this file reads. The branch itself may be one that we cannot open. */
+static pm_store on_branch(const pm_store *store, const pm_branch *branch) {
+  return (pm_store){.path = store->path,
+                    .branch = *branch,
+                    .schema = store->schema,
+                    .latest = store->latest,
+                    .options = store->options,
+                    .settings = store->settings};
+}
+
+paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_store *store,
+                                            const pm_branch *branch, paimon_error *err) {
+  const pm_store other = on_branch(store, branch);
+  pm_owners owners = {0};
+  pm_snapshot *latest;
+  PM_TRY(pm_branch_latest_snapshot(&latest, branch, err));
+  paimon_status status;
+  PM_STEP(pm_owners_update(&owners, &other, latest, err));
+  for (size_t i = 0; i < pm_owner_count(&owners); i++) {
+    pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
+    const int64_t last = time_of(owner->last);
+    int64_t until;
+    PM_STEP(pm_owner_active_until(&until, owner, &other, err));
+    /* It writes the files of later checkpoints while it commits an earlier one. */
+    *millis = pm_now_millis() < until ? PM_MIN(*millis, last - (until - last)) : *millis;
+  }
+
+done:
+  pm_owners_release(&owners);
+  pm_release(latest);
+  return status;
+}
+
+/* ---- What is safe beside one ---- */
+
+/* With snapshot ordering the later commit wins whatever a job remembers, and a job that is
+ * write-only remembers no files. The table's own options count here, since the job has those. */
+static bool jobs_remember_nothing(const pm_store *store) {
+  const pm_settings *settings = &store->settings;
+  return settings->snapshot_ordering && settings->buckets > 0 && !settings->needs_lookup &&
+         pm_opt_is(&store->latest->options, PM_OPT_WRITE_ONLY, "true");
+}
+
+static bool is_safe_beside_any(const pm_store *store, pm_action action) {
+  return pm_store_has_key(store) ? action <= PM_ACTION_EDIT && jobs_remember_nothing(store)
+                                 : action == PM_ACTION_INSERT;
+}
+
+static bool needs_no_check(const pm_store *store, pm_action action) {
+  return is_safe_beside_any(store, action) ||
+         pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true");
+}
+
+/* In a write-only table, a job that commits compactions is one that was started to make them. */
+static bool is_safe_beside(const pm_owner *owner, const pm_store *store, pm_action action) {
+  return action == PM_ACTION_COMPACT && pm_store_has_key(store) && jobs_remember_nothing(store) &&
+         strcmp(owner->last->commit_kind, "APPEND") == 0;
+}
+
+typedef struct clock_text {
+  char text[40];
+} clock_text;
+
+static clock_text utc(int64_t millis) {
+  clock_text result = {""};
+  const time_t seconds = (time_t)(millis / 1000);
+  struct tm parts;
+  if (gmtime_r(&seconds, &parts) != NULL) {
+    strftime(result.text, sizeof result.text, "%Y-%m-%d %H:%M:%S UTC", &parts);
+  }
+  return result;
+}
+
+static paimon_status refuse(const pm_owner *owner, int64_t until, pm_action action,
+                            paimon_error *err) {
+  static const char *const names[] = {[PM_ACTION_INSERT] = "a write",
+                                      [PM_ACTION_EDIT] = "a write",
+                                      [PM_ACTION_OVERWRITE] = "an overwrite",
+                                      [PM_ACTION_COMPACT] = "a compaction",
+                                      [PM_ACTION_ROLLBACK] = "a rollback",
+                                      [PM_ACTION_DELETE_BRANCH] = "the deletion of its branch"};
+  return pm_invalid(err,
+                    "a streaming job is writing to the table, and could undo %s or be harmed by "
+                    "it: its commit user '%.200s' committed snapshot %" PRId64
+                    " at %s. Stop the job, and then wait until %s or open the table with "
+                    "'force-write'=true",
+                    names[action], owner->last->commit_user, owner->last->id,
+                    utc(time_of(owner->last)).text, utc(until + 999).text);
+}
+
+paimon_status pm_owners_permit(pm_owners *owners, const pm_store *store, pm_action action,
+                               paimon_error *err) {
+  for (size_t i = 0; i < pm_owner_count(owners) && !needs_no_check(store, action); i++) {
+    pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
+    int64_t until;
+    PM_TRY(pm_owner_active_until(&until, owner, store, err));
+    if (pm_now_millis() < until && !is_safe_beside(owner, store, action)) {
+      return refuse(owner, until, action, err);
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status permits(const pm_store *store, const pm_snapshot *latest, pm_action action,
+                             int64_t since_millis, paimon_error *err) {
+  if (needs_no_check(store, action)) {
+    return PAIMON_OK;
+  }
+  pm_owners owners = {0};
+  paimon_status status = update(&owners, store, latest, since_millis, err);
+  status = status != PAIMON_OK ? status : pm_owners_permit(&owners, store, action, err);
+  pm_owners_release(&owners);
+  return status;
+}
+
+paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_error *err) {
+  pm_snapshot *latest;
+  paimon_status status = pm_branch_latest_snapshot(&latest, &store->branch, err);
+  /* A rollback is the way out of a damaged snapshot. Those before it still show who writes. */
+  PM_TRY(status == PAIMON_CORRUPT && action == PM_ACTION_ROLLBACK
+             ? pm_branch_last_intact(&latest, &store->branch, err)
+             : status);
+  status = permits(store, latest, action, 0, err);
+  pm_release(latest);
+  return status;
+}
+
+paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, pm_action action,
+                                paimon_error *err) {
+  const pm_store other = on_branch(store, branch);
+  return pm_store_permits(&other, action, err);
+}
+
+paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, paimon_error *err) {
+  const int64_t since_millis = pm_now_millis() - SILENT_MILLIS;
+  return pm_within(permits(store, store->snapshot, action, since_millis, err), err,
+                   "cannot write to '%s'", store->path);
+}

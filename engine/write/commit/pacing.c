@@ -1,0 +1,64 @@
+#include "engine/write/commit/pacing.h"
+
+#include <time.h>
+
+#include "engine/base/unique.h"
+
+enum { BURST_COMMITS = 16 };
+/* Commits that take longer than this for a burst leave enough room between them. Java needs more
+ * room on a remote store. */
+enum { LOCAL_BURST_MILLIS = 8000, REMOTE_BURST_MILLIS = 40000 };
+enum { SHORTEST_PAUSE_MILLIS = 1000, LONGEST_PAUSE_MILLIS = 8000, NAP_MILLIS = 10 };
+
+static paimon_status ends_a_burst(bool *out, pm_owners *owners, const pm_store *store,
+                                  const pm_snapshot *latest, paimon_error *err) {
+  *out = false;
+  for (size_t i = 0; !*out && i < pm_owner_count(owners); i++) {
+    pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
+    if (latest->id > owner->last->id && (latest->id - owner->last->id) % BURST_COMMITS == 0) {
+      int64_t until;
+      PM_TRY(pm_owner_active_until(&until, owner, store, err));
+      *out = pm_now_millis() < until;
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Times in files are untrusted, and may come from a clock that is ahead of ours. */
+static int64_t millis_since(const pm_snapshot *snapshot, int64_t now) {
+  return now - PM_MIN(PM_MAX(snapshot->time_millis, 0), now);
+}
+
+/* What is left of the pause after the burst that ends with `latest`. */
+static int64_t millis_to_wait(const pm_store *store, const pm_snapshot *latest) {
+  const int64_t now = pm_now_millis();
+  const int64_t quiet = millis_since(latest, now);
+  int64_t burst = 0; /* If its first snapshot cannot be read, the shortest pause has to do. */
+  pm_snapshot *first;
+  paimon_error ignored;
+  if (pm_branch_snapshot(&first, &store->branch, latest->id - BURST_COMMITS + 1, &ignored) ==
+      PAIMON_OK) {
+    burst = PM_MAX(millis_since(first, now) - quiet, 0);
+    pm_release(first);
+  }
+  if (burst > (store->branch.fs->remote ? REMOTE_BURST_MILLIS : LOCAL_BURST_MILLIS)) {
+    return 0;
+  }
+  return PM_MIN(SHORTEST_PAUSE_MILLIS + 2 * burst, (int64_t)LONGEST_PAUSE_MILLIS) - quiet;
+}
+
+paimon_status pm_pause_for_owners(pm_owners *owners, const pm_store *store,
+                                  const pm_snapshot *latest, paimon_error *err) {
+  bool pauses = false;
+  if (!pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true")) {
+    PM_TRY(ends_a_burst(&pauses, owners, store, latest, err));
+  }
+  if (!pauses) {
+    return PAIMON_OK;
+  }
+  for (int64_t left = millis_to_wait(store, latest); left > 0; left -= NAP_MILLIS) {
+    PM_TRY(pm_io_check(err));
+    nanosleep(&(struct timespec){.tv_nsec = NAP_MILLIS * 1000000L}, NULL);
+  }
+  return PAIMON_OK;
+}

@@ -1,0 +1,274 @@
+#include "engine/write/commit/read_set.h"
+
+#include <inttypes.h>
+
+#include "engine/read/read_builder.h"
+#include "engine/scan/bucket_filter.h"
+#include "engine/scan/part.h"
+#include "engine/scan/plan.h"
+#include "engine/scan/statistics.h"
+#include "engine/write/commit/attempt.h"
+#include "engine/write/write_builder.h"
+
+/* After so many reads with a filter, a transaction counts as having read the whole table. */
+enum { MOST_FILTERS = 1024 };
+
+typedef struct past_read {
+  const pm_store *store;      /* At the snapshot that was read, without uncommitted rows. */
+  const pm_predicate *filter; /* Holds for every record that could change the result. */
+  pm_bucket_filter buckets;
+} past_read;
+
+struct paimon_read_set {
+  pm_arena arena;
+  pm_held stores;
+  pm_buffer reads; /* Of past_read. */
+};
+
+/* ---- Recording ---- */
+
+paimon_status paimon_read_set_new(paimon_read_set **out, paimon_error *err) {
+  PM_ALLOCATED(*out = calloc(1, sizeof **out));
+  return PAIMON_OK;
+}
+
+void paimon_read_set_free(paimon_read_set *set) {
+  if (set != NULL) {
+    pm_buffer_release(&set->reads);
+    pm_held_release(&set->stores);
+    pm_arena_release(&set->arena);
+    free(set);
+  }
+}
+
+size_t paimon_read_set_count(const paimon_read_set *set) {
+  return PM_ITEM_COUNT(set->reads, past_read);
+}
+
+/* The set's own store for the same snapshot and schema as `store`. */
+static paimon_status share_store(const pm_store **out, paimon_read_set *set, const pm_store *store,
+                                 paimon_error *err) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(set->stores.objects, void *); i++) {
+    *out = PM_ITEMS(set->stores.objects, const pm_store *)[i];
+    if ((*out)->snapshot == store->snapshot && (*out)->schema == store->schema) {
+      return PAIMON_OK;
+    }
+  }
+  pm_store *derived;
+  PM_TRY(pm_store_derive(&derived, store, store->snapshot, err));
+  *out = derived;
+  return pm_hold(&set->stores, derived, err);
+}
+
+static bool has_read_all(const paimon_read_set *set, const pm_store *store) {
+  for (size_t i = paimon_read_set_count(set); i-- > 0;) {
+    const past_read *read = PM_ITEMS(set->reads, past_read) + i;
+    if (read->store == store && read->filter == NULL) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* A new record with any values can replace a row that matched, so in a table with a key only the
+ * filter's conditions on the key and the partition are kept. */
+static paimon_status copy_filter(const pm_predicate **out, pm_arena *arena,
+                                 const paimon_read_builder *builder, paimon_error *err) {
+  const pm_store *store = builder->table->store;
+  const size_t width = store->schema->row->field_count;
+  pm_arena scratch = {0};
+  pm_scan_request request;
+  paimon_status status;
+  PM_STEP(pm_builder_request(&request, &scratch, builder, err));
+  size_t *columns = PM_NEW(&scratch, size_t, width);
+  PM_STEP(columns == NULL ? pm_no_memory(err) : PAIMON_OK);
+  for (size_t c = 0; c < width; c++) {
+    columns[c] = !pm_store_has_key(store) || pm_is_key_column(store->schema, c) ? c : PM_ABSENT;
+  }
+  PM_STEP(pm_predicate_remap(out, &scratch, request.filter, columns, err));
+  PM_STEP(pm_predicate_copy(out, arena, *out, err));
+
+done:
+  pm_arena_release(&scratch);
+  return status;
+}
+
+paimon_status paimon_read_set_add(paimon_read_set *set, const paimon_read_builder *builder,
+                                  paimon_error *err) {
+  const paimon_table *table = builder->table;
+  past_read read = {0};
+  if (table->store->in_the_past || table->store->listing != NULL ||
+      table->view == PM_VIEW_METADATA || table->view == PM_VIEW_CHANGES) {
+    return PAIMON_OK;
+  }
+  PM_TRY(share_store(&read.store, set, table->store, err));
+  if (has_read_all(set, read.store)) {
+    return PAIMON_OK;
+  }
+  if (paimon_read_set_count(set) < MOST_FILTERS) {
+    PM_TRY(copy_filter(&read.filter, &set->arena, builder, err));
+    PM_TRY(pm_bucket_filter_init(&read.buckets, &set->arena, read.store, read.filter, err));
+  }
+  pm_buffer_append(&set->reads, &read, sizeof read);
+  return pm_buffer_check(&set->reads, err);
+}
+
+/* ---- Checking ---- */
+
+/* The reads of one snapshot, which are those that have this store. */
+typedef struct reads_of {
+  pm_reads reads;
+  const pm_store *store;
+} reads_of;
+
+/* Sets `*found` if the entry's file may hold a record that matters to one of the reads. */
+static paimon_status test_entry(bool *found, const reads_of *r, const pm_entry *entry,
+                                paimon_error *err) {
+  for (size_t i = 0; !*found && i < r->reads.count; i++) {
+    const past_read *read = PM_ITEMS(r->reads.set->reads, past_read) + i;
+    bool matches = read->store == r->store && !pm_predicate_is_false(read->filter) &&
+                   pm_partition_may_match(r->store->schema, entry->partition, read->filter);
+    if (matches && entry->bucket != PM_BUCKET_POSTPONE) {
+      PM_TRY(pm_bucket_filter_test(&matches, &read->buckets, r->store, entry, err));
+    }
+    PM_TRY(matches ? pm_file_may_match(found, r->store, entry, read->filter, err) : PAIMON_OK);
+  }
+  return PAIMON_OK;
+}
+
+bool pm_entry_is_hidden(const pm_store *store, const pm_entry *entry) {
+  return entry->bucket == PM_BUCKET_POSTPONE ||
+         (store->settings.hides_level_zero && entry->file.level == 0);
+}
+
+paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err) {
+  /* Unless the table is made to leave rows waiting, the next write makes them visible. */
+  const bool by_design =
+      store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
+  const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;
+  return pm_fail(err, status,
+                 "%s is refused while committed rows of '%s' wait unseen; %srun paimon_compact",
+                 action, store->path, by_design ? "" : "try again, or ");
+}
+
+/* Rows that were committed before the read, but hidden from it, have changed it too. */
+static paimon_status check_none_hidden(const reads_of *r, paimon_error *err) {
+  const pm_store *store = r->store;
+  if (!store->settings.hides_level_zero && store->settings.buckets != PM_BUCKET_POSTPONE) {
+    return PAIMON_OK;
+  }
+  pm_live live = {0};
+  bool found = false;
+  paimon_status status = pm_live_add_snapshot(&live, store, store->snapshot, NULL, err);
+  for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
+    const pm_entry *entry = PM_ITEMS(live.files, pm_live_file)[i].entry;
+    status = pm_entry_is_hidden(store, entry) ? test_entry(&found, r, entry, err) : PAIMON_OK;
+  }
+  pm_live_release(&live);
+  return status == PAIMON_OK && found
+             ? pm_refuse_hidden_rows(store, "a write that follows a read", err)
+             : status;
+}
+
+typedef struct delta_test {
+  const reads_of *reads;
+  bool found;
+} delta_test;
+
+static paimon_status test_delta_entry(const pm_entry *entry, void *context, paimon_error *err) {
+  delta_test *test = context;
+  return test_entry(&test->found, test->reads, entry, err);
+}
+
+/* Tests the files that have lost rows to a deletion vector between the two snapshots. */
+static paimon_status test_vectors(bool *found, const reads_of *r, const pm_snapshot *before,
+                                  const pm_snapshot *snapshot, paimon_error *err) {
+  const pm_part part = {.kind = PM_PART_GONE, .snapshot = snapshot, .before = before};
+  pm_live live = {0};
+  paimon_status status = pm_part_files(&live, &part, r->store, NULL, err);
+  for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
+    const pm_live_file *file = PM_ITEMS(live.files, pm_live_file) + i;
+    /* A vector only grows, but moves to another index file whenever a neighbour changes. */
+    const bool only_moved = file->only_range != NULL && file->deletion_range != NULL &&
+                            file->only_range->cardinality >= 0 &&
+                            file->only_range->cardinality == file->deletion_range->cardinality;
+    status = only_moved ? PAIMON_OK : test_entry(found, r, file->entry, err);
+  }
+  pm_live_release(&live);
+  return status;
+}
+
+static paimon_status check_commit(const reads_of *r, const pm_snapshot *before,
+                                  const pm_snapshot *snapshot, paimon_error *err) {
+  if (pm_snapshot_keeps_rows(snapshot)) {
+    return PAIMON_OK;
+  }
+  delta_test test = {.reads = r};
+  PM_TRY(pm_delta_visit(r->store, snapshot, test_delta_entry, &test, err));
+  /* An APPEND to a table with a key changes rows by new records alone. */
+  const bool may_mask = !pm_store_has_key(r->store) || strcmp(snapshot->commit_kind, "APPEND") != 0;
+  if (!test.found && before != NULL && r->store->settings.deletion_vectors && may_mask &&
+      !pm_snapshots_share_indexes(before, snapshot)) {
+    PM_TRY(test_vectors(&test.found, r, before, snapshot, err));
+  }
+  return test.found
+             ? pm_conflict(err, "snapshot %" PRId64 " changed what this transaction has read",
+                           snapshot->id)
+             : PAIMON_OK;
+}
+
+/* After a rollback, other commits may have taken the id of the snapshot that was read. */
+static paimon_status check_not_rolled_back(const pm_store *store, int64_t latest_id,
+                                           paimon_error *err) {
+  const pm_snapshot *seen = store->snapshot;
+  pm_snapshot *present = NULL;
+  if (seen == NULL) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = pm_branch_snapshot(&present, &store->branch, seen->id, err);
+  const bool undone = latest_id < seen->id ||
+                      (status == PAIMON_OK && strcmp(present->delta.name, seen->delta.name) != 0);
+  pm_release(present);
+  return undone ? pm_conflict(err, "snapshot %" PRId64 " has been rolled back", seen->id)
+         : status == PAIMON_NOT_FOUND ? PAIMON_OK
+                                      : status;
+}
+
+static paimon_status check_since(const reads_of *r, int64_t latest_id, paimon_error *err) {
+  pm_snapshot *before = pm_retain(r->store->snapshot);
+  paimon_status status;
+  PM_STEP(check_not_rolled_back(r->store, latest_id, err));
+  PM_STEP(check_none_hidden(r, err));
+  for (int64_t id = pm_store_snapshot_id(r->store) + 1; id <= latest_id; id++) {
+    pm_snapshot *snapshot;
+    PM_STEP(pm_branch_snapshot(&snapshot, &r->store->branch, id, err));
+    status = check_commit(r, before, snapshot, err);
+    pm_release(before);
+    before = snapshot;
+    PM_STEP(status);
+  }
+
+done:
+  pm_release(before);
+  return status == PAIMON_NOT_FOUND && latest_id > pm_store_snapshot_id(r->store)
+             ? pm_conflict(err, "snapshots have expired since this transaction read the table")
+             : status;
+}
+
+static bool uses_store(pm_reads reads, const pm_store *store) {
+  for (size_t i = 0; i < reads.count; i++) {
+    if (PM_ITEMS(reads.set->reads, past_read)[i].store == store) {
+      return true;
+    }
+  }
+  return false;
+}
+
+paimon_status pm_reads_check(pm_reads reads, const pm_snapshot *latest, paimon_error *err) {
+  for (size_t i = 0; reads.count > 0 && i < PM_ITEM_COUNT(reads.set->stores.objects, void *); i++) {
+    const reads_of r = {reads, PM_ITEMS(reads.set->stores.objects, const pm_store *)[i]};
+    PM_TRY(uses_store(reads, r.store) ? check_since(&r, latest == NULL ? 0 : latest->id, err)
+                                      : PAIMON_OK);
+  }
+  return PAIMON_OK;
+}

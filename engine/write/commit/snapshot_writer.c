@@ -1,0 +1,207 @@
+/* Writes the manifest lists of a commit, and the text of its snapshot. */
+#include <inttypes.h>
+
+#include "engine/meta/paths/allowed_paths.h"
+#include "engine/write/commit/attempt.h"
+#include "engine/write/commit/manifest_merge.h"
+#include "engine/write/commit/manifest_writer.h"
+
+/* What a snapshot says beyond the attempt's own members. */
+typedef struct snapshot_parts {
+  int64_t schema_id;
+  const pm_owners *owners;
+  pm_manifest_name base;
+  pm_manifest_name delta;
+  pm_manifest_name changelog;
+  pm_manifest_name index;
+  int64_t earlier_records;
+  int64_t max_sequence; /* -1 unless the table keeps it in snapshots. */
+} snapshot_parts;
+
+static paimon_status add_list(pm_buffer *metas, pm_attempt *a, pm_manifest_name name,
+                              paimon_error *err) {
+  pm_manifest *list;
+  PM_TRY(pm_manifest_load(&list, a->store, PM_MANIFEST_LIST, name, err));
+  PM_TRY(pm_hold(&a->made.held, list, err));
+  pm_buffer_append(metas, list->lines.data, list->lines.size);
+  return pm_buffer_check(metas, err);
+}
+
+/* A list of the manifests in `metas`, and of new ones for `entries`. Empties `metas`. */
+static paimon_status write_list(pm_manifest_name *out, pm_attempt *a, pm_buffer *metas,
+                                const pm_buffer *entries, paimon_error *err) {
+  PM_TRY(pm_manifests_write(metas, &a->made, a->store, PM_ITEMS(*entries, pm_entry),
+                            PM_ITEM_COUNT(*entries, pm_entry), err));
+  const size_t count = PM_ITEM_COUNT(*metas, pm_manifest_meta);
+  if (entries == &a->delta && count > 0) {
+    a->delta_manifest = PM_ITEMS(*metas, pm_manifest_meta)->file.name;
+  }
+  metas->size = 0;
+  return pm_manifest_write(out, &a->made, a->store, PM_MANIFEST_LIST, metas->data, count, err);
+}
+
+static const pm_buffer *changelog_of(const pm_attempt *a) {
+  static const pm_buffer none;
+  return a->request->kind == PM_COMMIT_OVERWRITE ? &none : &a->request->changes->changelog;
+}
+
+static paimon_status write_lists(snapshot_parts *parts, pm_attempt *a, paimon_error *err) {
+  pm_buffer metas = {0};
+  paimon_status status;
+  if (a->latest != NULL) {
+    PM_STEP(add_list(&metas, a, a->latest->base, err));
+    PM_STEP(add_list(&metas, a, a->latest->delta, err));
+    PM_STEP(pm_manifests_merge(&metas, &a->made, a->store, err));
+  }
+  PM_STEP(write_list(&parts->base, a, &metas, &(pm_buffer){0}, err));
+  PM_STEP(write_list(&parts->delta, a, &metas, &a->delta, err));
+  if (changelog_of(a)->size > 0) {
+    PM_STEP(write_list(&parts->changelog, a, &metas, changelog_of(a), err));
+  }
+
+done:
+  pm_buffer_release(&metas);
+  return status;
+}
+
+static const char max_sequence_key[] = "sequence.generation.max-sequence-number";
+
+/* Takes the running totals from the latest snapshot, or from its files if it lacks them. */
+static paimon_status carry_totals(snapshot_parts *parts, const pm_attempt *a, paimon_error *err) {
+  const bool keeps_sequence =
+      pm_opt_is(&a->store->options, PM_OPT_WRITE_SEQUENCE_NUMBER_INIT_MODE, "snapshot");
+  const char *recorded =
+      a->latest == NULL
+          ? "0"
+          : pm_json_string(pm_json_member(a->latest->json, "properties"), max_sequence_key);
+  int64_t highest = 0;
+  const bool knows_sequence = recorded != NULL && pm_parse_int64(&highest, pm_slice_of(recorded));
+  parts->earlier_records = a->latest == NULL ? 0 : a->latest->total_records;
+  paimon_status status = PAIMON_OK;
+  if (parts->earlier_records < 0 || (keeps_sequence && !knows_sequence)) {
+    pm_live live = {0};
+    status = pm_live_add_snapshot(&live, a->store, a->latest, NULL, err);
+    parts->earlier_records = 0;
+    for (size_t i = 0; i < pm_live_count(&live); i++) {
+      const pm_data_file *file = &PM_ITEMS(live.files, pm_live_file)[i].entry->file;
+      parts->earlier_records += file->rows;
+      highest = PM_MAX(highest, file->max_sequence);
+    }
+    pm_live_release(&live);
+  }
+  for (size_t i = 0; i < PM_ITEM_COUNT(a->delta, pm_entry); i++) {
+    highest = PM_MAX(highest, PM_ITEMS(a->delta, pm_entry)[i].file.max_sequence);
+  }
+  parts->max_sequence = keeps_sequence ? highest : -1;
+  return status;
+}
+
+static int64_t net_rows(const pm_buffer *entries) {
+  int64_t rows = 0;
+  for (size_t i = 0; i < PM_ITEM_COUNT(*entries, pm_entry); i++) {
+    const pm_entry *entry = PM_ITEMS(*entries, pm_entry) + i;
+    rows += entry->deletes ? -entry->file.rows : entry->file.rows;
+  }
+  return rows;
+}
+
+static void print_number(pm_buffer *out, const char *name, int64_t number) {
+  pm_buffer_format(out, ",\n  \"%s\" : %" PRId64, name, number);
+}
+
+static void print_text(pm_buffer *out, const char *name, const char *text) {
+  if (text != NULL) {
+    pm_buffer_format(out, ",\n  \"%s\" : ", name);
+    pm_json_quote(out, pm_slice_of(text));
+  }
+}
+
+const char *pm_commit_kind_name(const pm_commit_request *request) {
+  if (request->kind == PM_COMMIT_COMPACT) {
+    return "COMPACT";
+  }
+  const bool only_adds = request->changes->removed.size + request->changes->masked.size == 0;
+  return request->kind == PM_COMMIT_APPEND && only_adds ? "APPEND" : "OVERWRITE";
+}
+
+/* Prints up to the quote that opens the value. `count` says how many have been printed. */
+static void start_property(pm_buffer *out, int *count, const char *name) {
+  pm_buffer_format(out, "%s\n    \"%s\" : \"", (*count)++ == 0 ? ",\n  \"properties\" : {" : "\",",
+                   name);
+}
+
+static void print_properties(pm_buffer *out, const pm_attempt *a, const snapshot_parts *parts) {
+  int count = 0;
+  if (parts->max_sequence >= 0) {
+    start_property(out, &count, max_sequence_key);
+    pm_buffer_format(out, "%" PRId64, parts->max_sequence);
+  }
+  if (pm_owner_count(parts->owners) > 0) {
+    start_property(out, &count, PM_OWNERS_PROPERTY);
+    pm_owners_print(out, parts->owners);
+  }
+  if (a->store->settings.combines_records && pm_snapshot_merges_as_java_2_0(a->latest)) {
+    start_property(out, &count, PM_MERGE_RULES_PROPERTY);
+    pm_buffer_text(out, "2.0");
+  }
+  if (a->strict_mark != NULL) {
+    start_property(out, &count, PM_STRICT_PROPERTY);
+    pm_buffer_text(out, a->strict_mark);
+  }
+  pm_buffer_text(out, count > 0 ? "\"\n  }" : "");
+}
+
+static void print_snapshot(pm_buffer *out, const pm_attempt *a, const snapshot_parts *parts) {
+  const pm_snapshot *latest = a->latest;
+  pm_buffer_text(out, "{\n  \"version\" : 3");
+  print_text(out, "uuid", a->uuid.text);
+  print_number(out, "id", a->id);
+  print_number(out, "schemaId", parts->schema_id);
+  print_text(out, "baseManifestList", parts->base.name);
+  print_number(out, "baseManifestListSize", parts->base.size);
+  print_text(out, "deltaManifestList", parts->delta.name);
+  print_number(out, "deltaManifestListSize", parts->delta.size);
+  if (parts->changelog.name != NULL) {
+    print_text(out, "changelogManifestList", parts->changelog.name);
+    print_number(out, "changelogManifestListSize", parts->changelog.size);
+  }
+  print_text(out, "indexManifest", parts->index.name);
+  print_text(out, "commitUser", a->request->user);
+  print_text(out, "writerVersion", PM_WRITER_PREFIX PAIMON_VERSION);
+  print_number(out, "commitIdentifier", a->request->identifier);
+  print_text(out, "commitKind", pm_commit_kind_name(a->request));
+  /* Travel by time bisects, so time must not run backwards. */
+  print_number(out, "timeMillis",
+               PM_MAX(pm_now_millis(), latest != NULL ? latest->time_millis : 0));
+  print_number(out, "totalRecordCount",
+               (int64_t)((uint64_t)parts->earlier_records + (uint64_t)net_rows(&a->delta)));
+  print_number(out, "deltaRecordCount", net_rows(&a->delta));
+  if (parts->changelog.name != NULL) {
+    print_number(out, "changelogRecordCount", net_rows(changelog_of(a)));
+  }
+  if (latest != NULL && pm_json_member(latest->json, "watermark") != NULL) {
+    print_number(out, "watermark", latest->watermark);
+  }
+  if (latest != NULL && latest->schema_id == parts->schema_id) {
+    print_text(out, "statistics", pm_json_string(latest->json, "statistics"));
+  }
+  print_properties(out, a, parts);
+  print_number(out, "nextRowId", a->next_row_id);
+  print_text(out, "operation", a->request->operation);
+  pm_buffer_text(out, "\n}");
+}
+
+paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
+                                        const pm_owners *owners, paimon_error *err) {
+  snapshot_parts parts = {.schema_id = schema_id, .owners = owners};
+  const pm_branch *branch = &attempt->store->branch;
+  const char *path = pm_attempt_snapshot_path(attempt, attempt->id);
+  PM_ALLOCATED(path);
+  PM_TRY(pm_allowed_check(branch, branch->fs, path, err));
+  PM_TRY(pm_attempt_write_indexes(&parts.index, attempt, err));
+  PM_TRY(write_lists(&parts, attempt, err));
+  PM_TRY(carry_totals(&parts, attempt, err));
+  attempt->uuid = pm_uuid_new();
+  print_snapshot(&attempt->text, attempt, &parts);
+  return pm_buffer_check(&attempt->text, err);
+}

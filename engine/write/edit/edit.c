@@ -1,0 +1,450 @@
+/* Updates and deletes by locator. In a primary-key table they become records, once it is certain
+ * that the merge engine will make of those what was asked for. */
+#include "engine/merge/engine_rules.h"
+#include "engine/write/commit/owner.h"
+#include "engine/write/edit/fetch.h"
+#include "paimonlite/sys/rows.h"
+
+enum { OLD, NEW };
+enum { BLOCK_ROWS = 4096 };
+
+/* What is known of the edits through one view. */
+typedef struct pm_editor {
+  const paimon_table *view;
+  pm_fetcher *fetcher;
+  pm_map blocks;        /* From a locator's block to its place in `edited`. */
+  pm_buffer edited;     /* A bit for each locator. */
+  pm_map arrivals;      /* The partitions and keys that rows have moved onto. */
+  paimon_vector *pair;  /* The old row and the new. */
+  paimon_vector *shown; /* What paimon_write_fetch gave. */
+  pm_buffer key;
+} pm_editor;
+
+/* The row that a call is about. */
+typedef struct subject {
+  pm_editor *editor;
+  int64_t locator;
+  const pm_live_file *file;
+  pm_origin origin;
+  size_t bit;
+  const paimon_vector *batch; /* These two once it has been fetched. */
+  size_t row;
+} subject;
+
+void pm_editor_free(pm_editor *editor) {
+  if (editor != NULL) {
+    pm_fetcher_free(editor->fetcher);
+    pm_release(editor->view);
+    pm_release(editor->pair);
+    pm_release(editor->shown);
+    pm_map_release(&editor->blocks);
+    pm_map_release(&editor->arrivals);
+    pm_buffer_release(&editor->edited);
+    pm_buffer_release(&editor->key);
+    free(editor);
+  }
+}
+
+static paimon_status find_subject(subject *out, paimon_write *write, const paimon_table *view,
+                                  int64_t locator, paimon_error *err) {
+  pm_editor **editor = &write->pending.editor;
+  *out = (subject){.locator = locator};
+  PM_TRY(pm_view_locate(&out->file, &out->origin, write, view, locator, err));
+  if (*editor == NULL || (*editor)->view != view) {
+    pm_editor_free(*editor);
+    PM_ALLOCATED(*editor = calloc(1, sizeof **editor));
+    (*editor)->view = pm_retain(view);
+  }
+  pm_editor *e = out->editor = *editor;
+  const int64_t block = locator / BLOCK_ROWS;
+  const pm_slice name = {(const uint8_t *)&block, sizeof block};
+  size_t first = pm_map_get(&e->blocks, name);
+  if (first == PM_ABSENT) {
+    first = 8 * e->edited.size;
+    pm_buffer_zeros(&e->edited, BLOCK_ROWS / 8);
+    PM_TRY(pm_buffer_check(&e->edited, err));
+    PM_TRY(pm_map_put(&e->blocks, name, first, err));
+  }
+  out->bit = first + (size_t)(locator % BLOCK_ROWS);
+  return PAIMON_OK;
+}
+
+static paimon_status fetch(subject *s, paimon_write *write, paimon_error *err) {
+  pm_editor *e = s->editor;
+  if (e->fetcher == NULL) {
+    PM_TRY(pm_fetcher_new(&e->fetcher, write, e->view, err));
+  }
+  return pm_fetch(&s->batch, &s->row, e->fetcher, s->file, s->locator, err);
+}
+
+paimon_status paimon_write_fetch(const paimon_vector **batch, size_t *row, paimon_write *write,
+                                 const paimon_table *view, int64_t locator, paimon_error *err) {
+  subject s;
+  *batch = NULL;
+  PM_TRY(pm_write_enter(write, err));
+  PM_TRY(find_subject(&s, write, view, locator, err));
+  PM_TRY(fetch(&s, write, err));
+  paimon_vector **shown = &s.editor->shown;
+  bool is_current = *shown != NULL;
+  for (size_t c = 0; is_current && c < write->rules.width; c++) {
+    is_current = (*shown)->children[c] == s.batch->children[c];
+  }
+  if (!is_current) {
+    pm_release(*shown);
+    PM_TRY(pm_batch_new(shown, write->rules.width, s.batch->length, err));
+    for (size_t c = 0; c < write->rules.width; c++) {
+      (*shown)->children[c] = pm_retain(s.batch->children[c]);
+    }
+  }
+  *batch = *shown;
+  *row = s.row;
+  return PAIMON_OK;
+}
+
+static paimon_status begin_edit(subject *out, paimon_write *write, const char *action,
+                                const paimon_table *view, int64_t locator, paimon_error *err) {
+  PM_TRY(pm_write_enter(write, err));
+  if (write->pending.replacement != NULL) {
+    return pm_invalid(err, "%s cannot be part of an overwrite", action);
+  }
+  if (write->pending.edits == 0 && write->rules.engine == NULL) {
+    PM_TRY(pm_store_permits_for_now(write->store, PM_ACTION_EDIT, err));
+  }
+  PM_TRY(pm_write_begin_reading(write, action, err));
+  return find_subject(out, write, view, locator, err);
+}
+
+static paimon_status end_edit(const subject *s, paimon_write *write, unsigned effect,
+                              paimon_status status) {
+  if (status == PAIMON_OK) {
+    pm_bit_set(s->editor->edited.data, s->bit);
+    write->pending.edits++;
+    write->pending.effects |= effect;
+  }
+  return status;
+}
+
+/* ---- Tables with no primary key ---- */
+
+static paimon_status find_masked(pm_masked **out, pm_pending *p, const pm_live_file *file,
+                                 paimon_error *err) {
+  const pm_slice name = {(const uint8_t *)&file->ordinal, sizeof file->ordinal};
+  const size_t number = pm_map_get(&p->masked_numbers, name);
+  if (number != PM_ABSENT) {
+    *out = PM_POINTERS(p->masked, pm_masked)[number];
+    return PAIMON_OK;
+  }
+  PM_ALLOCATED(*out = PM_NEW(&p->arena, pm_masked, 1));
+  (*out)->listed.file = *file;
+  PM_TRY(pm_push_pointer(&p->masked, *out, err));
+  return pm_map_put(&p->masked_numbers, name, PM_POINTER_COUNT(p->masked) - 1, err);
+}
+
+static paimon_status delete_position(paimon_write *write, const subject *s, paimon_error *err) {
+  const int64_t row = s->origin.first_row + pm_locator_position(s->locator);
+  pm_masked *masked = NULL;
+  if (s->origin.bucket == NULL) {
+    PM_TRY(pm_write_or_break(write, find_masked(&masked, &write->pending, s->file, err), err));
+  }
+  pm_buffer *deleted = masked != NULL ? &masked->deleted : &s->origin.bucket->deleted;
+  pm_buffer_append(deleted, &row, sizeof row);
+  pm_write_changed(write);
+  return pm_write_or_break(write, pm_buffer_check(deleted, err), err);
+}
+
+/* ---- The old row and the new ---- */
+
+/* `columns` may be NULL, to keep every value. */
+static paimon_status fill_pair(const subject *s, const pm_write_rules *rules,
+                               const paimon_vector *const *columns, size_t row, paimon_error *err) {
+  paimon_vector *pair = s->editor->pair;
+  for (size_t c = 0; c < rules->width; c++) {
+    const paimon_vector *from = s->batch->children[c];
+    size_t at = s->row;
+    PM_TRY(pm_vector_append_range(pair->children[c], from, at, 1, err));
+    if (columns != NULL && columns[c] != NULL) {
+      PM_TRY(pm_rules_check_shape(rules, c, columns[c], row + 1, err));
+      const bool has_default = rules->defaults != NULL && rules->defaults->children[c] != NULL;
+      const bool defaults = has_default && pm_vector_is_null(columns[c], row);
+      from = defaults ? rules->defaults->children[c] : columns[c];
+      at = defaults ? 0 : row;
+    }
+    PM_TRY(pm_vector_append_range(pair->children[c], from, at, 1, err));
+  }
+  pair->length = 2;
+  return PAIMON_OK;
+}
+
+static paimon_status make_pair(subject *s, paimon_write *write, const paimon_vector *const *columns,
+                               size_t row, paimon_error *err) {
+  paimon_vector **pair = &s->editor->pair;
+  PM_TRY(fetch(s, write, err));
+  if (*pair == NULL) {
+    PM_TRY(pm_vector_of_type(pair, write->rules.schema->row, 2, err));
+  }
+  pm_vector_truncate(*pair, 0);
+  const paimon_status status = fill_pair(s, &write->rules, columns, row, err);
+  if (status != PAIMON_OK) {
+    pm_release(*pair);
+    *pair = NULL;
+  }
+  return status;
+}
+
+static paimon_status accept_pair(paimon_write *write, const paimon_vector *pair, size_t start,
+                                 size_t count, const int8_t *kinds, int32_t bucket,
+                                 paimon_error *err) {
+  return pm_write_accept(
+      write, (pm_input_rows){pm_rows_of(pair, start, count), kinds, bucket, true, -1}, err);
+}
+
+/* ---- Primary-key tables ---- */
+
+static const char *engine_name(const paimon_write *write) {
+  return pm_opt_text(&write->store->options, PM_OPT_MERGE_ENGINE);
+}
+
+static paimon_status check_deletable(const paimon_write *write, const char *action,
+                                     paimon_error *err) {
+  const pm_engine *engine = write->rules.engine;
+  bool removes = engine->kind == PM_DEDUPLICATE || engine->remove_on_delete;
+  for (size_t g = 0; g < engine->sequence_group_count; g++) {
+    removes |= engine->sequence_groups[g].removes_row;
+  }
+  if (write->rules.ignored[PM_DELETE]) {
+    return pm_unsupported(err, "%s has no meaning with ignore-delete=true", action);
+  }
+  if (!removes) {
+    return pm_unsupported(
+        err, "%s has no meaning with merge-engine=%s%s", action, engine_name(write),
+        engine->kind == PM_FIRST_ROW ? "" : " unless it has remove-record-on-delete");
+  }
+  return PAIMON_OK;
+}
+
+/* A later insert builds on the values of a delete record, so that has none beyond the needed. */
+static paimon_status blank_old_row(paimon_vector *pair, const pm_write_rules *rules,
+                                   paimon_error *err) {
+  for (size_t c = 0; c < rules->width; c++) {
+    bool needed = pm_columns_position(&rules->required, c) != PM_ABSENT ||
+                  pm_columns_position(&rules->sequence_fields, c) != PM_ABSENT;
+    for (size_t g = 0; g < rules->engine->sequence_group_count; g++) {
+      needed |= pm_columns_position(&rules->engine->sequence_groups[g].sequence, c) != PM_ABSENT;
+    }
+    paimon_vector *blanked;
+    if (!needed) {
+      PM_TRY(pm_vector_of_type(&blanked, rules->schema->row->fields[c].type, 2, err));
+      paimon_vector *before = pair->children[c];
+      pair->children[c] = blanked;
+      paimon_status status = pm_vector_append_nulls(blanked, 1, err);
+      if (status == PAIMON_OK) {
+        status = pm_vector_append_range(blanked, before, NEW, 1, err);
+      }
+      pm_release(before);
+      PM_TRY(status);
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Fails unless the engine turns the old row, followed by row `later` of the pair as a record of
+ * `kind`, into no row or into exactly that one. */
+static paimon_status check_outcome(const paimon_write *write, const paimon_vector *pair,
+                                   uint32_t later, int8_t kind, paimon_error *err) {
+  const pm_write_rules *rules = &write->rules;
+  paimon_vector *records;
+  paimon_vector *merged = NULL;
+  int8_t merged_kind;
+  paimon_status status;
+  PM_TRY(pm_vector_take(&records, pair, (uint32_t[]){OLD, later}, 2, err));
+  PM_STEP(pm_rules_merge_pair(&merged, &merged_kind, rules, records, kind, err));
+  if (kind == PM_DELETE && !pm_kind_retracts(merged_kind)) {
+    PM_STEP(pm_unsupported(err,
+                           "merge-engine=%s would keep a deleted row whose sequence group is NULL",
+                           engine_name(write)));
+  }
+  for (size_t c = 0; kind != PM_DELETE && c < rules->width; c++) {
+    if (pm_vector_compare(merged->children[c], 0, pair->children[c], later) != 0) {
+      PM_STEP(pm_unsupported(
+          err, "UPDATE is refused: merge-engine=%s would not give column '%s' the value asked for",
+          engine_name(write), rules->schema->row->fields[c].name));
+    }
+  }
+
+done:
+  pm_release(merged);
+  pm_release(records);
+  return status;
+}
+
+/* The bucket of a stored row, as far as it saves looking it up. */
+static int32_t known_bucket(const paimon_write *write, const subject *s) {
+  return write->store->settings.buckets == PM_BUCKET_DYNAMIC ? s->file->entry->bucket
+                                                             : PAIMON_ANY_BUCKET;
+}
+
+static paimon_status prepare_removal(paimon_write *write, const subject *s, paimon_error *err) {
+  if (!write->store->settings.combines_records) {
+    return PAIMON_OK;
+  }
+  PM_TRY(check_outcome(write, s->editor->pair, OLD, PM_DELETE, err));
+  return pm_write_or_break(write, blank_old_row(s->editor->pair, &write->rules, err), err);
+}
+
+static paimon_status note_removal(paimon_write *write, const subject *s, paimon_error *err) {
+  pm_partition *partition;
+  pm_bucket *bucket;
+  pm_slice key;
+  if (!write->store->settings.combines_records) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_write_partition(&partition, write, s->file->entry->partition, err));
+  PM_TRY(pm_write_bucket(&bucket, write, partition, s->file->entry->bucket, false, err));
+  PM_TRY(pm_router_key(&key, &write->router, pm_rows_of(s->editor->pair, 0, 0).columns, OLD, err));
+  return pm_map_put(&bucket->removed, key, 0, err);
+}
+
+paimon_status paimon_write_delete(paimon_write *write, const paimon_table *view, int64_t locator,
+                                  paimon_error *err) {
+  subject s;
+  if (write->rules.engine != NULL) {
+    PM_TRY(check_deletable(write, "DELETE", err));
+  }
+  PM_TRY(begin_edit(&s, write, "DELETE", view, locator, err));
+  if (pm_bit(s.editor->edited.data, s.bit)) {
+    return PAIMON_OK;
+  }
+  if (write->rules.engine == NULL) {
+    return end_edit(&s, write, PM_DELETES, delete_position(write, &s, err));
+  }
+  PM_TRY(make_pair(&s, write, NULL, 0, err));
+  PM_TRY(prepare_removal(write, &s, err));
+  PM_TRY(accept_pair(write, s.editor->pair, OLD, 1, (int8_t[]){PM_DELETE}, known_bucket(write, &s),
+                     err));
+  return end_edit(&s, write, PM_DELETES,
+                  pm_write_or_break(write, note_removal(write, &s, err), err));
+}
+
+static paimon_status update_in_place(paimon_write *write, const subject *s, paimon_error *err) {
+  static const int8_t kinds[] = {PM_UPDATE_BEFORE, PM_UPDATE_AFTER};
+  const pm_write_rules *rules = &write->rules;
+  const paimon_vector *pair = s->editor->pair;
+  if (pm_rules_compare_sequence(rules, pair, NEW, OLD) < 0) {
+    return pm_unsupported(
+        err, "UPDATE is refused: it would make the row older by sequence.field, and so be ignored");
+  }
+  if (rules->engine->kind != PM_DEDUPLICATE) {
+    PM_TRY(check_outcome(write, pair, NEW, PM_UPDATE_AFTER, err));
+  }
+  const size_t first = rules->input_changelog && rules->engine->kind == PM_DEDUPLICATE ? OLD : NEW;
+  return accept_pair(write, pair, first, 2 - first, kinds + first, known_bucket(write, s), err);
+}
+
+static paimon_status whole_key(pm_slice *out, paimon_write *write, pm_editor *editor, size_t row,
+                               paimon_error *err) {
+  const paimon_vector *const *columns = pm_rows_of(editor->pair, 0, 0).columns;
+  pm_slice partition;
+  pm_slice key;
+  PM_TRY(pm_router_partition(&partition, &write->router, columns, row, err));
+  PM_TRY(pm_router_key(&key, &write->router, columns, row, err));
+  editor->key.size = 0;
+  pm_buffer_append(&editor->key, partition.data, partition.size);
+  pm_buffer_append(&editor->key, key.data, key.size);
+  *out = pm_buffer_slice(&editor->key);
+  return pm_buffer_check(&editor->key, err);
+}
+
+static paimon_status write_move(paimon_write *write, const subject *s, paimon_error *err) {
+  static const int8_t kinds[] = {PM_DELETE, PM_INSERT};
+  pm_slice key;
+  PM_TRY(whole_key(&key, write, s->editor, OLD, err));
+  /* If another row has taken this one's place already, a delete would hit that row. */
+  const size_t first = pm_map_get(&s->editor->arrivals, key) == PM_ABSENT ? OLD : NEW;
+  PM_TRY(prepare_removal(write, s, err));
+  PM_TRY(
+      accept_pair(write, s->editor->pair, first, 2 - first, kinds + first, PAIMON_ANY_BUCKET, err));
+  return pm_write_or_break(write, note_removal(write, s, err), err);
+}
+
+/* A delete of the new key that is newer by its sequence fields would swallow the row. */
+static paimon_status write_checked_move(paimon_write *write, const subject *s, paimon_error *err) {
+  size_t mark;
+  bool arrived = false;
+  PM_TRY(paimon_write_mark(&mark, write, err));
+  paimon_status status;
+  PM_STEP(write_move(write, s, err));
+  PM_STEP(pm_write_or_break(
+      write, pm_write_has_key(&arrived, write, pm_rows_of(s->editor->pair, 0, 0).columns, NEW, err),
+      err));
+  if (!arrived) {
+    PM_STEP(paimon_write_rollback(write, mark, err));
+    status = pm_unsupported(
+        err, "UPDATE is refused: the new key has a delete that is newer by sequence.field");
+  }
+
+done:
+  paimon_write_release(write, mark);
+  return status;
+}
+
+static paimon_status move_row(paimon_write *write, const subject *s, bool replace,
+                              paimon_error *err) {
+  const pm_write_rules *rules = &write->rules;
+  const pm_rows row = pm_rows_of(s->editor->pair, NEW, 1);
+  bool taken;
+  PM_TRY(check_deletable(write, "UPDATE of a key", err));
+  PM_TRY(pm_rules_check_nulls(rules, row, err));
+  PM_TRY(pm_write_has_key(&taken, write, row.columns, NEW, err));
+  if (taken && !replace) {
+    return pm_fail(err, PAIMON_EXISTS, "another row has the same primary key");
+  }
+  if (taken && (rules->engine->kind != PM_DEDUPLICATE || rules->sequence_fields.count > 0)) {
+    return pm_unsupported(err,
+                          "a row cannot replace another with sequence.field or with a merge-engine "
+                          "other than deduplicate");
+  }
+  PM_TRY((rules->sequence_fields.count > 0 ? write_checked_move : write_move)(write, s, err));
+  pm_slice key;
+  if (taken) {
+    PM_TRY(pm_write_or_break(write, whole_key(&key, write, s->editor, NEW, err), err));
+    PM_TRY(pm_write_or_break(write, pm_map_put(&s->editor->arrivals, key, 0, err), err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status update_unkeyed(paimon_write *write, const subject *s, paimon_error *err) {
+  pm_input_rows input = {pm_rows_of(s->editor->pair, NEW, 1), NULL, PAIMON_ANY_BUCKET, true, -1};
+  if (write->store->settings.row_tracking) {
+    const pm_value id =
+        pm_vector_get(s->batch->children[write->rules.width + PM_EXTRA_ROW_ID], s->row);
+    input.row_id = id.null ? -1 : (int64_t)id.integer;
+  }
+  PM_TRY(pm_write_accept(write, input, err));
+  return delete_position(write, s, err);
+}
+
+paimon_status paimon_write_update(paimon_write *write, const paimon_table *view, int64_t locator,
+                                  const paimon_vector *const *columns, size_t row, bool replace,
+                                  paimon_error *err) {
+  const pm_engine *engine = write->rules.engine;
+  subject s;
+  if (engine != NULL && (engine->kind == PM_FIRST_ROW || engine->kind == PM_AGGREGATION)) {
+    return pm_unsupported(err, "UPDATE has no meaning with merge-engine=%s", engine_name(write));
+  }
+  PM_TRY(begin_edit(&s, write, "UPDATE", view, locator, err));
+  if (pm_bit(s.editor->edited.data, s.bit)) {
+    return PAIMON_OK;
+  }
+  PM_TRY(make_pair(&s, write, columns, row, err));
+  if (engine == NULL) {
+    return end_edit(&s, write, PM_UPDATES, update_unkeyed(write, &s, err));
+  }
+  const pm_columns *key = &write->rules.schema->primary_key;
+  bool moves = false;
+  for (size_t i = 0; i < key->count; i++) {
+    const paimon_vector *column = s.editor->pair->children[key->items[i]];
+    moves = moves || pm_vector_compare(column, OLD, column, NEW) != 0;
+  }
+  return end_edit(&s, write, PM_UPDATES,
+                  moves ? move_row(write, &s, replace, err) : update_in_place(write, &s, err));
+}

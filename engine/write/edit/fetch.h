@@ -1,0 +1,16 @@
+/* Finds the rows of one view by their locators. */
+#pragma once
+
+#include "engine/write/write.h"
+
+typedef struct pm_fetcher pm_fetcher;
+
+/* `view` and the write's pending state must outlive it. */
+paimon_status pm_fetcher_new(pm_fetcher **out, paimon_write *write, const paimon_table *view,
+                             paimon_error *err);
+void pm_fetcher_free(pm_fetcher *fetcher);
+
+/* The row at `locator`, in `file`: row `*row` of `*batch`, which has the slots of pm_read_records
+ * and is borrowed until the next call. */
+paimon_status pm_fetch(const paimon_vector **batch, size_t *row, pm_fetcher *fetcher,
+                       const pm_live_file *file, int64_t locator, paimon_error *err);

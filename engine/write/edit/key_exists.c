@@ -1,0 +1,257 @@
+/* Whether a key exists. The first few questions about a bucket are each a read of its files. Once
+ * those have cost as much as reading all its keys, the keys are loaded, as far as memory allows. */
+#include "engine/write/write.h"
+#include "paimonlite/sys/rows.h"
+
+enum { KEY_ABSENT, KEY_PRESENT, KEY_UNKNOWN };
+enum { KEYS_PER_PROBE = 256, KEY_BYTES = 96 };
+
+static paimon_status check_readable(paimon_write *write, const char *action, paimon_error *err) {
+  if (write->router.writer != PM_ALL_WRITERS) {
+    return pm_invalid(err, "%s is not possible in a write that has only a share of the rows",
+                      action);
+  }
+  if (write->table->fallback != NULL) {
+    return pm_unsupported(
+        err, "%s is not supported with scan.fallback-branch or scan.primary-branch", action);
+  }
+  PM_TRY(pm_write_load_stored(write, err));
+  return write->pending.rows_wait && write->pending.replacement == NULL
+             ? pm_refuse_hidden_rows(write->store, action, err)
+             : PAIMON_OK;
+}
+
+paimon_status pm_write_begin_reading(paimon_write *write, const char *action, paimon_error *err) {
+  PM_TRY(check_readable(write, action, err));
+  write->pending.depends = true;
+  return PAIMON_OK;
+}
+
+paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err) {
+  PM_TRY(pm_write_enter(write, err));
+  return pm_store_has_key(write->store) ? check_readable(write, "an update or delete", err)
+                                        : PAIMON_OK;
+}
+
+static paimon_status bound_column(const pm_predicate **out, pm_arena *arena, size_t position,
+                                  const paimon_vector *column, pm_rows rows, paimon_error *err) {
+  pm_interval range = {pm_vector_get(column, rows.start), pm_vector_get(column, rows.start), false};
+  pm_leaf leaf = {position, column->layout, &range, 1, false, false};
+  for (size_t i = 1; i < rows.count; i++) {
+    const pm_value value = pm_vector_get(column, rows.start + i);
+    range.low = pm_value_compare(leaf.layout, &value, &range.low) < 0 ? value : range.low;
+    range.high = pm_value_compare(leaf.layout, &value, &range.high) > 0 ? value : range.high;
+  }
+  *out = NULL;
+  return pm_layout_is_real(leaf.layout) && isnan(range.high.real)
+             ? PAIMON_OK
+             : pm_predicate_leaf(out, arena, &leaf, err);
+}
+
+paimon_status pm_read_around_keys(pm_read *read, pm_arena *arena, pm_rows rows, paimon_error *err) {
+  const pm_columns *key = &read->store->schema->key;
+  const pm_predicate **parts = PM_NEW(arena, const pm_predicate *, key->count + 1);
+  PM_ALLOCATED(parts);
+  parts[key->count] = read->filter;
+  for (size_t i = 0; i < key->count; i++) {
+    PM_TRY(bound_column(&parts[i], arena, pm_read_add(read, key->items[i]),
+                        rows.columns[key->items[i]], rows, err));
+  }
+  return pm_predicate_join(&read->filter, arena, PM_AND, parts, key->count + 1, err);
+}
+
+/* A read of the keys of one bucket. */
+typedef struct search {
+  paimon_write *write;
+  pm_bucket *bucket;
+  pm_arena arena;
+  pm_buffer files;
+  const paimon_vector **columns; /* By column of the schema; only the key's are set. */
+  pm_rows wanted;                /* Or no rows, to load every key. */
+  bool found;
+} search;
+
+static bool is_wanted(const search *s, size_t row) {
+  const pm_columns *key = &s->write->rules.schema->key;
+  bool same = true;
+  for (size_t i = 0; same && i < key->count; i++) {
+    const size_t c = key->items[i];
+    same = pm_vector_compare(s->columns[c], row, s->wanted.columns[c], s->wanted.start) == 0;
+  }
+  return same;
+}
+
+static paimon_status note_key(paimon_write *write, pm_bucket *bucket,
+                              const paimon_vector *const *columns, size_t row, size_t state,
+                              paimon_error *err) {
+  pm_slice key;
+  const size_t before = bucket->keys.count;
+  PM_TRY(pm_router_key(&key, &write->router, columns, row, err));
+  PM_TRY(pm_map_put(&bucket->keys, key, state, err));
+  write->pending.key_count += bucket->keys.count - before;
+  return PAIMON_OK;
+}
+
+static paimon_status visit_keys(const paimon_vector *batch, void *context, paimon_error *err) {
+  search *s = context;
+  const pm_columns *key = &s->write->rules.schema->key;
+  for (size_t i = 0; i < key->count; i++) {
+    s->columns[key->items[i]] = batch->children[i];
+  }
+  for (size_t row = 0; row < batch->length; row++) {
+    if (s->wanted.count > 0) {
+      s->found = s->found || is_wanted(s, row);
+    } else {
+      PM_TRY(note_key(s->write, s->bucket, s->columns, row, KEY_PRESENT, err));
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_keys(search *s, pm_rows wanted, paimon_error *err) {
+  const pm_store *store = s->write->store;
+  pm_read read;
+  s->wanted = wanted;
+  PM_ALLOCATED(s->columns = PM_NEW(&s->arena, const paimon_vector *, s->write->rules.width));
+  PM_TRY(pm_read_init(&read, &s->arena, store, NULL, err));
+  for (size_t i = 0; i < store->schema->key.count; i++) {
+    pm_read_add(&read, store->schema->key.items[i]);
+  }
+  read.output_count = read.slot_count;
+  if (wanted.count > 0) {
+    PM_TRY(pm_read_around_keys(&read, &s->arena, wanted, err));
+  }
+  const pm_run files = {PM_ITEMS(s->files, pm_live_file), PM_ITEM_COUNT(s->files, pm_live_file)};
+  return pm_files_visit(&read, files, visit_keys, s, err);
+}
+
+void pm_bucket_forget_keys(paimon_write *write, pm_bucket *bucket) {
+  write->pending.key_count -= bucket->keys.count;
+  pm_map_release(&bucket->keys);
+  bucket->has_keys = false;
+  bucket->keys_end = bucket->probes = 0;
+}
+
+static bool keys_fit(const paimon_write *write, int64_t more) {
+  return (double)write->pending.key_count + (double)more <= (double)write->memory / KEY_BYTES;
+}
+
+static paimon_status search_files(search *s, pm_rows wanted, paimon_error *err) {
+  pm_bucket *bucket = s->bucket;
+  if (s->write->pending.replacement == NULL) {
+    pm_partition_list_stored(&s->files, s->write, bucket->partition, bucket->number);
+  }
+  PM_TRY(pm_bucket_list_pending(&s->files, s->write, bucket, err));
+  PM_TRY(read_keys(s, wanted, err));
+  int64_t rows = 0;
+  for (size_t i = 0; i < PM_ITEM_COUNT(s->files, pm_live_file); i++) {
+    rows += PM_ITEMS(s->files, pm_live_file)[i].entry->file.rows;
+  }
+  if (bucket->has_keys || ++bucket->probes <= rows / KEYS_PER_PROBE + 1 ||
+      !keys_fit(s->write, 2 * rows)) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = read_keys(s, (pm_rows){0}, err);
+  bucket->has_keys = true;
+  bucket->keys_end = bucket->rows;
+  if (status != PAIMON_OK) {
+    pm_bucket_forget_keys(s->write, bucket);
+  }
+  return status;
+}
+
+/* Brings the loaded keys up to date with the buffer. */
+static paimon_status catch_up(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
+  const pm_write_rules *rules = &write->rules;
+  if (bucket->keys_end < bucket->flushed || !keys_fit(write, bucket->rows - bucket->keys_end)) {
+    pm_bucket_forget_keys(write, bucket);
+    return PAIMON_OK;
+  }
+  for (; bucket->keys_end < bucket->rows; bucket->keys_end++) {
+    const size_t row = (size_t)(bucket->keys_end - bucket->flushed);
+    const int8_t kind = PM_VALUES(bucket->buffer->children[rules->width], int8_t)[row];
+    size_t state = KEY_PRESENT;
+    if (rules->sequence_fields.count > 0 ||
+        (pm_kind_retracts(kind) && !pm_engine_keeps_last(rules->engine))) {
+      state = KEY_UNKNOWN;
+    } else if (pm_kind_retracts(kind)) {
+      state = KEY_ABSENT;
+    }
+    PM_TRY(note_key(write, bucket, pm_rows_of(bucket->buffer, 0, 0).columns, row, state, err));
+  }
+  return PAIMON_OK;
+}
+
+/* NULL if no bucket can have the key. */
+static paimon_status find_bucket(pm_bucket **out, paimon_write *write, pm_rows row,
+                                 paimon_error *err) {
+  pm_slice name;
+  pm_partition *partition;
+  int64_t hash;
+  int32_t number;
+  *out = NULL;
+  PM_TRY(pm_router_partition(&name, &write->router, row.columns, row.start, err));
+  PM_TRY(pm_write_partition(&partition, write, name, err));
+  PM_TRY(pm_router_hash(&hash, &write->router, row, err));
+  if (partition->bucket_count > 0) {
+    number = pm_bucket_of(write->router.function, hash, partition->bucket_count);
+  } else {
+    PM_TRY(pm_router_assigner(&partition->assigner, &write->router, write->store, partition->name,
+                              err));
+    PM_TRY(pm_assigner_find(&number, partition->assigner, (uint32_t)hash, err));
+  }
+  if (partition->rescaled && write->pending.replacement == NULL) {
+    return pm_unsupported(err, "a partition of '%s' must be overwritten to rescale its buckets",
+                          write->store->path);
+  }
+  return number < 0 ? PAIMON_OK : pm_write_bucket(out, write, partition, number, false, err);
+}
+
+paimon_status pm_write_has_key(bool *out, paimon_write *write, const paimon_vector *const *columns,
+                               size_t row, paimon_error *err) {
+  const pm_rows wanted = {columns, row, 1};
+  pm_bucket *bucket;
+  *out = false;
+  PM_TRY(find_bucket(&bucket, write, wanted, err));
+  if (bucket == NULL) {
+    return PAIMON_OK;
+  }
+  if (bucket->has_keys) {
+    PM_TRY(catch_up(write, bucket, err));
+  }
+  if (bucket->has_keys) {
+    pm_slice key;
+    PM_TRY(pm_router_key(&key, &write->router, columns, row, err));
+    const size_t state = pm_map_get(&bucket->keys, key);
+    *out = state == KEY_PRESENT;
+    if (state != KEY_UNKNOWN) {
+      return PAIMON_OK;
+    }
+  }
+  search s = {.write = write, .bucket = bucket};
+  const paimon_status status = search_files(&s, wanted, err);
+  *out = s.found;
+  pm_buffer_release(&s.files);
+  pm_arena_release(&s.arena);
+  return status;
+}
+
+paimon_status paimon_write_contains(bool *out, paimon_write *write,
+                                    const paimon_vector *const *columns, size_t row,
+                                    paimon_error *err) {
+  const pm_columns *key = &write->rules.schema->primary_key;
+  *out = false;
+  PM_TRY(pm_write_enter(write, err));
+  if (key->count == 0) {
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_write_begin_reading(write, "OR IGNORE, OR FAIL or OR ROLLBACK", err));
+  for (size_t i = 0; i < key->count; i++) {
+    PM_TRY(
+        pm_rules_check_shape(&write->rules, key->items[i], columns[key->items[i]], row + 1, err));
+    if (pm_vector_is_null(columns[key->items[i]], row)) {
+      return PAIMON_OK;
+    }
+  }
+  return pm_write_has_key(out, write, columns, row, err);
+}

@@ -1,0 +1,335 @@
+/* Shows a write's files and buffers to readers.
+ *
+ * A buffer is shown as runs: sorted and merged copies of consecutive rows. New rows make a new run,
+ * which takes in the earlier ones that are not much longer, so that a buffer has a logarithmic
+ * number of runs and a row is copied a logarithmic number of times. */
+#include <inttypes.h>
+
+#include "engine/meta/paths/paths.h"
+#include "engine/read/file/open_file.h"
+#include "engine/write/edit/memory_file.h"
+#include "engine/write/write.h"
+
+typedef struct view_overlay {
+  pm_overlay overlay;
+  pm_held held;
+  const paimon_write *write; /* Only to be compared. */
+  uint64_t epoch;
+  pm_map positions;  /* In `overlay.added`, by ordinal. */
+  pm_buffer origins; /* Of pm_origin, for each of those. */
+  const pm_replacement *replacement;
+  const paimon_type *partition_row;
+  pm_map written; /* The partitions that have rows. */
+} view_overlay;
+
+paimon_status pm_listed_update(pm_listed *listed, const pm_store *store, const pm_buffer *deleted,
+                               paimon_error *err) {
+  pm_buffer positions = {0};
+  pm_deletions *before = NULL;
+  pm_deletions *after;
+  paimon_status status;
+  for (size_t i = listed->deleted_count; i < PM_ITEM_COUNT(*deleted, int64_t); i++) {
+    const int64_t position = PM_ITEMS(*deleted, int64_t)[i] - listed->first_row;
+    if (position >= 0 && position < listed->file.entry->file.rows) {
+      pm_buffer_append(&positions, &position, sizeof position);
+    }
+  }
+  PM_STEP(pm_buffer_check(&positions, err));
+  if (positions.size > 0) {
+    PM_STEP(pm_file_deletions(&before, store, &listed->file, err));
+    PM_STEP(pm_deletions_add(&after, before, PM_ITEMS(positions, int64_t),
+                             PM_ITEM_COUNT(positions, int64_t), err));
+    pm_release(listed->file.deletions);
+    listed->file.deletions = after;
+  }
+  listed->deleted_count = PM_ITEM_COUNT(*deleted, int64_t);
+
+done:
+  pm_release(before);
+  pm_buffer_release(&positions);
+  return status;
+}
+
+/* Readers see a postponed file in the bucket that its rows will go to, and take the sequence
+ * numbers of every file as they are stored. */
+static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
+                                const pm_bucket *bucket, pm_piece *piece, const pm_entry *entry,
+                                paimon_error *err) {
+  pm_entry *shown = pm_arena_copy(&piece->changes.arena, entry, sizeof *entry);
+  PM_ALLOCATED(*out = shown);
+  shown->file.source = PM_SOURCE_COMPACT;
+  if (entry->bucket != PM_BUCKET_POSTPONE) {
+    return PAIMON_OK;
+  }
+  pm_buffer path = {0};
+  const paimon_status status = pm_path_of_data(&path, write->store, entry, NULL, err);
+  shown->file.external_path = pm_arena_copy(&piece->changes.arena, path.data, path.size);
+  shown->bucket = bucket->number;
+  shown->total_buckets = bucket->partition->bucket_count;
+  pm_buffer_release(&path);
+  PM_ALLOCATED(shown->file.external_path);
+  return status;
+}
+
+paimon_status pm_piece_list(paimon_write *write, const pm_bucket *bucket, pm_piece *piece,
+                            paimon_error *err) {
+  int64_t first_row = piece->start;
+  for (size_t i = 0; i < PM_ITEM_COUNT(piece->changes.added, pm_entry); i++) {
+    const pm_entry *entry = PM_ITEMS(piece->changes.added, pm_entry) + i;
+    if (i == PM_ITEM_COUNT(piece->listed, pm_listed)) {
+      if (write->pending.next_ordinal == PM_OVERLAY_ORDINALS) {
+        return pm_unsupported(err, "one transaction has read its own writes too many times");
+      }
+      pm_listed listed = {.file = {.ordinal = PM_OVERLAY_ORDINALS + write->pending.next_ordinal++,
+                                   .buffered = piece->run},
+                          .first_row = first_row};
+      PM_TRY(show_entry(&listed.file.entry, write, bucket, piece, entry, err));
+      pm_buffer_append(&piece->listed, &listed, sizeof listed);
+      PM_TRY(pm_buffer_check(&piece->listed, err));
+    }
+    PM_TRY(pm_listed_update(PM_ITEMS(piece->listed, pm_listed) + i, write->store, &bucket->deleted,
+                            err));
+    first_row += entry->file.rows;
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status describe_run(pm_piece *run, paimon_write *write, const pm_bucket *bucket,
+                                  const paimon_vector *records, paimon_error *err) {
+  const pm_data_target target = pm_bucket_target(write, bucket);
+  const paimon_vector *const *columns = pm_rows_of(records, 0, 0).columns;
+  pm_entry entry = {.partition = target.partition,
+                    .bucket = target.bucket,
+                    .total_buckets = target.total_buckets,
+                    .file = {.name = "buffered rows",
+                             .rows = (int64_t)records->length,
+                             .min_sequence = bucket->first_sequence + run->start,
+                             .max_sequence = bucket->first_sequence + run->end - 1,
+                             .schema_id = write->store->schema->id,
+                             .delete_rows = bucket->retracts ? -1 : 0,
+                             .first_row_id = -1}};
+  pm_slice first;
+  PM_TRY(pm_router_key(&first, &write->router, columns, 0, err));
+  entry.file.min_key =
+      (pm_slice){pm_arena_copy(&run->changes.arena, first.data, first.size), first.size};
+  PM_ALLOCATED(entry.file.min_key.data);
+  PM_TRY(pm_router_key(&entry.file.max_key, &write->router, columns, records->length - 1, err));
+  pm_footer *footer;
+  PM_TRY(pm_memory_file_new(&footer, write->store->schema, records, err));
+  run->run = footer;
+  return pm_changes_add(&run->changes, &entry, err);
+}
+
+/* Whether merging some records of a key first, and the results later, may differ from the one
+ * merge that the flush will make. */
+static bool needs_one_run(const paimon_write *write, const pm_bucket *bucket) {
+  const pm_write_rules *rules = &write->rules;
+  return rules->engine != NULL && !pm_engine_keeps_last(rules->engine) &&
+         (bucket->retracts || rules->sequence_fields.count > 0);
+}
+
+static paimon_status extend_runs(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
+  pm_piece *const *runs = PM_POINTERS(bucket->runs, pm_piece);
+  size_t count = PM_POINTER_COUNT(bucket->runs);
+  int64_t start = count == 0 ? bucket->flushed : runs[count - 1]->end;
+  if (start == bucket->rows) {
+    return PAIMON_OK;
+  }
+  while (count > 0 && (needs_one_run(write, bucket) ||
+                       start - runs[count - 1]->start <= 2 * (bucket->rows - start))) {
+    start = runs[--count]->start;
+  }
+  pm_pieces_drop(&bucket->runs, start, NULL);
+  pm_piece *run;
+  paimon_vector *records = NULL;
+  paimon_status status;
+  PM_TRY(pm_piece_new(&run, start, bucket->rows, err));
+  PM_STEP(pm_buffered_emit(&write->rules, pm_bucket_rows(bucket, start, bucket->rows),
+                           (pm_receiver){pm_collect_batch, &records}, (pm_receiver){0}, err));
+  if (records != NULL) {
+    PM_STEP(describe_run(run, write, bucket, records, err));
+  }
+  PM_STEP(pm_push_pointer(&bucket->runs, run, err));
+  run = NULL;
+
+done:
+  pm_release(records);
+  pm_release(run);
+  return status;
+}
+
+/* Makes all the bucket's rows readable. A large buffer is flushed, not copied. */
+static paimon_status make_readable(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
+  if (bucket->bytes > write->memory / 4) {
+    PM_TRY(pm_write_or_break(write, pm_bucket_flush(write, bucket, err), err));
+  }
+  if (bucket->pieces.size > 0) {
+    PM_TRY(pm_write_or_break(write, pm_bucket_close(write, bucket, err), err));
+    PM_TRY(pm_write_or_break(write, pm_workers_finish(&write->workers, err), err));
+  }
+  return extend_runs(write, bucket, err);
+}
+
+static paimon_status add_to_view(view_overlay *view, pm_bucket *bucket, const pm_listed *listed,
+                                 paimon_error *err) {
+  const pm_origin origin = {bucket, listed->first_row};
+  const pm_slice ordinal = {(const uint8_t *)&listed->file.ordinal, sizeof listed->file.ordinal};
+  PM_TRY(pm_map_put(&view->positions, ordinal, PM_ITEM_COUNT(view->origins, pm_origin), err));
+  pm_buffer_append(&view->origins, &origin, sizeof origin);
+  PM_TRY(pm_buffer_check(&view->origins, err));
+  return pm_hold(&view->held, pm_retain(listed->file.deletions), err);
+}
+
+/* `view` may be NULL. */
+static paimon_status list_bucket(pm_buffer *files, view_overlay *view, paimon_write *write,
+                                 pm_bucket *bucket, paimon_error *err) {
+  PM_TRY(make_readable(write, bucket, err));
+  const pm_buffer *lists[] = {&bucket->pieces, &bucket->runs};
+  for (size_t l = 0; l < PM_COUNT(lists); l++) {
+    for (size_t i = 0; i < PM_POINTER_COUNT(*lists[l]); i++) {
+      pm_piece *piece = PM_POINTERS(*lists[l], pm_piece)[i];
+      PM_TRY(pm_piece_list(write, bucket, piece, err));
+      if (view != NULL) {
+        PM_TRY(pm_hold(&view->held, pm_retain(piece), err));
+      }
+      for (size_t j = 0; j < PM_ITEM_COUNT(piece->listed, pm_listed); j++) {
+        const pm_listed *listed = PM_ITEMS(piece->listed, pm_listed) + j;
+        pm_buffer_append(files, &listed->file, sizeof listed->file);
+        PM_TRY(view == NULL ? PAIMON_OK : add_to_view(view, bucket, listed, err));
+      }
+    }
+  }
+  return pm_buffer_check(files, err);
+}
+
+paimon_status pm_bucket_list_pending(pm_buffer *files, paimon_write *write, pm_bucket *bucket,
+                                     paimon_error *err) {
+  return list_bucket(files, NULL, write, bucket, err);
+}
+
+void pm_partition_list_stored(pm_buffer *files, const paimon_write *write,
+                              const pm_partition *partition, int32_t bucket) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(partition->stored, pm_live_file); i++) {
+    const pm_live_file *file = PM_ITEMS(partition->stored, pm_live_file) + i;
+    if (file->entry->bucket == bucket &&
+        (file->entry->file.level > 0 || !write->store->settings.hides_level_zero)) {
+      pm_buffer_append(files, file, sizeof *file);
+    }
+  }
+}
+
+static bool hides(const pm_overlay *overlay, pm_slice partition) {
+  const view_overlay *view = (const view_overlay *)overlay;
+  const pm_overwrite *scope = &view->replacement->scope;
+  return scope->dynamic ? pm_map_get(&view->written, partition) != PM_ABSENT
+                        : pm_overwrite_matches(scope, view->partition_row, partition);
+}
+
+static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimon_error *err) {
+  const pm_pending *p = &write->pending;
+  view->write = write;
+  view->epoch = write->epoch;
+  view->replacement = pm_retain(p->replacement);
+  view->partition_row = write->store->schema->partition_row;
+  PM_TRY(pm_hold(&view->held, pm_retain(p->stored), err));
+  for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
+    pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
+    PM_TRY(list_bucket(&view->overlay.added, view, write, bucket, err));
+    if (p->replacement != NULL && bucket->rows > 0) {
+      PM_TRY(pm_map_put(&view->written, bucket->partition->name, 0, err));
+    }
+  }
+  /* The old rows stay in view until there are new ones, so that those can be made from them. */
+  view->overlay.hides = view->written.count > 0 ? hides : NULL;
+  pm_buffer *masked = &view->overlay.masked;
+  for (size_t i = 0; i < PM_POINTER_COUNT(p->masked); i++) {
+    pm_masked *file = PM_POINTERS(p->masked, pm_masked)[i];
+    PM_TRY(pm_listed_update(&file->listed, write->store, &file->deleted, err));
+    PM_TRY(pm_hold(&view->held, pm_retain(file->listed.file.deletions), err));
+    pm_buffer_append(masked, &file->listed.file, sizeof(pm_live_file));
+  }
+  if (masked->size > 0) {
+    qsort(masked->data, PM_ITEM_COUNT(*masked, pm_live_file), sizeof(pm_live_file),
+          pm_live_file_by_ordinal);
+  }
+  return pm_buffer_check(masked, err);
+}
+
+static void overlay_clear(void *self) {
+  view_overlay *view = self;
+  pm_buffer_release(&view->overlay.added);
+  pm_buffer_release(&view->overlay.masked);
+  pm_buffer_release(&view->origins);
+  pm_map_release(&view->positions);
+  pm_map_release(&view->written);
+  pm_release(view->replacement);
+  pm_held_release(&view->held);
+}
+
+static paimon_status make_view(paimon_table **out, paimon_write *write, paimon_error *err) {
+  pm_store *store;
+  paimon_status status;
+  PM_TRY(pm_store_derive(&store, write->store, write->store->snapshot, err));
+  view_overlay *view = pm_object_new(sizeof *view, overlay_clear);
+  store->overlay = (pm_overlay *)view;
+  PM_STEP(view == NULL ? pm_no_memory(err) : fill_overlay(view, write, err));
+  if (view->overlay.added.size + view->overlay.masked.size == 0 && view->overlay.hides == NULL) {
+    *out = pm_retain(write->table);
+  } else if (write->table->fallback != NULL) {
+    status = pm_unsupported(err,
+                            "reading rows before their commit is not supported with "
+                            "scan.fallback-branch or scan.primary-branch");
+  } else {
+    status = pm_table_of_store(out, store, NULL, err);
+  }
+
+done:
+  pm_release(store);
+  return status;
+}
+
+paimon_status paimon_write_view(paimon_table **out, paimon_write *write, paimon_error *err) {
+  *out = NULL;
+  PM_TRY(pm_write_enter(write, err));
+  if (write->pending.view == NULL) {
+    paimon_table *view;
+    PM_TRY(make_view(&view, write, err));
+    write->pending.view = view;
+  }
+  *out = pm_retain(write->pending.view);
+  return PAIMON_OK;
+}
+
+static bool shows_write(const paimon_table *view, const paimon_write *write) {
+  const pm_store *store = view->store;
+  const view_overlay *overlay = (const view_overlay *)store->overlay;
+  if (overlay != NULL) {
+    return overlay->write == write && overlay->epoch == write->epoch &&
+           store->snapshot == write->store->snapshot;
+  }
+  return view == write->table ||
+         (view->view == PM_VIEW_ROWS &&
+          strcmp(store->branch.path, write->store->branch.path) == 0 &&
+          pm_store_snapshot_id(store) == pm_store_snapshot_id(write->store));
+}
+
+paimon_status pm_view_locate(const pm_live_file **out, pm_origin *origin, paimon_write *write,
+                             const paimon_table *view, int64_t locator, paimon_error *err) {
+  const view_overlay *overlay = (const view_overlay *)view->store->overlay;
+  const int64_t ordinal = locator >> PM_POSITION_BITS;
+  if (!shows_write(view, write)) {
+    return pm_invalid(err, "the table is not a current view of this write");
+  }
+  PM_TRY(pm_write_load_stored(write, err));
+  const size_t at =
+      overlay == NULL || ordinal < PM_OVERLAY_ORDINALS
+          ? PM_ABSENT
+          : pm_map_get(&overlay->positions, (pm_slice){(const uint8_t *)&ordinal, sizeof ordinal});
+  *out = at == PM_ABSENT ? pm_live_file_find(&write->pending.stored->live.files, ordinal)
+                         : PM_ITEMS(overlay->overlay.added, pm_live_file) + at;
+  *origin = at == PM_ABSENT ? (pm_origin){0} : PM_ITEMS(overlay->origins, pm_origin)[at];
+  if (*out == NULL || pm_locator_position(locator) >= (*out)->entry->file.rows) {
+    return pm_fail(err, PAIMON_NOT_FOUND, "no row has the locator %" PRId64, locator);
+  }
+  return PAIMON_OK;
+}

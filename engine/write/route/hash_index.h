@@ -1,0 +1,61 @@
+/* The HASH index of a table with dynamic buckets: which bucket has which key hashes. */
+#pragma once
+
+#include "engine/meta/manifest/manifest.h"
+
+static inline bool pm_is_hash_index_of(const pm_index_entry *entry, pm_slice partition) {
+  return !entry->deletes && strcmp(entry->type, "HASH") == 0 &&
+         pm_slice_equal(entry->partition, partition);
+}
+
+/* Replaces `out` with the file: big-endian 32-bit hashes. */
+paimon_status pm_hash_index_read(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
+                                 paimon_error *err);
+
+/* Changes whenever one of the partition's hash indexes among `lines` does. */
+uint64_t pm_hash_index_digest(const pm_index_entry *lines, size_t count, pm_slice partition);
+
+/* A map from hashes, which are well mixed, to numbers that are not 0. Zero-initialised is empty. */
+typedef struct pm_hash_table {
+  struct pm_hash_slot {
+    uint32_t hash;
+    uint32_t number; /* 0 in a free slot. */
+  } * slots;
+  size_t capacity;
+  size_t count;
+} pm_hash_table;
+
+/* The order of hashes in a table. No two have the same, and a range of hashes, as one writer has,
+ * is spread over all ranks. */
+static inline uint32_t pm_hash_rank(uint32_t hash) {
+  return hash * 0x9E3779B1U;
+}
+
+static inline size_t pm_hash_table_home(const pm_hash_table *table, uint32_t hash) {
+  return (size_t)(((pm_uint128)pm_hash_rank(hash) * table->capacity) >> 32);
+}
+
+/* The slot that has `hash`, or the free one where it belongs. The capacity must not be 0. */
+static inline struct pm_hash_slot *pm_hash_table_slot(const pm_hash_table *table, uint32_t hash) {
+  size_t at = pm_hash_table_home(table, hash);
+  while (table->slots[at].number != 0 && table->slots[at].hash != hash) {
+    at = (at + 1) & (table->capacity - 1);
+  }
+  return &table->slots[at];
+}
+
+static inline bool pm_hash_table_has_room(const pm_hash_table *table, size_t extra) {
+  return table->count + extra <= table->capacity / 4 * 3;
+}
+
+/* Makes room for `extra` more hashes. */
+paimon_status pm_hash_table_reserve(pm_hash_table *table, size_t extra, paimon_error *err);
+
+/* Adds or replaces, in room that has been reserved. */
+static inline void pm_hash_table_put(pm_hash_table *table, uint32_t hash, uint32_t number) {
+  struct pm_hash_slot *slot = pm_hash_table_slot(table, hash);
+  table->count += slot->number == 0;
+  *slot = (struct pm_hash_slot){hash, number};
+}
+
+void pm_hash_table_release(pm_hash_table *table);

@@ -1,0 +1,327 @@
+#include "ext/cursor/cursor.h"
+
+#include "ext/cursor/fast_values.h"
+#include "ext/cursor/plan_state.h"
+#include "ext/plan/row_value_in.h"
+#include "ext/transaction/edit_guard.h"
+#include "ext/values/rounding.h"
+
+typedef struct cursor {
+  sqlite3_vtab_cursor base;
+  /* The row is `row` of the batch that `values` point at; xNext has work to do at `end`. At the end
+   * of the rows the two are equal. */
+  size_t row;
+  size_t end;
+  size_t width;   /* The declared columns. */
+  uint64_t asked; /* For `state->asked`. */
+  table *table;
+  pin *pinned; /* Where `state` is. */
+  plan_state *state;
+  sqlite3_value *version; /* A copy of the one that the query named as text, or NULL. */
+  bool may_update;
+  bool is_unusual; /* Whether it may update, or its table hides a column: one test for xColumn. */
+  bool is_update;  /* Or perhaps a query that reads each of 64 columns or more. */
+  bool may_read_argument;
+  uint64_t examined; /* The columns that only_passes_through has been asked about, */
+  uint64_t passing;  /* and those of which it is true. */
+  bool gave_rowids;
+  bool probing;
+  scan scan;
+  join_probe probe;
+  shortcuts shortcuts;
+  rounding_guard rounding;
+  cell_room room;
+  paimon_error error;
+  /* By declared column, then the locator, then an unused one for the last hidden column. One that
+   * is not read is all zeros. */
+  column_values values[];
+} cursor;
+
+int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
+  table *t = (table *)vtab;
+  cursor *c = calloc(1, sizeof *c + (t->column_count + 2) * sizeof *c->values);
+  if (c == NULL) {
+    return SQLITE_NOMEM;
+  }
+  c->table = t;
+  c->shortcuts.pool = &t->texts;
+  c->width = t->column_count;
+  c->may_update = t->joined;
+  c->is_unusual = c->may_update || t->hides_last_column;
+  t->cursor_count++;
+  pins_enter(t->connection);
+  *out = &c->base;
+  return SQLITE_OK;
+}
+
+static void end_scan(cursor *c) {
+  if (c->scan.connection != NULL) {
+    const bool is_lookup = c->scan.is_lookup;
+    c->state->asked |= c->asked;
+    plan_state_charge(c->state, is_lookup, scan_close(&c->scan));
+  }
+  c->row = c->end = 0;
+}
+
+static void unbind(cursor *c) {
+  memset(c->values, 0, (c->width + 1) * sizeof *c->values);
+}
+
+static void bind_index(cursor *c) {
+  join_index_bind(c->values, c->state->index);
+  shortcuts_choose(&c->shortcuts, c->values, &c->state->projection, false);
+}
+
+static void use_state(cursor *c, plan_state *state) {
+  if (state == c->state) {
+    return;
+  }
+  if (c->state != NULL) {
+    join_probe_close(&c->probe);
+    unbind(c);
+    c->asked = 0;
+    c->state->users--;
+  }
+  c->state = state;
+  if (state != NULL) {
+    state->users++;
+  }
+}
+
+int cursor_close(sqlite3_vtab_cursor *base) {
+  cursor *c = (cursor *)base;
+  end_scan(c);
+  pins_join_transaction(c->table->connection);
+  use_state(c, NULL);
+  shortcuts_release(&c->shortcuts);
+  long_numbers_release(&c->rounding.numbers);
+  paimon_text_free(&c->room.json);
+  sqlite3_value_free(c->version);
+  c->table->cursor_count--;
+  pins_leave(c->table->connection);
+  free(c);
+  return SQLITE_OK;
+}
+
+static int report(cursor *c, paimon_status status) {
+  return report_to_table(c->base.pVtab, status, &c->error);
+}
+
+/* Points the cursor at what its scan or probe has just moved to. */
+static paimon_status settle(cursor *c, paimon_status status) {
+  const projection *p = &c->state->projection;
+  if (status != PAIMON_OK || (c->probing ? c->probe.at_end : c->scan.batch == NULL)) {
+    /* The scan of an UPDATE ends after any statement that its functions have run. */
+    c->table->located_in = c->gave_rowids ? c->pinned->serial : c->table->located_in;
+    end_scan(c);
+    return status;
+  }
+  c->row = c->probing ? c->probe.row : 0;
+  c->end = c->probing ? c->row + 1 : c->scan.length;
+  if (!c->probing) {
+    projection_bind(c->values, p, c->scan.batch, c->scan.column_count);
+    shortcuts_choose(&c->shortcuts, c->values, p, true);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version) {
+  pin *pinned = c->pinned;
+  plan_state *state =
+      version == NULL && pinned == NULL ? plan_state_resume(&pinned, c->table, p) : NULL;
+  /* Rowids must mean the same to the cursor's end, whatever is written meanwhile. */
+  if (version != NULL || pinned == NULL || pinned->is_past) {
+    TRY(version == NULL ? edit_guard_check(c->table, &c->error) : PAIMON_OK);
+    TRY(pin_get(&pinned, c->table, version, &c->error));
+  }
+  if (state == NULL) {
+    TRY(plan_state_get(&state, pinned, c->table, p, version != NULL, &c->error));
+  }
+  use_state(c, state);
+  c->pinned = pinned;
+  return PAIMON_OK;
+}
+
+static paimon_status refuse_argument(cursor *c) {
+  return fail(&c->error, PAIMON_INVALID,
+              "the version argument of '%s' is not known when that table is read; put the table "
+              "that gives the argument before it in the join, or read '%s' in a subquery",
+              c->table->name, c->table->name);
+}
+
+static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
+  paimon_error *err = &c->error;
+  const table *t = c->table;
+  if (plan_misses_argument(p, t)) {
+    return refuse_argument(c);
+  }
+  c->is_update = c->may_update && p->columns_used == UINT64_MAX;
+  c->may_read_argument =
+      plan_names_version(p) || t->version_column == t->column_count || c->is_update;
+  plan_prepare_pushdown(p, t);
+  TRY(rounding_start(&c->rounding, t, p, values, err));
+  const bool writes_lake = c->rounding.writes_lake;
+  c->room.finds_every_loss = c->shortcuts.avoids_decimals = writes_lake;
+  sqlite3_value *version = plan_names_version(p) ? values[0] : NULL;
+  if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
+    return PAIMON_OK;
+  }
+  sqlite3_value_free(c->version);
+  c->version = NULL;
+  if (version != NULL && sqlite3_value_type(version) != SQLITE_INTEGER) {
+    ALLOCATED(c->version = sqlite3_value_dup(version));
+  }
+  if (version != NULL || c->state == NULL || c->state->serial != p->serial) {
+    TRY(find_state(c, p, version));
+  }
+  if (c->state->index == NULL && plan_state_narrow(c->state, c->table, p)) {
+    unbind(c);
+  }
+  const projection *columns = &c->state->projection;
+  const pushdown request = {c->table, columns->opened, columns->positions, p, values,
+                            0,        writes_lake};
+  TRY(plan_state_consider_index(c->state, &request, err));
+  c->probing = c->state->index != NULL;
+  TRY(c->probing ? plan_state_record_index(c->state, &request, err) : PAIMON_OK);
+  if (c->probing && c->probe.index == NULL) {
+    unbind(c);
+    bind_index(c);
+  }
+  return settle(c, c->probing ? join_probe_start(&c->probe, c->state->index, &request, err)
+                              : scan_open(&c->scan, &request, columns, err));
+}
+
+int cursor_filter(sqlite3_vtab_cursor *base, int number, const char *text, int argc,
+                  sqlite3_value **argv) {
+  (void)argc;
+  cursor *c = (cursor *)base;
+  plan *p = plan_of(number, text);
+  end_scan(c);
+  const int code = row_value_in_check(c->table, p, text, argv);
+  return code != SQLITE_OK ? code : report(c, filter(c, p, argv));
+}
+
+static __attribute__((noinline)) int next_batch(cursor *c) {
+  return report(c, settle(c, c->probing ? join_probe_next(&c->probe, &c->error)
+                                        : scan_next(&c->scan, &c->error)));
+}
+
+int cursor_next(sqlite3_vtab_cursor *base) {
+  cursor *c = (cursor *)base;
+  return ++c->row < c->end ? SQLITE_OK : next_batch(c);
+}
+
+int cursor_eof(sqlite3_vtab_cursor *base) {
+  const cursor *c = (cursor *)base;
+  return c->row == c->end;
+}
+
+/* SQLite may ask for what is not being read: the rowid, columns from the 64th on, and those that
+ * plan_state_narrow has dropped. */
+static paimon_status fetch_late(cursor *c, size_t column) {
+  const projection *p = &c->state->projection;
+  plan_state_widen(c->state, column);
+  size_t row = c->row;
+  TRY(settle(c, scan_widen(&c->scan, &row, p, &c->error)));
+  c->row = row;
+  return PAIMON_OK;
+}
+
+static paimon_status index_late(cursor *c, size_t column) {
+  if (join_index_place(c->state->index, column) == JOIN_NOWHERE) {
+    TRY(plan_state_extend_index(c->state, column, c->pinned->is_past, &c->error));
+  }
+  if (join_index_place(c->state->index, column) == JOIN_IN_MEMORY) {
+    bind_index(c);
+  }
+  return PAIMON_OK;
+}
+
+/* `column` is a declared one, or the locator after them. */
+static paimon_status read_cell(cell *out, cursor *c, size_t column) {
+  const projection *p = &c->state->projection;
+  if (c->values[column].view.length == 0 && p->positions[column] != ABSENT) {
+    TRY(c->probing ? index_late(c, column) : fetch_late(c, column));
+    if (c->probing && c->values[column].view.length == 0) {
+      return join_probe_read(out, &c->probe, column, &c->error);
+    }
+  }
+  return cell_read(out, &c->values[column], c->row, &c->room, &c->error);
+}
+
+static paimon_status give_version(cursor *c, sqlite3_context *context, size_t column) {
+  if (column == c->width && !c->may_read_argument) {
+    return refuse_argument(c);
+  }
+  /* SQLite may test a hidden column against the tag that chose it: in an OR, for one. */
+  if (c->version != NULL) {
+    sqlite3_result_value(context, c->version);
+  } else {
+    sqlite3_result_int64(context, paimon_table_snapshot_id(c->state->projection.opened));
+  }
+  return PAIMON_OK;
+}
+
+/* Before SQLite 3.43, UPDATE ... FROM also reads the columns that it leaves alone, and xUpdate
+ * recognises them when they come back. So it does no harm if those are rounded. */
+static bool only_passes_through(cursor *c, size_t column) {
+  const table *t = c->table;
+  if (!c->is_update || t->column_count >= 63) {
+    return false;
+  }
+  if (!(c->examined >> column & 1) &&
+      statement_updates_without(t->connection->db, t->name, table_column_name(t, column))) {
+    c->passing |= (uint64_t)1 << column;
+  }
+  c->examined |= (uint64_t)1 << column;
+  return c->passing >> column & 1;
+}
+
+static paimon_status give_cell(cursor *c, sqlite3_context *context, size_t column) {
+  cell value;
+  TRY(read_cell(&value, c, column));
+  const bool is_doubtful =
+      value.loss == LOSES_WHOLE_DIGITS ||
+      (c->rounding.writes_lake && form_is_decimal(table_column_form(c->table, column)));
+  if (is_doubtful && !only_passes_through(c, column)) {
+    TRY(rounding_check_read(&c->rounding, column, &value, &c->error));
+  }
+  cell_result(context, &value);
+  return PAIMON_OK;
+}
+
+static __attribute__((noinline)) int any_column(cursor *c, sqlite3_context *context,
+                                                size_t column) {
+  const paimon_status status =
+      column < c->width ? give_cell(c, context, column) : give_version(c, context, column);
+  if (status == PAIMON_OK) {
+    return SQLITE_OK;
+  }
+  report_to_function(context, status, &c->error);
+  return result_code(status);
+}
+
+int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+  cursor *c = (cursor *)base;
+  if (c->is_unusual) {
+    if (c->may_update && sqlite3_vtab_nochange(context)) {
+      return SQLITE_OK;
+    }
+    column = table_column_number(c->table, column);
+  }
+  c->asked |= (uint64_t)1 << (unsigned)column % 64;
+  return shortcut_result(context, &c->shortcuts, &c->values[column], c->row)
+             ? SQLITE_OK
+             : any_column(c, context, (size_t)column);
+}
+
+int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
+  cursor *c = (cursor *)base;
+  cell value = {0};
+  const paimon_status status = read_cell(&value, c, c->width);
+  /* The sign tells xUpdate that the row is of the past. */
+  *out = c->pinned->is_past ? ~value.integer : value.integer;
+  c->gave_rowids = !c->pinned->is_past;
+  c->table->located_in = c->gave_rowids ? c->pinned->serial : c->table->located_in;
+  return report(c, status);
+}

@@ -1,0 +1,32 @@
+#include "ext/cursor/poll.h"
+
+#include <time.h>
+
+bool poll_interrupted(void *poll) {
+  enum { PERIOD_MICROS = 5000, PERIOD_CALLS = 128 };
+  /* Over 1,000 steps, which is the usual distance between two calls of a handler. */
+  static const char idle[] =
+      "WITH RECURSIVE paimon_poll(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM paimon_poll "
+      "WHERE n < 100) SELECT n FROM paimon_poll WHERE n < 0";
+  host_poll *p = poll;
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const int64_t micros = now.tv_sec * 1000000 + now.tv_nsec / 1000;
+  const bool is_due = ++p->calls % PERIOD_CALLS == 0 || (p->due != 0 && micros >= p->due);
+  p->due = is_due || p->due == 0 ? micros + PERIOD_MICROS : p->due;
+  if (!is_due) {
+    return connection_interrupted(p->connection);
+  }
+  int code =
+      p->idle != NULL ? SQLITE_OK : sqlite3_prepare_v2(p->connection->db, idle, -1, &p->idle, NULL);
+  if (code == SQLITE_OK) {
+    code = sqlite3_step(p->idle);
+    sqlite3_reset(p->idle);
+  }
+  return code == SQLITE_INTERRUPT;
+}
+
+void poll_release(host_poll *poll) {
+  sqlite3_finalize(poll->idle);
+  poll->idle = NULL;
+}

@@ -1,0 +1,85 @@
+#include "ext/cursor/scan.h"
+
+#include "ext/plan/ordering.h"
+#include "ext/transaction/read_sets.h"
+#include "paimonlite/sys/planner.h"
+
+static size_t length_of(const paimon_vector *batch) {
+  return batch == NULL ? 0 : paimon_vector_view(batch).length;
+}
+
+paimon_status scan_next(scan *s, paimon_error *err) {
+  paimon_vector_free(s->batch);
+  s->passed += (int64_t)s->length;
+  s->batch = NULL;
+  const paimon_status status =
+      s->reader == NULL ? PAIMON_OK : paimon_reader_next_batch(&s->batch, s->reader, err);
+  s->length = length_of(s->batch);
+  return status;
+}
+
+static paimon_status start(scan *s, const projection *p, paimon_error *err) {
+  paimon_vector_free(s->batch);
+  paimon_reader_free(s->reader);
+  s->batch = NULL;
+  s->reader = NULL;
+  s->passed = 0;
+  s->length = 0;
+  s->column_count = p->count;
+  TRY(paimon_read_builder_set_projection(s->builder, p->asked, p->count, err));
+  if (s->planned == NULL) {
+    bool answered;
+    TRY(paimon_look_up(&s->batch, &answered, s->builder, err));
+    if (answered) {
+      s->length = length_of(s->batch);
+      return PAIMON_OK;
+    }
+    TRY(paimon_scan_plan(&s->planned, s->builder, err));
+  }
+  const paimon_split *const *splits;
+  const size_t count = paimon_scan_splits(s->planned, &splits);
+  TRY(paimon_reader_open(&s->reader, s->builder, splits, count, err));
+  return scan_next(s, err);
+}
+
+paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err) {
+  s->connection = request->table->connection;
+  s->connection->stats.scans++;
+  TRY(pushdown_builder(&s->builder, &s->is_lookup, request, err));
+  TRY(read_sets_add(&s->connection->transaction, request->opened, s->builder, err));
+  s->poll = (host_poll){.connection = s->connection};
+  paimon_read_builder_set_interrupt(s->builder, poll_interrupted, &s->poll);
+  TRY(ordering_apply(s->builder, request, err));
+  TRY(start(s, p, err));
+  s->connection->stats.direct_lookups += s->planned == NULL;
+  return PAIMON_OK;
+}
+
+paimon_status scan_widen(scan *s, size_t *row, const projection *p, paimon_error *err) {
+  const int64_t target = s->passed + (int64_t)*row;
+  TRY(start(s, p, err));
+  while (s->batch != NULL && s->passed + (int64_t)s->length <= target) {
+    TRY(scan_next(s, err));
+  }
+  *row = (size_t)(target - s->passed);
+  return s->batch != NULL ? PAIMON_OK
+                          : fail(err, PAIMON_CORRUPT, "the table's files changed during a read");
+}
+
+int64_t scan_close(scan *s) {
+  int64_t rows = 0;
+  paimon_vector_free(s->batch);
+  paimon_reader_free(s->reader);
+  paimon_scan_free(s->planned);
+  if (s->builder != NULL) {
+    for (int i = 0; i < PAIMON_COUNTER_COUNT; i++) {
+      s->connection->stats.counters[i] +=
+          paimon_read_builder_counter(s->builder, (paimon_counter)i);
+    }
+    rows = paimon_read_builder_counter(s->builder, PAIMON_ROWS_READ);
+    paimon_read_builder_free(s->builder);
+  }
+  poll_release(&s->poll);
+  *s = (scan){0};
+  return rows;
+}

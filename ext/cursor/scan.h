@@ -1,0 +1,29 @@
+/* One read of a table, from plan to last batch, counted in paimon_stats(). */
+#pragma once
+
+#include "ext/cursor/poll.h"
+#include "ext/cursor/projection.h"
+#include "ext/plan/pushdown.h"
+
+/* Zero-initialised is closed. */
+typedef struct scan {
+  connection *connection;
+  host_poll poll;
+  paimon_read_builder *builder;
+  paimon_scan *planned; /* This and the reader are NULL if a lookup gave all rows at once. */
+  paimon_reader *reader;
+  bool is_lookup;
+  size_t column_count;  /* Of its batches. */
+  paimon_vector *batch; /* NULL at the end. */
+  size_t length;
+  int64_t passed; /* The rows before `batch`. */
+} scan;
+
+/* Starts a read and fetches its first batch. The caller closes it even on failure. */
+paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err);
+paimon_status scan_next(scan *s, paimon_error *err);
+/* Reads again with the columns that `p` has gained, up to the row that was `*row` of the current
+ * batch. The order of rows does not depend on the columns. */
+paimon_status scan_widen(scan *s, size_t *row, const projection *p, paimon_error *err);
+/* Returns the number of rows that it decoded. */
+int64_t scan_close(scan *s);

@@ -1,0 +1,17 @@
+/* A progress bar on standard error. It appears only once the work has taken a moment. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zero-initialised is ready. */
+typedef struct progress_bar {
+  int64_t due_millis;
+  bool drawn;
+} progress_bar;
+
+/* Whether the host is the sqlite3 shell, with a terminal to draw on. */
+bool progress_by_default(void);
+void progress_show(progress_bar *bar, const char *stage, size_t done, size_t total);
+void progress_erase(progress_bar *bar);

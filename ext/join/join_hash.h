@@ -1,0 +1,24 @@
+/* A hash under which SQL values agree whenever any affinity could make them equal: 5, 5.0, '5' and
+ * '05' all hash alike. SQLite then tests the rows that a hash finds. */
+#pragma once
+
+#include "ext/values/values.h"
+
+/* Start with the connection and NULL; finalize `to_number` when done. */
+typedef struct join_hasher {
+  sqlite3 *db;
+  sqlite3_stmt *to_number;
+} join_hasher;
+
+static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15U;
+  return hash ^ hash >> 32;
+}
+
+/* What to mix in for `value`; for an integer, itself. Spellings of one time hash alike.
+ * With TERM_FOLDS in `uses`, ASCII case and trailing spaces do not count, and with TERM_DECIMALS a
+ * whole number is an integer however it is written. */
+paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, unsigned uses,
+                       paimon_error *err);
+/* Replaces stored values of FORM_DECIMAL by what join_key gives for them. */
+void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale);

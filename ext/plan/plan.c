@@ -1,0 +1,358 @@
+#include "ext/plan/plan.h"
+
+#include "ext/plan/ordering.h"
+#include "ext/plan/plan_cost.h"
+#include "ext/plan/row_value_in.h"
+#include "ext/plan/stream_cost.h"
+#include "paimonlite/paimon_order.h"
+#include "paimonlite/sys/planner.h"
+
+#define FAILING_PLAN_COST 1e40
+
+typedef struct planning {
+  table *table;
+  sqlite3_index_info *info;
+  plan plan;
+  sqlite3_value *constants[MOST_TERMS]; /* Copies; NULL where a term has none. */
+} planning;
+
+/* The column of constraint `i`; negative for the rowid. */
+static int column_of(const planning *p, int i) {
+  return table_column_number(p->table, p->info->aConstraint[i].iColumn);
+}
+
+/* colUsed, by our numbers. */
+static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
+  if (!t->hides_last_column) {
+    return info->colUsed;
+  }
+  uint64_t used = 0;
+  for (int i = 0; i <= (int)t->version_column; i++) {
+    used |= (uint64_t)(info->colUsed >> i & 1) << table_column_number(t, i);
+  }
+  return used;
+}
+
+static const char *operator_text(int op) {
+  switch (op) {
+    case SQLITE_INDEX_CONSTRAINT_EQ:
+      return "=";
+    case SQLITE_INDEX_CONSTRAINT_NE:
+      return "!=";
+    case SQLITE_INDEX_CONSTRAINT_LT:
+      return "<";
+    case SQLITE_INDEX_CONSTRAINT_LE:
+      return "<=";
+    case SQLITE_INDEX_CONSTRAINT_GT:
+      return ">";
+    case SQLITE_INDEX_CONSTRAINT_GE:
+      return ">=";
+    case SQLITE_INDEX_CONSTRAINT_IS:
+      return "IS";
+    case SQLITE_INDEX_CONSTRAINT_GLOB:
+      return "GLOB";
+    case SQLITE_INDEX_CONSTRAINT_ISNULL:
+      return "IS NULL";
+    case SQLITE_INDEX_CONSTRAINT_ISNOTNULL:
+      return "IS NOT NULL";
+    default:
+      return NULL;
+  }
+}
+
+/* Before SQLite 3.51.1, these operators are offered as filters on the left table of a LEFT JOIN
+ * although they stand in its ON clause, and nothing tells them from those of a WHERE clause. Only a
+ * query of one table is offered its LIMIT; for any other, xFilter has to look at the text. */
+static bool may_belong_to_outer_join(const sqlite3_index_info *info, int op) {
+  enum { FIRST_MENDED_HOST = 3051001 };
+  return (op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_GLOB ||
+          op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL) &&
+         sqlite3_libversion_number() < FIRST_MENDED_HOST && !plan_has_limit(info);
+}
+
+bool plan_has_limit(const sqlite3_index_info *info) {
+  bool limited = false;
+  for (int i = 0; i < info->nConstraint; i++) {
+    limited |= info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_LIMIT;
+  }
+  return limited;
+}
+
+enum { BINARY_COLLATION = 0, OTHER_COLLATION = -1 };
+
+/* One of those two, TERM_FOLDS, TERM_TIMES or TERM_DECIMALS. */
+static int collation_of(sqlite3_index_info *info, int i) {
+  static const struct {
+    const char *name;
+    int use;
+  } known[] = {{"BINARY", BINARY_COLLATION},
+               {"NOCASE", TERM_FOLDS},
+               {"RTRIM", TERM_FOLDS},
+               {TIME_COLLATION, TERM_TIMES},
+               {DECIMAL_COLLATION, TERM_DECIMALS}};
+  const char *name = sqlite3_vtab_collation(info, i);
+  for (size_t k = 0; k < COUNT(known); k++) {
+    if (sqlite3_stricmp(name, known[k].name) == 0) {
+      return known[k].use;
+    }
+  }
+  return OTHER_COLLATION;
+}
+
+/* Whether the engine can find every row for which SQLite would hold this comparison true. */
+static bool can_push(const table *t, form shown, int op, int collation) {
+  if (is_null_test(op)) {
+    return shown != FORM_JSON;
+  }
+  if (form_is_number(shown) || shown == FORM_BLOB) {
+    return op != SQLITE_INDEX_CONSTRAINT_GLOB;
+  }
+  /* SQLite reports the wrong collation for !=. */
+  if (shown == FORM_JSON || op == SQLITE_INDEX_CONSTRAINT_NE) {
+    return false;
+  }
+  if (shown == FORM_EXACT_DECIMAL) {
+    return collation == TERM_DECIMALS || (collation == BINARY_COLLATION && is_equality(op));
+  }
+  /* In a UTF-16 database, BINARY orders by those bytes. */
+  return op == SQLITE_INDEX_CONSTRAINT_GLOB ||
+         (shown == FORM_TEMPORAL && collation == TERM_TIMES) ||
+         (collation == BINARY_COLLATION && (is_equality(op) || is_utf8(t->connection->db)));
+}
+
+/* Whether the predicate for a comparison with a literal is exact, so that SQLite need not test the
+ * rows again. */
+static bool is_exact(const table *t, size_t column, int collation, sqlite3_value *literal) {
+  const form shown = table_column_form(t, column);
+  const paimon_type *type = table_column_type(t, column);
+  if (shown == FORM_TEMPORAL) {
+    return collation == TERM_TIMES && sqlite3_value_type(literal) == SQLITE_TEXT &&
+           paimon_type_kind(type) != PAIMON_TIME;
+  }
+  /* Such a real may be a rounded key. The rows that tie with it are for xColumn to refuse. */
+  const bool is_sparse = sqlite3_value_type(literal) == SQLITE_FLOAT &&
+                         decimals_share_double(sqlite3_value_double(literal), 0);
+  return form_is_number(shown) && !(form_is_decimal(shown) && is_sparse);
+}
+
+/* How constraint `i` can be used; 0 if it cannot. `literal` is its value, or NULL. */
+static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
+  const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+  const size_t column = (size_t)column_of(p, i);
+  const form shown = table_column_form(p->table, column);
+  const int collation = collation_of(p->info, i);
+  const bool constant = is_null_test(c->op) || literal != NULL;
+  const bool list = sqlite3_vtab_in(p->info, i, -1);
+  const bool varies = is_equality(c->op) && !constant && !list;
+  if (varies && row_value_in_declines(p->table, column)) {
+    return 0;
+  }
+  const bool pushed = can_push(p->table, shown, c->op, collation);
+  const bool joins = varies && (pushed || collation != OTHER_COLLATION);
+  if (!pushed && !joins) {
+    return 0;
+  }
+  const bool may_be_on = may_belong_to_outer_join(p->info, c->op);
+  const bool omitted = !may_be_on && (is_null_test(c->op) ||
+                                      (constant && is_exact(p->table, column, collation, literal)));
+  return (pushed ? TERM_PUSHED : 0) | (constant ? TERM_CONSTANT : 0) | (list ? TERM_LIST : 0) |
+         (joins ? TERM_JOINS : 0) | (omitted ? TERM_OMITTED : 0) |
+         (may_be_on ? TERM_MAY_BE_ON : 0) | (collation != OTHER_COLLATION ? collation : 0);
+}
+
+static void claim(planning *p, int i, uint16_t uses) {
+  const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+  const size_t column = c->iColumn < 0 ? p->table->column_count : (size_t)column_of(p, i);
+  p->plan.terms[p->plan.term_count++] = (term){(uint32_t)column, c->op, uses};
+  p->info->aConstraintUsage[i].argvIndex = (int)p->plan.term_count;
+  p->info->aConstraintUsage[i].omit = (uses & TERM_OMITTED) != 0;
+  if (uses & TERM_LIST) {
+    sqlite3_vtab_in(p->info, i, 1);
+  }
+}
+
+/* False if the statement names a version whose value is not available at this point of the join. */
+static bool claim_version(planning *p, size_t column) {
+  bool named = false;
+  for (int i = 0; i < p->info->nConstraint; i++) {
+    const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+    if ((size_t)column_of(p, i) == column && c->op == SQLITE_INDEX_CONSTRAINT_EQ) {
+      if (c->usable) {
+        claim(p, i, TERM_VERSION | TERM_OMITTED);
+        return true;
+      }
+      named = true;
+    }
+  }
+  return !named;
+}
+
+/* The rowids of the past run backwards, and are left to SQLite. */
+static bool bounds_rowid(const planning *p, int i) {
+  const int op = p->info->aConstraint[i].op;
+  return (op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_LT ||
+          op == SQLITE_INDEX_CONSTRAINT_LE || op == SQLITE_INDEX_CONSTRAINT_GT ||
+          op == SQLITE_INDEX_CONSTRAINT_GE) &&
+         !sqlite3_vtab_in(p->info, i, -1) && !plan_names_version(&p->plan) &&
+         paimon_table_can_order(p->table->declared);
+}
+
+static void claim_terms(planning *p) {
+  for (int i = 0; i < p->info->nConstraint && i < MOST_TERMS && p->plan.term_count < MOST_TERMS;
+       i++) {
+    const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
+    const bool on_rowid = c->iColumn < 0;
+    if (!c->usable || operator_text(c->op) == NULL ||
+        (on_rowid ? !bounds_rowid(p, i) : (size_t)column_of(p, i) >= p->table->column_count)) {
+      continue;
+    }
+    sqlite3_value *value = NULL;
+    sqlite3_vtab_rhs_value(p->info, i, &value);
+    const uint16_t uses =
+        on_rowid ? TERM_ROWID | (value != NULL ? TERM_CONSTANT : 0) : classify(p, i, value);
+    if (uses != 0) {
+      p->constants[p->plan.term_count] = is_null_test(c->op) ? NULL : sqlite3_value_dup(value);
+      claim(p, i, uses);
+    }
+  }
+}
+
+/* The pushed equality or list on a column of the declared table, or ABSENT. */
+static size_t equality_on(const planning *p, size_t position) {
+  for (size_t i = 0; i < p->plan.term_count; i++) {
+    const term *t = &p->plan.terms[i];
+    if ((t->uses & TERM_PUSHED) && is_equality(t->op) && p->table->columns[t->column] == position) {
+      return i;
+    }
+  }
+  return ABSENT;
+}
+
+static bool fixes_primary_key(const planning *p) {
+  const size_t *key;
+  const size_t count = paimon_table_key(p->table->declared, PAIMON_PRIMARY_KEY, &key);
+  for (size_t k = 0; k < count; k++) {
+    const size_t i = equality_on(p, key[k]);
+    if (i == ABSENT || (p->plan.terms[i].uses & TERM_LIST)) {
+      return false;
+    }
+  }
+  return count > 0;
+}
+
+static const char *column_name(const planning *p, size_t column) {
+  return column < p->table->column_count ? table_column_name(p->table, column) : "rowid";
+}
+
+static void describe_term(sqlite3_str *text, const planning *p, size_t i) {
+  const term *t = &p->plan.terms[i];
+  sqlite3_value *value = p->constants[i];
+  const int type = value == NULL ? SQLITE_BLOB : sqlite3_value_type(value);
+  sqlite3_str_appendf(text, "%s %s", t->uses & TERM_VERSION ? "version" : column_name(p, t->column),
+                      t->uses & TERM_LIST ? "IN (...)" : operator_text(t->op));
+  if (type == SQLITE_TEXT || type == SQLITE_NULL) {
+    sqlite3_str_appendf(text, " %Q", sqlite3_value_text(value));
+  } else if (!is_null_test(t->op) && !(t->uses & TERM_LIST)) {
+    sqlite3_str_appendf(text, " %s",
+                        type == SQLITE_BLOB ? "?" : (const char *)sqlite3_value_text(value));
+  }
+}
+
+/* The terms that reach the engine, or else those that only a join index can use. */
+static void describe_terms(sqlite3_str *text, const planning *p, const char *joint, bool pushed) {
+  for (size_t i = 0; i < p->plan.term_count; i++) {
+    if (((p->plan.terms[i].uses & (TERM_PUSHED | TERM_VERSION | TERM_ROWID)) != 0) == pushed) {
+      sqlite3_str_appendall(text, joint);
+      describe_term(text, p, i);
+      joint = " AND ";
+    }
+  }
+}
+
+static void describe(sqlite3_str *text, const planning *p) {
+  const uint64_t used = p->plan.columns_used;
+  const char *joint = "columns ";
+  for (size_t c = 0; c < p->table->column_count && c < 64; c++) {
+    if (used >> c & 1) {
+      sqlite3_str_appendf(text, "%s%s", joint,
+                          c < 63 ? table_column_name(p->table, c) : "later ones on demand");
+      joint = ", ";
+    }
+  }
+  sqlite3_str_appendall(text, sqlite3_str_length(text) == 0 ? "no columns" : "");
+  describe_terms(text, p, p->plan.lookup_term != ABSENT ? "; key lookup " : "; filter ", true);
+  describe_terms(text, p, "; join index on ", false);
+  for (size_t i = 0; i < p->plan.order_count; i++) {
+    sqlite3_str_appendf(text, "%s%s%s", i == 0 ? "; in order of " : ", ",
+                        column_name(p, p->plan.order[i].column),
+                        p->plan.order[i].descending ? " DESC" : "");
+  }
+}
+
+static int encode(const planning *p) {
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  describe(text, p);
+  sqlite3_str_appendchar(text, 8 - sqlite3_str_length(text) % 8, 0);
+  p->info->idxNum = sqlite3_str_length(text);
+  sqlite3_str_append(text, (const char *)&p->plan, sizeof p->plan);
+  p->info->idxStr = sqlite3_str_finish(text);
+  p->info->needToFreeIdxStr = 1;
+  return p->info->idxStr == NULL ? SQLITE_NOMEM : SQLITE_OK;
+}
+
+statement_traits plan_traits(plan *p, const table *t) {
+  if (!p->found.knows_traits) {
+    p->found.traits = statement_traits_find(t->connection->db, t->schema);
+    p->found.knows_traits = true;
+  }
+  return p->found.traits;
+}
+
+void plan_prepare_pushdown(plan *p, const table *t) {
+  for (const term *e = p->terms; !p->found.knows_traits && e < p->terms + p->term_count; e++) {
+    if ((e->uses & TERM_MAY_BE_ON) ||
+        ((e->uses & TERM_LIST) && form_is_text(table_column_form(t, e->column)))) {
+      plan_traits(p, t);
+    }
+  }
+}
+
+bool plan_misses_argument(const plan *p, const table *t) {
+  return !plan_names_version(p) && t->version_column > t->column_count && t->column_count < 63 &&
+         p->columns_used != UINT64_MAX && (p->columns_used >> t->column_count & 1);
+}
+
+int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  table *t = (table *)vtab;
+  t->connection->last_planned = t;
+  if (t->declared == NULL) {
+    return report_to_table(vtab, t->failure.status, &t->failure);
+  }
+  planning p = {
+      t, info, {.serial = ++t->connection->plan_count, .columns_used = columns_used(t, info)}, {0}};
+  row_value_in_note_planning(t->connection);
+  if (!claim_version(&p, t->column_count) ||
+      (!plan_names_version(&p.plan) && !claim_version(&p, t->version_column))) {
+    return SQLITE_CONSTRAINT;
+  }
+  claim_terms(&p);
+  const size_t *sorted_by;
+  const bool keyed = paimon_table_key(t->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
+  p.plan.lookup_term = keyed ? equality_on(&p, sorted_by[0]) : ABSENT;
+  if (fixes_primary_key(&p)) {
+    info->estimatedRows = 1;
+    info->estimatedCost = LOOKUP_COST;
+  } else {
+    plan_cost_estimate(info, t, &p.plan, p.constants);
+    ordering_choose(&p.plan, t, info, p.constants);
+  }
+  stream_cost_apply(t, info);
+  if (plan_misses_argument(&p.plan, t)) {
+    info->estimatedCost = FAILING_PLAN_COST;
+  }
+  const int code = encode(&p);
+  for (size_t i = 0; i < p.plan.term_count; i++) {
+    sqlite3_value_free(p.constants[i]);
+  }
+  return code;
+}

@@ -1,0 +1,178 @@
+/* A virtual table cannot name a cost that is paid once, so that of building a join index is left
+ * out: it is one read of the table, which most other orders of a join need too. */
+#include "ext/plan/plan_cost.h"
+
+#include "ext/plan/pushdown.h"
+#include "paimonlite/sys/planner.h"
+
+#define TESTED_ROW_COST 0.125 /* The engine tests a row for a fraction of handing it on. */
+
+enum {
+  SCAN_COST = 50,
+  PROBE_COST = 2 * LOOKUP_COST, /* Of a join index, which unlike a lookup must always be built. */
+  INDEXED_ROW_COST = 2,         /* Its rows lie anywhere in memory, */
+  SPILLED_ROW_COST = 64,        /* or on disk. */
+  GUESSED_ROWS = 10000,
+  GUESSED_MATCHES = 10,    /* SQLite's own guess for an index without statistics. */
+  GUESSED_KEY_MATCHES = 4, /* For the start of a primary key. */
+  MOST_KEY_MATCHES = 100,
+};
+
+/* What the manifests say of the files that the constant terms leave. */
+typedef struct survey {
+  double rows;
+  int64_t values[MOST_TERMS]; /* The most that the column of each term can have; 0 if unknown. */
+} survey;
+
+static bool is_partition_column(const table *t, size_t column) {
+  const size_t *key;
+  bool found = false;
+  for (size_t k = paimon_table_key(t->declared, PAIMON_PARTITION_KEY, &key); k-- > 0;) {
+    found |= column < t->column_count && key[k] == t->columns[column];
+  }
+  return found;
+}
+
+/* Not if the query itself may need only a few of the manifests, chosen by a value to come. */
+static bool is_worth_surveying(const table *t, const plan *p, sqlite3_value **constants) {
+  bool narrowed = false;
+  bool joins = false;
+  bool chosen_later = p->lookup_term != ABSENT || plan_names_version(p);
+  for (size_t i = 0; i < p->term_count; i++) {
+    narrowed |= constants[i] != NULL;
+    joins |= (p->terms[i].uses & TERM_JOINS) != 0;
+    chosen_later |= constants[i] == NULL && is_partition_column(t, p->terms[i].column);
+  }
+  return narrowed || (joins && !chosen_later);
+}
+
+static survey take_survey(const table *t, const plan *p, sqlite3_value **constants) {
+  survey s = {.rows = t->known_rows >= 0 ? (double)t->known_rows : GUESSED_ROWS};
+  /* A table that has changed since it was declared is judged by its latest count alone. */
+  if (t->known_rows >= 0 && (!is_worth_surveying(t, p, constants) ||
+                             t->known_rows != paimon_table_stored_rows(t->declared))) {
+    return s;
+  }
+  paimon_error ignored;
+  paimon_scan *planned;
+  const pushdown request = {t, t->declared, t->columns, p, constants, TERM_CONSTANT, false};
+  if (pushdown_plan(&planned, &request, &ignored) != PAIMON_OK) {
+    return s;
+  }
+  const int64_t rows = stored_rows_of(planned);
+  s.rows = rows > 0 || t->known_rows >= 0 ? (double)rows : s.rows;
+  for (size_t i = 0; i < p->term_count; i++) {
+    if (is_equality(p->terms[i].op) && p->terms[i].column < t->column_count) {
+      s.values[i] = paimon_scan_most_values(planned, t->declared, t->columns[p->terms[i].column]);
+    }
+  }
+  paimon_scan_free(planned);
+  return s;
+}
+
+/* 1 for a lower bound, -1 for an upper one, else 0. */
+static int side_of(int op) {
+  return (op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE) -
+         (op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE);
+}
+
+/* From a > ?1 OR (a = ?1 AND b > ?2), SQLite derives a >= ?1 and gives it to each branch too. If it
+ * counted twice there, running the branches and sorting would seem cheaper than reading in order.
+ */
+static bool repeats_bound(const plan *p, const term *t) {
+  bool repeats = false;
+  for (const term *earlier = p->terms; earlier < t; earlier++) {
+    repeats |= earlier->column == t->column && side_of(earlier->op) * side_of(t->op) > 0;
+  }
+  return repeats;
+}
+
+static double share_kept(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL ? 0.9
+         : is_equality(op)                                                           ? 0.1
+                                                                                     : 0.4;
+}
+
+/* SQLite takes our estimate as it is, whatever it then tests itself. */
+static double share_kept_by_patterns(const sqlite3_index_info *info) {
+  double share = 1;
+  for (int i = 0; i < info->nConstraint; i++) {
+    const struct sqlite3_index_constraint *c = &info->aConstraint[i];
+    share *= c->usable && c->op == SQLITE_INDEX_CONSTRAINT_LIKE ? 0.2 : 1;
+  }
+  return share;
+}
+
+/* How many of the stored rows agree with one outer row on all the join terms. Bounds that are wide
+ * apart say little, since values may be few and scattered. */
+static double matches(const plan *p, const survey *s) {
+  double rows = s->rows;
+  for (size_t i = 0; i < p->term_count; i++) {
+    if (p->terms[i].uses & TERM_JOINS) {
+      const double values = (double)s->values[i];
+      const double guess = i == p->lookup_term ? GUESSED_KEY_MATCHES : GUESSED_MATCHES;
+      rows = values > 0 && 2 * values <= rows ? rows / values : rows > guess ? guess : rows * 0.9;
+    }
+  }
+  return rows;
+}
+
+/* Of a row in a join index, which keeps integers narrow. */
+static double guessed_row_size(const table *t, const plan *p) {
+  enum { LINK_SIZE = 12, NUMBER_SIZE = 4, TEXT_SIZE = 24 };
+  double size = LINK_SIZE;
+  for (size_t column = 0; column < t->column_count && column < 64; column++) {
+    if (p->columns_used >> column & 1) {
+      size += table_column_form(t, column) <= FORM_TEMPORAL ? NUMBER_SIZE : TEXT_SIZE;
+    }
+  }
+  return size;
+}
+
+static bool would_spill(const table *t, const plan *p, double rows) {
+  paimon_error ignored;
+  int64_t memory;
+  return paimon_context_get(&memory, t->connection->context, "memory", &ignored) == PAIMON_OK &&
+         rows * guessed_row_size(t, p) > (double)memory;
+}
+
+void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
+                        sqlite3_value **constants) {
+  const size_t *sorted_by;
+  const bool keyed = paimon_table_key(t->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
+  const survey s = take_survey(t, p, constants);
+  double rows = matches(p, &s);
+  double indexed = s.rows;
+  bool joins = false;
+  bool tests = false;
+  for (size_t i = 0; i < p->term_count; i++) {
+    const term *e = &p->terms[i];
+    if (repeats_bound(p, e)) {
+      continue;
+    }
+    if (e->uses & TERM_JOINS) {
+      joins = true;
+    } else if (e->uses & TERM_ROWID) {
+      rows = is_equality(e->op) ? 1 : rows * 0.4;
+      tests |= keyed; /* Its rows are found by merging the files that overlap their own. */
+    } else if (e->uses & TERM_PUSHED) {
+      const bool counted =
+          (e->uses & TERM_CONSTANT) && s.values[i] > 0 && 2 * (double)s.values[i] <= s.rows;
+      const double share = counted ? 1 / (double)s.values[i] : share_kept(e->op);
+      rows *= share;
+      indexed *= e->uses & TERM_CONSTANT ? share : 1;
+      tests = true;
+    }
+  }
+  if (p->lookup_term != ABSENT) {
+    rows = rows > MOST_KEY_MATCHES ? MOST_KEY_MATCHES : rows;
+    info->estimatedCost = LOOKUP_COST + rows;
+  } else if (joins) {
+    info->estimatedCost =
+        PROBE_COST + rows * (would_spill(t, p, indexed) ? SPILLED_ROW_COST : INDEXED_ROW_COST);
+  } else {
+    info->estimatedCost = SCAN_COST + rows + (tests ? s.rows * TESTED_ROW_COST : 0);
+  }
+  rows *= share_kept_by_patterns(info);
+  info->estimatedRows = rows < 1 ? 1 : (sqlite3_int64)rows;
+}

@@ -1,0 +1,143 @@
+#include "ext/plan/row_value_in.h"
+
+bool row_value_in_declines(const table *t, size_t column) {
+  return t->declined_epoch == t->connection->replan.epoch && (t->declined >> column % 64 & 1);
+}
+
+static int steps_of(sqlite3_stmt *statement) {
+  return sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, 0);
+}
+
+void row_value_in_note_planning(connection *c) {
+  if (c->replan.stage != REPLAN_REQUESTED) {
+    return;
+  }
+  c->replan.stage = REPLAN_PLANNED;
+  for (sqlite3_stmt *s = NULL; (s = sqlite3_next_stmt(c->db, s)) != NULL;) {
+    c->replan.steps = s == c->replan.statement ? steps_of(s) : c->replan.steps;
+  }
+}
+
+/* The terms whose values may come from a loop over a row-value IN. */
+static uint32_t possible_terms(const table *t, plan *p, sqlite3_value **values) {
+  if (p->found.knows_row_values) {
+    return p->found.row_values.looped;
+  }
+  uint32_t terms = 0;
+  for (size_t i = 0; i < p->term_count; i++) {
+    if ((p->terms[i].uses & TERM_JOINS) && p->terms[i].op == SQLITE_INDEX_CONSTRAINT_EQ &&
+        !sqlite3_value_frombind(values[i])) {
+      terms |= (uint32_t)1 << i;
+    }
+  }
+  if (terms != 0 && !plan_traits(p, t).has_row_value_in) {
+    p->found.knows_row_values = true;
+    return 0;
+  }
+  return terms;
+}
+
+/* Fills in the plan's `row_values`, and sets `*owner` to the statement that has them, if only one
+ * can. EXPLAIN has no bound values, and so may choose another plan; then all of `possible` count if
+ * any plan has such terms. */
+static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p, const char *text,
+                                     uint32_t possible, paimon_error *err) {
+  in_loops all = {0};
+  size_t owners = 0;
+  for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
+    in_loops found = {0};
+    const paimon_status status = bytecode_find_in_loops(&found, s, text, err);
+    TRY(status == PAIMON_INVALID ? PAIMON_OK : status); /* Not every statement can be explained. */
+    all.has_call |= found.has_call;
+    all.other_call_loops |= found.other_call_loops || status != PAIMON_OK;
+    all.looped |= found.looped;
+    all.misread |= found.misread;
+    owners += found.looped != 0;
+    *owner = found.looped != 0 ? s : *owner;
+  }
+  sqlite3_stmt *first = host_next_running(db, NULL);
+  *owner = owners == 1 ? *owner : host_next_running(db, first) == NULL ? first : NULL;
+  all.looped = all.has_call ? all.looped & possible : all.other_call_loops ? possible : 0;
+  p->found.row_values = all;
+  p->found.knows_row_values = true;
+  return PAIMON_OK;
+}
+
+/* A column of a row-value IN that SQLite would test wrongly with these values, or ABSENT. */
+static size_t wrong_column(const table *t, const plan *p, sqlite3_value **values) {
+  for (size_t i = 0; i < p->term_count; i++) {
+    if (!(p->found.row_values.looped >> i & 1)) {
+      continue;
+    }
+    const form shown = table_column_form(t, p->terms[i].column);
+    const int type = sqlite3_value_type(values[i]);
+    const bool meets_number =
+        shown != FORM_TEMPORAL && (type == SQLITE_INTEGER || type == SQLITE_FLOAT);
+    if ((p->found.row_values.misread >> i & 1) ||
+        (form_is_text(shown) && (meets_number || p->found.traits.collates_row_value))) {
+      return p->terms[i].column;
+    }
+  }
+  return ABSENT;
+}
+
+/* A statement can start over if it has given no row, and what it has written will be undone.
+ *
+ * SQLite adds to a statement's count of steps each time that it returns, and never resets it. So we
+ * can be sure of the first only in a statement's first run. The second holds if the statement is
+ * the whole transaction, or writes a virtual table, for which SQLite keeps a statement journal. */
+static paimon_status can_start_over(bool *out, const connection *c, sqlite3_stmt *statement,
+                                    paimon_error *err) {
+  const bool started_over = c->replan.stage == REPLAN_PLANNED && c->replan.statement == statement;
+  *out = statement != NULL &&
+         (steps_of(statement) == 0 || (started_over && steps_of(statement) == c->replan.steps));
+  if (!*out || sqlite3_stmt_readonly(statement)) {
+    return PAIMON_OK;
+  }
+  *out = host_next_running(c->db, NULL) == statement && host_next_running(c->db, statement) == NULL;
+  return !*out || sqlite3_get_autocommit(c->db)
+             ? PAIMON_OK
+             : bytecode_writes_virtual_table(out, statement, err);
+}
+
+static void decline_row_values(table *t, const plan *p) {
+  const uint64_t epoch = t->connection->replan.epoch;
+  t->declined = t->declined_epoch == epoch ? t->declined : 0;
+  t->declined_epoch = epoch;
+  for (size_t i = 0; i < p->term_count; i++) {
+    if (p->found.row_values.looped >> i & 1) {
+      t->declined |= (uint64_t)1 << p->terms[i].column % 64;
+    }
+  }
+}
+
+int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **values) {
+  const uint32_t possible = possible_terms(t, p, values);
+  if (possible == 0 || (p->found.knows_row_values && wrong_column(t, p, values) == ABSENT)) {
+    return SQLITE_OK;
+  }
+  connection *c = t->connection;
+  paimon_error err;
+  sqlite3_stmt *statement = NULL;
+  paimon_status status = find_row_values(&statement, c->db, p, text, possible, &err);
+  const size_t column = status == PAIMON_OK ? wrong_column(t, p, values) : ABSENT;
+  bool start_over = false;
+  status = column == ABSENT ? status : can_start_over(&start_over, c, statement, &err);
+  if (status != PAIMON_OK || column == ABSENT) {
+    return report_to_table(&t->base, status, &err);
+  }
+  const int code = report_to_table(
+      &t->base,
+      fail(&err, PAIMON_UNSUPPORTED,
+           "SQLite would test column '%s' of '%s' wrongly in this row-value IN; put a plus before "
+           "the whole test, as in +((a, b) IN (SELECT ...))",
+           table_column_name(t, column), t->name),
+      &err);
+  if (!start_over) {
+    return code;
+  }
+  decline_row_values(t, p);
+  c->replan.stage = REPLAN_REQUESTED;
+  c->replan.statement = statement;
+  return SQLITE_SCHEMA;
+}

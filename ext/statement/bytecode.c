@@ -1,0 +1,101 @@
+#include "ext/statement/bytecode.h"
+
+#include "ext/statement/sql_text.h"
+
+/* The columns of EXPLAIN. */
+enum { ADDRESS, OPCODE, P1, P2, P3, P4 };
+
+static paimon_status explain(sqlite3_stmt **out, sqlite3_stmt *statement, paimon_error *err) {
+  const char *sql = sqlite3_sql(statement);
+  ALLOCATED(sql);
+  return host_prepare(out, sqlite3_db_handle(statement), err, "EXPLAIN %s", sql_skip_blanks(sql));
+}
+
+static bool has_text(sqlite3_stmt *program, int column, const char *wanted) {
+  const char *text = (const char *)sqlite3_column_text(program, column);
+  return text != NULL && strcmp(text, wanted) == 0;
+}
+
+paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, paimon_error *err) {
+  sqlite3_stmt *program;
+  TRY(explain(&program, statement, err));
+  *out = false;
+  while (!*out && sqlite3_step(program) == SQLITE_ROW) {
+    *out = has_text(program, OPCODE, "VUpdate");
+  }
+  return host_status(sqlite3_db_handle(statement), sqlite3_finalize(program), err);
+}
+
+/* What is known of the cursors of temporary tables. A trigger's program numbers them anew. */
+enum { MOST_CURSORS = 512 };
+
+typedef struct temporary {
+  int width;
+  bool is_reused;
+  uint32_t arguments; /* Of the latest call. */
+} temporary;
+
+typedef struct listing {
+  in_loops found;
+  int first_register; /* Of the latest call's arguments. */
+  int argument_count;
+  bool has_our_plan;
+  temporary cursors[MOST_CURSORS];
+} listing;
+
+static void end_call(listing *l) {
+  for (temporary *t = l->cursors; l->argument_count > 0 && t < l->cursors + MOST_CURSORS; t++) {
+    if (t->is_reused && __builtin_popcount(t->arguments) < t->width) {
+      l->found.misread |= t->arguments;
+    }
+    t->arguments = 0;
+  }
+  l->argument_count = 0;
+}
+
+/* The arguments of a VFilter lie in the registers from P3 + 2 on, and the instruction before it
+ * gives their count. Right after it, each one that comes from an IN loop is loaded again. */
+static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
+                             const char *plan_text) {
+  temporary *cursor = &l->cursors[(unsigned)sqlite3_column_int(program, P1) % MOST_CURSORS];
+  const int p2 = sqlite3_column_int(program, P2);
+  const int p3 = sqlite3_column_int(program, P3);
+  const bool calls = has_text(program, OPCODE, "VFilter");
+  if (calls || sqlite3_column_int(program, ADDRESS) == 0) {
+    end_call(l);
+  }
+  if (calls) {
+    l->has_our_plan = has_text(program, P4, plan_text);
+    l->found.has_call |= l->has_our_plan;
+    l->first_register = p3 + 2;
+    l->argument_count = last_p1 <= 32 ? last_p1 : 0;
+  } else if (has_text(program, OPCODE, "OpenEphemeral") || has_text(program, OPCODE, "OpenRead")) {
+    cursor->width = p2;
+    cursor->is_reused = false;
+  } else if (has_text(program, OPCODE, "OpenDup")) {
+    cursor->width = l->cursors[(unsigned)p2 % MOST_CURSORS].width;
+    cursor->is_reused = true;
+  }
+  const int target = has_text(program, OPCODE, "Column")  ? p3
+                     : has_text(program, OPCODE, "Rowid") ? p2
+                                                          : -1;
+  if (target >= l->first_register && target < l->first_register + l->argument_count) {
+    l->found.other_call_loops |= !l->has_our_plan;
+    cursor->arguments |= (uint32_t)l->has_our_plan << (target - l->first_register);
+    l->found.looped |= cursor->arguments;
+  }
+}
+
+paimon_status bytecode_find_in_loops(in_loops *out, sqlite3_stmt *statement, const char *plan_text,
+                                     paimon_error *err) {
+  sqlite3_stmt *program;
+  TRY(explain(&program, statement, err));
+  listing l = {0};
+  for (int last_p1 = 0; sqlite3_step(program) == SQLITE_ROW;
+       last_p1 = sqlite3_column_int(program, P1)) {
+    read_instruction(&l, program, last_p1, plan_text);
+  }
+  end_call(&l);
+  *out = l.found;
+  return host_status(sqlite3_db_handle(statement), sqlite3_finalize(program), err);
+}

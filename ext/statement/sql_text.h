@@ -1,0 +1,15 @@
+/* Reads SQL that SQLite has already accepted, one token at a time. */
+#pragma once
+
+#include "ext/host.h"
+
+/* Passes white space, comments, byte order marks and empty statements. */
+const char *sql_skip_blanks(const char *sql);
+/* The length of the keyword, name or string at `sql`, with its quotes if it has any. */
+size_t sql_word_length(const char *sql);
+/* The start of the token after the one at `sql`, which is not the end of the text. */
+const char *sql_next_token(const char *sql);
+/* Whether the token at `sql` is `word`, in any letter case, with or without quotes. */
+bool sql_is_word(const char *sql, const char *word);
+/* If it is, also moves `*sql` to the next token. */
+bool sql_take_word(const char **sql, const char *word);

@@ -1,0 +1,32 @@
+/* What xBestIndex is not told about a statement, and only its text shows. The text can be had from
+ * xFilter on, when the statement is among the connection's running ones. */
+#pragma once
+
+#include "ext/statement/long_numbers.h"
+
+/* Each is true if the statement has the trait, and may also be true if it has not. */
+typedef struct statement_traits {
+  /* An IN may compare under a collation other than its left side's, as in
+   * s IN (SELECT x COLLATE NOCASE ...), or in s = 'a' COLLATE NOCASE OR s = 'b', which SQLite turns
+   * into an IN. */
+  bool collates_list;
+  /* As in (i, s COLLATE NOCASE) IN (...), or in (i, s) IN (SELECT n, x COLLATE NOCASE ...). */
+  bool collates_row_value;
+  bool has_row_value_in;
+  bool has_outer_join;
+  bool has_long_number; /* See ext/statement/long_numbers.h. */
+} statement_traits;
+
+/* Reads the running statements, and the views and triggers through which they may reach a table of
+ * `schema`. */
+statement_traits statement_traits_find(sqlite3 *db, const char *schema);
+
+/* Adds the long numbers in those same texts. */
+paimon_status statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema,
+                                    paimon_error *err);
+/* Adds those that are bound, as text, to a running statement that writes. */
+paimon_status statement_add_bound_numbers(long_numbers *to, sqlite3 *db, paimon_error *err);
+
+/* Whether the one running statement that writes is an UPDATE of `table` that names `column`
+ * nowhere. */
+bool statement_updates_without(sqlite3 *db, const char *table, const char *column);

@@ -1,0 +1,209 @@
+#include "ext/table/arguments.h"
+
+#include <unistd.h>
+
+#include "paimonlite/paimon_fs.h"
+#include "paimonlite/sys/definition.h"
+
+static const char spaces[] = " \t\r\n";
+
+static const paimon_option short_names[] = {
+    {"snapshot", "scan.snapshot-id"}, {"tag", "scan.tag-name"}, {"timestamp", "scan.timestamp"}};
+
+size_t quoted_length(const char *text) {
+  if (text[0] != '\'' && text[0] != '"' && text[0] != '`' && text[0] != '[') {
+    return 0;
+  }
+  const char closer = text[0] == '[' ? ']' : text[0];
+  for (size_t i = 1; text[i] != 0; i++) {
+    if (text[i] == closer && text[++i] != closer) {
+      return i;
+    }
+  }
+  return 0;
+}
+
+char *unquote(const char *text, size_t size) {
+  char *copy = sqlite3_mprintf("%.*s", (int)size, text);
+  if (copy != NULL && size > 0 && quoted_length(copy) == size) {
+    const char closer = text[size - 1];
+    size_t length = 0;
+    for (size_t i = 1; i < size - 1; i += text[i] == closer ? 2 : 1) {
+      copy[length++] = text[i];
+    }
+    copy[length] = 0;
+  }
+  return copy;
+}
+
+paimon_status resolve_location(char **out, const char *given, const char *database_file,
+                               paimon_error *err) {
+  const char *home = getenv("HOME");
+  const char *slash = database_file == NULL ? NULL : strrchr(database_file, '/');
+  const char *path = strncmp(given, "file:", 5) == 0 && given[5] != '/' ? given + 5 : given;
+  if (path[0] == 0) {
+    return fail(err, PAIMON_INVALID, "the path is empty");
+  }
+  const char *host = strstr(path, "://");
+  if (host != NULL && strchr(host, '@') != NULL && host[3 + strcspn(host + 3, ":@/")] != '/' &&
+      strncmp(path, "http", 4) != 0) {
+    return fail(err, PAIMON_INVALID, "a URL may not hold credentials; set them with paimon_config");
+  }
+  if (path[0] == '/' || strncmp(path, "file:", 5) == 0 || strstr(path, "://") != NULL) {
+    *out = sqlite3_mprintf("%s", path);
+  } else if (path[0] == '~') {
+    if (home == NULL || home[0] == 0 || (path[1] != 0 && path[1] != '/')) {
+      return fail(err, PAIMON_INVALID,
+                  "cannot resolve '%s': only ~/ is expanded, and only if HOME is set; give the "
+                  "whole path, or './%s' if the ~ is part of a name",
+                  given, path);
+    }
+    *out = sqlite3_mprintf("%s%s", home, path + 1);
+  } else if (slash != NULL) {
+    *out = sqlite3_mprintf("%.*s/%s", (int)(slash - database_file), database_file, path);
+  } else {
+    char *here = getcwd(NULL, 0);
+    if (here == NULL) {
+      return fail(err, PAIMON_IO, "cannot resolve '%s': there is no working directory", given);
+    }
+    *out = sqlite3_mprintf("%s/%s", here, path);
+    free(here);
+  }
+  ALLOCATED(*out);
+  return PAIMON_OK;
+}
+
+static paimon_status parse_choice(bool *out, const char *key, const char *value, const char *yes,
+                                  const char *no, paimon_error *err) {
+  *out = sqlite3_stricmp(value, yes) == 0;
+  return *out || sqlite3_stricmp(value, no) == 0
+             ? PAIMON_OK
+             : fail(err, PAIMON_INVALID, "option '%s' must be %s or %s, not '%s'", key, yes, no,
+                    value);
+}
+
+static paimon_status parse_shard(arguments *out, const char *value, paimon_error *err) {
+  char *end;
+  const long long index = strtoll(value, &end, 10);
+  const long long count = end > value && *end == '/' ? strtoll(end + 1, &end, 10) : 0;
+  if (*end != 0 || index < 0 || index >= count || count > INT32_MAX) {
+    return fail(err, PAIMON_INVALID, "option 'shard' must be like '2/8', counting from 0, not '%s'",
+                value);
+  }
+  out->shard = (int32_t)index;
+  out->shard_count = (int32_t)count;
+  return PAIMON_OK;
+}
+
+static paimon_status add_option(arguments *out, const char *key, const char *value,
+                                paimon_error *err) {
+  TRY(paimon_option_check_not_storage(key, err));
+  if (strcmp(key, "decimals") == 0) {
+    return parse_choice(&out->exact_decimals, key, value, "text", "real", err);
+  }
+  if (strcmp(key, "readonly") == 0) {
+    return parse_choice(&out->readonly, key, value, "true", "false", err);
+  }
+  if (strcmp(key, "shard") == 0) {
+    return parse_shard(out, value, err);
+  }
+  if (strcmp(key, "columns") == 0) {
+    sqlite3_free(out->columns);
+    ALLOCATED(out->columns = sqlite3_mprintf("%s", value));
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < COUNT(short_names); i++) {
+    key = strcmp(key, short_names[i].key) == 0 ? short_names[i].value : key;
+  }
+  for (size_t i = 0; i < out->option_count; i++) {
+    if (strcmp(out->options[i].key, key) == 0) {
+      return fail(err, PAIMON_INVALID, "option '%s' is given twice", key);
+    }
+  }
+  paimon_option *option = &out->options[out->option_count++];
+  ALLOCATED(option->key = sqlite3_mprintf("%s", key));
+  ALLOCATED(option->value = sqlite3_mprintf("%s", value));
+  return PAIMON_OK;
+}
+
+/* SQLite splits MAP<K, V> at its comma, so whatever is no option is joined again. */
+static paimon_status add_argument(arguments *out, const char *text, paimon_error *err) {
+  const size_t key_size =
+      quoted_length(text) > 0 ? quoted_length(text) : strcspn(text, " \t\r\n=(<");
+  const char *rest = text + key_size + strspn(text + key_size, spaces);
+  if (*rest == 0 && strchr(text, '>') == NULL) {
+    return fail(err, PAIMON_INVALID,
+                "the argument %s is neither an option, as in tag='v1' or columns='a, b', nor a "
+                "column with its type, as in note TEXT",
+                text);
+  }
+  if (*rest != '=') {
+    out->definition = out->definition == NULL ? sqlite3_mprintf("%s", text)
+                                              : sqlite3_mprintf("%z, %s", out->definition, text);
+    ALLOCATED(out->definition);
+    return PAIMON_OK;
+  }
+  rest += 1 + strspn(rest + 1, spaces);
+  out->quoted[out->option_count] = quoted_length(text) > 0;
+  char *key = unquote(text, key_size);
+  char *value = unquote(rest, strlen(rest));
+  const paimon_status status =
+      key == NULL || value == NULL ? no_memory(err) : add_option(out, key, value, err);
+  sqlite3_free(key);
+  sqlite3_free(value);
+  return status;
+}
+
+/* As in path='x'. Without the quotes it may be a path, such as year=2026. */
+static bool is_option_with_quotes(const char *text) {
+  const char *equals = strchr(text, '=');
+  return quoted_length(text) == 0 && equals != NULL &&
+         quoted_length(equals + 1 + strspn(equals + 1, spaces)) > 0;
+}
+
+paimon_status arguments_parse(arguments *out, const char *database_file, int count,
+                              const char *const *texts, paimon_error *err) {
+  if (count == 0 || is_option_with_quotes(texts[0])) {
+    return fail(
+        err, PAIMON_INVALID,
+        "give the table's directory first and alone: USING paimon('warehouse/shop.db/orders')");
+  }
+  char *given = unquote(texts[0], strlen(texts[0]));
+  ALLOCATED(given);
+  const paimon_status status = resolve_location(&out->location, given, database_file, err);
+  sqlite3_free(given);
+  TRY(status);
+  ALLOCATED(out->options = calloc((size_t)count, sizeof *out->options));
+  ALLOCATED(out->quoted = calloc((size_t)count, sizeof *out->quoted));
+  for (int i = 1; i < count; i++) {
+    TRY(add_argument(out, texts[i], err));
+  }
+  return PAIMON_OK;
+}
+
+void arguments_swap_options(arguments *args, size_t a, size_t b) {
+  const paimon_option option = args->options[a];
+  const bool quoted = args->quoted[a];
+  args->options[a] = args->options[b];
+  args->quoted[a] = args->quoted[b];
+  args->options[b] = option;
+  args->quoted[b] = quoted;
+}
+
+void arguments_keep_options(arguments *args, size_t count) {
+  for (size_t i = count; i < args->option_count; i++) {
+    sqlite3_free((void *)args->options[i].key);
+    sqlite3_free((void *)args->options[i].value);
+  }
+  args->option_count = count;
+}
+
+void arguments_release(arguments *args) {
+  arguments_keep_options(args, 0);
+  free(args->options);
+  free(args->quoted);
+  sqlite3_free(args->location);
+  sqlite3_free(args->definition);
+  sqlite3_free(args->columns);
+  *args = (arguments){0};
+}

@@ -1,0 +1,321 @@
+/* Each database is an attached memory schema. Its tables are written straight into sqlite_schema,
+ * so that SQLite connects each one only when a statement names it: attaching opens no table, and a
+ * broken one fails alone. ext/table/schema_guard.h keeps everything else out of that schema. */
+#include "ext/table/attach.h"
+
+#include "ext/table/arguments.h"
+#include "ext/table/schema_guard.h"
+#include "paimonlite/paimon_catalog.h"
+#include "paimonlite/sys/definition.h"
+
+/* Ends the definition of every table that a mount lists, to tell them from the user's. */
+#define MARK " /* attached */"
+
+void mounts_free(mount *first) {
+  for (mount *next; first != NULL; first = next) {
+    next = first->next;
+    sqlite3_free(first->warehouse);
+    sqlite3_free(first->database);
+    sqlite3_free(first->schema);
+    free(first);
+  }
+}
+
+mount *find_mount(const connection *c, const char *schema) {
+  mount *m = c->mounts;
+  while (m != NULL && sqlite3_stricmp(m->schema, schema) != 0) {
+    m = m->next;
+  }
+  return m;
+}
+
+bool is_server_url(const char *location) {
+  return strncmp(location, "http://", 7) == 0 || strncmp(location, "https://", 8) == 0;
+}
+
+bool is_mounted(const connection *c, const char *schema) {
+  return find_mount(c, schema) != NULL;
+}
+
+static size_t attached_count(sqlite3 *db) {
+  size_t count = 0;
+  while (sqlite3_db_name(db, (int)count + 2) != NULL) {
+    count++;
+  }
+  return count;
+}
+
+static bool schema_exists(sqlite3 *db, const char *schema) {
+  return sqlite3_db_filename(db, schema) != NULL;
+}
+
+/* The user may have detached the schema, and attached a database of their own under its name. */
+static paimon_status is_still_attached(bool *out, sqlite3 *db, const mount *m, paimon_error *err) {
+  const char *file = sqlite3_db_filename(db, m->schema);
+  *out = false;
+  return file == NULL || file[0] != 0 ? PAIMON_OK : schema_guard_exists(out, db, m->schema, err);
+}
+
+static paimon_status forget_detached(connection *c, paimon_error *err) {
+  for (mount **link = &c->mounts; *link != NULL;) {
+    mount *m = *link;
+    bool attached;
+    TRY(is_still_attached(&attached, c->db, m, err));
+    if (attached) {
+      link = &m->next;
+    } else {
+      *link = m->next;
+      m->next = NULL;
+      mounts_free(m);
+    }
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status list_table(sqlite3 *db, sqlite3_stmt *insert, const mount *m,
+                                const char *table, paimon_error *err) {
+  const char *suffix = "";
+  for (size_t i = 0; suffix != NULL; suffix = paimon_system_table_name(i++)) {
+    char *name = sqlite3_mprintf("%s%s%s", table, i == 0 ? "" : "$", suffix);
+    char *sql = sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\" USING paimon('%q/%q.db/%q')" MARK,
+                                name, m->warehouse, m->database, name);
+    const bool made = name != NULL && sql != NULL;
+    sqlite3_bind_text(insert, 1, name, -1, sqlite3_free);
+    sqlite3_bind_text(insert, 2, sql, -1, sqlite3_free);
+    if (!made) {
+      return no_memory(err);
+    }
+    sqlite3_step(insert);
+    TRY(host_status(db, sqlite3_reset(insert), err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_names *tables,
+                                   paimon_error *err) {
+  TRY(host_run(db, err, "DELETE FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK "'", m->schema));
+  int64_t has_created;
+  TRY(host_integers(&has_created, 1, db, err,
+                    "SELECT 1 FROM \"%w\".sqlite_schema WHERE rootpage = 0", m->schema));
+  char *sql = sqlite3_mprintf("INSERT INTO \"%w\".sqlite_schema VALUES ('table', ?1, ?1, 0, ?2)",
+                              m->schema);
+  ALLOCATED(sql);
+  sqlite3_stmt *insert = NULL;
+  paimon_status status = host_status(db, sqlite3_prepare_v2(db, sql, -1, &insert, NULL), err);
+  sqlite3_free(sql);
+  for (size_t i = 0; status == PAIMON_OK && i < paimon_names_count(tables); i++) {
+    status = list_table(db, insert, m, paimon_names_at(tables, i), err);
+  }
+  sqlite3_finalize(insert);
+  /* A table that the user created here keeps its options for as long as the warehouse has it. */
+  if (status == PAIMON_OK && has_created != 0) {
+    status =
+        host_run(db, err,
+                 "DELETE FROM \"%w\".sqlite_schema WHERE rootpage = 0 AND sql NOT LIKE '%%" MARK
+                 "' AND name COLLATE NOCASE NOT IN "
+                 "(SELECT name FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK "')",
+                 m->schema, m->schema);
+  }
+  /* Of names that differ only in case, or that the user has taken, the first stays. */
+  paimon_error later;
+  const paimon_status cleaned =
+      host_run(db, status == PAIMON_OK ? err : &later,
+               "DELETE FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK
+               "' AND rowid NOT IN "
+               "(SELECT min(rowid) FROM \"%w\".sqlite_schema GROUP BY name COLLATE NOCASE)",
+               m->schema, m->schema);
+  return status != PAIMON_OK ? status : cleaned;
+}
+
+/* The tables of `database`, or the databases if that is NULL. */
+static paimon_status list_names(paimon_names **out, const connection *c, const char *warehouse,
+                                const char *database, paimon_error *err) {
+  paimon_catalog *catalog;
+  TRY(paimon_catalog_open(&catalog, c->context, warehouse, err));
+  const paimon_status status = database == NULL
+                                   ? paimon_catalog_list_databases(out, catalog, err)
+                                   : paimon_catalog_list_tables(out, catalog, database, err);
+  paimon_catalog_free(catalog);
+  return status;
+}
+
+/* Lists the database's tables anew, and adds their number to `*count`. */
+static paimon_status fill_schema(int64_t *count, connection *c, mount *m, paimon_error *err) {
+  sqlite3 *db = c->db;
+  paimon_names *tables;
+  TRY(list_names(&tables, c, m->warehouse, m->database, err));
+  *count += (int64_t)paimon_names_count(tables);
+  int defensive = 0;
+  int writable = 0;
+  sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, -1, &defensive);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &writable);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+  const sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(db);
+  m->is_being_listed = true;
+  const paimon_status status = write_listing(db, m, tables, err);
+  m->is_being_listed = false;
+  sqlite3_set_last_insert_rowid(db, last_rowid);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, writable, NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, defensive, NULL);
+  paimon_names_free(tables);
+  return status;
+}
+
+static paimon_status attach_schema(sqlite3 *db, const char *schema, paimon_error *err) {
+  if (schema_exists(db, schema)) {
+    return fail(err, PAIMON_EXISTS, "the schema name '%s' is in use; DETACH it first", schema);
+  }
+  TRY(host_run(db, err, "ATTACH ':memory:' AS \"%w\"", schema));
+  const paimon_status status = schema_guard_add(db, schema, err);
+  if (status != PAIMON_OK) {
+    paimon_error ignored;
+    host_run(db, &ignored, "DETACH \"%w\"", schema);
+  }
+  return status;
+}
+
+/* Finds the database's mount, or attaches a schema for it that lists no tables yet. */
+static paimon_status mount_database(mount **out, connection *c, const char *warehouse,
+                                    const char *database, paimon_error *err) {
+  for (*out = c->mounts; *out != NULL; *out = (*out)->next) {
+    if (strcmp((*out)->warehouse, warehouse) == 0 && strcmp((*out)->database, database) == 0) {
+      return PAIMON_OK;
+    }
+  }
+  const bool reserved =
+      sqlite3_stricmp(database, "main") == 0 || sqlite3_stricmp(database, "temp") == 0;
+  mount *m = calloc(1, sizeof *m);
+  ALLOCATED(m);
+  m->warehouse = sqlite3_mprintf("%s", warehouse);
+  m->database = sqlite3_mprintf("%s", database);
+  m->schema = sqlite3_mprintf("%s%s", database, reserved ? "_db" : "");
+  const paimon_status status = m->warehouse == NULL || m->database == NULL || m->schema == NULL
+                                   ? no_memory(err)
+                                   : attach_schema(c->db, m->schema, err);
+  if (status != PAIMON_OK) {
+    mounts_free(m);
+    return status;
+  }
+  m->next = c->mounts;
+  *out = c->mounts = m;
+  return PAIMON_OK;
+}
+
+static paimon_status refuse_absent(const char *warehouse, const paimon_names *databases,
+                                   const char *only, paimon_error *err) {
+  const bool is_server = is_server_url(warehouse);
+  const char *what = is_server ? "database" : "database folder";
+  if (paimon_names_count(databases) > 0) {
+    return fail(err, PAIMON_NOT_FOUND, "'%s' has no %s %s%s; name one such as '%s'", warehouse,
+                what, only, is_server ? "" : ".db", paimon_names_at(databases, 0));
+  }
+  const char *suffix = NULL;
+  for (const char *at = warehouse; !is_server && (at = strstr(at, ".db")) != NULL; at++) {
+    suffix = at[3] == 0 || at[3] == '/' ? at : suffix;
+  }
+  const char *slash = suffix == NULL ? NULL : memrchr(warehouse, '/', (size_t)(suffix - warehouse));
+  if (slash != NULL) {
+    return fail(err, PAIMON_NOT_FOUND,
+                "'%s' has no database folder: it is a database or lies in one, so try "
+                "paimon_attach('%.*s', '%.*s')",
+                warehouse, (int)(slash - warehouse), warehouse, (int)(suffix - slash - 1),
+                slash + 1);
+  }
+  return fail(err, PAIMON_NOT_FOUND, "'%s' has no %s %s%s", warehouse, what,
+              only != NULL ? only
+              : is_server  ? "at all"
+                           : "<name>",
+              is_server ? "" : ".db");
+}
+
+static paimon_status mount_all(int64_t *count, connection *c, const char *warehouse,
+                               const paimon_names *databases, const char *only, paimon_error *err) {
+  size_t wanted = 0;
+  size_t fresh = 0;
+  for (size_t i = 0; i < paimon_names_count(databases); i++) {
+    const char *name = paimon_names_at(databases, i);
+    wanted += only == NULL || strcmp(name, only) == 0;
+    fresh += (only == NULL || strcmp(name, only) == 0) && !is_mounted(c, name);
+  }
+  if (wanted == 0) {
+    return refuse_absent(warehouse, databases, only, err);
+  }
+  const size_t limit = (size_t)sqlite3_limit(c->db, SQLITE_LIMIT_ATTACHED, -1);
+  if (attached_count(c->db) + fresh > limit && only == NULL) {
+    return fail(err, PAIMON_INVALID,
+                "'%s' has %zu databases, and SQLite can attach %zu in all; pick one, as in "
+                "paimon_attach('%s', '%s')",
+                warehouse, wanted, limit, warehouse, paimon_names_at(databases, 0));
+  }
+  /* Each new schema makes SQLite parse the others again, so they are filled in a second pass. */
+  for (int pass = 0; pass < 2; pass++) {
+    for (size_t i = 0; i < paimon_names_count(databases); i++) {
+      if (only == NULL || strcmp(paimon_names_at(databases, i), only) == 0) {
+        mount *m;
+        TRY(mount_database(&m, c, warehouse, paimon_names_at(databases, i), err));
+        TRY(pass == 0 ? PAIMON_OK : fill_schema(count, c, m, err));
+      }
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Has SQLite read the listings, even after a failure part of the way. */
+static void conclude(sqlite3_context *context, paimon_status status, int64_t count,
+                     paimon_error *err) {
+  paimon_error later;
+  const paimon_status reset =
+      connection_reconnect(sqlite3_user_data(context), status == PAIMON_OK ? err : &later);
+  sqlite3_result_int64(context, count);
+  report_to_function(context, status != PAIMON_OK ? status : reset, err);
+}
+
+void drop_last_slashes(char *location) {
+  size_t size = strlen(location);
+  while (size > 1 && location[size - 1] == '/' && strchr(":/", location[size - 2]) == NULL) {
+    location[--size] = 0;
+  }
+}
+
+void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  if (refuse_nul(context, argc, argv)) {
+    return;
+  }
+  connection *c = sqlite3_user_data(context);
+  const char *given = (const char *)sqlite3_value_text(argv[0]);
+  const char *only = argc > 1 ? (const char *)sqlite3_value_text(argv[1]) : NULL;
+  char *warehouse = NULL;
+  paimon_names *databases = NULL;
+  paimon_error err;
+  int64_t count = 0;
+  paimon_status status = forget_detached(c, &err);
+  if (status == PAIMON_OK) {
+    status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
+  }
+  if (status == PAIMON_OK) {
+    drop_last_slashes(warehouse);
+    status = list_names(&databases, c, warehouse, NULL, &err);
+  }
+  if (status == PAIMON_OK) {
+    status = mount_all(&count, c, warehouse, databases, only, &err);
+  }
+  paimon_names_free(databases);
+  sqlite3_free(warehouse);
+  conclude(context, status, count, &err);
+}
+
+void refresh_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  (void)argc;
+  (void)argv;
+  connection *c = sqlite3_user_data(context);
+  paimon_error err;
+  paimon_status status = forget_detached(c, &err);
+  int64_t count = 0;
+  for (mount *m = status == PAIMON_OK ? c->mounts : NULL; m != NULL; m = m->next) {
+    paimon_error later;
+    const paimon_status filled = fill_schema(&count, c, m, status == PAIMON_OK ? &err : &later);
+    status = status == PAIMON_OK ? filled : status;
+  }
+  conclude(context, status, count, &err);
+}

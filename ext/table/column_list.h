@@ -1,0 +1,9 @@
+/* The `columns` option: which of a table's columns a virtual table shows, and under which names.
+ *
+ *   columns='id, sensor_*, "a, b" AS pair' */
+#pragma once
+
+#include "ext/table/table.h"
+
+/* Sets the table's `columns`, `column_count` and `aliases`. Without the option it takes all. */
+paimon_status column_list_choose(table *t, paimon_error *err);

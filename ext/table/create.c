@@ -1,0 +1,129 @@
+#include "ext/table/create.h"
+
+#include <unistd.h>
+
+#include "ext/transaction/pin.h"
+#include "paimonlite/sys/definition.h"
+
+/* Options that pick what to read of a table. They are never stored. */
+static bool selects(const char *key) {
+  static const char *const keys[] = {"branch",         "scan.snapshot-id",      "scan.tag-name",
+                                     "scan.timestamp", "scan.timestamp-millis", "scan.version"};
+  for (size_t i = 0; i < COUNT(keys); i++) {
+    if (strcmp(key, keys[i]) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* This option is never stored either, but it does not keep a missing table from being created. */
+static bool forces_writes(const char *key) {
+  return strcmp(key, "force-write") == 0;
+}
+
+/* Moves the options that match to just after the first `count`, and returns where they end. */
+static size_t move_options_up(arguments *args, size_t count, bool (*matches)(const char *key)) {
+  for (size_t i = count; i < args->option_count; i++) {
+    if (matches(args->options[i].key)) {
+      arguments_swap_options(args, count++, i);
+    }
+  }
+  return count;
+}
+
+paimon_status open_latest(paimon_table **out, const table *t, size_t option_count,
+                          bool despite_damage, paimon_error *err) {
+  const paimon_table_settings settings = {.size = sizeof settings,
+                                          .options = t->args.options,
+                                          .option_count = option_count,
+                                          .despite_damage = despite_damage};
+  return paimon_table_open_with(out, t->connection->context, t->args.location, &settings, err);
+}
+
+static paimon_status open_with(table *t, size_t option_count, paimon_error *err) {
+  paimon_table_free(t->declared);
+  /* Each statement opens the table anew, and fails there if it needs a damaged snapshot. */
+  return open_latest(&t->declared, t, option_count, true, err);
+}
+
+/* Creates the table with all options but the first `unstored`. */
+static paimon_status make(creation **out, const table *t, size_t unstored, paimon_error *err) {
+  const arguments *args = &t->args;
+  for (size_t i = unstored; i < args->option_count; i++) {
+    TRY(paimon_option_check_storable(args->options[i], args->quoted[i], err));
+  }
+  creation *made = calloc(1, sizeof *made);
+  ALLOCATED(made);
+  made->process = getpid();
+  made->had_directory = args->location[0] != '/' || access(args->location, F_OK) == 0;
+  paimon_status status =
+      paimon_table_create(t->connection->context, args->location, args->definition,
+                          args->options + unstored, args->option_count - unstored, err);
+  if (status == PAIMON_OK) {
+    status = paimon_table_open(&made->made, t->connection->context, args->location, NULL, 0, err);
+  }
+  if (status == PAIMON_OK) {
+    *out = made;
+  } else {
+    free(made);
+  }
+  return status;
+}
+
+static paimon_status make_or_check(creation **made, table *t, size_t selecting, size_t unstored,
+                                   paimon_error *err) {
+  /* Files that are no Paimon table open too, and so are never covered by a new one. */
+  if (selecting == 0 && open_with(t, 0, err) != PAIMON_OK) {
+    const paimon_status status = make(made, t, unstored, err);
+    if (status != PAIMON_EXISTS) {
+      return status;
+    }
+  }
+  /* As overrides, the options must agree with the stored layout. */
+  TRY(open_with(t, t->args.option_count, err));
+  return paimon_table_check_definition(t->declared, t->args.definition, err);
+}
+
+paimon_status create_or_open(creation **made, table *t, bool creating, paimon_error *err) {
+  arguments *args = &t->args;
+  if (args->definition == NULL) {
+    return open_with(t, args->option_count, err);
+  }
+  const size_t selecting = move_options_up(args, 0, selects);
+  const size_t unstored = move_options_up(args, selecting, forces_writes);
+  TRY(creating ? make_or_check(made, t, selecting, unstored, err) : PAIMON_OK);
+  TRY(open_with(t, unstored, err));
+  size_t kept = unstored;
+  for (size_t i = unstored; *made == NULL && i < args->option_count; i++) {
+    bool overrides;
+    TRY(paimon_table_is_override(&overrides, t->declared, args->options[i], err));
+    if (overrides) {
+      arguments_swap_options(args, kept++, i);
+    }
+  }
+  arguments_keep_options(args, kept);
+  return kept == unstored ? PAIMON_OK : open_with(t, kept, err);
+}
+
+void creation_keep(creation *made) {
+  if (made != NULL) {
+    paimon_table_free(made->made);
+    free(made);
+  }
+}
+
+void creation_undo(creation *made, connection *c) {
+  if (made == NULL || made->process != getpid()) {
+    creation_keep(made);
+    return;
+  }
+  paimon_error err;
+  pins_retire(c, made->made);
+  if (paimon_table_undo_create(made->made, &err) != PAIMON_OK) {
+    sqlite3_log(SQLITE_WARNING, "paimon: a table stays in spite of a rollback: %s", err.message);
+  } else if (!made->had_directory) {
+    rmdir(paimon_table_directory(made->made));
+  }
+  creation_keep(made);
+}

@@ -1,0 +1,7 @@
+/* Telling SQLite a table's columns. */
+#pragma once
+
+#include "ext/table/table.h"
+
+/* Chooses `t->columns` among those of `t->declared`, and declares them. */
+paimon_status declare_columns(table *t, paimon_error *err);

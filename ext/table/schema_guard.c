@@ -1,0 +1,208 @@
+#include "ext/table/schema_guard.h"
+
+#include <sys/stat.h>
+
+#include "ext/statement/sql_text.h"
+#include "ext/table/arguments.h"
+#include "ext/table/attach.h"
+
+/* The $ hides it from programs that leave out system tables when they list a schema. */
+#define INDEX_NAME "paimon$guard"
+
+paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err) {
+  int64_t found;
+  TRY(host_integers(&found, 1, db, err,
+                    "SELECT 1 FROM \"%w\".sqlite_schema WHERE name = '" INDEX_NAME "'", schema));
+  *out = found != 0;
+  return PAIMON_OK;
+}
+
+/* Fills an empty database with the index. CREATE INDEX does not accept sqlite_schema as its table,
+ * but SQLite loads such an index. It gets its page from a WITHOUT ROWID table, whose b-tree has the
+ * same form. */
+static paimon_status build(sqlite3 *model, sqlite3 *db, const char *schema, paimon_error *err) {
+  int64_t encoding[2];
+  TRY(host_integers(encoding, 2, db, err,
+                    "SELECT CAST('a' AS BLOB) = x'6100', CAST('a' AS BLOB) = x'0061'"));
+  sqlite3_db_config(model, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL);
+  return host_run(model, err,
+                  "PRAGMA encoding = '%s'; CREATE TABLE t(name PRIMARY KEY) WITHOUT ROWID; "
+                  "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET type = 'index', "
+                  "name = '" INDEX_NAME
+                  "', tbl_name = 'sqlite_master', sql = 'CREATE INDEX " INDEX_NAME
+                  " ON sqlite_master(name) WHERE paimon_schema_guard(' || quote(%Q) || "
+                  "', name, sql)'",
+                  encoding[0] != 0   ? "UTF-16le"
+                  : encoding[1] != 0 ? "UTF-16be"
+                                     : "UTF-8",
+                  schema);
+}
+
+/* The index is built in a private database and copied from there. A copy is no part of the open
+ * transaction, so the index outlasts a ROLLBACK, as the attached schema itself does. */
+paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err) {
+  sqlite3 *model = NULL;
+  const int code = sqlite3_open_v2(":memory:", &model, SQLITE_OPEN_READWRITE, NULL);
+  paimon_status status = host_status(model, code, err);
+  status = status != PAIMON_OK ? status : build(model, db, schema, err);
+  if (status == PAIMON_OK) {
+    sqlite3_backup *copy = sqlite3_backup_init(db, schema, model, "main");
+    const int stepped = copy == NULL ? sqlite3_errcode(db) : sqlite3_backup_step(copy, -1);
+    sqlite3_backup_finish(copy);
+    status = host_status(db, stepped, err);
+  }
+  sqlite3_close(model);
+  return status;
+}
+
+/* ---- Reading the first words of a statement ---- */
+
+typedef enum change { NO_CHANGE, CREATES, DROPS, ALTERS } change;
+
+/* SQLite also evaluates the index for integrity_check, REINDEX and ANALYZE, and does not say why it
+ * is asking. The statements that are running tell. */
+static change running_change(sqlite3 *db) {
+  for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
+    if (sqlite3_sql(s) == NULL) {
+      continue;
+    }
+    const char *sql = sql_skip_blanks(sqlite3_sql(s));
+    const change found = sql_take_word(&sql, "CREATE")  ? CREATES
+                         : sql_take_word(&sql, "DROP")  ? DROPS
+                         : sql_take_word(&sql, "ALTER") ? ALTERS
+                                                        : NO_CHANGE;
+    if (found != NO_CHANGE) {
+      return found;
+    }
+  }
+  return NO_CHANGE;
+}
+
+/* The arguments of a CREATE VIRTUAL TABLE ... USING paimon; NULL for any other definition. */
+static const char *paimon_arguments(const char *sql) {
+  if (!sql_take_word(&sql, "CREATE") || !sql_take_word(&sql, "VIRTUAL") ||
+      !sql_take_word(&sql, "TABLE")) {
+    return NULL;
+  }
+  sql = sql_skip_blanks(sql + sql_word_length(sql));
+  return sql_take_word(&sql, "USING") && sql_take_word(&sql, "paimon") && *sql == '('
+             ? sql_skip_blanks(sql + 1)
+             : NULL;
+}
+
+/* ---- Deciding ---- */
+
+static bool is_same_folder(const char *a, const char *b) {
+  struct stat first;
+  struct stat second;
+  return strcmp(a, b) == 0 ||
+         (a[0] == '/' && b[0] == '/' && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+          first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
+/* Sets `*out` to whether the first argument is the table `name` in the database's `folder`. That
+ * table will be listed under the same name when the warehouse is next attached. */
+static paimon_status lies_in(bool *out, const char *folder, const char *name, const char *first,
+                             paimon_error *err) {
+  const size_t quoted = quoted_length(first);
+  char *given = unquote(first, quoted > 0 ? quoted : strcspn(first, " \t\r\n,)"));
+  ALLOCATED(given);
+  char *location;
+  const paimon_status status = resolve_location(&location, given, NULL, err);
+  sqlite3_free(given);
+  TRY(status);
+  drop_last_slashes(location);
+  char *slash = strrchr(location, '/');
+  *out = slash != NULL && sqlite3_stricmp(slash + 1, name) == 0;
+  if (*out) {
+    *slash = 0;
+    *out = is_same_folder(location, folder);
+  }
+  sqlite3_free(location);
+  return PAIMON_OK;
+}
+
+/* The user's text is quoted as SQL, so that the statements in the message can be run. */
+static paimon_status check_create(const mount *m, const char *folder, const char *name,
+                                  const char *sql, paimon_error *err) {
+  const char *first = paimon_arguments(sql);
+  bool lasts = false;
+  TRY(first == NULL ? PAIMON_OK : lies_in(&lasts, folder, name, first, err));
+  if (lasts) {
+    return PAIMON_OK;
+  }
+  const bool is_view = sql_take_word(&sql, "CREATE") && sql_take_word(&sql, "VIEW");
+  char *advice =
+      is_view ? sqlite3_mprintf("use CREATE TEMP VIEW, which can read its tables")
+              : sqlite3_mprintf(
+                    "make a table in the warehouse with CREATE VIRTUAL TABLE \"%w\".\"%w\" USING "
+                    "paimon('%q/%q', <columns>) and fill it with INSERT or .import, or create this "
+                    "one in main or temp",
+                    m->schema, name, folder, name);
+  ALLOCATED(advice);
+  describe_failure(err, PAIMON_INVALID,
+                   "'%s' is an attached warehouse, where '%s' would exist in memory only; %s",
+                   m->schema, name, advice);
+  sqlite3_free(advice);
+  return PAIMON_INVALID;
+}
+
+static paimon_status check(const mount *m, change kind, const char *name, const char *sql,
+                           paimon_error *err) {
+  char *folder = sqlite3_mprintf("%s/%s.db", m->warehouse, m->database);
+  ALLOCATED(folder);
+  const bool is_server = is_server_url(m->warehouse);
+  paimon_status status;
+  if (kind == CREATES) {
+    status = check_create(m, folder, name, sql, err);
+  } else if (kind == DROPS && strchr(name, '$') != NULL) {
+    status = fail(err, PAIMON_INVALID,
+                  "'%s' is an attached warehouse, and '%s' is part of it; use DETACH to close it",
+                  m->schema, name);
+  } else if (kind == DROPS) {
+    status = fail(err, PAIMON_INVALID,
+                  "'%s' is an attached warehouse, and DROP never deletes data, so '%s' would stay "
+                  "in it; use DELETE to remove the rows or DETACH to close the warehouse, or %s "
+                  "'%s/%s' and run SELECT paimon_refresh()",
+                  m->schema, name, is_server ? "have the catalog drop" : "delete the directory",
+                  folder, name);
+  } else {
+    /* A rename rewrites every row of sqlite_schema, so `name` may be another table's. */
+    status =
+        fail(err, PAIMON_INVALID,
+             "'%s' is an attached warehouse, where the table would keep its name; %s in '%s' "
+             "and run SELECT paimon_refresh(), or give it a second name with CREATE TEMP VIEW",
+             m->schema, is_server ? "have the catalog rename it" : "rename its directory", folder);
+  }
+  sqlite3_free(folder);
+  return status;
+}
+
+void schema_guard_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  (void)argc;
+  const connection *c = sqlite3_user_data(context);
+  sqlite3_result_int(context, 0);
+  /* A new table starts as a row of NULLs. */
+  for (int i = 0; i < 3; i++) {
+    if (sqlite3_value_type(argv[i]) == SQLITE_NULL) {
+      return;
+    }
+  }
+  const char *schema = (const char *)sqlite3_value_text(argv[0]);
+  const mount *m = schema == NULL ? NULL : find_mount(c, schema);
+  if (schema != NULL && (m == NULL || m->is_being_listed)) {
+    return;
+  }
+  const char *name = (const char *)sqlite3_value_text(argv[1]);
+  const char *sql = (const char *)sqlite3_value_text(argv[2]);
+  if (schema == NULL || name == NULL || sql == NULL) {
+    sqlite3_result_error_nomem(context);
+    return;
+  }
+  /* A statement that creates a table elsewhere may read pragma_integrity_check. */
+  const bool is_written = sqlite3_txn_state(c->db, m->schema) == SQLITE_TXN_WRITE;
+  const change kind = is_written ? running_change(c->db) : NO_CHANGE;
+  paimon_error err;
+  report_to_function(context, kind == NO_CHANGE ? PAIMON_OK : check(m, kind, name, sql, &err),
+                     &err);
+}

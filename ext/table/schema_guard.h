@@ -1,0 +1,21 @@
+/* Refuses CREATE, DROP and ALTER in an attached warehouse, where they would change only the memory
+ * schema that lists its tables, and be lost when the connection closes.
+ *
+ * The authorizer and the hooks belong to the host, and a virtual table hears nothing of the other
+ * objects in its schema. But each such statement changes a row of sqlite_schema, and SQLite then
+ * evaluates the WHERE clause of any partial index on that table. So the schema gets an index whose
+ * clause calls paimon_schema_guard. That function is false for every row, which keeps the index
+ * empty, or else it fails the statement with a message of ours. */
+#pragma once
+
+#include "ext/connection.h"
+
+/* Sets `*out` to whether the schema has the index. */
+paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err);
+
+/* Adds the index to a memory schema that has just been attached. SQLite then reads all of the
+ * connection's schemas again. */
+paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err);
+
+/* paimon_schema_guard(schema, name, sql), where the last two are from a row of sqlite_schema. */
+void schema_guard_function(sqlite3_context *context, int argc, sqlite3_value **argv);

@@ -1,0 +1,214 @@
+#include "ext/transaction/transaction.h"
+
+#include "ext/table/create.h"
+#include "ext/transaction/locks.h"
+#include "ext/transaction/read_sets.h"
+#include "ext/transaction/writer.h"
+
+static connection *connection_of(sqlite3_vtab *vtab) {
+  return ((participant *)vtab)->connection;
+}
+
+int transaction_begin(sqlite3_vtab *vtab) {
+  participant *p = (participant *)vtab;
+  transaction *x = &p->connection->transaction;
+  const bool is_first = x->participants == 0;
+  x->participants += !p->joined;
+  p->joined = true;
+  if (is_first) {
+    paimon_error err;
+    x->serial++;
+    if (read_sets_add_open_cursors(p->connection, &err) != PAIMON_OK) {
+      x->damage = err;
+    }
+  }
+  return SQLITE_OK;
+}
+
+static bool has_overwrite(const transaction *x) {
+  const writer *w = x->writers;
+  while (w != NULL && w->overwrite_depth == NOT_YET) {
+    w = w->next;
+  }
+  return w != NULL;
+}
+
+int transaction_savepoint(sqlite3_vtab *vtab, int savepoint) {
+  connection *c = connection_of(vtab);
+  transaction *x = &c->transaction;
+  x->depth = savepoint + 1;
+  /* SQLite puts a savepoint around each statement that may write several rows. */
+  if (x->statement_depth == 0 && has_overwrite(x) && host_next_writing(c->db, NULL) != NULL) {
+    x->statement_depth = x->depth;
+  }
+  return SQLITE_OK;
+}
+
+int transaction_release(sqlite3_vtab *vtab, int savepoint) {
+  transaction *x = &connection_of(vtab)->transaction;
+  x->depth = savepoint;
+  x->statement_depth = savepoint < x->statement_depth ? 0 : x->statement_depth;
+  for (writer *w = x->writers; w != NULL; w = w->next) {
+    writer_release(w, savepoint);
+  }
+  for (creation *made = x->creations; made != NULL; made = made->next) {
+    made->depth = savepoint < made->depth ? savepoint : made->depth;
+  }
+  return SQLITE_OK;
+}
+
+/* Savepoint -1 is the start of the transaction. */
+static void undo(connection *c, int savepoint) {
+  transaction *x = &c->transaction;
+  x->depth = savepoint + 1;
+  x->statement_depth = savepoint < x->statement_depth ? 0 : x->statement_depth;
+  for (writer *w = x->writers, *next; w != NULL; w = next) {
+    next = w->next;
+    paimon_error err;
+    if (savepoint < w->depth) {
+      writer_free(w);
+    } else if (writer_rollback(w, savepoint, &err) != PAIMON_OK) {
+      x->damage = err;
+    }
+  }
+  while (x->creations != NULL && savepoint < x->creations->depth) {
+    creation *made = x->creations;
+    x->creations = made->next;
+    creation_undo(made, c);
+  }
+  x->damage.status = x->writers == NULL ? PAIMON_OK : x->damage.status;
+}
+
+int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint) {
+  /* An error here would hide that of the statement being undone; COMMIT gives it. */
+  undo(connection_of(vtab), savepoint);
+  return SQLITE_OK;
+}
+
+/* Transactions that write to the same tables then meet at the first, where the loser has published
+ * nothing. */
+static void sort_by_directory(transaction *x) {
+  writer *unsorted = x->writers;
+  x->writers = NULL;
+  for (writer *w; (w = unsorted) != NULL;) {
+    unsorted = w->next;
+    writer **link = &x->writers;
+    while (*link != NULL && strcmp((*link)->directory, w->directory) < 0) {
+      link = &(*link)->next;
+    }
+    w->next = *link;
+    *link = w;
+  }
+}
+
+static paimon_status publish_all(transaction *x, paimon_error *err) {
+  if (x->damage.status != PAIMON_OK) {
+    *err = x->damage;
+    return err->status;
+  }
+  sort_by_directory(x);
+  for (writer *w = x->writers; w != NULL; w = w->next) {
+    TRY(writer_stage(w, err));
+  }
+  paimon_status status = PAIMON_OK;
+  paimon_error cause;
+  writer *unpublished = x->writers;
+  while (unpublished != NULL && writer_publish(&x->published, unpublished, &cause) == PAIMON_OK) {
+    unpublished = unpublished->next;
+  }
+  if (unpublished != NULL) {
+    /* Not a conflict, which would invite doing all of the transaction again. */
+    status = x->published ? fail(err, PAIMON_IO,
+                                 "the tables whose paths sort before '%s' are committed, but: %s",
+                                 unpublished->directory, cause.message)
+                          : fail(err, cause.status, "%s", cause.message);
+  }
+  /* One table's failure is no reason to leave another's rows hidden. */
+  for (writer *w = x->writers; w != unpublished; w = w->next) {
+    if (writer_reveal_rows(w, &cause) != PAIMON_OK && status == PAIMON_OK) {
+      status = fail(err, cause.status, "%s", cause.message);
+    }
+  }
+  return status;
+}
+
+/* A cursor that is still open keeps the pins, but the next statement must see the latest. */
+static void finish_writers(connection *c) {
+  transaction *x = &c->transaction;
+  while (x->writers != NULL) {
+    writer *w = x->writers;
+    pins_retire(c, w->base);
+    writer_detach(w);
+    w->next = x->finished;
+    x->finished = w;
+  }
+}
+
+static void free_finished(connection *c, bool with_upkeep) {
+  for (writer *w; (w = c->transaction.finished) != NULL;) {
+    c->transaction.finished = w->next;
+    if (with_upkeep) {
+      writer_run_upkeep(w);
+    }
+    writer_free(w);
+  }
+  connection_finalize_poll(c);
+}
+
+int transaction_sync(sqlite3_vtab *vtab) {
+  connection *c = connection_of(vtab);
+  paimon_error err;
+  if (c->transaction.writers == NULL) {
+    return SQLITE_OK;
+  }
+  /* SQLITE_BUSY leaves the transaction open, so nothing may be prepared before this. */
+  const int code = locks_take(c->db, &err);
+  if (code != SQLITE_OK) {
+    report_to_table(vtab, err.status, &err);
+    return code;
+  }
+  paimon_status status = connection_prepare_poll(c, &err);
+  status = status != PAIMON_OK ? status : publish_all(&c->transaction, &err);
+  finish_writers(c);
+  if (status != PAIMON_OK) {
+    free_finished(c, false);
+  }
+  return report_to_table(vtab, status, &err);
+}
+
+void transaction_leave(participant *p) {
+  connection *c = p->connection;
+  if (!p->joined) {
+    return;
+  }
+  p->joined = false;
+  if (--c->transaction.participants == 0) {
+    undo(c, -1);
+    free_finished(c, false);
+    read_sets_free(&c->transaction);
+    c->transaction.published = false;
+    pins_drop_unused(c);
+  }
+}
+
+int transaction_commit(sqlite3_vtab *vtab) {
+  transaction *x = &connection_of(vtab)->transaction;
+  while (x->creations != NULL) {
+    creation *made = x->creations;
+    x->creations = made->next;
+    creation_keep(made);
+  }
+  free_finished(connection_of(vtab), true);
+  transaction_leave((participant *)vtab);
+  return SQLITE_OK;
+}
+
+int transaction_rollback(sqlite3_vtab *vtab) {
+  transaction *x = &connection_of(vtab)->transaction;
+  if (x->published) {
+    sqlite3_log(SQLITE_WARNING, "paimon: SQLite rolled back after a snapshot was published");
+    x->published = false;
+  }
+  transaction_leave((participant *)vtab);
+  return SQLITE_OK;
+}

@@ -1,0 +1,134 @@
+#include "ext/values/numeric_text.h"
+
+typedef struct rest {
+  const char *at;
+  const char *end;
+} rest;
+
+static bool take(rest *r, char low, char high) {
+  const bool found = r->at < r->end && *r->at >= low && *r->at <= high;
+  r->at += found;
+  return found;
+}
+
+static void skip_spaces(rest *r) {
+  while (take(r, ' ', ' ') || take(r, '\t', '\r')) {
+  }
+}
+
+static bool take_minus(rest *r) {
+  return !take(r, '+', '+') && take(r, '-', '-');
+}
+
+static size_t take_digits(rest *r, const char **start) {
+  *start = r->at;
+  while (take(r, '0', '9')) {
+  }
+  return (size_t)(r->at - *start);
+}
+
+static bool take_exponent(int64_t *out, rest *r) {
+  const bool negative = take_minus(r);
+  const char *digits;
+  const size_t size = take_digits(r, &digits);
+  for (size_t i = 0; i < size && *out < INT32_MAX; i++) {
+    *out = *out * 10 + (digits[i] - '0');
+  }
+  *out = negative ? -*out : *out;
+  return size > 0;
+}
+
+bool numeric_text_parse(numeric_text *out, const char *text, size_t size) {
+  rest r = {text, text + size};
+  skip_spaces(&r);
+  *out = (numeric_text){.negative = take_minus(&r)};
+  out->whole_size = take_digits(&r, &out->whole);
+  out->is_integer = !take(&r, '.', '.');
+  out->fraction_size = take_digits(&r, &out->fraction);
+  if (take(&r, 'e', 'e') || take(&r, 'E', 'E')) {
+    out->is_integer = false;
+    if (!take_exponent(&out->exponent, &r)) {
+      return false;
+    }
+  }
+  skip_spaces(&r);
+  return out->whole_size + out->fraction_size > 0 && (r.at == r.end || *r.at == 0);
+}
+
+size_t numeric_text_digit_count(const numeric_text *n) {
+  return n->whole_size + n->fraction_size;
+}
+
+int numeric_text_digit_at(const numeric_text *n, size_t i) {
+  return i >= numeric_text_digit_count(n)
+             ? 0
+             : (i < n->whole_size ? n->whole[i] : n->fraction[i - n->whole_size]) - '0';
+}
+
+int64_t numeric_text_power_at(const numeric_text *n, size_t i) {
+  return (int64_t)n->whole_size - 1 - (int64_t)i + n->exponent;
+}
+
+static size_t leading_zeros(const numeric_text *n) {
+  size_t count = 0;
+  while (count < numeric_text_digit_count(n) && numeric_text_digit_at(n, count) == 0) {
+    count++;
+  }
+  return count;
+}
+
+static int sign_of(const numeric_text *n) {
+  return leading_zeros(n) == numeric_text_digit_count(n) ? 0 : n->negative ? -1 : 1;
+}
+
+int numeric_text_compare(const numeric_text *a, const numeric_text *b) {
+  const int sign = sign_of(a);
+  if (sign != sign_of(b) || sign == 0) {
+    return sign - sign_of(b);
+  }
+  size_t i = leading_zeros(a);
+  size_t j = leading_zeros(b);
+  if (numeric_text_power_at(a, i) != numeric_text_power_at(b, j)) {
+    return numeric_text_power_at(a, i) > numeric_text_power_at(b, j) ? sign : -sign;
+  }
+  for (; i < numeric_text_digit_count(a) || j < numeric_text_digit_count(b); i++, j++) {
+    if (numeric_text_digit_at(a, i) != numeric_text_digit_at(b, j)) {
+      return sign * (numeric_text_digit_at(a, i) - numeric_text_digit_at(b, j));
+    }
+  }
+  return 0;
+}
+
+paimon_int128 numeric_text_floor(bool *exact, const numeric_text *n, int32_t scale) {
+  enum { MOST_DIGITS = 38 };
+  size_t i = leading_zeros(n);
+  *exact = true;
+  if (sign_of(n) == 0) {
+    return 0;
+  }
+  if (numeric_text_power_at(n, i) + scale >= MOST_DIGITS) {
+    *exact = false;
+    return sign_of(n) * BEYOND_DECIMALS;
+  }
+  paimon_int128 magnitude = 0;
+  for (; numeric_text_power_at(n, i) + scale >= 0; i++) {
+    magnitude = magnitude * 10 + numeric_text_digit_at(n, i);
+  }
+  for (; i < numeric_text_digit_count(n); i++) {
+    *exact &= numeric_text_digit_at(n, i) == 0;
+  }
+  return n->negative ? -magnitude - !*exact : magnitude;
+}
+
+double numeric_text_magnitude(const numeric_text *n) {
+  enum { KEPT_DIGITS = 20 };
+  /* A numeral with no point means the same to strtod in every locale. */
+  char text[KEPT_DIGITS + 24];
+  const size_t first = leading_zeros(n);
+  for (size_t i = 0; i < KEPT_DIGITS; i++) {
+    text[i] = (char)('0' + numeric_text_digit_at(n, first + i));
+  }
+  sqlite3_snprintf(sizeof text - KEPT_DIGITS, text + KEPT_DIGITS, "e%lld",
+                   (long long)numeric_text_power_at(n, first + KEPT_DIGITS - 1));
+  return strtod(text, NULL);
+}

@@ -1,0 +1,37 @@
+/* Text that spells a number. */
+#pragma once
+
+#include "ext/host.h"
+
+/* [spaces] [sign] whole [. fraction] [e exponent] [spaces], with at least one digit. */
+typedef struct numeric_text {
+  bool negative;
+  const char *whole;
+  size_t whole_size;
+  const char *fraction;
+  size_t fraction_size;
+  int64_t exponent;
+  bool is_integer; /* It has neither a point nor an exponent. */
+} numeric_text;
+
+/* False if the text, up to any NUL in it, is not such a number. */
+bool numeric_text_parse(numeric_text *out, const char *text, size_t size);
+
+size_t numeric_text_digit_count(const numeric_text *n);
+/* The digits as written, highest first; zeros follow the last. */
+int numeric_text_digit_at(const numeric_text *n, size_t i);
+/* The power of ten that the digit at `i` counts. */
+int64_t numeric_text_power_at(const numeric_text *n, size_t i);
+
+/* Below, at or above 0, as `a` is below, equal to or above `b`. */
+int numeric_text_compare(const numeric_text *a, const numeric_text *b);
+
+/* Its absolute value as a double, correct but for the last bit. */
+double numeric_text_magnitude(const numeric_text *n);
+
+/* Beyond every decimal of 38 digits, and every stored time. */
+#define BEYOND_DECIMALS (((paimon_int128)1 << 126) / 2 * 3)
+
+/* The number times 10^scale, rounded down, and whether that lost nothing. A result of more than 38
+ * digits is BEYOND_DECIMALS, with its sign. */
+paimon_int128 numeric_text_floor(bool *exact, const numeric_text *n, int32_t scale);

@@ -1,0 +1,127 @@
+/* Paimon's values as SQL values; docs/sql.md has the mapping. */
+#pragma once
+
+#include "ext/host.h"
+#include "paimonlite/paimon_read.h"
+
+/* How a column appears in SQL. Those up to FORM_DECIMAL are numbers. */
+typedef enum form {
+  FORM_INTEGER,
+  FORM_REAL,
+  FORM_WHOLE_DECIMAL,
+  FORM_DECIMAL,
+  FORM_EXACT_DECIMAL,
+  FORM_TEMPORAL,
+  FORM_STRING,
+  FORM_JSON,
+  FORM_BLOB,
+} form;
+
+form form_of(const paimon_type *type, bool exact_decimals);
+/* The type to declare, which gives the affinity of the values. */
+const char *form_declaration(form shown);
+
+#define TIME_COLLATION "paimon_time"
+#define DECIMAL_COLLATION "paimon_decimal"
+
+/* What follows the type: a COLLATE clause with a space before it, or nothing. */
+const char *form_collation(form shown);
+
+static inline bool form_is_number(form shown) {
+  return shown <= FORM_DECIMAL;
+}
+
+static inline bool form_is_text(form shown) {
+  return !form_is_number(shown) && shown != FORM_BLOB;
+}
+
+static inline bool form_is_decimal(form shown) {
+  return shown >= FORM_WHOLE_DECIMAL && shown <= FORM_EXACT_DECIMAL;
+}
+
+/* Which of a decimal's digits are lost when it is one of SQLite's numbers. */
+typedef enum digit_loss { LOSES_NOTHING, LOSES_FRACTION, LOSES_WHOLE_DIGITS } digit_loss;
+
+/* A decimal of so many significant digits is what its nearest double prints as. */
+enum { DIGITS_OF_A_DOUBLE = 15 };
+/* Stored decimals of a lower magnitude have a double each, whatever their scale, and keep their
+ * whole digits. */
+#define DISTINCT_AS_DOUBLES (INT64_C(1) << 52)
+/* From here on, doubles skip whole numbers. */
+#define SPARSE_DOUBLES 0x1p53
+
+digit_loss decimal_loss(paimon_int128 stored, int32_t scale);
+/* Whether several decimals of that scale may have `real` as their nearest double. */
+bool decimals_share_double(double real, int32_t scale);
+
+/* An SQL value. Its bytes are borrowed. */
+typedef struct cell {
+  int type; /* SQLITE_INTEGER and so on. */
+  digit_loss loss;
+  union {
+    int64_t integer;
+    double real;
+    size_t size;
+  };
+  const void *bytes;
+} cell;
+
+/* Of an integer or a real. A long double holds every one of both. */
+static inline long double number_of(const cell *value) {
+  return value->type == SQLITE_INTEGER ? (long double)value->integer : value->real;
+}
+
+/* Orders two texts or blobs as BINARY does. */
+static inline int cell_compare_bytes(const cell *a, const cell *b) {
+  const size_t common = a->size < b->size ? a->size : b->size;
+  const int order = common == 0 ? 0 : memcmp(a->bytes, b->bytes, common);
+  return order != 0 ? order : (a->size > b->size) - (a->size < b->size);
+}
+
+/* The bytes live as long as `value` is left alone. They are NULL if memory ran out. */
+cell cell_of_value(sqlite3_value *value);
+/* A stored integer or decimal as one of SQLite's numbers. */
+cell cell_of_number(int32_t scale, paimon_int128 stored);
+
+/* How ext/cursor/fast_values.h reads a column. */
+typedef enum shortcut {
+  SHORTCUT_NONE,
+  SHORTCUT_INT64,
+  SHORTCUT_INT32,
+  SHORTCUT_DECIMAL,
+  SHORTCUT_DATE,
+  SHORTCUT_ENTRY,
+} shortcut;
+
+/* One column of a batch, ready to be read. */
+typedef struct column_values {
+  const paimon_vector *vector; /* Only FORM_JSON needs it. */
+  const paimon_type *type;
+  form shown;
+  shortcut way;
+  paimon_view view; /* Of length 0 if the batch does not have the column. */
+  union {
+    int32_t scale;        /* For SHORTCUT_DECIMAL. */
+    const char **entries; /* For SHORTCUT_ENTRY: the dictionary's, or NULL for one not pooled. */
+  };
+} column_values;
+
+/* Room for the text of one cell at a time. Zero-initialised is ready. */
+typedef struct cell_room {
+  char scalar[PAIMON_SCALAR_TEXT_SIZE];
+  paimon_text json;
+  /* Whether cells have their full `loss`, which takes a division. Otherwise they only report the
+   * whole digits that a number has lost. */
+  bool finds_every_loss;
+} cell_room;
+
+paimon_status cell_read(cell *out, const column_values *column, size_t row, cell_room *room,
+                        paimon_error *err);
+void cell_result(sqlite3_context *context, const cell *value);
+
+/* The stored value of a row that is not NULL, in an integer or BYTES layout. */
+paimon_literal view_literal(const paimon_view *view, size_t row);
+
+static inline bool view_is_null(const paimon_view *view, size_t row) {
+  return view->validity != NULL && !(view->validity[row >> 3] >> (row & 7) & 1);
+}
