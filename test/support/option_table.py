@@ -49,6 +49,6 @@ def _parse(row: str) -> Option:
 
 
 OPTIONS = [
-    _parse(row) for row in re.findall(r"^OPTION\(.*(?:\n +.*)*", (ENGINE / "base/option_list.h").read_text(), re.M)
+    _parse(row) for row in re.findall(r"^OPTION\(.*(?:\n +.*)*", (ENGINE / "base/options/option_list.h").read_text(), re.M)
 ]
 BY_KEY = {option.key: option for option in OPTIONS}
