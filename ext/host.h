@@ -22,6 +22,15 @@ SQLITE_EXTENSION_INIT3
     }                                        \
   } while (0)
 
+/* Stores the result of `call` in the local `status`, and jumps to the label `done` if it failed. */
+#define STEP(call)             \
+  do {                         \
+    status = (call);           \
+    if (status != PAIMON_OK) { \
+      goto done;               \
+    }                          \
+  } while (0)
+
 /* Returns from the calling function, which has an `err`, if an allocation gave NULL. */
 #define ALLOCATED(pointer)   \
   do {                       \

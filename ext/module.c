@@ -13,10 +13,28 @@
 #include "ext/transaction/update.h"
 #include "ext/values/time_collation.h"
 #include "paimonlite/paimon_write.h"
+#include "paimonlite/sys/advice.h"
 
 SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_HOST = 3040000 };
+
+/* What the engine's messages tell a user of SQL to do. */
+static const paimon_advice sql_advice = {
+    .compact = "run paimon_compact",
+    .rewrite_table =
+        "run paimon_overwrite and then INSERT OR ROLLBACK the table into itself, in one "
+        "transaction",
+    .roll_back_to_tag = "use paimon_rollback to return to a tag",
+    .rollback_to_snapshot = "paimon_rollback(table, %s)",
+    .open_catalog = "attach it with paimon_attach()",
+    .settings = "paimon_config",
+    .allow_folder = "paimon_config('allow_paths', '%s')",
+    .time_travel_option = "the option snapshot= or tag=",
+    .partition_and_history_options =
+        "partitions with WHERE and history with the options snapshot, tag or branch",
+    .key_check = "OR IGNORE, OR FAIL or OR ROLLBACK",
+};
 
 static const sqlite3_module module = {
     .iVersion = 2,
@@ -72,6 +90,7 @@ int sqlite3_paimon_init(sqlite3 *db, char **message, const sqlite3_api_routines 
   if (is_loaded(db)) {
     return SQLITE_OK;
   }
+  paimon_set_advice(&sql_advice);
   connection *c;
   paimon_error err;
   if (connection_new(&c, db, &err) != PAIMON_OK) {

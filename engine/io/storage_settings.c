@@ -1,5 +1,6 @@
 #include "engine/io/storage_settings.h"
 
+#include "engine/base/advice.h"
 #include "engine/base/json.h"
 #include "engine/data/text/parse.h"
 #include "engine/io/storage.h"
@@ -84,8 +85,8 @@ paimon_status paimon_option_check_not_storage(const char *key, paimon_error *err
   }
   return storage ? pm_invalid(err,
                               "'%s' cannot be a table's option, which is stored and shown: "
-                              "credentials and servers are set with paimon_config",
-                              key)
+                              "credentials and servers are set with %s",
+                              key, pm_advice()->settings)
                  : PAIMON_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/scan/placement.h"
 
+#include "engine/base/advice.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/scan/statistics.h"
@@ -176,10 +177,8 @@ paimon_status pm_find_misplaced(const pm_entry **out, const pm_store *store, con
 }
 
 paimon_status pm_refuse_misplaced(const pm_store *store, const pm_entry *entry, paimon_error *err) {
-  return pm_unsupported(
-      err,
-      "the file '%s' of '%s' has rows in the wrong bucket, as pypaimon 1.4 and "
-      "older wrote them; to mend the table, run paimon_overwrite and then INSERT OR "
-      "ROLLBACK the table into itself, in one transaction",
-      entry->file.name, store->path);
+  return pm_unsupported(err,
+                        "the file '%s' of '%s' has rows in the wrong bucket, as pypaimon 1.4 and "
+                        "older wrote them; to mend the table, %s",
+                        entry->file.name, store->path, pm_advice()->rewrite_table);
 }

@@ -17,6 +17,7 @@ from support.manifests import edit_manifests, rewrite_manifest
 from support.writing import allow_paths, create, files, numbered, one, point_at, rows
 
 ADVICE = r"outside the table's warehouse.*paimon_config\('allow_paths'"
+LIBRARY_ADVICE = r"outside the table's warehouse.*the setting allow_paths="
 
 
 @pytest.fixture
@@ -387,10 +388,10 @@ def test_an_option_cannot_allow_paths(db, path, outside):
 
 def test_python_and_serialized_handles(db, path, outside):
     point_at(db, path, outside / "secret")
-    with pytest.raises(pa.ArrowException, match=ADVICE):
+    with pytest.raises(pa.ArrowException, match=LIBRARY_ADVICE):
         pa.table(sqlite_paimon.open_table(path).read())
     allowed = sqlite_paimon.open_table(path, settings={"allow_paths": [outside]}).read()
     assert pa.table(pickle.loads(pickle.dumps(allowed)))["picture"].to_pylist() == [b"secret"]
     restore, (data, _, _) = allowed.__reduce__()
-    with pytest.raises(pa.ArrowException, match=ADVICE):
+    with pytest.raises(pa.ArrowException, match=LIBRARY_ADVICE):
         pa.table(restore(data, {}))

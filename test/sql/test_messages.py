@@ -225,3 +225,18 @@ def test_a_csv_line_that_is_refused_names_the_column_and_the_cause(db, tmp_path)
     assert kept == [(1, "a", 1.0, None, None)]
     for number, words in enumerate(lines.values(), 3):
         assert re.search(f"sheet.csv:{number}: .*{re.escape(words)}", said)
+
+
+def test_the_engine_gives_no_sql_advice(db):
+    """The C library and the Python package show these messages too. SQL wording belongs in ext/module.c."""
+    functions = [name for (name,) in db.execute("SELECT name FROM pragma_function_list WHERE name GLOB 'paimon_*'")]
+    clauses = ["OR IGNORE", "OR ROLLBACK", "OR REPLACE", "CREATE VIRTUAL", "PRAGMA", "WHERE", "decimals=", "snapshot="]
+    sql = re.compile(rf"\b(?:{'|'.join(functions)})\b|\b(?:{'|'.join(clauses)})")
+    token = re.compile(r"""/\*.*?\*/|'(?:\\.|[^'\\])'|((?:"(?:\\.|[^"\\])*"\s*)+)""", re.DOTALL)
+    messages = [
+        (path.name, re.sub(r'"\s+"', "", string))
+        for path in (ROOT / "engine").rglob("*.[ch]")
+        for string in token.findall(path.read_text("utf-8"))
+    ]
+    assert ("advice.c", '"compact the table"') in messages
+    assert [(name, text) for name, text in messages if sql.search(text)] == []

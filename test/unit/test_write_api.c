@@ -165,7 +165,7 @@ static void waiting_rows_refuse_edits(void **state) {
   OK(finish(begin_with("[[1,'a']]")));
   expect("");
   const job j = begin_with("[[2,'b']]");
-  FAILS(edit(j, 2, NULL), PAIMON_UNSUPPORTED, "paimon_compact");
+  FAILS(edit(j, 2, NULL), PAIMON_UNSUPPORTED, "compact the table");
   end(j);
 }
 

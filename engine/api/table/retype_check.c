@@ -1,5 +1,6 @@
 #include "engine/api/table/retype_check.h"
 
+#include "engine/base/advice.h"
 #include "engine/data/text/cast.h"
 #include "engine/data/text/lossless.h"
 #include "engine/merge/engine.h"
@@ -237,7 +238,8 @@ static paimon_status check_merging(const pm_retype_check *check, const pm_live *
   PM_TRY(takes_part ? has_unmerged_records(&unmerged, live, err) : PAIMON_OK);
   return unmerged ? pm_invalid(err,
                                "records are merged by its values, and another type could merge "
-                               "them to other rows; run paimon_compact first")
+                               "them to other rows; %s first",
+                               pm_advice()->compact)
                   : PAIMON_OK;
 }
 
@@ -248,9 +250,8 @@ static paimon_status check_snapshot(pm_retype_check *check, const pm_live *live,
   if (status == PAIMON_INVALID && (check->latest->key.count > 0 || snapshot->index.name != NULL)) {
     const paimon_error cause = *err;
     return pm_invalid(err,
-                      "column '%s': %s; if its row has been updated or deleted since, run "
-                      "paimon_compact first",
-                      name, cause.message);
+                      "column '%s': %s; if its row has been updated or deleted since, %s first",
+                      name, cause.message, pm_advice()->compact);
   }
   return pm_within(status == PAIMON_OK ? check_merging(check, live, err) : status, err,
                    "column '%s'", name);

@@ -1,6 +1,7 @@
 /* The public commit: joins messages, publishes them, and compacts and expires afterwards. */
 #include <inttypes.h>
 
+#include "engine/base/advice.h"
 #include "engine/meta/history/commit_users.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/upkeep/clean/expire.h"
@@ -270,8 +271,8 @@ paimon_status paimon_commit_reveal_rows(paimon_commit *commit, paimon_error *err
   return pm_fail(err, PAIMON_IO,
                  "snapshot %" PRId64
                  " is committed, so do not write its rows again; but they stay hidden until the "
-                 "next write or paimon_compact: %s",
-                 commit->snapshot_id, cause.message);
+                 "next write, or until you %s: %s",
+                 commit->snapshot_id, pm_advice()->compact, cause.message);
 }
 
 void paimon_commit_run_upkeep(paimon_commit *commit) {

@@ -1,5 +1,7 @@
 #include "engine/io/s3/s3_account.h"
 
+#include "engine/base/advice.h"
+
 enum { DEFAULT_PART_BYTES = 8 << 20 };
 
 pm_s3_family pm_s3_family_of(const char *url) {
@@ -195,8 +197,8 @@ static paimon_status take_keys(pm_s3_account *account, const source *s, paimon_e
   if (s->refused != NULL) {
     return pm_unsupported(err,
                           "%s uses %s, which is not supported; 'aws configure export-credentials' "
-                          "gives keys for paimon_config or the AWS_ variables",
-                          s->name, s->refused);
+                          "gives keys for %s or the AWS_ variables",
+                          s->name, s->refused, pm_advice()->settings);
   }
   if (s->values[ACCESS_KEY] == NULL || s->values[SECRET_KEY] == NULL) {
     return pm_invalid(err, "there is only one of the access key and the secret key in %s", s->name);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "engine/base/advice.h"
 #include "engine/meta/paths/path_advice.h"
 
 static pm_slice unescape(pm_arena *arena, const char *text, size_t size) {
@@ -23,9 +24,8 @@ static paimon_status advise(const pm_bare_search *s, const char *folder, paimon_
   const size_t size = strlen(folder);
   if (size > 3 && strcmp(folder + size - 3, ".db") == 0) {
     return pm_fail(err, PAIMON_NOT_FOUND,
-                   "'%s' is a warehouse, not a table: name a table such as '%s/%s/<table>', or "
-                   "attach it all with paimon_attach()",
-                   s->root, s->root, folder);
+                   "'%s' is a warehouse, not a table: name a table such as '%s/%s/<table>', or %s",
+                   s->root, s->root, folder, pm_advice()->open_catalog);
   }
   if (strncmp(folder, "bucket-", 7) == 0 || strcmp(folder, "manifest") == 0) {
     return pm_fail(err, PAIMON_NOT_FOUND,

@@ -1,7 +1,9 @@
 #include "engine/meta/history/branch.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
+#include "engine/base/advice.h"
 #include "engine/base/limits.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/meta/paths/allowed_paths.h"
@@ -289,16 +291,16 @@ static paimon_status advise_on_damage(const pm_branch *branch, paimon_error *err
   if (intact == NULL) {
     return pm_corrupt(err,
                       "%s; that is the newest snapshot, and no older one can be read: restore the "
-                      "file, or use paimon_rollback to return to a tag",
-                      cause.message);
+                      "file, or %s",
+                      cause.message, pm_advice()->roll_back_to_tag);
   }
-  const int64_t id = intact->id;
+  char id[24];
+  (void)snprintf(id, sizeof id, "%" PRId64, intact->id);
   pm_release(intact);
   return pm_corrupt(err,
-                    "%s; that is the newest snapshot: restore the file, read snapshot %" PRId64
-                    " instead, or give up what came after it with paimon_rollback(table, %" PRId64
-                    ")",
-                    cause.message, id, id);
+                    "%s; that is the newest snapshot: restore the file, read snapshot %s instead, "
+                    "or give up what came after it with %s",
+                    cause.message, id, pm_phrase_with(pm_advice()->rollback_to_snapshot, id).text);
 }
 
 paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err) {

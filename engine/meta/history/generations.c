@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "engine/base/advice.h"
 #include "engine/base/options/option_table.h"
 #include "engine/data/text/cast.h"
 #include "engine/meta/ddl/alter.h"
@@ -334,13 +335,14 @@ paimon_status pm_store_check_generation(const pm_store *store, const pm_snapshot
     return PAIMON_OK;
   }
   const bool is_older = snapshot->schema_id < store->schema->id;
-  return pm_invalid(err,
-                    "snapshot %" PRId64
-                    " of '%s' is from %s a REPLACE TABLE, and has other columns, keys or "
-                    "options; %s",
-                    snapshot->id, store->path, is_older ? "before" : "after",
-                    is_older ? "to read it, open the table with the option snapshot= or tag="
-                             : "open the table again to read it");
+  return pm_invalid(
+      err,
+      "snapshot %" PRId64
+      " of '%s' is from %s a REPLACE TABLE, and has other columns, keys or "
+      "options; %s%s",
+      snapshot->id, store->path, is_older ? "before" : "after",
+      is_older ? "to read it, open the table with " : "open the table again to read it",
+      is_older ? pm_advice()->time_travel_option : "");
 }
 
 paimon_status pm_store_check_file_generation(const pm_store *store, const char *name, int64_t id,

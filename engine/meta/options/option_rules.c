@@ -1,5 +1,6 @@
 #include "engine/meta/options/option_rules.h"
 
+#include "engine/base/advice.h"
 #include "engine/base/buffer.h"
 #include "engine/base/spelling.h"
 
@@ -55,9 +56,9 @@ static paimon_status refuse_with_our_keys(const char *key, paimon_error *err) {
   const paimon_status status =
       list == NULL ? pm_no_memory(err)
                    : pm_invalid(err,
-                                "unknown option '%s'; settings such as threads go to "
-                                "paimon_config, and a table takes Paimon's options and these:%s",
-                                key, list);
+                                "unknown option '%s'; keys such as threads go to %s, "
+                                "and a table takes Paimon's options and these:%s",
+                                key, pm_advice()->settings, list);
   pm_buffer_release(&ours);
   return status;
 }

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "engine/base/advice.h"
 #include "engine/io/local.h"
 #include "engine/io/s3/s3_account.h"
 
@@ -155,12 +156,14 @@ static paimon_status refuse(const char *path, const char *real, paimon_error *er
   if (folder.size > SHOWN || strcspn(real, "',") < folder.size) {
     folder = pm_slice_of("FOLDER");
   }
+  char shown[SHOWN + 1];
+  (void)snprintf(shown, sizeof shown, "%.*s", (int)folder.size, (const char *)folder.data);
   const bool same = strcmp(path, real) == 0;
   return pm_invalid(err,
                     "'%.*s'%s%.*s%s lies outside the table's warehouse; if you trust the table, "
-                    "allow that folder with paimon_config('allow_paths', '%.*s')",
+                    "allow that folder with %s",
                     SHOWN, path, same ? "" : " leads to '", SHOWN, same ? "" : real,
-                    same ? "" : "', which", (int)folder.size, (const char *)folder.data);
+                    same ? "" : "', which", pm_phrase_with(pm_advice()->allow_folder, shown).text);
 }
 
 paimon_status pm_allowed_check(const pm_branch *branch, const pm_fs *fs, const char *path,

@@ -1,5 +1,6 @@
 #include "engine/meta/paths/path_advice.h"
 
+#include "engine/base/advice.h"
 #include "engine/base/spelling.h"
 
 /* A path, and the length of the directory above it that is being looked at. */
@@ -45,9 +46,8 @@ static paimon_status refuse_part_of_table(climb *c, paimon_error *err) {
     PM_TRY(look(&snapshots, c, "snapshot", err));
     if (schema == PM_PATH_FILE && snapshots == PM_PATH_DIRECTORY) {
       return pm_fail(err, PAIMON_NOT_FOUND,
-                     "'%s' is a part of the Paimon table '%.*s': name that, and choose partitions "
-                     "with WHERE and history with the options snapshot, tag or branch",
-                     c->path, (int)c->size, c->path);
+                     "'%s' is a part of the Paimon table '%.*s': name that, and choose %s", c->path,
+                     (int)c->size, c->path, pm_advice()->partition_and_history_options);
     }
   }
   return PAIMON_OK;

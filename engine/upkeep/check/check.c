@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "engine/base/advice.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/history/generations.h"
 #include "engine/meta/paths/paths.h"
@@ -240,8 +241,9 @@ static paimon_status check_files(pm_check *check, const paimon_table *table, pm_
     *(waits_unseen(store, file->entry) ? &waiting : &rows) += (uint64_t)file->entry->file.rows;
   }
   if (waiting > 0) {
-    pm_check_fault(check, "waiting_rows", NULL, "%" PRIu64 " rows wait unseen for paimon_compact",
-                   waiting);
+    pm_check_fault(check, "waiting_rows", NULL,
+                   "%" PRIu64 " rows are hidden from readers until you %s", waiting,
+                   pm_advice()->compact);
   }
   if (check->unreadable || !pm_store_has_key(store)) {
     return PAIMON_OK;

@@ -1,6 +1,7 @@
 /* Making an earlier snapshot the latest. */
 #include <inttypes.h>
 
+#include "engine/base/advice.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/meta/history/generations.h"
 #include "engine/upkeep/history/history.h"
@@ -111,8 +112,8 @@ static paimon_status refuse_earlier_generation(const pm_store *store, const pm_s
              : pm_invalid(err,
                           "snapshot %" PRId64
                           " is from before a REPLACE TABLE, whose columns would stay; open it with "
-                          "the option snapshot= or tag=, and copy its rows",
-                          target->id);
+                          "%s, and copy its rows",
+                          target->id, pm_advice()->time_travel_option);
 }
 
 /* `tag` is the name of `target`, or NULL. */

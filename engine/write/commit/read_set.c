@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/base/advice.h"
 #include "engine/read/read_builder.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/part.h"
@@ -146,9 +147,8 @@ paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, p
   const bool by_design =
       store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
   const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;
-  return pm_fail(err, status,
-                 "%s is refused while committed rows of '%s' wait unseen; %srun paimon_compact",
-                 action, store->path, by_design ? "" : "try again, or ");
+  return pm_fail(err, status, "%s is refused while committed rows of '%s' wait unseen; %s%s",
+                 action, store->path, by_design ? "" : "try again, or ", pm_advice()->compact);
 }
 
 /* Rows that were committed before the read, but hidden from it, have changed it too. */

@@ -1,5 +1,6 @@
 /* Whether a key exists. The first few questions about a bucket are each a read of its files. Once
  * those have cost as much as reading all its keys, the keys are loaded, as far as memory allows. */
+#include "engine/base/advice.h"
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
@@ -245,7 +246,7 @@ paimon_status paimon_write_contains(bool *out, paimon_write *write,
   if (key->count == 0) {
     return PAIMON_OK;
   }
-  PM_TRY(pm_write_begin_reading(write, "OR IGNORE, OR FAIL or OR ROLLBACK", err));
+  PM_TRY(pm_write_begin_reading(write, pm_advice()->key_check, err));
   for (size_t i = 0; i < key->count; i++) {
     PM_TRY(
         pm_rules_check_shape(&write->rules, key->items[i], columns[key->items[i]], row + 1, err));

@@ -1,5 +1,7 @@
 #include "engine/meta/catalog/rest/rest_client.h"
 
+#include "engine/base/advice.h"
+
 #include <xxhash.h>
 
 enum { LONGEST_REPLY = 64 << 20, MOST_HEADERS = 32 };
@@ -60,9 +62,9 @@ static paimon_status check_configured(const pm_options *settings, const char *ur
   const char *configured = pm_option(settings, "uri");
   if (configured == NULL) {
     return pm_invalid(err,
-                      "the catalog '%s' is not configured: if you trust it, attach it or give it "
+                      "the catalog '%s' is not configured: if you trust it, %s or give it "
                       "as the setting 'uri'",
-                      uri);
+                      uri, pm_advice()->open_catalog);
   }
   if (!pm_slice_is(without_last_slashes(pm_slice_of(configured)), uri)) {
     return pm_invalid(err,

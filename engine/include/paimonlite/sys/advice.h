@@ -1,0 +1,23 @@
+/* The parts of the engine's messages that tell the user what to do next. They depend on how the
+ * engine is used, so a program that embeds it can supply its own wording.
+ * Like all of sys/, it is for ext/ alone: it is not installed or exported, and may change. */
+#pragma once
+
+/* Each member is a phrase that the engine puts into a sentence. The engine's own wording, in
+ * engine/base/advice.c, shows the grammar. A "%s" stands for the value that the comment names. */
+typedef struct paimon_advice {
+  const char *compact;
+  const char *rewrite_table;
+  const char *roll_back_to_tag;
+  const char *rollback_to_snapshot; /* The snapshot's id. */
+  const char *open_catalog;
+  const char *settings;
+  const char *allow_folder; /* The folder's path. */
+  const char *time_travel_option;
+  const char *partition_and_history_options;
+  const char *key_check;
+} paimon_advice;
+
+/* Replaces the wording for every context in this copy of the engine. `advice` must have all its
+ * members, and must last for as long as the engine is loaded. */
+void paimon_set_advice(const paimon_advice *advice);
