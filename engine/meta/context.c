@@ -22,6 +22,7 @@ static void context_clear(void *self) {
   pm_release(context->attachment);
   pm_release(context->parent);
   pm_release(context->storage);
+  pm_release(context->budget);
 }
 
 static int64_t default_threads(void) {
@@ -40,6 +41,7 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
   context->disk_limit = DEFAULT_DISK_BYTES;
   context->memory = context->cache_limit = DEFAULT_BYTES;
   if (pm_cache_new(&context->cache, DEFAULT_BYTES, err) != PAIMON_OK ||
+      pm_budget_new(&context->budget, DEFAULT_BYTES, err) != PAIMON_OK ||
       pm_storage_new(&context->storage, err) != PAIMON_OK) {
     pm_release(context);
     return err->status;
@@ -56,6 +58,7 @@ paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
   context->parent = pm_retain(parent);
   context->id = parent->id;
   context->cache = parent->cache;
+  context->budget = pm_retain(parent->budget);
   context->threads = parent->threads;
   context->requests = parent->requests;
   context->threads_forbidden = parent->threads_forbidden;
@@ -70,6 +73,10 @@ paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
 
 void paimon_context_free(paimon_context *context) {
   pm_release(context);
+}
+
+paimon_budget *paimon_context_budget(const paimon_context *context) {
+  return context->budget;
 }
 
 static paimon_status find_setting(_Atomic int64_t **out, paimon_context *context, const char *key,
@@ -131,6 +138,8 @@ paimon_status paimon_context_set(paimon_context *context, const char *key, const
   *setting = number;
   if (setting == &context->cache_limit) {
     paimon_context_trim(context);
+  } else if (setting == &context->memory) {
+    pm_budget_set_limit(context->budget, (size_t)number);
   } else if (setting == &context->disk_limit) {
     apply_disk_limit(context);
   } else if (setting == &context->threads) {

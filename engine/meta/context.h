@@ -1,6 +1,7 @@
 /* What the tables of one application share: settings and the cache. */
 #pragma once
 
+#include "engine/base/budget.h"
 #include "engine/base/unique.h"
 #include "engine/io/cache/cache.h"
 #include "engine/io/storage.h"
@@ -12,6 +13,7 @@ struct paimon_context {
   pm_uuid id;             /* A derived context has that of its parent. */
   pm_cache *cache;
   pm_storage *storage;
+  paimon_budget *budget;  /* Its limit is `memory`. A derived context shares its parent's. */
   const void *attachment; /* A shared object that lives as long as the context, or NULL. */
   _Atomic int64_t threads;
   _Atomic int64_t memory;

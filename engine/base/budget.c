@@ -1,0 +1,50 @@
+#include "engine/base/budget.h"
+
+#include "engine/base/object.h"
+
+struct paimon_budget {
+  pm_object object;
+  atomic_size_t limit;
+  atomic_size_t reserved; /* The sum of the sizes of all reservations. */
+};
+
+paimon_status pm_budget_new(paimon_budget **out, size_t limit, paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, NULL));
+  (*out)->limit = limit;
+  return PAIMON_OK;
+}
+
+void pm_budget_set_limit(paimon_budget *budget, size_t limit) {
+  budget->limit = limit;
+}
+
+size_t paimon_budget_limit(const paimon_budget *budget) {
+  return budget->limit;
+}
+
+paimon_reservation paimon_reservation_of(paimon_budget *budget) {
+  return (paimon_reservation){.budget = pm_retain(budget)};
+}
+
+size_t paimon_reservation_resize(paimon_reservation *reservation, size_t least, size_t wanted) {
+  paimon_budget *budget = reservation->budget;
+  const size_t limit = budget->limit;
+  size_t reserved = budget->reserved;
+  size_t others;
+  size_t granted;
+  do {
+    others = reserved - reservation->size;
+    const size_t available = limit - PM_MIN(others, limit);
+    granted = PM_MIN(wanted, PM_MAX(available, least));
+  } while (!atomic_compare_exchange_weak(&budget->reserved, &reserved, others + granted));
+  reservation->size = granted;
+  return granted;
+}
+
+void paimon_reservation_release(paimon_reservation *reservation) {
+  if (reservation->budget != NULL) {
+    reservation->budget->reserved -= reservation->size;
+    pm_release(reservation->budget);
+  }
+  *reservation = (paimon_reservation){0};
+}
