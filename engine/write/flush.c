@@ -12,34 +12,34 @@ enum {
 typedef struct flush_job {
   pm_job job;
   const pm_write_rules *rules;
-  pm_piece *piece;
+  pm_segment *segment;
   pm_data_target target;
   pm_buffered rows; /* Retains the buffer. It may have no rows. */
   bool closes;
 } flush_job;
 
-static void piece_clear(void *self) {
-  pm_piece *piece = self;
-  for (size_t i = 0; i < PM_ITEM_COUNT(piece->listed, pm_listed); i++) {
-    pm_release(PM_ITEMS(piece->listed, pm_listed)[i].file.deletions);
+static void segment_clear(void *self) {
+  pm_segment *segment = self;
+  for (size_t i = 0; i < PM_ITEM_COUNT(segment->listed, pm_listed); i++) {
+    pm_release(PM_ITEMS(segment->listed, pm_listed)[i].file.deletions);
   }
-  pm_buffer_release(&piece->listed);
-  pm_data_writer_free(piece->data);
-  pm_data_writer_free(piece->changelog);
-  pm_changes_release(&piece->changes);
-  pm_release(piece->run);
+  pm_buffer_release(&segment->listed);
+  pm_data_writer_free(segment->data);
+  pm_data_writer_free(segment->changelog);
+  pm_changes_release(&segment->changes);
+  pm_release(segment->run);
 }
 
-paimon_status pm_piece_new(pm_piece **out, int64_t start, int64_t end, paimon_error *err) {
-  PM_ALLOCATED(*out = pm_object_new(sizeof **out, piece_clear));
+paimon_status pm_segment_new(pm_segment **out, int64_t start, int64_t end, paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, segment_clear));
   (*out)->start = start;
   (*out)->end = end;
   return PAIMON_OK;
 }
 
-void pm_pieces_drop(pm_buffer *pieces, int64_t end, const pm_store *store) {
-  for (; pieces->size > 0; pieces->size -= sizeof(void *)) {
-    pm_piece *last = PM_POINTERS(*pieces, pm_piece)[PM_POINTER_COUNT(*pieces) - 1];
+void pm_segments_drop(pm_buffer *segments, int64_t end, const pm_store *store) {
+  for (; segments->size > 0; segments->size -= sizeof(void *)) {
+    pm_segment *last = PM_POINTERS(*segments, pm_segment)[PM_POINTER_COUNT(*segments) - 1];
     if (last->end <= end) {
       break;
     }
@@ -74,23 +74,24 @@ static paimon_status close_writer(pm_data_writer **writer, paimon_error *err) {
 }
 
 static paimon_status write_rows(const flush_job *job, paimon_error *err) {
-  pm_piece *piece = job->piece;
-  if (piece->data == NULL) {
+  pm_segment *segment = job->segment;
+  if (segment->data == NULL) {
     pm_data_target target = job->target;
-    PM_TRY(pm_data_writer_new(&piece->data, &piece->changes, &target, err));
+    PM_TRY(pm_data_writer_new(&segment->data, &segment->changes, &target, err));
     target.changelog = job->rules->input_changelog;
     if (target.changelog) {
-      PM_TRY(pm_data_writer_new(&piece->changelog, &piece->changes, &target, err));
+      PM_TRY(pm_data_writer_new(&segment->changelog, &segment->changes, &target, err));
     }
   }
-  const pm_receiver changelog = {piece->changelog != NULL ? write_batch : NULL, piece->changelog};
+  const pm_receiver changelog = {segment->changelog != NULL ? write_batch : NULL,
+                                 segment->changelog};
   if (job->rows.count > 0) {
-    PM_TRY(pm_buffered_emit(job->rules, job->rows, (pm_receiver){write_batch, piece->data},
+    PM_TRY(pm_buffered_emit(job->rules, job->rows, (pm_receiver){write_batch, segment->data},
                             changelog, err));
   }
   if (job->closes) {
-    PM_TRY(close_writer(&piece->data, err));
-    PM_TRY(close_writer(&piece->changelog, err));
+    PM_TRY(close_writer(&segment->data, err));
+    PM_TRY(close_writer(&segment->changelog, err));
   }
   return PAIMON_OK;
 }
@@ -105,30 +106,30 @@ static void free_job(pm_job *job) {
   free(job);
 }
 
-static pm_piece *open_piece(const pm_bucket *bucket) {
-  const size_t count = PM_POINTER_COUNT(bucket->pieces);
-  pm_piece *last = count == 0 ? NULL : PM_POINTERS(bucket->pieces, pm_piece)[count - 1];
+static pm_segment *open_segment(const pm_bucket *bucket) {
+  const size_t count = PM_POINTER_COUNT(bucket->segments);
+  pm_segment *last = count == 0 ? NULL : PM_POINTERS(bucket->segments, pm_segment)[count - 1];
   return last != NULL && last->open ? last : NULL;
 }
 
-/* Adds rows to the bucket's open piece, or to a new one. */
+/* Adds rows to the bucket's open segment, or to a new one. */
 static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t start, int64_t end,
                                 bool closes, paimon_error *err) {
-  pm_piece *piece = open_piece(bucket);
-  if (start == end && (piece == NULL || !closes)) {
+  pm_segment *segment = open_segment(bucket);
+  if (start == end && (segment == NULL || !closes)) {
     return PAIMON_OK;
   }
-  if (piece == NULL) {
-    PM_TRY(pm_buffer_reserve(&bucket->pieces, sizeof(void *))
-               ? pm_piece_new(&piece, start, end, err)
+  if (segment == NULL) {
+    PM_TRY(pm_buffer_reserve(&bucket->segments, sizeof(void *))
+               ? pm_segment_new(&segment, start, end, err)
                : pm_no_memory(err));
-    pm_buffer_append(&bucket->pieces, &piece, sizeof(void *));
+    pm_buffer_append(&bucket->segments, &segment, sizeof(void *));
   }
   flush_job *job = malloc(sizeof *job);
   PM_ALLOCATED(job);
-  *job = (flush_job){{run_job, free_job, .lane = &piece->lane},
+  *job = (flush_job){{run_job, free_job, .lane = &segment->lane},
                      &write->rules,
-                     piece,
+                     segment,
                      pm_bucket_target(write, bucket),
                      .closes = closes};
   if (start < end) {
@@ -139,8 +140,8 @@ static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t 
   job->target.first_sequence = bucket->first_sequence + start;
   job->target.block_bytes = closes ? 0 : (int64_t)write->memory / (2 * (int64_t)OPEN_BUCKETS);
   job->target.helpers = write->workers.most > 0 ? &write->workers.helpers : NULL;
-  piece->end = end;
-  piece->open = !closes;
+  segment->end = end;
+  segment->open = !closes;
   pm_workers_add(&write->workers, &job->job);
   return PAIMON_OK;
 }
@@ -166,7 +167,7 @@ static paimon_status flush(paimon_write *write, pm_bucket *bucket, bool closes, 
     }
   }
   PM_TRY(flush_rows(write, bucket, start, bucket->rows, closes, err));
-  pm_pieces_drop(&bucket->runs, 0, NULL);
+  pm_segments_drop(&bucket->runs, 0, NULL);
   pm_map_release(&bucket->removed);
   pm_release(bucket->buffer);
   bucket->buffer = NULL;

@@ -82,31 +82,31 @@ static paimon_status add_unmerged(pm_changes *changes, pm_changes *unused, const
                                   const pm_changes *made, paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(made->changelog, pm_entry); i++) {
     const pm_entry *entry = PM_ITEMS(made->changelog, pm_entry) + i;
-    PM_TRY(pm_changes_own_entry(changes, store, entry, err));
+    PM_TRY(pm_changes_track_entry(changes, store, entry, err));
     PM_TRY(pm_changes_add(changes, entry, err));
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(made->added, pm_entry); i++) {
-    PM_TRY(pm_changes_own_entry(unused, store, PM_ITEMS(made->added, pm_entry) + i, err));
+    PM_TRY(pm_changes_track_entry(unused, store, PM_ITEMS(made->added, pm_entry) + i, err));
   }
   return PAIMON_OK;
 }
 
 /* A row that is written and deleted in one commit must not reach streams, so a deletion vector
  * will not do. `unused` comes to own the files that are copied. */
-static paimon_status add_piece(pm_changes *changes, pm_changes *unused, paimon_write *write,
-                               const pm_bucket *bucket, pm_piece *piece, paimon_error *err) {
+static paimon_status add_segment(pm_changes *changes, pm_changes *unused, paimon_write *write,
+                                 const pm_bucket *bucket, pm_segment *segment, paimon_error *err) {
   if (write->store->settings.buckets == PM_BUCKET_POSTPONE && write->rules.input_changelog) {
-    return add_unmerged(changes, unused, write->store, &piece->changes, err);
+    return add_unmerged(changes, unused, write->store, &segment->changes, err);
   }
   if (bucket->deleted.size == 0) {
-    return pm_changes_include(changes, &piece->changes, true, err);
+    return pm_changes_include(changes, &segment->changes, true, err);
   }
-  PM_TRY(pm_piece_list(write, bucket, piece, err));
-  for (size_t i = 0; i < PM_ITEM_COUNT(piece->listed, pm_listed); i++) {
-    const pm_live_file *file = &PM_ITEMS(piece->listed, pm_listed)[i].file;
-    const pm_entry *entry = PM_ITEMS(piece->changes.added, pm_entry) + i;
-    PM_TRY(
-        pm_changes_own_entry(file->deletions == NULL ? changes : unused, write->store, entry, err));
+  PM_TRY(pm_segment_list(write, bucket, segment, err));
+  for (size_t i = 0; i < PM_ITEM_COUNT(segment->listed, pm_listed); i++) {
+    const pm_live_file *file = &PM_ITEMS(segment->listed, pm_listed)[i].file;
+    const pm_entry *entry = PM_ITEMS(segment->changes.added, pm_entry) + i;
+    PM_TRY(pm_changes_track_entry(file->deletions == NULL ? changes : unused, write->store, entry,
+                                  err));
     PM_TRY(file->deletions == NULL
                ? pm_changes_add(changes, entry, err)
                : copy_survivors(changes, write->store, file, bucket->keeps_row_ids, err));
@@ -127,9 +127,9 @@ static paimon_status gather(pm_changes *changes, pm_changes *unused, paimon_writ
   }
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
-    for (size_t j = 0; j < PM_POINTER_COUNT(bucket->pieces); j++) {
-      PM_TRY(
-          add_piece(changes, unused, write, bucket, PM_POINTERS(bucket->pieces, pm_piece)[j], err));
+    for (size_t j = 0; j < PM_POINTER_COUNT(bucket->segments); j++) {
+      PM_TRY(add_segment(changes, unused, write, bucket,
+                         PM_POINTERS(bucket->segments, pm_segment)[j], err));
     }
     if (write->router.dynamic && bucket->rows > 0) {
       const pm_key_hashes hashes = {bucket->partition->name, bucket->number,
@@ -149,13 +149,13 @@ paimon_status paimon_write_prepare_commit(paimon_commit_message **out, paimon_wr
   PM_TRY(pm_write_enter(write, err));
   paimon_commit_message *message;
   PM_TRY(pm_message_new(&message, write->store, err));
-  message->replacement = pm_retain(write->pending.replacement);
+  message->overwrite = pm_retain(write->pending.overwrite);
   message->seen = write->pending.seen;
   message->depends = write->pending.depends;
   message->effects = write->pending.effects;
   pm_changes unused = {0};
   const paimon_status status =
-      pm_write_or_break(write, gather(&message->changes, &unused, write, err), err);
+      pm_write_end_on_failure(write, gather(&message->changes, &unused, write, err), err);
   pm_changes_discard(&unused, write->store);
   pm_changes_release(&unused);
   if (status != PAIMON_OK) {

@@ -1,10 +1,10 @@
-/* Which tables we can write. */
+#include "engine/write/writable.h"
+
+#include "engine/base/advice.h"
 #include "engine/data/type/spatial.h"
 #include "engine/meta/catalog/managed.h"
 #include "engine/read/table.h"
-#include "engine/write/commit/commit.h"
 #include "engine/write/files/data_writer.h"
-#include "engine/write/write_builder.h"
 #include "paimonlite/paimon_write.h"
 
 static paimon_status check_columns(const pm_schema *schema, paimon_error *err) {
@@ -95,4 +95,13 @@ paimon_status paimon_table_check_writable(const paimon_table *table, paimon_erro
     return pm_invalid(err, "a system table of '%s' is read-only", table->store->path);
   }
   return pm_store_check_writable(table->store, err);
+}
+
+paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err) {
+  /* Unless the table is made to leave rows waiting, the next write makes them visible. */
+  const bool by_design =
+      store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
+  const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;
+  return pm_fail(err, status, "%s is refused while committed rows of '%s' wait unseen; %s%s",
+                 action, store->path, by_design ? "" : "try again, or ", pm_advice()->compact);
 }

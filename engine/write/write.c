@@ -6,7 +6,7 @@
 #include "engine/meta/paths/paths.h"
 #include "engine/scan/placement.h"
 #include "engine/write/commit/latest.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 #include "paimonlite/sys/rows.h"
 
 static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_count,
@@ -21,14 +21,14 @@ static paimon_status write_new(paimon_write **out, const paimon_write_builder *b
                                int32_t writer, int32_t writer_count, paimon_error *err) {
   *out = NULL;
   PM_TRY(pm_store_permits_for_now(
-      builder->table->store, builder->replacement != NULL ? PM_ACTION_OVERWRITE : PM_ACTION_INSERT,
+      builder->table->store, builder->overwrite != NULL ? PM_ACTION_OVERWRITE : PM_ACTION_INSERT,
       err));
   paimon_write *write = *out = calloc(1, sizeof *write);
   PM_ALLOCATED(write);
   write->fork_depth = pm_fork_depth();
   write->builder = pm_retain(builder);
-  write->replacement = pm_retain(builder->replacement);
-  write->pending.replacement = pm_retain(builder->replacement);
+  write->overwrite = pm_retain(builder->overwrite);
+  write->pending.overwrite = pm_retain(builder->overwrite);
   write->table = pm_retain(builder->table);
   write->store = builder->table->store;
   write->pending.seen = pm_store_snapshot_id(write->store);
@@ -56,10 +56,10 @@ paimon_status paimon_write_new_share(paimon_write **out, const paimon_write_buil
 }
 
 static void release_bucket(pm_bucket *bucket, const pm_store *remove_from) {
-  pm_pieces_drop(&bucket->pieces, 0, remove_from);
-  pm_pieces_drop(&bucket->runs, 0, NULL);
+  pm_segments_drop(&bucket->segments, 0, remove_from);
+  pm_segments_drop(&bucket->runs, 0, NULL);
   pm_release(bucket->buffer);
-  pm_buffer_release(&bucket->pieces);
+  pm_buffer_release(&bucket->segments);
   pm_buffer_release(&bucket->runs);
   pm_buffer_release(&bucket->deleted);
   pm_buffer_release(&bucket->hashes);
@@ -93,7 +93,7 @@ void pm_write_reset(paimon_write *write, bool remove_files) {
   }
   release_stored(p);
   pm_release(p->view);
-  pm_release(p->replacement);
+  pm_release(p->overwrite);
   pm_buffer_release(&p->partitions);
   pm_buffer_release(&p->buckets);
   pm_buffer_release(&p->masked);
@@ -116,7 +116,7 @@ void paimon_write_free(paimon_write *write) {
     pm_router_release(&write->router);
     pm_write_rules_release(&write->rules);
     pm_buffer_release(&write->scratch);
-    pm_release(write->replacement);
+    pm_release(write->overwrite);
     pm_release(write->builder);
     free(write);
   }
@@ -132,7 +132,7 @@ static paimon_status move_to(paimon_write *write, pm_snapshot *snapshot, paimon_
   pm_release(write->table);
   write->table = table;
   write->store = store;
-  pm_write_changed(write);
+  pm_write_invalidate_view(write);
 
 done:
   pm_release(store);
@@ -145,7 +145,7 @@ static paimon_status move_to_latest(paimon_write *write, paimon_error *err) {
   PM_TRY(pm_branch_latest_snapshot(&latest, &write->store->branch, err));
   PM_TRY(move_to(write, latest, err));
   write->pending.seen = pm_store_snapshot_id(write->store);
-  write->pending.replacement = pm_retain(write->replacement);
+  write->pending.overwrite = pm_retain(write->overwrite);
   return PAIMON_OK;
 }
 
@@ -164,15 +164,15 @@ paimon_status pm_write_enter(paimon_write *write, paimon_error *err) {
                                  : pm_invalid(err, "a batch write prepares only one commit");
 }
 
-paimon_status pm_write_or_break(paimon_write *write, paimon_status status,
-                                const paimon_error *err) {
+paimon_status pm_write_end_on_failure(paimon_write *write, paimon_status status,
+                                      const paimon_error *err) {
   if (status != PAIMON_OK && write->failure.status == PAIMON_OK) {
     write->failure = *err;
   }
   return status;
 }
 
-void pm_write_changed(paimon_write *write) {
+void pm_write_invalidate_view(paimon_write *write) {
   if (write->pending.view != NULL) {
     pm_release(write->pending.view);
     write->pending.view = NULL;
@@ -208,26 +208,26 @@ paimon_status paimon_write_overwrite(paimon_write *write, const paimon_option *p
                                      size_t count, paimon_error *err) {
   pm_pending *p = &write->pending;
   PM_TRY(pm_write_enter(write, err));
-  if (p->replacement != NULL || p->edits > 0) {
+  if (p->overwrite != NULL || p->edits > 0) {
     return pm_invalid(err,
                       "an overwrite cannot follow another, an update or a delete in one commit");
   }
   PM_TRY(pm_store_permits_for_now(write->store, PM_ACTION_OVERWRITE, err));
   PM_TRY(check_partitions_can_go(write, err));
-  pm_replacement *replacement;
-  paimon_status status = pm_replacement_new(&replacement, write->store, partition, count, err);
+  pm_overwrite *overwrite;
+  paimon_status status = pm_overwrite_new(&overwrite, write->store, partition, count, err);
   for (size_t i = 0; status == PAIMON_OK && i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
     pm_bucket_forget_keys(write, bucket);
     if (bucket->rows > 0) {
-      status = pm_replacement_admits(replacement, write->store, bucket->partition->name, err);
+      status = pm_overwrite_check_partition(overwrite, write->store, bucket->partition->name, err);
     }
   }
   if (status == PAIMON_OK) {
-    p->replacement = pm_retain(replacement);
-    pm_write_changed(write);
+    p->overwrite = pm_retain(overwrite);
+    pm_write_invalidate_view(write);
   }
-  pm_release(replacement);
+  pm_release(overwrite);
   return status;
 }
 
@@ -273,7 +273,7 @@ static paimon_status sort_stored(paimon_write *write, paimon_error *err) {
       partition->rescaled |= entry->total_buckets != partition->bucket_count;
       write->pending.rescaled |= partition->rescaled;
     }
-    write->pending.rows_wait |= pm_entry_is_hidden(store, entry);
+    write->pending.has_hidden_rows |= pm_entry_is_hidden(store, entry);
     pm_buffer_append(&partition->stored, file, sizeof *file);
     PM_TRY(pm_buffer_check(&partition->stored, err));
   }
@@ -309,7 +309,7 @@ paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_sli
     PM_TRY(refuse_short_partitions(write, err));
   }
   /* An overwrite puts every row that it writes in the right bucket. */
-  if (write->pending.misplaced != NULL && write->pending.replacement == NULL) {
+  if (write->pending.misplaced != NULL && write->pending.overwrite == NULL) {
     return pm_refuse_misplaced(write->store, write->pending.misplaced, err);
   }
   return enter_partition(out, write, name, err);
@@ -363,7 +363,7 @@ paimon_status paimon_write_mark(size_t *out, paimon_write *write, paimon_error *
   PM_TRY(pm_write_enter(write, err));
   pm_mark mark = {
       PM_POINTER_COUNT(p->buckets), PM_POINTER_COUNT(p->masked), NULL, p->edits, p->effects,
-      p->replacement != NULL};
+      p->overwrite != NULL};
   if (!pm_buffer_reserve(&p->marks, sizeof mark)) {
     return pm_no_memory(err);
   }
@@ -397,9 +397,9 @@ static void forget_vector(pm_listed *listed) {
   listed->deleted_count = 0;
 }
 
-static void forget_vectors(const pm_buffer *pieces) {
-  for (size_t i = 0; i < PM_POINTER_COUNT(*pieces); i++) {
-    const pm_buffer *listed = &PM_POINTERS(*pieces, pm_piece)[i]->listed;
+static void forget_vectors(const pm_buffer *segments) {
+  for (size_t i = 0; i < PM_POINTER_COUNT(*segments); i++) {
+    const pm_buffer *listed = &PM_POINTERS(*segments, pm_segment)[i]->listed;
     for (size_t j = 0; j < PM_ITEM_COUNT(*listed, pm_listed); j++) {
       forget_vector(PM_ITEMS(*listed, pm_listed) + j);
     }
@@ -411,12 +411,12 @@ static bool roll_bucket_back(paimon_write *write, pm_bucket *bucket, int64_t row
   const bool changed = rows < bucket->rows || deleted < bucket->deleted.size;
   if (deleted < bucket->deleted.size) {
     bucket->deleted.size = deleted;
-    forget_vectors(&bucket->pieces);
+    forget_vectors(&bucket->segments);
     forget_vectors(&bucket->runs);
   }
   if (rows < bucket->rows) {
-    pm_pieces_drop(&bucket->pieces, rows, write->store);
-    pm_pieces_drop(&bucket->runs, rows, NULL);
+    pm_segments_drop(&bucket->segments, rows, write->store);
+    pm_segments_drop(&bucket->runs, rows, NULL);
     bucket->rows = rows;
     bucket->flushed = PM_MIN(bucket->flushed, rows);
     if (bucket->buffer != NULL) {
@@ -433,14 +433,14 @@ paimon_status paimon_write_rollback(paimon_write *write, size_t mark, paimon_err
   if (mark >= PM_ITEM_COUNT(p->marks, pm_mark)) {
     return pm_invalid(err, "the write has no mark %zu", mark);
   }
-  PM_TRY(pm_write_or_break(write, pm_workers_finish(&write->workers, err), err));
+  PM_TRY(pm_write_end_on_failure(write, pm_workers_finish(&write->workers, err), err));
   paimon_write_release(write, mark + 1);
   const pm_mark *m = PM_ITEMS(p->marks, pm_mark) + mark;
-  const bool ends_overwrite = p->replacement != NULL && !m->overwrites;
+  const bool ends_overwrite = p->overwrite != NULL && !m->overwrites;
   bool changed = ends_overwrite;
   if (ends_overwrite) {
-    pm_release(p->replacement);
-    p->replacement = NULL;
+    pm_release(p->overwrite);
+    p->overwrite = NULL;
   }
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
@@ -466,7 +466,7 @@ paimon_status paimon_write_rollback(paimon_write *write, size_t mark, paimon_err
     pm_editor_free(p->editor);
     p->editor = NULL;
     write->epoch++;
-    pm_write_changed(write);
+    pm_write_invalidate_view(write);
   }
   return PAIMON_OK;
 }

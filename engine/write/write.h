@@ -24,7 +24,7 @@ typedef struct pm_listed {
 
 /* Rows `start` to `end` of a bucket: in files, or copied into a run in memory for views. Shared
  * (engine/base/object.h) with views. */
-typedef struct pm_piece {
+typedef struct pm_segment {
   pm_object object;
   int64_t start;
   int64_t end;
@@ -38,7 +38,7 @@ typedef struct pm_piece {
   bool lane;
   pm_data_writer *data;
   pm_data_writer *changelog;
-} pm_piece;
+} pm_segment;
 
 typedef struct pm_partition {
   pm_slice name;
@@ -61,12 +61,12 @@ typedef struct pm_bucket {
   int64_t flushed;
   paimon_vector *buffer; /* As pm_buffered describes it, or NULL. */
   size_t bytes;
-  pm_buffer pieces;  /* Of `pm_piece *`: the files. */
-  pm_buffer runs;    /* Of `pm_piece *`, from long to short. */
-  pm_buffer deleted; /* Of int64_t. */
-  pm_buffer hashes;  /* Of uint32_t, in a dynamic table. */
-  bool retracts;     /* The buffer may hold a retraction. */
-  pm_map removed;    /* Keys whose buffered delete must not merge with a later insert. */
+  pm_buffer segments; /* Of `pm_segment *`: the files. */
+  pm_buffer runs;     /* Of `pm_segment *`, from long to short. */
+  pm_buffer deleted;  /* Of int64_t. */
+  pm_buffer hashes;   /* Of uint32_t, in a dynamic table. */
+  bool retracts;      /* The buffer may hold a retraction. */
+  pm_map removed;     /* Keys whose buffered delete must not merge with a later insert. */
 
   /* For paimon_write_contains. */
   pm_map keys;
@@ -93,7 +93,7 @@ typedef struct pm_snapshot_files {
 typedef struct pm_pending {
   pm_arena arena;
   pm_snapshot_files *stored; /* NULL until it is needed. */
-  bool rows_wait;            /* Some of them are unseen until a compaction. */
+  bool has_hidden_rows;      /* Some of them are unseen until a compaction. */
   bool rescaled;             /* Some partition is. */
   /* Stored files that make a write unsafe, or NULL: one in the wrong bucket, and one whose
    * partition is in pypaimon's short form, which no row that we write would share. */
@@ -109,7 +109,7 @@ typedef struct pm_pending {
   size_t key_count;      /* In the buckets' `keys`. */
   size_t hash_count;     /* Of all rows. Beyond a limit, the buckets drop their `hashes`. */
   int64_t next_ordinal;
-  const pm_replacement *replacement;
+  const pm_overwrite *overwrite;
   bool depends;
   int64_t seen;             /* The snapshot that the write began with. */
   int64_t edits;            /* Rows updated or deleted. */
@@ -129,9 +129,9 @@ typedef struct pm_mark {
 
 struct paimon_write {
   const paimon_write_builder *builder;
-  const pm_replacement *replacement; /* The builder's. */
-  const paimon_table *table;         /* NULL between a prepared commit and the next use. */
-  const pm_store *store;             /* That table's, or the builder's. */
+  const pm_overwrite *overwrite; /* The builder's. */
+  const paimon_table *table;     /* NULL between a prepared commit and the next use. */
+  const pm_store *store;         /* That table's, or the builder's. */
   pm_write_rules rules;
   pm_router router;
   pm_workers workers;
@@ -160,8 +160,9 @@ static inline paimon_status pm_push_pointer(pm_buffer *list, const void *pointer
  * prepared commit. */
 paimon_status pm_write_enter(paimon_write *write, paimon_error *err);
 /* Returns `status`; a failure then ends the write. */
-paimon_status pm_write_or_break(paimon_write *write, paimon_status status, const paimon_error *err);
-void pm_write_changed(paimon_write *write);
+paimon_status pm_write_end_on_failure(paimon_write *write, paimon_status status,
+                                      const paimon_error *err);
+void pm_write_invalidate_view(paimon_write *write);
 /* Forgets all that is pending, and removes its files if asked. */
 void pm_write_reset(paimon_write *write, bool remove_files);
 paimon_status pm_write_load_stored(paimon_write *write, paimon_error *err);
@@ -191,10 +192,11 @@ static inline size_t pm_write_most_hashes(const paimon_write *write) {
   return write->memory / 8 / sizeof(uint32_t);
 }
 
-paimon_status pm_piece_new(pm_piece **out, int64_t start, int64_t end, paimon_error *err);
-/* Releases the pieces of a list that end after row `end`, and removes their files if given a store.
+paimon_status pm_segment_new(pm_segment **out, int64_t start, int64_t end, paimon_error *err);
+/* Releases the segments of a list that end after row `end`, and removes their files if given a
+ * store.
  */
-void pm_pieces_drop(pm_buffer *pieces, int64_t end, const pm_store *store);
+void pm_segments_drop(pm_buffer *segments, int64_t end, const pm_store *store);
 pm_data_target pm_bucket_target(const paimon_write *write, const pm_bucket *bucket);
 /* Has the workers write the buffer and finish the file. */
 paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_error *err);
@@ -215,9 +217,9 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err);
 /* Brings the vector of a file up to date with the deleted rows of its bucket, or its own. */
 paimon_status pm_listed_update(pm_listed *listed, const pm_store *store, const pm_buffer *deleted,
                                paimon_error *err);
-/* The same for all files of a piece, which it lists if need be. */
-paimon_status pm_piece_list(paimon_write *write, const pm_bucket *bucket, pm_piece *piece,
-                            paimon_error *err);
+/* The same for all files of a segment, which it lists if need be. */
+paimon_status pm_segment_list(paimon_write *write, const pm_bucket *bucket, pm_segment *segment,
+                              paimon_error *err);
 /* Appends to `files`, of pm_live_file, those of the snapshot that readers see in a bucket. */
 void pm_partition_list_stored(pm_buffer *files, const paimon_write *write,
                               const pm_partition *partition, int32_t bucket);

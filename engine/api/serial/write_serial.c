@@ -11,27 +11,27 @@
 
 /* ---- Write builders ---- */
 
-static void put_replacement(pm_buffer *out, const pm_replacement *replacement) {
-  pm_serial_put_int(out, replacement != NULL);
-  if (replacement != NULL) {
-    pm_serial_put_int(out, replacement->scope.dynamic);
-    pm_serial_put_options(out, &replacement->partition);
+static void put_overwrite(pm_buffer *out, const pm_overwrite *overwrite) {
+  pm_serial_put_int(out, overwrite != NULL);
+  if (overwrite != NULL) {
+    pm_serial_put_int(out, overwrite->dynamic);
+    pm_serial_put_options(out, &overwrite->partition);
   }
 }
 
-static paimon_status read_replacement(const pm_replacement **out, pm_serial *serial,
-                                      const pm_store *store, paimon_error *err) {
+static paimon_status read_overwrite(const pm_overwrite **out, pm_serial *serial,
+                                    const pm_store *store, paimon_error *err) {
   *out = NULL;
   if (!pm_serial_flag(serial)) {
     return pm_serial_check(serial, err);
   }
   const bool dynamic = pm_serial_flag(serial);
   const pm_options partition = pm_serial_options(serial);
-  pm_replacement *replacement;
+  pm_overwrite *overwrite;
   PM_TRY(pm_serial_check(serial, err));
-  PM_TRY(pm_replacement_new(&replacement, store, partition.items, partition.count, err));
-  replacement->scope.dynamic = dynamic;
-  *out = replacement;
+  PM_TRY(pm_overwrite_new(&overwrite, store, partition.items, partition.count, err));
+  overwrite->dynamic = dynamic;
+  *out = overwrite;
   return PAIMON_OK;
 }
 
@@ -44,7 +44,7 @@ paimon_status paimon_write_builder_serialize(paimon_bytes *out, const paimon_wri
   const paimon_status status = pm_serial_put_table(&bytes, builder->table, err);
   pm_serial_put_text(&bytes, builder->user);
   pm_serial_put_int(&bytes, builder->streams);
-  put_replacement(&bytes, builder->replacement);
+  put_overwrite(&bytes, builder->overwrite);
   return pm_serial_finish(out, &bytes, status, err);
 }
 
@@ -61,7 +61,7 @@ paimon_status paimon_write_builder_deserialize(paimon_write_builder **out, paimo
   PM_STEP(pm_serial_table(&table, &serial, context, err));
   PM_STEP(paimon_write_builder_new_stream(&builder, table, pm_serial_name(&serial), err));
   builder->streams = pm_serial_flag(&serial);
-  PM_STEP(read_replacement(&builder->replacement, &serial, table->store, err));
+  PM_STEP(read_overwrite(&builder->overwrite, &serial, table->store, err));
   PM_STEP(pm_serial_end(&serial, err));
   *out = pm_retain(builder);
 
@@ -137,7 +137,7 @@ paimon_status paimon_commit_message_serialize(paimon_bytes *out, paimon_commit_m
   pm_serial_put_int(&bytes, message->depends);
   pm_serial_put_int(&bytes, message->uncertain);
   pm_serial_put_int(&bytes, message->effects);
-  put_replacement(&bytes, message->replacement);
+  put_overwrite(&bytes, message->overwrite);
   message->copied = true;
   return pm_serial_finish(out, &bytes, put_changes(&bytes, &message->changes, err), err);
 }
@@ -298,10 +298,10 @@ static paimon_status read_message(paimon_commit_message *message, reader *r,
   if (r->serial.version >= 2) {
     message->effects = (unsigned)pm_serial_within(&r->serial, 0, PM_ALL_EFFECTS);
   }
-  PM_TRY(read_replacement(&message->replacement, &r->serial, r->store, err));
-  if (message->replacement != NULL &&
-      (builder->replacement == NULL ||
-       !pm_replacement_equal(message->replacement, builder->replacement, r->store))) {
+  PM_TRY(read_overwrite(&message->overwrite, &r->serial, r->store, err));
+  if (message->overwrite != NULL &&
+      (builder->overwrite == NULL ||
+       !pm_overwrite_equal(message->overwrite, builder->overwrite, r->store))) {
     return pm_invalid(err, "the message is of an overwrite that the builder does not have");
   }
   PM_TRY(read_entries(r, false, err));

@@ -6,9 +6,9 @@
 
 #include "engine/base/unique.h"
 #include "engine/meta/history/commit_users.h"
-#include "engine/upkeep/clean/ageing.h"
 #include "engine/upkeep/clean/references.h"
-#include "engine/write/commit/owner.h"
+#include "engine/upkeep/clean/time_limits.h"
+#include "engine/write/commit/owner_rules.h"
 #include "engine/write/write_builder.h"
 
 typedef struct retention {

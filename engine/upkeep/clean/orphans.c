@@ -5,7 +5,7 @@
 #include "engine/meta/paths/python_folders.h"
 #include "engine/scan/live.h"
 #include "engine/upkeep/clean/references.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 
 static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;

@@ -6,7 +6,7 @@
 #include "engine/read/table.h"
 #include "engine/scan/placement.h"
 #include "engine/write/commit/latest.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 #include "paimonlite/paimon_write.h"
 
 /* A conflict means that another compaction got through, so each try has less to do. A compaction

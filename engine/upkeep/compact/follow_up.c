@@ -2,7 +2,7 @@
 
 #include "engine/upkeep/compact/compact.h"
 #include "engine/write/commit/latest.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 #include "engine/write/write_builder.h"
 
 struct pm_follow_up {

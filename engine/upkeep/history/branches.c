@@ -4,7 +4,7 @@
 #include "engine/meta/catalog/managed.h"
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/upkeep/history/history.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 
 static paimon_status name_branch(pm_branch *out, bool *found, pm_sweep *sweep, const char *name,
                                  paimon_error *err) {

@@ -5,7 +5,7 @@
 #include "engine/meta/catalog/managed.h"
 #include "engine/meta/history/generations.h"
 #include "engine/upkeep/history/history.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 
 static paimon_status find_later_tags(pm_names *out, pm_sweep *sweep, int64_t id,
                                      paimon_error *err) {

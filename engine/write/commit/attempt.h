@@ -5,7 +5,7 @@
 
 #include "engine/base/unique.h"
 #include "engine/write/commit/commit.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 #include "engine/write/files/records.h"
 
 /* In strict mode, Java knows a job's own commits by their user. Each of our batch commits has a new
@@ -97,7 +97,7 @@ typedef paimon_status (*pm_entry_visitor)(const pm_entry *entry, void *context, 
 paimon_status pm_delta_visit(const pm_store *store, const pm_snapshot *snapshot,
                              pm_entry_visitor visit, void *context, paimon_error *err);
 /* Whether the snapshot is of a kind that commits no new or changed row. */
-bool pm_snapshot_keeps_rows(const pm_snapshot *snapshot);
+bool pm_snapshot_changes_no_rows(const pm_snapshot *snapshot);
 bool pm_snapshots_share_indexes(const pm_snapshot *a, const pm_snapshot *b);
 
 /* Whether a file's keys overlap another's. Malformed keys count as overlapping. */

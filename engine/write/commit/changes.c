@@ -113,7 +113,7 @@ paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, p
   return pm_buffer_check(&changes->hashes, err);
 }
 
-paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error *err) {
+paimon_status pm_changes_track(pm_changes *changes, const char *path, paimon_error *err) {
   const char *copy = pm_arena_text(&changes->arena, path);
   PM_ALLOCATED(copy);
   changes->fork_depth = pm_fork_depth();
@@ -121,8 +121,8 @@ paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error
   return pm_buffer_check(&changes->created, err);
 }
 
-paimon_status pm_changes_own_entry(pm_changes *changes, const pm_store *store,
-                                   const pm_entry *entry, paimon_error *err) {
+paimon_status pm_changes_track_entry(pm_changes *changes, const pm_store *store,
+                                     const pm_entry *entry, paimon_error *err) {
   pm_buffer path = {0};
   const pm_names *extra = &entry->file.extra_files;
   paimon_status status = PAIMON_OK;
@@ -130,7 +130,7 @@ paimon_status pm_changes_own_entry(pm_changes *changes, const pm_store *store,
     path.size = 0;
     PM_STEP(pm_path_of_data(&path, store, entry, i == 0 ? NULL : extra->items[i - 1], err));
     const char *text = pm_buffer_string(&path);
-    PM_STEP(text == NULL ? pm_no_memory(err) : pm_changes_own(changes, text, err));
+    PM_STEP(text == NULL ? pm_no_memory(err) : pm_changes_track(changes, text, err));
   }
 
 done:
@@ -141,7 +141,7 @@ done:
 paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bool with_files,
                                  paimon_error *err) {
   for (size_t i = 0; with_files && i < PM_ITEM_COUNT(from->created, const char *); i++) {
-    PM_TRY(pm_changes_own(changes, PM_ITEMS(from->created, const char *)[i], err));
+    PM_TRY(pm_changes_track(changes, PM_ITEMS(from->created, const char *)[i], err));
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(from->added, pm_entry); i++) {
     PM_TRY(pm_changes_add(changes, PM_ITEMS(from->added, pm_entry) + i, err));

@@ -56,10 +56,10 @@ paimon_status pm_changes_mask(pm_changes *changes, const pm_live_file *file,
 paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, paimon_error *err);
 paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, paimon_error *err);
 /* Notes a file for pm_changes_discard. Call it before making the file. */
-paimon_status pm_changes_own(pm_changes *changes, const char *path, paimon_error *err);
+paimon_status pm_changes_track(pm_changes *changes, const char *path, paimon_error *err);
 /* The same for the data or changelog file of an entry, and its index. */
-paimon_status pm_changes_own_entry(pm_changes *changes, const pm_store *store,
-                                   const pm_entry *entry, paimon_error *err);
+paimon_status pm_changes_track_entry(pm_changes *changes, const pm_store *store,
+                                     const pm_entry *entry, paimon_error *err);
 /* Copies all of `from`; its `created` too if `with_files`. */
 paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bool with_files,
                                  paimon_error *err);

@@ -6,7 +6,9 @@
 #pragma once
 
 #include "engine/write/commit/changes.h"
+#include "engine/write/commit/overwrite.h"
 #include "engine/write/commit/read_set.h"
+#include "engine/write/writable.h"
 
 typedef enum pm_commit_kind {
   /* New rows, which are renumbered if need be to follow those of every earlier commit. Recorded as
@@ -15,20 +17,6 @@ typedef enum pm_commit_kind {
   PM_COMMIT_COMPACT,
   PM_COMMIT_OVERWRITE,
 } pm_commit_kind;
-
-/* Which partitions an overwrite replaces. */
-typedef struct pm_overwrite {
-  bool dynamic;      /* Only those that get files. */
-  const bool *given; /* For each partition column, whether `values` fixes it. */
-  const pm_value *values;
-} pm_overwrite;
-
-/* Whether a partition, of the ROW type `row`, has the given values. */
-bool pm_overwrite_matches(const pm_overwrite *overwrite, const paimon_type *row,
-                          pm_slice partition);
-
-/* The ways in which a commit changes rows, as bits. */
-enum { PM_INSERTS = 1, PM_UPDATES = 2, PM_DELETES = 4, PM_ALL_EFFECTS = 7 };
 
 /* All of it outlives the commit. */
 typedef struct pm_commit_request {
@@ -85,6 +73,3 @@ paimon_status pm_staged_snapshot(pm_snapshot **out, const pm_staged *staged, pai
 paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimon_error *err);
 /* Removes what staging wrote, unless that may have been published. Accepts NULL. */
 void pm_staged_free(pm_staged *staged);
-
-/* Fails, by name, unless we can write to the store: see paimon_table_check_writable. */
-paimon_status pm_store_check_writable(const pm_store *store, paimon_error *err);

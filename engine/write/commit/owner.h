@@ -31,16 +31,28 @@ typedef struct pm_owners {
   int64_t as_of;   /* The newest snapshot that has been looked at. */
 } pm_owners;
 
-/* Brings `owners` up to the snapshot `latest`, which is NULL in an empty table. */
-paimon_status pm_owners_update(pm_owners *owners, const pm_store *store, const pm_snapshot *latest,
-                               paimon_error *err);
+/* Brings `owners` up to date with the snapshot `latest`, which is NULL in an empty table. The
+ * search stops at the first snapshot that is older than `since_millis`. */
+paimon_status pm_owners_update_since(pm_owners *owners, const pm_store *store,
+                                     const pm_snapshot *latest, int64_t since_millis,
+                                     paimon_error *err);
+static inline paimon_status pm_owners_update(pm_owners *owners, const pm_store *store,
+                                             const pm_snapshot *latest, paimon_error *err) {
+  return pm_owners_update_since(owners, store, latest, 0, err);
+}
 void pm_owners_release(pm_owners *owners);
 
 static inline size_t pm_owner_count(const pm_owners *owners) {
   return PM_ITEM_COUNT(owners->items, pm_owner);
 }
 
-/* The time until which the owner counts as active if it commits nothing more. */
+/* An owner is active until it has committed nothing for this long, and also for ten of its usual
+ * intervals between commits. */
+enum { PM_OWNER_IDLE_MILLIS = 10 * 60 * 1000 };
+
+/* The time of the owner's last commit, clamped so that sums of times cannot overflow. */
+int64_t pm_owner_last_millis(const pm_owner *owner);
+/* Gives the time until which the owner counts as active if it commits nothing more. */
 paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
                                     paimon_error *err);
 
@@ -49,34 +61,3 @@ paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_stor
 paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err);
 /* Appends the value of PM_OWNERS_PROPERTY, which needs no escaping in JSON. */
 void pm_owners_print(pm_buffer *out, const pm_owners *owners);
-
-typedef enum pm_action {
-  PM_ACTION_INSERT,
-  PM_ACTION_EDIT, /* An update or a delete. */
-  PM_ACTION_OVERWRITE,
-  PM_ACTION_COMPACT,
-  PM_ACTION_ROLLBACK,
-  PM_ACTION_DELETE_BRANCH,
-} pm_action;
-
-/* Fails if the action is unsafe beside an owner that is active, unless `force-write` is set. */
-paimon_status pm_owners_permit(pm_owners *owners, const pm_store *store, pm_action action,
-                               paimon_error *err);
-/* The same for the owners that the table has now. */
-paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_error *err);
-/* The same for any branch of the store's table. */
-paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, pm_action action,
-                                paimon_error *err);
-/* The same as of the store's snapshot, and for the last minutes of a long history alone. It lets a
- * write fail before its work is done; the commit makes the whole check. */
-paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, paimon_error *err);
-
-/* The oldest snapshot that an owner needs in order to resume from a checkpoint or savepoint, or
- * INT64_MAX. With `only_active`, the owners that have stopped committing do not count. */
-paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
-                                      const pm_snapshot *latest, bool only_active,
-                                      paimon_error *err);
-/* Lowers `*millis` to the earliest time at which an active owner of the branch may have written a
- * file that it has yet to commit. */
-paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_store *store,
-                                            const pm_branch *branch, paimon_error *err);

@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 
-#include "engine/base/advice.h"
 #include "engine/read/read_builder.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/part.h"
 #include "engine/scan/plan.h"
 #include "engine/scan/statistics.h"
 #include "engine/write/commit/attempt.h"
-#include "engine/write/write_builder.h"
 
 /* After so many reads with a filter, a transaction counts as having read the whole table. */
 enum { MOST_FILTERS = 1024 };
@@ -137,20 +135,6 @@ static paimon_status test_entry(bool *found, const reads_of *r, const pm_entry *
   return PAIMON_OK;
 }
 
-bool pm_entry_is_hidden(const pm_store *store, const pm_entry *entry) {
-  return entry->bucket == PM_BUCKET_POSTPONE ||
-         (store->settings.hides_level_zero && entry->file.level == 0);
-}
-
-paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err) {
-  /* Unless the table is made to leave rows waiting, the next write makes them visible. */
-  const bool by_design =
-      store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
-  const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;
-  return pm_fail(err, status, "%s is refused while committed rows of '%s' wait unseen; %s%s",
-                 action, store->path, by_design ? "" : "try again, or ", pm_advice()->compact);
-}
-
 /* Rows that were committed before the read, but hidden from it, have changed it too. */
 static paimon_status check_none_hidden(const reads_of *r, paimon_error *err) {
   const pm_store *store = r->store;
@@ -200,7 +184,7 @@ static paimon_status test_vectors(bool *found, const reads_of *r, const pm_snaps
 
 static paimon_status check_commit(const reads_of *r, const pm_snapshot *before,
                                   const pm_snapshot *snapshot, paimon_error *err) {
-  if (pm_snapshot_keeps_rows(snapshot)) {
+  if (pm_snapshot_changes_no_rows(snapshot)) {
     return PAIMON_OK;
   }
   delta_test test = {.reads = r};

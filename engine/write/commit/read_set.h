@@ -13,9 +13,3 @@ typedef struct pm_reads {
 /* Fails with PAIMON_CONFLICT if a commit up to `latest`, which may be NULL, may have changed the
  * result of one of the reads. It judges by the manifests, and so errs on the side of failing. */
 paimon_status pm_reads_check(pm_reads reads, const pm_snapshot *latest, paimon_error *err);
-
-/* Whether the entry's rows are committed, but hidden from readers until a compaction. */
-struct pm_entry;
-bool pm_entry_is_hidden(const pm_store *store, const struct pm_entry *entry);
-/* The failure of an `action` that builds on what it reads of a table that has such rows. */
-paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err);

@@ -1,7 +1,7 @@
 /* Updates and deletes by locator. In a primary-key table they become records, once it is certain
  * that the merge engine will make of those what was asked for. */
 #include "engine/merge/engine_rules.h"
-#include "engine/write/commit/owner.h"
+#include "engine/write/commit/owner_rules.h"
 #include "engine/write/edit/fetch.h"
 #include "paimonlite/sys/rows.h"
 
@@ -104,7 +104,7 @@ paimon_status paimon_write_fetch(const paimon_vector **batch, size_t *row, paimo
 static paimon_status begin_edit(subject *out, paimon_write *write, const char *action,
                                 const paimon_table *view, int64_t locator, paimon_error *err) {
   PM_TRY(pm_write_enter(write, err));
-  if (write->pending.replacement != NULL) {
+  if (write->pending.overwrite != NULL) {
     return pm_invalid(err, "%s cannot be part of an overwrite", action);
   }
   if (write->pending.edits == 0 && write->rules.engine == NULL) {
@@ -144,12 +144,13 @@ static paimon_status delete_position(paimon_write *write, const subject *s, paim
   const int64_t row = s->origin.first_row + pm_locator_position(s->locator);
   pm_masked *masked = NULL;
   if (s->origin.bucket == NULL) {
-    PM_TRY(pm_write_or_break(write, find_masked(&masked, &write->pending, s->file, err), err));
+    PM_TRY(
+        pm_write_end_on_failure(write, find_masked(&masked, &write->pending, s->file, err), err));
   }
   pm_buffer *deleted = masked != NULL ? &masked->deleted : &s->origin.bucket->deleted;
   pm_buffer_append(deleted, &row, sizeof row);
-  pm_write_changed(write);
-  return pm_write_or_break(write, pm_buffer_check(deleted, err), err);
+  pm_write_invalidate_view(write);
+  return pm_write_end_on_failure(write, pm_buffer_check(deleted, err), err);
 }
 
 /* ---- The old row and the new ---- */
@@ -288,7 +289,7 @@ static paimon_status prepare_removal(paimon_write *write, const subject *s, paim
     return PAIMON_OK;
   }
   PM_TRY(check_outcome(write, s->editor->pair, OLD, PM_DELETE, err));
-  return pm_write_or_break(write, blank_old_row(s->editor->pair, &write->rules, err), err);
+  return pm_write_end_on_failure(write, blank_old_row(s->editor->pair, &write->rules, err), err);
 }
 
 static paimon_status note_removal(paimon_write *write, const subject *s, paimon_error *err) {
@@ -322,7 +323,7 @@ paimon_status paimon_write_delete(paimon_write *write, const paimon_table *view,
   PM_TRY(accept_pair(write, s.editor->pair, OLD, 1, (int8_t[]){PM_DELETE}, known_bucket(write, &s),
                      err));
   return end_edit(&s, write, PM_DELETES,
-                  pm_write_or_break(write, note_removal(write, &s, err), err));
+                  pm_write_end_on_failure(write, note_removal(write, &s, err), err));
 }
 
 static paimon_status update_in_place(paimon_write *write, const subject *s, paimon_error *err) {
@@ -363,7 +364,7 @@ static paimon_status write_move(paimon_write *write, const subject *s, paimon_er
   PM_TRY(prepare_removal(write, s, err));
   PM_TRY(
       accept_pair(write, s->editor->pair, first, 2 - first, kinds + first, PAIMON_ANY_BUCKET, err));
-  return pm_write_or_break(write, note_removal(write, s, err), err);
+  return pm_write_end_on_failure(write, note_removal(write, s, err), err);
 }
 
 /* A delete of the new key that is newer by its sequence fields would swallow the row. */
@@ -373,7 +374,7 @@ static paimon_status write_checked_move(paimon_write *write, const subject *s, p
   PM_TRY(paimon_write_mark(&mark, write, err));
   paimon_status status;
   PM_STEP(write_move(write, s, err));
-  PM_STEP(pm_write_or_break(
+  PM_STEP(pm_write_end_on_failure(
       write, pm_write_has_key(&arrived, write, pm_rows_of(s->editor->pair, 0, 0).columns, NEW, err),
       err));
   if (!arrived) {
@@ -406,8 +407,8 @@ static paimon_status move_row(paimon_write *write, const subject *s, bool replac
   PM_TRY((rules->sequence_fields.count > 0 ? write_checked_move : write_move)(write, s, err));
   pm_slice key;
   if (taken) {
-    PM_TRY(pm_write_or_break(write, whole_key(&key, write, s->editor, NEW, err), err));
-    PM_TRY(pm_write_or_break(write, pm_map_put(&s->editor->arrivals, key, 0, err), err));
+    PM_TRY(pm_write_end_on_failure(write, whole_key(&key, write, s->editor, NEW, err), err));
+    PM_TRY(pm_write_end_on_failure(write, pm_map_put(&s->editor->arrivals, key, 0, err), err));
   }
   return PAIMON_OK;
 }

@@ -17,7 +17,7 @@ static paimon_status check_readable(paimon_write *write, const char *action, pai
         err, "%s is not supported with scan.fallback-branch or scan.primary-branch", action);
   }
   PM_TRY(pm_write_load_stored(write, err));
-  return write->pending.rows_wait && write->pending.replacement == NULL
+  return write->pending.has_hidden_rows && write->pending.overwrite == NULL
              ? pm_refuse_hidden_rows(write->store, action, err)
              : PAIMON_OK;
 }
@@ -139,7 +139,7 @@ static bool keys_fit(const paimon_write *write, int64_t more) {
 
 static paimon_status search_files(search *s, pm_rows wanted, paimon_error *err) {
   pm_bucket *bucket = s->bucket;
-  if (s->write->pending.replacement == NULL) {
+  if (s->write->pending.overwrite == NULL) {
     pm_partition_list_stored(&s->files, s->write, bucket->partition, bucket->number);
   }
   PM_TRY(pm_bucket_list_pending(&s->files, s->write, bucket, err));
@@ -201,7 +201,7 @@ static paimon_status find_bucket(pm_bucket **out, paimon_write *write, pm_rows r
                               err));
     PM_TRY(pm_assigner_find(&number, partition->assigner, (uint32_t)hash, err));
   }
-  if (partition->rescaled && write->pending.replacement == NULL) {
+  if (partition->rescaled && write->pending.overwrite == NULL) {
     return pm_unsupported(err, "a partition of '%s' must be overwritten to rescale its buckets",
                           write->store->path);
   }

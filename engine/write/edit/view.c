@@ -17,7 +17,7 @@ typedef struct view_overlay {
   uint64_t epoch;
   pm_map positions;  /* In `overlay.added`, by ordinal. */
   pm_buffer origins; /* Of pm_origin, for each of those. */
-  const pm_replacement *replacement;
+  const pm_overwrite *overwrite;
   const paimon_type *partition_row;
   pm_map written; /* The partitions that have rows. */
 } view_overlay;
@@ -53,9 +53,9 @@ done:
 /* Readers see a postponed file in the bucket that its rows will go to, and take the sequence
  * numbers of every file as they are stored. */
 static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
-                                const pm_bucket *bucket, pm_piece *piece, const pm_entry *entry,
+                                const pm_bucket *bucket, pm_segment *segment, const pm_entry *entry,
                                 paimon_error *err) {
-  pm_entry *shown = pm_arena_copy(&piece->changes.arena, entry, sizeof *entry);
+  pm_entry *shown = pm_arena_copy(&segment->changes.arena, entry, sizeof *entry);
   PM_ALLOCATED(*out = shown);
   shown->file.source = PM_SOURCE_COMPACT;
   if (entry->bucket != PM_BUCKET_POSTPONE) {
@@ -63,7 +63,7 @@ static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
   }
   pm_buffer path = {0};
   const paimon_status status = pm_path_of_data(&path, write->store, entry, NULL, err);
-  shown->file.external_path = pm_arena_copy(&piece->changes.arena, path.data, path.size);
+  shown->file.external_path = pm_arena_copy(&segment->changes.arena, path.data, path.size);
   shown->bucket = bucket->number;
   shown->total_buckets = bucket->partition->bucket_count;
   pm_buffer_release(&path);
@@ -71,30 +71,30 @@ static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
   return status;
 }
 
-paimon_status pm_piece_list(paimon_write *write, const pm_bucket *bucket, pm_piece *piece,
-                            paimon_error *err) {
-  int64_t first_row = piece->start;
-  for (size_t i = 0; i < PM_ITEM_COUNT(piece->changes.added, pm_entry); i++) {
-    const pm_entry *entry = PM_ITEMS(piece->changes.added, pm_entry) + i;
-    if (i == PM_ITEM_COUNT(piece->listed, pm_listed)) {
+paimon_status pm_segment_list(paimon_write *write, const pm_bucket *bucket, pm_segment *segment,
+                              paimon_error *err) {
+  int64_t first_row = segment->start;
+  for (size_t i = 0; i < PM_ITEM_COUNT(segment->changes.added, pm_entry); i++) {
+    const pm_entry *entry = PM_ITEMS(segment->changes.added, pm_entry) + i;
+    if (i == PM_ITEM_COUNT(segment->listed, pm_listed)) {
       if (write->pending.next_ordinal == PM_OVERLAY_ORDINALS) {
         return pm_unsupported(err, "one transaction has read its own writes too many times");
       }
       pm_listed listed = {.file = {.ordinal = PM_OVERLAY_ORDINALS + write->pending.next_ordinal++,
-                                   .buffered = piece->run},
+                                   .buffered = segment->run},
                           .first_row = first_row};
-      PM_TRY(show_entry(&listed.file.entry, write, bucket, piece, entry, err));
-      pm_buffer_append(&piece->listed, &listed, sizeof listed);
-      PM_TRY(pm_buffer_check(&piece->listed, err));
+      PM_TRY(show_entry(&listed.file.entry, write, bucket, segment, entry, err));
+      pm_buffer_append(&segment->listed, &listed, sizeof listed);
+      PM_TRY(pm_buffer_check(&segment->listed, err));
     }
-    PM_TRY(pm_listed_update(PM_ITEMS(piece->listed, pm_listed) + i, write->store, &bucket->deleted,
-                            err));
+    PM_TRY(pm_listed_update(PM_ITEMS(segment->listed, pm_listed) + i, write->store,
+                            &bucket->deleted, err));
     first_row += entry->file.rows;
   }
   return PAIMON_OK;
 }
 
-static paimon_status describe_run(pm_piece *run, paimon_write *write, const pm_bucket *bucket,
+static paimon_status describe_run(pm_segment *run, paimon_write *write, const pm_bucket *bucket,
                                   const paimon_vector *records, paimon_error *err) {
   const pm_data_target target = pm_bucket_target(write, bucket);
   const paimon_vector *const *columns = pm_rows_of(records, 0, 0).columns;
@@ -129,7 +129,7 @@ static bool needs_one_run(const paimon_write *write, const pm_bucket *bucket) {
 }
 
 static paimon_status extend_runs(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
-  pm_piece *const *runs = PM_POINTERS(bucket->runs, pm_piece);
+  pm_segment *const *runs = PM_POINTERS(bucket->runs, pm_segment);
   size_t count = PM_POINTER_COUNT(bucket->runs);
   int64_t start = count == 0 ? bucket->flushed : runs[count - 1]->end;
   if (start == bucket->rows) {
@@ -139,11 +139,11 @@ static paimon_status extend_runs(paimon_write *write, pm_bucket *bucket, paimon_
                        start - runs[count - 1]->start <= 2 * (bucket->rows - start))) {
     start = runs[--count]->start;
   }
-  pm_pieces_drop(&bucket->runs, start, NULL);
-  pm_piece *run;
+  pm_segments_drop(&bucket->runs, start, NULL);
+  pm_segment *run;
   paimon_vector *records = NULL;
   paimon_status status;
-  PM_TRY(pm_piece_new(&run, start, bucket->rows, err));
+  PM_TRY(pm_segment_new(&run, start, bucket->rows, err));
   PM_STEP(pm_buffered_emit(&write->rules, pm_bucket_rows(bucket, start, bucket->rows),
                            (pm_receiver){pm_collect_batch, &records}, (pm_receiver){0}, err));
   if (records != NULL) {
@@ -161,11 +161,11 @@ done:
 /* Makes all the bucket's rows readable. A large buffer is flushed, not copied. */
 static paimon_status make_readable(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
   if (bucket->bytes > write->memory / 4) {
-    PM_TRY(pm_write_or_break(write, pm_bucket_flush(write, bucket, err), err));
+    PM_TRY(pm_write_end_on_failure(write, pm_bucket_flush(write, bucket, err), err));
   }
-  if (bucket->pieces.size > 0) {
-    PM_TRY(pm_write_or_break(write, pm_bucket_close(write, bucket, err), err));
-    PM_TRY(pm_write_or_break(write, pm_workers_finish(&write->workers, err), err));
+  if (bucket->segments.size > 0) {
+    PM_TRY(pm_write_end_on_failure(write, pm_bucket_close(write, bucket, err), err));
+    PM_TRY(pm_write_end_on_failure(write, pm_workers_finish(&write->workers, err), err));
   }
   return extend_runs(write, bucket, err);
 }
@@ -184,16 +184,16 @@ static paimon_status add_to_view(view_overlay *view, pm_bucket *bucket, const pm
 static paimon_status list_bucket(pm_buffer *files, view_overlay *view, paimon_write *write,
                                  pm_bucket *bucket, paimon_error *err) {
   PM_TRY(make_readable(write, bucket, err));
-  const pm_buffer *lists[] = {&bucket->pieces, &bucket->runs};
+  const pm_buffer *lists[] = {&bucket->segments, &bucket->runs};
   for (size_t l = 0; l < PM_COUNT(lists); l++) {
     for (size_t i = 0; i < PM_POINTER_COUNT(*lists[l]); i++) {
-      pm_piece *piece = PM_POINTERS(*lists[l], pm_piece)[i];
-      PM_TRY(pm_piece_list(write, bucket, piece, err));
+      pm_segment *segment = PM_POINTERS(*lists[l], pm_segment)[i];
+      PM_TRY(pm_segment_list(write, bucket, segment, err));
       if (view != NULL) {
-        PM_TRY(pm_hold(&view->held, pm_retain(piece), err));
+        PM_TRY(pm_hold(&view->held, pm_retain(segment), err));
       }
-      for (size_t j = 0; j < PM_ITEM_COUNT(piece->listed, pm_listed); j++) {
-        const pm_listed *listed = PM_ITEMS(piece->listed, pm_listed) + j;
+      for (size_t j = 0; j < PM_ITEM_COUNT(segment->listed, pm_listed); j++) {
+        const pm_listed *listed = PM_ITEMS(segment->listed, pm_listed) + j;
         pm_buffer_append(files, &listed->file, sizeof listed->file);
         PM_TRY(view == NULL ? PAIMON_OK : add_to_view(view, bucket, listed, err));
       }
@@ -220,7 +220,7 @@ void pm_partition_list_stored(pm_buffer *files, const paimon_write *write,
 
 static bool hides(const pm_overlay *overlay, pm_slice partition) {
   const view_overlay *view = (const view_overlay *)overlay;
-  const pm_overwrite *scope = &view->replacement->scope;
+  const pm_overwrite *scope = view->overwrite;
   return scope->dynamic ? pm_map_get(&view->written, partition) != PM_ABSENT
                         : pm_overwrite_matches(scope, view->partition_row, partition);
 }
@@ -229,13 +229,13 @@ static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimo
   const pm_pending *p = &write->pending;
   view->write = write;
   view->epoch = write->epoch;
-  view->replacement = pm_retain(p->replacement);
+  view->overwrite = pm_retain(p->overwrite);
   view->partition_row = write->store->schema->partition_row;
   PM_TRY(pm_hold(&view->held, pm_retain(p->stored), err));
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
     PM_TRY(list_bucket(&view->overlay.added, view, write, bucket, err));
-    if (p->replacement != NULL && bucket->rows > 0) {
+    if (p->overwrite != NULL && bucket->rows > 0) {
       PM_TRY(pm_map_put(&view->written, bucket->partition->name, 0, err));
     }
   }
@@ -262,7 +262,7 @@ static void overlay_clear(void *self) {
   pm_buffer_release(&view->origins);
   pm_map_release(&view->positions);
   pm_map_release(&view->written);
-  pm_release(view->replacement);
+  pm_release(view->overwrite);
   pm_held_release(&view->held);
 }
 

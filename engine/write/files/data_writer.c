@@ -263,7 +263,7 @@ static paimon_status attach_index(pm_entry *entry, pm_buffer *index, pm_buffer *
   PM_TRY(pm_path_of_data(path, store, entry, *name, err));
   const char *text = pm_buffer_string(path);
   PM_ALLOCATED(text);
-  PM_TRY(pm_changes_own(w->changes, text, err));
+  PM_TRY(pm_changes_track(w->changes, text, err));
   return pm_fs_write_all(store->branch.fs, text, pm_buffer_slice(index), err);
 }
 

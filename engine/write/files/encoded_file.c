@@ -17,7 +17,7 @@ paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *owner, con
     PM_TRY(pm_allowed_check(&store->branch, store->branch.fs, path, err));
     PM_TRY(store->branch.fs->create(&file->output, store->branch.fs, path, err));
     /* Only now: a file that was in the way must not be discarded as ours. */
-    PM_TRY(pm_changes_own(owner, path, err));
+    PM_TRY(pm_changes_track(owner, path, err));
   }
   return format->open(&file->writer, &file->target, err);
 }

@@ -1,7 +1,33 @@
-/* Finds messages that cannot be part of one commit. */
+#include "engine/write/commit/message.h"
+
 #include "engine/write/commit/attempt.h"
 #include "engine/write/route/key_hashes.h"
-#include "engine/write/write_builder.h"
+
+static void message_clear(void *self) {
+  paimon_commit_message *message = self;
+  pm_changes_release(&message->changes);
+  pm_release(message->overwrite);
+  pm_release(message->store);
+}
+
+paimon_status pm_message_new(paimon_commit_message **out, const pm_store *store,
+                             paimon_error *err) {
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, message_clear));
+  (*out)->store = pm_retain(store);
+  (*out)->seen = pm_store_snapshot_id(store);
+  return PAIMON_OK;
+}
+
+bool paimon_commit_message_is_empty(const paimon_commit_message *message) {
+  return pm_changes_are_empty(&message->changes) &&
+         (message->overwrite == NULL || message->overwrite->dynamic);
+}
+
+void paimon_commit_message_free(paimon_commit_message *message) {
+  pm_release(message);
+}
+
+/* ---- Checking that messages can be committed together ---- */
 
 typedef struct written_file {
   const pm_entry *entry;

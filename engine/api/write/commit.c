@@ -11,7 +11,7 @@
 struct paimon_commit {
   const paimon_write_builder *builder;
   const pm_store *store;
-  const pm_replacement *replacement;
+  const pm_overwrite *overwrite;
   int64_t snapshot_id;
   int64_t checked; /* Up to this snapshot, no commit of the user is unknown to us. */
   bool has_committed;
@@ -34,7 +34,7 @@ paimon_status paimon_commit_new(paimon_commit **out, const paimon_write_builder 
   PM_ALLOCATED(commit);
   commit->builder = pm_retain(builder);
   commit->store = builder->table->store;
-  commit->replacement = pm_retain(builder->replacement);
+  commit->overwrite = pm_retain(builder->overwrite);
   commit->checked = pm_store_snapshot_id(commit->store);
   return PAIMON_OK;
 }
@@ -52,7 +52,7 @@ void paimon_commit_free(paimon_commit *commit) {
   if (commit != NULL) {
     unstage(commit);
     pm_buffer_release(&commit->reads);
-    pm_release(commit->replacement);
+    pm_release(commit->overwrite);
     pm_release(commit->builder);
     free(commit);
   }
@@ -85,7 +85,7 @@ static paimon_status check_files_exist(const paimon_commit_message *message, pai
   return PAIMON_OK;
 }
 
-static paimon_status add_message(paimon_commit *commit, const pm_replacement **replacement,
+static paimon_status add_message(paimon_commit *commit, const pm_overwrite **overwrite,
                                  const paimon_commit_message *message, paimon_error *err) {
   pm_commit_request *request = &commit->request;
   if (!pm_message_is_for(message, commit->store)) {
@@ -112,24 +112,24 @@ static paimon_status add_message(paimon_commit *commit, const pm_replacement **r
     request->copied_since = PM_MIN(request->copied_since, message->seen);
     PM_TRY(check_files_exist(message, err));
   }
-  if (*replacement != NULL && message->replacement != NULL &&
-      !pm_replacement_equal(*replacement, message->replacement, commit->store)) {
+  if (*overwrite != NULL && message->overwrite != NULL &&
+      !pm_overwrite_equal(*overwrite, message->overwrite, commit->store)) {
     return pm_invalid(err, "the parts of one commit overwrite different partitions");
   }
-  *replacement = *replacement != NULL ? *replacement : message->replacement;
+  *overwrite = *overwrite != NULL ? *overwrite : message->overwrite;
   PM_TRY(pm_hold(&commit->messages, pm_retain(message), err));
   return pm_changes_include(&commit->changes, &message->changes, false, err);
 }
 
-static paimon_status check_overwrite(const paimon_commit *commit, const pm_replacement *replacement,
+static paimon_status check_overwrite(const paimon_commit *commit, const pm_overwrite *overwrite,
                                      paimon_error *err) {
   const pm_changes *changes = &commit->changes;
   if (changes->removed.size + changes->masked.size > 0) {
     return pm_invalid(err, "an update or a delete cannot be part of an overwrite");
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->added, pm_entry); i++) {
-    PM_TRY(pm_replacement_admits(replacement, commit->store,
-                                 PM_ITEMS(changes->added, pm_entry)[i].partition, err));
+    PM_TRY(pm_overwrite_check_partition(overwrite, commit->store,
+                                        PM_ITEMS(changes->added, pm_entry)[i].partition, err));
   }
   return PAIMON_OK;
 }
@@ -185,17 +185,17 @@ static paimon_status stage(paimon_commit *commit, int64_t identifier,
                                  .read_count = PM_ITEM_COUNT(commit->reads, pm_reads)};
   PM_TRY(publishes_empty(&request->even_if_empty, &commit->store->options, streams, err));
   unsigned effects = 0;
-  const pm_replacement *replacement = commit->replacement;
+  const pm_overwrite *overwrite = commit->overwrite;
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(add_message(commit, &replacement, messages[i], err));
+    PM_TRY(add_message(commit, &overwrite, messages[i], err));
     effects |= messages[i]->effects;
   }
-  request->operation = replacement != NULL ? "OVERWRITE" : operation_of(effects);
+  request->operation = overwrite != NULL ? "OVERWRITE" : operation_of(effects);
   PM_TRY(pm_messages_check(commit->store, messages, count, err));
-  if (replacement != NULL) {
-    PM_TRY(check_overwrite(commit, replacement, err));
+  if (overwrite != NULL) {
+    PM_TRY(check_overwrite(commit, overwrite, err));
     request->kind = PM_COMMIT_OVERWRITE;
-    request->overwrite = &replacement->scope;
+    request->overwrite = overwrite;
   }
   PM_TRY(pm_commit_stage(&commit->staged, request, err));
   return pm_follow_up_stage(&commit->follow_up, request, commit->staged, err);

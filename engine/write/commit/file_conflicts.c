@@ -2,19 +2,6 @@
 #include "engine/meta/binary_row.h"
 #include "engine/write/commit/attempt.h"
 
-bool pm_overwrite_matches(const pm_overwrite *overwrite, const paimon_type *row,
-                          pm_slice partition) {
-  for (size_t c = 0; c < row->field_count; c++) {
-    pm_value value;
-    if (overwrite->given[c] &&
-        (!pm_row_get(&value, partition, c, row->fields[c].type) ||
-         pm_value_compare(row->fields[c].type->layout, &value, &overwrite->values[c]) != 0)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 bool pm_attempt_replaces(const pm_attempt *attempt, pm_slice partition) {
   const pm_overwrite *overwrite = attempt->request->overwrite;
   if (attempt->request->kind != PM_COMMIT_OVERWRITE) {

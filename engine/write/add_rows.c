@@ -84,9 +84,9 @@ static paimon_status find_partition(pm_partition **partition, paimon_write *writ
   if (*partition != NULL && pm_slice_equal((*partition)->name, name)) {
     return PAIMON_OK;
   }
-  PM_TRY(pm_replacement_admits(write->pending.replacement, write->store, name, err));
+  PM_TRY(pm_overwrite_check_partition(write->pending.overwrite, write->store, name, err));
   PM_TRY(pm_write_partition(partition, write, name, err));
-  if ((*partition)->rescaled && write->pending.replacement == NULL) {
+  if ((*partition)->rescaled && write->pending.overwrite == NULL) {
     return pm_unsupported(err,
                           "a partition of '%s' has another number of buckets than bucket=%d; "
                           "overwrite it to rescale it",
@@ -261,7 +261,7 @@ static paimon_status store(paimon_write *write, pm_bucket *bucket, const routes 
   buffer->capacity = buffer->length += count;
   bucket->rows += (int64_t)count;
   pm_bucket_measure(write, bucket);
-  pm_write_changed(write);
+  pm_write_invalidate_view(write);
   return PAIMON_OK;
 }
 
@@ -307,7 +307,7 @@ paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_e
   PM_STEP(find_kinds(r.kinds, write, &input, err));
   PM_STEP(route(&r, write, &input, err));
   for (size_t start = 0; start < count; start += STEP_ROWS) {
-    PM_STEP(pm_write_or_break(
+    PM_STEP(pm_write_end_on_failure(
         write, share_out(write, &r, &input, start, PM_MIN(count, start + STEP_ROWS), err), err));
   }
 
@@ -337,8 +337,8 @@ paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_
   }
   *out = write->rules.kind_field == PM_ABSENT && write->router.writer == PM_ALL_WRITERS &&
          p->in_short_partition == NULL &&
-         (p->replacement != NULL ? p->replacement->partition.count == 0
-                                 : !p->rescaled && p->misplaced == NULL);
+         (p->overwrite != NULL ? p->overwrite->partition.count == 0
+                               : !p->rescaled && p->misplaced == NULL);
   for (size_t i = 0; i < write->rules.required.count; i++) {
     *out &= !schema->row->fields[write->rules.required.items[i]].type->nullable;
   }

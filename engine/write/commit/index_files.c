@@ -31,7 +31,7 @@ static paimon_status add_file(indexer *x, pm_index_entry entry, paimon_error *er
   const char *path = pm_buffer_string(&a->scratch);
   PM_ALLOCATED(path);
   PM_TRY(pm_allowed_check(&a->store->branch, a->store->branch.fs, path, err));
-  PM_TRY(pm_changes_own(&a->made, path, err));
+  PM_TRY(pm_changes_track(&a->made, path, err));
   PM_TRY(pm_fs_write_all(a->store->branch.fs, path, pm_buffer_slice(&x->content), err));
   pm_buffer_append(&x->lines, &entry, sizeof entry);
   x->changed = true;

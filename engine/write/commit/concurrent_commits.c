@@ -22,7 +22,7 @@ paimon_status pm_delta_visit(const pm_store *store, const pm_snapshot *snapshot,
   return status;
 }
 
-bool pm_snapshot_keeps_rows(const pm_snapshot *snapshot) {
+bool pm_snapshot_changes_no_rows(const pm_snapshot *snapshot) {
   return strcmp(snapshot->commit_kind, "COMPACT") == 0 ||
          strcmp(snapshot->commit_kind, "ANALYZE") == 0;
 }
@@ -69,7 +69,7 @@ static paimon_status check_later_commit(pm_attempt *a, const pm_snapshot *snapsh
     return pm_conflict(err, "user '%s' has committed identifier %" PRId64 " in snapshot %" PRId64,
                        request->user, snapshot->commit_identifier, snapshot->id);
   }
-  other_commit other = {a, snapshot, depends && !pm_snapshot_keeps_rows(snapshot)};
+  other_commit other = {a, snapshot, depends && !pm_snapshot_changes_no_rows(snapshot)};
   return other.matters_to_buckets_read || request->copied
              ? pm_delta_visit(a->store, snapshot, check_entry, &other, err)
              : PAIMON_OK;
@@ -202,7 +202,8 @@ static paimon_status check_strict_mode(pm_attempt *a, paimon_error *err) {
         pm_json_string(pm_json_member(snapshot->json, "properties"), PM_STRICT_PROPERTY);
     if (mark == NULL || strcmp(mark, a->strict_mark) != 0) {
       status = check_strictly(a, snapshot, err);
-    } else if (!pm_snapshot_keeps_rows(snapshot)) { /* A compaction may have skipped this check. */
+    } else if (!pm_snapshot_changes_no_rows(
+                   snapshot)) { /* A compaction may have skipped this check. */
       safe = id;
     }
     pm_release(snapshot);

@@ -13,7 +13,7 @@ static paimon_status supersede(pm_attempt *a, const pm_entry *entry, paimon_erro
   PM_ALLOCATED(path);
   return a->request->copied && !pm_confined(&a->store->branch, path)
              ? PAIMON_OK
-             : pm_changes_own_entry(&a->superseded, a->store, entry, err);
+             : pm_changes_track_entry(&a->superseded, a->store, entry, err);
 }
 
 typedef struct renumbering {

@@ -1,4 +1,4 @@
-#include "engine/upkeep/clean/ageing.h"
+#include "engine/upkeep/clean/time_limits.h"
 
 #include "engine/data/text/calendar.h"
 #include "engine/meta/history/consumer.h"
