@@ -33,7 +33,7 @@ static inline int compare(const void *left, const void *right, void *context) {
   const pm_keyed *b = right;
   int order = compare_keys(s, a, b);
   if (order == 0) {
-    order = pm_rules_compare_sequence(s->rules, s->batch, a->place.row, b->place.row);
+    order = pm_compare_row_age(&s->rules->sequence, s->batch, a->place.row, b->place.row);
   }
   return order != 0 ? order : PM_ORDER(a->place.row, b->place.row);
 }

@@ -59,9 +59,7 @@ paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, pa
   *out = (pm_write_rules){.schema = store->schema, .width = store->schema->row->field_count};
   if (pm_store_has_key(store)) {
     PM_TRY(pm_engine_of_store(&out->engine, &out->arena, store, err));
-    PM_TRY(pm_columns_of_option(&out->sequence_fields, &out->arena, out->schema->row,
-                                pm_opt_setting(options, PM_OPT_SEQUENCE_FIELD), err));
-    out->descending = pm_opt_is(options, PM_OPT_SEQUENCE_FIELD_SORT_ORDER, "descending");
+    PM_TRY(pm_sequence_rule_init(&out->sequence, &out->arena, store, err));
     out->input_changelog = pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "input");
   }
   PM_TRY(read_kind_options(out, options, err));
@@ -172,19 +170,6 @@ paimon_status pm_rules_read_kinds(int8_t *kinds, const pm_write_rules *rules, pm
     kinds[i] = (int8_t)kind;
   }
   return PAIMON_OK;
-}
-
-int pm_rules_compare_sequence(const pm_write_rules *rules, const paimon_vector *batch, size_t a,
-                              size_t b) {
-  for (size_t i = 0; i < rules->sequence_fields.count; i++) {
-    const paimon_vector *field = batch->children[rules->sequence_fields.items[i]];
-    const int order = pm_vector_compare(field, a, field, b);
-    if (order != 0) {
-      const bool has_values = !pm_vector_is_null(field, a) && !pm_vector_is_null(field, b);
-      return (order < 0) == (rules->descending && has_values) ? 1 : -1;
-    }
-  }
-  return 0;
 }
 
 paimon_status pm_rules_merge_pair(paimon_vector **merged, int8_t *merged_kind,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/merge/engine.h"
+#include "engine/merge/record_age.h"
 #include "engine/meta/store.h"
 
 /* Never changes once it is made, so threads may share it. */
@@ -10,8 +11,7 @@ typedef struct pm_write_rules {
   const pm_schema *schema;
   size_t width;
   const pm_engine *engine; /* NULL without a primary key. */
-  pm_columns sequence_fields;
-  bool descending;
+  pm_sequence_rule sequence;
   bool input_changelog;
   bool ignored[PM_DELETE + 1]; /* By kind. */
   size_t kind_field;           /* Or PM_ABSENT. */
@@ -50,9 +50,6 @@ paimon_status pm_rules_fill_defaults(paimon_vector **out, const pm_write_rules *
 paimon_status pm_rules_read_kinds(int8_t *kinds, const pm_write_rules *rules, pm_rows rows,
                                   paimon_error *err);
 
-/* Orders two rows of a batch by the sequence fields, older first. */
-int pm_rules_compare_sequence(const pm_write_rules *rules, const paimon_vector *batch, size_t a,
-                              size_t b);
 /* What the engine makes of a batch of two rows: an insert, then a record of `kind`. The caller
  * releases `*merged`, a batch of one row, in any case. */
 paimon_status pm_rules_merge_pair(paimon_vector **merged, int8_t *merged_kind,

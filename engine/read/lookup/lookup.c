@@ -220,8 +220,10 @@ static paimon_status keep_newer(pm_hit *kept, const pm_hit *other, lookup *l, pa
   PM_TRY(l->directory->newest_wins ? PAIMON_OK : decline(err));
   PM_TRY(sequence_of(&numbers[0], l, kept, err));
   PM_TRY(sequence_of(&numbers[1], l, other, err));
-  *kept = numbers[0] > numbers[1] ? *kept : *other;
-  return numbers[0] != numbers[1] ? PAIMON_OK : decline(err);
+  const pm_record_age a = {.sequence_number = numbers[0], .file = kept->file->live};
+  const pm_record_age b = {.sequence_number = numbers[1], .file = other->file->live};
+  *kept = pm_compare_age(&(pm_sequence_rule){0}, a, b) > 0 ? *kept : *other;
+  return PAIMON_OK;
 }
 
 /* Merges the hits from `first` on, which are those of one bucket. */

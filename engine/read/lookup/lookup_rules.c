@@ -32,6 +32,6 @@ bool pm_file_keeps_keys(const pm_store *store, const pm_data_file *file) {
 }
 
 bool pm_newest_wins(const pm_merging *merging) {
-  return pm_engine_keeps_last(merging->engine) && merging->sequence_field_count == 0 &&
+  return pm_engine_keeps_last(merging->engine) && merging->rule.fields.count == 0 &&
          !merging->read->store->settings.snapshot_ordering;
 }

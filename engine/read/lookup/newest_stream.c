@@ -85,7 +85,7 @@ static bool follow_in_time(const newest_stream *s) {
   for (size_t i = 0; follow && i < s->left; i++) {
     const pm_data_file *file = &s->files[i]->entry->file;
     follow = pm_file_keeps_keys(s->read->store, file) && file->min_sequence <= file->max_sequence &&
-             (i == 0 || s->files[i - 1]->entry->file.max_sequence < file->min_sequence);
+             (i == 0 || pm_file_is_older(s->files[i - 1], s->files[i]));
   }
   return follow;
 }

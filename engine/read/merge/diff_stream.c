@@ -64,14 +64,10 @@ static paimon_status diff_next(paimon_vector **out, pm_stream *stream, paimon_er
     goto done;
   }
   PM_STEP(pm_batch_new(&batch, s->read->slot_count, kinds->length, err));
-  for (size_t i = 0; i < batch->child_count; i++) {
-    if (s->read->slots[i] == PM_SLOT_KIND) {
-      batch->children[i] = pm_retain(kinds);
-    } else {
-      PM_STEP(
-          pm_key_merge_column(&batch->children[i], s->keys, i, chunk.places, batch->length, err));
-    }
+  if (pm_read_position(s->read, PM_SLOT_KIND) != PM_ABSENT) {
+    batch->children[pm_read_position(s->read, PM_SLOT_KIND)] = pm_retain(kinds);
   }
+  PM_STEP(pm_key_merge_fill(batch, s->keys, chunk.places, false, err));
   PM_STEP(pm_read_finish(out, s->read, batch, NULL, err));
 
 done:

@@ -1,21 +1,22 @@
-/* A chunk ends at the smallest of the streams' last buffered keys, so no later record can belong
- * in it. Its records are merged two lists at a time, shortest first, which makes the usual shape,
- * one large run and a few small ones, cost little more than one pass over the large run. */
+/* A chunk ends at the smallest of the last records of the inputs' current batches, so no record of
+ * a later batch can belong in it. Each input contributes a sorted list. The lists are merged two at
+ * a time, shortest first, so that one large run and a few small ones cost little more than one pass
+ * over the large run. */
 #include "engine/read/merge/key_merge.h"
 
-#include "engine/merge/key_prefix.h"
 #include "engine/read/file/file_stream.h"
 #include "engine/read/order/backward_stream.h"
 #include "engine/scan/repeats.h"
 
 typedef struct input {
   pm_feed feed;
-  pm_stream_origin origin;
+  pm_stream_origin origin; /* May be NULL. */
+  size_t rank;    /* Of equal rows, that of the lower rank comes first. 0 in a merge by key. */
   pm_buffer keys; /* A pm_keyed for each row of the batch. */
-  /* A file that repeats keys may go on with a batch's last key in its next batch. That one is then
-   * fetched first, and the records of that key are moved over. */
+  /* A file that repeats keys (engine/scan/repeats.h) may have more records of the batch's last key
+   * in its next batch. The batch is incomplete until those have been appended to it. */
   bool is_incomplete;
-  paimon_vector *following; /* What is left of the next batch, or NULL. */
+  paimon_vector *following; /* The rest of that next batch, or NULL. */
   const pm_live_file *following_file;
 } input;
 
@@ -28,11 +29,16 @@ struct pm_key_merge {
   pm_arena arena;
   input *inputs;
   size_t input_count;
-  size_t *key; /* Positions in a batch. */
+  pm_merge_order order;
+  size_t added; /* Calls of pm_key_merge_add. */
+  bool exact;   /* Whether the prefixes alone decide the order. */
+
+  /* For a merge by key. */
+  size_t *key; /* The positions of its columns in a batch. */
   size_t key_count;
-  size_t prefix_columns;
-  bool exact;
+  size_t prefix_columns; /* How many of them the prefixes are made from. */
   bool backward;
+
   const paimon_vector **batches;
   const pm_live_file **files;
   const paimon_vector **columns;
@@ -42,37 +48,80 @@ struct pm_key_merge {
   pm_buffer group_starts;
 };
 
-static paimon_status init(pm_key_merge *m, const pm_read *read, size_t count, paimon_error *err) {
-  const pm_schema *schema = read->store->schema;
-  PM_ALLOCATED(m->inputs = PM_NEW(&m->arena, input, count));
-  m->input_count = count;
-  PM_ALLOCATED(m->batches = PM_NEW(&m->arena, const paimon_vector *, count));
-  PM_ALLOCATED(m->files = PM_NEW(&m->arena, const pm_live_file *, count));
-  PM_ALLOCATED(m->columns = PM_NEW(&m->arena, const paimon_vector *, count));
-  PM_ALLOCATED(m->lists = PM_NEW(&m->arena, list, 2 * count));
-  PM_ALLOCATED(m->key = PM_NEW(&m->arena, size_t, schema->key.count));
-  for (; m->key_count < schema->key.count; m->key_count++) {
-    m->key[m->key_count] = pm_read_position(read, schema->key.items[m->key_count]);
+static paimon_status allocate(pm_key_merge **out, size_t count, size_t key_count,
+                              paimon_error *err) {
+  pm_key_merge *m = *out = calloc(1, sizeof *m);
+  PM_ALLOCATED(m);
+  m->inputs = PM_NEW(&m->arena, input, count);
+  m->batches = PM_NEW(&m->arena, const paimon_vector *, count);
+  m->files = PM_NEW(&m->arena, const pm_live_file *, count);
+  m->columns = PM_NEW(&m->arena, const paimon_vector *, count);
+  m->lists = PM_NEW(&m->arena, list, 2 * count);
+  m->key = PM_NEW(&m->arena, size_t, key_count);
+  if (!m->inputs || !m->batches || !m->files || !m->columns || !m->lists || !m->key) {
+    pm_key_merge_free(m);
+    *out = NULL;
+    return pm_no_memory(err);
   }
-  const bool nullable = pm_opt_is(&read->store->options, PM_OPT_PRIMARY_KEY_NULLABLE, "true");
-  m->backward = read->backward;
-  for (size_t i = 0; i < count; i++) {
-    m->inputs[i].origin = m->backward ? pm_backward_stream_origin : pm_file_stream_origin;
-  }
-  m->prefix_columns = nullable ? 0 : m->key_count;
-  m->exact = !nullable && pm_key_prefix_is_exact(schema->key_row);
+  m->key_count = key_count;
   return PAIMON_OK;
+}
+
+static void key_prefixes(pm_keyed *out, const paimon_vector *batch, uint32_t source,
+                         const void *merge) {
+  const pm_key_merge *m = merge;
+  pm_key_prefixes(out, batch, m->key, m->prefix_columns, source);
+  for (size_t row = 0; m->backward && row < batch->length; row++) {
+    out[row] = (pm_keyed){~out[row].high, ~out[row].low, out[row].place};
+  }
+}
+
+static int compare_keys(const paimon_vector *a, size_t a_row, const paimon_vector *b, size_t b_row,
+                        const void *merge) {
+  const pm_key_merge *m = merge;
+  int order = 0;
+  for (size_t i = 0; order == 0 && i < m->key_count; i++) {
+    order = pm_vector_compare(a->children[m->key[i]], a_row, b->children[m->key[i]], b_row);
+  }
+  return m->backward ? -order : order;
 }
 
 paimon_status pm_key_merge_new(pm_key_merge **out, const pm_read *read, size_t count,
                                paimon_error *err) {
-  PM_ALLOCATED(*out = calloc(1, sizeof **out));
-  const paimon_status status = init(*out, read, count, err);
-  if (status != PAIMON_OK) {
-    pm_key_merge_free(*out);
-    *out = NULL;
+  const pm_schema *schema = read->store->schema;
+  PM_TRY(allocate(out, count, schema->key.count, err));
+  pm_key_merge *m = *out;
+  m->order = (pm_merge_order){.prefixes = key_prefixes, .compare = compare_keys, .context = m};
+  for (size_t i = 0; i < m->key_count; i++) {
+    m->key[i] = pm_read_position(read, schema->key.items[i]);
   }
-  return status;
+  /* A prefix cannot express NULL, so keys that may have one are always compared in full. */
+  const bool nullable = pm_opt_is(&read->store->options, PM_OPT_PRIMARY_KEY_NULLABLE, "true");
+  m->prefix_columns = nullable ? 0 : m->key_count;
+  m->exact = !nullable && pm_key_prefix_is_exact(schema->key_row);
+  m->backward = read->backward;
+  m->input_count = count;
+  for (size_t i = 0; i < count; i++) {
+    m->inputs[i].origin = m->backward ? pm_backward_stream_origin : pm_file_stream_origin;
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_key_merge_in_order(pm_key_merge **out, pm_merge_order order, size_t most,
+                                    paimon_error *err) {
+  PM_TRY(allocate(out, most, 0, err));
+  (*out)->order = order;
+  return PAIMON_OK;
+}
+
+void pm_key_merge_add(pm_key_merge *merge, pm_stream *stream) {
+  size_t index = 0;
+  while (merge->inputs[index].feed.stream != NULL) {
+    index++;
+  }
+  merge->inputs[index].feed.stream = stream;
+  merge->inputs[index].rank = merge->added++;
+  merge->input_count = PM_MAX(merge->input_count, index + 1);
 }
 
 pm_stream **pm_key_merge_input(pm_key_merge *merge, size_t index) {
@@ -104,21 +153,26 @@ void pm_key_merge_free(pm_key_merge *merge) {
   free(merge);
 }
 
-static int compare_whole(const pm_key_merge *m, pm_place a, pm_place b) {
+/* Whether `a` comes before `b`, which has the same prefix. */
+static bool before_in_full(const pm_key_merge *m, pm_place a, pm_place b) {
   int order = 0;
-  for (size_t i = 0; order == 0 && i < m->key_count; i++) {
-    order = pm_vector_compare(m->batches[a.source]->children[m->key[i]], a.row,
-                              m->batches[b.source]->children[m->key[i]], b.row);
+  if (m->order.compare != NULL) {
+    order = m->order.compare(m->batches[a.source], a.row, m->batches[b.source], b.row,
+                             m->order.context);
   }
-  return m->backward ? -order : order;
+  return order != 0 ? order < 0 : m->inputs[a.source].rank < m->inputs[b.source].rank;
 }
 
+/* `exact` is `m->exact`. Hot loops pass it as a constant, so that each is compiled for both values.
+ */
 static inline bool before(const pm_key_merge *m, bool exact, const pm_keyed *a, const pm_keyed *b) {
   if (exact || pm_keyed_prefix(a) != pm_keyed_prefix(b)) {
     return pm_keyed_prefix(a) < pm_keyed_prefix(b);
   }
-  return compare_whole(m, a->place, b->place) < 0;
+  return before_in_full(m, a->place, b->place);
 }
+
+/* ---- Reading the inputs ---- */
 
 /* Moves an input on to its next batch, which may be empty, or to its end. */
 static paimon_status advance(pm_key_merge *m, size_t index, paimon_error *err) {
@@ -130,7 +184,8 @@ static paimon_status advance(pm_key_merge *m, size_t index, paimon_error *err) {
     m->files[index] = in->following_file;
   } else {
     PM_TRY(pm_feed_advance(&in->feed, err));
-    m->files[index] = pm_feed_left(&in->feed) > 0 ? in->origin(in->feed.stream) : NULL;
+    const bool has_origin = in->origin != NULL && pm_feed_left(&in->feed) > 0;
+    m->files[index] = has_origin ? in->origin(in->feed.stream) : NULL;
   }
   in->is_incomplete = pm_feed_left(&in->feed) > 0 && m->files[index] != NULL &&
                       pm_could_repeat_keys(m->files[index]);
@@ -140,15 +195,11 @@ static paimon_status advance(pm_key_merge *m, size_t index, paimon_error *err) {
 /* How many of the first records of `next` have the last key of `batch`. */
 static size_t count_continuing(const pm_key_merge *m, const paimon_vector *batch,
                                const paimon_vector *next) {
-  for (size_t row = 0; row < next->length; row++) {
-    for (size_t i = 0; i < m->key_count; i++) {
-      if (pm_vector_compare(batch->children[m->key[i]], batch->length - 1,
-                            next->children[m->key[i]], row) != 0) {
-        return row;
-      }
-    }
+  size_t row = 0;
+  while (row < next->length && compare_keys(batch, batch->length - 1, next, row, m) == 0) {
+    row++;
   }
-  return next->length;
+  return row;
 }
 
 /* Replaces `*batch` with a copy that also has the first `count` records of `next`. */
@@ -167,7 +218,8 @@ done:
   return status;
 }
 
-/* Takes one step towards having all records of the batch's last key in the batch. */
+/* Reads one more batch of an incomplete input, and moves the records that have the current batch's
+ * last key into the current batch. */
 static paimon_status complete(const pm_key_merge *m, input *in, paimon_error *err) {
   paimon_vector *next;
   PM_TRY(in->feed.stream->next(&next, in->feed.stream, err));
@@ -188,30 +240,33 @@ static paimon_status complete(const pm_key_merge *m, input *in, paimon_error *er
   return status;
 }
 
-/* Gives every stream that is not at its end some rows, or sets `*starved`. */
+/* Reads the next batch of each input that has used up its current one. Sets `*starved` if an input
+ * that has not ended still has no usable rows, so that no chunk can be made yet. */
 static paimon_status refill(pm_key_merge *m, bool *starved, paimon_error *err) {
   for (size_t i = 0; i < m->input_count; i++) {
     input *in = &m->inputs[i];
     if (!in->is_incomplete && pm_feed_left(&in->feed) > 0) {
       continue;
     }
-    PM_TRY(in->is_incomplete ? PAIMON_OK : advance(m, i, err));
-    PM_TRY(in->is_incomplete ? complete(m, in, err) : PAIMON_OK);
+    if (!in->is_incomplete) {
+      PM_TRY(advance(m, i, err));
+    }
+    if (in->is_incomplete) {
+      PM_TRY(complete(m, in, err));
+    }
     const paimon_vector *batch = m->batches[i] = in->feed.batch;
     if (batch != NULL && (batch->length == 0 || in->is_incomplete)) {
       *starved = true;
     } else if (batch != NULL) {
       in->keys.size = 0;
       PM_ALLOCATED(pm_buffer_extend(&in->keys, batch->length * sizeof(pm_keyed)));
-      pm_key_prefixes(PM_ITEMS(in->keys, pm_keyed), batch, m->key, m->prefix_columns, (uint32_t)i);
-      for (size_t row = 0; m->backward && row < batch->length; row++) {
-        pm_keyed *keyed = PM_ITEMS(in->keys, pm_keyed) + row;
-        *keyed = (pm_keyed){~keyed->high, ~keyed->low, keyed->place};
-      }
+      m->order.prefixes(PM_ITEMS(in->keys, pm_keyed), batch, (uint32_t)i, m->order.context);
     }
   }
   return PAIMON_OK;
 }
+
+/* ---- Choosing the records of a chunk ---- */
 
 static int shortest_first(const void *left, const void *right) {
   const list *a = left;
@@ -236,8 +291,23 @@ static size_t count_up_to(const pm_key_merge *m, list records, const pm_keyed *b
   return low;
 }
 
-/* Takes from each stream its records up to the chunk's last key; returns the number of lists. */
-static size_t take_lists(pm_key_merge *m) {
+/* How many of the first `count` unused rows of `in` need not wait for an input that is to come. */
+static size_t count_ready(const pm_key_merge *m, const input *in, size_t count) {
+  size_t low = 0;
+  while (low < count) {
+    const size_t middle = low + (count - low) / 2;
+    if (m->order.must_wait(in->feed.batch, in->feed.used + middle, m->order.context)) {
+      count = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+/* Takes from each input the list of its records that belong in the chunk, and returns the number of
+ * lists that are not empty. */
+static size_t take_lists(pm_key_merge *m, bool *waits) {
   const pm_keyed *bound = NULL;
   for (const input *in = m->inputs; in < m->inputs + m->input_count; in++) {
     if (in->feed.batch != NULL) {
@@ -251,7 +321,9 @@ static size_t take_lists(pm_key_merge *m) {
       continue;
     }
     const pm_keyed *rest = PM_ITEMS(in->keys, pm_keyed) + in->feed.used;
-    const size_t taken = count_up_to(m, (list){rest, pm_feed_left(&in->feed)}, bound);
+    const size_t within = count_up_to(m, (list){rest, pm_feed_left(&in->feed)}, bound);
+    const size_t taken = m->order.must_wait == NULL ? within : count_ready(m, in, within);
+    *waits |= taken < within;
     in->feed.used += taken;
     m->lists[count] = (list){rest, taken};
     count += taken > 0;
@@ -260,16 +332,18 @@ static size_t take_lists(pm_key_merge *m) {
   return count;
 }
 
-/* A merge of two lists that is under way. */
-typedef struct lane {
+/* ---- Merging the lists ---- */
+
+/* A merge of the lists `a` and `b` that is under way. */
+typedef struct pair_merge {
   pm_keyed *to;
   const pm_keyed *a;
   const pm_keyed *b;
   const pm_keyed *a_end;
   const pm_keyed *b_end;
-} lane;
+} pair_merge;
 
-static inline void take_one(lane *l, const pm_key_merge *m, bool exact) {
+static inline void take_one(pair_merge *l, const pm_key_merge *m, bool exact) {
   /* GCC would turn a conditional expression into a branch, which is often mispredicted. */
   const pm_keyed *const heads[] = {l->a, l->b};
   const size_t take_b = before(m, exact, l->b, l->a);
@@ -278,7 +352,7 @@ static inline void take_one(lane *l, const pm_key_merge *m, bool exact) {
   l->a += 1 - take_b;
 }
 
-static inline void finish_lane(lane l, const pm_key_merge *m, bool exact) {
+static inline void finish_pair(pair_merge l, const pm_key_merge *m, bool exact) {
   while (l.a < l.a_end && l.b < l.b_end) {
     take_one(&l, m, exact);
   }
@@ -286,25 +360,28 @@ static inline void finish_lane(lane l, const pm_key_merge *m, bool exact) {
   memcpy(l.to + (l.a_end - l.a), l.b, (size_t)(l.b_end - l.b) * sizeof *l.b);
 }
 
-/* Takes from `rest` its first `count` records of b, and those of a that are not after the next. */
-static lane cut_lane(lane *rest, const pm_key_merge *m, size_t count) {
-  lane cut = *rest;
+/* Splits off the start of `rest` as an independent merge: the first `count` records of `b`, and the
+ * records of `a` that are not after the following record of `b`. */
+static pair_merge split_off(pair_merge *rest, const pm_key_merge *m, size_t count) {
+  pair_merge cut = *rest;
   cut.b_end = rest->b += count;
   cut.a_end = rest->a += count_up_to(m, (list){cut.a, (size_t)(cut.a_end - cut.a)}, rest->b);
   rest->to += count + (size_t)(cut.a_end - cut.a);
   return cut;
 }
 
-static inline size_t sure_steps(const lane *l) {
+/* How many records can be taken before either list could run out. */
+static inline size_t sure_steps(const pair_merge *l) {
   return (size_t)PM_MIN(l->a_end - l->a, l->b_end - l->b);
 }
 
-/* Each step has to wait for the one before, so three parts of the merge take theirs in turn. */
-static void merge_in_lanes(lane last, const pm_key_merge *m) {
+/* Each step of a merge depends on the result of the step before. So the merge is split into three
+ * independent parts, whose steps the processor can overlap. */
+static void merge_in_thirds(pair_merge last, const pm_key_merge *m) {
   const size_t third = (size_t)(last.b_end - last.b) / 3;
-  lane rest = last;
-  lane first = cut_lane(&rest, m, third);
-  lane second = cut_lane(&rest, m, third);
+  pair_merge rest = last;
+  pair_merge first = split_off(&rest, m, third);
+  pair_merge second = split_off(&rest, m, third);
   last = rest;
   for (size_t steps;
        (steps = PM_MIN(sure_steps(&first), PM_MIN(sure_steps(&second), sure_steps(&last)))) > 0;) {
@@ -314,24 +391,25 @@ static void merge_in_lanes(lane last, const pm_key_merge *m) {
       take_one(&last, m, true);
     }
   }
-  finish_lane(first, m, true);
-  finish_lane(second, m, true);
-  finish_lane(last, m, true);
+  finish_pair(first, m, true);
+  finish_pair(second, m, true);
+  finish_pair(last, m, true);
 }
 
 /* Of equal keys, those of `first` come first. */
 static void merge_two(pm_keyed *to, const pm_key_merge *m, list first, list second) {
-  const lane whole = {to, first.items, second.items, first.items + first.count,
-                      second.items + second.count};
+  const pair_merge whole = {to, first.items, second.items, first.items + first.count,
+                            second.items + second.count};
   if (m->exact) {
-    merge_in_lanes(whole, m);
+    merge_in_thirds(whole, m);
   } else {
-    finish_lane(whole, m, false);
+    finish_pair(whole, m, false);
   }
 }
 
-/* Huffman's two queues: the sorted lists, and the results of merges, which only get longer. With a
- * NULL `to` it only adds up the room that they need. */
+/* Merges `count` lists into one, always the two shortest next. As in Huffman coding, these are at
+ * the heads of two queues: the original lists, sorted by length, and the merged ones, which only
+ * get longer. Returns how many records it writes to `to`; if `to` is NULL, it only counts them. */
 static size_t merge_lists(pm_key_merge *m, size_t count, pm_keyed *to) {
   size_t room = 0;
   for (size_t fresh = 0, made = count, end = count; end < 2 * count - 1; end++) {
@@ -370,9 +448,9 @@ paimon_status pm_key_merge_next(pm_chunk *out, pm_key_merge *merge, paimon_error
   *out = (pm_chunk){
       .batches = merge->batches, .files = merge->files, .stream_count = merge->input_count};
   PM_TRY(refill(merge, &starved, err));
-  const size_t count = starved ? 0 : take_lists(merge);
+  const size_t count = starved ? 0 : take_lists(merge, &out->waits);
   if (count == 0) {
-    out->at_end = !starved;
+    out->at_end = !starved && !out->waits;
     return PAIMON_OK;
   }
   if (!pm_buffer_reserve(&merge->merged, merge_lists(merge, count, NULL) * sizeof(pm_keyed))) {
@@ -399,4 +477,18 @@ paimon_status pm_key_merge_column(paimon_vector **out, pm_key_merge *merge, size
     merge->columns[i] = merge->batches[i] == NULL ? NULL : merge->batches[i]->children[position];
   }
   return pm_vector_interleave(out, merge->columns, merge->input_count, places, count, err);
+}
+
+paimon_status pm_key_merge_fill(paimon_vector *batch, pm_key_merge *merge, const pm_place *places,
+                                bool consecutive, paimon_error *err) {
+  for (size_t i = 0; i < batch->child_count; i++) {
+    paimon_vector **column = &batch->children[i];
+    if (*column == NULL && consecutive) {
+      PM_TRY(pm_vector_slice(column, merge->batches[places->source]->children[i], places->row,
+                             batch->length, err));
+    } else if (*column == NULL) {
+      PM_TRY(pm_key_merge_column(column, merge, i, places, batch->length, err));
+    }
+  }
+  return PAIMON_OK;
 }

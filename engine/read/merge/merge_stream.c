@@ -56,15 +56,14 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   for (size_t i = 0; i < schema->key.count; i++) {
     pm_read_add(&out->input, schema->key.items[i]);
   }
-  pm_columns fields;
-  PM_TRY(pm_columns_of_option(&fields, arena, schema->row,
-                              pm_opt_setting(&store->options, PM_OPT_SEQUENCE_FIELD), err));
-  PM_ALLOCATED(out->sequence_fields = PM_NEW(arena, size_t, fields.count));
-  for (size_t i = 0; i < fields.count; i++) {
-    out->sequence_fields[out->sequence_field_count++] = pm_read_add(&out->input, fields.items[i]);
+  PM_TRY(pm_sequence_rule_init(&out->rule, arena, store, err));
+  PM_TRY(pass_on_parts(out, arena, &out->rule.fields, err));
+  size_t *positions = PM_NEW(arena, size_t, out->rule.fields.count);
+  PM_ALLOCATED(positions);
+  for (size_t i = 0; i < out->rule.fields.count; i++) {
+    positions[i] = pm_read_add(&out->input, out->rule.fields.items[i]);
   }
-  PM_TRY(pass_on_parts(out, arena, &fields, err));
-  out->descending = pm_opt_is(&store->options, PM_OPT_SEQUENCE_FIELD_SORT_ORDER, "descending");
+  out->rule.fields.items = positions;
   out->sequence = pm_read_add(&out->input, PM_SLOT_SEQUENCE);
   out->kind = pm_read_add(&out->input, PM_SLOT_KIND);
   const bool sums_up = store->settings.needs_lookup && store->settings.combines_records;
@@ -73,35 +72,16 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   return pm_read_key_filter(&out->input.filter, arena, read, err);
 }
 
-/* Writers that race give records the same number. Which run a file is in depends on the filter, so
- * the files decide: the one at the lower level, then the one committed later, is newer. */
-static bool loses_tie(const pm_chunk *chunk, uint32_t a, uint32_t b) {
-  const pm_live_file *left = chunk->files[a];
-  const pm_live_file *right = chunk->files[b];
-  if (left == NULL || right == NULL) {
-    return a < b;
-  }
-  return left->entry->file.level != right->entry->file.level
-             ? left->entry->file.level > right->entry->file.level
-             : left->ordinal < right->ordinal;
+static inline pm_record_age age_at(const pm_merging *m, const pm_chunk *chunk, pm_place place) {
+  const paimon_vector *batch = chunk->batches[place.source];
+  const int64_t number = PM_VALUES(batch->children[m->sequence], int64_t)[place.row];
+  return (pm_record_age){batch, place.row, number, chunk->files[place.source]};
 }
 
-/* Whether record `a` is merged before `b`, of the same key. */
+/* Whether record `a` is merged before record `b`, which has the same key. */
 static inline bool is_older(const pm_merging *m, const pm_chunk *chunk, pm_place a, pm_place b) {
-  paimon_vector *const *left = chunk->batches[a.source]->children;
-  paimon_vector *const *right = chunk->batches[b.source]->children;
-  for (size_t i = 0; i < m->sequence_field_count; i++) {
-    const size_t field = m->sequence_fields[i];
-    const int order = pm_vector_compare(left[field], a.row, right[field], b.row);
-    if (order != 0) {
-      const bool flipped = m->descending && !pm_vector_is_null(left[field], a.row) &&
-                           !pm_vector_is_null(right[field], b.row);
-      return (order < 0) != flipped;
-    }
-  }
-  const int64_t a_number = PM_VALUES(left[m->sequence], int64_t)[a.row];
-  const int64_t b_number = PM_VALUES(right[m->sequence], int64_t)[b.row];
-  return a_number != b_number ? a_number < b_number : loses_tie(chunk, a.source, b.source);
+  const int order = pm_compare_age(&m->rule, age_at(m, chunk, a), age_at(m, chunk, b));
+  return order != 0 ? order < 0 : a.source < b.source;
 }
 
 static void sort_groups(const pm_merging *m, const pm_chunk *chunk) {
@@ -152,22 +132,6 @@ static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
       places[g] = places[starts[g]];
     }
   }
-}
-
-/* Sets those columns of `batch` that are still unset, from the first of the chunk's places. */
-static paimon_status gather(paimon_vector *batch, pm_key_merge *keys, const pm_chunk *chunk,
-                            paimon_error *err) {
-  const pm_place first = chunk->places[0];
-  for (size_t i = 0; i < batch->child_count; i++) {
-    paimon_vector **column = &batch->children[i];
-    if (*column == NULL && chunk->one_source && chunk->group_count == chunk->count) {
-      PM_TRY(pm_vector_slice(column, chunk->batches[first.source]->children[i], first.row,
-                             batch->length, err));
-    } else if (*column == NULL) {
-      PM_TRY(pm_key_merge_column(column, keys, i, chunk->places, batch->length, err));
-    }
-  }
-  return PAIMON_OK;
 }
 
 /* Sets the columns of `batch` that the engine computes, and `kinds`. Leaves at the front of the
@@ -255,7 +219,7 @@ paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const p
   if (merging->kind < (*out)->child_count) {
     (*out)->children[merging->kind] = pm_retain(*kinds);
   }
-  return gather(*out, keys, &chunk, err);
+  return pm_key_merge_fill(*out, keys, chunk.places, chunk.one_source && count == chunk.count, err);
 }
 
 /* A flag for each row that stays, or NULL if all do. */

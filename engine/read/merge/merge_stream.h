@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/merge/engine.h"
+#include "engine/merge/record_age.h"
 #include "engine/read/merge/key_merge.h"
 
 /* How to merge for one read. It lives in an arena, and threads may share it. */
@@ -11,11 +12,9 @@ typedef struct pm_merging {
    * Its filter is about the key alone. */
   pm_read input;
   const pm_engine *engine;
-  size_t *sequence_fields; /* Positions in `input`. */
-  size_t sequence_field_count;
-  bool descending;
-  size_t kind; /* Positions in `input`. */
-  size_t sequence;
+  pm_sequence_rule rule; /* Its fields are positions in `input`. */
+  size_t kind;           /* The position in `input` of PM_SLOT_KIND. */
+  size_t sequence;       /* The position in `input` of PM_SLOT_SEQUENCE. */
   /* The position of PM_SLOT_LEVEL if a record above level 0 already sums up those of its key in
    * higher levels, as lookup compaction makes it; otherwise PM_ABSENT. */
   size_t level;

@@ -39,7 +39,7 @@ static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
   bool wins = !store->settings.combines_records && !store->settings.first_row &&
               pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) == NULL;
   for (size_t i = 0; i < older.count; i++) {
-    wins &= older.files[i].entry->file.max_sequence < file->min_sequence;
+    wins &= pm_file_is_older(&older.files[i], live);
   }
   return wins || older.count == 0;
 }

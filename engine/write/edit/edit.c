@@ -228,7 +228,7 @@ static paimon_status blank_old_row(paimon_vector *pair, const pm_write_rules *ru
                                    paimon_error *err) {
   for (size_t c = 0; c < rules->width; c++) {
     bool needed = pm_columns_position(&rules->required, c) != PM_ABSENT ||
-                  pm_columns_position(&rules->sequence_fields, c) != PM_ABSENT;
+                  pm_columns_position(&rules->sequence.fields, c) != PM_ABSENT;
     for (size_t g = 0; g < rules->engine->sequence_group_count; g++) {
       needed |= pm_columns_position(&rules->engine->sequence_groups[g].sequence, c) != PM_ABSENT;
     }
@@ -330,7 +330,7 @@ static paimon_status update_in_place(paimon_write *write, const subject *s, paim
   static const int8_t kinds[] = {PM_UPDATE_BEFORE, PM_UPDATE_AFTER};
   const pm_write_rules *rules = &write->rules;
   const paimon_vector *pair = s->editor->pair;
-  if (pm_rules_compare_sequence(rules, pair, NEW, OLD) < 0) {
+  if (pm_compare_row_age(&rules->sequence, pair, NEW, OLD) < 0) {
     return pm_unsupported(
         err, "UPDATE is refused: it would make the row older by sequence.field, and so be ignored");
   }
@@ -399,12 +399,12 @@ static paimon_status move_row(paimon_write *write, const subject *s, bool replac
   if (taken && !replace) {
     return pm_fail(err, PAIMON_EXISTS, "another row has the same primary key");
   }
-  if (taken && (rules->engine->kind != PM_DEDUPLICATE || rules->sequence_fields.count > 0)) {
+  if (taken && (rules->engine->kind != PM_DEDUPLICATE || rules->sequence.fields.count > 0)) {
     return pm_unsupported(err,
                           "a row cannot replace another with sequence.field or with a merge-engine "
                           "other than deduplicate");
   }
-  PM_TRY((rules->sequence_fields.count > 0 ? write_checked_move : write_move)(write, s, err));
+  PM_TRY((rules->sequence.fields.count > 0 ? write_checked_move : write_move)(write, s, err));
   pm_slice key;
   if (taken) {
     PM_TRY(pm_write_end_on_failure(write, whole_key(&key, write, s->editor, NEW, err), err));

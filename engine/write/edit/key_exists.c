@@ -172,7 +172,7 @@ static paimon_status catch_up(paimon_write *write, pm_bucket *bucket, paimon_err
     const size_t row = (size_t)(bucket->keys_end - bucket->flushed);
     const int8_t kind = PM_VALUES(bucket->buffer->children[rules->width], int8_t)[row];
     size_t state = KEY_PRESENT;
-    if (rules->sequence_fields.count > 0 ||
+    if (rules->sequence.fields.count > 0 ||
         (pm_kind_retracts(kind) && !pm_engine_keeps_last(rules->engine))) {
       state = KEY_UNKNOWN;
     } else if (pm_kind_retracts(kind)) {

@@ -125,7 +125,7 @@ static paimon_status describe_run(pm_segment *run, paimon_write *write, const pm
 static bool needs_one_run(const paimon_write *write, const pm_bucket *bucket) {
   const pm_write_rules *rules = &write->rules;
   return rules->engine != NULL && !pm_engine_keeps_last(rules->engine) &&
-         (bucket->retracts || rules->sequence_fields.count > 0);
+         (bucket->retracts || rules->sequence.fields.count > 0);
 }
 
 static paimon_status extend_runs(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
