@@ -81,7 +81,8 @@ static void check_merge(bool opens_late) {
   const pm_merge_order order = {coarse_prefixes, descending, opens_late ? waits_for_input : NULL,
                                 &opened};
   OK(pm_key_merge_in_order(&merge, order, INPUTS, &err));
-  for (pm_chunk chunk = {.waits = true}; !chunk.at_end;) {
+  for (pm_chunk chunk = {.waits = true}; !chunk.at_end || opened < INPUTS;) {
+    chunk.waits |= chunk.at_end;
     for (; opened < INPUTS && (chunk.waits || !opens_late); opened++, chunk.waits = false) {
       inputs[opened] = (countdown){{countdown_next, countdown_free}, .index = opened};
       pm_key_merge_add(merge, &inputs[opened].stream);
