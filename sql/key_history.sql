@@ -1,4 +1,4 @@
--- What changed for one key, and when. The key narrows the read to one bucket of one partition.
+-- Lists each change to one order, with its time. The filter on the key reads only one bucket of one partition.
 -- Run from the project's root: LD_LIBRARY_PATH=build sqlite3 < sql/key_history.sql
 .load paimon
 CREATE VIRTUAL TABLE temp.changes USING paimon('sql/warehouse/shop.db/orders$changes');

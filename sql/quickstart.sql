@@ -1,4 +1,4 @@
--- Run from the project's root: make quickstart
+-- A short tour of the bundled warehouse. Run it from the project's root: make quickstart
 .load paimon
 .mode box
 

@@ -1,9 +1,9 @@
--- A live replica: an indexed local copy of a Paimon table, and a total that triggers keep up to date.
+-- Keeps an indexed local copy of a Paimon table, and a total of its items that triggers keep up to date.
 -- Run from the project's root, as often as you like: LD_LIBRARY_PATH=build sqlite3 replica.db < sql/replica.sql
 .load paimon
 CREATE VIRTUAL TABLE temp.lake USING paimon('sql/warehouse/shop.db/orders');
 
--- One transaction, so that the total starts from the very rows that the first sync brings.
+-- The first run computes the total and adds the triggers. One transaction keeps another sync from coming between.
 BEGIN;
 SELECT paimon_sync('lake', 'orders') || ' rows changed';
 

@@ -1,5 +1,5 @@
 -- Moves the rows of the local table `outbox` to the Paimon table `lake`, and prints their number.
--- Run it as often as you like; it may be killed at any point. docs/shipping.md has the details.
+-- Run it as often as you like. It is safe to kill at any point; see docs/shipping.md. It expects these tables:
 --
 --   CREATE TABLE outbox(...);
 --   CREATE VIRTUAL TABLE lake USING paimon(...);  -- With the same column names.

@@ -1,15 +1,12 @@
-/* libpaimonlite: Apache Paimon tables from C.
- *
- *   context -> table -> read builder -> scan -> splits -> reader -> batches
- *
- * Conventions:
+/* libpaimonlite reads and writes Apache Paimon tables from C. This header includes all the others,
+ * and docs/c.md introduces them. These conventions hold in every header:
  * - A function that can fail returns a status and describes the failure in the caller's `err`.
- * - A result comes first, as `out`. The caller owns it; on failure it is NULL. What a getter
- *   returns is borrowed from the handle that it was asked of.
- * - Every `_free` accepts NULL. A handle keeps alive what it was made from, so handles can be
- *   freed in any order.
- * - Contexts, tables, types, splits and batches may be shared between threads. Other handles are
- *   for one thread at a time. */
+ * - The result is the first parameter, `out`. The caller owns it, and on failure it is NULL. What a
+ *   getter returns is borrowed from the handle that was passed to it.
+ * - Every `_free` function accepts NULL. A handle keeps alive the handles that it was made from, so
+ *   handles can be freed in any order.
+ * - Threads may share contexts, catalogs, tables, types, splits, batches and batch sizers. Use any
+ *   other handle from one thread at a time. */
 #ifndef PAIMONLITE_PAIMON_H
 #define PAIMONLITE_PAIMON_H
 

@@ -1,4 +1,4 @@
-/* Errors, options and the Arrow interfaces. The conventions are those of paimon.h. */
+/* Statuses, errors, options, counters and the structs of the Arrow C Data Interface. */
 #ifndef PAIMONLITE_PAIMON_BASE_H
 #define PAIMONLITE_PAIMON_BASE_H
 
@@ -19,12 +19,12 @@ typedef enum paimon_status {
   PAIMON_OK = 0,
   PAIMON_INVALID = 1,     /* The caller's argument or option is wrong. */
   PAIMON_NOT_FOUND = 2,   /* No such file, table, snapshot or column. */
-  PAIMON_CORRUPT = 3,     /* A file breaks its format. */
-  PAIMON_UNSUPPORTED = 4, /* Valid, but needs a feature that the message names. */
+  PAIMON_CORRUPT = 3,     /* A file does not follow its format. */
+  PAIMON_UNSUPPORTED = 4, /* The input needs a feature that we lack and name. */
   PAIMON_IO = 5,
   PAIMON_NO_MEMORY = 6,
   PAIMON_INTERRUPTED = 7,
-  PAIMON_EXISTS = 8,   /* The file or table to be made is there already. */
+  PAIMON_EXISTS = 8,   /* The file or table to be created exists already. */
   PAIMON_CONFLICT = 9, /* Another commit changed what this one depends on. */
 } paimon_status;
 
@@ -89,7 +89,7 @@ typedef struct paimon_option {
   const char *value;
 } paimon_option;
 
-/* What a read touched, and what it was able to leave alone. Later versions add to the end. */
+/* Counts of what a read has read, and of what it could skip. Later releases add to the end. */
 typedef enum paimon_counter {
   PAIMON_MANIFESTS_READ,
   PAIMON_MANIFESTS_SKIPPED,

@@ -1,4 +1,4 @@
-/* Following the changes of a table. The conventions are those of paimon.h. */
+/* Following the changes of a table from one snapshot to the next. */
 #ifndef PAIMONLITE_PAIMON_STREAM_H
 #define PAIMONLITE_PAIMON_STREAM_H
 
@@ -8,50 +8,48 @@
 extern "C" {
 #endif
 
-/* ---- Streaming ---- */
-
-/* Plans a table's changes one snapshot after another, including those committed after the table
- * was opened. Its splits are read like any others, with the builder that it was made from. */
+/* Plans a table's changes one snapshot at a time, including snapshots that are committed after the
+ * table was opened. Read its splits like any others, with the builder that it was made from. */
 typedef struct paimon_stream_scan paimon_stream_scan;
 
-/* Paimon's `scan.mode`. The FULL ones begin with the rows of a snapshot, then follow the next. */
+/* Where a stream starts, as in Paimon's `scan.mode`. The FULL modes first give all the rows of one
+ * snapshot, and then the changes after it. */
 typedef enum paimon_startup {
   PAIMON_START_LATEST_FULL,
-  PAIMON_START_COMPACTED_FULL,     /* The last compaction; the latest snapshot if there is none. */
-  PAIMON_START_FROM_SNAPSHOT_FULL, /* Snapshot `start`; the earliest if that has expired. */
+  PAIMON_START_COMPACTED_FULL,     /* The last compaction, or else the latest snapshot. */
+  PAIMON_START_FROM_SNAPSHOT_FULL, /* Snapshot `start`, or the earliest if it has expired. */
   PAIMON_START_LATEST,             /* The changes after the table's snapshot. */
-  PAIMON_START_FROM_SNAPSHOT,      /* Those from snapshot `start` on. */
-  PAIMON_START_FROM_TIMESTAMP,     /* Those retained from `start` on, in epoch milliseconds. */
+  PAIMON_START_FROM_SNAPSHOT,      /* The changes from snapshot `start` on. */
+  PAIMON_START_FROM_TIMESTAMP,     /* The changes from `start` on, in epoch milliseconds. */
 } paimon_startup;
 
-/* `builder` is of a table opened with the suffix $changes, whose first two columns are the
- * snapshot's id and the row kind. With PAIMON_START_LATEST_FULL, which is Java's default, the
- * table's options scan.mode, scan.snapshot-id and scan.timestamp choose the start. If `consumer` is
- * NULL, the option consumer-id names it. If the consumer has a recorded position, the scan starts
- * there instead. */
+/* The builder's table must have been opened with the suffix $changes, so its first two columns are
+ * the snapshot's id and the row kind. If `consumer` is NULL, the option consumer-id names the
+ * consumer. A consumer's recorded position overrides `startup`. With PAIMON_START_LATEST_FULL,
+ * which is Java's default, the options scan.mode, scan.snapshot-id, scan.timestamp and
+ * scan.timestamp-millis choose the start. */
 PAIMON_API paimon_status paimon_stream_scan_new(paimon_stream_scan **out,
                                                 const paimon_read_builder *builder,
                                                 paimon_startup startup, int64_t start,
                                                 const char *consumer, paimon_error *err);
 PAIMON_API void paimon_stream_scan_free(paimon_stream_scan *stream);
-/* The splits of the next snapshot that has changes; none if there is no such snapshot yet. It never
- * waits. PAIMON_NOT_FOUND if the position has expired or lies beyond the table's end. A failure
- * leaves the position as it was. */
+/* Gives the splits of the next snapshot that has changes. It never waits: if there is no such
+ * snapshot yet, the scan has no splits. Fails with PAIMON_NOT_FOUND if the position has expired or
+ * lies beyond the table's end. A failure leaves the position unchanged. */
 PAIMON_API paimon_status paimon_stream_scan_plan(paimon_scan **out, paimon_stream_scan *stream,
                                                  paimon_error *err);
-/* The id of the next snapshot to plan; 0 while the start is open. */
+/* Returns the id of the next snapshot to plan, or 0 if the start has not been determined yet. To
+ * resume there later, pass the id to paimon_stream_scan_restore. */
 PAIMON_API int64_t paimon_stream_scan_checkpoint(const paimon_stream_scan *stream);
 PAIMON_API void paimon_stream_scan_restore(paimon_stream_scan *stream, int64_t checkpoint);
 /* Records `checkpoint` as the position of the scan's consumer, if it has one. */
 PAIMON_API paimon_status paimon_stream_scan_notify_checkpoint_complete(paimon_stream_scan *stream,
                                                                        int64_t checkpoint,
                                                                        paimon_error *err);
-/* Records a consumer's position, which keeps that snapshot and later ones from expiring. Refuses
- * one that has expired already, or that lies beyond the next to be committed. */
+/* Records the snapshot that a consumer needs next, which keeps it and later ones from expiring.
+ * Fails if that snapshot has expired, or lies beyond the next one to be committed. */
 PAIMON_API paimon_status paimon_table_consume(const paimon_table *table, const char *consumer,
                                               int64_t next_snapshot, paimon_error *err);
-
-/* ---- Keeping a copy ---- */
 
 #ifdef __cplusplus
 }

@@ -1,8 +1,8 @@
-/* Looking after a table: compaction, expiry, orphans, tags, branches, rollback and checking. The
- * conventions are those of paimon.h; docs/upkeep.md has the rules and the JSON of the reports.
+/* Maintaining a table: compaction, expiry, orphans, tags, branches, rollback and checking.
+ * docs/upkeep.md has the rules, and describes the JSON that is written into `report`.
  *
- * Each call but paimon_table_check works on the table's branch as it is now, and leaves `table` as
- * it was opened. A `report` is replaced only on success. */
+ * Every function but paimon_table_check works on the latest state of the table's branch. The handle
+ * `table` stays at its own snapshot. A `report` is replaced only on success. */
 #ifndef PAIMONLITE_PAIMON_UPKEEP_H
 #define PAIMONLITE_PAIMON_UPKEEP_H
 
@@ -12,66 +12,65 @@
 extern "C" {
 #endif
 
-/* How a call runs; NULL will do in its place. Start from `{.size = sizeof(paimon_upkeep)}`. Later
- * releases add members at the end, for which 0 keeps today's behaviour; a library that finds one
- * set that it does not know fails with PAIMON_UNSUPPORTED. The callbacks run on the caller's
- * thread.
- */
+/* Settings for one call; NULL gives the defaults. Start from `{.size = sizeof(paimon_upkeep)}`.
+ * Later releases add members at the end, and 0 in those keeps today's behaviour. An older library
+ * fails with PAIMON_UNSUPPORTED if such a member is set. The callbacks run on the calling
+ * thread. */
 typedef struct paimon_upkeep {
   size_t size;
-  bool dry_run; /* Report, and change nothing. */
-  /* Once it returns true the call fails with PAIMON_INTERRUPTED. The table stays whole, but may
-   * have gained orphans. */
+  bool dry_run; /* Report what would be done, and change nothing. */
+  /* Once this returns true, the call fails with PAIMON_INTERRUPTED. The table stays valid, but
+   * unreferenced files may be left behind. */
   bool (*interrupted)(void *context);
-  /* `done` is at most `total`, in a unit of the stage's own. A stage may begin again. */
+  /* Reports progress. Each stage counts in its own unit up to `total`, and may start over. */
   void (*progress)(void *context, const char *stage, size_t done, size_t total);
   void *context;
 } paimon_upkeep;
 
-/* Compacts every bucket of the latest snapshot fully, even if the table is write-only, so that no
- * row waits unseen. `*snapshot_id` is the last that it published, or 0 if there was nothing to do.
- * It has no dry run, and expires nothing. */
+/* Compacts every bucket fully, even in a write-only table, which makes all committed rows visible.
+ * `*snapshot_id` is the last snapshot that it published, or 0 if there was nothing to do. It has no
+ * dry run, and expires nothing. */
 PAIMON_API paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *table,
                                               const paimon_upkeep *how, paimon_error *err);
 
-/* Removes all but the newest `keep` snapshots, or with 0 those that the table's options let go, and
- * the files that only they need. Consumers hold it back. Tags and consumers whose time is up go
- * too. */
+/* Removes all but the newest `keep` snapshots, and the files that only the removed ones need. If
+ * `keep` is 0, the table's options decide which snapshots go. Snapshots that a consumer still needs
+ * stay. Tags and consumers whose retention time has passed are removed too. */
 PAIMON_API paimon_status paimon_table_expire(paimon_text *report, const paimon_table *table,
                                              int64_t keep, const paimon_upkeep *how,
                                              paimon_error *err);
-/* Removes the files that no branch names and that are older than `age`, such as "12 h"; NULL is a
- * day. The files of a write that has been open for longer are among them. */
+/* Removes the files that no branch refers to and that are older than `age`, such as "12 h". NULL
+ * means one day. That includes the files of any write that has been open for longer than `age`. */
 PAIMON_API paimon_status paimon_table_remove_orphans(paimon_text *report, const paimon_table *table,
                                                      const char *age, const paimon_upkeep *how,
                                                      paimon_error *err);
 
-/* Tags a snapshot, or with 0 the latest. `*tagged` is its id. The tag lasts for the table's
- * `tag.default-time-retained`, if it has one. */
+/* Tags a snapshot, or the latest if `snapshot_id` is 0, and puts its id into `*tagged`. The tag
+ * lasts for the table's `tag.default-time-retained`, if that is set. */
 PAIMON_API paimon_status paimon_table_create_tag(int64_t *tagged, const paimon_table *table,
                                                  const char *name, int64_t snapshot_id,
                                                  const paimon_upkeep *how, paimon_error *err);
-/* Also removes the files that only this tag needs. */
+/* Deletes a tag, and the files that only this tag needs. */
 PAIMON_API paimon_status paimon_table_delete_tag(paimon_text *report, const paimon_table *table,
                                                  const char *name, const paimon_upkeep *how,
                                                  paimon_error *err);
 
-/* A branch that starts from `tag`, or with NULL an empty one. */
+/* Creates a branch that starts from `tag`, or an empty branch if `tag` is NULL. */
 PAIMON_API paimon_status paimon_table_create_branch(const paimon_table *table, const char *name,
                                                     const char *tag, const paimon_upkeep *how,
                                                     paimon_error *err);
-/* The branch's own data files become orphans. */
+/* Deletes a branch. Its data files stay until paimon_table_remove_orphans removes them. */
 PAIMON_API paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table *table,
                                                     const char *name, const paimon_upkeep *how,
                                                     paimon_error *err);
 
-/* Makes `tag`, or if that is NULL `snapshot_id`, the latest snapshot. Later snapshots and their
- * tags go, and their files become orphans. No one may be writing to the branch. */
+/* Rolls the table back to `tag`, or to `snapshot_id` if `tag` is NULL. Later snapshots and their
+ * tags are deleted, and their files become orphans. Stop all writers to the branch first. */
 PAIMON_API paimon_status paimon_table_rollback(paimon_text *report, const paimon_table *table,
                                                int64_t snapshot_id, const char *tag,
                                                const paimon_upkeep *how, paimon_error *err);
 
-/* Reads every file of the snapshot that `table` shows, and reports a JSON array of the faults. */
+/* Reads every file of the handle's snapshot, and reports the faults as a JSON array. */
 PAIMON_API paimon_status paimon_table_check(paimon_text *report, const paimon_table *table,
                                             const paimon_upkeep *how, paimon_error *err);
 

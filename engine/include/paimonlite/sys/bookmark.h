@@ -1,31 +1,32 @@
-/* Remembering a table's state, and finding what has changed since.
- * Like all of sys/, it is for ext/ alone: it is not installed or exported, and may change. */
+/* Remembering a table's state, and finding what has changed since. Like all of sys/, this header is
+ * only for ext/: it is not installed, and may change. */
 #pragma once
 
 #include "paimonlite/paimon_stream.h"
 
-/* Names the rows that a paimon_table has. It may be stored, and used by a later process or
- * release: whatever else a release must know goes into `digest`. */
+/* Identifies the rows that a paimon_table has. A bookmark may be stored and used by a later process
+ * or release, so do not add members: put any further state into `digest`. */
 typedef struct paimon_bookmark {
-  int64_t origin; /* Differs for a table made anew, whose field ids mean other columns. */
+  int64_t origin; /* The time of the first schema. It differs if the table has been recreated. */
   int64_t snapshot_id;
   int64_t schema_id;
   int64_t highest_field_id;
-  int64_t digest; /* Equal bookmarks mean equal rows, unless this is 0. */
+  int64_t digest; /* Unless this is 0, equal bookmarks mean equal rows. */
 } paimon_bookmark;
 
 paimon_status paimon_table_bookmark(paimon_bookmark *out, const paimon_table *table,
                                     paimon_error *err);
 
-/* As paimon_table_shares_ids, for the table as it was at the bookmark. */
+/* Works like paimon_table_shares_ids, with the bookmark in place of the earlier table. */
 paimon_status paimon_bookmark_shares_ids(bool *out, const paimon_bookmark *since,
                                          const paimon_table *table, paimon_error *err);
 
-/* A table with the columns of $changes: as -D the records that `table` has lost since the bookmark,
- * then those that it has gained. Without a primary key they add up to the change of its rows; with
- * one, they have every key whose row may differ. A compaction shows on both sides.
+/* Gives a table with the columns of $changes. It lists first, as -D, the records that `table` has
+ * lost since the bookmark, and then those that it has gained. Without a primary key, these add up
+ * to the change in its rows. With one, they include every key whose row may have changed. Records
+ * that a compaction has rewritten appear as both lost and gained.
  *
- * `*out` is NULL if only comparing all rows can tell, as after expiry, a rollback or a change of
- * types. Reading it fails with PAIMON_NOT_FOUND if the bookmark's snapshot expires meanwhile. */
+ * `*out` is NULL if the caller must compare all rows instead, as after expiry, a rollback or a
+ * change of types. Reading it fails with PAIMON_NOT_FOUND if the bookmark's snapshot expires. */
 paimon_status paimon_table_difference(paimon_table **out, const paimon_table *table,
                                       const paimon_bookmark *since, paimon_error *err);

@@ -1,41 +1,42 @@
-/* What CREATE VIRTUAL TABLE and attaching a warehouse need, and settings as text.
- * Like all of sys/, it is for ext/ alone: it is not installed or exported, and may change. */
+/* Checking table definitions and options, and reading settings as text. Like all of sys/, this
+ * header is only for ext/: it is not installed, and may change. */
 #pragma once
 
 #include "paimonlite/paimon_table.h"
 
-/* Fails with PAIMON_INVALID, naming the first difference, unless `definition` gives the table's
- * columns and keys. */
+/* Fails with PAIMON_INVALID, and names the first difference, unless `definition` matches the
+ * table's columns and keys. */
 paimon_status paimon_table_check_definition(const paimon_table *table, const char *definition,
                                             paimon_error *err);
 
-/* Takes back paimon_table_create, leaving at most the empty directory. PAIMON_CONFLICT if the table
- * has had a commit or any other change since. */
+/* Undoes paimon_table_create, leaving at most an empty directory. Fails with PAIMON_CONFLICT if the
+ * table has had a commit or any other change since. */
 paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err);
 
-/* Whether `option` may override the table's own, and is not one that the table was made with. */
+/* Tells whether to treat `option` as an override: it is a known option that does not define the
+ * stored layout, and the table was not created with that same value. */
 paimon_status paimon_table_is_override(bool *out, const paimon_table *table, paimon_option option,
                                        paimon_error *err);
 
-/* The directory that holds its schemas and snapshots, which is another for each branch. */
+/* Returns the directory that holds the table's schemas and snapshots. Each branch has its own. */
 const char *paimon_table_directory(const paimon_table *table);
 
-/* Fails unless a schema may hold the option. An unknown key passes only with `allow_custom`, as it
- * does in paimon_table_create, and only if it is more than two edits from every known one. */
+/* Fails unless the option may be stored in a schema. An unknown key is accepted only with
+ * `allow_custom`, and only if it is more than two edits from every known key, to catch typos. */
 paimon_status paimon_option_check_storable(paimon_option option, bool allow_custom,
                                            paimon_error *err);
 
-/* Fails for a key that names a credential or a server, which only a context may be given. */
+/* Fails if `key` names a credential or a server. Those are settings of a context, never options. */
 paimon_status paimon_option_check_not_storage(const char *key, paimon_error *err);
 
-/* The name of a system table, without the $; NULL past the last. */
+/* Returns the name of a system table, without the $, or NULL if `index` is past the last one. */
 const char *paimon_system_table_name(size_t index);
 
-/* paimon_context_set also takes the settings of docs/s3.md, such as "s3.endpoint", and "" unsets
- * one. This copies one into `out`, cut to `size` bytes with its NUL: "" if it is not set, and
- * "(hidden)" if it is a credential. PAIMON_NOT_FOUND if `key` is no such setting. */
+/* Copies the value of a text setting, such as "s3.endpoint", into `out`, cut to `size` bytes with
+ * its NUL. The value is "" if it is not set, and "(hidden)" for a credential. Fails with
+ * PAIMON_NOT_FOUND if `key` is not a text setting. */
 paimon_status paimon_context_get_text(char *out, size_t size, paimon_context *context,
                                       const char *key, paimon_error *err);
 
-/* With a "cache" of 0, work in progress still keeps up to 64 MiB. This drops it. */
+/* Even with a "cache" of 0, work in progress caches up to 64 MiB. This frees that memory. */
 void paimon_context_trim(paimon_context *context);

@@ -1,38 +1,41 @@
-/* What a query planner asks of tables and scans, and lookups by key.
- * Like all of sys/, it is for ext/ alone: it is not installed or exported, and may change. */
+/* What a query planner asks about tables and scans, and fast lookups by key. Like all of sys/, this
+ * header is only for ext/: it is not installed, and may change. */
 #pragma once
 
 #include "paimonlite/paimon_order.h"
 
-/* Whether the table can be read in order: it is no system table. */
+/* Tells whether the table can be read in sorted order. A system table cannot. */
 bool paimon_table_can_order(const paimon_table *table);
 
-/* The stored values of a DATE, TIME or TIMESTAMP, from `*start` up to but not including `*end`,
- * whose text orders as they do: the years 0 to 9999, and the times of one day. */
+/* Gives the range of stored DATE, TIME or TIMESTAMP values whose text sorts in time order: the
+ * years 0 to 9999, or the times of one day. `*start` is in the range, and `*end` is just past
+ * it. */
 void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paimon_type *type);
 
-/* Whether all of `scan`, which was planned with `builder`, can be given in its order by reading
- * each file once. If not, a caller that wants more than the first rows does better to sort. */
+/* Tells whether a reader can give all rows of `scan`, which was planned with `builder`, in the
+ * builder's order by reading each file once. If not, a caller that wants many rows should sort
+ * them. */
 paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
                                              const paimon_read_builder *builder, paimon_error *err);
 
-/* For a query planner: how many values lie between the bounds that the manifests give for an
- * integer or DATE column of `table`, for which the scan was planned. 0 if they do not say, if there
- * are no files, or if the number does not fit. It reads no file. */
+/* Returns an upper bound on the distinct values of an integer or DATE column, from the minimum and
+ * maximum in the manifests of `scan`. It reads no file. Returns 0 if the manifests have no bounds,
+ * if there are no files, or if the number does not fit. */
 int64_t paimon_scan_most_values(const paimon_scan *scan, const paimon_table *table, size_t column);
 
-/* Only rows whose PAIMON_ROW_LOCATOR is at least `start` and below `end`, of a table that can be
- * read in order. */
+/* Reads only the rows whose PAIMON_ROW_LOCATOR is at least `start` and below `end`. The table must
+ * pass paimon_table_can_order. */
 paimon_status paimon_read_builder_set_locators(paimon_read_builder *builder, int64_t start,
                                                int64_t end, paimon_error *err);
 
-/* True only if opening the table again would give the same schema and snapshot. It costs a fraction
- * of that, and is always false where it could not: off the local file system, for one. */
+/* Returns true only if reopening the table would give the same schema and snapshot. It is much
+ * cheaper than reopening. Where there is no cheap test, as on remote storage, it returns false. */
 bool paimon_table_is_current(const paimon_table *table);
 
-/* A short cut past planning and reading, for a filter that fixes the partition and the start of
- * PAIMON_SORT_KEY. If it sets `*answered`, `*out` is one batch of all the rows that a reader would
- * give, in the same order, or NULL for none. If not, plan and read as usual. The table remembers
- * where keys lie, so the first calls do not answer, and it pays to keep the table open. */
+/* Tries to find rows by key without a scan or a reader. The filter must fix the partition and the
+ * leading columns of PAIMON_SORT_KEY. If `*answered` is set, `*out` is one batch of all the rows
+ * that a reader would give, in the same order, or NULL if there are none. Otherwise plan and read
+ * as usual. The table learns from earlier calls where its keys lie, so the first calls do not
+ * answer; keep the table open. */
 paimon_status paimon_look_up(paimon_vector **out, bool *answered,
                              const paimon_read_builder *builder, paimon_error *err);

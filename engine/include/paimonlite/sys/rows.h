@@ -1,50 +1,55 @@
-/* Writing and editing one row at a time, savepoints, and single values.
- * Like all of sys/, it is for ext/ alone: it is not installed or exported, and may change. */
+/* Writing and editing one row at a time, savepoints, and converting single values. Like all of
+ * sys/, this header is only for ext/: it is not installed, and may change. */
 #pragma once
 
 #include "paimonlite/paimon_write.h"
 
-/* Inserts a copy of one row of `columns`, which has a vector for each column of the table; those of
- * paimon_builder_vector will do, here and below. It is cheap enough to call for every row. */
+/* Inserts a copy of row `row` of `columns`, which has a vector for each column of the table. Here
+ * and below, the vectors may come from paimon_builder_vector. It is cheap enough to call per
+ * row. */
 paimon_status paimon_write_row(paimon_write *write, const paimon_vector *const *columns, size_t row,
                                paimon_error *err);
 
-/* Whether it would refuse no insert whose values its columns' types allow, as a paimon_builder's
- * do, until paimon_write_overwrite is called. Such rows can be gathered and written later. */
+/* Tells whether the write will accept every inserted row whose values fit their column types. If
+ * so, the caller can collect rows and write them later. The answer holds until
+ * paimon_write_overwrite. */
 paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_error *err);
 
-/* Marks form a stack, and count from 0. Setting one costs no I/O. */
+/* Sets a savepoint, called a mark, without any I/O. Marks form a stack, and are numbered from 0. */
 paimon_status paimon_write_mark(size_t *out, paimon_write *write, paimon_error *err);
 
-/* Undoes all since the mark, files included. The mark stays; later ones go. */
+/* Undoes every change since the mark, and removes its files. The mark stays; later marks go. */
 paimon_status paimon_write_rollback(paimon_write *write, size_t mark, paimon_error *err);
 
 /* Forgets the mark and all later ones. */
 void paimon_write_release(paimon_write *write, size_t mark);
 
-/* Declares that the rows written follow from rows read. The commit then fails with PAIMON_CONFLICT
- * if another has written to one of the same buckets of a primary-key table since the builder's
- * snapshot. paimon_write_contains, _update and _delete imply it. */
+/* Declares that the rows being written depend on rows that were read. In a primary-key table, the
+ * commit then fails with PAIMON_CONFLICT if another commit has written to one of the same buckets
+ * since the builder's snapshot. paimon_write_contains, _update and _delete declare this
+ * themselves. */
 void paimon_write_depend_on_snapshot(paimon_write *write);
 
-/* Fails as update and delete would while committed rows wait unseen, and implies nothing. */
+/* Fails if the table has committed rows that are hidden until the next compaction, since an update
+ * or delete would miss them. It does not call paimon_write_depend_on_snapshot. */
 paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err);
 
-/* Whether the table, with the changes so far, has the primary key of this row. False for a table
- * with no key. Like update and delete, it is refused while committed rows wait unseen. */
+/* Tells whether the table, with this write's changes, has a row with this row's primary key. A
+ * table with no key never does. Fails if committed rows are hidden until the next compaction. */
 paimon_status paimon_write_contains(bool *out, paimon_write *write,
                                     const paimon_vector *const *columns, size_t row,
                                     paimon_error *err);
 
-/* The row as a reader gives it: row `*row` of `*batch`, which has the table's type and is borrowed
- * until the next call on the write. */
+/* Fetches the row at `locator`, with the values that a reader would give. It is row `*row` of
+ * `*batch`, which has the table's type and is borrowed until the next call on the write. */
 paimon_status paimon_write_fetch(const paimon_vector **batch, size_t *row, paimon_write *write,
                                  const paimon_table *view, int64_t locator, paimon_error *err);
 
-/* The rows so far, to read or measure until the next change. Not for export or for writing. */
+/* Returns the builder's rows so far, valid until it changes. Do not export them, or pass them to
+ * paimon_write_batch. */
 const paimon_vector *paimon_builder_vector(const paimon_builder *builder);
 
-/* Keeps at most the first `length` rows. */
+/* Drops all rows after the first `length`. */
 void paimon_builder_truncate(paimon_builder *builder, size_t length);
 
 /* ---- Single values ---- */
@@ -53,5 +58,5 @@ void paimon_builder_truncate(paimon_builder *builder, size_t length);
  * such as 2026-01-02 03:04:05.25, and returns its length. Years outside 0 to 9999 have a sign. */
 size_t paimon_scalar_text(char *out, const paimon_type *type, paimon_int128 value);
 
-/* The double nearest to a decimal. */
+/* Returns the double that is nearest to a decimal. */
 double paimon_decimal_to_double(paimon_int128 unscaled, int32_t scale);
