@@ -1,7 +1,7 @@
 /* A file is its records, an index of their lengths, the size of that index and a version. A record
  * is a magic number, a payload, the record's length and a CRC-32 of all that. An index is a list of
  * zigzag varints, each the difference from the length before it. */
-#include "engine/format/blob.h"
+#include "engine/format/format.h"
 
 #include <inttypes.h>
 #include <zlib.h>
@@ -72,7 +72,6 @@ static paimon_status parse_index(blob_footer *blob, pm_input index, uint64_t dat
   if (blob->groups.failed || blob->offsets.failed || blob->deferring.failed) {
     return pm_no_memory(err);
   }
-  blob->footer.format = &pm_blob_format;
   blob->footer.size =
       sizeof *blob + blob->groups.capacity + blob->offsets.capacity + blob->deferring.capacity;
   blob->footer.group_count = PM_ITEM_COUNT(blob->groups, int64_t) - 1;
@@ -108,8 +107,8 @@ done:
   return status;
 }
 
-bool pm_blob_defers(const pm_footer *footer, int64_t row) {
-  return footer->format == &pm_blob_format && ((const blob_footer *)footer)->deferring.data[row];
+static bool is_placeholder(const pm_footer *footer, int64_t row) {
+  return ((const blob_footer *)footer)->deferring.data[row];
 }
 
 /* Appends the `count` items whose lengths `index` lists, taking their bytes from `data`. */
@@ -254,12 +253,6 @@ static void close_group(pm_group_reader *group) {
   }
 }
 
-static bool recognizes(pm_slice head, pm_slice tail) {
-  (void)head;
-  (void)tail;
-  return false;
-}
-
 static paimon_status describe(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                               paimon_error *err) {
   (void)arena;
@@ -270,11 +263,13 @@ static paimon_status describe(const paimon_type **out, pm_arena *arena, const pm
 
 const pm_format pm_blob_format = {
     .name = "blob",
+    .title = "BLOB",
+    .holds = PM_HOLDS_BLOBS,
     .seeks = true,
-    .recognizes = recognizes,
     .read_footer = read_footer,
     .describe = describe,
     .open_group = open_group,
     .read_column = read_column,
     .close_group = close_group,
+    .is_placeholder = is_placeholder,
 };

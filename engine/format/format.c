@@ -1,33 +1,6 @@
 #include "engine/format/format.h"
 
-#include "engine/format/blob.h"
-
-static const pm_format *const formats[] = {&pm_parquet_format, &pm_orc_format,  &pm_avro_format,
-                                           &pm_mosaic_format,  &pm_blob_format, NULL};
-
-const pm_format *pm_format_named(const char *name) {
-  for (size_t i = 0; formats[i] != NULL; i++) {
-    if (pm_same_word(pm_slice_of(name), formats[i]->name)) {
-      return formats[i];
-    }
-  }
-  return NULL;
-}
-
-static paimon_status recognize(const pm_format **out, pm_file *file, paimon_error *err) {
-  uint8_t head[8];
-  uint8_t tail[8];
-  const size_t size = PM_MIN(file->size, sizeof head);
-  PM_TRY(pm_file_read(file, head, 0, size, err));
-  PM_TRY(pm_file_read(file, tail, file->size - size, size, err));
-  for (size_t i = 0; formats[i] != NULL; i++) {
-    if (formats[i]->recognizes((pm_slice){head, size}, (pm_slice){tail, size})) {
-      *out = formats[i];
-      return PAIMON_OK;
-    }
-  }
-  return pm_corrupt(err, "not a Parquet, ORC, Avro or Mosaic file, or cut short");
-}
+#include "engine/format/registry.h"
 
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err) {
@@ -37,9 +10,10 @@ paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *fo
     return PAIMON_OK;
   }
   if (format == NULL) {
-    PM_TRY(recognize(&format, file, err));
+    PM_TRY(pm_format_recognize(&format, file, err));
   }
   PM_TRY(format->read_footer(out, file, err));
+  (*out)->format = format;
   pm_cache_put(cache, key, *out, (*out)->size);
   return PAIMON_OK;
 }
@@ -53,7 +27,8 @@ void pm_footer_claim(pm_claim *claim, pm_file *file, const pm_format *format, pm
   }
   pm_footer *known = pm_cache_get(cache, pm_cache_key_of(file, PM_CACHED_FOOTER, 0, 0));
   if (known == NULL) {
-    const bool whole = file->size <= SMALL_FILE || (format != NULL && format->footer_is_everywhere);
+    const bool whole =
+        file->size <= SMALL_FILE || (format != NULL && format->footer_reads_whole_file);
     const uint64_t tail = PM_MIN(SMALLEST_TAIL + file->size / SHARE, (uint64_t)LARGEST_TAIL);
     const uint64_t size =
         whole && file->size <= pm_io_pool_room(io_pool) / 2 ? file->size : PM_MIN(tail, file->size);

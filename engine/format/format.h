@@ -1,13 +1,16 @@
-/* What every file format offers for reading.
+/* The interface of a file format: one pm_format, which registry.c lists. This header describes
+ * reading; writer.h describes the format's `writer` member.
  *
- * A file is a series of groups (row groups, stripes, blocks). Rows are numbered from the start of
+ * A file is a series of groups (row groups, stripes or blocks). Rows are numbered from the start of
  * the file. A format parses the footer, says which rows a predicate cannot rule out, and decodes
- * one column of a few rows at a time; engine/read does the filtering, so that every format gets
- * late materialization. Errors from a format state the cause; the caller adds the file's name. */
+ * one column of a few rows at a time. Filtering is done in engine/read, which decodes the other
+ * columns only for the rows that pass. A format's errors state the cause, and the caller adds the
+ * file's name. */
 #pragma once
 
 #include "engine/base/options/option_table.h"
 #include "engine/data/predicate/predicate.h"
+#include "engine/format/writer.h"
 #include "engine/io/cache/prefetch.h"
 
 /* The counters of one scan, which its threads share. */
@@ -28,8 +31,8 @@ typedef struct pm_format pm_format;
  * the file open. */
 typedef struct pm_footer {
   pm_object object;
-  const pm_format *format;
-  size_t size; /* Its memory, for the cache. */
+  const pm_format *format; /* Set by pm_footer_load. */
+  size_t size;             /* Its memory, for the cache. */
   size_t group_count;
   const int64_t *group_starts; /* The first row of each group, then the file's row count. */
   pm_slice arrow_schema; /* The value of the file's metadata key ARROW:schema, if it has one. */
@@ -71,12 +74,51 @@ typedef struct pm_window {
 /* Decodes the columns of one group, on one thread at a time. */
 typedef struct pm_group_reader pm_group_reader;
 
+/* Receives a batch of a file's rows, and may retain it. */
+typedef paimon_status (*pm_batch_visitor)(const paimon_vector *batch, void *context,
+                                          paimon_error *err);
+
+/* A test on one column that decides whether a row is worth decoding. */
+typedef struct pm_row_prefilter {
+  const char *field; /* The name of a top-level column of bytes. */
+  paimon_status (*test)(bool *wanted, pm_slice value, void *context, paimon_error *err);
+  void *context;
+} pm_row_prefilter;
+
+/* What the files of a format can hold. */
+typedef enum pm_format_content {
+  /* Rows of named columns: data files, changelogs, and files that belong to no table. */
+  PM_HOLDS_ROWS = 1 << 0,
+  PM_HOLDS_BLOBS = 1 << 1, /* The values of one BLOB column, which the file does not name. */
+  PM_HOLDS_MANIFESTS = 1 << 2,
+  PM_HOLDS_SHREDDED_MAPS = 1 << 3,
+  PM_HOLDS_SHREDDED_VARIANTS = 1 << 4,
+} pm_format_content;
+
+/* How a format changes values between writing and reading, such as by trimming text. Sort order,
+ * hashes, indexes and statistics are computed from the values that were written, so code that
+ * relies on them asks here first, through the functions of registry.h. */
+typedef struct pm_value_changes {
+  /* Whether a value of this type may be read back as another value. */
+  bool (*may_change)(const paimon_type *type);
+  /* Whether every stored value that reads as one in `leaf` was also written as that value. */
+  bool (*keeps_values)(const pm_leaf *leaf, const paimon_type *type);
+  /* Widens the bounds that a manifest records for a file, so that they cover the values read. */
+  void (*widen_bounds)(pm_bounds *bounds, const paimon_type *type);
+} pm_value_changes;
+
 struct pm_format {
-  const char *name; /* As in `file.format`, and in file names. */
+  const char *name;  /* As in `file.format`, and as the extension of file names. */
+  const char *title; /* As in messages. */
+  unsigned holds;    /* A set of pm_format_content. */
   /* Whether a reader reaches a row in the middle of a group without decoding those before it. */
   bool seeks;
-  bool footer_is_everywhere; /* Whether read_footer goes through the whole file. */
-  /* Whether a file that starts and ends with these bytes (up to 8 of each) is of this format. */
+  bool footer_reads_whole_file;    /* Whether `read_footer` goes through the whole file. */
+  const pm_value_changes *changes; /* NULL if every value is read back as it was written. */
+  const pm_format_writer *writer;  /* NULL if we only read the format. */
+
+  /* Whether a file that starts and ends with these bytes (up to 8 of each) is of this format.
+   * Required with PM_HOLDS_ROWS. */
   bool (*recognizes)(pm_slice head, pm_slice tail);
   paimon_status (*read_footer)(pm_footer **out, pm_file *file, paimon_error *err);
   /* The file's own columns as a ROW, with field ids by position, for reading it with no table. */
@@ -101,6 +143,15 @@ struct pm_format {
                                const pm_window *window, paimon_error *err);
   /* Accepts NULL. */
   void (*close_group)(pm_group_reader *reader);
+  /* As pm_source_visit, but may leave out rows that fail `prefilter`. Before each visit it appends
+   * the number of each visited row to `numbers`, as an int64. NULL unless the format passes over
+   * a row much faster than it decodes one. */
+  paimon_status (*visit_prefiltered)(const pm_source *source, const pm_row_prefilter *prefilter,
+                                     pm_buffer *numbers, pm_batch_visitor visit, void *context,
+                                     paimon_error *err);
+  /* Whether a row is only a placeholder for the value in an older file. Such a row reads as NULL.
+   * Required with PM_HOLDS_BLOBS. */
+  bool (*is_placeholder)(const pm_footer *footer, int64_t row);
 
   /* These two add to a buffer of pm_span, so that a remote file can be fetched ahead. They give
    * hints, which may be wrong or incomplete, and may be NULL. */
@@ -113,10 +164,10 @@ struct pm_format {
                  const pm_ranges *rows);
 };
 
-extern const pm_format pm_parquet_format, pm_orc_format, pm_avro_format, pm_mosaic_format;
-
-/* NULL if there is no such format. */
-const pm_format *pm_format_named(const char *name);
+/* `format` may be NULL, and then holds nothing. */
+static inline bool pm_format_holds(const pm_format *format, pm_format_content content) {
+  return format != NULL && (format->holds & content) != 0;
+}
 
 /* The footer of `file`, from the cache if it is there. With a NULL `format`, the file's magic
  * bytes decide. */
@@ -126,8 +177,6 @@ paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *fo
 /* Adds to `claim` what pm_footer_load is likely to read, if the file takes claims. */
 void pm_footer_claim(pm_claim *claim, pm_file *file, const pm_format *format, pm_cache *cache);
 
-/* Calls `visit` with all of a file's rows in order, as batches that it may retain. */
-typedef paimon_status (*pm_batch_visitor)(const paimon_vector *batch, void *context,
-                                          paimon_error *err);
+/* Calls `visit` with all of a file's rows, in order. */
 paimon_status pm_source_visit(const pm_source *source, pm_batch_visitor visit, void *context,
                               paimon_error *err);

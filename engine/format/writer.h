@@ -1,4 +1,4 @@
-/* What every file format offers for writing. */
+/* The writing half of a file format, which is the `writer` member of its pm_format. */
 #pragma once
 
 #include "engine/base/options/option_table.h"
@@ -45,7 +45,8 @@ typedef struct pm_helpers {
 } pm_helpers;
 
 typedef struct pm_format_writer {
-  const char *name; /* As in `file.format`. */
+  /* The format's own option for the size of a group, or NULL if it only knows `file.block-size`. */
+  const pm_option_id *block_size_option;
   /* Refuses, by name and before it writes a byte, a type that Java refuses in this format. */
   paimon_status (*open)(pm_file_writer **out, const pm_target *target, paimon_error *err);
   /* Adds a batch with the target's columns. It may retain the batch. */
@@ -62,9 +63,3 @@ typedef struct pm_format_writer {
   /* NULL unless the format can encode on several threads. The file is the same either way. */
   void (*use_helpers)(pm_file_writer *writer, pm_helpers *helpers);
 } pm_format_writer;
-
-extern const pm_format_writer pm_parquet_writer, pm_orc_writer, pm_avro_writer, pm_mosaic_writer;
-
-/* Refuses a format that we cannot write by name. */
-paimon_status pm_format_writer_named(const pm_format_writer **out, const char *name,
-                                     paimon_error *err);

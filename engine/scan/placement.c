@@ -1,31 +1,19 @@
 #include "engine/scan/placement.h"
 
 #include "engine/base/advice.h"
+#include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths/paths.h"
 #include "engine/scan/statistics.h"
-
-/* ORC trims CHAR, cuts VARCHAR and passes timestamps through the writer's zone and calendar, so
- * what was hashed need not be what is read. */
-static bool changes_in_orc(const paimon_type *type) {
-  return pm_type_is_timestamp(type) ||
-         (type->kind == PAIMON_VARCHAR && type->precision != PM_UNBOUNDED);
-}
 
 bool pm_bucket_key_reads_as_hashed(const pm_store *store) {
   const pm_schema *schema = store->schema;
-  bool may_change = false;
   for (size_t i = 0; i < schema->bucket_key.count; i++) {
     const paimon_type *type = schema->row->fields[schema->bucket_key.items[i]].type;
-    if (type->kind == PAIMON_CHAR) {
+    if (type->kind == PAIMON_CHAR || pm_table_formats_may_change(&store->options, type)) {
       return false;
     }
-    may_change |= changes_in_orc(type);
   }
-  const char *by_level =
-      may_change ? pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL) : NULL;
-  return !may_change || !(pm_opt_is(&store->options, PM_OPT_FILE_FORMAT, "orc") ||
-                          (by_level != NULL && strcasestr(by_level, "orc") != NULL));
+  return true;
 }
 
 paimon_status pm_has_same_bucket_key(bool *out, const pm_store *store, const pm_entry *entry,
@@ -148,10 +136,9 @@ paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry
     *out = same && statistics_stray(placement, entry, written_with);
   }
   PM_TRY(pm_buffer_check(&placement->scratch, err));
-  /* The table may have been in ORC before its options changed. */
+  /* The table may have had another format before its options changed. */
   for (size_t i = 0; *out && i < placement->key->field_count; i++) {
-    *out = !changes_in_orc(placement->key->fields[i].type) ||
-           strcmp(pm_path_extension(file->name), "orc") != 0;
+    *out = !pm_format_may_change(pm_format_of_file(file->name), placement->key->fields[i].type);
   }
   return *out ? pm_has_same_bucket_key(out, store, entry, err) : PAIMON_OK;
 }

@@ -1,7 +1,7 @@
 #include "engine/scan/statistics.h"
 
+#include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths/paths.h"
 
 bool pm_type_keeps_values(const paimon_type *from, const paimon_type *to) {
   if (pm_type_is_integer(from) && pm_type_is_integer(to)) {
@@ -11,18 +11,6 @@ bool pm_type_keeps_values(const paimon_type *from, const paimon_type *to) {
     return from->precision <= to->precision;
   }
   return pm_type_equal(from, to);
-}
-
-/* ORC trims CHAR, cuts VARCHAR to its length, and shifts instants by the writer's time zone. */
-bool pm_orc_keeps_values(const pm_leaf *leaf, const paimon_type *type) {
-  if (type->kind != PAIMON_VARCHAR || type->precision == PM_UNBOUNDED) {
-    return type->kind != PAIMON_CHAR && type->kind != PAIMON_TIMESTAMP_LTZ;
-  }
-  bool kept = pm_leaf_is_points(leaf);
-  for (size_t i = 0; kept && i < leaf->interval_count; i++) {
-    kept = leaf->intervals[i].low.bytes.size < (size_t)type->precision;
-  }
-  return kept;
 }
 
 static pm_value bound(pm_slice row, size_t index, const paimon_type *type) {
@@ -82,22 +70,6 @@ bool pm_partition_may_match(const pm_schema *schema, pm_slice partition,
                                 &(subject){schema, .partition = partition});
 }
 
-/* Java copies an ORC file's bounds from its footer, where CHAR is padded, and dates and times have
- * passed through the writer's time zone and a calendar that is Julian before 1583. */
-static void allow_for_orc(pm_bounds *bounds, const paimon_type *type) {
-  enum { FIRST_GREGORIAN_DAY = -141000 };
-  const bool timed = pm_type_is_timestamp(type);
-  const pm_int128 day = timed ? 86400000000000 / pm_type_unit_nanos(type) : 1;
-  const bool dated = timed || type->kind == PAIMON_DATE;
-  if (type->kind == PAIMON_CHAR ||
-      (dated && (bounds->min.null || bounds->min.integer < FIRST_GREGORIAN_DAY * day))) {
-    bounds->min = bounds->max = PM_NULL_VALUE;
-  } else if (timed) {
-    bounds->min.integer -= day;
-    bounds->max.integer += day;
-  }
-}
-
 /* Where the value statistics have a column of the file's schema, or PM_ABSENT. */
 static size_t stats_position(const pm_data_file *file, const pm_schema *schema, size_t column) {
   const char *name = schema->row->fields[column].name;
@@ -133,9 +105,7 @@ static pm_bounds file_bounds(const subject *s, size_t column) {
     bounds.min = bound(file->min_key, 0, field->type);
     bounds.max = bound(file->max_key, 0, field->type);
   }
-  if (strcmp(pm_path_extension(file->name), "orc") == 0) {
-    allow_for_orc(&bounds, field->type);
-  }
+  pm_format_widen_bounds(pm_format_of_file(file->name), &bounds, field->type);
   /* Java records no bounds of shapes. If another writer does, they need not be those of the bytes.
    */
   if (field->type->spatial != NULL) {

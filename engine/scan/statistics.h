@@ -7,10 +7,6 @@
  * older files still hold. */
 bool pm_type_keeps_values(const paimon_type *from, const paimon_type *to);
 
-/* Whether ORC gives back, unchanged, every written value that reads as one in `leaf`. If not, what
- * was hashed or indexed before the write says nothing about the rows. */
-bool pm_orc_keeps_values(const pm_leaf *leaf, const paimon_type *type);
-
 bool pm_manifest_may_match(const pm_schema *schema, const pm_manifest_meta *meta,
                            const pm_predicate *predicate);
 bool pm_partition_may_match(const pm_schema *schema, pm_slice partition,

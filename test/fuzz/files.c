@@ -1,6 +1,7 @@
 /* Targets whose input is a data file, a manifest or an index file. */
 #include <zlib.h>
 
+#include "engine/format/registry.h"
 #include "engine/meta/manifest/deletions.h"
 #include "engine/meta/manifest/manifest.h"
 #include "engine/scan/file_index.h"
@@ -81,19 +82,19 @@ static void read_data_file(const pm_format *format, pm_slice input, pm_arena *ar
 }
 
 void fuzz_parquet(pm_slice input, pm_arena *arena) {
-  read_data_file(&pm_parquet_format, input, arena);
+  read_data_file(pm_format_named("parquet"), input, arena);
 }
 
 void fuzz_orc(pm_slice input, pm_arena *arena) {
-  read_data_file(&pm_orc_format, input, arena);
+  read_data_file(pm_format_named("orc"), input, arena);
 }
 
 void fuzz_avro(pm_slice input, pm_arena *arena) {
-  read_data_file(&pm_avro_format, input, arena);
+  read_data_file(pm_format_named("avro"), input, arena);
 }
 
 void fuzz_mosaic(pm_slice input, pm_arena *arena) {
-  read_data_file(&pm_mosaic_format, input, arena);
+  read_data_file(pm_format_named("mosaic"), input, arena);
 }
 
 static paimon_status some_partitions(bool *wanted, pm_slice partition, void *context,

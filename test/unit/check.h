@@ -2,7 +2,7 @@
 #ifndef PAIMON_TEST_UNIT_CHECK_H
 #define PAIMON_TEST_UNIT_CHECK_H
 
-#include "engine/format/writer.h"
+#include "engine/format/registry.h"
 
 static paimon_error err;
 static pm_arena arena __attribute__((unused));

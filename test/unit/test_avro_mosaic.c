@@ -5,7 +5,6 @@
 
 #include "engine/data/type/type_text.h"
 #include "engine/format/avro/schema.h"
-#include "engine/format/format.h"
 #include "engine/format/mosaic/file_writer.h"
 
 #include <cmocka.h>
@@ -19,19 +18,19 @@
   "m MAP<STRING NOT NULL, SMALLINT>, n MAP<INT NOT NULL, ARRAY<DECIMAL(5, 1)>>, z STRING>"
 
 typedef struct variant {
-  const pm_format_writer *writer;
+  const char *format;
   const char *compression;
   paimon_option option;
   size_t rows;
 } variant;
 
 static const variant variants[] = {
-    {&pm_avro_writer, "none", {"", ""}, 30000},
-    {&pm_avro_writer, "snappy", {"", ""}, 3000},
-    {&pm_avro_writer, "zstd", {"", ""}, 3000},
-    {&pm_mosaic_writer, "zstd", {"mosaic.num-buckets", "1"}, 6000},
-    {&pm_mosaic_writer, "zstd", {"mosaic.num-buckets", "3"}, 40000}, /* Paged. */
-    {&pm_mosaic_writer, "zstd", {"file.block-size", "50 kb"}, 3000},
+    {"avro", "none", {"", ""}, 30000},
+    {"avro", "snappy", {"", ""}, 3000},
+    {"avro", "zstd", {"", ""}, 3000},
+    {"mosaic", "zstd", {"mosaic.num-buckets", "1"}, 6000},
+    {"mosaic", "zstd", {"mosaic.num-buckets", "3"}, 40000}, /* Paged. */
+    {"mosaic", "zstd", {"file.block-size", "50 kb"}, 3000},
 };
 
 static uint32_t seed = 1;
@@ -92,15 +91,15 @@ static pm_buffer write_file(const variant *how, const paimon_type *row,
   memory_sink sink = {{keep_bytes}, {0}};
   const pm_target target = {&sink.sink, row, how->compression, &options};
   pm_file_writer *writer;
-  OK(how->writer->open(&writer, &target, &err));
+  OK(pm_format_named(how->format)->writer->open(&writer, &target, &err));
   for (size_t start = 0; start < batch->length; start += 501) {
     paimon_vector *part;
     OK(pm_vector_slice(&part, batch, start, PM_MIN(batch->length - start, (size_t)501), &err));
-    OK(how->writer->write(writer, part, &err));
+    OK(pm_format_named(how->format)->writer->write(writer, part, &err));
     pm_release(part);
   }
-  OK(how->writer->finish(writer, &err));
-  how->writer->free(writer);
+  OK(pm_format_named(how->format)->writer->finish(writer, &err));
+  pm_format_named(how->format)->writer->free(writer);
   return sink.bytes;
 }
 
@@ -228,7 +227,7 @@ static size_t matching_groups(const pm_source *source, const pm_leaf *leaf) {
     pm_ranges rows = {0};
     pm_ranges_add(&rows, source->footer->group_starts[group],
                   source->footer->group_starts[group + 1]);
-    OK(pm_mosaic_format.prune(&rows, source, group, predicate, &err));
+    OK(pm_format_named("mosaic")->prune(&rows, source, group, predicate, &err));
     count += pm_ranges_count(&rows);
     pm_ranges_release(&rows);
   }
@@ -238,7 +237,7 @@ static size_t matching_groups(const pm_source *source, const pm_leaf *leaf) {
 static void mosaic_statistics_rule_out_row_groups(void **unused) {
   (void)unused;
   const paimon_type *row = type_of("ROW<id BIGINT NOT NULL, none BIGINT, other BIGINT>");
-  const variant how = {&pm_mosaic_writer, "zstd", {"file.block-size", "1 b"}, 2004};
+  const variant how = {"mosaic", "zstd", {"file.block-size", "1 b"}, 2004};
   paimon_vector *batch = random_batch(row, how.rows);
   pm_buffer bytes = write_file(&how, row, batch);
   pm_source source;
@@ -283,27 +282,28 @@ static void avro_schemas_are_spelled_as_java_spells_them(void **unused) {
 static void writers_refuse_what_java_refuses(void **unused) {
   (void)unused;
   static const struct {
-    const pm_format_writer *writer;
+    const char *format;
     const char *compression;
     const char *columns;
     const char *named;
   } cases[] = {
-      {&pm_avro_writer, "lz4", "ROW<a INT>", "'lz4'"},
-      {&pm_avro_writer, "zstd", "ROW<a ARRAY<TIMESTAMP(7)>>", "TIMESTAMP(7)"},
-      {&pm_avro_writer, "zstd", "ROW<a TIME(4)>", "TIME(4)"},
-      {&pm_avro_writer, "zstd", "ROW<a VARIANT>", "VARIANT"},
-      {&pm_avro_writer, "zstd", "ROW<a MULTISET<INT>>", "MULTISET"},
-      {&pm_avro_writer, "zstd", "ROW<`a b` INT>", "'a b'"},
-      {&pm_avro_writer, "zstd", "ROW<a ROW<b ROW<c INT>>, a_b ROW<c INT>>", "record_a_b"},
-      {&pm_mosaic_writer, "none", "ROW<a INT>", "'none'"},
-      {&pm_mosaic_writer, "zstd", "ROW<a ARRAY<ROW<b INT>>>", "ROW"},
-      {&pm_mosaic_writer, "zstd", "ROW<a MULTISET<INT>>", "MULTISET"},
-      {&pm_mosaic_writer, "zstd", "ROW<a TIMESTAMP(0)>", "TIMESTAMP(0)"},
+      {"avro", "lz4", "ROW<a INT>", "'lz4'"},
+      {"avro", "zstd", "ROW<a ARRAY<TIMESTAMP(7)>>", "TIMESTAMP(7)"},
+      {"avro", "zstd", "ROW<a TIME(4)>", "TIME(4)"},
+      {"avro", "zstd", "ROW<a VARIANT>", "VARIANT"},
+      {"avro", "zstd", "ROW<a MULTISET<INT>>", "MULTISET"},
+      {"avro", "zstd", "ROW<`a b` INT>", "'a b'"},
+      {"avro", "zstd", "ROW<a ROW<b ROW<c INT>>, a_b ROW<c INT>>", "record_a_b"},
+      {"mosaic", "none", "ROW<a INT>", "'none'"},
+      {"mosaic", "zstd", "ROW<a ARRAY<ROW<b INT>>>", "ROW"},
+      {"mosaic", "zstd", "ROW<a MULTISET<INT>>", "MULTISET"},
+      {"mosaic", "zstd", "ROW<a TIMESTAMP(0)>", "TIMESTAMP(0)"},
   };
   for (size_t i = 0; i < PM_COUNT(cases); i++) {
     const pm_target target = {NULL, type_of(cases[i].columns), cases[i].compression, NULL};
     pm_file_writer *writer;
-    assert_int_equal(cases[i].writer->open(&writer, &target, &err), PAIMON_UNSUPPORTED);
+    assert_int_equal(pm_format_named(cases[i].format)->writer->open(&writer, &target, &err),
+                     PAIMON_UNSUPPORTED);
     assert_non_null(strstr(err.message, cases[i].named));
   }
 }

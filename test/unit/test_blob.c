@@ -2,8 +2,6 @@
 #include <stdarg.h>
 #include <zlib.h>
 
-#include "engine/format/blob.h"
-
 #include <cmocka.h>
 
 #include "test/unit/check.h"
@@ -18,13 +16,13 @@ static paimon_status read_blobs(paimon_vector **out, const pm_buffer *bytes,
   pm_group_reader *reader = NULL;
   paimon_status status;
   *out = NULL;
-  PM_STEP(pm_blob_format.read_footer(&footer, source.file, &err));
+  PM_STEP(pm_format_named("blob")->read_footer(&footer, source.file, &err));
   source.footer = footer;
-  PM_STEP(pm_blob_format.open_group(&reader, &source, 0, &err));
+  PM_STEP(pm_format_named("blob")->open_group(&reader, &source, 0, &err));
   const pm_window window = {0, pm_footer_rows(footer), picks, count};
-  PM_STEP(pm_blob_format.read_column(out, reader, 0, &window, &err));
+  PM_STEP(pm_format_named("blob")->read_column(out, reader, 0, &window, &err));
 done:
-  pm_blob_format.close_group(reader);
+  pm_format_named("blob")->close_group(reader);
   pm_release(footer);
   pm_release(source.file);
   return status;
@@ -102,13 +100,13 @@ static void large_values_make_groups_and_stand_ins_read_as_null(void **state) {
   pm_buffer bytes = file_with_sizes(sizes, PM_COUNT(sizes));
   pm_file *file = file_of(&bytes);
   pm_footer *footer;
-  OK(pm_blob_format.read_footer(&footer, file, &err));
+  OK(pm_format_named("blob")->read_footer(&footer, file, &err));
   assert_int_equal(footer->group_count, 2);
   assert_int_equal(footer->group_starts[1], 4);
   paimon_vector *values;
   OK(read_blobs(&values, &bytes, &pm_type_bytes, NULL, 0));
   for (size_t row = 0; row < PM_COUNT(sizes); row++) {
-    assert_int_equal(pm_blob_defers(footer, row), sizes[row] == -2);
+    assert_int_equal(pm_format_named("blob")->is_placeholder(footer, row), sizes[row] == -2);
     assert_int_equal(pm_vector_is_null(values, row), sizes[row] < 0);
     assert_int_equal(pm_vector_bytes(values, row).size, PM_MAX(sizes[row], 0));
   }

@@ -7,8 +7,6 @@
 #include <cmocka.h>
 
 #include "engine/data/type/type_text.h"
-#include "engine/format/format.h"
-#include "engine/format/writer.h"
 #include "test/unit/check.h"
 #include "test/unit/files.h"
 
@@ -111,17 +109,17 @@ static paimon_status write_rows(pm_buffer *out, const paimon_type *type, const p
   const pm_options options = {settings, PM_COUNT(settings)};
   const pm_target target = {&sink.sink, type, compression, &options};
   pm_file_writer *writer;
-  paimon_status status = pm_orc_writer.open(&writer, &target, &err);
+  paimon_status status = pm_format_named("orc")->writer->open(&writer, &target, &err);
   for (size_t at = 0; status == PAIMON_OK && at < rows->length; at += 777) {
     paimon_vector *slice;
     OK(pm_vector_slice(&slice, rows, at, PM_MIN(rows->length - at, (size_t)777), &err));
-    status = pm_orc_writer.write(writer, slice, &err);
+    status = pm_format_named("orc")->writer->write(writer, slice, &err);
     pm_release(slice);
   }
   if (status == PAIMON_OK) {
-    status = pm_orc_writer.finish(writer, &err);
+    status = pm_format_named("orc")->writer->finish(writer, &err);
   }
-  pm_orc_writer.free(writer);
+  pm_format_named("orc")->writer->free(writer);
   *out = sink.bytes;
   return status;
 }
@@ -146,7 +144,7 @@ static void assert_window(pm_group_reader *reader, const pm_window *window,
                           const paimon_vector *rows) {
   for (size_t column = 0; column < rows->child_count; column++) {
     paimon_vector *found;
-    OK(pm_orc_format.read_column(&found, reader, column, window, &err));
+    OK(pm_format_named("orc")->read_column(&found, reader, column, window, &err));
     assert_int_equal(found->length, window->picks != NULL ? window->pick_count : window->count);
     for (size_t i = 0; i < found->length; i++) {
       const size_t row = (size_t)window->start + (window->picks != NULL ? window->picks[i] : i);
@@ -164,14 +162,14 @@ static void assert_rows(const pm_source *source, const paimon_vector *rows, uint
   assert_int_equal(pm_footer_rows(source->footer), rows->length);
   for (size_t group = 0; group < source->footer->group_count; group++) {
     pm_group_reader *reader;
-    OK(pm_orc_format.open_group(&reader, source, group, &err));
+    OK(pm_format_named("orc")->open_group(&reader, source, group, &err));
     for (int64_t at = starts[group] + (int64_t)below(gap); at < starts[group + 1];) {
       const size_t count = PM_MIN((size_t)(starts[group + 1] - at), (size_t)600);
       const uint32_t picks[] = {(uint32_t)count / 2};
       assert_window(reader, &(pm_window){at, count, below(gap) % 2 ? picks : NULL, 1}, rows);
       at += (int64_t)(count + below(gap));
     }
-    pm_orc_format.close_group(reader);
+    pm_format_named("orc")->close_group(reader);
   }
 }
 
@@ -217,7 +215,7 @@ static bool keeps_row(const pm_source *source, size_t column, pm_value value, in
   }
   pm_ranges rows = {0};
   pm_ranges_add(&rows, row, row + 1);
-  OK(pm_orc_format.prune(&rows, source, group, predicate, &err));
+  OK(pm_format_named("orc")->prune(&rows, source, group, predicate, &err));
   const bool kept = pm_ranges_count(&rows) > 0;
   pm_ranges_release(&rows);
   return kept;
@@ -300,21 +298,21 @@ static void what_cannot_be_written_is_refused(void **state) {
 static paimon_status read_damaged(const pm_buffer *bytes, const paimon_type *type) {
   pm_file *file = file_of(bytes);
   pm_footer *footer;
-  paimon_status status = pm_footer_load(&footer, file, &pm_orc_format, NULL, &err);
+  paimon_status status = pm_footer_load(&footer, file, pm_format_named("orc"), NULL, &err);
   const pm_source source = {.file = file, .footer = footer, .columns = type};
   for (size_t group = 0; status == PAIMON_OK && group < footer->group_count; group++) {
     const int64_t *starts = footer->group_starts + group;
     const int64_t start = PM_MAX(starts[0], starts[1] - 100 - (int64_t)below(400));
     const pm_window window = {.start = start, .count = (size_t)(starts[1] - start)};
     pm_group_reader *reader;
-    OK(pm_orc_format.open_group(&reader, &source, group, &err));
+    OK(pm_format_named("orc")->open_group(&reader, &source, group, &err));
     for (size_t i = 0; status == PAIMON_OK && window.count > 0 && i < type->field_count; i++) {
       paimon_vector *found;
-      status = pm_orc_format.read_column(&found, reader, i, &window, &err);
+      status = pm_format_named("orc")->read_column(&found, reader, i, &window, &err);
       assert_true(status != PAIMON_OK || found->length == window.count);
       pm_release(found);
     }
-    pm_orc_format.close_group(reader);
+    pm_format_named("orc")->close_group(reader);
   }
   pm_release(footer);
   pm_release(file);

@@ -4,8 +4,6 @@
 #include <stdio.h>
 
 #include "engine/data/type/type_text.h"
-#include "engine/format/format.h"
-#include "engine/format/writer.h"
 #include "test/unit/check.h"
 
 #include <cmocka.h>
@@ -67,11 +65,11 @@ static pm_source written(const paimon_type *columns, const paimon_vector *batch)
   memory_sink sink = {.sink = {keep_bytes}};
   const pm_target target = {&sink.sink, columns, "zstd", &options};
   pm_file_writer *writer;
-  OK(pm_parquet_writer.open(&writer, &target, &err));
-  OK(pm_parquet_writer.write(writer, batch, &err));
-  OK(pm_parquet_writer.finish(writer, &err));
-  assert_int_equal(pm_parquet_writer.size(writer), sink.bytes.size);
-  pm_parquet_writer.free(writer);
+  OK(pm_format_named("parquet")->writer->open(&writer, &target, &err));
+  OK(pm_format_named("parquet")->writer->write(writer, batch, &err));
+  OK(pm_format_named("parquet")->writer->finish(writer, &err));
+  assert_int_equal(pm_format_named("parquet")->writer->size(writer), sink.bytes.size);
+  pm_format_named("parquet")->writer->free(writer);
 
   pm_source source = {.columns = columns};
   pm_footer *footer;
@@ -104,7 +102,7 @@ static void check_window(pm_group_reader *reader, const paimon_vector *batch, si
   }
   window.picks = one_in == 1 ? NULL : picks;
   paimon_vector *found;
-  OK(pm_parquet_format.read_column(&found, reader, column, &window, &err));
+  OK(pm_format_named("parquet")->read_column(&found, reader, column, &window, &err));
   assert_int_equal(found->length, window.pick_count);
   for (size_t i = 0; i < found->length; i++) {
     assert_int_equal(
@@ -129,7 +127,7 @@ static void any_windows_give_the_written_rows(void **state) {
     for (size_t group = 0; group < source.footer->group_count; group++) {
       const int64_t end = source.footer->group_starts[group + 1];
       pm_group_reader *reader;
-      OK(pm_parquet_format.open_group(&reader, &source, group, &err));
+      OK(pm_format_named("parquet")->open_group(&reader, &source, group, &err));
       pm_window window = {.start = source.footer->group_starts[group]};
       for (; window.start < end; window.start += (int64_t)window.count) {
         window.count = 1 + below((uint32_t)PM_MIN(end - window.start, pass % 2 ? 1000 : 150));
@@ -137,7 +135,7 @@ static void any_windows_give_the_written_rows(void **state) {
           check_window(reader, batch, column, window);
         }
       }
-      pm_parquet_format.close_group(reader);
+      pm_format_named("parquet")->close_group(reader);
     }
   }
   release(&source, batch);
@@ -147,9 +145,10 @@ static paimon_status read_first_column(paimon_vector **out, pm_source *source, c
   const pm_window window = {.count = (size_t)source->footer->group_starts[1]};
   pm_group_reader *reader;
   source->columns = type_of(as);
-  OK(pm_parquet_format.open_group(&reader, source, 0, &err));
-  const paimon_status status = pm_parquet_format.read_column(out, reader, 0, &window, &err);
-  pm_parquet_format.close_group(reader);
+  OK(pm_format_named("parquet")->open_group(&reader, source, 0, &err));
+  const paimon_status status =
+      pm_format_named("parquet")->read_column(out, reader, 0, &window, &err);
+  pm_format_named("parquet")->close_group(reader);
   return status;
 }
 
@@ -176,7 +175,7 @@ static void values_and_bounds_round_down_to_the_wanted_unit(void **state) {
     pm_ranges rows = {0};
     pm_ranges_add(&rows, 0, 2);
     OK(pm_predicate_leaf(&predicate, &arena, &leaf, &err));
-    OK(pm_parquet_format.prune(&rows, &source, 0, predicate, &err));
+    OK(pm_format_named("parquet")->prune(&rows, &source, 0, predicate, &err));
     assert_int_equal(pm_ranges_rows(&rows), millis == -1 ? 2 : 0);
     pm_ranges_release(&rows);
   }

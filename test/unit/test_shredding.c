@@ -3,7 +3,6 @@
 #include <stdarg.h>
 
 #include "engine/format/shredding/shredding.h"
-#include "engine/format/writer.h"
 
 #include <cmocka.h>
 
@@ -98,10 +97,10 @@ static const char *reread(const char *stored, const char *rows, const char *want
   pm_file_writer *writer;
   OK(pm_batch_new(&batch, 1, values->length, &err));
   batch->children[0] = values;
-  OK(pm_parquet_writer.open(&writer, &target, &err));
-  OK(pm_parquet_writer.write(writer, batch, &err));
-  OK(pm_parquet_writer.finish(writer, &err));
-  pm_parquet_writer.free(writer);
+  OK(pm_format_named("parquet")->writer->open(&writer, &target, &err));
+  OK(pm_format_named("parquet")->writer->write(writer, batch, &err));
+  OK(pm_format_named("parquet")->writer->finish(writer, &err));
+  pm_format_named("parquet")->writer->free(writer);
   pm_release(batch);
   return read_column(sink.bytes, "v", wanted);
 }

@@ -260,7 +260,6 @@ paimon_status pm_avro_read_footer(pm_footer **out, pm_file *file, paimon_error *
   *out = NULL;
   pm_avro_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);
-  footer->base.format = &pm_avro_format;
   walker w = {.file = file};
   paimon_status status;
   PM_STEP(read_header(footer, &w, err));

@@ -40,3 +40,6 @@ paimon_status pm_avro_unpack(pm_buffer *out, pm_codec_state *state, pm_codec cod
 /* Appends the stored form of encoded rows. */
 paimon_status pm_avro_pack(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,
                            pm_slice rows, paimon_error *err);
+
+/* The format's table in reader.c points to this, which writer.c defines. */
+extern const pm_format_writer pm_avro_writer;

@@ -4,21 +4,6 @@
 
 #include "engine/format/avro/container.h"
 
-typedef struct pm_avro_prefilter {
-  const char *field; /* At the top, and of bytes. */
-  paimon_status (*test)(bool *wanted, pm_slice value, void *context, paimon_error *err);
-  void *context;
-} pm_avro_prefilter;
-
-/* As pm_source_visit, for an Avro file, but leaves out rows that fail the test; one that is stored
- * in an unusual way stays untested. Before a visit, `numbers` gains an int64 for each of its rows.
- */
-paimon_status pm_avro_prefilter_rows(const pm_source *source, const pm_avro_prefilter *sieve,
-                                     pm_buffer *numbers, pm_batch_visitor visit, void *context,
-                                     paimon_error *err);
-
-/* ---- For the reader ---- */
-
 enum { PM_AVRO_LONGEST_ROUTE = 128 };
 
 /* A schema flattened into the moves that pass over one row. */

@@ -174,7 +174,7 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
 }
 
 typedef struct sifting {
-  const pm_avro_prefilter *sieve;
+  const pm_row_prefilter *sieve;
   pm_avro_route route;
   pm_buffer *numbers;
   paimon_vector *batch; /* NULL between visits. */
@@ -227,9 +227,9 @@ done:
   return status;
 }
 
-paimon_status pm_avro_prefilter_rows(const pm_source *source, const pm_avro_prefilter *sieve,
-                                     pm_buffer *numbers, pm_batch_visitor visit, void *context,
-                                     paimon_error *err) {
+static paimon_status visit_prefiltered(const pm_source *source, const pm_row_prefilter *sieve,
+                                       pm_buffer *numbers, pm_batch_visitor visit, void *context,
+                                       paimon_error *err) {
   sifting s = {.sieve = sieve, .numbers = numbers};
   pm_avro_route_init(&s.route, (const pm_avro_footer *)source->footer, sieve->field);
   paimon_status status = PAIMON_OK;
@@ -252,13 +252,16 @@ static void locate(pm_buffer *spans, const pm_source *source, size_t group, size
 
 const pm_format pm_avro_format = {
     .name = "avro",
-    .seeks = false,
-    .footer_is_everywhere = true,
+    .title = "Avro",
+    .holds = PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS,
+    .footer_reads_whole_file = true,
+    .writer = &pm_avro_writer,
     .recognizes = recognizes,
     .read_footer = pm_avro_read_footer,
     .describe = describe,
     .open_group = open_group,
     .read_column = read_column,
     .close_group = close_group,
+    .visit_prefiltered = visit_prefiltered,
     .locate = locate,
 };

@@ -231,7 +231,6 @@ static paimon_status open_writer(pm_file_writer **out, const pm_target *target, 
 }
 
 const pm_format_writer pm_avro_writer = {
-    .name = "avro",
     .open = open_writer,
     .write = write_batch,
     .size = estimate_size,

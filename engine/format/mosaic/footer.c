@@ -210,7 +210,6 @@ paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, paimon_error
   *out = NULL;
   pm_mosaic_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);
-  footer->base.format = &pm_mosaic_format;
   footer->base.writer_merges_keys = true; /* The writers that did not are older than the format. */
   pm_buffer tail = {0};
   const paimon_status status = read_metadata(footer, &tail, file, err);

@@ -65,3 +65,6 @@ paimon_status pm_mosaic_index_parse(const pm_mosaic_group **out, pm_mosaic_schem
 /* Refuses a size that `stored_size` bytes could not decompress to. */
 paimon_status pm_mosaic_check_block(pm_codec codec, size_t stored_size, uint64_t size,
                                     paimon_error *err);
+
+/* The format's table in reader.c points to this, which writer.c defines. */
+extern const pm_format_writer pm_mosaic_writer;

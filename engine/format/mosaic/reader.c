@@ -198,7 +198,9 @@ static void locate(pm_buffer *spans, const pm_source *source, size_t group, size
 
 const pm_format pm_mosaic_format = {
     .name = "mosaic",
-    .seeks = false,
+    .title = "Mosaic",
+    .holds = PM_HOLDS_ROWS,
+    .writer = &pm_mosaic_writer,
     .recognizes = recognizes,
     .read_footer = pm_mosaic_read_footer,
     .describe = describe,

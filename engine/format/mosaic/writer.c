@@ -71,7 +71,6 @@ static paimon_status finish(pm_file_writer *writer, paimon_error *err) {
 }
 
 const pm_format_writer pm_mosaic_writer = {
-    .name = "mosaic",
     .open = open_writer,
     .write = write_batch,
     .size = estimate_size,

@@ -265,7 +265,6 @@ paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, paimon_error *e
   input.chunk_size = footer->chunk_size;
   PM_STEP(pm_within(pm_orc_read_section(&message, &input, body, err), err, "ORC footer"));
   PM_STEP(parse_footer(footer, pm_buffer_slice(&message), err));
-  footer->base.format = &pm_orc_format;
   footer->base.writer_merges_keys =
       footer->writer == PM_ORC_JAVA_WRITER || footer->writer == PM_ORC_OUR_WRITER;
   footer->base.size = sizeof *footer + footer->arena.size;

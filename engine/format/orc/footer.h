@@ -51,3 +51,6 @@ static inline pm_orc_input pm_orc_input_of(const pm_source *source) {
 
 /* As in pm_format. */
 paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
+
+/* The format's table in reader.c points to this, which writer.c defines. */
+extern const pm_format_writer pm_orc_writer;

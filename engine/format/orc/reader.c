@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
+#include "engine/format/orc/changes.h"
 #include "engine/format/orc/column.h"
 #include "engine/format/orc/locate.h"
 #include "engine/format/orc/prune.h"
@@ -186,15 +187,21 @@ static pm_slice other_name(const pm_footer *base, const pm_field *field) {
   return (pm_slice){0};
 }
 
-const pm_format pm_orc_format = {.name = "orc",
-                                 .seeks = true,
-                                 .recognizes = recognizes,
-                                 .read_footer = pm_orc_read_footer,
-                                 .describe = pm_orc_describe,
-                                 .other_name = other_name,
-                                 .prune = pm_orc_prune,
-                                 .open_group = open_group,
-                                 .read_column = read_column,
-                                 .close_group = close_group,
-                                 .locate_indexes = pm_orc_locate_indexes,
-                                 .locate = pm_orc_locate};
+const pm_format pm_orc_format = {
+    .name = "orc",
+    .title = "ORC",
+    .holds = PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS | PM_HOLDS_SHREDDED_MAPS,
+    .seeks = true,
+    .changes = &pm_orc_changes,
+    .writer = &pm_orc_writer,
+    .recognizes = recognizes,
+    .read_footer = pm_orc_read_footer,
+    .describe = pm_orc_describe,
+    .other_name = other_name,
+    .prune = pm_orc_prune,
+    .open_group = open_group,
+    .read_column = read_column,
+    .close_group = close_group,
+    .locate_indexes = pm_orc_locate_indexes,
+    .locate = pm_orc_locate,
+};

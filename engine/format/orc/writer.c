@@ -481,9 +481,11 @@ static paimon_status writer_open(pm_file_writer **out, const pm_target *target, 
   return status;
 }
 
-const pm_format_writer pm_orc_writer = {.name = "orc",
-                                        .open = writer_open,
-                                        .write = writer_write,
-                                        .size = writer_size,
-                                        .finish = writer_finish,
-                                        .free = writer_free};
+const pm_format_writer pm_orc_writer = {
+    .block_size_option = &(const pm_option_id){PM_OPT_ORC_STRIPE_SIZE},
+    .open = writer_open,
+    .write = writer_write,
+    .size = writer_size,
+    .finish = writer_finish,
+    .free = writer_free,
+};

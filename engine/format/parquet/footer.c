@@ -284,7 +284,6 @@ paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, paimon_error *er
   paimon_status status;
   PM_STEP(read_bytes(&footer->bytes, file, err));
   PM_STEP(parse_footer(footer, err));
-  footer->base.format = &pm_parquet_format;
   footer->base.writer_merges_keys =
       pq_was_created_by(footer, "parquet-mr ") || pq_was_created_by(footer, "sqlite-paimon ");
   footer->base.size = sizeof *footer + footer->arena.size + footer->bytes.capacity +

@@ -56,3 +56,6 @@ static inline const pq_footer *pq_footer_of(const pm_source *source) {
 static inline const pq_chunk *pq_chunk_of(const pq_footer *footer, size_t group, size_t leaf) {
   return &PM_ITEMS(footer->chunks, pq_chunk)[group * footer->schema.leaf_count + leaf];
 }
+
+/* The format's table in reader.c points to this, which writer.c defines. */
+extern const pm_format_writer pm_parquet_writer;

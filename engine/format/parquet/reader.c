@@ -109,15 +109,21 @@ static pm_slice other_name(const pm_footer *footer, const pm_field *field) {
   return (pm_slice){0};
 }
 
-const pm_format pm_parquet_format = {.name = "parquet",
-                                     .seeks = true,
-                                     .recognizes = recognizes,
-                                     .read_footer = pm_pq_read_footer,
-                                     .describe = describe,
-                                     .other_name = other_name,
-                                     .prune = pm_pq_prune,
-                                     .open_group = open_group,
-                                     .read_column = read_column,
-                                     .close_group = close_group,
-                                     .locate_indexes = pm_pq_locate_indexes,
-                                     .locate = pm_pq_locate};
+const pm_format pm_parquet_format = {
+    .name = "parquet",
+    .title = "Parquet",
+    .holds =
+        PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS | PM_HOLDS_SHREDDED_MAPS | PM_HOLDS_SHREDDED_VARIANTS,
+    .seeks = true,
+    .writer = &pm_parquet_writer,
+    .recognizes = recognizes,
+    .read_footer = pm_pq_read_footer,
+    .describe = describe,
+    .other_name = other_name,
+    .prune = pm_pq_prune,
+    .open_group = open_group,
+    .read_column = read_column,
+    .close_group = close_group,
+    .locate_indexes = pm_pq_locate_indexes,
+    .locate = pm_pq_locate,
+};

@@ -233,11 +233,13 @@ static paimon_status writer_finish(pm_file_writer *writer, paimon_error *err) {
   return flush(writer, err);
 }
 
-const pm_format_writer pm_parquet_writer = {.name = "parquet",
-                                            .open = writer_open,
-                                            .write = writer_write,
-                                            .size = writer_size,
-                                            .finish = writer_finish,
-                                            .free = writer_free,
-                                            .report_string_bounds = writer_report_string_bounds,
-                                            .use_helpers = writer_use_helpers};
+const pm_format_writer pm_parquet_writer = {
+    .block_size_option = &(const pm_option_id){PM_OPT_PARQUET_BLOCK_SIZE},
+    .open = writer_open,
+    .write = writer_write,
+    .size = writer_size,
+    .finish = writer_finish,
+    .free = writer_free,
+    .report_string_bounds = writer_report_string_bounds,
+    .use_helpers = writer_use_helpers,
+};

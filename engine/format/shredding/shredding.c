@@ -92,8 +92,9 @@ paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **st
       pm_type_is_string(type->fields[0].type)) {
     PM_TRY(pm_shredded_map_plan(&plan.map, stored, arena, footer, column, wanted, err));
   }
-  /* Java allows no variant in a shared-shredding map, and shreds variants in Parquet alone. */
-  if (plan.map == NULL && footer->format == &pm_parquet_format && holds_variant(type)) {
+  /* Java allows no variant in a shared-shredding map. */
+  if (plan.map == NULL && pm_format_holds(footer->format, PM_HOLDS_SHREDDED_VARIANTS) &&
+      holds_variant(type)) {
     PM_TRY(plan_column_variants(&plan, stored, arena, footer, column->name, wanted, err));
   }
   if (*stored != type) {

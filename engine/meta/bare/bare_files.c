@@ -1,6 +1,7 @@
 #include "engine/meta/bare/bare_files.h"
 
 #include "engine/data/text/parse.h"
+#include "engine/format/registry.h"
 #include "engine/meta/bare/bare_columns.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/options/option_rules.h"
@@ -260,12 +261,8 @@ paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const 
 
 static paimon_status check_format_table(const pm_store *store, paimon_error *err) {
   const pm_option_id only_values = PM_OPT_FORMAT_TABLE_PARTITION_PATH_ONLY_VALUE;
-  static const char *const formats[] = {"parquet", "orc", "avro", "mosaic"};
-  bool known = false;
-  for (size_t i = 0; i < PM_COUNT(formats); i++) {
-    known |= pm_opt_is(&store->options, PM_OPT_FILE_FORMAT, formats[i]);
-  }
-  if (!known) {
+  const pm_format *format = pm_format_named(pm_opt_text(&store->options, PM_OPT_FILE_FORMAT));
+  if (!pm_format_holds(format, PM_HOLDS_ROWS)) {
     return pm_unsupported(err, "a format table of '%s' files is not supported",
                           pm_opt_given(&store->options, PM_OPT_FILE_FORMAT));
   }

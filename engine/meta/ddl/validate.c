@@ -2,7 +2,7 @@
 
 #include "engine/data/type/spatial.h"
 #include "engine/data/type/type_text.h"
-#include "engine/format/writer.h"
+#include "engine/format/registry.h"
 #include "engine/meta/bucket.h"
 #include "engine/meta/ddl/column_options.h"
 
@@ -254,16 +254,17 @@ static paimon_status discard(pm_sink *sink, pm_slice bytes, paimon_error *err) {
 static paimon_status try_format(const char *name, const pm_target *target, bool shreds,
                                 paimon_error *err) {
   static const char *shredding_codecs[] = {"none", "lz4", "zstd"};
-  const pm_format_writer *format;
-  PM_TRY(pm_format_writer_named(&format, name, err));
+  const pm_format *format;
+  PM_TRY(pm_format_for_writing(&format, name, err));
   const pm_names codecs = {shredding_codecs, PM_COUNT(shredding_codecs)};
-  if (shreds && ((format != &pm_parquet_writer && format != &pm_orc_writer) ||
+  if (shreds && (!pm_format_holds(format, PM_HOLDS_SHREDDED_MAPS) ||
                  !pm_names_contain(&codecs, target->compression))) {
-    return pm_invalid(err, "shared-shredding needs Parquet or ORC, with zstd, lz4 or none");
+    return pm_invalid(err, "shared-shredding needs %s, with zstd, lz4 or none",
+                      pm_format_titles(PM_HOLDS_SHREDDED_MAPS).text);
   }
   pm_file_writer *writer = NULL;
-  const paimon_status status = format->open(&writer, target, err);
-  format->free(writer);
+  const paimon_status status = format->writer->open(&writer, target, err);
+  format->writer->free(writer);
   return status;
 }
 

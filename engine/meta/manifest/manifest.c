@@ -4,7 +4,6 @@
 
 #include "engine/base/map.h"
 #include "engine/data/type/type_text.h"
-#include "engine/format/avro/prefilter.h"
 #include "engine/meta/manifest/unknown_fields.h"
 
 #define STATS                                                                                    \
@@ -353,10 +352,10 @@ static paimon_status decode_file(pm_manifest **out, pm_file *file, pm_manifest_k
   PM_STEP(job.columns == NULL ? pm_no_memory(err) : pm_manifest_new(&job.manifest, err));
   PM_STEP(pm_footer_load(&footer, file, NULL, NULL, err));
   const pm_source source = {.file = file, .footer = footer, .columns = job.columns};
-  if (sieve != NULL && footer->format == &pm_avro_format) {
-    const pm_avro_prefilter rows = {"_PARTITION", test_partition, &job};
-    PM_STEP(
-        pm_avro_prefilter_rows(&source, &rows, &job.manifest->numbers, decode_batch, &job, err));
+  if (sieve != NULL && footer->format->visit_prefiltered != NULL) {
+    const pm_row_prefilter rows = {"_PARTITION", test_partition, &job};
+    PM_STEP(footer->format->visit_prefiltered(&source, &rows, &job.manifest->numbers, decode_batch,
+                                              &job, err));
     job.manifest->left_out = (size_t)pm_footer_rows(footer) - job.manifest->count;
   } else {
     PM_STEP(pm_source_visit(&source, decode_batch, &job, err));

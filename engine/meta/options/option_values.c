@@ -1,5 +1,6 @@
 /* Which options a schema may hold, and how their values are spelled. */
 #include "engine/data/text/java_parse.h"
+#include "engine/format/registry.h"
 #include "engine/meta/options/option_rules.h"
 
 static bool ends_with(const char *text, const char *end) {
@@ -84,6 +85,10 @@ paimon_status pm_option_check_storable(const paimon_option *option, bool deliber
     return pm_invalid(err, "option '%s' is for opening a table, and cannot be stored in one", key);
   }
   const char *choices = spec->storable != NULL ? spec->storable : spec->words;
+  const pm_format_list manifest_formats = pm_format_names(PM_HOLDS_MANIFESTS);
+  if (id == PM_OPT_MANIFEST_FORMAT) {
+    choices = manifest_formats.text;
+  }
   if (choices != NULL && !pm_is_among(pm_slice_of(option->value), choices)) {
     return pm_invalid(err, "option '%s' cannot be '%s'; the choices are: %s", key, option->value,
                       choices);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "engine/format/blob.h"
+#include "engine/format/registry.h"
 #include "engine/meta/manifest/written_columns.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/read/file/file_stream.h"
@@ -172,13 +172,18 @@ static const paimon_vector *column_of(const part *p, size_t slot) {
   return p->feed.batch->children[pm_read_position(&p->read, slot)];
 }
 
+static bool is_placeholder(const part *p, int64_t row_id) {
+  const pm_footer *footer = p->is_blob ? p->open->source.footer : NULL;
+  return footer != NULL && pm_format_holds(footer->format, PM_HOLDS_BLOBS) &&
+         footer->format->is_placeholder(footer, row_id - p->first);
+}
+
 static paimon_status resolve_blobs(paimon_vector *column, const columns_stream *s, size_t position,
                                    const part *newest, size_t count, paimon_error *err) {
   const size_t slot = s->read->slots[position];
   for (size_t i = 0; i < count; i++) {
     const part *p = newest;
-    while (p != NULL && p->is_blob &&
-           pm_blob_defers(p->open->source.footer, s->next + (int64_t)i - p->first)) {
+    while (p != NULL && is_placeholder(p, s->next + (int64_t)i)) {
       p = supplier(s, position, p + 1);
     }
     PM_TRY(p == NULL
@@ -264,8 +269,9 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
   const pm_store *store = s->read->store;
   const pm_data_file *file = &live->entry->file;
   const char *extension = pm_path_extension(file->name);
+  const pm_format *format = pm_format_of_file(file->name);
   /* A video file stands where a blob file would. We cannot open one, so its column is refused. */
-  const bool is_blob = strcmp(extension, "blob") == 0 || strcmp(extension, "video") == 0;
+  const bool is_blob = pm_format_holds(format, PM_HOLDS_BLOBS) || strcmp(extension, "video") == 0;
   part *p = &s->parts[s->part_count++];
   *p = (part){.file = {.entry = live->entry, .ordinal = live->ordinal},
               .original = live,
@@ -275,7 +281,7 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
               .is_ordinary = !is_blob && strstr(file->name, ".vector.") == NULL};
   /* Even if none of its columns is wanted: were a new kind of file taken for an ordinary one, the
    * deletion vector might be looked for under the wrong name. */
-  if (p->is_ordinary && pm_format_named(extension) == NULL) {
+  if (p->is_ordinary && format == NULL) {
     return pm_unsupported(err, "the file format '%s' is not supported", extension);
   }
   s->end = PM_MAX(s->end, p->end);

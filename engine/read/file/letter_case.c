@@ -1,7 +1,6 @@
 #include "engine/read/file/letter_case.h"
 
 #include "engine/data/text/java_string.h"
-#include "engine/format/blob.h"
 
 typedef struct matcher {
   pm_arena *arena;  /* For the result. */
@@ -116,7 +115,8 @@ paimon_status pm_match_letter_case(pm_file_columns *columns, pm_arena *arena,
   const pm_store *store = columns->read->store;
   bool sensitive;
   PM_TRY(pm_opt_flag(&sensitive, &store->options, PM_OPT_CASE_SENSITIVE, err));
-  if (sensitive || footer->format == &pm_blob_format) { /* A blob file names no column. */
+  if (sensitive ||
+      pm_format_holds(footer->format, PM_HOLDS_BLOBS)) { /* A blob file names no column. */
     return PAIMON_OK;
   }
   const pm_schema *written_with;

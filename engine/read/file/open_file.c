@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "engine/format/blob.h"
+#include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/read/file/letter_case.h"
@@ -67,12 +67,15 @@ static paimon_status load_deletions(pm_open_file *open, const pm_store *store,
   return pm_file_deletions(&open->only, store, &twin, err);
 }
 
-/* Java indexes the value that it was given, which ORC may then change. */
+/* Drops a filter's leaf if the file's format may have changed the values that it asks for. Java
+ * indexes the values before they are changed, so the index cannot answer for that leaf. */
 static paimon_status drop_changed(const pm_predicate **out, pm_arena *arena,
                                   const pm_predicate *leaf, void *context, paimon_error *err) {
   (void)arena, (void)err;
-  const paimon_type *stored = context;
-  *out = pm_orc_keeps_values(&leaf->leaf, stored->fields[leaf->leaf.column].type) ? leaf : NULL;
+  const pm_file_columns *columns = context;
+  const pm_format *format = pm_format_of_file(columns->file->entry->file.name);
+  const paimon_type *type = columns->stored.fields[leaf->leaf.column].type;
+  *out = pm_format_keeps_values(format, &leaf->leaf, type) ? leaf : NULL;
   return PAIMON_OK;
 }
 
@@ -81,9 +84,9 @@ static paimon_status narrow_by_index(pm_open_file *open, paimon_error *err) {
   const pm_entry *entry = open->columns.file->entry;
   const pm_data_file *file = &entry->file;
   const pm_predicate *filter = store->settings.file_indexes ? open->columns.stored_filter : NULL;
-  if (strcmp(pm_path_extension(file->name), "orc") == 0) {
-    PM_TRY(pm_predicate_rewrite(&filter, &open->arena, filter, drop_changed, &open->columns.stored,
-                                err));
+  const pm_format *format = pm_format_of_file(file->name);
+  if (format != NULL && format->changes != NULL) {
+    PM_TRY(pm_predicate_rewrite(&filter, &open->arena, filter, drop_changed, &open->columns, err));
   }
   if (filter == NULL) {
     return PAIMON_OK;
@@ -109,12 +112,12 @@ static paimon_status narrow_by_index(pm_open_file *open, paimon_error *err) {
 
 static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
   const pm_data_file *file = &open->columns.file->entry->file;
-  const char *extension = pm_path_extension(file->name);
   const pm_format *format = NULL;
   if (open->columns.read->store->listing == NULL) {
-    format = strcmp(extension, "blob") == 0 ? &pm_blob_format : pm_format_named(extension);
+    format = pm_format_of_file(file->name);
     if (format == NULL) {
-      return pm_unsupported(err, "the file format '%s' is not supported", extension);
+      return pm_unsupported(err, "the file format '%s' is not supported",
+                            pm_path_extension(file->name));
     }
   }
   pm_footer *footer;

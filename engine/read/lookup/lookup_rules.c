@@ -1,6 +1,6 @@
 #include "engine/read/lookup/lookup_rules.h"
 
-#include "engine/meta/paths/paths.h"
+#include "engine/format/registry.h"
 
 const pm_value *pm_fixed_value(const pm_predicate *filter, size_t column) {
   const pm_leaf *leaf = pm_predicate_required(filter, column);
@@ -22,13 +22,13 @@ bool pm_has_plain_key(const pm_store *store) {
 
 bool pm_file_keeps_keys(const pm_store *store, const pm_data_file *file) {
   const paimon_type *key = store->schema->key_row;
-  bool kept = true;
-  for (size_t i = 0; kept && i < key->field_count; i++) {
-    const paimon_type *type = key->fields[i].type;
-    kept = type->kind != PAIMON_CHAR && !pm_type_is_timestamp(type) &&
-           (type->kind != PAIMON_VARCHAR || type->precision == PM_UNBOUNDED);
+  const pm_format *format = pm_format_of_file(file->name);
+  for (size_t i = 0; i < key->field_count; i++) {
+    if (pm_format_may_change(format, key->fields[i].type)) {
+      return false;
+    }
   }
-  return kept || strcmp(pm_path_extension(file->name), "orc") != 0;
+  return true;
 }
 
 bool pm_newest_wins(const pm_merging *merging) {

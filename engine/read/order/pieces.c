@@ -1,7 +1,7 @@
 #include "engine/read/order/pieces.h"
 
+#include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
-#include "engine/meta/paths/paths.h"
 #include "engine/read/read_builder.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
@@ -96,7 +96,7 @@ static paimon_status choose_way(pm_ordered_piece *piece, const planner *p, paimo
 static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file, bool last,
                       size_t k) {
   const pm_schema *schema = p->store->schema;
-  const bool orc = strcmp(pm_path_extension(file->name), "orc") == 0;
+  const pm_format *format = pm_format_of_file(file->name);
   for (size_t i = 0; i <= k; i++) {
     const paimon_type *type = schema->key_row->fields[i].type;
     const pm_value *fixed = fixed_value(p, schema->key.items[i]);
@@ -105,7 +105,7 @@ static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file,
       return false;
     }
     const pm_leaf point = {0, type->layout, &(pm_interval){*out, *out, false}, 1, false, false};
-    if (orc && !out->null && !pm_orc_keeps_values(&point, type)) {
+    if (!out->null && !pm_format_keeps_values(format, &point, type)) {
       return false;
     }
   }

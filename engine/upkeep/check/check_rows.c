@@ -1,6 +1,7 @@
 /* The rows of one data file against its manifest entry. */
 #include <inttypes.h>
 
+#include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/bucket.h"
 #include "engine/meta/paths/paths.h"
@@ -35,15 +36,15 @@ typedef struct inspection {
   int64_t out_of_bounds;
 } inspection;
 
-/* Whether these columns read as they were when the file was written. ORC trims and cuts text. */
+/* Whether these columns read as they were when the file was written. A format may cut text. */
 static bool reads_as_written(const inspection *n, const pm_schema *old, const pm_columns *columns) {
-  const bool orc = strcmp(pm_path_extension(n->entry->file.name), "orc") == 0;
+  const pm_format *format = pm_format_of_file(n->entry->file.name);
   for (size_t i = 0; i < columns->count; i++) {
     const pm_field *field = &n->schema->row->fields[columns->items[i]];
     const paimon_type *type = field->type;
     const size_t was = pm_type_find_id(old->row, field->id, columns->items[i]);
-    const bool bounded = pm_type_is_string(type) && type->precision != PM_UNBOUNDED;
-    if (was == PM_ABSENT || pm_type_is_nested(type) || (orc && bounded) ||
+    const bool may_be_cut = pm_type_is_string(type) && pm_format_may_change(format, type);
+    if (was == PM_ABSENT || pm_type_is_nested(type) || may_be_cut ||
         !pm_type_equal(old->row->fields[was].type, type)) {
       return false;
     }

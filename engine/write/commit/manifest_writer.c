@@ -1,6 +1,7 @@
 #include "engine/write/commit/manifest_writer.h"
 
 #include "engine/base/unique.h"
+#include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/manifest/unknown_fields.h"
 #include "engine/meta/paths/paths.h"
@@ -200,8 +201,8 @@ static paimon_status open_file(pm_encoded_file *file, const char **name, pm_chan
                                const pm_store *store, pm_manifest_kind kind, paimon_error *err) {
   const char *format_name = pm_opt_text(&store->options, PM_OPT_MANIFEST_FORMAT);
   const char *compression = pm_opt_text(&store->options, PM_OPT_MANIFEST_COMPRESSION);
-  const pm_format_writer *format;
-  PM_TRY(pm_format_writer_named(&format, format_name, err));
+  const pm_format *format;
+  PM_TRY(pm_format_for_writing(&format, format_name, err));
   const pm_target target = {.columns = pm_manifest_columns(&owner->arena, kind),
                             .compression = compression};
   const char *path = pm_arena_format(&owner->arena, "%s/manifest/%s-%s-0", store->path,
@@ -209,7 +210,7 @@ static paimon_status open_file(pm_encoded_file *file, const char **name, pm_chan
   PM_ALLOCATED(target.columns);
   PM_ALLOCATED(path);
   *name = strrchr(path, '/') + 1;
-  return pm_encoded_file_open(file, owner, store, path, format, target, err);
+  return pm_encoded_file_open(file, owner, store, path, format->writer, target, err);
 }
 
 /* Writes lines until the file has `limit` bytes, and lowers `*count` to their number. */

@@ -39,15 +39,9 @@ struct pm_data_writer {
 };
 
 static paimon_status limit_blocks(pm_data_writer *w, paimon_error *err) {
-  static const pm_option_id sizes[] = {PM_OPT_FILE_BLOCK_SIZE, PM_OPT_PARQUET_BLOCK_SIZE,
-                                       PM_OPT_ORC_STRIPE_SIZE};
   enum { LEAST = 64 << 10 };
-  bool wanted = w->target.block_bytes > 0;
   w->options = w->target.store->options;
-  for (size_t i = 0; i < PM_COUNT(sizes); i++) {
-    wanted = wanted && pm_opt_given(&w->options, sizes[i]) == NULL;
-  }
-  if (!wanted) {
+  if (w->target.block_bytes <= 0 || pm_options_set_block_size(&w->options)) {
     return PAIMON_OK;
   }
   const paimon_option size = {
@@ -115,7 +109,7 @@ static paimon_status hear_bounds(void *context, size_t column, const pm_slice bo
 }
 
 static paimon_status open_file(pm_data_writer *w, const char *path, paimon_error *err) {
-  const pm_format_writer *format = w->layout.format;
+  const pm_format_writer *format = w->layout.format->writer;
   const pm_target target = {NULL, w->layout.columns, w->layout.compression, &w->options};
   PM_TRY(pm_encoded_file_open(&w->file, w->changes, w->target.store, path, format, target, err));
   if (format->use_helpers != NULL) {
@@ -156,7 +150,7 @@ static paimon_status observe(pm_data_writer *w, const paimon_vector *batch, paim
   const size_t width = w->schema->row->field_count;
   for (size_t c = 0; c < width; c++) {
     const bool reported = batch->children[c]->layout == PAIMON_LAYOUT_BYTES &&
-                          w->layout.format->report_string_bounds != NULL;
+                          w->layout.format->writer->report_string_bounds != NULL;
     PM_TRY(pm_column_stats_add(&w->stats[c], batch->children[c],
                                w->layout.wants_bounds[c] && !reported, err));
   }
@@ -189,7 +183,7 @@ static paimon_status write_step(pm_data_writer *w, const paimon_vector *batch, s
     stored->children[i] = pm_retain(part->children[w->layout.sources[i]]);
   }
   PM_STEP(observe(w, part, err));
-  PM_STEP(w->layout.format->write(w->file.writer, stored, err));
+  PM_STEP(w->layout.format->writer->write(w->file.writer, stored, err));
 
 done:
   pm_release(stored);
@@ -208,7 +202,7 @@ paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *
     }
     PM_TRY(write_step(writer, batch, start, count, err));
     if (writer->rows == layout->target_rows ||
-        layout->format->size(writer->file.writer) >= (uint64_t)layout->target_bytes) {
+        layout->format->writer->size(writer->file.writer) >= (uint64_t)layout->target_bytes) {
       PM_TRY(pm_data_writer_finish(writer, err));
     }
   }

@@ -75,7 +75,7 @@ static paimon_status choose_format(pm_file_layout *l, pm_arena *arena, const pm_
   const char *format;
   PM_TRY(level_option(&format, arena, target, format_setting, err));
   PM_TRY(level_option(&l->compression, arena, target, compression_setting, err));
-  PM_TRY(pm_format_writer_named(&l->format, format, err));
+  PM_TRY(pm_format_for_writing(&l->format, format, err));
   l->target_bytes = (pm_store_has_key(target->store) ? 128 : 256) << 20;
   PM_TRY(pm_opt_number(&l->target_bytes, options, PM_OPT_TARGET_FILE_SIZE, err));
   PM_TRY(pm_opt_number(&l->target_rows, options, PM_OPT_TARGET_FILE_ROW_NUM, err));
@@ -134,11 +134,11 @@ static paimon_status lay_out_columns(pm_file_layout *l, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* ORC pads and trims a CHAR, so what is read back may lie outside the bounds of what was written.
- */
+/* A format that pads or trims a CHAR may give back values outside the bounds of those written. */
 static int32_t mode_for(const pm_file_layout *l, const paimon_type *type, int32_t mode) {
-  return type->kind == PAIMON_CHAR && l->format == &pm_orc_writer ? PM_MIN(mode, PM_STATS_COUNTS)
-                                                                  : mode;
+  return type->kind == PAIMON_CHAR && pm_format_may_change(l->format, type)
+             ? PM_MIN(mode, PM_STATS_COUNTS)
+             : mode;
 }
 
 static paimon_status choose_value_stats(pm_file_layout *l, pm_arena *arena,

@@ -1,11 +1,11 @@
 /* What the options make of the data files of one level: their format, columns and statistics. */
 #pragma once
 
-#include "engine/format/writer.h"
+#include "engine/format/registry.h"
 #include "engine/write/files/data_writer.h"
 
 typedef struct pm_file_layout {
-  const pm_format_writer *format;
+  const pm_format *format;
   const char *compression;
   const char *prefix; /* Of file names. */
   const char *suffix;
