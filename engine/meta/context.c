@@ -19,7 +19,7 @@ static void context_clear(void *self) {
   if (context->parent == NULL) {
     pm_cache_free(context->cache);
   }
-  pm_release(context->attachment);
+  pm_release(context->catalog_table);
   pm_release(context->parent);
   pm_release(context->storage);
   pm_release(context->budget);
@@ -51,11 +51,13 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
 }
 
 paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
-                                pm_credential_source *vendor, paimon_error *err) {
+                                const struct pm_catalog_table *table,
+                                pm_credential_source *credentials, paimon_error *err) {
   *out = NULL;
   paimon_context *context = pm_object_new(sizeof *context, context_clear);
   PM_ALLOCATED(context);
   context->parent = pm_retain(parent);
+  context->catalog_table = pm_retain(table);
   context->id = parent->id;
   context->cache = parent->cache;
   context->budget = pm_retain(parent->budget);
@@ -65,7 +67,8 @@ paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
   context->disk_limit = parent->disk_limit;
   context->memory = parent->memory;
   context->cache_limit = parent->cache_limit;
-  const paimon_status status = pm_storage_derive(&context->storage, parent->storage, vendor, err);
+  const paimon_status status =
+      pm_storage_derive(&context->storage, parent->storage, credentials, err);
   *out = status == PAIMON_OK ? pm_retain(context) : NULL;
   pm_release(context);
   return status;

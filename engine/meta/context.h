@@ -13,8 +13,8 @@ struct paimon_context {
   pm_uuid id;             /* A derived context has that of its parent. */
   pm_cache *cache;
   pm_storage *storage;
-  paimon_budget *budget;  /* Its limit is `memory`. A derived context shares its parent's. */
-  const void *attachment; /* A shared object that lives as long as the context, or NULL. */
+  paimon_budget *budget; /* Its limit is `memory`. A derived context shares its parent's. */
+  const struct pm_catalog_table *catalog_table; /* The table that it was derived for, or NULL. */
   _Atomic int64_t threads;
   _Atomic int64_t memory;
   _Atomic int64_t cache_limit;
@@ -29,7 +29,9 @@ static inline size_t pm_context_requests(const paimon_context *context) {
   return context->threads_forbidden ? 0 : (size_t)context->requests;
 }
 
-/* A context with the cache of `parent` and a copy of its numeric settings, whose object stores are
- * reached with what `vendor` gives: see pm_storage_derive. It is cheap to make. */
+/* Makes the context for one table of a catalog service, and retains `table`. It shares the cache of
+ * `parent` and copies its numeric settings. Object stores are reached with `credentials`, or with
+ * those of `parent` if that is NULL. */
 paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
-                                pm_credential_source *vendor, paimon_error *err);
+                                const struct pm_catalog_table *table,
+                                pm_credential_source *credentials, paimon_error *err);

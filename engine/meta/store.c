@@ -3,7 +3,7 @@
 #include "engine/data/text/parse.h"
 #include "engine/meta/bare/bare_columns.h"
 #include "engine/meta/bare/bare_files.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/history/branch_listing.h"
 #include "engine/meta/history/generations.h"
 #include "engine/meta/history/travel.h"
@@ -151,8 +151,9 @@ static paimon_status choose_snapshot(pm_store *store, bool for_stream, paimon_er
 static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
                                  paimon_error *err) {
   pm_schema *schema;
-  if (given != NULL || id >= 0) {
-    PM_TRY(pm_managed_check_branch(&store->branch, err));
+  const pm_branch_ops *catalog = pm_catalog_ops(&store->branch);
+  if ((given != NULL || id >= 0) && catalog->check_access != NULL) {
+    PM_TRY(catalog->check_access(&store->branch, err));
   }
   if (given != NULL) {
     PM_ALLOCATED(store->given_schema = pm_arena_text(&store->arena, given));

@@ -1,7 +1,7 @@
 #include "engine/read/table.h"
 
 #include "engine/data/type/type_text.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/overlay.h"
 #include "engine/scan/startup.h"
@@ -127,7 +127,7 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
 
 /* As Java names a table that it finds by its path, where that is in a database. */
 static const char *name_by_path(pm_arena *arena, const paimon_table *table) {
-  const char *managed = pm_managed_location(table->store->branch.fs);
+  const char *managed = pm_catalog_location(&table->store->branch);
   const char *path = managed != NULL ? managed : table->store->path;
   const char *slash = strrchr(path, '/');
   const char *folder = slash == NULL ? NULL : memrchr(path, '/', (size_t)(slash - path));

@@ -2,7 +2,7 @@
 
 #include "engine/base/advice.h"
 #include "engine/data/type/spatial.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/read/table.h"
 #include "engine/write/files/data_writer.h"
 #include "paimonlite/paimon_write.h"

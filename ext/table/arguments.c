@@ -46,7 +46,7 @@ paimon_status resolve_location(char **out, const char *given, const char *databa
   }
   const char *host = strstr(path, "://");
   if (host != NULL && strchr(host, '@') != NULL && host[3 + strcspn(host + 3, ":@/")] != '/' &&
-      strncmp(path, "http", 4) != 0) {
+      !paimon_is_catalog_url(path)) {
     return fail(err, PAIMON_INVALID, "a URL may not hold credentials; set them with paimon_config");
   }
   if (path[0] == '/' || strncmp(path, "file:", 5) == 0 || strstr(path, "://") != NULL) {

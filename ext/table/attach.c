@@ -29,10 +29,6 @@ mount *find_mount(const connection *c, const char *schema) {
   return m;
 }
 
-bool is_server_url(const char *location) {
-  return strncmp(location, "http://", 7) == 0 || strncmp(location, "https://", 8) == 0;
-}
-
 bool is_mounted(const connection *c, const char *schema) {
   return find_mount(c, schema) != NULL;
 }
@@ -204,7 +200,7 @@ static paimon_status mount_database(mount **out, connection *c, const char *ware
 
 static paimon_status refuse_absent(const char *warehouse, const paimon_names *databases,
                                    const char *only, paimon_error *err) {
-  const bool is_server = is_server_url(warehouse);
+  const bool is_server = paimon_is_catalog_url(warehouse);
   const char *what = is_server ? "database" : "database folder";
   if (paimon_names_count(databases) > 0) {
     return fail(err, PAIMON_NOT_FOUND, "'%s' has no %s %s%s; name one such as '%s'", warehouse,

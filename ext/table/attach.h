@@ -15,8 +15,6 @@ typedef struct mount {
 void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv);
 void refresh_function(sqlite3_context *context, int argc, sqlite3_value **argv);
 
-/* Whether `location` is that of a REST catalog, or of a table in one. */
-bool is_server_url(const char *location);
 /* Whether paimon_attach made this schema. */
 bool is_mounted(const connection *c, const char *schema);
 /* The mount of this schema, or NULL. */

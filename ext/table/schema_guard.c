@@ -5,6 +5,7 @@
 #include "ext/statement/sql_text.h"
 #include "ext/table/arguments.h"
 #include "ext/table/attach.h"
+#include "paimonlite/sys/definition.h"
 
 /* The $ hides it from programs that leave out system tables when they list a schema. */
 #define INDEX_NAME "paimon$guard"
@@ -151,7 +152,7 @@ static paimon_status check(const mount *m, change kind, const char *name, const 
                            paimon_error *err) {
   char *folder = sqlite3_mprintf("%s/%s.db", m->warehouse, m->database);
   ALLOCATED(folder);
-  const bool is_server = is_server_url(m->warehouse);
+  const bool is_server = paimon_is_catalog_url(m->warehouse);
   paimon_status status;
   if (kind == CREATES) {
     status = check_create(m, folder, name, sql, err);

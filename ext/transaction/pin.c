@@ -221,7 +221,7 @@ static char *make_key(const arguments *args, paimon_option version) {
   sqlite3_str_appendf(key, "%d:%s%Q%Q", (int)strlen(args->location), args->location, version.key,
                       version.value);
   /* This counts as an option, so that rows for a catalog never join a write to the bare path. */
-  sqlite3_str_appendall(key, is_server_url(args->location) ? " catalog" : "");
+  sqlite3_str_appendall(key, paimon_is_catalog_url(args->location) ? " catalog" : "");
   for (size_t i = 0; i < args->option_count; i++) {
     sqlite3_str_appendf(key, " %Q=%Q", args->options[i].key, args->options[i].value);
   }

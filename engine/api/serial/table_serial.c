@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "engine/meta/bare/bare_files.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog.h"
 #include "engine/meta/options/option_rules.h"
 #include "engine/scan/fallback.h"
 
@@ -108,7 +108,7 @@ static paimon_status put_store(pm_buffer *out, const pm_store *store, paimon_err
     PM_STEP(pm_invalid(err, "a table whose location holds a password cannot be serialized"));
   }
   /* The receiver must go through the catalog too, with credentials of its own. */
-  const char *managed = pm_managed_location(store->branch.fs);
+  const char *managed = pm_catalog_location(&store->branch);
   pm_serial_put_text(out, managed != NULL ? managed : path);
   PM_STEP(put_overrides(out, &arena, &store->overrides, err));
   pm_serial_put_int(out, store->latest == NULL);
@@ -194,21 +194,25 @@ static paimon_status get_store(const pm_store **out, pm_serial *s, paimon_contex
   PM_TRY(get_snapshot(&pin.snapshot, s, err));
   pm_serial_require(s, pin.snapshot != NULL ? !listed : !pin.in_the_past);
 
-  pm_managed_place at = {0};
+  paimon_context *derived = NULL;
+  const pm_fs *fs;
+  const char *path;
   pm_store *store = NULL;
   paimon_status status;
   PM_STEP(pm_serial_check(s, err));
-  if (pm_is_managed_location(location)) {
-    PM_STEP(pm_managed_open(&at, context, location, err));
-    context = at.context;
-    pin.given_schema = at.format_schema;
+  if (pm_catalog_kind_of(location)->is_service) {
+    PM_STEP(pm_catalog_open_table(&derived, context, location, err));
+    context = derived;
+    fs = context->catalog_table->fs;
+    path = context->catalog_table->path;
+    pin.given_schema = context->catalog_table->format_schema;
     pm_serial_require(s, !listed);
     PM_STEP(pm_serial_check(s, err));
   } else {
-    PM_STEP(pm_fs_resolve(&at.fs, &at.path, context->storage, location, err));
+    PM_STEP(pm_fs_resolve(&fs, &path, context->storage, location, err));
   }
-  PM_STEP(listed ? pm_bare_files_open(&store, context, at.fs, at.path, &overrides, err)
-                 : pm_store_open_pinned(&store, context, at.fs, at.path, &overrides, &pin, err));
+  PM_STEP(listed ? pm_bare_files_open(&store, context, fs, path, &overrides, err)
+                 : pm_store_open_pinned(&store, context, fs, path, &overrides, &pin, err));
   if (schema_digest(store->latest != NULL ? store->latest : store->schema) != digest) {
     PM_STEP(pm_fail(err, PAIMON_CONFLICT,
                     "'%s' is not the table that was serialized: it has been made anew", location));
@@ -217,7 +221,7 @@ static paimon_status get_store(const pm_store **out, pm_serial *s, paimon_contex
 
 done:
   *out = store;
-  pm_release(at.context);
+  pm_release(derived);
   pm_release(pin.snapshot);
   return status;
 }

@@ -1,7 +1,7 @@
 /* The public catalog API: the rules that hold for every kind of catalog. */
 #include "engine/meta/catalog/catalog.h"
 
-#include "engine/meta/catalog/rest/rest_client.h"
+#include "paimonlite/sys/definition.h"
 
 struct paimon_names {
   pm_arena arena;
@@ -30,15 +30,9 @@ static void catalog_clear(void *self) {
 paimon_status paimon_catalog_open(paimon_catalog **out, paimon_context *context,
                                   const char *location, paimon_error *err) {
   *out = NULL;
-  const pm_fs *fs;
-  const char *path = location;
-  if (pm_is_http(location)) {
-    pm_rest *rest;
-    PM_TRY(pm_rest_connect(&rest, context, pm_slice_of(location), true, err));
-    pm_release(rest);
-  } else {
-    PM_TRY(pm_fs_resolve(&fs, &path, context->storage, location, err));
-  }
+  const pm_catalog_kind *kind = pm_catalog_kind_of(location);
+  const char *path;
+  PM_TRY(kind->connect(&path, context, location, err));
   if (path[0] == 0) {
     return pm_invalid(err, "the location of the catalog is empty");
   }
@@ -48,11 +42,15 @@ paimon_status paimon_catalog_open(paimon_catalog **out, paimon_context *context,
   }
   paimon_catalog *catalog = pm_object_new(sizeof *catalog + size + 1, catalog_clear);
   PM_ALLOCATED(catalog);
-  catalog->kind = pm_is_http(location) ? &pm_rest_catalog : &pm_warehouse_catalog;
+  catalog->kind = kind;
   catalog->context = pm_retain(context);
   memcpy(catalog->location, location, size);
   *out = catalog;
   return PAIMON_OK;
+}
+
+bool paimon_is_catalog_url(const char *location) {
+  return pm_catalog_kind_of(location)->is_service;
 }
 
 void paimon_catalog_free(paimon_catalog *catalog) {
@@ -219,8 +217,9 @@ paimon_status paimon_catalog_get_table(paimon_table **out, paimon_catalog *catal
   PM_STEP(location == NULL || base == NULL ? pm_no_memory(err)
                                            : pm_catalog_check_name("table", base, err));
   /* By its path alone, a folder of data files would open too. */
-  PM_STEP(catalog->kind == &pm_rest_catalog ? PAIMON_OK
-                                            : require(&arena, catalog, database, base, err));
+  if (!catalog->kind->is_service) {
+    PM_STEP(require(&arena, catalog, database, base, err));
+  }
   status = paimon_table_open(out, catalog->context, location, options, option_count, err);
 
 done:

@@ -5,7 +5,7 @@
 #include "engine/data/text/cast.h"
 #include "engine/data/text/parse.h"
 #include "engine/merge/engine.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog.h"
 #include "engine/meta/ddl/alter.h"
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/validate.h"
@@ -67,8 +67,8 @@ static paimon_status publish(const pm_draft *draft, const pm_schema *latest,
   paimon_status status;
   PM_STEP(print_checked(&text, &schema, draft, err));
   PM_STEP(check_branches(schema, draft->arena, branch, table_path, err));
-  if (latest != NULL && pm_managed_keeps_schemas(branch)) {
-    status = blame_text(pm_managed_alter(branch, latest, schema, err), err);
+  if (latest != NULL && pm_catalog_ops(branch)->alter != NULL) {
+    status = blame_text(pm_catalog_ops(branch)->alter(branch, latest, schema, err), err);
     status = status == PAIMON_EXISTS ? err->status = PAIMON_INVALID : status;
   } else {
     status = branch->fs->publish(&uncertain, branch->fs, path, pm_buffer_slice(&text), err);
@@ -110,15 +110,18 @@ static paimon_status check_vacant(pm_arena *arena, const pm_branch *branch, paim
 static paimon_status create_managed(pm_arena *arena, paimon_context *context, const char *location,
                                     const char *definition, const pm_options *given,
                                     paimon_error *err) {
+  const pm_catalog_kind *kind = pm_catalog_kind_of(location);
+  pm_table_name name;
   pm_options options;
   pm_draft draft;
-  PM_TRY(pm_managed_defaults(&options, arena, context, location, given, err));
+  PM_TRY(pm_table_name_parse(&name, arena, location, err));
+  PM_TRY(kind->new_table_options(&options, arena, context, &name, given, err));
   PM_TRY(blame_text(pm_definition_parse(&draft, arena, definition, &options, err), err));
   pm_buffer text = {0};
   pm_schema *schema = NULL;
   paimon_status status = print_checked(&text, &schema, &draft, err);
   if (status == PAIMON_OK) {
-    status = pm_managed_create(context, location, pm_buffer_slice(&text), err);
+    status = kind->create_table(context, &name, pm_buffer_slice(&text), err);
   }
   pm_release(schema);
   pm_buffer_release(&text);
@@ -145,7 +148,7 @@ paimon_status paimon_table_create(paimon_context *context, const char *location,
                                   const char *definition, const paimon_option *options,
                                   size_t option_count, paimon_error *err) {
   pm_arena arena = {0};
-  const bool managed = pm_is_managed_location(location);
+  const bool managed = pm_catalog_kind_of(location)->is_service;
   const paimon_status status = (managed ? create_managed : create)(
       &arena, context, location, definition, &(pm_options){options, option_count}, err);
   pm_arena_release(&arena);
@@ -257,9 +260,9 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
   pm_draft draft;
   paimon_status status;
   PM_STEP(pm_branch_ids(&ids, &arena, branch, "schema", err));
-  if (pm_managed_keeps_schemas(branch)) {
+  if (pm_catalog_ops(branch)->latest_schema != NULL) {
     pm_buffer_text(&file, "{}"); /* What we do not know of the schema is the server's to keep. */
-    PM_STEP(pm_managed_latest_schema(&latest, branch, err));
+    PM_STEP(pm_branch_latest_schema(&latest, branch, err));
   } else {
     PM_STEP(read_last(&latest, &file, &arena, branch, &ids, err));
   }

@@ -1,5 +1,5 @@
 /* Where a table lies, what it was made with, and taking back its making. */
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/options/option_rules.h"
 #include "engine/meta/paths/confine.h"
 #include "engine/read/table.h"
@@ -87,11 +87,12 @@ static paimon_status undo_create(const pm_store *store, pm_arena *arena, paimon_
 
 paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err) {
   const pm_store *store = table->store;
+  const pm_branch_ops *catalog = pm_catalog_ops(&store->branch);
   pm_arena arena = {0};
   paimon_status status = check_no_commit_pending(store, &arena, err);
   if (status == PAIMON_OK) {
-    status = pm_managed_keeps_schemas(&store->branch) ? pm_managed_undo_create(&store->branch, err)
-                                                      : undo_create(store, &arena, err);
+    status = catalog->undo_create != NULL ? catalog->undo_create(&store->branch, err)
+                                          : undo_create(store, &arena, err);
   }
   pm_arena_release(&arena);
   return status;

@@ -1,6 +1,6 @@
 /* From a location and settings to a table. */
 #include "engine/meta/bare/bare_files.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog.h"
 #include "engine/meta/paths/path_advice.h"
 #include "engine/read/read_builder.h"
 #include "engine/read/table.h"
@@ -48,7 +48,7 @@ static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs 
 static paimon_status open_either(pm_store **out, paimon_table *table, const opening *o,
                                  const pm_fs *fs, const char *path, paimon_error *err) {
   const bool may_be_bare =
-      o->schema == NULL && table->view == PM_VIEW_ROWS && pm_managed_location(fs) == NULL;
+      o->schema == NULL && table->view == PM_VIEW_ROWS && o->context->catalog_table == NULL;
   const bool bears_damage = table->view == PM_VIEW_METADATA
                                 ? table->system->needs_no_snapshot
                                 : table->view == PM_VIEW_ROWS && o->despite_damage;
@@ -100,17 +100,18 @@ static paimon_status open_managed(paimon_table *table, opening *o, const char *g
   char *location = pm_arena_text(&table->arena, given);
   PM_ALLOCATED(location);
   PM_TRY(take_suffixes(table, o, NULL, location, err));
-  pm_managed_place place;
-  PM_TRY(pm_managed_open(&place, o->context, location, err));
+  paimon_context *context;
+  PM_TRY(pm_catalog_open_table(&context, o->context, location, err));
+  const pm_catalog_table *found = context->catalog_table;
   table->from_catalog = true;
-  const opening there = {place.context, o->options, place.format_schema, o->despite_damage};
+  const opening there = {context, o->options, found->format_schema, o->despite_damage};
   const paimon_status status =
       o->schema != NULL ? refuse_schema(location, err)
-      : place.format_schema != NULL && pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL
+      : found->format_schema != NULL && pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL
           ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses a branch",
                        location)
-          : open_store(table, &there, place.fs, place.path, err);
-  pm_release(place.context);
+          : open_store(table, &there, found->fs, found->path, err);
+  pm_release(context);
   return status;
 }
 
@@ -122,7 +123,7 @@ static void drop_last_slashes(char *path) {
 
 static paimon_status open_location(paimon_table *table, opening *o, const char *location,
                                    paimon_error *err) {
-  if (pm_is_managed_location(location)) {
+  if (pm_catalog_kind_of(location)->is_service) {
     return open_managed(table, o, location, err);
   }
   const pm_fs *fs;
@@ -217,7 +218,7 @@ static paimon_status reopen(paimon_table *table, const paimon_table *from,
   PM_TRY(pm_options_merge(&o.options, &table->arena, &store->overrides, &o.options, err));
   table->view = from->view;
   table->system = from->system;
-  const char *managed = pm_managed_location(store->branch.fs);
+  const char *managed = pm_catalog_location(&store->branch);
   if (managed != NULL) {
     return open_managed(table, &o, managed, err);
   }

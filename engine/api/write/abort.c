@@ -1,5 +1,5 @@
 /* Removing the files of messages that will not be committed. */
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/upkeep/clean/references.h"
 #include "engine/write/write_builder.h"
@@ -43,7 +43,7 @@ static void abort_copied(paimon_commit_message *const *messages, size_t count) {
     }
   }
   /* Where a server keeps the snapshots, the directory may lack the one that names the files. */
-  if (sweep.candidates.size > 0 && !pm_managed_keeps_snapshots(store->branch.fs)) {
+  if (sweep.candidates.size > 0 && !pm_catalog_keeps_snapshots(&store->branch)) {
     PM_STEP(pm_keep_held(&sweep, (pm_holders){.whole_manifests = true}, &ignored));
     PM_STEP(pm_sweep_remove_candidates(&sweep, &ignored));
   }

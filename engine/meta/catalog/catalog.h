@@ -1,38 +1,78 @@
-/* What each kind of catalog provides. Every table of a catalog has a location of the form
- * <catalog>/<database>.db/<table>, which paimon_table_open and paimon_table_create take. */
+/* The functions that a kind of catalog provides. registry.c lists the kinds.
+ *
+ * A table of any catalog has the location <catalog>/<database>.db/<table>, which paimon_table_open
+ * and paimon_table_create accept. In a warehouse that is the table's directory. A catalog service
+ * treats it as a name, and says where the directory is. */
 #pragma once
 
-#include "engine/base/options/options.h"
-#include "engine/meta/context.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "paimonlite/paimon_catalog.h"
 
-/* The names given have been checked. `arena` lasts as long as the results are used. */
+/* The location of a table in a catalog service, and its parts. */
+typedef struct pm_table_name {
+  const char *location;
+  const char *catalog;
+  const char *database;
+  const char *table;
+} pm_table_name;
+
+/* Names have been validated before they reach these functions. Results are allocated in `arena`. */
 typedef struct pm_catalog_kind {
-  /* The tables of `database`, or the databases if that is NULL, in any order. */
+  const char *name;       /* For messages, as in "a REST catalog". */
+  const char *schemes[2]; /* The URL schemes that select this kind. */
+  /* Whether the catalog is a service, which must have the last three functions. */
+  bool is_service;
+
+  /* Checks the location of a catalog that is being opened. `*path` is set to the part of `location`
+   * from which trailing slashes may be removed. */
+  paimon_status (*connect)(const char **path, paimon_context *context, const char *location,
+                           paimon_error *err);
+  /* Lists the tables of `database`, or the databases if that is NULL, in any order. */
   paimon_status (*list)(pm_names *out, pm_arena *arena, paimon_catalog *catalog,
                         const char *database, paimon_error *err);
-  /* Whether there is such a table, or such a database if `table` is NULL. */
+  /* Finds out whether the table exists, or the database if `table` is NULL. */
   paimon_status (*exists)(bool *out, pm_arena *arena, paimon_catalog *catalog, const char *database,
                           const char *table, paimon_error *err);
   paimon_status (*create_database)(pm_arena *arena, paimon_catalog *catalog, const char *database,
                                    paimon_error *err);
-  /* Drops a table, or a database if `table` is NULL. It was there a moment ago. */
+  /* Drops the table, or the database if `table` is NULL. The caller has seen that it exists. */
   paimon_status (*drop)(pm_arena *arena, paimon_catalog *catalog, const char *database,
                         const char *table, bool cascade, paimon_error *err);
+
+  /* Looks the table up, and returns a context from pm_context_derive that holds its
+   * pm_catalog_table. `name` is valid during the call only. A failure leaves `*out` NULL. */
+  paimon_status (*open_table)(paimon_context **out, paimon_context *context,
+                              const pm_table_name *name, paimon_error *err);
+  /* Gives the options of a new table: the catalog's defaults, overridden by `given`. */
+  paimon_status (*new_table_options)(pm_options *out, pm_arena *arena, paimon_context *context,
+                                     const pm_table_name *name, const pm_options *given,
+                                     paimon_error *err);
+  /* `schema` is the JSON of a valid first schema. Returns PAIMON_EXISTS if the name is taken. */
+  paimon_status (*create_table)(paimon_context *context, const pm_table_name *name, pm_slice schema,
+                                paimon_error *err);
 } pm_catalog_kind;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 struct paimon_catalog {
   pm_object object;
   const pm_catalog_kind *kind;
   paimon_context *context;
-  char location[]; /* With no slash at its end, unless it is the root. */
+  char location[]; /* It has no trailing slash, unless it is the root directory. */
 };
 
-extern const pm_catalog_kind pm_warehouse_catalog;
-extern const pm_catalog_kind pm_rest_catalog;
+/* The kind that serves `location`, which is that of a catalog or of one of its tables. Every
+ * location that no service claims is a warehouse's. */
+const pm_catalog_kind *pm_catalog_kind_of(const char *location);
 
-/* Fails unless `name`, of a `what`, is safe as one step of a path. */
+/* Splits and validates the location of a table in a catalog service. */
+paimon_status pm_table_name_parse(pm_table_name *out, pm_arena *arena, const char *location,
+                                  paimon_error *err);
+/* Asks a catalog service for the table at `location`. The caller opens the table's stores in the
+ * context `*out`, whose `catalog_table` says where it is, and then releases that context. */
+paimon_status pm_catalog_open_table(paimon_context **out, paimon_context *context,
+                                    const char *location, paimon_error *err);
+
+/* Fails unless `name` is safe as one component of a path. `what` says what it names. */
 paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_error *err);
-/* The same for a table, whose name has no $ either. */
+/* Does the same for a table's name, which must not contain a $ either. */
 paimon_status pm_catalog_check_table(const char *name, paimon_error *err);

@@ -139,4 +139,17 @@ static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *
   return remove_tree(at, 0, err);
 }
 
-const pm_catalog_kind pm_warehouse_catalog = {list, exists, create_database, drop};
+static paimon_status check_location(const char **path, paimon_context *context,
+                                    const char *location, paimon_error *err) {
+  const pm_fs *fs;
+  return pm_fs_resolve(&fs, path, context->storage, location, err);
+}
+
+const pm_catalog_kind pm_warehouse_catalog = {
+    .name = "file-system",
+    .connect = check_location,
+    .list = list,
+    .exists = exists,
+    .create_database = create_database,
+    .drop = drop,
+};

@@ -5,7 +5,7 @@
 
 #include "engine/base/advice.h"
 #include "engine/base/limits.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/allowed_paths.h"
 
 paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err) {
@@ -27,12 +27,8 @@ paimon_status pm_branch_check_new_name(const char *kind, const char *name, paimo
 paimon_status pm_branch_init(pm_branch *out, pm_arena *arena, const pm_fs *fs,
                              const paimon_context *context, const char *table_path,
                              const char *name, paimon_error *err) {
-  *out = (pm_branch){.fs = fs,
-                     .cache = context->cache,
-                     .name = "main",
-                     .path = table_path,
-                     .context = context,
-                     .from_catalog = pm_managed_location(fs) != NULL};
+  *out = (pm_branch){
+      .fs = fs, .cache = context->cache, .name = "main", .path = table_path, .context = context};
   if (name == NULL || name[0] == 0 || strcmp(name, "main") == 0) {
     return PAIMON_OK;
   }
@@ -86,9 +82,9 @@ static paimon_status list_ids(pm_ids *out, pm_arena *arena, const pm_branch *bra
   return PAIMON_OK;
 }
 
-static paimon_status managed_latest_id(int64_t *out, const pm_branch *branch, paimon_error *err) {
+static paimon_status catalog_latest_id(int64_t *out, const pm_branch *branch, paimon_error *err) {
   pm_snapshot *latest;
-  PM_TRY(pm_managed_latest_snapshot(&latest, branch, err));
+  PM_TRY(pm_catalog_ops(branch)->latest_snapshot(&latest, branch, err));
   *out = latest == NULL ? 0 : latest->id;
   pm_release(latest);
   return PAIMON_OK;
@@ -96,13 +92,13 @@ static paimon_status managed_latest_id(int64_t *out, const pm_branch *branch, pa
 
 paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch, const char *kind,
                             paimon_error *err) {
-  if (!pm_managed_keeps_snapshots(branch->fs) || strcmp(kind, "snapshot") != 0) {
+  if (!pm_catalog_keeps_snapshots(branch) || strcmp(kind, "snapshot") != 0) {
     return list_ids(out, arena, branch, kind, err);
   }
   /* The ids end with the server's latest, whatever the files say. A branch that was made behind its
    * back has only its files, which upkeep must not overlook. */
   int64_t latest;
-  const paimon_status status = managed_latest_id(&latest, branch, err);
+  const paimon_status status = catalog_latest_id(&latest, branch, err);
   const bool unknown = status == PAIMON_NOT_FOUND && strcmp(branch->name, "main") != 0;
   PM_TRY(unknown ? PAIMON_OK : status);
   PM_TRY(list_ids(out, arena, branch, kind, err));
@@ -183,12 +179,12 @@ static paimon_status load_snapshot(pm_snapshot **out, const pm_branch *branch, c
 paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                  paimon_error *err) {
   const paimon_status status = load_snapshot(out, branch, "snapshot", id, err);
-  if (status != PAIMON_NOT_FOUND || !pm_managed_keeps_snapshots(branch->fs)) {
+  if (status != PAIMON_NOT_FOUND || !pm_catalog_keeps_snapshots(branch)) {
     return status;
   }
   /* A server need not have written the file of its latest snapshot yet. */
   paimon_error asking;
-  const paimon_status asked = pm_managed_latest_snapshot(out, branch, &asking);
+  const paimon_status asked = pm_catalog_ops(branch)->latest_snapshot(out, branch, &asking);
   if (asked != PAIMON_OK) {
     *err = asking;
     return asked;
@@ -233,8 +229,8 @@ static paimon_status highest_id(int64_t *out, const pm_branch *branch, const cha
 }
 
 paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err) {
-  if (pm_managed_keeps_schemas(branch)) {
-    return pm_managed_latest_schema(out, branch, err);
+  if (pm_catalog_ops(branch)->latest_schema != NULL) {
+    return pm_catalog_ops(branch)->latest_schema(out, branch, err);
   }
   int64_t id;
   *out = NULL;
@@ -318,18 +314,19 @@ paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, 
 
 paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
                                         paimon_error *err) {
-  return pm_managed_keeps_snapshots(branch->fs) ? pm_managed_latest_snapshot(out, branch, err)
-                                                : pm_branch_latest_file(out, branch, err);
+  return pm_catalog_keeps_snapshots(branch)
+             ? pm_catalog_ops(branch)->latest_snapshot(out, branch, err)
+             : pm_branch_latest_file(out, branch, err);
 }
 
 paimon_status pm_branch_check_in_step(const pm_branch *branch, paimon_error *err) {
-  if (!pm_managed_keeps_snapshots(branch->fs)) {
+  if (!pm_catalog_keeps_snapshots(branch)) {
     return PAIMON_OK;
   }
   int64_t filed;
   int64_t latest;
   PM_TRY(highest_id(&filed, branch, "snapshot", err));
-  PM_TRY(managed_latest_id(&latest, branch, err));
+  PM_TRY(catalog_latest_id(&latest, branch, err));
   return filed <= latest ? PAIMON_OK
                          : pm_fail(err, PAIMON_CONFLICT,
                                    "'%s' has a snapshot %" PRId64 " that its catalog does not know",

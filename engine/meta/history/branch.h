@@ -11,7 +11,6 @@ typedef struct pm_branch {
   const char *name;
   const char *path; /* The table's directory, or branch/branch-NAME in it. */
   const paimon_context *context;
-  bool from_catalog; /* Whether a REST catalog manages the table. */
 } pm_branch;
 
 /* The table's directory, with which the branch's path starts. */

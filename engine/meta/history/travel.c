@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/data/text/parse.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 
 paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error *err) {
   static const paimon_type instant = {
@@ -23,7 +23,7 @@ paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error 
 paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_t id,
                               paimon_error *err) {
   paimon_status status = pm_branch_snapshot(out, branch, id, err);
-  if (status == PAIMON_OK && pm_managed_keeps_snapshots(branch->fs)) {
+  if (status == PAIMON_OK && pm_catalog_keeps_snapshots(branch)) {
     /* A file that is ahead of the catalog was never committed. */
     pm_snapshot *latest;
     status = pm_branch_latest_snapshot(&latest, branch, err);

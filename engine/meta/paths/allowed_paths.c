@@ -139,7 +139,7 @@ static paimon_status look_everywhere(search *s, const pm_branch *branch, paimon_
   const pm_slice table = pm_branch_table_path(branch);
   if (pm_fs_is_local(branch->fs) == s->is_local) {
     PM_TRY(look_in(s, table, true, err));
-    if (!s->found && !branch->from_catalog) {
+    if (!s->found && branch->context->catalog_table == NULL) {
       PM_TRY(look_in(s, warehouse_of(table, s->is_local), false, err));
     }
   }

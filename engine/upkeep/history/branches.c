@@ -1,7 +1,7 @@
 /* Creating and deleting branches. */
 #include <inttypes.h>
 
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/upkeep/history/history.h"
 #include "engine/write/commit/owner_rules.h"
@@ -93,8 +93,8 @@ paimon_status paimon_table_create_branch(const paimon_table *table, const char *
     PM_STEP(pm_branch_tag(&start, sweep.branch, tag, err));
   }
   if (!sweep.how.dry_run) {
-    status = pm_managed_keeps_snapshots(branch.fs)
-                 ? pm_managed_create_branch(sweep.branch, name, tag, err)
+    status = pm_catalog_ops(sweep.branch)->create_branch != NULL
+                 ? pm_catalog_ops(sweep.branch)->create_branch(sweep.branch, name, tag, err)
                  : make_branch(&sweep, &branch, tag, start, err);
   }
 
@@ -166,10 +166,10 @@ paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table
   status = pm_branch_permits(sweep.store, &branch, PM_ACTION_DELETE_BRANCH, err);
   PM_STEP(status == PAIMON_CORRUPT ? PAIMON_OK : status); /* A damaged branch can be deleted. */
   PM_STEP(pm_upkeep_step(&sweep.how, NULL, 0, 0, err));
-  if (!pm_managed_keeps_snapshots(branch.fs)) {
+  if (pm_catalog_ops(sweep.branch)->delete_branch == NULL) {
     status = remove_folder(&sweep, branch.path, false, err);
   } else if (!sweep.how.dry_run) {
-    status = pm_managed_delete_branch(sweep.branch, name, err);
+    status = pm_catalog_ops(sweep.branch)->delete_branch(sweep.branch, name, err);
   }
 
 done:

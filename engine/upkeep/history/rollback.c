@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/base/advice.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/history/generations.h"
 #include "engine/upkeep/history/history.h"
 #include "engine/write/commit/owner_rules.h"
@@ -88,7 +88,8 @@ static paimon_status have_rolled_back(int64_t *snapshots, pm_sweep *sweep, int64
   for (size_t i = 0; i < ids.count; i++) {
     *snapshots += ids.items[i] > id;
   }
-  PM_TRY(sweep->how.dry_run ? PAIMON_OK : pm_managed_rollback(sweep->branch, id, tag, err));
+  PM_TRY(sweep->how.dry_run ? PAIMON_OK
+                            : pm_catalog_ops(sweep->branch)->rollback(sweep->branch, id, tag, err));
   return remove_above(&records, sweep, "expired", id, err);
 }
 
@@ -127,7 +128,7 @@ static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, const
   PM_TRY(pm_keep_files(sweep, target, PM_FILES_METADATA | PM_FILES_LIVE, err));
   PM_TRY(find_later_tags(&tags, sweep, target->id, err));
   PM_TRY(pm_upkeep_step(&sweep->how, NULL, 0, 0, err));
-  PM_TRY(pm_managed_keeps_snapshots(sweep->branch->fs)
+  PM_TRY(pm_catalog_ops(sweep->branch)->rollback != NULL
              ? have_rolled_back(&snapshots, sweep, target->id, tag, err)
              : roll_files_back(&snapshots, sweep, target, tags, err));
   pm_buffer_text(&sweep->report, "\"tags\":[");

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "engine/base/forks.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/write/commit/attempt.h"
 #include "engine/write/commit/latest.h"
 #include "engine/write/commit/pacing.h"
@@ -227,9 +227,9 @@ static paimon_status try_publish(pm_staged *s, paimon_error *err) {
   bool uncertain;
   bool ours;
   PM_ALLOCATED(path);
-  if (pm_managed_keeps_snapshots(fs)) {
-    return pm_managed_commit(&s->keep_files, a->store, a->latest, pm_buffer_slice(&a->text),
-                             &a->delta, err);
+  if (pm_catalog_ops(&a->store->branch)->commit != NULL) {
+    return pm_catalog_ops(&a->store->branch)
+        ->commit(&s->keep_files, a->store, a->latest, pm_buffer_slice(&a->text), &a->delta, err);
   }
   PM_TRY(pm_attempt_check_still_latest(a, err));
   paimon_status status = fs->publish(&uncertain, fs, path, pm_buffer_slice(&a->text), err);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/confine.h"
 #include "engine/write/commit/owner.h"
 
@@ -20,7 +20,7 @@ void pm_hint_write(const pm_branch *branch, const char *name, int64_t id) {
   const char *path = pm_arena_format(&arena, "%s/snapshot/%s", branch->path, name);
   const char *text = pm_arena_format(&arena, "%" PRId64, id);
   paimon_error ignored;
-  if (path != NULL && text != NULL && !pm_managed_keeps_snapshots(branch->fs)) {
+  if (path != NULL && text != NULL && !pm_catalog_keeps_snapshots(branch)) {
     pm_confined_replace(branch, path, pm_slice_of(text), false, &ignored);
   }
   pm_arena_release(&arena);
@@ -52,7 +52,7 @@ static paimon_status move_past_gap(pm_snapshot **latest, pm_arena *arena, const 
 
 paimon_status pm_highest_snapshot(pm_snapshot **out, const pm_branch *branch, paimon_error *err) {
   PM_TRY(pm_branch_latest_snapshot(out, branch, err));
-  if (*out == NULL || pm_managed_keeps_snapshots(branch->fs) || pm_snapshot_is_in_burst(*out)) {
+  if (*out == NULL || pm_catalog_keeps_snapshots(branch) || pm_snapshot_is_in_burst(*out)) {
     return PAIMON_OK;
   }
   pm_arena arena = {0};

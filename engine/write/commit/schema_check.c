@@ -1,6 +1,6 @@
 /* Checks that the files of a commit still suit the table, whose schema others may have changed. */
 #include "engine/base/unique.h"
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/history/generations.h"
 #include "engine/meta/options/option_rules.h"
 #include "engine/scan/statistics.h"

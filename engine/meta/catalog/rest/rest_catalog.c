@@ -1,7 +1,6 @@
 /* The databases and tables of a REST catalog. */
 #include "engine/base/map.h"
-#include "engine/meta/catalog/catalog.h"
-#include "engine/meta/catalog/rest/rest_client.h"
+#include "engine/meta/catalog/rest/rest_table.h"
 
 /* Bounds on a listing whose page tokens are ever new. */
 enum { MOST_PAGES = 20000, MOST_EMPTY_PAGES = 200, MOST_LISTING_BYTES = 256 << 20 };
@@ -103,4 +102,25 @@ static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *
   return ask(&call, arena, catalog, err);
 }
 
-const pm_catalog_kind pm_rest_catalog = {list, exists, create_database, drop};
+static paimon_status connect_to(const char **path, paimon_context *context, const char *location,
+                                paimon_error *err) {
+  pm_rest *rest;
+  *path = location;
+  PM_TRY(pm_rest_connect(&rest, context, pm_slice_of(location), true, err));
+  pm_release(rest);
+  return PAIMON_OK;
+}
+
+const pm_catalog_kind pm_rest_catalog = {
+    .name = "REST",
+    .schemes = {"http", "https"},
+    .is_service = true,
+    .connect = connect_to,
+    .list = list,
+    .exists = exists,
+    .create_database = create_database,
+    .drop = drop,
+    .open_table = pm_rest_open_table,
+    .new_table_options = pm_rest_new_table_options,
+    .create_table = pm_rest_create_table,
+};

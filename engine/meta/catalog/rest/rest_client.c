@@ -6,10 +6,6 @@
 
 enum { LONGEST_REPLY = 64 << 20, MOST_HEADERS = 32 };
 
-bool pm_is_http(const char *location) {
-  return strncmp(location, "http://", 7) == 0 || strncmp(location, "https://", 8) == 0;
-}
-
 paimon_status pm_rest_options(pm_options *out, pm_arena *arena, const pm_json *object,
                               paimon_error *err) {
   const bool is_object = object != NULL && object->kind == PM_JSON_OBJECT;

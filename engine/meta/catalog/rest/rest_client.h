@@ -14,8 +14,6 @@ typedef struct pm_rest {
   pm_options config; /* The server's defaults, under its overrides. */
 } pm_rest;
 
-bool pm_is_http(const char *location);
-
 /* Fails with no request unless `uri` is the configured one, or with `adopt` none is: it then
  * becomes so, if it answers. The caller releases `*out`. */
 paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, pm_slice uri, bool adopt,

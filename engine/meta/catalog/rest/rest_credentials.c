@@ -105,7 +105,7 @@ static bool config_has_keys(const pm_options *config) {
 static paimon_status find_first(vendor *v, const pm_rest_table *table, pm_cache *cache,
                                 paimon_error *err) {
   const char *name =
-      pm_arena_format(&v->arena, "%s/%s", table->location, table->id != NULL ? table->id : "");
+      pm_arena_format(&v->arena, "%s/%s", table->base.location, table->id != NULL ? table->id : "");
   PM_ALLOCATED(name);
   pm_storage_settings *settings = pm_storage_settings_of(v->name.rest->storage);
   pm_cache_key key = pm_rest_cache_key(settings, "grant", pm_slice_of(name));

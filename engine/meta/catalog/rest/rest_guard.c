@@ -9,9 +9,9 @@ static bool skip(const char **text, const char *prefix) {
 
 /* Expiry is the client's job, so a snapshot may be removed but not written. */
 static paimon_status check(const pm_fs *fs, const char *path, bool removes, paimon_error *err) {
-  const pm_rest_table *table = pm_rest_table_of(fs);
+  const pm_rest_table *table = (const void *)((const char *)fs - offsetof(pm_rest_table, guard));
   const char *rest = path;
-  if (!skip(&rest, table->path) || !skip(&rest, "/")) {
+  if (!skip(&rest, table->base.path) || !skip(&rest, "/")) {
     return PAIMON_OK;
   }
   const bool in_branch = skip(&rest, "branch/branch-");
@@ -23,8 +23,8 @@ static paimon_status check(const pm_fs *fs, const char *path, bool removes, paim
   const bool is_snapshot = skip(&rest, "snapshot/snapshot-") || skip(&rest, "snapshot/LATEST");
   const bool refused =
       table->external ? is_schema && !in_branch : is_schema || (is_snapshot && !removes);
-  return refused ? pm_unsupported(err, "only the catalog of '%s' may change '%s'", table->location,
-                                  path)
+  return refused ? pm_unsupported(err, "only the catalog of '%s' may change '%s'",
+                                  table->base.location, path)
                  : PAIMON_OK;
 }
 
@@ -79,21 +79,16 @@ static paimon_status guard_remove_folder(const pm_fs *fs, const char *path, paim
 
 /* It has no `list_prefix`, which serves to find the latest snapshot without asking the server. */
 void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage) {
-  table->fs = (pm_fs){.remote = storage->remote,
-                      .wrapped = storage,
-                      .open = guard_open,
-                      .list = guard_list,
-                      .stat = guard_stat,
-                      .open_known = storage->open_known != NULL ? guard_open_known : NULL,
-                      .create = guard_create,
-                      .publish = guard_publish,
-                      .replace = guard_replace,
-                      .remove = guard_remove,
-                      .remove_folder = guard_remove_folder};
-}
-
-pm_rest_table *pm_rest_table_of(const pm_fs *fs) {
-  return fs->open == guard_open
-             ? (pm_rest_table *)(void *)((char *)fs - offsetof(pm_rest_table, fs))
-             : NULL;
+  table->base.fs = &table->guard;
+  table->guard = (pm_fs){.remote = storage->remote,
+                         .wrapped = storage,
+                         .open = guard_open,
+                         .list = guard_list,
+                         .stat = guard_stat,
+                         .open_known = storage->open_known != NULL ? guard_open_known : NULL,
+                         .create = guard_create,
+                         .publish = guard_publish,
+                         .replace = guard_replace,
+                         .remove = guard_remove,
+                         .remove_folder = guard_remove_folder};
 }

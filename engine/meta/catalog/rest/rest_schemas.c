@@ -7,16 +7,16 @@
 
 /* ---- Creating ---- */
 
-paimon_status pm_managed_defaults(pm_options *out, pm_arena *arena, paimon_context *context,
-                                  const char *location, const pm_options *given,
-                                  paimon_error *err) {
+paimon_status pm_rest_new_table_options(pm_options *out, pm_arena *arena, paimon_context *context,
+                                        const pm_table_name *name, const pm_options *given,
+                                        paimon_error *err) {
   static const char prefix[] = "table-default.";
   if (pm_opt_given(given, PM_OPT_PATH) != NULL) {
     return pm_unsupported(err, "making an external table is not supported (path)");
   }
-  pm_rest_name name;
-  PM_TRY(pm_rest_name_of(&name, arena, context, location, err));
-  const pm_options *config = &name.rest->config;
+  pm_rest *rest;
+  PM_TRY(pm_rest_connect(&rest, context, pm_slice_of(name->catalog), false, err));
+  const pm_options *config = &rest->config;
   paimon_option *items = PM_NEW(arena, paimon_option, config->count);
   pm_options defaults = {items, 0};
   for (size_t i = 0; items != NULL && i < config->count; i++) {
@@ -27,23 +27,23 @@ paimon_status pm_managed_defaults(pm_options *out, pm_arena *arena, paimon_conte
   }
   const paimon_status status =
       items == NULL ? pm_no_memory(err) : pm_options_merge(out, arena, &defaults, given, err);
-  pm_release(name.rest);
+  pm_release(rest);
   return status;
 }
 
-paimon_status pm_managed_create(paimon_context *context, const char *location, pm_slice schema,
-                                paimon_error *err) {
+paimon_status pm_rest_create_table(paimon_context *context, const pm_table_name *name,
+                                   pm_slice schema, paimon_error *err) {
   static const char *const members[] = {"fields", "partitionKeys", "primaryKeys", "options",
                                         "comment"};
   pm_arena arena = {0};
   pm_buffer body = {0};
-  pm_rest_name name;
+  pm_rest *rest;
   const pm_json *json;
   paimon_status status;
-  PM_STEP(pm_rest_name_of(&name, &arena, context, location, err));
+  PM_STEP(pm_rest_connect(&rest, context, pm_slice_of(name->catalog), false, err));
   PM_STEP(pm_json_parse(&json, &arena, schema, err));
-  pm_rest_print(&body, "{\"identifier\":{\"database\":", name.database);
-  pm_rest_print(&body, ",\"object\":", name.table);
+  pm_rest_print(&body, "{\"identifier\":{\"database\":", name->database);
+  pm_rest_print(&body, ",\"object\":", name->table);
   for (size_t i = 0; i < PM_COUNT(members); i++) {
     const pm_json *value = pm_json_member(json, members[i]);
     if (value != NULL) {
@@ -52,29 +52,29 @@ paimon_status pm_managed_create(paimon_context *context, const char *location, p
     }
   }
   pm_buffer_text(&body, "}}");
-  pm_rest_call call = {.method = "POST", .steps = {name.database, "tables"}, .body = &body};
-  status = pm_rest_send(&call, &arena, name.rest, err);
+  pm_rest_call call = {.method = "POST", .steps = {name->database, "tables"}, .body = &body};
+  status = pm_rest_send(&call, &arena, rest, err);
 
 done:
-  pm_release(name.rest);
+  pm_release(rest);
   pm_buffer_release(&body);
   pm_arena_release(&arena);
   return status;
 }
 
-paimon_status pm_managed_undo_create(const pm_branch *branch, paimon_error *err) {
+paimon_status pm_rest_undo_create(const pm_branch *branch, paimon_error *err) {
   pm_schema *schema = NULL;
   pm_snapshot *snapshot = NULL;
   pm_arena arena = {0};
   pm_names branches;
   paimon_status status;
-  PM_STEP(pm_managed_latest_schema(&schema, branch, err));
+  PM_STEP(pm_branch_latest_schema(&schema, branch, err));
   PM_STEP(pm_branch_latest_snapshot(&snapshot, branch, err));
   PM_STEP(pm_branch_names(&branches, &arena, branch, "branch", err));
   if (schema->id != 0 || snapshot != NULL || branches.count > 0 ||
       strcmp(branch->name, "main") != 0) {
     PM_STEP(pm_fail(err, PAIMON_CONFLICT, "'%s' has been used since it was made",
-                    pm_managed_location(branch->fs)));
+                    pm_catalog_location(branch)));
   }
   status = pm_rest_table_change(branch, "DELETE", NULL, NULL, NULL, err);
 
@@ -225,8 +225,8 @@ static void compare_options(changes *c, const pm_options *from, const pm_options
   }
 }
 
-paimon_status pm_managed_alter(const pm_branch *branch, const pm_schema *from, const pm_schema *to,
-                               paimon_error *err) {
+paimon_status pm_rest_alter(const pm_branch *branch, const pm_schema *from, const pm_schema *to,
+                            paimon_error *err) {
   changes c = {0};
   pm_buffer_text(&c.text, "{\"changes\":[");
   const size_t start = c.text.size;

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "engine/base/map.h"
-#include "engine/meta/catalog/catalog.h"
 #include "engine/meta/catalog/rest/rest_table.h"
 #include "engine/meta/paths/paths.h"
 
@@ -23,9 +22,9 @@ static paimon_status parse_snapshot(pm_snapshot **out, const pm_json *json, paim
   return status;
 }
 
-paimon_status pm_managed_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
-                                         paimon_error *err) {
-  pm_rest_table *table = pm_rest_table_of(branch->fs);
+paimon_status pm_rest_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
+                                      paimon_error *err) {
+  pm_rest_table *table = pm_rest_table_of(branch);
   pm_arena arena = {0};
   pm_rest_call call = {.steps = {"snapshot"}};
   *out = NULL;
@@ -42,7 +41,7 @@ paimon_status pm_managed_latest_snapshot(pm_snapshot **out, const pm_branch *bra
     table->newest_schema_id = (*out)->schema_id;
   }
   pm_arena_release(&arena);
-  return pm_within(status, err, "the latest snapshot of '%s'", table->location);
+  return pm_within(status, err, "the latest snapshot of '%s'", table->base.location);
 }
 
 /* ---- What a commit tells the server of each partition ---- */
@@ -104,7 +103,7 @@ static paimon_status print_commit(pm_buffer *out, const pm_store *store, const p
                                   pm_slice text, const pm_buffer *delta, paimon_error *err) {
   pm_buffer sums = {0};
   pm_map positions = {0};
-  pm_rest_print(out, "{\"tableId\":", pm_rest_table_of(store->branch.fs)->id);
+  pm_rest_print(out, "{\"tableId\":", pm_rest_table_of(&store->branch)->id);
   pm_rest_print(out,
                 ",\"baseSnapshotUuid\":", base == NULL ? NULL : pm_json_string(base->json, "uuid"));
   pm_buffer_text(out, ",\"snapshot\":");
@@ -130,7 +129,7 @@ typedef enum holder { NOBODY, US, ANOTHER, EXPIRED, UNKNOWN } holder;
 static holder look(const pm_branch *branch, const pm_snapshot *ours, pm_arena *arena) {
   paimon_error ignored;
   pm_snapshot *found;
-  if (pm_managed_latest_snapshot(&found, branch, &ignored) != PAIMON_OK) {
+  if (pm_rest_latest_snapshot(&found, branch, &ignored) != PAIMON_OK) {
     return UNKNOWN;
   }
   paimon_status status = PAIMON_OK;
@@ -202,8 +201,8 @@ static paimon_status settle(bool *uncertain, const pm_store *store, const pm_sna
   }
 }
 
-paimon_status pm_managed_commit(bool *uncertain, const pm_store *store, const pm_snapshot *base,
-                                pm_slice text, const pm_buffer *delta, paimon_error *err) {
+paimon_status pm_rest_commit(bool *uncertain, const pm_store *store, const pm_snapshot *base,
+                             pm_slice text, const pm_buffer *delta, paimon_error *err) {
   pm_storage_settings *settings = pm_storage_settings_of(store->context->storage);
   pm_arena arena = {0};
   pm_buffer body = {0};
@@ -224,8 +223,8 @@ done:
 
 /* ---- Branches and rollback ---- */
 
-paimon_status pm_managed_create_branch(const pm_branch *from, const char *name, const char *tag,
-                                       paimon_error *err) {
+paimon_status pm_rest_create_branch(const pm_branch *from, const char *name, const char *tag,
+                                    paimon_error *err) {
   pm_buffer body = {0};
   pm_rest_print(&body, "{\"branch\":", name);
   pm_rest_print(&body, ",\"fromTag\":", tag);
@@ -233,13 +232,13 @@ paimon_status pm_managed_create_branch(const pm_branch *from, const char *name, 
   return pm_rest_table_change(from, "POST", "branches", NULL, &body, err);
 }
 
-paimon_status pm_managed_delete_branch(const pm_branch *from, const char *name, paimon_error *err) {
+paimon_status pm_rest_delete_branch(const pm_branch *from, const char *name, paimon_error *err) {
   PM_TRY(pm_catalog_check_name("branch", name, err));
   return pm_rest_table_change(from, "DELETE", "branches", name, NULL, err);
 }
 
-paimon_status pm_managed_rollback(const pm_branch *branch, int64_t id, const char *tag,
-                                  paimon_error *err) {
+paimon_status pm_rest_rollback(const pm_branch *branch, int64_t id, const char *tag,
+                               paimon_error *err) {
   pm_buffer body = {0};
   if (tag != NULL) {
     pm_rest_print(&body, "{\"instant\":{\"type\":\"tag\",\"tagName\":", tag);

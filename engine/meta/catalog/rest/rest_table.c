@@ -4,52 +4,13 @@
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
-#include "engine/meta/catalog/catalog.h"
 #include "engine/meta/options/option_rules.h"
 
 enum { FRESH_MILLIS = 1000 };
 
-bool pm_is_managed_location(const char *location) {
-  return pm_is_http(location);
-}
-
-const char *pm_managed_location(const pm_fs *fs) {
-  const pm_rest_table *table = pm_rest_table_of(fs);
-  return table == NULL ? NULL : table->location;
-}
-
-bool pm_managed_keeps_snapshots(const pm_fs *fs) {
-  const pm_rest_table *table = pm_rest_table_of(fs);
-  return table != NULL && !table->external;
-}
-
-bool pm_managed_keeps_schemas(const pm_branch *branch) {
-  const pm_rest_table *table = pm_rest_table_of(branch->fs);
-  return table != NULL && (!table->external || strcmp(branch->name, "main") == 0);
-}
-
-paimon_status pm_rest_name_of(pm_rest_name *out, pm_arena *arena, paimon_context *context,
-                              const char *location, paimon_error *err) {
-  *out = (pm_rest_name){0};
-  const char *host = strstr(location, "://") + 3;
-  const char *last = strrchr(host, '/');
-  const char *above = last == NULL ? NULL : memrchr(host, '/', (size_t)(last - host));
-  if (above == NULL || last - above < 4 || strncmp(last - 3, ".db", 3) != 0) {
-    return pm_invalid(err,
-                      "an http(s) URL must name a table of a REST catalog, as in "
-                      "'https://host/shop.db/orders'");
-  }
-  PM_ALLOCATED(out->database = pm_arena_copy(arena, above + 1, (size_t)(last - above - 4)));
-  PM_ALLOCATED(out->table = pm_arena_text(arena, last + 1));
-  PM_TRY(pm_catalog_check_name("database", out->database, err));
-  PM_TRY(pm_catalog_check_table(out->table, err));
-  const pm_slice uri = {(const uint8_t *)location, (size_t)(above - location)};
-  return pm_rest_connect(&out->rest, context, uri, false, err);
-}
-
 paimon_status pm_rest_table_send(pm_rest_call *call, pm_arena *arena, const pm_branch *branch,
                                  paimon_error *err) {
-  const pm_rest_name *name = &pm_rest_table_of(branch->fs)->name;
+  const pm_rest_name *name = &pm_rest_table_of(branch)->name;
   const char *object = strcmp(branch->name, "main") == 0
                            ? name->table
                            : pm_arena_format(arena, "%s$branch_%s", name->table, branch->name);
@@ -150,7 +111,7 @@ done:
 
 static paimon_status load_schema(pm_schema **out, const pm_branch *branch, const pm_json *reply,
                                  paimon_error *err) {
-  const pm_rest_table *table = pm_rest_table_of(branch->fs);
+  const pm_rest_table *table = pm_rest_table_of(branch);
   const char *table_id = pm_json_string(reply, "id");
   int64_t id;
   PM_TRY(check_no_query_auth(option_of(reply, pm_opt_key(PM_OPT_QUERY_AUTH_ENABLED), NULL), err));
@@ -175,9 +136,8 @@ static paimon_status load_schema(pm_schema **out, const pm_branch *branch, const
   return PAIMON_OK;
 }
 
-paimon_status pm_managed_latest_schema(pm_schema **out, const pm_branch *branch,
-                                       paimon_error *err) {
-  pm_rest_table *table = pm_rest_table_of(branch->fs);
+static paimon_status latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err) {
+  pm_rest_table *table = pm_rest_table_of(branch);
   pm_arena arena = {0};
   pm_rest_call call = {.reply = atomic_exchange(&table->unread, NULL)};
   int64_t id = -1;
@@ -194,11 +154,12 @@ paimon_status pm_managed_latest_schema(pm_schema **out, const pm_branch *branch,
 
 done:
   pm_arena_release(&arena);
-  return pm_within(status, err, "the schema of '%s'", table->location);
+  return pm_within(status, err, "the schema of '%s'", table->base.location);
 }
 
-paimon_status pm_managed_check_branch(const pm_branch *branch, paimon_error *err) {
-  if (pm_rest_table_of(branch->fs) == NULL || strcmp(branch->name, "main") == 0) {
+/* The main branch was checked when the table was looked up. */
+static paimon_status check_access(const pm_branch *branch, paimon_error *err) {
+  if (strcmp(branch->name, "main") == 0) {
     return PAIMON_OK;
   }
   pm_schema *latest;
@@ -209,17 +170,23 @@ paimon_status pm_managed_check_branch(const pm_branch *branch, paimon_error *err
   return status;
 }
 
-paimon_status pm_branch_check_writable(const pm_branch *branch, const pm_options *options,
-                                       paimon_error *err) {
-  const paimon_option unset = {pm_opt_key(PM_OPT_METASTORE_PARTITIONED_TABLE), NULL};
-  const pm_options changes = {&unset, pm_managed_keeps_snapshots(branch->fs) ? 1 : 0};
-  pm_arena arena = {0};
-  pm_options rest;
-  paimon_status status = pm_options_merge(&rest, &arena, options, &changes, err);
-  status = status != PAIMON_OK ? status : pm_options_allow(&rest, PM_WRITING, err);
-  pm_arena_release(&arena);
-  return status;
-}
+static const pm_branch_ops managed_ops = {
+    .registers_partitions = true,
+    .check_access = check_access,
+    .latest_schema = latest_schema,
+    .alter = pm_rest_alter,
+    .undo_create = pm_rest_undo_create,
+    .latest_snapshot = pm_rest_latest_snapshot,
+    .commit = pm_rest_commit,
+    .create_branch = pm_rest_create_branch,
+    .delete_branch = pm_rest_delete_branch,
+    .rollback = pm_rest_rollback,
+};
+
+/* Of an external table, the server keeps only the schema of the main branch. */
+static const pm_branch_ops external_main_ops = {
+    .latest_schema = latest_schema, .alter = pm_rest_alter, .undo_create = pm_rest_undo_create};
+static const pm_branch_ops external_branch_ops = {.check_access = check_access};
 
 /* ---- Opening ---- */
 
@@ -255,15 +222,15 @@ static paimon_status find_storage(pm_rest_table *table, paimon_context *context,
   const char *location = pm_arena_copy(&table->arena, given, size);
   const pm_fs *fs;
   PM_ALLOCATED(location);
-  PM_TRY(pm_fs_resolve(&fs, &table->path, context->storage, location, err));
-  if (fs == &pm_local_fs && table->path[0] != '/') {
+  PM_TRY(pm_fs_resolve(&fs, &table->base.path, context->storage, location, err));
+  if (fs == &pm_local_fs && table->base.path[0] != '/') {
     return pm_corrupt(err, "the catalog gives no absolute path for it");
   }
   if (fs == &pm_local_fs && !may_name_local_files(table->name.rest)) {
     return pm_unsupported(err,
                           "the catalog names the local directory '%s'; to allow that, set "
                           "'catalog.local-files' to true",
-                          table->path);
+                          table->base.path);
   }
   pm_rest_table_guard(table, fs);
   return PAIMON_OK;
@@ -285,8 +252,8 @@ static paimon_status describe_format_table(const char **out, pm_arena *arena, co
   return status;
 }
 
-static paimon_status open_named(pm_managed_place *out, pm_rest_table *table,
-                                paimon_context *context, paimon_error *err) {
+static paimon_status look_up(paimon_context **out, pm_rest_table *table, paimon_context *context,
+                             paimon_error *err) {
   const pm_rest_name *name = &table->name;
   pm_rest_call call = {.steps = {name->database, "tables", name->table}};
   PM_TRY(pm_rest_send(&call, &table->arena, name->rest, err));
@@ -295,44 +262,41 @@ static paimon_status open_named(pm_managed_place *out, pm_rest_table *table,
   const pm_json *external = pm_json_member(call.reply, "isExternal");
   table->external =
       external != NULL && external->kind == PM_JSON_BOOLEAN && pm_slice_is(external->text, "true");
+  table->base.main_ops = table->external ? &external_main_ops : &managed_ops;
+  table->base.branch_ops = table->external ? &external_branch_ops : &managed_ops;
   table->id = pm_json_string(call.reply, "id");
   table->unread = call.reply;
   table->opened_millis = pm_now_millis();
   if (pm_same_word(pm_slice_of(option_of(call.reply, "type", "table")), "format-table")) {
-    PM_TRY(describe_format_table(&out->format_schema, &table->arena, call.reply, err));
+    PM_TRY(describe_format_table(&table->base.format_schema, &table->arena, call.reply, err));
   }
   pm_credential_source *vendor;
   PM_TRY(pm_rest_credentials(&vendor, table, context->cache, err));
-  const paimon_status status = pm_context_derive(&out->context, context, vendor, err);
+  const paimon_status status = pm_context_derive(out, context, &table->base, vendor, err);
   pm_release(vendor);
   PM_TRY(status);
-  out->context->attachment = pm_retain(table);
-  PM_TRY(find_storage(table, out->context, call.reply, err));
-  out->fs = &table->fs;
-  out->path = table->path;
-  return PAIMON_OK;
+  return find_storage(table, *out, call.reply, err);
 }
 
-paimon_status pm_managed_open(pm_managed_place *out, paimon_context *context, const char *location,
-                              paimon_error *err) {
-  *out = (pm_managed_place){0};
+paimon_status pm_rest_open_table(paimon_context **out, paimon_context *context,
+                                 const pm_table_name *name, paimon_error *err) {
+  *out = NULL;
   pm_rest_table *table = pm_object_new(sizeof *table, table_clear);
   PM_ALLOCATED(table);
   paimon_status status;
-  /* Credentials vended for one table are not handed on to another. */
-  while (context->parent != NULL) {
-    context = context->parent;
+  table->base.location = pm_arena_text(&table->arena, name->location);
+  table->name.database = pm_arena_text(&table->arena, name->database);
+  table->name.table = pm_arena_text(&table->arena, name->table);
+  if (table->base.location == NULL || table->name.database == NULL || table->name.table == NULL) {
+    PM_STEP(pm_no_memory(err));
   }
-  table->location = pm_arena_text(&table->arena, location);
-  PM_STEP(table->location == NULL
-              ? pm_no_memory(err)
-              : pm_rest_name_of(&table->name, &table->arena, context, location, err));
-  status = pm_within(open_named(out, table, context, err), err, "table '%s'", location);
+  PM_STEP(pm_rest_connect(&table->name.rest, context, pm_slice_of(name->catalog), false, err));
+  status = pm_within(look_up(out, table, context, err), err, "table '%s'", name->location);
 
 done:
   if (status != PAIMON_OK) {
-    pm_release(out->context);
-    *out = (pm_managed_place){0};
+    pm_release(*out);
+    *out = NULL;
   }
   pm_release(table);
   return status;

@@ -1,7 +1,8 @@
-/* What the parts of managed.h share. */
+/* A table of a REST catalog, and the functions that fill in its pm_catalog_kind and pm_branch_ops.
+ */
 #pragma once
 
-#include "engine/meta/catalog/managed.h"
+#include "engine/meta/catalog/catalog.h"
 #include "engine/meta/catalog/rest/rest_client.h"
 
 /* A table's name in a catalog. The owner releases `rest`. */
@@ -11,19 +12,13 @@ typedef struct pm_rest_name {
   const char *table;
 } pm_rest_name;
 
-/* Splits a location, and connects to its catalog. */
-paimon_status pm_rest_name_of(pm_rest_name *out, pm_arena *arena, paimon_context *context,
-                              const char *location, paimon_error *err);
-
 /* Shared (engine/base/object.h). */
 typedef struct pm_rest_table {
-  pm_object object;
-  pm_fs fs; /* Wraps the storage's. */
+  pm_catalog_table base;
+  pm_fs guard; /* See pm_rest_table_guard. */
   pm_arena arena;
   pm_rest_name name;
-  const char *location;
   const char *id; /* Another, if the table is made anew. May be NULL. */
-  const char *path;
   bool external;
   /* The reply that opened the table, until the first reader of the schema takes it. */
   _Atomic(const pm_json *) unread;
@@ -31,9 +26,12 @@ typedef struct pm_rest_table {
   _Atomic int64_t newest_schema_id; /* Among the snapshots seen. */
 } pm_rest_table;
 
-/* NULL unless `fs` is such a table's. */
-pm_rest_table *pm_rest_table_of(const pm_fs *fs);
-/* Makes `table->fs` a guard around `storage`. */
+static inline pm_rest_table *pm_rest_table_of(const pm_branch *branch) {
+  return (pm_rest_table *)branch->context->catalog_table;
+}
+
+/* Gives the table a file system that passes calls on to `storage`, but refuses to write the
+ * snapshots and schemas that only the server may write. */
 void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage);
 
 /* Sends `call`, whose steps are those after the table's name, about the table's `branch`. */
@@ -48,3 +46,25 @@ paimon_status pm_rest_table_change(const pm_branch *branch, const char *method, 
  * context's own. */
 paimon_status pm_rest_credentials(pm_credential_source **out, const pm_rest_table *table,
                                   pm_cache *cache, paimon_error *err);
+
+/* ---- Members of pm_catalog_kind and pm_branch_ops, which have the contracts ---- */
+
+paimon_status pm_rest_open_table(paimon_context **out, paimon_context *context,
+                                 const pm_table_name *name, paimon_error *err);
+paimon_status pm_rest_new_table_options(pm_options *out, pm_arena *arena, paimon_context *context,
+                                        const pm_table_name *name, const pm_options *given,
+                                        paimon_error *err);
+paimon_status pm_rest_create_table(paimon_context *context, const pm_table_name *name,
+                                   pm_slice schema, paimon_error *err);
+paimon_status pm_rest_alter(const pm_branch *branch, const pm_schema *from, const pm_schema *to,
+                            paimon_error *err);
+paimon_status pm_rest_undo_create(const pm_branch *branch, paimon_error *err);
+paimon_status pm_rest_latest_snapshot(pm_snapshot **out, const pm_branch *branch,
+                                      paimon_error *err);
+paimon_status pm_rest_commit(bool *uncertain, const pm_store *store, const pm_snapshot *base,
+                             pm_slice text, const pm_buffer *delta, paimon_error *err);
+paimon_status pm_rest_create_branch(const pm_branch *from, const char *name, const char *tag,
+                                    paimon_error *err);
+paimon_status pm_rest_delete_branch(const pm_branch *from, const char *name, paimon_error *err);
+paimon_status pm_rest_rollback(const pm_branch *branch, int64_t id, const char *tag,
+                               paimon_error *err);
