@@ -1,6 +1,5 @@
-/* One try at a commit, on top of the snapshot that was the latest when it began. Its steps are in
- * schema_check.c, conflicts.c, history.c, delta.c, indexes.c, snapshot_writer.c and confirm.c;
- * commit.c runs them. */
+/* One attempt at a commit, on top of the snapshot that was the latest when the attempt began.
+ * commit.c runs the steps below in order, and starts again if another writer publishes first. */
 #pragma once
 
 #include "engine/base/unique.h"
@@ -8,15 +7,16 @@
 #include "engine/write/commit/owner_rules.h"
 #include "engine/write/files/records.h"
 
-/* In strict mode, Java knows a job's own commits by their user. Each of our batch commits has a new
- * user, so this property of the snapshot names the context that made it, and its safe snapshot. */
+/* In strict mode, Java recognises a job's own commits by their commit user. Each of our batch
+ * commits has a new user, so we use this snapshot property instead. It holds the id of the context
+ * that committed, and the value of `commit.last-safe-snapshot`. */
 #define PM_STRICT_PROPERTY "sqlite-paimon.strict-writer"
 
 /* A bucket that the commit changes. */
 typedef struct pm_changed_bucket {
   pm_slice partition;
   int32_t bucket;
-  pm_buffer staying; /* Of pm_live_file: those that it has, and that the commit does not remove. */
+  pm_buffer staying; /* Of pm_live_file: the existing files that the commit does not remove. */
   pm_buffer added;   /* Of pm_entry. */
   pm_buffer hashes;  /* Of `const pm_key_hashes *`. */
   pm_buffer touched; /* Of `const pm_touched *`. */
@@ -26,81 +26,80 @@ typedef struct pm_attempt {
   const pm_commit_request *request;
   const pm_store *store;
   const pm_snapshot *latest; /* NULL in an empty table. */
-  int64_t id;                /* Of the snapshot to be. */
-  pm_changes made;           /* Owns the files of this try, and its memory. */
-  pm_changes superseded;     /* Owns the request's files that this try does without. */
+  int64_t id;                /* The id that the new snapshot will have. */
+  pm_changes made;           /* Tracks the files that this attempt writes, and holds its memory. */
+  pm_changes superseded; /* Tracks files of the request that are deleted once this is published. */
   pm_buffer scratch;
 
-  pm_partitions partitions;
-  pm_live live;        /* The latest snapshot's files, in those partitions at least. */
-  pm_map copied_names; /* Of the added files, if the request is `copied`. */
-  pm_map bucket_numbers;
+  pm_partitions partitions; /* The partitions of `buckets`. */
+  pm_live live;        /* The latest snapshot's files in those partitions, if a check needs them. */
+  pm_map copied_names; /* The names of the added files, if the request is `copied`. */
+  pm_map bucket_numbers;      /* From a partition and bucket to its position in `buckets`. */
   pm_buffer buckets;          /* Of pm_changed_bucket. */
   pm_buffer delta;            /* Of pm_entry: the DELETEs, then the ADDs. */
-  const char *delta_manifest; /* One of those that hold it, once written; NULL if it is empty. */
+  const char *delta_manifest; /* The first manifest written for `delta`, or NULL. */
   int64_t next_row_id;
-  const char *strict_mark; /* For PM_STRICT_PROPERTY; NULL unless in strict mode. */
+  const char *strict_mark; /* The value of PM_STRICT_PROPERTY, or NULL outside strict mode. */
 
-  pm_uuid uuid;
-  pm_buffer text; /* The snapshot; empty if there is nothing to publish. */
+  pm_uuid uuid;   /* Stored in the snapshot, so that we can recognise it as this attempt's. */
+  pm_buffer text; /* The snapshot file's content; empty if there is nothing to publish. */
 } pm_attempt;
+
+/* ---- The steps ---- */
+
+/* schema_check.c: gives the id of the latest schema, and fails if the new files do not fit it. */
+paimon_status pm_attempt_check_schema(int64_t *latest_id, const pm_attempt *attempt,
+                                      paimon_error *err);
+/* file_conflicts.c: groups the changes by bucket, which fills `partitions` and `buckets`. */
+paimon_status pm_attempt_group_changes(pm_attempt *attempt, paimon_error *err);
+/* concurrent_commits.c: checks the request's conditions against the snapshots that others made. */
+paimon_status pm_attempt_check_concurrent(pm_attempt *attempt, paimon_error *err);
+/* strict_mode.c: makes the check that `commit.last-safe-snapshot` asks for. */
+paimon_status pm_attempt_check_strict_mode(pm_attempt *attempt, paimon_error *err);
+/* file_conflicts.c: checks the changes against the live files, and puts the DELETEs in `delta`. */
+paimon_status pm_attempt_check_files(pm_attempt *attempt, paimon_error *err);
+/* new_files.c: gives the added files their final sequence numbers, levels and row ids, and puts the
+ * ADDs in `delta`. */
+paimon_status pm_attempt_add_files(pm_attempt *attempt, paimon_error *err);
+/* index_files.c: writes the hash indexes and deletion vectors that change, and gives the name of
+ * the index manifest. The next step calls this. */
+paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attempt,
+                                       paimon_error *err);
+/* snapshot_writer.c: writes the indexes and the manifests, and fills `uuid` and `text`. */
+paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
+                                        const pm_owners *owners, paimon_error *err);
+/* publish.c: publishes `text`. PAIMON_EXISTS means that another writer took the id, and that a new
+ * attempt is safe. Sets `*keep_files` if the snapshot is in the table or may be. `contended` says
+ * that other writers have been seen. */
+paimon_status pm_attempt_publish(bool *keep_files, pm_attempt *attempt, bool contended,
+                                 paimon_error *err);
+
+/* ---- What the steps share ---- */
 
 static inline size_t pm_attempt_bucket_count(const pm_attempt *attempt) {
   return PM_ITEM_COUNT(attempt->buckets, pm_changed_bucket);
 }
 
 /* Whether the commit is an overwrite that replaces this partition. */
-bool pm_attempt_replaces(const pm_attempt *attempt, pm_slice partition);
-
-/* Gives NULL if the commit leaves the bucket alone. */
+bool pm_attempt_overwrites(const pm_attempt *attempt, pm_slice partition);
+/* Gives the commit's changes to a bucket, or NULL if it has none. */
 paimon_status pm_attempt_find_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
                                      int32_t bucket, paimon_error *err);
-/* Fails if the entry, which is in the table, is for a file that a copied message adds. */
+/* Fails if `entry`, which has been committed, is a file that a `copied` request would add again. */
 paimon_status pm_attempt_check_not_added(const pm_attempt *a, const pm_entry *entry,
                                          paimon_error *err);
-
-/* Gives the id of the table's latest schema, and fails if the commit's files do not suit it. */
-paimon_status pm_attempt_check_schema(int64_t *latest_id, const pm_attempt *attempt,
-                                      paimon_error *err);
-/* Fills `partitions`, `live` and `buckets`, puts the DELETEs in `delta`, and finds conflicts. */
-paimon_status pm_attempt_load_files(pm_attempt *attempt, paimon_error *err);
-/* The part of that survey which looks at others' commits, once `partitions` and `buckets` are full.
- */
-paimon_status pm_attempt_check_history(pm_attempt *attempt, paimon_error *err);
-/* Gives the added files their final sequence numbers, levels and row ids, and puts them in `delta`.
- */
-paimon_status pm_attempt_add_files(pm_attempt *attempt, paimon_error *err);
-/* Writes the hash indexes and deletion vectors that change, and gives the index manifest. */
-paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attempt,
-                                       paimon_error *err);
-/* Writes the indexes and the manifests, and fills `uuid` and `text`. */
-paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
-                                        const pm_owners *owners, paimon_error *err);
-
-/* Just before publishing: PAIMON_EXISTS if the attempt no longer builds on the latest snapshot. */
-paimon_status pm_attempt_check_still_latest(pm_attempt *a, paimon_error *err);
-/* After a failure to publish that leaves the outcome open: sets `*ours` by what the table has under
- * the attempt's id, and returns false if that cannot be read. */
-bool pm_attempt_find_outcome(bool *ours, const pm_attempt *a);
-/* After publishing: fails unless the snapshot is part of the table's history. PAIMON_EXISTS means
- * that it never was and has been taken back, and PAIMON_CONFLICT that another has replaced it.
- * `contended` says that other writers have been seen. */
-paimon_status pm_attempt_confirm(pm_attempt *a, bool contended, paimon_error *err);
-/* In the attempt's memory; NULL when there is none left. */
-const char *pm_attempt_snapshot_path(pm_attempt *attempt, int64_t id);
-
-/* APPEND, COMPACT or OVERWRITE. */
+/* The commit kind that the snapshot records: APPEND, COMPACT or OVERWRITE. */
 const char *pm_commit_kind_name(const pm_commit_request *request);
 
 /* Calls `visit` with each file that the snapshot adds or deletes. */
 typedef paimon_status (*pm_entry_visitor)(const pm_entry *entry, void *context, paimon_error *err);
 paimon_status pm_delta_visit(const pm_store *store, const pm_snapshot *snapshot,
                              pm_entry_visitor visit, void *context, paimon_error *err);
-/* Whether the snapshot is of a kind that commits no new or changed row. */
+/* Whether the snapshot is a compaction or an ANALYZE, neither of which commits new rows. */
 bool pm_snapshot_changes_no_rows(const pm_snapshot *snapshot);
+/* Whether two snapshots have the same index manifest. */
 bool pm_snapshots_share_indexes(const pm_snapshot *a, const pm_snapshot *b);
-
-/* Whether a file's keys overlap another's. Malformed keys count as overlapping. */
+/* Whether the key ranges of two files overlap. Malformed keys count as overlapping. */
 bool pm_keys_overlap(const paimon_type *key, const pm_data_file *a, const pm_data_file *b);
 
 #define pm_conflict(err, ...) pm_fail(err, PAIMON_CONFLICT, __VA_ARGS__)

@@ -165,7 +165,7 @@ void pm_changes_discard(pm_changes *changes, const pm_store *store) {
   const pm_fs *fs = store->branch.fs;
   const bool ours = changes->fork_depth == pm_fork_depth();
   for (size_t i = 0; ours && i < PM_ITEM_COUNT(changes->created, const char *); i++) {
-    paimon_error ignored; /* What stays is an orphan, which harms no reader. */
+    paimon_error ignored; /* A file that is left behind harms no reader. */
     fs->remove(fs, PM_ITEMS(changes->created, const char *)[i], &ignored);
   }
   changes->created.size = 0;

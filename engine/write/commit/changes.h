@@ -1,24 +1,27 @@
-/* A change set: what one commit is to do to a table's files. */
+/* A change set lists what one commit does to a table's files. To "mask" a file is to give it a new
+ * deletion vector, which marks some of its rows as deleted. */
 #pragma once
 
 #include "engine/meta/manifest/deletions.h"
 #include "engine/scan/live.h"
 
-/* A file that is to go or to get another deletion vector, and the vector that it was seen with. */
+/* A file to remove or mask. The `seen_` members describe the deletion vector that it had when we
+ * read it, so that the commit can tell whether another writer has deleted more rows since. */
 typedef struct pm_touched {
   pm_entry entry;
-  int64_t seen_deleted;          /* The vector's cardinality: 0 with none, -1 if unrecorded. */
-  const char *seen_index;        /* The index file that held it, or NULL. */
-  const pm_deletions *deletions; /* The new vector; NULL for a file that goes. */
+  int64_t seen_deleted;          /* The vector's row count: 0 with no vector, -1 if unknown. */
+  const char *seen_index;        /* The index file that held the vector, or NULL. */
+  const pm_deletions *deletions; /* The new vector, or NULL to remove the file. */
 } pm_touched;
 
-/* Who gave keys their buckets. */
+/* Identifies the assigner that chose dynamic buckets for new keys, and what it knew. */
 typedef struct pm_assignment {
-  uint64_t assigner;     /* A random number; 0 if it is not known. */
-  uint64_t index_digest; /* Of the hash indexes that it started from. */
+  uint64_t assigner;     /* A random id, or 0 if the assigner is not known. */
+  uint64_t index_digest; /* A digest of the hash indexes that it started from. */
 } pm_assignment;
 
-/* The hashes of keys written to one dynamic bucket, whether its index has them or not. */
+/* The hashes of all keys written to one dynamic bucket, including those that its index has
+ * already. */
 typedef struct pm_key_hashes {
   pm_slice partition;
   int32_t bucket;
@@ -27,7 +30,7 @@ typedef struct pm_key_hashes {
   pm_assignment assignment;
 } pm_key_hashes;
 
-/* Zero-initialised is empty. It keeps copies of all that it is given. For one thread at a time. */
+/* A zero-initialised set is empty. It copies what it is given. Use it from one thread at a time. */
 typedef struct pm_changes {
   pm_arena arena;
   pm_held held;
@@ -36,45 +39,52 @@ typedef struct pm_changes {
   pm_buffer removed;   /* Of pm_touched. */
   pm_buffer masked;    /* Of pm_touched. */
   pm_buffer hashes;    /* Of pm_key_hashes. */
-  pm_buffer created;   /* Of `const char *`: the paths of the files made for it. */
-  unsigned
-      fork_depth; /* Of their maker. A child leaves them to its parent, which may commit them. */
+  pm_buffer created;   /* Of `const char *`: the paths of the files that were created for it. */
+  /* Tells which process created those files. After fork() the child must not delete them, because
+   * the parent may commit them. */
+  unsigned fork_depth;
 } pm_changes;
 
-/* To move a file to another level, remove it and add its entry with the new level. It keeps its
- * deletion vector. */
+/* Adds a data file. To move a file to another level, remove it and add its entry with the new
+ * level; it then keeps its deletion vector. */
 paimon_status pm_changes_add(pm_changes *changes, const pm_entry *entry, paimon_error *err);
 paimon_status pm_changes_add_changelog(pm_changes *changes, const pm_entry *entry,
                                        paimon_error *err);
-/* `file` must have been through pm_live_find_deletions. Its vector goes with it. */
+/* Removes a file and its deletion vector. `file` must have been through pm_live_find_deletions. */
 paimon_status pm_changes_remove(pm_changes *changes, const pm_live_file *file, paimon_error *err);
-/* Gives a live file, or one that this set adds, a whole new deletion vector, which it retains. At
- * most once for a file. The commit writes the index files, with the bucket's other vectors. */
+/* Replaces the deletion vector of a live file, or of one that this set adds, and retains
+ * `deletions`. Call it at most once for a file. The commit writes the index files. */
 paimon_status pm_changes_mask(pm_changes *changes, const pm_live_file *file,
                               const pm_deletions *deletions, paimon_error *err);
-/* Either of those two, by whether `touched` has a vector. */
+/* Masks the file if `touched` has a new vector, and otherwise removes it. */
 paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, paimon_error *err);
 paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, paimon_error *err);
-/* Notes a file for pm_changes_discard. Call it before making the file. */
+/* Records a file that was created for this set, so that pm_changes_discard deletes it. */
 paimon_status pm_changes_track(pm_changes *changes, const char *path, paimon_error *err);
-/* The same for the data or changelog file of an entry, and its index. */
+/* Tracks the data or changelog file of an entry, and its index file. */
 paimon_status pm_changes_track_entry(pm_changes *changes, const pm_store *store,
                                      const pm_entry *entry, paimon_error *err);
-/* Copies all of `from`; its `created` too if `with_files`. */
+/* Adds all the changes of `from`. With `with_files`, it also tracks the files that `from`
+ * tracks. */
 paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bool with_files,
                                  paimon_error *err);
 
-static inline bool pm_changes_are_empty(const pm_changes *changes) {
-  return changes->added.size + changes->changelog.size + changes->removed.size +
-             changes->masked.size ==
-         0;
+/* Whether the set removes or masks any file. */
+static inline bool pm_changes_touch_files(const pm_changes *changes) {
+  return changes->removed.size > 0 || changes->masked.size > 0;
 }
 
-/* Removes the files made for it, as far as it can. Never after a commit that may have published. */
+static inline bool pm_changes_are_empty(const pm_changes *changes) {
+  return changes->added.size == 0 && changes->changelog.size == 0 &&
+         !pm_changes_touch_files(changes);
+}
+
+/* Deletes the tracked files, ignoring failures. Never call it if the set may have been
+ * published. */
 void pm_changes_discard(pm_changes *changes, const pm_store *store);
 /* Frees the memory and leaves the set empty. */
 void pm_changes_release(pm_changes *changes);
 
-/* A deep copy. */
+/* Copies an entry, and everything that it points to, into `arena`. */
 paimon_status pm_entry_copy(pm_entry *out, pm_arena *arena, const pm_entry *entry,
                             paimon_error *err);

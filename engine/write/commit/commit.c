@@ -4,31 +4,31 @@
 #include <time.h>
 
 #include "engine/base/forks.h"
-#include "engine/meta/catalog/catalog_table.h"
 #include "engine/write/commit/attempt.h"
 #include "engine/write/commit/latest.h"
 #include "engine/write/commit/pacing.h"
 
-/* Every lost race is another's progress, so there is no reason to give up early. */
+/* A lost race means that another writer has made progress, so there is no reason to give up
+ * early. */
 enum { DEFAULT_RETRIES = 1000, SHORTEST_WAIT_MILLIS = 1, LONGEST_WAIT_MILLIS = 64 };
 
-/* How a commit tries again. The times are in milliseconds. */
+/* When a commit retries. The times are in milliseconds. */
 typedef struct retry_policy {
   int64_t retries;
   int64_t timeout;
   int64_t shortest_wait;
   int64_t longest_wait;
-  bool waits_given; /* Whether an option sets either of them. */
+  bool waits_given; /* Whether an option sets one of the two waits. */
 } retry_policy;
 
 struct pm_staged {
   pm_commit_request request;
-  char *user; /* Made for a request that names none. */
+  char *user; /* The random user, if the request names none. */
   retry_policy policy;
   int64_t started;
   pm_attempt attempt;
   pm_owners owners;
-  int64_t losses; /* The tries that other commits have overtaken. */
+  int64_t lost_races; /* How many attempts have failed because another writer came first. */
   bool keep_files;
   unsigned fork_depth;
 };
@@ -65,7 +65,9 @@ static paimon_status begin_attempt(pm_staged *s, paimon_error *err) {
   s->request.base = NULL;
   a->request = &s->request;
   a->store = s->request.store;
-  PM_TRY(latest == NULL ? pm_highest_snapshot(&latest, &a->store->branch, err) : PAIMON_OK);
+  if (latest == NULL) {
+    PM_TRY(pm_highest_snapshot(&latest, &a->store->branch, err));
+  }
   a->latest = latest;
   a->id = latest == NULL ? 1 : latest->id + 1;
   if (latest != NULL) {
@@ -77,23 +79,25 @@ static paimon_status begin_attempt(pm_staged *s, paimon_error *err) {
   return PAIMON_OK;
 }
 
+static pm_action action_of(const pm_commit_request *request) {
+  if (request->kind == PM_COMMIT_APPEND) {
+    return pm_changes_touch_files(request->changes) ? PM_ACTION_EDIT : PM_ACTION_INSERT;
+  }
+  return request->kind == PM_COMMIT_COMPACT ? PM_ACTION_COMPACT : PM_ACTION_OVERWRITE;
+}
+
 static paimon_status check_owners(pm_staged *s, paimon_error *err) {
   const pm_commit_request *request = &s->request;
-  const bool edits = request->changes->removed.size + request->changes->masked.size > 0;
-  const pm_action action = request->kind == PM_COMMIT_COMPACT     ? PM_ACTION_COMPACT
-                           : request->kind == PM_COMMIT_OVERWRITE ? PM_ACTION_OVERWRITE
-                           : edits                                ? PM_ACTION_EDIT
-                                                                  : PM_ACTION_INSERT;
   PM_TRY(pm_owners_update(&s->owners, request->store, s->attempt.latest, err));
   PM_TRY(pm_owners_measure(&s->owners, request->store, err));
   if (request->completes_commit) {
     return PAIMON_OK;
   }
-  PM_TRY(pm_owners_permit(&s->owners, request->store, action, err));
+  PM_TRY(pm_owners_permit(&s->owners, request->store, action_of(request), err));
   return pm_pause_for_owners(&s->owners, request->store, s->attempt.latest, err);
 }
 
-static paimon_status try_stage(pm_staged *s, paimon_error *err) {
+static paimon_status stage_attempt(pm_staged *s, paimon_error *err) {
   pm_attempt *a = &s->attempt;
   int64_t schema_id;
   end_attempt(s);
@@ -104,15 +108,18 @@ static paimon_status try_stage(pm_staged *s, paimon_error *err) {
   PM_TRY(begin_attempt(s, err));
   PM_TRY(pm_attempt_check_schema(&schema_id, a, err));
   PM_TRY(check_owners(s, err));
-  PM_TRY(pm_attempt_load_files(a, err));
+  PM_TRY(pm_attempt_group_changes(a, err));
+  PM_TRY(pm_attempt_check_concurrent(a, err));
+  PM_TRY(pm_attempt_check_strict_mode(a, err));
+  PM_TRY(pm_attempt_check_files(a, err));
   if (may_skip && a->delta.size == 0) {
-    return PAIMON_OK;
+    return PAIMON_OK; /* An overwrite with no rows has found none to remove. */
   }
   PM_TRY(pm_attempt_add_files(a, err));
   return pm_attempt_write_snapshot(a, schema_id, &s->owners, err);
 }
 
-/* Java's defaults suit a few large commits, so ours take their place where no option is given. */
+/* Java's defaults suit a few large commits, so we use our own where no option is given. */
 static paimon_status read_policy(retry_policy *out, const pm_options *options, paimon_error *err) {
   *out =
       (retry_policy){DEFAULT_RETRIES, INT64_MAX, SHORTEST_WAIT_MILLIS, LONGEST_WAIT_MILLIS, false};
@@ -128,10 +135,10 @@ static paimon_status read_policy(retry_policy *out, const pm_options *options, p
   return pm_opt_number(&out->timeout, options, PM_OPT_COMMIT_TIMEOUT, err);
 }
 
-/* The wait doubles with each loss. By default a random part of it is taken. One that the options
- * set is taken whole, and up to a fifth is added, as in Java. */
-static struct timespec choose_wait(const retry_policy *policy, int64_t losses) {
-  const pm_int128 doubled = (pm_int128)policy->shortest_wait << PM_MIN(losses, (int64_t)32);
+/* The limit doubles with each lost race. By default we wait for a random part of it. If options set
+ * the limits, we wait for all of it and up to a fifth more, as Java does. */
+static struct timespec choose_wait(const retry_policy *policy, int64_t lost_races) {
+  const pm_int128 doubled = (pm_int128)policy->shortest_wait << PM_MIN(lost_races, (int64_t)32);
   const uint64_t nanos =
       (uint64_t)PM_MIN(doubled, (pm_int128)PM_MIN(policy->longest_wait, (int64_t)INT32_MAX)) *
       1000000;
@@ -140,24 +147,25 @@ static struct timespec choose_wait(const retry_policy *policy, int64_t losses) {
   return (struct timespec){(time_t)(wait / 1000000000), (long)(wait % 1000000000)};
 }
 
-/* Counts a try that another commit has overtaken, and waits a little before the next. */
+/* Counts a lost race and waits before the next attempt. Fails once the retries or the time run
+ * out. */
 static paimon_status back_off(pm_staged *s, paimon_error *err) {
-  const struct timespec wait = choose_wait(&s->policy, s->losses);
-  const bool out_of_tries = s->losses++ >= s->policy.retries;
+  const struct timespec wait = choose_wait(&s->policy, s->lost_races);
+  const bool out_of_tries = s->lost_races++ >= s->policy.retries;
   if (out_of_tries || pm_now_millis() - s->started >= s->policy.timeout) {
     return pm_conflict(
-        err, "other commits came first %" PRId64 " times (%s)", s->losses,
+        err, "other commits came first %" PRId64 " times (%s)", s->lost_races,
         pm_opt_key(out_of_tries ? PM_OPT_COMMIT_MAX_RETRIES : PM_OPT_COMMIT_TIMEOUT));
   }
   nanosleep(&wait, NULL);
   return PAIMON_OK;
 }
 
-/* Tries again if others have committed meanwhile, and their expiry may have removed the files of
- * the snapshot that a try was building on. */
+/* Stages an attempt. If a file of the snapshot that it builds on is missing, other writers may have
+ * committed and expired that snapshot meanwhile, so this counts as a lost race. */
 static paimon_status stage(pm_staged *s, paimon_error *err) {
   for (;;) {
-    const paimon_status status = try_stage(s, err);
+    const paimon_status status = stage_attempt(s, err);
     if (!pm_was_overtaken(status, &s->request.store->branch, s->attempt.latest)) {
       return status;
     }
@@ -220,36 +228,14 @@ paimon_status pm_staged_snapshot(pm_snapshot **out, const pm_staged *staged, pai
   return text.size == 0 ? PAIMON_OK : pm_snapshot_parse(out, text, err);
 }
 
-static paimon_status try_publish(pm_staged *s, paimon_error *err) {
-  pm_attempt *a = &s->attempt;
-  const pm_fs *fs = a->store->branch.fs;
-  const char *path = pm_attempt_snapshot_path(a, a->id);
-  bool uncertain;
-  bool ours;
-  PM_ALLOCATED(path);
-  if (pm_catalog_ops(&a->store->branch)->commit != NULL) {
-    return pm_catalog_ops(&a->store->branch)
-        ->commit(&s->keep_files, a->store, a->latest, pm_buffer_slice(&a->text), &a->delta, err);
-  }
-  PM_TRY(pm_attempt_check_still_latest(a, err));
-  paimon_status status = fs->publish(&uncertain, fs, path, pm_buffer_slice(&a->text), err);
-  if (uncertain && !pm_attempt_find_outcome(&ours, a)) {
-    s->keep_files = true;
-    return pm_within(status, err, "snapshot %" PRId64 " may or may not have been published", a->id);
-  }
-  PM_TRY(!uncertain ? status : ours ? PAIMON_OK : PAIMON_EXISTS);
-  status = pm_attempt_confirm(a, s->losses > 0 || pm_owner_count(&s->owners) > 0, err);
-  s->keep_files = status != PAIMON_EXISTS;
-  return status;
-}
-
 static paimon_status publish(int64_t *id, pm_staged *s, paimon_error *err) {
   pm_attempt *a = &s->attempt;
   if (s->fork_depth != pm_fork_depth()) {
     return pm_invalid(err, "a commit that was staged before fork() cannot go on in the child");
   }
   while (a->text.size > 0) {
-    const paimon_status status = try_publish(s, err);
+    const bool contended = s->lost_races > 0 || pm_owner_count(&s->owners) > 0;
+    const paimon_status status = pm_attempt_publish(&s->keep_files, a, contended, err);
     if (status == PAIMON_OK) {
       s->keep_files = true;
       *id = a->id;
@@ -269,11 +255,11 @@ static paimon_status publish(int64_t *id, pm_staged *s, paimon_error *err) {
 }
 
 paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimon_error *err) {
-  const int64_t losses = staged->losses;
+  const int64_t lost_races = staged->lost_races;
   *out = (pm_commit_outcome){0};
   const paimon_status status = publish(&out->snapshot_id, staged, err);
   out->keep_files = staged->keep_files;
-  out->as_staged = staged->losses == losses;
+  out->as_staged = staged->lost_races == lost_races;
   end_attempt(staged);
   return name_table(status, staged->request.store, err);
 }

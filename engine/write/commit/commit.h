@@ -1,8 +1,13 @@
-/* Publishes a change set as the next snapshot.
+/* Publishes a change set as the table's next snapshot.
  *
- * Each try starts from the latest snapshot, whatever the store's is. It is PAIMON_CONFLICT if a
- * file to remove or mask is gone or has another deletion vector than it was seen with, if files
- * would overlap in a level above 0, or if a partition has another number of buckets. */
+ * Commits are optimistic: they take no lock. An attempt reads the latest snapshot N, checks the
+ * changes against it, writes manifests, and creates the file of snapshot N + 1 unless that exists.
+ * If another writer created it first, a new attempt starts from the new latest snapshot. attempt.h
+ * lists the steps.
+ *
+ * The commit fails with PAIMON_CONFLICT if other commits have invalidated the changes: for example,
+ * if a file that it removes is gone or has lost more rows, if files would overlap in a level above
+ * 0, or if a partition has a different number of buckets. */
 #pragma once
 
 #include "engine/write/commit/changes.h"
@@ -11,14 +16,14 @@
 #include "engine/write/writable.h"
 
 typedef enum pm_commit_kind {
-  /* New rows, which are renumbered if need be to follow those of every earlier commit. Recorded as
-   * OVERWRITE if it removes or masks files. */
+  /* Adds rows, and raises their sequence numbers above those of earlier commits if necessary. The
+   * snapshot says OVERWRITE if the commit also removes files or changes deletion vectors. */
   PM_COMMIT_APPEND,
   PM_COMMIT_COMPACT,
   PM_COMMIT_OVERWRITE,
 } pm_commit_kind;
 
-/* All of it outlives the commit. */
+/* What to commit, and on which conditions. Everything that it points to must outlive the commit. */
 typedef struct pm_commit_request {
   const pm_store *store;
   const pm_changes *changes;
@@ -27,49 +32,54 @@ typedef struct pm_commit_request {
   int64_t identifier;
   bool even_if_empty;            /* Whether a snapshot is published although nothing changes. */
   const pm_overwrite *overwrite; /* For PM_COMMIT_OVERWRITE. */
-  /* With `depends`, no commit after snapshot `since` may have written to a bucket that this one
-   * adds to. With `once`, none after `once_since` may have this user and identifier, or a later
-   * one. */
+  /* If `depends` is set, the rows were derived from their buckets as of snapshot `since`, and any
+   * later write to one of those buckets is a conflict. */
   bool depends;
   int64_t since;
+  /* If `once` is set, it is a conflict if a snapshot after `once_since` has the same user and the
+   * same or a higher identifier. This keeps a stream from committing a checkpoint twice. */
   bool once;
   int64_t once_since;
-  /* The added files may have been committed by another process, after snapshot `copied_since`. */
+  /* If `copied` is set, the changes come from a serialized message, so another process may have
+   * committed the same files in a snapshot after `copied_since`. That is a conflict. */
   bool copied;
   int64_t copied_since;
-  /* No other commit may have changed what these have read. */
+  /* What the transaction has read. It is a conflict if another commit has changed any of it. */
   const pm_reads *reads;
   size_t read_count;
   /* What Java's Snapshot.Operation calls the statement, such as WRITE or DELETE; or NULL. */
   const char *operation;
-  /* Whether it is the compaction after a commit, which has passed the check of strict mode. */
+  /* Whether this is the compaction that follows a commit. That commit has passed the check of
+   * strict mode, so this one skips it. */
   bool follows_commit;
-  /* Whether that commit's rows are hidden until this one. No owner of the table then stops it. */
+  /* Whether the rows of the preceding commit are hidden until this one is published. It then goes
+   * ahead even if the table has an active owner (see owner.h). */
   bool completes_commit;
-  /* A snapshot that is staged, for the first try to build on in the place of the latest; or NULL.
-   */
+  /* A staged snapshot that the first attempt builds on instead of the latest one, or NULL. */
   const pm_snapshot *base;
 } pm_commit_request;
 
 typedef struct pm_commit_outcome {
   int64_t snapshot_id; /* 0 if none was published, as when there is nothing to change. */
-  /* Whether a snapshot names the files, or may. If so they must stay, even after a failure. */
+  /* Whether a published snapshot refers to the new files, or might. If so, they must not be
+   * deleted, even after a failure. */
   bool keep_files;
   bool as_staged; /* Whether the snapshot is the one that pm_staged_snapshot gave. */
 } pm_commit_outcome;
 
-/* A random commit user, after any commit.user-prefix. The caller frees it. NULL if memory runs out.
- */
+/* Returns a random commit user that starts with any `commit.user-prefix`, or NULL if memory runs
+ * out. The caller frees it. */
 char *pm_commit_user_new(const pm_store *store);
 
-/* A commit with all but its snapshot written. */
+/* A commit that has written everything but its snapshot file. Readers cannot see it yet. */
 typedef struct pm_staged pm_staged;
 
 paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request, paimon_error *err);
-/* The snapshot that would be published now, for the caller to release; NULL if there is none. */
+/* Gives the snapshot that would be published now, or NULL if there is none. The caller releases
+ * it. */
 paimon_status pm_staged_snapshot(pm_snapshot **out, const pm_staged *staged, paimon_error *err);
-/* Once only. After a lost race it stages anew. The caller discards the changes after a failure,
- * unless `keep_files`. */
+/* Publishes the snapshot, and stages again whenever another writer takes its id. Call it only once.
+ * After a failure the caller discards the changes, unless `out->keep_files` is set. */
 paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimon_error *err);
-/* Removes what staging wrote, unless that may have been published. Accepts NULL. */
+/* Deletes the files that staging wrote, unless they may have been published. Accepts NULL. */
 void pm_staged_free(pm_staged *staged);

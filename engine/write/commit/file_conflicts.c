@@ -1,8 +1,9 @@
-/* Lays a change set beside the latest snapshot, and finds what other commits have made untrue. */
+/* Compares a change set with the files of the latest snapshot, and finds the conflicts: changes
+ * that other commits have made invalid since they were prepared. */
 #include "engine/meta/binary_row.h"
 #include "engine/write/commit/attempt.h"
 
-bool pm_attempt_replaces(const pm_attempt *attempt, pm_slice partition) {
+bool pm_attempt_overwrites(const pm_attempt *attempt, pm_slice partition) {
   const pm_overwrite *overwrite = attempt->request->overwrite;
   if (attempt->request->kind != PM_COMMIT_OVERWRITE) {
     return false;
@@ -38,8 +39,8 @@ paimon_status pm_attempt_find_bucket(pm_changed_bucket **out, pm_attempt *a, pm_
   return PAIMON_OK;
 }
 
-static paimon_status enter_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
-                                  int32_t bucket, paimon_error *err) {
+static paimon_status find_or_add_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
+                                        int32_t bucket, paimon_error *err) {
   PM_TRY(pm_attempt_find_bucket(out, a, partition, bucket, err));
   if (*out != NULL) {
     return PAIMON_OK;
@@ -55,12 +56,12 @@ static paimon_status push(pm_buffer *list, const void *item, size_t size, paimon
   return pm_buffer_check(list, err);
 }
 
-static paimon_status sort_into_buckets(pm_attempt *a, paimon_error *err) {
+paimon_status pm_attempt_group_changes(pm_attempt *a, paimon_error *err) {
   const pm_changes *changes = a->request->changes;
   pm_changed_bucket *b;
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->added, pm_entry); i++) {
     const pm_entry *entry = PM_ITEMS(changes->added, pm_entry) + i;
-    PM_TRY(enter_bucket(&b, a, entry->partition, entry->bucket, err));
+    PM_TRY(find_or_add_bucket(&b, a, entry->partition, entry->bucket, err));
     PM_TRY(push(&b->added, entry, sizeof *entry, err));
     if (a->request->copied) {
       PM_TRY(pm_map_put(&a->copied_names, pm_slice_of(entry->file.name), 0, err));
@@ -70,7 +71,7 @@ static paimon_status sort_into_buckets(pm_attempt *a, paimon_error *err) {
   for (size_t l = 0; l < PM_COUNT(lists); l++) {
     for (size_t i = 0; i < PM_ITEM_COUNT(*lists[l], pm_touched); i++) {
       const pm_touched *touched = PM_ITEMS(*lists[l], pm_touched) + i;
-      PM_TRY(enter_bucket(&b, a, touched->entry.partition, touched->entry.bucket, err));
+      PM_TRY(find_or_add_bucket(&b, a, touched->entry.partition, touched->entry.bucket, err));
       PM_TRY(push(&b->touched, &touched, sizeof(void *), err));
     }
   }
@@ -91,11 +92,13 @@ paimon_status pm_attempt_check_not_added(const pm_attempt *a, const pm_entry *en
              : pm_conflict(err, "the file '%s' has been committed before", entry->file.name);
 }
 
+/* Whether the file still has the deletion vector that it had when we read it. */
 static bool has_same_vector(const pm_live_file *file, const pm_touched *touched) {
   if (file->deletion_file == NULL || touched->seen_index == NULL) {
     return file->deletion_file == NULL && touched->seen_index == NULL;
   }
-  /* A vector only grows, but moves to another index file whenever a neighbour changes. */
+  /* A deletion vector moves to a new index file when another one in its bucket changes. Vectors
+   * only grow, so one that still has the same size is unchanged. */
   return strcmp(file->deletion_file->name, touched->seen_index) == 0 ||
          (touched->seen_deleted >= 0 && file->deletion_range->cardinality == touched->seen_deleted);
 }
@@ -110,12 +113,13 @@ static bool adds_file(const pm_changed_bucket *b, const char *name) {
 }
 
 static paimon_status delete_file(pm_attempt *a, const pm_entry *entry, paimon_error *err) {
-  pm_entry line = *entry;
-  line.deletes = true;
-  return push(&a->delta, &line, sizeof line, err);
+  pm_entry deletion = *entry;
+  deletion.deletes = true;
+  return push(&a->delta, &deletion, sizeof deletion, err);
 }
 
-/* Checks the files to remove or mask, and takes the former out of `staying`. */
+/* Checks that the files to remove or mask are unchanged, and takes those to remove out of
+ * `staying`. `by_name` is an empty map for this function's use. */
 static paimon_status check_touched(pm_attempt *a, pm_changed_bucket *b, pm_map *by_name,
                                    paimon_error *err) {
   pm_live_file *files = PM_ITEMS(b->staying, pm_live_file);
@@ -151,6 +155,7 @@ static paimon_status check_touched(pm_attempt *a, pm_changed_bucket *b, pm_map *
   return PAIMON_OK;
 }
 
+/* In a level above 0, the files of a bucket must not have overlapping key ranges. */
 static paimon_status check_levels(const pm_attempt *a, const pm_changed_bucket *b,
                                   paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
@@ -158,7 +163,7 @@ static paimon_status check_levels(const pm_attempt *a, const pm_changed_bucket *
     for (size_t j = 0; file->level > 0 && j < PM_ITEM_COUNT(b->staying, pm_live_file); j++) {
       const pm_data_file *other = &PM_ITEMS(b->staying, pm_live_file)[j].entry->file;
       if (other->level == file->level && pm_keys_overlap(a->store->schema->key_row, file, other)) {
-        return pm_conflict(err, "another commit has put the file '%s' in the way at level %d",
+        return pm_conflict(err, "another commit has added the overlapping file '%s' at level %d",
                            other->name, file->level);
       }
     }
@@ -166,7 +171,7 @@ static paimon_status check_levels(const pm_attempt *a, const pm_changed_bucket *
   return PAIMON_OK;
 }
 
-/* Every file of a partition that has a bucket count must have the same. */
+/* All files of a partition that record a number of buckets must record the same number. */
 static paimon_status check_bucket_counts(pm_attempt *a, paimon_error *err) {
   const pm_changes *changes = a->request->changes;
   int32_t *counts = PM_NEW(&a->made.arena, int32_t, a->partitions.numbers.count);
@@ -187,9 +192,11 @@ static paimon_status check_bucket_counts(pm_attempt *a, paimon_error *err) {
   return PAIMON_OK;
 }
 
+/* Loads the live files that the checks need, and sorts them into each bucket's `staying`. Those in
+ * a partition that is overwritten become DELETEs instead. */
 static paimon_status load_files(pm_attempt *a, paimon_error *err) {
   const pm_commit_request *request = a->request;
-  const bool touches = request->changes->removed.size + request->changes->masked.size > 0;
+  const bool touches = pm_changes_touch_files(request->changes);
   if (request->kind == PM_COMMIT_OVERWRITE && !request->overwrite->dynamic) {
     PM_TRY(pm_live_add_snapshot(&a->live, a->store, a->latest, NULL, err));
   } else if (touches || request->copied || request->kind == PM_COMMIT_OVERWRITE ||
@@ -204,7 +211,7 @@ static paimon_status load_files(pm_attempt *a, paimon_error *err) {
     pm_changed_bucket *b;
     PM_TRY(pm_attempt_check_not_added(a, file->entry, err));
     PM_TRY(pm_attempt_find_bucket(&b, a, file->entry->partition, file->entry->bucket, err));
-    if (pm_attempt_replaces(a, file->entry->partition)) {
+    if (pm_attempt_overwrites(a, file->entry->partition)) {
       PM_TRY(delete_file(a, file->entry, err));
     } else if (b != NULL) {
       PM_TRY(push(&b->staying, file, sizeof *file, err));
@@ -213,20 +220,19 @@ static paimon_status load_files(pm_attempt *a, paimon_error *err) {
   return PAIMON_OK;
 }
 
-paimon_status pm_attempt_load_files(pm_attempt *attempt, paimon_error *err) {
-  PM_TRY(sort_into_buckets(attempt, err));
-  PM_TRY(pm_attempt_check_history(attempt, err));
+paimon_status pm_attempt_check_files(pm_attempt *attempt, paimon_error *err) {
   PM_TRY(load_files(attempt, err));
   if (attempt->request->kind != PM_COMMIT_OVERWRITE) {
     PM_TRY(check_bucket_counts(attempt, err));
   }
   for (size_t i = 0; i < pm_attempt_bucket_count(attempt); i++) {
     pm_changed_bucket *b = PM_ITEMS(attempt->buckets, pm_changed_bucket) + i;
-    pm_map by_name = {0};
-    const paimon_status status =
-        b->touched.size == 0 ? PAIMON_OK : check_touched(attempt, b, &by_name, err);
-    pm_map_release(&by_name);
-    PM_TRY(status);
+    if (b->touched.size > 0) {
+      pm_map by_name = {0};
+      const paimon_status status = check_touched(attempt, b, &by_name, err);
+      pm_map_release(&by_name);
+      PM_TRY(status);
+    }
     if (pm_store_has_key(attempt->store)) {
       PM_TRY(check_levels(attempt, b, err));
     }

@@ -1,5 +1,7 @@
-/* Index files are whole states, not differences. So they are written only at the commit, from the
- * latest ones, and nothing that another commit has put in them is lost. */
+/* Writes a commit's hash indexes (which keys each dynamic bucket has), its deletion vectors, and
+ * the index manifest that lists both. An index file holds a bucket's whole state, not a difference.
+ * So each attempt builds them from the latest ones, and loses nothing that another commit has
+ * added. */
 #include "engine/base/unique.h"
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/meta/paths/paths.h"
@@ -10,17 +12,18 @@
 
 typedef struct indexer {
   pm_attempt *attempt;
-  pm_buffer lines; /* Of pm_index_entry. Those that go are marked as `deletes`. */
-  size_t old_count;
+  pm_buffer entries; /* Of pm_index_entry. Those to remove are marked as `deletes`. */
+  size_t old_count;  /* How many of them come from the latest snapshot. */
   bool changed;
-  pm_hash_table unchecked; /* New hashes of one partition, to their buckets plus 1. */
-  /* For one bucket at a time. */
-  pm_buffer content;
-  pm_buffer fresh;
-  pm_buffer ranges;
-  pm_map dropped; /* The names of data files whose vectors go. */
+  pm_hash_table unchecked; /* From new hashes of one partition to their bucket plus 1. */
+  /* The rest is for one bucket at a time. */
+  pm_buffer content; /* The bytes of an index file. */
+  pm_buffer new_hashes;
+  pm_buffer ranges; /* Of pm_deletion_range: where each vector lies in `content`. */
+  pm_map dropped;   /* From a data file's name to whether its old vector is dropped. */
 } indexer;
 
+/* Writes `x->content` as a new index file, and adds its entry. */
 static paimon_status add_file(indexer *x, pm_index_entry entry, paimon_error *err) {
   pm_attempt *a = x->attempt;
   PM_TRY(pm_buffer_check(&x->content, err));
@@ -33,27 +36,28 @@ static paimon_status add_file(indexer *x, pm_index_entry entry, paimon_error *er
   PM_TRY(pm_allowed_check(&a->store->branch, a->store->branch.fs, path, err));
   PM_TRY(pm_changes_track(&a->made, path, err));
   PM_TRY(pm_fs_write_all(a->store->branch.fs, path, pm_buffer_slice(&x->content), err));
-  pm_buffer_append(&x->lines, &entry, sizeof entry);
+  pm_buffer_append(&x->entries, &entry, sizeof entry);
   x->changed = true;
-  return pm_buffer_check(&x->lines, err);
+  return pm_buffer_check(&x->entries, err);
 }
 
 /* ---- Hashes ---- */
 
-/* Reads all the partition's indexes, old and new, to see that no new hash is in two. */
+/* Fails if one of the unchecked hashes is also in the index of another bucket of the partition.
+ * That happens if two writers have assigned the same new key to different buckets. */
 static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *err) {
-  for (size_t i = 0; x->unchecked.count > 0 && i < PM_ITEM_COUNT(x->lines, pm_index_entry); i++) {
-    const pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
-    if (!pm_is_hash_index_of(line, partition)) {
+  for (size_t i = 0; x->unchecked.count > 0 && i < PM_ITEM_COUNT(x->entries, pm_index_entry); i++) {
+    const pm_index_entry *index = PM_ITEMS(x->entries, pm_index_entry) + i;
+    if (!pm_is_hash_index_of(index, partition)) {
       continue;
     }
-    PM_TRY(pm_hash_index_read(&x->content, x->attempt->store, line, err));
+    PM_TRY(pm_hash_index_read(&x->content, x->attempt->store, index, err));
     for (size_t at = 0; at < x->content.size; at += sizeof(uint32_t)) {
       const uint32_t hash = pm_load_be32(x->content.data + at);
       const int32_t bucket = (int32_t)pm_hash_table_slot(&x->unchecked, hash)->number - 1;
-      if (bucket >= 0 && bucket != line->bucket) {
+      if (bucket >= 0 && bucket != index->bucket) {
         return pm_conflict(err, "a key for bucket %d has been assigned to bucket %d", bucket,
-                           line->bucket);
+                           index->bucket);
       }
     }
   }
@@ -61,16 +65,17 @@ static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *
   return PAIMON_OK;
 }
 
-/* Takes as many buckets' new hashes into one check as memory allows. */
-static paimon_status check_soon(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
+/* Queues a bucket's new hashes for check_unique, which runs early if they would not fit in
+ * memory. */
+static paimon_status queue_check(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   enum { MOST_BYTES_EACH = 32 };
-  const size_t count = PM_ITEM_COUNT(x->fresh, uint32_t);
+  const size_t count = PM_ITEM_COUNT(x->new_hashes, uint32_t);
   if (x->unchecked.count + count > (size_t)x->attempt->store->context->memory / MOST_BYTES_EACH) {
     PM_TRY(check_unique(x, b->partition, err));
   }
   PM_TRY(pm_hash_table_reserve(&x->unchecked, count, err));
   for (size_t i = 0; i < count; i++) {
-    pm_hash_table_put(&x->unchecked, PM_ITEMS(x->fresh, uint32_t)[i], (uint32_t)b->bucket + 1);
+    pm_hash_table_put(&x->unchecked, PM_ITEMS(x->new_hashes, uint32_t)[i], (uint32_t)b->bucket + 1);
   }
   return PAIMON_OK;
 }
@@ -82,29 +87,29 @@ static void swap_bytes(const pm_buffer *hashes) {
   }
 }
 
-/* Writes the bucket's index anew if it gains hashes, and leaves those in `fresh`. */
+/* Rewrites the bucket's hash index if it gains hashes, and leaves just those in `x->new_hashes`. */
 static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   const pm_store *store = x->attempt->store;
   bool has_read_files = false;
-  x->fresh.size = x->content.size = 0;
+  x->new_hashes.size = x->content.size = 0;
   for (size_t i = 0; !has_read_files && i < PM_ITEM_COUNT(b->hashes, void *); i++) {
     const pm_key_hashes *written = PM_ITEMS(b->hashes, const pm_key_hashes *)[i];
-    PM_TRY(pm_key_hashes_append(&x->fresh, written, store, &b->added, err));
+    PM_TRY(pm_key_hashes_append(&x->new_hashes, written, store, &b->added, err));
     has_read_files = written->count == 0;
   }
   pm_index_entry *old = NULL;
   for (size_t i = 0; i < x->old_count; i++) {
-    pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
-    old = line->bucket == b->bucket && pm_is_hash_index_of(line, b->partition) ? line : old;
+    pm_index_entry *index = PM_ITEMS(x->entries, pm_index_entry) + i;
+    old = index->bucket == b->bucket && pm_is_hash_index_of(index, b->partition) ? index : old;
   }
   if (old != NULL) {
     PM_TRY(pm_hash_index_read(&x->content, store, old, err));
   }
   swap_bytes(&x->content);
   pm_hashes_sort(&x->content);
-  pm_hashes_sort(&x->fresh);
-  PM_TRY(pm_hashes_absorb(&x->content, &x->fresh, err));
-  if (x->fresh.size == 0) {
+  pm_hashes_sort(&x->new_hashes);
+  PM_TRY(pm_hashes_absorb(&x->content, &x->new_hashes, err));
+  if (x->new_hashes.size == 0) {
     return PAIMON_OK;
   }
   if (old != NULL) {
@@ -119,21 +124,22 @@ static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimo
                   err);
 }
 
-/* One assigner that knew the indexes as they are cannot have put a hash in two buckets. */
+/* No check is needed if a single assigner chose all the buckets, and the partition's indexes have
+ * not changed since it read them: it cannot have put a hash in two buckets. */
 static bool needs_check(const indexer *x, const pm_changed_bucket *const *buckets, size_t count) {
   const pm_slice partition = buckets[0]->partition;
   const pm_assignment first = PM_ITEMS(buckets[0]->hashes, const pm_key_hashes *)[0]->assignment;
-  bool sound = first.assigner != 0 &&
-               (pm_attempt_replaces(x->attempt, partition) ||
-                first.index_digest == pm_hash_index_digest(PM_ITEMS(x->lines, pm_index_entry),
-                                                           x->old_count, partition));
+  bool safe = first.assigner != 0 &&
+              (pm_attempt_overwrites(x->attempt, partition) ||
+               first.index_digest == pm_hash_index_digest(PM_ITEMS(x->entries, pm_index_entry),
+                                                          x->old_count, partition));
   for (size_t i = 0; i < count; i++) {
     for (size_t j = 0; j < PM_ITEM_COUNT(buckets[i]->hashes, void *); j++) {
-      sound &= PM_ITEMS(buckets[i]->hashes, const pm_key_hashes *)[j]->assignment.assigner ==
-               first.assigner;
+      safe &= PM_ITEMS(buckets[i]->hashes, const pm_key_hashes *)[j]->assignment.assigner ==
+              first.assigner;
     }
   }
-  return !sound;
+  return !safe;
 }
 
 static paimon_status update_partition(indexer *x, const pm_changed_bucket *const *buckets,
@@ -141,7 +147,9 @@ static paimon_status update_partition(indexer *x, const pm_changed_bucket *const
   const bool checks = needs_check(x, buckets, count);
   for (size_t i = 0; i < count; i++) {
     PM_TRY(update_hashes(x, buckets[i], err));
-    PM_TRY(checks ? check_soon(x, buckets[i], err) : PAIMON_OK);
+    if (checks) {
+      PM_TRY(queue_check(x, buckets[i], err));
+    }
   }
   return check_unique(x, buckets[0]->partition, err);
 }
@@ -192,14 +200,15 @@ static bool is_dropped(const indexer *x, const pm_deletion_range *range) {
   return pm_map_get(&x->dropped, pm_slice_of(range->data_file)) == true;
 }
 
-/* Moves the vectors that stay from an index file to the new one. */
-static paimon_status carry_vectors(indexer *x, pm_index_entry *line, paimon_error *err) {
+/* Copies the vectors that are not dropped from an old index file to the new one, which replaces
+ * it. */
+static paimon_status copy_kept_vectors(indexer *x, pm_index_entry *index, paimon_error *err) {
   const pm_store *store = x->attempt->store;
   pm_file *file;
-  PM_TRY(pm_open_index(&file, store, line, err));
+  PM_TRY(pm_open_index(&file, store, index, err));
   paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < line->range_count; i++) {
-    const pm_deletion_range *range = &line->ranges[i];
+  for (size_t i = 0; status == PAIMON_OK && i < index->range_count; i++) {
+    const pm_deletion_range *range = &index->ranges[i];
     pm_deletions *deletions = NULL;
     if (!is_dropped(x, range)) {
       status = pm_deletions_load(&deletions, file, range->offset, range->length,
@@ -211,11 +220,12 @@ static paimon_status carry_vectors(indexer *x, pm_index_entry *line, paimon_erro
     pm_release(deletions);
   }
   pm_release(file);
-  line->deletes = x->changed = true;
+  index->deletes = x->changed = true;
   return status;
 }
 
-/* A file that only changes its level keeps its vector. */
+/* Finds the files whose old vector is dropped: those that are masked or removed. A file that is
+ * removed and added again only changes its level, and keeps its vector. */
 static paimon_status list_dropped(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   const pm_touched *const *touched = PM_ITEMS(b->touched, const pm_touched *);
   const size_t count = PM_ITEM_COUNT(b->touched, void *);
@@ -244,20 +254,23 @@ static paimon_status update_vectors(indexer *x, const pm_changed_bucket *b, paim
       PM_TRY(add_vector(x, touched->entry.file.name, touched->deletions, err));
     }
   }
-  /* Java keeps one index file for a bucket, except in unaware tables. */
-  const bool joins = x->ranges.size > 0 && (pm_store_has_key(store) || store->settings.buckets > 0);
+  /* Java keeps all of a bucket's vectors in one index file, except in append tables without
+   * buckets. */
+  const bool merges_all =
+      x->ranges.size > 0 && (pm_store_has_key(store) || store->settings.buckets > 0);
   for (size_t i = 0; i < x->old_count; i++) {
-    pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
-    if (line->deletes || line->bucket != b->bucket || strcmp(line->type, "DELETION_VECTORS") != 0 ||
-        !pm_slice_equal(line->partition, b->partition)) {
+    pm_index_entry *index = PM_ITEMS(x->entries, pm_index_entry) + i;
+    if (index->deletes || index->bucket != b->bucket ||
+        strcmp(index->type, "DELETION_VECTORS") != 0 ||
+        !pm_slice_equal(index->partition, b->partition)) {
       continue;
     }
-    bool affected = joins;
-    for (size_t r = 0; r < line->range_count; r++) {
-      affected = affected || is_dropped(x, &line->ranges[r]);
+    bool affected = merges_all;
+    for (size_t r = 0; r < index->range_count; r++) {
+      affected = affected || is_dropped(x, &index->ranges[r]);
     }
     if (affected) {
-      PM_TRY(carry_vectors(x, line, err));
+      PM_TRY(copy_kept_vectors(x, index, err));
     }
   }
   pm_index_entry entry = {.partition = b->partition,
@@ -282,16 +295,18 @@ static paimon_status write_manifest(pm_manifest_name *name, indexer *x, paimon_e
     return pm_unsupported(err, "the index manifest '%s' has fields that a commit would drop",
                           name->name);
   }
-  pm_index_entry *lines = PM_ITEMS(x->lines, pm_index_entry);
+  pm_index_entry *entries = PM_ITEMS(x->entries, pm_index_entry);
   size_t count = 0;
-  for (size_t i = 0; i < PM_ITEM_COUNT(x->lines, pm_index_entry); i++) {
-    lines[count] = lines[i];
-    count += !lines[i].deletes;
+  for (size_t i = 0; i < PM_ITEM_COUNT(x->entries, pm_index_entry); i++) {
+    if (!entries[i].deletes) {
+      entries[count++] = entries[i];
+    }
   }
   *name = (pm_manifest_name){NULL, -1};
-  return count == 0
-             ? PAIMON_OK
-             : pm_manifest_write(name, &a->made, a->store, PM_MANIFEST_INDEX, lines, count, err);
+  if (count == 0) {
+    return PAIMON_OK;
+  }
+  return pm_manifest_write(name, &a->made, a->store, PM_MANIFEST_INDEX, entries, count, err);
 }
 
 static paimon_status update(pm_manifest_name *name, indexer *x, paimon_error *err) {
@@ -299,13 +314,13 @@ static paimon_status update(pm_manifest_name *name, indexer *x, paimon_error *er
   pm_manifest *manifest;
   PM_TRY(pm_manifest_load(&manifest, a->store, PM_MANIFEST_INDEX, *name, err));
   PM_TRY(pm_hold(&a->made.held, manifest, err));
-  pm_buffer_append(&x->lines, manifest->lines.data, manifest->lines.size);
-  PM_TRY(pm_buffer_check(&x->lines, err));
+  pm_buffer_append(&x->entries, manifest->lines.data, manifest->lines.size);
+  PM_TRY(pm_buffer_check(&x->entries, err));
   x->old_count = manifest->count;
   for (size_t i = 0; i < x->old_count; i++) {
-    pm_index_entry *line = PM_ITEMS(x->lines, pm_index_entry) + i;
-    if (pm_attempt_replaces(a, line->partition)) {
-      line->deletes = x->changed = true;
+    pm_index_entry *index = PM_ITEMS(x->entries, pm_index_entry) + i;
+    if (pm_attempt_overwrites(a, index->partition)) {
+      index->deletes = x->changed = true;
     }
   }
   PM_TRY(update_all_hashes(x, err));
@@ -323,9 +338,9 @@ paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attemp
   indexer x = {.attempt = attempt};
   *out = attempt->latest != NULL ? attempt->latest->index : (pm_manifest_name){NULL, -1};
   const paimon_status status = update(out, &x, err);
-  pm_buffer_release(&x.lines);
+  pm_buffer_release(&x.entries);
   pm_buffer_release(&x.content);
-  pm_buffer_release(&x.fresh);
+  pm_buffer_release(&x.new_hashes);
   pm_buffer_release(&x.ranges);
   pm_hash_table_release(&x.unchecked);
   pm_map_release(&x.dropped);

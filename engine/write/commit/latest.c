@@ -15,6 +15,18 @@ bool pm_snapshot_is_in_burst(const pm_snapshot *latest) {
          latest->time_millis > now - BURST_MILLIS && pm_snapshot_is_ours(latest);
 }
 
+const char *pm_snapshot_path(pm_arena *arena, const pm_branch *branch, int64_t id) {
+  return pm_arena_format(arena, "%s/snapshot/snapshot-%" PRId64, branch->path, id);
+}
+
+bool pm_snapshot_path_is(pm_path_kind kind, pm_arena *arena, const pm_branch *branch, int64_t id) {
+  const char *path = pm_snapshot_path(arena, branch, id);
+  pm_path_info info;
+  paimon_error ignored;
+  return path != NULL && branch->fs->stat(&info, branch->fs, path, &ignored) == PAIMON_OK &&
+         info.kind == kind;
+}
+
 void pm_hint_write(const pm_branch *branch, const char *name, int64_t id) {
   pm_arena arena = {0};
   const char *path = pm_arena_format(&arena, "%s/snapshot/%s", branch->path, name);
@@ -26,7 +38,7 @@ void pm_hint_write(const pm_branch *branch, const char *name, int64_t id) {
   pm_arena_release(&arena);
 }
 
-/* Replaces `*latest` if the listing has a higher id. */
+/* Lists the snapshots, and replaces `*latest` if one has a higher id. */
 static paimon_status move_past_gap(pm_snapshot **latest, pm_arena *arena, const pm_branch *branch,
                                    paimon_error *err) {
   pm_ids ids;
@@ -42,8 +54,8 @@ static paimon_status move_past_gap(pm_snapshot **latest, pm_arena *arena, const 
   const int64_t highest = ids.items[ids.count - 1];
   pm_release(*latest);
   PM_TRY(pm_branch_snapshot(latest, branch, highest, err));
-  /* Without this, a transaction that failed for having read the old snapshot would read it again.
-   */
+  /* If there is a gap, repair the hint. Otherwise a transaction that failed because it had read the
+   * old snapshot would read that one again when it is retried. */
   if (highest - hinted > (int64_t)later) {
     pm_hint_write(branch, "LATEST", highest);
   }

@@ -4,12 +4,14 @@
 #include "engine/meta/manifest/entry_names.h"
 #include "engine/write/commit/manifest_writer.h"
 
-static int64_t lines_of(const pm_manifest_meta *meta) {
+static int64_t entry_count(const pm_manifest_meta *meta) {
   return meta->added + meta->deleted;
 }
 
-/* Where the manifests to merge start. An older one joins only if it is not much longer than all
- * that follow it, so that a line is written again a logarithmic number of times. */
+/* Returns the position of the first manifest to merge, or `count` for none. An older manifest is
+ * included only if it is not much longer than all later ones together, so that each entry is
+ * rewritten a logarithmic number of times. All are merged once half of the added files are
+ * deleted. */
 static size_t choose_start(const pm_manifest_meta *metas, size_t count, int64_t target_size,
                            int64_t least) {
   size_t small = 0;
@@ -29,8 +31,8 @@ static size_t choose_start(const pm_manifest_meta *metas, size_t count, int64_t 
     return 0;
   }
   size_t start = count;
-  for (int64_t lines = 0; count - start < small; lines += lines_of(&metas[--start])) {
-    if (count - start > small / 2 && lines_of(&metas[start - 1]) > 2 * lines) {
+  for (int64_t entries = 0; count - start < small; entries += entry_count(&metas[--start])) {
+    if (count - start > small / 2 && entry_count(&metas[start - 1]) > 2 * entries) {
       break;
     }
   }
@@ -41,7 +43,7 @@ typedef struct merger {
   pm_held manifests;
   pm_buffer entries;
   pm_buffer identity;
-  pm_map deletes; /* From identities to whether the ADD is among the entries. */
+  pm_map deletes; /* From each deleted file to whether its ADD is among the entries too. */
 } merger;
 
 /* Drops each ADD together with its DELETE. A DELETE whose ADD lies in an earlier manifest stays. */
@@ -72,14 +74,14 @@ static paimon_status cancel_pairs(merger *m, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status merge_from(merger *m, pm_buffer *metas, size_t start, pm_changes *owner,
+static paimon_status merge_from(merger *m, pm_buffer *metas, size_t start, pm_changes *changes,
                                 const pm_store *store, paimon_error *err) {
   for (size_t i = start; i < PM_ITEM_COUNT(*metas, pm_manifest_meta); i++) {
     const pm_manifest_meta *meta = PM_ITEMS(*metas, pm_manifest_meta) + i;
     pm_manifest *manifest;
     PM_TRY(pm_manifest_load(&manifest, store, PM_MANIFEST_ENTRIES, meta->file, err));
     PM_TRY(pm_hold(&m->manifests, manifest, err));
-    if ((int64_t)manifest->count != lines_of(meta)) {
+    if ((int64_t)manifest->count != entry_count(meta)) {
       return pm_corrupt(err,
                         "manifest '%s/manifest/%s' does not have the lines that its list records",
                         store->path, meta->file.name);
@@ -89,12 +91,12 @@ static paimon_status merge_from(merger *m, pm_buffer *metas, size_t start, pm_ch
   PM_TRY(pm_buffer_check(&m->entries, err));
   PM_TRY(cancel_pairs(m, err));
   metas->size = start * sizeof(pm_manifest_meta);
-  return pm_manifests_write(metas, owner, store, PM_ITEMS(m->entries, pm_entry),
+  return pm_manifests_write(metas, changes, store, PM_ITEMS(m->entries, pm_entry),
                             PM_ITEM_COUNT(m->entries, pm_entry), err);
 }
 
-/* We would lose fields that we do not know, and cannot give bounds for the partitions of another
- * type that a REPLACE TABLE has left. */
+/* A manifest cannot be rewritten if it has fields that we do not know. Nor can one from before a
+ * REPLACE TABLE that changed the partition types, because we could not compute its bounds. */
 static paimon_status can_rewrite(bool *out, const pm_store *store, const pm_manifest_meta *meta,
                                  paimon_error *err) {
   bool unknown;
@@ -104,7 +106,7 @@ static paimon_status can_rewrite(bool *out, const pm_store *store, const pm_mani
   return PAIMON_OK;
 }
 
-paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_store *store,
+paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *changes, const pm_store *store,
                                  paimon_error *err) {
   const pm_manifest_meta *items = PM_ITEMS(*metas, pm_manifest_meta);
   const size_t count = PM_ITEM_COUNT(*metas, pm_manifest_meta);
@@ -121,14 +123,18 @@ paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *owner, const pm_s
   }
   const size_t wanted = choose_start(items, count, target_size, least);
   size_t start = count;
-  for (bool can = true; start > wanted && can; start -= can) {
+  for (; start > wanted; start--) {
+    bool can;
     PM_TRY(can_rewrite(&can, store, &items[start - 1], err));
+    if (!can) {
+      break;
+    }
   }
   if (count - start < 2) {
     return PAIMON_OK;
   }
   merger m = {0};
-  const paimon_status status = merge_from(&m, metas, start, owner, store, err);
+  const paimon_status status = merge_from(&m, metas, start, changes, store, err);
   pm_held_release(&m.manifests);
   pm_buffer_release(&m.entries);
   pm_buffer_release(&m.identity);

@@ -8,17 +8,17 @@
 #include "engine/write/files/column_stats.h"
 #include "engine/write/files/encoded_file.h"
 
-enum { BATCH_LINES = 512 };
+enum { BATCH_RECORDS = 512 };
 
-/* Fills the fields of one row, in the order of pm_manifest_columns. The first failure stays in
- * `err`, and stops all that follows. */
+/* Fills the fields of one record, in the order of pm_manifest_columns. The first failure stays in
+ * `err`, and turns later calls into no-ops. */
 typedef struct filler {
   paimon_vector *record;
   size_t field;
   paimon_error *err;
 } filler;
 
-static bool is_sound(const filler *f) {
+static bool has_not_failed(const filler *f) {
   return f->err->status == PAIMON_OK;
 }
 
@@ -27,13 +27,13 @@ static paimon_vector *next_field(filler *f) {
 }
 
 static void add_value(const filler *f, paimon_vector *vector, pm_value value) {
-  if (is_sound(f)) {
+  if (has_not_failed(f)) {
     pm_vector_append(vector, value, f->err);
   }
 }
 
 static void end_row(const filler *f, paimon_vector *vector) {
-  if (is_sound(f)) {
+  if (has_not_failed(f)) {
     pm_vector_end_row(vector, f->err);
   }
 }
@@ -46,6 +46,7 @@ static void put_integer(filler *f, int64_t number) {
   put_optional(f, number, true);
 }
 
+/* Writes -1 as NULL. */
 static void put_count(filler *f, int64_t number) {
   put_optional(f, number, number != -1);
 }
@@ -90,8 +91,8 @@ static void put_stats(filler *outer, const pm_stats *stats) {
   end_row(&f, f.record);
 }
 
-static void put_meta(filler *f, const void *line) {
-  const pm_manifest_meta *meta = line;
+static void put_meta(filler *f, const void *record) {
+  const pm_manifest_meta *meta = record;
   put_text(f, meta->file.name);
   put_integer(f, meta->file.size);
   put_integer(f, meta->added);
@@ -133,8 +134,8 @@ static void put_data_file(filler *f, const pm_data_file *file) {
   end_row(f, f->record);
 }
 
-static void put_entry(filler *f, const void *line) {
-  const pm_entry *entry = line;
+static void put_entry(filler *f, const void *record) {
+  const pm_entry *entry = record;
   put_integer(f, entry->deletes);
   put_bytes(f, entry->partition);
   put_integer(f, entry->bucket);
@@ -142,8 +143,8 @@ static void put_entry(filler *f, const void *line) {
   put_data_file(&(filler){next_field(f), 0, f->err}, &entry->file);
 }
 
-static void put_index_entry(filler *f, const void *line) {
-  const pm_index_entry *entry = line;
+static void put_index_entry(filler *f, const void *record) {
+  const pm_index_entry *entry = record;
   put_integer(f, entry->deletes);
   put_bytes(f, entry->partition);
   put_integer(f, entry->bucket);
@@ -164,7 +165,7 @@ static void put_index_entry(filler *f, const void *line) {
   put_text(f, entry->external_path);
   if (entry->global == NULL) {
     add_value(f, next_field(f), PM_NULL_VALUE);
-  } else if (is_sound(f)) {
+  } else if (has_not_failed(f)) {
     pm_vector_append_range(next_field(f), entry->global, entry->global_row, 1, f->err);
   }
 }
@@ -173,22 +174,22 @@ static const struct {
   const char *prefix;
   size_t size;
   int64_t version;
-  void (*put)(filler *f, const void *line);
+  void (*put)(filler *f, const void *record);
 } kinds[] = {
     [PM_MANIFEST_LIST] = {"manifest-list", sizeof(pm_manifest_meta), 2, put_meta},
     [PM_MANIFEST_ENTRIES] = {"manifest", sizeof(pm_entry), 2, put_entry},
     [PM_MANIFEST_INDEX] = {"index-manifest", sizeof(pm_index_entry), 1, put_index_entry},
 };
 
-static paimon_status write_batch(pm_encoded_file *file, pm_manifest_kind kind, const uint8_t *lines,
-                                 size_t count, paimon_error *err) {
+static paimon_status write_batch(pm_encoded_file *file, pm_manifest_kind kind,
+                                 const uint8_t *records, size_t count, paimon_error *err) {
   paimon_vector *batch;
   PM_TRY(pm_vector_of_type(&batch, file->target.columns, count, err));
   err->status = PAIMON_OK;
   for (size_t i = 0; i < count; i++) {
     filler f = {batch, 0, err};
     put_integer(&f, kinds[kind].version);
-    kinds[kind].put(&f, lines + i * kinds[kind].size);
+    kinds[kind].put(&f, records + i * kinds[kind].size);
     end_row(&f, batch);
   }
   const paimon_status status =
@@ -197,33 +198,33 @@ static paimon_status write_batch(pm_encoded_file *file, pm_manifest_kind kind, c
   return status;
 }
 
-static paimon_status open_file(pm_encoded_file *file, const char **name, pm_changes *owner,
+static paimon_status open_file(pm_encoded_file *file, const char **name, pm_changes *changes,
                                const pm_store *store, pm_manifest_kind kind, paimon_error *err) {
   const char *format_name = pm_opt_text(&store->options, PM_OPT_MANIFEST_FORMAT);
   const char *compression = pm_opt_text(&store->options, PM_OPT_MANIFEST_COMPRESSION);
   const pm_format *format;
   PM_TRY(pm_format_for_writing(&format, format_name, err));
-  const pm_target target = {.columns = pm_manifest_columns(&owner->arena, kind),
+  const pm_target target = {.columns = pm_manifest_columns(&changes->arena, kind),
                             .compression = compression};
-  const char *path = pm_arena_format(&owner->arena, "%s/manifest/%s-%s-0", store->path,
+  const char *path = pm_arena_format(&changes->arena, "%s/manifest/%s-%s-0", store->path,
                                      kinds[kind].prefix, pm_uuid_new().text);
   PM_ALLOCATED(target.columns);
   PM_ALLOCATED(path);
   *name = strrchr(path, '/') + 1;
-  return pm_encoded_file_open(file, owner, store, path, format->writer, target, err);
+  return pm_encoded_file_open(file, changes, store, path, format->writer, target, err);
 }
 
-/* Writes lines until the file has `limit` bytes, and lowers `*count` to their number. */
-static paimon_status write_file(pm_manifest_name *out, pm_changes *owner, const pm_store *store,
-                                pm_manifest_kind kind, const uint8_t *lines, size_t *count,
+/* Writes records until the file has `limit` bytes, and sets `*count` to the number written. */
+static paimon_status write_file(pm_manifest_name *out, pm_changes *changes, const pm_store *store,
+                                pm_manifest_kind kind, const uint8_t *records, size_t *count,
                                 uint64_t limit, paimon_error *err) {
   pm_encoded_file file = {0};
   size_t written = 0;
   paimon_status status;
-  PM_STEP(open_file(&file, &out->name, owner, store, kind, err));
+  PM_STEP(open_file(&file, &out->name, changes, store, kind, err));
   while (written < *count && (written == 0 || file.format->size(file.writer) < limit)) {
-    const size_t step = PM_MIN(*count - written, (size_t)BATCH_LINES);
-    PM_STEP(write_batch(&file, kind, lines + written * kinds[kind].size, step, err));
+    const size_t step = PM_MIN(*count - written, (size_t)BATCH_RECORDS);
+    PM_STEP(write_batch(&file, kind, records + written * kinds[kind].size, step, err));
     written += step;
   }
   PM_STEP(pm_encoded_file_finish(&file, err));
@@ -235,13 +236,13 @@ done:
   return status;
 }
 
-paimon_status pm_manifest_write(pm_manifest_name *out, pm_changes *owner, const pm_store *store,
-                                pm_manifest_kind kind, const void *lines, size_t count,
+paimon_status pm_manifest_write(pm_manifest_name *out, pm_changes *changes, const pm_store *store,
+                                pm_manifest_kind kind, const void *records, size_t count,
                                 paimon_error *err) {
-  return write_file(out, owner, store, kind, lines, &count, UINT64_MAX, err);
+  return write_file(out, changes, store, kind, records, &count, UINT64_MAX, err);
 }
 
-/* Statistics in which all is unknown. */
+/* Makes statistics that have no bounds and no null counts. */
 static paimon_status describe_nothing(pm_stats *out, pm_arena *arena, const paimon_type *row,
                                       paimon_error *err) {
   const pm_column_stats *stats = PM_NEW(arena, pm_column_stats, row->field_count);
@@ -261,7 +262,8 @@ static paimon_status describe_partitions(pm_stats *out, pm_arena *arena, const p
   PM_ALLOCATED(stats);
   PM_ALLOCATED(values);
   for (size_t i = 0; i < count; i++) {
-    /* Such a value may be wrong, so bounds that cover it could hide its files. */
+    /* Old releases of pypaimon wrote a short form that we may decode wrongly. Bounds computed from
+     * it could make a scan skip these files, so write none. */
     if (pm_row_has_short_form(entries[i].partition, row)) {
       return describe_nothing(out, arena, row, err);
     }
@@ -293,7 +295,8 @@ static void describe_entries(pm_manifest_meta *meta, const pm_entry *entries, si
   meta->min_row_id = INT64_MAX;
   meta->total_buckets = entries->total_buckets;
   for (const pm_entry *e = entries; e < entries + count; e++) {
-    ++*(e->deletes ? &meta->deleted : &meta->added);
+    meta->deleted += e->deletes;
+    meta->added += !e->deletes;
     meta->schema_id = PM_MAX(meta->schema_id, e->file.schema_id);
     meta->min_bucket = PM_MIN(meta->min_bucket, e->bucket);
     meta->max_bucket = PM_MAX(meta->max_bucket, e->bucket);
@@ -311,17 +314,17 @@ static void describe_entries(pm_manifest_meta *meta, const pm_entry *entries, si
   }
 }
 
-paimon_status pm_manifests_write(pm_buffer *metas, pm_changes *owner, const pm_store *store,
+paimon_status pm_manifests_write(pm_buffer *metas, pm_changes *changes, const pm_store *store,
                                  const pm_entry *entries, size_t count, paimon_error *err) {
   int64_t limit;
   PM_TRY(pm_opt_number(&limit, &store->options, PM_OPT_MANIFEST_TARGET_FILE_SIZE, err));
   for (size_t start = 0, step; start < count; start += step) {
     pm_manifest_meta meta = {0};
     step = count - start;
-    PM_TRY(write_file(&meta.file, owner, store, PM_MANIFEST_ENTRIES,
+    PM_TRY(write_file(&meta.file, changes, store, PM_MANIFEST_ENTRIES,
                       (const uint8_t *)(entries + start), &step, (uint64_t)limit, err));
     describe_entries(&meta, entries + start, step);
-    PM_TRY(describe_partitions(&meta.partition_stats, &owner->arena, store->schema->partition_row,
+    PM_TRY(describe_partitions(&meta.partition_stats, &changes->arena, store->schema->partition_row,
                                entries + start, step, err));
     pm_buffer_append(metas, &meta, sizeof meta);
   }

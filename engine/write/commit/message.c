@@ -38,12 +38,12 @@ typedef struct checker {
   const pm_store *store;
   paimon_commit_message *const *messages;
   pm_map names;
-  pm_buffer files;   /* Of written_file. */
-  pm_buffer claimed; /* The hashes that earlier messages have for one bucket. */
+  pm_buffer files;          /* Of written_file. */
+  pm_buffer earlier_hashes; /* The key hashes that earlier messages have in one bucket. */
   pm_buffer hashes;
 } checker;
 
-static paimon_status claim_name(checker *c, const pm_entry *entry, paimon_error *err) {
+static paimon_status add_name(checker *c, const pm_entry *entry, paimon_error *err) {
   const pm_slice name = pm_slice_of(entry->file.name);
   return pm_map_get(&c->names, name) == PM_ABSENT
              ? pm_map_put(&c->names, name, 0, err)
@@ -54,16 +54,16 @@ static paimon_status list_files(checker *c, size_t message, paimon_error *err) {
   const pm_changes *changes = &c->messages[message]->changes;
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->added, pm_entry); i++) {
     const written_file file = {PM_ITEMS(changes->added, pm_entry) + i, message};
-    PM_TRY(claim_name(c, file.entry, err));
+    PM_TRY(add_name(c, file.entry, err));
     pm_buffer_append(&c->files, &file, sizeof file);
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->changelog, pm_entry); i++) {
-    PM_TRY(claim_name(c, PM_ITEMS(changes->changelog, pm_entry) + i, err));
+    PM_TRY(add_name(c, PM_ITEMS(changes->changelog, pm_entry) + i, err));
   }
   const pm_buffer *lists[] = {&changes->removed, &changes->masked};
   for (size_t l = 0; l < PM_COUNT(lists); l++) {
     for (size_t i = 0; i < PM_ITEM_COUNT(*lists[l], pm_touched); i++) {
-      PM_TRY(claim_name(c, &PM_ITEMS(*lists[l], pm_touched)[i].entry, err));
+      PM_TRY(add_name(c, &PM_ITEMS(*lists[l], pm_touched)[i].entry, err));
     }
   }
   return pm_buffer_check(&c->files, err);
@@ -81,15 +81,16 @@ static int by_bucket_and_message(const void *left, const void *right) {
   return order != 0 ? order : PM_ORDER(a->message, b->message);
 }
 
-/* Each write numbers its records from the same start, so nothing would say which is the newer. */
+/* Each write starts at the same sequence number, so nothing would say which record is the newer. */
 static paimon_status refuse_bucket(const pm_entry *entry, paimon_error *err) {
   return pm_invalid(err,
-                    "two messages have rows for bucket %d whose order is undefined; share the rows "
-                    "out with a write selector",
+                    "two messages have rows for bucket %d whose order is undefined; distribute the "
+                    "rows with a write selector",
                     entry->bucket);
 }
 
-static paimon_status claim_hashes(checker *c, const written_file *file, paimon_error *err) {
+/* Fails if the file's message has a key that an earlier message has in the same dynamic bucket. */
+static paimon_status add_hashes(checker *c, const written_file *file, paimon_error *err) {
   const pm_changes *changes = &c->messages[file->message]->changes;
   c->hashes.size = 0;
   for (size_t l = 0; l < PM_ITEM_COUNT(changes->hashes, pm_key_hashes); l++) {
@@ -101,28 +102,28 @@ static paimon_status claim_hashes(checker *c, const written_file *file, paimon_e
   }
   pm_hashes_sort(&c->hashes);
   const size_t size = c->hashes.size;
-  PM_TRY(pm_hashes_absorb(&c->claimed, &c->hashes, err));
+  PM_TRY(pm_hashes_absorb(&c->earlier_hashes, &c->hashes, err));
   return c->hashes.size == size ? PAIMON_OK : refuse_bucket(file->entry, err);
 }
 
-static bool files_clash(const pm_store *store, const pm_data_file *a, const pm_data_file *b) {
+static bool files_overlap(const pm_store *store, const pm_data_file *a, const pm_data_file *b) {
   return pm_store_has_key(store)
              ? pm_keys_overlap(store->schema->key_row, a, b)
              : a->min_sequence <= b->max_sequence && b->min_sequence <= a->max_sequence;
 }
 
-/* The files of one bucket, from several messages. */
+/* Checks the files that several messages have in one bucket. They are sorted by message. */
 static paimon_status check_shared_bucket(checker *c, const written_file *files, size_t count,
                                          paimon_error *err) {
   const int32_t buckets = c->store->settings.buckets;
   const bool dynamic = buckets == PM_BUCKET_DYNAMIC && pm_store_has_key(c->store);
-  c->claimed.size = 0;
+  c->earlier_hashes.size = 0;
   for (size_t i = 0; i < count; i++) {
     if (dynamic && (i == 0 || files[i].message != files[i - 1].message)) {
-      PM_TRY(claim_hashes(c, &files[i], err));
+      PM_TRY(add_hashes(c, &files[i], err));
     }
     for (size_t j = 0; buckets > 0 && files[j].message != files[i].message; j++) {
-      if (files_clash(c->store, &files[i].entry->file, &files[j].entry->file)) {
+      if (files_overlap(c->store, &files[i].entry->file, &files[j].entry->file)) {
         return refuse_bucket(files[i].entry, err);
       }
     }
@@ -156,7 +157,7 @@ paimon_status pm_messages_check(const pm_store *store, paimon_commit_message *co
   const paimon_status status = check(&c, count, err);
   pm_map_release(&c.names);
   pm_buffer_release(&c.files);
-  pm_buffer_release(&c.claimed);
+  pm_buffer_release(&c.earlier_hashes);
   pm_buffer_release(&c.hashes);
   return status;
 }

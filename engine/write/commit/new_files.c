@@ -1,11 +1,12 @@
-/* What only the commit can tell a new file: where it stands among those of other commits. */
+/* Orders a commit's new files after those of earlier commits. Their final sequence numbers, levels
+ * and row ids depend on the latest snapshot, so they cannot be known when the files are written. */
 #include "engine/meta/paths/confine.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/write/commit/attempt.h"
 #include "engine/write/files/data_writer.h"
 
-/* Has a file removed once the commit is published. A message that came as bytes may name files that
- * are not ours, so those must lie in the table. */
+/* Arranges for a file to be deleted once the commit is published. A deserialized message can name
+ * any file, so its files are deleted only if they lie inside the table's directory. */
 static paimon_status supersede(pm_attempt *a, const pm_entry *entry, paimon_error *err) {
   a->scratch.size = 0;
   PM_TRY(pm_path_of_data(&a->scratch, a->store, entry, NULL, err));
@@ -43,10 +44,13 @@ done:
   return status;
 }
 
-typedef enum rewriting { EACH_FILE_ALONE, MERGED_RECORDS, MERGED_ROWS } rewriting;
+typedef enum rewriting {
+  EACH_FILE_ALONE,
+  MERGED_RECORDS, /* Merges the files into one sorted run. */
+  MERGED_ROWS,    /* Also drops the records that delete a key. */
+} rewriting;
 
-/* Writes the bucket's added files anew with sequence numbers that are `shift` higher. Merged files
- * make one run, from which MERGED_ROWS also drops the deletions. */
+/* Rewrites the bucket's added files, and raises their sequence numbers by `shift`. */
 static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift, rewriting how,
                              paimon_error *err) {
   pm_entry *entries = PM_ITEMS(b->added, pm_entry);
@@ -54,7 +58,8 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
   pm_live_file *files = PM_NEW(&a->made.arena, pm_live_file, count);
   PM_ALLOCATED(files);
   for (size_t i = 0; i < count; i++) {
-    entries[i].file.source = PM_SOURCE_COMPACT; /* So that the stored numbers are read. */
+    /* This makes the reader use the sequence numbers stored in the file. */
+    entries[i].file.source = PM_SOURCE_COMPACT;
     files[i] = (pm_live_file){.entry = &entries[i], .ordinal = (int64_t)i};
     PM_TRY(supersede(a, &entries[i], err));
   }
@@ -100,8 +105,10 @@ static bool added_files_overlap(const pm_attempt *a, const pm_changed_bucket *b)
   return false;
 }
 
-/* Makes the new rows of a bucket newer than those that were committed while they were written. */
-static paimon_status follow_others(pm_attempt *a, pm_changed_bucket *b, paimon_error *err) {
+/* Makes the new rows of a bucket newer than any that others committed while they were being
+ * written. Primary-key files store the numbers with each record, so those must be rewritten. */
+static paimon_status raise_sequence_numbers(pm_attempt *a, pm_changed_bucket *b,
+                                            paimon_error *err) {
   const bool keyed = pm_store_has_key(a->store);
   pm_entry *entries = PM_ITEMS(b->added, pm_entry);
   int64_t first = INT64_MAX;
@@ -109,13 +116,13 @@ static paimon_status follow_others(pm_attempt *a, pm_changed_bucket *b, paimon_e
     first = PM_MIN(first, entries[i].file.min_sequence);
   }
   int64_t last = -1;
-  bool clashes = false;
+  bool overlaps = false;
   for (size_t i = 0; i < PM_ITEM_COUNT(b->staying, pm_live_file); i++) {
     const pm_data_file *file = &PM_ITEMS(b->staying, pm_live_file)[i].entry->file;
     last = PM_MAX(last, file->max_sequence);
-    clashes = clashes || (file->max_sequence >= first && (!keyed || overlaps_added(a, b, file)));
+    overlaps = overlaps || (file->max_sequence >= first && (!keyed || overlaps_added(a, b, file)));
   }
-  if (!clashes) {
+  if (!overlaps) {
     return PAIMON_OK;
   }
   if (last > INT64_MAX / 2) {
@@ -131,7 +138,8 @@ static paimon_status follow_others(pm_attempt *a, pm_changed_bucket *b, paimon_e
   return PAIMON_OK;
 }
 
-/* Postponed files are replayed in the order of their creation times. */
+/* Files in the postpone bucket are applied in order of creation time, so ours must be the
+ * latest. */
 static void order_postponed(pm_changed_bucket *b) {
   int64_t time = 0;
   for (size_t i = 0; i < PM_ITEM_COUNT(b->staying, pm_live_file); i++) {
@@ -143,21 +151,23 @@ static void order_postponed(pm_changed_bucket *b) {
   }
 }
 
-/* The files of an overwritten bucket need no compaction if they are one sorted run of rows. Where
- * level 0 is hidden they are always made one and lifted, or readers would see the old rows go
- * before the new come. */
-static paimon_status lift_to_top(pm_attempt *a, pm_changed_bucket *b, paimon_error *err) {
+/* Puts the files of an overwritten bucket in the top level, where they need no compaction, if they
+ * form one sorted run without deletes. If level 0 is hidden from readers, they are first merged
+ * into such a run. Otherwise the old rows would vanish before the new ones became visible. */
+static paimon_status move_to_top_level(pm_attempt *a, pm_changed_bucket *b, paimon_error *err) {
   const pm_settings *settings = &a->store->settings;
-  bool lifts;
+  bool upgrades;
   bool is_run = !added_files_overlap(a, b);
-  PM_TRY(pm_opt_flag(&lifts, &a->store->options, PM_OPT_OVERWRITE_UPGRADE, err));
+  PM_TRY(pm_opt_flag(&upgrades, &a->store->options, PM_OPT_OVERWRITE_UPGRADE, err));
   for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
     is_run &= PM_ITEMS(b->added, pm_entry)[i].file.delete_rows == 0;
   }
-  if (!(lifts && is_run) && !settings->deletion_vectors && !settings->first_row) {
+  if (!(upgrades && is_run) && !settings->deletion_vectors && !settings->first_row) {
     return PAIMON_OK;
   }
-  PM_TRY(is_run ? PAIMON_OK : rewrite(a, b, 0, MERGED_ROWS, err));
+  if (!is_run) {
+    PM_TRY(rewrite(a, b, 0, MERGED_ROWS, err));
+  }
   for (size_t i = 0; i < PM_ITEM_COUNT(b->added, pm_entry); i++) {
     PM_ITEMS(b->added, pm_entry)[i].file.level = PM_MAX(settings->levels - 1, 0);
   }
@@ -172,10 +182,11 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
     return PAIMON_OK;
   }
   if (keyed && a->request->kind == PM_COMMIT_OVERWRITE) {
-    PM_TRY(lift_to_top(a, b, err));
+    PM_TRY(move_to_top_level(a, b, err));
   }
   if (keyed && settings->snapshot_ordering) {
-    /* All records of the commit get the same number, so no key may have two. */
+    /* Every record gets the snapshot id as its sequence number, so a key must not have two
+     * records. */
     if (added_files_overlap(a, b)) {
       PM_TRY(rewrite(a, b, 0, MERGED_RECORDS, err));
     }
@@ -184,11 +195,12 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
       file->min_sequence = file->max_sequence = a->id;
     }
   } else if (keyed || (settings->buckets > 0 && a->request->changes->removed.size == 0)) {
-    PM_TRY(follow_others(a, b, err));
+    PM_TRY(raise_sequence_numbers(a, b, err));
   }
   return PAIMON_OK;
 }
 
+/* With row tracking, replaces the sequence number 0 by the snapshot id, and gives new rows ids. */
 static void track_rows(pm_attempt *a, pm_data_file *file) {
   if (file->min_sequence == 0 || file->max_sequence == 0) {
     file->max_sequence = a->id;
@@ -213,7 +225,7 @@ paimon_status pm_attempt_add_files(pm_attempt *attempt, paimon_error *err) {
     }
     pm_buffer_append(&attempt->delta, b->added.data, b->added.size);
   }
-  /* An overwrite has no changelog, so those files would stay as orphans. */
+  /* An overwrite publishes no changelog, so delete the changelog files that were written for it. */
   const pm_buffer *changelog = &attempt->request->changes->changelog;
   for (size_t i = 0;
        attempt->request->kind == PM_COMMIT_OVERWRITE && i < PM_ITEM_COUNT(*changelog, pm_entry);

@@ -8,9 +8,9 @@
 
 /* An owner is active until it has committed nothing for this many of its usual intervals. */
 enum { IDLE_INTERVALS = 10 };
-/* The usual interval is the median of up to so many, found within so many snapshots. */
+/* The usual interval is the median of the last 9, as far as they lie within 200 snapshots. */
 enum { MEASURED_INTERVALS = 9, MOST_SNAPSHOTS_MEASURED = 200 };
-/* Times in files are untrusted. This bound, some thousand years, keeps sums from overflowing. */
+/* Times in files are untrusted. This bound of some 2,000 years keeps sums from overflowing. */
 #define LONGEST_MILLIS ((int64_t)1 << 46)
 
 /* ---- Reading snapshots ---- */
@@ -25,8 +25,9 @@ static bool is_numbered_zero(const char *name) {
   return dash != NULL && strcmp(dash, "-0") == 0;
 }
 
-/* The first release stamped no writer. It can be told by the names of its manifest lists: it took a
- * new UUID for each, so both end in "-0". Java, C++, Python and Rust count up under one UUID. */
+/* The first release wrote no "writerVersion", but the names of its manifest lists give it away. It
+ * took a new UUID for each list, so both names end in "-0". Java, C++, Python and Rust count up
+ * under one UUID. */
 bool pm_snapshot_is_ours(const pm_snapshot *snapshot) {
   return has_writer_prefix(snapshot) ||
          (pm_json_member(snapshot->json, "writerVersion") == NULL &&
@@ -45,8 +46,15 @@ static paimon_status load_if_present(pm_snapshot **out, const pm_branch *branch,
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* Moves `*snapshot` to the one before it, or to NULL at the start of the history. A damaged
- * snapshot is passed over, since it must not stop every later write. */
+/* Gives NULL also for a snapshot that is damaged. */
+static paimon_status load_if_intact(pm_snapshot **out, const pm_branch *branch, int64_t id,
+                                    paimon_error *err) {
+  const paimon_status status = load_if_present(out, branch, id, err);
+  return status == PAIMON_CORRUPT ? PAIMON_OK : status;
+}
+
+/* Moves `*snapshot` to the one before it, or to NULL at the start of the history. It skips a
+ * damaged snapshot, which would otherwise block every later write. */
 static paimon_status step_back(pm_snapshot **snapshot, const pm_branch *branch, paimon_error *err) {
   int64_t id = (*snapshot)->id;
   paimon_status status;
@@ -57,7 +65,8 @@ static paimon_status step_back(pm_snapshot **snapshot, const pm_branch *branch, 
   return status;
 }
 
-/* A branch starts with a copy of a tagged snapshot, whose writer knows nothing of the branch. */
+/* Tells whether the snapshot was copied from the main branch when this branch was created from a
+ * tag. The job that committed it does not write to this branch, and so does not own it. */
 static paimon_status is_inherited(bool *out, const pm_store *store, const pm_snapshot *snapshot,
                                   paimon_error *err) {
   *out = false;
@@ -65,19 +74,18 @@ static paimon_status is_inherited(bool *out, const pm_store *store, const pm_sna
     return PAIMON_OK;
   }
   pm_arena arena = {0};
-  pm_branch trunk = store->branch;
+  pm_branch main_branch = store->branch;
   pm_names tags;
-  trunk.name = "main";
-  trunk.path = store->path;
+  main_branch.name = "main";
+  main_branch.path = store->path;
   pm_snapshot *original;
-  paimon_status status = load_if_present(&original, &trunk, snapshot->id, err);
+  PM_TRY(load_if_intact(&original, &main_branch, snapshot->id, err));
   *out = original != NULL && strcmp(original->delta.name, snapshot->delta.name) == 0;
   pm_release(original);
-  PM_TRY(status == PAIMON_CORRUPT ? PAIMON_OK : status);
-  status = pm_branch_names(&tags, &arena, &store->branch, "tag", err);
+  paimon_status status = pm_branch_names(&tags, &arena, &store->branch, "tag", err);
   for (size_t i = 0; status == PAIMON_OK && !*out && i < tags.count; i++) {
     pm_snapshot *tag;
-    status = pm_branch_tag(&tag, &trunk, tags.items[i], err);
+    status = pm_branch_tag(&tag, &main_branch, tags.items[i], err);
     *out = status == PAIMON_OK && strcmp(tag->delta.name, snapshot->delta.name) == 0;
     status = status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
     pm_release(tag);
@@ -88,13 +96,15 @@ static paimon_status is_inherited(bool *out, const pm_store *store, const pm_sna
 
 /* ---- Finding the owners ---- */
 
-/* A walk from newer snapshots to older ones, in which the first of each user is its last. */
+/* A search from newer snapshots to older ones, so the first one seen of a user is its last
+ * commit. */
 typedef struct search {
   const pm_store *store;
-  pm_map users;
+  pm_map users; /* The commit users that have been seen. */
   pm_owners found;
 } search;
 
+/* Adds the candidate to the owners if this is its user's last commit, and a streaming one. */
 static paimon_status consider(search *s, pm_owner candidate, paimon_error *err) {
   const pm_slice user = pm_slice_of(candidate.last->commit_user);
   bool inherited;
@@ -129,7 +139,7 @@ static bool take_number(int64_t *out, const char **text, const char *separator) 
   return pm_parse_int64(out, digits);
 }
 
-/* Considers the owners that a snapshot of ours lists. */
+/* Considers the owners that one of our snapshots lists in its property. */
 static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_error *err) {
   const pm_branch *branch = &s->store->branch;
   const char *text = pm_json_string(pm_json_member(ours->json, "properties"), PM_OWNERS_PROPERTY);
@@ -142,17 +152,18 @@ static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_
                         branch->path, ours->id, PM_OWNERS_PROPERTY);
     }
     pm_snapshot *last;
-    paimon_status status = load_if_present(&last, branch, id, err);
-    PM_TRY(status == PAIMON_CORRUPT ? PAIMON_OK : status);
-    status = last == NULL ? PAIMON_OK : consider(s, (pm_owner){last, interval, 0}, err);
+    paimon_status status = load_if_intact(&last, branch, id, err);
+    if (last != NULL) {
+      status = consider(s, (pm_owner){last, interval, 0}, err);
+    }
     pm_release(last);
     PM_TRY(status);
   }
   return PAIMON_OK;
 }
 
-/* Walks back from `latest` to the snapshots that `known` covers, or to one before `since_millis`.
- */
+/* Reads snapshots backwards from `latest`. It stops at one of ours, at the one that `known` is up
+ * to date with, or at one that is older than `since_millis`. */
 static paimon_status walk(search *s, const pm_owners *known, const pm_snapshot *latest,
                           int64_t since_millis, paimon_error *err) {
   pm_snapshot *snapshot = pm_retain(latest);
@@ -197,8 +208,8 @@ void pm_owners_release(pm_owners *owners) {
 
 /* ---- Whether an owner is active ---- */
 
-/* Moves `*snapshot` towards the commits of `user` before it. One of ours says where the last of
- * those is, which skips any number of other commits. */
+/* Moves `*snapshot` back towards the previous commit of `user`. From one of our snapshots it jumps
+ * straight there, since ours list each owner's last commit. */
 static paimon_status step_towards(pm_snapshot **snapshot, const pm_store *store, const char *user,
                                   paimon_error *err) {
   if (!has_writer_prefix(*snapshot)) {
@@ -216,7 +227,7 @@ static paimon_status step_towards(pm_snapshot **snapshot, const pm_store *store,
   return status;
 }
 
-/* The snapshots of one checkpoint share an identifier, and count as one commit. */
+/* Finds the owner's usual interval. Snapshots with one identifier (one checkpoint) count as one. */
 static paimon_status measure_interval(pm_owner *owner, const pm_store *store, paimon_error *err) {
   const char *user = owner->last->commit_user;
   int64_t intervals[MEASURED_INTERVALS];

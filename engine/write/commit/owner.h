@@ -1,34 +1,34 @@
-/* Finds the streaming jobs that own a table, and refuses what would interfere with them.
+/* Finds the streaming jobs that own a table. owner_rules.h says what we may do while one runs.
  *
  * A Flink job keeps each bucket's files, sequence numbers, key index and deletion vectors in
  * memory, and does not notice what others commit. It can undo their changes, lose its own to them,
  * or fail. An owner is a commit user of another program whose last commit has a streaming
  * identifier, that is, any but PAIMON_BATCH_IDENTIFIER.
  *
- * Finding the owners takes a walk through the snapshots. So each snapshot of ours lists the owners
- * in a property, and the walk ends at the first such snapshot. */
+ * Finding the owners means reading the snapshots from the newest to the oldest. To keep that short,
+ * each of our snapshots lists the owners in a property, and the search ends there. */
 #pragma once
 
 #include "engine/meta/store.h"
 
-/* Our snapshots have this, and then the release, as their "writerVersion". */
+/* The "writerVersion" of our snapshots is this prefix, followed by the release. */
 #define PM_WRITER_PREFIX "sqlite-paimon-"
 /* The property of our snapshots that lists the owners. It is absent if there are none. */
 #define PM_OWNERS_PROPERTY "sqlite-paimon.owners"
 
-/* Whether this or an earlier release wrote the snapshot. */
+/* Whether any release of this library wrote the snapshot. */
 bool pm_snapshot_is_ours(const pm_snapshot *snapshot);
 
 typedef struct pm_owner {
   const pm_snapshot *last; /* Its last commit. */
-  int64_t interval_millis; /* The usual time between its commits, or -1 until that is needed. */
-  int64_t measured_from;   /* The oldest snapshot that was read to learn that, or 0. */
+  int64_t interval_millis; /* The usual time between its commits, or -1 until it is measured. */
+  int64_t measured_from;   /* The id of the oldest snapshot that went into that, or 0. */
 } pm_owner;
 
 /* A zero-initialised value knows of no snapshot yet. */
 typedef struct pm_owners {
-  pm_buffer items; /* Of pm_owner, the one that committed last coming first. */
-  int64_t as_of;   /* The newest snapshot that has been looked at. */
+  pm_buffer items; /* Of pm_owner, ordered from the latest commit to the earliest. */
+  int64_t as_of;   /* The id of the newest snapshot that has been examined. */
 } pm_owners;
 
 /* Brings `owners` up to date with the snapshot `latest`, which is NULL in an empty table. The
@@ -56,8 +56,7 @@ int64_t pm_owner_last_millis(const pm_owner *owner);
 paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
                                     paimon_error *err);
 
-/* Learns each owner's interval, so that a snapshot of ours can keep it for when the history is
- * gone. */
+/* Measures each owner's interval, so that our snapshot can record it before the history expires. */
 paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err);
 /* Appends the value of PM_OWNERS_PROPERTY, which needs no escaping in JSON. */
 void pm_owners_print(pm_buffer *out, const pm_owners *owners);

@@ -20,8 +20,10 @@ paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
     PM_STEP(pm_owner_active_until(&until, owner, store, err));
     const bool active = pm_now_millis() < until;
     /* A job that resumes looks for its last commit, to learn which checkpoints are in the table. */
-    *out = active || !only_active ? PM_MIN(*out, owner->last->id) : *out;
-    /* Without its earlier commits, a slow job would seem to have stopped. */
+    if (active || !only_active) {
+      *out = PM_MIN(*out, owner->last->id);
+    }
+    /* Keep the commits that show a slow job's interval, or it would seem to have stopped. */
     if (active && owner->measured_from > 0 &&
         until - pm_owner_last_millis(owner) > PM_OWNER_IDLE_MILLIS) {
       *out = PM_MIN(*out, owner->measured_from);
@@ -33,7 +35,8 @@ done:
   return status;
 }
 
-/* As much of a store as this file reads. The branch itself may be one that we cannot open. */
+/* Makes a partial store for another branch, with only the members that the search for owners reads.
+ * We may be unable to open that branch properly. */
 static pm_store on_branch(const pm_store *store, const pm_branch *branch) {
   return (pm_store){.path = store->path,
                     .branch = *branch,
@@ -56,8 +59,11 @@ paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_store *sto
     const int64_t last = pm_owner_last_millis(owner);
     int64_t until;
     PM_STEP(pm_owner_active_until(&until, owner, &other, err));
-    /* It writes the files of later checkpoints while it commits an earlier one. */
-    *millis = pm_now_millis() < until ? PM_MIN(*millis, last - (until - last)) : *millis;
+    /* A job writes the files of later checkpoints while it commits an earlier one, so go back from
+     * its last commit by as long as it may stay idle. */
+    if (pm_now_millis() < until) {
+      *millis = PM_MIN(*millis, last - (until - last));
+    }
   }
 
 done:
@@ -66,18 +72,20 @@ done:
   return status;
 }
 
-/* ---- What is safe beside one ---- */
+/* ---- What is safe while an owner is active ---- */
 
-/* With snapshot ordering the later commit wins whatever a job remembers, and a job that is
- * write-only remembers no files. The table's own options count here, since the job has those. */
-static bool jobs_remember_nothing(const pm_store *store) {
+/* Whether a job on this table has no state that our writes could make stale. With snapshot ordering
+ * the later commit wins whatever sequence numbers a job has, and a write-only job keeps no list of
+ * files. `write-only` is read from the stored schema, because the job does not see our
+ * overrides. */
+static bool jobs_are_stateless(const pm_store *store) {
   const pm_settings *settings = &store->settings;
   return settings->snapshot_ordering && settings->buckets > 0 && !settings->needs_lookup &&
          pm_opt_is(&store->latest->options, PM_OPT_WRITE_ONLY, "true");
 }
 
 static bool is_safe_beside_any(const pm_store *store, pm_action action) {
-  return pm_store_has_key(store) ? action <= PM_ACTION_EDIT && jobs_remember_nothing(store)
+  return pm_store_has_key(store) ? action <= PM_ACTION_EDIT && jobs_are_stateless(store)
                                  : action == PM_ACTION_INSERT;
 }
 
@@ -86,9 +94,10 @@ static bool needs_no_check(const pm_store *store, pm_action action) {
          pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true");
 }
 
-/* In a write-only table, a job that commits compactions is one that was started to make them. */
+/* We may compact while a stateless job appends. An owner whose last commit is of another kind is a
+ * dedicated compaction job, which would conflict with us. */
 static bool is_safe_beside(const pm_owner *owner, const pm_store *store, pm_action action) {
-  return action == PM_ACTION_COMPACT && pm_store_has_key(store) && jobs_remember_nothing(store) &&
+  return action == PM_ACTION_COMPACT && pm_store_has_key(store) && jobs_are_stateless(store) &&
          strcmp(owner->last->commit_kind, "APPEND") == 0;
 }
 
@@ -153,10 +162,11 @@ static paimon_status permits(const pm_store *store, const pm_snapshot *latest, p
 paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_error *err) {
   pm_snapshot *latest;
   paimon_status status = pm_branch_latest_snapshot(&latest, &store->branch, err);
-  /* A rollback is the way out of a damaged snapshot. Those before it still show who writes. */
-  PM_TRY(status == PAIMON_CORRUPT && action == PM_ACTION_ROLLBACK
-             ? pm_branch_last_intact(&latest, &store->branch, err)
-             : status);
+  /* A rollback is how a damaged snapshot is repaired, so look for owners in those before it. */
+  if (status == PAIMON_CORRUPT && action == PM_ACTION_ROLLBACK) {
+    status = pm_branch_last_intact(&latest, &store->branch, err);
+  }
+  PM_TRY(status);
   status = permits(store, latest, action, 0, err);
   pm_release(latest);
   return status;

@@ -5,11 +5,12 @@
 #include "engine/base/unique.h"
 
 enum { BURST_COMMITS = 16 };
-/* Commits that take longer than this for a burst leave enough room between them. Java needs more
- * room on a remote store. */
+/* If the commits of a burst took longer than this, they left Java enough time and we do not pause.
+ * Java needs more time on a remote store. */
 enum { LOCAL_BURST_MILLIS = 8000, REMOTE_BURST_MILLIS = 40000 };
 enum { SHORTEST_PAUSE_MILLIS = 1000, LONGEST_PAUSE_MILLIS = 8000, NAP_MILLIS = 10 };
 
+/* Tells whether a multiple of BURST_COMMITS snapshots have followed an active owner's last one. */
 static paimon_status ends_a_burst(bool *out, pm_owners *owners, const pm_store *store,
                                   const pm_snapshot *latest, paimon_error *err) {
   *out = false;
@@ -29,11 +30,11 @@ static int64_t millis_since(const pm_snapshot *snapshot, int64_t now) {
   return now - PM_MIN(PM_MAX(snapshot->time_millis, 0), now);
 }
 
-/* What is left of the pause after the burst that ends with `latest`. */
+/* Returns how much is left of the pause after the burst that ends with `latest`. */
 static int64_t millis_to_wait(const pm_store *store, const pm_snapshot *latest) {
   const int64_t now = pm_now_millis();
   const int64_t quiet = millis_since(latest, now);
-  int64_t burst = 0; /* If its first snapshot cannot be read, the shortest pause has to do. */
+  int64_t burst = 0; /* How long it took. It stays 0 if its first snapshot cannot be read. */
   pm_snapshot *first;
   paimon_error ignored;
   if (pm_branch_snapshot(&first, &store->branch, latest->id - BURST_COMMITS + 1, &ignored) ==

@@ -1,11 +1,13 @@
-/* Makes sure that a published snapshot is part of the table's history. Two things can prevent it:
+/* Publishes a snapshot by creating its file if that does not exist, and then confirms that the
+ * snapshot is part of the table's history. Creating the file can succeed and yet lose the commit:
  *
- * - The request to publish is held up. Others take its id meanwhile, that snapshot expires, and the
- *   request succeeds, but no later snapshot has its rows.
+ * - Our request is delayed. Meanwhile others commit the same id and more, and that snapshot
+ *   expires. Our request then finds the name free, but no later snapshot includes our rows.
  * - Java checks that the id is free, we publish, and Java renames its own snapshot over ours. */
 #include <inttypes.h>
 #include <time.h>
 
+#include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/confine.h"
 #include "engine/write/commit/attempt.h"
 #include "engine/write/commit/latest.h"
@@ -13,16 +15,16 @@
 /* How long we wait for a Java writer that is about to rename its snapshot into place. */
 enum { LONGEST_WAIT_MILLIS = 3000, PAUSE_MILLIS = 5 };
 
-const char *pm_attempt_snapshot_path(pm_attempt *attempt, int64_t id) {
-  return pm_arena_format(&attempt->made.arena, "%s/snapshot/snapshot-%" PRId64,
-                         attempt->store->branch.path, id);
+static const char *snapshot_path(pm_attempt *a, int64_t id) {
+  return pm_snapshot_path(&a->made.arena, &a->store->branch, id);
 }
 
-/* If the base is gone, the next id may be free only because it has expired too. */
-paimon_status pm_attempt_check_still_latest(pm_attempt *a, paimon_error *err) {
+/* Fails with PAIMON_EXISTS unless the attempt still builds on the latest snapshot. That snapshot
+ * must exist, because otherwise the next id may be free only because it has expired too. */
+static paimon_status check_still_latest(pm_attempt *a, paimon_error *err) {
   const pm_fs *fs = a->store->branch.fs;
-  const char *next = pm_attempt_snapshot_path(a, a->id);
-  const char *base = pm_attempt_snapshot_path(a, a->id - 1);
+  const char *next = snapshot_path(a, a->id);
+  const char *base = snapshot_path(a, a->id - 1);
   pm_path_info next_info;
   pm_path_info base_info = {.kind = PM_PATH_FILE};
   PM_ALLOCATED(next);
@@ -45,7 +47,9 @@ static bool is_own(const pm_snapshot *snapshot, const pm_attempt *a) {
   return uuid != NULL && strcmp(uuid, a->uuid.text) == 0;
 }
 
-bool pm_attempt_find_outcome(bool *ours, const pm_attempt *a) {
+/* Sets `*ours` to whether the table's snapshot with the attempt's id is the attempt's own. Returns
+ * false if that snapshot cannot be read. */
+static bool find_outcome(bool *ours, const pm_attempt *a) {
   pm_snapshot *found;
   paimon_error ignored;
   if (pm_branch_snapshot(&found, &a->store->branch, a->id, &ignored) != PAIMON_OK) {
@@ -56,18 +60,10 @@ bool pm_attempt_find_outcome(bool *ours, const pm_attempt *a) {
   return true;
 }
 
-/* ---- Whether later snapshots stand on ours ---- */
+/* ---- Whether later snapshots include our commit ---- */
 
-static bool is_gone(pm_attempt *a, int64_t id) {
-  const pm_fs *fs = a->store->branch.fs;
-  const char *path = pm_attempt_snapshot_path(a, id);
-  pm_path_info info;
-  paimon_error ignored;
-  return path != NULL && fs->stat(&info, fs, path, &ignored) == PAIMON_OK &&
-         info.kind == PM_PATH_ABSENT;
-}
-
-/* Whether `later` is seen to stand on the attempt. */
+/* Whether the base manifest list of `later` has our manifest, which proves that it includes our
+ * commit. False proves nothing, because manifests get merged. */
 static bool builds_on(const pm_snapshot *later, const pm_attempt *a) {
   pm_manifest *base;
   paimon_error ignored;
@@ -83,69 +79,84 @@ static bool builds_on(const pm_snapshot *later, const pm_attempt *a) {
   return found;
 }
 
-typedef enum verdict { UNKNOWN, BUILT_ON, STRAY } verdict;
+/* Whether the table's history includes our commit. */
+typedef enum verdict { UNKNOWN, INCLUDED, LOST } verdict;
 
-/* The base of the next snapshot has the very files of the one that it followed. */
+/* Judges by the snapshot whose id follows ours. Its base has exactly the files of the snapshot that
+ * it was built on, so it has a file that we added if and only if that was ours. */
 static verdict judge_by_next(const pm_snapshot *next, const pm_attempt *a) {
   const size_t count = PM_ITEM_COUNT(a->delta, pm_entry);
   const pm_entry *last = count == 0 ? NULL : PM_ITEMS(a->delta, pm_entry) + count - 1;
   if (last == NULL || last->deletes) {
-    return builds_on(next, a) ? BUILT_ON : UNKNOWN;
+    return builds_on(next, a) ? INCLUDED : UNKNOWN;
   }
   pm_live live = {0};
   paimon_error ignored;
   verdict result = pm_live_add_lists(&live, a->store, &next->base, 1, NULL, &ignored) == PAIMON_OK
-                       ? STRAY
+                       ? LOST
                        : UNKNOWN;
-  for (size_t i = 0; result == STRAY && i < pm_live_count(&live); i++) {
+  for (size_t i = 0; result == LOST && i < pm_live_count(&live); i++) {
     const pm_data_file *file = &PM_ITEMS(live.files, pm_live_file)[i].entry->file;
     if (file->level == last->file.level && strcmp(file->name, last->file.name) == 0) {
-      result = BUILT_ON;
+      result = INCLUDED;
     }
   }
   pm_live_release(&live);
   return result;
 }
 
+/* Judges by the latest snapshot if possible, and otherwise by the one whose id follows ours. */
 static verdict judge(const pm_attempt *a) {
   const pm_branch *branch = &a->store->branch;
   pm_snapshot *later;
   paimon_error ignored;
   if (pm_branch_latest_snapshot(&later, branch, &ignored) != PAIMON_OK || later == NULL) {
-    return a->latest == NULL ? BUILT_ON : UNKNOWN; /* A first commit has had no sign of trouble. */
+    /* A table's first commit has no base whose absence would be a reason for doubt. */
+    return a->latest == NULL ? INCLUDED : UNKNOWN;
   }
-  const bool overtaken = later->id > a->id;
-  verdict result = later->id == a->id    ? (is_own(later, a) ? BUILT_ON : STRAY)
-                   : builds_on(later, a) ? BUILT_ON
-                                         : UNKNOWN;
+  const bool has_successor = later->id > a->id;
+  verdict result = UNKNOWN;
+  if (later->id == a->id) {
+    result = is_own(later, a) ? INCLUDED : LOST;
+  } else if (builds_on(later, a)) {
+    result = INCLUDED;
+  }
   pm_release(later);
-  if (result == UNKNOWN && overtaken) {
-    const paimon_status status = pm_branch_snapshot(&later, branch, a->id + 1, &ignored);
-    result = status == PAIMON_OK          ? judge_by_next(later, a)
-             : status == PAIMON_NOT_FOUND ? STRAY
-                                          : UNKNOWN;
-    pm_release(later);
+  if (result != UNKNOWN || !has_successor) {
+    return result;
   }
+  const paimon_status status = pm_branch_snapshot(&later, branch, a->id + 1, &ignored);
+  if (status != PAIMON_OK) {
+    return status == PAIMON_NOT_FOUND ? LOST : UNKNOWN;
+  }
+  result = judge_by_next(later, a);
+  pm_release(later);
   return result;
 }
 
+/* Fails if our id had been used by a snapshot that has expired since. */
 static paimon_status confirm_id_was_new(pm_attempt *a, paimon_error *err) {
-  /* Snapshots expire oldest first, so while the base is there, the id was never used. */
-  const verdict result = a->latest != NULL && !is_gone(a, a->id - 1) ? BUILT_ON : judge(a);
-  const bool local = !a->store->branch.fs->remote;
-  bool ours = false;
-  /* On a disk the request is made once and takes no time, so only a snapshot that is still there,
-   * with none standing on it, is a sign of trouble. */
-  if (result == BUILT_ON ||
-      (local && (result == UNKNOWN || !pm_attempt_find_outcome(&ours, a) || !ours))) {
+  /* Snapshots expire oldest first, so if the one before ours still exists, our id was never
+   * used. */
+  if (a->latest != NULL &&
+      !pm_snapshot_path_is(PM_PATH_ABSENT, &a->made.arena, &a->store->branch, a->id - 1)) {
     return PAIMON_OK;
   }
-  const char *path = pm_attempt_snapshot_path(a, a->id);
+  const verdict result = judge(a);
+  const bool local = !a->store->branch.fs->remote;
+  bool ours = false;
+  /* On a local disk, publishing happens once and without delay. So there the commit counts as lost
+   * only if our file still exists and the later snapshots are known not to include it. */
+  if (result == INCLUDED || (local && (result == UNKNOWN || !find_outcome(&ours, a) || !ours))) {
+    return PAIMON_OK;
+  }
+  const char *path = snapshot_path(a, a->id);
   paimon_error ignored;
-  /* Left there, it would pass for a commit. */
-  const bool removed = result == STRAY && path != NULL &&
+  /* Remove our snapshot file, which would otherwise look like a successful commit. */
+  const bool removed = result == LOST && path != NULL &&
                        pm_confined_remove(&a->store->branch, path, &ignored) == PAIMON_OK;
-  /* A remote request may have arrived twice, and its first copy may have been a commit. */
+  /* Only a local commit can be retried. A remote request may have arrived twice, and its first copy
+   * may have been a successful commit. */
   return local && removed ? pm_fail(err, PAIMON_EXISTS, "another commit came first")
                           : pm_fail(err, PAIMON_IO,
                                     "snapshot %" PRId64
@@ -154,10 +165,11 @@ static paimon_status confirm_id_was_new(pm_attempt *a, paimon_error *err) {
                                     a->id);
 }
 
-/* ---- Whether Java has replaced ours ---- */
+/* ---- Whether Java has replaced our snapshot ---- */
 
-/* Java writes a snapshot to ".snapshot-N.UUID.tmp" before it makes its last check that the id is
- * free. So if that check came before our snapshot, the file is there now or has been renamed. */
+/* Waits for a Java writer that is about to replace our snapshot. Java writes its snapshot to
+ * ".snapshot-N.UUID.tmp" before it last checks that the id is free. So if that check came before we
+ * published, the temporary file either exists now or has been renamed already. */
 static void wait_for_java(pm_attempt *a) {
   const pm_branch *branch = &a->store->branch;
   const pm_fs *fs = branch->fs;
@@ -173,9 +185,10 @@ static void wait_for_java(pm_attempt *a) {
   }
   for (size_t i = 0; i < listing.count; i++) {
     const char *name = listing.entries[i].name;
-    const bool is_draft = strncmp(name, prefix, strlen(prefix)) == 0 &&
-                          strlen(name) == strlen(prefix) + strlen(a->uuid.text) + strlen(".tmp");
-    const char *path = is_draft ? pm_arena_format(arena, "%s/%s", folder, name) : NULL;
+    const bool is_temporary =
+        strncmp(name, prefix, strlen(prefix)) == 0 &&
+        strlen(name) == strlen(prefix) + strlen(a->uuid.text) + strlen(".tmp");
+    const char *path = is_temporary ? pm_arena_format(arena, "%s/%s", folder, name) : NULL;
     pm_path_info info;
     while (path != NULL && pm_now_millis() < deadline &&
            fs->stat(&info, fs, path, &ignored) == PAIMON_OK && info.kind != PM_PATH_ABSENT) {
@@ -187,19 +200,22 @@ static void wait_for_java(pm_attempt *a) {
 static paimon_status report_replacement(const pm_attempt *a, const pm_snapshot *other,
                                         paimon_error *err) {
   const verdict result = judge(a);
-  /* A third writer may have built on ours in time. The commit that is lost is then the other. */
-  if (result == BUILT_ON) {
+  /* A third writer may have built on our snapshot before it was replaced. Then our rows are in the
+   * table, and it is the other commit that is lost. */
+  if (result == INCLUDED) {
     return PAIMON_OK;
   }
-  const paimon_status status = result == STRAY ? PAIMON_CONFLICT : PAIMON_IO;
+  const paimon_status status = result == LOST ? PAIMON_CONFLICT : PAIMON_IO;
   return pm_fail(err, status,
                  "snapshot %" PRId64
                  " was replaced by one of user '%.200s', who committed at the "
                  "same moment, so this commit %s in the table",
-                 a->id, other->commit_user, result == STRAY ? "is not" : "may or may not be");
+                 a->id, other->commit_user, result == LOST ? "is not" : "may or may not be");
 }
 
-paimon_status pm_attempt_confirm(pm_attempt *a, bool contended, paimon_error *err) {
+/* Fails unless the published snapshot is part of the table's history. PAIMON_EXISTS means that it
+ * never was and has been removed, and PAIMON_CONFLICT that another snapshot has replaced it. */
+static paimon_status confirm(pm_attempt *a, bool contended, paimon_error *err) {
   if (contended || !pm_snapshot_is_in_burst(a->latest)) {
     wait_for_java(a);
   }
@@ -211,5 +227,33 @@ paimon_status pm_attempt_confirm(pm_attempt *a, bool contended, paimon_error *er
   const paimon_status status =
       replaced ? report_replacement(a, found, err) : confirm_id_was_new(a, err);
   pm_release(found);
+  return status;
+}
+
+paimon_status pm_attempt_publish(bool *keep_files, pm_attempt *attempt, bool contended,
+                                 paimon_error *err) {
+  const pm_fs *fs = attempt->store->branch.fs;
+  const pm_slice text = pm_buffer_slice(&attempt->text);
+  if (pm_catalog_ops(&attempt->store->branch)->commit != NULL) {
+    return pm_catalog_ops(&attempt->store->branch)
+        ->commit(keep_files, attempt->store, attempt->latest, text, &attempt->delta, err);
+  }
+  const char *path = snapshot_path(attempt, attempt->id);
+  PM_ALLOCATED(path);
+  PM_TRY(check_still_latest(attempt, err));
+  bool uncertain;
+  paimon_status status = fs->publish(&uncertain, fs, path, text, err);
+  if (uncertain) {
+    bool ours;
+    if (!find_outcome(&ours, attempt)) {
+      *keep_files = true;
+      return pm_within(status, err, "snapshot %" PRId64 " may or may not have been published",
+                       attempt->id);
+    }
+    status = ours ? PAIMON_OK : PAIMON_EXISTS;
+  }
+  PM_TRY(status);
+  status = confirm(attempt, contended, err);
+  *keep_files = status != PAIMON_EXISTS;
   return status;
 }

@@ -9,19 +9,19 @@
 #include "engine/scan/statistics.h"
 #include "engine/write/commit/attempt.h"
 
-/* After so many reads with a filter, a transaction counts as having read the whole table. */
+/* After this many filtered reads, a transaction counts as having read the whole table. */
 enum { MOST_FILTERS = 1024 };
 
-typedef struct past_read {
-  const pm_store *store;      /* At the snapshot that was read, without uncommitted rows. */
-  const pm_predicate *filter; /* Holds for every record that could change the result. */
+typedef struct recorded_read {
+  const pm_store *store;      /* The table at the snapshot that was read. */
+  const pm_predicate *filter; /* True for every record that could change the result. */
   pm_bucket_filter buckets;
-} past_read;
+} recorded_read;
 
 struct paimon_read_set {
   pm_arena arena;
   pm_held stores;
-  pm_buffer reads; /* Of past_read. */
+  pm_buffer reads; /* Of recorded_read. */
 };
 
 /* ---- Recording ---- */
@@ -41,10 +41,11 @@ void paimon_read_set_free(paimon_read_set *set) {
 }
 
 size_t paimon_read_set_count(const paimon_read_set *set) {
-  return PM_ITEM_COUNT(set->reads, past_read);
+  return PM_ITEM_COUNT(set->reads, recorded_read);
 }
 
-/* The set's own store for the same snapshot and schema as `store`. */
+/* Gives the set's store for the snapshot and schema of `store`, and makes it on first use. Unlike
+ * `store`, it never includes uncommitted rows. */
 static paimon_status share_store(const pm_store **out, paimon_read_set *set, const pm_store *store,
                                  paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(set->stores.objects, void *); i++) {
@@ -61,7 +62,7 @@ static paimon_status share_store(const pm_store **out, paimon_read_set *set, con
 
 static bool has_read_all(const paimon_read_set *set, const pm_store *store) {
   for (size_t i = paimon_read_set_count(set); i-- > 0;) {
-    const past_read *read = PM_ITEMS(set->reads, past_read) + i;
+    const recorded_read *read = PM_ITEMS(set->reads, recorded_read) + i;
     if (read->store == store && read->filter == NULL) {
       return true;
     }
@@ -69,8 +70,8 @@ static bool has_read_all(const paimon_read_set *set, const pm_store *store) {
   return false;
 }
 
-/* A new record with any values can replace a row that matched, so in a table with a key only the
- * filter's conditions on the key and the partition are kept. */
+/* Copies the read's filter. In a primary-key table only its conditions on the key and the partition
+ * are kept, because a new record can replace a matching row whatever its other values are. */
 static paimon_status copy_filter(const pm_predicate **out, pm_arena *arena,
                                  const paimon_read_builder *builder, paimon_error *err) {
   const pm_store *store = builder->table->store;
@@ -95,7 +96,7 @@ done:
 paimon_status paimon_read_set_add(paimon_read_set *set, const paimon_read_builder *builder,
                                   paimon_error *err) {
   const paimon_table *table = builder->table;
-  past_read read = {0};
+  recorded_read read = {0};
   if (table->store->in_the_past || table->store->listing != NULL ||
       table->view == PM_VIEW_METADATA || table->view == PM_VIEW_CHANGES) {
     return PAIMON_OK;
@@ -114,29 +115,31 @@ paimon_status paimon_read_set_add(paimon_read_set *set, const paimon_read_builde
 
 /* ---- Checking ---- */
 
-/* The reads of one snapshot, which are those that have this store. */
-typedef struct reads_of {
+/* Those of `reads` that were made at one snapshot, which are the ones whose store is `store`. */
+typedef struct snapshot_reads {
   pm_reads reads;
   const pm_store *store;
-} reads_of;
+} snapshot_reads;
 
-/* Sets `*found` if the entry's file may hold a record that matters to one of the reads. */
-static paimon_status test_entry(bool *found, const reads_of *r, const pm_entry *entry,
+/* Sets `*found` if the entry's file may hold a record that would change one of the reads. */
+static paimon_status test_entry(bool *found, const snapshot_reads *r, const pm_entry *entry,
                                 paimon_error *err) {
   for (size_t i = 0; !*found && i < r->reads.count; i++) {
-    const past_read *read = PM_ITEMS(r->reads.set->reads, past_read) + i;
+    const recorded_read *read = PM_ITEMS(r->reads.set->reads, recorded_read) + i;
     bool matches = read->store == r->store && !pm_predicate_is_false(read->filter) &&
                    pm_partition_may_match(r->store->schema, entry->partition, read->filter);
     if (matches && entry->bucket != PM_BUCKET_POSTPONE) {
       PM_TRY(pm_bucket_filter_test(&matches, &read->buckets, r->store, entry, err));
     }
-    PM_TRY(matches ? pm_file_may_match(found, r->store, entry, read->filter, err) : PAIMON_OK);
+    if (matches) {
+      PM_TRY(pm_file_may_match(found, r->store, entry, read->filter, err));
+    }
   }
   return PAIMON_OK;
 }
 
-/* Rows that were committed before the read, but hidden from it, have changed it too. */
-static paimon_status check_none_hidden(const reads_of *r, paimon_error *err) {
+/* Fails if a read missed rows that were already committed, but hidden until a compaction. */
+static paimon_status check_none_hidden(const snapshot_reads *r, paimon_error *err) {
   const pm_store *store = r->store;
   if (!store->settings.hides_level_zero && store->settings.buckets != PM_BUCKET_POSTPONE) {
     return PAIMON_OK;
@@ -146,7 +149,9 @@ static paimon_status check_none_hidden(const reads_of *r, paimon_error *err) {
   paimon_status status = pm_live_add_snapshot(&live, store, store->snapshot, NULL, err);
   for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
     const pm_entry *entry = PM_ITEMS(live.files, pm_live_file)[i].entry;
-    status = pm_entry_is_hidden(store, entry) ? test_entry(&found, r, entry, err) : PAIMON_OK;
+    if (pm_entry_is_hidden(store, entry)) {
+      status = test_entry(&found, r, entry, err);
+    }
   }
   pm_live_release(&live);
   return status == PAIMON_OK && found
@@ -155,7 +160,7 @@ static paimon_status check_none_hidden(const reads_of *r, paimon_error *err) {
 }
 
 typedef struct delta_test {
-  const reads_of *reads;
+  const snapshot_reads *reads;
   bool found;
 } delta_test;
 
@@ -165,31 +170,36 @@ static paimon_status test_delta_entry(const pm_entry *entry, void *context, paim
 }
 
 /* Tests the files that have lost rows to a deletion vector between the two snapshots. */
-static paimon_status test_vectors(bool *found, const reads_of *r, const pm_snapshot *before,
+static paimon_status test_vectors(bool *found, const snapshot_reads *r, const pm_snapshot *before,
                                   const pm_snapshot *snapshot, paimon_error *err) {
   const pm_part part = {.kind = PM_PART_GONE, .snapshot = snapshot, .before = before};
   pm_live live = {0};
   paimon_status status = pm_part_files(&live, &part, r->store, NULL, err);
   for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
     const pm_live_file *file = PM_ITEMS(live.files, pm_live_file) + i;
-    /* A vector only grows, but moves to another index file whenever a neighbour changes. */
+    /* A deletion vector moves to a new index file when another one in its bucket changes. Vectors
+     * only grow, so one that still has the same size is unchanged. */
     const bool only_moved = file->only_range != NULL && file->deletion_range != NULL &&
                             file->only_range->cardinality >= 0 &&
                             file->only_range->cardinality == file->deletion_range->cardinality;
-    status = only_moved ? PAIMON_OK : test_entry(found, r, file->entry, err);
+    if (!only_moved) {
+      status = test_entry(found, r, file->entry, err);
+    }
   }
   pm_live_release(&live);
   return status;
 }
 
-static paimon_status check_commit(const reads_of *r, const pm_snapshot *before,
+/* Fails if `snapshot`, whose predecessor is `before`, may have changed one of the reads. */
+static paimon_status check_commit(const snapshot_reads *r, const pm_snapshot *before,
                                   const pm_snapshot *snapshot, paimon_error *err) {
   if (pm_snapshot_changes_no_rows(snapshot)) {
     return PAIMON_OK;
   }
   delta_test test = {.reads = r};
   PM_TRY(pm_delta_visit(r->store, snapshot, test_delta_entry, &test, err));
-  /* An APPEND to a table with a key changes rows by new records alone. */
+  /* An APPEND to a primary-key table changes rows only by adding records, which were tested
+   * above. */
   const bool may_mask = !pm_store_has_key(r->store) || strcmp(snapshot->commit_kind, "APPEND") != 0;
   if (!test.found && before != NULL && r->store->settings.deletion_vectors && may_mask &&
       !pm_snapshots_share_indexes(before, snapshot)) {
@@ -201,7 +211,7 @@ static paimon_status check_commit(const reads_of *r, const pm_snapshot *before,
              : PAIMON_OK;
 }
 
-/* After a rollback, other commits may have taken the id of the snapshot that was read. */
+/* Fails if a rollback removed the snapshot that was read, even if a new one has taken its id. */
 static paimon_status check_not_rolled_back(const pm_store *store, int64_t latest_id,
                                            paimon_error *err) {
   const pm_snapshot *seen = store->snapshot;
@@ -213,12 +223,13 @@ static paimon_status check_not_rolled_back(const pm_store *store, int64_t latest
   const bool undone = latest_id < seen->id ||
                       (status == PAIMON_OK && strcmp(present->delta.name, seen->delta.name) != 0);
   pm_release(present);
-  return undone ? pm_conflict(err, "snapshot %" PRId64 " has been rolled back", seen->id)
-         : status == PAIMON_NOT_FOUND ? PAIMON_OK
-                                      : status;
+  if (undone) {
+    return pm_conflict(err, "snapshot %" PRId64 " has been rolled back", seen->id);
+  }
+  return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-static paimon_status check_since(const reads_of *r, int64_t latest_id, paimon_error *err) {
+static paimon_status check_since(const snapshot_reads *r, int64_t latest_id, paimon_error *err) {
   pm_snapshot *before = pm_retain(r->store->snapshot);
   paimon_status status;
   PM_STEP(check_not_rolled_back(r->store, latest_id, err));
@@ -241,7 +252,7 @@ done:
 
 static bool uses_store(pm_reads reads, const pm_store *store) {
   for (size_t i = 0; i < reads.count; i++) {
-    if (PM_ITEMS(reads.set->reads, past_read)[i].store == store) {
+    if (PM_ITEMS(reads.set->reads, recorded_read)[i].store == store) {
       return true;
     }
   }
@@ -250,9 +261,10 @@ static bool uses_store(pm_reads reads, const pm_store *store) {
 
 paimon_status pm_reads_check(pm_reads reads, const pm_snapshot *latest, paimon_error *err) {
   for (size_t i = 0; reads.count > 0 && i < PM_ITEM_COUNT(reads.set->stores.objects, void *); i++) {
-    const reads_of r = {reads, PM_ITEMS(reads.set->stores.objects, const pm_store *)[i]};
-    PM_TRY(uses_store(reads, r.store) ? check_since(&r, latest == NULL ? 0 : latest->id, err)
-                                      : PAIMON_OK);
+    const snapshot_reads r = {reads, PM_ITEMS(reads.set->stores.objects, const pm_store *)[i]};
+    if (uses_store(reads, r.store)) {
+      PM_TRY(check_since(&r, latest == NULL ? 0 : latest->id, err));
+    }
   }
   return PAIMON_OK;
 }

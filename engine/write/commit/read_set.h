@@ -1,4 +1,5 @@
-/* What a transaction has read of a table, and whether other commits have changed that since. */
+/* Records what a transaction has read of a table, so that its commit can fail if another commit has
+ * changed that in the meantime. */
 #pragma once
 
 #include "engine/meta/store.h"
@@ -11,5 +12,5 @@ typedef struct pm_reads {
 } pm_reads;
 
 /* Fails with PAIMON_CONFLICT if a commit up to `latest`, which may be NULL, may have changed the
- * result of one of the reads. It judges by the manifests, and so errs on the side of failing. */
+ * result of one of the reads. It looks only at manifests, so it can also fail for nearby rows. */
 paimon_status pm_reads_check(pm_reads reads, const pm_snapshot *latest, paimon_error *err);

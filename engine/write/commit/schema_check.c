@@ -1,4 +1,4 @@
-/* Checks that the files of a commit still suit the table, whose schema others may have changed. */
+/* Checks that a commit's files still fit the table, whose schema others may have changed. */
 #include "engine/base/unique.h"
 #include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/history/generations.h"
@@ -6,40 +6,41 @@
 #include "engine/scan/statistics.h"
 #include "engine/write/commit/attempt.h"
 
-/* Whether every value that was written as `then` is a valid `now`, and reads the same. Whoever
- * narrows a column can have looked only at the rows that were committed before. */
-static bool holds_every_value(const paimon_type *then, const paimon_type *now) {
-  if (then->nullable && !now->nullable) {
+/* Whether every value of the type `before` is valid in the type `now`, and reads the same. Whoever
+ * narrowed the column could check only the rows that were committed at that time, not ours. */
+static bool holds_every_value(const paimon_type *before, const paimon_type *now) {
+  if (before->nullable && !now->nullable) {
     return false;
   }
-  if (then->kind != now->kind || then->field_count == 0) {
-    return pm_type_keeps_values(then, now);
+  if (before->kind != now->kind || before->field_count == 0) {
+    return pm_type_keeps_values(before, now);
   }
   bool holds = true;
-  for (size_t i = 0; holds && i < then->field_count; i++) {
-    const size_t at = then->kind == PAIMON_ROW ? pm_type_find_id(now, then->fields[i].id, i) : i;
-    holds = at == PM_ABSENT || holds_every_value(then->fields[i].type, now->fields[at].type);
+  for (size_t i = 0; holds && i < before->field_count; i++) {
+    const size_t at =
+        before->kind == PAIMON_ROW ? pm_type_find_id(now, before->fields[i].id, i) : i;
+    holds = at == PM_ABSENT || holds_every_value(before->fields[i].type, now->fields[at].type);
   }
   return holds;
 }
 
-/* Fails unless files that were written under `then` are right under the later schema `now`. */
-static paimon_status check_successor(const pm_store *store, const pm_schema *then,
-                                     const pm_schema *now, paimon_error *err) {
+/* Fails unless files that were written under `before` are right under the later schema `now`. */
+static paimon_status check_later_schema(const pm_store *store, const pm_schema *before,
+                                        const pm_schema *now, paimon_error *err) {
   int64_t end;
-  PM_TRY(pm_generation_end(&end, store, then, now, err));
+  PM_TRY(pm_generation_end(&end, store, before, now, err));
   if (end >= 0) {
     return pm_conflict(err, "the table has been replaced since these rows were written");
   }
-  const char *key = pm_layout_difference(then, now);
+  const char *key = pm_layout_difference(before, now);
   if (key != NULL) {
     return pm_conflict(err, "option '%s' has changed since these rows were written", key);
   }
-  for (size_t i = 0; i < then->row->field_count; i++) {
-    const pm_field *field = &then->row->fields[i];
+  for (size_t i = 0; i < before->row->field_count; i++) {
+    const pm_field *field = &before->row->fields[i];
     const size_t at = pm_type_find_id(now->row, field->id, i);
-    /* Another type would hash to another bucket. */
-    const bool hashed = pm_columns_position(&then->bucket_key, i) != PM_ABSENT;
+    /* A bucket key of another type would hash to another bucket. */
+    const bool hashed = pm_columns_position(&before->bucket_key, i) != PM_ABSENT;
     if (at != PM_ABSENT && (!holds_every_value(field->type, now->row->fields[at].type) ||
                             (hashed && !pm_type_equal(field->type, now->row->fields[at].type)))) {
       return pm_conflict(err, "the type of column '%s' has changed since these rows were written",
@@ -49,7 +50,7 @@ static paimon_status check_successor(const pm_store *store, const pm_schema *the
   return PAIMON_OK;
 }
 
-/* Messages that came as bytes may have been written under an earlier schema than the store's. */
+/* A deserialized message may have been written with an earlier schema than the store's. */
 static paimon_status check_copied_files(const pm_attempt *attempt, const pm_schema *latest,
                                         paimon_error *err) {
   const pm_buffer *added = &attempt->request->changes->added;
@@ -57,17 +58,18 @@ static paimon_status check_copied_files(const pm_attempt *attempt, const pm_sche
   for (size_t i = 0; i < PM_ITEM_COUNT(*added, pm_entry); i++) {
     const int64_t id = PM_ITEMS(*added, pm_entry)[i].file.schema_id;
     if (id != checked) {
-      const pm_schema *then;
-      PM_TRY(pm_store_schema(&then, attempt->store, id, err));
-      PM_TRY(check_successor(attempt->store, then, latest, err));
+      const pm_schema *before;
+      PM_TRY(pm_store_schema(&before, attempt->store, id, err));
+      PM_TRY(check_later_schema(attempt->store, before, latest, err));
       checked = id;
     }
   }
   return PAIMON_OK;
 }
 
-/* REPLACE TABLE empties the table before it adds its schema, and files that come in between would
- * be part of the new table. If the schema never comes, we stop waiting for it. */
+/* REPLACE TABLE commits an empty snapshot and then adds its schema. Files committed in between
+ * would become part of the new table. If the schema has not come after a while, we assume that it
+ * failed. */
 static bool is_being_replaced(const pm_attempt *attempt, const pm_schema *latest) {
   const pm_snapshot *snapshot = attempt->latest;
   return snapshot != NULL && snapshot->schema_id == latest->id &&
@@ -76,8 +78,8 @@ static bool is_being_replaced(const pm_attempt *attempt, const pm_schema *latest
           pm_replace_is_under_way(snapshot, pm_now_millis()));
 }
 
-/* The table may have been opened with options that lift a refusal. Each still does so, unless the
- * `latest` schema has changed that option. */
+/* Checks that we can write under the `latest` schema. Options that the table was opened with still
+ * override it, except those that the schema has changed since. */
 static paimon_status check_still_writable(const pm_store *store, const pm_schema *latest,
                                           paimon_error *err) {
   pm_arena arena = {0};
@@ -86,9 +88,9 @@ static paimon_status check_still_writable(const pm_store *store, const pm_schema
   pm_options kept = {items, 0};
   for (size_t i = 0; i < store->overrides.count; i++) {
     const char *key = store->overrides.items[i].key;
-    const char *then = pm_option(&store->latest->options, key);
+    const char *before = pm_option(&store->latest->options, key);
     const char *now = pm_option(&latest->options, key);
-    if (then == NULL || now == NULL ? then == now : strcmp(then, now) == 0) {
+    if (before == NULL || now == NULL ? before == now : strcmp(before, now) == 0) {
       items[kept.count++] = store->overrides.items[i];
     }
   }
@@ -122,8 +124,12 @@ paimon_status pm_attempt_check_schema(int64_t *latest_id, const pm_attempt *atte
   if (is_being_replaced(attempt, latest)) {
     PM_STEP(pm_conflict(err, "the table is being replaced"));
   }
-  PM_STEP(own == NULL ? PAIMON_OK : check_successor(store, own, latest, err));
-  PM_STEP(attempt->request->copied ? check_copied_files(attempt, latest, err) : PAIMON_OK);
+  if (own != NULL) {
+    PM_STEP(check_later_schema(store, own, latest, err));
+  }
+  if (attempt->request->copied) {
+    PM_STEP(check_copied_files(attempt, latest, err));
+  }
 
 done:
   pm_release(own);

@@ -1,12 +1,14 @@
-/* Writes the manifest lists of a commit, and the text of its snapshot. */
+/* Writes the manifests and manifest lists of a commit, and prepares the text of its snapshot
+ * file. */
 #include <inttypes.h>
 
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/write/commit/attempt.h"
+#include "engine/write/commit/latest.h"
 #include "engine/write/commit/manifest_merge.h"
 #include "engine/write/commit/manifest_writer.h"
 
-/* What a snapshot says beyond the attempt's own members. */
+/* The fields of a snapshot that pm_attempt does not have. */
 typedef struct snapshot_parts {
   int64_t schema_id;
   const pm_owners *owners;
@@ -15,7 +17,7 @@ typedef struct snapshot_parts {
   pm_manifest_name changelog;
   pm_manifest_name index;
   int64_t earlier_records;
-  int64_t max_sequence; /* -1 unless the table keeps it in snapshots. */
+  int64_t max_sequence; /* The highest sequence number, or -1 if snapshots do not record it. */
 } snapshot_parts;
 
 static paimon_status add_list(pm_buffer *metas, pm_attempt *a, pm_manifest_name name,
@@ -27,7 +29,8 @@ static paimon_status add_list(pm_buffer *metas, pm_attempt *a, pm_manifest_name 
   return pm_buffer_check(metas, err);
 }
 
-/* A list of the manifests in `metas`, and of new ones for `entries`. Empties `metas`. */
+/* Writes manifests for `entries`, then a list of those in `metas` and the new ones. Empties
+ * `metas`. */
 static paimon_status write_list(pm_manifest_name *out, pm_attempt *a, pm_buffer *metas,
                                 const pm_buffer *entries, paimon_error *err) {
   PM_TRY(pm_manifests_write(metas, &a->made, a->store, PM_ITEMS(*entries, pm_entry),
@@ -66,7 +69,8 @@ done:
 
 static const char max_sequence_key[] = "sequence.generation.max-sequence-number";
 
-/* Takes the running totals from the latest snapshot, or from its files if it lacks them. */
+/* Takes the record count and the highest sequence number from the latest snapshot. If it does not
+ * record them, they are computed from its files. */
 static paimon_status carry_totals(snapshot_parts *parts, const pm_attempt *a, paimon_error *err) {
   const bool keeps_sequence =
       pm_opt_is(&a->store->options, PM_OPT_WRITE_SEQUENCE_NUMBER_INIT_MODE, "snapshot");
@@ -120,7 +124,7 @@ const char *pm_commit_kind_name(const pm_commit_request *request) {
   if (request->kind == PM_COMMIT_COMPACT) {
     return "COMPACT";
   }
-  const bool only_adds = request->changes->removed.size + request->changes->masked.size == 0;
+  const bool only_adds = !pm_changes_touch_files(request->changes);
   return request->kind == PM_COMMIT_APPEND && only_adds ? "APPEND" : "OVERWRITE";
 }
 
@@ -170,7 +174,7 @@ static void print_snapshot(pm_buffer *out, const pm_attempt *a, const snapshot_p
   print_text(out, "writerVersion", PM_WRITER_PREFIX PAIMON_VERSION);
   print_number(out, "commitIdentifier", a->request->identifier);
   print_text(out, "commitKind", pm_commit_kind_name(a->request));
-  /* Travel by time bisects, so time must not run backwards. */
+  /* Time travel does a binary search on these times, so they must not decrease. */
   print_number(out, "timeMillis",
                PM_MAX(pm_now_millis(), latest != NULL ? latest->time_millis : 0));
   print_number(out, "totalRecordCount",
@@ -195,7 +199,7 @@ paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
                                         const pm_owners *owners, paimon_error *err) {
   snapshot_parts parts = {.schema_id = schema_id, .owners = owners};
   const pm_branch *branch = &attempt->store->branch;
-  const char *path = pm_attempt_snapshot_path(attempt, attempt->id);
+  const char *path = pm_snapshot_path(&attempt->made.arena, branch, attempt->id);
   PM_ALLOCATED(path);
   PM_TRY(pm_allowed_check(branch, branch->fs, path, err));
   PM_TRY(pm_attempt_write_indexes(&parts.index, attempt, err));
