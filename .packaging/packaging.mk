@@ -35,25 +35,35 @@ deb: $(INSTALLED)
 	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	.packaging/deb $(BUILD)/deb $(VERSION) $(BUILD)
 
-# Debian has no static CRoaring, and its static bzip2 cannot go into a shared object. So those two
-# are compiled here. Snappy brings a few pieces of libstdc++. libc comes first, since it has ldexp too.
+# Debian has no static CRoaring or cJSON, and its static bzip2 cannot go into a shared object. So
+# those three are compiled here.
+# Snappy brings a few pieces of libstdc++. libc comes first, since it has ldexp too.
 DIST := $(BUILD)/dist
 SOURCES := $(BUILD)/sources
-DIST_LIBS := $(SOURCES)/croaring.o $(SOURCES)/bzip2.o -Wl,--as-needed \
-	-Wl,-Bstatic $(filter-out -lroaring -lbz2 -lm,$(filter -l%,$(LIBS))) -Wl,-u,snappy_compress -lsnappy \
+COMPILED_HERE := $(SOURCES)/croaring.o $(SOURCES)/bzip2.o $(SOURCES)/cjson.o
+DIST_LIBS := $(COMPILED_HERE) -Wl,--as-needed \
+	-Wl,-Bstatic $(filter-out -lroaring -lcjson -lbz2 -lm,$(filter -l%,$(LIBS))) -Wl,-u,snappy_compress -lsnappy \
 	-lstdc++ -Wl,-Bdynamic -static-libgcc -lc -lm
 DIST_FLAGS := -s -Wl,--gc-sections
 COMPILE_THEIRS = $(CC) -O2 -w -fPIC -ffunction-sections -nostdlib -r -o $@
-CARRIED := libzstd-dev liblz4-dev libsnappy-dev zlib1g-dev libbz2-dev liblzma-dev libxxhash-dev libroaring-dev
+CARRIED := libzstd-dev liblz4-dev libsnappy-dev zlib1g-dev libbz2-dev liblzma-dev libxxhash-dev libroaring-dev \
+	libcjson-dev
 
 dist: $(DIST)/paimon.so $(DIST)/libpaimonlite.so $(DIST)/paimon-python.so $(DIST)/THIRD-PARTY-NOTICES
 
 $(SOURCES)/croaring:
 	.packaging/source croaring $@
 
-# After the other, since they share apt's lists.
+# One after another, since they share apt's lists.
 $(SOURCES)/bzip2: | $(SOURCES)/croaring
 	.packaging/source bzip2 $@
+
+$(SOURCES)/cjson: | $(SOURCES)/bzip2
+	.packaging/source cjson $@
+
+# Without ENABLE_LOCALES, cJSON refuses "1.5" in a host whose locale has a decimal comma.
+$(SOURCES)/cjson.o: | $(SOURCES)/cjson
+	$(COMPILE_THEIRS) -DENABLE_LOCALES $|/cJSON.c
 
 $(SOURCES)/croaring.o: | $(SOURCES)/croaring
 	$(COMPILE_THEIRS) -I$|/include $$(find $|/src -name '*.c')
@@ -61,12 +71,12 @@ $(SOURCES)/croaring.o: | $(SOURCES)/croaring
 $(SOURCES)/bzip2.o: | $(SOURCES)/bzip2
 	$(COMPILE_THEIRS) $(patsubst %,$|/%.c,blocksort bzlib compress crctable decompress huffman randtable)
 
-$(DIST)/paimon.so: $(MODULE_INPUTS) $(SOURCES)/croaring.o $(SOURCES)/bzip2.o
+$(DIST)/paimon.so: $(MODULE_INPUTS) $(COMPILED_HERE)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK_MODULE) $(DIST_FLAGS) $(DIST_LIBS) -o $@
 
-$(DIST)/libpaimonlite.so: $(LIBRARY_INPUTS) $(SOURCES)/croaring.o $(SOURCES)/bzip2.o
+$(DIST)/libpaimonlite.so: $(LIBRARY_INPUTS) $(COMPILED_HERE)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK_LIBRARY) $(DIST_FLAGS) $(DIST_LIBS) -o $@

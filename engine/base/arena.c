@@ -13,6 +13,12 @@ struct pm_arena_block {
   _Alignas(16) uint8_t data[];
 };
 
+struct pm_arena_adopted {
+  struct pm_arena_adopted *previous;
+  void *object;
+  void (*destroy)(void *object);
+};
+
 void *pm_arena_array(pm_arena *arena, size_t count, size_t size) {
   size_t total;
   if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 4) {
@@ -63,7 +69,21 @@ char *pm_arena_format(pm_arena *arena, const char *format, ...) {
   return text;
 }
 
+bool pm_arena_adopt(pm_arena *arena, void *object, void (*destroy)(void *object)) {
+  struct pm_arena_adopted *adopted = PM_NEW(arena, struct pm_arena_adopted, 1);
+  if (adopted == NULL) {
+    destroy(object);
+    return false;
+  }
+  *adopted = (struct pm_arena_adopted){arena->adopted, object, destroy};
+  arena->adopted = adopted;
+  return true;
+}
+
 void pm_arena_release(pm_arena *arena) {
+  for (struct pm_arena_adopted *each = arena->adopted; each != NULL; each = each->previous) {
+    each->destroy(each->object);
+  }
   for (struct pm_arena_block *block = arena->blocks; block != NULL;) {
     struct pm_arena_block *previous = block->previous;
     free(block);

@@ -1,238 +1,248 @@
+/* Parses JSON metadata with cJSON, and reads the trees.
+ *
+ * cJSON may run on many threads at once as long as nobody calls cJSON_GetErrorPtr or
+ * cJSON_InitHooks, which use global state. We call neither. */
 #include "engine/base/json.h"
+
+#include <errno.h>
 
 #include "engine/base/limits.h"
 
-typedef struct parser {
-  pm_slice text;
-  size_t at;
-  pm_arena *arena;
-  paimon_error *err;
-} parser;
+enum {
+  /* A type takes up to three levels of JSON for each level of its own. */
+  MAX_NESTING = 3 * PM_MAX_DEPTH,
+  /* About what cJSON allocates for a node, its key and its string, apart from their text. */
+  NODE_BYTES = sizeof(cJSON) + 48,
+};
 
-static paimon_status expected(const parser *p, const char *what) {
+/* A number or a string that cJSON would not keep exactly. */
+typedef struct literal {
+  size_t ordinal; /* How many numbers, strings and keys come before it in the text. */
+  pm_slice spelling;
+} literal;
+
+typedef struct document {
+  pm_arena *arena;
+  const char *text; /* A copy with a NUL after it, since cJSON can read one byte past its input. */
+  size_t size;
+  pm_buffer literals; /* In the order of the text. */
+  size_t next_literal;
+  size_t ordinal;
+  paimon_error *err;
+} document;
+
+static paimon_status expected(const document *d, const char *what, const char *at) {
+  const size_t offset = (size_t)(at - d->text);
   size_t line = 1;
-  for (size_t i = 0; i < p->at && i < p->text.size; i++) {
-    line += p->text.data[i] == '\n';
+  for (size_t i = 0; i < offset && i < d->size; i++) {
+    line += d->text[i] == '\n';
   }
-  return pm_corrupt(p->err, "not valid JSON: expected %s at byte %zu, in line %zu", what, p->at,
+  return pm_corrupt(d->err, "not valid JSON: expected %s at byte %zu, in line %zu", what, offset,
                     line);
 }
 
-static int peek(const parser *p) {
-  return p->at < p->text.size ? p->text.data[p->at] : -1;
-}
-
-static bool take(parser *p, int character) {
-  const bool found = peek(p) == character;
-  p->at += found;
-  return found;
-}
-
-static bool take_word(parser *p, const char *word) {
-  const size_t size = strlen(word);
-  const bool found = size <= p->text.size - p->at && memcmp(p->text.data + p->at, word, size) == 0;
-  p->at += found ? size : 0;
-  return found;
-}
-
-static void skip_space(parser *p) {
-  while (take(p, ' ') || take(p, '\n') || take(p, '\r') || take(p, '\t')) {
+/* cJSON says only where it stopped. What was missing there follows from the character before. */
+static paimon_status syntax_error(const document *d, const char *at) {
+  const char *last = at;
+  while (last > d->text && (uint8_t)last[-1] <= ' ') {
+    last--;
   }
+  const bool follows_value = last > d->text && strchr(",:[{", last[-1]) == NULL;
+  return expected(d, follows_value ? "',' or other punctuation" : "a value or a quoted key", at);
 }
 
-static bool take_digits(parser *p) {
-  const size_t start = p->at;
-  while (peek(p) >= '0' && peek(p) <= '9') {
-    p->at++;
+/* ---- A pass over the text, which finds the literals and refuses what cJSON would let by ---- */
+
+static bool skip_digits(const char **at) {
+  const char *start = *at;
+  while (**at >= '0' && **at <= '9') {
+    ++*at;
   }
-  return p->at > start;
+  return *at > start;
 }
 
-static bool take_number(parser *p) {
-  take(p, '-');
-  if ((!take(p, '0') && !take_digits(p)) || (take(p, '.') && !take_digits(p))) {
+/* These two move `*at` past a token. If it is malformed they stop at the fault and give false. */
+static bool skip_number(const char **at) {
+  *at += **at == '-';
+  const char *first = *at;
+  if (!skip_digits(at) || (*first == '0' && *at > first + 1)) {
     return false;
   }
-  if (take(p, 'e') || take(p, 'E')) {
-    (void)(take(p, '+') || take(p, '-'));
-    return take_digits(p);
-  }
-  return true;
-}
-
-/* Four hex digits, or -1. */
-static int32_t take_hex(parser *p) {
-  int32_t value = 0;
-  for (int i = 0; i < 4; i++, p->at++) {
-    const int c = peek(p);
-    const int letter = (c | 0x20) - 'a';
-    if (c >= '0' && c <= '9') {
-      value = value * 16 + c - '0';
-    } else if (letter >= 0 && letter < 6) {
-      value = value * 16 + letter + 10;
-    } else {
-      return -1;
+  if (**at == '.') {
+    ++*at;
+    if (!skip_digits(at)) {
+      return false;
     }
   }
-  return value;
+  if (**at != 'e' && **at != 'E') {
+    return true;
+  }
+  *at += (*at)[1] == '+' || (*at)[1] == '-' ? 2 : 1;
+  return skip_digits(at);
 }
 
-/* The code point of the escape after a backslash, or -1. */
-static int32_t take_escape(parser *p) {
-  static const char names[] = "\"\\/bfnrt";
-  static const char meanings[] = "\"\\/\b\f\n\r\t";
-  for (size_t i = 0; names[i] != 0; i++) {
-    if (take(p, names[i])) {
-      return meanings[i];
+static bool skip_string(const char **at, bool *holds_nul) {
+  const char *next = *at + 1;
+  for (; *next != '"' && (uint8_t)*next >= ' '; next++) {
+    if (*next != '\\') {
+      continue;
     }
+    if (next[1] == 0 || (next[1] == 'u' && strspn(next + 2, "0123456789abcdefABCDEF") < 4)) {
+      break;
+    }
+    *holds_nul |= strncmp(++next, "u0000", 5) == 0;
   }
-  const int32_t unit = take(p, 'u') ? take_hex(p) : -1;
-  if (unit < 0xD800 || unit > 0xDFFF) {
-    return unit;
-  }
-  const int32_t low = unit < 0xDC00 && take_word(p, "\\u") ? take_hex(p) : -1;
-  return low < 0xDC00 || low > 0xDFFF ? -1 : 0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00);
+  *at = *next == '"' ? next + 1 : next;
+  return *next == '"';
 }
 
-static size_t store_utf8(uint8_t *to, int32_t point) {
-  const size_t size = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-  for (size_t i = size - 1; i > 0; i--, point >>= 6) {
-    to[i] = (uint8_t)(0x80 | (point & 0x3F));
-  }
-  to[0] = (uint8_t)(size == 1 ? point : (0xF00 >> size) | point);
-  return size;
-}
-
-static paimon_status parse_string(pm_slice *out, parser *p) {
-  paimon_error *err = p->err;
-  if (!take(p, '"')) {
-    return expected(p, "a string");
-  }
-  size_t end = p->at;
-  while (end < p->text.size && p->text.data[end] != '"') {
-    end += p->text.data[end] == '\\' ? 2 : 1;
-  }
-  if (end >= p->text.size) {
-    return expected(p, "a closing quote");
-  }
-  uint8_t *to = PM_NEW(p->arena, uint8_t, end - p->at + 1); /* Escapes only shrink. */
-  PM_ALLOCATED(to);
-  size_t size = 0;
-  while (p->at < end) {
-    if (take(p, '\\')) {
-      const int32_t point = take_escape(p);
-      if (point < 0) {
-        return expected(p, "a valid escape");
+static paimon_status find_literals(document *d) {
+  size_t ordinal = 0;
+  int64_t depth = 0;
+  for (const char *at = d->text; at < d->text + d->size;) {
+    const char *start = at;
+    const char c = *at;
+    if (c == '"' || c == '-' || (c >= '0' && c <= '9')) {
+      bool inexact = c != '"';
+      if (!(inexact ? skip_number(&at) : skip_string(&at, &inexact))) {
+        return expected(d, c == '"' ? "a closing quote or a valid escape" : "a valid number", at);
       }
-      size += store_utf8(to + size, point);
-    } else if (peek(p) < 0x20) {
-      return expected(p, "an escape for the control character");
-    } else {
-      to[size++] = p->text.data[p->at++];
+      if (inexact) {
+        const literal found = {ordinal, {(const uint8_t *)start, (size_t)(at - start)}};
+        pm_buffer_append(&d->literals, &found, sizeof found);
+      }
+      ordinal++;
+      continue;
     }
+    if ((c == '[' || c == '{') && depth++ > MAX_NESTING) {
+      return pm_corrupt(d->err, "JSON is nested more than %d deep", MAX_NESTING);
+    }
+    if (c == ']' || c == '}') {
+      depth--;
+    } else if ((uint8_t)c < ' ' && c != '\n' && c != '\r' && c != '\t') {
+      return expected(d, "no control character", at);
+    }
+    at++;
   }
-  p->at++;
-  *out = (pm_slice){to, size};
+  return pm_buffer_check(&d->literals, d->err);
+}
+
+/* ---- A walk over the tree in the same order, which puts the literals in ---- */
+
+/* The spelling of the next number, string or key, if it is one of the literals. */
+static const pm_slice *take_literal(document *d) {
+  const size_t ordinal = d->ordinal++;
+  if (d->next_literal == PM_ITEM_COUNT(d->literals, literal) ||
+      PM_ITEMS(d->literals, literal)[d->next_literal].ordinal != ordinal) {
+    return NULL;
+  }
+  return &PM_ITEMS(d->literals, literal)[d->next_literal++].spelling;
+}
+
+/* A string that holds a NUL keeps the part before the NUL in a child. */
+static paimon_status make_raw(cJSON *node, pm_slice spelling, paimon_error *err) {
+  if (node->type == cJSON_String) {
+    PM_ALLOCATED(node->child = cJSON_CreateString(node->valuestring));
+    cJSON_free(node->valuestring);
+  }
+  node->type = cJSON_Raw;
+  PM_ALLOCATED(node->valuestring = cJSON_malloc(spelling.size + 1));
+  memcpy(node->valuestring, spelling.data, spelling.size);
+  node->valuestring[spelling.size] = 0;
   return PAIMON_OK;
 }
 
-static paimon_status parse_value(pm_json *out, parser *p, int depth);
-
-static paimon_status parse_children(pm_json *out, parser *p, int closer, int depth) {
-  paimon_error *err = p->err;
-  /* A type takes up to three levels of JSON for each of its own. */
-  if (depth > 3 * PM_MAX_DEPTH) {
-    return pm_corrupt(err, "JSON is nested more than %d deep", 3 * PM_MAX_DEPTH);
+static paimon_status restore_literals(cJSON *node, document *d) {
+  d->arena->size += NODE_BYTES;
+  if (node->string != NULL && take_literal(d) != NULL) {
+    return pm_unsupported(d->err, "a NUL in the JSON key '%.100s' is not supported", node->string);
   }
-  skip_space(p);
-  if (take(p, closer)) {
-    return PAIMON_OK;
+  if (node->type == cJSON_Number || node->type == cJSON_String) {
+    const pm_slice *spelling = take_literal(d);
+    return spelling == NULL ? PAIMON_OK : make_raw(node, *spelling, d->err);
   }
-  const pm_json **link = &out->first;
-  do {
-    pm_json *child = PM_NEW(p->arena, pm_json, 1);
-    PM_ALLOCATED(child);
-    if (out->kind == PM_JSON_OBJECT) {
-      skip_space(p);
-      PM_TRY(parse_string(&child->name, p));
-      skip_space(p);
-      if (!take(p, ':')) {
-        return expected(p, "':'");
-      }
-    }
-    PM_TRY(parse_value(child, p, depth + 1));
-    *link = child;
-    link = &child->next;
-    out->count++;
-    skip_space(p);
-  } while (take(p, ','));
-  return take(p, closer) ? PAIMON_OK : expected(p, "',' or a closing bracket");
+  for (cJSON *child = node->child; child != NULL; child = child->next) {
+    PM_TRY(restore_literals(child, d));
+  }
+  return PAIMON_OK;
 }
 
-static paimon_status parse_value(pm_json *out, parser *p, int depth) {
-  paimon_error *err = p->err;
-  skip_space(p);
-  const size_t start = p->at;
-  if (peek(p) == '"') {
-    out->kind = PM_JSON_STRING;
-    return parse_string(&out->text, p);
+static void delete_tree(void *root) {
+  cJSON_Delete(root);
+}
+
+/* Hands `root` to the arena. If that fails, it is deleted and the result is NULL. */
+static pm_json *owned_by(pm_arena *arena, cJSON *root) {
+  return root != NULL && pm_arena_adopt(arena, root, delete_tree) ? root : NULL;
+}
+
+pm_json *pm_json_new_object(pm_arena *arena) {
+  return owned_by(arena, cJSON_CreateObject());
+}
+
+pm_json *pm_json_new_array(pm_arena *arena) {
+  return owned_by(arena, cJSON_CreateArray());
+}
+
+static paimon_status parse(const pm_json **out, document *d, paimon_error *err) {
+  if (strncmp(d->text, "\xFF\xFE", 2) == 0 || strncmp(d->text, "\xFE\xFF", 2) == 0) {
+    return pm_corrupt(err, "not valid JSON: it is UTF-16, and must be saved as UTF-8");
   }
-  if (take(p, '{')) {
-    out->kind = PM_JSON_OBJECT;
-    return parse_children(out, p, '}', depth);
+  PM_TRY(find_literals(d));
+  const char *end = d->text;
+  errno = 0; /* Only errno tells a failed allocation from bad syntax. */
+  cJSON *root = cJSON_ParseWithLengthOpts(d->text, d->size + 1, &end, true);
+  if (root == NULL) {
+    return errno == ENOMEM ? pm_no_memory(err) : syntax_error(d, end);
   }
-  if (take(p, '[')) {
-    out->kind = PM_JSON_ARRAY;
-    return parse_children(out, p, ']', depth);
-  }
-  if (take_word(p, "null")) {
-    out->kind = PM_JSON_NULL;
-  } else if (take_word(p, "true") || take_word(p, "false")) {
-    out->kind = PM_JSON_BOOLEAN;
-  } else if (take_number(p)) {
-    out->kind = PM_JSON_NUMBER;
-  } else {
-    return expected(p, "a value");
-  }
-  out->text.size = p->at - start;
-  PM_ALLOCATED(out->text.data = pm_arena_copy(p->arena, p->text.data + start, out->text.size));
+  PM_ALLOCATED(owned_by(d->arena, root));
+  d->arena->size += d->size;
+  PM_TRY(restore_literals(root, d));
+  *out = root;
   return PAIMON_OK;
 }
 
 paimon_status pm_json_parse(const pm_json **out, pm_arena *arena, pm_slice text,
                             paimon_error *err) {
-  parser p = {.text = text, .arena = arena, .err = err};
+  pm_buffer copy = {0};
+  pm_buffer_append(&copy, text.data, text.size);
+  document d = {.arena = arena, .text = pm_buffer_string(&copy), .size = text.size, .err = err};
   *out = NULL;
-  pm_json *root = PM_NEW(arena, pm_json, 1);
-  PM_ALLOCATED(root);
-  take_word(&p, "\xEF\xBB\xBF");
-  if (take_word(&p, "\xFF\xFE") || take_word(&p, "\xFE\xFF")) {
-    return pm_corrupt(err, "not valid JSON: it is UTF-16, and must be saved as UTF-8");
+  const paimon_status status = d.text == NULL ? pm_no_memory(err) : parse(out, &d, err);
+  pm_buffer_release(&d.literals);
+  pm_buffer_release(&copy);
+  return status;
+}
+
+/* ---- Reading a tree ---- */
+
+bool pm_json_is_number(const pm_json *value) {
+  return cJSON_IsRaw(value) && value->child == NULL;
+}
+
+bool pm_json_holds_nul(const pm_json *value) {
+  return cJSON_IsRaw(value) && value->child != NULL;
+}
+
+bool pm_json_is_string(const pm_json *value) {
+  return cJSON_IsString(value) || pm_json_holds_nul(value);
+}
+
+const char *pm_json_text(const pm_json *value) {
+  if (value != NULL && value->valuestring != NULL) {
+    return value->child != NULL ? value->child->valuestring : value->valuestring;
   }
-  PM_TRY(parse_value(root, &p, 0));
-  skip_space(&p);
-  if (p.at != text.size) {
-    return expected(&p, "the end");
-  }
-  *out = root;
-  return PAIMON_OK;
+  return cJSON_IsTrue(value) ? "true" : cJSON_IsFalse(value) ? "false" : "";
 }
 
 const pm_json *pm_json_member(const pm_json *object, const char *name) {
-  if (object == NULL || object->kind != PM_JSON_OBJECT) {
-    return NULL;
-  }
-  for (const pm_json *member = object->first; member != NULL; member = member->next) {
-    if (pm_slice_is(member->name, name)) {
-      return member->kind == PM_JSON_NULL ? NULL : member;
-    }
-  }
-  return NULL;
+  const pm_json *member = cJSON_GetObjectItemCaseSensitive(object, name);
+  return cJSON_IsNull(member) ? NULL : member;
 }
 
 const char *pm_json_string(const pm_json *object, const char *name) {
   const pm_json *member = pm_json_member(object, name);
-  return member != NULL && member->kind == PM_JSON_STRING ? (const char *)member->text.data : NULL;
+  return pm_json_is_string(member) ? pm_json_text(member) : NULL;
 }
 
 paimon_status pm_json_integer(int64_t *out, const pm_json *object, const char *name, bool required,
@@ -241,49 +251,8 @@ paimon_status pm_json_integer(int64_t *out, const pm_json *object, const char *n
   if (member == NULL) {
     return required ? pm_corrupt(err, "\"%s\" is missing", name) : PAIMON_OK;
   }
-  if (member->kind != PM_JSON_NUMBER || !pm_parse_int64(out, member->text)) {
+  if (!pm_json_is_number(member) || !pm_parse_int64(out, pm_slice_of(member->valuestring))) {
     return pm_corrupt(err, "\"%s\" is not a 64-bit integer", name);
   }
   return PAIMON_OK;
-}
-
-void pm_json_quote(pm_buffer *out, pm_slice text) {
-  static const char special[] = "\"\\\b\f\n\r\t";
-  static const char names[] = "\"\\bfnrt";
-  pm_buffer_byte(out, '"');
-  for (size_t i = 0; i < text.size; i++) {
-    const uint8_t byte = text.data[i];
-    if (byte >= 0x20 && byte != '"' && byte != '\\') {
-      pm_buffer_byte(out, byte);
-      continue;
-    }
-    const char *found = memchr(special, byte, sizeof special - 1);
-    if (found != NULL) {
-      pm_buffer_byte(out, '\\');
-      pm_buffer_byte(out, (uint8_t)names[found - special]);
-    } else {
-      pm_buffer_format(out, "\\u%04X", byte);
-    }
-  }
-  pm_buffer_byte(out, '"');
-}
-
-void pm_json_print(pm_buffer *out, const pm_json *value) {
-  const bool object = value->kind == PM_JSON_OBJECT;
-  if (value->kind == PM_JSON_STRING) {
-    pm_json_quote(out, value->text);
-  } else if (!object && value->kind != PM_JSON_ARRAY) {
-    pm_buffer_append(out, value->text.data, value->text.size);
-  } else {
-    pm_buffer_byte(out, object ? '{' : '[');
-    for (const pm_json *child = value->first; child != NULL; child = child->next) {
-      if (object) {
-        pm_json_quote(out, child->name);
-        pm_buffer_byte(out, ':');
-      }
-      pm_json_print(out, child);
-      pm_buffer_text(out, child->next != NULL ? "," : "");
-    }
-    pm_buffer_byte(out, object ? '}' : ']');
-  }
 }

@@ -177,13 +177,13 @@ static paimon_status split_paths(pm_names *out, pm_arena *arena, const char *tex
   }
   const pm_json *list;
   PM_TRY(pm_json_parse(&list, arena, pm_slice_of(text), err));
-  *out = (pm_names){PM_NEW(arena, const char *, list->count), 0};
+  *out = (pm_names){PM_NEW(arena, const char *, (size_t)cJSON_GetArraySize(list)), 0};
   PM_ALLOCATED(out->items);
-  for (const pm_json *item = list->first; item != NULL; item = item->next) {
-    if (item->kind != PM_JSON_STRING || strlen((const char *)item->text.data) != item->text.size) {
+  for (const pm_json *item = list->child; item != NULL; item = item->next) {
+    if (!cJSON_IsString(item)) {
       return pm_invalid(err, "an item is not a path");
     }
-    out->items[out->count++] = (const char *)item->text.data;
+    out->items[out->count++] = pm_json_text(item);
   }
   return PAIMON_OK;
 }

@@ -51,16 +51,16 @@ const paimon_type *pm_columns_type(pm_arena *arena, const paimon_type *row,
 static paimon_status parse_key(pm_columns *out, pm_schema *schema, const pm_json *root,
                                const char *member, paimon_error *err) {
   const pm_json *list = pm_json_member(root, member);
-  if (list == NULL || list->kind != PM_JSON_ARRAY) {
+  if (!cJSON_IsArray(list)) {
     return pm_corrupt(err, "\"%s\" is not a list", member);
   }
-  pm_names names = {PM_NEW(&schema->arena, const char *, list->count), 0};
+  pm_names names = {PM_NEW(&schema->arena, const char *, (size_t)cJSON_GetArraySize(list)), 0};
   PM_ALLOCATED(names.items);
-  for (const pm_json *name = list->first; name != NULL; name = name->next) {
-    if (name->kind != PM_JSON_STRING) {
+  for (const pm_json *name = list->child; name != NULL; name = name->next) {
+    if (!pm_json_is_string(name)) {
       return pm_corrupt(err, "\"%s\" is not a list of names", member);
     }
-    names.items[names.count++] = (const char *)name->text.data;
+    names.items[names.count++] = pm_json_text(name);
   }
   PM_TRY(pm_columns_find(out, &schema->arena, schema->row, &names, err));
   for (size_t i = 0; i < out->count; i++) {
@@ -74,20 +74,20 @@ static paimon_status parse_key(pm_columns *out, pm_schema *schema, const pm_json
 
 static paimon_status parse_options(pm_schema *schema, const pm_json *object, int64_t version,
                                    paimon_error *err) {
-  if (object == NULL || object->kind != PM_JSON_OBJECT) {
+  if (!cJSON_IsObject(object)) {
     return pm_corrupt(err, "\"options\" is not an object");
   }
-  paimon_option *items = PM_NEW(&schema->arena, paimon_option, object->count + 2);
+  paimon_option *items =
+      PM_NEW(&schema->arena, paimon_option, (size_t)cJSON_GetArraySize(object) + 2);
   PM_ALLOCATED(items);
   pm_options *options = &schema->options;
   options->items = items;
-  for (const pm_json *member = object->first; member != NULL; member = member->next) {
-    if (member->kind == PM_JSON_ARRAY || member->kind == PM_JSON_OBJECT) {
-      return pm_corrupt(err, "option '%s' is not text", (const char *)member->name.data);
+  for (const pm_json *member = object->child; member != NULL; member = member->next) {
+    if (cJSON_IsArray(member) || cJSON_IsObject(member)) {
+      return pm_corrupt(err, "option '%s' is not text", member->string);
     }
-    if (member->kind != PM_JSON_NULL) {
-      items[options->count++] =
-          (paimon_option){(const char *)member->name.data, (const char *)member->text.data};
+    if (!cJSON_IsNull(member)) {
+      items[options->count++] = (paimon_option){member->string, pm_json_text(member)};
     }
   }
   if (version <= 1 && pm_opt_given(options, PM_OPT_BUCKET) == NULL) {
@@ -178,7 +178,7 @@ static paimon_status parse(pm_schema *schema, pm_slice text, paimon_error *err) 
   schema->highest_field_id = (int32_t)highest;
   schema->comment = pm_json_string(root, "comment");
   const pm_json *fields = pm_json_member(root, "fields");
-  if (fields == NULL || fields->count == 0) {
+  if (cJSON_GetArraySize(fields) == 0) {
     return pm_corrupt(err, "it has no \"fields\"");
   }
   PM_TRY(pm_fields_from_json(&schema->row, &schema->arena, fields, err));

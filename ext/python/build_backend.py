@@ -39,6 +39,7 @@ HEADERS = {
     "lzma.h": "liblzma-dev",
     "xxhash.h": "libxxhash-dev",
     "roaring/roaring.h": "libroaring-dev",
+    "cjson/cJSON.h": "libcjson-dev",
     "curl/curl.h": "libcurl4-openssl-dev",
 }
 

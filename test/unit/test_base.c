@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -5,6 +6,7 @@
 #include "engine/base/json.h"
 #include "engine/base/map.h"
 #include "engine/base/options/options.h"
+#include "engine/data/text/json_scanner.h"
 #include "test/unit/check.h"
 
 #include <cmocka.h>
@@ -15,7 +17,10 @@
 static paimon_status parse(const pm_json **out, pm_slice text) {
   uint8_t *copy = malloc(text.size);
   pm_copy(copy, text.data, text.size);
+  const pm_json_value *value;
+  const paimon_status scanned = pm_json_scan(&value, &arena, (pm_slice){copy, text.size}, &err);
   const paimon_status status = pm_json_parse(out, &arena, (pm_slice){copy, text.size}, &err);
+  assert_int_equal(status, scanned); /* Metadata and cell values follow the same grammar. */
   free(copy);
   return status;
 }
@@ -38,9 +43,12 @@ TEST(json_keeps_numbers_and_escapes) {
   assert_int_equal(pm_json_integer(&number, json, "MAX", true, &err), PAIMON_CORRUPT);
   assert_null(pm_json_string(json, "max"));
   pm_buffer out = {0};
+  assert_string_equal(pm_json_string(json, "s"), "é😀");
+  assert_true(pm_json_holds_nul(pm_json_member(json, "s")));
   pm_json_print(&out, pm_json_member(json, "s"));
   pm_json_print(&out, pm_json_member(json, "list"));
-  assert_string_equal(pm_buffer_string(&out), "\"é😀\\u0000/\\n\\\"\"[1.50e+3,true,[],{}]");
+  assert_string_equal(pm_buffer_string(&out),
+                      "\"\\u00e9\\ud83d\\ude00\\u0000\\/\\n\\\"\"[1.50e+3,true,[],{}]");
   for (size_t size = 0; size < text.size; size++) {
     assert_int_equal(parse(&json, (pm_slice){text.data, size}), PAIMON_CORRUPT);
   }
@@ -50,8 +58,9 @@ TEST(json_keeps_numbers_and_escapes) {
 
 TEST(malformed_json_is_refused) {
   static const char *const texts[] = {
-      "[1,]", "{\"a\":1,}", "{a:1}",   "01",        "1.",          "-",           "1e",
-      "1 2",  "nul",        "\"\\x\"", "\"\\u12\"", "\"\\ud83d\"", "\"\\ude00\"", "\"a\nb\""};
+      "[1,]",    "{\"a\":1,}", "{a:1}",       "01",          "1.",      "-",    "1e",
+      "1 2",     "[-.5]",      "[1e5-]",      "\"\\u12zz\"", "[\v1]",   "\"\\", "nul",
+      "\"\\x\"", "\"\\u12\"",  "\"\\ud83d\"", "\"\\ude00\"", "\"a\nb\""};
   const pm_json *json;
   for (size_t i = 0; i < PM_COUNT(texts); i++) {
     assert_int_equal(parse(&json, pm_slice_of(texts[i])), PAIMON_CORRUPT);
@@ -61,6 +70,58 @@ TEST(malformed_json_is_refused) {
   assert_int_equal(parse(&json, (pm_slice){deep, sizeof deep}), PAIMON_CORRUPT);
   assert_non_null(strstr(err.message, "nested"));
   pm_arena_release(&arena);
+}
+
+TEST(json_key_with_nul_is_refused) {
+  const pm_json *json;
+  assert_int_equal(pm_json_parse(&json, &arena, pm_slice_of("{\"id\\u0000x\":1}"), &err),
+                   PAIMON_UNSUPPORTED);
+  pm_arena_release(&arena);
+}
+
+static int allocations_left;
+
+static void *failing_malloc(size_t size) {
+  if (allocations_left-- == 0) {
+    errno = ENOMEM;
+    return NULL;
+  }
+  return malloc(size);
+}
+
+/* Fails each of cJSON's allocations in turn. The text is either whole or marked as failed. */
+TEST(json_tree_prints_as_java_does_or_not_at_all) {
+  cJSON_InitHooks(&(cJSON_Hooks){failing_malloc, free});
+  bool failed = true;
+  for (int allowed = 0; failed; allowed++) {
+    allocations_left = allowed;
+    const pm_json *parsed;
+    const paimon_status status =
+        pm_json_parse(&parsed, &arena, pm_slice_of("{\"n\":[1.50,\"\\u0000\"]}"), &err);
+    if (status != PAIMON_OK) {
+      assert_int_equal(status, PAIMON_NO_MEMORY);
+      continue;
+    }
+    pm_json *root = pm_json_new_object(&arena);
+    pm_json_add_integer(root, "min", INT64_MIN);
+    pm_json_add_string(root, "absent", NULL);
+    pm_json_add_object(root, "empty");
+    pm_json *list = pm_json_add_array(root, "list");
+    pm_json_add_copy(list, NULL, parsed);
+    pm_json_add_array(list, NULL);
+    pm_buffer out = {0};
+    pm_json_print_indented(&out, root);
+    failed = allocations_left < 0;
+    assert_int_equal(out.failed, failed);
+    if (!failed) {
+      assert_string_equal(pm_buffer_string(&out),
+                          "{\n  \"min\" : -9223372036854775808,\n  \"empty\" : { },\n"
+                          "  \"list\" : [ {\n    \"n\" : [ 1.50, \"\\u0000\" ]\n  }, [ ] ]\n}");
+    }
+    pm_buffer_release(&out);
+  }
+  pm_arena_release(&arena);
+  cJSON_InitHooks(NULL);
 }
 
 static int64_t size_of(const char *text) {
@@ -224,6 +285,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(json_keeps_numbers_and_escapes),
       cmocka_unit_test(malformed_json_is_refused),
+      cmocka_unit_test(json_key_with_nul_is_refused),
+      cmocka_unit_test(json_tree_prints_as_java_does_or_not_at_all),
       cmocka_unit_test(options_are_parsed_or_refused_by_name),
       cmocka_unit_test(overrides_replace_add_and_remove),
       cmocka_unit_test(a_map_grows_and_owns_its_keys),

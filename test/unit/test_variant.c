@@ -135,10 +135,10 @@ static void any_changed_digit_gives_json_or_an_error(void **state) {
     for (size_t at = 0; encodings[i][1][at / 16] != 0; at++) {
       char *value = pm_arena_text(&arena, encodings[i][1]);
       const char *json;
-      const pm_json *parsed;
+      const pm_json_value *parsed;
       value[at / 16] = "0123456789ABCDEF"[at % 16];
       if (print(&json, value, encodings[i][2]) == PAIMON_OK) {
-        OK(pm_json_parse(&parsed, &arena, pm_slice_of(json), &err));
+        OK(pm_json_scan(&parsed, &arena, pm_slice_of(json), &err));
       }
     }
   }

@@ -12,15 +12,15 @@ static inline paimon_vector *batch_of(const paimon_table *table, const char *row
   const pm_json *list;
   paimon_vector *batch;
   OK(pm_json_parse(&list, &arena, pm_slice_of(quoted(rows)), &err));
-  OK(pm_batch_new(&batch, row->field_count, list->count, &err));
+  OK(pm_batch_new(&batch, row->field_count, (size_t)cJSON_GetArraySize(list), &err));
   for (size_t c = 0; c < row->field_count; c++) {
     pm_buffer column = {0};
-    for (const pm_json *item = list->first; item != NULL; item = item->next) {
-      const pm_json *value = item->first;
+    for (const pm_json *item = list->child; item != NULL; item = item->next) {
+      const pm_json *value = item->child;
       for (size_t i = 0; i < c; i++) {
         value = value->next;
       }
-      pm_buffer_byte(&column, item == list->first ? '[' : ',');
+      pm_buffer_byte(&column, item == list->child ? '[' : ',');
       pm_json_print(&column, value);
     }
     pm_buffer_byte(&column, ']');

@@ -27,11 +27,6 @@ done:
   return status;
 }
 
-static bool holds_nul(const pm_json *member) {
-  return member != NULL && member->text.size > 0 &&
-         memchr(member->text.data, 0, member->text.size) != NULL;
-}
-
 static paimon_status read_field(pm_field *out, pm_arena *arena, const pm_json *json, int depth,
                                 paimon_error *err) {
   int64_t id = 0;
@@ -40,7 +35,8 @@ static paimon_status read_field(pm_field *out, pm_arena *arena, const pm_json *j
     return pm_corrupt(err, "a field has no name");
   }
   /* Cut short at the NUL, a name would find another column in the files, or none. */
-  if (holds_nul(pm_json_member(json, "name")) || holds_nul(pm_json_member(json, "defaultValue"))) {
+  if (pm_json_holds_nul(pm_json_member(json, "name")) ||
+      pm_json_holds_nul(pm_json_member(json, "defaultValue"))) {
     return pm_unsupported(err, "field '%s': a NUL in a name or a default is not supported",
                           out->name);
   }
@@ -59,16 +55,17 @@ static paimon_status read_field(pm_field *out, pm_arena *arena, const pm_json *j
 
 static paimon_status read_row(const paimon_type **out, pm_arena *arena, const pm_json *json,
                               int depth, paimon_error *err) {
-  if (json == NULL || json->kind != PM_JSON_ARRAY) {
+  if (!cJSON_IsArray(json)) {
     return pm_corrupt(err, "\"fields\" is not an array");
   }
-  pm_field *fields = PM_NEW(arena, pm_field, json->count);
+  const size_t count = (size_t)cJSON_GetArraySize(json);
+  pm_field *fields = PM_NEW(arena, pm_field, count);
   PM_ALLOCATED(fields);
   pm_field *next = fields;
-  for (const pm_json *item = json->first; item != NULL; item = item->next) {
+  for (const pm_json *item = json->child; item != NULL; item = item->next) {
     PM_TRY(read_field(next++, arena, item, depth + 1, err));
   }
-  PM_ALLOCATED(*out = pm_type_row(arena, fields, json->count));
+  PM_ALLOCATED(*out = pm_type_row(arena, fields, count));
   return pm_row_check(*out, PAIMON_CORRUPT, err);
 }
 
@@ -109,7 +106,7 @@ static paimon_status read_collection(const paimon_type **out, pm_arena *arena, p
 /* A member "nullable", which some writers add, overrules the end of the type's name. */
 static bool is_nullable(const pm_json *json, const char *name) {
   const pm_json *said = pm_json_member(json, "nullable");
-  return said != NULL ? pm_slice_is(said->text, "true") : strstr(name, "NOT NULL") == NULL;
+  return said != NULL ? strcmp(pm_json_text(said), "true") == 0 : strstr(name, "NOT NULL") == NULL;
 }
 
 static paimon_status read_type(const paimon_type **out, pm_arena *arena, const pm_json *json,
@@ -117,8 +114,8 @@ static paimon_status read_type(const paimon_type **out, pm_arena *arena, const p
   if (depth > PM_MAX_DEPTH) {
     return pm_corrupt(err, "a type is nested more than %d deep", PM_MAX_DEPTH);
   }
-  if (json != NULL && json->kind == PM_JSON_STRING) {
-    return read_spelling(out, arena, json->text, err);
+  if (pm_json_is_string(json) && !pm_json_holds_nul(json)) {
+    return read_spelling(out, arena, pm_slice_of(pm_json_text(json)), err);
   }
   const char *name = pm_json_string(json, "type");
   if (name == NULL) {
@@ -144,54 +141,53 @@ paimon_status pm_fields_from_json(const paimon_type **out, pm_arena *arena, cons
   return PAIMON_OK;
 }
 
-static void write_text(pm_buffer *out, const char *name, const char *text) {
-  if (text != NULL) {
-    pm_buffer_format(out, ",\"%s\":", name);
-    pm_json_quote(out, pm_slice_of(text));
-  }
-}
-
-static void write_child(pm_buffer *out, const char *name, const paimon_type *type) {
-  pm_buffer_format(out, ",\"%s\":", name);
-  pm_type_to_json(out, type);
-}
-
-void pm_fields_to_json(pm_buffer *out, const paimon_type *row) {
-  pm_buffer_byte(out, '[');
+void pm_json_add_fields(pm_json *array, const paimon_type *row) {
   for (size_t i = 0; i < row->field_count; i++) {
     const pm_field *field = &row->fields[i];
-    pm_buffer_format(out, "%s{\"id\":%d", i > 0 ? "," : "", field->id);
-    write_text(out, "name", field->name);
-    write_child(out, "type", field->type);
-    write_text(out, "description", field->description);
-    write_text(out, "defaultValue", field->default_value);
-    pm_buffer_byte(out, '}');
+    pm_json *json = pm_json_add_object(array, NULL);
+    pm_json_add_integer(json, "id", field->id);
+    pm_json_add_string(json, "name", field->name);
+    pm_json_add_type(json, "type", field->type);
+    pm_json_add_string(json, "description", field->description);
+    pm_json_add_string(json, "defaultValue", field->default_value);
   }
-  pm_buffer_byte(out, ']');
+}
+
+void pm_json_add_type(pm_json *parent, const char *name, const paimon_type *type) {
+  pm_buffer text = {0};
+  if (type->kind < PAIMON_ARRAY) {
+    pm_type_print(&text, type);
+    pm_json_add_buffer(parent, name, &text);
+    return;
+  }
+  pm_json *json = pm_json_add_object(parent, name);
+  pm_buffer_format(&text, "%s%s", pm_kind_name(type->kind), type->nullable ? "" : " NOT NULL");
+  pm_json_add_buffer(json, "type", &text);
+  if (type->kind == PAIMON_ROW) {
+    pm_json_add_fields(pm_json_add_array(json, "fields"), type);
+  } else if (type->kind == PAIMON_MAP) {
+    pm_json_add_type(json, "key", type->fields[0].type);
+    pm_json_add_type(json, "value", type->fields[1].type);
+  } else {
+    pm_json_add_type(json, "element", type->fields[0].type);
+  }
+  if (type->kind == PAIMON_VECTOR) {
+    pm_json_add_integer(json, "length", type->precision);
+  }
 }
 
 void pm_type_to_json(pm_buffer *out, const paimon_type *type) {
-  if (type->kind < PAIMON_ARRAY) {
-    pm_buffer text = {0};
-    pm_type_print(&text, type);
-    pm_json_quote(out, pm_buffer_slice(&text));
-    out->failed |= text.failed;
-    pm_buffer_release(&text);
-    return;
-  }
-  pm_buffer_format(out, "{\"type\":\"%s%s\"", pm_kind_name(type->kind),
-                   type->nullable ? "" : " NOT NULL");
-  if (type->kind == PAIMON_ROW) {
-    pm_buffer_text(out, ",\"fields\":");
-    pm_fields_to_json(out, type);
-  } else if (type->kind == PAIMON_MAP) {
-    write_child(out, "key", type->fields[0].type);
-    write_child(out, "value", type->fields[1].type);
-  } else {
-    write_child(out, "element", type->fields[0].type);
-  }
-  if (type->kind == PAIMON_VECTOR) {
-    pm_buffer_format(out, ",\"length\":%d", type->precision);
-  }
-  pm_buffer_byte(out, '}');
+  pm_arena arena = {0};
+  pm_json *holder = pm_json_new_object(&arena);
+  pm_json_add_type(holder, "type", type);
+  pm_json_print(out, pm_json_member(holder, "type"));
+  pm_arena_release(&arena);
+}
+
+void pm_fields_to_json(pm_buffer *out, const paimon_type *row) {
+  pm_arena arena = {0};
+  pm_json *array = pm_json_new_array(&arena);
+  pm_json_add_fields(array, row);
+  pm_json_print(out, array);
+  pm_arena_release(&arena);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/base/json.h"
+#include "engine/data/text/json_scanner.h"
 #include "engine/data/vector/vector.h"
 
 /* The encoding's own numbers, then the two containers. A short string counts as a STRING. */
@@ -119,7 +120,7 @@ paimon_status pm_variant_end(pm_variant_writer *writer, pm_variant_mark mark, pm
 paimon_status pm_variant_put_copy(pm_variant_writer *writer, const pm_variant *value,
                                   pm_variant_walk *walk, int depth, paimon_error *err);
 /* A JSON value, with numbers typed as Java types them. Fails with PAIMON_INVALID. */
-paimon_status pm_variant_put_json(pm_variant_writer *writer, const pm_json *json, int depth,
+paimon_status pm_variant_put_json(pm_variant_writer *writer, const pm_json_value *json, int depth,
                                   paimon_error *err);
 
 /* Appends what was written to a VARIANT vector as one row. */

@@ -195,11 +195,11 @@ static void put_number(pm_variant_writer *writer, pm_slice text) {
   }
 }
 
-static paimon_status put_json_container(pm_variant_writer *writer, const pm_json *json, int depth,
-                                        paimon_error *err) {
+static paimon_status put_json_container(pm_variant_writer *writer, const pm_json_value *json,
+                                        int depth, paimon_error *err) {
   const bool object = json->kind == PM_JSON_OBJECT;
   const pm_variant_mark mark = pm_variant_begin(writer);
-  for (const pm_json *child = json->first; child != NULL; child = child->next) {
+  for (const pm_json_value *child = json->first; child != NULL; child = child->next) {
     if (object) {
       PM_TRY(pm_variant_member(writer, child->name, err));
     } else {
@@ -210,7 +210,7 @@ static paimon_status put_json_container(pm_variant_writer *writer, const pm_json
   return pm_variant_end(writer, mark, object ? PM_VARIANT_OBJECT : PM_VARIANT_ARRAY, err);
 }
 
-paimon_status pm_variant_put_json(pm_variant_writer *writer, const pm_json *json, int depth,
+paimon_status pm_variant_put_json(pm_variant_writer *writer, const pm_json_value *json, int depth,
                                   paimon_error *err) {
   if (depth > PM_MAX_DEPTH) {
     return pm_invalid(err, "a variant may not be nested more than %d deep", PM_MAX_DEPTH);

@@ -1,5 +1,6 @@
 /* Vectors from the values that SQL writes give. */
 #include "engine/data/text/java_text.h"
+#include "engine/data/text/json_scanner.h"
 #include "engine/data/text/number.h"
 #include "engine/data/text/parse.h"
 #include "engine/data/type/type_text.h"
@@ -48,16 +49,16 @@ static paimon_status does_not_take(const paimon_type *type, const char *what, pa
 
 /* ---- JSON ---- */
 
-static paimon_status append_json(paimon_builder *builder, target to, const pm_json *json,
+static paimon_status append_json(paimon_builder *builder, target to, const pm_json_value *json,
                                  paimon_error *err);
 
 static paimon_status append_json_text(paimon_builder *builder, target to, pm_slice text,
                                       paimon_error *err) {
   pm_arena arena = {0};
-  const pm_json *json;
+  const pm_json_value *json;
   paimon_status status;
   PM_STEP(pm_bytes_check(&pm_type_string, text, err));
-  PM_STEP(pm_blame_caller(pm_json_parse(&json, &arena, text, err), err));
+  PM_STEP(pm_blame_caller(pm_json_scan(&json, &arena, text, err), err));
   /* On its own, the text null is a variant's null; within other JSON it is SQL's if it may be. */
   to.required |= to.type->kind == PAIMON_VARIANT;
   PM_STEP(append_json(builder, to, json, err));
@@ -93,7 +94,7 @@ static paimon_status append_spelled(paimon_builder *builder, target to, pm_slice
   return binary ? append_hex(builder, to, text, err) : append_parsed(to, text, err);
 }
 
-static paimon_status append_elements(paimon_builder *builder, target to, const pm_json *json,
+static paimon_status append_elements(paimon_builder *builder, target to, const pm_json_value *json,
                                      paimon_error *err) {
   const target elements = child_of(to, 0);
   /* A VECTOR has no NULLs, so there null can only be how JSON shows NaN. */
@@ -101,7 +102,7 @@ static paimon_status append_elements(paimon_builder *builder, target to, const p
       to.type->kind == PAIMON_VECTOR && pm_layout_is_real(elements.type->layout);
   PM_TRY(pm_item_count_check(to.type, json->count, err));
   size_t index = 0;
-  for (const pm_json *item = json->first; item != NULL; item = item->next, index++) {
+  for (const pm_json_value *item = json->first; item != NULL; item = item->next, index++) {
     const paimon_status status = null_is_nan && item->kind == PM_JSON_NULL
                                      ? append_value(elements, (pm_value){.real = NAN}, err)
                                      : append_json(builder, elements, item, err);
@@ -124,12 +125,12 @@ static int compare_keys(const void *left, const void *right) {
 
 /* Of the last rows of `vector`, which the members of `json` gave. */
 static paimon_status check_distinct(paimon_builder *builder, const paimon_vector *vector,
-                                    const pm_json *json, paimon_error *err) {
+                                    const pm_json_value *json, paimon_error *err) {
   builder->scratch.size = 0;
   key *keys = pm_buffer_extend(&builder->scratch, json->count * sizeof *keys);
   PM_ALLOCATED(keys);
   size_t count = 0;
-  for (const pm_json *member = json->first; member != NULL; member = member->next, count++) {
+  for (const pm_json_value *member = json->first; member != NULL; member = member->next, count++) {
     keys[count] =
         (key){vector, vector->length - json->count + count, (const char *)member->name.data};
   }
@@ -142,10 +143,10 @@ static paimon_status check_distinct(paimon_builder *builder, const paimon_vector
   return PAIMON_OK;
 }
 
-static paimon_status append_entries(paimon_builder *builder, target to, const pm_json *json,
+static paimon_status append_entries(paimon_builder *builder, target to, const pm_json_value *json,
                                     paimon_error *err) {
   const paimon_vector *values = to.vector->children[1];
-  for (const pm_json *member = json->first; member != NULL; member = member->next) {
+  for (const pm_json_value *member = json->first; member != NULL; member = member->next) {
     const char *name = (const char *)member->name.data;
     PM_TRY(pm_within(append_spelled(builder, child_of(to, 0), member->name, err), err,
                      "key \"%.100s\"", name));
@@ -159,10 +160,10 @@ static paimon_status append_entries(paimon_builder *builder, target to, const pm
 }
 
 /* A field that is left out is NULL. */
-static paimon_status append_fields(paimon_builder *builder, target to, const pm_json *json,
+static paimon_status append_fields(paimon_builder *builder, target to, const pm_json_value *json,
                                    paimon_error *err) {
   size_t field = 0;
-  for (const pm_json *member = json->first; member != NULL; member = member->next, field++) {
+  for (const pm_json_value *member = json->first; member != NULL; member = member->next, field++) {
     const char *name = (const char *)member->name.data;
     field = strlen(name) == member->name.size ? pm_type_find_name(to.type, name, field) : PM_ABSENT;
     if (field == PM_ABSENT) {
@@ -183,7 +184,7 @@ static paimon_status append_fields(paimon_builder *builder, target to, const pm_
   return PAIMON_OK;
 }
 
-static paimon_status append_json(paimon_builder *builder, target to, const pm_json *json,
+static paimon_status append_json(paimon_builder *builder, target to, const pm_json_value *json,
                                  paimon_error *err) {
   const paimon_kind kind = to.type->kind;
   if (kind == PAIMON_VARIANT && (json->kind != PM_JSON_NULL || to.required)) {

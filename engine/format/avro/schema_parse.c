@@ -110,10 +110,10 @@ static paimon_status parse_member(pm_avro_member *out, parser *p, pm_avro_kind p
                                             : pm_corrupt(p->err, "a union holds a union");
   }
   const pm_json *name = parent == PM_AVRO_ENUM ? json : pm_json_member(json, "name");
-  if (name == NULL || name->kind != PM_JSON_STRING) {
+  if (!cJSON_IsString(name)) {
     return pm_corrupt(p->err, "a field or symbol has no name");
   }
-  out->name = name->text;
+  out->name = pm_slice_of(pm_json_text(name));
   return parent == PM_AVRO_ENUM ? PAIMON_OK
                                 : parse_node(&out->node, p, pm_json_member(json, "type"), space);
 }
@@ -135,13 +135,13 @@ static paimon_status check_distinct(const pm_avro_node *record, paimon_error *er
 static paimon_status parse_members(pm_avro_node *node, parser *p, const pm_json *list,
                                    const char *space) {
   paimon_error *err = p->err;
-  if (list == NULL || list->kind != PM_JSON_ARRAY) {
+  if (!cJSON_IsArray(list)) {
     return pm_corrupt(err, "a %s does not list its members", kind_names[node->kind]);
   }
-  pm_avro_member *members = PM_NEW(p->arena, pm_avro_member, list->count);
+  pm_avro_member *members = PM_NEW(p->arena, pm_avro_member, (size_t)cJSON_GetArraySize(list));
   PM_ALLOCATED(members);
   node->members = members;
-  for (const pm_json *item = list->first; item != NULL; item = item->next) {
+  for (const pm_json *item = list->child; item != NULL; item = item->next) {
     PM_TRY(parse_member(&members[node->member_count++], p, node->kind, item, space));
   }
   return node->kind == PM_AVRO_RECORD ? check_distinct(node, err) : PAIMON_OK;
@@ -234,18 +234,20 @@ static paimon_status parse_node(const pm_avro_node **out, parser *p, const pm_js
   if (json == NULL) {
     return pm_corrupt(err, "a type is missing");
   }
-  if (json->kind == PM_JSON_STRING) {
-    return resolve(out, p, json->text, space);
+  if (cJSON_IsString(json)) {
+    return resolve(out, p, pm_slice_of(pm_json_text(json)), space);
   }
   size_t kind = PM_AVRO_UNION;
-  if (json->kind != PM_JSON_ARRAY) {
+  if (!cJSON_IsArray(json)) {
     const pm_json *type = pm_json_member(json, "type");
-    if (type == NULL || type->kind != PM_JSON_STRING) {
+    if (!cJSON_IsString(type)) {
       return parse_node(out, p, type, space);
     }
-    kind = pm_slice_is(type->text, "error") ? PM_AVRO_RECORD : find_kind(type->text);
+    kind = pm_slice_is(pm_slice_of(pm_json_text(type)), "error")
+               ? PM_AVRO_RECORD
+               : find_kind(pm_slice_of(pm_json_text(type)));
     if (kind == PM_ABSENT) {
-      return resolve(out, p, type->text, space);
+      return resolve(out, p, pm_slice_of(pm_json_text(type)), space);
     }
   }
   pm_avro_node *node = PM_NEW(p->arena, pm_avro_node, 1);

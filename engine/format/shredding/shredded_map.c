@@ -1,7 +1,7 @@
 #include "engine/format/shredding/shredded_map.h"
 
-#include "engine/base/json.h"
 #include "engine/base/limits.h"
+#include "engine/data/text/json_scanner.h"
 #include "engine/format/field_metadata.h"
 #include "engine/io/codec/codec.h"
 
@@ -87,15 +87,15 @@ static int compare_keys(const void *a, const void *b) {
 static paimon_status read_keys(pm_shredded_map *plan, pm_arena *arena, pm_arena *scratch,
                                const pm_field_metadata *metadata, paimon_error *err) {
   pm_slice text;
-  const pm_json *json;
+  const pm_json_value *json;
   PM_TRY(read_dictionary(&text, scratch, metadata, err));
-  PM_TRY(pm_json_parse(&json, scratch, text, err));
+  PM_TRY(pm_json_scan(&json, scratch, text, err));
   if (json->kind != PM_JSON_OBJECT) {
     return pm_corrupt(err, "%s is not an object", OPTION("field-dict"));
   }
   key *keys = PM_NEW(arena, key, json->count);
   PM_ALLOCATED(plan->keys = keys);
-  for (const pm_json *member = json->first; member != NULL; member = member->next) {
+  for (const pm_json_value *member = json->first; member != NULL; member = member->next) {
     key *next = &keys[plan->key_count++];
     if (!pm_parse_int64(&next->id, member->text)) {
       return pm_corrupt(err, "%s holds an id that is no integer", OPTION("field-dict"));
@@ -118,10 +118,10 @@ static bool is_wanted_id(const pm_shredded_map *plan, pm_slice text) {
   return found != NULL && found->wanted;
 }
 
-static paimon_status read_json(const pm_json **out, pm_arena *scratch,
+static paimon_status read_json(const pm_json_value **out, pm_arena *scratch,
                                const pm_field_metadata *metadata, const char *name,
                                pm_json_kind kind, paimon_error *err) {
-  PM_TRY(pm_within(pm_json_parse(out, scratch, pm_field_metadata_get(metadata, name), err), err,
+  PM_TRY(pm_within(pm_json_scan(out, scratch, pm_field_metadata_get(metadata, name), err), err,
                    "%s", name));
   return (*out)->kind == kind ? PAIMON_OK : pm_corrupt(err, "%s is malformed", name);
 }
@@ -136,12 +136,12 @@ static paimon_status find_columns(bool *needed, pm_shredded_map *plan, pm_arena 
       k->wanted = pm_slice_equal(k->name, wanted->keys[i]);
     }
   }
-  const pm_json *columns;
-  const pm_json *overflow;
+  const pm_json_value *columns;
+  const pm_json_value *overflow;
   PM_TRY(read_json(&columns, scratch, metadata, OPTION("field-columns"), PM_JSON_OBJECT, err));
   PM_TRY(read_json(&overflow, scratch, metadata, OPTION("overflow-set"), PM_JSON_ARRAY, err));
-  for (const pm_json *of_key = columns->first; of_key != NULL; of_key = of_key->next) {
-    const pm_json *item = is_wanted_id(plan, of_key->name) ? of_key->first : NULL;
+  for (const pm_json_value *of_key = columns->first; of_key != NULL; of_key = of_key->next) {
+    const pm_json_value *item = is_wanted_id(plan, of_key->name) ? of_key->first : NULL;
     for (; item != NULL; item = item->next) {
       int64_t column;
       if (!pm_parse_int64(&column, item->text) || (uint64_t)column >= plan->column_count) {
@@ -150,7 +150,7 @@ static paimon_status find_columns(bool *needed, pm_shredded_map *plan, pm_arena 
       needed[column] = true;
     }
   }
-  for (const pm_json *id = overflow->first; id != NULL; id = id->next) {
+  for (const pm_json_value *id = overflow->first; id != NULL; id = id->next) {
     needed[plan->column_count] |= is_wanted_id(plan, id->text);
   }
   return PAIMON_OK;

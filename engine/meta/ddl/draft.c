@@ -1,7 +1,5 @@
 #include "engine/meta/ddl/draft.h"
 
-#include <inttypes.h>
-
 #include "engine/base/unique.h"
 #include "engine/data/type/type_text.h"
 
@@ -39,125 +37,85 @@ paimon_status pm_draft_after(pm_draft *out, pm_arena *arena, const pm_schema *sc
   return pm_json_parse(&out->previous, arena, text, err);
 }
 
-/* ---- The members that we know, without spaces ---- */
-
-static void print_names(pm_buffer *out, const char *member, const pm_names *names) {
-  pm_buffer_format(out, ",\"%s\":[", member);
+static void add_names(pm_json *schema, const char *member, const pm_names *names) {
+  pm_json *list = pm_json_add_array(schema, member);
   for (size_t i = 0; i < names->count; i++) {
-    pm_buffer_text(out, i > 0 ? "," : "");
-    pm_json_quote(out, pm_slice_of(names->items[i]));
+    pm_json_add_string(list, NULL, names->items[i]);
   }
-  pm_buffer_byte(out, ']');
 }
 
-static void print_known(pm_buffer *out, const pm_draft *draft) {
-  pm_buffer_format(out, "{\"version\":3,\"id\":%" PRId64 ",\"fields\":", draft->id);
-  pm_fields_to_json(out, draft->row);
-  pm_buffer_format(out, ",\"highestFieldId\":%d", draft->next_field_id - 1);
-  print_names(out, "partitionKeys", &draft->partition);
-  print_names(out, "primaryKeys", &draft->primary_key);
-  pm_buffer_text(out, ",\"options\":{");
+static pm_json *draft_to_json(const pm_draft *draft) {
+  pm_json *schema = pm_json_new_object(draft->arena);
+  pm_json_add_integer(schema, "version", 3);
+  pm_json_add_integer(schema, "id", draft->id);
+  pm_json_add_fields(pm_json_add_array(schema, "fields"), draft->row);
+  pm_json_add_integer(schema, "highestFieldId", draft->next_field_id - 1);
+  add_names(schema, "partitionKeys", &draft->partition);
+  add_names(schema, "primaryKeys", &draft->primary_key);
+  pm_json *options = pm_json_add_object(schema, "options");
   for (size_t i = 0; i < draft->options.count; i++) {
-    pm_buffer_text(out, i > 0 ? "," : "");
-    pm_json_quote(out, pm_slice_of(draft->options.items[i].key));
-    pm_buffer_byte(out, ':');
-    pm_json_quote(out, pm_slice_of(draft->options.items[i].value));
+    pm_json_add_string(options, draft->options.items[i].key, draft->options.items[i].value);
   }
-  pm_buffer_byte(out, '}');
-  if (draft->comment != NULL) {
-    pm_buffer_text(out, ",\"comment\":");
-    pm_json_quote(out, pm_slice_of(draft->comment));
-  }
-  pm_buffer_format(out, ",\"timeMillis\":%" PRId64 "}", pm_now_millis());
+  pm_json_add_string(schema, "comment", draft->comment);
+  pm_json_add_integer(schema, "timeMillis", pm_now_millis());
+  return schema;
 }
 
-/* ---- The same laid out as Java does, with the previous file's other members ---- */
-
-static bool is_known_member(pm_slice name) {
-  static const char *const known[] = {
+static bool is_known_member(const char *name) {
+  static const char *known[] = {
       "version", "id",      "fields",     "highestFieldId", "partitionKeys", "primaryKeys",
       "options", "comment", "timeMillis", "name",           "type",          "description",
       "element", "key",     "value",      "length",         "defaultValue"};
-  for (size_t i = 0; i < PM_COUNT(known); i++) {
-    if (pm_slice_is(name, known[i])) {
-      return true;
-    }
-  }
-  return false;
+  return pm_names_contain(&(pm_names){known, PM_COUNT(known)}, name);
 }
 
-/* The item of `fields` with the id of `field`. The search starts after `last` and wraps, so that it
- * is short when both lists are in the same order. */
+/* Finds the item of `fields` that has the id of `field`. The search starts after `last` and wraps
+ * around, so that it is short when both lists are in the same order. */
 static const pm_json *same_field(const pm_json *fields, const pm_json *field, const pm_json *last) {
   const pm_json *id = pm_json_member(field, "id");
-  for (size_t i = 0; id != NULL && fields != NULL && i < fields->count; i++) {
-    last = last != NULL && last->next != NULL ? last->next : fields->first;
-    const pm_json *other = pm_json_member(last, "id");
-    if (other != NULL && pm_slice_equal(other->text, id->text)) {
-      return last;
+  const pm_json *start = last != NULL && last->next != NULL ? last->next : fields->child;
+  for (const pm_json *other = start; id != NULL && other != NULL;) {
+    if (strcmp(pm_json_text(pm_json_member(other, "id")), pm_json_text(id)) == 0) {
+      return other;
+    }
+    other = other->next != NULL ? other->next : fields->child;
+    if (other == start) {
+      break;
     }
   }
   return NULL;
 }
 
-static void start_member(pm_buffer *out, const pm_json *member, bool first, int depth) {
-  pm_buffer_format(out, "%s\n%*s", first ? "" : ",", 2 * depth, "");
-  pm_json_quote(out, member->name);
-  pm_buffer_text(out, " : ");
-}
-
-static void lay_out(pm_buffer *out, const pm_json *json, const pm_json *old, int depth);
-
-static void lay_out_object(pm_buffer *out, const pm_json *json, const pm_json *old, int depth) {
-  pm_buffer_byte(out, '{');
-  for (const pm_json *member = json->first; member != NULL; member = member->next) {
-    start_member(out, member, member == json->first, depth + 1);
-    const bool inherits = !pm_slice_is(member->name, "options");
-    lay_out(out, member, inherits ? pm_json_member(old, (const char *)member->name.data) : NULL,
-            depth + 1);
-  }
-  const pm_json *member = old != NULL && old->kind == PM_JSON_OBJECT ? old->first : NULL;
-  for (; member != NULL; member = member->next) {
-    if (!is_known_member(member->name)) {
-      start_member(out, member, false, depth + 1);
-      pm_json_print(out, member);
-    }
-  }
-  pm_buffer_format(out, "%s%*s}", json->count > 0 ? "\n" : " ", json->count > 0 ? 2 * depth : 0,
-                   "");
-}
-
-static void lay_out(pm_buffer *out, const pm_json *json, const pm_json *old, int depth) {
-  if (json->kind == PM_JSON_OBJECT) {
-    lay_out_object(out, json, old, depth);
-  } else if (json->kind == PM_JSON_ARRAY) {
+/* A newer Paimon may write members that we don't know, at any level of a schema. This copies them
+ * from `old`, the matching part of the previous schema file, so that our change loses none. */
+static void keep_unknown_members(pm_json *json, const pm_json *old) {
+  if (cJSON_IsArray(json) && cJSON_IsArray(old)) {
     const pm_json *last = NULL;
-    pm_buffer_byte(out, '[');
-    for (const pm_json *item = json->first; item != NULL; item = item->next) {
+    for (pm_json *item = json->child; item != NULL; item = item->next) {
       last = same_field(old, item, last);
-      pm_buffer_text(out, item == json->first ? " " : ", ");
-      lay_out(out, item, last, depth);
+      keep_unknown_members(item, last);
     }
-    pm_buffer_text(out, " ]");
-  } else {
-    pm_json_print(out, json);
+  } else if (cJSON_IsObject(json) && cJSON_IsObject(old)) {
+    for (pm_json *member = json->child; member != NULL; member = member->next) {
+      if (strcmp(member->string, "options") != 0) {
+        keep_unknown_members(member, pm_json_member(old, member->string));
+      }
+    }
+    for (const pm_json *member = old->child; member != NULL; member = member->next) {
+      if (!is_known_member(member->string)) {
+        pm_json_add_copy(json, member->string, member);
+      }
+    }
   }
 }
 
 paimon_status pm_draft_print(pm_buffer *out, const pm_draft *draft, paimon_error *err) {
-  pm_buffer known = {0};
-  const pm_json *json;
-  paimon_status status;
-  print_known(&known, draft);
-  PM_STEP(pm_buffer_check(&known, err));
-  if (pm_utf8_valid_prefix(pm_buffer_slice(&known)) != known.size) {
-    PM_STEP(pm_invalid(err, "a name, comment or option is not UTF-8"));
+  pm_json *schema = draft_to_json(draft);
+  keep_unknown_members(schema, draft->previous);
+  pm_json_print_indented(out, schema);
+  PM_TRY(pm_buffer_check(out, err));
+  if (pm_utf8_valid_prefix(pm_buffer_slice(out)) != out->size) {
+    return pm_invalid(err, "a name, comment or option is not UTF-8");
   }
-  PM_STEP(pm_json_parse(&json, draft->arena, pm_buffer_slice(&known), err));
-  lay_out(out, json, draft->previous, 0);
-  status = pm_buffer_check(out, err);
-
-done:
-  pm_buffer_release(&known);
-  return status;
+  return PAIMON_OK;
 }

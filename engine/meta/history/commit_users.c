@@ -28,16 +28,16 @@ static paimon_status note(pm_commit_users *record, const char *name, int64_t ide
 static paimon_status adopt(pm_commit_users *out, const pm_json *json, paimon_error *err) {
   const pm_json *complete = pm_json_member(json, "complete");
   const pm_json *users = pm_json_member(json, "users");
-  if (complete == NULL || users == NULL || users->kind != PM_JSON_OBJECT) {
+  if (complete == NULL || !cJSON_IsObject(users)) {
     return pm_corrupt(err, "it is no record of commit users");
   }
-  out->complete = pm_slice_equal(complete->text, pm_slice_of("true"));
-  for (const pm_json *user = users->first; user != NULL; user = user->next) {
+  out->complete = cJSON_IsTrue(complete);
+  for (const pm_json *user = users->child; user != NULL; user = user->next) {
     int64_t identifier;
-    if (!pm_parse_int64(&identifier, user->text)) {
+    if (!pm_parse_int64(&identifier, pm_slice_of(pm_json_text(user)))) {
       return pm_corrupt(err, "it has an identifier that is no integer");
     }
-    PM_TRY(note(out, (const char *)user->name.data, identifier, err));
+    PM_TRY(note(out, user->string, identifier, err));
   }
   return PAIMON_OK;
 }
@@ -92,17 +92,17 @@ paimon_status pm_commit_users_add(pm_commit_users *record, const pm_snapshot *sn
              : note(record, snapshot->commit_user, snapshot->commit_identifier, err);
 }
 
-static void print_record(pm_buffer *out, const pm_commit_users *record, const pm_snapshot *anchor) {
-  pm_buffer_text(out, "{\"deltaManifestList\":");
-  pm_json_quote(out, pm_slice_of(anchor->delta.name));
-  pm_buffer_format(out, ",\"complete\":%s,\"users\":{", record->complete ? "true" : "false");
+static void print_record(pm_buffer *out, pm_commit_users *record, const pm_snapshot *anchor) {
+  pm_json *json = pm_json_new_object(&record->arena);
+  pm_json_add_string(json, "deltaManifestList", anchor->delta.name);
+  pm_json_add_boolean(json, "complete", record->complete);
+  pm_json *users = pm_json_add_object(json, "users");
   for (size_t i = 0; i < PM_ITEM_COUNT(record->users, pm_commit_user); i++) {
     const pm_commit_user *user = PM_ITEMS(record->users, pm_commit_user) + i;
-    pm_buffer_text(out, i > 0 ? "," : "");
-    pm_json_quote(out, pm_slice_of(user->name));
-    pm_buffer_format(out, ":%" PRId64, user->identifier);
+    pm_json_add_integer(users, user->name, user->identifier);
   }
-  pm_buffer_text(out, "}}\n");
+  pm_json_print(out, json);
+  pm_buffer_byte(out, '\n');
 }
 
 static paimon_status remove_older(pm_commit_users *record, const pm_branch *branch, int64_t end,

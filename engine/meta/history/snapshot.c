@@ -26,9 +26,9 @@ static paimon_status refuse_unknown(const pm_snapshot *snapshot, paimon_error *e
   if (!pm_names_contain(&(pm_names){kinds, PM_COUNT(kinds)}, snapshot->commit_kind)) {
     return pm_unsupported(err, "the commit kind '%.100s' is not supported", snapshot->commit_kind);
   }
-  for (const pm_json *member = snapshot->json->first; member != NULL; member = member->next) {
-    const char *name = (const char *)member->name.data;
-    if (member->kind != PM_JSON_NULL && member->kind != PM_JSON_NUMBER &&
+  for (const pm_json *member = snapshot->json->child; member != NULL; member = member->next) {
+    const char *name = member->string;
+    if (!cJSON_IsNull(member) && !pm_json_is_number(member) &&
         strcasestr(name, "manifest") != NULL &&
         !pm_names_contain(&(pm_names){manifests, PM_COUNT(manifests)}, name)) {
       return pm_unsupported(err, "the member \"%.100s\" is not supported", name);

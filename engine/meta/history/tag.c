@@ -14,12 +14,14 @@ static const char retained_key[] = "tagTimeRetained";
 static bool parse_local_time(int64_t *millis, const pm_json *list) {
   static const int64_t limits[] = {999999, 12, 31, 23, 59, 59, 999999999};
   int64_t parts[PM_COUNT(limits)] = {0};
-  if (list->kind != PM_JSON_ARRAY || list->count < 5 || list->count > PM_COUNT(limits)) {
+  const size_t count = (size_t)cJSON_GetArraySize(list);
+  if (!cJSON_IsArray(list) || count < 5 || count > PM_COUNT(limits)) {
     return false;
   }
   size_t i = 0;
-  for (const pm_json *part = list->first; part != NULL; part = part->next, i++) {
-    if (!pm_parse_int64(&parts[i], part->text) || parts[i] < 0 || parts[i] > limits[i]) {
+  for (const pm_json *part = list->child; part != NULL; part = part->next, i++) {
+    if (!pm_parse_int64(&parts[i], pm_slice_of(pm_json_text(part))) || parts[i] < 0 ||
+        parts[i] > limits[i]) {
       return false;
     }
   }
@@ -35,7 +37,9 @@ static bool parse_duration(pm_int128 *nanos, const pm_json *number) {
       .kind = PAIMON_DECIMAL, .layout = PAIMON_LAYOUT_INT128, .precision = 27, .scale = 9};
   pm_value value;
   paimon_error ignored;
-  if (pm_value_parse(&value, &nanos_type, number->text, &ignored) != PAIMON_OK || value.null) {
+  if (pm_value_parse(&value, &nanos_type, pm_slice_of(pm_json_text(number)), &ignored) !=
+          PAIMON_OK ||
+      value.null) {
     return false;
   }
   *nanos = value.integer;
@@ -52,31 +56,37 @@ paimon_status pm_tag_term_of(pm_tag_term *out, const pm_snapshot *tag, paimon_er
              : pm_corrupt(err, "its creation time or retention is malformed");
 }
 
-static void print_term(pm_buffer *out, int64_t retained_millis) {
+static void add_term(pm_json *tag, pm_arena *arena, int64_t retained_millis) {
   const pm_moment now = pm_moment_in_units(pm_wall_clock_millis(), PM_NANOS_PER_MILLI);
   const pm_date date = pm_date_of_days((int64_t)now.days);
-  const int second = (int)(now.nanos / PM_NANOS_PER_SECOND);
-  pm_buffer_format(out, ",\n  \"%s\" : [ %" PRId64 ", %d, %d, %d, %d, %d, %d ]", created_key,
-                   date.year, date.month, date.day, second / 3600, second / 60 % 60, second % 60,
-                   (int)(now.nanos % PM_NANOS_PER_SECOND));
-  pm_buffer_format(out, ",\n  \"%s\" : %" PRId64 ".%03d000000", retained_key,
-                   retained_millis / 1000, (int)(retained_millis % 1000));
+  const int64_t second = now.nanos / PM_NANOS_PER_SECOND;
+  const int64_t parts[] = {date.year,
+                           date.month,
+                           date.day,
+                           second / 3600,
+                           second / 60 % 60,
+                           second % 60,
+                           now.nanos % PM_NANOS_PER_SECOND};
+  pm_json *created = pm_json_add_array(tag, created_key);
+  for (size_t i = 0; i < PM_COUNT(parts); i++) {
+    pm_json_add_integer(created, NULL, parts[i]);
+  }
+  pm_json_add_number(tag, retained_key,
+                     pm_arena_format(arena, "%" PRId64 ".%03d000000", retained_millis / 1000,
+                                     (int)(retained_millis % 1000)));
 }
 
 void pm_tag_print(pm_buffer *out, const pm_snapshot *snapshot, int64_t retained_millis) {
-  const char *separator = "{\n  ";
-  for (const pm_json *member = snapshot->json->first; member != NULL; member = member->next) {
-    const char *name = (const char *)member->name.data;
-    if (strcmp(name, created_key) != 0 && strcmp(name, retained_key) != 0) {
-      pm_buffer_text(out, separator);
-      pm_json_quote(out, member->name);
-      pm_buffer_text(out, " : ");
-      pm_json_print(out, member);
-      separator = ",\n  ";
+  pm_arena arena = {0};
+  pm_json *tag = pm_json_new_object(&arena);
+  for (const pm_json *member = snapshot->json->child; member != NULL; member = member->next) {
+    if (strcmp(member->string, created_key) != 0 && strcmp(member->string, retained_key) != 0) {
+      pm_json_add_copy(tag, member->string, member);
     }
   }
   if (retained_millis >= 0) {
-    print_term(out, retained_millis);
+    add_term(tag, &arena, retained_millis);
   }
-  pm_buffer_text(out, "\n}");
+  pm_json_print_indented(out, tag);
+  pm_arena_release(&arena);
 }

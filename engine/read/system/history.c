@@ -161,26 +161,6 @@ paimon_status pm_list_consumers(pm_table_builder *sheet) {
   return PAIMON_OK;
 }
 
-/* Objects as Jackson's pretty printer lays them out. */
-static void print_indented(pm_buffer *out, const pm_json *value, int indent) {
-  if (value->kind != PM_JSON_OBJECT) {
-    pm_json_print(out, value);
-    return;
-  }
-  pm_buffer_byte(out, '{');
-  for (const pm_json *member = value->first; member != NULL; member = member->next) {
-    pm_buffer_format(out, "%s\n%*s", member == value->first ? "" : ",", indent + 2, "");
-    pm_json_quote(out, member->name);
-    pm_buffer_text(out, " : ");
-    print_indented(out, member, indent + 2);
-  }
-  if (value->count == 0) {
-    pm_buffer_text(out, " }");
-  } else {
-    pm_buffer_format(out, "\n%*s}", indent, "");
-  }
-}
-
 static paimon_status put_statistics(pm_table_builder *sheet, const char *name,
                                     const pm_json *statistics) {
   (void)name;
@@ -190,7 +170,7 @@ static paimon_status put_statistics(pm_table_builder *sheet, const char *name,
   pm_cell_member(sheet, statistics, "mergedRecordSize");
   const pm_json *columns = pm_json_member(statistics, "colStats");
   if (columns != NULL) {
-    print_indented(&sheet->text, columns, 0);
+    pm_json_print_indented(&sheet->text, columns);
   } else {
     pm_buffer_text(&sheet->text, "null");
   }

@@ -18,12 +18,12 @@ static paimon_status ask(pm_rest_call *call, pm_arena *arena, paimon_catalog *ca
 static paimon_status add_page(pm_buffer *names, const pm_json *page, const char *member,
                               paimon_error *err) {
   const pm_json *items = pm_json_member(page, member);
-  if (items != NULL && items->kind != PM_JSON_ARRAY) {
+  if (items != NULL && !cJSON_IsArray(items)) {
     return pm_corrupt(err, "\"%s\" is not a list", member);
   }
-  for (const pm_json *item = items == NULL ? NULL : items->first; item != NULL; item = item->next) {
-    const char *name = (const char *)item->text.data;
-    if (item->kind != PM_JSON_STRING || strlen(name) != item->text.size) {
+  for (const pm_json *item = cJSON_GetArrayItem(items, 0); item != NULL; item = item->next) {
+    const char *name = pm_json_text(item);
+    if (!cJSON_IsString(item)) {
       return pm_corrupt(err, "\"%s\" is not a list of names", member);
     }
     pm_buffer_append(names, (const void *)&name, sizeof name);

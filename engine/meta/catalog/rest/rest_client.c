@@ -8,15 +8,14 @@ enum { LONGEST_REPLY = 64 << 20, MOST_HEADERS = 32 };
 
 paimon_status pm_rest_options(pm_options *out, pm_arena *arena, const pm_json *object,
                               paimon_error *err) {
-  const bool is_object = object != NULL && object->kind == PM_JSON_OBJECT;
-  paimon_option *items = PM_NEW(arena, paimon_option, is_object ? object->count : 0);
+  const bool is_object = cJSON_IsObject(object);
+  paimon_option *items = PM_NEW(arena, paimon_option, (size_t)cJSON_GetArraySize(object));
   PM_ALLOCATED(items);
   *out = (pm_options){items, 0};
-  for (const pm_json *member = is_object ? object->first : NULL; member != NULL;
+  for (const pm_json *member = is_object ? object->child : NULL; member != NULL;
        member = member->next) {
-    if (member->kind != PM_JSON_NULL && member->kind < PM_JSON_ARRAY) {
-      items[out->count++] =
-          (paimon_option){(const char *)member->name.data, (const char *)member->text.data};
+    if (!cJSON_IsNull(member) && !cJSON_IsArray(member) && !cJSON_IsObject(member)) {
+      items[out->count++] = (paimon_option){member->string, pm_json_text(member)};
     }
   }
   return PAIMON_OK;
@@ -149,7 +148,7 @@ static paimon_status interpret(pm_rest_call *call, pm_arena *arena, const pm_res
   if (call->code / 100 != 2) {
     return refusal(call, rest, token, err);
   }
-  if (call->method == NULL && (call->reply == NULL || call->reply->kind != PM_JSON_OBJECT)) {
+  if (call->method == NULL && !cJSON_IsObject(call->reply)) {
     return pm_corrupt(err, "the catalog '%s' answered with no JSON object", rest->uri);
   }
   return PAIMON_OK;

@@ -163,13 +163,12 @@ static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_bu
                : status;
   }
   const pm_json *success = pm_json_member(call.reply, "success");
-  if (success == NULL || success->kind != PM_JSON_BOOLEAN) {
+  if (!cJSON_IsBool(success)) {
     *uncertain = true;
     return pm_fail(err, PAIMON_IO, "the catalog's reply to a commit makes no sense");
   }
-  return pm_slice_is(success->text, "true")
-             ? PAIMON_OK
-             : pm_fail(err, PAIMON_EXISTS, "another commit came first");
+  return cJSON_IsTrue(success) ? PAIMON_OK
+                               : pm_fail(err, PAIMON_EXISTS, "another commit came first");
 }
 
 /* An offer that got no answer may still be on its way, so finding nobody settles nothing. The same

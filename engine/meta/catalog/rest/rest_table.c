@@ -39,9 +39,7 @@ paimon_status pm_rest_table_change(const pm_branch *branch, const char *method, 
 static const char *option_of(const pm_json *reply, const char *key, const char *fallback) {
   const pm_json *options = pm_json_member(pm_json_member(reply, "schema"), "options");
   const pm_json *value = pm_json_member(options, key);
-  return value == NULL                  ? fallback
-         : value->kind >= PM_JSON_ARRAY ? ""
-                                        : (const char *)value->text.data;
+  return value == NULL ? fallback : pm_json_text(value);
 }
 
 /* Every way to a managed table passes here, before any of its files is touched. */
@@ -260,8 +258,7 @@ static paimon_status look_up(paimon_context **out, pm_rest_table *table, paimon_
   PM_TRY(
       check_no_query_auth(option_of(call.reply, pm_opt_key(PM_OPT_QUERY_AUTH_ENABLED), NULL), err));
   const pm_json *external = pm_json_member(call.reply, "isExternal");
-  table->external =
-      external != NULL && external->kind == PM_JSON_BOOLEAN && pm_slice_is(external->text, "true");
+  table->external = cJSON_IsTrue(external);
   table->base.main_ops = table->external ? &external_main_ops : &managed_ops;
   table->base.branch_ops = table->external ? &external_branch_ops : &managed_ops;
   table->id = pm_json_string(call.reply, "id");
