@@ -26,17 +26,24 @@ paimon_reservation paimon_reservation_of(paimon_budget *budget) {
   return (paimon_reservation){.budget = pm_retain(budget)};
 }
 
+/* The room for `reservation` if all users, itself included, have `reserved` bytes. */
+static size_t room_for(const paimon_reservation *reservation, size_t reserved) {
+  const size_t limit = reservation->budget->limit;
+  return limit - PM_MIN(reserved - reservation->size, limit);
+}
+
+size_t paimon_reservation_room(const paimon_reservation *reservation) {
+  return room_for(reservation, reservation->budget->reserved);
+}
+
 size_t paimon_reservation_resize(paimon_reservation *reservation, size_t least, size_t wanted) {
-  paimon_budget *budget = reservation->budget;
-  const size_t limit = budget->limit;
-  size_t reserved = budget->reserved;
-  size_t others;
+  atomic_size_t *total = &reservation->budget->reserved;
+  size_t reserved = *total;
   size_t granted;
   do {
-    others = reserved - reservation->size;
-    const size_t available = limit - PM_MIN(others, limit);
-    granted = PM_MIN(wanted, PM_MAX(available, least));
-  } while (!atomic_compare_exchange_weak(&budget->reserved, &reserved, others + granted));
+    const size_t room = room_for(reservation, reserved);
+    granted = PM_MIN(wanted, PM_MAX(room, least));
+  } while (!atomic_compare_exchange_weak(total, &reserved, reserved - reservation->size + granted));
   reservation->size = granted;
   return granted;
 }

@@ -4,13 +4,14 @@
 #include "paimonlite/paimon_order.h"
 #include "paimonlite/sys/planner.h"
 
+/* Costs are in units of one row that a scan decodes. */
 enum {
-  SCAN_OVERHEAD = 2000,   /* Starting a scan, or a whole lookup, costs about so many rows. */
-  LOOKED_UP_ROW_COST = 2, /* No worker decodes for a lookup, and it searches what it decodes. */
-  FEWEST_LOOKUPS = 64,    /* Before an index replaces lookups by key, however small the table. */
-  SPILL_COST = 32,        /* Of putting a row in an index on disk. */
-  KEPT_STATES = 8,        /* In a long transaction, beside those in use. */
-  MOST_WIDENINGS = 8,     /* After so many columns were asked for late, a plan reads them all. */
+  SCAN_OVERHEAD = 2000,   /* The cost of starting a scan or a lookup. */
+  LOOKED_UP_ROW_COST = 2, /* A lookup decodes without workers, and searches what it decodes. */
+  SPILL_COST = 32,        /* The cost of adding a row to an index on disk. */
+  FEWEST_LOOKUPS = 64,    /* An index replaces lookups by key only after this many. */
+  KEPT_STATES = 8,        /* A pin keeps this many states that no cursor uses. */
+  MOST_WIDENINGS = 8,     /* After this many columns were added late, all the rest are added. */
 };
 
 static void state_free(plan_state *state) {
@@ -27,6 +28,15 @@ void plan_states_free(plan_state *first) {
   for (plan_state *next; first != NULL; first = next) {
     next = first->next;
     state_free(first);
+  }
+}
+
+void plan_states_end_statement(const connection *c) {
+  for (const pin *pinned = c->pins; pinned != NULL; pinned = pinned->next) {
+    for (plan_state *state = pinned->states; state != NULL; state = state->next) {
+      join_index_set_in_use(state->index, false);
+      state->index_in_use = false;
+    }
   }
 }
 
@@ -194,7 +204,7 @@ static paimon_status build_index(plan_state *state, const pushdown *request, boo
 
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
                                         paimon_error *err) {
-  /* Lookups beat an index on disk, unless each reads much of a file. */
+  /* Lookups are cheaper than an index on disk, unless each one reads much of a file. */
   const bool may_spill = !state->did_lookups ||
                          (state->index_abandoned && state->decoded / SPILL_COST > state->full_scan);
   if (state->index != NULL || !joins(request->plan) || state->filters == 0 ||
@@ -209,7 +219,8 @@ paimon_status plan_state_consider_index(plan_state *state, const pushdown *reque
     state->full_scan = stored_rows_of(planned);
     paimon_scan_free(planned);
   }
-  /* Half, as pruning and deletions keep a scan of everything from quite adding up to it. */
+  /* For scans, half is enough: because of pruning and deleted rows, even a scan of the whole table
+   * may cost less than `full_scan`. */
   if (state->spent < (state->did_lookups ? state->full_scan : state->full_scan / 2)) {
     return PAIMON_OK;
   }
@@ -219,16 +230,23 @@ paimon_status plan_state_consider_index(plan_state *state, const pushdown *reque
 paimon_status plan_state_record_index(plan_state *state, const pushdown *request,
                                       paimon_error *err) {
   transaction *x = &request->table->connection->transaction;
+  if (!state->index_in_use) {
+    join_index_set_in_use(state->index, true);
+    state->index_in_use = true;
+  }
   if (x->participants == 0 || state->index_read_in == x->serial) {
     return PAIMON_OK;
   }
   pushdown constants = *request;
   constants.required = TERM_CONSTANT;
   paimon_read_builder *builder = NULL;
-  paimon_status status = pushdown_builder(&builder, NULL, &constants, err);
-  status = status != PAIMON_OK ? status : read_sets_add(x, request->opened, builder, err);
+  paimon_status status;
+  STEP(pushdown_builder(&builder, NULL, &constants, err));
+  STEP(read_sets_add(x, request->opened, builder, err));
+  state->index_read_in = x->serial;
+
+done:
   paimon_read_builder_free(builder);
-  state->index_read_in = status == PAIMON_OK ? x->serial : 0;
   return status;
 }
 
@@ -239,7 +257,7 @@ paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_
     return fail(err, PAIMON_INVALID,
                 "SQLite asked a join index for a column that it did not announce");
   }
-  projection_release(p); /* Of an attempt that failed. */
+  projection_release(p); /* An earlier attempt may have failed. */
   TRY(projection_init(p, state->indexed.table, state->projection.opened, is_past, err));
   for (size_t column = 0; column <= p->width; column++) {
     if ((column == p->width || is_announced(state, column)) &&

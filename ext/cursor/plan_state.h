@@ -1,5 +1,6 @@
-/* What one plan has learned about one pinned table. It is kept with the pin, because a correlated
- * subquery opens a new cursor for each outer row. */
+/* What the executions of one query plan on one pinned table have in common: the columns that they
+ * read, their cost so far, and any join index. It is kept with the pin and not with the cursor,
+ * because a correlated subquery opens a new cursor for each outer row. */
 #pragma once
 
 #include "ext/join/join_index.h"
@@ -8,21 +9,22 @@
 typedef struct plan_state {
   struct plan_state *next;
   uint64_t serial;
-  size_t users; /* Cursors. */
+  size_t users; /* The number of cursors that hold this state. */
   projection projection;
   size_t widenings;
-  uint64_t announced; /* SQLite's colUsed. */
-  uint64_t asked;     /* The columns that it has read, each as the bit of its number modulo 64. */
+  uint64_t announced; /* The columns that SQLite said it may read (its colUsed). */
+  uint64_t asked;     /* The columns that it did read: column n is bit n % 64. */
 
-  size_t filters;    /* The scans so far. */
-  int64_t spent;     /* What they cost, in rows. */
-  int64_t decoded;   /* The rows that they read, lookups included. */
+  size_t filters;    /* The number of scans and lookups so far. */
+  int64_t spent;     /* Their cost; see the constants in plan_state.c. */
+  int64_t decoded;   /* The number of rows that they decoded. */
   int64_t full_scan; /* What building the index would cost; -1 until it is known. */
   bool did_lookups;
   bool index_abandoned;
   join_index *index;
-  uint64_t index_read_in; /* The serial of the last transaction that has used it. */
-  /* For the columns that the index was built without: what it read, and which those are. */
+  bool index_in_use;      /* Whether the running statement has used the index. */
+  uint64_t index_read_in; /* The serial number of the last transaction that used the index. */
+  /* To add columns to the index later: the request that built it, and the added columns. */
   pushdown indexed;
   sqlite3_value *constants[MOST_TERMS];
   projection extension;
@@ -31,27 +33,28 @@ typedef struct plan_state {
 /* Finds or makes the state. The caller counts itself in `users` while it holds it. */
 paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, const plan *p,
                              bool is_past, paimon_error *err);
-/* The state that a plan without a version has in one of the current pins, which is then `*pinned`;
- * or NULL. A quick way to what pin_get and plan_state_get would give if nothing has been written.
- */
+/* A shortcut for pin_get and plan_state_get, for a plan that names no version of the table while
+ * nothing has been written. Returns the existing state and sets `*pinned`, or returns NULL. */
 plan_state *plan_state_resume(pin **pinned, const table *t, const plan *p);
 void plan_states_free(plan_state *first);
+/* Takes the join indexes, which are kept for later statements, out of the memory budget. */
+void plan_states_end_statement(const connection *c);
 
-/* Accounts for a scan that has ended. */
+/* Adds the cost of a scan or lookup that has ended. */
 void plan_state_charge(plan_state *state, bool is_lookup, int64_t rows);
-/* SQLite announces every column for EXISTS (SELECT * ...), and reads few. So after a join's first
- * scan this drops those that it has not read, and then returns true. No scan may be open. */
+/* For EXISTS (SELECT * ...), SQLite announces every column but reads few. So after a join's first
+ * scan, this drops the columns that were not read, and returns true. No scan may be open. */
 bool plan_state_narrow(plan_state *state, const table *t, const plan *p);
 /* Adds a column that SQLite has asked a scan for. */
 void plan_state_widen(plan_state *state, size_t column);
-/* Builds `state->index` once the scans of a join have cost as much as that would. */
+/* Builds `state->index` once the scans of a join have cost as much as building it would. */
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
                                         paimon_error *err);
-/* Counts the index among the reads of the open transaction, since an earlier one may have built it.
- */
+/* Call it before each search of the index, which an earlier statement may have built. It counts
+ * the index against the memory budget and among the open transaction's reads. */
 paimon_status plan_state_record_index(plan_state *state, const pushdown *request,
                                       paimon_error *err);
-/* Has the index read what it lacks of the announced columns, and the locator, for the sake of
- * the column `wanted`. */
+/* Call it when SQLite reads a column, `wanted`, that the index lacks. It adds to the index all the
+ * announced columns that it lacks, and the locator. */
 paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_past,
                                       paimon_error *err);

@@ -51,7 +51,9 @@ paimon_status scan_open(scan *s, const pushdown *request, const projection *p, p
   paimon_read_builder_set_interrupt(s->builder, poll_interrupted, &s->poll);
   TRY(ordering_apply(s->builder, request, err));
   TRY(start(s, p, err));
-  s->connection->stats.direct_lookups += s->planned == NULL;
+  if (s->planned == NULL) {
+    s->connection->stats.direct_lookups++;
+  }
   return PAIMON_OK;
 }
 

@@ -1,4 +1,4 @@
-/* One read of a table, from plan to last batch, counted in paimon_stats(). */
+/* Runs one read of a table, from planning to the last batch, and counts it in paimon_stats(). */
 #pragma once
 
 #include "ext/cursor/poll.h"
@@ -13,17 +13,17 @@ typedef struct scan {
   paimon_scan *planned; /* This and the reader are NULL if a lookup gave all rows at once. */
   paimon_reader *reader;
   bool is_lookup;
-  size_t column_count;  /* Of its batches. */
+  size_t column_count;  /* The number of columns in each batch. */
   paimon_vector *batch; /* NULL at the end. */
   size_t length;
-  int64_t passed; /* The rows before `batch`. */
+  int64_t passed; /* The number of rows that came before `batch`. */
 } scan;
 
 /* Starts a read and fetches its first batch. The caller closes it even on failure. */
 paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err);
 paimon_status scan_next(scan *s, paimon_error *err);
-/* Reads again with the columns that `p` has gained, up to the row that was `*row` of the current
- * batch. The order of rows does not depend on the columns. */
+/* Restarts the read with the columns that `p` has now, and skips to the row that was `*row` of the
+ * current batch. This works because the order of rows does not depend on the columns. */
 paimon_status scan_widen(scan *s, size_t *row, const projection *p, paimon_error *err);
 /* Returns the number of rows that it decoded. */
 int64_t scan_close(scan *s);

@@ -5,6 +5,7 @@
 #include "ext/values/time_collation.h"
 #include "paimonlite/sys/rows.h"
 
+/* A real that is a whole number gives the same bits as that integer. */
 static uint64_t real_bits(double real) {
   if (real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real) {
     return (uint64_t)(int64_t)real;
@@ -24,7 +25,8 @@ void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale) {
   }
 }
 
-/* SQLite's own conversion decides, since it does not always give the nearest double. */
+/* Converts text that spells a number. Except for short integers it asks SQLite, whose result is
+ * what the join will compare, and is not always the nearest double. */
 static paimon_status text_number(cell *out, join_hasher *hasher, const cell *text,
                                  const numeric_text *number, paimon_error *err) {
   enum { SAFE_DIGITS = 18 };

@@ -1,10 +1,10 @@
-/* A hash under which SQL values agree whenever any affinity could make them equal: 5, 5.0, '5' and
- * '05' all hash alike. SQLite then tests the rows that a hash finds. */
+/* Hashes join keys so that SQL values have the same hash whenever some affinity could make them
+ * equal, like 5, 5.0, '5' and '05'. SQLite then tests the rows that a hash finds. */
 #pragma once
 
 #include "ext/values/values.h"
 
-/* Start with the connection and NULL; finalize `to_number` when done. */
+/* Initialise it with the connection and NULL, and finalize `to_number` after use. */
 typedef struct join_hasher {
   sqlite3 *db;
   sqlite3_stmt *to_number;
@@ -15,9 +15,10 @@ static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
   return hash ^ hash >> 32;
 }
 
-/* What to mix in for `value`; for an integer, itself. Spellings of one time hash alike.
- * With TERM_FOLDS in `uses`, ASCII case and trailing spaces do not count, and with TERM_DECIMALS a
- * whole number is an integer however it is written. */
+/* Gives the number to pass to join_hash_mix for `value`; for an integer that is the integer itself.
+ * All spellings of one time give the same number. With TERM_FOLDS in `uses`, ASCII case and
+ * trailing spaces are ignored. With TERM_DECIMALS, a whole number counts as an integer however it
+ * is written. */
 paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, unsigned uses,
                        paimon_error *err);
 /* Replaces stored values of FORM_DECIMAL by what join_key gives for them. */

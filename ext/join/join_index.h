@@ -1,6 +1,6 @@
-/* A hash index over one scan of a table, for the inner loop of a join: SQLite never builds one on a
- * virtual table, and would have us scan once for each outer row. It finds a superset of the rows
- * that match. */
+/* A hash index of the rows of one scan, for the inner loop of a join. SQLite builds no automatic
+ * index on a virtual table, and would scan it once for each outer row. A search may also give rows
+ * that do not match, which SQLite then rejects. */
 #pragma once
 
 #include "ext/cursor/scan.h"
@@ -8,24 +8,27 @@
 
 typedef struct join_index join_index;
 
-/* Indexes the rows of `request` by the plan's join terms. `p` must outlive the index. Beyond the
- * connection's `memory` it spills to disk, or else, without `may_spill`, `*out` is NULL. */
+/* Indexes the rows of `request` by the plan's join terms. `p` must outlive the index. If the rows
+ * exceed the memory budget, they go to disk if `may_spill` is set; otherwise `*out` is NULL. */
 paimon_status join_index_build(join_index **out, const pushdown *request, const projection *p,
                                bool may_spill, paimon_error *err);
-/* Gives the rows the columns of `p` too, which must outlive the index, by reading the same request
- * again. This can be done once. */
+/* Adds the columns of `p` to the index, by reading the same request again. `p` must outlive the
+ * index. An index can be extended only once. */
 paimon_status join_index_extend(join_index *index, const pushdown *request, const projection *p,
                                 paimon_error *err);
+/* Counts the memory of an index against the budget, as it is when built, or stops counting it while
+ * the index is only kept for a later statement. Accepts NULL. */
+void join_index_set_in_use(join_index *index, bool in_use);
 void join_index_free(join_index *index);
 
 /* A walk over the rows that may match one outer row. Zero-initialised is closed. */
 typedef struct join_probe {
   const join_index *index;
   uint64_t hash;
-  bool everything; /* No one hash covers the outer value. */
+  bool everything; /* All rows are walked, since values with several hashes may match. */
   bool at_end;
-  uint32_t next; /* In memory, the row to try next, plus one. */
-  size_t row;    /* The current one, among all of the index. */
+  uint32_t next; /* For an index in memory: the next row to try, plus one. */
+  size_t row;    /* The number of the current row. */
   spill_cursor spilled;
   spill_cursor spilled_extension;
 } join_probe;
@@ -36,10 +39,10 @@ paimon_status join_probe_start(join_probe *probe, const join_index *index, const
 paimon_status join_probe_next(join_probe *probe, paimon_error *err);
 void join_probe_close(join_probe *probe);
 
-/* Where an index has a declared column, or the locator after them. */
+/* Where an index keeps a column. `column` is a declared position; the locator comes last. */
 typedef enum join_place { JOIN_NOWHERE, JOIN_IN_MEMORY, JOIN_ON_DISK } join_place;
 join_place join_index_place(const join_index *index, size_t column);
-/* Points `values`, by declared column, at all the rows of the columns that are in memory. */
+/* Points `values`, which is indexed by declared position, at the columns that are in memory. */
 void join_index_bind(column_values *values, const join_index *index);
 /* The current row's value in a column that is on disk. It lasts until the probe is next used. */
 paimon_status join_probe_read(cell *out, join_probe *probe, size_t column, paimon_error *err);

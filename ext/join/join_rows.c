@@ -1,11 +1,11 @@
 #include "ext/join/join_rows.h"
 
 enum {
-  STRIDE = 512,         /* Integers are converted so many at a time. */
-  RECENT_ENTRIES = 256, /* Of a batch's dictionary, so many are remembered as copied. */
+  STRIDE = 512,         /* The number of integers that are converted at a time. */
+  RECENT_ENTRIES = 256, /* The size of a cache that avoids copying a dictionary entry twice. */
 };
 
-/* Zero-initialised is empty. */
+/* A growing array of bytes. Zero-initialised is empty. */
 typedef struct block {
   uint8_t *data;
   size_t size;
@@ -14,8 +14,8 @@ typedef struct block {
 
 typedef struct held_column {
   column_values bound;
-  size_t width;   /* Of an item of `values`. */
-  block values;   /* For BYTES, the number of each row's entry. */
+  size_t width;   /* The size of an item of `values`. */
+  block values;   /* For BYTES, each row's position in `offsets`. */
   block validity; /* Empty until a row is NULL. */
   block offsets;
   block bytes;
@@ -117,7 +117,8 @@ static void store_integers(held_column *c, size_t start, const int64_t *restrict
 static paimon_layout narrowest_layout(const int64_t *values, size_t count) {
   uint64_t bits = 0;
   for (size_t i = 0; i < count; i++) {
-    bits |= (uint64_t)values[i] ^ (uint64_t)values[i] << 1; /* Where the sign's copies end. */
+    /* The highest bit of this is the highest that is not a copy of the sign. */
+    bits |= (uint64_t)values[i] ^ (uint64_t)values[i] << 1;
   }
   return bits <= UINT8_MAX    ? PAIMON_LAYOUT_INT8
          : bits <= UINT16_MAX ? PAIMON_LAYOUT_INT16
@@ -125,7 +126,7 @@ static paimon_layout narrowest_layout(const int64_t *values, size_t count) {
                               : PAIMON_LAYOUT_INT64;
 }
 
-/* In place, so from the end. */
+/* Converts the first `count` values to a wider layout. It works in place, from the last value. */
 static paimon_status widen(held_column *c, size_t count, paimon_layout layout, paimon_error *err) {
   TRY(resize(&c->values, count << layout, err));
   const paimon_view narrow = {.layout = c->bound.view.layout, .values = c->values.data};
@@ -171,12 +172,13 @@ static paimon_status end_entry(uint32_t *number, held_column *c, paimon_error *e
   return append(&c->offsets, &end, sizeof end, err);
 }
 
-/* Clears `*fits` rather than add more than `room` bytes, or more than offsets can reach. */
+/* Clears `*fits` instead of adding more than `room` bytes, or more than 32-bit offsets can address.
+ */
 static paimon_status add_bytes(bool *fits, join_rows *rows, held_column *c,
                                const column_values *from, size_t count, int64_t room,
                                paimon_error *err) {
   struct {
-    uint32_t index; /* Plus one. */
+    uint32_t index; /* A position in the batch's dictionary, plus one. */
     uint32_t entry;
   } recent[RECENT_ENTRIES] = {0};
   const int64_t reach = INT32_MAX - (int64_t)c->bytes.size;
@@ -184,7 +186,9 @@ static paimon_status add_bytes(bool *fits, join_rows *rows, held_column *c,
   c->bound.view.layout = PAIMON_LAYOUT_BYTES;
   c->bound.shown = from->shown == FORM_JSON ? FORM_STRING : from->shown;
   c->width = sizeof(uint32_t);
-  TRY(c->offsets.size == 0 ? end_entry(&(uint32_t){0}, c, err) : PAIMON_OK);
+  if (c->offsets.size == 0) {
+    TRY(append(&c->offsets, &(int32_t){0}, sizeof(int32_t), err));
+  }
   TRY(resize(&c->values, (rows->count + count) * c->width, err));
   uint32_t *entries = (uint32_t *)(void *)c->values.data + rows->count;
   for (size_t row = 0; row < count; row++) {

@@ -1,5 +1,5 @@
-/* Distinct keys, each with a count and perhaps a row. It lives in a private temporary database, so
- * its memory is bounded and the user's transaction knows nothing of it. */
+/* Where paimon_sync collects what may differ between a table and its copy: a set of keys, each
+ * with a count and optionally a row. It is kept in a temporary database. */
 #pragma once
 
 #include "ext/values/record.h"
@@ -12,15 +12,15 @@ typedef struct diff_table_entry {
   packed row; /* Its data is NULL if there is none. */
 } diff_table_entry;
 
-/* The caller frees `*out` even on failure. */
 paimon_status diff_table_new(diff_table **out, paimon_error *err);
-void diff_table_free(diff_table *l);
+void diff_table_free(diff_table *d);
 
 /* Adds to the count of `key`, which starts at 0. */
-paimon_status diff_table_add(diff_table *l, packed key, int64_t amount, paimon_error *err);
-size_t diff_table_size(const diff_table *l);
-paimon_status diff_table_count(int64_t *out, diff_table *l, packed key, paimon_error *err);
-/* Gives `key` a row, if the ledger has that key. */
-paimon_status diff_table_attach(diff_table *l, packed key, packed row, paimon_error *err);
-/* The next entry in order of arrival, valid until the next call. After the end it starts again. */
-paimon_status diff_table_next(diff_table_entry *out, diff_table *l, paimon_error *err);
+paimon_status diff_table_add(diff_table *d, packed key, int64_t amount, paimon_error *err);
+size_t diff_table_size(const diff_table *d);
+paimon_status diff_table_count(int64_t *out, diff_table *d, packed key, paimon_error *err);
+/* Stores `row` with `key`. Does nothing if the key has not been added. */
+paimon_status diff_table_attach(diff_table *d, packed key, packed row, paimon_error *err);
+/* Gives the entries in the order in which they were added, each valid until the next call. After
+ * reporting the end it starts again. */
+paimon_status diff_table_next(diff_table_entry *out, diff_table *d, paimon_error *err);

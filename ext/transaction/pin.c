@@ -146,6 +146,7 @@ void pins_join_transaction(connection *c) {
 void pins_leave(connection *c) {
   if (--c->cursor_count == 0) {
     c->gave_long_decimal = false;
+    plan_states_end_statement(c);
     c->replan.epoch += c->replan.stage != REPLAN_REQUESTED;
   }
   pins_drop_unused(c);

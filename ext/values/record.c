@@ -1,6 +1,8 @@
 #include "ext/values/record.h"
 
-/* Each value is a type byte; then a number's 8 bytes, or a 4-byte size and so many bytes. */
+/* A value starts with a byte that has its type in the low four bits and its digit_loss above them.
+ * Then a number has 8 bytes, a text or blob has a 4-byte size and its bytes, and NULL has nothing.
+ */
 enum { LARGEST_HEAD = 9 };
 
 static void put(record *r, const void *bytes, size_t size) {
@@ -10,7 +12,7 @@ static void put(record *r, const void *bytes, size_t size) {
   }
 }
 
-paimon_status record_append(record *r, const cell *value, paimon_error *err) {
+paimon_status record_append_exactly(record *r, const cell *value, paimon_error *err) {
   const bool has_bytes = value->type == SQLITE_TEXT || value->type == SQLITE_BLOB;
   const size_t needed = r->size + LARGEST_HEAD + (has_bytes ? value->size : 0);
   if (r->data == NULL || needed > r->capacity) {
@@ -19,18 +21,24 @@ paimon_status record_append(record *r, const cell *value, paimon_error *err) {
     r->data = data;
     r->capacity = 2 * needed;
   }
-  r->data[r->size++] = (uint8_t)value->type;
-  if (value->type == SQLITE_INTEGER) {
-    put(r, &value->integer, sizeof value->integer);
-  } else if (value->type == SQLITE_FLOAT) {
-    const double real = value->real == 0 ? 0 : value->real; /* A REAL column loses a zero's sign. */
-    put(r, &real, sizeof real);
+  r->data[r->size++] = (uint8_t)(value->type | value->loss << 4);
+  if (value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT) {
+    put(r, &value->integer, sizeof value->integer); /* A real shares these bytes. */
   } else if (has_bytes) {
     const uint32_t size = (uint32_t)value->size;
     put(r, &size, sizeof size);
     put(r, value->bytes, size);
   }
   return PAIMON_OK;
+}
+
+paimon_status record_append(record *r, const cell *value, paimon_error *err) {
+  cell stored = *value;
+  stored.loss = LOSES_NOTHING;
+  if (stored.type == SQLITE_FLOAT && stored.real == 0) {
+    stored.real = 0; /* A REAL column stores -0.0 as 0.0. */
+  }
+  return record_append_exactly(r, &stored, err);
 }
 
 paimon_status record_of_row(record *r, sqlite3_stmt *statement, size_t count, paimon_error *err) {
@@ -43,33 +51,39 @@ paimon_status record_of_row(record *r, sqlite3_stmt *statement, size_t count, pa
   return PAIMON_OK;
 }
 
-static const uint8_t *take(void *out, const uint8_t *at, size_t size) {
-  memcpy(out, at, size);
-  return at + size;
+const uint8_t *packed_read(cell *out, const uint8_t *at) {
+  out->loss = (digit_loss)(*at >> 4);
+  out->type = *at++ & 15;
+  if (out->type == SQLITE_NULL) {
+    return at;
+  }
+  if (out->type == SQLITE_INTEGER || out->type == SQLITE_FLOAT) {
+    memcpy(&out->integer, at, sizeof out->integer);
+    return at + sizeof out->integer;
+  }
+  uint32_t size;
+  memcpy(&size, at, sizeof size);
+  out->size = size;
+  out->bytes = at + sizeof size;
+  return at + sizeof size + size;
 }
 
 int packed_bind(sqlite3_stmt *statement, packed values, size_t count) {
   const uint8_t *at = values.data;
   int code = SQLITE_OK;
   for (int i = 1; code == SQLITE_OK && (size_t)i <= count; i++) {
-    const int type = *at++;
-    if (type == SQLITE_INTEGER) {
-      int64_t integer;
-      at = take(&integer, at, sizeof integer);
-      code = sqlite3_bind_int64(statement, i, integer);
-    } else if (type == SQLITE_FLOAT) {
-      double real;
-      at = take(&real, at, sizeof real);
-      code = sqlite3_bind_double(statement, i, real);
-    } else if (type == SQLITE_NULL) {
+    cell value;
+    at = packed_read(&value, at);
+    if (value.type == SQLITE_INTEGER) {
+      code = sqlite3_bind_int64(statement, i, value.integer);
+    } else if (value.type == SQLITE_FLOAT) {
+      code = sqlite3_bind_double(statement, i, value.real);
+    } else if (value.type == SQLITE_NULL) {
       code = sqlite3_bind_null(statement, i);
+    } else if (value.type == SQLITE_TEXT) {
+      code = sqlite3_bind_text64(statement, i, value.bytes, value.size, SQLITE_STATIC, SQLITE_UTF8);
     } else {
-      uint32_t size;
-      at = take(&size, at, sizeof size);
-      code = type == SQLITE_TEXT ? sqlite3_bind_text64(statement, i, (const char *)at, size,
-                                                       SQLITE_STATIC, SQLITE_UTF8)
-                                 : sqlite3_bind_blob64(statement, i, at, size, SQLITE_STATIC);
-      at += size;
+      code = sqlite3_bind_blob64(statement, i, value.bytes, value.size, SQLITE_STATIC);
     }
   }
   return code;

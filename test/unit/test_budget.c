@@ -17,6 +17,7 @@ static void users_share_the_limit_and_each_gets_its_least(void **state) {
   paimon_reservation a = paimon_reservation_of(paimon_context_budget(context));
   paimon_reservation b = paimon_reservation_of(paimon_context_budget(context));
   assert_int_equal(paimon_reservation_resize(&a, 0, 700), 700);
+  assert_int_equal(paimon_reservation_room(&b), 300);
   assert_int_equal(paimon_reservation_resize(&b, 0, SIZE_MAX), 300);
   assert_int_equal(paimon_reservation_resize(&b, 400, 500), 400);
   assert_int_equal(paimon_reservation_resize(&a, 0, 700), 600);

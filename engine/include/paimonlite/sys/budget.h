@@ -27,5 +27,8 @@ paimon_reservation paimon_reservation_of(paimon_budget *budget);
  * than it holds should flush or spill. */
 size_t paimon_reservation_resize(paimon_reservation *reservation, size_t least, size_t wanted);
 
+/* The size that the reservation could have now, given what the other users hold. */
+size_t paimon_reservation_room(const paimon_reservation *reservation);
+
 /* Gives everything back and zeroes the struct. Accepts a zeroed one. */
 void paimon_reservation_release(paimon_reservation *reservation);
