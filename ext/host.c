@@ -103,23 +103,6 @@ void report_to_function(sqlite3_context *context, paimon_status status, const pa
   }
 }
 
-bool refuse_nul(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  for (int i = 0; i < argc; i++) {
-    const int type = sqlite3_value_type(argv[i]);
-    const char *text = type == SQLITE_TEXT || type == SQLITE_BLOB
-                           ? (const char *)sqlite3_value_text(argv[i])
-                           : NULL;
-    if (text != NULL && strlen(text) < (size_t)sqlite3_value_bytes(argv[i])) {
-      paimon_error err;
-      const paimon_status status =
-          fail(&err, PAIMON_INVALID, "argument %d holds a NUL after '%s'", i + 1, text);
-      report_to_function(context, status, &err);
-      return true;
-    }
-  }
-  return false;
-}
-
 sqlite3_stmt *host_next_running(sqlite3 *db, sqlite3_stmt *statement) {
   do {
     statement = sqlite3_next_stmt(db, statement);

@@ -31,6 +31,15 @@ SQLITE_EXTENSION_INIT3
     }                          \
   } while (0)
 
+/* As TRY, for a call and a calling function that both return one of SQLite's result codes. */
+#define TRY_SQLITE(call)         \
+  do {                           \
+    const int try_code = (call); \
+    if (try_code != SQLITE_OK) { \
+      return try_code;           \
+    }                            \
+  } while (0)
+
 /* Returns from the calling function, which has an `err`, if an allocation gave NULL. */
 #define ALLOCATED(pointer)   \
   do {                       \
@@ -64,6 +73,3 @@ paimon_status host_integers(int64_t *out, size_t count, sqlite3 *db, paimon_erro
 int report_to_table(sqlite3_vtab *vtab, paimon_status status, const paimon_error *err);
 void report_to_function(sqlite3_context *context, paimon_status status, const paimon_error *err);
 int result_code(paimon_status status);
-
-/* Whether it has failed the call because an argument holds a NUL, at which a name would be cut. */
-bool refuse_nul(sqlite3_context *context, int argc, sqlite3_value **argv);

@@ -5,12 +5,11 @@
  *
  * docs/sql.md is the manual. */
 #include "ext/cursor/cursor.h"
-#include "ext/functions/decimal.h"
 #include "ext/functions/functions.h"
-#include "ext/functions/upkeep_functions.h"
 #include "ext/plan/plan.h"
 #include "ext/transaction/pin.h"
 #include "ext/transaction/update.h"
+#include "ext/values/numeric_text.h"
 #include "ext/values/time_collation.h"
 #include "paimonlite/paimon_write.h"
 #include "paimonlite/sys/advice.h"
@@ -69,13 +68,13 @@ static bool is_loaded(sqlite3 *db) {
 }
 
 static int install(connection *c) {
-  int code =
-      sqlite3_create_module_v2(c->db, "paimon", &module, connection_retain(c), connection_release);
-  code = code != SQLITE_OK ? code : functions_install(c);
-  code = code != SQLITE_OK ? code : upkeep_functions_install(c);
-  code = code != SQLITE_OK ? code : decimal_install(c->db);
-  code = code != SQLITE_OK ? code : time_collation_install(c->db);
-  return code != SQLITE_OK ? code : pins_install(c);
+  TRY_SQLITE(
+      sqlite3_create_module_v2(c->db, "paimon", &module, connection_retain(c), connection_release));
+  TRY_SQLITE(functions_install(c));
+  TRY_SQLITE(
+      sqlite3_create_collation(c->db, DECIMAL_COLLATION, SQLITE_UTF8, NULL, decimal_collate));
+  TRY_SQLITE(time_collation_install(c->db));
+  return pins_install(c);
 }
 
 PAIMON_API int sqlite3_paimon_init(sqlite3 *db, char **message, const sqlite3_api_routines *api);

@@ -42,14 +42,33 @@ static paimon_status start(scan *s, const projection *p, paimon_error *err) {
   return scan_next(s, err);
 }
 
-paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err) {
+static paimon_status make_builder(scan *s, const pushdown *request, paimon_error *err) {
   s->connection = request->table->connection;
   s->connection->stats.scans++;
   TRY(pushdown_builder(&s->builder, &s->is_lookup, request, err));
   TRY(read_sets_add(&s->connection->transaction, request->opened, s->builder, err));
   s->poll = (host_poll){.connection = s->connection};
   paimon_read_builder_set_interrupt(s->builder, poll_interrupted, &s->poll);
-  TRY(ordering_apply(s->builder, request, err));
+  return ordering_apply(s->builder, request, err);
+}
+
+paimon_status scan_count(int64_t *out, const pushdown *request, paimon_error *err) {
+  scan s = {0};
+  paimon_status status;
+  STEP(make_builder(&s, request, err));
+  STEP(paimon_read_builder_set_projection(s.builder, NULL, 0, err));
+  STEP(paimon_scan_plan(&s.planned, s.builder, err));
+  const paimon_split *const *splits;
+  const size_t count = paimon_scan_splits(s.planned, &splits);
+  STEP(paimon_count_rows(out, s.builder, splits, count, err));
+
+done:
+  scan_close(&s);
+  return status;
+}
+
+paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err) {
+  TRY(make_builder(s, request, err));
   TRY(start(s, p, err));
   if (s->planned == NULL) {
     s->connection->stats.direct_lookups++;

@@ -27,3 +27,6 @@ paimon_status scan_next(scan *s, paimon_error *err);
 paimon_status scan_widen(scan *s, size_t *row, const projection *p, paimon_error *err);
 /* Returns the number of rows that it decoded. */
 int64_t scan_close(scan *s);
+
+/* Counts the rows that a scan would give. It opens only the files that must be merged. */
+paimon_status scan_count(int64_t *out, const pushdown *request, paimon_error *err);

@@ -1,30 +1,26 @@
-#include "ext/functions/write_functions.h"
-
-#include "ext/table/create.h"
+/* The SQL functions that affect what is written to a table: paimon_overwrite and paimon_commit_as,
+ * which docs/writing.md describes, and paimon_consume, which is in docs/streaming.md. */
+#include "ext/functions/functions.h"
 #include "ext/transaction/writer.h"
-
-static const char *text_of(sqlite3_value *value) {
-  return (const char *)sqlite3_value_text(value);
-}
-
-/* ---- Within a transaction ---- */
+#include "paimonlite/paimon_stream.h"
 
 paimon_status writer_named(writer **out, connection *c, const char *function, sqlite3_value *name,
                            paimon_error *err) {
   if (sqlite3_get_autocommit(c->db)) {
     return fail(err, PAIMON_INVALID, "%s works only between BEGIN and COMMIT", function);
   }
+  const char *text = (const char *)sqlite3_value_text(name);
   table *t;
-  TRY(table_find(&t, c, text_of(name), err));
+  TRY(table_find(&t, c, text, err));
   if (!t->joined) {
-    /* Only a statement that writes makes SQLite tell a table of the transaction's end. */
+    /* SQLite calls a table's transaction hooks only once a statement has written to it. */
     TRY(host_run(c->db, err, "DELETE FROM \"%w\".\"%w\" WHERE 0", t->schema, t->name));
-    TRY(table_find(&t, c, text_of(name), err));
+    TRY(table_find(&t, c, text, err));
   }
   return writer_get(out, t, err);
 }
 
-/* Runs `members` to its end, taking a key and a value from each row into `out->options`. */
+/* Runs the query `members`, and adds the key and the value of each row to `out->options`. */
 static paimon_status read_members(arguments *out, sqlite3 *db, sqlite3_stmt *members,
                                   paimon_error *err) {
   int code;
@@ -48,7 +44,8 @@ static paimon_status read_members(arguments *out, sqlite3 *db, sqlite3_stmt *mem
   return host_status(db, code, err);
 }
 
-/* SQLite's JSON may cut a string there, which would name another partition. */
+/* Whether the JSON has an escape for a NUL. SQLite may cut a string there, and what is left would
+ * name another partition. */
 static bool escapes_nul(const char *json) {
   for (const char *at = json; at != NULL && (at = strchr(at, '\\')) != NULL && at[1] != 0;
        at += 2) {
@@ -61,22 +58,24 @@ static bool escapes_nul(const char *json) {
 
 static paimon_status parse_partition(arguments *out, sqlite3 *db, sqlite3_value *json,
                                      paimon_error *err) {
-  /* The arrow gives a number with all its digits. The first row is the object itself. */
+  /* The -> operator gives a number with all its digits. The third column says whether the row is
+   * acceptable: the first row must be an object, and the others plain values. */
   static const char sql[] =
       "SELECT key, iif(type IN ('text', 'null'), atom, ?1 -> fullkey), "
       "iif(parent IS NULL, type = 'object', type NOT IN ('object', 'array')) "
       "FROM temp.json_tree(coalesce(?1, 'null'))";
-  if (escapes_nul(text_of(json))) {
+  if (escapes_nul((const char *)sqlite3_value_text(json))) {
     return fail(err, PAIMON_UNSUPPORTED,
                 "a partition cannot be named by text with a NUL; use DELETE with a WHERE");
   }
   sqlite3_stmt *members = NULL;
   paimon_error cause;
-  paimon_status status = host_status(db, sqlite3_prepare_v2(db, sql, -1, &members, NULL), &cause);
-  if (status == PAIMON_OK) {
-    status = host_status(db, sqlite3_bind_value(members, 1, json), &cause);
-  }
-  status = status != PAIMON_OK ? status : read_members(out, db, members, &cause);
+  paimon_status status;
+  STEP(host_prepare(&members, db, &cause, "%s", sql));
+  STEP(host_status(db, sqlite3_bind_value(members, 1, json), &cause));
+  STEP(read_members(out, db, members, &cause));
+
+done:
   sqlite3_finalize(members);
   return status == PAIMON_OK
              ? PAIMON_OK
@@ -84,34 +83,34 @@ static paimon_status parse_partition(arguments *out, sqlite3 *db, sqlite3_value 
                     cause.message);
 }
 
-static paimon_status overwrite(connection *c, sqlite3_value *name, const arguments *partition,
-                               paimon_error *err) {
-  writer *w;
-  TRY(writer_named(&w, c, "paimon_overwrite", name, err));
-  TRY(writer_touch(w, err));
-  TRY(writer_flush(w, err));
-  w->may_batch &= partition->option_count == 0;
-  TRY(paimon_write_overwrite(w->write, partition->options, partition->option_count, err));
-  w->overwrite_depth = w->overwrite_depth == NOT_YET ? c->transaction.depth : w->overwrite_depth;
-  return PAIMON_OK;
-}
-
-void overwrite_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  if (refuse_nul(context, argc, argv)) {
-    return;
-  }
-  connection *c = sqlite3_user_data(context);
-  paimon_error err;
+paimon_status overwrite_function(sql_call *call, paimon_error *err) {
+  connection *c = call->connection;
   arguments partition = {0};
-  paimon_status status = argc > 1 ? parse_partition(&partition, c->db, argv[1], &err) : PAIMON_OK;
-  status = status != PAIMON_OK ? status : overwrite(c, argv[0], &partition, &err);
+  writer *w;
+  paimon_status status;
+  if (call->count > 1) {
+    STEP(parse_partition(&partition, c->db, call->arguments[1], err));
+  }
+  STEP(writer_named(&w, c, call->function->name, call->arguments[0], err));
+  STEP(writer_touch(w, err));
+  STEP(writer_flush(w, err));
+  if (partition.option_count > 0) {
+    w->may_batch = false; /* The engine will refuse a row that belongs to another partition. */
+  }
+  STEP(paimon_write_overwrite(w->write, partition.options, partition.option_count, err));
+  if (w->overwrite_depth == NOT_YET) {
+    w->overwrite_depth = c->transaction.depth;
+  }
+
+done:
   arguments_release(&partition);
-  report_to_function(context, status, &err);
+  return status;
 }
 
-static paimon_status commit_as(bool *is_new, connection *c, sqlite3_value **argv,
-                               paimon_error *err) {
-  const char *user = text_of(argv[1]);
+paimon_status commit_as_function(sql_call *call, paimon_error *err) {
+  connection *c = call->connection;
+  sqlite3_value **argv = call->arguments;
+  const char *user = call_text(call, 1);
   const bool is_integer = sqlite3_value_numeric_type(argv[2]) == SQLITE_INTEGER;
   const int64_t identifier = sqlite3_value_int64(argv[2]);
   if (user == NULL || user[0] == 0 || !is_integer || identifier < 0 ||
@@ -120,7 +119,7 @@ static paimon_status commit_as(bool *is_new, connection *c, sqlite3_value **argv
                 "paimon_commit_as takes a table, a user's name, and an integer from 0 to 2^63 - 2");
   }
   writer *w;
-  TRY(writer_named(&w, c, "paimon_commit_as", argv[0], err));
+  TRY(writer_named(&w, c, call->function->name, argv[0], err));
   identity *who = &w->identity;
   if (who->user == NULL) {
     bool was_committed;
@@ -132,59 +131,23 @@ static paimon_status commit_as(bool *is_new, connection *c, sqlite3_value **argv
     return fail(err, PAIMON_INVALID, "this transaction already commits to '%s' as '%s', %lld",
                 w->directory, who->user, (long long)who->identifier);
   }
-  *is_new = !who->was_committed;
+  sqlite3_result_int(call->context, !who->was_committed);
   return PAIMON_OK;
 }
 
-void commit_as_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  if (refuse_nul(context, argc, argv)) {
-    return;
-  }
-  paimon_error err;
-  bool is_new = false;
-  const paimon_status status = commit_as(&is_new, sqlite3_user_data(context), argv, &err);
-  sqlite3_result_int(context, is_new);
-  report_to_function(context, status, &err);
-}
-
-/* ---- Apart from any transaction ---- */
-
-paimon_status open_for_upkeep(paimon_table **out, connection *c, const char *function,
-                              sqlite3_value *name, bool despite_damage, paimon_error *err) {
-  *out = NULL;
-  if (!sqlite3_get_autocommit(c->db) || transaction_is_pending(&c->transaction)) {
+paimon_status consume_function(sql_call *call, paimon_error *err) {
+  const char *consumer = call_text(call, 1);
+  if (consumer == NULL || sqlite3_value_numeric_type(call->arguments[2]) != SQLITE_INTEGER) {
     return fail(err, PAIMON_INVALID,
-                "%s cannot be rolled back, so it does not work in a transaction", function);
+                "paimon_consume takes a table, a consumer's name, and a snapshot id");
   }
   table *t;
-  TRY(table_find(&t, c, text_of(name), err));
+  TRY(table_find(&t, call->connection, call_text(call, 0), err));
   if (t->args.readonly) {
-    return table_check_writable(t, err);
+    return fail(err, PAIMON_INVALID,
+                "cannot record a consumer of '%s': it was opened with readonly=true", t->name);
   }
-  return open_latest(out, t, t->args.option_count, despite_damage, err);
-}
-
-void close_after_upkeep(paimon_table *opened, connection *c) {
-  if (opened != NULL) {
-    pins_retire(c, opened);
-    paimon_table_free(opened);
-    pins_drop_unused(c);
-  }
-}
-
-void alter_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  if (refuse_nul(context, argc, argv)) {
-    return;
-  }
-  connection *c = sqlite3_user_data(context);
-  const char *change = text_of(argv[1]);
-  paimon_error err;
-  paimon_table *opened;
-  paimon_status status = open_for_upkeep(&opened, c, "paimon_alter", argv[0], false, &err);
-  if (status == PAIMON_OK) {
-    status = paimon_table_alter(opened, change != NULL ? change : "", &err);
-  }
-  close_after_upkeep(opened, c);
-  status = status != PAIMON_OK ? status : connection_reconnect(c, &err);
-  report_to_function(context, status, &err);
+  const int64_t snapshot_id = sqlite3_value_int64(call->arguments[2]);
+  sqlite3_result_int64(call->context, snapshot_id);
+  return paimon_table_consume(t->declared, consumer, snapshot_id, err);
 }

@@ -123,7 +123,7 @@ static bool takes_one_pass(const plan *p, const table *t, sqlite3_value **consta
   paimon_read_builder *builder = NULL;
   size_t *positions = calloc(t->column_count, sizeof *positions);
   bool one_pass = false;
-  if (positions != NULL && paimon_table_reopen(&latest, t->declared, NULL, &ignored) == PAIMON_OK &&
+  if (positions != NULL && table_open(&latest, t, (opening){0}, &ignored) == PAIMON_OK &&
       table_map_columns(positions, t, latest, false, &ignored) == PAIMON_OK) {
     const pushdown request = {t, latest, positions, p, constants, TERM_CONSTANT, false};
     if (pushdown_builder(&builder, NULL, &request, &ignored) != PAIMON_OK ||

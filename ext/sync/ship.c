@@ -14,12 +14,10 @@
  * Our expiry remembers the highest identifier of each commit user. A table therefore keeps its user
  * from batch to batch, with identifiers that rise by random amounts, until it finds that a copy of
  * the database has committed as that user. */
-#include "ext/sync/ship.h"
-
 #include <errno.h>
 #include <sys/random.h>
 
-#include "ext/functions/write_functions.h"
+#include "ext/functions/functions.h"
 #include "ext/sync/ship_state.h"
 #include "ext/sync/ship_upgrade.h"
 #include "ext/transaction/writer.h"
@@ -315,22 +313,16 @@ static paimon_status take_steps(shipment *s, paimon_error *err) {
   }
 }
 
-void ship_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  if (refuse_nul(context, argc, argv)) {
-    return;
-  }
-  shipment s = {.connection = sqlite3_user_data(context), .target_name = argv[1], .wanted = -1};
+paimon_status ship_function(sql_call *call, paimon_error *err) {
+  shipment s = {.connection = call->connection, .target_name = call->arguments[1], .wanted = -1};
   const sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(s.connection->db);
-  paimon_error err;
-  paimon_status status = set_up(&s, (const char *)sqlite3_value_text(argv[0]), &err);
+  paimon_status status = set_up(&s, call_text(call, 0), err);
   s.locked_out = status != PAIMON_OK && is_locked_out(s.connection->db);
-  status = status != PAIMON_OK ? status : take_steps(&s, &err);
+  status = status != PAIMON_OK ? status : take_steps(&s, err);
   sqlite3_finalize(s.lock);
   outbox_release(&s.outbox);
   sqlite3_set_last_insert_rowid(s.connection->db, last_rowid);
-  sqlite3_result_int64(context, s.shipped);
-  report_to_function(context, status, &err);
-  if (s.locked_out) {
-    sqlite3_result_error_code(context, SQLITE_BUSY);
-  }
+  sqlite3_result_int64(call->context, s.shipped);
+  call->locked_out = s.locked_out;
+  return status;
 }

@@ -3,6 +3,7 @@
  * broken one fails alone. ext/table/schema_guard.h keeps everything else out of that schema. */
 #include "ext/table/attach.h"
 
+#include "ext/functions/functions.h"
 #include "ext/table/arguments.h"
 #include "ext/table/schema_guard.h"
 #include "paimonlite/paimon_catalog.h"
@@ -69,10 +70,10 @@ static paimon_status forget_detached(connection *c, paimon_error *err) {
 }
 
 static paimon_status list_table(sqlite3 *db, sqlite3_stmt *insert, const mount *m,
-                                const char *table, paimon_error *err) {
+                                const char *table_name, paimon_error *err) {
   const char *suffix = "";
   for (size_t i = 0; suffix != NULL; suffix = paimon_system_table_name(i++)) {
-    char *name = sqlite3_mprintf("%s%s%s", table, i == 0 ? "" : "$", suffix);
+    char *name = sqlite3_mprintf("%s%s%s", table_name, i == 0 ? "" : "$", suffix);
     char *sql = sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\" USING paimon('%q/%q.db/%q')" MARK,
                                 name, m->warehouse, m->database, name);
     const bool made = name != NULL && sql != NULL;
@@ -258,13 +259,13 @@ static paimon_status mount_all(int64_t *count, connection *c, const char *wareho
 }
 
 /* Has SQLite read the listings, even after a failure part of the way. */
-static void conclude(sqlite3_context *context, paimon_status status, int64_t count,
-                     paimon_error *err) {
+static paimon_status conclude(sql_call *call, paimon_status status, int64_t count,
+                              paimon_error *err) {
   paimon_error later;
   const paimon_status reset =
-      connection_reconnect(sqlite3_user_data(context), status == PAIMON_OK ? err : &later);
-  sqlite3_result_int64(context, count);
-  report_to_function(context, status != PAIMON_OK ? status : reset, err);
+      connection_reconnect(call->connection, status == PAIMON_OK ? err : &later);
+  sqlite3_result_int64(call->context, count);
+  return status != PAIMON_OK ? status : reset;
 }
 
 void drop_last_slashes(char *location) {
@@ -274,44 +275,37 @@ void drop_last_slashes(char *location) {
   }
 }
 
-void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  if (refuse_nul(context, argc, argv)) {
-    return;
-  }
-  connection *c = sqlite3_user_data(context);
-  const char *given = (const char *)sqlite3_value_text(argv[0]);
-  const char *only = argc > 1 ? (const char *)sqlite3_value_text(argv[1]) : NULL;
+paimon_status attach_function(sql_call *call, paimon_error *err) {
+  connection *c = call->connection;
+  const char *given = call_text(call, 0);
+  const char *only = call_text(call, 1);
   char *warehouse = NULL;
   paimon_names *databases = NULL;
-  paimon_error err;
   int64_t count = 0;
-  paimon_status status = forget_detached(c, &err);
+  paimon_status status = forget_detached(c, err);
   if (status == PAIMON_OK) {
-    status = resolve_location(&warehouse, given != NULL ? given : "", NULL, &err);
+    status = resolve_location(&warehouse, given != NULL ? given : "", NULL, err);
   }
   if (status == PAIMON_OK) {
     drop_last_slashes(warehouse);
-    status = list_names(&databases, c, warehouse, NULL, &err);
+    status = list_names(&databases, c, warehouse, NULL, err);
   }
   if (status == PAIMON_OK) {
-    status = mount_all(&count, c, warehouse, databases, only, &err);
+    status = mount_all(&count, c, warehouse, databases, only, err);
   }
   paimon_names_free(databases);
   sqlite3_free(warehouse);
-  conclude(context, status, count, &err);
+  return conclude(call, status, count, err);
 }
 
-void refresh_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
-  (void)argv;
-  connection *c = sqlite3_user_data(context);
-  paimon_error err;
-  paimon_status status = forget_detached(c, &err);
+paimon_status refresh_function(sql_call *call, paimon_error *err) {
+  connection *c = call->connection;
+  paimon_status status = forget_detached(c, err);
   int64_t count = 0;
   for (mount *m = status == PAIMON_OK ? c->mounts : NULL; m != NULL; m = m->next) {
     paimon_error later;
-    const paimon_status filled = fill_schema(&count, c, m, status == PAIMON_OK ? &err : &later);
+    const paimon_status filled = fill_schema(&count, c, m, status == PAIMON_OK ? err : &later);
     status = status == PAIMON_OK ? filled : status;
   }
-  conclude(context, status, count, &err);
+  return conclude(call, status, count, err);
 }

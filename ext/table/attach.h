@@ -12,9 +12,6 @@ typedef struct mount {
   bool is_being_listed;
 } mount;
 
-void attach_function(sqlite3_context *context, int argc, sqlite3_value **argv);
-void refresh_function(sqlite3_context *context, int argc, sqlite3_value **argv);
-
 /* Whether paimon_attach made this schema. */
 bool is_mounted(const connection *c, const char *schema);
 /* The mount of this schema, or NULL. */

@@ -32,19 +32,12 @@ static size_t move_options_up(arguments *args, size_t count, bool (*matches)(con
   return count;
 }
 
-paimon_status open_latest(paimon_table **out, const table *t, size_t option_count,
-                          bool despite_damage, paimon_error *err) {
-  const paimon_table_settings settings = {.size = sizeof settings,
-                                          .options = t->args.options,
-                                          .option_count = option_count,
-                                          .despite_damage = despite_damage};
-  return paimon_table_open_with(out, t->connection->context, t->args.location, &settings, err);
-}
-
 static paimon_status open_with(table *t, size_t option_count, paimon_error *err) {
   paimon_table_free(t->declared);
   /* Each statement opens the table anew, and fails there if it needs a damaged snapshot. */
-  return open_latest(&t->declared, t, option_count, true, err);
+  const opening how = {.ignored_options = t->args.option_count - option_count,
+                       .despite_damage = true};
+  return table_open(&t->declared, t, how, err);
 }
 
 /* Creates the table with all options but the first `unstored`. */
@@ -61,7 +54,7 @@ static paimon_status make(creation **out, const table *t, size_t unstored, paimo
       paimon_table_create(t->connection->context, args->location, args->definition,
                           args->options + unstored, args->option_count - unstored, err);
   if (status == PAIMON_OK) {
-    status = paimon_table_open(&made->made, t->connection->context, args->location, NULL, 0, err);
+    status = table_open(&made->made, t, (opening){.ignored_options = args->option_count}, err);
   }
   if (status == PAIMON_OK) {
     *out = made;

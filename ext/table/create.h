@@ -22,8 +22,3 @@ paimon_status create_or_open(creation **made, table *t, bool creating, paimon_er
 /* Both free the creation, and accept NULL. */
 void creation_keep(creation *made);
 void creation_undo(creation *made, connection *c);
-
-/* Opens the table's location with the first `option_count` of its options. `despite_damage` is as
- * in paimon_table_settings. */
-paimon_status open_latest(paimon_table **out, const table *t, size_t option_count,
-                          bool despite_damage, paimon_error *err);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "ext/functions/functions.h"
 #include "ext/statement/sql_text.h"
 #include "ext/table/arguments.h"
 #include "ext/table/attach.h"
@@ -179,31 +180,24 @@ static paimon_status check(const mount *m, change kind, const char *name, const 
   return status;
 }
 
-void schema_guard_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  (void)argc;
-  const connection *c = sqlite3_user_data(context);
-  sqlite3_result_int(context, 0);
-  /* A new table starts as a row of NULLs. */
-  for (int i = 0; i < 3; i++) {
-    if (sqlite3_value_type(argv[i]) == SQLITE_NULL) {
-      return;
+/* paimon_schema_guard(schema, name, sql), where the last two are from a row of sqlite_schema. */
+paimon_status schema_guard_function(sql_call *call, paimon_error *err) {
+  const connection *c = call->connection;
+  sqlite3_result_int(call->context, 0);
+  /* SQLite first adds a new table as a row of NULLs, and fills that row later. */
+  for (int i = 0; i < call->count; i++) {
+    if (sqlite3_value_type(call->arguments[i]) == SQLITE_NULL) {
+      return PAIMON_OK;
     }
+    ALLOCATED(call_text(call, i));
   }
-  const char *schema = (const char *)sqlite3_value_text(argv[0]);
-  const mount *m = schema == NULL ? NULL : find_mount(c, schema);
-  if (schema != NULL && (m == NULL || m->is_being_listed)) {
-    return;
+  const mount *m = find_mount(c, call_text(call, 0));
+  /* A statement that creates a table in another schema gets here if it reads
+   * pragma_integrity_check. It has no write transaction on this schema. */
+  if (m == NULL || m->is_being_listed || sqlite3_txn_state(c->db, m->schema) != SQLITE_TXN_WRITE) {
+    return PAIMON_OK;
   }
-  const char *name = (const char *)sqlite3_value_text(argv[1]);
-  const char *sql = (const char *)sqlite3_value_text(argv[2]);
-  if (schema == NULL || name == NULL || sql == NULL) {
-    sqlite3_result_error_nomem(context);
-    return;
-  }
-  /* A statement that creates a table elsewhere may read pragma_integrity_check. */
-  const bool is_written = sqlite3_txn_state(c->db, m->schema) == SQLITE_TXN_WRITE;
-  const change kind = is_written ? running_change(c->db) : NO_CHANGE;
-  paimon_error err;
-  report_to_function(context, kind == NO_CHANGE ? PAIMON_OK : check(m, kind, name, sql, &err),
-                     &err);
+  const change kind = running_change(c->db);
+  return kind == NO_CHANGE ? PAIMON_OK
+                           : check(m, kind, call_text(call, 1), call_text(call, 2), err);
 }

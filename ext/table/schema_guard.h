@@ -16,6 +16,3 @@ paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, pa
 /* Adds the index to a memory schema that has just been attached. SQLite then reads all of the
  * connection's schemas again. */
 paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err);
-
-/* paimon_schema_guard(schema, name, sql), where the last two are from a row of sqlite_schema. */
-void schema_guard_function(sqlite3_context *context, int argc, sqlite3_value **argv);

@@ -27,6 +27,25 @@ bool table_is_system(const table *t, const char *suffix) {
   return last != NULL && sqlite3_stricmp(last, suffix) == 0 && !paimon_table_can_order(t->declared);
 }
 
+paimon_status table_open(paimon_table **out, const table *t, opening how, paimon_error *err) {
+  size_t count = t->args.option_count - how.ignored_options;
+  paimon_option *options = calloc(count + 1, sizeof *options);
+  *out = NULL;
+  ALLOCATED(options);
+  memcpy(options, t->args.options, count * sizeof *options);
+  if (how.version.key != NULL) {
+    options[count++] = how.version;
+  }
+  const paimon_table_settings settings = {.size = sizeof settings,
+                                          .options = options,
+                                          .option_count = count,
+                                          .despite_damage = how.despite_damage};
+  const paimon_status status =
+      paimon_table_open_with(out, t->connection->context, t->args.location, &settings, err);
+  free(options);
+  return status;
+}
+
 static paimon_status open_and_declare(creation **made, table *t, const char *database_file,
                                       int count, const char *const *texts, bool creating,
                                       paimon_error *err) {

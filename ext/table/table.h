@@ -67,6 +67,16 @@ int table_disconnect(sqlite3_vtab *vtab);
 int table_destroy(sqlite3_vtab *vtab);
 int table_begin(sqlite3_vtab *vtab);
 
+/* How table_open departs from the table's arguments. All zeros gives its latest state. */
+typedef struct opening {
+  size_t ignored_options; /* So many options at the end of the list are left out. */
+  paimon_option version;  /* If it has a key, this option is added to choose a snapshot. */
+  bool despite_damage;    /* The table opens even if its newest snapshot is damaged. */
+} opening;
+
+/* Opens the Paimon table at the location of `t`. The caller frees `*out`. */
+paimon_status table_open(paimon_table **out, const table *t, opening how, paimon_error *err);
+
 /* Fails, with the reason, on a table that takes no writes. */
 paimon_status table_check_writable(const table *t, paimon_error *err);
 

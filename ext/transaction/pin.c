@@ -203,20 +203,6 @@ const char *pin_options(const pin *p) {
   return location_end + 1 + size;
 }
 
-static paimon_status open_version(paimon_table **out, const table *t, paimon_option version,
-                                  paimon_error *err) {
-  const arguments *args = &t->args;
-  paimon_option *options = calloc(args->option_count + 1, sizeof *options);
-  ALLOCATED(options);
-  memcpy(options, args->options, args->option_count * sizeof *options);
-  options[args->option_count] = version;
-  const paimon_status status =
-      paimon_table_open(out, t->connection->context, args->location, options,
-                        args->option_count + (version.key != NULL), err);
-  free(options);
-  return status;
-}
-
 static char *make_key(const arguments *args, paimon_option version) {
   sqlite3_str *key = sqlite3_str_new(NULL);
   sqlite3_str_appendf(key, "%d:%s%Q%Q", (int)strlen(args->location), args->location, version.key,
@@ -259,7 +245,7 @@ paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, pai
   if (p == NULL) {
     p = calloc(1, sizeof *p);
     const paimon_status status =
-        p == NULL ? no_memory(err) : open_version(&p->opened, t, chosen, err);
+        p == NULL ? no_memory(err) : table_open(&p->opened, t, (opening){.version = chosen}, err);
     if (status != PAIMON_OK) {
       sqlite3_free(key);
       free(p);

@@ -1,5 +1,7 @@
 #include "ext/values/numeric_text.h"
 
+#include "ext/values/values.h"
+
 typedef struct rest {
   const char *at;
   const char *end;
@@ -131,4 +133,18 @@ double numeric_text_magnitude(const numeric_text *n) {
   sqlite3_snprintf(sizeof text - KEPT_DIGITS, text + KEPT_DIGITS, "e%lld",
                    (long long)numeric_text_power_at(n, first + KEPT_DIGITS - 1));
   return strtod(text, NULL);
+}
+
+int decimal_collate(void *unused, int a_size, const void *a, int b_size, const void *b) {
+  (void)unused;
+  numeric_text left;
+  numeric_text right;
+  const bool a_is_number = numeric_text_parse(&left, a_size > 0 ? a : "", (size_t)a_size);
+  const bool b_is_number = numeric_text_parse(&right, b_size > 0 ? b : "", (size_t)b_size);
+  if (a_is_number != b_is_number) {
+    return a_is_number ? -1 : 1;
+  }
+  return a_is_number ? numeric_text_compare(&left, &right)
+                     : cell_compare_bytes(&(cell){.bytes = a, .size = (size_t)a_size},
+                                          &(cell){.bytes = b, .size = (size_t)b_size});
 }

@@ -35,3 +35,7 @@ double numeric_text_magnitude(const numeric_text *n);
 /* The number times 10^scale, rounded down, and whether that lost nothing. A result of more than 38
  * digits is BEYOND_DECIMALS, with its sign. */
 paimon_int128 numeric_text_floor(bool *exact, const numeric_text *n, int32_t scale);
+
+/* The collation paimon_decimal. Numbers compare by their exact values. Any other text comes after
+ * them, in the order of its bytes. */
+int decimal_collate(void *unused, int a_size, const void *a, int b_size, const void *b);

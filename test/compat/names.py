@@ -61,7 +61,7 @@ def settings(db: sqlite3.Connection) -> list[str]:
     """SQL has no list of them, so the source is searched, and each is then asked for."""
     source = "".join(
         (ROOT / file).read_text()
-        for file in ("ext/functions/functions.c", "engine/meta/context.c", "engine/io/storage_settings.c")
+        for file in ("ext/functions/config_function.c", "engine/meta/context.c", "engine/io/storage_settings.c")
     )
     found = sorted(set(re.findall(r'(?:strcmp\(key, |#define DISK_PATH |\n    \{)"([\w.-]+)"', source)))
     for name in found:

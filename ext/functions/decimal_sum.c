@@ -1,33 +1,18 @@
-#include "ext/functions/decimal.h"
-
+/* The aggregate paimon_decimal_sum, which adds decimals exactly and returns the sum as text. */
+#include "ext/functions/functions.h"
 #include "ext/values/numeric_text.h"
-#include "ext/values/values.h"
 
-/* A sum keeps a counter for each decimal place, and carries only at the end. */
+/* A sum adds the digits of each decimal place separately, and carries only when it is read. */
 enum { FRACTION_PLACES = 76, WHOLE_PLACES = 76, CARRY_PLACES = 20 };
 enum { PLACES = FRACTION_PLACES + WHOLE_PLACES + CARRY_PLACES };
 
 typedef struct sum {
-  int64_t places[PLACES]; /* Lowest first. */
-  int64_t scale;
-  int64_t count;
+  int64_t places[PLACES]; /* The least significant place comes first. */
+  int64_t scale;          /* The most digits after the point that any value had. */
+  int64_t count;          /* The values in the window that are not NULL. */
 } sum;
 
-/* Other text comes after the numbers, in the order of its bytes. */
-static int collate(void *unused, int a_size, const void *a, int b_size, const void *b) {
-  (void)unused;
-  numeric_text left;
-  numeric_text right;
-  const bool a_is_number = numeric_text_parse(&left, a_size > 0 ? a : "", (size_t)a_size);
-  const bool b_is_number = numeric_text_parse(&right, b_size > 0 ? b : "", (size_t)b_size);
-  if (a_is_number || b_is_number) {
-    return a_is_number && b_is_number ? numeric_text_compare(&left, &right)
-                                      : b_is_number - a_is_number;
-  }
-  return cell_compare_bytes(&(cell){.bytes = a, .size = (size_t)a_size},
-                            &(cell){.bytes = b, .size = (size_t)b_size});
-}
-
+/* Adds the value to the sum if `direction` is 1, and takes it out again if that is -1. */
 static void accumulate(sqlite3_context *context, sqlite3_value *value, int direction) {
   if (sqlite3_value_type(value) == SQLITE_NULL) {
     return;
@@ -69,7 +54,8 @@ static void sum_inverse(sqlite3_context *context, int argc, sqlite3_value **argv
   accumulate(context, argv[0], -1);
 }
 
-/* The digits of `sign` times the sum, lowest first; false if that is negative. */
+/* Writes the digits of `sign` times the sum, the least significant first. Returns false if that
+ * product is negative. */
 static bool carry(char *digits, const sum *total, int sign) {
   int64_t carried = 0;
   for (size_t i = 0; i < PLACES; i++) {
@@ -106,11 +92,4 @@ static void sum_value(sqlite3_context *context) {
   sqlite3_result_text(context, text, size, SQLITE_TRANSIENT);
 }
 
-int decimal_install(sqlite3 *db) {
-  const int code = sqlite3_create_collation(db, DECIMAL_COLLATION, SQLITE_UTF8, NULL, collate);
-  return code != SQLITE_OK ? code
-                           : sqlite3_create_window_function(
-                                 db, "paimon_decimal_sum", 1,
-                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
-                                 sum_step, sum_value, sum_value, sum_inverse, NULL);
-}
+const sql_aggregate decimal_sum = {sum_step, sum_inverse, sum_value};
