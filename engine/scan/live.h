@@ -19,6 +19,20 @@ typedef struct pm_live_file {
   const pm_deletion_range *only_range;
 } pm_live_file;
 
+/* A locator names one row of a snapshot: it has the ordinal of the row's file in its high bits, and
+ * the row's position in that file in its low bits. */
+static inline int64_t pm_locator(const pm_live_file *file, int64_t position) {
+  return (file->ordinal << PM_POSITION_BITS) + position;
+}
+
+static inline int64_t pm_locator_ordinal(int64_t locator) {
+  return locator >> PM_POSITION_BITS;
+}
+
+static inline int64_t pm_locator_position(int64_t locator) {
+  return locator & (((int64_t)1 << PM_POSITION_BITS) - 1);
+}
+
 /* Zero-initialised is empty. */
 typedef struct pm_live {
   pm_buffer files; /* Of pm_live_file, in the order of their manifests. */

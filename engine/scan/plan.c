@@ -37,6 +37,12 @@ static paimon_status keep_key_leaf(const pm_predicate **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
+paimon_status pm_key_part_of_filter(const pm_predicate **out, pm_arena *arena,
+                                    const pm_schema *schema, const pm_predicate *filter,
+                                    paimon_error *err) {
+  return pm_predicate_rewrite(out, arena, filter, keep_key_leaf, (void *)schema, err);
+}
+
 void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file) {
   pm_count(counters, PAIMON_FILES_SKIPPED, 1);
   pm_count(counters, PAIMON_ROWS_SKIPPED, PM_MAX(file->rows, 0));
@@ -126,22 +132,22 @@ bool pm_split_is_uncommitted(const paimon_split *split) {
   return false;
 }
 
-/* Narrows `files` to those in which a record may match. */
-static paimon_status keep_matching(pm_run *files, const planner *p, const pm_predicate *predicate,
-                                   paimon_error *err) {
-  if (predicate == NULL) {
+paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_store *store,
+                                     const pm_predicate *filter, pm_counters *counters,
+                                     paimon_error *err) {
+  if (filter == NULL) {
     return PAIMON_OK;
   }
-  pm_live_file *kept = PM_NEW(&p->scan->arena, pm_live_file, files->count);
+  pm_live_file *kept = PM_NEW(arena, pm_live_file, files->count);
   PM_ALLOCATED(kept);
   size_t count = 0;
   for (size_t i = 0; i < files->count; i++) {
     bool matches;
-    PM_TRY(pm_file_may_match(&matches, p->request->store, files->files[i].entry, predicate, err));
+    PM_TRY(pm_file_may_match(&matches, store, files->files[i].entry, filter, err));
     if (matches) {
       kept[count++] = files->files[i];
     } else {
-      pm_count_skipped_file(p->request->counters, &files->files[i].entry->file);
+      pm_count_skipped_file(counters, &files->files[i].entry->file);
     }
   }
   *files = (pm_run){kept, count};
@@ -176,11 +182,12 @@ static paimon_status cut_into_sections(planner *p, pm_reading reading, pm_bucket
         err, "merging the files of '%s' is not supported (pk-clustering-override)", store->path);
   }
   const pm_run unfiltered = bucket.files;
-  PM_TRY(keep_matching(&bucket.files, p, p->key_filter, err));
+  pm_counters *counters = p->request->counters;
+  PM_TRY(pm_keep_matching_files(&bucket.files, arena, store, p->key_filter, counters, err));
   if (reading == PM_READ_STATE) {
     return pm_sections_by_key(&p->sections, arena, store, bucket.files, unfiltered, err);
   }
-  PM_TRY(keep_matching(&bucket.before, p, p->key_filter, err));
+  PM_TRY(pm_keep_matching_files(&bucket.before, arena, store, p->key_filter, counters, err));
   return pm_sections_of_diff(&p->sections, arena, store->schema, bucket.before, bucket.files, err);
 }
 
@@ -275,8 +282,8 @@ static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
   pm_gathered gathered;
   PM_TRY(pm_opt_number(&p->split_size, &store->options, PM_OPT_SOURCE_SPLIT_TARGET_SIZE, err));
   PM_TRY(pm_opt_number(&p->open_cost, &store->options, PM_OPT_SOURCE_SPLIT_OPEN_FILE_COST, err));
-  PM_TRY(pm_predicate_rewrite(&p->key_filter, &p->scan->arena, p->request->filter, keep_key_leaf,
-                              (void *)store->schema, err));
+  PM_TRY(pm_key_part_of_filter(&p->key_filter, &p->scan->arena, store->schema, p->request->filter,
+                               err));
   PM_TRY(pm_gather(&gathered, &p->scan->arena, &p->scan->live, p->request, err));
   PM_TRY(sort_partitions_if_asked(&gathered, p, err));
   for (const pm_bucket_files *b = gathered.buckets; b < gathered.buckets + gathered.count; b++) {

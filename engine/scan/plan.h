@@ -47,6 +47,16 @@ static inline bool pm_is_key_column(const pm_schema *schema, size_t column) {
          pm_columns_position(&schema->partition, column) != PM_ABSENT;
 }
 
+/* The part of `filter` that is about such columns. Both are over the columns of `schema`. */
+paimon_status pm_key_part_of_filter(const pm_predicate **out, pm_arena *arena,
+                                    const pm_schema *schema, const pm_predicate *filter,
+                                    paimon_error *err);
+/* Narrows `files` to those whose statistics allow a record that passes `filter`, and counts the
+ * others as skipped. `counters` may be NULL. */
+paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_store *store,
+                                     const pm_predicate *filter, pm_counters *counters,
+                                     paimon_error *err);
+
 /* Counts a file that a read leaves unopened. */
 void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file);
 void pm_count_skipped_split(pm_counters *counters, const paimon_split *split);

@@ -8,6 +8,11 @@ typedef struct pm_run {
   size_t count;
 } pm_run;
 
+/* The files in a buffer of pm_live_file. */
+static inline pm_run pm_run_of(const pm_buffer *files) {
+  return (pm_run){PM_ITEMS(*files, pm_live_file), PM_ITEM_COUNT(*files, pm_live_file)};
+}
+
 typedef enum pm_section_mode {
   PM_SECTION_FILE,    /* One file, read as it is. */
   PM_SECTION_MERGE,   /* Sorted runs whose keys overlap, or one file that may repeat a key. */

@@ -227,10 +227,6 @@ void pm_partition_list_stored(pm_buffer *files, const paimon_write *write,
 paimon_status pm_bucket_list_pending(pm_buffer *files, paimon_write *write, pm_bucket *bucket,
                                      paimon_error *err);
 
-static inline int64_t pm_locator_position(int64_t locator) {
-  return locator & (((int64_t)1 << PM_POSITION_BITS) - 1);
-}
-
 /* Where a file of a view comes from. */
 typedef struct pm_origin {
   pm_bucket *bucket; /* NULL for a file of the snapshot. */
@@ -249,8 +245,6 @@ paimon_status pm_write_begin_reading(paimon_write *write, const char *action, pa
 paimon_status pm_write_has_key(bool *out, paimon_write *write, const paimon_vector *const *columns,
                                size_t row, paimon_error *err);
 void pm_bucket_forget_keys(paimon_write *write, pm_bucket *bucket);
-/* Narrows the read's filter to the smallest box around the keys of these rows. */
-paimon_status pm_read_around_keys(pm_read *read, pm_arena *arena, pm_rows rows, paimon_error *err);
 
 /* ---- edit.c ---- */
 

@@ -16,8 +16,8 @@ static paimon_status relocate(paimon_vector **out, const paimon_vector *locators
   PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_INT64, 0, locators->length, err));
   const int64_t high = (snapshot & ((1 << SNAPSHOT_BITS) - 1)) << FILE_BITS;
   for (size_t i = 0; i < locators->length; i++) {
-    const int64_t file = PM_VALUES(locators, int64_t)[i] >> PM_POSITION_BITS;
-    const int64_t row = PM_VALUES(locators, int64_t)[i] - (file << PM_POSITION_BITS);
+    const int64_t file = pm_locator_ordinal(PM_VALUES(locators, int64_t)[i]);
+    const int64_t row = pm_locator_position(PM_VALUES(locators, int64_t)[i]);
     if (file >> FILE_BITS != 0 || row >> ROW_BITS != 0) {
       return pm_unsupported(
           err, "changes have no rowid beyond 2^%d files of a snapshot or 2^%d rows of a file",

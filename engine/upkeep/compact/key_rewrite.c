@@ -283,11 +283,11 @@ static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon
   size_t count;
   size_t older_count;
   PM_TRY(chain_runs(&runs, &count, w, rewrite->files, err));
-  PM_TRY(chain_runs(&older, &older_count, w, rewrite->older, err));
+  PM_TRY(chain_runs(&older, &older_count, w, rewrite->older.files, err));
   PM_ALLOCATED(w->sources = PM_NEW(&w->arena, const paimon_vector *, count + older_count + 1));
   PM_TRY(pm_key_merge_new(&w->keys, input, count + older_count, err));
   w->older_read = *input;
-  w->older_read.filter = rewrite->filter;
+  w->older_read.filter = rewrite->older.filter; /* The input's first slots are the columns. */
   for (size_t i = 0; i < older_count; i++) {
     PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), &w->older_read, older[i], err));
   }

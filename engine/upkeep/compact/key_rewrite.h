@@ -2,6 +2,7 @@
  * that this owes. */
 #pragma once
 
+#include "engine/read/lookup/probe.h"
 #include "engine/upkeep/compact/job.h"
 
 /* What all rewrites in a bucket share. It must stay in place. */
@@ -29,9 +30,7 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
 
 typedef struct pm_rewrite {
   pm_run files;
-  /* Files above the output level, in which `filter` lets through at least the keys of the news. */
-  pm_run older;
-  const pm_predicate *filter;
+  pm_probe older;   /* For the keys of the new records, in the files above the output level. */
   bool writes_data; /* If not, the caller moves the files as they are. */
 } pm_rewrite;
 

@@ -1,7 +1,8 @@
 /* Compacts a bucket of a primary-key table: picks runs, and decides for each of their files whether
  * it is rewritten or only moves to the output level. */
+#include "engine/read/file/open_file.h"
 #include "engine/upkeep/compact/compact.h"
-#include "engine/upkeep/compact/higher_levels.h"
+#include "engine/upkeep/compact/key_rewrite.h"
 #include "engine/upkeep/compact/universal.h"
 
 /* Each run in a merge holds a file open and a batch in memory. */
@@ -17,12 +18,18 @@ typedef struct bucket {
   pm_buffer replaced; /* See pm_rewrite_keys. */
 } bucket;
 
-static bool has_news(const bucket *b, pm_run files) {
-  bool found = false;
+/* Those of `files` whose records are new, in the sense of `news_below`. */
+static paimon_status find_new_files(pm_run *out, const bucket *b, pm_arena *arena, pm_run files,
+                                    paimon_error *err) {
+  pm_live_file *found = PM_NEW(arena, pm_live_file, files.count);
+  PM_ALLOCATED(found);
+  *out = (pm_run){found, 0};
   for (size_t i = 0; i < files.count; i++) {
-    found |= files.files[i].entry->file.level < b->how.news_below;
+    if (files.files[i].entry->file.level < b->how.news_below) {
+      found[out->count++] = files.files[i];
+    }
   }
-  return found;
+  return PAIMON_OK;
 }
 
 /* Whether the file, which overlaps no other of the pick, is right for the output level as it is. */
@@ -55,12 +62,17 @@ static paimon_status move(bucket *b, const pm_live_file *file, paimon_error *err
 }
 
 static paimon_status lift_files(bucket *b, pm_arena *arena, pm_run files, paimon_error *err) {
-  const bool news = has_news(b, files);
-  pm_rewrite rewrite = {.files = files, .older = news ? b->older : (pm_run){NULL, 0}};
-  PM_TRY(pm_lookup_narrow(&rewrite, arena, b->job, err));
-  rewrite.writes_data = files.count > 1 || b->merges || !can_move(b, files.files, rewrite.older);
-  const bool masks = b->job->store->settings.deletion_vectors && rewrite.older.count > 0;
-  if (rewrite.writes_data || masks || (news && b->how.logs)) {
+  const pm_store *store = b->job->store;
+  pm_rewrite rewrite = {.files = files};
+  pm_run new_files;
+  PM_TRY(find_new_files(&new_files, b, arena, files, err));
+  if (new_files.count > 0 && b->older.count > 0) {
+    PM_TRY(pm_probe_files(&rewrite.older, arena, store, b->older, new_files, err));
+  }
+  const pm_run older = rewrite.older.files;
+  rewrite.writes_data = files.count > 1 || b->merges || !can_move(b, files.files, older);
+  const bool masks = store->settings.deletion_vectors && older.count > 0;
+  if (rewrite.writes_data || masks || (new_files.count > 0 && b->how.logs)) {
     PM_TRY(pm_rewrite_keys(&b->replaced, &b->how, &rewrite, err));
   }
   return rewrite.writes_data ? pm_compaction_remove(b->job, files, err) : move(b, files.files, err);
@@ -99,6 +111,42 @@ static paimon_status lift_sections(bucket *b, const pm_buffer *sections, bool ap
     }
   }
   return lift_pending(b, err);
+}
+
+static paimon_status mask_file(pm_compaction *job, const pm_live_file *file,
+                               const int64_t *positions, size_t count, paimon_error *err) {
+  pm_deletions *before;
+  pm_deletions *after = NULL;
+  paimon_status status;
+  PM_TRY(pm_file_deletions(&before, job->store, file, err));
+  PM_STEP(pm_deletions_add(&after, before, positions, count, err));
+  PM_STEP(pm_changes_mask(&job->changes, file, after, err));
+
+done:
+  pm_release(after);
+  pm_release(before);
+  return status;
+}
+
+/* Adds the rows that new records have replaced to the deletion vectors of their files. */
+static paimon_status mask_replaced(bucket *b, paimon_error *err) {
+  int64_t *rows = PM_ITEMS(b->replaced, int64_t);
+  const size_t count = PM_ITEM_COUNT(b->replaced, int64_t);
+  if (count > 0) {
+    qsort(rows, count, sizeof *rows, pm_order_int64);
+  }
+  for (size_t start = 0, end = 0; start < count; start = end) {
+    const int64_t ordinal = pm_locator_ordinal(rows[start]);
+    for (; end < count && pm_locator_ordinal(rows[end]) == ordinal; end++) {
+      rows[end] = pm_locator_position(rows[end]);
+    }
+    for (size_t i = 0; i < b->older.count; i++) {
+      if (b->older.files[i].ordinal == ordinal) {
+        PM_TRY(mask_file(b->job, &b->older.files[i], rows + start, end - start, err));
+      }
+    }
+  }
+  return PAIMON_OK;
 }
 
 /* The files of the runs from `first` up to `end`. */
@@ -231,8 +279,7 @@ paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_ru
   const pm_run picked = files_of(&levels, 0, pick.count);
   PM_STEP(pm_sections_by_key(&sections, arena, job->store, picked, picked, err));
   PM_STEP(lift_sections(&b, &sections, levels.runs[0].level == levels.top, err));
-  PM_STEP(pm_lookup_mask(job, b.older, PM_ITEMS(b.replaced, int64_t),
-                         PM_ITEM_COUNT(b.replaced, int64_t), err));
+  PM_STEP(mask_replaced(&b, err));
 
 done:
   pm_buffer_release(&sections);

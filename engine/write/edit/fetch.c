@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "engine/read/file/file_stream.h"
+#include "engine/read/lookup/probe.h"
 
 enum { CURSORS = 16, LONGEST_WINDOW = 4096, SHORT_WINDOW = 64 };
 
@@ -124,23 +125,19 @@ static paimon_status list_bucket(pm_buffer *files, const pm_fetcher *f, const pm
 }
 
 static paimon_status merge_window(cursor *c, const pm_fetcher *f, paimon_error *err) {
-  const int64_t first = (c->file.ordinal << PM_POSITION_BITS) + c->start;
-  const pm_interval range = {
-      {.integer = first}, {.integer = first + (int64_t)c->window->length - 1}, false};
+  const pm_range locators = {pm_locator(&c->file, c->start), pm_locator(&c->file, window_end(c))};
   pm_arena arena = {0};
   pm_buffer files = {0};
   pm_read read;
+  pm_probe probe;
   paimon_status status;
   PM_STEP(list_bucket(&files, f, c->file.entry, err));
+  PM_STEP(pm_probe_rows(&probe, &arena, f->read.store, pm_run_of(&files),
+                        pm_rows_of(c->window, 0, 0).columns, 0, c->window->length, err));
   PM_STEP(pm_read_extend(&read, &arena, &f->read, err));
-  const pm_leaf leaf = {
-      pm_read_add(&read, PAIMON_ROW_LOCATOR), PAIMON_LAYOUT_INT64, &range, 1, false, false};
+  PM_STEP(pm_read_keep_locators(&read, &arena, locators, err));
   read.output_count = read.slot_count;
-  PM_STEP(pm_predicate_leaf(&read.filter, &arena, &leaf, err));
-  PM_STEP(pm_read_around_keys(&read, &arena, pm_rows_of(c->window, 0, c->window->length), err));
-  PM_STEP(pm_files_visit(
-      &read, (pm_run){PM_ITEMS(files, pm_live_file), PM_ITEM_COUNT(files, pm_live_file)},
-      pm_collect_batch, &c->merged, err));
+  PM_STEP(pm_probe_visit(&probe, &read, pm_collect_batch, &c->merged, err));
 
 done:
   pm_buffer_release(&files);

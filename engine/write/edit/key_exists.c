@@ -1,6 +1,7 @@
 /* Whether a key exists. The first few questions about a bucket are each a read of its files. Once
  * those have cost as much as reading all its keys, the keys are loaded, as far as memory allows. */
 #include "engine/base/advice.h"
+#include "engine/read/lookup/probe.h"
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
@@ -34,52 +35,28 @@ paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err
                                         : PAIMON_OK;
 }
 
-static paimon_status bound_column(const pm_predicate **out, pm_arena *arena, size_t position,
-                                  const paimon_vector *column, pm_rows rows, paimon_error *err) {
-  pm_interval range = {pm_vector_get(column, rows.start), pm_vector_get(column, rows.start), false};
-  pm_leaf leaf = {position, column->layout, &range, 1, false, false};
-  for (size_t i = 1; i < rows.count; i++) {
-    const pm_value value = pm_vector_get(column, rows.start + i);
-    range.low = pm_value_compare(leaf.layout, &value, &range.low) < 0 ? value : range.low;
-    range.high = pm_value_compare(leaf.layout, &value, &range.high) > 0 ? value : range.high;
-  }
-  *out = NULL;
-  return pm_layout_is_real(leaf.layout) && isnan(range.high.real)
-             ? PAIMON_OK
-             : pm_predicate_leaf(out, arena, &leaf, err);
-}
-
-paimon_status pm_read_around_keys(pm_read *read, pm_arena *arena, pm_rows rows, paimon_error *err) {
-  const pm_columns *key = &read->store->schema->key;
-  const pm_predicate **parts = PM_NEW(arena, const pm_predicate *, key->count + 1);
-  PM_ALLOCATED(parts);
-  parts[key->count] = read->filter;
-  for (size_t i = 0; i < key->count; i++) {
-    PM_TRY(bound_column(&parts[i], arena, pm_read_add(read, key->items[i]),
-                        rows.columns[key->items[i]], rows, err));
-  }
-  return pm_predicate_join(&read->filter, arena, PM_AND, parts, key->count + 1, err);
-}
-
-/* A read of the keys of one bucket. */
+/* A search for one key in the files of a bucket. */
 typedef struct search {
   paimon_write *write;
   pm_bucket *bucket;
-  pm_arena arena;
-  pm_buffer files;
-  const paimon_vector **columns; /* By column of the schema; only the key's are set. */
-  pm_rows wanted;                /* Or no rows, to load every key. */
+  pm_rows wanted;
   bool found;
+  const paimon_vector **columns; /* Room for the columns of the schema, for load_batch. */
 } search;
 
-static bool is_wanted(const search *s, size_t row) {
+/* The probe's filter may let other keys through, such as -0.0 for 0.0, so each is compared. */
+static paimon_status match_batch(const paimon_vector *keys, void *context, paimon_error *err) {
+  search *s = context;
   const pm_columns *key = &s->write->rules.schema->key;
-  bool same = true;
-  for (size_t i = 0; same && i < key->count; i++) {
-    const size_t c = key->items[i];
-    same = pm_vector_compare(s->columns[c], row, s->wanted.columns[c], s->wanted.start) == 0;
+  (void)err;
+  for (size_t row = 0; row < keys->length && !s->found; row++) {
+    s->found = true;
+    for (size_t i = 0; s->found && i < key->count; i++) {
+      const paimon_vector *wanted = s->wanted.columns[key->items[i]];
+      s->found = pm_vector_compare(keys->children[i], row, wanted, s->wanted.start) == 0;
+    }
   }
-  return same;
+  return PAIMON_OK;
 }
 
 static paimon_status note_key(paimon_write *write, pm_bucket *bucket,
@@ -93,37 +70,16 @@ static paimon_status note_key(paimon_write *write, pm_bucket *bucket,
   return PAIMON_OK;
 }
 
-static paimon_status visit_keys(const paimon_vector *batch, void *context, paimon_error *err) {
+static paimon_status load_batch(const paimon_vector *keys, void *context, paimon_error *err) {
   search *s = context;
   const pm_columns *key = &s->write->rules.schema->key;
   for (size_t i = 0; i < key->count; i++) {
-    s->columns[key->items[i]] = batch->children[i];
+    s->columns[key->items[i]] = keys->children[i];
   }
-  for (size_t row = 0; row < batch->length; row++) {
-    if (s->wanted.count > 0) {
-      s->found = s->found || is_wanted(s, row);
-    } else {
-      PM_TRY(note_key(s->write, s->bucket, s->columns, row, KEY_PRESENT, err));
-    }
+  for (size_t row = 0; row < keys->length; row++) {
+    PM_TRY(note_key(s->write, s->bucket, s->columns, row, KEY_PRESENT, err));
   }
   return PAIMON_OK;
-}
-
-static paimon_status read_keys(search *s, pm_rows wanted, paimon_error *err) {
-  const pm_store *store = s->write->store;
-  pm_read read;
-  s->wanted = wanted;
-  PM_ALLOCATED(s->columns = PM_NEW(&s->arena, const paimon_vector *, s->write->rules.width));
-  PM_TRY(pm_read_init(&read, &s->arena, store, NULL, err));
-  for (size_t i = 0; i < store->schema->key.count; i++) {
-    pm_read_add(&read, store->schema->key.items[i]);
-  }
-  read.output_count = read.slot_count;
-  if (wanted.count > 0) {
-    PM_TRY(pm_read_around_keys(&read, &s->arena, wanted, err));
-  }
-  const pm_run files = {PM_ITEMS(s->files, pm_live_file), PM_ITEM_COUNT(s->files, pm_live_file)};
-  return pm_files_visit(&read, files, visit_keys, s, err);
 }
 
 void pm_bucket_forget_keys(paimon_write *write, pm_bucket *bucket) {
@@ -137,27 +93,48 @@ static bool keys_fit(const paimon_write *write, int64_t more) {
   return (double)write->pending.key_count + (double)more <= (double)write->memory / KEY_BYTES;
 }
 
-static paimon_status search_files(search *s, pm_rows wanted, paimon_error *err) {
+/* Counts a probe, and loads the bucket's keys if the probes have now cost as much as that will. */
+static paimon_status load_keys_if_due(search *s, pm_arena *arena, const pm_read *keys, pm_run files,
+                                      paimon_error *err) {
   pm_bucket *bucket = s->bucket;
-  if (s->write->pending.overwrite == NULL) {
-    pm_partition_list_stored(&s->files, s->write, bucket->partition, bucket->number);
-  }
-  PM_TRY(pm_bucket_list_pending(&s->files, s->write, bucket, err));
-  PM_TRY(read_keys(s, wanted, err));
   int64_t rows = 0;
-  for (size_t i = 0; i < PM_ITEM_COUNT(s->files, pm_live_file); i++) {
-    rows += PM_ITEMS(s->files, pm_live_file)[i].entry->file.rows;
+  for (size_t i = 0; i < files.count; i++) {
+    rows += files.files[i].entry->file.rows;
   }
   if (bucket->has_keys || ++bucket->probes <= rows / KEYS_PER_PROBE + 1 ||
       !keys_fit(s->write, 2 * rows)) {
     return PAIMON_OK;
   }
-  const paimon_status status = read_keys(s, (pm_rows){0}, err);
+  PM_ALLOCATED(s->columns = PM_NEW(arena, const paimon_vector *, s->write->rules.width));
+  const paimon_status status = pm_files_visit(keys, files, load_batch, s, err);
   bucket->has_keys = true;
   bucket->keys_end = bucket->rows;
   if (status != PAIMON_OK) {
     pm_bucket_forget_keys(s->write, bucket);
   }
+  return status;
+}
+
+static paimon_status search_files(search *s, paimon_error *err) {
+  const pm_store *store = s->write->store;
+  pm_arena arena = {0};
+  pm_buffer files = {0};
+  pm_read keys;
+  pm_probe probe;
+  paimon_status status;
+  if (s->write->pending.overwrite == NULL) {
+    pm_partition_list_stored(&files, s->write, s->bucket->partition, s->bucket->number);
+  }
+  PM_STEP(pm_bucket_list_pending(&files, s->write, s->bucket, err));
+  PM_STEP(pm_read_keys(&keys, &arena, store, err));
+  PM_STEP(pm_probe_rows(&probe, &arena, store, pm_run_of(&files), s->wanted.columns,
+                        s->wanted.start, 1, err));
+  PM_STEP(pm_probe_visit(&probe, &keys, match_batch, s, err));
+  PM_STEP(load_keys_if_due(s, &arena, &keys, probe.bucket, err));
+
+done:
+  pm_buffer_release(&files);
+  pm_arena_release(&arena);
   return status;
 }
 
@@ -229,12 +206,10 @@ paimon_status pm_write_has_key(bool *out, paimon_write *write, const paimon_vect
       return PAIMON_OK;
     }
   }
-  search s = {.write = write, .bucket = bucket};
-  const paimon_status status = search_files(&s, wanted, err);
+  search s = {.write = write, .bucket = bucket, .wanted = wanted};
+  PM_TRY(search_files(&s, err));
   *out = s.found;
-  pm_buffer_release(&s.files);
-  pm_arena_release(&s.arena);
-  return status;
+  return PAIMON_OK;
 }
 
 paimon_status paimon_write_contains(bool *out, paimon_write *write,

@@ -316,7 +316,7 @@ static bool shows_write(const paimon_table *view, const paimon_write *write) {
 paimon_status pm_view_locate(const pm_live_file **out, pm_origin *origin, paimon_write *write,
                              const paimon_table *view, int64_t locator, paimon_error *err) {
   const view_overlay *overlay = (const view_overlay *)view->store->overlay;
-  const int64_t ordinal = locator >> PM_POSITION_BITS;
+  const int64_t ordinal = pm_locator_ordinal(locator);
   if (!shows_write(view, write)) {
     return pm_invalid(err, "the table is not a current view of this write");
   }

@@ -1,7 +1,6 @@
 #include "engine/write/files/records.h"
 
 #include "engine/meta/binary_row.h"
-#include "engine/read/section_reader.h"
 #include "engine/scan/statistics.h"
 
 paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *store,
@@ -16,82 +15,6 @@ paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *sto
   }
   out->output_count = out->slot_count;
   return PAIMON_OK;
-}
-
-static paimon_status drain(pm_stream *stream, pm_batch_visitor visit, void *context,
-                           paimon_error *err) {
-  pm_feed feed = {.stream = stream};
-  paimon_status status = PAIMON_OK;
-  while (status == PAIMON_OK && feed.stream != NULL) {
-    status = pm_feed_advance(&feed, err);
-    if (status == PAIMON_OK && pm_feed_left(&feed) > 0) {
-      status = visit(feed.batch, context, err);
-    }
-  }
-  pm_feed_release(&feed);
-  return status;
-}
-
-static paimon_status keep_by_key(pm_run *files, pm_arena *arena, const pm_read *read,
-                                 paimon_error *err) {
-  size_t *columns = PM_NEW(arena, size_t, read->slot_count);
-  pm_live_file *kept = PM_NEW(arena, pm_live_file, files->count);
-  PM_ALLOCATED(columns);
-  PM_ALLOCATED(kept);
-  for (size_t i = 0; i < read->slot_count; i++) {
-    columns[i] = pm_is_key_column(read->store->schema, read->slots[i]) ? read->slots[i] : PM_ABSENT;
-  }
-  const pm_predicate *filter;
-  PM_TRY(pm_predicate_remap(&filter, arena, read->filter, columns, err));
-  size_t count = 0;
-  for (size_t i = 0; i < files->count; i++) {
-    bool matches;
-    PM_TRY(pm_file_may_match(&matches, read->store, files->files[i].entry, filter, err));
-    kept[count] = files->files[i];
-    count += matches;
-  }
-  *files = (pm_run){kept, count};
-  return PAIMON_OK;
-}
-
-paimon_status pm_files_visit(const pm_read *read, pm_run files, pm_batch_visitor visit,
-                             void *context, paimon_error *err) {
-  pm_arena arena = {0};
-  pm_buffer sections = {0};
-  pm_section_reader reader = {0};
-  paimon_status status;
-  const pm_run unfiltered = files;
-  PM_STEP(keep_by_key(&files, &arena, read, err));
-  PM_STEP(pm_store_has_key(read->store)
-              ? pm_sections_by_key(&sections, &arena, read->store, files, unfiltered, err)
-              : pm_sections_of_files(&sections, &arena, files, false, err));
-  if (sections.size > 0) {
-    PM_STEP(pm_section_reader_init(&reader, &arena, read, err));
-  }
-  for (size_t i = 0; i < PM_ITEM_COUNT(sections, pm_section); i++) {
-    reader.section = PM_ITEMS(sections, pm_section) + i;
-    for (pm_stream *stream;;) {
-      PM_STEP(pm_section_reader_next(&stream, &reader, err));
-      if (stream == NULL) {
-        break;
-      }
-      PM_STEP(drain(stream, visit, context, err));
-    }
-  }
-
-done:
-  pm_section_reader_release(&reader);
-  pm_buffer_release(&sections);
-  pm_arena_release(&arena);
-  return status;
-}
-
-paimon_status pm_collect_batch(const paimon_vector *batch, void *context, paimon_error *err) {
-  paimon_vector **records = context;
-  if (*records == NULL) {
-    PM_TRY(pm_vector_like(records, batch, batch->length, err));
-  }
-  return pm_vector_append_range(*records, batch, 0, batch->length, err);
 }
 
 paimon_status pm_partitions_add(pm_partitions *partitions, pm_slice partition, paimon_error *err) {

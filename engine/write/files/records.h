@@ -2,19 +2,11 @@
 #pragma once
 
 #include "engine/meta/manifest/entry_names.h"
-#include "engine/read/read.h"
+#include "engine/read/merge/visit.h"
 
 /* A read of the schema's columns, and of the two more that a primary key or row tracking adds. */
 paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *store,
                               paimon_error *err);
-
-/* Calls `visit` with each batch that has rows. The files are of one bucket; in a primary-key table
- * they are merged, unless the read's filter rules them out by their keys. */
-paimon_status pm_files_visit(const pm_read *read, pm_run files, pm_batch_visitor visit,
-                             void *context, paimon_error *err);
-
-/* A visitor that copies batches into `*context`, a `paimon_vector *` that starts as NULL. */
-paimon_status pm_collect_batch(const paimon_vector *batch, void *context, paimon_error *err);
 
 /* The files that a snapshot has in a set of partitions. */
 typedef struct pm_partitions {

@@ -1,0 +1,40 @@
+/* Finds the records of a batch of keys in one bucket of a primary-key table.
+ *
+ * The keys become a filter, and from there on a probe takes the same steps as a query that filters
+ * on the key. The manifests' statistics rule out files, and each file's own statistics and indexes
+ * rule out rows. For one key, the files that are left are searched newest first (newest_stream.h);
+ * for several they are merged. A read that includes PAIMON_ROW_LOCATOR gets each record's file and
+ * position. Queries that come back to a table have a cache in front of this (key_directory.h). */
+#pragma once
+
+#include "engine/read/merge/visit.h"
+
+/* What it points to lives in the arena that it was made with. */
+typedef struct pm_probe {
+  pm_run bucket; /* The files to search. */
+  pm_run files;  /* Those of them that may have one of the keys. */
+  /* Over the columns of the schema. It holds for each of the keys, and may hold for others. */
+  const pm_predicate *filter;
+} pm_probe;
+
+/* A probe for the keys of rows `start` to `start + count` of `columns`, which are in the order of
+ * the schema; only the key's need be set. The filter has one range for each column of the key, so
+ * the rows should be neighbours in key order. */
+paimon_status pm_probe_rows(pm_probe *out, pm_arena *arena, const pm_store *store, pm_run bucket,
+                            const paimon_vector *const *columns, size_t start, size_t count,
+                            paimon_error *err);
+/* A probe for the keys of all records in the files `sources`, which it reads if they are small. */
+paimon_status pm_probe_files(pm_probe *out, pm_arena *arena, const pm_store *store, pm_run bucket,
+                             pm_run sources, paimon_error *err);
+
+/* Calls `visit` with the merged rows that pass both the probe's filter and that of `read`, in key
+ * order. `read` must have the key's columns among its slots. */
+paimon_status pm_probe_visit(const pm_probe *probe, const pm_read *read, pm_batch_visitor visit,
+                             void *context, paimon_error *err);
+
+/* A read of the key's columns alone, in the key's order. */
+paimon_status pm_read_keys(pm_read *out, pm_arena *arena, const pm_store *store, paimon_error *err);
+/* Narrows the filter of `read` to the rows whose locators are in `range`, which is not empty. Adds
+ * the locator's slot if it is missing. */
+paimon_status pm_read_keep_locators(pm_read *read, pm_arena *arena, pm_range range,
+                                    paimon_error *err);
