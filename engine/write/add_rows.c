@@ -1,15 +1,15 @@
-/* Checks incoming rows and shares them out among the buckets' buffers. All that can refuse them
- * comes before the first is stored. */
+/* Checks incoming rows and distributes them among the buckets' buffers. Every check that can refuse
+ * a batch runs before its first row is stored, so a refused batch leaves nothing behind. */
 #include "engine/data/arrow/arrow.h"
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
-/* What is worked out for each row, in the write's scratch memory. */
+/* Arrays with an item for each incoming row. They live in the write's scratch buffer. */
 typedef struct routes {
   int64_t *hashes;
   pm_bucket **buckets; /* NULL for a row that is ignored. */
-  pm_bucket **used;    /* The distinct ones. */
-  uint32_t *order;
+  pm_bucket **used;    /* The distinct buckets among those. */
+  uint32_t *order;     /* Row numbers, grouped by bucket. */
   int8_t *kinds;
 } routes;
 
@@ -26,8 +26,8 @@ static paimon_status make_routes(routes *out, paimon_write *write, size_t count,
   return PAIMON_OK;
 }
 
-/* A retraction that the engine cannot merge would make the table unreadable, so the first of each
- * kind is tried on a copy of itself. */
+/* A -U or -D record that the merge engine cannot apply would make the table unreadable. So the
+ * first one of each kind is tested by merging it with an insert of the same row. */
 static paimon_status try_retraction(paimon_write *write, pm_rows row, int8_t kind,
                                     paimon_error *err) {
   const pm_write_rules *rules = &write->rules;
@@ -75,7 +75,7 @@ static paimon_status find_kinds(int8_t *kinds, paimon_write *write, const pm_inp
   return PAIMON_OK;
 }
 
-/* `*partition` is that of the row before, or NULL. */
+/* Finds the partition of a row. On entry `*partition` is that of the previous row, or NULL. */
 static paimon_status find_partition(pm_partition **partition, paimon_write *write,
                                     const paimon_vector *const *columns, size_t row,
                                     paimon_error *err) {
@@ -95,8 +95,9 @@ static paimon_status find_partition(pm_partition **partition, paimon_write *writ
   return PAIMON_OK;
 }
 
-static paimon_status check_share(const paimon_write *write, const pm_partition *partition,
-                                 int64_t hash, paimon_error *err) {
+/* When several writers divide the buckets among them, fails if the row belongs to another one. */
+static paimon_status check_writer(const paimon_write *write, const pm_partition *partition,
+                                  int64_t hash, paimon_error *err) {
   const pm_router *router = &write->router;
   const int32_t buckets = write->store->settings.buckets;
   if (!router->dynamic && buckets < 1) {
@@ -111,17 +112,18 @@ static paimon_status check_share(const paimon_write *write, const pm_partition *
                           router->writer_count, router->writer);
 }
 
-static paimon_status find_number(int32_t *out, paimon_write *write, pm_partition *partition,
-                                 int64_t hash, const pm_input_rows *input, paimon_error *err) {
+static paimon_status find_bucket_number(int32_t *out, paimon_write *write, pm_partition *partition,
+                                        int64_t hash, const pm_input_rows *input,
+                                        paimon_error *err) {
   const int32_t given = input->bucket;
   *out = 0;
   if (write->router.writer != PM_ALL_WRITERS) {
-    PM_TRY(check_share(write, partition, hash, err));
+    PM_TRY(check_writer(write, partition, hash, err));
   }
   if (partition->bucket_count > 1) {
     *out = pm_bucket_of(write->router.function, hash, partition->bucket_count);
   } else if (input->exact && given != PAIMON_ANY_BUCKET) {
-    *out = given; /* It is that of a stored row, so the index need not be loaded. */
+    *out = given; /* A stored row is in that bucket, so the hash index need not be loaded. */
   } else if (write->router.dynamic) {
     if (given != PAIMON_ANY_BUCKET && (given < 0 || given >= PM_MOST_DYNAMIC_BUCKETS)) {
       return pm_invalid(err, "there is no bucket %d", given);
@@ -163,7 +165,7 @@ static paimon_status route(const routes *r, paimon_write *write, const pm_input_
       if (partition->assigner != NULL && i + AHEAD < rows.count) {
         pm_assigner_prefetch(partition->assigner, (uint32_t)r->hashes[i + AHEAD]);
       }
-      PM_TRY(find_number(&number, write, partition, hashed ? r->hashes[i] : 0, input, err));
+      PM_TRY(find_bucket_number(&number, write, partition, hashed ? r->hashes[i] : 0, input, err));
       PM_TRY(pm_write_bucket(&last, write, partition, number, input->row_id >= 0, err));
     }
     r->buckets[i] = last;
@@ -184,7 +186,8 @@ static paimon_status make_buffer(pm_bucket *bucket, const pm_write_rules *rules,
   return PAIMON_OK;
 }
 
-/* Lists hashes for the commit, unless they are so many that it should read them from the files. */
+/* Keeps the keys' hashes for the commit. If they get too many, the commit reads them from the
+ * files. */
 static paimon_status note_hashes(paimon_write *write, pm_bucket *bucket, const routes *r,
                                  size_t first_row, const uint32_t *picks, size_t count,
                                  paimon_error *err) {
@@ -206,6 +209,7 @@ static paimon_status note_hashes(paimon_write *write, pm_bucket *bucket, const r
   return PAIMON_OK;
 }
 
+/* Fills the buffer's last column, which holds row kinds or row ids, if it has one. */
 static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const routes *r,
                                   const pm_input_rows *input, const uint32_t *picks, size_t count,
                                   paimon_error *err) {
@@ -228,9 +232,10 @@ static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const 
                                : PAIMON_OK;
 }
 
-/* Merged, a delete and an insert leave an insert, which would then build on the deleted row. */
-static paimon_status keep_removals_apart(paimon_write *write, pm_bucket *bucket, pm_rows rows,
-                                         const uint32_t *picks, size_t count, paimon_error *err) {
+/* Flushes the buffer if it holds a delete of one of these keys. Merging that delete with the new
+ * insert would leave only the insert, which readers would then merge with the deleted row. */
+static paimon_status flush_before_reinsert(paimon_write *write, pm_bucket *bucket, pm_rows rows,
+                                           const uint32_t *picks, size_t count, paimon_error *err) {
   for (size_t i = 0; bucket->removed.count > 0 && i < count; i++) {
     pm_slice key;
     PM_TRY(pm_router_key(&key, &write->router, rows.columns, picks[i], err));
@@ -241,12 +246,12 @@ static paimon_status keep_removals_apart(paimon_write *write, pm_bucket *bucket,
   return PAIMON_OK;
 }
 
-/* `picks` ascend. */
+/* Appends the rows numbered `picks`, which are in ascending order, to the bucket's buffer. */
 static paimon_status store(paimon_write *write, pm_bucket *bucket, const routes *r,
                            const pm_input_rows *input, const uint32_t *picks, size_t count,
                            paimon_error *err) {
   const paimon_vector *const *columns = input->rows.columns;
-  PM_TRY(keep_removals_apart(write, bucket, input->rows, picks, count, err));
+  PM_TRY(flush_before_reinsert(write, bucket, input->rows, picks, count, err));
   if (bucket->buffer == NULL) {
     PM_TRY(make_buffer(bucket, &write->rules, err));
   }
@@ -265,8 +270,9 @@ static paimon_status store(paimon_write *write, pm_bucket *bucket, const routes 
   return PAIMON_OK;
 }
 
-static paimon_status share_out(paimon_write *write, const routes *r, const pm_input_rows *input,
-                               size_t start, size_t end, paimon_error *err) {
+/* Groups the rows `start` to `end` by bucket with a counting sort, and stores each group. */
+static paimon_status distribute(paimon_write *write, const routes *r, const pm_input_rows *input,
+                                size_t start, size_t end, paimon_error *err) {
   size_t used = 0;
   for (size_t i = start; i < end; i++) {
     if (r->buckets[i] != NULL && r->buckets[i]->incoming++ == 0) {
@@ -308,7 +314,7 @@ paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_e
   PM_STEP(route(&r, write, &input, err));
   for (size_t start = 0; start < count; start += STEP_ROWS) {
     PM_STEP(pm_write_end_on_failure(
-        write, share_out(write, &r, &input, start, PM_MIN(count, start + STEP_ROWS), err), err));
+        write, distribute(write, &r, &input, start, PM_MIN(count, start + STEP_ROWS), err), err));
   }
 
 done:
@@ -342,7 +348,7 @@ paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_
   for (size_t i = 0; i < write->rules.required.count; i++) {
     *out &= !schema->row->fields[write->rules.required.items[i]].type->nullable;
   }
-  /* A binary value may have no name as a directory. */
+  /* A binary partition value can be refused, because not every one makes a valid directory name. */
   for (size_t i = 0; i < schema->partition.count; i++) {
     const paimon_type *type = schema->partition_row->fields[i].type;
     *out &= type->layout != PAIMON_LAYOUT_BYTES || pm_type_is_string(type);

@@ -9,18 +9,18 @@ typedef struct emitter {
   const pm_write_rules *rules;
   const paimon_vector *rows;
   int64_t first_sequence;
-  uint32_t *order;
-  bool *starts_key;
-  uint32_t *group_starts; /* These two have room for one chunk's keys. */
+  uint32_t *order;        /* The row numbers in key order. */
+  bool *starts_key;       /* For each of those, whether it is the first of its key. */
+  uint32_t *group_starts; /* Where each key's records start in the current chunk. */
   uint32_t *picks;
 } emitter;
 
 static bool are_consecutive(const uint32_t *picks, size_t count) {
-  uint32_t stray = 0;
+  uint32_t differences = 0;
   for (size_t i = 0; i < count; i++) {
-    stray |= picks[i] ^ (picks[0] + (uint32_t)i);
+    differences |= picks[i] ^ (picks[0] + (uint32_t)i);
   }
-  return stray == 0;
+  return differences == 0;
 }
 
 static paimon_status number_records(paimon_vector *records, const emitter *e, const uint32_t *picks,
@@ -35,7 +35,8 @@ static paimon_status number_records(paimon_vector *records, const emitter *e, co
   return PAIMON_OK;
 }
 
-/* The caller releases `*out` in any case. */
+/* Copies the rows `picks`, with sequence numbers. The caller releases `*out` even after a
+ * failure. */
 static paimon_status take_records(paimon_vector **out, const emitter *e, const uint32_t *picks,
                                   size_t count, paimon_error *err) {
   const size_t width = e->rules->width;
@@ -144,7 +145,7 @@ static paimon_status emit_keyed(const pm_write_rules *rules, const paimon_vector
   return status;
 }
 
-/* Rows that were updated keep their ids, and take the sequence number of the commit. */
+/* Updated rows keep their ids. A NULL sequence number stands for the id of the new snapshot. */
 static paimon_status emit_with_ids(const pm_write_rules *rules, const paimon_vector *rows,
                                    pm_receiver data, paimon_error *err) {
   const size_t width = rules->width;

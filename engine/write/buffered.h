@@ -1,11 +1,11 @@
-/* Turns rows as they were written into batches as a data writer takes them. */
+/* Turns a bucket's buffered rows into the batches that a data writer takes. */
 #pragma once
 
 #include "engine/format/format.h"
 #include "engine/write/write_rules.h"
 
-/* Consecutive rows of one bucket's buffer. The buffer has the schema's columns and then, in a
- * primary-key table, the kinds, or in a bucket of rows that keep their ids, those. */
+/* Consecutive rows of one bucket's buffer. The buffer has the schema's columns. One more follows in
+ * a primary-key table (the row kinds), and in a bucket of updated rows (their row ids). */
 typedef struct pm_buffered {
   const paimon_vector *buffer;
   size_t start;
@@ -18,7 +18,8 @@ typedef struct pm_receiver {
   void *context;
 } pm_receiver;
 
-/* In a primary-key table, sorts the rows; `data` gets one merged record for each key, and
- * `changelog`, unless its visitor is NULL, every record. Batches may borrow from the buffer. */
+/* Passes the rows to `data`. In a primary-key table it sorts them and passes one merged record for
+ * each key, and passes every record to `changelog` unless that has no visitor. The batches may
+ * borrow from the buffer. */
 paimon_status pm_buffered_emit(const pm_write_rules *rules, pm_buffered rows, pm_receiver data,
                                pm_receiver changelog, paimon_error *err);

@@ -1,11 +1,13 @@
-/* From buffers to files. A few buckets keep their last file open from one flush to the next, so
- * that the size of the buffer does not limit that of files. */
+/* Writes buffers to data files, and keeps the buffers within the write's memory. The first few
+ * buckets keep their last file open between flushes, so that files can be larger than the
+ * buffer. */
 #include "engine/write/key_sort.h"
 #include "engine/write/write.h"
 
 enum {
   OPEN_BUCKETS = 4,
-  /* Rows that need no sorting are written in steps of this size, while they are in the caches. */
+  /* Rows that need no sorting are flushed at this size, while they are still in the CPU's
+   * caches. */
   STREAM_BYTES = 16 << 20,
 };
 
@@ -112,7 +114,8 @@ static pm_segment *open_segment(const pm_bucket *bucket) {
   return last != NULL && last->open ? last : NULL;
 }
 
-/* Adds rows to the bucket's open segment, or to a new one. */
+/* Starts a job that writes rows to the bucket's open segment, or to a new one. With `closes`, the
+ * job also finishes the file. */
 static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t start, int64_t end,
                                 bool closes, paimon_error *err) {
   pm_segment *segment = open_segment(bucket);
@@ -150,7 +153,7 @@ paimon_status pm_bucket_close(paimon_write *write, pm_bucket *bucket, paimon_err
   return flush_rows(write, bucket, bucket->flushed, bucket->flushed, true, err);
 }
 
-/* The bucket's rows at a mark. */
+/* Returns the number of rows that the bucket had at a mark. */
 static int64_t rows_at(const pm_pending *p, size_t mark, const pm_bucket *bucket) {
   const pm_mark *m = PM_ITEMS(p->marks, pm_mark) + mark;
   return bucket->index < m->bucket_count ? m->counts[2 * bucket->index] : 0;
@@ -181,7 +184,7 @@ paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_err
   return flush(write, bucket, true, err);
 }
 
-/* Room beyond the rows is never touched, and so takes no memory. */
+/* Spare capacity does not count, because its pages are never touched. */
 static size_t bytes_in_use(const paimon_vector *vector) {
   size_t bytes = vector->length * pm_layout_width(vector->layout) + vector->bytes.size;
   for (size_t i = 0; i < vector->child_count; i++) {
@@ -205,7 +208,8 @@ void pm_bucket_measure(paimon_write *write, pm_bucket *bucket) {
   write->pending.bytes += bucket->bytes;
 }
 
-/* Not while a mark lies within the buffer: many small statements would each make a file. */
+/* Flushes large buffers of a table without a primary key early. It skips a buffer with a mark
+ * inside, because each mark ends a file, and many small statements would make many small files. */
 static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paimon_error *err) {
   const pm_pending *p = &write->pending;
   const size_t marks = PM_ITEM_COUNT(p->marks, pm_mark);
@@ -220,18 +224,33 @@ static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paim
   return PAIMON_OK;
 }
 
+/* Grows the write's part of the shared memory budget to somewhat more than `needed` bytes. Beyond
+ * its key hashes it always gets an eighth of its own limit, so that it never writes tiny files. */
+static void reserve_memory(paimon_write *write, size_t needed, size_t hash_bytes) {
+  const size_t least = hash_bytes + PM_MAX(write->memory / 8, (size_t)PM_LEAST_WRITE_MEMORY);
+  const size_t wanted = PM_MIN(needed + needed / 4 + PM_LEAST_WRITE_MEMORY, write->memory);
+  const size_t granted = paimon_reservation_resize(&write->reservation, least, wanted);
+  write->memory_allowed = granted < wanted ? granted : write->memory;
+}
+
 paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
   const pm_pending *p = &write->pending;
-  /* Key hashes take up to half. With workers, half of the rest fills while half is written. */
-  const size_t room = write->memory - pm_hash_maps_size(&write->router.hashes) -
-                      PM_MIN(p->hash_count, pm_write_most_hashes(write)) * sizeof(uint32_t);
+  /* Key hashes take up to half of the memory. With worker threads, the buffers get half of the
+   * rest, and the other half is for the buffers that are being written. */
+  const size_t hash_bytes = pm_hash_maps_size(&write->router.hashes) +
+                            PM_MIN(p->hash_count, pm_write_most_hashes(write)) * sizeof(uint32_t);
+  const size_t needed = hash_bytes + (write->workers.most > 0 ? 2 * p->bytes : p->bytes);
+  if (needed >= write->reservation.size) {
+    reserve_memory(write, needed, hash_bytes);
+  }
+  const size_t room = write->memory_allowed - hash_bytes;
   const size_t in_flight = write->workers.most > 0 ? room / 2 : 0;
   if (p->bytes < room - in_flight) {
     return write->rules.engine == NULL && p->bytes >= STREAM_BYTES
                ? stream_unsorted(write, in_flight, err)
                : PAIMON_OK;
   }
-  /* Those below this size hold less than half, and would make tiny files. */
+  /* Smaller buffers would make tiny files, and together they hold less than half of the bytes. */
   const size_t least = p->bytes / (2 * PM_POINTER_COUNT(p->buckets));
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
@@ -241,6 +260,8 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
       PM_TRY(pm_bucket_close(write, bucket, err)); /* An open file holds a block in memory. */
     }
   }
-  /* A buffer passes its limit by a few rows, and that must not make the caller wait for it. */
+  paimon_reservation_resize(&write->reservation, 0, hash_bytes + p->bytes + in_flight);
+  /* The buffers exceed their limit by a few rows. The extra eighth keeps that from making us
+   * wait. */
   return pm_workers_reduce(&write->workers, in_flight + in_flight / 8, err);
 }

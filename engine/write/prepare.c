@@ -1,10 +1,10 @@
-/* Turns all that a write has pending into a commit message. */
+/* Turns a write's pending work into a commit message. */
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
 typedef struct copier {
   pm_data_writer *writer;
-  size_t unnumbered; /* The column of sequence numbers to leave to the commit, or PM_ABSENT. */
+  size_t unnumbered; /* The column whose sequence numbers the commit assigns, or PM_ABSENT. */
 } copier;
 
 static paimon_status copy_batch(const paimon_vector *batch, void *context, paimon_error *err) {
@@ -31,7 +31,7 @@ static bool loses_all_rows(const pm_live_file *file) {
   return pm_deletions_count(file->deletions) >= file->entry->file.rows;
 }
 
-/* Adds a copy of the file without its deleted rows, in the same place among the bucket's files. */
+/* Adds a copy of the file without its deleted rows. It keeps the file's first sequence number. */
 static paimon_status copy_survivors(pm_changes *changes, const pm_store *store,
                                     const pm_live_file *file, bool keeps_row_ids,
                                     paimon_error *err) {
@@ -62,6 +62,7 @@ done:
   return status;
 }
 
+/* Records the rows deleted from a committed file, in a deletion vector or by rewriting the file. */
 static paimon_status add_masked(pm_changes *changes, const pm_store *store, pm_masked *masked,
                                 paimon_error *err) {
   const pm_live_file *file = &masked->listed.file;
@@ -76,8 +77,9 @@ static paimon_status add_masked(pm_changes *changes, const pm_store *store, pm_m
   return copy_survivors(changes, store, file, store->settings.row_tracking, err);
 }
 
-/* Postponed rows make their changelog when they reach their buckets, so an input changelog needs
- * the files that have every record. The merged ones have served the write's views. */
+/* In a postpone table the changelog is written later, when a compaction moves the rows to their
+ * buckets. An input changelog needs every record then, so the unmerged files are committed as the
+ * data. The merged files were only for the write's views. */
 static paimon_status add_unmerged(pm_changes *changes, pm_changes *unused, const pm_store *store,
                                   const pm_changes *made, paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(made->changelog, pm_entry); i++) {
@@ -91,8 +93,9 @@ static paimon_status add_unmerged(pm_changes *changes, pm_changes *unused, const
   return PAIMON_OK;
 }
 
-/* A row that is written and deleted in one commit must not reach streams, so a deletion vector
- * will not do. `unused` comes to own the files that are copied. */
+/* Adds the segment's files. A file with deleted rows is rewritten without them, because streaming
+ * readers ignore its deletion vector and must not see a row that never was in the table. `unused`
+ * tracks the files that are replaced. */
 static paimon_status add_segment(pm_changes *changes, pm_changes *unused, paimon_write *write,
                                  const pm_bucket *bucket, pm_segment *segment, paimon_error *err) {
   if (write->store->settings.buckets == PM_BUCKET_POSTPONE && write->rules.input_changelog) {

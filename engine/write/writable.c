@@ -35,7 +35,8 @@ static bool others_make_rows_visible(const pm_store *store) {
           (store->settings.deletion_vectors && pm_store_is_write_only(store)));
 }
 
-/* Refuses the options that make Java do more at a commit, on the tables where they do. */
+/* Refuses options with which Java does extra work at a commit that we do not do, such as expiring
+ * partitions. Each is refused only on the tables where it has an effect. */
 static paimon_status check_side_effects(const pm_store *store, paimon_error *err) {
   const pm_options *options = &store->options;
   const bool partitioned = store->schema->partition.count > 0;
@@ -98,10 +99,11 @@ paimon_status paimon_table_check_writable(const paimon_table *table, paimon_erro
 }
 
 paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err) {
-  /* Unless the table is made to leave rows waiting, the next write makes them visible. */
+  /* In other tables the next write makes the rows visible, so a retry can succeed. */
   const bool by_design =
       store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
   const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;
-  return pm_fail(err, status, "%s is refused while committed rows of '%s' wait unseen; %s%s",
+  return pm_fail(err, status,
+                 "%s is refused while committed rows of '%s' are hidden until a compaction; %s%s",
                  action, store->path, by_design ? "" : "try again, or ", pm_advice()->compact);
 }

@@ -1,10 +1,15 @@
-/* The state of a paimon_write.
+/* The state of a paimon_write, which turns rows into data files for a commit.
  *
- * Each bucket numbers the rows written to it from 0. The first of them are in files, and the rest
- * in its buffer. A mark is the count of every bucket's rows, and no file straddles one, so a
- * rollback drops whole files and truncates buffers. In a table with no primary key, a deleted row
- * is a position in a file of the snapshot or a row number of a bucket, wherever that row is by
- * then. */
+ * add_rows.c routes each row to the buffer of its bucket, flush.c writes buffers to files when
+ * memory runs short, and prepare.c makes the commit message. A "view" (edit/view.c) is a table
+ * handle that also shows the uncommitted rows, so that the caller can read, update and delete them.
+ *
+ * Each bucket numbers the rows written to it from 0. The first rows are in files, and the rest in
+ * its buffer. A "mark" is a savepoint: it records every bucket's row count. No file spans a mark,
+ * so rolling back to one only deletes whole files and truncates buffers.
+ *
+ * In a table with no primary key, a deleted row is recorded as a position in a committed file, or
+ * as a row number of a bucket, which stays valid when the row moves from the buffer to a file. */
 #pragma once
 
 #include "engine/scan/overlay.h"
@@ -14,114 +19,119 @@
 #include "engine/write/route/router.h"
 #include "engine/write/workers.h"
 #include "engine/write/write_builder.h"
+#include "paimonlite/sys/budget.h"
 
-/* A file as views list it, and how many of the deleted rows its vector has taken in. */
+/* A file in the form that views list it, with a deletion vector for the rows that the write
+ * deleted. */
 typedef struct pm_listed {
-  pm_live_file file; /* Owns `deletions`. */
-  int64_t first_row; /* In its bucket, if it is not of the snapshot. */
-  size_t deleted_count;
+  pm_live_file file;    /* Owns `deletions`. */
+  int64_t first_row;    /* For a new file, the number of its first row in the bucket. */
+  size_t deleted_count; /* How many items of the `deleted` list the vector already reflects. */
 } pm_listed;
 
-/* Rows `start` to `end` of a bucket: in files, or copied into a run in memory for views. Shared
- * (engine/base/object.h) with views. */
+/* A segment holds the rows `start` to `end` of a bucket, either in files or as an in-memory copy (a
+ * "run") that views can read. It is reference-counted (engine/base/object.h), as views share it. */
 typedef struct pm_segment {
   pm_object object;
   int64_t start;
   int64_t end;
   pm_changes changes;
-  pm_buffer listed; /* Of pm_listed, once they have been asked for. */
+  pm_buffer listed; /* Of pm_listed. It is filled when it is first needed. */
   const pm_footer *run;
 
-  bool open; /* Its last file is unfinished, and may take the next flush too. */
+  bool open; /* Whether its last file is unfinished, so that the next flush can continue it. */
 
-  /* Only for its jobs, until they are finished. */
+  /* Only the segment's flush jobs may use the rest, until they have finished. */
   bool lane;
   pm_data_writer *data;
   pm_data_writer *changelog;
 } pm_segment;
 
 typedef struct pm_partition {
-  pm_slice name;
-  int32_t bucket_count; /* To hash by; 0 in unaware and dynamic tables. */
-  bool rescaled;        /* Its files have another count. */
+  pm_slice name;        /* The partition's values, as a BinaryRow. */
+  int32_t bucket_count; /* The number of buckets to hash into, or 0 if that is not fixed. */
+  bool rescaled;        /* Whether its committed files have a different number of buckets. */
   int32_t first_writer;
   pm_assigner *assigner;
-  pm_buffer buckets; /* Of `pm_bucket *`, two for each number: see `keeps_row_ids`. */
-  pm_buffer stored;  /* Of pm_live_file: the snapshot's. */
+  pm_buffer buckets; /* Of `pm_bucket *`, at 2 * number + keeps_row_ids. */
+  pm_buffer stored;  /* Of pm_live_file: its committed files. */
 } pm_partition;
 
 typedef struct pm_bucket {
-  size_t index; /* Among the write's. */
+  size_t index; /* Its position in pm_pending.buckets. */
   pm_partition *partition;
-  /* In a postpone table, the bucket that the rows will end up in. Their files are in none. */
+  /* In a postpone table, this is the bucket that a compaction will move the rows to. Their files
+   * are written to the postpone bucket. */
   int32_t number;
-  bool keeps_row_ids; /* It takes updated rows, which cannot share a file with new ones. */
+  bool keeps_row_ids; /* Whether it is for updated rows, which cannot share a file with new ones. */
   int64_t first_sequence;
-  int64_t rows;
-  int64_t flushed;
-  paimon_vector *buffer; /* As pm_buffered describes it, or NULL. */
+  int64_t rows;          /* How many rows have been written to it. */
+  int64_t flushed;       /* How many of those have left the buffer. */
+  paimon_vector *buffer; /* The other rows, with the columns that pm_buffered describes, or NULL. */
   size_t bytes;
-  pm_buffer segments; /* Of `pm_segment *`: the files. */
-  pm_buffer runs;     /* Of `pm_segment *`, from long to short. */
-  pm_buffer deleted;  /* Of int64_t. */
-  pm_buffer hashes;   /* Of uint32_t, in a dynamic table. */
-  bool retracts;      /* The buffer may hold a retraction. */
-  pm_map removed;     /* Keys whose buffered delete must not merge with a later insert. */
+  pm_buffer segments; /* Of `pm_segment *`: the flushed rows. */
+  pm_buffer runs;     /* Of `pm_segment *`: copies of buffered rows, the longest first. */
+  pm_buffer deleted;  /* Of int64_t: the numbers of its deleted rows. */
+  pm_buffer hashes;   /* Of uint32_t: the hashes of its keys, in a dynamic-bucket table. */
+  bool retracts;      /* Whether the buffer may hold a -U or -D record. */
+  pm_map removed;     /* The keys whose buffered delete must not be merged with a later insert. */
 
-  /* For paimon_write_contains. */
+  /* The set of keys in the bucket, which speeds up paimon_write_contains. */
   pm_map keys;
   bool has_keys;
-  int64_t keys_end; /* The rows that `keys` reflects. */
+  int64_t keys_end; /* How many of the bucket's rows `keys` reflects. */
   int64_t probes;
 
-  size_t incoming; /* Scratch, while a batch is shared out. */
+  size_t incoming; /* Scratch space for distributing a batch among the buckets. */
 } pm_bucket;
 
-/* A file of the snapshot that loses rows. */
+/* A committed file from which the write deletes rows. */
 typedef struct pm_masked {
   pm_listed listed;
-  pm_buffer deleted; /* Of int64_t. */
+  pm_buffer deleted; /* Of int64_t: the positions of the deleted rows. */
 } pm_masked;
 
-/* Shared (engine/base/object.h). */
+/* The files of the write's snapshot. It is reference-counted (engine/base/object.h). */
 typedef struct pm_snapshot_files {
   pm_object object;
   pm_live live;
 } pm_snapshot_files;
 
-/* What lasts until the commit is prepared. */
+/* The write's uncommitted work. Preparing a commit empties it. */
 typedef struct pm_pending {
   pm_arena arena;
   pm_snapshot_files *stored; /* NULL until it is needed. */
-  bool has_hidden_rows;      /* Some of them are unseen until a compaction. */
-  bool rescaled;             /* Some partition is. */
-  /* Stored files that make a write unsafe, or NULL: one in the wrong bucket, and one whose
-   * partition is in pypaimon's short form, which no row that we write would share. */
+  bool has_hidden_rows;      /* Whether some of those files are hidden until a compaction. */
+  bool rescaled;             /* Whether any partition is `rescaled`. */
+  /* Committed files that make writing unsafe, or NULL. The first is in the wrong bucket. The second
+   * has its partition in the short form of old pypaimon releases, which our rows would not
+   * match. */
   const pm_entry *misplaced;
   const pm_entry *in_short_partition;
   pm_map partition_numbers;
   pm_buffer partitions;  /* Of `pm_partition *`. */
   pm_buffer buckets;     /* Of `pm_bucket *`. */
-  pm_map masked_numbers; /* By ordinal. */
+  pm_map masked_numbers; /* From a file's ordinal to its position in `masked`. */
   pm_buffer masked;      /* Of `pm_masked *`. */
   pm_buffer marks;       /* Of pm_mark. */
-  size_t bytes;          /* In buffers. */
-  size_t key_count;      /* In the buckets' `keys`. */
-  size_t hash_count;     /* Of all rows. Beyond a limit, the buckets drop their `hashes`. */
+  size_t bytes;          /* The size of all buffers. */
+  size_t key_count;      /* The number of keys in all buckets' `keys`. */
+  size_t hash_count;     /* The number of key hashes so far: see pm_write_most_hashes. */
   int64_t next_ordinal;
   const pm_overwrite *overwrite;
-  bool depends;
-  int64_t seen;             /* The snapshot that the write began with. */
-  int64_t edits;            /* Rows updated or deleted. */
-  unsigned effects;         /* PM_INSERTS and the like. */
-  const paimon_table *view; /* NULL after a change. */
+  bool depends;             /* Whether the rows were derived from what the table held. */
+  int64_t seen;             /* The id of the snapshot that the write began with. */
+  int64_t edits;            /* The number of rows that were updated or deleted. */
+  unsigned effects;         /* PM_INSERTS, PM_UPDATES and PM_DELETES. */
+  const paimon_table *view; /* The cached view, or NULL if the rows have changed since. */
   struct pm_editor *editor;
 } pm_pending;
 
 typedef struct pm_mark {
   size_t bucket_count;
   size_t masked_count;
-  int64_t *counts; /* Each bucket's rows and deleted rows, then each masked file's. */
+  /* `rows` and `deleted.size` of each bucket, then `deleted.size` of each masked file. */
+  int64_t *counts;
   int64_t edits;
   unsigned effects;
   bool overwrites;
@@ -129,15 +139,18 @@ typedef struct pm_mark {
 
 struct paimon_write {
   const paimon_write_builder *builder;
-  const pm_overwrite *overwrite; /* The builder's. */
+  const pm_overwrite *overwrite; /* The builder's, which applies to every commit. */
   const paimon_table *table;     /* NULL between a prepared commit and the next use. */
-  const pm_store *store;         /* That table's, or the builder's. */
+  const pm_store *store;         /* The store of `table`, or else of the builder. */
   pm_write_rules rules;
   pm_router router;
   pm_workers workers;
-  size_t memory;
-  bool retraction_works[PM_DELETE + 1];
-  uint64_t epoch; /* Changes when views go out of date for good. */
+  size_t memory;         /* The most that the write may buffer. */
+  size_t memory_allowed; /* Less than that while others have taken the rest of the budget. */
+  paimon_reservation reservation;
+  bool
+      retraction_works[PM_DELETE + 1]; /* By row kind: whether the merge engine has accepted one. */
+  uint64_t epoch; /* Rises whenever earlier views become unusable: on a rollback or a commit. */
   paimon_error failure;
   unsigned fork_depth;
   pm_pending pending;
@@ -156,58 +169,67 @@ static inline paimon_status pm_push_pointer(pm_buffer *list, const void *pointer
 
 /* ---- write.c ---- */
 
-/* Starts every public call: repeats an earlier failure, and moves on to the latest snapshot after a
- * prepared commit. */
+/* Every public call starts with this. It repeats an earlier failure, and after a prepared commit it
+ * moves the write to the latest snapshot. */
 paimon_status pm_write_enter(paimon_write *write, paimon_error *err);
-/* Returns `status`; a failure then ends the write. */
+/* Returns `status`. If that is a failure, every later call on the write fails in the same way. */
 paimon_status pm_write_end_on_failure(paimon_write *write, paimon_status status,
                                       const paimon_error *err);
 void pm_write_invalidate_view(paimon_write *write);
-/* Forgets all that is pending, and removes its files if asked. */
+/* Forgets all pending work. With `remove_files`, it also deletes the files written for it. */
 void pm_write_reset(paimon_write *write, bool remove_files);
+/* Makes the write build on `snapshot`, and releases that. */
+paimon_status pm_write_move_to(paimon_write *write, pm_snapshot *snapshot, paimon_error *err);
+
+/* ---- buckets.c ---- */
+
+/* Frees the partitions and buckets. With `remove_files`, it also deletes their new files. */
+void pm_write_release_buckets(paimon_write *write, bool remove_files);
+/* Loads the list of committed files, unless that has been done, and groups it by partition. */
 paimon_status pm_write_load_stored(paimon_write *write, paimon_error *err);
+/* Fails if a partition is in pypaimon's short form, because an overwrite would leave its rows. */
+paimon_status pm_write_check_can_overwrite(paimon_write *write, paimon_error *err);
+/* These two find the write's state for a partition or a bucket, and create it on first use. */
 paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_slice name,
                                  paimon_error *err);
 paimon_status pm_write_bucket(pm_bucket **out, paimon_write *write, pm_partition *partition,
                               int32_t number, bool keeps_row_ids, paimon_error *err);
 
-/* ---- accept.c ---- */
+/* ---- add_rows.c ---- */
 
-/* Takes rows whose shape has been checked. `kinds` may be NULL. Rows that are `exact` get no
- * defaults, and their `rowkind.field` means nothing. `row_id` is of a single row, or -1. */
+/* Rows to add, whose vectors are known to have the right types. */
 typedef struct pm_input_rows {
   pm_rows rows;
-  const int8_t *kinds;
-  int32_t bucket;
-  bool exact;
-  int64_t row_id;
+  const int8_t *kinds; /* NULL if all are inserts. */
+  int32_t bucket;      /* The bucket that the caller expects, or PAIMON_ANY_BUCKET. */
+  bool exact;     /* Whether to store them as they are, ignoring defaults and `rowkind.field`. */
+  int64_t row_id; /* The id that a single updated row keeps, or -1. */
 } pm_input_rows;
 
 paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_error *err);
 
 /* ---- flush.c ---- */
 
-/* The most hashes that the buckets list. */
+/* Beyond this many key hashes the buckets drop theirs, and the commit reads them from the files. */
 static inline size_t pm_write_most_hashes(const paimon_write *write) {
   return write->memory / 8 / sizeof(uint32_t);
 }
 
 paimon_status pm_segment_new(pm_segment **out, int64_t start, int64_t end, paimon_error *err);
-/* Releases the segments of a list that end after row `end`, and removes their files if given a
- * store.
- */
+/* Releases the segments that end after row `end`. If `store` is not NULL, deletes their files
+ * too. */
 void pm_segments_drop(pm_buffer *segments, int64_t end, const pm_store *store);
 pm_data_target pm_bucket_target(const paimon_write *write, const pm_bucket *bucket);
-/* Has the workers write the buffer and finish the file. */
+/* Starts writing the buffer to a file in the background, and finishes that file. */
 paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_error *err);
-/* Has them finish the file, and leaves the buffer alone. */
+/* Finishes the bucket's open file in the background, and leaves the buffer as it is. */
 paimon_status pm_bucket_close(paimon_write *write, pm_bucket *bucket, paimon_error *err);
-/* Rows `start` to `end`, which are in the buffer. */
+/* The bucket's rows `start` to `end`, which must be in its buffer. */
 static inline pm_buffered pm_bucket_rows(const pm_bucket *bucket, int64_t start, int64_t end) {
   return (pm_buffered){bucket->buffer, (size_t)(start - bucket->flushed), (size_t)(end - start),
                        bucket->first_sequence + start};
 }
-/* Measures a buffer that has changed. */
+/* Updates the byte counts after a bucket's buffer has changed. */
 void pm_bucket_measure(paimon_write *write, pm_bucket *bucket);
 /* Flushes buffers if they have outgrown the write's memory. */
 paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err);

@@ -71,15 +71,14 @@ void pm_write_rules_release(pm_write_rules *rules) {
   pm_arena_release(&rules->arena);
 }
 
-/* Offsets into a buffer's strings have 31 bits. */
+/* A buffer cannot be larger, because the offsets of its strings have 31 bits. */
 #define MOST_MEMORY ((int64_t)1 << 30)
-#define LEAST_MEMORY ((int64_t)16 << 10)
 
 paimon_status pm_write_memory(size_t *out, const pm_store *store, paimon_error *err) {
   int64_t memory;
   PM_TRY(pm_opt_number(&memory, &store->options, PM_OPT_WRITE_BUFFER_SIZE, err));
   memory = PM_MIN(memory, PM_MIN((int64_t)store->context->memory, MOST_MEMORY));
-  *out = (size_t)PM_MAX(memory, LEAST_MEMORY);
+  *out = (size_t)PM_MAX(memory, (int64_t)PM_LEAST_WRITE_MEMORY);
   return PAIMON_OK;
 }
 

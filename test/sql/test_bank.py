@@ -55,7 +55,7 @@ while True:
         print(flush=True)
     except sqlite3.OperationalError as error:
         db.rollback()
-        waits = mode == "postponed" and "wait unseen" in str(error)
+        waits = mode == "postponed" and "hidden until a compaction" in str(error)
         if error.sqlite_errorname != "SQLITE_BUSY_SNAPSHOT" and not waits:
             raise
 """

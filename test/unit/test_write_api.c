@@ -9,6 +9,7 @@
 
 #include "engine/write/write_builder.h"
 #include "paimonlite/paimon_upkeep.h"
+#include "paimonlite/sys/budget.h"
 #include "test/unit/written_rows.h"
 
 static void arrow_batches_with_kinds(void **state) {
@@ -395,6 +396,33 @@ static void tables_that_we_refuse(void **state) {
   }
 }
 
+/* Writes about 4 MB, and returns the number of data files that the rows end up in. */
+static size_t files_of_a_large_write(void) {
+  create(keyed, "bucket=1, write-only=true, write-buffer-size=16 mb");
+  const job j = begin();
+  for (int id = 0; id < 4000; id++) {
+    OK(write_kinds(j, pm_arena_format(&arena, "[[%d,'%01000d']]", id, id), NULL));
+  }
+  OK(finish(j));
+  paimon_table *files = open_suffix("$files");
+  paimon_vector *rows = read_all(files, NULL);
+  const size_t count = rows->length;
+  pm_release(rows);
+  paimon_table_free(files);
+  return count;
+}
+
+static void a_write_flushes_early_when_others_hold_the_memory(void **state) {
+  (void)state;
+  paimon_budget *budget = paimon_context_budget(context);
+  const size_t limit = paimon_budget_limit(budget);
+  assert_int_equal(files_of_a_large_write(), 1);
+  paimon_reservation other = paimon_reservation_of(budget);
+  assert_int_equal(paimon_reservation_resize(&other, 0, limit), limit);
+  assert_in_range(files_of_a_large_write(), 2, 10);
+  paimon_reservation_release(&other);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(arrow_batches_with_kinds),
@@ -413,6 +441,7 @@ int main(void) {
       cmocka_unit_test(updated_rows_keep_their_ids),
       cmocka_unit_test(statistics_are_cut_as_asked),
       cmocka_unit_test(manifests_stay_few),
+      cmocka_unit_test(a_write_flushes_early_when_others_hold_the_memory),
       cmocka_unit_test(tables_that_we_refuse),
   };
   return cmocka_run_group_tests(tests, set_up_writing, tear_down_writing);

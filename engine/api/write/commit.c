@@ -1,8 +1,8 @@
-/* The public commit: joins messages, publishes them, and compacts and expires afterwards. */
+/* The public commit. It combines the messages into one change set, publishes that through
+ * engine/write/commit/commit.h, and then compacts the table and expires snapshots. */
 #include <inttypes.h>
 
 #include "engine/base/advice.h"
-#include "engine/meta/history/commit_users.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/upkeep/clean/expire.h"
 #include "engine/upkeep/compact/follow_up.h"
@@ -13,14 +13,14 @@ struct paimon_commit {
   const pm_store *store;
   const pm_overwrite *overwrite;
   int64_t snapshot_id;
-  int64_t checked; /* Up to this snapshot, no commit of the user is unknown to us. */
+  int64_t checked; /* We know of all the user's commits up to this snapshot. */
   bool has_committed;
   int64_t last_identifier;
   pm_interrupt interrupt;
   paimon_error compaction_error;
   pm_buffer reads; /* Of pm_reads. */
 
-  /* From staging to the end of the upkeep. */
+  /* These members are in use from staging until the compaction and expiry have run. */
   pm_held messages;
   pm_changes changes;
   pm_commit_request request;
@@ -67,8 +67,8 @@ paimon_status paimon_commit_depend_on_reads(paimon_commit *commit, const paimon_
   return pm_buffer_check(&commit->reads, err);
 }
 
-/* Orphan cleaning may have taken the files of a message that has waited long, and an abort those
- * of a copy. */
+/* Fails if a file of the message is gone. Orphan cleaning deletes those of a message that has
+ * waited too long, and so does an abort of a serialized copy. */
 static paimon_status check_files_exist(const paimon_commit_message *message, paimon_error *err) {
   const pm_buffer *lists[] = {&message->changes.added, &message->changes.changelog};
   for (size_t l = 0; l < PM_COUNT(lists); l++) {
@@ -124,7 +124,7 @@ static paimon_status add_message(paimon_commit *commit, const pm_overwrite **ove
 static paimon_status check_overwrite(const paimon_commit *commit, const pm_overwrite *overwrite,
                                      paimon_error *err) {
   const pm_changes *changes = &commit->changes;
-  if (changes->removed.size + changes->masked.size > 0) {
+  if (pm_changes_touch_files(changes)) {
     return pm_invalid(err, "an update or a delete cannot be part of an overwrite");
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->added, pm_entry); i++) {
@@ -149,7 +149,8 @@ static const char *operation_of(unsigned effects) {
   }
 }
 
-/* Java has one option for a stream and another for a batch. */
+/* Tells whether a commit without changes makes a snapshot. Streams and batches have an option
+ * each. */
 static paimon_status publishes_empty(bool *out, const pm_options *options, bool streams,
                                      paimon_error *err) {
   if (streams) {
@@ -267,7 +268,7 @@ paimon_status paimon_commit_reveal_rows(paimon_commit *commit, paimon_error *err
     return PAIMON_OK;
   }
   unstage(commit);
-  /* Whatever the cause, this is no conflict, which would invite writing the rows again. */
+  /* Never report this as a conflict, because the caller would then write the rows again. */
   return pm_fail(err, PAIMON_IO,
                  "snapshot %" PRId64
                  " is committed, so do not write its rows again; but they stay hidden until the "
@@ -309,59 +310,6 @@ const paimon_error *paimon_commit_compaction_error(const paimon_commit *commit) 
   return commit->compaction_error.status == PAIMON_OK ? NULL : &commit->compaction_error;
 }
 
-/* Asks the record that our expiry keeps of the snapshots before `earliest`. If the user has been
- * `seen` since, with a lower identifier, that will do where the record is silent. */
-static paimon_status was_committed_before(bool *out, const pm_branch *branch, const char *user,
-                                          int64_t identifier, int64_t earliest, bool seen,
-                                          paimon_error *err) {
-  pm_commit_users record;
-  paimon_status status = pm_commit_users_load(&record, branch, earliest, err);
-  const pm_commit_user *known = pm_commit_users_find(&record, user);
-  *out = status == PAIMON_OK && known != NULL && known->identifier >= identifier;
-  /* The record leaves batch commits out. */
-  const bool proves_absence = seen || (record.complete && identifier != PAIMON_BATCH_IDENTIFIER);
-  if (status == PAIMON_OK && known == NULL && !proves_absence) {
-    status = pm_fail(err, PAIMON_NOT_FOUND,
-                     "cannot tell whether user '%s' has committed identifier %" PRId64
-                     " to '%s': the snapshots up to %" PRId64 " have expired",
-                     user, identifier, branch->path, earliest - 1);
-  }
-  pm_commit_users_release(&record);
-  return status;
-}
-
-/* The user's newest commit decides. A compaction bears the identifier of the commit that it
- * follows, and another process may have committed a later one in between. */
-static paimon_status was_committed(bool *out, const pm_branch *branch, const char *user,
-                                   int64_t identifier, paimon_error *err) {
-  pm_snapshot *snapshot;
-  bool seen = false;
-  *out = false;
-  PM_TRY(pm_branch_latest_snapshot(&snapshot, branch, err));
-  while (snapshot != NULL) {
-    const int64_t id = snapshot->id - 1;
-    const bool theirs = strcmp(snapshot->commit_user, user) == 0;
-    *out = theirs && snapshot->commit_identifier >= identifier;
-    const bool decides = *out || (theirs && strcmp(snapshot->commit_kind, "COMPACT") != 0);
-    seen |= theirs;
-    pm_release(snapshot);
-    if (decides || id < 1) {
-      break;
-    }
-    const paimon_status status = pm_branch_snapshot(&snapshot, branch, id, err);
-    if (status == PAIMON_NOT_FOUND) {
-      return was_committed_before(out, branch, user, identifier, id + 1, seen, err);
-    }
-    PM_TRY(status);
-  }
-  return PAIMON_OK;
-}
-
-paimon_status paimon_table_was_committed(bool *out, const paimon_table *table, const char *user,
-                                         int64_t identifier, paimon_error *err) {
-  return was_committed(out, &table->store->branch, user, identifier, err);
-}
-
 paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *commit,
                                               int64_t identifier,
                                               paimon_commit_message *const *messages, size_t count,
@@ -369,18 +317,22 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
   bool before;
   *committed = false;
   identifier = commit->builder->streams ? identifier : PAIMON_BATCH_IDENTIFIER;
-  PM_TRY(was_committed(&before, &commit->store->branch, commit->builder->user, identifier, err));
+  PM_TRY(paimon_table_was_committed(&before, commit->builder->table, commit->builder->user,
+                                    identifier, err));
   if (before) {
-    return pm_reveal_latest(commit->store, err); /* That try may have died between its snapshots. */
+    /* The earlier commit may have stopped before the compaction that makes its rows visible. */
+    return pm_reveal_latest(commit->store, err);
   }
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(messages[i]->copied ? PAIMON_OK : check_files_exist(messages[i], err));
+    if (!messages[i]->copied) { /* Staging checks the copied ones. */
+      PM_TRY(check_files_exist(messages[i], err));
+    }
   }
   for (size_t i = 0; i < count; i++) {
     messages[i]->keep_files = messages[i]->keep_files && !messages[i]->uncertain;
   }
   const paimon_status status = paimon_commit_commit(commit, identifier, messages, count, err);
-  /* If this try fails, the first may still arrive, or may be the reason. */
+  /* Even if this commit fails, the earlier one may have been published or may still be. */
   for (size_t i = 0; i < count; i++) {
     messages[i]->keep_files = messages[i]->keep_files || messages[i]->uncertain;
   }

@@ -1,68 +1,83 @@
-/* What a program must know before it deletes its own copy of the rows that it writes to a table. */
+/* Finds out whether a commit user has committed an identifier, so that a job that restarts can tell
+ * what it must write again. */
 #include <inttypes.h>
 
 #include "engine/meta/history/commit_users.h"
-#include "engine/write/write.h"
+#include "engine/read/table.h"
 #include "paimonlite/paimon_write.h"
 
-paimon_status paimon_write_check_keeps_rows(bool *keeps_first, paimon_write *write,
-                                            paimon_error *err) {
-  PM_TRY(pm_write_enter(write, err));
-  const pm_store *store = write->store;
-  *keeps_first = store->settings.first_row;
-  if (write->rules.kind_field != PM_ABSENT) {
-    return pm_unsupported(
-        err, "'%s' has a rowkind.field, so a row may be ignored or delete another", store->path);
-  }
-  if (store->settings.buckets == PM_BUCKET_POSTPONE) {
-    return pm_unsupported(err, "'%s' has bucket=-2, so new rows are hidden until it is compacted",
-                          store->path);
-  }
-  if (store->settings.hides_level_zero && pm_store_is_write_only(store)) {
-    return pm_unsupported(err,
-                          "'%s' is write-only, so new rows are hidden until it is compacted; open "
-                          "it with 'write-only'=false",
-                          store->path);
-  }
-  return PAIMON_OK;
+typedef struct search {
+  const pm_branch *branch;
+  const char *user;
+  int64_t identifier;
+  bool exact;     /* If false, a higher identifier of the user counts too. */
+  int64_t after;  /* Snapshots up to this id are not searched. */
+  bool has_lower; /* Whether a snapshot of the user with a lower identifier has been seen. */
+} search;
+
+static bool matches(const search *s, int64_t identifier) {
+  return s->exact ? identifier == s->identifier : identifier >= s->identifier;
 }
 
-/* Asks the record that our expiry keeps of the snapshots before `earliest`. It has only the highest
- * identifier of each user, and no batch commits. */
-static paimon_status has_expired_commit(bool *out, const pm_branch *branch, const char *user,
-                                        int64_t identifier, int64_t earliest, paimon_error *err) {
+/* Consults the record that our expiry keeps of the snapshots before `earliest`. It has only the
+ * highest identifier of each user, and no batch commits. Fails if that leaves the answer open. */
+static paimon_status search_expired(bool *found, const search *s, int64_t earliest,
+                                    paimon_error *err) {
   pm_commit_users record;
-  paimon_status status = pm_commit_users_load(&record, branch, earliest, err);
-  const pm_commit_user *known = pm_commit_users_find(&record, user);
-  const bool tells = identifier != PAIMON_BATCH_IDENTIFIER &&
-                     (known != NULL ? known->identifier <= identifier : record.complete);
-  *out = status == PAIMON_OK && known != NULL && known->identifier == identifier;
+  const paimon_status status = pm_commit_users_load(&record, s->branch, earliest, err);
+  const pm_commit_user *known = pm_commit_users_find(&record, s->user);
+  const bool is_batch = s->identifier == PAIMON_BATCH_IDENTIFIER;
+  bool is_certain = record.complete && !is_batch;
+  if (!s->exact) {
+    is_certain = is_certain || known != NULL || s->has_lower;
+  } else if (known != NULL) {
+    is_certain = !is_batch && known->identifier <= s->identifier;
+  }
+  *found = status == PAIMON_OK && known != NULL && matches(s, known->identifier);
   pm_commit_users_release(&record);
-  return status != PAIMON_OK || tells
-             ? status
-             : pm_fail(err, PAIMON_NOT_FOUND,
-                       "the snapshots of '%s' up to %" PRId64 " have expired", branch->path,
-                       earliest - 1);
+  if (status != PAIMON_OK || is_certain) {
+    return status;
+  }
+  return pm_fail(err, PAIMON_NOT_FOUND,
+                 "cannot tell whether user '%s' has committed identifier %" PRId64
+                 " to '%s': the snapshots up to %" PRId64 " have expired",
+                 s->user, s->identifier, s->branch->path, earliest - 1);
 }
 
-paimon_status paimon_table_has_commit(bool *out, const paimon_table *table, const char *user,
-                                      int64_t identifier, int64_t after, paimon_error *err) {
-  const pm_branch *branch = &table->store->branch;
+/* Searches from the newest snapshot to the oldest. Identifiers rise, so unless the search is exact,
+ * the user's newest commit settles it. A compaction does not: it has the identifier of the commit
+ * that it follows, and another process may have committed a higher one in between. */
+static paimon_status search_snapshots(bool *found, search *s, paimon_error *err) {
   pm_snapshot *snapshot;
-  *out = false;
-  PM_TRY(pm_branch_latest_snapshot(&snapshot, branch, err));
+  *found = false;
+  PM_TRY(pm_branch_latest_snapshot(&snapshot, s->branch, err));
   while (snapshot != NULL) {
     const int64_t previous = snapshot->id - 1;
-    *out = snapshot->commit_identifier == identifier && strcmp(snapshot->commit_user, user) == 0;
+    const bool is_users = strcmp(snapshot->commit_user, s->user) == 0;
+    const bool settles = is_users && !s->exact && strcmp(snapshot->commit_kind, "COMPACT") != 0;
+    *found = is_users && matches(s, snapshot->commit_identifier);
+    s->has_lower |= is_users;
     pm_release(snapshot);
-    if (*out || previous <= PM_MAX(after, 0)) {
+    if (*found || settles || previous <= s->after) {
       break;
     }
-    const paimon_status status = pm_branch_snapshot(&snapshot, branch, previous, err);
+    const paimon_status status = pm_branch_snapshot(&snapshot, s->branch, previous, err);
     if (status == PAIMON_NOT_FOUND) {
-      return has_expired_commit(out, branch, user, identifier, previous + 1, err);
+      return search_expired(found, s, previous + 1, err);
     }
     PM_TRY(status);
   }
   return PAIMON_OK;
+}
+
+paimon_status paimon_table_was_committed(bool *out, const paimon_table *table, const char *user,
+                                         int64_t identifier, paimon_error *err) {
+  search s = {&table->store->branch, user, identifier, .exact = false};
+  return search_snapshots(out, &s, err);
+}
+
+paimon_status paimon_table_has_commit(bool *out, const paimon_table *table, const char *user,
+                                      int64_t identifier, int64_t after, paimon_error *err) {
+  search s = {&table->store->branch, user, identifier, .exact = true, .after = PM_MAX(after, 0)};
+  return search_snapshots(out, &s, err);
 }
