@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
-enum { INPUTS = 5, ROWS = 200 };
+enum { INPUTS = 5, ROWS = 20000 };
 
-/* Gives descending values, each several times, in batches of 0 to 6 rows. A stored number is the
+/* Gives descending values, each several times, in batches of 0 to 3000 rows. A stored number is the
  * value times INPUTS, plus the index of the stream. */
 typedef struct countdown {
   pm_stream stream;
@@ -20,12 +20,12 @@ typedef struct countdown {
 } countdown;
 
 static int64_t value_of(size_t input, size_t row) {
-  return 1000 - 40 * (int64_t)input - (int64_t)(row / (input + 2));
+  return 100000 - 4000 * (int64_t)input - (int64_t)(row / (input + 2));
 }
 
 static paimon_status countdown_next(paimon_vector **out, pm_stream *stream, paimon_error *error) {
   countdown *s = (countdown *)stream;
-  const size_t wanted = (s->calls++ * 3 + s->index) % 7;
+  const size_t wanted = (size_t[]){0, 1, 3000, 2, 5, 2500, 6}[(s->calls++ * 3 + s->index) % 7];
   const size_t count = PM_MIN(wanted, ROWS - s->given);
   *out = NULL;
   if (s->given == ROWS) {

@@ -1,4 +1,5 @@
-/* Whether a table has changed since it was opened. */
+/* Tells from four `stat` calls whether an open local table still has the latest snapshot and
+ * schema, so that its key directory can be used again. */
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -16,8 +17,9 @@ static paimon_status identify(pm_cache_key *key, const pm_branch *branch, const 
                                                  : pm_local_identify(key->file, path);
 }
 
-/* Ids have no gaps, and expiry takes the oldest first. So if the next file is absent, and after
- * that this one is still the file that `parsed` came from, it was the latest in between. */
+/* Whether the snapshot or schema file `id`, from which `parsed` was read, is the latest. Ids have
+ * no gaps, and expiry removes the oldest first. So if the next file is absent, and afterwards this
+ * file is still the same, it was the latest at a moment between the two tests. */
 static bool is_latest(const pm_branch *branch, const char *kind, pm_cached cached, int64_t id,
                       const void *parsed) {
   pm_cache_key key = {.kind = cached};

@@ -4,7 +4,8 @@
 #include "engine/read/lookup/lookup_rules.h"
 #include "engine/scan/repeats.h"
 
-/* Enough for a page, since a read of many steps starts workers. */
+/* One call goes through up to this many empty batches, which is about a page. A read that takes
+ * many calls starts worker threads, and a lookup should not. */
 enum { BATCHES_IN_A_STEP = 8 };
 
 typedef struct newest_stream {
@@ -14,10 +15,11 @@ typedef struct newest_stream {
   pm_read input; /* The slots of `read` and the kind, filtered by the key alone. */
   pm_feed feed;
   const pm_live_file **files; /* Oldest first. */
-  size_t left;
+  size_t left;                /* How many of `files` have not been opened. */
   const pm_merging *merging;
   const pm_section *section;
-  pm_stream *merge; /* Of the whole section. It takes over if a file may have the key twice. */
+  /* A merge of the whole section, which takes over if a file may have the key twice. */
+  pm_stream *merge;
 } newest_stream;
 
 static paimon_status newest_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
@@ -62,7 +64,7 @@ static void newest_free(pm_stream *stream) {
   free(s);
 }
 
-/* Remote files are better asked all at once. */
+/* Remote tables are left out: it is quicker to request all their files at once than one by one. */
 static bool asks_for_one_key(const pm_merging *merging) {
   const pm_read *read = merging->read;
   const pm_store *store = read->store;
@@ -80,7 +82,7 @@ static int compare_ages(const void *a, const void *b) {
 }
 
 /* Whether all records of each file are newer than those of the files before it. */
-static bool follow_in_time(const newest_stream *s) {
+static bool have_distinct_ages(const newest_stream *s) {
   bool follow = true;
   for (size_t i = 0; follow && i < s->left; i++) {
     const pm_data_file *file = &s->files[i]->entry->file;
@@ -124,7 +126,7 @@ paimon_status pm_newest_stream_new(pm_stream **out, const pm_merging *merging,
   s->merging = merging;
   s->section = section;
   const paimon_status status = prepare(s, merging, section, err);
-  if (status == PAIMON_OK && follow_in_time(s)) {
+  if (status == PAIMON_OK && have_distinct_ages(s)) {
     *out = &s->stream;
   } else {
     newest_free(&s->stream);

@@ -7,9 +7,10 @@
 #include "engine/scan/repeats.h"
 
 enum {
-  ROW_BITS = 17, /* A block has fewer rows than 2 to this power. */
-  MOST_STORED_BYTES = 8 << 20,
-  /* An index that names single rows would make a block of each. */
+  ROW_BITS = 17,               /* A block has fewer rows than 2 to this power. */
+  MOST_STORED_BYTES = 8 << 20, /* Of the rows that one search makes blocks of. */
+  /* A file may have SPARE_BLOCKS blocks, and one more for every ROWS_FOR_A_BLOCK rows. Without a
+   * limit, a file index that finds single rows would make a block of each. */
   SPARE_BLOCKS = 256,
   ROWS_FOR_A_BLOCK = 256,
   MOST_PATIENCE = 128,
@@ -17,17 +18,18 @@ enum {
 
 typedef struct block {
   pm_range rows;
-  const pm_value *first;
+  const pm_value *first; /* Its first and last key. */
   const pm_value *last;
-  uint64_t variant; /* Of the columns that were last decoded for a fetch. */
-  uint32_t patience;
-  uint32_t misses;
+  /* For worth_keeping. */
+  uint64_t variant;  /* The set of columns that was last cached, as the cache's key has it. */
+  uint32_t misses;   /* How often that set has been missing from the cache since. */
+  uint32_t patience; /* After how many misses it is cached again. */
 } block;
 
-/* Some columns of a block. Shared and cached. */
+/* Some decoded columns of a block, as the cache holds them. */
 typedef struct decoded {
   pm_object object;
-  const pm_schema *schema; /* Its address is part of the cache key, so it must not be reused. */
+  const pm_schema *schema; /* Retained because its address is part of the cache key. */
   paimon_vector *batch;
 } decoded;
 
@@ -37,9 +39,10 @@ void pm_sorted_file_release(pm_sorted_file *file) {
   pm_release(file->deletions);
 }
 
+/* Fails, and remembers to refuse later searches that give no more than `given` columns. */
 static paimon_status give_up(pm_sorted_file *file, size_t given, paimon_error *err) {
   file->too_short = PM_MAX(file->too_short, given);
-  return pm_unsupported(err, "a search does not pay");
+  return pm_unsupported(err, "a search would cost more than a reader");
 }
 
 /* ---- The columns of a block ---- */
@@ -49,21 +52,25 @@ static void decoded_clear(void *self) {
   pm_release(((decoded *)self)->batch);
 }
 
-/* Copies, so that the cache is charged for all that the batch keeps alive. */
+/* Copies the stream's `count` rows into one batch, and frees the stream. The stream's own batches
+ * could keep more memory alive than the cache would be charged for. */
 static paimon_status collect(paimon_vector **out, pm_stream *stream, size_t count,
                              const pm_search *search, paimon_error *err) {
   pm_feed feed = {.stream = stream};
-  paimon_status status;
+  paimon_status status = PAIMON_OK;
   while (feed.stream != NULL) {
     PM_STEP(pm_interrupt_check(&search->interrupt, err));
     PM_STEP(pm_feed_advance(&feed, err));
     if (pm_feed_left(&feed) > 0) {
-      PM_STEP(*out == NULL ? pm_vector_like(out, feed.batch, count, err) : PAIMON_OK);
+      if (*out == NULL) {
+        PM_STEP(pm_vector_like(out, feed.batch, count, err));
+      }
       PM_STEP(pm_vector_append_range(*out, feed.batch, 0, feed.batch->length, err));
     }
   }
-  status =
-      *out != NULL && (*out)->length == count ? PAIMON_OK : pm_corrupt(err, "a block lacks rows");
+  if (*out == NULL || (*out)->length != count) {
+    status = pm_corrupt(err, "a block has fewer rows than expected");
+  }
 
 done:
   pm_feed_release(&feed);
@@ -84,7 +91,7 @@ static paimon_status decode(paimon_vector **out, const pm_sorted_file *file, pm_
   const bool replaced =
       stored != NULL && memcmp(stored->identity, file->identity, sizeof file->identity) != 0;
   paimon_status status = open->columns.fetches_blobs || replaced
-                             ? pm_unsupported(err, "the file is not to be read by the block")
+                             ? pm_unsupported(err, "the file has blobs or has been replaced")
                              : pm_file_stream_new(&stream, open, rows, err);
   if (status == PAIMON_OK) {
     status = collect(out, stream, (size_t)(rows.end - rows.start), search, err);
@@ -95,7 +102,7 @@ static paimon_status decode(paimon_vector **out, const pm_sorted_file *file, pm_
   return status;
 }
 
-/* Compares `row` with the one before it, with no call for a column of integers. */
+/* Compares `row` with the one before it. Integer columns are compared inline, for speed. */
 static inline int compare_with_previous(const paimon_vector *keys, size_t row) {
   int order = 0;
   for (size_t i = 0; order == 0 && i < keys->child_count; i++) {
@@ -141,7 +148,8 @@ static paimon_status load(decoded **out, pm_sorted_file *file, pm_range rows, co
 }
 
 static pm_cache_key cache_key(const pm_hit *hit, const pm_read *read, const pm_search *search) {
-  /* Only keys have had their order checked, so the same columns as values are another entry. */
+  /* Only columns that were read as keys have had their order checked, so the same columns read as
+   * values get another entry. */
   const uint64_t seed = (uintptr_t)read->store->schema + (read == search->keys);
   return (pm_cache_key){
       {hit->file->identity[0], hit->file->identity[1]},
@@ -150,7 +158,7 @@ static pm_cache_key cache_key(const pm_hit *hit, const pm_read *read, const pm_s
       XXH3_64bits_withSeed(read->slots, read->slot_count * sizeof *read->slots, seed)};
 }
 
-/* Takes over `found`. */
+/* Gives the batch of `found`, and passes the caller's reference on to the search. */
 static paimon_status use(const paimon_vector **out, decoded *found, pm_search *search,
                          paimon_error *err) {
   *out = found->batch;
@@ -170,9 +178,9 @@ paimon_status pm_hit_columns(const paimon_vector **out, const pm_hit *hit, const
   return use(out, found, search, err);
 }
 
-/* Decoding a block costs several times what picking rows does, so it waits for a second request.
- * Each time that the cache loses the block it waits longer, so a cache too small for all keeps
- * some. */
+/* Whether to decode and cache the whole block. That costs several times as much as decoding a few
+ * rows, so it happens only on the second request. Each time the cache has evicted the block, more
+ * requests are needed, so that a cache too small for all blocks still keeps some. */
 static bool worth_keeping(block *b, pm_cache *cache, pm_cache_key key) {
   key.kind = PM_CACHED_MARK;
   if (b->variant == key.variant ? ++b->misses < b->patience : !pm_cache_seen(cache, key)) {
@@ -244,7 +252,7 @@ static paimon_status insert_block(pm_sorted_file *file, size_t at, pm_range rows
   return PAIMON_OK;
 }
 
-/* Makes blocks of those of `rows` that are in none. */
+/* Makes blocks of those parts of `rows` that are not in a block yet. */
 static paimon_status cover(pm_sorted_file *file, pm_range rows, pm_search *search,
                            paimon_error *err) {
   for (size_t at = 0; rows.start < rows.end; at++) {
@@ -258,6 +266,7 @@ static paimon_status cover(pm_sorted_file *file, pm_range rows, pm_search *searc
   return PAIMON_OK;
 }
 
+/* Makes blocks of the rows that pruning has left of `open`, unless they are too many. */
 static paimon_status cover_pruned(pm_sorted_file *file, const pm_open_file *open, pm_search *search,
                                   paimon_error *err) {
   const pm_data_file *stored = &file->live->entry->file;
@@ -278,7 +287,7 @@ static paimon_status cover_pruned(pm_sorted_file *file, const pm_open_file *open
   return PAIMON_OK;
 }
 
-/* The search's filter on the given columns, over their positions in the key. */
+/* The filter's conditions on the given columns of the key, over their positions in the key. */
 static paimon_status key_filter(const pm_predicate **out, pm_arena *arena, const pm_search *search,
                                 paimon_error *err) {
   const size_t width = search->keys->store->schema->row->field_count;
@@ -291,7 +300,7 @@ static paimon_status key_filter(const pm_predicate **out, pm_arena *arena, const
   return pm_predicate_remap(out, arena, search->filter, positions, err);
 }
 
-/* Afterwards every record that passes the filter is in a block. */
+/* Prunes the file for this search and adds blocks, so that every matching record is in one. */
 static paimon_status learn(pm_sorted_file *file, pm_search *search, paimon_error *err) {
   pm_arena arena = {0};
   pm_read read = *search->keys;
@@ -334,7 +343,7 @@ static inline int compare_row(const paimon_vector *keys, size_t row, const pm_se
   return order;
 }
 
-/* Where the key would lie if the block's first column rose evenly. */
+/* Where the key would be if the values of the block's first column were evenly spaced. */
 static size_t guess_row(const block *b, const paimon_vector *keys, const pm_search *search) {
   if (keys->children[0]->layout == PAIMON_LAYOUT_BYTES || b->first->null || b->last->null) {
     return keys->length / 2;
@@ -345,7 +354,8 @@ static size_t guess_row(const block *b, const paimon_vector *keys, const pm_sear
   return share > 0 && share < 1 ? (size_t)(share * (double)(keys->length - 1)) : 0;
 }
 
-/* Bisects only around a guess, since each far step would miss the processor's caches. */
+/* The first row whose key is not below the search's. It gallops out from a guess and then bisects,
+ * because the long steps of a plain bisection would each miss the processor's caches. */
 static size_t first_row_reaching(const block *b, const paimon_vector *keys,
                                  const pm_search *search) {
   size_t row = guess_row(b, keys, search);
@@ -369,6 +379,7 @@ static size_t first_row_reaching(const block *b, const paimon_vector *keys,
   return row;
 }
 
+/* The first block whose last key is not below the search's. */
 static size_t first_block_reaching(const pm_sorted_file *file, const pm_search *search) {
   size_t at = 0;
   for (size_t end = block_count(file); at < end;) {
@@ -382,10 +393,12 @@ static size_t first_block_reaching(const pm_sorted_file *file, const pm_search *
   return at;
 }
 
-/* Whether no row outside the blocks can have the key. `at` is the first block that reaches it. */
+/* Whether the blocks are sure to have every row with the key. `at` is the result of
+ * first_block_reaching. */
 static bool is_covered(const pm_sorted_file *file, size_t at, const pm_search *search) {
   const block *blocks = PM_ITEMS(file->blocks, block);
-  /* Where a whole key is sure to occur once, an edge that equals it is as good as one beyond it. */
+  /* If the key can occur only once, a block that starts or ends with it has it. Otherwise the block
+   * must extend beyond the key, since the neighbouring rows might have it too. */
   const int margin =
       search->given == search->keys->slot_count && !pm_is_flushed(file->live) ? 0 : 1;
   int64_t known = at == 0 ? 0 : blocks[at - 1].rows.end;

@@ -3,13 +3,14 @@
 #include "engine/read/merge/key_merge.h"
 #include "engine/read/merge/merge_stream.h"
 
+/* The two inputs of the merge. Each has at most one record for a key. */
 enum { BEFORE, AFTER };
 
 typedef struct diff_stream {
   pm_stream stream;
   pm_arena arena;
   const pm_read *read;
-  pm_read whole; /* The slots of `read`, then every other column: all of them are compared. */
+  pm_read whole; /* The slots of `read`, then all other columns, since rows are compared in full. */
   pm_merging merging;
   pm_key_merge *keys;
 } diff_stream;

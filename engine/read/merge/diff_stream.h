@@ -1,4 +1,4 @@
-/* The rows by which a later state of a key table differs from an earlier one. */
+/* Reads the rows in which a later state of a primary-key table differs from an earlier one. */
 #pragma once
 
 #include "engine/read/read.h"

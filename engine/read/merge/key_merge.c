@@ -12,7 +12,7 @@ typedef struct input {
   pm_feed feed;
   pm_stream_origin origin; /* May be NULL. */
   size_t rank;    /* Of equal rows, that of the lower rank comes first. 0 in a merge by key. */
-  pm_buffer keys; /* A pm_keyed for each row of the batch. */
+  pm_buffer keys; /* The prefix of each row of the batch, as a pm_keyed. */
   /* A file that repeats keys (engine/scan/repeats.h) may have more records of the batch's last key
    * in its next batch. The batch is incomplete until those have been appended to it. */
   bool is_incomplete;
@@ -42,7 +42,7 @@ struct pm_key_merge {
   const paimon_vector **batches;
   const pm_live_file **files;
   const paimon_vector **columns;
-  list *lists; /* Room for one for each input, and for each merge of two. */
+  list *lists; /* Has room for a list for each input, and for each merge of two lists. */
   pm_buffer merged;
   pm_buffer places;
   pm_buffer group_starts;
@@ -275,10 +275,11 @@ static int shortest_first(const void *left, const void *right) {
                               : PM_ORDER(a->items->place.source, b->items->place.source);
 }
 
-/* How many records are not after `bound`. */
+/* How many of the records do not come after `bound`. */
 static size_t count_up_to(const pm_key_merge *m, list records, const pm_keyed *bound) {
   size_t high = records.count;
-  /* Testing the last record first also ensures progress through a file that is out of order. */
+  /* The last record is tested first, so that the merge makes progress even through a damaged file
+   * whose records are out of order. */
   size_t low = high > 0 && before(m, m->exact, bound, &records.items[high - 1]) ? 0 : high;
   while (low < high) {
     const size_t middle = low + (high - low) / 2;
@@ -305,13 +306,31 @@ static size_t count_ready(const pm_key_merge *m, const input *in, size_t count) 
   return low;
 }
 
+/* The most rows that a chunk takes from one input. A merge by key takes whole batches, so that it
+ * does not cut a group. Any other keeps a chunk to about CHUNK_ROWS, however many inputs it has. */
+static size_t most_rows_per_input(const pm_key_merge *m) {
+  enum { CHUNK_ROWS = 8192, FEWEST_ROWS = 64 };
+  size_t open = 0;
+  for (size_t i = 0; m->added > 0 && i < m->input_count; i++) {
+    open += m->batches[i] != NULL;
+  }
+  return open <= 1 ? SIZE_MAX : PM_MAX(CHUNK_ROWS / open, (size_t)FEWEST_ROWS);
+}
+
+static list unused_rows(const input *in, size_t most) {
+  return (list){PM_ITEMS(in->keys, pm_keyed) + in->feed.used,
+                PM_MIN(pm_feed_left(&in->feed), most)};
+}
+
 /* Takes from each input the list of its records that belong in the chunk, and returns the number of
  * lists that are not empty. */
 static size_t take_lists(pm_key_merge *m, bool *waits) {
+  const size_t most = most_rows_per_input(m);
   const pm_keyed *bound = NULL;
   for (const input *in = m->inputs; in < m->inputs + m->input_count; in++) {
     if (in->feed.batch != NULL) {
-      const pm_keyed *last = PM_ITEMS(in->keys, pm_keyed) + in->feed.batch->length - 1;
+      const list rows = unused_rows(in, most);
+      const pm_keyed *last = &rows.items[rows.count - 1];
       bound = bound == NULL || before(m, m->exact, last, bound) ? last : bound;
     }
   }
@@ -320,12 +339,12 @@ static size_t take_lists(pm_key_merge *m, bool *waits) {
     if (in->feed.batch == NULL) {
       continue;
     }
-    const pm_keyed *rest = PM_ITEMS(in->keys, pm_keyed) + in->feed.used;
-    const size_t within = count_up_to(m, (list){rest, pm_feed_left(&in->feed)}, bound);
+    const list rows = unused_rows(in, most);
+    const size_t within = count_up_to(m, rows, bound);
     const size_t taken = m->order.must_wait == NULL ? within : count_ready(m, in, within);
     *waits |= taken < within;
     in->feed.used += taken;
-    m->lists[count] = (list){rest, taken};
+    m->lists[count] = (list){rows.items, taken};
     count += taken > 0;
   }
   qsort(m->lists, count, sizeof *m->lists, shortest_first);
@@ -344,7 +363,8 @@ typedef struct pair_merge {
 } pair_merge;
 
 static inline void take_one(pair_merge *l, const pm_key_merge *m, bool exact) {
-  /* GCC would turn a conditional expression into a branch, which is often mispredicted. */
+  /* An array is indexed because GCC would turn a conditional expression into a branch, which is
+   * often mispredicted here. */
   const pm_keyed *const heads[] = {l->a, l->b};
   const size_t take_b = before(m, exact, l->b, l->a);
   *l->to++ = *heads[take_b];
@@ -428,6 +448,7 @@ static size_t merge_lists(pm_key_merge *m, size_t count, pm_keyed *to) {
   return room;
 }
 
+/* Fills the chunk's places and groups from the merged list, and returns the number of groups. */
 static inline size_t find_groups(pm_chunk *out, const pm_key_merge *m, bool exact, list all) {
   pm_place *places = out->places;
   uint32_t *starts = out->group_starts;

@@ -27,7 +27,7 @@ static paimon_status add_engine_inputs(pm_merging *m, pm_arena *arena, paimon_er
   return PAIMON_OK;
 }
 
-/* Runs may leave out the unwanted parts of a column if merging never looks into its values. */
+/* Lets the runs skip the unwanted fields of a nested column, unless merging looks at its values. */
 static paimon_status pass_on_parts(pm_merging *m, pm_arena *arena,
                                    const pm_columns *sequence_fields, paimon_error *err) {
   const size_t count = m->read->store->schema->row->field_count;
@@ -66,8 +66,8 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   out->rule.fields.items = positions;
   out->sequence = pm_read_add(&out->input, PM_SLOT_SEQUENCE);
   out->kind = pm_read_add(&out->input, PM_SLOT_KIND);
-  const bool sums_up = store->settings.needs_lookup && store->settings.combines_records;
-  out->level = sums_up ? pm_read_add(&out->input, PM_SLOT_LEVEL) : PM_ABSENT;
+  const bool merged_by_lookup = store->settings.needs_lookup && store->settings.combines_records;
+  out->level = merged_by_lookup ? pm_read_add(&out->input, PM_SLOT_LEVEL) : PM_ABSENT;
   out->input.output_count = out->input.slot_count;
   return pm_read_key_filter(&out->input.filter, arena, read, err);
 }
@@ -84,6 +84,7 @@ static inline bool is_older(const pm_merging *m, const pm_chunk *chunk, pm_place
   return order != 0 ? order < 0 : a.source < b.source;
 }
 
+/* Sorts the records of each group from oldest to newest. */
 static void sort_groups(const pm_merging *m, const pm_chunk *chunk) {
   pm_place *places = chunk->places;
   for (size_t g = 0; g < chunk->group_count; g++) {
@@ -110,8 +111,9 @@ static inline void promote_newest(const pm_merging *m, const pm_chunk *chunk, si
   places[start] = *newest;
 }
 
-/* Leaves the newest record of each key at the front of the chunk's places. Which keys have several
- * is unpredictable, so those are listed first, without a branch. */
+/* Leaves the newest record of each key at the front of the chunk's places. A branch on whether a
+ * key has several records would be mispredicted often, so those keys are first listed without
+ * one. */
 static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
   enum { STEP = 1024 };
   const uint32_t *starts = chunk->group_starts;
@@ -134,18 +136,18 @@ static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
   }
 }
 
-/* Sets the columns of `batch` that the engine computes, and `kinds`. Leaves at the front of the
- * chunk's places the records that the other columns come from. */
+/* Sets `kinds`, and the columns of `batch` that the engine computes. Leaves at the front of the
+ * chunk's places, for each group, the record that the other columns are to be taken from. */
 static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const pm_merging *m,
                                 pm_key_merge *keys, const pm_chunk *chunk, paimon_error *err) {
   const pm_read *input = &m->input;
   const size_t width = input->store->schema->row->field_count;
-  paimon_vector *records = NULL; /* By column of the schema, then the kinds. */
+  paimon_vector *records = NULL; /* The schema's columns, then the kinds. */
   paimon_vector *merged = NULL;
   uint32_t *sources = malloc(chunk->group_count * sizeof *sources);
+  PM_ALLOCATED(sources);
   paimon_status status;
-  PM_STEP(sources == NULL ? pm_no_memory(err)
-                          : pm_batch_new(&records, width + 1, chunk->count, err));
+  PM_STEP(pm_batch_new(&records, width + 1, chunk->count, err));
   PM_STEP(pm_batch_new(&merged, width, chunk->group_count, err));
   sort_groups(m, chunk);
   for (size_t i = 0; i < input->slot_count; i++) {
@@ -177,8 +179,9 @@ static int64_t level_at(const pm_merging *m, const pm_chunk *chunk, pm_place pla
   return PM_VALUES(chunk->batches[place.source]->children[m->level], int64_t)[place.row];
 }
 
-/* Keeps of each group its records in level 0 and in the lowest other level. */
-static void drop_summed_up(const pm_merging *m, pm_chunk *chunk) {
+/* Keeps each key's records in level 0 and in its lowest other level. Those in higher levels have
+ * already been merged into the latter. */
+static void drop_merged_records(const pm_merging *m, pm_chunk *chunk) {
   uint32_t kept = 0;
   for (size_t g = 0; g < chunk->group_count; g++) {
     const size_t start = chunk->group_starts[g];
@@ -205,7 +208,7 @@ paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const p
   *kinds = NULL;
   PM_TRY(pm_batch_new(out, merging->read->slot_count, count, err));
   if (merging->level != PM_ABSENT && count < chunk.count) {
-    drop_summed_up(merging, &chunk);
+    drop_merged_records(merging, &chunk);
   }
   if ((count == chunk.count && !merging->lone_retractions) ||
       pm_engine_keeps_last(merging->engine)) {
@@ -222,9 +225,10 @@ paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const p
   return pm_key_merge_fill(*out, keys, chunk.places, chunk.one_source && count == chunk.count, err);
 }
 
-/* A flag for each row that stays, or NULL if all do. */
+/* Gives a byte for each merged record, which is 1 if the read wants its kind; NULL if all are
+ * wanted. */
 static const uint8_t *surviving(merge_stream *s, const paimon_vector *kinds) {
-  /* Of the kinds only PM_NO_RECORD has the top bit, and all that retract have the lowest. */
+  /* Only PM_NO_RECORD has the top bit set. It and all retractions have the lowest bit set. */
   const uint8_t unwanted = s->merging->read->exact_kinds ? 0x80 : 1;
   const uint8_t *restrict values = kinds->values;
   uint8_t *restrict keep = s->keep.data;
@@ -268,51 +272,40 @@ static void merge_free(pm_stream *stream) {
   free(s);
 }
 
+/* A merge whose inputs are yet to be stored. */
+static paimon_status merge_new(pm_stream **out, const pm_merging *merging, size_t count,
+                               paimon_error *err) {
+  merge_stream *s = malloc(sizeof *s);
+  *out = (pm_stream *)s;
+  PM_ALLOCATED(s);
+  *s = (merge_stream){.stream = {merge_next, merge_free}, .merging = merging};
+  return pm_stream_opened(out, pm_key_merge_new(&s->keys, &merging->input, count, err));
+}
+
 paimon_status pm_merge_streams(pm_stream **out, const pm_merging *merging, pm_stream **inputs,
                                size_t count, paimon_error *err) {
-  merge_stream *s = calloc(1, sizeof *s);
-  const paimon_status status =
-      s == NULL ? pm_no_memory(err) : pm_key_merge_new(&s->keys, &merging->input, count, err);
-  *out = NULL;
+  const paimon_status status = merge_new(out, merging, count, err);
   for (size_t i = 0; i < count; i++) {
     if (status == PAIMON_OK) {
-      *pm_key_merge_input(s->keys, i) = inputs[i];
+      *pm_key_merge_input(((merge_stream *)*out)->keys, i) = inputs[i];
     } else {
       pm_stream_free(inputs[i]);
     }
   }
-  if (status != PAIMON_OK) {
-    free(s);
-    return status;
-  }
-  s->stream = (pm_stream){merge_next, merge_free};
-  s->merging = merging;
-  *out = &s->stream;
-  return PAIMON_OK;
+  return status;
 }
 
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err) {
-  *out = NULL;
-  pm_stream **inputs = calloc(count + 1, sizeof *inputs);
-  PM_ALLOCATED(inputs);
-  paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < count; i++) {
-    status = pm_run_stream_new(&inputs[i], &merging->input, runs[i], err);
+  PM_TRY(merge_new(out, merging, count, err));
+  merge_stream *s = (merge_stream *)*out;
+  s->runs = runs;
+  s->run_count = count;
+  for (size_t i = 0; i < count; i++) {
+    pm_stream **input = pm_key_merge_input(s->keys, i);
+    PM_TRY(pm_stream_opened(out, pm_run_stream_new(input, &merging->input, runs[i], err)));
   }
-  if (status == PAIMON_OK) {
-    status = pm_merge_streams(out, merging, inputs, count, err);
-  } else {
-    for (size_t i = 0; i < count; i++) {
-      pm_stream_free(inputs[i]);
-    }
-  }
-  free(inputs);
-  if (status == PAIMON_OK) {
-    ((merge_stream *)*out)->runs = runs;
-    ((merge_stream *)*out)->run_count = count;
-  }
-  return status;
+  return PAIMON_OK;
 }
 
 pm_key_merge *pm_merge_stream_runs(const pm_stream *stream, const pm_run **runs, size_t *count) {

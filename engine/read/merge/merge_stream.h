@@ -1,4 +1,5 @@
-/* Merge on read: one row for each key of overlapping sorted runs. */
+/* Merge on read: combines the records of each key in overlapping sorted runs into one row, by the
+ * table's merge engine. */
 #pragma once
 
 #include "engine/merge/engine.h"
@@ -8,15 +9,15 @@
 /* How to merge for one read. It lives in an arena, and threads may share it. */
 typedef struct pm_merging {
   const pm_read *read;
-  /* What each run yields: the slots of `read` in the same positions, then those that merging needs.
-   * Its filter is about the key alone. */
+  /* How each run is read: the slots of `read` in the same positions, then those that merging needs.
+   * Its filter has only the conditions on the key. */
   pm_read input;
   const pm_engine *engine;
   pm_sequence_rule rule; /* Its fields are positions in `input`. */
   size_t kind;           /* The position in `input` of PM_SLOT_KIND. */
   size_t sequence;       /* The position in `input` of PM_SLOT_SEQUENCE. */
-  /* The position of PM_SLOT_LEVEL if a record above level 0 already sums up those of its key in
-   * higher levels, as lookup compaction makes it; otherwise PM_ABSENT. */
+  /* The position in `input` of PM_SLOT_LEVEL, or PM_ABSENT. It is read where compaction by lookup
+   * has already merged a key's records from higher levels into its record in a lower one. */
   size_t level;
   bool lone_retractions; /* As in pm_records. Compaction may set it. */
 } pm_merging;
@@ -24,9 +25,9 @@ typedef struct pm_merging {
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
                               paimon_error *err);
 
-/* Merges each group of a chunk of `keys`, which has at least one, into a row of the slots of
- * `merging->read`. A group that leaves no record has PM_NO_RECORD in `kinds`. It uses up the
- * chunk's places. The caller releases both results, even on failure. */
+/* Merges each group of `chunk`, the current and non-empty chunk of `keys`, into a row with the
+ * slots of `merging->read`. A group that leaves no record gets PM_NO_RECORD in `kinds`. The chunk's
+ * places are overwritten. The caller releases both results, even on failure. */
 paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
                              pm_key_merge *keys, pm_chunk chunk, paimon_error *err);
 
@@ -37,5 +38,5 @@ paimon_status pm_merge_streams(pm_stream **out, const pm_merging *merging, pm_st
 /* The same, for runs of files. */
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err);
-/* What a stream of pm_merge_runs merges; a count of 0 for any other stream. */
+/* The merge and the runs of a stream from pm_merge_runs. For any other stream, NULL and no runs. */
 pm_key_merge *pm_merge_stream_runs(const pm_stream *stream, const pm_run **runs, size_t *count);

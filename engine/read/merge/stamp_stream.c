@@ -1,6 +1,7 @@
 #include "engine/read/merge/stamp_stream.h"
 
-/* A change's locator has the low bits of its snapshot's id, its file's ordinal and its position. */
+/* From the top, the locator of a change has the low bits of its snapshot's id, its file's ordinal,
+ * and its position in the file. */
 enum { SNAPSHOT_BITS = 20, FILE_BITS = 16, ROW_BITS = 27 };
 
 typedef struct stamp_stream {
