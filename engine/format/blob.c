@@ -4,9 +4,10 @@
 #include "engine/format/format.h"
 
 #include <inttypes.h>
-#include <zlib.h>
 
 #include "engine/base/limits.h"
+#include "engine/format/decoding.h"
+#include "engine/io/codec/crc32.h"
 
 enum {
   VERSION = 1,
@@ -169,7 +170,7 @@ static paimon_status append_record(paimon_vector *vector, pm_slice record, paimo
   if (pm_load_le32(record.data) != RECORD_MAGIC || pm_load_le64(end - 12) != record.size) {
     return pm_corrupt(err, "no record lies where the index says");
   }
-  if (crc32_z(0, record.data, record.size - 4) != pm_load_le32(end - 4)) {
+  if (pm_crc32((pm_slice){record.data, record.size - 4}) != pm_load_le32(end - 4)) {
     return pm_corrupt(err, "its checksum does not match");
   }
   const pm_slice payload = {record.data + 4, record.size - FRAME_BYTES};
@@ -212,27 +213,21 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *group, si
   blob_reader *reader = (blob_reader *)group;
   const pm_field *field = &reader->source->columns->fields[column];
   const uint32_t *picks = window->picks;
-  const size_t count = picks != NULL ? window->pick_count : window->count;
+  const size_t count = pm_window_wanted(window);
   *out = NULL;
   if (!can_hold(field->type)) {
     return pm_unsupported(err, "a blob file cannot hold the type of column '%s'", field->name);
   }
-  paimon_vector *vector;
-  paimon_status status = pm_vector_of_type(&vector, field->type, count, err);
+  paimon_status status = pm_vector_of_type(out, field->type, count, err);
   for (size_t i = 0, end; status == PAIMON_OK && i < count; i = end) {
     end = picks != NULL ? i + 1 : count;
     while (end < count && picks[end] == picks[end - 1] + 1) {
       end++;
     }
     const int64_t start = window->start + (picks != NULL ? picks[i] : 0);
-    status = append_rows(vector, reader, start, start + (int64_t)(end - i), err);
+    status = append_rows(*out, reader, start, start + (int64_t)(end - i), err);
   }
-  if (status != PAIMON_OK) {
-    pm_release(vector);
-    return status;
-  }
-  *out = vector;
-  return PAIMON_OK;
+  return pm_vector_made(out, status);
 }
 
 static paimon_status open_group(pm_group_reader **out, const pm_source *source, size_t group,

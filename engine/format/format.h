@@ -71,6 +71,10 @@ typedef struct pm_window {
   size_t pick_count;
 } pm_window;
 
+static inline size_t pm_window_wanted(const pm_window *window) {
+  return window->picks != NULL ? window->pick_count : window->count;
+}
+
 /* Decodes the columns of one group, on one thread at a time. */
 typedef struct pm_group_reader pm_group_reader;
 

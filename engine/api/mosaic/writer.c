@@ -73,14 +73,14 @@ paimon_status paimon_mosaic_writer_write(paimon_mosaic_writer *writer,
 }
 
 uint64_t paimon_mosaic_writer_estimated_size(const paimon_mosaic_writer *writer) {
-  return writer->closed ? writer->file.size : pm_mosaic_file_size(&writer->file);
+  return writer->closed ? writer->file.output.flushed : pm_mosaic_file_size(&writer->file);
 }
 
 static paimon_status finish(paimon_mosaic_writer *writer, paimon_error *err) {
   pm_mosaic_file_writer *file = &writer->file;
   PM_TRY(pm_mosaic_file_finish(file, err));
   PM_TRY(pm_mosaic_index_parse(&writer->groups.items, &file->schema, pm_buffer_slice(&file->index),
-                               file->group_count, file->size, err));
+                               file->group_count, file->output.flushed, err));
   writer->groups.schema = &file->schema;
   writer->groups.count = file->group_count;
   writer->closed = true;

@@ -1,9 +1,9 @@
 #include "engine/format/avro/container.h"
 
 #include <inttypes.h>
-#include <zlib.h>
 
 #include "engine/base/limits.h"
+#include "engine/io/codec/crc32.h"
 
 enum {
   READ_AHEAD = 256 << 10,
@@ -32,10 +32,6 @@ paimon_status pm_avro_codec_named(pm_codec *out, pm_slice name, paimon_error *er
                         (int)PM_MIN(name.size, (size_t)64), (const char *)name.data);
 }
 
-static uint32_t checksum(pm_slice bytes) {
-  return (uint32_t)crc32_z(0, bytes.data, bytes.size);
-}
-
 paimon_status pm_avro_unpack(pm_buffer *out, pm_codec_state *state, pm_codec codec, pm_slice stored,
                              paimon_error *err) {
   if (codec != PM_CODEC_SNAPPY) {
@@ -46,7 +42,7 @@ paimon_status pm_avro_unpack(pm_buffer *out, pm_codec_state *state, pm_codec cod
   }
   stored.size -= sizeof(uint32_t);
   PM_TRY(pm_decompress_all(out, state, codec, stored, err));
-  if (checksum(pm_buffer_slice(out)) != pm_load_be32(stored.data + stored.size)) {
+  if (pm_crc32(pm_buffer_slice(out)) != pm_load_be32(stored.data + stored.size)) {
     return pm_corrupt(err, "a snappy block fails its checksum");
   }
   return PAIMON_OK;
@@ -58,7 +54,7 @@ paimon_status pm_avro_pack(pm_buffer *out, pm_codec_state *state, pm_codec codec
   if (codec == PM_CODEC_SNAPPY) {
     uint8_t *to = pm_buffer_extend(out, sizeof(uint32_t));
     PM_ALLOCATED(to);
-    pm_store_be32(to, checksum(rows));
+    pm_store_be32(to, pm_crc32(rows));
   }
   return PAIMON_OK;
 }

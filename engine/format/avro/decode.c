@@ -1,6 +1,7 @@
 /* Runs a plan over encoded rows. */
 #include "engine/base/limits.h"
 #include "engine/format/avro/plan.h"
+#include "engine/format/decoding.h"
 
 #define HOT static inline __attribute__((always_inline))
 
@@ -14,11 +15,7 @@ HOT int64_t read_long(pm_input *in) {
   }
   in->next += size;
   in->left -= size;
-  uint64_t bits = word & (ends ^ (ends - 1));
-  bits = (bits & 0x007F007F007F007F) | (bits & 0x7F007F007F007F00) >> 1;
-  bits = (bits & 0x00003FFF00003FFF) | (bits & 0x3FFF00003FFF0000) >> 2;
-  bits = (bits & 0x000000000FFFFFFF) | (bits & 0x0FFFFFFF00000000) >> 4;
-  return pm_zigzag_decode(bits);
+  return pm_zigzag_decode(pm_varint_value(word & (ends ^ (ends - 1))));
 }
 
 /* For lengths and branches, which nearly always take one byte. Negative ones come out huge. */

@@ -1,8 +1,7 @@
 /* The types of an Avro file that is read with no table. */
 #include "engine/data/text/cast.h"
+#include "engine/data/text/decimal.h"
 #include "engine/format/avro/schema.h"
-
-enum { MAX_DECIMAL_DIGITS = 38 };
 
 size_t pm_avro_value_branches(const pm_avro_node *choice) {
   size_t count = 0;
@@ -111,7 +110,7 @@ paimon_status pm_avro_describe(const paimon_type **out, pm_arena *arena, const p
     case PM_AVRO_MAP:
       return describe_list(out, arena, node, err);
     default:
-      if (node->meaning == PM_AVRO_DECIMAL && node->precision > MAX_DECIMAL_DIGITS) {
+      if (node->meaning == PM_AVRO_DECIMAL && node->precision > PM_MAX_DIGITS) {
         return pm_unsupported(err, "decimals of more than 38 digits are not supported");
       }
       PM_ALLOCATED(*out = scalar_type(arena, node));

@@ -1,13 +1,11 @@
 /* Writes Avro files, manifests among them, with the schema that Java Paimon would give them. */
-#include "engine/format/writer.h"
-
 #include <sys/random.h>
 
 #include "engine/format/avro/container.h"
+#include "engine/format/sink_buffer.h"
 
 enum {
   BLOCK_BYTES = 128 << 10,
-  FLUSH_BYTES = 1 << 20,
   /* The most that a union's branch and a number, a decimal or a length take. */
   MAX_SCALAR_BYTES = 24,
 };
@@ -21,8 +19,7 @@ typedef struct avro_writer {
   pm_buffer rows; /* The open block. */
   int64_t row_count;
   pm_buffer stored;
-  pm_buffer output; /* What has not gone to the sink yet. */
-  uint64_t flushed;
+  pm_sink_buffer output;
   double ratio; /* Of stored to encoded bytes, in the last block. */
 } avro_writer;
 
@@ -114,23 +111,15 @@ static paimon_status encode_list(pm_buffer *out, const paimon_type *type,
   return PAIMON_OK;
 }
 
-static paimon_status flush(avro_writer *writer, paimon_error *err) {
-  PM_TRY(pm_buffer_check(&writer->output, err));
-  pm_sink *sink = writer->target.sink;
-  PM_TRY(sink->write(sink, pm_buffer_slice(&writer->output), err));
-  writer->flushed += writer->output.size;
-  writer->output.size = 0;
-  return PAIMON_OK;
-}
-
 static paimon_status end_block(avro_writer *writer, paimon_error *err) {
   PM_TRY(pm_buffer_check(&writer->rows, err));
   writer->stored.size = 0;
   PM_TRY(pm_avro_pack(&writer->stored, &writer->state, writer->codec, writer->level,
                       pm_buffer_slice(&writer->rows), err));
-  put_long(&writer->output, writer->row_count);
-  put_bytes(&writer->output, pm_buffer_slice(&writer->stored));
-  pm_buffer_append(&writer->output, writer->sync, sizeof writer->sync);
+  put_long(&writer->output.pending, writer->row_count);
+  put_long(&writer->output.pending, (int64_t)writer->stored.size);
+  PM_TRY(pm_sink_buffer_put(&writer->output, pm_buffer_slice(&writer->stored), err));
+  pm_buffer_append(&writer->output.pending, writer->sync, sizeof writer->sync);
   writer->ratio = (double)writer->stored.size / (double)(writer->rows.size + 1);
   writer->rows.size = 0;
   writer->row_count = 0;
@@ -146,16 +135,13 @@ static paimon_status write_batch(pm_file_writer *handle, const paimon_vector *ba
     if (writer->rows.size >= BLOCK_BYTES) {
       PM_TRY(end_block(writer, err));
     }
-    if (writer->output.size >= FLUSH_BYTES) {
-      PM_TRY(flush(writer, err));
-    }
   }
   return PAIMON_OK;
 }
 
 static uint64_t estimate_size(const pm_file_writer *handle) {
   const avro_writer *writer = (const avro_writer *)handle;
-  return writer->flushed + writer->output.size +
+  return pm_sink_buffer_offset(&writer->output) +
          (uint64_t)((double)writer->rows.size * writer->ratio);
 }
 
@@ -164,7 +150,7 @@ static paimon_status finish(pm_file_writer *handle, paimon_error *err) {
   if (writer->row_count > 0) {
     PM_TRY(end_block(writer, err));
   }
-  return writer->output.size > 0 ? flush(writer, err) : pm_buffer_check(&writer->output, err);
+  return pm_sink_buffer_flush(&writer->output, err);
 }
 
 static void free_writer(pm_file_writer *handle) {
@@ -173,7 +159,7 @@ static void free_writer(pm_file_writer *handle) {
     pm_codec_state_release(&writer->state);
     pm_buffer_release(&writer->rows);
     pm_buffer_release(&writer->stored);
-    pm_buffer_release(&writer->output);
+    pm_buffer_release(&writer->output.pending);
     free(writer);
   }
 }
@@ -203,7 +189,7 @@ static paimon_status write_header(avro_writer *writer, paimon_error *err) {
   if (getentropy(writer->sync, sizeof writer->sync) != 0) {
     return pm_fail(err, PAIMON_IO, "the system has no random bytes for a sync marker");
   }
-  pm_buffer *out = &writer->output;
+  pm_buffer *out = &writer->output.pending;
   pm_buffer_text(out, PM_AVRO_MAGIC);
   put_long(out, 2);
   put_bytes(out, pm_slice_of("avro.schema"));
@@ -220,6 +206,7 @@ static paimon_status open_writer(pm_file_writer **out, const pm_target *target, 
   avro_writer *writer = calloc(1, sizeof *writer);
   PM_ALLOCATED(writer);
   writer->target = *target;
+  writer->output.sink = target->sink;
   writer->ratio = 1;
   const paimon_status status = write_header(writer, err);
   if (status == PAIMON_OK) {

@@ -2,7 +2,7 @@
 
 #include "engine/base/limits.h"
 
-enum { USUAL_BUCKETS = 100, FLUSH_BYTES = 1 << 20, USUAL_VALUE_BYTES = 8 };
+enum { USUAL_BUCKETS = 100, USUAL_VALUE_BYTES = 8 };
 
 paimon_mosaic_options paimon_mosaic_default_options(void) {
   return (paimon_mosaic_options){.compression = PAIMON_MOSAIC_ZSTD,
@@ -20,7 +20,7 @@ paimon_status pm_mosaic_file_start(pm_mosaic_file_writer *writer, pm_sink *sink,
   if (!zstd && options->compression != PAIMON_MOSAIC_UNCOMPRESSED) {
     return pm_invalid(err, "Mosaic has no compression %d", (int)options->compression);
   }
-  writer->sink = sink;
+  writer->output.sink = sink;
   writer->threads = pm_mosaic_threads(options->threads);
   writer->group_limit = options->row_group_bytes;
   writer->ratio = zstd ? 0.3 : 1;
@@ -55,27 +55,8 @@ void pm_mosaic_file_release(pm_mosaic_file_writer *writer) {
   }
   pm_mosaic_collector_release(&writer->collector);
   pm_mosaic_schema_release(&writer->schema);
-  pm_buffer_release(&writer->output);
+  pm_buffer_release(&writer->output.pending);
   pm_buffer_release(&writer->index);
-}
-
-static paimon_status flush(pm_mosaic_file_writer *writer, paimon_error *err) {
-  PM_TRY(pm_buffer_check(&writer->output, err));
-  const pm_slice bytes = pm_buffer_slice(&writer->output);
-  writer->output.size = 0;
-  return bytes.size == 0 ? PAIMON_OK : writer->sink->write(writer->sink, bytes, err);
-}
-
-static paimon_status emit(pm_mosaic_file_writer *writer, pm_slice bytes, paimon_error *err) {
-  writer->size += bytes.size;
-  if (writer->output.size + bytes.size >= FLUSH_BYTES) {
-    PM_TRY(flush(writer, err));
-  }
-  if (bytes.size >= FLUSH_BYTES) {
-    return writer->sink->write(writer->sink, bytes, err);
-  }
-  pm_buffer_append(&writer->output, bytes.data, bytes.size);
-  return PAIMON_OK;
 }
 
 static paimon_status finish_bucket(void *context, size_t bucket, size_t worker, paimon_error *err) {
@@ -88,7 +69,7 @@ static paimon_status end_group(pm_mosaic_file_writer *writer, paimon_error *err)
     return PAIMON_OK;
   }
   const size_t bucket_count = writer->schema.bucket_count;
-  const uint64_t start = writer->size;
+  const uint64_t start = pm_sink_buffer_offset(&writer->output);
   pm_buffer *index = &writer->index;
   PM_TRY(
       pm_mosaic_run(finish_bucket, writer, bucket_count, writer->buffered, writer->threads, err));
@@ -97,15 +78,16 @@ static paimon_status end_group(pm_mosaic_file_writer *writer, paimon_error *err)
   for (size_t i = 0; i < bucket_count; i++) {
     pm_mosaic_bucket_writer *bucket = &writer->buckets[i];
     uint8_t offset[sizeof(uint64_t)];
-    pm_store_be64(offset, writer->size);
+    pm_store_be64(offset, pm_sink_buffer_offset(&writer->output));
     pm_buffer_varint(index, i);
     pm_buffer_append(index, offset, sizeof offset);
     pm_buffer_varint(index, bucket->stored.size);
     pm_buffer_varint(index, bucket->unpacked_size);
-    PM_TRY(emit(writer, pm_buffer_slice(&bucket->stored), err));
+    PM_TRY(pm_sink_buffer_put(&writer->output, pm_buffer_slice(&bucket->stored), err));
     pm_mosaic_bucket_reset(bucket);
   }
-  writer->ratio = PM_MIN((double)(writer->size - start) / (double)writer->buffered, 1);
+  writer->ratio = PM_MIN(
+      (double)(pm_sink_buffer_offset(&writer->output) - start) / (double)writer->buffered, 1);
   writer->rows = writer->buffered = 0;
   writer->group_count++;
   return pm_mosaic_collector_write(index, &writer->collector, err);
@@ -142,7 +124,7 @@ paimon_status pm_mosaic_file_append(pm_mosaic_file_writer *writer, const paimon_
 }
 
 uint64_t pm_mosaic_file_size(const pm_mosaic_file_writer *writer) {
-  return writer->size + writer->index.size + PM_MOSAIC_TRAILER_SIZE +
+  return pm_sink_buffer_offset(&writer->output) + writer->index.size + PM_MOSAIC_TRAILER_SIZE +
          (uint64_t)((double)writer->buffered * writer->ratio);
 }
 
@@ -164,7 +146,8 @@ static paimon_status emit_schema(pm_mosaic_file_writer *writer, paimon_error *er
   paimon_status status;
   PM_STEP(make_schema_block(&plain, writer, false, err));
   PM_STEP(make_schema_block(&paired, writer, true, err));
-  PM_STEP(emit(writer, pm_buffer_slice(paired.size < plain.size ? &paired : &plain), err));
+  PM_STEP(pm_sink_buffer_put(&writer->output,
+                             pm_buffer_slice(paired.size < plain.size ? &paired : &plain), err));
 
 done:
   pm_buffer_release(&plain);
@@ -175,15 +158,15 @@ done:
 paimon_status pm_mosaic_file_finish(pm_mosaic_file_writer *writer, paimon_error *err) {
   uint8_t trailer[PM_MOSAIC_TRAILER_SIZE] = {0};
   PM_TRY(end_group(writer, err));
-  pm_store_be64(trailer + 8, writer->size);
+  pm_store_be64(trailer + 8, pm_sink_buffer_offset(&writer->output));
   PM_TRY(emit_schema(writer, err));
-  pm_store_be64(trailer, writer->size);
-  PM_TRY(emit(writer, pm_buffer_slice(&writer->index), err));
+  pm_store_be64(trailer, pm_sink_buffer_offset(&writer->output));
+  PM_TRY(pm_sink_buffer_put(&writer->output, pm_buffer_slice(&writer->index), err));
   pm_store_be32(trailer + 16, (uint32_t)writer->schema.bucket_count);
   pm_store_be32(trailer + 20, (uint32_t)writer->group_count);
   trailer[24] = writer->packers[0].codec == PM_CODEC_ZSTD;
   trailer[25] = PM_MOSAIC_VERSION;
   memcpy(trailer + 28, PM_MOSAIC_MAGIC, sizeof trailer - 28);
-  PM_TRY(emit(writer, (pm_slice){trailer, sizeof trailer}, err));
-  return flush(writer, err);
+  PM_TRY(pm_sink_buffer_put(&writer->output, (pm_slice){trailer, sizeof trailer}, err));
+  return pm_sink_buffer_flush(&writer->output, err);
 }

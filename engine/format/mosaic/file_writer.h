@@ -4,12 +4,12 @@
 #include "engine/format/mosaic/bucket_writer.h"
 #include "engine/format/mosaic/parallel.h"
 #include "engine/format/mosaic/statistics.h"
-#include "engine/format/writer.h"
+#include "engine/format/sink_buffer.h"
 #include "paimonlite/paimon_mosaic.h"
 
 /* Zero-initialised can be released. After a failure it is fit for nothing else. */
 typedef struct pm_mosaic_file_writer {
-  pm_sink *sink;
+  pm_sink_buffer output;
   pm_mosaic_schema schema;
   pm_mosaic_collector collector;
   pm_mosaic_bucket_writer *buckets;
@@ -20,9 +20,7 @@ typedef struct pm_mosaic_file_writer {
 
   size_t rows; /* Of the open row group. */
   size_t buffered;
-  double ratio;     /* Of stored to buffered bytes, in the last row group. */
-  pm_buffer output; /* What has not gone to the sink yet. */
-  uint64_t size;    /* Of the file so far, `output` included. */
+  double ratio; /* Of stored to buffered bytes, in the last row group. */
   pm_buffer index;
   size_t group_count;
 } pm_mosaic_file_writer;

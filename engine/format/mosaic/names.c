@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/limits.h"
+#include "engine/format/encoding.h"
 
 enum { FRONT_CODED = 0, PAIR_CODED = 1, SAMPLE_BYTES = 8192, WORD = 16 };
 
@@ -267,7 +268,6 @@ paimon_status pm_mosaic_name_write(pm_buffer *out, pm_mosaic_names *names,
     suffix = pm_buffer_slice(&names->tokens);
   }
   pm_buffer_varint(out, shared);
-  pm_buffer_varint(out, suffix.size);
-  pm_buffer_append(out, suffix.data, suffix.size);
+  pm_put_sized(out, suffix);
   return names->ends.failed || names->tokens.failed ? pm_no_memory(err) : PAIMON_OK;
 }

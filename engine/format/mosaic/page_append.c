@@ -1,4 +1,6 @@
 /* Adding rows to a page, in their plain form. */
+#include "engine/data/text/calendar.h"
+#include "engine/format/encoding.h"
 #include "engine/format/mosaic/page_writer.h"
 
 void pm_mosaic_page_reset(pm_mosaic_page_writer *page) {
@@ -8,26 +10,21 @@ void pm_mosaic_page_reset(pm_mosaic_page_writer *page) {
   page->rows = page->null_count = 0;
 }
 
-static void write_sized(pm_buffer *out, pm_slice bytes) {
-  pm_buffer_varint(out, bytes.size);
-  pm_buffer_append(out, bytes.data, bytes.size);
-}
-
 paimon_status pm_mosaic_write_value(pm_buffer *out, const paimon_type *type, pm_value value,
                                     paimon_error *err) {
   const size_t width = pm_mosaic_width(type);
   uint8_t bytes[16];
   if (type->layout == PAIMON_LAYOUT_BYTES) {
-    write_sized(out, value.bytes);
+    pm_put_sized(out, value.bytes);
   } else if (width == 0) {
-    write_sized(out, (pm_slice){bytes, pm_store_be_signed(bytes, value.integer)});
+    pm_put_sized(out, (pm_slice){bytes, pm_store_be_signed(bytes, value.integer)});
   } else if (width == PM_MOSAIC_NANOS_WIDTH) {
     if (value.integer != (int64_t)value.integer) {
       return pm_unsupported(err, "Mosaic holds nanosecond timestamps from 1677 to 2262 only");
     }
-    const pm_int128 millis = pm_floor_divide(value.integer, PM_MOSAIC_NANOS_PER_MILLI);
+    const pm_int128 millis = pm_floor_divide(value.integer, PM_NANOS_PER_MILLI);
     pm_store_be64(bytes, (uint64_t)millis);
-    pm_store_be32(bytes + 8, (uint32_t)(value.integer - millis * PM_MOSAIC_NANOS_PER_MILLI));
+    pm_store_be32(bytes + 8, (uint32_t)(value.integer - millis * PM_NANOS_PER_MILLI));
     pm_buffer_append(out, bytes, width);
   } else {
     uint64_t bits = (uint64_t)value.integer; /* A double shares these bytes. */
@@ -105,7 +102,7 @@ static paimon_status append_strings(pm_buffer *out, const paimon_vector *vector,
     }
     const pm_slice value = pm_vector_bytes(vector, row);
     if (value.size >= SHORT_LENGTH) {
-      write_sized(out, value);
+      pm_put_sized(out, value);
       continue;
     }
     uint8_t *to = pm_buffer_extend(out, value.size + 1);

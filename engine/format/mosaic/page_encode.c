@@ -1,129 +1,74 @@
 /* Choosing the smallest encoding of a page. Values are compared in their stored form. */
-#include <xxhash.h>
-
+#include "engine/format/encoding.h"
 #include "engine/format/mosaic/page_writer.h"
 
 typedef struct entry {
   pm_slice value;
-  uint64_t hash;
   uint32_t number; /* In the order of first appearance. */
 } entry;
 
 void pm_mosaic_encoder_release(pm_mosaic_encoder *encoder) {
-  pm_buffer_release(&encoder->slots);
-  pm_buffer_release(&encoder->entries);
+  pm_dictionary_truncate(&encoder->dictionary, 0);
+  pm_buffer_release(&encoder->sorted);
+  pm_buffer_release(&encoder->renumbered);
   pm_buffer_release(&encoder->indexes);
 }
 
-static inline pm_slice value_at(const pm_buffer *values, size_t at, size_t width) {
-  pm_input in = {values->data + at, values->size - at, false};
-  if (width == 0) {
-    width = pm_input_varint(&in);
-    width += values->size - at - in.left;
-  }
-  return (pm_slice){values->data + at, width};
-}
-
-/* Distinct for distinct values of one page that fit a word, since those carry their own size. */
-static inline uint64_t hash_of(pm_slice value) {
-  if (value.size > sizeof(uint64_t)) {
-    return XXH3_64bits(value.data, value.size);
-  }
-  return (pm_load_le64(value.data) & UINT64_MAX >> (64 - 8 * value.size)) * 0x9E3779B97F4A7C15;
-}
-
-static inline bool is_entry(const entry *known, pm_slice value, uint64_t hash) {
-  return known->hash == hash && known->value.size == value.size &&
-         (value.size <= sizeof hash || memcmp(known->value.data, value.data, value.size) == 0);
-}
-
-/* Fills the encoder's entries and indexes, and returns the number of entries; 0 if they would
- * exceed a limit. */
-static size_t collect(pm_mosaic_encoder *encoder, const pm_mosaic_page_writer *page, size_t count,
-                      unsigned slot_bits) {
-  const size_t width = pm_mosaic_width(pm_mosaic_page_type(page));
-  uint32_t *slots = PM_ITEMS(encoder->slots, uint32_t);
-  uint32_t *indexes = PM_ITEMS(encoder->indexes, uint32_t);
-  entry *entries = PM_ITEMS(encoder->entries, entry);
-  size_t entry_count = 0;
-  size_t entry_bytes = 0;
-  for (size_t i = 0, at = 0; i < count; i++) {
-    const pm_slice value = value_at(&page->values, at, width);
-    const uint64_t hash = hash_of(value);
-    size_t slot = hash >> (64 - slot_bits);
-    while (slots[slot] != 0 && !is_entry(&entries[slots[slot] - 1], value, hash)) {
-      slot = (slot + 1) & (((size_t)1 << slot_bits) - 1);
-    }
-    if (slots[slot] == 0) {
-      entry_bytes += width == 0 || width > sizeof hash ? value.size : 0;
-      if (entry_count == encoder->max_entries || entry_bytes > encoder->max_bytes) {
-        return 0;
-      }
-      entries[entry_count] = (entry){value, hash, (uint32_t)entry_count};
-      slots[slot] = (uint32_t)++entry_count;
-    }
-    indexes[i] = slots[slot] - 1;
-    at += value.size;
-  }
-  return entry_count;
+static pm_slice first_value(const pm_buffer *values, size_t width) {
+  pm_input in = pm_input_of(pm_buffer_slice(values));
+  pm_input_bytes(&in, width > 0 ? width : pm_input_varint(&in));
+  return (pm_slice){values->data, values->size - in.left};
 }
 
 static int compare_entries(const void *a, const void *b) {
   return pm_slice_compare(((const entry *)a)->value, ((const entry *)b)->value);
 }
 
-/* Writes whole words, and so up to eight bytes too many. */
-static void pack(uint8_t *to, const uint32_t *indexes, const uint32_t *renumbered, size_t count,
-                 unsigned bits) {
-  uint64_t word = 0;
-  unsigned filled = 0;
-  for (size_t i = 0; i < count; i++) {
-    word |= (uint64_t)renumbered[indexes[i]] << filled;
-    filled += bits;
-    pm_store_le64(to, word);
-    to += filled / 8;
-    word >>= filled / 8 * 8;
-    filled %= 8;
+/* The entries are stored sorted. They then compress better, above all where columns share them. */
+static paimon_status write_dictionary(pm_mosaic_page_writer *page, pm_mosaic_encoder *encoder,
+                                      size_t count, paimon_error *err) {
+  const size_t entry_count = encoder->dictionary.count;
+  if (!pm_buffer_reserve(&encoder->sorted, entry_count * sizeof(entry)) ||
+      !pm_buffer_reserve(&encoder->renumbered, entry_count * sizeof(uint32_t))) {
+    return pm_no_memory(err);
   }
-}
-
-/* Sorted entries compress better, above all where columns share them. */
-static void write_dictionary(pm_mosaic_page_writer *page, pm_mosaic_encoder *encoder, size_t count,
-                             size_t entry_count) {
-  entry *entries = PM_ITEMS(encoder->entries, entry);
-  uint32_t *renumbered = PM_ITEMS(encoder->slots, uint32_t);
-  const unsigned bits = pm_mosaic_index_bits(entry_count);
+  entry *entries = PM_ITEMS(encoder->sorted, entry);
+  uint32_t *renumbered = PM_ITEMS(encoder->renumbered, uint32_t);
+  for (uint32_t i = 0; i < entry_count; i++) {
+    entries[i] = (entry){pm_dictionary_entry(&encoder->dictionary, i), i};
+  }
   qsort(entries, entry_count, sizeof *entries, compare_entries);
   pm_buffer_varint(&page->entries, entry_count);
   for (size_t i = 0; i < entry_count; i++) {
     renumbered[entries[i].number] = (uint32_t)i;
     pm_buffer_append(&page->entries, entries[i].value.data, entries[i].value.size);
   }
-  pack(page->values.data, PM_ITEMS(encoder->indexes, uint32_t), renumbered, count, bits);
+  const unsigned bits = pm_mosaic_index_bits(entry_count);
+  pm_pack_bits(page->values.data, PM_ITEMS(encoder->indexes, uint32_t), renumbered, count, bits);
   page->values.size = (count * bits + 7) / 8;
   page->encoding = PM_MOSAIC_DICT;
+  return PAIMON_OK;
 }
 
+/* Encodes the page with a dictionary, if that stays within the limits and makes it smaller. */
 static paimon_status try_dictionary(pm_mosaic_page_writer *page, pm_mosaic_encoder *encoder,
                                     size_t count, paimon_error *err) {
-  const size_t most = PM_MIN(encoder->max_entries, count);
-  const unsigned slot_bits = pm_mosaic_index_bits(most) + 3;
-  encoder->slots.size = 0;
-  pm_buffer_zeros(&encoder->slots, sizeof(uint32_t) << slot_bits);
-  if (encoder->slots.failed || !pm_buffer_reserve(&encoder->entries, most * sizeof(entry)) ||
-      !pm_buffer_reserve(&encoder->indexes, count * sizeof(uint32_t))) {
+  const size_t width = pm_mosaic_width(pm_mosaic_page_type(page));
+  pm_dictionary *dictionary = &encoder->dictionary;
+  pm_dictionary_clear(dictionary);
+  dictionary->max_count = encoder->max_entries;
+  /* The limit in bytes does not apply to numbers that fit a word. */
+  dictionary->max_bytes = width == 0 || width > sizeof(uint64_t) ? encoder->max_bytes : SIZE_MAX;
+  if (!pm_buffer_reserve(&encoder->indexes, count * sizeof(uint32_t))) {
     return pm_no_memory(err);
   }
-  const size_t entry_count = collect(encoder, page, count, slot_bits);
-  size_t size = 1 + pm_mosaic_index_bits(entry_count + 1) / 8 +
-                (count * pm_mosaic_index_bits(entry_count) + 7) / 8;
-  for (size_t i = 0; i < entry_count; i++) {
-    size += PM_ITEMS(encoder->entries, entry)[i].value.size;
+  if (!pm_dictionary_encode(PM_ITEMS(encoder->indexes, uint32_t), dictionary, page->values.data,
+                            width > 0 ? width : PM_LENGTH_VARINT, count)) {
+    return dictionary->failed ? pm_no_memory(err) : PAIMON_OK;
   }
-  if (entry_count > 0 && size < page->values.size) {
-    write_dictionary(page, encoder, count, entry_count);
-  }
-  return PAIMON_OK;
+  const size_t size = 1 + pm_mosaic_index_bits(dictionary->count + 1) / 8 + dictionary->bytes.size +
+                      (count * pm_mosaic_index_bits(dictionary->count) + 7) / 8;
+  return size < page->values.size ? write_dictionary(page, encoder, count, err) : PAIMON_OK;
 }
 
 paimon_status pm_mosaic_page_encode(pm_mosaic_page_writer *page, pm_mosaic_encoder *encoder,
@@ -135,7 +80,7 @@ paimon_status pm_mosaic_page_encode(pm_mosaic_page_writer *page, pm_mosaic_encod
     page->nulls.size = 0;
     return PAIMON_OK;
   }
-  const pm_slice first = value_at(values, 0, pm_mosaic_width(pm_mosaic_page_type(page)));
+  const pm_slice first = first_value(values, pm_mosaic_width(pm_mosaic_page_type(page)));
   page->encoding = PM_MOSAIC_PLAIN;
   if (values->size == count * first.size &&
       memcmp(values->data, values->data + first.size, values->size - first.size) == 0) {

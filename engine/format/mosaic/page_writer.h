@@ -1,6 +1,7 @@
 /* Collects the values of one page, and chooses their encoding when the row group ends. */
 #pragma once
 
+#include "engine/format/dictionary.h"
 #include "engine/format/mosaic/footer.h"
 
 /* Zero-initialised, then given its type, is empty. */
@@ -27,8 +28,9 @@ paimon_status pm_mosaic_page_append(pm_mosaic_page_writer *page, pm_mosaic_page_
 typedef struct pm_mosaic_encoder {
   size_t max_entries;
   size_t max_bytes;
-  pm_buffer slots;
-  pm_buffer entries;
+  pm_dictionary dictionary;
+  pm_buffer sorted;
+  pm_buffer renumbered;
   pm_buffer indexes;
 } pm_mosaic_encoder;
 

@@ -176,8 +176,7 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
   pm_mosaic_cursor *cursor = &reader->cursors[column];
   *out = NULL;
   if (cursor->bucket == NULL) {
-    return pm_vector_repeat(out, field->type, PM_NULL_VALUE,
-                            window->picks != NULL ? window->pick_count : window->count, err);
+    return pm_vector_repeat(out, field->type, PM_NULL_VALUE, pm_window_wanted(window), err);
   }
   return pm_within(read_window(out, reader, cursor, window, err), err, "column '%s'", field->name);
 }

@@ -44,7 +44,6 @@ typedef struct pm_mosaic_type {
 
 /* Nanosecond timestamps are 8 bytes of milliseconds and 4 of nanoseconds. */
 #define PM_MOSAIC_NANOS_WIDTH 12
-#define PM_MOSAIC_NANOS_PER_MILLI 1000000
 
 /* The bytes of one stored value; 0 if each is preceded by its length. */
 static inline size_t pm_mosaic_width(const paimon_type *type) {

@@ -22,7 +22,11 @@ size_t pm_mosaic_find(const pm_mosaic_schema *schema, const char *name) {
     if (order == 0) {
       return middle;
     }
-    *(order < 0 ? &high : &low) = middle + (order > 0);
+    if (order < 0) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
   }
   return PM_ABSENT;
 }

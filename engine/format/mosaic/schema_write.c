@@ -2,6 +2,7 @@
 
 #include "engine/base/limits.h"
 #include "engine/data/type/type_text.h"
+#include "engine/format/encoding.h"
 #include "engine/format/mosaic/names.h"
 
 /* Strings and bytes lose their length, as they do on the reference's way through Arrow. */
@@ -131,11 +132,6 @@ paimon_status pm_mosaic_schema_make(pm_mosaic_schema *out, const paimon_type *ro
   return PAIMON_OK;
 }
 
-static void write_text(pm_buffer *out, const char *text) {
-  pm_buffer_varint(out, strlen(text));
-  pm_buffer_text(out, text);
-}
-
 static void write_type(pm_buffer *out, const pm_mosaic_type *stored) {
   const paimon_type *type = stored->type;
   pm_buffer_byte(out, (uint8_t)tag_of(type));
@@ -149,10 +145,10 @@ static void write_type(pm_buffer *out, const pm_mosaic_type *stored) {
     pm_buffer_varint(out, (uint64_t)(type->precision + 2) / 3 * 3);
   }
   if (stored->label != NULL) {
-    write_text(out, stored->label);
+    pm_put_sized(out, pm_slice_of(stored->label));
   }
   for (size_t i = 0; i < type->field_count; i++) {
-    write_text(out, stored->child_names[i]);
+    pm_put_sized(out, pm_slice_of(stored->child_names[i]));
     write_type(out, stored->children[i]);
   }
 }

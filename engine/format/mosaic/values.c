@@ -1,7 +1,9 @@
 #include "engine/format/mosaic/values.h"
 
 #include "engine/data/kernels/unpack.h"
+#include "engine/data/text/calendar.h"
 #include "engine/data/text/parse.h"
+#include "engine/format/decoding.h"
 #include "engine/format/mosaic/footer.h"
 
 /* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. Clones must
@@ -104,10 +106,10 @@ static paimon_status decode_nanos(pm_int128 *to, const uint8_t *from, size_t cou
                                   paimon_error *err) {
   for (size_t i = 0; i < count; i++, from += PM_MOSAIC_NANOS_WIDTH) {
     const uint32_t nanos = pm_load_be32(from + sizeof(int64_t));
-    if (nanos >= PM_MOSAIC_NANOS_PER_MILLI) {
+    if (nanos >= PM_NANOS_PER_MILLI) {
       return pm_corrupt(err, "a timestamp has %u nanoseconds in a millisecond", nanos);
     }
-    to[i] = (pm_int128)(int64_t)pm_load_be64(from) * PM_MOSAIC_NANOS_PER_MILLI + nanos;
+    to[i] = (pm_int128)(int64_t)pm_load_be64(from) * PM_NANOS_PER_MILLI + nanos;
   }
   return PAIMON_OK;
 }
@@ -216,23 +218,6 @@ paimon_status pm_mosaic_gather(paimon_vector *out, const paimon_vector *entries,
              : pm_vector_append_rows(out, entries, indexes, count, err);
 }
 
-static void spread_offsets(int32_t *restrict offsets, size_t next, const uint8_t *restrict validity,
-                           size_t rows) {
-  size_t row = rows;
-  for (; row % 8 != 0; row--) {
-    offsets[row] = offsets[next];
-    next -= pm_bit(validity, row - 1);
-  }
-  for (; row > 0; row -= 8) {
-    const unsigned bits = validity[row / 8 - 1];
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < 8; i++) {
-      offsets[row - i] = offsets[next];
-      next -= (bits >> (7 - i)) & 1;
-    }
-  }
-}
-
 paimon_status pm_mosaic_spread(paimon_vector *vector, const uint8_t *nulls, size_t first,
                                size_t rows, paimon_error *err) {
   PM_TRY(pm_vector_need_validity(vector, err));
@@ -243,7 +228,7 @@ paimon_status pm_mosaic_spread(paimon_vector *vector, const uint8_t *nulls, size
   }
   validity[rows / 8] |= (uint8_t)(0xFF << rows % 8);
   if (vector->layout == PAIMON_LAYOUT_BYTES && vector->dictionary == NULL) {
-    spread_offsets(vector->values, vector->length, validity, rows);
+    pm_spread_offsets(vector->values, vector->length, validity, rows);
   } else {
     pm_spread_in_place(vector->values, pm_layout_width(vector->layout), vector->length, validity,
                        rows);

@@ -4,6 +4,7 @@
 
 #include "engine/base/limits.h"
 #include "engine/data/kernels/unpack.h"
+#include "engine/format/decoding.h"
 #include "engine/format/orc/proto.h"
 #include "engine/format/orc/schema.h"
 #include "engine/format/orc/values.h"
@@ -38,16 +39,9 @@ static paimon_status open_children(pm_orc_column *column, paimon_error *err) {
   return PAIMON_OK;
 }
 
-paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, size_t id,
-                                 const paimon_type *wanted, paimon_error *err) {
-  pm_orc_column *column = calloc(1, sizeof *column + wanted->field_count * sizeof column);
-  PM_ALLOCATED(*out = column);
-  column->reading = reading;
-  column->wanted = wanted;
-  column->children = (pm_orc_column **)(column + 1);
-  if (id == PM_ABSENT) {
-    return PAIMON_OK;
-  }
+static paimon_status open_stored(pm_orc_column *column, size_t id, paimon_error *err) {
+  pm_orc_reading *reading = column->reading;
+  const paimon_type *wanted = column->wanted;
   column->stored = &reading->footer->types[id];
   column->layout = &reading->layout->columns[id];
   PM_TRY(pm_orc_check_readable(column->stored, wanted, err));
@@ -62,6 +56,21 @@ paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, s
     PM_TRY(pm_zone_load(&reading->zone, reading->layout->zone, err));
   }
   return open_children(column, err);
+}
+
+paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, size_t id,
+                                 const paimon_type *wanted, paimon_error *err) {
+  pm_orc_column *column = calloc(1, sizeof *column + wanted->field_count * sizeof column);
+  PM_ALLOCATED(*out = column);
+  column->reading = reading;
+  column->wanted = wanted;
+  column->children = (pm_orc_column **)(column + 1);
+  const paimon_status status = id == PM_ABSENT ? PAIMON_OK : open_stored(column, id, err);
+  if (status != PAIMON_OK) {
+    pm_orc_column_close(column);
+    *out = NULL;
+  }
+  return status;
 }
 
 void pm_orc_column_close(pm_orc_column *column) {
@@ -138,13 +147,6 @@ paimon_status pm_orc_column_seek(bool *moved, pm_orc_column *column, size_t page
 
 /* ---- Reading ---- */
 
-static void spread_offsets(int32_t *offsets, size_t dense, const uint8_t *present, size_t count) {
-  for (size_t row = count; row > dense; row--) {
-    offsets[row] = offsets[dense];
-    dense -= pm_bit(present, row - 1);
-  }
-}
-
 static void spread_validity(uint8_t *validity, size_t dense, const uint8_t *present, size_t count) {
   for (size_t row = count; row > dense;) {
     if (pm_bit(present, --row) && pm_bit(validity, --dense)) {
@@ -174,7 +176,7 @@ static paimon_status spread(paimon_vector *vector, const uint8_t *present, size_
   } else if (pm_layout_is_fixed(vector->layout) || vector->dictionary != NULL) {
     pm_spread_in_place(vector->values, pm_layout_width(vector->layout), dense, present, count);
   } else {
-    spread_offsets(vector->values, dense, present, count);
+    pm_spread_offsets(vector->values, dense, present, count);
   }
   return PAIMON_OK;
 }
@@ -220,11 +222,11 @@ paimon_status pm_orc_column_read(paimon_vector **out, pm_orc_column *column, siz
     return pm_vector_repeat(out, column->wanted, PM_NULL_VALUE, count, err);
   }
   if (column->present.stream.extent.size == 0) {
-    return read_dense(out, column, count, count, err);
+    return pm_vector_made(out, read_dense(out, column, count, count, err));
   }
   uint8_t *present = calloc(count / 8 + 8, 1);
   PM_ALLOCATED(present);
   const paimon_status status = read_sparse(out, column, present, count, err);
   free(present);
-  return status;
+  return pm_vector_made(out, status);
 }

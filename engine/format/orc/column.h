@@ -35,14 +35,13 @@ typedef struct pm_orc_column {
   struct pm_orc_column **children; /* One for each field of `wanted`. */
 } pm_orc_column;
 
-/* Opens the file's column `id`, which may be PM_ABSENT, at its first row. The caller closes `*out`
- * after a failure too. */
+/* Opens the file's column `id`, which may be PM_ABSENT, at its first row. */
 paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, size_t id,
                                  const paimon_type *wanted, paimon_error *err);
 /* Moves to the start of a page, unless the row index is absent or unusable. */
 paimon_status pm_orc_column_seek(bool *moved, pm_orc_column *column, size_t page,
                                  paimon_error *err);
-/* Reads the next `count` rows. The caller releases `*out` after a failure too. */
+/* Reads the next `count` rows. */
 paimon_status pm_orc_column_read(paimon_vector **out, pm_orc_column *column, size_t count,
                                  paimon_error *err);
 /* Accepts NULL. */

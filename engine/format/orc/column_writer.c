@@ -1,7 +1,5 @@
 #include "engine/format/orc/column_writer.h"
 
-#include <xxhash.h>
-
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/parse.h"
 
@@ -12,7 +10,7 @@ static void use_stream(pm_orc_column_writer *column, size_t slot, pm_orc_stream_
 }
 
 static void use_value_streams(pm_orc_column_writer *column) {
-  const pm_orc_value_streams streams = pm_orc_streams_of(column->kind, column->dictionary != NULL);
+  const pm_orc_value_streams streams = pm_orc_streams_of(column->kind, column->has_dictionary);
   use_stream(column, PM_ORC_DATA_SLOT, streams.data_kind, streams.data);
   use_stream(column, PM_ORC_SECOND_SLOT, streams.second_kind, streams.second);
 }
@@ -175,39 +173,19 @@ static paimon_status write_timestamps(pm_orc_column_writer *column, const paimon
 
 /* ---- Strings ---- */
 
-static uint32_t *find_slot(const pm_orc_column_writer *column, pm_slice value) {
-  for (size_t at = XXH3_64bits(value.data, value.size);; at++) {
-    uint32_t *slot = &column->slots[at & (column->slot_count - 1)];
-    if (*slot == 0 || pm_slice_equal(pm_vector_bytes(column->dictionary, *slot - 1), value)) {
-      return slot;
-    }
-  }
-}
-
-static paimon_status grow_slots(pm_orc_column_writer *column, paimon_error *err) {
-  const size_t count = PM_MAX(2 * column->slot_count, (size_t)64);
-  uint32_t *slots = calloc(count, sizeof *slots);
-  PM_ALLOCATED(slots);
-  free(column->slots);
-  column->slots = slots;
-  column->slot_count = count;
-  for (uint32_t i = 0; i < column->dictionary->length; i++) {
-    *find_slot(column, pm_vector_bytes(column->dictionary, i)) = i + 1;
-  }
-  return PAIMON_OK;
-}
-
 static paimon_status put_indexed(pm_orc_column_writer *column, pm_slice value, paimon_error *err) {
-  if (2 * column->dictionary->length >= column->slot_count) {
-    PM_TRY(grow_slots(column, err));
+  uint32_t number;
+  if (!pm_dictionary_encode_string(&number, &column->dictionary, value)) {
+    return column->dictionary.failed ? pm_no_memory(err)
+                                     : pm_unsupported(err, "an ORC dictionary would exceed 2 GiB");
   }
-  uint32_t *slot = find_slot(column, value);
-  if (*slot == 0) {
-    PM_TRY(pm_vector_append_bytes(column->dictionary, value, err));
-    *slot = (uint32_t)column->dictionary->length;
-  }
-  pm_orc_put_integers(&column->streams[PM_ORC_DATA_SLOT], &(int64_t){*slot - 1}, 1);
+  pm_orc_put_integers(&column->streams[PM_ORC_DATA_SLOT], &(int64_t){number}, 1);
   return PAIMON_OK;
+}
+
+static pm_slice dictionary_string(const pm_orc_column_writer *column, size_t number) {
+  const pm_slice entry = pm_dictionary_entry(&column->dictionary, number);
+  return (pm_slice){entry.data + sizeof(uint32_t), entry.size - sizeof(uint32_t)};
 }
 
 static paimon_status put_string(pm_orc_encoder *bytes, pm_orc_encoder *lengths,
@@ -223,34 +201,25 @@ static paimon_status put_direct(pm_orc_column_writer *column, pm_slice value, pa
                     column->compressor, value, err);
 }
 
-static void free_dictionary(pm_orc_column_writer *column) {
-  pm_release(column->dictionary);
-  free(column->slots);
-  column->dictionary = NULL;
-  column->slots = NULL;
-  column->slot_count = 0;
-}
-
 /* Gives up a dictionary that saves little. Until now, all of its indexes have been waiting. */
 static paimon_status decide_encoding(pm_orc_column_writer *column, paimon_error *err) {
   pm_orc_encoder *data = &column->streams[PM_ORC_DATA_SLOT];
   const size_t count = PM_ITEM_COUNT(data->waiting, int64_t);
   column->undecided = false;
   PM_TRY(pm_buffer_check(&data->waiting, err));
-  if (count > 0 && column->dictionary->length * 5 <= count * 4) {
+  if (count > 0 && (size_t)column->dictionary.count * 5 <= count * 4) {
     return PAIMON_OK;
   }
   pm_buffer indexes = data->waiting;
-  paimon_vector *entries = pm_retain(column->dictionary);
   data->waiting = (pm_buffer){0};
-  free_dictionary(column);
+  column->has_dictionary = false;
   use_value_streams(column);
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && i < count; i++) {
-    status = put_direct(column, pm_vector_bytes(entries, PM_ITEMS(indexes, uint64_t)[i]), err);
+    status = put_direct(column, dictionary_string(column, PM_ITEMS(indexes, uint64_t)[i]), err);
   }
   pm_buffer_release(&indexes);
-  pm_release(entries);
+  pm_dictionary_truncate(&column->dictionary, 0);
   return status;
 }
 
@@ -288,8 +257,11 @@ static paimon_status write_strings(pm_orc_column_writer *column, const paimon_ve
       PM_TRY(pm_orc_statistics_widen(&column->page, PAIMON_LAYOUT_BYTES, value, value, err));
     }
     column->page.sum += value.bytes.size;
-    PM_TRY(column->dictionary != NULL ? put_indexed(column, value.bytes, err)
-                                      : put_direct(column, value.bytes, err));
+    if (column->has_dictionary) {
+      PM_TRY(put_indexed(column, value.bytes, err));
+    } else {
+      PM_TRY(put_direct(column, value.bytes, err));
+    }
   }
   return PAIMON_OK;
 }
@@ -297,10 +269,10 @@ static paimon_status write_strings(pm_orc_column_writer *column, const paimon_ve
 static paimon_status write_dictionary(pm_orc_column_writer *column, paimon_error *err) {
   use_stream(column, PM_ORC_ENTRIES_SLOT, PM_ORC_DICTIONARY_DATA, PM_ORC_RAW);
   use_stream(column, PM_ORC_ENTRY_LENGTHS_SLOT, PM_ORC_LENGTH, PM_ORC_UNSIGNED_RUNS);
-  for (size_t i = 0; i < column->dictionary->length; i++) {
+  for (size_t i = 0; i < column->dictionary.count; i++) {
     PM_TRY(put_string(&column->streams[PM_ORC_ENTRIES_SLOT],
                       &column->streams[PM_ORC_ENTRY_LENGTHS_SLOT], column->compressor,
-                      pm_vector_bytes(column->dictionary, i), err));
+                      dictionary_string(column, i), err));
   }
   return PAIMON_OK;
 }
@@ -383,14 +355,13 @@ paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vec
   return PAIMON_OK;
 }
 
-paimon_status pm_orc_column_start_stripe(pm_orc_column_writer *column, paimon_error *err) {
-  column->undecided = pm_type_is_string(column->type);
-  if (column->undecided) {
-    PM_TRY(pm_vector_new(&column->dictionary, PAIMON_LAYOUT_BYTES, 0, 0, err));
-  }
+void pm_orc_column_start_stripe(pm_orc_column_writer *column) {
+  column->has_dictionary = column->undecided = pm_type_is_string(column->type);
+  /* It counts toward the stripe's size, and lasts as long as the stripe. */
+  column->dictionary =
+      (pm_dictionary){.max_bytes = INT32_MAX, .max_count = SIZE_MAX, .compact = true};
   use_stream(column, PM_ORC_PRESENT_SLOT, PM_ORC_PRESENT, PM_ORC_BIT_RUNS);
   use_value_streams(column);
-  return PAIMON_OK;
 }
 
 paimon_status pm_orc_column_end_page(pm_orc_column_writer *column, paimon_error *err) {
@@ -412,7 +383,7 @@ paimon_status pm_orc_column_end_stripe(pm_orc_column_writer *column, paimon_erro
   if (!column->stripe.has_null) {
     pm_orc_encoder_release(&column->streams[PM_ORC_PRESENT_SLOT]);
   }
-  if (column->dictionary != NULL) {
+  if (column->has_dictionary) {
     PM_TRY(write_dictionary(column, err));
   }
   for (size_t slot = 0; slot < PM_ORC_SLOTS; slot++) {
@@ -422,10 +393,9 @@ paimon_status pm_orc_column_end_stripe(pm_orc_column_writer *column, paimon_erro
 }
 
 size_t pm_orc_column_memory(const pm_orc_column_writer *column, size_t *compressed) {
-  size_t size = column->page_statistics.size + column->slot_count * sizeof *column->slots;
-  if (column->dictionary != NULL) {
-    size += column->dictionary->bytes.size + column->dictionary->length * sizeof(int32_t);
-  }
+  const pm_dictionary *dictionary = &column->dictionary;
+  size_t size = column->page_statistics.size + dictionary->bytes.size +
+                dictionary->slot_count * sizeof *dictionary->slots;
   *compressed = 0;
   for (size_t slot = 0; slot < PM_ORC_INDEXED_SLOTS; slot++) {
     const pm_orc_encoder *stream = &column->streams[slot];
@@ -439,7 +409,7 @@ void pm_orc_column_clear_stripe(pm_orc_column_writer *column) {
   for (size_t slot = 0; slot < PM_ORC_SLOTS; slot++) {
     pm_orc_encoder_release(&column->streams[slot]);
   }
-  free_dictionary(column);
+  pm_dictionary_truncate(&column->dictionary, 0);
   pm_buffer_release(&column->page_statistics);
   pm_buffer_release(&column->padded);
   pm_orc_statistics_release(&column->page);

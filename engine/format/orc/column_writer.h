@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/data/vector/vector.h"
+#include "engine/format/dictionary.h"
 #include "engine/format/orc/encoder.h"
 #include "engine/format/orc/statistics.h"
 
@@ -34,15 +35,14 @@ typedef struct pm_orc_column_writer {
   /* The statistics of the stripe's ended pages, as fields of index entries. */
   pm_buffer page_statistics;
   /* A stripe's strings start out in a dictionary; its first page decides whether they stay. */
-  paimon_vector *dictionary;
+  pm_dictionary dictionary;
+  bool has_dictionary;
   bool undecided;
-  uint32_t *slots; /* A hash table of the entries' numbers, from 1. */
-  size_t slot_count;
   pm_buffer padded;
 } pm_orc_column_writer;
 
 /* These three concern one column, without those inside it. */
-paimon_status pm_orc_column_start_stripe(pm_orc_column_writer *column, paimon_error *err);
+void pm_orc_column_start_stripe(pm_orc_column_writer *column);
 paimon_status pm_orc_column_end_page(pm_orc_column_writer *column, paimon_error *err);
 /* Finishes the streams, after the last page has ended. Those to leave out become unused. */
 paimon_status pm_orc_column_end_stripe(pm_orc_column_writer *column, paimon_error *err);

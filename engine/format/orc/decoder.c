@@ -1,5 +1,7 @@
 #include "engine/format/orc/decoder.h"
 
+#include "engine/format/decoding.h"
+
 /* No run takes more bytes: 512 values of 8, with a header and 31 patches. */
 enum { MAX_RUN_BYTES = PM_ORC_MAX_RUN * 8 + 512, RUN_ROOM = PM_ORC_MAX_RUN + PM_ORC_GROUP };
 
@@ -267,13 +269,6 @@ INLINE uint64_t find_varint_ends(const uint8_t *from) {
   return ends;
 }
 
-/* Closes the gaps between the 7-bit groups of a varint of up to 8 bytes. */
-INLINE uint64_t join_groups(uint64_t word) {
-  word = (word & UINT64_C(0x007F007F007F007F)) | (word & UINT64_C(0x7F007F007F007F00)) >> 1;
-  word = (word & UINT64_C(0x00003FFF00003FFF)) | (word & UINT64_C(0x3FFF00003FFF0000)) >> 2;
-  return (word & UINT64_C(0x000000000FFFFFFF)) | (word >> 32) << 28;
-}
-
 /* Stores the short varints among the next 64 bytes, one to a word, still in their 7-bit groups. */
 INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
   const uint8_t *restrict from = in->next;
@@ -312,7 +307,7 @@ PM_ORC_TUNED static size_t decode_short_varints(uint64_t *out, size_t most, pm_i
   } while (found > 0 && count < most && in->left >= 64);
   for (size_t i = 0; i < count; i++) {
     const uint64_t stops = ~out[i] & HIGH_BITS;
-    out[i] = unzigzag(join_groups(out[i] & (stops ^ (stops - 1))), true);
+    out[i] = unzigzag(pm_varint_value(out[i] & (stops ^ (stops - 1))), true);
   }
   return count;
 }
@@ -375,9 +370,11 @@ paimon_status pm_orc_decoder_seek(pm_orc_decoder *decoder, const uint64_t **posi
   int64_t unwanted[PM_ORC_MAX_RUN] = {0};
   for (size_t take; values > 0; values -= take) {
     take = PM_MIN(values, PM_COUNT(unwanted));
-    PM_TRY(decoder->coding >= PM_ORC_UNSIGNED_RUNS
-               ? pm_orc_read_integers(unwanted, decoder, take, err)
-               : pm_orc_read_bytes((uint8_t *)unwanted, decoder, take, err));
+    if (decoder->coding >= PM_ORC_UNSIGNED_RUNS) {
+      PM_TRY(pm_orc_read_integers(unwanted, decoder, take, err));
+    } else {
+      PM_TRY(pm_orc_read_bytes((uint8_t *)unwanted, decoder, take, err));
+    }
   }
   return pm_orc_read_bits((uint8_t *)unwanted, decoder, bits, err);
 }

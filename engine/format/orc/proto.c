@@ -1,5 +1,7 @@
 #include "engine/format/orc/proto.h"
 
+#include "engine/format/encoding.h"
+
 bool pm_proto_next(pm_proto_field *out, pm_input *in) {
   if (in->left == 0) {
     return false;
@@ -87,8 +89,7 @@ void pm_proto_put_double(pm_buffer *out, unsigned number, double value) {
 
 void pm_proto_put_bytes(pm_buffer *out, unsigned number, pm_slice bytes) {
   pm_buffer_varint(out, number << 3 | PM_PROTO_BYTES);
-  pm_buffer_varint(out, bytes.size);
-  pm_buffer_append(out, bytes.data, bytes.size);
+  pm_put_sized(out, bytes);
 }
 
 size_t pm_proto_begin(pm_buffer *out, unsigned number) {

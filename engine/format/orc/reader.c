@@ -75,15 +75,12 @@ static paimon_status move_to(cursor *at, int64_t row, paimon_error *err) {
   }
   while (at->row < row) {
     paimon_vector *unwanted;
-    const paimon_status status =
-        read_next(&unwanted, at, (size_t)PM_MIN(row - at->row, (int64_t)SKIP_ROWS), err);
+    PM_TRY(read_next(&unwanted, at, (size_t)PM_MIN(row - at->row, (int64_t)SKIP_ROWS), err));
     pm_release(unwanted);
-    PM_TRY(status);
   }
   return PAIMON_OK;
 }
 
-/* The caller releases `*out` after a failure too. */
 static paimon_status decode(paimon_vector **out, stripe_reader *reader, size_t column,
                             int64_t start, size_t count, paimon_error *err) {
   pm_orc_reading *reading = &reader->reading;
@@ -124,8 +121,7 @@ static void count_pages(stripe_reader *reader, const pm_window *window) {
   }
 }
 
-/* Gives the window's rows from its start, at least as far as the last pick. The caller releases
- * `*out` after a failure too. */
+/* Gives the window's rows from its start, at least as far as the last pick. */
 static paimon_status read_window(paimon_vector **out, stripe_reader *reader, size_t column,
                                  const pm_window *window, paimon_error *err) {
   const pm_source *source = reader->source;

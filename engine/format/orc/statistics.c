@@ -2,6 +2,7 @@
 
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/text.h"
+#include "engine/format/encoding.h"
 #include "engine/format/orc/proto.h"
 
 /* A longer string is recorded as a bound, not as a value. */
@@ -12,8 +13,11 @@ paimon_status pm_orc_statistics_widen(pm_orc_statistics *statistics, paimon_layo
   for (size_t end = 0; end < 2; end++) {
     const pm_value *value = end == 0 ? &low : &high;
     pm_value *bound = &statistics->bounds[end];
-    if (statistics->bounded && pm_value_compare(layout, value, bound) * (end == 0 ? -1 : 1) <= 0) {
-      continue;
+    if (statistics->bounded) {
+      const int order = pm_value_compare(layout, value, bound);
+      if (end == 0 ? order >= 0 : order <= 0) {
+        continue;
+      }
     }
     *bound = *value;
     if (layout == PAIMON_LAYOUT_BYTES) {
@@ -54,24 +58,17 @@ static void put_signed(pm_buffer *out, unsigned number, pm_int128 value) {
   }
 }
 
-static bool starts_character(pm_slice text, size_t at) {
-  return (text.data[at] & 0xC0) != 0x80;
-}
-
-/* A prefix bounds a long string from below, and one with its last byte raised from above. */
 static void put_string_bound(pm_buffer *out, unsigned end, pm_slice text) {
-  for (size_t size = text.size > LONGEST_STRING ? LONGEST_STRING : 0; size > 0; size--) {
-    const uint8_t last = text.data[size - 1];
-    if (starts_character(text, size) && (end == PM_ORC_MIN || (last != 0x7F && last < 0xBF))) {
-      const size_t begun =
-          pm_proto_begin(out, end == PM_ORC_MIN ? PM_ORC_LOWER_BOUND : PM_ORC_UPPER_BOUND);
-      pm_buffer_append(out, text.data, size - 1);
-      pm_buffer_byte(out, last + (end == PM_ORC_MAX));
-      pm_proto_end(out, begun);
-      return;
-    }
+  const bool is_upper = end == PM_ORC_MAX;
+  const size_t size = pm_bound_prefix(text, LONGEST_STRING, true, is_upper);
+  if (size == 0) {
+    pm_proto_put_bytes(out, end, text);
+    return;
   }
-  pm_proto_put_bytes(out, end, text);
+  const size_t begun = pm_proto_begin(out, is_upper ? PM_ORC_UPPER_BOUND : PM_ORC_LOWER_BOUND);
+  pm_buffer_append(out, text.data, size - 1);
+  pm_buffer_byte(out, is_upper ? text.data[size - 1] + 1 : text.data[size - 1]);
+  pm_proto_end(out, begun);
 }
 
 static void put_bound(pm_buffer *out, unsigned end, const pm_value *bound,

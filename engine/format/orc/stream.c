@@ -12,10 +12,6 @@ typedef struct shared_chunk {
   uint8_t bytes[];
 } shared_chunk;
 
-static void chunk_clear(void *self) {
-  (void)self;
-}
-
 static pm_cache_key chunk_key(const pm_orc_stream *stream, uint64_t offset) {
   return pm_cache_key_of(stream->input->file, PM_CACHED_PAGE, stream->extent.offset + offset, 0);
 }
@@ -25,7 +21,7 @@ static void share_chunk(pm_orc_stream *stream) {
   if (size == 0 || stream->chunk_shared || stream->input->cache == NULL) {
     return;
   }
-  shared_chunk *chunk = pm_object_new(sizeof *chunk + size, chunk_clear);
+  shared_chunk *chunk = pm_object_new(sizeof *chunk + size, NULL);
   if (chunk != NULL) {
     chunk->stored_size = stream->next - stream->chunk_offset;
     chunk->size = size;

@@ -3,10 +3,6 @@
 #include "engine/format/orc/decoder.h"
 #include "engine/format/orc/proto.h"
 
-static void layout_clear(void *self) {
-  (void)self;
-}
-
 static uint64_t integer_field(pm_slice message, uint64_t number) {
   pm_proto_field field;
   pm_proto_find(&field, message, number, PM_PROTO_VARINT);
@@ -86,7 +82,7 @@ paimon_status pm_orc_layout_load(pm_orc_layout **out, pm_orc_input *input,
     return PAIMON_OK;
   }
   const size_t size = sizeof **out + footer->type_count * sizeof(pm_orc_column_layout);
-  pm_orc_layout *layout = pm_object_new(size, layout_clear);
+  pm_orc_layout *layout = pm_object_new(size, NULL);
   PM_ALLOCATED(layout);
   pm_buffer message = {0};
   paimon_status status;

@@ -1,10 +1,10 @@
 /* An ORC file as Java Paimon lays it out. A stripe is gathered in memory, compressed as it grows,
  * and written once it reaches the stripe size. */
-#include "engine/format/writer.h"
-
 #include "engine/base/limits.h"
-#include "engine/format/orc/column_writer.h"
+#include "engine/format/orc/footer.h"
 #include "engine/format/orc/proto.h"
+#include "engine/format/orc/write_schema.h"
+#include "engine/format/sink_buffer.h"
 
 enum {
   STRIPE_SIZE = 64 << 20,
@@ -13,14 +13,12 @@ enum {
   LARGEST_CHUNK = (1 << 23) - 1,
   STRIDE = 10000,
   SMALLEST_SETTING = 1000,
-  LONGEST_CHAR = 1 << 20,
-  WRITE_SIZE = 1 << 20,
   /* The calendar that Java Paimon declares, and so the one that it reads without conversion. */
   JULIAN_GREGORIAN = 1,
 };
 
 typedef struct orc_writer {
-  pm_sink *sink;
+  pm_sink_buffer output;
   pm_orc_compressor compressor;
   unsigned compression;
   int64_t stripe_size;
@@ -29,8 +27,6 @@ typedef struct orc_writer {
   size_t column_count;
   int64_t stripe_rows;
   int64_t file_rows;
-  uint64_t written;
-  pm_buffer unwritten;
   pm_buffer message;
   pm_buffer stripes;           /* The footer's list of them. */
   pm_buffer stripe_statistics; /* The metadata section. */
@@ -80,141 +76,10 @@ static paimon_status read_settings(orc_writer *writer, const pm_target *target, 
   return PAIMON_OK;
 }
 
-/* ---- Types ---- */
-
-static paimon_status choose_kind(pm_orc_kind *out, const paimon_type *type, paimon_error *err) {
-  static const pm_orc_kind kinds[] = {[PAIMON_BOOLEAN] = PM_ORC_BOOLEAN,
-                                      [PAIMON_TINYINT] = PM_ORC_BYTE,
-                                      [PAIMON_SMALLINT] = PM_ORC_SHORT,
-                                      [PAIMON_INT] = PM_ORC_INT,
-                                      [PAIMON_BIGINT] = PM_ORC_LONG,
-                                      [PAIMON_FLOAT] = PM_ORC_FLOAT,
-                                      [PAIMON_DOUBLE] = PM_ORC_DOUBLE,
-                                      [PAIMON_DECIMAL] = PM_ORC_DECIMAL,
-                                      [PAIMON_CHAR] = PM_ORC_CHAR,
-                                      [PAIMON_VARCHAR] = PM_ORC_VARCHAR,
-                                      [PAIMON_BINARY] = PM_ORC_BINARY,
-                                      [PAIMON_VARBINARY] = PM_ORC_BINARY,
-                                      [PAIMON_DATE] = PM_ORC_DATE,
-                                      [PAIMON_TIME] = PM_ORC_INT,
-                                      [PAIMON_TIMESTAMP] = PM_ORC_TIMESTAMP,
-                                      [PAIMON_TIMESTAMP_LTZ] = PM_ORC_INSTANT,
-                                      [PAIMON_BLOB] = PM_ORC_BINARY,
-                                      [PAIMON_ARRAY] = PM_ORC_LIST,
-                                      [PAIMON_MAP] = PM_ORC_MAP,
-                                      [PAIMON_MULTISET] = PM_ORC_MAP,
-                                      [PAIMON_ROW] = PM_ORC_STRUCT};
-  if (type->kind == PAIMON_VARIANT || type->kind == PAIMON_VECTOR) {
-    return pm_unsupported(err, "ORC files cannot hold a %s",
-                          type->kind == PAIMON_VARIANT ? "VARIANT" : "VECTOR");
-  }
-  if (type->kind == PAIMON_TIME && type->layout != PAIMON_LAYOUT_INT32) {
-    return pm_unsupported(err, "ORC files cannot hold a TIME in nanoseconds");
-  }
-  if (type->kind == PAIMON_CHAR && type->precision > LONGEST_CHAR) {
-    return pm_unsupported(err, "ORC pads every value, so a CHAR may be at most %d long",
-                          LONGEST_CHAR);
-  }
-  const bool unbounded = type->kind == PAIMON_VARCHAR && type->precision == PM_UNBOUNDED;
-  *out = unbounded ? PM_ORC_STRING : kinds[type->kind];
-  return PAIMON_OK;
-}
-
-static size_t count_columns(const paimon_type *type) {
-  size_t count = 1;
-  for (size_t i = 0; i < type->field_count; i++) {
-    count += count_columns(type->fields[i].type);
-  }
-  return count;
-}
-
-/* The id of a list's or map's child follows from that of the nearest named field, `depth` above. */
-static int32_t derived_id(int32_t field_id, uint32_t depth, bool is_key) {
-  const uint32_t base = INT32_MAX / 4;
-  const uint32_t distance = (uint32_t)field_id * 1024 + depth;
-  return (int32_t)(is_key ? base - distance : base + distance);
-}
-
-static paimon_status add_column(orc_writer *writer, const pm_field *field, int32_t named_id,
-                                uint32_t depth, paimon_error *err) {
-  const size_t id = writer->column_count++;
-  const paimon_type *type = field->type;
-  pm_orc_column_writer *column = &writer->columns[id];
-  column->type = type;
-  column->name = field->name;
-  column->field_id = field->id;
-  column->compressor = &writer->compressor;
-  PM_TRY(choose_kind(&column->kind, type, err));
-  for (size_t i = 0; i < type->field_count; i++) {
-    pm_field child = type->fields[i];
-    const bool named = column->kind == PM_ORC_STRUCT;
-    if (!named) {
-      child.id = derived_id(named_id, depth + 1, column->kind == PM_ORC_MAP && i == 0);
-    }
-    PM_TRY(pm_within(
-        add_column(writer, &child, named ? child.id : named_id, named ? 0 : depth + 1, err), err,
-        "column '%s'", child.name));
-  }
-  column->span = writer->column_count - id;
-  return PAIMON_OK;
-}
-
-static void put_type(pm_buffer *out, const pm_orc_column_writer *column, size_t id) {
-  const paimon_type *type = column->type;
-  const size_t begun = pm_proto_begin(out, PM_ORC_FOOTER_TYPES);
-  pm_proto_put_integer(out, PM_ORC_TYPE_KIND, column->kind);
-  if (type->field_count > 0) {
-    const size_t children = pm_proto_begin(out, PM_ORC_TYPE_CHILDREN);
-    for (size_t child = 1; child < column->span; child += column[child].span) {
-      pm_buffer_varint(out, id + child);
-    }
-    pm_proto_end(out, children);
-  }
-  for (size_t i = 0; column->kind == PM_ORC_STRUCT && i < type->field_count; i++) {
-    pm_proto_put_bytes(out, PM_ORC_TYPE_NAMES, pm_slice_of(type->fields[i].name));
-  }
-  if (column->kind == PM_ORC_CHAR || column->kind == PM_ORC_VARCHAR) {
-    pm_proto_put_integer(out, PM_ORC_TYPE_LENGTH, (uint64_t)type->precision);
-  } else if (column->kind == PM_ORC_DECIMAL) {
-    pm_proto_put_integer(out, PM_ORC_TYPE_PRECISION, (uint64_t)type->precision);
-    pm_proto_put_integer(out, PM_ORC_TYPE_SCALE, (uint64_t)type->scale);
-  }
-  if (id > 0) {
-    const size_t attribute = pm_proto_begin(out, PM_ORC_TYPE_ATTRIBUTES);
-    pm_proto_put_bytes(out, PM_ORC_PAIR_KEY, pm_slice_of("paimon.id"));
-    const size_t value = pm_proto_begin(out, PM_ORC_PAIR_VALUE);
-    pm_buffer_format(out, "%d", column->field_id);
-    pm_proto_end(out, value);
-    pm_proto_end(out, attribute);
-  }
-  pm_proto_end(out, begun);
-}
-
 /* ---- Output ---- */
 
 static uint64_t position(const orc_writer *writer) {
-  return writer->written + writer->unwritten.size;
-}
-
-static paimon_status send(orc_writer *writer, pm_slice bytes, paimon_error *err) {
-  writer->written += bytes.size;
-  return bytes.size == 0 ? PAIMON_OK : writer->sink->write(writer->sink, bytes, err);
-}
-
-static paimon_status flush(orc_writer *writer, paimon_error *err) {
-  PM_TRY(pm_buffer_check(&writer->unwritten, err));
-  const pm_slice bytes = pm_buffer_slice(&writer->unwritten);
-  writer->unwritten.size = 0;
-  return send(writer, bytes, err);
-}
-
-static paimon_status put_bytes(orc_writer *writer, pm_slice bytes, paimon_error *err) {
-  if (bytes.size >= WRITE_SIZE) {
-    PM_TRY(flush(writer, err));
-    return send(writer, bytes, err);
-  }
-  pm_buffer_append(&writer->unwritten, bytes.data, bytes.size);
-  return writer->unwritten.size < WRITE_SIZE ? PAIMON_OK : flush(writer, err);
+  return pm_sink_buffer_offset(&writer->output);
 }
 
 /* Compresses `message` into the file, and empties it. */
@@ -225,7 +90,8 @@ static paimon_status put_section(uint64_t *size, orc_writer *writer, pm_buffer *
   if (message->size > PM_MAX_METADATA_BYTES) {
     return pm_unsupported(err, "ORC metadata would exceed %zu bytes", PM_MAX_METADATA_BYTES);
   }
-  PM_TRY(pm_orc_compress(&writer->unwritten, &writer->compressor, pm_buffer_slice(message), err));
+  PM_TRY(
+      pm_orc_compress(&writer->output.pending, &writer->compressor, pm_buffer_slice(message), err));
   message->size = 0;
   *size = position(writer) - start;
   return PAIMON_OK;
@@ -269,7 +135,7 @@ static paimon_status put_streams(orc_writer *writer, size_t id, pm_buffer *layou
     const pm_orc_encoder *stream = &writer->columns[id].streams[slot];
     if (stream->coding != PM_ORC_UNUSED) {
       list_stream(layout, stream->kind, id, stream->stored.size);
-      PM_TRY(put_bytes(writer, pm_buffer_slice(&stream->stored), err));
+      PM_TRY(pm_sink_buffer_put(&writer->output, pm_buffer_slice(&stream->stored), err));
     }
   }
   return PAIMON_OK;
@@ -282,9 +148,9 @@ static void list_encoding(pm_buffer *layout, const pm_orc_column_writer *column)
   const size_t begun = pm_proto_begin(layout, PM_ORC_LAYOUT_ENCODINGS);
   pm_proto_put_integer(
       layout, PM_ORC_ENCODING_KIND,
-      (has_integers ? PM_ORC_RUNS_V2 : 0) | (column->dictionary != NULL ? PM_ORC_DICTIONARY : 0));
-  if (column->dictionary != NULL) {
-    pm_proto_put_integer(layout, PM_ORC_ENCODING_DICTIONARY_SIZE, column->dictionary->length);
+      (has_integers ? PM_ORC_RUNS_V2 : 0) | (column->has_dictionary ? PM_ORC_DICTIONARY : 0));
+  if (column->has_dictionary) {
+    pm_proto_put_integer(layout, PM_ORC_ENCODING_DICTIONARY_SIZE, column->dictionary.count);
   }
   pm_proto_end(layout, begun);
 }
@@ -318,18 +184,16 @@ static paimon_status put_stripe(orc_writer *writer, pm_buffer *layout, paimon_er
   return pm_buffer_check(list, err);
 }
 
-static paimon_status each_column(orc_writer *writer,
-                                 paimon_status (*step)(pm_orc_column_writer *, paimon_error *),
-                                 paimon_error *err) {
+static paimon_status end_page(orc_writer *writer, paimon_error *err) {
   for (size_t id = 0; id < writer->column_count; id++) {
-    PM_TRY(step(&writer->columns[id], err));
+    PM_TRY(pm_orc_column_end_page(&writer->columns[id], err));
   }
   return PAIMON_OK;
 }
 
 static paimon_status end_stripe(orc_writer *writer, paimon_error *err) {
   if (writer->stripe_rows % writer->stride != 0) {
-    PM_TRY(each_column(writer, pm_orc_column_end_page, err));
+    PM_TRY(end_page(writer, err));
   }
   pm_buffer layout = {0};
   const paimon_status status = put_stripe(writer, &layout, err);
@@ -369,7 +233,7 @@ static paimon_status put_footer(uint64_t *size, orc_writer *writer, uint64_t con
   pm_proto_put_integer(out, PM_ORC_FOOTER_CONTENT_SIZE, content_size);
   pm_buffer_append(out, writer->stripes.data, writer->stripes.size);
   for (size_t id = 0; id < writer->column_count; id++) {
-    put_type(out, &writer->columns[id], id);
+    pm_orc_put_type(out, &writer->columns[id], id);
   }
   pm_proto_put_integer(out, PM_ORC_FOOTER_ROWS, (uint64_t)writer->file_rows);
   for (size_t id = 0; id < writer->column_count; id++) {
@@ -394,7 +258,7 @@ static paimon_status writer_finish(pm_file_writer *handle, paimon_error *err) {
   uint64_t footer_size;
   PM_TRY(put_section(&metadata_size, writer, &writer->stripe_statistics, err));
   PM_TRY(put_footer(&footer_size, writer, content_size, err));
-  pm_buffer *out = &writer->unwritten;
+  pm_buffer *out = &writer->output.pending;
   const size_t start = out->size;
   pm_proto_put_integer(out, PM_ORC_SCRIPT_FOOTER_SIZE, footer_size);
   pm_proto_put_integer(out, PM_ORC_SCRIPT_COMPRESSION, writer->compression);
@@ -404,7 +268,7 @@ static paimon_status writer_finish(pm_file_writer *handle, paimon_error *err) {
   pm_proto_put_integer(out, PM_ORC_SCRIPT_WRITER_VERSION, PM_ORC_UTC_STATISTICS);
   pm_proto_put_bytes(out, PM_ORC_SCRIPT_MAGIC, pm_slice_of(PM_ORC_MAGIC));
   pm_buffer_byte(out, (uint8_t)(out->size - start));
-  return flush(writer, err);
+  return pm_sink_buffer_flush(&writer->output, err);
 }
 
 static paimon_status writer_write(pm_file_writer *handle, const paimon_vector *batch,
@@ -417,13 +281,13 @@ static paimon_status writer_write(pm_file_writer *handle, const paimon_vector *b
     for (size_t i = 0; i < count; i++) {
       rows[i] = (uint32_t)(start + i);
     }
-    if (writer->stripe_rows == 0) {
-      PM_TRY(each_column(writer, pm_orc_column_start_stripe, err));
+    for (size_t id = 0; writer->stripe_rows == 0 && id < writer->column_count; id++) {
+      pm_orc_column_start_stripe(&writer->columns[id]);
     }
     PM_TRY(pm_orc_column_write(writer->columns, batch, rows, count, err));
     writer->stripe_rows += (int64_t)count;
     if (count == page_room) {
-      PM_TRY(each_column(writer, pm_orc_column_end_page, err));
+      PM_TRY(end_page(writer, err));
     }
     size_t compressed;
     if (stripe_memory(writer, &compressed) >= (size_t)writer->stripe_size ||
@@ -454,7 +318,7 @@ static void writer_free(pm_file_writer *handle) {
   }
   free(writer->columns);
   pm_codec_state_release(&writer->compressor.state);
-  pm_buffer_release(&writer->unwritten);
+  pm_buffer_release(&writer->output.pending);
   pm_buffer_release(&writer->message);
   pm_buffer_release(&writer->stripes);
   pm_buffer_release(&writer->stripe_statistics);
@@ -462,12 +326,12 @@ static void writer_free(pm_file_writer *handle) {
 }
 
 static paimon_status prepare(orc_writer *writer, const pm_target *target, paimon_error *err) {
-  writer->sink = target->sink;
+  writer->output.sink = target->sink;
   PM_TRY(read_settings(writer, target, err));
-  PM_ALLOCATED(writer->columns = calloc(count_columns(target->columns), sizeof *writer->columns));
-  PM_TRY(add_column(writer, &(pm_field){.name = "", .type = target->columns}, 0, 0, err));
-  pm_buffer_text(&writer->unwritten, PM_ORC_MAGIC);
-  return pm_buffer_check(&writer->unwritten, err);
+  PM_TRY(pm_orc_columns_new(&writer->columns, target->columns, &writer->compressor, err));
+  writer->column_count = writer->columns[0].span;
+  pm_buffer_text(&writer->output.pending, PM_ORC_MAGIC);
+  return pm_buffer_check(&writer->output.pending, err);
 }
 
 static paimon_status writer_open(pm_file_writer **out, const pm_target *target, paimon_error *err) {

@@ -1,6 +1,7 @@
 #include "engine/format/parquet/convert.h"
 
 #include "engine/base/limits.h"
+#include "engine/format/decoding.h"
 
 static bool is_plain_integer(const pq_node *leaf) {
   return (leaf->physical == PQ_INT32 || leaf->physical == PQ_INT64) &&
@@ -215,12 +216,7 @@ static paimon_status copy_fixed_bytes(paimon_vector **out, const uint8_t *plain,
   }
   vector->length = count;
   pm_buffer_append(&vector->bytes, plain, count * width);
-  if (vector->bytes.failed) {
-    pm_release(vector);
-    *out = NULL;
-    return pm_no_memory(err);
-  }
-  return PAIMON_OK;
+  return pm_vector_made(out, pm_buffer_check(&vector->bytes, err));
 }
 
 paimon_status pm_pq_convert_fixed(paimon_vector **out, const pq_conversion *conversion,

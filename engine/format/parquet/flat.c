@@ -1,5 +1,7 @@
 #include "engine/format/parquet/flat.h"
 
+#include "engine/format/decoding.h"
+
 /* Picks are decoded one by one when at most one row in this many is wanted. */
 #define SPARSE 8
 /* A window with no more picks than this is taken for a lookup. */
@@ -271,10 +273,5 @@ paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *re
                               const pm_window *window, paimon_error *err) {
   *out = NULL;
   PM_TRY(pm_pq_column_need_directory(&flat->column, reading, err));
-  const paimon_status status = read_window(out, flat, reading, window, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_vector_made(out, read_window(out, flat, reading, window, err));
 }

@@ -1,5 +1,6 @@
 #include "engine/format/parquet/nested.h"
 
+#include "engine/format/decoding.h"
 #include "engine/format/parquet/records.h"
 
 typedef struct leaf {
@@ -226,11 +227,6 @@ paimon_status pm_pq_nested_read(paimon_vector **out, pq_nested *nested, pq_readi
   for (leaf *l = nested->leaves; l != NULL; l = l->next) {
     PM_TRY(pm_pq_records_read(&l->records, reading, window, err));
   }
-  const size_t count = window->picks != NULL ? window->pick_count : window->count;
-  const paimon_status status = build(out, &nested->root, nested->schema->nodes, count, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  const size_t count = pm_window_wanted(window);
+  return pm_vector_made(out, build(out, &nested->root, nested->schema->nodes, count, err));
 }

@@ -141,10 +141,6 @@ static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *st
              : pm_corrupt(err, "a page holds %zu bytes instead of %zu", size, expected);
 }
 
-static void raw_page_clear(void *self) {
-  (void)self;
-}
-
 /* Leaves the bytes unset, which pm_object_new would spend time on. */
 static pq_raw_page *raw_page_new(const pq_page_header *header) {
   const size_t size = (size_t)header->plain_size;
@@ -153,7 +149,6 @@ static pq_raw_page *raw_page_new(const pq_page_header *header) {
   if (page != NULL) {
     *page = (pq_raw_page){.header = *header, .bytes = {(uint8_t *)page + end - size, size}};
     atomic_init(&page->object.owners, 1);
-    page->object.clear = raw_page_clear;
     memset((uint8_t *)page + end, 0, PM_PADDING);
   }
   return page;

@@ -67,8 +67,7 @@ static paimon_status read_rows(paimon_vector **out, column_reader *column, pq_re
   if (column->kind == NESTED) {
     return pm_pq_nested_read(out, column->nested, reading, window, err);
   }
-  return pm_vector_repeat(out, field->type, PM_NULL_VALUE,
-                          window->picks != NULL ? window->pick_count : window->count, err);
+  return pm_vector_repeat(out, field->type, PM_NULL_VALUE, pm_window_wanted(window), err);
 }
 
 static paimon_status read_column(paimon_vector **out, pm_group_reader *reader, size_t column,

@@ -1,7 +1,7 @@
 /* Writing Thrift's compact protocol. Fields go in ascending order, less than 16 ids apart. */
 #pragma once
 
-#include "engine/base/buffer.h"
+#include "engine/format/encoding.h"
 #include "engine/format/parquet/thrift.h"
 
 /* A struct being written. One that is an item of a list, or outermost, starts as `{out, 0}`. */
@@ -27,11 +27,6 @@ static inline void pm_thrift_item_integer(pm_buffer *out, int64_t value) {
   pm_buffer_varint(out, pm_zigzag_encode(value));
 }
 
-static inline void pm_thrift_item_bytes(pm_buffer *out, pm_slice value) {
-  pm_buffer_varint(out, value.size);
-  pm_buffer_append(out, value.data, value.size);
-}
-
 static inline void pm_thrift_put_i32(pm_thrift_output *to, int id, int32_t value) {
   pm_thrift_put_head(to, id, PM_THRIFT_I32);
   pm_thrift_item_integer(to->out, value);
@@ -44,7 +39,7 @@ static inline void pm_thrift_put_i64(pm_thrift_output *to, int id, int64_t value
 
 static inline void pm_thrift_put_bytes(pm_thrift_output *to, int id, pm_slice value) {
   pm_thrift_put_head(to, id, PM_THRIFT_BINARY);
-  pm_thrift_item_bytes(to->out, value);
+  pm_put_sized(to->out, value);
 }
 
 /* The caller ends the struct. */

@@ -2,18 +2,10 @@
 
 #include "engine/base/limits.h"
 #include "engine/data/kernels/unpack.h"
+#include "engine/format/decoding.h"
 
 static paimon_status malformed(const pq_values *values, paimon_error *err) {
   return pm_corrupt(err, "a page does not hold its %zu values", values->count);
-}
-
-/* Frees `*out` if `status` is a failure. */
-static paimon_status finish(paimon_vector **out, paimon_status status) {
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
 }
 
 /* Replaces the BYTES in `*out` with values of the wanted type. */
@@ -69,10 +61,12 @@ static paimon_status look_up(paimon_vector *to, const pq_values *values, pq_runs
 static paimon_status decode_indexes(paimon_vector **out, const pq_values *values, pq_runs *runs,
                                     const uint32_t *positions, size_t count, paimon_error *err) {
   const paimon_vector *dictionary = values->dictionary;
-  PM_TRY(dictionary->layout == PAIMON_LAYOUT_BYTES
-             ? pm_vector_with_dictionary(out, dictionary, count, err)
-             : pm_vector_new(out, dictionary->layout, 0, count, err));
-  return finish(out, look_up(*out, values, runs, positions, count, err));
+  if (dictionary->layout == PAIMON_LAYOUT_BYTES) {
+    PM_TRY(pm_vector_with_dictionary(out, dictionary, count, err));
+  } else {
+    PM_TRY(pm_vector_new(out, dictionary->layout, 0, count, err));
+  }
+  return pm_vector_made(out, look_up(*out, values, runs, positions, count, err));
 }
 
 /* ---- Fixed widths ---- */
@@ -146,7 +140,8 @@ static paimon_status decode_through(paimon_vector **out, const pq_values *values
   if (pm_pq_is_identity(conversion)) {
     PM_TRY(pm_vector_new(out, conversion->layout, 0, values->count, err));
     (*out)->length = values->count;
-    return finish(out, to_plain((*out)->values, values) ? PAIMON_OK : malformed(values, err));
+    return pm_vector_made(out,
+                          to_plain((*out)->values, values) ? PAIMON_OK : malformed(values, err));
   }
   const size_t size = (size_t)conversion->node->width * values->count;
   PM_TRY(pm_check_size("a decoded page", size, PM_MAX_BLOCK_BYTES, err));
@@ -403,5 +398,5 @@ paimon_status pm_pq_spread(paimon_vector **out, const paimon_vector *dense, cons
     return PAIMON_OK;
   }
   PM_TRY(pm_vector_like(out, dense, count, err));
-  return finish(out, spread_into(*out, dense, validity, count, err));
+  return pm_vector_made(out, spread_into(*out, dense, validity, count, err));
 }

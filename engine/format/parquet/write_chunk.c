@@ -121,7 +121,7 @@ static bool plain_compresses_better(const pq_chunk_writer *chunk, pq_writing *wr
 /* Gives up for the rest of the chunk when the dictionary is full, or saves nothing on its first
  * page. */
 static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
-  pq_dictionary *dictionary = &chunk->dictionary;
+  pm_dictionary *dictionary = &chunk->dictionary;
   pm_buffer *out = &writing->encoded;
   const size_t count = chunk->page_values;
   const size_t start = out->size;
@@ -130,21 +130,23 @@ static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
     return false;
   }
   uint32_t *indexes = scratch_numbers(writing, count);
+  const size_t width = (size_t)leaf_of(chunk)->width; /* That of a BYTE_ARRAY is PM_LENGTH_LE32. */
+  dictionary->max_bytes = writing->dictionary_bytes;
+  dictionary->max_count = SIZE_MAX;
   if (indexes != NULL &&
-      pm_pq_dictionary_encode(indexes, dictionary, chunk->plain.data, (size_t)leaf_of(chunk)->width,
-                              count, writing->dictionary_bytes)) {
+      pm_dictionary_encode(indexes, dictionary, chunk->plain.data, width, count)) {
     const unsigned bits = pq_bits_for((dictionary->count - 1) | 1);
     pm_buffer_byte(out, (uint8_t)bits);
     pm_pq_put_runs(out, indexes, count, bits);
     const pm_slice packed = {out->data + start, out->size - start};
-    if (known > 0 || (packed.size + dictionary->plain.size < chunk->plain.size &&
+    if (known > 0 || (packed.size + dictionary->bytes.size < chunk->plain.size &&
                       !plain_compresses_better(chunk, writing, packed))) {
       chunk->dictionary_encoded_pages++;
       return true;
     }
   }
   out->size = start;
-  pm_pq_dictionary_truncate(dictionary, known);
+  pm_dictionary_truncate(dictionary, known);
   chunk->gave_up_dictionary = true;
   return false;
 }
@@ -163,6 +165,28 @@ static void add_hashes(pq_chunk_writer *chunk, const pm_buffer *plain, size_t co
   }
 }
 
+enum { FEW_ENTRIES = 4096 };
+
+/* Replaces `out` with the entries that `indexes` name, once each, and returns their number. The
+ * dictionary has at most FEW_ENTRIES. */
+static size_t list_used_entries(pm_buffer *out, const pm_dictionary *dictionary,
+                                const uint32_t *indexes, size_t count) {
+  bool used[FEW_ENTRIES] = {0};
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    used[indexes[i]] = true;
+  }
+  out->size = 0;
+  for (size_t number = 0; number < dictionary->count; number++) {
+    if (used[number]) {
+      const pm_slice entry = pm_dictionary_entry(dictionary, number);
+      pm_buffer_append(out, entry.data, entry.size);
+      found++;
+    }
+  }
+  return found;
+}
+
 static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimon_error *err) {
   const pq_node *leaf = leaf_of(chunk);
   const size_t nulls = chunk->page_levels - chunk->page_values;
@@ -174,10 +198,10 @@ static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimo
   const pq_encoding encoding = put_indexes(chunk, writing) ? PQ_PLAIN_DICTIONARY : PQ_PLAIN;
   size_t described = chunk->page_values;
   if (encoding == PQ_PLAIN_DICTIONARY && leaf->width == 0 &&
-      chunk->dictionary.count <= PQ_FEW_ENTRIES) {
+      chunk->dictionary.count <= FEW_ENTRIES) {
     /* Each string once has the same bounds. */
-    described = pm_pq_dictionary_used(&chunk->plain, &chunk->dictionary,
-                                      PM_ITEMS(writing->numbers, uint32_t), described);
+    described = list_used_entries(&chunk->plain, &chunk->dictionary,
+                                  PM_ITEMS(writing->numbers, uint32_t), described);
     PM_TRY(pm_buffer_check(&chunk->plain, err));
   }
   pm_pq_statistics_add_page(&chunk->statistics, leaf, chunk->plain.data, described, nulls);
@@ -292,7 +316,7 @@ size_t pm_pq_chunk_finished_size(const pq_chunk_writer *chunk) {
 
 size_t pm_pq_chunk_pending_size(const pq_chunk_writer *chunk) {
   return chunk->plain.size + chunk->repeats.size + chunk->definitions.size +
-         chunk->dictionary.plain.size + chunk->hashes.size;
+         chunk->dictionary.bytes.size + chunk->hashes.size;
 }
 
 /* ---- Finishing ---- */
@@ -304,9 +328,9 @@ paimon_status pm_pq_chunk_finish(pq_chunk_writer *chunk, pq_writing *writing, pa
   if (chunk->dictionary.count == 0) {
     return PAIMON_OK;
   }
-  add_hashes(chunk, &chunk->dictionary.plain, chunk->dictionary.count);
+  add_hashes(chunk, &chunk->dictionary.bytes, chunk->dictionary.count);
   return put_page(&chunk->dictionary_page, chunk, writing, PQ_DICTIONARY_PAGE, PQ_PLAIN_DICTIONARY,
-                  chunk->dictionary.count, pm_buffer_slice(&chunk->dictionary.plain), err);
+                  chunk->dictionary.count, pm_buffer_slice(&chunk->dictionary.bytes), err);
 }
 
 static void put_offset_index(pm_buffer *out, const pq_chunk_writer *chunk, int64_t pages_start) {
@@ -402,7 +426,7 @@ void pm_pq_chunk_reset(pq_chunk_writer *chunk) {
   pm_buffer_release(&chunk->plain);
   pm_buffer_release(&chunk->repeats);
   pm_buffer_release(&chunk->definitions);
-  pm_pq_dictionary_release(&chunk->dictionary);
+  pm_dictionary_truncate(&chunk->dictionary, 0);
   pm_pq_statistics_release(&chunk->statistics);
   pm_buffer_release(&chunk->dictionary_page);
   pm_buffer_release(&chunk->hashes);

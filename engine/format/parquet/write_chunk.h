@@ -2,6 +2,7 @@
  * page, which is then encoded, compressed and kept until the group is complete. */
 #pragma once
 
+#include "engine/format/dictionary.h"
 #include "engine/format/parquet/directory.h"
 #include "engine/format/parquet/write_schema.h"
 #include "engine/format/parquet/write_statistics.h"
@@ -41,7 +42,7 @@ typedef struct pq_chunk_writer {
   size_t page_levels;
   size_t page_values;
 
-  pq_dictionary dictionary;
+  pm_dictionary dictionary;
   bool gave_up_dictionary;
   pq_statistics statistics;
   pm_buffer hashes; /* For the Bloom filter. */

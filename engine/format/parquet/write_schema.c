@@ -3,10 +3,6 @@
 #include "engine/base/limits.h"
 #include "engine/format/parquet/thrift_output.h"
 
-/* The field ids of elements, keys and values lie around this one. */
-#define STRUCTURED_ID_BASE 536870911U
-#define IDS_PER_FIELD 1024U
-
 static int32_t decimal_bytes(int32_t precision) {
   pm_int128 limit = 1;
   for (int32_t i = 0; i < precision; i++) {
@@ -181,7 +177,7 @@ static void put_path(pm_buffer *items, pm_buffer *dotted, const place *at) {
     put_path(items, dotted, at->parent);
     pm_buffer_byte(dotted, '.');
   }
-  pm_thrift_item_bytes(items, pm_slice_of(at->name));
+  pm_put_sized(items, pm_slice_of(at->name));
   pm_buffer_text(dotted, at->name);
 }
 
@@ -222,9 +218,8 @@ static void assign_id(place *child, const paimon_type *parent, size_t index) {
     child->nesting = 0;
     return;
   }
-  const uint32_t distance = (uint32_t)child->field_id * IDS_PER_FIELD + ++child->nesting;
   const bool is_key = parent->field_count == 2 && index == 0;
-  child->id = (int32_t)(is_key ? STRUCTURED_ID_BASE - distance : STRUCTURED_ID_BASE + distance);
+  child->id = pm_nested_field_id(child->field_id, ++child->nesting, is_key);
 }
 
 static paimon_status add_node(pq_schema_plan *plan, place *at, const paimon_type *type,

@@ -128,33 +128,19 @@ static void string_range(range *out, const uint8_t *next, size_t count) {
   out->bounds[MAX] = high;
 }
 
-static bool continues_character(uint8_t byte) {
-  return (byte & 0xC0) == 0x80;
-}
-
 /* A bound of at most `limit` bytes, in `room` if it had to be raised. Text stays well-formed. An
  * upper bound with no byte to raise is left whole. */
 static pm_slice shorten(uint8_t *room, size_t limit, const pq_node *leaf, pm_slice bound,
                         int side) {
-  const bool is_text = leaf->logical == PQ_STRING;
-  if (bound.size <= limit) {
+  const size_t size = pm_bound_prefix(bound, limit, leaf->logical == PQ_STRING, side == MAX);
+  if (size == 0) {
     return bound;
   }
-  for (size_t size = limit; size > 0; size--) {
-    const uint8_t last = bound.data[size - 1];
-    if (is_text && continues_character(bound.data[size])) {
-      continue;
-    }
-    if (side == MIN) {
-      return (pm_slice){bound.data, size};
-    }
-    if (is_text ? last != 0x7F && last < 0xBF : last != 0xFF) {
-      memcpy(room, bound.data, size);
-      room[size - 1]++;
-      return (pm_slice){room, size};
-    }
+  memcpy(room, bound.data, size);
+  if (side == MAX) {
+    room[size - 1]++;
   }
-  return bound;
+  return (pm_slice){room, size};
 }
 
 static void replace(pm_buffer *buffer, pm_slice value) {
@@ -177,7 +163,7 @@ static void add_bound(pq_statistics *s, const pq_node *leaf, pm_slice bound, int
     replace(&s->bounds[side], bound);
   }
   replace(&s->last_bounds[side], indexed);
-  pm_thrift_item_bytes(&s->page_bounds[side], indexed);
+  pm_put_sized(&s->page_bounds[side], indexed);
   s->page_bounds[side].failed |= s->last_bounds[side].failed;
 }
 
@@ -192,8 +178,8 @@ void pm_pq_statistics_add_page(pq_statistics *statistics, const pq_node *leaf, c
   pm_buffer_byte(&statistics->null_pages, count == 0 ? PM_THRIFT_TRUE : PM_THRIFT_FALSE);
   pm_thrift_item_integer(&statistics->null_counts, (int64_t)nulls);
   if (count == 0) {
-    pm_thrift_item_bytes(&statistics->page_bounds[MIN], (pm_slice){0});
-    pm_thrift_item_bytes(&statistics->page_bounds[MAX], (pm_slice){0});
+    pm_put_sized(&statistics->page_bounds[MIN], (pm_slice){0});
+    pm_put_sized(&statistics->page_bounds[MAX], (pm_slice){0});
     return;
   }
   range found;

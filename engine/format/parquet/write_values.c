@@ -1,5 +1,7 @@
 #include "engine/format/parquet/write_values.h"
 
+#include "engine/format/encoding.h"
+
 /* ---- Plain values ---- */
 
 static void put_strings(pm_buffer *out, const paimon_vector *from, size_t start, size_t count) {
@@ -88,19 +90,9 @@ static void put_packed(pm_buffer *out, const uint32_t *numbers, size_t count, un
   if (to == NULL) {
     return;
   }
-  const uint8_t *end = to + groups * bits;
-  uint64_t pending = 0;
-  unsigned filled = 0;
-  for (size_t i = 0; i < count; i++) {
-    pending |= (uint64_t)numbers[i] << filled;
-    filled += bits;
-    pm_store_le64(to, pending);
-    to += filled / 8;
-    pending >>= filled & ~7U;
-    filled %= 8;
-  }
-  to += filled > 0;
-  memset(to, 0, (size_t)(end - to));
+  pm_pack_bits(to, numbers, NULL, count, bits);
+  const size_t used = (count * bits + 7) / 8;
+  memset(to + used, 0, groups * bits - used);
 }
 
 void pm_pq_put_runs(pm_buffer *out, const uint32_t *numbers, size_t count, unsigned bits) {
@@ -123,156 +115,4 @@ void pm_pq_put_runs(pm_buffer *out, const uint32_t *numbers, size_t count, unsig
     at = end;
   }
   put_packed(out, numbers + packed_from, count - packed_from, bits);
-}
-
-/* ---- Dictionaries ---- */
-
-typedef struct pq_dictionary_slot {
-  uint32_t hash;
-  uint32_t entry; /* The index plus one; 0 if the slot is free. */
-} slot;
-
-static inline uint64_t mix(uint64_t word) {
-  const pm_uint128 product =
-      (pm_uint128)(word ^ UINT64_C(0x2D358DCCAA6C78A5)) * UINT64_C(0x9E3779B97F4A7C15);
-  return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-/* The last 1 to 8 bytes of a value. Buffers are padded, so a whole word can be loaded. */
-static inline uint64_t load_tail(const uint8_t *from, size_t size) {
-  return pm_load_le64(from) << (64 - 8 * size);
-}
-
-static inline uint32_t hash_of(const uint8_t *value, size_t size) {
-  uint64_t hash = 0;
-  for (; size > 8; value += 8, size -= 8) {
-    hash = mix(hash ^ pm_load_le64(value));
-  }
-  return (uint32_t)(mix(hash ^ load_tail(value, size)) >> 16);
-}
-
-/* Strings of other lengths differ in their first word, so neither is read past its padding. */
-static inline bool same(const uint8_t *a, const uint8_t *b, size_t size) {
-  for (; size > 8; a += 8, b += 8, size -= 8) {
-    if (pm_load_le64(a) != pm_load_le64(b)) {
-      return false;
-    }
-  }
-  return load_tail(a, size) == load_tail(b, size);
-}
-
-static bool grow_slots(pq_dictionary *dictionary) {
-  const size_t count = dictionary->slot_count == 0 ? 32 : 4 * dictionary->slot_count;
-  slot *slots = calloc(count, sizeof *slots);
-  if (slots == NULL) {
-    return false;
-  }
-  for (size_t i = 0; i < dictionary->slot_count; i++) {
-    const slot old = dictionary->slots[i];
-    size_t at = old.hash & (count - 1);
-    while (old.entry != 0 && slots[at].entry != 0) {
-      at = (at + 1) & (count - 1);
-    }
-    slots[at] = old.entry != 0 ? old : slots[at];
-  }
-  free(dictionary->slots);
-  dictionary->slots = slots;
-  dictionary->slot_count = count;
-  return true;
-}
-
-static bool add_entry(pq_dictionary *dictionary, slot *free_slot, uint32_t hash, pm_slice value,
-                      size_t limit) {
-  const uint32_t start = (uint32_t)dictionary->plain.size;
-  if (start + value.size > limit || !pm_buffer_reserve(&dictionary->plain, value.size) ||
-      !pm_buffer_reserve(&dictionary->starts, sizeof start)) {
-    return false;
-  }
-  pm_buffer_append(&dictionary->plain, value.data, value.size);
-  pm_buffer_append(&dictionary->starts, &start, sizeof start);
-  *free_slot = (slot){hash, ++dictionary->count};
-  /* Collisions cost mispredicted branches, so small tables are kept sparse. */
-  const size_t spread = dictionary->count < 4096 ? 8 : 2;
-  return spread * dictionary->count <= dictionary->slot_count || grow_slots(dictionary);
-}
-
-static inline __attribute__((always_inline)) bool encode(uint32_t *indexes,
-                                                         pq_dictionary *dictionary,
-                                                         const uint8_t *next, size_t width,
-                                                         size_t count, size_t limit) {
-  for (size_t i = 0; i < count; i++) {
-    const size_t size = width != 0 ? width : 4 + (size_t)pm_load_le32(next);
-    const uint32_t hash = hash_of(next, size);
-    for (size_t at = hash;; at++) {
-      slot *found = &dictionary->slots[at & (dictionary->slot_count - 1)];
-      if (found->entry == 0) {
-        indexes[i] = dictionary->count;
-        if (!add_entry(dictionary, found, hash, (pm_slice){next, size}, limit)) {
-          return false;
-        }
-        break;
-      }
-      const uint32_t index = found->entry - 1;
-      const size_t start =
-          width != 0 ? index * width : PM_ITEMS(dictionary->starts, uint32_t)[index];
-      if (found->hash == hash && same(next, dictionary->plain.data + start, size)) {
-        indexes[i] = index;
-        break;
-      }
-    }
-    next += size;
-  }
-  return true;
-}
-
-bool pm_pq_dictionary_encode(uint32_t *indexes, pq_dictionary *dictionary, const uint8_t *plain,
-                             size_t width, size_t count, size_t limit) {
-  if (dictionary->slots == NULL && !grow_slots(dictionary)) {
-    return false;
-  }
-  switch (width) {
-    case 0:
-      return encode(indexes, dictionary, plain, 0, count, limit);
-    case 4:
-      return encode(indexes, dictionary, plain, 4, count, limit);
-    case 8:
-      return encode(indexes, dictionary, plain, 8, count, limit);
-    default:
-      return encode(indexes, dictionary, plain, width, count, limit);
-  }
-}
-
-size_t pm_pq_dictionary_used(pm_buffer *out, const pq_dictionary *dictionary,
-                             const uint32_t *indexes, size_t count) {
-  bool used[PQ_FEW_ENTRIES] = {0};
-  size_t found = 0;
-  for (size_t i = 0; i < count; i++) {
-    used[indexes[i]] = true;
-  }
-  out->size = 0;
-  for (size_t entry = 0; entry < dictionary->count; entry++) {
-    const uint8_t *value = dictionary->plain.data + PM_ITEMS(dictionary->starts, uint32_t)[entry];
-    if (used[entry]) {
-      pm_buffer_append(out, value, 4 + (size_t)pm_load_le32(value));
-      found++;
-    }
-  }
-  return found;
-}
-
-void pm_pq_dictionary_truncate(pq_dictionary *dictionary, uint32_t count) {
-  if (count == 0) {
-    pm_buffer_release(&dictionary->plain);
-  } else if (count < dictionary->count) {
-    dictionary->plain.size = PM_ITEMS(dictionary->starts, uint32_t)[count];
-  }
-  dictionary->count = count;
-  pm_buffer_release(&dictionary->starts);
-  free(dictionary->slots);
-  dictionary->slots = NULL;
-  dictionary->slot_count = 0;
-}
-
-void pm_pq_dictionary_release(pq_dictionary *dictionary) {
-  pm_pq_dictionary_truncate(dictionary, 0);
 }

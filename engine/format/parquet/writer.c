@@ -3,11 +3,10 @@
 #include "engine/base/limits.h"
 #include "engine/format/parquet/write_levels.h"
 #include "engine/format/parquet/write_options.h"
+#include "engine/format/sink_buffer.h"
 
 /* Readers take this form as a sign that the statistics of strings can be trusted. */
 #define CREATED_BY "sqlite-paimon version " PAIMON_VERSION " (build paimonlite)"
-/* Smaller pieces are gathered before they go to the sink. */
-#define LARGE_PIECE ((size_t)256 << 10)
 
 struct pm_file_writer {
   pm_target target;
@@ -24,26 +23,16 @@ struct pm_file_writer {
   pm_buffer groups; /* RowGroup structs, as items of a Thrift list. */
   size_t group_count;
   int64_t rows;
-  pm_buffer gathered;
-  int64_t offset; /* Of the next byte, counting those gathered. */
+  pm_sink_buffer output;
 };
-
-static paimon_status flush(pm_file_writer *writer, paimon_error *err) {
-  PM_TRY(pm_buffer_check(&writer->gathered, err));
-  const pm_slice bytes = pm_buffer_slice(&writer->gathered);
-  writer->gathered.size = 0;
-  return bytes.size == 0 ? PAIMON_OK : writer->target.sink->write(writer->target.sink, bytes, err);
-}
 
 static paimon_status emit(pm_file_writer *writer, const pm_buffer *bytes, paimon_error *err) {
   PM_TRY(pm_buffer_check(bytes, err));
-  writer->offset += (int64_t)bytes->size;
-  if (bytes->size >= LARGE_PIECE) {
-    PM_TRY(flush(writer, err));
-    return writer->target.sink->write(writer->target.sink, pm_buffer_slice(bytes), err);
-  }
-  pm_buffer_append(&writer->gathered, bytes->data, bytes->size);
-  return writer->gathered.size >= LARGE_PIECE ? flush(writer, err) : PAIMON_OK;
+  return pm_sink_buffer_put(&writer->output, pm_buffer_slice(bytes), err);
+}
+
+static int64_t offset_of(const pm_file_writer *writer) {
+  return (int64_t)pm_sink_buffer_offset(&writer->output);
 }
 
 static void writer_free(pm_file_writer *writer) {
@@ -59,7 +48,7 @@ static void writer_free(pm_file_writer *writer) {
     pm_pq_writing_release(&writer->columns.writing[seat]);
   }
   pm_buffer_release(&writer->groups);
-  pm_buffer_release(&writer->gathered);
+  pm_buffer_release(&writer->output.pending);
   free(writer);
 }
 
@@ -84,14 +73,14 @@ static paimon_status prepare(pm_file_writer *writer, paimon_error *err) {
     PM_TRY(pm_pq_column_options(&writer->columns.chunks[i].settings, &leaves[i], &writer->target,
                                 err));
   }
-  pm_buffer_text(&writer->gathered, PQ_MAGIC);
-  writer->offset = (int64_t)writer->gathered.size;
-  return pm_buffer_check(&writer->gathered, err);
+  pm_buffer_text(&writer->output.pending, PQ_MAGIC);
+  return pm_buffer_check(&writer->output.pending, err);
 }
 
 static paimon_status writer_open(pm_file_writer **out, const pm_target *target, paimon_error *err) {
   PM_ALLOCATED(*out = calloc(1, sizeof **out));
   (*out)->target = *target;
+  (*out)->output.sink = target->sink;
   const paimon_status status = prepare(*out, err);
   if (status != PAIMON_OK) {
     writer_free(*out);
@@ -125,7 +114,7 @@ static paimon_status report_bounds(const pm_file_writer *writer, size_t leaf_ind
 }
 
 static paimon_status end_group(pm_file_writer *writer, paimon_error *err) {
-  const int64_t start = writer->offset;
+  const int64_t start = offset_of(writer);
   int64_t stored_size = 0;
   int64_t plain_size = 0;
   for (size_t i = 0; i < writer->chunk_count; i++) {
@@ -140,7 +129,7 @@ static paimon_status end_group(pm_file_writer *writer, paimon_error *err) {
   pm_thrift_put_list(&group, 1, PM_THRIFT_STRUCT, writer->chunk_count);
   for (size_t i = 0; i < writer->chunk_count; i++) {
     pq_chunk_writer *chunk = &writer->columns.chunks[i];
-    pm_pq_chunk_describe(&writer->groups, &indexes, chunk, writer->offset, start + stored_size);
+    pm_pq_chunk_describe(&writer->groups, &indexes, chunk, offset_of(writer), start + stored_size);
     PM_STEP(emit(writer, &chunk->dictionary_page, err));
     PM_STEP(emit(writer, &chunk->pages, err));
     pm_pq_chunk_reset(chunk);
@@ -192,7 +181,7 @@ static paimon_status writer_write(pm_file_writer *writer, const paimon_vector *b
 }
 
 static uint64_t writer_size(const pm_file_writer *writer) {
-  return (uint64_t)writer->offset + writer->groups.size + writer->finished_size +
+  return (uint64_t)offset_of(writer) + writer->groups.size + writer->finished_size +
          writer->pending_size / 2;
 }
 
@@ -218,7 +207,7 @@ static paimon_status writer_finish(pm_file_writer *writer, paimon_error *err) {
   if (writer->group_rows > 0) {
     PM_TRY(end_group(writer, err));
   }
-  pm_buffer *out = &writer->gathered;
+  pm_buffer *out = &writer->output.pending;
   const size_t start = out->size;
   put_footer(out, writer);
   if (out->size - start > PM_MAX_METADATA_BYTES) {
@@ -228,9 +217,8 @@ static paimon_status writer_finish(pm_file_writer *writer, paimon_error *err) {
   const uint32_t size = (uint32_t)(out->size - start);
   pm_buffer_append(out, &size, sizeof size);
   pm_buffer_text(out, PQ_MAGIC);
-  writer->offset += (int64_t)(out->size - start);
   pm_buffer_release(&writer->groups);
-  return flush(writer, err);
+  return pm_sink_buffer_flush(&writer->output, err);
 }
 
 const pm_format_writer pm_parquet_writer = {

@@ -1,5 +1,6 @@
 #include "engine/format/shredding/shredding.h"
 
+#include "engine/format/decoding.h"
 #include "engine/format/shredding/shredded_map.h"
 #include "engine/format/shredding/shredded_variant.h"
 
@@ -10,14 +11,6 @@ struct pm_shredding {
   const pm_shredded_variant *variant;
   pm_shredding *children; /* One for each field, if any of them holds a shredded variant. */
 };
-
-static bool holds_variant(const paimon_type *type) {
-  bool found = type->kind == PAIMON_VARIANT;
-  for (size_t i = 0; !found && i < type->field_count; i++) {
-    found = holds_variant(type->fields[i].type);
-  }
-  return found;
-}
 
 /* How the file describes field `index` of `type`, or NULL if it has no such field. */
 static const paimon_type *field_in_file(const paimon_type *in_file, const paimon_type *type,
@@ -35,7 +28,7 @@ static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored
                                    const paimon_type *in_file, const pm_selection *wanted,
                                    paimon_error *err) {
   const paimon_type *type = out->type = *stored;
-  if (in_file == NULL || !holds_variant(type)) {
+  if (in_file == NULL || !pm_type_contains(type, PAIMON_VARIANT)) {
     return PAIMON_OK;
   }
   if (type->kind == PAIMON_VARIANT) {
@@ -94,7 +87,7 @@ paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **st
   }
   /* Java allows no variant in a shared-shredding map. */
   if (plan.map == NULL && pm_format_holds(footer->format, PM_HOLDS_SHREDDED_VARIANTS) &&
-      holds_variant(type)) {
+      pm_type_contains(type, PAIMON_VARIANT)) {
     PM_TRY(plan_column_variants(&plan, stored, arena, footer, column->name, wanted, err));
   }
   if (*stored != type) {
@@ -135,9 +128,5 @@ paimon_status pm_shredding_assemble(paimon_vector **out, const pm_shredding *pla
       plan->map != NULL ? pm_shredded_map_append(*out, plan->map, stored, err)
                         : append_range(*out, plan, &writer, stored, 0, stored->length, err);
   pm_variant_writer_release(&writer);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_vector_made(out, status);
 }

@@ -2,6 +2,7 @@
 
 #include "engine/base/bytes.h"
 #include "engine/base/limits.h"
+#include "engine/format/decoding.h"
 #include "engine/io/fs.h"
 #include "engine/meta/paths/allowed_paths.h"
 
@@ -67,9 +68,5 @@ paimon_status pm_blobs_fetch(paimon_vector **out, const pm_branch *branch,
                  : append_blob(*out, &arena, branch, pm_vector_bytes(descriptors, i), err);
   }
   pm_arena_release(&arena);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_vector_made(out, status);
 }

@@ -270,7 +270,7 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
   const supply *s = &columns->supplies[position];
   const size_t slot = columns->read->slots[position];
   const paimon_type *type = pm_slot_type(columns->read->store, slot);
-  const size_t count = window->picks != NULL ? window->pick_count : window->count;
+  const size_t count = pm_window_wanted(window);
   if (s->stored == PM_ABSENT) {
     return s->counts ? fill(out, s, NULL, window, count, err)
                      : pm_vector_repeat(out, type, s->value, count, err);
