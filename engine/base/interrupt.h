@@ -1,15 +1,24 @@
-/* A caller's way to stop long work. Ask only on the thread that the caller called us on. */
+/* Lets a caller stop long work. */
 #pragma once
 
 #include "engine/base/status.h"
 
+/* The caller's callback. Call it only on the thread on which the caller called the engine. */
 typedef struct pm_interrupt {
   bool (*interrupted)(void *context); /* May be NULL. */
   void *context;
 } pm_interrupt;
 
 static inline paimon_status pm_interrupt_check(const pm_interrupt *interrupt, paimon_error *err) {
-  return interrupt->interrupted != NULL && interrupt->interrupted(interrupt->context)
-             ? pm_fail(err, PAIMON_INTERRUPTED, "interrupted")
-             : PAIMON_OK;
+  if (interrupt->interrupted != NULL && interrupt->interrupted(interrupt->context)) {
+    return pm_fail(err, PAIMON_INTERRUPTED, "interrupted");
+  }
+  return PAIMON_OK;
 }
+
+/* Each thread has a current interrupt, for code that waits and is not passed one, such as a request
+ * to a server. This sets it, and returns the previous one for the caller to restore. Accepts NULL.
+ */
+const pm_interrupt *pm_io_watch(const pm_interrupt *interrupt);
+/* Checks this thread's current interrupt. Code that waits calls this every few milliseconds. */
+paimon_status pm_io_check(paimon_error *err);

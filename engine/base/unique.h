@@ -1,14 +1,12 @@
-/* Random names, and the time. */
+/* Random numbers and names. */
 #pragma once
 
-#include <stdint.h>
+#include "engine/base/os/system.h"
 
 typedef struct pm_uuid {
   char text[37];
 } pm_uuid;
 
-/* A version 4 UUID. Processes that fork do not repeat each other's. */
+/* A version 4 UUID. The child of a fork() does not repeat those of its parent. */
 pm_uuid pm_uuid_new(void);
 uint64_t pm_random(void);
-/* Since 1970. */
-int64_t pm_now_millis(void);

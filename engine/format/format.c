@@ -18,11 +18,11 @@ paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *fo
   return PAIMON_OK;
 }
 
-void pm_footer_claim(pm_claim *claim, pm_file *file, const pm_format *format, pm_cache *cache) {
+void pm_footer_claim(pm_prefetch *claim, pm_file *file, const pm_format *format, pm_cache *cache) {
   /* The share is about what page indexes take, which lie just before a footer. */
   enum { SMALL_FILE = 128 << 10, SMALLEST_TAIL = 32 << 10, LARGEST_TAIL = 1 << 20, SHARE = 512 };
-  const pm_io_pool *io_pool = pm_prefetch_io_pool(file);
-  if (io_pool == NULL) {
+  const pm_prefetcher *prefetcher = pm_prefetcher_of(file);
+  if (prefetcher == NULL) {
     return;
   }
   pm_footer *known = pm_cache_get(cache, pm_cache_key_of(file, PM_CACHED_FOOTER, 0, 0));
@@ -30,9 +30,10 @@ void pm_footer_claim(pm_claim *claim, pm_file *file, const pm_format *format, pm
     const bool whole =
         file->size <= SMALL_FILE || (format != NULL && format->footer_reads_whole_file);
     const uint64_t tail = PM_MIN(SMALLEST_TAIL + file->size / SHARE, (uint64_t)LARGEST_TAIL);
-    const uint64_t size =
-        whole && file->size <= pm_io_pool_room(io_pool) / 2 ? file->size : PM_MIN(tail, file->size);
-    pm_claim_span(claim, file, (pm_span){file->size - size, size});
+    const uint64_t size = whole && file->size <= pm_prefetcher_room(prefetcher) / 2
+                              ? file->size
+                              : PM_MIN(tail, file->size);
+    pm_prefetch_span(claim, file, (pm_span){file->size - size, size});
   }
   pm_release(known);
 }

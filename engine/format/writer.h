@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/base/options/option_table.h"
+#include "engine/base/pool.h"
 #include "engine/data/vector/vector.h"
 
 /* Where a file's bytes go, in order. A writer hands over large pieces. */
@@ -29,20 +30,8 @@ typedef struct pm_bounds_listener {
   void *context;
 } pm_bounds_listener;
 
-enum { PM_MOST_SEATS = 4 };
-
-/* Tasks that may run side by side. Two that do have different seats, below PM_MOST_SEATS. */
-typedef struct pm_tasks {
-  paimon_status (*run)(void *context, size_t index, size_t seat, paimon_error *err);
-  void *context;
-  size_t count;
-} pm_tasks;
-
-/* Threads that may be idle. */
-typedef struct pm_helpers {
-  /* Runs all the tasks, on the calling thread and on those that have time. */
-  paimon_status (*share)(struct pm_helpers *helpers, pm_tasks tasks, paimon_error *err);
-} pm_helpers;
+/* The most threads that encode one file at a time. */
+enum { PM_WRITER_SLOTS = 4 };
 
 typedef struct pm_format_writer {
   /* The format's own option for the size of a group, or NULL if it only knows `file.block-size`. */
@@ -61,5 +50,5 @@ typedef struct pm_format_writer {
    * `finish`, the listener has heard of all rows of those columns. */
   void (*report_string_bounds)(pm_file_writer *writer, pm_bounds_listener listener);
   /* NULL unless the format can encode on several threads. The file is the same either way. */
-  void (*use_helpers)(pm_file_writer *writer, pm_helpers *helpers);
+  void (*use_pool)(pm_file_writer *writer, pm_pool *pool);
 } pm_format_writer;

@@ -5,18 +5,6 @@
 
 #include "engine/base/limits.h"
 
-static _Thread_local const pm_interrupt *watched;
-
-const pm_interrupt *pm_io_watch(const pm_interrupt *interrupt) {
-  const pm_interrupt *before = watched;
-  watched = interrupt;
-  return before;
-}
-
-paimon_status pm_io_check(paimon_error *err) {
-  return watched == NULL ? PAIMON_OK : pm_interrupt_check(watched, err);
-}
-
 static paimon_status check_range(const pm_file *file, uint64_t offset, uint64_t size,
                                  paimon_error *err) {
   if (offset > file->size || size > file->size - offset) {

@@ -130,12 +130,6 @@ static inline paimon_status pm_fs_remove_folder(const pm_fs *fs, const char *pat
   return (fs->remove_folder != NULL ? fs->remove_folder : fs->remove)(fs, path, err);
 }
 
-/* Makes `interrupt`, which may be NULL, the way to stop this thread's requests. Returns the one
- * before, for the caller to put back. */
-const pm_interrupt *pm_io_watch(const pm_interrupt *interrupt);
-/* PAIMON_INTERRUPTED if this thread should stop. Whatever waits for a server asks every few ms. */
-paimon_status pm_io_check(paimon_error *err);
-
 /* Opens a file whose name is never used again. It must have `size` bytes, unless that is negative.
  */
 paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,

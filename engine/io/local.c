@@ -1,107 +1,63 @@
-/* The POSIX file system. Files are read with pread: a mapping would turn a file that shrinks, or
- * a failing disk, into a signal in the host. */
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+/* The local file system as a pm_fs. */
+#include "engine/io/local.h"
+
+#include <stdio.h>
 #include <xxhash.h>
 
-#include "engine/io/local.h"
+#include "engine/base/unique.h"
+#include "engine/io/listing.h"
+
+/* ---- Reading ---- */
 
 typedef struct local_file {
   pm_file file;
-  int descriptor;
+  pm_os_handle handle;
   char path[];
 } local_file;
 
-static bool is_absent(int number) {
-  return number == ENOENT || number == ENOTDIR;
-}
-
-paimon_status pm_local_failure(const char *action, const char *path, paimon_error *err) {
-  const int number = errno;
-  char text[128];
-  const paimon_status status = is_absent(number) ? PAIMON_NOT_FOUND : PAIMON_IO;
-  return pm_fail(err, status, "cannot %s '%s': %s", action, path,
-                 strerror_r(number, text, sizeof text));
-}
-
 static void local_clear(void *self) {
-  close(((const local_file *)self)->descriptor);
+  pm_os_close(((const local_file *)self)->handle);
 }
 
 static paimon_status local_read(pm_file *file, void *to, uint64_t offset, size_t size,
                                 paimon_error *err) {
-  const local_file *local = (local_file *)file;
-  for (size_t done = 0; done < size;) {
-    const ssize_t got =
-        pread(local->descriptor, (char *)to + done, size - done, (off_t)(offset + done));
-    if (got == 0) {
-      return pm_fail(err, PAIMON_IO, "'%s' shrank while it was being read", file->path);
-    }
-    if (got < 0 && errno != EINTR) {
-      return pm_local_failure("read", file->path, err);
-    }
-    done += got < 0 ? 0 : (size_t)got;
-  }
-  return PAIMON_OK;
+  const paimon_status status = pm_os_read_at(((local_file *)file)->handle, to, offset, size, err);
+  return pm_within(status, err, "cannot read '%s'", file->path);
 }
 
-static void set_identity(uint64_t identity[2], const struct stat *about, const char *path) {
-  const int64_t facts[] = {(int64_t)about->st_dev, (int64_t)about->st_ino, about->st_size,
-                           about->st_ctim.tv_sec, about->st_ctim.tv_nsec};
-  identity[0] = XXH3_64bits(facts, sizeof facts);
+static void set_identity(uint64_t identity[2], const pm_os_info *info, const char *path) {
+  identity[0] = info->version;
   identity[1] = XXH3_64bits(path, strlen(path));
 }
 
 paimon_status pm_local_identify(uint64_t identity[2], const char *path) {
-  struct stat about;
-  if (stat(path, &about) != 0) {
-    return is_absent(errno) ? PAIMON_NOT_FOUND : PAIMON_IO;
+  pm_os_info info;
+  paimon_error ignored;
+  PM_TRY(pm_os_examine(&info, path, &ignored));
+  if (!info.exists) {
+    return PAIMON_NOT_FOUND;
   }
-  set_identity(identity, &about, path);
+  set_identity(identity, &info, path);
   return PAIMON_OK;
 }
 
-static paimon_status describe(local_file *local, paimon_error *err) {
-  struct stat about;
-  if (fstat(local->descriptor, &about) != 0) {
-    return pm_local_failure("open", local->path, err);
-  }
-  if (!S_ISREG(about.st_mode)) {
-    return pm_fail(err, PAIMON_IO, "cannot open '%s': not a regular file", local->path);
-  }
-  local->file.size = (uint64_t)about.st_size;
-  set_identity(local->file.identity, &about, local->path);
-  return PAIMON_OK;
-}
-
-/* Without O_NONBLOCK, opening a named pipe would wait for ever. */
-enum { READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
-
-/* Takes over `descriptor`, which is negative if opening has failed. */
-static paimon_status file_of(pm_file **out, int descriptor, const char *path, paimon_error *err) {
+static paimon_status open_file(pm_file **out, const char *path, bool follow_links,
+                               paimon_error *err) {
+  pm_os_handle handle;
+  pm_os_info info;
   *out = NULL;
-  if (descriptor < 0) {
-    return pm_local_failure("open", path, err);
-  }
+  PM_TRY(pm_os_open(&handle, &info, path, follow_links, err));
   const size_t path_size = strlen(path) + 1;
   local_file *local = pm_object_new(sizeof *local + path_size, local_clear);
   if (local == NULL) {
-    close(descriptor);
+    pm_os_close(handle);
     return pm_no_memory(err);
   }
+  local->handle = handle;
   local->file.path = memcpy(local->path, path, path_size);
+  local->file.size = info.size;
   local->file.read = local_read;
-  local->descriptor = descriptor;
-  const paimon_status status = describe(local, err);
-  if (status != PAIMON_OK) {
-    pm_release(local);
-    return status;
-  }
+  set_identity(local->file.identity, &info, path);
   *out = &local->file;
   return PAIMON_OK;
 }
@@ -109,91 +65,156 @@ static paimon_status file_of(pm_file **out, int descriptor, const char *path, pa
 static paimon_status local_open(pm_file **out, const pm_fs *fs, const char *path,
                                 paimon_error *err) {
   (void)fs;
-  return file_of(out, open(path, READ_FLAGS), path, err);
+  return open_file(out, path, true, err);
 }
 
 paimon_status pm_local_open_without_links(pm_file **out, const char *path, paimon_error *err) {
-  const struct open_how how = {.flags = READ_FLAGS, .resolve = RESOLVE_NO_SYMLINKS};
-  const int descriptor = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-  /* Linux has had this call since 5.6, and some containers forbid it. */
-  if (descriptor < 0 && (errno == ELOOP || errno == ENOSYS || errno == EPERM)) {
-    *out = NULL;
-    return PAIMON_UNSUPPORTED;
-  }
-  return file_of(out, descriptor, path, err);
+  return open_file(out, path, false, err);
 }
 
-static int by_name(const void *a, const void *b) {
-  return strcmp(((const pm_directory_entry *)a)->name, ((const pm_directory_entry *)b)->name);
-}
-
-static bool is_directory(DIR *directory, const struct dirent *entry) {
-  struct stat about;
-  if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK) {
-    return entry->d_type == DT_DIR;
-  }
-  return fstatat(dirfd(directory), entry->d_name, &about, 0) == 0 && S_ISDIR(about.st_mode);
-}
-
-static paimon_status read_entries(pm_buffer *entries, DIR *directory, pm_arena *arena,
-                                  const char *path, paimon_error *err) {
-  for (;;) {
-    errno = 0;
-    const struct dirent *entry = readdir(directory);
-    if (entry == NULL) {
-      return errno == 0 ? pm_buffer_check(entries, err) : pm_local_failure("list", path, err);
-    }
-    if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-      const pm_directory_entry kept = {.name = pm_arena_text(arena, entry->d_name),
-                                       .is_directory = is_directory(directory, entry)};
-      PM_ALLOCATED(kept.name);
-      pm_buffer_append(entries, &kept, sizeof kept);
-    }
-  }
+static paimon_status add_entry(const char *name, bool is_directory, void *listing,
+                               paimon_error *err) {
+  return pm_listing_add(listing, pm_slice_of(name),
+                        (pm_directory_entry){.is_directory = is_directory}, err);
 }
 
 static paimon_status local_list(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
                                 paimon_error *err) {
   (void)fs;
-  *out = (pm_listing){0};
-  DIR *directory = opendir(path);
-  if (directory == NULL) {
-    return is_absent(errno) ? PAIMON_OK : pm_local_failure("list", path, err);
-  }
-  pm_buffer entries = {0};
-  paimon_status status = read_entries(&entries, directory, arena, path, err);
-  closedir(directory);
-  if (status == PAIMON_OK) {
-    out->entries = pm_arena_copy(arena, entries.data, entries.size);
-    if (out->entries == NULL) {
-      status = pm_no_memory(err);
-    } else {
-      out->count = PM_ITEM_COUNT(entries, pm_directory_entry);
-      qsort(out->entries, out->count, sizeof *out->entries, by_name);
-    }
-  }
-  pm_buffer_release(&entries);
-  return status;
+  paimon_listing listing = {.arena = arena};
+  return pm_listing_finish(out, &listing, pm_os_list(path, add_entry, &listing, err), err);
 }
 
 static paimon_status local_stat(pm_path_info *out, const pm_fs *fs, const char *path,
                                 paimon_error *err) {
   (void)fs;
-  struct stat about;
+  pm_os_info info;
   *out = (pm_path_info){.kind = PM_PATH_ABSENT};
-  if (stat(path, &about) != 0) {
-    return is_absent(errno) ? PAIMON_OK : pm_local_failure("examine", path, err);
+  PM_TRY(pm_os_examine(&info, path, err));
+  if (info.exists) {
+    *out = (pm_path_info){info.is_directory ? PM_PATH_DIRECTORY : PM_PATH_FILE, info.size,
+                          info.modified_millis};
   }
-  out->kind = S_ISDIR(about.st_mode) ? PM_PATH_DIRECTORY : PM_PATH_FILE;
-  out->size = (uint64_t)about.st_size;
-  out->modified_millis = about.st_mtim.tv_sec * 1000 + about.st_mtim.tv_nsec / 1000000;
   return PAIMON_OK;
+}
+
+/* ---- Writing ---- */
+
+typedef struct local_output {
+  pm_output output;
+  pm_os_handle handle;
+  bool finished;
+  char path[];
+} local_output;
+
+static paimon_status append(pm_os_handle file, const char *path, pm_slice bytes,
+                            paimon_error *err) {
+  return pm_within(pm_os_append(file, bytes, err), err, "cannot write '%s'", path);
+}
+
+static paimon_status output_write(pm_output *output, pm_slice bytes, paimon_error *err) {
+  const local_output *local = (local_output *)output;
+  return append(local->handle, local->path, bytes, err);
+}
+
+static paimon_status output_finish(pm_output *output, paimon_error *err) {
+  local_output *local = (local_output *)output;
+  const pm_os_handle handle = local->handle;
+  local->handle = PM_NO_HANDLE;
+  PM_TRY(pm_os_finish(handle, local->path, true, err));
+  PM_TRY(pm_os_sync_name(local->path, err));
+  local->finished = true;
+  return PAIMON_OK;
+}
+
+static void output_free(pm_output *output) {
+  local_output *local = (local_output *)output;
+  pm_os_close(local->handle);
+  if (!local->finished) {
+    pm_os_discard(local->path);
+  }
+  free(local);
+}
+
+static paimon_status local_create(pm_output **out, const pm_fs *fs, const char *path,
+                                  paimon_error *err) {
+  (void)fs;
+  *out = NULL;
+  const size_t size = strlen(path) + 1;
+  local_output *local = calloc(1, sizeof *local + size);
+  PM_ALLOCATED(local);
+  const paimon_status status = pm_os_create(&local->handle, path, err);
+  if (status != PAIMON_OK) {
+    free(local);
+    return status;
+  }
+  memcpy(local->path, path, size);
+  local->output = (pm_output){output_write, output_finish, output_free};
+  *out = &local->output;
+  return PAIMON_OK;
+}
+
+/* Writes `bytes` to a new file beside `path`, and gives that file's path in `draft`. Its name
+ * starts with a dot, so that Java's listings skip it. It has the word "draft", so that it is not
+ * mistaken for a temporary file that Java is about to rename. */
+static paimon_status write_draft(char draft[PM_PATH_MAX], const char *path, pm_slice bytes,
+                                 bool durable, paimon_error *err) {
+  const char *slash = strrchr(path, '/');
+  const int folder = slash == NULL ? 0 : (int)(slash + 1 - path);
+  if (snprintf(draft, PM_PATH_MAX, "%.*s.%s.%s.draft.tmp", folder, path, path + folder,
+               pm_uuid_new().text) >= PM_PATH_MAX) {
+    return pm_fail(err, PAIMON_IO, "cannot create '%s': the path is too long", path);
+  }
+  pm_os_handle file;
+  PM_TRY(pm_os_create(&file, draft, err));
+  paimon_status status = append(file, path, bytes, err);
+  if (status == PAIMON_OK) {
+    status = pm_os_finish(file, path, durable, err);
+  } else {
+    pm_os_close(file);
+  }
+  if (status != PAIMON_OK) {
+    pm_os_discard(draft);
+  }
+  return status;
+}
+
+static paimon_status local_publish(bool *uncertain, const pm_fs *fs, const char *path,
+                                   pm_slice bytes, paimon_error *err) {
+  (void)fs;
+  char draft[PM_PATH_MAX];
+  *uncertain = false;
+  PM_TRY(write_draft(draft, path, bytes, true, err));
+  paimon_status status = pm_os_publish(draft, path, err);
+  if (status == PAIMON_OK) {
+    status = pm_os_sync_name(path, err);
+  }
+  *uncertain = status != PAIMON_OK && status != PAIMON_EXISTS;
+  return status;
+}
+
+static paimon_status local_replace(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
+                                   paimon_error *err) {
+  (void)fs;
+  char draft[PM_PATH_MAX];
+  PM_TRY(write_draft(draft, path, bytes, durable, err));
+  const paimon_status status = pm_os_replace(draft, path, err);
+  if (status != PAIMON_OK) {
+    pm_os_discard(draft);
+    return status;
+  }
+  return durable ? pm_os_sync_name(path, err) : PAIMON_OK;
+}
+
+static paimon_status local_remove(const pm_fs *fs, const char *path, paimon_error *err) {
+  (void)fs;
+  return pm_os_remove(path, err);
 }
 
 const pm_fs pm_local_fs = {.open = local_open,
                            .list = local_list,
                            .stat = local_stat,
-                           .create = pm_local_create,
-                           .publish = pm_local_publish,
-                           .replace = pm_local_replace,
-                           .remove = pm_local_remove};
+                           .create = local_create,
+                           .publish = local_publish,
+                           .replace = local_replace,
+                           .remove = local_remove};

@@ -1,7 +1,6 @@
 #include "engine/io/storage.h"
 
-#include <pthread.h>
-
+#include "engine/base/os/thread.h"
 #include "engine/base/unique.h"
 #include "engine/io/caller_fs.h"
 #include "engine/io/s3/s3.h"
@@ -19,18 +18,18 @@ struct pm_storage {
 
 /* One lock guards every storage, so that fork() can wait for it. It is never held over a request.
  */
-static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
+static pm_mutex guard = PM_MUTEX_INIT;
 
 static void lock(void) {
-  pthread_mutex_lock(&guard);
+  pm_lock(&guard);
 }
 
 static void unlock(void) {
-  pthread_mutex_unlock(&guard);
+  pm_unlock(&guard);
 }
 
 static void prepare_for_fork(void) {
-  pthread_atfork(lock, unlock, unlock);
+  pm_lock_around_forks(lock, unlock);
 }
 
 static pm_storage *root_of(pm_storage *storage) {
@@ -124,8 +123,8 @@ static paimon_status allocate(pm_storage **out, pm_storage *parent, paimon_error
 }
 
 paimon_status pm_storage_new(pm_storage **out, paimon_error *err) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, prepare_for_fork);
+  static pm_once once = PM_ONCE_INIT;
+  pm_run_once(&once, prepare_for_fork);
   PM_TRY(allocate(out, NULL, err));
   const paimon_status status = pm_storage_settings_new(&(*out)->settings, NULL, NULL, err);
   if (status != PAIMON_OK) {

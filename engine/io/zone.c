@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "engine/base/os/file.h"
 #include "engine/data/text/calendar.h"
 #include "engine/io/fs.h"
 
@@ -375,13 +376,11 @@ static bool is_database_name(const char *name) {
 }
 
 static paimon_status load_from_database(pm_zone **out, const char *name, paimon_error *err) {
-  static const char *const directories[] = {"/usr/share/zoneinfo", "/usr/lib/zoneinfo",
-                                            "/etc/zoneinfo"};
   pm_buffer bytes = {0};
   paimon_status status = PAIMON_NOT_FOUND;
-  for (size_t i = 0; status == PAIMON_NOT_FOUND && i < PM_COUNT(directories); i++) {
-    char path[MAX_NAME + 32];
-    snprintf(path, sizeof path, "%s/%s", directories[i], name);
+  for (size_t i = 0; status == PAIMON_NOT_FOUND && pm_os_zone_directories[i] != NULL; i++) {
+    char path[PM_PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", pm_os_zone_directories[i], name);
     status = pm_fs_read_all(&bytes, &pm_local_fs, path, err);
   }
   if (status == PAIMON_OK) {

@@ -1,8 +1,6 @@
 #include "engine/read/pipeline.h"
 
-#include <unistd.h>
-
-#include "engine/io/thread.h"
+#include "engine/base/os/thread.h"
 #include "engine/read/file/file_stream.h"
 #include "engine/read/file/warm_stream.h"
 #include "engine/read/merge/merge_stream.h"
@@ -55,28 +53,27 @@ typedef struct feeder {
 } feeder;
 
 struct pm_pipeline {
+  pm_task worker; /* Takes steps until none can be taken. It is started once for each worker. */
+  pm_pool *pool;  /* That of the prefetcher, or else NULL until workers start. */
   pm_stream_source source; /* NULL once it has no more. */
   void *source_context;
   pm_interrupt interrupt;
   pm_read_tuning tuning;
-  pm_io_pool *io_pool;
   size_t warm_tasks;
   size_t steps;
   size_t wanted_workers;
-  size_t worker_count;
-  pid_t process; /* Where the workers run. */
 
-  pthread_mutex_t lock; /* Guards what follows, and the tasks. */
-  pthread_cond_t work;
-  pthread_cond_t progress;
+  pm_mutex lock; /* Guards what follows, and the tasks. */
+  pm_condition progress;
+  size_t worker_count;
+  size_t busy_workers; /* The runs of `worker` that have been started and have not ended. */
   task *first;
   task *last;
   size_t task_count;
   size_t batch_count; /* In the queues, or being made. */
   size_t task_budget; /* What one task may queue. It grows while decoding is the bottleneck. */
   size_t largest_budget;
-  atomic_bool stopping;
-  pthread_t workers[];
+  bool stopping;
 };
 
 /* How many tasks may take steps. */
@@ -85,26 +82,25 @@ static size_t task_window(const pm_pipeline *p) {
 }
 
 paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
-                              const pm_read_tuning *tuning, pm_io_pool *io_pool,
+                              const pm_read_tuning *tuning, pm_prefetcher *prefetcher,
                               pm_stream_source source, void *source_context, pm_interrupt interrupt,
                               paimon_error *err) {
   const size_t threads = tuning->no_prefetch            ? 0
                          : tuning->prefetch_threads > 0 ? tuning->prefetch_threads
                                                         : (size_t)context->threads;
-  pm_pipeline *p = *out = calloc(1, sizeof *p + threads * sizeof *p->workers);
+  pm_pipeline *p = *out = calloc(1, sizeof *p);
   PM_ALLOCATED(p);
   p->source = source;
   p->source_context = source_context;
   p->interrupt = interrupt;
   p->tuning = *tuning;
-  p->io_pool = pm_retain(io_pool);
-  p->warm_tasks = pm_warms_up(io_pool, tuning) ? FIRST_WARM_TASKS : 0;
+  p->pool = prefetcher != NULL ? pm_retain(prefetcher->pool) : NULL;
+  p->warm_tasks = pm_warms_up(prefetcher, tuning) ? FIRST_WARM_TASKS : 0;
   p->wanted_workers = threads;
   p->largest_budget = PM_MAX((size_t)context->memory / 4 / (threads + 2), (size_t)1);
   p->task_budget = PM_MIN((size_t)FIRST_TASK_BUDGET, p->largest_budget);
-  pthread_mutex_init(&p->lock, NULL);
-  pthread_cond_init(&p->work, NULL);
-  pthread_cond_init(&p->progress, NULL);
+  pm_mutex_init(&p->lock);
+  pm_condition_init(&p->progress);
   return PAIMON_OK;
 }
 
@@ -151,10 +147,17 @@ static queued pop(pm_pipeline *p, task *t) {
   return item;
 }
 
+static void wake_workers(pm_pipeline *p, size_t count) {
+  for (; count > 0 && p->busy_workers < p->worker_count; count--) {
+    p->busy_workers++;
+    pm_task_start(p->pool, &p->worker);
+  }
+}
+
 /* Waking a worker is dear, so let it find several steps to take. */
 static void wake_if_low(pm_pipeline *p, const task *t, size_t budget) {
   if (t->size <= budget / 2 && t->stream != NULL && !t->running) {
-    pthread_cond_signal(&p->work);
+    wake_workers(p, 1);
   }
 }
 
@@ -167,7 +170,7 @@ static paimon_status tap_next(paimon_vector **out, pm_stream *tap, paimon_error 
   pm_pipeline *p = f->pipeline;
   paimon_status status = PAIMON_OK;
   *out = NULL;
-  pthread_mutex_lock(&p->lock);
+  pm_lock(&p->lock);
   if (t->first == NULL && can_step(t, f->budget)) {
     step(p, t);
   }
@@ -182,7 +185,7 @@ static paimon_status tap_next(paimon_vector **out, pm_stream *tap, paimon_error 
   } else if ((status = t->status) != PAIMON_OK) {
     *err = t->error;
   }
-  pthread_mutex_unlock(&p->lock);
+  pm_unlock(&p->lock);
   return status;
 }
 
@@ -241,7 +244,7 @@ static void add_feeders(pm_pipeline *p, task *t) {
       f->budget = (size_t)(share * budget) + 1;
     }
   }
-  pthread_cond_broadcast(&p->work);
+  wake_workers(p, p->worker_count);
 }
 
 static void empty_task(pm_pipeline *p, task *t) {
@@ -268,7 +271,7 @@ static void step(pm_pipeline *p, task *t) {
   t->running = true;
   t->awaited = NULL;
   p->batch_count++;
-  pthread_mutex_unlock(&p->lock);
+  pm_unlock(&p->lock);
   paimon_vector *batch = NULL;
   queued *item = NULL;
   paimon_status status = t->stream->next(&batch, t->stream, &t->error);
@@ -286,7 +289,7 @@ static void step(pm_pipeline *p, task *t) {
   if (ended) {
     pm_stream_free(t->stream);
   }
-  pthread_mutex_lock(&p->lock);
+  pm_lock(&p->lock);
   t->running = false;
   p->batch_count -= item == NULL;
   t->status = status;
@@ -297,50 +300,39 @@ static void step(pm_pipeline *p, task *t) {
     t->size += item->size;
   }
   if (t == p->first && (item != NULL || ended)) {
-    pthread_cond_signal(&p->progress);
+    pm_wake_one(&p->progress);
   } else if (t->fed != NULL && t->fed->awaited == t && (item != NULL || ended)) {
     t->fed->awaited = NULL;
-    pthread_cond_signal(&p->progress);
-    pthread_cond_signal(&p->work);
+    pm_wake_one(&p->progress);
+    wake_workers(p, 1);
   }
 }
 
-static bool is_stopping(void *pipeline) {
-  return ((pm_pipeline *)pipeline)->stopping;
-}
-
-static void *work(void *pipeline) {
-  pm_pipeline *p = pipeline;
-  const pm_interrupt interrupt = {is_stopping, p};
-  pm_io_watch(&interrupt);
-  pthread_mutex_lock(&p->lock);
-  while (!p->stopping) {
-    task *t = runnable(p, true);
-    if (t != NULL) {
-      step(p, t);
-    } else {
-      pthread_cond_wait(&p->work, &p->lock);
-    }
+static paimon_status work(pm_task *worker, paimon_error *err) {
+  (void)err;
+  pm_pipeline *p = (pm_pipeline *)worker;
+  pm_lock(&p->lock);
+  for (task *t; !p->stopping && (t = runnable(p, true)) != NULL;) {
+    step(p, t);
   }
-  pthread_mutex_unlock(&p->lock);
-  pm_io_watch(NULL);
-  return NULL;
+  p->busy_workers--;
+  pm_unlock(&p->lock);
+  return PAIMON_OK;
 }
 
-/* If none can start, the consumer does it all. */
+/* If no thread can start, the consumer does all the work. */
 static void start_workers(pm_pipeline *p) {
-  p->process = getpid();
-  pthread_mutex_lock(&p->lock);
-  while (p->worker_count < p->wanted_workers &&
-         pm_thread_start(&p->workers[p->worker_count], work, p)) {
-    p->worker_count++;
-  }
-  pthread_mutex_unlock(&p->lock);
+  const size_t wanted = p->wanted_workers;
+  paimon_error ignored;
   p->wanted_workers = 0;
-}
-
-static bool was_forked(const pm_pipeline *p) {
-  return (p->worker_count > 0 && getpid() != p->process) || pm_io_pool_was_forked(p->io_pool);
+  if (p->pool != NULL || pm_pool_new(&p->pool, &ignored) == PAIMON_OK) {
+    pm_lock(&p->lock);
+    p->worker.run = work;
+    p->worker_count = wanted;
+    wake_workers(p, wanted);
+    p->worker_count = pm_pool_allow_threads(p->pool, PM_TASK_CPU, wanted);
+    pm_unlock(&p->lock);
+  }
 }
 
 /* A failure to make a stream becomes a failed task, so that it is met in its turn. */
@@ -350,12 +342,12 @@ static paimon_status add_tasks(pm_pipeline *p, paimon_error *err) {
     PM_ALLOCATED(t);
     t->status = p->source(&t->stream, p->source_context, &t->error);
     p->source = t->stream == NULL ? NULL : p->source;
-    pthread_mutex_lock(&p->lock);
+    pm_lock(&p->lock);
     *(p->first == NULL ? &p->first : &p->last->next) = t;
     p->last = t;
     p->task_count++;
-    pthread_cond_signal(&p->work);
-    pthread_mutex_unlock(&p->lock);
+    wake_workers(p, 1);
+    pm_unlock(&p->lock);
   }
   return PAIMON_OK;
 }
@@ -375,14 +367,14 @@ static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *
     p->warm_tasks = PM_MIN(2 * p->warm_tasks, (size_t)MOST_WARM_TASKS);
     free_task(p, head);
     if (p->task_count >= task_window(p)) {
-      pthread_cond_signal(&p->work);
+      wake_workers(p, 1);
     }
   } else if (runnable(p, false) != NULL) {
     p->steps++;
     step(p, runnable(p, false));
   } else if (p->task_budget < p->largest_budget) {
     p->task_budget = PM_MIN(2 * p->task_budget, p->largest_budget);
-    pthread_cond_broadcast(&p->work);
+    wake_workers(p, p->worker_count);
   } else {
     head->was_waited_for = true;
     pm_wait_briefly(&p->progress, &p->lock);
@@ -400,9 +392,9 @@ static paimon_status next_batch(paimon_vector **out, pm_pipeline *pipeline, paim
     if (pipeline->task_count == 0) {
       break;
     }
-    pthread_mutex_lock(&pipeline->lock);
+    pm_lock(&pipeline->lock);
     const paimon_status status = advance(out, pipeline, err);
-    pthread_mutex_unlock(&pipeline->lock);
+    pm_unlock(&pipeline->lock);
     PM_TRY(status);
   }
   return PAIMON_OK;
@@ -410,7 +402,7 @@ static paimon_status next_batch(paimon_vector **out, pm_pipeline *pipeline, paim
 
 paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimon_error *err) {
   *out = NULL;
-  if (was_forked(pipeline)) {
+  if (pm_pool_was_forked(pipeline->pool)) {
     return pm_invalid(err, "a read that began before fork() cannot go on in the child");
   }
   const pm_interrupt *before = pm_io_watch(&pipeline->interrupt);
@@ -421,24 +413,22 @@ paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimo
 
 void pm_pipeline_free(pm_pipeline *pipeline) {
   /* After fork() the tasks are as the parent's workers left them, so they cannot be touched. */
-  if (pipeline == NULL || was_forked(pipeline)) {
+  if (pipeline == NULL || pm_pool_was_forked(pipeline->pool)) {
     return;
   }
-  pm_io_pool_stop(pipeline->io_pool);
-  pthread_mutex_lock(&pipeline->lock);
-  pipeline->stopping = true;
-  pthread_cond_broadcast(&pipeline->work);
-  pthread_mutex_unlock(&pipeline->lock);
-  for (size_t i = 0; i < pipeline->worker_count; i++) {
-    pthread_join(pipeline->workers[i], NULL);
+  if (pipeline->pool != NULL) {
+    pm_lock(&pipeline->lock);
+    pipeline->stopping = true;
+    pm_unlock(&pipeline->lock);
+    pm_pool_stop(pipeline->pool);
+    pm_task_cancel(pipeline->pool, &pipeline->worker);
   }
   for (task *t = pipeline->first, *next; t != NULL; t = next) {
     next = t->next;
     free_task(pipeline, t);
   }
-  pm_release(pipeline->io_pool);
-  pthread_cond_destroy(&pipeline->work);
-  pthread_cond_destroy(&pipeline->progress);
-  pthread_mutex_destroy(&pipeline->lock);
+  pm_release(pipeline->pool);
+  pm_condition_destroy(&pipeline->progress);
+  pm_mutex_destroy(&pipeline->lock);
   free(pipeline);
 }

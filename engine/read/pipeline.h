@@ -13,7 +13,7 @@ typedef paimon_status (*pm_stream_source)(pm_stream **out, void *context, paimon
 /* Takes its number of threads and its memory from `context`, unless `tuning` says otherwise.
  * `courier`, which may be NULL, is that of the streams; it is stopped with the pipeline. */
 paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
-                              const pm_read_tuning *tuning, pm_io_pool *io_pool,
+                              const pm_read_tuning *tuning, pm_prefetcher *prefetcher,
                               pm_stream_source source, void *source_context, pm_interrupt interrupt,
                               paimon_error *err);
 /* The next batch that has rows, or NULL at the end. Do not call it again after a failure. */

@@ -48,8 +48,8 @@ typedef struct pm_read {
   bool bypasses_cache;   /* For what is in local data files. */
   pm_counters *counters; /* May be NULL. */
   pm_read_tuning tuning;
-  pm_io_pool *io_pool; /* For remote files. If NULL, each gets one of its own. */
-  size_t *positions;   /* Private. */
+  pm_prefetcher *prefetcher; /* For remote files. If NULL, each gets one of its own. */
+  size_t *positions;         /* Private. */
 } pm_read;
 
 /* A read of no slots. */

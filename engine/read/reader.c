@@ -22,7 +22,7 @@ struct paimon_reader {
   const paimon_table *table;
   pm_counters *counters;
   const pm_projection *projection;
-  pm_io_pool *io_pool; /* NULL unless the table is remote. */
+  pm_prefetcher *prefetcher; /* NULL unless the table is remote. */
 
   /* The projection, then any columns that only `late` tests; and where raw batches have each. */
   size_t *columns;
@@ -116,11 +116,11 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
                                                                : PM_ABSENT;
   }
   PM_TRY(pm_predicate_remap(&read->filter, &r->arena, filter, moved, err));
-  if (r->io_pool == NULL && store->branch.fs->remote) {
-    PM_TRY(pm_io_pool_new(&r->io_pool, pm_read_limits(store->context, &read->tuning), err));
-    PM_TRY(pm_hold(&r->held, r->io_pool, err));
+  if (r->prefetcher == NULL && store->branch.fs->remote) {
+    PM_TRY(pm_prefetcher_new(&r->prefetcher, pm_read_limits(store->context, &read->tuning), err));
+    PM_TRY(pm_hold(&r->held, r->prefetcher, err));
   }
-  read->io_pool = r->io_pool;
+  read->prefetcher = r->prefetcher;
   return pm_section_reader_init(&branch->sections, &r->arena, read, err);
 }
 
@@ -213,7 +213,7 @@ static paimon_status start_pipeline(paimon_reader *r, const paimon_read_builder 
         pm_ordered_new(&ordered, &r->arena, builder->order, r->splits, reads, r->split_count, err));
   }
   return pm_pipeline_new(&r->pipeline, r->table->store->context, &r->branches->read.tuning,
-                         r->io_pool, ordered != NULL ? pm_ordered_next : next_stream,
+                         r->prefetcher, ordered != NULL ? pm_ordered_next : next_stream,
                          ordered != NULL ? (void *)ordered : r, builder->interrupt, err);
 }
 

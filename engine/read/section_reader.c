@@ -80,7 +80,7 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   /* Cutting a file means opening it now. A filter may leave little of each remote file, and then it
    * matters more to open many at once. */
   const bool opens_later =
-      r->read->filter != NULL && pm_warms_up(r->read->io_pool, &r->read->tuning);
+      r->read->filter != NULL && pm_warms_up(r->read->prefetcher, &r->read->tuning);
   if (opens_later || (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE)) {
     const bool cached = r->cached_files_left > 0;
     r->cached_files_left -= cached;

@@ -130,7 +130,7 @@ static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t 
   }
   flush_job *job = malloc(sizeof *job);
   PM_ALLOCATED(job);
-  *job = (flush_job){{run_job, free_job, .lane = &segment->lane},
+  *job = (flush_job){{run_job, free_job, .series = &segment->series},
                      &write->rules,
                      segment,
                      pm_bucket_target(write, bucket),
@@ -142,10 +142,10 @@ static paimon_status flush_rows(paimon_write *write, pm_bucket *bucket, int64_t 
   }
   job->target.first_sequence = bucket->first_sequence + start;
   job->target.block_bytes = closes ? 0 : (int64_t)write->memory / (2 * (int64_t)OPEN_BUCKETS);
-  job->target.helpers = write->workers.most > 0 ? &write->workers.helpers : NULL;
+  job->target.pool = write->jobs.threads > 0 ? write->jobs.pool : NULL;
   segment->end = end;
   segment->open = !closes;
-  pm_workers_add(&write->workers, &job->job);
+  pm_job_queue_add(&write->jobs, &job->job);
   return PAIMON_OK;
 }
 
@@ -218,7 +218,7 @@ static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paim
     if (bucket->bytes >= STREAM_BYTES &&
         (marks == 0 || rows_at(p, marks - 1, bucket) <= bucket->flushed)) {
       PM_TRY(flush(write, bucket, false, err));
-      PM_TRY(pm_workers_reduce(&write->workers, PM_MIN(in_flight, (size_t)3 * STREAM_BYTES), err));
+      PM_TRY(pm_job_queue_reduce(&write->jobs, PM_MIN(in_flight, (size_t)3 * STREAM_BYTES), err));
     }
   }
   return PAIMON_OK;
@@ -239,12 +239,12 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
    * rest, and the other half is for the buffers that are being written. */
   const size_t hash_bytes = pm_hash_maps_size(&write->router.hashes) +
                             PM_MIN(p->hash_count, pm_write_most_hashes(write)) * sizeof(uint32_t);
-  const size_t needed = hash_bytes + (write->workers.most > 0 ? 2 * p->bytes : p->bytes);
+  const size_t needed = hash_bytes + (write->jobs.threads > 0 ? 2 * p->bytes : p->bytes);
   if (needed >= write->reservation.size) {
     reserve_memory(write, needed, hash_bytes);
   }
   const size_t room = write->memory_allowed - hash_bytes;
-  const size_t in_flight = write->workers.most > 0 ? room / 2 : 0;
+  const size_t in_flight = write->jobs.threads > 0 ? room / 2 : 0;
   if (p->bytes < room - in_flight) {
     return write->rules.engine == NULL && p->bytes >= STREAM_BYTES
                ? stream_unsorted(write, in_flight, err)
@@ -263,5 +263,5 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
   paimon_reservation_resize(&write->reservation, 0, hash_bytes + p->bytes + in_flight);
   /* The buffers exceed their limit by a few rows. The extra eighth keeps that from making us
    * wait. */
-  return pm_workers_reduce(&write->workers, in_flight + in_flight / 8, err);
+  return pm_job_queue_reduce(&write->jobs, in_flight + in_flight / 8, err);
 }

@@ -79,7 +79,7 @@ paimon_status paimon_write_rollback(paimon_write *write, size_t mark, paimon_err
   if (mark >= PM_ITEM_COUNT(p->marks, pm_mark)) {
     return pm_invalid(err, "the write has no mark %zu", mark);
   }
-  PM_TRY(pm_write_end_on_failure(write, pm_workers_finish(&write->workers, err), err));
+  PM_TRY(pm_write_end_on_failure(write, pm_job_queue_finish(&write->jobs, err), err));
   paimon_write_release(write, mark + 1);
   const pm_mark *m = PM_ITEMS(p->marks, pm_mark) + mark;
   const bool ends_overwrite = p->overwrite != NULL && !m->overwrites;

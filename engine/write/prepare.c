@@ -124,7 +124,7 @@ static paimon_status gather(pm_changes *changes, pm_changes *unused, paimon_writ
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     PM_TRY(pm_bucket_flush(write, PM_POINTERS(p->buckets, pm_bucket)[i], err));
   }
-  PM_TRY(pm_workers_finish(&write->workers, err));
+  PM_TRY(pm_job_queue_finish(&write->jobs, err));
   for (size_t i = 0; i < PM_POINTER_COUNT(p->masked); i++) {
     PM_TRY(add_masked(changes, write->store, PM_POINTERS(p->masked, pm_masked)[i], err));
   }

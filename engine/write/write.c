@@ -1,13 +1,14 @@
 /* Creates, resets and frees a write. */
 #include "engine/write/write.h"
 
-#include "engine/base/forks.h"
 #include "engine/write/commit/latest.h"
 #include "engine/write/commit/owner_rules.h"
+#include "paimonlite/sys/os.h"
 #include "paimonlite/sys/rows.h"
 
 static paimon_status init(paimon_write *write, int32_t writer, int32_t writer_count,
                           paimon_error *err) {
+  PM_TRY(pm_job_queue_init(&write->jobs, (size_t)write->store->context->threads, err));
   const pm_store *store = write->store;
   PM_TRY(pm_write_memory(&write->memory, store, err));
   PM_TRY(pm_write_rules_init(&write->rules, store, err));
@@ -22,7 +23,7 @@ static paimon_status write_new(paimon_write **out, const paimon_write_builder *b
       err));
   paimon_write *write = *out = calloc(1, sizeof *write);
   PM_ALLOCATED(write);
-  write->fork_depth = pm_fork_depth();
+  write->fork_depth = paimon_os_fork_depth();
   write->reservation = paimon_reservation_of(builder->table->store->context->budget);
   write->builder = pm_retain(builder);
   write->overwrite = pm_retain(builder->overwrite);
@@ -30,7 +31,6 @@ static paimon_status write_new(paimon_write **out, const paimon_write_builder *b
   write->table = pm_retain(builder->table);
   write->store = builder->table->store;
   write->pending.seen = pm_store_snapshot_id(write->store);
-  pm_workers_init(&write->workers, (size_t)write->store->context->threads);
   const paimon_status status =
       pm_within(init(write, writer, writer_count, err), err, "table '%s'", write->store->path);
   if (status != PAIMON_OK) {
@@ -80,8 +80,8 @@ void pm_write_reset(paimon_write *write, bool remove_files) {
 void paimon_write_free(paimon_write *write) {
   /* A child of fork() frees nothing. The parent's threads may have left the memory in any state,
    * and the files belong to the parent. */
-  if (write != NULL && write->fork_depth == pm_fork_depth()) {
-    pm_workers_release(&write->workers);
+  if (write != NULL && write->fork_depth == paimon_os_fork_depth()) {
+    pm_job_queue_release(&write->jobs);
     pm_write_reset(write, true);
     paimon_reservation_release(&write->reservation);
     pm_router_release(&write->router);
@@ -120,7 +120,7 @@ static paimon_status move_to_latest(paimon_write *write, paimon_error *err) {
 }
 
 paimon_status pm_write_enter(paimon_write *write, paimon_error *err) {
-  if (write->fork_depth != pm_fork_depth()) {
+  if (write->fork_depth != paimon_os_fork_depth()) {
     return pm_invalid(err, "a write that began before fork() cannot go on in the child");
   }
   if (write->failure.status != PAIMON_OK) {

@@ -16,8 +16,8 @@
 #include "engine/write/buffered.h"
 #include "engine/write/files/data_writer.h"
 #include "engine/write/files/records.h"
+#include "engine/write/job_queue.h"
 #include "engine/write/route/router.h"
-#include "engine/write/workers.h"
 #include "engine/write/write_builder.h"
 #include "paimonlite/sys/budget.h"
 
@@ -42,7 +42,7 @@ typedef struct pm_segment {
   bool open; /* Whether its last file is unfinished, so that the next flush can continue it. */
 
   /* Only the segment's flush jobs may use the rest, until they have finished. */
-  bool lane;
+  pm_job_series series;
   pm_data_writer *data;
   pm_data_writer *changelog;
 } pm_segment;
@@ -144,7 +144,7 @@ struct paimon_write {
   const pm_store *store;         /* The store of `table`, or else of the builder. */
   pm_write_rules rules;
   pm_router router;
-  pm_workers workers;
+  pm_job_queue jobs;
   size_t memory;         /* The most that the write may buffer. */
   size_t memory_allowed; /* Less than that while others have taken the rest of the budget. */
   paimon_reservation reservation;

@@ -154,7 +154,7 @@ typedef struct addition {
 } addition;
 
 /* The tasks go through the columns twice, so that the slow ones start first. */
-static paimon_status add_column(void *context, size_t task, size_t seat, paimon_error *err) {
+static paimon_status add_column(void *context, size_t task, size_t slot, paimon_error *err) {
   const addition *a = context;
   const paimon_type *row = a->columns->type;
   const size_t i = task % row->field_count;
@@ -163,7 +163,7 @@ static paimon_status add_column(void *context, size_t task, size_t seat, paimon_
   if ((nested || vector->layout == PAIMON_LAYOUT_BYTES) != (task < row->field_count)) {
     return PAIMON_OK;
   }
-  shredder s = {a->columns->chunks + a->columns->first_chunks[i], &a->columns->writing[seat], err};
+  shredder s = {a->columns->chunks + a->columns->first_chunks[i], &a->columns->writing[slot], err};
   return vector->validity == NULL && !nested ? add_dense(&s, vector, a->start, a->root.count)
                                              : add_field(&s, &a->root, row, i, vector);
 }
@@ -179,12 +179,9 @@ paimon_status pm_pq_add_rows(pq_columns_writer *columns, const paimon_vector *ba
   for (size_t i = 0; i < count; i++) {
     a.root.rows[i] = (uint32_t)(start + i);
   }
-  const pm_tasks tasks = {add_column, &a, 2 * columns->type->field_count};
-  const bool shares = columns->helpers != NULL && count >= WORTH_SHARING;
-  paimon_status status = shares ? columns->helpers->share(columns->helpers, tasks, err) : PAIMON_OK;
-  for (size_t i = 0; !shares && status == PAIMON_OK && i < tasks.count; i++) {
-    status = add_column(&a, i, 0, err);
-  }
+  const size_t slots = columns->pool != NULL && count >= WORTH_SHARING ? PM_WRITER_SLOTS : 1;
+  const pm_loop loop = {add_column, &a, 2 * columns->type->field_count, slots, PM_TASK_CPU};
+  const paimon_status status = pm_parallel_for(columns->pool, loop, err);
   free(a.root.rows);
   return status;
 }

@@ -9,8 +9,8 @@ typedef struct pq_columns_writer {
   const paimon_type *type;
   pq_chunk_writer *chunks; /* One for each leaf. */
   size_t *first_chunks;    /* For each column. */
-  pq_writing writing[PM_MOST_SEATS];
-  pm_helpers *helpers; /* May be NULL. */
+  pq_writing writing[PM_WRITER_SLOTS];
+  pm_pool *pool; /* May be NULL. */
 } pq_columns_writer;
 
 size_t pm_pq_leaf_count(const paimon_type *type);

@@ -44,8 +44,8 @@ static void writer_free(pm_file_writer *writer) {
   }
   free(writer->columns.chunks);
   pm_pq_schema_plan_release(&writer->schema);
-  for (size_t seat = 0; seat < PM_MOST_SEATS; seat++) {
-    pm_pq_writing_release(&writer->columns.writing[seat]);
+  for (size_t slot = 0; slot < PM_WRITER_SLOTS; slot++) {
+    pm_pq_writing_release(&writer->columns.writing[slot]);
   }
   pm_buffer_release(&writer->groups);
   pm_buffer_release(&writer->output.pending);
@@ -55,8 +55,8 @@ static void writer_free(pm_file_writer *writer) {
 static paimon_status prepare(pm_file_writer *writer, paimon_error *err) {
   PM_TRY(pm_pq_schema_plan(&writer->schema, writer->target.columns, err));
   PM_TRY(pm_pq_file_options(&writer->limits, writer->columns.writing, writer->target.options, err));
-  for (size_t seat = 1; seat < PM_MOST_SEATS; seat++) {
-    writer->columns.writing[seat] = writer->columns.writing[0];
+  for (size_t slot = 1; slot < PM_WRITER_SLOTS; slot++) {
+    writer->columns.writing[slot] = writer->columns.writing[0];
   }
   const paimon_type *row = writer->columns.type = writer->target.columns;
   size_t *firsts = writer->columns.first_chunks =
@@ -89,8 +89,8 @@ static paimon_status writer_open(pm_file_writer **out, const pm_target *target, 
   return status;
 }
 
-static void writer_use_helpers(pm_file_writer *writer, pm_helpers *helpers) {
-  writer->columns.helpers = helpers;
+static void writer_use_pool(pm_file_writer *writer, pm_pool *pool) {
+  writer->columns.pool = pool;
 }
 
 static void writer_report_string_bounds(pm_file_writer *writer, pm_bounds_listener listener) {
@@ -229,5 +229,5 @@ const pm_format_writer pm_parquet_writer = {
     .finish = writer_finish,
     .free = writer_free,
     .report_string_bounds = writer_report_string_bounds,
-    .use_helpers = writer_use_helpers,
+    .use_pool = writer_use_pool,
 };

@@ -1,8 +1,9 @@
 #include "engine/io/cache/cache.h"
 
-#include <pthread.h>
 #include <sys/queue.h>
 #include <xxhash.h>
+
+#include "engine/base/os/thread.h"
 
 typedef struct entry {
   pm_cache_key key;
@@ -14,7 +15,7 @@ typedef struct entry {
 } entry;
 
 struct pm_cache {
-  pthread_mutex_t lock;
+  pm_mutex lock;
   entry **slots;
   size_t slot_count;
   size_t count;
@@ -26,33 +27,33 @@ struct pm_cache {
 };
 
 /* fork() waits for every cache, or a child could inherit a lock that a lost thread holds. */
-static pthread_mutex_t all_lock = PTHREAD_MUTEX_INITIALIZER;
+static pm_mutex all_lock = PM_MUTEX_INIT;
 static LIST_HEAD(, pm_cache) all;
 
 static void lock_all(void) {
-  pthread_mutex_lock(&all_lock);
+  pm_lock(&all_lock);
   for (pm_cache *cache = LIST_FIRST(&all); cache != NULL; cache = LIST_NEXT(cache, among_all)) {
-    pthread_mutex_lock(&cache->lock);
+    pm_lock(&cache->lock);
   }
 }
 
 static void unlock_all(void) {
   for (pm_cache *cache = LIST_FIRST(&all); cache != NULL; cache = LIST_NEXT(cache, among_all)) {
-    pthread_mutex_unlock(&cache->lock);
+    pm_unlock(&cache->lock);
   }
-  pthread_mutex_unlock(&all_lock);
+  pm_unlock(&all_lock);
 }
 
 static void prepare_for_fork(void) {
-  pthread_atfork(lock_all, unlock_all, unlock_all);
+  pm_lock_around_forks(lock_all, unlock_all);
 }
 
 static void enlist(pm_cache *cache) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, prepare_for_fork);
-  pthread_mutex_lock(&all_lock);
+  static pm_once once = PM_ONCE_INIT;
+  pm_run_once(&once, prepare_for_fork);
+  pm_lock(&all_lock);
   LIST_INSERT_HEAD(&all, cache, among_all);
-  pthread_mutex_unlock(&all_lock);
+  pm_unlock(&all_lock);
 }
 
 paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err) {
@@ -65,7 +66,7 @@ paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err) {
     *out = NULL;
     return pm_no_memory(err);
   }
-  pthread_mutex_init(&cache->lock, NULL);
+  pm_mutex_init(&cache->lock);
   cache->slots = slots;
   cache->slot_count = FIRST_SLOTS;
   cache->limit = limit;
@@ -127,42 +128,42 @@ static void add_slots(pm_cache *cache) {
 }
 
 void pm_cache_set_limit(pm_cache *cache, size_t limit) {
-  pthread_mutex_lock(&cache->lock);
+  pm_lock(&cache->lock);
   cache->limit = limit;
   shrink(cache);
-  pthread_mutex_unlock(&cache->lock);
+  pm_unlock(&cache->lock);
 }
 
 size_t pm_cache_limit(pm_cache *cache) {
-  pthread_mutex_lock(&cache->lock);
+  pm_lock(&cache->lock);
   const size_t limit = cache->limit;
-  pthread_mutex_unlock(&cache->lock);
+  pm_unlock(&cache->lock);
   return limit;
 }
 
 void pm_cache_set_disk(pm_cache *cache, pm_disk_cache *disk) {
-  pthread_mutex_lock(&cache->lock);
+  pm_lock(&cache->lock);
   pm_disk_cache *before = cache->disk;
   cache->disk = pm_retain(disk);
-  pthread_mutex_unlock(&cache->lock);
+  pm_unlock(&cache->lock);
   pm_release(before);
 }
 
 pm_disk_cache *pm_cache_disk(pm_cache *cache) {
-  pthread_mutex_lock(&cache->lock);
+  pm_lock(&cache->lock);
   pm_disk_cache *disk = pm_retain(cache->disk);
-  pthread_mutex_unlock(&cache->lock);
+  pm_unlock(&cache->lock);
   return disk;
 }
 
 void pm_cache_free(pm_cache *cache) {
   if (cache != NULL) {
-    pthread_mutex_lock(&all_lock);
+    pm_lock(&all_lock);
     LIST_REMOVE(cache, among_all);
-    pthread_mutex_unlock(&all_lock);
+    pm_unlock(&all_lock);
     pm_cache_set_limit(cache, 0);
     pm_release(cache->disk);
-    pthread_mutex_destroy(&cache->lock);
+    pm_mutex_destroy(&cache->lock);
     free(cache->slots);
     free(cache);
   }
@@ -173,14 +174,14 @@ void *pm_cache_get(pm_cache *cache, pm_cache_key key) {
     return NULL;
   }
   void *object = NULL;
-  pthread_mutex_lock(&cache->lock);
+  pm_lock(&cache->lock);
   entry *e = *find(cache, &key);
   if (e != NULL) {
     unlink_entry(e);
     link_newest(cache, e);
     object = pm_retain(e->object);
   }
-  pthread_mutex_unlock(&cache->lock);
+  pm_unlock(&cache->lock);
   return object;
 }
 
@@ -189,7 +190,7 @@ void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t 
     return;
   }
   size += sizeof(entry);
-  pthread_mutex_lock(&cache->lock);
+  pm_lock(&cache->lock);
   entry **link = find(cache, &key);
   entry *e = *link == NULL && size <= cache->limit / 2 ? malloc(sizeof *e) : NULL;
   if (e != NULL) {
@@ -203,16 +204,16 @@ void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t 
     }
     shrink(cache);
   }
-  pthread_mutex_unlock(&cache->lock);
+  pm_unlock(&cache->lock);
 }
 
 bool pm_cache_seen(pm_cache *cache, pm_cache_key key) {
   if (cache == NULL) {
     return false;
   }
-  pthread_mutex_lock(&cache->lock);
+  pm_lock(&cache->lock);
   const bool seen = *find(cache, &key) != NULL;
-  pthread_mutex_unlock(&cache->lock);
+  pm_unlock(&cache->lock);
   pm_cache_put(cache, key, NULL, 0);
   return seen;
 }

@@ -1,11 +1,12 @@
 #include "engine/io/cache/prefetch.h"
 
-#include <pthread.h>
+#include "engine/base/os/thread.h"
 
-/* What a read that nobody announced fetches at least. */
+/* The least that is fetched for a read that was not announced. */
 enum { SMALLEST_FETCH = 32 << 10 };
+enum { FIRST_STRIDE = 1 << 20, STRIDES_IN_MEMORY = 8 };
 
-/* Shared and cached. */
+/* Fetched bytes. Shared (engine/base/object.h), since the cache may hold them too. */
 typedef struct content {
   pm_object object;
   uint8_t bytes[];
@@ -13,25 +14,55 @@ typedef struct content {
 
 /* The result of one request, or a span from the cache. Segments may overlap. */
 typedef struct segment {
-  pm_request errand;
+  pm_task task;
   pm_file *from;
   pm_span span;
   content *content;
-  size_t users; /* Claims and reads. */
+  size_t users; /* How many pm_prefetch objects and running reads need it. */
   struct segment *next;
 } segment;
 
-typedef struct ahead_file {
+typedef struct prefetch_file {
   pm_file file;
   pm_file *inner;
-  pm_io_pool *io_pool;
+  pm_prefetcher *prefetcher;
   pm_cache *cache;
   atomic_bool keep;
-  pthread_mutex_t lock; /* Guards what follows, and the links and users of segments. */
+  pm_mutex lock; /* Guards what follows, and the links and users of segments. */
   segment *segments;
-  pm_claim recent; /* For the last read that nobody announced. */
+  pm_prefetch recent; /* Holds the bytes around the last read that was not announced. */
   pm_span recent_span;
-} ahead_file;
+} prefetch_file;
+
+static void prefetcher_clear(void *self) {
+  pm_release(((pm_prefetcher *)self)->pool);
+}
+
+paimon_status pm_prefetcher_new(pm_prefetcher **out, pm_fetch_limits limits, paimon_error *err) {
+  *out = NULL;
+  pm_prefetcher *prefetcher = pm_object_new(sizeof *prefetcher, prefetcher_clear);
+  PM_ALLOCATED(prefetcher);
+  prefetcher->limits = limits;
+  paimon_status status;
+  PM_STEP(pm_pool_new(&prefetcher->pool, err));
+  pm_pool_allow_threads(prefetcher->pool, PM_TASK_BLOCKING, limits.threads);
+  *out = pm_retain(prefetcher);
+
+done:
+  pm_release(prefetcher);
+  return status;
+}
+
+uint64_t pm_prefetcher_room(const pm_prefetcher *prefetcher) {
+  const uint64_t held = prefetcher->held;
+  return prefetcher->limits.memory - PM_MIN(held, prefetcher->limits.memory);
+}
+
+uint64_t pm_prefetcher_stride(const pm_prefetcher *prefetcher) {
+  const uint64_t used = prefetcher->used;
+  return PM_MIN(PM_MAX(used, (uint64_t)FIRST_STRIDE),
+                prefetcher->limits.memory / STRIDES_IN_MEMORY + 1);
+}
 
 static uint64_t end_of(pm_span span) {
   return span.offset + span.size;
@@ -68,19 +99,22 @@ static content *content_new(uint64_t size) {
   return made;
 }
 
-static pm_cache_key key_of(const ahead_file *a, pm_span span) {
-  return pm_cache_key_of(&a->file, PM_CACHED_BYTES, span.offset, span.size);
+static pm_cache_key key_of(const prefetch_file *f, pm_span span) {
+  return pm_cache_key_of(&f->file, PM_CACHED_BYTES, span.offset, span.size);
 }
 
-static paimon_status fetch(pm_request *errand, paimon_error *err) {
-  segment *s = (segment *)errand;
-  PM_ALLOCATED(s->content = s->content != NULL ? s->content : content_new(s->span.size));
+static paimon_status fetch(pm_task *task, paimon_error *err) {
+  segment *s = (segment *)task;
+  if (s->content == NULL) { /* An interrupted attempt has allocated it already. */
+    PM_ALLOCATED(s->content = content_new(s->span.size));
+  }
   return pm_file_read(s->from, s->content->bytes, s->span.offset, s->span.size, err);
 }
 
-/* The segment that holds `offset`; or NULL, with `*end` lowered to the start of the next. */
-static segment *find(const ahead_file *a, uint64_t offset, uint64_t *end) {
-  for (segment *s = a->segments; s != NULL; s = s->next) {
+/* Returns the segment that holds `offset`. If there is none, it returns NULL and lowers `*end` to
+ * the start of the next segment. */
+static segment *find(const prefetch_file *f, uint64_t offset, uint64_t *end) {
+  for (segment *s = f->segments; s != NULL; s = s->next) {
     if (s->span.offset > offset) {
       *end = PM_MIN(*end, s->span.offset);
     } else if (offset < end_of(s->span)) {
@@ -91,43 +125,43 @@ static segment *find(const ahead_file *a, uint64_t offset, uint64_t *end) {
 }
 
 /* Takes a user from each segment, and frees those that have no other. */
-static void let_go(ahead_file *a, segment *const *segments, size_t count) {
+static void release_segments(prefetch_file *f, segment *const *segments, size_t count) {
   segment *unused = NULL;
-  pthread_mutex_lock(&a->lock);
+  pm_lock(&f->lock);
   for (size_t i = 0; i < count; i++) {
     segment *s = segments[i];
     if (--s->users == 0) {
-      segment **link = &a->segments;
+      segment **link = &f->segments;
       while (*link != s) {
         link = &(*link)->next;
       }
       *link = s->next;
       s->next = unused;
-      s->errand.cancelled = true;
+      s->task.cancelled = true;
       unused = s;
     }
   }
-  pthread_mutex_unlock(&a->lock);
+  pm_unlock(&f->lock);
   for (segment *s = unused, *next; s != NULL; s = next) {
     next = s->next;
-    pm_request_drop(a->io_pool, &s->errand);
-    pm_io_pool_hold(a->io_pool, -(int64_t)s->span.size);
+    pm_task_cancel(f->prefetcher->pool, &s->task);
+    f->prefetcher->held -= s->span.size;
     pm_release(s->content);
     free(s);
   }
 }
 
-/* ---- Claiming. These run with the file's lock. ---- */
+/* ---- Announcing. These functions are called with the file's lock. ---- */
 
-typedef struct claiming {
-  ahead_file *file;
-  pm_claim *claim;
-  pm_span request; /* The one that is being put together. */
+typedef struct announcer {
+  prefetch_file *file;
+  pm_prefetch *prefetch;
+  pm_span request; /* The request that is being put together and has not been sent. */
   uint64_t left;   /* How many more bytes may be asked for. */
-} claiming;
+} announcer;
 
-static void use(claiming *c, segment *s) {
-  pm_buffer *list = &c->claim->segments;
+static void use(announcer *a, segment *s) {
+  pm_buffer *list = &a->prefetch->segments;
   const size_t count = PM_ITEM_COUNT(*list, segment *);
   if ((count == 0 || PM_ITEMS(*list, segment *)[count - 1] != s) &&
       pm_buffer_reserve(list, sizeof s)) {
@@ -136,212 +170,220 @@ static void use(claiming *c, segment *s) {
   }
 }
 
-/* Takes over `ready`; if that is NULL, starts a request. */
-static void add_segment(claiming *c, pm_span span, content *ready) {
-  ahead_file *a = c->file;
-  segment *s = pm_buffer_reserve(&c->claim->segments, sizeof s) ? calloc(1, sizeof *s) : NULL;
+/* Takes over `ready`, the bytes from the cache. If that is NULL, it starts a request for them. */
+static void add_segment(announcer *a, pm_span span, content *ready) {
+  prefetch_file *f = a->file;
+  segment *s = pm_buffer_reserve(&a->prefetch->segments, sizeof s) ? calloc(1, sizeof *s) : NULL;
   if (s == NULL) {
     pm_release(ready);
     return;
   }
-  s->errand.run = fetch;
-  s->errand.state = ready != NULL ? PM_REQUEST_DONE : PM_REQUEST_IDLE;
-  s->from = a->inner;
+  s->task.run = fetch;
+  s->task.kind = PM_TASK_BLOCKING;
+  s->task.done = ready != NULL;
+  s->from = f->inner;
   s->span = span;
   s->content = ready;
-  s->next = a->segments;
-  a->segments = s;
-  use(c, s);
-  pm_io_pool_hold(a->io_pool, (int64_t)span.size);
-  pm_request_start(a->io_pool, &s->errand);
-}
-
-static void send_request(claiming *c) {
-  if (c->request.size > 0) {
-    add_segment(c, c->request, NULL);
+  s->next = f->segments;
+  f->segments = s;
+  use(a, s);
+  f->prefetcher->held += span.size;
+  if (ready == NULL) {
+    pm_task_start(f->prefetcher->pool, &s->task);
   }
-  c->request.size = 0;
 }
 
-/* Asks for bytes that lie after the request in hand. Returns how far it got. */
-static uint64_t request(claiming *c, uint64_t start, uint64_t end) {
-  const pm_fetch_limits *limits = pm_io_pool_limits(c->file->io_pool);
-  if (c->request.size == 0 || start - end_of(c->request) > limits->gap ||
-      end - c->request.offset > limits->range) {
-    send_request(c);
-    c->request.offset = start;
+static void send_request(announcer *a) {
+  if (a->request.size > 0) {
+    add_segment(a, a->request, NULL);
   }
-  const uint64_t before = c->request.size;
-  c->request.size = PM_MIN(end - c->request.offset, limits->range);
-  c->left -= PM_MIN(c->left, c->request.size - before);
-  return end_of(c->request);
+  a->request.size = 0;
 }
 
-static void claim_span(claiming *c, pm_span span) {
-  ahead_file *a = c->file;
-  content *cached = pm_cache_get(a->cache, key_of(a, span));
+/* Adds bytes to the unsent request, or sends that and begins another. They must lie after it.
+ * Returns the offset up to which they were taken. */
+static uint64_t request(announcer *a, uint64_t start, uint64_t end) {
+  const pm_fetch_limits *limits = &a->file->prefetcher->limits;
+  if (a->request.size == 0 || start - end_of(a->request) > limits->gap ||
+      end - a->request.offset > limits->range) {
+    send_request(a);
+    a->request.offset = start;
+  }
+  const uint64_t before = a->request.size;
+  a->request.size = PM_MIN(end - a->request.offset, limits->range);
+  a->left -= PM_MIN(a->left, a->request.size - before);
+  return end_of(a->request);
+}
+
+static void announce_span(announcer *a, pm_span span) {
+  prefetch_file *f = a->file;
+  content *cached = pm_cache_get(f->cache, key_of(f, span));
   if (cached != NULL) {
-    add_segment(c, span, cached);
+    add_segment(a, span, cached);
     return;
   }
-  if (a->keep) {
-    pm_spans_add(&c->claim->to_keep, span.offset, span.size);
+  if (f->keep) {
+    pm_spans_add(&a->prefetch->to_keep, span.offset, span.size);
   }
-  uint64_t at = c->request.size > 0 ? PM_MAX(span.offset, end_of(c->request)) : span.offset;
-  while (at < end_of(span) && c->left > 0) {
+  uint64_t at = a->request.size > 0 ? PM_MAX(span.offset, end_of(a->request)) : span.offset;
+  while (at < end_of(span) && a->left > 0) {
     uint64_t end = end_of(span);
-    segment *s = find(a, at, &end);
+    segment *s = find(f, at, &end);
     if (s != NULL) {
-      use(c, s);
+      use(a, s);
     }
-    at = s != NULL ? end_of(s->span) : request(c, at, end);
+    at = s != NULL ? end_of(s->span) : request(a, at, end);
   }
 }
 
-static void claim_sorted(pm_claim *claim, pm_file *file, const pm_span *spans, size_t count,
-                         uint64_t most) {
-  claiming c = {.file = (ahead_file *)file, .claim = claim, .left = most};
-  claim->file = file;
-  pthread_mutex_lock(&c.file->lock);
-  for (size_t i = 0; i < count && c.left > 0 && spans[i].offset < file->size; i++) {
+static void announce_sorted(pm_prefetch *prefetch, pm_file *file, const pm_span *spans,
+                            size_t count, uint64_t most) {
+  announcer a = {.file = (prefetch_file *)file, .prefetch = prefetch, .left = most};
+  prefetch->file = file;
+  pm_lock(&a.file->lock);
+  for (size_t i = 0; i < count && a.left > 0 && spans[i].offset < file->size; i++) {
     if (spans[i].size > 0) {
-      claim_span(&c,
-                 (pm_span){spans[i].offset, PM_MIN(spans[i].size, file->size - spans[i].offset)});
+      announce_span(
+          &a, (pm_span){spans[i].offset, PM_MIN(spans[i].size, file->size - spans[i].offset)});
     }
   }
-  send_request(&c);
-  pthread_mutex_unlock(&c.file->lock);
+  send_request(&a);
+  pm_unlock(&a.file->lock);
 }
 
-void pm_claim_add(pm_claim *claim, pm_file *file, pm_buffer *spans, uint64_t most) {
+void pm_prefetch_add(pm_prefetch *prefetch, pm_file *file, pm_buffer *spans, uint64_t most) {
   if (pm_spans_tidy(spans, file) > 0) {
-    claim_sorted(claim, file, PM_ITEMS(*spans, pm_span), PM_ITEM_COUNT(*spans, pm_span), most);
+    announce_sorted(prefetch, file, PM_ITEMS(*spans, pm_span), PM_ITEM_COUNT(*spans, pm_span),
+                    most);
   }
 }
 
-void pm_claim_span(pm_claim *claim, pm_file *file, pm_span span) {
-  claim_sorted(claim, file, &span, 1, UINT64_MAX);
+void pm_prefetch_span(pm_prefetch *prefetch, pm_file *file, pm_span span) {
+  announce_sorted(prefetch, file, &span, 1, UINT64_MAX);
 }
 
 /* ---- Reading ---- */
 
-/* Copies from segments for as long as they hold the bytes, and takes those off `span`. Unless
- * `waits`, only segments that have arrived count. */
-static paimon_status copy(uint8_t **to, pm_span *span, ahead_file *a, bool waits,
+/* Copies the start of `span` for as long as segments hold it, and advances `to` and `span`. Unless
+ * `waits`, it uses only segments that have arrived. */
+static paimon_status copy(uint8_t **to, pm_span *span, prefetch_file *f, bool waits,
                           paimon_error *err) {
   while (span->size > 0) {
     uint64_t ignored = 0;
-    pthread_mutex_lock(&a->lock);
-    segment *s = find(a, span->offset, &ignored);
-    const bool usable = s != NULL && (waits || pm_request_succeeded(&s->errand));
+    pm_lock(&f->lock);
+    segment *s = find(f, span->offset, &ignored);
+    const bool usable = s != NULL && (waits || pm_task_succeeded(&s->task));
     if (usable) {
       s->users++;
     }
-    pthread_mutex_unlock(&a->lock);
+    pm_unlock(&f->lock);
     if (!usable) {
       break;
     }
-    const paimon_status status = pm_request_finish(a->io_pool, &s->errand, err);
+    const paimon_status status = pm_task_finish(f->prefetcher->pool, &s->task, err);
     if (status == PAIMON_OK) {
       const size_t size = PM_MIN(span->size, end_of(s->span) - span->offset);
       memcpy(*to, s->content->bytes + (span->offset - s->span.offset), size);
       *to += size;
       *span = (pm_span){span->offset + size, span->size - size};
     }
-    let_go(a, &s, 1);
+    release_segments(f, &s, 1);
     PM_TRY(status);
   }
   return PAIMON_OK;
 }
 
-static void keep_span(ahead_file *a, pm_span span) {
-  content *kept = span.size <= pm_io_pool_limits(a->io_pool)->range ? content_new(span.size) : NULL;
+static void keep_span(prefetch_file *f, pm_span span) {
+  content *kept = span.size <= f->prefetcher->limits.range ? content_new(span.size) : NULL;
   if (kept != NULL) {
     uint8_t *to = kept->bytes;
     pm_span rest = span;
     paimon_error ignored;
-    if (copy(&to, &rest, a, false, &ignored) == PAIMON_OK && rest.size == 0) {
-      pm_cache_put(a->cache, key_of(a, span), kept, span.size);
+    if (copy(&to, &rest, f, false, &ignored) == PAIMON_OK && rest.size == 0) {
+      pm_cache_put(f->cache, key_of(f, span), kept, span.size);
     }
     pm_release(kept);
   }
 }
 
-void pm_claim_release(pm_claim *claim) {
-  ahead_file *a = (ahead_file *)claim->file;
-  if (a != NULL && !pm_io_pool_was_forked(a->io_pool)) {
-    for (size_t i = 0; i < PM_ITEM_COUNT(claim->to_keep, pm_span); i++) {
-      keep_span(a, PM_ITEMS(claim->to_keep, pm_span)[i]);
+void pm_prefetch_release(pm_prefetch *prefetch) {
+  prefetch_file *f = (prefetch_file *)prefetch->file;
+  if (f != NULL && !pm_pool_was_forked(f->prefetcher->pool)) {
+    for (size_t i = 0; i < PM_ITEM_COUNT(prefetch->to_keep, pm_span); i++) {
+      keep_span(f, PM_ITEMS(prefetch->to_keep, pm_span)[i]);
     }
-    let_go(a, PM_ITEMS(claim->segments, segment *), PM_ITEM_COUNT(claim->segments, segment *));
+    release_segments(f, PM_ITEMS(prefetch->segments, segment *),
+                     PM_ITEM_COUNT(prefetch->segments, segment *));
   }
-  pm_buffer_release(&claim->segments);
-  pm_buffer_release(&claim->to_keep);
-  claim->file = NULL;
+  pm_buffer_release(&prefetch->segments);
+  pm_buffer_release(&prefetch->to_keep);
+  prefetch->file = NULL;
 }
 
-/* What to fetch for a read that nobody announced: twice as much each time, while they go forward.
- */
-static pm_span guess(ahead_file *a, pm_span wanted) {
-  const uint64_t most = PM_MIN(pm_io_pool_stride(a->io_pool), pm_io_pool_room(a->io_pool));
-  pthread_mutex_lock(&a->lock);
-  const pm_span last = a->recent_span;
+/* Chooses what to fetch for a read that was not announced. The size doubles for as long as such
+ * reads move forward through the file. */
+static pm_span widen_read(prefetch_file *f, pm_span wanted) {
+  const uint64_t most =
+      PM_MIN(pm_prefetcher_stride(f->prefetcher), pm_prefetcher_room(f->prefetcher));
+  pm_lock(&f->lock);
+  const pm_span last = f->recent_span;
   const bool follows = wanted.offset > last.offset && wanted.offset <= end_of(last) + last.size / 2;
   const uint64_t size = PM_MIN(follows ? 2 * last.size : SMALLEST_FETCH, most);
   wanted.size = PM_MAX(wanted.size, size);
-  a->recent_span = wanted;
-  pthread_mutex_unlock(&a->lock);
+  f->recent_span = wanted;
+  pm_unlock(&f->lock);
   return wanted;
 }
 
-static paimon_status ahead_read(pm_file *file, void *into, uint64_t offset, size_t size,
-                                paimon_error *err) {
-  ahead_file *a = (ahead_file *)file;
+static paimon_status prefetch_read(pm_file *file, void *into, uint64_t offset, size_t size,
+                                   paimon_error *err) {
+  prefetch_file *f = (prefetch_file *)file;
   uint8_t *to = into;
   pm_span rest = {offset, size};
-  pm_io_pool_use(a->io_pool, size);
-  PM_TRY(copy(&to, &rest, a, true, err));
-  if (rest.size > 0 && rest.size <= pm_io_pool_room(a->io_pool)) {
-    pm_claim claim = {0};
-    pm_claim_span(&claim, file, guess(a, rest));
-    const paimon_status status = copy(&to, &rest, a, true, err);
-    pthread_mutex_lock(&a->lock);
-    pm_claim before = a->recent;
-    a->recent = claim;
-    pthread_mutex_unlock(&a->lock);
-    pm_claim_release(&before);
+  f->prefetcher->used += size;
+  PM_TRY(copy(&to, &rest, f, true, err));
+  if (rest.size > 0 && rest.size <= pm_prefetcher_room(f->prefetcher)) {
+    pm_prefetch prefetch = {0};
+    pm_prefetch_span(&prefetch, file, widen_read(f, rest));
+    const paimon_status status = copy(&to, &rest, f, true, err);
+    pm_lock(&f->lock);
+    pm_prefetch before = f->recent;
+    f->recent = prefetch;
+    pm_unlock(&f->lock);
+    pm_prefetch_release(&before);
     PM_TRY(status);
   }
-  return pm_file_read(a->inner, to, rest.offset, rest.size, err);
+  return pm_file_read(f->inner, to, rest.offset, rest.size, err);
 }
 
-static void ahead_clear(void *self) {
-  ahead_file *a = self;
-  pm_claim_release(&a->recent);
-  pthread_mutex_destroy(&a->lock);
-  pm_release(a->io_pool);
-  pm_release(a->inner);
+static void prefetch_file_clear(void *self) {
+  prefetch_file *f = self;
+  pm_prefetch_release(&f->recent);
+  pm_mutex_destroy(&f->lock);
+  pm_release(f->prefetcher);
+  pm_release(f->inner);
 }
 
-paimon_status pm_prefetch_wrap(pm_file **file, pm_io_pool *io_pool, pm_cache *cache,
+paimon_status pm_prefetch_wrap(pm_file **file, pm_prefetcher *prefetcher, pm_cache *cache,
                                paimon_error *err) {
-  ahead_file *a = pm_object_new(sizeof *a, ahead_clear);
-  PM_ALLOCATED(a);
-  pm_file_stand_in(&a->file, *file, ahead_read);
-  a->inner = *file;
-  a->io_pool = pm_retain(io_pool);
-  a->cache = cache;
-  pthread_mutex_init(&a->lock, NULL);
-  *file = &a->file;
+  prefetch_file *f = pm_object_new(sizeof *f, prefetch_file_clear);
+  PM_ALLOCATED(f);
+  pm_file_stand_in(&f->file, *file, prefetch_read);
+  f->inner = *file;
+  f->prefetcher = pm_retain(prefetcher);
+  f->cache = cache;
+  pm_mutex_init(&f->lock);
+  *file = &f->file;
   return PAIMON_OK;
 }
 
-pm_io_pool *pm_prefetch_io_pool(const pm_file *file) {
-  return file != NULL && file->read == ahead_read ? ((const ahead_file *)file)->io_pool : NULL;
+pm_prefetcher *pm_prefetcher_of(const pm_file *file) {
+  return file != NULL && file->read == prefetch_read ? ((const prefetch_file *)file)->prefetcher
+                                                     : NULL;
 }
 
 void pm_prefetch_keep(pm_file *file, bool keep) {
-  if (pm_prefetch_io_pool(file) != NULL) {
-    ((ahead_file *)file)->keep = keep;
+  if (pm_prefetcher_of(file) != NULL) {
+    ((prefetch_file *)file)->keep = keep;
   }
 }

@@ -1,20 +1,57 @@
-/* A remote file whose bytes can be fetched before they are read.
+/* Fetches the bytes of remote files before they are read.
  *
- * A reader claims the spans that it is going to need. Those that lie close together become one
- * request, the requests run side by side, and the bytes stay until the last claim on them is
- * released. Claims are only hints: any read gives the right bytes, and a fetch that fails matters
- * only to a read that needs it. */
+ * A reader announces the spans that it is going to need, in a pm_prefetch. Spans that lie close
+ * together become one request, the requests run in parallel, and their bytes stay in memory until
+ * the last pm_prefetch that covers them is released. Announcements are only hints: any read gives
+ * the right bytes, and a fetch that fails matters only to a read that needs it. */
 #pragma once
 
+#include "engine/base/pool.h"
 #include "engine/io/cache/cache.h"
-#include "engine/io/cache/io_pool.h"
+
+/* ---- What the files of one reader share ---- */
+
+typedef struct pm_fetch_limits {
+  size_t threads;  /* With 0, a request is made by the first thread that needs its result. */
+  uint64_t memory; /* For bytes that are fetched before they are read. */
+  uint64_t range;  /* The most that one request asks for. */
+  uint64_t gap;    /* Two spans become one request if at most this many bytes lie between them. */
+} pm_fetch_limits;
+
+/* Shared (engine/base/object.h) and thread-safe. */
+typedef struct pm_prefetcher {
+  pm_object object;
+  pm_fetch_limits limits;
+  pm_pool *pool;         /* Requests are its blocking tasks. */
+  _Atomic uint64_t held; /* The bytes that are in memory or on their way. */
+  _Atomic uint64_t used; /* The bytes that have been read so far. */
+} pm_prefetcher;
+
+paimon_status pm_prefetcher_new(pm_prefetcher **out, pm_fetch_limits limits, paimon_error *err);
+/* How many more bytes may be fetched ahead now. */
+uint64_t pm_prefetcher_room(const pm_prefetcher *prefetcher);
+/* How much to fetch at a time. It grows with use, so that a read which ends early wastes little. */
+uint64_t pm_prefetcher_stride(const pm_prefetcher *prefetcher);
+
+/* ---- Files ---- */
+
+/* Replaces `*file` with a file that owns it and can prefetch. */
+paimon_status pm_prefetch_wrap(pm_file **file, pm_prefetcher *prefetcher, pm_cache *cache,
+                               paimon_error *err);
+/* NULL unless the file comes from pm_prefetch_wrap. */
+pm_prefetcher *pm_prefetcher_of(const pm_file *file);
+/* Sets whether the spans that are announced from now on are put into the cache; at first they are
+ * not. Spans are looked up in the cache either way. */
+void pm_prefetch_keep(pm_file *file, bool keep);
+
+/* ---- Announcing ---- */
 
 typedef struct pm_span {
   uint64_t offset;
   uint64_t size;
 } pm_span;
 
-/* Appends to a buffer of pm_span. What lies outside the file is left out when it is claimed. */
+/* Appends to a buffer of pm_span. Bytes outside the file are allowed, and are not fetched. */
 static inline void pm_spans_add(pm_buffer *spans, uint64_t offset, uint64_t size) {
   pm_buffer_append(spans, &(pm_span){offset, size}, sizeof(pm_span));
 }
@@ -22,26 +59,17 @@ static inline void pm_spans_add(pm_buffer *spans, uint64_t offset, uint64_t size
 /* Sorts the spans, drops repeats, and returns how many bytes they take, at most the file's size. */
 uint64_t pm_spans_tidy(pm_buffer *spans, const pm_file *file);
 
-/* Puts a file that takes claims in the place of `*file`. */
-paimon_status pm_prefetch_wrap(pm_file **file, pm_io_pool *io_pool, pm_cache *cache,
-                               paimon_error *err);
-/* NULL unless the file takes claims. */
-pm_io_pool *pm_prefetch_io_pool(const pm_file *file);
-/* Whether spans that are claimed from now on go into the cache; at first they do not. They are
- * looked for there in any case. */
-void pm_prefetch_keep(pm_file *file, bool keep);
+/* Announced spans of one file. Zero-initialised is empty. */
+typedef struct pm_prefetch {
+  pm_file *file;      /* Must outlive this. */
+  pm_buffer segments; /* Pointers to the requests that cover the spans. */
+  pm_buffer to_keep;  /* The spans that go into the cache when this is released. */
+} pm_prefetch;
 
-/* Zero-initialised is empty. */
-typedef struct pm_claim {
-  pm_file *file; /* Must outlive the claim. */
-  pm_buffer segments;
-  pm_buffer to_keep;
-} pm_claim;
-
-/* Starts to fetch `spans`, which it sorts, and adds them to the claim. It stops once it has asked
- * for `most` bytes, or memory runs out. */
-void pm_claim_add(pm_claim *claim, pm_file *file, pm_buffer *spans, uint64_t most);
+/* Sorts `spans`, starts to fetch them, and adds them to `prefetch`. It stops once it has asked for
+ * `most` bytes, or memory runs out. */
+void pm_prefetch_add(pm_prefetch *prefetch, pm_file *file, pm_buffer *spans, uint64_t most);
 /* The same for one span. */
-void pm_claim_span(pm_claim *claim, pm_file *file, pm_span span);
-/* Interrupts the requests that no other claim needs. */
-void pm_claim_release(pm_claim *claim);
+void pm_prefetch_span(pm_prefetch *prefetch, pm_file *file, pm_span span);
+/* Frees the bytes, and interrupts the requests, that no other pm_prefetch needs. */
+void pm_prefetch_release(pm_prefetch *prefetch);

@@ -1,7 +1,7 @@
 #include "engine/io/codec/snappy.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
+#include "engine/base/os/system.h"
+#include "engine/base/os/thread.h"
 
 /* A self-contained build has them linked in. */
 #pragma weak snappy_compress
@@ -13,17 +13,17 @@ pm_snappy_library pm_snappy;
 static bool ready;
 
 static void load(void) {
-  void *library =
-      snappy_compress != NULL ? NULL : dlopen("libsnappy.so.1", RTLD_NOW | RTLD_NODELETE);
-#define FIND(name) \
-  ((pm_snappy.name = library != NULL ? dlsym(library, "snappy_" #name) : snappy_##name) != NULL)
+  void *library = snappy_compress != NULL ? NULL : pm_library_load(PM_LIBRARY_SNAPPY);
+#define FIND(name)   \
+  ((pm_snappy.name = \
+        library != NULL ? pm_library_function(library, "snappy_" #name) : snappy_##name) != NULL)
   ready = FIND(compress) && FIND(uncompress) && FIND(max_compressed_length) &&
           FIND(uncompressed_length);
 }
 
 paimon_status pm_snappy_load(paimon_error *err) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load);
+  static pm_once once = PM_ONCE_INIT;
+  pm_run_once(&once, load);
   return ready ? PAIMON_OK
                : pm_unsupported(err,
                                 "libsnappy.so.1 cannot be loaded; install it (libsnappy1v5 on "

@@ -1,19 +1,12 @@
 #include "engine/io/http/http.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "engine/base/options/options.h"
 #include "engine/base/unique.h"
 #include "engine/io/http/http_curl.h"
 
 enum { GRACE_MILLIS = 1000, FIRST_WAIT_MILLIS = 50, LONGEST_WAIT_MILLIS = 5000, NAP_MILLIS = 20 };
-
-int64_t pm_steady_millis(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 paimon_status pm_http_check(const pm_http *http, int64_t began, bool patient, paimon_error *err) {
   const bool late = pm_steady_millis() - began >= GRACE_MILLIS;
@@ -30,7 +23,7 @@ static paimon_status back_off(const pm_http *http, int64_t began, bool patient, 
   const int64_t until = pm_steady_millis() + PM_MAX(millis, asked_millis);
   while (pm_steady_millis() < until) {
     PM_TRY(pm_http_check(http, began, patient, err));
-    nanosleep(&(struct timespec){.tv_nsec = NAP_MILLIS * 1000000L}, NULL);
+    pm_sleep_micros(NAP_MILLIS * 1000);
   }
   return PAIMON_OK;
 }

@@ -2,13 +2,10 @@
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
-#include <unistd.h>
 
 #include "engine/base/limits.h"
+#include "engine/base/os/thread.h"
 
 enum {
   POLL_MILLIS = 20,
@@ -35,22 +32,18 @@ static struct {
 } curl;
 
 static void load_curl(void) {
-  static const char *const names[] = {"libcurl.so.4", "libcurl-gnutls.so.4"};
-  void *library = NULL;
-  for (size_t i = 0; library == NULL && i < PM_COUNT(names); i++) {
-    library = dlopen(names[i], RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  }
+  void *library = pm_library_load(PM_LIBRARY_CURL);
   size_t missing = 0;
   if (library != NULL) {
-#define FIND(name) missing += (curl.name = dlsym(library, "curl_" #name)) == NULL;
+#define FIND(name) missing += (curl.name = pm_library_function(library, "curl_" #name)) == NULL;
     CURL_FUNCTIONS(FIND)
     curl.ready = missing == 0 && curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
   }
 }
 
 static paimon_status need_curl(paimon_error *err) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load_curl);
+  static pm_once once = PM_ONCE_INIT;
+  pm_run_once(&once, load_curl);
   return curl.ready ? PAIMON_OK
                     : pm_unsupported(err,
                                      "libcurl.so.4, version 7.66 or later, cannot be loaded; "
@@ -63,7 +56,7 @@ static paimon_status need_curl(paimon_error *err) {
 typedef struct channel {
   CURL *easy;
   CURLM *multi;
-  pid_t process;
+  unsigned fork_depth; /* Of the process that made it. */
 } channel;
 
 /* It has no lock, which fork() could catch held. */
@@ -74,40 +67,20 @@ struct pm_http_pool {
 
 /* A child abandons its parent's handles: closing them would end the parent's TLS sessions. */
 static void channel_free(channel *c) {
-  if (c != NULL && c->process == getpid()) {
+  if (c != NULL && c->fork_depth == paimon_os_fork_depth()) {
     curl.easy_cleanup(c->easy);
     curl.multi_cleanup(c->multi);
   }
   free(c);
 }
 
-/* Some of libcurl's TLS libraries raise SIGPIPE when they write to a closed socket. */
-static sigset_t hold_sigpipe(void) {
-  sigset_t pipe;
-  sigset_t previous;
-  sigemptyset(&pipe);
-  sigaddset(&pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &pipe, &previous);
-  return previous;
-}
-
-static void drop_sigpipe(const sigset_t *previous) {
-  if (!sigismember(previous, SIGPIPE)) {
-    sigset_t pipe;
-    sigemptyset(&pipe);
-    sigaddset(&pipe, SIGPIPE);
-    sigtimedwait(&pipe, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_UNBLOCK, &pipe, NULL);
-  }
-}
-
 static void pool_clear(void *self) {
   pm_http_pool *pool = self;
   for (size_t i = 0; i < MOST_IDLE; i++) {
     if (pool->idle[i] != NULL) {
-      const sigset_t signals = hold_sigpipe();
+      const bool was_blocked = pm_sigpipe_block();
       channel_free(pool->idle[i]);
-      drop_sigpipe(&signals);
+      pm_sigpipe_restore(was_blocked);
     }
   }
 }
@@ -121,14 +94,14 @@ paimon_status pm_http_pool_new(pm_http_pool **out, paimon_error *err) {
 static channel *take_channel(pm_http_pool *pool) {
   for (size_t i = 0; i < MOST_IDLE; i++) {
     channel *idle = atomic_exchange(&pool->idle[i], NULL);
-    if (idle != NULL && idle->process == getpid()) {
+    if (idle != NULL && idle->fork_depth == paimon_os_fork_depth()) {
       return idle;
     }
     channel_free(idle);
   }
   channel *c = malloc(sizeof *c);
   if (c != NULL) {
-    *c = (channel){curl.easy_init(), curl.multi_init(), getpid()};
+    *c = (channel){curl.easy_init(), curl.multi_init(), paimon_os_fork_depth()};
     if (c->easy == NULL || c->multi == NULL) {
       channel_free(c);
       return NULL;
@@ -216,7 +189,7 @@ static bool set_method(transfer *t, const pm_http_request *request) {
   }
   bool typed = false;
   for (size_t i = 0; i < request->header_count; i++) {
-    typed |= strncasecmp(request->headers[i], "content-type:", 13) == 0;
+    typed |= pm_strncasecmp(request->headers[i], "content-type:", 13) == 0;
   }
   return (typed || add_header(t, "Content-Type: application/octet-stream")) &&
          add_header(t, "Expect:") && SET(CUSTOMREQUEST, request->method) &&
@@ -349,10 +322,11 @@ paimon_status pm_http_try(pm_http_attempt *attempt, paimon_error *err) {
                 .channel = take_channel(attempt->http->pool),
                 .limit = request->limit == 0 ? PM_MAX_METADATA_BYTES : request->limit};
   PM_ALLOCATED(t.channel);
-  const sigset_t signals = hold_sigpipe();
+  /* Some of libcurl's TLS libraries raise SIGPIPE when they write to a closed socket. */
+  const bool was_blocked = pm_sigpipe_block();
   const paimon_status status = run(&t, err);
   return_channel(attempt->http->pool, t.channel);
-  drop_sigpipe(&signals);
+  pm_sigpipe_restore(was_blocked);
   curl.slist_free_all(t.headers);
   return status == PAIMON_IO ? pm_within(status, err, "%.*s", origin, request->url) : status;
 }

@@ -1,6 +1,7 @@
 /* One attempt at a request: all that knows of libcurl. */
 #pragma once
 
+#include "engine/base/os/system.h"
 #include "engine/io/http/http.h"
 
 typedef struct pm_http_attempt {
@@ -11,9 +12,6 @@ typedef struct pm_http_attempt {
   bool sent;     /* Some of the request left this machine. */
   bool passing;  /* The failure is of a kind that may not happen again. */
 } pm_http_attempt;
-
-/* Milliseconds on a clock that never jumps. */
-int64_t pm_steady_millis(void);
 
 paimon_status pm_http_try(pm_http_attempt *attempt, paimon_error *err);
 /* Whether a request that `began` then is to stop. */

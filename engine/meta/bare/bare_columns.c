@@ -76,17 +76,17 @@ static paimon_status load_footer(pm_footer **out, pm_file **file, pm_cache *cach
                                  paimon_error *err) {
   enum { MOST_BYTES = 8 << 20 };
   if ((*file)->remote) {
-    pm_io_pool *io_pool;
-    PM_TRY(pm_io_pool_new(&io_pool, (pm_fetch_limits){.memory = MOST_BYTES, .range = MOST_BYTES},
-                          err));
-    const paimon_status status = pm_prefetch_wrap(file, io_pool, cache, err);
-    pm_release(io_pool);
+    pm_prefetcher *prefetcher;
+    PM_TRY(pm_prefetcher_new(&prefetcher,
+                             (pm_fetch_limits){.memory = MOST_BYTES, .range = MOST_BYTES}, err));
+    const paimon_status status = pm_prefetch_wrap(file, prefetcher, cache, err);
+    pm_release(prefetcher);
     PM_TRY(status);
   }
-  pm_claim claim = {0};
+  pm_prefetch claim = {0};
   pm_footer_claim(&claim, *file, NULL, cache);
   const paimon_status status = pm_footer_load(out, *file, NULL, cache, err);
-  pm_claim_release(&claim);
+  pm_prefetch_release(&claim);
   return status;
 }
 
@@ -115,9 +115,9 @@ done:
   return pm_within(status, err, "file '%s'", bare->path);
 }
 
-static paimon_status describe_in_wave(size_t index, void *context, paimon_error *err) {
+static paimon_status describe_in_wave(void *context, size_t index, size_t slot, paimon_error *err) {
+  (void)slot;
   survey *s = context;
-  PM_TRY(pm_io_check(err));
   const paimon_status status = describe(&s->described[index], s, &s->wave[index], err);
   return status == PAIMON_CORRUPT ? PAIMON_OK : status;
 }
@@ -142,7 +142,8 @@ static paimon_status survey_wave(survey *s, pm_bare_file *files, size_t count, p
   const pm_store *store = s->store;
   const size_t threads = store->branch.fs->remote ? pm_context_requests(store->context) : 0;
   s->wave = files;
-  paimon_status status = pm_fetch_each(count, threads, describe_in_wave, s, err);
+  const pm_loop loop = {describe_in_wave, s, count, threads + 1, PM_TASK_BLOCKING};
+  paimon_status status = pm_parallel_for(NULL, loop, err);
   for (size_t i = 0; i < count; i++) {
     if (status == PAIMON_OK && s->described[i] != NULL) {
       status = sort_into_kind(s, &files[i], s->described[i], err);

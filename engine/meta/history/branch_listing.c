@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "engine/io/cache/io_pool.h"
+#include "engine/base/pool.h"
 
 /* Both "schema/" and "snapshot/" start with it, and this follows all that is in them. */
 #define PREFIX "s"
@@ -83,7 +83,8 @@ typedef struct latest {
   pm_schema *schema;
 } latest;
 
-static paimon_status load_latest(size_t index, void *context, paimon_error *err) {
+static paimon_status load_latest(void *context, size_t index, size_t slot, paimon_error *err) {
+  (void)slot;
   latest *l = context;
   return index == 0 ? pm_branch_latest_snapshot(&l->snapshot, l->branch, err)
                     : pm_branch_latest_schema(&l->schema, l->branch, err);
@@ -108,7 +109,8 @@ paimon_status pm_branch_listing_take(const pm_fs **fs, pm_branch_listing *out,
     return PAIMON_OK;
   }
   latest found = {.branch = &out->branch};
-  const paimon_status status = pm_fetch_each(1 + with_schema, threads, load_latest, &found, err);
+  const pm_loop loop = {load_latest, &found, with_schema ? 2 : 1, threads + 1, PM_TASK_BLOCKING};
+  const paimon_status status = pm_parallel_for(NULL, loop, err);
   /* A listing is not one instant: it may have a snapshot but not its schema, or a file that has
    * gone since. The usual way of opening deals with both, and with damage. */
   if (status == PAIMON_OK && (found.snapshot == NULL || found.schema == NULL ||

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/parse.h"
-#include "engine/meta/history/wall_clock.h"
 
 static const char created_key[] = "tagCreateTime";
 static const char retained_key[] = "tagTimeRetained";

@@ -1,6 +1,7 @@
 /* Finding manifests in the cache, or fetching them. */
 #include "engine/base/limits.h"
-#include "engine/io/thread.h"
+#include "engine/base/os/thread.h"
+#include "engine/base/pool.h"
 #include "engine/meta/paths/paths.h"
 
 enum {
@@ -94,37 +95,26 @@ typedef struct wave {
   const pm_manifest_name *names;
   size_t count;
   const pm_partition_prefilter *sieve;
-  pthread_mutex_t sieve_lock;
-  atomic_size_t next; /* For load_rest. */
+  pm_mutex sieve_lock;
 } wave;
 
 static paimon_status test_in_turn(bool *wanted, pm_slice partition, void *context,
                                   paimon_error *err) {
   wave *w = context;
-  pthread_mutex_lock(&w->sieve_lock);
+  pm_lock(&w->sieve_lock);
   const paimon_status status = w->sieve->test(wanted, partition, w->sieve->context, err);
-  pthread_mutex_unlock(&w->sieve_lock);
+  pm_unlock(&w->sieve_lock);
   return status;
 }
 
-static paimon_status load_one(size_t index, void *context, paimon_error *err) {
+static paimon_status load_one(void *context, size_t index, size_t slot, paimon_error *err) {
+  (void)slot;
   wave *w = context;
   const pm_partition_prefilter shared = {test_in_turn, w};
   return w->manifests[index] != NULL
              ? PAIMON_OK
              : load(&w->manifests[index], w->store, w->kind, w->names[index],
                     w->sieve != NULL ? &shared : NULL, err);
-}
-
-/* Loads one manifest after another, sharing them with any other threads that do the same. */
-static paimon_status load_rest(size_t thread, void *context, paimon_error *err) {
-  wave *w = context;
-  (void)thread;
-  for (size_t index; (index = w->next++) < w->count;) {
-    PM_TRY(pm_io_check(err));
-    PM_TRY(load_one(index, w, err));
-  }
-  return PAIMON_OK;
 }
 
 /* Takes what the cache has, where asking costs no request. Returns how many are left. */
@@ -159,21 +149,21 @@ static size_t useful_threads(const wave *w) {
 }
 
 static paimon_status load_wave(wave *w, paimon_error *err) {
+  pm_loop loop = {load_one, w, w->count, 1, PM_TASK_CPU};
   if (w->store->branch.fs->remote) {
-    return take_cached(w) > 1
-               ? pm_fetch_each(w->count, pm_context_requests(w->store->context), load_one, w, err)
-               : load_rest(0, w, err);
+    loop.kind = PM_TASK_BLOCKING;
+    loop.slots += take_cached(w) > 1 ? pm_context_requests(w->store->context) : 0;
+  } else if (useful_threads(w) > 0 && take_cached(w) > 1) {
+    loop.slots += useful_threads(w);
   }
-  const size_t threads = useful_threads(w) > 0 && take_cached(w) > 1 ? useful_threads(w) : 0;
-  return threads > 0 ? pm_fetch_each(threads + 1, threads, load_rest, w, err)
-                     : load_rest(0, w, err);
+  return pm_parallel_for(NULL, loop, err);
 }
 
 paimon_status pm_manifests_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
                                 const pm_manifest_name *names, size_t count,
                                 const pm_partition_prefilter *sieve, paimon_error *err) {
-  wave w = {out, store, kind, names, count, sieve, PTHREAD_MUTEX_INITIALIZER, 0};
+  wave w = {out, store, kind, names, count, sieve, PM_MUTEX_INIT};
   const paimon_status status = load_wave(&w, err);
-  pthread_mutex_destroy(&w.sieve_lock);
+  pm_mutex_destroy(&w.sieve_lock);
   return status;
 }

@@ -1,7 +1,5 @@
 #include "engine/meta/paths/allowed_paths.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 
 #include "engine/base/advice.h"
@@ -64,33 +62,36 @@ static pm_slice warehouse_of(pm_slice table, bool is_local) {
 
 /* ---- Following links ---- */
 
-/* Writes the absolute path that `path` leads to into `out`, which has PATH_MAX bytes. The last
+/* Writes the absolute path that `path` leads to into `out`, which has PM_PATH_MAX bytes. The last
  * names need not exist: the file may be about to be made, and a refusal should not tell whether it
  * is there. */
 static paimon_status follow_links(char *out, pm_slice path, paimon_error *err) {
-  char known[PATH_MAX];
+  char known[PM_PATH_MAX];
   if (path.size >= sizeof known) {
     return pm_invalid(err, "the path '%.200s...' is too long", (const char *)path.data);
   }
   memcpy(known, path.data, path.size);
   size_t size = path.size;
-  for (known[size] = 0; realpath(size > 0              ? known
-                                 : path.data[0] == '/' ? "/"
-                                                       : ".",
-                                 out) == NULL;
-       known[size] = 0) {
+  for (;;) {
+    known[size] = 0;
+    bool unreachable;
+    const char *start = path.data[0] == '/' ? "/" : ".";
+    const paimon_status status = pm_os_resolve(out, &unreachable, size > 0 ? known : start, err);
+    if (status == PAIMON_OK) {
+      break;
+    }
     const char *slash = strrchr(known, '/');
     const bool climbs = strcmp(slash != NULL ? slash + 1 : known, "..") == 0;
-    if (size == 0 || climbs || (errno != ENOENT && errno != ENOTDIR && errno != EACCES)) {
-      return pm_local_failure("find", known, err);
+    if (size == 0 || climbs || !unreachable) {
+      return status;
     }
     size = slash != NULL ? (size_t)(slash - known) : 0;
   }
   size += size < path.size && path.data[size] == '/';
   const size_t used = strcmp(out, "/") == 0 ? 0 : strlen(out);
   if (size < path.size &&
-      (size_t)snprintf(out + used, PATH_MAX - used, "/%.*s", (int)(path.size - size),
-                       (const char *)path.data + size) >= PATH_MAX - used) {
+      (size_t)snprintf(out + used, PM_PATH_MAX - used, "/%.*s", (int)(path.size - size),
+                       (const char *)path.data + size) >= PM_PATH_MAX - used) {
     return pm_invalid(err, "the path '%.200s...' is too long", out);
   }
   return PAIMON_OK;
@@ -110,7 +111,7 @@ static paimon_status look_in(search *s, pm_slice folder, bool may_be_root, paimo
   if (s->found || folder.size == 0) {
     return PAIMON_OK;
   }
-  char real[PATH_MAX];
+  char real[PM_PATH_MAX];
   if (s->follows_links) {
     PM_TRY(follow_links(real, folder, err));
     folder = pm_slice_of(real);
@@ -168,7 +169,7 @@ static paimon_status refuse(const char *path, const char *real, paimon_error *er
 
 paimon_status pm_allowed_check(const pm_branch *branch, const pm_fs *fs, const char *path,
                                paimon_error *err) {
-  char real[PATH_MAX];
+  char real[PM_PATH_MAX];
   search s = {.path = path, .is_local = pm_fs_is_local(fs)};
   if (s.is_local) {
     PM_TRY(follow_links(real, pm_slice_of(path), err));

@@ -1,19 +1,8 @@
 #include "engine/meta/paths/confine.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <sys/stat.h>
-
-bool pm_may_be_link(const char *path) {
-  struct stat about;
-  /* Where the path leads nowhere, or is barred to us, nothing can be removed through it either. */
-  return lstat(path, &about) == 0 ? S_ISLNK(about.st_mode)
-                                  : errno != ENOENT && errno != ENOTDIR && errno != EACCES;
-}
-
 /* Whether one of the folders in `path`, after its first `start` bytes, may be a symbolic link. */
 static bool passes_link(const char *path, size_t start) {
-  char folder[PATH_MAX];
+  char folder[PM_PATH_MAX];
   for (const char *slash = strchr(path + start, '/'); slash != NULL;
        slash = strchr(slash + 1, '/')) {
     const size_t size = (size_t)(slash - path);

@@ -3,10 +3,8 @@
  */
 #pragma once
 
+#include "engine/base/os/file.h"
 #include "engine/meta/history/branch.h"
-
-/* For a local path. True also if the disk fails to say. */
-bool pm_may_be_link(const char *path);
 
 /* Whether `path` lies in the directory of the branch's table, with neither ".." nor a link to a
  * directory on the way: those could lead out of the table, or to another part of it. The last name

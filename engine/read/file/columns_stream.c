@@ -115,7 +115,7 @@ static paimon_status activate(columns_stream *s, part *p, size_t slot, paimon_er
     p->read.parts = s->read->parts;
     p->read.splits_rows = s->splits_rows;
     p->read.tuning = s->read->tuning;
-    p->read.io_pool = s->read->io_pool;
+    p->read.prefetcher = s->read->prefetcher;
     PM_TRY(s->splits_rows ? narrow_split_rows(s, p, &s->arena, err) : PAIMON_OK);
   }
   if (pm_read_position(&p->read, slot) == PM_ABSENT) {

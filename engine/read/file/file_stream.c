@@ -269,7 +269,7 @@ paimon_status pm_cold_stream_new(pm_stream **out, const pm_read *read, pm_run ru
 
 paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
                                 paimon_error *err) {
-  if (run.count == 0 || !pm_warms_up(read->io_pool, &read->tuning)) {
+  if (run.count == 0 || !pm_warms_up(read->prefetcher, &read->tuning)) {
     return pm_cold_stream_new(out, read, run, err);
   }
   PM_TRY(pm_cold_stream_new(out, read, (pm_run){run.files, 1}, err));
@@ -281,7 +281,7 @@ paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_r
   const pm_read *read = file->columns.read;
   PM_TRY(pm_cold_stream_new(out, read, (pm_run){0}, err));
   use_file((file_stream *)*out, pm_retain(file), part);
-  return pm_warms_up(read->io_pool, &read->tuning)
+  return pm_warms_up(read->prefetcher, &read->tuning)
              ? pm_warm_stream_new(out, read, *out, (pm_run){0}, err)
              : PAIMON_OK;
 }

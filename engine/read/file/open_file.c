@@ -19,7 +19,7 @@ enum {
 
 static void open_file_clear(void *self) {
   pm_open_file *open = self;
-  pm_claim_release(&open->metadata);
+  pm_prefetch_release(&open->metadata);
   pm_release(open->source.file);
   pm_release(open->source.footer);
   pm_release(open->deletions);
@@ -167,8 +167,8 @@ static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size
 /* Fetches the indexes of all groups in one wave. They are small, and the cache keeps them. */
 static void claim_indexes(pm_open_file *open) {
   const pm_source *source = &open->source;
-  const pm_io_pool *io_pool = pm_prefetch_io_pool(source->file);
-  if (io_pool == NULL || source->footer->format->locate_indexes == NULL) {
+  const pm_prefetcher *prefetcher = pm_prefetcher_of(source->file);
+  if (prefetcher == NULL || source->footer->format->locate_indexes == NULL) {
     return;
   }
   pm_buffer spans = {0};
@@ -176,7 +176,7 @@ static void claim_indexes(pm_open_file *open) {
     source->footer->format->locate_indexes(&spans, source, group, open->columns.stored_filter);
   }
   pm_prefetch_keep(source->file, true);
-  pm_claim_add(&open->metadata, source->file, &spans, pm_io_pool_room(io_pool) / 8);
+  pm_prefetch_add(&open->metadata, source->file, &spans, pm_prefetcher_room(prefetcher) / 8);
   pm_buffer_release(&spans);
 }
 
@@ -237,16 +237,16 @@ static paimon_status allow_claims(pm_source *source, const pm_read *read, paimon
   if (!source->file->remote || read->tuning.no_read_ahead) {
     return PAIMON_OK;
   }
-  pm_io_pool *io_pool = pm_retain(read->io_pool);
-  if (io_pool == NULL) {
+  pm_prefetcher *prefetcher = pm_retain(read->prefetcher);
+  if (prefetcher == NULL) {
     /* Nobody knows how many other files are open, so this one gets a share. */
     pm_fetch_limits limits = pm_read_limits(read->store->context, &read->tuning);
     limits.threads = (limits.threads + 7) / 8;
     limits.memory /= 8;
-    PM_TRY(pm_io_pool_new(&io_pool, limits, err));
+    PM_TRY(pm_prefetcher_new(&prefetcher, limits, err));
   }
-  const paimon_status status = pm_prefetch_wrap(&source->file, io_pool, source->cache, err);
-  pm_release(io_pool);
+  const paimon_status status = pm_prefetch_wrap(&source->file, prefetcher, source->cache, err);
+  pm_release(prefetcher);
   return status;
 }
 
@@ -258,7 +258,7 @@ static paimon_status open_data_anywhere(pm_open_file *open, const pm_read *read,
   if (status != PAIMON_NOT_FOUND || open->source.footer != NULL) {
     return status;
   }
-  pm_claim_release(&open->metadata);
+  pm_prefetch_release(&open->metadata);
   pm_release(open->source.file);
   open->source.file = NULL;
   PM_TRY(pm_open_data_elsewhere(&open->source.file, read->store, entry, NULL, status, err));

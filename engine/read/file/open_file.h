@@ -19,7 +19,7 @@ typedef struct pm_open_file {
   pm_deletions *only;      /* If not NULL, the rows that it does not delete are left out too. */
   pm_ranges rows;
   size_t batch_rows;
-  pm_claim metadata; /* The footer and the indexes of a remote file. */
+  pm_prefetch metadata; /* The footer and the indexes of a remote file. */
 } pm_open_file;
 
 /* `read` and `file` must outlive the result. Errors name the file. */

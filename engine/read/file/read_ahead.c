@@ -11,7 +11,7 @@ enum {
 
 /* The bytes of some rows of one group. */
 typedef struct step {
-  pm_claim claim;
+  pm_prefetch claim;
   int64_t end;
   uint64_t bytes;
 } step;
@@ -29,7 +29,7 @@ typedef struct lane {
 
 struct pm_read_ahead {
   const pm_open_file *file;
-  pm_io_pool *io_pool;
+  pm_prefetcher *prefetcher;
   int64_t end;
   size_t windows;
   uint32_t hits; /* A bit for each of the last windows: whether a row passed. */
@@ -58,8 +58,8 @@ static size_t count_leaves(const pm_predicate *predicate) {
 
 pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end) {
   const pm_file_columns *columns = &file->columns;
-  pm_io_pool *io_pool = pm_prefetch_io_pool(file->source.file);
-  if (io_pool == NULL || file->source.footer->format->locate == NULL) {
+  pm_prefetcher *prefetcher = pm_prefetcher_of(file->source.file);
+  if (prefetcher == NULL || file->source.footer->format->locate == NULL) {
     return NULL;
   }
   const size_t count = file->source.columns->field_count;
@@ -68,7 +68,7 @@ pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end) {
     return NULL;
   }
   a->file = file;
-  a->io_pool = io_pool;
+  a->prefetcher = prefetcher;
   a->end = PM_MIN(end, pm_footer_rows(file->source.footer));
   a->early.tested = true;
   /* Which stored columns a leaf tests is known only if the format gets that leaf too. */
@@ -86,7 +86,7 @@ pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end) {
 static void pass(lane *l, int64_t row) {
   size_t passed = 0;
   for (; passed < l->count && l->steps[passed].end <= row; passed++) {
-    pm_claim_release(&l->steps[passed].claim);
+    pm_prefetch_release(&l->steps[passed].claim);
     l->bytes -= l->steps[passed].bytes;
   }
   l->count -= passed;
@@ -144,9 +144,9 @@ static uint64_t locate(pm_read_ahead *a, const lane *l, int64_t end) {
 static void add_step(pm_read_ahead *a, lane *l, int64_t least, int64_t limit) {
   int64_t end = PM_MIN(limit, a->file->source.footer->group_starts[l->group + 1]);
   uint64_t bytes = locate(a, l, end);
-  const uint64_t room = pm_io_pool_room(a->io_pool);
+  const uint64_t room = pm_prefetcher_room(a->prefetcher);
   const uint64_t stride =
-      PM_MIN(pm_io_pool_stride(a->io_pool), PM_MAX(room / 4, (uint64_t)SMALLEST_STEP));
+      PM_MIN(pm_prefetcher_stride(a->prefetcher), PM_MAX(room / 4, (uint64_t)SMALLEST_STEP));
   const int64_t rows = (int64_t)((double)(end - l->planned) * (double)stride / (double)(bytes + 1));
   const int64_t sooner = PM_MAX(least, l->planned + PM_MAX(rows, (int64_t)a->file->batch_rows));
   if (bytes > stride + stride / 4 && sooner < end) {
@@ -157,9 +157,9 @@ static void add_step(pm_read_ahead *a, lane *l, int64_t least, int64_t limit) {
   }
   step *added = &l->steps[l->count++];
   *added = (step){.end = end, .bytes = bytes};
-  const uint64_t needed_now = l->planned < least ? pm_io_pool_limits(a->io_pool)->memory / 4 : 0;
+  const uint64_t needed_now = l->planned < least ? a->prefetcher->limits.memory / 4 : 0;
   pm_prefetch_keep(a->file->source.file, a->file->source.keep_pages);
-  pm_claim_add(&added->claim, a->file->source.file, &a->spans, PM_MAX(room, needed_now));
+  pm_prefetch_add(&added->claim, a->file->source.file, &a->spans, PM_MAX(room, needed_now));
   l->bytes += bytes;
   l->planned = end;
 }
@@ -172,11 +172,11 @@ static void cover(pm_read_ahead *a, lane *l, pm_range rows, int64_t limit) {
     add_step(a, l, rows.end, limit);
   }
   pass(l, rows.start);
-  const uint64_t stride = pm_io_pool_stride(a->io_pool);
+  const uint64_t stride = pm_prefetcher_stride(a->prefetcher);
   /* Many a read ends with its first batch. */
   const uint64_t enough = a->windows > 1 ? stride + stride / 2 : stride / 2;
-  while (l->count + 1 < MOST_STEPS && l->bytes < enough && pm_io_pool_room(a->io_pool) >= stride &&
-         find_rows(a, l, limit)) {
+  while (l->count + 1 < MOST_STEPS && l->bytes < enough &&
+         pm_prefetcher_room(a->prefetcher) >= stride && find_rows(a, l, limit)) {
     add_step(a, l, 0, limit);
   }
 }

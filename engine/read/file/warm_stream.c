@@ -5,9 +5,9 @@
 /* More windows than a page has, so that a lookup comes to its row. */
 enum { MOST_WINDOWS = 16 };
 
-/* One file. Until its errand has finished, only that touches it. */
+/* One file. Until its task has finished, only that touches it. */
 typedef struct warming {
-  pm_request errand;
+  pm_task task;
   const pm_read *read;
   pm_stream *stream;
   paimon_vector *batch; /* Decoded before it was asked for. */
@@ -22,17 +22,17 @@ typedef struct warm_stream {
   size_t steps;
 } warm_stream;
 
-bool pm_warms_up(const pm_io_pool *io_pool, const pm_read_tuning *tuning) {
-  return io_pool != NULL && pm_io_pool_limits(io_pool)->threads > 0 &&
-         tuning->warm_up != PM_WARM_NONE && !tuning->no_read_ahead;
+bool pm_warms_up(const pm_prefetcher *prefetcher, const pm_read_tuning *tuning) {
+  return prefetcher != NULL && prefetcher->limits.threads > 0 && tuning->warm_up != PM_WARM_NONE &&
+         !tuning->no_read_ahead;
 }
 
-static paimon_status warm_up(pm_request *errand, paimon_error *err) {
-  warming *w = (warming *)errand;
+static paimon_status warm_up(pm_task *task, paimon_error *err) {
+  warming *w = (warming *)task;
   const pm_read_tuning *tuning = &w->read->tuning;
   PM_TRY(pm_file_stream_open(w->stream, err));
   /* Half of the memory is kept for the files whose turn it is. */
-  if (pm_io_pool_room(w->read->io_pool) < pm_io_pool_limits(w->read->io_pool)->memory / 2) {
+  if (pm_prefetcher_room(w->read->prefetcher) < w->read->prefetcher->limits.memory / 2) {
     return PAIMON_OK;
   }
   if (tuning->warm_up == PM_WARM_RAW || tuning->no_prefetch || tuning->prefetch_batches > 0) {
@@ -56,17 +56,18 @@ static paimon_status start(warming **out, const pm_read *read, pm_stream *stream
     pm_stream_free(stream);
     return pm_no_memory(err);
   }
-  w->errand.run = warm_up;
-  w->errand.has_requests = true;
+  w->task.run = warm_up;
+  w->task.kind = PM_TASK_BLOCKING;
+  w->task.starts_tasks = true;
   w->read = read;
   w->stream = stream;
-  pm_request_start(read->io_pool, &w->errand);
+  pm_task_start(read->prefetcher->pool, &w->task);
   return PAIMON_OK;
 }
 
 static void warming_free(warming *w) {
   if (w != NULL) {
-    pm_request_drop(w->read->io_pool, &w->errand);
+    pm_task_cancel(w->read->prefetcher->pool, &w->task);
     pm_release(w->batch);
     pm_stream_free(w->stream);
     free(w);
@@ -91,7 +92,7 @@ static paimon_status warm_next(paimon_vector **out, pm_stream *stream, paimon_er
   if (s->steps++ > 0) {
     PM_TRY(start_following(s, err));
   }
-  PM_TRY(pm_request_finish(s->read->io_pool, &w->errand, err));
+  PM_TRY(pm_task_finish(s->read->prefetcher->pool, &w->task, err));
   if (w->batch != NULL) {
     *out = w->batch;
     w->batch = NULL;

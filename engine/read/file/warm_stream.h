@@ -5,7 +5,7 @@
 #include "engine/read/read.h"
 
 /* Whether streams warm up. `courier` may be NULL. */
-bool pm_warms_up(const pm_io_pool *io_pool, const pm_read_tuning *tuning);
+bool pm_warms_up(const pm_prefetcher *prefetcher, const pm_read_tuning *tuning);
 
 /* The rows of `first`, a stream of one file which it takes over even on failure, and then those of
  * the files in `rest`. */

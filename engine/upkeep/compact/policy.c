@@ -1,6 +1,6 @@
+#include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/java_parse.h"
-#include "engine/meta/history/wall_clock.h"
 #include "engine/upkeep/compact/job.h"
 
 static paimon_status read_ratio(double *out, const pm_options *options, pm_option_id id,

@@ -1,7 +1,7 @@
 #include "engine/write/commit/changes.h"
 
-#include "engine/base/forks.h"
 #include "engine/meta/paths/paths.h"
+#include "paimonlite/sys/os.h"
 
 /* Copies into an arena, and remembers running out of memory. NULL stays NULL. */
 typedef struct copier {
@@ -116,7 +116,7 @@ paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, p
 paimon_status pm_changes_track(pm_changes *changes, const char *path, paimon_error *err) {
   const char *copy = pm_arena_text(&changes->arena, path);
   PM_ALLOCATED(copy);
-  changes->fork_depth = pm_fork_depth();
+  changes->fork_depth = paimon_os_fork_depth();
   pm_buffer_append(&changes->created, &copy, sizeof copy);
   return pm_buffer_check(&changes->created, err);
 }
@@ -163,7 +163,7 @@ paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bo
 
 void pm_changes_discard(pm_changes *changes, const pm_store *store) {
   const pm_fs *fs = store->branch.fs;
-  const bool ours = changes->fork_depth == pm_fork_depth();
+  const bool ours = changes->fork_depth == paimon_os_fork_depth();
   for (size_t i = 0; ours && i < PM_ITEM_COUNT(changes->created, const char *); i++) {
     paimon_error ignored; /* A file that is left behind harms no reader. */
     fs->remove(fs, PM_ITEMS(changes->created, const char *)[i], &ignored);

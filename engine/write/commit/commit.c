@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "engine/base/forks.h"
 #include "engine/write/commit/attempt.h"
 #include "engine/write/commit/latest.h"
 #include "engine/write/commit/pacing.h"
+#include "paimonlite/sys/os.h"
 
 /* A lost race means that another writer has made progress, so there is no reason to give up
  * early. */
@@ -204,7 +204,7 @@ paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request,
   pm_staged *s = *out = calloc(1, sizeof *s);
   PM_ALLOCATED(s);
   s->request = *request;
-  s->fork_depth = pm_fork_depth();
+  s->fork_depth = paimon_os_fork_depth();
   const paimon_status status = start(s, err);
   if (status != PAIMON_OK) {
     pm_staged_free(s);
@@ -230,7 +230,7 @@ paimon_status pm_staged_snapshot(pm_snapshot **out, const pm_staged *staged, pai
 
 static paimon_status publish(int64_t *id, pm_staged *s, paimon_error *err) {
   pm_attempt *a = &s->attempt;
-  if (s->fork_depth != pm_fork_depth()) {
+  if (s->fork_depth != paimon_os_fork_depth()) {
     return pm_invalid(err, "a commit that was staged before fork() cannot go on in the child");
   }
   while (a->text.size > 0) {

@@ -165,7 +165,7 @@ static paimon_status make_readable(paimon_write *write, pm_bucket *bucket, paimo
   }
   if (bucket->segments.size > 0) {
     PM_TRY(pm_write_end_on_failure(write, pm_bucket_close(write, bucket, err), err));
-    PM_TRY(pm_write_end_on_failure(write, pm_workers_finish(&write->workers, err), err));
+    PM_TRY(pm_write_end_on_failure(write, pm_job_queue_finish(&write->jobs, err), err));
   }
   return extend_runs(write, bucket, err);
 }

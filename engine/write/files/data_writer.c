@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "engine/base/os/system.h"
 #include "engine/base/unique.h"
 #include "engine/meta/binary_row.h"
-#include "engine/meta/history/wall_clock.h"
 #include "engine/meta/paths/paths.h"
 #include "engine/write/files/column_stats.h"
 #include "engine/write/files/encoded_file.h"
@@ -112,8 +112,8 @@ static paimon_status open_file(pm_data_writer *w, const char *path, paimon_error
   const pm_format_writer *format = w->layout.format->writer;
   const pm_target target = {NULL, w->layout.columns, w->layout.compression, &w->options};
   PM_TRY(pm_encoded_file_open(&w->file, w->changes, w->target.store, path, format, target, err));
-  if (format->use_helpers != NULL) {
-    format->use_helpers(w->file.writer, w->target.helpers);
+  if (format->use_pool != NULL) {
+    format->use_pool(w->file.writer, w->target.pool);
   }
   if (format->report_string_bounds != NULL) {
     format->report_string_bounds(w->file.writer, (pm_bounds_listener){hear_bounds, w});

@@ -18,8 +18,8 @@ typedef struct pm_data_target {
    * whether the rows bring their ids along, in place of getting new ones at the commit. */
   int64_t first_sequence;
   bool keeps_row_ids;
-  int64_t block_bytes;        /* If not 0, the `file.block-size` of a table that sets none. */
-  struct pm_helpers *helpers; /* May be NULL. */
+  int64_t block_bytes;  /* If not 0, the `file.block-size` of a table that sets none. */
+  struct pm_pool *pool; /* May be NULL. */
 } pm_data_target;
 
 /* A batch has the schema's columns, followed

@@ -1,6 +1,6 @@
 /* The write selector. */
-#include <pthread.h>
 
+#include "engine/base/os/thread.h"
 #include "engine/data/arrow/arrow.h"
 #include "engine/meta/binary_row.h"
 #include "engine/write/route/router.h"
@@ -10,7 +10,7 @@ struct paimon_write_selector {
   const pm_store *store;
   pm_write_rules rules;
   bool assigns;
-  pthread_mutex_t lock; /* Guards `router`. */
+  pm_mutex lock; /* Guards `router`. */
   pm_router router;
 };
 
@@ -28,7 +28,7 @@ static paimon_status selector_new(paimon_write_selector **out, const paimon_writ
   PM_ALLOCATED(selector);
   selector->store = pm_retain(store);
   selector->assigns = assigns;
-  pthread_mutex_init(&selector->lock, NULL);
+  pm_mutex_init(&selector->lock);
   paimon_status status;
   PM_STEP(pm_write_rules_init(&selector->rules, store, err));
   PM_STEP(pm_router_init(&selector->router, store, PM_ALL_WRITERS, writer_count, err));
@@ -56,7 +56,7 @@ void paimon_write_selector_free(paimon_write_selector *selector) {
   if (selector != NULL) {
     pm_router_release(&selector->router);
     pm_write_rules_release(&selector->rules);
-    pthread_mutex_destroy(&selector->lock);
+    pm_mutex_destroy(&selector->lock);
     pm_release(selector->store);
     free(selector);
   }
@@ -107,9 +107,9 @@ paimon_status paimon_write_selector_select(int32_t *writers, int32_t *buckets,
   PM_TRY(pm_arrow_import(&batch, array, schema, selector->store->schema->row, err));
   PM_STEP(
       pm_rules_fill_defaults(&filled, &selector->rules, pm_rows_of(batch, 0, batch->length), err));
-  pthread_mutex_lock(&selector->lock);
+  pm_lock(&selector->lock);
   status = select_rows(writers, buckets, selector, filled != NULL ? filled : batch, err);
-  pthread_mutex_unlock(&selector->lock);
+  pm_unlock(&selector->lock);
 
 done:
   pm_release(filled);

@@ -1,0 +1,110 @@
+/* Files of the operating system. Most code uses pm_local_fs (engine/io/fs.h), which is built on
+ * these. A function that takes a path names it in its errors. One that takes only a handle gives
+ * the bare cause, and its caller adds the name. A missing file is PAIMON_NOT_FOUND. */
+#pragma once
+
+#include "engine/base/bytes.h"
+#include "engine/base/status.h"
+#include "paimonlite/sys/os.h"
+
+/* Every path that the system accepts is shorter than this. */
+#define PM_PATH_MAX 4096
+
+/* An open file or directory. Programs that the process starts do not inherit it. */
+typedef int pm_os_handle;
+#define PM_NO_HANDLE (-1)
+
+typedef struct pm_os_info {
+  bool exists;
+  bool is_directory;
+  uint64_t size;
+  int64_t modified_millis;
+  uint64_t version; /* A hash that changes when the file is changed or replaced. */
+} pm_os_info;
+
+/* The directories that may hold the time zone database, best first, and then NULL. */
+extern const char *const pm_os_zone_directories[];
+
+/* ---- Paths ---- */
+
+/* Follows symbolic links. A missing file is no error. */
+paimon_status pm_os_examine(pm_os_info *out, const char *path, paimon_error *err);
+/* Calls `visit` for each entry of a directory, even "." and "..". A missing directory is empty. */
+typedef paimon_status (*pm_os_visitor)(const char *name, bool is_directory, void *context,
+                                       paimon_error *err);
+paimon_status pm_os_list(const char *path, pm_os_visitor visit, void *context, paimon_error *err);
+/* False if `path` is known not to be a symbolic link, or cannot be reached at all. */
+bool pm_may_be_link(const char *path);
+/* Writes the absolute path, free of links, that `path` leads to. On failure, `*unreachable` says
+ * whether the cause is that a part of the path is missing or closed to this user. */
+paimon_status pm_os_resolve(char out[PM_PATH_MAX], bool *unreachable, const char *path,
+                            paimon_error *err);
+
+/* ---- Reading ---- */
+
+/* Opens a regular file for reading. Without `follow_links`, it returns PAIMON_UNSUPPORTED and
+ * leaves `err` alone if a name in the path is a symbolic link, or if the system cannot tell. */
+paimon_status pm_os_open(pm_os_handle *out, pm_os_info *info, const char *path, bool follow_links,
+                         paimon_error *err);
+/* Reads exactly `size` bytes. Several threads may read one file at once. */
+paimon_status pm_os_read_at(pm_os_handle file, void *to, uint64_t offset, size_t size,
+                            paimon_error *err);
+/* Accepts PM_NO_HANDLE. */
+void pm_os_close(pm_os_handle handle);
+
+/* ---- Writing ---- */
+
+/* Makes a new file, and the directories that it needs. PAIMON_EXISTS if the file exists. */
+paimon_status pm_os_create(pm_os_handle *out, const char *path, paimon_error *err);
+paimon_status pm_os_append(pm_os_handle file, pm_slice bytes, paimon_error *err);
+/* Closes a file that was written, even on failure. If `durable`, its content is on the disk first.
+ * `path` is for messages. */
+paimon_status pm_os_finish(pm_os_handle file, const char *path, bool durable, paimon_error *err);
+/* Makes the name of a file durable, by syncing the directory that holds it. */
+paimon_status pm_os_sync_name(const char *path, paimon_error *err);
+/* Gives the file `draft` the name `path` in one step, unless that exists: then the result is
+ * PAIMON_EXISTS. The name `draft` is removed whatever the result. */
+paimon_status pm_os_publish(const char *draft, const char *path, paimon_error *err);
+/* Renames `draft` to `path` in one step, in the place of any file there. */
+paimon_status pm_os_replace(const char *draft, const char *path, paimon_error *err);
+/* Removes a file or an empty directory. A missing one is no error. */
+paimon_status pm_os_remove(const char *path, paimon_error *err);
+/* Removes a file after a failure, so it reports no failure of its own. */
+void pm_os_discard(const char *path);
+
+/* ---- Temporary files ---- */
+
+/* Makes a file in TMPDIR that has no name, and so goes when it is closed. A failure is PAIMON_IO
+ * with the bare cause. */
+paimon_status pm_os_create_temporary(pm_os_handle *out, paimon_error *err);
+paimon_status pm_os_write_at(pm_os_handle file, pm_slice bytes, uint64_t offset, paimon_error *err);
+/* Gives back the disk space of bytes that will not be read again, if the system can. */
+void pm_os_free_range(pm_os_handle file, uint64_t offset, uint64_t size);
+
+/* ---- A private directory, for the disk cache ----
+ * Its files are reached through its handle, so that nobody can swap the directory after it has been
+ * checked. Links in it are never followed, and a failure is only reported as `false`. */
+
+/* Makes the directory if need be. `*is_private` says whether only this user can write to it. */
+paimon_status pm_os_directory_open(pm_os_handle *out, bool *is_private, const char *path,
+                                   paimon_error *err);
+/* Opens or makes a file for reading and writing; PM_NO_HANDLE on failure. */
+pm_os_handle pm_os_directory_file(pm_os_handle directory, const char *name);
+/* Reads the start of a file into `to` and its next 8 bytes into `trailer`, and sets its time of
+ * modification to now. */
+bool pm_os_directory_read(pm_os_handle directory, const char *name, void *to, size_t size,
+                          uint64_t *trailer);
+/* Writes such a file under the name `draft`, and then renames it. */
+bool pm_os_directory_write(pm_os_handle directory, const char *draft, const char *name,
+                           pm_slice bytes, uint64_t trailer);
+bool pm_os_directory_remove(pm_os_handle directory, const char *name);
+bool pm_os_directory_list(pm_os_handle directory,
+                          void (*visit)(const char *name, uint64_t size, int64_t modified_nanos,
+                                        void *context),
+                          void *context);
+
+/* Locks a file against other processes, without waiting. On failure, `*busy` says whether the cause
+ * is that another has the lock. */
+bool pm_os_try_lock(pm_os_handle file, bool *busy);
+/* Closing the file is not enough: a child that was forked meanwhile would keep the lock. */
+void pm_os_unlock(pm_os_handle file);

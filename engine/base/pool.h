@@ -1,0 +1,85 @@
+/* The engine's thread pool. Each reader, write or parallel loop has a pool of its own. Threads
+ * start only when tasks wait for them and end with the pool, so an idle process has none.
+ *
+ * A thread that needs the result of a task that has not begun runs the task itself. So tasks may
+ * wait for other tasks without deadlock, and everything still works if no thread can start.
+ *
+ * On the pool's threads, pm_io_check fails once the task is cancelled or the pool is stopped. */
+#pragma once
+
+#include "engine/base/interrupt.h"
+#include "engine/base/object.h"
+
+/* Shared (engine/base/object.h) and thread-safe. Cancel every task that was started before the last
+ * owner releases the pool. */
+typedef struct pm_pool pm_pool;
+
+/* Each kind has its own threads, so that waiting for a server never holds up computing. */
+typedef enum pm_task_kind { PM_TASK_CPU, PM_TASK_BLOCKING, PM_TASK_KINDS } pm_task_kind;
+
+/* A new pool may start no thread until pm_pool_allow_threads is called. */
+paimon_status pm_pool_new(pm_pool **out, paimon_error *err);
+/* Lets up to `most` threads run tasks of `kind`, and starts those that the queued tasks need.
+ * Returns how many threads of that kind there are now. */
+size_t pm_pool_allow_threads(pm_pool *pool, pm_task_kind kind, size_t most);
+/* Waits for the running tasks and ends all threads. The pool then allows none, like a new one. Only
+ * one thread at a time may call this, and not from a task. */
+void pm_pool_end_threads(pm_pool *pool);
+/* Interrupts the tasks that run on the pool's threads, and ends the threads for good. */
+void pm_pool_stop(pm_pool *pool);
+/* Whether the pool had threads when this process was forked from its parent. The pool and its tasks
+ * may then be in any state, and may only be abandoned or released. Accepts NULL. */
+bool pm_pool_was_forked(const pm_pool *pool);
+
+/* ---- Tasks ---- */
+
+/* Usually the first member of its maker's struct. Set the first three members and zero the rest. */
+typedef struct pm_task {
+  paimon_status (*run)(struct pm_task *task, paimon_error *err);
+  pm_task_kind kind;
+  bool starts_tasks; /* Such tasks get at most half of the threads, to leave some for the others. */
+  atomic_bool cancelled;
+  atomic_bool done; /* Whether a run has ended, and `status` and `error` hold its result. */
+  size_t queued;    /* How many runs are yet to begin. */
+  size_t running;
+  struct pm_task *next;
+  paimon_status status;
+  paimon_error error;
+} pm_task;
+
+/* Queues one run of the task. A task may be started again at any time, and several threads may then
+ * run it at once: that is how a scheduler with its own queue asks for workers. */
+void pm_task_start(pm_pool *pool, pm_task *task);
+/* Gives the result of a task that was started at most once. It waits for the task, or runs it here
+ * if it has not begun. If this thread is interrupted, the task is left for others to finish. */
+paimon_status pm_task_finish(pm_pool *pool, pm_task *task, paimon_error *err);
+/* Takes the task off the queue, interrupts its runs, and waits for them to end. It may then be
+ * freed. To stop several tasks at the same time, set `cancelled` in all of them first. */
+void pm_task_cancel(pm_pool *pool, pm_task *task);
+
+static inline bool pm_task_succeeded(const pm_task *task) {
+  return task->done && task->status == PAIMON_OK;
+}
+
+/* Runs queued CPU tasks on this thread, or waits, until `is_over` returns true. That is called with
+ * the pool's lock, at the start and whenever a task has ended. */
+void pm_pool_work_until(pm_pool *pool, bool (*is_over)(void *context), void *context);
+
+/* ---- Parallel loops ---- */
+
+/* Calls that run at the same time have different values of `slot`, so each slot can have its own
+ * scratch memory or partial result. Slot 0 is the calling thread's. */
+typedef paimon_status (*pm_loop_body)(void *context, size_t index, size_t slot, paimon_error *err);
+
+typedef struct pm_loop {
+  pm_loop_body run;
+  void *context;
+  size_t count;
+  size_t slots; /* The most threads that work on the loop, the caller's included; 0 means 1. */
+  pm_task_kind kind;
+} pm_loop;
+
+/* Calls `run` for each index below `count`, on this thread and on threads of `pool` that are free.
+ * If `pool` is NULL, threads are started for this call alone. Returns the failure of the lowest
+ * index; a failure interrupts the calls with a higher index, and no more begin. */
+paimon_status pm_parallel_for(pm_pool *pool, pm_loop loop, paimon_error *err);
