@@ -1,49 +1,57 @@
-/* Merge engines: what the records of one key add up to. Reading, flushing a write buffer and
- * compacting all come here once the records are in order. */
+/* A merge engine decides which row the records of one key add up to. Reading, flushing a write
+ * buffer and compacting all call it once the records are in order. */
 #pragma once
 
+#include "engine/base/options/merge_engines.h"
 #include "engine/data/vector/vector.h"
 #include "engine/meta/store.h"
 
-/* Never changes, so threads may share it. It lives in an arena. */
+/* An engine lives in an arena and never changes, so threads may share it. */
 typedef struct pm_engine pm_engine;
 
 /* Reads `merge-engine` and the options that go with it; `schema` must outlive the engine. Refuses
- * an unknown engine or aggregate function by name; a sketch only once two must be united. */
+ * an unknown engine or aggregate function by name. The sketch functions are refused later, and
+ * only if two sketches have to be merged. */
 paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
                             const pm_options *options, paimon_error *err);
 /* The same for a table, with the rules of the Java release that its snapshot calls for. */
 paimon_status pm_engine_of_store(const pm_engine **out, pm_arena *arena, const pm_store *store,
                                  paimon_error *err);
 
+bool pm_engine_has(const pm_engine *engine, pm_merge_flag flag);
+/* Whether a delete record can remove a row, given the table's options. */
+bool pm_engine_can_delete(const pm_engine *engine);
+/* Whether the column is one by which a sequence group tells newer records from older ones. */
+bool pm_engine_orders_by(const pm_engine *engine, size_t column);
+
 /* Whether the result is always the last record, whatever its kind, so that a caller may pick that
  * one itself. */
 bool pm_engine_keeps_last(const pm_engine *engine);
 
 /* Whether a merged value of the column is always that of one record, or NULL, and nothing depends
- * on what lies within it. */
+ * on its nested fields. A read may then leave some of those fields out. */
 bool pm_engine_only_picks(const pm_engine *engine, size_t column);
 
-/* `needed` has a flag for each of the schema's columns. Raises the flags of the further columns
- * that merging the flagged ones depends on. */
+/* `needed` has a flag for each of the schema's columns. This also flags the columns that the
+ * engine must read in order to merge the flagged ones. */
 void pm_engine_add_inputs(const pm_engine *engine, bool *needed);
 
 /* Records, grouped by key, each group in ascending order of sequence. */
 typedef struct pm_records {
   paimon_vector *const *columns; /* One for each column of the schema; NULL if not needed. */
   const int8_t *kinds;
-  const uint32_t *group_starts; /* `group_count` + 1 of them. */
+  const uint32_t *group_starts; /* It has `group_count` + 1 entries. */
   size_t group_count;
-  bool
-      lone_retractions; /* Whether the engine gets a retraction even if it is alone in its group. */
+  /* Whether the engine gets a retraction even if that is the only record of its key. */
+  bool lone_retractions;
 } pm_records;
 
 /* The kind of a group that leaves no record at all. It counts as retracting. */
 #define PM_NO_RECORD ((int8_t)-1)
 
 /* Merges each group into one record, as Java does; a group of one record passes unchanged. Sets
- * `columns[c]`, which the caller releases even on failure, for each column of the input, and for
- * each group its kind and `sources`, the record whose sequence number the result takes. */
+ * `columns[c]` for each column of the input; the caller releases them even on failure. For each
+ * group, `kinds` gets the row kind and `sources` the record whose sequence number it takes. */
 paimon_status pm_engine_merge(paimon_vector **columns, int8_t *kinds, uint32_t *sources,
                               const pm_engine *engine, const pm_records *records,
                               paimon_error *err);

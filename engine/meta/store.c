@@ -1,5 +1,6 @@
 #include "engine/meta/store.h"
 
+#include "engine/base/options/merge_engines.h"
 #include "engine/data/text/parse.h"
 #include "engine/meta/bare/bare_columns.h"
 #include "engine/meta/bare/bare_files.h"
@@ -108,9 +109,9 @@ static paimon_status read_settings(pm_settings *out, const pm_options *options, 
   }
   out->buckets = (int32_t)buckets;
   out->levels = (int32_t)levels;
-  out->first_row = has_key && pm_opt_is(options, PM_OPT_MERGE_ENGINE, "first-row");
-  out->combines_records =
-      has_key && !out->first_row && !pm_opt_is(options, PM_OPT_MERGE_ENGINE, "deduplicate");
+  const unsigned merging = pm_merge_engine_flags(options);
+  out->first_row = has_key && (merging & PM_MERGE_KEEPS_FIRST) != 0;
+  out->combines_records = has_key && !out->first_row && (merging & PM_MERGE_KEEPS_LAST) == 0;
   out->needs_lookup = has_key && (out->needs_lookup || out->first_row || out->deletion_vectors ||
                                   pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "lookup"));
   out->hides_level_zero = has_key && (out->deletion_vectors ? !merge_on_read : out->first_row) &&

@@ -2,7 +2,7 @@
 
 #include "engine/data/text/cast.h"
 #include "engine/data/text/parse.h"
-#include "engine/merge/engine_rules.h"
+#include "engine/merge/engine.h"
 
 /* A default is stored as text, in quotes or not, and cast as a string would be. */
 static paimon_status parse_default(paimon_vector **out, const pm_field *field, paimon_error *err) {

@@ -48,7 +48,12 @@ def _parse(row: str) -> Option:
     )
 
 
-OPTIONS = [
-    _parse(row) for row in re.findall(r"^OPTION\(.*(?:\n +.*)*", (ENGINE / "base/options/option_list.h").read_text(), re.M)
-]
+def _rows() -> list[str]:
+    folder = ENGINE / "base/options"
+    engines = re.findall(r'X\(\w+, "([^"]+)"', (folder / "merge_engines.h").read_text())
+    text = (folder / "option_list.h").read_text().replace("PM_MERGE_ENGINE_NAMES", f'"{" ".join(engines)}"')
+    return re.findall(r"^OPTION\(.*(?:\n +.*)*", text, re.M)
+
+
+OPTIONS = [_parse(row) for row in _rows()]
 BY_KEY = {option.key: option for option in OPTIONS}

@@ -128,8 +128,7 @@ OPTION(FLINK_SCHEMA_ANY, "schema.*", TEXT, NULL, HONOURED)
 
 /* ---- Merging the records of a key ---- */
 
-OPTION(MERGE_ENGINE, "merge-engine", WORD, "deduplicate", HONOURED,
-       .words = "deduplicate partial-update aggregation first-row",
+OPTION(MERGE_ENGINE, "merge-engine", WORD, "deduplicate", HONOURED, .words = PM_MERGE_ENGINE_NAMES,
        .traits = PM_DEFINES_LAYOUT | PM_IMMUTABLE)
 OPTION(SEQUENCE_FIELD, "sequence.field", TEXT, NULL, HONOURED, .traits = PM_DEFINES_LAYOUT)
 OPTION(SEQUENCE_FIELD_SORT_ORDER, "sequence.field.sort-order", WORD, "ascending", HONOURED,

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "engine/base/options/merge_engines.h"
 #include "engine/base/options/option_reasons.h"
 
 #define HONOURED .fate = PM_HONOURED

@@ -1,5 +1,6 @@
 #include "engine/meta/ddl/validate.h"
 
+#include "engine/base/options/merge_engines.h"
 #include "engine/data/type/spatial.h"
 #include "engine/data/type/type_text.h"
 #include "engine/format/registry.h"
@@ -134,8 +135,8 @@ static paimon_status check_layout(const pm_schema *schema, paimon_error *err) {
 static paimon_status check_merging(const pm_schema *schema, paimon_error *err) {
   const pm_options *o = &schema->options;
   const bool keyed = schema->key.count > 0;
-  const bool first_row = pm_opt_is(o, PM_OPT_MERGE_ENGINE, "first-row");
-  const bool deduplicates = pm_opt_is(o, PM_OPT_MERGE_ENGINE, "deduplicate");
+  const bool first_row = (pm_merge_engine_flags(o) & PM_MERGE_KEEPS_FIRST) != 0;
+  const bool deduplicates = (pm_merge_engine_flags(o) & PM_MERGE_KEEPS_LAST) != 0;
   const bool no_log = pm_opt_is(o, PM_OPT_CHANGELOG_PRODUCER, "none");
   const bool lookup_log = pm_opt_is(o, PM_OPT_CHANGELOG_PRODUCER, "lookup");
   const bool full_log = pm_opt_is(o, PM_OPT_CHANGELOG_PRODUCER, "full-compaction");

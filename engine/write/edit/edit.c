@@ -1,6 +1,6 @@
 /* Updates and deletes by locator. In a primary-key table they become records, once it is certain
  * that the merge engine will make of those what was asked for. */
-#include "engine/merge/engine_rules.h"
+#include "engine/merge/engine.h"
 #include "engine/write/commit/owner_rules.h"
 #include "engine/write/edit/fetch.h"
 #include "paimonlite/sys/rows.h"
@@ -208,17 +208,14 @@ static const char *engine_name(const paimon_write *write) {
 static paimon_status check_deletable(const paimon_write *write, const char *action,
                                      paimon_error *err) {
   const pm_engine *engine = write->rules.engine;
-  bool removes = engine->kind == PM_DEDUPLICATE || engine->remove_on_delete;
-  for (size_t g = 0; g < engine->sequence_group_count; g++) {
-    removes |= engine->sequence_groups[g].removes_row;
-  }
   if (write->rules.ignored[PM_DELETE]) {
     return pm_unsupported(err, "%s has no meaning with ignore-delete=true", action);
   }
-  if (!removes) {
+  if (!pm_engine_can_delete(engine)) {
     return pm_unsupported(
         err, "%s has no meaning with merge-engine=%s%s", action, engine_name(write),
-        engine->kind == PM_FIRST_ROW ? "" : " unless it has remove-record-on-delete");
+        pm_engine_has(engine, PM_MERGE_KEEPS_FIRST) ? ""
+                                                    : " unless it has remove-record-on-delete");
   }
   return PAIMON_OK;
 }
@@ -229,9 +226,7 @@ static paimon_status blank_old_row(paimon_vector *pair, const pm_write_rules *ru
   for (size_t c = 0; c < rules->width; c++) {
     bool needed = pm_columns_position(&rules->required, c) != PM_ABSENT ||
                   pm_columns_position(&rules->sequence.fields, c) != PM_ABSENT;
-    for (size_t g = 0; g < rules->engine->sequence_group_count; g++) {
-      needed |= pm_columns_position(&rules->engine->sequence_groups[g].sequence, c) != PM_ABSENT;
-    }
+    needed |= pm_engine_orders_by(rules->engine, c);
     paimon_vector *blanked;
     if (!needed) {
       PM_TRY(pm_vector_of_type(&blanked, rules->schema->row->fields[c].type, 2, err));
@@ -334,10 +329,11 @@ static paimon_status update_in_place(paimon_write *write, const subject *s, paim
     return pm_unsupported(
         err, "UPDATE is refused: it would make the row older by sequence.field, and so be ignored");
   }
-  if (rules->engine->kind != PM_DEDUPLICATE) {
+  if (!pm_engine_has(rules->engine, PM_MERGE_KEEPS_LAST)) {
     PM_TRY(check_outcome(write, pair, NEW, PM_UPDATE_AFTER, err));
   }
-  const size_t first = rules->input_changelog && rules->engine->kind == PM_DEDUPLICATE ? OLD : NEW;
+  const size_t first =
+      rules->input_changelog && pm_engine_has(rules->engine, PM_MERGE_KEEPS_LAST) ? OLD : NEW;
   return accept_pair(write, pair, first, 2 - first, kinds + first, known_bucket(write, s), err);
 }
 
@@ -399,7 +395,8 @@ static paimon_status move_row(paimon_write *write, const subject *s, bool replac
   if (taken && !replace) {
     return pm_fail(err, PAIMON_EXISTS, "another row has the same primary key");
   }
-  if (taken && (rules->engine->kind != PM_DEDUPLICATE || rules->sequence.fields.count > 0)) {
+  if (taken &&
+      (!pm_engine_has(rules->engine, PM_MERGE_KEEPS_LAST) || rules->sequence.fields.count > 0)) {
     return pm_unsupported(err,
                           "a row cannot replace another with sequence.field or with a merge-engine "
                           "other than deduplicate");
@@ -429,7 +426,7 @@ paimon_status paimon_write_update(paimon_write *write, const paimon_table *view,
                                   paimon_error *err) {
   const pm_engine *engine = write->rules.engine;
   subject s;
-  if (engine != NULL && (engine->kind == PM_FIRST_ROW || engine->kind == PM_AGGREGATION)) {
+  if (engine != NULL && !pm_engine_has(engine, PM_MERGE_TAKES_UPDATE)) {
     return pm_unsupported(err, "UPDATE has no meaning with merge-engine=%s", engine_name(write));
   }
   PM_TRY(begin_edit(&s, write, "UPDATE", view, locator, err));

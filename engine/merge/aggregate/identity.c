@@ -1,14 +1,14 @@
-#include "engine/merge/identity.h"
+#include "engine/merge/aggregate/identity.h"
 
-/* Spells each item as bytes, and numbers the spellings. */
-typedef struct speller {
+/* Encodes each item as bytes, and gives equal encodings the same number. */
+typedef struct encoder {
   pm_buffer text;
   pm_map items;
-  pm_map entries; /* Of nested maps. */
-} speller;
+  pm_map entries; /* Numbers the entries of nested maps. */
+} encoder;
 
-/* The number of the text from `start` on. */
-static paimon_status number_of(uint32_t *out, speller *s, pm_map *known, size_t start,
+/* Gives the number for the bytes of `text` from `start` on, and removes them from `text`. */
+static paimon_status number_of(uint32_t *out, encoder *s, pm_map *known, size_t start,
                                paimon_error *err) {
   PM_TRY(pm_buffer_check(&s->text, err));
   const pm_slice text = {s->text.data + start, s->text.size - start};
@@ -22,12 +22,12 @@ static paimon_status number_of(uint32_t *out, speller *s, pm_map *known, size_t 
   return PAIMON_OK;
 }
 
-static paimon_status spell(speller *s, const paimon_vector *vector, size_t row, paimon_error *err);
+static paimon_status encode(encoder *s, const paimon_vector *vector, size_t row, paimon_error *err);
 
-static paimon_status spell_children(speller *s, const paimon_vector *vector, size_t row,
-                                    paimon_error *err) {
+static paimon_status encode_children(encoder *s, const paimon_vector *vector, size_t row,
+                                     paimon_error *err) {
   for (size_t i = 0; i < vector->child_count; i++) {
-    PM_TRY(spell(s, vector->children[i], row, err));
+    PM_TRY(encode(s, vector->children[i], row, err));
   }
   return PAIMON_OK;
 }
@@ -36,9 +36,9 @@ static int compare_numbers(const void *a, const void *b) {
   return memcmp(a, b, sizeof(uint32_t));
 }
 
-/* The entries of a map have no order, so it is spelled as their sorted numbers. */
-static paimon_status spell_list(speller *s, const paimon_vector *vector, size_t row,
-                                paimon_error *err) {
+/* The entries of a map have no order, so a map is encoded as the sorted numbers of its entries. */
+static paimon_status encode_list(encoder *s, const paimon_vector *vector, size_t row,
+                                 paimon_error *err) {
   const size_t first = pm_vector_offset(vector, row);
   const size_t count = pm_vector_offset(vector, row + 1) - first;
   const bool map = vector->child_count == 2;
@@ -46,7 +46,7 @@ static paimon_status spell_list(speller *s, const paimon_vector *vector, size_t 
   const size_t list_start = s->text.size;
   for (size_t i = 0; i < count; i++) {
     const size_t start = s->text.size;
-    PM_TRY(spell_children(s, vector, first + i, err));
+    PM_TRY(encode_children(s, vector, first + i, err));
     if (map) {
       uint32_t number;
       PM_TRY(number_of(&number, s, &s->entries, start, err));
@@ -60,14 +60,15 @@ static paimon_status spell_list(speller *s, const paimon_vector *vector, size_t 
   return PAIMON_OK;
 }
 
-static paimon_status spell(speller *s, const paimon_vector *vector, size_t row, paimon_error *err) {
+static paimon_status encode(encoder *s, const paimon_vector *vector, size_t row,
+                            paimon_error *err) {
   pm_buffer_byte(&s->text, pm_vector_is_null(vector, row));
   if (pm_vector_is_null(vector, row)) {
     return PAIMON_OK;
   }
   if (vector->layout >= PAIMON_LAYOUT_LIST) {
-    return vector->layout == PAIMON_LAYOUT_LIST ? spell_list(s, vector, row, err)
-                                                : spell_children(s, vector, row, err);
+    return vector->layout == PAIMON_LAYOUT_LIST ? encode_list(s, vector, row, err)
+                                                : encode_children(s, vector, row, err);
   }
   const pm_value value = pm_vector_get(vector, row);
   if (vector->layout == PAIMON_LAYOUT_BYTES) {
@@ -82,22 +83,22 @@ static paimon_status spell(speller *s, const paimon_vector *vector, size_t row, 
   return PAIMON_OK;
 }
 
-static paimon_status identify(uint32_t *id, speller *s, const pm_fold *fold, size_t item,
+static paimon_status identify(uint32_t *id, encoder *s, const pm_fold *fold, size_t item,
                               paimon_error *err) {
   const paimon_vector *items = fold->column->children[0];
   const pm_columns *key = &fold->aggregate->nested_key;
   if (key->count == 0) {
-    PM_TRY(spell(s, items, item, err));
+    PM_TRY(encode(s, items, item, err));
   }
   for (size_t i = 0; i < key->count; i++) {
-    PM_TRY(spell(s, items->children[key->items[i]], item, err));
+    PM_TRY(encode(s, items->children[key->items[i]], item, err));
   }
   return number_of(id, s, &s->items, 0, err);
 }
 
 paimon_status pm_identify_items(uint32_t *ids, const pm_fold *fold, size_t first, size_t count,
                                 paimon_error *err) {
-  speller s = {0};
+  encoder s = {0};
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && i < count; i++) {
     status = identify(&ids[i], &s, fold, first + i, err);

@@ -1,15 +1,15 @@
-/* How serialized Roaring bitmaps frame their containers. */
+/* Reads and writes the headers that surround the containers of a serialized Roaring bitmap. */
 #include <stdlib.h>
 
 #include "engine/data/vector/bitmap.h"
-#include "engine/merge/bitmap_union.h"
+#include "engine/merge/aggregate/bitmap_union.h"
 
 /* Appends the low `size` bytes of `value`, lowest first. */
 static void put(pm_buffer *out, uint64_t value, size_t size) {
   pm_buffer_append(out, &value, size);
 }
 
-/* ---- 32 bits: the portable format ---- */
+/* ---- Bitmaps of 32-bit values, in Roaring's portable format ---- */
 
 paimon_status pm_containers_read32(pm_buffer *containers, pm_buffer *scratch, pm_input *in,
                                    paimon_error *err) {
@@ -60,8 +60,10 @@ void pm_containers_write32(pm_buffer *out, const pm_union_part *containers, size
   }
 }
 
-/* ---- 64 bits: an adaptive radix tree over 6-byte keys, in preorder, whose leaves number the
- * slots of an array of containers that follows it ---- */
+/* ---- Bitmaps of 64-bit values ----
+ *
+ * These start with an adaptive radix tree over 6-byte keys, stored in preorder. An array of
+ * containers follows, and each leaf of the tree holds the index of its slot in that array. */
 
 enum { NODE4, NODE16, NODE48, NODE256, LEAF, KEY_SIZE = 6, UNTRIMMED = 0xFE };
 
@@ -93,7 +95,8 @@ static void read_leaves(pm_buffer *containers, pm_input *in) {
   }
 }
 
-/* Lists the filled slots. Only a bitmap of billions of containers has more than one array. */
+/* Lists the slots that hold a container. Java splits the array only when a bitmap has billions of
+ * containers, and we refuse those. */
 static void read_slots(pm_buffer *slots, pm_input *in) {
   if (pm_input_le32(in) != 1) {
     pm_input_fail(in);
@@ -133,7 +136,7 @@ void pm_containers_read64(pm_buffer *containers, pm_buffer *slots, pm_input *in)
     } else {
       leaf->kind = slot->kind;
       leaf->bytes = slot->bytes;
-      slot->bytes.size = 0; /* No slot serves two leaves. */
+      slot->bytes.size = 0; /* This stops a second leaf from using the same slot. */
     }
   }
 }
@@ -142,7 +145,8 @@ static uint8_t key_byte(const pm_union_part *container, size_t depth) {
   return (uint8_t)(container->key >> (8 * (KEY_SIZE - 1 - depth)));
 }
 
-/* The end of the containers from `start` on that share their byte at `depth`. */
+/* Finds the end of the run of containers, from `start` on, whose keys have the same byte at
+ * `depth`. */
 static size_t branch_end(const pm_union_part *containers, size_t count, size_t start,
                          size_t depth) {
   size_t end = start + 1;
@@ -152,7 +156,8 @@ static size_t branch_end(const pm_union_part *containers, size_t count, size_t s
   return end;
 }
 
-/* All but the largest node hold their bytes in words that are filled from the top. */
+/* Writes the key bytes that lead to a node's children. All node types but the largest pack them
+ * into words from the most significant byte down, which is why the indexes are flipped. */
 static void write_branches(pm_buffer *out, int type, const uint8_t *branches, size_t count) {
   uint8_t body[256];
   memset(body, type == NODE48 ? 0xFF : 0, sizeof body);

@@ -1,13 +1,13 @@
-/* Functions whose result is the value of one of the records, or NULL. */
-#include "engine/merge/aggregate.h"
+/* The aggregate functions whose result is the value of one of the records, or NULL. */
+#include "engine/merge/aggregate/aggregate.h"
 
 #define NO_ROW UINT32_MAX
 
 typedef struct picker {
   const paimon_vector *column;
   pm_function function;
-  bool started;  /* A first value was taken. A seed does not undo that. */
-  bool compared; /* Two values were ordered. */
+  bool started;  /* Whether first_value has taken its value. A seed step does not reset this. */
+  bool compared; /* Whether min or max has had to compare two values. */
 } picker;
 
 static inline bool is_null(const picker *p, uint32_t row) {

@@ -1,8 +1,8 @@
-/* Functions on arrays and maps. The accumulator lists items of the column's children, which are
- * copied only once, at the end. Where Java's order is that of a hash table, items keep the order in
- * which they first came. */
+/* The aggregate functions on arrays and maps. The result so far is a list of row numbers in the
+ * column's children, so that the items are copied only once, at the end. Where Java's order is that
+ * of a hash table, we keep the items in the order in which they first appeared. */
 #include "engine/data/text/java_string.h"
-#include "engine/merge/identity.h"
+#include "engine/merge/aggregate/identity.h"
 
 #define NO_ITEM UINT32_MAX
 
@@ -15,18 +15,20 @@ typedef struct item_list {
 typedef struct collector {
   const pm_aggregate *aggregate;
   const paimon_vector *column;
-  const paimon_vector *elements; /* Or a map's keys. */
+  const paimon_vector *elements; /* An array's elements, or a map's keys. */
   size_t first_item;
   const uint32_t *ids;
-  uint32_t *places;    /* By id: its place in `total`, if the item there has that id. */
-  uint32_t *retracted; /* By id: how often the current retraction has it. */
+  /* For each id, where `total` last held it. This may be stale, so `find` checks it. */
+  uint32_t *places;
+  uint32_t *retracted; /* For each id, how often the current retraction holds it. */
   item_list total;
   item_list input;
-  bool tidy;       /* `total` is no longer just a record's value: the function has been over it. */
-  size_t removed;  /* The places in `total` that hold NO_ITEM. */
-  uint32_t *taken; /* The items of all results. */
+  /* Whether the function's rules, such as dropping duplicates, have been applied to `total`. */
+  bool tidy;
+  size_t removed;  /* How many places in `total` hold NO_ITEM. */
+  uint32_t *taken; /* The items of all finished groups, one group after another. */
   size_t taken_count;
-  uint32_t **field_sources; /* nested_partial_update: the same, for each field. */
+  uint32_t **field_sources; /* For nested_partial_update, a list like `taken` for each field. */
 } collector;
 
 static void load(item_list *list, const paimon_vector *column, size_t row) {
@@ -81,7 +83,8 @@ static bool is_nested_table(const collector *c) {
   return c->aggregate->function >= PM_NESTED_UPDATE;
 }
 
-/* Nested tables leave out NULL rows, and may leave out or refuse NULL keys. */
+/* Decides whether an item may enter the result. The nested_ functions leave out NULL rows, and
+ * their option says what happens to a NULL key. */
 static paimon_status admit(bool *out, const collector *c, uint32_t item, paimon_error *err) {
   const pm_aggregate *aggregate = c->aggregate;
   *out = !is_nested_table(c) || !pm_vector_is_null(c->elements, item);
@@ -106,7 +109,7 @@ static bool is_older(const collector *c, uint32_t item, uint32_t than) {
   return order < 0;
 }
 
-/* Whether two items that are the same leave one in the result. */
+/* Whether the function keeps only one of several items that have the same id. */
 static bool has_keys(const pm_aggregate *aggregate) {
   switch (aggregate->function) {
     case PM_COLLECT:
@@ -118,7 +121,7 @@ static bool has_keys(const pm_aggregate *aggregate) {
   }
 }
 
-/* Puts the items of `list`, which may be the former content of `total`, into `total`. */
+/* Puts the items of `list` into `total`. The two may share their memory. */
 static paimon_status put_all(collector *c, item_list list, bool keyed, bool by_sequence,
                              int64_t limit, paimon_error *err) {
   for (size_t i = 0; i < list.count; i++) {
@@ -143,7 +146,7 @@ static paimon_status make_tidy(collector *c, bool by_sequence, paimon_error *err
   if (c->tidy) {
     return PAIMON_OK;
   }
-  /* Java trusts an accumulator of nested or binary elements to be distinct already. */
+  /* For nested or binary elements, Java's collect assumes that the old value has no duplicates. */
   const paimon_kind element = c->aggregate->field->type->fields[0].type->kind;
   const bool binary = element == PAIMON_BINARY || element == PAIMON_VARBINARY;
   const bool trusted =
@@ -218,13 +221,14 @@ static paimon_status add(collector *c, paimon_error *err) {
     return PAIMON_OK;
   }
   if (!keyed) {
-    limit -= (int64_t)(untidy_count - c->total.count); /* Dropped NULL rows use up room. */
+    /* Java counts the NULL rows that it dropped. */
+    limit -= (int64_t)(untidy_count - c->total.count);
   }
   return put_all(c, c->input, keyed, true, limit, err);
 }
 
 static paimon_status retract(collector *c, paimon_error *err) {
-  /* collect takes back one occurrence for each; the others take back all that match. */
+  /* collect removes one occurrence for each retracted item. The other functions remove all. */
   const bool once = c->aggregate->function == PM_COLLECT;
   if (c->total.null || c->input.null) {
     return PAIMON_OK;
@@ -261,7 +265,7 @@ static paimon_status apply(collector *c, size_t row, uint8_t step, paimon_error 
     return PAIMON_OK;
   }
   load(&c->input, c->column, row);
-  /* Java's collect does not swap its operands, unless `ignore-retract` wraps it. */
+  /* Java's collect ignores that a record is older, unless `ignore-retract` is set. */
   if (action == PM_ADD_OLDER &&
       (c->aggregate->function != PM_COLLECT || c->aggregate->ignore_retract)) {
     swap_operands(c);
@@ -270,7 +274,8 @@ static paimon_status apply(collector *c, size_t row, uint8_t step, paimon_error 
   return action == PM_RETRACT ? retract(c, err) : add(c, err);
 }
 
-/* nested_partial_update: leaves a row for each key, and notes the last value of each field. */
+/* For nested_partial_update: leaves one row for each key, and notes for each of its fields which
+ * item has the last value that is not NULL. */
 static void combine_fields(collector *c) {
   const size_t count = c->total.count;
   c->total.count = 0;
@@ -329,7 +334,8 @@ static paimon_status prepare(collector *c, pm_arena *arena, const pm_fold *fold,
   c->first_item = pm_vector_offset(c->column, fold->group_starts[0]);
   const size_t count =
       pm_vector_offset(c->column, fold->group_starts[fold->group_count]) - c->first_item;
-  /* Only a retraction seeds and acts too, so no item comes into `total` twice. */
+  /* `count` places are enough. A record's items could enter `total` twice only if its step were
+   * both a seed and an addition, and no engine gives such a step. */
   PM_ALLOCATED(c->total.items = PM_NEW(arena, uint32_t, count));
   PM_ALLOCATED(c->input.items = PM_NEW(arena, uint32_t, count));
   PM_ALLOCATED(c->taken = PM_NEW(arena, uint32_t, count));

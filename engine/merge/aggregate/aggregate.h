@@ -1,5 +1,6 @@
-/* Aggregate functions. An engine turns each record into a step, and a function folds the steps of
- * each group over one column, starting from NULL. */
+/* Aggregate functions, such as sum. A merge engine turns each record into a step, which says what
+ * to do with the record's value. A function then folds the steps of each key into one value,
+ * starting from NULL. */
 #pragma once
 
 #include "engine/merge/engine.h"
@@ -7,9 +8,9 @@
 enum {
   PM_SKIP,
   PM_ADD,
-  PM_ADD_OLDER, /* The record is older than what was added so far: the operands swap. */
+  PM_ADD_OLDER, /* Adds a record that is older than those before it, so the operands swap. */
   PM_RETRACT,
-  /* A flag: the record's value first replaces the accumulator, without the function's say. */
+  /* A flag to combine with the above: the result so far is first replaced by the record's value. */
   PM_SEED = 4,
 };
 
@@ -63,7 +64,7 @@ typedef struct pm_aggregate {
   size_t time_field;
 } pm_aggregate;
 
-/* The function that `options` give to a column, by its own option or the default; else NULL. */
+/* The name of the column's own function, or of the table's default function, or NULL. */
 const char *pm_aggregate_name(const pm_options *options, const pm_field *field);
 /* Fails if the function is unknown or does not suit the column. `options` may be NULL. */
 paimon_status pm_aggregate_init(pm_aggregate *out, pm_arena *arena, const pm_options *options,
@@ -80,7 +81,7 @@ typedef struct pm_fold {
 /* Gives a value for each group. The caller releases `*out`, even on failure. */
 paimon_status pm_aggregate_fold(paimon_vector **out, const pm_fold *fold, paimon_error *err);
 
-/* The families behind pm_aggregate_fold, which sends them only retractions that they can apply. */
+/* pm_aggregate_fold calls one of these, and passes on only the retractions that it can apply. */
 paimon_status pm_fold_picks(paimon_vector **out, const pm_fold *fold, paimon_error *err);
 paimon_status pm_fold_numbers(paimon_vector **out, const pm_fold *fold, paimon_error *err);
 paimon_status pm_fold_bytes(paimon_vector **out, const pm_fold *fold, paimon_error *err);

@@ -1,4 +1,10 @@
-#include "engine/merge/engine_rules.h"
+/* The merge engine partial-update: each record fills in the columns for which it has a value.
+ *
+ * A sequence group is a set of columns with their own sequence columns. A record changes them only
+ * if it is at least as new, by those sequence columns, as the records before it. */
+#include "engine/merge/engine_kind.h"
+
+#define NO_ROW UINT32_MAX
 
 static paimon_status conflict(const char *one, pm_option_id other, paimon_error *err) {
   return pm_invalid(err, "the options '%s' and '%s' exclude each other", one, pm_opt_key(other));
@@ -39,12 +45,6 @@ static paimon_status add_group(pm_engine *engine, pm_arena *arena, paimon_option
   return PAIMON_OK;
 }
 
-static bool orders_its_group(const pm_engine *engine, size_t column) {
-  const size_t group = engine->rules[column].sequence_group;
-  return group != PM_ABSENT &&
-         pm_columns_position(&engine->sequence_groups[group].sequence, column) != PM_ABSENT;
-}
-
 static paimon_status read_sequence_groups(pm_engine *engine, pm_arena *arena,
                                           const pm_options *options, paimon_error *err) {
   PM_ALLOCATED(engine->sequence_groups = PM_NEW(arena, pm_sequence_group, options->count));
@@ -60,7 +60,7 @@ static paimon_status read_sequence_groups(pm_engine *engine, pm_arena *arena,
       pm_columns_of_option(&removing, arena, row, pm_opt_setting(options, remove_on_group), err));
   for (size_t i = 0; i < removing.count; i++) {
     const size_t column = removing.items[i];
-    if (!orders_its_group(engine, column)) {
+    if (!pm_engine_orders_by(engine, column)) {
       return pm_invalid(err, "option '%s' names '%s', which orders no sequence group",
                         pm_opt_key(remove_on_group), row->fields[column].name);
     }
@@ -87,7 +87,7 @@ static paimon_status read_partial_update(pm_engine *engine, pm_arena *arena,
     pm_column_rule *rule = &engine->rules[c];
     const bool grouped = rule->sequence_group != PM_ABSENT;
     const char *name = NULL;
-    if (!rule->key && !orders_its_group(engine, c)) {
+    if (!rule->key && !pm_engine_orders_by(engine, c)) {
       name = pm_aggregate_name(options, field);
     }
     if (name != NULL && !grouped && strcmp(name, last_non_null) != 0) {
@@ -95,78 +95,94 @@ static paimon_status read_partial_update(pm_engine *engine, pm_arena *arena,
                         field->name, name);
     }
     rule->overwritten = grouped && name == NULL;
-    const char *plain = !grouped                      ? last_non_null
-                        : orders_its_group(engine, c) ? "primary-key"
-                                                      : "last_value";
+    const char *plain = !grouped                         ? last_non_null
+                        : pm_engine_orders_by(engine, c) ? "primary-key"
+                                                         : "last_value";
     PM_TRY(name != NULL ? pm_aggregate_init(&rule->aggregate, arena, options, field, name, err)
                         : pm_aggregate_init(&rule->aggregate, arena, NULL, field, plain, err));
   }
   return PAIMON_OK;
 }
 
-static paimon_status read_aggregation(pm_engine *engine, pm_arena *arena, const pm_options *options,
-                                      paimon_error *err) {
-  const pm_option_id removes = PM_OPT_AGGREGATION_REMOVE_RECORD_ON_DELETE;
-  pm_names sequence;
-  PM_TRY(pm_opt_flag(&engine->remove_on_delete, options, removes, err));
-  PM_TRY(pm_names_split(&sequence, arena, pm_opt_given(options, PM_OPT_SEQUENCE_FIELD), err));
-  for (size_t c = 0; c < engine->schema->row->field_count; c++) {
-    const pm_field *field = &engine->schema->row->fields[c];
-    pm_column_rule *rule = &engine->rules[c];
-    const char *name = "last_value";
-    if (!rule->key && !pm_names_contain(&sequence, field->name)) {
-      name = pm_aggregate_name(options, field);
-    }
-    PM_TRY(pm_aggregate_init(&rule->aggregate, arena, options, field,
-                             name != NULL ? name : "last_non_null_value", err));
-    if (engine->remove_on_delete && rule->aggregate.ignore_retract) {
-      return conflict("ignore-retract", removes, err);
+/* How a record compares with the earlier ones in a sequence group. It is UNDATED if all of the
+ * group's sequence columns are NULL in it. */
+typedef enum age { UNDATED, OLDER, NEWEST } age;
+
+static age age_of(const pm_merge_plan *m, const pm_group_steps *t, uint32_t row) {
+  bool dated = false;
+  int order = 0;
+  for (size_t i = 0; i < t->group->sequence.count; i++) {
+    const paimon_vector *column = m->records->columns[t->group->sequence.items[i]];
+    dated |= !pm_vector_is_null(column, row);
+    if (order == 0 && t->newest != NO_ROW) {
+      order = pm_vector_compare(column, row, column, t->newest);
     }
   }
+  return !dated ? UNDATED : order < 0 ? OLDER : NEWEST;
+}
+
+/* Whether the record may decide if the row exists. If it may, a delete removes the row and an
+ * insert brings a removed row back. */
+static bool decides_existence(const pm_merge_plan *m, uint32_t row) {
+  for (size_t i = 0; i < m->engine->sequence_group_count; i++) {
+    if (m->groups[i].group->removes_row && age_of(m, &m->groups[i], row) == NEWEST) {
+      return true;
+    }
+  }
+  return m->engine->remove_on_delete;
+}
+
+static void plan_sequence_groups(const pm_merge_plan *m, uint32_t row, bool retracts) {
+  for (size_t i = 0; i < m->engine->sequence_group_count; i++) {
+    pm_group_steps *t = &m->groups[i];
+    const age record_age = t->steps == NULL ? UNDATED : age_of(m, t, row);
+    if (record_age == NEWEST) {
+      t->steps[row] |= retracts ? PM_RETRACT : PM_ADD;
+      t->newer_steps[row] = t->steps[row];
+      t->newest = row;
+    } else if (record_age == OLDER) {
+      t->steps[row] |= retracts ? PM_RETRACT : PM_ADD_OLDER;
+    }
+  }
+}
+
+static paimon_status plan_partial_update(int8_t *kind, uint32_t *source, const pm_merge_plan *m,
+                                         uint32_t start, uint32_t end, paimon_error *err) {
+  const pm_engine *engine = m->engine;
+  bool inserted = false;
+  bool removed = false;
+  for (size_t i = 0; i < engine->sequence_group_count; i++) {
+    m->groups[i].newest = NO_ROW;
+  }
+  for (uint32_t row = start; row < end; row++) {
+    const bool retracts = pm_kind_retracts(m->records->kinds[row]);
+    if (retracts && row == start) {
+      pm_merge_seed(
+          m, row); /* Java starts from a leading retraction's values even if it ignores it. */
+    }
+    if (retracts && engine->ignore_delete) {
+      continue;
+    }
+    if (retracts && engine->sequence_group_count == 0 && !engine->remove_on_delete) {
+      return pm_invalid(err,
+                        "the partial-update engine met a retraction, which needs 'ignore-delete', "
+                        "'partial-update.remove-record-on-delete' or a sequence group");
+    }
+    *source = row;
+    inserted |= !retracts;
+    if (m->records->kinds[row] == PM_DELETE && decides_existence(m, row)) {
+      removed = true;
+      pm_merge_seed(m, row);
+    } else {
+      /* In Java 2.0, any later record brings back a row that was removed. */
+      removed = removed && !engine->as_java_2_0 && (retracts || !decides_existence(m, row));
+      m->steps[row] |= retracts ? PM_SKIP : PM_ADD;
+      plan_sequence_groups(m, row, retracts);
+    }
+  }
+  *kind = removed || !inserted ? PM_DELETE : PM_INSERT;
   return PAIMON_OK;
 }
 
-static paimon_status read_kind(pm_engine_kind *out, const pm_options *options, paimon_error *err) {
-  static const char *const names[] = {"deduplicate", "first-row", "partial-update", "aggregation"};
-  for (size_t i = 0; i < PM_COUNT(names); i++) {
-    if (pm_opt_is(options, PM_OPT_MERGE_ENGINE, names[i])) {
-      *out = (pm_engine_kind)i;
-      return PAIMON_OK;
-    }
-  }
-  return pm_unsupported(err, "unknown merge-engine '%s'",
-                        pm_opt_given(options, PM_OPT_MERGE_ENGINE));
-}
-
-static paimon_status read_engine(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
-                                 const pm_options *options, bool as_java_2_0, paimon_error *err) {
-  *out = NULL;
-  pm_engine *engine = PM_NEW(arena, pm_engine, 1);
-  PM_ALLOCATED(engine);
-  engine->schema = schema;
-  PM_TRY(read_kind(&engine->kind, options, err));
-  PM_TRY(pm_opt_flag(&engine->ignore_delete, options, PM_OPT_IGNORE_DELETE, err));
-  if (engine->kind >= PM_PARTIAL_UPDATE) {
-    PM_ALLOCATED(engine->rules = PM_NEW(arena, pm_column_rule, schema->row->field_count));
-    for (size_t c = 0; c < schema->row->field_count; c++) {
-      engine->rules[c].key = pm_columns_position(&schema->primary_key, c) != PM_ABSENT;
-      engine->rules[c].sequence_group = PM_ABSENT;
-    }
-    PM_TRY(engine->kind == PM_AGGREGATION ? read_aggregation(engine, arena, options, err)
-                                          : read_partial_update(engine, arena, options, err));
-    engine->any_record_revives = as_java_2_0;
-  }
-  *out = engine;
-  return PAIMON_OK;
-}
-
-paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
-                            const pm_options *options, paimon_error *err) {
-  return read_engine(out, arena, schema, options, false, err);
-}
-
-paimon_status pm_engine_of_store(const pm_engine **out, pm_arena *arena, const pm_store *store,
-                                 paimon_error *err) {
-  return read_engine(out, arena, store->schema, &store->options,
-                     pm_snapshot_merges_as_java_2_0(store->snapshot), err);
-}
+const pm_engine_kind pm_partial_update_engine = {.read_rules = read_partial_update,
+                                                 .plan = plan_partial_update};

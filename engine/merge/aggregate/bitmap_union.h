@@ -12,27 +12,28 @@ typedef struct pm_union_part {
   uint64_t key;
   pm_container_kind kind;
   uint32_t cardinality;
-  pm_slice bytes; /* Runs start with their count. */
-  uint64_t slot;  /* Orders the containers of the 64-bit format. */
+  pm_slice bytes; /* The content. That of a run container starts with the number of runs. */
+  uint64_t slot;  /* In the 64-bit format, the container's place in the array of containers. */
 } pm_union_part;
 
-/* Scratch memory, kept between unions. Zero-initialised is ready. */
+/* Scratch memory that is reused from one union to the next. Initialise it with zeros. */
 typedef struct pm_bitmap_union {
-  pm_buffer operands[2]; /* Of pm_union_part, ascending by key. */
+  pm_buffer operands[2]; /* Arrays of pm_union_part, ascending by key. */
   pm_buffer result;
   pm_buffer result_bytes;
   pm_buffer runs[3];
   pm_buffer slots;
 } pm_bitmap_union;
 
-/* Appends the union: of bitmaps in Roaring's portable format or, if `wide`, in that of Java's
- * Roaring64Bitmap. Malformed input is PAIMON_CORRUPT. */
+/* Appends the union of two bitmaps. They are in Roaring's portable format or, if `wide`, in that of
+ * Java's Roaring64Bitmap. Malformed input fails with PAIMON_CORRUPT. */
 paimon_status pm_bitmap_unite(pm_buffer *out, pm_bitmap_union *scratch, bool wide, pm_slice left,
                               pm_slice right, paimon_error *err);
 void pm_bitmap_union_release(pm_bitmap_union *scratch);
 
-/* The two framings. Readers append to `containers`. The 64-bit one does not look inside them, and
- * fails `in` on malformed bytes. `scratch` and `slots` hold working data. */
+/* These convert between a list of containers and the 32-bit or 64-bit format. The readers append to
+ * `containers`. The 64-bit reader does not look inside a container, and marks `in` as failed on
+ * malformed bytes. `scratch` and `slots` are working memory. */
 paimon_status pm_containers_read32(pm_buffer *containers, pm_buffer *scratch, pm_input *in,
                                    paimon_error *err);
 void pm_containers_read64(pm_buffer *containers, pm_buffer *slots, pm_input *in);

@@ -1,10 +1,10 @@
-#include "engine/merge/bitmap_union.h"
+#include "engine/merge/aggregate/bitmap_union.h"
 
 enum { SPAN = 1 << 16, BITS_SIZE = SPAN / 8, MAX_SORTED = 4096 };
 
 typedef struct run {
   uint32_t start;
-  uint32_t end; /* Excluded. */
+  uint32_t end; /* One past the last value. */
 } run;
 
 /* Adds a run that starts no earlier than the last one. */
@@ -17,7 +17,7 @@ static void add_run(pm_buffer *runs, run next) {
   }
 }
 
-/* False if the container is empty, out of order or out of range. */
+/* Lists a container's values as runs. Returns false if it is empty, unsorted or out of range. */
 static bool decode(pm_buffer *runs, const pm_union_part *container) {
   const uint8_t *data = container->bytes.data;
   if (container->kind == PM_BITS) {
@@ -52,8 +52,8 @@ static void merge_runs(pm_buffer *out, const pm_buffer *left, const pm_buffer *r
   }
 }
 
-/* Appends the content and sets the kind, cardinality and size. Where the forms are about as long,
- * Java keeps runs as runs and leaves the others alone. */
+/* Appends the container's content to `out`, and sets its kind, cardinality and size. When runs and
+ * the other form take about the same space, Java keeps whichever the input had, and so do we. */
 static void encode(pm_buffer *out, pm_union_part *container, const pm_buffer *list, bool was_runs) {
   const run *runs = PM_ITEMS(*list, run);
   const size_t count = PM_ITEM_COUNT(*list, run);

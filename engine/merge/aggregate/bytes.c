@@ -1,14 +1,14 @@
-/* Functions that make one string of bytes out of two: listagg and the unions of bitmaps. */
+/* The aggregate functions that join two byte strings into one: listagg and the bitmap unions. */
 #include "engine/data/text/java_string.h"
-#include "engine/merge/aggregate.h"
-#include "engine/merge/bitmap_union.h"
+#include "engine/merge/aggregate/aggregate.h"
+#include "engine/merge/aggregate/bitmap_union.h"
 
 typedef struct joiner {
   const pm_aggregate *aggregate;
-  pm_value total; /* Its bytes are those of a record, or all of `built`. */
+  pm_value total; /* The result so far. It points into a record, or at the whole of `built`. */
   pm_buffer built;
   pm_buffer next;
-  pm_map tokens; /* For each token of a distinct list, the last turn that met it. */
+  pm_map tokens; /* For a distinct list: maps each token to the last `turn` in which it was seen. */
   size_t turn;
   pm_bitmap_union bitmaps;
 } joiner;
@@ -66,7 +66,7 @@ static paimon_status join(joiner *j, pm_slice left, pm_slice right, paimon_error
   }
   if (left.data != j->built.data) {
     pm_buffer_append(&j->next, left.data, left.size);
-    swap_buffers(j); /* If `right` was built, it lives on in the other buffer. */
+    swap_buffers(j); /* If `right` pointed into `built`, it stays valid in the other buffer. */
   }
   if (aggregate->distinct) {
     return append_new_tokens(j, &j->built, right, err);

@@ -1,5 +1,5 @@
-/* The aggregate functions by name: the columns that they suit, and their options. */
-#include "engine/merge/aggregate.h"
+/* Finds an aggregate function by name, checks that it suits its column, and reads its options. */
+#include "engine/merge/aggregate/aggregate.h"
 
 typedef struct function_entry {
   const char *name;
@@ -32,7 +32,7 @@ static const function_entry functions[] = {
     {"nested_partial_update", PM_NESTED_PARTIAL_UPDATE, false},
 };
 
-/* What the function needs, if `type` is not that; else NULL. */
+/* Describes the type that the function needs, or gives NULL if `type` suits it. */
 static const char *wanted_type(pm_function function, const paimon_type *type) {
   switch (function) {
     case PM_BOOL_AND:

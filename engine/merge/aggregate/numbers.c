@@ -1,14 +1,14 @@
-/* sum and product. An integer that outgrows its type fails, or wraps around if the column's option
- * says so. A decimal that outgrows its type turns NULL. */
+/* The aggregate functions sum and product. An integer that outgrows its type is an error, or wraps
+ * around if the column's option says so. A decimal that outgrows its type becomes NULL. */
 #include "engine/data/text/decimal.h"
-#include "engine/merge/aggregate.h"
+#include "engine/merge/aggregate/aggregate.h"
 
 typedef struct arithmetic {
   const paimon_type *type;
   bool product;
   bool fail_on_overflow;
-  pm_int128 largest; /* Of an integer type, or of a decimal's unscaled values. */
-  pm_int128 one;     /* A decimal's 1, unscaled. */
+  pm_int128 largest; /* The type's largest value. For a decimal it is unscaled. */
+  pm_int128 one;     /* The unscaled value of a decimal 1. */
 } arithmetic;
 
 /* Divides the 256-bit `a * b` by `divisor`. False if the quotient needs more than 127 bits. */
@@ -37,7 +37,7 @@ static bool wide_divide(pm_uint128 *quotient, pm_uint128 *remainder, pm_uint128 
   return true;
 }
 
-/* `a * b / divisor`, with halves rounded away from zero; NULL beyond `largest`. */
+/* Computes `a * b / divisor`, with halves rounded away from zero. Gives NULL beyond `largest`. */
 static pm_value scale_by(pm_int128 a, pm_int128 b, pm_int128 divisor, pm_int128 largest) {
   const pm_uint128 by = pm_magnitude(divisor);
   pm_uint128 quotient;

@@ -1,0 +1,31 @@
+/* The registry of merge engines, which are the values of the option `merge-engine`.
+ *
+ * It stands this low because scans and schema checks need an engine's flags, and may not call
+ * engine/merge/. The row X(id, ...) has its functions in `pm_<id>_engine`, which a file of
+ * engine/merge/engines/ defines. */
+#pragma once
+
+#include "engine/base/options/option_table.h"
+
+#define PM_MERGE_ENGINES(X)                                                  \
+  X(deduplicate, "deduplicate", PM_MERGE_KEEPS_LAST | PM_MERGE_TAKES_UPDATE) \
+  X(partial_update, "partial-update", PM_MERGE_TAKES_UPDATE)                 \
+  X(aggregation, "aggregation", 0)                                           \
+  X(first_row, "first-row", PM_MERGE_KEEPS_FIRST)
+
+/* Each flag allows shortcuts. With none, every read merges all of a key's records, and assumes that
+ * the merged row may be in no file. */
+typedef enum pm_merge_flag {
+  PM_MERGE_KEEPS_LAST = 1 << 0,   /* A key's newest record replaces all the older ones. */
+  PM_MERGE_KEEPS_FIRST = 1 << 1,  /* A key's oldest record stays, and later ones are dropped. */
+  PM_MERGE_TAKES_UPDATE = 1 << 2, /* Writing a row's new values is a way to update the row. */
+} pm_merge_flag;
+
+/* The row of the registry that `options` choose, or -1 if they name an unknown engine. */
+int pm_merge_engine_index(const pm_options *options);
+/* That engine's set of pm_merge_flag. An unknown engine has none. */
+unsigned pm_merge_engine_flags(const pm_options *options);
+
+/* The names of all engines as one string, with spaces between them. */
+#define PM_SPACE_AND_NAME(id, name, flags) " " name
+#define PM_MERGE_ENGINE_NAMES (&(PM_MERGE_ENGINES(PM_SPACE_AND_NAME))[1])
