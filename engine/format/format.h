@@ -35,6 +35,8 @@ typedef struct pm_footer {
   size_t size;             /* Its memory, for the cache. */
   size_t group_count;
   const int64_t *group_starts; /* The first row of each group, then the file's row count. */
+  /* A hash of the stored schema, for caching what follows from it. 0 if the format gives none. */
+  uint64_t schema_hash;
   pm_slice arrow_schema; /* The value of the file's metadata key ARROW:schema, if it has one. */
   /* Whether it names a writer that is known never to put a key twice in a file of a key table. */
   bool writer_merges_keys;

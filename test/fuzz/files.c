@@ -110,13 +110,14 @@ void fuzz_manifest(pm_slice input, pm_arena *arena) {
   pm_file *file = file_of(input);
   for (pm_manifest_kind kind = PM_MANIFEST_LIST; kind <= PM_MANIFEST_INDEX; kind++) {
     pm_manifest *manifest;
-    if (pm_manifest_decode(&manifest, file, kind, ERR) == PAIMON_OK) {
+    if (pm_manifest_decode(&manifest, file, kind, NULL, NULL, ERR) == PAIMON_OK) {
       pm_release(manifest);
     }
   }
   pm_manifest *sifted;
-  if (pm_manifest_prefilter(&sifted, file, &(pm_partition_prefilter){some_partitions, NULL}, ERR) ==
-      PAIMON_OK) {
+  if (pm_manifest_decode(&sifted, file, PM_MANIFEST_ENTRIES,
+                         &(pm_partition_prefilter){some_partitions, NULL}, NULL,
+                         ERR) == PAIMON_OK) {
     pm_release(sifted);
   }
   pm_release(file);

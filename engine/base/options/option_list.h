@@ -294,7 +294,8 @@ OPTION(DELETE_FORCE_PRODUCE_CHANGELOG, "delete.force-produce-changelog", FLAG, "
 
 /* ---- Data files ---- */
 
-OPTION(CASE_SENSITIVE, "case-sensitive", FLAG, "true", HONOURED)
+OPTION(CASE_SENSITIVE, "case-sensitive", FLAG, "true", HONOURED, .traits = PM_STAYS_OFF,
+       .reason = "columns that the data files spell in another letter case would read as NULL")
 OPTION(FILE_FORMAT, "file.format", TEXT, "parquet", HONOURED)
 OPTION(FILE_FORMAT_PER_LEVEL, "file.format.per.level", MAP, NULL, HONOURED)
 OPTION(FILE_COMPRESSION, "file.compression", TEXT, "zstd", HONOURED)

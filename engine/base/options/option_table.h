@@ -53,6 +53,9 @@ typedef enum pm_option_trait {
   /* Whether it is refused depends on the table or on other options. The operation tests that
    * itself, and calls pm_opt_refuse. */
   PM_CASE_BY_CASE = 1 << 7,
+  /* Once it is false, no override turns it on, nor does a change to a table that has data. `reason`
+   * says what would go wrong. */
+  PM_STAYS_OFF = 1 << 8,
 } pm_option_trait;
 
 /* One row of the table. Lists of words have a space between the words. */
@@ -66,7 +69,7 @@ typedef struct pm_option_spec {
   const char *storable;      /* If not NULL, the only words that we put into a schema. */
   const char *reason;        /* The feature that is refused, or why the option is ignored. */
   uint16_t refused_for;      /* Of pm_option_operation. */
-  uint8_t traits;            /* Of pm_option_trait. */
+  uint16_t traits;           /* Of pm_option_trait. */
   uint8_t type;              /* A pm_option_type. */
   uint8_t fate;              /* A pm_option_fate. */
 } pm_option_spec;

@@ -1,6 +1,7 @@
 #include "engine/format/avro/container.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "engine/base/limits.h"
 #include "engine/io/codec/crc32.h"
@@ -155,6 +156,7 @@ static paimon_status read_header(pm_avro_footer *footer, walker *w, paimon_error
   }
   PM_TRY(pm_avro_codec_named(&footer->codec, found.codec, err));
   PM_TRY(pm_avro_schema_parse(&footer->schema, &footer->arena, found.schema, err));
+  footer->base.schema_hash = XXH3_64bits(found.schema.data, found.schema.size);
   return find_record(footer, err);
 }
 

@@ -272,15 +272,7 @@ static paimon_status check_format_table(const pm_store *store, paimon_error *err
   if (store->schema->primary_key.count > 0) {
     return pm_invalid(err, "a format table cannot have a primary key");
   }
-  /* The other options that change what a read returns count here too. */
-  pm_arena arena = {0};
-  pm_options others;
-  paimon_status status =
-      pm_options_merge(&others, &arena, &store->options,
-                       &(pm_options){&(paimon_option){pm_opt_key(PM_OPT_TYPE), NULL}, 1}, err);
-  status = status == PAIMON_OK ? pm_options_allow(&others, PM_READING, err) : status;
-  pm_arena_release(&arena);
-  return status;
+  return pm_options_allow_except(&store->options, PM_OPT_TYPE, PM_READING, err);
 }
 
 paimon_status pm_format_table_list(pm_store *store, paimon_error *err) {

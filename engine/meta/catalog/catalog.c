@@ -1,7 +1,7 @@
 /* What every kind of catalog shares: the rules for names, and the way to a table in a service. */
 #include "engine/meta/catalog/catalog.h"
 
-#include "engine/base/options/option_table.h"
+#include "engine/meta/options/option_rules.h"
 
 paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_error *err) {
   if (name == NULL || pm_trim(pm_slice_of(name)).size == 0) {
@@ -71,16 +71,8 @@ const pm_branch_ops *pm_catalog_ops(const pm_branch *branch) {
 
 paimon_status pm_branch_check_writable(const pm_branch *branch, const pm_options *options,
                                        paimon_error *err) {
-  if (!pm_catalog_ops(branch)->registers_partitions) {
-    return pm_options_allow(options, PM_WRITING, err);
+  if (pm_catalog_ops(branch)->registers_partitions) {
+    return pm_options_allow_except(options, PM_OPT_METASTORE_PARTITIONED_TABLE, PM_WRITING, err);
   }
-  const paimon_option unset = {pm_opt_key(PM_OPT_METASTORE_PARTITIONED_TABLE), NULL};
-  pm_arena arena = {0};
-  pm_options others;
-  paimon_status status = pm_options_merge(&others, &arena, options, &(pm_options){&unset, 1}, err);
-  if (status == PAIMON_OK) {
-    status = pm_options_allow(&others, PM_WRITING, err);
-  }
-  pm_arena_release(&arena);
-  return status;
+  return pm_options_allow(options, PM_WRITING, err);
 }

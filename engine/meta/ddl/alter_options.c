@@ -24,10 +24,7 @@ paimon_status pm_options_check_change(const pm_options *before, const pm_options
       return pm_invalid(err, "option '%s' cannot be turned off once the table has data",
                         pm_opt_key(id));
     }
-  }
-  if (pm_opt_is(before, PM_OPT_CASE_SENSITIVE, "false") &&
-      !pm_opt_is(after, PM_OPT_CASE_SENSITIVE, "false")) {
-    return pm_refuse_case_sensitivity(err);
+    PM_TRY(pm_option_check_stays_off(id, before, after, err));
   }
   int64_t old_buckets;
   int64_t buckets;

@@ -343,14 +343,56 @@ paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status decode_file(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
-                                 const pm_partition_prefilter *sieve, paimon_error *err) {
-  pm_arena arena = {0};
-  pm_footer *footer = NULL;
-  loading job = {.kind = kind, .columns = pm_manifest_columns(&arena, kind), .sieve = sieve};
+/* How one stored schema compares with the columns that we know. Most manifests of a table have the
+ * same schema, so this is cached. Reference-counted (engine/base/object.h). */
+typedef struct manifest_schema {
+  pm_object object;
+  pm_arena arena;
+  const paimon_type *known;
+  const paimon_type *stored;
+  bool has_unknown_fields;
+} manifest_schema;
+
+static void schema_clear(void *self) {
+  pm_arena_release(&((manifest_schema *)self)->arena);
+}
+
+static paimon_status load_schema(manifest_schema **out, const pm_footer *footer,
+                                 pm_manifest_kind kind, pm_cache *cache, paimon_error *err) {
+  const pm_cache_key key = {{footer->schema_hash}, PM_CACHED_MANIFEST_SCHEMA, kind, 0};
+  cache = footer->schema_hash != 0 ? cache : NULL;
+  *out = pm_cache_get(cache, key);
+  if (*out != NULL) {
+    return PAIMON_OK;
+  }
+  manifest_schema *schema = pm_object_new(sizeof *schema, schema_clear);
+  PM_ALLOCATED(schema);
   paimon_status status;
-  PM_STEP(job.columns == NULL ? pm_no_memory(err) : pm_manifest_new(&job.manifest, err));
+  schema->known = pm_manifest_columns(&schema->arena, kind);
+  if (schema->known == NULL) {
+    PM_STEP(pm_no_memory(err));
+  }
+  PM_STEP(footer->format->describe(&schema->stored, &schema->arena, footer, err));
+  schema->has_unknown_fields = pm_has_unknown_fields(schema->stored, schema->known);
+  pm_cache_put(cache, key, schema, schema->arena.size);
+  *out = pm_retain(schema);
+
+done:
+  pm_release(schema);
+  return status;
+}
+
+paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
+                                 const pm_partition_prefilter *sieve, pm_cache *cache,
+                                 paimon_error *err) {
+  pm_footer *footer = NULL;
+  manifest_schema *schema = NULL;
+  loading job = {.kind = kind, .sieve = sieve};
+  paimon_status status;
+  PM_STEP(pm_manifest_new(&job.manifest, err));
   PM_STEP(pm_footer_load(&footer, file, NULL, NULL, err));
+  PM_STEP(load_schema(&schema, footer, kind, cache, err));
+  job.columns = schema->known;
   const pm_source source = {.file = file, .footer = footer, .columns = job.columns};
   if (sieve != NULL && footer->format->visit_prefiltered != NULL) {
     const pm_row_prefilter rows = {"_PARTITION", test_partition, &job};
@@ -360,25 +402,17 @@ static paimon_status decode_file(pm_manifest **out, pm_file *file, pm_manifest_k
   } else {
     PM_STEP(pm_source_visit(&source, decode_batch, &job, err));
   }
-  PM_STEP(pm_refuse_unknown_fields(&source, &arena, err));
+  if (schema->has_unknown_fields) {
+    PM_STEP(pm_refuse_unknown_fields(&source, schema->stored, err));
+  }
   *out = pm_retain(job.manifest);
 
 done:
   pm_release(job.manifest);
   pm_release(footer);
+  pm_release(schema);
   pm_map_release(&job.verdicts);
-  pm_arena_release(&arena);
   return status;
-}
-
-paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
-                                 paimon_error *err) {
-  return decode_file(out, file, kind, NULL, err);
-}
-
-paimon_status pm_manifest_prefilter(pm_manifest **out, pm_file *file,
-                                    const pm_partition_prefilter *sieve, paimon_error *err) {
-  return decode_file(out, file, PM_MANIFEST_ENTRIES, sieve, err);
 }
 
 static void add_part(pm_buffer *out, pm_slice part) {

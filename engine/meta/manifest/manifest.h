@@ -133,11 +133,11 @@ typedef struct pm_partition_prefilter {
 } pm_partition_prefilter;
 
 paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err);
+/* Decodes a file in any format. `prefilter` must be NULL unless `kind` is PM_MANIFEST_ENTRIES, and
+ * is asked about each partition at most once. `cache`, which may be NULL, keeps only the schema. */
 paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
+                                 const pm_partition_prefilter *prefilter, pm_cache *cache,
                                  paimon_error *err);
-/* The same for PM_MANIFEST_ENTRIES, testing each partition at most once. */
-paimon_status pm_manifest_prefilter(pm_manifest **out, pm_file *file,
-                                    const pm_partition_prefilter *sieve, paimon_error *err);
 /* Loads a file in any format, through the cache, and checks its size. A NULL name gives no lines.
  */
 paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,

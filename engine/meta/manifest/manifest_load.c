@@ -27,7 +27,7 @@ static paimon_status open_manifest(pm_file **out, const pm_store *store, pm_mani
 
 /* All of a manifest is needed, so a remote one is fetched in one request. */
 static paimon_status decode_remote(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
-                                   paimon_error *err) {
+                                   pm_cache *cache, paimon_error *err) {
   pm_buffer bytes = {0};
   pm_file *copy = NULL;
   paimon_status status = pm_file_read_buffer(&bytes, file, 0, file->size, err);
@@ -36,7 +36,7 @@ static paimon_status decode_remote(pm_manifest **out, pm_file *file, pm_manifest
   }
   pm_buffer_release(&bytes);
   if (status == PAIMON_OK) {
-    status = pm_manifest_decode(out, copy, kind, err);
+    status = pm_manifest_decode(out, copy, kind, NULL, cache, err);
   }
   pm_release(copy);
   return status;
@@ -67,10 +67,12 @@ static paimon_status load(pm_manifest **out, const pm_store *store, pm_manifest_
   paimon_status status = PAIMON_OK;
   *out = pm_cache_get(cache, key_of(file, kind));
   if (*out == NULL) {
-    const bool whole = file->remote && file->size <= PM_MAX_METADATA_BYTES;
-    status = sieve != NULL && worth_sifting(cache, file)
-                 ? pm_manifest_prefilter(out, file, sieve, err)
-                 : (whole ? decode_remote : pm_manifest_decode)(out, file, kind, err);
+    if (file->remote && file->size <= PM_MAX_METADATA_BYTES) {
+      status = decode_remote(out, file, kind, cache, err);
+    } else {
+      const bool prefilters = sieve != NULL && worth_sifting(cache, file);
+      status = pm_manifest_decode(out, file, kind, prefilters ? sieve : NULL, cache, err);
+    }
     PM_STEP(pm_within(status, err, "manifest '%s'", file->path));
     if ((*out)->left_out == 0) {
       pm_cache_put(cache, key_of(file, kind), *out,

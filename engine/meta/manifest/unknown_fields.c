@@ -57,14 +57,10 @@ static paimon_status check_batch(const paimon_vector *batch, void *context, paim
   return PAIMON_OK;
 }
 
-paimon_status pm_refuse_unknown_fields(const pm_source *known, pm_arena *scratch,
+paimon_status pm_refuse_unknown_fields(const pm_source *known, const paimon_type *stored,
                                        paimon_error *err) {
-  comparison types = {.known = known->columns};
-  PM_TRY(known->footer->format->describe(&types.stored, scratch, known->footer, err));
-  if (!pm_has_unknown_fields(types.stored, types.known)) {
-    return PAIMON_OK;
-  }
+  comparison types = {stored, known->columns};
   pm_source all = *known;
-  all.columns = types.stored;
+  all.columns = stored;
   return pm_source_visit(&all, check_batch, &types, err);
 }

@@ -10,5 +10,5 @@
 bool pm_has_unknown_fields(const paimon_type *stored, const paimon_type *known);
 
 /* Fails, naming the field, if the file has a value in one that `known->columns` lacks. */
-paimon_status pm_refuse_unknown_fields(const pm_source *known, pm_arena *scratch,
+paimon_status pm_refuse_unknown_fields(const pm_source *known, const paimon_type *stored,
                                        paimon_error *err);

@@ -73,11 +73,27 @@ paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_
                        : refuse_with_our_keys(key, err);
 }
 
-paimon_status pm_refuse_case_sensitivity(paimon_error *err) {
-  return pm_invalid(err,
-                    "option '%s' cannot be turned on again: columns that the data files spell in "
-                    "another letter case would read as NULL",
-                    pm_opt_key(PM_OPT_CASE_SENSITIVE));
+paimon_status pm_option_check_stays_off(pm_option_id id, const pm_options *before,
+                                        const pm_options *after, paimon_error *err) {
+  if (pm_opt_has_trait(id, PM_STAYS_OFF) && pm_opt_is(before, id, "false") &&
+      !pm_opt_is(after, id, "false")) {
+    return pm_invalid(err, "option '%s' cannot be turned on again: %s", pm_opt_key(id),
+                      pm_option_specs[id].reason);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_options_allow_except(const pm_options *options, pm_option_id exempt,
+                                      pm_option_operation operation, paimon_error *err) {
+  const paimon_option unset = {pm_opt_key(exempt), NULL};
+  pm_arena arena = {0};
+  pm_options others;
+  paimon_status status = pm_options_merge(&others, &arena, options, &(pm_options){&unset, 1}, err);
+  if (status == PAIMON_OK) {
+    status = pm_options_allow(&others, operation, err);
+  }
+  pm_arena_release(&arena);
+  return status;
 }
 
 /* ---- Overrides ---- */
@@ -96,10 +112,7 @@ static paimon_status check_override(const paimon_option *given, const pm_options
         err, "option '%s' asks for encryption, and cannot be turned off by opening the table",
         given->key);
   }
-  if (id == PM_OPT_CASE_SENSITIVE && current != NULL && pm_opt_is(stored, id, "false") &&
-      (given->value == NULL || !pm_same_word(pm_slice_of(given->value), "false"))) {
-    return pm_refuse_case_sensitivity(err);
-  }
+  PM_TRY(pm_option_check_stays_off(id, stored, &(pm_options){given, 1}, err));
   if (!pm_opt_has_trait(id, PM_DEFINES_LAYOUT)) {
     return PAIMON_OK;
   }

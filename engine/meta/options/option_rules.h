@@ -25,5 +25,10 @@ bool pm_option_is_credential(const char *key);
  * unless it is within two edits of a known one. */
 paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);
 
-/* The error for a table with case-sensitive=false that is to be opened, or altered, without it. */
-paimon_status pm_refuse_case_sensitivity(paimon_error *err);
+/* Fails if the option has the trait PM_STAYS_OFF, and is false in `before` but not in `after`. */
+paimon_status pm_option_check_stays_off(pm_option_id id, const pm_options *before,
+                                        const pm_options *after, paimon_error *err);
+
+/* Like pm_options_allow, but does not refuse the option `exempt`, which the caller handles. */
+paimon_status pm_options_allow_except(const pm_options *options, pm_option_id exempt,
+                                      pm_option_operation operation, paimon_error *err);
