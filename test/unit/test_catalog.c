@@ -1,4 +1,4 @@
-/* The catalog API on a warehouse directory. */
+/* The catalog API on a warehouse directory, and the interface that a kind of catalog fills in. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,7 +8,9 @@
 
 #include <cmocka.h>
 
-#include "test/unit/writing.h"
+#include "engine/meta/catalog/catalog.h"
+#include "engine/meta/manifest/manifest.h"
+#include "test/unit/written_rows.h"
 
 static paimon_catalog *catalog;
 static const char *warehouse;
@@ -133,12 +135,62 @@ static void a_drop_deletes_nothing_else(void **state) {
   assert_true(is_there("elsewhere/precious") && is_there("shop.db/notes/schema/readme"));
 }
 
+static void the_scheme_selects_the_kind(void **state) {
+  (void)state;
+  assert_string_equal(pm_catalog_kind_of("http://host/shop.db/t")->name, "REST");
+  assert_string_equal(pm_catalog_kind_of("https://host")->name, "REST");
+  static const char *const warehouses[] = {"", "http", "httpd://host", "/http://a", "s3://b/w"};
+  for (size_t i = 0; i < PM_COUNT(warehouses); i++) {
+    assert_false(pm_catalog_kind_of(warehouses[i])->is_service);
+  }
+  pm_table_name name;
+  OK(pm_table_name_parse(&name, &arena, "https://host/api/shop.db/orders", &err));
+  assert_string_equal(name.catalog, "https://host/api");
+  assert_string_equal(name.database, "shop");
+  assert_string_equal(name.table, "orders");
+  FAILS(pm_table_name_parse(&name, &arena, "https://me:secret@host/orders", &err), PAIMON_INVALID,
+        "REST catalog, as in 'https://host/shop.db/orders'");
+}
+
+static int commits_seen;
+
+static paimon_status count_and_publish(bool *uncertain, const pm_store *store,
+                                       const pm_snapshot *base, pm_slice text,
+                                       const pm_buffer *delta, paimon_error *error) {
+  commits_seen++;
+  assert_int_equal(PM_ITEM_COUNT(*delta, pm_entry), 1);
+  const char *path = pm_arena_format(&arena, "%s/snapshot/snapshot-%d", store->branch.path,
+                                     base == NULL ? 1 : (int)base->id + 1);
+  return store->branch.fs->publish(uncertain, store->branch.fs, path, text, error);
+}
+
+/* A catalog that only locks around commits leaves the schemas and snapshots to the files. */
+static void a_catalog_may_take_over_commits_alone(void **state) {
+  (void)state;
+  static const pm_branch_ops ops = {.commit = count_and_publish};
+  create(keyed, "bucket=1");
+  pm_catalog_table *table = pm_object_new(sizeof *table, NULL);
+  table->main_ops = &ops;
+  paimon_context *own = context;
+  OK(pm_context_derive(&context, own, table, NULL, &err));
+  OK(finish(begin_with("[[1,'a']]")));
+  OK(finish(begin_with("[[2,'b']]")));
+  pm_release(context);
+  pm_release(table);
+  context = own;
+  OK(finish(begin_with("[[3,'c']]")));
+  assert_int_equal(commits_seen, 2);
+  expect("1,'a' 2,'b' 3,'c'");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(databases, open_catalog, close_catalog),
       cmocka_unit_test_setup_teardown(tables, open_catalog, close_catalog),
       cmocka_unit_test_setup_teardown(unsafe_names, open_catalog, close_catalog),
       cmocka_unit_test_setup_teardown(a_drop_deletes_nothing_else, open_catalog, close_catalog),
+      cmocka_unit_test(the_scheme_selects_the_kind),
+      cmocka_unit_test(a_catalog_may_take_over_commits_alone),
   };
   return cmocka_run_group_tests(tests, set_up_writing, tear_down_writing);
 }

@@ -5,6 +5,7 @@
 #include "engine/read/read_builder.h"
 #include "engine/read/table.h"
 #include "engine/scan/fallback.h"
+#include "paimonlite/sys/definition.h"
 
 /* What a table is opened with, besides its location. */
 typedef struct opening {
@@ -185,6 +186,10 @@ paimon_status paimon_table_open(paimon_table **out, paimon_context *context, con
   const paimon_table_settings settings = {
       .size = sizeof settings, .options = options, .option_count = option_count};
   return paimon_table_open_with(out, context, location, &settings, err);
+}
+
+const char *paimon_table_directory(const paimon_table *table) {
+  return table->store->branch.path;
 }
 
 static paimon_status check_reopening(const paimon_table *table, const opening *o,
