@@ -400,7 +400,7 @@ static void tables_that_we_refuse(void **state) {
 static size_t files_of_a_large_write(void) {
   create(keyed, "bucket=1, write-only=true, write-buffer-size=16 mb");
   const job j = begin();
-  for (int id = 0; id < 4000; id++) {
+  for (int id = 4000; id > 0; id--) { /* Rising keys would continue the same file after a flush. */
     OK(write_kinds(j, pm_arena_format(&arena, "[[%d,'%01000d']]", id, id), NULL));
   }
   OK(finish(j));
