@@ -234,40 +234,46 @@ void pm_bucket_measure(paimon_write *write, pm_bucket *bucket);
 /* Flushes buffers if they have outgrown the write's memory. */
 paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err);
 
-/* ---- view.c ---- */
+/* ---- edit/view.c ---- */
 
-/* Brings the vector of a file up to date with the deleted rows of its bucket, or its own. */
+/* Brings a listed file's deletion vector up to date. `deleted` has the deleted row numbers of its
+ * bucket, or for a file of the snapshot its deleted positions. */
 paimon_status pm_listed_update(pm_listed *listed, const pm_store *store, const pm_buffer *deleted,
                                paimon_error *err);
-/* The same for all files of a segment, which it lists if need be. */
+/* Lists the segment's files that are not listed yet, and brings all their vectors up to date. */
 paimon_status pm_segment_list(paimon_write *write, const pm_bucket *bucket, pm_segment *segment,
                               paimon_error *err);
-/* Appends to `files`, of pm_live_file, those of the snapshot that readers see in a bucket. */
+/* Appends to `files`, a buffer of pm_live_file, the snapshot's files in a bucket that are not
+ * hidden from readers. */
 void pm_partition_list_stored(pm_buffer *files, const paimon_write *write,
                               const pm_partition *partition, int32_t bucket);
-/* The same for the files and runs of the write, which last until it next changes. */
+/* Appends the write's own files and runs in a bucket. They are valid until the write next
+ * changes. */
 paimon_status pm_bucket_list_pending(pm_buffer *files, paimon_write *write, pm_bucket *bucket,
                                      paimon_error *err);
 
 /* Where a file of a view comes from. */
 typedef struct pm_origin {
   pm_bucket *bucket; /* NULL for a file of the snapshot. */
-  int64_t first_row;
+  int64_t first_row; /* The number in that bucket of the file's first row. */
 } pm_origin;
 
 /* The file that holds the row at `locator`. It lives as long as the view and the pending state. */
 paimon_status pm_view_locate(const pm_live_file **out, pm_origin *origin, paimon_write *write,
                              const paimon_table *view, int64_t locator, paimon_error *err);
 
-/* ---- lookup.c ---- */
+/* ---- edit/key_exists.c ---- */
 
-/* Fails unless changes may follow from what the write reads, and makes its commit depend on that.
- */
+/* Call before a change that depends on the table's current rows; `action` names it in messages.
+ * Fails if the write cannot see all those rows. Otherwise the commit will be checked against
+ * concurrent changes to them. */
 paimon_status pm_write_begin_reading(paimon_write *write, const char *action, paimon_error *err);
+/* Whether the table, with the write's changes, has a row with the key of `row`. */
 paimon_status pm_write_has_key(bool *out, paimon_write *write, const paimon_vector *const *columns,
                                size_t row, paimon_error *err);
+/* Frees the keys that pm_write_has_key has loaded for a bucket. */
 void pm_bucket_forget_keys(paimon_write *write, pm_bucket *bucket);
 
-/* ---- edit.c ---- */
+/* ---- edit/edit.c ---- */
 
 void pm_editor_free(struct pm_editor *editor);

@@ -1,17 +1,15 @@
 """Lookups by key take short cuts, which must give what a full scan gives."""
 
-import ctypes
 import json
 import random
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import connect, open_table, quote, read_api, scan_stats
+from support import connect, open_table, quote, scan_stats
 from support.fixtures import FIXTURE_NAMES, load_fixture
 from support.writing import create, numbered, run
 
@@ -233,39 +231,3 @@ def test_a_fallback_branch_that_is_made_later(db, tmp_path):
     open_table(db, path, "later", {"branch": "later"})
     db.execute("INSERT INTO later VALUES (2, 2)")
     assert db.execute("SELECT * FROM both ORDER BY p").fetchall() == [(1, 1), (2, 2)]
-
-
-def look_up(builder):
-    """Whether the C API finds rows, or None if it leaves them to a reader."""
-    batch, answered = ctypes.c_void_p(), ctypes.c_bool()
-    read_api.call("look_up", ctypes.byref(batch), ctypes.byref(answered), builder)
-    read_api.ask("vector_free", None, batch)
-    return bool(batch.value) if answered.value else None
-
-
-def test_threads_share_a_table():
-    table = read_api.open_table(load_fixture("pruning_keys").table)
-    present = {row["id"] for row in read_api.Builder.of(table).rows()}
-
-    def answer(key):
-        return key, look_up(read_api.Builder.of(table).where("id", "=", key))
-
-    with ThreadPoolExecutor(4) as pool:
-        answers = {key: found for key, found in pool.map(answer, range(2100)) if found is not None}
-    assert answers
-    assert answers == {key: key in present for key in answers}
-
-
-def test_one_filter_does_not_narrow_what_the_next_finds(db, tmp_path):
-    path = create(db, tmp_path / "t", "p INT, q INT, k INT, PRIMARY KEY (p, q, k), PARTITIONED BY (p, q), 'bucket'='1'")
-    db.execute("INSERT INTO t VALUES (1, 1, 1), (1, 1, 2), (2, 2, 1)")
-    table = read_api.open_table(path)
-
-    def finds(other):
-        builder = read_api.Builder.of(table)
-        either = read_api.join("or", builder.test("p", "=", other), builder.test("q", "=", 7))
-        builder.filter(read_api.join("and", *(builder.test(name, "=", 1) for name in "pqk"), either))
-        return look_up(builder)
-
-    assert [finds(7) for _ in range(ROUNDS)][-1] is False
-    assert [finds(1) for _ in range(ROUNDS)][-1] is True

@@ -1,9 +1,9 @@
-/* Compacts a bucket of a table without a primary key: joins small files that follow one another,
- * and leaves out their deleted rows. */
+/* Compacts a bucket of a table without a primary key. It joins consecutive small files, which keeps
+ * the order of the rows, and leaves out deleted rows. */
 #include "engine/read/file/file_stream.h"
 #include "engine/upkeep/compact/job.h"
 
-/* A file this small costs next to nothing to rewrite, however little is added to it. */
+/* A file this small is cheap enough to rewrite even if very little is added to it. */
 enum { TINY_FILE = 32 << 10 };
 
 static int in_reading_order(const void *left, const void *right) {
@@ -16,7 +16,7 @@ static int in_reading_order(const void *left, const void *right) {
 static bool is_candidate(const pm_compaction *job, const pm_live_file *live) {
   const pm_data_file *file = &live->entry->file;
   if (file->level != 0) {
-    return false; /* Clustering has sorted it. */
+    return false; /* A clustering job has sorted it, and joining would undo that. */
   }
   if (file->size < job->policy.small_file_size ||
       (job->extent == PM_EXTENT_FULL && job->policy.rewrites_all)) {
@@ -27,8 +27,9 @@ static bool is_candidate(const pm_compaction *job, const pm_live_file *live) {
                                                (double)file->rows * job->policy.delete_ratio);
 }
 
-/* Where the stretch of candidates that ends at `end` starts. Unless the compaction is full, a file
- * joins only newer ones with half as many rows, so that no row is rewritten often. */
+/* The start of the consecutive candidates that end at `end`. Unless the compaction is full, a file
+ * is included only if the newer ones together have at least half as many rows, so that no row is
+ * rewritten often. */
 static size_t stretch_start(const pm_compaction *job, const pm_live_file *files, size_t end) {
   double rows = 0;
   size_t start = end;
@@ -84,8 +85,13 @@ paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_r
   size_t count = 0;
   for (size_t end = files.count; end > 0;) {
     const size_t start = stretch_start(job, ordered, end);
-    due[count] = (pm_run){ordered + start, end - start};
-    end = is_due(job, due[count]) ? (count++, start) : end - 1;
+    const pm_run stretch = {ordered + start, end - start};
+    if (is_due(job, stretch)) {
+      due[count++] = stretch;
+      end = start;
+    } else {
+      end--;
+    }
   }
   while (count > 0) {
     PM_TRY(join(job, arena, due[--count], err));

@@ -9,8 +9,8 @@
 #include "engine/write/commit/owner_rules.h"
 #include "paimonlite/paimon_write.h"
 
-/* A conflict means that another compaction got through, so each try has less to do. A compaction
- * that committed rows wait for tries much longer. */
+/* How often a round is tried. A conflict means that another compaction has succeeded, so each try
+ * has less to do. A compaction that makes hidden rows visible is tried much more often. */
 enum { TRIES = 20, TRIES_TO_REVEAL = 1000, PAUSE_MICROS = 2000 };
 
 struct pm_round {
@@ -41,7 +41,8 @@ static bool is_in_level_zero(const pm_entry *entry) {
   return entry->file.level == 0 && entry->bucket != PM_BUCKET_POSTPONE;
 }
 
-/* Keeps the files whose buckets are keys of `buckets`; with NULL, those of any bucket. */
+/* Keeps the files whose buckets are in `buckets`, or in any bucket if that is NULL. Files of level
+ * 0 are kept only `with_level_zero`. */
 static paimon_status keep_files(pm_live *live, pm_buffer *scratch, const pm_map *buckets,
                                 bool with_level_zero, paimon_error *err) {
   pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
@@ -82,11 +83,14 @@ static paimon_status find_files(pm_live *live, pm_compact_request *r, const pm_s
                 : pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
   const pm_entry *misplaced;
   PM_TRY(pm_find_misplaced(&misplaced, store, live, err));
-  PM_TRY(misplaced != NULL ? pm_refuse_misplaced(store, misplaced, err) : PAIMON_OK);
+  if (misplaced != NULL) {
+    return pm_refuse_misplaced(store, misplaced, err);
+  }
   if (r->scope == PM_BUCKETS_WITH_LEVEL_ZERO) {
     return keep_buckets_with_level_zero(live, &r->scratch, err);
   }
-  /* What is in level 0 after a commit has been lifted is another's, who is about to lift it. */
+  /* The commit's own rows have been lifted already. So any file still in level 0 belongs to another
+   * writer, which is about to lift it. */
   const bool with_level_zero = r->after == NULL || !pm_lifts_all_at_once(store);
   return keep_files(live, &r->scratch, chosen ? &r->buckets : NULL, with_level_zero, err);
 }
@@ -99,7 +103,7 @@ static int by_bucket(const void *left, const void *right) {
   return order != 0 ? order : PM_ORDER(a->ordinal, b->ordinal);
 }
 
-/* The files at the front of `files` that share the first one's bucket, or only its partition. */
+/* The first files of `files` that are in one bucket, or with `whole_partition` in one partition. */
 static pm_run leading(pm_run files, bool whole_partition) {
   const pm_entry *first = files.files->entry;
   size_t count = 1;
@@ -126,8 +130,8 @@ static paimon_status compact_files(pm_compaction *job, const pm_compact_request 
   job->total = rows_of(files);
   job->part_end = 0;
   while (files.count > 0) {
-    const bool waiting = files.files->entry->bucket == PM_BUCKET_POSTPONE;
-    const pm_run part = leading(files, waiting && r->moves_postponed);
+    const bool postponed = files.files->entry->bucket == PM_BUCKET_POSTPONE;
+    const pm_run part = leading(files, postponed && r->moves_postponed);
     pm_arena arena = {0};
     paimon_status status = PAIMON_OK;
     job->done = job->part_end;
@@ -135,7 +139,7 @@ static paimon_status compact_files(pm_compaction *job, const pm_compact_request 
     PM_TRY(pm_compaction_step(job, 0, err));
     if (!pm_store_has_key(job->store)) {
       status = pm_compact_append_bucket(job, &arena, part, err);
-    } else if (!waiting) {
+    } else if (!postponed) {
       status = pm_compact_keyed_bucket(job, &arena, part, err);
     } else if (r->moves_postponed) {
       status = pm_compact_postponed(job, &arena, part, err);
@@ -147,8 +151,8 @@ static paimon_status compact_files(pm_compaction *job, const pm_compact_request 
   return PAIMON_OK;
 }
 
-/* Nobody has asked for a compaction that follows a commit. In a table that a streaming job owns,
- * it does only what readers need in order to see the rows: the job may come back to those files. */
+/* Limits an automatic compaction in a table that a streaming job owns. The job may still compact
+ * the same files and would then fail, so we do only what is needed to make the rows visible. */
 static paimon_status yield_to_owner(bool *skips, pm_round *round, paimon_error *err) {
   const pm_store *store = round->store;
   pm_owners owners = {0};
@@ -198,12 +202,12 @@ static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimo
                       : pm_store_open(&round->store, own->context, own->branch.fs, own->path,
                                       &own->overrides, err));
   round->job = (pm_compaction){.store = round->store, .how = r->how, .extent = r->extent};
-  /* Neither the commit nor the removal of unused files may be cut short. */
+  /* Only this part can be interrupted, and not the commit or the removal of unused files. */
   const pm_interrupt interrupt = pm_upkeep_interrupt(&round->job.how);
   const pm_interrupt *outer = pm_io_watch(&interrupt);
   const paimon_status status = make_changes(round, err);
   pm_io_watch(outer);
-  /* Others have committed, and their expiry has taken files that this round was reading. */
+  /* Another writer has committed meanwhile, and has expired files that this round was reading. */
   if (pm_was_overtaken(status, &own->branch, round->store->snapshot)) {
     return err->status = PAIMON_CONFLICT;
   }
@@ -217,7 +221,7 @@ static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimo
                               .identifier = PAIMON_BATCH_IDENTIFIER,
                               .base = base};
   if (after != NULL) {
-    /* A user and identifier must stand for one compaction only. */
+    /* A user and identifier must name only one compaction, so later rounds get a new user. */
     commit.user = r->published == 0 ? after->user : NULL;
     commit.identifier = after->identifier;
     commit.operation = after->operation;
@@ -272,7 +276,9 @@ paimon_status pm_compact(pm_compact_request *request, paimon_error *err) {
   for (bool unfinished = true; unfinished;) {
     pm_round *round;
     paimon_status status = pm_round_stage(&round, request, NULL, err);
-    status = status != PAIMON_OK ? status : pm_round_publish(&unfinished, round, err);
+    if (status == PAIMON_OK) {
+      status = pm_round_publish(&unfinished, round, err);
+    }
     pm_round_free(round);
     if (status == PAIMON_CONFLICT && ++conflicts < tries) {
       const long micros = (long)(pm_random() % ((uint64_t)PM_MIN(conflicts, TRIES) * PAUSE_MICROS));
@@ -281,7 +287,8 @@ paimon_status pm_compact(pm_compact_request *request, paimon_error *err) {
     } else if (status != PAIMON_OK) {
       return pm_within(status, err, "compacting '%s'", request->store->path);
     } else {
-      request->moves_postponed = false; /* What comes later waits for the next call. */
+      /* Rows that are postponed from now on are left for the next call. */
+      request->moves_postponed = false;
     }
   }
   return PAIMON_OK;

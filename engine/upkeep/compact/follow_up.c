@@ -20,12 +20,13 @@ static bool lifts_with_commits(const pm_store *store) {
 
 static paimon_status prepare_lift(pm_follow_up *f, const pm_snapshot *first, paimon_error *err) {
   const pm_store *store = f->request.store;
-  /* After another's change to the schema, the lift must read with the new one. */
+  /* If another writer has changed the schema, the lift is left for later, when it will use the new
+   * one. */
   if (first->schema_id != store->schema->id) {
     return PAIMON_OK;
   }
   const paimon_status status = pm_round_stage(&f->prepared, &f->request, first, err);
-  /* If the commit has been overtaken already, its rows are lifted once it is published. */
+  /* If another commit has got in first, the rows are lifted after this one is published. */
   const bool overtaken =
       status == PAIMON_CONFLICT ||
       pm_was_overtaken(status, &store->branch, &(pm_snapshot){.id = first->id - 1});
@@ -45,9 +46,15 @@ paimon_status pm_follow_up_stage(pm_follow_up **out, const pm_commit_request *re
     return PAIMON_OK;
   }
   pm_snapshot *first;
-  PM_TRY(pm_staged_snapshot(&first, staged, err));
-  const paimon_status status = prepare_lift(f, first, err);
-  pm_release(first);
+  paimon_status status = pm_staged_snapshot(&first, staged, err);
+  if (status == PAIMON_OK) {
+    status = prepare_lift(f, first, err);
+    pm_release(first);
+  }
+  if (status != PAIMON_OK) {
+    pm_follow_up_free(f);
+    *out = NULL;
+  }
   return status;
 }
 
@@ -62,7 +69,8 @@ void pm_follow_up_publish(pm_follow_up *follow_up, bool as_staged) {
   follow_up->prepared = NULL;
 }
 
-/* Postponed rows usually wait. After an overwrite that would leave readers with no rows at all. */
+/* Postponed rows are usually hidden until someone asks for a compaction. After an overwrite that
+ * would leave readers with an empty table, so they are moved into buckets at once. */
 static paimon_status move_overwriting_rows(const pm_commit_request *commit, paimon_error *err) {
   const pm_store *store = commit->store;
   if (commit->kind != PM_COMMIT_OVERWRITE || commit->changes->added.size == 0 ||
@@ -78,7 +86,9 @@ static paimon_status move_overwriting_rows(const pm_commit_request *commit, paim
 
 paimon_status pm_follow_up_reveal(pm_follow_up *follow_up, paimon_error *err) {
   PM_TRY(move_overwriting_rows(follow_up->request.after, err));
-  PM_TRY(follow_up->rows_hidden ? pm_compact(&follow_up->request, err) : PAIMON_OK);
+  if (follow_up->rows_hidden) {
+    PM_TRY(pm_compact(&follow_up->request, err));
+  }
   follow_up->rows_hidden = false;
   return PAIMON_OK;
 }
@@ -107,16 +117,22 @@ paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table
   pm_live_release(&live);
   const bool overtaken = pm_was_overtaken(status, &store->branch, store->snapshot);
   *outdated |= overtaken;
-  PM_TRY(overtaken ? PAIMON_OK : status);
-  /* The hidden rows of a running job are the job's to lift. */
-  PM_TRY(*outdated ? pm_store_permits_for_now(store, PM_ACTION_INSERT, err) : PAIMON_OK);
-  return *outdated ? pm_reveal_latest(store, err) : PAIMON_OK;
+  if (status != PAIMON_OK && !overtaken) {
+    return status;
+  }
+  if (!*outdated) {
+    return PAIMON_OK;
+  }
+  /* If a streaming job is running, its hidden rows must be left for it to lift. */
+  PM_TRY(pm_store_permits_for_now(store, PM_ACTION_INSERT, err));
+  return pm_reveal_latest(store, err);
 }
 
 /* ---- Compacting what is due ---- */
 
-/* As in Java's Flink sink: a batch commit ends its job, and so is always a due one. A stream's full
- * compaction also owes the buckets that its earlier commits wrote. */
+/* Decides whether a full compaction is due, as Java's Flink sink does. With a period set, it is due
+ * at every batch commit, and at every so many commits of a stream. The latter covers all buckets,
+ * since the stream's earlier commits may have written to others. */
 static paimon_status choose_extent(pm_compact_request *r, paimon_error *err) {
   const pm_options *options = &r->store->options;
   const int64_t identifier = r->after->identifier;
@@ -146,8 +162,9 @@ paimon_status pm_follow_up_compact(pm_follow_up *follow_up, pm_interrupt interru
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(*added, pm_entry); i++) {
     const pm_entry *entry = PM_ITEMS(*added, pm_entry) + i;
-    PM_TRY(entry->bucket == PM_BUCKET_POSTPONE ? PAIMON_OK
-                                               : pm_compact_choose_bucket(r, entry, err));
+    if (entry->bucket != PM_BUCKET_POSTPONE) {
+      PM_TRY(pm_compact_choose_bucket(r, entry, err));
+    }
   }
   if (r->extent != PM_EXTENT_FULL && (!store->settings.needs_lookup || lifts_with_commits(store))) {
     r->how = (paimon_upkeep){.interrupted = interrupt.interrupted, .context = interrupt.context};

@@ -1,9 +1,10 @@
-/* The compactions that follow a commit: one that makes its rows visible, where level 0 is hidden,
- * and one that is merely due.
+/* The two compactions that may follow a commit. The first makes its rows visible, in a table whose
+ * level 0 is hidden from readers. The second does what the table's options say is due.
  *
- * Java's streaming readers take a commit's records from its own snapshot, unmerged, so the rows
- * cannot be lifted in that snapshot. The next best is to prepare the second snapshot before the
- * first is published. A failure then leaves nothing, and the two appear within a moment. */
+ * Java's streaming readers take a commit's unmerged records from its own snapshot, so the rows
+ * cannot be lifted out of level 0 in that snapshot. Instead, the compaction's snapshot is prepared
+ * before the commit's is published. A failure then publishes neither, and otherwise the two appear
+ * in quick succession. */
 #pragma once
 
 #include "engine/base/interrupt.h"
@@ -11,20 +12,21 @@
 
 typedef struct pm_follow_up pm_follow_up;
 
-/* For the staged commit of `request`, which outlives `*out`. The caller frees `*out` even after a
- * failure, and otherwise makes the calls below in their order. */
+/* Prepares the first compaction for the staged commit of `request`, which must outlive `*out`. The
+ * caller then makes the calls below in their order. */
 paimon_status pm_follow_up_stage(pm_follow_up **out, const pm_commit_request *request,
                                  const pm_staged *staged, paimon_error *err);
-/* Publishes what was prepared, if the commit was published `as_staged`. */
+/* Publishes the prepared compaction, provided that the commit was published `as_staged`. */
 void pm_follow_up_publish(pm_follow_up *follow_up, bool as_staged);
-/* Makes the rows visible, if that has not done so. */
+/* Makes the commit's rows visible, unless pm_follow_up_publish has done so. */
 paimon_status pm_follow_up_reveal(pm_follow_up *follow_up, paimon_error *err);
 /* Compacts what is due, unless the table is write-only or a streaming job owns it. `interrupt` does
- * not stop a compaction that a changelog waits for. */
+ * not stop a compaction that has to produce a changelog. */
 paimon_status pm_follow_up_compact(pm_follow_up *follow_up, pm_interrupt interrupt,
                                    paimon_error *err);
 /* Accepts NULL. */
 void pm_follow_up_free(pm_follow_up *follow_up);
 
-/* Makes the rows of all commits so far visible, unless the table is made to leave them waiting. */
+/* Makes the rows of all commits so far visible, unless the table's options leave that to a separate
+ * compaction. */
 paimon_status pm_reveal_latest(const pm_store *store, paimon_error *err);

@@ -24,7 +24,9 @@ paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_
       return PAIMON_OK;
     }
     paimon_status status = pm_compaction_step(job, counts ? batch->length : 0, err);
-    status = status != PAIMON_OK ? status : pm_data_writer_write(writer, batch, err);
+    if (status == PAIMON_OK) {
+      status = pm_data_writer_write(writer, batch, err);
+    }
     pm_release(batch);
     PM_TRY(status);
   }

@@ -1,4 +1,4 @@
-/* One round of compaction: what its buckets share. */
+/* The state that all buckets share in one round of compaction. */
 #pragma once
 
 #include "engine/read/merge/merge_stream.h"
@@ -6,11 +6,11 @@
 #include "engine/write/files/data_writer.h"
 #include "engine/write/files/records.h"
 
-/* The options that say when and what to compact. Sizes are in bytes; -1 stands for never. */
+/* The options that say when and what to compact. Sizes are in bytes. -1 turns a threshold off. */
 typedef struct pm_compact_policy {
   int64_t run_trigger;
   int64_t amplification_percent;
-  int64_t size_ratio_percent; /* With the off-peak ratio, if it applies now. */
+  int64_t size_ratio_percent; /* Includes the off-peak ratio during off-peak hours. */
   int64_t full_below_size;
   int64_t full_above_increment;
   int64_t full_if_made_before; /* In local wall-clock milliseconds, like a file's creation time. */
@@ -29,8 +29,8 @@ paimon_status pm_compact_policy_read(pm_compact_policy *out, const pm_store *sto
 typedef enum pm_extent {
   PM_EXTENT_DUE,        /* What the table's options ask for. */
   PM_EXTENT_FULL,       /* Everything. */
-  PM_EXTENT_LEVEL_ZERO, /* No more than it takes to lift level 0. */
-  PM_EXTENT_QUICK,      /* What is due if that is little more, and otherwise only that. */
+  PM_EXTENT_LEVEL_ZERO, /* Only what is needed to lift level 0. */
+  PM_EXTENT_QUICK,      /* PM_EXTENT_DUE if that is little more work, else PM_EXTENT_LEVEL_ZERO. */
 } pm_extent;
 
 typedef struct pm_compaction {
@@ -38,13 +38,15 @@ typedef struct pm_compaction {
   pm_compact_policy policy;
   paimon_upkeep how;
   pm_extent extent;
-  /* Whether to do only what must come before all of level 0 can be lifted in one round. */
+  /* Whether this is the first pass of a round that must lift all of level 0. That pass only merges
+   * files within level 0, where there are too many to lift in one merge. */
   bool prepares_lift;
   pm_changes changes;
   bool unfinished; /* Another round must follow once these changes are committed. */
   bool left_due;   /* PM_EXTENT_QUICK has left out work that is due. */
 
-  /* Progress, in the rows of all files. A lookup reads others too, so `part_end` holds it back. */
+  /* Progress, counted in rows of the files to compact. A lookup also reads rows of other files, so
+   * `done` is not allowed beyond `part_end`, where the current bucket's rows end. */
   size_t done;
   size_t part_end;
   size_t total;
@@ -53,8 +55,9 @@ typedef struct pm_compaction {
 /* Counts `rows` more as read, and fails if the caller wants the work stopped. */
 paimon_status pm_compaction_step(pm_compaction *job, size_t rows, paimon_error *err);
 
-/* Each adds to the job's changes what is due for `files`, at least one: those of a bucket, or for
- * the last, of a partition with waiting files. They may allocate from `arena`. */
+/* Each of these compacts `files` as far as is due, and adds the result to the job's changes.
+ * `files` is not empty, and is all of one bucket; for pm_compact_postponed, all of a partition that
+ * has postponed files. */
 paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
                                       paimon_error *err);
 paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
@@ -62,9 +65,9 @@ paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_r
 paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run files,
                                    paimon_error *err);
 
-/* Where compacted files go that replace `model`. */
+/* The target for compacted files in `level`, in the same bucket as `model`. */
 pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *model, int32_t level);
-/* Writes all that `stream` gives, which is progress if it `counts`. */
+/* Writes all batches of `stream`. If `counts` is set, their rows count as progress. */
 paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_stream *stream,
                                  bool counts, paimon_error *err);
 paimon_status pm_compaction_remove(pm_compaction *job, pm_run files, paimon_error *err);

@@ -4,22 +4,22 @@
 
 #define NOWHERE UINT32_MAX
 
-/* What a key was before its news. */
-typedef struct past {
-  bool has_news;
-  pm_place place; /* Its source is NOWHERE if the key had no record. */
-} past;
+/* What is known of a key before its new records are merged in. */
+typedef struct key_history {
+  bool has_new_records;
+  pm_place place; /* The key's previous record. Its source is NOWHERE if there is none. */
+} key_history;
 
 typedef struct rewriter {
-  const pm_rewriting *how;
+  const pm_rewriting *shared;
   pm_arena arena;
   pm_read older_read;
   pm_key_merge *keys;
   const paimon_vector **sources; /* One for each stream, then one for the merged rows. */
-  pm_data_writer *data;          /* Either may be NULL. */
+  pm_data_writer *data;          /* Each writer is NULL if it is not needed. */
   pm_data_writer *log;
   pm_buffer *replaced;
-  pm_buffer pasts; /* For each group of the chunk. */
+  pm_buffer histories; /* A key_history for each group of the chunk. */
   pm_buffer log_places;
   pm_buffer keep;
 } rewriter;
@@ -53,7 +53,7 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
   rewriting->read.exact_kinds = true;
   PM_TRY(pm_merging_init(&rewriting->merging, arena, &rewriting->read, err));
   rewriting->merging.lone_retractions = store->settings.needs_lookup && rewriting->level > 0;
-  if (rewriting->news_below > 0) {
+  if (rewriting->new_below > 0) {
     rewriting->level_slot = pm_read_add(input, PM_SLOT_LEVEL);
     rewriting->locator_slot = pm_read_add(input, PAIMON_ROW_LOCATOR);
     input->output_count = input->slot_count;
@@ -65,19 +65,20 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
   return choose_compared(rewriting, arena, err);
 }
 
-/* ---- Telling news from the past ---- */
+/* ---- Separating new records from previous ones ---- */
 
 static int64_t number_at(const pm_chunk *chunk, size_t position, pm_place place) {
   return PM_VALUES(chunk->batches[place.source]->children[position], int64_t)[place.row];
 }
 
-static past past_of(const pm_rewriting *how, const pm_chunk *chunk, size_t start, size_t end) {
-  past result = {false, {NOWHERE, 0}};
+static key_history history_of(const pm_rewriting *shared, const pm_chunk *chunk, size_t start,
+                              size_t end) {
+  key_history result = {false, {NOWHERE, 0}};
   int64_t lowest = INT64_MAX;
   for (size_t i = start; i < end; i++) {
-    const int64_t level = number_at(chunk, how->level_slot, chunk->places[i]);
-    if (level < how->news_below) {
-      result.has_news = true;
+    const int64_t level = number_at(chunk, shared->level_slot, chunk->places[i]);
+    if (level < shared->new_below) {
+      result.has_new_records = true;
     } else if (level < lowest) {
       lowest = level;
       result.place = chunk->places[i];
@@ -86,29 +87,31 @@ static past past_of(const pm_rewriting *how, const pm_chunk *chunk, size_t start
   return result;
 }
 
-/* Leaves in the chunk the groups that give a record, each with its news and its past alone, and
- * fills `pasts` for them. */
-static void sift(rewriter *w, pm_chunk *chunk, past *pasts) {
-  const pm_rewriting *how = w->how;
-  const pm_settings *settings = &how->job->store->settings;
+/* Reduces each group of the chunk to its new records and its previous record, and fills
+ * `histories`. Drops the groups that have only records from above the output level, since those
+ * were just looked up. Lists the older rows that are replaced. */
+static void select_records(rewriter *w, pm_chunk *chunk, key_history *histories) {
+  const pm_rewriting *shared = w->shared;
+  const pm_settings *settings = &shared->job->store->settings;
   uint32_t kept = 0;
   size_t groups = 0;
   for (size_t g = 0, start = 0, end; g < chunk->group_count; g++, start = end) {
     end = chunk->group_starts[g + 1];
-    past before = past_of(how, chunk, start, end);
+    key_history before = history_of(shared, chunk, start, end);
     const bool known = before.place.source != NOWHERE;
-    before.has_news &= !(known && settings->first_row);
-    if (!before.has_news && number_at(chunk, how->level_slot, before.place) > how->level) {
+    before.has_new_records &= !(known && settings->first_row);
+    if (!before.has_new_records &&
+        number_at(chunk, shared->level_slot, before.place) > shared->level) {
       continue;
     }
-    pasts[groups] = before;
+    histories[groups] = before;
     chunk->group_starts[groups++] = kept;
-    for (size_t i = start; before.has_news && i < end; i++) {
-      const int64_t level = number_at(chunk, how->level_slot, chunk->places[i]);
-      if (level < how->news_below) {
+    for (size_t i = start; before.has_new_records && i < end; i++) {
+      const int64_t level = number_at(chunk, shared->level_slot, chunk->places[i]);
+      if (level < shared->new_below) {
         chunk->places[kept++] = chunk->places[i];
-      } else if (level > how->level && settings->deletion_vectors) {
-        const int64_t locator = number_at(chunk, how->locator_slot, chunk->places[i]);
+      } else if (level > shared->level && settings->deletion_vectors) {
+        const int64_t locator = number_at(chunk, shared->locator_slot, chunk->places[i]);
         pm_buffer_append(w->replaced, &locator, sizeof locator);
       }
     }
@@ -124,28 +127,29 @@ static void sift(rewriter *w, pm_chunk *chunk, past *pasts) {
 
 /* ---- The changelog ---- */
 
-static bool is_unchanged(const pm_rewriting *how, const paimon_vector *before, size_t before_row,
+static bool is_unchanged(const pm_rewriting *shared, const paimon_vector *before, size_t before_row,
                          const paimon_vector *after, size_t after_row) {
-  bool same = how->compared != NULL;
-  for (size_t c = 0; same && c < how->job->store->schema->row->field_count; c++) {
-    same = !how->compared[c] ||
+  bool same = shared->compared != NULL;
+  for (size_t c = 0; same && c < shared->job->store->schema->row->field_count; c++) {
+    same = !shared->compared[c] ||
            pm_vector_compare(before->children[c], before_row, after->children[c], after_row) == 0;
   }
   return same;
 }
 
-static void note(pm_place *places, paimon_vector *kinds, pm_place place, int8_t kind) {
+static void add_change(pm_place *places, paimon_vector *kinds, pm_place place, int8_t kind) {
   places[kinds->length] = place;
   PM_VALUES(kinds, int8_t)[kinds->length++] = kind;
 }
 
-/* Fills `places` and `kinds` with up to two changes for each row of `merged`. */
+/* Lists the changelog records for each row of `merged`, at most two, in `places` and `kinds`. A
+ * place whose source is `stream_count` is a row of `merged`. */
 static void list_changes(pm_place *places, paimon_vector *kinds, const rewriter *w,
                          const pm_chunk *chunk, const paimon_vector *merged) {
-  const size_t kind = w->how->merging.kind;
+  const size_t kind = w->shared->merging.kind;
   for (uint32_t row = 0; row < merged->length; row++) {
-    const past before = PM_ITEMS(w->pasts, past)[row];
-    if (!before.has_news) {
+    const key_history before = PM_ITEMS(w->histories, key_history)[row];
+    if (!before.has_new_records) {
       continue;
     }
     const pm_place after = {(uint32_t)chunk->stream_count, row};
@@ -155,14 +159,14 @@ static void list_changes(pm_place *places, paimon_vector *kinds, const rewriter 
         old != NULL && !pm_kind_retracts(PM_VALUES(old->children[kind], int8_t)[before.place.row]);
     const bool exists = !pm_kind_retracts(PM_VALUES(merged->children[kind], int8_t)[row]);
     if (exists && !existed) {
-      note(places, kinds, after, PM_INSERT);
-    } else if (existed && !exists && !w->how->omits_delete) {
-      note(places, kinds, before.place, PM_DELETE);
-    } else if (exists && !is_unchanged(w->how, old, before.place.row, merged, row)) {
-      if (!w->how->omits_update_before) {
-        note(places, kinds, before.place, PM_UPDATE_BEFORE);
+      add_change(places, kinds, after, PM_INSERT);
+    } else if (existed && !exists && !w->shared->omits_delete) {
+      add_change(places, kinds, before.place, PM_DELETE);
+    } else if (exists && !is_unchanged(w->shared, old, before.place.row, merged, row)) {
+      if (!w->shared->omits_update_before) {
+        add_change(places, kinds, before.place, PM_UPDATE_BEFORE);
       }
-      note(places, kinds, after, PM_UPDATE_AFTER);
+      add_change(places, kinds, after, PM_UPDATE_AFTER);
     }
   }
 }
@@ -182,7 +186,7 @@ static paimon_status write_log(rewriter *w, const pm_chunk *chunk, const paimon_
     goto done;
   }
   PM_STEP(pm_batch_new(&batch, merged->child_count, kinds->length, err));
-  batch->children[w->how->merging.kind] = pm_retain(kinds);
+  batch->children[w->shared->merging.kind] = pm_retain(kinds);
   for (size_t c = 0; c < batch->child_count; c++) {
     for (size_t i = 0; i < chunk->stream_count; i++) {
       w->sources[i] = chunk->batches[i] == NULL ? NULL : chunk->batches[i]->children[c];
@@ -210,21 +214,21 @@ static paimon_status write_data(rewriter *w, const paimon_vector *merged, const 
   }
   for (size_t i = 0; i < merged->length; i++) {
     w->keep.data[i] =
-        w->how->drops_retractions ? !pm_kind_retracts(kinds[i]) : kinds[i] != PM_NO_RECORD;
+        w->shared->drops_retractions ? !pm_kind_retracts(kinds[i]) : kinds[i] != PM_NO_RECORD;
   }
   paimon_vector *batch;
-  PM_TRY(pm_read_finish(&batch, &w->how->read, merged, w->keep.data, err));
+  PM_TRY(pm_read_finish(&batch, &w->shared->read, merged, w->keep.data, err));
   const paimon_status status = pm_data_writer_write(w->data, batch, err);
   pm_release(batch);
   return status;
 }
 
 static paimon_status rewrite_chunk(rewriter *w, pm_chunk chunk, paimon_error *err) {
-  if (w->how->news_below > 0) {
-    if (!pm_buffer_reserve(&w->pasts, chunk.group_count * sizeof(past))) {
+  if (w->shared->new_below > 0) {
+    if (!pm_buffer_reserve(&w->histories, chunk.group_count * sizeof(key_history))) {
       return pm_no_memory(err);
     }
-    sift(w, &chunk, PM_ITEMS(w->pasts, past));
+    select_records(w, &chunk, PM_ITEMS(w->histories, key_history));
     PM_TRY(pm_buffer_check(w->replaced, err));
   }
   if (chunk.count == 0 || (w->data == NULL && w->log == NULL)) {
@@ -233,7 +237,7 @@ static paimon_status rewrite_chunk(rewriter *w, pm_chunk chunk, paimon_error *er
   paimon_vector *merged = NULL;
   paimon_vector *kinds = NULL;
   paimon_status status;
-  PM_STEP(pm_merge_chunk(&merged, &kinds, &w->how->merging, w->keys, chunk, err));
+  PM_STEP(pm_merge_chunk(&merged, &kinds, &w->shared->merging, w->keys, chunk, err));
   if (w->log != NULL) {
     PM_STEP(write_log(w, &chunk, merged, err));
   }
@@ -249,7 +253,8 @@ done:
 
 /* ---- Setting up ---- */
 
-/* Deals files into as few sorted runs as their keys allow. */
+/* Arranges files into as few sorted runs as their keys allow. Run i is made of run i of each
+ * section. */
 static paimon_status chain_runs(pm_run **out, size_t *count, rewriter *w, pm_run files,
                                 paimon_error *err) {
   pm_run *runs = *out = PM_NEW(&w->arena, pm_run, files.count);
@@ -258,7 +263,7 @@ static paimon_status chain_runs(pm_run **out, size_t *count, rewriter *w, pm_run
   PM_ALLOCATED(next);
   pm_buffer sections = {0};
   const paimon_status status =
-      pm_sections_by_key(&sections, &w->arena, w->how->job->store, files, files, err);
+      pm_sections_by_key(&sections, &w->arena, w->shared->job->store, files, files, err);
   *count = 0;
   for (size_t left = files.count; status == PAIMON_OK && left > 0; ++*count) {
     pm_run *run = &runs[*count];
@@ -277,7 +282,7 @@ static paimon_status chain_runs(pm_run **out, size_t *count, rewriter *w, pm_run
 }
 
 static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon_error *err) {
-  const pm_read *input = &w->how->merging.input;
+  const pm_read *input = &w->shared->merging.input;
   pm_run *runs;
   pm_run *older;
   size_t count;
@@ -298,14 +303,14 @@ static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon
 }
 
 static paimon_status run(rewriter *w, const pm_rewrite *rewrite, paimon_error *err) {
-  pm_compaction *job = w->how->job;
-  pm_data_target target = pm_compaction_target(job, rewrite->files.files->entry, w->how->level);
-  target.single_file = w->how->level == 0;
+  pm_compaction *job = w->shared->job;
+  pm_data_target target = pm_compaction_target(job, rewrite->files.files->entry, w->shared->level);
+  target.single_file = w->shared->level == 0;
   if (rewrite->writes_data) {
     PM_TRY(pm_data_writer_new(&w->data, &job->changes, &target, err));
   }
   target.changelog = true;
-  if (w->how->logs) {
+  if (w->shared->logs) {
     PM_TRY(pm_data_writer_new(&w->log, &job->changes, &target, err));
   }
   PM_TRY(open_streams(w, rewrite, err));
@@ -324,12 +329,12 @@ static paimon_status run(rewriter *w, const pm_rewrite *rewrite, paimon_error *e
 
 paimon_status pm_rewrite_keys(pm_buffer *replaced, const pm_rewriting *rewriting,
                               const pm_rewrite *rewrite, paimon_error *err) {
-  rewriter w = {.how = rewriting, .replaced = replaced};
+  rewriter w = {.shared = rewriting, .replaced = replaced};
   const paimon_status status = run(&w, rewrite, err);
   pm_data_writer_free(w.data);
   pm_data_writer_free(w.log);
   pm_key_merge_free(w.keys);
-  pm_buffer_release(&w.pasts);
+  pm_buffer_release(&w.histories);
   pm_buffer_release(&w.log_places);
   pm_buffer_release(&w.keep);
   pm_arena_release(&w.arena);

@@ -1,19 +1,21 @@
-/* Merges files of a primary-key bucket into one level, with the changelog and the deletion vectors
- * that this owes. */
+/* Merges files of a primary-key bucket into one level. It also writes the changelog that the table
+ * asks for, and lists the older rows that deletion vectors must now hide. */
 #pragma once
 
 #include "engine/read/lookup/probe.h"
 #include "engine/upkeep/compact/job.h"
 
-/* What all rewrites in a bucket share. It must stay in place. */
+/* What all rewrites in a bucket share. It points into itself, so it must not be moved. */
 typedef struct pm_rewriting {
   pm_compaction *job;
-  int32_t level; /* In level 0, where each file is a run, the result is one file. */
+  /* The output level. In level 0 the output is a single file, since each file there is a run. */
+  int32_t level;
   bool drops_retractions;
-  /* Records below this level are news, to be compared with their key's record in the lowest other
-   * level: 1 for a lookup, the top level for a full compaction's changelog, and otherwise 0. */
-  int32_t news_below;
-  bool logs;
+  /* Records in levels below this one are new. Each key that has any is compared with its previous
+   * record, which is the one in the lowest other level. This is 1 for compaction by lookup, the top
+   * level for the changelog of a full compaction, and otherwise 0. */
+  int32_t new_below;
+  bool logs; /* Whether to write a changelog. */
 
   /* The rest is private. */
   pm_read read;
@@ -21,7 +23,7 @@ typedef struct pm_rewriting {
   size_t level_slot; /* Positions in `merging.input`. */
   size_t locator_slot;
   const bool *compared;     /* The columns that must differ for an update to be logged; or NULL. */
-  bool omits_update_before; /* From the changelog, as the options ask. */
+  bool omits_update_before; /* Kinds that the options leave out of the changelog. */
   bool omits_delete;
 } pm_rewriting;
 
@@ -31,10 +33,10 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
 typedef struct pm_rewrite {
   pm_run files;
   pm_probe older;   /* For the keys of the new records, in the files above the output level. */
-  bool writes_data; /* If not, the caller moves the files as they are. */
+  bool writes_data; /* If not, the caller changes only the files' level. */
 } pm_rewrite;
 
-/* Adds the new files to the job's changes, and appends to `replaced` the int64_t locators of the
- * rows of `older` that need a place in a deletion vector. Removes nothing. */
+/* Adds the new files to the job's changes; the caller removes the old ones. Appends to `replaced`
+ * the locators, as int64_t, of the rows in `older` that new records replace. */
 paimon_status pm_rewrite_keys(pm_buffer *replaced, const pm_rewriting *rewriting,
                               const pm_rewrite *rewrite, paimon_error *err);

@@ -1,5 +1,5 @@
-/* Compacts a bucket of a primary-key table: picks runs, and decides for each of their files whether
- * it is rewritten or only moves to the output level. */
+/* Compacts a bucket of a primary-key table. It picks runs, and decides for each of their files
+ * whether to rewrite it or only to change its level. */
 #include "engine/read/file/open_file.h"
 #include "engine/upkeep/compact/compact.h"
 #include "engine/upkeep/compact/key_rewrite.h"
@@ -10,29 +10,30 @@ enum { MOST_RUNS = 64 };
 
 typedef struct bucket {
   pm_compaction *job;
-  pm_rewriting how;
-  bool at_top;
-  pm_run older;       /* The files that a lookup searches. */
+  pm_rewriting rewriting;
+  bool at_top;        /* Whether the output is the top level. */
+  pm_run older;       /* The files in which compaction by lookup searches for previous records. */
   pm_buffer pending;  /* Of pm_live_file: neighbours in key order, to be rewritten together. */
-  bool merges;        /* Whether those must be merged, even if they are only one. */
+  bool merges;        /* Whether those need a merge, as even a single file may. */
   pm_buffer replaced; /* See pm_rewrite_keys. */
 } bucket;
 
-/* Those of `files` whose records are new, in the sense of `news_below`. */
+/* Those of `files` whose records are new, in the sense of `new_below`. */
 static paimon_status find_new_files(pm_run *out, const bucket *b, pm_arena *arena, pm_run files,
                                     paimon_error *err) {
   pm_live_file *found = PM_NEW(arena, pm_live_file, files.count);
   PM_ALLOCATED(found);
   *out = (pm_run){found, 0};
   for (size_t i = 0; i < files.count; i++) {
-    if (files.files[i].entry->file.level < b->how.news_below) {
+    if (files.files[i].entry->file.level < b->rewriting.new_below) {
       found[out->count++] = files.files[i];
     }
   }
   return PAIMON_OK;
 }
 
-/* Whether the file, which overlaps no other of the pick, is right for the output level as it is. */
+/* Whether a file that overlaps no other picked file can go to the output level without a rewrite.
+ * `older` has the files above that level that may have its keys. */
 static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
   const pm_store *store = b->job->store;
   const pm_data_file *file = &live->entry->file;
@@ -43,6 +44,7 @@ static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
       (looks_up && pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL) != NULL)) {
     return false;
   }
+  /* Its records stay as they are only if each simply replaces the key's previous record. */
   bool wins = !store->settings.combines_records && !store->settings.first_row &&
               pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) == NULL;
   for (size_t i = 0; i < older.count; i++) {
@@ -53,10 +55,10 @@ static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
 
 static paimon_status move(bucket *b, const pm_live_file *file, paimon_error *err) {
   pm_entry moved = *file->entry;
-  if (moved.file.level == b->how.level) {
+  if (moved.file.level == b->rewriting.level) {
     return PAIMON_OK;
   }
-  moved.file.level = b->how.level;
+  moved.file.level = b->rewriting.level;
   PM_TRY(pm_changes_remove(&b->job->changes, file, err));
   return pm_changes_add(&b->job->changes, &moved, err);
 }
@@ -72,16 +74,15 @@ static paimon_status lift_files(bucket *b, pm_arena *arena, pm_run files, paimon
   const pm_run older = rewrite.older.files;
   rewrite.writes_data = files.count > 1 || b->merges || !can_move(b, files.files, older);
   const bool masks = store->settings.deletion_vectors && older.count > 0;
-  if (rewrite.writes_data || masks || (new_files.count > 0 && b->how.logs)) {
-    PM_TRY(pm_rewrite_keys(&b->replaced, &b->how, &rewrite, err));
+  if (rewrite.writes_data || masks || (new_files.count > 0 && b->rewriting.logs)) {
+    PM_TRY(pm_rewrite_keys(&b->replaced, &b->rewriting, &rewrite, err));
   }
   return rewrite.writes_data ? pm_compaction_remove(b->job, files, err) : move(b, files.files, err);
 }
 
 static paimon_status lift_pending(bucket *b, paimon_error *err) {
   PM_TRY(pm_buffer_check(&b->pending, err));
-  const pm_run files = {PM_ITEMS(b->pending, pm_live_file),
-                        PM_ITEM_COUNT(b->pending, pm_live_file)};
+  const pm_run files = pm_run_of(&b->pending);
   pm_arena arena = {0};
   const paimon_status status = files.count == 0 ? PAIMON_OK : lift_files(b, &arena, files, err);
   pm_arena_release(&arena);
@@ -90,8 +91,8 @@ static paimon_status lift_pending(bucket *b, paimon_error *err) {
   return status;
 }
 
-/* Overlapping and small files are merged with their neighbours; a large one stands alone. So does
- * every file if `apart`. */
+/* Merges overlapping and small files together with their neighbours. A large file that overlaps no
+ * other is handled alone, and with `apart` so is a small one. */
 static paimon_status lift_sections(bucket *b, const pm_buffer *sections, bool apart,
                                    paimon_error *err) {
   for (size_t s = 0; s < PM_ITEM_COUNT(*sections, pm_section); s++) {
@@ -164,27 +165,28 @@ static paimon_status prepare(bucket *b, pm_arena *arena, const pm_levels *levels
   const pm_store *store = b->job->store;
   const bool logs_at_top = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "full-compaction");
   b->at_top = pick.level == levels->top;
-  b->how = (pm_rewriting){.job = b->job,
-                          .level = pick.level,
-                          .drops_retractions = b->at_top || store->settings.deletion_vectors};
+  b->rewriting = (pm_rewriting){.job = b->job,
+                                .level = pick.level,
+                                .drops_retractions = b->at_top || store->settings.deletion_vectors};
   if (store->settings.needs_lookup && logs_at_top) {
     return pm_unsupported(err,
                           "compacting with changelog-producer=full-compaction together with "
                           "force-lookup or deletion vectors is not supported");
   }
   if (store->settings.needs_lookup) {
-    b->how.news_below = 1;
-    b->how.logs = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "lookup");
+    b->rewriting.new_below = 1;
+    b->rewriting.logs = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "lookup");
     b->older = files_of(levels, pick.count, levels->count);
   } else if (logs_at_top && b->at_top) {
-    b->how.news_below = levels->top;
-    b->how.logs = true;
+    b->rewriting.new_below = levels->top;
+    b->rewriting.logs = true;
   }
-  return pm_rewriting_init(&b->how, arena, err);
+  return pm_rewriting_init(&b->rewriting, arena, err);
 }
 
-/* Whether the files can be merged without the older records of their keys. Where records are
- * combined, an insert that follows a deletion would lose that deletion. */
+/* Whether the files can be merged without the older records of their keys. If the engine combines
+ * records, a delete and a later insert would become only the insert, and the older records would
+ * come back. */
 static bool may_merge_apart(const pm_store *store, pm_run files) {
   bool retracts = false;
   for (size_t i = 0; i < files.count; i++) {
@@ -193,7 +195,8 @@ static bool may_merge_apart(const pm_store *store, pm_run files) {
   return !retracts || !store->settings.combines_records;
 }
 
-/* Where too many files of level 0 overlap for one merge, leaves the newest for another round. */
+/* If more files of level 0 overlap than one merge can take, leaves the newest out of `levels` for
+ * another round, and sets `*limited`. */
 static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena *arena,
                                 bool *limited, paimon_error *err) {
   size_t fresh = 0;
@@ -220,23 +223,26 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
   return status;
 }
 
-/* By `sequence.field` a deletion may win over records that came later, so while files are left for
- * another round it has to be kept. The top level cannot hold one. */
+/* With `sequence.field`, a delete may hide records that were written after it. So it must be kept
+ * while files are left for another round, and the top level would drop it. */
 static bool must_stay_in_level_zero(const pm_store *store, const pm_levels *levels, pm_pick pick) {
   return pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) != NULL && pick.level == levels->top;
 }
 
-/* Makes one file of level 0 out of several. Lookups and changelog wait until it is lifted. */
+/* Merges several files of level 0 into one in the same level. The lookups and the changelog are
+ * done when that file is lifted. */
 static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm_run files,
                                          paimon_error *err) {
-  pm_rewriting how = {.job = job};
-  PM_TRY(pm_rewriting_init(&how, arena, err));
-  PM_TRY(pm_rewrite_keys(NULL, &how, &(pm_rewrite){.files = files, .writes_data = true}, err));
+  pm_rewriting rewriting = {.job = job};
+  PM_TRY(pm_rewriting_init(&rewriting, arena, err));
+  PM_TRY(
+      pm_rewrite_keys(NULL, &rewriting, &(pm_rewrite){.files = files, .writes_data = true}, err));
   return pm_compaction_remove(job, files, err);
 }
 
 static pm_pick choose_runs(pm_compaction *job, const pm_levels *levels) {
-  /* A commit waits for a quick round, which may merge this much more than it must. */
+  /* A commit waits for a quick round. So that merges at most QUICK_FACTOR times the bytes that it
+   * must, plus QUICK_BYTES. */
   enum { QUICK_FACTOR = 2, QUICK_BYTES = 1 << 20 };
   if (job->extent == PM_EXTENT_FULL) {
     return (pm_pick){levels->count, levels->top};

@@ -1,3 +1,4 @@
+/* Reads a table's compaction options into a pm_compact_policy. */
 #include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/java_parse.h"
@@ -14,7 +15,7 @@ static paimon_status read_ratio(double *out, const pm_options *options, pm_optio
   return PAIMON_OK;
 }
 
-/* The options that depend on the time of day. */
+/* Applies the options that depend on the current time. */
 static paimon_status read_clock(pm_compact_policy *out, const pm_options *options,
                                 paimon_error *err) {
   int64_t start;

@@ -65,7 +65,8 @@ static bool full_is_due(const pm_levels *levels, const pm_compact_policy *policy
           newer * 100 > (double)policy->amplification_percent * oldest->size);
 }
 
-/* Adds older runs to the newest `count` for as long as each is not much larger than all so far. */
+/* Extends the newest `count` runs with older ones, as long as each is not much larger than all
+ * before it together. Returns the new count. */
 static size_t extend(const pm_levels *levels, const pm_compact_policy *policy, size_t count) {
   const double growth = 1 + (double)policy->size_ratio_percent / 100;
   double size = pm_size_of_newest(levels, count);
@@ -84,8 +85,9 @@ static size_t runs_up_to(const pm_levels *levels, int32_t level) {
   return count;
 }
 
-/* The result goes just below the next run. Where that would be level 0, it takes in every run up to
- * the first that has a real level, and that one's place. */
+/* Chooses the level for a merge of the newest `count` runs: one less than that of the next run. If
+ * that would be level 0, the merge also takes all runs up to the first above level 0, and goes into
+ * its level. */
 static pm_pick place(const pm_levels *levels, size_t count) {
   if (count < levels->count && levels->runs[count].level > 1) {
     return (pm_pick){count, levels->runs[count].level - 1};

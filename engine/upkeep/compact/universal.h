@@ -1,4 +1,5 @@
-/* Universal compaction: which sorted runs of a bucket to merge, and into which level. */
+/* Chooses which sorted runs of a bucket to merge, and into which level, by the rules of universal
+ * compaction. */
 #pragma once
 
 #include "engine/upkeep/compact/job.h"
@@ -10,7 +11,8 @@ typedef struct pm_sorted_run {
   double size;
 } pm_sorted_run;
 
-/* A bucket's runs, at least one, from the newest to the oldest. Their files adjoin in memory. */
+/* A bucket's runs, at least one, from the newest to the oldest. All their files are in one array,
+ * in that order. */
 typedef struct pm_levels {
   const pm_sorted_run *runs;
   size_t count;
@@ -20,7 +22,8 @@ typedef struct pm_levels {
 paimon_status pm_levels_of(pm_levels *out, pm_arena *arena, const pm_store *store, pm_run files,
                            paimon_error *err);
 
-/* The newest `count` runs, which include all of level 0, are to become one in `level`. */
+/* A choice: merge the newest `count` runs, which include all of level 0, into one run in
+ * `level`. */
 typedef struct pm_pick {
   size_t count; /* 0 if nothing is due. */
   int32_t level;
@@ -31,6 +34,7 @@ pm_pick pm_universal_pick(const pm_levels *levels, const pm_compact_policy *poli
 pm_pick pm_level_zero_pick(const pm_levels *levels);
 /* The bytes in the newest `count` runs. */
 double pm_size_of_newest(const pm_levels *levels, size_t count);
-/* For when newer files of level 0 are left out of `levels`. It lifts level 0, and if it can not to
- * the top: that would drop deletions, which by `sequence.field` may yet win over those files. */
+/* The choice when the newest files of level 0 have been left out of `levels`. It lifts the rest of
+ * level 0, and avoids the top level if it can. The top level drops deletes, and with
+ * `sequence.field` a delete may still have to hide a record in the files that were left out. */
 pm_pick pm_partial_pick(const pm_levels *levels, pm_compact_policy policy);

@@ -1,22 +1,24 @@
-/* Updates and deletes by locator. In a primary-key table they become records, once it is certain
- * that the merge engine will make of those what was asked for. */
+/* Updates and deletes rows that are named by their locators. In a table with no primary key, the
+ * old row's position is marked as deleted. In a primary-key table the edit is written as new
+ * records, after a check that the merge engine will turn them into the row that was asked for. */
 #include "engine/merge/engine.h"
 #include "engine/write/commit/owner_rules.h"
 #include "engine/write/edit/fetch.h"
 #include "paimonlite/sys/rows.h"
 
+/* The rows of `pm_editor.pair`. */
 enum { OLD, NEW };
 enum { BLOCK_ROWS = 4096 };
 
-/* What is known of the edits through one view. */
+/* The state of the edits that are made through one view. Each row is edited at most once. */
 typedef struct pm_editor {
   const paimon_table *view;
   pm_fetcher *fetcher;
-  pm_map blocks;        /* From a locator's block to its place in `edited`. */
-  pm_buffer edited;     /* A bit for each locator. */
-  pm_map arrivals;      /* The partitions and keys that rows have moved onto. */
+  pm_map blocks;    /* From a locator divided by BLOCK_ROWS to its block's first bit in `edited`. */
+  pm_buffer edited; /* A bit for each locator, set once its row has been edited. */
+  pm_map replaced_keys; /* The keys, with their partitions, whose rows an update has replaced. */
   paimon_vector *pair;  /* The old row and the new. */
-  paimon_vector *shown; /* What paimon_write_fetch gave. */
+  paimon_vector *shown; /* The batch that paimon_write_fetch last gave. */
   pm_buffer key;
 } pm_editor;
 
@@ -26,8 +28,8 @@ typedef struct subject {
   int64_t locator;
   const pm_live_file *file;
   pm_origin origin;
-  size_t bit;
-  const paimon_vector *batch; /* These two once it has been fetched. */
+  size_t bit;                 /* Its bit in `edited`. */
+  const paimon_vector *batch; /* Its values are in row `row` of this, once it has been fetched. */
   size_t row;
 } subject;
 
@@ -38,7 +40,7 @@ void pm_editor_free(pm_editor *editor) {
     pm_release(editor->pair);
     pm_release(editor->shown);
     pm_map_release(&editor->blocks);
-    pm_map_release(&editor->arrivals);
+    pm_map_release(&editor->replaced_keys);
     pm_buffer_release(&editor->edited);
     pm_buffer_release(&editor->key);
     free(editor);
@@ -155,7 +157,8 @@ static paimon_status delete_position(paimon_write *write, const subject *s, paim
 
 /* ---- The old row and the new ---- */
 
-/* `columns` may be NULL, to keep every value. */
+/* Appends the old and the new row to the pair. A column of `columns` that is NULL keeps its old
+ * value, as all do if `columns` is NULL. */
 static paimon_status fill_pair(const subject *s, const pm_write_rules *rules,
                                const paimon_vector *const *columns, size_t row, paimon_error *err) {
   paimon_vector *pair = s->editor->pair;
@@ -220,7 +223,8 @@ static paimon_status check_deletable(const paimon_write *write, const char *acti
   return PAIMON_OK;
 }
 
-/* A later insert builds on the values of a delete record, so that has none beyond the needed. */
+/* Sets to NULL the values of the old row that its delete record does not need, since the merge
+ * engine would carry them over into a later insert of the key. */
 static paimon_status blank_old_row(paimon_vector *pair, const pm_write_rules *rules,
                                    paimon_error *err) {
   for (size_t c = 0; c < rules->width; c++) {
@@ -243,8 +247,8 @@ static paimon_status blank_old_row(paimon_vector *pair, const pm_write_rules *ru
   return PAIMON_OK;
 }
 
-/* Fails unless the engine turns the old row, followed by row `later` of the pair as a record of
- * `kind`, into no row or into exactly that one. */
+/* Tries an edit on the merge engine: merges the old row with row `later` of the pair, as a record
+ * of `kind`. Fails unless a delete leaves no row, and an update leaves exactly the new row. */
 static paimon_status check_outcome(const paimon_write *write, const paimon_vector *pair,
                                    uint32_t later, int8_t kind, paimon_error *err) {
   const pm_write_rules *rules = &write->rules;
@@ -273,7 +277,7 @@ done:
   return status;
 }
 
-/* The bucket of a stored row, as far as it saves looking it up. */
+/* The row's bucket if buckets are dynamic, which saves a search of the hash index. */
 static int32_t known_bucket(const paimon_write *write, const subject *s) {
   return write->store->settings.buckets == PM_BUCKET_DYNAMIC ? s->file->entry->bucket
                                                              : PAIMON_ANY_BUCKET;
@@ -287,6 +291,7 @@ static paimon_status prepare_removal(paimon_write *write, const subject *s, paim
   return pm_write_end_on_failure(write, blank_old_row(s->editor->pair, &write->rules, err), err);
 }
 
+/* Remembers a deleted key, so that the buffer does not merge the delete with a later insert. */
 static paimon_status note_removal(paimon_write *write, const subject *s, paimon_error *err) {
   pm_partition *partition;
   pm_bucket *bucket;
@@ -351,19 +356,22 @@ static paimon_status whole_key(pm_slice *out, paimon_write *write, pm_editor *ed
   return pm_buffer_check(&editor->key, err);
 }
 
+/* Writes an update that changes the key as a delete of the old key and an insert of the new. */
 static paimon_status write_move(paimon_write *write, const subject *s, paimon_error *err) {
   static const int8_t kinds[] = {PM_DELETE, PM_INSERT};
   pm_slice key;
   PM_TRY(whole_key(&key, write, s->editor, OLD, err));
-  /* If another row has taken this one's place already, a delete would hit that row. */
-  const size_t first = pm_map_get(&s->editor->arrivals, key) == PM_ABSENT ? OLD : NEW;
+  /* If an earlier update has moved another row onto the old key, the delete would remove that
+   * row. */
+  const size_t first = pm_map_get(&s->editor->replaced_keys, key) == PM_ABSENT ? OLD : NEW;
   PM_TRY(prepare_removal(write, s, err));
   PM_TRY(
       accept_pair(write, s->editor->pair, first, 2 - first, kinds + first, PAIMON_ANY_BUCKET, err));
   return pm_write_end_on_failure(write, note_removal(write, s, err), err);
 }
 
-/* A delete of the new key that is newer by its sequence fields would swallow the row. */
+/* The same with `sequence.field`. An earlier delete of the new key may then count as newer and hide
+ * the row, so the move is undone and refused if the new key cannot be found afterwards. */
 static paimon_status write_checked_move(paimon_write *write, const subject *s, paimon_error *err) {
   size_t mark;
   bool arrived = false;
@@ -401,11 +409,12 @@ static paimon_status move_row(paimon_write *write, const subject *s, bool replac
                           "a row cannot replace another with sequence.field or with a merge-engine "
                           "other than deduplicate");
   }
-  PM_TRY((rules->sequence.fields.count > 0 ? write_checked_move : write_move)(write, s, err));
+  PM_TRY(rules->sequence.fields.count > 0 ? write_checked_move(write, s, err)
+                                          : write_move(write, s, err));
   pm_slice key;
   if (taken) {
     PM_TRY(pm_write_end_on_failure(write, whole_key(&key, write, s->editor, NEW, err), err));
-    PM_TRY(pm_write_end_on_failure(write, pm_map_put(&s->editor->arrivals, key, 0, err), err));
+    PM_TRY(pm_write_end_on_failure(write, pm_map_put(&s->editor->replaced_keys, key, 0, err), err));
   }
   return PAIMON_OK;
 }

@@ -1,6 +1,7 @@
-/* A scan that merges goes back and forth between files, but forwards in each. So each of the last
- * few files has a cursor, whose window starts at one row and grows while the locators stay close.
- */
+/* Locators arrive one at a time, in the order of the scan that found them. A scan that merges
+ * alternates between files but moves forwards in each. So each of the most recently used files has
+ * a cursor with a window of decoded rows, which starts at one row and grows while the locators stay
+ * close together. */
 #include "engine/write/edit/fetch.h"
 
 #include <inttypes.h>
@@ -11,13 +12,13 @@
 enum { CURSORS = 16, LONGEST_WINDOW = 4096, SHORT_WINDOW = 64 };
 
 typedef struct cursor {
-  pm_live_file file; /* Without its deletion vector, so that rows are at their positions. */
+  pm_live_file file; /* Without its deletion vector, so that no row of a window is left out. */
   pm_open_file *open;
   pm_stream *stream;
   paimon_vector *window;
-  int64_t start;
-  /* Where an engine combines records: the rows whose locators lie in the window, with those in one
-   * more column. */
+  int64_t start; /* The position in the file of the window's first row. */
+  /* Only if the merge engine combines records: the merged rows whose locators lie in the window,
+   * with the locators as a last column. */
   paimon_vector *merged;
   uint64_t last_use;
 } cursor;
@@ -63,6 +64,7 @@ void pm_fetcher_free(pm_fetcher *fetcher) {
   }
 }
 
+/* The file's cursor if it has one; otherwise the least recently used, closed. */
 static cursor *choose_cursor(pm_fetcher *f, int64_t ordinal) {
   cursor *oldest = f->cursors;
   for (cursor *c = f->cursors; c < f->cursors + CURSORS; c++) {
@@ -85,7 +87,7 @@ static paimon_status move_window(cursor *c, int64_t position, paimon_error *err)
                        position < window_end(c) + 2 * (int64_t)LONGEST_WINDOW;
   open->batch_rows = is_near ? PM_MIN(4 * open->batch_rows, (size_t)LONGEST_WINDOW) : 1;
   open->source.keep_pages = open->batch_rows <= SHORT_WINDOW;
-  /* A file that cannot seek is decoded up to the row either way. */
+  /* Reopening is of no use in a format that cannot seek, which decodes all earlier rows again. */
   const bool seeks = open->source.footer == NULL || open->source.footer->format->seeks;
   if (!is_near || (seeks && position >= window_end(c) + 4 * (int64_t)open->batch_rows)) {
     pm_stream_free(c->stream);
@@ -106,6 +108,7 @@ static paimon_status move_window(cursor *c, int64_t position, paimon_error *err)
   return PAIMON_OK;
 }
 
+/* Lists the files that the view shows in the bucket of `entry`. */
 static paimon_status list_bucket(pm_buffer *files, const pm_fetcher *f, const pm_entry *entry,
                                  paimon_error *err) {
   const pm_overlay *overlay = f->view->store->overlay;
@@ -124,6 +127,7 @@ static paimon_status list_bucket(pm_buffer *files, const pm_fetcher *f, const pm
   return pm_buffer_check(files, err);
 }
 
+/* Sets `c->merged`, by merging the window's records with the other records of their keys. */
 static paimon_status merge_window(cursor *c, const pm_fetcher *f, paimon_error *err) {
   const pm_range locators = {pm_locator(&c->file, c->start), pm_locator(&c->file, window_end(c))};
   pm_arena arena = {0};

@@ -1,11 +1,15 @@
-/* Whether a key exists. The first few questions about a bucket are each a read of its files. Once
- * those have cost as much as reading all its keys, the keys are loaded, as far as memory allows. */
+/* Tells a write whether a key exists. The first few keys in a bucket are each found by a probe of
+ * its files. Once the probes have cost as much as reading all the bucket's keys would, those are
+ * loaded into a hash map, if they fit in memory. */
 #include "engine/base/advice.h"
 #include "engine/read/lookup/probe.h"
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
+/* The values of a bucket's map of keys. KEY_UNKNOWN means that only merging can tell. */
 enum { KEY_ABSENT, KEY_PRESENT, KEY_UNKNOWN };
+/* One probe costs about as much as loading KEYS_PER_PROBE keys, and a loaded key takes KEY_BYTES.
+ */
 enum { KEYS_PER_PROBE = 256, KEY_BYTES = 96 };
 
 static paimon_status check_readable(paimon_write *write, const char *action, paimon_error *err) {
@@ -138,7 +142,8 @@ done:
   return status;
 }
 
-/* Brings the loaded keys up to date with the buffer. */
+/* Applies the rows that have been buffered since to the loaded keys. Drops the loaded keys if some
+ * of those rows have been flushed already, or would not fit. */
 static paimon_status catch_up(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
   const pm_write_rules *rules = &write->rules;
   if (bucket->keys_end < bucket->flushed || !keys_fit(write, bucket->rows - bucket->keys_end)) {
@@ -160,7 +165,7 @@ static paimon_status catch_up(paimon_write *write, pm_bucket *bucket, paimon_err
   return PAIMON_OK;
 }
 
-/* NULL if no bucket can have the key. */
+/* The bucket that the row's key belongs in; NULL if the hash index shows that no bucket has it. */
 static paimon_status find_bucket(pm_bucket **out, paimon_write *write, pm_rows row,
                                  paimon_error *err) {
   pm_slice name;

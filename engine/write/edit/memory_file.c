@@ -9,7 +9,7 @@ typedef struct memory_file {
   int64_t group_starts[2];
 } memory_file;
 
-/* NULL if the records lack the column. */
+/* The column of that name, or NULL if the records lack it. */
 static const paimon_vector *find_column(const memory_file *file, const char *name, size_t hint) {
   const size_t width = file->schema->row->field_count;
   size_t at = pm_type_find_name(file->schema->row, name, hint);
@@ -34,6 +34,7 @@ static int64_t first_beyond(const paimon_vector *sorted, const pm_value *bound, 
   return (int64_t)low;
 }
 
+/* The records are sorted by key, so a filter on the key's first column is answered by bisection. */
 static paimon_status prune(pm_ranges *rows, const pm_source *source, size_t group,
                            const pm_predicate *predicate, paimon_error *err) {
   const memory_file *file = (const memory_file *)source->footer;

@@ -1,8 +1,8 @@
-/* Shows a write's files and buffers to readers.
+/* Makes views: tables that show a write's uncommitted files and buffers together with the snapshot.
  *
- * A buffer is shown as runs: sorted and merged copies of consecutive rows. New rows make a new run,
- * which takes in the earlier ones that are not much longer, so that a buffer has a logarithmic
- * number of runs and a row is copied a logarithmic number of times. */
+ * A buffer is shown as runs, which are sorted and merged copies of consecutive rows. New rows make
+ * a new run, which absorbs the earlier runs that are at most twice as long. So a buffer has a
+ * logarithmic number of runs, and a row is copied a logarithmic number of times. */
 #include <inttypes.h>
 
 #include "engine/meta/paths/paths.h"
@@ -13,13 +13,13 @@
 typedef struct view_overlay {
   pm_overlay overlay;
   pm_held held;
-  const paimon_write *write; /* Only to be compared. */
+  const paimon_write *write; /* Only compared, never followed: the view may outlive it. */
   uint64_t epoch;
-  pm_map positions;  /* In `overlay.added`, by ordinal. */
-  pm_buffer origins; /* Of pm_origin, for each of those. */
+  pm_map positions;  /* From an ordinal to its index in `overlay.added`. */
+  pm_buffer origins; /* A pm_origin for each file in `overlay.added`. */
   const pm_overwrite *overwrite;
   const paimon_type *partition_row;
-  pm_map written; /* The partitions that have rows. */
+  pm_map written; /* In an overwrite, the partitions that rows have been written to. */
 } view_overlay;
 
 paimon_status pm_listed_update(pm_listed *listed, const pm_store *store, const pm_buffer *deleted,
@@ -50,8 +50,8 @@ done:
   return status;
 }
 
-/* Readers see a postponed file in the bucket that its rows will go to, and take the sequence
- * numbers of every file as they are stored. */
+/* Copies an entry for readers. It is marked as compacted, so that they use the sequence numbers
+ * stored in the file. A postponed file is shown in the bucket that its rows will go to. */
 static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
                                 const pm_bucket *bucket, pm_segment *segment, const pm_entry *entry,
                                 paimon_error *err) {
@@ -120,14 +120,15 @@ static paimon_status describe_run(pm_segment *run, paimon_write *write, const pm
   return pm_changes_add(&run->changes, &entry, err);
 }
 
-/* Whether merging some records of a key first, and the results later, may differ from the one
- * merge that the flush will make. */
+/* Whether the buffer must be shown as a single run. That is so if merging several runs could give
+ * other rows than the flush, which merges all of a key's records at once. */
 static bool needs_one_run(const paimon_write *write, const pm_bucket *bucket) {
   const pm_write_rules *rules = &write->rules;
   return rules->engine != NULL && !pm_engine_keeps_last(rules->engine) &&
          (bucket->retracts || rules->sequence.fields.count > 0);
 }
 
+/* Makes a run of the buffered rows that are in none yet. */
 static paimon_status extend_runs(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
   pm_segment *const *runs = PM_POINTERS(bucket->runs, pm_segment);
   size_t count = PM_POINTER_COUNT(bucket->runs);
@@ -180,7 +181,8 @@ static paimon_status add_to_view(view_overlay *view, pm_bucket *bucket, const pm
   return pm_hold(&view->held, pm_retain(listed->file.deletions), err);
 }
 
-/* `view` may be NULL. */
+/* Appends the bucket's pending files to `files`, and registers them with `view` unless that is
+ * NULL. */
 static paimon_status list_bucket(pm_buffer *files, view_overlay *view, paimon_write *write,
                                  pm_bucket *bucket, paimon_error *err) {
   PM_TRY(make_readable(write, bucket, err));
@@ -195,7 +197,9 @@ static paimon_status list_bucket(pm_buffer *files, view_overlay *view, paimon_wr
       for (size_t j = 0; j < PM_ITEM_COUNT(segment->listed, pm_listed); j++) {
         const pm_listed *listed = PM_ITEMS(segment->listed, pm_listed) + j;
         pm_buffer_append(files, &listed->file, sizeof listed->file);
-        PM_TRY(view == NULL ? PAIMON_OK : add_to_view(view, bucket, listed, err));
+        if (view != NULL) {
+          PM_TRY(add_to_view(view, bucket, listed, err));
+        }
       }
     }
   }
@@ -239,7 +243,8 @@ static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimo
       PM_TRY(pm_map_put(&view->written, bucket->partition->name, 0, err));
     }
   }
-  /* The old rows stay in view until there are new ones, so that those can be made from them. */
+  /* An overwrite hides the old rows only once it has new ones, so that the new rows can be computed
+   * from the old. */
   view->overlay.hides = view->written.count > 0 ? hides : NULL;
   pm_buffer *masked = &view->overlay.masked;
   for (size_t i = 0; i < PM_POINTER_COUNT(p->masked); i++) {
