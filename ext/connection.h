@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ext/transaction/transaction.h"
+#include "ext/transaction/watcher.h"
 
 /* What the last statement that read a Paimon table did. */
 typedef struct scan_stats {
@@ -36,8 +37,7 @@ typedef struct connection {
   struct pin *pins;
   struct pin *idle_pins; /* Of earlier statements, newest first. */
   uint64_t pin_count;
-  bool watching;         /* Whether temp.paimon_transaction takes part in the transaction. */
-  bool watcher_deferred; /* Whether that table is yet to be made. */
+  watcher_state watcher;
   transaction transaction;
   size_t cursor_count;
   /* Whether the running statement, which writes a Paimon table, has been given a decimal as text

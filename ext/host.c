@@ -116,3 +116,8 @@ sqlite3_stmt *host_next_writing(sqlite3 *db, sqlite3_stmt *statement) {
   } while (statement != NULL && sqlite3_stmt_readonly(statement));
   return statement;
 }
+
+bool host_schema_has_file(sqlite3 *db, const char *schema) {
+  const char *file = sqlite3_db_filename(db, schema);
+  return file != NULL && file[0] != 0;
+}

@@ -11,6 +11,11 @@
 SQLITE_EXTENSION_INIT3
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, as `a` is below, equal to or above `b`. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+/* The position of something that is not there. */
 #define ABSENT SIZE_MAX
 
 /* Returns from the calling function if `call` fails. */
@@ -61,6 +66,8 @@ paimon_status host_status(sqlite3 *db, int code, paimon_error *err);
 sqlite3_stmt *host_next_running(sqlite3 *db, sqlite3_stmt *statement);
 /* The same for one that writes. */
 sqlite3_stmt *host_next_writing(sqlite3 *db, sqlite3_stmt *statement);
+bool host_schema_has_file(sqlite3 *db, const char *schema);
+
 /* Runs SQL built as by sqlite3_mprintf. */
 paimon_status host_run(sqlite3 *db, paimon_error *err, const char *format, ...);
 paimon_status host_prepare(sqlite3_stmt **out, sqlite3 *db, paimon_error *err, const char *format,

@@ -7,7 +7,7 @@
 #include "ext/cursor/cursor.h"
 #include "ext/functions/functions.h"
 #include "ext/plan/plan.h"
-#include "ext/transaction/pin.h"
+#include "ext/table/connect.h"
 #include "ext/transaction/update.h"
 #include "ext/values/numeric_text.h"
 #include "ext/values/time_collation.h"
@@ -74,7 +74,7 @@ static int install(connection *c) {
   TRY_SQLITE(
       sqlite3_create_collation(c->db, DECIMAL_COLLATION, SQLITE_UTF8, NULL, decimal_collate));
   TRY_SQLITE(time_collation_install(c->db));
-  return pins_install(c);
+  return watcher_install(c);
 }
 
 PAIMON_API int sqlite3_paimon_init(sqlite3 *db, char **message, const sqlite3_api_routines *api);

@@ -28,7 +28,7 @@ typedef struct cursor {
   bool probing;
   scan scan;
   join_probe probe;
-  shortcuts shortcuts;
+  fast_values fast_values;
   rounding_guard rounding;
   cell_room room;
   paimon_error error;
@@ -44,7 +44,7 @@ int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
     return SQLITE_NOMEM;
   }
   c->table = t;
-  c->shortcuts.pool = &t->texts;
+  c->fast_values.pool = &t->texts;
   c->width = t->column_count;
   c->may_update = t->joined;
   c->is_unusual = c->may_update || t->hides_last_column;
@@ -69,7 +69,7 @@ static void unbind(cursor *c) {
 
 static void bind_index(cursor *c) {
   join_index_bind(c->values, c->state->index);
-  shortcuts_choose(&c->shortcuts, c->values, &c->state->projection, false);
+  fast_values_choose(&c->fast_values, c->values, &c->state->projection, false);
 }
 
 static void use_state(cursor *c, plan_state *state) {
@@ -91,9 +91,9 @@ static void use_state(cursor *c, plan_state *state) {
 int cursor_close(sqlite3_vtab_cursor *base) {
   cursor *c = (cursor *)base;
   end_scan(c);
-  pins_join_transaction(c->table->connection);
+  watcher_end_reading(c->table->connection);
   use_state(c, NULL);
-  shortcuts_release(&c->shortcuts);
+  fast_values_release(&c->fast_values);
   long_numbers_release(&c->rounding.numbers);
   paimon_text_free(&c->room.json);
   sqlite3_value_free(c->version);
@@ -108,19 +108,24 @@ static int report(cursor *c, paimon_status status) {
 }
 
 /* Points the cursor at what its scan or probe has just moved to. */
-static paimon_status settle(cursor *c, paimon_status status) {
+static paimon_status take_position(cursor *c, paimon_status status) {
   const projection *p = &c->state->projection;
   if (status != PAIMON_OK || (c->probing ? c->probe.at_end : c->scan.batch == NULL)) {
     /* The scan of an UPDATE ends after any statement that its functions have run. */
-    c->table->located_in = c->gave_rowids ? c->pinned->serial : c->table->located_in;
+    if (c->gave_rowids) {
+      c->table->rowid_pin = c->pinned->serial;
+    }
     end_scan(c);
     return status;
   }
-  c->row = c->probing ? c->probe.row : 0;
-  c->end = c->probing ? c->row + 1 : c->scan.length;
-  if (!c->probing) {
+  if (c->probing) {
+    c->row = c->probe.row;
+    c->end = c->row + 1;
+  } else {
+    c->row = 0;
+    c->end = c->scan.length;
     projection_bind(c->values, p, c->scan.batch, c->scan.column_count);
-    shortcuts_choose(&c->shortcuts, c->values, p, true);
+    fast_values_choose(&c->fast_values, c->values, p, true);
   }
   return PAIMON_OK;
 }
@@ -130,8 +135,10 @@ static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version
   plan_state *state =
       version == NULL && pinned == NULL ? plan_state_resume(&pinned, c->table, p) : NULL;
   /* Rowids must mean the same to the cursor's end, whatever is written meanwhile. */
-  if (version != NULL || pinned == NULL || pinned->is_past) {
-    TRY(version == NULL ? edit_guard_check(c->table, &c->error) : PAIMON_OK);
+  if (version != NULL || pinned == NULL || pinned->is_time_travel) {
+    if (version == NULL) {
+      TRY(edit_guard_check(c->table, &c->error));
+    }
     TRY(pin_get(&pinned, c->table, version, &c->error));
   }
   if (state == NULL) {
@@ -160,8 +167,8 @@ static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
       plan_names_version(p) || t->version_column == t->column_count || c->is_update;
   plan_prepare_pushdown(p, t);
   TRY(rounding_start(&c->rounding, t, p, values, err));
-  const bool writes_lake = c->rounding.writes_lake;
-  c->room.finds_every_loss = c->shortcuts.avoids_decimals = writes_lake;
+  const bool writes_paimon = c->rounding.writes_paimon;
+  c->room.finds_every_loss = c->fast_values.avoids_decimals = writes_paimon;
   sqlite3_value *version = plan_names_version(p) ? values[0] : NULL;
   if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
     return PAIMON_OK;
@@ -179,16 +186,18 @@ static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
   }
   const projection *columns = &c->state->projection;
   const pushdown request = {c->table, columns->opened, columns->positions, p, values,
-                            0,        writes_lake};
+                            0,        writes_paimon};
   TRY(plan_state_consider_index(c->state, &request, err));
   c->probing = c->state->index != NULL;
-  TRY(c->probing ? plan_state_record_index(c->state, &request, err) : PAIMON_OK);
-  if (c->probing && c->probe.index == NULL) {
+  if (!c->probing) {
+    return take_position(c, scan_open(&c->scan, &request, columns, err));
+  }
+  TRY(plan_state_record_index(c->state, &request, err));
+  if (c->probe.index == NULL) {
     unbind(c);
     bind_index(c);
   }
-  return settle(c, c->probing ? join_probe_start(&c->probe, c->state->index, &request, err)
-                              : scan_open(&c->scan, &request, columns, err));
+  return take_position(c, join_probe_start(&c->probe, c->state->index, &request, err));
 }
 
 int cursor_filter(sqlite3_vtab_cursor *base, int number, const char *text, int argc,
@@ -197,13 +206,13 @@ int cursor_filter(sqlite3_vtab_cursor *base, int number, const char *text, int a
   cursor *c = (cursor *)base;
   plan *p = plan_of(number, text);
   end_scan(c);
-  const int code = row_value_in_check(c->table, p, text, argv);
-  return code != SQLITE_OK ? code : report(c, filter(c, p, argv));
+  TRY_SQLITE(row_value_in_check(c->table, p, text, argv));
+  return report(c, filter(c, p, argv));
 }
 
 static __attribute__((noinline)) int next_batch(cursor *c) {
-  return report(c, settle(c, c->probing ? join_probe_next(&c->probe, &c->error)
-                                        : scan_next(&c->scan, &c->error)));
+  return report(c, take_position(c, c->probing ? join_probe_next(&c->probe, &c->error)
+                                               : scan_next(&c->scan, &c->error)));
 }
 
 int cursor_next(sqlite3_vtab_cursor *base) {
@@ -222,14 +231,14 @@ static paimon_status fetch_late(cursor *c, size_t column) {
   const projection *p = &c->state->projection;
   plan_state_widen(c->state, column);
   size_t row = c->row;
-  TRY(settle(c, scan_widen(&c->scan, &row, p, &c->error)));
+  TRY(take_position(c, scan_widen(&c->scan, &row, p, &c->error)));
   c->row = row;
   return PAIMON_OK;
 }
 
 static paimon_status index_late(cursor *c, size_t column) {
   if (join_index_place(c->state->index, column) == JOIN_NOWHERE) {
-    TRY(plan_state_extend_index(c->state, column, c->pinned->is_past, &c->error));
+    TRY(plan_state_extend_index(c->state, column, c->pinned->is_time_travel, &c->error));
   }
   if (join_index_place(c->state->index, column) == JOIN_IN_MEMORY) {
     bind_index(c);
@@ -282,7 +291,7 @@ static paimon_status give_cell(cursor *c, sqlite3_context *context, size_t colum
   TRY(read_cell(&value, c, column));
   const bool is_doubtful =
       value.loss == LOSES_WHOLE_DIGITS ||
-      (c->rounding.writes_lake && form_is_decimal(table_column_form(c->table, column)));
+      (c->rounding.writes_paimon && form_is_decimal(table_column_form(c->table, column)));
   if (is_doubtful && !only_passes_through(c, column)) {
     TRY(rounding_check_read(&c->rounding, column, &value, &c->error));
   }
@@ -310,7 +319,7 @@ int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int colum
     column = table_column_number(c->table, column);
   }
   c->asked |= (uint64_t)1 << (unsigned)column % 64;
-  return shortcut_result(context, &c->shortcuts, &c->values[column], c->row)
+  return fast_value_result(context, &c->fast_values, &c->values[column], c->row)
              ? SQLITE_OK
              : any_column(c, context, (size_t)column);
 }
@@ -320,8 +329,10 @@ int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
   cell value = {0};
   const paimon_status status = read_cell(&value, c, c->width);
   /* The sign tells xUpdate that the row is of the past. */
-  *out = c->pinned->is_past ? ~value.integer : value.integer;
-  c->gave_rowids = !c->pinned->is_past;
-  c->table->located_in = c->gave_rowids ? c->pinned->serial : c->table->located_in;
+  *out = c->pinned->is_time_travel ? ~value.integer : value.integer;
+  c->gave_rowids = !c->pinned->is_time_travel;
+  if (c->gave_rowids) {
+    c->table->rowid_pin = c->pinned->serial;
+  }
   return report(c, status);
 }

@@ -7,7 +7,7 @@ enum {
 };
 
 /* Room for the entries of the projection's column at `place`, or NULL. */
-static const char **room_for_entries(shortcuts *s, const projection *p, size_t place) {
+static const char **room_for_entries(fast_values *s, const projection *p, size_t place) {
   /* The first use in a round of choices is the only one that can move it. */
   if (s->column_count < p->count) {
     free(s->entries);
@@ -20,58 +20,58 @@ static const char **room_for_entries(shortcuts *s, const projection *p, size_t p
 static uint32_t largest_index(const paimon_view *view) {
   uint32_t largest = 0;
   for (size_t row = 0; row < view->length; row++) {
-    largest = view->indexes[row] > largest ? view->indexes[row] : largest;
+    largest = MAX(largest, view->indexes[row]);
   }
   return largest;
 }
 
-static shortcut pool_entries(shortcuts *s, column_values *column, const projection *p,
-                             size_t place) {
+static fast_path pool_entries(fast_values *s, column_values *column, const projection *p,
+                              size_t place) {
   const paimon_view *view = &column->view;
   const size_t count = (size_t)largest_index(view) + 1;
   if (count > MOST_ENTRIES || count > view->length / ROWS_PER_ENTRY ||
       (column->entries = room_for_entries(s, p, place)) == NULL) {
-    return SHORTCUT_NONE;
+    return FAST_NONE;
   }
   const int32_t *offsets = view->values;
   for (size_t i = 0; i < count; i++) {
     column->entries[i] =
         text_pool_add(s->pool, view->bytes + offsets[i], (size_t)(offsets[i + 1] - offsets[i]));
   }
-  return SHORTCUT_ENTRY;
+  return FAST_ENTRY;
 }
 
-static shortcut choose(shortcuts *s, column_values *column, const projection *p, size_t place,
-                       bool scanning) {
+static fast_path choose(fast_values *s, column_values *column, const projection *p, size_t place,
+                        bool scanning) {
   const paimon_view *view = &column->view;
   if (column->shown == FORM_INTEGER) {
-    return view->layout == PAIMON_LAYOUT_INT64   ? SHORTCUT_INT64
-           : view->layout == PAIMON_LAYOUT_INT32 ? SHORTCUT_INT32
-                                                 : SHORTCUT_NONE;
+    return view->layout == PAIMON_LAYOUT_INT64   ? FAST_INT64
+           : view->layout == PAIMON_LAYOUT_INT32 ? FAST_INT32
+                                                 : FAST_NONE;
   }
   if (column->shown == FORM_DECIMAL && view->layout == PAIMON_LAYOUT_INT64 && !s->avoids_decimals) {
     column->scale = paimon_type_scale(column->type);
-    return SHORTCUT_DECIMAL;
+    return FAST_DECIMAL;
   }
   if (!scanning || view->length < FEWEST_POOLED_ROWS) {
-    return SHORTCUT_NONE;
+    return FAST_NONE;
   }
   if (paimon_type_kind(column->type) == PAIMON_DATE && view->layout == PAIMON_LAYOUT_INT32) {
-    return text_pool_open_dates(s->pool) ? SHORTCUT_DATE : SHORTCUT_NONE;
+    return text_pool_open_dates(s->pool) ? FAST_DATE : FAST_NONE;
   }
   return column->shown == FORM_STRING && view->indexes != NULL ? pool_entries(s, column, p, place)
-                                                               : SHORTCUT_NONE;
+                                                               : FAST_NONE;
 }
 
-void shortcuts_choose(shortcuts *s, column_values *values, const projection *p, bool scanning) {
+void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning) {
   for (size_t place = 0; place < p->count; place++) {
     column_values *column = &values[p->columns[place]];
     /* The locator shares its number with the hidden column, which SQLite means by it. */
     const bool is_there = p->columns[place] < p->width && column->view.length > 0;
-    column->way = is_there ? choose(s, column, p, place, scanning) : SHORTCUT_NONE;
+    column->path = is_there ? choose(s, column, p, place, scanning) : FAST_NONE;
   }
 }
 
-void shortcuts_release(shortcuts *s) {
+void fast_values_release(fast_values *s) {
   free(s->entries);
 }

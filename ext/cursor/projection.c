@@ -1,7 +1,7 @@
 #include "ext/cursor/projection.h"
 
 paimon_status projection_init(projection *out, const table *t, const paimon_table *opened,
-                              bool is_past, paimon_error *err) {
+                              bool is_time_travel, paimon_error *err) {
   const size_t size = t->column_count + 1;
   *out = (projection){
       .opened = opened, .exact_decimals = t->args.exact_decimals, .width = t->column_count};
@@ -11,7 +11,11 @@ paimon_status projection_init(projection *out, const table *t, const paimon_tabl
   out->asked = out->columns + size;
   projection_clear(out);
   out->positions[out->width] = PAIMON_ROW_LOCATOR;
-  return table_map_columns(out->positions, t, opened, is_past, err);
+  const paimon_status status = table_map_columns(out->positions, t, opened, is_time_travel, err);
+  if (status != PAIMON_OK) {
+    projection_release(out);
+  }
+  return status;
 }
 
 void projection_release(projection *p) {

@@ -17,7 +17,7 @@ typedef struct projection {
 
 /* An empty projection, which the caller releases even on failure. */
 paimon_status projection_init(projection *out, const table *t, const paimon_table *opened,
-                              bool is_past, paimon_error *err);
+                              bool is_time_travel, paimon_error *err);
 void projection_release(projection *p);
 
 /* Does nothing for a column that is there already, or that the table lacks. */

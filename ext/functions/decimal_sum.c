@@ -40,7 +40,7 @@ static void accumulate(sqlite3_context *context, sqlite3_value *value, int direc
         numeric_text_digit_at(&n, i) * (n.negative ? -direction : direction);
   }
   const int64_t scale = -numeric_text_power_at(&n, numeric_text_digit_count(&n) - 1);
-  total->scale = scale > total->scale ? scale : total->scale;
+  total->scale = MAX(total->scale, scale);
   total->count += direction;
 }
 

@@ -29,7 +29,7 @@ static bool may_match_by_rounding(const pushdown *request, const term *t, const 
   const bool has_only_integers = table_column_form(joined, t->column) == FORM_EXACT_DECIMAL &&
                                  paimon_type_scale(table_column_type(joined, t->column)) == 0;
   return !has_only_integers && (value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT) &&
-         fabsl(number_of(value)) >= SPARSE_DOUBLES;
+         fabs(cell_to_double(value)) >= SPARSE_DOUBLES;
 }
 
 static paimon_status hash_outer_row(join_probe *probe, join_hasher *hasher, const pushdown *request,

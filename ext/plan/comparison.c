@@ -39,9 +39,12 @@ bool is_utf8(sqlite3 *db) {
   return utf8;
 }
 
+/* Reallocates the array that `array` points to, and leaves it as it was on failure. */
 static bool resize(void *array, size_t count, size_t size) {
   void *grown = realloc(*(void **)array, count * size);
-  *(void **)array = grown != NULL ? grown : *(void **)array;
+  if (grown != NULL) {
+    *(void **)array = grown;
+  }
   return grown != NULL;
 }
 
@@ -90,14 +93,12 @@ static paimon_status allow_range(choices *c, paimon_int128 start, paimon_int128 
     return end <= start ? PAIMON_OK : allow(c, PAIMON_EQUAL, (paimon_literal){.integer = start});
   }
   paimon_predicate *ends[2] = {0};
-  paimon_status status =
-      test(&ends[0], c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = start});
-  if (status == PAIMON_OK) {
-    status = test(&ends[1], c, PAIMON_LESS, (paimon_literal){.integer = end});
-  }
-  if (status == PAIMON_OK) {
-    status = paimon_predicate_and(&c->parts[c->part_count++], ends, 2, c->err);
-  }
+  paimon_status status;
+  STEP(test(&ends[0], c, PAIMON_GREATER_OR_EQUAL, (paimon_literal){.integer = start}));
+  STEP(test(&ends[1], c, PAIMON_LESS, (paimon_literal){.integer = end}));
+  STEP(paimon_predicate_and(&c->parts[c->part_count++], ends, 2, c->err));
+
+done:
   paimon_predicate_free(ends[0]);
   paimon_predicate_free(ends[1]);
   return status;
@@ -167,33 +168,33 @@ static paimon_status allow_time(choices *c, int op, const cell *value) {
 }
 
 static paimon_status allow_real(choices *c, int op, const cell *value) {
-  const long double exact = number_of(value);
-  const paimon_literal nearest = {.real = (double)exact};
-  if (nearest.real == exact) {
+  const paimon_literal nearest = {.real = cell_to_double(value)};
+  /* Above 0 if the value is an integer that was rounded up, and below 0 if it was rounded down. */
+  const int rounding =
+      cell_compare_numbers(&(cell){.type = SQLITE_FLOAT, .real = nearest.real}, value);
+  if (rounding == 0) {
     return allow(c, operator_of(op), nearest);
   }
   if (op == EQ || op == NE) {
     return op == EQ ? PAIMON_OK : allow_not_null(c);
   }
   if (op == LT || op == LE) {
-    return allow(c, nearest.real < exact ? PAIMON_LESS_OR_EQUAL : PAIMON_LESS, nearest);
+    return allow(c, rounding < 0 ? PAIMON_LESS_OR_EQUAL : PAIMON_LESS, nearest);
   }
-  return allow(c, nearest.real > exact ? PAIMON_GREATER_OR_EQUAL : PAIMON_GREATER, nearest);
+  return allow(c, rounding > 0 ? PAIMON_GREATER_OR_EQUAL : PAIMON_GREATER, nearest);
 }
 
-enum { NUMBER_TEXT_SIZE = 32 };
-
 /* Reads the digits of a literal as they were typed; `room` must outlive `*out`. */
-static bool digits_of(numeric_text *out, char room[static NUMBER_TEXT_SIZE], const cell *value) {
+static bool digits_of(numeric_text *out, printed_real *room, const cell *value) {
   if (value->type == SQLITE_TEXT) {
     return numeric_text_parse(out, value->bytes, value->size);
   }
   if (value->type == SQLITE_INTEGER) {
-    sqlite3_snprintf(NUMBER_TEXT_SIZE, room, "%lld", (long long)value->integer);
+    sqlite3_snprintf(sizeof room->text, room->text, "%lld", (long long)value->integer);
   } else {
-    sqlite3_snprintf(NUMBER_TEXT_SIZE, room, "%!.*g", DIGITS_OF_A_DOUBLE, value->real);
+    *room = print_real(value->real);
   }
-  return numeric_text_parse(out, room, strlen(room));
+  return numeric_text_parse(out, room->text, strlen(room->text));
 }
 
 /* Many decimals may show as one number. If SQLite tests the rows again, it gets all those that tie
@@ -207,15 +208,15 @@ static paimon_status allow_decimal(choices *c, const term *t, int op, const cell
     return ties.end - ties.start > 1 ? allow_around_and_ties(c, op, ties)
                                      : allow_around(c, op, ties);
   }
-  char room[NUMBER_TEXT_SIZE];
+  printed_real room;
   numeric_text digits;
   const int32_t scale = paimon_type_scale(type);
   const bool by_digits =
       (given->type != SQLITE_FLOAT || (scale > 0 && decimals_share_double(given->real, scale))) &&
-      (c->column->writes_lake || decimal_loss(ties.start, scale) == LOSES_WHOLE_DIGITS);
+      (c->column->writes_paimon || decimal_loss(ties.start, scale) == LOSES_WHOLE_DIGITS);
   return allow_around(
       c, op,
-      by_digits && digits_of(&digits, room, given) ? stored_ties_of_digits(type, &digits) : ties);
+      by_digits && digits_of(&digits, &room, given) ? stored_ties_of_digits(type, &digits) : ties);
 }
 
 static paimon_status allow_number(choices *c, const term *t, int op, const cell *value,
@@ -236,12 +237,12 @@ static paimon_status allow_number(choices *c, const term *t, int op, const cell 
 static paimon_status allow_text_decimal(choices *c, const term *t, int op, const cell *value) {
   const paimon_type *type = c->column->type;
   const bool is_number = value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT;
-  const double number = is_number ? (double)number_of(value) : 0;
+  const double number = is_number ? cell_to_double(value) : 0;
   numeric_text digits;
   if ((op != EQ && !(t->uses & TERM_CONSTANT)) || isinf(number)) {
     c->unknown = true;
   } else if (is_number) {
-    const double margin = fabs(number) * 1e-14;
+    const double margin = fabs(number) * SAME_AS_TEXT;
     const cell low = {.type = SQLITE_FLOAT, .real = number - margin};
     const cell high = {.type = SQLITE_FLOAT, .real = number + margin};
     return allow_around_and_ties(
@@ -359,14 +360,15 @@ paimon_status comparison_predicate(paimon_predicate **out, const operand *column
                                    sqlite3_value *value, paimon_error *err) {
   choices c = {.column = column, .err = err};
   *out = NULL;
-  paimon_status status = gather(&c, t, value);
-  if (status == PAIMON_OK && !c.unknown) {
-    status = paimon_predicate_new(&c.parts[c.part_count++], column->opened, column->position,
-                                  PAIMON_IN, c.points, c.point_count, err);
+  paimon_status status;
+  STEP(gather(&c, t, value));
+  if (!c.unknown) {
+    STEP(paimon_predicate_new(&c.parts[c.part_count++], column->opened, column->position, PAIMON_IN,
+                              c.points, c.point_count, err));
+    STEP(paimon_predicate_or(out, c.parts, c.part_count, err));
   }
-  if (status == PAIMON_OK && !c.unknown) {
-    status = paimon_predicate_or(out, c.parts, c.part_count, err);
-  }
+
+done:
   for (size_t i = 0; i < c.part_count; i++) {
     paimon_predicate_free(c.parts[i]);
   }
@@ -380,8 +382,22 @@ paimon_status comparison_predicate(paimon_predicate **out, const operand *column
   return status;
 }
 
-static int64_t clamp_rowid(long double number) {
-  return number < 0 ? 0 : number < INT64_MAX ? (int64_t)number : INT64_MAX;
+/* The rowids that equal a value that is not NULL. If none does, the range is empty and lies where
+ * the value would be. */
+static rowid_range rowids_equal_to(const cell *value) {
+  const cell highest = {.type = SQLITE_INTEGER, .integer = INT64_MAX};
+  /* Text and blobs are above every number. */
+  if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB ||
+      cell_compare_numbers(value, &highest) >= 0) {
+    return (rowid_range){INT64_MAX, INT64_MAX};
+  }
+  if (cell_to_double(value) < 0) {
+    return (rowid_range){0, 0};
+  }
+  if (value->type == SQLITE_INTEGER) {
+    return (rowid_range){value->integer, value->integer + 1};
+  }
+  return (rowid_range){(int64_t)ceil(value->real), (int64_t)value->real + 1};
 }
 
 paimon_status comparison_narrow_rowids(rowid_range *range, sqlite3 *db, int op,
@@ -399,14 +415,12 @@ paimon_status comparison_narrow_rowids(rowid_range *range, sqlite3 *db, int op,
     range->end = 0;
     return status;
   }
-  /* Text and blobs are above every number. */
-  const long double bound =
-      number.type == SQLITE_TEXT || number.type == SQLITE_BLOB ? INFINITY : number_of(&number);
-  const int64_t from = clamp_rowid(ceill(bound));
-  const int64_t above = clamp_rowid(floorl(bound) + 1);
-  const int64_t start = op == LT || op == LE ? 0 : op == GT ? above : from;
-  const int64_t end = op == GT || op == GE ? INT64_MAX : op == LT ? from : above;
-  range->start = start > range->start ? start : range->start;
-  range->end = end < range->end ? end : range->end;
+  const rowid_range equal = rowids_equal_to(&number);
+  if (op != LT && op != LE) {
+    range->start = MAX(range->start, op == GT ? equal.end : equal.start);
+  }
+  if (op != GT && op != GE) {
+    range->end = MIN(range->end, op == LT ? equal.start : equal.end);
+  }
   return status;
 }

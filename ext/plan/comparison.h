@@ -9,16 +9,8 @@ typedef struct operand {
   size_t position;
   const paimon_type *type;
   form shown;
-  bool writes_lake; /* Then a decimal is compared by all its digits wherever that can be done. */
+  bool writes_paimon; /* Then a decimal is compared by all its digits wherever that can be done. */
 } operand;
-
-static inline bool is_null_test(int op) {
-  return op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
-}
-
-static inline bool is_equality(int op) {
-  return op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_IS;
-}
 
 /* Whether the connection compares text by its UTF-8 bytes, as the engine does. */
 bool is_utf8(sqlite3 *db);

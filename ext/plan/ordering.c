@@ -23,15 +23,6 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
   }
 }
 
-static bool in_key(const table *t, paimon_key which, size_t position) {
-  const size_t *key;
-  bool found = false;
-  for (size_t k = paimon_table_key(t->declared, which, &key); k-- > 0;) {
-    found |= key[k] == position;
-  }
-  return found;
-}
-
 /* Whether an equality leaves the column one value. Without a LIMIT it must be a constant: the value
  * may come from a join, whose index would have to be sorted. */
 static bool is_fixed(const plan *p, const table *t, size_t position, bool limited) {
@@ -75,13 +66,13 @@ static bool follows_files(const plan *p, const table *t, bool limited) {
     const order_term *next = &p->order[i];
     if (next->column < t->column_count) {
       const size_t position = t->columns[next->column];
-      const paimon_type *type = paimon_type_field_type(paimon_table_type(t->declared), position);
+      const paimon_type *type = table_column_type(t, next->column);
       if (!orders_alike(t, type, i + 1 == p->order_count) ||
           (table_column_form(t, next->column) == FORM_STRING && !is_utf8(t->connection->db))) {
         return false;
       }
-      if (in_key(t, PAIMON_PARTITION_KEY, position) ||
-          (in_key(t, PAIMON_SORT_KEY, position) && is_fixed(p, t, position, limited))) {
+      if (table_key_has(t, PAIMON_PARTITION_KEY, position) ||
+          (table_key_has(t, PAIMON_SORT_KEY, position) && is_fixed(p, t, position, limited))) {
         continue;
       }
       while (k < key_count && is_fixed(p, t, key[k], limited)) {
@@ -91,7 +82,9 @@ static bool follows_files(const plan *p, const table *t, bool limited) {
         return false;
       }
     }
-    first = first != NULL ? first : next;
+    if (first == NULL) {
+      first = next;
+    }
     if (next->descending != first->descending) {
       return false;
     }
@@ -104,8 +97,9 @@ static paimon_status plan_passes(bool *one_pass, paimon_read_builder *builder,
   size_t used[63];
   size_t count = 0;
   for (size_t c = 0; c < request->table->column_count && c < COUNT(used); c++) {
-    used[count] = request->positions[c];
-    count += request->plan->columns_used >> c & 1;
+    if (request->plan->columns_used >> c & 1) {
+      used[count++] = request->positions[c];
+    }
   }
   paimon_scan *planned;
   TRY(ordering_apply(builder, request, err));
@@ -142,10 +136,10 @@ static bool takes_one_pass(const plan *p, const table *t, sqlite3_value **consta
 static bool beats_sorting(const plan *p, const table *t, sqlite3_value **constants) {
   bool chosen_later = false;
   bool apart = p->order[0].column < t->column_count &&
-               in_key(t, PAIMON_PARTITION_KEY, t->columns[p->order[0].column]);
+               table_key_has(t, PAIMON_PARTITION_KEY, t->columns[p->order[0].column]);
   for (const term *e = p->terms; e < p->terms + p->term_count; e++) {
     if ((e->uses & TERM_PUSHED) && !(e->uses & TERM_CONSTANT) &&
-        in_key(t, PAIMON_PARTITION_KEY, t->columns[e->column])) {
+        table_key_has(t, PAIMON_PARTITION_KEY, t->columns[e->column])) {
       chosen_later = true;
       apart |= is_equality(e->op) && !(e->uses & TERM_LIST);
     }
@@ -159,7 +153,9 @@ void ordering_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_
   info->orderByConsumed = info->nOrderBy > 0 && paimon_table_can_order(t->declared) &&
                           take_terms(p, t, info) && follows_files(p, t, limited) &&
                           (limited || beats_sorting(p, t, constants));
-  p->order_count = info->orderByConsumed ? p->order_count : 0;
+  if (!info->orderByConsumed) {
+    p->order_count = 0;
+  }
 }
 
 static paimon_status apply_order(paimon_read_builder *builder, const pushdown *request,
@@ -182,13 +178,12 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
             : paimon_type_field_type(paimon_table_type(request->opened), positions[i]);
     if (type == NULL || form_of(type, t->args.exact_decimals) != table_column_form(t, column) ||
         !orders_alike(t, type, i + 1 == p->order_count)) {
-      return fail(err, PAIMON_INVALID,
-                  "column '%s' of '%s' has changed since the table was opened; run SELECT "
-                  "paimon_refresh()",
-                  table_column_name(t, column), t->name);
+      return table_refuse_changed(t, table_column_name(t, column), err);
     }
     /* A stored time that lies outside the day is plain text to paimon_time. */
-    flags[i] |= paimon_type_kind(type) == PAIMON_TIME ? PAIMON_ORDER_AS_TEXT : 0;
+    if (paimon_type_kind(type) == PAIMON_TIME) {
+      flags[i] |= PAIMON_ORDER_AS_TEXT;
+    }
   }
   return paimon_read_builder_set_order(builder, positions, flags, p->order_count, err);
 }

@@ -2,6 +2,7 @@
 
 #include "ext/plan/ordering.h"
 #include "ext/plan/plan_cost.h"
+#include "ext/plan/plan_text.h"
 #include "ext/plan/row_value_in.h"
 #include "ext/plan/stream_cost.h"
 #include "paimonlite/paimon_order.h"
@@ -31,33 +32,6 @@ static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
     used |= (uint64_t)(info->colUsed >> i & 1) << table_column_number(t, i);
   }
   return used;
-}
-
-static const char *operator_text(int op) {
-  switch (op) {
-    case SQLITE_INDEX_CONSTRAINT_EQ:
-      return "=";
-    case SQLITE_INDEX_CONSTRAINT_NE:
-      return "!=";
-    case SQLITE_INDEX_CONSTRAINT_LT:
-      return "<";
-    case SQLITE_INDEX_CONSTRAINT_LE:
-      return "<=";
-    case SQLITE_INDEX_CONSTRAINT_GT:
-      return ">";
-    case SQLITE_INDEX_CONSTRAINT_GE:
-      return ">=";
-    case SQLITE_INDEX_CONSTRAINT_IS:
-      return "IS";
-    case SQLITE_INDEX_CONSTRAINT_GLOB:
-      return "GLOB";
-    case SQLITE_INDEX_CONSTRAINT_ISNULL:
-      return "IS NULL";
-    case SQLITE_INDEX_CONSTRAINT_ISNOTNULL:
-      return "IS NOT NULL";
-    default:
-      return NULL;
-  }
 }
 
 /* Before SQLite 3.51.1, these operators are offered as filters on the left table of a LEFT JOIN
@@ -160,7 +134,7 @@ static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
          (may_be_on ? TERM_MAY_BE_ON : 0) | (collation != OTHER_COLLATION ? collation : 0);
 }
 
-static void claim(planning *p, int i, uint16_t uses) {
+static void use_constraint(planning *p, int i, uint16_t uses) {
   const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
   const size_t column = c->iColumn < 0 ? p->table->column_count : (size_t)column_of(p, i);
   p->plan.terms[p->plan.term_count++] = (term){(uint32_t)column, c->op, uses};
@@ -172,13 +146,13 @@ static void claim(planning *p, int i, uint16_t uses) {
 }
 
 /* False if the statement names a version whose value is not available at this point of the join. */
-static bool claim_version(planning *p, size_t column) {
+static bool use_version(planning *p, size_t column) {
   bool named = false;
   for (int i = 0; i < p->info->nConstraint; i++) {
     const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
     if ((size_t)column_of(p, i) == column && c->op == SQLITE_INDEX_CONSTRAINT_EQ) {
       if (c->usable) {
-        claim(p, i, TERM_VERSION | TERM_OMITTED);
+        use_constraint(p, i, TERM_VERSION | TERM_OMITTED);
         return true;
       }
       named = true;
@@ -197,7 +171,7 @@ static bool bounds_rowid(const planning *p, int i) {
          paimon_table_can_order(p->table->declared);
 }
 
-static void claim_terms(planning *p) {
+static void use_constraints(planning *p) {
   for (int i = 0; i < p->info->nConstraint && i < MOST_TERMS && p->plan.term_count < MOST_TERMS;
        i++) {
     const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
@@ -212,7 +186,7 @@ static void claim_terms(planning *p) {
         on_rowid ? TERM_ROWID | (value != NULL ? TERM_CONSTANT : 0) : classify(p, i, value);
     if (uses != 0) {
       p->constants[p->plan.term_count] = is_null_test(c->op) ? NULL : sqlite3_value_dup(value);
-      claim(p, i, uses);
+      use_constraint(p, i, uses);
     }
   }
 }
@@ -240,58 +214,9 @@ static bool fixes_primary_key(const planning *p) {
   return count > 0;
 }
 
-static const char *column_name(const planning *p, size_t column) {
-  return column < p->table->column_count ? table_column_name(p->table, column) : "rowid";
-}
-
-static void describe_term(sqlite3_str *text, const planning *p, size_t i) {
-  const term *t = &p->plan.terms[i];
-  sqlite3_value *value = p->constants[i];
-  const int type = value == NULL ? SQLITE_BLOB : sqlite3_value_type(value);
-  sqlite3_str_appendf(text, "%s %s", t->uses & TERM_VERSION ? "version" : column_name(p, t->column),
-                      t->uses & TERM_LIST ? "IN (...)" : operator_text(t->op));
-  if (type == SQLITE_TEXT || type == SQLITE_NULL) {
-    sqlite3_str_appendf(text, " %Q", sqlite3_value_text(value));
-  } else if (!is_null_test(t->op) && !(t->uses & TERM_LIST)) {
-    sqlite3_str_appendf(text, " %s",
-                        type == SQLITE_BLOB ? "?" : (const char *)sqlite3_value_text(value));
-  }
-}
-
-/* The terms that reach the engine, or else those that only a join index can use. */
-static void describe_terms(sqlite3_str *text, const planning *p, const char *joint, bool pushed) {
-  for (size_t i = 0; i < p->plan.term_count; i++) {
-    if (((p->plan.terms[i].uses & (TERM_PUSHED | TERM_VERSION | TERM_ROWID)) != 0) == pushed) {
-      sqlite3_str_appendall(text, joint);
-      describe_term(text, p, i);
-      joint = " AND ";
-    }
-  }
-}
-
-static void describe(sqlite3_str *text, const planning *p) {
-  const uint64_t used = p->plan.columns_used;
-  const char *joint = "columns ";
-  for (size_t c = 0; c < p->table->column_count && c < 64; c++) {
-    if (used >> c & 1) {
-      sqlite3_str_appendf(text, "%s%s", joint,
-                          c < 63 ? table_column_name(p->table, c) : "later ones on demand");
-      joint = ", ";
-    }
-  }
-  sqlite3_str_appendall(text, sqlite3_str_length(text) == 0 ? "no columns" : "");
-  describe_terms(text, p, p->plan.lookup_term != ABSENT ? "; key lookup " : "; filter ", true);
-  describe_terms(text, p, "; join index on ", false);
-  for (size_t i = 0; i < p->plan.order_count; i++) {
-    sqlite3_str_appendf(text, "%s%s%s", i == 0 ? "; in order of " : ", ",
-                        column_name(p, p->plan.order[i].column),
-                        p->plan.order[i].descending ? " DESC" : "");
-  }
-}
-
 static int encode(const planning *p) {
   sqlite3_str *text = sqlite3_str_new(NULL);
-  describe(text, p);
+  plan_describe(text, p->table, &p->plan, p->constants);
   sqlite3_str_appendchar(text, 8 - sqlite3_str_length(text) % 8, 0);
   p->info->idxNum = sqlite3_str_length(text);
   sqlite3_str_append(text, (const char *)&p->plan, sizeof p->plan);
@@ -331,11 +256,11 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   planning p = {
       t, info, {.serial = ++t->connection->plan_count, .columns_used = columns_used(t, info)}, {0}};
   row_value_in_note_planning(t->connection);
-  if (!claim_version(&p, t->column_count) ||
-      (!plan_names_version(&p.plan) && !claim_version(&p, t->version_column))) {
+  if (!use_version(&p, t->column_count) ||
+      (!plan_names_version(&p.plan) && !use_version(&p, t->version_column))) {
     return SQLITE_CONSTRAINT;
   }
-  claim_terms(&p);
+  use_constraints(&p);
   const size_t *sorted_by;
   const bool keyed = paimon_table_key(t->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
   p.plan.lookup_term = keyed ? equality_on(&p, sorted_by[0]) : ABSENT;

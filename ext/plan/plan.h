@@ -73,6 +73,14 @@ bool plan_has_limit(const sqlite3_index_info *info);
  * from the 64th column on, colUsed cannot tell; there xColumn finds out. */
 bool plan_misses_argument(const plan *p, const table *t);
 
+static inline bool is_null_test(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
+}
+
+static inline bool is_equality(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_IS;
+}
+
 static inline bool plan_names_version(const plan *p) {
   return p->term_count > 0 && (p->terms[0].uses & TERM_VERSION);
 }

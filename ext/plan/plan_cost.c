@@ -19,22 +19,17 @@ enum {
 };
 
 /* What the manifests say of the files that the constant terms leave. */
-typedef struct survey {
+typedef struct statistics {
   double rows;
   int64_t values[MOST_TERMS]; /* The most that the column of each term can have; 0 if unknown. */
-} survey;
+} statistics;
 
 static bool is_partition_column(const table *t, size_t column) {
-  const size_t *key;
-  bool found = false;
-  for (size_t k = paimon_table_key(t->declared, PAIMON_PARTITION_KEY, &key); k-- > 0;) {
-    found |= column < t->column_count && key[k] == t->columns[column];
-  }
-  return found;
+  return column < t->column_count && table_key_has(t, PAIMON_PARTITION_KEY, t->columns[column]);
 }
 
 /* Not if the query itself may need only a few of the manifests, chosen by a value to come. */
-static bool is_worth_surveying(const table *t, const plan *p, sqlite3_value **constants) {
+static bool is_worth_reading_manifests(const table *t, const plan *p, sqlite3_value **constants) {
   bool narrowed = false;
   bool joins = false;
   bool chosen_later = p->lookup_term != ABSENT || plan_names_version(p);
@@ -46,10 +41,10 @@ static bool is_worth_surveying(const table *t, const plan *p, sqlite3_value **co
   return narrowed || (joins && !chosen_later);
 }
 
-static survey take_survey(const table *t, const plan *p, sqlite3_value **constants) {
-  survey s = {.rows = t->known_rows >= 0 ? (double)t->known_rows : GUESSED_ROWS};
+static statistics gather_statistics(const table *t, const plan *p, sqlite3_value **constants) {
+  statistics s = {.rows = t->known_rows >= 0 ? (double)t->known_rows : GUESSED_ROWS};
   /* A table that has changed since it was declared is judged by its latest count alone. */
-  if (t->known_rows >= 0 && (!is_worth_surveying(t, p, constants) ||
+  if (t->known_rows >= 0 && (!is_worth_reading_manifests(t, p, constants) ||
                              t->known_rows != paimon_table_stored_rows(t->declared))) {
     return s;
   }
@@ -60,7 +55,9 @@ static survey take_survey(const table *t, const plan *p, sqlite3_value **constan
     return s;
   }
   const int64_t rows = stored_rows_of(planned);
-  s.rows = rows > 0 || t->known_rows >= 0 ? (double)rows : s.rows;
+  if (rows > 0 || t->known_rows >= 0) {
+    s.rows = (double)rows;
+  }
   for (size_t i = 0; i < p->term_count; i++) {
     if (is_equality(p->terms[i].op) && p->terms[i].column < t->column_count) {
       s.values[i] = paimon_scan_most_values(planned, t->declared, t->columns[p->terms[i].column]);
@@ -70,10 +67,12 @@ static survey take_survey(const table *t, const plan *p, sqlite3_value **constan
   return s;
 }
 
-/* 1 for a lower bound, -1 for an upper one, else 0. */
-static int side_of(int op) {
-  return (op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE) -
-         (op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE);
+static bool is_lower_bound(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE;
+}
+
+static bool is_upper_bound(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE;
 }
 
 /* From a > ?1 OR (a = ?1 AND b > ?2), SQLite derives a >= ?1 and gives it to each branch too. If it
@@ -82,7 +81,9 @@ static int side_of(int op) {
 static bool repeats_bound(const plan *p, const term *t) {
   bool repeats = false;
   for (const term *earlier = p->terms; earlier < t; earlier++) {
-    repeats |= earlier->column == t->column && side_of(earlier->op) * side_of(t->op) > 0;
+    repeats |=
+        earlier->column == t->column && ((is_lower_bound(earlier->op) && is_lower_bound(t->op)) ||
+                                         (is_upper_bound(earlier->op) && is_upper_bound(t->op)));
   }
   return repeats;
 }
@@ -98,14 +99,16 @@ static double share_kept_by_patterns(const sqlite3_index_info *info) {
   double share = 1;
   for (int i = 0; i < info->nConstraint; i++) {
     const struct sqlite3_index_constraint *c = &info->aConstraint[i];
-    share *= c->usable && c->op == SQLITE_INDEX_CONSTRAINT_LIKE ? 0.2 : 1;
+    if (c->usable && c->op == SQLITE_INDEX_CONSTRAINT_LIKE) {
+      share *= 0.2;
+    }
   }
   return share;
 }
 
 /* How many of the stored rows agree with one outer row on all the join terms. Bounds that are wide
  * apart say little, since values may be few and scattered. */
-static double matches(const plan *p, const survey *s) {
+static double matches(const plan *p, const statistics *s) {
   double rows = s->rows;
   for (size_t i = 0; i < p->term_count; i++) {
     if (p->terms[i].uses & TERM_JOINS) {
@@ -140,7 +143,7 @@ void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
                         sqlite3_value **constants) {
   const size_t *sorted_by;
   const bool keyed = paimon_table_key(t->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
-  const survey s = take_survey(t, p, constants);
+  const statistics s = gather_statistics(t, p, constants);
   double rows = matches(p, &s);
   double indexed = s.rows;
   bool joins = false;
@@ -165,7 +168,7 @@ void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
     }
   }
   if (p->lookup_term != ABSENT) {
-    rows = rows > MOST_KEY_MATCHES ? MOST_KEY_MATCHES : rows;
+    rows = MIN(rows, MOST_KEY_MATCHES);
     info->estimatedCost = LOOKUP_COST + rows;
   } else if (joins) {
     info->estimatedCost =

@@ -25,7 +25,7 @@ static paimon_status term_predicate(paimon_predicate **out, const pushdown *requ
   if (column.position == ABSENT) {
     return absent_column(out, t, request->values[i], err);
   }
-  column.writes_lake = request->writes_lake;
+  column.writes_paimon = request->writes_paimon;
   column.type = paimon_type_field_type(paimon_table_type(request->opened), column.position);
   column.shown = form_of(column.type, request->table->args.exact_decimals);
   if ((t->uses & TERM_LIST) && form_is_text(column.shown) && traits.collates_list) {
@@ -40,17 +40,22 @@ static paimon_status set_filter(paimon_read_builder *builder, bool *is_lookup,
   paimon_predicate *filter = NULL;
   size_t count = 0;
   paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < request->plan->term_count; i++) {
-    status = term_predicate(&parts[count], request, i, err);
+  for (size_t i = 0; i < request->plan->term_count; i++) {
+    paimon_predicate *part;
+    STEP(term_predicate(&part, request, i, err));
     if (is_lookup != NULL && i == request->plan->lookup_term) {
-      *is_lookup = parts[count] != NULL && (request->plan->terms[i].uses & TERM_JOINS);
+      *is_lookup = part != NULL && (request->plan->terms[i].uses & TERM_JOINS);
     }
-    count += parts[count] != NULL;
+    if (part != NULL) {
+      parts[count++] = part;
+    }
   }
-  if (status == PAIMON_OK && count > 0) {
-    status = paimon_predicate_and(&filter, parts, count, err);
+  if (count > 0) {
+    STEP(paimon_predicate_and(&filter, parts, count, err));
   }
   paimon_read_builder_set_filter(builder, filter);
+
+done:
   paimon_predicate_free(filter);
   for (size_t i = 0; i < count; i++) {
     paimon_predicate_free(parts[i]);

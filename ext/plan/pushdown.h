@@ -10,7 +10,7 @@ typedef struct pushdown {
   const plan *plan;
   sqlite3_value **values; /* One for each term. */
   uint16_t required;      /* Only terms with these uses are pushed. */
-  bool writes_lake; /* Whether the statement writes a Paimon table; see ext/values/rounding.h. */
+  bool writes_paimon; /* Whether the statement writes a Paimon table; see ext/values/rounding.h. */
 } pushdown;
 
 /* A builder with the filter, the table's shard and the connection's interrupt. `is_lookup`, if not

@@ -14,7 +14,9 @@ void row_value_in_note_planning(connection *c) {
   }
   c->replan.stage = REPLAN_PLANNED;
   for (sqlite3_stmt *s = NULL; (s = sqlite3_next_stmt(c->db, s)) != NULL;) {
-    c->replan.steps = s == c->replan.statement ? steps_of(s) : c->replan.steps;
+    if (s == c->replan.statement) {
+      c->replan.steps = steps_of(s);
+    }
   }
 }
 
@@ -47,17 +49,27 @@ static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p,
   for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
     in_loops found = {0};
     const paimon_status status = bytecode_find_in_loops(&found, s, text, err);
-    TRY(status == PAIMON_INVALID ? PAIMON_OK : status); /* Not every statement can be explained. */
+    if (status != PAIMON_INVALID) { /* Not every statement can be explained. */
+      TRY(status);
+    }
     all.has_call |= found.has_call;
     all.other_call_loops |= found.other_call_loops || status != PAIMON_OK;
     all.looped |= found.looped;
     all.misread |= found.misread;
-    owners += found.looped != 0;
-    *owner = found.looped != 0 ? s : *owner;
+    if (found.looped != 0) {
+      owners++;
+      *owner = s;
+    }
   }
-  sqlite3_stmt *first = host_next_running(db, NULL);
-  *owner = owners == 1 ? *owner : host_next_running(db, first) == NULL ? first : NULL;
-  all.looped = all.has_call ? all.looped & possible : all.other_call_loops ? possible : 0;
+  if (owners != 1) {
+    sqlite3_stmt *first = host_next_running(db, NULL);
+    *owner = host_next_running(db, first) == NULL ? first : NULL;
+  }
+  if (all.has_call) {
+    all.looped &= possible;
+  } else {
+    all.looped = all.other_call_loops ? possible : 0;
+  }
   p->found.row_values = all;
   p->found.knows_row_values = true;
   return PAIMON_OK;
@@ -102,8 +114,10 @@ static paimon_status can_start_over(bool *out, const connection *c, sqlite3_stmt
 
 static void decline_row_values(table *t, const plan *p) {
   const uint64_t epoch = t->connection->replan.epoch;
-  t->declined = t->declined_epoch == epoch ? t->declined : 0;
-  t->declined_epoch = epoch;
+  if (t->declined_epoch != epoch) {
+    t->declined = 0;
+    t->declined_epoch = epoch;
+  }
   for (size_t i = 0; i < p->term_count; i++) {
     if (p->found.row_values.looped >> i & 1) {
       t->declined |= (uint64_t)1 << p->terms[i].column % 64;
@@ -122,7 +136,9 @@ int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **valu
   paimon_status status = find_row_values(&statement, c->db, p, text, possible, &err);
   const size_t column = status == PAIMON_OK ? wrong_column(t, p, values) : ABSENT;
   bool start_over = false;
-  status = column == ABSENT ? status : can_start_over(&start_over, c, statement, &err);
+  if (column != ABSENT) {
+    status = can_start_over(&start_over, c, statement, &err);
+  }
   if (status != PAIMON_OK || column == ABSENT) {
     return report_to_table(&t->base, status, &err);
   }

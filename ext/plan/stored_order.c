@@ -10,7 +10,7 @@ typedef int (*stored_comparison)(const paimon_type *type, paimon_int128 stored, 
 
 static int compare_number(const paimon_type *type, paimon_int128 stored, const cell *value) {
   const cell shown = cell_of_number(paimon_type_scale(type), stored);
-  return (number_of(&shown) > number_of(value)) - (number_of(&shown) < number_of(value));
+  return cell_compare_numbers(&shown, value);
 }
 
 static int compare_text(const paimon_type *type, paimon_int128 stored, const cell *value) {
@@ -22,7 +22,7 @@ static int compare_text(const paimon_type *type, paimon_int128 stored, const cel
 static int compare_prefix(const paimon_type *type, paimon_int128 stored, const cell *value) {
   char text[PAIMON_SCALAR_TEXT_SIZE];
   const size_t size = paimon_scalar_text(text, type, stored);
-  const cell shown = {.bytes = text, .size = size < value->size ? size : value->size};
+  const cell shown = {.bytes = text, .size = MIN(size, value->size)};
   return cell_compare_bytes(&shown, value);
 }
 
@@ -44,7 +44,7 @@ static paimon_int128 bisect(const paimon_type *type, span within, stored_compari
                             const cell *value, int least) {
   while (within.start < within.end) {
     const paimon_int128 middle = (within.start >> 1) + (within.end >> 1);
-    const paimon_int128 probe = middle < within.start ? within.start : middle;
+    const paimon_int128 probe = MAX(middle, within.start);
     if (compare(type, probe, value) >= least) {
       within.end = probe;
     } else {
@@ -85,7 +85,7 @@ span stored_ties_of_number(const paimon_type *type, const cell *number) {
 span stored_ties_of_digits(const paimon_type *type, const numeric_text *digits) {
   bool exact;
   const paimon_int128 floor = numeric_text_floor(&exact, digits, paimon_type_scale(type));
-  return (span){floor + !exact, floor + 1};
+  return (span){exact ? floor : floor + 1, floor + 1};
 }
 
 span stored_plain_times(const paimon_type *type) {

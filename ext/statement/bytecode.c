@@ -26,6 +26,42 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
   return host_status(sqlite3_db_handle(statement), sqlite3_finalize(program), err);
 }
 
+typedef enum verdict { EDITS, DOES_NOT_EDIT, UNREADABLE } verdict;
+
+/* Runs `explain_sql`, frees it, and looks for an update or a delete of `vtab`. The instruction
+ * VUpdate has the table's address in P4, and in P1 whether it inserts. */
+static verdict find_edit(sqlite3 *db, char *explain_sql, const sqlite3_vtab *vtab) {
+  char target[32];
+  sqlite3_snprintf(sizeof target, target, "vtab:%p", (const void *)vtab);
+  sqlite3_stmt *program = NULL;
+  if (explain_sql != NULL) {
+    sqlite3_prepare_v2(db, explain_sql, -1, &program, NULL);
+  }
+  bool found = false;
+  int code = SQLITE_ERROR;
+  while (!found && program != NULL && (code = sqlite3_step(program)) == SQLITE_ROW) {
+    found = has_text(program, OPCODE, "VUpdate") && sqlite3_column_int(program, P1) == 0 &&
+            has_text(program, P4, target);
+  }
+  sqlite3_finalize(program);
+  sqlite3_free(explain_sql);
+  return found ? EDITS : code == SQLITE_DONE ? DOES_NOT_EDIT : UNREADABLE;
+}
+
+bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const char *schema,
+                       const char *name) {
+  sqlite3 *db = sqlite3_db_handle(statement);
+  if (find_edit(db, sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(statement)), vtab) != DOES_NOT_EDIT) {
+    return true;
+  }
+  /* Trust that answer only if we recognise a DELETE and an UPDATE of our own on this SQLite. */
+  return find_edit(db, sqlite3_mprintf("EXPLAIN DELETE FROM \"%w\".\"%w\"", schema, name), vtab) !=
+             EDITS ||
+         find_edit(db,
+                   sqlite3_mprintf("EXPLAIN UPDATE \"%w\".\"%w\" SET _rowid_ = 0", schema, name),
+                   vtab) != EDITS;
+}
+
 /* What is known of the cursors of temporary tables. A trigger's program numbers them anew. */
 enum { MOST_CURSORS = 512 };
 
@@ -80,8 +116,12 @@ static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
                      : has_text(program, OPCODE, "Rowid") ? p2
                                                           : -1;
   if (target >= l->first_register && target < l->first_register + l->argument_count) {
-    l->found.other_call_loops |= !l->has_our_plan;
-    cursor->arguments |= (uint32_t)l->has_our_plan << (target - l->first_register);
+    if (l->has_our_plan) {
+      cursor->arguments |= (uint32_t)1 << (target - l->first_register);
+    } else {
+      l->found.other_call_loops = true;
+    }
+
     l->found.looped |= cursor->arguments;
   }
 }

@@ -8,6 +8,11 @@
 /* Whether the statement, or a trigger that it fires, changes a virtual table. */
 paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, paimon_error *err);
 
+/* False only if the statement and its triggers surely neither update nor delete rows of `vtab`,
+ * which is the table `name` in `schema`. */
+bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const char *schema,
+                       const char *name);
+
 /* About the calls of xFilter that have one idxStr; the masks have a bit for each argument. */
 typedef struct in_loops {
   bool has_call;

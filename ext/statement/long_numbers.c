@@ -10,7 +10,7 @@ bool long_number_of(long_number *out, const numeric_text *digits) {
   size_t last = 0;
   for (size_t i = 0; i < numeric_text_digit_count(digits); i++) {
     if (numeric_text_digit_at(digits, i) != 0) {
-      first = first < i ? first : i;
+      first = MIN(first, i);
       last = i;
     }
   }
@@ -37,9 +37,10 @@ static size_t numeral_length(const char *sql) {
 
 bool long_number_at(long_number *out, const char *sql) {
   const bool is_text = *sql == '\'';
-  const size_t length = is_text ? strcspn(sql + 1, "'") : numeral_length(sql);
+  const char *start = is_text ? sql + 1 : sql;
+  const size_t length = is_text ? strcspn(start, "'") : numeral_length(start);
   numeric_text digits;
-  if (length <= DIGITS_OF_A_DOUBLE || !numeric_text_parse(&digits, sql + is_text, length) ||
+  if (length <= DIGITS_OF_A_DOUBLE || !numeric_text_parse(&digits, start, length) ||
       !long_number_of(out, &digits)) {
     return false;
   }
@@ -67,9 +68,7 @@ paimon_status long_numbers_add(long_numbers *list, const char *sql, bool only_te
 }
 
 static int by_value(const void *a, const void *b) {
-  const double left = ((const long_number *)a)->value;
-  const double right = ((const long_number *)b)->value;
-  return (left > right) - (left < right);
+  return ORDER(((const long_number *)a)->value, ((const long_number *)b)->value);
 }
 
 void long_numbers_sort(long_numbers *list) {

@@ -2,7 +2,31 @@
 
 #include <ctype.h>
 
-#include "ext/table/arguments.h"
+size_t quoted_length(const char *text) {
+  if (text[0] != '\'' && text[0] != '"' && text[0] != '`' && text[0] != '[') {
+    return 0;
+  }
+  const char closer = text[0] == '[' ? ']' : text[0];
+  for (size_t i = 1; text[i] != 0; i++) {
+    if (text[i] == closer && text[++i] != closer) {
+      return i;
+    }
+  }
+  return 0;
+}
+
+char *unquote(const char *text, size_t size) {
+  char *copy = sqlite3_mprintf("%.*s", (int)size, text);
+  if (copy != NULL && size > 0 && quoted_length(copy) == size) {
+    const char closer = text[size - 1];
+    size_t length = 0;
+    for (size_t i = 1; i < size - 1; i += text[i] == closer ? 2 : 1) {
+      copy[length++] = text[i];
+    }
+    copy[length] = 0;
+  }
+  return copy;
+}
 
 const char *sql_skip_blanks(const char *sql) {
   for (;;) {
@@ -39,7 +63,7 @@ const char *sql_next_token(const char *sql) {
 }
 
 bool sql_is_word(const char *sql, const char *word) {
-  const size_t quote = quoted_length(sql) > 0;
+  const size_t quote = quoted_length(sql) > 0 ? 1 : 0;
   const char *end = sql + sql_word_length(sql) - quote;
   for (sql += quote; sql < end && *word != 0 && sqlite3_strnicmp(sql, word, 1) == 0; word++) {
     sql += quote && *sql == *end ? 2 : 1; /* A doubled quote stands for one. */
@@ -49,6 +73,8 @@ bool sql_is_word(const char *sql, const char *word) {
 
 bool sql_take_word(const char **sql, const char *word) {
   const bool found = sql_is_word(*sql, word);
-  *sql = found ? sql_next_token(*sql) : *sql;
+  if (found) {
+    *sql = sql_next_token(*sql);
+  }
   return found;
 }

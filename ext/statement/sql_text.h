@@ -3,6 +3,12 @@
 
 #include "ext/host.h"
 
+/* The length of the quoted name or string at `text`, with its quotes; 0 if there is none. */
+size_t quoted_length(const char *text);
+/* Copies `size` bytes. If they are one quoted name or string, the copy is without the quotes. Free
+ * it with sqlite3_free. */
+char *unquote(const char *text, size_t size);
+
 /* Passes white space, comments, byte order marks and empty statements. */
 const char *sql_skip_blanks(const char *sql);
 /* The length of the keyword, name or string at `sql`, with its quotes if it has any. */

@@ -49,7 +49,9 @@ static group read_group(clues *found, const char **sql, bool ends_at_order) {
       found->unreadable = ++found->depth > MOST_DEPTH;
       const group inner = read_group(found, sql, false);
       found->depth--;
-      *sql = **sql != 0 ? sql_next_token(*sql) : *sql;
+      if (**sql != 0) {
+        *sql = sql_next_token(*sql);
+      }
       found->row_value_collate |= after_in && last.has_comma && inner.collate_in_results;
       collate = inner.collate;
       whole.has_comma |= inner.has_comma;
@@ -190,7 +192,9 @@ bool statement_updates_without(sqlite3 *db, const char *table, const char *colum
   if (!sql_take_word(&sql, "UPDATE")) {
     return false;
   }
-  sql = sql_take_word(&sql, "OR") ? sql_next_token(sql) : sql;
+  if (sql_take_word(&sql, "OR")) {
+    sql = sql_next_token(sql);
+  }
   const char *after = sql_next_token(sql);
   return sql_is_word(*after == '.' ? sql_next_token(after) : sql, table) && !names(text, column);
 }

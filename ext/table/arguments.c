@@ -1,77 +1,13 @@
 #include "ext/table/arguments.h"
 
-#include <unistd.h>
-
-#include "paimonlite/paimon_fs.h"
+#include "ext/statement/sql_text.h"
+#include "ext/table/location.h"
 #include "paimonlite/sys/definition.h"
 
 static const char spaces[] = " \t\r\n";
 
 static const paimon_option short_names[] = {
     {"snapshot", "scan.snapshot-id"}, {"tag", "scan.tag-name"}, {"timestamp", "scan.timestamp"}};
-
-size_t quoted_length(const char *text) {
-  if (text[0] != '\'' && text[0] != '"' && text[0] != '`' && text[0] != '[') {
-    return 0;
-  }
-  const char closer = text[0] == '[' ? ']' : text[0];
-  for (size_t i = 1; text[i] != 0; i++) {
-    if (text[i] == closer && text[++i] != closer) {
-      return i;
-    }
-  }
-  return 0;
-}
-
-char *unquote(const char *text, size_t size) {
-  char *copy = sqlite3_mprintf("%.*s", (int)size, text);
-  if (copy != NULL && size > 0 && quoted_length(copy) == size) {
-    const char closer = text[size - 1];
-    size_t length = 0;
-    for (size_t i = 1; i < size - 1; i += text[i] == closer ? 2 : 1) {
-      copy[length++] = text[i];
-    }
-    copy[length] = 0;
-  }
-  return copy;
-}
-
-paimon_status resolve_location(char **out, const char *given, const char *database_file,
-                               paimon_error *err) {
-  const char *home = getenv("HOME");
-  const char *slash = database_file == NULL ? NULL : strrchr(database_file, '/');
-  const char *path = strncmp(given, "file:", 5) == 0 && given[5] != '/' ? given + 5 : given;
-  if (path[0] == 0) {
-    return fail(err, PAIMON_INVALID, "the path is empty");
-  }
-  const char *host = strstr(path, "://");
-  if (host != NULL && strchr(host, '@') != NULL && host[3 + strcspn(host + 3, ":@/")] != '/' &&
-      !paimon_is_catalog_url(path)) {
-    return fail(err, PAIMON_INVALID, "a URL may not hold credentials; set them with paimon_config");
-  }
-  if (path[0] == '/' || strncmp(path, "file:", 5) == 0 || strstr(path, "://") != NULL) {
-    *out = sqlite3_mprintf("%s", path);
-  } else if (path[0] == '~') {
-    if (home == NULL || home[0] == 0 || (path[1] != 0 && path[1] != '/')) {
-      return fail(err, PAIMON_INVALID,
-                  "cannot resolve '%s': only ~/ is expanded, and only if HOME is set; give the "
-                  "whole path, or './%s' if the ~ is part of a name",
-                  given, path);
-    }
-    *out = sqlite3_mprintf("%s%s", home, path + 1);
-  } else if (slash != NULL) {
-    *out = sqlite3_mprintf("%.*s/%s", (int)(slash - database_file), database_file, path);
-  } else {
-    char *here = getcwd(NULL, 0);
-    if (here == NULL) {
-      return fail(err, PAIMON_IO, "cannot resolve '%s': there is no working directory", given);
-    }
-    *out = sqlite3_mprintf("%s/%s", here, path);
-    free(here);
-  }
-  ALLOCATED(*out);
-  return PAIMON_OK;
-}
 
 static paimon_status parse_choice(bool *out, const char *key, const char *value, const char *yes,
                                   const char *no, paimon_error *err) {
@@ -113,7 +49,9 @@ static paimon_status add_option(arguments *out, const char *key, const char *val
     return PAIMON_OK;
   }
   for (size_t i = 0; i < COUNT(short_names); i++) {
-    key = strcmp(key, short_names[i].key) == 0 ? short_names[i].value : key;
+    if (strcmp(key, short_names[i].key) == 0) {
+      key = short_names[i].value;
+    }
   }
   for (size_t i = 0; i < out->option_count; i++) {
     if (strcmp(out->options[i].key, key) == 0) {
@@ -161,8 +99,8 @@ static bool is_option_with_quotes(const char *text) {
          quoted_length(equals + 1 + strspn(equals + 1, spaces)) > 0;
 }
 
-paimon_status arguments_parse(arguments *out, const char *database_file, int count,
-                              const char *const *texts, paimon_error *err) {
+static paimon_status parse(arguments *out, const char *database_file, int count,
+                           const char *const *texts, paimon_error *err) {
   if (count == 0 || is_option_with_quotes(texts[0])) {
     return fail(
         err, PAIMON_INVALID,
@@ -179,6 +117,15 @@ paimon_status arguments_parse(arguments *out, const char *database_file, int cou
     TRY(add_argument(out, texts[i], err));
   }
   return PAIMON_OK;
+}
+
+paimon_status arguments_parse(arguments *out, const char *database_file, int count,
+                              const char *const *texts, paimon_error *err) {
+  const paimon_status status = parse(out, database_file, count, texts, err);
+  if (status != PAIMON_OK) {
+    arguments_release(out);
+  }
+  return status;
 }
 
 void arguments_swap_options(arguments *args, size_t a, size_t b) {

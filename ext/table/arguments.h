@@ -26,14 +26,3 @@ void arguments_release(arguments *args);
 void arguments_swap_options(arguments *args, size_t a, size_t b);
 /* Drops all but the first `count` options. */
 void arguments_keep_options(arguments *args, size_t count);
-
-/* The length of the token in any of SQL's quotes at `text`; 0 if there is none. */
-size_t quoted_length(const char *text);
-/* A copy of `size` bytes, without the quotes if they are one such token. Free it with sqlite3_free.
- */
-char *unquote(const char *text, size_t size);
-
-/* Makes a path absolute, from the folder of `database_file` or else the working directory. Free the
- * result with sqlite3_free. */
-paimon_status resolve_location(char **out, const char *given, const char *database_file,
-                               paimon_error *err);

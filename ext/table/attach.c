@@ -4,7 +4,7 @@
 #include "ext/table/attach.h"
 
 #include "ext/functions/functions.h"
-#include "ext/table/arguments.h"
+#include "ext/table/location.h"
 #include "ext/table/schema_guard.h"
 #include "paimonlite/paimon_catalog.h"
 #include "paimonlite/sys/definition.h"

@@ -1,5 +1,7 @@
 #include "ext/table/column_list.h"
 
+#include "ext/statement/sql_text.h"
+
 static const char spaces[] = " \t\r\n";
 
 typedef struct chooser {
@@ -130,10 +132,14 @@ paimon_status column_list_choose(table *t, paimon_error *err) {
   const size_t width = paimon_type_field_count(c.row);
   ALLOCATED(t->columns = calloc(width + 1, sizeof *t->columns));
   ALLOCATED(c.places = calloc(width + 1, sizeof *c.places));
-  for (size_t i = 0; t->args.columns == NULL && i < width; i++) {
-    choose(&c, i);
+  paimon_status status = PAIMON_OK;
+  if (t->args.columns != NULL) {
+    status = choose_listed(&c, err);
+  } else {
+    for (size_t i = 0; i < width; i++) {
+      choose(&c, i);
+    }
   }
-  const paimon_status status = t->args.columns == NULL ? PAIMON_OK : choose_listed(&c, err);
   free(c.places);
   return status;
 }

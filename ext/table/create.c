@@ -50,17 +50,15 @@ static paimon_status make(creation **out, const table *t, size_t unstored, paimo
   ALLOCATED(made);
   made->process = getpid();
   made->had_directory = args->location[0] != '/' || access(args->location, F_OK) == 0;
-  paimon_status status =
-      paimon_table_create(t->connection->context, args->location, args->definition,
-                          args->options + unstored, args->option_count - unstored, err);
-  if (status == PAIMON_OK) {
-    status = table_open(&made->made, t, (opening){.ignored_options = args->option_count}, err);
-  }
-  if (status == PAIMON_OK) {
-    *out = made;
-  } else {
-    free(made);
-  }
+  paimon_status status;
+  STEP(paimon_table_create(t->connection->context, args->location, args->definition,
+                           args->options + unstored, args->option_count - unstored, err));
+  STEP(table_open(&made->made, t, (opening){.ignored_options = args->option_count}, err));
+  *out = made;
+  made = NULL;
+
+done:
+  free(made);
   return status;
 }
 
@@ -85,7 +83,9 @@ paimon_status create_or_open(creation **made, table *t, bool creating, paimon_er
   }
   const size_t selecting = move_options_up(args, 0, selects);
   const size_t unstored = move_options_up(args, selecting, forces_writes);
-  TRY(creating ? make_or_check(made, t, selecting, unstored, err) : PAIMON_OK);
+  if (creating) {
+    TRY(make_or_check(made, t, selecting, unstored, err));
+  }
   TRY(open_with(t, unstored, err));
   size_t kept = unstored;
   for (size_t i = unstored; *made == NULL && i < args->option_count; i++) {

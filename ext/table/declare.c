@@ -69,14 +69,16 @@ paimon_status declare_columns(table *t, paimon_error *err) {
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(");
   t->hides_last_column = is_hidden(t, t->column_count - 1);
-  for (size_t c = 0; c < t->column_count - t->hides_last_column; c++) {
+  const size_t visible = t->hides_last_column ? t->column_count - 1 : t->column_count;
+  for (size_t c = 0; c < visible; c++) {
     const form shown = table_column_form(t, c);
     t->has_decimals |= form_is_decimal(shown);
     sqlite3_str_appendf(text, "\"%w\" %s%s, ", table_column_name(t, c), form_declaration(shown),
                         form_collation(shown));
   }
-  t->version_column = t->column_count + (t->column_count < most);
-  if (t->version_column > t->column_count) {
+  t->version_column = t->column_count;
+  if (t->column_count < most) {
+    t->version_column++;
     declare_hidden(text, t, "_paimon_argument");
     sqlite3_str_appendall(text, ", ");
   }

@@ -4,8 +4,8 @@
 
 #include "ext/functions/functions.h"
 #include "ext/statement/sql_text.h"
-#include "ext/table/arguments.h"
 #include "ext/table/attach.h"
+#include "ext/table/location.h"
 #include "paimonlite/sys/definition.h"
 
 /* The $ hides it from programs that leave out system tables when they list a schema. */
@@ -45,14 +45,15 @@ static paimon_status build(sqlite3 *model, sqlite3 *db, const char *schema, paim
 paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err) {
   sqlite3 *model = NULL;
   const int code = sqlite3_open_v2(":memory:", &model, SQLITE_OPEN_READWRITE, NULL);
-  paimon_status status = host_status(model, code, err);
-  status = status != PAIMON_OK ? status : build(model, db, schema, err);
-  if (status == PAIMON_OK) {
-    sqlite3_backup *copy = sqlite3_backup_init(db, schema, model, "main");
-    const int stepped = copy == NULL ? sqlite3_errcode(db) : sqlite3_backup_step(copy, -1);
-    sqlite3_backup_finish(copy);
-    status = host_status(db, stepped, err);
-  }
+  paimon_status status;
+  STEP(host_status(model, code, err));
+  STEP(build(model, db, schema, err));
+  sqlite3_backup *copy = sqlite3_backup_init(db, schema, model, "main");
+  const int stepped = copy == NULL ? sqlite3_errcode(db) : sqlite3_backup_step(copy, -1);
+  sqlite3_backup_finish(copy);
+  status = host_status(db, stepped, err);
+
+done:
   sqlite3_close(model);
   return status;
 }
@@ -86,9 +87,9 @@ static const char *paimon_arguments(const char *sql) {
       !sql_take_word(&sql, "TABLE")) {
     return NULL;
   }
-  sql = sql_skip_blanks(sql + sql_word_length(sql));
+  sql = sql_next_token(sql); /* Pass the name. */
   return sql_take_word(&sql, "USING") && sql_take_word(&sql, "paimon") && *sql == '('
-             ? sql_skip_blanks(sql + 1)
+             ? sql_next_token(sql)
              : NULL;
 }
 
@@ -129,7 +130,9 @@ static paimon_status check_create(const mount *m, const char *folder, const char
                                   const char *sql, paimon_error *err) {
   const char *first = paimon_arguments(sql);
   bool lasts = false;
-  TRY(first == NULL ? PAIMON_OK : lies_in(&lasts, folder, name, first, err));
+  if (first != NULL) {
+    TRY(lies_in(&lasts, folder, name, first, err));
+  }
   if (lasts) {
     return PAIMON_OK;
   }

@@ -1,12 +1,9 @@
 #include "ext/table/table.h"
 
-#include "ext/table/attach.h"
-#include "ext/table/create.h"
-#include "ext/table/declare.h"
 #include "ext/table/table_name.h"
-#include "ext/transaction/writer.h"
 #include "paimonlite/paimon_order.h"
 #include "paimonlite/sys/planner.h"
+#include "paimonlite/paimon_write.h"
 
 const char *table_column_name(const table *t, size_t column) {
   return t->aliases != NULL && t->aliases[column] != NULL
@@ -20,6 +17,16 @@ const paimon_type *table_column_type(const table *t, size_t column) {
 
 form table_column_form(const table *t, size_t column) {
   return form_of(table_column_type(t, column), t->args.exact_decimals);
+}
+
+bool table_key_has(const table *t, paimon_key which, size_t position) {
+  const size_t *key;
+  for (size_t k = paimon_table_key(t->declared, which, &key); k-- > 0;) {
+    if (key[k] == position) {
+      return true;
+    }
+  }
+  return false;
 }
 
 bool table_is_system(const table *t, const char *suffix) {
@@ -46,137 +53,6 @@ paimon_status table_open(paimon_table **out, const table *t, opening how, paimon
   return status;
 }
 
-static paimon_status open_and_declare(creation **made, table *t, const char *database_file,
-                                      int count, const char *const *texts, bool creating,
-                                      paimon_error *err) {
-  TRY(arguments_parse(&t->args, database_file, count, texts, err));
-  connection *c = t->connection;
-  if (creating && !sqlite3_get_autocommit(c->db)) {
-    /* SQLite tells a table that it has just created nothing of the savepoints around it. */
-    TRY(pins_watch(c, err));
-  } else if (creating || (c->watcher_deferred && host_next_running(c->db, NULL) == NULL)) {
-    pins_restore_watcher(c);
-  }
-  TRY(create_or_open(made, t, creating, err));
-  t->known_rows = paimon_table_stored_rows(t->declared);
-  return declare_columns(t, err);
-}
-
-/* Whether this connection made the table, in a schema with no file. A database that came from
- * elsewhere through sqlite3_deserialize has no file either, so that alone proves nothing. */
-static bool made_here(connection *c, const char *schema, const char *location, bool creating) {
-  for (const text_list *item = c->created; item != NULL; item = item->next) {
-    if (strcmp(item->text, schema) == 0 && strcmp(item->text + strlen(schema) + 1, location) == 0) {
-      return true;
-    }
-  }
-  const size_t sizes[] = {strlen(schema) + 1, strlen(location) + 1};
-  text_list *item = creating ? malloc(sizeof *item + sizes[0] + sizes[1]) : NULL;
-  if (item != NULL) {
-    memcpy(item->text, schema, sizes[0]);
-    memcpy(item->text + sizes[0], location, sizes[1]);
-    item->next = c->created;
-    c->created = item;
-  }
-  return creating || is_mounted(c, schema);
-}
-
-static paimon_status set_up(creation **made, table *t, int argc, const char *const *argv,
-                            bool creating, paimon_error *err) {
-  connection *c = t->connection;
-  const char *file = sqlite3_db_filename(c->db, argv[1]);
-  ALLOCATED(t->schema = sqlite3_mprintf("%s", argv[1]));
-  ALLOCATED(t->name = sqlite3_mprintf("%s", argv[2]));
-  const paimon_status status = open_and_declare(made, t, file, argc - 3, argv + 3, creating, err);
-  if (status != PAIMON_OK && (creating || status == PAIMON_NO_MEMORY)) {
-    return status;
-  }
-  if (status != PAIMON_OK) {
-    /* A table that fails to connect cannot even be dropped, so its queries fail instead. */
-    t->failure = *err;
-    paimon_table_free(t->declared);
-    t->declared = NULL;
-    TRY(host_status(c->db, sqlite3_declare_vtab(c->db, "CREATE TABLE x(unavailable)"), err));
-  }
-  const bool has_file = file != NULL && file[0] != 0;
-  const bool trusted = c->trust_schema || (!has_file && t->args.location != NULL &&
-                                           made_here(c, argv[1], t->args.location, creating));
-  sqlite3_vtab_config(c->db, trusted ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
-  sqlite3_vtab_config(c->db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
-  return PAIMON_OK;
-}
-
-static int construct(connection *c, int argc, const char *const *argv, bool creating,
-                     sqlite3_vtab **out, char **message) {
-  table *t = calloc(1, sizeof *t);
-  if (t == NULL) {
-    return SQLITE_NOMEM;
-  }
-  t->connection = connection_retain(c);
-  paimon_error err;
-  creation *made = NULL;
-  const paimon_status status = set_up(&made, t, argc, argv, creating, &err);
-  if (status != PAIMON_OK) {
-    creation_undo(made, c);
-    table_disconnect(&t->base);
-    *message = sqlite3_mprintf("%s", err.message);
-    return result_code(status);
-  }
-  if (creating) {
-    transaction_begin(&t->base); /* It takes part with no call to xBegin. */
-  }
-  if (made != NULL) {
-    made->depth = c->transaction.depth;
-    made->next = c->transaction.creations;
-    c->transaction.creations = made;
-  }
-  *out = &t->base;
-  return SQLITE_OK;
-}
-
-int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
-                 char **message) {
-  (void)db;
-  return construct(aux, argc, argv, true, out, message);
-}
-
-int table_connect(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
-                  char **message) {
-  (void)db;
-  return construct(aux, argc, argv, false, out, message);
-}
-
-int table_disconnect(sqlite3_vtab *vtab) {
-  table *t = (table *)vtab;
-  transaction_leave(&t->member);
-  paimon_table_free(t->declared);
-  arguments_release(&t->args);
-  sqlite3_free(t->name);
-  sqlite3_free(t->schema);
-  for (size_t c = 0; t->aliases != NULL && c < t->column_count; c++) {
-    sqlite3_free(t->aliases[c]);
-  }
-  free(t->aliases);
-  free(t->columns);
-  free(t->sources);
-  long_numbers_release(&t->numbers);
-  text_pool_release(&t->texts);
-  connection_release(t->connection);
-  free(t);
-  return SQLITE_OK;
-}
-
-/* A dropped table hears no more of the transaction, so it must not be one that has to. */
-int table_destroy(sqlite3_vtab *vtab) {
-  const table *t = (table *)vtab;
-  const transaction *x = &t->connection->transaction;
-  bool pending = t->joined && x->participants == 1 && transaction_is_pending(x);
-  for (const writer *w = x->writers; w != NULL && t->declared != NULL; w = w->next) {
-    pending |= same_directory(w->base, t->declared);
-  }
-  return pending ? SQLITE_LOCKED : table_disconnect(vtab);
-}
-
 paimon_status table_check_writable(const table *t, paimon_error *err) {
   if (t->declared == NULL) {
     *err = t->failure;
@@ -189,10 +65,11 @@ paimon_status table_check_writable(const table *t, paimon_error *err) {
   return paimon_table_check_writable(t->declared, err);
 }
 
-int table_begin(sqlite3_vtab *vtab) {
-  paimon_error err;
-  const paimon_status status = table_check_writable((table *)vtab, &err);
-  return status == PAIMON_OK ? transaction_begin(vtab) : report_to_table(vtab, status, &err);
+paimon_status table_refuse_changed(const table *t, const char *column, paimon_error *err) {
+  return fail(
+      err, PAIMON_INVALID,
+      "column '%s' of '%s' has changed since the table was opened; run SELECT paimon_refresh()",
+      column, t->name);
 }
 
 /* Where `now` has the field of `then` at `position`, or ABSENT. It has usually not moved. */
@@ -211,7 +88,7 @@ static size_t find_field(const paimon_type *now, const paimon_type *then, size_t
 }
 
 paimon_status table_map_columns(size_t *positions, const table *t, const paimon_table *opened,
-                                bool is_past, paimon_error *err) {
+                                bool is_time_travel, paimon_error *err) {
   const paimon_type *then = paimon_table_type(t->declared);
   const paimon_type *now = paimon_table_type(opened);
   bool by_id;
@@ -219,26 +96,23 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
   for (size_t c = 0; c < t->column_count; c++) {
     const size_t at = positions[c] = find_field(now, then, t->columns[c], by_id);
     const char *name = paimon_type_field_name(then, t->columns[c]);
-    bool fits = is_past;
+    bool fits = is_time_travel;
     if (at != ABSENT) {
       const form shown = form_of(paimon_type_field_type(now, at), t->args.exact_decimals);
       const form declared = table_column_form(t, c);
       /* Any text of the past can be compared as a plain string. */
       fits = strcmp(form_declaration(shown), form_declaration(declared)) == 0 &&
              (strcmp(form_collation(shown), form_collation(declared)) == 0 ||
-              (is_past && form_collation(declared)[0] == 0));
+              (is_time_travel && form_collation(declared)[0] == 0));
     }
-    if (!fits && is_past) {
+    if (!fits && is_time_travel) {
       return fail(err, PAIMON_INVALID,
                   "column '%s' of '%s' had another type in that version; open it as a table of its "
                   "own, with the option snapshot= or tag=",
                   name, t->name);
     }
     if (!fits) {
-      return fail(
-          err, PAIMON_INVALID,
-          "column '%s' of '%s' has changed since the table was opened; run SELECT paimon_refresh()",
-          name, t->name);
+      return table_refuse_changed(t, name, err);
     }
   }
   return PAIMON_OK;

@@ -49,7 +49,7 @@ typedef struct table {
 
   text_pool texts;
   size_t cursor_count;
-  uint64_t located_in; /* The serial of the pin that the latest rowids came from. */
+  uint64_t rowid_pin; /* The serial of the pin that the latest rowids came from. */
   /* Where its rows go, as long as the transaction's epoch is `writer_epoch`. */
   struct writer *writer;
   uint64_t writer_epoch;
@@ -57,15 +57,6 @@ typedef struct table {
   statement_mark numbers_of;
   size_t *sources; /* For each of the writer's columns, the declared one or ABSENT. */
 } table;
-
-int table_create(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
-                 char **message);
-int table_connect(sqlite3 *db, void *aux, int argc, const char *const *argv, sqlite3_vtab **out,
-                  char **message);
-int table_disconnect(sqlite3_vtab *vtab);
-/* DROP TABLE, which never deletes data. */
-int table_destroy(sqlite3_vtab *vtab);
-int table_begin(sqlite3_vtab *vtab);
 
 /* How table_open departs from the table's arguments. All zeros gives its latest state. */
 typedef struct opening {
@@ -92,6 +83,8 @@ static inline int table_column_number(const table *t, int declared) {
 const char *table_column_name(const table *t, size_t column);
 form table_column_form(const table *t, size_t column);
 const paimon_type *table_column_type(const table *t, size_t column);
+/* Whether the column at `position` in `t->declared` is part of that key. */
+bool table_key_has(const table *t, paimon_key which, size_t position);
 /* Whether it is the system table with this suffix, such as "$changes". */
 bool table_is_system(const table *t, const char *suffix);
 
@@ -99,7 +92,10 @@ bool table_is_system(const table *t, const char *suffix);
  * table has been replaced or made anew. A version of the past may lack a column, which is then
  * ABSENT; any other mismatch is an error with advice. */
 paimon_status table_map_columns(size_t *positions, const table *t, const paimon_table *opened,
-                                bool is_past, paimon_error *err);
+                                bool is_time_travel, paimon_error *err);
+
+/* Fails with the advice to refresh, because the column is no longer as it was declared. */
+paimon_status table_refuse_changed(const table *t, const char *column, paimon_error *err);
 
 /* Finds a table by the name that a user gave to a function, with or without its schema. It is valid
  * until the next SQL statement runs. */

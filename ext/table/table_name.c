@@ -1,6 +1,6 @@
 #include "ext/table/table_name.h"
 
-#include "ext/table/arguments.h"
+#include "ext/statement/sql_text.h"
 
 static char *copy_part(const char *text, size_t size, bool drops_quotes) {
   return drops_quotes ? unquote(text, size) : sqlite3_mprintf("%.*s", (int)size, text);

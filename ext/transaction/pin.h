@@ -14,30 +14,21 @@ typedef struct pin {
   uint64_t serial;
   char *key;    /* The location and options; NULL for a writer's view. */
   bool retired; /* Only the cursors that have it already go on with it. */
-  bool is_past;
-  bool examined; /* Whether `directory` has been worked out. */
+  bool is_time_travel;
+  bool knows_directory; /* Whether `directory` has been worked out. */
   char *directory;
   paimon_table *opened;
   struct plan_state *states; /* What the plans that read it have learned. */
 } pin;
 
-/* Registers the module of temp.paimon_transaction, and creates that table if it can. */
-int pins_install(connection *c);
-
 /* Pins last from an enter to the last leave, and to the end of a transaction. */
 void pins_enter(connection *c);
 void pins_leave(connection *c);
-/* For a cursor that is closing. If we have not heard of the open transaction, as when it began
- * after the cursor was opened, this makes the cursor's read part of it. */
-void pins_join_transaction(connection *c);
+/* Releases the pins, unless a cursor or a transaction is still open. */
 void pins_drop_unused(connection *c);
 /* When the connection closes. */
 void pins_free(connection *c);
-/* Creates temp.paimon_transaction if it is gone and can be made: PRAGMA temp_store drops every
- * temporary table. Doing so aborts the other statements that are running. */
-void pins_restore_watcher(connection *c);
-/* Makes sure that we hear of the open transaction's savepoints and end. For xCreate alone. */
-paimon_status pins_watch(connection *c, paimon_error *err);
+
 /* Has later statements open the directory of `changed` anew. */
 void pins_retire(connection *c, const paimon_table *changed);
 
@@ -54,6 +45,3 @@ bool pin_is_in_use(const pin *p);
 paimon_status pin_directory(const char **out, pin *p, paimon_error *err);
 /* The part of the key that tells the options. */
 const char *pin_options(const pin *p);
-/* A directory with its links resolved, for the caller to free; NULL if memory has run out. */
-char *true_directory(const char *given);
-bool same_directory(const paimon_table *a, const paimon_table *b);

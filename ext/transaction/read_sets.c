@@ -1,5 +1,6 @@
 #include "ext/transaction/read_sets.h"
 
+#include "ext/table/location.h"
 #include "ext/transaction/pin.h"
 #include "paimonlite/sys/definition.h"
 
@@ -62,7 +63,7 @@ paimon_status read_sets_add_open_cursors(connection *c, paimon_error *err) {
 paimon_status read_sets_precede_write(transaction *x, const char *directory, paimon_error *err) {
   for (reading *r = x->read_sets; r != NULL; r = r->next) {
     if (r->directory == NULL) {
-      ALLOCATED(r->directory = true_directory(r->given));
+      ALLOCATED(r->directory = real_directory(r->given));
     }
     if (strcmp(r->directory, directory) == 0) {
       r->before_write = paimon_read_set_count(r->set);

@@ -13,13 +13,15 @@ int transaction_begin(sqlite3_vtab *vtab) {
   participant *p = (participant *)vtab;
   transaction *x = &p->connection->transaction;
   const bool is_first = x->participants == 0;
-  x->participants += !p->joined;
-  p->joined = true;
+  if (!p->joined) {
+    x->participants++;
+    p->joined = true;
+  }
   if (is_first) {
     paimon_error err;
     x->serial++;
     if (read_sets_add_open_cursors(p->connection, &err) != PAIMON_OK) {
-      x->damage = err;
+      x->fatal_error = err;
     }
   }
   return SQLITE_OK;
@@ -47,12 +49,14 @@ int transaction_savepoint(sqlite3_vtab *vtab, int savepoint) {
 int transaction_release(sqlite3_vtab *vtab, int savepoint) {
   transaction *x = &connection_of(vtab)->transaction;
   x->depth = savepoint;
-  x->statement_depth = savepoint < x->statement_depth ? 0 : x->statement_depth;
+  if (savepoint < x->statement_depth) {
+    x->statement_depth = 0;
+  }
   for (writer *w = x->writers; w != NULL; w = w->next) {
     writer_release(w, savepoint);
   }
   for (creation *made = x->creations; made != NULL; made = made->next) {
-    made->depth = savepoint < made->depth ? savepoint : made->depth;
+    made->depth = MIN(made->depth, savepoint);
   }
   return SQLITE_OK;
 }
@@ -61,14 +65,16 @@ int transaction_release(sqlite3_vtab *vtab, int savepoint) {
 static void undo(connection *c, int savepoint) {
   transaction *x = &c->transaction;
   x->depth = savepoint + 1;
-  x->statement_depth = savepoint < x->statement_depth ? 0 : x->statement_depth;
+  if (savepoint < x->statement_depth) {
+    x->statement_depth = 0;
+  }
   for (writer *w = x->writers, *next; w != NULL; w = next) {
     next = w->next;
     paimon_error err;
     if (savepoint < w->depth) {
       writer_free(w);
     } else if (writer_rollback(w, savepoint, &err) != PAIMON_OK) {
-      x->damage = err;
+      x->fatal_error = err;
     }
   }
   while (x->creations != NULL && savepoint < x->creations->depth) {
@@ -76,7 +82,9 @@ static void undo(connection *c, int savepoint) {
     x->creations = made->next;
     creation_undo(made, c);
   }
-  x->damage.status = x->writers == NULL ? PAIMON_OK : x->damage.status;
+  if (x->writers == NULL) {
+    x->fatal_error.status = PAIMON_OK;
+  }
 }
 
 int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint) {
@@ -102,8 +110,8 @@ static void sort_by_directory(transaction *x) {
 }
 
 static paimon_status publish_all(transaction *x, paimon_error *err) {
-  if (x->damage.status != PAIMON_OK) {
-    *err = x->damage;
+  if (x->fatal_error.status != PAIMON_OK) {
+    *err = x->fatal_error;
     return err->status;
   }
   sort_by_directory(x);
@@ -168,7 +176,9 @@ int transaction_sync(sqlite3_vtab *vtab) {
     return code;
   }
   paimon_status status = connection_prepare_poll(c, &err);
-  status = status != PAIMON_OK ? status : publish_all(&c->transaction, &err);
+  if (status == PAIMON_OK) {
+    status = publish_all(&c->transaction, &err);
+  }
   finish_writers(c);
   if (status != PAIMON_OK) {
     free_finished(c, false);

@@ -26,7 +26,8 @@ typedef struct transaction {
   struct creation *creations; /* The latest first. */
   uint64_t epoch;             /* Rises whenever a writer goes. */
   bool published;
-  paimon_error damage; /* Why rows or reads were lost track of, after which nothing is published. */
+  paimon_error
+      fatal_error; /* Why rows or reads were lost track of, after which nothing is published. */
 } transaction;
 
 int transaction_begin(sqlite3_vtab *vtab);

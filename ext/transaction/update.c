@@ -3,6 +3,7 @@
 #include "ext/transaction/writer.h"
 #include "ext/values/rounding.h"
 #include "paimonlite/sys/rows.h"
+#include "paimonlite/sys/text.h"
 
 enum { SHOWN_BYTES = 60, BATCH_ROWS = 2048, BATCH_BYTES = 256 << 10 };
 
@@ -36,15 +37,15 @@ static paimon_status find_writer(table *t, paimon_error *err) {
 }
 
 /* The value as SQL would spell it, cut short. Text that is not ASCII may be no UTF-8 either. */
-static void spell(sqlite3_str *text, const cell *value, sqlite3_value *given, bool is_valid) {
+static void spell(sqlite3_str *text, const cell *value, sqlite3_value *given) {
   if (value->type != SQLITE_TEXT && value->type != SQLITE_BLOB) {
     sqlite3_str_appendf(text, "%s",
                         value->type == SQLITE_NULL ? "NULL" : (char *)sqlite3_value_text(given));
     return;
   }
   const uint8_t *bytes = value->bytes;
-  size_t size = value->size < SHOWN_BYTES ? value->size : SHOWN_BYTES;
-  if (value->type == SQLITE_TEXT && is_valid) {
+  size_t size = MIN(value->size, SHOWN_BYTES);
+  if (value->type == SQLITE_TEXT && paimon_is_utf8(bytes, value->size)) {
     while (size > 0 && size < value->size && (bytes[size] & 0xC0) == 0x80) {
       size--;
     }
@@ -58,27 +59,12 @@ static void spell(sqlite3_str *text, const cell *value, sqlite3_value *given, bo
   sqlite3_str_appendall(text, size < value->size ? "...'" : "'");
 }
 
-/* Enough to keep a message readable: whether each lead byte has its followers. */
-static bool looks_like_utf8(const cell *value) {
-  const uint8_t *bytes = value->bytes;
-  int owed = 0;
-  for (size_t i = 0; value->type == SQLITE_TEXT && i < value->size; i++) {
-    const uint8_t b = bytes[i];
-    if (((b & 0xC0) == 0x80) != (owed > 0) || b == 0xC0 || b == 0xC1 || b > 0xF4 ||
-        (b == 0xED && i + 1 < value->size && bytes[i + 1] >= 0xA0)) {
-      return false;
-    }
-    owed = owed > 0 ? owed - 1 : (b >= 0xC0) + (b >= 0xE0) + (b >= 0xF0);
-  }
-  return owed == 0;
-}
-
 /* Adds the column and the value to the builder's reason. */
-static paimon_status blame(change *ch, size_t position, sqlite3_value *given) {
+static paimon_status explain_refusal(change *ch, size_t position, sqlite3_value *given) {
   const paimon_error reason = ch->error;
   const cell value = given == NULL ? (cell){.type = SQLITE_NULL} : cell_of_value(given);
   sqlite3_str *text = sqlite3_str_new(NULL);
-  spell(text, &value, given, looks_like_utf8(&value));
+  spell(text, &value, given);
   char *spelled = sqlite3_str_finish(text);
   /* OR IGNORE is for keys that exist; it must not drop a row with a bad value in silence. */
   ch->constraint = ch->mode == SQLITE_IGNORE   ? SQLITE_MISMATCH
@@ -131,7 +117,7 @@ static paimon_status put(change *ch, size_t position, sqlite3_value *value) {
   paimon_builder_truncate(w->builders[position], 0);
   const paimon_status status = append(ch->table, position, value, &ch->error);
   w->columns[position] = paimon_builder_vector(w->builders[position]);
-  return status == PAIMON_INVALID ? blame(ch, position, value) : status;
+  return status == PAIMON_INVALID ? explain_refusal(ch, position, value) : status;
 }
 
 static paimon_status put_in_batch(change *ch) {
@@ -145,7 +131,7 @@ static paimon_status put_in_batch(change *ch) {
     const paimon_status status = append(ch->table, i, value, &ch->error);
     if (status != PAIMON_OK) {
       writer_truncate(w, w->batched);
-      return status == PAIMON_INVALID ? blame(ch, i, value) : status;
+      return status == PAIMON_INVALID ? explain_refusal(ch, i, value) : status;
     }
   }
   return ++w->batched < BATCH_ROWS && w->batched_bytes < BATCH_BYTES ? PAIMON_OK
@@ -209,7 +195,7 @@ static paimon_status locate(const paimon_table **view, change *ch, int64_t rowid
                 "cannot change '%s' as of a version: the past is read-only", ch->table->name);
   }
   for (const pin *p = ch->table->connection->pins; p != NULL; p = p->next) {
-    if (p->serial == ch->table->located_in) {
+    if (p->serial == ch->table->rowid_pin) {
       *view = p->opened;
       return PAIMON_OK;
     }
@@ -229,8 +215,8 @@ static bool same_cell(const cell *a, const cell *b) {
 }
 
 /* Whether the value is what the stored row shows in that column. */
-static paimon_status shows(bool *out, change *ch, const paimon_vector *batch, size_t row,
-                           size_t position, sqlite3_value *value) {
+static paimon_status equals_stored(bool *out, change *ch, const paimon_vector *batch, size_t row,
+                                   size_t position, sqlite3_value *value) {
   paimon_error *err = &ch->error;
   column_values stored = {.vector = paimon_vector_child(batch, position)};
   stored.type = paimon_type_field_type(paimon_table_type(ch->writer->base), position);
@@ -266,13 +252,19 @@ static paimon_status update(change *ch, sqlite3_value *old_rowid, sqlite3_value 
   }
   const paimon_vector *batch = NULL;
   size_t row = 0;
-  TRY(marked ? PAIMON_OK : paimon_write_fetch(&batch, &row, w->write, view, rowid, &ch->error));
+  if (!marked) {
+    TRY(paimon_write_fetch(&batch, &row, w->write, view, rowid, &ch->error));
+  }
   for (size_t i = 0; i < w->width; i++) {
     sqlite3_value *value = t->sources[i] == ABSENT ? NULL : ch->values[t->sources[i]];
     bool keeps = value == NULL || sqlite3_value_nochange(value);
-    TRY(keeps || marked ? PAIMON_OK : shows(&keeps, ch, batch, row, i, value));
+    if (!keeps && !marked) {
+      TRY(equals_stored(&keeps, ch, batch, row, i, value));
+    }
     w->columns[i] = NULL;
-    TRY(keeps ? PAIMON_OK : put(ch, i, value));
+    if (!keeps) {
+      TRY(put(ch, i, value));
+    }
   }
   return paimon_write_update(w->write, view, rowid, w->columns, 0, ch->mode == SQLITE_REPLACE,
                              &ch->error);

@@ -4,9 +4,12 @@
 #include "paimonlite/sys/rows.h"
 
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err) {
-  const char *directory = NULL;
   *out = NULL;
-  TRY(c->transaction.writers == NULL ? PAIMON_OK : pin_directory(&directory, pinned, err));
+  if (c->transaction.writers == NULL) {
+    return PAIMON_OK;
+  }
+  const char *directory;
+  TRY(pin_directory(&directory, pinned, err));
   for (writer *w = c->transaction.writers; directory != NULL && w != NULL; w = w->next) {
     if (strcmp(w->directory, directory) == 0) {
       *out = w;
@@ -149,7 +152,7 @@ paimon_status writer_flush(writer *w, paimon_error *err) {
   }
   w->batched = w->batched_bytes = 0;
   if (status != PAIMON_OK) {
-    w->connection->transaction.damage = *err;
+    w->connection->transaction.fatal_error = *err;
   }
   return status;
 }
@@ -173,8 +176,12 @@ paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err) {
     sqlite3_free(w->identity.user);
     w->identity = (identity){0};
   }
-  w->overwrite_depth = savepoint < w->overwrite_depth ? NOT_YET : w->overwrite_depth;
-  w->first_row_depth = savepoint < w->first_row_depth ? NOT_YET : w->first_row_depth;
+  if (savepoint < w->overwrite_depth) {
+    w->overwrite_depth = NOT_YET;
+  }
+  if (savepoint < w->first_row_depth) {
+    w->first_row_depth = NOT_YET;
+  }
   const int mark = savepoint - w->depth;
   if (mark >= w->marks) {
     return PAIMON_OK;
@@ -186,15 +193,15 @@ paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err) {
 }
 
 void writer_release(writer *w, int savepoint) {
-  const int mark = savepoint > w->depth ? savepoint - w->depth : 0;
+  const int mark = MAX(savepoint - w->depth, 0);
   if (mark < w->marks) {
     paimon_write_release(w->write, (size_t)mark);
     w->marks = mark;
   }
-  int *const depths[] = {&w->depth, &w->identity.depth, &w->overwrite_depth, &w->first_row_depth};
-  for (size_t i = 0; i < COUNT(depths); i++) {
-    *depths[i] = savepoint < *depths[i] ? savepoint : *depths[i];
-  }
+  w->depth = MIN(w->depth, savepoint);
+  w->identity.depth = MIN(w->identity.depth, savepoint);
+  w->overwrite_depth = MIN(w->overwrite_depth, savepoint);
+  w->first_row_depth = MIN(w->first_row_depth, savepoint);
 }
 
 static paimon_status new_commit(writer *w, paimon_error *err) {
@@ -220,7 +227,9 @@ paimon_status writer_stage(writer *w, paimon_error *err) {
   TRY(new_commit(w, err));
   transaction *x = &w->connection->transaction;
   /* An overwrite with no rows may follow from a query that found none. */
-  TRY(w->first_row_depth == NOT_YET ? read_sets_precede_write(x, w->directory, err) : PAIMON_OK);
+  if (w->first_row_depth == NOT_YET) {
+    TRY(read_sets_precede_write(x, w->directory, err));
+  }
   TRY(read_sets_guard_commit(x, w->directory, w->commit, err));
   paimon_commit_set_interrupt(w->commit, connection_interrupted, w->connection);
   const int64_t identifier =

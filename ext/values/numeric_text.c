@@ -2,59 +2,23 @@
 
 #include "ext/values/values.h"
 
-typedef struct rest {
-  const char *at;
-  const char *end;
-} rest;
-
-static bool take(rest *r, char low, char high) {
-  const bool found = r->at < r->end && *r->at >= low && *r->at <= high;
-  r->at += found;
-  return found;
-}
-
-static void skip_spaces(rest *r) {
-  while (take(r, ' ', ' ') || take(r, '\t', '\r')) {
-  }
-}
-
-static bool take_minus(rest *r) {
-  return !take(r, '+', '+') && take(r, '-', '-');
-}
-
-static size_t take_digits(rest *r, const char **start) {
-  *start = r->at;
-  while (take(r, '0', '9')) {
-  }
-  return (size_t)(r->at - *start);
-}
-
-static bool take_exponent(int64_t *out, rest *r) {
-  const bool negative = take_minus(r);
-  const char *digits;
-  const size_t size = take_digits(r, &digits);
-  for (size_t i = 0; i < size && *out < INT32_MAX; i++) {
-    *out = *out * 10 + (digits[i] - '0');
-  }
-  *out = negative ? -*out : *out;
-  return size > 0;
+static bool is_space(char character) {
+  return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
 bool numeric_text_parse(numeric_text *out, const char *text, size_t size) {
-  rest r = {text, text + size};
-  skip_spaces(&r);
-  *out = (numeric_text){.negative = take_minus(&r)};
-  out->whole_size = take_digits(&r, &out->whole);
-  out->is_integer = !take(&r, '.', '.');
-  out->fraction_size = take_digits(&r, &out->fraction);
-  if (take(&r, 'e', 'e') || take(&r, 'E', 'E')) {
-    out->is_integer = false;
-    if (!take_exponent(&out->exponent, &r)) {
-      return false;
-    }
+  while (size > 0 && is_space(*text)) {
+    text++;
+    size--;
   }
-  skip_spaces(&r);
-  return out->whole_size + out->fraction_size > 0 && (r.at == r.end || *r.at == 0);
+  if (size == 0 || (uint8_t)*text > '9') {
+    return false; /* Most strings start with a letter, and joins ask this of each of them. */
+  }
+  size = strnlen(text, size);
+  while (size > 0 && is_space(text[size - 1])) {
+    size--;
+  }
+  return paimon_numeral_parse(out, text, size);
 }
 
 size_t numeric_text_digit_count(const numeric_text *n) {
@@ -119,7 +83,10 @@ paimon_int128 numeric_text_floor(bool *exact, const numeric_text *n, int32_t sca
   for (; i < numeric_text_digit_count(n); i++) {
     *exact &= numeric_text_digit_at(n, i) == 0;
   }
-  return n->negative ? -magnitude - !*exact : magnitude;
+  if (!n->negative) {
+    return magnitude;
+  }
+  return *exact ? -magnitude : -magnitude - 1;
 }
 
 double numeric_text_magnitude(const numeric_text *n) {

@@ -2,17 +2,9 @@
 #pragma once
 
 #include "ext/host.h"
+#include "paimonlite/sys/text.h"
 
-/* [spaces] [sign] whole [. fraction] [e exponent] [spaces], with at least one digit. */
-typedef struct numeric_text {
-  bool negative;
-  const char *whole;
-  size_t whole_size;
-  const char *fraction;
-  size_t fraction_size;
-  int64_t exponent;
-  bool is_integer; /* It has neither a point nor an exponent. */
-} numeric_text;
+typedef paimon_numeral numeric_text;
 
 /* False if the text, up to any NUL in it, is not such a number. */
 bool numeric_text_parse(numeric_text *out, const char *text, size_t size);

@@ -8,17 +8,12 @@
 #include "paimonlite/paimon_write.h"
 #include "paimonlite/sys/rows.h"
 
-/* How far apart two numbers can lie, as a share of either, and still be one to SQLite. It compares
- * doubles, which its parser may get wrong in the last bit; against text, it prints 15 digits. */
-#define SAME_AS_DOUBLES 0x1p-51
-#define SAME_AS_TEXT 1e-14
-
 /* A table joins the transaction as the first statement that writes it starts. */
 static bool has_joined_table(const connection *c) {
-  return c->transaction.participants > (c->watching ? 1 : 0);
+  return c->transaction.participants > (c->watcher.is_watching ? 1 : 0);
 }
 
-static bool writes_lake(const table *t, plan *p) {
+static bool writes_paimon(const table *t, plan *p) {
   sqlite3 *db = t->connection->db;
   if (!t->has_decimals || !has_joined_table(t->connection) || host_next_writing(db, NULL) == NULL) {
     return false;
@@ -69,9 +64,9 @@ static paimon_status learn_numbers(rounding_guard *guard, paimon_error *err) {
   const table *t = guard->table;
   long_numbers_release(&guard->numbers);
   TRY(statement_add_bound_numbers(&guard->numbers, t->connection->db, err));
-  TRY(plan_traits(guard->plan, t).has_long_number
-          ? statement_add_numbers(&guard->numbers, t->connection->db, t->schema, err)
-          : PAIMON_OK);
+  if (plan_traits(guard->plan, t).has_long_number) {
+    TRY(statement_add_numbers(&guard->numbers, t->connection->db, t->schema, err));
+  }
   long_numbers_sort(&guard->numbers);
   guard->knows_numbers = true;
   return PAIMON_OK;
@@ -87,20 +82,19 @@ static paimon_status refuse_comparison(const table *t, size_t column, paimon_err
 
 /* Whether a real is what its first 15 digits spell. */
 static bool is_short(double real) {
-  char text[32];
+  const printed_real printed = print_real(real);
   numeric_text digits;
-  sqlite3_snprintf(sizeof text, text, "%!.*g", DIGITS_OF_A_DOUBLE, real);
-  return !numeric_text_parse(&digits, text, strlen(text)) ||
+  return !numeric_text_parse(&digits, printed.text, strlen(printed.text)) ||
          fabs(numeric_text_magnitude(&digits) - fabs(real)) <= fabs(real) * SAME_AS_DOUBLES / 2;
 }
 
 static paimon_status check_text_decimal(rounding_guard *guard, const term *e, const cell *given,
                                         paimon_error *err) {
   if (given->type == SQLITE_FLOAT &&
-      (guard->writes_lake || decimals_share_double(given->real, 0))) {
+      (guard->writes_paimon || decimals_share_double(given->real, 0))) {
     TRY(learn_numbers(guard, err));
     if (is_printed_as_long_number(&guard->numbers, given->real) ||
-        (guard->writes_lake && !is_short(given->real))) {
+        (guard->writes_paimon && !is_short(given->real))) {
       return refuse_comparison(guard->table, e->column, err);
     }
   }
@@ -137,10 +131,9 @@ static paimon_status check_value(rounding_guard *guard, const term *e, sqlite3_v
   const int type = sqlite3_value_type(value);
   const cell given = type == SQLITE_BLOB ? (cell){.type = type, .bytes = ""} : cell_of_value(value);
   ALLOCATED(given.bytes);
-  if (table_column_form(guard->table, e->column) == FORM_EXACT_DECIMAL) {
-    return check_text_decimal(guard, e, &given, err);
-  }
-  return guard->writes_lake ? check_number_decimal(guard, e, &given, err) : PAIMON_OK;
+  return table_column_form(guard->table, e->column) == FORM_EXACT_DECIMAL
+             ? check_text_decimal(guard, e, &given, err)
+             : check_number_decimal(guard, e, &given, err);
 }
 
 static paimon_status check_term(rounding_guard *guard, const term *e, sqlite3_value *value,
@@ -160,11 +153,14 @@ paimon_status rounding_start(rounding_guard *guard, const table *t, plan *p, sql
                              paimon_error *err) {
   guard->table = t;
   guard->plan = p;
-  guard->writes_lake = writes_lake(t, p);
+  guard->writes_paimon = writes_paimon(t, p);
   for (size_t i = 0; t->has_decimals && i < p->term_count; i++) {
     const term *e = &p->terms[i];
-    if ((e->uses & TERM_PUSHED) && !is_null_test(e->op) &&
-        form_is_decimal(table_column_form(t, e->column))) {
+    if (!(e->uses & TERM_PUSHED) || is_null_test(e->op)) {
+      continue;
+    }
+    const form shown = table_column_form(t, e->column);
+    if (shown == FORM_EXACT_DECIMAL || (form_is_decimal(shown) && guard->writes_paimon)) {
       TRY(check_term(guard, e, values[i], err));
     }
   }
@@ -173,12 +169,10 @@ paimon_status rounding_start(rounding_guard *guard, const table *t, plan *p, sql
 
 static paimon_status refuse_loss(const table *t, size_t column, const cell *value,
                                  paimon_error *err) {
-  char near[32];
-  sqlite3_snprintf(sizeof near, near, "%!.15g", value->real);
   return fail(err, PAIMON_INVALID,
               "column '%s' of '%s' holds a decimal near %s, which as one of SQLite's numbers would "
               "%s; open '%s' with decimals=text",
-              table_column_name(t, column), t->name, near,
+              table_column_name(t, column), t->name, print_real(value->real).text,
               value->loss == LOSES_WHOLE_DIGITS
                   ? "lose digits before the point"
                   : "be rounded, in a statement that writes a Paimon table",
@@ -201,7 +195,7 @@ paimon_status rounding_check_read(rounding_guard *guard, size_t column, const ce
              (guard->numbers.count > 0 && numeric_text_parse(&digits, value->bytes, value->size) &&
               is_printed_as_long_number(&guard->numbers, numeric_text_magnitude(&digits)));
   } else if (value->type != SQLITE_NULL) {
-    rounds = is_near_long_number(&guard->numbers, (double)number_of(value),
+    rounds = is_near_long_number(&guard->numbers, cell_to_double(value),
                                  paimon_type_scale(table_column_type(t, column)), true);
   }
   return rounds ? refuse_comparison(t, column, err) : PAIMON_OK;
@@ -234,11 +228,12 @@ paimon_status rounding_check_stored(table *t, const paimon_type *type, paimon_bu
     return PAIMON_OK;
   }
   const paimon_view view = paimon_vector_view(paimon_builder_vector(builder));
-  TRY(learn_stored_numbers(t, err));
   if (!decimals_share_double(number, 0) && !t->connection->gave_long_decimal &&
-      decimal_loss(view_literal(&view, view.length - 1).integer, scale) == LOSES_NOTHING &&
-      !is_near_long_number(&t->numbers, number, scale, false)) {
-    return PAIMON_OK;
+      decimal_loss(view_literal(&view, view.length - 1).integer, scale) == LOSES_NOTHING) {
+    TRY(learn_stored_numbers(t, err));
+    if (!is_near_long_number(&t->numbers, number, scale, false)) {
+      return PAIMON_OK;
+    }
   }
   return fail(err, PAIMON_INVALID,
               "a floating-point number may have been rounded in the digits that this decimal "

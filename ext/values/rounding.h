@@ -9,7 +9,7 @@
 typedef struct rounding_guard {
   const table *table;
   plan *plan;
-  bool writes_lake; /* The table has decimals, and the statement writes a Paimon table. */
+  bool writes_paimon; /* The table has decimals, and the statement writes a Paimon table. */
   /* A bit for each text decimal, modulo 64, that SQLite will compare as a number. */
   uint64_t meets_numbers;
   bool knows_numbers;
@@ -19,7 +19,7 @@ typedef struct rounding_guard {
 /* For xFilter. Fails if SQLite has rounded the value of a term, or is about to. */
 paimon_status rounding_start(rounding_guard *guard, const table *t, plan *p, sqlite3_value **values,
                              paimon_error *err);
-/* Call it before SQLite is given a decimal that has a `loss`, or any decimal if `writes_lake`. */
+/* Call it before SQLite is given a decimal that has a `loss`, or any decimal if `writes_paimon`. */
 paimon_status rounding_check_read(rounding_guard *guard, size_t column, const cell *value,
                                   paimon_error *err);
 

@@ -74,11 +74,40 @@ static bool loses_whole_digits(const cell *number, int32_t scale) {
   return number->type == SQLITE_FLOAT && (scale == 0 || fabs(number->real) >= SPARSE_DOUBLES);
 }
 
+/* `number` is the stored decimal as cell_of_number gives it. */
+static digit_loss loss_as_number(const cell *number, paimon_int128 stored, int32_t scale) {
+  if (loses_whole_digits(number, scale)) {
+    return LOSES_WHOLE_DIGITS;
+  }
+  return scale > 0 && !survives_as_double(stored) ? LOSES_FRACTION : LOSES_NOTHING;
+}
+
 digit_loss decimal_loss(paimon_int128 stored, int32_t scale) {
   const cell number = cell_of_number(scale, stored);
-  return loses_whole_digits(&number, scale)         ? LOSES_WHOLE_DIGITS
-         : scale > 0 && !survives_as_double(stored) ? LOSES_FRACTION
-                                                    : LOSES_NOTHING;
+  return loss_as_number(&number, stored, scale);
+}
+
+printed_real print_real(double real) {
+  printed_real printed;
+  sqlite3_snprintf(sizeof printed.text, printed.text, "%!.*g", DIGITS_OF_A_DOUBLE, real);
+  return printed;
+}
+
+/* Converting an integer beyond 2^53 to a double may round it. But rounding never carries it past
+ * another double, so only a tie needs a closer look, and then `real` is a whole number. */
+static int compare_integer_with_real(int64_t integer, double real) {
+  if ((double)integer != real) {
+    return ORDER((double)integer, real);
+  }
+  return real >= 0x1p63 ? -1 : ORDER(integer, (int64_t)real);
+}
+
+int cell_compare_numbers(const cell *a, const cell *b) {
+  if (a->type == b->type) {
+    return a->type == SQLITE_INTEGER ? ORDER(a->integer, b->integer) : ORDER(a->real, b->real);
+  }
+  return a->type == SQLITE_INTEGER ? compare_integer_with_real(a->integer, b->real)
+                                   : -compare_integer_with_real(b->integer, a->real);
 }
 
 bool decimals_share_double(double real, int32_t scale) {
@@ -152,12 +181,18 @@ static cell scalar_text_cell(const paimon_type *type, paimon_int128 stored, cell
 
 static cell decimal_cell(const column_values *column, paimon_int128 stored, cell_room *room) {
   const int32_t scale = paimon_type_scale(column->type);
-  cell value = column->shown == FORM_EXACT_DECIMAL ? scalar_text_cell(column->type, stored, room)
-                                                   : cell_of_number(scale, stored);
-  value.loss = room->finds_every_loss              ? decimal_loss(stored, scale)
-               : loses_whole_digits(&value, scale) ? LOSES_WHOLE_DIGITS
-                                                   : LOSES_NOTHING;
-  return value;
+  if (column->shown == FORM_EXACT_DECIMAL) {
+    cell text = scalar_text_cell(column->type, stored, room);
+    text.loss = room->finds_every_loss ? decimal_loss(stored, scale) : LOSES_NOTHING;
+    return text;
+  }
+  cell number = cell_of_number(scale, stored);
+  if (room->finds_every_loss) {
+    number.loss = loss_as_number(&number, stored, scale);
+  } else if (loses_whole_digits(&number, scale)) {
+    number.loss = LOSES_WHOLE_DIGITS;
+  }
+  return number;
 }
 
 paimon_status cell_read(cell *out, const column_values *column, size_t row, cell_room *room,

@@ -50,6 +50,19 @@ enum { DIGITS_OF_A_DOUBLE = 15 };
 /* From here on, doubles skip whole numbers. */
 #define SPARSE_DOUBLES 0x1p53
 
+/* Two numbers that differ by no more than this fraction of either may be equal to SQLite. It
+ * compares doubles, which its parser may get wrong in the last bit. To compare a double with text,
+ * it prints 15 digits. */
+#define SAME_AS_DOUBLES 0x1p-51
+#define SAME_AS_TEXT 1e-14
+
+typedef struct printed_real {
+  char text[32];
+} printed_real;
+
+/* Prints a double with 15 significant digits, as SQLite does when it turns one into text. */
+printed_real print_real(double real);
+
 digit_loss decimal_loss(paimon_int128 stored, int32_t scale);
 /* Whether several decimals of that scale may have `real` as their nearest double. */
 bool decimals_share_double(double real, int32_t scale);
@@ -66,16 +79,19 @@ typedef struct cell {
   const void *bytes;
 } cell;
 
-/* Of an integer or a real. A long double holds every one of both. */
-static inline long double number_of(const cell *value) {
-  return value->type == SQLITE_INTEGER ? (long double)value->integer : value->real;
+/* The double nearest to a cell that holds an integer or a real. */
+static inline double cell_to_double(const cell *number) {
+  return number->type == SQLITE_INTEGER ? (double)number->integer : number->real;
 }
+
+/* Orders two cells that hold integers or reals by their exact values, as SQLite does. */
+int cell_compare_numbers(const cell *a, const cell *b);
 
 /* Orders two texts or blobs as BINARY does. */
 static inline int cell_compare_bytes(const cell *a, const cell *b) {
-  const size_t common = a->size < b->size ? a->size : b->size;
+  const size_t common = MIN(a->size, b->size);
   const int order = common == 0 ? 0 : memcmp(a->bytes, b->bytes, common);
-  return order != 0 ? order : (a->size > b->size) - (a->size < b->size);
+  return order != 0 ? order : ORDER(a->size, b->size);
 }
 
 /* The bytes live as long as `value` is left alone. They are NULL if memory ran out. */
@@ -84,25 +100,25 @@ cell cell_of_value(sqlite3_value *value);
 cell cell_of_number(int32_t scale, paimon_int128 stored);
 
 /* How ext/cursor/fast_values.h reads a column. */
-typedef enum shortcut {
-  SHORTCUT_NONE,
-  SHORTCUT_INT64,
-  SHORTCUT_INT32,
-  SHORTCUT_DECIMAL,
-  SHORTCUT_DATE,
-  SHORTCUT_ENTRY,
-} shortcut;
+typedef enum fast_path {
+  FAST_NONE,
+  FAST_INT64,
+  FAST_INT32,
+  FAST_DECIMAL,
+  FAST_DATE,
+  FAST_ENTRY,
+} fast_path;
 
 /* One column of a batch, ready to be read. */
 typedef struct column_values {
   const paimon_vector *vector; /* Only FORM_JSON needs it. */
   const paimon_type *type;
   form shown;
-  shortcut way;
+  fast_path path;
   paimon_view view; /* Of length 0 if the batch does not have the column. */
   union {
-    int32_t scale;        /* For SHORTCUT_DECIMAL. */
-    const char **entries; /* For SHORTCUT_ENTRY: the dictionary's, or NULL for one not pooled. */
+    int32_t scale;        /* For FAST_DECIMAL. */
+    const char **entries; /* For FAST_ENTRY: the dictionary's, or NULL for one not pooled. */
   };
 } column_values;
 

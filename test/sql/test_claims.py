@@ -175,8 +175,17 @@ def test_loading_leaves_the_encoding_open(tmp_path, encoding):
     assert (one(db, "PRAGMA encoding"), rows(db)) == (encoding, [("é",)])
 
 
+def test_a_read_does_not_lock_the_file_while_the_watcher_is_missing(tmp_path):
+    db = connect(tmp_path / "app.sqlite")
+    create(db, tmp_path / "t", "n INT")
+    db.execute("DROP TABLE temp.paimon_transaction")
+    db.execute("BEGIN")
+    assert rows(db) == []
+    sqlite3.connect(tmp_path / "app.sqlite", timeout=0).execute("BEGIN IMMEDIATE")
+
+
 def test_a_transaction_has_one_snapshot_although_main_is_empty_and_busy(db, tmp_path):
-    assert rows(db, "main.paimon_transaction_stand_in") == []
+    assert rows(db, "main.paimon_transaction") == []
     other = connect(tmp_path / "app.sqlite")
     create(other, tmp_path / "t", "n INT")
     db.execute("ATTACH ? AS app", (str(tmp_path / "app.sqlite"),))

@@ -1,13 +1,14 @@
 """Pushdown changes speed and nothing else: edge values against every kind of column."""
 
 import math
+import operator
 from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import native_copy, open_table
+from support import ROOT, native_copy, open_table
 
 BIG = 2**63
 COLUMNS = {
@@ -55,3 +56,42 @@ def test_agrees_with_a_native_table(db, tmp_path, column, encoding):
                 query = f"SELECT n FROM l CROSS JOIN {{}} WHERE {condition.format(operand)} ORDER BY n"
                 got, wanted = (db.execute(query.format(t), {"v": value}).fetchall() for t in ("t", "native"))
                 assert got == wanted, (query, value)
+
+
+EDGES = [sign * (edge + step) for edge in (2**53, 2**62, BIG) for step in (-1025, -2, -1, 0, 1, 2) for sign in (1, -1)]
+EDGE_INTEGERS = [n for n in EDGES if -BIG <= n < BIG]
+EDGE_REALS = [*sorted({float(n) for n in EDGES}), -0.5, -0.0, 0.5, 1.0, 2.0**64, math.inf, -math.inf]
+OPERATORS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [(EDGE_INTEGERS, pa.int64()), (EDGE_INTEGERS, pa.decimal128(19, 0)), (EDGE_REALS, pa.float64())],
+)
+def test_integers_and_doubles_compare_exactly(db, tmp_path, values, kind):
+    """Python compares them exactly. SQLite does not test a row against a literal again, so our answer shows."""
+    pq.write_table(pa.table({"c": pa.array(values, kind), "n": range(len(values))}), tmp_path / "t.parquet")
+    open_table(db, tmp_path / "t.parquet")
+    rowids = [rowid for (rowid,) in db.execute("SELECT rowid FROM t ORDER BY n")]
+    for value in [*EDGE_INTEGERS, *EDGE_REALS]:
+        spelled = repr(value).replace("inf", "9e999")
+        assert db.execute(f"SELECT {spelled}").fetchone() == (value,)
+        for name, holds in OPERATORS.items():
+            for column, stored in (("c", values), ("rowid", rowids)):
+                for operand in (spelled, ":v"):
+                    query = f"SELECT n FROM t WHERE {column} {name} {operand} ORDER BY n"
+                    wanted = [(n,) for n, held in enumerate(stored) if holds(held, value)]
+                    assert db.execute(query, {"v": value}).fetchall() == wanted, (query, value)
+
+
+def test_no_comparison_relies_on_long_double():
+    """It is no wider than a double on Apple Silicon and with MSVC, so a test on x86-64 would not show the fault."""
+    sources = [path for folder in ("engine", "ext") for path in (ROOT / folder).rglob("*.[ch]")]
+    assert [path.name for path in sources if "long double" in path.read_text("utf-8")] == []
