@@ -1,34 +1,31 @@
 #include "ext/connection.h"
 
-#include <signal.h>
-#include <time.h>
-
-#include "ext/functions/progress.h"
 #include "ext/table/attach.h"
 #include "ext/transaction/pin.h"
 #include "paimonlite/paimon_fs.h"
+#include "paimonlite/sys/os.h"
 
-/* The engine's workers must not call SQLite. They block every signal, even those of faults. */
+/* The engine also calls this on its worker threads, which must not call SQLite. */
 static bool interrupted_on_host(void *c) {
-  sigset_t blocked;
-  return pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGILL) &&
-         connection_interrupted(c);
+  return !paimon_os_on_worker_thread() && connection_interrupted(c);
 }
 
 paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err) {
-  connection *c = *out = calloc(1, sizeof *c);
+  connection *c = calloc(1, sizeof *c);
+  *out = NULL;
   ALLOCATED(c);
   c->db = db;
   c->owners = 1;
-  c->progress = progress_by_default();
-  paimon_status status = paimon_context_new(&c->context, err);
-  if (status == PAIMON_OK) {
-    status = paimon_context_set_interrupt(c->context, interrupted_on_host, c, err);
-  }
+  c->progress = paimon_os_is_interactive("sqlite3");
+  paimon_status status;
+  STEP(paimon_context_new(&c->context, err));
+  STEP(paimon_context_set_interrupt(c->context, interrupted_on_host, c, err));
+  *out = c;
+
+done:
   if (status != PAIMON_OK) {
     paimon_context_free(c->context);
     free(c);
-    *out = NULL;
   }
   return status;
 }
@@ -64,9 +61,7 @@ bool connection_interrupted(void *c) {
   }
 #endif
   /* Older hosts can only be asked by running a statement, which is too dear for every batch. */
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  const int64_t micros = now.tv_sec * 1000000 + now.tv_nsec / 1000;
+  const int64_t micros = paimon_os_steady_micros();
   if (micros - self->last_poll < POLL_MICROS) {
     return false;
   }

@@ -1,6 +1,6 @@
 #include "ext/cursor/poll.h"
 
-#include <time.h>
+#include "paimonlite/sys/os.h"
 
 bool poll_interrupted(void *poll) {
   enum { PERIOD_MICROS = 5000, PERIOD_CALLS = 128 };
@@ -9,11 +9,12 @@ bool poll_interrupted(void *poll) {
       "WITH RECURSIVE paimon_poll(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM paimon_poll "
       "WHERE n < 100) SELECT n FROM paimon_poll WHERE n < 0";
   host_poll *p = poll;
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  const int64_t micros = now.tv_sec * 1000000 + now.tv_nsec / 1000;
-  const bool is_due = ++p->calls % PERIOD_CALLS == 0 || (p->due != 0 && micros >= p->due);
-  p->due = is_due || p->due == 0 ? micros + PERIOD_MICROS : p->due;
+  const int64_t micros = paimon_os_steady_micros();
+  p->calls++;
+  const bool is_due = p->calls % PERIOD_CALLS == 0 || (p->due != 0 && micros >= p->due);
+  if (is_due || p->due == 0) {
+    p->due = micros + PERIOD_MICROS;
+  }
   if (!is_due) {
     return connection_interrupted(p->connection);
   }

@@ -1,21 +1,14 @@
 #include "ext/functions/progress.h"
 
-#include <errno.h>
+#include "paimonlite/sys/os.h"
+
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { REDRAW_MILLIS = 100, BAR_WIDTH = 30, LINE_WIDTH = 60 };
 
-bool progress_by_default(void) {
-  return strcmp(program_invocation_short_name, "sqlite3") == 0 && isatty(STDERR_FILENO);
-}
-
 void progress_show(progress_bar *bar, const char *stage, size_t done, size_t total) {
-  struct timespec clock;
-  clock_gettime(CLOCK_MONOTONIC, &clock);
-  const int64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
+  const int64_t now = paimon_os_steady_micros() / 1000;
   if (bar->due_millis == 0) {
     bar->due_millis = now + REDRAW_MILLIS;
   }

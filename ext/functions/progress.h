@@ -11,7 +11,5 @@ typedef struct progress_bar {
   bool drawn;
 } progress_bar;
 
-/* Whether the host is the sqlite3 shell, with a terminal to draw on. */
-bool progress_by_default(void);
 void progress_show(progress_bar *bar, const char *stage, size_t done, size_t total);
 void progress_erase(progress_bar *bar);

@@ -1,9 +1,8 @@
 #include "ext/table/create.h"
 
-#include <unistd.h>
-
 #include "ext/transaction/pin.h"
 #include "paimonlite/sys/definition.h"
+#include "paimonlite/sys/os.h"
 
 /* Options that pick what to read of a table. They are never stored. */
 static bool selects(const char *key) {
@@ -48,8 +47,8 @@ static paimon_status make(creation **out, const table *t, size_t unstored, paimo
   }
   creation *made = calloc(1, sizeof *made);
   ALLOCATED(made);
-  made->process = getpid();
-  made->had_directory = args->location[0] != '/' || access(args->location, F_OK) == 0;
+  made->fork_depth = paimon_os_fork_depth();
+  made->had_directory = !paimon_os_is_absolute(args->location) || paimon_os_exists(args->location);
   paimon_status status;
   STEP(paimon_table_create(t->connection->context, args->location, args->definition,
                            args->options + unstored, args->option_count - unstored, err));
@@ -107,7 +106,7 @@ void creation_keep(creation *made) {
 }
 
 void creation_undo(creation *made, connection *c) {
-  if (made == NULL || made->process != getpid()) {
+  if (made == NULL || made->fork_depth != paimon_os_fork_depth()) {
     creation_keep(made);
     return;
   }
@@ -116,7 +115,7 @@ void creation_undo(creation *made, connection *c) {
   if (paimon_table_undo_create(made->made, &err) != PAIMON_OK) {
     sqlite3_log(SQLITE_WARNING, "paimon: a table stays in spite of a rollback: %s", err.message);
   } else if (!made->had_directory) {
-    rmdir(paimon_table_directory(made->made));
+    paimon_os_remove_directory(paimon_table_directory(made->made));
   }
   creation_keep(made);
 }

@@ -1,8 +1,6 @@
 /* Tables with column definitions: making one, checking one that exists, and taking one back. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "ext/table/table.h"
 
 /* A table that this transaction made. */
@@ -10,8 +8,8 @@ typedef struct creation {
   struct creation *next;
   paimon_table *made;
   bool had_directory;
-  pid_t process; /* After fork() the table is the parent's to keep or take back. */
-  int depth;     /* The savepoints that it was made under. */
+  unsigned fork_depth; /* After fork() the table is the parent's to keep or take back. */
+  int depth;           /* The savepoints that it was made under. */
 } creation;
 
 /* Opens `t->declared`. Only when `creating` does it make the table or check the definition. Leaves

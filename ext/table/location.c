@@ -1,8 +1,7 @@
 #include "ext/table/location.h"
 
-#include <unistd.h>
-
 #include "paimonlite/sys/definition.h"
+#include "paimonlite/sys/os.h"
 
 paimon_status resolve_location(char **out, const char *given, const char *database_file,
                                paimon_error *err) {
@@ -17,7 +16,8 @@ paimon_status resolve_location(char **out, const char *given, const char *databa
       !paimon_is_catalog_url(path)) {
     return fail(err, PAIMON_INVALID, "a URL may not hold credentials; set them with paimon_config");
   }
-  if (path[0] == '/' || strncmp(path, "file:", 5) == 0 || strstr(path, "://") != NULL) {
+  if (paimon_os_is_absolute(path) || strncmp(path, "file:", 5) == 0 ||
+      strstr(path, "://") != NULL) {
     *out = sqlite3_mprintf("%s", path);
   } else if (path[0] == '~') {
     if (home == NULL || home[0] == 0 || (path[1] != 0 && path[1] != '/')) {
@@ -30,8 +30,8 @@ paimon_status resolve_location(char **out, const char *given, const char *databa
   } else if (slash != NULL) {
     *out = sqlite3_mprintf("%.*s/%s", (int)(slash - database_file), database_file, path);
   } else {
-    char *here = getcwd(NULL, 0);
-    if (here == NULL) {
+    char *here;
+    if (paimon_os_working_directory(&here, err) != PAIMON_OK) {
       return fail(err, PAIMON_IO, "cannot resolve '%s': there is no working directory", given);
     }
     *out = sqlite3_mprintf("%s/%s", here, path);
@@ -42,7 +42,7 @@ paimon_status resolve_location(char **out, const char *given, const char *databa
 }
 
 char *real_directory(const char *given) {
-  char *resolved = given[0] == '/' ? realpath(given, NULL) : NULL;
+  char *resolved = paimon_os_is_absolute(given) ? paimon_os_real_path(given) : NULL;
   return resolved != NULL ? resolved : strdup(given);
 }
 

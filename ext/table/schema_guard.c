@@ -1,12 +1,11 @@
 #include "ext/table/schema_guard.h"
 
-#include <sys/stat.h>
-
 #include "ext/functions/functions.h"
 #include "ext/statement/sql_text.h"
 #include "ext/table/attach.h"
 #include "ext/table/location.h"
 #include "paimonlite/sys/definition.h"
+#include "paimonlite/sys/os.h"
 
 /* The $ hides it from programs that leave out system tables when they list a schema. */
 #define INDEX_NAME "paimon$guard"
@@ -96,11 +95,8 @@ static const char *paimon_arguments(const char *sql) {
 /* ---- Deciding ---- */
 
 static bool is_same_folder(const char *a, const char *b) {
-  struct stat first;
-  struct stat second;
   return strcmp(a, b) == 0 ||
-         (a[0] == '/' && b[0] == '/' && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-          first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+         (paimon_os_is_absolute(a) && paimon_os_is_absolute(b) && paimon_os_same_file(a, b));
 }
 
 /* Sets `*out` to whether the first argument is the table `name` in the database's `folder`. That

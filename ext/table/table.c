@@ -2,8 +2,8 @@
 
 #include "ext/table/table_name.h"
 #include "paimonlite/paimon_order.h"
-#include "paimonlite/sys/planner.h"
 #include "paimonlite/paimon_write.h"
+#include "paimonlite/sys/planner.h"
 
 const char *table_column_name(const table *t, size_t column) {
   return t->aliases != NULL && t->aliases[column] != NULL

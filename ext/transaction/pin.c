@@ -4,6 +4,7 @@
 #include "ext/table/location.h"
 #include "ext/transaction/writer.h"
 #include "paimonlite/sys/definition.h"
+#include "paimonlite/sys/os.h"
 #include "paimonlite/sys/planner.h"
 
 enum { MOST_IDLE_PINS = 16 };
@@ -59,7 +60,7 @@ void pins_drop_unused(connection *c) {
   for (pin *p = c->pins, *next; p != NULL; p = next) {
     next = p->next;
     if (p->key != NULL && !p->retired && !p->is_time_travel &&
-        paimon_table_directory(p->opened)[0] == '/') {
+        paimon_os_is_absolute(paimon_table_directory(p->opened))) {
       make_idle(c, p);
     } else {
       pin_free(p);

@@ -14,7 +14,10 @@ bool numeric_text_parse(numeric_text *out, const char *text, size_t size) {
   if (size == 0 || (uint8_t)*text > '9') {
     return false; /* Most strings start with a letter, and joins ask this of each of them. */
   }
-  size = strnlen(text, size);
+  const char *nul = memchr(text, 0, size);
+  if (nul != NULL) {
+    size = (size_t)(nul - text);
+  }
   while (size > 0 && is_space(text[size - 1])) {
     size--;
   }
