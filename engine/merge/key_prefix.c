@@ -2,7 +2,7 @@
 
 enum { PREFIX_BITS = 128 };
 
-/* A string takes whatever room is left, and is never known to be whole. */
+/* The bits that a value needs. A string fills the rest of the prefix and may go on beyond it. */
 static size_t bits_of(paimon_layout layout) {
   if (layout == PAIMON_LAYOUT_BYTES) {
     return PREFIX_BITS + 1;
@@ -18,7 +18,7 @@ bool pm_key_prefix_is_exact(const paimon_type *key) {
   return bits <= PREFIX_BITS;
 }
 
-/* A value's order in the top bits of a number. */
+/* Maps a value to a number that orders the same way, and uses only its top bits_of() bits. */
 static pm_uint128 top_bits(const paimon_vector *column, size_t row) {
   if (column->layout == PAIMON_LAYOUT_BYTES) {
     const pm_slice value = pm_vector_bytes(column, row);
@@ -35,11 +35,12 @@ static pm_uint128 top_bits(const paimon_vector *column, size_t row) {
          (pm_uint128)1 << (PREFIX_BITS - 1);
 }
 
+/* Puts a column's bits into the prefixes, after the `used` bits of earlier columns. */
 static void add_column(pm_keyed *out, const paimon_vector *column, size_t used) {
   const size_t length = column->length;
   const void *values = column->values;
   const bool in_high = used < 64;
-  /* The common keys, which fit one half, get loops without 128-bit shifts. */
+  /* Integers that lie within one half of the prefix have loops without 128-bit shifts. */
   if (column->layout == PAIMON_LAYOUT_INT64 && used == 64) {
     for (size_t i = 0; i < length; i++) {
       out[i].low = ((const uint64_t *)values)[i] ^ 1ULL << 63;
@@ -58,11 +59,22 @@ static void add_column(pm_keyed *out, const paimon_vector *column, size_t used) 
   }
 }
 
-void pm_key_prefixes(pm_keyed *out, const paimon_vector *batch, const size_t *positions,
+/* NULL comes before every value, so it clears all bits after the `used` ones of earlier columns. */
+static void apply_nulls(pm_keyed *out, const paimon_vector *column, size_t used) {
+  const pm_uint128 kept = ~(~(pm_uint128)0 >> used);
+  for (size_t i = 0; i < column->length; i++) {
+    if (pm_vector_is_null(column, i)) {
+      out[i].high &= (uint64_t)(kept >> 64);
+      out[i].low &= (uint64_t)kept;
+    }
+  }
+}
+
+bool pm_key_prefixes(pm_keyed *out, const paimon_vector *batch, const size_t *positions,
                      size_t position_count, uint32_t source) {
   const size_t length = batch->length;
   const paimon_vector *first = position_count > 0 ? batch->children[positions[0]] : NULL;
-  /* The commonest first column is stored in the pass that every key needs. */
+  /* A leading BIGINT, the most common key, is stored by the loop that initialises `out`. */
   const uint64_t *leading =
       first != NULL && first->layout == PAIMON_LAYOUT_INT64 ? first->values : NULL;
   for (size_t i = 0; i < length; i++) {
@@ -72,4 +84,15 @@ void pm_key_prefixes(pm_keyed *out, const paimon_vector *batch, const size_t *po
     add_column(out, batch->children[positions[k]], used);
     used += bits_of(batch->children[positions[k]]->layout);
   }
+  size_t used = 0;
+  bool has_nulls = false;
+  for (size_t k = 0; k < position_count; k++) {
+    const paimon_vector *column = batch->children[positions[k]];
+    if (column->validity != NULL && used < PREFIX_BITS) {
+      apply_nulls(out, column, used);
+      has_nulls = true;
+    }
+    used += bits_of(column->layout);
+  }
+  return used <= PREFIX_BITS && !has_nulls;
 }

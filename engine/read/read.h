@@ -91,6 +91,11 @@ static inline void pm_stream_free(pm_stream *stream) {
   }
 }
 
+/* The `free` of a stream that is part of another struct, or on the stack. */
+static inline void pm_stream_free_nothing(pm_stream *stream) {
+  (void)stream;
+}
+
 /* Ends a constructor: returns `status`, and frees the stream if that is a failure. */
 static inline paimon_status pm_stream_opened(pm_stream **stream, paimon_status status) {
   if (status != PAIMON_OK) {

@@ -352,10 +352,6 @@ static paimon_status next_limited(paimon_vector **out, pm_stream *stream, paimon
   return status;
 }
 
-static void free_nothing(pm_stream *stream) {
-  (void)stream;
-}
-
 /* Takes every real-time split, or none. */
 static paimon_status take_realtime(const paimon_reader *r, paimon_error *err) {
   for (size_t i = 0; i < r->split_count; i++) {
@@ -376,7 +372,7 @@ paimon_status paimon_reader_open(paimon_reader **out, const paimon_read_builder 
   *out = NULL;
   paimon_reader *r = calloc(1, sizeof *r);
   PM_ALLOCATED(r);
-  r->shaped = (pm_stream){.next = next_limited, .free = free_nothing};
+  r->shaped = (pm_stream){.next = next_limited, .free = pm_stream_free_nothing};
   r->output.stream = &r->shaped;
   r->table = builder->table;
   paimon_status status;

@@ -1,7 +1,7 @@
 /* Writes buffers to data files, and keeps the buffers within the write's memory. The first few
  * buckets keep their last file open between flushes, so that files can be larger than the
  * buffer. */
-#include "engine/write/key_sort.h"
+#include "engine/merge/key_sort.h"
 #include "engine/write/write.h"
 
 enum {

@@ -124,6 +124,53 @@ int pm_term_compare(const pm_order_term *term, pm_value a, pm_value b) {
   return PM_ORDER(order, 0);
 }
 
+/* The prefix covers the first terms, up to one that has another direction or orders by text. */
+static void order_prefixes(pm_keyed *out, const paimon_vector *batch, uint32_t source,
+                           const void *context) {
+  static const size_t positions[] = {0, 1, 2, 3};
+  const pm_order *order = context;
+  size_t count = 0;
+  while (count < PM_MIN(order->count, PM_COUNT(positions)) && !order->terms[count].as_text &&
+         order->terms[count].descending == order->terms[0].descending) {
+    count++;
+  }
+  pm_key_prefixes(out, batch, positions, count, source);
+  for (size_t row = 0; count > 0 && order->terms[0].descending && row < batch->length; row++) {
+    out[row] = (pm_keyed){~out[row].high, ~out[row].low, out[row].place};
+  }
+}
+
+static int order_compare(const paimon_vector *a, size_t a_row, const paimon_vector *b, size_t b_row,
+                         const void *order) {
+  return pm_order_compare(order, a, a_row, b, b_row);
+}
+
+pm_merge_order pm_order_for_merge(const pm_order *order) {
+  return (pm_merge_order){.prefixes = order_prefixes, .compare = order_compare, .context = order};
+}
+
+paimon_status pm_merged_batch(paimon_vector **out, bool *waits, pm_key_merge *merge, size_t width,
+                              paimon_error *err) {
+  pm_chunk chunk;
+  *out = NULL;
+  PM_TRY(pm_key_merge_next(&chunk, merge, err));
+  if (waits != NULL) {
+    *waits = chunk.waits;
+  }
+  if (chunk.at_end) {
+    return PAIMON_OK;
+  }
+  paimon_vector *batch;
+  PM_TRY(pm_batch_new(&batch, chunk.count == 0 ? 0 : width, chunk.count, err));
+  paimon_status status;
+  PM_STEP(pm_key_merge_fill(batch, merge, chunk.places, chunk.one_source, err));
+  *out = pm_retain(batch);
+
+done:
+  pm_release(batch);
+  return status;
+}
+
 /* Where an edge lies among the rows that agree with its first `count` values. */
 static int side(const pm_order *order, const pm_edge *edge, size_t count) {
   return edge->known > count || count == order->count ? 0 : edge->is_end ? 1 : -1;

@@ -1,6 +1,7 @@
 /* The order that a caller wants rows in, and comparisons by it. */
 #pragma once
 
+#include "engine/read/merge/key_merge.h"
 #include "engine/read/read.h"
 #include "paimonlite/paimon_order.h"
 
@@ -59,6 +60,14 @@ static inline int pm_order_compare(const pm_order *order, const paimon_vector *a
   }
   return 0;
 }
+
+/* The same order for a sort or a merge. It borrows `order`. */
+pm_merge_order pm_order_for_merge(const pm_order *order);
+
+/* Gives the next chunk of `merge` as a batch of `width` columns, as a stream would. If `waits` is
+ * not NULL, it receives the chunk's `waits`. */
+paimon_status pm_merged_batch(paimon_vector **out, bool *waits, pm_key_merge *merge, size_t width,
+                              paimon_error *err);
 
 /* A place in the order: the values of the first `known` terms. For the other terms it lies before
  * every value if it is a start, and after every value if it is an end. */

@@ -1,7 +1,6 @@
 #include "engine/read/order/piece_stream.h"
 
 #include "engine/read/order/backward_stream.h"
-#include "engine/read/order/sort_stream.h"
 #include "engine/read/section_reader.h"
 
 typedef struct piece_stream {
@@ -99,8 +98,7 @@ static paimon_status merge_backward(pm_stream **out, piece_stream *s, paimon_err
 }
 
 /* The piece's rows as they are stored, or the reverse. */
-static paimon_status open_stored(pm_stream **out, void *stream, paimon_error *err) {
-  piece_stream *s = stream;
+static paimon_status open_stored(pm_stream **out, piece_stream *s, paimon_error *err) {
   bool plain;
   PM_TRY(pm_section_is_plain(&plain, &s->sections, s->piece->section, err));
   if (plain) {
@@ -153,9 +151,11 @@ static paimon_status open_rows(piece_stream *s, paimon_error *err) {
   s->read.backward = piece->way == PM_BACKWARD;
   PM_TRY(s->given != NULL && has_lead(s) ? resume_at_lead(s, err) : PAIMON_OK);
   PM_TRY(pm_section_reader_init(&s->sections, &s->arena, &s->read, err));
-  return piece->way == PM_SORTED_HERE
-             ? pm_sort_stream_new(&s->rows, piece->order, s->allowance.memory, open_stored, s, err)
-             : open_stored(&s->rows, s, err);
+  PM_TRY(open_stored(&s->rows, s, err));
+  if (piece->way == PM_SORTED_HERE) {
+    return pm_sort_stream(&s->rows, pm_order_for_merge(piece->order), s->allowance.space, err);
+  }
+  return PAIMON_OK;
 }
 
 static void close_rows(piece_stream *s) {
@@ -183,7 +183,7 @@ static paimon_status trim(paimon_vector **out, piece_stream *s, const paimon_vec
     *out = pm_retain(batch);
     return PAIMON_OK;
   }
-  const size_t fitting = s->allowance.memory / (pm_vector_size(batch) / batch->length + 1) + 1;
+  const size_t fitting = s->allowance.space.most_bytes / (pm_vector_size(batch) / batch->length + 1) + 1;
   const size_t count = s->stays_open ? left : PM_MIN(left, fitting);
   PM_TRY(pm_vector_like(out, batch, count, err));
   for (size_t i = 0; i < batch->child_count; i++) {
@@ -275,6 +275,10 @@ paimon_status pm_piece_stream_new(pm_stream **out, const pm_ordered_piece *piece
   piece_stream *s = malloc(sizeof *s);
   *out = (pm_stream *)s;
   PM_ALLOCATED(s);
+  /* A sort has closed its files by the time that it gives its first row. */
+  if (piece->way == PM_SORTED_HERE) {
+    allowance.runs_left = NULL;
+  }
   *s = (piece_stream){.stream = {.next = piece_next, .free = piece_free},
                       .piece = piece,
                       .base = read,

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "engine/read/order/pieces.h"
+#include "engine/read/order/sort_stream.h"
 
 /* What a piece may hold while it is merged with others. */
 typedef struct pm_allowance {
   /* The runs of files that may still be kept open, which all of a reader's pieces draw on; NULL for
    * a piece that stands alone. One that finds none left closes its files after each batch. */
   atomic_long *runs_left;
-  size_t memory; /* For such a batch, or for sorting. */
+  pm_sort_space space; /* For sorting. Its `most_bytes` also limits such a batch. */
 } pm_allowance;
 
 /* `read` is of the piece's store, with the slots of its order. */

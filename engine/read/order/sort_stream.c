@@ -1,168 +1,239 @@
-/* A pass keeps the first rows of those that earlier passes did not give. What it holds stays in the
- * order of reading, so a row's position breaks ties. */
+/* A run is stored as a series of blocks, so that a merge holds only one block of each run. If there
+ * are more than FAN_IN runs, neighbouring ones are first merged into longer runs, in as many passes
+ * as it takes. Merging only neighbours keeps equal rows in their order. */
 #include "engine/read/order/sort_stream.h"
 
-enum { BATCH_ROWS = 4096 };
+#include "engine/merge/key_sort.h"
+#include "engine/read/order/order.h"
 
-/* One row, and its number among those of a pass. */
-typedef struct mark {
-  paimon_vector *row; /* NULL if there is none. */
-  int64_t number;
-} mark;
+enum {
+  BATCH_ROWS = 4096,
+  FAN_IN = 16,
+  LEAST_BYTES = 64 << 10,
+  MOST_BYTES = 1 << 30, /* A column's offsets have 31 bits. */
+};
+
+/* A stream of the blocks `next` up to `end` of a sort. */
+typedef struct run_stream {
+  pm_stream stream;
+  const struct sort_stream *sort;
+  size_t next;
+  size_t end;
+} run_stream;
 
 typedef struct sort_stream {
   pm_stream stream;
-  const pm_order *order;
-  size_t memory;
-  pm_stream_opener open;
-  void *context;
+  pm_merge_order order;
+  pm_sort_space space;
+  paimon_reservation memory;
+  pm_stream *input; /* NULL once it has ended. */
+  size_t width;     /* The number of columns. */
 
-  pm_stream *pass; /* NULL between passes. */
-  int64_t seen;
-  mark after; /* The last row of the previous pass. */
-  mark until; /* The last row of this one, once memory has run out. */
+  /* The rows in memory, or NULL. Once they are sorted, `sorted` has their numbers in order. */
   paimon_vector *rows;
-  pm_buffer numbers; /* An int64_t for each of `rows`. */
-  pm_buffer picks;   /* Of uint32_t. After a pass, the positions of `rows` in order. */
-  size_t given;
-  bool finished; /* No pass is left to start. */
+  uint32_t *sorted;
+  size_t taken; /* How many of `sorted` have been used. */
+
+  /* The runs in the spill file. */
+  pm_buffer blocks;   /* Of pm_spilled. */
+  pm_buffer run_ends; /* Of size_t: for each run, the position in `blocks` after its last one. */
+  size_t block_rows;
+  size_t next_run; /* The first run that has not been merged. */
+  size_t pass_end; /* The runs from here on are results of the current pass. */
+  pm_key_merge *merge;
+  bool is_last_merge;
+  run_stream merged_runs[FAN_IN];
 } sort_stream;
 
-static int by_order(const void *left, const void *right, void *stream) {
-  const sort_stream *s = stream;
-  const uint32_t a = *(const uint32_t *)left;
-  const uint32_t b = *(const uint32_t *)right;
-  const int order = pm_order_compare(s->order, s->rows, a, s->rows, b);
+/* ---- Rows in memory ---- */
+
+static int break_tie(uint32_t a, uint32_t b, const void *context) {
+  const sort_stream *s = context;
+  const int order = s->order.compare(s->rows, a, s->rows, b, s->order.context);
   return order != 0 ? order : PM_ORDER(a, b);
 }
 
-static int by_position(const void *left, const void *right) {
-  return PM_ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
-static paimon_status sort(sort_stream *s, paimon_error *err) {
+static paimon_status sort_rows(sort_stream *s, paimon_error *err) {
   const size_t count = s->rows->length;
-  if (!pm_buffer_reserve(&s->picks, count * sizeof(uint32_t))) {
-    return pm_no_memory(err);
-  }
+  PM_ALLOCATED(s->sorted = malloc(count * sizeof *s->sorted));
+  pm_keyed *items = malloc(2 * count * sizeof *items);
+  PM_ALLOCATED(items);
+  s->order.prefixes(items, s->rows, 0, s->order.context);
+  pm_sort_prefixes(items, count, break_tie, s);
   for (size_t i = 0; i < count; i++) {
-    PM_ITEMS(s->picks, uint32_t)[i] = (uint32_t)i;
+    s->sorted[i] = items[i].place.row;
   }
-  qsort_r(s->picks.data, count, sizeof(uint32_t), by_order, s);
+  free(items);
   return PAIMON_OK;
 }
 
-/* Gives up the later half of the rows, which a later pass will find again. */
-static paimon_status halve(sort_stream *s, paimon_error *err) {
-  PM_TRY(sort(s, err));
-  uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
-  int64_t *numbers = PM_ITEMS(s->numbers, int64_t);
-  const size_t count = (s->rows->length + 1) / 2;
-  pm_release(s->until.row);
-  s->until = (mark){NULL, numbers[picks[count - 1]]};
-  PM_TRY(pm_vector_take(&s->until.row, s->rows, &picks[count - 1], 1, err));
-  qsort(picks, count, sizeof *picks, by_position);
-  paimon_vector *kept;
-  PM_TRY(pm_vector_take(&kept, s->rows, picks, count, err));
-  pm_release(s->rows);
-  s->rows = kept;
-  for (size_t i = 0; i < count; i++) {
-    numbers[i] = numbers[picks[i]];
+/* Gives up to `most` of the next sorted rows, and frees the rows in memory after the last one. */
+static paimon_status take_sorted(paimon_vector **out, sort_stream *s, size_t most,
+                                 paimon_error *err) {
+  const size_t count = PM_MIN(s->rows->length - s->taken, most);
+  PM_TRY(pm_vector_take(out, s->rows, s->sorted + s->taken, count, err));
+  s->taken += count;
+  if (s->taken == s->rows->length) {
+    pm_release(s->rows);
+    free(s->sorted);
+    s->rows = NULL;
+    s->sorted = NULL;
+    s->taken = 0;
   }
-  s->numbers.size = count * sizeof *numbers;
   return PAIMON_OK;
 }
 
-static bool follows(const sort_stream *s, const paimon_vector *batch, size_t row, mark m) {
-  const int order = pm_order_compare(s->order, batch, row, m.row, 0);
-  return order != 0 ? order > 0 : s->seen > m.number;
+/* ---- Writing runs ---- */
+
+/* Appends the rows of `batch` to the run that is being written, and releases the batch. */
+static paimon_status write_blocks(sort_stream *s, paimon_vector *batch, paimon_error *err) {
+  paimon_status status = PAIMON_OK;
+  for (size_t start = 0; start < batch->length; start += s->block_rows) {
+    pm_spilled block;
+    const size_t count = PM_MIN(batch->length - start, s->block_rows);
+    PM_STEP(pm_spill_rows(&block, s->space.file, batch, start, count, err));
+    pm_buffer_append(&s->blocks, &block, sizeof block);
+    PM_STEP(pm_buffer_check(&s->blocks, err));
+  }
+
+done:
+  pm_release(batch);
+  return status;
 }
 
-static paimon_status consider(sort_stream *s, const paimon_vector *batch, paimon_error *err) {
-  if (!pm_buffer_reserve(&s->picks, batch->length * sizeof(uint32_t))) {
-    return pm_no_memory(err);
-  }
-  size_t count = 0;
-  for (size_t row = 0; row < batch->length; row++, s->seen++) {
-    if ((s->after.row == NULL || follows(s, batch, row, s->after)) &&
-        (s->until.row == NULL || !follows(s, batch, row, s->until))) {
-      PM_ITEMS(s->picks, uint32_t)[count++] = (uint32_t)row;
-      pm_buffer_append(&s->numbers, &s->seen, sizeof s->seen);
-    }
-  }
-  PM_TRY(pm_buffer_check(&s->numbers, err));
-  if (count == 0) {
-    return PAIMON_OK;
-  }
-  PM_TRY(s->rows == NULL ? pm_vector_like(&s->rows, batch, count, err) : PAIMON_OK);
-  PM_TRY(pm_vector_append_rows(s->rows, batch, PM_ITEMS(s->picks, uint32_t), count, err));
-  return pm_vector_size(s->rows) + s->numbers.size > s->memory ? halve(s, err) : PAIMON_OK;
+static paimon_status end_run(sort_stream *s, paimon_error *err) {
+  const size_t end = PM_ITEM_COUNT(s->blocks, pm_spilled);
+  pm_buffer_append(&s->run_ends, &end, sizeof end);
+  return pm_buffer_check(&s->run_ends, err);
 }
 
-static paimon_status read_on(sort_stream *s, paimon_error *err) {
+/* Moves the rows in memory to a new run. */
+static paimon_status spill(sort_stream *s, paimon_error *err) {
+  /* The blocks of a merge must fit in the memory that the sort is sure to get. */
+  const size_t block_bytes = PM_MAX(s->space.most_bytes / 8, (size_t)LEAST_BYTES) / FAN_IN;
+  const size_t row_bytes = pm_vector_size(s->rows) / s->rows->length + 1;
+  s->block_rows = PM_MIN(block_bytes / row_bytes + 1, (size_t)BATCH_ROWS);
+  PM_TRY(sort_rows(s, err));
+  while (s->rows != NULL) {
+    paimon_vector *batch;
+    PM_TRY(take_sorted(&batch, s, s->block_rows, err));
+    PM_TRY(write_blocks(s, batch, err));
+  }
+  return end_run(s, err);
+}
+
+static paimon_status add_batch(sort_stream *s, const paimon_vector *batch, paimon_error *err) {
+  if (s->rows == NULL) {
+    PM_TRY(pm_vector_like(&s->rows, batch, batch->length, err));
+    s->width = batch->child_count;
+  }
+  PM_TRY(pm_vector_append_range(s->rows, batch, 0, batch->length, err));
+  const size_t size = pm_vector_size(s->rows) + s->rows->length * PM_SORT_ROW_BYTES;
+  const size_t least = PM_MAX(s->space.most_bytes / 8, (size_t)LEAST_BYTES);
+  if (paimon_reservation_resize(&s->memory, least, PM_MIN(size, s->space.most_bytes)) < size) {
+    return spill(s, err);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status read_input(sort_stream *s, paimon_error *err) {
   paimon_vector *batch;
-  PM_TRY(s->pass->next(&batch, s->pass, err));
+  PM_TRY(s->input->next(&batch, s->input, err));
   if (batch != NULL) {
-    const paimon_status status = consider(s, batch, err);
+    const paimon_status status = batch->length > 0 ? add_batch(s, batch, err) : PAIMON_OK;
     pm_release(batch);
     return status;
   }
-  pm_stream_free(s->pass);
-  s->pass = NULL;
-  pm_release(s->after.row);
-  s->after = s->until;
-  s->until = (mark){0};
-  s->finished = s->after.row == NULL;
-  return s->rows == NULL ? PAIMON_OK : sort(s, err);
+  pm_stream_free(s->input);
+  s->input = NULL;
+  if (s->rows == NULL) {
+    return PAIMON_OK;
+  }
+  return s->run_ends.size > 0 ? spill(s, err) : sort_rows(s, err);
 }
 
-static paimon_status give(paimon_vector **out, sort_stream *s, paimon_error *err) {
-  const size_t count = PM_MIN(s->rows->length - s->given, (size_t)BATCH_ROWS);
-  PM_TRY(pm_vector_take(out, s->rows, PM_ITEMS(s->picks, uint32_t) + s->given, count, err));
-  s->given += count;
-  if (s->given == s->rows->length) {
-    pm_release(s->rows);
-    s->rows = NULL;
-    s->given = s->numbers.size = 0;
-    s->seen = 0;
+/* ---- Merging runs ---- */
+
+static paimon_status run_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  run_stream *run = (run_stream *)stream;
+  const sort_stream *s = run->sort;
+  *out = NULL;
+  if (run->next == run->end) {
+    return PAIMON_OK;
+  }
+  return pm_spill_take_rows(out, s->space.file, PM_ITEMS(s->blocks, pm_spilled)[run->next++], err);
+}
+
+static paimon_status start_merge(sort_stream *s, paimon_error *err) {
+  const size_t *ends = PM_ITEMS(s->run_ends, size_t);
+  if (s->next_run == s->pass_end) {
+    s->pass_end = PM_ITEM_COUNT(s->run_ends, size_t);
+    s->is_last_merge = s->pass_end - s->next_run <= FAN_IN;
+  }
+  PM_TRY(pm_key_merge_in_order(&s->merge, s->order, FAN_IN, err));
+  for (size_t i = 0; i < FAN_IN && s->next_run < s->pass_end; i++, s->next_run++) {
+    s->merged_runs[i] = (run_stream){.stream = {.next = run_next, .free = pm_stream_free_nothing},
+                                     .sort = s,
+                                     .next = s->next_run == 0 ? 0 : ends[s->next_run - 1],
+                                     .end = ends[s->next_run]};
+    pm_key_merge_add(s->merge, &s->merged_runs[i].stream);
   }
   return PAIMON_OK;
+}
+
+/* Merges one more batch into a longer run. */
+static paimon_status merge_to_file(sort_stream *s, paimon_error *err) {
+  paimon_vector *batch;
+  PM_TRY(pm_merged_batch(&batch, NULL, s->merge, s->width, err));
+  if (batch != NULL) {
+    return write_blocks(s, batch, err);
+  }
+  pm_key_merge_free(s->merge);
+  s->merge = NULL;
+  return end_run(s, err);
 }
 
 static paimon_status sort_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
   sort_stream *s = (sort_stream *)stream;
   *out = NULL;
-  if (s->pass == NULL && s->rows != NULL) {
-    return give(out, s, err);
+  if (s->input != NULL) {
+    PM_TRY(read_input(s, err));
+  } else if (s->run_ends.size == 0) {
+    return s->rows != NULL ? take_sorted(out, s, BATCH_ROWS, err) : PAIMON_OK;
+  } else if (s->merge == NULL) {
+    PM_TRY(start_merge(s, err));
+  } else if (s->is_last_merge) {
+    return pm_merged_batch(out, NULL, s->merge, s->width, err);
+  } else {
+    PM_TRY(merge_to_file(s, err));
   }
-  if (s->finished) {
-    return PAIMON_OK;
-  }
-  PM_TRY(s->pass == NULL ? s->open(&s->pass, s->context, err) : read_on(s, err));
   return pm_batch_new(out, 0, 0, err);
 }
 
 static void sort_free(pm_stream *stream) {
   sort_stream *s = (sort_stream *)stream;
-  pm_stream_free(s->pass);
-  pm_release(s->after.row);
-  pm_release(s->until.row);
+  pm_stream_free(s->input);
+  pm_key_merge_free(s->merge);
   pm_release(s->rows);
-  pm_buffer_release(&s->numbers);
-  pm_buffer_release(&s->picks);
+  free(s->sorted);
+  pm_buffer_release(&s->blocks);
+  pm_buffer_release(&s->run_ends);
+  paimon_reservation_release(&s->memory);
   free(s);
 }
 
-paimon_status pm_sort_stream_new(pm_stream **out, const pm_order *order, size_t memory,
-                                 pm_stream_opener open, void *context, paimon_error *err) {
-  enum { LEAST_MEMORY = 64 << 10, MOST_MEMORY = 1 << 30 }; /* A column's offsets have 31 bits. */
+paimon_status pm_sort_stream(pm_stream **stream, pm_merge_order order, pm_sort_space space,
+                             paimon_error *err) {
   sort_stream *s = malloc(sizeof *s);
-  *out = (pm_stream *)s;
-  PM_ALLOCATED(s);
+  if (s == NULL) {
+    return pm_stream_opened(stream, pm_no_memory(err));
+  }
+  space.most_bytes = PM_MIN(PM_MAX(space.most_bytes, (size_t)LEAST_BYTES), (size_t)MOST_BYTES);
   *s = (sort_stream){.stream = {.next = sort_next, .free = sort_free},
                      .order = order,
-                     .memory = PM_MIN(PM_MAX(memory, (size_t)LEAST_MEMORY), (size_t)MOST_MEMORY),
-                     .open = open,
-                     .context = context};
+                     .space = space,
+                     .memory = paimon_reservation_of(space.budget),
+                     .input = *stream};
+  *stream = &s->stream;
   return PAIMON_OK;
 }

@@ -1,11 +1,18 @@
-/* Rows that are not stored in the wanted order, sorted in bounded memory. */
+/* Sorts a stream of any length in bounded memory. The input is read once. Rows that do not fit in
+ * memory are written to a spill file as sorted runs, which are then merged. */
 #pragma once
 
-#include "engine/read/order/order.h"
+#include "engine/io/spill_file.h"
+#include "engine/read/merge/key_merge.h"
+#include "paimonlite/sys/budget.h"
 
-/* Starts a read of the rows. Each must give the same ones, in the same order. */
-typedef paimon_status (*pm_stream_opener)(pm_stream **out, void *context, paimon_error *err);
+typedef struct pm_sort_space {
+  paimon_budget *budget;
+  size_t most_bytes;   /* The most that the sort asks of the budget. */
+  pm_spill_file *file; /* It must outlive the sort. Sorts on one thread may share it. */
+} pm_sort_space;
 
-/* Reads the rows once for every half of `memory` bytes of them. Those that tie keep their order. */
-paimon_status pm_sort_stream_new(pm_stream **out, const pm_order *order, size_t memory,
-                                 pm_stream_opener open, void *context, paimon_error *err);
+/* Replaces `*stream` with a stream of its rows in `order`, whose `compare` is required. Equal rows
+ * keep their order. On failure it frees the stream and leaves NULL. */
+paimon_status pm_sort_stream(pm_stream **stream, pm_merge_order order, pm_sort_space space,
+                             paimon_error *err);

@@ -1,15 +1,11 @@
-/* Moves the records that wait in a partition's postponed bucket to level 0 of its real buckets, as
- * if they had just been written there. */
+/* Compacts a table with `bucket = -2`. Its writers put all records of a partition in one "postponed"
+ * bucket. This moves them to level 0 of the real buckets, as if they had just been written there. */
+#include "engine/merge/key_sort.h"
 #include "engine/meta/bucket.h"
 #include "engine/read/file/file_stream.h"
 #include "engine/upkeep/compact/job.h"
 
 enum { BATCH_ROWS = 4096 };
-
-typedef struct routed {
-  int32_t bucket;
-  uint32_t row;
-} routed;
 
 typedef struct mover {
   pm_compaction *job;
@@ -20,57 +16,38 @@ typedef struct mover {
   const paimon_type *bucket_key;
   pm_value *values; /* Room for a bucket key. */
   int64_t next_sequence;
-  paimon_vector *records; /* Those read and not yet written, in the slots of `merging.input`. */
-  pm_buffer routes;       /* Of routed: one for each record. */
+  /* The records that have been read but not written, in the slots of `merging.input`; or NULL. */
+  paimon_vector *records;
+  paimon_vector *buckets; /* INT32: the bucket of each record. */
+  paimon_reservation memory;
+  size_t *positions; /* 0, 1, 2, ...: one for the bucket and one for each key column. */
   pm_buffer scratch;
 } mover;
 
-/* Some of the mover's records, in batches that each end with a whole key. */
+/* A stream of the listed `rows` of `records`. It never splits a key between two batches. */
 typedef struct sorted_stream {
   pm_stream stream;
-  const mover *m;
+  const paimon_vector *records;
   const uint32_t *rows;
+  const bool *starts_key;
   size_t count;
 } sorted_stream;
-
-static int compare_keys(const mover *m, uint32_t a, uint32_t b) {
-  const pm_columns *key = &m->job->store->schema->key;
-  int order = 0;
-  for (size_t i = 0; order == 0 && i < key->count; i++) {
-    const paimon_vector *column = m->records->children[key->items[i]];
-    order = pm_vector_compare(column, a, column, b);
-  }
-  return order;
-}
-
-static int by_bucket_and_key(const void *left, const void *right, void *context) {
-  const routed *a = left;
-  const routed *b = right;
-  int order = PM_ORDER(a->bucket, b->bucket);
-  order = order != 0 ? order : compare_keys(context, a->row, b->row);
-  return order != 0 ? order : PM_ORDER(a->row, b->row);
-}
 
 static paimon_status sorted_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
   sorted_stream *s = (sorted_stream *)stream;
   size_t count = PM_MIN(s->count, BATCH_ROWS);
-  while (count < s->count && compare_keys(s->m, s->rows[count - 1], s->rows[count]) == 0) {
+  while (count < s->count && !s->starts_key[count]) {
     count++;
   }
   *out = NULL;
   s->rows += count;
+  s->starts_key += count;
   s->count -= count;
-  return count == 0 ? PAIMON_OK : pm_vector_take(out, s->m->records, s->rows - count, count, err);
+  return count == 0 ? PAIMON_OK : pm_vector_take(out, s->records, s->rows - count, count, err);
 }
 
-static void sorted_free(pm_stream *stream) {
-  (void)stream; /* It lives on the stack. */
-}
-
-/* Writes one bucket's sorted records: merged as data, or as they are as changelog. */
-static paimon_status write_rows(mover *m, const uint32_t *rows, size_t count, bool changelog,
-                                paimon_error *err) {
-  sorted_stream sorted = {{sorted_next, sorted_free}, m, rows, count};
+/* Writes one bucket's sorted records: merged by key to data files, or unmerged to the changelog. */
+static paimon_status write_rows(mover *m, sorted_stream sorted, bool changelog, paimon_error *err) {
   pm_stream *input = &sorted.stream;
   pm_stream *merged = NULL;
   pm_data_writer *writer;
@@ -89,28 +66,49 @@ done:
   return status;
 }
 
+/* Sorts the records by bucket and key. Those of one key stay in the order in which they came. */
+static paimon_status sort_records(uint32_t *rows, bool *starts_key, const mover *m,
+                                  paimon_error *err) {
+  const pm_columns *key = &m->job->store->schema->key;
+  paimon_vector *columns;
+  PM_TRY(pm_batch_new(&columns, key->count + 1, m->records->length, err));
+  columns->children[0] = pm_retain(m->buckets);
+  for (size_t i = 0; i < key->count; i++) {
+    columns->children[i + 1] = pm_retain(m->records->children[key->items[i]]);
+  }
+  const paimon_status status =
+      pm_key_sort(rows, starts_key, columns, (pm_columns){m->positions, key->count + 1},
+                  &(pm_sequence_rule){0}, err);
+  pm_release(columns);
+  return status;
+}
+
+/* Writes the records in memory to new files, one or more for each bucket. */
 static paimon_status flush(mover *m, paimon_error *err) {
   const bool logs = pm_opt_is(&m->job->store->options, PM_OPT_CHANGELOG_PRODUCER, "input");
-  routed *routes = PM_ITEMS(m->routes, routed);
-  const size_t count = PM_ITEM_COUNT(m->routes, routed);
-  if (count == 0) {
+  if (m->records == NULL) {
     return PAIMON_OK;
   }
-  qsort_r(routes, count, sizeof *routes, by_bucket_and_key, m);
+  const size_t count = m->records->length;
+  const int32_t *buckets = m->buckets->values;
   m->scratch.size = 0;
-  uint32_t *rows = pm_buffer_extend(&m->scratch, count * sizeof *rows);
+  uint32_t *rows = pm_buffer_extend(&m->scratch, count * (sizeof *rows + sizeof(bool)));
   PM_ALLOCATED(rows);
+  bool *starts_key = (bool *)(rows + count);
+  PM_TRY(sort_records(rows, starts_key, m, err));
   for (size_t start = 0, end = 0; start < count; start = end) {
-    m->target.bucket = routes[start].bucket;
-    for (; end < count && routes[end].bucket == m->target.bucket; end++) {
-      rows[end] = routes[end].row;
+    m->target.bucket = buckets[rows[start]];
+    while (end < count && buckets[rows[end]] == m->target.bucket) {
+      end++;
     }
-    PM_TRY(write_rows(m, rows + start, end - start, false, err));
+    const sorted_stream sorted = {
+        {sorted_next, pm_stream_free_nothing}, m->records, rows + start, starts_key + start, end - start};
+    PM_TRY(write_rows(m, sorted, false, err));
     if (logs) {
-      PM_TRY(write_rows(m, rows + start, end - start, true, err));
+      PM_TRY(write_rows(m, sorted, true, err));
     }
   }
-  m->routes.size = 0;
+  pm_vector_truncate(m->buckets, 0);
   pm_release(m->records);
   m->records = NULL;
   return PAIMON_OK;
@@ -130,23 +128,27 @@ static paimon_status add_batch(mover *m, const paimon_vector *batch, paimon_erro
       m->values[i] = pm_vector_get(batch->children[key->items[i]], row);
     }
     const int64_t hash = pm_bucket_hash(m->function, m->bucket_key, m->values, &m->scratch);
-    const routed route = {pm_bucket_of(m->function, hash, m->target.total_buckets),
-                          (uint32_t)(first + row)};
-    pm_buffer_append(&m->routes, &route, sizeof route);
+    const int32_t bucket = pm_bucket_of(m->function, hash, m->target.total_buckets);
+    PM_TRY(pm_vector_append(m->buckets, (pm_value){.integer = bucket}, err));
     sequences[first + row] = m->next_sequence++;
   }
   PM_TRY(pm_buffer_check(&m->scratch, err));
-  PM_TRY(pm_buffer_check(&m->routes, err));
-  /* Growing vectors take up to twice their size, and offsets have 31 bits. */
-  const int64_t budget = PM_MIN(store->context->memory / 2, 1 << 29);
-  return (int64_t)(pm_vector_size(m->records) + m->routes.size) > budget ? flush(m, err)
-                                                                         : PAIMON_OK;
+  /* A vector may double its size when it grows, and its offsets have 31 bits. */
+  const size_t most = (size_t)PM_MIN(store->context->memory / 2, 1 << 29);
+  const size_t size = pm_vector_size(m->records) + m->records->length * 2 * sizeof(uint32_t);
+  const size_t sorting = m->records->length * PM_SORT_ROW_BYTES;
+  if (size > most || paimon_reservation_resize(&m->memory, most / 4, size + sorting) < size + sorting) {
+    return flush(m, err);
+  }
+  return PAIMON_OK;
 }
 
-static paimon_status move_records(mover *m, pm_run waiting, paimon_error *err) {
+static paimon_status move_records(mover *m, pm_run postponed, paimon_error *err) {
   pm_feed feed = {0};
   paimon_status status;
-  PM_STEP(pm_run_stream_new(&feed.stream, &m->merging.input, waiting, err));
+  m->memory = paimon_reservation_of(m->job->store->context->budget);
+  PM_STEP(pm_vector_new(&m->buckets, PAIMON_LAYOUT_INT32, 0, 0, err));
+  PM_STEP(pm_run_stream_new(&feed.stream, &m->merging.input, postponed, err));
   while (feed.stream != NULL) {
     PM_STEP(pm_feed_advance(&feed, err));
     PM_STEP(pm_compaction_step(m->job, pm_feed_left(&feed), err));
@@ -159,14 +161,15 @@ static paimon_status move_records(mover *m, pm_run waiting, paimon_error *err) {
 done:
   pm_feed_release(&feed);
   pm_release(m->records);
-  pm_buffer_release(&m->routes);
+  pm_release(m->buckets);
+  paimon_reservation_release(&m->memory);
   pm_buffer_release(&m->scratch);
   return status;
 }
 
-/* The number of buckets for a partition that has none yet: the one that is set, or else enough for
- * the rows or the bytes that wait. */
-static paimon_status first_bucket_count(int32_t *out, const pm_options *options, pm_run waiting,
+/* Chooses the number of buckets for a partition that has none yet: the configured number, or else
+ * enough for the postponed rows or bytes. */
+static paimon_status first_bucket_count(int32_t *out, const pm_options *options, pm_run postponed,
                                         paimon_error *err) {
   const bool by_rows = pm_opt_given(options, PM_OPT_POSTPONE_TARGET_ROW_NUM_PER_BUCKET) != NULL;
   const pm_option_id id = pm_opt_given(options, PM_OPT_POSTPONE_DEFAULT_BUCKET_NUM) != NULL
@@ -178,8 +181,8 @@ static paimon_status first_bucket_count(int32_t *out, const pm_options *options,
   if (id != PM_OPT_POSTPONE_DEFAULT_BUCKET_NUM && count > 0) {
     const int64_t in_each = count;
     pm_int128 total = 0;
-    for (size_t i = 0; i < waiting.count; i++) {
-      const pm_data_file *file = &waiting.files[i].entry->file;
+    for (size_t i = 0; i < postponed.count; i++) {
+      const pm_data_file *file = &postponed.files[i].entry->file;
       total += by_rows ? file->rows : file->size;
     }
     count = (int64_t)PM_MIN((total - 1) / in_each + 1, (pm_int128)INT64_MAX);
@@ -192,7 +195,7 @@ static paimon_status first_bucket_count(int32_t *out, const pm_options *options,
 }
 
 /* Takes the number of buckets and the next sequence number from a file in a real bucket. */
-static paimon_status follow(mover *m, const pm_entry *entry, paimon_error *err) {
+static paimon_status note_existing_file(mover *m, const pm_entry *entry, paimon_error *err) {
   if (entry->total_buckets <= 0 || entry->file.max_sequence > INT64_MAX / 2 ||
       (m->target.total_buckets > 0 && m->target.total_buckets != entry->total_buckets)) {
     return pm_corrupt(err, "'%s' has a bad number of buckets or sequence number", entry->file.name);
@@ -221,28 +224,33 @@ paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run f
   m.target.total_buckets = 0;
   pm_live_file *sorted = PM_NEW(arena, pm_live_file, files.count);
   PM_ALLOCATED(sorted);
-  pm_run waiting = {sorted, 0};
+  pm_run postponed = {sorted, 0};
   for (size_t i = 0; i < files.count; i++) {
     if (files.files[i].entry->bucket == PM_BUCKET_POSTPONE) {
-      sorted[waiting.count++] = files.files[i];
+      sorted[postponed.count++] = files.files[i];
     } else {
-      PM_TRY(follow(&m, files.files[i].entry, err));
+      PM_TRY(note_existing_file(&m, files.files[i].entry, err));
     }
   }
-  qsort(sorted, waiting.count, sizeof *sorted, oldest_first);
+  qsort(sorted, postponed.count, sizeof *sorted, oldest_first);
   if (m.target.total_buckets == 0) {
-    PM_TRY(first_bucket_count(&m.target.total_buckets, &store->options, waiting, err));
+    PM_TRY(first_bucket_count(&m.target.total_buckets, &store->options, postponed, err));
   }
   PM_ALLOCATED(m.bucket_key = pm_columns_type(arena, schema->row, &schema->bucket_key));
   PM_ALLOCATED(m.values = PM_NEW(arena, pm_value, schema->bucket_key.count));
+  PM_ALLOCATED(m.positions = PM_NEW(arena, size_t, schema->key.count + 1));
+  for (size_t i = 0; i <= schema->key.count; i++) {
+    m.positions[i] = i;
+  }
   PM_TRY(pm_bucket_function_of(&m.function, &store->options, m.bucket_key, err));
   PM_TRY(pm_read_records(&m.read, arena, store, err));
   m.read.exact_kinds = true;
   PM_TRY(pm_merging_init(&m.merging, arena, &m.read, err));
-  /* Every record is of level 0, and a changelog takes the input's batches as they are. */
+  /* All records are of level 0, so no level column is read. The batches can then be written to a
+ * changelog as they are. */
   m.merging.level = PM_ABSENT;
   m.merging.input = m.read;
-  PM_TRY(move_records(&m, waiting, err));
+  PM_TRY(move_records(&m, postponed, err));
   job->unfinished = true;
-  return pm_compaction_remove(job, waiting, err);
+  return pm_compaction_remove(job, postponed, err);
 }

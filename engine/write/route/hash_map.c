@@ -1,26 +1,23 @@
 #include "engine/write/route/hash_map.h"
 
-#include <assert.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include "engine/read/merge/key_merge.h"
 
-enum { BLOCK_SLOTS = 128, CHUNK_SLOTS = 32 * BLOCK_SLOTS };
+enum { BLOCK_SLOTS = 128, BATCH_SLOTS = 32 * BLOCK_SLOTS };
 
 typedef struct pm_hash_slot slot;
 
-/* Slots in the file, by rank. */
+/* Slots in the spill file, sorted by pm_hash_rank. A lookup reads one block of BLOCK_SLOTS. */
 typedef struct run {
   uint64_t offset;
   size_t count;
-  pm_buffer fences; /* Of uint32_t: the first rank of each block. */
+  pm_buffer fences; /* Of uint32_t: the rank of the first slot of each block. */
 } run;
 
 struct pm_hash_map {
   pm_hash_maps *maps;
-  uint64_t salt;
+  uint64_t salt; /* Keeps the maps apart in the Bloom filter that they share. */
   pm_hash_table table;
-  pm_buffer runs; /* Each is more than twice as long as the next. */
+  pm_buffer runs; /* Of run. Each is more than twice as long as the next, so there are few. */
 };
 
 paimon_status pm_hash_map_new(pm_hash_map **out, pm_hash_maps *maps, paimon_error *err) {
@@ -43,63 +40,18 @@ void pm_hash_maps_release(pm_hash_maps *maps) {
     free(map);
   }
   pm_buffer_release(&maps->maps);
-  if (maps->filter != NULL) {
-    close(maps->descriptor);
-    free(maps->filter);
-  }
+  pm_spill_close(&maps->file);
+  free(maps->filter);
 }
 
-/* ---- The file ---- */
-
-static paimon_status file_failure(paimon_error *err) {
-  char text[128];
-  return pm_fail(err, PAIMON_IO, "the temporary file for key hashes (see TMPDIR): %s",
-                 strerror_r(errno, text, sizeof text));
-}
-
-static paimon_status open_file(pm_hash_maps *maps, paimon_error *err) {
-  const char *folder = secure_getenv("TMPDIR");
-  if (folder == NULL || folder[0] == 0) {
-    folder = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp"; /* The second may be memory. */
-  }
-  pm_arena arena = {0};
-  char *path = pm_arena_format(&arena, "%s/paimon-XXXXXX", folder);
-  maps->filter_words = maps->memory / 3 / sizeof *maps->filter + 1;
-  uint64_t *filter = calloc(maps->filter_words, sizeof *filter);
-  paimon_status status;
-  PM_STEP(path == NULL || filter == NULL ? pm_no_memory(err) : PAIMON_OK);
-  maps->descriptor = mkostemp(path, O_CLOEXEC);
-  PM_STEP(maps->descriptor < 0 ? file_failure(err) : PAIMON_OK);
-  unlink(path);
-  maps->filter = filter;
-  filter = NULL;
-
-done:
-  free(filter);
-  pm_arena_release(&arena);
-  return status;
-}
-
-/* Reads or writes the slots of a run from its `first` on. */
-static paimon_status transfer(const pm_hash_maps *maps, bool writes, const run *r, size_t first,
-                              slot *slots, size_t count, paimon_error *err) {
-  for (size_t done = 0, size = count * sizeof *slots; done < size;) {
-    const off_t at = (off_t)(r->offset + first * sizeof *slots + done);
-    uint8_t *bytes = (uint8_t *)slots + done;
-    errno = EIO;
-    const ssize_t moved = writes ? pwrite(maps->descriptor, bytes, size - done, at)
-                                 : pread(maps->descriptor, bytes, size - done, at);
-    if (moved <= 0 && errno != EINTR) {
-      return file_failure(err);
-    }
-    done += moved > 0 ? (size_t)moved : 0;
-  }
-  return PAIMON_OK;
+/* Where `count` slots of a run are in the file, from slot `first` on. */
+static pm_spilled slots_of(const run *r, size_t first, size_t count) {
+  return (pm_spilled){r->offset + first * sizeof(slot), count * sizeof(slot)};
 }
 
 /* ---- Looking up ---- */
 
-/* The word of the filter that stands for a hash, and the bits in it. */
+/* Returns the word of the Bloom filter that stands for a hash, and sets `*bits` to its bits in it. */
 static uint64_t *filter_word(uint64_t *bits, const pm_hash_map *map, uint32_t hash) {
   const uint64_t mixed = (map->salt | hash) * UINT64_C(0x9E3779B97F4A7C15);
   const uint64_t other = (mixed ^ mixed >> 32) * UINT64_C(0xD6E8FEB86659FD93);
@@ -125,14 +77,16 @@ static paimon_status search_run(uint32_t *out, const pm_hash_maps *maps, const r
   slot block[BLOCK_SLOTS];
   const size_t first = (after - 1) * BLOCK_SLOTS;
   const size_t count = PM_MIN(r->count - first, (size_t)BLOCK_SLOTS);
-  PM_TRY(transfer(maps, false, r, first, block, count, err));
+  PM_TRY(pm_spill_read(block, &maps->file, slots_of(r, first, count), err));
   for (size_t i = 0; i < count; i++) {
-    *out = block[i].hash == hash ? block[i].number : *out;
+    if (block[i].hash == hash) {
+      *out = block[i].number;
+    }
   }
   return PAIMON_OK;
 }
 
-static paimon_status check_sound(const pm_hash_maps *maps, paimon_error *err) {
+static paimon_status repeat_failure(const pm_hash_maps *maps, paimon_error *err) {
   if (maps->failure.status != PAIMON_OK) {
     *err = maps->failure;
   }
@@ -142,7 +96,7 @@ static paimon_status check_sound(const pm_hash_maps *maps, paimon_error *err) {
 paimon_status pm_hash_map_get(uint32_t *out, const pm_hash_map *map, uint32_t hash,
                               paimon_error *err) {
   uint64_t bits;
-  PM_TRY(check_sound(map->maps, err));
+  PM_TRY(repeat_failure(map->maps, err));
   *out = map->table.capacity == 0 ? 0 : pm_hash_table_slot(&map->table, hash)->number;
   if (*out != 0 || map->runs.size == 0) {
     return PAIMON_OK;
@@ -166,90 +120,113 @@ void pm_hash_map_prefetch(const pm_hash_map *map, uint32_t hash) {
 
 /* ---- Spilling ---- */
 
-/* What is being merged: a run, or a table. */
-typedef struct source {
-  const run *run;
-  size_t taken; /* Of the run. */
-  slot *slots;
+/* A stream of the slots of a run or of a sorted table. A batch is an INT64 vector of slots. */
+typedef struct slot_stream {
+  pm_stream stream;
+  const pm_spill_file *file;
+  run run;           /* For a table, only `count` is set. */
+  const slot *table; /* NULL for a run. */
   size_t next;
-  size_t count;
-} source;
+} slot_stream;
 
-static paimon_status refill(source *s, const pm_hash_maps *maps, paimon_error *err) {
-  if (s->next < s->count || s->run == NULL) {
+static paimon_status next_slots(paimon_vector **out, pm_stream *stream, paimon_error *err) {
+  slot_stream *s = (slot_stream *)stream;
+  const size_t count = PM_MIN(s->run.count - s->next, (size_t)BATCH_SLOTS);
+  *out = NULL;
+  if (count == 0) {
     return PAIMON_OK;
   }
-  s->next = 0;
-  s->count = PM_MIN(s->run->count - s->taken, (size_t)CHUNK_SLOTS);
-  s->taken += s->count;
-  return transfer(maps, false, s->run, s->taken - s->count, s->slots, s->count, err);
+  paimon_vector *slots;
+  PM_TRY(pm_vector_new(&slots, PAIMON_LAYOUT_INT64, 0, count, err));
+  paimon_status status = PAIMON_OK;
+  if (s->table != NULL) {
+    memcpy(slots->values, s->table + s->next, count * sizeof(slot));
+  } else {
+    PM_STEP(pm_spill_read(slots->values, s->file, slots_of(&s->run, s->next, count), err));
+  }
+  slots->length = count;
+  s->next += count;
+  *out = pm_retain(slots);
+
+done:
+  pm_release(slots);
+  return status;
 }
 
-/* `chunk` has room for CHUNK_SLOTS. */
-static paimon_status merge(run *out, const pm_hash_maps *maps, source *sources, size_t count,
-                           slot *chunk, paimon_error *err) {
-  for (size_t i = 0; i < out->count; i++) {
-    source *least = NULL;
-    uint32_t rank = 0;
-    for (source *s = sources; s < sources + count; s++) {
-      PM_TRY(refill(s, maps, err));
-      if (s->next < s->count && (least == NULL || pm_hash_rank(s->slots[s->next].hash) < rank)) {
-        least = s;
-        rank = pm_hash_rank(s->slots[s->next].hash);
+static void rank_prefixes(pm_keyed *out, const paimon_vector *slots, uint32_t source,
+                          const void *context) {
+  (void)context;
+  for (uint32_t i = 0; i < slots->length; i++) {
+    out[i] = (pm_keyed){pm_hash_rank(PM_VALUES(slots, slot)[i].hash), 0, {source, i}};
+  }
+}
+
+/* Merges `count` streams into `out`, an empty run at the end of the file. */
+static paimon_status write_merged(run *out, pm_spill_file *file, slot_stream *streams, size_t count,
+                                  paimon_error *err) {
+  pm_key_merge *merge;
+  PM_TRY(pm_key_merge_in_order(&merge, (pm_merge_order){.prefixes = rank_prefixes}, count, err));
+  for (size_t i = 0; i < count; i++) {
+    pm_key_merge_add(merge, &streams[i].stream);
+  }
+  pm_buffer bytes = {0};
+  paimon_status status = PAIMON_OK;
+  for (pm_chunk chunk = {0}; !chunk.at_end; bytes.size = 0) {
+    PM_STEP(pm_key_merge_next(&chunk, merge, err));
+    slot *slots = pm_buffer_extend(&bytes, chunk.count * sizeof *slots);
+    PM_STEP(pm_buffer_check(&bytes, err));
+    for (size_t i = 0; i < chunk.count; i++) {
+      slots[i] = PM_VALUES(chunk.batches[chunk.places[i].source], slot)[chunk.places[i].row];
+      if (out->count++ % BLOCK_SLOTS == 0) {
+        pm_buffer_append(&out->fences, &(uint32_t){pm_hash_rank(slots[i].hash)}, sizeof(uint32_t));
       }
     }
-    assert(least != NULL);
-    if (i % BLOCK_SLOTS == 0) {
-      pm_buffer_append(&out->fences, &rank, sizeof rank);
-    }
-    const size_t at = i % CHUNK_SLOTS;
-    chunk[at] = least->slots[least->next++];
-    if (at + 1 == CHUNK_SLOTS || i + 1 == out->count) {
-      PM_TRY(transfer(maps, true, out, i - at, chunk, at + 1, err));
-    }
+    PM_STEP(pm_buffer_check(&out->fences, err));
+    PM_STEP(pm_spill_append(file, pm_buffer_slice(&bytes), err));
   }
-  return pm_buffer_check(&out->fences, err);
+
+done:
+  pm_buffer_release(&bytes);
+  pm_key_merge_free(merge);
+  return status;
 }
 
-/* Writes `sorted` as a run, together with the last runs that are not much longer. */
+/* Writes `sorted` as a new run, merged with those of the last runs that are at most twice as long. */
 static paimon_status add_run(pm_hash_map *map, slot *sorted, size_t count, paimon_error *err) {
   pm_hash_maps *maps = map->maps;
   if (!pm_buffer_reserve(&map->runs, sizeof(run))) {
     return pm_no_memory(err);
   }
   run *runs = PM_ITEMS(map->runs, run);
-  run made = {.offset = maps->file_size, .count = count};
   size_t kept = PM_ITEM_COUNT(map->runs, run);
-  while (kept > 0 && runs[kept - 1].count <= 2 * made.count) {
-    made.count += runs[--kept].count;
+  for (size_t total = count; kept > 0 && runs[kept - 1].count <= 2 * total;) {
+    total += runs[--kept].count;
   }
   const size_t joined = PM_ITEM_COUNT(map->runs, run) - kept;
-  source *sources = malloc((joined + 1) * (sizeof *sources + CHUNK_SLOTS * sizeof(slot)));
-  PM_ALLOCATED(sources);
-  slot *chunks = (slot *)(sources + joined + 1);
+  slot_stream *streams = calloc(joined + 1, sizeof *streams);
+  PM_ALLOCATED(streams);
+  const pm_stream functions = {next_slots, pm_stream_free_nothing};
   for (size_t i = 0; i < joined; i++) {
-    sources[i] = (source){.run = &runs[kept + i], .slots = chunks + (i + 1) * CHUNK_SLOTS};
+    streams[i] = (slot_stream){functions, .file = &maps->file, .run = runs[kept + i]};
   }
-  sources[joined] = (source){.slots = sorted, .count = count};
-  const paimon_status status = merge(&made, maps, sources, joined + 1, chunks, err);
-  free(sources);
+  streams[joined] = (slot_stream){functions, .run.count = count, .table = sorted};
+  run made = {.offset = maps->file.size};
+  const paimon_status status = write_merged(&made, &maps->file, streams, joined + 1, err);
+  free(streams);
   if (status != PAIMON_OK) {
     pm_buffer_release(&made.fences);
     return status;
   }
   for (run *r = runs + kept; r < runs + kept + joined; r++) {
-    /* Where this fails, the room stays taken until the file is closed. */
-    (void)fallocate(maps->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)r->offset,
-                    (off_t)(r->count * sizeof(slot)));
+    pm_spill_discard(&maps->file, slots_of(r, 0, r->count));
     pm_buffer_release(&r->fences);
   }
   runs[kept] = made;
   map->runs.size = (kept + 1) * sizeof made;
-  maps->file_size += made.count * sizeof(slot);
   return PAIMON_OK;
 }
 
-/* Moves the slots in use to the front, by rank. They are nearly in that order already. */
+/* Moves the used slots to the front, sorted by rank. They are nearly in that order already. */
 static void sort_table(pm_hash_table *table) {
   for (size_t i = 0, count = 0; i < table->capacity; i++) {
     const slot moved = table->slots[i];
@@ -282,13 +259,19 @@ static paimon_status spill_map(pm_hash_map *map, bool keeps_room, paimon_error *
   return PAIMON_OK;
 }
 
-/* Only the map that is filling keeps the memory of its table. */
+/* Moves the tables of all maps to the file. Only `filling` keeps the memory of its table. */
 static paimon_status spill(const pm_hash_map *filling, paimon_error *err) {
   pm_hash_maps *maps = filling->maps;
-  PM_TRY(maps->filter == NULL ? open_file(maps, err) : PAIMON_OK);
+  if (maps->filter == NULL) {
+    maps->file.purpose = "key hashes";
+    maps->filter_words = maps->memory / 3 / sizeof *maps->filter + 1;
+    PM_ALLOCATED(maps->filter = calloc(maps->filter_words, sizeof *maps->filter));
+  }
   for (size_t m = 0; m < PM_ITEM_COUNT(maps->maps, void *); m++) {
     pm_hash_map *map = PM_ITEMS(maps->maps, pm_hash_map *)[m];
-    PM_TRY(map->table.count == 0 ? PAIMON_OK : spill_map(map, map == filling, err));
+    if (map->table.count > 0) {
+      PM_TRY(spill_map(map, map == filling, err));
+    }
   }
   maps->table_bytes = filling->table.capacity * sizeof(slot);
   return PAIMON_OK;
@@ -297,11 +280,11 @@ static paimon_status spill(const pm_hash_map *filling, paimon_error *err) {
 paimon_status pm_hash_map_add(pm_hash_map *map, uint32_t hash, uint32_t number, paimon_error *err) {
   pm_hash_maps *maps = map->maps;
   pm_hash_table *table = &map->table;
-  PM_TRY(check_sound(maps, err));
+  PM_TRY(repeat_failure(maps, err));
   if (!pm_hash_table_has_room(table, 1)) {
     if (maps->table_bytes + table->capacity * sizeof(slot) > maps->memory - maps->memory / 3) {
       maps->failure.status = spill(map, &maps->failure);
-      PM_TRY(check_sound(maps, err));
+      PM_TRY(repeat_failure(maps, err));
     }
     const size_t before = table->capacity;
     PM_TRY(pm_hash_table_reserve(table, 1, err));

@@ -1,21 +1,22 @@
-/* Maps from key hashes to numbers that together stay within a budget of memory.
+/* Maps from key hashes to numbers, which together stay within a given amount of memory.
  *
- * When their tables outgrow it, all move to sorted runs in a temporary file. A filter of fixed size
- * then saves most new hashes from being looked for there. */
+ * When their hash tables outgrow it, all are moved to sorted runs in a spill file. A Bloom filter of
+ * fixed size then spares most new hashes a search of the file. */
 #pragma once
 
+#include "engine/io/spill_file.h"
 #include "engine/write/route/hash_index.h"
 
-/* Zero-initialised but for `memory`. It must stay where it is. For one thread at a time. */
+/* The maps of one write. Initialise it with zeros and `memory`, and do not move it afterwards. Use
+ * it from one thread at a time. */
 typedef struct pm_hash_maps {
   size_t memory;
   pm_buffer maps; /* Of `pm_hash_map *`. */
   size_t table_bytes;
-  /* From the first spill on. */
+  /* The rest is set by the first spill. */
   uint64_t *filter;
   size_t filter_words;
-  int descriptor;
-  uint64_t file_size;
+  pm_spill_file file;
   paimon_error failure;
 } pm_hash_maps;
 
@@ -25,7 +26,7 @@ typedef struct pm_hash_map pm_hash_map;
 paimon_status pm_hash_map_new(pm_hash_map **out, pm_hash_maps *maps, paimon_error *err);
 void pm_hash_maps_release(pm_hash_maps *maps);
 
-/* What they take, or will soon take again. */
+/* The memory that the maps take now, or will take again as they refill after a spill. */
 static inline size_t pm_hash_maps_size(const pm_hash_maps *maps) {
   return maps->filter != NULL ? maps->memory : PM_MIN(maps->table_bytes, maps->memory);
 }
@@ -33,8 +34,8 @@ static inline size_t pm_hash_maps_size(const pm_hash_maps *maps) {
 /* `*out` is 0 if the map lacks the hash. */
 paimon_status pm_hash_map_get(uint32_t *out, const pm_hash_map *map, uint32_t hash,
                               paimon_error *err);
-/* For a hash that the map lacks, and a number that is not 0. After a failure to spill, every
- * call on any of the maps fails. */
+/* Adds a hash that the map does not have, with a number other than 0. After a failure to spill,
+ * every call on any of the maps fails. */
 paimon_status pm_hash_map_add(pm_hash_map *map, uint32_t hash, uint32_t number, paimon_error *err);
-/* Says that the hash will soon be asked for. */
+/* Starts to fetch into the CPU cache what a lookup of the hash will need. */
 void pm_hash_map_prefetch(const pm_hash_map *map, uint32_t hash);
