@@ -1,5 +1,6 @@
 #include "engine/read/table.h"
 
+#include "engine/base/os/system.h"
 #include "engine/data/type/type_text.h"
 #include "engine/meta/catalog/catalog_table.h"
 #include "engine/scan/incremental.h"
@@ -130,7 +131,7 @@ static const char *name_by_path(pm_arena *arena, const paimon_table *table) {
   const char *managed = pm_catalog_location(&table->store->branch);
   const char *path = managed != NULL ? managed : table->store->path;
   const char *slash = strrchr(path, '/');
-  const char *folder = slash == NULL ? NULL : memrchr(path, '/', (size_t)(slash - path));
+  const char *folder = slash == NULL ? NULL : pm_memrchr(path, '/', (size_t)(slash - path));
   folder = folder == NULL ? path : folder + 1;
   const bool in_database = slash != NULL && slash - folder > 3 && memcmp(slash - 3, ".db", 3) == 0;
   const char *branch = table->store->branch.name;

@@ -54,7 +54,8 @@ static paimon_status text_number(cell *out, join_hasher *hasher, const cell *tex
 
 static uint64_t bytes_bits(const uint8_t *bytes, size_t size, bool folds) {
   if (folds) {
-    size = strnlen((const char *)bytes, size); /* NOCASE stops at a NUL. */
+    const uint8_t *nul = memchr(bytes, 0, size); /* NOCASE stops at a NUL. */
+    size = nul != NULL ? (size_t)(nul - bytes) : size;
     while (size > 0 && bytes[size - 1] == ' ') {
       size--;
     }

@@ -2,7 +2,8 @@
 
 #include "ext/table/table_name.h"
 
-/* Not pragma_table_list, which would open every table of an attached warehouse. */
+/* Looks for a table in one schema. It avoids pragma_table_list, which would open every table of an
+ * attached warehouse. */
 static paimon_status find_in_schema(bool *found, outbox *o, const char *schema, const char *name,
                                     paimon_error *err) {
   int64_t facts[2];
@@ -54,7 +55,8 @@ static paimon_status check_journal(const outbox *o, paimon_error *err) {
               outbox_is_in_file(o) ? "DELETE or WAL" : "MEMORY");
 }
 
-/* The next sync would fill the table again, with rows that a Paimon table already has. */
+/* Refuses a copy that paimon_sync keeps. The next sync would fill it again, with rows that a Paimon
+ * table already has. */
 static paimon_status refuse_synced_copy(const outbox *o, paimon_error *err) {
   int64_t is_copy;
   TRY(host_integers(&is_copy, 1, o->db, err,
@@ -73,9 +75,8 @@ bool outbox_is_in_file(const outbox *o) {
   return file != NULL && file[0] != 0;
 }
 
-paimon_status outbox_open(outbox *o, connection *c, const char *local, const char *target,
-                          paimon_error *err) {
-  *o = (outbox){.db = c->db};
+static paimon_status find_tables(outbox *o, connection *c, const char *local, const char *target,
+ paimon_error *err) {
   if (local == NULL || local[0] == 0) {
     return fail(err, PAIMON_INVALID, "give the name of the local table, as text");
   }
@@ -92,6 +93,16 @@ paimon_status outbox_open(outbox *o, connection *c, const char *local, const cha
   return table_check_writable(t, err);
 }
 
+paimon_status outbox_open(outbox *o, connection *c, const char *local, const char *target,
+                          paimon_error *err) {
+  *o = (outbox){.db = c->db};
+  const paimon_status status = find_tables(o, c, local, target, err);
+  if (status != PAIMON_OK) {
+    outbox_release(o);
+  }
+  return status;
+}
+
 static void finalize_statements(outbox *o) {
   sqlite3_finalize(o->scan);
   sqlite3_finalize(o->insert);
@@ -105,6 +116,7 @@ void outbox_release(outbox *o) {
   sqlite3_free(o->schema);
   sqlite3_free(o->name);
   sqlite3_free(o->target);
+  *o = (outbox){0};
 }
 
 /* ---- Building the statements ---- */
@@ -166,11 +178,13 @@ static paimon_status describe_columns(sqlite3_str **clauses, outbox *o, paimon_e
   sqlite3_stmt *target;
   sqlite3_stmt *columns = NULL;
   TRY(host_prepare(&target, o->db, err, "SELECT * FROM %s", o->target));
-  paimon_status status =
-      host_prepare(&columns, o->db, err,
+  paimon_status status;
+  STEP(host_prepare(&columns, o->db, err,
                    "SELECT name, hidden != 0 FROM pragma_table_xinfo(%Q, %Q) ORDER BY 2, cid",
-                   o->name, o->schema);
-  status = status != PAIMON_OK ? status : add_columns(clauses, o, columns, target, err);
+                   o->name, o->schema));
+  STEP(add_columns(clauses, o, columns, target, err));
+
+done:
   sqlite3_finalize(columns);
   sqlite3_finalize(target);
   return status;
@@ -204,7 +218,9 @@ static paimon_status prepare_statements(outbox *o, sqlite3_str **clauses, paimon
   TRY(describe_key(clauses, o, err));
   const char *text[CLAUSE_COUNT];
   for (int i = 0; i < CLAUSE_COUNT; i++) {
-    TRY(sqlite3_str_errcode(clauses[i]) == SQLITE_OK ? PAIMON_OK : no_memory(err));
+    if (sqlite3_str_errcode(clauses[i]) != SQLITE_OK) {
+      return no_memory(err);
+    }
     text[i] = sqlite3_str_value(clauses[i]);
   }
   ALLOCATED(o->columns = sqlite3_mprintf("%s", text[COLUMNS]));
@@ -285,7 +301,8 @@ static paimon_status blame_row(const outbox *o, const char *reason, paimon_error
               sqlite3_column_text(o->scan, o->shipped_count), reason);
 }
 
-/* Runs `statement` with `count` columns of the scan's row, from `first`. It must change one row. */
+/* Runs `statement` with `count` columns of the scan's row, from column `first` on. Unless it changes
+ * exactly one row, it fails with the reason `if_ignored`. */
 static paimon_status run_on_row(const outbox *o, sqlite3_stmt *statement, int first, int count,
                                 const char *if_ignored, paimon_error *err) {
   for (int i = 0; i < count; i++) {

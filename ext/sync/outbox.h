@@ -1,5 +1,5 @@
-/* The ordinary table whose rows paimon_ship moves: its columns, and the statements that read its
- * rows, insert them into the Paimon table and delete them. */
+/* An outbox is the ordinary table whose rows paimon_ship moves. This has its columns, and the
+ * statements that read its rows, insert them into the Paimon table and delete them. */
 #pragma once
 
 #include "ext/table/table.h"
@@ -13,7 +13,7 @@ typedef struct outbox {
 
   /* The rest is set by outbox_prepare. */
   bool keeps_first;
-  char *columns; /* The columns to ship, quoted and between commas. */
+  char *columns; /* The columns to ship, quoted and separated by commas. */
   /* `scan` gives the rows in order. Its first `shipped_count` columns are shipped, of which the
    * first `stored_count` are not generated. The `key_count` columns that identify a row follow. */
   sqlite3_stmt *scan;
@@ -24,19 +24,19 @@ typedef struct outbox {
   sqlite3_stmt *remove;
 } outbox;
 
-/* Finds the table `local`, and refuses anything but an ordinary table of the user's whose deletions
- * SQLite can undo. The caller releases `o` even on failure. */
+/* Finds the table `local`. Refuses anything but an ordinary table of the user's whose deletions
+ * SQLite can undo. */
 paimon_status outbox_open(outbox *o, connection *c, const char *local, const char *target,
                           paimon_error *err);
 void outbox_release(outbox *o);
 
-/* Whether its database outlasts the process. */
+/* Whether the table is in a database file, and so outlasts the process. */
 bool outbox_is_in_file(const outbox *o);
 paimon_status outbox_count(int64_t *out, const outbox *o, paimon_error *err);
 
-/* Matches its columns with the target's by name, and prepares the statements. Call it in each
- * transaction, since another connection may have changed the table. If the target `keeps_first` row
- * of a key, outbox_insert_row refuses a key that it has. */
+/* Matches the table's columns with the target's by name, and prepares the statements. Call it in
+ * each transaction, since another connection may have changed the table. `keeps_first` says that the
+ * target keeps only the first row of a key; outbox_insert_row then refuses a key that it has. */
 paimon_status outbox_prepare(outbox *o, bool keeps_first, paimon_error *err);
 
 /* Fails if deleting its rows would make a foreign key delete or change other rows. */

@@ -3,13 +3,13 @@
 #include "ext/sync/retype.h"
 #include "paimonlite/sys/bookmark.h"
 
-/* In version 1, decimals of over 15 digits were plain text. Their shape differs from today's, so
- * the next sync gives such columns their new type. */
+/* In version 1 of the state, decimals of over 15 digits were declared as plain text. The stored
+ * `shape` of such a copy no longer matches, so its next sync gives those columns their new type. */
 enum { STATE_VERSION = 2 };
 
-/* ---- What the table must be ---- */
+/* ---- The columns and the key that the copy needs ---- */
 
-/* `alias` may be NULL. So is the result's name, if memory has run out. */
+/* `alias` may be NULL. The result's name is NULL if memory has run out. */
 static replica_column column_at(const replica *r, size_t position, const char *alias,
                                 bool exact_decimals) {
   const paimon_type *row = paimon_table_type(r->source);
@@ -19,8 +19,8 @@ static replica_column column_at(const replica *r, size_t position, const char *a
       .id = paimon_type_field_id(row, position),
       .name = sqlite3_mprintf("%s", alias != NULL ? alias : paimon_type_field_name(row, position)),
       .shown = form_of(type, exact_decimals)};
-  /* Times go without their collation, so that the copy can be used without the extension. Text
-   * decimals would compare wrongly without theirs. */
+  /* Times are declared without their collation, so that the copy can be used without the extension.
+ * Decimals that are kept as text need theirs to compare correctly. */
   sqlite3_snprintf(sizeof column.type, column.type, "%s%s", form_declaration(column.shown),
                    form_is_decimal(column.shown) ? form_collation(column.shown) : "");
   return column;
@@ -33,12 +33,19 @@ static paimon_status choose_columns(replica *r, const table *t, paimon_error *er
   ALLOCATED(r->columns = calloc(r->count + 1, sizeof *r->columns));
   size_t *positions = calloc(r->count + 1, sizeof *positions);
   ALLOCATED(positions);
-  paimon_status status = all ? PAIMON_OK : table_map_columns(positions, t, r->source, false, err);
-  for (size_t c = 0; status == PAIMON_OK && c < r->count; c++) {
+  paimon_status status = PAIMON_OK;
+  if (!all) {
+    STEP(table_map_columns(positions, t, r->source, false, err));
+  }
+  for (size_t c = 0; c < r->count; c++) {
     r->columns[c] = r->declared[c] =
         column_at(r, all ? c : positions[c], all ? NULL : t->aliases[c], t->args.exact_decimals);
-    status = r->declared[c].name == NULL ? no_memory(err) : PAIMON_OK;
+    if (r->declared[c].name == NULL) {
+      STEP(no_memory(err));
+    }
   }
+
+done:
   free(positions);
   return status;
 }
@@ -75,6 +82,7 @@ static paimon_status choose_key(replica *r, const table *t, paimon_error *err) {
   return PAIMON_OK;
 }
 
+/* Splits "schema.table". If there is no such schema, the whole text is a name in `main`. */
 static paimon_status split_name(replica *r, const char *local, paimon_error *err) {
   if (local == NULL || local[0] == 0) {
     return fail(err, PAIMON_INVALID, "give the name of the local table, as text");
@@ -95,6 +103,16 @@ static paimon_status split_name(replica *r, const char *local, paimon_error *err
                     r->name);
 }
 
+static paimon_status describe_shape(replica *r, paimon_error *err) {
+  sqlite3_str *shape = sqlite3_str_new(NULL);
+  sqlite3_str_appendf(shape, "%d", (int)r->key_count);
+  for (const replica_column *c = r->columns; c < r->columns + r->count; c++) {
+    sqlite3_str_appendf(shape, ", %d %Q %s", c->id, c->name, c->type);
+  }
+  ALLOCATED(r->shape = sqlite3_str_finish(shape));
+  return PAIMON_OK;
+}
+
 paimon_status replica_init(replica *r, const table *t, const paimon_table *source,
                            const char *local, paimon_error *err) {
   *r = (replica){.connection = t->connection,
@@ -102,16 +120,17 @@ paimon_status replica_init(replica *r, const table *t, const paimon_table *sourc
                  .source = source,
                  .shard = t->args.shard,
                  .shard_count = t->args.shard_count};
-  TRY(split_name(r, local, err));
-  TRY(choose_columns(r, t, err));
-  TRY(choose_key(r, t, err));
-  sqlite3_str *shape = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(shape, "%d", (int)r->key_count);
-  for (const replica_column *c = r->columns; c < r->columns + r->count; c++) {
-    sqlite3_str_appendf(shape, ", %d %Q %s", c->id, c->name, c->type);
-  }
-  ALLOCATED(r->shape = sqlite3_str_finish(shape));
-  return paimon_table_bookmark(&r->bookmark, source, err);
+  paimon_status status;
+  STEP(split_name(r, local, err));
+  STEP(choose_columns(r, t, err));
+  STEP(choose_key(r, t, err));
+  STEP(describe_shape(r, err));
+  STEP(paimon_table_bookmark(&r->bookmark, source, err));
+  return PAIMON_OK;
+
+done:
+  replica_release(r);
+  return status;
 }
 
 void replica_release(replica *r) {
@@ -123,9 +142,10 @@ void replica_release(replica *r) {
   }
   free(r->declared);
   free(r->columns);
+  *r = (replica){0};
 }
 
-/* ---- What it is ---- */
+/* ---- Inspecting the existing table ---- */
 
 static paimon_status read_state(replica *r, paimon_error *err) {
   int64_t found[8];
@@ -187,7 +207,7 @@ bool replica_is_current(const replica *r) {
          r->bookmark.digest != 0 && memcmp(&r->stored, &r->bookmark, sizeof r->stored) == 0;
 }
 
-/* ---- Making it so ---- */
+/* ---- Creating and altering the table ---- */
 
 paimon_status replica_create_state(const replica *r, paimon_error *err) {
   return host_run(
@@ -218,76 +238,76 @@ static paimon_status create(const replica *r, paimon_error *err) {
   return status;
 }
 
-/* A column that the last sync left, and the column of the source that it goes on as, if any. */
-typedef struct former {
+/* A column as the last sync left it, and the column of the source that matches it now, if any. */
+typedef struct old_column {
   int64_t id;
   char *name;
   char *type;
-  const replica_column *heir;
-} former;
+  const replica_column *match;
+} old_column;
 
 typedef struct evolution {
-  former *formers;
+  old_column *old_columns;
   size_t count;
-  bool *inherits; /* For each of the replica's declared columns. */
+  bool *is_matched; /* For each of the replica's declared columns, whether an old one matches. */
 } evolution;
 
-static paimon_status load_formers(evolution *e, const replica *r, sqlite3_stmt *statement,
+static paimon_status load_old_columns(evolution *e, const replica *r, sqlite3_stmt *statement,
                                   paimon_error *err) {
   int code;
   while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-    former *grown = realloc(e->formers, (e->count + 1) * sizeof *grown);
+    old_column *grown = realloc(e->old_columns, (e->count + 1) * sizeof *grown);
     ALLOCATED(grown);
-    e->formers = grown;
-    former *f = &grown[e->count++];
-    *f = (former){sqlite3_column_int64(statement, 0),
+    e->old_columns = grown;
+    old_column *old = &grown[e->count++];
+    *old = (old_column){sqlite3_column_int64(statement, 0),
                   sqlite3_mprintf("%s", sqlite3_column_text(statement, 1)),
                   sqlite3_mprintf("%s", sqlite3_column_text(statement, 2)), NULL};
-    ALLOCATED(f->name);
-    ALLOCATED(f->type);
+    ALLOCATED(old->name);
+    ALLOCATED(old->type);
   }
   return host_status(r->db, code, err);
 }
 
-/* A decimal that changes between a number and text keeps its column. */
-static bool needs_new_type(const former *f, const replica_column *column) {
-  return form_is_decimal(column->shown) && strcmp(f->type, column->type) != 0 &&
-         strcmp(f->type, "INTEGER") != 0 && strcmp(f->type, "BLOB") != 0;
+/* Whether the column is a decimal that changes between a number and text, which is done in place. */
+static bool needs_new_type(const old_column *old, const replica_column *column) {
+  return form_is_decimal(column->shown) && strcmp(old->type, column->type) != 0 &&
+         strcmp(old->type, "INTEGER") != 0 && strcmp(old->type, "BLOB") != 0;
 }
 
-static void match(evolution *e, replica *r, bool by_id) {
-  for (former *f = e->formers; f < e->formers + e->count; f++) {
-    for (size_t c = 0; f->heir == NULL && c < r->count; c++) {
+static void match_columns(evolution *e, replica *r, bool by_id) {
+  for (old_column *old = e->old_columns; old < e->old_columns + e->count; old++) {
+    for (size_t c = 0; old->match == NULL && c < r->count; c++) {
       const replica_column *column = &r->declared[c];
-      if (!e->inherits[c] &&
-          (by_id ? f->id == column->id : sqlite3_stricmp(f->name, column->name) == 0) &&
-          (strcmp(f->type, column->type) == 0 || needs_new_type(f, column))) {
-        f->heir = column;
-        e->inherits[c] = true;
+      if (!e->is_matched[c] &&
+          (by_id ? old->id == column->id : sqlite3_stricmp(old->name, column->name) == 0) &&
+          (strcmp(old->type, column->type) == 0 || needs_new_type(old, column))) {
+        old->match = column;
+        e->is_matched[c] = true;
         r->must_compare |= !by_id;
       }
     }
   }
 }
 
-static bool keeps_name(const former *f) {
-  return f->heir != NULL && strcmp(f->name, f->heir->name) == 0;
+static bool keeps_name(const old_column *old) {
+  return old->match != NULL && strcmp(old->name, old->match->name) == 0;
 }
 
-static paimon_status settle(const replica *r, const former *f, paimon_error *err) {
-  if (f->heir != NULL) {
+static paimon_status rename_or_drop(const replica *r, const old_column *old, paimon_error *err) {
+  if (old->match != NULL) {
     return host_run(r->db, err, "ALTER TABLE \"%w\".\"%w\" RENAME paimon_sync_%lld TO \"%w\"",
-                    r->schema, r->name, (long long)f->id, f->heir->name);
+                    r->schema, r->name, (long long)old->id, old->match->name);
   }
   paimon_error cause;
   const paimon_status status =
       host_run(r->db, &cause, "ALTER TABLE \"%w\".\"%w\" DROP paimon_sync_%lld", r->schema, r->name,
-               (long long)f->id);
+               (long long)old->id);
   return status == PAIMON_OK
              ? status
              : fail(err, status,
                     "column '%s' is gone or has another type, but cannot be dropped from '%s': %s",
-                    f->name, r->name, cause.message);
+                    old->name, r->name, cause.message);
 }
 
 static paimon_status rebuild(const replica *r, const retyped_column *columns, size_t count,
@@ -310,11 +330,11 @@ static paimon_status change_types(replica *r, const evolution *e, sqlite3_stmt *
   retyped_column *columns = calloc(e->count + 1, sizeof *columns);
   ALLOCATED(columns);
   size_t count = 0;
-  for (const former *f = e->formers; f < e->formers + e->count; f++) {
-    if (f->heir != NULL && needs_new_type(f, f->heir)) {
+  for (const old_column *old = e->old_columns; old < e->old_columns + e->count; old++) {
+    if (old->match != NULL && needs_new_type(old, old->match)) {
       columns[count++] =
-          (retyped_column){f->name, f->heir->shown,
-                           paimon_type_field_type(paimon_table_type(r->source), f->heir->position)};
+          (retyped_column){old->name, old->match->shown,
+                           paimon_type_field_type(paimon_table_type(r->source), old->match->position)};
     }
   }
   r->must_compare |= count > 0;
@@ -323,33 +343,36 @@ static paimon_status change_types(replica *r, const evolution *e, sqlite3_stmt *
   return status;
 }
 
-/* Names may pass from one column to another, so all that change first step aside. */
+/* A name may pass from one column to another. So every column that is to be renamed or dropped
+ * first gets a temporary name. */
 static paimon_status alter(replica *r, evolution *e, sqlite3_stmt *guard, paimon_error *err) {
-  ALLOCATED(e->inherits = calloc(r->count + 1, sizeof *e->inherits));
+  ALLOCATED(e->is_matched = calloc(r->count + 1, sizeof *e->is_matched));
   bool shares_ids;
   TRY(paimon_bookmark_shares_ids(&shares_ids, &r->stored, r->source, err));
   r->must_compare |= !shares_ids;
   if (shares_ids) {
-    match(e, r, true);
+    match_columns(e, r, true);
   }
-  match(e, r, false);
+  match_columns(e, r, false);
   TRY(change_types(r, e, guard, err));
-  for (const former *f = e->formers; f < e->formers + e->count; f++) {
-    TRY(keeps_name(f)
-            ? PAIMON_OK
-            : host_run(r->db, err, "ALTER TABLE \"%w\".\"%w\" RENAME \"%w\" TO paimon_sync_%lld",
-                       r->schema, r->name, f->name, (long long)f->id));
+  for (const old_column *old = e->old_columns; old < e->old_columns + e->count; old++) {
+    if (!keeps_name(old)) {
+      TRY(host_run(r->db, err, "ALTER TABLE \"%w\".\"%w\" RENAME \"%w\" TO paimon_sync_%lld",
+                   r->schema, r->name, old->name, (long long)old->id));
+    }
   }
   for (size_t c = 0; c < r->count; c++) {
     const replica_column *column = &r->declared[c];
-    if (!e->inherits[c]) {
+    if (!e->is_matched[c]) {
       r->must_compare |= column->id <= r->stored.highest_field_id;
       TRY(host_run(r->db, err, "ALTER TABLE \"%w\".\"%w\" ADD \"%w\" %s", r->schema, r->name,
                    column->name, column->type));
     }
   }
-  for (const former *f = e->formers; f < e->formers + e->count; f++) {
-    TRY(keeps_name(f) ? PAIMON_OK : settle(r, f, err));
+  for (const old_column *old = e->old_columns; old < e->old_columns + e->count; old++) {
+    if (!keeps_name(old)) {
+      TRY(rename_or_drop(r, old, err));
+    }
   }
   return PAIMON_OK;
 }
@@ -360,20 +383,22 @@ static paimon_status evolve(replica *r, sqlite3_stmt *guard, paimon_error *err) 
   TRY(host_prepare(&statement, r->db, err,
                    "SELECT field_id, name, type FROM \"%w\".paimon_sync_columns WHERE owner = %Q",
                    r->schema, r->name));
-  paimon_status status = load_formers(&e, r, statement, err);
+  paimon_status status = load_old_columns(&e, r, statement, err);
   sqlite3_finalize(statement);
-  status = status != PAIMON_OK ? status : alter(r, &e, guard, err);
-  for (size_t i = 0; i < e.count; i++) {
-    sqlite3_free(e.formers[i].name);
-    sqlite3_free(e.formers[i].type);
+  if (status == PAIMON_OK) {
+    status = alter(r, &e, guard, err);
   }
-  free(e.formers);
-  free(e.inherits);
+  for (size_t i = 0; i < e.count; i++) {
+    sqlite3_free(e.old_columns[i].name);
+    sqlite3_free(e.old_columns[i].type);
+  }
+  free(e.old_columns);
+  free(e.is_matched);
   return status;
 }
 
-/* Another affinity would change the values that we store. Columns of the user's may be there too.
- */
+/* Checks that the table has our columns with our types, since another affinity would change the
+ * values that we store. It may have further columns that the user has added. */
 static paimon_status check_columns(const replica *r, paimon_error *err) {
   int64_t found[2];
   TRY(host_integers(found, 1, r->db, err, "SELECT max(pk) FROM pragma_table_info(%Q, %Q)", r->name,
@@ -409,7 +434,8 @@ static paimon_status save_columns(const replica *r, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status claim(const replica *r, paimon_error *err) {
+/* Creates the marker index, and the row of paimon_sync_state that names it. */
+static paimon_status mark_as_ours(const replica *r, paimon_error *err) {
   sqlite3_uint64 serial;
   sqlite3_randomness(sizeof serial, &serial);
   return host_run(
@@ -421,12 +447,20 @@ static paimon_status claim(const replica *r, paimon_error *err) {
 
 paimon_status replica_prepare(replica *r, sqlite3_stmt *guard, paimon_error *err) {
   const paimon_bookmark *b = &r->bookmark;
-  TRY(!r->exists                     ? create(r, err)
-      : r->is_ours && !r->same_shape ? evolve(r, guard, err)
-                                     : PAIMON_OK);
-  TRY(r->exists && !r->same_shape ? check_columns(r, err) : PAIMON_OK);
-  TRY(r->is_ours ? PAIMON_OK : claim(r, err));
-  TRY(r->same_shape ? PAIMON_OK : save_columns(r, err));
+  if (!r->exists) {
+    TRY(create(r, err));
+  } else if (!r->same_shape) {
+    if (r->is_ours) {
+      TRY(evolve(r, guard, err));
+    }
+    TRY(check_columns(r, err));
+  }
+  if (!r->is_ours) {
+    TRY(mark_as_ours(r, err));
+  }
+  if (!r->same_shape) {
+    TRY(save_columns(r, err));
+  }
   return host_run(
       r->db, err,
       "UPDATE \"%w\".paimon_sync_state SET version = %d, snapshot_id = %lld, schema_id = %lld, "

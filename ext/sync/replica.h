@@ -1,8 +1,8 @@
-/* An ordinary table that paimon_sync keeps equal to a Paimon table: its columns, and its state.
+/* A replica, or copy, is an ordinary SQLite table that paimon_sync keeps equal to a Paimon table.
  *
- * Beside it, paimon_sync_state has its bookmark and paimon_sync_columns the field id of each
- * column. An empty partial index marks it as ours, since a table made anew under its name has lost
- * that. */
+ * In the same schema, paimon_sync_state holds the bookmark of the last sync, and paimon_sync_columns
+ * the field id of each column. An empty partial index marks the table as ours. If the user drops the
+ * table and creates another with its name, that one lacks the marker. */
 #pragma once
 
 #include "ext/table/table.h"
@@ -10,11 +10,11 @@
 #include "paimonlite/sys/bookmark.h"
 
 typedef struct replica_column {
-  size_t position; /* In the source. */
+  size_t position; /* The column's position in the source. */
   int32_t id;
   char *name; /* Owned in `declared`, and borrowed from there in `columns`. */
   form shown;
-  char type[32]; /* As it is declared, with any collation. */
+  char type[32]; /* The declared type, with any collation. */
 } replica_column;
 
 /* Zero-initialised is empty. */
@@ -24,38 +24,38 @@ typedef struct replica {
   char *schema;
   char *name;
   const paimon_table *source;
-  paimon_bookmark bookmark; /* Of `source`. */
+  paimon_bookmark bookmark; /* The version of `source` that is being copied. */
   int32_t shard;
   int32_t shard_count;
   replica_column *declared; /* In the order of the virtual table. */
   replica_column *columns;  /* The same, with the key first. */
   size_t count;
   size_t key_count; /* 0 if rows are told apart by all their values. */
-  char *shape;      /* Changes with the columns and the key. */
+  char *shape;      /* A description of the columns and the key, to detect changes. */
 
   /* What replica_inspect found. */
   bool exists;
   bool is_empty;
   bool is_ours;
   bool same_shape;
-  bool must_compare; /* Its rows may be other than those of `stored`. */
+  bool must_compare; /* Whether its rows may differ from those at `stored`. */
   paimon_bookmark stored;
 } replica;
 
-/* Works out what the table `local` must be, to hold `source`, a version of `t`. It runs no SQL, and
- * keeps nothing of `t`. The caller releases `r` even on failure. */
+/* Works out the columns and the key that the table `local` needs to hold `source`, which is a
+ * version of `t`. It runs no SQL, and keeps no pointer into `t`. */
 paimon_status replica_init(replica *r, const table *t, const paimon_table *source,
                            const char *local, paimon_error *err);
 void replica_release(replica *r);
 
-/* Only reads. Refuses a table that is not ours to change. */
+/* Looks at the existing table without changing it. Fails if it has rows that we did not write. */
 paimon_status replica_inspect(replica *r, paimon_error *err);
 bool replica_is_current(const replica *r);
 
 paimon_status replica_create_state(const replica *r, paimon_error *err);
-/* Creates or alters the table, and records the source's bookmark; the rows are left to change.
- * `guard` is a statement that the caller keeps open at its first row. It is closed for as long as
- * the table is being made anew, which SQLite allows only while no other statement runs. */
+/* Creates or alters the table and records the source's bookmark, but does not change rows. `guard`
+ * is a statement that the caller keeps open at its first row. It is reset while the table is being
+ * rebuilt, which SQLite allows only if no other statement is running. */
 paimon_status replica_prepare(replica *r, sqlite3_stmt *guard, paimon_error *err);
 
 /* Brings the rows up to date, and counts those that it inserts, updates or deletes. */

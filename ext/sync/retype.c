@@ -4,7 +4,7 @@
 #include "ext/values/numeric_text.h"
 #include "paimonlite/sys/rows.h"
 
-/* Where the rows and the counters wait. No copy can have such a name. */
+/* The names under which the rows and the counters are kept meanwhile. No copy may have such a name. */
 #define SPARE_TABLE "paimon_sync_rows"
 #define SPARE_COUNTERS "paimon_sync_counters"
 
@@ -14,9 +14,9 @@ typedef struct job {
   const char *name;
   const retyped_column *columns;
   size_t count;
-  sqlite3_str *definition; /* Of the new table, from its first parenthesis on. */
-  sqlite3_str *dependents; /* The statements that make its indexes and triggers; NULs end them. */
-  sqlite3_str *names;      /* Of the columns that are stored, between commas. */
+  sqlite3_str *definition; /* The new table's CREATE TABLE, from its first parenthesis on. */
+  sqlite3_str *dependents; /* CREATE INDEX and CREATE TRIGGER statements, each ended by a NUL. */
+  sqlite3_str *names;      /* The names of the stored columns, separated by commas. */
   sqlite3_str *parameters;
   const retyped_column **changes; /* For each of those columns, its change or NULL. */
   sqlite3_stmt *query;
@@ -59,8 +59,9 @@ static void redefine(job *j, const char *sql) {
   sqlite3_str_appendall(j->definition, copied);
 }
 
-/* sqlite_schema has each as CREATE [UNIQUE] INDEX or CREATE TRIGGER, and then its bare name. A
- * temporary trigger that still exists is on a table of another schema. */
+/* Saves the statement that creates an index or trigger again. sqlite_schema has it as CREATE
+ * [UNIQUE] INDEX or CREATE TRIGGER, followed by a name without a schema. IF NOT EXISTS skips a
+ * temporary trigger that survives the DROP because it is on a table of this name in another schema. */
 static void keep_dependent(job *j, const char *sql, const char *schema) {
   const char *name = sql_next_token(sql);
   sql_take_word(&name, "UNIQUE");
@@ -109,15 +110,17 @@ static paimon_status list_columns(job *j, paimon_error *err) {
     sqlite3_str_appendf(j->names, "%s\"%w\"", i == 0 ? "" : ", ", name);
     sqlite3_str_appendall(j->parameters, i == 0 ? "?" : ", ?");
     for (size_t c = 0; c < j->count; c++) {
-      j->changes[i] =
-          sqlite3_stricmp(name, j->columns[c].name) == 0 ? &j->columns[c] : j->changes[i];
+      if (sqlite3_stricmp(name, j->columns[c].name) == 0) {
+        j->changes[i] = &j->columns[c];
+      }
     }
   }
   return host_status(j->db, sqlite3_reset(j->query), err);
 }
 
-/* SQLite's own conversion of text does not always give the nearest double, and that of a number
- * does not give the full scale. Either would make the row differ from its source. */
+/* Binds a value, converted to the new type if `change` is not NULL. SQLite's own conversion would
+ * make the row differ from its source: text does not always become the nearest double, and a number
+ * does not become text with all the digits of the scale. */
 static int bind_converted(sqlite3_stmt *insert, int parameter, sqlite3_value *value,
                           const retyped_column *change) {
   const cell text = {.bytes = change == NULL ? NULL : sqlite3_value_text(value)};
@@ -157,21 +160,22 @@ static paimon_status copy_back(job *j, paimon_error *err) {
   return host_status(j->db, sqlite3_reset(j->query), err);
 }
 
-/* DROP TABLE deletes the table's AUTOINCREMENT counter and its statistics, so meanwhile they are
- * filed under another name. A database need not have either of these tables. */
-static paimon_status refile_counters(const job *j, const char *from, const char *to,
+/* DROP TABLE deletes the table's AUTOINCREMENT counter and its statistics, so they are kept under
+ * another name during the rebuild. A database need not have either of these two tables. */
+static paimon_status rename_counters(const job *j, const char *from, const char *to,
                                      paimon_error *err) {
   static const char *const places[][2] = {{"sqlite_sequence", "name"}, {"sqlite_stat1", "tbl"}};
   for (size_t i = 0; i < COUNT(places); i++) {
     int64_t exists;
     TRY(host_integers(&exists, 1, j->db, err, "SELECT 1 FROM \"%w\".sqlite_schema WHERE name = %Q",
                       j->schema, places[i][0]));
-    TRY(exists == 0 ? PAIMON_OK
-                    : host_run(j->db, err,
-                               "DELETE FROM \"%w\".%s WHERE %s = %Q; "
-                               "UPDATE \"%w\".%s SET %s = %Q WHERE %s = %Q",
-                               j->schema, places[i][0], places[i][1], to, j->schema, places[i][0],
-                               places[i][1], to, places[i][1], from));
+    if (exists != 0) {
+      TRY(host_run(j->db, err,
+                   "DELETE FROM \"%w\".%s WHERE %s = %Q; "
+                   "UPDATE \"%w\".%s SET %s = %Q WHERE %s = %Q",
+                   j->schema, places[i][0], places[i][1], to, j->schema, places[i][0],
+                   places[i][1], to, places[i][1], from));
+    }
   }
   return PAIMON_OK;
 }
@@ -185,7 +189,7 @@ static paimon_status rebuild(job *j, paimon_error *err) {
       sqlite3_str_errcode(j->parameters) != SQLITE_OK) {
     return no_memory(err);
   }
-  TRY(refile_counters(j, j->name, SPARE_COUNTERS, err));
+  TRY(rename_counters(j, j->name, SPARE_COUNTERS, err));
   TRY(host_run(j->db, err,
                "CREATE TABLE \"%w\"." SPARE_TABLE " AS SELECT %s FROM \"%w\".\"%w\"; "
                "DROP TABLE \"%w\".\"%w\"; CREATE TABLE \"%w\".\"%w\"%s",
@@ -197,7 +201,7 @@ static paimon_status rebuild(job *j, paimon_error *err) {
   for (int at = 0; at < sqlite3_str_length(j->dependents); at += (int)strlen(dependents + at) + 1) {
     TRY(host_run(j->db, err, "%s", dependents + at));
   }
-  return refile_counters(j, SPARE_COUNTERS, j->name, err);
+  return rename_counters(j, SPARE_COUNTERS, j->name, err);
 }
 
 paimon_status retype_columns(sqlite3 *db, const char *schema, const char *name,

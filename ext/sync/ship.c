@@ -1,4 +1,6 @@
-/* SQLite and Paimon cannot commit together, so a batch takes two transactions, called steps here.
+/* paimon_ship, which moves the rows of an ordinary table to a Paimon table exactly once.
+ *
+ * SQLite and Paimon cannot commit together, so a batch takes two transactions, called steps here.
  *
  * 1. The first records the batch as pending: a digest of each row, and a random commit identifier.
  * 2. The second inserts those rows under that identifier, deletes them, and clears the record.
@@ -14,15 +16,13 @@
  * Our expiry remembers the highest identifier of each commit user. A table therefore keeps its user
  * from batch to batch, with identifiers that rise by random amounts, until it finds that a copy of
  * the database has committed as that user. */
-#include <errno.h>
-#include <sys/random.h>
-
 #include "ext/functions/functions.h"
 #include "ext/sync/ship_state.h"
 #include "ext/sync/ship_upgrade.h"
 #include "ext/transaction/writer.h"
 #include "paimonlite/paimon_stream.h"
 #include "paimonlite/sys/bookmark.h"
+#include "paimonlite/sys/os.h"
 
 enum {
   MOST_BATCH_ROWS = 1 << 20,
@@ -34,7 +34,7 @@ typedef struct shipment {
   connection *connection;
   sqlite3_value *target_name;
   outbox outbox;
-  sqlite3_stmt *lock; /* A write that changes nothing. */
+  sqlite3_stmt *lock; /* A write that changes nothing, run to take the write lock. */
   int64_t wanted;     /* The rows that the table had at the start; -1 until they are counted. */
   int64_t shipped;
   /* The identity of the last batch that this call has chosen. */
@@ -43,13 +43,13 @@ typedef struct shipment {
   bool locked_out; /* The failure was SQLITE_BUSY. */
 } shipment;
 
-/* One transaction. */
+/* The state of one step, which is one transaction. */
 typedef struct step {
   ship_state state;
   writer *writer;
   int64_t deleted;
   bool is_last;
-  paimon_error refusal; /* If its status is a failure, why the batch was given up. */
+  paimon_error refusal; /* Why the batch was given up; its status is PAIMON_OK if it was not. */
 } step;
 
 /* ---- Choosing a batch ---- */
@@ -65,16 +65,16 @@ static paimon_status is_user_taken(bool *out, const step *x, paimon_error *err) 
 static paimon_status choose_identity(step *x, const outbox *o, paimon_error *err) {
   /* Not sqlite3_randomness, which repeats itself in the children of a fork. */
   unsigned long long random[3];
-  if (getentropy(random, sizeof random) != 0) {
-    return fail(err, PAIMON_IO, "cannot get random bytes: %s", strerror(errno));
-  }
+  TRY(paimon_os_random_bytes(random, sizeof random, err));
   ship_state *state = &x->state;
-  /* A database in memory ends with its process. It makes batch commits, each as a new user, which
-   * leave no entry in the table when they expire. */
+  /* An in-memory database ends with its process. So it commits as a batch job does, each time as a
+ * new user, which leaves nothing in the Paimon table once the snapshot expires. */
   const bool lasts = outbox_is_in_file(o);
   bool needs_user = !lasts || state->user[0] == 0 ||
                     state->last_identifier >= PAIMON_BATCH_IDENTIFIER - (2LL << STEP_BITS);
-  TRY(needs_user ? PAIMON_OK : is_user_taken(&needs_user, x, err));
+  if (!needs_user) {
+    TRY(is_user_taken(&needs_user, x, err));
+  }
   if (needs_user) {
     sqlite3_snprintf(sizeof state->user, state->user, "ship-%016llx%016llx", random[0], random[1]);
     state->last_identifier = 0;
@@ -124,7 +124,8 @@ static paimon_status refuse_pending(const outbox *o, const step *x, const char *
   return PAIMON_INVALID;
 }
 
-/* A commit of the batch that comes after this check makes ours fail with a conflict. */
+/* Finds out whether the pending batch has been committed. If another process commits it after this
+ * check, our own commit fails with a conflict. */
 static paimon_status is_committed(bool *out, const shipment *s, const step *x, paimon_error *err) {
   const ship_state *state = &x->state;
   if (strcmp(state->directory, x->writer->directory) != 0) {
@@ -175,8 +176,11 @@ static paimon_status delete_batch(step *x, const outbox *o, paimon_error *err) {
 static paimon_status move_batch(step *x, const outbox *o, paimon_error *err) {
   const ship_state *state = &x->state;
   bool is_taken = false;
-  TRY(state->identifier == PAIMON_BATCH_IDENTIFIER ? PAIMON_OK : is_user_taken(&is_taken, x, err));
-  /* After a rollback of the table, the commit would get an id at which no retry looks for it. */
+  if (state->identifier != PAIMON_BATCH_IDENTIFIER) {
+    TRY(is_user_taken(&is_taken, x, err));
+  }
+  /* If the table has been rolled back, the commit would get a snapshot id below `snapshot_id`, where
+ * a retry would not look for it. */
   if (is_taken || paimon_table_snapshot_id(x->writer->base) < state->snapshot_id) {
     return fail(err, PAIMON_CONFLICT, "%s was changed while rows were shipped to it", o->target);
   }
@@ -264,9 +268,12 @@ static bool is_locked_out(sqlite3 *db) {
 
 static paimon_status take_step(shipment *s, step *x, paimon_error *err) {
   sqlite3 *db = s->connection->db;
-  paimon_status status = host_run(db, err, "BEGIN");
-  status = status != PAIMON_OK ? status : work(s, x, err);
-  status = status != PAIMON_OK ? status : host_run(db, err, "COMMIT");
+  paimon_status status;
+  STEP(host_run(db, err, "BEGIN"));
+  STEP(work(s, x, err));
+  STEP(host_run(db, err, "COMMIT"));
+
+done:
   if (status != PAIMON_OK && sqlite3_extended_errcode(db) == SQLITE_BUSY_SNAPSHOT) {
     status = err->status = PAIMON_CONFLICT;
   }
@@ -318,7 +325,9 @@ paimon_status ship_function(sql_call *call, paimon_error *err) {
   const sqlite3_int64 last_rowid = sqlite3_last_insert_rowid(s.connection->db);
   paimon_status status = set_up(&s, call_text(call, 0), err);
   s.locked_out = status != PAIMON_OK && is_locked_out(s.connection->db);
-  status = status != PAIMON_OK ? status : take_steps(&s, err);
+  if (status == PAIMON_OK) {
+    status = take_steps(&s, err);
+  }
   sqlite3_finalize(s.lock);
   outbox_release(&s.outbox);
   sqlite3_set_last_insert_rowid(s.connection->db, last_rowid);

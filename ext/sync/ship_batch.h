@@ -1,5 +1,5 @@
-/* The rows of one commit of paimon_ship, each known by a digest of its values. Rowids would not do,
- * since SQLite reuses them and VACUUM changes them. Equal rows count as often as they occur. */
+/* A batch is the set of rows in one commit of paimon_ship. Each row is identified by a digest of its
+ * values, because SQLite reuses rowids and VACUUM changes them. Equal rows each have an entry. */
 #pragma once
 
 #include "ext/sync/outbox.h"

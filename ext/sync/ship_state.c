@@ -60,6 +60,9 @@ paimon_status ship_state_load(ship_state *out, const outbox *o, paimon_error *er
   const paimon_status status =
       code == SQLITE_ROW ? read_row(out, o, row, err) : host_status(o->db, code, err);
   sqlite3_finalize(row);
+  if (status != PAIMON_OK) {
+    ship_state_drop_batch(out);
+  }
   return status;
 }
 
@@ -80,7 +83,9 @@ paimon_status ship_state_save(const ship_state *state, const outbox *o, paimon_e
       (long long)state->snapshot_id));
   int code = sqlite3_bind_blob64(replace, 1, state->batch.digests,
                                  state->batch.count * sizeof(row_digest), SQLITE_STATIC);
-  code = code != SQLITE_OK ? code : sqlite3_step(replace);
+  if (code == SQLITE_OK) {
+    code = sqlite3_step(replace);
+  }
   const paimon_status status = host_status(o->db, code, err);
   sqlite3_finalize(replace);
   return status;

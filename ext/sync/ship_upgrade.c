@@ -3,7 +3,7 @@
 #include "paimonlite/paimon_write.h"
 
 paimon_status ship_upgrade_find(int64_t *last_id, const outbox *o, paimon_error *err) {
-  /* Where there is no table named outbox, the user has changed that name in the script. */
+  /* If there is no table named outbox, the user has changed that name in the script. */
   int64_t found[2];
   *last_id = -1;
   TRY(host_integers(
@@ -22,7 +22,18 @@ paimon_status ship_upgrade_find(int64_t *last_id, const outbox *o, paimon_error 
 
 typedef enum answer { NO, YES, EXPIRED } answer;
 
-/* `at_least` is whether the script has committed this identifier or a later one. */
+/* Turns the result of a search of the table's snapshots into an answer. */
+static paimon_status answer_of(answer *out, paimon_status status, const bool *found) {
+  if (status == PAIMON_NOT_FOUND) {
+    *out = EXPIRED;
+    return PAIMON_OK;
+  }
+  *out = *found ? YES : NO;
+  return status;
+}
+
+/* Finds out whether the script has committed `exactly` this identifier, and whether it has
+ * committed `at_least` this one or a later one. */
 static paimon_status ask_history(answer *at_least, answer *exactly, sqlite3 *db,
                                  const paimon_table *target, int64_t identifier,
                                  paimon_error *err) {
@@ -30,18 +41,17 @@ static paimon_status ask_history(answer *at_least, answer *exactly, sqlite3 *db,
   TRY(host_prepare(&query, db, err, "SELECT shipper FROM main.shipment WHERE last_id >= 0"));
   const int code = sqlite3_step(query);
   char *user = sqlite3_mprintf("%s", code == SQLITE_ROW ? sqlite3_column_text(query, 0) : NULL);
-  paimon_status status = host_status(db, code, err);
-  sqlite3_finalize(query);
-  status = status == PAIMON_OK && user == NULL ? no_memory(err) : status;
-  answer *const answers[] = {at_least, exactly};
-  for (size_t i = 0; status == PAIMON_OK && i < COUNT(answers); i++) {
-    bool found = false;
-    status = answers[i] == at_least
-                 ? paimon_table_was_committed(&found, target, user, identifier, err)
-                 : paimon_table_has_commit(&found, target, user, identifier, 0, err);
-    *answers[i] = status == PAIMON_NOT_FOUND ? EXPIRED : found ? YES : NO;
-    status = status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
+  bool found = false;
+  paimon_status status;
+  STEP(host_status(db, code, err));
+  if (user == NULL) {
+    STEP(no_memory(err));
   }
+  STEP(answer_of(at_least, paimon_table_was_committed(&found, target, user, identifier, err), &found));
+  STEP(answer_of(exactly, paimon_table_has_commit(&found, target, user, identifier, 0, err), &found));
+
+done:
+  sqlite3_finalize(query);
   sqlite3_free(user);
   return status;
 }
@@ -57,9 +67,9 @@ static paimon_status count_absent(int64_t *out, const outbox *o, const paimon_ta
       batch);
 }
 
-/* Counts the rows of the batch that the target lacks. It may store a value in another form, so rows
- * that differ are inserted on trial, compared as it would store them, and taken back. That tells
- * nothing about a first-row table, which would ignore them. */
+/* Counts the rows of the batch that the target lacks. The target may store a value in another form.
+ * So if rows seem to be missing, the batch is inserted, compared as stored, and rolled back. That
+ * does not work for a first-row table, which would ignore the inserts. */
 static paimon_status count_missing(int64_t *out, const outbox *o, const paimon_table *target,
                                    const char *batch, paimon_error *err) {
   TRY(count_absent(out, o, target, batch, batch, err));

@@ -1,8 +1,8 @@
 #include "engine/write/route/hash_index.h"
 
-#include <sys/mman.h>
 #include <xxhash.h>
 
+#include "engine/base/os/system.h"
 #include "engine/meta/paths/paths.h"
 
 paimon_status pm_hash_index_read(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
@@ -27,15 +27,6 @@ uint64_t pm_hash_index_digest(const pm_index_entry *lines, size_t count, pm_slic
   return digest;
 }
 
-/* Random access to small pages misses the TLB every time. */
-static void ask_for_huge_pages(uint8_t *memory, size_t size) {
-  enum { HUGE_PAGE = 2 << 20 };
-  const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-  if (size >= skipped + HUGE_PAGE) {
-    (void)madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-  }
-}
-
 paimon_status pm_hash_table_reserve(pm_hash_table *table, size_t extra, paimon_error *err) {
   pm_hash_table grown = {.capacity = PM_MAX(table->capacity, (size_t)64)};
   while (!pm_hash_table_has_room(&grown, table->count + extra)) {
@@ -45,7 +36,8 @@ paimon_status pm_hash_table_reserve(pm_hash_table *table, size_t extra, paimon_e
     return PAIMON_OK;
   }
   PM_ALLOCATED(grown.slots = calloc(grown.capacity, sizeof *grown.slots));
-  ask_for_huge_pages((uint8_t *)grown.slots, grown.capacity * sizeof *grown.slots);
+  /* With small pages, nearly every access would miss the TLB. */
+  pm_advise_huge_pages(grown.slots, grown.capacity * sizeof *grown.slots);
   for (size_t i = 0; i < table->capacity; i++) {
     if (table->slots[i].number != 0) {
       pm_hash_table_put(&grown, table->slots[i].hash, table->slots[i].number);
