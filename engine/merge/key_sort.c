@@ -117,7 +117,8 @@ paimon_status pm_key_sort(uint32_t *order, bool *starts_key, const paimon_vector
   const size_t count = batch->length;
   pm_keyed *items = malloc((2 * count + 1) * sizeof *items);
   PM_ALLOCATED(items);
-  const key_order o = {batch, key, sequence, pm_key_prefixes(items, batch, key.items, key.count, 0)};
+  const key_order o = {batch, key, sequence,
+                       pm_key_prefixes(items, batch, key.items, key.count, 0)};
   pm_sort_prefixes(items, count, by_key_and_age, &o);
   for (size_t i = 0; i < count; i++) {
     order[i] = items[i].place.row;

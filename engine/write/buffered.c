@@ -1,7 +1,7 @@
 #include "engine/write/buffered.h"
 
-#include "engine/write/files/data_writer.h"
 #include "engine/merge/key_sort.h"
+#include "engine/write/files/data_writer.h"
 
 enum { CHUNK_RECORDS = 4096 };
 
@@ -102,7 +102,8 @@ done:
 static paimon_status emit_sorted(const emitter *e, pm_receiver data, pm_receiver changelog,
                                  paimon_error *err) {
   const size_t total = e->rows->length;
-  PM_TRY(pm_key_sort(e->order, e->starts_key, e->rows, e->rules->schema->key, &e->rules->sequence, err));
+  PM_TRY(pm_key_sort(e->order, e->starts_key, e->rows, e->rules->schema->key, &e->rules->sequence,
+                     err));
   for (size_t start = 0, count; start < total; start += count) {
     size_t groups = 0;
     for (count = 0;

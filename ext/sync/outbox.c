@@ -76,7 +76,7 @@ bool outbox_is_in_file(const outbox *o) {
 }
 
 static paimon_status find_tables(outbox *o, connection *c, const char *local, const char *target,
- paimon_error *err) {
+                                 paimon_error *err) {
   if (local == NULL || local[0] == 0) {
     return fail(err, PAIMON_INVALID, "give the name of the local table, as text");
   }
@@ -180,8 +180,8 @@ static paimon_status describe_columns(sqlite3_str **clauses, outbox *o, paimon_e
   TRY(host_prepare(&target, o->db, err, "SELECT * FROM %s", o->target));
   paimon_status status;
   STEP(host_prepare(&columns, o->db, err,
-                   "SELECT name, hidden != 0 FROM pragma_table_xinfo(%Q, %Q) ORDER BY 2, cid",
-                   o->name, o->schema));
+                    "SELECT name, hidden != 0 FROM pragma_table_xinfo(%Q, %Q) ORDER BY 2, cid",
+                    o->name, o->schema));
   STEP(add_columns(clauses, o, columns, target, err));
 
 done:
@@ -301,8 +301,8 @@ static paimon_status blame_row(const outbox *o, const char *reason, paimon_error
               sqlite3_column_text(o->scan, o->shipped_count), reason);
 }
 
-/* Runs `statement` with `count` columns of the scan's row, from column `first` on. Unless it changes
- * exactly one row, it fails with the reason `if_ignored`. */
+/* Runs `statement` with `count` columns of the scan's row, from column `first` on. Unless it
+ * changes exactly one row, it fails with the reason `if_ignored`. */
 static paimon_status run_on_row(const outbox *o, sqlite3_stmt *statement, int first, int count,
                                 const char *if_ignored, paimon_error *err) {
   for (int i = 0; i < count; i++) {

@@ -35,8 +35,9 @@ bool outbox_is_in_file(const outbox *o);
 paimon_status outbox_count(int64_t *out, const outbox *o, paimon_error *err);
 
 /* Matches the table's columns with the target's by name, and prepares the statements. Call it in
- * each transaction, since another connection may have changed the table. `keeps_first` says that the
- * target keeps only the first row of a key; outbox_insert_row then refuses a key that it has. */
+ * each transaction, since another connection may have changed the table. `keeps_first` says that
+ * the target keeps only the first row of a key; outbox_insert_row then refuses a key that it has.
+ */
 paimon_status outbox_prepare(outbox *o, bool keeps_first, paimon_error *err);
 
 /* Fails if deleting its rows would make a foreign key delete or change other rows. */

@@ -20,7 +20,7 @@ static replica_column column_at(const replica *r, size_t position, const char *a
       .name = sqlite3_mprintf("%s", alias != NULL ? alias : paimon_type_field_name(row, position)),
       .shown = form_of(type, exact_decimals)};
   /* Times are declared without their collation, so that the copy can be used without the extension.
- * Decimals that are kept as text need theirs to compare correctly. */
+   * Decimals that are kept as text need theirs to compare correctly. */
   sqlite3_snprintf(sizeof column.type, column.type, "%s%s", form_declaration(column.shown),
                    form_is_decimal(column.shown) ? form_collation(column.shown) : "");
   return column;
@@ -253,7 +253,7 @@ typedef struct evolution {
 } evolution;
 
 static paimon_status load_old_columns(evolution *e, const replica *r, sqlite3_stmt *statement,
-                                  paimon_error *err) {
+                                      paimon_error *err) {
   int code;
   while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
     old_column *grown = realloc(e->old_columns, (e->count + 1) * sizeof *grown);
@@ -261,15 +261,16 @@ static paimon_status load_old_columns(evolution *e, const replica *r, sqlite3_st
     e->old_columns = grown;
     old_column *old = &grown[e->count++];
     *old = (old_column){sqlite3_column_int64(statement, 0),
-                  sqlite3_mprintf("%s", sqlite3_column_text(statement, 1)),
-                  sqlite3_mprintf("%s", sqlite3_column_text(statement, 2)), NULL};
+                        sqlite3_mprintf("%s", sqlite3_column_text(statement, 1)),
+                        sqlite3_mprintf("%s", sqlite3_column_text(statement, 2)), NULL};
     ALLOCATED(old->name);
     ALLOCATED(old->type);
   }
   return host_status(r->db, code, err);
 }
 
-/* Whether the column is a decimal that changes between a number and text, which is done in place. */
+/* Whether the column is a decimal that changes between a number and text, which is done in place.
+ */
 static bool needs_new_type(const old_column *old, const replica_column *column) {
   return form_is_decimal(column->shown) && strcmp(old->type, column->type) != 0 &&
          strcmp(old->type, "INTEGER") != 0 && strcmp(old->type, "BLOB") != 0;
@@ -332,9 +333,9 @@ static paimon_status change_types(replica *r, const evolution *e, sqlite3_stmt *
   size_t count = 0;
   for (const old_column *old = e->old_columns; old < e->old_columns + e->count; old++) {
     if (old->match != NULL && needs_new_type(old, old->match)) {
-      columns[count++] =
-          (retyped_column){old->name, old->match->shown,
-                           paimon_type_field_type(paimon_table_type(r->source), old->match->position)};
+      columns[count++] = (retyped_column){
+          old->name, old->match->shown,
+          paimon_type_field_type(paimon_table_type(r->source), old->match->position)};
     }
   }
   r->must_compare |= count > 0;

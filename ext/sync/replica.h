@@ -1,8 +1,8 @@
 /* A replica, or copy, is an ordinary SQLite table that paimon_sync keeps equal to a Paimon table.
  *
- * In the same schema, paimon_sync_state holds the bookmark of the last sync, and paimon_sync_columns
- * the field id of each column. An empty partial index marks the table as ours. If the user drops the
- * table and creates another with its name, that one lacks the marker. */
+ * In the same schema, paimon_sync_state holds the bookmark of the last sync, and
+ * paimon_sync_columns the field id of each column. An empty partial index marks the table as ours.
+ * If the user drops the table and creates another with its name, that one lacks the marker. */
 #pragma once
 
 #include "ext/table/table.h"

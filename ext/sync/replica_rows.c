@@ -15,8 +15,8 @@ static packed source_key(const apply_job *j) {
 
 /* Appends `format` for each of the columns `from` up to `to`. It is given the name of the column
  * and the number of its parameter, and need not use the second. */
-static void append_columns(sqlite3_str *sql, const replica *r, size_t from, size_t to, const char *format,
-                 const char *separator) {
+static void append_columns(sqlite3_str *sql, const replica *r, size_t from, size_t to,
+                           const char *format, const char *separator) {
   for (size_t c = from; c < to; c++) {
     sqlite3_str_appendall(sql, c == from ? "" : separator);
     sqlite3_str_appendf(sql, format, r->columns[c].name, (int)c + 1);
@@ -56,7 +56,8 @@ static void write_statement(sqlite3_str *sql, const replica *r, int statement) {
 }
 
 /* Gives a statement, prepared on first use, with the first `count` of `values` bound. */
-static paimon_status bind_statement(sqlite3_stmt **out, apply_job *j, int statement, packed values, size_t count) {
+static paimon_status bind_statement(sqlite3_stmt **out, apply_job *j, int statement, packed values,
+                                    size_t count) {
   sqlite3 *db = j->replica->db;
   paimon_error *err = j->err;
   if (j->statements[statement] == NULL) {
@@ -263,8 +264,9 @@ static paimon_status apply_keys(apply_job *j) {
 static paimon_status delete_if_unknown(apply_job *j) {
   int64_t count;
   TRY(diff_table_count(&count, j->diff_table, record_bytes(&j->copy_row), j->err));
-  return count > 0 ? PAIMON_OK
-                   : run_change(j, DELETE_BY_KEY, record_bytes(&j->copy_row), j->replica->key_count);
+  return count > 0
+             ? PAIMON_OK
+             : run_change(j, DELETE_BY_KEY, record_bytes(&j->copy_row), j->replica->key_count);
 }
 
 /* ---- Choosing between the changes and a full comparison ---- */
@@ -293,7 +295,8 @@ static paimon_status note_difference(bool *noted, apply_job *j, source_read *rea
     return PAIMON_OK;
   }
   TRY(diff_table_new(&j->diff_table, j->err));
-  TRY(j->replica->key_count > 0 ? note_keys(j, read) : source_visit_planned(j, read, count_source_row));
+  TRY(j->replica->key_count > 0 ? note_keys(j, read)
+                                : source_visit_planned(j, read, count_source_row));
   *noted = true;
   return PAIMON_OK;
 }
@@ -311,13 +314,13 @@ static paimon_status run(apply_job *j) {
   bool noted = false;
   if (difference != NULL) {
     source_read read = {.table = difference,
-                 .count = r->key_count > 0 ? r->key_count : r->count,
-                 .stage = "reading changes"};
+                        .count = r->key_count > 0 ? r->key_count : r->count,
+                        .stage = "reading changes"};
     const paimon_status status = note_difference(&noted, j, &read);
     source_close(&read, j);
     paimon_table_free(difference);
-    /* Expiry removes a snapshot's files before the snapshot itself, so the changes may be gone. Then
- * all rows are compared. */
+    /* Expiry removes a snapshot's files before the snapshot itself, so the changes may be gone.
+     * Then all rows are compared. */
     if (status != PAIMON_NOT_FOUND) {
       TRY(status);
     }

@@ -125,8 +125,9 @@ done:
 }
 
 paimon_status source_visit(apply_job *j, const char *stage, size_t count,
-                                  const paimon_predicate *filter, row_visitor visit) {
-  source_read read = {.table = j->replica->source, .count = count, .filter = filter, .stage = stage};
+                           const paimon_predicate *filter, row_visitor visit) {
+  source_read read = {
+      .table = j->replica->source, .count = count, .filter = filter, .stage = stage};
   paimon_status status;
   STEP(source_plan(&read, j));
   STEP(source_visit_planned(j, &read, visit));

@@ -4,7 +4,8 @@
 #include "ext/values/numeric_text.h"
 #include "paimonlite/sys/rows.h"
 
-/* The names under which the rows and the counters are kept meanwhile. No copy may have such a name. */
+/* The names under which the rows and the counters are kept meanwhile. No copy may have such a name.
+ */
 #define SPARE_TABLE "paimon_sync_rows"
 #define SPARE_COUNTERS "paimon_sync_counters"
 
@@ -61,7 +62,8 @@ static void redefine(job *j, const char *sql) {
 
 /* Saves the statement that creates an index or trigger again. sqlite_schema has it as CREATE
  * [UNIQUE] INDEX or CREATE TRIGGER, followed by a name without a schema. IF NOT EXISTS skips a
- * temporary trigger that survives the DROP because it is on a table of this name in another schema. */
+ * temporary trigger that survives the DROP because it is on a table of this name in another schema.
+ */
 static void keep_dependent(job *j, const char *sql, const char *schema) {
   const char *name = sql_next_token(sql);
   sql_take_word(&name, "UNIQUE");
@@ -173,8 +175,8 @@ static paimon_status rename_counters(const job *j, const char *from, const char 
       TRY(host_run(j->db, err,
                    "DELETE FROM \"%w\".%s WHERE %s = %Q; "
                    "UPDATE \"%w\".%s SET %s = %Q WHERE %s = %Q",
-                   j->schema, places[i][0], places[i][1], to, j->schema, places[i][0],
-                   places[i][1], to, places[i][1], from));
+                   j->schema, places[i][0], places[i][1], to, j->schema, places[i][0], places[i][1],
+                   to, places[i][1], from));
     }
   }
   return PAIMON_OK;

@@ -1,6 +1,6 @@
 /* Changes the declared type of decimal columns in an ordinary table, which ALTER TABLE cannot do.
- * The table is rebuilt from its own definition, and keeps its rowids, its other columns, its indexes
- * and its triggers. No trigger fires, and no foreign key action runs. */
+ * The table is rebuilt from its own definition, and keeps its rowids, its other columns, its
+ * indexes and its triggers. No trigger fires, and no foreign key action runs. */
 #pragma once
 
 #include "ext/values/values.h"

@@ -68,7 +68,7 @@ static paimon_status choose_identity(step *x, const outbox *o, paimon_error *err
   TRY(paimon_os_random_bytes(random, sizeof random, err));
   ship_state *state = &x->state;
   /* An in-memory database ends with its process. So it commits as a batch job does, each time as a
- * new user, which leaves nothing in the Paimon table once the snapshot expires. */
+   * new user, which leaves nothing in the Paimon table once the snapshot expires. */
   const bool lasts = outbox_is_in_file(o);
   bool needs_user = !lasts || state->user[0] == 0 ||
                     state->last_identifier >= PAIMON_BATCH_IDENTIFIER - (2LL << STEP_BITS);
@@ -179,8 +179,8 @@ static paimon_status move_batch(step *x, const outbox *o, paimon_error *err) {
   if (state->identifier != PAIMON_BATCH_IDENTIFIER) {
     TRY(is_user_taken(&is_taken, x, err));
   }
-  /* If the table has been rolled back, the commit would get a snapshot id below `snapshot_id`, where
- * a retry would not look for it. */
+  /* If the table has been rolled back, the commit would get a snapshot id below `snapshot_id`,
+   * where a retry would not look for it. */
   if (is_taken || paimon_table_snapshot_id(x->writer->base) < state->snapshot_id) {
     return fail(err, PAIMON_CONFLICT, "%s was changed while rows were shipped to it", o->target);
   }

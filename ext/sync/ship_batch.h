@@ -1,5 +1,6 @@
-/* A batch is the set of rows in one commit of paimon_ship. Each row is identified by a digest of its
- * values, because SQLite reuses rowids and VACUUM changes them. Equal rows each have an entry. */
+/* A batch is the set of rows in one commit of paimon_ship. Each row is identified by a digest of
+ * its values, because SQLite reuses rowids and VACUUM changes them. Equal rows each have an entry.
+ */
 #pragma once
 
 #include "ext/sync/outbox.h"

@@ -47,8 +47,10 @@ static paimon_status ask_history(answer *at_least, answer *exactly, sqlite3 *db,
   if (user == NULL) {
     STEP(no_memory(err));
   }
-  STEP(answer_of(at_least, paimon_table_was_committed(&found, target, user, identifier, err), &found));
-  STEP(answer_of(exactly, paimon_table_has_commit(&found, target, user, identifier, 0, err), &found));
+  STEP(answer_of(at_least, paimon_table_was_committed(&found, target, user, identifier, err),
+                 &found));
+  STEP(answer_of(exactly, paimon_table_has_commit(&found, target, user, identifier, 0, err),
+                 &found));
 
 done:
   sqlite3_finalize(query);

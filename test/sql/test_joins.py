@@ -186,6 +186,18 @@ def test_an_index_fetches_columns_that_are_first_read_late(db, memory, spilled, 
 
 
 @pytest.mark.usefixtures("lines")
+def test_the_indexes_of_a_statement_share_the_memory(db):
+    """An index takes 0.9 MB. One that is only kept for the rest of a transaction does not count."""
+    db.execute("SELECT paimon_config('memory', '1700 kb')")
+    one_join = "SELECT a.note FROM l CROSS JOIN {0} a ON a.part = v - 5"
+    two_joins = one_join + " CROSS JOIN {0} b ON b.part = v + 5 WHERE a.note < b.note"
+    db.execute("BEGIN")
+    for query, counts in (one_join, (1, 0)), (one_join + " + 1", (1, 0)), (two_joins, (2, 1)):
+        stats = agree(db, query)
+        assert (stats["join_indexes"], stats["join_indexes_spilled"]) == counts
+
+
+@pytest.mark.usefixtures("lines")
 @pytest.mark.parametrize("start", [5, 300])
 def test_lookups_fetch_columns_that_are_first_read_late(db, spills, start):
     agree(db, f"SELECT * FROM l CROSS JOIN {{}} a ON a.id = v - {start}")

@@ -183,7 +183,8 @@ static paimon_status trim(paimon_vector **out, piece_stream *s, const paimon_vec
     *out = pm_retain(batch);
     return PAIMON_OK;
   }
-  const size_t fitting = s->allowance.space.most_bytes / (pm_vector_size(batch) / batch->length + 1) + 1;
+  const size_t fitting =
+      s->allowance.space.most_bytes / (pm_vector_size(batch) / batch->length + 1) + 1;
   const size_t count = s->stays_open ? left : PM_MIN(left, fitting);
   PM_TRY(pm_vector_like(out, batch, count, err));
   for (size_t i = 0; i < batch->child_count; i++) {

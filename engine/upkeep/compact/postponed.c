@@ -1,5 +1,6 @@
-/* Compacts a table with `bucket = -2`. Its writers put all records of a partition in one "postponed"
- * bucket. This moves them to level 0 of the real buckets, as if they had just been written there. */
+/* Compacts a table with `bucket = -2`. Its writers put all records of a partition in one
+ * "postponed" bucket. This moves them to level 0 of the real buckets, as if they had just been
+ * written there. */
 #include "engine/merge/key_sort.h"
 #include "engine/meta/bucket.h"
 #include "engine/read/file/file_stream.h"
@@ -101,8 +102,11 @@ static paimon_status flush(mover *m, paimon_error *err) {
     while (end < count && buckets[rows[end]] == m->target.bucket) {
       end++;
     }
-    const sorted_stream sorted = {
-        {sorted_next, pm_stream_free_nothing}, m->records, rows + start, starts_key + start, end - start};
+    const sorted_stream sorted = {{sorted_next, pm_stream_free_nothing},
+                                  m->records,
+                                  rows + start,
+                                  starts_key + start,
+                                  end - start};
     PM_TRY(write_rows(m, sorted, false, err));
     if (logs) {
       PM_TRY(write_rows(m, sorted, true, err));
@@ -137,7 +141,8 @@ static paimon_status add_batch(mover *m, const paimon_vector *batch, paimon_erro
   const size_t most = (size_t)PM_MIN(store->context->memory / 2, 1 << 29);
   const size_t size = pm_vector_size(m->records) + m->records->length * 2 * sizeof(uint32_t);
   const size_t sorting = m->records->length * PM_SORT_ROW_BYTES;
-  if (size > most || paimon_reservation_resize(&m->memory, most / 4, size + sorting) < size + sorting) {
+  if (size > most ||
+      paimon_reservation_resize(&m->memory, most / 4, size + sorting) < size + sorting) {
     return flush(m, err);
   }
   return PAIMON_OK;
@@ -247,7 +252,7 @@ paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run f
   m.read.exact_kinds = true;
   PM_TRY(pm_merging_init(&m.merging, arena, &m.read, err));
   /* All records are of level 0, so no level column is read. The batches can then be written to a
- * changelog as they are. */
+   * changelog as they are. */
   m.merging.level = PM_ABSENT;
   m.merging.input = m.read;
   PM_TRY(move_records(&m, postponed, err));

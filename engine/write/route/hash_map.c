@@ -51,7 +51,8 @@ static pm_spilled slots_of(const run *r, size_t first, size_t count) {
 
 /* ---- Looking up ---- */
 
-/* Returns the word of the Bloom filter that stands for a hash, and sets `*bits` to its bits in it. */
+/* Returns the word of the Bloom filter that stands for a hash, and sets `*bits` to its bits in it.
+ */
 static uint64_t *filter_word(uint64_t *bits, const pm_hash_map *map, uint32_t hash) {
   const uint64_t mixed = (map->salt | hash) * UINT64_C(0x9E3779B97F4A7C15);
   const uint64_t other = (mixed ^ mixed >> 32) * UINT64_C(0xD6E8FEB86659FD93);
@@ -191,7 +192,8 @@ done:
   return status;
 }
 
-/* Writes `sorted` as a new run, merged with those of the last runs that are at most twice as long. */
+/* Writes `sorted` as a new run, merged with those of the last runs that are at most twice as long.
+ */
 static paimon_status add_run(pm_hash_map *map, slot *sorted, size_t count, paimon_error *err) {
   pm_hash_maps *maps = map->maps;
   if (!pm_buffer_reserve(&map->runs, sizeof(run))) {

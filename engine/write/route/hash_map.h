@@ -1,7 +1,7 @@
 /* Maps from key hashes to numbers, which together stay within a given amount of memory.
  *
- * When their hash tables outgrow it, all are moved to sorted runs in a spill file. A Bloom filter of
- * fixed size then spares most new hashes a search of the file. */
+ * When their hash tables outgrow it, all are moved to sorted runs in a spill file. A Bloom filter
+ * of fixed size then spares most new hashes a search of the file. */
 #pragma once
 
 #include "engine/io/spill_file.h"
