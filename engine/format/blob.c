@@ -17,16 +17,16 @@ enum {
   MAP_MAGIC = 0x4D424342,
   FRAME_BYTES = 16,
   NULL_LENGTH = -1,
-  DEFERRING_LENGTH = -2,
+  PLACEHOLDER_LENGTH = -2,
   /* The format has no groups. Ours keep a batch of large values from taking all memory. */
   GROUP_BYTES = 8 << 20,
 };
 
 typedef struct blob_footer {
   pm_footer footer;
-  pm_buffer groups;    /* int64_t */
-  pm_buffer offsets;   /* uint64_t: where each row's record starts, then where the last ends. */
-  pm_buffer deferring; /* A byte for each row. */
+  pm_buffer groups;       /* int64_t */
+  pm_buffer offsets;      /* uint64_t: where each row's record starts, then where the last ends. */
+  pm_buffer placeholders; /* A byte for each row. */
 } blob_footer;
 
 typedef struct blob_reader {
@@ -42,7 +42,7 @@ static void clear_footer(void *self) {
   blob_footer *blob = self;
   pm_buffer_release(&blob->groups);
   pm_buffer_release(&blob->offsets);
-  pm_buffer_release(&blob->deferring);
+  pm_buffer_release(&blob->placeholders);
 }
 
 static paimon_status parse_index(blob_footer *blob, pm_input index, uint64_t data_size,
@@ -52,7 +52,7 @@ static paimon_status parse_index(blob_footer *blob, pm_input index, uint64_t dat
   int64_t row = 0;
   for (int64_t length = 0; index.left > 0; row++) {
     length = next_length(&index, length);
-    const bool absent = length == NULL_LENGTH || length == DEFERRING_LENGTH;
+    const bool absent = length == NULL_LENGTH || length == PLACEHOLDER_LENGTH;
     const uint64_t size = absent ? 0 : (uint64_t)length;
     if (index.failed || size > data_size - offset || (!absent && size < FRAME_BYTES)) {
       return pm_corrupt(err, "the length of blob %" PRId64 " is impossible", row);
@@ -62,7 +62,7 @@ static paimon_status parse_index(blob_footer *blob, pm_input index, uint64_t dat
       group_offset = offset;
     }
     pm_buffer_append(&blob->offsets, &offset, sizeof offset);
-    pm_buffer_byte(&blob->deferring, length == DEFERRING_LENGTH);
+    pm_buffer_byte(&blob->placeholders, length == PLACEHOLDER_LENGTH);
     offset += size;
   }
   if (offset != data_size) {
@@ -70,11 +70,11 @@ static paimon_status parse_index(blob_footer *blob, pm_input index, uint64_t dat
   }
   pm_buffer_append(&blob->groups, &row, sizeof row);
   pm_buffer_append(&blob->offsets, &offset, sizeof offset);
-  if (blob->groups.failed || blob->offsets.failed || blob->deferring.failed) {
+  if (blob->groups.failed || blob->offsets.failed || blob->placeholders.failed) {
     return pm_no_memory(err);
   }
   blob->footer.size =
-      sizeof *blob + blob->groups.capacity + blob->offsets.capacity + blob->deferring.capacity;
+      sizeof *blob + blob->groups.capacity + blob->offsets.capacity + blob->placeholders.capacity;
   blob->footer.group_count = PM_ITEM_COUNT(blob->groups, int64_t) - 1;
   blob->footer.group_starts = PM_ITEMS(blob->groups, int64_t);
   return PAIMON_OK;
@@ -109,7 +109,7 @@ done:
 }
 
 static bool is_placeholder(const pm_footer *footer, int64_t row) {
-  return ((const blob_footer *)footer)->deferring.data[row];
+  return ((const blob_footer *)footer)->placeholders.data[row];
 }
 
 /* Appends the `count` items whose lengths `index` lists, taking their bytes from `data`. */

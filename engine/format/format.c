@@ -18,7 +18,8 @@ paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *fo
   return PAIMON_OK;
 }
 
-void pm_footer_claim(pm_prefetch *claim, pm_file *file, const pm_format *format, pm_cache *cache) {
+void pm_footer_prefetch(pm_prefetch *prefetch, pm_file *file, const pm_format *format,
+                        pm_cache *cache) {
   /* The share is about what page indexes take, which lie just before a footer. */
   enum { SMALL_FILE = 128 << 10, SMALLEST_TAIL = 32 << 10, LARGEST_TAIL = 1 << 20, SHARE = 512 };
   const pm_prefetcher *prefetcher = pm_prefetcher_of(file);
@@ -33,7 +34,7 @@ void pm_footer_claim(pm_prefetch *claim, pm_file *file, const pm_format *format,
     const uint64_t size = whole && file->size <= pm_prefetcher_room(prefetcher) / 2
                               ? file->size
                               : PM_MIN(tail, file->size);
-    pm_prefetch_span(claim, file, (pm_span){file->size - size, size});
+    pm_prefetch_span(prefetch, file, (pm_span){file->size - size, size});
   }
   pm_release(known);
 }

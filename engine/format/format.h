@@ -180,8 +180,9 @@ static inline bool pm_format_holds(const pm_format *format, pm_format_content co
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err);
 
-/* Adds to `claim` what pm_footer_load is likely to read, if the file takes claims. */
-void pm_footer_claim(pm_prefetch *claim, pm_file *file, const pm_format *format, pm_cache *cache);
+/* Adds to `prefetch` what pm_footer_load is likely to read, if the file takes claims. */
+void pm_footer_prefetch(pm_prefetch *prefetch, pm_file *file, const pm_format *format,
+                        pm_cache *cache);
 
 /* Calls `visit` with all of a file's rows, in order. */
 paimon_status pm_source_visit(const pm_source *source, pm_batch_visitor visit, void *context,

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "engine/base/os/system.h"
+
 /* To register a format, add it to both lists. */
 extern const pm_format pm_parquet_format, pm_orc_format, pm_avro_format, pm_mosaic_format,
     pm_blob_format;
@@ -98,7 +100,7 @@ bool pm_table_formats_may_change(const pm_options *options, const paimon_type *t
     }
     const char *by_level = pm_opt_given(options, PM_OPT_FILE_FORMAT_PER_LEVEL);
     if (pm_opt_is(options, PM_OPT_FILE_FORMAT, formats[i]->name) ||
-        (by_level != NULL && strcasestr(by_level, formats[i]->name) != NULL)) {
+        (by_level != NULL && pm_strcasestr(by_level, formats[i]->name) != NULL)) {
       return true;
     }
   }

@@ -26,7 +26,8 @@ typedef struct pm_file_writer pm_file_writer;
 
 /* Hears the least and the greatest value that some rows have in a column of the target. */
 typedef struct pm_bounds_listener {
-  paimon_status (*hear)(void *context, size_t column, const pm_slice bounds[2], paimon_error *err);
+  paimon_status (*report)(void *context, size_t column, const pm_slice bounds[2],
+                          paimon_error *err);
   void *context;
 } pm_bounds_listener;
 

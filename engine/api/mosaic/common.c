@@ -1,10 +1,11 @@
 #include "engine/api/mosaic/common.h"
 
+#include "engine/base/os/system.h"
+
 paimon_status pm_mosaic_callback_status(int result, const char *verb, paimon_error *err) {
-  char text[128];
   return result == 0 ? PAIMON_OK
                      : pm_fail(err, PAIMON_IO, "cannot %s the Mosaic file: %s", verb,
-                               strerror_r(result, text, sizeof text));
+                               pm_describe_errno(result).text);
 }
 
 size_t paimon_mosaic_groups_count(const paimon_mosaic_groups *groups) {

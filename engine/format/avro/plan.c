@@ -110,9 +110,11 @@ static paimon_status plan_union(pm_avro_step *step, pm_arena *arena, const pm_av
   for (size_t i = 0, number = 0; i < node->member_count; i++) {
     const pm_avro_node *branch = node->members[i].node;
     pm_avro_step *inner = add_step(step, PM_AVRO_DO_NULL, branch, 0);
-    PM_TRY(mixed && branch->kind != PM_AVRO_NULL
-               ? plan_member(inner, arena, branch, number++, type, err)
-               : plan_value(inner, arena, branch, type, err));
+    if (mixed && branch->kind != PM_AVRO_NULL) {
+      PM_TRY(plan_member(inner, arena, branch, number++, type, err));
+    } else {
+      PM_TRY(plan_value(inner, arena, branch, type, err));
+    }
   }
   return PAIMON_OK;
 }

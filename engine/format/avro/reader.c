@@ -173,15 +173,15 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
   return PAIMON_OK;
 }
 
-typedef struct sifting {
-  const pm_row_prefilter *sieve;
+typedef struct prefiltering {
+  const pm_row_prefilter *prefilter;
   pm_avro_route route;
   pm_buffer *numbers;
   paimon_vector *batch; /* NULL between visits. */
-} sifting;
+} prefiltering;
 
 /* Goes through the block that holds the reader's row. Whatever is amiss is left to decoding. */
-static paimon_status sift_block(sifting *s, group_reader *reader, paimon_error *err) {
+static paimon_status prefilter_block(prefiltering *s, group_reader *reader, paimon_error *err) {
   PM_TRY(enter_block(reader, reader->row, err));
   for (const int64_t end = block_end(reader); reader->row < end;) {
     pm_input rest = reader->decoder.in;
@@ -189,7 +189,7 @@ static paimon_status sift_block(sifting *s, group_reader *reader, paimon_error *
     bool wanted = true;
     if (pm_avro_route_follow(&value, &rest, &s->route) &&
         (reader->row + 1 < end || rest.left == 0)) {
-      PM_TRY(s->sieve->test(&wanted, value, s->sieve->context, err));
+      PM_TRY(s->prefilter->test(&wanted, value, s->prefilter->context, err));
     }
     if (wanted) {
       pm_buffer_append(s->numbers, &reader->row, sizeof reader->row);
@@ -202,8 +202,8 @@ static paimon_status sift_block(sifting *s, group_reader *reader, paimon_error *
   return pm_buffer_check(s->numbers, err);
 }
 
-static paimon_status sift_group(sifting *s, const pm_source *source, size_t group,
-                                pm_batch_visitor visit, void *context, paimon_error *err) {
+static paimon_status prefilter_group(prefiltering *s, const pm_source *source, size_t group,
+                                     pm_batch_visitor visit, void *context, paimon_error *err) {
   enum { FULL_BATCH = 2048 };
   const int64_t end = source->footer->group_starts[group + 1];
   pm_group_reader *handle;
@@ -212,8 +212,10 @@ static paimon_status sift_group(sifting *s, const pm_source *source, size_t grou
   paimon_status status;
   PM_STEP(load_group(reader, err));
   while (reader->row < end) {
-    PM_STEP(s->batch != NULL ? PAIMON_OK : pm_vector_of_type(&s->batch, source->columns, 0, err));
-    status = sift_block(s, reader, err);
+    if (s->batch == NULL) {
+      PM_STEP(pm_vector_of_type(&s->batch, source->columns, 0, err));
+    }
+    status = prefilter_block(s, reader, err);
     PM_STEP(pm_within(status, err, "Avro block at byte %" PRIu64, reader->block->offset));
     if (s->batch->length >= FULL_BATCH || (reader->row == end && s->batch->length > 0)) {
       PM_STEP(visit(s->batch, context, err));
@@ -227,14 +229,14 @@ done:
   return status;
 }
 
-static paimon_status visit_prefiltered(const pm_source *source, const pm_row_prefilter *sieve,
+static paimon_status visit_prefiltered(const pm_source *source, const pm_row_prefilter *prefilter,
                                        pm_buffer *numbers, pm_batch_visitor visit, void *context,
                                        paimon_error *err) {
-  sifting s = {.sieve = sieve, .numbers = numbers};
-  pm_avro_route_init(&s.route, (const pm_avro_footer *)source->footer, sieve->field);
+  prefiltering s = {.prefilter = prefilter, .numbers = numbers};
+  pm_avro_route_init(&s.route, (const pm_avro_footer *)source->footer, prefilter->field);
   paimon_status status = PAIMON_OK;
   for (size_t group = 0; status == PAIMON_OK && group < source->footer->group_count; group++) {
-    status = sift_group(&s, source, group, visit, context, err);
+    status = prefilter_group(&s, source, group, visit, context, err);
   }
   pm_release(s.batch);
   return status;

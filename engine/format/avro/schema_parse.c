@@ -156,7 +156,8 @@ static paimon_status parse_items(pm_avro_node *node, parser *p, const pm_json *j
   members[0].node = &primitives[PM_AVRO_STRING];
   node->members = members;
   node->member_count = map ? 2 : 1;
-  return parse_node(&members[map].node, p, pm_json_member(json, map ? "values" : "items"), space);
+  return parse_node(&members[node->member_count - 1].node, p,
+                    pm_json_member(json, map ? "values" : "items"), space);
 }
 
 static paimon_status parse_content(pm_avro_node *node, parser *p, const pm_json *json,

@@ -1,8 +1,7 @@
 /* Writes Avro files, manifests among them, with the schema that Java Paimon would give them. */
-#include <sys/random.h>
-
 #include "engine/format/avro/container.h"
 #include "engine/format/sink_buffer.h"
+#include "paimonlite/sys/os.h"
 
 enum {
   BLOCK_BYTES = 128 << 10,
@@ -186,9 +185,7 @@ static paimon_status write_header(avro_writer *writer, paimon_error *err) {
   const char *codec_name;
   PM_TRY(choose_codec(&codec_name, writer, err));
   PM_TRY(pm_avro_schema_print(&writer->stored, writer->target.columns, err));
-  if (getentropy(writer->sync, sizeof writer->sync) != 0) {
-    return pm_fail(err, PAIMON_IO, "the system has no random bytes for a sync marker");
-  }
+  PM_TRY(paimon_os_random_bytes(writer->sync, sizeof writer->sync, err));
   pm_buffer *out = &writer->output.pending;
   pm_buffer_text(out, PM_AVRO_MAGIC);
   put_long(out, 2);

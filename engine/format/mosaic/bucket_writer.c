@@ -203,8 +203,11 @@ paimon_status pm_mosaic_bucket_finish(pm_mosaic_bucket_writer *bucket, pm_mosaic
   for (size_t i = 0; i < bucket->page_count; i++) {
     PM_TRY(pm_mosaic_page_encode(&bucket->pages[i], &packer->encoder, err));
   }
-  PM_TRY(should_page(bucket, packer) ? write_paged(bucket, packer, err)
-                                     : write_monolithic(bucket, packer, err));
+  if (should_page(bucket, packer)) {
+    PM_TRY(write_paged(bucket, packer, err));
+  } else {
+    PM_TRY(write_monolithic(bucket, packer, err));
+  }
   for (size_t i = 0; i < bucket->page_count; i++) {
     pm_mosaic_page_reset(&bucket->pages[i]);
   }

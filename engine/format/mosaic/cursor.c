@@ -148,8 +148,11 @@ static paimon_status read_indexed(paimon_vector **out, pm_mosaic_cursor *cursor,
                         scratch, err));
   }
   const bool keep = page->type->layout == PAIMON_LAYOUT_BYTES && !scratch->for_arrow;
-  PM_TRY(keep ? pm_vector_with_dictionary(out, cursor->entries, rows, err)
-              : pm_vector_new(out, page->type->layout, 0, rows, err));
+  if (keep) {
+    PM_TRY(pm_vector_with_dictionary(out, cursor->entries, rows, err));
+  } else {
+    PM_TRY(pm_vector_new(out, page->type->layout, 0, rows, err));
+  }
   if (!keep && !pm_buffer_reserve(&scratch->indexes, count * sizeof(uint32_t))) {
     return pm_no_memory(err);
   }
@@ -170,8 +173,11 @@ static paimon_status read_page(paimon_vector **out, pm_mosaic_cursor *cursor, si
     cursor->row += rows;
     return pm_vector_repeat(out, page->type, PM_NULL_VALUE, rows, err);
   }
-  PM_TRY(page->encoding == PM_MOSAIC_PLAIN ? read_plain(out, cursor, count, rows, scratch, err)
-                                           : read_indexed(out, cursor, count, rows, scratch, err));
+  if (page->encoding == PM_MOSAIC_PLAIN) {
+    PM_TRY(read_plain(out, cursor, count, rows, scratch, err));
+  } else {
+    PM_TRY(read_indexed(out, cursor, count, rows, scratch, err));
+  }
   if (count < rows) {
     PM_TRY(pm_mosaic_spread(*out, page->nulls, cursor->row, rows, err));
   }

@@ -153,7 +153,7 @@ static void take_sample(pm_buffer *sample, const pm_mosaic_schema *schema) {
   const size_t stride = (schema->names.size / (SAMPLE_BYTES * 4)) | 1;
   for (size_t i = 0; i < schema->column_count && sample->size < SAMPLE_BYTES; i += stride) {
     const char *rest = pm_mosaic_name(schema, i) + shared_size(schema, i);
-    pm_buffer_append(sample, rest, strnlen(rest, SAMPLE_BYTES));
+    pm_buffer_append(sample, rest, PM_MIN(strlen(rest), (size_t)SAMPLE_BYTES));
     pm_buffer_byte(sample, 0);
   }
 }

@@ -50,7 +50,7 @@ static paimon_status parse_list(pm_mosaic_type *list, parser *p, bool map, size_
   if (map) {
     PM_TRY(parse_text(&list->label, p));
   }
-  for (size_t i = 0; i <= map; i++) {
+  for (size_t i = 0; i < (map ? 2 : 1); i++) {
     PM_TRY(parse_text(&list->child_names[i], p));
     PM_TRY(parse_type(&list->children[i], p, depth + 1));
     list->descendants += 1 + list->children[i]->descendants;

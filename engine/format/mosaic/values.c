@@ -1,19 +1,11 @@
 #include "engine/format/mosaic/values.h"
 
+#include "engine/base/os/system.h"
 #include "engine/data/kernels/unpack.h"
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/parse.h"
 #include "engine/format/decoding.h"
 #include "engine/format/mosaic/footer.h"
-
-/* Byte swaps and shifts by lane need more than the x86-64 baseline to be done in bulk. Clones must
- * be static: GCC exports any others, and Clang 14 cannot call them from another file. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
-    !defined(__clang__)
-#define TUNED __attribute__((target_clones("avx2", "default")))
-#else
-#define TUNED
-#endif
 
 enum { SHORT_LENGTH = 0x80 };
 
@@ -56,8 +48,9 @@ static inline void copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
 }
 
 /* One pass finds the offsets, and so the exact room that the second needs. */
-TUNED static paimon_status decode_strings(paimon_vector *out, pm_slice *bytes, size_t count,
-                                          paimon_error *err) {
+PM_ALSO_COMPILE_FOR("avx2")
+static paimon_status decode_strings(paimon_vector *out, pm_slice *bytes, size_t count,
+                                    paimon_error *err) {
   const pm_slice from = *bytes;
   uint32_t *offsets = out->values;
   size_t at = 0;
@@ -119,8 +112,9 @@ static paimon_status decode_nanos(pm_int128 *to, const uint8_t *from, size_t cou
     ((uint##bits##_t *)to)[i] = pm_load_be##bits(from + i * (bits) / 8); \
   }
 
-TUNED static void decode_fixed(void *restrict to, const uint8_t *restrict from, size_t width,
-                               bool boolean, size_t count) {
+PM_ALSO_COMPILE_FOR("avx2")
+static void decode_fixed(void *restrict to, const uint8_t *restrict from, size_t width,
+                         bool boolean, size_t count) {
   if (width == 8) {
     SWAP_ALL(64)
   } else if (width == 4) {
@@ -157,8 +151,9 @@ paimon_status pm_mosaic_decode_plain(paimon_vector *out, const paimon_type *type
   return PAIMON_OK;
 }
 
-TUNED static bool unpack(uint32_t *restrict out, const uint8_t *restrict packed, size_t first,
-                         size_t count, size_t entry_count) {
+PM_ALSO_COMPILE_FOR("avx2")
+static bool unpack(uint32_t *restrict out, const uint8_t *restrict packed, size_t first,
+                   size_t count, size_t entry_count) {
   const unsigned bits = pm_mosaic_index_bits(entry_count);
   const uint32_t mask = (uint32_t)(((uint64_t)1 << bits) - 1);
   size_t i = 0;
@@ -188,9 +183,9 @@ bool pm_mosaic_unpack(uint32_t *restrict out, const uint8_t *restrict packed, si
   return unpack(out, packed, first, count, entry_count);
 }
 
-TUNED static paimon_status gather_strings(paimon_vector *out, const paimon_vector *entries,
-                                          const uint32_t *indexes, size_t count,
-                                          paimon_error *err) {
+PM_ALSO_COMPILE_FOR("avx2")
+static paimon_status gather_strings(paimon_vector *out, const paimon_vector *entries,
+                                    const uint32_t *indexes, size_t count, paimon_error *err) {
   const uint32_t *starts = entries->values;
   const uint8_t *from = entries->bytes.data;
   uint32_t *offsets = out->values;

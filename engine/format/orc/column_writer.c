@@ -193,7 +193,7 @@ static paimon_status put_string(pm_orc_encoder *bytes, pm_orc_encoder *lengths,
   pm_buffer_append(&bytes->plain, value.data, value.size);
   pm_orc_put_integers(lengths, &(int64_t){(int64_t)value.size}, 1);
   return bytes->plain.size < compressor->chunk_size ? PAIMON_OK
-                                                    : pm_orc_encoder_spill(bytes, compressor, err);
+                                                    : pm_orc_encoder_drain(bytes, compressor, err);
 }
 
 static paimon_status put_direct(pm_orc_column_writer *column, pm_slice value, paimon_error *err) {
@@ -350,7 +350,7 @@ paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vec
     PM_TRY(value_writers[column->kind](column, vector, rows, values, err));
   }
   for (size_t slot = 0; slot < (column->undecided ? 1 : PM_ORC_INDEXED_SLOTS); slot++) {
-    PM_TRY(pm_orc_encoder_spill(&column->streams[slot], column->compressor, err));
+    PM_TRY(pm_orc_encoder_drain(&column->streams[slot], column->compressor, err));
   }
   return PAIMON_OK;
 }

@@ -1,5 +1,6 @@
 #include "engine/format/orc/decoder.h"
 
+#include "engine/base/os/system.h"
 #include "engine/format/decoding.h"
 
 /* No run takes more bytes: 512 values of 8, with a header and 31 patches. */
@@ -40,8 +41,8 @@ INLINE void unpack_groups(uint64_t *restrict out, const uint8_t *restrict from, 
 #define UNPACK_16(code) \
   UNPACK_4(code) UNPACK_4((code) + 4) UNPACK_4((code) + 8) UNPACK_4((code) + 12)
 
-PM_ORC_TUNED static void unpack_bytes(uint64_t *out, const uint8_t *from, size_t count,
-                                      unsigned code) {
+PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
+static void unpack_bytes(uint64_t *out, const uint8_t *from, size_t count, unsigned code) {
   switch (code) {
     UNPACK_16(0)
     UNPACK_16(16)
@@ -161,8 +162,9 @@ INLINE size_t decode_run_v1(uint64_t *out, pm_input *in, bool is_signed) {
 }
 
 /* Decodes one run, and more while fewer than `enough` values are stored and bytes are ready. */
-PM_ORC_TUNED static paimon_status decode_runs(uint64_t *out, size_t *done, pm_orc_decoder *decoder,
-                                              size_t enough, paimon_error *err) {
+PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
+static paimon_status decode_runs(uint64_t *out, size_t *done, pm_orc_decoder *decoder,
+                                 size_t enough, paimon_error *err) {
   pm_orc_stream *stream = &decoder->stream;
   PM_TRY(pm_orc_stream_want(stream, MAX_RUN_BYTES, err));
   const size_t reserve = stream->next < stream->extent.size ? MAX_RUN_BYTES : 1;
@@ -298,7 +300,8 @@ INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
 }
 
 /* Decodes while 64 bytes are ready, or the last ones are. */
-PM_ORC_TUNED static size_t decode_short_varints(uint64_t *out, size_t most, pm_input *in) {
+PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
+static size_t decode_short_varints(uint64_t *out, size_t most, pm_input *in) {
   size_t count = 0;
   size_t found;
   do {
@@ -347,8 +350,9 @@ size_t pm_orc_decoder_positions(const pm_orc_decoder *decoder) {
   if (decoder->coding == PM_ORC_UNUSED) {
     return 0;
   }
-  return pm_orc_stream_positions(decoder->stream.input) + (decoder->coding != PM_ORC_RAW) +
-         (decoder->coding == PM_ORC_BIT_RUNS);
+  /* Runs add the number of values to skip, and bits also the number of bits. */
+  const size_t own = decoder->coding == PM_ORC_RAW ? 0 : decoder->coding == PM_ORC_BIT_RUNS ? 2 : 1;
+  return pm_orc_stream_positions(decoder->stream.input) + own;
 }
 
 paimon_status pm_orc_decoder_seek(pm_orc_decoder *decoder, const uint64_t **positions,

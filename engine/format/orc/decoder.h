@@ -4,15 +4,6 @@
 #include "engine/format/orc/spec.h"
 #include "engine/format/orc/stream.h"
 
-/* Compiles a function for AVX2 processors too; the loader picks. Sanitizers cannot run so early, so
- * their builds test the portable form. */
-#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && \
-    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define PM_ORC_TUNED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define PM_ORC_TUNED
-#endif
-
 /* Unpacking stores whole groups of this many values. */
 enum { PM_ORC_GROUP = 8 };
 

@@ -1,14 +1,9 @@
 #include "engine/format/orc/encoder.h"
 
-enum {
-  SPILL_BYTES = 2 * PM_ORC_MAX_RUN * sizeof(int64_t),
-  /* A shorter series costs more in headers than it saves, and compresses worse. */
-  SHORTEST_SERIES = 16,
-  LONGEST_SHORT_REPEAT = 10,
-  SHORTEST_BYTE_RUN = 3,
-  LONGEST_BYTE_RUN = 130,
-  MOST_BYTE_LITERALS = 128,
-};
+#include "engine/format/orc/write_runs.h"
+
+/* Values are turned into runs once they take this many bytes. */
+enum { DRAIN_BYTES = 2 * PM_ORC_MAX_RUN * sizeof(int64_t) };
 
 typedef struct mark {
   uint64_t stored;
@@ -16,220 +11,21 @@ typedef struct mark {
   uint64_t bits;
 } mark;
 
-/* ---- Integer runs, version 2 ---- */
-
-static unsigned bits_of(uint64_t value) {
-  return 64 - (unsigned)__builtin_clzll(value | 1);
-}
-
-/* Widths that keep values from straddling bytes, for the sake of the compressor. */
-static unsigned aligned_width(uint64_t largest) {
-  const unsigned bits = bits_of(largest);
-  return bits <= 2 ? bits : bits <= 4 ? 4 : (bits + 7) / 8 * 8;
-}
-
-static uint64_t stored_form(int64_t value, bool is_signed) {
-  return is_signed ? pm_zigzag_encode(value) : (uint64_t)value;
-}
-
-static void put_header(pm_buffer *out, unsigned form, unsigned code, size_t count) {
-  pm_buffer_byte(out, (uint8_t)(form << 6 | code << 1 | (count - 1) >> 8));
-  pm_buffer_byte(out, (uint8_t)(count - 1));
-}
-
-/* `width` is an aligned one. */
-static void put_packed(pm_buffer *out, const uint64_t *values, size_t count, unsigned width) {
-  uint8_t *to = pm_buffer_extend(out, (count * width + 7) / 8 + sizeof(uint64_t));
-  if (to == NULL) {
-    return;
-  }
-  out->size -= sizeof(uint64_t);
-  for (size_t i = 0; width >= 8 && i < count; i++) {
-    pm_store_be64(to + i * (width / 8), values[i] << (64 - width));
-  }
-  for (size_t i = 0; width < 8 && i < count; to += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    for (unsigned room = 64; room > 0 && i < count; i++) {
-      room -= width;
-      word |= values[i] << room;
-    }
-    pm_store_be64(to, word);
-  }
-}
-
-static void put_delta_head(pm_buffer *out, const int64_t *values, size_t count, unsigned code,
-                           bool is_signed) {
-  put_header(out, PM_ORC_DELTA, code, count);
-  pm_buffer_varint(out, stored_form(values[0], is_signed));
-  pm_buffer_varint(out, pm_zigzag_encode(values[1] - values[0]));
-}
-
-/* Readers demand a patch, so this has one that changes nothing. */
-static void put_above_base(pm_buffer *out, const int64_t *values, size_t count, int64_t base,
-                           unsigned width) {
-  uint64_t packed[PM_ORC_MAX_RUN];
-  const uint64_t magnitude = (uint64_t)(base < 0 ? -base : base);
-  const unsigned base_size = bits_of(magnitude) / 8 + 1;
-  const uint64_t stored_base = magnitude | (uint64_t)(base < 0) << (8 * base_size - 1);
-  put_header(out, PM_ORC_PATCHED_BASE, pm_orc_width_code(width), count);
-  pm_buffer_byte(out, (uint8_t)((base_size - 1) << 5));
-  pm_buffer_byte(out, 1);
-  put_packed(out, &stored_base, 1, 8 * base_size);
-  for (size_t i = 0; i < count; i++) {
-    packed[i] = (uint64_t)(values[i] - base);
-  }
-  put_packed(out, packed, count, width);
-  pm_buffer_byte(out, 0);
-}
-
-/* Whether differences between such values are free of overflow. */
-static bool is_moderate(int64_t value) {
-  return value > INT64_MIN / 4 && value < INT64_MAX / 4;
-}
-
-/* Stores the sizes of the steps after the first, and gives their width; or 64 if they turn. */
-static unsigned find_steps(uint64_t *out, const int64_t *values, size_t count) {
-  const bool falling = values[1] < values[0];
-  uint64_t all_bits = 2; /* The code of width 1 stands for a fixed step. */
-  for (size_t i = 2; i < count && all_bits >> 63 == 0; i++) {
-    out[i - 2] = (uint64_t)(falling ? values[i - 1] - values[i] : values[i] - values[i - 1]);
-    all_bits |= out[i - 2];
-  }
-  return aligned_width(all_bits);
-}
-
-/* Writes up to 512 values in the narrowest of three forms. */
-static void put_literals(pm_buffer *out, const int64_t *values, size_t count, bool is_signed) {
-  uint64_t packed[PM_ORC_MAX_RUN];
-  int64_t low = values[0];
-  int64_t high = values[0];
-  for (size_t i = 1; i < count; i++) {
-    low = PM_MIN(low, values[i]);
-    high = PM_MAX(high, values[i]);
-  }
-  const unsigned width = aligned_width(stored_form(low, is_signed) | stored_form(high, is_signed));
-  if (count > LONGEST_SHORT_REPEAT && is_moderate(low) && is_moderate(high)) {
-    const unsigned range_width = aligned_width((uint64_t)(high - low));
-    const unsigned step_width = find_steps(packed, values, count);
-    if (step_width < width && step_width <= range_width) {
-      put_delta_head(out, values, count, pm_orc_width_code(step_width), is_signed);
-      put_packed(out, packed, count - 2, step_width);
-      return;
-    }
-    /* A base that changes from run to run hides a narrow column's pattern from the compressor. */
-    if (range_width < width && width > 8) {
-      put_above_base(out, values, count, low, range_width);
-      return;
-    }
-  }
-  for (size_t i = 0; i < count; i++) {
-    packed[i] = stored_form(values[i], is_signed);
-  }
-  put_header(out, PM_ORC_DIRECT, pm_orc_width_code(width), count);
-  put_packed(out, packed, count, width);
-}
-
-/* How many of the values, from the first on, rise or fall by one fixed step. */
-static size_t series_length(const int64_t *values, size_t count) {
-  int64_t step;
-  int64_t next;
-  if (count < 2 || __builtin_sub_overflow(values[1], values[0], &step)) {
-    return 1;
-  }
-  size_t length = 2;
-  while (length < count && !__builtin_add_overflow(values[length - 1], step, &next) &&
-         next == values[length]) {
-    length++;
-  }
-  return length;
-}
-
-/* Where the first long series starts, or `count`. Any such series covers a probe. */
-static size_t find_series(const int64_t *values, size_t count) {
-  enum { PROBE = SHORTEST_SERIES / 2 };
-  for (size_t at = 0; at + PROBE <= count; at += PROBE) {
-    if (series_length(values + at, PROBE) == PROBE) {
-      size_t start = at;
-      while (start > 0 && at - start < PROBE && series_length(values + start - 1, 3) == 3) {
-        start--;
-      }
-      if (series_length(values + start, PM_MIN(count - start, (size_t)SHORTEST_SERIES)) ==
-          SHORTEST_SERIES) {
-        return start;
-      }
-    }
-  }
-  return count;
-}
-
-static void put_integer_runs(pm_buffer *out, const int64_t *values, size_t count, bool is_signed) {
-  for (size_t length; count > 0; values += length, count -= length) {
-    const size_t most = PM_MIN(count, (size_t)PM_ORC_MAX_RUN);
-    length = find_series(values, most);
-    if (length > 0) {
-      put_literals(out, values, length, is_signed);
-    } else {
-      length = series_length(values, most);
-      put_delta_head(out, values, length, 0, is_signed);
-    }
-  }
-}
-
-/* ---- Byte runs ---- */
-
-static size_t repeat_length(const uint8_t *bytes, size_t count) {
-  size_t length = 1;
-  while (length < count && bytes[length] == bytes[0]) {
-    length++;
-  }
-  return length;
-}
-
-static void put_byte_runs(pm_buffer *out, const uint8_t *bytes, size_t count) {
-  for (size_t length; count > 0; bytes += length, count -= length) {
-    length = repeat_length(bytes, PM_MIN(count, (size_t)LONGEST_BYTE_RUN));
-    if (length >= SHORTEST_BYTE_RUN) {
-      pm_buffer_byte(out, (uint8_t)(length - SHORTEST_BYTE_RUN));
-      pm_buffer_byte(out, bytes[0]);
-      continue;
-    }
-    while (length < PM_MIN(count, (size_t)MOST_BYTE_LITERALS) &&
-           repeat_length(bytes + length, PM_MIN(count - length, (size_t)SHORTEST_BYTE_RUN)) <
-               SHORTEST_BYTE_RUN) {
-      length++;
-    }
-    pm_buffer_byte(out, (uint8_t)(256 - length));
-    pm_buffer_append(out, bytes, length);
-  }
-}
-
-/* Packs the waiting bits that make whole bytes, and keeps the rest waiting. */
-static void put_bit_runs(pm_buffer *out, pm_buffer *waiting) {
-  const size_t whole = waiting->size / 8;
-  for (size_t i = 0; i < whole; i++) {
-    /* The product has the low bit of each byte in its top byte, the first one highest. */
-    waiting->data[i] =
-        (uint8_t)((pm_load_le64(waiting->data + 8 * i) * UINT64_C(0x8040201008040201)) >> 56);
-  }
-  put_byte_runs(out, waiting->data, whole);
-  waiting->size %= 8;
-  memmove(waiting->data, waiting->data + 8 * whole, waiting->size);
-}
-
 static void put_waiting(pm_orc_encoder *encoder) {
   pm_buffer *waiting = &encoder->waiting;
   if (waiting->size == 0) {
     return;
   }
   if (encoder->coding == PM_ORC_BIT_RUNS) {
-    put_bit_runs(&encoder->plain, waiting);
+    pm_orc_put_bit_runs(&encoder->plain, waiting);
     return;
   }
   if (encoder->coding == PM_ORC_BYTE_RUNS) {
-    put_byte_runs(&encoder->plain, waiting->data, waiting->size);
+    pm_orc_put_byte_runs(&encoder->plain, waiting->data, waiting->size);
   } else {
-    put_integer_runs(&encoder->plain, PM_ITEMS(*waiting, int64_t), PM_ITEM_COUNT(*waiting, int64_t),
-                     encoder->coding == PM_ORC_SIGNED_RUNS);
+    pm_orc_put_integer_runs(&encoder->plain, PM_ITEMS(*waiting, int64_t),
+                            PM_ITEM_COUNT(*waiting, int64_t),
+                            encoder->coding == PM_ORC_SIGNED_RUNS);
   }
   waiting->size = 0;
 }
@@ -264,10 +60,10 @@ paimon_status pm_orc_compress(pm_buffer *out, pm_orc_compressor *compressor, pm_
   return PAIMON_OK;
 }
 
-paimon_status pm_orc_encoder_spill(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
+paimon_status pm_orc_encoder_drain(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                    paimon_error *err) {
   pm_buffer *plain = &encoder->plain;
-  if (encoder->waiting.size >= SPILL_BYTES) {
+  if (encoder->waiting.size >= DRAIN_BYTES) {
     put_waiting(encoder);
   }
   PM_TRY(pm_buffer_check(&encoder->waiting, err));
@@ -284,7 +80,7 @@ paimon_status pm_orc_encoder_spill(pm_orc_encoder *encoder, pm_orc_compressor *c
 paimon_status pm_orc_encoder_mark(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                   paimon_error *err) {
   put_waiting(encoder);
-  PM_TRY(pm_orc_encoder_spill(encoder, compressor, err));
+  PM_TRY(pm_orc_encoder_drain(encoder, compressor, err));
   const mark here = {encoder->stored.size, encoder->plain.size, encoder->waiting.size};
   pm_buffer_append(&encoder->marks, &here, sizeof here);
   return pm_buffer_check(&encoder->marks, err);
@@ -317,7 +113,7 @@ paimon_status pm_orc_encoder_finish(pm_orc_encoder *encoder, pm_orc_compressor *
     pm_buffer_zeros(&encoder->waiting, 8 - encoder->waiting.size % 8);
   }
   put_waiting(encoder);
-  PM_TRY(pm_orc_encoder_spill(encoder, compressor, err));
+  PM_TRY(pm_orc_encoder_drain(encoder, compressor, err));
   PM_TRY(pm_orc_compress(&encoder->stored, compressor, pm_buffer_slice(&encoder->plain), err));
   pm_buffer_release(&encoder->plain);
   return PAIMON_OK;

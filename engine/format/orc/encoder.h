@@ -17,7 +17,7 @@ paimon_status pm_orc_compress(pm_buffer *out, pm_orc_compressor *compressor, pm_
                               paimon_error *err);
 
 /* Zero-initialised is unused. Appends that fail for lack of memory are reported by the next
- * pm_orc_encoder_spill. */
+ * pm_orc_encoder_drain. */
 typedef struct pm_orc_encoder {
   pm_orc_coding coding;
   pm_orc_stream_kind kind;
@@ -33,7 +33,7 @@ static inline void pm_orc_put_integers(pm_orc_encoder *encoder, const int64_t *v
 }
 
 /* Encodes and compresses whatever has piled up enough to be worth it. */
-paimon_status pm_orc_encoder_spill(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
+paimon_status pm_orc_encoder_drain(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                    paimon_error *err);
 /* Notes that the next page starts here. */
 paimon_status pm_orc_encoder_mark(pm_orc_encoder *encoder, pm_orc_compressor *compressor,

@@ -1,6 +1,7 @@
 /* Writers have got statistics wrong in many ways; what cannot be trusted counts as unknown. */
 #include "engine/format/orc/prune.h"
 
+#include "engine/base/os/system.h"
 #include "engine/data/text/decimal.h"
 #include "engine/format/orc/proto.h"
 #include "engine/format/orc/schema.h"
@@ -37,7 +38,7 @@ static pm_value string_bound(pm_slice statistics, uint64_t number) {
   pm_proto_field field;
   if (!pm_proto_find(&field, statistics, number, PM_PROTO_BYTES) ||
       memchr(field.bytes.data, 0, field.bytes.size) != NULL ||
-      memmem(field.bytes.data, field.bytes.size, "\xEF\xBF\xBD", 3) != NULL) {
+      pm_memmem(field.bytes.data, field.bytes.size, "\xEF\xBF\xBD", 3) != NULL) {
     return PM_NULL_VALUE;
   }
   return (pm_value){.bytes = field.bytes};

@@ -1,6 +1,7 @@
 #include "engine/format/orc/values.h"
 
 #include "engine/base/limits.h"
+#include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/decimal.h"
 
@@ -24,8 +25,9 @@ static paimon_status out_of_range(paimon_error *err) {
     excess |= ((uint64_t)from[i] + ((uint64_t)1 << ((bits)-1))) >> (bits); \
   }
 
-PM_ORC_TUNED static bool narrow(void *restrict to, paimon_layout layout,
-                                const int64_t *restrict from, size_t count) {
+PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
+static bool narrow(void *restrict to, paimon_layout layout, const int64_t *restrict from,
+                   size_t count) {
   uint64_t excess = 0;
   if (layout == PAIMON_LAYOUT_INT8) {
     NARROW(int8_t, 8)
@@ -106,8 +108,9 @@ static bool store_decimal(paimon_vector *out, size_t row, pm_int128 value, int64
 }
 
 /* Stores values up to the first that needs more than a 64-bit multiplication; gives how many. */
-PM_ORC_TUNED static size_t scale_up(int64_t *restrict out, const int64_t *values,
-                                    const int64_t *scales, size_t count, int32_t to) {
+PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
+static size_t scale_up(int64_t *restrict out, const int64_t *values, const int64_t *scales,
+                       size_t count, int32_t to) {
   /* Nearly always the values fit 32 bits and lack at most three digits, which vectorizes. */
   uint64_t unusual = 0;
   for (size_t i = 0; i < count; i++) {
@@ -339,8 +342,9 @@ static paimon_status load_dictionary(pm_orc_column *column, paimon_error *err) {
   return PAIMON_OK;
 }
 
-PM_ORC_TUNED static paimon_status read_indexes(paimon_vector **out, pm_orc_column *column,
-                                               size_t count, size_t capacity, paimon_error *err) {
+PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
+static paimon_status read_indexes(paimon_vector **out, pm_orc_column *column, size_t count,
+                                  size_t capacity, paimon_error *err) {
   if (column->dictionary == NULL) {
     PM_TRY(load_dictionary(column, err));
   }

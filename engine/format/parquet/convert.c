@@ -24,7 +24,7 @@ static int fraction_digits(const paimon_type *type) {
 }
 
 /* Whether `leaf` can be read as `type`, and by which power of ten. */
-static bool relate(int *exponent, const pq_node *leaf, const paimon_type *type) {
+static bool is_readable_as(int *exponent, const pq_node *leaf, const paimon_type *type) {
   const bool is_integer = leaf->physical == PQ_INT32 || leaf->physical == PQ_INT64;
   switch (type->kind) {
     case PAIMON_BOOLEAN:
@@ -65,7 +65,7 @@ static bool relate(int *exponent, const pq_node *leaf, const paimon_type *type) 
 paimon_status pm_pq_conversion(pq_conversion *out, const pq_node *leaf, const paimon_type *type,
                                paimon_error *err) {
   *out = (pq_conversion){.node = leaf, .layout = type->layout};
-  if (!relate(&out->exponent, leaf, type)) {
+  if (!is_readable_as(&out->exponent, leaf, type)) {
     return pm_corrupt(err, "'%.*s' is stored as another kind of value than its type says",
                       PQ_NAME(leaf));
   }

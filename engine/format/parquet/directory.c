@@ -114,8 +114,11 @@ paimon_status pm_pq_directory_load(pq_directory **out, pq_reading *reading, cons
   PM_ALLOCATED(directory);
   directory->knows_rows = leaf->repeat == 0;
   paimon_status status;
-  PM_STEP(chunk->offset_index.offset > 0 ? read_offset_index(directory, reading, chunk, err)
-                                         : walk_headers(directory, reading, chunk, err));
+  if (chunk->offset_index.offset > 0) {
+    PM_STEP(read_offset_index(directory, reading, chunk, err));
+  } else {
+    PM_STEP(walk_headers(directory, reading, chunk, err));
+  }
   PM_STEP(pm_buffer_check(&directory->locations, err));
   directory->page_count = PM_ITEM_COUNT(directory->locations, pq_location) - 1;
   pm_cache_put(source->cache, key_of(reading, leaf), directory,

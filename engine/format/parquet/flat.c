@@ -78,7 +78,7 @@ static void seek(pq_flat *flat, pq_reading *reading, int64_t row) {
   pm_release(flat->decoded);
   flat->page = pm_pq_directory_find(flat->column.directory, row);
   const pq_location *location = pq_location_at(flat->column.directory, flat->page);
-  flat->glanced = false;
+  flat->picked_once = false;
   flat->start = location[0].first_row;
   flat->end = location[1].first_row;
   flat->decoded =
@@ -176,15 +176,15 @@ static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
 /* Picks a few rows from as little of the page as they need, and closes it, so that the next column
  * needs no fresh memory. If `*out` stays NULL, decoding it whole gives the rows or names the
  * damage. */
-static paimon_status glance(paimon_vector **out, pq_flat *flat, pq_reading *reading,
-                            const uint32_t *rows, size_t count, paimon_error *err) {
-  uint32_t spoilt[FEW_PICKS];
-  flat->glanced = true;
-  memcpy(spoilt, rows, count * sizeof *rows);
+static paimon_status pick_and_close(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                    const uint32_t *rows, size_t count, paimon_error *err) {
+  uint32_t positions[FEW_PICKS];
+  flat->picked_once = true;
+  memcpy(positions, rows, count * sizeof *rows);
   const double share = (rows[count - 1] + 1.0) / (double)(flat->end - flat->start);
   paimon_status status = open_page(flat, reading, share, err);
   if (status == PAIMON_OK && pm_pq_values_can_pick(&flat->open->data.values)) {
-    status = pick(out, flat->open, spoilt, count, err);
+    status = pick(out, flat->open, positions, count, err);
   } else if (status == PAIMON_OK && flat->open->data.values.encoding != PQ_PLAIN) {
     return PAIMON_OK; /* It is whole, and about to be decoded. */
   }
@@ -200,8 +200,8 @@ static paimon_status try_to_pick(paimon_vector **out, pq_flat *flat, pq_reading 
   if (wanted == DENSE || flat->decoded != NULL || worth_keeping(flat, reading)) {
     return PAIMON_OK;
   }
-  if (wanted == LOOKUP && flat->open == NULL && !flat->glanced) {
-    return glance(out, flat, reading, rows, count, err);
+  if (wanted == LOOKUP && flat->open == NULL && !flat->picked_once) {
+    return pick_and_close(out, flat, reading, rows, count, err);
   }
   PM_TRY(need_open(flat, reading, err));
   return pm_pq_values_can_pick(&flat->open->data.values) ? pick(out, flat->open, rows, count, err)

@@ -10,7 +10,7 @@ typedef struct pq_flat {
   size_t page;
   int64_t start;
   int64_t end;
-  bool glanced;              /* Whether it has been opened for a few rows and closed again. */
+  bool picked_once;          /* Whether it has been opened for a few rows and closed again. */
   paimon_vector *decoded;    /* All of its rows, once they were worth decoding. */
   struct pq_open_page *open; /* Until then. */
 } pq_flat;

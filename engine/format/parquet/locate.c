@@ -36,7 +36,7 @@ static void add_offset_index(const pq_node *leaf, void *context) {
   add(context, chunk_of(context, leaf)->offset_index);
 }
 
-static void add_evidence(const pq_node *leaf, void *context) {
+static void add_pruning_spans(const pq_node *leaf, void *context) {
   const pq_chunk *chunk = chunk_of(context, leaf);
   add(context, chunk->column_index);
   if (chunk->only_dictionary && chunk->dictionary_size > 0) {
@@ -46,7 +46,7 @@ static void add_evidence(const pq_node *leaf, void *context) {
 
 static void add_tested(locating *l, const pm_predicate *predicate) {
   if (predicate->node == PM_LEAF) {
-    visit_leaves(l, predicate->leaf.column, add_evidence);
+    visit_leaves(l, predicate->leaf.column, add_pruning_spans);
     return;
   }
   for (size_t i = 0; i < predicate->child_count; i++) {

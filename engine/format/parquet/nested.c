@@ -11,9 +11,9 @@ typedef struct leaf {
 /* A wanted type, and where the file keeps it. */
 typedef struct part {
   const paimon_type *type;
-  const pq_node *node;     /* NULL if the file lacks it. */
-  const pq_node *repeated; /* Of a list or map. */
-  const pq_records *guide; /* A leaf at or below it, whose levels give its shape. */
+  const pq_node *node;          /* NULL if the file lacks it. */
+  const pq_node *repeated;      /* Of a list or map. */
+  const pq_records *shape_leaf; /* A leaf at or below it, whose levels give its shape. */
   struct part *children;
 } part;
 
@@ -34,7 +34,7 @@ static paimon_status add_leaf(pq_nested *nested, part *p, pq_conversion conversi
   added->records.levels_only = levels_only;
   added->next = nested->leaves;
   nested->leaves = added;
-  p->guide = &added->records;
+  p->shape_leaf = &added->records;
   return PAIMON_OK;
 }
 
@@ -87,9 +87,9 @@ static paimon_status bind(pq_nested *nested, part *p, const paimon_type *type, c
                                ? list.items[i]
                                : pm_pq_child(nested->schema, node, pm_slice_of(field->name));
     PM_TRY(bind(nested, &p->children[i], field->type, child, child == list.repeated, err));
-    p->guide = p->guide != NULL ? p->guide : p->children[i].guide;
+    p->shape_leaf = p->shape_leaf != NULL ? p->shape_leaf : p->children[i].shape_leaf;
   }
-  return p->guide != NULL ? PAIMON_OK : add_any_leaf(nested, p, err);
+  return p->shape_leaf != NULL ? PAIMON_OK : add_any_leaf(nested, p, err);
 }
 
 paimon_status pm_pq_nested_open(pq_nested **out, const pq_schema *schema, const pq_node *node,
@@ -141,12 +141,12 @@ static paimon_status disagree(paimon_error *err) {
 /* Fills `count` bits of the zeroed `validity`, and counts those that it sets. */
 static paimon_status find_nulls(uint8_t *validity, size_t *present, const part *p,
                                 const pq_node *within, size_t count, paimon_error *err) {
-  const uint8_t *repeats = p->guide->repeats.data;
-  const uint8_t *definitions = p->guide->definitions.data;
+  const uint8_t *repeats = p->shape_leaf->repeats.data;
+  const uint8_t *definitions = p->shape_leaf->definitions.data;
   /* A bare repeated field is an empty list, not a NULL, where it has no items. */
   const uint8_t needed = (uint8_t)(p->node->definition - (p->node == p->repeated));
   size_t slot = 0;
-  for (size_t i = 0, end = p->guide->repeats.size; i < end && slot <= count; i++) {
+  for (size_t i = 0, end = p->shape_leaf->repeats.size; i < end && slot <= count; i++) {
     const bool starts = starts_slot(within, repeats[i], definitions[i]);
     validity[slot / 8] |= (uint8_t)((starts & (definitions[i] >= needed)) << (slot % 8));
     slot += starts;
@@ -157,13 +157,13 @@ static paimon_status find_nulls(uint8_t *validity, size_t *present, const part *
 
 static paimon_status find_offsets(paimon_vector *list, const part *p, const pq_node *within,
                                   paimon_error *err) {
-  const uint8_t *repeats = p->guide->repeats.data;
-  const uint8_t *definitions = p->guide->definitions.data;
+  const uint8_t *repeats = p->shape_leaf->repeats.data;
+  const uint8_t *definitions = p->shape_leaf->definitions.data;
   int32_t *offsets = list->values;
   size_t slot = 0;
   int32_t items = 0;
   bool follows_item = false;
-  for (size_t i = 0, end = p->guide->repeats.size; i < end; i++) {
+  for (size_t i = 0, end = p->shape_leaf->repeats.size; i < end; i++) {
     const bool is_item = starts_slot(p->repeated, repeats[i], definitions[i]);
     if (starts_slot(within, repeats[i], definitions[i])) {
       offsets[slot++] = items;
@@ -196,8 +196,8 @@ static paimon_status build(paimon_vector **out, const part *p, const pq_node *wi
   paimon_status status;
   PM_STEP(find_nulls(validity, &present, p, within, count, err));
   if (!pm_type_is_nested(p->type)) {
-    status = present == p->guide->values->length
-                 ? pm_pq_spread(out, p->guide->values, validity, count, err)
+    status = present == p->shape_leaf->values->length
+                 ? pm_pq_spread(out, p->shape_leaf->values, validity, count, err)
                  : disagree(err);
     goto done;
   }

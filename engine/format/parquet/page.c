@@ -103,12 +103,12 @@ static paimon_status decompress_framed(uint8_t *to, size_t capacity, size_t *siz
   for (*size = 0; in.left > 0;) {
     const size_t end = *size + pm_input_be32(&in);
     do {
-      const pm_slice piece = pm_input_bytes(&in, pm_input_be32(&in));
+      const pm_slice block = pm_input_bytes(&in, pm_input_be32(&in));
       if (in.failed || end > capacity) {
         return pm_corrupt(err, "a page's compression frame is malformed");
       }
       size_t added;
-      PM_TRY(pm_decompress(to + *size, end - *size, &added, state, codec, piece, err));
+      PM_TRY(pm_decompress(to + *size, end - *size, &added, state, codec, block, err));
       *size += added;
     } while (*size < end);
   }

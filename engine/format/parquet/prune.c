@@ -15,18 +15,18 @@ typedef struct pruning {
 } pruning;
 
 /* What the file holds of a leaf's column. */
-typedef struct subject {
+typedef struct leaf_column {
   pq_conversion conversion;
   const pq_chunk *chunk; /* NULL if there is nothing to look into. */
   pm_bounds bounds;
-} subject;
+} leaf_column;
 
-static subject subject_of(const pruning *p, const pm_leaf *leaf) {
+static leaf_column leaf_column_of(const pruning *p, const pm_leaf *leaf) {
   const pq_footer *footer = pq_footer_of(p->reading.source);
   const pm_field *field = &p->reading.source->columns->fields[leaf->column];
   const pq_node *node =
       pm_pq_child(&footer->schema, footer->schema.nodes, pm_slice_of(field->name));
-  subject s = {.bounds = PM_UNKNOWN_BOUNDS};
+  leaf_column s = {.bounds = PM_UNKNOWN_BOUNDS};
   paimon_error ignored; /* Reading the column reports it. */
   if (node == NULL) {
     s.bounds.may_have_value = false;
@@ -40,7 +40,7 @@ static subject subject_of(const pruning *p, const pm_leaf *leaf) {
 }
 
 static bool test_statistics(const pm_leaf *leaf, void *context) {
-  const subject s = subject_of(context, leaf);
+  const leaf_column s = leaf_column_of(context, leaf);
   return pm_leaf_may_match(leaf, &s.bounds);
 }
 
@@ -91,7 +91,7 @@ static void match_pages(pm_ranges *out, const pruning *p, const pq_page_bounds *
 static paimon_status leaf_rows(pm_ranges *out, const pm_leaf *leaf, void *context,
                                paimon_error *err) {
   pruning *p = context;
-  const subject s = subject_of(p, leaf);
+  const leaf_column s = leaf_column_of(p, leaf);
   if (!pm_leaf_may_match(leaf, &s.bounds)) {
     return PAIMON_OK;
   }
@@ -135,7 +135,7 @@ static paimon_status search_dictionary(bool *may_hold, const paimon_vector *dict
 }
 
 /* The filter would load the dictionary anyway; searching it pays unless few rows are left. */
-static paimon_status test_dictionary(bool *may_hold, pruning *p, const subject *s,
+static paimon_status test_dictionary(bool *may_hold, pruning *p, const leaf_column *s,
                                      const pm_leaf *leaf) {
   enum { SMALL = 1024, ROWS_PER_ENTRY = 4 };
   pq_column column = {.conversion = s->conversion};
@@ -159,7 +159,7 @@ static bool dictionary_is_worth_a_wait(const pruning *p) {
 
 static bool test_contents(const pm_leaf *leaf, void *context) {
   pruning *p = context;
-  const subject s = subject_of(p, leaf);
+  const leaf_column s = leaf_column_of(p, leaf);
   bool may_hold = pm_leaf_may_match(leaf, &s.bounds);
   if (!may_hold || p->status != PAIMON_OK || s.chunk == NULL ||
       (leaf->null && s.bounds.may_have_null)) {

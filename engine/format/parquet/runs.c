@@ -35,8 +35,8 @@ bool pm_pq_runs_read(uint32_t *to, pq_runs *runs, size_t count) {
     if (runs->packed == NULL) {
       const uint32_t value = runs->value;
       for (size_t i = 0; i < taken; i += 8) {
-        for (size_t lane = 0; lane < 8; lane++) {
-          to[i + lane] = value;
+        for (size_t k = 0; k < 8; k++) {
+          to[i + k] = value;
         }
       }
     } else if (at % 8 == 0) {

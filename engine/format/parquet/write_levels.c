@@ -2,22 +2,22 @@
 
 /* The entries that reach some node. Those at `definition` are alive, and stand for a row of that
  * node's vector; the others ended above it, in a NULL or an empty list. */
-typedef struct trail {
+typedef struct level_list {
   size_t count;
   uint32_t *rows; /* Owns the memory of all three arrays. */
   uint8_t *repeats;
   uint8_t *definitions;
   uint8_t definition;
   uint8_t repeat;
-} trail;
+} level_list;
 
-typedef struct shredder {
+typedef struct leaf_cursor {
   pq_chunk_writer *next_chunk;
   pq_writing *writing;
   paimon_error *err;
-} shredder;
+} leaf_cursor;
 
-static bool allocate(trail *t, size_t count) {
+static bool allocate(level_list *t, size_t count) {
   t->count = count;
   t->rows = malloc(count * (sizeof *t->rows + 2));
   if (t->rows != NULL) {
@@ -28,11 +28,11 @@ static bool allocate(trail *t, size_t count) {
 }
 
 /* Follows `from` into a field. The caller frees `to->rows`, also after a failure. */
-static paimon_status enter_field(trail *to, const trail *from, const paimon_type *parent,
-                                 size_t index, const paimon_vector *vector, const shredder *s) {
+static paimon_status enter_field(level_list *to, const level_list *from, const paimon_type *parent,
+                                 size_t index, const paimon_vector *vector, const leaf_cursor *s) {
   paimon_error *err = s->err;
   const bool optional = pq_is_optional(parent, index);
-  *to = (trail){.definition = (uint8_t)(from->definition + optional), .repeat = from->repeat};
+  *to = (level_list){.definition = (uint8_t)(from->definition + optional), .repeat = from->repeat};
   if (!allocate(to, from->count)) {
     return pm_no_memory(err);
   }
@@ -55,21 +55,21 @@ static paimon_status enter_field(trail *to, const trail *from, const paimon_type
                           parent->fields[index].name);
 }
 
-static size_t item_count(const trail *t, size_t i, const paimon_vector *list) {
+static size_t item_count(const level_list *t, size_t i, const paimon_vector *list) {
   return t->definitions[i] != t->definition
              ? 0
              : pm_vector_offset(list, t->rows[i] + 1) - pm_vector_offset(list, t->rows[i]);
 }
 
 /* Follows `from` to the items of a list. */
-static paimon_status enter_items(trail *to, const trail *from, const paimon_vector *list,
+static paimon_status enter_items(level_list *to, const level_list *from, const paimon_vector *list,
                                  paimon_error *err) {
   size_t count = 0;
   for (size_t i = 0; i < from->count; i++) {
     count += PM_MAX(item_count(from, i, list), (size_t)1);
   }
-  *to =
-      (trail){.definition = (uint8_t)(from->definition + 1), .repeat = (uint8_t)(from->repeat + 1)};
+  *to = (level_list){.definition = (uint8_t)(from->definition + 1),
+                     .repeat = (uint8_t)(from->repeat + 1)};
   if (!allocate(to, count)) {
     return pm_no_memory(err);
   }
@@ -89,7 +89,7 @@ static paimon_status enter_items(trail *to, const trail *from, const paimon_vect
 }
 
 /* Spoils `t->rows`. */
-static paimon_status add_leaf(shredder *s, trail *t, const paimon_vector *vector) {
+static paimon_status add_leaf(leaf_cursor *s, level_list *t, const paimon_vector *vector) {
   size_t alive = 0;
   for (size_t i = 0; i < t->count; i++) {
     t->rows[alive] = t->rows[i];
@@ -105,11 +105,11 @@ static paimon_status add_leaf(shredder *s, trail *t, const paimon_vector *vector
 }
 
 /* Adds child `index` of `parent`, to whose rows or items `from` leads. */
-static paimon_status add_field(shredder *s, const trail *from, const paimon_type *parent,
+static paimon_status add_field(leaf_cursor *s, const level_list *from, const paimon_type *parent,
                                size_t index, const paimon_vector *vector) {
   const paimon_type *type = parent->fields[index].type;
-  trail field = {0};
-  trail items = {0};
+  level_list field = {0};
+  level_list items = {0};
   paimon_status status;
   PM_STEP(enter_field(&field, from, parent, index, vector, s));
   if (!pm_type_is_nested(type)) {
@@ -128,7 +128,7 @@ done:
 }
 
 /* A scalar column without NULLs needs no levels worked out. */
-static paimon_status add_dense(shredder *s, const paimon_vector *vector, size_t start,
+static paimon_status add_dense(leaf_cursor *s, const paimon_vector *vector, size_t start,
                                size_t count) {
   paimon_vector *values;
   PM_TRY(pm_vector_slice(&values, vector, start, count, s->err));
@@ -150,7 +150,7 @@ typedef struct addition {
   pq_columns_writer *columns;
   const paimon_vector *batch;
   size_t start;
-  trail root;
+  level_list root;
 } addition;
 
 /* The tasks go through the columns twice, so that the slow ones start first. */
@@ -163,7 +163,8 @@ static paimon_status add_column(void *context, size_t task, size_t slot, paimon_
   if ((nested || vector->layout == PAIMON_LAYOUT_BYTES) != (task < row->field_count)) {
     return PAIMON_OK;
   }
-  shredder s = {a->columns->chunks + a->columns->first_chunks[i], &a->columns->writing[slot], err};
+  leaf_cursor s = {a->columns->chunks + a->columns->first_chunks[i], &a->columns->writing[slot],
+                   err};
   return vector->validity == NULL && !nested ? add_dense(&s, vector, a->start, a->root.count)
                                              : add_field(&s, &a->root, row, i, vector);
 }

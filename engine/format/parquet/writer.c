@@ -101,7 +101,7 @@ static paimon_status report_bounds(const pm_file_writer *writer, size_t leaf_ind
                                    paimon_error *err) {
   const pq_leaf_plan *leaf = writer->columns.chunks[leaf_index].settings.leaf;
   const pq_statistics *found = &writer->columns.chunks[leaf_index].statistics;
-  if (writer->listener.hear == NULL || leaf->depth > 1 || leaf->node.physical != PQ_BYTE_ARRAY ||
+  if (writer->listener.report == NULL || leaf->depth > 1 || leaf->node.physical != PQ_BYTE_ARRAY ||
       !found->has_bounds) {
     return PAIMON_OK;
   }
@@ -110,7 +110,7 @@ static paimon_status report_bounds(const pm_file_writer *writer, size_t leaf_ind
   const pm_slice bounds[] = {pm_buffer_slice(&found->bounds[0]),
                              pm_buffer_slice(&found->bounds[1])};
   const size_t column = pm_type_find_name(writer->target.columns, leaf->dotted_path, leaf_index);
-  return writer->listener.hear(writer->listener.context, column, bounds, err);
+  return writer->listener.report(writer->listener.context, column, bounds, err);
 }
 
 static paimon_status end_group(pm_file_writer *writer, paimon_error *err) {

@@ -2,7 +2,7 @@
 
 #include "engine/base/limits.h"
 #include "engine/data/text/json_scanner.h"
-#include "engine/format/field_metadata.h"
+#include "engine/format/shredding/field_metadata.h"
 #include "engine/io/codec/codec.h"
 
 #define OPTION(name) "paimon.map.shared-shredding." name
@@ -287,8 +287,11 @@ static paimon_status append_map(paimon_vector *maps, const pm_shredded_map *plan
 paimon_status pm_shredded_map_append(paimon_vector *maps, const pm_shredded_map *plan,
                                      const paimon_vector *stored, paimon_error *err) {
   for (size_t row = 0; row < stored->length; row++) {
-    PM_TRY(pm_vector_is_null(stored, row) ? pm_vector_append_nulls(maps, 1, err)
-                                          : append_map(maps, plan, stored, row, err));
+    if (pm_vector_is_null(stored, row)) {
+      PM_TRY(pm_vector_append_nulls(maps, 1, err));
+    } else {
+      PM_TRY(append_map(maps, plan, stored, row, err));
+    }
   }
   return PAIMON_OK;
 }

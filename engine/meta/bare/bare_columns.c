@@ -84,7 +84,7 @@ static paimon_status load_footer(pm_footer **out, pm_file **file, pm_cache *cach
     PM_TRY(status);
   }
   pm_prefetch claim = {0};
-  pm_footer_claim(&claim, *file, NULL, cache);
+  pm_footer_prefetch(&claim, *file, NULL, cache);
   const paimon_status status = pm_footer_load(out, *file, NULL, cache, err);
   pm_prefetch_release(&claim);
   return status;

@@ -36,9 +36,9 @@ static paimon_status append_blob(paimon_vector *blobs, pm_arena *arena, const pm
   if (version > NEWEST_VERSION) {
     return pm_unsupported(err, "blob descriptor version %d is not supported", version);
   }
-  pm_input past_magic = in;
-  if (version == 1 && pm_input_le64(&past_magic) == VIDEO_FRAME_MAGIC) {
-    in = past_magic;
+  pm_input after_magic = in;
+  if (version == 1 && pm_input_le64(&after_magic) == VIDEO_FRAME_MAGIC) {
+    in = after_magic;
   }
   const bool marked = version < 2 || pm_input_le64(&in) == MAGIC;
   const pm_slice uri = pm_input_bytes(&in, pm_input_le32(&in));

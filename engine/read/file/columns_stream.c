@@ -34,7 +34,7 @@ typedef struct columns_stream {
   bool *has;                  /* By part, then by slot. */
   bool splits_rows;           /* Whether a file may hold only some fields of a ROW. */
   const pm_split_row **split; /* By slot; NULL unless several parts supply the fields of its ROW. */
-  pm_row_piece *pieces;       /* By part. */
+  pm_row_slice *slices;       /* By part. */
   part *anchor; /* The oldest ordinary file of the stretch: deletions and locators count from it. */
   pm_deletions *deletions;
   int64_t next; /* The next row id. */
@@ -116,7 +116,9 @@ static paimon_status activate(columns_stream *s, part *p, size_t slot, paimon_er
     p->read.splits_rows = s->splits_rows;
     p->read.tuning = s->read->tuning;
     p->read.prefetcher = s->read->prefetcher;
-    PM_TRY(s->splits_rows ? narrow_split_rows(s, p, &s->arena, err) : PAIMON_OK);
+    if (s->splits_rows) {
+      PM_TRY(narrow_split_rows(s, p, &s->arena, err));
+    }
   }
   if (pm_read_position(&p->read, slot) == PM_ABSENT) {
     pm_read_add(&p->read, slot);
@@ -186,9 +188,11 @@ static paimon_status resolve_blobs(paimon_vector *column, const columns_stream *
     while (p != NULL && is_placeholder(p, s->next + (int64_t)i)) {
       p = supplier(s, position, p + 1);
     }
-    PM_TRY(p == NULL
-               ? pm_vector_append_nulls(column, 1, err)
-               : pm_vector_append_range(column, column_of(p, slot), p->feed.used + i, 1, err));
+    if (p == NULL) {
+      PM_TRY(pm_vector_append_nulls(column, 1, err));
+    } else {
+      PM_TRY(pm_vector_append_range(column, column_of(p, slot), p->feed.used + i, 1, err));
+    }
   }
   return PAIMON_OK;
 }
@@ -197,9 +201,9 @@ static paimon_status unite_fields(paimon_vector **out, const columns_stream *s, 
                                   size_t count, paimon_error *err) {
   for (const part *p = supplier(s, position, s->parts); p != NULL;
        p = supplier(s, position, p + 1)) {
-    s->pieces[p - s->parts] = (pm_row_piece){column_of(p, s->read->slots[position]), p->feed.used};
+    s->slices[p - s->parts] = (pm_row_slice){column_of(p, s->read->slots[position]), p->feed.used};
   }
-  return pm_split_row_assemble(out, s->split[position], s->pieces, count, err);
+  return pm_split_row_assemble(out, s->split[position], s->slices, count, err);
 }
 
 static paimon_status assemble(paimon_vector *batch, const columns_stream *s, paimon_error *err) {
@@ -338,7 +342,7 @@ static paimon_status init(columns_stream *s, pm_run files, paimon_error *err) {
   const paimon_type **held = PM_NEW(&s->arena, const paimon_type *, files.count);
   PM_ALLOCATED(held);
   PM_ALLOCATED(s->parts = PM_NEW(&s->arena, part, files.count));
-  PM_ALLOCATED(s->pieces = PM_NEW(&s->arena, pm_row_piece, files.count));
+  PM_ALLOCATED(s->slices = PM_NEW(&s->arena, pm_row_slice, files.count));
   PM_ALLOCATED(s->has = PM_NEW(&s->arena, bool, files.count *slots));
   PM_ALLOCATED(s->split = PM_NEW(&s->arena, const pm_split_row *, slots));
   s->next = s->stretch_end = files.files[0].entry->file.first_row_id;

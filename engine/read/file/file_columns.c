@@ -10,7 +10,7 @@
 #include "engine/scan/statistics.h"
 
 /* Where one slot's values come from. */
-typedef struct pm_supply {
+typedef struct pm_slot_source {
   size_t stored;              /* Its column in the file, or PM_ABSENT. */
   const paimon_type *written; /* That column's type. */
   bool needs_cast;
@@ -19,9 +19,9 @@ typedef struct pm_supply {
   const pm_shredding *shredding;
   /* The value of every row, if there is no such column; and, if `fills_nulls`, of its NULLs. */
   pm_value value;
-  bool counts; /* Whether each row adds its position in the file to `value`. */
+  bool adds_position; /* Whether each row adds its position in the file to `value`. */
   bool fills_nulls;
-} supply;
+} slot_source;
 
 typedef struct mapping {
   pm_file_columns *columns;
@@ -30,20 +30,20 @@ typedef struct mapping {
   pm_field *fields;
 } mapping;
 
-static void store_as(supply *s, mapping *m, pm_field field) {
+static void store_as(slot_source *s, mapping *m, pm_field field) {
   s->stored = m->columns->stored.field_count++;
   s->written = field.type;
   m->fields[s->stored] = field;
 }
 
-static void supply_special(supply *s, mapping *m, size_t slot) {
+static void find_system_source(slot_source *s, mapping *m, size_t slot) {
   const pm_store *store = m->columns->read->store;
   const pm_live_file *live = m->columns->file;
   const pm_data_file *file = &live->entry->file;
   const bool keyed = pm_store_has_key(store);
   if (slot == PAIMON_ROW_LOCATOR) {
     s->value.integer = live->ordinal << PM_POSITION_BITS;
-    s->counts = true;
+    s->adds_position = true;
   } else if (slot == PM_SLOT_LEVEL) {
     s->value.integer = file->level;
   } else if (slot == PM_SLOT_KIND) {
@@ -54,7 +54,7 @@ static void supply_special(supply *s, mapping *m, size_t slot) {
     }
   } else if (slot == PM_SLOT_ROW_ID) {
     s->value = (pm_value){.integer = file->first_row_id, .null = file->first_row_id < 0};
-    s->counts = s->fills_nulls = !s->value.null;
+    s->adds_position = s->fills_nulls = !s->value.null;
     store_as(s, m, (pm_field){.name = "_ROW_ID", .type = &pm_type_bigint});
   } else if (keyed && store->settings.snapshot_ordering && file->source == PM_SOURCE_APPEND) {
     s->value.integer = file->min_sequence;
@@ -66,7 +66,7 @@ static void supply_special(supply *s, mapping *m, size_t slot) {
 }
 
 /* A BLOB column may hold references to bytes elsewhere, which must not pass for the bytes. */
-static paimon_status follow_blob_references(supply *s, mapping *m, const char *name,
+static paimon_status follow_blob_references(slot_source *s, mapping *m, const char *name,
                                             paimon_error *err) {
   const pm_options *options = &m->columns->read->store->options;
   pm_names names;
@@ -83,7 +83,8 @@ static paimon_status follow_blob_references(supply *s, mapping *m, const char *n
              : PAIMON_OK;
 }
 
-static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_error *err) {
+static paimon_status find_column_source(slot_source *s, mapping *m, size_t slot,
+                                        paimon_error *err) {
   const pm_store *store = m->columns->read->store;
   const pm_entry *entry = m->columns->file->entry;
   const pm_field *field = &store->schema->row->fields[slot];
@@ -115,8 +116,8 @@ static paimon_status supply_column(supply *s, mapping *m, size_t slot, paimon_er
 
 static paimon_status decide_constant(const pm_predicate **out, pm_arena *arena,
                                      const pm_predicate *leaf, void *context, paimon_error *err) {
-  const supply *s = &((pm_file_columns *)context)->supplies[leaf->leaf.column];
-  if (s->stored != PM_ABSENT || s->counts) {
+  const slot_source *s = &((pm_file_columns *)context)->sources[leaf->leaf.column];
+  if (s->stored != PM_ABSENT || s->adds_position) {
     *out = leaf;
     return PAIMON_OK;
   }
@@ -127,7 +128,7 @@ static paimon_status decide_constant(const pm_predicate **out, pm_arena *arena,
 static paimon_status move_to_stored(const pm_predicate **out, pm_arena *arena,
                                     const pm_predicate *leaf, void *context, paimon_error *err) {
   const pm_file_columns *columns = context;
-  const supply *s = &columns->supplies[leaf->leaf.column];
+  const slot_source *s = &columns->sources[leaf->leaf.column];
   const paimon_type *type =
       pm_slot_type(columns->read->store, columns->read->slots[leaf->leaf.column]);
   *out = NULL;
@@ -165,16 +166,16 @@ static paimon_status map_slots(mapping *m, paimon_error *err) {
   pm_file_columns *columns = m->columns;
   const pm_read *read = columns->read;
   PM_TRY(find_held(m, &columns->file->entry->file, err));
-  PM_ALLOCATED(columns->supplies = PM_NEW(m->arena, supply, read->slot_count));
+  PM_ALLOCATED(columns->sources = PM_NEW(m->arena, slot_source, read->slot_count));
   PM_ALLOCATED(m->fields = PM_NEW(m->arena, pm_field, read->slot_count));
   columns->stored =
       (paimon_type){.kind = PAIMON_ROW, .layout = PAIMON_LAYOUT_ROW, .fields = m->fields};
   for (size_t i = 0; i < read->slot_count; i++) {
-    columns->supplies[i].stored = PM_ABSENT;
+    columns->sources[i].stored = PM_ABSENT;
     if (read->slots[i] < read->store->schema->row->field_count) {
-      PM_TRY(supply_column(&columns->supplies[i], m, read->slots[i], err));
+      PM_TRY(find_column_source(&columns->sources[i], m, read->slots[i], err));
     } else {
-      supply_special(&columns->supplies[i], m, read->slots[i]);
+      find_system_source(&columns->sources[i], m, read->slots[i]);
     }
   }
   PM_TRY(pm_predicate_rewrite(&columns->filter, m->arena, read->filter, decide_constant, columns,
@@ -214,7 +215,7 @@ paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
   const pm_store *store = columns->read->store;
   const bool has_ids = store->listing == NULL && footer->format->other_name != NULL;
   for (size_t i = 0; i < columns->read->slot_count; i++) {
-    supply *s = &columns->supplies[i];
+    slot_source *s = &columns->sources[i];
     if (has_ids && s->stored != PM_ABSENT &&
         columns->read->slots[i] < store->schema->row->field_count) {
       PM_TRY(check_name(columns, footer, &columns->stored.fields[s->stored], err));
@@ -230,13 +231,14 @@ paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
 }
 
 /* BIGINT values from the supply's `value`, wherever `known` is NULL or has a NULL. */
-static paimon_status fill(paimon_vector **out, const supply *s, const paimon_vector *known,
+static paimon_status fill(paimon_vector **out, const slot_source *s, const paimon_vector *known,
                           const pm_window *window, size_t count, paimon_error *err) {
   PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_INT64, 0, count, err));
   int64_t *values = (*out)->values;
-  const int64_t first = (int64_t)s->value.integer + (s->counts ? window->start : 0);
+  const int64_t first = (int64_t)s->value.integer + (s->adds_position ? window->start : 0);
   for (size_t i = 0; i < count; i++) {
-    values[i] = first + (!s->counts ? 0 : window->picks != NULL ? window->picks[i] : (int64_t)i);
+    const int64_t row = window->picks != NULL ? window->picks[i] : (int64_t)i;
+    values[i] = s->adds_position ? first + row : first;
   }
   for (size_t i = 0; known != NULL && i < count; i++) {
     values[i] = pm_vector_is_null(known, i) ? values[i] : PM_VALUES(known, int64_t)[i];
@@ -257,8 +259,8 @@ static paimon_status check_kinds(const paimon_vector *kinds, paimon_error *err) 
 }
 
 /* Replaces `*vector` with `next`, the outcome of a step that read it. */
-static paimon_status advance(paimon_vector **vector, paimon_vector *const *next,
-                             paimon_status status) {
+static paimon_status replace_vector(paimon_vector **vector, paimon_vector *const *next,
+                                    paimon_status status) {
   pm_release(*vector);
   *vector = status == PAIMON_OK ? *next : NULL;
   return status;
@@ -267,36 +269,36 @@ static paimon_status advance(paimon_vector **vector, paimon_vector *const *next,
 paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *columns,
                                    const pm_format *format, pm_group_reader *reader,
                                    size_t position, const pm_window *window, paimon_error *err) {
-  const supply *s = &columns->supplies[position];
+  const slot_source *s = &columns->sources[position];
   const size_t slot = columns->read->slots[position];
   const paimon_type *type = pm_slot_type(columns->read->store, slot);
   const size_t count = pm_window_wanted(window);
   if (s->stored == PM_ABSENT) {
-    return s->counts ? fill(out, s, NULL, window, count, err)
-                     : pm_vector_repeat(out, type, s->value, count, err);
+    return s->adds_position ? fill(out, s, NULL, window, count, err)
+                            : pm_vector_repeat(out, type, s->value, count, err);
   }
   paimon_vector *next = NULL;
   PM_TRY(format->read_column(out, reader, s->stored, window, err));
   if (s->shredding != NULL) {
-    PM_TRY(advance(out, &next, pm_shredding_assemble(&next, s->shredding, *out, err)));
+    PM_TRY(replace_vector(out, &next, pm_shredding_assemble(&next, s->shredding, *out, err)));
   }
   if (s->has_descriptors) {
     const pm_store *store = columns->read->store;
-    PM_TRY(advance(out, &next, pm_blobs_fetch(&next, &store->branch, *out, err)));
+    PM_TRY(replace_vector(out, &next, pm_blobs_fetch(&next, &store->branch, *out, err)));
   }
   if (s->needs_cast) {
     /* A table's values are cast as in Java. Those of bare files were never meant to change. */
     const pm_store *store = columns->read->store;
     const paimon_status status =
         (store->listing != NULL ? pm_cast_exactly : pm_cast)(&next, *out, s->written, type, err);
-    PM_TRY(pm_within(advance(out, &next, status), err, "column '%s'",
+    PM_TRY(pm_within(replace_vector(out, &next, status), err, "column '%s'",
                      store->schema->row->fields[slot].name));
   }
   if (s->fills_nulls) {
-    PM_TRY(advance(out, &next, fill(&next, s, *out, window, count, err)));
+    PM_TRY(replace_vector(out, &next, fill(&next, s, *out, window, count, err)));
   }
   if (slot == PM_SLOT_KIND && check_kinds(*out, err) != PAIMON_OK) {
-    return advance(out, &next, err->status);
+    return replace_vector(out, &next, err->status);
   }
   return PAIMON_OK;
 }

@@ -7,7 +7,7 @@
 typedef struct pm_file_columns {
   const pm_read *read;
   const pm_live_file *file;
-  struct pm_supply *supplies; /* One for each slot. */
+  struct pm_slot_source *sources; /* One for each slot. */
   /* The columns to ask of the format, with the names and types that the file was written with. */
   paimon_type stored;
   const pm_predicate *filter;        /* The read's, less what constants decide. */

@@ -77,7 +77,9 @@ static paimon_status respell_row(pm_field *fields, size_t count, matcher *m,
                            err));
     }
     field->name = pm_arena_text(m->arena, found->name);
-    PM_STEP(field->name != NULL ? PAIMON_OK : pm_no_memory(err));
+    if (field->name == NULL) {
+      PM_STEP(pm_no_memory(err));
+    }
   }
 
 done:

@@ -8,6 +8,7 @@
 #include "engine/meta/paths/paths.h"
 #include "engine/read/file/letter_case.h"
 #include "engine/read/file/read_ahead.h"
+#include "engine/read/file/short_partition.h"
 #include "engine/scan/file_index.h"
 #include "engine/scan/statistics.h"
 
@@ -62,9 +63,9 @@ bool pm_open_file_mask(const pm_open_file *open, uint8_t *alive, uint8_t *scratc
 
 static paimon_status load_deletions(pm_open_file *open, const pm_store *store,
                                     const pm_live_file *live, paimon_error *err) {
-  const pm_live_file twin = {.deletion_file = live->only_file, .deletion_range = live->only_range};
+  const pm_live_file only = {.deletion_file = live->only_file, .deletion_range = live->only_range};
   PM_TRY(pm_file_deletions(&open->deletions, store, live, err));
-  return pm_file_deletions(&open->only, store, &twin, err);
+  return pm_file_deletions(&open->only, store, &only, err);
 }
 
 /* Drops a filter's leaf if the file's format may have changed the values that it asks for. Java
@@ -121,7 +122,7 @@ static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
     }
   }
   pm_footer *footer;
-  pm_footer_claim(&open->metadata, open->source.file, format, open->source.cache);
+  pm_footer_prefetch(&open->metadata, open->source.file, format, open->source.cache);
   PM_TRY(pm_footer_load(&footer, open->source.file, format, open->source.cache, err));
   open->source.footer = footer;
   const int64_t rows = pm_footer_rows(footer);
@@ -165,7 +166,7 @@ static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size
 }
 
 /* Fetches the indexes of all groups in one wave. They are small, and the cache keeps them. */
-static void claim_indexes(pm_open_file *open) {
+static void prefetch_indexes(pm_open_file *open) {
   const pm_source *source = &open->source;
   const pm_prefetcher *prefetcher = pm_prefetcher_of(source->file);
   if (prefetcher == NULL || source->footer->format->locate_indexes == NULL) {
@@ -215,7 +216,7 @@ static paimon_status open_data(pm_open_file *open, paimon_error *err) {
   pm_source *source = &open->source;
   paimon_status status = load_footer(open, err);
   if (status == PAIMON_OK) {
-    claim_indexes(open);
+    prefetch_indexes(open);
     status = prune(open, err);
   }
   PM_TRY(pm_within(status, err, "data file '%s'", source->file->path));
@@ -233,7 +234,7 @@ static paimon_status open_data(pm_open_file *open, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status allow_claims(pm_source *source, const pm_read *read, paimon_error *err) {
+static paimon_status allow_prefetch(pm_source *source, const pm_read *read, paimon_error *err) {
   if (!source->file->remote || read->tuning.no_read_ahead) {
     return PAIMON_OK;
   }
@@ -253,7 +254,7 @@ static paimon_status allow_claims(pm_source *source, const pm_read *read, paimon
 /* A remote file opens with no request, so only reading it shows that it is not in Java's folder. */
 static paimon_status open_data_anywhere(pm_open_file *open, const pm_read *read,
                                         const pm_entry *entry, paimon_error *err) {
-  PM_TRY(allow_claims(&open->source, read, err));
+  PM_TRY(allow_prefetch(&open->source, read, err));
   const paimon_status status = open_data(open, err);
   if (status != PAIMON_NOT_FOUND || open->source.footer != NULL) {
     return status;
@@ -262,52 +263,8 @@ static paimon_status open_data_anywhere(pm_open_file *open, const pm_read *read,
   pm_release(open->source.file);
   open->source.file = NULL;
   PM_TRY(pm_open_data_elsewhere(&open->source.file, read->store, entry, NULL, status, err));
-  PM_TRY(allow_claims(&open->source, read, err));
+  PM_TRY(allow_prefetch(&open->source, read, err));
   return open_data(open, err);
-}
-
-/* Fails unless the file lies in the folder that its partition's values name. */
-static paimon_status check_presence(const pm_store *store, const pm_entry *entry,
-                                    paimon_error *err) {
-  pm_entry unsized = *entry;
-  unsized.file.size = -1; /* So that a remote file is asked for too. */
-  pm_file *file;
-  const paimon_status status = pm_open_data(&file, store, &unsized, NULL, err);
-  pm_release(file);
-  return status != PAIMON_NOT_FOUND
-             ? status
-             : pm_within(status, err,
-                         "pypaimon 1.4 or older may have recorded a wrong time as the partition of "
-                         "'%s'",
-                         entry->file.name);
-}
-
-/* Replaces `*live` with a copy whose partition is in Java's form. The short form can hold a wrong
- * time, but a folder's name has the true one, so finding the file there confirms the value. */
-static paimon_status mend_partition(const pm_live_file **live, pm_arena *arena,
-                                    const pm_store *store, paimon_error *err) {
-  const paimon_type *row = store->schema->partition_row;
-  pm_live_file *copy = pm_arena_copy(arena, *live, sizeof *copy);
-  pm_entry *entry = pm_arena_copy(arena, (*live)->entry, sizeof *entry);
-  pm_value *values = PM_NEW(arena, pm_value, row->field_count);
-  if (copy == NULL || entry == NULL || values == NULL) {
-    return pm_no_memory(err);
-  }
-  PM_TRY(check_presence(store, entry, err));
-  for (size_t i = 0; i < row->field_count; i++) {
-    if (!pm_row_get_either(&values[i], entry->partition, i, row->fields[i].type)) {
-      return PAIMON_OK; /* Reading the column reports it. */
-    }
-  }
-  pm_buffer bytes = {0};
-  pm_row_encode(&bytes, row, values);
-  entry->partition =
-      (pm_slice){bytes.failed ? NULL : pm_arena_copy(arena, bytes.data, bytes.size), bytes.size};
-  pm_buffer_release(&bytes);
-  PM_ALLOCATED(entry->partition.data);
-  copy->entry = entry;
-  *live = copy;
-  return PAIMON_OK;
 }
 
 static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_live_file *live,
@@ -316,7 +273,7 @@ static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_l
   const pm_data_file *file = &live->entry->file;
   open->origin = live;
   if (pm_row_has_short_form(live->entry->partition, store->schema->partition_row)) {
-    PM_TRY(mend_partition(&live, &open->arena, store, err));
+    PM_TRY(pm_lengthen_partition(&live, &open->arena, store, err));
   }
   PM_TRY(pm_within(pm_file_columns_init(&open->columns, &open->arena, read, live, err), err,
                    "data file '%s'", file->name));

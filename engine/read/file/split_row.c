@@ -92,15 +92,17 @@ static const pm_selection *select_supplied(pm_arena *arena, const pm_split_row *
 
 static paimon_status plan(const pm_split_row **out, planning *p, pm_arena *arena,
                           const pm_field *column, const pm_selection *wanted, paimon_error *err) {
-  bool *has_say = PM_NEW(arena, bool, p->file_count);
-  PM_ALLOCATED(has_say);
-  size_t with_say = 0;
+  bool *contributes = PM_NEW(arena, bool, p->file_count);
+  PM_ALLOCATED(contributes);
+  size_t contributor_count = 0;
   for (size_t file = 0; file < p->file_count; file++) {
     const pm_field held = {.type = p->held[file], .id = column->id};
-    PM_TRY(held.type != NULL ? take_leaves(&has_say[file], p, &held, file, err) : PAIMON_OK);
-    with_say += has_say[file];
+    if (held.type != NULL) {
+      PM_TRY(take_leaves(&contributes[file], p, &held, file, err));
+    }
+    contributor_count += contributes[file];
   }
-  if (with_say < 2) {
+  if (contributor_count < 2) {
     return PAIMON_OK;
   }
   const size_t field_count = column->type->field_count;
@@ -114,7 +116,7 @@ static paimon_status plan(const pm_split_row **out, planning *p, pm_arena *arena
       wanted != NULL ? wanted->parts : PM_NEW(arena, const pm_selection *, field_count);
   PM_ALLOCATED(parts);
   for (size_t file = 0; file < p->file_count; file++) {
-    if (has_say[file]) {
+    if (contributes[file]) {
       PM_ALLOCATED(row->selections[file] = select_supplied(arena, row, file, parts));
     }
   }
@@ -135,29 +137,32 @@ paimon_status pm_split_row_plan(const pm_split_row **out, pm_arena *arena, const
 /* ---- Assembling ---- */
 
 /* What lies under a NULL in a ROW vector need not be NULL, so the field is copied by runs. */
-static paimon_status take_field(paimon_vector **out, pm_row_piece piece, size_t field, size_t count,
+static paimon_status take_field(paimon_vector **out, pm_row_slice slice, size_t field, size_t count,
                                 paimon_error *err) {
-  const paimon_vector *values = piece.rows->children[field];
-  if (piece.rows->validity == NULL) {
-    return pm_vector_slice(out, values, piece.start, count, err);
+  const paimon_vector *values = slice.rows->children[field];
+  if (slice.rows->validity == NULL) {
+    return pm_vector_slice(out, values, slice.start, count, err);
   }
   PM_TRY(pm_vector_like(out, values, count, err));
-  for (size_t start = piece.start, end; start < piece.start + count; start = end) {
-    const bool null = pm_vector_is_null(piece.rows, start);
+  for (size_t start = slice.start, end; start < slice.start + count; start = end) {
+    const bool null = pm_vector_is_null(slice.rows, start);
     end = start + 1;
-    while (end < piece.start + count && pm_vector_is_null(piece.rows, end) == null) {
+    while (end < slice.start + count && pm_vector_is_null(slice.rows, end) == null) {
       end++;
     }
-    PM_TRY(null ? pm_vector_append_nulls(*out, end - start, err)
-                : pm_vector_append_range(*out, values, start, end - start, err));
+    if (null) {
+      PM_TRY(pm_vector_append_nulls(*out, end - start, err));
+    } else {
+      PM_TRY(pm_vector_append_range(*out, values, start, end - start, err));
+    }
   }
   return PAIMON_OK;
 }
 
 static paimon_status mark_nulls(paimon_vector *out, const pm_split_row *row,
-                                const pm_row_piece *pieces, size_t count, paimon_error *err) {
+                                const pm_row_slice *slices, size_t count, paimon_error *err) {
   for (size_t file = 0; file < row->file_count; file++) {
-    if (row->selections[file] != NULL && pieces[file].rows->validity == NULL) {
+    if (row->selections[file] != NULL && slices[file].rows->validity == NULL) {
       return PAIMON_OK;
     }
   }
@@ -166,7 +171,7 @@ static paimon_status mark_nulls(paimon_vector *out, const pm_split_row *row,
     bool null = true;
     for (size_t file = 0; null && file < row->file_count; file++) {
       null = row->selections[file] == NULL ||
-             pm_vector_is_null(pieces[file].rows, pieces[file].start + i);
+             pm_vector_is_null(slices[file].rows, slices[file].start + i);
     }
     if (null) {
       pm_bit_clear(out->validity, i);
@@ -176,17 +181,19 @@ static paimon_status mark_nulls(paimon_vector *out, const pm_split_row *row,
 }
 
 paimon_status pm_split_row_assemble(paimon_vector **out, const pm_split_row *row,
-                                    const pm_row_piece *pieces, size_t count, paimon_error *err) {
+                                    const pm_row_slice *slices, size_t count, paimon_error *err) {
   paimon_vector *rows = NULL;
   paimon_status status;
   *out = NULL;
   PM_STEP(pm_vector_new(&rows, PAIMON_LAYOUT_ROW, row->type->field_count, count, err));
-  PM_STEP(mark_nulls(rows, row, pieces, count, err));
+  PM_STEP(mark_nulls(rows, row, slices, count, err));
   for (size_t i = 0; i < rows->child_count; i++) {
     paimon_vector **field = &rows->children[i];
-    PM_STEP(row->sources[i] == PM_ABSENT
-                ? pm_vector_repeat(field, row->type->fields[i].type, PM_NULL_VALUE, count, err)
-                : take_field(field, pieces[row->sources[i]], i, count, err));
+    if (row->sources[i] == PM_ABSENT) {
+      PM_STEP(pm_vector_repeat(field, row->type->fields[i].type, PM_NULL_VALUE, count, err));
+    } else {
+      PM_STEP(take_field(field, slices[row->sources[i]], i, count, err));
+    }
   }
   rows->length = count;
   *out = pm_retain(rows);

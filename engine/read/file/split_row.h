@@ -25,11 +25,11 @@ paimon_status pm_split_row_plan(const pm_split_row **out, pm_arena *arena, const
                                 size_t file_count, paimon_error *err);
 
 /* Where the next rows of the column are in one file's batch. */
-typedef struct pm_row_piece {
+typedef struct pm_row_slice {
   const paimon_vector *rows;
   size_t start;
-} pm_row_piece;
+} pm_row_slice;
 
-/* Puts `count` rows together. `pieces` has one for each file; only those with a say are used. */
+/* Puts `count` rows together. `slices` has one for each file; only those with a say are used. */
 paimon_status pm_split_row_assemble(paimon_vector **out, const pm_split_row *row,
-                                    const pm_row_piece *pieces, size_t count, paimon_error *err);
+                                    const pm_row_slice *slices, size_t count, paimon_error *err);

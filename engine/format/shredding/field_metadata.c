@@ -1,4 +1,4 @@
-#include "engine/format/field_metadata.h"
+#include "engine/format/shredding/field_metadata.h"
 
 /* The slots of Arrow's FlatBuffers tables that are used here. */
 enum { MESSAGE_HEADER = 2, SCHEMA_FIELDS = 1, FIELD_NAME = 0, FIELD_METADATA = 6, KEY = 0, VALUE };

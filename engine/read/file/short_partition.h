@@ -1,0 +1,10 @@
+/* Reads partition values that old versions of pypaimon recorded in a shorter form than Java's. */
+#pragma once
+
+#include "engine/read/read.h"
+
+/* Replaces `*live` with a copy, in `arena`, whose partition has Java's form. The short form can
+ * hold a wrong time. The name of the partition's folder has the true one, so this fails unless the
+ * file is in the folder that the recorded values lead to. */
+paimon_status pm_lengthen_partition(const pm_live_file **live, pm_arena *arena,
+                                    const pm_store *store, paimon_error *err);
