@@ -1,4 +1,4 @@
-"""The results as an SVG chart: a bar for each target that compares our time with another's."""
+"""The results as an SVG chart: a bar for each comparison of our time with a peer's."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,6 @@ from bench.report import Outcome
 _LABELS, _PLOT, _MARGIN, _LINE = 480, 380, 50, 20  # Pixels.
 _TICKS = {0.1: "10× slower", 1: "the same", 10: "10× faster", 100: "100×"}
 _LOWEST, _HIGHEST = 0.05, 500
-_MET, _MISSED = "#2b6cb0", "#dd6b20"
 
 
 def _x(speed: float) -> float:
@@ -22,17 +21,16 @@ def _text(x: float, y: float, text: str, anchor: str) -> str:
     return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(text.replace("`", ""))}</text>'
 
 
-def _bar(y: int, title: str, met: bool, comparison: Comparison) -> Iterator[str]:
+def _bar(y: int, title: str, comparison: Comparison) -> Iterator[str]:
     left, right = sorted((_x(1), _x(comparison.speed)))
     yield _text(_LABELS - 8, y + 11, f"{title} · {comparison.peer}", "end")
-    yield f'<rect x="{left}" y="{y}" width="{max(right - left, 1):.1f}" height="14" fill="{_MET if met else _MISSED}"/>'
-    yield f'<path d="M{_x(comparison.goal)} {y - 2}v18" stroke="black" stroke-width="2"/>'
+    yield f'<rect x="{left}" y="{y}" width="{max(right - left, 1):.1f}" height="14" fill="#2b6cb0"/>'
     yield _text(_LABELS + _PLOT + _MARGIN - 6, y + 11, f"{comparison.speed:.3g}×", "end")
 
 
 def svg(outcomes: Sequence[Outcome]) -> str:
     bars = [
-        (outcome.row.title, verdict.met, verdict.comparison)
+        (outcome.row.title, verdict.comparison)
         for outcome in outcomes
         for verdict in outcome.verdicts
         if verdict.comparison
@@ -42,12 +40,7 @@ def svg(outcomes: Sequence[Outcome]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 10}" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        _text(
-            width / 2,
-            18,
-            "Our speed as a multiple of each peer's. A black mark is the target; orange misses it.",
-            "middle",
-        ),
+        _text(width / 2, 18, "Our speed as a multiple of each peer's.", "middle"),
     ]
     for speed, name in _TICKS.items():
         parts.append(f'<path d="M{_x(speed)} {_MARGIN - 4}V{bottom}" stroke="#ccc"/>')

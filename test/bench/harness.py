@@ -62,7 +62,6 @@ def agree(one: Answer | None, other: Answer | None) -> bool:
 class Comparison:
     peer: str
     speed: float  # The peer's figure over ours.
-    goal: float  # The least speed that meets the target.
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def faster_than(peer: str, factor: float) -> Target:
     def judge(figures: Figures) -> Verdict:
         ratio = figures[peer] / figures[OURS]
         return Verdict(
-            f"{factor:g}× faster than {peer}", f"{ratio:.2f}× as fast", ratio >= factor, Comparison(peer, ratio, factor)
+            f"{factor:g}× faster than {peer}", f"{ratio:.2f}× as fast", ratio >= factor, Comparison(peer, ratio)
         )
 
     return Target((OURS, peer), judge)
@@ -101,7 +100,7 @@ def within(peer: str, factor: float, what: str = "time") -> Target:
             f"within {factor:g}× of {peer}",
             f"{ratio:.2f}× the {what}",
             ratio <= factor,
-            Comparison(peer, 1 / ratio, 1 / factor),
+            Comparison(peer, 1 / ratio),
         )
 
     return Target((OURS, peer), judge)

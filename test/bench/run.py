@@ -25,7 +25,7 @@ from support import ROOT
 _ROUNDS = 3
 _SECONDS_FOR_ROUNDS = 20
 
-# The rows of the first table in docs/performance.md.
+# The rows under "Results" in docs/performance.md.
 HEADLINE = (
     "sum-append",
     "five-append",

@@ -56,6 +56,20 @@ def test_the_key_history_recipe():
     assert [line.split("|", 1)[1] for line in lines] == ["1|+I||paid", "2|+I|paid|shipped"]
 
 
+def test_the_c_page_teaches_each_installed_header():
+    page = (ROOT / "docs" / "c.md").read_text()
+    include = ROOT / "engine" / "include"
+    headers = list(include.glob("paimonlite/*.h"))
+    assert [header.name for header in headers if header.name not in page] == []
+    declared = set(re.findall(r"\w+", "".join(header.read_text() for header in headers)))
+    assert set(re.findall(r"`((?:paimon|PAIMON)_\w+)`", page)) <= declared
+
+    code = "".join(re.findall(r"^```c\n(.*?)^```", page, re.DOTALL | re.MULTILINE))
+    program = f"#include <paimonlite/paimon.h>\n#include <stdio.h>\nint main(void) {{\n{code}}}\n"
+    compiler = ["cc", "-std=c99", "-Wall", "-Werror", "-fsyntax-only", f"-I{include}", "-xc", "-"]
+    subprocess.run(compiler, input=program, text=True, check=True)
+
+
 # How the manual and the tests write a name of each kind.
 SPELLINGS = {
     "module": (r"USING {}\(|`(temp|main)\.{}`", r"USING {}\(|(temp|main)\.{}\b"),
@@ -83,7 +97,7 @@ def test_every_sql_name_is_documented_and_tested():
     assert not missing, "\n".join(missing)
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"], ids=lambda p: p.name)
 def test_links_and_paths_lead_somewhere(page):
     text = page.read_text()
     for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
