@@ -267,7 +267,7 @@ static paimon_status read_metadata(paimon_vector **out, const paimon_table *tabl
   paimon_vector *rows;
   paimon_status status;
   PM_TRY(pm_vector_of_type(&rows, table->type, 0, err));
-  PM_STEP(table->system->fill(rows, table->store, err));
+  PM_STEP(pm_system_table_fill(rows, table->system, table->store, err));
   PM_STEP(pm_batch_new(out, width + 1, rows->length, err));
   PM_STEP(pm_vector_of_type(&(*out)->children[width], &pm_type_bigint, rows->length, err));
   for (size_t i = 0; i < rows->length; i++) {

@@ -1,6 +1,6 @@
 #include "engine/upkeep/call.h"
 
-/* Of the struct as it was first released. */
+/* The size of paimon_upkeep in the first release. */
 #define FIRST_SIZE (offsetof(paimon_upkeep, context) + sizeof(void *))
 
 paimon_status pm_upkeep_accept(paimon_upkeep *out, const paimon_upkeep *given, paimon_error *err) {
@@ -11,7 +11,8 @@ paimon_status pm_upkeep_accept(paimon_upkeep *out, const paimon_upkeep *given, p
   if (given->size < FIRST_SIZE) {
     return pm_invalid(err, "the size of a paimon_upkeep must be set, and is not %zu", given->size);
   }
-  /* What we do not know may be a restraint, like `dry_run`. */
+  /* A member that we do not know may forbid something, as `dry_run` does, so we cannot ignore
+   * it. */
   for (size_t i = sizeof *out; i < given->size; i++) {
     if (((const uint8_t *)given)[i] != 0) {
       return pm_unsupported(err, "the paimon_upkeep sets a member of a later release");
@@ -31,10 +32,14 @@ paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t
   return pm_interrupt_check(&interrupt, err);
 }
 
-paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err) {
-  PM_ALLOCATED(pm_buffer_string(text));
+paimon_status pm_upkeep_report(paimon_text *out, const pm_json *report, paimon_error *err) {
+  pm_buffer text = {0};
+  pm_json_print(&text, report);
+  if (pm_buffer_string(&text) == NULL) {
+    pm_buffer_release(&text);
+    return pm_no_memory(err);
+  }
   paimon_text_free(out);
-  *out = (paimon_text){(char *)text->data, text->size, text->capacity};
-  *text = (pm_buffer){0};
+  *out = (paimon_text){(char *)text.data, text.size, text.capacity};
   return PAIMON_OK;
 }

@@ -1,20 +1,21 @@
-/* The caller's side of an upkeep call: its options, its progress and its report. */
+/* What all upkeep calls share: the caller's paimon_upkeep options, progress, and the JSON
+ * report. */
 #pragma once
 
-#include "engine/base/buffer.h"
 #include "engine/base/interrupt.h"
+#include "engine/base/json.h"
 #include "paimonlite/paimon_upkeep.h"
 
-/* Copies what a caller of any release gave, which may be NULL. On failure `*out` is the default. */
+/* Copies the caller's options, which may be NULL, or have the size of an older or newer release's
+ * struct. On failure `*out` has the defaults. */
 paimon_status pm_upkeep_accept(paimon_upkeep *out, const paimon_upkeep *given, paimon_error *err);
 
 static inline pm_interrupt pm_upkeep_interrupt(const paimon_upkeep *how) {
   return (pm_interrupt){how->interrupted, how->context};
 }
 
-/* Tells the caller how far the work is, unless `stage` is NULL, and fails if they want it stopped.
- */
+/* Reports progress unless `stage` is NULL, and fails if the caller has asked to stop. */
 paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t done, size_t total,
                              paimon_error *err);
-/* Hands `text` over as a report. */
-paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err);
+/* Prints `report` into `out`, replacing what that held. */
+paimon_status pm_upkeep_report(paimon_text *out, const pm_json *report, paimon_error *err);

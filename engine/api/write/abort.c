@@ -12,10 +12,10 @@ static paimon_status add_candidates(pm_sweep *sweep, pm_buffer *folder, const pm
     PM_TRY(pm_path_of_bucket(folder, sweep->store, entry->partition, entry->bucket, err));
     folder->size--;
     PM_ALLOCATED(pm_buffer_string(folder));
-    PM_TRY(pm_sweep_offer(sweep, (const char *)folder->data, entry->file.name, err));
+    PM_TRY(pm_add_candidate(sweep, (const char *)folder->data, entry->file.name, err));
     for (size_t k = 0; k < entry->file.extra_files.count; k++) {
-      PM_TRY(
-          pm_sweep_offer(sweep, (const char *)folder->data, entry->file.extra_files.items[k], err));
+      PM_TRY(pm_add_candidate(sweep, (const char *)folder->data, entry->file.extra_files.items[k],
+                              err));
     }
   }
   return PAIMON_OK;
@@ -45,8 +45,8 @@ static void abort_copied(paimon_commit_message *const *messages, size_t count) {
   }
   /* If a catalog keeps the snapshots, the directory may lack the one that refers to the files. */
   if (sweep.candidates.size > 0 && !pm_catalog_keeps_snapshots(&store->branch)) {
-    PM_STEP(pm_keep_held(&sweep, (pm_holders){.whole_manifests = true}, &ignored));
-    PM_STEP(pm_sweep_remove_candidates(&sweep, &ignored));
+    PM_STEP(pm_keep_referenced(&sweep, (pm_keep_scope){.whole_manifests = true}, &ignored));
+    PM_STEP(pm_remove_candidates(&sweep, &ignored));
   }
 
 done:

@@ -1,4 +1,4 @@
-/* $files and $file_key_ranges: the live data files, at every level. */
+/* The system tables $files and $file_key_ranges, which show the live data files of every level. */
 #include "engine/data/text/cast.h"
 #include "engine/data/text/java_string.h"
 #include "engine/data/text/java_text.h"
@@ -8,20 +8,20 @@
 #include "engine/read/system/table_builder.h"
 #include "engine/scan/live.h"
 
-/* A column of the table, and where the file at hand has its statistics. */
+/* A column of the table, and where the current file has statistics for it. */
 typedef struct column {
   const pm_field *field;
-  const paimon_type *stored; /* NULL if the file lacks the column. */
-  size_t position;           /* PM_ABSENT if there are none. */
+  const paimon_type *stored; /* Its type in the file, or NULL if the file lacks it. */
+  size_t position;           /* Its position in the statistics, or PM_ABSENT. */
 } column;
 
 typedef struct lister {
-  pm_table_builder *sheet;
+  pm_table_builder *builder;
   column *columns; /* In the table's order; NULL if statistics are not shown. */
   column **by_name;
 } lister;
 
-/* Java prints the address of a byte array, where hex at least says something. */
+/* Prints a value as Java does, except that bytes are in hex. Java prints their address. */
 static void print_value(pm_buffer *out, const paimon_type *type, pm_value value) {
   if (value.null) {
     pm_buffer_text(out, "null");
@@ -32,24 +32,25 @@ static void print_value(pm_buffer *out, const paimon_type *type, pm_value value)
   }
 }
 
-static void put_key(pm_table_builder *sheet, const pm_schema *schema, pm_slice key) {
+static void put_key(pm_table_builder *builder, const pm_schema *schema, pm_slice key) {
   if (pm_row_field_count(key) == 0) {
-    pm_cell_null(sheet);
+    pm_cell_null(builder);
     return;
   }
-  pm_buffer_byte(&sheet->text, '[');
+  pm_buffer_byte(&builder->text, '[');
   for (size_t i = 0; i < schema->key_row->field_count; i++) {
     const paimon_type *type = schema->key_row->fields[i].type;
-    pm_buffer_text(&sheet->text, i == 0 ? "" : ", ");
-    print_value(&sheet->text, type, pm_table_builder_field(sheet, key, i, type));
+    pm_buffer_text(&builder->text, i == 0 ? "" : ", ");
+    print_value(&builder->text, type, pm_table_builder_field(builder, key, i, type));
   }
-  pm_buffer_byte(&sheet->text, ']');
-  pm_cell_text(sheet);
+  pm_buffer_byte(&builder->text, ']');
+  pm_cell_text(builder);
 }
 
-/* Gives the statistics at `position` to the column that the stored field has become, if any. */
+/* Finds the table's column with the id of `stored`, and records that its statistics are at
+ * `position`. Returns where the search for the next field should start. */
 static size_t place_field(const lister *l, const pm_field *stored, size_t position, size_t hint) {
-  const size_t found = pm_type_find_id(l->sheet->store->schema->row, stored->id, hint);
+  const size_t found = pm_type_find_id(l->builder->store->schema->row, stored->id, hint);
   if (found == PM_ABSENT) {
     return hint;
   }
@@ -58,7 +59,8 @@ static size_t place_field(const lister *l, const pm_field *stored, size_t positi
   return found;
 }
 
-/* Places the named fields of `row`, or all of them; `numbered` if that is the statistics' order. */
+/* Calls place_field for the fields of `row` that `names` lists, or for all. With `numbered` they
+ * have statistics in that order. With `dense`, a name that `row` lacks takes up a position too. */
 static void place_fields(const lister *l, const paimon_type *row, const pm_names *names,
                          bool numbered, bool dense) {
   const size_t count = names->items != NULL ? names->count : row->field_count;
@@ -76,7 +78,7 @@ static void place_fields(const lister *l, const paimon_type *row, const pm_names
 
 static void locate_stats(const lister *l, const pm_schema *schema, const pm_data_file *file) {
   const bool dense = file->stats_columns.items != NULL;
-  for (size_t i = 0; i < l->sheet->store->schema->row->field_count; i++) {
+  for (size_t i = 0; i < l->builder->store->schema->row->field_count; i++) {
     l->columns[i].stored = NULL;
     l->columns[i].position = PM_ABSENT;
   }
@@ -86,7 +88,7 @@ static void locate_stats(const lister *l, const pm_schema *schema, const pm_data
   }
 }
 
-/* A bound that does not survive the cast to the column's present type is unknown. */
+/* Prints a bound in the column's present type, or as null if it cannot be cast to that. */
 static paimon_status print_cast(pm_buffer *out, const column *c, pm_value value,
                                 paimon_error *err) {
   paimon_vector *stored = NULL;
@@ -101,15 +103,15 @@ static paimon_status print_cast(pm_buffer *out, const column *c, pm_value value,
   return status == PAIMON_NO_MEMORY ? pm_no_memory(err) : PAIMON_OK;
 }
 
-static void print_bound(pm_table_builder *sheet, const column *c, pm_slice bounds) {
+static void print_bound(pm_table_builder *builder, const column *c, pm_slice bounds) {
   pm_value value = PM_NULL_VALUE;
   if (c->position < pm_row_field_count(bounds) && !pm_type_is_nested(c->stored)) {
-    value = pm_table_builder_field(sheet, bounds, c->position, c->stored);
+    value = pm_table_builder_field(builder, bounds, c->position, c->stored);
   }
   if (value.null || pm_type_equal(c->stored, c->field->type)) {
-    print_value(&sheet->text, c->field->type, value);
+    print_value(&builder->text, c->field->type, value);
   } else {
-    pm_table_builder_note(sheet, print_cast(&sheet->text, c, value, sheet->err));
+    pm_table_builder_note(builder, print_cast(&builder->text, c, value, builder->err));
   }
 }
 
@@ -121,25 +123,25 @@ static void print_null_count(pm_buffer *out, const column *c, const pm_data_file
   print_value(out, &pm_type_bigint, (pm_value){.integer = count, .null = count < 0});
 }
 
-/* "{a=1, b=null}" of `bounds`, or of the null counts if that is NULL. */
+/* Adds the values of `bounds` as "{a=1, b=null}". If `bounds` is NULL, adds the null counts. */
 static void put_stats(const lister *l, const pm_data_file *file, const pm_slice *bounds) {
-  pm_table_builder *sheet = l->sheet;
+  pm_table_builder *builder = l->builder;
   const bool none =
       file->stats_columns.items == NULL && pm_row_field_count(file->value_stats.min) == 0;
-  pm_buffer_byte(&sheet->text, '{');
-  for (size_t i = 0; !none && i < sheet->store->schema->row->field_count; i++) {
+  pm_buffer_byte(&builder->text, '{');
+  for (size_t i = 0; !none && i < builder->store->schema->row->field_count; i++) {
     const column *c = l->by_name[i];
-    pm_buffer_text(&sheet->text, i == 0 ? "" : ", ");
-    pm_buffer_text(&sheet->text, c->field->name);
-    pm_buffer_byte(&sheet->text, '=');
+    pm_buffer_text(&builder->text, i == 0 ? "" : ", ");
+    pm_buffer_text(&builder->text, c->field->name);
+    pm_buffer_byte(&builder->text, '=');
     if (bounds != NULL) {
-      print_bound(sheet, c, *bounds);
+      print_bound(builder, c, *bounds);
     } else {
-      print_null_count(&sheet->text, c, file);
+      print_null_count(&builder->text, c, file);
     }
   }
-  pm_buffer_byte(&sheet->text, '}');
-  pm_cell_text(sheet);
+  pm_buffer_byte(&builder->text, '}');
+  pm_cell_text(builder);
 }
 
 static paimon_status append_names(paimon_vector *list, const pm_names *names, paimon_error *err) {
@@ -154,50 +156,50 @@ static paimon_status append_names(paimon_vector *list, const pm_names *names, pa
 
 static paimon_status put_details(const lister *l, const pm_schema *schema,
                                  const pm_data_file *file) {
-  pm_table_builder *sheet = l->sheet;
+  pm_table_builder *builder = l->builder;
   locate_stats(l, schema, file);
   put_stats(l, file, NULL);
   put_stats(l, file, &file->value_stats.min);
   put_stats(l, file, &file->value_stats.max);
-  pm_cell_integer(sheet, file->min_sequence);
-  pm_cell_integer(sheet, file->max_sequence);
-  pm_cell_count(sheet, file->creation_time);
-  pm_cell_count(sheet, file->delete_rows);
-  pm_cell_string(sheet, file->source == PM_SOURCE_APPEND    ? "APPEND"
-                        : file->source == PM_SOURCE_COMPACT ? "COMPACT"
-                                                            : NULL);
-  pm_cell_count(sheet, file->first_row_id);
-  return append_names(pm_cell_nested(sheet), &file->write_columns, sheet->err);
+  pm_cell_integer(builder, file->min_sequence);
+  pm_cell_integer(builder, file->max_sequence);
+  pm_cell_count(builder, file->creation_time);
+  pm_cell_count(builder, file->delete_rows);
+  pm_cell_string(builder, file->source == PM_SOURCE_APPEND    ? "APPEND"
+                          : file->source == PM_SOURCE_COMPACT ? "COMPACT"
+                                                              : NULL);
+  pm_cell_count(builder, file->first_row_id);
+  return append_names(pm_cell_nested(builder), &file->write_columns, builder->err);
 }
 
 static paimon_status put_file(const lister *l, const pm_entry *entry) {
-  pm_table_builder *sheet = l->sheet;
+  pm_table_builder *builder = l->builder;
   const pm_data_file *file = &entry->file;
   const pm_schema *schema;
-  PM_TRY(pm_store_schema(&schema, sheet->store, file->schema_id, sheet->err));
-  pm_cell_partition(sheet, entry->partition);
-  pm_cell_integer(sheet, entry->bucket);
-  PM_TRY(pm_path_of_data(&sheet->text, sheet->store, entry, NULL, sheet->err));
-  pm_cell_text(sheet);
-  pm_cell_string(sheet, pm_path_extension(file->name));
-  pm_cell_integer(sheet, file->schema_id);
-  pm_cell_integer(sheet, file->level);
-  pm_cell_integer(sheet, file->rows);
-  pm_cell_integer(sheet, file->size);
-  put_key(sheet, schema, file->min_key);
-  put_key(sheet, schema, file->max_key);
+  PM_TRY(pm_store_schema(&schema, builder->store, file->schema_id, builder->err));
+  pm_cell_partition(builder, entry->partition);
+  pm_cell_integer(builder, entry->bucket);
+  PM_TRY(pm_path_of_data(&builder->text, builder->store, entry, NULL, builder->err));
+  pm_cell_text(builder);
+  pm_cell_string(builder, pm_path_extension(file->name));
+  pm_cell_integer(builder, file->schema_id);
+  pm_cell_integer(builder, file->level);
+  pm_cell_integer(builder, file->rows);
+  pm_cell_integer(builder, file->size);
+  put_key(builder, schema, file->min_key);
+  put_key(builder, schema, file->max_key);
   if (l->columns != NULL) {
     PM_TRY(put_details(l, schema, file));
   } else {
-    pm_cell_count(sheet, file->first_row_id);
+    pm_cell_count(builder, file->first_row_id);
   }
-  return pm_table_builder_end_row(sheet);
+  return pm_table_builder_end_row(builder);
 }
 
 static paimon_status put_files(const lister *l) {
-  const pm_store *store = l->sheet->store;
+  const pm_store *store = l->builder->store;
   pm_live live = {0};
-  paimon_status status = pm_live_add_snapshot(&live, store, store->snapshot, NULL, l->sheet->err);
+  paimon_status status = pm_live_add_snapshot(&live, store, store->snapshot, NULL, l->builder->err);
   for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
     const pm_entry *entry = PM_ITEMS(live.files, pm_live_file)[i].entry;
     if (entry->bucket != PM_BUCKET_POSTPONE) {
@@ -213,12 +215,12 @@ static int compare_names(const void *a, const void *b) {
                                 pm_slice_of((*(column *const *)b)->field->name));
 }
 
-paimon_status pm_list_files(pm_table_builder *sheet) {
-  paimon_error *err = sheet->err;
-  const paimon_type *row = sheet->store->schema->row;
-  lister l = {.sheet = sheet};
-  PM_ALLOCATED(l.columns = PM_NEW(&sheet->arena, column, row->field_count));
-  PM_ALLOCATED(l.by_name = PM_NEW(&sheet->arena, column *, row->field_count));
+static paimon_status fill_files(pm_table_builder *builder) {
+  paimon_error *err = builder->err;
+  const paimon_type *row = builder->store->schema->row;
+  lister l = {.builder = builder};
+  PM_ALLOCATED(l.columns = PM_NEW(&builder->arena, column, row->field_count));
+  PM_ALLOCATED(l.by_name = PM_NEW(&builder->arena, column *, row->field_count));
   for (size_t i = 0; i < row->field_count; i++) {
     l.columns[i].field = &row->fields[i];
     l.by_name[i] = &l.columns[i];
@@ -227,7 +229,26 @@ paimon_status pm_list_files(pm_table_builder *sheet) {
   return put_files(&l);
 }
 
-paimon_status pm_list_file_key_ranges(pm_table_builder *sheet) {
-  const lister l = {.sheet = sheet};
+const pm_system_table pm_files_table = {
+    "files",
+    "ROW<partition STRING, bucket INT NOT NULL, file_path STRING NOT NULL, "
+    "file_format STRING NOT NULL, schema_id BIGINT NOT NULL, level INT NOT NULL, "
+    "record_count BIGINT NOT NULL, file_size_in_bytes BIGINT NOT NULL, min_key STRING, "
+    "max_key STRING, null_value_counts STRING NOT NULL, min_value_stats STRING NOT NULL, "
+    "max_value_stats STRING NOT NULL, min_sequence_number BIGINT, max_sequence_number BIGINT, "
+    "creation_time TIMESTAMP(3), deleteRowCount BIGINT, file_source STRING, "
+    "first_row_id BIGINT, write_cols ARRAY<STRING>>",
+    fill_files, .needs_no_snapshot = false};
+
+static paimon_status fill_file_key_ranges(pm_table_builder *builder) {
+  const lister l = {.builder = builder};
   return put_files(&l);
 }
+
+const pm_system_table pm_file_key_ranges_table = {
+    "file_key_ranges",
+    "ROW<partition STRING, bucket INT NOT NULL, file_path STRING NOT NULL, "
+    "file_format STRING NOT NULL, schema_id BIGINT NOT NULL, level INT NOT NULL, "
+    "record_count BIGINT NOT NULL, file_size_in_bytes BIGINT NOT NULL, min_key STRING, "
+    "max_key STRING, first_row_id BIGINT>",
+    fill_file_key_ranges, .needs_no_snapshot = false};

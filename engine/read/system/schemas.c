@@ -1,4 +1,5 @@
-/* $schemas, $options and $aggregation_fields. They show what is stored, without overrides. */
+/* The system tables $schemas, $options and $aggregation_fields. They show the stored options, not
+ * those that the table was opened with. */
 #include "engine/data/text/java_string.h"
 #include "engine/data/type/type_text.h"
 #include "engine/read/system/table_builder.h"
@@ -15,7 +16,8 @@ static int compare_hashed(const void *a, const void *b) {
                                        : PM_ORDER(left->option, right->option);
 }
 
-/* The options in the order of Java's HashMap, which shows where several share one cell. */
+/* Sorts options as Java's HashMap iterates them, so that a cell that lists several matches
+ * Java's. */
 static paimon_status in_hash_order(pm_options *out, pm_arena *arena, const pm_options *options,
                                    paimon_error *err) {
   hashed_option *order = PM_NEW(arena, hashed_option, options->count);
@@ -38,70 +40,76 @@ static paimon_status in_hash_order(pm_options *out, pm_arena *arena, const pm_op
   return PAIMON_OK;
 }
 
-static void put_names(pm_table_builder *sheet, const paimon_type *row, const pm_columns *columns) {
-  pm_buffer_byte(&sheet->text, '[');
+static void put_names(pm_table_builder *builder, const paimon_type *row,
+                      const pm_columns *columns) {
+  pm_json *names = pm_json_new_array(&builder->arena);
   for (size_t i = 0; i < columns->count; i++) {
-    pm_buffer_text(&sheet->text, i == 0 ? "" : ",");
-    pm_json_quote(&sheet->text, pm_slice_of(row->fields[columns->items[i]].name));
+    pm_json_add_string(names, NULL, row->fields[columns->items[i]].name);
   }
-  pm_buffer_byte(&sheet->text, ']');
-  pm_cell_text(sheet);
+  pm_cell_json(builder, names);
 }
 
-static paimon_status put_schema(pm_table_builder *sheet, const pm_schema *schema) {
+static paimon_status put_schema(pm_table_builder *builder, const pm_schema *schema) {
   pm_options options;
-  PM_TRY(in_hash_order(&options, &sheet->arena, &schema->options, sheet->err));
-  pm_cell_integer(sheet, schema->id);
-  pm_fields_to_json(&sheet->text, schema->row);
-  pm_cell_text(sheet);
-  put_names(sheet, schema->row, &schema->partition);
-  put_names(sheet, schema->row, &schema->primary_key);
-  pm_buffer_byte(&sheet->text, '{');
+  PM_TRY(in_hash_order(&options, &builder->arena, &schema->options, builder->err));
+  pm_cell_integer(builder, schema->id);
+  pm_fields_to_json(&builder->text, schema->row);
+  pm_cell_text(builder);
+  put_names(builder, schema->row, &schema->partition);
+  put_names(builder, schema->row, &schema->primary_key);
+  pm_json *object = pm_json_new_object(&builder->arena);
   for (size_t i = 0; i < options.count; i++) {
-    pm_buffer_text(&sheet->text, i == 0 ? "" : ",");
-    pm_json_quote(&sheet->text, pm_slice_of(options.items[i].key));
-    pm_buffer_byte(&sheet->text, ':');
-    pm_json_quote(&sheet->text, pm_slice_of(options.items[i].value));
+    pm_json_add_string(object, options.items[i].key, options.items[i].value);
   }
-  pm_buffer_byte(&sheet->text, '}');
-  pm_cell_text(sheet);
-  pm_cell_string(sheet, schema->comment);
-  pm_cell_integer(sheet, schema->time_millis);
-  return pm_table_builder_end_row(sheet);
+  pm_cell_json(builder, object);
+  pm_cell_string(builder, schema->comment);
+  pm_cell_integer(builder, schema->time_millis);
+  return pm_table_builder_end_row(builder);
 }
 
-paimon_status pm_list_schemas(pm_table_builder *sheet) {
+static paimon_status fill_schemas(pm_table_builder *builder) {
   pm_ids ids;
-  PM_TRY(pm_branch_ids(&ids, &sheet->arena, &sheet->store->branch, "schema", sheet->err));
+  PM_TRY(pm_branch_ids(&ids, &builder->arena, &builder->store->branch, "schema", builder->err));
   for (size_t i = 0; i < ids.count; i++) {
     pm_schema *schema;
-    PM_TRY(pm_branch_schema(&schema, &sheet->store->branch, ids.items[i], sheet->err));
-    const paimon_status status = put_schema(sheet, schema);
+    PM_TRY(pm_branch_schema(&schema, &builder->store->branch, ids.items[i], builder->err));
+    const paimon_status status = put_schema(builder, schema);
     pm_release(schema);
     PM_TRY(status);
   }
   return PAIMON_OK;
 }
 
-static paimon_status latest_schema(const pm_schema **out, pm_table_builder *sheet) {
+const pm_system_table pm_schemas_table = {
+    "schemas",
+    "ROW<schema_id BIGINT NOT NULL, fields STRING NOT NULL, partition_keys STRING NOT NULL, "
+    "primary_keys STRING NOT NULL, options STRING NOT NULL, comment STRING, "
+    "update_time TIMESTAMP(3) NOT NULL>",
+    fill_schemas, .needs_no_snapshot = true};
+
+static paimon_status latest_schema(const pm_schema **out, pm_table_builder *builder) {
   pm_schema *schema;
-  PM_TRY(pm_branch_latest_schema(&schema, &sheet->store->branch, sheet->err));
+  PM_TRY(pm_branch_latest_schema(&schema, &builder->store->branch, builder->err));
   *out = schema;
-  return pm_hold(&sheet->held, schema, sheet->err);
+  return pm_hold(&builder->held, schema, builder->err);
 }
 
-paimon_status pm_list_options(pm_table_builder *sheet) {
+static paimon_status fill_options(pm_table_builder *builder) {
   const pm_schema *schema;
-  PM_TRY(latest_schema(&schema, sheet));
+  PM_TRY(latest_schema(&schema, builder));
   for (size_t i = 0; i < schema->options.count; i++) {
-    pm_cell_string(sheet, schema->options.items[i].key);
-    pm_cell_string(sheet, schema->options.items[i].value);
-    PM_TRY(pm_table_builder_end_row(sheet));
+    pm_cell_string(builder, schema->options.items[i].key);
+    pm_cell_string(builder, schema->options.items[i].value);
+    PM_TRY(pm_table_builder_end_row(builder));
   }
   return PAIMON_OK;
 }
 
-/* Whether `key` is `fields.<column>.<more>`. Java cuts at dots, so a column with one never is. */
+const pm_system_table pm_options_table = {"options",
+                                          "ROW<key STRING NOT NULL, value STRING NOT NULL>",
+                                          fill_options, .needs_no_snapshot = true};
+
+/* Whether `key` is `fields.<column>.<more>`. As in Java, a column with a dot never matches. */
 static bool is_option_of(const char *key, const char *column) {
   key = (const char *)pm_opt_name_in(PM_OPT_FIELD_ANY, key).data;
   if (key == NULL) {
@@ -112,35 +120,41 @@ static bool is_option_of(const char *key, const char *column) {
          key[size + 1] != 0;
 }
 
-static void put_options_of(pm_table_builder *sheet, const pm_options *options, const char *column,
+static void put_options_of(pm_table_builder *builder, const pm_options *options, const char *column,
                            bool keys) {
   const char *separator = "";
-  pm_buffer_byte(&sheet->text, '[');
+  pm_buffer_byte(&builder->text, '[');
   for (size_t i = 0; i < options->count; i++) {
     if (is_option_of(options->items[i].key, column)) {
-      pm_buffer_text(&sheet->text, separator);
-      pm_buffer_text(&sheet->text, keys ? options->items[i].key : options->items[i].value);
+      pm_buffer_text(&builder->text, separator);
+      pm_buffer_text(&builder->text, keys ? options->items[i].key : options->items[i].value);
       separator = ", ";
     }
   }
-  pm_buffer_byte(&sheet->text, ']');
-  pm_cell_text(sheet);
+  pm_buffer_byte(&builder->text, ']');
+  pm_cell_text(builder);
 }
 
-paimon_status pm_list_aggregation_fields(pm_table_builder *sheet) {
+static paimon_status fill_aggregation_fields(pm_table_builder *builder) {
   const pm_schema *schema;
   pm_options options;
-  PM_TRY(latest_schema(&schema, sheet));
-  PM_TRY(in_hash_order(&options, &sheet->arena, &schema->options, sheet->err));
+  PM_TRY(latest_schema(&schema, builder));
+  PM_TRY(in_hash_order(&options, &builder->arena, &schema->options, builder->err));
   for (size_t i = 0; i < schema->row->field_count; i++) {
     const pm_field *field = &schema->row->fields[i];
-    pm_cell_string(sheet, field->name);
-    pm_type_print(&sheet->text, field->type);
-    pm_cell_text(sheet);
-    put_options_of(sheet, &options, field->name, false);
-    put_options_of(sheet, &options, field->name, true);
-    pm_cell_string(sheet, field->description);
-    PM_TRY(pm_table_builder_end_row(sheet));
+    pm_cell_string(builder, field->name);
+    pm_type_print(&builder->text, field->type);
+    pm_cell_text(builder);
+    put_options_of(builder, &options, field->name, false);
+    put_options_of(builder, &options, field->name, true);
+    pm_cell_string(builder, field->description);
+    PM_TRY(pm_table_builder_end_row(builder));
   }
   return PAIMON_OK;
 }
+
+const pm_system_table pm_aggregation_fields_table = {
+    "aggregation_fields",
+    "ROW<field_name STRING NOT NULL, field_type STRING NOT NULL, function STRING, "
+    "function_options STRING, comment STRING>",
+    fill_aggregation_fields, .needs_no_snapshot = false};

@@ -1,11 +1,11 @@
-/* $partitions and $buckets: sums over the manifests' lines, in which a DELETE counts against its
- * ADD. The counts are of stored records, before merging and deletion vectors. */
+/* The system tables $partitions and $buckets. They sum the manifests' entries, and subtract those
+ * that delete a file. They count stored records, before merging and deletion vectors apply. */
 #include "engine/data/text/java_string.h"
 #include "engine/data/text/java_text.h"
 #include "engine/read/system/table_builder.h"
 #include "engine/scan/fallback.h"
 
-/* Sums wrap, so that damaged numbers cannot overflow. */
+/* The sums are unsigned, so that damaged numbers wrap around instead of overflowing. */
 typedef struct total {
   pm_slice partition;
   int32_t bucket; /* 0 in the total of a partition. */
@@ -17,20 +17,20 @@ typedef struct total {
   uint64_t deleted;
   bool deleted_unknown;
   pm_slice name;
-  const pm_store *branch; /* The one that is counted. */
+  const pm_store *branch; /* The branch whose files are counted for this partition. */
 } total;
 
-typedef struct tally {
-  pm_table_builder *sheet;
+typedef struct counter {
+  pm_table_builder *builder;
   bool by_bucket;
   const pm_store *branch;
   pm_buffer totals;
   pm_map places;
   pm_buffer key;
-} tally;
+} counter;
 
-static paimon_status find_total(total **out, tally *t, pm_slice partition, int32_t bucket) {
-  paimon_error *err = t->sheet->err;
+static paimon_status find_total(total **out, counter *t, pm_slice partition, int32_t bucket) {
+  paimon_error *err = t->builder->err;
   t->key.size = 0;
   pm_buffer_append(&t->key, &bucket, sizeof bucket);
   pm_buffer_append(&t->key, partition.data, partition.size);
@@ -39,7 +39,7 @@ static paimon_status find_total(total **out, tally *t, pm_slice partition, int32
   if (place == PM_ABSENT) {
     total fresh = {.partition = {NULL, partition.size}, .bucket = bucket};
     PM_ALLOCATED(fresh.partition.data =
-                     pm_arena_copy(&t->sheet->arena, partition.data, partition.size));
+                     pm_arena_copy(&t->builder->arena, partition.data, partition.size));
     place = PM_ITEM_COUNT(t->totals, total);
     pm_buffer_append(&t->totals, &fresh, sizeof fresh);
     PM_TRY(pm_buffer_check(&t->totals, err));
@@ -49,7 +49,7 @@ static paimon_status find_total(total **out, tally *t, pm_slice partition, int32
   return PAIMON_OK;
 }
 
-static paimon_status count_entry(tally *t, const pm_entry *entry) {
+static paimon_status count_entry(counter *t, const pm_entry *entry) {
   if (entry->bucket == PM_BUCKET_POSTPONE && !t->by_bucket) {
     return PAIMON_OK;
   }
@@ -71,13 +71,13 @@ static paimon_status count_entry(tally *t, const pm_entry *entry) {
   return PAIMON_OK;
 }
 
-static paimon_status count_list(tally *t, pm_manifest_name name) {
+static paimon_status count_list(counter *t, pm_manifest_name name) {
   const pm_manifest *list;
-  paimon_status status = pm_table_builder_manifest(&list, t->sheet, PM_MANIFEST_LIST, name);
+  paimon_status status = pm_table_builder_manifest(&list, t->builder, PM_MANIFEST_LIST, name);
   for (size_t m = 0; status == PAIMON_OK && m < list->count; m++) {
     pm_manifest *manifest;
     status = pm_manifest_load(&manifest, t->branch, PM_MANIFEST_ENTRIES,
-                              PM_ITEMS(list->lines, pm_manifest_meta)[m].file, t->sheet->err);
+                              PM_ITEMS(list->lines, pm_manifest_meta)[m].file, t->builder->err);
     for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
       status = count_entry(t, &PM_ITEMS(manifest->lines, pm_entry)[i]);
     }
@@ -86,9 +86,9 @@ static paimon_status count_list(tally *t, pm_manifest_name name) {
   return status;
 }
 
-static paimon_status count_deleted(tally *t, pm_manifest_name name) {
+static paimon_status count_deleted(counter *t, pm_manifest_name name) {
   const pm_manifest *index;
-  PM_TRY(pm_table_builder_manifest(&index, t->sheet, PM_MANIFEST_INDEX, name));
+  PM_TRY(pm_table_builder_manifest(&index, t->builder, PM_MANIFEST_INDEX, name));
   for (size_t i = 0; i < index->count; i++) {
     const pm_index_entry *entry = &PM_ITEMS(index->lines, pm_index_entry)[i];
     total *sum;
@@ -101,26 +101,28 @@ static paimon_status count_deleted(tally *t, pm_manifest_name name) {
   return PAIMON_OK;
 }
 
-/* "day=2026-01-02/region=eu": unlike the directory, never escaped and never in the legacy form. */
-static paimon_status name_partition(total *sum, pm_table_builder *sheet) {
-  paimon_error *err = sheet->err;
-  const paimon_type *row = sheet->store->schema->partition_row;
-  const char *fallback = pm_opt_text(&sheet->store->options, PM_OPT_PARTITION_DEFAULT_NAME);
+/* Names a partition as "day=2026-01-02/region=eu". Unlike the name of its directory, this is never
+ * escaped, and never has the legacy form of values. */
+static paimon_status name_partition(total *sum, pm_table_builder *builder) {
+  paimon_error *err = builder->err;
+  const paimon_type *row = builder->store->schema->partition_row;
+  const char *fallback = pm_opt_text(&builder->store->options, PM_OPT_PARTITION_DEFAULT_NAME);
   for (size_t i = 0; i < row->field_count; i++) {
     const paimon_type *type = row->fields[i].type;
-    const pm_value value = pm_table_builder_field(sheet, sum->partition, i, type);
-    pm_buffer_format(&sheet->text, "%s%s=", i == 0 ? "" : "/", row->fields[i].name);
+    const pm_value value = pm_table_builder_field(builder, sum->partition, i, type);
+    pm_buffer_format(&builder->text, "%s%s=", i == 0 ? "" : "/", row->fields[i].name);
     if (value.null || (pm_type_is_string(type) && pm_java_is_blank(value.bytes))) {
-      pm_buffer_text(&sheet->text, fallback);
+      pm_buffer_text(&builder->text, fallback);
     } else {
-      pm_java_cast_string(&sheet->text, type, &value);
+      pm_java_cast_string(&builder->text, type, &value);
     }
   }
-  PM_TRY(pm_buffer_check(&sheet->text, err));
-  sum->name.size = sheet->text.size;
-  PM_ALLOCATED(sum->name.data = pm_arena_copy(&sheet->arena, sheet->text.data, sheet->text.size));
-  sheet->text.size = 0;
-  return sheet->status;
+  PM_TRY(pm_buffer_check(&builder->text, err));
+  sum->name.size = builder->text.size;
+  PM_ALLOCATED(sum->name.data =
+                   pm_arena_copy(&builder->arena, builder->text.data, builder->text.size));
+  builder->text.size = 0;
+  return builder->status;
 }
 
 static int compare_totals(const void *a, const void *b) {
@@ -131,32 +133,32 @@ static int compare_totals(const void *a, const void *b) {
   return order != 0 ? order : PM_ORDER(left->bucket, right->bucket);
 }
 
-static paimon_status put_total(pm_table_builder *sheet, const total *sum, bool by_bucket) {
+static paimon_status put_total(pm_table_builder *builder, const total *sum, bool by_bucket) {
   if (by_bucket) {
-    pm_cell_partition(sheet, sum->partition);
-    pm_cell_integer(sheet, sum->bucket);
+    pm_cell_partition(builder, sum->partition);
+    pm_cell_integer(builder, sum->bucket);
   } else {
-    pm_buffer_append(&sheet->text, sum->name.data, sum->name.size);
-    pm_cell_text(sheet);
+    pm_buffer_append(&builder->text, sum->name.data, sum->name.size);
+    pm_cell_text(builder);
   }
-  pm_cell_integer(sheet, (int64_t)sum->records);
-  pm_cell_integer(sheet, (int64_t)sum->bytes);
-  pm_cell_integer(sheet, sum->files);
-  pm_cell_count(sheet, sum->last_update);
+  pm_cell_integer(builder, (int64_t)sum->records);
+  pm_cell_integer(builder, (int64_t)sum->bytes);
+  pm_cell_integer(builder, sum->files);
+  pm_cell_count(builder, sum->last_update);
   if (!by_bucket) {
-    /* Only a catalog server knows created_at, created_by, updated_by, options and done. */
+    /* Only a catalog service knows created_at, created_by, updated_by, options and done. */
     for (int i = 0; i < 4; i++) {
-      pm_cell_null(sheet);
+      pm_cell_null(builder);
     }
-    pm_cell_integer(sheet, sum->total_buckets);
-    pm_cell_integer(sheet, false);
-    pm_cell_count(sheet, sum->deleted_unknown ? -1 : (int64_t)sum->deleted);
+    pm_cell_integer(builder, sum->total_buckets);
+    pm_cell_integer(builder, false);
+    pm_cell_count(builder, sum->deleted_unknown ? -1 : (int64_t)sum->deleted);
   }
-  return pm_table_builder_end_row(sheet);
+  return pm_table_builder_end_row(builder);
 }
 
-/* Counts the partitions that no branch before it has. */
-static paimon_status count_branch(tally *t, const pm_store *branch) {
+/* Counts a branch's files, but skips partitions in which an earlier branch has files. */
+static paimon_status count_branch(counter *t, const pm_store *branch) {
   if (branch == NULL || branch->snapshot == NULL) {
     return PAIMON_OK;
   }
@@ -165,11 +167,11 @@ static paimon_status count_branch(tally *t, const pm_store *branch) {
   return count_list(t, branch->snapshot->delta);
 }
 
-static paimon_status count_partitions(tally *t) {
-  const pm_store *store = t->sheet->store;
+static paimon_status count_partitions(counter *t) {
+  const pm_store *store = t->builder->store;
   pm_store *other;
-  PM_TRY(pm_fallback_open(&other, store, t->sheet->err));
-  PM_TRY(pm_hold(&t->sheet->held, other, t->sheet->err));
+  PM_TRY(pm_fallback_open(&other, store, t->builder->err));
+  PM_TRY(pm_hold(&t->builder->held, other, t->builder->err));
   const bool other_first = pm_fallback_comes_first(store);
   PM_TRY(count_branch(t, other_first ? other : store));
   PM_TRY(count_branch(t, other_first ? store : other));
@@ -178,27 +180,29 @@ static paimon_status count_partitions(tally *t) {
              : PAIMON_OK;
 }
 
-static paimon_status put_totals(tally *t) {
-  PM_TRY(t->by_bucket ? count_branch(t, t->sheet->store) : count_partitions(t));
+static paimon_status put_totals(counter *t) {
+  PM_TRY(t->by_bucket ? count_branch(t, t->builder->store) : count_partitions(t));
   total *totals = PM_ITEMS(t->totals, total);
   const size_t count = PM_ITEM_COUNT(t->totals, total);
   for (size_t i = 0; i < count; i++) {
-    /* A partition that a REPLACE TABLE has emptied may have values of other types. */
-    PM_TRY(totals[i].files > 0 ? name_partition(&totals[i], t->sheet) : PAIMON_OK);
+    /* Skip empty partitions: after a REPLACE TABLE their values may have other types. */
+    if (totals[i].files > 0) {
+      PM_TRY(name_partition(&totals[i], t->builder));
+    }
   }
   if (count > 1) {
     qsort(totals, count, sizeof *totals, compare_totals);
   }
   for (size_t i = 0; i < count; i++) {
     if (totals[i].files > 0) {
-      PM_TRY(put_total(t->sheet, &totals[i], t->by_bucket));
+      PM_TRY(put_total(t->builder, &totals[i], t->by_bucket));
     }
   }
   return PAIMON_OK;
 }
 
-static paimon_status list_totals(pm_table_builder *sheet, bool by_bucket) {
-  tally t = {.sheet = sheet, .by_bucket = by_bucket};
+static paimon_status list_totals(pm_table_builder *builder, bool by_bucket) {
+  counter t = {.builder = builder, .by_bucket = by_bucket};
   const paimon_status status = put_totals(&t);
   pm_buffer_release(&t.totals);
   pm_buffer_release(&t.key);
@@ -206,10 +210,25 @@ static paimon_status list_totals(pm_table_builder *sheet, bool by_bucket) {
   return status;
 }
 
-paimon_status pm_list_partitions(pm_table_builder *sheet) {
-  return list_totals(sheet, false);
+static paimon_status fill_partitions(pm_table_builder *builder) {
+  return list_totals(builder, false);
 }
 
-paimon_status pm_list_buckets(pm_table_builder *sheet) {
-  return list_totals(sheet, true);
+const pm_system_table pm_partitions_table = {
+    "partitions",
+    "ROW<partition STRING, record_count BIGINT NOT NULL, file_size_in_bytes BIGINT NOT NULL, "
+    "file_count BIGINT NOT NULL, last_update_time TIMESTAMP(3), created_at TIMESTAMP(3), "
+    "created_by STRING, updated_by STRING, options STRING, total_buckets INT NOT NULL, "
+    "done BOOLEAN NOT NULL, deleted_record_count BIGINT>",
+    fill_partitions, .needs_no_snapshot = false};
+
+static paimon_status fill_buckets(pm_table_builder *builder) {
+  return list_totals(builder, true);
 }
+
+const pm_system_table pm_buckets_table = {
+    "buckets",
+    "ROW<partition STRING, bucket INT NOT NULL, record_count BIGINT NOT NULL, "
+    "file_size_in_bytes BIGINT NOT NULL, file_count BIGINT NOT NULL, "
+    "last_update_time TIMESTAMP(3)>",
+    fill_buckets, .needs_no_snapshot = false};

@@ -1,4 +1,5 @@
-/* The parts of paimon_table_check. */
+/* paimon_table_check reads a whole snapshot and reports the faults that it finds. check.c runs the
+ * checks, and each of the other files has those of one kind. */
 #pragma once
 
 #include "engine/base/map.h"
@@ -8,17 +9,16 @@
 
 typedef struct pm_check {
   const pm_store *store;
-  const pm_store *asking; /* The same, but each file that it opens is looked for anew. */
+  const pm_store *uncached; /* A copy of `store` that looks for each file even if it is cached. */
   paimon_upkeep how;
-  pm_buffer report;
+  pm_json *report; /* An array with an object for each fault. */
   size_t faults;
-  bool unreadable; /* Some file is missing or damaged. */
+  bool unreadable; /* Whether some file is missing or damaged. */
 
-  /* With dynamic buckets: the snapshot's index manifest, or else NULL; the line in it of each
-   * bucket's hash index; and the hashes of the line that was asked for last. */
-  pm_manifest *indexes;
-  pm_map hash_indexes;
-  size_t loaded_line;
+  /* The rest is for tables with dynamic buckets. */
+  pm_manifest *indexes; /* The snapshot's index manifest; NULL in other tables. */
+  pm_map hash_indexes;  /* From a bucket to the position of its hash index in that manifest. */
+  size_t loaded_index;  /* The position of the index that `hashes` holds, or PM_ABSENT. */
   pm_hash_table hashes;
 } pm_check;
 
@@ -26,14 +26,24 @@ typedef struct pm_check {
 void pm_check_fault(pm_check *check, const char *problem, const char *file, const char *format, ...)
     PM_PRINTF(4);
 
-/* The predicate that `column` is exactly `value`, which may be NULL. */
+/* Adds a failure to read `file` to the report, and returns PAIMON_OK. A failure that says nothing
+ * about the file, such as an interrupt, is returned instead. */
+paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
+                              const paimon_error *err);
+
+/* Makes the predicate that `column` equals `value`, or is NULL if that is NULL. */
 paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm_schema *schema,
                              size_t column, pm_value value, paimon_error *err);
 
-/* The key hashes that the index of a dynamic bucket has, until the next call. */
+/* Gives the hash index of the entry's dynamic bucket. It is valid until the next call. */
 paimon_status pm_check_hashes(const pm_hash_table **out, pm_check *check, const pm_entry *entry,
                               paimon_error *err);
 
+/* Checks that the manifests of a list can be read, and that their bounds cover their entries. */
+paimon_status pm_check_manifests(pm_check *check, pm_manifest_name list_name, paimon_error *err);
+/* Checks that the data and index files exist with the right sizes, and runs the two checks below.
+ */
+paimon_status pm_check_files(pm_check *check, const paimon_table *table, paimon_error *err);
 /* Reads one data file, and compares its rows with what its manifest says of them. */
 paimon_status pm_check_rows(pm_check *check, const pm_live_file *file, paimon_error *err);
 /* Looks for primary keys that a reader of the table gets twice. */

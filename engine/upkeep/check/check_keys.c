@@ -1,5 +1,6 @@
-/* Keys that show twice: across buckets, within a level, or past a missing deletion vector. Keys are
- * compared by a 128-bit hash, in as many passes as the memory limit asks for. */
+/* Finds primary keys that a reader gets twice, as when a key is in two buckets, files of one level
+ * overlap, or a deletion vector is missing. Keys are compared by a 128-bit hash. If the hashes do
+ * not fit in memory, the table is read several times, and each pass takes a part of them. */
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -9,7 +10,7 @@
 
 enum { MOST_PASSES = 4096 };
 
-typedef struct census {
+typedef struct key_search {
   pm_check *check;
   paimon_read_builder *builder;
   paimon_scan *scan;
@@ -18,9 +19,9 @@ typedef struct census {
   pm_buffer hashes; /* Of XXH128_hash_t. */
   size_t passes;
   int64_t duplicates;
-} census;
+} key_search;
 
-static paimon_status hash_batch(census *c, const paimon_vector *batch, const paimon_type *type,
+static paimon_status hash_batch(key_search *c, const paimon_vector *batch, const paimon_type *type,
                                 size_t pass, paimon_error *err) {
   for (size_t row = 0; row < batch->length; row++) {
     for (size_t i = 0; i < type->field_count; i++) {
@@ -37,7 +38,7 @@ static paimon_status hash_batch(census *c, const paimon_vector *batch, const pai
   return pm_buffer_check(&c->hashes, err);
 }
 
-static paimon_status run_pass(census *c, size_t pass, paimon_error *err) {
+static paimon_status run_pass(key_search *c, size_t pass, paimon_error *err) {
   const paimon_split *const *splits;
   const size_t split_count = paimon_scan_splits(c->scan, &splits);
   paimon_reader *reader;
@@ -74,10 +75,10 @@ paimon_status pm_check_keys(pm_check *check, const paimon_table *table, int64_t 
       return PAIMON_OK;
     }
   }
-  /* Half of the memory is for the buffer's growth and for sorting. */
+  /* The hashes get half of the memory. The rest is for growing the buffer and for sorting. */
   const int64_t memory = check->store->context->memory;
   const int64_t room = PM_MAX(memory / 2 / (int64_t)sizeof(XXH128_hash_t), (int64_t)1 << 16);
-  census c = {.check = check, .passes = (size_t)PM_MIN(stored_rows / room, MOST_PASSES) + 1};
+  key_search c = {.check = check, .passes = (size_t)PM_MIN(stored_rows / room, MOST_PASSES) + 1};
   PM_ALLOCATED(c.key = calloc(key->count + 1, sizeof *c.key));
   paimon_status status;
   PM_STEP(paimon_read_builder_new(&c.builder, table, err));

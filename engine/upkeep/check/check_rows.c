@@ -1,4 +1,4 @@
-/* The rows of one data file against its manifest entry. */
+/* Checks the rows of one data file against its manifest entry: statistics, bucket and key order. */
 #include <inttypes.h>
 
 #include "engine/format/registry.h"
@@ -15,14 +15,14 @@ typedef struct inspection {
   const pm_entry *entry;
   pm_arena arena;
   pm_read read;
-  bool *misstated; /* For each column, whether it has been reported. */
+  bool *reported; /* For each column, whether its statistics were reported as wrong. */
   pm_buffer scratch;
   int64_t rows;
 
   const paimon_type *bucket_key; /* NULL if the bucket does not follow from the rows. */
   pm_bucket_function function;
-  int64_t strays;
-  const pm_hash_table *indexed; /* NULL unless a hash index must have its keys. */
+  int64_t misplaced;
+  const pm_hash_table *indexed; /* The bucket's hash index, or NULL if it needs none. */
   int64_t unindexed;
 
   bool sorted;
@@ -36,7 +36,8 @@ typedef struct inspection {
   int64_t out_of_bounds;
 } inspection;
 
-/* Whether these columns read as they were when the file was written. A format may cut text. */
+/* Whether these columns are read with exactly the values that were written. They are not if their
+ * type has changed, or if the file format trims or cuts their text. */
 static bool reads_as_written(const inspection *n, const pm_schema *old, const pm_columns *columns) {
   const pm_format *format = pm_format_of_file(n->entry->file.name);
   for (size_t i = 0; i < columns->count; i++) {
@@ -64,7 +65,7 @@ static paimon_status prepare(inspection *n, paimon_error *err) {
     pm_read_add(&n->read, c);
   }
   n->read.output_count = n->read.slot_count;
-  PM_ALLOCATED(n->misstated = PM_NEW(&n->arena, bool, width));
+  PM_ALLOCATED(n->reported = PM_NEW(&n->arena, bool, width));
   PM_ALLOCATED(n->key = PM_NEW(&n->arena, pm_value, 4 * width));
   n->previous_key = n->key + width;
   n->min_key = n->key + 2 * width;
@@ -89,8 +90,9 @@ static paimon_status prepare(inspection *n, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Asks the code that prunes scans whether it would find this value in the file. */
-static paimon_status probe(inspection *n, size_t column, pm_value value, paimon_error *err) {
+/* Reports the column if a scan for this value, which the file holds, would skip the file. */
+static paimon_status check_not_pruned(inspection *n, size_t column, pm_value value,
+                                      paimon_error *err) {
   pm_arena arena = {0};
   const pm_predicate *point;
   bool found = true;
@@ -99,8 +101,8 @@ static paimon_status probe(inspection *n, size_t column, pm_value value, paimon_
     status = pm_file_may_match(&found, n->check->store, n->entry, point, err);
   }
   pm_arena_release(&arena);
-  if (!found && !n->misstated[column]) {
-    n->misstated[column] = true;
+  if (!found && !n->reported[column]) {
+    n->reported[column] = true;
     pm_check_fault(n->check, "wrong_statistics", n->entry->file.name,
                    "the statistics of column '%s' rule out %s that it holds",
                    n->schema->row->fields[column].name, value.null ? "a NULL" : "a value");
@@ -123,10 +125,10 @@ static paimon_status inspect_column(inspection *n, size_t column, const paimon_v
     }
   }
   if (!min.null) {
-    PM_TRY(probe(n, column, min, err));
-    PM_TRY(probe(n, column, max, err));
+    PM_TRY(check_not_pruned(n, column, min, err));
+    PM_TRY(check_not_pruned(n, column, max, err));
   }
-  return has_null ? probe(n, column, PM_NULL_VALUE, err) : PAIMON_OK;
+  return has_null ? check_not_pruned(n, column, PM_NULL_VALUE, err) : PAIMON_OK;
 }
 
 static void gather(pm_value *out, const paimon_vector *batch, const pm_columns *columns,
@@ -148,17 +150,18 @@ static void inspect_key(inspection *n, const paimon_vector *batch, size_t row) {
 }
 
 static paimon_status inspect_batch(inspection *n, const paimon_vector *batch, paimon_error *err) {
-  /* No scan prunes a postponed file, whose key bounds are just its first and last keys. */
+  /* Scans never prune a file in the postpone bucket, whose key bounds are its first and last
+   * keys. */
   const bool pruned = n->entry->bucket != PM_BUCKET_POSTPONE;
   for (size_t c = 0; pruned && c < n->schema->row->field_count; c++) {
-    if (!pm_type_is_nested(n->schema->row->fields[c].type) && !n->misstated[c]) {
+    if (!pm_type_is_nested(n->schema->row->fields[c].type) && !n->reported[c]) {
       PM_TRY(inspect_column(n, c, batch->children[c], err));
     }
   }
   for (size_t row = 0; n->bucket_key != NULL && row < batch->length; row++) {
     gather(n->key, batch, &n->schema->bucket_key, row);
     const int64_t hash = pm_bucket_hash(n->function, n->bucket_key, n->key, &n->scratch);
-    n->strays += pm_bucket_of(n->function, hash, n->entry->total_buckets) != n->entry->bucket;
+    n->misplaced += pm_bucket_of(n->function, hash, n->entry->total_buckets) != n->entry->bucket;
   }
   for (size_t row = 0; n->indexed != NULL && row < batch->length; row++) {
     gather(n->key, batch, &n->schema->key, row);
@@ -177,7 +180,7 @@ static void report(const inspection *n) {
     int64_t rows;
     const char *problem;
     const char *detail;
-  } counts[] = {{n->strays, "wrong_bucket", "belong in another bucket"},
+  } counts[] = {{n->misplaced, "wrong_bucket", "belong in another bucket"},
                 {n->unindexed, "wrong_bucket", "are missing from their bucket's hash index"},
                 {n->repeats, "duplicate_keys", "repeat the key before them"},
                 {n->disordered, "unsorted_keys", "have a lower key than the row before them"},
@@ -194,7 +197,7 @@ paimon_status pm_check_rows(pm_check *check, const pm_live_file *file, paimon_er
   inspection n = {.check = check, .schema = check->store->schema, .entry = file->entry};
   pm_stream *stream = NULL;
   paimon_vector *batch = NULL;
-  paimon_vector *previous = NULL; /* The previous key borrows from it. */
+  paimon_vector *previous = NULL; /* The previous batch, which `previous_key` points into. */
   paimon_status status;
   PM_STEP(prepare(&n, err));
   PM_STEP(pm_run_stream_new(&stream, &n.read, (pm_run){file, 1}, err));

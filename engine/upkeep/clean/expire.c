@@ -1,5 +1,8 @@
-/* Unlike Java, we remove the snapshot files first. A snapshot that is listed can then always be
- * read, and a crash leaves only orphans. */
+/* Unlike Java, we delete the snapshot files before the files that they refer to. Every snapshot
+ * that exists can then be read, and a crash leaves only orphans.
+ *
+ * `thorough` is set for an explicit call. The expiry after a commit must be cheap: it looks at tags
+ * and consumers only if a snapshot is due, and does not read all the snapshots that remain. */
 #include "engine/upkeep/clean/expire.h"
 
 #include <inttypes.h>
@@ -16,20 +19,21 @@ typedef struct retention {
   int64_t max;
   int64_t millis;
   int64_t limit;
-  bool by_count; /* The caller has said how many snapshots stay. */
+  bool by_count; /* Whether the caller gave the number of snapshots to keep. */
 } retention;
 
-/* What goes: the snapshots from `first` up to, but without, `end`, and some tags and consumers. */
+/* What expires: the snapshots from `first` to just before `end`, and some tags and consumers. */
 typedef struct expiry {
   int64_t first;
   int64_t end;
-  pm_buffer ids; /* Of int64_t: those in the range that exist, once it is planned. */
+  pm_buffer ids; /* Of int64_t: the ids in that range that exist. */
   const pm_snapshot *latest;
   pm_names tags;
   pm_names consumers;
 } expiry;
 
-static paimon_status refuse_unhonoured(const pm_options *options, retention r, paimon_error *err) {
+/* We delete a changelog together with its snapshot, so refuse options that keep it longer. */
+static paimon_status check_options(const pm_options *options, retention r, paimon_error *err) {
   retention log = r;
   PM_TRY(pm_opt_number(&log.min, options, PM_OPT_CHANGELOG_NUM_RETAINED_MIN, err));
   PM_TRY(pm_opt_number(&log.max, options, PM_OPT_CHANGELOG_NUM_RETAINED_MAX, err));
@@ -53,10 +57,10 @@ static paimon_status read_retention(retention *out, const pm_options *options, i
   PM_TRY(pm_opt_number(&out->max, options, PM_OPT_SNAPSHOT_NUM_RETAINED_MAX, err));
   PM_TRY(pm_opt_number(&out->millis, options, PM_OPT_SNAPSHOT_TIME_RETAINED, err));
   PM_TRY(pm_opt_number(&out->limit, options, PM_OPT_SNAPSHOT_EXPIRE_LIMIT, err));
-  PM_TRY(refuse_unhonoured(options, *out, err));
+  PM_TRY(check_options(options, *out, err));
   if (keep != 0) {
     *out = (retention){.min = keep, .max = keep, .limit = INT64_MAX, .by_count = true};
-    return keep > 0 ? refuse_unhonoured(options, *out, err)
+    return keep > 0 ? check_options(options, *out, err)
                     : pm_invalid(err, "at least one snapshot must stay");
   }
   if (out->min < 1 || out->max < out->min || out->limit < 0 || out->millis < 0) {
@@ -74,25 +78,17 @@ static paimon_status list_earliest(int64_t *out, pm_sweep *sweep, paimon_error *
   return PAIMON_OK;
 }
 
-/* False if it cannot be told. */
-static bool snapshot_is(pm_sweep *sweep, int64_t id, pm_path_kind kind) {
-  const pm_fs *fs = sweep->branch->fs;
-  const char *path = pm_sweep_snapshot_path(sweep, sweep->branch, id);
-  pm_path_info info;
-  paimon_error ignored;
-  return path != NULL && fs->stat(&info, fs, path, &ignored) == PAIMON_OK && info.kind == kind;
-}
-
-/* The hint spares every commit a listing. */
+/* Uses the EARLIEST hint if it is right, so that a commit need not list the snapshots. */
 static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
   PM_TRY(pm_sweep_read_hint(out, sweep, sweep->branch, "EARLIEST", err));
-  const bool hinted = *out > 0 && snapshot_is(sweep, *out, PM_PATH_FILE) &&
-                      (*out == 1 || snapshot_is(sweep, *out - 1, PM_PATH_ABSENT));
+  const bool hinted =
+      *out > 0 && pm_snapshot_path_is(PM_PATH_FILE, &sweep->arena, sweep->branch, *out) &&
+      (*out == 1 || pm_snapshot_path_is(PM_PATH_ABSENT, &sweep->arena, sweep->branch, *out - 1));
   return hinted ? PAIMON_OK : list_earliest(out, sweep, err);
 }
 
-/* The snapshot that follows `id`. Java's fast-forward can leave a gap in the ids. Another expiry
- * leaves none: it would have removed `id` first. */
+/* Loads the snapshot after `id`, skipping a gap in the ids such as Java's fast-forward leaves. A
+ * concurrent expiry is not mistaken for a gap, because it would have deleted `id` first. */
 static paimon_status load_successor(pm_snapshot **out, pm_sweep *sweep, int64_t id,
                                     paimon_error *err) {
   const paimon_status status = pm_branch_snapshot(out, sweep->branch, id + 1, err);
@@ -118,7 +114,7 @@ static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimo
   }
   const int64_t bound = e->first + PM_MIN(latest - e->first + 1 - r.min, r.limit);
   const int64_t old = pm_now_millis() - r.millis;
-  /* A snapshot is in use until its successor appears, so that is the age that counts. */
+  /* Readers can start on a snapshot until its successor appears, so the successor's age counts. */
   for (e->end = PM_MIN(bound, PM_MAX(e->first, latest - r.max + 1)); e->end < bound;) {
     pm_snapshot *next;
     PM_TRY(load_successor(&next, sweep, e->end, err));
@@ -134,7 +130,7 @@ static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimo
 
 static paimon_status choose(expiry *e, pm_sweep *sweep, retention r, bool thorough,
                             paimon_error *err) {
-  /* A commit with no snapshot to expire lists nothing, and on a young table reads nothing. */
+  /* After a commit, do no I/O if the table has too few snapshots for any to expire. */
   if (thorough || e->latest->id > r.min) {
     PM_TRY(choose_range(e, sweep, r, err));
   }
@@ -142,38 +138,41 @@ static paimon_status choose(expiry *e, pm_sweep *sweep, retention r, bool thorou
     return PAIMON_OK;
   }
   int64_t needed;
-  PM_TRY(pm_find_aged_consumers(&e->consumers, &needed, sweep, err));
+  PM_TRY(pm_find_expired_consumers(&e->consumers, &needed, sweep, err));
   e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
-  /* Giving a count is how a user lets go of a streaming job that has stopped for good. */
+  /* An explicit count ignores inactive owners. That is how a user gives up a job that has
+   * stopped. */
   PM_TRY(pm_owners_oldest_needed(&needed, sweep->store, e->latest, r.by_count, err));
   e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
-  return pm_find_aged_tags(&e->tags, sweep, err);
+  return pm_find_expired_tags(&e->tags, sweep, err);
 }
 
-static paimon_status offer_tag(pm_sweep *sweep, const char *name, paimon_error *err) {
+static paimon_status add_tag_candidates(pm_sweep *sweep, const char *name, paimon_error *err) {
   pm_snapshot *tag;
   PM_TRY(pm_branch_tag(&tag, sweep->branch, name, err));
-  const paimon_status status = pm_offer_files(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err);
+  const paimon_status status =
+      pm_add_candidates_of(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err);
   pm_release(tag);
   return pm_within(status, err, "tag '%s'", name);
 }
 
-/* Offers what one snapshot of the range lets go; the one at its end is the first to stay. */
-static paimon_status survey(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
-                            const pm_snapshot *snapshot, paimon_error *err) {
+/* Adds the candidates that one snapshot of the range yields. A data file can go once the snapshot
+ * that removed it is the oldest. The snapshot `e->end` stays, so its files are marked as needed. */
+static paimon_status visit_snapshot(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
+                                    const pm_snapshot *snapshot, paimon_error *err) {
   if (snapshot->id > e->first) {
-    PM_TRY(pm_offer_files(sweep, snapshot, PM_FILES_DELETED, err));
+    PM_TRY(pm_add_candidates_of(sweep, snapshot, PM_FILES_DELETED, err));
   }
   if (snapshot->id < e->end) {
     PM_TRY(pm_commit_users_add(users, snapshot, err));
-    return pm_offer_files(sweep, snapshot, PM_FILES_METADATA | PM_FILES_CHANGELOG, err);
+    return pm_add_candidates_of(sweep, snapshot, PM_FILES_METADATA | PM_FILES_CHANGELOG, err);
   }
   return pm_keep_files(sweep, snapshot, PM_FILES_METADATA | PM_FILES_LIVE, err);
 }
 
-/* Fills `e->ids`, and moves an end that lies in a gap on to the next snapshot. */
-static paimon_status survey_range(pm_commit_users *users, pm_sweep *sweep, expiry *e,
-                                  paimon_error *err) {
+/* Visits the range and fills `e->ids`. If `e->end` lies in a gap, moves it to the next snapshot. */
+static paimon_status visit_range(pm_commit_users *users, pm_sweep *sweep, expiry *e,
+                                 paimon_error *err) {
   for (int64_t id = e->first - 1; id < e->end;) {
     pm_snapshot *snapshot;
     PM_TRY(pm_upkeep_step(&sweep->how, "reading snapshots", (size_t)(id + 1 - e->first),
@@ -181,8 +180,10 @@ static paimon_status survey_range(pm_commit_users *users, pm_sweep *sweep, expir
     PM_TRY(load_successor(&snapshot, sweep, id, err));
     id = snapshot->id;
     e->end = PM_MAX(e->end, id);
-    pm_buffer_append(&e->ids, &id, id < e->end ? sizeof id : 0);
-    const paimon_status status = survey(users, sweep, e, snapshot, err);
+    if (id < e->end) {
+      pm_buffer_append(&e->ids, &id, sizeof id);
+    }
+    const paimon_status status = visit_snapshot(users, sweep, e, snapshot, err);
     pm_release(snapshot);
     PM_TRY(status);
   }
@@ -192,18 +193,21 @@ static paimon_status survey_range(pm_commit_users *users, pm_sweep *sweep, expir
 static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, expiry *e, bool thorough,
                           paimon_error *err) {
   PM_TRY(pm_commit_users_load(users, sweep->branch, e->first, err));
-  PM_TRY(survey_range(users, sweep, e, err));
-  PM_TRY(e->tags.count > 0 ? pm_branch_check_in_step(sweep->branch, err) : PAIMON_OK);
-  for (size_t i = 0; i < e->tags.count; i++) {
-    PM_TRY(offer_tag(sweep, e->tags.items[i], err));
+  PM_TRY(visit_range(users, sweep, e, err));
+  if (e->tags.count > 0) {
+    PM_TRY(pm_branch_check_in_step(sweep->branch, err));
   }
-  /* A commit cannot afford to read every snapshot that stays, and need not: a file that is in
-   * neither the first of them nor a tag cannot come back. The latest is kept as a second guard. */
+  for (size_t i = 0; i < e->tags.count; i++) {
+    PM_TRY(add_tag_candidates(sweep, e->tags.items[i], err));
+  }
+  /* After a commit we do not read all the remaining snapshots. A candidate that is missing from the
+   * oldest of them cannot be in a later one. The latest snapshot is marked too, as a safeguard. */
   PM_TRY(pm_keep_files(sweep, e->latest, PM_FILES_METADATA | PM_FILES_LIVE, err));
-  return pm_keep_held(sweep,
-                      (pm_holders){.own_from = thorough || e->tags.count > 0 ? e->end : INT64_MAX,
-                                   .but_tags = e->tags},
-                      err);
+  return pm_keep_referenced(
+      sweep,
+      (pm_keep_scope){.first_snapshot = thorough || e->tags.count > 0 ? e->end : INT64_MAX,
+                      .except_tags = e->tags},
+      err);
 }
 
 static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
@@ -216,14 +220,16 @@ static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(e->ids, int64_t); i++) {
     const int64_t id = PM_ITEMS(e->ids, int64_t)[i];
-    PM_TRY(pm_sweep_remove(sweep, pm_sweep_snapshot_path(sweep, sweep->branch, id), err));
+    PM_TRY(pm_sweep_remove(sweep, pm_snapshot_path(&sweep->arena, sweep->branch, id), err));
   }
   PM_TRY(pm_sweep_write_hint(sweep, "EARLIEST", e->end, err));
   PM_TRY(pm_sweep_remove_named(sweep, "tag", e->tags, err));
-  /* Whoever makes a tag looks for its snapshot afterwards, so either they fail or we see it now. */
+  /* Look for new tags. A process that creates one checks afterwards that its snapshot still exists,
+   * so either that check fails or we see the tag now. */
   const pm_names gone = sweep->how.dry_run ? e->tags : (pm_names){0};
-  PM_TRY(pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX, .but_tags = gone}, err));
-  return pm_sweep_remove_candidates(sweep, err);
+  PM_TRY(pm_keep_referenced(
+      sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = gone}, err));
+  return pm_remove_candidates(sweep, err);
 }
 
 static paimon_status expire(pm_sweep *sweep, int64_t keep, bool thorough, paimon_error *err) {
@@ -242,8 +248,8 @@ static paimon_status expire(pm_sweep *sweep, int64_t keep, bool thorough, paimon
     PM_STEP(plan(&users, sweep, &e, thorough, err));
     PM_STEP(remove_range(&users, sweep, &e, err));
   }
-  pm_buffer_format(&sweep->report, "\"snapshots\":%zu,\"earliest\":%" PRId64 ",",
-                   PM_ITEM_COUNT(e.ids, int64_t), e.end);
+  pm_json_add_integer(sweep->report, "snapshots", (int64_t)PM_ITEM_COUNT(e.ids, int64_t));
+  pm_json_add_integer(sweep->report, "earliest", e.end);
 
 done:
   pm_buffer_release(&e.ids);
@@ -256,11 +262,14 @@ paimon_status paimon_table_expire(paimon_text *report, const paimon_table *table
                                   const paimon_upkeep *how, paimon_error *err) {
   pm_sweep sweep;
   paimon_status status = pm_sweep_begin(&sweep, table, how, err);
-  status = status != PAIMON_OK ? status : expire(&sweep, keep, true, err);
+  if (status == PAIMON_OK) {
+    status = expire(&sweep, keep, true, err);
+  }
   return pm_sweep_end(report, &sweep, "expire snapshots of", status, err);
 }
 
-/* A long-lived writer must not expire by a retention that has been raised since it was opened. */
+/* Whether the store has the latest schema. If not, the retention options may have been raised since
+ * the writer opened the table, and it must read them again. */
 static bool schema_is_current(pm_sweep *sweep) {
   const pm_fs *fs = sweep->branch->fs;
   const char *next = pm_arena_format(&sweep->arena, "%s/schema/schema-%" PRIu64,

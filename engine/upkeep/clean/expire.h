@@ -1,8 +1,8 @@
-/* Snapshot expiry. */
+/* Expires old snapshots, and deletes the files that only they needed. */
 #pragma once
 
 #include "engine/meta/store.h"
 
-/* Expires what the options let go, unless the table is write-only. A failure or refusal is none of
- * the commit's, and paimon_table_expire tells its cause. */
+/* Expires the snapshots that the table's options allow, unless it is write-only. Errors are
+ * ignored, since the commit has succeeded. paimon_table_expire reports them. */
 void pm_expire_after_commit(const pm_store *store);

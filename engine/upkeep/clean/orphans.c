@@ -1,4 +1,4 @@
-/* Removing the files that nothing names. */
+/* Deletes orphans: files in the table's directory that no snapshot, tag or branch refers to. */
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
@@ -11,8 +11,9 @@ static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Packs of managed blobs are named from within data files, which we do not read here. */
-static bool is_any_but_blob_pack(const char *name) {
+/* Files of managed blobs are never deleted. Only data files refer to them, and we do not read
+ * those. */
+static bool is_not_blob_pack(const char *name) {
   return strstr(name, ".managed.blob") == NULL;
 }
 
@@ -21,8 +22,9 @@ static bool is_temporary(const char *name) {
   return name[0] == '.' && strcmp(dot, ".tmp") == 0;
 }
 
-static paimon_status offer_files(pm_sweep *sweep, const char *parent, const char *name,
-                                 bool (*wanted)(const char *name), paimon_error *err) {
+/* Makes candidates of the files in `parent`/`name` for which `wanted` returns true. */
+static paimon_status add_files(pm_sweep *sweep, const char *parent, const char *name,
+                               bool (*wanted)(const char *name), paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
   const char *folder = pm_arena_format(&sweep->arena, "%s/%s", parent, name);
   PM_ALLOCATED(folder);
@@ -31,15 +33,15 @@ static paimon_status offer_files(pm_sweep *sweep, const char *parent, const char
   for (size_t i = 0; i < listing.count; i++) {
     const pm_directory_entry *entry = &listing.entries[i];
     if (!entry->is_directory && wanted(entry->name)) {
-      PM_TRY(pm_sweep_offer(sweep, folder, entry->name, err));
+      PM_TRY(pm_add_candidate(sweep, folder, entry->name, err));
     }
   }
   return PAIMON_OK;
 }
 
-/* `depth` is the number of partition folders that remain above the buckets. */
-static paimon_status offer_buckets(pm_sweep *sweep, const char *folder, size_t depth,
-                                   paimon_error *err) {
+/* Adds the files of all buckets under `folder`, which lie `depth` partition folders deeper. */
+static paimon_status add_buckets(pm_sweep *sweep, const char *folder, size_t depth,
+                                 paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
   pm_listing listing;
   PM_ALLOCATED(folder);
@@ -51,19 +53,19 @@ static paimon_status offer_buckets(pm_sweep *sweep, const char *folder, size_t d
     }
     PM_TRY(pm_upkeep_step(&sweep->how, "listing files", i, listing.count, err));
     if (depth == 0 && starts_with(name, "bucket-")) {
-      PM_TRY(offer_files(sweep, folder, name, is_any_but_blob_pack, err));
+      PM_TRY(add_files(sweep, folder, name, is_not_blob_pack, err));
     } else if (depth > 0 && strchr(name, '=') != NULL) {
-      PM_TRY(offer_buckets(sweep, pm_arena_format(&sweep->arena, "%s/%s", folder, name), depth - 1,
-                           err));
+      PM_TRY(add_buckets(sweep, pm_arena_format(&sweep->arena, "%s/%s", folder, name), depth - 1,
+                         err));
     }
   }
   return PAIMON_OK;
 }
 
-/* Offers the buckets of the entry's partition in pypaimon's folders, unless `seen` has it. */
-static paimon_status offer_python_partition(pm_sweep *sweep, const pm_entry *entry, pm_map *seen,
-                                            paimon_error *err) {
-  /* Only a slash in a value puts a bucket deeper than the listing of partitions goes. */
+/* Adds the buckets in pypaimon's folders for the entry's partition, unless that is in `seen`. */
+static paimon_status add_python_partition(pm_sweep *sweep, const pm_entry *entry, pm_map *seen,
+                                          paimon_error *err) {
+  /* add_buckets has found all other partitions, since only a slash makes a path deeper. */
   if (entry->partition.size == 0 ||
       memchr(entry->partition.data, '/', entry->partition.size) == NULL ||
       pm_map_get(seen, entry->partition) != PM_ABSENT) {
@@ -73,15 +75,16 @@ static paimon_status offer_python_partition(pm_sweep *sweep, const pm_entry *ent
   PM_TRY(pm_python_folders(&folders, &sweep->arena, sweep->store, entry->partition, 0, err));
   for (size_t i = 0; i < folders.count; i++) {
     const int size = (int)(strlen(folders.items[i]) - strlen("/bucket-0/"));
-    PM_TRY(offer_buckets(sweep, pm_arena_format(&sweep->arena, "%.*s", size, folders.items[i]), 0,
-                         err));
+    PM_TRY(
+        add_buckets(sweep, pm_arena_format(&sweep->arena, "%.*s", size, folders.items[i]), 0, err));
   }
   return pm_map_put(seen, entry->partition, 0, err);
 }
 
-/* pypaimon leaves a slash in a value as it is. A folder below a partition's may be anybody's, so
- * only those of partitions that the table has are searched. */
-static paimon_status offer_python_partitions(pm_sweep *sweep, paimon_error *err) {
+/* pypaimon does not escape a slash in a partition value, which makes extra folders. We cannot tell
+ * those from someone else's folders, so we search only the ones of partitions that have live
+ * files. */
+static paimon_status add_python_partitions(pm_sweep *sweep, paimon_error *err) {
   const pm_store *store = sweep->store;
   pm_live live = {0};
   pm_map seen = {0};
@@ -89,14 +92,14 @@ static paimon_status offer_python_partitions(pm_sweep *sweep, paimon_error *err)
                              ? PAIMON_OK
                              : pm_live_add_snapshot(&live, store, store->snapshot, NULL, err);
   for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
-    status = offer_python_partition(sweep, PM_ITEMS(live.files, pm_live_file)[i].entry, &seen, err);
+    status = add_python_partition(sweep, PM_ITEMS(live.files, pm_live_file)[i].entry, &seen, err);
   }
   pm_map_release(&seen);
   pm_live_release(&live);
   return status;
 }
 
-/* With snapshots that are lost, or not copied yet, every file would look like an orphan. */
+/* Fails if the newest snapshots are lost or not copied yet. Their files would look like orphans. */
 static paimon_status check_latest_is_there(pm_sweep *sweep, const pm_branch *branch,
                                            paimon_error *err) {
   int64_t hinted;
@@ -112,8 +115,10 @@ static paimon_status check_latest_is_there(pm_sweep *sweep, const pm_branch *bra
                           branch->path, hinted);
 }
 
-/* A branch with no schema is half made or half lost, so what it needs is unknown. */
-static paimon_status offer_leftovers(pm_sweep *sweep, paimon_error *err) {
+/* Adds each branch's leftover temporary files, and moves `sweep->before` back for its active
+ * owners. It fails on a branch with no schema, which is incomplete, so that its files are
+ * unknown. */
+static paimon_status add_temporary_files(pm_sweep *sweep, paimon_error *err) {
   pm_branch *branches;
   size_t count;
   PM_TRY(pm_all_branches(&branches, &count, sweep, err));
@@ -123,8 +128,8 @@ static paimon_status offer_leftovers(pm_sweep *sweep, paimon_error *err) {
     pm_release(schema);
     PM_TRY(check_latest_is_there(sweep, &branches[i], err));
     PM_TRY(pm_owners_spare_pending_files(&sweep->before, sweep->store, &branches[i], err));
-    PM_TRY(offer_files(sweep, branches[i].path, "snapshot", is_temporary, err));
-    PM_TRY(offer_files(sweep, branches[i].path, "expired", is_temporary, err));
+    PM_TRY(add_files(sweep, branches[i].path, "snapshot", is_temporary, err));
+    PM_TRY(add_files(sweep, branches[i].path, "expired", is_temporary, err));
   }
   return PAIMON_OK;
 }
@@ -136,22 +141,23 @@ static paimon_status remove_orphans(pm_sweep *sweep, const char *age, paimon_err
   int64_t millis = 0;
   PM_TRY(pm_option_millis(&millis, &(pm_options){&given, 1}, "age", err));
   PM_TRY(pm_options_allow(&store->options, PM_REMOVING_ORPHANS, err));
-  /* Younger files may belong to a commit that is under way. Only those that nothing names are
-   * asked for their age, which takes a request each on an object store. */
+  /* Younger files may belong to a commit in progress. The age is read only for unneeded files,
+   * because it costs a request for each file on an object store. */
   sweep->before = pm_now_millis() - millis;
-  /* Listing comes first, so that a file which is committed meanwhile is seen to be needed. */
-  PM_TRY(offer_leftovers(sweep, err));
+  /* List files before reading snapshots, so that a file committed meanwhile is seen to be
+   * needed. */
+  PM_TRY(add_temporary_files(sweep, err));
   for (size_t i = 0; i < PM_COUNT(folders); i++) {
-    PM_TRY(offer_files(sweep, store->path, folders[i], is_any_but_blob_pack, err));
+    PM_TRY(add_files(sweep, store->path, folders[i], is_not_blob_pack, err));
   }
   const char *data = pm_opt_given(&store->options, PM_OPT_DATA_FILE_PATH_DIRECTORY);
-  PM_TRY(offer_buckets(
+  PM_TRY(add_buckets(
       sweep,
       data == NULL ? store->path : pm_arena_format(&sweep->arena, "%s/%s", store->path, data),
       store->schema->partition.count, err));
-  PM_TRY(offer_python_partitions(sweep, err));
-  PM_TRY(pm_keep_held(sweep, (pm_holders){.whole_manifests = true}, err));
-  return pm_sweep_remove_candidates(sweep, err);
+  PM_TRY(add_python_partitions(sweep, err));
+  PM_TRY(pm_keep_referenced(sweep, (pm_keep_scope){.whole_manifests = true}, err));
+  return pm_remove_candidates(sweep, err);
 }
 
 paimon_status paimon_table_remove_orphans(paimon_text *report, const paimon_table *table,
@@ -159,6 +165,8 @@ paimon_status paimon_table_remove_orphans(paimon_text *report, const paimon_tabl
                                           paimon_error *err) {
   pm_sweep sweep;
   paimon_status status = pm_sweep_begin(&sweep, table, how, err);
-  status = status != PAIMON_OK ? status : remove_orphans(&sweep, age, err);
+  if (status == PAIMON_OK) {
+    status = remove_orphans(&sweep, age, err);
+  }
   return pm_sweep_end(report, &sweep, "remove orphans of", status, err);
 }

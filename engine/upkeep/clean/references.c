@@ -12,17 +12,18 @@ enum { NEWEST_SNAPSHOT_VERSION = 3 };
 
 typedef struct walk {
   pm_sweep *sweep;
-  bool keeps; /* Otherwise it offers. */
+  bool keeps; /* Whether files are marked as needed. Otherwise they become candidates. */
   pm_buffer text;
-  /* The store that says where files of the schema `placed_schema` lie, or NULL before the first. */
-  const pm_store *placer;
-  int64_t placed_schema;
+  /* The store that gives the paths of files with the schema `path_schema`. It starts as NULL. */
+  const pm_store *path_store;
+  int64_t path_schema;
 } walk;
 
-/* A REPLACE TABLE may have changed the types of partitions, or the options that name folders. */
-static paimon_status choose_placer(walk *w, int64_t schema_id, paimon_error *err) {
+/* Chooses the store that gives the paths of a schema's files. A REPLACE TABLE may have changed the
+ * partition types, or the options that name folders, so older files need an older store. */
+static paimon_status choose_path_store(walk *w, int64_t schema_id, paimon_error *err) {
   const pm_store *store = w->sweep->store;
-  if (w->placer != NULL && w->placed_schema == schema_id) {
+  if (w->path_store != NULL && w->path_schema == schema_id) {
     return PAIMON_OK;
   }
   int64_t end = -1;
@@ -36,9 +37,9 @@ static paimon_status choose_placer(walk *w, int64_t schema_id, paimon_error *err
     PM_TRY(pm_store_open_pinned(&older, store->context, store->branch.fs, store->path,
                                 &(pm_options){&branch, 1}, &pin, err));
   }
-  pm_release(w->placer);
-  w->placer = older != NULL ? older : pm_retain(store);
-  w->placed_schema = schema_id;
+  pm_release(w->path_store);
+  w->path_store = older != NULL ? older : pm_retain(store);
+  w->path_schema = schema_id;
   return PAIMON_OK;
 }
 
@@ -47,7 +48,7 @@ static paimon_status keep_name(walk *w, const char *path, paimon_error *err) {
   return pm_map_put(&w->sweep->needed, pm_slice_of(slash != NULL ? slash + 1 : path), 0, err);
 }
 
-/* Whether this is the first time that `name` is followed for these files and this purpose. */
+/* Tells whether `name` is being followed for the first time with this `which` and this purpose. */
 static paimon_status is_new(bool *out, walk *w, const char *name, int which, paimon_error *err) {
   w->text.size = 0;
   pm_buffer_byte(&w->text, (uint8_t)(2 * which + w->keeps));
@@ -69,7 +70,7 @@ static paimon_status visit_in_root(walk *w, const char *folder, const char *name
   pm_buffer_format(&w->text, "%s/%s", w->sweep->store->path, folder);
   const char *path = pm_buffer_string(&w->text);
   PM_ALLOCATED(path);
-  return pm_sweep_offer(w->sweep, path, name, err);
+  return pm_add_candidate(w->sweep, path, name, err);
 }
 
 static paimon_status visit_in_bucket(walk *w, pm_slice partition, int32_t bucket, const char *name,
@@ -78,13 +79,13 @@ static paimon_status visit_in_bucket(walk *w, pm_slice partition, int32_t bucket
     return keep_name(w, name, err);
   }
   w->text.size = 0;
-  PM_TRY(pm_path_of_bucket(&w->text, w->placer, partition, bucket, err));
-  w->text.size--; /* The slash. */
+  PM_TRY(pm_path_of_bucket(&w->text, w->path_store, partition, bucket, err));
+  w->text.size--; /* Drop the trailing slash. */
   const char *path = pm_buffer_string(&w->text);
   PM_ALLOCATED(path);
   pm_names others;
-  PM_TRY(pm_python_folders(&others, &w->sweep->arena, w->placer, partition, bucket, err));
-  return pm_sweep_offer_among(w->sweep, path, others, name, err);
+  PM_TRY(pm_python_folders(&others, &w->sweep->arena, w->path_store, partition, bucket, err));
+  return pm_add_candidate_with_fallbacks(w->sweep, path, others, name, err);
 }
 
 static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *err) {
@@ -96,7 +97,7 @@ static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *e
   if (file->external_path != NULL) {
     PM_TRY(keep_name(w, file->external_path, err));
   }
-  PM_TRY(choose_placer(w, file->schema_id, err));
+  PM_TRY(choose_path_store(w, file->schema_id, err));
   for (size_t i = 0; i < file->extra_files.count; i++) {
     PM_TRY(visit_in_bucket(w, entry->partition, entry->bucket, file->extra_files.items[i], err));
   }
@@ -124,11 +125,11 @@ static paimon_status visit_manifest(walk *w, pm_manifest_name name, int which, p
   return status;
 }
 
-static paimon_status excuse_absence(paimon_status status, int which) {
+static paimon_status allow_missing_changelog(paimon_status status, int which) {
   return status == PAIMON_NOT_FOUND && (which & PM_FILES_CHANGELOG) ? PAIMON_OK : status;
 }
 
-/* The manifest itself and the files that lie beside it, as opposed to those that its lines name. */
+/* Visits a manifest's own file and its extra files, and not the data files that it lists. */
 static paimon_status visit_manifest_files(walk *w, const pm_manifest_meta *meta,
                                           paimon_error *err) {
   bool fresh;
@@ -146,16 +147,16 @@ static paimon_status visit_list(walk *w, pm_manifest_name name, int which, paimo
   if (name.name == NULL || which == 0) {
     return PAIMON_OK;
   }
-  const int lines = which & (PM_FILES_ADDED | PM_FILES_DELETED);
+  const int entry_kinds = which & (PM_FILES_ADDED | PM_FILES_DELETED);
   pm_manifest *list;
   paimon_status status = pm_manifest_load(&list, w->sweep->store, PM_MANIFEST_LIST, name, err);
   if (status != PAIMON_OK) {
-    return excuse_absence(status, which);
+    return allow_missing_changelog(status, which);
   }
   for (size_t i = 0; i < list->count; i++) {
     const pm_manifest_meta *meta = PM_ITEMS(list->lines, pm_manifest_meta) + i;
-    if (lines != 0 && (lines != PM_FILES_DELETED || meta->deleted != 0)) {
-      PM_STEP(excuse_absence(visit_manifest(w, meta->file, lines, err), which));
+    if (entry_kinds != 0 && (entry_kinds != PM_FILES_DELETED || meta->deleted != 0)) {
+      PM_STEP(allow_missing_changelog(visit_manifest(w, meta->file, entry_kinds, err), which));
     }
     if (which & PM_FILES_METADATA) {
       PM_STEP(visit_manifest_files(w, meta, err));
@@ -178,7 +179,7 @@ static paimon_status visit_index(walk *w, const pm_index_entry *entry, paimon_er
   if (entry->external_path != NULL) {
     PM_TRY(keep_name(w, entry->external_path, err));
   }
-  return w->placer->settings.indexes_beside_data
+  return w->path_store->settings.indexes_beside_data
              ? visit_in_bucket(w, entry->partition, entry->bucket, entry->name, err)
              : visit_in_root(w, "index", entry->name, err);
 }
@@ -228,7 +229,7 @@ static paimon_status visit_snapshot(walk *w, const pm_snapshot *snapshot, int wh
                       PM_FILES_CHANGELOG | PM_FILES_METADATA | PM_FILES_ADDED, err));
   }
   if (which & PM_FILES_METADATA) {
-    PM_TRY(choose_placer(w, snapshot->schema_id, err));
+    PM_TRY(choose_path_store(w, snapshot->schema_id, err));
     PM_TRY(visit_indexes(w, snapshot->index, err));
     PM_TRY(visit_in_root(w, "statistics", pm_json_string(snapshot->json, "statistics"), err));
   }
@@ -247,7 +248,7 @@ static paimon_status visit(pm_sweep *sweep, bool keeps, const pm_snapshot *snaps
   if (status == PAIMON_OK && fresh) {
     status = visit_snapshot(&w, snapshot, which, err);
   }
-  pm_release(w.placer);
+  pm_release(w.path_store);
   pm_buffer_release(&w.text);
   return status;
 }
@@ -257,8 +258,8 @@ paimon_status pm_keep_files(pm_sweep *sweep, const pm_snapshot *snapshot, int wh
   return visit(sweep, true, snapshot, which, err);
 }
 
-paimon_status pm_offer_files(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
-                             paimon_error *err) {
+paimon_status pm_add_candidates_of(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
+                                   paimon_error *err) {
   return visit(sweep, false, snapshot, which, err);
 }
 
@@ -272,7 +273,8 @@ static paimon_status keep_snapshots(pm_sweep *sweep, const pm_branch *branch, in
     if (id < first) {
       continue;
     }
-    /* A snapshot holds no more than its predecessor and what its delta adds. */
+    /* A snapshot has only its predecessor's files and those that it adds, so the additions are
+     * enough. The newest one is always read in full. */
     const int data = id == previous + 1 && i + 1 < ids.count ? PM_FILES_ADDED : PM_FILES_LIVE;
     const int which =
         PM_FILES_METADATA | PM_FILES_CHANGELOG | (whole_manifests ? PM_FILES_MENTIONED : data);
@@ -287,14 +289,14 @@ static paimon_status keep_snapshots(pm_sweep *sweep, const pm_branch *branch, in
   return PAIMON_OK;
 }
 
-static paimon_status keep_tags(pm_sweep *sweep, const pm_branch *branch, pm_names but,
+static paimon_status keep_tags(pm_sweep *sweep, const pm_branch *branch, pm_names except,
                                bool whole_manifests, paimon_error *err) {
   const int which = PM_FILES_METADATA |
                     (whole_manifests ? PM_FILES_MENTIONED | PM_FILES_CHANGELOG : PM_FILES_LIVE);
   pm_names tags;
   PM_TRY(pm_branch_names(&tags, &sweep->arena, branch, "tag", err));
   for (size_t i = 0; i < tags.count; i++) {
-    if (pm_names_contain(&but, tags.items[i])) {
+    if (pm_names_contain(&except, tags.items[i])) {
       continue;
     }
     pm_snapshot *tag;
@@ -336,24 +338,25 @@ paimon_status pm_all_branches(pm_branch **out, size_t *count, pm_sweep *sweep, p
   return PAIMON_OK;
 }
 
-static paimon_status keep_branch(pm_sweep *sweep, const pm_branch *branch, pm_holders holders,
+static paimon_status keep_branch(pm_sweep *sweep, const pm_branch *branch, pm_keep_scope scope,
                                  paimon_error *err) {
   const bool own = strcmp(branch->path, sweep->branch->path) == 0;
   PM_TRY(pm_refuse_old_changelog(sweep, branch, err));
-  if (!own || holders.own_from != INT64_MAX) {
-    PM_TRY(keep_snapshots(sweep, branch, own ? holders.own_from : 0, holders.whole_manifests, err));
+  if (!own || scope.first_snapshot != INT64_MAX) {
+    PM_TRY(
+        keep_snapshots(sweep, branch, own ? scope.first_snapshot : 0, scope.whole_manifests, err));
   }
-  /* Tags come last: a snapshot that expires meanwhile may have been tagged just before. */
-  return keep_tags(sweep, branch, own ? holders.but_tags : (pm_names){0}, holders.whole_manifests,
+  /* Tags come last, because a snapshot that expires while we read may have just been tagged. */
+  return keep_tags(sweep, branch, own ? scope.except_tags : (pm_names){0}, scope.whole_manifests,
                    err);
 }
 
-paimon_status pm_keep_held(pm_sweep *sweep, pm_holders holders, paimon_error *err) {
+paimon_status pm_keep_referenced(pm_sweep *sweep, pm_keep_scope scope, paimon_error *err) {
   pm_branch *branches;
   size_t count;
   PM_TRY(pm_all_branches(&branches, &count, sweep, err));
   for (size_t i = 0; i < count; i++) {
-    const paimon_status status = keep_branch(sweep, &branches[i], holders, err);
+    const paimon_status status = keep_branch(sweep, &branches[i], scope, err);
     PM_TRY(i == 0 ? status : pm_within(status, err, "branch '%s'", branches[i].name));
   }
   return PAIMON_OK;

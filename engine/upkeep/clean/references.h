@@ -1,36 +1,41 @@
-/* Follows snapshots to the files that they name. Any metadata that cannot be read is an error, but
- * for an absent changelog, which Java removes even from under a tag. */
+/* Follows snapshots to the files that they refer to, either to make those candidates for deletion
+ * or to mark them as needed. Metadata that cannot be read is an error, because it could refer to
+ * any file. The exception is a missing changelog, which Java deletes even while a tag refers to
+ * it. */
 #pragma once
 
-#include "engine/upkeep/clean/sweep.h"
+#include "engine/upkeep/clean/candidates.h"
 
-/* Which of a snapshot's files are meant. */
+/* Selects files of a snapshot, as bits. */
 enum {
-  PM_FILES_METADATA = 1, /* Lists, manifests, indexes and statistics. */
-  PM_FILES_LIVE = 2,
-  PM_FILES_ADDED = 4, /* By its delta. */
-  PM_FILES_DELETED = 8,
-  PM_FILES_MENTIONED = 16, /* By any line of its manifests. */
-  PM_FILES_CHANGELOG = 32, /* With its list and manifests. */
+  PM_FILES_METADATA = 1,   /* Lists, manifests, indexes and statistics. */
+  PM_FILES_LIVE = 2,       /* The data files that a reader of the snapshot sees. */
+  PM_FILES_ADDED = 4,      /* The data files that its commit added. */
+  PM_FILES_DELETED = 8,    /* The data files that its commit removed. */
+  PM_FILES_MENTIONED = 16, /* The data files in any entry of its manifests, live or not. */
+  PM_FILES_CHANGELOG = 32, /* Its changelog files, with their list and manifests. */
 };
 
+/* Marks those files of the snapshot as needed. */
 paimon_status pm_keep_files(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
                             paimon_error *err);
-paimon_status pm_offer_files(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
-                             paimon_error *err);
+/* Makes those files of the snapshot candidates for deletion. */
+paimon_status pm_add_candidates_of(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
+                                   paimon_error *err);
 
-/* What the table holds on to, beyond what the caller keeps itself. */
-typedef struct pm_holders {
-  int64_t own_from;     /* The first snapshot of the sweep's branch to count; INT64_MAX for none. */
-  pm_names but_tags;    /* Tags of that branch that do not count. */
-  bool whole_manifests; /* Keep every file that is mentioned, live or not. */
-} pm_holders;
+/* Limits what pm_keep_referenced looks at. A zeroed one includes every snapshot and tag. */
+typedef struct pm_keep_scope {
+  int64_t first_snapshot; /* The sweep's own branch counts from here; INT64_MAX for no snapshot. */
+  pm_names except_tags;   /* Tags of that branch that do not count. */
+  bool whole_manifests;   /* Whether to keep every file that a manifest mentions, live or not. */
+} pm_keep_scope;
 
-/* Keeps what the tags and snapshots of all branches need. A second call adds what is new. */
-paimon_status pm_keep_held(pm_sweep *sweep, pm_holders holders, paimon_error *err);
+/* Marks the files that the snapshots and tags of all branches need. A second call reads only the
+ * snapshots and tags that are new. */
+paimon_status pm_keep_referenced(pm_sweep *sweep, pm_keep_scope scope, paimon_error *err);
 
-/* Refuses a branch with changelog that has outlived its snapshots. */
+/* Refuses a branch that keeps changelogs of expired snapshots, because we do not follow those. */
 paimon_status pm_refuse_old_changelog(pm_sweep *sweep, const pm_branch *branch, paimon_error *err);
 
-/* The table's branches, with main first. */
+/* Gives the table's branches, with main first. */
 paimon_status pm_all_branches(pm_branch **out, size_t *count, pm_sweep *sweep, paimon_error *err);

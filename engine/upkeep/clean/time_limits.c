@@ -17,9 +17,10 @@ static paimon_status is_older(bool *out, pm_sweep *sweep, const char *kind, cons
   return PAIMON_OK;
 }
 
-/* A tag's creation time is in an unknown zone. Java takes it for its own, and so may delete a tag
- * hours early; we also wait until the file is old enough. */
-static paimon_status tag_has_aged(bool *out, pm_sweep *sweep, const char *name, paimon_error *err) {
+/* A tag stores its creation time without a time zone. Java assumes its own zone, and so can delete
+ * a tag hours early. We also require that the tag's file is old enough. */
+static paimon_status tag_has_expired(bool *out, pm_sweep *sweep, const char *name,
+                                     paimon_error *err) {
   pm_snapshot *tag;
   pm_tag_term term;
   *out = false;
@@ -34,37 +35,39 @@ static paimon_status tag_has_aged(bool *out, pm_sweep *sweep, const char *name, 
              : PAIMON_OK;
 }
 
-paimon_status pm_find_aged_tags(pm_names *out, pm_sweep *sweep, paimon_error *err) {
+paimon_status pm_find_expired_tags(pm_names *out, pm_sweep *sweep, paimon_error *err) {
   bool enabled;
   pm_names all = {0};
   PM_TRY(pm_opt_flag(&enabled, &sweep->store->options, PM_OPT_TAG_TIME_EXPIRE_ENABLED, err));
-  PM_TRY(enabled ? pm_branch_names(&all, &sweep->arena, sweep->branch, "tag", err) : PAIMON_OK);
+  if (enabled) {
+    PM_TRY(pm_branch_names(&all, &sweep->arena, sweep->branch, "tag", err));
+  }
   *out = (pm_names){all.items, 0};
   for (size_t i = 0; i < all.count; i++) {
-    bool aged;
-    PM_TRY(tag_has_aged(&aged, sweep, all.items[i], err));
-    if (aged) {
+    bool expired;
+    PM_TRY(tag_has_expired(&expired, sweep, all.items[i], err));
+    if (expired) {
       out->items[out->count++] = all.items[i];
     }
   }
   return PAIMON_OK;
 }
 
-paimon_status pm_find_aged_consumers(pm_names *out, int64_t *needed, pm_sweep *sweep,
-                                     paimon_error *err) {
-  int64_t patience = -1;
+paimon_status pm_find_expired_consumers(pm_names *out, int64_t *needed, pm_sweep *sweep,
+                                        paimon_error *err) {
+  int64_t lifetime = -1;
   pm_names all;
-  PM_TRY(pm_opt_number(&patience, &sweep->store->options, PM_OPT_CONSUMER_EXPIRATION_TIME, err));
+  PM_TRY(pm_opt_number(&lifetime, &sweep->store->options, PM_OPT_CONSUMER_EXPIRATION_TIME, err));
   PM_TRY(pm_branch_names(&all, &sweep->arena, sweep->branch, "consumer", err));
   *out = (pm_names){all.items, 0};
   *needed = INT64_MAX;
   for (size_t i = 0; i < all.count; i++) {
-    bool aged = false;
+    bool expired = false;
     int64_t next = INT64_MAX;
-    if (patience >= 0) {
-      PM_TRY(is_older(&aged, sweep, "consumer", all.items[i], patience, err));
+    if (lifetime >= 0) {
+      PM_TRY(is_older(&expired, sweep, "consumer", all.items[i], lifetime, err));
     }
-    if (aged) {
+    if (expired) {
       out->items[out->count++] = all.items[i];
     } else {
       PM_TRY(pm_consumer_load(&next, sweep->branch, all.items[i], err));

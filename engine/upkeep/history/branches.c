@@ -1,4 +1,4 @@
-/* Creating and deleting branches. */
+/* Creates and deletes branches. */
 #include <inttypes.h>
 
 #include "engine/meta/catalog/catalog_table.h"
@@ -6,7 +6,7 @@
 #include "engine/upkeep/history/history.h"
 #include "engine/write/commit/owner_rules.h"
 
-static paimon_status name_branch(pm_branch *out, bool *found, pm_sweep *sweep, const char *name,
+static paimon_status find_branch(pm_branch *out, bool *found, pm_sweep *sweep, const char *name,
                                  paimon_error *err) {
   PM_TRY(pm_branch_check_new_name("branch", name, err));
   if (strcmp(name, "main") == 0) {
@@ -32,7 +32,8 @@ static paimon_status copy_file(pm_sweep *sweep, const pm_branch *to, const char 
   return status;
 }
 
-/* The schemas come last, the newest first: with one the branch can be opened. */
+/* Copies the tag, its snapshot and the schemas. A branch can be opened as soon as it has a schema,
+ * so the schemas come last, and the newest of them first. */
 static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const char *tag_name,
                                  const pm_snapshot *tag, paimon_error *err) {
   if (tag != NULL) {
@@ -44,7 +45,7 @@ static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const
       PM_TRY(pm_sweep_remove(sweep, pm_sweep_path(sweep, branch, "tag", tag_name), err));
       return pm_fail(err, PAIMON_NOT_FOUND, "the tag '%s' has just been deleted", tag_name);
     }
-    PM_TRY(pm_history_publish_snapshot(sweep, pm_sweep_snapshot_path(sweep, branch, tag->id), tag,
+    PM_TRY(pm_history_publish_snapshot(sweep, pm_snapshot_path(&sweep->arena, branch, tag->id), tag,
                                        -1, err));
   }
   pm_ids ids;
@@ -59,7 +60,8 @@ static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const
   return PAIMON_OK;
 }
 
-/* What a failure leaves must stay, since another process may be making the same branch. */
+/* A failure leaves the files that were copied, since another process may be creating the same
+ * branch. */
 static paimon_status make_branch(pm_sweep *sweep, const pm_branch *branch, const char *tag_name,
                                  const pm_snapshot *tag, paimon_error *err) {
   const paimon_status status = fill_branch(sweep, branch, tag_name, tag, err);
@@ -82,7 +84,7 @@ paimon_status paimon_table_create_branch(const paimon_table *table, const char *
   bool found;
   paimon_status status;
   PM_STEP(pm_sweep_begin(&sweep, table, how, err));
-  PM_STEP(name_branch(&branch, &found, &sweep, name, err));
+  PM_STEP(find_branch(&branch, &found, &sweep, name, err));
   if (found) {
     PM_STEP(pm_fail(err, PAIMON_EXISTS, "the branch '%s' exists", name));
   }
@@ -117,24 +119,28 @@ static paimon_status refuse_if_named(const pm_options *options, const char *name
   return PAIMON_OK;
 }
 
-static paimon_status refuse_if_read_through(pm_sweep *sweep, const char *name, paimon_error *err) {
+/* Fails if the options of the table, or of another branch, make reads fall back to this branch. */
+static paimon_status refuse_if_fallback(pm_sweep *sweep, const char *name, paimon_error *err) {
   pm_branch *branches;
   size_t count;
   PM_TRY(refuse_if_named(&sweep->store->options, name, err));
   PM_TRY(pm_all_branches(&branches, &count, sweep, err));
   for (size_t i = 0; i < count; i++) {
-    pm_schema *schema = NULL;
-    paimon_status status = strcmp(branches[i].name, name) == 0
-                               ? PAIMON_NOT_FOUND
-                               : pm_branch_latest_schema(&schema, &branches[i], err);
-    status = status != PAIMON_OK ? status : refuse_if_named(&schema->options, name, err);
-    pm_release(schema);
+    if (strcmp(branches[i].name, name) == 0) {
+      continue;
+    }
+    pm_schema *schema;
+    paimon_status status = pm_branch_latest_schema(&schema, &branches[i], err);
+    if (status == PAIMON_OK) {
+      status = refuse_if_named(&schema->options, name, err);
+      pm_release(schema);
+    }
     PM_TRY(status == PAIMON_NOT_FOUND ? PAIMON_OK : status);
   }
   return PAIMON_OK;
 }
 
-/* A branch has folders of files, and nothing deeper. */
+/* Deletes a branch's directory. That holds folders of files, so the recursion is one level deep. */
 static paimon_status remove_folder(pm_sweep *sweep, const char *folder, bool nested,
                                    paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
@@ -158,11 +164,11 @@ paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table
   bool found;
   paimon_status status;
   PM_STEP(pm_sweep_begin(&sweep, table, how, err));
-  PM_STEP(name_branch(&branch, &found, &sweep, name, err));
+  PM_STEP(find_branch(&branch, &found, &sweep, name, err));
   if (!found) {
     PM_STEP(pm_fail(err, PAIMON_NOT_FOUND, "there is no branch '%s'", name));
   }
-  PM_STEP(refuse_if_read_through(&sweep, name, err));
+  PM_STEP(refuse_if_fallback(&sweep, name, err));
   status = pm_branch_permits(sweep.store, &branch, PM_ACTION_DELETE_BRANCH, err);
   PM_STEP(status == PAIMON_CORRUPT ? PAIMON_OK : status); /* A damaged branch can be deleted. */
   PM_STEP(pm_upkeep_step(&sweep.how, NULL, 0, 0, err));

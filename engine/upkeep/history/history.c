@@ -41,11 +41,12 @@ paimon_status pm_history_find_snapshot(pm_snapshot **out, const char **path, pm_
   const paimon_status status =
       id == 0 ? pm_branch_latest_snapshot(out, branch, err) : pm_travel_to_id(out, branch, id, err);
   if (status == PAIMON_OK && *out != NULL) {
-    *path = pm_sweep_snapshot_path(sweep, branch, (*out)->id);
+    *path = pm_snapshot_path(&sweep->arena, branch, (*out)->id);
     return PAIMON_OK;
   }
   if (status != PAIMON_NOT_FOUND) {
-    return status != PAIMON_OK ? status : pm_fail(err, PAIMON_NOT_FOUND, "it has no snapshot yet");
+    return status != PAIMON_OK ? status
+                               : pm_fail(err, PAIMON_NOT_FOUND, "the table has no snapshot yet");
   }
   const paimon_error absence = *err;
   pm_names tags;

@@ -1,18 +1,19 @@
-/* What tags, branches and rollback share: finding and publishing the files of a history. */
+/* What tags, branches and rollback share: finding and publishing snapshot, tag and schema files. */
 #pragma once
 
 #include "engine/upkeep/clean/references.h"
 
-/* `path` is NULL if memory has run out. */
+/* Tells whether `path` exists. A NULL `path` means that memory has run out. */
 paimon_status pm_history_exists(bool *out, const pm_sweep *sweep, const char *path,
                                 paimon_error *err);
-/* PAIMON_EXISTS if the file is there already. */
+/* Creates a file atomically. Fails with PAIMON_EXISTS if it exists. */
 paimon_status pm_history_publish(const pm_sweep *sweep, const char *path, const pm_buffer *text,
                                  paimon_error *err);
-/* Writes a new file; see pm_tag_print. */
+/* Publishes a copy of `snapshot` as a snapshot or tag file. See pm_tag_print for the retention. */
 paimon_status pm_history_publish_snapshot(const pm_sweep *sweep, const char *path,
                                           const pm_snapshot *snapshot, int64_t retained_millis,
                                           paimon_error *err);
-/* Finds a snapshot, or else a tag of it, and the file that it came from. 0 is the latest. */
+/* Loads the snapshot `id`, or the latest for 0. If it has expired, loads a tag of it instead.
+ * `*path` is the file that was read. */
 paimon_status pm_history_find_snapshot(pm_snapshot **out, const char **path, pm_sweep *sweep,
                                        int64_t id, paimon_error *err);

@@ -1,4 +1,4 @@
-/* Making an earlier snapshot the latest. */
+/* Rolls a table back to an earlier snapshot, by deleting all later snapshots and tags. */
 #include <inttypes.h>
 
 #include "engine/base/advice.h"
@@ -23,7 +23,7 @@ static paimon_status find_later_tags(pm_names *out, pm_sweep *sweep, int64_t id,
   return PAIMON_OK;
 }
 
-/* Removes the files KIND/KIND-N above `id`, from the top, so that no gap appears. */
+/* Deletes the files KIND/KIND-N with N above `id`, the highest first, so that no gap appears. */
 static paimon_status remove_above(int64_t *count, pm_sweep *sweep, const char *kind, int64_t id,
                                   paimon_error *err) {
   pm_ids ids;
@@ -32,7 +32,7 @@ static paimon_status remove_above(int64_t *count, pm_sweep *sweep, const char *k
   for (size_t i = ids.count; i-- > 0 && ids.items[i] > id; ++*count) {
     const char *name = pm_arena_format(&sweep->arena, "%" PRId64, ids.items[i]);
     PM_ALLOCATED(name);
-    /* It is too late to be interrupted. */
+    /* Report progress, but ignore interrupts: a rollback must not stop halfway. */
     if (sweep->how.progress != NULL) {
       sweep->how.progress(sweep->how.context, "rolling back", (size_t)*count, ids.count);
     }
@@ -41,7 +41,8 @@ static paimon_status remove_above(int64_t *count, pm_sweep *sweep, const char *k
   return PAIMON_OK;
 }
 
-/* The target appears before the others go, so that a crash never leaves an empty table. */
+/* If only a tag has the target, writes its snapshot file again. This comes before the later
+ * snapshots are deleted, so that a crash never leaves an empty table. */
 static paimon_status restore(bool *restored, pm_sweep *sweep, const pm_snapshot *target,
                              paimon_error *err) {
   pm_snapshot *present;
@@ -50,37 +51,39 @@ static paimon_status restore(bool *restored, pm_sweep *sweep, const pm_snapshot 
     const bool same = strcmp(present->delta.name, target->delta.name) == 0;
     pm_release(present);
     return same ? PAIMON_OK
-                : pm_invalid(err, "the tag is not of today's snapshot %" PRId64, target->id);
+                : pm_invalid(err, "the tag differs from the table's snapshot %" PRId64, target->id);
   }
   if (status != PAIMON_NOT_FOUND || sweep->how.dry_run) {
     return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
   }
   *restored = true;
   return pm_history_publish_snapshot(
-      sweep, pm_sweep_snapshot_path(sweep, sweep->branch, target->id), target, -1, err);
+      sweep, pm_snapshot_path(&sweep->arena, sweep->branch, target->id), target, -1, err);
 }
 
-/* `*snapshots` counts those that go. */
+/* Sets `*snapshots` to the number of snapshots that it deletes. */
 static paimon_status roll_files_back(int64_t *snapshots, pm_sweep *sweep, const pm_snapshot *target,
                                      pm_names tags, paimon_error *err) {
   int64_t records;
   bool restored = false;
-  /* Until the end, readers and writers must list the snapshots. A hint of the target would be
-   * believed if its successor has expired, and commits after a crash would then be hidden as soon
-   * as they reached the snapshots that remain. */
+  /* Delete the hint, so that readers and writers list the snapshots until we have finished. If it
+   * named the target and the next id had expired, they would trust it. After a crash, their commits
+   * would then vanish behind the snapshots that we had not deleted yet. */
   PM_TRY(pm_sweep_write_hint(sweep, "LATEST", 0, err));
   PM_TRY(restore(&restored, sweep, target, err));
   /* Tags go first, so that a crash leaves none that points past the latest snapshot. */
   PM_TRY(pm_sweep_remove_named(sweep, "tag", tags, err));
   PM_TRY(remove_above(snapshots, sweep, "snapshot", target->id, err));
   PM_TRY(remove_above(&records, sweep, "expired", target->id, err));
-  PM_TRY(restored ? pm_sweep_write_hint(sweep, "EARLIEST", target->id, err) : PAIMON_OK);
+  if (restored) {
+    PM_TRY(pm_sweep_write_hint(sweep, "EARLIEST", target->id, err));
+  }
   return pm_sweep_write_hint(sweep, "LATEST", target->id, err);
 }
 
-/* The server removes the snapshots and tags. The records of expired commits are ours. */
-static paimon_status have_rolled_back(int64_t *snapshots, pm_sweep *sweep, int64_t id,
-                                      const char *tag, paimon_error *err) {
+/* The catalog deletes the snapshots and tags. We delete our records of expired commits. */
+static paimon_status roll_back_in_catalog(int64_t *snapshots, pm_sweep *sweep, int64_t id,
+                                          const char *tag, paimon_error *err) {
   pm_ids ids;
   int64_t records;
   PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "snapshot", err));
@@ -88,12 +91,14 @@ static paimon_status have_rolled_back(int64_t *snapshots, pm_sweep *sweep, int64
   for (size_t i = 0; i < ids.count; i++) {
     *snapshots += ids.items[i] > id;
   }
-  PM_TRY(sweep->how.dry_run ? PAIMON_OK
-                            : pm_catalog_ops(sweep->branch)->rollback(sweep->branch, id, tag, err));
+  if (!sweep->how.dry_run) {
+    PM_TRY(pm_catalog_ops(sweep->branch)->rollback(sweep->branch, id, tag, err));
+  }
   return remove_above(&records, sweep, "expired", id, err);
 }
 
-/* A rollback leaves the schemas, so every reader would take the old files for the new columns. */
+/* Refuses a target from before a REPLACE TABLE. A rollback keeps the latest schema, so readers
+ * would match the old files to unrelated columns. */
 static paimon_status refuse_earlier_generation(const pm_store *store, const pm_snapshot *target,
                                                paimon_error *err) {
   if (pm_snapshot_begins_replace(target)) {
@@ -124,20 +129,19 @@ static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, const
   int64_t snapshots;
   PM_TRY(pm_refuse_old_changelog(sweep, sweep->branch, err));
   PM_TRY(refuse_earlier_generation(sweep->store, target, err));
-  /* What takes the place of the present must at least have its metadata. */
+  /* Read the target's metadata, so that we fail before deleting anything if it is damaged. */
   PM_TRY(pm_keep_files(sweep, target, PM_FILES_METADATA | PM_FILES_LIVE, err));
   PM_TRY(find_later_tags(&tags, sweep, target->id, err));
   PM_TRY(pm_upkeep_step(&sweep->how, NULL, 0, 0, err));
   PM_TRY(pm_catalog_ops(sweep->branch)->rollback != NULL
-             ? have_rolled_back(&snapshots, sweep, target->id, tag, err)
+             ? roll_back_in_catalog(&snapshots, sweep, target->id, tag, err)
              : roll_files_back(&snapshots, sweep, target, tags, err));
-  pm_buffer_text(&sweep->report, "\"tags\":[");
+  pm_json *names = pm_json_add_array(sweep->report, "tags");
   for (size_t i = 0; i < tags.count; i++) {
-    pm_buffer_text(&sweep->report, i > 0 ? "," : "");
-    pm_json_quote(&sweep->report, pm_slice_of(tags.items[i]));
+    pm_json_add_string(names, NULL, tags.items[i]);
   }
-  pm_buffer_format(&sweep->report, "],\"snapshots\":%" PRId64 ",\"latest\":%" PRId64 ",", snapshots,
-                   target->id);
+  pm_json_add_integer(sweep->report, "snapshots", snapshots);
+  pm_json_add_integer(sweep->report, "latest", target->id);
   return PAIMON_OK;
 }
 

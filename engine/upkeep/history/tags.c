@@ -1,4 +1,4 @@
-/* Creating and deleting tags. */
+/* Creates and deletes tags. */
 #include <inttypes.h>
 
 #include "engine/upkeep/history/history.h"
@@ -9,16 +9,23 @@ static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_sna
   PM_TRY(pm_options_allow(&sweep->store->options, PM_TAGGING, err));
   int64_t retained = -1;
   PM_TRY(pm_opt_number(&retained, &sweep->store->options, PM_OPT_TAG_DEFAULT_TIME_RETAINED, err));
-  bool taken = false;
-  PM_TRY(sweep->how.dry_run ? pm_history_exists(&taken, sweep, path, err) : PAIMON_OK);
-  if (sweep->how.dry_run && !taken) {
-    return PAIMON_OK;
+  paimon_status status;
+  if (sweep->how.dry_run) {
+    bool taken;
+    PM_TRY(pm_history_exists(&taken, sweep, path, err));
+    if (!taken) {
+      return PAIMON_OK;
+    }
+    status = PAIMON_EXISTS;
+  } else {
+    status = pm_history_publish_snapshot(sweep, path, snapshot, retained, err);
   }
-  const paimon_status status =
-      taken ? PAIMON_EXISTS : pm_history_publish_snapshot(sweep, path, snapshot, retained, err);
-  PM_TRY(status == PAIMON_EXISTS ? pm_fail(err, PAIMON_EXISTS, "the tag '%s' exists", name)
-                                 : status);
-  /* An expiry that took the snapshot meanwhile may not have seen the tag. */
+  if (status == PAIMON_EXISTS) {
+    return pm_fail(err, PAIMON_EXISTS, "the tag '%s' exists", name);
+  }
+  PM_TRY(status);
+  /* If the snapshot has expired meanwhile, that expiry may have missed the tag and deleted
+   * files. */
   bool remains;
   PM_TRY(pm_within(pm_history_exists(&remains, sweep, source, err), err,
                    "the tag may have been made all the same"));
@@ -48,24 +55,25 @@ done:
   return pm_sweep_end(NULL, &sweep, "tag", status, err);
 }
 
+/* Deletes the tag. If its snapshot has expired, also deletes the files that only the tag needed. */
 static paimon_status delete_tag(pm_sweep *sweep, const char *name, const pm_snapshot *tag,
                                 paimon_error *err) {
-  const pm_holders others = {.but_tags = {&name, 1}};
+  const pm_keep_scope others = {.except_tags = {&name, 1}};
   const char *path = pm_sweep_path(sweep, sweep->branch, "tag", name);
   bool retained;
-  PM_TRY(pm_history_exists(&retained, sweep, pm_sweep_snapshot_path(sweep, sweep->branch, tag->id),
-                           err));
+  PM_TRY(pm_history_exists(&retained, sweep,
+                           pm_snapshot_path(&sweep->arena, sweep->branch, tag->id), err));
   if (retained) {
     return pm_sweep_remove(sweep, path, err);
   }
   PM_TRY(pm_branch_check_in_step(sweep->branch, err));
-  PM_TRY(pm_offer_files(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err));
-  PM_TRY(pm_keep_held(sweep, others, err));
+  PM_TRY(pm_add_candidates_of(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err));
+  PM_TRY(pm_keep_referenced(sweep, others, err));
   PM_TRY(pm_sweep_remove(sweep, path, err));
   /* A tag or branch may have been made from this one meanwhile. */
-  PM_TRY(
-      pm_keep_held(sweep, (pm_holders){.own_from = INT64_MAX, .but_tags = others.but_tags}, err));
-  return pm_sweep_remove_candidates(sweep, err);
+  PM_TRY(pm_keep_referenced(
+      sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = others.except_tags}, err));
+  return pm_remove_candidates(sweep, err);
 }
 
 paimon_status paimon_table_delete_tag(paimon_text *report, const paimon_table *table,

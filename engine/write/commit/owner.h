@@ -58,5 +58,5 @@ paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_stor
 
 /* Measures each owner's interval, so that our snapshot can record it before the history expires. */
 paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err);
-/* Appends the value of PM_OWNERS_PROPERTY, which needs no escaping in JSON. */
+/* Appends the value of PM_OWNERS_PROPERTY. */
 void pm_owners_print(pm_buffer *out, const pm_owners *owners);

@@ -109,17 +109,6 @@ static int64_t net_rows(const pm_buffer *entries) {
   return rows;
 }
 
-static void print_number(pm_buffer *out, const char *name, int64_t number) {
-  pm_buffer_format(out, ",\n  \"%s\" : %" PRId64, name, number);
-}
-
-static void print_text(pm_buffer *out, const char *name, const char *text) {
-  if (text != NULL) {
-    pm_buffer_format(out, ",\n  \"%s\" : ", name);
-    pm_json_quote(out, pm_slice_of(text));
-  }
-}
-
 const char *pm_commit_kind_name(const pm_commit_request *request) {
   if (request->kind == PM_COMMIT_COMPACT) {
     return "COMPACT";
@@ -128,71 +117,66 @@ const char *pm_commit_kind_name(const pm_commit_request *request) {
   return request->kind == PM_COMMIT_APPEND && only_adds ? "APPEND" : "OVERWRITE";
 }
 
-/* Prints up to the quote that opens the value. `count` says how many have been printed. */
-static void start_property(pm_buffer *out, int *count, const char *name) {
-  pm_buffer_format(out, "%s\n    \"%s\" : \"", (*count)++ == 0 ? ",\n  \"properties\" : {" : "\",",
-                   name);
-}
-
-static void print_properties(pm_buffer *out, const pm_attempt *a, const snapshot_parts *parts) {
-  int count = 0;
+static void add_properties(pm_json *snapshot, const pm_attempt *a, const snapshot_parts *parts) {
+  const bool has_owners = pm_owner_count(parts->owners) > 0;
+  const bool has_old_rules =
+      a->store->settings.combines_records && pm_snapshot_merges_as_java_2_0(a->latest);
+  if (parts->max_sequence < 0 && !has_owners && !has_old_rules && a->strict_mark == NULL) {
+    return;
+  }
+  pm_json *properties = pm_json_add_object(snapshot, "properties");
+  pm_buffer text = {0};
   if (parts->max_sequence >= 0) {
-    start_property(out, &count, max_sequence_key);
-    pm_buffer_format(out, "%" PRId64, parts->max_sequence);
+    pm_buffer_format(&text, "%" PRId64, parts->max_sequence);
+    pm_json_add_buffer(properties, max_sequence_key, &text);
   }
-  if (pm_owner_count(parts->owners) > 0) {
-    start_property(out, &count, PM_OWNERS_PROPERTY);
-    pm_owners_print(out, parts->owners);
+  if (has_owners) {
+    pm_owners_print(&text, parts->owners);
+    pm_json_add_buffer(properties, PM_OWNERS_PROPERTY, &text);
   }
-  if (a->store->settings.combines_records && pm_snapshot_merges_as_java_2_0(a->latest)) {
-    start_property(out, &count, PM_MERGE_RULES_PROPERTY);
-    pm_buffer_text(out, "2.0");
-  }
-  if (a->strict_mark != NULL) {
-    start_property(out, &count, PM_STRICT_PROPERTY);
-    pm_buffer_text(out, a->strict_mark);
-  }
-  pm_buffer_text(out, count > 0 ? "\"\n  }" : "");
+  pm_json_add_string(properties, PM_MERGE_RULES_PROPERTY, has_old_rules ? "2.0" : NULL);
+  pm_json_add_string(properties, PM_STRICT_PROPERTY, a->strict_mark);
 }
 
-static void print_snapshot(pm_buffer *out, const pm_attempt *a, const snapshot_parts *parts) {
+static void print_snapshot(pm_attempt *a, const snapshot_parts *parts) {
   const pm_snapshot *latest = a->latest;
-  pm_buffer_text(out, "{\n  \"version\" : 3");
-  print_text(out, "uuid", a->uuid.text);
-  print_number(out, "id", a->id);
-  print_number(out, "schemaId", parts->schema_id);
-  print_text(out, "baseManifestList", parts->base.name);
-  print_number(out, "baseManifestListSize", parts->base.size);
-  print_text(out, "deltaManifestList", parts->delta.name);
-  print_number(out, "deltaManifestListSize", parts->delta.size);
+  pm_json *json = pm_json_new_object(&a->made.arena);
+  pm_json_add_integer(json, "version", 3);
+  pm_json_add_string(json, "uuid", a->uuid.text);
+  pm_json_add_integer(json, "id", a->id);
+  pm_json_add_integer(json, "schemaId", parts->schema_id);
+  pm_json_add_string(json, "baseManifestList", parts->base.name);
+  pm_json_add_integer(json, "baseManifestListSize", parts->base.size);
+  pm_json_add_string(json, "deltaManifestList", parts->delta.name);
+  pm_json_add_integer(json, "deltaManifestListSize", parts->delta.size);
   if (parts->changelog.name != NULL) {
-    print_text(out, "changelogManifestList", parts->changelog.name);
-    print_number(out, "changelogManifestListSize", parts->changelog.size);
+    pm_json_add_string(json, "changelogManifestList", parts->changelog.name);
+    pm_json_add_integer(json, "changelogManifestListSize", parts->changelog.size);
   }
-  print_text(out, "indexManifest", parts->index.name);
-  print_text(out, "commitUser", a->request->user);
-  print_text(out, "writerVersion", PM_WRITER_PREFIX PAIMON_VERSION);
-  print_number(out, "commitIdentifier", a->request->identifier);
-  print_text(out, "commitKind", pm_commit_kind_name(a->request));
+  pm_json_add_string(json, "indexManifest", parts->index.name);
+  pm_json_add_string(json, "commitUser", a->request->user);
+  pm_json_add_string(json, "writerVersion", PM_WRITER_PREFIX PAIMON_VERSION);
+  pm_json_add_integer(json, "commitIdentifier", a->request->identifier);
+  pm_json_add_string(json, "commitKind", pm_commit_kind_name(a->request));
   /* Time travel does a binary search on these times, so they must not decrease. */
-  print_number(out, "timeMillis",
-               PM_MAX(pm_now_millis(), latest != NULL ? latest->time_millis : 0));
-  print_number(out, "totalRecordCount",
-               (int64_t)((uint64_t)parts->earlier_records + (uint64_t)net_rows(&a->delta)));
-  print_number(out, "deltaRecordCount", net_rows(&a->delta));
+  pm_json_add_integer(json, "timeMillis",
+                      PM_MAX(pm_now_millis(), latest != NULL ? latest->time_millis : 0));
+  pm_json_add_integer(json, "totalRecordCount",
+                      (int64_t)((uint64_t)parts->earlier_records + (uint64_t)net_rows(&a->delta)));
+  pm_json_add_integer(json, "deltaRecordCount", net_rows(&a->delta));
   if (parts->changelog.name != NULL) {
-    print_number(out, "changelogRecordCount", net_rows(changelog_of(a)));
+    pm_json_add_integer(json, "changelogRecordCount", net_rows(changelog_of(a)));
   }
   if (latest != NULL && pm_json_member(latest->json, "watermark") != NULL) {
-    print_number(out, "watermark", latest->watermark);
+    pm_json_add_integer(json, "watermark", latest->watermark);
   }
   if (latest != NULL && latest->schema_id == parts->schema_id) {
-    print_text(out, "statistics", pm_json_string(latest->json, "statistics"));
+    pm_json_add_string(json, "statistics", pm_json_string(latest->json, "statistics"));
   }
-  print_properties(out, a, parts);
-  print_number(out, "nextRowId", a->next_row_id);
-  print_text(out, "operation", a->request->operation);
-  pm_buffer_text(out, "\n}");
+  add_properties(json, a, parts);
+  pm_json_add_integer(json, "nextRowId", a->next_row_id);
+  pm_json_add_string(json, "operation", a->request->operation);
+  pm_json_print_indented(&a->text, json);
 }
 
 paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
@@ -206,6 +190,6 @@ paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
   PM_TRY(write_lists(&parts, attempt, err));
   PM_TRY(carry_totals(&parts, attempt, err));
   attempt->uuid = pm_uuid_new();
-  print_snapshot(&attempt->text, attempt, &parts);
+  print_snapshot(attempt, &parts);
   return pm_buffer_check(&attempt->text, err);
 }
