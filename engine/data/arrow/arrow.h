@@ -1,15 +1,13 @@
-/* Taking data from the Arrow C Data Interface; engine/include/paimonlite/paimon.h has the other
- * direction. Neither function releases what it is given, and their results do not depend on it. The
- * interface has no buffer sizes, so those are trusted; lengths, offsets and indexes are checked
- * against each other.
- */
+/* Imports data from the Arrow C Data Interface. The functions for export are public, in
+ * paimonlite/paimon.h. An import copies its input and does not release it. Arrow gives no buffer
+ * sizes, so we must trust those; lengths, offsets and indexes are checked against each other. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
 
-/* The type that suits `schema`. Times have milliseconds, fixed lists of numbers are VECTORs,
- * unsigned integers widen, dictionaries give their values' type, and the null type is BIGINT.
- * Fields get the ids that Java gives the columns of a new table. */
+/* Chooses the Paimon type for `schema`. Times get milliseconds, fixed lists of numbers become
+ * VECTORs, unsigned integers widen, a dictionary takes its values' type, and the null type becomes
+ * BIGINT. Fields get the ids that Java gives the columns of a new table. */
 paimon_status pm_arrow_type(const paimon_type **out, pm_arena *arena,
                             const struct ArrowSchema *schema, paimon_error *err);
 
@@ -21,7 +19,7 @@ paimon_status pm_arrow_import(paimon_vector **out, const struct ArrowArray *arra
                               const struct ArrowSchema *schema, const paimon_type *type,
                               paimon_error *err);
 
-/* Renames a node of a schema that paimon_type_export made and, if `zone` is not NULL, puts that in
- * the place of a timestamp's. */
+/* Renames a node of a schema that paimon_type_export made. If `zone` is not NULL, it also replaces
+ * the time zone of a timestamp. */
 paimon_status pm_arrow_relabel(struct ArrowSchema *schema, const char *name, const char *zone,
                                paimon_error *err);

@@ -1,5 +1,5 @@
-/* Types and vectors to the Arrow C Data Interface. Every node owns its own memory, since a consumer
- * may move a child out and release the parent. */
+/* Exports types and vectors to the Arrow C Data Interface. Every node owns its own memory, since a
+ * consumer may move a child out and release the parent. */
 #include <stdio.h>
 
 #include "engine/data/arrow/arrow.h"
@@ -11,7 +11,7 @@
 typedef struct schema_memory {
   char format[32];
   char *name;
-  struct ArrowSchema children[]; /* Then the pointers to them. */
+  struct ArrowSchema children[]; /* An array of pointers to the children follows them. */
 } schema_memory;
 
 static void release_schema(struct ArrowSchema *schema) {
@@ -26,7 +26,7 @@ static void release_schema(struct ArrowSchema *schema) {
   schema->release = NULL;
 }
 
-/* A struct whose children are still empty. */
+/* Makes a struct schema. The caller fills in its children. */
 static paimon_status new_schema(struct ArrowSchema *out, const char *name, size_t child_count,
                                 paimon_error *err) {
   schema_memory *memory =
@@ -121,11 +121,11 @@ paimon_status pm_arrow_relabel(struct ArrowSchema *schema, const char *name, con
 /* ---- Arrays ---- */
 
 typedef struct array_memory {
-  const paimon_vector *vector; /* Which the buffers point into. */
+  const paimon_vector *vector; /* It is retained, because the buffers point into it. */
   paimon_vector *flattened;
   void *converted;
   const void *buffers[3];
-  struct ArrowArray children[]; /* Then the pointers to them. */
+  struct ArrowArray children[]; /* An array of pointers to the children follows them. */
 } array_memory;
 
 static void release_array(struct ArrowArray *array) {
@@ -142,7 +142,7 @@ static void release_array(struct ArrowArray *array) {
   array->release = NULL;
 }
 
-/* A struct with no NULLs whose children are still empty. */
+/* Makes a struct array with no NULLs. The caller fills in its children. */
 static paimon_status new_array(struct ArrowArray *out, size_t length, size_t child_count,
                                paimon_error *err) {
   array_memory *memory =
@@ -213,7 +213,7 @@ static paimon_status export_bytes(array_memory *memory, paimon_error *err) {
 static paimon_status export_vector(struct ArrowArray *out, const paimon_vector *vector,
                                    const paimon_type *type, paimon_error *err);
 
-/* Only the items that the rows use are exported, so a slice's offsets have to start again. */
+/* Only the items that the rows use are exported, so a slice's offsets are rebased to start at 0. */
 static paimon_status export_list(struct ArrowArray *out, const paimon_type *type,
                                  paimon_error *err) {
   array_memory *memory = out->private_data;
@@ -244,7 +244,7 @@ static paimon_status export_list(struct ArrowArray *out, const paimon_type *type
   return PAIMON_OK;
 }
 
-/* In Arrow a NULL takes up as many items as any other row. */
+/* In an Arrow fixed list, a NULL row takes up as many items as any other row. */
 static paimon_status export_fixed_list(struct ArrowArray *out, const paimon_type *type,
                                        paimon_error *err) {
   array_memory *memory = out->private_data;

@@ -13,7 +13,7 @@
     }                                                            \
   }
 
-/* Parameters follow those that end in a colon. */
+/* Arrow's format strings. One that ends in a colon is followed by parameters. */
 static const struct {
   const char *text;
   pm_arrow_format format;
@@ -141,7 +141,8 @@ typedef struct typer {
 static paimon_status type_of(const paimon_type **out, typer *t, const struct ArrowSchema *schema,
                              int depth);
 
-/* A column gets its id before the fields within it, and those get theirs after their own. */
+/* Ids follow Java's order: a column comes before its nested fields, but a nested field comes after
+ * the fields within it. */
 static paimon_status row_of(const paimon_type **out, typer *t, const struct ArrowSchema *schema,
                             int depth) {
   paimon_error *err = t->err;

@@ -1,4 +1,4 @@
-/* Arrow arrays to vectors. */
+/* Copies Arrow arrays into vectors. */
 #include "engine/data/arrow/arrow.h"
 #include "engine/data/arrow/arrow_format.h"
 #include "engine/data/text/calendar.h"
@@ -16,7 +16,8 @@ typedef struct source {
   const uint8_t *validity;
   struct source *dictionary;
   struct source *children; /* One for each field of the type. */
-  int64_t entries_offset;  /* Of the struct between a map and its keys and values. */
+  /* The offset of the struct that Arrow puts between a map and its keys and values. */
+  int64_t entries_offset;
 } source;
 
 static paimon_status malformed(paimon_error *err, const char *cause) {
@@ -120,7 +121,8 @@ static paimon_status pair_children(source *out, pm_arena *arena, const struct Ar
   return PAIMON_OK;
 }
 
-/* Fills in `out`, whose type is set, and whether it is required. */
+/* Checks an array against its schema, and fills in `out`. The caller has already set the type in
+ * `out`, and whether it refuses NULL. */
 static paimon_status pair(source *out, pm_arena *arena, const struct ArrowArray *array,
                           const struct ArrowSchema *schema, int depth, paimon_error *err) {
   PM_TRY(pm_arrow_format_of(&out->format, schema, depth, err));
@@ -144,7 +146,7 @@ static paimon_status pair(source *out, pm_arena *arena, const struct ArrowArray 
 
 /* ---- Fixed-width values. From here on, a position includes its array's offset. ---- */
 
-/* One too wide for 128 bits gives a value that no type holds. */
+/* Reads an integer. One that does not fit 128 bits gives a value that no type accepts. */
 static inline pm_int128 integer_at(const source *from, size_t buffer, size_t position) {
   const size_t width = (size_t)from->format.width;
   const uint8_t *at = (const uint8_t *)from->array->buffers[buffer] + position * width;
@@ -184,7 +186,7 @@ static double real_at(const source *from, size_t position) {
   return from->format.width == 4 ? narrow : wide;
 }
 
-/* False if the value is out of range. */
+/* Returns false if the value is out of range. */
 static bool convert_integer(pm_value *out, const source *from, pm_int128 value) {
   const paimon_type *type = from->type;
   if (type->kind == PAIMON_DECIMAL) {
@@ -210,7 +212,7 @@ static bool convert_integer(pm_value *out, const source *from, pm_int128 value) 
   return value <= pm_layout_max(type->layout) && value >= ~pm_layout_max(type->layout);
 }
 
-/* Whether Arrow's bytes are ours, and every value of theirs is allowed. */
+/* Whether the values can be copied unchanged: they have our layout, and none needs a check. */
 static bool copies_as_is(const source *from) {
   const pm_arrow_format *format = &from->format;
   const paimon_type *type = from->type;
@@ -224,8 +226,8 @@ static bool copies_as_is(const source *from) {
   return format->kind == type->kind && type->kind != PAIMON_DECIMAL && type->kind != PAIMON_TIME;
 }
 
-/* The usual decimal: of the column's own scale, and narrow enough for 64 bits. False if any value
- * has too many digits. */
+/* A fast path for a decimal that has the column's scale and fits 64 bits. Returns false if any
+ * value has too many digits. */
 static bool narrow_decimals(int64_t *out, const source *from, size_t start, size_t count) {
   bool fit = true;
   for (size_t i = 0; i < count; i++) {
@@ -311,7 +313,8 @@ static paimon_status bytes_at(pm_slice *out, const source *from, size_t position
   return PAIMON_OK;
 }
 
-/* Copies the usual strings at once: ASCII, with 32-bit offsets, and none too long. */
+/* A fast path that copies many strings at once, if they are ASCII, have 32-bit offsets, and are not
+ * too long. */
 static bool append_plain_bytes(paimon_vector *out, const source *from, size_t start, size_t count) {
   if (from->format.shape != PM_ARROW_BYTES || from->format.width != sizeof(int32_t) || count < 4 ||
       from->array->buffers[2] == NULL) {
@@ -424,8 +427,8 @@ static paimon_status append_values(paimon_vector *out, const source *from, size_
                                                : append_fixed)(out, from, start, count, err);
 }
 
-/* Takes rows, counted without the array's offset, by runs of values and of NULLs: what lies under
- * a NULL may be anything. */
+/* Appends rows, whose numbers do not include the array's offset. It handles values and NULLs in
+ * separate runs, because the data under a NULL may be anything. */
 static paimon_status append_rows(paimon_vector *out, const source *from, pm_int128 start,
                                  pm_int128 count, paimon_error *err) {
   if (start < 0 || count < 0 || start + count > from->array->length) {

@@ -1,4 +1,5 @@
-/* Each loop takes 32 rows at a time, and leaves the rest to its portable form. */
+/* The AVX2 forms of the filter loops. Each takes 32 rows at a time, and leaves any rows that remain
+ * to its portable form. */
 #include "engine/data/kernels/kernels.h"
 
 #ifdef __x86_64__
@@ -13,7 +14,7 @@ AVX2 static inline __m256i load(const void *from) {
   return _mm256_loadu_si256(from);
 }
 
-/* All ones in byte i where bit i is set. */
+/* Gives a register whose byte i is all ones if bit i is set, and otherwise zero. */
 AVX2 static inline __m256i spread(uint32_t bits) {
   const __m256i source =
       _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
@@ -28,7 +29,7 @@ AVX2 static inline void set_inside(uint8_t *mask, __m256i outside) {
   _mm256_storeu_si256((void *)mask, _mm256_or_si256(load(mask), inside));
 }
 
-/* One register of values against the bounds: all ones in each lane that lies outside. */
+/* Compares one register of values with the bounds. A lane that lies outside becomes all ones. */
 #define DEFINE_OUTSIDE_INTEGER(bits, broadcast)                                                \
   AVX2 static inline __m256i outside_int##bits(const int##bits##_t *values, int##bits##_t low, \
                                                int##bits##_t high) {                           \
@@ -41,7 +42,8 @@ DEFINE_OUTSIDE_INTEGER(16, _mm256_set1_epi16)
 DEFINE_OUTSIDE_INTEGER(32, _mm256_set1_epi32)
 DEFINE_OUTSIDE_INTEGER(64, _mm256_set1_epi64x)
 
-/* Four 128-bit integers. Their low halves have the top bit flipped, to compare as signed. */
+/* Four 128-bit integers, split in halves. The low halves have their top bit flipped, so that a
+ * signed comparison orders them as unsigned. */
 typedef struct halves {
   __m256i low;
   __m256i high;
@@ -86,7 +88,8 @@ AVX2 static inline __m256i halve(__m256i first, __m256i second) {
   return _mm256_permute4x64_epi64(_mm256_packs_epi16(first, second), 0xD8);
 }
 
-/* The comparisons of 1, 2, 4 or 8 registers, from row `at`, as one register of bytes. */
+/* These compare 1, 2, 4 or 8 registers of values from row `at` on, and pack the results into one
+ * register of bytes. */
 #define BYTES_1(outside, at, lanes) outside(items + (at), least, most)
 #define BYTES_2(outside, at, lanes) \
   halve(BYTES_1(outside, at, lanes), BYTES_1(outside, (at) + (lanes), lanes))
@@ -125,7 +128,7 @@ AVX2 static void set_nulls(uint8_t *mask, const uint8_t *validity, size_t length
   pm_portable_kernels.set_nulls(mask + i, validity + i / 8, length - i, match);
 }
 
-/* For each byte, the positions of its set bits, one to a byte. */
+/* A table that gives, for each 8-bit mask, the positions of its set bits, one in each byte. */
 #define PLACE(byte, bit) \
   ((uint64_t)((((byte) >> (bit)) & 1) * (bit)) << 8 * __builtin_popcount((byte) % (1 << (bit))))
 #define PLACES(n) \

@@ -105,7 +105,7 @@ AVX2 static uint32_t largest_avx2(const uint32_t *numbers, size_t count) {
 
 /* Moves the first 32-bit lanes of `dense` to the lanes whose bit is set, and zeroes the others. */
 AVX2 static inline __m256i expand_lanes(__m256i dense, unsigned bits) {
-  /* A byte for each bit, and then in each byte the number of bits before it. */
+  /* Turn each bit into a byte, and then make each byte the count of the set bits before it. */
   const uint64_t ones = UINT64_C(0x0101010101010101);
   const uint64_t marks =
       ((((bits * ones) & UINT64_C(0x8040201008040201)) + 0x7F * ones) >> 7) & ones;
@@ -143,7 +143,7 @@ AVX2 static void widen_avx2(pm_int128 *to, const int64_t *from, size_t count) {
 }
 
 const pm_unpack_kernels *pm_unpack_best(void) {
-  /* AVX2's gather instructions measure slower than single loads. */
+  /* We keep the portable gather, because AVX2's gather instructions measured slower. */
   static const pm_unpack_kernels avx2 = {unpack_avx2, largest_avx2, gather, expand_avx2,
                                          widen_avx2};
   return __builtin_cpu_supports("avx2") ? &avx2 : &pm_unpack_portable;
@@ -157,7 +157,7 @@ const pm_unpack_kernels *pm_unpack_best(void) {
 
 #endif
 
-/* Once the two counts meet, all earlier rows are in place. */
+/* Works from the last row back. When `row` meets `dense`, all earlier rows are already in place. */
 #define SPREAD(type)                                       \
   for (size_t row = count; row > dense;) {                 \
     const bool set = pm_bit(present, --row);               \

@@ -19,14 +19,14 @@ typedef struct pm_unpack_kernels {
 } pm_unpack_kernels;
 
 extern const pm_unpack_kernels pm_unpack_portable;
-/* The fastest that this processor can run. */
+/* Gives the fastest set that this processor can run. */
 const pm_unpack_kernels *pm_unpack_best(void);
 
-/* Like `expand`, for `dense` values that lie at the front of their `count` slots. */
+/* Like `expand`, but in place: the `dense` values start out at the front of the `count` slots. */
 void pm_spread_in_place(void *values, size_t width, size_t dense, const uint8_t *present,
                         size_t count);
 
-/* Number `index` of a packed run. */
+/* Reads the number at `index` from packed numbers of `bits` bits each. */
 static inline uint32_t pm_unpack_one(const uint8_t *from, unsigned bits, size_t index) {
   const size_t at = index * bits;
   return (uint32_t)((pm_load_le64(from + at / 8) >> (at % 8)) & ((UINT64_C(1) << bits) - 1));

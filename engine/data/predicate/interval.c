@@ -41,7 +41,7 @@ static bool fit_reals(pm_interval *interval, paimon_layout layout) {
     low = float_at_least(low);
     high = -float_at_least(-high);
   }
-  /* With both zeros inside, the order of keys and IEEE's agree on what the interval holds. */
+  /* Keys order -0.0 before 0.0, and IEEE says they are equal. With both inside, the two agree. */
   *interval = (pm_interval){.low = {.real = low == 0 ? -0.0 : low},
                             .high = {.real = high == 0 ? 0.0 : high}};
   return low <= high;
@@ -90,7 +90,7 @@ static int compare_highs(const void *left, const void *right, void *layout) {
   return order != 0 ? order : b->high_open - a->high_open;
 }
 
-/* Lists usually come in order already. */
+/* Sorts only if needed, since the intervals usually come in order. */
 static void sort(pm_interval *intervals, size_t count,
                  int (*compare)(const void *, const void *, void *), paimon_layout layout) {
   for (size_t i = 1; i < count; i++) {
@@ -116,8 +116,9 @@ size_t pm_intervals_unite(pm_interval *intervals, size_t count, paimon_layout la
   return kept;
 }
 
-/* A value is in every set where `sets` more intervals have begun than have ended: with lows and
- * highs each in order, that is from a low to the high `sets` - 1 places before it. */
+/* Sweeps over the lows and the highs, each sorted. A value is in every set where `sets` more
+ * intervals have begun than have ended. That holds from the low at position i to the high at
+ * position i - (`sets` - 1). */
 size_t pm_intervals_intersect(pm_interval *intervals, pm_interval *scratch, size_t count,
                               size_t sets, paimon_layout layout) {
   pm_copy(scratch, intervals, count * sizeof *intervals);

@@ -1,4 +1,4 @@
-/* The intervals of a predicate's leaf, as sets. */
+/* Union and intersection of the intervals in a predicate's leaves. */
 #pragma once
 
 #include "engine/data/predicate/predicate.h"
@@ -10,14 +10,16 @@ static inline bool pm_interval_reaches(paimon_layout layout, const pm_interval *
          pm_value_compare(layout, value, &interval->high) < !interval->high_open;
 }
 
-/* Brings an interval to the form that a leaf holds. False if it has no value of the layout. */
+/* Fits an interval to a layout, giving it the form that pm_interval describes. Returns false if the
+ * layout has no value in it. */
 bool pm_interval_fit(pm_interval *interval, paimon_layout layout);
 /* Whether a fitted interval has every value of the layout. */
 bool pm_interval_is_whole(const pm_interval *interval, paimon_layout layout);
 
-/* These take fitted intervals in any order, leave the result ascending and disjoint at the start of
- * the array, and return its length. Points that only touch stay apart. */
+/* Both functions take fitted intervals in any order. They leave the result, ascending and disjoint,
+ * at the start of the array, and return its length. Adjacent points, such as 1 and 2, stay separate
+ * intervals. */
 size_t pm_intervals_unite(pm_interval *intervals, size_t count, paimon_layout layout);
-/* The intervals are those of `sets` leaves, and `scratch` has room for as many again. */
+/* `intervals` holds those of `sets` leaves together. `scratch` has room for `count` more. */
 size_t pm_intervals_intersect(pm_interval *intervals, pm_interval *scratch, size_t count,
                               size_t sets, paimon_layout layout);

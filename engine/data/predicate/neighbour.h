@@ -1,4 +1,5 @@
-/* The next floating-point number. It spares an optimised build from needing libm. */
+/* Steps to the next floating-point number, as nextafter does. With these, an optimised build does
+ * not have to load libm. */
 #pragma once
 
 #include <float.h>

@@ -1,4 +1,4 @@
-/* Making predicates. */
+/* Builds and simplifies predicates. */
 #include "engine/data/predicate/interval.h"
 
 static const pm_predicate no_row = {.node = PM_OR};
@@ -7,7 +7,7 @@ static bool is_empty(const pm_leaf *leaf) {
   return leaf->interval_count == 0 && !leaf->null && !leaf->nan;
 }
 
-/* Borrows the leaf's intervals. */
+/* Makes a predicate of one leaf, and borrows the leaf's intervals. */
 static paimon_status wrap_leaf(const pm_predicate **out, pm_arena *arena, const pm_leaf *leaf,
                                paimon_error *err) {
   pm_predicate *predicate = PM_NEW(arena, pm_predicate, 1);
@@ -50,7 +50,7 @@ paimon_status pm_predicate_leaf(const pm_predicate **out, pm_arena *arena, const
   return wrap_leaf(out, arena, &made, err);
 }
 
-/* One leaf for the AND or OR of several on one column. */
+/* Makes one leaf that equals the AND or OR of several leaves on one column. */
 static paimon_status merge_leaves(const pm_predicate **out, pm_arena *arena, pm_node node,
                                   const pm_predicate *const *leaves, size_t count,
                                   paimon_error *err) {
@@ -82,8 +82,8 @@ static int compare_columns(const void *left, const void *right) {
   return a->column != b->column ? PM_ORDER(a->column, b->column) : PM_ORDER(a->layout, b->layout);
 }
 
-/* Appends the operands that are leaves, or those that are not, looking through nodes of the same
- * kind. With a NULL `operands`, only counts. */
+/* Appends either the leaves among `children` or the others, as `leaves` says. It looks inside
+ * children that are the same kind of node. If `operands` is NULL, it only counts. */
 static size_t gather(const pm_predicate **operands, size_t size, pm_node node, bool leaves,
                      const pm_predicate *const *children, size_t count) {
   for (size_t i = 0; i < count; i++) {

@@ -1,7 +1,7 @@
-/* Predicates: AND and OR over leaves, each the set of values that one scalar column may have.
- * Every comparison, IN list, prefix and NULL test is such a set, so there is one way to evaluate
- * a leaf and one way to test it against statistics. A predicate never changes, and lives in an
- * arena. A NULL predicate holds for every row.
+/* A predicate is a tree of AND and OR. Each leaf is the set of values that one scalar column may
+ * have. Every comparison, IN list, prefix and NULL test is such a set, so there is one way to
+ * evaluate a leaf and one way to test it against statistics. A predicate lives in an arena and
+ * never changes. A NULL predicate holds for every row.
  *
  * Floats compare as IEEE says: the two zeros are equal, and NaN lies in no interval. */
 #pragma once
@@ -9,8 +9,8 @@
 #include "engine/data/vector/ranges.h"
 #include "engine/data/vector/vector.h"
 
-/* `low` is included. So is `high`, unless `high_open`; a NULL `high` has no bound. Those two forms
- * occur for BYTES only: numbers use their layout's extremes, and infinities. */
+/* `low` is included. So is `high`, unless `high_open` is set. A NULL `high` means no upper bound.
+ * Only BYTES intervals are open or unbounded; numbers use their largest value, or infinity. */
 typedef struct pm_interval {
   pm_value low;
   pm_value high;
@@ -20,7 +20,7 @@ typedef struct pm_interval {
 typedef struct pm_leaf {
   size_t column;
   paimon_layout layout;
-  const pm_interval *intervals; /* Ascending, disjoint, none empty. */
+  const pm_interval *intervals; /* They ascend, do not overlap, and are not empty. */
   size_t interval_count;
   bool null; /* Whether NULL is in the set. */
   bool nan;
@@ -38,13 +38,13 @@ typedef struct pm_predicate {
 
 /* ---- Making ---- */
 
-/* A leaf from intervals in any order, which may overlap, be empty or exceed the layout's range.
- * It copies them, with their bytes. A FLOAT's bounds are rounded inwards, and a bound of zero takes
- * in both zeros. An empty set gives the predicate that holds for no row. */
+/* Makes a leaf from intervals in any order, which may overlap, be empty or exceed the layout's
+ * range. It copies them, with their bytes. A FLOAT's bounds are rounded inwards, and a bound of
+ * zero takes in both zeros. An empty set gives the predicate that holds for no row. */
 paimon_status pm_predicate_leaf(const pm_predicate **out, pm_arena *arena, const pm_leaf *leaf,
                                 paimon_error *err);
-/* AND or OR. Flattens, folds constants, and makes one leaf of the leaves of one column. The result
- * borrows from `children`. */
+/* Joins predicates with AND or OR. It flattens nested nodes, folds constants, and merges the leaves
+ * on one column into one. The result borrows from `children`. */
 paimon_status pm_predicate_join(const pm_predicate **out, pm_arena *arena, pm_node node,
                                 const pm_predicate *const *children, size_t count,
                                 paimon_error *err);
@@ -56,16 +56,16 @@ typedef paimon_status (*pm_leaf_rewriter)(const pm_predicate **out, pm_arena *ar
 paimon_status pm_predicate_rewrite(const pm_predicate **out, pm_arena *arena,
                                    const pm_predicate *predicate, pm_leaf_rewriter rewriter,
                                    void *context, paimon_error *err);
-/* Moves each leaf to column `columns[leaf.column]`, and drops it where that is PM_ABSENT; the
- * result then holds for more rows. It borrows the intervals. */
+/* Moves each leaf to the column `columns[leaf.column]`. A leaf for which that is PM_ABSENT is
+ * dropped, so the result may hold for more rows. The result borrows the intervals. */
 paimon_status pm_predicate_remap(const pm_predicate **out, pm_arena *arena,
                                  const pm_predicate *predicate, const size_t *columns,
                                  paimon_error *err);
-/* A copy that borrows nothing. */
+/* Makes a copy that borrows nothing. */
 paimon_status pm_predicate_copy(const pm_predicate **out, pm_arena *arena,
                                 const pm_predicate *predicate, paimon_error *err);
 
-/* ---- Asking ---- */
+/* ---- Testing against statistics ---- */
 
 static inline bool pm_predicate_is_false(const pm_predicate *predicate) {
   return predicate != NULL && predicate->node == PM_OR && predicate->child_count == 0;
@@ -79,13 +79,14 @@ const pm_leaf *pm_predicate_required(const pm_predicate *predicate, size_t colum
 /* Whether every value is in the set, leaving NULL aside. */
 bool pm_leaf_has_all_values(const pm_leaf *leaf);
 bool pm_leaf_contains(const pm_leaf *leaf, const pm_value *value);
-/* Whether every interval is one value (`low`), so that hashes can rule rows out. Never for a float
- * zero, which has two forms, or with NaN in the set. `leaf->null` is the caller's to consider. */
+/* Whether the set is a list of single values (each `low`), so that their hashes can rule rows out.
+ * It is false if the set has NaN, or a float zero, which has two encodings. The caller must still
+ * look at `leaf->null`. */
 bool pm_leaf_is_points(const pm_leaf *leaf);
 
 /* What statistics say of one column in some rows. */
 typedef struct pm_bounds {
-  pm_value min; /* NULL or NaN if unknown. Neither bound need occur in the rows. */
+  pm_value min; /* A bound is NULL or NaN if it is unknown. It need not occur in the rows. */
   pm_value max;
   bool may_have_null;
   bool may_have_value;
@@ -98,11 +99,12 @@ static inline bool pm_null_count_is_possible(int64_t nulls, int64_t rows, bool n
   return nulls <= (nullable ? rows : 0);
 }
 
-/* Statistics that contradict themselves rule nothing out: those with a bound although they allow no
- * value, and those whose minimum lies above their maximum. */
+/* Whether rows with these statistics may match. Statistics that contradict themselves rule nothing
+ * out: those that have a bound but claim no value, and those whose minimum exceeds their
+ * maximum. */
 bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds);
 
-/* False if `test` rules out enough leaves that no row can match. */
+/* Whether any row may match, given a `test` that says the same of one leaf. */
 typedef bool (*pm_leaf_test)(const pm_leaf *leaf, void *context);
 bool pm_predicate_may_match(const pm_predicate *predicate, pm_leaf_test test, void *context);
 
@@ -117,7 +119,7 @@ paimon_status pm_predicate_narrow(pm_ranges *rows, const pm_predicate *predicate
 
 /* Sets `mask[i]` to 1 or 0 for each row of `vector`. */
 void pm_leaf_evaluate(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector);
-/* Lists, ascending, the rows that match among the `length` of `columns`; only those columns that
- * the predicate names are touched. `rows` has room for `length` + 8. */
+/* Lists the matching rows among the first `length`, in ascending order. It touches only the columns
+ * that the predicate names. `rows` must have room for `length` + 8. */
 paimon_status pm_predicate_select(uint32_t *rows, size_t *count, const pm_predicate *predicate,
                                   paimon_vector *const *columns, size_t length, paimon_error *err);

@@ -1,11 +1,11 @@
-/* Predicates against rows. */
+/* Evaluates predicates on batches of rows. */
 #include "engine/data/kernels/kernels.h"
 #include "engine/data/predicate/predicate.h"
 
 enum {
-  /* Up to here, a pass of a kernel for each interval beats a search for each row. */
+  /* Up to this many intervals, one pass for each is quicker than a binary search for each row. */
   FEW_INTERVALS = 24,
-  /* Searches that advance together, so that their waits for memory overlap. */
+  /* This many binary searches advance together, so that their waits for memory overlap. */
   LANES = 16,
   /* Masks up to this length are on the stack. */
   SHORT_MASK = 4096,
@@ -103,7 +103,8 @@ static void evaluate_bytes(uint8_t *mask, const pm_leaf *leaf, const paimon_vect
   }
 }
 
-/* Tests each entry of the dictionary once. False if that does not pay, or memory is short. */
+/* Tests each entry of the dictionary once, in place of each row. Returns false if that would be
+ * slower, or if memory runs out. */
 static bool evaluate_dictionary(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
   const paimon_vector *dictionary = vector->dictionary;
   const size_t length = vector->length;
@@ -155,7 +156,7 @@ static void combine(uint8_t *restrict mask, const uint8_t *restrict other, size_
   }
 }
 
-/* Each level below `predicate` takes the next `length` bytes after `mask` for itself. */
+/* Each level of the tree below `predicate` uses the next `length` bytes after `mask` as scratch. */
 static void evaluate(uint8_t *mask, const pm_predicate *predicate, paimon_vector *const *columns,
                      size_t length) {
   if (predicate != NULL && predicate->node == PM_LEAF) {

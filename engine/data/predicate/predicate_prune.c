@@ -1,4 +1,4 @@
-/* What a predicate says without seeing rows. */
+/* Tests predicates against statistics and indexes, without reading rows. */
 #include "engine/data/predicate/interval.h"
 
 void pm_predicate_columns(const pm_predicate *predicate, bool *used) {
@@ -85,7 +85,7 @@ bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds) {
   if (leaf->nan) {
     return true;
   }
-  /* A writer that let NaN into one bound is not trusted for either. */
+  /* If a writer let NaN into one bound, we trust neither bound. */
   if (is_nan(leaf->layout, min) || is_nan(leaf->layout, max)) {
     return leaf->interval_count > 0;
   }

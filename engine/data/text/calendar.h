@@ -10,20 +10,20 @@
 #define PM_NANOS_PER_DAY (PM_SECONDS_PER_DAY * PM_NANOS_PER_SECOND)
 /* The calendar repeats every 400 years. */
 #define PM_DAYS_PER_CYCLE 146097
-/* The days since 1970 of the years 0 to 9999, which are written with no sign. */
+/* The range, in days since 1970, of the years 0 to 9999. Other years are written with a sign. */
 #define PM_FIRST_PLAIN_DAY (-719528)
 #define PM_END_OF_PLAIN_DAYS 2932897
 
 typedef struct pm_date {
   int64_t year;
-  int month; /* From 1. */
-  int day;   /* From 1. */
+  int month; /* January is 1. */
+  int day;   /* The first of the month is 1. */
 } pm_date;
 
-/* A timestamp taken apart. */
+/* A timestamp, split into a day and a time of day. */
 typedef struct pm_moment {
-  pm_int128 days; /* Since 1970. */
-  int64_t nanos;  /* Into that day. */
+  pm_int128 days; /* Days since 1970. */
+  int64_t nanos;  /* Nanoseconds since midnight. */
 } pm_moment;
 
 static inline int pm_days_in_month(int64_t year, int month) {
@@ -33,11 +33,11 @@ static inline int pm_days_in_month(int64_t year, int month) {
   return month == 4 || month == 6 || month == 9 || month == 11 ? 30 : 31;
 }
 
-/* Both conversions count from 0000-03-01, so that a leap day is the last of its year. They hold for
- * up to 2^60 days either way. */
+/* Both conversions count from 0000-03-01, so that a leap day is the last day of its year. They are
+ * right for up to 2^60 days before or after it. */
 #define PM_DAYS_TO_1970 719468
 
-/* Days since 1970. */
+/* Gives the days since 1970. */
 static inline int64_t pm_days_of_date(pm_date date) {
   const int64_t years = date.year - (date.month <= 2);
   const int64_t cycles = (int64_t)pm_floor_divide(years, 400);
@@ -65,9 +65,9 @@ static inline pm_moment pm_moment_in_units(pm_int128 value, int64_t unit_nanos) 
                      (int64_t)((uint64_t)value - (uint64_t)days * (uint64_t)per_day) * unit_nanos};
 }
 
-/* Of a stored TIMESTAMP or TIMESTAMP_LTZ. */
+/* Splits a stored value of a TIMESTAMP or TIMESTAMP_LTZ. */
 static inline pm_moment pm_moment_of(const paimon_type *type, pm_int128 value) {
-  /* Constant divisors become multiplications. */
+  /* Each branch has a constant divisor, which the compiler turns into a multiplication. */
   return type->precision <= 3   ? pm_moment_in_units(value, PM_NANOS_PER_MILLI)
          : type->precision <= 6 ? pm_moment_in_units(value, 1000)
                                 : pm_moment_in_units(value, 1);

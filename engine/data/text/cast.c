@@ -15,10 +15,6 @@ typedef bool (*scalar_rule)(pm_value *value, const paimon_type *from, const paim
 const paimon_type pm_type_null = {
     .kind = PAIMON_BIGINT, .layout = PAIMON_LAYOUT_INT64, .nullable = true};
 
-static bool is_binary(const paimon_type *type) {
-  return type->kind == PAIMON_BINARY || type->kind == PAIMON_VARBINARY;
-}
-
 static bool counts_seconds(const paimon_type *type) {
   return type->kind == PAIMON_INT || type->kind == PAIMON_BIGINT;
 }
@@ -46,7 +42,7 @@ static bool from_real(pm_value *value, const paimon_type *from, const paimon_typ
     return isfinite(number);
   }
   if (pm_type_is_integer(to)) {
-    /* The narrow types saturate as an INT, and then wrap. */
+    /* As in Java, a cast to a narrow integer first clamps to the range of INT, and then wraps. */
     const int64_t max = to->kind == PAIMON_BIGINT ? INT64_MAX : INT32_MAX;
     value->integer = isnan(number)            ? 0
                      : number >= (double)max  ? max
@@ -64,7 +60,8 @@ static bool from_decimal(pm_value *value, const paimon_type *from, const paimon_
   } else if (pm_type_is_integer(to)) {
     value->integer = unscaled / one;
   } else if (from->layout == PAIMON_LAYOUT_INT64) {
-    value->real = (double)(int64_t)unscaled / (double)(int64_t)one; /* Java rounds twice. */
+    /* Like Java, we round at each step. */
+    value->real = (double)(int64_t)unscaled / (double)(int64_t)one;
   } else {
     value->real = paimon_decimal_to_double(unscaled, from->scale);
   }
@@ -106,13 +103,13 @@ static bool from_timestamp(pm_value *value, const paimon_type *from, const paimo
   return true;
 }
 
-/* The rule for a fixed-width target, or NULL. */
+/* Finds the rule for a cast to a fixed-width type, or gives NULL. */
 static scalar_rule find_rule(const paimon_type *from, const paimon_type *to) {
   if (pm_type_is_string(from)) {
     return from_string;
   }
   if (pm_type_is_timestamp(to)) {
-    const bool temporal = from->kind >= PAIMON_DATE && from->kind <= PAIMON_TIMESTAMP_LTZ;
+    const bool temporal = pm_type_is_temporal(from);
     return temporal || counts_seconds(from) ? to_timestamp : NULL;
   }
   if (pm_type_is_timestamp(from)) {
@@ -200,11 +197,11 @@ static void fit_length(pm_buffer *bytes, size_t start, const paimon_type *type) 
   }
 }
 
-/* Java leaves the length alone when it prints a nested value, or takes binary for a string. */
+/* Java ignores the target's length when it prints a nested value, or casts binary to a string. */
 static bool length_applies(const paimon_type *from, const paimon_type *to) {
   const bool padded = to->kind == PAIMON_CHAR || to->kind == PAIMON_BINARY;
   return (padded || to->precision != PM_UNBOUNDED) && !pm_type_is_nested(from) &&
-         !(is_binary(from) && pm_type_is_string(to));
+         !(pm_type_is_binary(from) && pm_type_is_string(to));
 }
 
 /* ---- Which pairs have a rule ---- */
@@ -250,8 +247,8 @@ static bool has_rule(const paimon_type *from, const paimon_type *to) {
   if (pm_type_is_string(to)) {
     return prints(from);
   }
-  if (is_binary(to)) {
-    return pm_type_is_string(from) || is_binary(from);
+  if (pm_type_is_binary(to)) {
+    return pm_type_is_string(from) || pm_type_is_binary(from);
   }
   return from->kind == to->kind &&
          (to->kind == PAIMON_ROW || to->kind == PAIMON_ARRAY ||
@@ -275,7 +272,7 @@ paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paim
   return PAIMON_OK;
 }
 
-/* Whether every value of `from` is stored just as its cast is. */
+/* Whether the cast leaves the stored bytes of every value as they are. */
 static bool changes_nothing(const paimon_type *from, const paimon_type *to) {
   if (pm_type_equal(from, to)) {
     return true;
@@ -375,7 +372,7 @@ static paimon_status append_rows(paimon_vector *out, span from, const paimon_typ
   return PAIMON_OK;
 }
 
-/* Goes by runs of values and of NULLs, so that nothing that lies under a NULL is ever cast. */
+/* Handles values and NULLs in separate runs, so that the children of a NULL are never cast. */
 static paimon_status append_cast(paimon_vector *out, span from, const paimon_type *to,
                                  paimon_error *err) {
   if (changes_nothing(from.type, to)) {

@@ -1,10 +1,10 @@
-/* Bringing values that were stored under an older schema to the current one. */
+/* Casts values that were stored under an older schema to their column's current type. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
 
-/* The type of a column that a bare file declares to hold only NULLs. It passes for a BIGINT, but is
- * known by its address, and can be cast to any type. */
+/* The type of a column that a file outside a table declares to hold only NULLs. It looks like a
+ * BIGINT, but casts recognise it by its address and can turn it into any type. */
 extern const paimon_type pm_type_null;
 
 /* Casts as Java does on reading, in a JVM that runs in UTC. Fields of nested ROWs are matched by
@@ -18,12 +18,12 @@ paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const pa
 paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_type *from,
                              const paimon_type *to, paimon_error *err);
 
-/* Whether anything stored as `from` is still part of `to`. A ROW whose fields have all been dropped
- * since is not, nor a collection of such ROWs: Java reads it as NULL, like a new column. The
- * exception is a ROW that is marked `outlives_fields`. */
+/* Whether a cast from `from` to `to` uses any of the stored data. It does not if all the fields of
+ * a ROW, or of the ROWs in a collection, have been dropped: Java then reads NULL, as for a new
+ * column. The exception is a ROW that is marked `outlives_fields`. */
 bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to);
 
-/* The position in the ROW `from` of what becomes the field `index` of `to`, or PM_ABSENT. */
+/* Finds the field of the ROW `from` that becomes the field `index` of `to`, or gives PM_ABSENT. */
 size_t pm_cast_source_field(const paimon_type *from, const paimon_type *to, size_t index);
 
 /* Fails as pm_cast does if there is no rule for the pair. */

@@ -7,7 +7,7 @@
 #include "engine/data/text/number.h"
 #include "engine/data/text/parse.h"
 
-/* String.trim, which drops control characters too. */
+/* Trims as Java's String.trim does, which removes control characters too. */
 static pm_slice java_trim(pm_slice text) {
   while (text.size > 0 && text.data[text.size - 1] <= ' ') {
     text.size--;
@@ -29,7 +29,7 @@ static bool split(pm_slice *head, pm_slice *text, char separator) {
 
 /* ---- Numbers ---- */
 
-/* A fraction is dropped; there are no spaces and no exponent. */
+/* Any fraction is dropped. Spaces and exponents are not allowed. */
 static bool parse_integer(pm_int128 *out, pm_slice text) {
   pm_number number = {.negative = pm_take_minus(&text)};
   const bool empty = text.size == 0;
@@ -41,7 +41,8 @@ static bool parse_integer(pm_int128 *out, pm_slice text) {
   return !empty && text.size == 0 && pm_number_round(out, &exact, &number, 0);
 }
 
-/* Such as 1.8p3, after the 0x. It reaches strtod without the point, which depends on the locale. */
+/* Parses a hex float such as 1.8p3, after its 0x. We give it to strtod without a point, because the
+ * character that strtod takes for a point depends on the locale. */
 static bool parse_hex_real(double *out, pm_slice text, bool single) {
   uint64_t mantissa = 0;
   int64_t twos = 0;
@@ -110,13 +111,13 @@ static bool parse_decimal(pm_value *out, const paimon_type *type, pm_slice text)
 
 /* ---- Dates and times ---- */
 
-/* Whether text stands for the stored number itself. */
+/* Whether the text is an integer, which Java takes as the stored value of a date or time. */
 static bool is_numeric(pm_slice text) {
   pm_take_character(&text, '-');
   return pm_take_digits(&text).size > 0 && text.size == 0;
 }
 
-/* Digits with spaces around them, or -1. */
+/* Parses digits with any spaces around them, or gives -1. */
 static int64_t part_value(pm_slice text) {
   text = java_trim(text);
   const pm_slice digits = pm_take_digits(&text);
@@ -144,7 +145,8 @@ static bool parse_date(pm_int128 *out, pm_slice text) {
   return true;
 }
 
-/* Three places count, a non-digit as 0, and the fourth rounds. */
+/* Converts a fraction of a second. It uses three places, and rounds by the fourth. A character that
+ * is not a digit counts as 0. */
 static int64_t rounded_millis(pm_slice fraction) {
   int64_t millis = 0;
   for (size_t i = 0; i < 3; i++) {
@@ -154,7 +156,7 @@ static int64_t rounded_millis(pm_slice fraction) {
   return millis + (fraction.size > 3 && fraction.data[3] >= '5');
 }
 
-/* Hours, and optionally minutes, then seconds with a fraction; -1 if malformed. */
+/* Parses H, H:M or H:M:S.F as milliseconds, or gives -1. */
 static int64_t clock_millis(pm_slice text, bool with_seconds) {
   pm_slice part;
   const bool has_minutes = split(&part, &text, ':');
@@ -177,7 +179,7 @@ static size_t colon_count(pm_slice text) {
   return count;
 }
 
-/* No part has a range, and an offset is added to the time rather than taken from it. */
+/* Java checks the range of no field here, and adds a zone offset where it should subtract it. */
 static bool parse_time(pm_int128 *out, pm_slice text) {
   pm_slice clock;
   pm_slice zone = text;
@@ -189,17 +191,17 @@ static bool parse_time(pm_int128 *out, pm_slice text) {
   const int64_t offset = zoned ? clock_millis(zone, false) : 0;
   const int64_t millis = clock_millis(clock, true);
   *out = (int32_t)(uint32_t)(behind ? millis - offset : millis + offset);
-  /* Java takes the offset's colon for one that the time lacks. */
+  /* If the time has no seconds, Java mistakes the offset's colon for the time's, and throws. */
   return millis >= 0 && offset >= 0 && (colon_count(zone) == 0 || colon_count(clock) == 2);
 }
 
-/* One or two digits after `separator`, or -1. */
+/* Takes `separator` and one or two digits, or gives -1. */
 static int take_field(pm_slice *text, char separator) {
   const pm_slice digits = pm_take_character(text, separator) ? pm_take_digits(text) : (pm_slice){0};
   return digits.size == 1 || digits.size == 2 ? (int)pm_digits_value(digits) : -1;
 }
 
-/* " H:M:S.F", "TH:M:S.F" or "TH:M" as nanoseconds, or -1. 24:00:00 is the end of the day. */
+/* Parses " H:M:S.F", "TH:M:S.F" or "TH:M" as nanoseconds, or gives -1. 24:00:00 is allowed. */
 static int64_t clock_nanos(pm_slice text) {
   const bool iso = text.size > 0 && text.data[0] == 'T';
   const int hour = take_field(&text, iso ? 'T' : ' ');
@@ -233,7 +235,8 @@ static bool parse_timestamp(pm_int128 *out, const paimon_type *type, pm_slice te
   return true;
 }
 
-/* A count since 1970, in seconds or in the unit that the precision names. */
+/* Parses a count since 1970, whose unit follows from the precision: 0 is seconds, 3
+ * milliseconds. */
 static bool parse_epoch(pm_int128 *out, const paimon_type *type, pm_slice text) {
   int64_t count;
   if (!pm_parse_int64(&count, text) || type->precision % 3 != 0) {

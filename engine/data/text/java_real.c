@@ -1,9 +1,11 @@
-/* Floats and doubles as Java prints them: Steele and White's free-format method, which emits digits
- * until they lie within a margin of the value, with the departures that Java makes from it. */
+/* Prints floats and doubles with exactly Java's digits. The method is Steele and White's
+ * free-format printing, which emits digits until they are within a margin of the value. Java
+ * departs from it in small ways, and so do we, which is why these are not always the shortest
+ * digits. */
 #include "engine/data/text/decimal.h"
 #include "engine/data/text/java_text.h"
 
-/* A natural number with room for 2^53 * 5^324, scaled by the digits to come. */
+/* A big unsigned integer, with room for 2^53 * 5^324 and for the scaling done while printing. */
 typedef struct natural {
   size_t size;
   uint64_t limbs[20];
@@ -67,12 +69,12 @@ static void subtract(natural *a, const natural *b) {
   }
 }
 
-/* What is still to be printed is rest / unit; what may be left out is margin / unit. */
+/* Generates digits. The part still to print is rest / unit, and the allowed error margin / unit. */
 typedef struct generator {
   natural rest, unit, ten_units, margin;
-  int word;       /* The bits of the machine integers that Java works in here, or 0. */
-  bool may_stop;  /* The digits so far are close enough. */
-  bool may_raise; /* So are they with the last one raised. */
+  int word;       /* 32 or 64 if Java uses machine integers for this value, or 0 if it uses big ones. */
+  bool may_stop;  /* The digits so far are within the margin. */
+  bool may_raise; /* They would be within the margin if the last one were raised by 1. */
 } generator;
 
 static int64_t wrap(uint64_t value, int word) {
@@ -82,7 +84,8 @@ static int64_t wrap(uint64_t value, int word) {
 static int next_digit(generator *g) {
   int digit = 0;
   if (g->word != 0) {
-    /* Java's margin may overflow, and leaves out its upper edge; both show in the last digit. */
+    /* In machine integers, Java's margin can overflow and excludes its upper edge. Both affect the
+     * last digit, so we do the same. */
     const uint64_t rest = g->rest.limbs[0] % g->unit.limbs[0] * 10;
     const int64_t margin = wrap(g->margin.limbs[0] * 10, g->word);
     digit = (int)(g->rest.limbs[0] / g->unit.limbs[0]);
@@ -103,7 +106,7 @@ static int next_digit(generator *g) {
   return digit;
 }
 
-/* The bits of a power of five, as Java reckons them. */
+/* Estimates the number of bits in a power of five, as Java does. */
 static int bits_of_fives(int fives) {
   if (fives == 0 || fives > 26) {
     return 3 * fives;
@@ -111,14 +114,14 @@ static int bits_of_fives(int fives) {
   return 64 - __builtin_clzll((uint64_t)(pm_powers_of_ten[fives] >> fives));
 }
 
-/* A positive value: odd * 2^twos, in a format whose values are 2^gap apart there. */
+/* A positive value, odd * 2^twos. The neighbouring floats or doubles are 2^gap apart. */
 typedef struct binary {
   uint64_t odd;
   int twos;
   int gap;
 } binary;
 
-/* digits * 10^tens. */
+/* The value digits * 10^tens. */
 typedef struct decimal {
   uint64_t digits;
   int tens;
@@ -144,7 +147,7 @@ static decimal free_format(binary value, int tens) {
   start(&g, value, tens);
   decimal result = {(uint64_t)next_digit(&g), tens};
   const int first_place = tens - (result.digits == 0 && !g.may_raise);
-  /* With an exponent there is a digit after the point in any case, so Java computes it. */
+  /* Scientific notation always has a digit after the point, so Java computes a second digit. */
   for (bool more = first_place < -3 || first_place >= 8; more || !(g.may_stop || g.may_raise);
        more = false) {
     result.digits = result.digits * 10 + (uint64_t)next_digit(&g);
@@ -157,7 +160,8 @@ static decimal free_format(binary value, int tens) {
   return result;
 }
 
-/* An integer below 2^63 keeps every digit that is worth a quarter of the gap or more. */
+/* For a whole number below 2^63, Java prints each digit whose place is worth at least a quarter of
+ * the gap between neighbouring doubles. */
 static decimal whole_number(binary value) {
   int tens = 0;
   while (value.gap > 2 && pm_powers_of_ten[tens + 1] <= (pm_int128)1 << (value.gap - 2)) {
@@ -177,13 +181,13 @@ static decimal to_decimal(double magnitude, bool single) {
   if (value.twos >= 0 && exponent <= 63) {
     return whole_number(value);
   }
-  /* The tangent of the logarithm at 1.5, which may put the first digit one place too high. */
+  /* Java estimates log10 by its tangent at 1.5. That may put the first digit one place too high. */
   const double logarithm =
       (2 * fraction - 1.5) * 0.289529654 + 0.176091259 + (exponent - 1) * 0.301029995663981;
   return free_format(value, (int)floor(logarithm));
 }
 
-/* The digits from the place of 10^high down to that of 10^low. */
+/* Writes the digits from the place of 10^high down to that of 10^low. */
 static char *put_places(char *at, const char *digits, int count, int tens, int high, int low) {
   for (int place = high; place >= low; place--) {
     *at++ = place >= tens && place < tens + count ? digits[place - tens] : '0';
@@ -192,7 +196,7 @@ static char *put_places(char *at, const char *digits, int count, int tens, int h
 }
 
 static char *put_decimal(char *at, decimal value) {
-  char digits[20]; /* The lowest first. */
+  char digits[20]; /* The lowest digit comes first. */
   int count = 0;
   for (; value.digits % 10 == 0; value.digits /= 10) {
     value.tens++;

@@ -50,8 +50,8 @@ uint32_t pm_java_string_hash(pm_slice text) {
   return hash;
 }
 
-/* Character.toLowerCase(Character.toUpperCase(c)) beyond ASCII, in Java 17: every `step`-th
- * character from `first` to `last` moves by `shift`, and all others stay. */
+/* Java 17's Character.toLowerCase(Character.toUpperCase(c)), for characters beyond ASCII. In each
+ * run, every `step`-th character from `first` to `last` moves by `shift`. No other one changes. */
 static const struct {
   uint32_t first, last, step;
   int32_t shift;

@@ -3,7 +3,7 @@
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/text.h"
 
-/* A point and the fraction, less those of its trailing zeros that lie beyond `least` digits. */
+/* Prints a point and a fraction of a second. Trailing zeros are dropped, down to `least` digits. */
 static void print_fraction(pm_buffer *out, int64_t nanos, int least) {
   int digits = 9;
   for (; digits > least && nanos % 10 == 0; digits--) {
@@ -22,7 +22,7 @@ static void print_clock(pm_buffer *out, int64_t nanos, bool with_seconds) {
   }
 }
 
-/* LocalDateTime.toString. */
+/* Prints as Java's LocalDateTime.toString does. */
 static void print_iso(pm_buffer *out, pm_moment moment) {
   const int64_t fraction = moment.nanos % PM_NANOS_PER_SECOND;
   pm_scalar_print(out, &pm_type_date, moment.days);
@@ -48,7 +48,8 @@ void pm_java_to_string(pm_buffer *out, const paimon_type *type, const pm_value *
   }
 }
 
-/* Paimon prints the last four digits of the year; those of a negative one fall below '0'. */
+/* Paimon prints the last four digits of the year. For a negative year it prints the characters that
+ * come before '0', and so do we. */
 static void print_cast_date(pm_buffer *out, pm_int128 days) {
   const pm_date date = pm_date_of_days((int64_t)(days % (INT64_C(1) << 60)));
   for (int place = 1000; place > 0; place /= 10) {
@@ -57,7 +58,7 @@ static void print_cast_date(pm_buffer *out, pm_int128 days) {
   pm_buffer_format(out, "-%02d-%02d", date.month, date.day);
 }
 
-/* The fraction is cut to the precision, and ends where only zeros follow, after one digit. */
+/* The fraction is cut to the precision. Trailing zeros are dropped, but one digit always stays. */
 static void print_cast_time(pm_buffer *out, const paimon_type *type, pm_int128 value) {
   int64_t nanos = (int64_t)value * pm_type_unit_nanos(type);
   if (nanos < 0) {

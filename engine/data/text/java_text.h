@@ -1,4 +1,4 @@
-/* Scalars as Java prints them. Paths and casts depend on the exact text. */
+/* Prints scalars as Java does. Partition paths and casts depend on the exact text. */
 #pragma once
 
 #include "engine/data/vector/value.h"
@@ -11,8 +11,8 @@
  * that later versions print. Either reads back as the same value. */
 size_t pm_java_real_text(char *out, double value, bool single);
 
-/* Appends `toString` of Paimon's internal value, which is not NULL: a DATE is its day number.
- * Java gives an object's address for binary; this gives the bytes. */
+/* Appends `toString` of Java Paimon's internal form of a value, so a DATE is its day number. The
+ * value must not be NULL. For binary, Java prints an object's address, and we print the bytes. */
 void pm_java_to_string(pm_buffer *out, const paimon_type *type, const pm_value *value);
 /* Appends Paimon's cast to STRING of a value that is not NULL, as in a JVM that runs in UTC. */
 void pm_java_cast_string(pm_buffer *out, const paimon_type *type, const pm_value *value);

@@ -1,6 +1,7 @@
 #include "engine/data/text/json_scanner.h"
 
 #include "engine/base/limits.h"
+#include "engine/data/text/number.h"
 
 typedef struct parser {
   pm_slice text;
@@ -42,7 +43,7 @@ static void skip_space(parser *p) {
 
 static bool take_digits(parser *p) {
   const size_t start = p->at;
-  while (peek(p) >= '0' && peek(p) <= '9') {
+  while (pm_is_digit(peek(p))) {
     p->at++;
   }
   return p->at > start;
@@ -60,24 +61,20 @@ static bool take_number(parser *p) {
   return true;
 }
 
-/* Four hex digits, or -1. */
+/* Takes four hex digits, or gives -1. */
 static int32_t take_hex(parser *p) {
   int32_t value = 0;
   for (int i = 0; i < 4; i++, p->at++) {
-    const int c = peek(p);
-    const int letter = (c | 0x20) - 'a';
-    if (c >= '0' && c <= '9') {
-      value = value * 16 + c - '0';
-    } else if (letter >= 0 && letter < 6) {
-      value = value * 16 + letter + 10;
-    } else {
+    const int digit = pm_hex_digit(peek(p));
+    if (digit < 0) {
       return -1;
     }
+    value = value * 16 + digit;
   }
   return value;
 }
 
-/* The code point of the escape after a backslash, or -1. */
+/* Takes the escape after a backslash, and gives its code point or -1. */
 static int32_t take_escape(parser *p) {
   static const char names[] = "\"\\/bfnrt";
   static const char meanings[] = "\"\\/\b\f\n\r\t";
@@ -115,7 +112,8 @@ static paimon_status parse_string(pm_slice *out, parser *p) {
   if (end >= p->text.size) {
     return expected(p, "a closing quote");
   }
-  uint8_t *to = PM_NEW(p->arena, uint8_t, end - p->at + 1); /* Escapes only shrink. */
+  /* An escape is longer than the character that it stands for, so this is enough. */
+  uint8_t *to = PM_NEW(p->arena, uint8_t, end - p->at + 1);
   PM_ALLOCATED(to);
   size_t size = 0;
   while (p->at < end) {
@@ -140,7 +138,7 @@ static paimon_status parse_value(pm_json_value *out, parser *p, int depth);
 
 static paimon_status parse_children(pm_json_value *out, parser *p, int closer, int depth) {
   paimon_error *err = p->err;
-  /* A type takes up to three levels of JSON for each of its own. */
+  /* The limit is the same as for metadata. */
   if (depth > 3 * PM_MAX_DEPTH) {
     return pm_corrupt(err, "JSON is nested more than %d deep", 3 * PM_MAX_DEPTH);
   }

@@ -13,11 +13,7 @@ static bool is_exact_number(const paimon_type *type) {
   return pm_type_is_integer(type) || type->kind == PAIMON_DECIMAL;
 }
 
-static bool is_temporal(const paimon_type *type) {
-  return type->kind >= PAIMON_DATE && type->kind <= PAIMON_TIMESTAMP_LTZ;
-}
-
-/* The position in `from` of what becomes the child `index` of `to`, or PM_ABSENT. */
+/* Finds the child of `from` that becomes the child `index` of `to`, or gives PM_ABSENT. */
 static size_t source_child(const paimon_type *from, const paimon_type *to, size_t index) {
   return to->kind == PAIMON_ROW ? pm_cast_source_field(from, to, index) : index;
 }
@@ -88,8 +84,8 @@ static paimon_type widest_decimal(int32_t scale) {
                        .scale = scale};
 }
 
-/* SQL shows a whole number with all its digits, so the double must be exactly that. A fraction is
- * shown as the nearest double, so there it is enough that each leads back to the other. */
+/* SQL shows a whole decimal with all its digits, so the double must equal it exactly. It shows any
+ * other decimal as the nearest double, so there it is enough that each converts to the other. */
 static bool real_equals(double real, scalar exact) {
   const int32_t scale = exact.type->scale;
   if (scale == 0) {
@@ -126,7 +122,8 @@ static bool same_time(scalar a, scalar b) {
          nanos_of(a) == nanos_of(b);
 }
 
-/* Zeros or a plus in front of the digits, as in a postal code or a phone number, would be lost. */
+/* Whether text spells the number. Leading zeros or a plus, as in a postal code or a phone number,
+ * would be lost, so they count as a difference. */
 static bool spells_number(pm_slice text, scalar number) {
   pm_number numeral;
   if (!pm_number_scan(&numeral, text) || text.data[0] == '+' ||
@@ -154,7 +151,7 @@ static bool spells(pm_slice text, scalar s) {
   if (pm_trim(text).size != text.size) {
     return false;
   }
-  if (is_temporal(s.type)) {
+  if (pm_type_is_temporal(s.type)) {
     return spells_time(text, s);
   }
   if (s.type->kind == PAIMON_BOOLEAN && pm_slice_is(text, s.value.integer ? "true" : "false")) {
@@ -174,7 +171,7 @@ static bool same_scalar(scalar before, scalar after) {
   const bool was_bytes = before.type->layout == PAIMON_LAYOUT_BYTES;
   const bool is_bytes = after.type->layout == PAIMON_LAYOUT_BYTES;
   if (was_bytes && is_bytes) {
-    /* Java takes binary for a string without looking at it. */
+    /* Java casts binary to a string without checking that it is UTF-8, so we check here. */
     paimon_error ignored;
     return pm_slice_equal(before.value.bytes, after.value.bytes) &&
            (pm_type_is_string(before.type) || !pm_type_is_string(after.type) ||
@@ -183,10 +180,10 @@ static bool same_scalar(scalar before, scalar after) {
   if (was_bytes || is_bytes) {
     return was_bytes ? spells(before.value.bytes, after) : spells(after.value.bytes, before);
   }
-  if (is_temporal(before.type) != is_temporal(after.type)) {
+  if (pm_type_is_temporal(before.type) != pm_type_is_temporal(after.type)) {
     return false;
   }
-  return (is_temporal(before.type) ? same_time : same_number)(before, after);
+  return (pm_type_is_temporal(before.type) ? same_time : same_number)(before, after);
 }
 
 /* ---- Cells ---- */
@@ -222,7 +219,7 @@ bool pm_cell_is_kept(pm_cell *before, pm_cell *after) {
     return was_null == is_null;
   }
   if (pm_type_is_nested(before->type) || pm_type_is_nested(after->type)) {
-    /* Java's text for a nested value has no quotes, so it cannot be taken apart again. */
+    /* Java prints a nested value without quotes, so a cast to text always loses something. */
     return before->type->kind == after->type->kind && children_are_kept(before, after);
   }
   return same_scalar((scalar){pm_vector_get(before->vector, before->row), before->type},
@@ -233,7 +230,7 @@ typedef struct cell_label {
   char text[104];
 } cell_label;
 
-/* The value as JSON, cut if it is long. */
+/* Spells the value as JSON for a message, cut if it is long. */
 static cell_label label_of(pm_cell cell) {
   cell_label label = {"..."};
   paimon_text json = {0};

@@ -1,6 +1,7 @@
-/* Whether a cast keeps values. Paimon's casts cut, pad, round and wrap without a word, so whoever
- * asks for one must look. A value is kept if it is the same number, time, text or bytes afterwards,
- * or if text spells it: 5 and '5' are one value, but 7 and '007' are two. */
+/* Checks whether a cast keeps its values. Paimon's casts silently cut, pad, round and wrap around,
+ * so we check before we let a column's type change. A value is kept if it is the same number, time,
+ * text or bytes afterwards, or if one side is text that spells the other: 5 and '5' are the same
+ * value, but 7 and '007' are not. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
@@ -16,8 +17,8 @@ typedef struct pm_cell {
   size_t row;
 } pm_cell;
 
-/* Whether `after`, which a cast has made, is the value `before`. If not, both are moved to the
- * innermost part that differs. */
+/* Whether `after`, the result of a cast, is the same value as `before`. If it is not, both are
+ * changed to point at the innermost part that differs. */
 bool pm_cell_is_kept(pm_cell *before, pm_cell *after);
 
 /* Fails with PAIMON_INVALID, showing the two values. */

@@ -64,7 +64,7 @@ static int64_t digit_count(const pm_number *number) {
   return (int64_t)(number->whole.size + number->fraction.size);
 }
 
-/* Counting through the whole part and then the fraction, with zeros on both sides. */
+/* Gives a digit, counting through the whole part and then the fraction. Outside them it is 0. */
 static int digit_at(const pm_number *number, int64_t index) {
   if (index < 0 || index >= digit_count(number)) {
     return 0;
@@ -73,7 +73,7 @@ static int digit_at(const pm_number *number, int64_t index) {
   return (in_fraction < 0 ? number->whole.data[index] : number->fraction.data[in_fraction]) - '0';
 }
 
-/* The first digit from `index` on that is not 0, or the count of digits. */
+/* Finds the first digit from `index` on that is not 0. If there is none, gives the digit count. */
 static int64_t next_nonzero(const pm_number *number, int64_t index) {
   index = PM_MAX(index, 0);
   while (index < digit_count(number) && digit_at(number, index) == 0) {
@@ -105,7 +105,8 @@ bool pm_number_round(pm_int128 *out, bool *exact, const pm_number *number, int32
   return pm_decimal_fits(value, PM_MAX_DIGITS);
 }
 
-/* No halfway point between two doubles has more digits, so the rest count only as "not all 0". */
+/* No halfway point between two doubles has more digits than this. So of any further digits, it only
+ * matters whether they are all 0. */
 #define DECIDING_DIGITS 770
 
 double pm_number_real(const pm_number *number, bool single) {

@@ -27,7 +27,7 @@ static paimon_status takes_no_number(const paimon_type *type, paimon_error *err)
   return pm_invalid(err, "%s does not take a number", pm_type_label_of(type).text);
 }
 
-/* Into a BOOLEAN or an integer type. */
+/* Stores a number as a BOOLEAN or an integer type, and fails if it is out of range. */
 static paimon_status fit_integer(pm_value *out, const paimon_type *type, pm_int128 number,
                                  paimon_error *err) {
   *out = (pm_value){.integer = number};
@@ -70,7 +70,7 @@ paimon_status pm_value_of_real(pm_value *out, const paimon_type *type, double nu
   if (number != floor(number)) {
     return not_whole(type, err);
   }
-  /* -2^63 is also what the integers just below it round to, so it may not be what was typed. */
+  /* We refuse -2^63 as a double, because integers just out of range round to it too. */
   return fabs(number) < 0x1p63 ? fit_integer(out, type, (int64_t)number, err)
                                : out_of_range(type, err);
 }
@@ -80,7 +80,7 @@ static paimon_status parse_real(pm_value *out, const paimon_type *type, pm_slice
   pm_number number;
   if (pm_number_scan(&number, text)) {
     *out = (pm_value){.real = pm_number_real(&number, type->kind == PAIMON_FLOAT)};
-    /* 9e999 and its like are how JSON and SQL spell infinity. */
+    /* JSON and SQL spell infinity as 9e999. Any other number that overflows is an error. */
     return isinf(out->real) && pm_number_order(&number) != 999 ? out_of_range(type, err)
                                                                : PAIMON_OK;
   }

@@ -1,15 +1,15 @@
-/* Values from what people type. All fail with PAIMON_INVALID and the reason alone; the caller
- * names the column and the value. */
+/* Turns what people type into values. The functions fail with PAIMON_INVALID and give only the
+ * reason; the caller adds the column and the value to the message. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
 
-/* A scalar, in any form that docs/sql.md accepts for writing. Bytes are borrowed from `text`.
- * Blank text is NULL in a type that is neither a string nor binary, even if that is NOT NULL. */
+/* Parses a scalar in any form that the manual accepts for writing. Bytes are borrowed from `text`.
+ * Blank text gives NULL unless the type is a string or binary, even for a NOT NULL type. */
 paimon_status pm_value_parse(pm_value *out, const paimon_type *type, pm_slice text,
                              paimon_error *err);
 
-/* A number as a boolean or a number of `type`. Other types refuse it. */
+/* These convert a number to a boolean or numeric `type`, and fail for any other type. */
 paimon_status pm_value_of_integer(pm_value *out, const paimon_type *type, int64_t number,
                                   paimon_error *err);
 paimon_status pm_value_of_real(pm_value *out, const paimon_type *type, double number,
@@ -18,9 +18,9 @@ paimon_status pm_value_of_real(pm_value *out, const paimon_type *type, double nu
 /* Whether `text` is one of Paimon's words for true or false, in any letter case. */
 bool pm_boolean_word(bool *out, pm_slice text);
 
-/* Whether bytes suit a string or binary `type`: not too long, and UTF-8 for a string. */
+/* Fails if the bytes are too long for a string or binary `type`, or are not UTF-8 for a string. */
 paimon_status pm_bytes_check(const paimon_type *type, pm_slice bytes, paimon_error *err);
-/* Whether a value of the nested `type` may have `count` items: a VECTOR's length is fixed. */
+/* Fails if `type` is a VECTOR whose length is not `count`. */
 paimon_status pm_item_count_check(const paimon_type *type, size_t count, paimon_error *err);
 /* Whether NULL is refused as child `index` of a nested type. Apart from NOT NULL, that holds for
  * keys, for the elements of a VECTOR and for the parts of a variant. */
@@ -36,5 +36,6 @@ static inline paimon_status pm_blame_caller(paimon_status status, paimon_error *
 }
 
 bool pm_is_ascii(pm_slice text);
-/* The size of the first `*count` characters of UTF-8; lowers `*count` to those that there are. */
+/* Gives the size in bytes of the first `*count` characters, and lowers `*count` if there are
+ * fewer. */
 size_t pm_utf8_take(pm_slice text, size_t *count);

@@ -60,7 +60,8 @@ static void print_real(pm_buffer *out, double value) {
   }
 }
 
-/* A Decimal below 0.000001 gets an exponent, and so does a zero of more than six places. */
+/* Python prints a Decimal with an exponent if it is below 0.000001, or a zero of over six
+ * places. */
 static void print_decimal(pm_buffer *out, pm_int128 unscaled, int32_t scale) {
   pm_buffer whole = {0};
   pm_decimal_print(&whole, unscaled, 0);
@@ -78,7 +79,7 @@ static void print_decimal(pm_buffer *out, pm_int128 unscaled, int32_t scale) {
   pm_buffer_release(&whole);
 }
 
-/* Nanoseconds show only if there are any, as in the Timestamp of pandas. */
+/* Nanoseconds are printed only if there are any, as pandas does for a Timestamp. */
 static void print_time(pm_buffer *out, int64_t nanos) {
   const int seconds = (int)(nanos / PM_NANOS_PER_SECOND);
   const int fraction = (int)(nanos % PM_NANOS_PER_SECOND);

@@ -1,4 +1,4 @@
-/* Scalars as Python's str() prints them. pypaimon names partition folders that way. */
+/* Prints scalars as Python's str() does, because pypaimon names partition folders that way. */
 #pragma once
 
 #include "engine/data/vector/value.h"

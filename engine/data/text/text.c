@@ -19,7 +19,7 @@ static inline char *put_pair(char *at, uint32_t value) {
   return at + 2;
 }
 
-/* At least `width` digits, where that is at most 39. */
+/* Writes `value` with leading zeros up to `width` digits. The width is at most 39. */
 static char *put_digits(char *at, pm_uint128 value, int width) {
   char digits[40];
   char *const end = digits + sizeof digits;
@@ -97,7 +97,7 @@ size_t paimon_scalar_text(char *out, const paimon_type *type, paimon_int128 valu
     *at++ = ' ';
     at = put_clock(at, (uint64_t)moment.nanos);
   } else if (type->kind == PAIMON_TIME) {
-    /* A stored time outside the day is shown for what it is. */
+    /* A stored time may be negative or past 24:00. We show it as it is, without wrapping around. */
     if (value < 0) {
       *at++ = '-';
     }
@@ -109,8 +109,9 @@ size_t paimon_scalar_text(char *out, const paimon_type *type, paimon_int128 valu
   return (size_t)(at - out);
 }
 
-/* A day of the years 0 to 9999 is its date. Earlier days gather before the text that starts with a
- * digit, and later ones after it, under prefixes that no UTF-8 text has. */
+/* Writes a day as a key that sorts in order of time. A day of the years 0 to 9999 is simply its
+ * date. Earlier days get a prefix that sorts just before any digit, and later days one that sorts
+ * just after. Neither prefix is valid UTF-8, so these keys cannot equal any text. */
 static char *put_sortable_day(char *at, int64_t days) {
   if (days >= PM_FIRST_PLAIN_DAY && days < PM_END_OF_PLAIN_DAYS) {
     return put_date(at, days);

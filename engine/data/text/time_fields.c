@@ -3,10 +3,10 @@
 #include "engine/base/options/options.h"
 #include "engine/data/text/number.h"
 
-/* The years of the farthest timestamp that a file can hold have so many digits. */
+/* The most digits that the year of a stored timestamp can have. */
 enum { MOST_YEAR_DIGITS = 12 };
 
-/* A run of `least` to `most` digits, or -1. */
+/* Takes a run of `least` to `most` digits, or gives -1. */
 static int64_t take_field(pm_slice *text, size_t least, size_t most) {
   const pm_slice digits = pm_take_digits(text);
   return digits.size >= least && digits.size <= most ? (int64_t)pm_digits_value(digits) : -1;
@@ -40,7 +40,7 @@ static bool take_clock(pm_time_fields *out, pm_slice *text) {
 }
 
 /* Go prints the zone's name after the offset, as in "+0100 CET" or "+0545 +0545", and then perhaps
- * the reading of a monotonic clock, as in " m=+0.25". Neither says more about the moment. */
+ * a monotonic clock reading, as in " m=+0.25". Neither changes the time, so we skip them. */
 static bool is_go_suffix(pm_slice text) {
   if (!pm_take_character(&text, ' ')) {
     return false;

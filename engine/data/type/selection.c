@@ -2,9 +2,9 @@
 
 #include "engine/data/text/cast.h"
 
-/* ---- Selecting ---- */
+/* ---- Taking the wanted parts from whole values ---- */
 
-/* As long as `model` and NULL in the same rows, with children for the caller to set. */
+/* Makes a vector with the length and the NULLs of `model`. The caller sets its children. */
 static paimon_status frame(paimon_vector **out, const paimon_vector *model, const paimon_type *type,
                            paimon_error *err) {
   PM_TRY(pm_vector_new(out, type->layout, type->field_count, model->length, err));
@@ -16,7 +16,7 @@ static paimon_status frame(paimon_vector **out, const paimon_vector *model, cons
   return PAIMON_OK;
 }
 
-/* Lists in `entries` where a row of `maps` has each key, or PM_ABSENT. */
+/* Stores in `entries` the position of each wanted key in one row of `maps`, or PM_ABSENT. */
 static void find_keys(size_t *entries, const pm_map *keys, const paimon_vector *maps, size_t row) {
   memset(entries, 0xFF, keys->count * sizeof *entries);
   const size_t end = pm_vector_is_null(maps, row) ? 0 : pm_vector_offset(maps, row + 1);
@@ -30,14 +30,14 @@ static void find_keys(size_t *entries, const pm_map *keys, const paimon_vector *
   }
 }
 
-/* Appends the entries of one row: to the two children of a MAP, or each to its child of a ROW. */
+/* Appends one row's entries. A MAP gets keys and values; a ROW gets each value in its own field. */
 static paimon_status append_entries(paimon_vector *out, const pm_selection *s,
                                     const size_t *entries, const paimon_vector *values, size_t row,
                                     paimon_error *err) {
   const bool as_map = s->kind == PM_SELECT_ENTRIES;
   for (size_t k = 0; k < s->count; k++) {
     if (entries[k] != PM_ABSENT) {
-      PM_TRY(as_map ? pm_vector_append_bytes(out->children[0], s->keys[k], err) : PAIMON_OK);
+      if (as_map) { PM_TRY(pm_vector_append_bytes(out->children[0], s->keys[k], err)); }
       PM_TRY(pm_vector_append_range(out->children[as_map ? 1 : k], values, entries[k], 1, err));
     } else if (!as_map) {
       PM_TRY(pm_vector_append_nulls(out->children[k], 1, err));
@@ -49,7 +49,7 @@ static paimon_status append_entries(paimon_vector *out, const pm_selection *s,
   return PAIMON_OK;
 }
 
-/* Fills `out` with whole values. */
+/* Fills `out` with the wanted keys' values, without yet selecting within them. */
 static paimon_status pick_keys(paimon_vector *out, const paimon_vector *maps, const pm_selection *s,
                                paimon_error *err) {
   const bool as_map = s->kind == PM_SELECT_ENTRIES;
@@ -126,10 +126,10 @@ paimon_status pm_select(paimon_vector **out, const paimon_vector *whole,
   return status;
 }
 
-/* ---- Reading less ---- */
+/* ---- Leaving unwanted fields unread ---- */
 
-/* The position in the ROW `now` of a written field that still has values there, or PM_ABSENT. */
-static size_t successor(const pm_field *written, const paimon_type *now, size_t hint) {
+/* Finds a file's field in the current ROW `now`. Gives PM_ABSENT if its data is no longer used. */
+static size_t current_field(const pm_field *written, const paimon_type *now, size_t hint) {
   const size_t at = pm_type_find_id(now, written->id, hint);
   return at != PM_ABSENT && pm_cast_keeps_any(written->type, now->fields[at].type) ? at : PM_ABSENT;
 }
@@ -142,12 +142,13 @@ static bool is_wanted(const pm_selection *selection, size_t field) {
   return wanted;
 }
 
-/* A file that has none of the wanted fields must still say in which rows the ROW is NULL. This is
- * the field that tells it most cheaply; PM_ABSENT if none has values now. */
-static size_t witness(const paimon_type *written, const paimon_type *now) {
+/* If a file has none of the wanted fields, we must still learn from it in which rows the ROW is
+ * NULL. This chooses the field that is cheapest to read for that, or gives PM_ABSENT if all are
+ * dropped. */
+static size_t cheapest_field(const paimon_type *written, const paimon_type *now) {
   size_t best = PM_ABSENT;
   for (size_t i = 0; i < written->field_count; i++) {
-    if (successor(&written->fields[i], now, i) != PM_ABSENT &&
+    if (current_field(&written->fields[i], now, i) != PM_ABSENT &&
         (best == PM_ABSENT ||
          written->fields[i].type->layout < written->fields[best].type->layout)) {
       best = i;
@@ -176,7 +177,7 @@ paimon_status pm_selection_narrow(const paimon_type **written, const pm_selectio
   }
   size_t count = 0;
   for (size_t i = 0; i < whole->field_count; i++) {
-    const size_t at = whole->kind == PAIMON_ROW ? successor(&whole->fields[i], now, i) : i;
+    const size_t at = whole->kind == PAIMON_ROW ? current_field(&whole->fields[i], now, i) : i;
     if (at != PM_ABSENT && is_wanted(wanted, at)) {
       fields[count] = whole->fields[i];
       parts[count] = wanted->parts[at];
@@ -185,7 +186,7 @@ paimon_status pm_selection_narrow(const paimon_type **written, const pm_selectio
       count++;
     }
   }
-  const size_t spare = count == 0 ? witness(whole, now) : PM_ABSENT;
+  const size_t spare = count == 0 ? cheapest_field(whole, now) : PM_ABSENT;
   if (spare != PM_ABSENT) {
     fields[count++] = whole->fields[spare];
   }

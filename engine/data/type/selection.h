@@ -1,9 +1,9 @@
-/* The wanted parts of a nested value. A selection never changes, and lives in an arena. A NULL one
- * stands for the whole value.
+/* A selection says which parts of a nested value a read wants. It lives in an arena and never
+ * changes. A NULL selection stands for the whole value.
  *
- * Streams always carry whole types, so that merging and casting need not know of selections. A file
- * may leave NULL, or leave out of a map or variant, what is not wanted; pm_select then takes the
- * wanted parts from the rows that come out. */
+ * Streams always carry whole types, so that merging and casting need not know about selections. A
+ * file's reader may give NULL for an unwanted field, or leave unwanted entries out of a map or a
+ * variant. pm_select then takes the wanted parts from the final rows. */
 #pragma once
 
 #include "engine/data/variant/variant_get.h"
@@ -18,21 +18,22 @@ typedef enum pm_selection_kind {
 
 typedef struct pm_selection {
   pm_selection_kind kind;
-  const paimon_type *type; /* Of the result. */
-  /* For each field of the whole type, the parts of it, if it is wanted at all. */
+  const paimon_type *type; /* The type of the result. */
+  /* For each field of the whole type, the selection within that field. */
   const struct pm_selection *const *parts;
-  size_t count; /* Of whichever of these the kind has. */
+  size_t count; /* The length of `fields`, `keys` or `paths`, whichever this kind uses. */
   const size_t *fields;
   const pm_slice *keys;
   const pm_variant_path *paths;
 } pm_selection;
 
-/* The wanted parts of each row of `whole`. */
+/* Makes a vector of the wanted parts of each row of `whole`. */
 paimon_status pm_select(paimon_vector **out, const paimon_vector *whole,
                         const pm_selection *selection, paimon_error *err);
 
-/* Given a selection in the type `now`, takes from `*written`, an earlier form of that type, the
- * fields that need not be read; casting what is left to `now` makes them NULL. `*selection` becomes
- * one whose `parts` go with the new `*written`, and is no longer fit for pm_select. */
+/* Works out how little of a file must be read. `*selection` applies to the table's current type
+ * `now`, and `*written` is the older form of that type in the file. This removes the unwanted
+ * fields from `*written`; a cast to `now` will make them NULL. `*selection` is replaced by one
+ * whose `parts` match the new `*written`, and that cannot be given to pm_select. */
 paimon_status pm_selection_narrow(const paimon_type **written, const pm_selection **selection,
                                   pm_arena *arena, const paimon_type *now, paimon_error *err);

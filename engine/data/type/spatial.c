@@ -1,5 +1,6 @@
 #include "engine/data/type/spatial.h"
 
+#include "engine/data/text/number.h"
 #include "engine/base/options/options.h"
 
 bool pm_spatial_is_named(pm_slice word) {
@@ -9,7 +10,7 @@ bool pm_spatial_is_named(pm_slice word) {
 /* How many bytes at the start of `text` can stand in a parameter that has no quotes. Such a
  * parameter cannot start with a digit. */
 static size_t bare_size(pm_slice text) {
-  if (text.size > 0 && text.data[0] >= '0' && text.data[0] <= '9') {
+  if (text.size > 0 && pm_is_digit(text.data[0])) {
     return 0;
   }
   size_t size = 0;
@@ -32,7 +33,7 @@ static paimon_status take_parameter(const char **out, pm_parser *p, const char *
   return **out == 0 ? pm_expected(&before, what) : PAIMON_OK;
 }
 
-/* The way in which the edges of a GEOGRAPHY run between their ends. */
+/* Parses the algorithm of a GEOGRAPHY, which says how an edge runs between two points. */
 static paimon_status take_algorithm(const char **out, pm_parser *p) {
   static const char *const known[] = {"spherical", "vincenty", "thomas", "andoyer", "karney"};
   const char *given;
@@ -84,7 +85,7 @@ paimon_status pm_spatial_parse(const paimon_type **out, pm_parser *p, pm_slice w
   return PAIMON_OK;
 }
 
-/* The first of these types that `type` is or holds, or NULL. */
+/* Finds the first GEOMETRY or GEOGRAPHY within `type`, or gives NULL. */
 static const paimon_type *find_spatial(const paimon_type *type) {
   const paimon_type *found = type->spatial != NULL ? type : NULL;
   for (size_t i = 0; found == NULL && i < type->field_count; i++) {

@@ -1,5 +1,5 @@
-/* GEOMETRY and GEOGRAPHY. A value is Well-Known Binary, which we hand on as it is stored, so such a
- * type is an unbounded VARBINARY that remembers its name and parameters in `spatial`. */
+/* The types GEOMETRY and GEOGRAPHY. Their values are Well-Known Binary, which we pass on as it is
+ * stored. So we treat such a type as an unbounded VARBINARY, with its real name in `spatial`. */
 #pragma once
 
 #include "engine/data/type/tokens.h"

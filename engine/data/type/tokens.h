@@ -1,5 +1,5 @@
-/* The words, names and quoted text of types, table definitions and changes. Each function but
- * pm_advance skips white space first. Failures are PAIMON_INVALID. */
+/* Splits the text of types, table definitions and schema changes into words, names and quoted
+ * strings. Every function but pm_advance skips white space first. They fail with PAIMON_INVALID. */
 #pragma once
 
 #include "engine/base/arena.h"
@@ -8,32 +8,33 @@
 typedef enum pm_type_names {
   PM_JAVA_NAMES,
   PM_SQLITE_NAMES,
-  PM_SQLITE_NAMES_JAVA_SIZES, /* How our first release read a bare VARCHAR or DECIMAL. */
+  /* For definitions that older releases stored: a bare VARCHAR or DECIMAL has Java's size. */
+  PM_SQLITE_NAMES_JAVA_SIZES,
 } pm_type_names;
 
-/* A copy is a position to return to. */
+/* To backtrack, keep a copy of the parser and assign it back. */
 typedef struct pm_parser {
   pm_slice rest;
   pm_arena *arena;
-  int32_t *next_id; /* For the fields of a type. */
+  int32_t *next_id; /* The id to give to the next field of a ROW. */
   pm_type_names names;
   paimon_error *err;
 } pm_parser;
 
 void pm_advance(pm_parser *p, size_t size);
-/* The next byte, or -1. */
+/* Returns the next byte without taking it, or -1 at the end. */
 int pm_peek(pm_parser *p);
 bool pm_take(pm_parser *p, int character);
-/* Letters, digits, _, $ and all beyond ASCII; empty if none is next. */
+/* Takes a run of letters, digits, _, $ and non-ASCII characters, which may be empty. */
 pm_slice pm_take_word(pm_parser *p);
 /* Takes all of the NULL-terminated `words`, in any letter case, or nothing. */
 bool pm_take_words(pm_parser *p, const char *const *words);
 #define PM_TAKE(p, ...) pm_take_words((p), (const char *const[]){__VA_ARGS__, NULL})
-/* The text within the quote that pm_peek has found, in which a doubled quote stands for itself. */
+/* Takes quoted text, once pm_peek has found the opening quote. A doubled quote stands for one. */
 paimon_status pm_take_quoted(const char **out, pm_parser *p);
-/* A word, or text in backquotes or double quotes that is not blank. */
+/* Takes a word, or a name in backquotes or double quotes that is not blank. */
 paimon_status pm_take_name(const char **out, pm_parser *p);
 
 paimon_status pm_require(pm_parser *p, char character);
-/* Fails, showing what stands where `what` should. */
+/* Fails with a message that says `what` was expected, and shows the text found there. */
 paimon_status pm_expected(pm_parser *p, const char *what);

@@ -8,9 +8,9 @@
 typedef struct pm_field {
   const char *name;
   const paimon_type *type;
-  int32_t id;                /* -1 for the child of a list, map or variant. */
-  const char *description;   /* Or NULL. */
-  const char *default_value; /* Or NULL. */
+  int32_t id;                /* It is -1 for the child of a list, map or variant. */
+  const char *description;   /* It may be NULL. */
+  const char *default_value; /* It may be NULL. */
 } pm_field;
 
 struct paimon_type {
@@ -19,25 +19,25 @@ struct paimon_type {
   bool nullable;
   int32_t precision; /* See paimon_type_precision. */
   int32_t scale;
-  /* ROW: its fields. ARRAY, VECTOR: "element". MAP, MULTISET: "key" and "value".
-   * VARIANT: "value" and "metadata". */
+  /* The children of a nested type. ARRAY and VECTOR have "element", MAP and MULTISET have "key" and
+   * "value", and VARIANT has "value" and "metadata". */
   const pm_field *fields;
   size_t field_count;
   /* For GEOMETRY and GEOGRAPHY (spatial.h), the type as Paimon spells it; otherwise NULL. */
   const char *spatial;
-  /* Whether this ROW of a data file still says which rows are NULL once all its fields have been
-   * dropped. See pm_cast_keeps_any. */
+  /* For a ROW in a data file whose fields have all been dropped from the table since: whether we
+   * still read from the file which rows are NULL. See pm_cast_keeps_any. */
   bool outlives_fields;
 };
 
-/* The length of STRING and BYTES. */
+/* The length of a type that has no limit, such as STRING and BYTES. */
 #define PM_UNBOUNDED INT32_MAX
 
 /* Nullable types that need no arena. */
 extern const paimon_type pm_type_boolean, pm_type_tinyint, pm_type_smallint, pm_type_int,
     pm_type_bigint, pm_type_float, pm_type_double, pm_type_string, pm_type_bytes, pm_type_date,
     pm_type_variant;
-/* TIME in INT64 nanoseconds, which only bare files have. */
+/* A TIME that is stored as 64-bit nanoseconds. It occurs only in files outside a table. */
 extern const paimon_type pm_type_time_nanos;
 
 /* Constructors give nullable types, and NULL when out of memory or given a NULL child. */
@@ -47,12 +47,12 @@ const paimon_type *pm_type_array(pm_arena *arena, const paimon_type *element);
 const paimon_type *pm_type_vector(pm_arena *arena, const paimon_type *element, int32_t length);
 const paimon_type *pm_type_map(pm_arena *arena, const paimon_type *key, const paimon_type *value);
 const paimon_type *pm_type_multiset(pm_arena *arena, const paimon_type *element);
-/* Borrows `fields`. */
+/* The type borrows `fields`. */
 const paimon_type *pm_type_row(pm_arena *arena, const pm_field *fields, size_t count);
 const paimon_type *pm_type_with_nullable(pm_arena *arena, const paimon_type *type, bool nullable);
-/* A deep copy. */
+/* Copies the type and everything within it. */
 const paimon_type *pm_type_copy(pm_arena *arena, const paimon_type *type);
-/* A deep copy in which every ROW has `outlives_fields` set. */
+/* The same, but sets `outlives_fields` in every ROW of the copy. */
 const paimon_type *pm_type_outliving_fields(pm_arena *arena, const paimon_type *type);
 
 /* Whether two types are the same apart from nullability; fields compare by name and id too. */
@@ -80,6 +80,15 @@ static inline bool pm_type_is_number(const paimon_type *type) {
 
 static inline bool pm_type_is_string(const paimon_type *type) {
   return type->kind == PAIMON_CHAR || type->kind == PAIMON_VARCHAR;
+}
+
+static inline bool pm_type_is_binary(const paimon_type *type) {
+  return type->kind == PAIMON_BINARY || type->kind == PAIMON_VARBINARY;
+}
+
+/* Whether it is a date, a time or a timestamp. */
+static inline bool pm_type_is_temporal(const paimon_type *type) {
+  return type->kind >= PAIMON_DATE && type->kind <= PAIMON_TIMESTAMP_LTZ;
 }
 
 static inline bool pm_type_is_timestamp(const paimon_type *type) {

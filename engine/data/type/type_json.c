@@ -1,4 +1,4 @@
-/* Types as schema files hold them. */
+/* Converts types to and from the JSON of schema files. */
 #include "engine/base/limits.h"
 #include "engine/data/type/type_text.h"
 
@@ -34,7 +34,7 @@ static paimon_status read_field(pm_field *out, pm_arena *arena, const pm_json *j
   if (out->name == NULL) {
     return pm_corrupt(err, "a field has no name");
   }
-  /* Cut short at the NUL, a name would find another column in the files, or none. */
+  /* A name that was cut at its NUL would match another column in the data files, or none. */
   if (pm_json_holds_nul(pm_json_member(json, "name")) ||
       pm_json_holds_nul(pm_json_member(json, "defaultValue"))) {
     return pm_unsupported(err, "field '%s': a NUL in a name or a default is not supported",
@@ -73,7 +73,7 @@ static paimon_status read_spelling(const paimon_type **out, pm_arena *arena, pm_
                                    paimon_error *err) {
   int32_t next_id = 0;
   pm_slice rest = text;
-  /* A ROW spelled in SQL would have no ids to find its fields by. */
+  /* A ROW may not be spelled as SQL text here, since its fields would have no ids. */
   const paimon_status status = pm_type_parse(out, arena, &rest, &next_id, false, err);
   if (status == PAIMON_INVALID || (status == PAIMON_OK && (rest.size > 0 || next_id > 0))) {
     return pm_unsupported(err, "the type '%s' is not supported", (const char *)text.data);
@@ -103,7 +103,7 @@ static paimon_status read_collection(const paimon_type **out, pm_arena *arena, p
   return *out == NULL ? pm_no_memory(err) : PAIMON_OK;
 }
 
-/* A member "nullable", which some writers add, overrules the end of the type's name. */
+/* Some writers add a member "nullable", which overrides any NOT NULL in the type's name. */
 static bool is_nullable(const pm_json *json, const char *name) {
   const pm_json *said = pm_json_member(json, "nullable");
   return said != NULL ? strcmp(pm_json_text(said), "true") == 0 : strstr(name, "NOT NULL") == NULL;

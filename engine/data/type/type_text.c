@@ -1,4 +1,4 @@
-/* Types in SQL; type_json.c has the form of schema files. */
+/* Prints and parses types as SQL text. type_json.c has the form in schema files. */
 #include "engine/data/type/type_text.h"
 
 #include "engine/base/limits.h"
@@ -235,7 +235,7 @@ static paimon_status parse_collection(const paimon_type **out, pm_parser *p, pai
   return pm_require(p, '>');
 }
 
-/* The type of a name that takes no parameters and is not simply its kind's, or NULL. */
+/* Finds a type by an alias that takes no parameters, such as STRING, or gives NULL. */
 static const paimon_type *type_named(pm_slice word, bool sqlite_names) {
   static const struct {
     const char *name;

@@ -1,4 +1,4 @@
-/* Types as Paimon's SQL spells them, and as schema files hold them. */
+/* Prints and parses types, both as Paimon's SQL spells them and as schema files hold them. */
 #pragma once
 
 #include "engine/base/json.h"
@@ -8,13 +8,13 @@
 /* Appends what Java's asSQLString gives, such as "MAP<STRING, INT> NOT NULL". */
 void pm_type_print(pm_buffer *out, const paimon_type *type);
 
-/* Such as "VARCHAR" or "ROW". */
+/* Gives a name such as "VARCHAR" or "ROW". */
 const char *pm_kind_name(paimon_kind kind);
 
 /* Copies text for a message into `room` bytes, at least 4. If it is cut, it ends in dots. */
 void pm_text_shorten(char *out, size_t room, pm_slice whole);
 
-/* A type for a message: without its own NOT NULL, and cut if it is long. */
+/* A type's spelling for a message. It leaves out the outermost NOT NULL, and is cut if long. */
 typedef struct pm_type_label {
   char text[160];
 } pm_type_label;
@@ -30,11 +30,11 @@ paimon_status pm_row_check(const paimon_type *row, paimon_status failure, paimon
  * Java's VARCHAR(1), VARBINARY(1) and DECIMAL(10, 0). Fails with PAIMON_INVALID. */
 paimon_status pm_type_parse(const paimon_type **out, pm_arena *arena, pm_slice *text,
                             int32_t *next_id, bool sqlite_names, paimon_error *err);
-/* The same at the position of a parser, with its `names`. */
+/* The same, at the position of a parser and with the parser's `names`. */
 paimon_status pm_take_type(const paimon_type **out, pm_parser *p);
 
-/* A ROW from an array of fields, as under "fields" in a schema; it borrows their strings. Names and
- * ids must be distinct. An unknown type is PAIMON_UNSUPPORTED. */
+/* Makes a ROW from a JSON array like "fields" in a schema file, and borrows its strings. Names and
+ * ids must be distinct. An unknown type fails with PAIMON_UNSUPPORTED. */
 paimon_status pm_fields_from_json(const paimon_type **out, pm_arena *arena, const pm_json *fields,
                                   paimon_error *err);
 

@@ -6,11 +6,12 @@
 #include "engine/data/text/lossless.h"
 #include "engine/data/type/type_text.h"
 
-/* One file's share of a column, or of a field within one. */
+/* A column, or a field within one, as one file has it. The members of a column form a list. */
 typedef struct member {
   struct member *next;
   const pm_file_type *file;
-  const paimon_type **type; /* Its own at first; uniting replaces it with the one to read. */
+  /* It starts as the file's own type, and is replaced by the type in which to read the file. */
+  const paimon_type **type;
 } member;
 
 typedef struct members {
@@ -58,10 +59,6 @@ static bool is_dated(const paimon_type *type) {
   return type->kind == PAIMON_DATE || pm_type_is_timestamp(type);
 }
 
-static bool is_binary(const paimon_type *type) {
-  return type->kind == PAIMON_BINARY || type->kind == PAIMON_VARBINARY;
-}
-
 static bool widen_numbers(shape *out, const paimon_type *a, const paimon_type *b) {
   if (pm_layout_is_real(a->layout) || pm_layout_is_real(b->layout)) {
     *out = (shape){.kind = PAIMON_DOUBLE};
@@ -74,7 +71,7 @@ static bool widen_numbers(shape *out, const paimon_type *a, const paimon_type *b
   return out->precision <= PM_MAX_DIGITS;
 }
 
-/* For two types that differ. False if no type holds both. */
+/* Finds a type that holds the values of two different types. Returns false if there is none. */
 static bool widen(shape *out, const paimon_type *a, const paimon_type *b) {
   if (pm_type_is_number(a) && pm_type_is_number(b)) {
     return widen_numbers(out, a, b);
@@ -84,18 +81,19 @@ static bool widen(shape *out, const paimon_type *a, const paimon_type *b) {
     return true;
   }
   *out = (shape){pm_type_is_string(a) ? PAIMON_VARCHAR : PAIMON_VARBINARY, PM_UNBOUNDED, 0};
-  return (pm_type_is_string(a) && pm_type_is_string(b)) || (is_binary(a) && is_binary(b));
+  return (pm_type_is_string(a) && pm_type_is_string(b)) || (pm_type_is_binary(a) && pm_type_is_binary(b));
 }
 
-/* Whether every format reads a stored `own` as `united` itself (see pm_source). It can then prune
- * by its statistics, which it cannot do for a column that is cast. */
+/* Whether every format can read a column of type `own` directly as `united` (see pm_source). The
+ * format can then prune by its statistics, which it cannot do for a column that is cast. */
 static bool formats_widen(const paimon_type *own, const paimon_type *united) {
   return (pm_type_is_integer(own) && pm_type_is_integer(united)) ||
          (pm_layout_is_real(own->layout) && pm_layout_is_real(united->layout)) ||
          (own->kind == united->kind && own->scale == united->scale);
 }
 
-/* Blames an earlier member that is at odds with `last` even when the two are taken alone. */
+/* Fails with a message that names `last` and an earlier file whose type cannot be united with
+ * it. */
 static paimon_status blame(const uniter *u, const member *all, const member *last,
                            const char *path) {
   const member *other = all;
@@ -195,10 +193,11 @@ static paimon_status unite_lists(const paimon_type **out, uniter *u, const membe
 
 /* The fields of a united ROW, while they are gathered. */
 typedef struct gathering {
-  pm_map exact;     /* The folded names that some file has twice, so that letter case counts. */
-  pm_map positions; /* By key_of. */
-  pm_buffer fields; /* Of pm_field. */
-  pm_buffer lists;  /* Of members. */
+  /* The case-folded names that one file has twice. These are matched by their exact spelling. */
+  pm_map exact;
+  pm_map positions; /* Maps the result of key_of to a position in `fields`. */
+  pm_buffer fields; /* An array of pm_field. */
+  pm_buffer lists;  /* The list of members for each field. */
 } gathering;
 
 static paimon_status fold(uniter *u, const char *name) {
@@ -224,7 +223,7 @@ done:
   return status;
 }
 
-/* Leaves in `u->key` what the names of one united field have in common. */
+/* Puts into `u->key` the key by which `name` is matched: itself, or its case-folded form. */
 static paimon_status key_of(const gathering *g, uniter *u, const char *name) {
   PM_TRY(fold(u, name));
   if (pm_map_get(&g->exact, pm_buffer_slice(&u->key)) != PM_ABSENT) {
@@ -258,7 +257,7 @@ static paimon_status unite_column(pm_field *field, uniter *u, member *all) {
   for (const member *m = all; m != NULL; m = m->next) {
     count++;
   }
-  /* Uniting unlinks some of the members. */
+  /* We note the members' types first, because uniting removes some members from the list. */
   const paimon_type ***types = PM_NEW(&u->scratch, const paimon_type **, count);
   PM_ALLOCATED(types);
   count = 0;
@@ -314,8 +313,8 @@ static paimon_status unite_rows(const paimon_type **out, uniter *u, const member
 
 /* ---- Any type ---- */
 
-/* The members whose types count. The others have no values, and are left with the null type. */
-static member *keep_telling(member *all) {
+/* Keeps only the members whose types matter. The others hold no values, and get the null type. */
+static member *keep_with_values(member *all) {
   bool any_has_rows = false;
   for (const member *m = all; m != NULL; m = m->next) {
     any_has_rows |= *m->type != &pm_type_null && m->file->has_rows;
@@ -333,7 +332,7 @@ static member *keep_telling(member *all) {
 }
 
 static paimon_status unite(const paimon_type **out, uniter *u, member *all, const char *path) {
-  all = keep_telling(all);
+  all = keep_with_values(all);
   if (all == NULL) {
     *out = &pm_type_bigint;
     return PAIMON_OK;

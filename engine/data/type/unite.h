@@ -1,27 +1,28 @@
-/* One type for the values of several files, whose columns may differ in number, order, letter case
- * and width. */
+/* Finds one row type for a directory of files, whose columns may differ in number, order, letter
+ * case and width. */
 #pragma once
 
 #include "engine/data/type/type.h"
 
-/* What one file holds. */
+/* The columns of one file. */
 typedef struct pm_file_type {
   const char *path; /* For messages. */
   const paimon_type *type;
-  /* Programs guess the types of a file with no rows, so they count only if nothing else does. */
+  /* A program that writes an empty file often guesses its types. So they are used only if no file
+   * with rows has the column. */
   bool has_rows;
 } pm_file_type;
 
-/* Unites the ROWs of `files`. Fields are matched by name, in any letter case unless one file has
- * two that differ only so. They come in the order, and with the spelling, in which they are first
- * met, and get the narrowest type that holds them all. Integers or decimals beside floats become
- * DOUBLE, which may not hold every value: see pm_cast_exactly.
+/* Unites the ROWs of `files`. Fields are matched by name, ignoring letter case unless one file has
+ * two names that differ only in case. Each keeps the position and spelling with which it is first
+ * met, and gets the narrowest type that holds all its values. Integers or decimals mixed with
+ * floats become DOUBLE, which may not hold every value: see pm_cast_exactly.
  *
- * Each file's `type` becomes the one to ask of its format and then to cast to `*out`. It has the
- * file's names, the united fields' ids, and the united types wherever a format widens values
- * itself. The results borrow nothing from the given types.
+ * Each file's `type` is replaced by the type in which to read that file, before a cast to `*out`.
+ * It has the file's own names, the united fields' ids, and the united types wherever the format can
+ * widen values itself. The results borrow nothing from the given types.
  *
  * `*clashes` gets an item for each column: NULL, or a message that names two files whose types
- * cannot be united. Such a column is a STRING that must not be read. */
+ * cannot be united. Such a column is declared as STRING, and must not be read. */
 paimon_status pm_types_unite(const paimon_type **out, const char ***clashes, pm_arena *arena,
                              pm_file_type *files, size_t count, paimon_error *err);

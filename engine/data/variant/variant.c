@@ -1,4 +1,4 @@
-/* Reading variants, and printing them as JSON. */
+/* Reads variants, and prints them as JSON. */
 #include "engine/data/variant/variant.h"
 
 #include "engine/base/limits.h"
@@ -37,7 +37,7 @@ paimon_status pm_variant_keys_open(pm_variant_keys *out, pm_slice metadata, paim
   return in.failed ? malformed(err, "its metadata is cut short") : PAIMON_OK;
 }
 
-/* Reads up to the items, and returns their size. */
+/* Reads a container's header, and returns the size of its items. */
 static size_t read_container(pm_variant *out, pm_input *in, unsigned info) {
   const bool object = out->kind == PM_VARIANT_OBJECT;
   out->offset_width = (info & 3) + 1;
@@ -133,7 +133,7 @@ static paimon_status print_decimal(pm_buffer *out, pm_slice payload, paimon_erro
   return PAIMON_OK;
 }
 
-/* Java makes strings of NaN and the infinities. */
+/* Java prints NaN and the infinities as JSON strings. */
 static void print_real(pm_buffer *out, pm_slice payload) {
   char text[PM_REAL_TEXT_SIZE];
   float narrow;
@@ -177,7 +177,7 @@ static void print_temporal(pm_buffer *out, pm_variant_kind kind, pm_int128 value
   }
 }
 
-/* A value that JSON has no form for. */
+/* Prints a value that JSON has no form for, such as a date, as a string. */
 static void print_as_string(pm_buffer *out, const pm_variant *value) {
   const pm_slice payload = value->payload;
   pm_buffer_byte(out, '"');

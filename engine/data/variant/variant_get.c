@@ -8,8 +8,8 @@
 
 /* ---- Paths ---- */
 
-/* Takes one step from the front of `*text`; false if there is none. `*key` is empty for an index.
- */
+/* Takes one step of a path from the front of `*text`, or returns false if there is none. For an
+ * array index, `*key` is empty. */
 static bool take_step(pm_slice *key, size_t *index, const char **text) {
   const char *at = *text;
   if (at[0] == '.') {
@@ -90,7 +90,7 @@ static paimon_status follow(pm_variant *value, bool *found, const getter *g) {
       PM_TRY(find_member(value, found, g, &container, step->key));
     } else {
       *found = container.kind == PM_VARIANT_ARRAY && step->index < container.count;
-      PM_TRY(*found ? pm_variant_item(value, &container, step->index, g->err) : PAIMON_OK);
+      if (*found) { PM_TRY(pm_variant_item(value, &container, step->index, g->err)); }
     }
   }
   return PAIMON_OK;
@@ -120,7 +120,7 @@ static pm_int128 signed_number(pm_slice bytes) {
   return (pm_int128)number;
 }
 
-/* As Java reads it: without trailing zeros. False if it has more digits than a decimal may. */
+/* Reads a decimal as Java does, without trailing zeros. Returns false if it has too many digits. */
 static bool decimal_of(pm_value *out, paimon_type *type, pm_slice payload) {
   enum { MOST_DIGITS = 38 };
   *type = (paimon_type){.kind = PAIMON_DECIMAL,
@@ -134,7 +134,7 @@ static bool decimal_of(pm_value *out, paimon_type *type, pm_slice payload) {
   return type->scale <= MOST_DIGITS && pm_decimal_fits(out->integer, MOST_DIGITS);
 }
 
-/* False if Paimon has no type for it. */
+/* Converts a scalar to a Paimon value and type. Returns false if Paimon has no type for it. */
 static bool scalar_of(pm_value *out, paimon_type *type, const pm_variant *value) {
   const pm_variant_kind kind = value->kind;
   *out = (pm_value){.integer = signed_number(value->payload)};
@@ -220,7 +220,7 @@ static paimon_status append_fields(paimon_vector *out, getter *g, const pm_varia
   return PAIMON_OK;
 }
 
-/* The items of an array, or the members of an object as a map's entries. */
+/* Appends the items of an array, or the members of an object as a map's entries. */
 static paimon_status append_items(paimon_vector *out, getter *g, const pm_variant *container,
                                   const paimon_type *type, int depth) {
   const size_t last = type->field_count - 1;
@@ -242,8 +242,8 @@ static paimon_status append_value(paimon_vector *out, getter *g, const pm_varian
   if (type->kind == PAIMON_VARIANT) {
     pm_variant_reset(&g->writer);
     paimon_status status = pm_variant_put_copy(&g->writer, value, &g->walk, depth, g->err);
-    status = status == PAIMON_OK ? pm_variant_finish(&g->writer, out, g->err) : status;
-    /* What the writer refuses came from the file. */
+    if (status == PAIMON_OK) { status = pm_variant_finish(&g->writer, out, g->err); }
+    /* The value came from a file, so if the writer refuses it, the file is damaged. */
     return status == PAIMON_INVALID ? g->err->status = PAIMON_CORRUPT : status;
   }
   PM_TRY(pm_variant_visit(&g->walk, value, depth, g->err));
@@ -265,7 +265,7 @@ static paimon_status append_row(paimon_vector *out, getter *g, const paimon_vect
   pm_variant value;
   const pm_slice bytes = pm_vector_bytes(variants->children[0], row);
   g->metadata = pm_vector_bytes(variants->children[1], row);
-  /* Under a NULL row, a variant that is NOT NULL has no bytes. */
+  /* A NOT NULL variant inside a ROW that is NULL has no bytes. */
   bool found = !pm_vector_is_null(variants, row) && bytes.size + g->metadata.size > 0;
   if (found) {
     g->walk.bytes_left = bytes.size;

@@ -1,9 +1,9 @@
-/* Building variants. */
+/* Builds variants. */
 #include "engine/base/limits.h"
 #include "engine/data/text/number.h"
 #include "engine/data/variant/variant.h"
 
-/* Java reads no larger value or metadata. */
+/* Java refuses to read a larger value or larger metadata. */
 #define SIZE_LIMIT ((size_t)128 << 20)
 
 typedef struct item {
@@ -175,7 +175,8 @@ paimon_status pm_variant_put_copy(pm_variant_writer *writer, const pm_variant *v
   return pm_variant_end(writer, mark, value->kind, err);
 }
 
-/* An integer where it fits, else a decimal if there is no exponent and it fits, else a double. */
+/* Writes a number as an integer if it fits, else as a decimal if it fits and has no exponent, and
+ * else as a double. */
 static void put_number(pm_variant_writer *writer, pm_slice text) {
   int64_t integer;
   if (pm_parse_int64(&integer, text)) {

@@ -1,4 +1,4 @@
-/* One vector from rows of several. */
+/* Builds one vector from chosen rows of several others, as a merge does. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
@@ -8,8 +8,8 @@ typedef struct pm_place {
   uint32_t row;
 } pm_place;
 
-/* The rows at `places`, at least one, of vectors of one shape. A source that no place names may be
- * NULL. */
+/* Copies the rows at `places`, of which there must be at least one. The sources must have the same
+ * layout and children. A source that no place names may be NULL. */
 paimon_status pm_vector_interleave(paimon_vector **out, const paimon_vector *const *sources,
                                    size_t source_count, const pm_place *places, size_t count,
                                    paimon_error *err);

@@ -5,10 +5,10 @@
 
 typedef struct pm_range {
   int64_t start;
-  int64_t end; /* Excluded. */
+  int64_t end; /* One past the last row. */
 } pm_range;
 
-/* Zero-initialised is empty. A failed allocation is sticky, as in any buffer. */
+/* Initialise it with zeros. As in a pm_buffer, a failed allocation is remembered, not returned. */
 typedef struct pm_ranges {
   pm_buffer buffer;
 } pm_ranges;
@@ -23,7 +23,7 @@ static inline pm_range pm_ranges_at(const pm_ranges *ranges, size_t index) {
 
 /* Adds a range that does not start before the last one does. An empty one is ignored. */
 void pm_ranges_add(pm_ranges *ranges, int64_t start, int64_t end);
-/* These replace `ranges` with the result, and report earlier failures of either operand. */
+/* These replace `ranges` with the result. They fail if an allocation has failed in either set. */
 paimon_status pm_ranges_intersect(pm_ranges *ranges, const pm_ranges *other, paimon_error *err);
 paimon_status pm_ranges_unite(pm_ranges *ranges, const pm_ranges *other, paimon_error *err);
 int64_t pm_ranges_rows(const pm_ranges *ranges);

@@ -1,5 +1,6 @@
-/* Appends the usual values to a builder's vector without parsing them the general way. Each
- * function gives false, and appends nothing, where that way must decide or make room. */
+/* Fast paths for appending common values to a builder's vector. A function returns false, having
+ * appended nothing, if the value is unusual or the vector is full. The caller then takes the
+ * general path, which parses, checks and grows. */
 #pragma once
 
 #include "engine/data/text/calendar.h"
@@ -8,8 +9,8 @@
 
 typedef struct pm_shortcuts {
   const paimon_type *type;
-  /* For a type of at most 64 bits that takes whole numbers: the greatest, and what 1 is stored as.
-   * Otherwise -1 and 0. */
+  /* For an integer or decimal type of up to 64 bits: the largest whole number that fits, and the
+   * stored value of 1. For other types they are -1 and 0, so that no number takes the fast path. */
   int64_t most;
   int64_t unit;
 } pm_shortcuts;
@@ -25,7 +26,8 @@ static inline void pm_shortcuts_init(pm_shortcuts *out, const paimon_type *type)
   }
 }
 
-/* The low bytes come first; the excess lands in the padding or in the next free slots. */
+/* This stores 8 bytes even for a narrower value. The low bytes come first, and the rest land in
+ * unused slots or in the padding. */
 static inline bool pm_store_word(paimon_vector *vector, int64_t word) {
   if (vector->length == vector->capacity) {
     return false;
@@ -48,12 +50,13 @@ static inline bool pm_store_real(paimon_vector *vector, const pm_shortcuts *to, 
          llabs(word) < (to->most + 1) * to->unit && pm_store_word(vector, word);
 }
 
-/* Exactly YYYY-MM-DD. */
+/* Takes only text of the exact form YYYY-MM-DD. */
 static inline bool pm_store_date(paimon_vector *vector, pm_slice text) {
   if (text.size != 10) {
     return false;
   }
-  /* Each byte becomes its digit, and the dashes 0; anything else is above 9. */
+  /* After the XOR, a digit's byte holds its value and a dash's holds 0. The test below rejects any
+   * other character. */
   const uint64_t head = pm_load_le64(text.data) ^ UINT64_C(0x2D30302D30303030);
   const uint64_t tail = pm_load_le16(text.data + 8) ^ 0x3030U;
   if (((head | (head + UINT64_C(0x7F76767F76767676))) & UINT64_C(0x8080808080808080)) != 0 ||
@@ -68,7 +71,7 @@ static inline bool pm_store_date(paimon_vector *vector, pm_slice text) {
          pm_store_word(vector, pm_days_of_date(date));
 }
 
-/* Copies, and returns the bytes ORed together in some bytes of a word. */
+/* Copies text, and returns a word into which every byte has been ORed, for a test of ASCII. */
 static inline uint64_t pm_copy_text(uint8_t *to, pm_slice text) {
   uint64_t bits = 0;
   if (text.size >= 8) {

@@ -1,6 +1,6 @@
 #include "engine/data/vector/strings.h"
 
-/* A copy of fixed size needs no call and no branch that depends on the data. */
+/* Strings up to this size are copied with a fixed-size move, which needs no call or branch. */
 enum { SHORT = 48 };
 _Static_assert(SHORT <= PM_PADDING, "a short copy may run into the padding of either side");
 

@@ -1,4 +1,4 @@
-/* Copying scattered strings into a vector. */
+/* Copies strings from scattered places into a vector, many at a time. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
@@ -6,14 +6,15 @@
 /* How many strings a caller should collect at a time. */
 enum { PM_STRING_STEP = 512 };
 
-/* The bytes of a row; none for a NULL. */
+/* Gives the bytes of a row, or an empty slice for a NULL. */
 static inline pm_slice pm_string_at(const paimon_vector *from, size_t row) {
   pm_slice value = pm_vector_bytes(from, row);
   value.size = pm_vector_is_null(from, row) ? 0 : value.size;
   return value;
 }
 
-/* Stores `count` strings of other vectors, at least one, as rows `at` and on of plain BYTES that
- * have room for those rows. `more` says how many will follow, so that their bytes get room too. */
+/* Stores `count` strings, at least one, as the rows from `at` on. `to` must be a BYTES vector with
+ * no dictionary and with room for those rows, and the strings must lie in other vectors. `more`
+ * says how many strings will follow in later calls, so that room is made for them too. */
 paimon_status pm_strings_store(paimon_vector *to, size_t at, const pm_slice *values, size_t count,
                                size_t more, paimon_error *err);

@@ -1,23 +1,23 @@
-/* One scalar value. */
+/* One scalar value, and the order of values. */
 #pragma once
 
 #include <math.h>
 
 #include "engine/data/type/type.h"
 
-/* Which member holds the value follows from the layout, which is kept elsewhere. */
+/* The value does not know its own layout. Whoever holds it must know which member to read. */
 typedef struct pm_value {
   union {
-    pm_int128 integer; /* Every integer layout. */
-    double real;       /* A FLOAT is widened. */
-    pm_slice bytes;    /* Borrowed. */
+    pm_int128 integer; /* For every integer layout. */
+    double real;       /* For DOUBLE, and for FLOAT too. */
+    pm_slice bytes;    /* The bytes are borrowed. */
   };
   bool null;
 } pm_value;
 
 #define PM_NULL_VALUE ((pm_value){.null = true})
 
-/* Java's order: -0.0 before 0.0, and NaN last. */
+/* Compares as Java does: -0.0 comes before 0.0, and NaN comes last. */
 static inline int pm_real_compare(double a, double b) {
   if (a < b || a > b) {
     return a < b ? -1 : 1;
@@ -28,7 +28,7 @@ static inline int pm_real_compare(double a, double b) {
   return !!signbit(b) - !!signbit(a);
 }
 
-/* The order of keys, with NULL first. */
+/* Compares in the order of primary keys, with NULL first. */
 static inline int pm_value_compare(paimon_layout layout, const pm_value *a, const pm_value *b) {
   if (a->null || b->null) {
     return b->null - a->null;

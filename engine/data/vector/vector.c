@@ -1,4 +1,4 @@
-/* Making and reading vectors; vector_append.c adds rows to them. */
+/* Makes and reads vectors. vector_append.c adds rows to them. */
 #include "engine/data/vector/vector.h"
 #include "paimonlite/paimon_read.h"
 

@@ -1,6 +1,7 @@
-/* Column vectors: Arrow's layout, except that a boolean takes a byte. A batch of rows is a vector
- * of the ROW layout. A vector is built by one owner and then shared (engine/base/object.h); it
- * knows its layout but not its type, so it may outlive any schema.
+/* A vector holds the values of one column for a batch of rows. It has Arrow's layout, except that a
+ * boolean takes a byte. A whole batch is a vector of the ROW layout. One owner builds a vector, and
+ * may then share it (engine/base/object.h). It knows its layout but not its type, so it may outlive
+ * any schema.
  *
  * The slot of a NULL holds something harmless: zero, an empty range, or a valid dictionary index.
  * Offsets need not start at 0. */
@@ -15,13 +16,15 @@ struct paimon_vector {
   size_t length;
   size_t capacity;   /* Rows that `values` and `validity` have room for. */
   uint8_t *validity; /* NULL if no row is NULL. While building, bits past `length` are set. */
-  /* Fixed-width values; `length` + 1 int32 offsets; or, with a dictionary, uint32 indexes. */
+  /* Holds fixed-width values, or `length` + 1 int32 offsets, or uint32 indexes into
+   * `dictionary`. */
   void *values;
   pm_buffer bytes;
-  paimon_vector *dictionary; /* BYTES only. It has no NULLs and no dictionary, and is not empty. */
+  /* Only for BYTES. A dictionary is never empty, and has no NULLs and no dictionary of its own. */
+  paimon_vector *dictionary;
   paimon_vector **children;
   size_t child_count;
-  const void *lender; /* The shared object that owns `values` and `bytes`, if this does not. */
+  const void *lender; /* If not NULL, the shared object that owns `values` and `bytes`. */
 };
 
 /* ---- Reading ---- */
@@ -66,45 +69,45 @@ static inline size_t pm_vector_offset(const paimon_vector *vector, size_t row) {
   return (size_t)PM_VALUES(vector, int32_t)[row];
 }
 
-/* A scalar; bytes are borrowed from the vector. */
+/* Gives a row's scalar value. Its bytes are borrowed from the vector. */
 pm_value pm_vector_get(const paimon_vector *vector, size_t row);
 /* Orders two rows of one layout as keys are ordered. Nested values compare item by item. */
 int pm_vector_compare(const paimon_vector *a, size_t a_row, const paimon_vector *b, size_t b_row);
-/* The memory of its rows, not counting a dictionary. */
+/* The bytes that its rows take in memory, not counting a dictionary. */
 size_t pm_vector_size(const paimon_vector *vector);
 
 /* ---- Making. The caller releases `*out`. ---- */
 
-/* Empty, with room for `capacity` rows, and with `child_count` children that are still NULL. */
+/* Makes an empty vector with room for `capacity` rows. The caller sets its children. */
 paimon_status pm_vector_new(paimon_vector **out, paimon_layout layout, size_t child_count,
                             size_t capacity, paimon_error *err);
-/* Empty, with empty children all the way down: of a type, or of another vector's shape. */
+/* These make an empty vector with all its descendants, after a type or after another vector. */
 paimon_status pm_vector_of_type(paimon_vector **out, const paimon_type *type, size_t capacity,
                                 paimon_error *err);
 paimon_status pm_vector_like(paimon_vector **out, const paimon_vector *model, size_t capacity,
                              paimon_error *err);
-/* BYTES that index `dictionary`, which it retains. The caller fills `values` and sets `length`. */
+/* Makes a BYTES vector that retains `dictionary`. The caller fills `values` and sets `length`. */
 paimon_status pm_vector_with_dictionary(paimon_vector **out, const paimon_vector *dictionary,
                                         size_t capacity, paimon_error *err);
-/* A batch of `length` rows whose `column_count` columns the caller then sets. */
+/* Makes a batch of `length` rows. The caller then sets its `column_count` columns. */
 paimon_status pm_batch_new(paimon_vector **out, size_t column_count, size_t length,
                            paimon_error *err);
-/* `count` times `value`, which must be NULL for a nested type. */
+/* Makes a vector with `value` in all `count` rows. For a nested type it must be NULL. */
 paimon_status pm_vector_repeat(paimon_vector **out, const paimon_type *type, pm_value value,
                                size_t count, paimon_error *err);
-/* `count` fixed-width values, aligned and padded, in memory of the shared `lender`, which it
- * retains. */
+/* Wraps `count` fixed-width values without copying them. They must be aligned and padded, and
+ * belong to the shared object `lender`, which the vector retains. */
 paimon_status pm_vector_borrow(paimon_vector **out, paimon_layout layout, const void *values,
                                size_t count, const void *lender, paimon_error *err);
-/* Rows `start` to `start + count`, sharing memory with `from`. */
+/* Gives the `count` rows from `start` on, sharing memory with `from`. */
 paimon_status pm_vector_slice(paimon_vector **out, const paimon_vector *from, size_t start,
                               size_t count, paimon_error *err);
-/* The listed rows, in any order and with repeats. A dictionary is shared. */
+/* Copies the listed rows, which may be in any order and repeat. A dictionary is shared. */
 paimon_status pm_vector_take(paimon_vector **out, const paimon_vector *from, const uint32_t *rows,
                              size_t count, paimon_error *err);
 
-/* ---- Appending, to a vector that is not shared and not a slice. After a failure it is only fit
- * to be released. ---- */
+/* ---- Appending. The vector must not be shared or a slice. After a failure, the caller can only
+ * release it. ---- */
 
 /* Makes room for `extra` more rows, which the caller may store itself before raising `length`. */
 paimon_status pm_vector_reserve(paimon_vector *vector, size_t extra, paimon_error *err);
@@ -112,12 +115,13 @@ paimon_status pm_vector_reserve(paimon_vector *vector, size_t extra, paimon_erro
 paimon_status pm_vector_need_validity(paimon_vector *vector, paimon_error *err);
 
 paimon_status pm_vector_append_nulls(paimon_vector *vector, size_t count, paimon_error *err);
-/* A scalar, or NULL. An integer is cut to the layout's width. */
+/* Appends a scalar or a NULL. An integer is cut to the layout's width. */
 paimon_status pm_vector_append(paimon_vector *vector, pm_value value, paimon_error *err);
 paimon_status pm_vector_append_bytes(paimon_vector *vector, pm_slice value, paimon_error *err);
 /* Ends a row whose content the caller has appended to the children (LIST, ROW) or to `bytes`. */
 paimon_status pm_vector_end_row(paimon_vector *vector, paimon_error *err);
-/* Rows of a vector of the same shape. The target's dictionary is dropped if the two differ. */
+/* These append rows of a vector with the same layout and children. If the two have different
+ * dictionaries, the target is first turned into plain strings. */
 paimon_status pm_vector_append_range(paimon_vector *vector, const paimon_vector *from, size_t start,
                                      size_t count, paimon_error *err);
 paimon_status pm_vector_append_rows(paimon_vector *vector, const paimon_vector *from,

@@ -1,4 +1,4 @@
-/* Adding rows to a vector. */
+/* Appends rows to a vector. */
 #include "engine/data/kernels/unpack.h"
 #include "engine/data/vector/strings.h"
 
@@ -132,7 +132,8 @@ paimon_status pm_vector_append(paimon_vector *vector, pm_value value, paimon_err
   if (vector->layout == PAIMON_LAYOUT_FLOAT) {
     PM_VALUES(vector, float)[vector->length] = (float)value.real;
   } else {
-    /* The low bytes come first; the excess lands in the padding or in the next free slots. */
+    /* This stores 16 bytes whatever the width. The low bytes come first, and the rest land in
+     * unused slots or in the padding. */
     memcpy(end_of_values(vector), &value.integer, sizeof value.integer);
   }
   vector->length++;

@@ -1,4 +1,4 @@
-/* Vectors from the values that SQL writes give. */
+/* Implements paimon_builder, which makes a vector from the values that a caller writes. */
 #include "engine/data/text/java_text.h"
 #include "engine/data/text/json_scanner.h"
 #include "engine/data/text/number.h"
@@ -59,7 +59,8 @@ static paimon_status append_json_text(paimon_builder *builder, target to, pm_sli
   paimon_status status;
   PM_STEP(pm_bytes_check(&pm_type_string, text, err));
   PM_STEP(pm_blame_caller(pm_json_scan(&json, &arena, text, err), err));
-  /* On its own, the text null is a variant's null; within other JSON it is SQL's if it may be. */
+  /* As a whole value, the text null is a variant that holds null. Inside other JSON it is an SQL
+   * NULL, where the type allows one. */
   to.required |= to.type->kind == PAIMON_VARIANT;
   PM_STEP(append_json(builder, to, json, err));
 
@@ -84,7 +85,7 @@ static paimon_status append_hex(paimon_builder *builder, target to, pm_slice tex
   return append_parsed(to, pm_buffer_slice(&builder->scratch), err);
 }
 
-/* A JSON string, the spelling of a number or a boolean, or a member's name. */
+/* Appends a value from its text, which is a JSON string, number, boolean or key. */
 static paimon_status append_spelled(paimon_builder *builder, target to, pm_slice text,
                                     paimon_error *err) {
   if (pm_type_is_nested(to.type)) {
@@ -97,7 +98,7 @@ static paimon_status append_spelled(paimon_builder *builder, target to, pm_slice
 static paimon_status append_elements(paimon_builder *builder, target to, const pm_json_value *json,
                                      paimon_error *err) {
   const target elements = child_of(to, 0);
-  /* A VECTOR has no NULLs, so there null can only be how JSON shows NaN. */
+  /* A VECTOR cannot hold NULL. We print NaN as JSON's null, so here null means NaN. */
   const bool null_is_nan =
       to.type->kind == PAIMON_VECTOR && pm_layout_is_real(elements.type->layout);
   PM_TRY(pm_item_count_check(to.type, json->count, err));
@@ -123,7 +124,7 @@ static int compare_keys(const void *left, const void *right) {
   return pm_vector_compare(a->vector, a->row, b->vector, b->row);
 }
 
-/* Of the last rows of `vector`, which the members of `json` gave. */
+/* Fails if a JSON object repeats a key. Its keys have just been appended to `vector`. */
 static paimon_status check_distinct(paimon_builder *builder, const paimon_vector *vector,
                                     const pm_json_value *json, paimon_error *err) {
   builder->scratch.size = 0;
@@ -249,7 +250,7 @@ paimon_status paimon_builder_append_null(paimon_builder *builder, paimon_error *
   return settle(builder, append_value(column_of(builder), PM_NULL_VALUE, err));
 }
 
-/* A number into a string or a variant. */
+/* Appends a number to a string or variant column. */
 static paimon_status append_foreign_number(paimon_builder *builder, const paimon_type *type,
                                            pm_value number, paimon_error *err) {
   if (builder->type->kind == PAIMON_VARIANT) {
@@ -348,7 +349,7 @@ paimon_status paimon_builder_append_row(paimon_builder *builder, const paimon_ve
   if (vector != builder->vector) {
     return settle(builder, pm_vector_append_range(builder->vector, vector, row, 1, err));
   }
-  /* Growing would move the very memory that is being copied. */
+  /* The row is in the builder's own vector, which may move as it grows. So we copy it out first. */
   paimon_vector *copy;
   PM_TRY(pm_vector_take(&copy, vector, &(uint32_t){(uint32_t)row}, 1, err));
   const paimon_status status = paimon_builder_append_row(builder, copy, 0, err);
@@ -385,12 +386,12 @@ paimon_status paimon_builder_finish_batch(paimon_vector **out, paimon_builder *c
   paimon_status status = PAIMON_OK;
   *out = NULL;
   PM_TRY(pm_batch_new(&batch, count, length, err));
-  /* The builders' next vectors come first, so that a failure leaves all of them as they were. */
+  /* We allocate every builder's next vector first, so that a failure leaves all as they were. */
   for (size_t i = 0; i < count; i++) {
     if (builders[i]->vector->length != length) {
       PM_STEP(pm_invalid(err, "the columns of a batch differ in length"));
     }
-    /* The next batch is likely to be as large. */
+    /* Reserve as much as this batch needed, since the next is likely to be as large. */
     PM_STEP(pm_vector_of_type(&batch->children[i], builders[i]->type, length, err));
     const size_t bytes = builders[i]->vector->bytes.size;
     PM_STEP(bytes == 0 || pm_buffer_reserve(&batch->children[i]->bytes, bytes + bytes / 8)

@@ -1,4 +1,4 @@
-/* Values as JSON, in the forms that docs/sql.md gives. */
+/* Prints values as JSON, in the forms that the manual gives for nested types. */
 #include "engine/data/text/java_text.h"
 #include "engine/data/text/text.h"
 #include "engine/data/variant/variant.h"
@@ -29,7 +29,7 @@ static void print_scalar(pm_buffer *out, const paimon_type *type, pm_value value
   }
 }
 
-/* A key that JSON does not hold as a string becomes one that holds its JSON. */
+/* A JSON key must be a string, so any other map key is printed as JSON and then quoted. */
 static paimon_status print_key(pm_buffer *out, const paimon_vector *keys, size_t row,
                                const paimon_type *type, paimon_error *err) {
   if (is_quoted(type) && !pm_vector_is_null(keys, row)) {

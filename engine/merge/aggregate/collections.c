@@ -147,8 +147,7 @@ static paimon_status make_tidy(collector *c, bool by_sequence, paimon_error *err
     return PAIMON_OK;
   }
   /* For nested or binary elements, Java's collect assumes that the old value has no duplicates. */
-  const paimon_kind element = c->aggregate->field->type->fields[0].type->kind;
-  const bool binary = element == PAIMON_BINARY || element == PAIMON_VARBINARY;
+  const bool binary = pm_type_is_binary(c->aggregate->field->type->fields[0].type);
   const bool trusted =
       c->aggregate->function == PM_COLLECT && (binary || c->elements->layout >= PAIMON_LAYOUT_LIST);
   const item_list old = c->total;
