@@ -72,7 +72,7 @@ static void subtract(natural *a, const natural *b) {
 /* Generates digits. The part still to print is rest / unit, and the allowed error margin / unit. */
 typedef struct generator {
   natural rest, unit, ten_units, margin;
-  int word;       /* 32 or 64 if Java uses machine integers for this value, or 0 if it uses big ones. */
+  int word; /* 32 or 64 if Java uses machine integers for this value, or 0 if it uses big ones. */
   bool may_stop;  /* The digits so far are within the margin. */
   bool may_raise; /* They would be within the margin if the last one were raised by 1. */
 } generator;

@@ -135,7 +135,9 @@ static uint32_t fold_character(uint32_t c) {
   return c;
 }
 
-void pm_java_fold_case(pm_buffer *out, pm_slice text) {
+paimon_status pm_java_fold_case(pm_buffer *out, const char *name, paimon_error *err) {
+  const pm_slice text = pm_slice_of(name);
+  out->size = 0;
   for (size_t at = 0; at < text.size;) {
     uint32_t c = fold_character(pm_next_character(text, &at));
     for (; c >= 0x80; c >>= 7) {
@@ -143,4 +145,5 @@ void pm_java_fold_case(pm_buffer *out, pm_slice text) {
     }
     pm_buffer_byte(out, (uint8_t)c);
   }
+  return pm_buffer_check(out, err);
 }

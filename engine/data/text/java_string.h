@@ -10,5 +10,5 @@ bool pm_java_is_blank(pm_slice text);
 /* Compares as String.compareTo does, by UTF-16 units. U+E000 to U+FFFF then come last. */
 int pm_java_string_compare(pm_slice a, pm_slice b);
 uint32_t pm_java_string_hash(pm_slice text);
-/* Appends a key that is the same for two strings if equalsIgnoreCase holds. It is not UTF-8. */
-void pm_java_fold_case(pm_buffer *out, pm_slice text);
+/* Sets `out` to a key that two names share if equalsIgnoreCase holds. The key is not UTF-8. */
+paimon_status pm_java_fold_case(pm_buffer *out, const char *name, paimon_error *err);

@@ -37,7 +37,9 @@ static paimon_status append_entries(paimon_vector *out, const pm_selection *s,
   const bool as_map = s->kind == PM_SELECT_ENTRIES;
   for (size_t k = 0; k < s->count; k++) {
     if (entries[k] != PM_ABSENT) {
-      if (as_map) { PM_TRY(pm_vector_append_bytes(out->children[0], s->keys[k], err)); }
+      if (as_map) {
+        PM_TRY(pm_vector_append_bytes(out->children[0], s->keys[k], err));
+      }
       PM_TRY(pm_vector_append_range(out->children[as_map ? 1 : k], values, entries[k], 1, err));
     } else if (!as_map) {
       PM_TRY(pm_vector_append_nulls(out->children[k], 1, err));

@@ -1,7 +1,7 @@
 #include "engine/data/type/spatial.h"
 
-#include "engine/data/text/number.h"
 #include "engine/base/options/options.h"
+#include "engine/data/text/number.h"
 
 bool pm_spatial_is_named(pm_slice word) {
   return pm_same_word(word, "GEOMETRY") || pm_same_word(word, "GEOGRAPHY");

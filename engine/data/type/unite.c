@@ -81,7 +81,8 @@ static bool widen(shape *out, const paimon_type *a, const paimon_type *b) {
     return true;
   }
   *out = (shape){pm_type_is_string(a) ? PAIMON_VARCHAR : PAIMON_VARBINARY, PM_UNBOUNDED, 0};
-  return (pm_type_is_string(a) && pm_type_is_string(b)) || (pm_type_is_binary(a) && pm_type_is_binary(b));
+  return (pm_type_is_string(a) && pm_type_is_string(b)) ||
+         (pm_type_is_binary(a) && pm_type_is_binary(b));
 }
 
 /* Whether every format can read a column of type `own` directly as `united` (see pm_source). The
@@ -200,18 +201,12 @@ typedef struct gathering {
   pm_buffer lists;  /* The list of members for each field. */
 } gathering;
 
-static paimon_status fold(uniter *u, const char *name) {
-  u->key.size = 0;
-  pm_java_fold_case(&u->key, pm_slice_of(name));
-  return pm_buffer_check(&u->key, u->err);
-}
-
 static paimon_status find_names_alike(gathering *g, uniter *u, const member *all) {
   pm_map seen_in = {0};
   paimon_status status = PAIMON_OK;
   for (size_t number = 0; all != NULL; all = all->next, number++) {
     for (size_t i = 0; i < (*all->type)->field_count; i++) {
-      PM_STEP(fold(u, (*all->type)->fields[i].name));
+      PM_STEP(pm_java_fold_case(&u->key, (*all->type)->fields[i].name, u->err));
       const pm_slice key = pm_buffer_slice(&u->key);
       PM_STEP(pm_map_put(pm_map_get(&seen_in, key) == number ? &g->exact : &seen_in, key, number,
                          u->err));
@@ -225,7 +220,7 @@ done:
 
 /* Puts into `u->key` the key by which `name` is matched: itself, or its case-folded form. */
 static paimon_status key_of(const gathering *g, uniter *u, const char *name) {
-  PM_TRY(fold(u, name));
+  PM_TRY(pm_java_fold_case(&u->key, name, u->err));
   if (pm_map_get(&g->exact, pm_buffer_slice(&u->key)) != PM_ABSENT) {
     pm_buffer_byte(&u->key, 0);
     pm_buffer_text(&u->key, name);

@@ -90,7 +90,9 @@ static paimon_status follow(pm_variant *value, bool *found, const getter *g) {
       PM_TRY(find_member(value, found, g, &container, step->key));
     } else {
       *found = container.kind == PM_VARIANT_ARRAY && step->index < container.count;
-      if (*found) { PM_TRY(pm_variant_item(value, &container, step->index, g->err)); }
+      if (*found) {
+        PM_TRY(pm_variant_item(value, &container, step->index, g->err));
+      }
     }
   }
   return PAIMON_OK;
@@ -242,7 +244,9 @@ static paimon_status append_value(paimon_vector *out, getter *g, const pm_varian
   if (type->kind == PAIMON_VARIANT) {
     pm_variant_reset(&g->writer);
     paimon_status status = pm_variant_put_copy(&g->writer, value, &g->walk, depth, g->err);
-    if (status == PAIMON_OK) { status = pm_variant_finish(&g->writer, out, g->err); }
+    if (status == PAIMON_OK) {
+      status = pm_variant_finish(&g->writer, out, g->err);
+    }
     /* The value came from a file, so if the writer refuses it, the file is damaged. */
     return status == PAIMON_INVALID ? g->err->status = PAIMON_CORRUPT : status;
   }

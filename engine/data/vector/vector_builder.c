@@ -394,9 +394,9 @@ paimon_status paimon_builder_finish_batch(paimon_vector **out, paimon_builder *c
     /* Reserve as much as this batch needed, since the next is likely to be as large. */
     PM_STEP(pm_vector_of_type(&batch->children[i], builders[i]->type, length, err));
     const size_t bytes = builders[i]->vector->bytes.size;
-    PM_STEP(bytes == 0 || pm_buffer_reserve(&batch->children[i]->bytes, bytes + bytes / 8)
-                ? PAIMON_OK
-                : pm_no_memory(err));
+    if (bytes > 0 && !pm_buffer_reserve(&batch->children[i]->bytes, bytes + bytes / 8)) {
+      PM_STEP(pm_no_memory(err));
+    }
   }
   for (size_t i = 0; i < count; i++) {
     paimon_vector *next = batch->children[i];

@@ -15,16 +15,10 @@ typedef struct spellings {
   size_t *previous; /* For each field, the one before it with such a name, or PM_ABSENT. */
 } spellings;
 
-static paimon_status fold(matcher *m, const char *name, paimon_error *err) {
-  m->folded.size = 0;
-  pm_java_fold_case(&m->folded, pm_slice_of(name));
-  return pm_buffer_check(&m->folded, err);
-}
-
 static paimon_status list_spellings(spellings *s, matcher *m, paimon_error *err) {
   PM_ALLOCATED(s->previous = PM_NEW(&m->scratch, size_t, s->in_file->field_count));
   for (size_t i = 0; i < s->in_file->field_count; i++) {
-    PM_TRY(fold(m, s->in_file->fields[i].name, err));
+    PM_TRY(pm_java_fold_case(&m->folded, s->in_file->fields[i].name, err));
     s->previous[i] = pm_map_get(&s->last, pm_buffer_slice(&m->folded));
     PM_TRY(pm_map_put(&s->last, pm_buffer_slice(&m->folded), i, err));
   }
@@ -37,7 +31,7 @@ static paimon_status find_spelling(const pm_field **out, matcher *m, const spell
                                    const paimon_type *declared, const char *name,
                                    paimon_error *err) {
   *out = NULL;
-  PM_TRY(fold(m, name, err));
+  PM_TRY(pm_java_fold_case(&m->folded, name, err));
   for (size_t at = pm_map_get(&s->last, pm_buffer_slice(&m->folded)); at != PM_ABSENT;
        at = s->previous[at]) {
     const pm_field *field = &s->in_file->fields[at];
