@@ -42,7 +42,7 @@ static paimon_status create_in_catalog(pm_arena *arena, paimon_context *context,
   pm_schema *schema = NULL;
   paimon_status status = pm_draft_finish(&text, &schema, &draft, err);
   if (status == PAIMON_OK) {
-    status = kind->create_table(context, &name, pm_buffer_slice(&text), err);
+    status = kind->create_table(context, &name, &draft, err);
   }
   pm_release(schema);
   pm_buffer_release(&text);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/meta/catalog/catalog_table.h"
+#include "engine/meta/ddl/draft.h"
 #include "paimonlite/paimon_catalog.h"
 
 /* The location of a table in a catalog service, and its parts. */
@@ -47,9 +48,9 @@ typedef struct pm_catalog_kind {
   paimon_status (*new_table_options)(pm_options *out, pm_arena *arena, paimon_context *context,
                                      const pm_table_name *name, const pm_options *given,
                                      paimon_error *err);
-  /* `schema` is the JSON of a valid first schema. Returns PAIMON_EXISTS if the name is taken. */
-  paimon_status (*create_table)(paimon_context *context, const pm_table_name *name, pm_slice schema,
-                                paimon_error *err);
+  /* `draft` is a valid first schema. Returns PAIMON_EXISTS if the name is taken. */
+  paimon_status (*create_table)(paimon_context *context, const pm_table_name *name,
+                                const pm_draft *draft, paimon_error *err);
 } pm_catalog_kind;
 
 /* Reference-counted (engine/base/object.h). */

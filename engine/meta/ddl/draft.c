@@ -44,8 +44,7 @@ static void add_names(pm_json *schema, const char *member, const pm_names *names
   }
 }
 
-static pm_json *draft_to_json(const pm_draft *draft) {
-  pm_json *schema = pm_json_new_object(draft->arena);
+void pm_draft_to_json(pm_json *schema, const pm_draft *draft) {
   pm_json_add_integer(schema, "version", 3);
   pm_json_add_integer(schema, "id", draft->id);
   pm_json_add_fields(pm_json_add_array(schema, "fields"), draft->row);
@@ -58,7 +57,6 @@ static pm_json *draft_to_json(const pm_draft *draft) {
   }
   pm_json_add_string(schema, "comment", draft->comment);
   pm_json_add_integer(schema, "timeMillis", pm_now_millis());
-  return schema;
 }
 
 static bool is_known_member(const char *name) {
@@ -110,7 +108,8 @@ static void keep_unknown_members(pm_json *json, const pm_json *old) {
 }
 
 paimon_status pm_draft_print(pm_buffer *out, const pm_draft *draft, paimon_error *err) {
-  pm_json *schema = draft_to_json(draft);
+  pm_json *schema = pm_json_new_object(draft->arena);
+  pm_draft_to_json(schema, draft);
   keep_unknown_members(schema, draft->previous);
   pm_json_print_indented(out, schema);
   PM_TRY(pm_buffer_check(out, err));

@@ -21,6 +21,8 @@ typedef struct pm_draft {
 paimon_status pm_draft_after(pm_draft *out, pm_arena *arena, const pm_schema *schema, pm_slice text,
                              paimon_error *err);
 
+/* Adds the members of a schema file to the empty object `schema`. */
+void pm_draft_to_json(pm_json *schema, const pm_draft *draft);
 /* Appends the file's text. Members of the previous file that we do not know are carried over, in
  * fields and types too. */
 paimon_status pm_draft_print(pm_buffer *out, const pm_draft *draft, paimon_error *err);

@@ -1,7 +1,5 @@
 #include "engine/meta/history/consumer.h"
 
-#include <inttypes.h>
-
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/meta/paths/confine.h"
 
@@ -39,7 +37,9 @@ paimon_status pm_consumer_save(const pm_branch *branch, const char *name, int64_
   pm_buffer text = {0};
   const char *path;
   paimon_status status;
-  pm_buffer_format(&text, "{\n  \"nextSnapshot\" : %" PRId64 "\n}", next_snapshot);
+  pm_json *json = pm_json_new_object(&arena);
+  pm_json_add_integer(json, "nextSnapshot", next_snapshot);
+  pm_json_print_indented(&text, json);
   PM_STEP(pm_buffer_check(&text, err));
   PM_STEP(pm_branch_check_new_name("consumer", name, err));
   PM_STEP(locate(&path, &arena, branch, name, err));

@@ -77,13 +77,10 @@ static paimon_status exists(bool *out, pm_arena *arena, paimon_catalog *catalog,
 
 static paimon_status create_database(pm_arena *arena, paimon_catalog *catalog, const char *database,
                                      paimon_error *err) {
-  pm_buffer body = {0};
-  pm_rest_print(&body, "{\"name\":", database);
-  pm_buffer_text(&body, ",\"options\":{}}");
-  const paimon_status status =
-      ask(&(pm_rest_call){.method = "POST", .body = &body}, arena, catalog, err);
-  pm_buffer_release(&body);
-  return status;
+  pm_json *body = pm_json_new_object(arena);
+  pm_json_add_string(body, "name", database);
+  pm_json_add_object(body, "options");
+  return ask(&(pm_rest_call){.method = "POST", .body = body}, arena, catalog, err);
 }
 
 static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *database,

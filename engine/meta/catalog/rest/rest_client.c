@@ -21,12 +21,11 @@ paimon_status pm_rest_options(pm_options *out, pm_arena *arena, const pm_json *o
   return PAIMON_OK;
 }
 
-void pm_rest_print(pm_buffer *out, const char *before, const char *text) {
-  pm_buffer_text(out, before);
+void pm_rest_add_text(pm_json *object, const char *name, const char *text) {
   if (text == NULL) {
-    pm_buffer_text(out, "null");
+    pm_json_add_null(object, name);
   } else {
-    pm_json_quote(out, pm_slice_of(text));
+    pm_json_add_string(object, name, text);
   }
 }
 
@@ -163,18 +162,24 @@ static paimon_status exchange(pm_rest_call *call, pm_arena *arena, const pm_rest
                              .limit = LONGEST_REPLY,
                              .once = call->method != NULL};
   PM_ALLOCATED(request.url);
-  if (call->body != NULL) {
-    PM_TRY(pm_buffer_check(call->body, err));
-    request.body = pm_buffer_slice(call->body);
-  }
   PM_TRY(make_headers(&request, arena, rest, token, err));
+  pm_buffer body = {0};
+  if (strcmp(request.method, "POST") == 0) {
+    pm_json_print(&body, call->body);
+    request.body = pm_buffer_slice(&body);
+  }
   pm_http_reply reply = {0};
-  paimon_status status = pm_http_send(&reply, &settings->http, &request, err);
+  paimon_status status;
+  PM_STEP(pm_buffer_check(&body, err));
+  status = pm_http_send(&reply, &settings->http, &request, err);
   call->uncertain = reply.uncertain;
   if (status == PAIMON_OK) {
     call->code = reply.code;
     status = interpret(call, arena, rest, pm_buffer_slice(&reply.body), token, err);
   }
+
+done:
+  pm_buffer_release(&body);
   pm_http_reply_release(&reply);
   if (status != PAIMON_OK) {
     pm_error_hide(err, token);
@@ -221,7 +226,7 @@ paimon_status pm_rest_send(pm_rest_call *call, pm_arena *arena, const pm_rest *r
   }
   pm_release(settings);
   pm_buffer_release(&url);
-  return call->uncertain && call->method != NULL && !call->is_looked_into
+  return call->uncertain && call->method != NULL && !call->resolves_uncertainty
              ? pm_within(status, err, "the change may have been made all the same")
              : status;
 }

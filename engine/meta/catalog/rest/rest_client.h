@@ -23,9 +23,9 @@ typedef struct pm_rest_call {
   const char *method; /* NULL is GET. */
   /* The steps of the path after /v1/PREFIX/databases, not yet encoded, up to the first NULL. */
   const char *steps[6];
-  const char *page_token; /* Or NULL. */
-  const pm_buffer *body;  /* JSON, or NULL. */
-  bool is_looked_into;    /* Otherwise the error says so when the outcome is uncertain. */
+  const char *page_token;    /* Or NULL. */
+  const pm_json *body;       /* Every POST has one, so NULL there means that building it failed. */
+  bool resolves_uncertainty; /* Otherwise the error says so when the outcome is uncertain. */
 
   /* Set by the call, whether it fails or not. */
   int code;             /* 0 if there was no reply. */
@@ -41,8 +41,8 @@ paimon_status pm_rest_send(pm_rest_call *call, pm_arena *arena, const pm_rest *r
 /* The members of a JSON object, which may be NULL, that are scalars. They borrow from it. */
 paimon_status pm_rest_options(pm_options *out, pm_arena *arena, const pm_json *object,
                               paimon_error *err);
-/* Appends `before` and then `text` as a JSON string, or null. */
-void pm_rest_print(pm_buffer *out, const char *before, const char *text);
+/* Adds `text` as a string, or an explicit null if it is NULL. */
+void pm_rest_add_text(pm_json *object, const char *name, const char *text);
 
 /* Where the cache keeps something of this catalog, for as long as the settings stay the same. */
 pm_cache_key pm_rest_cache_key(const pm_storage_settings *settings, const char *kind,

@@ -32,32 +32,23 @@ paimon_status pm_rest_new_table_options(pm_options *out, pm_arena *arena, paimon
 }
 
 paimon_status pm_rest_create_table(paimon_context *context, const pm_table_name *name,
-                                   pm_slice schema, paimon_error *err) {
-  static const char *const members[] = {"fields", "partitionKeys", "primaryKeys", "options",
-                                        "comment"};
-  pm_arena arena = {0};
-  pm_buffer body = {0};
+                                   const pm_draft *draft, paimon_error *err) {
+  static const char *const set_by_server[] = {"version", "id", "highestFieldId", "timeMillis"};
   pm_rest *rest;
-  const pm_json *json;
-  paimon_status status;
-  PM_STEP(pm_rest_connect(&rest, context, pm_slice_of(name->catalog), false, err));
-  PM_STEP(pm_json_parse(&json, &arena, schema, err));
-  pm_rest_print(&body, "{\"identifier\":{\"database\":", name->database);
-  pm_rest_print(&body, ",\"object\":", name->table);
-  for (size_t i = 0; i < PM_COUNT(members); i++) {
-    const pm_json *value = pm_json_member(json, members[i]);
-    if (value != NULL) {
-      pm_buffer_format(&body, "%s\"%s\":", i == 0 ? "},\"schema\":{" : ",", members[i]);
-      pm_json_print(&body, value);
-    }
+  PM_TRY(pm_rest_connect(&rest, context, pm_slice_of(name->catalog), false, err));
+  pm_arena arena = {0};
+  pm_json *body = pm_json_new_object(&arena);
+  pm_json *identifier = pm_json_add_object(body, "identifier");
+  pm_json_add_string(identifier, "database", name->database);
+  pm_json_add_string(identifier, "object", name->table);
+  pm_json *schema = pm_json_add_object(body, "schema");
+  pm_draft_to_json(schema, draft);
+  for (size_t i = 0; i < PM_COUNT(set_by_server); i++) {
+    cJSON_DeleteItemFromObjectCaseSensitive(schema, set_by_server[i]);
   }
-  pm_buffer_text(&body, "}}");
-  pm_rest_call call = {.method = "POST", .steps = {name->database, "tables"}, .body = &body};
-  status = pm_rest_send(&call, &arena, rest, err);
-
-done:
+  pm_rest_call call = {.method = "POST", .steps = {name->database, "tables"}, .body = body};
+  const paimon_status status = pm_rest_send(&call, &arena, rest, err);
   pm_release(rest);
-  pm_buffer_release(&body);
   pm_arena_release(&arena);
   return status;
 }
@@ -76,7 +67,7 @@ paimon_status pm_rest_undo_create(const pm_branch *branch, paimon_error *err) {
     PM_STEP(pm_fail(err, PAIMON_CONFLICT, "'%s' has been used since it was made",
                     pm_catalog_location(branch)));
   }
-  status = pm_rest_table_change(branch, "DELETE", NULL, NULL, NULL, err);
+  status = pm_rest_table_send(&(pm_rest_call){.method = "DELETE"}, &arena, branch, err);
 
 done:
   pm_release(schema);
@@ -88,44 +79,42 @@ done:
 /* ---- Altering ---- */
 
 typedef struct changes {
-  pm_buffer text; /* Each is followed by a comma. */
-  const char *path[PM_MAX_DEPTH + 1];
+  pm_json *list;
+  size_t count;
+  const char *path[PM_MAX_DEPTH + 1]; /* The names that lead to the field being compared. */
   size_t depth;
   bool moves_nested;
+  bool out_of_memory;
 } changes;
 
 static bool same_text(const char *a, const char *b) {
   return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
 }
 
-/* Opens a change to the field at the path. */
-static pm_buffer *begin(changes *c, const char *action) {
-  pm_rest_print(&c->text, "{\"action\":", action);
+/* Adds a change of the field at `c->path`, or of the table if that is empty. */
+static pm_json *add_change(changes *c, const char *action) {
+  pm_json *change = pm_json_add_object(c->list, NULL);
+  pm_json_add_string(change, "action", action);
+  pm_json *names = c->depth > 0 ? pm_json_add_array(change, "fieldNames") : NULL;
   for (size_t i = 0; i < c->depth; i++) {
-    pm_rest_print(&c->text, i == 0 ? ",\"fieldNames\":[" : ",", c->path[i]);
+    pm_json_add_string(names, NULL, c->path[i]);
   }
-  pm_buffer_text(&c->text, c->depth > 0 ? "]" : "");
-  return &c->text;
-}
-
-static void end(changes *c) {
-  pm_buffer_text(&c->text, "},");
+  c->count++;
+  return change;
 }
 
 static void compare_text(changes *c, const char *action, const char *member, const char *from,
                          const char *to) {
   if (!same_text(from, to)) {
-    pm_buffer_format(begin(c, action), ",\"%s\":", member);
-    pm_rest_print(&c->text, "", to);
-    end(c);
+    pm_rest_add_text(add_change(c, action), member, to);
   }
 }
 
-static void print_move(pm_buffer *out, const paimon_type *row, size_t index) {
-  pm_rest_print(out, ",\"move\":{\"fieldName\":", row->fields[index].name);
-  pm_rest_print(out, ",\"referenceFieldName\":", index == 0 ? NULL : row->fields[index - 1].name);
-  pm_rest_print(out, ",\"type\":", index == 0 ? "FIRST" : "AFTER");
-  pm_buffer_byte(out, '}');
+static void add_move(pm_json *change, const paimon_type *row, size_t index) {
+  pm_json *move = pm_json_add_object(change, "move");
+  pm_json_add_string(move, "fieldName", row->fields[index].name);
+  pm_rest_add_text(move, "referenceFieldName", index == 0 ? NULL : row->fields[index - 1].name);
+  pm_json_add_string(move, "type", index == 0 ? "FIRST" : "AFTER");
 }
 
 static void compare_rows(changes *c, const paimon_type *from, const paimon_type *to);
@@ -149,18 +138,16 @@ static void compare_types(changes *c, const paimon_type *from, const paimon_type
     pm_type_to_json(&before, from);
     pm_type_to_json(&after, &alike);
     if (!pm_slice_equal(pm_buffer_slice(&before), pm_buffer_slice(&after))) {
-      pm_buffer_text(begin(c, "updateColumnType"), ",\"keepNullability\":true,\"newDataType\":");
-      pm_buffer_append(&c->text, after.data, after.size);
-      end(c);
+      pm_json *change = add_change(c, "updateColumnType");
+      pm_json_add_boolean(change, "keepNullability", true);
+      pm_json_add_type(change, "newDataType", &alike);
     }
-    c->text.failed |= before.failed || after.failed;
+    c->out_of_memory |= before.failed || after.failed;
     pm_buffer_release(&before);
     pm_buffer_release(&after);
   }
   if (from->nullable != to->nullable) {
-    pm_buffer_format(begin(c, "updateColumnNullability"), ",\"newNullability\":%s",
-                     to->nullable ? "true" : "false");
-    end(c);
+    pm_json_add_boolean(add_change(c, "updateColumnNullability"), "newNullability", to->nullable);
   }
 }
 
@@ -172,11 +159,10 @@ static void compare_fields(changes *c, const paimon_type *from, const paimon_typ
   const pm_field *old = was_at == PM_ABSENT ? &added : &from->fields[was_at];
   c->path[c->depth++] = old->name;
   if (was_at == PM_ABSENT) {
-    pm_buffer_text(begin(c, "addColumn"), ",\"dataType\":");
-    pm_type_to_json(&c->text, field->type);
-    pm_rest_print(&c->text, ",\"comment\":", field->description);
-    print_move(&c->text, to, index);
-    end(c);
+    pm_json *change = add_change(c, "addColumn");
+    pm_json_add_type(change, "dataType", field->type);
+    pm_rest_add_text(change, "comment", field->description);
+    add_move(change, to, index);
   } else {
     compare_types(c, old->type, field->type);
   }
@@ -191,8 +177,7 @@ static void compare_rows(changes *c, const paimon_type *from, const paimon_type 
   for (size_t i = 0; i < from->field_count; i++) {
     if (pm_type_find_id(to, from->fields[i].id, i) == PM_ABSENT) {
       c->path[c->depth++] = from->fields[i].name;
-      begin(c, "dropColumn");
-      end(c);
+      add_change(c, "dropColumn");
       c->depth--;
     }
   }
@@ -200,8 +185,7 @@ static void compare_rows(changes *c, const paimon_type *from, const paimon_type 
     compare_fields(c, from, to, i);
     if (from->field_count == to->field_count && from->fields[i].id != to->fields[i].id) {
       c->moves_nested = c->moves_nested || c->depth > 0;
-      print_move(begin(c, "updateColumnPosition"), to, i);
-      end(c);
+      add_move(add_change(c, "updateColumnPosition"), to, i);
     }
   }
 }
@@ -211,28 +195,27 @@ static void compare_options(changes *c, const pm_options *from, const pm_options
   for (size_t i = 0; i < from->count; i++) {
     if ((!only_flinks || pm_is_flink_option(from->items[i].key)) &&
         pm_option(to, from->items[i].key) == NULL) {
-      pm_rest_print(begin(c, "removeOption"), ",\"key\":", from->items[i].key);
-      end(c);
+      pm_json_add_string(add_change(c, "removeOption"), "key", from->items[i].key);
     }
   }
   for (size_t i = 0; i < to->count; i++) {
     if ((!only_flinks || pm_is_flink_option(to->items[i].key)) &&
         !same_text(pm_option(from, to->items[i].key), to->items[i].value)) {
-      pm_rest_print(begin(c, "setOption"), ",\"key\":", to->items[i].key);
-      pm_rest_print(&c->text, ",\"value\":", to->items[i].value);
-      end(c);
+      pm_json *change = add_change(c, "setOption");
+      pm_json_add_string(change, "key", to->items[i].key);
+      pm_json_add_string(change, "value", to->items[i].value);
     }
   }
 }
 
 paimon_status pm_rest_alter(const pm_branch *branch, const pm_schema *from, const pm_schema *to,
                             paimon_error *err) {
-  changes c = {0};
-  pm_buffer_text(&c.text, "{\"changes\":[");
-  const size_t start = c.text.size;
+  pm_arena arena = {0};
+  pm_json *body = pm_json_new_object(&arena);
+  changes c = {.list = pm_json_add_array(body, "changes")};
   compare_rows(&c, from->row, to->row);
   /* The server itself follows a renamed column through the options, except for Flink's. */
-  compare_options(&c, &from->options, &to->options, c.text.size > start);
+  compare_options(&c, &from->options, &to->options, c.count > 0);
   compare_text(&c, "updateComment", "comment", from->comment, to->comment);
   if (c.moves_nested || c.text.size == start) {
     const paimon_status status = c.moves_nested

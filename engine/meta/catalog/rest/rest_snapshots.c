@@ -77,44 +77,55 @@ static paimon_status add_up(pm_buffer *out, pm_map *positions, const pm_buffer *
   return PAIMON_OK;
 }
 
-static paimon_status print_totals(pm_buffer *out, const pm_store *store, const totals *sum,
-                                  paimon_error *err) {
+/* Adds a value that is already JSON text, and releases `text`. */
+static paimon_status add_printed(pm_json *object, const char *name, pm_buffer *text,
+                                 paimon_error *err) {
+  const pm_json *added = cJSON_AddRawToObject(object, name, pm_buffer_string(text));
+  pm_buffer_release(text);
+  return added != NULL ? PAIMON_OK : pm_no_memory(err);
+}
+
+static paimon_status add_totals(pm_json *out, const pm_store *store, const totals *sum,
+                                paimon_error *err) {
   const paimon_type *columns = store->schema->partition_row;
   pm_buffer value = {0};
   paimon_status status = PAIMON_OK;
-  pm_buffer_text(out, "{\"spec\":{");
-  for (size_t i = 0; status == PAIMON_OK && i < columns->field_count; i++) {
+  pm_json *spec = pm_json_add_object(out, "spec");
+  for (size_t i = 0; i < columns->field_count; i++) {
     value.size = 0;
-    status = pm_partition_text(&value, store, sum->partition, i, err);
-    pm_rest_print(out, i > 0 ? "," : "", columns->fields[i].name);
-    pm_buffer_byte(out, ':');
-    pm_json_quote(out, pm_buffer_slice(&value));
+    PM_STEP(pm_partition_text(&value, store, sum->partition, i, err));
+    /* A partition's value may hold a NUL, at which a string in a tree would end. */
+    pm_buffer quoted = {0};
+    pm_json_quote(&quoted, pm_buffer_slice(&value));
+    PM_STEP(add_printed(spec, columns->fields[i].name, &quoted, err));
   }
-  pm_buffer_format(out,
-                   "},\"recordCount\":%" PRId64 ",\"fileSizeInBytes\":%" PRId64
-                   ",\"fileCount\":%" PRId64 ",\"lastFileCreationTime\":%" PRId64
-                   ",\"totalBuckets\":%d}",
-                   sum->rows, sum->bytes, sum->files, sum->newest_file, sum->buckets);
+  pm_json_add_integer(out, "recordCount", sum->rows);
+  pm_json_add_integer(out, "fileSizeInBytes", sum->bytes);
+  pm_json_add_integer(out, "fileCount", sum->files);
+  pm_json_add_integer(out, "lastFileCreationTime", sum->newest_file);
+  pm_json_add_integer(out, "totalBuckets", sum->buckets);
+
+done:
   pm_buffer_release(&value);
   return status;
 }
 
-static paimon_status print_commit(pm_buffer *out, const pm_store *store, const pm_snapshot *base,
-                                  pm_slice text, const pm_buffer *delta, paimon_error *err) {
+static paimon_status fill_commit(pm_json *body, const pm_store *store, const pm_snapshot *base,
+                                 pm_slice text, const pm_buffer *delta, paimon_error *err) {
+  pm_buffer snapshot = {0};
+  pm_rest_add_text(body, "tableId", pm_rest_table_of(&store->branch)->id);
+  pm_rest_add_text(body, "baseSnapshotUuid",
+                   base == NULL ? NULL : pm_json_string(base->json, "uuid"));
+  pm_buffer_append(&snapshot, text.data, text.size);
+  PM_TRY(add_printed(body, "snapshot", &snapshot, err));
+  pm_json *statistics = pm_json_add_array(body, "statistics");
   pm_buffer sums = {0};
   pm_map positions = {0};
-  pm_rest_print(out, "{\"tableId\":", pm_rest_table_of(&store->branch)->id);
-  pm_rest_print(out,
-                ",\"baseSnapshotUuid\":", base == NULL ? NULL : pm_json_string(base->json, "uuid"));
-  pm_buffer_text(out, ",\"snapshot\":");
-  pm_buffer_append(out, text.data, text.size);
-  pm_buffer_text(out, ",\"statistics\":[");
   paimon_status status = add_up(&sums, &positions, delta, err);
   for (size_t i = 0; status == PAIMON_OK && i < PM_ITEM_COUNT(sums, totals); i++) {
-    pm_buffer_text(out, i > 0 ? "," : "");
-    status = print_totals(out, store, PM_ITEMS(sums, totals) + i, err);
+    status =
+        add_totals(pm_json_add_object(statistics, NULL), store, PM_ITEMS(sums, totals) + i, err);
   }
-  pm_buffer_text(out, "]}");
   pm_map_release(&positions);
   pm_buffer_release(&sums);
   return status;
@@ -152,9 +163,10 @@ static holder look(const pm_branch *branch, const pm_snapshot *ours, pm_arena *a
 }
 
 /* PAIMON_EXISTS if the server declines. Adds to `*uncertain`. */
-static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_buffer *body,
+static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_json *body,
                            pm_arena *arena, paimon_error *err) {
-  pm_rest_call call = {.method = "POST", .steps = {"commit"}, .body = body, .is_looked_into = true};
+  pm_rest_call call = {
+      .method = "POST", .steps = {"commit"}, .body = body, .resolves_uncertainty = true};
   const paimon_status status = pm_rest_table_send(&call, arena, branch, err);
   if (status != PAIMON_OK) {
     *uncertain = *uncertain || call.uncertain;
@@ -175,7 +187,7 @@ static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_bu
  * offer is made again, which is safe: the server gives each id once. Even a plain refusal is looked
  * into, since a proxy may have repeated the request. */
 static paimon_status settle(bool *uncertain, const pm_store *store, const pm_snapshot *ours,
-                            const pm_buffer *body, const pm_http *http, pm_arena *arena,
+                            const pm_json *body, const pm_http *http, pm_arena *arena,
                             paimon_error *err) {
   for (int64_t failures = 1;; failures++) {
     const paimon_status status = offer(uncertain, &store->branch, body, arena, err);
@@ -204,46 +216,58 @@ paimon_status pm_rest_commit(bool *uncertain, const pm_store *store, const pm_sn
                              pm_slice text, const pm_buffer *delta, paimon_error *err) {
   pm_storage_settings *settings = pm_storage_settings_of(store->context->storage);
   pm_arena arena = {0};
-  pm_buffer body = {0};
+  pm_json *body = pm_json_new_object(&arena);
   pm_snapshot *ours = NULL;
   paimon_status status;
   *uncertain = false;
   PM_STEP(pm_snapshot_parse(&ours, text, err));
-  PM_STEP(print_commit(&body, store, base, text, delta, err));
-  status = settle(uncertain, store, ours, &body, &settings->http, &arena, err);
+  PM_STEP(fill_commit(body, store, base, text, delta, err));
+  status = settle(uncertain, store, ours, body, &settings->http, &arena, err);
 
 done:
   pm_release(ours);
   pm_release(settings);
-  pm_buffer_release(&body);
   pm_arena_release(&arena);
   return status;
 }
 
 /* ---- Branches and rollback ---- */
 
+/* Sends a request whose reply is not needed, and releases `arena`. */
+static paimon_status send_change(pm_rest_call call, pm_arena *arena, const pm_branch *branch,
+                                 paimon_error *err) {
+  const paimon_status status = pm_rest_table_send(&call, arena, branch, err);
+  pm_arena_release(arena);
+  return status;
+}
+
 paimon_status pm_rest_create_branch(const pm_branch *from, const char *name, const char *tag,
                                     paimon_error *err) {
-  pm_buffer body = {0};
-  pm_rest_print(&body, "{\"branch\":", name);
-  pm_rest_print(&body, ",\"fromTag\":", tag);
-  pm_buffer_byte(&body, '}');
-  return pm_rest_table_change(from, "POST", "branches", NULL, &body, err);
+  pm_arena arena = {0};
+  pm_json *body = pm_json_new_object(&arena);
+  pm_json_add_string(body, "branch", name);
+  pm_rest_add_text(body, "fromTag", tag);
+  return send_change((pm_rest_call){.method = "POST", .steps = {"branches"}, .body = body}, &arena,
+                     from, err);
 }
 
 paimon_status pm_rest_delete_branch(const pm_branch *from, const char *name, paimon_error *err) {
   PM_TRY(pm_catalog_check_name("branch", name, err));
-  return pm_rest_table_change(from, "DELETE", "branches", name, NULL, err);
+  return send_change((pm_rest_call){.method = "DELETE", .steps = {"branches", name}},
+                     &(pm_arena){0}, from, err);
 }
 
 paimon_status pm_rest_rollback(const pm_branch *branch, int64_t id, const char *tag,
                                paimon_error *err) {
-  pm_buffer body = {0};
+  pm_arena arena = {0};
+  pm_json *body = pm_json_new_object(&arena);
+  pm_json *instant = pm_json_add_object(body, "instant");
+  pm_json_add_string(instant, "type", tag != NULL ? "tag" : "snapshot");
   if (tag != NULL) {
-    pm_rest_print(&body, "{\"instant\":{\"type\":\"tag\",\"tagName\":", tag);
+    pm_json_add_string(instant, "tagName", tag);
   } else {
-    pm_buffer_format(&body, "{\"instant\":{\"type\":\"snapshot\",\"snapshotId\":%" PRId64, id);
+    pm_json_add_integer(instant, "snapshotId", id);
   }
-  pm_buffer_text(&body, "}}");
-  return pm_rest_table_change(branch, "POST", "rollback", NULL, &body, err);
+  return send_change((pm_rest_call){.method = "POST", .steps = {"rollback"}, .body = body}, &arena,
+                     branch, err);
 }

@@ -22,18 +22,6 @@ paimon_status pm_rest_table_send(pm_rest_call *call, pm_arena *arena, const pm_b
   return pm_rest_send(call, arena, name->rest, err);
 }
 
-paimon_status pm_rest_table_change(const pm_branch *branch, const char *method, const char *step,
-                                   const char *next_step, pm_buffer *body, paimon_error *err) {
-  pm_arena arena = {0};
-  pm_rest_call call = {.method = method, .steps = {step, next_step}, .body = body};
-  const paimon_status status = pm_rest_table_send(&call, &arena, branch, err);
-  pm_arena_release(&arena);
-  if (body != NULL) {
-    pm_buffer_release(body);
-  }
-  return status;
-}
-
 /* ---- The server's description of a table ---- */
 
 static const char *option_of(const pm_json *reply, const char *key, const char *fallback) {
@@ -49,31 +37,37 @@ static paimon_status check_no_query_auth(const char *enabled, paimon_error *err)
              : pm_opt_refuse(NULL, PM_OPT_QUERY_AUTH_ENABLED, err);
 }
 
-static void print_member(pm_buffer *out, const pm_json *schema, const char *name,
-                         const char *fallback) {
-  const pm_json *value = pm_json_member(schema, name);
-  pm_buffer_format(out, ",\"%s\":%s", name, value == NULL ? fallback : "");
-  if (value != NULL) {
-    pm_json_print(out, value);
-  }
-}
-
-/* Appends a schema file's text. The server does not say what it takes from `file`, if there is one.
- */
+/* Appends the text of a schema file that has the schema in `reply`. The server gives neither the
+ * highest field id nor the time, so those are taken from `file` unless that is NULL. */
 static paimon_status print_schema(pm_buffer *out, const pm_json *reply, const pm_schema *file,
                                   paimon_error *err) {
-  const pm_json *schema = pm_json_member(reply, "schema");
+  static const struct {
+    const char *name;
+    pm_json *(*add_empty)(pm_json *parent, const char *name);
+  } members[] = {{"fields", pm_json_add_array},
+                 {"partitionKeys", pm_json_add_array},
+                 {"primaryKeys", pm_json_add_array},
+                 {"options", pm_json_add_object}};
+  const pm_json *given = pm_json_member(reply, "schema");
   int64_t id;
   PM_TRY(pm_json_integer(&id, reply, "schemaId", true, err));
-  pm_buffer_format(
-      out, "{\"version\":3,\"id\":%" PRId64 ",\"highestFieldId\":%d,\"timeMillis\":%" PRId64, id,
-      file == NULL ? 0 : file->highest_field_id, file == NULL ? 0 : file->time_millis);
-  print_member(out, schema, "fields", "[]");
-  print_member(out, schema, "partitionKeys", "[]");
-  print_member(out, schema, "primaryKeys", "[]");
-  print_member(out, schema, "options", "{}");
-  print_member(out, schema, "comment", "null");
-  pm_buffer_byte(out, '}');
+  pm_arena arena = {0};
+  pm_json *schema = pm_json_new_object(&arena);
+  pm_json_add_integer(schema, "version", 3);
+  pm_json_add_integer(schema, "id", id);
+  pm_json_add_integer(schema, "highestFieldId", file == NULL ? 0 : file->highest_field_id);
+  pm_json_add_integer(schema, "timeMillis", file == NULL ? 0 : file->time_millis);
+  for (size_t i = 0; i < PM_COUNT(members); i++) {
+    const pm_json *value = pm_json_member(given, members[i].name);
+    if (value != NULL) {
+      pm_json_add_copy(schema, members[i].name, value);
+    } else {
+      members[i].add_empty(schema, members[i].name);
+    }
+  }
+  pm_rest_add_text(schema, "comment", pm_json_string(given, "comment"));
+  pm_json_print(out, schema);
+  pm_arena_release(&arena);
   return pm_buffer_check(out, err);
 }
 

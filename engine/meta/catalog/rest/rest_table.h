@@ -37,10 +37,6 @@ void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage);
 /* Sends `call`, whose steps are those after the table's name, about the table's `branch`. */
 paimon_status pm_rest_table_send(pm_rest_call *call, pm_arena *arena, const pm_branch *branch,
                                  paimon_error *err);
-/* The same, for a change whose reply says nothing. The steps and `body`, which it releases, may be
- * NULL. */
-paimon_status pm_rest_table_change(const pm_branch *branch, const char *method, const char *step,
-                                   const char *next_step, pm_buffer *body, paimon_error *err);
 
 /* The source of the table's storage credentials, which the caller releases; NULL for the
  * context's own. */
@@ -55,7 +51,7 @@ paimon_status pm_rest_new_table_options(pm_options *out, pm_arena *arena, paimon
                                         const pm_table_name *name, const pm_options *given,
                                         paimon_error *err);
 paimon_status pm_rest_create_table(paimon_context *context, const pm_table_name *name,
-                                   pm_slice schema, paimon_error *err);
+                                   const pm_draft *draft, paimon_error *err);
 paimon_status pm_rest_alter(const pm_branch *branch, const pm_schema *from, const pm_schema *to,
                             paimon_error *err);
 paimon_status pm_rest_undo_create(const pm_branch *branch, paimon_error *err);
