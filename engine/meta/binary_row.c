@@ -55,7 +55,8 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
   if (out->null || pm_type_is_nested(type)) {
     return out->null;
   }
-  /* These two always point behind the slots. A number in their place must not pass for that. */
+  /* The slot of these two types is an offset past the slots. Checking that rejects the short form,
+   * whose slot holds the value itself. */
   if (is_fine_timestamp(type)) {
     return points_behind(slot, fields) && get_fine_timestamp(out, body, slot, type);
   }
@@ -85,7 +86,7 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
 }
 
 bool pm_row_get_either(pm_value *out, pm_slice row, size_t index, const paimon_type *type) {
-  /* The years 1 to 9999, which are all that Python has. */
+  /* Python's dates cover only the years 1 to 9999. */
   const int64_t first_millis = -62135596800000;
   const int64_t end_millis = 253402300800000;
   if (pm_row_get(out, row, index, type)) {
@@ -167,7 +168,7 @@ static uint64_t encode_slot(pm_buffer *out, size_t body, const paimon_type *type
     memcpy(&slot, &narrow, sizeof narrow);
     return slot;
   }
-  memcpy(&slot, &value->integer, sizeof slot); /* Or the double, which shares its bytes. */
+  memcpy(&slot, &value->integer, sizeof slot); /* A double shares these bytes of the union. */
   return slot & (UINT64_MAX >> (64 - 8 * pm_layout_width(type->layout)));
 }
 

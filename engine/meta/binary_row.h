@@ -1,26 +1,29 @@
-/* BinaryRow: how manifests hold partitions, keys and statistics, and what buckets are hashed from.
- * Here a row always has its 4-byte field count in front, as in manifests. */
+/* Encodes and decodes Paimon's BinaryRow. Manifests hold partitions, keys and statistics in this
+ * form, and buckets are computed from its hash. Here a row always starts with its 4-byte field
+ * count, as it does in manifests. */
 #pragma once
 
 #include "engine/data/vector/value.h"
 
 enum { PM_ROW_PREFIX = 4 };
 
-/* 0 for bytes that are too short to be a row. */
+/* Returns 0 if the bytes are too short to be a row. */
 size_t pm_row_field_count(pm_slice row);
 
-/* Reads one scalar field; bytes are borrowed from the row. False if the row is malformed. */
+/* Reads one scalar field, whose bytes are borrowed from the row. Returns false if the row is
+ * malformed. */
 bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *type);
 /* Reads every field of a row of type `columns` into `out`. */
 paimon_status pm_row_decode(pm_value *out, pm_slice row, const paimon_type *columns,
                             paimon_error *err);
 
-/* Up to 1.4, pypaimon wrote a timestamp finer than milliseconds, and a decimal of more than 18
- * digits, in the short form of their narrower types. pm_row_get takes that for malformed, since
- * such a timestamp has lost its microseconds and is shifted by the writer's time zone. */
+/* Up to version 1.4, pypaimon wrote timestamps finer than milliseconds, and decimals of more than
+ * 18 digits, as plain 64-bit numbers. We call that the short form. pm_row_get treats it as
+ * malformed, since such a timestamp has lost its microseconds and is shifted by the writer's time
+ * zone. */
 bool pm_type_has_short_form(const paimon_type *type);
 bool pm_row_has_short_form(pm_slice row, const paimon_type *columns);
-/* As pm_row_get, but it reads the short form too. The result is then no bound to prune by. */
+/* Like pm_row_get, but also reads the short form. The result is inexact, so do not prune by it. */
 bool pm_row_get_either(pm_value *out, pm_slice row, size_t index, const paimon_type *type);
 
 /* Orders two decoded rows of type `columns`, as keys are ordered. */

@@ -1,4 +1,4 @@
-/* Which bucket a key belongs to, in a table with a fixed number of them. */
+/* Computes the bucket of a key, for tables with a fixed number of buckets. */
 #pragma once
 
 #include "engine/base/options/option_table.h"
@@ -10,11 +10,13 @@ typedef enum pm_bucket_function {
   PM_BUCKET_HIVE
 } pm_bucket_function;
 
-/* Reads `bucket-function.type`. Refuses an unknown one, and one that cannot take `key`, a ROW. */
+/* Reads the option `bucket-function.type`. Fails if the function is unknown, or cannot hash the
+ * columns of `key`, which is a ROW. */
 paimon_status pm_bucket_function_of(pm_bucket_function *out, const pm_options *options,
                                     const paimon_type *key, paimon_error *err);
 
-/* What the bucket follows from, whatever the number of buckets. Check `scratch` afterwards. */
+/* Hashes a key for pm_bucket_of. The hash does not depend on the number of buckets. Afterwards the
+ * caller checks `scratch` for a failed allocation. */
 int64_t pm_bucket_hash(pm_bucket_function function, const paimon_type *key, const pm_value *values,
                        pm_buffer *scratch);
 

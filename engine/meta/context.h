@@ -1,4 +1,4 @@
-/* What the tables of one application share: settings and the cache. */
+/* A context holds what the tables of one application share: settings, storage and the cache. */
 #pragma once
 
 #include "engine/base/budget.h"
@@ -9,7 +9,7 @@
 
 struct paimon_context {
   pm_object object;
-  paimon_context *parent; /* If not NULL, it owns the cache. */
+  paimon_context *parent; /* Set in a derived context. The parent owns the cache. */
   pm_uuid id;             /* A derived context has that of its parent. */
   pm_cache *cache;
   pm_storage *storage;
@@ -21,7 +21,9 @@ struct paimon_context {
   _Atomic int64_t disk_limit;
   _Atomic int64_t requests;
   atomic_bool
-      threads_forbidden; /* `threads` was set to 0, which is also its default on one core. */
+      /* Whether the user set `threads` to 0. That is also its default on one core, where requests
+       * still use threads. */
+      threads_forbidden;
 };
 
 /* How many threads may wait for a remote file system. */

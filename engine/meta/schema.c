@@ -121,8 +121,8 @@ static paimon_status derive_keys(pm_schema *schema, paimon_error *err) {
   return schema->partition_row != NULL && schema->key_row != NULL ? PAIMON_OK : pm_no_memory(err);
 }
 
-/* Whether data evolution keeps the column in blob or vector files. `inline_blobs` are the two lists
- * of columns whose blobs are only referred to. */
+/* Whether data evolution stores the column in separate blob or vector files. `inline_blobs` are the
+ * two lists of BLOB columns for which the ordinary data file holds only a reference. */
 static bool has_own_files(const pm_field *field, const pm_names *inline_blobs,
                           const pm_options *options) {
   const paimon_type *type = field->type;
@@ -204,7 +204,7 @@ paimon_status pm_schema_parse(pm_schema **out, pm_slice text, paimon_error *err)
   if (status != PAIMON_OK) {
     pm_release(*out);
     *out = NULL;
-    /* A key that names no column is damage, not a missing file. */
+    /* A key that names an unknown column means a damaged schema, not a missing file. */
     status = err->status = status == PAIMON_NOT_FOUND ? PAIMON_CORRUPT : status;
   }
   return status;

@@ -1,4 +1,5 @@
-/* A table's columns, keys and options at one time: the file schema/schema-N. */
+/* A schema is one version of a table's columns, keys and options. It is read from
+ * schema/schema-N. */
 #pragma once
 
 #include "engine/base/object.h"
@@ -11,7 +12,7 @@ typedef struct pm_columns {
   size_t count;
 } pm_columns;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_schema {
   pm_object object;
   pm_arena arena;
@@ -20,15 +21,19 @@ typedef struct pm_schema {
   int32_t highest_field_id;
   pm_columns partition;
   pm_columns primary_key;
-  pm_columns key;        /* The primary key without partition columns: the order of files. */
+  /* The primary key without the partition columns. Files are sorted by it. */
+  pm_columns key;
   pm_columns bucket_key; /* Empty if rows are not hashed. */
   const paimon_type *partition_row;
   const paimon_type *key_row;
-  pm_names usual_columns; /* Those in a data file that lists none. Its items are NULL for all. */
-  pm_options options;     /* With the defaults of older versions filled in. */
-  const char *comment;    /* Or NULL. */
+  /* The columns of a data file whose manifest entry lists none. `items` is NULL if that means
+   * all. */
+  pm_names usual_columns;
+  pm_options options;  /* The defaults of older schema versions are filled in. */
+  const char *comment; /* Or NULL. */
   int64_t time_millis;
-  /* NULL but for bare files: for each column, NULL or why the files' types cannot be united. */
+  /* Only for bare files: for each column, NULL or the reason why the files' types for it
+   * conflict. */
   const char **clashes;
 } pm_schema;
 
@@ -39,10 +44,11 @@ paimon_status pm_schema_parse(pm_schema **out, pm_slice text, paimon_error *err)
 /* Finds `names` in `row`; an unknown one is PAIMON_NOT_FOUND. */
 paimon_status pm_columns_find(pm_columns *out, pm_arena *arena, const paimon_type *row,
                               const pm_names *names, paimon_error *err);
-/* The same, for the comma-separated list in an option. An absent option gives none. */
+/* Does the same for the comma-separated names in an option's value. An absent option gives no
+ * columns. */
 paimon_status pm_columns_of_option(pm_columns *out, pm_arena *arena, const paimon_type *row,
                                    paimon_option option, paimon_error *err);
-/* Where `column` stands in `columns`, or PM_ABSENT. */
+/* The position of `column` in `columns`, or PM_ABSENT. */
 size_t pm_columns_position(const pm_columns *columns, size_t column);
 /* A ROW of some of the fields of `row`; NULL when out of memory. */
 const paimon_type *pm_columns_type(pm_arena *arena, const paimon_type *row,

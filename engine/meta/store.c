@@ -40,7 +40,7 @@ static paimon_status name_store(pm_store *store, const pm_fs *fs, const char *pa
                         pm_opt_given(overrides, PM_OPT_BRANCH), err);
 }
 
-static paimon_status hand_over(pm_store **out, pm_store *store, paimon_status status) {
+static paimon_status keep_on_success(pm_store **out, pm_store *store, paimon_status status) {
   if (status != PAIMON_OK) {
     pm_release(store);
     store = NULL;
@@ -54,7 +54,7 @@ paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs 
   pm_store *store = *out = pm_object_new(sizeof *store, store_clear);
   PM_ALLOCATED(store);
   store->context = pm_retain(context);
-  return hand_over(out, store, name_store(store, fs, path, overrides, err));
+  return keep_on_success(out, store, name_store(store, fs, path, overrides, err));
 }
 
 paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_snapshot *snapshot,
@@ -132,23 +132,24 @@ static paimon_status choose_snapshot(pm_store *store, bool for_stream, paimon_er
   if (for_stream && pm_travel_names_a_start(&store->options)) {
     return PAIMON_OK;
   }
-  pm_snapshot *past;
-  const paimon_status status = pm_travel(&past, &store->branch, &store->options, err);
+  pm_snapshot *selected;
+  const paimon_status status = pm_travel(&selected, &store->branch, &store->options, err);
   if (status == PAIMON_NOT_FOUND && for_stream &&
       pm_opt_given(&store->options, PM_OPT_SCAN_TAG_NAME) == NULL) {
     return PAIMON_OK;
   }
   PM_TRY(status);
-  if (past == NULL) {
+  if (selected == NULL) {
     return PAIMON_OK;
   }
   pm_release(store->snapshot);
-  store->snapshot = past;
+  store->snapshot = selected;
   store->in_the_past = true;
-  return use_schema(store, past->schema_id, err);
+  return use_schema(store, selected->schema_id, err);
 }
 
-/* Takes the options from the schema `given`, or else from the one with `id`; -1 for the latest. */
+/* Sets the store's schema and options from the JSON `given`, or if that is NULL from the schema
+ * `id`, where -1 means the latest. */
 static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
                                  paimon_error *err) {
   pm_schema *schema;
@@ -181,9 +182,10 @@ static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
   return pm_within(status, err, "table '%s'", store->path);
 }
 
-/* A snapshot is read with the latest options, as in Java, unless a REPLACE TABLE has brought those.
- * It then gets the last options that its own generation had. Even the latest snapshot can be that
- * old, if the replacement has landed while we opened the table, or Java has rolled back past it. */
+/* As in Java, a snapshot is read with the latest options. But if a REPLACE TABLE lies in between,
+ * it is read with the last options of its own generation (see generations.h). This can apply even
+ * to the latest snapshot, if the replacement happened while we opened the table, or if Java has
+ * rolled back selected it. */
 static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
   const pm_snapshot *snapshot = store->snapshot;
   if (snapshot == NULL || snapshot->schema_id >= store->latest->id ||
@@ -194,7 +196,7 @@ static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
   const pm_schema *written_with;
   int64_t end = -1;
   const paimon_status status = pm_store_schema(&written_with, store, snapshot->schema_id, err);
-  /* Whatever needs a schema that is lost or damaged will report it. */
+  /* A missing or damaged schema is reported later, by the code that needs it. */
   PM_TRY(status == PAIMON_NOT_FOUND || status == PAIMON_CORRUPT ? PAIMON_OK : status);
   if (status == PAIMON_OK && !pm_schemas_agree(written_with, store->latest)) {
     PM_TRY(pm_generation_end(&end, store, written_with, store->latest, err));
@@ -212,8 +214,8 @@ static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
 
 static paimon_status load(pm_store *store, const char *given, pm_open_mode mode,
                           paimon_error *err) {
-  /* The snapshot comes first, so that the schema is at least as new as any of its files. A latest
-   * snapshot that cannot be read matters only if no other is asked for. */
+  /* Load the snapshot before the schema, so that the schema is at least as new as any of its files.
+   * A failure to load it is reported only if the options select no other snapshot. */
   pm_snapshot *latest;
   paimon_error latest_error;
   const paimon_status latest_status =
@@ -238,17 +240,18 @@ static paimon_status load(pm_store *store, const char *given, pm_open_mode mode,
   return keep_to_generation(store, err);
 }
 
-static paimon_status survey_and_load(pm_store *store, const char *given, pm_open_mode mode,
-                                     paimon_error *err) {
+static paimon_status list_and_load(pm_store *store, const char *given, pm_open_mode mode,
+                                   paimon_error *err) {
   const pm_branch branch = store->branch;
-  pm_branch_listing survey;
-  paimon_status status = pm_branch_listing_take(
-      &store->branch.fs, &survey, &branch, pm_context_requests(store->context), given == NULL, err);
+  pm_branch_listing listing;
+  paimon_status status =
+      pm_branch_listing_take(&store->branch.fs, &listing, &branch,
+                             pm_context_requests(store->context), given == NULL, err);
   if (status == PAIMON_OK) {
     status = load(store, given, mode, err);
   }
   store->branch = branch;
-  pm_branch_listing_release(&survey);
+  pm_branch_listing_release(&listing);
   return status;
 }
 
@@ -256,7 +259,7 @@ paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const
                                   const char *path, const pm_options *overrides, const char *schema,
                                   pm_open_mode mode, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return hand_over(out, *out, survey_and_load(*out, schema, mode, err));
+  return keep_on_success(out, *out, list_and_load(*out, schema, mode, err));
 }
 
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
@@ -275,10 +278,11 @@ paimon_status pm_store_open_pinned(pm_store **out, paimon_context *context, cons
                                    const char *path, const pm_options *overrides,
                                    const pm_store_pin *pin, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return hand_over(out, *out, load_pinned(*out, pin, err));
+  return keep_on_success(out, *out, load_pinned(*out, pin, err));
 }
 
-/* Threads that race each add a copy. A lock could be inherited by a child from a lost thread. */
+/* Loads a schema into the store's list. Threads that race each add a copy. There is no lock,
+ * because a child of fork() could inherit it locked. */
 static paimon_status add_schema(const pm_schema **out, pm_store *store, int64_t id,
                                 paimon_error *err) {
   pm_loaded_schema *loaded = malloc(sizeof *loaded);

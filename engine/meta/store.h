@@ -1,4 +1,4 @@
-/* A table's directory as it was when opened: one branch, one schema, one snapshot. */
+/* A store is a table as it was when it was opened: one branch, one schema and one snapshot. */
 #pragma once
 
 #include "engine/meta/context.h"
@@ -6,16 +6,17 @@
 
 enum { PM_BUCKET_DYNAMIC = -1, PM_BUCKET_POSTPONE = -2 };
 
-/* The options that planning and reading ask about often. */
+/* The parsed values of the options that planning and reading use often. */
 typedef struct pm_settings {
   int32_t buckets;
   int32_t levels;
   bool deletion_vectors;
   bool first_row;
-  bool combines_records; /* A merged row may be in no file: partial-update and aggregation. */
-  bool needs_lookup; /* Whatever lifts a record from level 0 must look its key up in the rest. */
+  /* Whether merging combines several records into a row that no file holds. */
+  bool combines_records;
+  bool needs_lookup; /* Whether a compaction must look up each level-0 key in the higher levels. */
   bool hides_level_zero;
-  bool unsorted_files; /* pk-clustering-override. */
+  bool unsorted_files; /* With pk-clustering-override, files are not sorted by key. */
   bool snapshot_ordering;
   bool row_tracking;
   bool data_evolution;
@@ -24,7 +25,7 @@ typedef struct pm_settings {
   bool indexes_beside_data;
 } pm_settings;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_store {
   pm_object object;
   pm_arena arena;
@@ -32,42 +33,47 @@ typedef struct pm_store {
   const char *path; /* The table's directory, whatever the branch. */
   pm_branch branch;
   pm_options overrides; /* As the caller gave them. */
-  pm_options options;   /* The latest schema's, with the overrides. */
+  pm_options options;   /* The latest schema's options, merged with the overrides. */
   pm_settings settings;
-  const pm_schema *latest;     /* The schema that gave the options; NULL for bare files. */
-  const char *given_schema;    /* Its JSON if the caller gave it, so that no file need have it. */
-  const pm_schema *schema;     /* The latest, or that of a snapshot chosen by the options. */
+  const pm_schema *latest; /* The schema that gave the options; NULL for bare files. */
+  /* The JSON of `latest` if the caller supplied it, and otherwise NULL. */
+  const char *given_schema;
+  /* The latest schema, or that of the snapshot which the options select. */
+  const pm_schema *schema;
   const pm_snapshot *snapshot; /* NULL if nothing was committed. */
-  bool in_the_past;
-  /* If not NULL, why the newest snapshot cannot be read. `snapshot` is then NULL too, although the
-   * table is not empty. Only PM_OPEN_DESPITE_DAMAGE gives such a store. */
+  bool in_the_past;            /* Whether the options selected the snapshot, by time travel. */
+  /* If not NULL, the reason why the newest snapshot cannot be read. `snapshot` is then NULL,
+   * although the table is not empty. This happens only with PM_OPEN_DESPITE_DAMAGE. */
   const char *damage;
-  /* For bare files, which have no snapshot: a manifest that lists them. Otherwise NULL. */
+  /* Bare files (bare/bare_files.h) have no snapshot, and this manifest lists them. Otherwise
+   * NULL. */
   const struct pm_manifest *listing;
   const struct pm_overlay *overlay; /* Changes that are not committed, or NULL. */
   const struct pm_store *origin;    /* The store whose memory this one borrows, or NULL. */
 
-  struct pm_loaded_schema *_Atomic schemas; /* A list that only grows. */
+  /* The other schemas loaded so far. The list only grows. */
+  struct pm_loaded_schema *_Atomic schemas;
 } pm_store;
 
-/* Opens the Paimon table at `path` on `fs`. Refuses, by name, options that we cannot honour. */
+/* Opens the Paimon table at `path` on `fs`. Fails, naming the option, if it has one that we cannot
+ * honour. */
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                             const char *path, const pm_options *overrides, paimon_error *err);
 
 typedef enum pm_open_mode {
   PM_OPEN_PLAINLY,
-  /* A stream may start at a snapshot that has expired or is yet to come, so this stays at the
-   * latest if the chosen one is missing. */
+  /* A stream may start at a snapshot that has expired or does not exist yet. If the selected
+   * snapshot is missing, this mode opens the latest. */
   PM_OPEN_FOR_STREAM,
   PM_OPEN_DESPITE_DAMAGE, /* See `damage` in pm_store. */
 } pm_open_mode;
 
-/* As pm_store_open, with the JSON of the latest schema given instead of read; NULL to read it. */
+/* Like pm_store_open, but if `schema` is not NULL, it is the JSON to use as the latest schema. */
 paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const pm_fs *fs,
                                   const char *path, const pm_options *overrides, const char *schema,
                                   pm_open_mode mode, paimon_error *err);
 
-/* What an earlier opening found. */
+/* The schemas and the snapshot that a store was opened with earlier. */
 typedef struct pm_store_pin {
   const char *given_schema;
   int64_t latest_id;
@@ -76,7 +82,7 @@ typedef struct pm_store_pin {
   bool in_the_past;
 } pm_store_pin;
 
-/* Opens the table as it was then, without asking what is latest now. */
+/* Opens the table at the state in `pin`, without looking for the latest schema or snapshot. */
 paimon_status pm_store_open_pinned(pm_store **out, paimon_context *context, const pm_fs *fs,
                                    const char *path, const pm_options *overrides,
                                    const pm_store_pin *pin, paimon_error *err);
@@ -91,7 +97,8 @@ paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_sna
 paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,
                               paimon_error *err);
 
-/* Returns `status`. If that is a missing file and the store's snapshot is gone too, says so. */
+/* Returns `status`. If that reports a missing file, and the store's snapshot has also been removed,
+ * adds this to the message. */
 paimon_status pm_store_explain_absence(const pm_store *store, paimon_status status,
                                        paimon_error *err);
 
@@ -100,7 +107,7 @@ static inline paimon_status pm_store_check_intact(const pm_store *store, paimon_
   return store->damage == NULL ? PAIMON_OK : pm_corrupt(err, "%s", store->damage);
 }
 
-/* 0 if it has none. */
+/* Returns 0 if the store has no snapshot. */
 static inline int64_t pm_store_snapshot_id(const pm_store *store) {
   return store->snapshot == NULL ? 0 : store->snapshot->id;
 }

@@ -1,6 +1,7 @@
-/* Each database is an attached memory schema. Its tables are written straight into sqlite_schema,
- * so that SQLite connects each one only when a statement names it: attaching opens no table, and a
- * broken one fails alone. ext/table/schema_guard.h keeps everything else out of that schema. */
+/* Each database becomes an attached in-memory schema. Its tables are written directly into
+ * sqlite_schema, so that SQLite connects each one only when a statement names it. Attaching
+ * therefore opens no table, and a broken table does not affect the others. ext/table/schema_guard.h
+ * keeps everything else out of that schema. */
 #include "ext/table/attach.h"
 
 #include "ext/functions/functions.h"
@@ -9,7 +10,8 @@
 #include "paimonlite/paimon_catalog.h"
 #include "paimonlite/sys/definition.h"
 
-/* Ends the definition of every table that a mount lists, to tell them from the user's. */
+/* This comment ends the SQL of every table that we list, to distinguish them from tables that the
+ * user creates. */
 #define MARK " /* attached */"
 
 void mounts_free(mount *first) {
@@ -104,7 +106,8 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
     status = list_table(db, insert, m, paimon_names_at(tables, i), err);
   }
   sqlite3_finalize(insert);
-  /* A table that the user created here keeps its options for as long as the warehouse has it. */
+  /* A table that the user created here keeps its own definition, with its options, until the
+   * catalog no longer lists it. */
   if (status == PAIMON_OK && has_created != 0) {
     status =
         host_run(db, err,
@@ -113,7 +116,8 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
                  "(SELECT name FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK "')",
                  m->schema, m->schema);
   }
-  /* Of names that differ only in case, or that the user has taken, the first stays. */
+  /* If names differ only in letter case, or the user has created a table of that name, keep the
+   * first. */
   paimon_error later;
   const paimon_status cleaned =
       host_run(db, status == PAIMON_OK ? err : &later,
@@ -124,7 +128,7 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
   return status != PAIMON_OK ? status : cleaned;
 }
 
-/* The tables of `database`, or the databases if that is NULL. */
+/* Lists the tables of `database`, or the databases if that is NULL. */
 static paimon_status list_names(paimon_names **out, const connection *c, const char *warehouse,
                                 const char *database, paimon_error *err) {
   paimon_catalog *catalog;
@@ -136,7 +140,7 @@ static paimon_status list_names(paimon_names **out, const connection *c, const c
   return status;
 }
 
-/* Lists the database's tables anew, and adds their number to `*count`. */
+/* Replaces the schema's list of tables with the current one, and adds their number to `*count`. */
 static paimon_status fill_schema(int64_t *count, connection *c, mount *m, paimon_error *err) {
   sqlite3 *db = c->db;
   paimon_names *tables;
@@ -172,7 +176,7 @@ static paimon_status attach_schema(sqlite3 *db, const char *schema, paimon_error
   return status;
 }
 
-/* Finds the database's mount, or attaches a schema for it that lists no tables yet. */
+/* Finds the database's mount, or attaches an empty schema for it. */
 static paimon_status mount_database(mount **out, connection *c, const char *warehouse,
                                     const char *database, paimon_error *err) {
   for (*out = c->mounts; *out != NULL; *out = (*out)->next) {
@@ -229,36 +233,41 @@ static paimon_status refuse_absent(const char *warehouse, const paimon_names *da
 static paimon_status mount_all(int64_t *count, connection *c, const char *warehouse,
                                const paimon_names *databases, const char *only, paimon_error *err) {
   size_t wanted = 0;
-  size_t fresh = 0;
+  size_t unmounted = 0;
   for (size_t i = 0; i < paimon_names_count(databases); i++) {
     const char *name = paimon_names_at(databases, i);
-    wanted += only == NULL || strcmp(name, only) == 0;
-    fresh += (only == NULL || strcmp(name, only) == 0) && !is_mounted(c, name);
+    if (only == NULL || strcmp(name, only) == 0) {
+      wanted++;
+      unmounted += is_mounted(c, name) ? 0 : 1;
+    }
   }
   if (wanted == 0) {
     return refuse_absent(warehouse, databases, only, err);
   }
   const size_t limit = (size_t)sqlite3_limit(c->db, SQLITE_LIMIT_ATTACHED, -1);
-  if (attached_count(c->db) + fresh > limit && only == NULL) {
+  if (attached_count(c->db) + unmounted > limit && only == NULL) {
     return fail(err, PAIMON_INVALID,
                 "'%s' has %zu databases, and SQLite can attach %zu in all; pick one, as in "
                 "paimon_attach('%s', '%s')",
                 warehouse, wanted, limit, warehouse, paimon_names_at(databases, 0));
   }
-  /* Each new schema makes SQLite parse the others again, so they are filled in a second pass. */
+  /* Attaching a schema makes SQLite parse the others again, so attach them all before filling
+   * any. */
   for (int pass = 0; pass < 2; pass++) {
     for (size_t i = 0; i < paimon_names_count(databases); i++) {
       if (only == NULL || strcmp(paimon_names_at(databases, i), only) == 0) {
         mount *m;
         TRY(mount_database(&m, c, warehouse, paimon_names_at(databases, i), err));
-        TRY(pass == 0 ? PAIMON_OK : fill_schema(count, c, m, err));
+        if (pass != 0) {
+          TRY(fill_schema(count, c, m, err));
+        }
       }
     }
   }
   return PAIMON_OK;
 }
 
-/* Has SQLite read the listings, even after a failure part of the way. */
+/* Makes SQLite reload the schemas, even after a failure, since some may have been filled. */
 static paimon_status conclude(sql_call *call, paimon_status status, int64_t count,
                               paimon_error *err) {
   paimon_error later;
@@ -282,17 +291,14 @@ paimon_status attach_function(sql_call *call, paimon_error *err) {
   char *warehouse = NULL;
   paimon_names *databases = NULL;
   int64_t count = 0;
-  paimon_status status = forget_detached(c, err);
-  if (status == PAIMON_OK) {
-    status = resolve_location(&warehouse, given != NULL ? given : "", NULL, err);
-  }
-  if (status == PAIMON_OK) {
-    drop_last_slashes(warehouse);
-    status = list_names(&databases, c, warehouse, NULL, err);
-  }
-  if (status == PAIMON_OK) {
-    status = mount_all(&count, c, warehouse, databases, only, err);
-  }
+  paimon_status status;
+  STEP(forget_detached(c, err));
+  STEP(resolve_location(&warehouse, given != NULL ? given : "", NULL, err));
+  drop_last_slashes(warehouse);
+  STEP(list_names(&databases, c, warehouse, NULL, err));
+  STEP(mount_all(&count, c, warehouse, databases, only, err));
+
+done:
   paimon_names_free(databases);
   sqlite3_free(warehouse);
   return conclude(call, status, count, err);
@@ -302,6 +308,7 @@ paimon_status refresh_function(sql_call *call, paimon_error *err) {
   connection *c = call->connection;
   paimon_status status = forget_detached(c, err);
   int64_t count = 0;
+  /* A database that fails does not stop the others, and the first failure is reported. */
   for (mount *m = status == PAIMON_OK ? c->mounts : NULL; m != NULL; m = m->next) {
     paimon_error later;
     const paimon_status filled = fill_schema(&count, c, m, status == PAIMON_OK ? err : &later);

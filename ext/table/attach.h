@@ -1,9 +1,10 @@
-/* paimon_attach and paimon_refresh: a warehouse's databases as schemas. */
+/* The SQL functions paimon_attach and paimon_refresh, which show a catalog's databases as
+ * schemas. */
 #pragma once
 
 #include "ext/connection.h"
 
-/* A database of a warehouse, and the memory schema that lists its tables. */
+/* An attached database of a catalog, and the in-memory schema that lists its tables. */
 typedef struct mount {
   struct mount *next;
   char *warehouse;
@@ -14,8 +15,8 @@ typedef struct mount {
 
 /* Whether paimon_attach made this schema. */
 bool is_mounted(const connection *c, const char *schema);
-/* The mount of this schema, or NULL. */
+/* Returns the mount that has this schema, or NULL. */
 mount *find_mount(const connection *c, const char *schema);
-/* Removes the slashes at the end. Those of a root, as in "/" and "file:///", stay. */
+/* Removes trailing slashes, except those of a root such as "/" or "file:///". */
 void drop_last_slashes(char *location);
 void mounts_free(mount *first);

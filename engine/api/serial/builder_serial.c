@@ -1,11 +1,11 @@
-/* Read builders as bytes. */
+/* Serializes read builders: the table, the projection, the filters and the other settings. */
 #include "engine/api/serial/table_serial.h"
 #include "engine/data/type/type_text.h"
 #include "engine/read/read_builder.h"
 
 enum { BUILDER_VERSION = 1, MOST_FILTER_DEPTH = 1000 };
 
-/* What a node of a filter starts with. */
+/* The tag with which each node of a serialized filter starts. */
 enum { ANY_ROW, LEAF, AND, OR };
 
 /* ---- Writing ---- */
@@ -176,7 +176,7 @@ static paimon_status get_node(const pm_predicate **out, pm_arena *arena, pm_seri
   return pm_predicate_join(out, arena, tag == AND ? PM_AND : PM_OR, children, count, err);
 }
 
-/* `*out` is the caller's to release in any case. */
+/* The caller releases `*out`, after a failure too. */
 static paimon_status get_filter(const paimon_predicate **out, pm_serial *s,
                                 const paimon_table *table, paimon_error *err) {
   if (!pm_serial_flag(s)) {
@@ -235,8 +235,9 @@ static paimon_status get_settings(paimon_read_builder *builder, pm_serial *s, pa
   paimon_read_builder_set_limit(builder, pm_serial_int(s));
   PM_TRY(pm_serial_check(s, err));
   PM_TRY(paimon_read_builder_set_buckets(builder, buckets, count, err));
-  PM_TRY(shard_count == 0 ? PAIMON_OK
-                          : paimon_read_builder_set_shard(builder, shard, shard_count, err));
+  if (shard_count != 0) {
+    PM_TRY(paimon_read_builder_set_shard(builder, shard, shard_count, err));
+  }
   const int64_t switches = pm_serial_within(s, 0, PM_SWITCH_COUNT);
   for (int64_t i = 0; i < switches; i++) {
     PM_TRY(paimon_read_builder_set_switch(builder, (paimon_read_switch)i, pm_serial_int(s), err));
@@ -256,7 +257,8 @@ paimon_status paimon_read_builder_deserialize(paimon_read_builder **out, paimon_
   PM_STEP(paimon_read_builder_new(out, table, err));
   status = get_settings(*out, &s, err);
   if (status != PAIMON_OK) {
-    /* What a setter refuses came from the bytes. */
+    /* A value that a setter refuses came from the bytes, so it is damage and not a wrong
+     * argument. */
     status = err->status = status == PAIMON_INVALID ? PAIMON_CORRUPT : status;
     paimon_read_builder_free(*out);
     *out = NULL;

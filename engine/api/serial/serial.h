@@ -9,7 +9,7 @@
 
 #include "engine/meta/manifest/manifest.h"
 
-/* These numbers are in the bytes. */
+/* These numbers are stored in the bytes, so they never change. */
 typedef enum pm_serial_kind {
   PM_SERIAL_TABLE = 1,
   PM_SERIAL_READ_BUILDER = 2,
@@ -20,27 +20,27 @@ typedef enum pm_serial_kind {
 
 /* ---- Writing ---- */
 
-/* `out` is empty. */
+/* Writes the header into `out`, which must be empty. */
 void pm_serial_begin(pm_buffer *out, pm_serial_kind kind, uint16_t version);
-/* If `status` is PAIMON_OK, seals the bytes and moves them into `out`; otherwise `out` is left with
- * none. Releases `buffer` in any case. */
+/* If `status` is PAIMON_OK, appends the checksum and moves the bytes into `out`. Otherwise `out` is
+ * left empty. `buffer` is released in both cases. */
 paimon_status pm_serial_finish(paimon_bytes *out, pm_buffer *buffer, paimon_status status,
                                paimon_error *err);
 
-/* Also for flags and counts. */
+/* Flags and counts are written as integers too. */
 void pm_serial_put_int(pm_buffer *out, int64_t value);
 void pm_serial_put_bytes(pm_buffer *out, pm_slice bytes);
 /* `text` may be NULL. */
 void pm_serial_put_text(pm_buffer *out, const char *text);
 void pm_serial_put_options(pm_buffer *out, const pm_options *options);
 void pm_serial_put_entry(pm_buffer *out, const pm_entry *entry);
-/* Without `global`. */
+/* The member `global` is not written. */
 void pm_serial_put_index_entry(pm_buffer *out, const pm_index_entry *entry);
 
 /* ---- Reading ---- */
 
-/* As with pm_input, a failure sticks and yields zeros: call pm_serial_check before using what was
- * read. Everything is copied into `arena`. */
+/* Reads a payload. After a failure every read gives zeros, so call pm_serial_check before using
+ * what was read. Everything that is read is copied into `arena`. */
 typedef struct pm_serial {
   pm_input in;
   pm_arena *arena;
@@ -49,15 +49,16 @@ typedef struct pm_serial {
   bool out_of_memory;
 } pm_serial;
 
-/* Another kind is PAIMON_INVALID, damage PAIMON_CORRUPT, and a version above `newest`
- * PAIMON_UNSUPPORTED. */
+/* Checks the header and the checksum. Bytes of another kind fail with PAIMON_INVALID, damaged ones
+ * with PAIMON_CORRUPT, and a version above `newest` with PAIMON_UNSUPPORTED. */
 paimon_status pm_serial_open(pm_serial *out, pm_arena *arena, pm_serial_kind kind, uint16_t newest,
                              const void *bytes, size_t size, paimon_error *err);
+/* Fails if any read so far has failed. */
 paimon_status pm_serial_check(const pm_serial *s, paimon_error *err);
-/* The same, and no byte may be left. */
+/* Like pm_serial_check, but also fails if any bytes are left unread. */
 paimon_status pm_serial_end(pm_serial *s, paimon_error *err);
 
-/* Fails the reading unless `holds`. */
+/* Marks the payload as malformed unless `holds` is true. */
 static inline void pm_serial_require(pm_serial *s, bool holds) {
   if (!holds) {
     pm_input_fail(&s->in);
@@ -65,20 +66,20 @@ static inline void pm_serial_require(pm_serial *s, bool holds) {
 }
 
 int64_t pm_serial_int(pm_serial *s);
-/* Fails, and gives `least`, outside the range. */
+/* Reads an integer. One outside the range is a failure, and gives `least`. */
 int64_t pm_serial_within(pm_serial *s, int64_t least, int64_t most);
 int32_t pm_serial_int32(pm_serial *s);
 bool pm_serial_flag(pm_serial *s);
-/* Reads a count of items, each of at least a byte, and gives zeroed room for them. After a failure
- * `*count` is 0. */
+/* Reads a count, and allocates a zeroed array of that many items. The count may not exceed the
+ * number of bytes left. After a failure `*count` is 0. */
 void *pm_serial_array(pm_serial *s, size_t *count, size_t item_size);
 pm_slice pm_serial_bytes(pm_serial *s);
-/* NULL if that was written. */
+/* Returns NULL if NULL was written. */
 const char *pm_serial_text(pm_serial *s);
-/* Text that must not be NULL; "" after a failure. */
+/* Reads text that must not be NULL. Returns "" after a failure. */
 const char *pm_serial_name(pm_serial *s);
-/* Values may be NULL. */
+/* The value of an option may be NULL. */
 pm_options pm_serial_options(pm_serial *s);
-/* These check what loading a manifest checks. */
+/* These two make the same range checks as loading a manifest does. */
 void pm_serial_entry(pm_entry *out, pm_serial *s);
 void pm_serial_index_entry(pm_index_entry *out, pm_serial *s);

@@ -1,10 +1,11 @@
-/* The lines of manifests, as serialized values. The order of the fields is ours and is frozen with
- * each release, so it is not taken from the manifests' columns, which follow Java. */
+/* Serializes the entries of manifests. The order of the fields is fixed by our released versions,
+ * so it is independent of the manifests' columns, which follow Java. */
 #include "engine/api/serial/serial.h"
 
 #define MOST_ROWS (((int64_t)1 << PM_POSITION_BITS) - 1)
 
-/* A manifest tells a NULL list from an empty one, so each list starts with whether it is there. */
+/* A manifest distinguishes a NULL list from an empty one, so each list starts with a flag that says
+ * whether it is present. */
 
 static void put_names(pm_buffer *out, const pm_names *names) {
   pm_serial_put_int(out, names->items != NULL);
@@ -102,7 +103,8 @@ void pm_serial_entry(pm_entry *out, pm_serial *s) {
   file->extra_files = get_names(s);
   file->stats_columns = get_names(s);
   file->write_columns = get_names(s);
-  /* Readers do not need these, and we write to no table that has them. */
+  /* Column sequence numbers are not serialized. Readers do not need them, and we do not write to
+   * tables that have them. */
   file->column_sequences = NULL;
   file->column_sequence_count = 0;
 }

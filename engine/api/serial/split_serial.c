@@ -1,4 +1,4 @@
-/* Splits as bytes. */
+/* Serializes splits, so that another process can read them. */
 #include "engine/api/serial/table_serial.h"
 #include "engine/read/read_builder.h"
 #include "engine/scan/overlay.h"
@@ -20,7 +20,7 @@ static void put_vector(pm_buffer *out, const pm_index_entry *file, const pm_dele
 static paimon_status put_file(pm_buffer *out, pm_arena *arena, const pm_store *store,
                               const pm_live_file *file, paimon_error *err) {
   pm_entry entry = *file->entry;
-  /* The statistics have done their work, and would be most of the bytes. */
+  /* Only planning needs the statistics, and they would make up most of the bytes. */
   entry.file.key_stats = entry.file.value_stats = (pm_stats){0};
   entry.file.stats_columns = (pm_names){0};
   if (store->listing != NULL) {
@@ -95,8 +95,9 @@ static bool is_same_file(const pm_entry *listed, const pm_entry *sent) {
          strcmp(listed->file.name, sent->file.external_path) == 0;
 }
 
-/* The schemas of bare files are numbered anew by each listing, and files may have come since the
- * sender's. So the id is taken from our own, where the file is usually on the same line. */
+/* Each listing of bare files numbers their schemas afresh, and files may have been added since the
+ * sender listed them. So the file's schema id is looked up in our own listing. The search starts at
+ * `line`, where the sender had the file. */
 static paimon_status adopt_schema_id(pm_entry *entry, const pm_manifest *listing, size_t line,
                                      paimon_error *err) {
   for (size_t i = 0; i < listing->count; i++) {
@@ -129,7 +130,7 @@ static paimon_status get_file(pm_live_file *out, pm_serial *s, const pm_store *s
              : PAIMON_OK;
 }
 
-/* Whether planning could have made such a section of this store. */
+/* Whether planning a scan of this store could have produced such a section. */
 static bool is_possible(const pm_section *section, const pm_store *store) {
   switch (section->mode) {
     case PM_SECTION_FILE:

@@ -44,7 +44,7 @@ static uint64_t mix_type(uint64_t digest, const paimon_type *type) {
   return digest;
 }
 
-/* The time at which a schema was written tells it from that of a table made anew. */
+/* The schema's creation time distinguishes it from the schema of a table that was created again. */
 static int64_t schema_digest(const pm_schema *schema) {
   return (int64_t)mix_type(mix_number(mix_number(0, schema->id), schema->time_millis), schema->row);
 }
@@ -61,7 +61,8 @@ paimon_status pm_store_identity(int64_t *out, const pm_store *store, paimon_erro
 
 /* ---- Writing ---- */
 
-/* How storage is reached is for the receiver's context to say. */
+/* Whether the option configures storage. Such options are not serialized: the receiver uses the
+ * settings of its own context. */
 static bool concerns_storage(const char *key) {
   return strncmp(key, "s3.", 3) == 0 || strncmp(key, "fs.", 3) == 0 || pm_option_is_credential(key);
 }
@@ -86,7 +87,8 @@ static paimon_status put_overrides(pm_buffer *out, pm_arena *arena, const pm_opt
   return PAIMON_OK;
 }
 
-/* The whole of it, since a tag or a catalog may be all that still has it. */
+/* Writes the snapshot's JSON and not just its id, because its file may have expired while a tag or
+ * a catalog still has it. */
 static void put_snapshot(pm_buffer *out, const pm_snapshot *snapshot) {
   pm_buffer json = {0};
   if (snapshot != NULL) {
@@ -108,8 +110,8 @@ static paimon_status put_store(pm_buffer *out, const pm_store *store, paimon_err
     PM_STEP(pm_invalid(err, "a table whose location holds a password cannot be serialized"));
   }
   /* The receiver must go through the catalog too, with credentials of its own. */
-  const char *managed = pm_catalog_location(&store->branch);
-  pm_serial_put_text(out, managed != NULL ? managed : path);
+  const char *in_catalog = pm_catalog_location(&store->branch);
+  pm_serial_put_text(out, in_catalog != NULL ? in_catalog : path);
   PM_STEP(put_overrides(out, &arena, &store->overrides, err));
   pm_serial_put_int(out, store->latest == NULL);
   pm_serial_put_text(out, store->given_schema);
@@ -152,14 +154,17 @@ static paimon_status get_snapshot(const pm_snapshot **out, pm_serial *s, paimon_
   const pm_slice json = pm_serial_bytes(s);
   pm_snapshot *snapshot = NULL;
   PM_TRY(pm_serial_check(s, err));
-  PM_TRY(json.size == 0 ? PAIMON_OK
-                        : pm_within(pm_snapshot_parse(&snapshot, json, err), err,
-                                    "the snapshot of a serialized table"));
+  if (json.size > 0) {
+    PM_TRY(pm_within(pm_snapshot_parse(&snapshot, json, err), err,
+                     "the snapshot of a serialized table"));
+  }
   *out = snapshot;
   return PAIMON_OK;
 }
 
-/* The names of manifest lists are random. A snapshot that has expired is no fault yet. */
+/* Fails if the table now has a different snapshot under the same id. The names of manifest lists
+ * are random, so they identify a snapshot. An expired snapshot passes, since its files may still
+ * exist. */
 static paimon_status check_snapshot(const pm_store *store, paimon_error *err) {
   pm_snapshot *present;
   const paimon_status status =
@@ -176,7 +181,7 @@ static paimon_status check_snapshot(const pm_store *store, paimon_error *err) {
                         store->snapshot->id, store->path);
 }
 
-/* `*out` is the caller's to release in any case. */
+/* The caller releases `*out`, after a failure too. */
 static paimon_status get_store(const pm_store **out, pm_serial *s, paimon_context *context,
                                paimon_error *err) {
   const char *location = pm_serial_name(s);
@@ -217,7 +222,9 @@ static paimon_status get_store(const pm_store **out, pm_serial *s, paimon_contex
     PM_STEP(pm_fail(err, PAIMON_CONFLICT,
                     "'%s' is not the table that was serialized: it has been made anew", location));
   }
-  PM_STEP(store->snapshot == NULL ? PAIMON_OK : check_snapshot(store, err));
+  if (store->snapshot != NULL) {
+    PM_STEP(check_snapshot(store, err));
+  }
 
 done:
   *out = store;
@@ -232,7 +239,9 @@ static paimon_status get_table(paimon_table *table, pm_serial *s, paimon_context
   table->from_catalog = pm_serial_flag(s);
   const char *view = pm_serial_text(s);
   PM_TRY(get_snapshot(&table->since, s, err));
-  PM_TRY(view == NULL ? PAIMON_OK : pm_table_choose_view(table, view, err));
+  if (view != NULL) {
+    PM_TRY(pm_table_choose_view(table, view, err));
+  }
   PM_TRY(get_store(&table->store, s, context, err));
   if (pm_serial_flag(s)) {
     PM_TRY(get_store(&table->fallback, s, context, err));

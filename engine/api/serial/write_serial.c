@@ -1,5 +1,5 @@
-/* Write builders and commit messages as bytes. A message never says where a file lies: it gives a
- * name, a partition and a bucket, and the table is that of the builder which reads it. */
+/* Serializes write builders and commit messages. A message holds no paths. It gives each file's
+ * name, partition and bucket, which are resolved in the table of the builder that reads it. */
 #include <inttypes.h>
 
 #include "engine/api/serial/table_serial.h"
@@ -74,7 +74,7 @@ done:
 
 /* ---- Commit messages ---- */
 
-/* Version 2 added the effects. */
+/* Version 2 added the member `effects`. */
 enum { VERSION = 2 };
 
 static void put_entries(pm_buffer *out, const pm_buffer *entries) {
@@ -100,7 +100,9 @@ static paimon_status put_touched(pm_buffer *out, const pm_buffer *list, paimon_e
     pm_serial_put_entry(out, &touched->entry);
     pm_serial_put_int(out, touched->seen_deleted);
     pm_serial_put_text(out, touched->seen_index);
-    PM_TRY(touched->deletions == NULL ? PAIMON_OK : put_vector(out, touched->deletions, err));
+    if (touched->deletions != NULL) {
+      PM_TRY(put_vector(out, touched->deletions, err));
+    }
   }
   return PAIMON_OK;
 }
@@ -148,10 +150,11 @@ typedef struct reader {
   pm_changes *changes;
   pm_value *values;
   pm_buffer scratch;
-  pm_map hashed; /* The buckets that have hashes. */
+  pm_map hashed; /* The buckets for which the message has key hashes. */
 } reader;
 
-/* A row in other bytes than ours would be a partition of its own in manifests. */
+/* Whether `row` is encoded exactly as we would encode its values. Manifests compare partitions by
+ * their bytes, so another encoding of the same values would count as another partition. */
 static bool is_exact_row(reader *r, pm_slice row, const paimon_type *type) {
   paimon_error ignored;
   if (pm_row_decode(r->values, row, type, &ignored) != PAIMON_OK) {
@@ -180,7 +183,7 @@ static bool has_only_its_index(const pm_data_file *file) {
           strcmp(extra->items[0] + size, PM_FILE_INDEX_SUFFIX) == 0);
 }
 
-/* Whether a write could have made the file. */
+/* Whether one of our writes could have produced this entry. */
 static bool is_new_file(reader *r, const pm_entry *entry) {
   const pm_schema *schema = r->store->schema;
   const pm_data_file *file = &entry->file;
@@ -226,7 +229,8 @@ static paimon_status read_vector(pm_deletions **out, reader *r, paimon_error *er
   return status;
 }
 
-/* The commit matches these against the table's own entries, and takes nothing else from them. */
+/* Reads the existing files that the message removes or deletes rows from. The commit uses these
+ * entries only to find the table's own, so their other fields need no check. */
 static paimon_status read_touched(reader *r, bool masked, paimon_error *err) {
   for (size_t count = read_count(r); count > 0; count--) {
     pm_touched touched = {0};
@@ -244,7 +248,8 @@ static paimon_status read_touched(reader *r, bool masked, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* A key whose hash the index lacks would later be written to a second bucket. */
+/* With dynamic buckets, every bucket that gets a new file must come with its key hashes. A key that
+ * is missing from the hash index would later be written to a second bucket. */
 static paimon_status read_hashes(reader *r, paimon_error *err) {
   const bool dynamic =
       pm_store_has_key(r->store) && r->store->settings.buckets == PM_BUCKET_DYNAMIC;
@@ -269,7 +274,8 @@ static paimon_status read_hashes(reader *r, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Hosts may reach one table by different paths, so it is known by when its schema was made. */
+/* Checks that the message is for this table. Hosts may reach a table by different paths, so it is
+ * identified by the creation time of its schema. */
 static paimon_status check_table(reader *r, paimon_error *err) {
   const pm_store *store = r->store;
   const char *branch = pm_serial_name(&r->serial);
@@ -302,7 +308,7 @@ static paimon_status read_message(paimon_commit_message *message, reader *r,
   if (message->overwrite != NULL &&
       (builder->overwrite == NULL ||
        !pm_overwrite_equal(message->overwrite, builder->overwrite, r->store))) {
-    return pm_invalid(err, "the message is of an overwrite that the builder does not have");
+    return pm_invalid(err, "the message belongs to an overwrite that the builder does not have");
   }
   PM_TRY(read_entries(r, false, err));
   PM_TRY(read_entries(r, true, err));

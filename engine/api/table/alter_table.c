@@ -10,8 +10,9 @@
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/read/table.h"
 
-/* A file is cast straight from the schema that it was written with, so a chain of allowed changes
- * can end in a type that nobody can read it as. */
+/* Checks that the files of every older schema can be read with the draft. A reader casts a file
+ * directly from the schema that it was written with, so a series of allowed type changes can end in
+ * a type for which there is no such cast. */
 static paimon_status check_older_files(const pm_draft *draft, const pm_store *store,
                                        const pm_schema *latest, const pm_ids *ids,
                                        paimon_error *err) {
@@ -20,7 +21,7 @@ static paimon_status check_older_files(const pm_draft *draft, const pm_store *st
     PM_TRY(pm_store_schema(&older, store, ids->items[i], err));
     paimon_error cause;
     if (pm_cast_check(older->row, draft->row, &cause) != PAIMON_OK) {
-      /* No file from before a REPLACE TABLE is read with a later schema. */
+      /* This does not matter if a REPLACE TABLE has removed the files of that schema. */
       int64_t end;
       PM_TRY(pm_generation_end(&end, store, older, latest, err));
       *err = cause;
@@ -32,7 +33,8 @@ static paimon_status check_older_files(const pm_draft *draft, const pm_store *st
   return PAIMON_OK;
 }
 
-/* The schema with the last of `ids`, and its text. The caller releases both in any case. */
+/* Loads the schema with the highest of `ids`, and the text of its file. The caller releases both,
+ * after a failure too. */
 static paimon_status read_last(pm_schema **out, pm_buffer *file, pm_arena *arena,
                                const pm_branch *branch, const pm_ids *ids, paimon_error *err) {
   if (ids->count == 0) {
@@ -47,10 +49,10 @@ static paimon_status read_last(pm_schema **out, pm_buffer *file, pm_arena *arena
                           : pm_corrupt(err, "'%s' has the id %" PRId64, path, (*out)->id);
 }
 
-/* Publishes `earlier`, the successor that the schema before `draft` would have with no change, as
- * the successor of `draft`. */
-static paimon_status take_back(const pm_draft *draft, pm_draft earlier, const pm_store *store,
-                               paimon_error *err) {
+/* Reverts `draft`, which has been published, by publishing `earlier` after it. `earlier` has the
+ * columns and options from before the change. */
+static paimon_status revert(const pm_draft *draft, pm_draft earlier, const pm_store *store,
+                            paimon_error *err) {
   pm_buffer text = {0};
   pm_schema *published = NULL;
   paimon_status status;
@@ -64,8 +66,9 @@ done:
   return status;
 }
 
-/* Nothing keeps others from committing while we read the files, so we look again just before the
- * schema is published and just after. From then on, our writers check their rows against it. */
+/* Publishes a change of type if it keeps every stored value. Others may commit while we read the
+ * files, so new files are checked again just before the schema is published and just after. From
+ * then on, our writers check their own rows against it. */
 static paimon_status publish_retyped(const pm_change *change, const pm_draft *unchanged,
                                      const pm_store *store, const pm_schema *latest,
                                      paimon_error *err) {
@@ -80,7 +83,7 @@ static paimon_status publish_retyped(const pm_change *change, const pm_draft *un
   PM_STEP(pm_draft_publish(draft, latest, &store->branch, store->path, err));
   status = pm_retype_check_run(&check, err);
   paimon_error failure;
-  if (status != PAIMON_OK && take_back(draft, *unchanged, store, &failure) != PAIMON_OK) {
+  if (status != PAIMON_OK && revert(draft, *unchanged, store, &failure) != PAIMON_OK) {
     status = pm_within(status, err,
                        "the type was changed and could not be changed back (%s), so values that "
                        "were committed meanwhile may have been altered",
@@ -103,7 +106,8 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
   paimon_status status;
   PM_STEP(pm_branch_ids(&ids, &arena, branch, "schema", err));
   if (pm_catalog_ops(branch)->latest_schema != NULL) {
-    pm_buffer_text(&file, "{}"); /* What we do not know of the schema is the server's to keep. */
+    /* The catalog itself preserves any members of the schema that we do not know. */
+    pm_buffer_text(&file, "{}");
     PM_STEP(pm_branch_latest_schema(&latest, branch, err));
   } else {
     PM_STEP(read_last(&latest, &file, &arena, branch, &ids, err));
@@ -131,7 +135,7 @@ done:
 }
 
 paimon_status paimon_table_alter(const paimon_table *table, const char *change, paimon_error *err) {
-  enum { MOST_TRIES = 1000 }; /* Each lost race is another's success. */
+  enum { MOST_TRIES = 1000 }; /* A try is repeated only if another change has succeeded. */
   const pm_store *store = table->store;
   const char *obstacle = table->view != PM_VIEW_ROWS ? "it is a system table"
                          : store->listing != NULL    ? "bare files have no schema"
@@ -142,7 +146,7 @@ paimon_status paimon_table_alter(const paimon_table *table, const char *change, 
     status = try_alter(store, change, err);
   }
   if (status == PAIMON_EXISTS) {
-    status = pm_fail(err, PAIMON_CONFLICT, "others keep changing its schema");
+    status = pm_fail(err, PAIMON_CONFLICT, "other writers keep changing its schema");
   }
   return pm_within(status, err, "cannot alter '%s'", store->path);
 }

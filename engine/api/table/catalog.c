@@ -1,4 +1,5 @@
-/* The public catalog API: the rules that hold for every kind of catalog. */
+/* The public catalog API. It validates names and flags, and leaves the rest to the catalog's
+ * kind. */
 #include "engine/meta/catalog/catalog.h"
 
 #include "paimonlite/sys/definition.h"
@@ -59,7 +60,7 @@ void paimon_catalog_free(paimon_catalog *catalog) {
 
 /* ---- Names ---- */
 
-/* For creating and dropping a database, or a table in it. */
+/* Checks the arguments of a call that creates or drops a database, or a table in it. */
 static paimon_status check_change(const char *database, uint32_t flags, uint32_t allowed,
                                   paimon_error *err) {
   if ((flags & ~allowed) != 0) {
@@ -77,7 +78,7 @@ static const char *table_location(pm_arena *arena, const paimon_catalog *catalog
   return pm_arena_format(arena, "%s/%s.db/%s", catalog->location, database, table);
 }
 
-/* PAIMON_NOT_FOUND unless the table is there, or the database if `table` is NULL. */
+/* Fails with PAIMON_NOT_FOUND unless the table exists, or the database if `table` is NULL. */
 static paimon_status require(pm_arena *arena, paimon_catalog *catalog, const char *database,
                              const char *table, paimon_error *err) {
   bool exists;
@@ -91,11 +92,12 @@ static paimon_status require(pm_arena *arena, paimon_catalog *catalog, const cha
                                  database, table, catalog->location);
 }
 
-/* Ends a call: frees its memory, and forgives `pardoned` if `flag` is set. */
-static paimon_status conclude(paimon_status status, pm_arena *arena, uint32_t flag,
-                              paimon_status pardoned) {
+/* Releases the call's arena and returns `status`. If `flag` is set, the failure `tolerated` counts
+ * as success. */
+static paimon_status finish_call(paimon_status status, pm_arena *arena, uint32_t flag,
+                                 paimon_status tolerated) {
   pm_arena_release(arena);
-  return flag != 0 && status == pardoned ? PAIMON_OK : status;
+  return flag != 0 && status == tolerated ? PAIMON_OK : status;
 }
 
 /* ---- Listing ---- */
@@ -104,8 +106,8 @@ static int by_text(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Leaves out repeats, and names that no other call would take. */
-static void tidy(pm_names *names) {
+/* Sorts the names. Removes duplicates, and names that the other functions would refuse. */
+static void sort_names(pm_names *names) {
   qsort(names->items, names->count, sizeof *names->items, by_text);
   size_t kept = 0;
   for (size_t i = 0; i < names->count; i++) {
@@ -128,7 +130,7 @@ static paimon_status list(paimon_names **out, paimon_catalog *catalog, const cha
     paimon_names_free(found);
     *out = NULL;
   } else if (found->names.count > 0) {
-    tidy(&found->names);
+    sort_names(&found->names);
   }
   return status;
 }
@@ -151,7 +153,7 @@ paimon_status paimon_catalog_get_database(paimon_catalog *catalog, const char *d
                                           paimon_error *err) {
   pm_arena arena = {0};
   PM_TRY(pm_catalog_check_name("database", database, err));
-  return conclude(require(&arena, catalog, database, NULL, err), &arena, 0, PAIMON_OK);
+  return finish_call(require(&arena, catalog, database, NULL, err), &arena, 0, PAIMON_OK);
 }
 
 paimon_status paimon_catalog_create_database(paimon_catalog *catalog, const char *database,
@@ -165,7 +167,7 @@ paimon_status paimon_catalog_create_database(paimon_catalog *catalog, const char
   } else if (status == PAIMON_NOT_FOUND) {
     status = catalog->kind->create_database(&arena, catalog, database, err);
   }
-  return conclude(status, &arena, flags, PAIMON_EXISTS);
+  return finish_call(status, &arena, flags, PAIMON_EXISTS);
 }
 
 static paimon_status drop(paimon_catalog *catalog, const char *database, const char *table,
@@ -176,7 +178,7 @@ static paimon_status drop(paimon_catalog *catalog, const char *database, const c
     status =
         catalog->kind->drop(&arena, catalog, database, table, (flags & PAIMON_CASCADE) != 0, err);
   }
-  return conclude(status, &arena, flags & PAIMON_IF_EXISTS, PAIMON_NOT_FOUND);
+  return finish_call(status, &arena, flags & PAIMON_IF_EXISTS, PAIMON_NOT_FOUND);
 }
 
 paimon_status paimon_catalog_drop_database(paimon_catalog *catalog, const char *database,
@@ -195,12 +197,13 @@ paimon_status paimon_catalog_create_table(paimon_catalog *catalog, const char *d
   PM_TRY(check_change(database, flags, PAIMON_IF_NOT_EXISTS, err));
   pm_arena arena = {0};
   const char *location = table_location(&arena, catalog, database, table);
+  PM_ALLOCATED(location);
   paimon_status status;
-  PM_STEP(location == NULL ? pm_no_memory(err) : require(&arena, catalog, database, NULL, err));
+  PM_STEP(require(&arena, catalog, database, NULL, err));
   status = paimon_table_create(catalog->context, location, definition, options, option_count, err);
 
 done:
-  return conclude(status, &arena, flags, PAIMON_EXISTS);
+  return finish_call(status, &arena, flags, PAIMON_EXISTS);
 }
 
 paimon_status paimon_catalog_get_table(paimon_table **out, paimon_catalog *catalog,
@@ -214,16 +217,19 @@ paimon_status paimon_catalog_get_table(paimon_table **out, paimon_catalog *catal
   const char *location = table_location(&arena, catalog, database, table);
   const char *base = pm_arena_copy(&arena, table, strcspn(table, "$"));
   paimon_status status;
-  PM_STEP(location == NULL || base == NULL ? pm_no_memory(err)
-                                           : pm_catalog_check_name("table", base, err));
-  /* By its path alone, a folder of data files would open too. */
+  if (location == NULL || base == NULL) {
+    PM_STEP(pm_no_memory(err));
+  }
+  PM_STEP(pm_catalog_check_name("table", base, err));
+  /* In a warehouse, opening the path would also accept a folder of data files that is not a
+   * table. */
   if (!catalog->kind->is_service) {
     PM_STEP(require(&arena, catalog, database, base, err));
   }
   status = paimon_table_open(out, catalog->context, location, options, option_count, err);
 
 done:
-  return conclude(status, &arena, 0, PAIMON_OK);
+  return finish_call(status, &arena, 0, PAIMON_OK);
 }
 
 paimon_status paimon_catalog_drop_table(paimon_catalog *catalog, const char *database,

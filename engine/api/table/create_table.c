@@ -6,12 +6,14 @@
 #include "engine/read/table.h"
 #include "paimonlite/sys/definition.h"
 
-/* A schema among other files would hide them, or adopt what is left of another table. */
+/* Fails unless the directory is empty. A new schema would hide any data files there, or take over
+ * the remains of another table. */
 static paimon_status check_vacant(pm_arena *arena, const pm_branch *branch, paimon_error *err) {
   const char *slash = strrchr(branch->path, '/');
   pm_listing listing;
   pm_ids ids;
-  /* In this order, the files of a table that another is creating never show without its schema. */
+  /* List the directory before the schemas. If another process is creating the table, we then never
+   * see its files without also seeing its schema. */
   PM_TRY(branch->fs->list(&listing, branch->fs, arena, branch->path, err));
   PM_TRY(pm_branch_ids(&ids, arena, branch, "schema", err));
   if (ids.count > 0) {
@@ -73,7 +75,7 @@ paimon_status paimon_table_create(paimon_context *context, const char *location,
   const paimon_status status = (in_catalog ? create_in_catalog : create)(
       &arena, context, location, definition, &(pm_options){options, option_count}, err);
   pm_arena_release(&arena);
-  /* What comes before the name in a mistaken URL may be a password. */
+  /* Name only the last part of a catalog's URL, because a malformed one may hold a password. */
   return pm_within(status, err, "cannot create '%s'",
                    in_catalog ? strrchr(location, '/') + 1 : location);
 }
@@ -89,10 +91,11 @@ paimon_status paimon_table_check_definition(const paimon_table *table, const cha
 
 /* ---- Undoing ---- */
 
-/* Enough for the folders of any real table's partitions. */
+/* This is deeper than the partition folders of any real table. */
 enum { DEEPEST_FOLDER = 32 };
 
-/* Removing a folder that holds a file fails, which is as wanted. */
+/* Removes the empty folders that a write to the table may have made. Removal fails for a folder
+ * that still holds a file, and that is ignored. */
 static void remove_empty_folders(const pm_branch *branch, pm_arena *arena, const char *path,
                                  int depth) {
   const pm_fs *fs = branch->fs;
@@ -115,7 +118,8 @@ static void remove_empty_folders(const pm_branch *branch, pm_arena *arena, const
   }
 }
 
-/* A commit whose outcome is unknown leaves its manifests, and its snapshot may yet appear. */
+/* A commit with an unknown outcome leaves its manifests behind, and its snapshot may still
+ * appear. */
 static paimon_status check_no_commit_pending(const pm_store *store, pm_arena *arena,
                                              paimon_error *err) {
   pm_names manifests;

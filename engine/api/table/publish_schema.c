@@ -59,7 +59,10 @@ paimon_status pm_draft_publish(const pm_draft *draft, const pm_schema *latest,
   PM_STEP(check_branches(schema, draft->arena, branch, table_path, err));
   if (latest != NULL && pm_catalog_ops(branch)->alter != NULL) {
     status = pm_blame_ddl(pm_catalog_ops(branch)->alter(branch, latest, schema, err), err);
-    status = status == PAIMON_EXISTS ? err->status = PAIMON_INVALID : status;
+    if (status == PAIMON_EXISTS) {
+      /* From a catalog this means that a name is taken, so trying again would not help. */
+      status = err->status = PAIMON_INVALID;
+    }
   } else {
     status = branch->fs->publish(&uncertain, branch->fs, path, pm_buffer_slice(&text), err);
   }

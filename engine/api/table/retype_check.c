@@ -4,6 +4,7 @@
 #include "engine/data/text/cast.h"
 #include "engine/data/text/lossless.h"
 #include "engine/merge/engine.h"
+#include "engine/meta/manifest/entry_names.h"
 #include "engine/read/file/file_stream.h"
 
 /* The types that the column has in one file, before the change, and after it. */
@@ -17,8 +18,10 @@ static const pm_field *changed_field(const pm_retype_check *check) {
   return &check->latest->row->fields[check->column];
 }
 
-/* ---- NULLs. A change never adds or drops a field, so `before` and `after` have the same. ---- */
+/* ---- NULLs ---- */
 
+/* A change of type never adds or drops a field, so nested types of one kind have the same
+ * fields. */
 static size_t shared_children(const paimon_type *before, const paimon_type *after) {
   return before->kind == after->kind ? after->field_count : 0;
 }
@@ -56,21 +59,22 @@ static paimon_status refuse_null(paimon_error *err) {
 
 /* ---- Values ---- */
 
-/* A value must stay what it is now. But if an earlier change has already made it read wrongly, or
- * not at all (`before` is NULL), it may also go back to what the file holds. */
+/* Checks that the value reads the same after the change as it does now. There is one exception. If
+ * an earlier change made it read wrongly, or not at all (`before` is NULL), the change may restore
+ * the value that the file holds. */
 static paimon_status check_value(const retyping *r, const paimon_vector *stored,
                                  const paimon_vector *before, const paimon_vector *after,
                                  size_t row, paimon_error *err) {
-  const pm_cell filed = {stored, r->stored, row};
-  const pm_cell present = before == NULL ? filed : (pm_cell){before, r->before, row};
+  const pm_cell in_file = {stored, r->stored, row};
+  const pm_cell present = before == NULL ? in_file : (pm_cell){before, r->before, row};
   const pm_cell future = {after, r->after, row};
   pm_cell from = present;
   pm_cell to = future;
   if (pm_cell_is_kept(&from, &to)) {
     return PAIMON_OK;
   }
-  pm_cell now[] = {filed, present};
-  pm_cell later[] = {filed, future};
+  pm_cell now[] = {in_file, present};
+  pm_cell later[] = {in_file, future};
   const bool restored = !pm_cell_is_kept(&now[0], &now[1]) && pm_cell_is_kept(&later[0], &later[1]);
   return restored ? PAIMON_OK : pm_cell_refuse_change(from, to, err);
 }
@@ -82,10 +86,14 @@ static paimon_status check_values(const retyping *r, const paimon_vector *stored
   paimon_vector *before = NULL;
   paimon_vector *after = NULL;
   paimon_status status = pm_cast(&before, stored, r->stored, r->before, err);
-  PM_TRY(status == PAIMON_NO_MEMORY ? status : PAIMON_OK);
+  if (status == PAIMON_NO_MEMORY) {
+    return status;
+  }
   PM_STEP(pm_cast(&after, stored, r->stored, r->after, err));
   for (size_t row = 0; row < stored->length; row++) {
-    PM_STEP(retypes ? check_value(r, stored, before, after, row, err) : PAIMON_OK);
+    if (retypes) {
+      PM_STEP(check_value(r, stored, before, after, row, err));
+    }
     if (forbids && has_forbidden_null(after, row, r->before, r->after)) {
       PM_STEP(refuse_null(err));
     }
@@ -107,8 +115,9 @@ static bool is_surely_kept(const retyping *r) {
 
 /* ---- Files ---- */
 
-/* Reads the column as it was written, in every record. Those that were replaced or deleted count
- * too: a reader casts them before it finds that out. */
+/* Reads and checks the column in every record of the file, in the type that it was written with.
+ * Replaced and deleted records are included, because a reader casts them before it discards
+ * them. */
 static paimon_status read_file(const pm_store *store, const pm_schema *written_with, size_t column,
                                const pm_live_file *file, const retyping *r, paimon_error *err) {
   pm_store *as_written;
@@ -173,7 +182,7 @@ static paimon_status check_new_files(pm_retype_check *check, const pm_live *live
 
 /* ---- Merging ---- */
 
-/* Whether records are ordered by the column, or its values are added up or compared. */
+/* Finds out whether merging orders records by the column, or aggregates its values. */
 static paimon_status takes_part_in_merging(bool *out, const pm_retype_check *check,
                                            paimon_error *err) {
   const pm_schema *schema = check->latest;
@@ -192,7 +201,7 @@ done:
   return status;
 }
 
-/* Whether a bucket has two sorted runs, and so may have two records of one key. */
+/* Finds out whether any bucket has two sorted runs, and so may hold two records of one key. */
 static paimon_status has_unmerged_records(bool *out, const pm_live *live, paimon_error *err) {
   pm_map levels = {0};
   pm_buffer bucket = {0};
@@ -201,10 +210,7 @@ static paimon_status has_unmerged_records(bool *out, const pm_live *live, paimon
   for (size_t i = 0; !*out && i < pm_live_count(live); i++) {
     const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
     const size_t level = (uint32_t)entry->file.level;
-    bucket.size = 0;
-    pm_buffer_append(&bucket, &entry->bucket, sizeof entry->bucket);
-    pm_buffer_append(&bucket, entry->partition.data, entry->partition.size);
-    PM_STEP(pm_buffer_check(&bucket, err));
+    PM_STEP(pm_bucket_name(&bucket, entry->partition, entry->bucket, err));
     const size_t other = pm_map_get(&levels, pm_buffer_slice(&bucket));
     *out = entry->bucket == PM_BUCKET_POSTPONE ||
            (other != PM_ABSENT && (other != level || level == 0));
@@ -217,14 +223,16 @@ done:
   return status;
 }
 
-/* Each record may keep its value, and yet a sum overflows, or '9' sorts after '10'. */
+/* Refuses a change that could alter the result of a merge. Even if every record keeps its value, a
+ * sum may overflow in the new type, or '9' may now sort after '10'. */
 static paimon_status check_merging(const pm_retype_check *check, const pm_live *live,
                                    paimon_error *err) {
   const paimon_type *before = changed_field(check)->type;
   const paimon_type *after = check->type;
   const bool same_family =
       before->kind == after->kind || (pm_type_is_integer(before) && pm_type_is_integer(after));
-  /* A product is rounded to the scale, and joined text may outgrow a shorter type. */
+  /* The scale must stay, since products are rounded to it. Concatenated text may not fit a shorter
+   * type. */
   const bool merges_alike =
       same_family && (pm_type_is_number(after)
                           ? pm_cast_is_lossless(before, after) && before->scale == after->scale
@@ -235,7 +243,9 @@ static paimon_status check_merging(const pm_retype_check *check, const pm_live *
   bool takes_part;
   bool unmerged = false;
   PM_TRY(takes_part_in_merging(&takes_part, check, err));
-  PM_TRY(takes_part ? has_unmerged_records(&unmerged, live, err) : PAIMON_OK);
+  if (takes_part) {
+    PM_TRY(has_unmerged_records(&unmerged, live, err));
+  }
   return unmerged ? pm_invalid(err,
                                "records are merged by its values, and another type could merge "
                                "them to other rows; %s first",

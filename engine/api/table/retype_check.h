@@ -4,18 +4,19 @@
 
 #include "engine/meta/store.h"
 
-/* The caller sets the first four members, which it owns, and leaves the rest zero. */
+/* The caller sets the first four members and keeps them alive, and leaves the rest zero. */
 typedef struct pm_retype_check {
   const pm_store *store;
   const pm_schema *latest; /* The schema before the change. */
-  size_t column;           /* The position in it of the column that changes, or whose field does. */
+  /* The position in `latest` of the column that changes or whose field does. */
+  size_t column;
   const paimon_type *type; /* The column's type after the change. */
-  pm_map passed;           /* The files that need no second look. */
+  pm_map passed;           /* The names of the files that have passed the check. */
 } pm_retype_check;
 
-/* Looks at the files of the newest snapshot, and reads those whose types leave a doubt. Fails with
- * PAIMON_INVALID, naming the column and a value. A later call reads only the files that have been
- * committed since. */
+/* Checks the files of the latest snapshot. A file is read only if its types alone do not prove that
+ * its values are kept. Fails with PAIMON_INVALID, naming the column and a value. A later call reads
+ * only the files that have been committed since. */
 paimon_status pm_retype_check_run(pm_retype_check *check, paimon_error *err);
 
 void pm_retype_check_release(pm_retype_check *check);

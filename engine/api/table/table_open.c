@@ -1,4 +1,4 @@
-/* From a location and settings to a table. */
+/* Opens a table from its location and settings, and opens it again at its latest state. */
 #include "engine/meta/bare/bare_files.h"
 #include "engine/meta/catalog/catalog.h"
 #include "engine/meta/paths/path_advice.h"
@@ -7,7 +7,7 @@
 #include "engine/scan/fallback.h"
 #include "paimonlite/sys/definition.h"
 
-/* What a table is opened with, besides its location. */
+/* The arguments of opening a table, other than its location. */
 typedef struct opening {
   paimon_context *context;
   pm_options options;
@@ -25,14 +25,16 @@ static paimon_status choose_branch(opening *o, pm_arena *arena, const char *name
   return pm_options_merge(&o->options, arena, &o->options, &(pm_options){&branch, 1}, err);
 }
 
-/* Takes $branch_NAME and $system suffixes off `path`, unless they are part of a real name on `fs`,
- * which may be NULL. */
+/* Removes the suffixes $branch_NAME and $SYSTEM_TABLE from `path`, and selects what they name. If
+ * `fs` is not NULL and has a file or folder with the suffix in its name, the suffix stays. */
 static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs *fs, char *path,
                                    paimon_error *err) {
   static const char branch_prefix[] = "branch_";
   for (char *dollar; (dollar = strrchr(path, '$')) != NULL && strchr(dollar, '/') == NULL;) {
     pm_path_info info = {.kind = PM_PATH_ABSENT};
-    PM_TRY(fs == NULL ? PAIMON_OK : fs->stat(&info, fs, path, err));
+    if (fs != NULL) {
+      PM_TRY(fs->stat(&info, fs, path, err));
+    }
     if (info.kind != PM_PATH_ABSENT) {
       break;
     }
@@ -45,18 +47,19 @@ static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs 
   return PAIMON_OK;
 }
 
-/* Opens a Paimon table, or else bare files. */
+/* Opens `path` as a Paimon table if it has a schema folder, and otherwise as bare data files. */
 static paimon_status open_either(pm_store **out, paimon_table *table, const opening *o,
                                  const pm_fs *fs, const char *path, paimon_error *err) {
   const bool may_be_bare =
       o->schema == NULL && table->view == PM_VIEW_ROWS && o->context->catalog_table == NULL;
-  const bool bears_damage = table->view == PM_VIEW_METADATA
-                                ? table->system->needs_no_snapshot
-                                : table->view == PM_VIEW_ROWS && o->despite_damage;
+  const bool tolerates_damage = table->view == PM_VIEW_METADATA
+                                    ? table->system->needs_no_snapshot
+                                    : table->view == PM_VIEW_ROWS && o->despite_damage;
   const pm_open_mode mode = table->view == PM_VIEW_CHANGES ? PM_OPEN_FOR_STREAM
-                            : bears_damage                 ? PM_OPEN_DESPITE_DAMAGE
+                            : tolerates_damage             ? PM_OPEN_DESPITE_DAMAGE
                                                            : PM_OPEN_PLAINLY;
-  /* Where looking first would cost a request, only a failure is looked into. */
+  /* On a remote file system, looking for the folder costs a request, so try to open the table
+   * first. */
   if (!may_be_bare || fs->remote) {
     const paimon_status status =
         pm_store_open_given(out, o->context, fs, path, &o->options, o->schema, mode, err);
@@ -71,7 +74,9 @@ static paimon_status open_either(pm_store **out, paimon_table *table, const open
   if (info.kind == PM_PATH_DIRECTORY) {
     return pm_store_open_given(out, o->context, fs, path, &o->options, NULL, mode, err);
   }
-  PM_TRY(fs->remote ? PAIMON_OK : pm_path_check_bare(fs, path, err));
+  if (!fs->remote) {
+    PM_TRY(pm_path_check_bare(fs, path, err));
+  }
   return pm_bare_files_open(out, o->context, fs, path, &o->options, err);
 }
 
@@ -91,13 +96,8 @@ static paimon_status open_store(paimon_table *table, const opening *o, const pm_
   return pm_table_describe(table, err);
 }
 
-static paimon_status refuse_schema(const char *location, paimon_error *err) {
-  return pm_invalid(err, "the catalog has the schema of '%s', so it refuses a given schema",
-                    location);
-}
-
-static paimon_status open_managed(paimon_table *table, opening *o, const char *given,
-                                  paimon_error *err) {
+static paimon_status open_in_catalog(paimon_table *table, opening *o, const char *given,
+                                     paimon_error *err) {
   char *location = pm_arena_text(&table->arena, given);
   PM_ALLOCATED(location);
   PM_TRY(take_suffixes(table, o, NULL, location, err));
@@ -105,13 +105,17 @@ static paimon_status open_managed(paimon_table *table, opening *o, const char *g
   PM_TRY(pm_catalog_open_table(&context, o->context, location, err));
   const pm_catalog_table *found = context->catalog_table;
   table->from_catalog = true;
-  const opening there = {context, o->options, found->format_schema, o->despite_damage};
-  const paimon_status status =
-      o->schema != NULL ? refuse_schema(location, err)
-      : found->format_schema != NULL && pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL
-          ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses a branch",
-                       location)
-          : open_store(table, &there, found->fs, found->path, err);
+  const opening derived = {context, o->options, found->format_schema, o->despite_damage};
+  paimon_status status;
+  if (o->schema != NULL) {
+    status = pm_invalid(err, "the catalog has the schema of '%s', so it refuses a given schema",
+                        location);
+  } else if (found->format_schema != NULL && pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL) {
+    status =
+        pm_invalid(err, "'%s' is a format table from a catalog, so it refuses a branch", location);
+  } else {
+    status = open_store(table, &derived, found->fs, found->path, err);
+  }
   pm_release(context);
   return status;
 }
@@ -125,7 +129,7 @@ static void drop_last_slashes(char *path) {
 static paimon_status open_location(paimon_table *table, opening *o, const char *location,
                                    paimon_error *err) {
   if (pm_catalog_kind_of(location)->is_service) {
-    return open_managed(table, o, location, err);
+    return open_in_catalog(table, o, location, err);
   }
   const pm_fs *fs;
   const char *given;
@@ -138,8 +142,9 @@ static paimon_status open_location(paimon_table *table, opening *o, const char *
   return open_store(table, o, fs, path, err);
 }
 
-/* Settings of an earlier release are shorter; those of a later one may not use what is new. */
-static paimon_status take_settings(paimon_table_settings *out, const paimon_table_settings *given,
+/* Copies the settings. A caller built with an earlier release passes a shorter struct. One built
+ * with a later release passes a longer one, whose extra members must be zero. */
+static paimon_status copy_settings(paimon_table_settings *out, const paimon_table_settings *given,
                                    paimon_error *err) {
   *out = (paimon_table_settings){0};
   if (given == NULL) {
@@ -157,19 +162,25 @@ static paimon_status take_settings(paimon_table_settings *out, const paimon_tabl
   return PAIMON_OK;
 }
 
+/* `context` is used unless the settings name one. */
+static paimon_status take_settings(opening *out, pm_arena *arena, paimon_context *context,
+                                   const paimon_table_settings *given, paimon_error *err) {
+  paimon_table_settings settings;
+  PM_TRY(copy_settings(&settings, given, err));
+  *out = (opening){settings.context != NULL ? settings.context : context,
+                   {settings.options, settings.option_count},
+                   settings.schema,
+                   settings.despite_damage != 0};
+  return settings.branch == NULL ? PAIMON_OK : choose_branch(out, arena, settings.branch, err);
+}
+
 static paimon_status open_with(paimon_table *table, paimon_context *context, const char *location,
                                const paimon_table_settings *given, paimon_error *err) {
-  paimon_table_settings settings;
-  PM_TRY(take_settings(&settings, given, err));
-  if (settings.context != NULL && settings.context != context) {
+  opening o;
+  PM_TRY(take_settings(&o, &table->arena, context, given, err));
+  if (o.context != context) {
     return pm_invalid(err, "the settings name another context than the call");
   }
-  opening o = {context,
-               {settings.options, settings.option_count},
-               settings.schema,
-               settings.despite_damage != 0};
-  PM_TRY(settings.branch == NULL ? PAIMON_OK
-                                 : choose_branch(&o, &table->arena, settings.branch, err));
   return open_location(table, &o, location, err);
 }
 
@@ -198,36 +209,30 @@ static paimon_status check_reopening(const paimon_table *table, const opening *o
     return pm_invalid(err, "the view of a write, or a difference, cannot be opened again");
   }
   const paimon_context *own = table->store->context;
-  const char *settled = o->schema != NULL                                  ? "a given schema"
+  const char *refused = o->schema != NULL                                  ? "a given schema"
                         : o->context != own && o->context != own->parent   ? "another file system"
                         : pm_opt_given(&o->options, PM_OPT_BRANCH) != NULL ? "a branch"
                                                                            : NULL;
-  return settled != NULL && table->from_catalog && table->store->listing != NULL
+  return refused != NULL && table->from_catalog && table->store->listing != NULL
              ? pm_invalid(err, "'%s' is a format table from a catalog, so it refuses %s",
-                          table->name, settled)
+                          table->name, refused)
              : PAIMON_OK;
 }
 
 static paimon_status reopen(paimon_table *table, const paimon_table *from,
                             const paimon_table_settings *given, paimon_error *err) {
   const pm_store *store = from->store;
-  paimon_table_settings settings;
-  PM_TRY(take_settings(&settings, given, err));
-  opening o = {settings.context != NULL ? settings.context : store->context,
-               {settings.options, settings.option_count},
-               settings.schema,
-               settings.despite_damage != 0};
-  PM_TRY(settings.branch == NULL ? PAIMON_OK
-                                 : choose_branch(&o, &table->arena, settings.branch, err));
+  opening o;
+  PM_TRY(take_settings(&o, &table->arena, store->context, given, err));
   PM_TRY(check_reopening(from, &o, err));
   PM_TRY(pm_options_merge(&o.options, &table->arena, &store->overrides, &o.options, err));
   table->view = from->view;
   table->system = from->system;
-  const char *managed = pm_catalog_location(&store->branch);
-  if (managed != NULL) {
-    return open_managed(table, &o, managed, err);
+  const char *in_catalog = pm_catalog_location(&store->branch);
+  if (in_catalog != NULL) {
+    return open_in_catalog(table, &o, in_catalog, err);
   }
-  /* Another branch has a schema of its own. */
+  /* Keep a schema that the caller gave earlier, unless the branch changes: each has its own. */
   const char *branch = pm_opt_given(&o.options, PM_OPT_BRANCH);
   if (o.schema == NULL &&
       strcmp(branch == NULL || branch[0] == 0 ? "main" : branch, store->branch.name) == 0) {

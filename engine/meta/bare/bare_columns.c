@@ -4,32 +4,34 @@
 #include "engine/data/type/unite.h"
 
 enum {
-  WAVE_FILES = 256,        /* So many files are described before their descriptions are sorted. */
-  MOST_LOCAL_FOOTERS = 16, /* More would flush the cache, and are cheap to read again. */
+  /* The number of footers that are read before their descriptions are grouped. */
+  BATCH_FILES = 256,
+  /* More local footers would flush the cache, and are cheap to read again. */
+  MOST_LOCAL_FOOTERS = 16,
 };
 
-/* What a footer says of its file's columns. Shared (engine/base/object.h), and cached apart from
- * the footer, which is far larger. */
+/* The columns of one file. They are cached apart from the footer, which is far larger.
+ * Reference-counted (engine/base/object.h). */
 typedef struct description {
   pm_object object;
   pm_arena arena;
   const paimon_type *row;
   bool has_rows;
-  pm_slice signature; /* Equal for two descriptions if and only if the rest is. */
+  pm_slice signature; /* Two descriptions are equal exactly if their signatures are. */
 } description;
 
 static void description_clear(void *self) {
   pm_arena_release(&((description *)self)->arena);
 }
 
-static void sign(pm_buffer *out, const paimon_type *type) {
+static void append_signature(pm_buffer *out, const paimon_type *type) {
   const int32_t numbers[] = {(int32_t)type->kind,       (int32_t)type->layout, type->nullable,
                              type == &pm_type_null,     type->precision,       type->scale,
                              (int32_t)type->field_count};
   pm_buffer_append(out, numbers, sizeof numbers);
   for (size_t i = 0; i < type->field_count; i++) {
     pm_buffer_append(out, type->fields[i].name, strlen(type->fields[i].name) + 1);
-    sign(out, type->fields[i].type);
+    append_signature(out, type->fields[i].type);
   }
 }
 
@@ -38,7 +40,7 @@ static paimon_status fill_description(description *d, const pm_footer *footer, p
   d->has_rows = pm_footer_rows(footer) > 0;
   pm_buffer signature = {0};
   pm_buffer_byte(&signature, d->has_rows);
-  sign(&signature, d->row);
+  append_signature(&signature, d->row);
   d->signature =
       (pm_slice){signature.failed ? NULL : pm_arena_copy(&d->arena, signature.data, signature.size),
                  signature.size};
@@ -49,21 +51,22 @@ static paimon_status fill_description(description *d, const pm_footer *footer, p
 
 /* ---- Describing many files ---- */
 
-typedef struct survey {
+typedef struct grouping {
   const pm_store *store;
   pm_cache *footer_cache; /* May be NULL. */
-  const pm_bare_file *wave;
-  description *described[WAVE_FILES]; /* For each file of the wave; NULL if it is damaged. */
-  pm_map by_signature;                /* To a position in `kinds`. */
-  pm_buffer kinds;                    /* Of pm_file_type: one for each distinct description. */
+  const pm_bare_file *batch;
+  /* One for each file of `batch`; NULL if the file is damaged. */
+  description *described[BATCH_FILES];
+  pm_map by_signature; /* Maps a signature to a position in `groups`. */
+  pm_buffer groups;    /* Of pm_file_type: one for each distinct description. */
   pm_held descriptions;
-} survey;
+} grouping;
 
 static pm_cache_key key_of(const pm_file *file) {
   return pm_cache_key_of(file, PM_CACHED_SCHEMA, 0, sizeof(description));
 }
 
-static paimon_status open_file(pm_file **out, const survey *s, const pm_bare_file *file,
+static paimon_status open_file(pm_file **out, const grouping *s, const pm_bare_file *file,
                                paimon_error *err) {
   const pm_fs *fs = s->store->branch.fs;
   return file->version != NULL && fs->open_known != NULL
@@ -71,7 +74,7 @@ static paimon_status open_file(pm_file **out, const survey *s, const pm_bare_fil
              : fs->open(out, fs, file->path, err);
 }
 
-/* A remote footer is fetched in one request where it can be, and not in one for each read. */
+/* Loads the footer. A remote file's tail is prefetched, so that this usually takes one request. */
 static paimon_status load_footer(pm_footer **out, pm_file **file, pm_cache *cache,
                                  paimon_error *err) {
   enum { MOST_BYTES = 8 << 20 };
@@ -90,7 +93,7 @@ static paimon_status load_footer(pm_footer **out, pm_file **file, pm_cache *cach
   return status;
 }
 
-static paimon_status describe(description **out, const survey *s, const pm_bare_file *bare,
+static paimon_status describe(description **out, const grouping *s, const pm_bare_file *bare,
                               paimon_error *err) {
   pm_cache *cache = s->store->context->cache;
   pm_file *file;
@@ -103,7 +106,10 @@ static paimon_status describe(description **out, const survey *s, const pm_bare_
   if (*out == NULL) {
     PM_STEP(load_footer(&footer, &file, s->footer_cache, err));
     made = pm_object_new(sizeof *made, description_clear);
-    PM_STEP(made == NULL ? pm_no_memory(err) : fill_description(made, footer, err));
+    if (made == NULL) {
+      PM_STEP(pm_no_memory(err));
+    }
+    PM_STEP(fill_description(made, footer, err));
     pm_cache_put(cache, key_of(file), made, sizeof *made + made->arena.size);
     *out = pm_retain(made);
   }
@@ -115,22 +121,23 @@ done:
   return pm_within(status, err, "file '%s'", bare->path);
 }
 
-static paimon_status describe_in_wave(void *context, size_t index, size_t slot, paimon_error *err) {
+static paimon_status describe_one(void *context, size_t index, size_t slot, paimon_error *err) {
   (void)slot;
-  survey *s = context;
-  const paimon_status status = describe(&s->described[index], s, &s->wave[index], err);
+  grouping *s = context;
+  const paimon_status status = describe(&s->described[index], s, &s->batch[index], err);
   return status == PAIMON_CORRUPT ? PAIMON_OK : status;
 }
 
-/* Leaves in `schema_id` the position of the file's kind plus 1, and so 0 for a damaged file. */
-static paimon_status sort_into_kind(survey *s, pm_bare_file *file, const description *d,
-                                    paimon_error *err) {
+/* Groups the file with others of the same description. Sets its `schema_id` to the group's position
+ * in `groups` plus 1, so that 0 remains for a damaged file. */
+static paimon_status add_to_group(grouping *s, pm_bare_file *file, const description *d,
+                                  paimon_error *err) {
   size_t position = pm_map_get(&s->by_signature, d->signature);
   if (position == PM_ABSENT) {
     position = s->by_signature.count;
-    pm_buffer_append(&s->kinds, &(pm_file_type){file->path, d->row, d->has_rows},
+    pm_buffer_append(&s->groups, &(pm_file_type){file->path, d->row, d->has_rows},
                      sizeof(pm_file_type));
-    PM_TRY(pm_buffer_check(&s->kinds, err));
+    PM_TRY(pm_buffer_check(&s->groups, err));
     PM_TRY(pm_hold(&s->descriptions, pm_retain(d), err));
     PM_TRY(pm_map_put(&s->by_signature, d->signature, position, err));
   }
@@ -138,15 +145,16 @@ static paimon_status sort_into_kind(survey *s, pm_bare_file *file, const descrip
   return PAIMON_OK;
 }
 
-static paimon_status survey_wave(survey *s, pm_bare_file *files, size_t count, paimon_error *err) {
+static paimon_status describe_batch(grouping *s, pm_bare_file *files, size_t count,
+                                    paimon_error *err) {
   const pm_store *store = s->store;
   const size_t threads = store->branch.fs->remote ? pm_context_requests(store->context) : 0;
-  s->wave = files;
-  const pm_loop loop = {describe_in_wave, s, count, threads + 1, PM_TASK_BLOCKING};
+  s->batch = files;
+  const pm_loop loop = {describe_one, s, count, threads + 1, PM_TASK_BLOCKING};
   paimon_status status = pm_parallel_for(NULL, loop, err);
   for (size_t i = 0; i < count; i++) {
     if (status == PAIMON_OK && s->described[i] != NULL) {
-      status = sort_into_kind(s, &files[i], s->described[i], err);
+      status = add_to_group(s, &files[i], s->described[i], err);
     }
     pm_release(s->described[i]);
     s->described[i] = NULL;
@@ -154,18 +162,19 @@ static paimon_status survey_wave(survey *s, pm_bare_file *files, size_t count, p
   return status;
 }
 
-/* All files are damaged, so the cause is that of the first, unless it was mended just now. */
-static paimon_status survey_first(survey *s, pm_bare_file *file, paimon_error *err) {
+/* Called when every file is damaged. Reads the first one again to report its error, and uses it if
+ * it has just been repaired. */
+static paimon_status describe_first(grouping *s, pm_bare_file *file, paimon_error *err) {
   description *d;
   PM_TRY(describe(&d, s, file, err));
-  const paimon_status status = sort_into_kind(s, file, d, err);
+  const paimon_status status = add_to_group(s, file, d, err);
   pm_release(d);
   return status;
 }
 
 /* ---- Schemas ---- */
 
-/* The listing holds the schemas in the order of their ids, which start at 1. */
+/* Adds a schema to the listing, which keeps them in the order of their ids, starting at 1. */
 static paimon_status add_schema(int64_t *id, pm_manifest *listing, const paimon_type *row,
                                 paimon_error *err) {
   pm_schema *schema;
@@ -187,20 +196,20 @@ paimon_status pm_bare_columns_schema(const pm_schema **out, const pm_store *stor
 }
 
 static paimon_status make_schemas(const paimon_type **out, const char ***clashes,
-                                  pm_manifest *listing, const survey *s, pm_bare_file *files,
+                                  pm_manifest *listing, const grouping *s, pm_bare_file *files,
                                   size_t count, paimon_error *err) {
-  pm_file_type *kinds = PM_ITEMS(s->kinds, pm_file_type);
-  const size_t kind_count = PM_ITEM_COUNT(s->kinds, pm_file_type);
-  int64_t *ids = PM_NEW(&listing->arena, int64_t, kind_count + 1);
+  pm_file_type *groups = PM_ITEMS(s->groups, pm_file_type);
+  const size_t group_count = PM_ITEM_COUNT(s->groups, pm_file_type);
+  int64_t *ids = PM_NEW(&listing->arena, int64_t, group_count + 1);
   PM_ALLOCATED(ids);
-  if (kind_count == 1) {
-    PM_ALLOCATED(*out = pm_type_copy(&listing->arena, kinds[0].type));
+  if (group_count == 1) {
+    PM_ALLOCATED(*out = pm_type_copy(&listing->arena, groups[0].type));
   } else {
-    PM_TRY(pm_types_unite(out, clashes, &listing->arena, kinds, kind_count, err));
+    PM_TRY(pm_types_unite(out, clashes, &listing->arena, groups, group_count, err));
   }
-  for (size_t i = 0; kind_count > 1 && i < kind_count; i++) {
-    if (!pm_type_equal(kinds[i].type, *out)) {
-      PM_TRY(add_schema(&ids[i + 1], listing, kinds[i].type, err));
+  for (size_t i = 0; group_count > 1 && i < group_count; i++) {
+    if (!pm_type_equal(groups[i].type, *out)) {
+      PM_TRY(add_schema(&ids[i + 1], listing, groups[i].type, err));
     }
   }
   for (size_t i = 0; i < count; i++) {
@@ -213,18 +222,20 @@ paimon_status pm_bare_columns_find(const paimon_type **out, const char ***clashe
                                    pm_manifest *listing, const pm_store *store, pm_bare_file *files,
                                    size_t count, paimon_error *err) {
   const bool keeps_footers = store->branch.fs->remote || count <= MOST_LOCAL_FOOTERS;
-  survey s = {.store = store, .footer_cache = keeps_footers ? store->context->cache : NULL};
+  grouping s = {.store = store, .footer_cache = keeps_footers ? store->context->cache : NULL};
   paimon_status status;
   *clashes = NULL;
-  for (size_t start = 0; start < count; start += WAVE_FILES) {
-    PM_STEP(survey_wave(&s, files + start, PM_MIN(count - start, (size_t)WAVE_FILES), err));
+  for (size_t start = 0; start < count; start += BATCH_FILES) {
+    PM_STEP(describe_batch(&s, files + start, PM_MIN(count - start, (size_t)BATCH_FILES), err));
   }
-  PM_STEP(s.kinds.size > 0 ? PAIMON_OK : survey_first(&s, files, err));
+  if (s.groups.size == 0) {
+    PM_STEP(describe_first(&s, files, err));
+  }
   status = make_schemas(out, clashes, listing, &s, files, count, err);
 
 done:
   pm_map_release(&s.by_signature);
-  pm_buffer_release(&s.kinds);
+  pm_buffer_release(&s.groups);
   pm_held_release(&s.descriptions);
   return status;
 }

@@ -6,7 +6,8 @@
 #include "engine/meta/binary_row.h"
 #include "engine/meta/options/option_rules.h"
 
-/* The files of one bucket hold old versions and deleted rows too. */
+/* Refuses the directory of one bucket, whose files also hold old versions of rows and deleted
+ * rows. */
 static paimon_status refuse_bucket(const pm_store *store, const pm_bare_file *first,
                                    paimon_error *err) {
   const char *slash = strrchr(store->path, '/');
@@ -39,7 +40,7 @@ static paimon_status check_keys(const pm_bare_file *files, size_t count, paimon_
       same = same_key(files[i].folders.keys[key], first->keys[key]);
     }
     if (!same) {
-      return pm_invalid(err, "'%s' and '%s' lie under different keys", files[0].path,
+      return pm_invalid(err, "'%s' and '%s' are in folders with different keys", files[0].path,
                         files[i].path);
     }
   }
@@ -58,10 +59,10 @@ static bool are_values_of(const paimon_type *type, const pm_store *store, const 
   return all;
 }
 
-/* The files' own type if that is a float or a decimal. Otherwise BIGINT if every value of the key
- * is an integer or empty, and no two spell the same one. Zeros in front, as in month=01, are
- * dropped only if the files do not hold that column as text themselves. `held` is their type for
- * it, or NULL. */
+/* Chooses the type of a folder key. `held` is the type of the files' column of that name, or NULL.
+ * A float or decimal `held` is kept if every value parses as one. Otherwise the type is BIGINT if
+ * every value is an integer or empty and no number has two spellings, and else STRING. A value with
+ * leading zeros, as in month=01, makes it STRING only if `held` is text. */
 static paimon_status key_type(const paimon_type **out, const pm_store *store,
                               const pm_bare_file *files, size_t count, size_t key,
                               const paimon_type *held, paimon_error *err) {
@@ -100,7 +101,7 @@ static paimon_status key_type(const paimon_type **out, const pm_store *store,
   return status;
 }
 
-/* The column of the files that a folder's key stands in for, or PM_ABSENT. */
+/* The position of the files' column that has the name of a folder key, or PM_ABSENT. */
 static size_t find_key(const paimon_type *stored, const char *key) {
   size_t found = pm_type_find_name(stored, key, 0);
   for (size_t i = 0; found == PM_ABSENT && i < stored->field_count; i++) {
@@ -238,7 +239,9 @@ static paimon_status list(pm_store *store, paimon_error *err) {
                       .has_schema = store->schema != NULL};
   paimon_status status;
   PM_STEP(pm_bare_search_run(&s, err));
-  PM_STEP(s.has_schema ? PAIMON_OK : infer_schema(store, listing, &s, err));
+  if (!s.has_schema) {
+    PM_STEP(infer_schema(store, listing, &s, err));
+  }
   for (size_t i = 0; i < PM_ITEM_COUNT(s.files, pm_bare_file); i++) {
     PM_STEP(add_entry(listing, store, PM_ITEMS(s.files, pm_bare_file) + i, err));
   }

@@ -1,14 +1,15 @@
-/* One data file, or a directory of them in key=value folders, as a table. */
+/* Opens "bare files" as a table: one data file, or a directory of data files in key=value folders,
+ * with no Paimon schema or snapshots. */
 #pragma once
 
 #include "engine/meta/manifest/manifest.h"
 
-/* The columns are those of all files, united, then one for each folder key: BIGINT if its values
- * are integers, each spelled in one way, else STRING. bare_search.h says which files count.
- * PAIMON_NOT_FOUND, with advice, if `path` holds no such table. */
+/* The table has the union of the files' columns, and then a column for each folder key. That is
+ * BIGINT if its values are integers, each spelled in one way, and otherwise STRING. bare_search.h
+ * says which files are included. Fails with PAIMON_NOT_FOUND if `path` has none. */
 paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                                  const char *path, const pm_options *overrides, paimon_error *err);
 
-/* Fills the `listing` of a format table: such a directory with a schema of its own, which `store`
- * has, with its options. A directory that is absent has no files. */
+/* Lists the files of a format table into `store->listing`. A format table is a directory of bare
+ * files that has a schema, which `store` must already hold. A missing directory has no files. */
 paimon_status pm_format_table_list(pm_store *store, paimon_error *err);

@@ -39,8 +39,8 @@ static paimon_status advise(const pm_bare_search *s, const char *folder, paimon_
                  s->root, folder);
 }
 
-/* Hadoop's file systems for S3 stand an object NAME_$folder$ in for each folder. */
-static bool is_passed_over(const char *name) {
+/* Hadoop's file systems for S3 mark each folder with an object named NAME_$folder$. */
+static bool is_skipped(const char *name) {
   static const char marker[] = "_$folder$";
   const size_t size = strlen(name);
   return name[0] == '.' || (name[0] == '_' && strchr(name, '=') == NULL) ||
@@ -56,12 +56,14 @@ static paimon_status nothing_at(const char *path, paimon_error *err) {
   return pm_fail(err, PAIMON_NOT_FOUND, "there is no table or file at '%s'", path);
 }
 
-/* An empty file is one that a writer has only begun, or a store's marker for a folder. */
+/* Adds the file unless it is empty. An empty one is still being written, or marks a folder. */
 static paimon_status visit_file(pm_bare_search *s, const char *path,
                                 const pm_directory_entry *entry, const pm_folders *above,
                                 paimon_error *err) {
   pm_path_info info = {.kind = PM_PATH_FILE, .size = entry->size};
-  PM_TRY(entry->version != NULL ? PAIMON_OK : s->fs->stat(&info, s->fs, path, err));
+  if (entry->version == NULL) {
+    PM_TRY(s->fs->stat(&info, s->fs, path, err));
+  }
   if (info.kind != PM_PATH_FILE) {
     return nothing_at(path, err);
   }
@@ -85,7 +87,7 @@ static paimon_status visit_entry(pm_bare_search *s, const char *folder,
   }
   const char *equals = strchr(entry->name, '=');
   if (equals == NULL || above.depth == PM_MOST_FOLDER_KEYS) {
-    return s->has_schema ? pm_invalid(err, "the folder '%s' is no partition", path)
+    return s->has_schema ? pm_invalid(err, "the folder '%s' is not a partition", path)
                          : advise(s, entry->name, err);
   }
   const pm_slice key = unescape(s->arena, entry->name, (size_t)(equals - entry->name));
@@ -102,7 +104,7 @@ static paimon_status visit_folder(pm_bare_search *s, const char *path, const pm_
   PM_TRY(s->fs->list(&listing, s->fs, s->arena, path, err));
   PM_TRY(pm_path_refuse_other_table(s->fs, path, &listing, err));
   for (size_t i = 0; i < listing.count; i++) {
-    if (!is_passed_over(listing.entries[i].name)) {
+    if (!is_skipped(listing.entries[i].name)) {
       PM_TRY(visit_entry(s, path, &listing.entries[i], *above, err));
     }
   }
@@ -115,7 +117,8 @@ paimon_status pm_bare_search_run(pm_bare_search *s, paimon_error *err) {
   if (info.kind == PM_PATH_ABSENT) {
     return s->has_schema ? PAIMON_OK : nothing_at(s->root, err);
   }
-  /* In an object store, an empty object may have the very name of the folder that it marks. */
+  /* In an object store, an empty object with the name of the root may be only a marker for that
+   * folder. */
   if (info.kind == PM_PATH_FILE && (info.size > 0 || !s->fs->remote)) {
     return add_file(s, &(pm_bare_file){.path = s->root, .size = (int64_t)info.size}, err);
   }

@@ -1,11 +1,11 @@
-/* Finding the data files of a directory, and the key=value folders that they lie in. */
+/* Finds the data files under a directory, and the key=value folders that they are in. */
 #pragma once
 
 #include "engine/io/fs.h"
 
 enum { PM_MOST_FOLDER_KEYS = 16 };
 
-/* The key=value folders above a file, with their escapes undone. */
+/* The key=value folders above a file, with percent escapes decoded. */
 typedef struct pm_folders {
   const char *keys[PM_MOST_FOLDER_KEYS];
   pm_slice values[PM_MOST_FOLDER_KEYS];
@@ -17,19 +17,19 @@ typedef struct pm_bare_file {
   int64_t size;
   const char *version; /* As in pm_directory_entry; may be NULL. */
   pm_folders folders;
-  int64_t schema_id; /* Left 0, for the caller to set. */
+  int64_t schema_id; /* The search leaves this 0, for the caller to set. */
 } pm_bare_file;
 
-/* The caller sets all but `files`, and releases that. */
+/* The caller sets every member except `files`, and releases `files` afterwards. */
 typedef struct pm_bare_search {
   const pm_fs *fs;
   const char *root; /* A directory, or one file. */
   pm_arena *arena;
-  bool has_schema; /* A format table, which may keep it in schema/, and may have no directory. */
+  bool has_schema; /* True for a format table, whose directory may be missing or contain schema/. */
   pm_buffer files; /* Of pm_bare_file, folder by folder in the order of their names. */
 } pm_bare_search;
 
-/* Passes over empty files, the markers that stand for folders in an object store, and names that
- * start with a dot or an underscore. Refuses a folder that is not key=value, with advice, and the
- * directory of a Delta Lake, Iceberg or Hudi table. */
+/* Skips empty files, the marker objects that stand for folders in an object store, and names that
+ * start with a dot or an underscore. Fails on a folder that is not key=value, and on the directory
+ * of a Delta Lake, Iceberg or Hudi table. */
 paimon_status pm_bare_search_run(pm_bare_search *search, paimon_error *err);

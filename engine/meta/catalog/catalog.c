@@ -1,4 +1,5 @@
-/* What every kind of catalog shares: the rules for names, and the way to a table in a service. */
+/* The code that all kinds of catalog share: it validates names, and opens tables through their
+ * kind. */
 #include "engine/meta/catalog/catalog.h"
 
 #include "engine/meta/options/option_rules.h"

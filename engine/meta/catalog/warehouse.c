@@ -1,10 +1,12 @@
-/* A file-system catalog: the directories <warehouse>/<database>.db/<table>. */
+/* The warehouse, or file-system catalog, whose tables are the directories
+ * <warehouse>/<database>.db/<table>. */
 #include "engine/base/limits.h"
 #include "engine/meta/catalog/catalog.h"
 #include "engine/meta/history/branch.h"
 #include "engine/meta/paths/confine.h"
 
-/* An object store has no empty directories, so there a database holds this empty file. */
+/* An object store has no empty directories, so a database there contains an empty file of this
+ * name. */
 #define MARKER ".database"
 
 typedef struct folder {
@@ -12,7 +14,8 @@ typedef struct folder {
   const char *path;
 } folder;
 
-/* The warehouse if `database` is NULL, else the database if `table` is. */
+/* Finds the directory of the table, of the database if `table` is NULL, or of the warehouse if
+ * `database` is NULL too. */
 static paimon_status locate(folder *out, pm_arena *arena, const paimon_catalog *catalog,
                             const char *database, const char *table, paimon_error *err) {
   PM_TRY(pm_fs_resolve(&out->fs, &out->path, catalog->context->storage, catalog->location, err));
@@ -48,7 +51,9 @@ static paimon_status list(pm_names *out, pm_arena *arena, paimon_catalog *catalo
   PM_TRY(locate(&at, arena, catalog, database, NULL, err));
   PM_TRY(at.fs->list(&listing, at.fs, arena, at.path, err));
   bool present = listing.count > 0;
-  PM_TRY(present ? PAIMON_OK : exists(&present, arena, catalog, database, NULL, err));
+  if (!present) {
+    PM_TRY(exists(&present, arena, catalog, database, NULL, err));
+  }
   if (!present) {
     return pm_fail(err, PAIMON_NOT_FOUND, "there is no %s at '%s'",
                    database != NULL ? "database" : "warehouse", at.path);
@@ -60,13 +65,15 @@ static paimon_status list(pm_names *out, pm_arena *arena, paimon_catalog *catalo
     const size_t size = strlen(name);
     bool wanted = listing.entries[i].is_directory;
     if (wanted && database != NULL) {
-      /* A table that cannot be examined is listed, so that opening it can say why. */
+      /* A table that cannot be examined is listed anyway, so that opening it reports the cause. */
       wanted = exists(&present, arena, catalog, database, name, err) != PAIMON_OK || present;
-    } else if (wanted && (wanted = size > 3 && strcmp(name + size - 3, ".db") == 0)) {
-      PM_ALLOCATED(name = pm_arena_copy(arena, name, size - 3));
+    } else if (wanted) {
+      wanted = size > 3 && strcmp(name + size - 3, ".db") == 0;
+      PM_ALLOCATED(name = pm_arena_copy(arena, name, wanted ? size - 3 : 0));
     }
-    out->items[out->count] = name;
-    out->count += wanted;
+    if (wanted) {
+      out->items[out->count++] = name;
+    }
   }
   return PAIMON_OK;
 }
@@ -83,16 +90,18 @@ static bool may_be_link(folder at) {
   return at.fs == &pm_local_fs && pm_may_be_link(at.path);
 }
 
-/* schema/ goes last, so that a drop that failed half-way can be repeated. Until then the table
- * fails to read, since manifest/ goes before snapshot/. */
+/* Removes a directory with all that it holds. schema/ is removed last, so that the table still
+ * exists after a drop that failed half-way, and the drop can be repeated. Meanwhile reads fail
+ * instead of seeing an empty table, because manifest/ is removed before snapshot/. */
 static paimon_status remove_tree(folder at, int depth, paimon_error *err) {
   if (depth > PM_MAX_DEPTH) {
-    return pm_fail(err, PAIMON_IO, "'%s' lies too deep to be removed", at.path);
+    return pm_fail(err, PAIMON_IO, "'%s' is nested too deeply to be removed", at.path);
   }
   pm_arena arena = {0};
   pm_listing listing = {0};
   paimon_status status =
       may_be_link(at) ? PAIMON_OK : at.fs->list(&listing, at.fs, &arena, at.path, err);
+  /* This goes through the entries twice: first for all but schema/, and then for schema/. */
   for (size_t i = 0; status == PAIMON_OK && i < 2 * listing.count; i++) {
     const pm_directory_entry *entry = &listing.entries[i % listing.count];
     if ((strcmp(entry->name, "schema") == 0) != (i >= listing.count)) {
@@ -107,7 +116,8 @@ static paimon_status remove_tree(folder at, int depth, paimon_error *err) {
   return status == PAIMON_OK ? pm_fs_remove_folder(at.fs, at.path, err) : status;
 }
 
-/* Removes hidden files alone, so that a table that is made meanwhile stays. */
+/* Removes an empty database. Only hidden files are deleted, so a table that is created meanwhile
+ * survives. */
 static paimon_status remove_empty(folder database, pm_arena *arena, paimon_error *err) {
   pm_listing listing;
   PM_TRY(database.fs->list(&listing, database.fs, arena, database.path, err));
@@ -120,7 +130,9 @@ static paimon_status remove_empty(folder database, pm_arena *arena, paimon_error
   for (size_t i = 0; i < listing.count; i++) {
     const char *path = pm_arena_format(arena, "%s/%s", database.path, listing.entries[i].name);
     PM_ALLOCATED(path);
-    PM_TRY(may_be_link(database) ? PAIMON_OK : database.fs->remove(database.fs, path, err));
+    if (!may_be_link(database)) {
+      PM_TRY(database.fs->remove(database.fs, path, err));
+    }
   }
   return pm_fs_remove_folder(database.fs, database.path, err);
 }
@@ -133,7 +145,7 @@ static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *
     return remove_empty(at, arena, err);
   }
   if (table != NULL && at.fs != &pm_local_fs) {
-    /* The database must outlive its last table. */
+    /* Write the marker, or the database would vanish with its last table. */
     PM_TRY(create_database(arena, catalog, database, err));
   }
   return remove_tree(at, 0, err);

@@ -6,10 +6,11 @@
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/flink_columns.h"
 
-/* The end of a path, within a copy of the draft's types that may be changed. */
+/* The field that a path names. The types that lead to it have been copied, so they may be
+ * modified. */
 typedef struct target {
   paimon_type *parent;
-  pm_field *fields; /* The parent's, with room for one more. */
+  pm_field *fields; /* The parent's fields, with room for one more. */
   const char *name;
   size_t index; /* PM_ABSENT if the parent has no such field. */
   bool top_level;
@@ -117,7 +118,7 @@ static pm_field remove_field(target *t) {
   return field;
 }
 
-/* Inserts where FIRST or AFTER says, and otherwise at `index`. */
+/* Inserts the field where a FIRST or AFTER clause says, or at `index` if there is none. */
 static paimon_status place_field(target *t, pm_field field, size_t index, pm_change *c) {
   pm_parser *p = &c->parser;
   c->placed = t->top_level ? field.name : NULL;
@@ -202,7 +203,7 @@ static paimon_status rename_column(pm_change *c) {
 
 /* ---- Types ---- */
 
-/* Whether Java lets one kind of scalar become another without being told to. */
+/* Whether Java counts the cast from `type` to the scalar kind `to` as implicit. */
 static bool is_implicit(const paimon_type *type, paimon_kind to) {
   const paimon_kind from = type->kind;
   switch (to) {
@@ -239,7 +240,7 @@ static paimon_status check_nullability(const pm_change *c, bool was_nullable, bo
              : PAIMON_OK;
 }
 
-/* What Java asks beyond that a cast exists. */
+/* Applies Java's rules for a change of type, which forbid some changes for which a cast exists. */
 static paimon_status check_conversion(const pm_change *c, const paimon_type *from,
                                       const paimon_type *to) {
   const pm_option_id id = PM_OPT_DISABLE_EXPLICIT_TYPE_CASTING;
@@ -269,7 +270,7 @@ static paimon_status change_type(const target *t, pm_change *c) {
   pm_field *field = &t->fields[t->index];
   const paimon_type *from = field->type;
   const paimon_type *to;
-  /* Another type hashes to other buckets. */
+  /* Values of another type would hash to other buckets. */
   PM_TRY(refuse_roles(t, c, PARTITION | PRIMARY_KEY | INDEXED | (c->has_data ? HASHED : 0),
                       "change the type of"));
   PM_TRY(pm_within(pm_take_type(&to, p), err, "column '%s'", t->name));

@@ -19,16 +19,18 @@
 typedef struct pm_change {
   pm_draft *draft;
   pm_parser parser;
-  bool has_data;      /* Whether the table has a snapshot. */
-  bool retypes;       /* Set once a type has changed, or has become NOT NULL. */
-  size_t column;      /* If so, the position of the top-level column that holds that type. */
+  bool has_data; /* Whether the table has a snapshot. */
+  bool retypes;  /* Set if a type has changed, or has become NOT NULL. */
+  /* With `retypes`: the position of the top-level column that holds that type. */
+  size_t column;
   const char *placed; /* The top-level column that was added or moved, or NULL. */
-  bool appends;       /* Whether it was added at the end, with no FIRST or AFTER. */
+  bool appends;       /* Whether `placed` was added at the end, with no FIRST or AFTER. */
 } pm_change;
 
-/* Applies the text in the parser to the draft, which still has to be validated as a whole. */
+/* Parses the change and applies it to the draft. The caller must still validate the draft as a
+ * whole. */
 paimon_status pm_change_apply(pm_change *change);
-/* The part of that which follows SET, or RESET if `resets`. */
+/* Parses and applies the list of options after SET, or after RESET if `resets`. */
 paimon_status pm_change_options(pm_change *change, bool resets);
 
 /* Fails unless a table that has data may go from the options `before` to those `after`. */

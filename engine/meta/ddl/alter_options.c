@@ -1,4 +1,4 @@
-/* SET and RESET. */
+/* The changes SET and RESET, and the rules for which options may change once a table has data. */
 #include "engine/meta/ddl/alter.h"
 #include "engine/meta/ddl/column_options.h"
 #include "engine/meta/ddl/definition.h"
@@ -80,7 +80,9 @@ paimon_status pm_change_options(pm_change *change, bool resets) {
     PM_STEP(take_option(&option, change, resets));
     pm_buffer_append(&given, &option, sizeof option);
   } while (pm_take(p, ','));
-  PM_STEP(enclosed ? pm_require(p, ')') : PAIMON_OK);
+  if (enclosed) {
+    PM_STEP(pm_require(p, ')'));
+  }
   PM_STEP(pm_buffer_check(&given, p->err));
   const pm_options changes = {PM_ITEMS(given, paimon_option), PM_ITEM_COUNT(given, paimon_option)};
   PM_STEP(pm_options_merge(&draft->options, draft->arena, &before, &changes, p->err));

@@ -43,7 +43,8 @@ static bool is_about_index(const char *key) {
   return pm_opt_name_in(PM_OPT_FILE_INDEX_ANY, key).data != NULL;
 }
 
-/* The types that the columns in the value of `key` may have; 0 if it lists none. */
+/* The set of types that the columns listed in the value of `key` may have, or 0 if it lists no
+ * columns. */
 static uint32_t listed_kinds(const char *key) {
   const pm_option_id id = pm_opt_find(key);
   for (size_t i = 0; i < PM_COUNT(lists); i++) {
@@ -54,7 +55,8 @@ static uint32_t listed_kinds(const char *key) {
   return id == PM_OPT_FIELD_SEQUENCE_GROUP ? ANY_KIND : 0;
 }
 
-/* The columns in `fields.<columns>.*` and `file-index.<type>.<column>.*`; else empty. */
+/* The part of a key `fields.<columns>.*` or `file-index.<type>.<column>.*` that names columns. It
+ * is empty for any other key. */
 static pm_slice columns_in_key(const char *key) {
   const char *start = NULL;
   if (pm_opt_find(key) != PM_OPT_FIELDS_DEFAULT_AGGREGATE_FUNCTION) {
@@ -67,7 +69,7 @@ static pm_slice columns_in_key(const char *key) {
   return start == NULL ? (pm_slice){0} : (pm_slice){(const uint8_t *)start, strcspn(start, ".")};
 }
 
-/* Takes the text up to the next comma off `list`. */
+/* Removes the first item from the comma-separated `list`, and returns it. */
 static pm_slice next_item(pm_slice *list) {
   const uint8_t *comma = memchr(list->data, ',', list->size);
   const pm_slice item = {list->data, comma != NULL ? (size_t)(comma - list->data) : list->size};
@@ -76,7 +78,8 @@ static pm_slice next_item(pm_slice *list) {
   return item;
 }
 
-/* A file index may be on one key of a map, as in `column[key]`. */
+/* The column that an item of a list names. A file index may be on one key of a map, as in
+ * `column[key]`. */
 static pm_slice column_of(pm_slice item, const char *key) {
   const uint8_t *bracket = is_about_index(key) ? memchr(item.data, '[', item.size) : NULL;
   return bracket != NULL ? (pm_slice){item.data, (size_t)(bracket - item.data)} : item;
@@ -100,7 +103,8 @@ static void print_list(pm_buffer *out, pm_slice list, const char *key, renaming 
   }
 }
 
-/* Replaces `*text` with a copy in which the part `list` is printed anew. */
+/* Replaces `*text` with a copy in which the column list `list`, a part of it, is trimmed and
+ * renamed. */
 static paimon_status rewrite(const char **text, pm_slice list, const char *key, renaming names,
                              pm_arena *arena, paimon_error *err) {
   pm_buffer out = {0};
@@ -147,7 +151,9 @@ typedef struct checker {
   const pm_options *options;
   pm_arena *arena;
   pm_map positions;
-  size_t *listed_by; /* For each column, 1 + the position of the last option whose value has it. */
+  /* For each column, the position plus 1 of the last option that listed it. This finds
+   * duplicates. */
+  size_t *listed_by;
   paimon_error *err;
 } checker;
 
@@ -186,7 +192,7 @@ static paimon_status check_value(checker *c, const paimon_option *option, size_t
   return PAIMON_OK;
 }
 
-/* Java cannot read a table that has an empty list of indexed columns, or the option
+/* Refuses the index options with which Java cannot read a table: an empty list of columns, and
  * `file-index.<type>.<column>.<setting>` for a column that has no such index. */
 static paimon_status check_index(const checker *c, const paimon_option *option) {
   const char *key = option->key;

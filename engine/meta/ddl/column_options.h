@@ -1,14 +1,14 @@
-/* Options that name columns, in their keys or their values. */
+/* Checks and rewrites the options that name columns in their keys or values. */
 #pragma once
 
 #include "engine/meta/schema.h"
 
-/* A copy of `option` without spaces around the column names in its value, where Java would take
- * them for a part of the name. */
+/* Copies `option` without the spaces around the column names in its value. Java would take them as
+ * part of the name. */
 paimon_status pm_option_tidy(paimon_option *out, pm_arena *arena, const paimon_option *option,
                              paimon_error *err);
 
-/* Makes the options say `to` wherever they name the column `from`. */
+/* Replaces the column name `from` with `to` in every option. */
 paimon_status pm_options_rename_column(pm_options *options, pm_arena *arena, const char *from,
                                        const char *to, paimon_error *err);
 

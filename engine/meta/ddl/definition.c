@@ -63,7 +63,8 @@ paimon_status pm_take_default(const char **out, const paimon_type *type, pm_pars
   const int first = pm_peek(p);
   *out = NULL;
   if (first == '\'') {
-    /* Java takes the outer quotes off, and leaves inner ones as they are. */
+    /* Java strips the outer quotes and does not unescape inner ones, so those are stored
+     * unescaped. */
     PM_TRY(pm_take_quoted(out, p));
     PM_ALLOCATED(*out = pm_arena_format(p->arena, "'%s'", *out));
   } else if (PM_TAKE(p, "TRUE") || PM_TAKE(p, "FALSE")) {
@@ -73,7 +74,9 @@ paimon_status pm_take_default(const char **out, const paimon_type *type, pm_pars
   } else if (!PM_TAKE(p, "NULL")) {
     return pm_expected(p, "a constant as the default");
   }
-  PM_TRY(enclosed ? pm_require(p, ')') : PAIMON_OK);
+  if (enclosed) {
+    PM_TRY(pm_require(p, ')'));
+  }
   return *out == NULL ? PAIMON_OK : pm_default_check(*out, type, err);
 }
 
@@ -111,7 +114,7 @@ static paimon_status set_key(pm_names *key, pm_names names, const char *what, pa
   return PAIMON_OK;
 }
 
-/* At least as many as the items of a list in `text`. */
+/* An upper bound on the number of items in any comma-separated list within `text`. */
 static size_t most_items(pm_slice text) {
   size_t most = 1;
   for (size_t i = 0; i < text.size; i++) {
@@ -234,7 +237,7 @@ paimon_status pm_definition_parse(pm_draft *out, pm_arena *arena, const char *te
 
 /* ---- Matching ---- */
 
-/* Apart from their own nullability. */
+/* Compares two types. Nullability counts only for the fields inside them. */
 static bool types_match(const paimon_type *given, const paimon_type *stored) {
   if (stored->kind == PAIMON_BLOB) {
     return pm_type_equal(given, &pm_type_bytes);

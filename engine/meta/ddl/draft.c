@@ -22,7 +22,8 @@ static int32_t highest_id(const paimon_type *type, int32_t highest) {
 paimon_status pm_draft_after(pm_draft *out, pm_arena *arena, const pm_schema *schema, pm_slice text,
                              paimon_error *err) {
   const int32_t highest = highest_id(schema->row, schema->highest_field_id);
-  /* Java reads a schema's id as 32 bits, and keeps the upper half of field ids for itself. */
+  /* Java reads a schema's id as 32 bits, and reserves the upper half of the field ids for system
+   * fields. */
   if (schema->id >= INT32_MAX || highest >= INT32_MAX / 2) {
     return pm_corrupt(err, "the schema's ids are out of range");
   }

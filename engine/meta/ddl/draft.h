@@ -1,10 +1,10 @@
-/* A schema in the making, and its text as a file. */
+/* A draft is a schema that is being created or altered, and has not been published yet. */
 #pragma once
 
 #include "engine/base/json.h"
 #include "engine/meta/schema.h"
 
-/* It owns nothing: all that it points to is in `arena`, or outlives it. */
+/* A draft owns nothing. All that it points to is in `arena`, or outlives it. */
 typedef struct pm_draft {
   pm_arena *arena;
   int64_t id;
@@ -14,7 +14,7 @@ typedef struct pm_draft {
   pm_names primary_key;
   pm_options options;
   const char *comment;     /* Or NULL. */
-  const pm_json *previous; /* The file of the schema before, or NULL. */
+  const pm_json *previous; /* The JSON of the previous schema, or NULL. */
 } pm_draft;
 
 /* Starts the successor of `schema`, which was parsed from `text` and must outlive the draft. */

@@ -6,7 +6,7 @@ bool pm_is_flink_option(const char *key) {
   return pm_opt_name_in(PM_OPT_FLINK_SCHEMA_ANY, key).data != NULL;
 }
 
-/* Gives the N of `schema.N.part` and its part, or NULL for any other key. */
+/* For a key `schema.N.part`, stores N and returns the part. Returns NULL for any other key. */
 static const char *split_key(size_t *position, const char *key) {
   enum { MOST_DIGITS = 9 };
   key = (const char *)pm_opt_name_in(PM_OPT_FLINK_SCHEMA_ANY, key).data;
@@ -30,8 +30,8 @@ typedef struct listed_column {
   const char *expression; /* NULL unless it is computed. */
   bool has_metadata_key;
   bool has_type;
-  const pm_field *stored; /* NULL unless it is one of the table's own. */
-  size_t new_position;    /* PM_ABSENT if its options are to go. */
+  const pm_field *stored; /* NULL unless it is a column of the Paimon schema. */
+  size_t new_position;    /* PM_ABSENT if its options are to be removed. */
 } listed_column;
 
 typedef struct listing {
@@ -41,7 +41,7 @@ typedef struct listing {
 } listing;
 
 /* Whether it is a computed or metadata column with all the options that such a column needs. */
-static bool is_flinks_own(const listed_column *column) {
+static bool is_flink_only(const listed_column *column) {
   return column->stored == NULL &&
          (column->expression != NULL || (column->has_metadata_key && column->has_type));
 }
@@ -119,7 +119,7 @@ static paimon_status check_is_whole(const listing *l, paimon_error *err) {
     width += l->columns[i].stored == NULL;
   }
   for (const listed_column *c = l->columns; c < l->columns + l->count; c++) {
-    if (c->stored == NULL && !is_flinks_own(c)) {
+    if (c->stored == NULL && !is_flink_only(c)) {
       return pm_invalid(err, "its column '%s' would have no definition", c->name);
     }
     if (c->stored == NULL && c->position >= width) {
@@ -130,7 +130,8 @@ static paimon_status check_is_whole(const listing *l, paimon_error *err) {
   return check_watermark_is_whole(l, err);
 }
 
-/* A table that Flink cannot open as it is may take several changes to mend. */
+/* Refuses a change of options that breaks the table for Flink. If it is already broken, any change
+ * is allowed, because repairing it may take several. */
 static paimon_status check_options(const listing *before, const pm_draft *draft,
                                    paimon_error *err) {
   listing after;
@@ -159,7 +160,7 @@ static paimon_status check_computed(const listed_column *column, bool gives_wate
   return pm_flink_expression_check(&expression, draft->arena, before->draft->row, draft->row, err);
 }
 
-/* The watermark's column as an expression: its name in backquotes. */
+/* Puts a name in backquotes, so that the watermark's column can be checked as an expression. */
 static const char *quote_name(pm_arena *arena, const char *name) {
   char *quoted = PM_NEW(arena, char, 2 * strlen(name) + 3);
   if (quoted != NULL) {
@@ -192,7 +193,7 @@ static paimon_status check_uses(const listing *before, const pm_draft *draft, pa
     }
   }
   for (const listed_column *c = before->columns; c < before->columns + before->count; c++) {
-    if (is_flinks_own(c)) {
+    if (is_flink_only(c)) {
       const bool gives_watermark = pm_map_get(&in_watermark, pm_slice_of(c->name)) != PM_ABSENT;
       PM_STEP(check_computed(c, gives_watermark, before, draft, err));
     }
@@ -211,7 +212,8 @@ typedef struct numbering {
   size_t next;
 } numbering;
 
-/* Numbers the column that the change has added or moved, if it is at `index` in the draft. */
+/* Gives the next position to the column that the change has added or moved, if it is at `index` in
+ * the draft. */
 static void number_placed(numbering *n, size_t index) {
   const paimon_type *row = n->change->draft->row;
   if (n->change->placed != NULL && !n->change->appends && index < row->field_count &&
@@ -230,8 +232,9 @@ static void number_stored(numbering *n, const pm_field *old, size_t hint) {
   }
 }
 
-/* Walks the columns in the order that Flink showed, and places the changed one as Flink would. This
- * also closes the gaps that a program which knows nothing of these options has left. */
+/* Computes the new position of each column. It goes through them in the order that Flink showed
+ * before, and places the changed one as Flink would. This also closes any gaps left by a program
+ * that does not know these options. */
 static paimon_status renumber(const listing *before, const pm_change *change, paimon_error *err) {
   const paimon_type *old = before->draft->row;
   const paimon_type *row = change->draft->row;
@@ -241,7 +244,7 @@ static paimon_status renumber(const listing *before, const pm_change *change, pa
   size_t stored = 0;
   size_t own = 0;
   for (listed_column *c = before->columns; c < before->columns + before->count; c++) {
-    if (is_flinks_own(c)) {
+    if (is_flink_only(c)) {
       for (; stored < old->field_count && stored + own < c->position; stored++) {
         number_stored(&n, &old->fields[stored], stored);
       }
@@ -258,7 +261,7 @@ static paimon_status renumber(const listing *before, const pm_change *change, pa
   for (listed_column *c = before->columns; c < before->columns + before->count; c++) {
     const size_t at =
         c->stored == NULL ? PM_ABSENT : pm_type_find_id(row, c->stored->id, c->position);
-    /* Flink needs no options for a stored column, so those with an outdated type can go. */
+    /* Flink needs no options for a stored column, so they are removed if its type has changed. */
     if (at != PM_ABSENT && pm_type_equal(c->stored->type, row->fields[at].type)) {
       c->new_position = n.of_stored[at];
       c->name = row->fields[at].name;
@@ -292,7 +295,8 @@ static paimon_status rewrite_options(pm_draft *draft, const listing *l, paimon_e
     size_t position = 0;
     const char *part = split_key(&position, option.key);
     const listed_column *column = part == NULL ? NULL : column_at(l, position);
-    /* Flink leaves the comment of a column behind when it moves or drops the column. */
+    /* Skip the options of a removed column. Also skip a comment that Flink left behind when it
+     * moved or dropped a column, if another column now takes that position. */
     if (column != NULL ? column->new_position == PM_ABSENT
                        : part != NULL && is_taken(l, position)) {
       continue;

@@ -13,6 +13,6 @@
 
 bool pm_is_flink_option(const char *key);
 
-/* Makes the options of the changed draft follow its columns, or fails if Flink could no longer open
- * the table. `before` is the draft as it was before the change. */
+/* Updates Flink's options in the changed draft to match its columns, or fails if Flink could no
+ * longer open the table. `before` is the draft as it was before the change. */
 paimon_status pm_flink_follow_change(const pm_change *change, const pm_draft *before);

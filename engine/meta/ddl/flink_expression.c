@@ -2,7 +2,7 @@
 
 #include "engine/data/type/tokens.h"
 
-/* The most digits of a second that the time of a watermark may have. */
+/* The highest precision that Flink allows for the timestamp of a watermark. */
 enum { WATERMARK_PRECISION = 3 };
 
 /* ---- Finding names ---- */
@@ -17,7 +17,7 @@ static paimon_status take_identifier(const char **out, pm_parser *p) {
   return PAIMON_OK;
 }
 
-/* The unit in INTERVAL '5' SECOND is no column. */
+/* Skips a string. In INTERVAL '5' SECOND it also skips the unit, which would look like a column. */
 static paimon_status skip_string(pm_parser *p, bool is_interval) {
   const char *ignored;
   PM_TRY(pm_take_quoted(&ignored, p));
@@ -27,8 +27,8 @@ static paimon_status skip_string(pm_parser *p, bool is_interval) {
   return PAIMON_OK;
 }
 
-/* Takes the text up to the end of the next name that may be a column's, or gives NULL at the end.
- * Flink puts names in backquotes, but people who set the option themselves may not. */
+/* Advances past the next name that may be a column's, and gives it. Gives NULL at the end of the
+ * text. Flink puts names in backquotes, but people who set the option by hand may not. */
 static paimon_status take_column(const char **out, pm_parser *p) {
   for (int next = pm_peek(p); next >= 0; next = pm_peek(p)) {
     const bool is_interval = PM_TAKE(p, "INTERVAL");
@@ -40,7 +40,7 @@ static paimon_status take_column(const char **out, pm_parser *p) {
     const size_t left = p->rest.size;
     PM_TRY(take_identifier(out, p));
     if (p->rest.size == left) {
-      pm_advance(p, left > 0 && !is_member && !is_interval); /* An operator. */
+      pm_advance(p, left > 0 && !is_member && !is_interval); /* Skip an operator. */
     } else if (!is_member && pm_peek(p) != '(' && (next < '0' || next > '9')) {
       return PAIMON_OK;
     }
@@ -49,7 +49,7 @@ static paimon_status take_column(const char **out, pm_parser *p) {
   return PAIMON_OK;
 }
 
-/* Takes a constant subscript, such as [1] or ['key'], or else nothing. */
+/* Advances past a constant subscript, such as [1] or ['key'], if one comes next. */
 static paimon_status take_subscript(bool *taken, pm_parser *p) {
   pm_parser ahead = *p;
   *taken = pm_take(&ahead, '[');
@@ -101,7 +101,7 @@ typedef struct checker {
   pm_parser parser;
 } checker;
 
-static bool serves_alike(const checker *c, const paimon_type *from, const paimon_type *to) {
+static bool is_safe_substitute(const checker *c, const paimon_type *from, const paimon_type *to) {
   if (from->kind != to->kind) {
     return (pm_type_is_string(from) && pm_type_is_string(to)) ||
            (c->takes_any_number && pm_type_is_number(from) && pm_type_is_number(to));
@@ -113,7 +113,7 @@ static bool serves_alike(const checker *c, const paimon_type *from, const paimon
   for (size_t i = 0; alike && i < from->field_count; i++) {
     alike = from->fields[i].id == to->fields[i].id &&
             strcmp(from->fields[i].name, to->fields[i].name) == 0 &&
-            serves_alike(c, from->fields[i].type, to->fields[i].type);
+            is_safe_substitute(c, from->fields[i].type, to->fields[i].type);
   }
   return alike;
 }
@@ -124,7 +124,8 @@ static paimon_status refuse(const checker *c, const char *action, const char *na
                     action, name, c->expression->owner);
 }
 
-/* Follows the field `name` of a row, and the members and subscripts after it, in both types. */
+/* Checks one use of the field `name`, with the members and subscripts that follow it in the
+ * expression. `from` and `to` are the enclosing row before and after the change. */
 static paimon_status check_use(checker *c, const char *name, const paimon_type *from,
                                const paimon_type *to) {
   pm_parser *p = &c->parser;
@@ -150,7 +151,7 @@ static paimon_status check_use(checker *c, const char *name, const paimon_type *
     PM_TRY(take_identifier(&name, p));
     return check_use(c, name, from, to);
   }
-  return serves_alike(c, from, to) ? PAIMON_OK : refuse(c, "give this type to", name);
+  return is_safe_substitute(c, from, to) ? PAIMON_OK : refuse(c, "give this type to", name);
 }
 
 paimon_status pm_flink_expression_check(const pm_flink_expression *expression, pm_arena *arena,

@@ -60,7 +60,7 @@ static paimon_status check_keys(const pm_schema *schema, pm_arena *arena, paimon
                                  : PAIMON_OK;
 }
 
-/* ---- Options against each other ---- */
+/* ---- Combinations of options ---- */
 
 static bool on(const pm_options *options, pm_option_id id) {
   return pm_opt_is(options, id, "true");
@@ -251,7 +251,7 @@ static paimon_status discard(pm_sink *sink, pm_slice bytes, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* A format's writer knows best which types, codecs and options it takes. */
+/* Checks the types, codec and options by opening the format's writer, whose output is discarded. */
 static paimon_status try_format(const char *name, const pm_target *target, bool shreds,
                                 paimon_error *err) {
   static const char *shredding_codecs[] = {"none", "lz4", "zstd"};
@@ -269,7 +269,7 @@ static paimon_status try_format(const char *name, const pm_target *target, bool 
   return status;
 }
 
-/* The columns that go into ordinary data files. */
+/* Gives the columns that are stored in ordinary data files, which are those without a BLOB. */
 static paimon_status plain_columns(const paimon_type **out, const paimon_type *row, pm_arena *arena,
                                    paimon_error *err) {
   pm_field *fields = PM_NEW(arena, pm_field, row->field_count);
@@ -293,7 +293,8 @@ static paimon_status check_formats(const pm_schema *schema, bool shreds, pm_aren
   PM_TRY(plain_columns(&target.columns, schema->row, arena, err));
   PM_TRY(try_format(format, &target, shreds, err));
 
-  /* Which codec meets which of the other formats is known only once a file is written. */
+  /* The codec for the other formats is chosen only when a file is written, so check them with
+   * zstd. */
   target.compression = "zstd";
   pm_names levels;
   PM_TRY(pm_names_split(&levels, arena, pm_opt_given(o, PM_OPT_FILE_FORMAT_PER_LEVEL), err));

@@ -68,7 +68,7 @@ static bool parse_id(int64_t *out, pm_slice text) {
   return pm_parse_int64(out, text) && *out >= 0 && *out < INT64_MAX;
 }
 
-/* Leaves room for one more. */
+/* Lists the ids of the files. The array has room for one more. */
 static paimon_status list_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch,
                               const char *kind, paimon_error *err) {
   pm_names names;
@@ -95,17 +95,19 @@ paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branc
   if (!pm_catalog_keeps_snapshots(branch) || strcmp(kind, "snapshot") != 0) {
     return list_ids(out, arena, branch, kind, err);
   }
-  /* The ids end with the server's latest, whatever the files say. A branch that was made behind its
-   * back has only its files, which upkeep must not overlook. */
+  /* The list ends with the catalog's latest snapshot, whatever files exist. A branch that the
+   * catalog does not know is listed from its files alone, so that clean-up does not overlook it. */
   int64_t latest;
   const paimon_status status = catalog_latest_id(&latest, branch, err);
-  const bool unknown = status == PAIMON_NOT_FOUND && strcmp(branch->name, "main") != 0;
-  PM_TRY(unknown ? PAIMON_OK : status);
+  if (status == PAIMON_NOT_FOUND && strcmp(branch->name, "main") != 0) {
+    return list_ids(out, arena, branch, kind, err);
+  }
+  PM_TRY(status);
   PM_TRY(list_ids(out, arena, branch, kind, err));
-  while (!unknown && out->count > 0 && out->items[out->count - 1] >= latest) {
+  while (out->count > 0 && out->items[out->count - 1] >= latest) {
     out->count--;
   }
-  if (!unknown && latest > 0) {
+  if (latest > 0) {
     out->items[out->count++] = latest;
   }
   return PAIMON_OK;
@@ -182,7 +184,7 @@ paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int
   if (status != PAIMON_NOT_FOUND || !pm_catalog_keeps_snapshots(branch)) {
     return status;
   }
-  /* A server need not have written the file of its latest snapshot yet. */
+  /* The catalog may not have written the file of its latest snapshot yet. */
   paimon_error asking;
   const paimon_status asked = pm_catalog_ops(branch)->latest_snapshot(out, branch, &asking);
   if (asked != PAIMON_OK) {
@@ -217,7 +219,7 @@ paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const ch
              : status;
 }
 
-/* The highest id of a kind, or -1. */
+/* Gives the highest id among the files of a kind, or -1 if there are none. */
 static paimon_status highest_id(int64_t *out, const pm_branch *branch, const char *kind,
                                 paimon_error *err) {
   pm_arena arena = {0};
@@ -245,8 +247,8 @@ paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, 
   return pm_branch_schema(out, branch, id, err);
 }
 
-/* The id in snapshot/LATEST if no snapshot follows it, else -1. The hint is overwritten in place,
- * so nothing that goes wrong with it is an error. */
+/* Returns the id in snapshot/LATEST if no snapshot follows it, and otherwise -1. Writers overwrite
+ * that hint in place, so a failure to read it is not an error. */
 static int64_t hinted_id(const pm_branch *branch) {
   pm_arena arena = {0};
   pm_buffer text = {0};
@@ -279,7 +281,7 @@ paimon_status pm_branch_last_intact(pm_snapshot **out, const pm_branch *branch, 
   return status;
 }
 
-/* Adds to `err`, which says how the newest snapshot is damaged, what can be done about it. */
+/* `err` says how the newest snapshot is damaged. This adds what the user can do about it. */
 static paimon_status advise_on_damage(const pm_branch *branch, paimon_error *err) {
   const paimon_error cause = *err;
   pm_snapshot *intact;
@@ -323,12 +325,13 @@ paimon_status pm_branch_check_in_step(const pm_branch *branch, paimon_error *err
   if (!pm_catalog_keeps_snapshots(branch)) {
     return PAIMON_OK;
   }
-  int64_t filed;
+  int64_t in_files;
   int64_t latest;
-  PM_TRY(highest_id(&filed, branch, "snapshot", err));
+  PM_TRY(highest_id(&in_files, branch, "snapshot", err));
   PM_TRY(catalog_latest_id(&latest, branch, err));
-  return filed <= latest ? PAIMON_OK
-                         : pm_fail(err, PAIMON_CONFLICT,
-                                   "'%s' has a snapshot %" PRId64 " that its catalog does not know",
-                                   branch->path, filed);
+  return in_files <= latest
+             ? PAIMON_OK
+             : pm_fail(err, PAIMON_CONFLICT,
+                       "'%s' has a snapshot %" PRId64 " that its catalog does not know",
+                       branch->path, in_files);
 }

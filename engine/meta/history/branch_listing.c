@@ -4,7 +4,7 @@
 
 #include "engine/base/pool.h"
 
-/* Both "schema/" and "snapshot/" start with it, and this follows all that is in them. */
+/* Both "schema/" and "snapshot/" start with PREFIX, and BEYOND sorts after every name in them. */
 #define PREFIX "s"
 #define BEYOND "snapshot0"
 
@@ -14,8 +14,8 @@ static const char *relative(const pm_branch_listing *s, const char *path) {
   return strncmp(path, s->branch.path, size) == 0 && path[size] == '/' ? path + size + 1 : "";
 }
 
-static paimon_status survey_open(pm_file **out, const pm_fs *fs, const char *path,
-                                 paimon_error *err) {
+static paimon_status listing_open(pm_file **out, const pm_fs *fs, const char *path,
+                                  paimon_error *err) {
   const pm_branch_listing *s = (const pm_branch_listing *)fs;
   const char *name = relative(s, path);
   if (strcmp(name, "snapshot/LATEST") == 0) {
@@ -31,8 +31,8 @@ static paimon_status survey_open(pm_file **out, const pm_fs *fs, const char *pat
   return fs->wrapped->open(out, fs->wrapped, path, err);
 }
 
-static paimon_status survey_list(pm_listing *out, const pm_fs *fs, pm_arena *arena,
-                                 const char *path, paimon_error *err) {
+static paimon_status listing_list(pm_listing *out, const pm_fs *fs, pm_arena *arena,
+                                  const char *path, paimon_error *err) {
   const pm_branch_listing *s = (const pm_branch_listing *)fs;
   const char *folder = relative(s, path);
   if (strcmp(folder, "schema") != 0 && strcmp(folder, "snapshot") != 0) {
@@ -52,12 +52,13 @@ static paimon_status survey_list(pm_listing *out, const pm_fs *fs, pm_arena *are
   return PAIMON_OK;
 }
 
-static paimon_status survey_stat(pm_path_info *out, const pm_fs *fs, const char *path,
-                                 paimon_error *err) {
+static paimon_status listing_stat(pm_path_info *out, const pm_fs *fs, const char *path,
+                                  paimon_error *err) {
   return fs->wrapped->stat(out, fs->wrapped, path, err);
 }
 
-/* Leaves `*complete` false if one request does not list it all, and then does not try again. */
+/* Leaves `*complete` false if one request does not list every schema and snapshot. The cache
+ * remembers that, so that the request is not wasted again. */
 static paimon_status list_branch(bool *complete, pm_branch_listing *s, paimon_error *err) {
   const pm_fs *fs = s->fs.wrapped;
   const pm_cache_key key = {.kind = PM_CACHED_LONG_LISTING,
@@ -96,9 +97,9 @@ paimon_status pm_branch_listing_take(const pm_fs **fs, pm_branch_listing *out,
   *fs = branch->fs;
   *out = (pm_branch_listing){.fs = {.remote = true,
                                     .wrapped = branch->fs,
-                                    .open = survey_open,
-                                    .list = survey_list,
-                                    .stat = survey_stat},
+                                    .open = listing_open,
+                                    .list = listing_list,
+                                    .stat = listing_stat},
                              .branch = *branch};
   out->branch.fs = &out->fs;
   bool complete = false;
@@ -111,8 +112,8 @@ paimon_status pm_branch_listing_take(const pm_fs **fs, pm_branch_listing *out,
   latest found = {.branch = &out->branch};
   const pm_loop loop = {load_latest, &found, with_schema ? 2 : 1, threads + 1, PM_TASK_BLOCKING};
   const paimon_status status = pm_parallel_for(NULL, loop, err);
-  /* A listing is not one instant: it may have a snapshot but not its schema, or a file that has
-   * gone since. The usual way of opening deals with both, and with damage. */
+  /* A listing is not atomic: it may have a snapshot but not its schema, or a file that has since
+   * been deleted. In those cases, and after any damage, the table is opened without the listing. */
   if (status == PAIMON_OK && (found.snapshot == NULL || found.schema == NULL ||
                               found.snapshot->schema_id <= found.schema->id)) {
     *fs = &out->fs;
@@ -122,6 +123,6 @@ paimon_status pm_branch_listing_take(const pm_fs **fs, pm_branch_listing *out,
   return status == PAIMON_INTERRUPTED ? status : PAIMON_OK;
 }
 
-void pm_branch_listing_release(pm_branch_listing *survey) {
-  pm_arena_release(&survey->arena);
+void pm_branch_listing_release(pm_branch_listing *listing) {
+  pm_arena_release(&listing->arena);
 }

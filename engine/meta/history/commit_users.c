@@ -10,8 +10,8 @@ static const char *record_path(pm_commit_users *record, const pm_branch *branch,
   return pm_arena_format(&record->arena, "%s/expired/expired-%" PRId64, branch->path, end);
 }
 
-static paimon_status note(pm_commit_users *record, const char *name, int64_t identifier,
-                          paimon_error *err) {
+static paimon_status add_user(pm_commit_users *record, const char *name, int64_t identifier,
+                              paimon_error *err) {
   const size_t at = pm_map_get(&record->positions, pm_slice_of(name));
   if (at != PM_ABSENT) {
     pm_commit_user *known = PM_ITEMS(record->users, pm_commit_user) + at;
@@ -25,24 +25,24 @@ static paimon_status note(pm_commit_users *record, const char *name, int64_t ide
   return pm_map_put(&record->positions, pm_slice_of(name), record->positions.count, err);
 }
 
-static paimon_status adopt(pm_commit_users *out, const pm_json *json, paimon_error *err) {
+static paimon_status parse_record(pm_commit_users *out, const pm_json *json, paimon_error *err) {
   const pm_json *complete = pm_json_member(json, "complete");
   const pm_json *users = pm_json_member(json, "users");
   if (complete == NULL || !cJSON_IsObject(users)) {
-    return pm_corrupt(err, "it is no record of commit users");
+    return pm_corrupt(err, "it is not a record of commit users");
   }
   out->complete = cJSON_IsTrue(complete);
   for (const pm_json *user = users->child; user != NULL; user = user->next) {
     int64_t identifier;
     if (!pm_parse_int64(&identifier, pm_slice_of(pm_json_text(user)))) {
-      return pm_corrupt(err, "it has an identifier that is no integer");
+      return pm_corrupt(err, "it has an identifier that is not an integer");
     }
-    PM_TRY(note(out, user->string, identifier, err));
+    PM_TRY(add_user(out, user->string, identifier, err));
   }
   return PAIMON_OK;
 }
 
-/* PAIMON_NOT_FOUND if the record is gone or void. */
+/* Fails with PAIMON_NOT_FOUND if the record is missing or no longer valid. */
 static paimon_status load_one(pm_commit_users *out, const pm_branch *branch, int64_t end,
                               paimon_error *err) {
   const char *path = record_path(out, branch, end);
@@ -55,9 +55,10 @@ static paimon_status load_one(pm_commit_users *out, const pm_branch *branch, int
   PM_STEP(pm_allowed_read_all(&text, branch, path, err));
   PM_STEP(pm_json_parse(&json, &out->arena, pm_buffer_slice(&text), err));
   const char *list = pm_json_string(json, "deltaManifestList");
-  status = list != NULL && strcmp(list, anchor->delta.name) == 0
-               ? adopt(out, json, err)
-               : pm_fail(err, PAIMON_NOT_FOUND, "it is of another history");
+  status =
+      list != NULL && strcmp(list, anchor->delta.name) == 0
+          ? parse_record(out, json, err)
+          : pm_fail(err, PAIMON_NOT_FOUND, "it was written for a snapshot that has been replaced");
 
 done:
   pm_buffer_release(&text);
@@ -89,7 +90,7 @@ paimon_status pm_commit_users_add(pm_commit_users *record, const pm_snapshot *sn
                                   paimon_error *err) {
   return snapshot->commit_user == NULL || snapshot->commit_identifier == PAIMON_BATCH_IDENTIFIER
              ? PAIMON_OK
-             : note(record, snapshot->commit_user, snapshot->commit_identifier, err);
+             : add_user(record, snapshot->commit_user, snapshot->commit_identifier, err);
 }
 
 static void print_record(pm_buffer *out, pm_commit_users *record, const pm_snapshot *anchor) {

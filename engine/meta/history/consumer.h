@@ -1,9 +1,10 @@
-/* The files consumer/consumer-NAME, each with the next snapshot that a reader needs. */
+/* Reads and writes consumer/consumer-NAME, which holds the next snapshot that a streaming reader
+ * needs. */
 #pragma once
 
 #include "engine/meta/history/branch.h"
 
-/* PAIMON_NOT_FOUND if there is no such consumer. */
+/* Fails with PAIMON_NOT_FOUND if there is no such consumer. */
 paimon_status pm_consumer_load(int64_t *next_snapshot, const pm_branch *branch, const char *name,
                                paimon_error *err);
 paimon_status pm_consumer_save(const pm_branch *branch, const char *name, int64_t next_snapshot,

@@ -28,9 +28,9 @@ bool pm_replace_is_under_way(const pm_snapshot *snapshot, int64_t millis) {
 typedef struct differences {
   size_t renamed;
   size_t retyped;
-  size_t renumbered; /* Names that both have, under different ids. */
-  size_t passed_on;  /* Renamed fields whose old name another field has now. */
-  size_t rearranged; /* Fields that were added, dropped or moved. */
+  size_t renumbered;  /* Names that both have, under different ids. */
+  size_t name_reused; /* Renamed fields whose old name another field has now. */
+  size_t rearranged;  /* Fields that were added, dropped or moved. */
 } differences;
 
 static void compare_types(differences *d, const paimon_type *a, const paimon_type *b) {
@@ -48,7 +48,7 @@ static void compare_types(differences *d, const paimon_type *a, const paimon_typ
     } else {
       const bool renamed = strcmp(field->name, b->fields[at].name) != 0;
       d->renamed += renamed;
-      d->passed_on += renamed && pm_type_find_name(b, field->name, i) != PM_ABSENT;
+      d->name_reused += renamed && pm_type_find_name(b, field->name, i) != PM_ABSENT;
       compare_types(d, field->type, b->fields[at].type);
     }
   }
@@ -68,7 +68,7 @@ static bool same_keys(const pm_schema *a, const pm_schema *b) {
          same_ids(a, &a->partition, b, &b->partition);
 }
 
-/* The first layout option that `a` gives, and that has another value in `b`. */
+/* Returns the first layout option that is set in `a` and has another value in `b`, or NULL. */
 static const char *changed_layout_option(const pm_options *a, const pm_options *b) {
   for (const paimon_option *option = a->items; option < a->items + a->count; option++) {
     const char *other = pm_option(b, option->key);
@@ -101,7 +101,7 @@ bool pm_schemas_agree(const pm_schema *a, const pm_schema *b) {
 
 /* ---- Judging the step from one schema to the next ---- */
 
-/* An ALTER keeps the keys, and never hands out a field id again. */
+/* An ALTER never changes the keys, and never reuses a field id. */
 static bool cannot_be_altered_into(const pm_schema *before, const pm_schema *after) {
   bool reuses_id = after->highest_field_id < before->highest_field_id;
   for (size_t i = 0; !reuses_id && i < after->row->field_count; i++) {
@@ -119,8 +119,8 @@ static int64_t count_ids(const paimon_type *type) {
   return count;
 }
 
-/* Adds to `*count` the files of schemas up to `id` that a list's manifests add, less those that
- * they delete. */
+/* Adds to `*count` the number of files of schemas up to `id` that the manifests of one list add,
+ * minus those that they delete. */
 static paimon_status count_files(int64_t *count, const pm_store *store, pm_manifest_name name,
                                  int64_t id, paimon_error *err) {
   pm_manifest *list;
@@ -142,8 +142,8 @@ done:
   return status;
 }
 
-/* Whether the earliest snapshot is from after the schema `id`, and still has a file from its time.
- * A replacement would have removed them all. */
+/* Finds out whether the earliest snapshot has a later schema than `id`, and yet holds a file of
+ * that schema or an older one. A replacement would have removed all such files. */
 static paimon_status has_kept_files(bool *out, const pm_store *store, int64_t id,
                                     paimon_error *err) {
   pm_arena arena = {0};
@@ -168,9 +168,9 @@ done:
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* For when the snapshots that could tell have expired. A new table's ids have no gaps, and no SQL
- * statement renames a column together with another change. A replacement that only gives one column
- * another name cannot be told from a rename. */
+/* Guesses whether `after` replaced `before`, when the snapshots that would show it have expired.
+ * There are two clues: a new table's field ids have no gaps, and no SQL statement renames a column
+ * together with another change. A replacement that only renames one column looks like an ALTER. */
 static paimon_status guess(bool *replaced, const pm_store *store, const pm_schema *before,
                            const pm_schema *after, paimon_error *err) {
   *replaced = false;
@@ -185,12 +185,12 @@ static paimon_status guess(bool *replaced, const pm_store *store, const pm_schem
                 pm_options_check_change(&before->options, &after->options, &ignored) != PAIMON_OK;
     return PAIMON_OK;
   }
-  /* Java's and Python's catalogs do take several changes at once, and the old files then stay. But
-   * a job can also commit old files after a replacement, so they count only if no names are
-   * swapped. */
+  /* The catalog APIs of Java and Python do accept several changes at once, and the old files then
+   * remain. But a job can also commit old files after a replacement, so old files count as evidence
+   * only if no name has moved to another field. */
   bool kept = false;
   const bool is_several = d.renamed + d.retyped + d.renumbered + d.rearranged > 1;
-  if (is_several && d.passed_on + d.renumbered == 0) {
+  if (is_several && d.name_reused + d.renumbered == 0) {
     PM_TRY(has_kept_files(&kept, store, before->id, err));
   }
   *replaced = is_several && !kept;
@@ -199,17 +199,19 @@ static paimon_status guess(bool *replaced, const pm_store *store, const pm_schem
 
 typedef enum evidence { ALTERED, REPLACED, UNKNOWN } evidence;
 
-/* Looks at the last snapshots before the schema `after`. Another writer may have committed between
- * the two steps of a replacement, so its snapshot need not be the very last. */
-static paimon_status ask_snapshots(evidence *out, const pm_branch *branch, const pm_schema *after,
-                                   paimon_error *err) {
+/* Looks for a replacement's empty snapshot among the last snapshots before the schema `after`.
+ * Another writer may have committed between the two steps of a replacement, so it need not be the
+ * very last. */
+static paimon_status check_snapshots(evidence *out, const pm_branch *branch, const pm_schema *after,
+                                     paimon_error *err) {
   enum { MOST_ASKED = 4 };
   const int64_t id = after->id - 1;
   pm_snapshot *snapshot;
   bool expired;
   *out = UNKNOWN;
   paimon_status status = pm_travel_to_schema(&snapshot, &expired, branch, id, err);
-  /* A catalog's server may empty the table under a commit user of its own. */
+  /* A catalog service may empty the table under another commit user, so any emptying is
+   * inconclusive. */
   const bool emptied = snapshot != NULL && snapshot->total_records == 0 &&
                        strcmp(snapshot->commit_kind, "OVERWRITE") == 0;
   if (status == PAIMON_OK && !expired && !emptied) {
@@ -232,12 +234,12 @@ static paimon_status ask_snapshots(evidence *out, const pm_branch *branch, const
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* Without `may_guess`, a step counts as a replacement only if it is proved to be one. */
+/* Decides whether `after` replaced `before`. Without `may_guess`, only proof counts. */
 static paimon_status judge_step(bool *replaced, const pm_store *store, const pm_schema *before,
                                 const pm_schema *after, bool may_guess, paimon_error *err) {
   evidence found = REPLACED;
   if (!cannot_be_altered_into(before, after)) {
-    PM_TRY(ask_snapshots(&found, &store->branch, after, err));
+    PM_TRY(check_snapshots(&found, &store->branch, after, err));
   }
   *replaced = found == REPLACED;
   return found == UNKNOWN && may_guess ? guess(replaced, store, before, after, err) : PAIMON_OK;
@@ -272,7 +274,7 @@ done:
   return status;
 }
 
-/* Shared and cached. */
+/* A cached result of `search`. Reference-counted (engine/base/object.h). */
 typedef struct known_end {
   pm_object object;
   int64_t id;
@@ -286,7 +288,8 @@ static paimon_status find_end(int64_t *out, const pm_store *store, const pm_sche
   if (a->id == b->id) {
     return PAIMON_OK;
   }
-  /* Their times tell these schemas from those of a table that is made anew in the same place. */
+  /* The schemas' times keep the key distinct if the table is dropped and created again at the same
+   * path. */
   const pm_branch *branch = &store->branch;
   const pm_cache_key key = {
       {(uint64_t)older->time_millis, (uint64_t)newer->time_millis},
@@ -310,7 +313,7 @@ paimon_status pm_generation_end(int64_t *out, const pm_store *store, const pm_sc
   return find_end(out, store, a, b, true, err);
 }
 
-/* Gives NULL if the schema's file is gone. Whatever needs that file reports it. */
+/* Gives NULL if the schema's file is missing. The code that needs the schema reports that later. */
 static paimon_status find_schema(const pm_schema **out, const pm_store *store, int64_t id,
                                  paimon_error *err) {
   const paimon_status status = pm_store_schema(out, store, id, err);
@@ -353,12 +356,13 @@ paimon_status pm_store_check_file_generation(const pm_store *store, const char *
   if (then == NULL || then->id >= now->id) {
     return PAIMON_OK;
   }
-  /* A plain rename is not worth the requests that it takes to look at the snapshots. */
+  /* Looking at the snapshots costs requests, so it is skipped if the schemas differ by a plain
+   * rename. */
   differences d = {0};
   compare_types(&d, then->row, now->row);
   int64_t end = -1;
   if (!same_keys(then, now) ||
-      (d.renamed > 0 && (d.passed_on > 0 || cannot_be_altered_into(then, now)))) {
+      (d.renamed > 0 && (d.name_reused > 0 || cannot_be_altered_into(then, now)))) {
     PM_TRY(find_end(&end, store, then, now, false, err));
   }
   return end < 0 ? PAIMON_OK
@@ -373,7 +377,9 @@ paimon_status pm_store_same_partition_types(bool *out, const pm_store *store, in
                                             paimon_error *err) {
   const paimon_type *own = store->schema->partition_row;
   const pm_schema *other = NULL;
-  PM_TRY(own->field_count == 0 ? PAIMON_OK : find_schema(&other, store, id, err));
+  if (own->field_count != 0) {
+    PM_TRY(find_schema(&other, store, id, err));
+  }
   *out = other == NULL || other->partition_row->field_count == own->field_count;
   for (size_t i = 0; *out && other != NULL && i < own->field_count; i++) {
     *out = pm_type_equal(other->partition_row->fields[i].type, own->fields[i].type);

@@ -16,9 +16,8 @@ static paimon_status parse_name(pm_manifest_name *out, const pm_json *root, cons
                              : pm_json_integer(&out->size, root, size_member, false, err);
 }
 
-/* Java passes over members that it does not know, and so do we, since most only describe the
- * commit. One that names a manifest is different: it leads to files that we would neither read nor
- * keep. */
+/* Unknown members are ignored, as in Java, since most only describe the commit. One that names a
+ * manifest is refused, because we would neither read its files nor protect them from clean-up. */
 static paimon_status refuse_unknown(const pm_snapshot *snapshot, paimon_error *err) {
   static const char *kinds[] = {"APPEND", "COMPACT", "OVERWRITE", "ANALYZE"};
   static const char *manifests[] = {"baseManifestList", "deltaManifestList",

@@ -1,4 +1,5 @@
-/* One committed state of a table: the file snapshot/snapshot-N, or a tag. */
+/* A snapshot is one committed state of a table. It is read from snapshot/snapshot-N, or from a
+ * tag. */
 #pragma once
 
 #include "engine/base/json.h"
@@ -10,7 +11,7 @@ typedef struct pm_manifest_name {
   int64_t size;     /* -1 if unknown. */
 } pm_manifest_name;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_snapshot {
   pm_object object;
   pm_arena arena;
@@ -31,9 +32,10 @@ typedef struct pm_snapshot {
 
 paimon_status pm_snapshot_parse(pm_snapshot **out, pm_slice text, paimon_error *err);
 
-/* Our snapshots have this property if the one before them merged as in Java 2.0. */
+/* We set this property on a new snapshot if its predecessor follows Java 2.0's merge rules. */
 #define PM_MERGE_RULES_PROPERTY "sqlite-paimon.merge-rules"
 
-/* Java 2.0 and 2.1 merge some records differently, and we follow the release that the table's users
- * run. Whatever stamps no "writerVersion" is older than 2.1. `snapshot` may be NULL. */
+/* Java 2.0 and 2.1 merge some records differently, and we follow the release that wrote the table.
+ * A snapshot without "writerVersion" was written by a release before 2.1. `snapshot` may be
+ * NULL. */
 bool pm_snapshot_merges_as_java_2_0(const pm_snapshot *snapshot);

@@ -24,10 +24,12 @@ paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_
                               paimon_error *err) {
   paimon_status status = pm_branch_snapshot(out, branch, id, err);
   if (status == PAIMON_OK && pm_catalog_keeps_snapshots(branch)) {
-    /* A file that is ahead of the catalog was never committed. */
+    /* A snapshot file that is newer than the catalog's latest was never committed. */
     pm_snapshot *latest;
     status = pm_branch_latest_snapshot(&latest, branch, err);
-    status = status == PAIMON_OK && (latest == NULL || latest->id < id) ? PAIMON_NOT_FOUND : status;
+    if (status == PAIMON_OK && (latest == NULL || latest->id < id)) {
+      status = PAIMON_NOT_FOUND;
+    }
     pm_release(latest);
     if (status != PAIMON_OK) {
       pm_release(*out);
@@ -68,7 +70,7 @@ static paimon_status bisect(pm_snapshot **out, int64_t *earliest, const pm_branc
   PM_STEP(pm_branch_ids(&ids, &arena, branch, "snapshot", err));
   *earliest = ids.count > 0 ? ids.items[0] : 0;
   size_t low = 0;
-  size_t damaged = PM_ABSENT; /* The first such snapshot that was met. */
+  size_t damaged = PM_ABSENT; /* The position of the earliest damaged snapshot that was probed. */
   for (size_t high = ids.count; low < high;) {
     const size_t middle = low + (high - low) / 2;
     pm_snapshot *snapshot;
@@ -86,10 +88,9 @@ static paimon_status bisect(pm_snapshot **out, int64_t *earliest, const pm_branc
     }
     pm_release(snapshot);
   }
-  /* A damaged snapshot matters unless one before it is already too late. `err` still has its fault.
-   */
-  PM_STEP(low == damaged ? PAIMON_CORRUPT : PAIMON_OK);
-  if (by_watermark ? low < ids.count : low > 0) {
+  /* A damaged snapshot is an error only if the search ends at it. `err` still holds its cause. */
+  status = low == damaged ? PAIMON_CORRUPT : PAIMON_OK;
+  if (status == PAIMON_OK && (by_watermark ? low < ids.count : low > 0)) {
     status = pm_branch_snapshot(out, branch, ids.items[by_watermark ? low : low - 1], err);
   }
 

@@ -1,5 +1,6 @@
-/* A stored vector is a big-endian size, that many bytes of magic and bitmaps, and their CRC-32.
- * Scans read the containers where they lie in those bytes, so loading decodes nothing. */
+/* A stored vector has a big-endian size, then that many bytes with a magic number and Roaring
+ * bitmaps, then their CRC-32. Scans use the bitmaps' containers in place, so loading decodes
+ * nothing. */
 #include "engine/meta/manifest/deletions.h"
 
 #include <inttypes.h>
@@ -22,8 +23,8 @@ typedef struct part {
 
 struct pm_deletions {
   pm_object object;
-  pm_buffer bytes;      /* What the rest borrows from. */
-  pm_buffer parts;      /* Ascending. */
+  pm_buffer bytes;      /* The stored bytes, into which the members below point. */
+  pm_buffer parts;      /* Of `part`, ascending by key. */
   pm_buffer containers; /* pm_container, ascending. */
   int64_t count;
 };
@@ -63,9 +64,9 @@ static paimon_status read_vector(pm_deletions *deletions, pm_file *file, int64_t
                                  int64_t length, paimon_error *err) {
   if (offset < 0 || (uint64_t)offset > file->size || length < 0 ||
       (uint64_t)length > PM_MAX_BLOCK_BYTES) {
-    return pm_corrupt(err, "%" PRId64 " bytes cannot lie there", length);
+    return pm_corrupt(err, "%" PRId64 " bytes at that offset would not fit into the file", length);
   }
-  /* Only the 64-bit form counts the frame in its length. */
+  /* Only the 64-bit form includes the size and the checksum in `length`. */
   const uint64_t most = PM_MIN((uint64_t)length + FRAME_BYTES, file->size - (uint64_t)offset);
   PM_TRY(pm_file_read_buffer(&deletions->bytes, file, (uint64_t)offset, most, err));
   pm_input in = pm_input_of(pm_buffer_slice(&deletions->bytes));
@@ -114,7 +115,7 @@ int64_t pm_deletions_count(const pm_deletions *deletions) {
   return deletions->count;
 }
 
-/* ---- Masking. Each helper clears the members from `from` up to `to`; mask[0] is `from`. ---- */
+/* ---- Masking ---- */
 
 /* How many of the container's items, `width` bytes each, start below `member`. */
 static size_t items_below(pm_slice data, size_t width, size_t member) {
@@ -130,6 +131,8 @@ static size_t items_below(pm_slice data, size_t width, size_t member) {
   return low;
 }
 
+/* Each of these three takes one form of container. It zeroes `mask[m - from]` for each member m
+ * from `from` up to but excluding `to`, and returns how many there are. */
 static size_t mask_array(uint8_t *mask, pm_slice data, size_t from, size_t to) {
   const size_t first = items_below(data, 2, from);
   const size_t end = items_below(data, 2, to);
@@ -203,7 +206,8 @@ size_t pm_deletions_mask(const pm_deletions *deletions, uint8_t *mask, int64_t s
 
 /* ---- Writing ---- */
 
-/* The least key from `least` on that a position has, or UINT32_MAX. */
+/* The least upper half, not below `least`, that any position has. Returns UINT32_MAX if there is
+ * none. */
 static uint32_t next_key(const int64_t *positions, size_t count, uint32_t least) {
   uint32_t next = UINT32_MAX;
   for (size_t i = 0; i < count; i++) {
@@ -213,7 +217,8 @@ static uint32_t next_key(const int64_t *positions, size_t count, uint32_t least)
   return next;
 }
 
-/* Appends the key and the bitmap of `old`, which may be NULL, with the positions of that key. */
+/* Appends `key` and a bitmap with the members of `old`, which may be NULL, and the positions whose
+ * upper half is `key`. */
 static paimon_status write_part(pm_buffer *out, uint32_t key, const part *old,
                                 const int64_t *positions, size_t count, paimon_error *err) {
   roaring_bitmap_t *bitmap = NULL;

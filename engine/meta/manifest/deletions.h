@@ -1,9 +1,9 @@
-/* Deletion vectors: the rows of a data file that no longer count. */
+/* Reads and writes deletion vectors, which mark the deleted rows of a data file. */
 #pragma once
 
 #include "engine/io/cache/cache.h"
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_deletions pm_deletions;
 
 /* Loads the 32- or 64-bit vector that an index manifest places at `offset` with `length`, and
@@ -19,16 +19,16 @@ size_t pm_deletions_mask(const pm_deletions *deletions, uint8_t *mask, int64_t s
 
 /* ---- Writing ---- */
 
-/* An index file of vectors is this byte, then the vectors one after another. */
+/* An index file of deletion vectors starts with this byte, and the vectors follow it. */
 #define PM_DELETIONS_FILE_VERSION 1
 
-/* A new vector with the rows of `base`, which may be NULL, and `positions`, in any order and with
- * repeats. The caller releases `*out`. */
+/* Makes a vector with the rows of `base`, which may be NULL, and those at `positions`, which may be
+ * in any order and have duplicates. The caller releases `*out`. */
 paimon_status pm_deletions_add(pm_deletions **out, const pm_deletions *base,
                                const int64_t *positions, size_t count, paimon_error *err);
 
-/* Appends a vector as an index file holds it, in the 64-bit form if `wide`. For the index manifest,
- * its offset is where it starts and its length is `*length`, which is not always the number of
- * bytes appended. The 32-bit form refuses a position above INT32_MAX. */
+/* Appends a vector as an index file stores it, in the 64-bit form if `wide`. `*length` is the
+ * length to record in the index manifest, which is not always the number of bytes appended. The
+ * 32-bit form refuses a position above INT32_MAX. */
 paimon_status pm_deletions_serialize(pm_buffer *out, int64_t *length, const pm_deletions *deletions,
                                      bool wide, paimon_error *err);

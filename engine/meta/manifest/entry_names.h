@@ -1,9 +1,10 @@
-/* Names of files and buckets, as keys of maps. Each replaces the content of `out`. */
+/* Byte strings that identify files and buckets, for use as keys of maps. Each function replaces the
+ * content of `out`. */
 #pragma once
 
 #include "engine/meta/manifest/manifest.h"
 
-/* An ADD and the DELETE of the same file have one name. */
+/* The entries that add and delete the same file get the same name. */
 static inline paimon_status pm_entry_name(pm_buffer *out, const pm_entry *entry,
                                           paimon_error *err) {
   out->size = 0;

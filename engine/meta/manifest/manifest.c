@@ -51,10 +51,11 @@ const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind) {
                                                                                        : NULL;
 }
 
-/* What went wrong while a line was decoded. The readers below go on with harmless values. */
+/* What went wrong while a line was decoded. The functions below record a fault here and continue
+ * with a harmless value, and the caller checks once for each line. */
 typedef struct faults {
   const char *missing;
-  const char *unknown; /* Says what the line has that we do not know. */
+  const char *unknown; /* Describes a value in the line that we do not support. */
   bool no_memory;
 } faults;
 
@@ -116,7 +117,8 @@ static cursor next_record(cursor *at) {
   return inner;
 }
 
-/* Room for the items of the next field, a list; NULL if that is NULL. `items` walks them. */
+/* Allocates an array for the next field, which is a list, and points `items` at its first item.
+ * Returns NULL if the list is NULL. */
 static void *next_list(cursor *at, size_t item_size, size_t *count, cursor *items) {
   const paimon_type *element = at->type->fields[at->field].type->fields[0].type;
   const paimon_vector *list = next_field(at);
@@ -262,7 +264,8 @@ static void decode_index_entry(void *line, cursor *at) {
   entry->external_path = next_text(at);
   entry->global = at->record->children[at->field];
   entry->global_row = at->row;
-  /* A global index only speeds up searches, whatever its type. Any other might remove rows. */
+  /* A global index of any type only speeds up searches, so it can be ignored. Another unknown index
+   * might delete rows. */
   if (entry->type != NULL && pm_vector_is_null(entry->global, at->row) &&
       strcmp(entry->type, "HASH") != 0 && strcmp(entry->type, "DELETION_VECTORS") != 0) {
     at->faults->unknown =
@@ -284,8 +287,8 @@ typedef struct loading {
   pm_manifest *manifest;
   pm_manifest_kind kind;
   const paimon_type *columns;
-  const pm_partition_prefilter *sieve; /* May be NULL. */
-  pm_map verdicts;                     /* Of the sieve. */
+  const pm_partition_prefilter *prefilter; /* May be NULL. */
+  pm_map verdicts;                         /* Maps a partition to the prefilter's answer. */
 } loading;
 
 static paimon_status test_partition(bool *wanted, pm_slice partition, void *context,
@@ -296,7 +299,7 @@ static paimon_status test_partition(bool *wanted, pm_slice partition, void *cont
     *wanted = known != 0;
     return PAIMON_OK;
   }
-  PM_TRY(job->sieve->test(wanted, partition, job->sieve->context, err));
+  PM_TRY(job->prefilter->test(wanted, partition, job->prefilter->context, err));
   return pm_map_put(&job->verdicts, partition, *wanted, err);
 }
 
@@ -383,18 +386,18 @@ done:
 }
 
 paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
-                                 const pm_partition_prefilter *sieve, pm_cache *cache,
+                                 const pm_partition_prefilter *prefilter, pm_cache *cache,
                                  paimon_error *err) {
   pm_footer *footer = NULL;
   manifest_schema *schema = NULL;
-  loading job = {.kind = kind, .sieve = sieve};
+  loading job = {.kind = kind, .prefilter = prefilter};
   paimon_status status;
   PM_STEP(pm_manifest_new(&job.manifest, err));
   PM_STEP(pm_footer_load(&footer, file, NULL, NULL, err));
   PM_STEP(load_schema(&schema, footer, kind, cache, err));
   job.columns = schema->known;
   const pm_source source = {.file = file, .footer = footer, .columns = job.columns};
-  if (sieve != NULL && footer->format->visit_prefiltered != NULL) {
+  if (prefilter != NULL && footer->format->visit_prefiltered != NULL) {
     const pm_row_prefilter rows = {"_PARTITION", test_partition, &job};
     PM_STEP(footer->format->visit_prefiltered(&source, &rows, &job.manifest->numbers, decode_batch,
                                               &job, err));

@@ -1,11 +1,12 @@
-/* Manifest lists, manifests and index manifests: which files make up a snapshot. */
+/* Loads manifest lists, manifests and index manifests, which say what files make up a snapshot. We
+ * call each record of such a file a line. */
 #pragma once
 
 #include "engine/base/held.h"
 #include "engine/format/format.h"
 #include "engine/meta/store.h"
 
-/* Bounds as BinaryRows, and null counts, of some columns. */
+/* The minimums and maximums of some columns, each as a BinaryRow, and their null counts. */
 typedef struct pm_stats {
   pm_slice min;
   pm_slice max;
@@ -22,7 +23,8 @@ typedef struct pm_manifest_meta {
   int64_t deleted;
   pm_stats partition_stats;
   int64_t schema_id;
-  bool has_buckets; /* -1 and -2 are bucket numbers too. */
+  /* Whether the two members below are known. -1 cannot say so, since it is a bucket number. */
+  bool has_buckets;
   int32_t min_bucket;
   int32_t max_bucket;
   int32_t min_level;
@@ -35,7 +37,7 @@ typedef struct pm_manifest_meta {
 
 enum { PM_SOURCE_APPEND, PM_SOURCE_COMPACT };
 
-/* A file has fewer rows than 2 to this power, so that a locator can hold a position in it. */
+/* A data file has fewer than 2^36 rows, so that a row's position fits into a locator. */
 #define PM_POSITION_BITS 36
 
 typedef struct pm_data_file {
@@ -59,13 +61,13 @@ typedef struct pm_data_file {
   const char *external_path;
   int64_t first_row_id;
   pm_names write_columns;
-  /* Data evolution: the sequence number of each written column. We only pass these on. */
+  /* With data evolution, the sequence number of each written column. We only copy these. */
   const int64_t *column_sequences;
   size_t column_sequence_count;
 } pm_data_file;
 
-/* The columns that a file holds, of the `schema` that it was written with. The items are NULL if it
- * holds all. */
+/* The names of the columns that a file holds, out of the `schema` that it was written with. `items`
+ * is NULL if it holds all of them. */
 static inline const pm_names *pm_written_columns(const pm_data_file *file,
                                                  const pm_schema *schema) {
   return file->write_columns.items != NULL ? &file->write_columns : &schema->usual_columns;
@@ -80,7 +82,7 @@ typedef struct pm_entry {
   pm_data_file file;
 } pm_entry;
 
-/* Where an index file has the deletion vector of one data file. */
+/* The place in an index file of one data file's deletion vector. */
 typedef struct pm_deletion_range {
   const char *data_file;
   int64_t offset;
@@ -111,22 +113,24 @@ typedef enum pm_manifest_kind {
   PM_MANIFEST_INDEX,   /* Of pm_index_entry. */
 } pm_manifest_kind;
 
-/* The lines of one file. Shared (engine/base/object.h). */
+/* The lines of one file. Reference-counted (engine/base/object.h). */
 typedef struct pm_manifest {
   pm_object object;
   pm_arena arena;
   pm_buffer lines; /* Read with PM_ITEMS. */
   size_t count;
   pm_held batches;
-  size_t left_out;   /* How many more lines the file has, which a sieve refused. */
-  pm_buffer numbers; /* If any were: where each of `lines` is in the file, as an int64. */
+  size_t left_out; /* The number of the file's lines that a prefilter left out. */
+  /* If lines were left out: the position in the file of each of `lines`, as an int64. */
+  pm_buffer numbers;
 } pm_manifest;
 
 static inline int64_t pm_manifest_line_number(const pm_manifest *manifest, size_t line) {
   return manifest->numbers.size > 0 ? PM_ITEMS(manifest->numbers, int64_t)[line] : (int64_t)line;
 }
 
-/* Tells whether the entries of a partition are wanted. Others may be loaded all the same. */
+/* Says whether the entries of a partition are wanted. It is only a hint: others may be loaded
+ * too. */
 typedef struct pm_partition_prefilter {
   paimon_status (*test)(bool *wanted, pm_slice partition, void *context, paimon_error *err);
   void *context;
@@ -142,15 +146,15 @@ paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_k
  */
 paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
                                pm_manifest_name name, paimon_error *err);
-/* The same for several, side by side if they are remote or large. The caller releases each of
- * `out`, which starts as NULLs, after a failure too. `sieve` is NULL unless they hold entries; it
- * is called on any thread, but on one at a time. */
+/* Loads several files, in parallel if they are remote or large. `out` starts as NULLs, and the
+ * caller releases each item, after a failure too. `prefilter` must be NULL unless the files hold
+ * entries. It is called on any thread, but on one at a time. */
 paimon_status pm_manifests_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
                                 const pm_manifest_name *names, size_t count,
-                                const pm_partition_prefilter *sieve, paimon_error *err);
+                                const pm_partition_prefilter *prefilter, paimon_error *err);
 
 /* The columns of each kind of file, as Java 2.1 writes them; NULL when out of memory. */
 const paimon_type *pm_manifest_columns(pm_arena *arena, pm_manifest_kind kind);
 
-/* Appends what makes an ADD and a DELETE speak of the same file. */
+/* Appends the fields that identify a file. They are equal in the entries that add and delete it. */
 void pm_entry_identity(pm_buffer *out, const pm_entry *entry);

@@ -1,6 +1,6 @@
 #include "engine/meta/manifest/unknown_fields.h"
 
-/* The field of `known` that goes with the one at `index` of `stored`, or NULL. */
+/* The type of the field in `known` that has the name of field `index` of `stored`, or NULL. */
 static const paimon_type *known_field(const paimon_type *stored, const paimon_type *known,
                                       size_t index) {
   const size_t at = pm_type_find_name(known, stored->fields[index].name, index);

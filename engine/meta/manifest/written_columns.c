@@ -81,10 +81,11 @@ paimon_status pm_written_row(const paimon_type **out, pm_arena *arena, const pm_
     bool found;
     PM_TRY(cover(&found, &covered, arena, schema->row, names->items[i], follows_dots, err));
     if (!found && !is_tracking_column(names->items[i])) {
-      return pm_unsupported(err,
-                            "its manifest lists the write column '%.200s', which is no column%s of "
-                            "schema-%" PRId64,
-                            names->items[i], follows_dots ? " or field" : "", schema->id);
+      return pm_unsupported(
+          err,
+          "its manifest lists the write column '%.200s', which is not a column%s of "
+          "schema-%" PRId64,
+          names->items[i], follows_dots ? " or field" : "", schema->id);
     }
   }
   PM_ALLOCATED(*out = covered_part(arena, schema->row, &covered));

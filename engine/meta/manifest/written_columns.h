@@ -1,13 +1,14 @@
-/* What a data file holds of the schema that it was written with.
+/* Finds which columns and fields of its schema a data file holds.
  *
- * A manifest lists a file's columns in `_WRITE_COLS`. Under `data-evolution.nested-field.enabled`
+ * A manifest lists a file's columns in `_WRITE_COLS`. With `data-evolution.nested-field.enabled`,
  * an item may also be a path such as `address.city`, and the file then holds only the listed fields
  * of that ROW. */
 #pragma once
 
 #include "engine/meta/manifest/manifest.h"
 
-/* Whether the option is on for a file that was written with `schema`: it was then, or it is now. */
+/* Whether that option is on in the store's options, or in the `schema` that a file was written
+ * with. */
 bool pm_store_splits_rows(const pm_store *store, const pm_schema *schema);
 
 /* A ROW of the columns and fields of `schema` that `file` holds, in the schema's order. It may

@@ -6,7 +6,8 @@
 
 /* ---- Unknown keys ---- */
 
-/* The known key that is the fewest edits away, and the shortest one that ends in the given key. */
+/* The known keys that resemble a given one: `nearest` is the fewest edits away, and `longer` is the
+ * shortest that ends in the given key. */
 typedef struct likeness {
   const char *nearest;
   size_t edits;
@@ -105,7 +106,8 @@ static paimon_status check_override(const paimon_option *given, const pm_options
   if (id == PM_OPT_UNKNOWN && current == NULL) {
     return pm_option_refuse_unknown(given->key, false, err);
   }
-  /* An empty value would lift the refusal, and plain text would be written. */
+  /* An empty value would bypass the refusal of encrypted tables, and unencrypted files would be
+   * written. */
   if (pm_opt_has_trait(id, PM_ENCRYPTS) && current != NULL && current[0] != 0 &&
       (given->value == NULL || given->value[0] == 0)) {
     return pm_invalid(
@@ -133,8 +135,9 @@ paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_o
   return pm_opt_flag(&forced, overrides, PM_OPT_FORCE_WRITE, err);
 }
 
-/* The option that `given` removes from those `stored`, or PM_OPT_UNKNOWN. */
-static pm_option_id lifted_by(const paimon_option *given, const pm_options *stored) {
+/* Returns the stored option that the override `given` removes, or PM_OPT_UNKNOWN if it removes
+ * none. */
+static pm_option_id removed_by(const paimon_option *given, const pm_options *stored) {
   const pm_option_id id = given->value[0] == 0 ? pm_opt_find(given->key) : PM_OPT_UNKNOWN;
   return id != PM_OPT_UNKNOWN && pm_option_specs[id].default_value == NULL &&
                  pm_opt_given(stored, id) != NULL
@@ -146,7 +149,7 @@ paimon_status pm_options_override(pm_options *out, pm_arena *arena, const pm_opt
                                   const pm_options *overrides, paimon_error *err) {
   PM_TRY(pm_options_merge(out, arena, stored, overrides, err));
   for (size_t i = 0; i < overrides->count; i++) {
-    const pm_option_id id = lifted_by(&overrides->items[i], stored);
+    const pm_option_id id = removed_by(&overrides->items[i], stored);
     while (id != PM_OPT_UNKNOWN && pm_opt_given(out, id) != NULL) {
       const paimon_option unset = {pm_opt_setting(out, id).key, NULL};
       PM_TRY(pm_options_merge(out, arena, out, &(pm_options){&unset, 1}, err));

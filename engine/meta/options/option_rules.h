@@ -1,28 +1,29 @@
-/* Which options a table may be opened with, and which a schema may hold. The facts about each
- * option are in engine/base/options/option_list.h. */
+/* Checks the options that a table is opened with, and those that a schema is to store. The facts
+ * about each option are in engine/base/options/option_list.h. */
 #pragma once
 
 #include "engine/base/options/option_table.h"
 
-/* Fails on an unknown key, suggesting the nearest, and on one that would change the layout that
- * `stored` defines. */
+/* Fails on an unknown key, suggesting the nearest known one, and on an override that would change
+ * the layout which the `stored` options define. */
 paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_options *stored,
                                          paimon_error *err);
 
-/* The `stored` options with the `overrides`. An empty value removes a stored option that has no
- * default to go back to, under its older keys too. */
+/* Merges the `overrides` into the `stored` options. An empty value removes a stored option that has
+ * no default, under its older keys too. */
 paimon_status pm_options_override(pm_options *out, pm_arena *arena, const pm_options *stored,
                                   const pm_options *overrides, paimon_error *err);
 
-/* Fails unless a schema may hold the option, and Java can parse its value. An unknown key passes if
- * it is `deliberate`, and is neither a credential nor within two edits of a known one. */
+/* Fails unless a schema may hold the option and Java can parse its value. `deliberate` means that
+ * the user intends a custom key. Such a key passes unless it looks like a credential or is within
+ * two edits of a known one. */
 paimon_status pm_option_check_storable(const paimon_option *option, bool deliberate,
                                        paimon_error *err);
 
 /* Whether `key` looks like that of a secret. */
 bool pm_option_is_credential(const char *key);
-/* Fails on a key that is not known, with the one that may be meant. A `deliberate` key passes
- * unless it is within two edits of a known one. */
+/* Fails for an unknown key, suggesting the one that may be meant. If `deliberate`, it fails only if
+ * the key is within two edits of a known one. */
 paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);
 
 /* Fails if the option has the trait PM_STAYS_OFF, and is false in `before` but not in `after`. */

@@ -1,4 +1,4 @@
-/* Which options a schema may hold, and how their values are spelled. */
+/* Checks that a schema may hold an option, and that its value has the right syntax. */
 #include "engine/data/text/java_parse.h"
 #include "engine/format/registry.h"
 #include "engine/meta/options/option_rules.h"
@@ -31,7 +31,7 @@ static bool is_stats_mode(const char *value) {
   return pm_is_among(text, "none counts full");
 }
 
-/* What the value should have been, or NULL if it is well formed. */
+/* Returns NULL if the value is well formed, and otherwise a description of what is expected. */
 static const char *misspelling(const paimon_option *option, pm_option_type type) {
   const pm_slice text = pm_slice_of(option->value);
   int64_t number;

@@ -33,7 +33,7 @@ static bool lies_in(const char *path, pm_slice folder) {
          (path[folder.size] == '/' || path[folder.size] == 0) && stays_below(path + folder.size);
 }
 
-/* The same for URLs. Engines spell one bucket as s3://, s3a:// or s3n://. */
+/* Like lies_in, for URLs. The schemes s3://, s3a:// and s3n:// name the same bucket. */
 static bool url_lies_in(const char *url, pm_slice folder) {
   const char *start = (const char *)folder.data;
   if (pm_s3_family_of(url) == PM_S3_AMAZON && pm_s3_family_of(start) == PM_S3_AMAZON) {
@@ -44,10 +44,10 @@ static bool url_lies_in(const char *url, pm_slice folder) {
   return lies_in(url, folder);
 }
 
-/* The W of a table at W/NAME.db/TABLE. It is empty if the table lies elsewhere. */
+/* Returns the W of a table at W/NAME.db/TABLE, or an empty slice if the path has another form. */
 static pm_slice warehouse_of(pm_slice table, bool is_local) {
   const char *path = (const char *)table.data;
-  /* A bucket is no database, whatever its name. */
+  /* An object store's bucket is not a database, even if its name ends in ".db". */
   const char *start = is_local ? path : strstr(path, "://") + strlen("://");
   const char *slash = memrchr(start, '/', table.size - (size_t)(start - path));
   if (slash == NULL || slash - start < 3 || memcmp(slash - 3, ".db", 3) != 0 ||
@@ -62,9 +62,9 @@ static pm_slice warehouse_of(pm_slice table, bool is_local) {
 
 /* ---- Following links ---- */
 
-/* Writes the absolute path that `path` leads to into `out`, which has PM_PATH_MAX bytes. The last
- * names need not exist: the file may be about to be made, and a refusal should not tell whether it
- * is there. */
+/* Writes the absolute path that `path` leads to into `out`, which has PATH_MAX bytes. The last
+ * components need not exist: the file may be about to be created, and a refusal should not reveal
+ * whether it exists. */
 static paimon_status follow_links(char *out, pm_slice path, paimon_error *err) {
   char known[PM_PATH_MAX];
   if (path.size >= sizeof known) {
@@ -102,11 +102,13 @@ static paimon_status follow_links(char *out, pm_slice path, paimon_error *err) {
 typedef struct search {
   const char *path;
   bool is_local;
-  bool follows_links; /* If so, `path` has no links, and those of each folder are followed. */
+  /* If true, `path` has been resolved, and each folder is resolved before it is compared. */
+  bool follows_links;
   bool found;
 } search;
 
-/* A local folder can be the root directory only if the user has named it so. */
+/* Sets `s->found` if the path lies in `folder`. The root directory counts only if `may_be_root`,
+ * which is for folders that the user has named. */
 static paimon_status look_in(search *s, pm_slice folder, bool may_be_root, paimon_error *err) {
   if (s->found || folder.size == 0) {
     return PAIMON_OK;
@@ -116,7 +118,7 @@ static paimon_status look_in(search *s, pm_slice folder, bool may_be_root, paimo
     PM_TRY(follow_links(real, folder, err));
     folder = pm_slice_of(real);
   }
-  /* Until links are followed, a name of only dots and slashes may stand for the root too. */
+  /* In an unresolved path, a name made only of dots and slashes may also stand for the root. */
   const bool is_root = strspn((const char *)folder.data, "/.") >= folder.size;
   s->found = (may_be_root || !is_root) && (s->is_local ? lies_in : url_lies_in)(s->path, folder);
   return PAIMON_OK;
@@ -152,8 +154,8 @@ static paimon_status refuse(const char *path, const char *real, paimon_error *er
   const char *slash = strrchr(real, '/');
   pm_slice folder = pm_slice_of(real);
   folder.size = slash != NULL && slash != real ? (size_t)(slash - real) : folder.size;
-  /* The user may paste the call. The table has chosen this text, so it must not be able to end the
-   * string or to add another prefix. */
+  /* The user may paste the suggested setting. The table's metadata chose this path, so it must not
+   * be able to close the quotes or add a second prefix. */
   if (folder.size > SHOWN || strcspn(real, "',") < folder.size) {
     folder = pm_slice_of("FOLDER");
   }
@@ -183,8 +185,8 @@ paimon_status pm_allowed_check(const pm_branch *branch, const pm_fs *fs, const c
 paimon_status pm_allowed_open(pm_file **out, const pm_branch *branch, const pm_fs *fs,
                               const char *path, paimon_error *err) {
   *out = NULL;
-  /* Following links takes a system call for each name. Most paths have none, and then their text
-   * says where they lead. */
+  /* Resolving links takes a system call for each component. Most paths have no links, so first
+   * compare the text, and open the file in a way that fails on any link. */
   if (pm_fs_is_local(fs)) {
     search s = {.path = path, .is_local = true};
     PM_TRY(look_everywhere(&s, branch, err));

@@ -2,8 +2,9 @@
  * symbolic links say. Every file that a table leads us to is opened through these functions.
  *
  * A table may use its own directory, and the prefixes in the context's setting "allow_paths". If it
- * was opened as W/NAME.db/TABLE, it may also use the rest of W. A table of a REST catalog may not,
- * because the server grants access table by table. Deleting has a stricter rule, in confine.h. */
+ * was opened as W/NAME.db/TABLE, it may also use the rest of W. A table of a catalog service may
+ * not, because the service grants access table by table. Deleting has a stricter rule, in
+ * confine.h. */
 #pragma once
 
 #include "engine/meta/history/branch.h"

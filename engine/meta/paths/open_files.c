@@ -3,13 +3,15 @@
 #include "engine/meta/paths/paths.h"
 #include "engine/meta/paths/python_folders.h"
 
-/* Shared and cached. */
+/* The cached size of a remote file. Reference-counted (engine/base/object.h). */
 typedef struct known_size {
   pm_object object;
   uint64_t size;
 } known_size;
 
-/* Only the first opening takes a request. Both ways give one identity, that of a known size. */
+/* Opens a remote file of unknown size. The size is cached, so only the first call takes a request.
+ * The file gets the identity that `open_known` gives it, so that its cache keys are the same each
+ * time. */
 static paimon_status open_unsized(pm_file **out, pm_cache *cache, const pm_fs *fs, const char *path,
                                   paimon_error *err) {
   pm_file *named;
@@ -35,9 +37,10 @@ done:
   return status;
 }
 
-/* Ends an opening: puts the disk cache before a remote file, or releases the file on failure. */
-static paimon_status use_disk(pm_file **file, pm_cache *cache, const pm_fs *fs,
-                              paimon_status status, paimon_error *err) {
+/* If `status` is PAIMON_OK, wraps a remote file in the disk cache. After a failure, releases the
+ * file. */
+static paimon_status finish_opening(pm_file **file, pm_cache *cache, const pm_fs *fs,
+                                    paimon_status status, paimon_error *err) {
   if (status == PAIMON_OK && fs->remote && fs->open_known != NULL) {
     pm_disk_cache *disk = pm_cache_disk(cache);
     status = disk == NULL ? PAIMON_OK : pm_disk_cache_wrap(file, disk, err);
@@ -50,10 +53,10 @@ static paimon_status use_disk(pm_file **file, pm_cache *cache, const pm_fs *fs,
   return status;
 }
 
-/* Asks the file system for the file, and compares its size. The caller releases it in any case. */
+/* Opens the file and checks its size. The caller releases `*out`, after a failure too. */
 static paimon_status open_and_measure(pm_file **out, const pm_store *store, const pm_fs *fs,
                                       const char *path, int64_t size, paimon_error *err) {
-  /* Bare files have no schema, and it is the user who has named them. */
+  /* The user named bare files directly, so the rules of allowed_paths.h do not apply to them. */
   const bool named_by_user = store->listing != NULL && store->latest == NULL;
   PM_TRY(named_by_user ? fs->open(out, fs, path, err)
                        : pm_allowed_open(out, &store->branch, fs, path, err));
@@ -65,7 +68,7 @@ paimon_status pm_open_unique(pm_file **out, const pm_store *store, const pm_fs *
   pm_cache *cache = store->context->cache;
   paimon_status status;
   *out = NULL;
-  /* A bare file can be replaced under its name, so only the file system can say what it is now. */
+  /* A bare file can be replaced under the same name, so its size and version cannot be assumed. */
   if (fs->open_known == NULL || store->listing != NULL) {
     status = open_and_measure(out, store, fs, path, size, err);
   } else {
@@ -73,7 +76,7 @@ paimon_status pm_open_unique(pm_file **out, const pm_store *store, const pm_fs *
     status = size < 0 ? open_unsized(out, cache, fs, path, err)
                       : pm_fs_open_sized(out, fs, path, size, err);
   }
-  return use_disk(out, cache, fs, status, err);
+  return finish_opening(out, cache, fs, status, err);
 }
 
 static paimon_status open_located(pm_file **out, const pm_store *store, pm_buffer *location,
@@ -100,7 +103,8 @@ static paimon_status open_if_present(pm_file **out, const pm_store *store, const
                                      int64_t size, paimon_error *err) {
   const pm_fs *fs = store->branch.fs;
   PM_ALLOCATED(path);
-  /* Opening a file of a known size may ask nothing of the file system. */
+  /* `open_known` succeeds without a request, even for a missing file, so check that the file
+   * exists. */
   if (fs->open_known != NULL) {
     pm_path_info info;
     PM_TRY(pm_allowed_check(&store->branch, fs, path, err));
@@ -114,7 +118,7 @@ static paimon_status open_if_present(pm_file **out, const pm_store *store, const
 }
 
 /* If `status` says that the file is not in Java's folder, opens it in one of pypaimon's. If it is
- * not there either, `status` and `err` stay. */
+ * not there either, returns the original failure. */
 static paimon_status try_python_folders(pm_file **out, const pm_store *store, bucket_file file,
                                         paimon_status status, paimon_error *err) {
   if (status != PAIMON_NOT_FOUND && status != PAIMON_UNSUPPORTED) {

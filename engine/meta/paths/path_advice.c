@@ -3,16 +3,17 @@
 #include "engine/base/advice.h"
 #include "engine/base/spelling.h"
 
-/* A path, and the length of the directory above it that is being looked at. */
+/* A walk up a path. The current directory is the first `size` bytes of `path`. */
 typedef struct climb {
   const pm_fs *fs;
   const char *path;
   size_t size;
-  pm_slice step; /* The name that leads down from that directory. */
+  pm_slice step; /* The component of `path` that follows the current directory. */
   pm_arena arena;
 } climb;
 
-/* False at the top, and above a "..", where the text no longer tells what lies above what. */
+/* Moves to the parent directory. Returns false at the top, and at a "..", beyond which the text
+ * does not show the parent. */
 static bool go_up(climb *c) {
   const char *slash = memrchr(c->path, '/', c->size);
   if (slash == NULL) {
@@ -23,8 +24,8 @@ static bool go_up(climb *c) {
   return !pm_slice_is(c->step, "..");
 }
 
-/* A user may be allowed to read a folder and nothing around it, so what cannot be looked at counts
- * as absent. */
+/* A user may be allowed to read a folder but not its parents, so a failure to examine one is
+ * ignored. */
 static paimon_status unless_out_of_reach(paimon_status status) {
   return status == PAIMON_NO_MEMORY || status == PAIMON_INTERRUPTED ? status : PAIMON_OK;
 }
@@ -53,7 +54,8 @@ static paimon_status refuse_part_of_table(climb *c, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* The entry that `typed` is a slip for, or a database's folder without its ".db"; else NULL. */
+/* Returns the entry of which `typed` is a misspelling, or which is `typed` plus ".db". Otherwise
+ * NULL. */
 static const char *nearest_entry(const pm_listing *listing, pm_slice typed) {
   const char *nearest = NULL;
   size_t fewest = SIZE_MAX;
@@ -106,7 +108,8 @@ paimon_status pm_path_check_bare(const pm_fs *fs, const char *path, paimon_error
 
 /* ---- Tables of other formats ---- */
 
-/* The folders that hold a table's log. Iceberg's has a common name, and is looked into. */
+/* The folders that hold the logs of other table formats. Iceberg's has the common name "metadata",
+ * so refuse_iceberg examines its content. */
 static const struct {
   const char *name;
   const char *format;
@@ -177,11 +180,15 @@ paimon_status pm_path_refuse_part_of_other_table(const pm_fs *fs, const char *pa
   const char *scheme_end = strstr(path, "://");
   const size_t top = scheme_end == NULL ? 0 : (size_t)(scheme_end - path) + 3;
   paimon_status status = PAIMON_OK;
-  /* Where each look is a request, we go up only as long as the folders are partitions. */
+  /* On a remote file system each check is a request, so we go up only through partition folders. */
   for (bool may_be_part = true; go_up(&c) && c.size >= top;) {
     may_be_part = may_be_part && (!fs->remote || memchr(c.step.data, '=', c.step.size) != NULL);
-    PM_STEP(may_be_part ? refuse_by_log(&c, err) : PAIMON_OK);
-    PM_STEP(pm_slice_is(c.step, "data") ? refuse_iceberg(&c, err) : PAIMON_OK);
+    if (may_be_part) {
+      PM_STEP(refuse_by_log(&c, err));
+    }
+    if (pm_slice_is(c.step, "data")) {
+      PM_STEP(refuse_iceberg(&c, err));
+    }
   }
 
 done:

@@ -27,7 +27,7 @@ paimon_status pm_partition_text(pm_buffer *out, const pm_store *store, pm_slice 
     if (legacy && field->type->layout == PAIMON_LAYOUT_BYTES && !pm_type_is_string(field->type)) {
       return pm_unsupported(err,
                             "the binary partition column '%s' is not supported with "
-                            "partition.legacy-name, which gives it no lasting name",
+                            "partition.legacy-name, which does not give it a stable folder name",
                             field->name);
     }
     (legacy ? pm_java_to_string : pm_java_cast_string)(out, field->type, &value);

@@ -1,15 +1,17 @@
-/* Where a table's files lie. */
+/* Builds the paths of a table's files (paths.c), and opens those files (open_files.c). */
 #pragma once
 
 #include "engine/meta/manifest/manifest.h"
 
-/* One column of a partition as its folder spells it, but unescaped. `out` starts empty. */
+/* Writes one value of a partition into the empty `out`, as its folder spells it but without
+ * escapes. */
 paimon_status pm_partition_text(pm_buffer *out, const pm_store *store, pm_slice partition,
                                 size_t index, paimon_error *err);
 /* Appends "k=v/" for each partition column, in Java's exact text. */
 paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_slice partition,
                                    paimon_error *err);
-/* These append what comes before a partition's folders, and what comes after them. */
+/* The first appends the part of a path before the partition's folders, and the second the part
+ * after. */
 void pm_path_of_data_root(pm_buffer *out, const pm_store *store);
 void pm_path_add_bucket(pm_buffer *out, int32_t bucket);
 /* Appends the bucket's directory, with a slash at its end. */
@@ -26,14 +28,15 @@ paimon_status pm_path_of_index(pm_buffer *out, const pm_store *store, const pm_i
 paimon_status pm_open_unique(pm_file **out, const pm_store *store, const pm_fs *fs,
                              const char *path, int64_t size, paimon_error *err);
 
-/* These open the file at that path, or else where pypaimon puts it
- * (engine/meta/paths/python_folders.h). A data file must have the size that its manifest gives. */
+/* These open the file at its usual path, or else in pypaimon's folder (python_folders.h). A data
+ * file must have the size that its manifest gives. */
 paimon_status pm_open_data(pm_file **out, const pm_store *store, const pm_entry *entry,
                            const char *name, paimon_error *err);
 paimon_status pm_open_index(pm_file **out, const pm_store *store, const pm_index_entry *entry,
                             paimon_error *err);
-/* The second half of pm_open_data, for a remote file that proves absent only when it is read.
- * `status` and `err` are that failure. They stay unless the file is found elsewhere. */
+/* Looks for a data file in pypaimon's folders. This is for a remote file, whose absence shows only
+ * when it is read. `status` and `err` are that failure, and are returned unless the file is
+ * found. */
 paimon_status pm_open_data_elsewhere(pm_file **out, const pm_store *store, const pm_entry *entry,
                                      const char *name, paimon_status status, paimon_error *err);
 

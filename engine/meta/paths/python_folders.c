@@ -29,7 +29,7 @@ static bool spell_partition(pm_buffer *out, const pm_store *store, pm_slice part
   return true;
 }
 
-/* Gives NULL where an unescaped value would cut the path short, or lead out of its folder. */
+/* Gives NULL if an unescaped value contains a NUL, or a ".." that would lead out of its folder. */
 static paimon_status spell_folder(const char **out, pm_arena *arena, const pm_store *store,
                                   pm_slice partition, int32_t bucket, release by,
                                   paimon_error *err) {
@@ -60,7 +60,7 @@ paimon_status pm_python_folders(pm_names *out, pm_arena *arena, const pm_store *
   PM_ALLOCATED(out->items = PM_NEW(arena, const char *, RELEASE_COUNT));
   pm_buffer java = {0};
   paimon_status status = pm_path_of_bucket(&java, store, partition, bucket, err);
-  /* Java has no name for some partitions, and pypaimon does. */
+  /* For some partitions we cannot compute Java's folder, but can compute pypaimon's. */
   PM_STEP(status == PAIMON_UNSUPPORTED ? PAIMON_OK : status);
   for (release by = FROM_1_4; by < RELEASE_COUNT; by++) {
     const char *folder;

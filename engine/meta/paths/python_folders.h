@@ -1,11 +1,11 @@
-/* The partition folders of pypaimon, which are not always Java's. It prints a value with Python's
- * str() and escapes nothing, so that Java's p=20454 is its p=2026-01-01. A manifest does not say
- * who wrote a file, so these folders are looked into only when the file is not in Java's. */
+/* Computes pypaimon's partition folders, which sometimes differ from Java's. It prints a value with
+ * Python's str() and escapes nothing, so Java's p=20454 is its p=2026-01-01. A manifest does not
+ * say who wrote a file, so these folders are tried only when the file is not in Java's. */
 #pragma once
 
 #include "engine/meta/store.h"
 
-/* The directories, each with a slash at its end, in which a release of pypaimon would keep the
- * bucket and Java would not. Usually there are none. */
+/* Lists the directories, each with a trailing slash, in which some release of pypaimon would keep
+ * the bucket and Java would not. Usually there are none. */
 paimon_status pm_python_folders(pm_names *out, pm_arena *arena, const pm_store *store,
                                 pm_slice partition, int32_t bucket, paimon_error *err);

@@ -1,11 +1,12 @@
-/* The databases and tables of a REST catalog. */
+/* The REST catalog's pm_catalog_kind, and its requests that list, create and drop databases and
+ * tables. */
 #include "engine/base/map.h"
 #include "engine/meta/catalog/rest/rest_table.h"
 
-/* Bounds on a listing whose page tokens are ever new. */
+/* These limits end a listing whose server keeps returning new page tokens. */
 enum { MOST_PAGES = 20000, MOST_EMPTY_PAGES = 200, MOST_LISTING_BYTES = 256 << 20 };
 
-/* Connects for each call, so that changed settings take effect. */
+/* Sends one request. It connects each time, so that changed settings take effect. */
 static paimon_status ask(pm_rest_call *call, pm_arena *arena, paimon_catalog *catalog,
                          paimon_error *err) {
   pm_rest *rest;
@@ -85,7 +86,7 @@ static paimon_status create_database(pm_arena *arena, paimon_catalog *catalog, c
 
 static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *database,
                           const char *table, bool cascade, paimon_error *err) {
-  /* The server always cascades. */
+  /* The server drops a database with all its tables, so we must check first that it is empty. */
   if (table == NULL && !cascade) {
     pm_names tables;
     PM_TRY(list(&tables, arena, catalog, database, err));

@@ -41,7 +41,7 @@ pm_cache_key pm_rest_cache_key(const pm_storage_settings *settings, const char *
   return (pm_cache_key){{hash.low64, hash.high64}, PM_CACHED_CATALOG, seed, 0};
 }
 
-/* ---- Where the token may go ---- */
+/* ---- The check that keeps the token from going to another server ---- */
 
 static pm_slice without_last_slashes(pm_slice uri) {
   while (uri.size > 0 && uri.data[uri.size - 1] == '/') {
@@ -50,7 +50,7 @@ static pm_slice without_last_slashes(pm_slice uri) {
   return uri;
 }
 
-/* `uri` has been checked, so that it holds no password. */
+/* The messages may quote `uri`, because the caller has checked that it holds no password. */
 static paimon_status check_configured(const pm_options *settings, const char *uri,
                                       paimon_error *err) {
   const char *configured = pm_option(settings, "uri");
@@ -74,7 +74,8 @@ static paimon_status check_configured(const pm_options *settings, const char *ur
 
 /* ---- Requests ---- */
 
-/* The server may ask for headers of its own, but none that steers or frames the request. */
+/* The server's configuration may add headers, but none that affects the routing, framing or
+ * authorization of a request. */
 static bool is_harmless_header(const char *name, const char *value) {
   static const char *const reserved[] = {"authorization",    "connection", "content-length",
                                          "content-type",     "expect",     "host",
@@ -127,7 +128,7 @@ static paimon_status refusal(pm_rest_call *call, const pm_rest *rest, const char
   } else if (code / 100 == 3) {
     words = "redirects are not followed";
   }
-  /* A gateway whose server is down may answer 404 too, but not in JSON. */
+  /* A gateway whose server is down may also answer 404, but its body is not JSON. */
   const bool absent = code == 404 && call->reply != NULL;
   const paimon_status status = code == 400   ? PAIMON_INVALID
                                : absent      ? PAIMON_NOT_FOUND
@@ -140,7 +141,7 @@ static paimon_status refusal(pm_rest_call *call, const pm_rest *rest, const char
 
 static paimon_status interpret(pm_rest_call *call, pm_arena *arena, const pm_rest *rest,
                                pm_slice body, const char *token, paimon_error *err) {
-  /* The parser's complaint is dropped: it could quote a reply that holds credentials. */
+  /* The parser's message is not reported, because it could quote a reply that holds credentials. */
   const paimon_status parsed =
       body.size == 0 ? PAIMON_OK : pm_json_parse(&call->reply, arena, body, err);
   call->reply = parsed == PAIMON_OK ? call->reply : NULL;
@@ -187,7 +188,8 @@ done:
   return status;
 }
 
-/* As Java does it, in paths too: a space becomes a plus. */
+/* Appends `before` and the URL-encoded `text`, or nothing if there is no text. As in Java, a space
+ * becomes a plus, even in a path. */
 static void append_encoded(pm_buffer *url, const char *before, const char *text) {
   if (text == NULL || text[0] == 0) {
     return;
@@ -218,7 +220,7 @@ paimon_status pm_rest_send(pm_rest_call *call, pm_arena *arena, const pm_rest *r
     append_encoded(&url, "/", call->steps[i]);
   }
   append_encoded(&url, "?pageToken=", call->page_token);
-  /* One reading of the settings gives both the permission and the token. */
+  /* Read the settings once, so that the token is the one that belongs to the checked `uri`. */
   pm_storage_settings *settings = pm_storage_settings_of(rest->storage);
   paimon_status status = check_configured(&settings->options, rest->uri, err);
   if (status == PAIMON_OK) {
@@ -272,8 +274,10 @@ paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, pm_slice u
   uri = without_last_slashes(uri);
   rest->storage = pm_retain(context->storage);
   rest->uri = pm_arena_copy(&rest->arena, uri.data, uri.size);
-  PM_STEP(rest->uri == NULL ? pm_no_memory(err)
-                            : pm_setting_check("uri", rest->uri, "a catalog's URL", err));
+  if (rest->uri == NULL) {
+    PM_STEP(pm_no_memory(err));
+  }
+  PM_STEP(pm_setting_check("uri", rest->uri, "a catalog's URL", err));
   adopt = adopt && pm_option(&settings->options, "uri") == NULL;
   if (adopt) {
     pm_storage_settings *adopted;
@@ -292,7 +296,9 @@ paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, pm_slice u
     PM_STEP(load_config(rest, settings, err));
     pm_cache_put(context->cache, key, rest, rest->arena.size);
   }
-  PM_STEP(adopt ? pm_storage_set(context->storage, "uri", rest->uri, err) : PAIMON_OK);
+  if (adopt) {
+    PM_STEP(pm_storage_set(context->storage, "uri", rest->uri, err));
+  }
   *out = pm_retain(rest);
 
 done:

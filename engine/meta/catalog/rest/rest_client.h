@@ -1,49 +1,56 @@
-/* Requests to the REST catalog that the settings `uri`, `token` and `warehouse` name. Nothing else
- * decides where a request goes: no table, no reply and no redirect. Thread-safe. */
+/* Sends requests to the REST catalog that the settings `uri`, `token` and `warehouse` name. Only
+ * those settings decide where a request goes: a table, a reply or a redirect cannot.
+ * Thread-safe. */
 #pragma once
 
 #include "engine/base/json.h"
 #include "engine/meta/context.h"
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_rest {
   pm_object object;
   pm_arena arena;
-  pm_storage *storage; /* For the settings, which are read anew for each request. */
+  pm_storage *storage; /* Holds the settings, which are read again for each request. */
   const char *uri;
-  pm_options config; /* The server's defaults, under its overrides. */
+  pm_options config; /* The server's defaults, merged with its overrides. */
 } pm_rest;
 
-/* Fails with no request unless `uri` is the configured one, or with `adopt` none is: it then
- * becomes so, if it answers. The caller releases `*out`. */
+/* Loads the catalog's configuration. If `uri` is not the setting of that name, this fails without a
+ * request. But if the setting is empty and `adopt` is true, `uri` becomes the setting once the
+ * server has answered. The caller releases `*out`. */
 paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, pm_slice uri, bool adopt,
                               paimon_error *err);
 
 typedef struct pm_rest_call {
-  const char *method; /* NULL is GET. */
-  /* The steps of the path after /v1/PREFIX/databases, not yet encoded, up to the first NULL. */
+  const char *method; /* NULL means GET. */
+  /* The components of the path after /v1/PREFIX/databases, not yet encoded, up to the first
+   * NULL. */
   const char *steps[6];
-  const char *page_token;    /* Or NULL. */
-  const pm_json *body;       /* Every POST has one, so NULL there means that building it failed. */
-  bool resolves_uncertainty; /* Otherwise the error says so when the outcome is uncertain. */
+  const char *page_token; /* Or NULL. */
+  const pm_json *body;    /* Every POST has one, so NULL there means that building it failed. */
+  /* Whether the caller itself resolves an uncertain outcome. If not, the error message warns of
+   * it. */
+  bool resolves_uncertainty;
 
-  /* Set by the call, whether it fails or not. */
-  int code;             /* 0 if there was no reply. */
-  bool uncertain;       /* The server may have acted, or may yet. */
+  /* Sending sets the members below, whether it fails or not. */
+  int code;             /* The HTTP status, or 0 if there was no reply. */
+  bool uncertain;       /* The server may have made the change, or may still make it. */
   const char *resource; /* What an error is about, such as "SNAPSHOT"; never NULL. */
-  const pm_json *reply; /* In the arena; NULL if it is empty. */
+  const pm_json *reply; /* It is allocated in the arena, and is NULL if the body is empty. */
 } pm_rest_call;
 
-/* A reply other than 2xx fails, with the server's words. Only a GET is repeated once uncertain. */
+/* Fails, quoting the server's message, unless the status is 2xx. After an uncertain outcome only a
+ * GET is retried. */
 paimon_status pm_rest_send(pm_rest_call *call, pm_arena *arena, const pm_rest *rest,
                            paimon_error *err);
 
-/* The members of a JSON object, which may be NULL, that are scalars. They borrow from it. */
+/* Gives the scalar members of `object`, which may be NULL, as options that borrow from it. */
 paimon_status pm_rest_options(pm_options *out, pm_arena *arena, const pm_json *object,
                               paimon_error *err);
 /* Adds `text` as a string, or an explicit null if it is NULL. */
 void pm_rest_add_text(pm_json *object, const char *name, const char *text);
 
-/* Where the cache keeps something of this catalog, for as long as the settings stay the same. */
+/* The cache key for the object `name` of some `kind`. It covers all the settings, so changing one,
+ * such as the token, makes what was cached unreachable. */
 pm_cache_key pm_rest_cache_key(const pm_storage_settings *settings, const char *kind,
                                pm_slice name);

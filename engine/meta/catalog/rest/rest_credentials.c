@@ -1,42 +1,46 @@
-/* Storage credentials from a catalog: a table's own token, or keys in the server's config. */
+/* Gets storage credentials from a REST catalog: either a token for one table, or keys from the
+ * server's configuration. */
 #include "engine/base/unique.h"
 #include "engine/meta/catalog/rest/rest_table.h"
 
-/* One answer of the server. Shared (engine/base/object.h). */
+/* One set of credentials from the server. Reference-counted (engine/base/object.h). */
 typedef struct grant {
   pm_object object;
   pm_arena arena;
   pm_options settings;
   int64_t expires_millis;
-  int64_t stale_millis; /* Half-way to that. A table opened later asks anew. */
+  /* Half-way to the expiry. After this time, new credentials are requested. */
+  int64_t stale_millis;
 } grant;
 
-typedef struct vendor {
+typedef struct credentials {
   pm_credential_source base;
   pm_arena arena;
   pm_rest_name name;
   bool per_table;
-  _Atomic(grant *) first; /* Until it is handed out. */
-} vendor;
+  /* The grant that was fetched when the table was opened, until its first use. */
+  _Atomic(grant *) first;
+} credentials;
 
 static void grant_clear(void *self) {
   pm_arena_release(&((grant *)self)->arena);
 }
 
-static void vendor_clear(void *self) {
-  vendor *v = self;
-  pm_release(v->first);
-  pm_release(v->name.rest);
-  pm_arena_release(&v->arena);
+static void source_clear(void *self) {
+  credentials *source = self;
+  pm_release(source->first);
+  pm_release(source->name.rest);
+  pm_arena_release(&source->arena);
 }
 
 static bool is_storage_setting(const char *key) {
   const char *name = pm_setting_name(key);
   return name != NULL && (strncmp(name, "s3.", 3) == 0 || strncmp(name, "fs.oss.", 7) == 0) &&
-         strcmp(name, "s3.profile") != 0; /* That would choose among the user's own keys. */
+         /* The server must not choose among the user's own keys. */
+         strcmp(name, "s3.profile") != 0;
 }
 
-/* Lays the storage settings among `given` over `*out`, under their usual names. */
+/* Merges the storage settings among `given` into `*out`, under their canonical names. */
 static paimon_status take_settings(pm_options *out, pm_arena *arena, const pm_options *given,
                                    paimon_error *err) {
   for (size_t i = 0; i < given->count; i++) {
@@ -49,15 +53,15 @@ static paimon_status take_settings(pm_options *out, pm_arena *arena, const pm_op
   return PAIMON_OK;
 }
 
-static paimon_status fill_grant(grant *g, const vendor *v, paimon_error *err) {
+static paimon_status fill_grant(grant *g, const credentials *source, paimon_error *err) {
   g->expires_millis = g->stale_millis = INT64_MAX;
-  PM_TRY(take_settings(&g->settings, &g->arena, &v->name.rest->config, err));
-  if (!v->per_table) {
+  PM_TRY(take_settings(&g->settings, &g->arena, &source->name.rest->config, err));
+  if (!source->per_table) {
     return PAIMON_OK;
   }
-  pm_rest_call call = {.steps = {v->name.database, "tables", v->name.table, "token"}};
+  pm_rest_call call = {.steps = {source->name.database, "tables", source->name.table, "token"}};
   pm_options token;
-  PM_TRY(pm_rest_send(&call, &g->arena, v->name.rest, err));
+  PM_TRY(pm_rest_send(&call, &g->arena, source->name.rest, err));
   PM_TRY(pm_rest_options(&token, &g->arena, pm_json_member(call.reply, "token"), err));
   PM_TRY(pm_json_integer(&g->expires_millis, call.reply, "expiresAtMillis", true, err));
   g->expires_millis = PM_MAX(g->expires_millis, (int64_t)0);
@@ -66,23 +70,23 @@ static paimon_status fill_grant(grant *g, const vendor *v, paimon_error *err) {
                            : take_settings(&g->settings, &g->arena, &token, err);
 }
 
-/* The caller releases `*out` in any case. */
-static paimon_status ask(grant **out, const vendor *v, paimon_error *err) {
+/* Requests new credentials. The caller releases `*out`, after a failure too. */
+static paimon_status ask(grant **out, const credentials *source, paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, grant_clear));
-  const paimon_status status = fill_grant(*out, v, err);
-  /* Whoever is reading a file must not take this for the file's absence. */
+  const paimon_status status = fill_grant(*out, source, err);
+  /* PAIMON_NOT_FOUND would tell a reader that its file is missing, so it becomes PAIMON_IO. */
   return pm_within(status == PAIMON_NOT_FOUND ? err->status = PAIMON_IO : status, err,
-                   "no storage credentials for '%s.%s'", v->name.database, v->name.table);
+                   "no storage credentials for '%s.%s'", source->name.database, source->name.table);
 }
 
 static paimon_status vend(pm_options *out, int64_t *expires_millis, pm_credential_source *base,
                           pm_arena *arena, paimon_error *err) {
-  vendor *v = (vendor *)base;
-  grant *g = atomic_exchange(&v->first, NULL);
+  credentials *source = (credentials *)base;
+  grant *g = atomic_exchange(&source->first, NULL);
   paimon_status status = PAIMON_OK;
   if (g == NULL || pm_now_millis() >= g->stale_millis) {
     pm_release(g);
-    status = ask(&g, v, err);
+    status = ask(&g, source, err);
   }
   if (status == PAIMON_OK) {
     *expires_millis = g->expires_millis;
@@ -101,27 +105,28 @@ static bool config_has_keys(const pm_options *config) {
   return found;
 }
 
-/* Each statement opens its tables anew, so a grant is kept between them. */
-static paimon_status find_first(vendor *v, const pm_rest_table *table, pm_cache *cache,
+/* Takes the first grant from the cache if it can, because each statement opens its tables again. */
+static paimon_status find_first(credentials *source, const pm_rest_table *table, pm_cache *cache,
                                 paimon_error *err) {
-  const char *name =
-      pm_arena_format(&v->arena, "%s/%s", table->base.location, table->id != NULL ? table->id : "");
+  const char *name = pm_arena_format(&source->arena, "%s/%s", table->base.location,
+                                     table->id != NULL ? table->id : "");
   PM_ALLOCATED(name);
-  pm_storage_settings *settings = pm_storage_settings_of(v->name.rest->storage);
+  pm_storage_settings *settings = pm_storage_settings_of(source->name.rest->storage);
   pm_cache_key key = pm_rest_cache_key(settings, "grant", pm_slice_of(name));
   pm_release(settings);
-  /* The cache never replaces, so a stale grant is followed by one with the next number. */
+  /* A cache entry cannot be replaced, so the successor of a stale grant is stored under the next
+   * variant. */
   grant *g;
   while ((g = pm_cache_get(cache, key)) != NULL && pm_now_millis() >= g->stale_millis) {
     pm_release(g);
     key.variant++;
   }
   const bool known = g != NULL;
-  const paimon_status status = known ? PAIMON_OK : ask(&g, v, err);
+  const paimon_status status = known ? PAIMON_OK : ask(&g, source, err);
   if (!known && status == PAIMON_OK && pm_now_millis() < g->stale_millis) {
     pm_cache_put(cache, key, g, g->arena.size);
   }
-  v->first = g;
+  source->first = g;
   return status;
 }
 
@@ -133,17 +138,17 @@ paimon_status pm_rest_credentials(pm_credential_source **out, const pm_rest_tabl
   if (!per_table && !config_has_keys(config)) {
     return PAIMON_OK;
   }
-  vendor *v = pm_object_new(sizeof *v, vendor_clear);
-  PM_ALLOCATED(v);
-  v->base.vend = vend;
-  v->per_table = per_table;
-  v->name =
-      (pm_rest_name){pm_retain(table->name.rest), pm_arena_text(&v->arena, table->name.database),
-                     pm_arena_text(&v->arena, table->name.table)};
-  const paimon_status status = v->name.database == NULL || v->name.table == NULL
+  credentials *source = pm_object_new(sizeof *source, source_clear);
+  PM_ALLOCATED(source);
+  source->base.vend = vend;
+  source->per_table = per_table;
+  source->name = (pm_rest_name){pm_retain(table->name.rest),
+                                pm_arena_text(&source->arena, table->name.database),
+                                pm_arena_text(&source->arena, table->name.table)};
+  const paimon_status status = source->name.database == NULL || source->name.table == NULL
                                    ? pm_no_memory(err)
-                                   : find_first(v, table, cache, err);
-  *out = status == PAIMON_OK ? pm_retain(v) : NULL;
-  pm_release(v);
+                                   : find_first(source, table, cache, err);
+  *out = status == PAIMON_OK ? pm_retain(source) : NULL;
+  pm_release(source);
   return status;
 }

@@ -1,4 +1,5 @@
-/* The file system of a managed table. Whatever forgets to ask the server fails here. */
+/* The file system of a table in a REST catalog. It passes calls on to the storage, but refuses to
+ * write snapshots and schemas, so that code which forgets to go through the server fails safely. */
 #include "engine/meta/catalog/rest/rest_table.h"
 
 static bool skip(const char **text, const char *prefix) {
@@ -7,7 +8,7 @@ static bool skip(const char **text, const char *prefix) {
   return found;
 }
 
-/* Expiry is the client's job, so a snapshot may be removed but not written. */
+/* Clients expire snapshots themselves, so a snapshot's file may be removed, though not written. */
 static paimon_status check(const pm_fs *fs, const char *path, bool removes, paimon_error *err) {
   const pm_rest_table *table = (const void *)((const char *)fs - offsetof(pm_rest_table, guard));
   const char *rest = path;
@@ -77,7 +78,8 @@ static paimon_status guard_remove_folder(const pm_fs *fs, const char *path, paim
   return pm_fs_remove_folder(fs->wrapped, path, err);
 }
 
-/* It has no `list_prefix`, which serves to find the latest snapshot without asking the server. */
+/* The guard has no `list_prefix`, so that branch_listing.c never finds the latest snapshot without
+ * the server. */
 void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage) {
   table->base.fs = &table->guard;
   table->guard = (pm_fs){.remote = storage->remote,

@@ -1,5 +1,5 @@
-/* Creating and altering managed tables. The server takes no schema but the first, only changes, so
- * those are worked out by comparing schemas. */
+/* Creates and alters the tables of a REST catalog. The server accepts a whole schema only for a new
+ * table. To alter one, we compare the old schema with the new and send the list of changes. */
 #include "engine/base/limits.h"
 #include "engine/data/type/type_text.h"
 #include "engine/meta/catalog/rest/rest_table.h"
@@ -214,17 +214,18 @@ paimon_status pm_rest_alter(const pm_branch *branch, const pm_schema *from, cons
   pm_json *body = pm_json_new_object(&arena);
   changes c = {.list = pm_json_add_array(body, "changes")};
   compare_rows(&c, from->row, to->row);
-  /* The server itself follows a renamed column through the options, except for Flink's. */
+  /* When columns change, the server updates the options that name them, except for Flink's. */
   compare_options(&c, &from->options, &to->options, c.count > 0);
   compare_text(&c, "updateComment", "comment", from->comment, to->comment);
-  if (c.moves_nested || c.text.size == start) {
-    const paimon_status status = c.moves_nested
-                                     ? pm_unsupported(err, "a catalog cannot move a nested field")
-                                     : pm_buffer_check(&c.text, err);
-    pm_buffer_release(&c.text);
-    return status;
+  paimon_status status = PAIMON_OK;
+  if (c.moves_nested) {
+    status = pm_unsupported(err, "a catalog cannot move a nested field");
+  } else if (c.out_of_memory) {
+    status = pm_no_memory(err);
+  } else if (c.count > 0) {
+    status =
+        pm_rest_table_send(&(pm_rest_call){.method = "POST", .body = body}, &arena, branch, err);
   }
-  c.text.size--;
-  pm_buffer_text(&c.text, "]}");
-  return pm_rest_table_change(branch, "POST", NULL, NULL, &c.text, err);
+  pm_arena_release(&arena);
+  return status;
 }

@@ -1,4 +1,4 @@
-/* The snapshots of a managed table: the latest, commits, branches and rollback. */
+/* The REST requests about snapshots: loading the latest, committing, branching and rolling back. */
 #include <inttypes.h>
 
 #include "engine/base/map.h"
@@ -44,7 +44,7 @@ paimon_status pm_rest_latest_snapshot(pm_snapshot **out, const pm_branch *branch
   return pm_within(status, err, "the latest snapshot of '%s'", table->base.location);
 }
 
-/* ---- What a commit tells the server of each partition ---- */
+/* ---- The statistics of each partition, which a commit sends to the server ---- */
 
 typedef struct totals {
   pm_slice partition;
@@ -67,7 +67,8 @@ static paimon_status add_up(pm_buffer *out, pm_map *positions, const pm_buffer *
       PM_TRY(pm_map_put(positions, entry->partition, at, err));
     }
     totals *sum = PM_ITEMS(*out, totals) + at;
-    const uint64_t sign = entry->deletes ? UINT64_MAX : 1; /* Sizes from a file may overflow. */
+    /* Unsigned sums, since sizes from a file may overflow. */
+    const uint64_t sign = entry->deletes ? UINT64_MAX : 1;
     sum->rows = (int64_t)((uint64_t)sum->rows + sign * (uint64_t)entry->file.rows);
     sum->bytes = (int64_t)((uint64_t)sum->bytes + sign * (uint64_t)entry->file.size);
     sum->files += entry->deletes ? -1 : 1;
@@ -133,11 +134,12 @@ static paimon_status fill_commit(pm_json *body, const pm_store *store, const pm_
 
 /* ---- Committing ---- */
 
-/* Who has the id of our snapshot. */
+/* Who has committed the snapshot with the id that ours was to get. */
 typedef enum holder { NOBODY, US, ANOTHER, EXPIRED, UNKNOWN } holder;
 
-/* Snapshots are told apart by their manifest lists, since an older server drops their UUIDs. */
-static holder look(const pm_branch *branch, const pm_snapshot *ours, pm_arena *arena) {
+/* Asks the server who has that id. Snapshots are compared by the names of their manifest lists,
+ * because an older server drops their UUIDs. */
+static holder find_holder(const pm_branch *branch, const pm_snapshot *ours, pm_arena *arena) {
   paimon_error ignored;
   pm_snapshot *found;
   if (pm_rest_latest_snapshot(&found, branch, &ignored) != PAIMON_OK) {
@@ -162,9 +164,10 @@ static holder look(const pm_branch *branch, const pm_snapshot *ours, pm_arena *a
   return result;
 }
 
-/* PAIMON_EXISTS if the server declines. Adds to `*uncertain`. */
-static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_json *body,
-                           pm_arena *arena, paimon_error *err) {
+/* Sends the commit once. Fails with PAIMON_EXISTS if the server declines it. Sets `*uncertain` if
+ * the outcome is unknown, and never clears it. */
+static paimon_status send_commit(bool *uncertain, const pm_branch *branch, const pm_json *body,
+                                 pm_arena *arena, paimon_error *err) {
   pm_rest_call call = {
       .method = "POST", .steps = {"commit"}, .body = body, .resolves_uncertainty = true};
   const paimon_status status = pm_rest_table_send(&call, arena, branch, err);
@@ -177,26 +180,29 @@ static paimon_status offer(bool *uncertain, const pm_branch *branch, const pm_js
   const pm_json *success = pm_json_member(call.reply, "success");
   if (!cJSON_IsBool(success)) {
     *uncertain = true;
-    return pm_fail(err, PAIMON_IO, "the catalog's reply to a commit makes no sense");
+    return pm_fail(err, PAIMON_IO,
+                   "the catalog's reply to a commit does not say whether it succeeded");
   }
   return cJSON_IsTrue(success) ? PAIMON_OK
                                : pm_fail(err, PAIMON_EXISTS, "another commit came first");
 }
 
-/* An offer that got no answer may still be on its way, so finding nobody settles nothing. The same
- * offer is made again, which is safe: the server gives each id once. Even a plain refusal is looked
- * into, since a proxy may have repeated the request. */
-static paimon_status settle(bool *uncertain, const pm_store *store, const pm_snapshot *ours,
-                            const pm_json *body, const pm_http *http, pm_arena *arena,
-                            paimon_error *err) {
+/* Sends the commit until its outcome is known. A request that got no answer may still arrive, so an
+ * id that is still free proves nothing. The same request is then sent again, which is safe because
+ * the server accepts each id once. Even after a clear refusal we check who has the id, since a
+ * proxy may have sent our request twice. */
+static paimon_status commit_until_known(bool *uncertain, const pm_store *store,
+                                        const pm_snapshot *ours, const pm_json *body,
+                                        const pm_http *http, pm_arena *arena, paimon_error *err) {
   for (int64_t failures = 1;; failures++) {
-    const paimon_status status = offer(uncertain, &store->branch, body, arena, err);
+    const paimon_status status = send_commit(uncertain, &store->branch, body, arena, err);
     if (status != PAIMON_OK && status != PAIMON_EXISTS && !*uncertain) {
       return status;
     }
-    const holder found = status == PAIMON_OK ? US : look(&store->branch, ours, arena);
+    const holder found = status == PAIMON_OK ? US : find_holder(&store->branch, ours, arena);
     if (found == NOBODY && !*uncertain) {
-      PM_TRY(pm_branch_check_in_step(&store->branch, err)); /* Trying again would not help. */
+      /* If a snapshot file that the server does not know has the id, retrying cannot succeed. */
+      PM_TRY(pm_branch_check_in_step(&store->branch, err));
     }
     if (found == US || found == ANOTHER || (found != UNKNOWN && !*uncertain)) {
       *uncertain = false;
@@ -222,7 +228,7 @@ paimon_status pm_rest_commit(bool *uncertain, const pm_store *store, const pm_sn
   *uncertain = false;
   PM_STEP(pm_snapshot_parse(&ours, text, err));
   PM_STEP(fill_commit(body, store, base, text, delta, err));
-  status = settle(uncertain, store, ours, body, &settings->http, &arena, err);
+  status = commit_until_known(uncertain, store, ours, body, &settings->http, &arena, err);
 
 done:
   pm_release(ours);

@@ -1,4 +1,4 @@
-/* Opening a managed table, and asking the server what is latest. */
+/* Opens a table of a REST catalog, and loads its latest schema from the server. */
 #include "engine/meta/catalog/rest/rest_table.h"
 
 #include <inttypes.h>
@@ -30,7 +30,8 @@ static const char *option_of(const pm_json *reply, const char *key, const char *
   return value == NULL ? fallback : pm_json_text(value);
 }
 
-/* Every way to a managed table passes here, before any of its files is touched. */
+/* Refuses a table that has row filters or column masks. Every way of opening a table calls this
+ * before any of its files is read. */
 static paimon_status check_no_query_auth(const char *enabled, paimon_error *err) {
   return enabled == NULL || pm_same_word(pm_slice_of(enabled), "false")
              ? PAIMON_OK
@@ -76,7 +77,8 @@ static bool same_columns(const pm_columns *a, const pm_columns *b) {
                         (pm_slice){(const uint8_t *)b->items, b->count * sizeof *b->items});
 }
 
-/* Data files name a schema by its id, so the server and the file must mean the same by it. */
+/* Makes a schema from the server's reply. Data files refer to a schema by its id, so this fails if
+ * the schema file with that id has other columns or keys. */
 static paimon_status parse_schema(pm_schema **out, const pm_branch *branch, const pm_json *reply,
                                   int64_t id, paimon_error *err) {
   pm_buffer text = {0};
@@ -135,8 +137,8 @@ static paimon_status latest_schema(pm_schema **out, const pm_branch *branch, pai
   int64_t id = -1;
   paimon_status status;
   *out = NULL;
-  /* The reply that opened the table will do, unless it is old or a snapshot shows a later schema.
-   */
+  /* The reply from opening the table can be used, unless it is old or a snapshot has a newer
+   * schema. */
   PM_STEP(pm_json_integer(&id, call.reply, "schemaId", false, err));
   if (id < table->newest_schema_id || strcmp(branch->name, "main") != 0 ||
       pm_now_millis() - table->opened_millis > FRESH_MILLIS) {
@@ -188,7 +190,7 @@ static void table_clear(void *self) {
   pm_arena_release(&table->arena);
 }
 
-/* A server elsewhere must not point us at this machine's files, unless the user allows it. */
+/* A server on another machine must not direct us to local files, unless the user allows it. */
 static bool may_name_local_files(const pm_rest *rest) {
   static const char *const hosts[] = {"localhost", "127.0.0.1", "[::1]"};
   const char *host = strstr(rest->uri, "://") + 3;
@@ -261,10 +263,10 @@ static paimon_status look_up(paimon_context **out, pm_rest_table *table, paimon_
   if (pm_same_word(pm_slice_of(option_of(call.reply, "type", "table")), "format-table")) {
     PM_TRY(describe_format_table(&table->base.format_schema, &table->arena, call.reply, err));
   }
-  pm_credential_source *vendor;
-  PM_TRY(pm_rest_credentials(&vendor, table, context->cache, err));
-  const paimon_status status = pm_context_derive(out, context, &table->base, vendor, err);
-  pm_release(vendor);
+  pm_credential_source *credentials;
+  PM_TRY(pm_rest_credentials(&credentials, table, context->cache, err));
+  const paimon_status status = pm_context_derive(out, context, &table->base, credentials, err);
+  pm_release(credentials);
   PM_TRY(status);
   return find_storage(table, *out, call.reply, err);
 }

@@ -5,25 +5,25 @@
 #include "engine/meta/catalog/catalog.h"
 #include "engine/meta/catalog/rest/rest_client.h"
 
-/* A table's name in a catalog. The owner releases `rest`. */
+/* A table's name, and the connection to its catalog. The holder releases `rest`. */
 typedef struct pm_rest_name {
   pm_rest *rest;
   const char *database;
   const char *table;
 } pm_rest_name;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_rest_table {
   pm_catalog_table base;
   pm_fs guard; /* See pm_rest_table_guard. */
   pm_arena arena;
   pm_rest_name name;
-  const char *id; /* Another, if the table is made anew. May be NULL. */
+  const char *id; /* The server's id, which changes if the table is created again. May be NULL. */
   bool external;
-  /* The reply that opened the table, until the first reader of the schema takes it. */
+  /* The reply from opening the table. The first request for the schema uses it and clears this. */
   _Atomic(const pm_json *) unread;
   int64_t opened_millis;
-  _Atomic int64_t newest_schema_id; /* Among the snapshots seen. */
+  _Atomic int64_t newest_schema_id; /* The highest schema id in the snapshots seen so far. */
 } pm_rest_table;
 
 static inline pm_rest_table *pm_rest_table_of(const pm_branch *branch) {
@@ -34,12 +34,13 @@ static inline pm_rest_table *pm_rest_table_of(const pm_branch *branch) {
  * snapshots and schemas that only the server may write. */
 void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage);
 
-/* Sends `call`, whose steps are those after the table's name, about the table's `branch`. */
+/* Sends a request about one branch of the table. `call->steps` is the part of the path after the
+ * table's name. */
 paimon_status pm_rest_table_send(pm_rest_call *call, pm_arena *arena, const pm_branch *branch,
                                  paimon_error *err);
 
-/* The source of the table's storage credentials, which the caller releases; NULL for the
- * context's own. */
+/* Gives the source of the table's storage credentials, which the caller releases. It is NULL if the
+ * context's own credentials are to be used. */
 paimon_status pm_rest_credentials(pm_credential_source **out, const pm_rest_table *table,
                                   pm_cache *cache, paimon_error *err);
 
