@@ -16,7 +16,7 @@ typedef struct flush_job {
   const pm_write_rules *rules;
   pm_segment *segment;
   pm_data_target target;
-  pm_buffered rows; /* Retains the buffer. It may have no rows. */
+  pm_buffered rows; /* The job holds a reference to their buffer. There may be no rows. */
   bool closes;
 } flush_job;
 
@@ -257,7 +257,7 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
     if (bucket->bytes >= least) {
       PM_TRY(flush(write, bucket, i >= OPEN_BUCKETS, err));
     } else if (bucket->bytes == 0) {
-      PM_TRY(pm_bucket_close(write, bucket, err)); /* An open file holds a block in memory. */
+      PM_TRY(pm_bucket_close(write, bucket, err)); /* Its open file holds a block in memory. */
     }
   }
   paimon_reservation_resize(&write->reservation, 0, hash_bytes + p->bytes + in_flight);

@@ -15,7 +15,6 @@
 #include "engine/scan/overlay.h"
 #include "engine/write/buffered.h"
 #include "engine/write/files/data_writer.h"
-#include "engine/write/files/records.h"
 #include "engine/write/job_queue.h"
 #include "engine/write/route/router.h"
 #include "engine/write/write_builder.h"
@@ -24,7 +23,7 @@
 /* A file in the form that views list it, with a deletion vector for the rows that the write
  * deleted. */
 typedef struct pm_listed {
-  pm_live_file file;    /* Owns `deletions`. */
+  pm_live_file file;    /* This struct holds the reference to `file.deletions`. */
   int64_t first_row;    /* For a new file, the number of its first row in the bucket. */
   size_t deleted_count; /* How many items of the `deleted` list the vector already reflects. */
 } pm_listed;

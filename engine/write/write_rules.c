@@ -54,21 +54,29 @@ static paimon_status read_kind_options(pm_write_rules *r, const pm_options *opti
   return PAIMON_OK;
 }
 
-paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, paimon_error *err) {
-  const pm_options *options = &store->options;
-  *out = (pm_write_rules){.schema = store->schema, .width = store->schema->row->field_count};
+static paimon_status read_rules(pm_write_rules *r, const pm_store *store, paimon_error *err) {
   if (pm_store_has_key(store)) {
-    PM_TRY(pm_engine_of_store(&out->engine, &out->arena, store, err));
-    PM_TRY(pm_sequence_rule_init(&out->sequence, &out->arena, store, err));
-    out->input_changelog = pm_opt_is(options, PM_OPT_CHANGELOG_PRODUCER, "input");
+    PM_TRY(pm_engine_of_store(&r->engine, &r->arena, store, err));
+    PM_TRY(pm_sequence_rule_init(&r->sequence, &r->arena, store, err));
+    r->input_changelog = pm_opt_is(&store->options, PM_OPT_CHANGELOG_PRODUCER, "input");
   }
-  PM_TRY(read_kind_options(out, options, err));
-  return read_columns(out, err);
+  PM_TRY(read_kind_options(r, &store->options, err));
+  return read_columns(r, err);
+}
+
+paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, paimon_error *err) {
+  *out = (pm_write_rules){.schema = store->schema, .width = store->schema->row->field_count};
+  const paimon_status status = read_rules(out, store, err);
+  if (status != PAIMON_OK) {
+    pm_write_rules_release(out);
+  }
+  return status;
 }
 
 void pm_write_rules_release(pm_write_rules *rules) {
   pm_release(rules->defaults);
   pm_arena_release(&rules->arena);
+  *rules = (pm_write_rules){0};
 }
 
 /* A buffer cannot be larger, because the offsets of its strings have 31 bits. */
@@ -178,5 +186,11 @@ paimon_status pm_rules_merge_pair(paimon_vector **merged, int8_t *merged_kind,
                               false};
   uint32_t source;
   PM_TRY(pm_batch_new(merged, rules->width, 1, err));
-  return pm_engine_merge((*merged)->children, merged_kind, &source, rules->engine, &records, err);
+  const paimon_status status =
+      pm_engine_merge((*merged)->children, merged_kind, &source, rules->engine, &records, err);
+  if (status != PAIMON_OK) {
+    pm_release(*merged);
+    *merged = NULL;
+  }
+  return status;
 }

@@ -22,7 +22,7 @@ typedef struct pm_write_rules {
   paimon_vector *defaults;
 } pm_write_rules;
 
-/* The caller releases `*out` even after a failure. It borrows the store's schema. */
+/* The rules borrow the store's schema. A failure leaves `*out` zeroed, which is safe to release. */
 paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, paimon_error *err);
 void pm_write_rules_release(pm_write_rules *rules);
 
@@ -53,7 +53,7 @@ paimon_status pm_rules_read_kinds(int8_t *kinds, const pm_write_rules *rules, pm
                                   paimon_error *err);
 
 /* Merges a batch of two rows as an insert followed by a record of `kind`. `*merged` is a batch of
- * one row, which the caller releases even after a failure. */
+ * one row, which the caller releases. */
 paimon_status pm_rules_merge_pair(paimon_vector **merged, int8_t *merged_kind,
                                   const pm_write_rules *rules, const paimon_vector *pair,
                                   int8_t kind, paimon_error *err);

@@ -41,8 +41,7 @@ paimon_status pm_check_hashes(const pm_hash_table **out, pm_check *check, const 
 
 /* Checks that the manifests of a list can be read, and that their bounds cover their entries. */
 paimon_status pm_check_manifests(pm_check *check, pm_manifest_name list_name, paimon_error *err);
-/* Checks that the data and index files exist with the right sizes, and runs the two checks below.
- */
+/* Checks that the data and index files exist with the right sizes, and then checks their rows. */
 paimon_status pm_check_files(pm_check *check, const paimon_table *table, paimon_error *err);
 /* Reads one data file, and compares its rows with what its manifest says of them. */
 paimon_status pm_check_rows(pm_check *check, const pm_live_file *file, paimon_error *err);

@@ -7,8 +7,9 @@
 #include "engine/meta/binary_row.h"
 #include "engine/upkeep/check/check.h"
 #include "paimonlite/paimon_read.h"
+#include "paimonlite/sys/budget.h"
 
-enum { MOST_PASSES = 4096 };
+enum { MOST_PASSES = 4096, LEAST_PASS_ROWS = 1 << 16 };
 
 typedef struct key_search {
   pm_check *check;
@@ -75,11 +76,14 @@ paimon_status pm_check_keys(pm_check *check, const paimon_table *table, int64_t 
       return PAIMON_OK;
     }
   }
-  /* The hashes get half of the memory. The rest is for growing the buffer and for sorting. */
-  const int64_t memory = check->store->context->memory;
-  const int64_t room = PM_MAX(memory / 2 / (int64_t)sizeof(XXH128_hash_t), (int64_t)1 << 16);
-  key_search c = {.check = check, .passes = (size_t)PM_MIN(stored_rows / room, MOST_PASSES) + 1};
+  key_search c = {.check = check};
   PM_ALLOCATED(c.key = calloc(key->count + 1, sizeof *c.key));
+  /* Each hash needs twice its size, for growing the buffer and for sorting. */
+  const size_t row_bytes = 2 * sizeof(XXH128_hash_t);
+  const size_t wanted = (PM_MIN((size_t)stored_rows, SIZE_MAX / row_bytes - 1) + 1) * row_bytes;
+  paimon_reservation memory = paimon_reservation_of(check->store->context->budget);
+  const size_t granted = paimon_reservation_resize(&memory, LEAST_PASS_ROWS * row_bytes, wanted);
+  c.passes = PM_MIN((size_t)stored_rows / (granted / row_bytes), (size_t)MOST_PASSES) + 1;
   paimon_status status;
   PM_STEP(paimon_read_builder_new(&c.builder, table, err));
   PM_STEP(paimon_read_builder_set_projection(c.builder, key->items, key->count, err));
@@ -98,6 +102,7 @@ done:
   paimon_read_builder_free(c.builder);
   pm_buffer_release(&c.encoded);
   pm_buffer_release(&c.hashes);
+  paimon_reservation_release(&memory);
   free(c.key);
   return status;
 }

@@ -3,8 +3,8 @@
 
 #include "engine/read/merge/merge_stream.h"
 #include "engine/upkeep/call.h"
+#include "engine/write/commit/partition_set.h"
 #include "engine/write/files/data_writer.h"
-#include "engine/write/files/records.h"
 
 /* The options that say when and what to compact. Sizes are in bytes. -1 turns a threshold off. */
 typedef struct pm_compact_policy {

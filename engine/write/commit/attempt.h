@@ -5,7 +5,7 @@
 #include "engine/base/unique.h"
 #include "engine/write/commit/commit.h"
 #include "engine/write/commit/owner_rules.h"
-#include "engine/write/files/records.h"
+#include "engine/write/commit/partition_set.h"
 
 /* In strict mode, Java recognises a job's own commits by their commit user. Each of our batch
  * commits has a new user, so we use this snapshot property instead. It holds the id of the context

@@ -26,7 +26,7 @@ typedef struct pm_key_hashes {
   pm_slice partition;
   int32_t bucket;
   const uint32_t *items;
-  size_t count; /* 0 if they were too many to keep, and must be read from the added files. */
+  size_t count; /* 0 if there were too many to keep. The commit then reads the added files. */
   pm_assignment assignment;
 } pm_key_hashes;
 

@@ -1,7 +1,6 @@
 #include "engine/write/commit/commit.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "engine/write/commit/attempt.h"
 #include "engine/write/commit/latest.h"
@@ -137,27 +136,25 @@ static paimon_status read_policy(retry_policy *out, const pm_options *options, p
 
 /* The limit doubles with each lost race. By default we wait for a random part of it. If options set
  * the limits, we wait for all of it and up to a fifth more, as Java does. */
-static struct timespec choose_wait(const retry_policy *policy, int64_t lost_races) {
+static int64_t choose_wait_micros(const retry_policy *policy, int64_t lost_races) {
   const pm_int128 doubled = (pm_int128)policy->shortest_wait << PM_MIN(lost_races, (int64_t)32);
-  const uint64_t nanos =
-      (uint64_t)PM_MIN(doubled, (pm_int128)PM_MIN(policy->longest_wait, (int64_t)INT32_MAX)) *
-      1000000;
-  const uint64_t wait =
-      policy->waits_given ? nanos + pm_random() % (nanos / 5 + 1) : pm_random() % (nanos + 1);
-  return (struct timespec){(time_t)(wait / 1000000000), (long)(wait % 1000000000)};
+  const int64_t longest = PM_MIN(policy->longest_wait, (int64_t)INT32_MAX);
+  const uint64_t limit = (uint64_t)PM_MIN(doubled, (pm_int128)longest) * 1000;
+  return (int64_t)(policy->waits_given ? limit + pm_random() % (limit / 5 + 1)
+                                       : pm_random() % (limit + 1));
 }
 
 /* Counts a lost race and waits before the next attempt. Fails once the retries or the time run
  * out. */
 static paimon_status back_off(pm_staged *s, paimon_error *err) {
-  const struct timespec wait = choose_wait(&s->policy, s->lost_races);
+  const int64_t wait = choose_wait_micros(&s->policy, s->lost_races);
   const bool out_of_tries = s->lost_races++ >= s->policy.retries;
   if (out_of_tries || pm_now_millis() - s->started >= s->policy.timeout) {
     return pm_conflict(
         err, "other commits came first %" PRId64 " times (%s)", s->lost_races,
         pm_opt_key(out_of_tries ? PM_OPT_COMMIT_MAX_RETRIES : PM_OPT_COMMIT_TIMEOUT));
   }
-  nanosleep(&wait, NULL);
+  pm_sleep_micros(wait);
   return PAIMON_OK;
 }
 

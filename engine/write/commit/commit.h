@@ -28,7 +28,7 @@ typedef struct pm_commit_request {
   const pm_store *store;
   const pm_changes *changes;
   pm_commit_kind kind;
-  const char *user; /* NULL for a random one. */
+  const char *user; /* The commit user, or NULL for a random one. */
   int64_t identifier;
   bool even_if_empty;            /* Whether a snapshot is published although nothing changes. */
   const pm_overwrite *overwrite; /* For PM_COMMIT_OVERWRITE. */

@@ -1,7 +1,6 @@
 #include "engine/write/commit/owner_rules.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "engine/base/unique.h"
 
@@ -107,11 +106,7 @@ typedef struct clock_text {
 
 static clock_text utc(int64_t millis) {
   clock_text result = {""};
-  const time_t seconds = (time_t)(millis / 1000);
-  struct tm parts;
-  if (gmtime_r(&seconds, &parts) != NULL) {
-    strftime(result.text, sizeof result.text, "%Y-%m-%d %H:%M:%S UTC", &parts);
-  }
+  pm_format_utc(result.text, sizeof result.text, "%Y-%m-%d %H:%M:%S UTC", millis);
   return result;
 }
 

@@ -13,8 +13,7 @@ typedef enum pm_action {
   PM_ACTION_DELETE_BRANCH,
 } pm_action;
 
-/* Fails if one of `owners` is active and the action is unsafe for it, unless `force-write` is set.
- */
+/* Fails if the action is unsafe for an active one of `owners`, unless `force-write` is set. */
 paimon_status pm_owners_permit(pm_owners *owners, const pm_store *store, pm_action action,
                                paimon_error *err);
 /* Like pm_owners_permit, for the owners as of the table's latest snapshot. */

@@ -1,14 +1,17 @@
 #include "engine/write/commit/pacing.h"
 
-#include <time.h>
-
 #include "engine/base/unique.h"
 
 enum { BURST_COMMITS = 16 };
 /* If the commits of a burst took longer than this, they left Java enough time and we do not pause.
  * Java needs more time on a remote store. */
 enum { LOCAL_BURST_MILLIS = 8000, REMOTE_BURST_MILLIS = 40000 };
-enum { SHORTEST_PAUSE_MILLIS = 1000, LONGEST_PAUSE_MILLIS = 8000, NAP_MILLIS = 10 };
+enum {
+  SHORTEST_PAUSE_MILLIS = 1000,
+  LONGEST_PAUSE_MILLIS = 8000,
+  NAP_MILLIS = 10,
+  NAP_MICROS = NAP_MILLIS * 1000
+};
 
 /* Tells whether a multiple of BURST_COMMITS snapshots have followed an active owner's last one. */
 static paimon_status ends_a_burst(bool *out, pm_owners *owners, const pm_store *store,
@@ -59,7 +62,7 @@ paimon_status pm_pause_for_owners(pm_owners *owners, const pm_store *store,
   }
   for (int64_t left = millis_to_wait(store, latest); left > 0; left -= NAP_MILLIS) {
     PM_TRY(pm_io_check(err));
-    nanosleep(&(struct timespec){.tv_nsec = NAP_MILLIS * 1000000L}, NULL);
+    pm_sleep_micros(NAP_MICROS);
   }
   return PAIMON_OK;
 }

@@ -5,7 +5,6 @@
  *   expires. Our request then finds the name free, but no later snapshot includes our rows.
  * - Java checks that the id is free, we publish, and Java renames its own snapshot over ours. */
 #include <inttypes.h>
-#include <time.h>
 
 #include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/confine.h"
@@ -13,7 +12,7 @@
 #include "engine/write/commit/latest.h"
 
 /* How long we wait for a Java writer that is about to rename its snapshot into place. */
-enum { LONGEST_WAIT_MILLIS = 3000, PAUSE_MILLIS = 5 };
+enum { LONGEST_WAIT_MILLIS = 3000, PAUSE_MICROS = 5000 };
 
 static const char *snapshot_path(pm_attempt *a, int64_t id) {
   return pm_snapshot_path(&a->made.arena, &a->store->branch, id);
@@ -192,7 +191,7 @@ static void wait_for_java(pm_attempt *a) {
     pm_path_info info;
     while (path != NULL && pm_now_millis() < deadline &&
            fs->stat(&info, fs, path, &ignored) == PAIMON_OK && info.kind != PM_PATH_ABSENT) {
-      nanosleep(&(struct timespec){.tv_nsec = PAUSE_MILLIS * 1000000L}, NULL);
+      pm_sleep_micros(PAUSE_MICROS);
     }
   }
 }

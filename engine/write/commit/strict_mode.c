@@ -93,8 +93,7 @@ paimon_status pm_attempt_check_strict_mode(pm_attempt *a, paimon_error *err) {
     if (mark == NULL || strcmp(mark, a->strict_mark) != 0) {
       status = check_snapshot(a, snapshot, err);
     } else if (!pm_snapshot_changes_no_rows(snapshot)) {
-      /* This is our own commit. A compaction does not count, since it may have skipped this check.
-       */
+      /* Our own commit. A compaction does not count, since it may have skipped this check. */
       safe = id;
     }
     pm_release(snapshot);

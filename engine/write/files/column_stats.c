@@ -47,7 +47,7 @@ static inline bool bytes_before(pm_slice a, pm_slice b) {
   return (a.size > 1 || b.size != a.size) && pm_slice_compare(a, b) < 0;
 }
 
-/* These two start at the first row that is not NULL. */
+/* In this function and the next, `first` is the first row that is not NULL. */
 static void bytes_bounds(pm_value *out, const paimon_vector *vector, size_t first) {
   pm_slice low = pm_vector_bytes(vector, first);
   pm_slice high = low;
@@ -139,8 +139,8 @@ void pm_column_stats_release(pm_column_stats *stats) {
   *stats = (pm_column_stats){0};
 }
 
-/* Makes a prefix greater than all that start with it, by raising the last unit that can be raised
- * in place. Gives the new size, or 0 if there is no such unit. */
+/* Turns a prefix into an upper bound for all values that start with it, by incrementing the last
+ * byte or character that allows it. Returns the new size, or 0 if none does. */
 static size_t raise_prefix(uint8_t *bytes, size_t size, bool is_text) {
   while (size > 0) {
     uint8_t *last = &bytes[size - 1];
@@ -174,7 +174,7 @@ static paimon_status truncate_bounds(pm_value *low, pm_value *high, pm_arena *ar
   return PAIMON_OK;
 }
 
-/* A BinaryRow in `arena`. */
+/* Encodes the values as a BinaryRow in `arena`. */
 static paimon_status make_row(pm_slice *out, pm_arena *arena, const paimon_type *row,
                               const pm_value *values, paimon_error *err) {
   pm_buffer bytes = {0};

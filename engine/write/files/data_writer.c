@@ -11,7 +11,7 @@
 #include "engine/write/files/file_layout.h"
 #include "engine/write/index/file_index.h"
 
-/* How often a file's size is looked at. */
+/* A file's size is checked after this many rows. */
 enum { STEP_ROWS = 4096 };
 
 struct pm_data_writer {
@@ -38,6 +38,7 @@ struct pm_data_writer {
   pm_file_indexer indexer;
 };
 
+/* Applies the target's `block_bytes`, unless the table sets a block size of its own. */
 static paimon_status limit_blocks(pm_data_writer *w, paimon_error *err) {
   enum { LEAST = 64 << 10 };
   w->options = w->target.store->options;
@@ -79,7 +80,7 @@ paimon_status pm_data_writer_new(pm_data_writer **out, pm_changes *changes,
   return status;
 }
 
-static void forget_file(pm_data_writer *w) {
+static void reset_file(pm_data_writer *w) {
   pm_encoded_file_close(&w->file);
   for (size_t i = 0; w->stats != NULL && i <= w->schema->row->field_count; i++) {
     pm_column_stats_release(&w->stats[i]);
@@ -91,7 +92,7 @@ static void forget_file(pm_data_writer *w) {
 
 void pm_data_writer_free(pm_data_writer *writer) {
   if (writer != NULL) {
-    forget_file(writer);
+    reset_file(writer);
     pm_file_indexer_release(&writer->indexer);
     pm_buffer_release(&writer->first_key);
     pm_buffer_release(&writer->last_key);
@@ -100,8 +101,9 @@ void pm_data_writer_free(pm_data_writer *writer) {
   }
 }
 
-static paimon_status hear_bounds(void *context, size_t column, const pm_slice bounds[2],
-                                 paimon_error *err) {
+/* Takes the string bounds that a format has computed anyway, so that we need not compute them. */
+static paimon_status receive_bounds(void *context, size_t column, const pm_slice bounds[2],
+                                    paimon_error *err) {
   pm_data_writer *w = context;
   const pm_value values[] = {{.bytes = bounds[0]}, {.bytes = bounds[1]}};
   return pm_column_stats_widen(&w->stats[w->layout.sources[column]], PAIMON_LAYOUT_BYTES, values,
@@ -116,7 +118,7 @@ static paimon_status open_file(pm_data_writer *w, const char *path, paimon_error
     format->use_pool(w->file.writer, w->target.pool);
   }
   if (format->report_string_bounds != NULL) {
-    format->report_string_bounds(w->file.writer, (pm_bounds_listener){hear_bounds, w});
+    format->report_string_bounds(w->file.writer, (pm_bounds_listener){receive_bounds, w});
   }
   return PAIMON_OK;
 }
@@ -146,7 +148,8 @@ static paimon_status note_key(pm_buffer *out, pm_data_writer *w, const paimon_ve
   return pm_buffer_check(out, err);
 }
 
-static paimon_status observe(pm_data_writer *w, const paimon_vector *batch, paimon_error *err) {
+static paimon_status collect_stats(pm_data_writer *w, const paimon_vector *batch,
+                                   paimon_error *err) {
   const size_t width = w->schema->row->field_count;
   for (size_t c = 0; c < width; c++) {
     const bool reported = batch->children[c]->layout == PAIMON_LAYOUT_BYTES &&
@@ -182,7 +185,7 @@ static paimon_status write_step(pm_data_writer *w, const paimon_vector *batch, s
   for (size_t i = 0; i < stored->child_count; i++) {
     stored->children[i] = pm_retain(part->children[w->layout.sources[i]]);
   }
-  PM_STEP(observe(w, part, err));
+  PM_STEP(collect_stats(w, part, err));
   PM_STEP(w->layout.format->writer->write(w->file.writer, stored, err));
 
 done:
@@ -223,7 +226,8 @@ bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector 
   return order < 0 || writer->rows == 0 || schema->key.count == 0;
 }
 
-/* In a table with row tracking, 0 asks the commit for the snapshot's id. */
+/* Sets the file's range of sequence numbers. With row tracking, the commit replaces a 0 with the
+ * snapshot's id. */
 static void describe_sequence(pm_data_file *file, pm_data_writer *w) {
   const pm_column_stats *numbers = &w->stats[w->schema->row->field_count];
   if (numbers->has_bounds) {
@@ -304,7 +308,7 @@ static paimon_status complete(pm_data_writer *w, paimon_error *err) {
 
 paimon_status pm_data_writer_finish(pm_data_writer *writer, paimon_error *err) {
   const paimon_status status = writer->file.writer == NULL ? PAIMON_OK : complete(writer, err);
-  forget_file(writer);
+  reset_file(writer);
   return status;
 }
 
@@ -314,4 +318,18 @@ paimon_status pm_data_writer_check(const pm_store *store, paimon_error *err) {
   const paimon_status status = open_file(writer, NULL, err);
   pm_data_writer_free(writer);
   return status;
+}
+
+paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *store,
+                              paimon_error *err) {
+  PM_TRY(pm_read_init(out, arena, store, NULL, err));
+  for (size_t c = 0; c < store->schema->row->field_count; c++) {
+    pm_read_add(out, c);
+  }
+  if (pm_store_has_key(store) || store->settings.row_tracking) {
+    pm_read_add(out, PM_SLOT_SEQUENCE);
+    pm_read_add(out, pm_store_has_key(store) ? PM_SLOT_KIND : PM_SLOT_ROW_ID);
+  }
+  out->output_count = out->slot_count;
+  return PAIMON_OK;
 }

@@ -2,36 +2,39 @@
  * that the options give their level, starting a new file at `target-file-size`. */
 #pragma once
 
+#include "engine/read/merge/visit.h"
 #include "engine/write/commit/changes.h"
 
 typedef struct pm_data_target {
-  const pm_store
-      *store; /* Its schema is the files'. It outlives the writer, as `partition` does. */
+  const pm_store *store; /* The files get its schema. It and `partition` outlive the writer. */
   pm_slice partition;
   int32_t bucket;
   int32_t total_buckets;
   int32_t level;
   int32_t source;   /* PM_SOURCE_APPEND or PM_SOURCE_COMPACT. */
-  bool changelog;   /* In the postponed bucket such a file is made like a data file. */
-  bool single_file; /* Never start a second one. */
-  /* For tables with no primary key: the sequence number of the first row; and, with row tracking,
-   * whether the rows bring their ids along, in place of getting new ones at the commit. */
+  bool changelog;   /* In the postpone bucket, a changelog file is written like a data file. */
+  bool single_file; /* Whether to write one file however large it gets. */
+  /* In a table with no primary key, the sequence number of the first row. */
   int64_t first_sequence;
-  bool keeps_row_ids;
-  int64_t block_bytes;  /* If not 0, the `file.block-size` of a table that sets none. */
-  struct pm_pool *pool; /* May be NULL. */
+  bool keeps_row_ids;   /* With row tracking: whether the rows have ids already. */
+  int64_t block_bytes;  /* If not 0, the default for `file.block-size`. */
+  struct pm_pool *pool; /* The threads that help to encode, or NULL. */
 } pm_data_target;
 
-/* A batch has the schema's columns, followed
- * - in a primary-key table, by BIGINT sequence numbers and TINYINT kinds (PM_SLOT_SEQUENCE and
- *   PM_SLOT_KIND). Records come in key order; in a data file, one for each key;
- * - with `keeps_row_ids`, by BIGINT sequence numbers and row ids (PM_SLOT_SEQUENCE and
- *   PM_SLOT_ROW_ID). A NULL sequence number stands for the snapshot that will commit the file. */
+/* A batch has the schema's columns. Two more follow in these cases:
+ * - In a primary-key table, BIGINT sequence numbers and TINYINT row kinds. The records must be in
+ *   key order, and a data file takes only one for each key.
+ * - With `keeps_row_ids`, BIGINT sequence numbers and row ids. A NULL sequence number stands for
+ *   the id of the snapshot that will commit the file. */
 enum { PM_EXTRA_SEQUENCE, PM_EXTRA_KIND, PM_EXTRA_ROW_ID = PM_EXTRA_KIND, PM_EXTRA_COUNT };
+
+/* Prepares a read that gives the records of existing files as such batches. */
+paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *store,
+                              paimon_error *err);
 
 typedef struct pm_data_writer pm_data_writer;
 
-/* Each file, once complete and synced, joins `changes->added` or `changes->changelog`. */
+/* Each finished file is synced, and added to `changes->added` or `changes->changelog`. */
 paimon_status pm_data_writer_new(pm_data_writer **out, pm_changes *changes,
                                  const pm_data_target *target, paimon_error *err);
 /* Accepts an empty batch, even one with no columns. It may retain the batch. */
@@ -39,10 +42,11 @@ paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *
                                    paimon_error *err);
 /* Whether the batch, which has rows, can follow those in the current file in key order. */
 bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector *batch);
-/* Completes the current file, if there is one. Writing may go on, into the next. */
+/* Finishes the current file, if there is one. A later write starts a new file. */
 paimon_status pm_data_writer_finish(pm_data_writer *writer, paimon_error *err);
-/* Removes a file that is not complete. Accepts NULL. */
+/* Frees the writer, and deletes its current file if that is unfinished. Accepts NULL. */
 void pm_data_writer_free(pm_data_writer *writer);
 
-/* Fails as writing would on a format, compression or column type that do not go together. */
+/* Fails if the table's format, compression and column types do not work together. Writes
+ * nothing. */
 paimon_status pm_data_writer_check(const pm_store *store, paimon_error *err);

@@ -8,16 +8,17 @@ static paimon_status sink_write(pm_sink *sink, pm_slice bytes, paimon_error *err
   return file->output == NULL ? PAIMON_OK : file->output->write(file->output, bytes, err);
 }
 
-paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *owner, const pm_store *store,
-                                   const char *path, const pm_format_writer *format,
-                                   pm_target target, paimon_error *err) {
+paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *changes,
+                                   const pm_store *store, const char *path,
+                                   const pm_format_writer *format, pm_target target,
+                                   paimon_error *err) {
   *file = (pm_encoded_file){.sink = {sink_write}, .target = target, .format = format};
   file->target.sink = &file->sink;
   if (path != NULL) {
     PM_TRY(pm_allowed_check(&store->branch, store->branch.fs, path, err));
     PM_TRY(store->branch.fs->create(&file->output, store->branch.fs, path, err));
-    /* Only now: a file that was in the way must not be discarded as ours. */
-    PM_TRY(pm_changes_track(owner, path, err));
+    /* Track it only once it is created, so that a file which existed already is never deleted. */
+    PM_TRY(pm_changes_track(changes, path, err));
   }
   return format->open(&file->writer, &file->target, err);
 }

@@ -1,10 +1,10 @@
-/* One file that is being written in one of the formats. */
+/* Connects a format's writer to a new file in the table's storage. */
 #pragma once
 
 #include "engine/format/writer.h"
 #include "engine/write/commit/changes.h"
 
-/* Zero-initialised is closed. It must stay in place while it is open. */
+/* A zero-initialised file is closed. The struct must not move while the file is open. */
 typedef struct pm_encoded_file {
   pm_sink sink;
   pm_target target;
@@ -14,12 +14,13 @@ typedef struct pm_encoded_file {
   int64_t size; /* The bytes written so far. */
 } pm_encoded_file;
 
-/* Starts the file at `path`, which `owner` then owns. With a NULL `path` the bytes go nowhere.
- * The target's sink is ignored. The caller closes the file even after a failure. */
-paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *owner, const pm_store *store,
-                                   const char *path, const pm_format_writer *format,
-                                   pm_target target, paimon_error *err);
-/* Completes and syncs it. */
+/* Creates the file at `path`, and has `changes` track it. With a NULL `path` the bytes are
+ * discarded. The sink of `target` is ignored. The caller closes the file even after a failure. */
+paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *changes,
+                                   const pm_store *store, const char *path,
+                                   const pm_format_writer *format, pm_target target,
+                                   paimon_error *err);
+/* Writes the end of the file and syncs it. */
 paimon_status pm_encoded_file_finish(pm_encoded_file *file, paimon_error *err);
-/* Removes the file unless it was finished. `size` stays. */
+/* Frees the writer, and deletes the file unless it was finished. `size` stays valid. */
 void pm_encoded_file_close(pm_encoded_file *file);

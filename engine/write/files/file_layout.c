@@ -3,6 +3,7 @@
 #include "engine/write/files/column_stats.h"
 #include "engine/write/files/encoded_file.h"
 
+/* The field ids that Java gives to the system columns. */
 enum { KEY_ID_START = INT32_MAX / 2, SEQUENCE_ID = INT32_MAX - 1, KIND_ID = INT32_MAX - 2 };
 enum { ROW_ID_ID = INT32_MAX - 5, KEY_STATS_LENGTH = 128 };
 
@@ -10,7 +11,7 @@ static bool is_changelog(const pm_data_target *target) {
   return target->changelog && target->bucket != PM_BUCKET_POSTPONE;
 }
 
-/* A setting that one level of a key table, or its changelog, can have its own value for. */
+/* A setting that a primary-key table can override for one level, or for changelog files. */
 typedef struct level_setting {
   pm_option_id usual;
   pm_option_id per_level; /* A list such as "0:avro,5:orc". */
@@ -55,7 +56,7 @@ static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_d
   const pm_options *options = &target->store->options;
   const char *prefix = pm_opt_text(
       options, is_changelog(target) ? PM_OPT_CHANGELOG_FILE_PREFIX : PM_OPT_DATA_FILE_PREFIX);
-  /* Java replays postponed files in order only if their names show the same writer. */
+  /* Java applies postponed files in order only if their names contain the same writer id. */
   const char *writer = target->bucket == PM_BUCKET_POSTPONE ? "-u-paimonlite-s-0-w-" : "";
   PM_ALLOCATED(l->prefix = pm_arena_format(arena, "%s%s", prefix, writer));
   bool shows_compression;

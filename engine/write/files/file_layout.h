@@ -1,4 +1,5 @@
-/* What the options make of the data files of one level: their format, columns and statistics. */
+/* Works out from the table's options the format, names, columns and statistics of new data
+ * files. */
 #pragma once
 
 #include "engine/format/registry.h"
@@ -7,17 +8,17 @@
 typedef struct pm_file_layout {
   const pm_format *format;
   const char *compression;
-  const char *prefix; /* Of file names. */
+  const char *prefix; /* File names start with this and end with `suffix`. */
   const char *suffix;
   int64_t target_bytes;
   int64_t target_rows;
 
-  const paimon_type *columns; /* The file's. */
-  size_t *sources;            /* Where a batch has each of them. */
+  const paimon_type *columns; /* The columns in the file, including key and system columns. */
+  size_t *sources;            /* For each of them, its position in a written batch. */
   pm_names write_columns;
 
-  bool *wants_bounds; /* For each column of the schema. */
-  int32_t *key_modes;
+  bool *wants_bounds;   /* For each column of the schema, whether its bounds are needed. */
+  int32_t *key_modes;   /* The statistics mode of each key column. */
   pm_columns described; /* The columns that value statistics cover. */
   const paimon_type *described_row;
   int32_t *described_modes;

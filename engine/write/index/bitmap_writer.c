@@ -3,7 +3,7 @@
 
 typedef struct writer {
   const pm_index_input *input;
-  roaring_bitmap_t *rows; /* Those of the entry that is written next. */
+  roaring_bitmap_t *rows; /* The rows of the entry that is written next. */
   pm_buffer null_entry;
   pm_buffer directory;
   size_t block_count;
@@ -13,7 +13,8 @@ typedef struct writer {
   pm_buffer bitmaps;
 } writer;
 
-/* Appends where `w->rows` are to `out`, and empties them. */
+/* Stores the bitmap `w->rows`, appends its position to `out`, and clears it. A single row is stored
+ * in place of the position, as its complement. */
 static void put_entry(pm_buffer *out, writer *w) {
   const size_t offset = w->bitmaps.size;
   const bool single = roaring_bitmap_get_cardinality(w->rows) == 1;
@@ -48,7 +49,7 @@ static void make_room(writer *w, const pm_index_item *key) {
   w->block_entries++;
 }
 
-/* The items must still be in the order of their rows. */
+/* Collects the rows that have no item, and so are NULL. The items must still be in row order. */
 static void add_null_rows(writer *w) {
   const pm_index_item *items = PM_ITEMS(w->input->items, pm_index_item);
   size_t next = 0;

@@ -1,9 +1,10 @@
-/* Writes a `bsi` index. */
+/* Writes a `bsi` (bit-sliced) index, which stores positive and negative values in separate
+ * halves. */
 #include "engine/write/index/kinds.h"
 
 enum { VERSION = 1 };
 
-/* Whether the item belongs to the half, and if so its magnitude. */
+/* Whether the item belongs to the half that `negative` selects. Also gives its absolute value. */
 static bool is_in_half(uint64_t *magnitude, const pm_index_item *item, bool negative) {
   *magnitude = negative ? 0 - (uint64_t)item->integer : (uint64_t)item->integer;
   return (item->integer < 0) == negative;

@@ -6,10 +6,10 @@
 
 /* ---- From the options ---- */
 
-/* The name under which an index has its option. One on a map's key takes the column's, unless it
- * has its own. */
-static const char *owner_of(const pm_options *options, pm_option_id family,
-                            const pm_index_input *input, const paimon_type *row) {
+/* Returns the column name under which to look up an index's option. An index on a map's key,
+ * COLUMN[KEY], uses the option of COLUMN unless it has its own. */
+static const char *option_scope(const pm_options *options, pm_option_id family,
+                                const pm_index_input *input, const paimon_type *row) {
   return pm_opt_has_member(options, family, input->name) ? input->name
                                                          : row->fields[input->column].name;
 }
@@ -33,11 +33,11 @@ static paimon_status size_filter(pm_index_input *input, const paimon_type *row,
   const pm_option_id items_id = PM_OPT_FILE_INDEX_BLOOM_FILTER_ITEMS;
   const pm_option_id rate_id = PM_OPT_FILE_INDEX_BLOOM_FILTER_FPP;
   const paimon_option given =
-      pm_opt_member(options, rate_id, owner_of(options, rate_id, input, row));
+      pm_opt_member(options, rate_id, option_scope(options, rate_id, input, row));
   int64_t items;
   pm_value rate;
-  PM_TRY(pm_opt_member_number(&items, options, items_id, owner_of(options, items_id, input, row),
-                              err));
+  PM_TRY(pm_opt_member_number(&items, options, items_id,
+                              option_scope(options, items_id, input, row), err));
   if (!(pm_java_parse(&rate, &pm_type_double, pm_slice_of(given.value)) && rate.real > 0 &&
         rate.real < 1)) {
     return pm_invalid(err, "option '%s' must be between 0 and 1, not '%s'", given.key, given.value);
@@ -46,7 +46,7 @@ static paimon_status size_filter(pm_index_input *input, const paimon_type *row,
   if (items < 1 || bits > INT32_MAX - 8) {
     return pm_invalid(
         err, "option '%s' is out of range",
-        pm_opt_member(options, items_id, owner_of(options, items_id, input, row)).key);
+        pm_opt_member(options, items_id, option_scope(options, items_id, input, row)).key);
   }
   input->filter_bytes = (uint32_t)bits / 8 + 1;
   const double hashes = 8.0 * input->filter_bytes / (double)items * M_LN2 + 0.5;
@@ -58,21 +58,21 @@ static paimon_status size_blocks(pm_index_input *input, const paimon_type *row,
                                  const pm_options *options, paimon_error *err) {
   const pm_option_id size_id = PM_OPT_FILE_INDEX_BITMAP_BLOCK_SIZE;
   const pm_option_id version_id = PM_OPT_FILE_INDEX_BITMAP_VERSION;
-  const char *owner = owner_of(options, version_id, input, row);
-  PM_TRY(pm_opt_member_number(&input->version, options, version_id, owner, err));
+  const char *scope = option_scope(options, version_id, input, row);
+  PM_TRY(pm_opt_member_number(&input->version, options, version_id, scope, err));
   if (input->version != 1 && input->version != 2) {
     return pm_invalid(err, "option '%s' must be 1 or 2",
-                      pm_opt_member(options, version_id, owner).key);
+                      pm_opt_member(options, version_id, scope).key);
   }
   return pm_opt_member_number(&input->block_bytes, options, size_id,
-                              owner_of(options, size_id, input, row), err);
+                              option_scope(options, size_id, input, row), err);
 }
 
 static paimon_status size_chunks(pm_index_input *input, const paimon_type *row,
                                  const pm_options *options, paimon_error *err) {
   const pm_option_id id = PM_OPT_FILE_INDEX_RANGE_BITMAP_CHUNK_SIZE;
-  return pm_opt_member_number(&input->block_bytes, options, id, owner_of(options, id, input, row),
-                              err);
+  return pm_opt_member_number(&input->block_bytes, options, id,
+                              option_scope(options, id, input, row), err);
 }
 
 static const struct pm_index_kind {
@@ -130,17 +130,18 @@ static paimon_status add_index(pm_file_indexer *indexer, pm_index_input input, p
                           input.kind->name, input.name);
   }
   input.layout = type->layout == PAIMON_LAYOUT_INT128 ? PAIMON_LAYOUT_INT64 : type->layout;
-  /* Keys have 64 bits at most. Java would cut nanoseconds off, and then miss rows when it compares.
-   */
+  /* Index keys have at most 64 bits, so wider types get no index, with two exceptions. Java would
+   * cut nanoseconds off a timestamp, and then miss rows when it compares. */
   const bool too_wide =
       type->layout == PAIMON_LAYOUT_INT128 &&
       !(type->kind == PAIMON_DECIMAL ? input.kind->write == pm_bsi_index_write : is_bloom(&input));
   if (too_wide) {
     return PAIMON_OK;
   }
-  PM_TRY(input.kind->configure == NULL ? PAIMON_OK
-                                       : input.kind->configure(&input, row, options, err));
-  /* The indexes of one column are kept together, as the header lists them. */
+  if (input.kind->configure != NULL) {
+    PM_TRY(input.kind->configure(&input, row, options, err));
+  }
+  /* Keep the indexes of one column together, because the header lists them by column. */
   const size_t count = PM_ITEM_COUNT(indexer->indexes, pm_index_input);
   size_t at = count;
   for (size_t i = 0; i < count; i++) {
@@ -195,7 +196,7 @@ static paimon_status add_value(pm_index_input *input, pm_value value, bool wide,
   enum { NANOS_PER_MICRO = 1000 };
   pm_index_item item = {.row = input->row_count};
   if (pm_layout_is_real(input->layout) && isnan(value.real)) {
-    value.real = NAN; /* Java has only one. */
+    value.real = NAN; /* Java treats all NaNs as one value. */
   }
   if (is_bloom(input)) {
     if (wide) {
@@ -231,7 +232,7 @@ static size_t size_of(const pm_index_input *input) {
   return input->items.size + input->string_bytes;
 }
 
-static void fit_into(pm_file_indexer *indexer, size_t memory) {
+static void limit_memory(pm_file_indexer *indexer, size_t memory) {
   pm_index_input *inputs = PM_ITEMS(indexer->indexes, pm_index_input);
   for (;;) {
     size_t total = 0;
@@ -258,15 +259,17 @@ paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector 
     input->left_out |= batch->length > INT32_MAX - (size_t)input->row_count;
     for (size_t row = 0; !input->left_out && row < batch->length; row++, input->row_count++) {
       const pm_value value = value_at(input, column, row);
-      PM_TRY(value.null ? PAIMON_OK : add_value(input, value, wide, err));
+      if (!value.null) {
+        PM_TRY(add_value(input, value, wide, err));
+      }
     }
     PM_TRY(pm_buffer_check(&input->items, err));
   }
-  fit_into(indexer, memory);
+  limit_memory(indexer, memory);
   return PAIMON_OK;
 }
 
-/* ---- The container ---- */
+/* ---- Writing the header and the indexes ---- */
 
 /* Appends a name with its length, as Java's DataOutput does. */
 static void put_name(pm_buffer *out, const char *name) {
@@ -276,8 +279,8 @@ static void put_name(pm_buffer *out, const char *name) {
   pm_index_put_part(out, &text);
 }
 
-/* The indexes lie one after another from `start` on, and have the `sizes`. One of size 0 is not
- * listed. */
+/* Writes the header for indexes of these `sizes` that lie one after another from offset `start`. An
+ * index of size 0 is not listed. */
 static void put_header(pm_buffer *out, const pm_file_indexer *indexer, const size_t *sizes,
                        size_t start) {
   const pm_index_input *inputs = PM_ITEMS(indexer->indexes, pm_index_input);

@@ -8,18 +8,18 @@
 /* An index that has a file of its own is named after the data file, with this at the end. */
 #define PM_FILE_INDEX_SUFFIX ".index"
 
-/* Zero-initialised has no indexes. */
+/* A zero-initialised indexer has no indexes. */
 typedef struct pm_file_indexer {
   pm_buffer indexes; /* Of pm_index_input. */
 } pm_file_indexer;
 
-/* Fails by name on a malformed option. The caller releases `out` even then, and `arena` outlives
- * it. */
+/* Reads the options, and fails if one is malformed. The caller releases `out` even then. `arena`
+ * must outlive it. */
 paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
                                    const pm_options *options, paimon_error *err);
-/* The first columns of `batch` are those of `row`. While the collected values take more than
- * `memory` bytes, the largest index is left out of this file. Ending the file instead would make
- * small files that every later compaction tries to join. */
+/* Adds the rows of `batch`, whose first columns are those of `row`. While the collected values take
+ * more than `memory` bytes, the largest index is dropped for this file. Ending the file instead
+ * would make small files that every later compaction tries to combine. */
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
                                   size_t memory, paimon_error *err);
 /* Fills the empty `out` with the index of the rows so far, or leaves it empty if there is none.

@@ -13,7 +13,7 @@ void pm_index_put_key(pm_buffer *out, paimon_layout layout, const pm_index_item 
   } else if (layout == PAIMON_LAYOUT_FLOAT) {
     pm_index_put32(out, pm_load_le32(&(float){(float)item->real}));
   } else {
-    /* The bits of a double are those of `integer` too. */
+    /* `integer` and `real` share a union, so this also writes the bits of a double. */
     pm_index_put(out, (uint64_t)item->integer, pm_layout_width(layout));
   }
 }

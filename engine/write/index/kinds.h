@@ -1,4 +1,4 @@
-/* Encoding each kind of file index. The files of engine/scan/index/ describe the layouts. */
+/* Encodes each kind of file index. The files in engine/scan/index/ describe the byte layouts. */
 #pragma once
 
 #include "engine/scan/index/index.h"
@@ -14,17 +14,17 @@ typedef struct pm_index_item {
   uint32_t row;
 } pm_index_item;
 
-/* One index of one column or map key, with what it has seen of the current file. */
+/* One index on a column or map key, with the values collected from the current file. */
 typedef struct pm_index_input {
   const struct pm_index_kind *kind;
   const char *name; /* COLUMN or COLUMN[KEY]. */
   size_t column;
   pm_slice map_key;     /* Its data is NULL for a whole column. */
-  paimon_layout layout; /* Of the items. */
+  paimon_layout layout; /* How the items' values are stored. */
 
-  int64_t version;       /* Of a bitmap index. */
-  int64_t block_bytes;   /* Of the blocks or chunks in which sorted keys are stored. */
-  uint32_t filter_bytes; /* Of a Bloom filter. */
+  int64_t version;       /* The format version of a bitmap index. */
+  int64_t block_bytes;   /* The size of the blocks or chunks that hold the sorted keys. */
+  uint32_t filter_bytes; /* The size of a Bloom filter. */
   uint32_t hash_count;
 
   uint8_t *filter; /* A Bloom filter's bits; NULL until it has a value. */
@@ -32,7 +32,7 @@ typedef struct pm_index_input {
   pm_arena strings;
   size_t string_bytes;
   uint32_t row_count;
-  bool left_out; /* The index cannot hold the file's values, so the file goes without it. */
+  bool left_out; /* Whether this file gets no such index, because its values do not fit. */
 } pm_index_input;
 
 paimon_status pm_bloom_index_add(pm_index_input *input, uint64_t hash, paimon_error *err);

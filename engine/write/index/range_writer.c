@@ -9,7 +9,7 @@ typedef struct dictionary {
   size_t chunk_count;
   pm_buffer chunk_starts;
   pm_buffer chunks;
-  pm_buffer keys; /* All but the first of each chunk. */
+  pm_buffer keys; /* Every key except the first of each chunk. */
 } dictionary;
 
 /* Appends a header's size, the version and `fields`, which it empties. */
@@ -19,8 +19,7 @@ static void put_header(pm_buffer *out, pm_buffer *fields) {
   pm_index_put_part(out, fields);
 }
 
-/* Adds a chunk that starts with the item at `first`. Returns the position at which the next starts.
- */
+/* Adds a chunk that starts with item `first`, and returns the item that starts the next one. */
 static size_t add_chunk(dictionary *d, size_t first) {
   const pm_index_input *input = d->input;
   const pm_index_item *items = PM_ITEMS(input->items, pm_index_item);

@@ -1,6 +1,6 @@
 #include "engine/write/route/key_hashes.h"
 
-#include "engine/write/files/records.h"
+#include "engine/write/files/data_writer.h"
 #include "engine/write/route/router.h"
 
 enum { RADIX = 256, SMALL_GROUP = 32 };

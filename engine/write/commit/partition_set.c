@@ -1,21 +1,7 @@
-#include "engine/write/files/records.h"
+#include "engine/write/commit/partition_set.h"
 
 #include "engine/meta/binary_row.h"
 #include "engine/scan/statistics.h"
-
-paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *store,
-                              paimon_error *err) {
-  PM_TRY(pm_read_init(out, arena, store, NULL, err));
-  for (size_t c = 0; c < store->schema->row->field_count; c++) {
-    pm_read_add(out, c);
-  }
-  if (pm_store_has_key(store) || store->settings.row_tracking) {
-    pm_read_add(out, PM_SLOT_SEQUENCE);
-    pm_read_add(out, pm_store_has_key(store) ? PM_SLOT_KIND : PM_SLOT_ROW_ID);
-  }
-  out->output_count = out->slot_count;
-  return PAIMON_OK;
-}
 
 paimon_status pm_partitions_add(pm_partitions *partitions, pm_slice partition, paimon_error *err) {
   if (pm_map_get(&partitions->numbers, partition) != PM_ABSENT) {
@@ -36,6 +22,7 @@ typedef struct chooser {
   const pm_partitions *partitions;
 } chooser;
 
+/* Whether a manifest with these partition statistics may have entries for the partition. */
 static bool may_hold(const pm_stats *stats, const paimon_type *row, pm_slice partition) {
   for (size_t c = 0; c < row->field_count; c++) {
     const paimon_type *type = row->fields[c].type;
