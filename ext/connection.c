@@ -60,7 +60,8 @@ bool connection_interrupted(void *c) {
     return sqlite3_is_interrupted(self->db);
   }
 #endif
-  /* Older hosts can only be asked by running a statement, which is too dear for every batch. */
+  /* Before SQLite 3.41 we can only find out by running a statement. That costs too much to do for
+   * every batch, so we do it at intervals. */
   const int64_t micros = paimon_os_steady_micros();
   if (micros - self->last_poll < POLL_MICROS) {
     return false;

@@ -4,7 +4,7 @@
 #include "ext/transaction/transaction.h"
 #include "ext/transaction/watcher.h"
 
-/* What the last statement that read a Paimon table did. */
+/* The counts that paimon_stats() reports, for the last statement that read a Paimon table. */
 typedef struct scan_stats {
   int64_t counters[PAIMON_COUNTER_COUNT];
   int64_t scans;
@@ -18,39 +18,40 @@ typedef struct text_list {
   char text[];
 } text_list;
 
-/* How far a statement has come that we have had SQLite prepare again; see ext/plan/row_value_in.h.
- */
+/* The state of a statement that we have asked SQLite to prepare again, so that it gets another
+ * plan. See ext/plan/row_value_in.h. */
 typedef struct replan {
   enum { REPLAN_NONE, REPLAN_REQUESTED, REPLAN_PLANNED } stage;
-  sqlite3_stmt *statement; /* It may have been finalized. */
-  int steps;               /* Of its abandoned runs. */
-  uint64_t epoch;          /* Rises when a statement ends for any other reason. */
+  sqlite3_stmt *statement; /* It may have been finalized, so only compare this pointer. */
+  int steps;               /* The steps that the statement took in its abandoned runs. */
+  uint64_t epoch;          /* Rises whenever a statement ends without such a request. */
 } replan;
 
 typedef struct connection {
   sqlite3 *db;
-  int owners; /* Each module, function and table. */
+  int owners; /* The reference count. Each module, function and table holds one. */
   paimon_context *context;
   bool trust_schema;
   bool progress;
 
   struct pin *pins;
-  struct pin *idle_pins; /* Of earlier statements, newest first. */
+  struct pin *idle_pins; /* Pins that earlier statements have left, newest first. */
   uint64_t pin_count;
   watcher_state watcher;
   transaction transaction;
   size_t cursor_count;
-  /* Whether the running statement, which writes a Paimon table, has been given a decimal as text
-   * that SQLite's arithmetic would round. */
+  /* Whether the running statement writes a Paimon table and has read, as text, a decimal that
+   * SQLite's arithmetic would round. */
   bool gave_long_decimal;
   replan replan;
   scan_stats stats;
   int64_t last_poll;
-  sqlite3_stmt *poll; /* Or NULL. */
+  sqlite3_stmt *poll; /* The statement that connection_prepare_poll has prepared, or NULL. */
 
   uint64_t plan_count;
   struct table *last_planned;
-  text_list *created; /* The arguments of tables made here, in schemas that have no file. */
+  /* The schema and location of each table created here in a schema with no file. */
+  text_list *created;
   struct mount *mounts;
 } connection;
 
@@ -58,12 +59,13 @@ paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err);
 connection *connection_retain(connection *c);
 void connection_release(void *c);
 
-/* For paimon_read_builder_set_interrupt. */
+/* Whether the host has interrupted the connection `c`. It is a callback for the engine. */
 bool connection_interrupted(void *c);
-/* Between these two that takes none of SQLite's memory. Running out of it would fail the current
- * statement, even a COMMIT that has published its snapshot. */
+/* Between these two calls, connection_interrupted allocates none of SQLite's memory. A failed
+ * allocation would fail the current statement, even a COMMIT that has already published its
+ * snapshot. */
 paimon_status connection_prepare_poll(connection *c, paimon_error *err);
 void connection_finalize_poll(connection *c);
 
-/* Makes SQLite connect every virtual table anew when it is next used. */
+/* Makes SQLite connect every virtual table again when it is next used. */
 paimon_status connection_reconnect(connection *c, paimon_error *err);

@@ -71,8 +71,9 @@ paimon_status host_integers(int64_t *out, size_t count, sqlite3 *db, paimon_erro
   return host_status(db, sqlite3_finalize(query), err);
 }
 
-/* Not SQLITE_CORRUPT or SQLITE_IOERR for the lake's files: hosts take those to be about their own
- * database, and SQLite rolls back the open transaction on the second. */
+/* A damaged or unreadable Paimon file is never SQLITE_CORRUPT or SQLITE_IOERR. Hosts take those
+ * codes to be about their own database, and SQLite rolls back the open transaction on the
+ * second. */
 int result_code(paimon_status status) {
   switch (status) {
     case PAIMON_OK:

@@ -1,5 +1,8 @@
-/* SQLite's interface, and how its errors and the engine's meet. Functions in ext/ that can fail
- * take a paimon_error, as the engine's do; the callbacks that SQLite calls translate it. */
+/* Helpers for calling SQLite, and for translating between its errors and the engine's. The "host"
+ * is the SQLite that has loaded the extension.
+ *
+ * Functions in ext/ that can fail take a paimon_error, as the engine's do. Only the callbacks that
+ * SQLite calls turn it into a result code. */
 #pragma once
 
 #include <sqlite3ext.h>
@@ -60,23 +63,25 @@ void describe_failure(paimon_error *err, paimon_status status, const char *forma
 #define fail(err, code, ...) (describe_failure((err), (code), __VA_ARGS__), (paimon_status)(code))
 #define no_memory(err) fail(err, PAIMON_NO_MEMORY, "out of memory")
 
-/* PAIMON_OK for a successful result code of a call on `db`; otherwise its error. */
+/* Translates the result code of a call on `db`. For a failure, `err` gets SQLite's message. */
 paimon_status host_status(sqlite3 *db, int code, paimon_error *err);
-/* The next statement after `statement`, or from the start with NULL, that is running; or NULL. */
+/* Returns the next running statement after `statement`, or the first if that is NULL. Returns NULL
+ * when there are no more. */
 sqlite3_stmt *host_next_running(sqlite3 *db, sqlite3_stmt *statement);
-/* The same for one that writes. */
+/* The same, but only for statements that write. */
 sqlite3_stmt *host_next_writing(sqlite3 *db, sqlite3_stmt *statement);
 bool host_schema_has_file(sqlite3 *db, const char *schema);
 
-/* Runs SQL built as by sqlite3_mprintf. */
+/* These take SQL as a format for sqlite3_mprintf. */
 paimon_status host_run(sqlite3 *db, paimon_error *err, const char *format, ...);
 paimon_status host_prepare(sqlite3_stmt **out, sqlite3 *db, paimon_error *err, const char *format,
                            ...);
-/* The first `count` columns of a query's first row; zeros if it has none. */
+/* Reads the first `count` columns of a query's first row, or zeros if it has no row. */
 paimon_status host_integers(int64_t *out, size_t count, sqlite3 *db, paimon_error *err,
                             const char *format, ...);
 
-/* These report `status` to SQLite. The first returns its result code. */
+/* These hand a failure to SQLite, and do nothing for PAIMON_OK. The first also returns the result
+ * code. */
 int report_to_table(sqlite3_vtab *vtab, paimon_status status, const paimon_error *err);
 void report_to_function(sqlite3_context *context, paimon_status status, const paimon_error *err);
 int result_code(paimon_status status);

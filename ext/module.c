@@ -59,7 +59,8 @@ static const sqlite3_module module = {
     .xRollbackTo = transaction_rollback_to,
 };
 
-/* A second load must leave the first one's tables with their connection state. */
+/* Whether the extension is loaded already. A second load must do nothing, since the existing tables
+ * refer to the first one's `connection`. */
 static bool is_loaded(sqlite3 *db) {
   sqlite3_stmt *statement = NULL;
   const int code = sqlite3_prepare_v2(db, "SELECT paimon_version()", -1, &statement, NULL);

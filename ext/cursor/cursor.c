@@ -8,32 +8,35 @@
 
 typedef struct cursor {
   sqlite3_vtab_cursor base;
-  /* The row is `row` of the batch that `values` point at; xNext has work to do at `end`. At the end
-   * of the rows the two are equal. */
+  /* The current row is `row` of the batch that `values` point at. When it reaches `end`, xNext must
+   * fetch more. After the last row the two are equal. */
   size_t row;
   size_t end;
-  size_t width;   /* The declared columns. */
-  uint64_t asked; /* For `state->asked`. */
+  size_t width; /* The number of declared columns. */
+  /* A bit for each column that SQLite has read, modulo 64. It is added to `state->asked`. */
+  uint64_t asked;
   table *table;
-  pin *pinned; /* Where `state` is. */
+  pin *pinned; /* The pin that `state` belongs to. */
   plan_state *state;
-  sqlite3_value *version; /* A copy of the one that the query named as text, or NULL. */
+  /* A copy of the version argument if that is no integer, as for a tag; or NULL. */
+  sqlite3_value *version;
   bool may_update;
-  bool is_unusual; /* Whether it may update, or its table hides a column: one test for xColumn. */
-  bool is_update;  /* Or perhaps a query that reads each of 64 columns or more. */
+  bool is_unusual; /* `may_update`, or the table hides a column. It saves xColumn a second test. */
+  /* The statement is an UPDATE, or perhaps a query that reads all of 64 or more columns. */
+  bool is_update;
   bool may_read_argument;
-  uint64_t examined; /* The columns that only_passes_through has been asked about, */
-  uint64_t passing;  /* and those of which it is true. */
+  uint64_t examined; /* The columns that only_passes_through has been asked about. */
+  uint64_t passing;  /* The columns for which it answered true. */
   bool gave_rowids;
-  bool probing;
+  bool probing; /* The rows come from `probe` and not from `scan`. */
   scan scan;
   join_probe probe;
   fast_values fast_values;
   rounding_guard rounding;
   cell_room room;
   paimon_error error;
-  /* By declared column, then the locator, then an unused one for the last hidden column. One that
-   * is not read is all zeros. */
+  /* One item for each declared column, then one for the rowid, then an unused one for the last
+   * hidden column. The item of a column that is not being read is all zeros. */
   column_values values[];
 } cursor;
 
@@ -107,11 +110,13 @@ static int report(cursor *c, paimon_status status) {
   return report_to_table(c->base.pVtab, status, &c->error);
 }
 
-/* Points the cursor at what its scan or probe has just moved to. */
+/* Points the cursor at the rows that its scan or join probe has just moved to. `status` is the
+ * result of that move, and is returned. */
 static paimon_status take_position(cursor *c, paimon_status status) {
   const projection *p = &c->state->projection;
   if (status != PAIMON_OK || (c->probing ? c->probe.at_end : c->scan.batch == NULL)) {
-    /* The scan of an UPDATE ends after any statement that its functions have run. */
+    /* Record the pin again, since a function in the UPDATE may have run another scan of this
+     * table. */
     if (c->gave_rowids) {
       c->table->rowid_pin = c->pinned->serial;
     }
@@ -134,7 +139,8 @@ static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version
   pin *pinned = c->pinned;
   plan_state *state =
       version == NULL && pinned == NULL ? plan_state_resume(&pinned, c->table, p) : NULL;
-  /* Rowids must mean the same to the cursor's end, whatever is written meanwhile. */
+  /* A cursor on the latest data keeps its first pin. Its rowids must keep their meaning, whatever
+   * is written meanwhile. */
   if (version != NULL || pinned == NULL || pinned->is_time_travel) {
     if (version == NULL) {
       TRY(edit_guard_check(c->table, &c->error));
@@ -225,8 +231,8 @@ int cursor_eof(sqlite3_vtab_cursor *base) {
   return c->row == c->end;
 }
 
-/* SQLite may ask for what is not being read: the rowid, columns from the 64th on, and those that
- * plan_state_narrow has dropped. */
+/* Adds a column to the running scan. SQLite may ask for one that we are not reading: the rowid, a
+ * column from the 64th on, or one that plan_state_narrow has dropped. */
 static paimon_status fetch_late(cursor *c, size_t column) {
   const projection *p = &c->state->projection;
   plan_state_widen(c->state, column);
@@ -246,7 +252,7 @@ static paimon_status index_late(cursor *c, size_t column) {
   return PAIMON_OK;
 }
 
-/* `column` is a declared one, or the locator after them. */
+/* `column` is a declared column, or the number after the last one for the rowid. */
 static paimon_status read_cell(cell *out, cursor *c, size_t column) {
   const projection *p = &c->state->projection;
   if (c->values[column].view.length == 0 && p->positions[column] != ABSENT) {
@@ -262,7 +268,8 @@ static paimon_status give_version(cursor *c, sqlite3_context *context, size_t co
   if (column == c->width && !c->may_read_argument) {
     return refuse_argument(c);
   }
-  /* SQLite may test a hidden column against the tag that chose it: in an OR, for one. */
+  /* Give back the tag that chose the version, since SQLite may compare the hidden column with it.
+   * It does so in an OR, for example. */
   if (c->version != NULL) {
     sqlite3_result_value(context, c->version);
   } else {
@@ -271,8 +278,9 @@ static paimon_status give_version(cursor *c, sqlite3_context *context, size_t co
   return PAIMON_OK;
 }
 
-/* Before SQLite 3.43, UPDATE ... FROM also reads the columns that it leaves alone, and xUpdate
- * recognises them when they come back. So it does no harm if those are rounded. */
+/* Whether SQLite reads the column only to hand it back to xUpdate. Before SQLite 3.43, UPDATE ...
+ * FROM does that with the columns that it leaves alone. xUpdate recognises such values and keeps
+ * the stored ones, so it does no harm if they are rounded. */
 static bool only_passes_through(cursor *c, size_t column) {
   const table *t = c->table;
   if (!c->is_update || t->column_count >= 63) {
@@ -328,7 +336,7 @@ int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
   cursor *c = (cursor *)base;
   cell value = {0};
   const paimon_status status = read_cell(&value, c, c->width);
-  /* The sign tells xUpdate that the row is of the past. */
+  /* A negative rowid tells xUpdate that the row comes from a version that the query named. */
   *out = c->pinned->is_time_travel ? ~value.integer : value.integer;
   c->gave_rowids = !c->pinned->is_time_travel;
   if (c->gave_rowids) {

@@ -1,4 +1,5 @@
-/* The cursor of a Paimon table: rows from a scan, or from a join index. */
+/* The cursor callbacks of a Paimon table. A cursor takes its rows from a scan or from a join
+ * index. */
 #pragma once
 
 #include "ext/host.h"

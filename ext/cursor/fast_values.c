@@ -1,14 +1,15 @@
 #include "ext/cursor/fast_values.h"
 
 enum {
-  FEWEST_POOLED_ROWS = 256, /* Fewer, as in a lookup, would not repay the pool. */
+  FEWEST_POOLED_ROWS = 256, /* A smaller batch, as in a lookup, is not worth pooling text for. */
   MOST_ENTRIES = 256,
   ROWS_PER_ENTRY = 16,
 };
 
-/* Room for the entries of the projection's column at `place`, or NULL. */
+/* Returns room for the dictionary entries of the projection's column at `place`, or NULL. */
 static const char **room_for_entries(fast_values *s, const projection *p, size_t place) {
-  /* The first use in a round of choices is the only one that can move it. */
+  /* Only the first call within one fast_values_choose can reallocate, so no earlier result of that
+   * round is left dangling. */
   if (s->column_count < p->count) {
     free(s->entries);
     s->entries = malloc(p->count * MOST_ENTRIES * sizeof *s->entries);
@@ -66,7 +67,8 @@ static fast_path choose(fast_values *s, column_values *column, const projection 
 void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning) {
   for (size_t place = 0; place < p->count; place++) {
     column_values *column = &values[p->columns[place]];
-    /* The locator shares its number with the hidden column, which SQLite means by it. */
+    /* The rowid has the same number as the first hidden column. xColumn means the hidden column by
+     * that number, so it must not get a fast path. */
     const bool is_there = p->columns[place] < p->width && column->view.length > 0;
     column->path = is_there ? choose(s, column, p, place, scanning) : FAST_NONE;
   }

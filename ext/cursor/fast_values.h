@@ -1,24 +1,25 @@
-/* Handing the commonest values to SQLite with no cell in between, and without copying text that
- * recurs. The results are those of cell_read and cell_result. */
+/* Fast paths for xColumn. They hand the most common values to SQLite without making a cell, and
+ * without copying text that recurs. The results are the same as from cell_read and cell_result. */
 #pragma once
 
 #include "ext/cursor/projection.h"
 #include "paimonlite/sys/rows.h"
 
-/* What one cursor needs for its shortcuts. Zero-initialised is ready, once `pool` is set. */
+/* One cursor's state for the fast paths. Start with zeros, and set `pool`. */
 typedef struct fast_values {
   text_pool *pool;
-  const char **entries; /* Room for each column's `entries`. */
+  const char **entries; /* The memory behind each column's `entries`. */
   size_t column_count;
-  bool avoids_decimals; /* Each one then goes by way of a cell. */
+  bool avoids_decimals; /* Decimals take the slow path, where they are checked for rounding. */
 } fast_values;
 
-/* Call it whenever `values`, which are by declared column, have been pointed at other rows. Those
- * that cost some work to prepare are chosen only if `scanning`, which reads every row. */
+/* Chooses each column's fast path. `values` has an item for each declared column; call this
+ * whenever they have been pointed at other rows. Paths that take work to prepare are chosen only if
+ * `scanning`, since a scan reads every row. */
 void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning);
 void fast_values_release(fast_values *s);
 
-/* False if the value has to go by way of a cell. */
+/* Gives SQLite the value, or returns false if it has to take the slow path. */
 static inline bool fast_value_result(sqlite3_context *context, const fast_values *s,
                                      const column_values *column, size_t row) {
   const paimon_view *view = &column->view;
@@ -26,7 +27,7 @@ static inline bool fast_value_result(sqlite3_context *context, const fast_values
     return false;
   }
   if (column->path == FAST_INT64) {
-    /* The processor's own prefetching cannot follow hundreds of columns. */
+    /* The processor's own prefetching cannot follow hundreds of columns at once. */
     __builtin_prefetch((const int64_t *)view->values + row + 8);
     sqlite3_result_int64(context, ((const int64_t *)view->values)[row]);
   } else if (column->path == FAST_INT32) {

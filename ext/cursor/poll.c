@@ -4,7 +4,7 @@
 
 bool poll_interrupted(void *poll) {
   enum { PERIOD_MICROS = 5000, PERIOD_CALLS = 128 };
-  /* Over 1,000 steps, which is the usual distance between two calls of a handler. */
+  /* This query takes over 1,000 steps, which is the usual interval of a progress handler. */
   static const char idle[] =
       "WITH RECURSIVE paimon_poll(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM paimon_poll "
       "WHERE n < 100) SELECT n FROM paimon_poll WHERE n < 0";

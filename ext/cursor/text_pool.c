@@ -9,9 +9,9 @@
 enum { LONGEST_STRING = 64, SLOTS = 4096, MOST_PROBES = 8, STRING_BYTES = 56 << 10 };
 
 typedef struct pooled_strings {
-  uint16_t slots[SLOTS]; /* Where a string starts; 0 for none. */
+  uint16_t slots[SLOTS]; /* A hash table of offsets into `bytes`; 0 is an empty slot. */
   size_t used;
-  char bytes[STRING_BYTES]; /* For each string its size, itself and a NUL. */
+  char bytes[STRING_BYTES]; /* Each string is a size byte, its bytes and a NUL. */
 } pooled_strings;
 
 static const char *store(pooled_strings *s, uint16_t *slot, const uint8_t *bytes, size_t size) {

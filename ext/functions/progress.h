@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Zero-initialised is ready. */
+/* Start with all zeros. */
 typedef struct progress_bar {
   int64_t due_millis;
   bool drawn;

@@ -13,17 +13,18 @@
 #define GT SQLITE_INDEX_CONSTRAINT_GT
 #define GE SQLITE_INDEX_CONSTRAINT_GE
 
-/* Predicates to be joined by OR; single integers and values wait in `points` to become one IN. */
+/* The values that a comparison allows, as predicates to be joined by OR. Each allow_ function adds
+ * some. Single values are gathered in `points`, and become one IN at the end. */
 typedef struct choices {
   const operand *column;
   paimon_predicate **parts;
   size_t part_count;
   paimon_literal *points;
   size_t point_count;
-  sqlite3_value **values; /* Keep the bytes of the points alive. */
+  sqlite3_value **values; /* Copies of the SQL values, which own the bytes of the points. */
   size_t value_count;
   size_t capacity;
-  bool unknown; /* Any row may match. */
+  bool unknown; /* We cannot tell which rows match, so there will be no predicate. */
   sqlite3_stmt *echo;
   paimon_error *err;
 } choices;
@@ -87,7 +88,7 @@ static paimon_status allow_not_null(choices *c) {
                (paimon_literal){.real = -INFINITY});
 }
 
-/* Stored integers from `start` up to, but not including, `end`. */
+/* Allows the stored integers from `start` up to, but not including, `end`. */
 static paimon_status allow_range(choices *c, paimon_int128 start, paimon_int128 end) {
   if (end <= start + 1) {
     return end <= start ? PAIMON_OK : allow(c, PAIMON_EQUAL, (paimon_literal){.integer = start});
@@ -121,7 +122,8 @@ static paimon_operator operator_of(int op) {
   }
 }
 
-/* The stored integers that compare as `op` asks with a value that is equal to those in `ties`. */
+/* Allows the stored integers for which `stored op value` holds. `ties` are those equal to the
+ * value. */
 static paimon_status allow_around(choices *c, int op, span ties) {
   if (op == EQ) {
     return allow_range(c, ties.start, ties.end);
@@ -135,17 +137,18 @@ static paimon_status allow_around(choices *c, int op, span ties) {
                      (paimon_literal){.integer = op == GE ? ties.start : ties.end});
 }
 
-/* The same, but with the ties whatever `op` says, so that SQLite gets to test them. */
+/* The same, but it allows the ties whatever `op` is, so that SQLite gets to test them. */
 static paimon_status allow_around_and_ties(choices *c, int op, span ties) {
   return op == NE ? allow_not_null(c) : allow_around(c, op == LT ? LE : op == GT ? GE : op, ties);
 }
 
-/* Compares a date or a time by the bytes of its text. */
+/* Allows dates or times by comparing the bytes of their text. */
 static paimon_status allow_time_text(choices *c, int op, const cell *value, bool as_prefix) {
   const span plain = stored_plain_times(c->column->type);
   const span ties = stored_ties_of_text(c->column->type, value, as_prefix);
   const bool below = op == LT || op == LE;
-  /* A year with a sign sorts before any digit. A time of day outside its range sorts anywhere. */
+  /* A year with a sign sorts before any digit, and a stored time outside the day can sort anywhere.
+   * Where such values might match, allow them all. */
   const bool is_time = paimon_type_kind(c->column->type) == PAIMON_TIME;
   const uint8_t lead = value->size > 0 ? *(const uint8_t *)value->bytes : 0;
   if (below || lead < '0' || (is_time && (op != EQ || ties.start + 1 != ties.end))) {
@@ -158,7 +161,7 @@ static paimon_status allow_time_text(choices *c, int op, const cell *value, bool
                   : allow_range(c, edge, plain.end);
 }
 
-/* Compares a date or a time as paimon_time does. */
+/* Allows dates or times as the collation paimon_time compares them. */
 static paimon_status allow_time(choices *c, int op, const cell *value) {
   time_key_room room;
   const cell key = time_key(&room, value);
@@ -184,7 +187,7 @@ static paimon_status allow_real(choices *c, int op, const cell *value) {
   return allow(c, rounding > 0 ? PAIMON_GREATER_OR_EQUAL : PAIMON_GREATER, nearest);
 }
 
-/* Reads the digits of a literal as they were typed; `room` must outlive `*out`. */
+/* Recovers the digits of a literal as the user typed them. `room` must outlive `*out`. */
 static bool digits_of(numeric_text *out, printed_real *room, const cell *value) {
   if (value->type == SQLITE_TEXT) {
     return numeric_text_parse(out, value->bytes, value->size);
@@ -197,9 +200,10 @@ static bool digits_of(numeric_text *out, printed_real *room, const cell *value) 
   return numeric_text_parse(out, room->text, strlen(room->text));
 }
 
-/* Many decimals may show as one number. If SQLite tests the rows again, it gets all those that tie
- * with the value, and xColumn fails on any that must not be rounded. If it does not, such decimals
- * are compared by their digits. `given` is the value before it got numeric affinity. */
+/* For a decimal that is shown as a number. Many decimals may be shown as the same number. If SQLite
+ * tests the rows again, it gets all that tie with the value, and xColumn fails on any that must not
+ * be rounded. If it does not, we compare such decimals by their digits. `given` is the value as it
+ * was before it got numeric affinity. */
 static paimon_status allow_decimal(choices *c, const term *t, int op, const cell *number,
                                    const cell *given) {
   const paimon_type *type = c->column->type;
@@ -221,7 +225,8 @@ static paimon_status allow_decimal(choices *c, const term *t, int op, const cell
 
 static paimon_status allow_number(choices *c, const term *t, int op, const cell *value,
                                   const cell *given) {
-  if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB) { /* Above every number. */
+  /* These sort above every number. */
+  if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB) {
     return op == LT || op == LE || op == NE ? allow_not_null(c) : PAIMON_OK;
   }
   if (c->column->shown == FORM_REAL) {
@@ -232,8 +237,8 @@ static paimon_status allow_number(choices *c, const term *t, int op, const cell 
              : allow_decimal(c, t, op, value, given);
 }
 
-/* For a decimal that shows as text. A number is compared with it either as text of 15 digits or as
- * a double, by an affinity that we are not told, so a margin is left for both. */
+/* For a decimal that is shown as text. SQLite compares a number with it either as text of 15 digits
+ * or as a double, and does not tell us which. So we allow a margin that covers both. */
 static paimon_status allow_text_decimal(choices *c, const term *t, int op, const cell *value) {
   const paimon_type *type = c->column->type;
   const bool is_number = value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT;
@@ -264,9 +269,9 @@ static paimon_status allow_text(choices *c, const term *t, int op, cell value) {
                     : allow(c, PAIMON_STARTS_WITH,
                             (paimon_literal){.bytes = value.bytes, .size = value.size});
   }
-  /* The other side of a comparison may be a column of numeric affinity, and we are not told. Then
-   * our strings that look like numbers compare as numbers, below any text. They all start with a
-   * character before ':'. */
+  /* The value may come from a column with numeric affinity, and we are not told. SQLite then
+   * compares our strings that look like numbers as numbers, which sort below any text. All such
+   * strings start with a character before ':'. */
   if (op != EQ && !(t->uses & TERM_CONSTANT)) {
     if (numeric_text_parse(&(numeric_text){0}, value.bytes, value.size)) {
       c->unknown = true;
@@ -279,14 +284,15 @@ static paimon_status allow_text(choices *c, const term *t, int op, cell value) {
   if (!temporal) {
     return allow(c, operator_of(op), (paimon_literal){.bytes = value.bytes, .size = value.size});
   }
-  /* Each column of a row-value IN is reported with the collation of the first, so an equality that
-   * is said to be BINARY may compare times. */
+  /* SQLite reports each column of a row-value IN with the collation of the first one. So an
+   * equality that is reported as BINARY may really use paimon_time. */
   return op == EQ || (t->uses & TERM_TIMES) ? allow_time(c, op, &value)
                                             : allow_time_text(c, op, &value, false);
 }
 
-/* Gives text numeric affinity. The caller's value must not change, and recent hosts crash when
- * asked to convert a copy, which has no connection; so the text passes through a statement. */
+/* Gives text numeric affinity. We must not change the caller's value, and recent versions of SQLite
+ * crash when asked to convert a copy from sqlite3_value_dup. So we pass the text through a
+ * statement, and convert the result. */
 static paimon_status text_as_number(cell *value, choices *c, sqlite3_value *text) {
   sqlite3 *db = c->column->db;
   if (c->echo == NULL) {
@@ -321,7 +327,8 @@ static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given
   if (form_is_number(shown)) {
     return allow_number(c, t, op, &value, &before);
   }
-  /* A column that is declared as a string may have held decimals in the past. */
+  /* TERM_DECIMALS can be missing: a column that is declared as a string may hold decimals in an
+   * earlier version of the table. */
   if (shown == FORM_EXACT_DECIMAL && (op == EQ || (t->uses & TERM_DECIMALS))) {
     return allow_text_decimal(c, t, op, &value);
   }
@@ -331,8 +338,9 @@ static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given
   if ((shown == FORM_STRING || shown == FORM_TEMPORAL) && value.type == SQLITE_TEXT) {
     return allow_text(c, t, op, value);
   }
-  /* A blob equals only a blob, and a time never looks like a number. But a number may equal '5',
-   * '05' and '5.0', or none of them, by an affinity that we are not told. */
+  /* The value has another type than the column. A blob equals only a blob, and a time never looks
+   * like a number. But a number may equal '5', '05' and '5.0', or none of them, depending on an
+   * affinity that we are not told. */
   c->unknown |=
       op != EQ || (shown != FORM_BLOB && shown != FORM_TEMPORAL && value.type != SQLITE_BLOB);
   return PAIMON_OK;

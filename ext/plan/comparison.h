@@ -1,4 +1,5 @@
-/* One SQL comparison as a predicate of the engine, by SQLite's rules of affinity and order. */
+/* Translates one SQL comparison into a predicate of the engine, following SQLite's rules for
+ * affinity and order. */
 #pragma once
 
 #include "ext/plan/plan.h"
@@ -9,23 +10,25 @@ typedef struct operand {
   size_t position;
   const paimon_type *type;
   form shown;
-  bool writes_paimon; /* Then a decimal is compared by all its digits wherever that can be done. */
+  /* The statement writes a Paimon table, so decimals are compared by all their digits where
+   * possible. */
+  bool writes_paimon;
 } operand;
 
 /* Whether the connection compares text by its UTF-8 bytes, as the engine does. */
 bool is_utf8(sqlite3 *db);
 
-/* A predicate that holds for every row that SQLite would accept, or NULL if nothing can be proved.
- * For a term that SQLite omits it is exact. */
+/* Makes a predicate that holds for every row that SQLite would accept. `*out` is NULL if no row can
+ * be ruled out. For a term with TERM_OMITTED, the predicate holds for no other row. */
 paimon_status comparison_predicate(paimon_predicate **out, const operand *column, const term *t,
                                    sqlite3_value *value, paimon_error *err);
 
 typedef struct rowid_range {
   int64_t start;
-  int64_t end; /* Excluded. */
+  int64_t end; /* The first rowid after the range. */
 } rowid_range;
 
-/* Narrows `range`, but keeps every rowid for which the comparison, an equality or a bound, holds.
- */
+/* Narrows `range` to the rowids for which `rowid op value` holds. `op` is an equality or a
+ * bound. */
 paimon_status comparison_narrow_rowids(rowid_range *range, sqlite3 *db, int op,
                                        sqlite3_value *value, paimon_error *err);

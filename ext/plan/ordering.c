@@ -3,8 +3,9 @@
 #include "paimonlite/paimon_order.h"
 #include "paimonlite/sys/planner.h"
 
-/* Whether SQLite orders a column's values as the engine does. Long decimals that differ may show as
- * one double, which is then not in order of any later column. */
+/* Whether SQLite orders the values of this type as the engine does. Different long decimals may be
+ * shown as one double. SQLite would then expect those rows in the order of the next ORDER BY term,
+ * so such a column can only be the last term. */
 static bool orders_alike(const table *t, const paimon_type *type, bool is_last) {
   enum { INTEGER_DIGITS = 18 };
   switch (form_of(type, t->args.exact_decimals)) {
@@ -18,13 +19,13 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
       return is_last || paimon_type_precision(type) <= INTEGER_DIGITS;
     case FORM_DECIMAL:
       return is_last || paimon_type_precision(type) <= DIGITS_OF_A_DOUBLE;
-    default: /* NaN is NULL, which comes first. */
+    default: /* A NaN is shown as NULL, which SQLite puts first. JSON has no order in the engine. */
       return false;
   }
 }
 
-/* Whether an equality leaves the column one value. Without a LIMIT it must be a constant: the value
- * may come from a join, whose index would have to be sorted. */
+/* Whether an equality fixes the column to one value. Without a LIMIT we accept only a constant,
+ * since another value may come from a join, and a join index does not keep rows in order. */
 static bool is_fixed(const plan *p, const table *t, size_t position, bool limited) {
   bool fixed = false;
   for (const term *e = p->terms; e < p->terms + p->term_count; e++) {
@@ -34,7 +35,8 @@ static bool is_fixed(const plan *p, const table *t, size_t position, bool limite
   return fixed;
 }
 
-/* Copies the ORDER BY, less the terms that decide nothing. */
+/* Copies the ORDER BY into the plan, without terms that cannot affect the order. Returns false if
+ * we cannot serve it. */
 static bool take_terms(plan *p, const table *t, const sqlite3_index_info *info) {
   for (int i = 0; i < info->nOrderBy; i++) {
     const int column = info->aOrderBy[i].iColumn;
@@ -51,13 +53,14 @@ static bool take_terms(plan *p, const table *t, const sqlite3_index_info *info) 
       p->order[p->order_count++] = next;
     }
     if (column < 0) {
-      return !plan_names_version(p); /* The rowids of the past run backwards. */
+      return !plan_names_version(p); /* Rowids of a named version run backwards. */
     }
   }
   return true;
 }
 
-/* Whether the terms are partition columns, and in one direction the start of the files' order. */
+/* Whether the engine can give this order. Apart from partition columns and fixed columns, the terms
+ * must be a prefix of the key that the files are sorted by, all in one direction. */
 static bool follows_files(const plan *p, const table *t, bool limited) {
   const size_t *key;
   const size_t key_count = paimon_table_key(t->declared, PAIMON_SORT_KEY, &key);
@@ -110,7 +113,8 @@ static paimon_status plan_passes(bool *one_pass, paimon_read_builder *builder,
   return status;
 }
 
-/* By the manifests of the latest snapshot. What fails here is reported when the query runs. */
+/* Whether the order can be had by reading each file once, going by the manifests of the latest
+ * snapshot. An error counts as no; the query will report it when it runs. */
 static bool takes_one_pass(const plan *p, const table *t, sqlite3_value **constants) {
   paimon_error ignored;
   paimon_table *latest = NULL;
@@ -131,8 +135,9 @@ static bool takes_one_pass(const plan *p, const table *t, sqlite3_value **consta
   return one_pass;
 }
 
-/* Whether reading every row in order beats sorting them. Where a parameter chooses the partitions,
- * it is not worth reading the manifests of them all to find out. */
+/* Whether reading all rows in order is cheaper than letting SQLite sort them. If a parameter
+ * chooses the partitions, we guess, because finding out would read the manifests of every
+ * partition. */
 static bool beats_sorting(const plan *p, const table *t, sqlite3_value **constants) {
   bool chosen_later = false;
   bool apart = p->order[0].column < t->column_count &&
@@ -171,7 +176,7 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
     if (column == t->column_count) {
       continue;
     }
-    /* The types of keys never change, but the table may have been made anew. */
+    /* A key's type never changes, but the table may have been deleted and created again. */
     const paimon_type *type =
         positions[i] == ABSENT
             ? NULL
@@ -180,7 +185,7 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
         !orders_alike(t, type, i + 1 == p->order_count)) {
       return table_refuse_changed(t, table_column_name(t, column), err);
     }
-    /* A stored time that lies outside the day is plain text to paimon_time. */
+    /* paimon_time compares a stored time that lies outside the day as plain text. */
     if (paimon_type_kind(type) == PAIMON_TIME) {
       flags[i] |= PAIMON_ORDER_AS_TEXT;
     }

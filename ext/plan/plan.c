@@ -14,15 +14,16 @@ typedef struct planning {
   table *table;
   sqlite3_index_info *info;
   plan plan;
-  sqlite3_value *constants[MOST_TERMS]; /* Copies; NULL where a term has none. */
+  /* A copy of each term's value, or NULL if it is not known. */
+  sqlite3_value *constants[MOST_TERMS];
 } planning;
 
-/* The column of constraint `i`; negative for the rowid. */
+/* The column of constraint `i`, which is negative for the rowid. */
 static int column_of(const planning *p, int i) {
   return table_column_number(p->table, p->info->aConstraint[i].iColumn);
 }
 
-/* colUsed, by our numbers. */
+/* SQLite's colUsed, with its bits moved to our column numbers. */
 static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
   if (!t->hides_last_column) {
     return info->colUsed;
@@ -34,9 +35,10 @@ static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
   return used;
 }
 
-/* Before SQLite 3.51.1, these operators are offered as filters on the left table of a LEFT JOIN
- * although they stand in its ON clause, and nothing tells them from those of a WHERE clause. Only a
- * query of one table is offered its LIMIT; for any other, xFilter has to look at the text. */
+/* Whether the constraint may come from the ON clause of an outer join, where filtering by it would
+ * lose rows. Before SQLite 3.51.1, these operators are offered for the left table of a LEFT JOIN
+ * just as if they stood in the WHERE clause. A query that is offered its LIMIT has only one table.
+ * For any other, xFilter has to look at the statement's text. */
 static bool may_belong_to_outer_join(const sqlite3_index_info *info, int op) {
   enum { FIRST_MENDED_HOST = 3051001 };
   return (op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_GLOB ||
@@ -54,7 +56,7 @@ bool plan_has_limit(const sqlite3_index_info *info) {
 
 enum { BINARY_COLLATION = 0, OTHER_COLLATION = -1 };
 
-/* One of those two, TERM_FOLDS, TERM_TIMES or TERM_DECIMALS. */
+/* Returns BINARY_COLLATION, OTHER_COLLATION, TERM_FOLDS, TERM_TIMES or TERM_DECIMALS. */
 static int collation_of(sqlite3_index_info *info, int i) {
   static const struct {
     const char *name;
@@ -88,7 +90,7 @@ static bool can_push(const table *t, form shown, int op, int collation) {
   if (shown == FORM_EXACT_DECIMAL) {
     return collation == TERM_DECIMALS || (collation == BINARY_COLLATION && is_equality(op));
   }
-  /* In a UTF-16 database, BINARY orders by those bytes. */
+  /* In a UTF-16 database, BINARY orders text by its UTF-16 bytes, and the engine does not. */
   return op == SQLITE_INDEX_CONSTRAINT_GLOB ||
          (shown == FORM_TEMPORAL && collation == TERM_TIMES) ||
          (collation == BINARY_COLLATION && (is_equality(op) || is_utf8(t->connection->db)));
@@ -103,13 +105,15 @@ static bool is_exact(const table *t, size_t column, int collation, sqlite3_value
     return collation == TERM_TIMES && sqlite3_value_type(literal) == SQLITE_TEXT &&
            paimon_type_kind(type) != PAIMON_TIME;
   }
-  /* Such a real may be a rounded key. The rows that tie with it are for xColumn to refuse. */
+  /* A real this large may be a long decimal that SQLite has rounded. Let SQLite read the rows that
+   * equal it, so that xColumn can refuse them. */
   const bool is_sparse = sqlite3_value_type(literal) == SQLITE_FLOAT &&
                          decimals_share_double(sqlite3_value_double(literal), 0);
   return form_is_number(shown) && !(form_is_decimal(shown) && is_sparse);
 }
 
-/* How constraint `i` can be used; 0 if it cannot. `literal` is its value, or NULL. */
+/* Returns the TERM_ flags for constraint `i`, or 0 if we cannot use it. `literal` is its value if
+ * that is known, and otherwise NULL. */
 static uint16_t classify(const planning *p, int i, sqlite3_value *literal) {
   const struct sqlite3_index_constraint *c = &p->info->aConstraint[i];
   const size_t column = (size_t)column_of(p, i);
@@ -145,7 +149,8 @@ static void use_constraint(planning *p, int i, uint16_t uses) {
   }
 }
 
-/* False if the statement names a version whose value is not available at this point of the join. */
+/* Uses an equality on the hidden `column` to choose the table's version. Returns false if there is
+ * one whose value is not available at this point of the join. */
 static bool use_version(planning *p, size_t column) {
   bool named = false;
   for (int i = 0; i < p->info->nConstraint; i++) {
@@ -161,7 +166,8 @@ static bool use_version(planning *p, size_t column) {
   return !named;
 }
 
-/* The rowids of the past run backwards, and are left to SQLite. */
+/* Whether the engine can apply constraint `i` on the rowid. The rowids of a named version are
+ * negative and run backwards, so we leave those to SQLite. */
 static bool bounds_rowid(const planning *p, int i) {
   const int op = p->info->aConstraint[i].op;
   return (op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_LT ||
@@ -191,7 +197,8 @@ static void use_constraints(planning *p) {
   }
 }
 
-/* The pushed equality or list on a column of the declared table, or ABSENT. */
+/* Finds the term that pushes an equality or an IN on the column at `position` in the declared
+ * table. Returns its index, or ABSENT. */
 static size_t equality_on(const planning *p, size_t position) {
   for (size_t i = 0; i < p->plan.term_count; i++) {
     const term *t = &p->plan.terms[i];

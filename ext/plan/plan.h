@@ -1,30 +1,31 @@
-/* xBestIndex, and what it passes to xFilter.
+/* xBestIndex, and the plan that it passes to xFilter. A "term" is a constraint that the plan uses.
  *
- * idxStr is the plan in words, for EXPLAIN QUERY PLAN. After its NUL, idxNum bytes from its start,
- * lies a `plan`, whose terms match xFilter's arguments one for one. */
+ * idxStr starts with the plan in words, for EXPLAIN QUERY PLAN. After that text's NUL, at the
+ * offset idxNum, lies a `plan`. Its terms match xFilter's arguments one for one. */
 #pragma once
 
 #include "ext/statement/bytecode.h"
 #include "ext/statement/statement_text.h"
 #include "ext/table/table.h"
 
-/* SQLite can say which constraints are IN lists only for so many. */
+/* sqlite3_vtab_in works only for the first 32 constraints. */
 enum { MOST_TERMS = 32 };
 enum { MOST_ORDER_TERMS = 16 };
 
-/* What a term is used for; it may be several. */
+/* The flags in a term's `uses`. */
 enum {
-  TERM_PUSHED = 1,     /* It becomes a predicate. */
+  TERM_PUSHED = 1,     /* It becomes a predicate of the engine. */
   TERM_CONSTANT = 2,   /* Its value is in the statement's text. */
   TERM_LIST = 4,       /* It is an IN, whose value is the whole list. */
-  TERM_JOINS = 8,      /* An equality whose value may vary, by which a join index can be probed. */
+  TERM_JOINS = 8,      /* It is an equality whose value may vary, so a join index can serve it. */
   TERM_FOLDS = 16,     /* It compares under NOCASE or RTRIM. */
-  TERM_VERSION = 32,   /* It is on a hidden column. */
+  TERM_VERSION = 32,   /* It is on a hidden column, and chooses a snapshot or a tag. */
   TERM_ROWID = 64,     /* It bounds the rowid. */
   TERM_TIMES = 128,    /* It compares under paimon_time. */
   TERM_DECIMALS = 256, /* It compares under paimon_decimal. */
   TERM_OMITTED = 512,  /* SQLite does not test it again, so its predicate must be exact. */
-  TERM_MAY_BE_ON = 1024, /* It must not be pushed if the statement has an outer join. */
+  /* It may be from an ON clause, so it must not be pushed if the statement has an outer join. */
+  TERM_MAY_BE_ON = 1024,
 };
 
 typedef struct term {
@@ -34,12 +35,12 @@ typedef struct term {
 } term;
 
 typedef struct order_term {
-  uint32_t column; /* The one after the last is the rowid. */
+  uint32_t column; /* A declared column, or the number after the last one for the rowid. */
   bool descending;
 } order_term;
 
-/* What xBestIndex is not told about the statement, and xFilter finds out when it first needs to.
- * Each part holds for as long as the statement stays prepared. */
+/* Facts about the statement that xBestIndex is not told. xFilter finds out each one when it first
+ * needs it, and it stays true for as long as the statement stays prepared. */
 typedef struct findings {
   bool knows_traits;
   statement_traits traits;
@@ -50,9 +51,10 @@ typedef struct findings {
 } findings;
 
 typedef struct plan {
-  uint64_t serial; /* Unique within the connection. */
+  uint64_t serial; /* Identifies the plan within the connection. */
   uint64_t columns_used;
-  size_t lookup_term; /* The equality on the column that files are sorted by, or ABSENT. */
+  /* The term that is an equality on the first column that files are sorted by, or ABSENT. */
+  size_t lookup_term;
   size_t term_count;
   term terms[MOST_TERMS];
   size_t order_count; /* If not 0, SQLite relies on the rows coming in this order. */
@@ -62,15 +64,16 @@ typedef struct plan {
 
 int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 
-/* For xFilter: those of the statement that runs the plan. */
+/* For xFilter: returns the traits of the statement that runs the plan. */
 statement_traits plan_traits(plan *p, const table *t);
-/* For xFilter: finds those traits if they decide whether a term may be pushed. */
+/* For xFilter: finds those traits now, if they decide whether one of the terms may be pushed. */
 void plan_prepare_pushdown(plan *p, const table *t);
 /* Whether SQLite offers the query's LIMIT. */
 bool plan_has_limit(const sqlite3_index_info *info);
-/* Whether the table has an argument that SQLite has withheld, as it does when CROSS JOIN puts the
- * table before the one that the argument comes from. Such a plan must not run. In an UPDATE, and
- * from the 64th column on, colUsed cannot tell; there xColumn finds out. */
+/* Whether the query gives the table a version argument that this plan does not get. That happens
+ * when CROSS JOIN puts the table before the one that the argument comes from, and such a plan must
+ * not run. In an UPDATE, and with 63 or more columns, colUsed does not show it; xColumn then finds
+ * out. */
 bool plan_misses_argument(const plan *p, const table *t);
 
 static inline bool is_null_test(int op) {
@@ -85,7 +88,8 @@ static inline bool plan_names_version(const plan *p) {
   return p->term_count > 0 && (p->terms[0].uses & TERM_VERSION);
 }
 
-/* The memory is ours although SQLite keeps it, so xFilter may record its findings there. */
+/* Finds the plan from xFilter's idxNum and idxStr. We allocated that memory, so xFilter may write
+ * its findings there. */
 static inline plan *plan_of(int number, const char *text) {
   return (plan *)(void *)(text + number);
 }

@@ -1,34 +1,36 @@
-/* A virtual table cannot name a cost that is paid once, so that of building a join index is left
- * out: it is one read of the table, which most other orders of a join need too. */
+/* A virtual table cannot report a cost that is paid only once, so the cost of building a join index
+ * is left out. It is one read of the table, which most other join orders need too. */
 #include "ext/plan/plan_cost.h"
 
 #include "ext/plan/pushdown.h"
 #include "paimonlite/sys/planner.h"
 
-#define TESTED_ROW_COST 0.125 /* The engine tests a row for a fraction of handing it on. */
+#define TESTED_ROW_COST 0.125 /* Testing a row in the engine costs less than returning it. */
 
 enum {
   SCAN_COST = 50,
-  PROBE_COST = 2 * LOOKUP_COST, /* Of a join index, which unlike a lookup must always be built. */
-  INDEXED_ROW_COST = 2,         /* Its rows lie anywhere in memory, */
-  SPILLED_ROW_COST = 64,        /* or on disk. */
+  /* One probe of a join index. It is above a lookup, which needs no index. */
+  PROBE_COST = 2 * LOOKUP_COST,
+  INDEXED_ROW_COST = 2,  /* One row from a join index in memory. */
+  SPILLED_ROW_COST = 64, /* One row from a join index on disk. */
   GUESSED_ROWS = 10000,
   GUESSED_MATCHES = 10,    /* SQLite's own guess for an index without statistics. */
-  GUESSED_KEY_MATCHES = 4, /* For the start of a primary key. */
+  GUESSED_KEY_MATCHES = 4, /* The rows that share the first column of a primary key. */
   MOST_KEY_MATCHES = 100,
 };
 
-/* What the manifests say of the files that the constant terms leave. */
+/* What the manifests say about the files that pass the constant terms. */
 typedef struct statistics {
   double rows;
-  int64_t values[MOST_TERMS]; /* The most that the column of each term can have; 0 if unknown. */
+  int64_t values[MOST_TERMS]; /* The most distinct values of each term's column; 0 if unknown. */
 } statistics;
 
 static bool is_partition_column(const table *t, size_t column) {
   return column < t->column_count && table_key_has(t, PAIMON_PARTITION_KEY, t->columns[column]);
 }
 
-/* Not if the query itself may need only a few of the manifests, chosen by a value to come. */
+/* Planning should not read all manifests if the query may need only a few of them, chosen by a
+ * value that is not known yet. */
 static bool is_worth_reading_manifests(const table *t, const plan *p, sqlite3_value **constants) {
   bool narrowed = false;
   bool joins = false;
@@ -43,7 +45,8 @@ static bool is_worth_reading_manifests(const table *t, const plan *p, sqlite3_va
 
 static statistics gather_statistics(const table *t, const plan *p, sqlite3_value **constants) {
   statistics s = {.rows = t->known_rows >= 0 ? (double)t->known_rows : GUESSED_ROWS};
-  /* A table that has changed since it was declared is judged by its latest count alone. */
+  /* `t->declared` is out of date if the table has changed, so then we use the latest row count
+   * alone. */
   if (t->known_rows >= 0 && (!is_worth_reading_manifests(t, p, constants) ||
                              t->known_rows != paimon_table_stored_rows(t->declared))) {
     return s;
@@ -75,9 +78,9 @@ static bool is_upper_bound(int op) {
   return op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE;
 }
 
-/* From a > ?1 OR (a = ?1 AND b > ?2), SQLite derives a >= ?1 and gives it to each branch too. If it
- * counted twice there, running the branches and sorting would seem cheaper than reading in order.
- */
+/* Whether an earlier term bounds the same column from the same side. From a > ?1 OR (a = ?1 AND b >
+ * ?2), SQLite derives a >= ?1 and also gives it to each branch. If we counted both bounds there,
+ * running the branches and sorting would seem cheaper than reading in order. */
 static bool repeats_bound(const plan *p, const term *t) {
   bool repeats = false;
   for (const term *earlier = p->terms; earlier < t; earlier++) {
@@ -94,7 +97,8 @@ static double share_kept(int op) {
                                                                                      : 0.4;
 }
 
-/* SQLite takes our estimate as it is, whatever it then tests itself. */
+/* The share of rows that LIKE constraints keep. We do not use those, but SQLite does not reduce our
+ * estimate for the constraints that it tests itself. */
 static double share_kept_by_patterns(const sqlite3_index_info *info) {
   double share = 1;
   for (int i = 0; i < info->nConstraint; i++) {
@@ -106,8 +110,8 @@ static double share_kept_by_patterns(const sqlite3_index_info *info) {
   return share;
 }
 
-/* How many of the stored rows agree with one outer row on all the join terms. Bounds that are wide
- * apart say little, since values may be few and scattered. */
+/* Estimates how many rows match one outer row on all the join terms. A wide range of values says
+ * little, since the values may be few and scattered, so we then fall back on a guess. */
 static double matches(const plan *p, const statistics *s) {
   double rows = s->rows;
   for (size_t i = 0; i < p->term_count; i++) {
@@ -120,7 +124,7 @@ static double matches(const plan *p, const statistics *s) {
   return rows;
 }
 
-/* Of a row in a join index, which keeps integers narrow. */
+/* The bytes that a row takes in a join index, which stores integers in few bytes. */
 static double guessed_row_size(const table *t, const plan *p) {
   enum { LINK_SIZE = 12, NUMBER_SIZE = 4, TEXT_SIZE = 24 };
   double size = LINK_SIZE;
@@ -157,7 +161,8 @@ void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
       joins = true;
     } else if (e->uses & TERM_ROWID) {
       rows = is_equality(e->op) ? 1 : rows * 0.4;
-      tests |= keyed; /* Its rows are found by merging the files that overlap their own. */
+      /* With a key, finding a row by rowid means merging the files that overlap its own. */
+      tests |= keyed;
     } else if (e->uses & TERM_PUSHED) {
       const bool counted =
           (e->uses & TERM_CONSTANT) && s.values[i] > 0 && 2 * (double)s.values[i] <= s.rows;

@@ -1,12 +1,14 @@
-/* What SQLite is told that a plan costs, and how many rows it gives. Costs are in rows handed to
- * SQLite by a scan. */
+/* Estimates a plan's cost and its number of rows for SQLite's planner. The unit of cost is one row
+ * that a scan returns to SQLite. */
 #pragma once
 
 #include "ext/plan/plan.h"
 
-/* Of finding the rows of a key. Many lookups give way to a join index, so each costs little. */
+/* The cost of finding the rows of one key. It is low, because a join that does many lookups
+ * switches to a join index. */
 enum { LOOKUP_COST = 10 };
 
-/* For a plan that does not fix the primary key. `constants` has NULL where a term has none. */
+/* Fills in the estimates for a plan that does not fix the whole primary key. `constants` has each
+ * term's value, or NULL where that is not known. */
 void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
                         sqlite3_value **constants);

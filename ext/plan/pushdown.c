@@ -1,6 +1,7 @@
 #include "ext/plan/pushdown.h"
 
-/* A version of the past may lack the column, which is then NULL in every row. */
+/* An earlier version of the table may lack the column, which is then NULL in every row. So the term
+ * holds for all rows (an empty AND) or for none (an empty OR). */
 static paimon_status absent_column(paimon_predicate **out, const term *t, sqlite3_value *value,
                                    paimon_error *err) {
   const bool holds =

@@ -20,7 +20,7 @@ void row_value_in_note_planning(connection *c) {
   }
 }
 
-/* The terms whose values may come from a loop over a row-value IN. */
+/* Returns a bit for each term whose value may come from a loop over a row-value IN. */
 static uint32_t possible_terms(const table *t, plan *p, sqlite3_value **values) {
   if (p->found.knows_row_values) {
     return p->found.row_values.looped;
@@ -39,9 +39,10 @@ static uint32_t possible_terms(const table *t, plan *p, sqlite3_value **values) 
   return terms;
 }
 
-/* Fills in the plan's `row_values`, and sets `*owner` to the statement that has them, if only one
- * can. EXPLAIN has no bound values, and so may choose another plan; then all of `possible` count if
- * any plan has such terms. */
+/* Fills in the plan's `row_values` from the bytecode of the running statements. Sets `*owner` to
+ * the statement that runs the plan, or to NULL if that is unclear. EXPLAIN has no bound values, so
+ * it may show another plan than ours. In that case we assume all of `possible` if any plan has such
+ * terms. */
 static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p, const char *text,
                                      uint32_t possible, paimon_error *err) {
   in_loops all = {0};
@@ -75,7 +76,8 @@ static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p,
   return PAIMON_OK;
 }
 
-/* A column of a row-value IN that SQLite would test wrongly with these values, or ABSENT. */
+/* Returns a column of a row-value IN that SQLite would test wrongly with these values, or
+ * ABSENT. */
 static size_t wrong_column(const table *t, const plan *p, sqlite3_value **values) {
   for (size_t i = 0; i < p->term_count; i++) {
     if (!(p->found.row_values.looped >> i & 1)) {
@@ -93,11 +95,12 @@ static size_t wrong_column(const table *t, const plan *p, sqlite3_value **values
   return ABSENT;
 }
 
-/* A statement can start over if it has given no row, and what it has written will be undone.
+/* A statement can start over if it has returned no row, and if what it has written will be undone.
  *
- * SQLite adds to a statement's count of steps each time that it returns, and never resets it. So we
- * can be sure of the first only in a statement's first run. The second holds if the statement is
- * the whole transaction, or writes a virtual table, for which SQLite keeps a statement journal. */
+ * SQLite adds to a statement's count of steps each time that it returns, and never resets the
+ * count. So we can be sure of the first condition only in a statement's first run. The second holds
+ * if the statement is the whole transaction, or if it writes a virtual table, since SQLite then
+ * keeps a statement journal. */
 static paimon_status can_start_over(bool *out, const connection *c, sqlite3_stmt *statement,
                                     paimon_error *err) {
   const bool started_over = c->replan.stage == REPLAN_PLANNED && c->replan.statement == statement;

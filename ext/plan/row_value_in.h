@@ -1,19 +1,21 @@
-/* Keeps (a, b) IN (SELECT ...) right.
+/* Works around wrong results that SQLite gives for a row-value IN, as in (a, b) IN (SELECT ...).
  *
  * xBestIndex is offered each column of such an IN as a plain equality, just like a parameter or a
- * join. If it claims one, SQLite loops over the IN's rows and tests that column with the column's
- * own affinity and collation, not with the IN's. That is wrong when a TEXT column meets a number,
- * or when a COLLATE takes part; ext/statement/bytecode.h describes a third fault. Only xFilter can
- * see these. It then returns SQLITE_SCHEMA, upon which SQLite prepares the statement again and runs
- * it from the start, and this time xBestIndex declines those columns. A statement that cannot
- * safely start over fails instead. */
+ * join. If it uses one, SQLite loops over the IN's rows, and tests that column with the column's
+ * own affinity and collation instead of the IN's. That is wrong when a TEXT column is compared with
+ * a number, or when there is a COLLATE clause. ext/statement/bytecode.h describes a third fault.
+ *
+ * Only xFilter can detect these cases. It then returns SQLITE_SCHEMA, which makes SQLite prepare
+ * the statement again and run it from the start. This time xBestIndex declines those columns. A
+ * statement that cannot safely start over fails instead. */
 #pragma once
 
 #include "ext/plan/plan.h"
 
-/* For xFilter, whose result code it gives. `text` is the plan's idxStr. */
+/* For xFilter: returns SQLITE_OK if the scan may go ahead. `text` is the plan's idxStr. */
 int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **values);
 
-/* For xBestIndex. */
+/* For xBestIndex: the first records that a statement is being planned, and the second says whether
+ * equalities on the column must be left to SQLite. */
 void row_value_in_note_planning(connection *c);
 bool row_value_in_declines(const table *t, size_t column);

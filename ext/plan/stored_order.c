@@ -5,7 +5,7 @@
 #include "paimonlite/sys/planner.h"
 #include "paimonlite/sys/rows.h"
 
-/* Orders the SQL value of a stored integer against `value`. */
+/* Compares the SQL value of a stored integer with `value`, and returns a sign as strcmp does. */
 typedef int (*stored_comparison)(const paimon_type *type, paimon_int128 stored, const cell *value);
 
 static int compare_number(const paimon_type *type, paimon_int128 stored, const cell *value) {
@@ -39,7 +39,8 @@ static int compare_moment(const paimon_type *type, paimon_int128 stored, const c
   return cell_compare_bytes(&shown, key);
 }
 
-/* The first integer in `within` that compares as `least` or higher, or its end. */
+/* Returns the first integer in `within` for which `compare` gives `least` or more, or else the
+ * end. */
 static paimon_int128 bisect(const paimon_type *type, span within, stored_comparison compare,
                             const cell *value, int least) {
   while (within.start < within.end) {
@@ -54,8 +55,8 @@ static paimon_int128 bisect(const paimon_type *type, span within, stored_compari
   return within.start;
 }
 
-/* Usually no more than one stored integer equals the value. So the end is sought by bisection only
- * once a second has been found. */
+/* Usually at most one stored integer equals the value. So we search for the end of the span by
+ * bisection only after finding a second one. */
 static span find_ties(const paimon_type *type, span within, stored_comparison compare,
                       const cell *value) {
   const paimon_int128 start = bisect(type, within, compare, value, 0);
@@ -99,7 +100,7 @@ span stored_ties_of_text(const paimon_type *type, const cell *text, bool as_pref
 }
 
 span stored_ties_of_moment(const paimon_type *type, const cell *key) {
-  /* A file holds at most 64 bits of seconds, and 32 of days. */
+  /* A file stores at most 64 bits of seconds, or 32 bits of days. */
   const paimon_int128 limit = paimon_type_kind(type) == PAIMON_DATE ? (paimon_int128)1 << 31
                               : paimon_type_layout(type) == PAIMON_LAYOUT_INT128
                                   ? ((paimon_int128)1 << 63) * 1000000000

@@ -1,6 +1,8 @@
-/* The SQL value of a number or a time rises with its stored integer. So a comparison with a value
- * of any type comes down to the stored integers that are equal to that value: its ties. If there
- * are none, the span is empty and lies where they would be. */
+/* Finds the stored integers that are equal to an SQL value, which we call that value's "ties".
+ *
+ * Integers, decimals, dates and times are stored as integers, and their SQL values rise with those.
+ * So once we know the ties, any comparison with the value is a range of stored integers. If there
+ * are no ties, the span is empty and lies where they would be. */
 #pragma once
 
 #include "ext/values/numeric_text.h"
@@ -8,17 +10,19 @@
 
 typedef struct span {
   paimon_int128 start;
-  paimon_int128 end; /* Excluded. */
+  paimon_int128 end; /* The first integer after the span. */
 } span;
 
-/* Of an integer or a decimal, as SQLite's numbers show it. */
+/* For an integer or decimal column, with its values as SQLite's numbers show them. */
 span stored_ties_of_number(const paimon_type *type, const cell *number);
-/* Of a decimal, by all its digits. */
+/* For a decimal column, compared by all its digits. */
 span stored_ties_of_digits(const paimon_type *type, const numeric_text *digits);
-/* Of a date or a timestamp, under paimon_time; `key` is from time_key. */
+/* For a date or timestamp column, compared under paimon_time. `key` comes from time_key. */
 span stored_ties_of_moment(const paimon_type *type, const cell *key);
 
-/* The dates and times whose text is in order by its bytes: those with no sign, within one day. */
+/* The stored values whose text sorts in their own order: the years 0 to 9999, or the times within
+ * one day. */
 span stored_plain_times(const paimon_type *type);
-/* Among those, by the bytes of their text. With `as_prefix`, all that start with `text` tie. */
+/* The ties among those values, compared by the bytes of their text. With `as_prefix`, every value
+ * whose text starts with `text` is a tie. */
 span stored_ties_of_text(const paimon_type *type, const cell *text, bool as_prefix);

@@ -1,9 +1,10 @@
-/* An expired lower bound is an error only if it reaches the scan, so a plan that has one beats all
- * that have none, even when it takes a scan for each side of an OR; and a plan that leaves one to a
- * later table of a join loses to every other.
+/* A lower bound on _snapshot_id that has expired must be an error, and the scan can only report
+ * that if it gets the bound. So a plan with a lower bound beats every plan without one, even if it
+ * needs a scan for each side of an OR. A plan that cannot use the bound, because its value comes
+ * from a later table of the join, loses to all others.
  *
- * Apart from that no plan costs half as much as another. One scan then beats one for each side of
- * an OR, which would give the changes of a key out of order. */
+ * Otherwise no plan costs less than half of another. One scan then beats a scan for each side of an
+ * OR, which would return the changes of a key out of order. */
 #include "ext/plan/stream_cost.h"
 
 #define BOUNDED_COST 1e6

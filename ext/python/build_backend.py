@@ -95,7 +95,7 @@ def check_build_packages() -> None:
 
 
 def pack_wheel(directory: Path, libraries: Path) -> str:
-    """A wheel of the package and the libraries in a folder. Notices there mean that they carry what they need."""
+    """Packs the package with the libraries in a folder. If that has third-party notices, they are self-contained."""
     built = {f"{PACKAGE.name}/{name}": (libraries / name).read_bytes() for name in LIBRARIES}
     platform = re.sub(r"[-.]", "_", sysconfig.get_platform())
     files = _files(PACKAGE, PACKAGE.parent) | built
@@ -129,7 +129,11 @@ def _project() -> dict[str, Any]:
 
 
 def _version() -> str:
-    return str(re.findall(r'#define PAIMON_VERSION "(.*)"', (ROOT / "engine/include/paimonlite/paimon_base.h").read_text("utf-8"))[0])
+    return str(
+        re.findall(
+            r'#define PAIMON_VERSION "(.*)"', (ROOT / "engine/include/paimonlite/paimon_base.h").read_text("utf-8")
+        )[0]
+    )
 
 
 def _stem() -> str:

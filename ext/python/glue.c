@@ -1,5 +1,6 @@
-/* The two jobs of the Python package that ctypes cannot do safely, since both may come up while
- * Python code must not run: with an exception on its way, on a foreign thread, or at shutdown.
+/* Frees Arrow capsules and checks for Ctrl-C, for the Python package. ctypes cannot do these
+ * safely, since both may be needed when Python code must not run: while an exception is being
+ * raised, on a thread that Python did not start, or at shutdown.
  *
  * It uses CPython's stable ABI alone, declared here, so one build serves every version and needs no
  * Python.h. The interpreter that loads it supplies the symbols. */
@@ -69,7 +70,8 @@ PyObject *paimon_python_stream_capsule(void) {
   return new_capsule(sizeof(struct ArrowArrayStream), stream_name, destroy_stream);
 }
 
-/* ---- Signals. Python handles them on the main thread, and only that one touches these. ---- */
+/* ---- Signals. Python handles them on the main thread, and no other thread uses these variables.
+ * ---- */
 
 static struct { PyObject *type, *value, *traceback; } raised;
 static int64_t next_check_millis;
@@ -95,7 +97,7 @@ static bool check_is_due(void) {
 }
 
 static bool on_main_thread(void) {
-  static _Thread_local bool known; /* A main thread stays one; another may become one by fork. */
+  static _Thread_local bool known; /* Cache only a yes: fork() can make a thread the main one. */
   return known || (known = syscall(SYS_gettid) == getpid());
 }
 
@@ -109,7 +111,7 @@ bool paimon_python_interrupted(void *unused) {
     if (PyErr_CheckSignals() != 0) {
       PyErr_Fetch(&raised.type, &raised.value, &raised.traceback);
       if (Py_AddPendingCall(raise_again, NULL) != 0) {
-        memset(&raised, 0, sizeof raised); /* The read's own error has to do. */
+        memset(&raised, 0, sizeof raised); /* The user gets the read's own error instead. */
         PyGILState_Release(state);
         return true;
       }

@@ -62,18 +62,19 @@ bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const 
                    vtab) != EDITS;
 }
 
-/* What is known of the cursors of temporary tables. A trigger's program numbers them anew. */
+/* We follow the cursors that a program opens on temporary tables, by their numbers modulo this. A
+ * trigger's program starts its numbers again. */
 enum { MOST_CURSORS = 512 };
 
 typedef struct temporary {
   int width;
   bool is_reused;
-  uint32_t arguments; /* Of the latest call. */
+  uint32_t arguments; /* A bit for each argument of the latest VFilter that this cursor supplies. */
 } temporary;
 
 typedef struct listing {
   in_loops found;
-  int first_register; /* Of the latest call's arguments. */
+  int first_register; /* The register of the first argument of the latest VFilter. */
   int argument_count;
   bool has_our_plan;
   temporary cursors[MOST_CURSORS];
@@ -89,8 +90,9 @@ static void end_call(listing *l) {
   l->argument_count = 0;
 }
 
-/* The arguments of a VFilter lie in the registers from P3 + 2 on, and the instruction before it
- * gives their count. Right after it, each one that comes from an IN loop is loaded again. */
+/* VFilter is the instruction that calls xFilter. Its arguments lie in the registers from P3 + 2 on,
+ * and P1 of the instruction before it is their count. Right after it, SQLite loads again each
+ * argument that comes from an IN loop, and that is what we look for. */
 static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
                              const char *plan_text) {
   temporary *cursor = &l->cursors[(unsigned)sqlite3_column_int(program, P1) % MOST_CURSORS];

@@ -1,6 +1,6 @@
-/* What only the EXPLAIN of a running statement shows. Each function prepares that statement anew,
- * so callers ask seldom and keep the answer. SQLite does not promise the form of its bytecode; the
- * tests check it on each version that they run on. */
+/* Answers questions about a running statement by reading its EXPLAIN listing. Each function
+ * prepares the statement again, so callers should ask seldom and keep the answer. SQLite does not
+ * promise the form of its bytecode; the tests check it on each version that they run on. */
 #pragma once
 
 #include "ext/host.h"
@@ -13,14 +13,15 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
 bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const char *schema,
                        const char *name);
 
-/* About the calls of xFilter that have one idxStr; the masks have a bit for each argument. */
+/* What the bytecode shows about the calls of xFilter with one idxStr. The masks have a bit for each
+ * argument of xFilter. */
 typedef struct in_loops {
   bool has_call;
-  bool other_call_loops; /* Whether a call with another idxStr has an argument from a loop. */
-  uint32_t looped;       /* These come from a loop over the rows of an IN. */
-  /* Of those, the ones whose loop is over rows that were gathered for another test of that IN, with
-   * more columns than this call takes. SQLite then repeats rows, or reads the wrong column. It does
-   * so in the last pass of a RIGHT JOIN. */
+  bool other_call_loops; /* Whether a call with another idxStr has an argument from an IN loop. */
+  uint32_t looped;       /* The arguments that come from a loop over the rows of an IN. */
+  /* The looped arguments that SQLite gets wrong. In the last pass of a RIGHT JOIN it may reuse rows
+   * that it gathered for another test of the same IN, which have more columns than this call takes.
+   * It then repeats rows, or reads the wrong column. */
   uint32_t misread;
 } in_loops;
 

@@ -25,7 +25,7 @@ bool long_number_of(long_number *out, const numeric_text *digits) {
   return !digits->is_integer || whole != (int64_t)whole;
 }
 
-/* The length of the bare number at `sql`, with any exponent. */
+/* The length of the unquoted number at `sql`, including any exponent. */
 static size_t numeral_length(const char *sql) {
   size_t length = strspn(sql, "0123456789.");
   if (length > 0 && (sql[length] | 0x20) == 'e') {

@@ -1,35 +1,39 @@
-/* The numbers of over 15 significant digits in a running statement. SQLite rounds a bare one as it
- * reads the text, and a quoted or bound one when it compares it with a number. We only see the
- * result, so a decimal that lies near one of them may be matched or stored by mistake. */
+/* Finds the "long numbers" in SQL text, which are those with over 15 significant digits. SQLite
+ * rounds an unquoted one as it parses it, and a quoted or bound one when it compares it with a
+ * number. We see only the rounded result, so a decimal near a long number may be matched or stored
+ * by mistake. */
 #pragma once
 
 #include "ext/values/numeric_text.h"
 
 typedef struct long_number {
-  double value;         /* Without its sign, which in SQL is an operator. */
-  int64_t scale;        /* The digits that it needs behind the point. */
-  bool is_text;         /* It is in quotes, or bound as text. */
-  bool is_whole_double; /* A double holds it exactly, so only printing it can round it. */
+  double value;  /* The absolute value, since in SQL a sign is an operator. */
+  int64_t scale; /* The number of digits that it needs after the point. */
+  bool is_text;  /* It is in quotes, or bound as text. */
+  /* It is a whole number that a double holds exactly, so only printing can round it. */
+  bool is_whole_double;
 } long_number;
 
-/* Zero-initialised is empty. */
+/* All zeros is an empty list. */
 typedef struct long_numbers {
-  long_number *items; /* By value. */
+  long_number *items; /* In order of value, after long_numbers_sort. */
   size_t count;
   size_t capacity;
 } long_numbers;
 
-/* Whether the digits are such a number. An integer that fits 64 bits is not. */
+/* Whether the digits are a long number; if so, fills `out`. An integer that fits 64 bits is not
+ * one. */
 bool long_number_of(long_number *out, const numeric_text *digits);
-/* Whether one is the token at `sql`, bare or in single quotes. */
+/* The same for the token at `sql`, which may be unquoted or in single quotes. */
 bool long_number_at(long_number *out, const char *sql);
 
-/* Adds those in SQL text. With `only_text`, it passes over the bare ones. */
+/* Adds the long numbers in SQL text to the list. With `only_text`, it adds only the quoted ones. */
 paimon_status long_numbers_add(long_numbers *list, const char *sql, bool only_text,
                                paimon_error *err);
 /* Call it after the last addition. */
 void long_numbers_sort(long_numbers *list);
-/* Gives the items that differ from `value` by at most that share of it, and returns their count. */
+/* Finds the items that differ from the absolute `value` by at most the fraction `share` of it. Sets
+ * `*out` to the first, and returns their count. */
 size_t long_numbers_near(const long_number **out, const long_numbers *list, double value,
                          double share);
 void long_numbers_release(long_numbers *list);

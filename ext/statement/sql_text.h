@@ -9,13 +9,14 @@ size_t quoted_length(const char *text);
  * it with sqlite3_free. */
 char *unquote(const char *text, size_t size);
 
-/* Passes white space, comments, byte order marks and empty statements. */
+/* Skips white space, comments, byte order marks and semicolons. */
 const char *sql_skip_blanks(const char *sql);
 /* The length of the keyword, name or string at `sql`, with its quotes if it has any. */
 size_t sql_word_length(const char *sql);
-/* The start of the token after the one at `sql`, which is not the end of the text. */
+/* Returns the start of the token after the one at `sql`. `sql` must not be at the end of the
+ * text. */
 const char *sql_next_token(const char *sql);
 /* Whether the token at `sql` is `word`, in any letter case, with or without quotes. */
 bool sql_is_word(const char *sql, const char *word);
-/* If it is, also moves `*sql` to the next token. */
+/* The same, but on a match it also moves `*sql` to the next token. */
 bool sql_take_word(const char **sql, const char *word);

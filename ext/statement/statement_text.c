@@ -2,7 +2,7 @@
 
 #include "ext/statement/sql_text.h"
 
-/* Text that nests deeper is not read, and counts as having every trait. */
+/* We do not read parentheses that nest deeper. Such text counts as having every trait. */
 enum { MOST_DEPTH = 200 };
 
 typedef struct clues {
@@ -10,17 +10,17 @@ typedef struct clues {
   bool unreadable;
   bool outer_join;
   bool long_number;
-  bool in_query; /* An IN that is followed by a query. */
+  bool in_query; /* There is an IN with a subquery on its right. */
   bool or_operator;
   bool row_value_in;
   bool row_value_collate;
 } clues;
 
-/* What stands between two parentheses. */
+/* What we have found between a pair of parentheses. */
 typedef struct group {
   bool has_comma;
   bool collate;
-  bool collate_in_results; /* Before its FROM or WHERE. */
+  bool collate_in_results; /* There is a COLLATE before the group's FROM or WHERE. */
 } group;
 
 static bool is_keyword(const char *sql, const char *keyword) {
@@ -32,8 +32,8 @@ static bool starts_query(const char *sql) {
          *sql == '(';
 }
 
-/* Reads up to the parenthesis that closes the group, or to the end. The ORDER BY of a whole query
- * decides no comparison, so with `ends_at_order` its own COLLATE clauses do not count. */
+/* Reads up to the parenthesis that closes the group, or to the end of the text. The ORDER BY of a
+ * whole query affects no comparison, so with `ends_at_order` its COLLATE clauses do not count. */
 static group read_group(clues *found, const char **sql, bool ends_at_order) {
   group whole = {0};
   group last = {0};
@@ -94,12 +94,14 @@ static bool is_named_by_running(sqlite3 *db, const char *name) {
   return named;
 }
 
-/* Is given each text, or NULL for one that cannot be read. */
+/* Is called with the text of each statement, view or trigger, or with NULL for one that cannot be
+ * read. */
 typedef void (*text_visitor)(void *context, const char *sql, bool is_query);
 
-/* Only the views and triggers of a table's own schema, and temporary ones, can name it. They all
- * count as soon as a statement names a view, or writes and so may fire a trigger. An authorizer may
- * make their columns read as NULL. */
+/* Visits the views and triggers that may lead to a table of `schema`. Only those in the same
+ * schema, and temporary ones, can name it. We visit them all if a running statement names any of
+ * them, or if it writes and so may fire a trigger. An authorizer may make their names and text read
+ * as NULL. */
 static void visit_schema(sqlite3 *db, const char *schema, text_visitor visit, void *context) {
   sqlite3_stmt *query;
   paimon_error ignored;
@@ -174,7 +176,7 @@ paimon_status statement_add_numbers(long_numbers *to, sqlite3 *db, const char *s
 paimon_status statement_add_bound_numbers(long_numbers *to, sqlite3 *db, paimon_error *err) {
   paimon_status status = PAIMON_OK;
   for (sqlite3_stmt *s = NULL; status == PAIMON_OK && (s = host_next_writing(db, s)) != NULL;) {
-    /* This is NULL if the values make it longer than SQLite allows. */
+    /* This is NULL if the bound values make the text longer than SQLite allows. */
     char *expanded = sqlite3_bind_parameter_count(s) > 0 ? sqlite3_expanded_sql(s) : NULL;
     status = expanded != NULL ? long_numbers_add(to, expanded, true, err) : PAIMON_OK;
     sqlite3_free(expanded);

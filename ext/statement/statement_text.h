@@ -1,16 +1,18 @@
-/* What xBestIndex is not told about a statement, and only its text shows. The text can be had from
- * xFilter on, when the statement is among the connection's running ones. */
+/* Reads facts from a statement's text that SQLite does not tell xBestIndex. The text is available
+ * only from xFilter on, when the statement is among the connection's running ones. */
 #pragma once
 
 #include "ext/statement/long_numbers.h"
 
-/* Each is true if the statement has the trait, and may also be true if it has not. */
+/* Each member is true if the statement has that trait. It may also be true when we cannot be
+ * sure. */
 typedef struct statement_traits {
   /* An IN may compare under a collation other than its left side's, as in
    * s IN (SELECT x COLLATE NOCASE ...), or in s = 'a' COLLATE NOCASE OR s = 'b', which SQLite turns
    * into an IN. */
   bool collates_list;
-  /* As in (i, s COLLATE NOCASE) IN (...), or in (i, s) IN (SELECT n, x COLLATE NOCASE ...). */
+  /* A row-value IN has a COLLATE, as in (i, s COLLATE NOCASE) IN (...) or in (i, s) IN (SELECT n, x
+   * COLLATE NOCASE ...). */
   bool collates_row_value;
   bool has_row_value_in;
   bool has_outer_join;
@@ -21,12 +23,12 @@ typedef struct statement_traits {
  * `schema`. */
 statement_traits statement_traits_find(sqlite3 *db, const char *schema);
 
-/* Adds the long numbers in those same texts. */
+/* Adds the long numbers in those same statements, views and triggers to the list. */
 paimon_status statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema,
                                     paimon_error *err);
-/* Adds those that are bound, as text, to a running statement that writes. */
+/* Adds the long numbers that are bound, as text, to the running statements that write. */
 paimon_status statement_add_bound_numbers(long_numbers *to, sqlite3 *db, paimon_error *err);
 
-/* Whether the one running statement that writes is an UPDATE of `table` that names `column`
- * nowhere. */
+/* Whether exactly one running statement writes, and it is an UPDATE of `table` that never mentions
+ * `column`. */
 bool statement_updates_without(sqlite3 *db, const char *table, const char *column);

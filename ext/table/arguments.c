@@ -64,7 +64,8 @@ static paimon_status add_option(arguments *out, const char *key, const char *val
   return PAIMON_OK;
 }
 
-/* SQLite splits MAP<K, V> at its comma, so whatever is no option is joined again. */
+/* Takes one argument after the location. SQLite splits the arguments at commas, even within MAP<K,
+ * V>, so we join all that are not options back into one definition. */
 static paimon_status add_argument(arguments *out, const char *text, paimon_error *err) {
   const size_t key_size =
       quoted_length(text) > 0 ? quoted_length(text) : strcspn(text, " \t\r\n=(<");
@@ -92,7 +93,8 @@ static paimon_status add_argument(arguments *out, const char *text, paimon_error
   return status;
 }
 
-/* As in path='x'. Without the quotes it may be a path, such as year=2026. */
+/* Whether the text looks like path='x'. Without the quotes it may really be a path, such as
+ * year=2026. */
 static bool is_option_with_quotes(const char *text) {
   const char *equals = strchr(text, '=');
   return quoted_length(text) == 0 && equals != NULL &&

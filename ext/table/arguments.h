@@ -1,24 +1,25 @@
-/* The arguments of CREATE VIRTUAL TABLE ... USING paimon(...). */
+/* Parses the arguments of CREATE VIRTUAL TABLE ... USING paimon(...). */
 #pragma once
 
 #include "ext/host.h"
 
-/* Zero-initialised is empty. It owns its strings. */
+/* It owns its strings. All zeros is empty. */
 typedef struct arguments {
-  char *location;         /* A URL, or an absolute path. */
-  paimon_option *options; /* Paimon's, with our short names spelled out. */
-  bool *quoted;           /* Whether each one's key was. */
+  char *location; /* A URL, or an absolute path. */
+  /* Options for the engine. Short names such as `tag` have been expanded. */
+  paimon_option *options;
+  bool *quoted; /* Whether each option's key was in quotes, which allows a custom option. */
   size_t option_count;
-  char *definition; /* Columns and keys, or NULL. */
+  char *definition; /* The definitions of columns and keys, or NULL. */
   char *columns;    /* The `columns` option, or NULL. */
   bool exact_decimals;
   bool readonly;
   int32_t shard;
-  int32_t shard_count; /* 0 for the whole table. */
+  int32_t shard_count; /* 0 if the whole table is read. */
 } arguments;
 
-/* `database_file` is that of the schema that holds the table; NULL or empty if it has none. The
- * caller releases `out` even on failure. */
+/* `out` must be all zeros, and is again after a failure. `database_file` is the file of the schema
+ * that holds the table, or NULL or empty if that has none. */
 paimon_status arguments_parse(arguments *out, const char *database_file, int count,
                               const char *const *texts, paimon_error *err);
 void arguments_release(arguments *args);

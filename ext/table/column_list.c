@@ -7,10 +7,11 @@ static const char spaces[] = " \t\r\n";
 typedef struct chooser {
   table *table;
   const paimon_type *row;
-  size_t *places; /* For each column of `row`, 1 + its place among the chosen ones, or 0. */
+  /* For each column of `row`: 1 + its index among the chosen columns, or 0 if not chosen. */
+  size_t *places;
 } chooser;
 
-/* A column stays at the place where it was first chosen, which is returned. */
+/* Chooses a column and returns its index. A column that is chosen again keeps its first index. */
 static size_t choose(const chooser *c, size_t position) {
   table *t = c->table;
   if (c->places[position] == 0) {
@@ -29,7 +30,8 @@ static size_t find_exactly(const chooser *c, const char *name) {
   return ABSENT;
 }
 
-/* Brackets belong to GLOB, and an apostrophe may be part of a name. */
+/* Only double quotes and backticks quote a name here. Brackets belong to GLOB patterns, and an
+ * apostrophe may be part of a name. */
 static size_t quoted_name_length(const char *text) {
   return text[0] == '"' || text[0] == '`' ? quoted_length(text) : 0;
 }
@@ -42,8 +44,9 @@ static char *copy_name(const char *text, size_t size) {
                                           : sqlite3_mprintf("%.*s", (int)size, text);
 }
 
-/* An exact name wins; otherwise it is a GLOB pattern, or a name in another letter case. Counts the
- * matches, and gives the place of the last. */
+/* Chooses the column named exactly `wanted`. If there is none, it chooses all that match it as a
+ * GLOB pattern or in another letter case. Returns their count, and sets `*place` to the index of
+ * the last. */
 static size_t choose_matching(size_t *place, const chooser *c, const char *wanted,
                               bool is_pattern) {
   const size_t exact = find_exactly(c, wanted);
@@ -60,7 +63,7 @@ static size_t choose_matching(size_t *place, const chooser *c, const char *wante
   return count;
 }
 
-/* One item of the list. `as` is the offset of the space before its AS, or 0. */
+/* One item of the list. `as` is the offset of the space before its AS, or 0 if it has none. */
 typedef struct item {
   const char *text;
   size_t size;

@@ -5,5 +5,6 @@
 
 #include "ext/table/table.h"
 
-/* Sets the table's `columns`, `column_count` and `aliases`. Without the option it takes all. */
+/* Sets the table's `columns`, `column_count` and `aliases`. Without the option, all columns are
+ * shown. */
 paimon_status column_list_choose(table *t, paimon_error *err);

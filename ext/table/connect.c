@@ -16,8 +16,9 @@ static paimon_status open_and_declare(creation **made, table *t, const char *dat
   return declare_columns(t, err);
 }
 
-/* Whether this connection made the table, in a schema with no file. A database that came from
- * elsewhere through sqlite3_deserialize has no file either, so that alone proves nothing. */
+/* Whether this connection created the table, which is in a schema with no file. With `creating`, it
+ * also records that. Having no file is not enough to trust a schema, since sqlite3_deserialize can
+ * load a foreign database into memory. */
 static bool is_made_here(connection *c, const char *schema, const char *location, bool creating) {
   for (const text_list *item = c->created; item != NULL; item = item->next) {
     if (strcmp(item->text, schema) == 0 && strcmp(item->text + strlen(schema) + 1, location) == 0) {
@@ -46,7 +47,8 @@ static paimon_status set_up(creation **made, table *t, int argc, const char *con
     return status;
   }
   if (status != PAIMON_OK) {
-    /* A table that fails to connect cannot even be dropped, so its queries fail instead. */
+    /* A table that fails to connect cannot even be dropped. So we connect with a dummy column, and
+     * fail its queries instead. */
     t->failure = *err;
     paimon_table_free(t->declared);
     t->declared = NULL;
@@ -77,7 +79,7 @@ static int construct(connection *c, int argc, const char *const *argv, bool crea
     return result_code(status);
   }
   if (creating) {
-    transaction_begin(&t->base); /* It takes part with no call to xBegin. */
+    transaction_begin(&t->base); /* A new table joins the transaction without a call to xBegin. */
   }
   if (made != NULL) {
     made->depth = c->transaction.depth;
@@ -120,7 +122,8 @@ int table_disconnect(sqlite3_vtab *vtab) {
   return SQLITE_OK;
 }
 
-/* A dropped table hears no more of the transaction, so it must not be one that has to. */
+/* SQLite calls no transaction hooks on a dropped table. So we refuse to drop a table that has
+ * pending writes, or the last participant while anything is pending. */
 int table_destroy(sqlite3_vtab *vtab) {
   const table *t = (table *)vtab;
   const transaction *x = &t->connection->transaction;

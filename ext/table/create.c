@@ -4,7 +4,7 @@
 #include "paimonlite/sys/definition.h"
 #include "paimonlite/sys/os.h"
 
-/* Options that pick what to read of a table. They are never stored. */
+/* Whether the option chooses a branch or a snapshot to read. Such options are never stored. */
 static bool selects(const char *key) {
   static const char *const keys[] = {"branch",         "scan.snapshot-id",      "scan.tag-name",
                                      "scan.timestamp", "scan.timestamp-millis", "scan.version"};
@@ -21,7 +21,8 @@ static bool forces_writes(const char *key) {
   return strcmp(key, "force-write") == 0;
 }
 
-/* Moves the options that match to just after the first `count`, and returns where they end. */
+/* Moves the matching options to just after the first `count` options, and returns where they
+ * end. */
 static size_t move_options_up(arguments *args, size_t count, bool (*matches)(const char *key)) {
   for (size_t i = count; i < args->option_count; i++) {
     if (matches(args->options[i].key)) {
@@ -33,7 +34,8 @@ static size_t move_options_up(arguments *args, size_t count, bool (*matches)(con
 
 static paimon_status open_with(table *t, size_t option_count, paimon_error *err) {
   paimon_table_free(t->declared);
-  /* Each statement opens the table anew, and fails there if it needs a damaged snapshot. */
+  /* Connecting succeeds despite a damaged snapshot. Each statement opens the table again, and fails
+   * then if it needs that snapshot. */
   const opening how = {.ignored_options = t->args.option_count - option_count,
                        .despite_damage = true};
   return table_open(&t->declared, t, how, err);
@@ -63,14 +65,14 @@ done:
 
 static paimon_status make_or_check(creation **made, table *t, size_t selecting, size_t unstored,
                                    paimon_error *err) {
-  /* Files that are no Paimon table open too, and so are never covered by a new one. */
+  /* A folder of plain data files opens too, so we never create a table on top of one. */
   if (selecting == 0 && open_with(t, 0, err) != PAIMON_OK) {
     const paimon_status status = make(made, t, unstored, err);
     if (status != PAIMON_EXISTS) {
       return status;
     }
   }
-  /* As overrides, the options must agree with the stored layout. */
+  /* Opening with the options as overrides checks that they agree with the stored layout. */
   TRY(open_with(t, t->args.option_count, err));
   return paimon_table_check_definition(t->declared, t->args.definition, err);
 }

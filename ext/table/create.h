@@ -1,22 +1,25 @@
-/* Tables with column definitions: making one, checking one that exists, and taking one back. */
+/* CREATE VIRTUAL TABLE with column definitions: creating the Paimon table, checking it if it
+ * exists, and removing it again on a rollback. */
 #pragma once
 
 #include "ext/table/table.h"
 
-/* A table that this transaction made. */
+/* A Paimon table that the open transaction has created. */
 typedef struct creation {
   struct creation *next;
   paimon_table *made;
   bool had_directory;
-  unsigned fork_depth; /* After fork() the table is the parent's to keep or take back. */
-  int depth;           /* The savepoints that it was made under. */
+  /* Tells a child of fork() that the table is its parent's to keep or remove. */
+  unsigned fork_depth;
+  int depth; /* The number of savepoints that were open when it was created. */
 } creation;
 
-/* Opens `t->declared`. Only when `creating` does it make the table or check the definition. Leaves
- * in `t->args` the options that override, without those that the table was made with. If it made
- * the table, `*made` says so, even on failure. */
+/* Opens `t->declared`. Only with `creating` does it create the Paimon table or check the
+ * definition. Afterwards `t->args` has only the options that override the table's own. If it
+ * created the table, it sets `*made`, even if it then fails, so that the caller can undo that. */
 paimon_status create_or_open(creation **made, table *t, bool creating, paimon_error *err);
 
-/* Both free the creation, and accept NULL. */
+/* The first keeps the Paimon table, and the second removes it. Both free `made`, and accept
+ * NULL. */
 void creation_keep(creation *made);
 void creation_undo(creation *made, connection *c);

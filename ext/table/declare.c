@@ -26,7 +26,8 @@ static paimon_status check_names(const table *t, paimon_error *err) {
   return status;
 }
 
-/* Enough underscores after `stem` to make it longer than any name that starts so. */
+/* How many underscores to add to `stem` so that it is longer than any column name that starts with
+ * it. */
 static int hidden_suffix(const table *t, const char *stem) {
   size_t suffix = 0;
   for (size_t c = 0; c < t->column_count; c++) {
@@ -39,8 +40,8 @@ static int hidden_suffix(const table *t, const char *stem) {
   return (int)suffix;
 }
 
-/* `SELECT *` on $snapshots gives the columns of Java 2.0, which programs count on. The one that
- * Java 2.1 added is there for those who name it. */
+/* `SELECT *` on $snapshots gives the columns that Java Paimon 2.0 has, because programs rely on
+ * them. The column that 2.1 added is hidden, so a query must name it. */
 static bool is_hidden(const table *t, size_t column) {
   return t->args.columns == NULL && strcmp(table_column_name(t, column), "writer_version") == 0 &&
          table_is_system(t, "$snapshots");

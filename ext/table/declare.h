@@ -1,4 +1,4 @@
-/* Telling SQLite a table's columns. */
+/* Declares a virtual table's columns to SQLite. */
 #pragma once
 
 #include "ext/table/table.h"

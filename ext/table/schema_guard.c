@@ -7,7 +7,7 @@
 #include "paimonlite/sys/definition.h"
 #include "paimonlite/sys/os.h"
 
-/* The $ hides it from programs that leave out system tables when they list a schema. */
+/* The $ hides the index from programs that leave out system tables when they list a schema. */
 #define INDEX_NAME "paimon$guard"
 
 paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err) {
@@ -18,9 +18,9 @@ paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, pa
   return PAIMON_OK;
 }
 
-/* Fills an empty database with the index. CREATE INDEX does not accept sqlite_schema as its table,
- * but SQLite loads such an index. It gets its page from a WITHOUT ROWID table, whose b-tree has the
- * same form. */
+/* Creates the index in the empty database `model`. CREATE INDEX refuses sqlite_schema as its table,
+ * but SQLite does load such an index. So we create a WITHOUT ROWID table, whose b-tree has the same
+ * form, and rewrite its row of sqlite_schema. */
 static paimon_status build(sqlite3 *model, sqlite3 *db, const char *schema, paimon_error *err) {
   int64_t encoding[2];
   TRY(host_integers(encoding, 2, db, err,
@@ -39,8 +39,8 @@ static paimon_status build(sqlite3 *model, sqlite3 *db, const char *schema, paim
                   schema);
 }
 
-/* The index is built in a private database and copied from there. A copy is no part of the open
- * transaction, so the index outlasts a ROLLBACK, as the attached schema itself does. */
+/* The index is built in a private database and copied with the backup API. That copy is not part of
+ * the open transaction, so the index survives a ROLLBACK, as the attached schema itself does. */
 paimon_status schema_guard_add(sqlite3 *db, const char *schema, paimon_error *err) {
   sqlite3 *model = NULL;
   const int code = sqlite3_open_v2(":memory:", &model, SQLITE_OPEN_READWRITE, NULL);
@@ -61,8 +61,9 @@ done:
 
 typedef enum change { NO_CHANGE, CREATES, DROPS, ALTERS } change;
 
-/* SQLite also evaluates the index for integrity_check, REINDEX and ANALYZE, and does not say why it
- * is asking. The statements that are running tell. */
+/* Finds the kind of schema change that is running. SQLite also evaluates the index for
+ * integrity_check, REINDEX and ANALYZE, and only the text of the running statements tells these
+ * apart. */
 static change running_change(sqlite3 *db) {
   for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
     if (sqlite3_sql(s) == NULL) {
@@ -80,27 +81,29 @@ static change running_change(sqlite3 *db) {
   return NO_CHANGE;
 }
 
-/* The arguments of a CREATE VIRTUAL TABLE ... USING paimon; NULL for any other definition. */
+/* Returns the start of the arguments in CREATE VIRTUAL TABLE ... USING paimon(...), or NULL for any
+ * other statement. */
 static const char *paimon_arguments(const char *sql) {
   if (!sql_take_word(&sql, "CREATE") || !sql_take_word(&sql, "VIRTUAL") ||
       !sql_take_word(&sql, "TABLE")) {
     return NULL;
   }
-  sql = sql_next_token(sql); /* Pass the name. */
+  sql = sql_next_token(sql); /* Skip the table's name. */
   return sql_take_word(&sql, "USING") && sql_take_word(&sql, "paimon") && *sql == '('
              ? sql_next_token(sql)
              : NULL;
 }
 
-/* ---- Deciding ---- */
+/* ---- Allowing or refusing a change ---- */
 
 static bool is_same_folder(const char *a, const char *b) {
   return strcmp(a, b) == 0 ||
          (paimon_os_is_absolute(a) && paimon_os_is_absolute(b) && paimon_os_same_file(a, b));
 }
 
-/* Sets `*out` to whether the first argument is the table `name` in the database's `folder`. That
- * table will be listed under the same name when the warehouse is next attached. */
+/* Sets `*out` to whether the argument `first` is the path of the table `name` in the database's
+ * `folder`. Such a table lasts: it will be listed under the same name when the warehouse is next
+ * attached. */
 static paimon_status lies_in(bool *out, const char *folder, const char *name, const char *first,
                              paimon_error *err) {
   const size_t quoted = quoted_length(first);
@@ -121,7 +124,8 @@ static paimon_status lies_in(bool *out, const char *folder, const char *name, co
   return PAIMON_OK;
 }
 
-/* The user's text is quoted as SQL, so that the statements in the message can be run. */
+/* Allows only a CREATE that makes a lasting table. The message quotes names as SQL, so that the
+ * user can run the statement that it suggests. */
 static paimon_status check_create(const mount *m, const char *folder, const char *name,
                                   const char *sql, paimon_error *err) {
   const char *first = paimon_arguments(sql);
@@ -168,7 +172,8 @@ static paimon_status check(const mount *m, change kind, const char *name, const 
                   m->schema, name, is_server ? "have the catalog drop" : "delete the directory",
                   folder, name);
   } else {
-    /* A rename rewrites every row of sqlite_schema, so `name` may be another table's. */
+    /* A rename rewrites every row of sqlite_schema, so `name` may be another table's. Leave it
+     * out. */
     status =
         fail(err, PAIMON_INVALID,
              "'%s' is an attached warehouse, where the table would keep its name; %s in '%s' "

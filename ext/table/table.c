@@ -72,7 +72,8 @@ paimon_status table_refuse_changed(const table *t, const char *column, paimon_er
       column, t->name);
 }
 
-/* Where `now` has the field of `then` at `position`, or ABSENT. It has usually not moved. */
+/* Finds the field that `then` has at `position` among those of `now`, and returns its position or
+ * ABSENT. The search starts at the same position, since a field has usually not moved. */
 static size_t find_field(const paimon_type *now, const paimon_type *then, size_t position,
                          bool by_id) {
   const size_t count = paimon_type_field_count(now);
@@ -100,7 +101,8 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
     if (at != ABSENT) {
       const form shown = form_of(paimon_type_field_type(now, at), t->args.exact_decimals);
       const form declared = table_column_form(t, c);
-      /* Any text of the past can be compared as a plain string. */
+      /* If the column is declared as a plain string, an earlier version may hold any type that is
+       * shown as text. */
       fits = strcmp(form_declaration(shown), form_declaration(declared)) == 0 &&
              (strcmp(form_collation(shown), form_collation(declared)) == 0 ||
               (is_time_travel && form_collation(declared)[0] == 0));
@@ -118,7 +120,8 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
   return PAIMON_OK;
 }
 
-/* Has SQLite resolve the name, and sees which of our tables it then plans for. */
+/* A table_finder. It prepares a query so that SQLite resolves the name, and sees for which of our
+ * tables xBestIndex is called. */
 static paimon_status try_name(bool *found, const char *schema, const char *name, void *context,
                               paimon_error *err) {
   connection *c = context;

@@ -1,4 +1,5 @@
-/* One virtual table: its arguments, and the columns that it declared. */
+/* The state of one virtual table, and helpers for its columns. A "column" is numbered among those
+ * that we declared to SQLite, and a "position" among the fields of a Paimon table. */
 #pragma once
 
 #include "ext/connection.h"
@@ -7,7 +8,7 @@
 #include "ext/table/arguments.h"
 #include "ext/values/values.h"
 
-/* Tells one run of a statement that writes from another. */
+/* Identifies one run of a statement that writes. */
 typedef struct statement_mark {
   sqlite3_stmt *statement;
   uint64_t transaction;
@@ -26,41 +27,45 @@ typedef struct table {
   char *schema;
   char *name;
   arguments args;
-  /* The table as it was when its columns were declared; NULL if that failed with `failure`. */
+  /* The Paimon table as it was when its columns were declared. If it could not be opened, this is
+   * NULL and `failure` says why. */
   paimon_table *declared;
   paimon_error failure;
   /* Each declared column's position in `declared`. */
   size_t *columns;
   size_t column_count;
-  /* Two hidden columns follow them: one takes the argument of t(3), and the next shows the version.
-   * A table that has room for only one uses it for both. */
+  /* Two hidden columns follow the declared ones. The first takes the argument of t(3), and this one
+   * shows the version. If SQLite's limit on columns leaves room for only one, it does both. */
   size_t version_column;
-  /* Whether the last of `columns` is hidden. Arguments go to the first hidden column, so SQLite is
-   * then told of it after those two. */
+  /* Whether the last of `columns` is hidden. SQLite gives an argument to the first hidden column,
+   * so we declare this one after those two; table_column_number undoes that order. */
   bool hides_last_column;
-  bool has_decimals; /* Whether a declared column is one. */
-  char **aliases;    /* With `columns=`, for each declared column the name after its AS, or NULL. */
-  int64_t known_rows; /* As of the latest read; -1 if unknown. */
+  bool has_decimals; /* Whether any declared column is a decimal. */
+  /* With `columns=`: each declared column's name after AS, or NULL if it has none. */
+  char **aliases;
+  int64_t known_rows; /* The number of stored rows at the latest read; -1 if unknown. */
 
-  /* While `replan.epoch` of the connection is `declined_epoch`, a bit for each column, modulo 64,
-   * whose equalities xBestIndex must leave to SQLite. */
+  /* A bit for each column, modulo 64, whose equalities xBestIndex must leave to SQLite. It is valid
+   * only while `declined_epoch` equals the connection's `replan.epoch`. See
+   * ext/plan/row_value_in.h. */
   uint64_t declined;
   uint64_t declined_epoch;
 
   text_pool texts;
   size_t cursor_count;
   uint64_t rowid_pin; /* The serial of the pin that the latest rowids came from. */
-  /* Where its rows go, as long as the transaction's epoch is `writer_epoch`. */
+  /* The writer that takes this table's rows. It is valid only while `writer_epoch` equals the
+   * transaction's epoch. */
   struct writer *writer;
   uint64_t writer_epoch;
-  long_numbers numbers; /* Those of the statement `numbers_of`, which wrote to this table. */
+  long_numbers numbers; /* The long numbers in `numbers_of`, the last statement to write here. */
   statement_mark numbers_of;
-  size_t *sources; /* For each of the writer's columns, the declared one or ABSENT. */
+  size_t *sources; /* For each of the writer's columns, the declared column or ABSENT. */
 } table;
 
 /* How table_open departs from the table's arguments. All zeros gives its latest state. */
 typedef struct opening {
-  size_t ignored_options; /* So many options at the end of the list are left out. */
+  size_t ignored_options; /* The number of options to leave out, from the end of the list. */
   paimon_option version;  /* If it has a key, this option is added to choose a snapshot. */
   bool despite_damage;    /* The table opens even if its newest snapshot is damaged. */
 } opening;
@@ -68,10 +73,10 @@ typedef struct opening {
 /* Opens the Paimon table at the location of `t`. The caller frees `*out`. */
 paimon_status table_open(paimon_table **out, const table *t, opening how, paimon_error *err);
 
-/* Fails, with the reason, on a table that takes no writes. */
+/* Fails, with the reason, if the table cannot be written to. */
 paimon_status table_check_writable(const table *t, paimon_error *err);
 
-/* Our number for a column that SQLite numbers so. The rowid stays negative. */
+/* Translates SQLite's number for a column into ours. The rowid stays negative. */
 static inline int table_column_number(const table *t, int declared) {
   const int last = (int)t->column_count - 1;
   return !t->hides_last_column || declared < last ? declared
@@ -79,7 +84,7 @@ static inline int table_column_number(const table *t, int declared) {
                                                   : declared + 1;
 }
 
-/* The name that SQL knows it by. */
+/* The column's name in SQL, which may be an alias. */
 const char *table_column_name(const table *t, size_t column);
 form table_column_form(const table *t, size_t column);
 const paimon_type *table_column_type(const table *t, size_t column);
@@ -88,15 +93,15 @@ bool table_key_has(const table *t, paimon_key which, size_t position);
 /* Whether it is the system table with this suffix, such as "$changes". */
 bool table_is_system(const table *t, const char *suffix);
 
-/* Sets `positions[c]` to where `opened` has declared column c, following field ids, or names if the
- * table has been replaced or made anew. A version of the past may lack a column, which is then
- * ABSENT; any other mismatch is an error with advice. */
+/* Sets `positions[c]` to the position of declared column c in `opened`. It matches by field id, or
+ * by name if the table has been replaced or created again. With `is_time_travel` a column may be
+ * missing, and is then ABSENT. Any other mismatch is an error. */
 paimon_status table_map_columns(size_t *positions, const table *t, const paimon_table *opened,
                                 bool is_time_travel, paimon_error *err);
 
 /* Fails with the advice to refresh, because the column is no longer as it was declared. */
 paimon_status table_refuse_changed(const table *t, const char *column, paimon_error *err);
 
-/* Finds a table by the name that a user gave to a function, with or without its schema. It is valid
- * until the next SQL statement runs. */
+/* Finds a table by the name that a user gave to a function, with or without its schema. The pointer
+ * is valid until the next SQL statement runs. */
 paimon_status table_find(table **out, connection *c, const char *name, paimon_error *err);

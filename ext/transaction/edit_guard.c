@@ -8,7 +8,7 @@ paimon_status edit_guard_check(table *t, paimon_error *err) {
   sqlite3 *db = t->connection->db;
   sqlite3_stmt *running = t->joined ? host_next_writing(db, NULL) : NULL;
   writer *w;
-  /* If there can be no writer, xUpdate says why. */
+  /* If the table cannot be written to, xUpdate will report that. */
   if (running == NULL || writer_get(&w, t, err) != PAIMON_OK) {
     return PAIMON_OK;
   }

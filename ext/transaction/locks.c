@@ -2,7 +2,8 @@
 
 enum { LONGEST_PAUSE_MILLIS = 50, ANSWER_SIZE = 24 };
 
-/* Leaves `answer`, which has ANSWER_SIZE bytes, alone if the pragma gives none. */
+/* Runs a pragma and copies its result into `answer`, which has ANSWER_SIZE bytes. If there is no
+ * result, `answer` stays as it is. */
 static int read_pragma(char *answer, sqlite3 *db, const char *schema, const char *pragma) {
   char *sql = sqlite3_mprintf("PRAGMA \"%w\".%s", schema, pragma);
   sqlite3_stmt *statement = NULL;
@@ -14,7 +15,8 @@ static int read_pragma(char *answer, sqlite3 *db, const char *schema, const char
   return code != SQLITE_OK ? code : sqlite3_finalize(statement);
 }
 
-/* xLock goes past the busy handler. */
+/* Calling xLock directly bypasses SQLite's busy handler, so we wait out the busy timeout
+ * ourselves. */
 static int lock_patiently(sqlite3 *db, sqlite3_file *file) {
   int code = file->pMethods->xLock(file, SQLITE_LOCK_EXCLUSIVE);
   char timeout[ANSWER_SIZE] = "0";

@@ -17,7 +17,7 @@ static void pin_free(pin *p) {
   free(p);
 }
 
-/* Frees all but the first `kept` of a list. */
+/* Frees all but the first `kept` pins of a list. */
 static void cut_list(pin **link, size_t kept) {
   for (; kept > 0 && *link != NULL; kept--) {
     link = &(*link)->next;
@@ -27,7 +27,7 @@ static void cut_list(pin **link, size_t kept) {
   }
 }
 
-/* Keeps nothing but the open table. */
+/* Moves a pin to the idle list. It keeps only its key and its open table. */
 static void make_idle(connection *c, pin *p) {
   plan_states_free(p->states);
   free(p->directory);
@@ -35,7 +35,8 @@ static void make_idle(connection *c, pin *p) {
   c->idle_pins = p;
 }
 
-/* The idle pin with this key, if its table is as it was; otherwise NULL. */
+/* Takes the pin with this key off the idle list. Returns NULL if there is none, or if its table has
+ * changed since. */
 static pin *take_idle(connection *c, const char *key) {
   pin **link = &c->idle_pins;
   while (*link != NULL && strcmp((*link)->key, key) != 0) {
@@ -87,7 +88,7 @@ bool pin_is_in_use(const pin *p) {
   return state != NULL;
 }
 
-/* Adds a pin, and drops the retired ones that no cursor has. */
+/* Adds a pin to the connection, and frees the retired pins that no cursor uses. */
 static void add_pin(connection *c, pin *added) {
   for (pin **link = &c->pins; *link != NULL;) {
     pin *p = *link;
@@ -150,7 +151,8 @@ static char *make_key(const arguments *args, paimon_option version) {
   sqlite3_str *key = sqlite3_str_new(NULL);
   sqlite3_str_appendf(key, "%d:%s%Q%Q", (int)strlen(args->location), args->location, version.key,
                       version.value);
-  /* This counts as an option, so that rows for a catalog never join a write to the bare path. */
+  /* Going through a catalog counts as an option. So a transaction cannot mix writes through a
+   * catalog with writes straight to the same directory. */
   sqlite3_str_appendall(key, paimon_is_catalog_url(args->location) ? " catalog" : "");
   for (size_t i = 0; i < args->option_count; i++) {
     sqlite3_str_appendf(key, " %Q=%Q", args->options[i].key, args->options[i].value);
@@ -158,7 +160,7 @@ static char *make_key(const arguments *args, paimon_option version) {
   return sqlite3_str_finish(key);
 }
 
-/* JavaScript binds every number as a REAL. */
+/* A whole REAL counts too, because JavaScript binds every number as one. */
 static bool is_whole_number(sqlite3_value *value) {
   const int type = sqlite3_value_type(value);
   return type == SQLITE_INTEGER || (type == SQLITE_FLOAT && sqlite3_value_double(value) ==
@@ -206,7 +208,8 @@ paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, pai
   return PAIMON_OK;
 }
 
-/* A view gets a pin of its own, so that no join index or plan outlives the rows that it knows. */
+/* Updates the writer's view, which is the table with the transaction's changes. Each view gets a
+ * new pin, so that no join index or plan state is reused after the rows have changed. */
 static paimon_status renew_view(writer *w, paimon_error *err) {
   pin *p = calloc(1, sizeof *p);
   ALLOCATED(p);

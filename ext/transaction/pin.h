@@ -1,10 +1,9 @@
-/* One snapshot of each table for a statement, and for a transaction.
+/* A pin holds one snapshot of a table open, so that a statement or a transaction sees the same data
+ * throughout.
  *
- * A table stays pinned while a cursor is open on any Paimon table, which lasts to the end of a
- * statement. SQLite tells a module nothing of a transaction that only reads, so inside one we
- * delete no rows from temp.paimon_transaction, a table of ours, which then hears of its end.
- *
- * Afterwards the pin lies idle, and serves again if its table has not changed. */
+ * Pins last while a cursor is open on any Paimon table, which is to the end of a statement. Inside
+ * a transaction they last until it ends, which ext/transaction/watcher.h finds out. Afterwards a
+ * pin becomes idle, and a later statement reuses it if its table has not changed. */
 #pragma once
 
 #include "ext/table/table.h"
@@ -12,36 +11,38 @@
 typedef struct pin {
   struct pin *next;
   uint64_t serial;
-  char *key;    /* The location and options; NULL for a writer's view. */
-  bool retired; /* Only the cursors that have it already go on with it. */
-  bool is_time_travel;
+  char *key;    /* The location and options as text. It is NULL for the pin of a writer's view. */
+  bool retired; /* It is out of date, so only the cursors that already use it may go on. */
+  bool is_time_travel;  /* A query chose its version by an argument, as in t(3). */
   bool knows_directory; /* Whether `directory` has been worked out. */
   char *directory;
   paimon_table *opened;
-  struct plan_state *states; /* What the plans that read it have learned. */
+  struct plan_state *states; /* What each plan that reads the pin has cached. */
 } pin;
 
-/* Pins last from an enter to the last leave, and to the end of a transaction. */
+/* Call these around anything that uses pins. Calls may nest, and pins last until the final
+ * leave. */
 void pins_enter(connection *c);
 void pins_leave(connection *c);
 /* Releases the pins, unless a cursor or a transaction is still open. */
 void pins_drop_unused(connection *c);
-/* When the connection closes. */
+/* Frees all pins, when the connection closes. */
 void pins_free(connection *c);
 
-/* Has later statements open the directory of `changed` anew. */
+/* Retires the pins on the directory of `changed`, so that later statements open it again. */
 void pins_retire(connection *c, const paimon_table *changed);
 
-/* The pin of `t` with the transaction's changes, or of the snapshot or tag that `version` names if
- * that is not NULL. */
+/* Finds or makes the pin of `t`, which shows the transaction's own changes. If `version` is not
+ * NULL, it is the pin of that snapshot id or tag instead. */
 paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error *err);
 
-/* The same without those changes. */
+/* The same, but without the transaction's own changes. */
 paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, paimon_error *err);
 
-/* Whether a cursor has it. */
+/* Whether any cursor uses the pin. */
 bool pin_is_in_use(const pin *p);
-/* The directory under its one true name; NULL for what cannot be written, such as the past. */
+/* Gives the table's directory with links resolved. It gives NULL if the pin cannot be written to,
+ * as for an earlier snapshot. */
 paimon_status pin_directory(const char **out, pin *p, paimon_error *err);
-/* The part of the key that tells the options. */
+/* Returns the part of the key that holds the options. */
 const char *pin_options(const pin *p);

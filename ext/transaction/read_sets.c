@@ -4,12 +4,14 @@
 #include "ext/transaction/pin.h"
 #include "paimonlite/sys/definition.h"
 
-/* The reads of one directory, under one of its names. */
+/* The reads of one directory. A directory that is reached by several paths has one of these for
+ * each. */
 typedef struct reading {
   struct reading *next;
   paimon_read_set *set;
-  size_t before_write; /* How many of the set's reads a write has followed. */
-  char *directory;     /* Its true name. It is NULL until a write needs it, as that takes I/O. */
+  size_t before_write; /* How many of the set's reads came before a write to the table. */
+  /* `given` with links resolved. That takes I/O, so it is NULL until a write needs it. */
+  char *directory;
   char given[];
 } reading;
 
@@ -47,7 +49,7 @@ paimon_status read_sets_add(transaction *x, const paimon_table *opened,
 
 paimon_status read_sets_add_open_cursors(connection *c, paimon_error *err) {
   for (const pin *p = c->pins; p != NULL; p = p->next) {
-    /* A retired pin is older than a commit of our own, with which it must not conflict. */
+    /* A retired pin predates a commit of our own, which must not count as a conflict. */
     if (p->retired || !pin_is_in_use(p)) {
       continue;
     }

@@ -39,7 +39,7 @@ int transaction_savepoint(sqlite3_vtab *vtab, int savepoint) {
   connection *c = connection_of(vtab);
   transaction *x = &c->transaction;
   x->depth = savepoint + 1;
-  /* SQLite puts a savepoint around each statement that may write several rows. */
+  /* Is this the savepoint that SQLite puts around a statement that may write several rows? */
   if (x->statement_depth == 0 && has_overwrite(x) && host_next_writing(c->db, NULL) != NULL) {
     x->statement_depth = x->depth;
   }
@@ -61,7 +61,7 @@ int transaction_release(sqlite3_vtab *vtab, int savepoint) {
   return SQLITE_OK;
 }
 
-/* Savepoint -1 is the start of the transaction. */
+/* Undoes everything since the savepoint. Savepoint -1 is the start of the transaction. */
 static void undo(connection *c, int savepoint) {
   transaction *x = &c->transaction;
   x->depth = savepoint + 1;
@@ -88,13 +88,13 @@ static void undo(connection *c, int savepoint) {
 }
 
 int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint) {
-  /* An error here would hide that of the statement being undone; COMMIT gives it. */
+  /* An error here would hide that of the statement being undone, so COMMIT reports it instead. */
   undo(connection_of(vtab), savepoint);
   return SQLITE_OK;
 }
 
-/* Transactions that write to the same tables then meet at the first, where the loser has published
- * nothing. */
+/* Every transaction publishes its tables in the same order. Two that write to the same tables then
+ * conflict at the first one, before the loser has published anything. */
 static void sort_by_directory(transaction *x) {
   writer *unsorted = x->writers;
   x->writers = NULL;
@@ -125,13 +125,14 @@ static paimon_status publish_all(transaction *x, paimon_error *err) {
     unpublished = unpublished->next;
   }
   if (unpublished != NULL) {
-    /* Not a conflict, which would invite doing all of the transaction again. */
+    /* Once a table is committed, do not report a conflict. That would invite the user to run the
+     * whole transaction again. */
     status = x->published ? fail(err, PAIMON_IO,
                                  "the tables whose paths sort before '%s' are committed, but: %s",
                                  unpublished->directory, cause.message)
                           : fail(err, cause.status, "%s", cause.message);
   }
-  /* One table's failure is no reason to leave another's rows hidden. */
+  /* Go on after a failure, so that the other tables' rows become visible. */
   for (writer *w = x->writers; w != unpublished; w = w->next) {
     if (writer_reveal_rows(w, &cause) != PAIMON_OK && status == PAIMON_OK) {
       status = fail(err, cause.status, "%s", cause.message);
@@ -140,7 +141,8 @@ static paimon_status publish_all(transaction *x, paimon_error *err) {
   return status;
 }
 
-/* A cursor that is still open keeps the pins, but the next statement must see the latest. */
+/* Moves the writers to the finished list. It retires their pins, because an open cursor would keep
+ * those alive and the next statement must see the new snapshot. */
 static void finish_writers(connection *c) {
   transaction *x = &c->transaction;
   while (x->writers != NULL) {
@@ -169,7 +171,8 @@ int transaction_sync(sqlite3_vtab *vtab) {
   if (c->transaction.writers == NULL) {
     return SQLITE_OK;
   }
-  /* SQLITE_BUSY leaves the transaction open, so nothing may be prepared before this. */
+  /* SQLITE_BUSY leaves the transaction open for more writes, so this comes before we prepare any
+   * commit. */
   const int code = locks_take(c->db, &err);
   if (code != SQLITE_OK) {
     report_to_table(vtab, err.status, &err);

@@ -1,46 +1,47 @@
-/* SQLite's transaction hooks. They reach every virtual table that takes part, and one that joins
- * late hears of the innermost savepoint alone, so all act on the connection's one state, and a
- * repeated call does nothing. */
+/* SQLite's transaction hooks. SQLite calls them on every virtual table that takes part, but tells a
+ * table that joins late only of the innermost savepoint. So we keep one state for the whole
+ * connection, and repeating a call for another table does nothing. */
 #pragma once
 
 #include "ext/host.h"
 
 struct connection;
 
-/* How each of our virtual tables starts. */
+/* The first members of each of our virtual tables. */
 typedef struct participant {
   sqlite3_vtab base;
   struct connection *connection;
-  bool joined; /* It will hear of savepoints, and of the end. */
+  bool joined; /* It takes part in the open transaction, so SQLite calls its hooks. */
 } participant;
 
 typedef struct transaction {
   int participants;
-  uint64_t serial;     /* Rises with each transaction. */
-  int depth;           /* Open savepoints, those of statements included. */
-  int statement_depth; /* In an overwrite, `depth` within the running statement; otherwise 0. */
+  uint64_t serial; /* Rises with each transaction. */
+  int depth;       /* The number of open savepoints, including those around statements. */
+  /* During an overwrite, the `depth` inside the running statement; otherwise 0. */
+  int statement_depth;
   struct writer *writers;
-  struct writer *finished; /* Those that have published, and still owe their upkeep. */
+  struct writer *finished; /* Writers that have published, and have yet to compact and expire. */
   struct reading *read_sets;
   uint64_t read_count;        /* Rises with each read that is recorded. */
-  struct creation *creations; /* The latest first. */
-  uint64_t epoch;             /* Rises whenever a writer goes. */
+  struct creation *creations; /* The tables that it has created, the latest first. */
+  uint64_t epoch;             /* Rises whenever a writer is removed. */
   bool published;
-  paimon_error
-      fatal_error; /* Why rows or reads were lost track of, after which nothing is published. */
+  /* A failure that has lost track of rows or reads. It makes COMMIT fail. */
+  paimon_error fatal_error;
 } transaction;
 
 int transaction_begin(sqlite3_vtab *vtab);
 int transaction_savepoint(sqlite3_vtab *vtab, int savepoint);
 int transaction_release(sqlite3_vtab *vtab, int savepoint);
 int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint);
-/* Publishes, since SQLite drops the error of xCommit. */
+/* Publishes the snapshots. That cannot wait for xCommit, whose errors SQLite ignores. */
 int transaction_sync(sqlite3_vtab *vtab);
 /* Compacts and expires, now that SQLite has released its locks. */
 int transaction_commit(sqlite3_vtab *vtab);
 int transaction_rollback(sqlite3_vtab *vtab);
 
-/* For a table that is dropped or disconnected, and so will hear no more. */
+/* Call it for a table that is dropped or disconnected, since SQLite calls no more hooks on it. */
 void transaction_leave(participant *p);
 
 static inline bool transaction_is_pending(const transaction *x) {

@@ -10,9 +10,9 @@ enum { SHOWN_BYTES = 60, BATCH_ROWS = 2048, BATCH_BYTES = 256 << 10 };
 typedef struct change {
   table *table;
   writer *writer;
-  int mode;               /* SQLITE_IGNORE, SQLITE_REPLACE and so on. */
-  sqlite3_value **values; /* Of the declared columns, then the hidden ones. */
-  int constraint;         /* The result code of a failure that is the row's own fault, or 0. */
+  int mode;               /* The conflict clause: SQLITE_IGNORE, SQLITE_REPLACE and so on. */
+  sqlite3_value **values; /* The new values of the declared columns, and then of the hidden ones. */
+  int constraint; /* SQLite's result code if one of the row's values is refused; otherwise 0. */
   paimon_error error;
 } change;
 
@@ -36,7 +36,8 @@ static paimon_status find_writer(table *t, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* The value as SQL would spell it, cut short. Text that is not ASCII may be no UTF-8 either. */
+/* Appends the value as an SQL literal, shortened. Text that is not valid UTF-8 is shown as a
+ * blob. */
 static void spell(sqlite3_str *text, const cell *value, sqlite3_value *given) {
   if (value->type != SQLITE_TEXT && value->type != SQLITE_BLOB) {
     sqlite3_str_appendf(text, "%s",
@@ -59,14 +60,15 @@ static void spell(sqlite3_str *text, const cell *value, sqlite3_value *given) {
   sqlite3_str_appendall(text, size < value->size ? "...'" : "'");
 }
 
-/* Adds the column and the value to the builder's reason. */
+/* The error so far says only why a value was refused. This adds the column and the value. */
 static paimon_status explain_refusal(change *ch, size_t position, sqlite3_value *given) {
   const paimon_error reason = ch->error;
   const cell value = given == NULL ? (cell){.type = SQLITE_NULL} : cell_of_value(given);
   sqlite3_str *text = sqlite3_str_new(NULL);
   spell(text, &value, given);
   char *spelled = sqlite3_str_finish(text);
-  /* OR IGNORE is for keys that exist; it must not drop a row with a bad value in silence. */
+  /* OR IGNORE is meant for keys that exist. SQLite would ignore a constraint error too, and
+   * silently drop a row with a bad value, so it gets another code. */
   ch->constraint = ch->mode == SQLITE_IGNORE   ? SQLITE_MISMATCH
                    : value.type == SQLITE_NULL ? SQLITE_CONSTRAINT_NOTNULL
                                                : SQLITE_CONSTRAINT_DATATYPE;
@@ -92,7 +94,7 @@ static inline __attribute__((always_inline)) paimon_status append(table *t, size
     w->batched_bytes += blob.size;
     return paimon_builder_append_bytes(builder, blob.bytes, blob.size, err);
   }
-  /* A string takes a number as a TEXT column of SQLite's would. */
+  /* A string column converts a number to text, as a TEXT column of SQLite does. */
   if (type == SQLITE_TEXT || w->forms[position] == FORM_STRING) {
     const char *text = (const char *)sqlite3_value_text(value);
     ALLOCATED(text);
@@ -111,7 +113,7 @@ static inline __attribute__((always_inline)) paimon_status append(table *t, size
              : PAIMON_OK;
 }
 
-/* Makes `value`, which may be absent, the only row of its column. */
+/* Makes `value` the only row in its column's builder. A null pointer stands for NULL. */
 static paimon_status put(change *ch, size_t position, sqlite3_value *value) {
   writer *w = ch->writer;
   paimon_builder_truncate(w->builders[position], 0);
@@ -143,7 +145,7 @@ static paimon_status refuse_rowid(change *ch) {
               "the rowid and the hidden columns of '%s' cannot be given a value", ch->table->name);
 }
 
-/* Whether the statement says what to do about a key that exists, and that is not to replace it. */
+/* Whether the statement's conflict clause forbids replacing a row that has the same key. */
 static bool keeps_existing_rows(const change *ch) {
   const size_t *key;
   return ch->mode == SQLITE_IGNORE ||
@@ -159,13 +161,14 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
       sqlite3_value_type(ch->values[t->version_column]) != SQLITE_NULL) {
     return refuse_rowid(ch);
   }
-  /* With a cursor open, as in INSERT INTO t SELECT ... FROM t, the row may follow from those read.
-   */
+  /* If a cursor is open on the table, as in INSERT INTO t SELECT ... FROM t, the row may depend on
+   * rows that were read. */
   if (t->cursor_count > 0) {
     paimon_write_depend_on_snapshot(w->write);
   }
-  /* No hook can fail a statement at its end. So if the engine may refuse a row, rows wait in a
-   * batch only where the statement is the whole transaction, and xSync can. */
+  /* A batched row reaches the engine later, and no hook can fail a statement at its end. So we
+   * batch only if the engine accepts every row, or if the statement is the whole transaction, which
+   * xSync can fail. */
   if (!keeps_existing_rows(ch) &&
       (w->may_batch || (ch->mode != SQLITE_FAIL && sqlite3_get_autocommit(t->connection->db)))) {
     return put_in_batch(ch);
@@ -188,7 +191,7 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
                     t->name);
 }
 
-/* The version of the table in which the statement's scan found `rowid`. */
+/* Finds the version of the table in which the statement's scan found `rowid`. */
 static paimon_status locate(const paimon_table **view, change *ch, int64_t rowid) {
   if (rowid < 0) {
     return fail(&ch->error, PAIMON_INVALID,
@@ -209,12 +212,12 @@ static bool same_cell(const cell *a, const cell *b) {
     return a->type == b->type;
   }
   if (a->type == SQLITE_INTEGER || a->type == SQLITE_FLOAT) {
-    return a->integer == b->integer; /* A real's bits. */
+    return a->integer == b->integer; /* For reals, this compares the bits. */
   }
   return a->size == b->size && (a->size == 0 || memcmp(a->bytes, b->bytes, a->size) == 0);
 }
 
-/* Whether the value is what the stored row shows in that column. */
+/* Whether `value` is just what a query shows for that column of the stored row. */
 static paimon_status equals_stored(bool *out, change *ch, const paimon_vector *batch, size_t row,
                                    size_t position, sqlite3_value *value) {
   paimon_error *err = &ch->error;
@@ -243,7 +246,8 @@ static paimon_status update(change *ch, sqlite3_value *old_rowid, sqlite3_value 
   const paimon_table *view;
   TRY(locate(&view, ch, rowid));
   /* Before SQLite 3.43, UPDATE ... FROM does not mark the columns that it leaves alone, not even
-   * the hidden ones. They come as they were shown, which may be less than what is stored. */
+   * the hidden ones. It passes back what xColumn gave, which may be rounded. So without marks we
+   * compare each value with the stored row, and keep the stored value if they match. */
   const bool marked = sqlite3_value_nochange(ch->values[t->version_column]);
   if (sqlite3_value_type(new_rowid) != SQLITE_INTEGER || sqlite3_value_int64(new_rowid) != rowid ||
       !keeps_version(ch->values[t->column_count], view) ||
@@ -291,7 +295,7 @@ static paimon_status apply(change *ch, int argc, sqlite3_value **argv) {
 }
 
 int update_row(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_int64 *rowid) {
-  /* Field by field: an initialiser would clear the error's kilobyte for every row. */
+  /* Set the members one by one. An initialiser would clear the error's kilobyte for every row. */
   change ch;
   ch.table = (table *)vtab;
   ch.mode = sqlite3_vtab_on_conflict(ch.table->connection->db);
@@ -303,7 +307,9 @@ int update_row(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_int64
     return SQLITE_CONSTRAINT_PRIMARYKEY;
   }
   if (status != PAIMON_OK) {
-    ch.table->numbers_of.statement = NULL; /* A statement that fails counts no changes. */
+    /* The count of changes does not rise after a failure, so it would not tell the next run from
+     * this one. */
+    ch.table->numbers_of.statement = NULL;
   }
   const int code = report_to_table(vtab, status, &ch.error);
   return status == PAIMON_EXISTS ? SQLITE_CONSTRAINT_PRIMARYKEY

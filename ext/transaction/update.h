@@ -1,4 +1,4 @@
-/* xUpdate: one row of an INSERT, UPDATE or DELETE. */
+/* xUpdate, which applies one row of an INSERT, UPDATE or DELETE. */
 #pragma once
 
 #include "ext/host.h"

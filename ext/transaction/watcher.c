@@ -115,6 +115,7 @@ static int watcher_rollback(sqlite3_vtab *vtab) {
   return transaction_rollback(vtab);
 }
 
+/* Pending writes may need the watcher's hooks, so it cannot be dropped while there are any. */
 static int watcher_destroy(sqlite3_vtab *vtab) {
   const participant *w = (participant *)vtab;
   return transaction_is_pending(&w->connection->transaction) ? SQLITE_LOCKED

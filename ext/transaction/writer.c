@@ -40,8 +40,9 @@ static paimon_status start(writer *w, pin *pinned, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Completes a commit that another writer has left with its rows hidden. A transaction that has not
- * read the table yet then starts after that commit; one that has will fail if it matters. */
+/* Another writer may have stopped between its commit and the compaction that makes its rows
+ * visible. This runs that compaction. If the transaction has not read the table yet, it moves to
+ * the new snapshot. Otherwise it keeps its pin, and its commit fails if those rows matter. */
 static paimon_status pin_with_hidden_rows(pin **pinned, table *t, paimon_error *err) {
   bool outdated;
   TRY(paimon_table_reveal_rows(&outdated, (*pinned)->opened, err));
@@ -187,7 +188,7 @@ paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err) {
     return PAIMON_OK;
   }
   retire_view(w);
-  writer_truncate(w, 0); /* They came after the latest mark. */
+  writer_truncate(w, 0); /* All batched rows came after the latest mark. */
   w->marks = mark + 1;
   return paimon_write_rollback(w->write, (size_t)mark, err);
 }
@@ -226,7 +227,7 @@ paimon_status writer_stage(writer *w, paimon_error *err) {
   }
   TRY(new_commit(w, err));
   transaction *x = &w->connection->transaction;
-  /* An overwrite with no rows may follow from a query that found none. */
+  /* An overwrite with no rows may depend on a query that found none. */
   if (w->first_row_depth == NOT_YET) {
     TRY(read_sets_precede_write(x, w->directory, err));
   }

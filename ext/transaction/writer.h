@@ -1,13 +1,14 @@
-/* What one transaction has written to one table's directory. It belongs to the connection, since
- * several virtual tables may show one directory, and SQLite may reconnect them at any time. */
+/* A writer holds what one transaction has written to one table's directory. It belongs to the
+ * connection and not to a virtual table, because several of those may show one directory, and
+ * SQLite may reconnect them at any time. */
 #pragma once
 
 #include "ext/transaction/pin.h"
 #include "paimonlite/paimon_write.h"
 
-/* What paimon_commit_as has said. */
+/* The user and the identifier that paimon_commit_as has set for the commit. */
 typedef struct identity {
-  char *user; /* NULL for a commit of no particular user. */
+  char *user; /* NULL if it has not been called. */
   int64_t identifier;
   bool was_committed;
   int depth;
@@ -15,28 +16,29 @@ typedef struct identity {
 
 enum { NOT_YET = -1 };
 
-/* A `depth` counts the savepoints under which something came about: a rollback to any of them
- * undoes it. */
+/* Each `depth` here is the number of savepoints that were open when something happened. A rollback
+ * to any of those savepoints undoes it. */
 typedef struct writer {
   struct writer *next;
   connection *connection;
-  char *directory;          /* As pin_directory gives it. */
-  char *options;            /* Those of the virtual table that began it, as in a pin's key. */
-  const paimon_table *base; /* Kept alive by `builder`. */
+  char *directory;          /* A copy of the result of pin_directory. */
+  char *options;            /* The options of the virtual table that started it; see pin_options. */
+  const paimon_table *base; /* The table before these writes. `builder` keeps it alive. */
   paimon_write_builder *builder;
   paimon_write *write;
   int depth;
-  int marks; /* Mark i stands for savepoint `depth` + i. */
+  int marks; /* The number of marks set in `write`. Mark i stands for savepoint `depth` + i. */
   identity identity;
-  int overwrite_depth; /* Of paimon_overwrite, or NOT_YET. */
-  int first_row_depth; /* Of the first change to a row, or NOT_YET. */
-  uint64_t read_count; /* The transaction's, at the latest change. */
+  int overwrite_depth; /* When paimon_overwrite was called, or NOT_YET. */
+  int first_row_depth; /* When the first row was changed, or NOT_YET. */
+  uint64_t read_count; /* The transaction's `read_count` at the latest change. */
 
-  pin *view; /* The pin of the latest view, or NULL. */
+  pin *view; /* The pin that last showed the table with these writes, or NULL. */
   bool changed_since_view;
 
-  /* Rows on their way to the engine, by position in `base`: `batched` inserts, or else one row. */
-  bool may_batch; /* The engine will refuse none of them. */
+  /* Rows on their way to the engine, with a builder for each column of `base`. The builders hold
+   * either `batched` inserts, or the one row that is being changed. */
+  bool may_batch; /* The engine accepts every insert, so they can wait in a batch. */
   size_t batched;
   size_t batched_bytes;
   size_t width;
@@ -49,34 +51,35 @@ typedef struct writer {
   paimon_commit *commit;
 } writer;
 
-/* Finds or begins the writer of `t`'s directory. */
+/* Finds or starts the writer for the directory of `t`. */
 paimon_status writer_get(writer **out, table *t, paimon_error *err);
-/* The writer whose changes a read of `pinned` must show, or NULL. */
+/* Finds the writer whose changes a read of `pinned` must show, or gives NULL. */
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
-/* Whether the running statement is the first of an overwrite to write rows. To its end, it reads
- * the old ones, through whichever virtual table. */
+/* Whether the running statement is the first one to write rows since paimon_overwrite. That
+ * statement reads the table's old rows until it ends, so that it can copy them. */
 bool writer_shows_old_rows(const writer *w);
-/* Takes it off the transaction's writers, if it is among them. */
+/* Removes the writer from the transaction's list, if it is there. */
 void writer_detach(writer *w);
-/* Detaches it, and removes the files that it has not published. */
+/* Detaches and frees the writer, and deletes the files that it has not published. */
 void writer_free(writer *w);
 
-/* Hands the batched inserts to the engine. A failure dooms the transaction. */
+/* Hands the batched inserts to the engine. After a failure the transaction cannot commit. */
 paimon_status writer_flush(writer *w, paimon_error *err);
-/* Keeps the first `count` of them. */
+/* Keeps only the first `count` batched inserts. */
 void writer_truncate(writer *w, size_t count);
 
-/* Comes before each change. Savepoints cost nothing until then. */
+/* Call it before each change. It sets a mark for each savepoint since the last change, so that
+ * savepoints cost nothing until a row is written. */
 paimon_status writer_touch(writer *w, paimon_error *err);
-/* For savepoints from `w->depth` up. */
+/* Undoes the writes since the savepoint, which must be `w->depth` or higher. */
 paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err);
 void writer_release(writer *w, int savepoint);
 
-/* Does all that a commit needs but the last step. */
+/* The steps of a commit follow, in order. This one writes everything except the snapshot. */
 paimon_status writer_stage(writer *w, paimon_error *err);
-/* Sets `*published` if it made a snapshot. */
+/* Publishes the snapshot, if there is anything to commit, and then sets `*published`. */
 paimon_status writer_publish(bool *published, writer *w, paimon_error *err);
-/* After publishing: makes sure that readers see the rows. */
+/* Runs any compaction that readers need in order to see the rows. */
 paimon_status writer_reveal_rows(writer *w, paimon_error *err);
-/* After that: compacts and expires. A failure goes to SQLite's error log. */
+/* Compacts and expires as the table's options ask. A failure goes to SQLite's error log. */
 void writer_run_upkeep(writer *w);

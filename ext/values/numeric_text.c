@@ -12,7 +12,7 @@ bool numeric_text_parse(numeric_text *out, const char *text, size_t size) {
     size--;
   }
   if (size == 0 || (uint8_t)*text > '9') {
-    return false; /* Most strings start with a letter, and joins ask this of each of them. */
+    return false; /* Reject most strings quickly, since a join asks this for each text key. */
   }
   const char *nul = memchr(text, 0, size);
   if (nul != NULL) {

@@ -1,4 +1,4 @@
-/* Text that spells a number. */
+/* Exact work on numbers that are written as text. */
 #pragma once
 
 #include "ext/host.h"
@@ -6,26 +6,27 @@
 
 typedef paimon_numeral numeric_text;
 
-/* False if the text, up to any NUL in it, is not such a number. */
+/* Whether the text is a numeral, with optional spaces around it. As in SQLite, it ends at any
+ * NUL. */
 bool numeric_text_parse(numeric_text *out, const char *text, size_t size);
 
 size_t numeric_text_digit_count(const numeric_text *n);
-/* The digits as written, highest first; zeros follow the last. */
+/* The digit at index `i`, counting from the first one written. Past the last one it is 0. */
 int numeric_text_digit_at(const numeric_text *n, size_t i);
-/* The power of ten that the digit at `i` counts. */
+/* The power of ten that the digit at index `i` stands for. */
 int64_t numeric_text_power_at(const numeric_text *n, size_t i);
 
-/* Below, at or above 0, as `a` is below, equal to or above `b`. */
+/* Compares the exact values, and returns a sign as strcmp does. */
 int numeric_text_compare(const numeric_text *a, const numeric_text *b);
 
-/* Its absolute value as a double, correct but for the last bit. */
+/* The absolute value as a double. Its last bit may be wrong. */
 double numeric_text_magnitude(const numeric_text *n);
 
-/* Beyond every decimal of 38 digits, and every stored time. */
+/* A number above every decimal of 38 digits, and above every stored time. */
 #define BEYOND_DECIMALS (((paimon_int128)1 << 126) / 2 * 3)
 
-/* The number times 10^scale, rounded down, and whether that lost nothing. A result of more than 38
- * digits is BEYOND_DECIMALS, with its sign. */
+/* Returns the number times 10^scale, rounded down, and sets `*exact` if that lost nothing. A result
+ * of more than 38 digits becomes BEYOND_DECIMALS, with the number's sign. */
 paimon_int128 numeric_text_floor(bool *exact, const numeric_text *n, int32_t scale);
 
 /* The collation paimon_decimal. Numbers compare by their exact values. Any other text comes after

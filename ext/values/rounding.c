@@ -8,11 +8,13 @@
 #include "paimonlite/paimon_write.h"
 #include "paimonlite/sys/rows.h"
 
-/* A table joins the transaction as the first statement that writes it starts. */
+/* Whether any Paimon table takes part in the transaction. A table joins it when the first statement
+ * that writes to it starts. */
 static bool has_joined_table(const connection *c) {
   return c->transaction.participants > (c->watcher.is_watching ? 1 : 0);
 }
 
+/* Whether `t` has decimals, and the running statement may write a Paimon table. */
 static bool writes_paimon(const table *t, plan *p) {
   sqlite3 *db = t->connection->db;
   if (!t->has_decimals || !has_joined_table(t->connection) || host_next_writing(db, NULL) == NULL) {
@@ -21,7 +23,8 @@ static bool writes_paimon(const table *t, plan *p) {
   if (sqlite3_get_autocommit(db)) {
     return true;
   }
-  /* An earlier statement may have joined it, and this one may write only local tables. */
+  /* The table may have joined for an earlier statement, and this one may write only local tables.
+   * Only the bytecode tells. */
   for (sqlite3_stmt *s = NULL; !p->found.knows_target && !p->found.writes_virtual_table &&
                                (s = host_next_writing(db, s)) != NULL;) {
     paimon_error ignored;
@@ -33,8 +36,8 @@ static bool writes_paimon(const table *t, plan *p) {
   return p->found.writes_virtual_table;
 }
 
-/* Whether one of `numbers` is, to SQLite, the same as `value`, and yet may be another decimal of
- * that scale. */
+/* Whether one of `numbers` is equal to `value` for SQLite, although as a decimal of that scale it
+ * may be different. Quoted numbers count only with `counts_text`. */
 static bool is_near_long_number(const long_numbers *numbers, double value, int32_t scale,
                                 bool counts_text) {
   const long_number *near;
@@ -47,6 +50,7 @@ static bool is_near_long_number(const long_numbers *numbers, double value, int32
   return false;
 }
 
+/* Whether an unquoted long number prints with the same 15 digits as `value`. */
 static bool is_printed_as_long_number(const long_numbers *numbers, double value) {
   const long_number *near;
   for (size_t i = long_numbers_near(&near, numbers, value, SAME_AS_TEXT); i-- > 0;) {
@@ -80,7 +84,7 @@ static paimon_status refuse_comparison(const table *t, size_t column, paimon_err
               table_column_name(t, column), t->name);
 }
 
-/* Whether a real is what its first 15 digits spell. */
+/* Whether printing the real with 15 digits keeps its value. */
 static bool is_short(double real) {
   const printed_real printed = print_real(real);
   numeric_text digits;
@@ -98,7 +102,8 @@ static paimon_status check_text_decimal(rounding_guard *guard, const term *e, co
       return refuse_comparison(guard->table, e->column, err);
     }
   }
-  /* A literal is turned into text. Any other number may come with a numeric affinity. */
+  /* SQLite turns a literal into text for this comparison. Any other number may come with a numeric
+   * affinity, and SQLite would then turn our decimals into numbers. */
   if ((given->type == SQLITE_INTEGER || given->type == SQLITE_FLOAT) &&
       !(e->uses & TERM_CONSTANT)) {
     guard->meets_numbers |= (uint64_t)1 << e->column % 64;
@@ -121,7 +126,7 @@ static paimon_status check_number_decimal(rounding_guard *guard, const term *e, 
     TRY(learn_numbers(guard, err));
     rounds = is_near_long_number(&guard->numbers, given->real, scale, false);
   } else if (e->uses & TERM_LIST) {
-    rounds = t->connection->gave_long_decimal; /* The list may be of those, rounded. */
+    rounds = t->connection->gave_long_decimal; /* The IN list may hold such decimals, rounded. */
   }
   return rounds ? refuse_comparison(t, e->column, err) : PAIMON_OK;
 }
@@ -201,8 +206,8 @@ paimon_status rounding_check_read(rounding_guard *guard, size_t column, const ce
   return rounds ? refuse_comparison(t, column, err) : PAIMON_OK;
 }
 
-/* Finds the long numbers of the running statement, once, since its text may have many rows. The
- * count of changes tells one statement from the next that has the same address. */
+/* Finds the long numbers of the running statement. It does so once for each run, since the text may
+ * be long. The count of changes tells a statement from a later one at the same address. */
 static paimon_status learn_stored_numbers(table *t, paimon_error *err) {
   sqlite3 *db = t->connection->db;
   const statement_mark now = {host_next_writing(db, NULL), t->connection->transaction.serial,
@@ -222,7 +227,8 @@ paimon_status rounding_check_stored(table *t, const paimon_type *type, paimon_bu
                                     sqlite3_value *real, paimon_error *err) {
   const double number = sqlite3_value_double(real);
   const int32_t scale = paimon_type_scale(type);
-  /* A parameter is the very double that the program has, so its fraction is taken as meant. */
+  /* SQLite has not rounded a bound parameter: it is exactly the program's double. So we accept its
+   * fraction, and check it only if it is too large to keep its whole digits. */
   if (!decimals_share_double(number, scale) ||
       (sqlite3_value_frombind(real) && !decimals_share_double(number, 0))) {
     return PAIMON_OK;

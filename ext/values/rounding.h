@@ -1,29 +1,33 @@
-/* Where a decimal may become one of SQLite's numbers. A read may round far behind the point, but
- * never loses a digit before it. A statement that writes a Paimon table takes no rounded decimal at
- * all: it is exact, or fails and names decimals=text. */
+/* Checks the places where SQLite could round a decimal by making it one of its own numbers.
+ *
+ * A query may round digits far behind the point, but never loses a digit before it. A statement
+ * that writes a Paimon table may not round a decimal at all. If it would, it fails with the advice
+ * to use decimals=text. */
 #pragma once
 
 #include "ext/plan/plan.h"
 
-/* What one cursor knows about its statement. Zero-initialised is ready. */
+/* What one cursor knows about its statement. Start with all zeros. */
 typedef struct rounding_guard {
   const table *table;
   plan *plan;
   bool writes_paimon; /* The table has decimals, and the statement writes a Paimon table. */
-  /* A bit for each text decimal, modulo 64, that SQLite will compare as a number. */
+  /* A bit for each column, modulo 64, that shows decimals as text which SQLite may compare as
+   * numbers. */
   uint64_t meets_numbers;
   bool knows_numbers;
   long_numbers numbers;
 } rounding_guard;
 
-/* For xFilter. Fails if SQLite has rounded the value of a term, or is about to. */
+/* For xFilter. Fails if SQLite has rounded the value of one of the plan's terms, or is about to. */
 paimon_status rounding_start(rounding_guard *guard, const table *t, plan *p, sqlite3_value **values,
                              paimon_error *err);
-/* Call it before SQLite is given a decimal that has a `loss`, or any decimal if `writes_paimon`. */
+/* For xColumn. Call it before giving SQLite a decimal that has a `loss`, or with `writes_paimon`
+ * any decimal. */
 paimon_status rounding_check_read(rounding_guard *guard, size_t column, const cell *value,
                                   paimon_error *err);
 
-/* For xUpdate, after `real` has become the last row of `builder`, a decimal of `type`. The error is
- * the reason alone. */
+/* For xUpdate. Call it after appending `real` to `builder`, whose decimals are of `type`. The error
+ * gives only the reason; the caller adds the column and the value. */
 paimon_status rounding_check_stored(table *t, const paimon_type *type, paimon_builder *builder,
                                     sqlite3_value *real, paimon_error *err);

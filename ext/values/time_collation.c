@@ -8,8 +8,9 @@ static bool is_digit(char character) {
   return character >= '0' && character <= '9';
 }
 
-/* The next three recognise the text that our columns give, which is nearly all that is compared.
- * They do not check every digit: text of such a shape that is no time is its own key too. */
+/* The next three functions recognise the form in which our columns show dates and times, which is
+ * nearly all the text that gets compared. They need not check every digit, because text of that
+ * form is its own sort key whether or not it is a valid time. */
 
 static bool is_usual_date(const char *text, size_t size) {
   return size == DATE_SIZE && text[4] == '-' && text[7] == '-' && is_digit(text[9]);
@@ -65,7 +66,8 @@ static __attribute__((noinline)) int compare_keys(const char *a, size_t a_size, 
   return cell_compare_bytes(&left, &right);
 }
 
-/* Whether the text starts with a date that its key starts with too, since no offset follows. */
+/* Whether the text starts with the same date as its sort key. It does if it has no time zone
+ * offset. */
 static inline bool starts_with_its_day(const char *text, size_t size) {
   enum { FIRST_OFFSET = sizeof "2026-01-02 3:04" - 1 };
   if (size < DATE_SIZE || !is_usual_date(text, DATE_SIZE)) {
@@ -79,7 +81,7 @@ static inline bool starts_with_its_day(const char *text, size_t size) {
   return true;
 }
 
-/* As memcmp of the first DATE_SIZE bytes, but without the call. */
+/* Compares the first DATE_SIZE bytes as memcmp does, but without the cost of a call. */
 static inline int compare_days(const uint8_t *a, const uint8_t *b) {
   uint64_t months[2];
   memcpy(&months[0], a, sizeof *months);
@@ -90,8 +92,8 @@ static inline int compare_days(const uint8_t *a, const uint8_t *b) {
   return (a[8] << 8 | a[9]) - (b[8] << 8 | b[9]);
 }
 
-/* SQLite calls this for each row that it tests or sorts. Most pairs are spelled as our columns
- * spell them, or at least lie on different days. */
+/* SQLite calls this for each row that it tests or sorts, so the common cases come first: both
+ * values are in our columns' form, or they lie on different days. */
 static int collate(void *unused, int a_size, const void *a, int b_size, const void *b) {
   (void)unused;
   if (is_usual_date(a, (size_t)a_size) && is_usual_date(b, (size_t)b_size)) {
@@ -107,9 +109,10 @@ static int collate(void *unused, int a_size, const void *a, int b_size, const vo
   return order != 0 ? order : compare_keys(a, (size_t)a_size, b, (size_t)b_size);
 }
 
-/* Before SQLite 3.42, the Bloom filter of a join hashes text by its length, and so drops rows whose
- * text is equal under a collation but longer or shorter. Only the testing interface can switch
- * those filters off; that is safe to rely on in releases that no longer change. */
+/* Before SQLite 3.42, the Bloom filter of a join hashes text by its length. It then drops rows
+ * whose text is equal under a collation but differs in length. Only SQLite's testing interface can
+ * switch those filters off. It is unstable, but we use it only on releases that no longer
+ * change. */
 static void avoid_bloom_filters(sqlite3 *db) {
   enum { FIRST_MENDED_HOST = 3042000, BLOOM_FILTER_OPTIMIZATION = 0x80000 };
   if (sqlite3_libversion_number() < FIRST_MENDED_HOST) {

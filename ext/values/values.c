@@ -229,8 +229,9 @@ paimon_status cell_read(cell *out, const column_values *column, size_t row, cell
   return PAIMON_OK;
 }
 
-/* Text given with a length is reallocated as soon as anyone reads it as a C string, so short text
- * goes with a NUL instead. Never SQLITE_STATIC: max() and min() keep values past their batch. */
+/* SQLite reallocates text that was given with a length as soon as it is read as a C string, so we
+ * give short text with a NUL instead. SQLITE_STATIC would be wrong: max() and min() keep values
+ * after their batch is freed. */
 static void text_result(sqlite3_context *context, const cell *value) {
   char terminated[256];
   if (value->size < sizeof terminated && memchr(value->bytes, 0, value->size) == NULL) {

@@ -1,30 +1,30 @@
-/* Paimon's values as SQL values; docs/sql.md has the mapping. */
+/* Converts Paimon's values to SQL values. docs/sql.md has the mapping. */
 #pragma once
 
 #include "ext/host.h"
 #include "paimonlite/paimon_read.h"
 
-/* How a column appears in SQL. Those up to FORM_DECIMAL are numbers. */
+/* The form in which a column is shown in SQL. The forms up to FORM_DECIMAL are numbers. */
 typedef enum form {
   FORM_INTEGER,
   FORM_REAL,
-  FORM_WHOLE_DECIMAL,
-  FORM_DECIMAL,
-  FORM_EXACT_DECIMAL,
-  FORM_TEMPORAL,
+  FORM_WHOLE_DECIMAL, /* A decimal of scale 0, as an INTEGER where it fits. */
+  FORM_DECIMAL,       /* Any other decimal, as a REAL. */
+  FORM_EXACT_DECIMAL, /* A decimal as text, with decimals=text. */
+  FORM_TEMPORAL,      /* A date, a time or a timestamp, as text. */
   FORM_STRING,
   FORM_JSON,
   FORM_BLOB,
 } form;
 
 form form_of(const paimon_type *type, bool exact_decimals);
-/* The type to declare, which gives the affinity of the values. */
+/* The type to declare to SQLite, which sets the column's affinity. */
 const char *form_declaration(form shown);
 
 #define TIME_COLLATION "paimon_time"
 #define DECIMAL_COLLATION "paimon_decimal"
 
-/* What follows the type: a COLLATE clause with a space before it, or nothing. */
+/* The text that follows that type: a space and a COLLATE clause, or nothing. */
 const char *form_collation(form shown);
 
 static inline bool form_is_number(form shown) {
@@ -39,15 +39,15 @@ static inline bool form_is_decimal(form shown) {
   return shown >= FORM_WHOLE_DECIMAL && shown <= FORM_EXACT_DECIMAL;
 }
 
-/* Which of a decimal's digits are lost when it is one of SQLite's numbers. */
+/* Which digits a decimal loses when it becomes one of SQLite's numbers. */
 typedef enum digit_loss { LOSES_NOTHING, LOSES_FRACTION, LOSES_WHOLE_DIGITS } digit_loss;
 
-/* A decimal of so many significant digits is what its nearest double prints as. */
+/* A decimal with this many significant digits survives a round trip through a double. */
 enum { DIGITS_OF_A_DOUBLE = 15 };
-/* Stored decimals of a lower magnitude have a double each, whatever their scale, and keep their
- * whole digits. */
+/* Decimals whose stored integers are below this in magnitude all have different doubles, whatever
+ * their scale, and keep the digits before the point. */
 #define DISTINCT_AS_DOUBLES (INT64_C(1) << 52)
-/* From here on, doubles skip whole numbers. */
+/* From this magnitude on, a double cannot hold every whole number. */
 #define SPARSE_DOUBLES 0x1p53
 
 /* Two numbers that differ by no more than this fraction of either may be equal to SQLite. It
@@ -67,7 +67,7 @@ digit_loss decimal_loss(paimon_int128 stored, int32_t scale);
 /* Whether several decimals of that scale may have `real` as their nearest double. */
 bool decimals_share_double(double real, int32_t scale);
 
-/* An SQL value. Its bytes are borrowed. */
+/* A cell is one SQL value. It does not own its bytes. */
 typedef struct cell {
   int type; /* SQLITE_INTEGER and so on. */
   digit_loss loss;
@@ -94,12 +94,12 @@ static inline int cell_compare_bytes(const cell *a, const cell *b) {
   return order != 0 ? order : ORDER(a->size, b->size);
 }
 
-/* The bytes live as long as `value` is left alone. They are NULL if memory ran out. */
+/* The cell's bytes are valid until `value` is changed or freed. They are NULL if memory ran out. */
 cell cell_of_value(sqlite3_value *value);
-/* A stored integer or decimal as one of SQLite's numbers. */
+/* Turns a stored integer or decimal into an INTEGER if it is whole and fits, or else a REAL. */
 cell cell_of_number(int32_t scale, paimon_int128 stored);
 
-/* How ext/cursor/fast_values.h reads a column. */
+/* Which fast path of ext/cursor/fast_values.h reads a column. */
 typedef enum fast_path {
   FAST_NONE,
   FAST_INT64,
@@ -115,19 +115,19 @@ typedef struct column_values {
   const paimon_type *type;
   form shown;
   fast_path path;
-  paimon_view view; /* Of length 0 if the batch does not have the column. */
+  paimon_view view; /* Its length is 0 if the batch does not have the column. */
   union {
     int32_t scale;        /* For FAST_DECIMAL. */
-    const char **entries; /* For FAST_ENTRY: the dictionary's, or NULL for one not pooled. */
+    const char **entries; /* For FAST_ENTRY: the pooled text of each dictionary entry, or NULL. */
   };
 } column_values;
 
-/* Room for the text of one cell at a time. Zero-initialised is ready. */
+/* A buffer for the text of one cell at a time. Start with all zeros. */
 typedef struct cell_room {
   char scalar[PAIMON_SCALAR_TEXT_SIZE];
   paimon_text json;
-  /* Whether cells have their full `loss`, which takes a division. Otherwise they only report the
-   * whole digits that a number has lost. */
+  /* Whether cell_read works out each decimal's full `loss`, which takes a division. Otherwise it
+   * only reports LOSES_WHOLE_DIGITS, and only for a decimal that is shown as a number. */
   bool finds_every_loss;
 } cell_room;
 
@@ -135,7 +135,7 @@ paimon_status cell_read(cell *out, const column_values *column, size_t row, cell
                         paimon_error *err);
 void cell_result(sqlite3_context *context, const cell *value);
 
-/* The stored value of a row that is not NULL, in an integer or BYTES layout. */
+/* The stored value of a row that is not NULL. The view must have an integer or BYTES layout. */
 paimon_literal view_literal(const paimon_view *view, size_t row);
 
 static inline bool view_is_null(const paimon_view *view, size_t row) {

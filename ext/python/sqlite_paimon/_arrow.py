@@ -1,4 +1,4 @@
-"""The Arrow PyCapsule interface, in both directions. Only pointers change hands."""
+"""Exports and imports Arrow data through the Arrow PyCapsule interface, without copying it."""
 
 from __future__ import annotations
 
@@ -69,11 +69,11 @@ _Struct = TypeVar("_Struct", Array, Schema)
 
 
 def _content(capsule: object, name: bytes) -> int:
-    """It lives as long as the capsule. Anything but a capsule of that name raises ValueError."""
+    """The capsule's pointer, valid while the capsule lives. Anything but a capsule of that name raises ValueError."""
     return int(python.PyCapsule_GetPointer(capsule, name))
 
 
-# ---- Giving ----
+# ---- Exporting ----
 
 
 def schema_capsule(fill: Callable[[int], None]) -> object:
@@ -88,21 +88,21 @@ def stream_capsule(fill: Callable[[int], None]) -> object:
     return capsule
 
 
-# ---- Taking. Structs are used where they lie, so their capsules go on owning them. ----
+# ---- Importing. We use the structs in place, so their capsules still own them. ----
 
-# The engine copies each piece whole, and Ctrl-C is seen between them.
-_PIECE_ROWS = 65536
+# The engine copies a whole slice at a time, and Python notices Ctrl-C only between two slices.
+_SLICE_ROWS = 65536
 
 
-def pieces(data: Data) -> Generator[tuple[Array, Schema], None, None]:
-    """The rows as struct arrays, each borrowed until the next."""
+def slices(data: Data) -> Generator[tuple[Array, Schema], None, None]:
+    """Yields the rows as slices of struct arrays. Each slice is valid only until the next one is asked for."""
     for array, schema in _arrays(data):
-        for start in range(0, max(array.length, 1), _PIECE_ROWS):
-            piece = Array.from_buffer_copy(array)
-            piece.offset += start
-            piece.length = min(_PIECE_ROWS, array.length - start)
-            piece.null_count = array.null_count and -1
-            yield piece, schema
+        for start in range(0, max(array.length, 1), _SLICE_ROWS):
+            rows = Array.from_buffer_copy(array)
+            rows.offset += start
+            rows.length = min(_SLICE_ROWS, array.length - start)
+            rows.null_count = array.null_count and -1
+            yield rows, schema
 
 
 def _arrays(data: object, nested: bool = False) -> Iterator[tuple[Array, Schema]]:

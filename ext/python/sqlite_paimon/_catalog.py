@@ -1,4 +1,4 @@
-"""Databases and their tables."""
+"""Catalogs, which list, create and drop databases and their tables."""
 
 from __future__ import annotations
 
@@ -35,13 +35,12 @@ class Catalog:
         return _listed(_native.make(lib.paimon_catalog_list_databases, lib.paimon_names_free, self._handle))
 
     def create_database(self, database: str, *, exist_ok: bool = False) -> None:
-        _native.call(
-            lib.paimon_catalog_create_database, self._handle, c_text(database), bool(exist_ok) * _IF_NOT_EXISTS
-        )
+        flags = _IF_NOT_EXISTS if exist_ok else 0
+        _native.call(lib.paimon_catalog_create_database, self._handle, c_text(database), flags)
 
     def drop_database(self, database: str, *, missing_ok: bool = False, cascade: bool = False) -> None:
-        """Refuses one that has tables, unless `cascade`, which deletes them with their data."""
-        flags = bool(missing_ok) * _IF_EXISTS | bool(cascade) * _CASCADE
+        """Fails if the database has tables. With `cascade`, it deletes them and their data instead."""
+        flags = (_IF_EXISTS if missing_ok else 0) | (_CASCADE if cascade else 0)
         _native.call(lib.paimon_catalog_drop_database, self._handle, c_text(database), flags)
 
     def tables(self, database: str) -> list[str]:
@@ -58,7 +57,7 @@ class Catalog:
         branch: str | None = None,
         options: Options | None = None,
     ) -> Table:
-        """As open_table()."""
+        """Opens a table. The other arguments are those of open_table()."""
         chosen = travel_options(options, snapshot, tag, timestamp, branch)
         return Table(Address(self._location, _parts(name), chosen, self._settings))
 
@@ -72,20 +71,20 @@ class Catalog:
         options: Options | None = None,
         exist_ok: bool = False,
     ) -> Table:
-        """As create_table(), in a database that exists."""
+        """Creates a table in a database that exists. The other arguments are those of create_table()."""
         _native.call(
             lib.paimon_catalog_create_table,
             self._handle,
             *map(c_text, _parts(name)),
             definition_of(columns, primary_key, partitioned_by),
             *_native.options(texts(options)),
-            bool(exist_ok) * _IF_NOT_EXISTS,
+            _IF_NOT_EXISTS if exist_ok else 0,
         )
         return self.table(name)
 
     def drop_table(self, name: Name, *, missing_ok: bool = False) -> None:
         """Deletes the table with its data."""
-        flags = bool(missing_ok) * _IF_EXISTS
+        flags = _IF_EXISTS if missing_ok else 0
         _native.call(lib.paimon_catalog_drop_table, self._handle, *map(c_text, _parts(name)), flags)
 
 

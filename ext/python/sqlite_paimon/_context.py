@@ -1,4 +1,4 @@
-"""Settings, and the engine's context for each set of them."""
+"""Turns options and settings into text, and keeps one context of the engine for each set of settings."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def spelled(value: object) -> str:
 
 
 def texts(options: Options | None) -> dict[str, str]:
-    """Leaves out what is None."""
+    """The options with their values as text. Those whose value is None are left out."""
     given = {key: value for key, value in (options or {}).items() if value is not None}
     if isinstance(paths := given.get("allow_paths"), list | tuple):
         given["allow_paths"] = json.dumps([absolute(path) for path in paths])
@@ -47,12 +47,12 @@ def context_for(settings: Mapping[str, str]) -> Handle:
 
 
 def catalog_settings(location: str, settings: Mapping[str, str]) -> dict[str, str]:
-    """A context talks to one REST server alone, so other processes have to be told which."""
+    """Adds a REST catalog's URL to the settings, since a context in another process accepts only the one named."""
     is_rest = location.lower().startswith(("http://", "https://"))
     return {"uri": location, **settings} if is_rest else dict(settings)
 
 
 def absolute(location: Location) -> str:
-    """So that it means the same after a chdir, and in another process."""
+    """Makes a path absolute, so that it means the same after a chdir and in another process. A URL stays as it is."""
     text = os.fspath(location)
     return text if not text or re.match(r"[A-Za-z][A-Za-z0-9+.-]*:/", text) else os.path.join(os.getcwd(), text)

@@ -15,7 +15,7 @@ from sqlite_paimon._extension import load
 
 _Authorizer = Callable[[int, "str | None", "str | None", "str | None", "str | None"], int]
 
-# Of the extension's functions, only these. So one that a later version adds is refused too.
+# Visitors may call only these of the extension's functions, so any that a later version adds is refused.
 _HARMLESS = {"paimon_count", "paimon_decimal_sum", "paimon_stats", "paimon_version"}
 _CHANGES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 # Other writers may have stored credentials among a table's options, so these tables show only these columns.
@@ -54,7 +54,7 @@ class VisitorConnection(sqlite3.Connection):
         self.refresh_if_due()
 
     def set_authorizer(self, authorizer: _Authorizer | None, /) -> None:
-        """Datasette and other plugins may restrict the connection further, but not free it."""
+        """Datasette and other plugins may add restrictions, but cannot lift ours."""
         self._other_authorizer = authorizer
         super().set_authorizer(self._authorize)
 
@@ -74,7 +74,7 @@ class VisitorConnection(sqlite3.Connection):
         elif action == sqlite3.SQLITE_PRAGMA:
             refused = first in ("query_only", "writable_schema") and second != ""
         else:
-            # SQLite asks about its own schema table as it connects a virtual table; query_only guards that.
+            # Connecting a virtual table counts as a change of sqlite_master. query_only prevents a real change.
             refused = action == sqlite3.SQLITE_ATTACH or (action in _CHANGES and first != "sqlite_master")
         return sqlite3.SQLITE_DENY if refused else sqlite3.SQLITE_OK
 
@@ -95,14 +95,14 @@ class VisitorConnection(sqlite3.Connection):
         finally:
             self.execute("PRAGMA query_only = true")
             self._trusted = False
-            self.set_authorizer(self._other_authorizer)  # SQLite then judges cached statements anew.
+            self.set_authorizer(self._other_authorizer)  # This makes SQLite authorize cached statements again.
 
     def _list_tables(self) -> None:
         self.execute("SELECT paimon_attach(?, ?)", (self._source.warehouse, self._source.database)).fetchall()
         schema = self.execute("PRAGMA database_list").fetchall()[-1][1]
         listed = self.execute(f"SELECT name, sql FROM {_quoted(schema)}.sqlite_master WHERE name NOT GLOB '*$*'")
         tables = [tuple(row) for row in listed]
-        version = zlib.crc32(repr(tables).encode()) >> 1  # Datasette keeps a catalog of its own by it.
+        version = zlib.crc32(repr(tables).encode()) >> 1  # Datasette reloads its list of tables when this changes.
         self.execute("PRAGMA writable_schema = true")
         self.execute("DELETE FROM main.sqlite_master")
         self.executemany("INSERT INTO main.sqlite_master VALUES ('table', ?, ?, 0, ?)", [(n, n, s) for n, s in tables])
@@ -111,7 +111,10 @@ class VisitorConnection(sqlite3.Connection):
         self._tables = {name.lower() for name, _ in tables}
 
     def _hide_options(self) -> None:
-        """The authorizer cannot do it: SQLite does not ask about the columns of USING and of natural joins."""
+        """Removes the columns that may hold credentials from the definitions of the system tables.
+
+        An authorizer is not enough, since SQLite does not ask it about the columns of USING and of natural joins.
+        """
         self.execute("PRAGMA writable_schema = true")
         for _, schema, _ in self.execute("PRAGMA database_list").fetchall():
             self.executemany(
@@ -121,7 +124,7 @@ class VisitorConnection(sqlite3.Connection):
         self.execute("PRAGMA writable_schema = reset")
 
     def primary_key(self, table: str) -> list[str]:
-        """Empty for a table that has none, or that cannot be read."""
+        """The key's columns. The list is empty if the table has no primary key or cannot be read."""
         query = f"SELECT primary_keys FROM {_quoted(table + '$schemas')} ORDER BY schema_id DESC LIMIT 1"
         try:
             return [name for (names,) in self.execute(query) for name in json.loads(names)]

@@ -14,7 +14,7 @@ from datasette.utils import compound_keys_after_sql, escape_sqlite
 
 
 def _value(params: Mapping[str, Any], number: int) -> str:
-    """As a literal where it can be: a parameter such as '007' cannot prune a text column."""
+    """A parameter as SQL. Text becomes a literal, since a parameter such as '007' cannot prune a text column."""
     value = params[f"p{number}"]
     return "'" + value.replace("'", "''") + "'" if isinstance(value, str) and "\0" not in value else f":p{number}"
 
@@ -45,7 +45,7 @@ class Paging:
         return sql
 
     def _seek_key(self, sql: str, params: Mapping[str, Any]) -> str | None:
-        """One query for each branch of the OR. Each finds its first row by statistics."""
+        """Rewrites the OR as a union of one query for each branch, which can each skip files by their statistics."""
         for first in reversed(range(len(params))):
             before, after_key, rest = sql.rpartition(compound_keys_after_sql(self._key_names, first))
             if after_key and rest.startswith(" order by "):

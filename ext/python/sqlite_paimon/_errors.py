@@ -2,7 +2,7 @@
 
 
 class PaimonError(Exception):
-    """The message names the file or the column, and the cause."""
+    """The base class of the engine's errors. The message names the file or the column, and the cause."""
 
 
 class InvalidError(PaimonError, ValueError):
@@ -18,7 +18,7 @@ class CorruptError(PaimonError):
 
 
 class UnsupportedError(PaimonError):
-    """It needs a feature that the message names."""
+    """The table or the request needs a feature that is not supported. The message names it."""
 
 
 class StorageError(PaimonError, OSError):

@@ -19,7 +19,7 @@ from sqlite_paimon._types import Column
 
 
 class Op(IntEnum):
-    """paimon_operator."""
+    """The values of the C enum paimon_operator."""
 
     IS_NULL = 0
     IS_NOT_NULL = 1
@@ -64,7 +64,7 @@ class _Test(Filter):
     column: str
     op: Op
     values: tuple[object, ...] = ()
-    negated: bool = False  # Only where no operator is the opposite.
+    negated: bool = False  # Set only for an operator that has no opposite.
 
     def __invert__(self) -> Filter:
         if self.op in _OPPOSITE:
@@ -82,7 +82,7 @@ class _Join(Filter):
 
 
 def _join(every: bool, *sides: Filter) -> Filter:
-    """Flat, so that a long chain does not nest."""
+    """Joins filters with AND if `every`, or else with OR. It flattens them, so that a long chain does not nest."""
     nested = (side.parts if isinstance(side, _Join) and side.every == every else (side,) for side in sides)
     return _Join(every, sum(nested, ()))
 
@@ -135,7 +135,7 @@ class col:
         return self._test(Op.IS_NOT_NULL)
 
     def is_nan(self) -> Filter:
-        """The only way to NaN but is_not_null(): it passes no comparison."""
+        """Selects NaN, which passes no comparison. Apart from this, only is_not_null() is true of it."""
         return self._test(Op.IS_NAN)
 
 
@@ -147,7 +147,7 @@ _BEYOND = 2**127 - 1  # No stored integer is this far from zero.
 _LAYOUT_INT64 = 3
 _EPOCH = dt.datetime(1970, 1, 1)
 
-# A Fraction is in the unit of an integer layout, and may lie between two stored values. None is NaN.
+# For a column that stores integers, a value is a Fraction, since it may lie between two of them. None means NaN.
 _Stored = Fraction | float | bytes | None
 
 
@@ -167,7 +167,7 @@ def _exact(number: Any, scale: int) -> Fraction | None:
 
 def _instant(moment: dt.datetime, precision: int) -> Fraction:
     since = dt.datetime.combine(moment.date(), moment.time()) - _EPOCH - (moment.utcoffset() or dt.timedelta())
-    nanos = since // dt.timedelta(microseconds=1) * 1000 + getattr(moment, "nanosecond", 0)  # pandas has those.
+    nanos = since // dt.timedelta(microseconds=1) * 1000 + getattr(moment, "nanosecond", 0)  # Only pandas has it.
     return Fraction(nanos, 1_000_000 if precision <= 3 else 1000 if precision <= 6 else 1)
 
 

@@ -1,4 +1,4 @@
-"""libpaimonlite through ctypes, which lets go of the GIL for every call. Nothing is loaded before it is needed."""
+"""Calls libpaimonlite through ctypes, which releases the GIL for every call. Libraries are loaded on first use."""
 
 from __future__ import annotations
 
@@ -25,19 +25,19 @@ class Literal(ctypes.Structure):
         ("real", ctypes.c_double),
         ("bytes", c_char_p),
         ("size", c_size_t),
-        ("padding", ctypes.c_uint8 * 8),  # To a multiple of 16, for the 128-bit integer.
+        ("padding", ctypes.c_uint8 * 8),  # The 128-bit integer makes the size a multiple of 16.
     )
 
 
 class _Buffer(ctypes.Structure):
-    """paimon_text, and with its first two fields paimon_bytes."""
+    """The C struct paimon_text. Its first two fields also serve as a paimon_bytes."""
 
     _fields_ = (("data", c_void_p), ("size", c_size_t), ("capacity", c_size_t))
 
 
 _P, _N = c_void_p, c_size_t
 
-# Those that return a status, with their arguments before `err`.
+# The functions that return a status, each with its arguments before `err`.
 _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "catalog_create_database": (_P, _P, c_uint32),
     "catalog_create_table": (_P, _P, _P, _P, _P, _N, c_uint32),
@@ -88,7 +88,7 @@ _FREED = (
     *("bytes", "catalog", "commit", "commit_message", "context", "names", "predicate", "read_builder", "reader"),
     *("scan", "table", "text", "write", "write_builder", "write_selector"),
 )
-# The others, with their result first.
+# The other functions, each with its result type and then its arguments.
 _PLAIN: dict[str, tuple[Any, ...]] = {
     "commit_abort": (None, _P, _N),
     "commit_compaction_error": (POINTER(Error), _P),
@@ -136,7 +136,7 @@ class _Library:
 
 
 lib = _Library(lambda: ctypes.CDLL(library_path("libpaimonlite.so")), SIGNATURES)
-# glue.c, which is called with the GIL held.
+# The functions of glue.c, which are called with the GIL held.
 glue = _Library(
     lambda: ctypes.PyDLL(library_path("paimon-python.so")),
     {
@@ -197,7 +197,7 @@ def restored(function: Any, free: Any, owner: Handle, data: bytes) -> Handle:
     return make(function, free, owner, data, len(data))
 
 
-# ---- Arguments. ctypes would cut a string at a NUL and an integer to its width, silently. ----
+# ---- Arguments. ctypes would silently cut a string at a NUL, and an integer to its width. ----
 
 
 def c_text(value: str) -> bytes:
@@ -218,7 +218,7 @@ def options(pairs: Mapping[str, str | None]) -> tuple[object, int]:
 
 
 def pointers(handles: Sequence[Handle]) -> object:
-    """Borrowed: the caller keeps the handles."""
+    """An array of the handles' pointers. It is valid only while the caller keeps the handles."""
     return (c_void_p * len(handles))(*(handle.value for handle in handles))
 
 

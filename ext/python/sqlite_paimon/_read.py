@@ -19,10 +19,10 @@ _COUNTERS = (*(f"{level}_{fate}" for level in _LEVELS for fate in ("read", "skip
 
 @dataclass(frozen=True)
 class Split:
-    """Files that can be read without any others, as the engine's versioned bytes."""
+    """A set of files that can be read independently of all others. `data` is the engine's serialized form."""
 
     data: bytes = field(repr=False)
-    stored_rows: int  # Before merging, deletions and the filter.
+    stored_rows: int  # The number of rows before merging, deletions and the filter.
 
 
 class Read:
@@ -48,7 +48,7 @@ class Read:
         return _arrow.schema_capsule(lambda out: _native.call(lib.paimon_type_export, out, row))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """A new stream each time. It has the table's types whatever is requested; the consumer casts."""
+        """Starts a new stream. It has the table's own types whatever schema is requested, so the consumer must cast."""
         scans = self._scans()
         splits = _splits_of(scans)
         reader = _native.make(lib.paimon_reader_open, lib.paimon_reader_free, self._builder, *_listed(splits))
@@ -62,7 +62,7 @@ class Read:
         return rows.value
 
     def splits(self) -> list[Split]:
-        """The parts that may hold the wanted rows. Each row is in exactly one."""
+        """Plans the read, and returns the splits that may hold the wanted rows. Each row is in exactly one."""
         scans = self._scans()
         return [
             Split(_native.serialized(lib.paimon_split_serialize, split), lib.paimon_split_stored_rows(split))
@@ -70,7 +70,7 @@ class Read:
         ]
 
     def only(self, splits: Iterable[Split]) -> Read:
-        """The same read of just these of its splits."""
+        """Returns the same read, limited to some of its splits."""
         return Read(self._builder, self._settings, tuple(splits))
 
     def stats(self) -> dict[str, int]:
@@ -88,7 +88,7 @@ class Read:
 
 
 def _splits_of(scans: Sequence[Handle]) -> list[int]:
-    """Borrowed: the caller keeps the scans."""
+    """Pointers to the scans' splits. They are valid only while the caller keeps the scans."""
     found: list[int] = []
     for scan in scans:
         splits = POINTER(c_void_p)()
@@ -102,7 +102,7 @@ def _listed(splits: Sequence[int]) -> tuple[object, int]:
 
 
 def _export(stream: int, reader: Handle) -> None:
-    # Given up first: an exception between two lines may then leak the reader, but never free it twice.
+    # Give up ownership first. An exception between two lines may then leak the reader, but never free it twice.
     pointer, reader.value = reader.value, None
     try:
         _native.call(lib.paimon_reader_export, stream, pointer)

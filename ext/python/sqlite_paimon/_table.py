@@ -22,7 +22,7 @@ _PRIMARY_KEY, _PARTITION_KEY = range(2)
 class Address:
     """All that it takes to open a table again."""
 
-    location: str  # The table's, or with `name` its catalog's.
+    location: str  # The table's location, or that of its catalog if `name` is set.
     name: tuple[str, str] | None
     options: Mapping[str, str]
     settings: Mapping[str, str] = field(repr=False)
@@ -38,7 +38,7 @@ class Address:
 
 
 class Table:
-    """A table as it was when opened, refreshed or last written to. It is Arrow data itself: `pyarrow.table(table)`."""
+    """A table as it was when opened, refreshed or last written to. It can be passed wherever Arrow data can."""
 
     def __init__(self, address: Address, state: bytes | None = None) -> None:
         self._address = address
@@ -61,7 +61,7 @@ class Table:
 
     @property
     def snapshot_id(self) -> int | None:
-        """None before the first commit."""
+        """The id of the table's snapshot, or None before the first commit."""
         return int(lib.paimon_table_snapshot_id(self._handle)) or None
 
     @property
@@ -87,7 +87,7 @@ class Table:
     def read(
         self, columns: Sequence[str] | None = None, *, where: Filter | None = None, shard: tuple[int, int] | None = None
     ) -> Read:
-        """Some of the columns and rows; `shard=(2, 8)` is the third of eight parts. Nothing is read yet."""
+        """Selects columns and rows. `shard=(2, 8)` is the third of eight parts. Nothing is read yet."""
         return new_read(self._handle, self._address.settings, columns, where, shard)
 
     def __arrow_c_schema__(self) -> object:

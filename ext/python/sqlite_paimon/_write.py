@@ -1,4 +1,4 @@
-"""Writes: in one process or in many, always with one commit."""
+"""Writes to a table, from one process or from many, with one commit at the end."""
 
 from __future__ import annotations
 
@@ -21,18 +21,18 @@ _BATCH_IDENTIFIER = 2**63 - 1
 
 @dataclass(frozen=True)
 class Message:
-    """The files that one write has made and no snapshot names yet, as the engine's versioned bytes."""
+    """Describes the files that one write has made, for a later commit. `data` is the engine's serialized form."""
 
     data: bytes = field(repr=False)
 
 
 class WriteJob:
-    """What the writes and the one commit of a job share. Pickle it to other processes; see Table.job()."""
+    """Several writes and the one commit that publishes them. Get it from Table.job(), and pickle it to workers."""
 
     def __init__(self, builder: Handle, settings: Mapping[str, str]) -> None:
         self._builder = builder
         self._settings = settings
-        # Only the handle that a failed commit was given knows whether the snapshot may still be on its way.
+        # The handles that failed commits were given. Only they know whether a snapshot may yet be published.
         self._failed: dict[Message, list[Handle]] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -40,20 +40,20 @@ class WriteJob:
 
     @property
     def needs_routing(self) -> bool:
-        """False for tables without buckets, where any writer may take any row."""
+        """Whether rows must go to the writers that route() names. Without buckets, any writer may take any row."""
         return self._selector(1) is not None
 
     def route(self, data: _arrow.Data, writers: int) -> array[int]:
-        """The writer, from 0, that must take each row. Every process gives the same answer."""
+        """For each row, the number of the writer that must take it, from 0. Every process gives the same answer."""
         selector = self._selector(writers)
         routes = array("i")
-        with closing(_arrow.pieces(data)) as pieces:
-            for piece, schema in pieces:
+        with closing(_arrow.slices(data)) as slices:
+            for rows, schema in slices:
                 if selector is None:
-                    routes.extend(islice(cycle(range(writers)), piece.length))
+                    routes.extend(islice(cycle(range(writers)), rows.length))
                     continue
-                part = (ctypes.c_int32 * piece.length)()
-                _native.call(lib.paimon_write_selector_select, part, None, selector, byref(piece), byref(schema))
+                part = (ctypes.c_int32 * rows.length)()
+                _native.call(lib.paimon_write_selector_select, part, None, selector, byref(rows), byref(schema))
                 routes.frombytes(bytes(part))
         return routes
 
@@ -66,9 +66,9 @@ class WriteJob:
             write = _native.make(lib.paimon_write_new, lib.paimon_write_free, self._builder)
         else:
             write = _native.make(lib.paimon_write_new_share, lib.paimon_write_free, self._builder, *_native.part(share))
-        with closing(write), closing(_arrow.pieces(data)) as pieces:
-            for piece, schema in pieces:
-                _native.call(lib.paimon_write_arrow, write, byref(piece), byref(schema), None, _ANY_BUCKET)
+        with closing(write), closing(_arrow.slices(data)) as slices:
+            for rows, schema in slices:
+                _native.call(lib.paimon_write_arrow, write, byref(rows), byref(schema), None, _ANY_BUCKET)
             message = Handle(lib.paimon_commit_message_free)
             try:
                 _native.call(lib.paimon_write_prepare_commit, byref(message), write)
@@ -99,7 +99,7 @@ class WriteJob:
     def abort(self, messages: Iterable[Message]) -> None:
         """Removes the files of the messages, except any that were or may yet be published.
 
-        After a failed commit, call it on the object that tried. If that tried more than once, the files stay.
+        After a failed commit, call it on the job that tried to commit. If that tried more than once, the files stay.
         """
         tries = [self._failed.get(message) or [self._open(message)] for message in messages]
         handles = [first for first, *later in tries if not later]

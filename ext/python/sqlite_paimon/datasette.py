@@ -60,7 +60,7 @@ class PaimonDatabase(Database):  # type: ignore[misc]
         return result
 
     async def _execute_fn(self, fn: Callable[[Any], _Result]) -> _Result:
-        """In Datasette 1.0, queries come this way instead."""
+        """Datasette 1.0 runs queries through this method instead of execute_fn()."""
         result: _Result = await super()._execute_fn(_refreshing(fn))
         return result
 
@@ -88,7 +88,7 @@ class PaimonDatabase(Database):  # type: ignore[misc]
         return int(self.ds.setting("facet_suggest_time_limit_ms"))
 
     async def _suggest(self, page: _Page, sql: str, params: Any) -> Any:
-        """Each column is tried as a facet in turn. Once one try has run out of time, so would the others."""
+        """Runs a query that tries a column as a facet. Once one has run out of time, the rest fail at once."""
         if page.is_large:
             raise QueryInterrupted(sqlite3.OperationalError("interrupted"), sql, params)
         try:
@@ -104,7 +104,7 @@ class PaimonDatabase(Database):  # type: ignore[misc]
         return [column.name for column in await self.table_column_details(table)]
 
     async def primary_keys(self, table: str) -> list[str]:
-        """None where a key cannot pass through a URL, so that Datasette goes by rowid."""
+        """Empty if the key has a BLOB, which cannot pass through a URL. Datasette then goes by rowid."""
         keys: list[str] = await self.execute_fn(lambda connection: connection.primary_key(table))
         fit = {column.name for column in await self.table_column_details(table) if column.type != "BLOB"}
         return keys if fit.issuperset(keys) else []
@@ -144,7 +144,7 @@ def startup(datasette: Any) -> None:
 
 @hookimpl  # type: ignore[untyped-decorator]
 def asgi_wrapper() -> Callable[[Any], Any]:
-    """A request may inherit the context of the one before it on the same connection."""
+    """Clears `_page` for each request, which may inherit the context of the previous one on its connection."""
 
     def wrap(application: Any) -> Any:
         async def respond(scope: Any, receive: Any, send: Any) -> None:

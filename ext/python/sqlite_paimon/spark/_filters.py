@@ -1,4 +1,4 @@
-"""Spark's filters as ours, where both choose exactly the same rows.
+"""Translates Spark's filters into ours, where both choose exactly the same rows.
 
 NULL passes no comparison in either. NaN differs: to Spark it equals itself and is above every number.
 """
@@ -23,7 +23,7 @@ _COMPARISONS = {
 
 
 def translated(given: spark.Filter, table: Table) -> Filter | None:
-    """None for one that Spark must apply itself."""
+    """Returns our equivalent of the filter, or None if Spark must apply it itself."""
     negated = isinstance(given, spark.Not)
     test = given.child if negated else given
     path: tuple[str, ...] = getattr(test, "attribute", ())

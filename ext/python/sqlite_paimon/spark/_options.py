@@ -1,4 +1,4 @@
-"""Tables and reads as the text options of a Spark data source, and back. No option is ever unpickled."""
+"""Converts tables and reads to the text options of a Spark data source, and back. No option is ever unpickled."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from sqlite_paimon._table import Address, travel_options
 
 _SETTING = "setting."
 _TRAVEL = ("snapshot", "tag", "timestamp", "branch")
-# Spark gives keys in lower case. Any other is Paimon's.
+# The data source's own options, in lower case as Spark gives them. Any other option goes to Paimon.
 _OURS = {*_TRAVEL, "path", "database", "table", "columns", "plan", "pushdown", "writers", "partitionoverwritemode"}
 
 

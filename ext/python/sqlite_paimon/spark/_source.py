@@ -68,7 +68,7 @@ class PaimonDataSource(DataSource):
 
 
 class Reader(DataSourceReader):
-    """A task for each split."""
+    """Reads a table with one Spark task for each split."""
 
     def __init__(self, read: Read, schema: StructType) -> None:
         self.rows = read
@@ -84,7 +84,7 @@ class Reader(DataSourceReader):
 
 
 class PushdownReader(Reader):
-    """Takes Spark's filters. It is not the default, because Spark keeps one plan for each load().
+    """A reader that applies Spark's filters. It is not the default, because Spark keeps one plan for each load().
 
     The plan that was made for the last filters then serves every scan of that DataFrame, in the same query or a
     later one without a filter, and we are not asked again. Handing the filters back would not help: the splits that
@@ -108,7 +108,7 @@ class Written(WriterCommitMessage):
 
 
 class Writer(DataSourceArrowWriter):
-    """Spark passes on the message of one attempt of each task, so a retry adds no rows."""
+    """Writes in Spark's tasks and commits once. Spark reports one attempt of each task, so a retry adds no rows."""
 
     def __init__(self, options: Mapping[str, str], schema: StructType, overwrite: bool) -> None:
         table = named_table(options)
@@ -142,7 +142,7 @@ class Writer(DataSourceArrowWriter):
             raise InvalidError(f"{error}; sqlite_paimon.spark.write() routes the rows to their tasks") from None
 
     def abort(self, messages: list[Written | None]) -> None:
-        """If every task has reported, another process may have sent a snapshot that has yet to arrive."""
+        """Removes the files only if a task failed. Otherwise a commit was tried, and may yet be published."""
         if None in messages:
             self.job.abort(_unwrapped(messages))
 

@@ -1,4 +1,4 @@
-"""Paimon's types as Spark's, and batches in the very Arrow types that Spark asks for."""
+"""Maps Paimon's types to Spark's, and casts batches to exactly the Arrow types that Spark asks for."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _TIMESTAMPS = {"TIMESTAMP": types.TimestampNTZType, "TIMESTAMP_LTZ": types.Times
 
 
 def spark_schema(columns: Iterable[Column], within: str = "") -> types.StructType:
-    """Everything is nullable, as Spark has it for files."""
+    """The columns as a Spark schema. Every field is nullable, as it is when Spark reads files."""
     return types.StructType([types.StructField(c.name, _spark_type(c, within + c.name)) for c in columns])
 
 
@@ -54,7 +54,7 @@ def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 
 
 def _conformed(array: pa.Array, wanted: pa.DataType) -> pa.Array:
-    """A plain cast would refuse the NULLs that lie under a NULL variant."""
+    """Casts nested arrays child by child. A plain cast would refuse the NULL children of a NULL variant."""
     if array.type == wanted or not pa.types.is_nested(wanted):
         return array.cast(wanted)
     mask = array.is_null() if array.null_count else None
