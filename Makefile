@@ -4,7 +4,7 @@
 #                 SQLITE=newest with the newest SQLite from conda-forge
 # make interop    tests against Java Paimon and pypaimon
 # make test-X     one of the suites aarch64, cloud, faults, hosts, packaging, python, spark and threads;
-#                 see docs/architecture.md
+#                 see CONTRIBUTING.md
 # make bench      the benchmark; BENCH_FLAGS=--help lists its options
 # make coverage   measures the lines that the tests reach
 # make fuzz       runs the fuzzers; it needs clang

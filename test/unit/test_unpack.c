@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "engine/data/kernels/unpack.h"
+#include "engine/data/kernels/kernels.h"
 #include "engine/io/codec/crc32.h"
 
 #include <cmocka.h>
@@ -24,7 +24,7 @@ static uint8_t *noise(size_t size) {
 }
 
 static void unpacks_every_width(void **state) {
-  const pm_unpack_kernels *kernels = *state;
+  const pm_kernels *kernels = *state;
   for (unsigned bits = 0; bits <= 32; bits++) {
     for (size_t count = 0; count < LONGEST; count++) {
       uint8_t *packed = noise((count * bits + 7) / 8);
@@ -48,7 +48,7 @@ static void unpacks_every_width(void **state) {
 
 static void gathers_every_width(void **state) {
   enum { ENTRIES = 37 };
-  const pm_unpack_kernels *kernels = *state;
+  (void)state;
   for (size_t width = 1; width <= 16; width *= 2) {
     for (size_t count = 0; count < LONGEST; count++) {
       uint8_t *from = noise(ENTRIES * width);
@@ -57,7 +57,7 @@ static void gathers_every_width(void **state) {
       for (size_t i = 0; i < count; i++) {
         indexes[i] %= ENTRIES;
       }
-      kernels->gather(to, from, width, indexes, count);
+      pm_gather_values(to, from, width, indexes, count);
       for (size_t i = 0; i < count; i++) {
         assert_memory_equal(to + i * width, from + indexes[i] * width, width);
       }
@@ -70,7 +70,7 @@ static void gathers_every_width(void **state) {
 
 static void expands_every_width(void **state) {
   static const uint8_t zeros[16];
-  const pm_unpack_kernels *kernels = *state;
+  const pm_kernels *kernels = *state;
   for (size_t width = 1; width <= 16; width *= 2) {
     for (size_t count = 0; count < LONGEST; count++) {
       uint8_t *validity = noise(count / 8 + 1);
@@ -90,7 +90,7 @@ static void expands_every_width(void **state) {
 }
 
 static void widens_either_sign(void **state) {
-  const pm_unpack_kernels *kernels = *state;
+  const pm_kernels *kernels = *state;
   for (size_t count = 0; count < LONGEST; count++) {
     int64_t *from = (void *)noise(count * sizeof *from);
     pm_int128 *to = (void *)noise(count * sizeof *to);
@@ -114,13 +114,12 @@ static void checksums_agree_with_zlib(void **state) {
 }
 
 int main(void) {
-  void *portable = (void *)&pm_unpack_portable;
-  void *best = (void *)pm_unpack_best();
+  void *portable = (void *)&pm_portable_kernels;
+  void *best = (void *)pm_best_kernels();
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_prestate(unpacks_every_width, portable),
       cmocka_unit_test_prestate(unpacks_every_width, best),
-      cmocka_unit_test_prestate(gathers_every_width, portable),
-      cmocka_unit_test_prestate(gathers_every_width, best),
+      cmocka_unit_test(gathers_every_width),
       cmocka_unit_test_prestate(expands_every_width, portable),
       cmocka_unit_test_prestate(expands_every_width, best),
       cmocka_unit_test_prestate(widens_either_sign, portable),

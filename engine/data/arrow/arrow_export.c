@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "engine/data/arrow/arrow.h"
-#include "engine/data/kernels/unpack.h"
+#include "engine/data/kernels/kernels.h"
 #include "paimonlite/sys/rows.h"
 
 /* ---- Schemas ---- */
@@ -180,7 +180,7 @@ static paimon_status export_fixed(array_memory *memory, const paimon_type *type,
   } else if (type->kind == PAIMON_DECIMAL && type->layout == PAIMON_LAYOUT_INT64) {
     pm_int128 *wide = replace_values(memory, vector->length * sizeof *wide);
     PM_ALLOCATED(wide);
-    pm_unpack_best()->widen(wide, vector->values, vector->length);
+    pm_best_kernels()->widen(wide, vector->values, vector->length);
   } else if (pm_type_is_timestamp(type) && type->layout == PAIMON_LAYOUT_INT128) {
     int64_t *nanos = replace_values(memory, vector->length * sizeof *nanos);
     PM_ALLOCATED(nanos);

@@ -1,28 +1,12 @@
 #include "engine/data/vector/interleave.h"
 
+#include "engine/data/kernels/kernels.h"
 #include "engine/data/vector/strings.h"
 
 #define GATHER(type)                                                                 \
   _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                       \
     ((type *)values)[i] = PM_VALUES(sources[places[i].source], type)[places[i].row]; \
   }
-
-static void gather_fixed(paimon_vector *to, const paimon_vector *const *sources,
-                         const pm_place *places, size_t count) {
-  void *values = to->values;
-  switch (pm_layout_width(to->layout)) {
-    case 1:
-      GATHER(uint8_t) break;
-    case 2:
-      GATHER(uint16_t) break;
-    case 4:
-      GATHER(uint32_t) break;
-    case 8:
-      GATHER(uint64_t) break;
-    default:
-      GATHER(pm_int128)
-  }
-}
 
 static paimon_status gather_bytes(paimon_vector *to, const paimon_vector *const *sources,
                                   const pm_place *places, size_t count, paimon_error *err) {
@@ -56,7 +40,9 @@ static paimon_status gather_scalars(paimon_vector *to, const paimon_vector *cons
   if (to->layout == PAIMON_LAYOUT_BYTES) {
     PM_TRY(gather_bytes(to, sources, places, count, err));
   } else {
-    gather_fixed(to, sources, places, count);
+    void *values = to->values;
+    const size_t width = pm_layout_width(to->layout);
+    PM_FOR_WIDTH(width, GATHER)
   }
   to->length = count;
   for (size_t i = 0; i < source_count; i++) {

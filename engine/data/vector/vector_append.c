@@ -1,5 +1,5 @@
 /* Appends rows to a vector. */
-#include "engine/data/kernels/unpack.h"
+#include "engine/data/kernels/kernels.h"
 #include "engine/data/vector/strings.h"
 
 static size_t bitmap_size(size_t rows) {
@@ -217,8 +217,8 @@ paimon_status pm_vector_append_rows(paimon_vector *vector, const paimon_vector *
       PM_TRY(pm_vector_append_rows(vector->children[i], from->children[i], rows, count, err));
     }
   } else if (!has_offsets(vector)) {
-    pm_unpack_portable.gather(end_of_values(vector), from->values, pm_layout_width(vector->layout),
-                              rows, count);
+    pm_gather_values(end_of_values(vector), from->values, pm_layout_width(vector->layout), rows,
+                     count);
   } else if (vector->layout == PAIMON_LAYOUT_BYTES) {
     PM_TRY(copy_strings(vector, from, 0, rows, count, err));
   } else {

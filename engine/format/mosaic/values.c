@@ -1,7 +1,7 @@
 #include "engine/format/mosaic/values.h"
 
 #include "engine/base/os/system.h"
-#include "engine/data/kernels/unpack.h"
+#include "engine/data/kernels/kernels.h"
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/parse.h"
 #include "engine/format/decoding.h"

@@ -3,7 +3,7 @@
 #include "engine/format/orc/column.h"
 
 #include "engine/base/limits.h"
-#include "engine/data/kernels/unpack.h"
+#include "engine/data/kernels/kernels.h"
 #include "engine/format/decoding.h"
 #include "engine/format/orc/proto.h"
 #include "engine/format/orc/schema.h"

@@ -1,7 +1,7 @@
 #include "engine/format/parquet/runs.h"
 
 #include "engine/base/status.h"
-#include "engine/data/kernels/unpack.h"
+#include "engine/data/kernels/kernels.h"
 
 static bool next_run(pq_runs *runs) {
   const uint64_t head = pm_input_varint(&runs->in);
@@ -25,7 +25,7 @@ static bool next_run(pq_runs *runs) {
 }
 
 bool pm_pq_runs_read(uint32_t *to, pq_runs *runs, size_t count) {
-  const pm_unpack_kernels *kernels = pm_unpack_best();
+  const pm_kernels *kernels = pm_best_kernels();
   while (count > 0) {
     if (runs->next == runs->end && !next_run(runs)) {
       return false;
@@ -73,7 +73,8 @@ bool pm_pq_runs_read_bytes(uint8_t *to, pq_runs *runs, size_t count, uint8_t max
   uint32_t numbers[STEP + 8];
   for (size_t done = 0; done < count; done += STEP) {
     const size_t taken = PM_MIN(count - done, (size_t)STEP);
-    if (!pm_pq_runs_read(numbers, runs, taken) || pm_unpack_best()->largest(numbers, taken) > max) {
+    if (!pm_pq_runs_read(numbers, runs, taken) ||
+        pm_best_kernels()->largest(numbers, taken) > max) {
       return false;
     }
     for (size_t i = 0; i < taken; i++) {
@@ -110,7 +111,7 @@ static uint64_t add_deltas(uint8_t *to, size_t width, const uint8_t *packed, uns
   uint32_t deltas[STEP + 8];
   for (size_t done = 0; done < count; done += STEP) {
     const size_t taken = PM_MIN(count - done, (size_t)STEP);
-    pm_unpack_best()->unpack(deltas, packed + done / 8 * bits, bits, taken);
+    pm_best_kernels()->unpack(deltas, packed + done / 8 * bits, bits, taken);
     for (size_t i = 0; width == 4 && i < taken; i++) {
       sum += least + deltas[i];
       pm_store_le32(to + (done + i) * 4, (uint32_t)sum);

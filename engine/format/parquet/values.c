@@ -1,7 +1,7 @@
 #include "engine/format/parquet/values.h"
 
 #include "engine/base/limits.h"
-#include "engine/data/kernels/unpack.h"
+#include "engine/data/kernels/kernels.h"
 #include "engine/format/decoding.h"
 
 static paimon_status malformed(const pq_values *values, paimon_error *err) {
@@ -36,7 +36,7 @@ static paimon_status look_up(paimon_vector *to, const pq_values *values, pq_runs
                              const uint32_t *positions, size_t count, paimon_error *err) {
   enum { STEP = 2016 }; /* Four of Java's longest runs, and well within the first-level cache. */
   uint32_t scratch[STEP + 8];
-  const pm_unpack_kernels *kernels = pm_unpack_best();
+  const pm_kernels *kernels = pm_best_kernels();
   const paimon_vector *dictionary = values->dictionary;
   const size_t width = pm_layout_width(to->layout);
   for (size_t done = 0; done < count; done += STEP) {
@@ -50,8 +50,8 @@ static paimon_status look_up(paimon_vector *to, const pq_values *values, pq_runs
       return pm_corrupt(err, "an index lies beyond a dictionary of %zu values", dictionary->length);
     }
     if (to->dictionary == NULL) {
-      kernels->gather((uint8_t *)to->values + done * width, dictionary->values, width, indexes,
-                      taken);
+      pm_gather_values((uint8_t *)to->values + done * width, dictionary->values, width, indexes,
+                       taken);
     }
   }
   to->length = count;
@@ -377,8 +377,8 @@ static paimon_status spread_into(paimon_vector *to, const paimon_vector *dense,
   pm_bits_copy(to->validity, 0, validity, 0, count);
   to->length = count;
   if (to->layout != PAIMON_LAYOUT_BYTES || to->dictionary != NULL) {
-    pm_unpack_best()->expand(to->values, dense->values, pm_layout_width(to->layout), validity,
-                             count);
+    pm_best_kernels()->expand(to->values, dense->values, pm_layout_width(to->layout), validity,
+                              count);
     return PAIMON_OK;
   }
   const int32_t *from = dense->values;
