@@ -1,6 +1,8 @@
-/* A file is its records, an index of their lengths, the size of that index and a version. A record
- * is a magic number, a payload, the record's length and a CRC-32 of all that. An index is a list of
- * zigzag varints, each the difference from the length before it. */
+/* Reads Paimon's .blob files, which hold one column: a BLOB, or an ARRAY or MAP of them.
+ *
+ * A file has a record for each row, an index of their lengths, the size of that index and a
+ * version. A record is a magic number, a payload, the record's length and a CRC-32 of all that. An
+ * index is a list of zigzag varints, each the difference from the length before it. */
 #include "engine/format/format.h"
 
 #include <inttypes.h>
@@ -18,15 +20,15 @@ enum {
   FRAME_BYTES = 16,
   NULL_LENGTH = -1,
   PLACEHOLDER_LENGTH = -2,
-  /* The format has no groups. Ours keep a batch of large values from taking all memory. */
+  /* The format has no groups. We make our own, so that a batch of large values stays small. */
   GROUP_BYTES = 8 << 20,
 };
 
 typedef struct blob_footer {
   pm_footer footer;
-  pm_buffer groups;       /* int64_t */
+  pm_buffer groups;       /* int64_t: the first row of each group, then the row count. */
   pm_buffer offsets;      /* uint64_t: where each row's record starts, then where the last ends. */
-  pm_buffer placeholders; /* A byte for each row. */
+  pm_buffer placeholders; /* A byte for each row: whether its value is in an older file. */
 } blob_footer;
 
 typedef struct blob_reader {
@@ -134,8 +136,8 @@ static paimon_status append_items(paimon_vector *items, pm_input *data, pm_input
   return index.left == 0 ? PAIMON_OK : pm_corrupt(err, "it lists more items than it has");
 }
 
-/* An array or a map: a header, the bytes of each child's items, an index for each child, and the
- * sizes of those indexes. */
+/* Appends an array or a map. Its payload is a header, the bytes of each child's items, an index for
+ * each child, and the sizes of those indexes. */
 static paimon_status append_collection(paimon_vector *vector, pm_slice payload, paimon_error *err) {
   const size_t children = vector->child_count;
   pm_input in = pm_input_of(payload);
@@ -178,7 +180,7 @@ static paimon_status append_record(paimon_vector *vector, pm_slice record, paimo
                                                : append_collection(vector, payload, err);
 }
 
-/* Rows `start` to `end`, in one read. */
+/* Appends the rows from `start` up to `end`, with one read from the file. */
 static paimon_status append_rows(paimon_vector *vector, blob_reader *reader, int64_t start,
                                  int64_t end, paimon_error *err) {
   const pm_source *source = reader->source;

@@ -27,18 +27,18 @@ static inline void pm_count(pm_counters *counters, paimon_counter counter, int64
 
 typedef struct pm_format pm_format;
 
-/* A parsed footer: shared, cached, and the first member of a format's own struct. It does not keep
- * the file open. */
+/* A parsed footer. It is the first member of a format's own struct, is shared through the cache,
+ * and does not keep the file open. */
 typedef struct pm_footer {
   pm_object object;
   const pm_format *format; /* Set by pm_footer_load. */
-  size_t size;             /* Its memory, for the cache. */
+  size_t size;             /* The bytes of memory that it takes in the cache. */
   size_t group_count;
   const int64_t *group_starts; /* The first row of each group, then the file's row count. */
   /* A hash of the stored schema, for caching what follows from it. 0 if the format gives none. */
   uint64_t schema_hash;
   pm_slice arrow_schema; /* The value of the file's metadata key ARROW:schema, if it has one. */
-  /* Whether it names a writer that is known never to put a key twice in a file of a key table. */
+  /* Whether the file's writer is known never to store a primary key twice in one file. */
   bool writer_merges_keys;
 } pm_footer;
 
@@ -46,7 +46,7 @@ static inline int64_t pm_footer_rows(const pm_footer *footer) {
   return footer->group_starts[footer->group_count];
 }
 
-/* What to read from a file. All of it outlives the readers that it is given to. */
+/* Says what to read from a file. Everything in it outlives the readers that it is given to. */
 typedef struct pm_source {
   pm_file *file;
   const pm_footer *footer;
@@ -56,19 +56,19 @@ typedef struct pm_source {
    * form, timestamps in another unit (rounding down). A BLOB is read as bytes, and a VARIANT as a
    * ROW of its two fields. */
   const paimon_type *columns;
-  const pm_options *options; /* The table's; may be NULL. */
+  const pm_options *options; /* The table's options, or NULL. */
   pm_cache *cache;           /* May be NULL. */
   /* Whether decoded pages go into the cache too. They are looked for there in any case. */
   bool keep_pages;
-  /* A format counts pages (the units of its finest index) and bytes; may be NULL. */
+  /* Where the format counts bytes and pages (the units of its finest index). May be NULL. */
   pm_counters *counters;
 } pm_source;
 
-/* The rows wanted of one column. */
+/* The rows that are wanted of one column: `count` rows from `start` on, or some of them. */
 typedef struct pm_window {
   int64_t start;
-  size_t count; /* Not 0. */
-  /* If not NULL, only rows `start + picks[i]` are wanted: ascending, at least one. */
+  size_t count; /* It is never 0. */
+  /* If not NULL, only the rows `start + picks[i]` are wanted: at least one, in ascending order. */
   const uint32_t *picks;
   size_t pick_count;
 } pm_window;
@@ -127,18 +127,18 @@ struct pm_format {
    * Required with PM_HOLDS_ROWS. */
   bool (*recognizes)(pm_slice head, pm_slice tail);
   paimon_status (*read_footer)(pm_footer **out, pm_file *file, paimon_error *err);
-  /* The file's own columns as a ROW, with field ids by position, for reading it with no table. */
+  /* Gives the file's columns as a ROW, with field ids by position, to read it without a table. */
   paimon_status (*describe)(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                             paimon_error *err);
-  /* If the file has no column of the field's name but one of its id, that one's name; else empty.
-   * NULL if the format records no ids. */
+  /* If no column has the field's name but one has its id, gives that column's name. Otherwise it
+   * gives an empty slice. This member is NULL if the format records no ids. */
   pm_slice (*other_name)(const pm_footer *footer, const pm_field *field);
   /* Narrows `rows`, which lie in `group`, to those for which `predicate` may hold, by statistics,
    * indexes, Bloom filters and dictionaries. The predicate's columns are `source->columns`. Counts
    * the pages that it rules out. NULL if the format has nothing to prune by. */
   paimon_status (*prune)(pm_ranges *rows, const pm_source *source, size_t group,
                          const pm_predicate *predicate, paimon_error *err);
-  /* Cheap: a column costs nothing until it is read. */
+  /* Opening must be cheap: a column should cost nothing until it is read. */
   paimon_status (*open_group)(pm_group_reader **out, const pm_source *source, size_t group,
                               paimon_error *err);
   /* Gives exactly the wanted rows of a column; strings may stay dictionary-encoded. The windows of
@@ -159,13 +159,13 @@ struct pm_format {
    * Required with PM_HOLDS_BLOBS. */
   bool (*is_placeholder)(const pm_footer *footer, int64_t row);
 
-  /* These two add to a buffer of pm_span, so that a remote file can be fetched ahead. They give
-   * hints, which may be wrong or incomplete, and may be NULL. */
+  /* The next two members append pm_span items to `spans`, so that a remote file can be prefetched.
+   * The spans are hints, and may be wrong or incomplete. Both members may be NULL. */
 
-  /* What `prune` and `locate` will read for a group. It reads nothing. `predicate` may be NULL. */
+  /* Lists what `prune` and `locate` will read, without reading. `predicate` may be NULL. */
   void (*locate_indexes)(pm_buffer *spans, const pm_source *source, size_t group,
                          const pm_predicate *predicate);
-  /* What `read_column` will read for `rows`, which lie in `group`. */
+  /* Lists what `read_column` will read for `rows`, which lie in `group`. */
   void (*locate)(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
                  const pm_ranges *rows);
 };
@@ -175,12 +175,12 @@ static inline bool pm_format_holds(const pm_format *format, pm_format_content co
   return format != NULL && (format->holds & content) != 0;
 }
 
-/* The footer of `file`, from the cache if it is there. With a NULL `format`, the file's magic
- * bytes decide. */
+/* Loads the footer of `file`, from the cache if it is there. If `format` is NULL, the file's magic
+ * bytes decide the format. */
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err);
 
-/* Adds to `prefetch` what pm_footer_load is likely to read, if the file takes claims. */
+/* If `file` can be prefetched, adds the bytes that pm_footer_load is likely to read. */
 void pm_footer_prefetch(pm_prefetch *prefetch, pm_file *file, const pm_format *format,
                         pm_cache *cache);
 

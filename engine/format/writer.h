@@ -5,26 +5,26 @@
 #include "engine/base/pool.h"
 #include "engine/data/vector/vector.h"
 
-/* Where a file's bytes go, in order. A writer hands over large pieces. */
+/* Receives a file's bytes in order. A writer should give it few and large writes. */
 typedef struct pm_sink {
   paimon_status (*write)(struct pm_sink *sink, pm_slice bytes, paimon_error *err);
 } pm_sink;
 
-/* What to write. All of it outlives the writer. */
+/* Says what to write. Everything in it outlives the writer. */
 typedef struct pm_target {
   pm_sink *sink;
-  /* A ROW, with the field ids to record. NOT NULL has been checked. */
+  /* A ROW, with the field ids to record. The caller has checked NOT NULL. */
   const paimon_type *columns;
-  /* As `file.compression` names it: "zstd", "none" and so on. One that the format lacks is refused
-   * by name. */
+  /* The codec as `file.compression` names it, such as "zstd" or "none". `open` refuses a codec that
+   * the format lacks, and names it in the error. */
   const char *compression;
-  const pm_options *options; /* The table's, for levels and sizes; may be NULL. */
+  const pm_options *options; /* The table's options, or NULL. */
 } pm_target;
 
 /* Writes one file, on one thread at a time. */
 typedef struct pm_file_writer pm_file_writer;
 
-/* Hears the least and the greatest value that some rows have in a column of the target. */
+/* Is told the least and the greatest value that some of the rows have in one column. */
 typedef struct pm_bounds_listener {
   paimon_status (*report)(void *context, size_t column, const pm_slice bounds[2],
                           paimon_error *err);
@@ -37,19 +37,19 @@ enum { PM_WRITER_SLOTS = 4 };
 typedef struct pm_format_writer {
   /* The format's own option for the size of a group, or NULL if it only knows `file.block-size`. */
   const pm_option_id *block_size_option;
-  /* Refuses, by name and before it writes a byte, a type that Java refuses in this format. */
+  /* Refuses any type that Java refuses in this format. It does so before it writes a byte. */
   paimon_status (*open)(pm_file_writer **out, const pm_target *target, paimon_error *err);
   /* Adds a batch with the target's columns. It may retain the batch. */
   paimon_status (*write)(pm_file_writer *writer, const paimon_vector *batch, paimon_error *err);
-  /* About how large the file would be if it were finished now. */
+  /* Estimates how large the file would be if it were finished now. */
   uint64_t (*size)(const pm_file_writer *writer);
   /* Writes all that remains, and the footer. */
   paimon_status (*finish)(pm_file_writer *writer, paimon_error *err);
   /* Accepts NULL, and a writer that failed or was never finished. */
   void (*free)(pm_file_writer *writer);
-  /* NULL unless the format finds the exact bounds of strings and binary anyway. By the end of
-   * `finish`, the listener has heard of all rows of those columns. */
+  /* Sets a listener for the exact bounds of string and binary columns. By the end of `finish` they
+   * have covered all rows. This is NULL unless the format finds those bounds anyway. */
   void (*report_string_bounds)(pm_file_writer *writer, pm_bounds_listener listener);
-  /* NULL unless the format can encode on several threads. The file is the same either way. */
+  /* Lets the writer encode on several threads, which does not change the file. May be NULL. */
   void (*use_pool)(pm_file_writer *writer, pm_pool *pool);
 } pm_format_writer;

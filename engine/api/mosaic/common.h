@@ -1,4 +1,4 @@
-/* What the public reader and writer (engine/include/paimonlite/paimon_mosaic.h) share. */
+/* Declares what the public Mosaic reader and writer (paimonlite/paimon_mosaic.h) share. */
 #pragma once
 
 #include "engine/format/mosaic/footer.h"
@@ -10,5 +10,5 @@ struct paimon_mosaic_groups {
   size_t count;
 };
 
-/* The outcome of a callback that was to `verb`. */
+/* Turns a callback's result, 0 or an errno value, into a status. `verb` is "read" or "write". */
 paimon_status pm_mosaic_callback_status(int result, const char *verb, paimon_error *err);

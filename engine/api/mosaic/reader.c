@@ -1,10 +1,11 @@
+/* Implements the public reader of Mosaic files, which gives Arrow batches. */
 #include "engine/api/mosaic/common.h"
 #include "engine/base/limits.h"
 #include "engine/data/arrow/arrow.h"
 #include "engine/format/mosaic/cursor.h"
 #include "engine/format/mosaic/parallel.h"
 
-/* The columns of a batch. */
+/* The columns that a batch has, in the caller's order. */
 typedef struct projection {
   pm_arena arena;
   const uint32_t *columns;
@@ -14,20 +15,20 @@ typedef struct projection {
 /* The projected columns of one bucket, which one thread decodes. */
 typedef struct task {
   pm_mosaic_bucket *bucket;
-  const uint64_t *members; /* Each a column times 2^32, plus its position in the batch. */
+  const uint64_t *members; /* Each is a column times 2^32, plus its position in the batch. */
   size_t member_count;
 } task;
 
-/* A row group that is being read. Zero-initialised, none is. */
+/* The state of the row group that is being read. It is all zeros if there is none. */
 typedef struct scan {
   pm_arena arena;
   size_t group;
   size_t row;
   const paimon_type *type;
-  pm_mosaic_cursor *cursors; /* By position in the batch. */
+  pm_mosaic_cursor *cursors; /* One for each column of the batch. */
   task *tasks;
   size_t task_count;
-  size_t bytes; /* About as many as there are to decode. */
+  size_t bytes; /* An estimate of the bytes to decode, which decides the number of threads. */
   paimon_vector *batch;
 } scan;
 
@@ -157,7 +158,7 @@ static paimon_status batch_type(const paimon_type **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* Puts back the zones and names that Paimon's types have no room for. */
+/* Restores the time zones and nested field names, which Paimon's types cannot carry. */
 static paimon_status relabel(struct ArrowSchema *field, const char *name,
                              const pm_mosaic_type *stored, paimon_error *err) {
   const paimon_type *type = stored->type;
@@ -201,7 +202,7 @@ static int compare_members(const void *a, const void *b) {
   return PM_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Columns are taken in the file's order, so that decoding one finds where the next starts. */
+/* Columns are decoded in the file's order, because decoding one finds where the next starts. */
 static paimon_status plan_tasks(paimon_mosaic_reader *reader, paimon_error *err) {
   const pm_mosaic_schema *schema = &reader->footer->schema;
   const size_t count = reader->projection.count;
@@ -261,7 +262,7 @@ static paimon_status run_task(void *context, size_t number, size_t worker, paimo
       pm_mosaic_cursor_release(&open->cursors[position]);
     }
   }
-  if (last) { /* The next task then finds this memory warm. */
+  if (last) { /* Freeing it now lets the next task reuse memory that is in the CPU's cache. */
     pm_mosaic_bucket_free(own->bucket);
     own->bucket = NULL;
   }
@@ -291,7 +292,8 @@ paimon_status paimon_mosaic_reader_read(struct ArrowArray *out, paimon_mosaic_re
   PM_STEP(pm_mosaic_run(run_task, reader, open->task_count, open->bytes,
                         pm_mosaic_threads(reader->threads), err));
   open->row += count;
-  open->bytes = count * reader->projection.count * sizeof(uint64_t); /* It is decompressed now. */
+  /* The buckets are decompressed now, so later calls have only their own rows to decode. */
+  open->bytes = count * reader->projection.count * sizeof(uint64_t);
   PM_STEP(paimon_vector_export(out, batch, open->type, err));
 
 done:

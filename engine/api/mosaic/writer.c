@@ -1,3 +1,4 @@
+/* Implements the public writer of Mosaic files, which takes Arrow batches. */
 #include "engine/api/mosaic/common.h"
 #include "engine/data/arrow/arrow.h"
 #include "engine/format/mosaic/file_writer.h"

@@ -10,9 +10,9 @@ enum {
   READ_AHEAD = 256 << 10,
   MAX_BLOCK_HEADER = 20,
   GROUP_BYTES = 1 << 20,
-  /* A block that claims more rows for each stored byte is unpacked to see that they fit. */
+  /* A block that states more rows per stored byte is decompressed, to check that they fit. */
   PLAUSIBLE_ROWS_PER_BYTE = 64,
-  /* Of a schema whose rows take no bytes, so that nothing else bounds their number. */
+  /* The most rows for a schema whose rows take no bytes, since nothing else limits them. */
   MAX_EMPTY_ROWS = 1 << 20,
 };
 
@@ -60,7 +60,7 @@ paimon_status pm_avro_pack(pm_buffer *out, pm_codec_state *state, pm_codec codec
   return PAIMON_OK;
 }
 
-/* Walks a file from start to end in large reads. */
+/* Reads a file from start to end, in large reads. */
 typedef struct walker {
   pm_file *file;
   pm_buffer window;
@@ -69,7 +69,7 @@ typedef struct walker {
   uint8_t sync[PM_AVRO_SYNC_SIZE];
 } walker;
 
-/* The bytes from the position on: at least `size`, unless the file ends first. */
+/* Gives the bytes from the current position on: at least `size`, unless the file ends first. */
 static paimon_status peek(pm_input *out, walker *w, uint64_t size, paimon_error *err) {
   const uint64_t left = w->file->size - w->position;
   if (w->window.data == NULL ||
@@ -97,7 +97,7 @@ static header parse_header(pm_input *in) {
   header found = {.codec = pm_slice_of("null")};
   for (int64_t count; (count = pm_input_zigzag(in)) != 0;) {
     if (count < 0) {
-      pm_input_zigzag(in); /* The size of this run of entries. */
+      pm_input_zigzag(in); /* A negative count is followed by a size in bytes. */
     }
     for (; count != 0 && !in->failed; count += count < 0 ? 1 : -1) {
       const pm_slice key = pm_input_bytes(in, (uint64_t)pm_input_zigzag(in));
@@ -160,7 +160,8 @@ static paimon_status read_header(pm_avro_footer *footer, walker *w, paimon_error
   return find_record(footer, err);
 }
 
-/* Counting rows decodes nothing, so a block's claim is checked here against its size. */
+/* Checks a block's row count against its size. Counting a file's rows relies on it, since that
+ * decodes nothing. */
 static paimon_status check_row_count(const pm_avro_footer *footer, walker *w,
                                      const pm_avro_block *block, paimon_error *err) {
   size_t room = block->size;

@@ -1,5 +1,5 @@
-/* Avro's object container: a header with the schema, the codec and a sync marker, then blocks of
- * rows, each followed by that marker. */
+/* Reads Avro's object container. It has a header with the schema, the codec and a sync marker, and
+ * then blocks of rows, each followed by that marker. */
 #pragma once
 
 #include "engine/format/avro/schema.h"
@@ -10,36 +10,37 @@
 #define PM_AVRO_SYNC_SIZE 16
 
 typedef struct pm_avro_block {
-  uint64_t offset; /* Of its stored content. */
+  uint64_t offset; /* Where its stored rows start in the file. */
   uint32_t size;
-  uint32_t rows; /* Not 0. */
+  uint32_t rows; /* It is never 0. */
 } pm_avro_block;
 
-/* A group is a run of blocks, since one block is too little work to hand to a thread. */
+/* A group is several blocks in a row, since one block is too little work to hand to a thread. */
 typedef struct pm_avro_footer {
   pm_footer base;
   pm_arena arena;
-  const pm_avro_node *schema; /* A row as it is stored. */
-  const pm_avro_node *record; /* Its columns. A schema that is no record is one column, "value". */
-  int64_t record_branch;      /* If each row starts with a branch of a union, that one; else -1. */
+  const pm_avro_node *schema; /* The schema of a row, as it is stored. */
+  /* The row's columns. A schema that is not a record becomes one column named "value". */
+  const pm_avro_node *record;
+  int64_t record_branch; /* If a row is a union, the branch of its record. Otherwise -1. */
   pm_codec codec;
-  pm_buffer blocks;       /* Of pm_avro_block. */
-  pm_buffer group_blocks; /* Of size_t: the first block of each group, then the block count. */
-  pm_buffer group_starts; /* Of int64_t. */
+  pm_buffer blocks;       /* An array of pm_avro_block. */
+  pm_buffer group_blocks; /* size_t: the first block of each group, then the block count. */
+  pm_buffer group_starts; /* The int64_t array behind `base.group_starts`. */
 } pm_avro_footer;
 
-/* The codec that `avro.codec` names. Refuses an unknown one by name. */
+/* Finds the codec that the header's `avro.codec` names, and refuses an unknown one. */
 paimon_status pm_avro_codec_named(pm_codec *out, pm_slice name, paimon_error *err);
 
 /* Reads the header and finds every block. */
 paimon_status pm_avro_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
 
-/* Replaces the content of `out` with the encoded rows of a block. */
+/* Decompresses a stored block, replacing the content of `out`. */
 paimon_status pm_avro_unpack(pm_buffer *out, pm_codec_state *state, pm_codec codec, pm_slice stored,
                              paimon_error *err);
-/* Appends the stored form of encoded rows. */
+/* Compresses the encoded rows of a block, and appends the result. */
 paimon_status pm_avro_pack(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,
                            pm_slice rows, paimon_error *err);
 
-/* The format's table in reader.c points to this, which writer.c defines. */
+/* The writer of the format's table in reader.c. It is defined in writer.c. */
 extern const pm_format_writer pm_avro_writer;

@@ -1,4 +1,4 @@
-/* Runs a plan over encoded rows. */
+/* Decodes Avro rows into vectors, by following the steps of a plan (plan.h). */
 #include "engine/base/limits.h"
 #include "engine/format/avro/plan.h"
 #include "engine/format/decoding.h"
@@ -6,7 +6,7 @@
 #define HOT static inline __attribute__((always_inline))
 
 HOT int64_t read_long(pm_input *in) {
-  /* Takes up to eight bytes at once, with no branch on their number. */
+  /* A number of up to eight bytes is decoded from one word, with no branch on its length. */
   const uint64_t word = pm_load_le64(in->next);
   const uint64_t ends = ~word & 0x8080808080808080;
   const size_t size = ends == 0 ? SIZE_MAX : (size_t)(__builtin_ctzll(ends) + 1) / 8;
@@ -18,7 +18,7 @@ HOT int64_t read_long(pm_input *in) {
   return pm_zigzag_decode(pm_varint_value(word & (ends ^ (ends - 1))));
 }
 
-/* For lengths and branches, which nearly always take one byte. Negative ones come out huge. */
+/* Reads a length or a branch, which nearly always takes one byte. A negative one comes out huge. */
 HOT uint64_t read_count(pm_input *in) {
   if (__builtin_expect(in->left > 0 && (*in->next & 0x81) == 0, 1)) {
     in->left--;
@@ -27,7 +27,7 @@ HOT uint64_t read_count(pm_input *in) {
   return (uint64_t)pm_input_zigzag(in);
 }
 
-/* An index below `count`; 0 on failure. */
+/* Reads an index that must be below `count`. Otherwise it fails `in` and returns 0. */
 HOT size_t read_index(pm_input *in, size_t count) {
   const uint64_t index = read_count(in);
   if (index >= count) {
@@ -41,11 +41,11 @@ HOT pm_slice read_bytes(pm_input *in, const pm_avro_node *node) {
   return pm_input_bytes(in, node->kind == PM_AVRO_FIXED ? (uint64_t)node->size : read_count(in));
 }
 
-/* The number of items in the next run of an array or map; 0 at the end. */
+/* Reads the number of items in the next block of an array or a map, which is 0 at the end. */
 static uint64_t read_run(pm_input *in) {
   const int64_t count = read_long(in);
   if (count < 0) {
-    read_long(in); /* The run's size in bytes. */
+    read_long(in); /* A negative count is followed by a size in bytes. */
   }
   return count < 0 ? 0 - (uint64_t)count : (uint64_t)count;
 }
@@ -142,7 +142,7 @@ HOT paimon_status append_bytes(paimon_vector *vector, pm_slice value, paimon_err
   if (value.size > SHORT || end > bytes->capacity || end > INT32_MAX) {
     return pm_vector_append_bytes(vector, value, err);
   }
-  memcpy(bytes->data + bytes->size, value.data, SHORT); /* Both sides are padded. */
+  memcpy(bytes->data + bytes->size, value.data, SHORT); /* Both buffers are padded. */
   bytes->size = end;
   PM_VALUES(vector, int32_t)[++vector->length] = (int32_t)end;
   return PAIMON_OK;
@@ -185,7 +185,7 @@ static paimon_status decode_list(paimon_vector *vector, pm_avro_decoder *decoder
   return pm_vector_end_row(vector, decoder->err);
 }
 
-/* What is too rare or too large for the inner loop. */
+/* Decodes the kinds of value that are too rare or too complex to inline in decode_value. */
 static paimon_status decode_other(paimon_vector *vector, pm_avro_decoder *decoder,
                                   const pm_avro_step *step) {
   pm_input *in = &decoder->in;

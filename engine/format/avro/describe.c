@@ -1,4 +1,4 @@
-/* The types of an Avro file that is read with no table. */
+/* Gives Paimon types to the columns of an Avro file that is read without a table. */
 #include "engine/data/text/cast.h"
 #include "engine/data/text/decimal.h"
 #include "engine/format/avro/schema.h"
@@ -48,7 +48,7 @@ static const paimon_type *scalar_type(pm_arena *arena, const pm_avro_node *node)
   }
 }
 
-/* A record, or a mixed union. */
+/* Describes a record, or a mixed union (see pm_avro_is_mixed), as a ROW. */
 static paimon_status describe_row(const paimon_type **out, pm_arena *arena,
                                   const pm_avro_node *node, paimon_error *err) {
   pm_field *fields = PM_NEW(arena, pm_field, node->member_count);
@@ -86,7 +86,7 @@ static paimon_status describe_list(const paimon_type **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* Of a union that is not mixed: the branch whose type holds the values of all. */
+/* The branch of a union that is not mixed whose type can hold the values of all branches. */
 static const pm_avro_node *widest_branch(const pm_avro_node *choice) {
   static const pm_avro_node nothing = {.kind = PM_AVRO_NULL};
   const pm_avro_node *widest = &nothing;

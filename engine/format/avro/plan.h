@@ -1,5 +1,5 @@
-/* Decoding Avro rows into columns. A plan matches the stored schema with the wanted types once, so
- * that decoding a value is one switch and no look-up. */
+/* Plans how to decode Avro rows into columns. A plan matches the stored schema with the wanted
+ * types once, so that decoding a value takes one switch and no search. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
@@ -7,11 +7,11 @@
 
 typedef enum pm_avro_op {
   PM_AVRO_DO_SKIP, /* Passes over a value that is not wanted. */
-  PM_AVRO_DO_NULL, /* For the null type, and for a field that is not stored. */
+  PM_AVRO_DO_NULL, /* Gives NULL, for the null type or a field that is not stored. */
   PM_AVRO_DO_BOOLEAN,
   PM_AVRO_DO_INT32,
   PM_AVRO_DO_INT64,
-  PM_AVRO_DO_CONVERT, /* To an integer of another width or unit. */
+  PM_AVRO_DO_CONVERT, /* Gives an integer of another width or unit. */
   PM_AVRO_DO_FLOAT,
   PM_AVRO_DO_DOUBLE,
   PM_AVRO_DO_DECIMAL,
@@ -25,12 +25,12 @@ typedef enum pm_avro_op {
 
 typedef struct pm_avro_step {
   pm_avro_op op;
-  /* If a union of null and `node` is stored, the branch of `node`; else -1. */
+  /* If the value is a union of null and `node`, the branch of `node`. Otherwise -1. */
   int8_t value_branch;
   bool repeats; /* It reads the same stored value as the step before. */
   size_t child; /* Which child of the enclosing vector it fills. */
   const pm_avro_node *node;
-  int64_t multiplier; /* From the stored unit to the wanted one. */
+  int64_t multiplier; /* This and `divisor` convert the stored unit to the wanted one. */
   int64_t divisor;
   struct pm_avro_step *steps;
   size_t step_count;
@@ -41,13 +41,13 @@ paimon_status pm_avro_plan(pm_avro_step *out, pm_arena *arena, const pm_avro_nod
                            const paimon_type *columns, paimon_error *err);
 
 typedef struct pm_avro_decoder {
-  pm_input in;         /* In a pm_buffer, whose padding may be read. */
-  size_t empty_budget; /* Values that take no bytes, which this block may still hold. */
+  pm_input in;         /* It lies in a pm_buffer, so its padding may be read. */
+  size_t empty_budget; /* How many more values that take no bytes this block may hold. */
   paimon_error *err;
 } pm_avro_decoder;
 
 /* Appends one row to `batch`. If the input runs out, this may succeed with `in.failed` set. */
 paimon_status pm_avro_decode_row(paimon_vector *batch, pm_avro_decoder *decoder,
                                  const pm_avro_step *plan);
-/* Passes over one value. Any fault sets `in->failed`. */
+/* Skips one value. If it is malformed, this sets `in->failed`. */
 void pm_avro_skip(pm_input *in, const pm_avro_node *node);

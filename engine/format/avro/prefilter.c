@@ -42,7 +42,7 @@ static bool add_members(pm_avro_route *route, const pm_avro_node *record, const 
   return true;
 }
 
-/* Every value that it accepts takes at least a byte. */
+/* Adds the moves that skip one value. It accepts only values that take at least one byte. */
 static bool add_value(pm_avro_route *route, const pm_avro_node *node, const target *to) {
   switch (node->kind) {
     case PM_AVRO_INT:
@@ -88,7 +88,7 @@ static inline const uint8_t *pass_number(const uint8_t *at) {
                         : NULL;
 }
 
-/* A count of up to three bytes that is not negative. */
+/* Reads a count, which must not be negative or take more than three bytes. */
 static inline const uint8_t *read_count(size_t *out, const uint8_t *at) {
   *out = at[0] >> 1;
   if ((at[0] & 0x81) == 0) {

@@ -1,10 +1,11 @@
-/* Avro stores whole rows, so the first column asked of a window decodes every wanted column. */
+/* Defines Avro's pm_format, and reads groups of blocks. Avro stores whole rows, so asking for the
+ * first column of a window decodes all of its wanted columns. */
 #include <inttypes.h>
 
 #include "engine/format/avro/plan.h"
 #include "engine/format/avro/prefilter.h"
 
-/* How many values that take no bytes the arrays of a block may hold. */
+/* These limit how many values that take no bytes the arrays of a block may hold. */
 enum { EMPTY_VALUES_PER_BLOCK = 4096, EMPTY_VALUES_PER_BYTE = 64 };
 
 typedef struct group_reader {
@@ -18,10 +19,10 @@ typedef struct group_reader {
   pm_buffer stored; /* The group's bytes, once a column has been asked for. */
   pm_codec_state codec;
 
-  const pm_avro_block *block; /* The one that holds `row`. */
+  const pm_avro_block *block; /* The block that holds `row`. */
   int64_t block_start;
   int64_t row;
-  bool unpacked; /* Whether `decoder` stands at `row`, in `rows`. */
+  bool unpacked; /* Whether `rows` holds that block, with `decoder` at `row`. */
   pm_buffer rows;
   pm_avro_decoder decoder;
 
@@ -85,7 +86,7 @@ static int64_t block_end(const group_reader *reader) {
   return reader->block_start + reader->block->rows;
 }
 
-/* Goes to the block that holds `row`, and unpacks it. */
+/* Moves to the block that holds `row`, and decompresses it. */
 static paimon_status enter_block(group_reader *reader, int64_t row, paimon_error *err) {
   while (row >= block_end(reader)) {
     reader->row = reader->block_start = block_end(reader);
@@ -177,10 +178,11 @@ typedef struct prefiltering {
   const pm_row_prefilter *prefilter;
   pm_avro_route route;
   pm_buffer *numbers;
-  paimon_vector *batch; /* NULL between visits. */
+  paimon_vector *batch; /* The rows that have passed since the last visit, or NULL. */
 } prefiltering;
 
-/* Goes through the block that holds the reader's row. Whatever is amiss is left to decoding. */
+/* Tests the rows of the current block, and decodes those that pass. A row that cannot be skipped
+ * cleanly is decoded too, which reports any damage. */
 static paimon_status prefilter_block(prefiltering *s, group_reader *reader, paimon_error *err) {
   PM_TRY(enter_block(reader, reader->row, err));
   for (const int64_t end = block_end(reader); reader->row < end;) {

@@ -1,4 +1,4 @@
-/* Avro schemas, and how they map to Paimon's types in both directions. */
+/* Parses and prints Avro schemas, and maps them to and from Paimon's types. */
 #pragma once
 
 #include "engine/data/type/type.h"
@@ -20,7 +20,7 @@ typedef enum pm_avro_kind {
   PM_AVRO_UNION,
 } pm_avro_kind;
 
-/* Logical types. One that is unknown, or does not suit its kind, is ignored. */
+/* Avro's logical types. One that is unknown, or does not suit the node's kind, is ignored. */
 typedef enum pm_avro_meaning {
   PM_AVRO_PLAIN,
   PM_AVRO_DECIMAL,
@@ -37,19 +37,20 @@ typedef struct pm_avro_member {
   const struct pm_avro_node *node;
 } pm_avro_member;
 
-/* Named types are shared, so nodes form a graph, but one with no cycle. */
+/* One type of a schema. Named types are shared, so the nodes form a graph, but it has no cycle. */
 typedef struct pm_avro_node {
   pm_avro_kind kind;
   pm_avro_meaning meaning;
-  int64_t unit_nanos; /* Of a time or timestamp. */
+  int64_t unit_nanos; /* The nanoseconds in one unit of a time or timestamp. */
   int64_t precision;
   int64_t scale;
-  int64_t size; /* Of a FIXED. */
-  /* Fields, branches, an array's item, a map's key and value, or symbols, which have no node. */
+  int64_t size; /* The size of a FIXED. */
+  /* A record's fields, a union's branches, an array's item, a map's key and value, or an enum's
+   * symbols. A symbol has no node. */
   const pm_avro_member *members;
   size_t member_count;
   bool takes_bytes; /* False if a value is encoded as nothing at all. */
-  size_t weight;    /* The nodes here and below, were none shared. */
+  size_t weight;    /* The number of nodes here and below, counting each use of a shared one. */
   size_t height;
 } pm_avro_node;
 
@@ -59,13 +60,14 @@ const char *pm_avro_kind_name(pm_avro_kind kind);
 paimon_status pm_avro_schema_parse(const pm_avro_node **out, pm_arena *arena, pm_slice json,
                                    paimon_error *err);
 
-/* The branches of a union other than null. */
+/* The number of a union's branches that are not null. */
 size_t pm_avro_value_branches(const pm_avro_node *choice);
-/* Whether a union reads as a ROW with the fields "member0", "member1"... for those branches. The
- * others have one such branch, or are of int and long, or of float and double. */
+/* Whether a union is mixed. A mixed union reads as a ROW with the fields "member0", "member1" and
+ * so on, one for each branch but null. A union is not mixed if it has only one such branch, or only
+ * int and long, or only float and double. */
 bool pm_avro_is_mixed(const pm_avro_node *choice);
 
-/* The type that a value of `node` reads as when there is no table. */
+/* Gives the type of `node` for a file that is read without a table. */
 paimon_status pm_avro_describe(const paimon_type **out, pm_arena *arena, const pm_avro_node *node,
                                paimon_error *err);
 
@@ -83,6 +85,5 @@ static inline bool pm_avro_stores_union(const paimon_type *parent, size_t child)
   return parent->fields[child].type->nullable;
 }
 
-/* Appends the schema that Java Paimon writes for `row`, and refuses the types and names that it
- * refuses. */
+/* Appends the schema that Java Paimon writes for `row`. It refuses what Java refuses. */
 paimon_status pm_avro_schema_print(pm_buffer *out, const paimon_type *row, paimon_error *err);

@@ -1,13 +1,14 @@
+/* Parses the JSON of an Avro schema into a graph of nodes. */
 #include "engine/base/json.h"
 #include "engine/base/limits.h"
 #include "engine/format/avro/schema.h"
 
-/* Reuse of named types lets a short schema describe an exponentially large one. */
+/* This limits a schema's weight, since reusing named types can make it exponential in its text. */
 enum { WEIGHT_PER_BYTE = 16 };
 
 typedef struct parser {
   pm_arena *arena;
-  pm_map names;    /* From a full name to its position in `named`. */
+  pm_map names;    /* Maps a full name to its position in `named`. */
   pm_buffer named; /* Pointers to nodes. One whose weight is 0 is still being parsed. */
   size_t max_weight;
   paimon_error *err;

@@ -1,5 +1,5 @@
-/* The schema that Java Paimon derives from a row type. Newer versions compare the schema of a
- * manifest with their own, so names, order and defaults all follow Java's. */
+/* Prints the Avro schema that Java Paimon derives from a row type. Newer versions of Java compare a
+ * manifest's schema with their own, so the names, order and defaults all follow Java's. */
 #include "engine/base/json.h"
 #include "engine/format/avro/schema.h"
 
@@ -13,7 +13,7 @@ typedef struct builder {
 static paimon_status add_child(pm_json *to, const char *key, builder *b, const paimon_type *parent,
                                size_t child);
 
-/* Java takes any Unicode letter or digit, so what is beyond ASCII is left for it to judge. */
+/* Java accepts any Unicode letter or digit. We do not check characters beyond ASCII. */
 static bool is_avro_name(const char *name) {
   for (const char *at = name; *at != 0; at++) {
     const char c = *at;

@@ -5,7 +5,7 @@
 
 enum {
   BLOCK_BYTES = 128 << 10,
-  /* The most that a union's branch and a number, a decimal or a length take. */
+  /* The most bytes that a union's branch takes together with a number, a decimal or a length. */
   MAX_SCALAR_BYTES = 24,
 };
 
@@ -15,11 +15,11 @@ typedef struct avro_writer {
   int level;
   pm_codec_state state;
   uint8_t sync[PM_AVRO_SYNC_SIZE];
-  pm_buffer rows; /* The open block. */
+  pm_buffer rows; /* The encoded rows of the current block. */
   int64_t row_count;
   pm_buffer stored;
   pm_sink_buffer output;
-  double ratio; /* Of stored to encoded bytes, in the last block. */
+  double ratio; /* The last block's stored size divided by its encoded size. */
 } avro_writer;
 
 static void put_long(pm_buffer *out, int64_t value) {
@@ -31,7 +31,7 @@ static void put_bytes(pm_buffer *out, pm_slice bytes) {
   pm_buffer_append(out, bytes.data, bytes.size);
 }
 
-/* Needs MAX_SCALAR_BYTES of room. */
+/* Appends a number to a buffer that is known to have MAX_SCALAR_BYTES of room. */
 static inline void store_long(pm_buffer *out, int64_t value) {
   uint8_t *to = out->data + out->size;
   uint64_t bits = pm_zigzag_encode(value);
@@ -67,7 +67,7 @@ static inline void encode_scalar(pm_buffer *out, const paimon_type *type,
 static paimon_status encode_list(pm_buffer *out, const paimon_type *type,
                                  const paimon_vector *vector, size_t row, paimon_error *err);
 
-/* A record, an array's item or a map's entry. */
+/* Encodes a record, an array's item or a map's entry. */
 static paimon_status encode_children(pm_buffer *out, const paimon_type *parent,
                                      const paimon_vector *vector, size_t row, paimon_error *err) {
   for (size_t i = 0; i < parent->field_count; i++) {

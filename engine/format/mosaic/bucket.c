@@ -70,7 +70,7 @@ static size_t directory_size(const pm_mosaic_bucket *bucket) {
   return (children > 0 ? sizeof(uint16_t) : 0) + (children + bucket->page_count) * sizeof(uint32_t);
 }
 
-/* Sets the rows of the inner pages, and the stored size of all. */
+/* Parses a paged bucket's directory: the row counts of nested pages, and the sizes of all pages. */
 static paimon_status parse_directory(pm_mosaic_bucket *bucket, paimon_error *err) {
   pm_input in = pm_input_of(pm_buffer_slice(&bucket->stored));
   const size_t children = bucket->page_count - bucket->column_count;
@@ -89,7 +89,7 @@ static paimon_status parse_directory(pm_mosaic_bucket *bucket, paimon_error *err
              : pm_corrupt(err, "the sizes of its pages do not add up to its own");
 }
 
-/* Appends the wanted pages to the directory, with one read for each run of them. */
+/* Appends the wanted pages to `bucket->stored`. Neighbouring pages are fetched with one read. */
 static paimon_status fetch_pages(pm_mosaic_bucket *bucket, pm_file *file, paimon_error *err) {
   pm_mosaic_page *end = bucket->pages + bucket->page_count;
   size_t total = 0;

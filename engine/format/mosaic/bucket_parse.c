@@ -86,7 +86,7 @@ static bool has_open_end(const pm_mosaic_page *page) {
   return page->encoding == PM_MOSAIC_PLAIN && pm_mosaic_width(page->type) == 0;
 }
 
-/* Sets `values` to their exact extent. */
+/* Takes the values of a page, and so finds exactly where they end. */
 static paimon_status take_page_values(pm_mosaic_page *page, scanner *s) {
   const size_t count = page->rows - (page->nulls ? pm_bits_count(page->nulls, page->rows) : 0);
   page->exact = true;
@@ -175,8 +175,8 @@ static paimon_status parse_head(pm_mosaic_bucket *bucket, scanner *s) {
   return PAIMON_OK;
 }
 
-/* Finds the exact values of the pages before `end`. A page that has been decoded to its end knows
- * them already. */
+/* Finds where the values of each page before `end` lie. A page that has been decoded to its end
+ * already knows the size of its values. */
 static paimon_status locate(pm_mosaic_bucket *bucket, size_t end, scanner *s) {
   for (; bucket->located < end; bucket->located++) {
     pm_mosaic_page *page = &bucket->pages[bucket->located];
@@ -206,7 +206,7 @@ static paimon_status parse_monolithic(pm_mosaic_bucket *bucket, scanner *s) {
   const bool whole = end == bucket->page_count || size <= ZSTD_STEP;
   PM_TRY(look_ahead(s, whole ? size : 0));
   PM_TRY(parse_head(bucket, s));
-  /* The decompressor is not ours to keep, so it must now go as far as it will ever have to. */
+  /* Other buckets will reuse the decompressor, so it must reach the last wanted page now. */
   PM_TRY(locate(bucket, whole ? 0 : end, s));
   if (bucket->unpacked != NULL) {
     pm_buffer_release(&bucket->stored);
@@ -234,7 +234,7 @@ paimon_status pm_mosaic_page_open(pm_mosaic_bucket *bucket, size_t page, pm_code
   const pm_slice rest = bucket->rest;
   s.block = (pm_partial){.to = (uint8_t *)rest.data, .size = rest.size, .ready = rest.size};
   s.at = 0;
-  /* Finding the end of strings takes a pass over them, which decoding makes anyway. */
+  /* Finding the end of strings takes a pass over them, so that is left to their decoding. */
   const bool last = page + 1 == bucket->page_count;
   if (has_open_end(wanted)) {
     PM_TRY(locate(bucket, page, &s));

@@ -71,8 +71,8 @@ static void append_buffer(pm_buffer *out, const pm_buffer *part) {
   pm_buffer_append(out, part->data, part->size);
 }
 
-/* Starts a new part with the next `size` bytes, if both it and the last are worth entropy tables of
- * their own. */
+/* Makes zstd start new entropy tables for the next `size` bytes, if both they and the bytes since
+ * the last cut are large enough to gain from tables of their own. */
 static void cut_before(pm_mosaic_packer *packer, size_t size) {
   enum { LEAST_PART = 2048 };
   const size_t count = PM_ITEM_COUNT(packer->cuts, size_t);
@@ -183,7 +183,8 @@ static paimon_status write_paged(pm_mosaic_bucket_writer *bucket, pm_mosaic_pack
              : pm_unsupported(err, "a Mosaic bucket would exceed 4 GiB; use smaller row groups");
 }
 
-/* Pages that are small on average compress badly one by one. A lone constant does not count. */
+/* Whether to write a paged bucket. Small pages compress badly one by one, so their average size
+ * decides. A page that holds only a constant is not counted. */
 static bool should_page(const pm_mosaic_bucket_writer *bucket, const pm_mosaic_packer *packer) {
   size_t count = 0;
   size_t total = 0;

@@ -9,11 +9,11 @@ typedef struct pm_mosaic_bucket_writer {
   size_t column_count;
   pm_mosaic_page_writer *pages;
   size_t page_count;
-  pm_buffer stored;     /* Once it is finished. */
-  size_t unpacked_size; /* Then 0 if it is paged. */
+  pm_buffer stored;     /* The bytes to write, set when the bucket is finished. */
+  size_t unpacked_size; /* Their decompressed size, or 0 if the bucket is paged. */
 } pm_mosaic_bucket_writer;
 
-/* How to finish buckets, and memory for one thread to do it in. */
+/* The settings for encoding and compressing buckets, and one thread's memory for doing so. */
 typedef struct pm_mosaic_packer {
   pm_codec codec;
   int level;
@@ -21,21 +21,21 @@ typedef struct pm_mosaic_packer {
   pm_mosaic_encoder encoder;
   pm_codec_state state;
   pm_buffer block;
-  pm_buffer cuts; /* Of size_t: where in the block one kind of content gives way to another. */
+  pm_buffer cuts; /* size_t: the offsets in `block` at which zstd starts new entropy tables. */
 } pm_mosaic_packer;
 
 void pm_mosaic_packer_release(pm_mosaic_packer *packer);
 
-/* Readies a zeroed writer, in the arena of `schema`. */
+/* Sets up a zeroed writer. It allocates from the arena of `schema`. */
 paimon_status pm_mosaic_bucket_start_writing(pm_mosaic_bucket_writer *bucket,
                                              pm_mosaic_schema *schema, size_t number,
                                              paimon_error *err);
-/* Adds its own columns from `columns`, which are in the file's order. */
+/* Adds the bucket's own columns from `columns`, which are all columns in the file's order. */
 paimon_status pm_mosaic_bucket_append(pm_mosaic_bucket_writer *bucket,
                                       const paimon_vector *const *columns, paimon_error *err);
-/* The bytes of its rows so far, before encoding. */
+/* The size of the bucket's rows so far, before encoding. */
 size_t pm_mosaic_bucket_size(const pm_mosaic_bucket_writer *bucket);
-/* Sets `stored` and `unpacked_size`, and empties the pages. */
+/* Encodes and compresses the pages into `stored`, sets `unpacked_size`, and empties the pages. */
 paimon_status pm_mosaic_bucket_finish(pm_mosaic_bucket_writer *bucket, pm_mosaic_packer *packer,
                                       paimon_error *err);
 /* Frees its memory and leaves it empty. */

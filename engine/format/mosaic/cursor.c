@@ -164,7 +164,7 @@ static paimon_status read_indexed(paimon_vector **out, pm_mosaic_cursor *cursor,
   return keep ? PAIMON_OK : pm_mosaic_gather(*out, cursor->entries, indexes, count, err);
 }
 
-/* The next rows of the page itself. Even after a failure the caller releases `*out`. */
+/* Reads the next rows of the cursor's own page. The caller releases `*out` even after a failure. */
 static paimon_status read_page(paimon_vector **out, pm_mosaic_cursor *cursor, size_t rows,
                                pm_mosaic_scratch *scratch, paimon_error *err) {
   const pm_mosaic_page *page = page_of(cursor);
@@ -238,7 +238,7 @@ static paimon_status check_items(const pm_mosaic_cursor *cursor, paimon_error *e
   return PAIMON_OK;
 }
 
-/* Passes the next rows, and if there is a `list`, gives it their offsets and NULLs. */
+/* Reads the lengths of the next rows. Unless `list` is NULL, it gets their offsets and NULLs. */
 static paimon_status read_lengths(paimon_vector *list, pm_mosaic_cursor *cursor, size_t rows,
                                   pm_mosaic_scratch *scratch, paimon_error *err) {
   paimon_vector *lengths = NULL;
@@ -255,7 +255,7 @@ static paimon_status read_lengths(paimon_vector *list, pm_mosaic_cursor *cursor,
   PM_STEP(check_items(cursor, err));
   if (list != NULL) {
     list->length = rows;
-    list->validity = lengths->validity; /* Both have the same capacity. */
+    list->validity = lengths->validity; /* The two vectors have the same capacity. */
     lengths->validity = NULL;
   }
 

@@ -1,4 +1,4 @@
-/* Reads one column of a row group, forwards. */
+/* Reads one column of a Mosaic row group, from front to back. */
 #pragma once
 
 #include "engine/format/mosaic/bucket.h"
@@ -9,9 +9,9 @@ typedef struct pm_mosaic_cursor {
   const paimon_type *stored;
   const paimon_type *wanted;
   size_t row;
-  size_t value;  /* The rows before it that are not NULL. */
-  size_t offset; /* Their size, in a plain page. */
-  size_t item;   /* The items in them, of an ARRAY or MAP. */
+  size_t value;  /* How many of the rows before `row` are not NULL. */
+  size_t offset; /* The size of their values, if the page is plain. */
+  size_t item;   /* The number of their items, if the column is an ARRAY or MAP. */
   paimon_vector *entries;
   struct pm_mosaic_cursor *children;
 } pm_mosaic_cursor;
@@ -20,21 +20,22 @@ typedef struct pm_mosaic_cursor {
 typedef struct pm_mosaic_scratch {
   pm_codec_state codec;
   pm_buffer indexes;
-  /* Whether vectors are bound for Arrow: strings are then checked, and have no dictionary. */
+  /* Whether the vectors will be exported to Arrow. If so, strings are checked to be UTF-8 and are
+   * not left in a dictionary. */
   bool for_arrow;
 } pm_mosaic_scratch;
 
 void pm_mosaic_scratch_release(pm_mosaic_scratch *scratch);
 
-/* Readies a zeroed cursor to read `column` as `wanted`, and marks its pages in `bucket`. */
+/* Sets up a zeroed cursor to read `column` as `wanted`, and marks its pages as wanted. */
 paimon_status pm_mosaic_cursor_init(pm_mosaic_cursor *cursor, pm_arena *arena,
                                     pm_mosaic_bucket *bucket, size_t column,
                                     const paimon_type *wanted, paimon_error *err);
-/* Decodes rows of the group that do not start before the end of the last ones. The bucket has been
- * fetched. `count` is at most PM_MAX_VALUES. */
+/* Decodes `count` rows from `start`, which must not lie before the end of the previous call's rows.
+ * The bucket must have been fetched, and `count` is at most PM_MAX_VALUES. */
 paimon_status pm_mosaic_cursor_read(paimon_vector **out, pm_mosaic_cursor *cursor, size_t start,
                                     size_t count, pm_mosaic_scratch *scratch, paimon_error *err);
-/* May be repeated. */
+/* It is safe to release a cursor twice. */
 void pm_mosaic_cursor_release(pm_mosaic_cursor *cursor);
 
 /* Whether stored values need no conversion to be of the wanted type. */

@@ -139,7 +139,7 @@ static paimon_status make_schema_block(pm_buffer *out, pm_mosaic_file_writer *wr
                      pm_buffer_slice(&packer->block), err);
 }
 
-/* Pairs shorten the names, but may leave zstd less to find, so both forms are tried. */
+/* Byte-pair encoding shortens the names, but they may then compress worse. So we try both forms. */
 static paimon_status emit_schema(pm_mosaic_file_writer *writer, paimon_error *err) {
   pm_buffer plain = {0};
   pm_buffer paired = {0};

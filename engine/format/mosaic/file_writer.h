@@ -7,29 +7,30 @@
 #include "engine/format/sink_buffer.h"
 #include "paimonlite/paimon_mosaic.h"
 
-/* Zero-initialised can be released. After a failure it is fit for nothing else. */
+/* A zeroed writer can be released. After a failure, releasing is all that can be done with it. */
 typedef struct pm_mosaic_file_writer {
   pm_sink_buffer output;
   pm_mosaic_schema schema;
   pm_mosaic_collector collector;
   pm_mosaic_bucket_writer *buckets;
-  const paimon_vector **columns; /* Of the batch in hand, in the file's order. */
+  const paimon_vector **columns; /* The current batch's columns, in the file's order. */
   pm_mosaic_packer packers[PM_MOSAIC_MAX_THREADS];
   size_t threads;
   uint64_t group_limit;
 
-  size_t rows; /* Of the open row group. */
+  size_t rows; /* The number of rows in the current row group. */
   size_t buffered;
-  double ratio; /* Of stored to buffered bytes, in the last row group. */
+  double ratio; /* The last row group's stored size divided by its buffered size. */
   pm_buffer index;
   size_t group_count;
 } pm_mosaic_file_writer;
 
-/* `sink` and `row` outlive the writer; for `arrow` see pm_mosaic_schema_make. Writes nothing. */
+/* Sets up a zeroed writer, and writes nothing yet. `sink` and `row` must outlive it. `arrow` is as
+ * for pm_mosaic_schema_make. */
 paimon_status pm_mosaic_file_start(pm_mosaic_file_writer *writer, pm_sink *sink,
                                    const paimon_type *row, const struct ArrowSchema *arrow,
                                    const paimon_mosaic_options *options, paimon_error *err);
-/* Keeps nothing of `batch`. A row group ends after the batch that fills it. */
+/* Copies the rows of `batch`. A row group ends after the batch that fills it. */
 paimon_status pm_mosaic_file_append(pm_mosaic_file_writer *writer, const paimon_vector *batch,
                                     paimon_error *err);
 uint64_t pm_mosaic_file_size(const pm_mosaic_file_writer *writer);

@@ -4,7 +4,7 @@
 
 #include "engine/base/limits.h"
 
-/* One read of the tail mostly holds all metadata. */
+/* One read of this size from the file's end usually gets all of the metadata. */
 enum { TAIL_BYTES = 64 << 10 };
 
 paimon_status pm_mosaic_check_block(pm_codec codec, size_t stored_size, uint64_t size,
@@ -210,7 +210,7 @@ paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, paimon_error
   *out = NULL;
   pm_mosaic_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);
-  footer->base.writer_merges_keys = true; /* The writers that did not are older than the format. */
+  footer->base.writer_merges_keys = true; /* Writers that repeated keys predate Mosaic. */
   pm_buffer tail = {0};
   const paimon_status status = read_metadata(footer, &tail, file, err);
   pm_buffer_release(&tail);

@@ -1,5 +1,5 @@
-/* A Mosaic file is the buckets of each row group, the schema block, the index of row groups, and a
- * trailer of 32 bytes that locates the last two. */
+/* Reads the metadata of a Mosaic file. A file has the buckets of each row group, the schema block,
+ * the index of row groups, and a trailer of 32 bytes that locates the last two. */
 #pragma once
 
 #include "engine/format/format.h"
@@ -9,7 +9,7 @@
 #define PM_MOSAIC_MAGIC "MOSA"
 #define PM_MOSAIC_VERSION 1
 #define PM_MOSAIC_TRAILER_SIZE 32
-/* The reference neither writes nor reads a block that decompresses to more. */
+/* The reference implementation neither writes nor reads a block that decompresses to more. */
 #define PM_MOSAIC_MAX_BLOCK_BYTES ((size_t)512 << 20)
 
 typedef enum pm_mosaic_encoding {
@@ -19,7 +19,7 @@ typedef enum pm_mosaic_encoding {
   PM_MOSAIC_ALL_NULL,
 } pm_mosaic_encoding;
 
-/* The bits of an index into a dictionary. */
+/* The number of bits in an index into a dictionary of `entry_count` entries. */
 static inline unsigned pm_mosaic_index_bits(size_t entry_count) {
   return entry_count <= 1 ? 0 : 64 - (unsigned)__builtin_clzll(entry_count - 1);
 }
@@ -29,7 +29,7 @@ typedef struct pm_mosaic_extent {
   uint64_t offset;
   uint32_t bucket;
   uint32_t size;
-  uint32_t unpacked_size; /* 0 if it is paged. */
+  uint32_t unpacked_size; /* It is 0 if the bucket is paged. */
 } pm_mosaic_extent;
 
 typedef struct pm_mosaic_statistics {
@@ -39,7 +39,8 @@ typedef struct pm_mosaic_statistics {
   pm_slice max;
 } pm_mosaic_statistics;
 
-/* Both lists ascend. A bucket that is not listed holds only NULLs. */
+/* A row group. Its extents ascend by bucket, and its statistics by column. A bucket that has no
+ * extent holds only NULLs. */
 typedef struct pm_mosaic_group {
   size_t rows;
   const pm_mosaic_extent *extents;
@@ -50,7 +51,7 @@ typedef struct pm_mosaic_group {
 
 typedef struct pm_mosaic_footer {
   pm_footer base;
-  pm_mosaic_schema schema; /* Its arena holds the rest too. */
+  pm_mosaic_schema schema; /* The schema's arena also holds the rest of the footer. */
   pm_codec codec;
   const pm_mosaic_group *groups;
 } pm_mosaic_footer;
@@ -66,5 +67,5 @@ paimon_status pm_mosaic_index_parse(const pm_mosaic_group **out, pm_mosaic_schem
 paimon_status pm_mosaic_check_block(pm_codec codec, size_t stored_size, uint64_t size,
                                     paimon_error *err);
 
-/* The format's table in reader.c points to this, which writer.c defines. */
+/* The writer of the format's table in reader.c. It is defined in writer.c. */
 extern const pm_format_writer pm_mosaic_writer;

@@ -80,7 +80,7 @@ static paimon_status expand_tokens(pm_buffer *out, size_t start, pm_mosaic_names
     const uint8_t *from = names->text.data + names->starts[tokens.data[i]];
     const size_t part = names->sizes[tokens.data[i]];
     if (part <= WORD) {
-      memcpy(to, from, WORD); /* Both sides are padded. */
+      memcpy(to, from, WORD); /* Both buffers are padded. */
     } else {
       memcpy(to, from, part);
     }
@@ -116,7 +116,7 @@ paimon_status pm_mosaic_name_read(pm_buffer *out, size_t previous, pm_mosaic_nam
 
   const pm_slice own = {out->data + start + shared, out->size - 1 - start - shared};
   if (!names->has_rules) {
-    /* The shared bytes were checked with the last name, but may end within a character. */
+    /* The shared bytes were checked with the previous name, but they may end inside a character. */
     pm_slice tail = own;
     for (bool within = true; within && tail.data > out->data + start; tail.size++) {
       within = (*--tail.data & 0xC0) == 0x80;
@@ -134,7 +134,7 @@ paimon_status pm_mosaic_name_read(pm_buffer *out, size_t previous, pm_mosaic_nam
 
 /* ---- Writing ---- */
 
-/* The bytes that a name has in common with the one before. */
+/* The number of leading bytes that a column's name has in common with the name before it. */
 static size_t shared_size(const pm_mosaic_schema *schema, size_t column) {
   if (column == 0) {
     return 0;
@@ -142,13 +142,14 @@ static size_t shared_size(const pm_mosaic_schema *schema, size_t column) {
   const char *before = pm_mosaic_name(schema, column - 1);
   const char *name = pm_mosaic_name(schema, column);
   size_t size = 0;
-  while (before[size] == name[size]) { /* They differ, at the latest in a NUL. */
+  /* Names are distinct, so this stops at a NUL at the latest. */
+  while (before[size] == name[size]) {
     size++;
   }
   return size;
 }
 
-/* What front coding leaves of evenly spread names, each part followed by a NUL. */
+/* Samples evenly spaced names. Each is added without its shared prefix, and followed by a NUL. */
 static void take_sample(pm_buffer *sample, const pm_mosaic_schema *schema) {
   const size_t stride = (schema->names.size / (SAMPLE_BYTES * 4)) | 1;
   for (size_t i = 0; i < schema->column_count && sample->size < SAMPLE_BYTES; i += stride) {
@@ -158,7 +159,7 @@ static void take_sample(pm_buffer *sample, const pm_mosaic_schema *schema) {
   }
 }
 
-/* Finds the most frequent pair, and returns its count. `counts` is zeros before and after. */
+/* Finds the most frequent pair of tokens, and returns its count. It leaves `counts` zeroed. */
 static size_t commonest_pair(uint8_t pair[2], const pm_buffer *sample, uint16_t *counts) {
   size_t best = 0;
   for (const uint8_t *at = sample->data; at + 1 < sample->data + sample->size; at++) {
@@ -232,7 +233,7 @@ paimon_status pm_mosaic_rules_write(pm_buffer *out, pm_mosaic_names *names,
   return PAIMON_OK;
 }
 
-/* The token that stands for the longest start of `text`. */
+/* Finds the token that stands for the longest prefix of `text`. */
 static uint8_t longest_token(const pm_mosaic_names *names, const uint8_t *text, size_t size) {
   for (uint8_t token = names->first_rule[*text]; token != 0; token = names->next_rule[token]) {
     const uint8_t *meaning = names->text.data + names->starts[token];

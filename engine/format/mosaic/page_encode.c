@@ -1,10 +1,10 @@
-/* Choosing the smallest encoding of a page. Values are compared in their stored form. */
+/* Chooses the smallest encoding of a Mosaic page. Values are compared in their stored form. */
 #include "engine/format/encoding.h"
 #include "engine/format/mosaic/page_writer.h"
 
 typedef struct entry {
   pm_slice value;
-  uint32_t number; /* In the order of first appearance. */
+  uint32_t number; /* Its number in the dictionary, before sorting. */
 } entry;
 
 void pm_mosaic_encoder_release(pm_mosaic_encoder *encoder) {

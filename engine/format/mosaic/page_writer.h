@@ -4,15 +4,15 @@
 #include "engine/format/dictionary.h"
 #include "engine/format/mosaic/footer.h"
 
-/* Zero-initialised, then given its type, is empty. */
+/* The caller zeroes it and sets `type`. */
 typedef struct pm_mosaic_page_writer {
   const pm_mosaic_type *type;
   size_t rows;
   size_t null_count;
-  pm_buffer nulls;  /* A bitmap of all rows; empty while there is no NULL. */
-  pm_buffer values; /* Plain; once the page is encoded, whatever its encoding stores. */
+  pm_buffer nulls;  /* A bitmap of all rows. It stays empty until there is a NULL. */
+  pm_buffer values; /* The plain values, which encoding replaces with indexes or drops. */
   pm_mosaic_encoding encoding;
-  pm_buffer entries; /* Once it is encoded: the constant, or the dictionary with its size. */
+  pm_buffer entries; /* After encoding: the constant, or the dictionary and its size. */
 } pm_mosaic_page_writer;
 
 /* Appends the stored form of a value that is not NULL. */
@@ -41,7 +41,7 @@ void pm_mosaic_encoder_release(pm_mosaic_encoder *encoder);
 /* Frees its memory and leaves it empty. */
 void pm_mosaic_page_reset(pm_mosaic_page_writer *page);
 
-/* The type of the values that the page itself stores. */
+/* The type of the values that the page itself stores. For an ARRAY or MAP they are INT lengths. */
 static inline const paimon_type *pm_mosaic_page_type(const pm_mosaic_page_writer *page) {
   return pm_type_is_nested(page->type->type) ? &pm_type_int : page->type->type;
 }

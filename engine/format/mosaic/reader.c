@@ -1,4 +1,4 @@
-/* Mosaic as a format of tables and bare files. */
+/* Defines Mosaic's pm_format, by which tables and single files are read. */
 #include "engine/format/mosaic/cursor.h"
 #include "engine/format/mosaic/values.h"
 
@@ -7,8 +7,9 @@ typedef struct group_reader {
   const pm_mosaic_footer *footer;
   size_t group;
   pm_arena arena;
-  pm_mosaic_bucket **buckets; /* By number; NULL if no column of it is wanted. */
-  pm_mosaic_cursor *cursors;  /* By wanted column; one that the file lacks has no bucket. */
+  pm_mosaic_bucket **buckets; /* Indexed by bucket. NULL if none of its columns is wanted. */
+  /* One for each wanted column. It has no bucket if the file lacks the column. */
+  pm_mosaic_cursor *cursors;
   pm_mosaic_scratch scratch;
 } group_reader;
 
@@ -40,7 +41,7 @@ typedef struct pruner {
   const pm_mosaic_group *group;
 } pruner;
 
-/* NULL if the bytes are no value of the type. */
+/* Decodes a stored bound. Gives a NULL value if the bytes are not a value of the type. */
 static pm_value decode_bound(const paimon_type *type, pm_slice bytes) {
   pm_value bound = {0};
   if (type->layout == PAIMON_LAYOUT_BYTES) {
@@ -111,7 +112,7 @@ static void close_group(pm_group_reader *handle) {
   free(reader);
 }
 
-/* A bucket is read once, so it has to know all of its wanted columns first. */
+/* Each bucket is fetched only once, so all cursors mark their pages before any is read. */
 static paimon_status make_cursors(group_reader *reader, paimon_error *err) {
   const pm_mosaic_schema *schema = &reader->footer->schema;
   const paimon_type *columns = reader->source->columns;

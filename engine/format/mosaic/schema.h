@@ -31,8 +31,8 @@ typedef enum pm_mosaic_tag {
   PM_MOSAIC_TAG_COUNT,
 } pm_mosaic_tag;
 
-/* A type, with what a file records beyond Paimon's. An ARRAY or MAP is stored as a page of INT
- * lengths, and each type within it as one more page. */
+/* A Paimon type, with the extra details that a Mosaic file records. An ARRAY or MAP is stored as a
+ * page of INT lengths, and each type within it as one more page. */
 typedef struct pm_mosaic_type {
   const paimon_type *type;
   /* The zone of a TIMESTAMP_LTZ, or the name of a MAP's entries. */
@@ -45,7 +45,7 @@ typedef struct pm_mosaic_type {
 /* Nanosecond timestamps are 8 bytes of milliseconds and 4 of nanoseconds. */
 #define PM_MOSAIC_NANOS_WIDTH 12
 
-/* The bytes of one stored value; 0 if each is preceded by its length. */
+/* The size of one stored value, or 0 if each value is preceded by its length. */
 static inline size_t pm_mosaic_width(const paimon_type *type) {
   if (type->layout == PAIMON_LAYOUT_INT128) {
     return type->kind == PAIMON_DECIMAL ? 0 : PM_MOSAIC_NANOS_WIDTH;
@@ -55,18 +55,18 @@ static inline size_t pm_mosaic_width(const paimon_type *type) {
 
 typedef struct pm_mosaic_column {
   const pm_mosaic_type *type;
-  uint32_t name;               /* Its offset in `names`. */
-  uint32_t descendants_before; /* Summed over all earlier columns. */
+  uint32_t name;               /* The offset of its name in `names`. */
+  uint32_t descendants_before; /* The sum of `descendants` over all earlier columns. */
 } pm_mosaic_column;
 
-/* Zero-initialised can be released. */
+/* A zeroed schema can be released. */
 typedef struct pm_mosaic_schema {
   pm_arena arena;
-  pm_buffer names; /* Each followed by a NUL. */
+  pm_buffer names; /* The column names, each followed by a NUL. */
   size_t column_count;
   size_t bucket_count;       /* From 1 to the column count. */
-  pm_mosaic_column *columns; /* And one more, whose sums mark the ends. */
-  uint32_t *original;        /* The columns in the order that the writer was given. */
+  pm_mosaic_column *columns; /* It has one extra item, whose offsets mark the ends. */
+  uint32_t *original;        /* The columns in the order in which the writer was given them. */
 } pm_mosaic_schema;
 
 static inline const char *pm_mosaic_name(const pm_mosaic_schema *schema, size_t column) {
@@ -82,14 +82,14 @@ static inline size_t pm_mosaic_bucket_of(const pm_mosaic_schema *schema, size_t 
   return column * schema->bucket_count / schema->column_count;
 }
 
-/* The first column of a bucket; for the bucket count, the column count. */
+/* The first column of a bucket. For the bucket after the last, it gives the column count. */
 static inline size_t pm_mosaic_bucket_start(const pm_mosaic_schema *schema, size_t bucket) {
   return (bucket * schema->column_count + schema->bucket_count - 1) / schema->bucket_count;
 }
 
-/* A bucket has a page for each of its columns, and after those one for each type within them, depth
- * first. This gives the first of the latter for `column`, or for the end of the bucket their end.
- */
+/* A bucket has a page for each of its columns, followed by a page for each type nested in them,
+ * depth first. This gives the first nested page of `column`. If `column` is one past the bucket's
+ * last, it gives the bucket's page count. */
 static inline size_t pm_mosaic_child_page(const pm_mosaic_schema *schema, size_t bucket,
                                           size_t column) {
   const size_t start = pm_mosaic_bucket_start(schema, bucket);
@@ -104,14 +104,14 @@ size_t pm_mosaic_find(const pm_mosaic_schema *schema, const char *name);
 
 /* Parses an uncompressed schema block. */
 paimon_status pm_mosaic_schema_parse(pm_mosaic_schema *out, pm_slice block, paimon_error *err);
-/* Borrows the types of `row`, and refuses by name those that Mosaic lacks. `arrow`, if not NULL, is
- * the same row in Arrow's terms and supplies zones and the names of nested fields. */
+/* Makes the schema for `row`, whose types it borrows. It refuses the types that Mosaic lacks.
+ * `arrow` is NULL, or the same row as an Arrow schema, which supplies zones and nested fields'
+ * names. */
 paimon_status pm_mosaic_schema_make(pm_mosaic_schema *out, const paimon_type *row,
                                     const struct ArrowSchema *arrow, size_t bucket_count,
                                     paimon_error *err);
 
-/* Appends an uncompressed schema block. With `pairs` the names are byte-pair encoded, if they are
- * ASCII. */
+/* Appends an uncompressed schema block. With `pairs`, ASCII names are byte-pair encoded. */
 paimon_status pm_mosaic_schema_write(pm_buffer *out, const pm_mosaic_schema *schema, bool pairs,
                                      paimon_error *err);
 

@@ -1,3 +1,4 @@
+/* Parses the schema block of a Mosaic file. */
 #include "engine/base/limits.h"
 #include "engine/data/text/decimal.h"
 #include "engine/format/mosaic/names.h"
@@ -5,7 +6,7 @@
 typedef struct parser {
   pm_input in;
   pm_arena *arena;
-  /* The types that have no parameters, by tag and nullability, which columns share. */
+  /* The types without parameters, indexed by tag and nullability. All columns share them. */
   const pm_mosaic_type *plain[PM_MOSAIC_TAG_COUNT][2];
   paimon_error *err;
 } parser;
@@ -131,7 +132,7 @@ static paimon_status parse_columns(pm_mosaic_schema *schema, parser *p, pm_mosai
   return p->in.failed ? pm_corrupt(err, "it is cut short") : PAIMON_OK;
 }
 
-/* The first files had no such list. */
+/* Reads the original order of the columns. The earliest Mosaic files do not record it. */
 static paimon_status parse_order(pm_mosaic_schema *schema, parser *p) {
   paimon_error *err = p->err;
   const bool listed = p->in.left > 0;

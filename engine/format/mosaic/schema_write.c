@@ -1,3 +1,4 @@
+/* Makes the schema of a new Mosaic file, and writes its schema block. */
 #include <stdlib.h>
 
 #include "engine/base/limits.h"
@@ -5,7 +6,7 @@
 #include "engine/format/encoding.h"
 #include "engine/format/mosaic/names.h"
 
-/* Strings and bytes lose their length, as they do on the reference's way through Arrow. */
+/* Strings and bytes lose their declared length, as they do in the reference implementation. */
 static pm_mosaic_tag tag_of(const paimon_type *type) {
   static const pm_mosaic_tag tags[] = {
       [PAIMON_BOOLEAN] = PM_MOSAIC_BOOLEAN,

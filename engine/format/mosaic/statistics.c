@@ -7,8 +7,8 @@ typedef struct pm_mosaic_tracker {
   size_t column;
   const paimon_type *type;
   size_t null_count;
-  pm_value bounds[2]; /* The least and the greatest value; NULL until there is one. */
-  pm_buffer text[2];  /* What those of a string point to. */
+  pm_value bounds[2]; /* The least and the greatest value. They are NULL until there is one. */
+  pm_buffer text[2];  /* The memory that the bounds of strings point to. */
 } tracker;
 
 static bool has_statistics(const paimon_type *type) {
@@ -46,7 +46,7 @@ static bool is_nan(const tracker *t, const pm_value *value) {
   return pm_layout_is_real(t->type->layout) && isnan(value->real);
 }
 
-/* NaN is a bound only of rows that have no other value. */
+/* Widens the bounds to include `value`. NaN is a bound only if there is no other value. */
 static void widen(tracker *t, pm_value value) {
   if (t->bounds[0].null || is_nan(t, &t->bounds[0])) {
     t->bounds[0] = t->bounds[1] = value;

@@ -1,23 +1,23 @@
-/* The NULL count and bounds of chosen columns in each row group. */
+/* Collects the NULL count and the bounds of chosen columns in each Mosaic row group. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
 #include "engine/format/mosaic/schema.h"
 
-/* Zero-initialised can be released. */
+/* A zeroed collector can be released. */
 typedef struct pm_mosaic_collector {
-  struct pm_mosaic_tracker *trackers; /* Ascending by column. */
+  struct pm_mosaic_tracker *trackers; /* One for each chosen column, in ascending order. */
   size_t count;
 } pm_mosaic_collector;
 
-/* Refuses a name that is no column, or one whose type has no statistics. */
+/* Refuses a name that is not a column's, and a column whose type has no statistics. */
 paimon_status pm_mosaic_collector_init(pm_mosaic_collector *collector, pm_mosaic_schema *schema,
                                        const char *const *names, size_t name_count,
                                        paimon_error *err);
 /* `columns` are in the file's order. */
 paimon_status pm_mosaic_collector_add(pm_mosaic_collector *collector,
                                       const paimon_vector *const *columns, paimon_error *err);
-/* Appends the statistics of a row group as the index holds them, and starts the next. */
+/* Appends a row group's statistics in the index's form, and resets them for the next group. */
 paimon_status pm_mosaic_collector_write(pm_buffer *out, pm_mosaic_collector *collector,
                                         paimon_error *err);
 void pm_mosaic_collector_release(pm_mosaic_collector *collector);

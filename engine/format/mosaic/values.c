@@ -17,9 +17,9 @@ static paimon_status too_large(paimon_error *err) {
   return pm_unsupported(err, "one batch of its strings would exceed 2 GiB");
 }
 
-/* Moves `*at` past a length and gives that; SIZE_MAX if the value does not lie within `bytes`. */
+/* Reads the length at `*at` and moves past it. Returns SIZE_MAX if the value overruns `bytes`. */
 static inline size_t read_length(pm_slice bytes, size_t *at) {
-  size_t size = bytes.data[*at]; /* At the end, this reads padding. */
+  size_t size = bytes.data[*at]; /* At the end of `bytes`, this reads their padding. */
   if (__builtin_expect(size < SHORT_LENGTH, 1)) {
     return ++*at + size <= bytes.size ? size : SIZE_MAX;
   }
@@ -39,7 +39,7 @@ size_t pm_mosaic_skip_sized(pm_slice bytes, size_t *count) {
   return end;
 }
 
-/* Copies whole words, and so up to 32 bytes too many. */
+/* Always copies at least 32 bytes, so both buffers must be padded. */
 static inline void copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
   memcpy(to, from, 32);
   if (__builtin_expect(size > 32, 0)) {
@@ -47,7 +47,7 @@ static inline void copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
   }
 }
 
-/* One pass finds the offsets, and so the exact room that the second needs. */
+/* The first pass finds the offsets and the total size, and the second copies the bytes. */
 PM_ALSO_COMPILE_FOR("avx2")
 static paimon_status decode_strings(paimon_vector *out, pm_slice *bytes, size_t count,
                                     paimon_error *err) {
@@ -158,7 +158,7 @@ static bool unpack(uint32_t *restrict out, const uint8_t *restrict packed, size_
   const uint32_t mask = (uint32_t)(((uint64_t)1 << bits) - 1);
   size_t i = 0;
   size_t at = first * bits;
-  /* Eight indexes fill whole bytes, and each four of them lie within a 32-bit half. */
+  /* With up to 8 bits each, eight indexes fit one word, and each four of them fit 32 bits. */
   for (; bits <= 8 && at % 8 + 8 * bits <= 64 && i + 8 <= count; i += 8, at += 8 * bits) {
     const uint64_t word = pm_load_le64(packed + at / 8) >> at % 8;
     const uint32_t low = (uint32_t)word;

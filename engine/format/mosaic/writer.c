@@ -1,4 +1,4 @@
-/* Mosaic data files of a table, written as its options say. */
+/* Writes a table's Mosaic data files, with the settings that the table's options give. */
 #include "engine/format/mosaic/file_writer.h"
 
 static paimon_status read_options(paimon_mosaic_options *out, pm_arena *arena,

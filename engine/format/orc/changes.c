@@ -12,7 +12,7 @@ static bool keeps_values(const pm_leaf *leaf, const paimon_type *type) {
   if (!is_bounded_varchar(type)) {
     return type->kind != PAIMON_CHAR && type->kind != PAIMON_TIMESTAMP_LTZ;
   }
-  /* A text that is shorter than the limit cannot be the remainder of a longer one. */
+  /* A text that is shorter than the limit cannot have been cut from a longer one. */
   bool kept = pm_leaf_is_points(leaf);
   for (size_t i = 0; kept && i < leaf->interval_count; i++) {
     kept = leaf->intervals[i].low.bytes.size < (size_t)type->precision;

@@ -1,5 +1,5 @@
-/* A column's streams hold only the rows that are not NULL, and a struct's children only the rows
- * that the struct has. So every level is decoded dense, and then spread out in place. */
+/* A column's streams hold only the rows that are not NULL, and a struct's children only the rows in
+ * which the struct is not NULL. So each level is decoded without gaps, and then spread in place. */
 #include "engine/format/orc/column.h"
 
 #include "engine/base/limits.h"
@@ -97,7 +97,7 @@ void pm_orc_reading_release(pm_orc_reading *reading) {
 
 /* ---- Seeking ---- */
 
-/* Clears `*usable` if a column here has no usable entry for the page. */
+/* Clears `*usable` if the row index of this column, or of one inside it, cannot find the page. */
 static paimon_status check_index(bool *usable, pm_orc_column *column, size_t page,
                                  paimon_error *err) {
   if (column->stored == NULL) {

@@ -1,4 +1,4 @@
-/* Reading one column of a stripe, with the columns inside it. */
+/* Reads one column of an ORC stripe, together with the columns inside it. */
 #pragma once
 
 #include "engine/format/orc/decoder.h"
@@ -11,10 +11,10 @@ typedef struct pm_orc_reading {
   size_t stripe;
   pm_orc_input input;
   pm_orc_layout *layout;
-  pm_zone *zone;       /* Loaded for the first timestamp, unless it is UTC. */
-  bool zone_like_java; /* Whether to see the zone as java.util.TimeZone does. */
+  pm_zone *zone;       /* The writer's zone, loaded for the first timestamp. NULL for UTC. */
+  bool zone_like_java; /* Whether to apply the zone's rules as java.util.TimeZone does. */
   pm_buffer scratch;
-  size_t items_left; /* How many more items the lists of the batch in hand may have. */
+  size_t items_left; /* How many more list items the current batch may have. */
 } pm_orc_reading;
 
 void pm_orc_reading_release(pm_orc_reading *reading);
@@ -24,8 +24,8 @@ typedef struct pm_orc_column {
   const paimon_type *wanted;
   const pm_orc_type *stored; /* NULL if the file lacks the column. */
   const pm_orc_column_layout *layout;
-  /* In the order in which a row index lists them. The third has the lengths of strings, the
-   * scales of decimals or the nanoseconds of timestamps. */
+  /* The three streams, in the order in which a row index lists them. `second` has the lengths of
+   * strings, the scales of decimals or the nanoseconds of timestamps. */
   pm_orc_decoder present;
   pm_orc_decoder data;
   pm_orc_decoder second;
@@ -38,7 +38,7 @@ typedef struct pm_orc_column {
 /* Opens the file's column `id`, which may be PM_ABSENT, at its first row. */
 paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, size_t id,
                                  const paimon_type *wanted, paimon_error *err);
-/* Moves to the start of a page, unless the row index is absent or unusable. */
+/* Moves to the start of a page. Clears `*moved` if the row index is absent or unusable. */
 paimon_status pm_orc_column_seek(bool *moved, pm_orc_column *column, size_t page,
                                  paimon_error *err);
 /* Reads the next `count` rows. */

@@ -120,7 +120,7 @@ static paimon_status write_decimals(pm_orc_column_writer *column, const paimon_v
 
 /* ---- Timestamps ---- */
 
-/* Two or more trailing zeros are dropped, and counted in the low three bits. */
+/* Two or more trailing zeros of the nanoseconds are dropped, and counted in the low three bits. */
 static int64_t pack_nanos(int64_t nanos) {
   if (nanos == 0 || nanos % 100 != 0) {
     return nanos * 8;
@@ -132,8 +132,9 @@ static int64_t pack_nanos(int64_t nanos) {
   return nanos * 8 + zeros;
 }
 
-/* Readers take a second off a negative time with a millisecond or more, which leaves no way to
- * spell the last second of 1969 but a negative fraction. Java reads that in whole milliseconds. */
+/* Readers subtract a second from a negative time whose fraction is a millisecond or more, so we add
+ * one. For the last second of 1969 that gives 0, which is not negative. That second is stored with
+ * a negative fraction instead, which Java reads only in whole milliseconds. */
 static paimon_status pack_timestamp(int64_t *seconds, int64_t *nanos, pm_int128 value, int64_t unit,
                                     paimon_error *err) {
   pm_int128 second = pm_floor_divide(value, PM_NANOS_PER_SECOND / unit);
@@ -201,7 +202,7 @@ static paimon_status put_direct(pm_orc_column_writer *column, pm_slice value, pa
                     column->compressor, value, err);
 }
 
-/* Gives up a dictionary that saves little. Until now, all of its indexes have been waiting. */
+/* Drops the dictionary if it saves little. The indexes so far are all still in `data->waiting`. */
 static paimon_status decide_encoding(pm_orc_column_writer *column, paimon_error *err) {
   pm_orc_encoder *data = &column->streams[PM_ORC_DATA_SLOT];
   const size_t count = PM_ITEM_COUNT(data->waiting, int64_t);
@@ -223,7 +224,7 @@ static paimon_status decide_encoding(pm_orc_column_writer *column, paimon_error 
   return status;
 }
 
-/* ORC's readers cut a value to the declared length, and expect a char(n) to fill it. */
+/* Cuts a string to its declared length, and pads a char(n) to it, as ORC's readers expect. */
 static paimon_status fit_length(pm_slice *value, pm_orc_column_writer *column, paimon_error *err) {
   const size_t length = (size_t)column->type->precision;
   size_t characters = length;
@@ -312,7 +313,7 @@ static paimon_status write_lists(pm_orc_column_writer *column, const paimon_vect
 
 /* ---- Rows, pages and stripes ---- */
 
-/* Takes at least one row, and no NULL. */
+/* Writes the listed rows. There is at least one, and none is NULL. */
 typedef paimon_status (*value_writer)(pm_orc_column_writer *column, const paimon_vector *vector,
                                       const uint32_t *rows, size_t count, paimon_error *err);
 
@@ -357,7 +358,7 @@ paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vec
 
 void pm_orc_column_start_stripe(pm_orc_column_writer *column) {
   column->has_dictionary = column->undecided = pm_type_is_string(column->type);
-  /* It counts toward the stripe's size, and lasts as long as the stripe. */
+  /* The dictionary is compact, because its memory counts toward the size of the stripe. */
   column->dictionary =
       (pm_dictionary){.max_bytes = INT32_MAX, .max_count = SIZE_MAX, .compact = true};
   use_stream(column, PM_ORC_PRESENT_SLOT, PM_ORC_PRESENT, PM_ORC_BIT_RUNS);

@@ -1,4 +1,4 @@
-/* Turning the vectors of one column into the streams of a stripe. */
+/* Encodes the vectors of one column as the streams of an ORC stripe. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
@@ -6,10 +6,10 @@
 #include "engine/format/orc/encoder.h"
 #include "engine/format/orc/statistics.h"
 
-/* The most rows that one call takes. */
+/* The most rows that one call of pm_orc_column_write takes. */
 enum { PM_ORC_BLOCK = 512 };
 
-/* A column's streams, in the order of their positions. Those of a dictionary have none. */
+/* A column's streams. The first three have positions in the row index, in this order. */
 enum {
   PM_ORC_PRESENT_SLOT,
   PM_ORC_DATA_SLOT,
@@ -20,38 +20,38 @@ enum {
   PM_ORC_SLOTS,
 };
 
-/* Columns lie in one array, depth first. */
+/* The writer of one column. A file's writers are in one array, depth first. */
 typedef struct pm_orc_column_writer {
   const paimon_type *type;
   const char *name;
   pm_orc_kind kind;
   int32_t field_id;
-  size_t span; /* It and all the columns inside it. */
+  size_t span; /* The number of columns that it covers: itself and all inside it. */
   pm_orc_compressor *compressor;
   pm_orc_encoder streams[PM_ORC_SLOTS];
   pm_orc_statistics page;
   pm_orc_statistics stripe;
   pm_orc_statistics file;
-  /* The statistics of the stripe's ended pages, as fields of index entries. */
+  /* The statistics of the stripe's finished pages, encoded as fields of row index entries. */
   pm_buffer page_statistics;
-  /* A stripe's strings start out in a dictionary; its first page decides whether they stay. */
+  /* A stripe's strings start in a dictionary. After the first page we decide whether to keep it. */
   pm_dictionary dictionary;
   bool has_dictionary;
   bool undecided;
   pm_buffer padded;
 } pm_orc_column_writer;
 
-/* These three concern one column, without those inside it. */
+/* The next three functions affect one column only, and not the columns inside it. */
 void pm_orc_column_start_stripe(pm_orc_column_writer *column);
 paimon_status pm_orc_column_end_page(pm_orc_column_writer *column, paimon_error *err);
-/* Finishes the streams, after the last page has ended. Those to leave out become unused. */
+/* Finishes the streams after the last page. A stream that is not needed becomes PM_ORC_UNUSED. */
 paimon_status pm_orc_column_end_stripe(pm_orc_column_writer *column, paimon_error *err);
 
-/* Adds the listed rows, to the columns inside it too. */
+/* Adds the listed rows to the column and to the columns inside it. */
 paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vector *vector,
                                   const uint32_t *rows, size_t count, paimon_error *err);
 
-/* The bytes that it holds for the stripe, and how many of those are compressed. */
+/* Returns the bytes that the column holds for the stripe, and sets how many are compressed. */
 size_t pm_orc_column_memory(const pm_orc_column_writer *column, size_t *compressed);
 /* Frees what it holds for the stripe. */
 void pm_orc_column_clear_stripe(pm_orc_column_writer *column);

@@ -3,7 +3,7 @@
 #include "engine/base/os/system.h"
 #include "engine/format/decoding.h"
 
-/* No run takes more bytes: 512 values of 8, with a header and 31 patches. */
+/* The largest run has 512 values of 8 bytes, a header and 31 patches. */
 enum { MAX_RUN_BYTES = PM_ORC_MAX_RUN * 8 + 512, RUN_ROOM = PM_ORC_MAX_RUN + PM_ORC_GROUP };
 
 #define INLINE static inline __attribute__((always_inline))
@@ -91,7 +91,8 @@ INLINE void decode_delta(uint64_t *out, pm_input *in, size_t count, unsigned cod
   }
 }
 
-/* The values lie above a base, and the few wide ones have their high bits in a list of patches. */
+/* Decodes a PATCHED_BASE run. Its values are offsets from a base, and a list of patches holds the
+ * high bits of the few large ones. */
 INLINE void decode_patched(uint64_t *out, pm_input *in, size_t count, unsigned code) {
   const unsigned sizes = pm_input_be16(in);
   const unsigned base_size = (sizes >> 13) + 1;
@@ -121,12 +122,13 @@ INLINE void decode_patched(uint64_t *out, pm_input *in, size_t count, unsigned c
   }
 }
 
-/* Each decodes one run into RUN_ROOM values and gives its length, unless it fails `in`. */
+/* These two decode one run into `out`, which holds RUN_ROOM values, and return its length. They
+ * mark `in` as failed if the run is malformed. */
 
 INLINE size_t decode_run_v2(uint64_t *out, pm_input *in, bool is_signed) {
   const unsigned header = pm_input_byte(in);
   if (header >> 6 == PM_ORC_SHORT_REPEAT) {
-    /* A fixed count makes the stores branch-free. */
+    /* Always storing the longest repeat, 10 values, avoids a branch. */
     const uint64_t value = unzigzag(read_big_endian(in, (header >> 3) + 1), is_signed);
 #pragma GCC unroll 10
     for (size_t i = 0; i < 10; i++) {
@@ -161,7 +163,7 @@ INLINE size_t decode_run_v1(uint64_t *out, pm_input *in, bool is_signed) {
   return 256 - header;
 }
 
-/* Decodes one run, and more while fewer than `enough` values are stored and bytes are ready. */
+/* Decodes at least one run, and stops at `enough` values or when the ready bytes run low. */
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
 static paimon_status decode_runs(uint64_t *out, size_t *done, pm_orc_decoder *decoder,
                                  size_t enough, paimon_error *err) {
@@ -261,7 +263,8 @@ paimon_status pm_orc_read_bits(uint8_t *out, pm_orc_decoder *decoder, size_t cou
 
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 
-/* Which of 64 bytes end a varint. Knowing that first lets their decoding overlap. */
+/* A bitmap of the next 64 bytes, set where one ends a varint. With the ends known first, the
+ * processor can decode several varints at once. */
 INLINE uint64_t find_varint_ends(const uint8_t *from) {
   uint64_t ends = 0;
 #pragma GCC unroll 8
@@ -271,7 +274,7 @@ INLINE uint64_t find_varint_ends(const uint8_t *from) {
   return ends;
 }
 
-/* Stores the short varints among the next 64 bytes, one to a word, still in their 7-bit groups. */
+/* Stores the varints of up to 8 bytes among the next 64 bytes, one in each word, still encoded. */
 INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
   const uint8_t *restrict from = in->next;
   uint64_t ends = find_varint_ends(from);
@@ -283,7 +286,7 @@ INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
     pm_input_bytes(in, 64);
     return 64;
   }
-  /* Drop all from the first 8 bytes in a row that end nothing. */
+  /* Eight bytes in a row that end no varint belong to a long one. Stop before the first such. */
   uint64_t open = ~ends & ~ends >> 1;
   open &= open >> 2;
   open &= open >> 4;
@@ -299,7 +302,7 @@ INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
   return count;
 }
 
-/* Decodes while 64 bytes are ready, or the last ones are. */
+/* Decodes short varints, at most `most`, until fewer than 64 bytes remain. Returns their number. */
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
 static size_t decode_short_varints(uint64_t *out, size_t most, pm_input *in) {
   size_t count = 0;
@@ -350,7 +353,7 @@ size_t pm_orc_decoder_positions(const pm_orc_decoder *decoder) {
   if (decoder->coding == PM_ORC_UNUSED) {
     return 0;
   }
-  /* Runs add the number of values to skip, and bits also the number of bits. */
+  /* A run-length stream also has a count of values to skip, and a bit stream a count of bits. */
   const size_t own = decoder->coding == PM_ORC_RAW ? 0 : decoder->coding == PM_ORC_BIT_RUNS ? 2 : 1;
   return pm_orc_stream_positions(decoder->stream.input) + own;
 }
@@ -364,7 +367,7 @@ paimon_status pm_orc_decoder_seek(pm_orc_decoder *decoder, const uint64_t **posi
   if (decoder->coding == PM_ORC_RAW) {
     return PAIMON_OK;
   }
-  /* These count what the writer still held, which may have become several runs. */
+  /* We skip the values that the writer had not encoded yet, which may span several runs. */
   uint64_t values = *(*positions)++;
   const uint64_t bits = decoder->coding == PM_ORC_BIT_RUNS ? *(*positions)++ : 0;
   if (bits > 8) {

@@ -1,4 +1,4 @@
-/* The encodings of a stream's values. */
+/* Decodes the values of an ORC stream: integer runs, byte runs, bits and varints. */
 #pragma once
 
 #include "engine/format/orc/spec.h"
@@ -12,10 +12,10 @@ typedef struct pm_orc_decoder {
   pm_orc_stream stream;
   pm_orc_coding coding;
   bool version2;
-  /* The last byte of bits, low bit first, and how many of its high bits are still to be given. */
+  /* The last decoded byte of a bit stream, and how many of its high bits are still unread. */
   uint8_t last_bits;
   unsigned bits_left;
-  /* The part of a run that is decoded but not yet given. */
+  /* The values of `run` from `run_at` up to `run_size` are decoded, but still unread. */
   size_t run_at;
   size_t run_size;
   union {
@@ -28,18 +28,18 @@ paimon_status pm_orc_read_integers(int64_t *out, pm_orc_decoder *decoder, size_t
                                    paimon_error *err);
 paimon_status pm_orc_read_bytes(uint8_t *out, pm_orc_decoder *decoder, size_t count,
                                 paimon_error *err);
-/* Stores a bitmap, low bit first, and leaves the bits after it alone. */
+/* Reads `count` bits as a bitmap, low bit first. The bits of `out` after them do not change. */
 paimon_status pm_orc_read_bits(uint8_t *out, pm_orc_decoder *decoder, size_t count,
                                paimon_error *err);
 
-/* Signed varints of up to 8 bytes from a raw stream. Sets `*done` to how many it stored, which is
- * below `count` if a longer one, or the end, is next. */
+/* Reads signed varints of up to 8 bytes from a raw stream, and sets `*done` to their number. That
+ * is below `count` if a longer varint or the end of the stream comes next. */
 paimon_status pm_orc_read_short_varints(int64_t *out, size_t *done, pm_orc_stream *stream,
                                         size_t count, paimon_error *err);
 paimon_status pm_orc_read_long_varint(pm_int128 *out, pm_orc_stream *stream, paimon_error *err);
 
-/* How many of a row index's positions the decoder takes. */
+/* How many of the positions in a row index entry belong to this decoder. */
 size_t pm_orc_decoder_positions(const pm_orc_decoder *decoder);
-/* As pm_orc_stream_seek. */
+/* Like pm_orc_stream_seek, but it also skips to the right value within a run. */
 paimon_status pm_orc_decoder_seek(pm_orc_decoder *decoder, const uint64_t **positions,
                                   paimon_error *err);

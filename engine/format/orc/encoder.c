@@ -98,7 +98,7 @@ void pm_orc_encoder_put_positions(pm_buffer *out, const pm_orc_encoder *encoder,
     pm_buffer_varint(out, start.stored);
     pm_buffer_varint(out, start.plain);
   }
-  /* A page always starts a run. */
+  /* No values need to be skipped, since our pages always start with a new run. */
   if (encoder->coding != PM_ORC_RAW) {
     pm_buffer_varint(out, 0);
   }

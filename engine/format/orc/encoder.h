@@ -1,4 +1,4 @@
-/* Writing a stream: values in, compressed chunks out. */
+/* Writes an ORC stream: encodes its values as runs, and compresses those in chunks. */
 #pragma once
 
 #include "engine/format/orc/spec.h"
@@ -12,17 +12,16 @@ typedef struct pm_orc_compressor {
   pm_codec_state state;
 } pm_orc_compressor;
 
-/* Appends `bytes` as chunks. */
+/* Compresses `bytes`, and appends them as chunks with their headers. */
 paimon_status pm_orc_compress(pm_buffer *out, pm_orc_compressor *compressor, pm_slice bytes,
                               paimon_error *err);
 
-/* Zero-initialised is unused. Appends that fail for lack of memory are reported by the next
- * pm_orc_encoder_drain. */
+/* A zeroed encoder is unused. The next pm_orc_encoder_drain reports any append that has failed. */
 typedef struct pm_orc_encoder {
   pm_orc_coding coding;
   pm_orc_stream_kind kind;
-  pm_buffer waiting; /* Values not yet in runs: int64_t, or one byte each for bytes and bits. */
-  pm_buffer plain;   /* Not yet compressed. A raw stream's values are appended here. */
+  pm_buffer waiting; /* Values not yet encoded: int64_t, or a byte for each byte or bit. */
+  pm_buffer plain;   /* Bytes not yet compressed. A raw stream's values go straight here. */
   pm_buffer stored;
   pm_buffer marks;
 } pm_orc_encoder;
@@ -32,16 +31,16 @@ static inline void pm_orc_put_integers(pm_orc_encoder *encoder, const int64_t *v
   pm_buffer_append(&encoder->waiting, values, count * sizeof *values);
 }
 
-/* Encodes and compresses whatever has piled up enough to be worth it. */
+/* Encodes the waiting values if there are many, and compresses every chunk that is full. */
 paimon_status pm_orc_encoder_drain(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                    paimon_error *err);
 /* Notes that the next page starts here. */
 paimon_status pm_orc_encoder_mark(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                   paimon_error *err);
-/* Appends, as varints, the positions of page 0 or of a marked page. */
+/* Appends the row index positions of a page as varints. Any page but 0 must have been marked. */
 void pm_orc_encoder_put_positions(pm_buffer *out, const pm_orc_encoder *encoder,
                                   const pm_orc_compressor *compressor, size_t page);
-/* Brings all of the stream into `stored`. */
+/* Encodes and compresses all that remains, so that `stored` is the whole stream. */
 paimon_status pm_orc_encoder_finish(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                     paimon_error *err);
 /* Leaves the encoder unused. */

@@ -15,7 +15,7 @@ static paimon_status malformed(const char *what, paimon_error *err) {
   return pm_corrupt(err, "the ORC %s is malformed", what);
 }
 
-/* Takes the last `size` bytes of those before `*end`. */
+/* Takes the `size` bytes that end at `*end`, and moves `*end` back. False if there are too few. */
 static bool take_last(pm_orc_extent *out, uint64_t *end, uint64_t size) {
   if (size > *end) {
     return false;
@@ -25,7 +25,7 @@ static bool take_last(pm_orc_extent *out, uint64_t *end, uint64_t size) {
   return true;
 }
 
-/* Stores the integer fields numbered below `count` in `out`, by number. */
+/* Stores each integer field whose number is below `count` in `out[number]`. */
 static bool read_integers(uint64_t *out, size_t count, pm_slice message) {
   pm_input in = pm_input_of(message);
   for (pm_proto_field field; pm_proto_next(&field, &in);) {
@@ -50,7 +50,7 @@ static paimon_status choose_codec(pm_orc_footer *footer, uint64_t kind, uint64_t
   return PAIMON_OK;
 }
 
-/* The postscript says how to read the rest. Its size is the file's last byte. */
+/* Reads the postscript, which locates the footer. The file's last byte is the postscript's size. */
 static paimon_status read_postscript(pm_orc_footer *footer, pm_orc_extent *body, pm_file *file,
                                      paimon_error *err) {
   uint8_t tail[MAX_SCRIPT_SIZE + 1];
@@ -123,7 +123,7 @@ static int64_t field_id_of(pm_slice message) {
   return -1;
 }
 
-/* Reads the next type of the footer `in`, and then those inside it. */
+/* Reads the next type from the footer's fields in `in`, and then the types inside it. */
 static paimon_status read_type(pm_orc_footer *footer, size_t total, pm_input *in, unsigned depth,
                                paimon_error *err) {
   pm_proto_field field;
@@ -150,7 +150,7 @@ static paimon_status read_type(pm_orc_footer *footer, size_t total, pm_input *in
   if (!has_right_children(type, pm_proto_count(field.bytes, PM_ORC_TYPE_NAMES))) {
     return malformed("schema", err);
   }
-  /* The order of the types decides their numbers, so only the count of children matters. */
+  /* Types are numbered in the order in which they are listed, so the stored numbers are ignored. */
   for (size_t i = 0; i < count; i++) {
     children[i] = footer->type_count;
     PM_TRY(read_type(footer, total, in, depth + 1, err));
@@ -176,7 +176,7 @@ static paimon_status read_types(pm_orc_footer *footer, pm_slice message, paimon_
 
 /* ---- Stripes ---- */
 
-/* Takes `size` bytes from `*at` on, which must lie before `end`. */
+/* Moves `*at` forward by `size` bytes. Returns false if that takes it beyond `end`. */
 static bool take_next(uint64_t *at, uint64_t size, uint64_t end) {
   const bool fits = *at <= end && size <= end - *at;
   *at += size;

@@ -1,13 +1,13 @@
-/* The end of a file: its types and its stripes. */
+/* Reads the footer of an ORC file, which lists its types and its stripes. */
 #pragma once
 
 #include "engine/format/orc/spec.h"
 #include "engine/format/orc/stream.h"
 
-/* A column. They are numbered depth first, and the root is 0. */
+/* The type of one column. Columns are numbered depth first, and the root is 0. */
 typedef struct pm_orc_type {
   pm_orc_kind kind;
-  const char *name; /* In its parent, if that is a struct; else empty. */
+  const char *name; /* Its field name if its parent is a struct, and otherwise empty. */
   int64_t id;       /* Paimon's field id, or -1. */
   uint64_t precision;
   uint64_t scale;
@@ -17,11 +17,11 @@ typedef struct pm_orc_type {
 
 typedef struct pm_orc_stripe {
   pm_orc_extent streams;
-  uint64_t index_size; /* Of the indexes, which the streams start with. */
+  uint64_t index_size; /* The size of the indexes, which come first in `streams`. */
   pm_orc_extent footer;
 } pm_orc_stripe;
 
-/* Every extent lies in the file, and the types form a tree whose root is a struct. */
+/* A checked footer: every extent lies in the file, and the types form a tree under a struct. */
 typedef struct pm_orc_footer {
   pm_footer base;
   pm_arena arena;
@@ -29,7 +29,7 @@ typedef struct pm_orc_footer {
   size_t chunk_size;
   uint64_t writer;
   uint64_t writer_version;
-  int64_t stride; /* The rows that an entry of a row index covers; 0 if there are no indexes. */
+  int64_t stride; /* The rows that one row index entry covers, or 0 without indexes. */
   pm_orc_type *types;
   size_t type_count;
   pm_orc_stripe *stripes;
@@ -49,8 +49,8 @@ static inline pm_orc_input pm_orc_input_of(const pm_source *source) {
                         .counters = source->counters};
 }
 
-/* As in pm_format. */
+/* This is the `read_footer` member of pm_format. */
 paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
 
-/* The format's table in reader.c points to this, which writer.c defines. */
+/* The writer of the format's table in reader.c. It is defined in writer.c. */
 extern const pm_format_writer pm_orc_writer;

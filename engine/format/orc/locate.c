@@ -21,7 +21,7 @@ void pm_orc_locate_indexes(pm_buffer *spans, const pm_source *source, size_t gro
   add(spans, stripe->footer);
 }
 
-/* Where in its stream a page starts, by position `at` of its entry; at most `size`. */
+/* The offset of a page in a stream of `size` bytes, which is position `at` of its index entry. */
 static uint64_t start_of(const pm_orc_items *index, size_t page, size_t at, uint64_t size) {
   uint64_t positions[MOST_POSITIONS] = {0};
   if (page >= index->count) {
@@ -95,7 +95,7 @@ void pm_orc_locate(pm_buffer *spans, const pm_source *source, size_t group, size
   pm_orc_reading reading = {.footer = footer, .stripe = group, .input = pm_orc_input_of(source)};
   pm_orc_column *opened = NULL;
   size_t id;
-  paimon_error ignored; /* Reading the column reports it. */
+  paimon_error ignored; /* The error is reported when the column is read. */
   if (pm_orc_find_column(&id, source, column, &ignored) == PAIMON_OK &&
       pm_orc_layout_load(&reading.layout, &reading.input, footer, group, &ignored) == PAIMON_OK &&
       pm_orc_column_open(&opened, &reading, id, source->columns->fields[column].type, &ignored) ==

@@ -1,4 +1,4 @@
-/* Which bytes a read is going to need. See pm_format. */
+/* Lists the bytes of an ORC file that a read will need. pm_format has the contracts. */
 #pragma once
 
 #include "engine/format/format.h"

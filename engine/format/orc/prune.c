@@ -1,4 +1,4 @@
-/* Writers have got statistics wrong in many ways; what cannot be trusted counts as unknown. */
+/* Writers have stored wrong statistics in many ways. A bound that we cannot trust is unknown. */
 #include "engine/format/orc/prune.h"
 
 #include "engine/base/os/system.h"
@@ -14,7 +14,7 @@ typedef struct pruning {
   size_t stripe;
   pm_orc_input input;
   pm_slice stripe_statistics;
-  pm_orc_layout *layout; /* NULL until the stripe's own statistics have passed. */
+  pm_orc_layout *layout; /* NULL until the stripe's own statistics have allowed a match. */
 } pruning;
 
 /* ---- Bounds. Each takes the statistics of one type, and the number of a field in them. ---- */
@@ -33,7 +33,8 @@ static pm_value real_bound(pm_slice statistics, uint64_t number) {
   return bound;
 }
 
-/* The C++ writer stops comparing at a NUL, and Java's replaces what is not UTF-8. */
+/* A bound with a NUL or with U+FFFD is not trusted. The C++ writer stops comparing at a NUL, and
+ * Java's puts U+FFFD in place of bytes that are not UTF-8. */
 static pm_value string_bound(pm_slice statistics, uint64_t number) {
   pm_proto_field field;
   if (!pm_proto_find(&field, statistics, number, PM_PROTO_BYTES) ||
@@ -44,7 +45,7 @@ static pm_value string_bound(pm_slice statistics, uint64_t number) {
   return (pm_value){.bytes = field.bytes};
 }
 
-/* Plain digits with a sign and a point; any other spelling is unknown. */
+/* Parses digits with an optional sign and point. Any other spelling gives an unknown bound. */
 static pm_value decimal_bound(pm_slice statistics, uint64_t number, const paimon_type *wanted) {
   const pm_slice text = pm_proto_bytes(statistics, number);
   const bool negative = text.size > 0 && text.data[0] == '-';
@@ -79,8 +80,9 @@ static pm_value timestamp_bound(pm_slice statistics, uint64_t number, int64_t sl
   return bound;
 }
 
-/* Bounds are whole milliseconds, and a time just before 1970 reads a second late. Writers and
- * readers may also disagree about a zone's rules. */
+/* How many milliseconds to widen a timestamp's bounds by. Bounds are whole milliseconds, a time
+ * just before 1970 reads a second late, and writers and readers may disagree about a zone's
+ * rules. */
 static int64_t timestamp_slack(const pruning *state, const pm_orc_type *stored) {
   enum { IN_UTC = 2000, IN_ANY_ZONE = 2 * 86400000 };
   const bool utc = stored->kind == PM_ORC_INSTANT ||
@@ -100,7 +102,7 @@ static void set_boolean_bounds(pm_bounds *bounds, pm_slice statistics) {
   }
 }
 
-/* One end of the values' range: `end` is PM_ORC_MIN or PM_ORC_MAX. */
+/* Finds the minimum or the maximum, as `end` is PM_ORC_MIN or PM_ORC_MAX. */
 static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
                            const paimon_type *wanted, pm_slice statistics, unsigned end) {
   const pm_orc_footer *footer = state->footer;
@@ -115,13 +117,13 @@ static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
       return integer_bound(pm_proto_bytes(statistics, PM_ORC_STATS_DATE), end);
     case PM_ORC_FLOAT:
     case PM_ORC_DOUBLE: {
-      /* A NaN hides other values from the bounds, and shows only in the sum. */
+      /* A NaN can make the bounds miss other values. Only the sum shows that there was one. */
       const pm_slice reals = pm_proto_bytes(statistics, PM_ORC_STATS_DOUBLE);
       const pm_value sum = real_bound(reals, PM_ORC_SUM);
       const bool rounded = stored->kind == PM_ORC_DOUBLE && wanted->layout == PAIMON_LAYOUT_FLOAT;
       pm_value bound =
           sum.null || isnan(sum.real) || rounded ? PM_NULL_VALUE : real_bound(reals, end);
-      /* Some writers take the bounds of floats before they narrow them. */
+      /* Some writers compute the bounds of a FLOAT as doubles, before they round the values. */
       bound.real = stored->kind == PM_ORC_FLOAT ? (float)bound.real : bound.real;
       return bound;
     }
@@ -142,7 +144,7 @@ static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
                              end == PM_ORC_MIN ? -slack : slack, wanted);
     }
     default:
-      /* Binary has no bounds, and those of a char(n) are padded. */
+      /* Binary columns have no bounds, and the bounds of a char(n) are padded. */
       return PM_NULL_VALUE;
   }
 }
@@ -166,7 +168,7 @@ static bool may_match(const pruning *state, const pm_leaf *leaf, size_t id, pm_s
       return true;
     }
   }
-  /* Bounds beside a count of no values are passed on too, since they contradict it. */
+  /* Bounds are also read if the count of values is 0, so that the contradiction is noticed. */
   if (values.value > 0 && stored->kind == PM_ORC_BOOLEAN) {
     set_boolean_bounds(&bounds, statistics);
   } else if (values.value > 0 || !bounds.may_have_value) {

@@ -1,5 +1,5 @@
-/* ORC behind the interface of formats. A group is a stripe, and a page is what one entry of a row
- * index covers. What the cache keeps of decoded values is whole windows. */
+/* Defines ORC's pm_format, and reads the columns of a stripe. A group is a stripe, and a page is
+ * the rows that one row index entry covers. The cache keeps decoded values as whole windows. */
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
@@ -15,16 +15,16 @@ enum { SKIP_ROWS = 2048 };
 typedef struct cursor {
   bool found;
   size_t id;
-  uint64_t signature;    /* Of the column and the type that it is decoded to. */
+  uint64_t signature;    /* A hash of the column and its wanted type, for cache keys. */
   pm_orc_column *column; /* Opened for the first window that the cache lacks. */
-  int64_t row;           /* The next that it gives, from the start of the stripe. */
+  int64_t row;           /* The next row of `column`, counted within the stripe. */
 } cursor;
 
 typedef struct stripe_reader {
   const pm_source *source;
   pm_orc_reading reading;
   int64_t first_row;
-  int64_t pages_counted; /* The pages before this one have been counted, or passed. */
+  int64_t pages_counted; /* The pages before this one have been counted or skipped. */
   cursor cursors[];
 } stripe_reader;
 
@@ -121,7 +121,7 @@ static void count_pages(stripe_reader *reader, const pm_window *window) {
   }
 }
 
-/* Gives the window's rows from its start, at least as far as the last pick. */
+/* Decodes the window's rows from its start, at least as far as the last row that is wanted. */
 static paimon_status read_window(paimon_vector **out, stripe_reader *reader, size_t column,
                                  const pm_window *window, paimon_error *err) {
   const pm_source *source = reader->source;
@@ -136,7 +136,7 @@ static paimon_status read_window(paimon_vector **out, stripe_reader *reader, siz
     return pm_vector_repeat(out, type, PM_NULL_VALUE, window->count, err);
   }
   count_pages(reader, window);
-  /* Chunks have the variant 0. */
+  /* The low bit keeps this key apart from those of the chunks that stream.c caches. */
   const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_PAGE, (uint64_t)window->start,
                                            (at->signature + 2 * window->count) | 1);
   *out = pm_cache_get(source->cache, key);

@@ -2,7 +2,7 @@
 
 #include "engine/data/text/decimal.h"
 
-/* Hive 0.11 gave decimals no precision; other readers show them with this scale. */
+/* Hive 0.11 stored decimals without a precision. Other readers show them with this scale. */
 enum { UNDECLARED_SCALE = 6 };
 
 static paimon_status refuse_kind(pm_orc_kind kind, paimon_error *err) {

@@ -1,21 +1,21 @@
-/* ORC's types and Paimon's. */
+/* Matches the types and columns of an ORC file with Paimon's. */
 #pragma once
 
 #include "engine/format/orc/footer.h"
 
-/* As in pm_format. A char(n) is a STRING, and so keeps its padding. */
+/* This is the `describe` member of pm_format. A char(n) becomes a STRING, and keeps its padding. */
 paimon_status pm_orc_describe(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                               paimon_error *err);
 
 /* The column that is the field `name` of a struct, or PM_ABSENT. The search starts at `hint`. */
 size_t pm_orc_find_field(const pm_orc_footer *footer, const pm_orc_type *parent, const char *name,
                          size_t hint);
-/* The same for one of the source's columns. Refuses a file whose columns have no real names. */
+/* Finds one of the source's columns in the file. Refuses a file whose columns have only numbers. */
 paimon_status pm_orc_find_column(size_t *out, const pm_source *source, size_t column,
                                  paimon_error *err);
 
-/* Whether `stored` can be read as `wanted`, leaving their children aside. */
+/* Whether `stored` can be read as `wanted`. It does not look at their children. */
 bool pm_orc_is_readable(const pm_orc_type *stored, const paimon_type *wanted);
-/* The same, with the reason. */
+/* Makes the same test, and fails with the reason. */
 paimon_status pm_orc_check_readable(const pm_orc_type *stored, const paimon_type *wanted,
                                     paimon_error *err);

@@ -42,7 +42,7 @@ typedef enum pm_orc_stream_kind {
   PM_ORC_STREAM_KINDS,
 } pm_orc_stream_kind;
 
-/* A column's encoding is a set of these. */
+/* A column's encoding is a combination of these flags. */
 enum { PM_ORC_DICTIONARY = 1, PM_ORC_RUNS_V2 = 2 };
 
 /* How a stream holds its values. The last two are for integers. */
@@ -65,18 +65,18 @@ typedef struct pm_orc_value_streams {
 
 pm_orc_value_streams pm_orc_streams_of(pm_orc_kind kind, bool has_dictionary);
 
-/* The top two bits of a version 2 run. */
+/* The forms of a version 2 integer run, which the top two bits of its header give. */
 enum { PM_ORC_SHORT_REPEAT, PM_ORC_DIRECT, PM_ORC_PATCHED_BASE, PM_ORC_DELTA };
 
 enum { PM_ORC_NONE, PM_ORC_ZLIB, PM_ORC_SNAPPY, PM_ORC_LZO, PM_ORC_LZ4, PM_ORC_ZSTD };
 
-/* `compression` is one of those. */
+/* The codec for one of the compression kinds just above. */
 pm_codec pm_orc_codec(unsigned compression);
 
-/* The writer versions from which statistics are right, or exist. */
+/* The first writer versions with correct string bounds, UTC bounds and correct decimal bounds. */
 enum { PM_ORC_SOUND_STRINGS = 1, PM_ORC_UTC_STATISTICS = 6, PM_ORC_SOUND_DECIMALS = 7 };
 enum { PM_ORC_JAVA_WRITER = 0 };
-/* Readers take an id that is not registered for a writer without the known ones' faults. */
+/* Our id is not a registered one, so readers apply no workarounds for known writers' bugs. */
 #define PM_ORC_OUR_WRITER UINT32_MAX
 
 /* ---- Field numbers, by message ---- */
@@ -125,7 +125,7 @@ enum {
 };
 
 enum { PM_ORC_PAIR_KEY = 1, PM_ORC_PAIR_VALUE = 2 };
-/* A stripe's footer. */
+/* The fields of a stripe's footer. */
 enum { PM_ORC_LAYOUT_STREAMS = 1, PM_ORC_LAYOUT_ENCODINGS = 2, PM_ORC_LAYOUT_ZONE = 3 };
 enum { PM_ORC_STREAM_KIND = 1, PM_ORC_STREAM_COLUMN = 2, PM_ORC_STREAM_SIZE = 3 };
 enum { PM_ORC_ENCODING_KIND = 1, PM_ORC_ENCODING_DICTIONARY_SIZE = 2 };
@@ -146,18 +146,18 @@ enum {
   PM_ORC_STATS_HAS_NULL = 10,
 };
 
-/* Within the statistics of one type. */
+/* The fields within the statistics of one type. */
 enum { PM_ORC_MIN = 1, PM_ORC_MAX = 2, PM_ORC_SUM = 3 };
 enum { PM_ORC_LOWER_BOUND = 4, PM_ORC_UPPER_BOUND = 5 };
 enum { PM_ORC_MIN_UTC = 3, PM_ORC_MAX_UTC = 4 };
 enum { PM_ORC_TRUE_COUNT = 1, PM_ORC_BINARY_SUM = 1 };
 
-/* The bits that a version 2 run's 5-bit code stands for. */
+/* The width in bits that the 5-bit code of a version 2 run stands for. */
 static inline unsigned pm_orc_code_width(unsigned code) {
   return code < 24 ? code + 1 : code < 28 ? 2 * code - 22 : 8 * code - 184;
 }
 
-/* The code of the narrowest width that has 1 to 64 `bits`. */
+/* The code of the narrowest width that has at least `bits` bits, which is from 1 to 64. */
 static inline unsigned pm_orc_width_code(unsigned bits) {
   return bits <= 24 ? bits - 1 : bits <= 32 ? (bits + 23) / 2 : (bits + 191) / 8;
 }

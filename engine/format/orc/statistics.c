@@ -5,7 +5,7 @@
 #include "engine/format/encoding.h"
 #include "engine/format/orc/proto.h"
 
-/* A longer string is recorded as a bound, not as a value. */
+/* A minimum or maximum that is longer than this is stored as a shortened bound. */
 enum { LONGEST_STRING = 1024 };
 
 paimon_status pm_orc_statistics_widen(pm_orc_statistics *statistics, paimon_layout layout,
@@ -51,7 +51,7 @@ void pm_orc_statistics_release(pm_orc_statistics *statistics) {
   *statistics = (pm_orc_statistics){0};
 }
 
-/* Leaves out what does not fit the field, as an overflowed sum must be. */
+/* Leaves the field out if the value does not fit 64 bits, as ORC requires for a sum. */
 static void put_signed(pm_buffer *out, unsigned number, pm_int128 value) {
   if (value == (int64_t)value) {
     pm_proto_put_integer(out, number, pm_zigzag_encode((int64_t)value));
@@ -82,7 +82,7 @@ static void put_bound(pm_buffer *out, unsigned end, const pm_value *bound,
     pm_decimal_print(out, bound->integer, type->scale);
     pm_proto_end(out, begun);
   } else if (pm_type_is_timestamp(type)) {
-    /* With no nanoseconds given, readers take in all of each millisecond. */
+    /* We store no nanoseconds, so readers take each bound to cover its whole millisecond. */
     put_signed(out, end == PM_ORC_MIN ? PM_ORC_MIN_UTC : PM_ORC_MAX_UTC,
                pm_floor_divide(bound->integer, PM_NANOS_PER_MILLI / pm_type_unit_nanos(type)));
   } else {

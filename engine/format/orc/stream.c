@@ -1,5 +1,5 @@
-/* Readers of neighbouring rows meet in the middle of a chunk. So that it is decompressed once, the
- * chunk in which a reader starts or stops goes into the cache. */
+/* Two readers of neighbouring rows usually need the same chunk. The chunk in which a reader starts
+ * or stops goes into the cache, so that it is decompressed only once. */
 #include "engine/format/orc/stream.h"
 
 #include "engine/base/limits.h"
@@ -44,7 +44,7 @@ static bool take_shared_chunk(pm_orc_stream *stream) {
   return usable;
 }
 
-/* Takes the next `size` stored bytes. It reads the following chunk's header along with them. */
+/* Takes the next `size` compressed bytes. A read from the file includes the next chunk's header. */
 static paimon_status take_raw(pm_slice *out, pm_orc_stream *stream, size_t size,
                               paimon_error *err) {
   const uint64_t offset = stream->next;
@@ -85,7 +85,7 @@ static paimon_status decompress_chunk(pm_orc_stream *stream, paimon_error *err) 
   return PAIMON_OK;
 }
 
-/* Appends more of the stream, which has not ended, to `plain`. */
+/* Appends more of the stream to `plain`. The stream must not be at its end. */
 static paimon_status load_more(pm_orc_stream *stream, paimon_error *err) {
   const uint64_t offset = stream->next;
   if (stream->input->codec == PM_CODEC_NONE) {

@@ -1,4 +1,4 @@
-/* A stream: a range of the file, read and decompressed a chunk at a time. */
+/* Reads an ORC stream, which is a range of the file, and decompresses it a chunk at a time. */
 #pragma once
 
 #include "engine/format/format.h"
@@ -16,7 +16,7 @@ typedef struct pm_orc_input {
   pm_file *file;
   pm_codec codec;
   size_t chunk_size; /* The most that a chunk decompresses to. */
-  pm_cache *cache;   /* Or NULL, like `counters`. */
+  pm_cache *cache;   /* May be NULL, and so may `counters`. */
   pm_counters *counters;
   pm_codec_state codec_state;
 } pm_orc_input;
@@ -27,12 +27,12 @@ typedef struct pm_orc_stream {
   pm_orc_extent extent;
   pm_buffer plain;
   size_t at;
-  uint64_t next; /* The offset in the extent of what follows `plain`. */
-  /* The chunk with which `plain` ends, if `chunk_size` is not 0. */
+  uint64_t next; /* The offset in `extent` of the first byte that is not in `plain` yet. */
+  /* The offset and decompressed size of the last chunk in `plain`. A size of 0 means none. */
   uint64_t chunk_offset;
   size_t chunk_size;
   bool chunk_shared;
-  pm_buffer raw; /* Compressed bytes from `raw_offset` in the extent on. */
+  pm_buffer raw; /* Compressed bytes, from `raw_offset` in the extent on. */
   uint64_t raw_offset;
 } pm_orc_stream;
 
@@ -46,7 +46,7 @@ static inline size_t pm_orc_stream_left(const pm_orc_stream *stream) {
 
 paimon_status pm_orc_stream_fill(pm_orc_stream *stream, size_t size, paimon_error *err);
 
-/* Makes `size` bytes ready, or as many as there are; fails if there are none. */
+/* Makes `size` bytes ready in `plain`, or as many as remain. Fails if none remain. */
 static inline paimon_status pm_orc_stream_want(pm_orc_stream *stream, size_t size,
                                                paimon_error *err) {
   const size_t left = pm_orc_stream_left(stream);
@@ -55,29 +55,29 @@ static inline paimon_status pm_orc_stream_want(pm_orc_stream *stream, size_t siz
              : pm_orc_stream_fill(stream, size, err);
 }
 
-/* The bytes that are ready. */
+/* Returns an input over the bytes that are ready. */
 static inline pm_input pm_orc_stream_peek(const pm_orc_stream *stream) {
   return (pm_input){stream->plain.data + stream->at, pm_orc_stream_left(stream), false};
 }
 
-/* Consumes what has been read of a peek, unless that failed. */
+/* Consumes the bytes that were read from `peek`, and fails if that input has failed. */
 static inline paimon_status pm_orc_stream_advance(pm_orc_stream *stream, const pm_input *peek,
                                                   paimon_error *err) {
   stream->at = stream->plain.size - peek->left;
   return peek->failed ? pm_corrupt(err, "a stream's values are malformed or cut short") : PAIMON_OK;
 }
 
-/* Appends the next `size` bytes. Allocates only for bytes that exist. */
+/* Appends the next `size` bytes. It allocates as it goes, so a false size cannot exhaust memory. */
 paimon_status pm_orc_stream_append(pm_buffer *out, pm_orc_stream *stream, size_t size,
                                    paimon_error *err);
 paimon_status pm_orc_stream_read(void *out, pm_orc_stream *stream, size_t size, paimon_error *err);
 
-/* How many of a row index's positions locate a byte of a stream. */
+/* How many of the positions in a row index entry it takes to locate a byte of a stream. */
 static inline size_t pm_orc_stream_positions(const pm_orc_input *input) {
   return input->codec == PM_CODEC_NONE ? 1 : 2;
 }
 
-/* Moves to the place that `*positions` names, and moves that pointer past what it used. */
+/* Moves to the byte that the next row index positions name, and advances `*positions` past them. */
 paimon_status pm_orc_stream_seek(pm_orc_stream *stream, const uint64_t **positions,
                                  paimon_error *err);
 /* Accepts a zeroed stream. */

@@ -9,7 +9,7 @@ static uint64_t integer_field(pm_slice message, uint64_t number) {
   return field.value;
 }
 
-/* Streams lie one after another, in the order of the list. */
+/* Records where the next stream lies. Streams are stored in the order in which they are listed. */
 static bool add_stream(pm_orc_layout *layout, size_t column_count, pm_orc_extent *rest,
                        pm_slice message) {
   const uint64_t kind = integer_field(message, PM_ORC_STREAM_KIND);
@@ -36,7 +36,7 @@ static bool parse_layout(pm_orc_layout *layout, size_t column_count, pm_orc_exte
   pm_input in = pm_input_of(message);
   size_t encodings = 0;
   bool valid = true;
-  /* A reader takes an unnamed zone for its own, and ours is UTC. */
+  /* If the stripe names no zone, readers assume their own. Ours is always UTC. */
   strcpy(layout->zone, "UTC");
   for (pm_proto_field field; valid && pm_proto_next(&field, &in);) {
     if (field.number == PM_ORC_LAYOUT_STREAMS) {
@@ -54,7 +54,7 @@ static bool parse_layout(pm_orc_layout *layout, size_t column_count, pm_orc_exte
   return valid && !in.failed && encodings == column_count && streams.size == 0;
 }
 
-/* Some writers say of the root, too, which of its rows are present. */
+/* Some writers give the root column a PRESENT stream too. This refuses it if any row is NULL. */
 static paimon_status check_root(const pm_orc_layout *layout, pm_orc_input *input, int64_t rows,
                                 paimon_error *err) {
   enum { BLOCK_ROWS = 1 << 15 };
@@ -104,7 +104,7 @@ static void items_clear(void *self) {
   pm_buffer_release(&((pm_orc_items *)self)->bytes);
 }
 
-/* Takes over `bytes` if it succeeds. */
+/* Divides `bytes` into its items. On success the result owns the bytes. */
 static paimon_status split_items(pm_orc_items **out, pm_buffer *bytes, size_t count,
                                  paimon_error *err) {
   pm_orc_items *items = pm_object_new(sizeof *items + count * sizeof(pm_slice), items_clear);

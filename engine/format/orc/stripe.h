@@ -1,11 +1,11 @@
-/* The metadata of a stripe. The results are shared and cached; the caller releases them. */
+/* Loads the metadata of an ORC stripe. The results are cached, and the caller releases them. */
 #pragma once
 
 #include "engine/format/orc/footer.h"
 
 typedef struct pm_orc_column_layout {
-  pm_orc_extent streams[PM_ORC_STREAM_KINDS]; /* Empty where there is none. */
-  bool has_present; /* It may be listed, and so have positions, and yet be empty. */
+  pm_orc_extent streams[PM_ORC_STREAM_KINDS]; /* Empty for a stream that is absent. */
+  bool has_present; /* Whether a PRESENT stream is listed. Even an empty one has positions. */
   uint64_t encoding;
   uint64_t dictionary_size;
 } pm_orc_column_layout;
@@ -13,7 +13,7 @@ typedef struct pm_orc_column_layout {
 /* A stripe's footer. */
 typedef struct pm_orc_layout {
   pm_object object;
-  char zone[128]; /* The writer's. */
+  char zone[128]; /* The writer's time zone. */
   pm_orc_column_layout columns[];
 } pm_orc_layout;
 
@@ -29,7 +29,7 @@ typedef struct pm_orc_items {
   pm_slice items[];
 } pm_orc_items;
 
-/* `*out` is NULL unless there are exactly `count` items. */
+/* Loads the message at `extent`. `*out` is NULL unless it has exactly `count` items. */
 paimon_status pm_orc_items_load(pm_orc_items **out, pm_orc_input *input, pm_orc_extent extent,
                                 size_t count, paimon_error *err);
 
@@ -37,7 +37,7 @@ static inline int64_t pm_orc_stripe_rows(const pm_orc_footer *footer, size_t str
   return footer->base.group_starts[stripe + 1] - footer->base.group_starts[stripe];
 }
 
-/* A page is the rows that one entry of a row index covers. 0 if the file has no indexes. */
+/* The number of pages, where a page is the rows of one row index entry. It is 0 without indexes. */
 static inline size_t pm_orc_page_count(const pm_orc_footer *footer, size_t stripe) {
   const int64_t stride = footer->stride;
   return stride == 0 ? 0 : (size_t)((pm_orc_stripe_rows(footer, stripe) + stride - 1) / stride);

@@ -5,7 +5,7 @@
 #include "engine/data/text/calendar.h"
 #include "engine/data/text/decimal.h"
 
-/* Room for `count` integers until the next call, or NULL. */
+/* Returns room for `count` integers, valid until the next call, or NULL if memory runs out. */
 static int64_t *scratch(pm_orc_reading *reading, size_t count) {
   return pm_buffer_reserve(&reading->scratch, count * sizeof(int64_t))
              ? PM_ITEMS(reading->scratch, int64_t)
@@ -18,7 +18,7 @@ static paimon_status out_of_range(paimon_error *err) {
 
 /* ---- Numbers ---- */
 
-/* Values that fit leave no bits in `excess`. */
+/* Narrows 64-bit integers. `excess` stays 0 as long as every value fits. */
 #define NARROW(type, bits)                                                 \
   for (size_t i = 0; i < count; i++) {                                     \
     ((type *)to)[i] = (type)from[i];                                       \
@@ -66,7 +66,7 @@ static paimon_status read_booleans(paimon_vector *out, pm_orc_column *column, si
   PM_ALLOCATED(bits);
   PM_TRY(pm_orc_read_bits(bits, &column->data, count, err));
   for (size_t i = 0; i < count; i += 8) {
-    /* Byte k keeps bit k of a copy; the addition carries that to its top. */
+    /* Eight bits become eight bytes. Byte k keeps bit k, and the addition carries it to bit 7. */
     const uint64_t kept = bits[i / 8] * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
     pm_store_le64(PM_VALUES(out, uint8_t) + i,
                   (kept + UINT64_C(0x7F7F7F7F7F7F7F7F)) >> 7 & UINT64_C(0x0101010101010101));
@@ -107,11 +107,13 @@ static bool store_decimal(paimon_vector *out, size_t row, pm_int128 value, int64
   return value == (int64_t)value;
 }
 
-/* Stores values up to the first that needs more than a 64-bit multiplication; gives how many. */
+/* Rescales decimals to the scale `to`. It stops at the first value that needs more than a 64-bit
+ * multiplication, and returns how many it has stored. */
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
 static size_t scale_up(int64_t *restrict out, const int64_t *values, const int64_t *scales,
                        size_t count, int32_t to) {
-  /* Nearly always the values fit 32 bits and lack at most three digits, which vectorizes. */
+  /* Nearly always the values fit 32 bits and lack at most three digits. This loop handles that case
+   * with vector instructions. */
   uint64_t unusual = 0;
   for (size_t i = 0; i < count; i++) {
     const uint64_t missing = (uint64_t)to - (uint64_t)scales[i];
@@ -162,7 +164,7 @@ static paimon_status read_decimals(paimon_vector *out, pm_orc_column *column, si
 
 /* ---- Timestamps ---- */
 
-/* Far beyond any calendar, and far enough from overflow for the sums below. */
+/* This limit is far beyond any calendar, and keeps the sums below from overflowing. */
 #define MAX_SECONDS ((int64_t)1 << 60)
 
 /* The instant at which the writer's clock showed ORC's epoch. */
@@ -174,7 +176,7 @@ static int64_t writer_epoch(const pm_zone *zone) {
          pm_zone_at(zone, PM_ORC_EPOCH - pm_zone_at(zone, PM_ORC_EPOCH).offset).offset;
 }
 
-/* Makes seconds since 1970, and nanoseconds from 0 on. */
+/* Converts to seconds since 1970 and non-negative nanoseconds. False if a value is invalid. */
 static bool unpack_instants(int64_t *seconds, int64_t *nanos, size_t count, int64_t epoch) {
   /* The low three bits count the trailing zeros that were dropped. */
   static const int64_t factors[] = {1, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
@@ -185,8 +187,8 @@ static bool unpack_instants(int64_t *seconds, int64_t *nanos, size_t count, int6
         seconds[i] < -MAX_SECONDS || seconds[i] > MAX_SECONDS) {
       return false;
     }
-    /* Java finds the seconds by dividing milliseconds toward zero. Arrow does so with nanoseconds,
-     * and stores a negative fraction. */
+    /* Java rounds the seconds of a time before 1970 toward zero if its fraction is a millisecond or
+     * more. Arrow always does so, and stores a negative fraction. This undoes both. */
     const int64_t second = seconds[i] + epoch;
     seconds[i] = second - ((second < 0 && fraction > 999999) || fraction < 0);
     nanos[i] = fraction < 0 ? fraction + PM_NANOS_PER_SECOND : fraction;
@@ -237,7 +239,7 @@ static paimon_status read_timestamps(paimon_vector *out, pm_orc_column *column, 
     }
     return PAIMON_OK;
   }
-  /* Two calls, so that each divides by a constant. */
+  /* There are two calls so that each one divides by a constant. */
   const bool fits = pm_type_unit_nanos(column->wanted) == 1000
                         ? join_timestamps(out->values, seconds, nanos, count, 1000)
                         : join_timestamps(out->values, seconds, nanos, count, 1000000);
@@ -384,7 +386,7 @@ static paimon_status read_fixed(paimon_vector *out, pm_orc_column *column, size_
 
 paimon_status pm_orc_read_scalars(paimon_vector **out, pm_orc_column *column, size_t count,
                                   size_t capacity, paimon_error *err) {
-  /* A column of NULLs alone may have an empty dictionary, which a vector may not. */
+  /* A column with only NULLs may have an empty dictionary, which a vector must not have. */
   if ((column->layout->encoding & PM_ORC_DICTIONARY) && count > 0) {
     return read_indexes(out, column, count, capacity, err);
   }

@@ -3,7 +3,7 @@
 #include "engine/format/orc/spec.h"
 
 enum {
-  /* A shorter series costs more in headers than it saves, and compresses worse. */
+  /* A series is values with a fixed step. A shorter one costs more in headers than it saves. */
   SHORTEST_SERIES = 16,
   LONGEST_SHORT_REPEAT = 10,
   SHORTEST_BYTE_RUN = 3,
@@ -17,7 +17,7 @@ static unsigned bits_of(uint64_t value) {
   return 64 - (unsigned)__builtin_clzll(value | 1);
 }
 
-/* Widths that keep values from straddling bytes, for the sake of the compressor. */
+/* Rounds a width up to 1, 2, 4 or whole bytes. Values that straddle bytes compress badly. */
 static unsigned aligned_width(uint64_t largest) {
   const unsigned bits = bits_of(largest);
   return bits <= 2 ? bits : bits <= 4 ? 4 : (bits + 7) / 8 * 8;
@@ -32,7 +32,7 @@ static void put_header(pm_buffer *out, unsigned form, unsigned code, size_t coun
   pm_buffer_byte(out, (uint8_t)(count - 1));
 }
 
-/* `width` is an aligned one. */
+/* Packs values high bit first. `width` must come from aligned_width. */
 static void put_packed(pm_buffer *out, const uint64_t *values, size_t count, unsigned width) {
   uint8_t *to = pm_buffer_extend(out, (count * width + 7) / 8 + sizeof(uint64_t));
   if (to == NULL) {
@@ -59,7 +59,7 @@ static void put_delta_head(pm_buffer *out, const int64_t *values, size_t count, 
   pm_buffer_varint(out, pm_zigzag_encode(values[1] - values[0]));
 }
 
-/* Readers demand a patch, so this has one that changes nothing. */
+/* Writes a PATCHED_BASE run. Readers demand at least one patch, so it has one that does nothing. */
 static void put_above_base(pm_buffer *out, const int64_t *values, size_t count, int64_t base,
                            unsigned width) {
   uint64_t packed[PM_ORC_MAX_RUN];
@@ -77,15 +77,17 @@ static void put_above_base(pm_buffer *out, const int64_t *values, size_t count, 
   pm_buffer_byte(out, 0);
 }
 
-/* Whether differences between such values are free of overflow. */
+/* Whether a value is small enough that its difference from another such value cannot overflow. */
 static bool is_moderate(int64_t value) {
   return value > INT64_MIN / 4 && value < INT64_MAX / 4;
 }
 
-/* Stores the sizes of the steps after the first, and gives their width; or 64 if they turn. */
+/* Stores the differences between neighbours, but for the first, and returns the width that they
+ * need. Returns 64 if the values both rise and fall. */
 static unsigned find_steps(uint64_t *out, const int64_t *values, size_t count) {
   const bool falling = values[1] < values[0];
-  uint64_t all_bits = 2; /* The code of width 1 stands for a fixed step. */
+  /* The width is at least 2, since the code of width 1 means a fixed step. */
+  uint64_t all_bits = 2;
   for (size_t i = 2; i < count && all_bits >> 63 == 0; i++) {
     out[i - 2] = (uint64_t)(falling ? values[i - 1] - values[i] : values[i] - values[i - 1]);
     all_bits |= out[i - 2];
@@ -93,7 +95,7 @@ static unsigned find_steps(uint64_t *out, const int64_t *values, size_t count) {
   return aligned_width(all_bits);
 }
 
-/* Writes up to 512 values in the narrowest of three forms. */
+/* Writes up to 512 values as a DELTA, PATCHED_BASE or DIRECT run, whichever is narrowest. */
 static void put_literals(pm_buffer *out, const int64_t *values, size_t count, bool is_signed) {
   uint64_t packed[PM_ORC_MAX_RUN];
   int64_t low = values[0];
@@ -111,7 +113,7 @@ static void put_literals(pm_buffer *out, const int64_t *values, size_t count, bo
       put_packed(out, packed, count - 2, step_width);
       return;
     }
-    /* A base that changes from run to run hides a narrow column's pattern from the compressor. */
+    /* Narrow values get no base: one that varies by run would hide repeats from the compressor. */
     if (range_width < width && width > 8) {
       put_above_base(out, values, count, low, range_width);
       return;
@@ -139,7 +141,8 @@ static size_t series_length(const int64_t *values, size_t count) {
   return length;
 }
 
-/* Where the first long series starts, or `count`. Any such series covers a probe. */
+/* Returns where the first long series starts, or `count`. It tests only aligned blocks of PROBE
+ * values, since every long series covers one of them. */
 static size_t find_series(const int64_t *values, size_t count) {
   enum { PROBE = SHORTEST_SERIES / 2 };
   for (size_t at = 0; at + PROBE <= count; at += PROBE) {
@@ -201,7 +204,7 @@ void pm_orc_put_byte_runs(pm_buffer *out, const uint8_t *bytes, size_t count) {
 void pm_orc_put_bit_runs(pm_buffer *out, pm_buffer *waiting) {
   const size_t whole = waiting->size / 8;
   for (size_t i = 0; i < whole; i++) {
-    /* The product has the low bit of each byte in its top byte, the first one highest. */
+    /* The product gathers the low bits of eight bytes in its top byte, the first one highest. */
     waiting->data[i] =
         (uint8_t)((pm_load_le64(waiting->data + 8 * i) * UINT64_C(0x8040201008040201)) >> 56);
   }

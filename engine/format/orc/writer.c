@@ -1,5 +1,5 @@
-/* An ORC file as Java Paimon lays it out. A stripe is gathered in memory, compressed as it grows,
- * and written once it reaches the stripe size. */
+/* Writes an ORC file with Java Paimon's layout. A stripe is collected in memory, compressed as it
+ * grows, and written once it reaches the stripe size. */
 #include "engine/base/limits.h"
 #include "engine/format/orc/footer.h"
 #include "engine/format/orc/proto.h"
@@ -13,7 +13,7 @@ enum {
   LARGEST_CHUNK = (1 << 23) - 1,
   STRIDE = 10000,
   SMALLEST_SETTING = 1000,
-  /* The calendar that Java Paimon declares, and so the one that it reads without conversion. */
+  /* Java Paimon declares this calendar, so it reads our dates without converting them. */
   JULIAN_GREGORIAN = 1,
 };
 
@@ -28,7 +28,7 @@ typedef struct orc_writer {
   int64_t stripe_rows;
   int64_t file_rows;
   pm_buffer message;
-  pm_buffer stripes;           /* The footer's list of them. */
+  pm_buffer stripes;           /* The footer's list of stripes, already encoded. */
   pm_buffer stripe_statistics; /* The metadata section. */
 } orc_writer;
 
@@ -53,7 +53,7 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
   return PM_MIN(PM_MAX(value, low), high);
 }
 
-/* Of two options for one setting, the later one wins, as in Java. */
+/* Where two options govern one setting, the one that is read last here wins, as in Java. */
 static paimon_status read_settings(orc_writer *writer, const pm_target *target, paimon_error *err) {
   const pm_options *options = target->options;
   int64_t level;
@@ -82,7 +82,7 @@ static uint64_t position(const orc_writer *writer) {
   return pm_sink_buffer_offset(&writer->output);
 }
 
-/* Compresses `message` into the file, and empties it. */
+/* Compresses `message` into the file, sets `*size` to its stored size, and empties it. */
 static paimon_status put_section(uint64_t *size, orc_writer *writer, pm_buffer *message,
                                  paimon_error *err) {
   const uint64_t start = position(writer);
@@ -142,7 +142,7 @@ static paimon_status put_streams(orc_writer *writer, size_t id, pm_buffer *layou
 }
 
 static void list_encoding(pm_buffer *layout, const pm_orc_column_writer *column) {
-  /* Readers refuse the mention of version 2 where there are no integers. */
+  /* Readers refuse a column that declares version 2 runs but has no integer stream. */
   const bool has_integers = column->streams[PM_ORC_DATA_SLOT].coding >= PM_ORC_UNSIGNED_RUNS ||
                             column->streams[PM_ORC_SECOND_SLOT].coding != PM_ORC_UNUSED;
   const size_t begun = pm_proto_begin(layout, PM_ORC_LAYOUT_ENCODINGS);
@@ -298,7 +298,7 @@ static paimon_status writer_write(pm_file_writer *handle, const paimon_vector *b
   return PAIMON_OK;
 }
 
-/* What is not yet compressed is taken to shrink by half. */
+/* The estimate assumes that the bytes that are not compressed yet will shrink by half. */
 static uint64_t writer_size(const pm_file_writer *handle) {
   const orc_writer *writer = (const orc_writer *)handle;
   size_t compressed;

@@ -7,7 +7,7 @@
 
 #define BLOCK_BYTES 32
 
-/* Shared and cached. With no bytes, it is of a kind that we do not know. */
+/* A loaded filter, shared through the cache. It has no bytes if its kind is unknown to us. */
 typedef struct filter {
   pm_object object;
   pm_buffer bytes;
@@ -26,7 +26,7 @@ static paimon_status read_filter(pm_buffer *out, pq_reading *reading, uint64_t o
                              PM_MIN(left, (uint64_t)LONGEST_HEADER), err));
   pm_input in = pm_input_of(pm_buffer_slice(&reading->scratch));
   int32_t size = -1;
-  /* The algorithm, the hash and the compression must each be the first of its kind. */
+  /* We know only the first member of each of three unions: algorithm, hash and compression. */
   int known = 0;
   PM_THRIFT_FIELDS (&in, field) {
     if (field.id == 1) {
@@ -61,7 +61,7 @@ static size_t block_of(uint64_t hash, size_t size) {
   return ((hash >> 32) * (size / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
 }
 
-/* A hash has one bit in each of its block's eight words. */
+/* A hash sets one bit in each of its block's eight words. This gives the bit in `word`. */
 static size_t bit_of(uint64_t hash, size_t word) {
   static const uint32_t salts[8] = {0x47B6137BU, 0x44974D91U, 0x8824AD5BU, 0xA2B7289DU,
                                     0x705495C7U, 0x2DF1424BU, 0x9EFC4947U, 0x5C6BFB31U};
@@ -78,7 +78,7 @@ static bool may_contain(const pm_buffer *bytes, uint64_t hash) {
   return true;
 }
 
-/* Whether each wanted value has just one stored form. */
+/* Whether each value of the wanted type has exactly one stored form, which can be hashed. */
 static bool is_reversible(const pq_conversion *conversion) {
   const pq_node *node = conversion->node;
   if (pm_layout_is_real(conversion->layout)) {
@@ -89,7 +89,7 @@ static bool is_reversible(const pq_conversion *conversion) {
                                         (node->physical == PQ_FIXED_BYTES && node->width <= 16)));
 }
 
-/* An integer too large for the column is cut, which can only give a false "may be there". */
+/* An integer that is too large for the column is truncated. At worst that is a false positive. */
 static uint64_t hash_of(const pq_conversion *conversion, const pm_value *value) {
   const size_t width = (size_t)conversion->node->width;
   if (conversion->layout == PAIMON_LAYOUT_BYTES) {

@@ -12,15 +12,15 @@ static bool order_is_known(const pq_footer *footer, const pq_node *leaf, bool si
   if (!is_binary && !leaf->is_unsigned) {
     return true;
   }
-  /* Before it was renamed for Arrow 4, that library misordered decimals held as bytes. */
+  /* Before Arrow 4, the C++ writer had this name, and misordered decimals stored as bytes. */
   if (leaf->logical == PQ_DECIMAL && pq_was_created_by(footer, "parquet-cpp version")) {
     return false;
   }
   return leaf->has_order && !signed_bounds;
 }
 
-/* Sets both bounds or neither: a writer that let a NaN into one may have spoilt the other. False if
- * the minimum lies above the maximum. */
+/* Sets both bounds or neither, since a NaN in one may mean that the other is wrong too. Returns
+ * false if the minimum lies above the maximum. */
 static bool set_range(pm_bounds *bounds, const pq_conversion *conversion, pm_slice min,
                       pm_slice max) {
   pm_value low;
@@ -57,7 +57,7 @@ bool pm_pq_chunk_bounds(pm_bounds *out, const pq_footer *footer, const pq_chunk 
   return true;
 }
 
-/* The lists of a ColumnIndex, each at its first item. An absent one has failed. */
+/* The lists of a ColumnIndex, each positioned at its first item. An absent one has `failed` set. */
 typedef struct index_lists {
   pm_input null_pages;
   pm_input mins;
@@ -98,7 +98,7 @@ static bool next_page_bounds(pm_bounds *out, int64_t *all_nulls, index_lists *li
   if (!pm_null_count_is_possible(nulls, rows, nullable)) {
     return false;
   }
-  /* Writers also set the mark on pages for which they kept no statistics. */
+  /* Writers also set `null_page` on pages for which they kept no statistics. */
   const bool counted = nulls >= 0 && (!null_page || nulls == rows);
   *all_nulls = counted && *all_nulls >= 0 ? *all_nulls + nulls : -1;
   if (null_page) {
@@ -111,8 +111,8 @@ static bool next_page_bounds(pm_bounds *out, int64_t *all_nulls, index_lists *li
   return nulls != rows && (!ordered || set_range(out, conversion, min, max));
 }
 
-/* Whether the pages together say what the chunk's own statistics say. Only integers are compared,
- * since other bounds may be cut short or pass over NaN. */
+/* Whether the pages' statistics add up to the chunk's. Only integer bounds are compared, since
+ * other bounds may be truncated or may leave out NaN. */
 static bool pages_agree_with_chunk(const pq_page_bounds *index, int64_t nulls,
                                    const pq_footer *footer, const pq_chunk *chunk,
                                    const pq_conversion *conversion) {
@@ -163,7 +163,7 @@ static paimon_status read_page_bounds(pq_page_bounds *index, pq_reading *reading
         (i == 0 || (pm_value_compare(conversion->layout, &page[-1].min, &page->min) <= 0 &&
                     pm_value_compare(conversion->layout, &page[-1].max, &page->max) <= 0));
   }
-  /* A writer that is wrong about one page is not believed about the others. */
+  /* If the index is wrong about one page, it is not trusted for the others. */
   if (!sound || !pages_agree_with_chunk(index, nulls, footer, chunk, conversion)) {
     index->ascending = false;
     for (size_t i = 0; i < count; i++) {

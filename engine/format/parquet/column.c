@@ -89,7 +89,7 @@ paimon_status pm_pq_levels_decode(uint8_t *to, const pq_levels *levels, size_t c
   return sound ? PAIMON_OK : pm_corrupt(err, "a page's levels are malformed");
 }
 
-/* `detail` is what the header says of these levels. */
+/* Takes one kind of levels. `detail` is their encoding, or in a version 2 page their size. */
 static pq_levels take_levels(pm_input *in, const pq_page_header *header, int32_t detail,
                              uint8_t max) {
   pq_levels levels = {.max = max};

@@ -17,13 +17,13 @@ static bool is_half(const pq_node *leaf) {
   return leaf->logical == PQ_FLOAT16 && leaf->physical == PQ_FIXED_BYTES && leaf->width == 2;
 }
 
-/* The digits of a second that a TIME or TIMESTAMP holds in memory. */
+/* The number of fractional digits that a TIME or TIMESTAMP has in memory. */
 static int fraction_digits(const paimon_type *type) {
   const int64_t nanos = pm_type_unit_nanos(type);
   return nanos == 1 ? 9 : nanos == 1000 ? 6 : 3;
 }
 
-/* Whether `leaf` can be read as `type`, and by which power of ten. */
+/* Whether `leaf` can be read as `type`. If so, values are multiplied by 10 to `*exponent`. */
 static bool is_readable_as(int *exponent, const pq_node *leaf, const paimon_type *type) {
   const bool is_integer = leaf->physical == PQ_INT32 || leaf->physical == PQ_INT64;
   switch (type->kind) {
@@ -163,14 +163,14 @@ bool pm_pq_convert_one(pm_value *out, const pq_conversion *conversion, pm_slice 
          out->integer <= max && out->integer >= ~max;
 }
 
-/* Stores row `row`, for which there is room. */
+/* Converts a value into row `row`, for which `to` has room. Returns false if it does not fit. */
 static bool store(paimon_vector *to, size_t row, const pq_conversion *conversion, pm_slice plain) {
   pm_value value;
   const bool fits = pm_pq_convert_one(&value, conversion, plain);
   if (to->layout == PAIMON_LAYOUT_FLOAT) {
     PM_VALUES(to, float)[row] = (float)value.real;
   } else {
-    /* The low bytes come first; the excess lands in later rows or in the padding. */
+    /* This copies 16 bytes, low bytes first. The excess lands in later rows or in the padding. */
     memcpy((uint8_t *)to->values + row * pm_layout_width(to->layout), &value, sizeof(pm_int128));
   }
   return fits;

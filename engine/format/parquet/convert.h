@@ -1,5 +1,5 @@
-/* From stored values to those of the wanted type. Values and their bounds take the same way, and
- * every conversion keeps order. */
+/* Converts stored values to the wanted type. The bounds in statistics are converted in the same
+ * way, and stay valid because every conversion keeps the order of values. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
@@ -16,7 +16,7 @@ typedef struct pq_conversion {
 paimon_status pm_pq_conversion(pq_conversion *out, const pq_node *leaf, const paimon_type *type,
                                paimon_error *err);
 
-/* Tells the conversions of one file apart, for the cache. The low bit is left clear. */
+/* A number that identifies the conversion within its file, for cache keys. Its low bit is 0. */
 static inline uint64_t pq_conversion_key(const pq_conversion *conversion) {
   return (uint64_t)conversion->node->leaf << 32 | (uint64_t)(uint8_t)conversion->exponent << 8 |
          (uint64_t)conversion->layout << 1;
@@ -29,6 +29,6 @@ bool pm_pq_convert_one(pm_value *out, const pq_conversion *conversion, pm_slice 
 /* Converts `count` plain values of a fixed width; a boolean takes a byte. */
 paimon_status pm_pq_convert_fixed(paimon_vector **out, const pq_conversion *conversion,
                                   const uint8_t *plain, size_t count, paimon_error *err);
-/* Converts BYTES without NULLs. */
+/* Converts a vector of the BYTES layout that has no NULLs. */
 paimon_status pm_pq_convert_bytes(paimon_vector **out, const pq_conversion *conversion,
                                   const paimon_vector *bytes, paimon_error *err);

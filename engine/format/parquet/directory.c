@@ -14,7 +14,7 @@ static pq_location parse_location(pm_input *in) {
   return (pq_location){{numbers[1], numbers[2]}, numbers[3]};
 }
 
-/* False unless the pages follow one another, in the file and by row. */
+/* Returns false unless the pages ascend, both by their offsets and by their first rows. */
 static bool parse_locations(pq_directory *directory, pm_input *in, size_t count,
                             const pq_chunk *chunk, int64_t rows) {
   int64_t end = chunk->start;
@@ -56,7 +56,8 @@ static paimon_status read_offset_index(pq_directory *directory, pq_reading *read
   return PAIMON_OK;
 }
 
-/* Goes by the count of values: old writers understate a chunk's size. */
+/* Finds the pages by reading each header. It stops by the count of values and not by the chunk's
+ * size, which old writers understate. */
 static paimon_status walk_headers(pq_directory *directory, pq_reading *reading,
                                   const pq_chunk *chunk, paimon_error *err) {
   int64_t values = 0;
@@ -86,7 +87,7 @@ static void directory_clear(void *self) {
   pm_buffer_release(&((pq_directory *)self)->locations);
 }
 
-/* Column indexes, which share the kind, have a low bit in their variant. */
+/* Column indexes are cached under the same kind. Their keys differ in having the low bit set. */
 static pm_cache_key key_of(const pq_reading *reading, const pq_node *leaf) {
   return pm_cache_key_of(reading->source->file, PM_CACHED_PAGE_INDEX, reading->group,
                          (uint64_t)leaf->leaf << 32);

@@ -1,14 +1,14 @@
-/* Where the pages of a column chunk lie: from its offset index, or else from the pages' headers. */
+/* Finds the pages of a column chunk, from its offset index or else from the pages' headers. */
 #pragma once
 
 #include "engine/format/parquet/page.h"
 
 typedef struct pq_location {
   pq_extent extent;
-  int64_t first_row; /* Within the row group. */
+  int64_t first_row; /* Counted from the start of the row group. */
 } pq_location;
 
-/* Shared and cached. */
+/* The places of a chunk's pages, shared through the cache. */
 typedef struct pq_directory {
   pm_object object;
   pq_extent dictionary;
@@ -21,12 +21,12 @@ typedef struct pq_directory {
 
 paimon_status pm_pq_directory_load(pq_directory **out, pq_reading *reading, const pq_node *leaf,
                                    paimon_error *err);
-/* The same if the cache has it; otherwise NULL. */
+/* Returns the directory if the cache has it, and otherwise NULL. */
 pq_directory *pm_pq_directory_cached(const pq_reading *reading, const pq_node *leaf);
 
 static inline const pq_location *pq_location_at(const pq_directory *directory, size_t page) {
   return &PM_ITEMS(directory->locations, pq_location)[page];
 }
 
-/* The page that holds a row of the group. */
+/* The number of the page that holds `row`, which is counted from the start of the group. */
 size_t pm_pq_directory_find(const pq_directory *directory, int64_t row);

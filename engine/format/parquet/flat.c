@@ -2,15 +2,15 @@
 
 #include "engine/format/decoding.h"
 
-/* Picks are decoded one by one when at most one row in this many is wanted. */
+/* Rows are decoded one by one when at most one row in this many is wanted. */
 #define SPARSE 8
-/* A window with no more picks than this is taken for a lookup. */
+/* A window that wants no more rows than this is treated as a lookup. */
 #define FEW_PICKS 16
 
 typedef struct pq_open_page {
   pq_data_page data;
   uint8_t *validity; /* NULL if no row is NULL. */
-  /* The values before row `ranked`, a multiple of 8. */
+  /* `rank` counts the values that are not NULL before row `ranked`, which is a multiple of 8. */
   size_t ranked;
   size_t rank;
 } pq_open_page;
@@ -106,8 +106,8 @@ static paimon_status need_decoded(pq_flat *flat, pq_reading *reading, paimon_err
   return PAIMON_OK;
 }
 
-/* Replaces `rows` with the positions of their values, sets the bits of those that have one, and
- * gives their number. */
+/* Replaces `rows` with the positions of their values among those that are not NULL, and returns how
+ * many there are. Sets the bit in `present` of each row that is not NULL. */
 static size_t rank_rows(pq_open_page *page, uint32_t *rows, uint8_t *present, size_t count) {
   size_t found = 0;
   for (size_t i = 0; i < count; i++) {
@@ -122,7 +122,7 @@ static size_t rank_rows(pq_open_page *page, uint32_t *rows, uint8_t *present, si
   return found;
 }
 
-/* Decodes only `rows` of the page, and spoils that list. */
+/* Decodes only the listed `rows` of the page. It may overwrite that list. */
 static paimon_status pick(paimon_vector **out, pq_open_page *page, uint32_t *rows, size_t count,
                           paimon_error *err) {
   if (page->validity == NULL) {
@@ -165,17 +165,17 @@ static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *
   return PAIMON_OK;
 }
 
-/* Decoding a whole page to keep it costs several times what picking a row does, so that waits until
- * the page is picked from again. */
+/* Whether to decode the whole page for the cache. That costs several times as much as decoding one
+ * row, so it is done only when the page is read for the second time. */
 static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
   pm_cache_key key = pq_page_key(&flat->column, reading, flat->page, false);
   key.kind = PM_CACHED_MARK;
   return reading->source->keep_pages && pm_cache_seen(reading->source->cache, key);
 }
 
-/* Picks a few rows from as little of the page as they need, and closes it, so that the next column
- * needs no fresh memory. If `*out` stays NULL, decoding it whole gives the rows or names the
- * damage. */
+/* Decodes a few rows from as little of the page as they need, and closes the page so that the next
+ * column reuses its memory. If `*out` stays NULL, the caller decodes the whole page, which gives
+ * the rows or reports the damage. */
 static paimon_status pick_and_close(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                     const uint32_t *rows, size_t count, paimon_error *err) {
   uint32_t positions[FEW_PICKS];
@@ -186,7 +186,7 @@ static paimon_status pick_and_close(paimon_vector **out, pq_flat *flat, pq_readi
   if (status == PAIMON_OK && pm_pq_values_can_pick(&flat->open->data.values)) {
     status = pick(out, flat->open, positions, count, err);
   } else if (status == PAIMON_OK && flat->open->data.values.encoding != PQ_PLAIN) {
-    return PAIMON_OK; /* It is whole, and about to be decoded. */
+    return PAIMON_OK; /* The page stays open, since the caller is about to decode all of it. */
   }
   close_page(flat);
   return status == PAIMON_CORRUPT ? PAIMON_OK : status;
@@ -208,7 +208,7 @@ static paimon_status try_to_pick(paimon_vector **out, pq_flat *flat, pq_reading 
                                                          : PAIMON_OK;
 }
 
-/* Appends `count` rows of the current page, of `total` wanted. */
+/* Appends `count` rows of the current page to `*out`, which will have `total` rows in the end. */
 static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                   uint32_t *rows, size_t count, size_t total, density wanted,
                                   paimon_error *err) {
@@ -254,7 +254,7 @@ static paimon_status read_window(paimon_vector **out, pq_flat *flat, pq_reading 
   static const uint32_t every[FEW_PICKS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const int64_t first = window->start - pq_group_start(reading);
   const bool whole = window->picks == NULL || window->pick_count == window->count;
-  /* A reader that begins with a few rows in the middle of a group is after those alone. */
+  /* A reader that starts with a few rows in the middle of a group is most likely a lookup. */
   if (whole && window->count <= FEW_PICKS && first > 0 && flat->end == 0) {
     const pm_window picked = {window->start, window->count, every, window->count};
     return read_picks(out, flat, reading, first, &picked, LOOKUP, err);

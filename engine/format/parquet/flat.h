@@ -1,18 +1,18 @@
-/* Reading a top-level scalar column. */
+/* Reads a top-level scalar column of a Parquet file. */
 #pragma once
 
 #include "engine/format/parquet/column.h"
 
-/* Starts zeroed, but for `column.conversion`. */
+/* The caller zeroes it and sets `column.conversion`. */
 typedef struct pq_flat {
   pq_column column;
   /* The current page, and its rows within the group. */
   size_t page;
   int64_t start;
   int64_t end;
-  bool picked_once;          /* Whether it has been opened for a few rows and closed again. */
-  paimon_vector *decoded;    /* All of its rows, once they were worth decoding. */
-  struct pq_open_page *open; /* Until then. */
+  bool picked_once;          /* Whether the page was opened for a few rows and closed again. */
+  paimon_vector *decoded;    /* All of the page's rows, once they have been decoded. */
+  struct pq_open_page *open; /* The decompressed page, until `decoded` is set. */
 } pq_flat;
 
 paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *reading,

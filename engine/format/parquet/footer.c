@@ -4,7 +4,7 @@
 #include "engine/format/parquet/thrift.h"
 
 static void parse_statistics(pq_chunk *chunk, pm_input *in) {
-  /* By field id: the deprecated max and min at 1 and 2, the current ones at 5 and 6. */
+  /* Indexed by field id. The deprecated max and min are 1 and 2, and the current ones 5 and 6. */
   pm_slice bounds[7] = {{0}};
   PM_THRIFT_FIELDS (in, field) {
     if (field.id == 3) {
@@ -20,7 +20,7 @@ static void parse_statistics(pq_chunk *chunk, pm_input *in) {
   chunk->min = bounds[chunk->signed_bounds ? 2 : 6];
 }
 
-/* Reads the counts of pages by encoding. */
+/* Reads how many pages have each encoding, to learn which of them use the dictionary. */
 static void parse_encodings(pq_chunk *chunk, pm_input *in, size_t count) {
   chunk->dictionary_pages = 0;
   bool any = false;
@@ -198,7 +198,7 @@ static void parse_orders(pq_schema *schema, pm_input *in, size_t count) {
 
 static void parse_metadata(pm_footer *footer, pm_input *in, size_t count) {
   for (size_t i = 0; i < count && !in->failed; i++) {
-    pm_slice texts[3] = {{0}}; /* By field id: the key at 1, the value at 2. */
+    pm_slice texts[3] = {{0}}; /* Indexed by field id: the key is 1, and the value 2. */
     PM_THRIFT_FIELDS (in, field) {
       texts[field.id < PM_COUNT(texts) ? field.id : 0] = pm_thrift_bytes(in, field);
     }

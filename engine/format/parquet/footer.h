@@ -1,10 +1,10 @@
-/* A file's footer: its schema, and where each column of each row group lies. */
+/* Reads a Parquet file's footer: the schema, and where each column of each row group lies. */
 #pragma once
 
 #include "engine/format/format.h"
 #include "engine/format/parquet/schema.h"
 
-/* Part of the file; absent unless `offset` is positive. Not checked against the file's size. */
+/* A range of the file, absent unless `offset` is positive. It may lie beyond the file's end. */
 typedef struct pq_extent {
   int64_t offset;
   int64_t size;
@@ -12,12 +12,12 @@ typedef struct pq_extent {
 
 /* One column of one row group. */
 typedef struct pq_chunk {
-  int64_t start; /* Of its first page. */
-  /* These three serve to fetch ahead, and are not checked. */
+  int64_t start; /* The offset of its first page. */
+  /* The next three are only hints for prefetching, and are not checked. */
   int64_t size;
   int64_t dictionary_size;
   int64_t dictionary_pages; /* How many data pages use the dictionary; negative if unknown. */
-  int64_t value_count;      /* NULLs included. */
+  int64_t value_count;      /* It includes NULLs. */
   pq_extent offset_index;
   pq_extent column_index;
   int64_t bloom_filter;
@@ -37,8 +37,8 @@ typedef struct pq_footer {
   pm_arena arena;
   pm_buffer bytes;
   pq_schema schema;
-  pm_buffer chunks; /* pq_chunk, group by group. */
-  pm_buffer starts; /* int64_t. */
+  pm_buffer chunks; /* A pq_chunk for each leaf of each group, group by group. */
+  pm_buffer starts; /* The int64_t array behind `base.group_starts`. */
   pm_slice created_by;
 } pq_footer;
 
@@ -57,5 +57,5 @@ static inline const pq_chunk *pq_chunk_of(const pq_footer *footer, size_t group,
   return &PM_ITEMS(footer->chunks, pq_chunk)[group * footer->schema.leaf_count + leaf];
 }
 
-/* The format's table in reader.c points to this, which writer.c defines. */
+/* The writer of the format's table in reader.c. It is defined in writer.c. */
 extern const pm_format_writer pm_parquet_writer;

@@ -75,7 +75,7 @@ static void add_pages(const locating *l, const pq_directory *directory, const pq
     const pm_range range = pm_ranges_at(l->rows, i);
     const size_t first = pm_pq_directory_find(directory, range.start - start);
     const size_t last = pm_pq_directory_find(directory, range.end - 1 - start);
-    /* Once a writer has given up on the dictionary, it does not come back to it. */
+    /* A writer that has stopped using the dictionary never returns to it in the same chunk. */
     if (i == 0 && (chunk->dictionary_pages < 0 || (int64_t)first < chunk->dictionary_pages)) {
       add(l, directory->dictionary);
     }
@@ -89,7 +89,7 @@ static void add_data(const pq_node *leaf, void *context) {
   locating *l = context;
   const pq_chunk *chunk = chunk_of(l, leaf);
   pq_directory *directory = pm_pq_directory_cached(&l->reading, leaf);
-  paimon_error ignored; /* Reading the column reports it. */
+  paimon_error ignored; /* The error is reported when the column is read. */
   if (directory == NULL && chunk->offset_index.offset > 0) {
     pm_pq_directory_load(&directory, &l->reading, leaf, &ignored);
   }

@@ -8,12 +8,12 @@ typedef struct leaf {
   struct leaf *next;
 } leaf;
 
-/* A wanted type, and where the file keeps it. */
+/* One type within the wanted column, and the schema node that stores it. */
 typedef struct part {
   const paimon_type *type;
   const pq_node *node;          /* NULL if the file lacks it. */
-  const pq_node *repeated;      /* Of a list or map. */
-  const pq_records *shape_leaf; /* A leaf at or below it, whose levels give its shape. */
+  const pq_node *repeated;      /* The repeated node, if it is a list or a map. */
+  const pq_records *shape_leaf; /* A leaf below it, whose levels give its shape. */
   struct part *children;
 } part;
 
@@ -38,7 +38,7 @@ static paimon_status add_leaf(pq_nested *nested, part *p, pq_conversion conversi
   return PAIMON_OK;
 }
 
-/* Finds a guide for a part none of whose wanted leaves are stored. */
+/* Chooses the `shape_leaf` of a part when the file has none of the part's wanted leaves. */
 static paimon_status add_any_leaf(pq_nested *nested, part *p, paimon_error *err) {
   for (const pq_node *node = p->node; node < p->node + p->node->span; node++) {
     if (node->physical != PQ_GROUP) {
@@ -128,8 +128,9 @@ void pm_pq_nested_free(pq_nested *nested) {
 
 /* ---- Building vectors ---- */
 
-/* An entry of the levels starts a slot of the innermost enclosing list, `within`, when it is
- * defined that far and does not repeat anything deeper. The schema's root encloses the rows. */
+/* Whether a pair of levels starts a new item of `within`, the innermost enclosing list. It does if
+ * it is defined that far and repeats nothing deeper. The items of the schema's root are the
+ * rows. */
 static inline bool starts_slot(const pq_node *within, uint8_t repeat, uint8_t definition) {
   return (repeat <= within->repeat) & (definition >= within->definition);
 }
@@ -143,7 +144,7 @@ static paimon_status find_nulls(uint8_t *validity, size_t *present, const part *
                                 const pq_node *within, size_t count, paimon_error *err) {
   const uint8_t *repeats = p->shape_leaf->repeats.data;
   const uint8_t *definitions = p->shape_leaf->definitions.data;
-  /* A bare repeated field is an empty list, not a NULL, where it has no items. */
+  /* A repeated field with no LIST around it is never NULL. With no items it is an empty list. */
   const uint8_t needed = (uint8_t)(p->node->definition - (p->node == p->repeated));
   size_t slot = 0;
   for (size_t i = 0, end = p->shape_leaf->repeats.size; i < end && slot <= count; i++) {
@@ -184,7 +185,7 @@ static paimon_status find_offsets(paimon_vector *list, const part *p, const pq_n
   return PAIMON_OK;
 }
 
-/* Makes `count` slots. The caller releases `*out`, also after a failure. */
+/* Builds a vector of `count` rows for `p`. The caller releases `*out`, also after a failure. */
 static paimon_status build(paimon_vector **out, const part *p, const pq_node *within, size_t count,
                            paimon_error *err) {
   if (p->node == NULL) {

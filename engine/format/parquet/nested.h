@@ -1,4 +1,4 @@
-/* Reading a nested column: its lists, maps and rows are rebuilt from the levels of its leaves. */
+/* Reads a nested column, by rebuilding its lists, maps and rows from the levels of its leaves. */
 #pragma once
 
 #include "engine/format/parquet/page.h"
@@ -13,7 +13,7 @@ paimon_status pm_pq_nested_read(paimon_vector **out, pq_nested *nested, pq_readi
 /* Accepts NULL. */
 void pm_pq_nested_free(pq_nested *nested);
 
-/* Visits the leaves that reading `node` as `type` takes; none if it cannot be read so. */
+/* Visits the leaves that are needed to read `node` as `type`, or none if that is impossible. */
 typedef void (*pq_leaf_visitor)(const pq_node *leaf, void *context);
 void pm_pq_nested_leaves(const pq_schema *schema, const pq_node *node, const paimon_type *type,
                          pq_leaf_visitor visit, void *context);

@@ -80,7 +80,7 @@ paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t 
                               paimon_error *err) {
   pm_file *file = reading->source->file;
   const uint64_t left = (uint64_t)offset < file->size ? file->size - (uint64_t)offset : 0;
-  /* A header states no size of its own, and statistics can make it long. */
+  /* A header's size is not stored, and statistics can make it long, so we try larger reads. */
   for (size_t guess = 256; left > 0 && guess <= PM_MAX_METADATA_BYTES; guess *= 16) {
     PM_TRY(
         pm_file_read_buffer(&reading->scratch, file, (uint64_t)offset, PM_MIN(guess, left), err));
@@ -95,7 +95,8 @@ paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t 
   return bad_header(offset, err);
 }
 
-/* Hadoop frames blocks as a total size, then the sizes and bytes of pieces that add up to it. */
+/* Decompresses Hadoop's framing. A frame is its decompressed size, followed by compressed blocks
+ * that each start with their stored size. */
 static paimon_status decompress_framed(uint8_t *to, size_t capacity, size_t *size,
                                        pm_codec_state *state, pm_codec codec, pm_slice from,
                                        paimon_error *err) {
@@ -133,7 +134,7 @@ static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *st
                          err));
   } else if (decompress_framed(to, expected, &size, state, PM_CODEC_LZ4, from, err) != PAIMON_OK ||
              size != expected) {
-    /* Writers outside Hadoop used the same number for bare blocks. */
+    /* Writers outside Hadoop used the same codec number for LZ4 blocks with no framing. */
     PM_TRY(pm_decompress(to, expected, &size, state, PM_CODEC_LZ4, from, err));
   }
   return size == expected
@@ -141,7 +142,7 @@ static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *st
              : pm_corrupt(err, "a page holds %zu bytes instead of %zu", size, expected);
 }
 
-/* Leaves the bytes unset, which pm_object_new would spend time on. */
+/* Allocates a page. It avoids pm_object_new, which would spend time on zeroing the bytes. */
 static pq_raw_page *raw_page_new(const pq_page_header *header) {
   const size_t size = (size_t)header->plain_size;
   const size_t end = (sizeof(pq_raw_page) + size + 15) / 16 * 16;
@@ -154,8 +155,8 @@ static pq_raw_page *raw_page_new(const pq_page_header *header) {
   return page;
 }
 
-/* How many bytes to decompress. Only a checksum notices damage as well as decompressing all does.
- */
+/* How many bytes of the page to decompress. Stopping early could hide damage, so it is allowed only
+ * if the page has a checksum. */
 static size_t wanted_size(const pq_page_header *header, int32_t compression, double share) {
   enum { ZSTD_BLOCK = 128 << 10, SLACK = 4 << 10 };
   const size_t size = (size_t)header->plain_size;
@@ -164,7 +165,7 @@ static size_t wanted_size(const pq_page_header *header, int32_t compression, dou
   return may_cut ? PM_MIN(size, (size_t)((double)size * share) + SLACK) : size;
 }
 
-/* Fills the page, or cuts it short. */
+/* Decompresses `body` into the page. If it stops early, it shortens `page->bytes`. */
 static paimon_status unpack(pq_raw_page *page, pm_slice body, pm_codec_state *state,
                             int32_t compression, double share, paimon_error *err) {
   const pq_page_header *header = &page->header;

@@ -1,4 +1,4 @@
-/* Pages as they lie in the file: headers, checksums and compression. */
+/* Reads Parquet pages from the file: parses headers, checks checksums and decompresses. */
 #pragma once
 
 #include "engine/format/parquet/footer.h"
@@ -22,7 +22,7 @@ static inline int64_t pq_group_rows(const pq_reading *reading) {
 
 void pm_pq_reading_release(pq_reading *reading);
 
-/* For the compressions that are one bare block. */
+/* The codec of a compression that stores a page as one block with no framing. */
 static inline pm_codec pq_codec_of(pq_compression compression) {
   return compression == PQ_ZSTD     ? PM_CODEC_ZSTD
          : compression == PQ_SNAPPY ? PM_CODEC_SNAPPY
@@ -31,11 +31,11 @@ static inline pm_codec pq_codec_of(pq_compression compression) {
 }
 
 typedef struct pq_page_header {
-  size_t size; /* Of the header itself. */
+  size_t size; /* The size of the header itself. */
   int32_t type;
   int32_t stored_size;
   int32_t plain_size;
-  int32_t value_count; /* NULLs included. */
+  int32_t value_count; /* It includes NULLs. */
   int32_t encoding;
   /* The encodings of the levels in a version 1 page, and their sizes in version 2. */
   int32_t repeats;
@@ -49,14 +49,15 @@ typedef struct pq_page_header {
 paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t offset,
                               paimon_error *err);
 
-/* A decompressed page: shared, so that vectors can borrow from it. */
+/* A decompressed page. It is a shared object, so that vectors can borrow from it. */
 typedef struct pq_raw_page {
   pm_object object;
   pq_page_header header;
-  /* Its end, and so any plain values before it, is aligned. PM_PADDING bytes follow. */
+  /* The end is aligned, and so are any plain values before it. PM_PADDING bytes follow. */
   pm_slice bytes;
 } pq_raw_page;
 
-/* With a `share` below 1, a page of plain values may end early, somewhat after that much of it. */
+/* Reads the page at `where`. If `share` is below 1, a page of plain values may be decompressed only
+ * a little beyond that fraction of its size. */
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
                               pq_extent where, double share, paimon_error *err);

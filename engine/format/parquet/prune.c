@@ -1,4 +1,4 @@
-/* The cheapest evidence comes first: the footer's statistics, the page index, and then Bloom
+/* The cheapest tests come first: the footer's statistics, then the page index, and last the Bloom
  * filters and dictionaries. */
 #include "engine/format/parquet/prune.h"
 
@@ -8,16 +8,16 @@
 typedef struct pruning {
   pq_reading reading;
   const pm_predicate *predicate;
-  pm_range span;     /* Covers the rows in question, numbered within the group. */
-  int64_t row_count; /* How many they are. */
+  pm_range span;     /* A range that covers the remaining rows, counted within the group. */
+  int64_t row_count; /* The number of remaining rows. */
   paimon_status status;
   paimon_error *err;
 } pruning;
 
-/* What the file holds of a leaf's column. */
+/* What the file knows about the column that a predicate's leaf tests. */
 typedef struct leaf_column {
   pq_conversion conversion;
-  const pq_chunk *chunk; /* NULL if there is nothing to look into. */
+  const pq_chunk *chunk; /* NULL if the chunk's indexes and filters cannot be used. */
   pm_bounds bounds;
 } leaf_column;
 
@@ -27,7 +27,7 @@ static leaf_column leaf_column_of(const pruning *p, const pm_leaf *leaf) {
   const pq_node *node =
       pm_pq_child(&footer->schema, footer->schema.nodes, pm_slice_of(field->name));
   leaf_column s = {.bounds = PM_UNKNOWN_BOUNDS};
-  paimon_error ignored; /* Reading the column reports it. */
+  paimon_error ignored; /* The error is reported when the column is read. */
   if (node == NULL) {
     s.bounds.may_have_value = false;
   } else if (node->physical != PQ_GROUP && node->repeat == 0 && node->logical != PQ_ALWAYS_NULL &&
@@ -51,7 +51,8 @@ bool pm_pq_statistics_allow(const pm_source *source, size_t group, const pm_pred
 
 /* ---- The page index ---- */
 
-/* The first page from `page` up to `end` whose bound is not below `value`, or is above it. */
+/* Finds the first page from `page` up to `end` whose maximum is at least `value`. With `by_min` it
+ * finds the first whose minimum is above `value`. */
 static size_t search_pages(const pq_page_bounds *index, paimon_layout layout, size_t page,
                            size_t end, const pm_value *value, bool by_min) {
   while (page < end) {
@@ -105,7 +106,7 @@ static paimon_status leaf_rows(pm_ranges *out, const pm_leaf *leaf, void *contex
                    "column '%.*s'", PQ_NAME(s.conversion.node)));
   match_pages(out, p, index, leaf);
   pm_release(index);
-  /* No row matches outside those of a required leaf, so later leaves have fewer pages to test. */
+  /* Every match must pass this leaf, so later leaves need only test the pages that it left. */
   const size_t count = pm_ranges_count(out);
   if (count > 0 && !out->buffer.failed &&
       pm_predicate_required(p->predicate, leaf->column) == leaf) {
@@ -134,7 +135,7 @@ static paimon_status search_dictionary(bool *may_hold, const paimon_vector *dict
   return PAIMON_OK;
 }
 
-/* The filter would load the dictionary anyway; searching it pays unless few rows are left. */
+/* Decoding would load the dictionary anyway. Searching it is worthwhile unless few rows remain. */
 static paimon_status test_dictionary(bool *may_hold, pruning *p, const leaf_column *s,
                                      const pm_leaf *leaf) {
   enum { SMALL = 1024, ROWS_PER_ENTRY = 4 };
@@ -149,8 +150,8 @@ static paimon_status test_dictionary(bool *may_hold, pruning *p, const leaf_colu
   return status;
 }
 
-/* Where the page index has left a page or two of a remote file, waiting for the dictionary before
- * asking for them costs more than they do. */
+/* If the page index has left only a page or two of a remote file, it is quicker to fetch them at
+ * once than to wait for the dictionary first. */
 static bool dictionary_is_worth_a_wait(const pruning *p) {
   enum { FEW_ROWS = 1 << 15 };
   const pm_file *file = p->reading.source->file;

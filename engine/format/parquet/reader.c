@@ -1,4 +1,4 @@
-/* Parquet behind the interface of engine/format/format.h. */
+/* Defines Parquet's pm_format, and hands each column to the flat or the nested reader. */
 #include "engine/format/parquet/flat.h"
 #include "engine/format/parquet/locate.h"
 #include "engine/format/parquet/nested.h"

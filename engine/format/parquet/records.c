@@ -2,7 +2,7 @@
 
 #include "engine/base/limits.h"
 
-/* A decoded page: shared and cached. */
+/* A decoded page, shared through the cache. */
 typedef struct pq_level_page {
   pm_object object;
   size_t count;
@@ -76,7 +76,7 @@ static paimon_status load_next_page(pq_records *records, pq_reading *reading, pa
   return PAIMON_OK;
 }
 
-/* Passes the next `count` levels of the page, and with `keep` adds them to the result. */
+/* Moves past the next `count` levels of the page. With `keep`, it adds them to the result. */
 static paimon_status consume(pq_records *records, size_t count, bool keep, paimon_error *err) {
   const pq_level_page *page = records->page;
   const uint8_t *definitions = page->definitions + records->level;
@@ -102,7 +102,7 @@ static paimon_status consume(pq_records *records, size_t count, bool keep, paimo
   return PAIMON_OK;
 }
 
-/* Moves to where row `end` starts, which is after the last level of the row before. */
+/* Moves to the start of row `end`. With `keep`, it adds the rows that it passes to the result. */
 static paimon_status advance(pq_records *records, pq_reading *reading, int64_t end, bool keep,
                              paimon_error *err) {
   const pq_directory *directory = records->column.directory;

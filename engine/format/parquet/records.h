@@ -1,14 +1,14 @@
-/* Reading one leaf of a nested column: the levels and values of chosen rows. */
+/* Reads the levels and values of chosen rows from one leaf of a nested column. */
 #pragma once
 
 #include "engine/format/parquet/column.h"
 
-/* Starts zeroed, but for `column.conversion`. */
+/* The caller zeroes it and sets `column.conversion`. */
 typedef struct pq_records {
   pq_column column;
-  bool levels_only; /* Values are neither converted nor given. */
+  bool levels_only; /* Whether to skip the values, because only the shape is needed. */
 
-  /* The result of the last read: a level of each kind per entry, and the values that are there. */
+  /* The result of the last read: the two levels of each entry, and the values that are not NULL. */
   pm_buffer repeats;
   pm_buffer definitions;
   paimon_vector *values;

@@ -97,7 +97,7 @@ static uint64_t unpack_wide(const uint8_t *from, unsigned bits, size_t index) {
   return (uint64_t)(window >> (at % 8)) & (UINT64_MAX >> (64 - bits));
 }
 
-/* Adds up a miniblock's deltas, and gives the last sum. Sums wrap, as the writer's did. */
+/* Adds up a miniblock's deltas, and returns the last sum. Sums wrap around, as in the writer. */
 static uint64_t add_deltas(uint8_t *to, size_t width, const uint8_t *packed, unsigned bits,
                            size_t count, uint64_t least, uint64_t sum) {
   enum { STEP = 256 };

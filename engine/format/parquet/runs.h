@@ -1,13 +1,13 @@
-/* Parquet's encodings of numbers. Input must be followed by PM_PADDING readable bytes. Each
- * function gives false if the input is malformed or ends early. */
+/* Decodes Parquet's encodings of numbers. The input must be followed by PM_PADDING readable bytes.
+ * Each function returns false if the input is malformed or ends early. */
 #pragma once
 
 #include "engine/base/bytes.h"
 
-/* A reader of the hybrid of repeated and bit-packed runs. */
+/* A reader of the RLE hybrid encoding, in which each run is either repeated or bit-packed. */
 typedef struct pq_runs {
   pm_input in;
-  unsigned bits;         /* Up to 32. */
+  unsigned bits;         /* The width of a number, up to 32. */
   const uint8_t *packed; /* NULL if the current run repeats `value`. */
   uint32_t value;
   size_t start; /* The positions at which the current run starts and ends. */
@@ -24,11 +24,11 @@ static inline unsigned pq_bits_for(uint32_t max) {
   return max == 0 ? 0 : 32 - (unsigned)__builtin_clz(max);
 }
 
-/* The next `count` numbers. `to` has room for 8 more. */
+/* Reads the next `count` numbers. `to` must have room for 8 more than that. */
 bool pm_pq_runs_read(uint32_t *to, pq_runs *runs, size_t count);
-/* The numbers at `positions`, which ascend from one call to the next. */
+/* Reads the numbers at `positions`, which must ascend, also from one call to the next. */
 bool pm_pq_runs_pick(uint32_t *to, pq_runs *runs, const uint32_t *positions, size_t count);
-/* The next `count` numbers, none of which may exceed `max`. */
+/* Reads the next `count` numbers as bytes, and fails if one exceeds `max`. */
 bool pm_pq_runs_read_bytes(uint8_t *to, pq_runs *runs, size_t count, uint8_t max);
 /* Whether the input starts with a run of at least `count` times `value`. */
 bool pm_pq_runs_constant(pq_runs runs, size_t count, uint32_t value);

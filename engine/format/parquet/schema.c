@@ -53,10 +53,10 @@ static void adopt_converted(pq_node *node, int32_t converted) {
   node->is_utc = true;
 }
 
-/* False if the element makes no sense. */
+/* Parses one SchemaElement. Returns false if it is invalid. */
 static bool parse_element(pq_node *node, pm_input *in) {
   static const int32_t widths[] = {1, 4, 8, 12, 4, 8, 0};
-  /* By field id: type, length, repetition, name, children, converted type, scale, precision. */
+  /* Indexed by field id: type, length, repetition, name, children, old type, scale, precision. */
   int32_t numbers[9] = {0, -1, -1, PQ_REQUIRED, 0, 0, -1, 0, 0};
   node->id = -1;
   PM_THRIFT_FIELDS (in, field) {
@@ -103,7 +103,7 @@ const pq_node *pm_pq_child(const pq_schema *schema, const pq_node *group, pm_sli
   return index == 0 ? NULL : &schema->nodes[index];
 }
 
-/* Works out the levels and the extent of a node and of all below it. */
+/* Computes the levels and the span of a node and of all the nodes below it. */
 static paimon_status link_node(pq_schema *schema, uint32_t index, int depth, paimon_error *err) {
   pq_node *node = &schema->nodes[index];
   if (depth > PM_MAX_DEPTH) {
@@ -154,8 +154,8 @@ paimon_status pm_pq_schema_parse(pq_schema *out, pm_arena *arena, pm_input *in, 
 
 /* ---- Lists and maps ---- */
 
-/* Whether the repeated child of a LIST is itself the element, as in layouts from before the
- * standard one of three levels. */
+/* Whether the repeated child of a LIST is itself the element. That is so in the layouts that came
+ * before the standard one with three levels. */
 static bool is_legacy_element(const pq_node *list, const pq_node *repeated) {
   if (repeated->child_count != 1 || repeated[1].repetition == PQ_REPEATED) {
     return true;

@@ -1,17 +1,18 @@
-/* A file's schema: a tree whose leaves are its stored columns. */
+/* Parses a Parquet file's schema, which is a tree whose leaves are the stored columns. */
 #pragma once
 
 #include "engine/data/type/type.h"
 #include "engine/format/parquet/spec.h"
 
-/* Nodes lie depth first: a group's first child follows it, and a sibling lies `span` further. */
+/* Nodes are in one array, depth first. A node's first child follows it directly, and its next
+ * sibling is `span` nodes further on. */
 typedef struct pq_node {
   pm_slice name;
   pq_physical physical;
   pq_repetition repetition;
   pq_logical logical;
   pq_unit unit;
-  int32_t width;     /* Of a plain value in bytes; 0 for BYTE_ARRAY. */
+  int32_t width;     /* The bytes of a plain value, or 0 for BYTE_ARRAY. */
   int32_t precision; /* A decimal's digits, or an integer's bits. */
   int32_t scale;
   int32_t id; /* The field id, or -1. */
@@ -19,8 +20,8 @@ typedef struct pq_node {
   uint32_t span;
   uint32_t parent;
   uint32_t leaf;      /* The number of the first leaf at or below this node. */
-  uint8_t definition; /* The levels at which this node is present, and repeats. */
-  uint8_t repeat;
+  uint8_t definition; /* The definition level at which this node is not NULL. */
+  uint8_t repeat;     /* The repetition level at which it repeats. */
   bool is_unsigned;
   bool is_utc;
   bool has_order; /* Whether the file says that bounds follow the order of the type. */
@@ -40,18 +41,19 @@ paimon_status pm_pq_schema_parse(pq_schema *out, pm_arena *arena, pm_input *in, 
 /* NULL if `group` has no such child. */
 const pq_node *pm_pq_child(const pq_schema *schema, const pq_node *group, pm_slice name);
 
-/* How a node holds a list or a map. */
+/* The nodes that make up a list or a map. */
 typedef struct pq_list {
-  const pq_node *repeated; /* NULL if it holds neither. */
+  const pq_node *repeated; /* NULL if the node is neither a list nor a map. */
   const pq_node *items[2]; /* The element, or a key and a value. The element may be `repeated`. */
 } pq_list;
 
-/* With `as_element`, the node's own repetition has been accounted for by the list above it. */
+/* Interprets `node` as a list or a map. `as_element` says that the node is the element of a list,
+ * which already accounts for the node being repeated. */
 pq_list pm_pq_list_of(const pq_node *node, bool as_element);
 
-/* The type that a node has in a bare file. */
+/* The type that a node has when the file is read without a table. */
 paimon_status pm_pq_describe(const paimon_type **out, pm_arena *arena, const pq_schema *schema,
                              const pq_node *node, paimon_error *err);
 
-/* For "%.*s". */
+/* A node's name, as the two arguments of "%.*s". */
 #define PQ_NAME(node) (int)PM_MIN((node)->name.size, (size_t)200), (const char *)(node)->name.data

@@ -15,7 +15,7 @@ typedef enum pq_physical {
   PQ_DOUBLE,
   PQ_BYTE_ARRAY,
   PQ_FIXED_BYTES,
-  PQ_GROUP, /* Ours: a node with no physical type. */
+  PQ_GROUP, /* Not in the specification: it marks a node with no physical type. */
 } pq_physical;
 
 typedef enum pq_repetition { PQ_REQUIRED, PQ_OPTIONAL, PQ_REPEATED } pq_repetition;

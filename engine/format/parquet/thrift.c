@@ -13,7 +13,7 @@ static size_t list_head(pm_input *in, pm_thrift_type *item) {
   return (size_t)count;
 }
 
-/* A boolean takes a byte as an item, and none as a field. */
+/* The type as which to skip a list's item. A boolean takes a byte there, but none as a field. */
 static pm_thrift_type as_item(unsigned type) {
   return type == PM_THRIFT_TRUE || type == PM_THRIFT_FALSE ? PM_THRIFT_BYTE : (pm_thrift_type)type;
 }

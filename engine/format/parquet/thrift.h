@@ -1,5 +1,5 @@
-/* Reading Thrift's compact protocol. Failures are sticky in the input. A field of another type than
- * the one asked for is skipped and reads as absent. */
+/* Reads Thrift's compact protocol. Any failure sets the input's `failed` flag for good. A field of
+ * another type than the one asked for is skipped, and reads as absent. */
 #pragma once
 
 #include "engine/base/bytes.h"
@@ -49,7 +49,7 @@ static inline bool pm_thrift_struct(pm_input *in, pm_thrift_field field) {
   return field.type == PM_THRIFT_STRUCT;
 }
 
-/* -1 if it is no integer. */
+/* Reads an integer field. Returns -1 if the field has another type. */
 static inline int64_t pm_thrift_integer(pm_input *in, pm_thrift_field field) {
   if (field.type >= PM_THRIFT_I16 && field.type <= PM_THRIFT_I64) {
     return pm_input_zigzag(in);
@@ -61,7 +61,7 @@ static inline int64_t pm_thrift_integer(pm_input *in, pm_thrift_field field) {
   return -1;
 }
 
-/* -1 if it is no integer from 0 to 2^31 - 1. */
+/* Reads an integer field. Returns -1 unless it lies between 0 and 2^31 - 1. */
 static inline int32_t pm_thrift_size(pm_input *in, pm_thrift_field field) {
   const int64_t value = pm_thrift_integer(in, field);
   return value >= 0 && value <= INT32_MAX ? (int32_t)value : -1;
@@ -72,7 +72,7 @@ static inline bool pm_thrift_flag(pm_input *in, pm_thrift_field field) {
   return field.type == PM_THRIFT_TRUE;
 }
 
-/* `data` is NULL if it is no string. */
+/* Reads a string field. The result's `data` is NULL if the field has another type. */
 static inline pm_slice pm_thrift_bytes(pm_input *in, pm_thrift_field field) {
   if (field.type == PM_THRIFT_BINARY) {
     return pm_input_bytes(in, pm_input_varint(in));
@@ -81,7 +81,8 @@ static inline pm_slice pm_thrift_bytes(pm_input *in, pm_thrift_field field) {
   return (pm_slice){0};
 }
 
-/* The length of a list, at most the bytes left. Its items come next; another type of item fails. */
+/* Reads the head of a list, and returns its length, which is at most the number of bytes left. The
+ * input fails if the items are not of the type `item`. */
 size_t pm_thrift_list(pm_input *in, pm_thrift_field field, pm_thrift_type item);
-/* Which member of a union is set, or 0. Skips its content. */
+/* Skips a union, and returns the id of the member that is set, or 0. */
 unsigned pm_thrift_choice(pm_input *in);

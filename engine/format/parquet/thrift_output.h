@@ -1,10 +1,10 @@
-/* Writing Thrift's compact protocol. Fields go in ascending order, less than 16 ids apart. */
+/* Writes Thrift's compact protocol. A struct's field ids must ascend, in steps below 16. */
 #pragma once
 
 #include "engine/format/encoding.h"
 #include "engine/format/parquet/thrift.h"
 
-/* A struct being written. One that is an item of a list, or outermost, starts as `{out, 0}`. */
+/* A struct that is being written. An outermost struct, or a list's item, starts as `{out, 0}`. */
 typedef struct pm_thrift_output {
   pm_buffer *out;
   int last_id;
@@ -42,19 +42,19 @@ static inline void pm_thrift_put_bytes(pm_thrift_output *to, int id, pm_slice va
   pm_put_sized(to->out, value);
 }
 
-/* The caller ends the struct. */
+/* Starts a field that is a struct. The caller ends it with pm_thrift_end. */
 static inline pm_thrift_output pm_thrift_put_struct(pm_thrift_output *to, int id) {
   pm_thrift_put_head(to, id, PM_THRIFT_STRUCT);
   return (pm_thrift_output){to->out, 0};
 }
 
-/* A struct with no fields, as many members of unions are. */
+/* Writes a struct with no fields, which is what many members of unions are. */
 static inline void pm_thrift_put_empty(pm_thrift_output *to, int id) {
   pm_thrift_put_head(to, id, PM_THRIFT_STRUCT);
   pm_thrift_end(to);
 }
 
-/* The caller appends the items. */
+/* Starts a field that is a list. The caller appends the items. */
 static inline void pm_thrift_put_list(pm_thrift_output *to, int id, pm_thrift_type item,
                                       size_t count) {
   pm_thrift_put_head(to, id, PM_THRIFT_LIST);
@@ -64,7 +64,7 @@ static inline void pm_thrift_put_list(pm_thrift_output *to, int id, pm_thrift_ty
   }
 }
 
-/* A list whose items were written to `items` beforehand; a failure there is passed on. */
+/* Writes a list whose items are already encoded in `items`, and passes on that buffer's failure. */
 static inline void pm_thrift_put_items(pm_thrift_output *to, int id, pm_thrift_type item,
                                        size_t count, const pm_buffer *items) {
   pm_thrift_put_list(to, id, item, count);

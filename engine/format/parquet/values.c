@@ -8,7 +8,7 @@ static paimon_status malformed(const pq_values *values, paimon_error *err) {
   return pm_corrupt(err, "a page does not hold its %zu values", values->count);
 }
 
-/* Replaces the BYTES in `*out` with values of the wanted type. */
+/* Replaces the BYTES vector in `*out` with one of the wanted type, or with NULL after a failure. */
 static paimon_status finish_bytes(paimon_vector **out, const pq_values *values,
                                   paimon_status status, paimon_error *err) {
   paimon_vector *bytes = *out;
@@ -31,10 +31,10 @@ static paimon_status open_indexes(pq_runs *out, const pq_values *values, paimon_
   return PAIMON_OK;
 }
 
-/* Fills `to` from the next indexes, or from those at `positions`. */
+/* Fills `to` from the next `count` dictionary indexes, or from the indexes at `positions`. */
 static paimon_status look_up(paimon_vector *to, const pq_values *values, pq_runs *runs,
                              const uint32_t *positions, size_t count, paimon_error *err) {
-  enum { STEP = 2016 }; /* Four of Java's longest runs, and well within the first-level cache. */
+  enum { STEP = 2016 }; /* It is four of Java's longest runs, and fits the first-level cache. */
   uint32_t scratch[STEP + 8];
   const pm_kernels *kernels = pm_best_kernels();
   const paimon_vector *dictionary = values->dictionary;
@@ -132,7 +132,7 @@ static bool split_streams(uint8_t *to, const pq_values *values) {
   return true;
 }
 
-/* Decodes with a function that gives plain values. */
+/* Decodes a page with `to_plain`, which gives plain values, and converts those if necessary. */
 static paimon_status decode_through(paimon_vector **out, const pq_values *values,
                                     bool (*to_plain)(uint8_t *to, const pq_values *values),
                                     paimon_error *err) {
@@ -156,7 +156,7 @@ static paimon_status decode_through(paimon_vector **out, const pq_values *values
 
 /* ---- Byte arrays ---- */
 
-/* Copies in whole steps, so up to PM_PADDING bytes too many. The two may not overlap. */
+/* Copies in steps of PM_PADDING bytes, so it may copy that many too much. No overlap is allowed. */
 static inline void copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
   size_t done = 0;
   do {

@@ -18,7 +18,8 @@ static const pq_node *leaf_of(const pq_chunk_writer *chunk) {
 
 /* ---- Pages ---- */
 
-/* Hadoop's reader takes pieces that fit its buffer of 256 KiB, also when they do not compress. */
+/* Compresses with Hadoop's framing. Its reader has a buffer of 256 KiB, which each block must fit
+ * even if it does not compress. */
 static paimon_status compress_framed(pm_buffer *out, pm_codec_state *state, pm_slice body,
                                      paimon_error *err) {
   enum { BLOCK = 128 << 10 };
@@ -108,7 +109,7 @@ static paimon_status put_levels(pq_writing *writing, const pm_buffer *levels, ui
   return PAIMON_OK;
 }
 
-/* Ascending numbers with repeats compress better as they are than their packed indexes do. */
+/* Whether the plain values compress better than their indexes, as sorted numbers often do. */
 static bool plain_compresses_better(const pq_chunk_writer *chunk, pq_writing *writing,
                                     pm_slice indexes) {
   enum { MANY_ENTRIES = 1024 };
@@ -120,8 +121,8 @@ static bool plain_compresses_better(const pq_chunk_writer *chunk, pq_writing *wr
          plain.size < indexes.size;
 }
 
-/* Gives up for the rest of the chunk when the dictionary is full, or saves nothing on its first
- * page. */
+/* Encodes the page with the dictionary. Returns false, and stops using the dictionary for the rest
+ * of the chunk, if it is full or saves nothing on its first page. */
 static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
   pm_dictionary *dictionary = &chunk->dictionary;
   pm_buffer *out = &writing->encoded;
@@ -132,7 +133,7 @@ static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
     return false;
   }
   uint32_t *indexes = scratch_numbers(writing, count);
-  const size_t width = (size_t)leaf_of(chunk)->width; /* That of a BYTE_ARRAY is PM_LENGTH_LE32. */
+  const size_t width = (size_t)leaf_of(chunk)->width; /* A width of 0 is PM_LENGTH_LE32. */
   dictionary->max_bytes = writing->dictionary_bytes;
   dictionary->max_count = SIZE_MAX;
   if (indexes != NULL &&
@@ -201,7 +202,7 @@ static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimo
   size_t described = chunk->page_values;
   if (encoding == PQ_PLAIN_DICTIONARY && leaf->width == 0 &&
       chunk->dictionary.count <= FEW_ENTRIES) {
-    /* Each string once has the same bounds. */
+    /* The distinct strings have the same bounds as the page, and are quicker to go through. */
     described = list_used_entries(&chunk->plain, &chunk->dictionary,
                                   PM_ITEMS(writing->numbers, uint32_t), described);
     PM_TRY(pm_buffer_check(&chunk->plain, err));
@@ -229,14 +230,14 @@ static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimo
 
 /* ---- Adding rows ---- */
 
-/* A place among entries, or the distance between two. */
+/* A position within a pq_entries, or the distance between two positions. */
 typedef struct position {
   size_t rows;
   size_t levels;
   size_t values;
 } position;
 
-/* The whole rows from `at` on that the page, which is not full, has room for. */
+/* Measures how many whole rows, from `at` on, fit into the page. The page is not full yet. */
 static position measure(const pq_chunk_writer *chunk, const pq_writing *writing,
                         const pq_entries *entries, position at) {
   const pq_node *leaf = leaf_of(chunk);

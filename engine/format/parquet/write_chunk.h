@@ -1,5 +1,5 @@
-/* One stored column of the row group being written. Values gather in plain form until they fill a
- * page, which is then encoded, compressed and kept until the group is complete. */
+/* Writes one stored column of a row group. Values are collected in plain form until they fill a
+ * page. The page is then encoded, compressed, and kept in memory until the group is complete. */
 #pragma once
 
 #include "engine/format/dictionary.h"
@@ -27,10 +27,10 @@ typedef struct pq_chunk_settings {
   const pq_leaf_plan *leaf;
   pq_compression compression;
   bool use_dictionary;
-  size_t bloom_limit; /* The most bytes for a Bloom filter; 0 for none. */
+  size_t bloom_limit; /* The most bytes for a Bloom filter, or 0 for no filter. */
 } pq_chunk_settings;
 
-/* Starts zeroed, but for `settings`. */
+/* The caller zeroes it and sets `settings`. */
 typedef struct pq_chunk_writer {
   pq_chunk_settings settings;
 
@@ -45,18 +45,18 @@ typedef struct pq_chunk_writer {
   pm_dictionary dictionary;
   bool gave_up_dictionary;
   pq_statistics statistics;
-  pm_buffer hashes; /* For the Bloom filter. */
+  pm_buffer hashes; /* The hashes of the values, for the Bloom filter. */
 
   pm_buffer dictionary_page;
   pm_buffer pages;
-  pm_buffer locations; /* pq_location, with offsets into `pages`. */
+  pm_buffer locations; /* A pq_location for each page, with offsets into `pages`. */
   int32_t dictionary_encoded_pages;
   int64_t rows;
   int64_t levels;
-  int64_t plain_size; /* Of all pages, were they not compressed. */
+  int64_t plain_size; /* The size of all pages before compression. */
 } pq_chunk_writer;
 
-/* Whole rows of one leaf. */
+/* The levels and values that some whole rows have in one leaf. */
 typedef struct pq_entries {
   size_t count;
   const uint8_t *repeats;      /* NULL if all are 0. */
@@ -66,14 +66,14 @@ typedef struct pq_entries {
 
 paimon_status pm_pq_chunk_add(pq_chunk_writer *chunk, pq_writing *writing,
                               const pq_entries *entries, paimon_error *err);
-/* The bytes of its finished pages, and those that still wait to be compressed. */
+/* These give the size of the finished pages, and the size of what is not compressed yet. */
 size_t pm_pq_chunk_finished_size(const pq_chunk_writer *chunk);
 size_t pm_pq_chunk_pending_size(const pq_chunk_writer *chunk);
 
 /* Completes `dictionary_page` and `pages`, which go into the file in that order. */
 paimon_status pm_pq_chunk_finish(pq_chunk_writer *chunk, pq_writing *writing, paimon_error *err);
-/* For a finished chunk at `start`: appends its indexes to `indexes`, which will lie at
- * `indexes_start`, and its ColumnChunk struct to `metadata`. */
+/* Describes a finished chunk that starts at the offset `start`. Appends its indexes to `indexes`,
+ * which will be written at `indexes_start`, and its ColumnChunk struct to `metadata`. */
 void pm_pq_chunk_describe(pm_buffer *metadata, pm_buffer *indexes, const pq_chunk_writer *chunk,
                           int64_t start, int64_t indexes_start);
 /* Frees its memory, and leaves it ready for the next row group. */

@@ -1,10 +1,11 @@
 #include "engine/format/parquet/write_levels.h"
 
-/* The entries that reach some node. Those at `definition` are alive, and stand for a row of that
- * node's vector; the others ended above it, in a NULL or an empty list. */
+/* The levels of all entries, as far down as some schema node. An entry whose definition level is
+ * `definition` stands for a row of that node's vector. The others ended higher up, in a NULL or an
+ * empty list. */
 typedef struct level_list {
   size_t count;
-  uint32_t *rows; /* Owns the memory of all three arrays. */
+  uint32_t *rows; /* Each entry's row. This allocation also holds the next two arrays. */
   uint8_t *repeats;
   uint8_t *definitions;
   uint8_t definition;
@@ -27,7 +28,7 @@ static bool allocate(level_list *t, size_t count) {
   return t->rows != NULL;
 }
 
-/* Follows `from` into a field. The caller frees `to->rows`, also after a failure. */
+/* Computes the levels of a field from its parent's. The caller frees `to->rows` in any case. */
 static paimon_status enter_field(level_list *to, const level_list *from, const paimon_type *parent,
                                  size_t index, const paimon_vector *vector, const leaf_cursor *s) {
   paimon_error *err = s->err;
@@ -61,7 +62,7 @@ static size_t item_count(const level_list *t, size_t i, const paimon_vector *lis
              : pm_vector_offset(list, t->rows[i] + 1) - pm_vector_offset(list, t->rows[i]);
 }
 
-/* Follows `from` to the items of a list. */
+/* Computes the levels of a list's items from those of the list. */
 static paimon_status enter_items(level_list *to, const level_list *from, const paimon_vector *list,
                                  paimon_error *err) {
   size_t count = 0;
@@ -88,7 +89,7 @@ static paimon_status enter_items(level_list *to, const level_list *from, const p
   return PAIMON_OK;
 }
 
-/* Spoils `t->rows`. */
+/* Adds the levels and values of a leaf to its chunk. It overwrites `t->rows`. */
 static paimon_status add_leaf(leaf_cursor *s, level_list *t, const paimon_vector *vector) {
   size_t alive = 0;
   for (size_t i = 0; i < t->count; i++) {
@@ -104,7 +105,7 @@ static paimon_status add_leaf(leaf_cursor *s, level_list *t, const paimon_vector
   return status;
 }
 
-/* Adds child `index` of `parent`, to whose rows or items `from` leads. */
+/* Adds all leaves of child `index` of `parent`. `from` has the levels of the parent. */
 static paimon_status add_field(leaf_cursor *s, const level_list *from, const paimon_type *parent,
                                size_t index, const paimon_vector *vector) {
   const paimon_type *type = parent->fields[index].type;
@@ -127,7 +128,7 @@ done:
   return status;
 }
 
-/* A scalar column without NULLs needs no levels worked out. */
+/* Adds a scalar column that has no NULLs, and so needs no levels to be computed. */
 static paimon_status add_dense(leaf_cursor *s, const paimon_vector *vector, size_t start,
                                size_t count) {
   paimon_vector *values;
@@ -153,7 +154,8 @@ typedef struct addition {
   level_list root;
 } addition;
 
-/* The tasks go through the columns twice, so that the slow ones start first. */
+/* There are two tasks for each column. Nested and string columns are slow and take the first, so
+ * that they start early. The other columns take the second. */
 static paimon_status add_column(void *context, size_t task, size_t slot, paimon_error *err) {
   const addition *a = context;
   const paimon_type *row = a->columns->type;

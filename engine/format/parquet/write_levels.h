@@ -1,4 +1,4 @@
-/* Taking rows apart into the levels and values of their leaves. */
+/* Turns rows into the repetition levels, definition levels and values of Parquet's leaves. */
 #pragma once
 
 #include "engine/format/parquet/write_chunk.h"
@@ -8,7 +8,7 @@
 typedef struct pq_columns_writer {
   const paimon_type *type;
   pq_chunk_writer *chunks; /* One for each leaf. */
-  size_t *first_chunks;    /* For each column. */
+  size_t *first_chunks;    /* For each column, the position of its first leaf in `chunks`. */
   pq_writing writing[PM_WRITER_SLOTS];
   pm_pool *pool; /* May be NULL. */
 } pq_columns_writer;

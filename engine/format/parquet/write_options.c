@@ -49,7 +49,7 @@ static paimon_status parse_compression(pq_compression *out, const char *name, pa
   return pm_unsupported(err, "writing Parquet with compression '%s' is not supported", name);
 }
 
-/* The flag that this column has of its own, as a member of `family`, or else the table's. */
+/* Reads the flag that `family` sets for this column, or else the table's option `id`. */
 static paimon_status column_flag(bool *out, const pm_options *options, pm_option_id id,
                                  pm_option_id family, const pq_leaf_plan *leaf, paimon_error *err) {
   PM_TRY(pm_opt_flag(out, options, id, err));
@@ -62,7 +62,7 @@ paimon_status pm_pq_column_options(pq_chunk_settings *out, const pq_leaf_plan *l
   *out = (pq_chunk_settings){.leaf = leaf};
   PM_TRY(column_flag(&out->use_dictionary, options, PM_OPT_PARQUET_ENABLE_DICTIONARY,
                      PM_OPT_PARQUET_COLUMN_DICTIONARY, leaf, err));
-  /* Version 1 pages have no dictionaries for these. */
+  /* Version 1 pages cannot use a dictionary for these types. */
   out->use_dictionary &= leaf->node.physical != PQ_BOOLEAN && leaf->node.physical != PQ_FIXED_BYTES;
   bool bloom;
   PM_TRY(column_flag(&bloom, options, PM_OPT_PARQUET_BLOOM_FILTER_ENABLED,

@@ -82,7 +82,7 @@ static pq_node node_of(const paimon_type *type) {
   }
 }
 
-/* -1 if there is none. */
+/* The old-style annotation that goes with the node's logical type, or -1 if there is none. */
 static int32_t converted_type(const pq_node *node) {
   switch (node->logical) {
     case PQ_STRING:
@@ -126,7 +126,7 @@ static void put_logical(pm_thrift_output *element, const pq_node *node) {
   pm_thrift_end(&choice);
 }
 
-/* A node and the way down to it. The root has no parent. */
+/* A schema node that is being written, linked to its ancestors. The root has no parent. */
 typedef struct place {
   const struct place *parent;
   const char *name;
@@ -134,7 +134,7 @@ typedef struct place {
   size_t depth;
   bool has_id;
   int32_t id;
-  /* The named field that the node is or lies within, and the lists and maps between them. */
+  /* The id of the nearest named field, and the number of lists and maps between it and the node. */
   int32_t field_id;
   uint32_t nesting;
 } place;

@@ -17,7 +17,7 @@ enum { MIN, MAX };
     return PM_ORDER(left, right);         \
   }
 
-/* The zeros of floats are equal here: a least one is always negative, and a greatest positive. */
+/* Here -0.0 equals 0.0. That is safe: a zero minimum is stored as -0.0, and a maximum as 0.0. */
 static int compare(const pq_node *leaf, pm_slice a, pm_slice b) {
   switch (leaf->physical) {
     case PQ_INT32:
@@ -29,7 +29,7 @@ static int compare(const pq_node *leaf, pm_slice a, pm_slice b) {
     case PQ_DOUBLE:
       COMPARE_AS(double)
     case PQ_FIXED_BYTES:
-      /* Only decimals are stored so, and their first byte has the sign. */
+      /* Only decimals have this physical type, and their first byte holds the sign. */
       return a.data[0] != b.data[0] ? (int8_t)a.data[0] - (int8_t)b.data[0]
                                     : pm_slice_compare(a, b);
     default:
@@ -37,7 +37,7 @@ static int compare(const pq_node *leaf, pm_slice a, pm_slice b) {
   }
 }
 
-/* The bounds of one page. Numbers lie in `room`. */
+/* The bounds of one page. Bounds that are numbers point into `room`. */
 typedef struct range {
   pm_slice bounds[2];
   uint8_t room[2][8];
@@ -63,7 +63,7 @@ typedef struct range {
   FIND_RANGE(type, has_nan |= isnan(value), \
              (low = low == 0 ? -0.0F : low, high = high == 0 ? 0 : high))
 
-/* False if there is a NaN. */
+/* Finds the bounds of a page of numbers. Returns false if it holds a NaN. */
 static bool number_range(range *out, const pq_node *leaf, const uint8_t *plain, size_t count) {
   bool has_nan = false;
   switch (leaf->physical) {
@@ -96,8 +96,8 @@ static void decimal_range(range *out, const pq_node *leaf, const uint8_t *plain,
   }
 }
 
-/* The first 15 bytes and the length up to 16, as a number. Where two differ, they order strings;
- * where they are equal, so are strings shorter than 16 bytes. */
+/* Makes a number of a string's first 15 bytes and its length, capped at 16. Different numbers order
+ * their strings. Equal numbers mean equal strings, unless those have 16 bytes or more. */
 static inline pm_uint128 sort_key(pm_slice value) {
   const size_t kept = PM_MIN(value.size, (size_t)15);
   const pm_uint128 bytes =
@@ -128,8 +128,7 @@ static void string_range(range *out, const uint8_t *next, size_t count) {
   out->bounds[MAX] = high;
 }
 
-/* A bound of at most `limit` bytes, in `room` if it had to be raised. Text stays well-formed. An
- * upper bound with no byte to raise is left whole. */
+/* Shortens a bound to at most `limit` bytes, in `room`. See pm_bound_prefix. */
 static pm_slice shorten(uint8_t *room, size_t limit, const pq_node *leaf, pm_slice bound,
                         int side) {
   const size_t size = pm_bound_prefix(bound, limit, leaf->logical == PQ_STRING, side == MAX);
@@ -188,7 +187,7 @@ void pm_pq_statistics_add_page(pq_statistics *statistics, const pq_node *leaf, c
   } else if (leaf->physical == PQ_FIXED_BYTES) {
     decimal_range(&found, leaf, plain, count);
   } else if (!number_range(&found, leaf, plain, count)) {
-    /* Java sorts NaN above every number, so bounds that left it out would lose rows there. */
+    /* Java sorts NaN above every number, so it would skip rows if our bounds left NaN out. */
     statistics->unordered = true;
     return;
   }

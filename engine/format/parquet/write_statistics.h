@@ -1,26 +1,26 @@
-/* The statistics of a chunk being written: for the footer, and for its column index. */
+/* Collects the statistics of a column chunk, for the footer and for the column index. */
 #pragma once
 
 #include "engine/format/parquet/schema.h"
 #include "engine/format/parquet/thrift_output.h"
 
-/* Zero-initialised is empty. Failures are sticky, and passed on to the output. */
+/* Zero-initialised is empty. A failed allocation marks the output buffer as failed in the end. */
 typedef struct pq_statistics {
   int64_t null_count;
   bool has_bounds;
-  bool unordered; /* There is a NaN, or the type has no agreed order. */
-  bool rises;     /* Whether some page's bound is above that of the page before, or below. */
+  bool unordered; /* Set if there is a NaN, or if the type has no agreed order. */
+  bool rises;     /* Whether a bound ever rises, or falls, from one page to the next. */
   bool falls;
   pm_buffer bounds[2];      /* The least and the greatest plain value. */
-  pm_buffer last_bounds[2]; /* Of the last page with values, as the index has them. */
+  pm_buffer last_bounds[2]; /* The index's bounds for the last page that had values. */
   size_t page_count;
-  /* Items of the index's lists. */
+  /* The encoded items of the column index's lists. */
   pm_buffer null_pages;
   pm_buffer page_bounds[2];
   pm_buffer null_counts;
 } pq_statistics;
 
-/* Takes in a page of `count` plain values, in a padded buffer, and `nulls` other entries. */
+/* Adds a page that has `count` plain values, in a padded buffer, and `nulls` NULLs. */
 void pm_pq_statistics_add_page(pq_statistics *statistics, const pq_node *leaf, const uint8_t *plain,
                                size_t count, size_t nulls);
 /* Writes the fields of a Statistics struct, and ends it. */

@@ -30,7 +30,7 @@ static void put_strings(pm_buffer *out, const paimon_vector *from, size_t start,
 
 static void store_wide(uint8_t *to, const pq_node *leaf, pm_int128 value) {
   if (leaf->physical == PQ_INT96) {
-    /* The nanoseconds are never negative, which is the form that every reader takes. */
+    /* The nanoseconds are never negative, because every reader accepts that form. */
     const pm_int128 day = pm_floor_divide(value, PQ_NANOS_PER_DAY);
     pm_store_le64(to, (uint64_t)((pm_uint128)value - (pm_uint128)day * PQ_NANOS_PER_DAY));
     pm_store_le32(to + 8, (uint32_t)(day + PQ_JULIAN_DAY_OF_1970));
@@ -97,7 +97,7 @@ static void put_packed(pm_buffer *out, const uint32_t *numbers, size_t count, un
 
 void pm_pq_put_runs(pm_buffer *out, const uint32_t *numbers, size_t count, unsigned bits) {
   size_t packed_from = 0;
-  /* Only the last packed run may be padded, so a repeated one can start every eighth number. */
+  /* Any packed run but the last has a multiple of 8 numbers, so we seek repeats in steps of 8. */
   for (size_t at = 0; at + 8 <= count;) {
     uint32_t differences = 0;
     for (size_t i = 0; i < 8; i++) {

@@ -1,4 +1,4 @@
-/* Encoding values and levels. Failures are sticky in the buffers. */
+/* Encodes Parquet's values and levels. A failed allocation marks the buffer as failed. */
 #pragma once
 
 #include "engine/data/vector/vector.h"

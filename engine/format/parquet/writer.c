@@ -1,11 +1,11 @@
-/* Parquet behind the interface of engine/format/writer.h. A row group is held in memory,
- * compressed, and is followed in the file by its page indexes. */
+/* Writes a Parquet file. A row group is held in memory, compressed, until it is complete. Its page
+ * indexes follow it in the file. */
 #include "engine/base/limits.h"
 #include "engine/format/parquet/write_levels.h"
 #include "engine/format/parquet/write_options.h"
 #include "engine/format/sink_buffer.h"
 
-/* Readers take this form as a sign that the statistics of strings can be trusted. */
+/* Readers trust the statistics of strings only if the writer's name has this form. */
 #define CREATED_BY "sqlite-paimon version " PAIMON_VERSION " (build paimonlite)"
 
 struct pm_file_writer {
@@ -149,7 +149,7 @@ done:
   return status;
 }
 
-/* How many rows to add before looking at the group's size again: half of those likely to fit. */
+/* How many rows to add before checking the group's size again: half of those likely to fit. */
 static size_t next_step(const pm_file_writer *writer) {
   enum { FEWEST = 100, MOST = 8192 };
   const size_t held = writer->finished_size + writer->pending_size;
@@ -193,7 +193,7 @@ static void put_footer(pm_buffer *out, const pm_file_writer *writer) {
   pm_thrift_put_i64(&footer, 3, writer->rows);
   pm_thrift_put_items(&footer, 4, PM_THRIFT_STRUCT, writer->group_count, &writer->groups);
   pm_thrift_put_bytes(&footer, 6, pm_slice_of(CREATED_BY));
-  /* Every column's bounds follow the order of its type. */
+  /* This list declares that every column's bounds follow the order of its type. */
   pm_thrift_put_list(&footer, 7, PM_THRIFT_STRUCT, writer->chunk_count);
   for (size_t i = 0; i < writer->chunk_count; i++) {
     pm_thrift_output order = {out, 0};

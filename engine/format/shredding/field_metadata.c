@@ -13,7 +13,7 @@ static int base64_digit(uint8_t byte) {
   return byte >= '0' && byte <= '9' ? byte - '0' + 52 : byte == '+' ? 62 : byte == '/' ? 63 : -1;
 }
 
-/* Decodes up to the first byte that is no digit. */
+/* Decodes up to the first byte that is not a base64 digit, and returns the decoded size. */
 static size_t decode_base64(uint8_t *to, pm_slice text) {
   uint32_t bits = 0;
   size_t size = 0;
@@ -26,8 +26,8 @@ static size_t decode_base64(uint8_t *to, pm_slice text) {
   return size;
 }
 
-/* Positions are offsets into the message. 0 stands for anything absent or out of bounds, and reads
- * outside the message give 0. */
+/* The functions below take offsets into the message. The offset 0 stands for anything absent or out
+ * of bounds, and a read outside the message gives 0. */
 static size_t load(pm_slice message, size_t at, size_t width) {
   size_t value = 0;
   if (at < message.size && width <= message.size - at) {
@@ -41,7 +41,7 @@ static size_t follow(pm_slice message, size_t at) {
   return distance == 0 || at + distance >= message.size ? 0 : at + distance;
 }
 
-/* What a slot of a table refers to. */
+/* The offset of the object that a slot of a FlatBuffers table refers to. */
 static size_t member(pm_slice message, size_t table, size_t slot) {
   const size_t directory = table - (size_t)(int32_t)load(message, table, 4);
   const size_t entry = 4 + 2 * slot;
@@ -52,7 +52,7 @@ static size_t member(pm_slice message, size_t table, size_t slot) {
   return offset == 0 ? 0 : follow(message, table + offset);
 }
 
-/* The items of a string, or of a vector of tables. */
+/* The length of a string or a vector whose items take `width` bytes, or 0 if they do not fit. */
 static size_t count_of(pm_slice message, size_t vector, size_t width) {
   const size_t count = vector == 0 ? 0 : load(message, vector, 4);
   return vector + 4 + count * width <= message.size ? count : 0;
@@ -82,7 +82,7 @@ paimon_status pm_field_metadata_read(pm_field_metadata *out, pm_arena *arena, pm
   uint8_t *bytes = PM_NEW(arena, uint8_t, encoded.size);
   PM_ALLOCATED(bytes);
   pm_input in = pm_input_of((pm_slice){bytes, decode_base64(bytes, encoded)});
-  /* The message's size comes first, in all but the oldest files after a marker. */
+  /* The message starts with its size. In all but the oldest files, a marker comes before that. */
   if (pm_input_le32(&in) == UINT32_MAX) {
     pm_input_le32(&in);
   }

@@ -1,5 +1,5 @@
-/* What Java says about single columns of a Parquet or ORC file. It keeps that in the file's
- * ARROW:schema entry: an Arrow IPC message in base64. */
+/* Reads the metadata that Java records for single columns of a Parquet or ORC file. It is in the
+ * file's ARROW:schema entry, which is an Arrow IPC message in base64. */
 #pragma once
 
 #include "engine/base/arena.h"
@@ -14,9 +14,9 @@ typedef struct pm_field_metadata {
   size_t count;
 } pm_field_metadata;
 
-/* The entries of the top-level `column`, in `arena`. As in Java, there are none if `encoded` is not
- * a well-formed schema. */
+/* Reads the entries of the top-level `column` into `arena`. As in Java, there are none if `encoded`
+ * is not a well-formed schema. */
 paimon_status pm_field_metadata_read(pm_field_metadata *out, pm_arena *arena, pm_slice encoded,
                                      const char *column, paimon_error *err);
-/* `data` is NULL if there is no such key. */
+/* Returns the value of `key`. Its `data` is NULL if there is no such key. */
 pm_slice pm_field_metadata_get(const pm_field_metadata *metadata, const char *key);

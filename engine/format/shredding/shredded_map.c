@@ -14,10 +14,10 @@ typedef struct key {
 } key;
 
 struct pm_shredded_map {
-  key *keys; /* By ascending id. */
+  key *keys; /* Sorted by id. */
   size_t key_count;
   size_t column_count;
-  /* For each column, and then for the overflow: its field in the ROW that is read, or 0. */
+  /* For each value column, then for the overflow map: its field in the ROW that is read, or 0. */
   size_t *fields;
 };
 
@@ -32,7 +32,7 @@ static paimon_status read_number(size_t *out, const pm_field_metadata *metadata,
   return PAIMON_OK;
 }
 
-/* Java stores each byte as the character of that number. */
+/* Java stores binary data as text, in which each character's code point is one byte. */
 static paimon_status decode_latin1(pm_slice *out, pm_arena *arena, pm_slice text,
                                    paimon_error *err) {
   uint8_t *bytes = PM_NEW(arena, uint8_t, text.size);
@@ -126,7 +126,7 @@ static paimon_status read_json(const pm_json_value **out, pm_arena *scratch,
   return (*out)->kind == kind ? PAIMON_OK : pm_corrupt(err, "%s is malformed", name);
 }
 
-/* Sets `needed` for the columns, and the overflow, in which the file has put the selected keys. */
+/* Sets `needed` for each value column, and for the overflow map, that holds a wanted key. */
 static paimon_status find_columns(bool *needed, pm_shredded_map *plan, pm_arena *scratch,
                                   const pm_field_metadata *metadata, const pm_selection *wanted,
                                   paimon_error *err) {
@@ -156,7 +156,7 @@ static paimon_status find_columns(bool *needed, pm_shredded_map *plan, pm_arena 
   return PAIMON_OK;
 }
 
-/* The ROW to ask for. The file must have each column, since a missing one would read as NULLs. */
+/* Builds the ROW type to read. A missing column is an error, since it would read as NULLs. */
 static paimon_status stored_type(const paimon_type **out, pm_shredded_map *plan, pm_arena *arena,
                                  const bool *needed, const paimon_type *value,
                                  const paimon_type *in_file, paimon_error *err) {
@@ -203,7 +203,7 @@ static paimon_status make_plan(const pm_shredded_map **out, const paimon_type **
   const paimon_type *columns;
   PM_TRY(footer->format->describe(&columns, scratch, footer, err));
   const size_t position = pm_type_find_name(columns, column->name, 0);
-  /* Other writers carry the metadata over to plain maps. */
+  /* Other writers may copy this metadata to a file that stores a plain map. */
   if (position == PM_ABSENT || columns->fields[position].type->kind != PAIMON_ROW) {
     return PAIMON_OK;
   }

@@ -1,6 +1,7 @@
-/* Shared shredding: a top-level MAP stored as a ROW. That has a fixed number of value columns, a
- * list that says which key each of them holds in this row, and a map for the rest. Keys are ids
- * into a dictionary in the file's metadata. */
+/* Reads maps with shared shredding, which stores a top-level MAP as a ROW. The ROW has a fixed
+ * number of value columns, a list that says which key each of them holds in this row, and an
+ * overflow map for the other keys. Keys are stored as ids into a dictionary in the file's
+ * metadata. */
 #pragma once
 
 #include "engine/data/type/selection.h"
@@ -8,8 +9,9 @@
 
 typedef struct pm_shredded_map pm_shredded_map;
 
-/* If the file stores the MAP `column` this way, sets both results; otherwise neither. If only some
- * keys are `wanted`, the maps will have no others, and columns that hold none are left out. */
+/* If the file shreds the MAP `column`, sets `*out` to a plan and `*stored` to the type to read.
+ * Otherwise it sets neither. If only some keys are `wanted`, the maps will have no others, and
+ * value columns without a wanted key are not read. */
 paimon_status pm_shredded_map_plan(const pm_shredded_map **out, const paimon_type **stored,
                                    pm_arena *arena, const pm_footer *footer, const pm_field *column,
                                    const pm_selection *wanted, paimon_error *err);

@@ -2,14 +2,14 @@
 
 #include "engine/data/type/type_text.h"
 
-/* One group. Its fields' positions may be PM_ABSENT. */
+/* The plan for one group. The first three members are the positions of its fields, or PM_ABSENT. */
 struct pm_shredded_variant {
   size_t metadata;
   size_t value;
   size_t typed;
-  const paimon_type *type;       /* Of `typed_value`. */
+  const paimon_type *type;       /* The type of `typed_value`. */
   pm_shredded_variant *children; /* One for each field of that type. */
-  bool pruned; /* In the top group: a value may seem missing, since its column is not read. */
+  bool pruned; /* Set in the top group if columns are left unread, so values may seem missing. */
 };
 
 bool pm_variant_is_shredded(const paimon_type *stored) {
@@ -51,14 +51,14 @@ static paimon_status plan_group(pm_shredded_variant *out, pm_arena *arena, const
   return PAIMON_OK;
 }
 
-/* The paths that lead to one group, which lies `depth` steps down. */
+/* The wanted paths that pass through one group, which is `depth` steps below the top. */
 typedef struct route {
   const pm_variant_path *paths;
   size_t count;
   size_t depth;
 } route;
 
-/* Those that go on to the member `key`, or, if that is NULL, to any item. */
+/* Selects the paths that continue to the member `key`, or to any array item if `key` is NULL. */
 static paimon_status route_on(route *out, pm_arena *arena, route from, const char *key,
                               paimon_error *err) {
   pm_variant_path *paths = PM_NEW(arena, pm_variant_path, from.count);
@@ -76,7 +76,7 @@ static paimon_status route_on(route *out, pm_arena *arena, route from, const cha
 static paimon_status prune_group(const paimon_type **group, pm_arena *arena, route to,
                                  paimon_error *err);
 
-/* Keeps the members, or the items, that some path goes on to. `*served` counts those paths. */
+/* Keeps only the members or items that some path leads to. `*served` counts those paths. */
 static paimon_status prune_typed(const paimon_type **typed, size_t *served, pm_arena *arena,
                                  route to, paimon_error *err) {
   const paimon_type *whole = *typed;
@@ -97,7 +97,8 @@ static paimon_status prune_typed(const paimon_type **typed, size_t *served, pm_a
   return PAIMON_OK;
 }
 
-/* A member or item that has a column is never in `value`, so that is needed only by other paths. */
+/* Drops the columns of a group that no path needs. A member or item that has its own column is
+ * never in `value`, so `value` is kept only if some path has no such column. */
 static paimon_status prune_group(const paimon_type **group, pm_arena *arena, route to,
                                  paimon_error *err) {
   const paimon_type *whole = *group;
@@ -146,7 +147,7 @@ typedef struct assembly {
   paimon_error *err;
 } assembly;
 
-/* A group in one row. */
+/* The position of one group in one row. */
 typedef struct place {
   const pm_shredded_variant *plan;
   const paimon_vector *group;
@@ -200,7 +201,7 @@ static paimon_status put_array(assembly *a, place at) {
   return pm_variant_end(a->writer, mark, PM_VARIANT_ARRAY, a->err);
 }
 
-/* The members of an object that have no column of their own. */
+/* Copies the members of an object that have no column of their own, and so are in `value`. */
 static paimon_status put_leftovers(assembly *a, place at) {
   pm_variant object;
   PM_TRY(open_value(&object, a, at));
@@ -267,6 +268,6 @@ paimon_status pm_shredded_variant_append(paimon_vector *variants, const pm_shred
   PM_STEP(pm_variant_finish(writer, variants, err));
 
 done:
-  /* What the writer refuses came from the file. */
+  /* Whatever the variant writer refuses came from the file, so it counts as damage. */
   return status == PAIMON_INVALID ? err->status = PAIMON_CORRUPT : status;
 }

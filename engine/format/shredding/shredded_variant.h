@@ -1,6 +1,6 @@
-/* Variants that Parquet stores shredded. Each level is a group of `value`, in the Variant encoding,
- * and `typed_value`: a scalar, a list of such groups, or a group of them by key. The top one also
- * has the `metadata`. */
+/* Reads variants that Parquet stores shredded. Each level is a group with two fields. `value` is in
+ * the Variant encoding. `typed_value` is a scalar, a list of such groups, or a struct with one such
+ * group for each key. The top group also has the variant's `metadata`. */
 #pragma once
 
 #include "engine/data/type/selection.h"
@@ -10,8 +10,8 @@ typedef struct pm_shredded_variant pm_shredded_variant;
 
 /* Whether a variant column that a file describes as `stored` is shredded. */
 bool pm_variant_is_shredded(const paimon_type *stored);
-/* Checks the shape of `*stored`, which the plan borrows. If only some paths are `wanted`, takes the
- * columns that they do not need out of it. */
+/* Checks the shape of `*stored` and makes a plan, which borrows it. If only some paths are
+ * `wanted`, it removes the columns that they do not need from `*stored`. */
 paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, const paimon_type **stored,
                                        pm_arena *arena, const pm_selection *wanted,
                                        paimon_error *err);

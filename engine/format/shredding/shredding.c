@@ -4,7 +4,7 @@
 #include "engine/format/shredding/shredded_map.h"
 #include "engine/format/shredding/shredded_variant.h"
 
-/* A part of a column. With none of the three set, it is stored as it is. */
+/* The plan for one type within a column. If its last three members are NULL, it is not shredded. */
 struct pm_shredding {
   const paimon_type *type;
   const pm_shredded_map *map;
@@ -23,7 +23,8 @@ static const paimon_type *field_in_file(const paimon_type *in_file, const paimon
              : NULL;
 }
 
-/* `*stored` starts as the wanted type, and is replaced if anything in it is shredded. */
+/* Plans the variants within a type. `*stored` starts as the wanted type, and is replaced by the
+ * type to read if any of them is shredded. */
 static paimon_status plan_variants(pm_shredding *out, const paimon_type **stored, pm_arena *arena,
                                    const paimon_type *in_file, const pm_selection *wanted,
                                    paimon_error *err) {

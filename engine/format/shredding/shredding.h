@@ -1,15 +1,15 @@
-/* Columns that a file stores taken apart: shredded variants and shared-shredding maps. */
+/* Reassembles shredded variants and maps, which a file stores as several columns. */
 #pragma once
 
 #include "engine/data/type/selection.h"
 #include "engine/format/format.h"
 
-/* How to put one column of one file together. It lives in an arena and never changes. */
+/* The plan for reassembling one column of one file. It lives in an arena and never changes. */
 typedef struct pm_shredding pm_shredding;
 
-/* If the file stores `column`, or something in it, taken apart, gives the plan and the type to ask
- * the format for. Otherwise `*out` is NULL and `*stored` is the column's own type. Keys and paths
- * that `wanted`, which may be NULL, does not select can be missing from what is put together. */
+/* If the file shreds `column` or something in it, gives a plan and the type to ask the format for.
+ * Otherwise `*out` is NULL and `*stored` is the column's own type. If `wanted` is not NULL, the
+ * keys and paths that it does not select may be missing from the reassembled values. */
 paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **stored,
                                 pm_arena *arena, const pm_footer *footer, const pm_field *column,
                                 const pm_selection *wanted, paimon_error *err);

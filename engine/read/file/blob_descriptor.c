@@ -6,11 +6,12 @@
 #include "engine/io/fs.h"
 #include "engine/meta/paths/allowed_paths.h"
 
-/* A descriptor is a version byte, from version 2 on this magic, then a URI after its 32-bit size,
- * and a 64-bit offset and length, all little-endian. A length of -1 reaches to the end.
+/* A descriptor has a version byte, this magic number (from version 2 on), a URI after its 32-bit
+ * size, and a 64-bit offset and length, all little-endian. A length of -1 means up to the file's
+ * end.
  *
- * The descriptor of a video frame has version 1 and a magic of its own, and goes on to say which
- * frame is meant. Its bytes are those of the whole video, as in Java. */
+ * A video frame's descriptor has version 1, a magic number of its own, and further fields that name
+ * the frame. As in Java, it reads as the bytes of the whole video. */
 #define MAGIC UINT64_C(0x424C4F4244455343)
 #define VIDEO_FRAME_MAGIC UINT64_C(0x564944454F46524D)
 enum { NEWEST_VERSION = 2 };

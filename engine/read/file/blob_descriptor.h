@@ -1,9 +1,9 @@
-/* Columns under `blob-descriptor-field`, which store where a blob is instead of its bytes. */
+/* Reads the columns of `blob-descriptor-field`, which store where a blob is and not its bytes. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
 #include "engine/meta/history/branch.h"
 
-/* The bytes that each descriptor points at, which the branch's table must be allowed to read. */
+/* Fetches the bytes that each descriptor points at. The table must be allowed to read that path. */
 paimon_status pm_blobs_fetch(paimon_vector **out, const pm_branch *branch,
                              const paimon_vector *descriptors, paimon_error *err);

@@ -1,5 +1,6 @@
-/* The rows are read in stretches within which the same files apply: several blob files may span
- * one ordinary file. */
+/* The rows are read in stretches. A stretch is a range of row ids that the same files cover. It can
+ * be shorter than an ordinary data file, since several blob files may cover one such file's
+ * rows. */
 #include "engine/read/file/columns_stream.h"
 
 #include <inttypes.h>
@@ -10,16 +11,16 @@
 #include "engine/read/file/file_stream.h"
 #include "engine/read/file/split_row.h"
 
-/* One file, and the slots that it may have to supply. */
+/* A part is one file, together with the slots (read.h) that it is asked for. */
 typedef struct part {
-  pm_live_file file; /* Without its deletion vector, which would put it out of step. */
+  pm_live_file file; /* A copy without the deletion vector, so that all parts give the same rows. */
   const pm_live_file *original;
-  const paimon_type *held; /* A ROW of the columns that it holds. */
-  int64_t first;           /* Row ids. */
+  const paimon_type *held; /* A ROW of the columns that the file holds. */
+  int64_t first;           /* Its row ids are those from `first` up to `end`. */
   int64_t end;
   bool is_blob;
   bool is_ordinary;
-  bool active; /* In the current stretch. */
+  bool active; /* Whether the current stretch reads from it. */
   pm_read read;
   pm_open_file *open;
   pm_feed feed;
@@ -29,13 +30,15 @@ typedef struct columns_stream {
   pm_stream stream;
   pm_arena arena;
   const pm_read *read;
-  part *parts; /* Newest first. */
+  part *parts; /* Sorted with the newest first. */
   size_t part_count;
-  bool *has;                  /* By part, then by slot. */
-  bool splits_rows;           /* Whether a file may hold only some fields of a ROW. */
-  const pm_split_row **split; /* By slot; NULL unless several parts supply the fields of its ROW. */
-  pm_row_slice *slices;       /* By part. */
-  part *anchor; /* The oldest ordinary file of the stretch: deletions and locators count from it. */
+  bool *has;        /* Whether a part has a slot, indexed by part and then by slot. */
+  bool splits_rows; /* Whether a file may hold only some fields of a ROW. */
+  /* One for each slot. It is NULL unless several parts supply the fields of the slot's ROW. */
+  const pm_split_row **split;
+  pm_row_slice *slices; /* One for each part. */
+  /* The stretch's oldest ordinary file. Deleted rows and row locators are positions in it. */
+  part *anchor;
   pm_deletions *deletions;
   int64_t next; /* The next row id. */
   int64_t stretch_end;
@@ -54,7 +57,7 @@ static bool covers(const part *p, int64_t row) {
   return p->first <= row && row < p->end;
 }
 
-/* The first part from `from` on that can supply the slot at `position` now, or NULL. */
+/* Finds the first part, starting at `from`, that has the slot at `position` for the next row. */
 static part *supplier(const columns_stream *s, size_t position, const part *from) {
   for (size_t i = (size_t)(from - s->parts); i < s->part_count; i++) {
     part *p = &s->parts[i];
@@ -91,7 +94,7 @@ static paimon_status find_anchor(columns_stream *s, paimon_error *err) {
   return pm_file_deletions(&s->deletions, s->read->store, anchor->original, err);
 }
 
-/* Of a ROW that several parts supply, each reads only the fields that no newer one replaces. */
+/* Where several parts supply a ROW, makes `p` read only the fields that no newer part replaces. */
 static paimon_status narrow_split_rows(const columns_stream *s, part *p, pm_arena *arena,
                                        paimon_error *err) {
   const size_t column_count = s->read->store->schema->row->field_count;
@@ -133,7 +136,7 @@ static paimon_status activate(columns_stream *s, part *p, size_t slot, paimon_er
 static paimon_status begin_stretch(columns_stream *s, paimon_error *err) {
   PM_TRY(find_anchor(s, err));
   for (size_t i = 0; i < s->read->slot_count; i++) {
-    /* A blob may defer to any older file, and a split ROW needs all that have a say in it. */
+    /* A blob's value may be in any older file, and a split ROW needs all of its contributors. */
     for (part *p = supplier(s, i, s->parts); p != NULL;
          p = p->is_blob || s->split[i] != NULL ? supplier(s, i, p + 1) : NULL) {
       PM_TRY(activate(s, p, s->read->slots[i], err));
@@ -154,7 +157,7 @@ static paimon_status begin_stretch(columns_stream *s, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* The number of rows that every active part has ready. */
+/* Reads a batch for each active part that needs one, and gives the rows that all have ready. */
 static paimon_status fill_feeds(size_t *count, columns_stream *s, paimon_error *err) {
   enum { MOST_ROWS = 4096 };
   *count = (size_t)PM_MIN(s->stretch_end - s->next, (int64_t)MOST_ROWS);
@@ -274,7 +277,7 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
   const pm_data_file *file = &live->entry->file;
   const char *extension = pm_path_extension(file->name);
   const pm_format *format = pm_format_of_file(file->name);
-  /* A video file stands where a blob file would. We cannot open one, so its column is refused. */
+  /* A video file takes the place of a blob file. We cannot open one, so its column is refused. */
   const bool is_blob = pm_format_holds(format, PM_HOLDS_BLOBS) || strcmp(extension, "video") == 0;
   part *p = &s->parts[s->part_count++];
   *p = (part){.file = {.entry = live->entry, .ordinal = live->ordinal},
@@ -283,8 +286,8 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
               .end = file->first_row_id + file->rows,
               .is_blob = is_blob,
               .is_ordinary = !is_blob && strstr(file->name, ".vector.") == NULL};
-  /* Even if none of its columns is wanted: were a new kind of file taken for an ordinary one, the
-   * deletion vector might be looked for under the wrong name. */
+  /* We refuse an unknown format even if none of its columns is wanted. If a new kind of file became
+   * the anchor, its deletion vector would be looked for under the wrong file's name. */
   if (p->is_ordinary && format == NULL) {
     return pm_unsupported(err, "the file format '%s' is not supported", extension);
   }
@@ -295,7 +298,7 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
   return pm_written_row(&p->held, &s->arena, schema, file, err);
 }
 
-/* Works out which parts have a say in the ROW at `position`, and leaves only them in `has`. */
+/* Finds the parts that contribute to the ROW at `position`, and clears the others in `has`. */
 static paimon_status plan_split_row(columns_stream *s, size_t position,
                                     const paimon_type *const *held, paimon_error *err) {
   const size_t slot = s->read->slots[position];
@@ -306,7 +309,7 @@ static paimon_status plan_split_row(columns_stream *s, size_t position,
   const pm_split_row *row = s->split[position];
   for (size_t i = 0; i < s->part_count; i++) {
     const part *p = &s->parts[i];
-    /* One plan serves all stretches, and Java asks the same of all ordinary files. */
+    /* One plan serves all stretches, so each file must cover all rows. Java requires that too. */
     if (held[i] != NULL && (p->first != s->next || p->end != s->end)) {
       return pm_corrupt(err,
                         "data file '%s' holds fields of '%s' for only some rows of the files "

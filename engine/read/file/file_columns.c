@@ -11,13 +11,13 @@
 
 /* Where one slot's values come from. */
 typedef struct pm_slot_source {
-  size_t stored;              /* Its column in the file, or PM_ABSENT. */
+  size_t stored;              /* The slot's column in `pm_file_columns.stored`, or PM_ABSENT. */
   const paimon_type *written; /* That column's type. */
   bool needs_cast;
-  bool has_descriptors;      /* The file says only where each blob is. */
-  const pm_selection *parts; /* The wanted ones, within `written`. */
+  bool has_descriptors;      /* Whether the file stores only where each blob is. */
+  const pm_selection *parts; /* The parts of `written` that are wanted. */
   const pm_shredding *shredding;
-  /* The value of every row, if there is no such column; and, if `fills_nulls`, of its NULLs. */
+  /* The value of every row if no column is stored. With `fills_nulls`, it replaces stored NULLs. */
   pm_value value;
   bool adds_position; /* Whether each row adds its position in the file to `value`. */
   bool fills_nulls;
@@ -26,7 +26,7 @@ typedef struct pm_slot_source {
 typedef struct mapping {
   pm_file_columns *columns;
   pm_arena *arena;
-  const paimon_type *held; /* A ROW of what the file holds, as its own schema has it. */
+  const paimon_type *held; /* A ROW of the file's columns, from the schema it was written with. */
   pm_field *fields;
 } mapping;
 
@@ -48,7 +48,7 @@ static void find_system_source(slot_source *s, mapping *m, size_t slot) {
     s->value.integer = file->level;
   } else if (slot == PM_SLOT_KIND) {
     s->value.integer = PM_INSERT;
-    /* A file without retractions need not be asked, unless +I must be told from +U. */
+    /* Without retractions every row is an insert, so the column is read only to tell +I from +U. */
     if (keyed && (file->delete_rows != 0 || m->columns->read->exact_kinds)) {
       store_as(s, m, (pm_field){.name = "_VALUE_KIND", .type = &pm_type_tinyint});
     }
@@ -65,7 +65,7 @@ static void find_system_source(slot_source *s, mapping *m, size_t slot) {
   }
 }
 
-/* A BLOB column may hold references to bytes elsewhere, which must not pass for the bytes. */
+/* A BLOB column may store references to bytes elsewhere, which must not be returned as blobs. */
 static paimon_status follow_blob_references(slot_source *s, mapping *m, const char *name,
                                             paimon_error *err) {
   const pm_options *options = &m->columns->read->store->options;
@@ -153,8 +153,8 @@ static paimon_status find_held(mapping *m, const pm_data_file *file, paimon_erro
   PM_TRY(pm_store_schema(&schema, store, file->schema_id, err));
   PM_TRY(pm_store_check_file_generation(store, file->name, file->schema_id, err));
   PM_TRY(pm_written_row(&m->held, m->arena, schema, file, err));
-  /* Where the fields of a ROW may lie in several files, Java takes a ROW without any of its present
-   * fields for one whose fields are NULL. Elsewhere it takes it for NULL. */
+  /* A stored ROW may have none of the column's current fields. If a ROW's fields may lie in several
+   * files, Java reads it as a ROW of NULLs. Otherwise Java reads it as NULL. */
   if (store->settings.data_evolution &&
       (read->splits_rows || pm_store_splits_rows(store, schema))) {
     PM_ALLOCATED(m->held = pm_type_outliving_fields(m->arena, m->held));
@@ -197,7 +197,8 @@ paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const 
   return map_slots(&m, err);
 }
 
-/* Columns are found by name, so one whose name was edited in a schema file would read as NULL. */
+/* Fails if the file has the field's id under another name, which means that a schema file was
+ * edited. Columns are found by name, so this one would otherwise read as NULL. */
 static paimon_status check_name(const pm_file_columns *columns, const pm_footer *footer,
                                 const pm_field *field, paimon_error *err) {
   const pm_slice other = footer->format->other_name(footer, field);
@@ -230,7 +231,7 @@ paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* BIGINT values from the supply's `value`, wherever `known` is NULL or has a NULL. */
+/* Makes BIGINT values from the source's `value`. Values of `known` that are not NULL are kept. */
 static paimon_status fill(paimon_vector **out, const slot_source *s, const paimon_vector *known,
                           const pm_window *window, size_t count, paimon_error *err) {
   PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_INT64, 0, count, err));
@@ -258,7 +259,7 @@ static paimon_status check_kinds(const paimon_vector *kinds, paimon_error *err) 
                                        : pm_corrupt(err, "a record has no valid _VALUE_KIND");
 }
 
-/* Replaces `*vector` with `next`, the outcome of a step that read it. */
+/* Releases `*vector`, and replaces it with `*next`, or with NULL if `status` is a failure. */
 static paimon_status replace_vector(paimon_vector **vector, paimon_vector *const *next,
                                     paimon_status status) {
   pm_release(*vector);
@@ -287,7 +288,7 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
     PM_TRY(replace_vector(out, &next, pm_blobs_fetch(&next, &store->branch, *out, err)));
   }
   if (s->needs_cast) {
-    /* A table's values are cast as in Java. Those of bare files were never meant to change. */
+    /* A table's values are cast as in Java. Files without a table must cast without loss. */
     const pm_store *store = columns->read->store;
     const paimon_status status =
         (store->listing != NULL ? pm_cast_exactly : pm_cast)(&next, *out, s->written, type, err);

@@ -1,5 +1,5 @@
-/* How one data file supplies the slots of a read: schema evolution, partition values, and the
- * columns that Paimon adds. */
+/* Maps the slots of a read (read.h) to one data file. A slot's values come from a stored column,
+ * which may need a cast, from the partition, or from what the manifest says about the file. */
 #pragma once
 
 #include "engine/read/read.h"
@@ -10,18 +10,20 @@ typedef struct pm_file_columns {
   struct pm_slot_source *sources; /* One for each slot. */
   /* The columns to ask of the format, with the names and types that the file was written with. */
   paimon_type stored;
-  const pm_predicate *filter;        /* The read's, less what constants decide. */
-  const pm_predicate *stored_filter; /* Over `stored`; it may hold for more rows. */
-  bool fetches_blobs; /* From other files, so that this one's size says nothing of a row's. */
+  const pm_predicate *filter; /* The read's filter, without the terms that constant slots decide. */
+  /* The filter for pruning, over `stored`. It may hold for more rows than `filter`. */
+  const pm_predicate *stored_filter;
+  /* Whether blobs come from other files, so that this file's size is no guide to a row's size. */
+  bool fetches_blobs;
 } pm_file_columns;
 
 paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const pm_read *read,
                                    const pm_live_file *file, paimon_error *err);
-/* Adapts `stored` to columns that the file holds taken apart. Call it once, before reading. */
+/* Checks column names, and adapts `stored` to shredded columns. Call it once, before reading. */
 paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
                                     const pm_footer *footer, paimon_error *err);
 
-/* The wanted rows of the slot at `position`. `reader` may be NULL if `stored` has no columns. */
+/* Reads the window's rows of the slot at `position`. `reader` may be NULL if `stored` is empty. */
 paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *columns,
                                    const pm_format *format, pm_group_reader *reader,
                                    size_t position, const pm_window *window, paimon_error *err);

@@ -8,17 +8,17 @@ typedef struct file_stream {
   pm_stream stream;
   const pm_read *read;
   pm_run waiting;             /* The files after the current one. */
-  const pm_live_file *origin; /* Of the last batch. */
+  const pm_live_file *origin; /* The file that gave the last batch. */
   const pm_open_file *file;
-  pm_range part; /* What is left of the current file. */
-  size_t range;  /* The first of its ranges that may reach `part`. */
+  pm_range part; /* The rows of the current file that are still to be read. */
+  size_t range;  /* The first range of `file->rows` that may overlap `part`. */
   size_t group;
-  pm_group_reader *reader; /* Of `group`, or NULL. */
+  pm_group_reader *reader; /* The reader of `group`, or NULL. */
   pm_read_ahead *ahead;    /* NULL unless the file is remote. */
   paimon_vector **columns; /* For each slot, its vector during one batch. */
   pm_buffer picks;
   pm_buffer mask;
-  bool gave_last_row; /* Of the last window. */
+  bool gave_last_row; /* Whether the last row of the last window passed the filter. */
 } file_stream;
 
 static void close_group(file_stream *s) {
@@ -54,7 +54,7 @@ static paimon_status enter_group(file_stream *s, int64_t row, int64_t *end, paim
              : footer->format->open_group(&s->reader, &s->file->source, s->group, err);
 }
 
-/* The next rows to decode; a count of 0 at the end of the file. */
+/* Chooses the next rows to decode. The window's count is 0 at the end of the file. */
 static paimon_status next_window(pm_window *window, file_stream *s, paimon_error *err) {
   const pm_ranges *rows = &s->file->rows;
   *window = (pm_window){0};
@@ -88,7 +88,7 @@ static paimon_status read_slot(paimon_vector **out, const file_stream *s, size_t
                               s->reader, position, window, err);
 }
 
-/* Decodes the columns of `predicate` that are not there yet. */
+/* Decodes the columns that `predicate` tests, unless they are decoded already. */
 static paimon_status read_tested(file_stream *s, const pm_predicate *predicate,
                                  const pm_window *window, paimon_error *err) {
   if (predicate->node == PM_LEAF) {
@@ -103,8 +103,8 @@ static paimon_status read_tested(file_stream *s, const pm_predicate *predicate,
   return PAIMON_OK;
 }
 
-/* Tests the filter's leading leaves one at a time, clearing `alive`, so that a window which one of
- * them empties costs no further column. `*rest` is what remains to be tested. */
+/* Tests the filter's leading leaves one at a time, and clears `alive` for the rows that fail. Once
+ * no row is left, no further column is decoded. `*rest` becomes what remains to be tested. */
 static paimon_status test_leaves(pm_predicate *rest, uint8_t *restrict alive, bool *any,
                                  file_stream *s, const pm_window *window, paimon_error *err) {
   uint8_t *restrict passed = alive + window->count + PM_PADDING;
@@ -225,7 +225,7 @@ void pm_file_stream_announce(pm_stream *stream) {
   file_stream *s = (file_stream *)stream;
   const pm_range part = s->part;
   pm_window window;
-  paimon_error ignored; /* The first batch meets it again. */
+  paimon_error ignored; /* The error is reported when the first batch is read. */
   if (s->ahead != NULL && next_window(&window, s, &ignored) == PAIMON_OK && window.count > 0) {
     pm_read_ahead_test(s->ahead, picked_rows(&window));
   }
@@ -239,7 +239,7 @@ static paimon_status file_next(paimon_vector **out, pm_stream *stream, paimon_er
   if (s->file != NULL) {
     PM_TRY(read_batch(out, s, err));
   }
-  /* Closing a file with its last batch lets a merge have more small runs than descriptors. */
+  /* A file is closed with its last batch, so that merging many small ones takes few descriptors. */
   if (*out == NULL ||
       s->part.start >= pm_ranges_at(&s->file->rows, pm_ranges_count(&s->file->rows) - 1).end) {
     use_file(s, NULL, (pm_range){0, 0});

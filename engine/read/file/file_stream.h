@@ -1,28 +1,27 @@
-/* The rows of data files, unmerged. A filter's columns are decoded first, and the others only for
- * the rows that pass it and the deletion vector. */
+/* Streams the rows of data files, without merging them. The filter's columns are decoded first, and
+ * the other columns only for rows that pass the filter and are not deleted. */
 #pragma once
 
 #include "engine/read/file/open_file.h"
 
-/* The files of `run` one after another, each opened when its turn comes. */
+/* Streams the files of `run` one after another. Each is opened when its turn comes. */
 paimon_status pm_run_stream_new(pm_stream **out, const pm_read *read, pm_run run,
                                 paimon_error *err);
 
-/* The rows of `file` that lie in `part`. It retains the file. */
+/* Streams the rows of `file` that lie in `part`. The stream retains the file. */
 paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_range part,
                                  paimon_error *err);
 
-/* For engine/read/file/warm_stream.h: as pm_run_stream_new, but nothing happens until it is asked.
- */
+/* Like pm_run_stream_new, but never opens a file in the background. warm_stream.h builds on it. */
 paimon_status pm_cold_stream_new(pm_stream **out, const pm_read *read, pm_run run,
                                  paimon_error *err);
-/* These take a cold stream ahead of its first batch: one opens its file, and the other then starts
- * to fetch the first rows. */
+/* These prepare such a stream before its first batch. The first opens its file, and the second then
+ * starts to prefetch the first rows. */
 paimon_status pm_file_stream_open(pm_stream *stream, paimon_error *err);
 void pm_file_stream_announce(pm_stream *stream);
 
-/* The file that gave the stream's last batch; NULL unless the stream is one of these. */
+/* The file that gave the last batch, or NULL if the stream does not read files directly. */
 const pm_live_file *pm_file_stream_origin(const pm_stream *stream);
-/* False if the file's next row, after those of the last batch, is known not to follow in the next.
- */
+/* Returns false if the last batch is known to be followed by the file's end, or by a row that was
+ * filtered out. */
 bool pm_file_stream_may_go_on(const pm_stream *stream);

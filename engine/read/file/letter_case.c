@@ -3,16 +3,16 @@
 #include "engine/data/text/java_string.h"
 
 typedef struct matcher {
-  pm_arena *arena;  /* For the result. */
-  pm_arena scratch; /* For the file's description of itself. */
+  pm_arena *arena;  /* Holds the result. */
+  pm_arena scratch; /* Holds the type that the file describes. */
   pm_buffer folded;
 } matcher;
 
-/* The fields of one of the file's ROWs, by their names without case. */
+/* An index of the fields of one of the file's ROWs, by their case-folded names. */
 typedef struct spellings {
   const paimon_type *in_file;
-  pm_map last;      /* To the position of the last field with such a name. */
-  size_t *previous; /* For each field, the one before it with such a name, or PM_ABSENT. */
+  pm_map last;      /* Maps a folded name to the position of the last field that has it. */
+  size_t *previous; /* For each field, the previous one with its folded name, or PM_ABSENT. */
 } spellings;
 
 static paimon_status list_spellings(spellings *s, matcher *m, paimon_error *err) {
@@ -25,8 +25,8 @@ static paimon_status list_spellings(spellings *s, matcher *m, paimon_error *err)
   return PAIMON_OK;
 }
 
-/* The file's field for `name`, or NULL. A field that has the exact name of another one in
- * `declared`, the schema's ROW, belongs to that one. */
+/* Finds the file's field for `name`, or NULL. A field is passed over if it has the exact name of
+ * another field of `declared`, which is the schema's ROW. */
 static paimon_status find_spelling(const pm_field **out, matcher *m, const spellings *s,
                                    const paimon_type *declared, const char *name,
                                    paimon_error *err) {
@@ -51,7 +51,7 @@ static paimon_status find_spelling(const pm_field **out, matcher *m, const spell
 static paimon_status respell_type(const paimon_type **type, matcher *m, const paimon_type *declared,
                                   const paimon_type *in_file, paimon_error *err);
 
-/* Respells `fields`, which are some of those of `declared`, in place. */
+/* Gives `fields`, which are some of the fields of `declared`, the names that the file uses. */
 static paimon_status respell_row(pm_field *fields, size_t count, matcher *m,
                                  const paimon_type *declared, const paimon_type *in_file,
                                  paimon_error *err) {
@@ -81,8 +81,8 @@ done:
   return status;
 }
 
-/* Replaces `*type` with a respelled copy. Where the file holds another kind of value, the type
- * stays, and the format says whether it can be read. */
+/* Replaces `*type` with a copy that has the file's field names. If the file holds another kind of
+ * value there, the type stays, and the format decides whether it can be read. */
 static paimon_status respell_type(const paimon_type **type, matcher *m, const paimon_type *declared,
                                   const paimon_type *in_file, paimon_error *err) {
   const size_t count = (*type)->field_count;
@@ -112,7 +112,7 @@ paimon_status pm_match_letter_case(pm_file_columns *columns, pm_arena *arena,
   bool sensitive;
   PM_TRY(pm_opt_flag(&sensitive, &store->options, PM_OPT_CASE_SENSITIVE, err));
   if (sensitive ||
-      pm_format_holds(footer->format, PM_HOLDS_BLOBS)) { /* A blob file names no column. */
+      pm_format_holds(footer->format, PM_HOLDS_BLOBS)) { /* A blob file has no column names. */
     return PAIMON_OK;
   }
   const pm_schema *written_with;

@@ -1,5 +1,5 @@
-/* The option case-sensitive=false, under which a data file may spell a column in any letter case.
- * Tables that were migrated from Hive have such files. */
+/* Implements the option case-sensitive=false, under which a data file may spell a column's name in
+ * any letter case. Tables that were migrated from Hive have such files. */
 #pragma once
 
 #include "engine/read/file/file_columns.h"

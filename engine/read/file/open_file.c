@@ -15,7 +15,7 @@
 enum {
   BATCH_ROWS = 4096,
   BATCH_FILE_BYTES = 4 << 20, /* Files of large rows get smaller batches. */
-  LOOKUP_ROWS = 1 << 16,      /* A filter that leaves no more than this is a lookup. */
+  LOOKUP_ROWS = 1 << 16,      /* A filter that leaves at most this many rows counts as a lookup. */
 };
 
 static void open_file_clear(void *self) {
@@ -136,8 +136,8 @@ static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
   return pm_file_columns_adapt(&open->columns, &open->arena, footer, err);
 }
 
-/* Adds to `kept` those of `candidates` that lie in `group` and that the format cannot rule out.
- * `*next` is the first range that may reach the group. */
+/* Adds to `kept` the rows of `open->rows` that lie in `group` and that the format cannot rule out.
+ * `*next` is the first range that may overlap the group. */
 static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size_t group,
                                  size_t *next, paimon_error *err) {
   const pm_footer *footer = open->source.footer;
@@ -165,7 +165,7 @@ static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size
   return status;
 }
 
-/* Fetches the indexes of all groups in one wave. They are small, and the cache keeps them. */
+/* Requests the indexes of all groups at once. They are small, and the cache keeps them. */
 static void prefetch_indexes(pm_open_file *open) {
   const pm_source *source = &open->source;
   const pm_prefetcher *prefetcher = pm_prefetcher_of(source->file);
@@ -193,8 +193,8 @@ static paimon_status prune(pm_open_file *open, paimon_error *err) {
   return status != PAIMON_OK ? status : pm_buffer_check(&kept.buffer, err);
 }
 
-/* Keeping pages costs a first scan fresh memory for nothing if no second one follows. So a lookup
- * keeps them, and a scan only once the same columns have been scanned before. */
+/* Whether to cache decoded pages. That slows a scan, and helps only if another follows. So a lookup
+ * always caches them, and a scan only if the same columns have been scanned before. */
 static bool worth_keeping(const pm_open_file *open, int64_t rows) {
   enum { GUESSED_VALUE_BYTES = 8 };
   const pm_source *source = &open->source;
@@ -240,7 +240,7 @@ static paimon_status allow_prefetch(pm_source *source, const pm_read *read, paim
   }
   pm_prefetcher *prefetcher = pm_retain(read->prefetcher);
   if (prefetcher == NULL) {
-    /* Nobody knows how many other files are open, so this one gets a share. */
+    /* We do not know how many other files are open, so this one gets an eighth of the limits. */
     pm_fetch_limits limits = pm_read_limits(read->store->context, &read->tuning);
     limits.threads = (limits.threads + 7) / 8;
     limits.memory /= 8;
@@ -251,7 +251,8 @@ static paimon_status allow_prefetch(pm_source *source, const pm_read *read, paim
   return status;
 }
 
-/* A remote file opens with no request, so only reading it shows that it is not in Java's folder. */
+/* Reads the footer, and tries the partition's other folder names if the file is not under Java's.
+ * Opening a remote file makes no request, so only this read shows that it is missing. */
 static paimon_status open_data_anywhere(pm_open_file *open, const pm_read *read,
                                         const pm_entry *entry, paimon_error *err) {
   PM_TRY(allow_prefetch(&open->source, read, err));

@@ -1,36 +1,37 @@
-/* A data file made ready for a read: opened, and pruned to the rows that may match. */
+/* Opens a data file for a read, and prunes it to the rows that may match the filter. */
 #pragma once
 
 #include "engine/meta/manifest/deletions.h"
 #include "engine/read/file/file_columns.h"
 
-/* Reading across a gap of fewer rows costs less than a batch of its own; the filter drops them. */
+/* It is cheaper to decode a gap of fewer rows, and filter them out, than to start a new batch. */
 enum { PM_SMALL_GAP = 512 };
 
-/* Shared (engine/base/object.h) by the streams that each read some of its rows. */
+/* An open file is a shared object, since several streams may each read some of its rows. */
 typedef struct pm_open_file {
   pm_object object;
   pm_arena arena;
-  const pm_live_file *origin; /* As it was given. `columns` may have a copy that ends with this. */
+  /* The caller's file. `columns.file` may be a copy, which lives only as long as this struct. */
+  const pm_live_file *origin;
   pm_file_columns columns;
-  /* Its file and footer are NULL if no row is left, or if the rows need nothing that it stores. */
+  /* Its file and footer are NULL if no row is left, or if no stored column is needed. */
   pm_source source;
   pm_deletions *deletions; /* May be NULL. */
-  pm_deletions *only;      /* If not NULL, the rows that it does not delete are left out too. */
+  pm_deletions *only;      /* If not NULL, only the rows that this vector marks are read. */
   pm_ranges rows;
   size_t batch_rows;
-  pm_prefetch metadata; /* The footer and the indexes of a remote file. */
+  pm_prefetch metadata; /* Prefetches the footer and the indexes of a remote file. */
 } pm_open_file;
 
 /* `read` and `file` must outlive the result. Errors name the file. */
 paimon_status pm_open_file_new(pm_open_file **out, const pm_read *read, const pm_live_file *file,
                                paimon_error *err);
 
-/* Clears `alive[i]` where row `start + i` is left out, for i below `count`. `scratch` is as long.
- * Returns whether any row may be left. */
+/* For each i below `count`, clears `alive[i]` if `deletions` or `only` leaves out row `start + i`.
+ * `scratch` has `count` bytes too. Returns false if no row is left. */
 bool pm_open_file_mask(const pm_open_file *open, uint8_t *alive, uint8_t *scratch, int64_t start,
                        size_t count);
 
-/* The file's deletion vector, or NULL. */
+/* Loads the file's deletion vector. `*out` is NULL if it has none. */
 paimon_status pm_file_deletions(pm_deletions **out, const pm_store *store, const pm_live_file *file,
                                 paimon_error *err);

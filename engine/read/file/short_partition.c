@@ -7,7 +7,7 @@
 static paimon_status check_presence(const pm_store *store, const pm_entry *entry,
                                     paimon_error *err) {
   pm_entry unsized = *entry;
-  unsized.file.size = -1; /* So that a remote file is asked for too. */
+  unsized.file.size = -1; /* With no size given, opening a remote file makes a request too. */
   pm_file *file;
   const paimon_status status = pm_open_data(&file, store, &unsized, NULL, err);
   pm_release(file);
@@ -31,7 +31,7 @@ paimon_status pm_lengthen_partition(const pm_live_file **live, pm_arena *arena,
   PM_TRY(check_presence(store, entry, err));
   for (size_t i = 0; i < row->field_count; i++) {
     if (!pm_row_get_either(&values[i], entry->partition, i, row->fields[i].type)) {
-      return PAIMON_OK; /* Reading the column reports it. */
+      return PAIMON_OK; /* The error is reported when the column is read. */
     }
   }
   pm_buffer bytes = {0};

@@ -7,14 +7,14 @@
 typedef struct planning {
   const paimon_type *const *held;
   size_t file_count;
-  pm_map newest; /* From the id of a leaf to the newest file that holds it. */
+  pm_map newest; /* Maps the id of a leaf to the newest file that holds it. */
 } planning;
 
 static pm_slice id_of(const pm_field *field) {
   return (pm_slice){(const uint8_t *)&field->id, sizeof field->id};
 }
 
-/* Gives `file` the leaves of `field` that no newer file has, and sets `gained` if there are any. */
+/* Assigns to `file` the leaves of `field` that no newer file has. If any, it sets `*gained`. */
 static paimon_status take_leaves(bool *gained, planning *p, const pm_field *field, size_t file,
                                  paimon_error *err) {
   if (field->type->kind == PAIMON_ROW) {
@@ -43,8 +43,8 @@ static bool find_leaves(size_t *source, const planning *p, const pm_field *field
   return file == PM_ABSENT || file == *source;
 }
 
-/* The same for the field at `index` of `row`. If no file has any of its present leaves, its dropped
- * ones still tell which file knows where the field is NULL. */
+/* Finds the source of the field at `index` of `row`. If no file has any of its current leaves, its
+ * dropped leaves still tell which file knows where the field is NULL. */
 static bool find_source(size_t *source, const planning *p, const paimon_type *row, size_t index) {
   bool together = find_leaves(source, p, &row->fields[index]);
   if (*source != PM_ABSENT || row->fields[index].type->kind != PAIMON_ROW) {
@@ -74,7 +74,7 @@ static paimon_status find_sources(pm_split_row *row, const planning *p, const pm
   return PAIMON_OK;
 }
 
-/* The fields that `file` supplies, with the wanted `parts` of each; NULL when out of memory. */
+/* Selects the fields that `file` supplies, with their wanted `parts`. NULL if out of memory. */
 static const pm_selection *select_supplied(pm_arena *arena, const pm_split_row *row, size_t file,
                                            const pm_selection *const *parts) {
   size_t *fields = PM_NEW(arena, size_t, row->type->field_count);
@@ -136,7 +136,7 @@ paimon_status pm_split_row_plan(const pm_split_row **out, pm_arena *arena, const
 
 /* ---- Assembling ---- */
 
-/* What lies under a NULL in a ROW vector need not be NULL, so the field is copied by runs. */
+/* A field of a NULL ROW may hold any value in the vector. So those rows are set to NULL here. */
 static paimon_status take_field(paimon_vector **out, pm_row_slice slice, size_t field, size_t count,
                                 paimon_error *err) {
   const paimon_vector *values = slice.rows->children[field];
