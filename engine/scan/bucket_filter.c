@@ -4,7 +4,8 @@
 
 enum { MOST_KEYS = 1024 };
 
-/* The number of keys that `predicate` allows, with a leaf for each column; 0 if it is unknown. */
+/* The number of bucket keys that `predicate` allows, or 0 if they are unknown or too many. Stores
+ * each column's leaf in `leaves`. */
 static size_t count_keys(const pm_leaf **leaves, const pm_store *store,
                          const pm_predicate *predicate) {
   const pm_schema *schema = store->schema;
@@ -35,7 +36,7 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
     return pm_no_memory(err);
   }
   const size_t keys = count_keys(leaves, store, predicate);
-  /* Reading needs no bucket function, so one that we do not know only prunes nothing. */
+  /* An unknown bucket function is not an error for a read. No bucket is ruled out then. */
   if (keys == 0 || !pm_bucket_key_reads_as_hashed(store) ||
       pm_bucket_function_of(&out->function, &store->options, key, err) != PAIMON_OK) {
     return PAIMON_OK;
@@ -64,7 +65,8 @@ paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
     *out = pm_bucket_of(filter->function, filter->hashes[i], entry->total_buckets) == entry->bucket;
   }
   if (!*out) {
-    /* An append table's bucket key can change its type, and with it its hash. */
+    /* In a table with no primary key, the bucket key's type can be altered, which changes its
+     * hash. */
     bool same;
     PM_TRY(pm_has_same_bucket_key(&same, store, entry, err));
     *out = !same;

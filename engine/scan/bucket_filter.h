@@ -1,4 +1,4 @@
-/* The buckets that a predicate leaves, when it fixes the bucket key to a few values. */
+/* Rules out buckets by hashing the values of the bucket key, if a predicate allows only a few. */
 #pragma once
 
 #include "engine/meta/bucket.h"

@@ -11,7 +11,8 @@ bool pm_chooses_partitions(const pm_store *store) {
   return !pm_opt_is_default(&store->options, PM_OPT_SCAN_PARTITIONS);
 }
 
-/* A malformed row is reported where it is decoded for its path. Here it only needs a place. */
+/* A malformed value sorts as NULL here. It is reported later, when the path of a file is made from
+ * it. */
 static pm_value field_of(pm_slice row, size_t index, const paimon_type *type) {
   pm_value value;
   return pm_row_get(&value, row, index, type) ? value : PM_NULL_VALUE;
@@ -37,7 +38,7 @@ bool pm_chosen_partitions_have(const pm_chosen_partitions *chosen, pm_slice part
   return found;
 }
 
-/* Splits "a=1,b=2" into a text for each of `columns`, which is NULL if it is not named. */
+/* Splits "a=1,b=2" into the text of a value for each of `columns`; NULL for a column not named. */
 static paimon_status split_pairs(const char ***out, pm_arena *arena, const paimon_type *columns,
                                  const char *text, paimon_error *err) {
   pm_names pairs;
@@ -105,7 +106,8 @@ static paimon_status parse_list(pm_chosen_partitions *out, pm_arena *arena, cons
 
 /* ---- The greatest partitions ---- */
 
-/* Sets how many leading columns a text such as "a=max_pt(),b=max_pt()" names. */
+/* Sets `out->compared` to the number of leading columns in a text such as
+ * "a=max_pt(),b=max_pt()". */
 static paimon_status count_levels(pm_chosen_partitions *out, pm_arena *arena, const char *text,
                                   paimon_error *err) {
   const char **texts;
@@ -115,7 +117,7 @@ static paimon_status count_levels(pm_chosen_partitions *out, pm_arena *arena, co
     if (texts[i] != NULL &&
         (i != out->compared++ || !pm_same_word(pm_slice_of(texts[i]), greatest_word))) {
       return pm_invalid(err,
-                        "%s is for the leading partition columns, and goes with no other value",
+                        "%s can be given only for the leading partition columns, and not together with other values",
                         greatest_word);
     }
   }
@@ -153,7 +155,8 @@ static paimon_status choose_greatest(pm_chosen_partitions *out, pm_arena *arena,
   }
   pm_live_release(&live);
   if (out->count == 0) {
-    out->columns = NULL; /* As in Java, a stream of an empty table then has every partition. */
+    /* As in Java, a stream that starts on an empty table reads every partition. */
+    out->columns = NULL;
   }
   return status;
 }

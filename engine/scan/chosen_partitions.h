@@ -10,12 +10,12 @@
 
 typedef struct pm_chosen_partitions {
   const paimon_type *columns; /* NULL if every partition is chosen. */
-  pm_slice *rows;             /* BinaryRows, of which only the first `compared` columns count. */
+  pm_slice *rows;             /* The chosen partitions. Only their first `compared` columns matter. */
   size_t count;
   size_t compared;
 } pm_chosen_partitions;
 
-/* Whether the option narrows the reads of `store`. */
+/* Whether the option is set for `store`. */
 bool pm_chooses_partitions(const pm_store *store);
 
 /* The result lives in `arena`. The greatest partitions are those of the store's snapshot. */

@@ -10,7 +10,7 @@ static const char *branch_option(const pm_store *store, pm_option_id id) {
   return name != NULL && pm_trim(pm_slice_of(name)).size > 0 ? name : NULL;
 }
 
-/* Branches number their fields on their own, so ids do not count. */
+/* Compares two types but not their field ids, since each branch assigns its own. */
 static bool same_shape(const paimon_type *a, const paimon_type *b) {
   bool same = a->kind == b->kind && a->precision == b->precision && a->scale == b->scale &&
               a->field_count == b->field_count;
@@ -26,7 +26,7 @@ bool pm_fallback_suits(const pm_store *store, const pm_store *other) {
          same_shape(store->schema->partition_row, other->schema->partition_row);
 }
 
-/* Snapshot ids differ between branches, so a chosen id stands for its time. */
+/* The id that `branch` had at the time of the store's snapshot. Ids differ between branches. */
 static paimon_status matching_id(char *out, size_t size, const pm_store *store,
                                  const pm_branch *branch, paimon_error *err) {
   pm_snapshot *snapshot;
@@ -39,7 +39,7 @@ static paimon_status matching_id(char *out, size_t size, const pm_store *store,
 static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store *store,
                                  const char *name, paimon_error *err) {
   char id[24];
-  /* A read chooses the same partitions of both branches, whichever stores the option. */
+  /* Both branches are read with this store's scan.partitions, whatever the other has stored. */
   const char *partitions = pm_opt_given(&store->options, PM_OPT_SCAN_PARTITIONS);
   const paimon_option changes[] = {
       {pm_opt_key(PM_OPT_BRANCH), name},
@@ -52,13 +52,13 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
   PM_TRY(pm_branch_init(&branch, arena, store->branch.fs, store->context, store->path, name, err));
   PM_TRY(pm_branch_ids(&schemas, arena, &branch, "schema", err));
   if (schemas.count == 0 || strcmp(branch.name, store->branch.name) == 0) {
-    return PAIMON_OK; /* Java, too, goes on without a branch that was deleted. */
+    return PAIMON_OK; /* Java ignores a deleted branch too. */
   }
   if (by_id) {
     PM_TRY(matching_id(id, sizeof id, store, &branch, err));
   }
   pm_options overrides;
-  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, 3 + by_id},
+  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, by_id ? 4 : 3},
                           err));
   PM_TRY(pm_store_open(out, store->context, branch.fs, store->path, &overrides, err));
   if (!pm_fallback_suits(store, *out)) {
@@ -99,7 +99,7 @@ paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request
   pm_live all = {0};
   pm_map taken = {0};
   paimon_status status;
-  /* Which partitions a branch has is decided before any filter. */
+  /* A branch has a partition if it has any file there, even one that the filter rules out. */
   PM_STEP(pm_live_add_snapshot(&all, first.store, first.store->snapshot, NULL, err));
   for (size_t i = 0; i < pm_live_count(&all); i++) {
     PM_STEP(pm_map_put(&taken, PM_ITEMS(all.files, pm_live_file)[i].entry->partition, 0, err));

@@ -1,14 +1,15 @@
-/* Tables that take the partitions they lack from another branch. */
+/* Reads a table together with a second branch, which supplies the partitions that the first
+ * lacks. */
 #pragma once
 
 #include "engine/scan/plan.h"
 
-/* The branch that `scan.fallback-branch` or `scan.primary-branch` names, at the matching time; NULL
- * if there is none. */
+/* Opens the branch that `scan.fallback-branch` or `scan.primary-branch` names, as of the time of
+ * the store's snapshot. `*out` is NULL if there is none. */
 paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err);
-/* Whether `other` has the columns that it needs to fill in for `store`. */
+/* Whether `other` has the same columns and partition columns as `store`. */
 bool pm_fallback_suits(const pm_store *store, const pm_store *other);
-/* Whether that branch is the one to serve a partition that both have. */
+/* Whether a partition that both branches have is read from the other branch. */
 bool pm_fallback_comes_first(const pm_store *store);
 
 /* Adds the splits of the request's store and of `other`, each partition from one of them. */

@@ -1,5 +1,5 @@
-/* The container: a header that lists, for each column, the kind and place of each of its indexes.
- */
+/* A file index starts with a header that lists the kind, offset and size of each index of each
+ * column. The indexes themselves are read in engine/scan/index/. */
 #include "engine/scan/file_index.h"
 
 #include "engine/base/limits.h"
@@ -7,7 +7,7 @@
 
 enum { PREFIX_BYTES = 16 };
 
-/* Cheapest first. */
+/* The kinds of index, in the order in which they are tried: the cheapest first. */
 static const struct index_kind {
   const char *name;
   unsigned types;
@@ -27,11 +27,11 @@ typedef struct place {
 typedef struct container {
   pm_file *file;
   const paimon_type *columns;
-  pm_buffer header; /* After the prefix. */
-  int64_t row_end;  /* No row from here on is asked about. */
+  pm_buffer header; /* The header without its first PREFIX_BYTES. */
+  int64_t row_end;  /* The end of the rows that the caller asks about. */
 } container;
 
-/* Fills in a place for each of `kinds`. */
+/* Finds where the index of each of `kinds` is for a column. */
 static paimon_status find_places(place *places, const container *c, const char *column,
                                  paimon_error *err) {
   pm_buffer name = {0};
@@ -55,8 +55,9 @@ static paimon_status find_places(place *places, const container *c, const char *
   return in.failed ? pm_corrupt(err, "the header of the file index is cut short") : PAIMON_OK;
 }
 
-/* The keys under which an index may have filed the values of `leaf`, or NULL for all. No key is
- * wider than 64 bits: timestamps are cut to microseconds, and a larger decimal fails the write. */
+/* The index keys that the values of `leaf` may be stored under, or NULL if that is every key. An
+ * index key has at most 64 bits: timestamps are cut to microseconds, and a larger decimal cannot be
+ * written. */
 static paimon_status keys_of(const pm_leaf **out, pm_arena *arena, const pm_leaf *leaf,
                              const paimon_type *type, paimon_error *err) {
   const bool timestamp = pm_type_is_timestamp(type);

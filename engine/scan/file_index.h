@@ -1,4 +1,5 @@
-/* Paimon's file indexes: Bloom filter, bitmap, BSI and range bitmap. */
+/* Rules out rows of a data file by Paimon's file indexes: Bloom filter, bitmap, BSI and range
+ * bitmap. */
 #pragma once
 
 #include "engine/data/predicate/predicate.h"

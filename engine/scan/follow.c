@@ -22,8 +22,8 @@ paimon_status pm_follow_part(paimon_scan *scan, const pm_scan_request *request, 
   PM_TRY(pm_store_check_generation(request->store, part.snapshot, err));
   PM_TRY(pm_scan_add(scan, &narrowed, NULL, err));
   for (size_t i = first; i < PM_ITEM_COUNT(scan->splits, paimon_split *); i++) {
-    PM_ITEMS(scan->splits, paimon_split *)
-    [i] -> stamp = (pm_stamp){part.snapshot->id, part.merged, part.kind == PM_PART_GONE};
+    paimon_split *split = PM_ITEMS(scan->splits, paimon_split *)[i];
+    split->stamp = (pm_stamp){part.snapshot->id, part.merged, part.kind == PM_PART_GONE};
   }
   return PAIMON_OK;
 }
@@ -36,8 +36,11 @@ paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
                               const pm_snapshot *snapshot, paimon_error *err) {
   const pm_store *store = request->store;
   pm_part part = {.kind = PM_PART_STATE, .snapshot = snapshot, .merged = true};
-  part.lowest_level = has_producer(store, "full-compaction") ? store->settings.levels - 1
-                                                             : has_producer(store, "lookup");
+  if (has_producer(store, "full-compaction")) {
+    part.lowest_level = store->settings.levels - 1;
+  } else if (has_producer(store, "lookup")) {
+    part.lowest_level = 1;
+  }
   PM_TRY(pm_follow_part(scan, request, part, err));
   part = (pm_part){.kind = PM_PART_POSTPONED, .snapshot = snapshot};
   return store->settings.buckets == PM_BUCKET_POSTPONE && has_producer(store, "none")
@@ -45,8 +48,8 @@ paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
              : PAIMON_OK;
 }
 
-/* The replaced rows as deletions, then the new ones. The base list of a snapshot is the state
- * before it, so only the deletion vectors need its predecessor. */
+/* Adds an overwrite's replaced rows as deletes, and then its new rows. A snapshot's base manifest
+ * list is the state before it, so the previous snapshot is needed only for its deletion vectors. */
 static paimon_status add_overwrite(paimon_scan *scan, const pm_scan_request *request,
                                    const pm_snapshot *snapshot, paimon_error *err) {
   const pm_store *store = request->store;
@@ -91,7 +94,8 @@ paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *reque
                                  const pm_snapshot *snapshot, bool no_gaps, paimon_error *err) {
   const pm_store *store = request->store;
   bool overwrite = false;
-  /* The store's options say which files are the changes, so they must be the snapshot's too. */
+  /* The store's options decide which files hold the changes, so the snapshot must not be from
+   * before a REPLACE TABLE. */
   if (!pm_snapshot_begins_replace(snapshot)) {
     PM_TRY(pm_store_check_generation(store, snapshot, err));
   }
@@ -118,9 +122,9 @@ static paimon_status follow_id(paimon_scan *scan, const pm_scan_request *request
   return status;
 }
 
-/* The start may have moved up past expired snapshots. It is then set back to 1, so that a lower
- * bound among those is still an error. */
-static paimon_status keep_expiry_in_sight(int64_t *first, const pm_store *store,
+/* `*first` may have been moved past expired snapshots. In that case this sets it back to 1, so that
+ * a query that asks for one of those snapshots fails and does not silently skip it. */
+static paimon_status undo_skip_of_expired(int64_t *first, const pm_store *store,
                                           paimon_error *err) {
   pm_snapshot *before = NULL;
   const paimon_status status =
@@ -142,7 +146,7 @@ paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, i
   const bool bounded = intervals[0].low.integer > INT64_MIN;
   int64_t earliest = PM_MAX(first, (int64_t)1);
   if (bounded && first > 1) {
-    PM_TRY(keep_expiry_in_sight(&earliest, store, err));
+    PM_TRY(undo_skip_of_expired(&earliest, store, err));
   } else if (!bounded && first == 0) {
     pm_ids retained;
     PM_TRY(pm_branch_ids(&retained, &scan->arena, &store->branch, "snapshot", err));

@@ -14,18 +14,19 @@
 
 enum { MOST_OTHERS_EXAMINED = 32 };
 
+/* Decides which manifests and entries a request wants. */
 typedef struct chooser {
   const pm_scan_request *request;
   pm_chosen_partitions chosen;
   pm_bucket_filter buckets;
   pm_placement placement;
-  bool examines; /* Whether `placement` is in use. */
+  bool examines; /* Whether entries are checked for being in the wrong bucket. */
   bool misplaced;
-  size_t others_examined; /* Files of partitions that are not wanted. */
+  size_t others_examined; /* How many files of unwanted partitions have been checked for that. */
   int64_t only_bucket;    /* -1 for any. */
   bool hide_level_zero;
-  pm_map partitions;      /* To whether each is wanted. */
-  pm_map skipped_buckets; /* So that each counts once. */
+  pm_map partitions;      /* From each partition seen to 1 if it is wanted, and otherwise 0. */
+  pm_map skipped_buckets; /* A set, so that each bucket is counted once. */
   pm_buffer scratch;
 } chooser;
 
@@ -42,18 +43,18 @@ static paimon_status choose_partition(bool *wanted, pm_slice partition, void *co
   chooser *c = context;
   const pm_scan_request *request = c->request;
   const size_t known = pm_map_get(&c->partitions, partition);
-  *wanted = known != PM_ABSENT
-                ? known != 0
-                : pm_partition_may_match(request->store->schema, partition, request->filter) &&
-                      pm_chosen_partitions_have(&c->chosen, partition);
   if (known != PM_ABSENT) {
+    *wanted = known != 0;
     return PAIMON_OK;
   }
+  *wanted = pm_partition_may_match(request->store->schema, partition, request->filter) &&
+            pm_chosen_partitions_have(&c->chosen, partition);
   pm_count(request->counters, *wanted ? PAIMON_PARTITIONS_READ : PAIMON_PARTITIONS_SKIPPED, 1);
   return pm_map_put(&c->partitions, partition, *wanted, err);
 }
 
-/* Files that may need each other stay in one shard, whatever the filter. */
+/* Files that may have to be read together go to the same shard. The choice does not depend on the
+ * filter, so that all readers agree on it. */
 static bool in_shard(const pm_scan_request *request, const pm_entry *entry) {
   if (request->shard_count == 0) {
     return true;
@@ -88,9 +89,9 @@ static bool is_visible(const chooser *c, const pm_entry *entry) {
   return (c->only_bucket < 0 || entry->bucket == c->only_bucket) && in_shard(c->request, entry);
 }
 
-/* Before Paimon 0.6 a table with no key could store each distinct row as a key, with a count. The
- * files that a REPLACE TABLE has dropped from a key table are listed too, and are no sign of that.
- */
+/* Before Paimon 0.6, a table with no primary key could store each distinct row as a key, with a
+ * count. Its files have keys though their schema has none. The schema is tested because REPLACE
+ * TABLE can leave entries from an earlier primary-key table. */
 static paimon_status refuse_counted_rows(const pm_store *store, const pm_entry *entry,
                                          paimon_error *err) {
   if (pm_store_has_key(store) || pm_row_field_count(entry->file.min_key) == 0) {
@@ -111,7 +112,8 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   chooser *c = context;
   PM_TRY(refuse_counted_rows(c->request->store, entry, err));
   PM_TRY(choose_partition(wanted, entry->partition, c, err));
-  /* The few bounds of a small partition can be right by chance, so some of the others' help out. */
+  /* The few keys that the manifests give for a small partition may be in the right buckets by
+   * chance, so some files of other partitions are checked too. */
   if (c->examines && !c->misplaced && (*wanted || c->others_examined++ < MOST_OTHERS_EXAMINED)) {
     PM_TRY(pm_is_misplaced(&c->misplaced, &c->placement, entry, err));
   }
@@ -127,7 +129,8 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   return PAIMON_OK;
 }
 
-/* Takes out the files that both states have. */
+/* Removes the files that both states have. The first `*before_count` files are the earlier
+ * state. */
 static paimon_status drop_common(pm_live *live, size_t *before_count, pm_buffer *scratch,
                                  paimon_error *err) {
   pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
@@ -136,11 +139,11 @@ static paimon_status drop_common(pm_live *live, size_t *before_count, pm_buffer 
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; i < count; i++) {
     PM_STEP(pm_entry_name(scratch, files[i].entry, err));
-    const size_t twin = pm_map_get(&earlier, pm_buffer_slice(scratch));
+    const size_t same_file = pm_map_get(&earlier, pm_buffer_slice(scratch));
     if (i < *before_count) {
       PM_STEP(pm_map_put(&earlier, pm_buffer_slice(scratch), i, err));
-    } else if (twin != PM_ABSENT) {
-      files[twin].entry = files[i].entry = NULL;
+    } else if (same_file != PM_ABSENT) {
+      files[same_file].entry = files[i].entry = NULL;
     }
   }
   const size_t boundary = *before_count;
@@ -173,9 +176,9 @@ static bool tests_partitions(const pm_predicate *predicate, const pm_schema *sch
 static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_live *live,
                                 chooser *c, paimon_error *err) {
   const pm_store *store = c->request->store;
-  const bool sifts =
+  const bool prefilters =
       pm_chooses_partitions(store) || tests_partitions(c->request->filter, store->schema);
-  const pm_live_filter filter = {choose_manifest, choose_entry, c, sifts ? choose_partition : NULL};
+  const pm_live_filter filter = {choose_manifest, choose_entry, c, prefilters ? choose_partition : NULL};
   if (c->request->part != NULL) {
     *reading = c->request->part->merged ? PM_READ_STATE : PM_READ_RECORDS;
     return pm_part_files(live, c->request->part, store, &filter, err);
@@ -195,15 +198,17 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
   return is_diff ? drop_common(live, before_count, &c->scratch, err) : PAIMON_OK;
 }
 
-/* Lists the files of the buckets that the filter leaves. If some file then proves to lie in the
- * wrong bucket, a key may be in any, and the listing starts again. */
+/* Lists the files of the buckets that the filter allows. If a file turns out to be in the wrong
+ * bucket, a key may be in any, so it lists them again without ruling out buckets. */
 static paimon_status list_in_buckets(pm_reading *reading, size_t *before_count, pm_arena *arena,
                                      pm_live *live, chooser *c, paimon_error *err) {
   const pm_store *store = c->request->store;
   const int64_t first_ordinal = live->next_ordinal;
   PM_TRY(pm_bucket_filter_init(&c->buckets, arena, store, c->request->filter, err));
   c->examines = c->buckets.hashes != NULL || c->request->examines_placement;
-  PM_TRY(c->examines ? pm_placement_init(&c->placement, arena, store, err) : PAIMON_OK);
+  if (c->examines) {
+PM_TRY(pm_placement_init(&c->placement, arena, store, err));
+}
   PM_TRY(list_files(reading, before_count, live, c, err));
   if (!c->misplaced || c->buckets.hashes == NULL) {
     return PAIMON_OK;
@@ -215,7 +220,8 @@ static paimon_status list_in_buckets(pm_reading *reading, size_t *before_count, 
   return list_files(reading, before_count, live, c, err);
 }
 
-/* This comes before statistics can rule a file out, since they would be misread too. */
+/* Fails if a file is from before a REPLACE TABLE. This must be checked before statistics rule files
+ * out, since the statistics of such a file would be misread too. */
 static paimon_status check_generations(const pm_store *store, const pm_live *live,
                                        paimon_error *err) {
   int64_t checked = store->schema->id;
@@ -229,8 +235,8 @@ static paimon_status check_generations(const pm_store *store, const pm_live *liv
   return PAIMON_OK;
 }
 
-/* Numbers each file's bucket in `homes`, in order of first appearance. */
-static paimon_status number_buckets(size_t *homes, size_t *count, chooser *c, const pm_live *live,
+/* Numbers the buckets in the order of their first files, and stores each file's in `bucket_of`. */
+static paimon_status number_buckets(size_t *bucket_of, size_t *count, chooser *c, const pm_live *live,
                                     paimon_error *err) {
   pm_map numbers = {0};
   paimon_status status = PAIMON_OK;
@@ -238,10 +244,10 @@ static paimon_status number_buckets(size_t *homes, size_t *count, chooser *c, co
     const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
     PM_STEP(pm_bucket_name(&c->scratch, entry->partition, entry->bucket, err));
     const pm_slice name = pm_buffer_slice(&c->scratch);
-    homes[i] = pm_map_get(&numbers, name);
-    if (homes[i] == PM_ABSENT) {
-      homes[i] = numbers.count;
-      PM_STEP(pm_map_put(&numbers, name, homes[i], err));
+    bucket_of[i] = pm_map_get(&numbers, name);
+    if (bucket_of[i] == PM_ABSENT) {
+      bucket_of[i] = numbers.count;
+      PM_STEP(pm_map_put(&numbers, name, bucket_of[i], err));
     }
   }
 
@@ -251,17 +257,18 @@ done:
   return status;
 }
 
+/* Groups the files by bucket with a counting sort. */
 static paimon_status group(pm_gathered *out, pm_arena *arena, chooser *c, const pm_live *live,
                            size_t before_count, paimon_error *err) {
   const size_t count = pm_live_count(live);
-  size_t *homes = PM_NEW(arena, size_t, count);
+  size_t *bucket_of = PM_NEW(arena, size_t, count);
   pm_live_file *sorted = PM_NEW(arena, pm_live_file, count);
-  PM_ALLOCATED(homes);
+  PM_ALLOCATED(bucket_of);
   PM_ALLOCATED(sorted);
-  PM_TRY(number_buckets(homes, &out->count, c, live, err));
+  PM_TRY(number_buckets(bucket_of, &out->count, c, live, err));
   PM_ALLOCATED(out->buckets = PM_NEW(arena, pm_bucket_files, out->count));
   for (size_t i = 0; i < count; i++) {
-    (i < before_count ? &out->buckets[homes[i]].before : &out->buckets[homes[i]].files)->count++;
+    (i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files)->count++;
   }
   for (size_t b = 0, start = 0; b < 2 * out->count; b++) {
     pm_run *run = b % 2 == 0 ? &out->buckets[b / 2].before : &out->buckets[b / 2].files;
@@ -270,7 +277,7 @@ static paimon_status group(pm_gathered *out, pm_arena *arena, chooser *c, const 
     run->count = 0;
   }
   for (size_t i = 0; i < count; i++) {
-    pm_run *run = i < before_count ? &out->buckets[homes[i]].before : &out->buckets[homes[i]].files;
+    pm_run *run = i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files;
     sorted[run->files - sorted + run->count++] = PM_ITEMS(live->files, pm_live_file)[i];
   }
   return PAIMON_OK;

@@ -1,4 +1,5 @@
-/* The first half of planning: the files of the partitions and buckets that a read may need. */
+/* The first half of planning: lists the files in the partitions and buckets that a read may need,
+ * grouped by bucket. plan.h has the second half. */
 #pragma once
 
 #include "engine/base/interrupt.h"
@@ -15,8 +16,10 @@ typedef struct pm_scan_request {
   int32_t shard_count; /* 0 for the whole table. */
   pm_counters *counters;
   pm_interrupt interrupt;
-  const pm_part *part;     /* If not NULL, what to read instead of the store's snapshot. */
-  bool examines_placement; /* Even if the filter rules no bucket out; see `misplaced` below. */
+  /* If not NULL, the files to read in place of those of the store's snapshot. */
+  const pm_part *part;
+  /* Whether to look for misplaced files even if the filter rules no bucket out. */
+  bool examines_placement;
 } pm_scan_request;
 
 typedef enum pm_reading {
@@ -32,11 +35,11 @@ typedef struct pm_bucket_files {
 
 typedef struct pm_gathered {
   pm_reading reading;
-  pm_bucket_files *buckets; /* Each with a file in at least one of its lists. */
+  pm_bucket_files *buckets; /* Each has a file in at least one of its two lists. */
   size_t count;
-  bool misplaced; /* Some file was seen to be in the wrong bucket, so a key may be in any. */
+  bool misplaced; /* Whether a file was found in the wrong bucket, so that a key may be in any. */
 } pm_gathered;
 
-/* `live`, which has no files, keeps the manifests alive; the result lives in `arena`. */
+/* `live` must have no files. It keeps the manifests alive, and the result lives in `arena`. */
 paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
                         const pm_scan_request *request, paimon_error *err);

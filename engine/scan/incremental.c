@@ -12,7 +12,8 @@ static const pm_option_id mode_option = PM_OPT_INCREMENTAL_BETWEEN_SCAN_MODE;
 /* The snapshots after `ids[0]`, up to `ids[1]`. */
 typedef struct period {
   int64_t ids[2];
-  pm_snapshot *ends[2]; /* Known already where they are tags. */
+  /* The two snapshots. Those of tags are loaded at once, and others when needed. */
+  pm_snapshot *ends[2];
   bool is_diff;
 } period;
 
@@ -25,7 +26,9 @@ static paimon_status between_versions(period *p, const pm_store *store, const pm
                                       paimon_error *err) {
   for (size_t i = 0; i < 2; i++) {
     const paimon_status status = pm_branch_tag(&p->ends[i], &store->branch, ends->items[i], err);
-    PM_TRY(status == PAIMON_NOT_FOUND ? PAIMON_OK : status);
+    if (status != PAIMON_OK && status != PAIMON_NOT_FOUND) {
+return status;
+}
   }
   const bool tags = p->ends[0] != NULL && p->ends[1] != NULL;
   for (size_t i = 0; i < 2; i++) {
@@ -56,8 +59,13 @@ static paimon_status between_times(period *p, const pm_store *store, const pm_na
     PM_TRY(pm_travel_parse_time(&millis[i], ends->items[i], err));
     pm_snapshot *snapshot;
     PM_TRY(pm_travel_to_time(&snapshot, &store->branch, millis[i], err));
-    /* Before the earliest snapshot, a difference starts at it, and a list of records with it. */
-    p->ids[i] = snapshot != NULL ? snapshot->id : ids.count == 0 ? 0 : ids.items[0] - !p->is_diff;
+    if (snapshot != NULL) {
+      p->ids[i] = snapshot->id;
+    } else if (ids.count > 0) {
+      /* The time is before the earliest snapshot. A difference starts from that snapshot's state,
+       * and a list of records includes its records. */
+      p->ids[i] = p->is_diff ? ids.items[0] : ids.items[0] - 1;
+    }
     pm_release(snapshot);
   }
   return millis[0] <= millis[1]
@@ -81,7 +89,8 @@ static paimon_status find_period(period *p, const pm_store *store, pm_arena *are
                                 : pm_invalid(err, "option '%s' ends before it starts", key);
 }
 
-/* The snapshot with which a REPLACE TABLE begins has no files that could be misread. */
+/* Fails if the snapshot is from before a REPLACE TABLE. The one that begins the replacement is
+ * allowed, since it has no files that could be misread. */
 static paimon_status check_generation(const pm_store *store, const pm_snapshot *snapshot,
                                       paimon_error *err) {
   return pm_snapshot_begins_replace(snapshot) ? PAIMON_OK
@@ -101,12 +110,11 @@ static paimon_status add_records(pm_live *live, const period *p, const pm_store 
   for (int64_t id = p->ids[0]; id < p->ids[1]; id++) {
     pm_snapshot *snapshot;
     PM_TRY(pm_travel_to_id(&snapshot, &store->branch, id + 1, err));
-    const bool counts = changelog ? strcmp(snapshot->commit_kind, "OVERWRITE") != 0
+    const bool wanted = changelog ? strcmp(snapshot->commit_kind, "OVERWRITE") != 0
                                   : strcmp(snapshot->commit_kind, "APPEND") == 0;
     paimon_status status = check_generation(store, snapshot, err);
-    if (status == PAIMON_OK) {
-      status = pm_live_add_lists(live, store, changelog ? &snapshot->changelog : &snapshot->delta,
-                                 counts, filter, err);
+    if (status == PAIMON_OK && wanted) {
+status = pm_live_add_lists(live, store, changelog ? &snapshot->changelog : &snapshot->delta, 1, filter, err);
     }
     pm_release(snapshot);
     PM_TRY(status);
@@ -114,7 +122,8 @@ static paimon_status add_records(pm_live *live, const period *p, const pm_store 
   return PAIMON_OK;
 }
 
-/* States are compared bucket by bucket and file by file. */
+/* Two states are compared bucket by bucket and file by file, so they need the same number of
+ * buckets and whole rows in each file. */
 static paimon_status check_comparable(const period *p, const pm_store *store, paimon_error *err) {
   if (store->settings.data_evolution) {
     return pm_unsupported(

@@ -1,4 +1,5 @@
-/* The `incremental-between` options: what changed between two snapshots. */
+/* Lists the files for the `incremental-between` options, which read what changed between two
+ * snapshots. */
 #pragma once
 
 #include "engine/scan/live.h"

@@ -6,16 +6,16 @@
 #include "engine/meta/manifest/entry_names.h"
 
 /* How many manifests, or lists of them, are loaded at a time. */
-enum { WAVE = 32 };
+enum { LOADED_AT_ONCE = 32 };
 
 typedef struct gathering {
   pm_live *live;
   const pm_store *store;
   const pm_live_filter *filter;
-  pm_map deleted; /* By identity. */
+  pm_map deleted; /* The names (pm_entry_name) of the files that some entry deletes. */
   pm_buffer scratch;
-  pm_manifest_name chosen[WAVE];
-  pm_range ordinals[WAVE]; /* Of their lines. */
+  pm_manifest_name chosen[LOADED_AT_ONCE];
+  pm_range ordinals[LOADED_AT_ONCE]; /* The ordinals of each chosen manifest's entries. */
   size_t chosen_count;
 } gathering;
 
@@ -40,15 +40,15 @@ static paimon_status add_entries(gathering *g, const pm_manifest *manifest, int6
 
 /* Loads and adds the chosen manifests. */
 static paimon_status add_chosen(gathering *g, paimon_error *err) {
-  pm_manifest *loaded[WAVE] = {0};
+  pm_manifest *loaded[LOADED_AT_ONCE] = {0};
   const size_t count = g->chosen_count;
   g->chosen_count = 0;
-  const pm_partition_prefilter sieve =
+  const pm_partition_prefilter prefilter =
       g->filter != NULL ? (pm_partition_prefilter){g->filter->partition, g->filter->context}
                         : (pm_partition_prefilter){0};
   paimon_status status;
   PM_STEP(pm_manifests_load(loaded, g->store, PM_MANIFEST_ENTRIES, g->chosen, count,
-                            sieve.test != NULL ? &sieve : NULL, err));
+                            prefilter.test != NULL ? &prefilter : NULL, err));
   for (size_t i = 0; i < count; i++) {
     const pm_range lines = g->ordinals[i];
     const size_t stored = loaded[i]->count + loaded[i]->left_out;
@@ -81,7 +81,8 @@ static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
     PM_TRY(g->filter->manifest(&wanted, meta, g->filter->context, err));
   }
   if (!wanted && meta->deleted > 0) {
-    /* Bounds of another type mean nothing, and to skip a deletion would bring its file back. */
+    /* If the partition columns had other types, the bounds prove nothing. Skipping the manifest
+     * could then skip a delete, which would bring its file back. */
     bool same;
     PM_TRY(pm_store_same_partition_types(&same, g->store, meta->schema_id, err));
     wanted = !same;
@@ -91,13 +92,13 @@ static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
     g->chosen[g->chosen_count] = meta->file;
     g->ordinals[g->chosen_count++] = lines;
   }
-  return g->chosen_count == WAVE ? add_chosen(g, err) : PAIMON_OK;
+  return g->chosen_count == LOADED_AT_ONCE ? add_chosen(g, err) : PAIMON_OK;
 }
 
-/* Up to WAVE lists. */
+/* Adds the manifests of up to LOADED_AT_ONCE lists. */
 static paimon_status add_lists(gathering *g, const pm_manifest_name *names, size_t count,
                                paimon_error *err) {
-  pm_manifest *lists[WAVE] = {0};
+  pm_manifest *lists[LOADED_AT_ONCE] = {0};
   paimon_status status;
   PM_STEP(pm_manifests_load(lists, g->store, PM_MANIFEST_LIST, names, count, NULL, err));
   for (size_t i = 0; i < count; i++) {
@@ -132,8 +133,8 @@ paimon_status pm_live_add_lists(pm_live *live, const pm_store *store, const pm_m
   gathering g = {.live = live, .store = store, .filter = filter};
   const size_t first = pm_live_count(live);
   paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < count; i += WAVE) {
-    status = add_lists(&g, lists + i, PM_MIN(count - i, (size_t)WAVE), err);
+  for (size_t i = 0; status == PAIMON_OK && i < count; i += LOADED_AT_ONCE) {
+    status = add_lists(&g, lists + i, PM_MIN(count - i, (size_t)LOADED_AT_ONCE), err);
   }
   if (status == PAIMON_OK && g.deleted.count > 0) {
     status = drop_deleted(&g, first, err);
@@ -158,7 +159,8 @@ paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
   return add_entries(&g, store->listing, live->next_ordinal, err);
 }
 
-/* Finds vectors by the name of their data file, which is unique within a table. */
+/* Gives each vector in `entry` to its data file. It is found by its name, which is unique in a
+ * table. */
 static paimon_status attach_vectors(pm_live *live, const pm_map *by_name,
                                     const pm_index_entry *entry, paimon_error *err) {
   for (size_t i = 0; i < entry->range_count; i++) {
@@ -186,16 +188,18 @@ paimon_status pm_live_find_deletions(pm_live *live, size_t first, const pm_store
   PM_TRY(pm_hold(&live->manifests, index, err));
   pm_map by_name = {0};
   paimon_status status = PAIMON_OK;
-  for (size_t i = first; status == PAIMON_OK && i < pm_live_count(live); i++) {
+  for (size_t i = first; i < pm_live_count(live); i++) {
     const char *name = PM_ITEMS(live->files, pm_live_file)[i].entry->file.name;
-    status = pm_map_put(&by_name, pm_slice_of(name), i, err);
+    PM_STEP(pm_map_put(&by_name, pm_slice_of(name), i, err));
   }
-  for (size_t i = 0; status == PAIMON_OK && i < index->count; i++) {
+  for (size_t i = 0; i < index->count; i++) {
     const pm_index_entry *entry = PM_ITEMS(index->lines, pm_index_entry) + i;
     if (!entry->deletes && strcmp(entry->type, "DELETION_VECTORS") == 0) {
-      status = attach_vectors(live, &by_name, entry, err);
+      PM_STEP(attach_vectors(live, &by_name, entry, err));
     }
   }
+
+done:
   pm_map_release(&by_name);
   return status;
 }

@@ -1,20 +1,21 @@
-/* The files that a snapshot holds. */
+/* Lists the live files of a snapshot: those that its manifests add and do not delete. */
 #pragma once
 
 #include "engine/meta/manifest/manifest.h"
 
 typedef struct pm_live_file {
   const pm_entry *entry;
-  /* The line's number among all lines of the manifests, whichever of them were read. */
+  /* The index of its entry among the entries of all the snapshot's manifests, including manifests
+   * that a filter has skipped. So it is the same in every read of the snapshot. */
   int64_t ordinal;
   /* Its deletion vector, once pm_live_find_deletions has run; both NULL if it has none. */
   const pm_index_entry *deletion_file;
   const pm_deletion_range *deletion_range;
-  /* Only for changes that are not committed: a vector in the place of the stored one, and rows in
-   * memory in the place of a file. */
+  /* These two are set only for uncommitted changes (overlay.h): a deletion vector that replaces the
+   * stored one, and rows in memory that are read in place of a file. */
   const struct pm_deletions *deletions;
   const pm_footer *buffered;
-  /* If not NULL, another vector of the file: only the rows that it deletes are read. */
+  /* If not NULL, a second deletion vector of the file. Only the rows that it deletes are read. */
   const pm_index_entry *only_file;
   const pm_deletion_range *only_range;
 } pm_live_file;
@@ -33,7 +34,7 @@ static inline int64_t pm_locator_position(int64_t locator) {
   return locator & (((int64_t)1 << PM_POSITION_BITS) - 1);
 }
 
-/* Zero-initialised is empty. */
+/* A list of files, which keeps their manifests alive. A zeroed one is empty. */
 typedef struct pm_live {
   pm_buffer files; /* Of pm_live_file, in the order of their manifests. */
   int64_t next_ordinal;
@@ -47,8 +48,8 @@ typedef struct pm_live_filter {
                             paimon_error *err);
   paimon_status (*entry)(bool *wanted, const pm_entry *entry, void *context, paimon_error *err);
   void *context;
-  /* NULL, or a test that `entry` also makes, which spares decoding the entries that fail it. It is
-   * called on any thread, but on one at a time. */
+  /* May be NULL. A test of the partition alone, which `entry` must make as well. Entries that fail
+   * it need not be decoded. It may be called on any thread, but on only one at a time. */
   paimon_status (*partition)(bool *wanted, pm_slice partition, void *context, paimon_error *err);
 } pm_live_filter;
 
@@ -59,7 +60,7 @@ paimon_status pm_live_add_lists(pm_live *live, const pm_store *store, const pm_m
 paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
                                    const pm_snapshot *snapshot, const pm_live_filter *filter,
                                    paimon_error *err);
-/* Gives the files from position `first` on their deletion vectors in `snapshot`. */
+/* Sets the deletion vectors that the files from index `first` on have in `snapshot`. */
 paimon_status pm_live_find_deletions(pm_live *live, size_t first, const pm_store *store,
                                      const pm_snapshot *snapshot, paimon_error *err);
 

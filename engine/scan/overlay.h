@@ -1,4 +1,5 @@
-/* Changes that are not committed yet, laid over a store's snapshot. */
+/* An overlay is a write's uncommitted changes, which planning applies to the files of a
+ * snapshot. */
 #pragma once
 
 #include "engine/scan/live.h"
@@ -6,21 +7,23 @@
 /* The ordinals of an overlay's files start here, far above those of any snapshot. */
 #define PM_OVERLAY_ORDINALS ((int64_t)1 << (62 - PM_POSITION_BITS))
 
-/* Shared (engine/base/object.h), and the first member of its maker's own struct. */
+/* Shared (engine/base/object.h). Its maker embeds it as the first member of a larger struct. */
 typedef struct pm_overlay {
   pm_object object;
-  pm_buffer added;  /* Of pm_live_file. They are visible even at level 0. */
-  pm_buffer masked; /* Of pm_live_file, by ascending ordinal: the snapshot's, with `deletions`. */
-  /* Whether the snapshot's files in a partition are replaced; NULL if none are. */
+  pm_buffer added;  /* The new files, as pm_live_file. Readers see them even in level 0. */
+  /* The snapshot's files that have lost rows, as pm_live_file with `deletions` set, in the order of
+   * their ordinals. */
+  pm_buffer masked;
+  /* Whether an overwrite replaces the snapshot's files in a partition. NULL if it replaces none. */
   bool (*hides)(const struct pm_overlay *overlay, pm_slice partition);
 } pm_overlay;
 
-/* Applies it to the files of the snapshot, which are all that `live` has. Only the added files that
- * `filter` wants join them. */
+/* Applies the overlay to `live`, which has only the snapshot's files. Of the new files, it adds
+ * those that `filter` wants. */
 paimon_status pm_overlay_apply(pm_live *live, const pm_overlay *overlay,
                                const pm_live_filter *filter, paimon_error *err);
 
-/* The file with this ordinal in a buffer of pm_live_file that ascend by it, or NULL. */
+/* The file with this ordinal in a buffer of pm_live_file that is sorted by ordinal, or NULL. */
 const pm_live_file *pm_live_file_find(const pm_buffer *files, int64_t ordinal);
 /* For qsort. */
 int pm_live_file_by_ordinal(const void *a, const void *b);

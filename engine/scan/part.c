@@ -17,40 +17,42 @@ static paimon_status add_state(pm_live *live, const pm_store *store, const pm_sn
   return pm_live_find_deletions(live, first, store, snapshot, err);
 }
 
-/* Whether `twin`, the same file in another snapshot, may have deleted rows that `file` has not. */
-static bool may_delete_more(const pm_live_file *twin, const pm_live_file *file) {
-  return twin->deletion_file != NULL &&
+/* Whether `other`, the same file in another snapshot, may have deleted rows that `file` has not. */
+static bool may_delete_more(const pm_live_file *other, const pm_live_file *file) {
+  return other->deletion_file != NULL &&
          (file->deletion_file == NULL ||
-          strcmp(twin->deletion_file->name, file->deletion_file->name) != 0 ||
-          twin->deletion_range->offset != file->deletion_range->offset);
+          strcmp(other->deletion_file->name, file->deletion_file->name) != 0 ||
+          other->deletion_range->offset != file->deletion_range->offset);
 }
 
-/* Leaves in `live` what one state has and the other lacks. The later starts at `boundary`. */
+/* `live` has the files of two snapshots, those of the later from index `boundary` on. Keeps what
+ * the snapshot that the set asks for has and the other lacks. */
 static paimon_status subtract(pm_live *live, size_t boundary, const pm_part *part,
                               paimon_error *err) {
   pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
-  const size_t edges[] = {0, boundary, pm_live_count(live)};
-  const size_t *own = edges + (part->kind == PM_PART_NEW);
-  const size_t *other = edges + (part->kind != PM_PART_NEW);
-  pm_map twins = {0};
+  const size_t count = pm_live_count(live);
+  const bool keeps_later = part->kind == PM_PART_NEW;
+  const size_t own_start = keeps_later ? boundary : 0;
+  const size_t own_end = keeps_later ? count : boundary;
+  pm_map others = {0};
   pm_buffer name = {0};
   paimon_status status = PAIMON_OK;
-  for (size_t i = other[0]; i < other[1]; i++) {
+  for (size_t i = keeps_later ? 0 : boundary; i < (keeps_later ? boundary : count); i++) {
     PM_STEP(pm_entry_name(&name, files[i].entry, err));
-    PM_STEP(pm_map_put(&twins, pm_buffer_slice(&name), i, err));
+    PM_STEP(pm_map_put(&others, pm_buffer_slice(&name), i, err));
   }
-  for (size_t i = own[0]; i < own[1]; i++) {
+  for (size_t i = own_start; i < own_end; i++) {
     PM_STEP(pm_entry_name(&name, files[i].entry, err));
-    const size_t twin = pm_map_get(&twins, pm_buffer_slice(&name));
-    if (twin != PM_ABSENT && !part->merged && may_delete_more(&files[twin], &files[i])) {
-      files[i].only_file = files[twin].deletion_file;
-      files[i].only_range = files[twin].deletion_range;
-    } else if (twin != PM_ABSENT) {
+    const size_t same = pm_map_get(&others, pm_buffer_slice(&name));
+    if (same != PM_ABSENT && !part->merged && may_delete_more(&files[same], &files[i])) {
+      files[i].only_file = files[same].deletion_file;
+      files[i].only_range = files[same].deletion_range;
+    } else if (same != PM_ABSENT) {
       files[i].entry = NULL;
     }
   }
   size_t kept = 0;
-  for (size_t i = own[0]; i < own[1]; i++) {
+  for (size_t i = own_start; i < own_end; i++) {
     if (files[i].entry != NULL) {
       files[kept++] = files[i];
     }
@@ -59,7 +61,7 @@ static paimon_status subtract(pm_live *live, size_t boundary, const pm_part *par
 
 done:
   pm_buffer_release(&name);
-  pm_map_release(&twins);
+  pm_map_release(&others);
   return status;
 }
 

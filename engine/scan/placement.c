@@ -64,13 +64,14 @@ void pm_placement_release(pm_placement *placement) {
   pm_buffer_release(&placement->scratch);
 }
 
-/* Whether the bucket key in `p->values` belongs elsewhere. */
-static bool values_stray(pm_placement *p, const pm_entry *entry) {
+/* Whether the bucket key in `p->values` hashes to another bucket than the entry's. */
+static bool values_are_misplaced(pm_placement *p, const pm_entry *entry) {
   const int64_t hash = pm_bucket_hash(p->function, p->key, p->values, &p->scratch);
   return pm_bucket_of(p->function, hash, entry->total_buckets) != entry->bucket;
 }
 
-static bool key_strays(pm_placement *p, const pm_entry *entry, pm_slice key) {
+/* The same for `key`, the entry's first or last key. */
+static bool key_is_misplaced(pm_placement *p, const pm_entry *entry, pm_slice key) {
   const pm_schema *schema = p->store->schema;
   if (p->hashes_bytes && key.size > PM_ROW_PREFIX &&
       pm_bucket_of(p->function, pm_row_hash(key), entry->total_buckets) == entry->bucket) {
@@ -91,12 +92,14 @@ static bool key_strays(pm_placement *p, const pm_entry *entry, pm_slice key) {
       is_short = true;
     }
   }
-  /* The writer has hashed the short form too, which is other bytes than Java hashes. */
-  return is_short || values_stray(p, entry);
+  /* A writer that stored the short form (engine/meta/binary_row.h) also hashed it, and Java hashes
+   * different bytes. */
+  return is_short || values_are_misplaced(p, entry);
 }
 
-/* The least and the greatest value of a single column are each the bucket key of some row. */
-static bool statistics_stray(pm_placement *p, const pm_entry *entry,
+/* The same for the file's statistics. This works only for a bucket key of one column, whose minimum
+ * and maximum are each the bucket key of some row. */
+static bool bounds_are_misplaced(pm_placement *p, const pm_entry *entry,
                              const pm_schema *written_with) {
   enum { USUAL_TRUNCATION = 16 };
   const paimon_type *type = p->key->fields[0].type;
@@ -107,14 +110,14 @@ static bool statistics_stray(pm_placement *p, const pm_entry *entry,
   const pm_bounds bounds =
       pm_file_column_bounds(written_with, &entry->file, written_with->bucket_key.items[0]);
   const pm_value ends[] = {bounds.min, bounds.max};
-  bool strays = false;
-  for (size_t i = 0; !strays && i < PM_COUNT(ends); i++) {
+  bool misplaced = false;
+  for (size_t i = 0; !misplaced && i < PM_COUNT(ends); i++) {
     p->values[0] = ends[i];
-    strays = !ends[i].null &&
+    misplaced = !ends[i].null &&
              (type->layout != PAIMON_LAYOUT_BYTES || ends[i].bytes.size < USUAL_TRUNCATION) &&
-             values_stray(p, entry);
+             values_are_misplaced(p, entry);
   }
-  return strays;
+  return misplaced;
 }
 
 paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry *entry,
@@ -127,16 +130,17 @@ paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry
   }
   if (pm_store_has_key(store)) {
     *out =
-        key_strays(placement, entry, file->min_key) || key_strays(placement, entry, file->max_key);
+        key_is_misplaced(placement, entry, file->min_key) || key_is_misplaced(placement, entry, file->max_key);
   } else {
     const pm_schema *written_with;
     bool same;
     PM_TRY(pm_has_same_bucket_key(&same, store, entry, err));
     PM_TRY(pm_store_schema(&written_with, store, file->schema_id, err));
-    *out = same && statistics_stray(placement, entry, written_with);
+    *out = same && bounds_are_misplaced(placement, entry, written_with);
   }
   PM_TRY(pm_buffer_check(&placement->scratch, err));
-  /* The table may have had another format before its options changed. */
+  /* The file may be in a format that changes values, even if the table's options no longer name
+   * one. */
   for (size_t i = 0; *out && i < placement->key->field_count; i++) {
     *out = !pm_format_may_change(pm_format_of_file(file->name), placement->key->fields[i].type);
   }
@@ -151,13 +155,16 @@ paimon_status pm_find_misplaced(const pm_entry **out, const pm_store *store, con
   }
   pm_arena arena = {0};
   pm_placement placement;
-  paimon_status status = pm_placement_init(&placement, &arena, store, err);
-  for (size_t i = 0; status == PAIMON_OK && *out == NULL && i < pm_live_count(live); i++) {
+  paimon_status status;
+  PM_STEP(pm_placement_init(&placement, &arena, store, err));
+  for (size_t i = 0; *out == NULL && i < pm_live_count(live); i++) {
     const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
     bool misplaced;
-    status = pm_is_misplaced(&misplaced, &placement, entry, err);
-    *out = status == PAIMON_OK && misplaced ? entry : NULL;
+    PM_STEP(pm_is_misplaced(&misplaced, &placement, entry, err));
+    *out = misplaced ? entry : NULL;
   }
+
+done:
   pm_placement_release(&placement);
   pm_arena_release(&arena);
   return status;

@@ -49,13 +49,16 @@ void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file) {
   pm_count(counters, PAIMON_BYTES_SKIPPED, file->size);
 }
 
-/* The file after `file` in a section, or the first for NULL; `run` is the walk's state. */
+/* Iterates over a section: gives the file after `file`, or the first if that is NULL. `*run` starts
+ * at 0, and is the index of the file's run. */
 static const pm_live_file *next_file(const pm_section *section, size_t *run,
                                      const pm_live_file *file) {
   if (file != NULL && ++file < section->runs[*run].files + section->runs[*run].count) {
     return file;
   }
-  *run += file != NULL;
+  if (file != NULL) {
+++*run;
+}
   return *run < section->run_count ? section->runs[*run].files : NULL;
 }
 
@@ -93,7 +96,7 @@ void pm_count_skipped_split(pm_counters *counters, const paimon_split *split) {
   }
 }
 
-/* -1 if only reading it can tell. */
+/* The number of rows in a section, or -1 if it must be read to tell. */
 static int64_t sure_rows(const pm_store *store, const pm_section *section) {
   if (section->mode != PM_SECTION_FILE || store->settings.data_evolution) {
     return -1;
@@ -191,8 +194,8 @@ static paimon_status cut_into_sections(planner *p, pm_reading reading, pm_bucket
   return pm_sections_of_diff(&p->sections, arena, store->schema, bucket.before, bucket.files, err);
 }
 
-/* Whether a section may yield a matching row. Its files can vouch for that only if each of its
- * rows is a record of one of them. */
+/* Whether a section may yield a matching row. The statistics of its files can rule that out only if
+ * each row is a single record of one file, and is not combined from several. */
 static paimon_status section_may_match(bool *out, const planner *p, const pm_section *section,
                                        paimon_error *err) {
   const pm_store *store = p->request->store;
@@ -242,7 +245,7 @@ static pm_slice partition_of(const pm_bucket_files *bucket) {
   return (bucket->files.count > 0 ? bucket->files : bucket->before).files[0].entry->partition;
 }
 
-/* qsort gives its comparison no context, so each item carries the columns. */
+/* qsort passes no context to a comparison, so each item has the partition columns. */
 typedef struct sorted_bucket {
   pm_bucket_files bucket;
   const paimon_type *columns;

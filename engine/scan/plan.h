@@ -1,10 +1,11 @@
-/* From a snapshot and a filter to splits. */
+/* The second half of planning: cuts the files that gather.h has listed into sections, drops those
+ * that the filter rules out, and packs the rest into splits. */
 #pragma once
 
 #include "engine/scan/gather.h"
 #include "paimonlite/paimon_read.h"
 
-/* What makes changes of a split's records. */
+/* How a split's records become rows of $changes (engine/read/merge/stamp_stream.h). */
 typedef struct pm_stamp {
   int64_t snapshot_id;
   bool drops_retractions;
@@ -28,7 +29,8 @@ struct paimon_scan {
   pm_arena arena;
   pm_live live;
   pm_held stores;
-  const pm_store *planned_for; /* Whose readers take the splits of a write's view; or NULL. */
+  /* For a scan of a write's view, the store whose readers may read its splits; otherwise NULL. */
+  const pm_store *planned_for;
   pm_buffer splits;            /* Of `const paimon_split *`. */
 };
 
@@ -40,8 +42,9 @@ paimon_status pm_scan_add(paimon_scan *scan, const pm_scan_request *request, con
 paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
                                 const pm_section *sections, size_t count, paimon_error *err);
 
-/* Whether all records of a key agree on the column. Where files overlap, only a filter on such
- * columns may skip records: any other would uncover an older version. */
+/* Whether all records of a key have the same value in the column. Where files overlap, only a
+ * filter on such columns may skip records. Any other could skip the newest and expose an older
+ * one. */
 static inline bool pm_is_key_column(const pm_schema *schema, size_t column) {
   return pm_columns_position(&schema->key, column) != PM_ABSENT ||
          pm_columns_position(&schema->partition, column) != PM_ABSENT;
@@ -61,8 +64,8 @@ paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_st
 void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file);
 void pm_count_skipped_split(pm_counters *counters, const paimon_split *split);
 
-/* The rows of those sections whose manifests say how many they give, with no filter. `*whole` says
- * whether those are all of them. */
+/* The number of rows, with no filter, in those sections for which the manifests tell it. `*whole`
+ * says whether they tell it for all sections. */
 int64_t pm_split_sure_rows(const paimon_split *split, bool *whole);
 /* Whether it has rows, or deletions, that a write has not committed. */
 bool pm_split_is_uncommitted(const paimon_split *split);

@@ -21,8 +21,9 @@ bool pm_is_likely_to_repeat_keys(const pm_store *store, const pm_live_file *live
   if (store->settings.snapshot_ordering || !pm_could_repeat_keys(live)) {
     return false;
   }
-  /* Where pypaimon cuts its rows into several files, the first claims the numbers of them all, and
-   * the others have too few. */
+  /* When pypaimon splits a flush into several files, the first file's range has the sequence
+   * numbers of them all. So that file has many unused numbers, and the next file starts at its
+   * last. */
   bool likely = unused_numbers(file) <= 1;
   for (size_t i = 0; !likely && i < bucket.count; i++) {
     const pm_data_file *other = &bucket.files[i].entry->file;

@@ -95,7 +95,8 @@ static paimon_status sorted_spans(span **out, pm_arena *arena, const paimon_type
   for (size_t i = 0; i < files.count; i++, values += 2 * key->field_count) {
     const pm_data_file *file = &files.files[i].entry->file;
     pm_value *last = values + key->field_count;
-    /* Bounds that are malformed, as those of older pypaimon can be, or inverted, say nothing. */
+    /* Bounds that are inverted or malformed, as older pypaimon wrote some, are treated as
+     * unknown. */
     const bool known = pm_row_decode(values, file->min_key, key, err) == PAIMON_OK &&
                        pm_row_decode(last, file->max_key, key, err) == PAIMON_OK &&
                        !ends_before(key, last, values);
@@ -105,9 +106,9 @@ static paimon_status sorted_spans(span **out, pm_arena *arena, const paimon_type
   return PAIMON_OK;
 }
 
-/* Deals sorted files into runs, each to the first run that ends before it. `runs` has room for a
- * run for each file. */
-static paimon_status deal_runs(pm_run *runs, size_t *run_count, pm_arena *arena, span *spans,
+/* Assigns sorted files to runs, each to the first run that ends before the file starts. `runs` has
+ * room for a run for each file. */
+static paimon_status assign_runs(pm_run *runs, size_t *run_count, pm_arena *arena, span *spans,
                                size_t count, paimon_error *err) {
   const pm_value **ends = PM_NEW(arena, const pm_value *, count);
   pm_live_file *files = PM_NEW(arena, pm_live_file, count);
@@ -134,7 +135,8 @@ static paimon_status deal_runs(pm_run *runs, size_t *run_count, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* Where the sorted files end that overlap the one at `start`, directly or through others. */
+/* The end of the group of sorted files that overlap the one at `start`, directly or through
+ * others. */
 static size_t end_of_overlap(const span *spans, size_t start, size_t count) {
   const paimon_type *key = spans[start].key;
   const pm_value *reach = spans[start].last;
@@ -145,7 +147,8 @@ static size_t end_of_overlap(const span *spans, size_t start, size_t count) {
   return end;
 }
 
-/* The files of a bucket that a filter has thinned out, sorted once they are first asked about. */
+/* All files of a bucket, including those that a filter has ruled out. They are sorted only when
+ * first needed. */
 typedef struct whole_bucket {
   pm_run files;
   span *spans;
@@ -168,12 +171,12 @@ static paimon_status overlaps_in_bucket(bool *out, whole_bucket *bucket, pm_aren
   return PAIMON_OK;
 }
 
-/* Whether a file that overlaps no other of those to be read is merged all the same. */
+/* Whether a file needs a merge although it overlaps no other file that is to be read. */
 static paimon_status merges_alone(bool *out, whole_bucket *bucket, bool filtered, pm_arena *arena,
                                   const pm_store *store, const span *file, paimon_error *err) {
   *out = file->first == NULL || pm_is_likely_to_repeat_keys(store, file->file, bucket->files);
-  /* Any writer may have left a key twice in what it flushed. A read of all rows that merges the two
-   * must not be contradicted by one with a filter. */
+  /* A flushed file may have a key twice. If it overlaps another file, a read with no filter merges
+   * the two records, so a read whose filter rules that other file out must merge them as well. */
   return !*out && filtered && file->file->entry->file.level == 0 && pm_is_flushed(file->file)
              ? overlaps_in_bucket(out, bucket, arena, file, err)
              : PAIMON_OK;
@@ -194,7 +197,7 @@ paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_
     pm_run *runs = PM_NEW(arena, pm_run, end - start);
     PM_ALLOCATED(runs);
     pm_section section = {merges ? PM_SECTION_MERGE : PM_SECTION_FILE, runs, 0, 0};
-    PM_TRY(deal_runs(runs, &section.run_count, arena, spans + start, end - start, err));
+    PM_TRY(assign_runs(runs, &section.run_count, arena, spans + start, end - start, err));
     PM_TRY(add_section(sections, section, err));
   }
   return PAIMON_OK;
@@ -207,9 +210,9 @@ paimon_status pm_sections_of_diff(pm_buffer *sections, pm_arena *arena, const pm
   pm_section section = {PM_SECTION_DIFF, runs, 0, 0};
   span *spans;
   PM_TRY(sorted_spans(&spans, arena, schema->key_row, before, err));
-  PM_TRY(deal_runs(runs, &section.before_runs, arena, spans, before.count, err));
+  PM_TRY(assign_runs(runs, &section.before_runs, arena, spans, before.count, err));
   PM_TRY(sorted_spans(&spans, arena, schema->key_row, after, err));
-  PM_TRY(deal_runs(runs + section.before_runs, &section.run_count, arena, spans, after.count, err));
+  PM_TRY(assign_runs(runs + section.before_runs, &section.run_count, arena, spans, after.count, err));
   section.run_count += section.before_runs;
   return add_section(sections, section, err);
 }

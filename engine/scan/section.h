@@ -1,8 +1,10 @@
-/* Sections: the files of a bucket, in groups that can each be read on their own. */
+/* Cuts the files of a bucket into sections: groups that can each be read without the others. */
 #pragma once
 
 #include "engine/scan/live.h"
 
+/* A list of files. In a section of a primary-key table they are a sorted run: their keys ascend and
+ * do not overlap. */
 typedef struct pm_run {
   const pm_live_file *files;
   size_t count;
@@ -17,7 +19,7 @@ typedef enum pm_section_mode {
   PM_SECTION_FILE,    /* One file, read as it is. */
   PM_SECTION_MERGE,   /* Sorted runs whose keys overlap, or one file that may repeat a key. */
   PM_SECTION_COLUMNS, /* One run of files that hold different columns of the same rows. */
-  PM_SECTION_DIFF,    /* What the later runs hold and the first `before_runs` did not. */
+  PM_SECTION_DIFF,    /* The difference between the first `before_runs` runs and the rest. */
 } pm_section_mode;
 
 typedef struct pm_section {
@@ -33,11 +35,11 @@ typedef struct pm_section {
 /* A section for each file, in the order of their sequence numbers if `by_sequence`. */
 paimon_status pm_sections_of_files(pm_buffer *sections, pm_arena *arena, pm_run files,
                                    bool by_sequence, paimon_error *err);
-/* In key order. Files whose keys overlap share a section. `files` are those of `unfiltered` that a
- * filter on the key has left. */
+/* Sections in key order, in which files whose keys overlap are together. `files` are those of
+ * `unfiltered` that a filter on the key has left. */
 paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_store *store,
                                  pm_run files, pm_run unfiltered, paimon_error *err);
-/* In row-id order. Files whose row ids overlap share a section. */
+/* Sections in the order of row ids, in which files whose row ids overlap are together. */
 paimon_status pm_sections_by_row_id(pm_buffer *sections, pm_arena *arena, pm_run files,
                                     paimon_error *err);
 /* One section: the difference between two sets of files. */

@@ -8,7 +8,7 @@
 
 /* ---- From the options ---- */
 
-/* The modes of Java's streams. */
+/* The values of scan.mode that a stream accepts. */
 static const struct mode_name {
   const char *word;
   paimon_startup mode;
@@ -131,7 +131,8 @@ paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_stor
 
 /* ---- Finding the snapshot ---- */
 
-/* Sets `*id` to the last of `ids` that is a full enough compaction, if any is. */
+/* Sets `*id` to the last of `ids` that is a full compaction, if any is. Like Java, it recognises
+ * one by its identifier and `full-compaction.delta-commits`. */
 static paimon_status find_compaction(int64_t *id, const pm_store *store, pm_ids ids,
                                      paimon_error *err) {
   int64_t every = 1;
@@ -148,18 +149,23 @@ static paimon_status find_compaction(int64_t *id, const pm_store *store, pm_ids 
   return PAIMON_OK;
 }
 
-/* Moves `*id` back over the changelogs that have outlived their snapshots, as long as they have an
- * id of at least `least_id` and a time of at least `least_time`. */
+/* A changelog can be kept after its snapshot has expired. This moves `*id` back over such
+ * changelogs, as long as their ids are at least `least_id` and their times at least
+ * `least_time`. */
 static paimon_status include_changelogs(int64_t *id, const pm_branch *branch, int64_t least_id,
                                         int64_t least_time, paimon_error *err) {
-  for (bool wanted = true; wanted && *id > PM_MAX(least_id, 1); *id -= wanted) {
+  while (*id > PM_MAX(least_id, 1)) {
     pm_snapshot *changelog;
     const paimon_status status = pm_branch_changelog(&changelog, branch, *id - 1, err);
     if (status != PAIMON_OK) {
       return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
     }
-    wanted = changelog->time_millis >= least_time;
+    const bool too_old = changelog->time_millis < least_time;
     pm_release(changelog);
+    if (too_old) {
+      break;
+    }
+    --*id;
   }
   return PAIMON_OK;
 }

@@ -1,4 +1,4 @@
-/* Where a stream starts: as its caller says, or as the option scan.mode does. */
+/* Finds the snapshot at which a stream starts, from the caller's choice or the option scan.mode. */
 #pragma once
 
 #include "engine/meta/store.h"
@@ -7,15 +7,16 @@
 typedef struct pm_startup {
   paimon_startup mode;
   int64_t start;      /* A snapshot's id or a time, for the modes that need one. */
-  bool skips_expired; /* Whether FROM_SNAPSHOT moves up to the earliest changes that remain. */
+  /* Whether FROM_SNAPSHOT starts at the earliest snapshot if `start` has expired. */
+  bool skips_expired;
 } pm_startup;
 
-/* Checks what the caller has asked for. If that is Java's default, LATEST_FULL, the options of
- * `store` choose instead. */
+/* Checks the caller's choice. If that is LATEST_FULL, Java's default, it is replaced by what the
+ * options of `store` say. */
 paimon_status pm_startup_complete(pm_startup *startup, const pm_store *store, paimon_error *err);
 
-/* Whether the stream begins with the rows of its first snapshot, and not with the changes that it
- * made. */
+/* Whether the stream begins with all rows of its first snapshot, and not only with the changes that
+ * this snapshot made. */
 static inline bool pm_startup_is_full(const pm_startup *startup) {
   return startup->mode <= PAIMON_START_FROM_SNAPSHOT_FULL;
 }
@@ -24,10 +25,11 @@ static inline bool pm_startup_is_full(const pm_startup *startup) {
 paimon_status pm_startup_find(int64_t *out, pm_arena *arena, const pm_startup *startup,
                               const pm_store *store, paimon_error *err);
 
-/* Fails if scan.mode is one that a read of rows cannot follow, or lacks the option that goes with
- * it. */
+/* For a read that is not a stream: fails if scan.mode does not apply to one, or lacks the option
+ * that the mode needs. */
 paimon_status pm_startup_check_batch(const pm_store *store, paimon_error *err);
-/* Sets the id of the snapshot at which scan.mode starts a query of $changes, or 0. Without such a
- * mode the query ends at the snapshot that the options choose, and this fails if it is missing. */
+/* Sets `*first` to the snapshot at which scan.mode starts a query of $changes, or to 0 if it names
+ * no start. In that case the options choose the snapshot at which the query ends, and this fails if
+ * the table was opened before that snapshot existed. */
 paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_store *store,
                                   paimon_error *err);

@@ -1,4 +1,5 @@
-/* What manifests can rule out. The predicates here are over the columns of the store's schema. */
+/* Tests a filter against the statistics in manifests, to rule out manifests, partitions and files.
+ * The predicates here are over the columns of the store's schema. */
 #pragma once
 
 #include "engine/meta/manifest/manifest.h"
@@ -14,5 +15,5 @@ bool pm_partition_may_match(const pm_schema *schema, pm_slice partition,
 /* Whether any record of the file may match. */
 paimon_status pm_file_may_match(bool *out, const pm_store *store, const pm_entry *entry,
                                 const pm_predicate *predicate, paimon_error *err);
-/* What is known of a column of `schema` in a file that was written with that schema. */
+/* The bounds of a column of `schema` in a file that was written with that schema. */
 pm_bounds pm_file_column_bounds(const pm_schema *schema, const pm_data_file *file, size_t column);

@@ -1,4 +1,4 @@
-/* A reader behind the Arrow C Stream Interface. */
+/* Exports a reader through the Arrow C Stream Interface. */
 #include <errno.h>
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
-/* Bookmarks, and what a table's files have gained and lost since one. */
+/* A bookmark records which state of a table a copy was made from. This file makes bookmarks, and
+ * finds the rows that a table has gained and lost since one. */
 #include <xxhash.h>
 
 #include "engine/meta/history/generations.h"
@@ -19,7 +20,8 @@ static uint64_t mix_options(uint64_t digest, const pm_options *options) {
   return digest;
 }
 
-/* The names of manifest lists are random, so they tell a snapshot from another of its id. */
+/* A hash of all that decides the rows of a snapshot; never 0. The names of manifest lists are
+ * random, so they distinguish two snapshots with the same id, as after a rollback. */
 static int64_t digest_of(const pm_store *store, const pm_schema *schema,
                          const pm_snapshot *snapshot) {
   const uint64_t options = mix_options((uint64_t)schema->time_millis, &store->overrides);
@@ -28,7 +30,7 @@ static int64_t digest_of(const pm_store *store, const pm_schema *schema,
   return (int64_t)(mix(digest, snapshot->index.name) >> 1 | 1);
 }
 
-/* Whether the rows follow from the files of one snapshot, and from nothing else. */
+/* Whether the table's rows depend only on the files of one snapshot. */
 static bool can_be_followed(const paimon_table *table) {
   return table->view == PM_VIEW_ROWS && table->store->snapshot != NULL && table->fallback == NULL &&
          table->store->overlay == NULL && !pm_is_incremental(table->store);
@@ -73,7 +75,7 @@ paimon_status paimon_table_shares_ids(bool *out, const paimon_table *earlier,
   if (*out || then->id == store->schema->id || store->listing != NULL) {
     return PAIMON_OK;
   }
-  /* A table that was made anew has another schema under that id, or none. */
+  /* If the table was dropped and created again, it has a different schema with that id, or none. */
   const pm_schema *filed;
   const paimon_status status = pm_store_schema(&filed, store, then->id, err);
   if (status != PAIMON_OK || filed->time_millis != then->time_millis) {
@@ -85,8 +87,9 @@ paimon_status paimon_table_shares_ids(bool *out, const paimon_table *earlier,
   return PAIMON_OK;
 }
 
-/* Whether the same files give the same values under `then` as they do now. An aggregate can make a
- * value for a new column out of NULLs, and a new type casts. */
+/* Whether the same files give the same values with the schema `then` as with the current one. They
+ * may not if a type has changed, or if an aggregate function makes a value for a new column from
+ * NULLs. */
 static bool reads_alike(const pm_store *store, const pm_schema *then) {
   const pm_schema *now = store->schema;
   return then->id == now->id || (!store->settings.combines_records && !store->in_the_past &&
@@ -98,8 +101,8 @@ paimon_status paimon_table_difference(paimon_table **out, const paimon_table *ta
                                       const paimon_bookmark *since, paimon_error *err) {
   const pm_store *store = table->store;
   *out = NULL;
-  /* With data evolution a row is spread over several files. The partitions that an option chooses
-   * may have been others at the bookmark. */
+  /* With data evolution a row is spread over several files. With scan.partitions, other partitions
+   * may have been chosen when the bookmark was made. */
   if (!can_be_followed(table) || store->settings.data_evolution || pm_chooses_partitions(store)) {
     return PAIMON_OK;
   }

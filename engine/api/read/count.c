@@ -1,8 +1,9 @@
-/* The count reader. */
+/* Counts the rows of splits: from the manifests where they tell, and otherwise by reading. */
 #include "engine/read/order/order.h"
 #include "engine/read/read_builder.h"
 
-/* A real-time split is read, so that it is used up as by any reader. */
+/* The split's rows by its manifests, or -1. A real-time split is always read, so that counting uses
+ * it up as any reader does. */
 static int64_t known_rows(const paimon_read_builder *builder, const paimon_split *split) {
   bool whole;
   if (builder->filter != NULL || builder->partitions != NULL || split->is_realtime ||
@@ -56,7 +57,9 @@ paimon_status paimon_count_rows(int64_t *out, const paimon_read_builder *builder
     total += PM_MAX(rows, 0);
   }
   PM_STEP(pm_buffer_check(&unknown, err));
-  PM_STEP(unknown.size == 0 ? PAIMON_OK : count_by_reading(&total, builder, &unknown, err));
+  if (unknown.size > 0) {
+PM_STEP(count_by_reading(&total, builder, &unknown, err));
+}
   *out = builder->limit < 0 ? total : PM_MIN(total, builder->limit);
 
 done:

@@ -1,4 +1,5 @@
-/* The public stream scan, and consumers. */
+/* The public stream scan, which plans a table's changes one snapshot at a time, and saves its
+ * position as a consumer. */
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
@@ -15,12 +16,13 @@ struct paimon_stream_scan {
   pm_scan_request request;
   const char *consumer; /* Or NULL. */
   pm_startup startup;
-  int64_t delay; /* In milliseconds; -1 if a snapshot is planned however young it is. */
-  int64_t next;  /* 0 until the start is known. */
+  /* The age in milliseconds that a snapshot must reach before it is planned, or -1. */
+  int64_t delay;
+  int64_t next;  /* The id of the next snapshot to plan; 0 until the start is known. */
 };
 
-/* A rollback or a new table can leave a position beyond the end, which no commit may be let fill.
- */
+/* Fails if `next` is more than one beyond the latest snapshot, as after a rollback or when the
+ * table was created again. Waiting would skip the new snapshots that reuse the ids in between. */
 static paimon_status check_not_ahead(const pm_branch *branch, int64_t next, bool *at_end,
                                      paimon_error *err) {
   pm_snapshot *latest;
@@ -44,7 +46,9 @@ static paimon_status consume(const pm_branch *branch, const char *consumer, int6
     return pm_invalid(err, "snapshot ids start at 1, not at %" PRId64, next);
   }
   PM_TRY(check_not_ahead(branch, next, &at_end, err));
-  PM_TRY(at_end ? PAIMON_OK : pm_follow_load(&snapshot, branch, next, err));
+  if (!at_end) { /* The snapshot must not have expired. */
+PM_TRY(pm_follow_load(&snapshot, branch, next, err));
+}
   pm_release(snapshot);
   return pm_consumer_save(branch, consumer, next, err);
 }
@@ -52,7 +56,7 @@ static paimon_status consume(const pm_branch *branch, const char *consumer, int6
 paimon_status paimon_table_consume(const paimon_table *table, const char *consumer,
                                    int64_t next_snapshot, paimon_error *err) {
   if (table->store->listing != NULL) {
-    return pm_invalid(err, "'%s' is no Paimon table, so it has no consumers", table->store->path);
+    return pm_invalid(err, "'%s' is not a Paimon table, so it has no consumers", table->store->path);
   }
   return consume(&table->store->branch, consumer, next_snapshot, err);
 }
@@ -107,7 +111,8 @@ void paimon_stream_scan_free(paimon_stream_scan *stream) {
   }
 }
 
-/* Files of a later schema are read by field id, which is exact unless a type has changed. */
+/* A stream keeps the schema that it was opened with. Files of a later schema are read by field id,
+ * which is exact unless a column's type has changed, so that fails. */
 static paimon_status check_types(const pm_store *store, const pm_snapshot *snapshot,
                                  paimon_error *err) {
   const pm_schema *later;
@@ -120,7 +125,8 @@ static paimon_status check_types(const pm_store *store, const pm_snapshot *snaps
                                       changed->name, store->path, snapshot->id);
 }
 
-/* Sets `*next`, unless there is no snapshot yet, and adds any full read that comes before it. */
+/* Finds where the stream starts and sets `*next`, which stays 0 if the table has no snapshot yet.
+ * If the stream begins with all rows of a snapshot, adds their splits. */
 static paimon_status start(int64_t *next, paimon_scan *scan, const paimon_stream_scan *s,
                            paimon_error *err) {
   const pm_store *store = s->request.store;
@@ -141,7 +147,9 @@ static paimon_status start(int64_t *next, paimon_scan *scan, const paimon_stream
 static paimon_status advance(int64_t *next, paimon_scan *scan, const paimon_stream_scan *s,
                              paimon_error *err) {
   const pm_store *store = s->request.store;
-  PM_TRY(*next < 1 ? start(next, scan, s, err) : PAIMON_OK);
+  if (*next < 1) {
+PM_TRY(start(next, scan, s, err));
+}
   for (; *next > 0 && scan->splits.size == 0; ++*next) {
     bool at_end;
     PM_TRY(pm_interrupt_check(&s->request.interrupt, err));

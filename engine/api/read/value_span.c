@@ -1,4 +1,5 @@
-/* How many values a column can have, by the manifests. */
+/* Bounds the number of distinct values in an integer or date column by its range in the manifests,
+ * for the query planner. */
 #include "engine/read/read_builder.h"
 #include "engine/scan/statistics.h"
 #include "paimonlite/sys/planner.h"
@@ -8,7 +9,7 @@ typedef struct span {
   pm_int128 high;
 } span;
 
-/* False if a file's bounds are unknown. */
+/* Widens `all` to cover the files of `run`. False if a file's bounds are unknown. */
 static bool cover_run(span *all, const pm_schema *schema, pm_run run, size_t column) {
   for (size_t i = 0; i < run.count; i++) {
     const pm_data_file *file = &run.files[i].entry->file;

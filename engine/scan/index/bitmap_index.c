@@ -1,6 +1,7 @@
-/* `bitmap`: a header, an entry for each distinct value, then their bitmaps. An entry holds the
- * offset of its bitmap or, complemented, its only row. Version 1 lists the entries in no order.
- * Version 2 adds lengths, and sorts the entries into blocks whose first keys are in the header. */
+/* Searches a `bitmap` index, which has a header, an entry for each distinct value, and then their
+ * bitmaps. An entry has the offset of its bitmap or, for a value in only one row, the complement of
+ * that row. Version 1 lists the entries in no order. Version 2 adds lengths, and sorts the entries
+ * into blocks whose first keys are in the header. */
 #include "engine/scan/index/index.h"
 
 enum { FIRST_HEADER_BYTES = 4096 };
@@ -22,7 +23,8 @@ typedef struct search {
   uint32_t directory_count;
   uint64_t blocks_start;
   uint64_t bitmaps_start;
-  uint64_t bitmap_bytes; /* Decoded so far. */
+  /* The bytes of bitmaps decoded so far, which bounds the work on a damaged index. */
+  uint64_t bitmap_bytes;
 } search;
 
 static entry read_entry(const search *s, pm_input *in) {
@@ -50,7 +52,7 @@ static bool parse_header(search *s, pm_input in) {
   return !in.failed;
 }
 
-/* Nothing gives the header's size, so this reads ever more until it fits. */
+/* The header's size is not stored, so this reads longer and longer prefixes until one holds it. */
 static paimon_status read_header(search *s, paimon_error *err) {
   for (uint64_t size = FIRST_HEADER_BYTES;; size *= 16) {
     pm_input in;

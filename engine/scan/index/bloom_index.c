@@ -1,4 +1,5 @@
-/* `bloom-filter`: the number of hash functions, then the bits. It knows nothing of NULL. */
+/* Searches a `bloom-filter` index, which has the number of hash functions and then the bits. It
+ * does not record NULLs. */
 #include <xxhash.h>
 
 #include "engine/scan/index/index.h"
@@ -10,7 +11,7 @@ static uint64_t fold_signed(uint64_t key, unsigned shift) {
   return key ^ (uint64_t)((int64_t)key >> shift);
 }
 
-/* Thomas Wang's mix, but with shifts that keep the sign. */
+/* Thomas Wang's 64-bit hash, but with right shifts that keep the sign, as Paimon has it. */
 static uint64_t mix(uint64_t key) {
   key = fold_signed((key << 21) - key - 1, 24);
   key = fold_signed(key * 265, 14);

@@ -1,5 +1,6 @@
-/* `bsi`: the row count, then bit slices of the values from zero up and of the magnitudes of those
- * below it. Each half may be absent, and stores its numbers less a minimum. */
+/* Searches a `bsi` index. It has the row count and two halves of bit slices: one for the values
+ * from zero up, and one for the magnitudes of negative values. Either half may be absent. Each
+ * stores a minimum, and its numbers relative to that. */
 #include "engine/scan/index/index.h"
 
 enum { VERSION = 1 };

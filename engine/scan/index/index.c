@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-/* Past either of these, one read of the whole index costs less than more small ones. */
+/* An index is read whole if it is this small, or once it has needed this many small reads. */
 enum { SMALL_INDEX_BYTES = 16 << 10, MOST_READS = 24 };
 
 paimon_status pm_index_read(pm_input *out, pm_index *index, uint64_t offset, uint64_t size,
@@ -81,9 +81,9 @@ paimon_status pm_index_add_complement(pm_index *index, const roaring_bitmap_t *o
   return PAIMON_OK;
 }
 
-/* `rows` are those whose numbers share their upper bits with `start`, and differ in the lower
- * `bits`; `ranges` are those that overlap that span. Halving the span at each step visits a row
- * once for each slice, however many ranges there are. */
+/* Adds to `out` those of `rows` whose numbers are in `ranges`. The numbers of `rows` lie in the
+ * span of 2^bits that begins at `start`, and each of `ranges` overlaps that span. Each step halves
+ * the span, so a row is visited once for each slice, however many ranges there are. */
 static paimon_status descend(roaring_bitmap_t *out, const pm_bit_slices *slices,
                              const roaring_bitmap_t *rows, pm_int128 start, size_t bits,
                              const pm_number_range *ranges, size_t count, paimon_error *err) {

@@ -1,4 +1,4 @@
-/* What the kinds of file index share. Their numbers are big-endian. */
+/* Helpers that all kinds of file index share. The numbers in an index are big-endian. */
 #pragma once
 
 #include "engine/data/predicate/predicate.h"
@@ -23,31 +23,31 @@ enum {
   PM_BSI_INDEX_TYPES = PM_INDEX_INTEGERS | PM_INDEX_TYPE(DECIMAL),
 };
 
-/* One index of one column, while it answers one leaf. */
+/* A search of one index of one column, for the rows that match one leaf of a predicate. */
 typedef struct pm_index {
   pm_file *file;
   uint64_t start;
   uint64_t size;
   pm_arena arena; /* Holds what has been read. */
-  const uint8_t *whole;
+  const uint8_t *whole; /* The whole index, once it has been read at once; or NULL. */
   size_t reads;
   uint64_t bytes_read;
 
-  /* The answer: among the first `known_rows`, only `rows` may match. An index that cannot help,
-   * such as one of a later version, leaves it 0. */
+  /* The result: of the first `known_rows` rows, only those in `rows` may match. An index that
+   * cannot be used, such as one of a later version, leaves `known_rows` 0. */
   int64_t known_rows;
   roaring_bitmap_t *rows;
 } pm_index;
 
-/* Each kind answers a leaf whose values and layout are those of the index's keys. */
+/* The search of each kind. `keys` has the values and the layout of the index's keys. */
 paimon_status pm_bloom_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 paimon_status pm_bitmap_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 paimon_status pm_bsi_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 paimon_status pm_range_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 
-/* A Bloom filter's hash of a key, and the bit that its probe number `probe`, counted from 1, tests.
- */
+/* A Bloom filter's hash of a key. */
 uint64_t pm_bloom_index_hash(paimon_layout layout, const pm_value *value);
+/* The bit that hash function number `probe`, counted from 1, gives for that hash. */
 static inline uint64_t pm_bloom_index_bit(uint64_t hash, uint32_t probe, uint64_t bit_count) {
   const uint32_t combined = (uint32_t)hash + probe * (uint32_t)(hash >> 32);
   return (combined > INT32_MAX ? ~combined : combined) % bit_count;
@@ -56,18 +56,19 @@ static inline uint64_t pm_bloom_index_bit(uint64_t hash, uint32_t probe, uint64_
 /* Appends a column's name in Java's modified UTF-8, where a character beyond 16 bits is two
  * surrogates of three bytes each. */
 void pm_index_spell_name(pm_buffer *out, const char *name);
-/* Bytes at an offset within the index, which last as long as it does. */
+/* Reads `size` bytes at an offset within the index. They stay valid until the search ends. */
 paimon_status pm_index_read(pm_input *out, pm_index *index, uint64_t offset, uint64_t size,
                             paimon_error *err);
-/* A key as Java's DataOutput writes it; a string follows its 4-byte length. */
+/* Reads a key as Java's DataOutput writes it. A string has a 4-byte length before it. */
 pm_value pm_index_key(pm_input *in, paimon_layout layout);
-/* Whether sorted keys from `first` up to `next`, a NULL value for no bound, may be in the set. */
+/* Whether `keys` may have a value from `first` to `next`. A NULL value for `next` means no
+ * bound. */
 bool pm_index_may_hold(const pm_leaf *keys, pm_value first, pm_value next);
-/* Adds to the answer those of the known rows that are not in `others`. */
+/* Adds to the result those of the known rows that are not in `others`. */
 paimon_status pm_index_add_complement(pm_index *index, const roaring_bitmap_t *others,
                                       paimon_error *err);
 
-/* A number for each row in `present`: slice i has the rows where bit i is set. */
+/* Stores a number for each row in `present`. Slice i has the rows whose number has bit i set. */
 typedef struct pm_bit_slices {
   roaring_bitmap_t *present;
   roaring_bitmap_t *slices[64];
@@ -79,8 +80,8 @@ typedef struct pm_number_range {
   pm_int128 end; /* Excluded. */
 } pm_number_range;
 
-/* Adds to `out` the rows whose number is in one of `ranges`: pm_number_range, ascending and
- * disjoint. Reports an earlier failure of that buffer. */
+/* Adds to `out` the rows whose number is in one of `ranges`, a buffer of ascending and disjoint
+ * pm_number_range. Fails if an append to that buffer has failed. */
 paimon_status pm_bit_slices_select(roaring_bitmap_t *out, const pm_bit_slices *slices,
                                    const pm_buffer *ranges, paimon_error *err);
 void pm_bit_slices_release(pm_bit_slices *slices);

@@ -1,5 +1,6 @@
-/* `range-bitmap`: a header, a sorted dictionary in chunks, and bit slices of each row's position
- * in that dictionary, its code. Each of the three starts with a header's size and a version. */
+/* Searches a `range-bitmap` index. It has a header, a sorted dictionary in chunks, and bit slices
+ * of each row's code, which is the position of its value in the dictionary. Each of the three
+ * starts with the size of its own header and a version. */
 #include "engine/scan/index/index.h"
 
 enum { VERSION = 1 };
@@ -7,11 +8,11 @@ enum { VERSION = 1 };
 typedef struct search {
   pm_index *index;
   const pm_leaf *keys;
-  bool known;      /* Whether every version so far is ours. */
-  pm_buffer codes; /* pm_number_range: those of the keys in the set. */
+  bool known;      /* Whether every version seen so far is one that we can read. */
+  pm_buffer codes; /* The codes of the matching keys, as pm_number_range. */
 } search;
 
-/* A key with its code, and where the keys that follow it are. */
+/* A chunk of the dictionary: its first key and code, and the number and place of its other keys. */
 typedef struct chunk {
   pm_value first;
   uint32_t code;
@@ -110,7 +111,7 @@ static paimon_status read_bitmap(roaring_bitmap_t **out, search *s, uint64_t off
   return pm_bitmap_read(out, &in, err);
 }
 
-/* Leaves out the slices themselves if no code is wanted. */
+/* Reads only `present` if no code is wanted, as in a search for NULL alone. */
 static paimon_status read_slices(pm_bit_slices *out, search *s, uint64_t offset,
                                  paimon_error *err) {
   pm_input header;
