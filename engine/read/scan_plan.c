@@ -50,13 +50,13 @@ static paimon_status plan_changes(paimon_scan *scan, const pm_scan_request *requ
     PM_TRY(pm_startup_of_query(&first, &scan->arena, table->store, err));
     return pm_follow_all(scan, request, first, pm_predicate_required(filter, 0), err);
   }
-  pm_part part = {.kind = PM_PART_GONE,
-                  .snapshot = table->store->snapshot,
-                  .before = table->since,
-                  .lowest_level = table->store->settings.hides_level_zero};
-  PM_TRY(pm_follow_part(scan, request, part, err));
-  part.kind = PM_PART_NEW;
-  return pm_follow_part(scan, request, part, err);
+  pm_file_set part = {.kind = PM_SET_GONE,
+                      .snapshot = table->store->snapshot,
+                      .before = table->since,
+                      .lowest_level = table->store->settings.hides_level_zero};
+  PM_TRY(pm_follow_files(scan, request, part, err));
+  part.kind = PM_SET_NEW;
+  return pm_follow_files(scan, request, part, err);
 }
 
 /* Whether planning alone decides which rows match. */

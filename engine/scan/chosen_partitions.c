@@ -1,5 +1,6 @@
 #include "engine/scan/chosen_partitions.h"
 
+#include "engine/base/os/system.h"
 #include "engine/data/text/parse.h"
 #include "engine/meta/binary_row.h"
 #include "engine/scan/fallback.h"
@@ -117,7 +118,8 @@ static paimon_status count_levels(pm_chosen_partitions *out, pm_arena *arena, co
     if (texts[i] != NULL &&
         (i != out->compared++ || !pm_same_word(pm_slice_of(texts[i]), greatest_word))) {
       return pm_invalid(err,
-                        "%s can be given only for the leading partition columns, and not together with other values",
+                        "%s can be given only for the leading partition columns, and not together "
+                        "with other values",
                         greatest_word);
     }
   }
@@ -172,7 +174,7 @@ static paimon_status choose(pm_chosen_partitions *out, pm_arena *arena, const pm
   if (two || pm_opt_is(options, PM_OPT_SCAN_PARTITIONS, greatest_word)) {
     return choose_greatest(out, arena, store, two ? 2 : 1, err);
   }
-  if (strcasestr(text, greatest_word) == NULL) {
+  if (pm_strcasestr(text, greatest_word) == NULL) {
     return parse_list(out, arena, store, text, err);
   }
   PM_TRY(count_levels(out, arena, text, err));

@@ -10,7 +10,7 @@
 
 typedef struct pm_chosen_partitions {
   const paimon_type *columns; /* NULL if every partition is chosen. */
-  pm_slice *rows;             /* The chosen partitions. Only their first `compared` columns matter. */
+  pm_slice *rows; /* The chosen partitions. Only their first `compared` columns matter. */
   size_t count;
   size_t compared;
 } pm_chosen_partitions;

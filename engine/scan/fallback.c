@@ -58,8 +58,8 @@ static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store
     PM_TRY(matching_id(id, sizeof id, store, &branch, err));
   }
   pm_options overrides;
-  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides, &(pm_options){changes, by_id ? 4 : 3},
-                          err));
+  PM_TRY(pm_options_merge(&overrides, arena, &store->overrides,
+                          &(pm_options){changes, by_id ? 4 : 3}, err));
   PM_TRY(pm_store_open(out, store->context, branch.fs, store->path, &overrides, err));
   if (!pm_fallback_suits(store, *out)) {
     pm_release(*out);

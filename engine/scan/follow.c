@@ -14,16 +14,16 @@ paimon_status pm_follow_load(pm_snapshot **out, const pm_branch *branch, int64_t
   return status == PAIMON_NOT_FOUND ? pm_travel_to_id(out, branch, id, err) : status;
 }
 
-paimon_status pm_follow_part(paimon_scan *scan, const pm_scan_request *request, pm_part part,
-                             paimon_error *err) {
+paimon_status pm_follow_files(paimon_scan *scan, const pm_scan_request *request, pm_file_set set,
+                              paimon_error *err) {
   const size_t first = PM_ITEM_COUNT(scan->splits, paimon_split *);
   pm_scan_request narrowed = *request;
-  narrowed.part = &part;
-  PM_TRY(pm_store_check_generation(request->store, part.snapshot, err));
+  narrowed.file_set = &set;
+  PM_TRY(pm_store_check_generation(request->store, set.snapshot, err));
   PM_TRY(pm_scan_add(scan, &narrowed, NULL, err));
   for (size_t i = first; i < PM_ITEM_COUNT(scan->splits, paimon_split *); i++) {
     paimon_split *split = PM_ITEMS(scan->splits, paimon_split *)[i];
-    split->stamp = (pm_stamp){part.snapshot->id, part.merged, part.kind == PM_PART_GONE};
+    split->stamp = (pm_stamp){set.snapshot->id, set.merged, set.kind == PM_SET_GONE};
   }
   return PAIMON_OK;
 }
@@ -35,16 +35,16 @@ static bool has_producer(const pm_store *store, const char *name) {
 paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
                               const pm_snapshot *snapshot, paimon_error *err) {
   const pm_store *store = request->store;
-  pm_part part = {.kind = PM_PART_STATE, .snapshot = snapshot, .merged = true};
+  pm_file_set set = {.kind = PM_SET_STATE, .snapshot = snapshot, .merged = true};
   if (has_producer(store, "full-compaction")) {
-    part.lowest_level = store->settings.levels - 1;
+    set.lowest_level = store->settings.levels - 1;
   } else if (has_producer(store, "lookup")) {
-    part.lowest_level = 1;
+    set.lowest_level = 1;
   }
-  PM_TRY(pm_follow_part(scan, request, part, err));
-  part = (pm_part){.kind = PM_PART_POSTPONED, .snapshot = snapshot};
+  PM_TRY(pm_follow_files(scan, request, set, err));
+  set = (pm_file_set){.kind = PM_SET_POSTPONED, .snapshot = snapshot};
   return store->settings.buckets == PM_BUCKET_POSTPONE && has_producer(store, "none")
-             ? pm_follow_part(scan, request, part, err)
+             ? pm_follow_files(scan, request, set, err)
              : PAIMON_OK;
 }
 
@@ -60,10 +60,10 @@ static paimon_status add_overwrite(paimon_scan *scan, const pm_scan_request *req
     PM_TRY(pm_hold(&scan->stores, previous, err));
     before.index = previous->index;
   }
-  pm_part part = {.kind = PM_PART_GONE, .snapshot = snapshot, .before = &before, .merged = true};
-  PM_TRY(pm_follow_part(scan, request, part, err));
-  part.kind = PM_PART_NEW;
-  return pm_follow_part(scan, request, part, err);
+  pm_file_set set = {.kind = PM_SET_GONE, .snapshot = snapshot, .before = &before, .merged = true};
+  PM_TRY(pm_follow_files(scan, request, set, err));
+  set.kind = PM_SET_NEW;
+  return pm_follow_files(scan, request, set, err);
 }
 
 static paimon_status reads_overwrite(bool *out, const pm_store *store, const pm_snapshot *snapshot,
@@ -108,8 +108,9 @@ paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *reque
   const bool by_delta = overwrite || has_producer(store, "none");
   const bool has_changes = by_delta ? overwrite || strcmp(snapshot->commit_kind, "APPEND") == 0
                                     : snapshot->changelog.name != NULL;
-  const pm_part part = {.kind = by_delta ? PM_PART_DELTA : PM_PART_CHANGELOG, .snapshot = snapshot};
-  return has_changes ? pm_follow_part(scan, request, part, err) : PAIMON_OK;
+  const pm_file_set set = {.kind = by_delta ? PM_SET_DELTA : PM_SET_CHANGELOG,
+                           .snapshot = snapshot};
+  return has_changes ? pm_follow_files(scan, request, set, err) : PAIMON_OK;
 }
 
 static paimon_status follow_id(paimon_scan *scan, const pm_scan_request *request, int64_t id,

@@ -10,8 +10,8 @@ paimon_status pm_follow_load(pm_snapshot **out, const pm_branch *branch, int64_t
 
 /* The functions below add splits to `scan`, each with a pm_stamp for its snapshot. */
 
-paimon_status pm_follow_part(paimon_scan *scan, const pm_scan_request *request, pm_part part,
-                             paimon_error *err);
+paimon_status pm_follow_files(paimon_scan *scan, const pm_scan_request *request, pm_file_set set,
+                              paimon_error *err);
 /* The rows of `snapshot`, apart from those in levels whose changelog a later snapshot will have. */
 paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
                               const pm_snapshot *snapshot, paimon_error *err);

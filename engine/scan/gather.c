@@ -76,9 +76,9 @@ static bool in_buckets(const pm_scan_request *request, const pm_entry *entry) {
 
 static bool is_visible(const chooser *c, const pm_entry *entry) {
   const pm_store *store = c->request->store;
-  const pm_part *part = c->request->part;
-  if (part != NULL
-          ? !pm_part_admits(part, entry)
+  const pm_file_set *set = c->request->file_set;
+  if (set != NULL
+          ? !pm_file_set_admits(set, entry)
           : entry->bucket == PM_BUCKET_POSTPONE || (c->hide_level_zero && entry->file.level == 0)) {
     return false;
   }
@@ -101,10 +101,11 @@ static paimon_status refuse_counted_rows(const pm_store *store, const pm_entry *
   PM_TRY(pm_store_schema(&written_with, store, entry->file.schema_id, err));
   return written_with->key.count > 0
              ? PAIMON_OK
-             : pm_unsupported(err,
-                              "'%s' counts its rows, which is not supported (write-mode=change-log "
-                              "with no primary key)",
-                              store->path);
+             : pm_unsupported(
+                   err,
+                   "'%s' stores rows with counts, which is not supported (write-mode=change-log "
+                   "with no primary key)",
+                   store->path);
 }
 
 static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *context,
@@ -178,10 +179,11 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
   const pm_store *store = c->request->store;
   const bool prefilters =
       pm_chooses_partitions(store) || tests_partitions(c->request->filter, store->schema);
-  const pm_live_filter filter = {choose_manifest, choose_entry, c, prefilters ? choose_partition : NULL};
-  if (c->request->part != NULL) {
-    *reading = c->request->part->merged ? PM_READ_STATE : PM_READ_RECORDS;
-    return pm_part_files(live, c->request->part, store, &filter, err);
+  const pm_live_filter filter = {choose_manifest, choose_entry, c,
+                                 prefilters ? choose_partition : NULL};
+  if (c->request->file_set != NULL) {
+    *reading = c->request->file_set->merged ? PM_READ_STATE : PM_READ_RECORDS;
+    return pm_file_set_list(live, c->request->file_set, store, &filter, err);
   }
   if (!pm_is_incremental(store)) {
     *reading = PM_READ_STATE;
@@ -207,8 +209,8 @@ static paimon_status list_in_buckets(pm_reading *reading, size_t *before_count, 
   PM_TRY(pm_bucket_filter_init(&c->buckets, arena, store, c->request->filter, err));
   c->examines = c->buckets.hashes != NULL || c->request->examines_placement;
   if (c->examines) {
-PM_TRY(pm_placement_init(&c->placement, arena, store, err));
-}
+    PM_TRY(pm_placement_init(&c->placement, arena, store, err));
+  }
   PM_TRY(list_files(reading, before_count, live, c, err));
   if (!c->misplaced || c->buckets.hashes == NULL) {
     return PAIMON_OK;
@@ -236,8 +238,8 @@ static paimon_status check_generations(const pm_store *store, const pm_live *liv
 }
 
 /* Numbers the buckets in the order of their first files, and stores each file's in `bucket_of`. */
-static paimon_status number_buckets(size_t *bucket_of, size_t *count, chooser *c, const pm_live *live,
-                                    paimon_error *err) {
+static paimon_status number_buckets(size_t *bucket_of, size_t *count, chooser *c,
+                                    const pm_live *live, paimon_error *err) {
   pm_map numbers = {0};
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; i < pm_live_count(live); i++) {
@@ -268,7 +270,8 @@ static paimon_status group(pm_gathered *out, pm_arena *arena, chooser *c, const 
   PM_TRY(number_buckets(bucket_of, &out->count, c, live, err));
   PM_ALLOCATED(out->buckets = PM_NEW(arena, pm_bucket_files, out->count));
   for (size_t i = 0; i < count; i++) {
-    (i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files)->count++;
+    (i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files)
+        ->count++;
   }
   for (size_t b = 0, start = 0; b < 2 * out->count; b++) {
     pm_run *run = b % 2 == 0 ? &out->buckets[b / 2].before : &out->buckets[b / 2].files;
@@ -277,7 +280,8 @@ static paimon_status group(pm_gathered *out, pm_arena *arena, chooser *c, const 
     run->count = 0;
   }
   for (size_t i = 0; i < count; i++) {
-    pm_run *run = i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files;
+    pm_run *run =
+        i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files;
     sorted[run->files - sorted + run->count++] = PM_ITEMS(live->files, pm_live_file)[i];
   }
   return PAIMON_OK;

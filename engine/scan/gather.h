@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/interrupt.h"
-#include "engine/scan/part.h"
+#include "engine/scan/file_set.h"
 #include "engine/scan/section.h"
 
 typedef struct pm_scan_request {
@@ -17,7 +17,7 @@ typedef struct pm_scan_request {
   pm_counters *counters;
   pm_interrupt interrupt;
   /* If not NULL, the files to read in place of those of the store's snapshot. */
-  const pm_part *part;
+  const pm_file_set *file_set;
   /* Whether to look for misplaced files even if the filter rules no bucket out. */
   bool examines_placement;
 } pm_scan_request;

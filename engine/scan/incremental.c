@@ -27,8 +27,8 @@ static paimon_status between_versions(period *p, const pm_store *store, const pm
   for (size_t i = 0; i < 2; i++) {
     const paimon_status status = pm_branch_tag(&p->ends[i], &store->branch, ends->items[i], err);
     if (status != PAIMON_OK && status != PAIMON_NOT_FOUND) {
-return status;
-}
+      return status;
+    }
   }
   const bool tags = p->ends[0] != NULL && p->ends[1] != NULL;
   for (size_t i = 0; i < 2; i++) {
@@ -114,7 +114,8 @@ static paimon_status add_records(pm_live *live, const period *p, const pm_store 
                                   : strcmp(snapshot->commit_kind, "APPEND") == 0;
     paimon_status status = check_generation(store, snapshot, err);
     if (status == PAIMON_OK && wanted) {
-status = pm_live_add_lists(live, store, changelog ? &snapshot->changelog : &snapshot->delta, 1, filter, err);
+      status = pm_live_add_lists(live, store, changelog ? &snapshot->changelog : &snapshot->delta,
+                                 1, filter, err);
     }
     pm_release(snapshot);
     PM_TRY(status);

@@ -10,7 +10,7 @@
 /* Shared (engine/base/object.h). Its maker embeds it as the first member of a larger struct. */
 typedef struct pm_overlay {
   pm_object object;
-  pm_buffer added;  /* The new files, as pm_live_file. Readers see them even in level 0. */
+  pm_buffer added; /* The new files, as pm_live_file. Readers see them even in level 0. */
   /* The snapshot's files that have lost rows, as pm_live_file with `deletions` set, in the order of
    * their ordinals. */
   pm_buffer masked;

@@ -100,7 +100,7 @@ static bool key_is_misplaced(pm_placement *p, const pm_entry *entry, pm_slice ke
 /* The same for the file's statistics. This works only for a bucket key of one column, whose minimum
  * and maximum are each the bucket key of some row. */
 static bool bounds_are_misplaced(pm_placement *p, const pm_entry *entry,
-                             const pm_schema *written_with) {
+                                 const pm_schema *written_with) {
   enum { USUAL_TRUNCATION = 16 };
   const paimon_type *type = p->key->fields[0].type;
   if (p->key->field_count > 1 || written_with->bucket_key.count != 1 ||
@@ -114,8 +114,8 @@ static bool bounds_are_misplaced(pm_placement *p, const pm_entry *entry,
   for (size_t i = 0; !misplaced && i < PM_COUNT(ends); i++) {
     p->values[0] = ends[i];
     misplaced = !ends[i].null &&
-             (type->layout != PAIMON_LAYOUT_BYTES || ends[i].bytes.size < USUAL_TRUNCATION) &&
-             values_are_misplaced(p, entry);
+                (type->layout != PAIMON_LAYOUT_BYTES || ends[i].bytes.size < USUAL_TRUNCATION) &&
+                values_are_misplaced(p, entry);
   }
   return misplaced;
 }
@@ -129,8 +129,8 @@ paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry
     return PAIMON_OK;
   }
   if (pm_store_has_key(store)) {
-    *out =
-        key_is_misplaced(placement, entry, file->min_key) || key_is_misplaced(placement, entry, file->max_key);
+    *out = key_is_misplaced(placement, entry, file->min_key) ||
+           key_is_misplaced(placement, entry, file->max_key);
   } else {
     const pm_schema *written_with;
     bool same;

@@ -57,8 +57,8 @@ static const pm_live_file *next_file(const pm_section *section, size_t *run,
     return file;
   }
   if (file != NULL) {
-++*run;
-}
+    ++*run;
+  }
   return *run < section->run_count ? section->runs[*run].files : NULL;
 }
 

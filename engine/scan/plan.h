@@ -31,7 +31,7 @@ struct paimon_scan {
   pm_held stores;
   /* For a scan of a write's view, the store whose readers may read its splits; otherwise NULL. */
   const pm_store *planned_for;
-  pm_buffer splits;            /* Of `const paimon_split *`. */
+  pm_buffer splits; /* Of `const paimon_split *`. */
 };
 
 paimon_status pm_scan_new(paimon_scan **out, paimon_error *err);

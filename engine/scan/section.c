@@ -109,7 +109,7 @@ static paimon_status sorted_spans(span **out, pm_arena *arena, const paimon_type
 /* Assigns sorted files to runs, each to the first run that ends before the file starts. `runs` has
  * room for a run for each file. */
 static paimon_status assign_runs(pm_run *runs, size_t *run_count, pm_arena *arena, span *spans,
-                               size_t count, paimon_error *err) {
+                                 size_t count, paimon_error *err) {
   const pm_value **ends = PM_NEW(arena, const pm_value *, count);
   pm_live_file *files = PM_NEW(arena, pm_live_file, count);
   PM_ALLOCATED(ends);
@@ -212,7 +212,8 @@ paimon_status pm_sections_of_diff(pm_buffer *sections, pm_arena *arena, const pm
   PM_TRY(sorted_spans(&spans, arena, schema->key_row, before, err));
   PM_TRY(assign_runs(runs, &section.before_runs, arena, spans, before.count, err));
   PM_TRY(sorted_spans(&spans, arena, schema->key_row, after, err));
-  PM_TRY(assign_runs(runs + section.before_runs, &section.run_count, arena, spans, after.count, err));
+  PM_TRY(
+      assign_runs(runs + section.before_runs, &section.run_count, arena, spans, after.count, err));
   section.run_count += section.before_runs;
   return add_section(sections, section, err);
 }

@@ -6,7 +6,7 @@
 
 typedef struct pm_startup {
   paimon_startup mode;
-  int64_t start;      /* A snapshot's id or a time, for the modes that need one. */
+  int64_t start; /* A snapshot's id or a time, for the modes that need one. */
   /* Whether FROM_SNAPSHOT starts at the earliest snapshot if `start` has expired. */
   bool skips_expired;
 } pm_startup;

@@ -58,8 +58,8 @@ paimon_status paimon_count_rows(int64_t *out, const paimon_read_builder *builder
   }
   PM_STEP(pm_buffer_check(&unknown, err));
   if (unknown.size > 0) {
-PM_STEP(count_by_reading(&total, builder, &unknown, err));
-}
+    PM_STEP(count_by_reading(&total, builder, &unknown, err));
+  }
   *out = builder->limit < 0 ? total : PM_MIN(total, builder->limit);
 
 done:

@@ -18,7 +18,7 @@ struct paimon_stream_scan {
   pm_startup startup;
   /* The age in milliseconds that a snapshot must reach before it is planned, or -1. */
   int64_t delay;
-  int64_t next;  /* The id of the next snapshot to plan; 0 until the start is known. */
+  int64_t next; /* The id of the next snapshot to plan; 0 until the start is known. */
 };
 
 /* Fails if `next` is more than one beyond the latest snapshot, as after a rollback or when the
@@ -47,8 +47,8 @@ static paimon_status consume(const pm_branch *branch, const char *consumer, int6
   }
   PM_TRY(check_not_ahead(branch, next, &at_end, err));
   if (!at_end) { /* The snapshot must not have expired. */
-PM_TRY(pm_follow_load(&snapshot, branch, next, err));
-}
+    PM_TRY(pm_follow_load(&snapshot, branch, next, err));
+  }
   pm_release(snapshot);
   return pm_consumer_save(branch, consumer, next, err);
 }
@@ -56,7 +56,8 @@ PM_TRY(pm_follow_load(&snapshot, branch, next, err));
 paimon_status paimon_table_consume(const paimon_table *table, const char *consumer,
                                    int64_t next_snapshot, paimon_error *err) {
   if (table->store->listing != NULL) {
-    return pm_invalid(err, "'%s' is not a Paimon table, so it has no consumers", table->store->path);
+    return pm_invalid(err, "'%s' is not a Paimon table, so it has no consumers",
+                      table->store->path);
   }
   return consume(&table->store->branch, consumer, next_snapshot, err);
 }
@@ -148,8 +149,8 @@ static paimon_status advance(int64_t *next, paimon_scan *scan, const paimon_stre
                              paimon_error *err) {
   const pm_store *store = s->request.store;
   if (*next < 1) {
-PM_TRY(start(next, scan, s, err));
-}
+    PM_TRY(start(next, scan, s, err));
+  }
   for (; *next > 0 && scan->splits.size == 0; ++*next) {
     bool at_end;
     PM_TRY(pm_interrupt_check(&s->request.interrupt, err));

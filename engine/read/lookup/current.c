@@ -1,9 +1,9 @@
 /* Tells from four `stat` calls whether an open local table still has the latest snapshot and
  * schema, so that its key directory can be used again. */
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 
+#include "engine/base/os/file.h"
 #include "engine/io/local.h"
 #include "engine/read/table.h"
 #include "engine/scan/fallback.h"
@@ -11,7 +11,7 @@
 
 static paimon_status identify(pm_cache_key *key, const pm_branch *branch, const char *kind,
                               int64_t id) {
-  char path[PATH_MAX];
+  char path[PM_PATH_MAX];
   const int size = snprintf(path, sizeof path, "%s/%s/%s-%" PRId64, branch->path, kind, kind, id);
   return size < 0 || (size_t)size >= sizeof path ? PAIMON_INVALID
                                                  : pm_local_identify(key->file, path);

@@ -36,7 +36,6 @@ struct pm_key_merge {
   /* For a merge by key. */
   size_t *key; /* The positions of its columns in a batch. */
   size_t key_count;
-  size_t prefix_columns; /* How many of them the prefixes are made from. */
   bool backward;
 
   const paimon_vector **batches;
@@ -70,7 +69,7 @@ static paimon_status allocate(pm_key_merge **out, size_t count, size_t key_count
 static void key_prefixes(pm_keyed *out, const paimon_vector *batch, uint32_t source,
                          const void *merge) {
   const pm_key_merge *m = merge;
-  pm_key_prefixes(out, batch, m->key, m->prefix_columns, source);
+  pm_key_prefixes(out, batch, m->key, m->key_count, source);
   for (size_t row = 0; m->backward && row < batch->length; row++) {
     out[row] = (pm_keyed){~out[row].high, ~out[row].low, out[row].place};
   }
@@ -95,9 +94,8 @@ paimon_status pm_key_merge_new(pm_key_merge **out, const pm_read *read, size_t c
   for (size_t i = 0; i < m->key_count; i++) {
     m->key[i] = pm_read_position(read, schema->key.items[i]);
   }
-  /* A prefix cannot express NULL, so keys that may have one are always compared in full. */
+  /* NULL has the same prefix as the smallest value, so such keys may need a full comparison. */
   const bool nullable = pm_opt_is(&read->store->options, PM_OPT_PRIMARY_KEY_NULLABLE, "true");
-  m->prefix_columns = nullable ? 0 : m->key_count;
   m->exact = !nullable && pm_key_prefix_is_exact(schema->key_row);
   m->backward = read->backward;
   m->input_count = count;

@@ -28,7 +28,7 @@ typedef struct pm_index {
   pm_file *file;
   uint64_t start;
   uint64_t size;
-  pm_arena arena; /* Holds what has been read. */
+  pm_arena arena;       /* Holds what has been read. */
   const uint8_t *whole; /* The whole index, once it has been read at once; or NULL. */
   size_t reads;
   uint64_t bytes_read;

@@ -1,7 +1,6 @@
 #include "engine/upkeep/compact/compact.h"
 
-#include <time.h>
-
+#include "engine/base/os/system.h"
 #include "engine/base/unique.h"
 #include "engine/read/table.h"
 #include "engine/scan/placement.h"
@@ -281,8 +280,8 @@ paimon_status pm_compact(pm_compact_request *request, paimon_error *err) {
     }
     pm_round_free(round);
     if (status == PAIMON_CONFLICT && ++conflicts < tries) {
-      const long micros = (long)(pm_random() % ((uint64_t)PM_MIN(conflicts, TRIES) * PAUSE_MICROS));
-      nanosleep(&(struct timespec){.tv_nsec = micros * 1000}, NULL);
+      const uint64_t longest = (uint64_t)PM_MIN(conflicts, TRIES) * PAUSE_MICROS;
+      pm_sleep_micros((int64_t)(pm_random() % longest));
       unfinished = true;
     } else if (status != PAIMON_OK) {
       return pm_within(status, err, "compacting '%s'", request->store->path);

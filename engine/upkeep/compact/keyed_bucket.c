@@ -241,8 +241,8 @@ static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm
 }
 
 static pm_pick choose_runs(pm_compaction *job, const pm_levels *levels) {
-  /* A commit waits for a quick round. So that merges at most QUICK_FACTOR times the bytes that it
-   * must, plus QUICK_BYTES. */
+  /* A commit has to wait for a quick round, so that round merges at most QUICK_FACTOR times the
+   * bytes that it must, plus QUICK_BYTES. */
   enum { QUICK_FACTOR = 2, QUICK_BYTES = 1 << 20 };
   if (job->extent == PM_EXTENT_FULL) {
     return (pm_pick){levels->count, levels->top};

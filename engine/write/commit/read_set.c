@@ -4,7 +4,7 @@
 
 #include "engine/read/read_builder.h"
 #include "engine/scan/bucket_filter.h"
-#include "engine/scan/part.h"
+#include "engine/scan/file_set.h"
 #include "engine/scan/plan.h"
 #include "engine/scan/statistics.h"
 #include "engine/write/commit/attempt.h"
@@ -172,9 +172,9 @@ static paimon_status test_delta_entry(const pm_entry *entry, void *context, paim
 /* Tests the files that have lost rows to a deletion vector between the two snapshots. */
 static paimon_status test_vectors(bool *found, const snapshot_reads *r, const pm_snapshot *before,
                                   const pm_snapshot *snapshot, paimon_error *err) {
-  const pm_part part = {.kind = PM_PART_GONE, .snapshot = snapshot, .before = before};
+  const pm_file_set part = {.kind = PM_SET_GONE, .snapshot = snapshot, .before = before};
   pm_live live = {0};
-  paimon_status status = pm_part_files(&live, &part, r->store, NULL, err);
+  paimon_status status = pm_file_set_list(&live, &part, r->store, NULL, err);
   for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
     const pm_live_file *file = PM_ITEMS(live.files, pm_live_file) + i;
     /* A deletion vector moves to a new index file when another one in its bucket changes. Vectors

@@ -1,13 +1,13 @@
-#include "engine/scan/part.h"
+#include "engine/scan/file_set.h"
 
 #include "engine/base/map.h"
 #include "engine/meta/manifest/entry_names.h"
 
-bool pm_part_admits(const pm_part *part, const pm_entry *entry) {
+bool pm_file_set_admits(const pm_file_set *set, const pm_entry *entry) {
   if (entry->bucket == PM_BUCKET_POSTPONE) {
-    return part->kind == PM_PART_POSTPONED || part->kind == PM_PART_DELTA;
+    return set->kind == PM_SET_POSTPONED || set->kind == PM_SET_DELTA;
   }
-  return part->kind != PM_PART_POSTPONED && entry->file.level >= part->lowest_level;
+  return set->kind != PM_SET_POSTPONED && entry->file.level >= set->lowest_level;
 }
 
 static paimon_status add_state(pm_live *live, const pm_store *store, const pm_snapshot *snapshot,
@@ -27,11 +27,11 @@ static bool may_delete_more(const pm_live_file *other, const pm_live_file *file)
 
 /* `live` has the files of two snapshots, those of the later from index `boundary` on. Keeps what
  * the snapshot that the set asks for has and the other lacks. */
-static paimon_status subtract(pm_live *live, size_t boundary, const pm_part *part,
+static paimon_status subtract(pm_live *live, size_t boundary, const pm_file_set *set,
                               paimon_error *err) {
   pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
   const size_t count = pm_live_count(live);
-  const bool keeps_later = part->kind == PM_PART_NEW;
+  const bool keeps_later = set->kind == PM_SET_NEW;
   const size_t own_start = keeps_later ? boundary : 0;
   const size_t own_end = keeps_later ? count : boundary;
   pm_map others = {0};
@@ -44,7 +44,7 @@ static paimon_status subtract(pm_live *live, size_t boundary, const pm_part *par
   for (size_t i = own_start; i < own_end; i++) {
     PM_STEP(pm_entry_name(&name, files[i].entry, err));
     const size_t same = pm_map_get(&others, pm_buffer_slice(&name));
-    if (same != PM_ABSENT && !part->merged && may_delete_more(&files[same], &files[i])) {
+    if (same != PM_ABSENT && !set->merged && may_delete_more(&files[same], &files[i])) {
       files[i].only_file = files[same].deletion_file;
       files[i].only_range = files[same].deletion_range;
     } else if (same != PM_ABSENT) {
@@ -65,10 +65,10 @@ done:
   return status;
 }
 
-static paimon_status add_changelog(pm_live *live, const pm_part *part, const pm_store *store,
+static paimon_status add_changelog(pm_live *live, const pm_file_set *set, const pm_store *store,
                                    const pm_live_filter *filter, paimon_error *err) {
   static const char packed[] = "compacted-changelog-";
-  PM_TRY(pm_live_add_lists(live, store, &part->snapshot->changelog, 1, filter, err));
+  PM_TRY(pm_live_add_lists(live, store, &set->snapshot->changelog, 1, filter, err));
   for (size_t i = 0; i < pm_live_count(live); i++) {
     const char *name = PM_ITEMS(live->files, pm_live_file)[i].entry->file.name;
     if (strncmp(name, packed, sizeof packed - 1) == 0) {
@@ -79,22 +79,22 @@ static paimon_status add_changelog(pm_live *live, const pm_part *part, const pm_
   return PAIMON_OK;
 }
 
-paimon_status pm_part_files(pm_live *live, const pm_part *part, const pm_store *store,
-                            const pm_live_filter *filter, paimon_error *err) {
+paimon_status pm_file_set_list(pm_live *live, const pm_file_set *set, const pm_store *store,
+                               const pm_live_filter *filter, paimon_error *err) {
   live->next_ordinal = 0;
-  switch (part->kind) {
-    case PM_PART_STATE:
-    case PM_PART_POSTPONED:
-      return add_state(live, store, part->snapshot, filter, err);
-    case PM_PART_DELTA:
-      return pm_live_add_lists(live, store, &part->snapshot->delta, 1, filter, err);
-    case PM_PART_CHANGELOG:
-      return add_changelog(live, part, store, filter, err);
+  switch (set->kind) {
+    case PM_SET_STATE:
+    case PM_SET_POSTPONED:
+      return add_state(live, store, set->snapshot, filter, err);
+    case PM_SET_DELTA:
+      return pm_live_add_lists(live, store, &set->snapshot->delta, 1, filter, err);
+    case PM_SET_CHANGELOG:
+      return add_changelog(live, set, store, filter, err);
     default:
       break;
   }
-  PM_TRY(add_state(live, store, part->before, filter, err));
+  PM_TRY(add_state(live, store, set->before, filter, err));
   const size_t boundary = pm_live_count(live);
-  PM_TRY(add_state(live, store, part->snapshot, filter, err));
-  return subtract(live, boundary, part, err);
+  PM_TRY(add_state(live, store, set->snapshot, filter, err));
+  return subtract(live, boundary, set, err);
 }

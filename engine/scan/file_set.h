@@ -1,0 +1,32 @@
+/* Names a set of files that a stream reads: those of a snapshot, those that it added, its
+ * changelog, or the difference between two snapshots. */
+#pragma once
+
+#include "engine/scan/live.h"
+
+typedef enum pm_file_set_kind {
+  PM_SET_STATE,     /* The files of `snapshot`, from `lowest_level` up. */
+  PM_SET_POSTPONED, /* Its postponed files, which have no bucket yet. */
+  PM_SET_DELTA,     /* The files that it added. */
+  PM_SET_CHANGELOG,
+  PM_SET_GONE, /* What `before` has and `snapshot` lacks. */
+  PM_SET_NEW,  /* What `snapshot` has and `before` lacks. */
+} pm_file_set_kind;
+
+typedef struct pm_file_set {
+  pm_file_set_kind kind;
+  const pm_snapshot *snapshot;
+  const pm_snapshot *before; /* NULL for an empty table. */
+  int32_t lowest_level;
+  /* Whether the files are merged into a table's rows. Otherwise they are read record by record, and
+   * GONE and NEW also have those rows of a file in both snapshots that only one of them has
+   * deleted. */
+  bool merged;
+} pm_file_set;
+
+/* Whether the entry's bucket and level allow its file to be in the set. */
+bool pm_file_set_admits(const pm_file_set *set, const pm_entry *entry);
+
+/* Adds the set's files to `live`, which has none. Their ordinals count from 0. */
+paimon_status pm_file_set_list(pm_live *live, const pm_file_set *set, const pm_store *store,
+                               const pm_live_filter *filter, paimon_error *err);
