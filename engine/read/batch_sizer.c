@@ -34,9 +34,12 @@ int64_t paimon_batch_sizer_get(const paimon_batch_sizer *sizer) {
   return sizer->rows;
 }
 
-/* Leaves rows in the feed, unless it has ended. */
+/* Fetches the next batch if the current one is used up and the stream has not ended. */
 static paimon_status refill(pm_feed *feed, paimon_error *err) {
-  return pm_feed_left(feed) == 0 && feed->stream != NULL ? pm_feed_advance(feed, err) : PAIMON_OK;
+  if (pm_feed_left(feed) == 0 && feed->stream != NULL) {
+    return pm_feed_advance(feed, err);
+  }
+  return PAIMON_OK;
 }
 
 static paimon_status join(paimon_vector *joined, pm_feed *feed, size_t rows, size_t memory,

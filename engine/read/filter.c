@@ -17,7 +17,7 @@ paimon_status pm_filter_new(paimon_predicate **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status hand_over(paimon_predicate **out, paimon_status status) {
+static paimon_status free_on_failure(paimon_predicate **out, paimon_status status) {
   if (status != PAIMON_OK) {
     pm_release(*out);
     *out = NULL;
@@ -52,37 +52,44 @@ static bool step(pm_value *value, paimon_layout layout, int direction) {
   return value->real != was;
 }
 
-typedef struct set {
+/* The values that a comparison accepts. The caller has made room for the intervals. */
+typedef struct interval_set {
   paimon_layout layout;
   pm_interval *intervals;
   size_t count;
-} set;
+} interval_set;
 
-static void add_below(set *s, pm_value value, bool included) {
+static void add_below(interval_set *s, pm_value value, bool included) {
   pm_interval *interval = &s->intervals[s->count];
   *interval = everything(s->layout);
   interval->high = value;
   interval->high_open = !included && s->layout == PAIMON_LAYOUT_BYTES;
-  s->count += included || interval->high_open || step(&interval->high, s->layout, -1);
+  if (included || interval->high_open || step(&interval->high, s->layout, -1)) {
+    s->count++;
+  }
 }
 
-static paimon_status add_above(set *s, pm_arena *arena, pm_value value, bool included,
+static paimon_status add_above(interval_set *s, pm_arena *arena, pm_value value, bool included,
                                paimon_error *err) {
   pm_interval *interval = &s->intervals[s->count];
   *interval = everything(s->layout);
   interval->low = value;
   if (!included && s->layout == PAIMON_LAYOUT_BYTES) {
-    /* The next string has a NUL at its end, as the copy has. */
+    /* The next higher string is this one followed by a NUL, which pm_arena_copy appends. */
     PM_ALLOCATED(interval->low.bytes.data =
                      pm_arena_copy(arena, value.bytes.data, value.bytes.size));
     interval->low.bytes.size++;
     included = true;
   }
-  s->count += included || step(&interval->low, s->layout, 1);
+  if (included || step(&interval->low, s->layout, 1)) {
+    s->count++;
+  }
   return PAIMON_OK;
 }
 
-static paimon_status add_prefix(set *s, pm_arena *arena, pm_slice prefix, paimon_error *err) {
+/* Adds the strings from `prefix` up to the first string that no longer starts with it. */
+static paimon_status add_prefix(interval_set *s, pm_arena *arena, pm_slice prefix,
+                                paimon_error *err) {
   if (s->layout != PAIMON_LAYOUT_BYTES) {
     return pm_invalid(err, "only strings and bytes have a prefix");
   }
@@ -97,8 +104,8 @@ static paimon_status add_prefix(set *s, pm_arena *arena, pm_slice prefix, paimon
   return PAIMON_OK;
 }
 
-static paimon_status add_comparison(set *s, pm_arena *arena, paimon_operator op, pm_value value,
-                                    paimon_error *err) {
+static paimon_status add_comparison(interval_set *s, pm_arena *arena, paimon_operator op,
+                                    pm_value value, paimon_error *err) {
   if (pm_layout_is_real(s->layout) && isnan(value.real)) {
     return PAIMON_OK;
   }
@@ -129,7 +136,7 @@ static paimon_status make_leaf(paimon_predicate *predicate, pm_leaf leaf, paimon
   if (op != PAIMON_IN && count != (op > PAIMON_IN ? 1U : 0U)) {
     return pm_invalid(err, "the operator does not take %zu literals", count);
   }
-  set s = {leaf.layout, PM_NEW(&predicate->arena, pm_interval, count + 1), 0};
+  interval_set s = {leaf.layout, PM_NEW(&predicate->arena, pm_interval, count + 1), 0};
   PM_ALLOCATED(s.intervals);
   for (size_t i = 0; i < count; i++) {
     PM_TRY(add_comparison(&s, &predicate->arena, op, value_of(leaf.layout, &literals[i]), err));
@@ -154,10 +161,11 @@ paimon_status paimon_predicate_new(paimon_predicate **out, const paimon_table *t
   }
   PM_TRY(pm_filter_new(out, err));
   const pm_leaf leaf = {.column = column, .layout = row->fields[column].type->layout};
-  return hand_over(out, make_leaf(*out, leaf, op, literals, count, err));
+  return free_on_failure(out, make_leaf(*out, leaf, op, literals, count, err));
 }
 
-/* Whether `value` is all that `text` says. Rounding it would move the edge of a comparison. */
+/* Whether `value` has all the digits of `text`. A rounded value would make a comparison accept or
+ * reject other rows. */
 static bool is_exact(const pm_value *value, const paimon_type *type, pm_slice text) {
   if (type->kind == PAIMON_DECIMAL) {
     pm_number number;
@@ -237,27 +245,29 @@ static paimon_status join(paimon_predicate *joined, pm_node node, paimon_predica
 paimon_status paimon_predicate_and(paimon_predicate **out, paimon_predicate *const *parts,
                                    size_t count, paimon_error *err) {
   PM_TRY(pm_filter_new(out, err));
-  return hand_over(out, join(*out, PM_AND, parts, count, err));
+  return free_on_failure(out, join(*out, PM_AND, parts, count, err));
 }
 
 paimon_status paimon_predicate_or(paimon_predicate **out, paimon_predicate *const *parts,
                                   size_t count, paimon_error *err) {
   PM_TRY(pm_filter_new(out, err));
-  return hand_over(out, join(*out, PM_OR, parts, count, err));
+  return free_on_failure(out, join(*out, PM_OR, parts, count, err));
 }
 
 static paimon_status unite(paimon_predicate *united, const paimon_predicate *a,
                            const paimon_predicate *b, paimon_error *err) {
   const pm_predicate *roots[] = {NULL, NULL};
   PM_TRY(pm_predicate_copy(&roots[0], &united->arena, a->root, err));
-  PM_TRY(b == NULL ? PAIMON_OK : pm_predicate_copy(&roots[1], &united->arena, b->root, err));
-  return pm_predicate_join(&united->root, &united->arena, PM_OR, roots, 1 + (b != NULL), err);
+  if (b != NULL) {
+    PM_TRY(pm_predicate_copy(&roots[1], &united->arena, b->root, err));
+  }
+  return pm_predicate_join(&united->root, &united->arena, PM_OR, roots, b != NULL ? 2 : 1, err);
 }
 
 paimon_status pm_filter_unite(paimon_predicate **out, const paimon_predicate *a,
                               const paimon_predicate *b, paimon_error *err) {
   PM_TRY(pm_filter_new(out, err));
-  return hand_over(out, unite(*out, a, b, err));
+  return free_on_failure(out, unite(*out, a, b, err));
 }
 
 void paimon_predicate_free(paimon_predicate *predicate) {

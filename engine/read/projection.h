@@ -1,10 +1,11 @@
-/* The columns that a caller wants of a table, and the parts of them. */
+/* The columns that a caller wants to read from a table, and which parts of the nested ones. */
 #pragma once
 
 #include "engine/data/type/selection.h"
 #include "engine/read/table.h"
 
-/* How it was asked for, in rising priority. These numbers are in serialized bytes. */
+/* How a projection was given. If several are set, the last of these wins. The numbers are stored in
+ * serialized builders. */
 typedef enum pm_projection_way {
   PM_BY_POSITIONS,
   PM_BY_NAMES,
@@ -17,16 +18,16 @@ typedef enum pm_projection_way {
 typedef struct pm_projection {
   pm_object object;
   pm_arena arena;
-  const paimon_table *table; /* Whose types it borrows. */
+  const paimon_table *table; /* Retained, since `type` borrows from it. */
   const paimon_type *type;   /* The ROW that is read. */
   size_t *columns;           /* For each of its fields: a position, or PAIMON_ROW_LOCATOR. */
-  /* Only if it was made from a request (engine/read/read_schema.h): that, and for each of the
-   * table's columns its wanted parts. */
+  /* Both are NULL unless it was made from a request (engine/read/read_schema.h). `parts` has the
+   * wanted parts of each of the table's columns. */
   const paimon_type *request;
   const pm_selection *const *parts;
 } pm_projection;
 
-/* A NULL `columns` stands for the first `count`. */
+/* If `columns` is NULL, it takes the first `count` columns. */
 paimon_status pm_projection_new(pm_projection **out, const paimon_table *table,
                                 const size_t *columns, size_t count, paimon_error *err);
 /* Copies `request`. */

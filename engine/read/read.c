@@ -1,6 +1,7 @@
 #include "engine/read/read.h"
 
-/* The special slots count down from SIZE_MAX, so adding this wraps them to the front of a table. */
+/* The special slots count down from SIZE_MAX. Adding this wraps them around to the start of the
+ * `positions` array, ahead of the columns of the schema. */
 enum { SPECIAL_SLOTS = 6 };
 
 paimon_status pm_read_init(pm_read *out, pm_arena *arena, const pm_store *store,

@@ -1,16 +1,21 @@
-/* What to read from the files of a store, and the streams that read it. */
+/* A pm_read says which columns and rows to read from the files of a store. A pm_stream delivers
+ * them as batches. */
 #pragma once
 
 #include "engine/data/type/selection.h"
 #include "engine/scan/plan.h"
 
-/* A slot is a position in the store's schema, PAIMON_ROW_LOCATOR, or one of these. */
-#define PM_SLOT_KIND ((size_t)-3)     /* TINYINT; an append table's rows are all inserts. */
-#define PM_SLOT_SEQUENCE ((size_t)-4) /* BIGINT. */
-#define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT, with row tracking. */
+/* A slot names a column that can be read from files: a position in the store's schema,
+ * PAIMON_ROW_LOCATOR, or one of these. */
+#define PM_SLOT_KIND                                                          \
+  ((size_t)-3) /* TINYINT: the row kind; always an insert in an append table. \
+                */
+#define PM_SLOT_SEQUENCE ((size_t)-4) /* BIGINT: the sequence number. */
+#define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT: the row id, if the table tracks rows. */
 #define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
 
-/* In a table's `slots` alone: no file has it, and engine/read/merge/stamp_stream.h adds it. */
+/* The snapshot id of a change. Only a paimon_table's `slots` may have it, and never a read's: it is
+ * not in any file, and engine/read/merge/stamp_stream.h adds it afterwards. */
 #define PM_SLOT_SNAPSHOT ((size_t)-7)
 
 /* The switches of paimon_read_switch that concern files and workers. Zeros are the defaults. */
@@ -26,33 +31,37 @@ typedef struct pm_read_tuning {
   uint64_t buffer_size;
 } pm_read_tuning;
 
-/* It lives in an arena, and outlives the streams that it is given to. */
+/* It lives in an arena, and must outlive the streams that it is given to. */
 typedef struct pm_read {
   const pm_store *store;
-  size_t *slots; /* Distinct. */
+  size_t *slots; /* The slots to read, each once. */
   size_t slot_count;
-  size_t output_count;        /* A stream's batches have the first so many slots. */
-  const pm_predicate *filter; /* Over positions in `slots`, and applied exactly. */
-  bool may_exceed_filter;     /* Whether a section reader may make a hint of the filter. */
-  /* Like `filter`, but files only prune by it. pm_read_extend leaves it out, since a record that
-   * fails it may hide an older one. */
+  /* Batches have the first this many slots; the rest are only for the filter or a merge. */
+  size_t output_count;
+  const pm_predicate *filter; /* Its columns are positions in `slots`. It is applied exactly. */
+  /* Whether a section reader may turn `filter` into `hint`, and so give rows that fail it. */
+  bool may_exceed_filter;
+  /* Like `filter`, but used only to skip parts of files. pm_read_extend drops it, since in a merge
+   * a record that fails it may hide an older one that passes. */
   const pm_predicate *hint;
-  /* If not NULL, for each column of the schema the parts that are wanted; the rest of its values
-   * may be missing. pm_read_extend leaves it out, since whoever adds slots may compare values. */
+  /* If not NULL, the wanted parts of each nested column of the schema; other parts may be missing
+   * from the values. pm_read_extend drops it, since a caller that adds slots may compare whole
+   * values. */
   const pm_selection *const *parts;
-  /* Whether the file is read beside one that may hold only some fields of a ROW (split_row.h). */
+  /* Whether the fields of one ROW column may be spread over several files (file/split_row.h). */
   bool splits_rows;
-  /* Whether retractions are kept and PM_SLOT_KIND is as stored. Otherwise +U may read as +I. */
+  /* Whether retractions (-U and -D) are kept and PM_SLOT_KIND is as stored. Otherwise +U may be
+   * read as +I. */
   bool exact_kinds;
-  bool backward;         /* Whether a merge takes its runs last row first (engine/read/order/). */
-  bool bypasses_cache;   /* For what is in local data files. */
+  bool backward;         /* Whether a merge reads its runs from the last row to the first. */
+  bool bypasses_cache;   /* Whether what is read from local data files is kept out of the cache. */
   pm_counters *counters; /* May be NULL. */
   pm_read_tuning tuning;
   pm_prefetcher *prefetcher; /* For remote files. If NULL, each gets one of its own. */
-  size_t *positions;         /* Private. */
+  size_t *positions;         /* Private: maps slots to their positions in `slots`. */
 } pm_read;
 
-/* A read of no slots. */
+/* Starts a read that has no slots yet. */
 paimon_status pm_read_init(pm_read *out, pm_arena *arena, const pm_store *store,
                            pm_counters *counters, paimon_error *err);
 /* A copy of `base` to which slots can be added. */
@@ -65,15 +74,15 @@ const paimon_type *pm_slot_type(const pm_store *store, size_t slot);
 /* Narrows the filter to records that do not retract. */
 paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_error *err);
 
-/* The part of the read's filter that is about the key and the partition (see pm_is_key_column). */
+/* Gives the part of the read's filter that tests only key and partition columns. */
 paimon_status pm_read_key_filter(const pm_predicate **out, pm_arena *arena, const pm_read *read,
                                  paimon_error *err);
 
-/* Keeps those of `rows` whose byte in `keep` is 1, and returns how many they are. */
+/* Removes from `rows` those whose byte in `keep` is 0, and returns how many remain. */
 size_t pm_rows_keep(uint32_t *rows, size_t count, const uint8_t *keep);
 
-/* Applies the read's filter to a batch of all its slots, and keeps the output slots. `keep`, if not
- * NULL, has a 0 for each row to leave out in any case. */
+/* Applies the read's filter to a batch that has all its slots, and keeps only the output slots.
+ * `keep`, if not NULL, has a 0 for each further row to leave out. */
 paimon_status pm_read_finish(paimon_vector **out, const pm_read *read, const paimon_vector *batch,
                              const uint8_t *keep, paimon_error *err);
 

@@ -21,7 +21,7 @@ static const struct {
     [PAIMON_WARM_UP] = {"PAIMON_WARM_UP", PAIMON_WARM_UP_DECODED, PAIMON_WARM_UP_DECODED},
 };
 
-/* Puts `shared` in the place of what `*member` holds. */
+/* Stores the shared object `shared` in `member`, and releases the one that was there. */
 #define REPLACE(member, shared)      \
   do {                               \
     const void *previous = (member); \

@@ -1,4 +1,4 @@
-/* What a caller wants to read. */
+/* The paimon_read_builder of the public API, which collects what a caller wants to read and how. */
 #pragma once
 
 #include "engine/read/filter.h"
@@ -30,27 +30,27 @@ struct paimon_read_builder {
   pm_tally *tally;
 };
 
-/* Makes the builder read `table`, which it takes over even if it fails. */
+/* Makes the builder read `table`, and takes over that reference even on failure. */
 paimon_status pm_builder_take_table(paimon_read_builder *builder, const paimon_table *table,
                                     paimon_error *err);
 
-/* The way of the projection that counts. */
+/* Which of the projections that are set is in effect. */
 pm_projection_way pm_builder_way(const paimon_read_builder *builder);
-/* Takes over `projection`. */
+/* Sets or clears one of the projections, and takes over the reference to it. */
 void pm_builder_project(paimon_read_builder *builder, pm_projection_way way,
                         const pm_projection *projection);
 
-/* The filter and the partitions together, checked against the table. It borrows from `arena` and
- * from the builder's filter. */
+/* Gives the builder's filter combined with its partition filter, checked against the table. The
+ * result borrows from `arena` and from the builder's filter. */
 paimon_status pm_builder_filter(const pm_predicate **out, pm_arena *arena,
                                 const paimon_read_builder *builder, paimon_error *err);
 pm_read_tuning pm_builder_tuning(const paimon_read_builder *builder);
 
-/* The builder's wishes as a request to plan its table's store. It borrows from `arena`, and from
- * the builder's table, filter and tally. */
+/* Turns the builder into a request to plan a scan of its table's store. The result borrows from
+ * `arena`, and from the builder's table, filter and counters. */
 paimon_status pm_builder_request(pm_scan_request *out, pm_arena *arena,
                                  const paimon_read_builder *builder, paimon_error *err);
 
-/* Whether a reader of `builder` may read `split`; fails if not. */
+/* Fails unless `split` was planned for the builder's table. */
 paimon_status pm_builder_admits(const paimon_read_builder *builder, const paimon_split *split,
                                 paimon_error *err);

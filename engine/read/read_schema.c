@@ -7,19 +7,20 @@
 #define SELECTED_KEYS "paimon.map.selected-keys"
 #define VARIANT_PATH "paimon.variant.path"
 
-/* What a description starts with. */
+/* The prefixes of the descriptions in a request. */
 static const char keys_mark[] = "keys:";
 static const char path_mark[] = "path:";
 static const char lenient_path_mark[] = "try-path:";
 
-/* What follows `mark`, or NULL. */
+/* If `text` starts with `mark`, returns the rest of it; otherwise NULL. */
 static const char *after(const char *text, const char *mark) {
   return text != NULL && strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : NULL;
 }
 
 /* ---- From Arrow ---- */
 
-/* The value of a key in a field's metadata, or NULL. As everywhere in Arrow, sizes are trusted. */
+/* Gives the value of a key in a field's Arrow metadata, or NULL. Arrow gives no total size to check
+ * the lengths against. */
 static paimon_status metadata_of(char **out, pm_arena *arena, const struct ArrowSchema *field,
                                  const char *key, paimon_error *err) {
   pm_input in = {(const uint8_t *)field->metadata, field->metadata == NULL ? 0 : INT32_MAX, false};
@@ -35,7 +36,7 @@ static paimon_status metadata_of(char **out, pm_arena *arena, const struct Arrow
   return PAIMON_OK;
 }
 
-/* Takes apart "<path>;<fail-on-error>;<zone>", in place. */
+/* Splits Java's "<path>;<fail-on-error>;<zone>" in place, leaving the path in `text`. */
 static paimon_status split_java_path(char **strict, char *text, paimon_error *err) {
   char *zone = strrchr(text, ';');
   if (zone != NULL) {
@@ -77,7 +78,7 @@ static paimon_status describe(const char **out, pm_arena *arena, const struct Ar
   return PAIMON_OK;
 }
 
-/* `type` is what pm_arrow_type has just made of `schema`, so the two have one shape. */
+/* Sets the descriptions in `type`, which pm_arrow_type has just made from `schema`. */
 static paimon_status annotate(const paimon_type *type, pm_arena *arena,
                               const struct ArrowSchema *schema, paimon_error *err) {
   while (schema->dictionary != NULL) {
@@ -93,7 +94,9 @@ static paimon_status annotate(const paimon_type *type, pm_arena *arena,
           pm_unsupported(err, "selecting by metadata is supported on the fields of structs only");
     }
     field->description = description;
-    status = status == PAIMON_OK ? annotate(field->type, arena, schema->children[i], err) : status;
+    if (status == PAIMON_OK) {
+      status = annotate(field->type, arena, schema->children[i], err);
+    }
     PM_TRY(pm_within(status, err, "field '%s'", field->name));
   }
   return PAIMON_OK;
@@ -106,20 +109,20 @@ paimon_status pm_request_of_arrow(const paimon_type **out, pm_arena *arena,
                                     : pm_invalid(err, "a read schema is an Arrow struct");
 }
 
-/* ---- Against the table ---- */
+/* ---- Resolving a request against the table ---- */
 
-/* A selection in the making. */
+/* A selection that is being built. Below, `whole` is the type that it selects from. */
 typedef struct draft {
   pm_arena *arena;
   pm_selection *selection;
   const pm_selection **parts;
-  pm_field *fields; /* Of the result. */
+  pm_field *fields; /* The fields of the selection's type. */
 } draft;
 
 static paimon_status resolve(const pm_selection **out, pm_arena *arena, const pm_field *request,
                              const paimon_type *whole, paimon_error *err);
 
-/* Starts a selection whose result is of the kind of `model`, with `count` fields. */
+/* Starts a selection whose type is like `model`, but with `count` fields. */
 static paimon_status begin(draft *d, pm_selection_kind kind, const paimon_type *model, size_t count,
                            const paimon_type *whole, paimon_error *err) {
   paimon_type *type = pm_arena_copy(d->arena, model, sizeof *model);
@@ -134,7 +137,7 @@ static paimon_status begin(draft *d, pm_selection_kind kind, const paimon_type *
   return PAIMON_OK;
 }
 
-/* Makes field `to` of the result from field `from` of the whole. */
+/* Makes field `to` of the result from field `from` of `whole`. */
 static paimon_status take_field(draft *d, size_t to, const pm_field *request,
                                 const paimon_type *whole, size_t from, paimon_error *err) {
   d->fields[to] = whole->fields[from];
@@ -160,7 +163,7 @@ static paimon_status select_fields(draft *d, const paimon_type *request, const p
   return PAIMON_OK;
 }
 
-/* The keys of a map stay whole. */
+/* Selects within the items of an array or the values of a map. Keys are always read whole. */
 static paimon_status select_items(draft *d, pm_selection_kind kind, const paimon_type *request,
                                   const paimon_type *whole, paimon_error *err) {
   const size_t last = whole->field_count - 1;
@@ -186,7 +189,7 @@ static paimon_status select_values(draft *d, const paimon_type *request, const p
   return PAIMON_OK;
 }
 
-/* An empty key is a key, and spaces count. */
+/* Splits a list of map keys at its commas. A key may be empty, and spaces are not trimmed. */
 static paimon_status split_keys(pm_selection *selection, pm_arena *arena, const char *list,
                                 paimon_error *err) {
   pm_slice *keys = PM_NEW(arena, pm_slice, strlen(list) + 1);
@@ -226,7 +229,7 @@ static paimon_status select_keys(draft *d, const paimon_type *request, const cha
                           request->field_count);
 }
 
-/* Whether it is how Arrow shows a VARIANT. */
+/* Whether `type` is the struct that stands for a VARIANT in Arrow. */
 static bool is_variant(const paimon_type *type) {
   bool parts = type->layout == PAIMON_LAYOUT_ROW && type->field_count == 2 &&
                pm_type_find_name(type, "value", 0) != PM_ABSENT &&
@@ -291,6 +294,16 @@ static bool is_everything(const pm_selection *selection, const paimon_type *whol
   return all;
 }
 
+/* Whether both are scalars, or both are structs, both arrays or both maps. */
+static bool has_same_shape(const paimon_type *asked, const paimon_type *whole) {
+  if (!pm_type_is_nested(whole)) {
+    return !pm_type_is_nested(asked);
+  }
+  return asked->layout == whole->layout &&
+         (whole->layout != PAIMON_LAYOUT_LIST || asked->field_count == whole->field_count);
+}
+
+/* `*out` is NULL if the request asks for the whole value. */
 static paimon_status resolve(const pm_selection **out, pm_arena *arena, const pm_field *request,
                              const paimon_type *whole, paimon_error *err) {
   const paimon_type *asked = request->type;
@@ -304,10 +317,7 @@ static paimon_status resolve(const pm_selection **out, pm_arena *arena, const pm
     PM_TRY(select_keys(&d, asked, keys, whole, err));
   } else if (request->description != NULL) {
     return pm_invalid(err, "it has a variant path, but is no field of a VARIANT");
-  } else if (pm_type_is_nested(whole)
-                 ? asked->layout != whole->layout || (whole->layout == PAIMON_LAYOUT_LIST &&
-                                                      asked->field_count != whole->field_count)
-                 : pm_type_is_nested(asked)) {
+  } else if (!has_same_shape(asked, whole)) {
     return pm_invalid(err, "%s cannot be read as %s", pm_type_label_of(whole).text,
                       pm_type_label_of(asked).text);
   } else if (whole->kind == PAIMON_ROW) {

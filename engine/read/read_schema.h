@@ -1,8 +1,8 @@
-/* What an Arrow schema asks of a table's columns.
+/* Works out which columns, and which parts of them, an Arrow schema selects from a table.
  *
- * It is first put as a request: a ROW in which a field's description says what its Arrow metadata
- * selects. That has a JSON form, which serialized builders hold, so the descriptions must keep
- * their spelling. */
+ * The schema is first turned into a request: a ROW type in which each field's description says what
+ * the field's Arrow metadata selects. Serialized builders store requests as JSON, so the spelling
+ * of those descriptions must not change. */
 #pragma once
 
 #include "engine/data/type/selection.h"
@@ -10,7 +10,8 @@
 paimon_status pm_request_of_arrow(const paimon_type **out, pm_arena *arena,
                                   const struct ArrowSchema *schema, paimon_error *err);
 
-/* The selection that `request` makes of the fields of `row`; never NULL. It borrows from both. */
+/* Gives the selection that `request` makes from the fields of `row`. It is never NULL, and borrows
+ * from both. */
 paimon_status pm_request_resolve(const pm_selection **out, pm_arena *arena,
                                  const paimon_type *request, const paimon_type *row,
                                  paimon_error *err);

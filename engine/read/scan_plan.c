@@ -1,10 +1,10 @@
-/* From a read builder to a scan. */
+/* Plans the scan that a read builder describes. */
 #include "engine/read/read_builder.h"
 #include "engine/scan/fallback.h"
 #include "engine/scan/follow.h"
 #include "engine/scan/startup.h"
 
-/* The builder's filter, as far as it is about the columns of the store's schema. */
+/* Gives the part of the builder's filter that tests columns of the store's schema. */
 static paimon_status store_filter(const pm_predicate **out, pm_arena *arena,
                                   const paimon_read_builder *builder, paimon_error *err) {
   const paimon_table *table = builder->table;
@@ -59,7 +59,8 @@ static paimon_status plan_changes(paimon_scan *scan, const pm_scan_request *requ
   return pm_follow_files(scan, request, part, err);
 }
 
-/* Whether planning alone decides which rows match. */
+/* Whether the filter tests only partition columns, so that every row of a planned split passes it.
+ */
 static bool tests_only_partitions(const pm_predicate *filter, const paimon_table *table) {
   if (filter != NULL && filter->node == PM_LEAF) {
     return pm_columns_position(&table->store->schema->partition,
@@ -72,7 +73,7 @@ static bool tests_only_partitions(const pm_predicate *filter, const paimon_table
   return only;
 }
 
-/* Drops the splits after those that are sure to give enough rows. */
+/* Keeps only as many of the first splits as are sure to have the rows that the limit asks for. */
 static void apply_limit(paimon_scan *scan, const paimon_read_builder *builder) {
   const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
   if (builder->limit < 0 || builder->order != NULL || !pm_table_shows_rows(builder->table) ||

@@ -6,13 +6,15 @@
 #include "engine/read/lookup/newest_stream.h"
 #include "engine/read/merge/diff_stream.h"
 
-/* Each cut decodes about one page of each column twice, so pieces are many pages long. */
-enum { PIECE_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
-/* One scan caches the footers of one file for every so many bytes of the cache. */
+/* A large file is cut into parts that workers decode side by side. Each cut makes about one page of
+ * each column be decoded twice, so a part is many pages long. */
+enum { PART_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
+/* A scan caches the footer of at most one file for each this many bytes of the cache. */
 enum { CACHE_BYTES_PER_FILE = 32 << 10 };
 
-/* Planning drops files by the filter on the key, which uncovers older versions of the keys that
- * fail it. So that much is always applied. */
+/* Turns the filter into a hint, except for its tests of the key. Planning has dropped files by
+ * those tests, so older records of the keys that fail them may be exposed, and must not be given.
+ */
 static paimon_status relax_filter(pm_read *lone, pm_arena *arena, paimon_error *err) {
   lone->hint = lone->filter;
   return pm_read_key_filter(&lone->filter, arena, lone, err);
@@ -27,10 +29,16 @@ paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, co
     PM_TRY(pm_within(pm_merging_init(&out->merging, arena, read, err), err, "table '%s'",
                      read->store->path));
   }
-  PM_TRY(drops_retractions ? pm_read_extend(&out->lone_files, arena, read, err) : PAIMON_OK);
-  out->lone_files.parts = read->parts;
-  PM_TRY(read->may_exceed_filter ? relax_filter(&out->lone_files, arena, err) : PAIMON_OK);
-  PM_TRY(drops_retractions ? pm_read_drop_retractions(&out->lone_files, arena, err) : PAIMON_OK);
+  if (drops_retractions) {
+    PM_TRY(pm_read_extend(&out->lone_files, arena, read, err));
+    out->lone_files.parts = read->parts;
+  }
+  if (read->may_exceed_filter) {
+    PM_TRY(relax_filter(&out->lone_files, arena, err));
+  }
+  if (drops_retractions) {
+    PM_TRY(pm_read_drop_retractions(&out->lone_files, arena, err));
+  }
   out->later_files = out->lone_files;
   out->later_files.bypasses_cache = true;
   out->cached_files_left = pm_cache_limit(read->store->context->cache) / CACHE_BYTES_PER_FILE;
@@ -42,10 +50,10 @@ void pm_section_reader_release(pm_section_reader *reader) {
   reader->large = NULL;
 }
 
-/* Where the piece that starts at the reader's position ends. */
-static int64_t piece_end(pm_section_reader *r) {
+/* Where the part that starts at the reader's position ends. */
+static int64_t part_end(pm_section_reader *r) {
   const pm_ranges *rows = &r->large->rows;
-  int64_t wanted = PIECE_ROWS;
+  int64_t wanted = PART_ROWS;
   for (; r->range < pm_ranges_count(rows); r->range++) {
     const pm_range range = pm_ranges_at(rows, r->range);
     const int64_t start = PM_MAX(range.start, r->position);
@@ -64,11 +72,11 @@ static int64_t piece_end(pm_section_reader *r) {
   return INT64_MAX;
 }
 
-static paimon_status next_piece(pm_stream **out, pm_section_reader *r, paimon_error *err) {
-  const pm_range piece = {r->position, piece_end(r)};
-  r->position = piece.end;
-  const paimon_status status = pm_file_stream_new(out, r->large, piece, err);
-  if (piece.end == INT64_MAX) {
+static paimon_status next_part(pm_stream **out, pm_section_reader *r, paimon_error *err) {
+  const pm_range part = {r->position, part_end(r)};
+  r->position = part.end;
+  const paimon_status status = pm_file_stream_new(out, r->large, part, err);
+  if (part.end == INT64_MAX) {
     pm_section_reader_release(r);
   }
   return status;
@@ -77,23 +85,25 @@ static paimon_status next_piece(pm_stream **out, pm_section_reader *r, paimon_er
 static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run,
                                paimon_error *err) {
   const pm_data_file *file = &run.files[0].entry->file;
-  /* Cutting a file means opening it now. A filter may leave little of each remote file, and then it
-   * matters more to open many at once. */
+  /* To cut a file we must open it now. But a filter may select little of each remote file, and then
+   * it is more important to leave them closed, so that many can be opened at once. */
   const bool opens_later =
       r->read->filter != NULL && pm_warms_up(r->read->prefetcher, &r->read->tuning);
-  if (opens_later || (file->rows >= 0 ? file->rows <= PIECE_ROWS : file->size < LARGE_BARE_FILE)) {
-    const bool cached = r->cached_files_left > 0;
-    r->cached_files_left -= cached;
-    return pm_run_stream_new(out, cached ? &r->lone_files : &r->later_files, run, err);
+  if (opens_later || (file->rows >= 0 ? file->rows <= PART_ROWS : file->size < LARGE_BARE_FILE)) {
+    if (r->cached_files_left == 0) {
+      return pm_run_stream_new(out, &r->later_files, run, err);
+    }
+    r->cached_files_left--;
+    return pm_run_stream_new(out, &r->lone_files, run, err);
   }
   r->range = r->group = 0;
   r->position = 0;
   PM_TRY(pm_open_file_new(&r->large, &r->lone_files, run.files, err));
-  return next_piece(out, r, err);
+  return next_part(out, r, err);
 }
 
-/* A merge cannot skip rows by a filter on values, which costs a large file more than a look at its
- * footer does. Looking at a remote one would hold up the other files, so that has to be very large.
+/* A merge cannot skip rows by a filter on values, so for a large file it pays to look at the footer
+ * first. For a remote file that delays the other files, so it pays only if the file is very large.
  */
 paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
                                   const pm_section *section, paimon_error *err) {
@@ -102,7 +112,7 @@ paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
   *out = section->mode == PM_SECTION_FILE;
   if (section->mode != PM_SECTION_MERGE || section->run_count > 1 || section->runs->count > 1 ||
       section->runs->files->entry->file.rows <=
-          (store->branch.fs->remote ? PIECE_ROWS : SMALL_FILE_ROWS)) {
+          (store->branch.fs->remote ? PART_ROWS : SMALL_FILE_ROWS)) {
     return PAIMON_OK;
   }
   pm_arena arena = {0};
@@ -138,7 +148,7 @@ paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader,
   reader->section = NULL;
   *out = NULL;
   if (section == NULL) {
-    return reader->large == NULL ? PAIMON_OK : next_piece(out, reader, err);
+    return reader->large == NULL ? PAIMON_OK : next_part(out, reader, err);
   }
   switch (section->mode) {
     case PM_SECTION_FILE:

@@ -1,34 +1,35 @@
-/* Turns the sections of one store into streams that can run side by side. */
+/* Turns the sections (engine/scan/section.h) of one store into streams that can run in parallel. */
 #pragma once
 
 #include "engine/read/file/open_file.h"
 #include "engine/read/merge/merge_stream.h"
 
-/* It must stay in place while its streams live. */
+/* It must not be moved while its streams exist. */
 typedef struct pm_section_reader {
   const pm_read *read;
-  pm_read lone_files; /* `read`, and it drops the retractions of a file that is not merged. */
-  /* The same, once so many small files have been read that caching more would only flush it. */
+  pm_read lone_files; /* The read for files that need no merge. It also drops retractions. */
+  /* The same without the cache. It is used after so many small files that caching more of them
+   * would only evict the earlier ones. */
   pm_read later_files;
   size_t cached_files_left;
   pm_merging merging;
-  const pm_section *section; /* The current one, until it has given its streams. */
-  pm_open_file *large;       /* A file that is being cut into pieces. */
-  size_t range;              /* The first of its ranges that has rows from `position` on. */
-  size_t group;
-  int64_t position;
+  const pm_section *section; /* The section to read next, or NULL once it has been started. */
+  pm_open_file *large;       /* A file that is being cut into parts, or NULL. */
+  size_t range;              /* The first of its row ranges that reaches beyond `position`. */
+  size_t group;              /* The row group at which the last cut was made. */
+  int64_t position;          /* The row at which the next part starts. */
 } pm_section_reader;
 
-/* Refuses a merge engine that we lack, even if no section would need it. */
+/* Refuses a merge engine that is not supported, even if no section needs a merge. */
 paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, const pm_read *read,
                                      paimon_error *err);
 void pm_section_reader_release(pm_section_reader *reader);
 
-/* Whether the section is one file that can be read as it is. Planning has a file merged on its own
- * if it may repeat a key, which the file's footer can still rule out. */
+/* Whether the section is one file that needs no merge. Planning asks for a merge of a single file
+ * if it may repeat a key, but the footer of the file may show that it does not. */
 paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
                                   const pm_section *section, paimon_error *err);
 
-/* The next stream of `reader->section`, which the caller sets; NULL when it has no more. The rows
- * are those of its streams, in order. */
+/* Gives the next stream of `reader->section`, which the caller sets, or NULL after the last. The
+ * section's rows are those of its streams, one after another. */
 paimon_status pm_section_reader_next(pm_stream **out, pm_section_reader *reader, paimon_error *err);

@@ -126,10 +126,10 @@ static paimon_status lay_out(paimon_table *table, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* As Java names a table that it finds by its path, where that is in a database. */
+/* Names a table that was opened by its path as Java does: "db.table" if its parent is "db.db". */
 static const char *name_by_path(pm_arena *arena, const paimon_table *table) {
-  const char *managed = pm_catalog_location(&table->store->branch);
-  const char *path = managed != NULL ? managed : table->store->path;
+  const char *in_catalog = pm_catalog_location(&table->store->branch);
+  const char *path = in_catalog != NULL ? in_catalog : table->store->path;
   const char *slash = strrchr(path, '/');
   const char *folder = slash == NULL ? NULL : pm_memrchr(path, '/', (size_t)(slash - path));
   folder = folder == NULL ? path : folder + 1;

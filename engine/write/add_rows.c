@@ -103,7 +103,7 @@ static paimon_status check_writer(const paimon_write *write, const pm_partition 
   if (!router->dynamic && buckets < 1) {
     return PAIMON_OK;
   }
-  const int32_t step = router->dynamic ? pm_router_lane(router, (uint32_t)hash)
+  const int32_t step = router->dynamic ? pm_router_hash_range(router, (uint32_t)hash)
                                        : pm_bucket_of(router->function, hash, buckets);
   const int32_t writer = pm_router_writer(router, partition->first_writer, step);
   return writer == router->writer

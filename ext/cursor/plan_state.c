@@ -101,13 +101,14 @@ plan_state *plan_state_resume(pin **pinned, const table *t, const plan *p) {
 }
 
 paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, const plan *p,
-                             bool is_past, paimon_error *err) {
+                             bool is_time_travel, paimon_error *err) {
   if ((*out = find(pinned, p)) != NULL) {
     return PAIMON_OK;
   }
   plan_state *state = calloc(1, sizeof *state);
   ALLOCATED(state);
-  const paimon_status status = projection_init(&state->projection, t, pinned->opened, is_past, err);
+  const paimon_status status =
+      projection_init(&state->projection, t, pinned->opened, is_time_travel, err);
   if (status != PAIMON_OK) {
     state_free(state);
     return status;
@@ -250,7 +251,7 @@ done:
   return status;
 }
 
-paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_past,
+paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_time_travel,
                                       paimon_error *err) {
   projection *p = &state->extension;
   if (wanted < state->projection.width && !is_announced(state, wanted)) {
@@ -258,7 +259,7 @@ paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_
                 "SQLite asked a join index for a column that it did not announce");
   }
   projection_release(p); /* An earlier attempt may have failed. */
-  TRY(projection_init(p, state->indexed.table, state->projection.opened, is_past, err));
+  TRY(projection_init(p, state->indexed.table, state->projection.opened, is_time_travel, err));
   for (size_t column = 0; column <= p->width; column++) {
     if ((column == p->width || is_announced(state, column)) &&
         join_index_place(state->index, column) == JOIN_NOWHERE) {

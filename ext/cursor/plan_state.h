@@ -32,7 +32,7 @@ typedef struct plan_state {
 
 /* Finds or makes the state. The caller counts itself in `users` while it holds it. */
 paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, const plan *p,
-                             bool is_past, paimon_error *err);
+                             bool is_time_travel, paimon_error *err);
 /* A shortcut for pin_get and plan_state_get, for a plan that names no version of the table while
  * nothing has been written. Returns the existing state and sets `*pinned`, or returns NULL. */
 plan_state *plan_state_resume(pin **pinned, const table *t, const plan *p);
@@ -56,5 +56,5 @@ paimon_status plan_state_record_index(plan_state *state, const pushdown *request
                                       paimon_error *err);
 /* Call it when SQLite reads a column, `wanted`, that the index lacks. It adds to the index all the
  * announced columns that it lacks, and the locator. */
-paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_past,
+paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_time_travel,
                                       paimon_error *err);

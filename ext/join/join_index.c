@@ -55,8 +55,9 @@ static bool is_plain(const column_values *column, form shown) {
          column->view.layout <= PAIMON_LAYOUT_INT64;
 }
 
+/* How many of `count` rows the stride that begins at `start` has. */
 static size_t stride_at(size_t start, size_t count) {
-  return count - start < STRIDE ? count - start : STRIDE;
+  return MIN(count - start, (size_t)STRIDE);
 }
 
 /* Computes join_key for `count` of the bound rows in the column of one term. */
@@ -157,8 +158,8 @@ static void consider_direct(building *b, size_t chosen) {
     const size_t count = stride_at(start, key->length);
     view_integers(values, key, start, count);
     for (size_t i = 0; i < count; i++) {
-      low = values[i] < low ? values[i] : low;
-      high = values[i] > high ? values[i] : high;
+      low = MIN(values[i], low);
+      high = MAX(values[i], high);
     }
   }
   join_index *index = b->index;
@@ -249,7 +250,7 @@ static paimon_status load(building *b, scan *s, paimon_error *err) {
     const int64_t overhead =
         b->extended != NULL ? 0 : (int64_t)(join_rows_count(rows) + s->length) * ROW_OVERHEAD;
     const size_t room = paimon_reservation_room(memory);
-    b->memory = (int64_t)(room > least ? room : least);
+    b->memory = (int64_t)MAX(room, least);
     projection_bind(b->values, b->projection, s->batch, b->index->width);
     bool fits;
     TRY(join_rows_add(&fits, rows, b->values, s->length, b->memory - overhead, err));

@@ -134,7 +134,7 @@ static paimon_status widen(held_column *c, size_t count, paimon_layout layout, p
   c->width = (size_t)1 << layout;
   for (size_t end = count, step; end > 0; end -= step) {
     int64_t wide[STRIDE];
-    step = end < STRIDE ? end : STRIDE;
+    step = MIN(end, (size_t)STRIDE);
     view_integers(wide, &narrow, end - step, step);
     store_integers(c, end - step, wide, step);
   }
@@ -145,7 +145,7 @@ static paimon_status add_integers(held_column *c, size_t held, const paimon_view
                                   size_t count, paimon_error *err) {
   for (size_t start = 0, step; start < count; start += step) {
     int64_t wide[STRIDE];
-    step = count - start < STRIDE ? count - start : STRIDE;
+    step = MIN(count - start, (size_t)STRIDE);
     view_integers(wide, view, start, step);
     const paimon_layout needed = narrowest_layout(wide, step);
     if (c->width == 0 || needed > c->bound.view.layout) {
@@ -182,7 +182,7 @@ static paimon_status add_bytes(bool *fits, join_rows *rows, held_column *c,
     uint32_t entry;
   } recent[RECENT_ENTRIES] = {0};
   const int64_t reach = INT32_MAX - (int64_t)c->bytes.size;
-  room = room < reach ? room : reach;
+  room = MIN(room, reach);
   c->bound.view.layout = PAIMON_LAYOUT_BYTES;
   c->bound.shown = from->shown == FORM_JSON ? FORM_STRING : from->shown;
   c->width = sizeof(uint32_t);

@@ -50,12 +50,10 @@ void source_close(source_read *read, const apply_job *j) {
 /* Fails for a decimal that would lose digits as a REAL. Only digits after the point may be lost,
  * and in a key not even those, since two rows could end up with the same key. */
 static paimon_status refuse_rounded(const apply_job *j, size_t column, const cell *value) {
-  char near[32];
-  sqlite3_snprintf(sizeof near, near, "%!.15g", value->real);
   return fail(j->err, PAIMON_INVALID,
               "column '%s' holds a decimal near %s with more digits than a number in '%s' would "
               "keep; open the source with decimals=text",
-              j->replica->columns[column].name, near, j->replica->name);
+              j->replica->columns[column].name, print_real(value->real).text, j->replica->name);
 }
 
 /* A row_visitor may start another read, so each read has `values` of its own. */

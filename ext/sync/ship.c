@@ -89,8 +89,7 @@ static paimon_status choose_batch(shipment *s, step *x, paimon_error *err) {
   ship_state *state = &x->state;
   /* The digests must fit into one row of SQLite's, beside the rest of the state. */
   int64_t most = sqlite3_limit(o->db, SQLITE_LIMIT_LENGTH, -1) / 2 / (int)sizeof(row_digest) + 1;
-  most = most < MOST_BATCH_ROWS ? most : MOST_BATCH_ROWS;
-  most = most < s->wanted - s->shipped ? most : s->wanted - s->shipped;
+  most = MIN(most, MIN(MOST_BATCH_ROWS, s->wanted - s->shipped));
   TRY(ship_batch_choose(&state->batch, o, (size_t)most, err));
   x->is_last = state->batch.count == 0;
   if (x->is_last) {

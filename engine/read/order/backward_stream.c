@@ -1,6 +1,6 @@
-/* Formats decode forwards, so a file is read in stretches from its end, and each is turned round. A
- * stretch decodes the page that it starts in once more; stretches grow so that this costs little.
- */
+/* Files can only be decoded forwards. So a file is read in stretches of rows, starting with the
+ * last, and each stretch is reversed. The page in which a stretch starts is decoded twice;
+ * stretches grow longer so that this costs little. */
 #include "engine/read/order/backward_stream.h"
 
 enum { LONGEST_STRETCH = 8 }; /* In batches. */
@@ -8,7 +8,7 @@ enum { LONGEST_STRETCH = 8 }; /* In batches. */
 typedef struct backward_stream {
   pm_stream stream;
   const pm_read *read;
-  pm_run waiting; /* The files before the current one. */
+  pm_run unread; /* The files before the current one. */
   pm_range part;
   pm_open_file *file;
   int64_t end; /* The file's rows from here on have been read. */
@@ -58,8 +58,8 @@ static paimon_vector *take_last(backward_stream *s) {
   return PM_ITEMS(s->held, paimon_vector *)[PM_ITEM_COUNT(s->held, paimon_vector *)];
 }
 
-static paimon_status turn_round(paimon_vector **out, backward_stream *s, const paimon_vector *batch,
-                                paimon_error *err) {
+static paimon_status reverse(paimon_vector **out, backward_stream *s, const paimon_vector *batch,
+                             paimon_error *err) {
   if (!pm_buffer_reserve(&s->rows, batch->length * sizeof(uint32_t))) {
     return pm_no_memory(err);
   }
@@ -74,25 +74,27 @@ static paimon_status backward_next(paimon_vector **out, pm_stream *stream, paimo
   backward_stream *s = (backward_stream *)stream;
   *out = NULL;
   if (s->stretch == NULL && s->held.size == 0) {
-    if (s->file == NULL && s->waiting.count == 0) {
+    if (s->file == NULL && s->unread.count == 0) {
       return PAIMON_OK;
     }
     if (s->file == NULL) {
       s->end = s->part.end;
-      PM_TRY(pm_open_file_new(&s->file, s->read, &s->waiting.files[--s->waiting.count], err));
+      PM_TRY(pm_open_file_new(&s->file, s->read, &s->unread.files[--s->unread.count], err));
     }
     PM_TRY(start_stretch(s, err));
   }
-  PM_TRY(s->stretch != NULL ? read_on(s, err) : PAIMON_OK);
+  if (s->stretch != NULL) {
+    PM_TRY(read_on(s, err));
+  }
   if (s->stretch != NULL || s->held.size == 0) {
     return pm_batch_new(out, 0, 0, err);
   }
   if (s->end <= s->part.start) {
-    pm_release(s->file); /* As early as can be, since a merge may have many small runs. */
+    pm_release(s->file); /* Close it as early as possible: a merge may have many small runs. */
     s->file = NULL;
   }
   paimon_vector *batch = take_last(s);
-  const paimon_status status = turn_round(out, s, batch, err);
+  const paimon_status status = reverse(out, s, batch, err);
   pm_release(batch);
   return status;
 }
@@ -116,12 +118,12 @@ paimon_status pm_backward_stream_new(pm_stream **out, const pm_read *read, pm_ru
   PM_ALLOCATED(s);
   *s = (backward_stream){.stream = {.next = backward_next, .free = backward_free},
                          .read = read,
-                         .waiting = run,
+                         .unread = run,
                          .part = part};
   return PAIMON_OK;
 }
 
 const pm_live_file *pm_backward_stream_origin(const pm_stream *stream) {
   const backward_stream *s = (const backward_stream *)stream;
-  return &s->waiting.files[s->waiting.count];
+  return &s->unread.files[s->unread.count];
 }

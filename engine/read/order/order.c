@@ -26,7 +26,7 @@ static void order_clear(void *self) {
   pm_release(((pm_order *)self)->table);
 }
 
-/* An order with room for `count` terms, and with the builder's locators. */
+/* Makes an order with room for `count` terms, and with the builder's range of locators. */
 static paimon_status order_new(pm_order **out, const paimon_read_builder *builder, size_t count,
                                paimon_error *err) {
   if (!paimon_table_can_order(builder->table)) {
@@ -58,12 +58,14 @@ static paimon_status add_term(pm_order *order, const paimon_table *table, size_t
   if (term.as_text) {
     paimon_type_text_range(&term.plain_start, &term.plain_end, term.type);
   }
-  bool decides = !pm_order_has_locator(order);
+  /* A term cannot change the order if it repeats an earlier one or follows the unique locator. */
+  bool matters = !pm_order_has_locator(order);
   for (size_t i = 0; i < order->count; i++) {
-    decides &= order->terms[i].slot != term.slot;
+    matters = matters && order->terms[i].slot != term.slot;
   }
-  order->terms[order->count] = term;
-  order->count += decides;
+  if (matters) {
+    order->terms[order->count++] = term;
+  }
   return PAIMON_OK;
 }
 
@@ -73,11 +75,14 @@ paimon_status paimon_read_builder_set_order(paimon_read_builder *builder, const 
   pm_order *order;
   PM_TRY(order_new(&order, builder, PM_MIN(count, builder->table->type->field_count + 2), err));
   paimon_status status = PAIMON_OK;
-  for (size_t i = 0; status == PAIMON_OK && i < count; i++) {
-    status = add_term(order, builder->table, columns[i], flags[i], err);
+  for (size_t i = 0; i < count; i++) {
+    PM_STEP(add_term(order, builder->table, columns[i], flags[i], err));
   }
-  pm_release(status == PAIMON_OK ? builder->order : order);
-  builder->order = status == PAIMON_OK ? order : builder->order;
+  pm_release(builder->order);
+  builder->order = pm_retain(order);
+
+done:
+  pm_release(order);
   return status;
 }
 
@@ -171,7 +176,8 @@ done:
   return status;
 }
 
-/* Where an edge lies among the rows that agree with its first `count` values. */
+/* Whether an edge is before (-1), among (0) or after (1) the rows that have its first `count`
+ * values. */
 static int side(const pm_order *order, const pm_edge *edge, size_t count) {
   return edge->known > count || count == order->count ? 0 : edge->is_end ? 1 : -1;
 }

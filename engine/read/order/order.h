@@ -1,4 +1,4 @@
-/* The order that a caller wants rows in, and comparisons by it. */
+/* The order in which a caller wants rows (see paimon_order.h), and comparisons by that order. */
 #pragma once
 
 #include "engine/read/merge/key_merge.h"
@@ -18,25 +18,26 @@ typedef struct pm_order_term {
 typedef struct pm_order {
   pm_object object;
   const paimon_table *table; /* Retained, for the types. */
+  /* Only rows with these locators are read. */
   pm_range locators;
   size_t count;
-  pm_order_term terms[]; /* Of distinct slots. None follows the locator. */
+  pm_order_term terms[]; /* Each has another slot. The locator can only be the last. */
 } pm_order;
 
-/* Adds what ordering needs to a read that has no slots yet, so that column i of its batches is that
- * of term i. Accepts a NULL order. */
+/* Adds the slots that the order needs to a read that has none yet, so that column i of its batches
+ * belongs to term i. Accepts a NULL order. */
 void pm_order_add_slots(const pm_order *order, pm_read *read);
 
 static inline bool pm_order_has_locator(const pm_order *order) {
   return order->count > 0 && order->terms[order->count - 1].slot == PAIMON_ROW_LOCATOR;
 }
 
-/* Whether it leaves rows out. Accepts NULL. */
+/* Whether its range of locators excludes any rows. Accepts NULL. */
 static inline bool pm_order_bounds_locators(const pm_order *order) {
   return order != NULL && (order->locators.start > 0 || order->locators.end < INT64_MAX);
 }
 
-/* Orders two values of a term, as if it ascended. */
+/* Compares two values of a term in ascending order, whatever the direction of the term. */
 int pm_term_compare(const pm_order_term *term, pm_value a, pm_value b);
 
 static inline int pm_order_compare(const pm_order *order, const paimon_vector *a, size_t a_row,
@@ -69,8 +70,9 @@ pm_merge_order pm_order_for_merge(const pm_order *order);
 paimon_status pm_merged_batch(paimon_vector **out, bool *waits, pm_key_merge *merge, size_t width,
                               paimon_error *err);
 
-/* A place in the order: the values of the first `known` terms. For the other terms it lies before
- * every value if it is a start, and after every value if it is an end. */
+/* An edge is a bound in the order, such as where the rows of a file start or end. Only its values
+ * for the first `known` terms are known. In the other terms, a start comes before every value and
+ * an end after every value. */
 typedef struct pm_edge {
   const pm_value *values;
   size_t known;

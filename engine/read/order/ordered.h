@@ -1,13 +1,13 @@
-/* A read in order, as a series of streams for a pipeline: one for each piece that overlaps no
- * other, and one that merges each group of those that do. */
+/* Reads splits in a given order, as a series of streams for a pipeline. Each stream merges one
+ * group of pieces (pieces.h) that overlap each other and no other piece. */
 #pragma once
 
 #include "engine/read/order/order.h"
 
 typedef struct pm_ordered pm_ordered;
 
-/* It lives in `arena`. There is at least one split, and for each a read of its store, all with the
- * same slots, which start with those of `order`. */
+/* The result lives in `arena`. There must be at least one split. `reads` has a read of each split's
+ * store; all have the same slots, which start with those of `order`. */
 paimon_status pm_ordered_new(pm_ordered **out, pm_arena *arena, const pm_order *order,
                              const paimon_split *const *splits, const pm_read *const *reads,
                              size_t count, paimon_error *err);

@@ -1,5 +1,6 @@
 #include "engine/read/order/piece_stream.h"
 
+#include "engine/read/lookup/probe.h"
 #include "engine/read/order/backward_stream.h"
 #include "engine/read/section_reader.h"
 
@@ -9,7 +10,7 @@ typedef struct piece_stream {
   const pm_read *base;
   pm_allowance allowance;
 
-  /* What lasts from opening the files to closing them. */
+  /* These last from opening the files until closing them. */
   pm_stream *rows;
   pm_arena arena;
   pm_read read;
@@ -17,8 +18,10 @@ typedef struct piece_stream {
   bool stays_open;
   size_t to_skip;
 
-  paimon_vector *given; /* The last batch, or NULL. */
-  size_t ties; /* The rows given with the last one's value of the lead term; all, if it has none. */
+  paimon_vector *given; /* The last batch that was given, or NULL. */
+  /* How many of the given rows have the last one's value in the `lead` term, or all of them if
+   * there is no such term. After the files are reopened, these are read again and skipped. */
+  size_t ties;
 } piece_stream;
 
 /* The rows of `inner` whose locators are in a range. */
@@ -54,19 +57,13 @@ static paimon_status keep_locators(pm_stream **stream, piece_stream *s, paimon_e
   PM_ALLOCATED(outer);
   *outer = (locator_stream){{.next = locator_next, .free = locator_free}, *stream, s->read};
   *stream = &outer->stream;
-  const pm_interval interval = {{.integer = wanted.start}, {.integer = wanted.end - 1}, false};
-  const pm_leaf leaf = {pm_read_position(&s->read, PAIMON_ROW_LOCATOR),
-                        PAIMON_LAYOUT_INT64,
-                        &interval,
-                        1,
-                        false,
-                        false};
-  return pm_predicate_leaf(&outer->filter.filter, &s->arena, &leaf, err);
+  outer->filter.filter = NULL;
+  return pm_read_keep_locators(&outer->filter, &s->arena, wanted, err);
 }
 
 static paimon_status open_file(pm_stream **out, const piece_stream *s, paimon_error *err) {
   const pm_run run = s->piece->section->runs[0];
-  const int64_t first = run.files->ordinal << PM_POSITION_BITS;
+  const int64_t first = pm_locator(run.files, 0);
   const pm_range part = {PM_MAX(s->piece->locators.start - first, 0),
                          s->piece->locators.end - first};
   if (s->read.backward) {
@@ -97,7 +94,7 @@ static paimon_status merge_backward(pm_stream **out, piece_stream *s, paimon_err
   return pm_merge_streams(out, merging, inputs, section->run_count, err);
 }
 
-/* The piece's rows as they are stored, or the reverse. */
+/* Opens the piece's rows in the order in which they are stored, or in the reverse. */
 static paimon_status open_stored(pm_stream **out, piece_stream *s, paimon_error *err) {
   bool plain;
   PM_TRY(pm_section_is_plain(&plain, &s->sections, s->piece->section, err));
@@ -115,7 +112,7 @@ static bool has_lead(const piece_stream *s) {
   return lead != PM_ABSENT && !pm_layout_is_real(s->piece->order->terms[lead].type->layout);
 }
 
-/* Narrows the read to the last value that was given of the lead term, and those after it. */
+/* Narrows the read to the rows from the last given value of the `lead` term on. */
 static paimon_status resume_at_lead(piece_stream *s, paimon_error *err) {
   const paimon_vector *column = s->given->children[s->piece->lead];
   const pm_value last = pm_vector_get(column, column->length - 1);
@@ -149,10 +146,12 @@ static paimon_status open_rows(piece_stream *s, paimon_error *err) {
   s->to_skip = s->ties;
   PM_TRY(pm_read_extend(&s->read, &s->arena, s->base, err));
   s->read.backward = piece->way == PM_BACKWARD;
-  PM_TRY(s->given != NULL && has_lead(s) ? resume_at_lead(s, err) : PAIMON_OK);
+  if (s->given != NULL && has_lead(s)) {
+    PM_TRY(resume_at_lead(s, err));
+  }
   PM_TRY(pm_section_reader_init(&s->sections, &s->arena, &s->read, err));
   PM_TRY(open_stored(&s->rows, s, err));
-  if (piece->way == PM_SORTED_HERE) {
+  if (piece->way == PM_NEEDS_SORT) {
     return pm_sort_stream(&s->rows, pm_order_for_merge(piece->order), s->allowance.space, err);
   }
   return PAIMON_OK;
@@ -169,8 +168,8 @@ static void close_rows(piece_stream *s) {
   }
 }
 
-/* The rows of `batch` that were not given before. If the files are about to close, only as many as
- * the piece may hold, in memory of their own. */
+/* Gives the rows of `batch` that were not given before. If the files are about to be closed, it
+ * gives only as many as the allowance permits, and copies them so that they keep no pages alive. */
 static paimon_status trim(paimon_vector **out, piece_stream *s, const paimon_vector *batch,
                           paimon_error *err) {
   const size_t start = PM_MIN(s->to_skip, batch->length);
@@ -188,7 +187,8 @@ static paimon_status trim(paimon_vector **out, piece_stream *s, const paimon_vec
   const size_t count = s->stays_open ? left : PM_MIN(left, fitting);
   PM_TRY(pm_vector_like(out, batch, count, err));
   for (size_t i = 0; i < batch->child_count; i++) {
-    if (batch->children[i]->dictionary != NULL) { /* It may be far larger than the rows. */
+    /* Do not share it: it may be far larger than the rows. */
+    if (batch->children[i]->dictionary != NULL) {
       pm_release((*out)->children[i]);
       PM_TRY(pm_vector_new(&(*out)->children[i], PAIMON_LAYOUT_BYTES, 0, count, err));
     }
@@ -229,7 +229,7 @@ static void count_ties(piece_stream *s, const paimon_vector *batch) {
   s->ties = (go_on ? s->ties : 0) + batch->length - first;
 }
 
-static paimon_status account(piece_stream *s, const paimon_vector *batch, paimon_error *err) {
+static paimon_status note_given(piece_stream *s, const paimon_vector *batch, paimon_error *err) {
   if (!is_in_order(s, batch)) {
     return pm_corrupt(err, "table '%s': data file '%s', or one that overlaps it, is out of order",
                       s->piece->store->path, s->piece->section->runs[0].files->entry->file.name);
@@ -247,7 +247,9 @@ static paimon_status piece_next(paimon_vector **out, pm_stream *stream, paimon_e
   piece_stream *s = (piece_stream *)stream;
   paimon_vector *batch;
   *out = NULL;
-  PM_TRY(s->rows == NULL ? open_rows(s, err) : PAIMON_OK);
+  if (s->rows == NULL) {
+    PM_TRY(open_rows(s, err));
+  }
   PM_TRY(s->rows->next(&batch, s->rows, err));
   if (batch == NULL) {
     return PAIMON_OK;
@@ -255,7 +257,7 @@ static paimon_status piece_next(paimon_vector **out, pm_stream *stream, paimon_e
   paimon_status status = trim(out, s, batch, err);
   pm_release(batch);
   if (status == PAIMON_OK && (*out)->length > 0) {
-    status = account(s, *out, err);
+    status = note_given(s, *out, err);
   }
   if (status != PAIMON_OK) {
     pm_release(*out);
@@ -277,7 +279,7 @@ paimon_status pm_piece_stream_new(pm_stream **out, const pm_ordered_piece *piece
   *out = (pm_stream *)s;
   PM_ALLOCATED(s);
   /* A sort has closed its files by the time that it gives its first row. */
-  if (piece->way == PM_SORTED_HERE) {
+  if (piece->way == PM_NEEDS_SORT) {
     allowance.runs_left = NULL;
   }
   *s = (piece_stream){.stream = {.next = piece_next, .free = piece_free},

@@ -17,11 +17,13 @@ typedef struct planner {
   const pm_store *store;
   pm_piece_way way;
   size_t lead;
-  size_t constant_terms;     /* The first so many are the same throughout a section. */
-  const pm_predicate *signs; /* Holds where a key column's text does not order as its value. */
+  size_t constant_terms; /* The first this many terms are constant within a section. */
+  /* Matches the dates in key columns whose text does not order as they do, such as those before the
+   * year 0. A file that may have one must be sorted. NULL if no term orders by text. */
+  const pm_predicate *odd_years;
 } planner;
 
-/* The one value that the filter leaves a column, or NULL. */
+/* The only value that the filter allows in a column, or NULL if there may be several. */
 static const pm_value *fixed_value(const planner *p, size_t slot) {
   const size_t position = pm_read_position(p->read, slot);
   const pm_leaf *leaf =
@@ -36,17 +38,19 @@ static bool is_constant(const planner *p, size_t slot) {
          fixed_value(p, slot) != NULL;
 }
 
-static paimon_status add_signs(planner *p, const pm_order_term *term, paimon_error *err) {
+static paimon_status add_odd_years(planner *p, const pm_order_term *term, paimon_error *err) {
   const pm_interval outside[] = {
       {{.integer = PM_INT128_MIN}, {.integer = term->plain_start - 1}, false},
       {{.integer = term->plain_end}, {.integer = PM_INT128_MAX}, false}};
   const pm_leaf leaf = {term->slot, term->type->layout, outside, 2, false, false};
-  const pm_predicate *parts[] = {NULL, p->signs};
+  const pm_predicate *parts[] = {NULL, p->odd_years};
   PM_TRY(pm_predicate_leaf(&parts[0], p->arena, &leaf, err));
-  return pm_predicate_join(&p->signs, p->arena, PM_OR, parts, 1 + (p->signs != NULL), err);
+  return pm_predicate_join(&p->odd_years, p->arena, PM_OR, parts, p->odd_years != NULL ? 2 : 1,
+                           err);
 }
 
-/* Walks the terms along the sort key, past whatever is constant in either. */
+/* Works out whether the order is that of the store's files, or its reverse. It matches the terms
+ * with the key's columns in turn, and skips those of either that are constant. */
 static paimon_status relate(planner *p, const pm_store *store, paimon_error *err) {
   const pm_columns *key = &store->schema->key;
   const size_t sorted = store->settings.unsorted_files || pm_is_incremental(store) ? 0 : key->count;
@@ -54,11 +58,13 @@ static paimon_status relate(planner *p, const pm_store *store, paimon_error *err
   p->way = PM_FORWARD;
   p->lead = PM_ABSENT;
   p->constant_terms = 0;
-  p->signs = NULL;
-  for (size_t i = 0, k = 0; i < p->order->count && p->way != PM_SORTED_HERE; i++) {
+  p->odd_years = NULL;
+  for (size_t i = 0, k = 0; i < p->order->count && p->way != PM_NEEDS_SORT; i++) {
     const pm_order_term *term = &p->order->terms[i];
     if (is_constant(p, term->slot)) {
-      p->constant_terms += p->constant_terms == i;
+      if (p->constant_terms == i) {
+        p->constant_terms++;
+      }
       continue;
     }
     while (k < sorted && fixed_value(p, key->items[k]) != NULL) {
@@ -68,31 +74,36 @@ static paimon_status relate(planner *p, const pm_store *store, paimon_error *err
     const pm_piece_way way = term->descending ? PM_BACKWARD : PM_FORWARD;
     const bool follows =
         (in_key || term->slot == PAIMON_ROW_LOCATOR) && (p->constant_terms == i || way == p->way);
-    p->way = follows ? way : PM_SORTED_HERE;
-    p->lead = in_key ? PM_MIN(p->lead, i) : p->lead;
-    k += in_key;
-    PM_TRY(in_key && term->as_text ? add_signs(p, term, err) : PAIMON_OK);
+    p->way = follows ? way : PM_NEEDS_SORT;
+    if (in_key) {
+      p->lead = PM_MIN(p->lead, i);
+      k++;
+    }
+    if (in_key && term->as_text) {
+      PM_TRY(add_odd_years(p, term, err));
+    }
   }
   return PAIMON_OK;
 }
 
 static paimon_status choose_way(pm_ordered_piece *piece, const planner *p, paimon_error *err) {
   const pm_section *section = piece->section;
-  const bool can_turn = section->mode == PM_SECTION_FILE || section->mode == PM_SECTION_MERGE;
-  bool disordered = p->constant_terms < p->order->count &&
-                    (section->mode == PM_SECTION_DIFF || (p->way == PM_BACKWARD && !can_turn));
-  for (size_t r = 0; p->signs != NULL && r < section->run_count; r++) {
-    for (size_t f = 0; !disordered && f < section->runs[r].count; f++) {
-      PM_TRY(
-          pm_file_may_match(&disordered, p->store, section->runs[r].files[f].entry, p->signs, err));
+  const bool can_reverse = section->mode == PM_SECTION_FILE || section->mode == PM_SECTION_MERGE;
+  bool needs_sort = p->constant_terms < p->order->count &&
+                    (section->mode == PM_SECTION_DIFF || (p->way == PM_BACKWARD && !can_reverse));
+  for (size_t r = 0; p->odd_years != NULL && r < section->run_count; r++) {
+    for (size_t f = 0; !needs_sort && f < section->runs[r].count; f++) {
+      PM_TRY(pm_file_may_match(&needs_sort, p->store, section->runs[r].files[f].entry, p->odd_years,
+                               err));
     }
   }
-  piece->way = disordered ? PM_SORTED_HERE : p->way;
-  piece->lead = piece->way == PM_SORTED_HERE ? PM_ABSENT : p->lead;
+  piece->way = needs_sort ? PM_NEEDS_SORT : p->way;
+  piece->lead = piece->way == PM_NEEDS_SORT ? PM_ABSENT : p->lead;
   return PAIMON_OK;
 }
 
-/* Column `k` of a file's first or last key, if that bounds the rows that the filter leaves. */
+/* Gives column `k` of a file's first or last key. Returns false if that is no bound for the rows
+ * that pass the filter. */
 static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file, bool last,
                       size_t k) {
   const pm_schema *schema = p->store->schema;
@@ -112,6 +123,8 @@ static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file,
   return true;
 }
 
+/* Gives the value of one term at the start or end of a file's rows. Returns false if it is unknown.
+ */
 static bool term_bound(pm_value *out, const planner *p, const pm_ordered_piece *piece,
                        const pm_entry *entry, const pm_order_term *term, bool is_end) {
   const pm_schema *schema = p->store->schema;
@@ -132,10 +145,10 @@ static bool term_bound(pm_value *out, const planner *p, const pm_ordered_piece *
   return key_bound(out, p, &entry->file, last, pm_columns_position(&schema->key, term->slot));
 }
 
-/* Moves an edge of the piece outwards, as far as the rows of one file may reach. */
+/* Moves an edge of the piece outwards, so that it includes the rows of one more file. */
 static paimon_status widen(pm_edge *edge, const planner *p, const pm_ordered_piece *piece,
                            const pm_entry *entry, paimon_error *err) {
-  const size_t most = piece->way == PM_SORTED_HERE ? p->constant_terms : p->order->count;
+  const size_t most = piece->way == PM_NEEDS_SORT ? p->constant_terms : p->order->count;
   pm_value *values = PM_NEW(p->arena, pm_value, most);
   PM_ALLOCATED(values);
   pm_edge own = {values, 0, edge->is_end};
@@ -150,8 +163,8 @@ static paimon_status widen(pm_edge *edge, const planner *p, const pm_ordered_pie
 }
 
 static pm_range wanted_locators(const planner *p, const pm_live_file *file) {
-  const int64_t first = file->ordinal << PM_POSITION_BITS;
-  const int64_t last = first | (((int64_t)1 << PM_POSITION_BITS) - 1);
+  const int64_t first = pm_locator(file, 0);
+  const int64_t last = pm_locator(file, pm_locator_position(INT64_MAX));
   return (pm_range){PM_MAX(first, p->order->locators.start),
                     PM_MIN(last, p->order->locators.end - 1) + 1};
 }
@@ -171,14 +184,19 @@ static paimon_status add_section(planner *p, size_t split, const pm_section *sec
       pm_ordered_piece own = whole;
       pm_ordered_piece *piece = by_file ? &own : &whole;
       own.locators = wanted_locators(p, file);
-      if (own.locators.start < own.locators.end) {
-        PM_TRY(widen(&piece->start, p, piece, file->entry, err));
-        PM_TRY(widen(&piece->end, p, piece, file->entry, err));
-        pm_buffer_append(&p->pieces, &own, by_file ? sizeof own : 0);
+      if (own.locators.start >= own.locators.end) {
+        continue;
+      }
+      PM_TRY(widen(&piece->start, p, piece, file->entry, err));
+      PM_TRY(widen(&piece->end, p, piece, file->entry, err));
+      if (by_file) {
+        pm_buffer_append(&p->pieces, &own, sizeof own);
       }
     }
   }
-  pm_buffer_append(&p->pieces, &whole, whole.start.values != NULL ? sizeof whole : 0);
+  if (whole.start.values != NULL) {
+    pm_buffer_append(&p->pieces, &whole, sizeof whole);
+  }
   return pm_buffer_check(&p->pieces, err);
 }
 
@@ -192,7 +210,9 @@ static int by_start(const void *left, const void *right) {
 static paimon_status plan(pm_pieces *out, planner *p, const paimon_split *const *splits,
                           size_t count, paimon_error *err) {
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(splits[i]->store != p->store ? relate(p, splits[i]->store, err) : PAIMON_OK);
+    if (splits[i]->store != p->store) {
+      PM_TRY(relate(p, splits[i]->store, err));
+    }
     for (size_t s = 0; s < splits[i]->section_count; s++) {
       PM_TRY(add_section(p, i, &splits[i]->sections[s], err));
     }
@@ -228,13 +248,15 @@ size_t pm_pieces_overlapping(pm_pieces pieces) {
 }
 
 size_t pm_most_open_runs(const paimon_context *context, size_t column_count) {
-  /* A page, a dictionary and a batch. The most leaves the process descriptors to spare. */
+  /* An open run holds a page, a dictionary and a batch for each column. MOST leaves the process
+   * enough file descriptors for other work. */
   enum { COLUMN_BYTES = 256 << 10, FEWEST = 4, MOST = 256 };
   const size_t fitting = (size_t)context->memory / COLUMN_BYTES / PM_MAX(column_count, (size_t)1);
   return PM_MIN(PM_MAX(fitting, (size_t)FEWEST), (size_t)MOST);
 }
 
-/* `open` has room for `most_runs` pieces. */
+/* Whether the pieces can be merged without sorting any and without reopening files. `open` is
+ * scratch space for `most_runs` pieces. */
 static bool needs_one_pass(pm_pieces pieces, const pm_ordered_piece **open, size_t most_runs) {
   size_t open_count = 0;
   for (const pm_ordered_piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
@@ -246,7 +268,7 @@ static bool needs_one_pass(pm_pieces pieces, const pm_ordered_piece **open, size
         open[kept++] = open[i];
       }
     }
-    if (piece->way == PM_SORTED_HERE || (kept > 0 && runs > most_runs) ||
+    if (piece->way == PM_NEEDS_SORT || (kept > 0 && runs > most_runs) ||
         (pm_order_has_locator(piece->order) && piece->section->mode != PM_SECTION_FILE)) {
       return false;
     }
@@ -256,8 +278,8 @@ static bool needs_one_pass(pm_pieces pieces, const pm_ordered_piece **open, size
   return true;
 }
 
-static paimon_status judge(bool *out, pm_arena *arena, const paimon_scan *scan,
-                           const paimon_read_builder *builder, paimon_error *err) {
+static paimon_status check_one_pass(bool *out, pm_arena *arena, const paimon_scan *scan,
+                                    const paimon_read_builder *builder, paimon_error *err) {
   const pm_store *store = builder->table->store;
   pm_read read;
   PM_TRY(pm_read_init(&read, arena, store, NULL, err));
@@ -283,7 +305,7 @@ paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
   pm_arena arena = {0};
   *out = true;
   const paimon_status status =
-      builder->order == NULL ? PAIMON_OK : judge(out, &arena, scan, builder, err);
+      builder->order == NULL ? PAIMON_OK : check_one_pass(out, &arena, scan, builder, err);
   pm_arena_release(&arena);
   return status;
 }

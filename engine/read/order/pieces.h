@@ -1,27 +1,29 @@
-/* Pieces: the sections of a read, each with its place in the wanted order. */
+/* Plans a read in order. A piece is a section (engine/scan/section.h), with bounds for its rows in
+ * that order and a way to produce them in it. Pieces whose bounds do not overlap need no merge. */
 #pragma once
 
 #include "engine/read/order/order.h"
 
-/* How a piece's rows are brought into order. */
-typedef enum pm_piece_way { PM_FORWARD, PM_BACKWARD, PM_SORTED_HERE } pm_piece_way;
+/* Whether a piece's rows are read as stored, read from last to first, or sorted. */
+typedef enum pm_piece_way { PM_FORWARD, PM_BACKWARD, PM_NEEDS_SORT } pm_piece_way;
 
 typedef struct pm_ordered_piece {
   const pm_order *order;
   size_t split;
   const pm_store *store;
   const pm_section *section;
-  /* The section's rows that are this piece's. To order by locator, each file has its own piece. */
+  /* The piece has only the section's rows with these locators. In an order by locator, each file is
+   * a piece of its own. */
   pm_range locators;
   pm_piece_way way;
-  size_t lead;   /* The first term that is a column of the sort key and varies, or PM_ABSENT. */
+  size_t lead;   /* The first term that is a key column and is not constant, or PM_ABSENT. */
   pm_edge start; /* No row comes before it, and none after `end`. */
   pm_edge end;
-  size_t number; /* In the order of the splits. */
+  size_t number; /* Its position in the scan, which breaks ties between starts. */
 } pm_ordered_piece;
 
 typedef struct pm_pieces {
-  pm_ordered_piece *items; /* By their starts. Rows that tie come in this order. */
+  pm_ordered_piece *items; /* Sorted by `start`. Equal rows come in this order. */
   size_t count;
 } pm_pieces;
 
@@ -30,7 +32,8 @@ paimon_status pm_pieces_plan(pm_pieces *out, pm_arena *arena, const pm_order *or
                              const pm_read *read, const paimon_split *const *splits, size_t count,
                              paimon_error *err);
 
-/* How many of the pieces, from the first, must be merged with each other. */
+/* Returns how many of the first pieces overlap, directly or through others, and so must be merged.
+ */
 size_t pm_pieces_overlapping(pm_pieces pieces);
 
 /* How many runs of files one reader keeps open for a merge. */

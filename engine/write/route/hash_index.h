@@ -1,4 +1,5 @@
-/* The HASH index of a table with dynamic buckets: which bucket has which key hashes. */
+/* Reads the HASH index files of a table with dynamic buckets, which list the key hashes of each
+ * bucket, and holds such hashes in a hash table. */
 #pragma once
 
 #include "engine/meta/manifest/manifest.h"
@@ -8,14 +9,14 @@ static inline bool pm_is_hash_index_of(const pm_index_entry *entry, pm_slice par
          pm_slice_equal(entry->partition, partition);
 }
 
-/* Replaces `out` with the file: big-endian 32-bit hashes. */
+/* Reads an index file into `out`, as an array of big-endian 32-bit hashes. */
 paimon_status pm_hash_index_read(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
                                  paimon_error *err);
 
-/* Changes whenever one of the partition's hash indexes among `lines` does. */
+/* Returns a digest that changes whenever one of the partition's hash indexes in `lines` does. */
 uint64_t pm_hash_index_digest(const pm_index_entry *lines, size_t count, pm_slice partition);
 
-/* A map from hashes, which are well mixed, to numbers that are not 0. Zero-initialised is empty. */
+/* Maps key hashes to numbers other than 0, by linear probing. Zero-initialised is empty. */
 typedef struct pm_hash_table {
   struct pm_hash_slot {
     uint32_t hash;
@@ -25,8 +26,8 @@ typedef struct pm_hash_table {
   size_t count;
 } pm_hash_table;
 
-/* The order of hashes in a table. No two have the same, and a range of hashes, as one writer has,
- * is spread over all ranks. */
+/* A one-to-one scrambling of a hash, which decides its position in a table. It spreads the narrow
+ * range of hashes that one writer may have over the whole table. */
 static inline uint32_t pm_hash_rank(uint32_t hash) {
   return hash * 0x9E3779B1U;
 }
@@ -51,7 +52,7 @@ static inline bool pm_hash_table_has_room(const pm_hash_table *table, size_t ext
 /* Makes room for `extra` more hashes. */
 paimon_status pm_hash_table_reserve(pm_hash_table *table, size_t extra, paimon_error *err);
 
-/* Adds or replaces, in room that has been reserved. */
+/* Adds a hash or replaces its number. Room must have been reserved. */
 static inline void pm_hash_table_put(pm_hash_table *table, uint32_t hash, uint32_t number) {
   struct pm_hash_slot *slot = pm_hash_table_slot(table, hash);
   table->count += slot->number == 0;

@@ -5,7 +5,8 @@
 
 enum { RADIX = 256, SMALL_GROUP = 32 };
 
-/* By the byte at `shift` and those below it, in place. */
+/* Sorts by the byte at bit `shift` and the bytes below it. Unlike engine/merge/key_sort.h it works
+ * in place on bare numbers, since a commit may have as many hashes as fit in memory. */
 static void radix_sort(uint32_t *items, size_t count, int shift) {
   if (count <= SMALL_GROUP) {
     for (size_t i = 1; i < count; i++) {
@@ -28,7 +29,8 @@ static void radix_sort(uint32_t *items, size_t count, int shift) {
     ends[digit] += start;
   }
   for (size_t digit = 0, start = 0; digit < RADIX; start = ends[digit++]) {
-    /* Each swap puts one item in its group; a pass over many keeps the swaps independent. */
+    /* Each swap puts one item in its group. Swapping each item of the range once, instead of
+     * following cycles, lets the processor overlap the swaps. */
     while (next[digit] < ends[digit]) {
       for (size_t i = next[digit]; i < ends[digit]; i++) {
         const uint32_t moved = items[i];

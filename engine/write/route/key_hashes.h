@@ -1,15 +1,15 @@
-/* Sets of key hashes, as buffers of uint32_t that ascend without repeats. */
+/* Sets of key hashes, each a buffer of uint32_t in ascending order without repeats. */
 #pragma once
 
 #include "engine/write/commit/changes.h"
 
-/* Makes a set of any hashes. */
+/* Turns a buffer of hashes into a set, by sorting it and removing repeats. */
 void pm_hashes_sort(pm_buffer *hashes);
-/* Takes the members of `known` out of `fresh`, and then adds the rest to `known`. */
+/* Removes the members of `known` from `fresh`, and then adds the remaining ones to `known`. */
 paimon_status pm_hashes_absorb(pm_buffer *known, pm_buffer *fresh, paimon_error *err);
 
-/* Appends the hashes, in any order. If they are not listed, reads the keys of those of the added
- * `entries` that are in the bucket. */
+/* Appends the key hashes that a commit adds to one bucket, in any order. If `hashes` does not list
+ * them, they are computed from the files in `entries` that belong to that bucket. */
 paimon_status pm_key_hashes_append(pm_buffer *out, const pm_key_hashes *hashes,
                                    const pm_store *store, const pm_buffer *entries,
                                    paimon_error *err);

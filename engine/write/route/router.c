@@ -6,12 +6,12 @@
 #include "paimonlite/paimon_write.h"
 
 struct pm_assigner {
-  pm_hash_map *buckets; /* Each plus 1. */
-  pm_buffer counts;     /* Of int64_t, by bucket. */
+  pm_hash_map *buckets; /* Maps a key hash to its bucket plus 1. */
+  pm_buffer counts;     /* Of int64_t: the number of keys in each bucket. */
   pm_assignment assignment;
   const pm_router *router;
   int32_t first_writer;
-  int32_t *filling; /* For each lane, the first bucket that may have room. */
+  int32_t *filling; /* For each hash range, the first bucket that may have room. */
 };
 
 static paimon_status read_dynamic_options(pm_router *r, const pm_options *options,
@@ -23,13 +23,13 @@ static paimon_status read_dynamic_options(pm_router *r, const pm_options *option
   PM_TRY(pm_opt_number(&initial, options, PM_OPT_DYNAMIC_BUCKET_INITIAL_BUCKETS, err));
   r->most_buckets =
       most < 1 || most > PM_MOST_DYNAMIC_BUCKETS ? PM_MOST_DYNAMIC_BUCKETS : (int32_t)most;
-  r->lanes = PM_MIN(r->writer_count, r->most_buckets);
-  r->lanes = initial < 1 || initial > r->lanes ? r->lanes : (int32_t)initial;
+  r->hash_ranges = PM_MIN(r->writer_count, r->most_buckets);
+  r->hash_ranges = initial < 1 || initial > r->hash_ranges ? r->hash_ranges : (int32_t)initial;
   return PAIMON_OK;
 }
 
-paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writer,
-                             int32_t writer_count, paimon_error *err) {
+static paimon_status init(pm_router *out, const pm_store *store, int32_t writer,
+                          int32_t writer_count, paimon_error *err) {
   const pm_schema *schema = store->schema;
   const bool dynamic = store->settings.buckets == PM_BUCKET_DYNAMIC;
   *out = (pm_router){.schema = schema,
@@ -46,6 +46,16 @@ paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writ
   PM_ALLOCATED(out->values = PM_NEW(&out->arena, pm_value, schema->row->field_count));
   return dynamic ? read_dynamic_options(out, &store->options, err)
                  : pm_bucket_function_of(&out->function, &store->options, out->hashed_row, err);
+}
+
+paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writer,
+                             int32_t writer_count, paimon_error *err) {
+  const paimon_status status = init(out, store, writer, writer_count, err);
+  if (status != PAIMON_OK) {
+    pm_router_release(out);
+    *out = (pm_router){0};
+  }
+  return status;
 }
 
 static void assigner_free(pm_assigner *assigner) {
@@ -94,7 +104,8 @@ paimon_status pm_router_key(pm_slice *out, pm_router *router, const paimon_vecto
   return encode(out, &router->key, router->schema->key_row, router->values, err);
 }
 
-/* Whether each hashed value is a number that fills a BinaryRow's slot as it is stored. */
+/* Whether all hashed columns are integers without NULLs, which a BinaryRow stores unchanged in its
+ * 8-byte fields. */
 static bool hashes_plain_numbers(const pm_router *router, pm_rows rows) {
   bool plain = router->function == PM_BUCKET_DEFAULT;
   for (size_t c = 0; c < router->hashed.count; c++) {
@@ -105,7 +116,7 @@ static bool hashes_plain_numbers(const pm_router *router, pm_rows rows) {
   return plain;
 }
 
-/* Encodes the first row, and for the others changes only the slots. */
+/* A fast path: it encodes the first row, and for the other rows overwrites only the fields. */
 static paimon_status hash_numbers(int64_t *out, pm_router *router, pm_rows rows,
                                   paimon_error *err) {
   enum { STEP = 32 };
@@ -157,7 +168,7 @@ int32_t pm_router_first_writer(const pm_router *router, pm_slice partition) {
 static bool is_ours(const pm_assigner *a, uint32_t hash) {
   const pm_router *r = a->router;
   return r->writer == PM_ALL_WRITERS ||
-         r->writer == pm_router_writer(r, a->first_writer, pm_router_lane(r, hash));
+         r->writer == pm_router_writer(r, a->first_writer, pm_router_hash_range(r, hash));
 }
 
 static paimon_status count_of(int64_t **out, pm_assigner *a, int32_t bucket, paimon_error *err) {
@@ -173,7 +184,8 @@ static paimon_status count_of(int64_t **out, pm_assigner *a, int32_t bucket, pai
 static paimon_status load_bucket(pm_assigner *a, pm_buffer *content, const pm_store *store,
                                  const pm_index_entry *line, paimon_error *err) {
   if (line->bucket < 0 || line->bucket > PM_MOST_DYNAMIC_BUCKETS) {
-    return pm_corrupt(err, "the hash index '%s' is of bucket %d", line->name, line->bucket);
+    return pm_corrupt(err, "the hash index '%s' has the impossible bucket number %d", line->name,
+                      line->bucket);
   }
   int64_t *count;
   PM_TRY(pm_hash_index_read(content, store, line, err));
@@ -195,18 +207,18 @@ static paimon_status load(pm_assigner *a, const pm_store *store, const pm_snapsh
     return PAIMON_OK;
   }
   pm_manifest *index;
+  PM_TRY(pm_manifest_load(&index, store, PM_MANIFEST_INDEX, snapshot->index, err));
+  const pm_index_entry *entries = PM_ITEMS(index->lines, pm_index_entry);
   pm_buffer content = {0};
-  paimon_status status = pm_manifest_load(&index, store, PM_MANIFEST_INDEX, snapshot->index, err);
-  for (size_t i = 0; status == PAIMON_OK && i < index->count; i++) {
-    const pm_index_entry *line = PM_ITEMS(index->lines, pm_index_entry) + i;
-    if (pm_is_hash_index_of(line, partition)) {
-      status = load_bucket(a, &content, store, line, err);
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < index->count; i++) {
+    if (pm_is_hash_index_of(&entries[i], partition)) {
+      PM_STEP(load_bucket(a, &content, store, &entries[i], err));
     }
   }
-  if (status == PAIMON_OK) {
-    a->assignment.index_digest =
-        pm_hash_index_digest(PM_ITEMS(index->lines, pm_index_entry), index->count, partition);
-  }
+  a->assignment.index_digest = pm_hash_index_digest(entries, index->count, partition);
+
+done:
   pm_buffer_release(&content);
   pm_release(index);
   return status;
@@ -215,18 +227,20 @@ static paimon_status load(pm_assigner *a, const pm_store *store, const pm_snapsh
 static paimon_status add_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
                                   const pm_snapshot *snapshot, pm_slice partition,
                                   paimon_error *err) {
-  pm_assigner *a = calloc(1, sizeof *a + (size_t)router->lanes * sizeof *a->filling);
+  pm_assigner *a = calloc(1, sizeof *a + (size_t)router->hash_ranges * sizeof *a->filling);
   PM_ALLOCATED(a);
   a->router = router;
   a->first_writer = pm_router_first_writer(router, partition);
   a->filling = (int32_t *)(a + 1);
-  for (int32_t lane = 0; lane < router->lanes; lane++) {
-    a->filling[lane] = lane;
+  for (int32_t range = 0; range < router->hash_ranges; range++) {
+    a->filling[range] = range;
   }
   paimon_status status;
   PM_STEP(pm_hash_map_new(&a->buckets, &router->hashes, err));
   PM_STEP(load(a, store, snapshot, partition, err));
-  PM_STEP(pm_buffer_reserve(&router->assigners, sizeof(void *)) ? PAIMON_OK : pm_no_memory(err));
+  if (!pm_buffer_reserve(&router->assigners, sizeof(void *))) {
+    PM_STEP(pm_no_memory(err));
+  }
   PM_STEP(pm_map_put(&router->assigner_numbers, partition, router->assigner_numbers.count, err));
   pm_buffer_append(&router->assigners, &a, sizeof(void *));
   *out = a;
@@ -244,7 +258,8 @@ paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_
     *out = PM_ITEMS(router->assigners, pm_assigner *)[number];
     return PAIMON_OK;
   }
-  /* A key never leaves its bucket, so if the store's index has expired, a later one will do. */
+  /* If the index files of the store's snapshot have expired, a later snapshot will do, since a key
+   * never moves to another bucket. */
   pm_snapshot *snapshot = pm_retain(store->snapshot);
   paimon_status status;
   do {
@@ -272,20 +287,21 @@ paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32
   return PAIMON_OK;
 }
 
-/* A lane fills its buckets in turn. Once all are full, the hash decides among them. */
+/* A hash range fills its buckets one after another. Once all are full, the hash picks one of them.
+ */
 static int32_t choose_bucket(pm_assigner *a, uint32_t hash) {
   const pm_router *r = a->router;
-  const int32_t lane = pm_router_lane(r, hash);
-  int32_t *bucket = &a->filling[lane];
+  const int32_t range = pm_router_hash_range(r, hash);
+  int32_t *bucket = &a->filling[range];
   while ((size_t)*bucket < PM_ITEM_COUNT(a->counts, int64_t) &&
          PM_ITEMS(a->counts, int64_t)[*bucket] >= r->target_rows) {
-    *bucket += r->lanes;
+    *bucket += r->hash_ranges;
   }
   if (*bucket < r->most_buckets) {
     return *bucket;
   }
-  const int32_t in_lane = (r->most_buckets - lane + r->lanes - 1) / r->lanes;
-  return lane + r->lanes * (int32_t)(hash % (uint32_t)in_lane);
+  const int32_t in_range = (r->most_buckets - range + r->hash_ranges - 1) / r->hash_ranges;
+  return range + r->hash_ranges * (int32_t)(hash % (uint32_t)in_range);
 }
 
 paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,

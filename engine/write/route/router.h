@@ -1,4 +1,4 @@
-/* Which partition and bucket a row belongs to. */
+/* Finds the partition, the bucket and the writer that a row belongs to. */
 #pragma once
 
 #include "engine/meta/bucket.h"
@@ -6,10 +6,11 @@
 #include "engine/write/route/hash_map.h"
 #include "engine/write/write_rules.h"
 
-/* The dynamic buckets of one partition. */
+/* Assigns the keys of one partition to dynamic buckets, and remembers where each key hash went. */
 typedef struct pm_assigner pm_assigner;
 
-/* For one thread at a time. Slices that it gives last until the next call of the same function. */
+/* Use it from one thread at a time. A slice that it gives lasts until the same function is called
+ * again. */
 typedef struct pm_router {
   pm_arena arena;
   const pm_schema *schema;
@@ -22,50 +23,54 @@ typedef struct pm_router {
   pm_buffer scratch;
   bool dynamic;
   int32_t writer_count;
-  int32_t writer; /* The only one whose rows it takes, or PM_ALL_WRITERS. */
-  int32_t lanes;  /* Dynamic buckets that fill side by side: a lane has every `lanes`th. */
+  int32_t writer; /* The writer whose rows it accepts, or PM_ALL_WRITERS. */
+  /* With dynamic buckets, key hashes are divided into this many ranges, so that several writers can
+   * assign buckets independently. Range r fills the buckets r, r + hash_ranges, and so on. */
+  int32_t hash_ranges;
   int32_t most_buckets;
   int64_t target_rows;
   pm_hash_maps hashes;
-  pm_map assigner_numbers; /* By partition. */
+  pm_map assigner_numbers; /* Maps a partition to its position in `assigners`. */
   pm_buffer assigners;     /* Of `pm_assigner *`. */
 } pm_router;
 
 enum { PM_ALL_WRITERS = -1 };
 
-/* The caller releases `*out` even after a failure. It borrows the store's schema. */
+/* The router borrows the store's schema. */
 paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writer,
                              int32_t writer_count, paimon_error *err);
 void pm_router_release(pm_router *router);
 
-/* The row's partition, and its key without partition columns, as BinaryRows. */
+/* These give a row's partition, and its key without the partition columns, as BinaryRows. */
 paimon_status pm_router_partition(pm_slice *out, pm_router *router,
                                   const paimon_vector *const *columns, size_t row,
                                   paimon_error *err);
 paimon_status pm_router_key(pm_slice *out, pm_router *router, const paimon_vector *const *columns,
                             size_t row, paimon_error *err);
-/* Fills `out` with what the bucket of each row follows from. */
+/* Fills `out` with the hash that decides the bucket of each row. */
 paimon_status pm_router_hash(int64_t *out, pm_router *router, pm_rows rows, paimon_error *err);
 
-/* The writer of a partition's first bucket or lane. As in Java, the others go round from there. */
+/* The writer of a partition's first bucket or hash range. As in Java, the following ones go to the
+ * following writers in turn; see pm_router_writer. */
 int32_t pm_router_first_writer(const pm_router *router, pm_slice partition);
 
 static inline int32_t pm_router_writer(const pm_router *router, int32_t first, int32_t step) {
   return (int32_t)(((int64_t)first + step) % router->writer_count);
 }
 
-static inline int32_t pm_router_lane(const pm_router *router, uint32_t hash) {
-  return (int32_t)(((uint64_t)hash * (uint64_t)router->lanes) >> 32);
+static inline int32_t pm_router_hash_range(const pm_router *router, uint32_t hash) {
+  return (int32_t)(((uint64_t)hash * (uint64_t)router->hash_ranges) >> 32);
 }
 
-/* Loads a partition's assigner from the store's snapshot the first time, with the keys of the
- * router's writer. The router owns it. */
+/* Gives a partition's assigner, which the router owns. The first call loads the key hashes of the
+ * router's writer from the store's snapshot. */
 paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
                                  pm_slice partition, paimon_error *err);
 /* The bucket that has the hash, or -1. */
 paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32_t hash,
                                paimon_error *err);
-/* The same, but it gives a new hash a bucket: `wanted`, unless that is PAIMON_ANY_BUCKET. */
+/* The same, but it assigns a new hash to the bucket `wanted`, or chooses one for PAIMON_ANY_BUCKET.
+ */
 paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,
                                  paimon_error *err);
 

@@ -1,4 +1,5 @@
-/* The write selector. */
+/* The paimon_write_selector of the public API, which tells a caller that has several writers which
+ * writer and bucket each row must go to. */
 
 #include "engine/base/os/thread.h"
 #include "engine/data/arrow/arrow.h"
@@ -78,7 +79,7 @@ static paimon_status select_row(int32_t *writer, int32_t *bucket, paimon_write_s
     *bucket = PAIMON_ANY_BUCKET;
   }
   const int32_t step =
-      *bucket == PAIMON_ANY_BUCKET ? pm_router_lane(&s->router, (uint32_t)hash) : *bucket;
+      *bucket == PAIMON_ANY_BUCKET ? pm_router_hash_range(&s->router, (uint32_t)hash) : *bucket;
   *writer = pm_router_writer(&s->router, pm_router_first_writer(&s->router, partition), step);
   return PAIMON_OK;
 }

@@ -1,0 +1,54 @@
+/* The paimon_reader of the public API. reader_open.c sets it up, and reader.c gives its batches. */
+#pragma once
+
+#include "engine/base/held.h"
+#include "engine/read/merge/stamp_stream.h"
+#include "engine/read/pipeline.h"
+#include "engine/read/projection.h"
+#include "engine/read/section_reader.h"
+
+/* The read of one store. A reader has several if its splits come from a fallback branch, or from
+ * the uncommitted rows of a write. */
+typedef struct branch_read {
+  struct branch_read *next;
+  pm_read read;
+  pm_section_reader sections;
+} branch_read;
+
+struct paimon_reader {
+  /* Gives the final rows, before they are cut or joined to the wanted batch size. */
+  pm_stream shaped;
+  pm_arena arena;
+  pm_held held;
+  const paimon_table *table;
+  pm_counters *counters;
+  const pm_projection *projection;
+  pm_prefetcher *prefetcher; /* NULL unless the table is remote. */
+
+  /* The projected columns, followed by those that only `late` tests. `positions` says where each
+   * one is in the pipeline's batches. */
+  size_t *columns;
+  size_t *positions;
+  size_t column_count;
+  /* Applied to batches of `columns`. It has the filter if that tests a column that files do not
+   * have. */
+  pm_read late;
+
+  branch_read *branches;
+  const paimon_split **splits;
+  size_t split_count;
+  size_t split; /* With `section`, the next section to read. */
+  size_t section;
+  pm_section_reader *current;
+  pm_stamp stamp; /* The snapshot and kind for the rows of the current split. */
+
+  pm_pipeline *pipeline; /* NULL for a metadata table, or once the limit is reached. */
+  int64_t rows_left;     /* The rows that the limit still allows. */
+  const paimon_batch_sizer *sizer;
+  size_t usual_batch_rows; /* From read.batch-size; 0 if that is not given. */
+  pm_feed output;          /* Reads `shaped`. */
+  paimon_error failure;
+};
+
+/* The `next` function of a reader's `shaped`. It never gives an empty batch. */
+paimon_status pm_reader_next_shaped(paimon_vector **out, pm_stream *stream, paimon_error *err);
