@@ -15,10 +15,11 @@ typedef struct paimon_context paimon_context;
 PAIMON_API paimon_status paimon_context_new(paimon_context **out, paimon_error *err);
 PAIMON_API void paimon_context_free(paimon_context *context);
 
-/* Changes a setting, such as "threads" (the workers of one reader; 0 for none), "memory" (what one
- * operation may buffer) or "cache". Give sizes in bytes or as "256 mb". It also takes the text
- * settings of docs/s3.md and docs/catalogs.md, which "" unsets, and "allow_paths" (see
- * docs/reliability.md). Settings are not serialized, so each process must set its own. */
+/* Changes a setting, such as "threads" (the workers of one reader; 0 for none), "memory" (the
+ * budget that all the context's reads and writes share) or "cache". Give sizes in bytes or as "256
+ * mb". It also takes the settings of docs/s3.md and docs/catalogs.md, and "allow_paths" (see
+ * docs/reliability.md). "" unsets a text setting. Settings are not serialized, so each process must
+ * set its own. */
 PAIMON_API paimon_status paimon_context_set(paimon_context *context, const char *key,
                                             const char *value, paimon_error *err);
 /* Gives the value of a numeric setting. */
