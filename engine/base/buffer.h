@@ -1,4 +1,4 @@
-/* A growing run of bytes; also serves as a growing array of structs. */
+/* A growable array of bytes, which also serves as a growable array of structs. */
 #pragma once
 
 #include "engine/base/bytes.h"
@@ -13,10 +13,10 @@ typedef struct pm_buffer {
   bool failed;
 } pm_buffer;
 
-/* Spare bytes beyond `capacity`, which decoders that load whole words may read but not use. */
+/* A buffer has this many spare bytes beyond `capacity`, so decoders may load whole words there. */
 #define PM_PADDING 64
 
-/* A buffer as an array. */
+/* These view a buffer as an array of `type`. */
 #define PM_ITEMS(buffer, type) ((type *)(void *)(buffer).data)
 #define PM_ITEM_COUNT(buffer, type) ((buffer).size / sizeof(type))
 
@@ -62,7 +62,7 @@ static inline paimon_status pm_buffer_check(const pm_buffer *buffer, paimon_erro
 
 void pm_buffer_zeros(pm_buffer *buffer, size_t count);
 void pm_buffer_varint(pm_buffer *buffer, uint64_t value);
-/* Not for floating point, whose text depends on the host's locale. */
+/* Appends like printf. Do not use it for floating point, whose text depends on the locale. */
 void pm_buffer_format(pm_buffer *buffer, const char *format, ...) PM_PRINTF(2);
 /* The content as a C string, valid until the next change; NULL if an append has failed. */
 const char *pm_buffer_string(pm_buffer *buffer);

@@ -1,4 +1,4 @@
-/* Borrowed bytes, and checked ways to read them. Hosts are little-endian. */
+/* Slices of borrowed bytes, and checked ways to read them. The processor must be little-endian. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,7 +29,7 @@ static inline void pm_copy(void *to, const void *from, size_t size) {
   }
 }
 
-/* Orders by unsigned bytes. */
+/* Orders two slices by their unsigned bytes. */
 static inline int pm_slice_compare(pm_slice a, pm_slice b) {
   const size_t common = a.size < b.size ? a.size : b.size;
   const int order = common == 0 ? 0 : memcmp(a.data, b.data, common);
@@ -63,7 +63,8 @@ PM_DEFINE_ENDIAN(16)
 PM_DEFINE_ENDIAN(32)
 PM_DEFINE_ENDIAN(64)
 
-/* Big-endian two's complement of any length. False if it does not fit; empty is zero. */
+/* Reads a big-endian two's complement number of any length; no bytes mean zero. Returns false if it
+ * does not fit. */
 bool pm_load_be_signed(pm_int128 *out, pm_slice bytes);
 /* Writes the shortest big-endian two's complement, as Java's BigInteger does; returns its size. */
 size_t pm_store_be_signed(uint8_t out[16], pm_int128 value);
@@ -76,7 +77,7 @@ static inline uint64_t pm_zigzag_encode(int64_t value) {
   return ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);
 }
 
-/* Bitmaps, low bit first. */
+/* In a bitmap, the lowest bit of each byte comes first. */
 static inline bool pm_bit(const uint8_t *bits, size_t index) {
   return (bits[index >> 3] >> (index & 7)) & 1;
 }
@@ -97,9 +98,9 @@ void pm_bits_copy(uint8_t *to, size_t to_start, const uint8_t *from, size_t from
 /* The size of the longest prefix that is well-formed UTF-8. */
 size_t pm_utf8_valid_prefix(pm_slice text);
 
-/* A checked reader. Reading past the end, or a malformed varint, sets `failed` for good and yields
- * zeros, so a parser may test once after a run of reads; a loop whose count came from the input
- * must test on each turn. */
+/* A reader that checks its bounds. Reading past the end, or a malformed varint, sets `failed` for
+ * good and yields zeros. So a parser may test `failed` once after several reads, but a loop whose
+ * count came from the input must test it in each turn. */
 typedef struct pm_input {
   const uint8_t *next;
   size_t left;
@@ -144,7 +145,7 @@ PM_DEFINE_INPUT(be, 16)
 PM_DEFINE_INPUT(be, 32)
 PM_DEFINE_INPUT(be, 64)
 
-/* An unsigned LEB128 number. */
+/* Reads an unsigned LEB128 number. */
 static inline uint64_t pm_input_varint(pm_input *in) {
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64 && in->left > 0; shift += 7) {

@@ -1,4 +1,4 @@
-/* Shared objects that one owner keeps alive until it lets go of them all. */
+/* A list of references to shared objects, which are all released together. */
 #pragma once
 
 #include "engine/base/buffer.h"

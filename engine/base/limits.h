@@ -1,13 +1,13 @@
-/* Bounds on what a file may make us do. Each is far above what real tables need. */
+/* Limits on the sizes that a file may ask for. Each is far above what real tables need. */
 #pragma once
 
 #include "engine/base/status.h"
 
-/* Nesting of types, JSON and variants. */
+/* The deepest nesting of types, JSON and variants. */
 #define PM_MAX_DEPTH 100
-/* A footer, schema, snapshot or index header. */
+/* The size of a footer, schema, snapshot or index header. */
 #define PM_MAX_METADATA_BYTES ((size_t)256 << 20)
-/* One decompressed page or block. */
+/* The size of one decompressed page or block. */
 #define PM_MAX_BLOCK_BYTES ((size_t)1 << 30)
 /* The values in one page, dictionary or batch, nested ones included. */
 #define PM_MAX_VALUES ((size_t)1 << 26)
@@ -20,6 +20,6 @@ static inline paimon_status pm_check_size(const char *what, uint64_t size, size_
                                         (unsigned long long)size, limit >> 20);
 }
 
-/* For an allocation whose size a file chose: the file may be the cause. */
+/* Reports a failed allocation whose size came from a file, since the file may be the cause. */
 #define pm_no_memory_for(err, what, size) \
   pm_fail(err, PAIMON_NO_MEMORY, "out of memory for %s of %zu bytes", what, (size_t)(size))

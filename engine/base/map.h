@@ -15,6 +15,6 @@ typedef struct pm_map {
 
 /* The value of `key`, or PM_ABSENT. */
 size_t pm_map_get(const pm_map *map, pm_slice key);
-/* Adds or replaces. */
+/* Adds the key, or replaces its value. */
 paimon_status pm_map_put(pm_map *map, pm_slice key, size_t value, paimon_error *err);
 void pm_map_release(pm_map *map);

@@ -1,5 +1,6 @@
-/* Shared ownership, for what crosses threads or lives in the cache. A shared struct has a
- * pm_object as its first member, and does not change once a second owner can see it. */
+/* Reference counting, for objects that cross threads or live in the cache. A shared struct has a
+ * pm_object as its first member. Unless it says that it is thread-safe, it must not change once a
+ * second owner can see it. */
 #pragma once
 
 #include <stdatomic.h>
@@ -29,5 +30,5 @@ static inline void *pm_retain(const void *shared) {
   return object;
 }
 
-/* Drops an owner, and frees the struct with the last. Accepts NULL. */
+/* Drops an owner, and frees the struct if that was the last. Accepts NULL. */
 void pm_release(const void *shared);

@@ -1,13 +1,12 @@
 #include "engine/base/status.h"
 
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/base/bytes.h"
+#include "engine/base/os/file.h"
 
-/* Messages quote bytes from files, and hosts expect UTF-8. */
+/* Replaces invalid UTF-8 with '?'. Messages quote bytes from files, and callers expect UTF-8. */
 static void mend_encoding(char *message) {
   pm_slice rest = pm_slice_of(message);
   for (size_t good = pm_utf8_valid_prefix(rest); good < rest.size;
@@ -19,9 +18,9 @@ static void mend_encoding(char *message) {
 }
 
 void pm_error_set(paimon_error *err, paimon_status status, const char *format, ...) {
-  /* A message ends with its cause, so one that a long path makes too long loses its middle. */
+  /* A message that is too long loses its middle, since its end holds the cause. */
   enum { KEPT_END = 200 };
-  char whole[2 * PATH_MAX];
+  char whole[2 * PM_PATH_MAX];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(whole, sizeof whole, format, arguments);

@@ -1,5 +1,5 @@
-/* Errors as values. The layer that finds a fault states the cause; the layer that knows the file
- * adds its name, once. */
+/* Error handling, and a few small macros. The layer that finds a fault states the cause; the layer
+ * that knows the file adds its name, once. */
 #pragma once
 
 #include "paimonlite/paimon_data.h"
@@ -8,7 +8,7 @@
 #define PM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PM_MAX(a, b) ((a) > (b) ? (a) : (b))
-/* -1, 0 or 1. */
+/* Compares two numbers, and gives -1, 0 or 1. */
 #define PM_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* For qsort and bsearch. */

@@ -22,7 +22,7 @@ void pm_footer_prefetch(pm_prefetch *prefetch, pm_file *file, const pm_format *f
                         pm_cache *cache) {
   /* The tail grows by 1/SHARE of the file, to cover the page indexes just before the footer. */
   enum { SMALL_FILE = 128 << 10, SMALLEST_TAIL = 32 << 10, LARGEST_TAIL = 1 << 20, SHARE = 512 };
-  const pm_prefetcher *prefetcher = pm_prefetcher_of(file);
+  pm_prefetcher *prefetcher = pm_prefetcher_of(file);
   if (prefetcher == NULL) {
     return;
   }

@@ -1,18 +1,9 @@
-/* A caller's paimon_fs as a pm_fs. */
+/* Adapts a file system that the caller supplies (paimon_fs) to pm_fs. */
 #pragma once
 
-#include "engine/io/fs.h"
+#include "engine/io/schemes.h"
 #include "paimonlite/paimon_fs.h"
 
-/* Shared (engine/base/object.h). */
-typedef struct pm_caller_fs {
-  pm_object object;
-  pm_fs fs;
-  paimon_fs given;
-  uint64_t salt;             /* Two file systems may give one URL different contents. */
-  struct pm_caller_fs *next; /* Owned. */
-  char scheme[];
-} pm_caller_fs;
-
-paimon_status pm_caller_fs_new(pm_caller_fs **out, const char *scheme, const paimon_fs *given,
-                               paimon_error *err);
+/* Checks `given`, and makes a scheme called `name` that it serves. */
+paimon_status pm_caller_fs_mount(pm_mount *out, const char *name, const paimon_fs *given,
+                                 paimon_error *err);

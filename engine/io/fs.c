@@ -42,10 +42,6 @@ typedef struct memory_file {
   uint8_t bytes[]; /* The content, then the name. */
 } memory_file;
 
-static void memory_clear(void *self) {
-  (void)self;
-}
-
 static paimon_status memory_read(pm_file *file, void *to, uint64_t offset, size_t size,
                                  paimon_error *err) {
   (void)err;
@@ -56,7 +52,7 @@ static paimon_status memory_read(pm_file *file, void *to, uint64_t offset, size_
 paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, paimon_error *err) {
   *out = NULL;
   const size_t name_size = strlen(name) + 1;
-  memory_file *memory = pm_object_new(sizeof *memory + bytes.size + name_size, memory_clear);
+  memory_file *memory = pm_object_new(sizeof *memory + bytes.size + name_size, NULL);
   PM_ALLOCATED(memory);
   pm_copy(memory->bytes, bytes.data, bytes.size);
   memory->file.path = memcpy(memory->bytes + bytes.size, name, name_size);

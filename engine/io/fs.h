@@ -1,4 +1,4 @@
-/* Files. Every error from here names the path. */
+/* The interface of every file system, local or remote. Its errors name the path. */
 #pragma once
 
 #include "engine/base/arena.h"
@@ -11,15 +11,15 @@ typedef struct pm_file {
   pm_object object;
   const char *path;
   uint64_t size;
-  /* Names this content in the cache: a file made anew at the same path has another identity. */
+  /* Identifies the content in the cache. A new file at the same path has another identity. */
   uint64_t identity[2];
-  bool remote; /* Whether each read is a request, with its latency. */
+  bool remote; /* Whether each read is a slow request to a server. */
   /* Reads exactly `size` bytes. The range has been checked. */
   paimon_status (*read)(struct pm_file *file, void *to, uint64_t offset, size_t size,
                         paimon_error *err);
 } pm_file;
 
-/* Makes `file` pass for `inner`, which must outlive it. */
+/* Gives the wrapper `file` the path, size and identity of `inner`, which must outlive it. */
 static inline void pm_file_stand_in(pm_file *file, const pm_file *inner,
                                     __typeof__(file->read) read) {
   file->path = inner->path;
@@ -29,8 +29,7 @@ static inline void pm_file_stand_in(pm_file *file, const pm_file *inner,
   file->read = read;
 }
 
-/* A range beyond the end is PAIMON_CORRUPT, with a message that leaves naming the file to the
- * caller. */
+/* A range beyond the end of the file is PAIMON_CORRUPT. That message does not name the file. */
 paimon_status pm_file_read(pm_file *file, void *to, uint64_t offset, size_t size,
                            paimon_error *err);
 /* Replaces the content of `out`. Checks the range before it allocates. */
@@ -38,9 +37,9 @@ paimon_status pm_file_read_buffer(pm_buffer *out, pm_file *file, uint64_t offset
                                   paimon_error *err);
 /* Replaces the content of `out` with all of a metadata file. */
 paimon_status pm_file_read_all(pm_buffer *out, pm_file *file, paimon_error *err);
-/* PAIMON_CORRUPT unless the file has the size that a table records, or that is negative. */
+/* Fails with PAIMON_CORRUPT unless the file has `size` bytes. A negative size means unknown. */
 paimon_status pm_file_check_size(const pm_file *file, int64_t size, paimon_error *err);
-/* A file that serves a copy of `bytes`. */
+/* Makes a file in memory that holds a copy of `bytes`. */
 paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, paimon_error *err);
 
 typedef struct pm_directory_entry {
@@ -76,39 +75,40 @@ typedef struct pm_output {
 
 typedef struct pm_fs pm_fs;
 struct pm_fs {
-  /* Whether each call is a request. Callers then make many at once, from several threads. */
+  /* Whether each call is a request to a server. Callers then make many at once, on several
+   * threads. */
   bool remote;
-  const pm_fs *wrapped; /* The file system that this one passes its calls on to, or NULL. */
-  /* PAIMON_NOT_FOUND if there is no such file. A remote file system takes one request, which should
-   * bring all of a small file. */
+  const pm_fs *wrapped; /* If this is a wrapper, the file system that it passes calls on to. */
+  /* Fails with PAIMON_NOT_FOUND if there is no such file. A remote file system makes one request
+   * here, which should fetch the whole of a small file. */
   paimon_status (*open)(pm_file **out, const pm_fs *fs, const char *path, paimon_error *err);
   /* An absent directory is empty. */
   paimon_status (*list)(pm_listing *out, const pm_fs *fs, pm_arena *arena, const char *path,
                         paimon_error *err);
   paimon_status (*stat)(pm_path_info *out, const pm_fs *fs, const char *path, paimon_error *err);
 
-  /* These two save requests, and may be NULL. */
+  /* The next two members only save requests, and may be NULL. */
 
-  /* Opens a file with no request. A read finds out whether it is absent (PAIMON_NOT_FOUND) or has
-   * another size (PAIMON_CORRUPT). `version` is from a listing, and gives the identity that `open`
-   * would; it is NULL for a file whose name is never used again. */
+  /* Opens a file without a request. The first read finds out if it is absent (PAIMON_NOT_FOUND) or
+   * has another size (PAIMON_CORRUPT). `version` comes from a listing, and gives the file the
+   * identity that `open` would. It is NULL for a file whose name is never used again. */
   paimon_status (*open_known)(pm_file **out, const pm_fs *fs, const char *path, uint64_t size,
                               const char *version, paimon_error *err);
-  /* In one request, the first files at any depth under `path` whose relative paths, which are the
-   * entries' names, start with `prefix`. `*more` says whether others follow in the order of names.
-   */
+  /* Lists, in one request, the first files at any depth under `path` whose relative paths start
+   * with `prefix`. Those paths are the entries' names. `*more` says whether the list was cut
+   * short. */
   paimon_status (*list_prefix)(pm_listing *out, bool *more, const pm_fs *fs, pm_arena *arena,
                                const char *path, const char *prefix, paimon_error *err);
 
-  /* These three make the directories that they need. */
+  /* The next three members make the directories that they need. */
 
-  /* A new file; PAIMON_EXISTS if there is one. */
+  /* Starts a new file. Fails with PAIMON_EXISTS if it exists. */
   paimon_status (*create)(pm_output **out, const pm_fs *fs, const char *path, paimon_error *err);
-  /* Makes a whole, durable file appear at once, and never over another: that is PAIMON_EXISTS. On
-   * any other failure `*uncertain` says whether the file may have appeared all the same. */
+  /* Makes a whole, durable file appear in one step. Fails with PAIMON_EXISTS if it exists. After
+   * any other failure, `*uncertain` says whether the file may have appeared all the same. */
   paimon_status (*publish)(bool *uncertain, const pm_fs *fs, const char *path, pm_slice bytes,
                            paimon_error *err);
-  /* Puts a whole file in the place of any other at once, and durably if asked. */
+  /* Writes a whole file in one step, in the place of any that exists. */
   paimon_status (*replace)(const pm_fs *fs, const char *path, pm_slice bytes, bool durable,
                            paimon_error *err);
   /* Removes a file or an empty directory. An absent one is no error. */
@@ -123,15 +123,15 @@ static inline bool pm_fs_is_local(const pm_fs *fs) {
   return fs == &pm_local_fs || fs->wrapped == &pm_local_fs;
 }
 
-/* Removes a directory that the caller has emptied. In an object store that is the marker which
- * other tools make for it. */
+/* Removes a directory that the caller has emptied. In an object store, this removes the marker
+ * object that other tools make for a directory. */
 static inline paimon_status pm_fs_remove_folder(const pm_fs *fs, const char *path,
                                                 paimon_error *err) {
   return (fs->remove_folder != NULL ? fs->remove_folder : fs->remove)(fs, path, err);
 }
 
-/* Opens a file whose name is never used again. It must have `size` bytes, unless that is negative.
- */
+/* Opens a file whose name is never used again. It must have `size` bytes; a negative size means
+ * unknown. */
 paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,
                                paimon_error *err);
 

@@ -12,6 +12,7 @@ struct paimon_listing {
 /* Adds `entry` under a copy of `name`, unless that is empty, "." or "..". */
 paimon_status pm_listing_add(paimon_listing *listing, pm_slice name, pm_directory_entry entry,
                              paimon_error *err);
-/* Releases `listing`, and unless `status` is a failure, which it returns, gives its entries. */
+/* Releases `listing`. If `status` is PAIMON_OK, it gives the sorted entries; otherwise it returns
+ * `status`. */
 paimon_status pm_listing_finish(pm_listing *out, paimon_listing *listing, paimon_status status,
                                 paimon_error *err);

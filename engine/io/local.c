@@ -218,3 +218,5 @@ const pm_fs pm_local_fs = {.open = local_open,
                            .publish = local_publish,
                            .replace = local_replace,
                            .remove = local_remove};
+
+const pm_scheme pm_local_scheme = {.names = PM_TEXTS("file"), .flags = PM_SCHEME_LOCAL};

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "engine/base/os/file.h"
-#include "engine/io/fs.h"
+#include "engine/io/schemes.h"
+
+extern const pm_scheme pm_local_scheme;
 
 /* Gives the identity that the file would have if it were opened. Fails with PAIMON_NOT_FOUND or
  * PAIMON_IO. */

@@ -1,7 +1,7 @@
-/* The file systems that one context can reach, and its settings for them. Thread-safe. */
+/* A storage holds the file systems that one context can reach, and its settings for them.
+ * Thread-safe. */
 #pragma once
 
-#include "engine/io/fs.h"
 #include "engine/io/storage_settings.h"
 #include "paimonlite/paimon_fs.h"
 
@@ -16,17 +16,22 @@ typedef struct pm_credential_source {
   /* Gives settings such as "s3.access-key", and when they expire, in milliseconds since 1970. It is
    * called from any thread, when they are first needed and shortly before they expire. */
   paimon_status (*vend)(pm_options *out, int64_t *expires_millis,
-                        struct pm_credential_source *vendor, pm_arena *arena, paimon_error *err);
+                        struct pm_credential_source *source, pm_arena *arena, paimon_error *err);
 } pm_credential_source;
 
-/* A view of `parent` that signs with what `vendor` gives. An endpoint among that counts only if
- * `parent` has none set, and never gets the credentials of `parent`. Retains both. */
-paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_credential_source *vendor,
+/* Makes a storage that has the settings and file systems of `parent`, but signs requests with the
+ * credentials from `source`. An endpoint from `source` is used only if `parent` sets none, and is
+ * never sent the credentials of `parent`. Retains both. */
+paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_credential_source *source,
                                 paimon_error *err);
 
-/* The present settings, without any vended ones. The caller releases them. */
+/* The current settings, without any from a credential source. The caller releases them. */
 pm_storage_settings *pm_storage_settings_of(pm_storage *storage);
-/* PAIMON_NOT_FOUND if `key` is no setting's. */
+/* Asks the storage's credential source for settings, which the caller releases. If it has no
+ * source, `*out` is NULL and `*expires_millis` is 0. */
+paimon_status pm_storage_vend(pm_storage_settings **out, int64_t *expires_millis,
+                              pm_storage *storage, paimon_error *err);
+/* Fails with PAIMON_NOT_FOUND if there is no setting `key`. */
 paimon_status pm_storage_set(pm_storage *storage, const char *key, const char *value,
                              paimon_error *err);
 paimon_status pm_storage_set_interrupt(pm_storage *storage, pm_interrupt interrupt,
@@ -34,11 +39,13 @@ paimon_status pm_storage_set_interrupt(pm_storage *storage, pm_interrupt interru
 paimon_status pm_storage_add_fs(pm_storage *storage, const char *scheme, const paimon_fs *fs,
                                 paimon_error *err);
 
-/* The path within `location` if that is a local path or a file: URL, and otherwise NULL. */
-const char *pm_local_path_of(const char *location);
+/* One lock guards all storages and the state of their mounts, so that fork() can wait for it. Never
+ * hold it during a request, or while calling another function of this file. */
+void pm_storage_lock(void);
+void pm_storage_unlock(void);
 
-/* The file system that serves `location`, a path or URL, and the path within it, which is a
- * suffix of `location`: all of it, unless it is local. The file system lives as long as `storage`.
- * Refuses an unknown scheme by name. */
+/* Finds the file system that serves `location`, a path or URL. It lives as long as `storage`.
+ * `*path` is what to pass to it: the whole URL, or for a local file the path within `location`.
+ * An unknown scheme is PAIMON_UNSUPPORTED. */
 paimon_status pm_fs_resolve(const pm_fs **fs, const char **path, pm_storage *storage,
                             const char *location, paimon_error *err);

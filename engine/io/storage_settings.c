@@ -2,53 +2,39 @@
 
 #include "engine/base/advice.h"
 #include "engine/base/json.h"
+#include "engine/base/options/option_table.h"
+#include "engine/base/os/system.h"
 #include "engine/data/text/parse.h"
-#include "engine/io/storage.h"
 #include "paimonlite/paimon_fs.h"
 #include "paimonlite/sys/definition.h"
 
-typedef enum kind { TEXT, SECRET, WORD, ENDPOINT, FLAG, COUNT, MILLIS, PART_SIZE } kind;
-
-/* Hadoop's spellings, which Paimon takes too, differ by a prefix and by dots for dashes. */
-static const struct {
-  const char *name;
-  kind kind;
-  const char *other;
-} known[] = {
-    {"s3.endpoint", ENDPOINT, NULL},
-    {"s3.region", WORD, "s3.endpoint.region"},
-    {"s3.access-key", SECRET, "s3.access-key-id"},
-    {"s3.secret-key", SECRET, "s3.secret-access-key"},
-    {"s3.session-token", SECRET, "s3.security-token"},
-    {"s3.path-style-access", FLAG, NULL},
-    {"s3.anonymous", FLAG, NULL},
-    {"s3.profile", TEXT, NULL},
-    {"s3.multipart.size", PART_SIZE, NULL},
-    {"fs.oss.endpoint", ENDPOINT, NULL},
-    {"fs.oss.region", WORD, NULL},
-    {"fs.oss.accessKeyId", SECRET, NULL},
-    {"fs.oss.accessKeySecret", SECRET, NULL},
-    {"fs.oss.securityToken", SECRET, NULL},
-    {"http.ca-file", TEXT, NULL},
-    {"http.connect-timeout", MILLIS, NULL},
-    {"http.timeout", MILLIS, NULL},
-    {"http.retries", COUNT, NULL},
-    {"uri", ENDPOINT, NULL},
-    {"warehouse", TEXT, NULL},
-    {"token", SECRET, NULL},
-    {"token.provider", WORD, NULL},
-    {"catalog.local-files", FLAG, NULL},
-    {"allow_paths", TEXT, NULL},
+/* The settings that belong to no scheme. */
+static const pm_setting general_settings[] = {
+    {.name = "http.ca-file", PM_SETTING_TEXT},
+    {.name = "http.connect-timeout", PM_SETTING_DURATION},
+    {.name = "http.timeout", PM_SETTING_DURATION},
+    {.name = "http.retries", PM_SETTING_RETRIES},
+    {.name = "uri", PM_SETTING_ENDPOINT},
+    {.name = "warehouse", PM_SETTING_TEXT},
+    {.name = "token", PM_SETTING_SECRET},
+    {.name = "token.provider", PM_SETTING_WORD},
+    {.name = "catalog.local-files", PM_SETTING_FLAG},
+    {.name = "allow_paths", PM_SETTING_TEXT},
+    {0},
 };
 
 enum { DEFAULT_CONNECT_MILLIS = 10000, DEFAULT_STALL_MILLIS = 30000, DEFAULT_RETRIES = 6 };
 
-static bool spells(const char *key, const char *name) {
-  static const char *const prefixes[] = {"s3a.", "fs.s3a.", "fs.s3."};
-  for (size_t i = 0; strncmp(name, "s3.", 3) == 0 && i < PM_COUNT(prefixes); i++) {
-    if (strncmp(key, prefixes[i], strlen(prefixes[i])) == 0) {
-      key += strlen(prefixes[i]);
-      name += 3;
+/* ---- Keys ---- */
+
+/* Whether `key` is a spelling of `name`. Hadoop's spellings, which Paimon accepts too, have another
+ * of the `prefixes` and dots for dashes. */
+static bool spells(const char *key, const char *name, const char *const *prefixes) {
+  for (const char *const *prefix = prefixes; prefix != NULL && *prefix != NULL; prefix++) {
+    if (strncmp(key, *prefix, strlen(*prefix)) == 0) {
+      key += strlen(*prefix);
+      name += strlen(prefixes[0]);
+      break;
     }
   }
   for (; *key != 0 && (*key == *name || (*key == '.' && *name == '-')); key++) {
@@ -57,38 +43,98 @@ static bool spells(const char *key, const char *name) {
   return *key == 0 && *name == 0;
 }
 
-static size_t find(const char *key) {
-  size_t i = 0;
-  while (i < PM_COUNT(known) && !spells(key, known[i].name) &&
-         (known[i].other == NULL || !spells(key, known[i].other))) {
-    i++;
+static const pm_setting *find_in(const pm_setting *settings, const char *const *prefixes,
+                                 const char *key) {
+  for (const pm_setting *setting = settings; setting != NULL && setting->name != NULL; setting++) {
+    if (spells(key, setting->name, prefixes) ||
+        (setting->other_name != NULL && spells(key, setting->other_name, prefixes))) {
+      return setting;
+    }
   }
-  return i;
+  return NULL;
+}
+
+static const pm_setting *find_in_schemes(const char *key) {
+  const pm_setting *setting = NULL;
+  for (const pm_scheme *const *scheme = pm_schemes; setting == NULL && *scheme != NULL; scheme++) {
+    setting = find_in((*scheme)->settings, (*scheme)->setting_prefixes, key);
+  }
+  return setting;
+}
+
+static const pm_setting *find(const char *key) {
+  const pm_setting *setting = find_in(general_settings, NULL, key);
+  return setting != NULL ? setting : find_in_schemes(key);
 }
 
 const char *pm_setting_name(const char *key) {
-  const size_t at = find(key);
-  return at < PM_COUNT(known) ? known[at].name : NULL;
+  const pm_setting *setting = find(key);
+  return setting != NULL ? setting->name : NULL;
 }
 
-bool pm_setting_is_secret(const char *name) {
-  const size_t at = find(name);
-  return at < PM_COUNT(known) && known[at].kind == SECRET;
+bool pm_setting_is_secret(const char *key) {
+  const pm_setting *setting = find(key);
+  return setting != NULL && setting->type == PM_SETTING_SECRET;
+}
+
+bool pm_setting_may_be_vended(const char *key) {
+  const pm_setting *setting = find_in_schemes(key);
+  return setting != NULL && !setting->from_user_only;
+}
+
+static bool has_scheme_prefix(const char *key) {
+  for (const pm_scheme *const *scheme = pm_schemes; *scheme != NULL; scheme++) {
+    for (const char *const *prefix = (*scheme)->key_prefixes; prefix != NULL && *prefix != NULL;
+         prefix++) {
+      if (pm_strncasecmp(key, *prefix, strlen(*prefix)) == 0) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/* In the key of a known option, such as fields.token_count.distinct, the word is a column's name.
+ */
+static bool looks_secret(const char *key) {
+  static const char *const words[] = {"secret",     "password",  "token",
+                                      "access-key", "accesskey", "access.key"};
+  for (size_t i = 0; i < PM_COUNT(words); i++) {
+    if (pm_strcasestr(key, words[i]) != NULL) {
+      const pm_option_id id = pm_opt_find(key);
+      return id == PM_OPT_UNKNOWN || pm_option_specs[id].fate != PM_HONOURED;
+    }
+  }
+  return false;
+}
+
+unsigned pm_key_sensitivity(const char *key) {
+  unsigned flags = 0;
+  /* The plain words "uri" and "warehouse" may well be a table's own options. */
+  if (has_scheme_prefix(key) || pm_setting_is_secret(key) ||
+      (strchr(key, '.') != NULL && find(key) != NULL)) {
+    flags |= PM_KEY_STORAGE;
+  }
+  if (strncmp(key, "fs.", 3) == 0) {
+    flags |= PM_KEY_HADOOP;
+  }
+  if (looks_secret(key)) {
+    flags |= PM_KEY_SECRET;
+  }
+  return flags;
 }
 
 paimon_status paimon_option_check_not_storage(const char *key, paimon_error *err) {
-  static const char *const prefixes[] = {"s3.", "s3a.", "fs.s3", "fs.oss.", "oss.", "dlf.", "aws_"};
-  const size_t at = find(key);
-  bool storage = at < PM_COUNT(known) && (known[at].kind == SECRET || strchr(key, '.') != NULL);
-  for (size_t i = 0; i < PM_COUNT(prefixes); i++) {
-    storage |= strncasecmp(key, prefixes[i], strlen(prefixes[i])) == 0;
+  if ((pm_key_sensitivity(key) & PM_KEY_STORAGE) != 0) {
+    return pm_invalid(err,
+                      "'%s' cannot be a table's option, which is stored and shown: "
+                      "credentials and servers are set with %s",
+                      key, pm_advice()->settings);
   }
-  return storage ? pm_invalid(err,
-                              "'%s' cannot be a table's option, which is stored and shown: "
-                              "credentials and servers are set with %s",
-                              key, pm_advice()->settings)
-                 : PAIMON_OK;
+  return PAIMON_OK;
 }
+
+/* ---- Values ---- */
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -107,28 +153,28 @@ static bool is_visible(const char *text) {
   return *text == 0;
 }
 
-/* What the value should have been, or NULL if it is. */
-static const char *fault_of(kind expected, const char *value) {
+/* Returns NULL if the value is valid, and otherwise a description of valid values. */
+static const char *fault_of(pm_setting_type expected, const char *value) {
   const pm_options given = {&(paimon_option){"", value}, 1};
   paimon_error ignored;
   bool flag;
   int64_t n = -1;
   switch (expected) {
-    case SECRET:
+    case PM_SETTING_SECRET:
       return is_visible(value) ? NULL : "ASCII without spaces or line breaks";
-    case WORD:
+    case PM_SETTING_WORD:
       return value[strspn(value, ALPHANUMERIC "-_")] == 0 ? NULL : "letters, digits and dashes";
-    case ENDPOINT:
+    case PM_SETTING_ENDPOINT:
       return is_endpoint(value) ? NULL : "like https://host:port, with no user, password or query";
-    case FLAG:
+    case PM_SETTING_FLAG:
       return pm_option_flag(&flag, &given, "", &ignored) == PAIMON_OK ? NULL : "true or false";
-    case COUNT:
+    case PM_SETTING_RETRIES:
       pm_option_integer(&n, &given, "", &ignored);
       return n >= 0 && n <= 100 ? NULL : "between 0 and 100";
-    case MILLIS:
+    case PM_SETTING_DURATION:
       pm_option_millis(&n, &given, "", &ignored);
       return n > 0 && n <= INT32_MAX ? NULL : "a duration such as '30 s'";
-    case PART_SIZE:
+    case PM_SETTING_PART_SIZE:
       pm_option_bytes(&n, &given, "", &ignored);
       return n >= 5 << 20 && n <= 1 << 30 ? NULL : "between '5 mb' and '1 gb'";
     default:
@@ -138,8 +184,8 @@ static const char *fault_of(kind expected, const char *value) {
 
 paimon_status pm_setting_check(const char *name, const char *value, const char *origin,
                                paimon_error *err) {
-  const size_t at = find(name);
-  const char *fault = at < PM_COUNT(known) ? fault_of(known[at].kind, value) : NULL;
+  const pm_setting *setting = find(name);
+  const char *fault = setting != NULL ? fault_of(setting->type, value) : NULL;
   return fault == NULL ? PAIMON_OK : pm_invalid(err, "'%s' must be %s", origin, fault);
 }
 
@@ -149,7 +195,7 @@ static void settings_clear(void *self) {
   pm_arena_release(&settings->arena);
 }
 
-/* An item that is a pattern, or a list with another separator, would quietly allow nothing. */
+/* Refuses a pattern, or a list with the wrong separator, which would silently allow nothing. */
 static paimon_status check_plain_path(const char *path, paimon_error *err) {
   const char *local = pm_local_path_of(path);
   if (strpbrk(path, ";\r\n") != NULL || strstr(path, " /") != NULL ||
@@ -157,15 +203,14 @@ static paimon_status check_plain_path(const char *path, paimon_error *err) {
     return pm_invalid(
         err, "'%s' looks like several paths; put commas between them, or give a JSON array", path);
   }
-  return strchr(path, '*') == NULL
-             ? PAIMON_OK
-             : pm_invalid(
-                   err,
-                   "'%s' looks like a pattern; name the folder, which allows all that is in it",
-                   path);
+  if (strchr(path, '*') != NULL) {
+    return pm_invalid(
+        err, "'%s' looks like a pattern; name the folder, which allows all that is in it", path);
+  }
+  return PAIMON_OK;
 }
 
-/* A JSON array can hold any path, even one that has a comma. */
+/* Splits a list with commas, or a JSON array, in which a path may have a comma. */
 static paimon_status split_paths(pm_names *out, pm_arena *arena, const char *text,
                                  paimon_error *err) {
   if (text == NULL || text[strspn(text, " \t\r\n")] != '[') {
@@ -211,7 +256,9 @@ static paimon_status apply(pm_storage_settings *settings, const pm_options *base
       continue;
     }
     const pm_options before = settings->options;
-    PM_TRY(change.value == NULL ? PAIMON_OK : pm_setting_check(change.key, value, change.key, err));
+    if (change.value != NULL) {
+      PM_TRY(pm_setting_check(change.key, value, change.key, err));
+    }
     PM_TRY(pm_options_merge(&settings->options, &settings->arena, &before,
                             &(pm_options){&change, 1}, err));
   }
@@ -248,14 +295,16 @@ done:
 }
 
 void pm_error_hide(paimon_error *err, const char *secret) {
-  enum { PIECE = 8 }; /* A message may have been cut in the middle of the secret. */
+  enum {
+    FRAGMENT = 8
+  }; /* Any 8 bytes count, since the message may have only a part of the secret. */
   const size_t size = secret == NULL ? 0 : strlen(secret);
-  const size_t piece = PM_MIN(size, (size_t)PIECE);
-  const paimon_error said = *err;
-  const size_t length = strlen(said.message);
-  for (size_t i = 0; piece > 0 && i + piece <= length; i++) {
-    if (memmem(secret, size, said.message + i, piece) != NULL) {
-      memset(err->message + i, '*', piece);
+  const size_t fragment = PM_MIN(size, (size_t)FRAGMENT);
+  const paimon_error original = *err;
+  const size_t length = strlen(original.message);
+  for (size_t i = 0; fragment > 0 && i + fragment <= length; i++) {
+    if (pm_memmem(secret, size, original.message + i, fragment) != NULL) {
+      memset(err->message + i, '*', fragment);
     }
   }
 }

@@ -1,30 +1,43 @@
-/* The settings by which servers are reached. */
+/* The text settings of a context, which say how to reach object stores and catalogs. */
 #pragma once
 
 #include "engine/base/options/options.h"
 #include "engine/io/http/http.h"
+#include "engine/io/schemes.h"
 
-/* As they were at one moment. Shared (engine/base/object.h). */
+/* The settings at one moment. Shared (engine/base/object.h); a change makes a new object. */
 typedef struct pm_storage_settings {
   pm_object object;
   pm_arena arena;
-  pm_options options; /* By their usual names, checked, and never empty. */
+  pm_options options; /* Keys are the usual names. Values have been checked, and none is empty. */
   pm_http http;
   pm_names allowed_paths; /* The items of "allow_paths". */
 } pm_storage_settings;
 
-/* The usual name of the setting that `key` stands for, or NULL. */
-const char *pm_setting_name(const char *key);
-bool pm_setting_is_secret(const char *name);
-
-/* `base`, or with NULL the defaults, after `changes`, in which an empty value unsets. Keys may have
- * any of their spellings; one that is no setting's is passed over. */
+/* Applies `changes` to a copy of `base`, or to the defaults if that is NULL. An empty value unsets
+ * a setting. A key may have any of its spellings, and an unknown key is ignored. */
 paimon_status pm_storage_settings_new(pm_storage_settings **out, const pm_storage_settings *base,
                                       const pm_options *changes, paimon_error *err);
 
-/* Fails unless `value` suits the setting `name`. The message says `origin` and never the value. */
+/* The usual name of the setting that `key` is a spelling of, or NULL. */
+const char *pm_setting_name(const char *key);
+bool pm_setting_is_secret(const char *key);
+/* Whether a catalog may supply this setting along with a table. */
+bool pm_setting_may_be_vended(const char *key);
+/* Fails unless `value` suits the setting `name`. The message shows `origin`, and never the value.
+ */
 paimon_status pm_setting_check(const char *name, const char *value, const char *origin,
                                paimon_error *err);
 
-/* Blots out `secret`, which may be NULL, wherever a server's words have put it into the message. */
+/* The reasons why a table option's value may be a credential, and so must not be passed on. */
+typedef enum pm_key_flag {
+  PM_KEY_STORAGE = 1 << 0, /* It belongs to a storage scheme, or is another setting of a context. */
+  PM_KEY_HADOOP = 1 << 1,  /* It configures one of Hadoop's file systems. */
+  PM_KEY_SECRET = 1 << 2,  /* It has a word such as "password" or "token". */
+} pm_key_flag;
+
+/* The flags of pm_key_flag that apply to an option's key; 0 for an ordinary option. */
+unsigned pm_key_sensitivity(const char *key);
+
+/* Replaces `secret`, which may be NULL, with stars wherever the message quotes it from a server. */
 void pm_error_hide(paimon_error *err, const char *secret);

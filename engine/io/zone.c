@@ -1,4 +1,4 @@
-/* TZif is RFC 8536: a list of transitions, then a POSIX TZ rule for the time after them. */
+/* A TZif file (RFC 8536) has a list of transitions, and then a POSIX TZ rule for later times. */
 #include "engine/io/zone.h"
 
 #include <stdio.h>
@@ -15,11 +15,13 @@ enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MAX_OFFSET = 26 * HOUR, MAX_NAME =
 
 /* When in a year the clocks change. */
 typedef struct change {
-  char form; /* 'M': a weekday of a month. 'J': a day from 1, never 29 February. 'D': from 0. */
+  /* As in a POSIX rule. 'M' is a weekday of a month. 'J' is a day of the year from 1, not counting
+   * 29 February. 'D' is one from 0, counting it. */
+  char form;
   int month;
-  int week; /* 5 is the last. */
+  int week; /* 5 means the last week of the month. */
   int day;
-  int32_t time; /* On the clock that is in force before the change. */
+  int32_t time; /* Seconds since midnight, in the local time before the change. */
 } change;
 
 typedef struct transition {
@@ -29,8 +31,8 @@ typedef struct transition {
 
 struct pm_zone {
   pm_object object;
-  int32_t first_offset; /* Before any transition. */
-  int32_t standard;     /* After the last. */
+  int32_t first_offset; /* The offset before the first transition. */
+  int32_t standard;     /* The standard offset after the last transition. */
   int32_t summer;
   bool has_summer;
   change summer_start;
@@ -38,10 +40,6 @@ struct pm_zone {
   size_t count;
   transition transitions[];
 };
-
-static void zone_clear(void *self) {
-  (void)self;
-}
 
 /* ---- The POSIX rule ---- */
 
@@ -114,7 +112,7 @@ static change parse_change(pm_input *in) {
   return when;
 }
 
-/* POSIX counts offsets westwards. */
+/* POSIX offsets are positive west of UTC, the opposite of ours. */
 static void parse_rule(pm_zone *zone, pm_input *in) {
   expect(in, '\n');
   if (accept(in, '\n')) {
@@ -143,7 +141,7 @@ static int64_t change_instant(const change *when, int64_t year, int32_t offset_b
     day = when->day < 60 ? day - 1 : month_start(year, 3) + when->day - 60;
   } else if (when->form == 'M') {
     const int64_t first = month_start(year, when->month);
-    /* Day 0 was a Thursday. */
+    /* 1 January 1970, which is day 0, was a Thursday. */
     day = first + ((when->day - 4 - first) % 7 + 7) % 7 + (when->week - 1) * 7;
     day -= day - first >= pm_days_in_month(year, when->month) ? 7 : 0;
   }
@@ -208,7 +206,8 @@ pm_zone_span pm_zone_at(const pm_zone *zone, int64_t instant) {
 
 pm_zone_span pm_zone_at_like_java(const pm_zone *zone, int64_t instant) {
   if (instant < YEAR_1900) {
-    /* Where the database has a negative saving in winter, Java has a positive one in summer. */
+    /* Where the database has negative daylight saving in winter, as for Ireland, Java has positive
+     * daylight saving in summer. */
     const bool swapped = zone->has_summer && zone->summer < zone->standard;
     return (pm_zone_span){INT64_MIN, YEAR_1900, swapped ? zone->summer : zone->standard};
   }
@@ -282,8 +281,7 @@ paimon_status pm_zone_parse(pm_zone **out, pm_slice bytes, paimon_error *err) {
     tables = read_tables(&in, 8);
   }
   *out = NULL;
-  pm_zone *zone =
-      pm_object_new(sizeof *zone + tables.type_indexes.size * sizeof(transition), zone_clear);
+  pm_zone *zone = pm_object_new(sizeof *zone + tables.type_indexes.size * sizeof(transition), NULL);
   PM_ALLOCATED(zone);
   const bool valid = !in.failed && load_transitions(zone, &tables);
   if (valid && tables.time_size == 8) {
@@ -311,7 +309,7 @@ bool pm_zone_is_utc(const char *name) {
   return false;
 }
 
-/* Java's three-letter ids, which the database lacks or defines otherwise. */
+/* Translates Java's three-letter ids, which the database lacks or defines differently. */
 static const char *expand_short_id(const char *name) {
   static const struct {
     char id[4];
@@ -364,8 +362,8 @@ static bool parse_fixed(int32_t *offset, const char *name) {
   return !in.failed && in.left == 0;
 }
 
-/* Having no dots, such a name stays inside the database; starting with a capital, it is not
- * "localtime" or another of the entries that are no zones. */
+/* Whether `name` may be looked up as a file. It has no dots, so it stays inside the database. It
+ * starts with a capital, so it is not "localtime" or another entry that is not a zone. */
 static bool is_database_name(const char *name) {
   size_t size = 0;
   while (is_letter((uint8_t)name[size]) ||
@@ -395,7 +393,7 @@ paimon_status pm_zone_load(pm_zone **out, const char *name, paimon_error *err) {
   int32_t offset;
   *out = NULL;
   if (parse_fixed(&offset, id)) {
-    PM_ALLOCATED(*out = pm_object_new(sizeof **out, zone_clear));
+    PM_ALLOCATED(*out = pm_object_new(sizeof **out, NULL));
     (*out)->standard = offset;
     return PAIMON_OK;
   }

@@ -8,14 +8,14 @@
 /* Shared (engine/base/object.h). Times are seconds since 1970; offsets are seconds east of UTC. */
 typedef struct pm_zone pm_zone;
 
-/* Instants over which one offset holds. */
+/* A range of time in which the offset does not change. */
 typedef struct pm_zone_span {
   int64_t start;
   int64_t end; /* Excluded, unless it is INT64_MAX. */
   int32_t offset;
 } pm_zone_span;
 
-/* Whether `name` is one of the names of UTC, which need no database. */
+/* Whether `name` is one of the names of UTC. Those need no database. */
 bool pm_zone_is_utc(const char *name);
 
 /* Loads a zone by any id that Java gives one: "Europe/Paris", "GMT+08:00", "PST". `name` may come
@@ -24,7 +24,7 @@ paimon_status pm_zone_load(pm_zone **out, const char *name, paimon_error *err);
 /* Parses the content of a TZif file. */
 paimon_status pm_zone_parse(pm_zone **out, pm_slice bytes, paimon_error *err);
 
-/* A span that holds `instant`; it need not be the longest. */
+/* Returns a span that holds `instant`. It need not be the longest such span. */
 pm_zone_span pm_zone_at(const pm_zone *zone, int64_t instant);
-/* The same as java.util.TimeZone sees it: before 1900, today's standard offset holds. */
+/* The same as java.util.TimeZone sees it: before 1900, it applies today's standard offset. */
 pm_zone_span pm_zone_at_like_java(const pm_zone *zone, int64_t instant);

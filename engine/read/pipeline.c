@@ -6,26 +6,29 @@
 #include "engine/read/merge/merge_stream.h"
 
 enum {
-  STEPS_BEFORE_WORKERS = 12, /* More than a lookup takes. */
-  FIRST_TASK_BUDGET = 1 << 20,
-  /* How many streams of remote files exist at a time, at first and at most, to warm up. */
-  FIRST_WARM_TASKS = 4,
-  MOST_WARM_TASKS = 16,
-  FEEDER_BUDGET = 8 << 20, /* For those of one merge together: a few pages of each column. */
-  FEWEST_FED_ROWS = 1 << 16,
-  MOST_FEEDERS = 32, /* A run gets one if it has at least this fraction of the rows. */
+  STEPS_BEFORE_WORKERS = 12, /* A lookup by key takes fewer, so it starts no thread. */
+  FIRST_QUEUE_LIMIT = 1 << 20,
+  /* For remote files: how many streams exist at a time, so that they can warm up. The number starts
+   * low and doubles as streams end. */
+  FIRST_WARM_STREAMS = 4,
+  MOST_WARM_STREAMS = 16,
+  /* What the side queues of one merge may hold together: a few pages per column. */
+  SIDE_QUEUE_BYTES = 8 << 20,
+  LARGE_MERGE_ROWS = 1 << 16,
+  MOST_SIDE_PRODUCERS = 32, /* A run needs 1/32 of the merge's rows to get one. */
 };
 
 typedef struct queued {
   struct queued *next;
   paimon_vector *batch;
   size_t size;
-  const pm_live_file *origin; /* Of a feeder's batch. */
+  const pm_live_file *origin; /* In a side producer's queue: the file that the batch is from. */
 } queued;
 
-/* One stream, and what it has produced so far. */
-typedef struct task {
-  struct task *next;
+/* One stream, and the queue of the batches that it has produced. A step is one call of the stream's
+ * `next`. */
+typedef struct producer {
+  struct producer *next;
   pm_stream *stream; /* NULL once it has ended or failed. */
   bool running;
   queued *first;
@@ -33,51 +36,55 @@ typedef struct task {
   size_t size;
   paimon_status status;
   paimon_error error;
-  bool was_waited_for; /* By a consumer with nothing else to do. */
-  bool was_examined;   /* For runs that deserve feeders. */
-  struct feeder *feeders;
-  size_t feeder_count;
-  struct task *awaited; /* The feeder that its last step found busy and empty. */
-  struct task *fed;     /* Of a feeder: the merge. */
-} task;
+  bool was_waited_for; /* The consumer has had to wait for it with nothing else to do. */
+  bool was_examined;   /* add_side_producers has been called for it. */
+  struct side_producer *sides;
+  size_t side_count;
+  struct producer *awaited; /* The side producer that had no batch ready in the last step. */
+  struct producer *merge;   /* In a side producer: the producer of its merge. */
+} producer;
 
-/* Later tasks can only run as far ahead as their queues allow, so a long merge would leave the
- * other threads idle. Its large runs then become tasks too, and it reads them from `tap`. That is
- * a last resort, since their batches have to travel from one processor's cache to another's. */
-typedef struct feeder {
-  pm_stream tap;
-  task task;
+/* Later producers can only run as far ahead as their queues allow, so one long merge would leave
+ * the other threads idle. Each large run of that merge then gets a producer of its own, and the
+ * merge reads that producer's queue through `relay`. This is a last resort, since the batches have
+ * to travel from one processor's cache to another's. */
+typedef struct side_producer {
+  pm_stream relay;
+  producer producer;
   pm_pipeline *pipeline;
-  size_t budget;
-  const pm_live_file *origin; /* Of the last batch from the tap. */
-} feeder;
+  size_t queue_limit;
+  const pm_live_file *origin; /* The file of the last batch that `relay` gave. */
+} side_producer;
 
 struct pm_pipeline {
   pm_task worker; /* Takes steps until none can be taken. It is started once for each worker. */
-  pm_pool *pool;  /* That of the prefetcher, or else NULL until workers start. */
-  pm_stream_source source; /* NULL once it has no more. */
+  pm_pool *pool;  /* The prefetcher's pool. Without a prefetcher, it is NULL until workers start. */
+  pm_stream_source source; /* NULL once it has given its last stream. */
   void *source_context;
   pm_interrupt interrupt;
   pm_read_tuning tuning;
-  size_t warm_tasks;
+  paimon_budget *budget;
+  size_t warm_streams;
   size_t steps;
   size_t wanted_workers;
 
-  pm_mutex lock; /* Guards what follows, and the tasks. */
+  pm_mutex lock; /* Guards what follows, and the producers. */
   pm_condition progress;
   size_t worker_count;
   size_t busy_workers; /* The runs of `worker` that have been started and have not ended. */
-  task *first;
-  task *last;
-  size_t task_count;
-  size_t batch_count; /* In the queues, or being made. */
-  size_t task_budget; /* What one task may queue. It grows while decoding is the bottleneck. */
-  size_t largest_budget;
+  producer *first;
+  producer *last;
+  size_t producer_count;
+  size_t batch_count; /* The batches that are queued or being made. */
+  size_t queue_limit; /* The bytes that one producer may queue. It grows when the consumer waits. */
+  size_t largest_queue_limit;
+  size_t queued_bytes;
+  paimon_reservation reservation; /* For `queued_bytes`, once there are workers. */
   bool stopping;
 };
 
-/* How many tasks may take steps. */
-static size_t task_window(const pm_pipeline *p) {
+/* How many producers, from the first on, may take steps. */
+static size_t active_producers(const pm_pipeline *p) {
   return p->worker_count == 0 || p->tuning.warm_up != PM_WARM_DECODED ? 1 : p->worker_count + 2;
 }
 
@@ -94,43 +101,60 @@ paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
   p->source_context = source_context;
   p->interrupt = interrupt;
   p->tuning = *tuning;
+  p->budget = context->budget;
   p->pool = prefetcher != NULL ? pm_retain(prefetcher->pool) : NULL;
-  p->warm_tasks = pm_warms_up(prefetcher, tuning) ? FIRST_WARM_TASKS : 0;
+  p->warm_streams = pm_warms_up(prefetcher, tuning) ? FIRST_WARM_STREAMS : 0;
   p->wanted_workers = threads;
-  p->largest_budget = PM_MAX((size_t)context->memory / 4 / (threads + 2), (size_t)1);
-  p->task_budget = PM_MIN((size_t)FIRST_TASK_BUDGET, p->largest_budget);
+  p->largest_queue_limit = PM_MAX((size_t)context->memory / 4 / (threads + 2), (size_t)1);
+  p->queue_limit = PM_MIN((size_t)FIRST_QUEUE_LIMIT, p->largest_queue_limit);
   pm_mutex_init(&p->lock);
   pm_condition_init(&p->progress);
   return PAIMON_OK;
 }
 
-static bool is_starved(const task *t) {
+/* Reserves memory for the queued batches. Even if other users have taken the whole budget, each
+ * active producer gets enough for its first queue limit. */
+static void set_queued_bytes(pm_pipeline *p, size_t bytes) {
+  p->queued_bytes = bytes;
+  if (p->worker_count > 0) {
+    const size_t each = PM_MIN((size_t)FIRST_QUEUE_LIMIT, p->largest_queue_limit);
+    paimon_reservation_resize(&p->reservation, active_producers(p) * each, bytes);
+  }
+}
+
+/* Whether the queues hold as many batches as the reader allows, or more bytes than are reserved. */
+static bool queues_are_full(const pm_pipeline *p) {
+  return (p->tuning.prefetch_batches > 0 && p->batch_count >= p->tuning.prefetch_batches) ||
+         (p->worker_count > 0 && p->queued_bytes > p->reservation.size);
+}
+
+static bool waits_for_side(const producer *t) {
   return t->awaited != NULL && t->awaited->running && t->awaited->first == NULL;
 }
 
-static bool can_step(const task *t, size_t budget) {
-  return !t->running && t->stream != NULL && t->size < budget && !is_starved(t);
+static bool can_step(const producer *t, size_t queue_limit) {
+  return !t->running && t->stream != NULL && t->size < queue_limit && !waits_for_side(t);
 }
 
-static task *runnable_feeder(const task *t) {
-  for (size_t i = 0; t->stream != NULL && i < t->feeder_count; i++) {
-    if (can_step(&t->feeders[i].task, t->feeders[i].budget)) {
-      return &t->feeders[i].task;
+static producer *runnable_side(const producer *t) {
+  for (size_t i = 0; t->stream != NULL && i < t->side_count; i++) {
+    if (can_step(&t->sides[i].producer, t->sides[i].queue_limit)) {
+      return &t->sides[i].producer;
     }
   }
   return NULL;
 }
 
-/* The earliest task that can take a step, or NULL. Workers would rather decode and the consumer
- * would rather merge, so that each keeps its own data in its cache. */
-static task *runnable(const pm_pipeline *p, bool for_worker) {
-  const bool full = p->tuning.prefetch_batches > 0 && p->batch_count >= p->tuning.prefetch_batches;
-  task *t = p->first;
-  for (size_t left = task_window(p); t != NULL && left > 0; t = t->next, left--) {
-    /* The consumer is waiting for the first task's next batch, whatever the others have queued. */
+/* Returns the earliest producer that can take a step, or NULL. Workers prefer side producers and
+ * the consumer prefers merges, so that each thread keeps its own data in its cache. */
+static producer *runnable(const pm_pipeline *p, bool for_worker) {
+  const bool full = queues_are_full(p);
+  producer *t = p->first;
+  for (size_t left = active_producers(p); t != NULL && left > 0; t = t->next, left--) {
+    /* The consumer needs this producer's next batch, so it runs even if the queues are full. */
     const bool awaited = t == p->first && t->first == NULL;
-    const bool ready = can_step(t, p->task_budget) && (!full || awaited);
-    task *input = ready && !for_worker ? NULL : runnable_feeder(t);
+    const bool ready = can_step(t, p->queue_limit) && (!full || awaited);
+    producer *input = ready && !for_worker ? NULL : runnable_side(t);
     if (input != NULL || ready) {
       return input != NULL ? input : t;
     }
@@ -138,12 +162,13 @@ static task *runnable(const pm_pipeline *p, bool for_worker) {
   return NULL;
 }
 
-static queued pop(pm_pipeline *p, task *t) {
+static queued pop(pm_pipeline *p, producer *t) {
   const queued item = *t->first;
   free(t->first);
   t->first = item.next;
   t->size -= item.size;
   p->batch_count--;
+  set_queued_bytes(p, p->queued_bytes - item.size);
   return item;
 }
 
@@ -154,33 +179,34 @@ static void wake_workers(pm_pipeline *p, size_t count) {
   }
 }
 
-/* Waking a worker is dear, so let it find several steps to take. */
-static void wake_if_low(pm_pipeline *p, const task *t, size_t budget) {
-  if (t->size <= budget / 2 && t->stream != NULL && !t->running) {
+/* Waking a worker is slow, so do it only when the queue has room for several steps. */
+static void wake_if_low(pm_pipeline *p, const producer *t, size_t queue_limit) {
+  if (t->size <= queue_limit / 2 && t->stream != NULL && !t->running) {
     wake_workers(p, 1);
   }
 }
 
-static void step(pm_pipeline *p, task *t);
+static void step(pm_pipeline *p, producer *t);
 
-/* Never waits: if another thread is making the next batch, it gives an empty one. */
-static paimon_status tap_next(paimon_vector **out, pm_stream *tap, paimon_error *err) {
-  feeder *f = (feeder *)tap;
-  task *t = &f->task;
-  pm_pipeline *p = f->pipeline;
+/* Gives the merge the next batch of a run. It never waits: if another thread is making that batch,
+ * it gives an empty one. */
+static paimon_status relay_next(paimon_vector **out, pm_stream *relay, paimon_error *err) {
+  side_producer *side = (side_producer *)relay;
+  producer *t = &side->producer;
+  pm_pipeline *p = side->pipeline;
   paimon_status status = PAIMON_OK;
   *out = NULL;
   pm_lock(&p->lock);
-  if (t->first == NULL && can_step(t, f->budget)) {
+  if (t->first == NULL && can_step(t, side->queue_limit)) {
     step(p, t);
   }
   if (t->first != NULL) {
     const queued item = pop(p, t);
     *out = item.batch;
-    f->origin = item.origin;
-    wake_if_low(p, t, f->budget);
+    side->origin = item.origin;
+    wake_if_low(p, t, side->queue_limit);
   } else if (t->stream != NULL) {
-    t->fed->awaited = t;
+    t->merge->awaited = t;
     status = pm_batch_new(out, 0, 0, err);
   } else if ((status = t->status) != PAIMON_OK) {
     *err = t->error;
@@ -189,13 +215,13 @@ static paimon_status tap_next(paimon_vector **out, pm_stream *tap, paimon_error 
   return status;
 }
 
-/* A feeder is freed with the task that it feeds. */
-static void tap_free(pm_stream *tap) {
-  (void)tap;
+/* A side producer is freed with the producer of its merge. */
+static void relay_free(pm_stream *relay) {
+  (void)relay;
 }
 
-static const pm_live_file *tap_origin(const pm_stream *tap) {
-  return ((const feeder *)tap)->origin;
+static const pm_live_file *relay_origin(const pm_stream *relay) {
+  return ((const side_producer *)relay)->origin;
 }
 
 static double run_rows(pm_run run) {
@@ -207,18 +233,19 @@ static double run_rows(pm_run run) {
 }
 
 static bool leaves_threads_idle(const pm_pipeline *p) {
-  if (task_window(p) == 1 || p->tuning.prefetch_batches > 0 || p->first->next == NULL) {
+  if (active_producers(p) == 1 || p->tuning.prefetch_batches > 0 || p->first->next == NULL) {
     return false;
   }
-  const task *other = p->first->next;
+  const producer *other = p->first->next;
   while (other != NULL && other->stream == NULL) {
     other = other->next;
   }
   return other == NULL || p->first->was_waited_for;
 }
 
-/* Without the memory for them, the merge goes on decoding its runs itself. */
-static void add_feeders(pm_pipeline *p, task *t) {
+/* If `t` is a large merge, gives its large runs producers of their own. If memory is short, the
+ * merge goes on decoding its runs itself. */
+static void add_side_producers(pm_pipeline *p, producer *t) {
   const pm_run *runs;
   size_t count;
   pm_key_merge *merge = pm_merge_stream_runs(t->stream, &runs, &count);
@@ -227,46 +254,46 @@ static void add_feeders(pm_pipeline *p, task *t) {
   for (size_t i = 0; i < count; i++) {
     total += run_rows(runs[i]);
   }
-  const size_t most = PM_MIN(count, (size_t)MOST_FEEDERS);
-  if (total < FEWEST_FED_ROWS || most == 0 ||
-      (t->feeders = calloc(most, sizeof *t->feeders)) == NULL) {
+  const size_t most = PM_MIN(count, (size_t)MOST_SIDE_PRODUCERS);
+  if (total < LARGE_MERGE_ROWS || most == 0 ||
+      (t->sides = calloc(most, sizeof *t->sides)) == NULL) {
     return;
   }
-  const double budget = (double)PM_MIN((size_t)FEEDER_BUDGET, p->largest_budget);
-  for (size_t i = 0; i < count && t->feeder_count < most; i++) {
+  const double queue_limit = (double)PM_MIN((size_t)SIDE_QUEUE_BYTES, p->largest_queue_limit);
+  for (size_t i = 0; i < count && t->side_count < most; i++) {
     const double share = run_rows(runs[i]) / total;
-    if (share * MOST_FEEDERS >= 1 && *pm_key_merge_input(merge, i) != NULL) {
-      feeder *f = &t->feeders[t->feeder_count++];
-      f->tap = (pm_stream){tap_next, tap_free};
-      f->task.stream = pm_key_merge_divert(merge, i, &f->tap, tap_origin);
-      f->task.fed = t;
-      f->pipeline = p;
-      f->budget = (size_t)(share * budget) + 1;
+    if (share * MOST_SIDE_PRODUCERS >= 1 && *pm_key_merge_input(merge, i) != NULL) {
+      side_producer *side = &t->sides[t->side_count++];
+      side->relay = (pm_stream){relay_next, relay_free};
+      side->producer.stream = pm_key_merge_divert(merge, i, &side->relay, relay_origin);
+      side->producer.merge = t;
+      side->pipeline = p;
+      side->queue_limit = (size_t)(share * queue_limit) + 1;
     }
   }
   wake_workers(p, p->worker_count);
 }
 
-static void empty_task(pm_pipeline *p, task *t) {
+static void empty_producer(pm_pipeline *p, producer *t) {
   while (t->first != NULL) {
     pm_release(pop(p, t).batch);
   }
   pm_stream_free(t->stream);
 }
 
-static void free_task(pm_pipeline *p, task *t) {
-  empty_task(p, t);
-  for (size_t i = 0; i < t->feeder_count; i++) {
-    empty_task(p, &t->feeders[i].task);
+static void free_producer(pm_pipeline *p, producer *t) {
+  empty_producer(p, t);
+  for (size_t i = 0; i < t->side_count; i++) {
+    empty_producer(p, &t->sides[i].producer);
   }
-  free(t->feeders);
+  free(t->sides);
   free(t);
 }
 
 /* Takes one step of `t`. The lock is held on entry and on return, but not in between. */
-static void step(pm_pipeline *p, task *t) {
+static void step(pm_pipeline *p, producer *t) {
   if (t == p->first && !t->was_examined && leaves_threads_idle(p)) {
-    add_feeders(p, t);
+    add_side_producers(p, t);
   }
   t->running = true;
   t->awaited = NULL;
@@ -282,7 +309,7 @@ static void step(pm_pipeline *p, task *t) {
   }
   if (item != NULL) {
     *item = (queued){NULL, batch, pm_vector_size(batch),
-                     t->fed != NULL ? pm_file_stream_origin(t->stream) : NULL};
+                     t->merge != NULL ? pm_file_stream_origin(t->stream) : NULL};
   } else {
     pm_release(batch);
   }
@@ -291,18 +318,20 @@ static void step(pm_pipeline *p, task *t) {
   }
   pm_lock(&p->lock);
   t->running = false;
-  p->batch_count -= item == NULL;
   t->status = status;
   t->stream = ended ? NULL : t->stream;
   if (item != NULL) {
     *(t->first == NULL ? &t->first : &t->last->next) = item;
     t->last = item;
     t->size += item->size;
+    set_queued_bytes(p, p->queued_bytes + item->size);
+  } else {
+    p->batch_count--;
   }
   if (t == p->first && (item != NULL || ended)) {
     pm_wake_one(&p->progress);
-  } else if (t->fed != NULL && t->fed->awaited == t && (item != NULL || ended)) {
-    t->fed->awaited = NULL;
+  } else if (t->merge != NULL && t->merge->awaited == t && (item != NULL || ended)) {
+    t->merge->awaited = NULL;
     pm_wake_one(&p->progress);
     wake_workers(p, 1);
   }
@@ -312,7 +341,7 @@ static paimon_status work(pm_task *worker, paimon_error *err) {
   (void)err;
   pm_pipeline *p = (pm_pipeline *)worker;
   pm_lock(&p->lock);
-  for (task *t; !p->stopping && (t = runnable(p, true)) != NULL;) {
+  for (producer *t; !p->stopping && (t = runnable(p, true)) != NULL;) {
     step(p, t);
   }
   p->busy_workers--;
@@ -328,52 +357,56 @@ static void start_workers(pm_pipeline *p) {
   if (p->pool != NULL || pm_pool_new(&p->pool, &ignored) == PAIMON_OK) {
     pm_lock(&p->lock);
     p->worker.run = work;
+    p->reservation = paimon_reservation_of(p->budget);
     p->worker_count = wanted;
     wake_workers(p, wanted);
     p->worker_count = pm_pool_allow_threads(p->pool, PM_TASK_CPU, wanted);
+    set_queued_bytes(p, p->queued_bytes);
     pm_unlock(&p->lock);
   }
 }
 
-/* A failure to make a stream becomes a failed task, so that it is met in its turn. */
-static paimon_status add_tasks(pm_pipeline *p, paimon_error *err) {
-  while (p->source != NULL && p->task_count < PM_MAX(task_window(p), p->warm_tasks)) {
-    task *t = calloc(1, sizeof *t);
+/* Opens streams until there are enough. If opening fails, the producer holds the error, so that the
+ * consumer gets the earlier rows first. */
+static paimon_status add_producers(pm_pipeline *p, paimon_error *err) {
+  while (p->source != NULL && p->producer_count < PM_MAX(active_producers(p), p->warm_streams)) {
+    producer *t = calloc(1, sizeof *t);
     PM_ALLOCATED(t);
     t->status = p->source(&t->stream, p->source_context, &t->error);
     p->source = t->stream == NULL ? NULL : p->source;
     pm_lock(&p->lock);
     *(p->first == NULL ? &p->first : &p->last->next) = t;
     p->last = t;
-    p->task_count++;
+    p->producer_count++;
     wake_workers(p, 1);
     pm_unlock(&p->lock);
   }
   return PAIMON_OK;
 }
 
-/* With the lock held: takes a batch from the first task, retires it, or does some work. */
+/* Called with the lock. Takes a batch from the first producer, or frees it if it has ended, or
+ * takes a step, or waits. */
 static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *err) {
-  task *head = p->first;
+  producer *head = p->first;
   if (head->first != NULL) {
     *out = pop(p, head).batch;
-    wake_if_low(p, head, p->task_budget);
+    wake_if_low(p, head, p->queue_limit);
   } else if (head->status != PAIMON_OK) {
     *err = head->error;
     return head->status;
   } else if (head->stream == NULL) {
     p->first = head->next;
-    p->task_count--;
-    p->warm_tasks = PM_MIN(2 * p->warm_tasks, (size_t)MOST_WARM_TASKS);
-    free_task(p, head);
-    if (p->task_count >= task_window(p)) {
+    p->producer_count--;
+    p->warm_streams = PM_MIN(2 * p->warm_streams, (size_t)MOST_WARM_STREAMS);
+    free_producer(p, head);
+    if (p->producer_count >= active_producers(p)) {
       wake_workers(p, 1);
     }
   } else if (runnable(p, false) != NULL) {
     p->steps++;
     step(p, runnable(p, false));
-  } else if (p->task_budget < p->largest_budget) {
-    p->task_budget = PM_MIN(2 * p->task_budget, p->largest_budget);
+  } else if (p->queue_limit < p->largest_queue_limit) {
+    p->queue_limit = PM_MIN(2 * p->queue_limit, p->largest_queue_limit);
     wake_workers(p, p->worker_count);
   } else {
     head->was_waited_for = true;
@@ -388,8 +421,8 @@ static paimon_status next_batch(paimon_vector **out, pm_pipeline *pipeline, paim
     if (pipeline->wanted_workers > 0 && pipeline->steps >= STEPS_BEFORE_WORKERS) {
       start_workers(pipeline);
     }
-    PM_TRY(add_tasks(pipeline, err));
-    if (pipeline->task_count == 0) {
+    PM_TRY(add_producers(pipeline, err));
+    if (pipeline->producer_count == 0) {
       break;
     }
     pm_lock(&pipeline->lock);
@@ -412,7 +445,7 @@ paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimo
 }
 
 void pm_pipeline_free(pm_pipeline *pipeline) {
-  /* After fork() the tasks are as the parent's workers left them, so they cannot be touched. */
+  /* After a fork(), the parent's workers may have left the producers in any state. */
   if (pipeline == NULL || pm_pool_was_forked(pipeline->pool)) {
     return;
   }
@@ -423,10 +456,11 @@ void pm_pipeline_free(pm_pipeline *pipeline) {
     pm_pool_stop(pipeline->pool);
     pm_task_cancel(pipeline->pool, &pipeline->worker);
   }
-  for (task *t = pipeline->first, *next; t != NULL; t = next) {
+  for (producer *t = pipeline->first, *next; t != NULL; t = next) {
     next = t->next;
-    free_task(pipeline, t);
+    free_producer(pipeline, t);
   }
+  paimon_reservation_release(&pipeline->reservation);
   pm_release(pipeline->pool);
   pm_condition_destroy(&pipeline->progress);
   pm_mutex_destroy(&pipeline->lock);

@@ -1,6 +1,6 @@
-/* Runs a series of streams ahead of their consumer, on worker threads, and hands out their batches
- * in order. The consumer works too, whenever it would otherwise wait. Workers start only once a
- * read has proved long, and end with the pipeline, so an idle process has none. */
+/* Runs a series of streams ahead of their consumer, on a thread pool, and hands out their batches
+ * in order. The consumer works too, whenever it would otherwise wait. Threads start only once a
+ * read has turned out to be long, and they end with the pipeline. */
 #pragma once
 
 #include "engine/read/read.h"
@@ -10,8 +10,9 @@ typedef struct pm_pipeline pm_pipeline;
 /* Gives the next stream, or NULL after the last. Called on the consumer's thread. */
 typedef paimon_status (*pm_stream_source)(pm_stream **out, void *context, paimon_error *err);
 
-/* Takes its number of threads and its memory from `context`, unless `tuning` says otherwise.
- * `courier`, which may be NULL, is that of the streams; it is stopped with the pipeline. */
+/* Takes the number of threads and the memory budget from `context`, which must outlive it, unless
+ * `tuning` says otherwise. `prefetcher` is the one that the streams use, or NULL. The pipeline
+ * shares its pool, and stops that pool when it is freed. */
 paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
                               const pm_read_tuning *tuning, pm_prefetcher *prefetcher,
                               pm_stream_source source, void *source_context, pm_interrupt interrupt,

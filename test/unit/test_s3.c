@@ -149,12 +149,12 @@ static void vended_keys_last_until_they_are_due_or_refused(void **state) {
   OK(pm_fs_resolve(&fs, &path, storage, "s3://b/k", &err));
   const pm_s3_fs *s3 = (const pm_s3_fs *)fs;
   pm_s3_account *got[4];
-  OK(s3->account(&got[0], storage, PM_S3_AMAZON, NULL, &err));
-  OK(s3->account(&got[1], storage, PM_S3_AMAZON, NULL, &err));
-  OK(s3->account(&got[2], storage, PM_S3_AMAZON, got[1], &err));
+  OK(pm_s3_current_account(&got[0], s3, PM_S3_AMAZON, NULL, &err));
+  OK(pm_s3_current_account(&got[1], s3, PM_S3_AMAZON, NULL, &err));
+  OK(pm_s3_current_account(&got[2], s3, PM_S3_AMAZON, got[1], &err));
   assert_true(got[2]->renew_millis < got[2]->expires_millis);
   got[2]->renew_millis = 0;
-  OK(s3->account(&got[3], storage, PM_S3_AMAZON, NULL, &err));
+  OK(pm_s3_current_account(&got[3], s3, PM_S3_AMAZON, NULL, &err));
   static const char *const keys[] = {"KEY1", "KEY1", "KEY2", "KEY3"};
   for (size_t i = 0; i < PM_COUNT(got); i++) {
     assert_string_equal(got[i]->access_key, keys[i]);

@@ -61,12 +61,6 @@ paimon_status pm_store_identity(int64_t *out, const pm_store *store, paimon_erro
 
 /* ---- Writing ---- */
 
-/* Whether the option configures storage. Such options are not serialized: the receiver uses the
- * settings of its own context. */
-static bool concerns_storage(const char *key) {
-  return strncmp(key, "s3.", 3) == 0 || strncmp(key, "fs.", 3) == 0 || pm_option_is_credential(key);
-}
-
 static bool has_password(const char *location) {
   const char *scheme = strstr(location, "://");
   const char *user = scheme != NULL ? scheme + 3 : "";
@@ -80,8 +74,10 @@ static paimon_status put_overrides(pm_buffer *out, pm_arena *arena, const pm_opt
   PM_ALLOCATED(kept);
   size_t count = 0;
   for (size_t i = 0; i < overrides->count; i++) {
-    kept[count] = overrides->items[i];
-    count += !concerns_storage(kept[count].key);
+    /* The receiver reaches storage with its own context's settings. */
+    if (pm_key_sensitivity(overrides->items[i].key) == 0) {
+      kept[count++] = overrides->items[i];
+    }
   }
   pm_serial_put_options(out, &(pm_options){kept, count});
   return PAIMON_OK;
@@ -194,7 +190,7 @@ static paimon_status get_store(const pm_store **out, pm_serial *s, paimon_contex
   pin.in_the_past = pm_serial_flag(s);
   for (size_t i = 0; i < overrides.count; i++) {
     pm_serial_require(
-        s, overrides.items[i].value != NULL && !concerns_storage(overrides.items[i].key));
+        s, overrides.items[i].value != NULL && pm_key_sensitivity(overrides.items[i].key) == 0);
   }
   PM_TRY(get_snapshot(&pin.snapshot, s, err));
   pm_serial_require(s, pin.snapshot != NULL ? !listed : !pin.in_the_past);

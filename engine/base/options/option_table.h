@@ -115,10 +115,10 @@ paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_i
 /* Fails by name unless a flag or a word has one of its values. For options that pm_opt_is reads. */
 paimon_status pm_opt_check_choice(const pm_options *options, pm_option_id id, paimon_error *err);
 
-/* ---- Families, such as fields.NAME.distinct, whose key has a star for a name ---- */
+/* ---- Families of options, such as fields.*.distinct, where the star stands for a name ---- */
 
-/* The text that `key` has in the place of the star. Its data is NULL if `key` is not of the family.
- */
+/* Returns the text that `key` has in the place of the star. Its data is NULL if `key` is not of the
+ * family. */
 pm_slice pm_opt_name_in(pm_option_id family, const char *key);
 /* The key and value of the member for `name`. If it is absent, they are the family's key and
  * default. */

@@ -14,7 +14,7 @@ const char *pm_option(const pm_options *options, const char *key);
 bool pm_option_is(const pm_options *options, const char *key, const char *fallback,
                   const char *word);
 
-/* These leave `*out` alone when the option is absent, and fail by name when it is malformed. */
+/* These leave `*out` alone if the option is absent. If it is malformed, the error names it. */
 paimon_status pm_option_flag(bool *out, const pm_options *options, const char *key,
                              paimon_error *err);
 paimon_status pm_option_integer(int64_t *out, const pm_options *options, const char *key,

@@ -22,11 +22,12 @@ struct pm_cache {
   size_t size;
   size_t limit;
   pm_disk_cache *disk;
-  entry ring; /* Its `older` is the newest entry, and its `newer` the oldest. */
+  /* The head of a circular list. Its `older` is the newest entry, and its `newer` the oldest. */
+  entry ring;
   LIST_ENTRY(pm_cache) among_all;
 };
 
-/* fork() waits for every cache, or a child could inherit a lock that a lost thread holds. */
+/* fork() takes the locks of all caches, so that the child never inherits one that is held. */
 static pm_mutex all_lock = PM_MUTEX_INIT;
 static LIST_HEAD(, pm_cache) all;
 
@@ -76,7 +77,7 @@ paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* The link that points at the entry for `key`, or at NULL where it would go. */
+/* Returns the link that points at the entry for `key`, or the NULL link where it would go. */
 static entry **find(const pm_cache *cache, const pm_cache_key *key) {
   entry **link = &cache->slots[XXH3_64bits(key, sizeof *key) & (cache->slot_count - 1)];
   while (*link != NULL && memcmp(&(*link)->key, key, sizeof *key) != 0) {
@@ -112,7 +113,7 @@ static void shrink(pm_cache *cache) {
   }
 }
 
-/* Without memory for more slots, chains simply get longer. */
+/* If there is no memory for more slots, the chains just get longer. */
 static void add_slots(pm_cache *cache) {
   entry **slots = calloc(cache->slot_count * 4, sizeof *slots);
   if (slots == NULL) {

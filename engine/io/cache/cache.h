@@ -1,5 +1,6 @@
-/* One cache, with a byte limit, for whatever is parsed or decoded from files, which never change.
- * It holds shared objects (engine/base/object.h) and drops the least recently used. Thread-safe. */
+/* The cache of everything that is parsed or decoded from files, which never change. It holds shared
+ * objects (engine/base/object.h) up to a limit in bytes, and drops the least recently used.
+ * Thread-safe. */
 #pragma once
 
 #include "engine/io/cache/disk_cache.h"
@@ -17,7 +18,7 @@ typedef enum pm_cached {
   PM_CACHED_BLOOM_FILTER,
   PM_CACHED_DICTIONARY,
   PM_CACHED_PAGE,
-  PM_CACHED_BYTES, /* Of a remote file, as stored. */
+  PM_CACHED_BYTES, /* Bytes of a remote file, as they are stored. */
   PM_CACHED_SIZE,
   PM_CACHED_LONG_LISTING,
   PM_CACHED_CATALOG,
@@ -28,7 +29,7 @@ typedef enum pm_cached {
 typedef struct pm_cache_key {
   uint64_t file[2];
   uint64_t kind;
-  uint64_t place;   /* Which one in the file: usually its offset. */
+  uint64_t place;   /* Tells apart the objects of one file; usually an offset. */
   uint64_t variant; /* Whatever else the object depends on, such as the type decoded to. */
 } pm_cache_key;
 
@@ -48,10 +49,10 @@ void *pm_cache_get(pm_cache *cache, pm_cache_key key);
 /* Retains `object`, which takes `size` bytes, if there is room for it. */
 void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size);
 
-/* Whether this was asked of `key` before, as far as the cache remembers. */
+/* Records `key`, and returns whether it was recorded before and has not been dropped since. */
 bool pm_cache_seen(pm_cache *cache, pm_cache_key key);
 
-/* Makes `disk`, which may be NULL and which it retains, the place for the bytes of remote files. */
+/* Sets the disk cache for the bytes of remote files, and retains it. Accepts NULL. */
 void pm_cache_set_disk(pm_cache *cache, pm_disk_cache *disk);
-/* That place, which the caller releases, or NULL. */
+/* Returns the disk cache, which the caller releases, or NULL. */
 pm_disk_cache *pm_cache_disk(pm_cache *cache);

@@ -1,6 +1,6 @@
-/* Blocks of remote files, kept in a local directory that several processes of one user may share.
- * An entry appears whole and has a checksum, and whatever is wrong with it, or with the disk, only
- * makes it a miss. Thread-safe. */
+/* Keeps blocks of remote files in a local directory, which several processes of one user may share.
+ * Each entry appears whole and has a checksum. Any fault in an entry or in the disk only causes a
+ * cache miss. Thread-safe. */
 #pragma once
 
 #include "engine/io/fs.h"
@@ -15,6 +15,6 @@ const char *pm_disk_cache_path(const pm_disk_cache *cache);
 /* Removes entries until the rest fit. */
 void pm_disk_cache_set_limit(pm_disk_cache *cache, uint64_t limit);
 
-/* Puts a file that reads through the cache in the place of `*file`, whose identity must name the
- * same content in every process. */
+/* Replaces `*file` with a file that owns it and reads through the cache. The identity of `*file`
+ * must stand for the same content in every process. */
 paimon_status pm_disk_cache_wrap(pm_file **file, pm_disk_cache *cache, paimon_error *err);

@@ -35,7 +35,10 @@ typedef struct prefetch_file {
 } prefetch_file;
 
 static void prefetcher_clear(void *self) {
-  pm_release(((pm_prefetcher *)self)->pool);
+  pm_prefetcher *prefetcher = self;
+  pm_release(prefetcher->pool);
+  paimon_reservation_release(&prefetcher->reservation);
+  pm_mutex_destroy(&prefetcher->lock);
 }
 
 paimon_status pm_prefetcher_new(pm_prefetcher **out, pm_fetch_limits limits, paimon_error *err) {
@@ -43,6 +46,8 @@ paimon_status pm_prefetcher_new(pm_prefetcher **out, pm_fetch_limits limits, pai
   pm_prefetcher *prefetcher = pm_object_new(sizeof *prefetcher, prefetcher_clear);
   PM_ALLOCATED(prefetcher);
   prefetcher->limits = limits;
+  prefetcher->reservation = paimon_reservation_of(limits.budget);
+  pm_mutex_init(&prefetcher->lock);
   paimon_status status;
   PM_STEP(pm_pool_new(&prefetcher->pool, err));
   pm_pool_allow_threads(prefetcher->pool, PM_TASK_BLOCKING, limits.threads);
@@ -53,9 +58,26 @@ done:
   return status;
 }
 
-uint64_t pm_prefetcher_room(const pm_prefetcher *prefetcher) {
-  const uint64_t held = prefetcher->held;
-  return prefetcher->limits.memory - PM_MIN(held, prefetcher->limits.memory);
+static void add_held(pm_prefetcher *prefetcher, int64_t bytes) {
+  pm_lock(&prefetcher->lock);
+  prefetcher->held += (uint64_t)bytes;
+  if (prefetcher->limits.budget != NULL) {
+    paimon_reservation_resize(&prefetcher->reservation, prefetcher->held, prefetcher->held);
+  }
+  pm_unlock(&prefetcher->lock);
+}
+
+uint64_t pm_prefetcher_room(pm_prefetcher *prefetcher) {
+  uint64_t most = prefetcher->limits.memory;
+  pm_lock(&prefetcher->lock);
+  if (prefetcher->limits.budget != NULL) {
+    /* A quarter of the limit, which is two strides, is allowed even if the budget is used up. */
+    const uint64_t free_in_budget = paimon_reservation_room(&prefetcher->reservation);
+    most = PM_MIN(most, PM_MAX(free_in_budget, most / 4));
+  }
+  const uint64_t room = most - PM_MIN(prefetcher->held, most);
+  pm_unlock(&prefetcher->lock);
+  return room;
 }
 
 uint64_t pm_prefetcher_stride(const pm_prefetcher *prefetcher) {
@@ -145,7 +167,7 @@ static void release_segments(prefetch_file *f, segment *const *segments, size_t 
   for (segment *s = unused, *next; s != NULL; s = next) {
     next = s->next;
     pm_task_cancel(f->prefetcher->pool, &s->task);
-    f->prefetcher->held -= s->span.size;
+    add_held(f->prefetcher, -(int64_t)s->span.size);
     pm_release(s->content);
     free(s);
   }
@@ -187,7 +209,7 @@ static void add_segment(announcer *a, pm_span span, content *ready) {
   s->next = f->segments;
   f->segments = s;
   use(a, s);
-  f->prefetcher->held += span.size;
+  add_held(f->prefetcher, (int64_t)span.size);
   if (ready == NULL) {
     pm_task_start(f->prefetcher->pool, &s->task);
   }

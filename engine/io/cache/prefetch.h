@@ -6,6 +6,8 @@
  * the right bytes, and a fetch that fails matters only to a read that needs it. */
 #pragma once
 
+#include "engine/base/budget.h"
+#include "engine/base/os/thread.h"
 #include "engine/base/pool.h"
 #include "engine/io/cache/cache.h"
 
@@ -16,20 +18,23 @@ typedef struct pm_fetch_limits {
   uint64_t memory; /* For bytes that are fetched before they are read. */
   uint64_t range;  /* The most that one request asks for. */
   uint64_t gap;    /* Two spans become one request if at most this many bytes lie between them. */
+  paimon_budget *budget; /* If not NULL, `memory` shrinks while its other users need the room. */
 } pm_fetch_limits;
 
 /* Shared (engine/base/object.h) and thread-safe. */
 typedef struct pm_prefetcher {
   pm_object object;
   pm_fetch_limits limits;
-  pm_pool *pool;         /* Requests are its blocking tasks. */
-  _Atomic uint64_t held; /* The bytes that are in memory or on their way. */
-  _Atomic uint64_t used; /* The bytes that have been read so far. */
+  pm_pool *pool;                  /* Requests are its blocking tasks. */
+  _Atomic uint64_t used;          /* The bytes that have been read so far. */
+  pm_mutex lock;                  /* Guards what follows. */
+  uint64_t held;                  /* The bytes that are in memory or on their way. */
+  paimon_reservation reservation; /* For `held`, if there is a budget. */
 } pm_prefetcher;
 
 paimon_status pm_prefetcher_new(pm_prefetcher **out, pm_fetch_limits limits, paimon_error *err);
 /* How many more bytes may be fetched ahead now. */
-uint64_t pm_prefetcher_room(const pm_prefetcher *prefetcher);
+uint64_t pm_prefetcher_room(pm_prefetcher *prefetcher);
 /* How much to fetch at a time. It grows with use, so that a read which ends early wastes little. */
 uint64_t pm_prefetcher_stride(const pm_prefetcher *prefetcher);
 

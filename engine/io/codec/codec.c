@@ -18,14 +18,15 @@
 static const char *const codec_names[] = {"uncompressed", "zstd",  "snappy", "lz4", "deflate",
                                           "gzip",         "bzip2", "xz",     "lzo"};
 
-/* zlib selects the framing by the sign and range of the window's size. */
+/* zlib chooses the framing by the sign and range of the window size that it is given. */
 enum { RAW_WINDOW = -MAX_WBITS, GZIP_WINDOW = MAX_WBITS + 16, ANY_HEADER_WINDOW = MAX_WBITS + 32 };
 
-/* The most that one byte of each format can stand for. */
+/* The most output that one byte of input can give in each format. */
 enum { LZ4_MAX_RATIO = 256, SNAPPY_MAX_RATIO = 32, ZSTD_MAX_RATIO = 32768 };
 
-/* Making a decoder asks the processor for its features, which is slow in a virtual machine, and
- * takes fresh memory. So a few wait here for the next file. A lock could be caught by fork(). */
+/* Unused zstd decoders, kept for the next file. Making one allocates, and queries the processor's
+ * features, which is slow in a virtual machine. There is no lock, since fork() could copy it while
+ * it is held. */
 static _Atomic(ZSTD_DCtx *) spare_decoders[4];
 
 static bool need_zstd_decoder(pm_codec_state *state) {
@@ -65,7 +66,7 @@ static pm_decoded decode_zstd(uint8_t *to, size_t *size, pm_codec_state *state, 
   if (!ZSTD_isError(*size)) {
     return PM_DECODED_WHOLE;
   }
-  /* Damage can look like a lack of room, however much there is. */
+  /* zstd reports some damage as a lack of room, however much room there is. */
   const unsigned long long most = ZSTD_decompressBound(from.data, from.size);
   return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall && most > capacity &&
                  most != ZSTD_CONTENTSIZE_ERROR && capacity / ZSTD_MAX_RATIO <= from.size
@@ -88,7 +89,7 @@ static pm_decoded decode_lz4(uint8_t *to, size_t *size, pm_slice from) {
   const int result =
       LZ4_decompress_safe((const char *)from.data, (char *)to, (int)from.size, (int)*size);
   if (result < 0) {
-    /* The library does not tell the two apart. */
+    /* LZ4 reports damage and a lack of room in the same way. */
     return *size / LZ4_MAX_RATIO > from.size ? PM_DECODED_DAMAGED : PM_DECODED_NO_ROOM;
   }
   *size = (size_t)result;
@@ -202,7 +203,7 @@ paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec
   return report(result, codec, capacity, err);
 }
 
-/* SIZE_MAX if the block does not say. */
+/* The decompressed size that the block states, or SIZE_MAX if it states none. */
 static size_t stated_size(pm_codec codec, pm_slice from) {
   size_t stated = SIZE_MAX;
   if (codec == PM_CODEC_NONE) {
@@ -216,21 +217,22 @@ static size_t stated_size(pm_codec codec, pm_slice from) {
   return stated;
 }
 
-/* The room to try first. A stated size is believed only as far as it is plausible. */
+/* The capacity to try first. A stated size is used only if it is plausible for the input's size. */
 static size_t likely_size(size_t stated, pm_slice from) {
   enum { USUAL_BLOCK = 80 << 10, USUAL_RATIO = 6, PLAUSIBLE_RATIO = 1024 };
   return stated / PLAUSIBLE_RATIO <= from.size ? stated : from.size * USUAL_RATIO + USUAL_BLOCK;
 }
 
-/* Starting over with more room is rare, since callers keep their buffer, and it lets each library
- * decode in one pass with no window of its own. */
+/* If the output does not fit, this starts again with more room. That is rare, since callers reuse
+ * their buffer, and it lets each library decode in one pass without a window of its own. */
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err) {
   out->size = 0;
   PM_TRY(need_library(codec, err));
   const size_t stated = stated_size(codec, from);
-  PM_TRY(stated == SIZE_MAX ? PAIMON_OK
-                            : pm_check_size("a block", stated, PM_MAX_BLOCK_BYTES, err));
+  if (stated != SIZE_MAX) {
+    PM_TRY(pm_check_size("a block", stated, PM_MAX_BLOCK_BYTES, err));
+  }
   for (size_t room = likely_size(stated, from), capacity = 0;; room = out->capacity * 4) {
     if (!pm_buffer_reserve(out, PM_MIN(room, PM_MAX_BLOCK_BYTES))) {
       return pm_fail(err, PAIMON_NO_MEMORY, "out of memory for a %s block of more than %zu bytes",
@@ -251,7 +253,7 @@ static paimon_status start_partial(pm_partial *block, pm_codec_state *state, pai
     return pm_no_memory(err);
   }
   ZSTD_DCtx_reset(state->zstd_decoder, ZSTD_reset_session_only);
-  /* Spares a window and a copy. A library that refuses it gives the same bytes. */
+  /* This saves zstd a window and a copy. If the library refuses it, the result is the same. */
   ZSTD_DCtx_setParameter(state->zstd_decoder, ZSTD_d_stableOutBuffer, 1);
   block->next_input = 1;
   return PAIMON_OK;
@@ -266,7 +268,7 @@ paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_sta
   } else if (block->next_input == 0) {
     PM_TRY(start_partial(block, state, err));
   }
-  /* The decoder stops where its input does, and says how much its next step takes. */
+  /* Give the decoder only as much input as it asks for, so that it stops soon after `wanted`. */
   while (block->ready < wanted && block->from.size > 0) {
     ZSTD_inBuffer in = {block->from.data, PM_MIN(block->next_input, block->from.size), 0};
     ZSTD_outBuffer out = {block->to, block->size, block->ready};
@@ -283,7 +285,7 @@ paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_sta
              : pm_corrupt(err, "zstd block holds %zu bytes, not %zu", block->ready, block->size);
 }
 
-/* ---- Compressing. Given the room of `bound`, an encoder can fail only for lack of memory. ---- */
+/* ---- Compressing. With `bound` bytes of room, an encoder fails only for lack of memory. ---- */
 
 static size_t bound(pm_codec codec, size_t size) {
   return codec == PM_CODEC_SNAPPY ? pm_snappy.max_compressed_length(size) : size + size / 7 + 1024;

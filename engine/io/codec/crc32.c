@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include "engine/base/os/system.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 
@@ -11,12 +13,13 @@ static inline __m128i load(const uint8_t *from) {
   return _mm_loadu_si128((const void *)from);
 }
 
-/* Moves `sum` ahead by the distance that `powers` stand for, and adds the bytes that lie there. */
+/* Multiplies `sum` by the powers of x that move it ahead to the position of `next`, and adds
+ * `next`. */
 CLMUL static inline __m128i fold(__m128i sum, __m128i powers, __m128i next) {
   return _mm_clmulepi64_si128(sum, powers, 0x00) ^ _mm_clmulepi64_si128(sum, powers, 0x11) ^ next;
 }
 
-/* Folds at least 64 bytes into 16 that have the same remainder, and leaves the rest to zlib. */
+/* Folds 64 or more bytes into 16 that have the same remainder. zlib does those and the tail. */
 CLMUL static uint32_t crc32_folded(const uint8_t *next, size_t left) {
   /* Powers of x modulo the polynomial, bit-reflected. */
   const __m128i by_64_bytes = _mm_set_epi64x(0x1C6E41596, 0x154442BD4);
@@ -40,7 +43,7 @@ CLMUL static uint32_t crc32_folded(const uint8_t *next, size_t left) {
 
 uint32_t pm_crc32(pm_slice bytes) {
 #ifdef __x86_64__
-  if (bytes.size >= 64 && __builtin_cpu_supports("pclmul")) {
+  if (bytes.size >= 64 && pm_cpu_has(PM_CPU_PCLMUL)) {
     return crc32_folded(bytes.data, bytes.size);
   }
 #endif

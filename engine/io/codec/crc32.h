@@ -1,4 +1,4 @@
-/* The CRC-32 of zlib, at the speed of memory where the processor has carry-less multiplication. */
+/* The same CRC-32 as zlib's, but much faster on processors with carry-less multiplication. */
 #pragma once
 
 #include "engine/base/bytes.h"

@@ -20,7 +20,7 @@ typedef struct output {
 } output;
 
 typedef struct instruction {
-  size_t length; /* Of the copy; 0 if there is none. */
+  size_t length; /* How many bytes to copy from earlier output; may be 0. */
   size_t distance;
   size_t literals;
   bool last;
@@ -68,7 +68,8 @@ static pm_decoded execute(output *out, pm_input *in, const instruction *step) {
   if (step->length + literals.size > out->capacity - out->size) {
     return PM_DECODED_NO_ROOM;
   }
-  /* A copy that overlaps its source repeats it, so each round can take twice as much. */
+  /* A copy that overlaps its source repeats it, so each round can copy twice as much as the
+   * last. */
   const size_t source = out->size - step->distance;
   for (size_t left = step->length; left > 0;) {
     const size_t part = PM_MIN(left, out->size - source);

@@ -3,7 +3,7 @@
 #include "engine/base/os/system.h"
 #include "engine/base/os/thread.h"
 
-/* A self-contained build has them linked in. */
+/* These are NULL unless the library is linked in, as it is in a self-contained build. */
 #pragma weak snappy_compress
 #pragma weak snappy_uncompress
 #pragma weak snappy_max_compressed_length

@@ -1,5 +1,5 @@
-/* The Snappy library, loaded on first use: it brings the C++ runtime, which takes longer to load
- * than all else that we need. */
+/* Loads the Snappy library on first use. It needs the C++ runtime, which takes longer to load than
+ * all our other libraries together. */
 #pragma once
 
 #include <snappy-c.h>

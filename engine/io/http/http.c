@@ -6,15 +6,18 @@
 #include "engine/base/unique.h"
 #include "engine/io/http/http_curl.h"
 
-enum { GRACE_MILLIS = 1000, FIRST_WAIT_MILLIS = 50, LONGEST_WAIT_MILLIS = 5000, NAP_MILLIS = 20 };
+enum { GRACE_MILLIS = 1000, FIRST_WAIT_MILLIS = 50, LONGEST_WAIT_MILLIS = 5000, POLL_MILLIS = 20 };
 
 paimon_status pm_http_check(const pm_http *http, int64_t began, bool patient, paimon_error *err) {
   const bool late = pm_steady_millis() - began >= GRACE_MILLIS;
-  PM_TRY(late || !patient ? pm_io_check(err) : PAIMON_OK);
+  if (late || !patient) {
+    PM_TRY(pm_io_check(err));
+  }
   return late ? pm_interrupt_check(&http->interrupt, err) : PAIMON_OK;
 }
 
-/* The wait is partly random, so that clients that failed together do not return together. */
+/* Waits before a retry. The time is partly random, so that clients that failed together do not
+ * retry together. */
 static paimon_status back_off(const pm_http *http, int64_t began, bool patient, int64_t failures,
                               int64_t asked_millis, paimon_error *err) {
   const int64_t most =
@@ -23,7 +26,7 @@ static paimon_status back_off(const pm_http *http, int64_t began, bool patient, 
   const int64_t until = pm_steady_millis() + PM_MAX(millis, asked_millis);
   while (pm_steady_millis() < until) {
     PM_TRY(pm_http_check(http, began, patient, err));
-    pm_sleep_micros(NAP_MILLIS * 1000);
+    pm_sleep_micros(POLL_MILLIS * 1000);
   }
   return PAIMON_OK;
 }
@@ -39,7 +42,7 @@ static int64_t retry_after_millis(const pm_http_reply *reply) {
              : 0;
 }
 
-static bool is_passing(int code) {
+static bool is_transient(int code) {
   return code == 408 || code == 429 || code == 500 || (code >= 502 && code <= 504);
 }
 
@@ -66,7 +69,7 @@ paimon_status pm_http_send(pm_http_reply *reply, const pm_http *http,
     const paimon_status status = pm_http_try(&attempt, err);
     const bool answered = status == PAIMON_OK;
     reply->uncertain |= answered ? reply->code >= 500 : attempt.sent;
-    if (!(answered ? is_passing(reply->code) : attempt.passing) ||
+    if (!(answered ? is_transient(reply->code) : attempt.transient) ||
         (request->once && reply->uncertain)) {
       return status;
     }

@@ -9,29 +9,29 @@ typedef struct pm_http_pool pm_http_pool;
 
 paimon_status pm_http_pool_new(pm_http_pool **out, paimon_error *err);
 
-/* What requests are made with; see pm_settings. */
+/* The settings for requests. They come from pm_storage_settings. */
 typedef struct pm_http {
   pm_http_pool *pool;
-  const char *ca_file; /* NULL for the system's authorities. */
+  const char *ca_file; /* NULL means the system's certificate authorities. */
   int64_t connect_millis;
   int64_t stall_millis; /* How long an attempt may take to move its next 16 KiB. */
   int64_t retries;
-  /* pm_io_check stops a request at once. This is asked only of one that has lasted a
-   * second, so that cleaning up after an interrupt works as long as the server does. */
+  /* The context's interrupt. Unlike pm_io_check, it is checked only once a request has lasted a
+   * second, so that cleaning up after an interrupt still works if the server answers. */
   pm_interrupt interrupt;
 } pm_http;
 
 typedef struct pm_http_request {
   const char *method;
-  const char *url;            /* Encoded already, and sent as it is. */
-  const char *const *headers; /* Each "Name: value". No message shows them. */
+  const char *url;            /* It must be percent-encoded already. */
+  const char *const *headers; /* Each is "Name: value". No message shows them. */
   size_t header_count;
   pm_slice body;
   size_t limit; /* A longer reply is an error. 0 stands for PM_MAX_METADATA_BYTES. */
   void *to;     /* If not NULL, has room for `limit` bytes and takes the body of a 2xx reply. */
-  bool once;    /* Doing it twice would do harm, so it is not repeated once `uncertain`. */
-  bool counted; /* Each attempt takes a new connection, so that `uncertain` misses none. */
-  bool patient; /* It cleans up or finds an outcome, so pm_io_check too waits for a second. */
+  bool once; /* Doing it twice would do harm, so it is not retried once the reply is `uncertain`. */
+  bool no_resend; /* Stops libcurl from resending by itself, which `uncertain` would miss. */
+  bool patient;   /* For clean-up: even pm_io_check stops it only after a second. */
 } pm_http_request;
 
 /* Zero-initialised is empty. It can be used for one request after another. */
@@ -39,9 +39,9 @@ typedef struct pm_http_reply {
   int code;
   pm_buffer headers;
   pm_buffer body;
-  size_t size; /* Of the body, here or at `to`. */
-  /* An attempt was sent, and got a 5xx or no whole reply: the server may have acted on it, or may
-   * yet. Set on failure too. */
+  size_t size; /* The size of the body, whether it went to `body` or to the request's `to`. */
+  /* An attempt was sent, and got a 5xx or no whole reply. The server may have acted on it, or may
+   * yet do so. This is set on failure too. */
   bool uncertain;
 } pm_http_reply;
 
@@ -52,11 +52,12 @@ paimon_status pm_http_send(pm_http_reply *reply, const pm_http *http,
                            const pm_http_request *request, paimon_error *err);
 /* A header's value, borrowed from `reply`; `data` is NULL if there is none. */
 pm_slice pm_http_header(const pm_http_reply *reply, const char *name);
-/* The next line, with its end. */
+/* Reads the next line, including its line break. */
 pm_slice pm_input_line(pm_input *in);
 void pm_http_reply_release(pm_http_reply *reply);
 
-/* For callers with retries of their own: waits, the longer the more `failures` there have been. */
+/* Waits before a retry, for callers that retry by themselves. More `failures` mean a longer
+ * wait. */
 paimon_status pm_http_back_off(const pm_http *http, int64_t failures, paimon_error *err);
 
 /* Appends `text` with all but letters, digits, "-._~" and the characters of `kept` as %XX. */

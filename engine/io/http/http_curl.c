@@ -11,7 +11,7 @@ enum {
   POLL_MILLIS = 20,
   MOST_IDLE = 72,
   MOST_HEADER_BYTES = 256 << 10,
-  MOST_COMPLAINT_BYTES = 64 << 10, /* What is kept of a reply that is no 2xx. */
+  MOST_ERROR_BYTES = 64 << 10, /* The longest body that an error reply may have. */
   PROGRESS_BYTES = 16 << 10,
   TRANSFER_BUFFER_BYTES = 256 << 10,
 };
@@ -52,20 +52,21 @@ static paimon_status need_curl(paimon_error *err) {
 
 /* ---- Connections ---- */
 
-/* Serves one request at a time. The multi handle keeps the sockets. */
+/* libcurl's handles for one request at a time. The multi handle keeps the connections open. */
 typedef struct channel {
   CURL *easy;
   CURLM *multi;
   unsigned fork_depth; /* Of the process that made it. */
 } channel;
 
-/* It has no lock, which fork() could catch held. */
+/* It uses atomics and no lock, since fork() could copy a lock while it is held. */
 struct pm_http_pool {
   pm_object object;
   _Atomic(channel *) idle[MOST_IDLE];
 };
 
-/* A child abandons its parent's handles: closing them would end the parent's TLS sessions. */
+/* The child of a fork() abandons inherited handles: closing them would end the parent's TLS
+ * sessions. */
 static void channel_free(channel *c) {
   if (c != NULL && c->fork_depth == paimon_os_fork_depth()) {
     curl.easy_cleanup(c->easy);
@@ -90,7 +91,7 @@ paimon_status pm_http_pool_new(pm_http_pool **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* NULL when out of memory. */
+/* Returns an idle channel or a new one; NULL when out of memory. */
 static channel *take_channel(pm_http_pool *pool) {
   for (size_t i = 0; i < MOST_IDLE; i++) {
     channel *idle = atomic_exchange(&pool->idle[i], NULL);
@@ -144,7 +145,7 @@ static size_t take_header(const char *data, size_t one, size_t size, void *self)
   transfer *t = self;
   pm_buffer *headers = &t->attempt->reply->headers;
   if (size >= 5 && memcmp(data, "HTTP/", 5) == 0) {
-    headers->size = 0; /* Those so far were a proxy's, or an interim reply's. */
+    headers->size = 0; /* The headers so far were those of a proxy or an interim reply. */
   }
   pm_buffer_append(headers, data, size);
   t->header_bytes += size;
@@ -158,7 +159,7 @@ static size_t take_body(const char *data, size_t one, size_t size, void *self) {
   pm_http_reply *reply = t->attempt->reply;
   uint8_t *to = t->attempt->request->to;
   const bool success = reply_code(t) / 100 == 2;
-  const size_t limit = success ? t->limit : PM_MAX(t->limit, (size_t)MOST_COMPLAINT_BYTES);
+  const size_t limit = success ? t->limit : PM_MAX(t->limit, (size_t)MOST_ERROR_BYTES);
   if (size > limit - reply->size) {
     t->too_long = true;
     return 0;
@@ -205,10 +206,10 @@ static bool configure(transfer *t) {
     ok = add_header(t, request->headers[i]);
   }
 #if LIBCURL_VERSION_NUM >= 0x075700
-  (void)SET(QUICK_EXIT, 1L); /* Or giving up would wait for a name server that stalls. */
+  (void)SET(QUICK_EXIT, 1L); /* Without this, giving up would wait for a stalled DNS lookup. */
 #endif
-  /* On a kept connection that breaks, libcurl sends the request again without telling. */
-  return ok && SET(FRESH_CONNECT, (long)(request->once || request->counted)) &&
+  /* If a reused connection breaks, libcurl silently sends the request again. */
+  return ok && SET(FRESH_CONNECT, (long)(request->once || request->no_resend)) &&
          SET(URL, request->url) && SET(PATH_AS_IS, 1L) && SET(NOSIGNAL, 1L) &&
          SET(HTTPHEADER, t->headers) && SET(USERAGENT, "paimonlite/" PAIMON_VERSION) &&
          SET(ERRORBUFFER, t->detail) && SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
@@ -224,7 +225,7 @@ static int64_t bytes_moved(const transfer *t) {
   return uploaded + (int64_t)t->attempt->reply->size;
 }
 
-static bool is_passing(CURLcode code) {
+static bool is_transient(CURLcode code) {
   return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
          code == CURLE_OPERATION_TIMEDOUT || code == CURLE_PARTIAL_FILE ||
          code == CURLE_GOT_NOTHING || code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR ||
@@ -240,17 +241,17 @@ static paimon_status conclude(transfer *t, CURLcode code, paimon_error *err) {
     return pm_fail(err, PAIMON_IO, "the reply is longer than the %zu bytes expected", t->limit);
   }
   if (code != CURLE_OK) {
-    t->attempt->passing = is_passing(code);
+    t->attempt->transient = is_transient(code);
     return pm_fail(err, PAIMON_IO, "%s%s", t->detail[0] != 0 ? t->detail : curl.easy_strerror(code),
                    code == CURLE_PEER_FAILED_VERIFICATION
                        ? "; to trust a private authority, set http.ca-file"
                        : "");
   }
-  /* libcurl takes a connection that closes among the headers for the end of a reply. */
+  /* libcurl reports success if the connection closes in the middle of the headers. */
   const pm_buffer *head = &reply->headers;
   if (head->size < 3 || (memcmp(head->data + head->size - 3, "\n\r\n", 3) != 0 &&
                          memcmp(head->data + head->size - 2, "\n\n", 2) != 0)) {
-    t->attempt->passing = true;
+    t->attempt->transient = true;
     return pm_fail(err, PAIMON_IO, "the connection closed within the reply's headers");
   }
   return PAIMON_OK;
@@ -271,7 +272,7 @@ static paimon_status drive(transfer *t, paimon_error *err) {
       moved = bytes_moved(t);
       moved_at = pm_steady_millis();
     } else if (pm_steady_millis() - moved_at > http->stall_millis) {
-      t->attempt->passing = true;
+      t->attempt->transient = true;
       return pm_fail(err, PAIMON_IO, "timed out after %" PRId64 " ms (http.timeout)",
                      http->stall_millis);
     }
@@ -298,7 +299,8 @@ static paimon_status run(transfer *t, paimon_error *err) {
   return status;
 }
 
-/* The size of "scheme://host:port" at the start of `url`; 0 unless that is plain HTTP or HTTPS. */
+/* The size of "scheme://host:port" at the start of `url`. It is 0 if the scheme is not HTTP or
+ * HTTPS, or if the URL has a user name. */
 static int origin_size(const char *url) {
   const size_t scheme = strncmp(url, "https://", 8) == 0  ? 8
                         : strncmp(url, "http://", 7) == 0 ? 7

@@ -1,20 +1,9 @@
+/* Sends signed requests to an S3 server, retries them, and turns its errors into messages. */
 #include <xxhash.h>
 
 #include "engine/base/unique.h"
 #include "engine/io/s3/s3_call.h"
 #include "engine/io/s3/s3_xml.h"
-
-const pm_fs pm_s3_functions = {.remote = true,
-                               .open = pm_s3_open,
-                               .list = pm_s3_list,
-                               .stat = pm_s3_stat,
-                               .open_known = pm_s3_open_known,
-                               .list_prefix = pm_s3_list_prefix,
-                               .create = pm_s3_create,
-                               .publish = pm_s3_publish,
-                               .replace = pm_s3_replace,
-                               .remove = pm_s3_remove,
-                               .remove_folder = pm_s3_remove_folder};
 
 paimon_status pm_s3_begin(pm_s3_call *call, const pm_fs *fs, const char *url, paimon_error *err) {
   *call = (pm_s3_call){.fs = (const pm_s3_fs *)fs, .url = url};
@@ -23,7 +12,7 @@ paimon_status pm_s3_begin(pm_s3_call *call, const pm_fs *fs, const char *url, pa
     return pm_unsupported(err, "a table in an object store may not name a file outside of one");
   }
   PM_TRY(pm_s3_place_of(&call->place, &call->arena, url, err));
-  return call->fs->account(&call->account, call->fs->owner, family, NULL, err);
+  return pm_s3_current_account(&call->account, call->fs, family, NULL, err);
 }
 
 paimon_status pm_s3_end(pm_s3_call *call, paimon_status status, const char *action,
@@ -34,7 +23,7 @@ paimon_status pm_s3_end(pm_s3_call *call, paimon_status status, const char *acti
   if (status == PAIMON_OK || status == PAIMON_INTERRUPTED) {
     return status;
   }
-  /* Someone may have tried s3://key:secret@bucket. */
+  /* Keep the secret out of the message if the URL has the form s3://key:secret@bucket. */
   const char *host = strstr(call->url, "://");
   const char *at = strrchr(call->url, '@');
   const bool has_user = host != NULL && at != NULL && host[3 + strcspn(host + 3, ":@/")] != '/';
@@ -58,17 +47,17 @@ static paimon_status send_signed(pm_s3_call *call, const pm_s3_request *request,
     status = pm_http_send(&call->reply, &call->account->http, &signed_request, err);
     const int64_t now = pm_now_millis();
     const bool unanswered = status != PAIMON_OK || call->reply.code >= 500;
-    call->fs->memory->gave_up_at = unanswered && now - began >= LONG_WAIT_MILLIS ? now : 0;
+    call->fs->servers->gave_up_at = unanswered && now - began >= LONG_WAIT_MILLIS ? now : 0;
   }
   pm_arena_release(&arena);
   return status;
 }
 
-/* Asks for keys anew, and says whether they are others. */
+/* Fetches the credentials again. `*changed` says whether the session token is a new one. */
 static paimon_status renew(bool *changed, pm_s3_call *call, paimon_error *err) {
   pm_s3_account *before = call->account;
   pm_s3_account *after;
-  PM_TRY(call->fs->account(&after, call->fs->owner, pm_s3_family_of(call->url), before, err));
+  PM_TRY(pm_s3_current_account(&after, call->fs, pm_s3_family_of(call->url), before, err));
   *changed =
       after->session_token != NULL && strcmp(after->session_token, before->session_token) != 0;
   call->account = after;
@@ -84,7 +73,7 @@ paimon_status pm_s3_send(pm_s3_call *call, const pm_s3_request *request, paimon_
     uncertain = call->reply.uncertain = uncertain || call->reply.uncertain;
     PM_TRY(status);
     const int code = call->reply.code;
-    /* These are S3's own passing failures, beyond those of HTTP. */
+    /* S3 has these temporary failures besides those that pm_http_send retries. */
     bool again =
         failures < call->account->http.retries &&
         (pm_s3_error_is(call, "RequestTimeout") || pm_s3_error_is(call, "OperationAborted") ||
@@ -101,7 +90,7 @@ paimon_status pm_s3_send(pm_s3_call *call, const pm_s3_request *request, paimon_
   }
 }
 
-/* NULL when out of memory. */
+/* Returns the advice that ends the message for the last reply, or NULL when out of memory. */
 static const char *advice(pm_s3_call *call) {
   const pm_s3_account *account = call->account;
   const int code = call->reply.code;
@@ -129,7 +118,7 @@ static const char *advice(pm_s3_call *call) {
   return code == 429 || (code >= 500 && code != 501) ? "; try later, or raise http.retries" : "";
 }
 
-paimon_status pm_s3_verdict(pm_s3_call *call, paimon_error *err) {
+paimon_status pm_s3_check_reply(pm_s3_call *call, paimon_error *err) {
   const int code = call->reply.code;
   if (code / 100 == 2) {
     return PAIMON_OK;
@@ -141,7 +130,7 @@ paimon_status pm_s3_verdict(pm_s3_call *call, paimon_error *err) {
   PM_ALLOCATED(name);
   PM_ALLOCATED(words);
   PM_ALLOCATED(hint);
-  /* A gateway whose store is down may answer 404 too, but gives no code. */
+  /* A gateway whose store is down may answer 404 too, but it gives no error code. */
   const bool absent = code == 404 && (name[0] != 0 || call->was_head);
   const paimon_status status = absent ? PAIMON_NOT_FOUND : PAIMON_IO;
   pm_error_set(err, status, "HTTP %d%s%.60s%s%.300s%s%s", code, name[0] != 0 ? " " : "", name,
@@ -155,9 +144,10 @@ paimon_status pm_s3_verdict(pm_s3_call *call, paimon_error *err) {
   return pm_within(status, err, "%s", call->account->host);
 }
 
-paimon_status pm_s3_ask(pm_s3_call *call, const pm_s3_request *request, paimon_error *err) {
+paimon_status pm_s3_send_checked(pm_s3_call *call, const pm_s3_request *request,
+                                 paimon_error *err) {
   PM_TRY(pm_s3_send(call, request, err));
-  return pm_s3_verdict(call, err);
+  return pm_s3_check_reply(call, err);
 }
 
 uint64_t pm_s3_bucket_hash(const pm_s3_call *call) {
@@ -169,7 +159,7 @@ uint64_t pm_s3_bucket_hash(const pm_s3_call *call) {
   return hash;
 }
 
-pm_slice pm_s3_version(pm_slice tag) {
+pm_slice pm_s3_unquote(pm_slice tag) {
   return tag.size >= 2 && tag.data[0] == '"' && tag.data[tag.size - 1] == '"'
              ? (pm_slice){tag.data + 1, tag.size - 2}
              : tag;

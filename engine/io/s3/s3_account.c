@@ -1,44 +1,30 @@
 #include "engine/io/s3/s3_account.h"
 
 #include "engine/base/advice.h"
+#include "engine/base/os/system.h"
 
 enum { DEFAULT_PART_BYTES = 8 << 20 };
 
-pm_s3_family pm_s3_family_of(const char *url) {
-  static const struct {
-    const char *prefix;
-    pm_s3_family family;
-  } schemes[] = {{"s3://", PM_S3_AMAZON},  {"s3a://", PM_S3_AMAZON}, {"s3n://", PM_S3_AMAZON},
-                 {"oss://", PM_S3_OSS},    {"gs://", PM_S3_ALIKE},   {"cos://", PM_S3_ALIKE},
-                 {"cosn://", PM_S3_ALIKE}, {"obs://", PM_S3_ALIKE},  {"r2://", PM_S3_ALIKE}};
-  for (size_t i = 0; i < PM_COUNT(schemes); i++) {
-    if (strncmp(url, schemes[i].prefix, strlen(schemes[i].prefix)) == 0) {
-      return schemes[i].family;
-    }
-  }
-  return PM_S3_FAMILIES;
-}
+/* ---- Sources of keys and addresses ---- */
 
-/* ---- Sources ---- */
+typedef enum field { ACCESS_KEY, SECRET_KEY, TOKEN, ENDPOINT, REGION, CA_FILE, FIELDS } field;
 
-typedef enum fact { ACCESS_KEY, SECRET_KEY, TOKEN, ENDPOINT, REGION, CA_FILE, FACTS } fact;
-
-/* What one source says. Each value is NULL or has been checked. */
+/* What one source, such as the environment, says. Each value is NULL or has been checked. */
 typedef struct source {
   const char *name;
-  const char *values[FACTS];
-  const char *refused; /* A way to get keys that it asks for, and we lack. */
+  const char *values[FIELDS];
+  const char *refused; /* The name of an unsupported way to get keys that the source asks for. */
 } source;
 
-static const char *const s3_names[FACTS] = {"s3.access-key", "s3.secret-key", "s3.session-token",
-                                            "s3.endpoint",   "s3.region",     "http.ca-file"};
-static const char *const oss_names[FACTS] = {"fs.oss.accessKeyId",   "fs.oss.accessKeySecret",
-                                             "fs.oss.securityToken", "fs.oss.endpoint",
-                                             "fs.oss.region",        "http.ca-file"};
+static const char *const s3_names[FIELDS] = {"s3.access-key", "s3.secret-key", "s3.session-token",
+                                             "s3.endpoint",   "s3.region",     "http.ca-file"};
+static const char *const oss_names[FIELDS] = {"fs.oss.accessKeyId",   "fs.oss.accessKeySecret",
+                                              "fs.oss.securityToken", "fs.oss.endpoint",
+                                              "fs.oss.region",        "http.ca-file"};
 
 static source of_options(const char *name, const pm_options *options, const char *const *keys) {
   source s = {.name = name};
-  for (size_t i = 0; i < FACTS; i++) {
+  for (size_t i = 0; i < FIELDS; i++) {
     s.values[i] = pm_option(options, keys[i]);
   }
   return s;
@@ -49,13 +35,13 @@ static bool has_keys(const source *s) {
 }
 
 static const char *variable(const char *name) {
-  const char *value = secure_getenv(name);
+  const char *value = pm_environment(name);
   return value != NULL && value[0] != 0 ? value : NULL;
 }
 
-/* Keeps the first value that a fact is given. */
-static paimon_status learn(source *s, pm_arena *arena, fact which, pm_slice value,
-                           const char *origin, paimon_error *err) {
+/* Sets a value of the source, unless it is set already. */
+static paimon_status set_field(source *s, pm_arena *arena, field which, pm_slice value,
+                               const char *origin, paimon_error *err) {
   if (s->values[which] != NULL || value.size == 0) {
     return PAIMON_OK;
   }
@@ -65,7 +51,7 @@ static paimon_status learn(source *s, pm_arena *arena, fact which, pm_slice valu
 
 static paimon_status read_environment(source *s, pm_arena *arena, paimon_error *err) {
   static const struct {
-    fact fact;
+    field field;
     const char *name;
   } variables[] = {{ACCESS_KEY, "AWS_ACCESS_KEY_ID"}, {SECRET_KEY, "AWS_SECRET_ACCESS_KEY"},
                    {TOKEN, "AWS_SESSION_TOKEN"},      {ENDPOINT, "AWS_ENDPOINT_URL_S3"},
@@ -75,14 +61,14 @@ static paimon_status read_environment(source *s, pm_arena *arena, paimon_error *
   for (size_t i = 0; i < PM_COUNT(variables); i++) {
     const char *value = variable(variables[i].name);
     if (value != NULL) {
-      PM_TRY(learn(s, arena, variables[i].fact, pm_slice_of(value), variables[i].name, err));
+      PM_TRY(set_field(s, arena, variables[i].field, pm_slice_of(value), variables[i].name, err));
     }
   }
   return PAIMON_OK;
 }
 
 static paimon_status read_property(source *s, pm_arena *arena, pm_slice line, paimon_error *err) {
-  static const char *const keys[FACTS] = {
+  static const char *const keys[FIELDS] = {
       "aws_access_key_id", "aws_secret_access_key", "aws_session_token", "endpoint_url", "region",
       "ca_bundle"};
   static const char *const refused[] = {"role_arn", "sso_session", "sso_start_url",
@@ -94,20 +80,22 @@ static paimon_status read_property(source *s, pm_arena *arena, pm_slice line, pa
   const size_t at = (size_t)(equals - line.data);
   const pm_slice key = pm_trim((pm_slice){line.data, at});
   for (size_t i = 0; i < PM_COUNT(refused); i++) {
-    /* Keys beside a role are those that assume it; beside the others they are a login's result. */
+    /* Keys beside role_arn are only for assuming that role. Keys beside the other properties are
+     * the result of a login, and can be used. */
     if (pm_same_word(key, refused[i]) && (i == 0 || !has_keys(s))) {
       s->refused = refused[i];
     }
   }
-  for (fact i = 0; i < FACTS; i++) {
+  for (field i = 0; i < FIELDS; i++) {
     if (pm_same_word(key, keys[i])) {
-      PM_TRY(learn(s, arena, i, pm_trim((pm_slice){equals + 1, line.size - at - 1}), keys[i], err));
+      PM_TRY(set_field(s, arena, i, pm_trim((pm_slice){equals + 1, line.size - at - 1}), keys[i],
+                       err));
     }
   }
   return PAIMON_OK;
 }
 
-/* `line` is "[name]" or "[profile name]". */
+/* Whether `line`, which is "[name]" or "[profile name]", starts the section of `profile`. */
 static bool opens_profile(pm_slice line, const char *profile) {
   const uint8_t *end = memchr(line.data, ']', line.size);
   pm_slice name =
@@ -141,7 +129,7 @@ static paimon_status read_profile_file(bool *found, source *s, pm_arena *arena, 
   return status;
 }
 
-/* `profile` is NULL for the default one, which need not exist. */
+/* `profile` is NULL for the default profile, which need not exist. */
 static paimon_status read_profile(source *s, pm_arena *arena, const char *profile,
                                   paimon_error *err) {
   static const char *const files[][2] = {{"AWS_SHARED_CREDENTIALS_FILE", "credentials"},
@@ -156,20 +144,22 @@ static paimon_status read_profile(source *s, pm_arena *arena, const char *profil
     if (path == NULL && home != NULL) {
       PM_ALLOCATED(path = pm_arena_format(arena, "%s/.aws/%s", home, files[i][1]));
     }
-    PM_TRY(path == NULL ? PAIMON_OK : read_profile_file(&found, s, arena, path, name, err));
+    if (path != NULL) {
+      PM_TRY(read_profile_file(&found, s, arena, path, name, err));
+    }
   }
   return found ? PAIMON_OK : pm_invalid(err, "there is no AWS profile '%s'", name);
 }
 
-/* ---- Choosing among them ---- */
+/* ---- Choosing among the sources ---- */
 
-/* In falling priority. */
+/* The sources, in order of priority. */
 typedef struct sources {
   source items[4];
   size_t count;
 } sources;
 
-static const char *first_value(const sources *all, fact which) {
+static const char *first_value(const sources *all, field which) {
   for (size_t i = 0; i < all->count; i++) {
     if (all->items[i].values[which] != NULL) {
       return all->items[i].values[which];
@@ -178,11 +168,12 @@ static const char *first_value(const sources *all, fact which) {
   return NULL;
 }
 
-/* A profile that the settings name outranks the variables; one that a variable names does not. */
-static paimon_status add_ambient(sources *all, pm_s3_account *account, paimon_error *err) {
+/* Adds the AWS_ variables and a profile. A profile that the settings name comes before the
+ * variables; any other comes after them. */
+static paimon_status add_aws_sources(sources *all, pm_s3_account *account, paimon_error *err) {
   const char *chosen = pm_option(&account->settings->options, "s3.profile");
-  source *environment = &all->items[all->count + (chosen != NULL)];
-  source *profile = &all->items[all->count + (chosen == NULL)];
+  source *environment = &all->items[chosen != NULL ? all->count + 1 : all->count];
+  source *profile = &all->items[chosen != NULL ? all->count : all->count + 1];
   all->count += 2;
   PM_TRY(read_environment(environment, &account->arena, err));
   PM_TRY(read_profile(profile, &account->arena, chosen != NULL ? chosen : variable("AWS_PROFILE"),
@@ -228,8 +219,8 @@ static paimon_status take_endpoint(pm_s3_account *account, const char *endpoint,
   return PAIMON_OK;
 }
 
-/* As in s3.eu-west-1.amazonaws.com, s3-eu-west-1.amazonaws.com or oss-cn-hangzhou.aliyuncs.com.
- * Empty if the host names none. */
+/* Finds the region in a host such as s3.eu-west-1.amazonaws.com, s3-eu-west-1.amazonaws.com or
+ * oss-cn-hangzhou.aliyuncs.com. The result is empty if the host names none. */
 static pm_slice region_in(const char *host) {
   const char *end = strstr(host, ".amazonaws.com");
   end = end != NULL ? end : strstr(host, ".aliyuncs.com");
@@ -303,14 +294,17 @@ static paimon_status fill(pm_s3_account *account, pm_s3_family family, const pm_
     PM_TRY(take_style(account, vended, err));
   }
   if (!oss) {
-    PM_TRY(add_ambient(&all, account, err));
+    PM_TRY(add_aws_sources(&all, account, err));
     PM_TRY(take_style(account, own, err));
   }
   for (size_t i = 0; !anonymous && account->access_key == NULL && i < all.count; i++) {
-    PM_TRY(has_keys(&all.items[i]) ? take_keys(account, &all.items[i], err) : PAIMON_OK);
+    if (has_keys(&all.items[i])) {
+      PM_TRY(take_keys(account, &all.items[i], err));
+    }
   }
   account->http = account->settings->http;
-  for (size_t i = 1 + has_keys(&catalog); account->http.ca_file == NULL && i < all.count; i++) {
+  const size_t first_aws_source = has_keys(&catalog) ? 2 : 1;
+  for (size_t i = first_aws_source; account->http.ca_file == NULL && i < all.count; i++) {
     account->http.ca_file = all.items[i].values[CA_FILE];
   }
   return locate(account, family, &all, err);

@@ -1,17 +1,18 @@
-/* Which server an object store's requests go to, and what signs them. That comes from a context's
- * settings, the AWS_ variables and profile files, or a vendor; of a URL only the scheme counts. */
+/* An account says which server an object store's requests go to, and which keys sign them. It is
+ * made from a context's settings, the AWS_ variables, profile files, or a catalog's credentials. Of
+ * a table's URL, only the scheme has a say in it. */
 #pragma once
 
 #include "engine/io/storage_settings.h"
 
 typedef enum pm_s3_family {
-  PM_S3_AMAZON, /* s3://, s3a://, s3n:// */
-  PM_S3_OSS,    /* oss://, with the fs.oss. settings if there are any */
-  PM_S3_ALIKE,  /* gs://, cos:// and so on, which never go to Amazon's endpoint */
+  PM_S3_AMAZON,     /* s3://, s3a://, s3n:// */
+  PM_S3_OSS,        /* oss://, with the fs.oss. settings if there are any */
+  PM_S3_COMPATIBLE, /* gs://, cos:// and so on, which never go to Amazon's endpoint */
   PM_S3_FAMILIES,
 } pm_s3_family;
 
-/* PM_S3_FAMILIES if no store with the scheme of `url` speaks S3. */
+/* Returns PM_S3_FAMILIES if the scheme of `url` is not served through the S3 protocol. */
 pm_s3_family pm_s3_family_of(const char *url);
 
 typedef enum pm_s3_style { PM_S3_EITHER, PM_S3_PATH_STYLE, PM_S3_HOST_STYLE } pm_s3_style;
@@ -23,8 +24,8 @@ typedef struct pm_s3_account {
   const pm_storage_settings *settings;
   pm_http http;
   bool secure;
-  const char *host; /* With any port. */
-  const char *base; /* The endpoint's path: empty, or with a slash at the start only. */
+  const char *host; /* It includes the port, if there is one. */
+  const char *base; /* The endpoint's path. It is empty, or starts with a slash and ends without. */
   pm_s3_style style;
   const char *region;
   const char *access_key; /* NULL for anonymous access. */
@@ -32,11 +33,11 @@ typedef struct pm_s3_account {
   const char *session_token;
   const char *source; /* Where the keys came from, for messages. */
   size_t part_size;
-  int64_t renew_millis; /* When to ask its sources again. */
+  int64_t renew_millis; /* When to read the sources again, in milliseconds since 1970. */
   int64_t expires_millis;
 } pm_s3_account;
 
-/* `vended` may be NULL, and counts only if it has keys. */
+/* `vended` holds the settings from a catalog. It may be NULL, and is used only if it has keys. */
 paimon_status pm_s3_account_new(pm_s3_account **out, pm_s3_family family,
                                 const pm_storage_settings *settings, const pm_options *vended,
                                 paimon_error *err);

@@ -1,6 +1,7 @@
-/* Listing and examining objects. A listing that may be incomplete is an error: files that it misses
- * could be taken for absent, and those that they refer to for orphans. */
+/* Lists and examines objects. A listing that may be incomplete is an error: the files that it
+ * misses would seem absent, and the files that those refer to would seem to be orphans. */
 #include "engine/base/map.h"
+#include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
 #include "engine/io/listing.h"
 #include "engine/io/s3/s3_call.h"
@@ -10,7 +11,7 @@ enum { MOST_PAGES = 100000, MOST_PAGE_BYTES = 16 << 20, MOST_LISTING_BYTES = 1 <
 
 /* ---- Times ---- */
 
-/* The digits at a place in `text`; -1 if there are others. */
+/* The number in the `count` digits at `at`, or -1 if they are not all digits. */
 static int digits_at(pm_slice text, size_t at, size_t count) {
   int64_t number;
   return at + count <= text.size && pm_parse_int64(&number, (pm_slice){text.data + at, count})
@@ -18,8 +19,8 @@ static int digits_at(pm_slice text, size_t at, size_t count) {
              : -1;
 }
 
-/* `text` has "hh:mm:ss" at `clock`. An unreadable time is the far future, so that the file never
- * seems old enough to remove. */
+/* `text` has "hh:mm:ss" at the offset `clock`. An unreadable time counts as the far future, so that
+ * the file never seems old enough to remove. */
 static int64_t millis_of(pm_date date, pm_slice text, size_t clock) {
   const int64_t hour = digits_at(text, clock, 2);
   const int64_t minute = digits_at(text, clock + 3, 2);
@@ -31,17 +32,17 @@ static int64_t millis_of(pm_date date, pm_slice text, size_t clock) {
   return (((pm_days_of_date(date) * 24 + hour) * 60 + minute) * 60 + second) * 1000;
 }
 
-/* "2009-10-12T17:50:30.000Z" */
+/* Parses a time like "2009-10-12T17:50:30.000Z". */
 static int64_t listed_millis(pm_slice text) {
   const pm_date date = {digits_at(text, 0, 4), digits_at(text, 5, 2), digits_at(text, 8, 2)};
   const int64_t whole = millis_of(date, text, 11);
   return whole == INT64_MAX ? whole : whole + PM_MAX(digits_at(text, 20, 3), 0);
 }
 
-/* "Mon, 12 Oct 2009 17:50:30 GMT" */
+/* Parses a time like "Mon, 12 Oct 2009 17:50:30 GMT". */
 static int64_t header_millis(pm_slice text) {
   static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
-  const char *month = text.size > 11 ? memmem(months, sizeof months, text.data + 8, 3) : NULL;
+  const char *month = text.size > 11 ? pm_memmem(months, sizeof months, text.data + 8, 3) : NULL;
   const pm_date date = {digits_at(text, 12, 4), month == NULL ? 0 : (int)(month - months) / 3 + 1,
                         digits_at(text, 5, 2)};
   return millis_of(date, text, 17);
@@ -54,13 +55,13 @@ typedef struct lister {
   paimon_listing listing;
   const char *delimiter;
   const char *most_keys;
-  bool whole; /* Whether to ask for every page. */
+  bool whole; /* Whether to read every page, or only up to the first that has a key. */
   const char *prefix;
-  size_t folder_size; /* Of the part of `prefix` that names leave out. */
-  const char *token;  /* For the next page; NULL after the last. */
+  size_t folder_size; /* How many bytes at the start of each key are not part of its name. */
+  const char *token;  /* The continuation token for the next page; NULL after the last. */
   pm_map tokens;
   bool encoded;
-  bool any; /* Whether there was a key, be it only the marker that some tools make for a folder. */
+  bool any; /* Whether any key was listed, even if only the marker object of a folder. */
   pm_arena scratch;
   pm_buffer key;
 } lister;
@@ -70,7 +71,7 @@ static paimon_status malformed(paimon_error *err) {
                  "the reply is no S3 listing; check s3.endpoint and s3.path-style-access");
 }
 
-/* The name that the element `tag` of `item` gives, valid until the next call. */
+/* Gives the name that the element `tag` of `item` holds. It is valid until the next call. */
 static paimon_status name_in(pm_slice *out, lister *l, pm_slice item, const char *tag,
                              paimon_error *err) {
   const char *text = pm_xml_text(&l->scratch, item, tag);
@@ -100,7 +101,8 @@ static paimon_status add_file(lister *l, pm_slice item, paimon_error *err) {
     return malformed(err);
   }
   const uint8_t *slash = memchr(name.data, '/', name.size);
-  if (slash != NULL && l->delimiter != NULL) { /* Some stores list a folder's marker as a file. */
+  /* Some stores list the marker object of a folder as a file. */
+  if (slash != NULL && l->delimiter != NULL) {
     name.size = (size_t)(slash - name.data);
     return pm_listing_add(&l->listing, name, (pm_directory_entry){.is_directory = true}, err);
   }
@@ -109,7 +111,7 @@ static paimon_status add_file(lister *l, pm_slice item, paimon_error *err) {
   }
   const char *tag = pm_xml_text(&l->scratch, item, "ETag");
   PM_ALLOCATED(tag);
-  const pm_slice version = pm_s3_version(pm_slice_of(tag));
+  const pm_slice version = pm_s3_unquote(pm_slice_of(tag));
   pm_directory_entry entry = {.size = (uint64_t)size,
                               .modified_millis = listed_millis(pm_xml_first(item, "LastModified"))};
   if (version.size > 0) {
@@ -152,7 +154,7 @@ static paimon_status read_page(lister *l, paimon_error *err) {
                                        {"max-keys", l->most_keys},
                                        {"prefix", l->prefix}},
                              .limit = MOST_PAGE_BYTES};
-  PM_TRY(pm_s3_ask(&l->call, &get, err));
+  PM_TRY(pm_s3_send_checked(&l->call, &get, err));
   const pm_slice page = pm_xml_first(pm_buffer_slice(&l->call.reply.body), "ListBucketResult");
   pm_arena_release(&l->scratch);
   l->encoded = pm_slice_is(pm_xml_first(page, "EncodingType"), "url");
@@ -166,7 +168,7 @@ static paimon_status read_page(lister *l, paimon_error *err) {
   return take_token(l, page, err);
 }
 
-/* A page may be empty though others follow. */
+/* A page may be empty even though more pages follow. */
 static paimon_status read_pages(lister *l, const char *prefix, paimon_error *err) {
   const char *folder = l->call.place.key;
   PM_ALLOCATED(l->prefix = pm_arena_format(&l->call.arena, "%s%s%s", folder,
@@ -228,12 +230,14 @@ static paimon_status examine(pm_path_info *out, lister *l, paimon_error *err) {
   paimon_error refusal = {.status = PAIMON_NOT_FOUND};
   if (!is_bucket) {
     PM_TRY(pm_s3_send(&l->call, &(pm_s3_request){.method = "HEAD"}, err));
-    if (pm_s3_verdict(&l->call, &refusal) == PAIMON_OK) {
+    if (pm_s3_check_reply(&l->call, &refusal) == PAIMON_OK) {
       return describe(out, &l->call.reply, err);
     }
   }
-  /* The reply to a HEAD gives no cause, so even after a refusal it is worth asking on. */
-  PM_TRY(l->call.reply.code >= 500 ? PAIMON_OK : read_pages(l, "", err));
+  /* The reply to a HEAD does not say why it failed, so try a listing even after a refusal. */
+  if (l->call.reply.code < 500) {
+    PM_TRY(read_pages(l, "", err));
+  }
   if (l->any || is_bucket) {
     out->kind = PM_PATH_DIRECTORY;
   } else if (refusal.status != PAIMON_NOT_FOUND) {

@@ -1,5 +1,5 @@
-/* Reading objects. Each read is one ranged GET, whose reply must be of the object that was opened.
- */
+/* Reads objects. Each read is one ranged GET, and fails if the object has changed since it was
+ * opened. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <xxhash.h>
@@ -7,7 +7,7 @@
 #include "engine/base/unique.h"
 #include "engine/io/s3/s3_call.h"
 
-/* What opening a file fetches: all of most snapshots, schemas and manifest lists. */
+/* How much opening a file fetches. Most snapshots, schemas and manifest lists are smaller. */
 enum { HEAD_BYTES = 64 << 10 };
 
 typedef struct s3_file {
@@ -22,25 +22,26 @@ typedef struct s3_file {
 static void file_clear(void *self) {
   s3_file *f = self;
   pm_buffer_release(&f->head);
-  pm_release(f->fs->owner);
+  pm_release(f->fs->storage);
 }
 
 static uint64_t hash_version(pm_slice version) {
   return version.size == 0 ? 0 : XXH3_64bits(version.data, version.size) | 1;
 }
 
-/* Parses the number before the next `stop`, or with 0 before the end. */
+/* Parses the number before the next `stop`. If `stop` is 0, the number ends with the input. */
 static bool take_number(int64_t *out, pm_input *in, char stop) {
   const uint8_t *end = stop == 0 || in->left == 0 ? NULL : memchr(in->next, stop, in->left);
   const pm_slice digits = pm_input_bytes(in, end == NULL ? in->left : (size_t)(end - in->next));
   return pm_input_byte(in) == (uint8_t)stop && pm_parse_int64(out, digits) && *out >= 0;
 }
 
-/* Checks that the reply holds what there is of `size` bytes at `offset`; gives the object's size.
- */
+/* Checks that the reply holds the `size` bytes at `offset`, or as many of them as the object has.
+ * Gives the object's size in `*total`. */
 static paimon_status check_range(uint64_t *total, const pm_http_reply *reply, uint64_t offset,
                                  size_t size, paimon_error *err) {
-  /* A server may send all of an object, but we must be able to tell that from a part of it. */
+  /* A server may send the whole object instead. Accept that only if the headers would show a reply
+   * that was cut short. */
   if (reply->code == 200 && offset == 0 && pm_http_header(reply, "Content-Range").data == NULL &&
       (pm_http_header(reply, "Content-Length").data != NULL ||
        pm_http_header(reply, "Transfer-Encoding").data != NULL)) {
@@ -62,7 +63,8 @@ static paimon_status check_range(uint64_t *total, const pm_http_reply *reply, ui
   return PAIMON_OK;
 }
 
-/* If the object ends before `offset`, `*total` is 0. With no `to`, the bytes are in the reply. */
+/* If the object ends before `offset`, `*total` is 0. If `to` is NULL, the bytes stay in the
+ * reply. */
 static paimon_status fetch(uint64_t *total, pm_s3_call *call, void *to, uint64_t offset,
                            size_t size, paimon_error *err) {
   char range[64];
@@ -75,7 +77,7 @@ static paimon_status fetch(uint64_t *total, pm_s3_call *call, void *to, uint64_t
     call->reply.body.size = 0;
     return PAIMON_OK;
   }
-  PM_TRY(pm_s3_verdict(call, err));
+  PM_TRY(pm_s3_check_reply(call, err));
   return check_range(total, &call->reply, offset, size, err);
 }
 
@@ -86,7 +88,7 @@ static paimon_status read_range(pm_s3_call *call, s3_file *f, void *to, uint64_t
   }
   uint64_t total;
   PM_TRY(fetch(&total, call, to, offset, size, err));
-  const uint64_t version = hash_version(pm_s3_version(pm_http_header(&call->reply, "ETag")));
+  const uint64_t version = hash_version(pm_s3_unquote(pm_http_header(&call->reply, "ETag")));
   uint64_t known = 0;
   if (version != 0 && !atomic_compare_exchange_strong(&f->version, &known, version) &&
       known != version) {
@@ -118,7 +120,8 @@ static paimon_status file_read(pm_file *file, void *to, uint64_t offset, size_t 
   return pm_s3_end(&call, status, "read", err);
 }
 
-/* The identity depends on the access key, so that a cache gives nobody what the store would not. */
+/* The file's identity depends on the access key, so that the cache never gives one user what only
+ * another may read. */
 static paimon_status new_file(pm_file **out, const pm_s3_call *call, uint64_t size,
                               pm_slice version, paimon_error *err) {
   const char *reader = call->account->access_key != NULL ? call->account->access_key : "";
@@ -126,7 +129,7 @@ static paimon_status new_file(pm_file **out, const pm_s3_call *call, uint64_t si
   s3_file *f = pm_object_new(sizeof *f + url_size, file_clear);
   PM_ALLOCATED(f);
   f->fs = call->fs;
-  pm_retain(f->fs->owner);
+  pm_retain(f->fs->storage);
   f->bucket = pm_s3_bucket_hash(call);
   f->version = hash_version(version);
   const uint64_t facts[] = {size, f->version, XXH3_64bits(reader, strlen(reader))};
@@ -143,10 +146,10 @@ static paimon_status new_file(pm_file **out, const pm_s3_call *call, uint64_t si
 static paimon_status open_unknown(pm_file **out, pm_s3_call *call, paimon_error *err) {
   uint64_t size;
   PM_TRY(fetch(&size, call, NULL, 0, HEAD_BYTES, err));
-  const pm_slice version = pm_s3_version(pm_http_header(&call->reply, "ETag"));
+  const pm_slice version = pm_s3_unquote(pm_http_header(&call->reply, "ETag"));
   PM_TRY(new_file(out, call, size, version, err));
   if (version.size == 0) {
-    (*out)->identity[0] = pm_random(); /* Nothing tells it from another at the same path. */
+    (*out)->identity[0] = pm_random(); /* Without an ETag, a cached copy could be stale. */
   }
   ((s3_file *)*out)->head = call->reply.body;
   call->reply.body = (pm_buffer){0};

@@ -1,12 +1,11 @@
 #include "engine/io/s3/s3_sign.h"
 
-#include <time.h>
-
+#include "engine/base/os/system.h"
 #include "engine/io/s3/sha256.h"
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
-/* TLS guards a body as well as its hash would, and faster. */
+/* A larger body is not hashed over TLS, which protects it as well and costs less. */
 enum { MOST_HASHED_OVER_TLS = 1 << 20 };
 
 paimon_status pm_s3_place_of(pm_s3_place *out, pm_arena *arena, const char *url,
@@ -37,7 +36,7 @@ paimon_status pm_s3_place_of(pm_s3_place *out, pm_arena *arena, const char *url,
   return PAIMON_OK;
 }
 
-/* Left to choose, we put the bucket into the host's name only where that can work. */
+/* Unless a style is set, the bucket goes into the host name only where that can work. */
 static bool is_host_style(const pm_s3_account *account, const char *bucket) {
   const char *host = account->host;
   const bool is_domain =
@@ -48,7 +47,7 @@ static bool is_host_style(const pm_s3_account *account, const char *bucket) {
 
 typedef struct signing {
   pm_arena *arena;
-  pm_buffer text; /* Scratch. */
+  pm_buffer text; /* Scratch space for the text that is being built. */
   const char *host;
   const char *path;
   const char *query;
@@ -58,7 +57,7 @@ typedef struct signing {
   size_t header_count;
 } signing;
 
-/* Moves the scratch text into the arena. NULL when out of memory. */
+/* Moves the scratch text into the arena. Returns NULL when out of memory. */
 static const char *keep(signing *s) {
   const char *kept = s->text.failed ? NULL : pm_arena_copy(s->arena, s->text.data, s->text.size);
   s->text.size = 0;
@@ -72,7 +71,7 @@ static paimon_status address(signing *s, const pm_s3_account *account, const pm_
                                  : account->host);
   pm_buffer_format(&s->text, "%s/%s", account->base, in_host ? "" : place->bucket);
   if (!request->on_bucket) {
-    /* Or a PUT would make a bucket, and a DELETE remove one. */
+    /* With an empty key, a PUT would create a bucket and a DELETE would remove one. */
     if (place->key[0] == 0) {
       return pm_invalid(err, "it is a bucket, not a file");
     }
@@ -90,7 +89,7 @@ static paimon_status address(signing *s, const pm_s3_account *account, const pm_
   return PAIMON_OK;
 }
 
-/* Keeps the headers sorted. */
+/* Inserts a header in sorted order, unless its value is NULL. */
 static void add_header(signing *s, const char *name, const char *value) {
   if (value == NULL) {
     return;
@@ -141,9 +140,7 @@ static paimon_status authorize(signing *s, const pm_s3_account *account, const c
 static paimon_status add_credentials(signing *s, const pm_s3_account *account,
                                      const pm_s3_request *request, int64_t now_millis,
                                      paimon_error *err) {
-  struct tm utc;
-  if (gmtime_r(&(time_t){now_millis / 1000}, &utc) == NULL ||
-      strftime(s->time, sizeof s->time, "%Y%m%dT%H%M%SZ", &utc) == 0) {
+  if (!pm_format_utc(s->time, sizeof s->time, "%Y%m%dT%H%M%SZ", now_millis)) {
     return pm_invalid(err, "the system's clock is far off");
   }
   s->payload = "UNSIGNED-PAYLOAD";
@@ -183,7 +180,7 @@ static paimon_status sign(pm_http_request *out, signing *s, const pm_s3_account 
       .body = request->body,
       .limit = request->limit,
       .to = request->to,
-      .counted = request->counted,
+      .no_resend = request->no_resend,
       .patient = request->patient};
   PM_ALLOCATED(out->url);
   return PAIMON_OK;

@@ -1,12 +1,12 @@
-/* Writing a file of any size: in one PUT if it is small, else in parts. It appears when finished.
- */
+/* Writes a file of any size: in one PUT if it is small, and otherwise as a multipart upload. The
+ * object appears only when it is finished. */
 #include <stdio.h>
 
 #include "engine/base/unique.h"
 #include "engine/io/s3/s3_call.h"
 #include "engine/io/s3/s3_xml.h"
 
-/* S3 takes 10,000 parts, so they double in size with each thousand. */
+/* S3 allows at most 10,000 parts, so the size of a part doubles after every thousand. */
 enum { PARTS_PER_SIZE = 1000, MOST_PART_BYTES = 1 << 30, MOST_REPLY_BYTES = 1 << 20 };
 
 typedef struct upload {
@@ -17,14 +17,15 @@ typedef struct upload {
   pm_buffer part;
   pm_arena arena;
   pm_uuid mark;
-  const char *id; /* Of the multipart upload, while there is one. */
+  const char *id; /* The id of the multipart upload; NULL while there is none. */
   size_t part_count;
-  pm_buffer parts; /* Their XML. */
-  bool may_exist;  /* A finish failed, but may have made the object. */
+  pm_buffer parts; /* The XML that lists the parts sent so far. */
+  bool may_exist;  /* Finishing failed, but may have made the object all the same. */
   char url[];
 } upload;
 
-/* Each step is a call of its own, since an upload may outlast its keys. */
+/* Runs `work` in a call of its own, with fresh credentials: an upload may last longer than its
+ * keys. */
 static paimon_status step(upload *u, paimon_status (*work)(upload *, pm_s3_call *, paimon_error *),
                           paimon_error *err) {
   pm_s3_call call;
@@ -39,10 +40,11 @@ static paimon_status step(upload *u, paimon_status (*work)(upload *, pm_s3_call 
 
 static paimon_status abort_id(pm_s3_call *call, const char *id, paimon_error *err) {
   const pm_s3_request request = {.method = "DELETE", .query = {{"uploadId", id}}, .patient = true};
-  return id == NULL || id[0] == 0 ? PAIMON_OK : pm_s3_ask(call, &request, err);
+  return id == NULL || id[0] == 0 ? PAIMON_OK : pm_s3_send_checked(call, &request, err);
 }
 
-/* An attempt whose reply was lost may have begun an upload, which would be billed for ever. */
+/* Aborts the other uploads of this key. An attempt whose reply was lost may have begun one, and the
+ * store would charge for it for ever. */
 static void abort_strays(const upload *u, pm_s3_call *call) {
   const pm_s3_request list = {.method = "GET",
                               .on_bucket = true,
@@ -50,7 +52,7 @@ static void abort_strays(const upload *u, pm_s3_call *call) {
                               .limit = MOST_REPLY_BYTES,
                               .patient = true};
   paimon_error ignored;
-  if (pm_s3_ask(call, &list, &ignored) != PAIMON_OK) {
+  if (pm_s3_send_checked(call, &list, &ignored) != PAIMON_OK) {
     return;
   }
   pm_buffer found = call->reply.body;
@@ -72,7 +74,7 @@ static paimon_status begin_parts(upload *u, pm_s3_call *call, paimon_error *err)
                               .headers = {{PM_S3_MARK, u->mark.text}},
                               .limit = MOST_REPLY_BYTES,
                               .patient = true};
-  PM_TRY(pm_s3_ask(call, &post, err));
+  PM_TRY(pm_s3_send_checked(call, &post, err));
   PM_ALLOCATED(u->id = pm_xml_text(&u->arena, pm_buffer_slice(&call->reply.body), "UploadId"));
   if (u->id[0] == 0) {
     return pm_fail(err, PAIMON_IO, "the server did not begin a multipart upload");
@@ -85,14 +87,16 @@ static paimon_status begin_parts(upload *u, pm_s3_call *call, paimon_error *err)
 }
 
 static paimon_status send_part(upload *u, pm_s3_call *call, paimon_error *err) {
-  PM_TRY(u->id == NULL ? begin_parts(u, call, err) : PAIMON_OK);
+  if (u->id == NULL) {
+    PM_TRY(begin_parts(u, call, err));
+  }
   char number[24];
   (void)snprintf(number, sizeof number, "%zu", u->part_count + 1);
   const pm_s3_request put = {.method = "PUT",
                              .query = {{"partNumber", number}, {"uploadId", u->id}},
                              .body = pm_buffer_slice(&u->part),
                              .limit = MOST_REPLY_BYTES};
-  PM_TRY(pm_s3_ask(call, &put, err));
+  PM_TRY(pm_s3_send_checked(call, &put, err));
   const pm_slice tag = pm_http_header(&call->reply, "ETag");
   if (tag.size == 0) {
     return pm_fail(err, PAIMON_IO, "the server gave part %s no ETag", number);
@@ -106,7 +110,7 @@ static paimon_status send_part(upload *u, pm_s3_call *call, paimon_error *err) {
   return pm_buffer_check(&u->parts, err);
 }
 
-/* S3 may answer 200 before it has begun, and then put an error into the body. */
+/* S3 may answer 200 before it has done the work, and then put an error into the body. */
 static paimon_status ask_to_complete(upload *u, pm_s3_call *call, paimon_error *err) {
   const pm_s3_request post = {.method = "POST",
                               .query = {{"uploadId", u->id}},
@@ -114,28 +118,30 @@ static paimon_status ask_to_complete(upload *u, pm_s3_call *call, paimon_error *
                               .body = pm_buffer_slice(&u->parts),
                               .limit = MOST_REPLY_BYTES};
   for (int64_t failures = 0;; failures++) {
-    PM_TRY(pm_s3_ask(call, &post, err));
+    PM_TRY(pm_s3_send_checked(call, &post, err));
     if (pm_xml_first(pm_buffer_slice(&call->reply.body), "CompleteMultipartUploadResult").data !=
         NULL) {
       return PAIMON_OK;
     }
     if (failures >= call->account->http.retries) {
       call->reply.code = 500;
-      return pm_s3_verdict(call, err);
+      return pm_s3_check_reply(call, err);
     }
     PM_TRY(pm_http_back_off(&call->account->http, failures, err));
   }
 }
 
 static paimon_status complete(upload *u, pm_s3_call *call, paimon_error *err) {
-  PM_TRY(u->part.size > 0 ? send_part(u, call, err) : PAIMON_OK);
+  if (u->part.size > 0) {
+    PM_TRY(send_part(u, call, err));
+  }
   pm_buffer_text(&u->parts, "</CompleteMultipartUpload>");
   PM_TRY(pm_buffer_check(&u->parts, err));
   const paimon_status status = ask_to_complete(u, call, err);
-  /* A second attempt finds no upload if the first completed it. */
+  /* If the reply to the first attempt was lost, the retry fails although the object exists. */
   paimon_error ignored;
   if (status != PAIMON_OK &&
-      (pm_s3_ask(call, &(pm_s3_request){.method = "HEAD"}, &ignored) != PAIMON_OK ||
+      (pm_s3_send_checked(call, &(pm_s3_request){.method = "HEAD"}, &ignored) != PAIMON_OK ||
        !pm_slice_is(pm_http_header(&call->reply, PM_S3_MARK), u->mark.text))) {
     u->may_exist = true;
     return status;
@@ -155,9 +161,11 @@ static paimon_status abort_parts(upload *u, pm_s3_call *call, paimon_error *err)
 static paimon_status upload_write(pm_output *output, pm_slice bytes, paimon_error *err) {
   upload *u = (upload *)output;
   for (pm_input in = pm_input_of(bytes); in.left > 0;) {
-    PM_TRY(u->part.size == u->part_size ? step(u, send_part, err) : PAIMON_OK);
-    const pm_slice piece = pm_input_bytes(&in, PM_MIN(in.left, u->part_size - u->part.size));
-    pm_buffer_append(&u->part, piece.data, piece.size);
+    if (u->part.size == u->part_size) {
+      PM_TRY(step(u, send_part, err));
+    }
+    const pm_slice taken = pm_input_bytes(&in, PM_MIN(in.left, u->part_size - u->part.size));
+    pm_buffer_append(&u->part, taken.data, taken.size);
     PM_TRY(pm_buffer_check(&u->part, err));
   }
   return PAIMON_OK;
@@ -183,7 +191,7 @@ static void upload_free(pm_output *output) {
   pm_buffer_release(&u->part);
   pm_buffer_release(&u->parts);
   pm_arena_release(&u->arena);
-  pm_release(u->fs->owner);
+  pm_release(u->fs->storage);
   free(u);
 }
 
@@ -193,7 +201,7 @@ static paimon_status new_upload(pm_output **out, const pm_s3_call *call, paimon_
   PM_ALLOCATED(u);
   u->output = (pm_output){.write = upload_write, .finish = upload_finish, .free = upload_free};
   u->fs = call->fs;
-  pm_retain(u->fs->owner);
+  pm_retain(u->fs->storage);
   u->bucket = pm_s3_bucket_hash(call);
   u->part_size = call->account->part_size;
   u->mark = pm_uuid_new();

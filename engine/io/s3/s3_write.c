@@ -1,4 +1,4 @@
-/* Writing and removing whole objects. Commits rest on a PUT with If-None-Match. */
+/* Writes and removes whole objects. A commit relies on a PUT with If-None-Match. */
 #include "engine/base/unique.h"
 #include "engine/io/s3/s3_call.h"
 
@@ -9,12 +9,13 @@ static pm_s3_request conditional_put(const char *mark, pm_slice bytes) {
       .method = "PUT", .headers = {{"if-none-match", "*"}, {PM_S3_MARK, mark}}, .body = bytes};
 }
 
-/* Who wrote the object that is there now. In a store that keeps no marks, the content tells. */
+/* Finds out who wrote the object that exists now. If the store does not keep PM_S3_MARK, this
+ * compares the content. */
 static paimon_status find_author(author *out, pm_s3_call *call, const char *mark, pm_slice bytes,
                                  paimon_error *err) {
   const pm_http_reply *reply = &call->reply;
   const paimon_status status =
-      pm_s3_ask(call, &(pm_s3_request){.method = "HEAD", .patient = true}, err);
+      pm_s3_send_checked(call, &(pm_s3_request){.method = "HEAD", .patient = true}, err);
   *out = NOBODY;
   if (status != PAIMON_OK) {
     return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
@@ -26,8 +27,8 @@ static paimon_status find_author(author *out, pm_s3_call *call, const char *mark
     *out = pm_slice_is(found, mark) ? US : ANOTHER;
     return PAIMON_OK;
   }
-  PM_TRY(pm_s3_ask(call, &(pm_s3_request){.method = "GET", .limit = bytes.size, .patient = true},
-                   err));
+  PM_TRY(pm_s3_send_checked(
+      call, &(pm_s3_request){.method = "GET", .limit = bytes.size, .patient = true}, err));
   *out = pm_slice_equal(pm_buffer_slice(&reply->body), bytes) ? US : ANOTHER;
   return PAIMON_OK;
 }
@@ -43,8 +44,8 @@ paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, b
                             paimon_error *err) {
   const pm_uuid mark = pm_uuid_new();
   pm_s3_request put = conditional_put(mark.text, bytes);
-  put.counted = contested;
-  const paimon_status status = pm_s3_ask(call, &put, err);
+  put.no_resend = contested;
+  const paimon_status status = pm_s3_send_checked(call, &put, err);
   const bool taken = call->reply.code == 412;
   const bool lost = call->reply.uncertain || call->reply.code == 0;
   *uncertain = false;
@@ -54,7 +55,8 @@ paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, b
   if (status == PAIMON_OK) {
     return status;
   }
-  /* Any refusal may be of a second copy, since libcurl and proxies resend without telling. */
+  /* libcurl and proxies may send a request twice, so the object that blocked this PUT may be our
+   * own. */
   author found;
   paimon_error ignored;
   const bool looked = find_author(&found, call, mark.text, bytes, &ignored) == PAIMON_OK;
@@ -69,33 +71,34 @@ paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, b
 }
 
 static paimon_status delete_object(pm_s3_call *call, paimon_error *err) {
-  /* Cleaning up after a server that has gone silent must not wait for it again, file by file. */
+  /* Once a server has stopped answering, cleaning up must not wait for it again for each file. */
   enum { QUIET_MILLIS = 1000 };
-  const int64_t since = pm_now_millis() - call->fs->memory->gave_up_at;
+  const int64_t since = pm_now_millis() - call->fs->servers->gave_up_at;
   if (since >= 0 && since < QUIET_MILLIS) {
     return pm_fail(err, PAIMON_IO, "%s has stopped answering", call->account->host);
   }
   const paimon_status status =
-      pm_s3_ask(call, &(pm_s3_request){.method = "DELETE", .patient = true}, err);
+      pm_s3_send_checked(call, &(pm_s3_request){.method = "DELETE", .patient = true}, err);
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* Puts a scratch object twice. The second time must fail. */
+/* Tests If-None-Match by putting a scratch object twice. The second PUT must fail. */
 static paimon_status probe(pm_s3_call *call, paimon_error *err) {
   bool uncertain;
   PM_TRY(pm_s3_put_new(&uncertain, call, pm_slice_of("1"), false, err));
   const pm_s3_request again = conditional_put(NULL, pm_slice_of("2"));
-  const paimon_status status = pm_s3_ask(call, &again, err);
+  const paimon_status status = pm_s3_send_checked(call, &again, err);
   return call->reply.code == 412 ? PAIMON_OK
          : status == PAIMON_OK   ? refuse_store("ignores", err)
                                  : status;
 }
 
-/* The probe lies beside the object, where we may write. Java's listings pass over its name. */
+/* Runs the test once for each bucket. The scratch object goes beside the real one, where writing is
+ * permitted, and has a name that Java's listings skip. */
 static paimon_status check_store(pm_s3_call *call, paimon_error *err) {
-  pm_s3_memory *memory = call->fs->memory;
+  pm_s3_servers *servers = call->fs->servers;
   const uint64_t bucket = pm_s3_bucket_hash(call) | 1;
-  _Atomic uint64_t *slot = &memory->honest[(bucket >> 1) % PM_COUNT(memory->honest)];
+  _Atomic uint64_t *slot = &servers->tested[(bucket >> 1) % PM_COUNT(servers->tested)];
   if (*slot == bucket) {
     return PAIMON_OK;
   }
@@ -135,8 +138,8 @@ paimon_status pm_s3_replace(const pm_fs *fs, const char *path, pm_slice bytes, b
   pm_s3_call call;
   paimon_status status = pm_s3_begin(&call, fs, path, err);
   if (status == PAIMON_OK) {
-    status =
-        pm_s3_ask(&call, &(pm_s3_request){.method = "PUT", .body = bytes, .patient = true}, err);
+    status = pm_s3_send_checked(
+        &call, &(pm_s3_request){.method = "PUT", .body = bytes, .patient = true}, err);
   }
   return pm_s3_end(&call, status, "replace", err);
 }

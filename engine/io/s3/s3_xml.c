@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "engine/base/os/system.h"
+
 /* Moves `in` to just past the name in the next tag that begins with `opener` and `name`. */
 static bool find_tag(pm_input *in, const char *opener, const char *name) {
   const size_t size = strlen(name);
   const uint8_t *at;
-  while (in->left > 0 && (at = memmem(in->next, in->left, opener, strlen(opener))) != NULL) {
+  while (in->left > 0 && (at = pm_memmem(in->next, in->left, opener, strlen(opener))) != NULL) {
     pm_input_bytes(in, (size_t)(at - in->next) + strlen(opener));
     if (in->left > size && memcmp(in->next, name, size) == 0 &&
         (in->next[size] == '>' || in->next[size] == '/' || in->next[size] <= ' ')) {
@@ -35,8 +37,8 @@ pm_slice pm_xml_next(pm_slice *rest, const char *name) {
   return content;
 }
 
-/* Stores the ASCII character that the reference at `text` stands for. Returns the reference's
- * length, or 0 if it is none. */
+/* Decodes a reference such as "&amp;" at `text` into one ASCII character. Returns the length of the
+ * reference, or 0 if there is none. */
 static size_t read_reference(char *out, const char *text) {
   static const char *const names[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"};
   for (size_t i = 0; i < PM_COUNT(names); i++) {
@@ -50,7 +52,7 @@ static size_t read_reference(char *out, const char *text) {
   }
   char *end;
   const bool hex = text[2] == 'x';
-  const long code = strtol(text + 2 + hex, &end, hex ? 16 : 10);
+  const long code = strtol(text + (hex ? 3 : 2), &end, hex ? 16 : 10);
   if (*end != ';' || code <= 0 || code > 0x7F) {
     return 0;
   }

@@ -2,7 +2,8 @@
 
 enum { BLOCK = 64 };
 
-/* The fractional bits of the cube roots of the first 64 primes, and of the square roots of 8. */
+/* The fractional bits of the cube roots of the first 64 primes, and then of the square roots of the
+ * first 8. */
 static const uint32_t round_constants[64] = {
     0x428A2F98, 0x71374491, 0xB5C0FBCF, 0xE9B5DBA5, 0x3956C25B, 0x59F111F1, 0x923F82A4, 0xAB1C5ED5,
     0xD807AA98, 0x12835B01, 0x243185BE, 0x550C7DC3, 0x72BE5D74, 0x80DEB1FE, 0x9BDC06A7, 0xC19BF174,
@@ -30,7 +31,8 @@ static void absorb(uint32_t state[8], const uint8_t *block) {
   }
   uint32_t v[8];
   memcpy(v, state, sizeof v);
-  /* The eight variables stay in place, and their roles move round instead. */
+  /* Instead of shifting the eight variables in each round, this shifts the index that finds
+   * them. */
 #define ROLE(n) v[((n) + 8 - i % 8) % 8]
 #pragma GCC unroll 64
   for (size_t i = 0; i < 64; i++) {
@@ -47,7 +49,7 @@ static void absorb(uint32_t state[8], const uint8_t *block) {
   }
 }
 
-/* The digest of `bytes`, after the one block `first` unless that is NULL. */
+/* The digest of the block `first`, unless that is NULL, followed by `bytes`. */
 static pm_digest digest_of(const uint8_t *first, pm_slice bytes) {
   uint32_t state[8];
   memcpy(state, first_state, sizeof state);

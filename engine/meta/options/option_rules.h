@@ -20,8 +20,6 @@ paimon_status pm_options_override(pm_options *out, pm_arena *arena, const pm_opt
 paimon_status pm_option_check_storable(const paimon_option *option, bool deliberate,
                                        paimon_error *err);
 
-/* Whether `key` looks like that of a secret. */
-bool pm_option_is_credential(const char *key);
 /* Fails for an unknown key, suggesting the one that may be meant. If `deliberate`, it fails only if
  * the key is within two edits of a known one. */
 paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);

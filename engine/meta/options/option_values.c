@@ -1,21 +1,11 @@
 /* Checks that a schema may hold an option, and that its value has the right syntax. */
 #include "engine/data/text/java_parse.h"
 #include "engine/format/registry.h"
+#include "engine/io/storage_settings.h"
 #include "engine/meta/options/option_rules.h"
 
 static bool ends_with(const char *text, const char *end) {
   return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
-bool pm_option_is_credential(const char *key) {
-  static const char *const signs[] = {"secret",     "password",  "token",
-                                      "access-key", "accesskey", "access.key"};
-  for (size_t i = 0; i < PM_COUNT(signs); i++) {
-    if (strcasestr(key, signs[i]) != NULL) {
-      return true;
-    }
-  }
-  return false;
 }
 
 static bool is_stats_mode(const char *value) {
@@ -67,7 +57,7 @@ static const char *misspelling(const paimon_option *option, pm_option_type type)
 }
 
 static paimon_status check_unknown(const char *key, bool deliberate, paimon_error *err) {
-  if (pm_option_is_credential(key)) {
+  if ((pm_key_sensitivity(key) & PM_KEY_SECRET) != 0) {
     return pm_invalid(err, "option '%s' looks like a credential, and those are never stored", key);
   }
   return pm_option_refuse_unknown(key, deliberate, err);

@@ -4,7 +4,6 @@
 
 #include "engine/base/advice.h"
 #include "engine/io/local.h"
-#include "engine/io/s3/s3_account.h"
 
 /* ---- Comparing names ---- */
 
@@ -36,7 +35,7 @@ static bool lies_in(const char *path, pm_slice folder) {
 /* Like lies_in, for URLs. The schemes s3://, s3a:// and s3n:// name the same bucket. */
 static bool url_lies_in(const char *url, pm_slice folder) {
   const char *start = (const char *)folder.data;
-  if (pm_s3_family_of(url) == PM_S3_AMAZON && pm_s3_family_of(start) == PM_S3_AMAZON) {
+  if (pm_schemes_are_aliases(url, start)) {
     const size_t scheme_size = strcspn(start, ":");
     return lies_in(strchr(url, ':'),
                    (pm_slice){folder.data + scheme_size, folder.size - scheme_size});

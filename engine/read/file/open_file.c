@@ -168,7 +168,7 @@ static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size
 /* Requests the indexes of all groups at once. They are small, and the cache keeps them. */
 static void prefetch_indexes(pm_open_file *open) {
   const pm_source *source = &open->source;
-  const pm_prefetcher *prefetcher = pm_prefetcher_of(source->file);
+  pm_prefetcher *prefetcher = pm_prefetcher_of(source->file);
   if (prefetcher == NULL || source->footer->format->locate_indexes == NULL) {
     return;
   }

@@ -1,23 +1,25 @@
-/* Fetches the bytes of a remote data file before a stream decodes them.
+/* Decides which bytes of a remote data file to prefetch while a stream decodes it.
  *
- * The columns that the filter tests are fetched a stride ahead. The others are fetched for the rows
- * that pass, all in one wave, until so many pass that fetching them ahead too is cheaper. */
+ * The stream tests the filter on one window of rows at a time. The tested columns are fetched ahead
+ * of it. The other columns are fetched only for rows that pass, all in parallel, until so many rows
+ * pass that fetching these columns ahead too is cheaper. */
 #pragma once
 
 #include "engine/read/file/open_file.h"
 
 typedef struct pm_read_ahead pm_read_ahead;
 
-/* For the rows of `file`, which must outlive it, up to `end`. NULL if the file takes no claims, or
- * memory is short. */
+/* Reads ahead in `file`, which must outlive the result, up to the row `end`. Returns NULL if the
+ * file cannot prefetch, or if memory is short. */
 pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end);
 /* Accepts NULL. */
 void pm_read_ahead_free(pm_read_ahead *ahead);
 
-/* Says that these rows, of one group, are tested next. */
+/* Announces the next window to be tested. Its rows lie in one row group. */
 void pm_read_ahead_test(pm_read_ahead *ahead, pm_range rows);
-/* Says that some rows of the last test passed, and that they lie among these. */
+/* Announces that some rows of the last window passed the filter, and that they lie within
+ * `rows`. */
 void pm_read_ahead_passed(pm_read_ahead *ahead, pm_range rows);
 
-/* The limits that a context and a reader's switches set for its courier. */
+/* The limits for a reader's prefetcher, from the context's settings and the reader's switches. */
 pm_fetch_limits pm_read_limits(const paimon_context *context, const pm_read_tuning *tuning);

@@ -2,15 +2,16 @@
 
 #include "engine/read/file/file_stream.h"
 
-/* More windows than a page has, so that a lookup comes to its row. */
+/* Warming up skips at most this many windows with no matching row. That is more than a page has, so
+ * a lookup by key reaches its row. */
 enum { MOST_WINDOWS = 16 };
 
-/* One file. Until its task has finished, only that touches it. */
+/* The stream of one file. Only `task` may use the stream until the task has finished. */
 typedef struct warming {
   pm_task task;
   const pm_read *read;
   pm_stream *stream;
-  paimon_vector *batch; /* Decoded before it was asked for. */
+  paimon_vector *batch; /* The first batch, if the task has decoded it. */
 } warming;
 
 typedef struct warm_stream {
@@ -31,7 +32,7 @@ static paimon_status warm_up(pm_task *task, paimon_error *err) {
   warming *w = (warming *)task;
   const pm_read_tuning *tuning = &w->read->tuning;
   PM_TRY(pm_file_stream_open(w->stream, err));
-  /* Half of the memory is kept for the files whose turn it is. */
+  /* Keep half of the prefetch memory for the files that are being read now. */
   if (pm_prefetcher_room(w->read->prefetcher) < w->read->prefetcher->limits.memory / 2) {
     return PAIMON_OK;
   }
@@ -88,7 +89,7 @@ static paimon_status warm_next(paimon_vector **out, pm_stream *stream, paimon_er
   warm_stream *s = (warm_stream *)stream;
   warming *w = s->current;
   *out = NULL;
-  /* Many a read ends with its first batch. */
+  /* Do not open the next file in the first step, since many reads end with their first batch. */
   if (s->steps++ > 0) {
     PM_TRY(start_following(s, err));
   }

@@ -33,18 +33,11 @@ static void source_clear(void *self) {
   pm_arena_release(&source->arena);
 }
 
-static bool is_storage_setting(const char *key) {
-  const char *name = pm_setting_name(key);
-  return name != NULL && (strncmp(name, "s3.", 3) == 0 || strncmp(name, "fs.oss.", 7) == 0) &&
-         /* The server must not choose among the user's own keys. */
-         strcmp(name, "s3.profile") != 0;
-}
-
 /* Merges the storage settings among `given` into `*out`, under their canonical names. */
 static paimon_status take_settings(pm_options *out, pm_arena *arena, const pm_options *given,
                                    paimon_error *err) {
   for (size_t i = 0; i < given->count; i++) {
-    if (is_storage_setting(given->items[i].key)) {
+    if (pm_setting_may_be_vended(given->items[i].key)) {
       const paimon_option item = {pm_setting_name(given->items[i].key), given->items[i].value};
       const pm_options before = *out;
       PM_TRY(pm_options_merge(out, arena, &before, &(pm_options){&item, 1}, err));
@@ -100,7 +93,7 @@ static bool config_has_keys(const pm_options *config) {
   bool found = false;
   for (size_t i = 0; i < config->count; i++) {
     const char *key = config->items[i].key;
-    found = found || (is_storage_setting(key) && pm_setting_is_secret(key));
+    found = found || (pm_setting_may_be_vended(key) && pm_setting_is_secret(key));
   }
   return found;
 }

@@ -1,0 +1,78 @@
+/* The registry of storage schemes, such as file: and s3://. No other code tests for one by name.
+ * To add a store, define its pm_scheme beside its code and list it in schemes.c. */
+#pragma once
+
+#include "engine/io/fs.h"
+
+struct pm_storage;
+
+typedef enum pm_setting_type {
+  PM_SETTING_TEXT,
+  PM_SETTING_SECRET, /* Its value is never shown. */
+  PM_SETTING_WORD,
+  PM_SETTING_ENDPOINT,
+  PM_SETTING_FLAG,
+  PM_SETTING_RETRIES,
+  PM_SETTING_DURATION,
+  PM_SETTING_PART_SIZE,
+} pm_setting_type;
+
+/* A text setting of a context. In a key that a user gives, a dot may stand for a dash. */
+typedef struct pm_setting {
+  const char *name;
+  pm_setting_type type;
+  const char *other_name; /* May be NULL. */
+  bool from_user_only;    /* It is ignored if a catalog sends it. */
+} pm_setting;
+
+/* A file system that a storage has set up for a scheme. */
+typedef struct pm_mount {
+  const struct pm_scheme *scheme;
+  const pm_fs *fs;
+  const void *object; /* The shared object that holds `fs`, or NULL. The storage releases it. */
+} pm_mount;
+
+typedef enum pm_scheme_flag {
+  /* Its paths are the operating system's. It also serves locations that are not URLs, and a caller
+   * cannot replace it. */
+  PM_SCHEME_LOCAL = 1 << 0,
+  PM_SCHEME_NAMES_ARE_ALIASES =
+      1 << 1,                     /* Two URLs that differ only in the name are the same file. */
+  PM_SCHEME_FROM_CALLER = 1 << 2, /* It comes from paimon_context_add_fs. */
+} pm_scheme_flag;
+
+/* Each list ends with NULL, or with a setting whose name is NULL. All but `names` may be absent. */
+typedef struct pm_scheme {
+  const char *const *names; /* What comes before "://". */
+  unsigned flags;
+  const pm_setting *settings;
+  /* The prefix of the names of its settings, and then the other ways to spell that prefix. */
+  const char *const *setting_prefixes;
+  /* A key that starts with one of these, in any letter case, says how to reach this store, whether
+   * or not it is among `settings`. */
+  const char *const *key_prefixes;
+  /* Sets `fs` and `object`, when `storage` first needs the scheme. Schemes with the same function
+   * share the result. If `storage` is derived from another, `parent` is the file system of that
+   * one; otherwise it is NULL. It runs with the storage's lock, so it must not make requests.
+   * The local scheme and those of callers need none. */
+  paimon_status (*mount)(pm_mount *out, struct pm_storage *storage, const pm_fs *parent,
+                         paimon_error *err);
+} pm_scheme;
+
+#define PM_TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The built-in schemes, and then NULL. */
+extern const pm_scheme *const pm_schemes[];
+
+/* The length of the scheme's name that `text` starts with; 0 if it starts with none. */
+size_t pm_scheme_name_size(const char *text);
+bool pm_scheme_has_name(const pm_scheme *scheme, pm_slice name);
+/* The built-in scheme with this name, or NULL. */
+const pm_scheme *pm_scheme_named(pm_slice name);
+/* The built-in scheme of "name://...". NULL if there is none, or if `url` has another form. */
+const pm_scheme *pm_scheme_of(const char *url);
+/* Whether the schemes of two URLs are aliases, like s3:// and s3a://. */
+bool pm_schemes_are_aliases(const char *url, const char *other);
+
+/* The path within `location` if that is a local path or a file: URL, and otherwise NULL. */
+const char *pm_local_path_of(const char *location);
