@@ -77,11 +77,9 @@ bool connection_interrupted(void *c) {
 }
 
 paimon_status connection_prepare_poll(connection *c, paimon_error *err) {
-#if SQLITE_VERSION_NUMBER >= 3041000
-  if (sqlite3_libversion_number() >= 3041000) {
+  if (SQLITE_VERSION_NUMBER >= 3041000 && sqlite3_libversion_number() >= 3041000) {
     return PAIMON_OK;
   }
-#endif
   connection_finalize_poll(c);
   const int code = sqlite3_prepare_v2(c->db, "SELECT 1", -1, &c->poll, NULL);
   return code == SQLITE_NOMEM ? no_memory(err) : PAIMON_OK;

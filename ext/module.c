@@ -4,14 +4,11 @@
  *   CREATE VIRTUAL TABLE orders USING paimon('warehouse/shop.db/orders');
  *
  * docs/sql.md is the manual. */
-#include "ext/cursor/cursor.h"
+#include "ext/module.h"
 #include "ext/functions/functions.h"
 #include "ext/plan/plan.h"
-#include "ext/table/connect.h"
-#include "ext/transaction/update.h"
 #include "ext/values/numeric_text.h"
 #include "ext/values/time_collation.h"
-#include "paimonlite/paimon_write.h"
 #include "paimonlite/sys/advice.h"
 
 SQLITE_EXTENSION_INIT1

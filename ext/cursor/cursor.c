@@ -1,9 +1,10 @@
-#include "ext/cursor/cursor.h"
-
+/* The cursor callbacks of a Paimon table. A cursor takes its rows from a scan or from a join
+ * index. */
 #include "ext/cursor/fast_values.h"
 #include "ext/cursor/plan_state.h"
+#include "ext/module.h"
 #include "ext/plan/row_value_in.h"
-#include "ext/transaction/edit_guard.h"
+#include "ext/transaction/writer.h"
 #include "ext/values/rounding.h"
 
 typedef struct cursor {
@@ -143,7 +144,7 @@ static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version
    * is written meanwhile. */
   if (version != NULL || pinned == NULL || pinned->is_time_travel) {
     if (version == NULL) {
-      TRY(edit_guard_check(c->table, &c->error));
+      TRY(writer_refuse_hidden_rows(c->table, &c->error));
     }
     TRY(pin_get(&pinned, c->table, version, &c->error));
   }

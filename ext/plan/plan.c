@@ -2,10 +2,7 @@
 
 #include "ext/plan/ordering.h"
 #include "ext/plan/plan_cost.h"
-#include "ext/plan/plan_text.h"
 #include "ext/plan/row_value_in.h"
-#include "ext/plan/stream_cost.h"
-#include "paimonlite/paimon_order.h"
 #include "paimonlite/sys/planner.h"
 
 #define FAILING_PLAN_COST 1e40
@@ -278,7 +275,9 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     plan_cost_estimate(info, t, &p.plan, p.constants);
     ordering_choose(&p.plan, t, info, p.constants);
   }
-  stream_cost_apply(t, info);
+  if (table_is_system(t, "$changes")) {
+    plan_cost_for_changes(t, info);
+  }
   if (plan_misses_argument(&p.plan, t)) {
     info->estimatedCost = FAILING_PLAN_COST;
   }

@@ -76,6 +76,13 @@ bool plan_has_limit(const sqlite3_index_info *info);
  * out. */
 bool plan_misses_argument(const plan *p, const table *t);
 
+/* How SQL spells one of the SQLITE_INDEX_CONSTRAINT_ operators; NULL for one that we never use. */
+const char *operator_text(int op);
+/* Appends the plan in words to `text`. `constants` has each term's value, or NULL where it is not
+ * known. */
+void plan_describe(sqlite3_str *text, const table *t, const plan *p,
+                   sqlite3_value *const *constants);
+
 static inline bool is_null_test(int op) {
   return op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
 }

@@ -12,3 +12,5 @@ enum { LOOKUP_COST = 10 };
  * term's value, or NULL where that is not known. */
 void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
                         sqlite3_value **constants);
+/* Replaces the cost for the system table $changes. Call it after choosing the constraints. */
+void plan_cost_for_changes(const table *t, sqlite3_index_info *info);

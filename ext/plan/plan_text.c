@@ -1,4 +1,5 @@
-#include "ext/plan/plan_text.h"
+/* A plan in words, which EXPLAIN QUERY PLAN shows. */
+#include "ext/plan/plan.h"
 
 const char *operator_text(int op) {
   switch (op) {

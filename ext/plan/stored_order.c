@@ -1,7 +1,6 @@
 #include "ext/plan/stored_order.h"
 
 #include "ext/values/time_collation.h"
-#include "paimonlite/paimon_order.h"
 #include "paimonlite/sys/planner.h"
 #include "paimonlite/sys/rows.h"
 

@@ -48,14 +48,16 @@ bool long_number_at(long_number *out, const char *sql) {
   return true;
 }
 
-paimon_status long_numbers_add(long_numbers *list, const char *sql, bool only_text,
-                               paimon_error *err) {
+void long_numbers_add(long_numbers *list, const char *sql, bool only_text) {
   for (sql = sql_skip_blanks(sql); *sql != 0;) {
     long_number found;
     if (long_number_at(&found, sql) && (found.is_text || !only_text)) {
       if (list->count == list->capacity) {
         long_number *grown = realloc(list->items, (2 * list->count + 1) * sizeof *grown);
-        ALLOCATED(grown);
+        if (grown == NULL) {
+          list->is_incomplete = true;
+          return;
+        }
         list->items = grown;
         list->capacity = 2 * list->count + 1;
       }
@@ -64,17 +66,17 @@ paimon_status long_numbers_add(long_numbers *list, const char *sql, bool only_te
     const size_t numeral = numeral_length(sql);
     sql = numeral > 0 ? sql_skip_blanks(sql + numeral) : sql_next_token(sql);
   }
-  return PAIMON_OK;
 }
 
 static int by_value(const void *a, const void *b) {
   return ORDER(((const long_number *)a)->value, ((const long_number *)b)->value);
 }
 
-void long_numbers_sort(long_numbers *list) {
+paimon_status long_numbers_sort(long_numbers *list, paimon_error *err) {
   if (list->count > 1) {
     qsort(list->items, list->count, sizeof *list->items, by_value);
   }
+  return list->is_incomplete ? no_memory(err) : PAIMON_OK;
 }
 
 size_t long_numbers_near(const long_number **out, const long_numbers *list, double value,

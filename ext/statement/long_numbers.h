@@ -19,6 +19,7 @@ typedef struct long_numbers {
   long_number *items; /* In order of value, after long_numbers_sort. */
   size_t count;
   size_t capacity;
+  bool is_incomplete; /* Memory ran out. */
 } long_numbers;
 
 /* Whether the digits are a long number; if so, fills `out`. An integer that fits 64 bits is not
@@ -28,10 +29,9 @@ bool long_number_of(long_number *out, const numeric_text *digits);
 bool long_number_at(long_number *out, const char *sql);
 
 /* Adds the long numbers in SQL text to the list. With `only_text`, it adds only the quoted ones. */
-paimon_status long_numbers_add(long_numbers *list, const char *sql, bool only_text,
-                               paimon_error *err);
-/* Call it after the last addition. */
-void long_numbers_sort(long_numbers *list);
+void long_numbers_add(long_numbers *list, const char *sql, bool only_text);
+/* Call it after the last addition. It fails if any of them ran out of memory. */
+paimon_status long_numbers_sort(long_numbers *list, paimon_error *err);
 /* Finds the items that differ from the absolute `value` by at most the fraction `share` of it. Sets
  * `*out` to the first, and returns their count. */
 size_t long_numbers_near(const long_number **out, const long_numbers *list, double value,

@@ -8,12 +8,9 @@ enum { MOST_DEPTH = 200 };
 typedef struct clues {
   int depth;
   bool unreadable;
-  bool outer_join;
-  bool long_number;
+  statement_traits *traits;
   bool in_query; /* There is an IN with a subquery on its right. */
   bool or_operator;
-  bool row_value_in;
-  bool row_value_collate;
 } clues;
 
 /* What we have found between a pair of parentheses. */
@@ -52,15 +49,15 @@ static group read_group(clues *found, const char **sql, bool ends_at_order) {
       if (**sql != 0) {
         *sql = sql_next_token(*sql);
       }
-      found->row_value_collate |= after_in && last.has_comma && inner.collate_in_results;
+      found->traits->collates_row_value |= after_in && last.has_comma && inner.collate_in_results;
       collate = inner.collate;
       whole.has_comma |= inner.has_comma;
       last = inner;
     } else if (!is_keyword(token, "IN")) {
       last = (group){0};
     } else {
-      found->row_value_in |= last.has_comma;
-      found->row_value_collate |= last.has_comma && last.collate;
+      found->traits->has_row_value_in |= last.has_comma;
+      found->traits->collates_row_value |= last.has_comma && last.collate;
     }
     whole.has_comma |= *token == ',';
     whole.collate |= collate;
@@ -69,9 +66,9 @@ static group read_group(clues *found, const char **sql, bool ends_at_order) {
                   (!is_keyword(token, "FROM") || is_keyword(before, "DISTINCT"));
     in_order |= ends_at_order && is_keyword(token, "ORDER");
     found->or_operator |= is_keyword(token, "OR");
-    found->outer_join |=
+    found->traits->has_outer_join |=
         is_keyword(token, "LEFT") || is_keyword(token, "RIGHT") || is_keyword(token, "FULL");
-    found->long_number |= long_number_at(&(long_number){0}, token);
+    found->traits->has_long_number |= long_number_at(&(long_number){0}, token);
     before = token;
   }
   return whole;
@@ -136,14 +133,13 @@ static void visit_texts(sqlite3 *db, const char *schema, text_visitor visit, voi
 
 static void add_traits(void *context, const char *sql, bool is_query) {
   statement_traits *traits = context;
-  clues found = {.unreadable = sql == NULL};
+  clues found = {.unreadable = sql == NULL, .traits = traits};
   sql = sql_skip_blanks(sql != NULL ? sql : "");
   const bool collate = read_group(&found, &sql, is_query).collate;
-  traits->collates_list |= found.unreadable || (collate && (found.in_query || found.or_operator));
-  traits->collates_row_value |= found.unreadable || found.row_value_collate;
-  traits->has_row_value_in |= found.unreadable || found.row_value_in;
-  traits->has_outer_join |= found.unreadable || found.outer_join;
-  traits->has_long_number |= found.unreadable || found.long_number;
+  traits->collates_list |= collate && (found.in_query || found.or_operator);
+  if (found.unreadable) {
+    *traits = (statement_traits){true, true, true, true, true};
+  }
 }
 
 statement_traits statement_traits_find(sqlite3 *db, const char *schema) {
@@ -152,36 +148,22 @@ statement_traits statement_traits_find(sqlite3 *db, const char *schema) {
   return found;
 }
 
-typedef struct gathering {
-  long_numbers *numbers;
-  paimon_status status;
-  paimon_error *err;
-} gathering;
-
-static void add_numbers(void *context, const char *sql, bool is_query) {
+static void add_numbers(void *list, const char *sql, bool is_query) {
   (void)is_query;
-  gathering *g = context;
-  if (g->status == PAIMON_OK && sql != NULL) {
-    g->status = long_numbers_add(g->numbers, sql, false, g->err);
-  }
+  long_numbers_add(list, sql != NULL ? sql : "", false);
 }
 
-paimon_status statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema,
-                                    paimon_error *err) {
-  gathering g = {to, PAIMON_OK, err};
-  visit_texts(db, schema, add_numbers, &g);
-  return g.status;
+void statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema) {
+  visit_texts(db, schema, add_numbers, to);
 }
 
-paimon_status statement_add_bound_numbers(long_numbers *to, sqlite3 *db, paimon_error *err) {
-  paimon_status status = PAIMON_OK;
-  for (sqlite3_stmt *s = NULL; status == PAIMON_OK && (s = host_next_writing(db, s)) != NULL;) {
+void statement_add_bound_numbers(long_numbers *to, sqlite3 *db) {
+  for (sqlite3_stmt *s = NULL; (s = host_next_writing(db, s)) != NULL;) {
     /* This is NULL if the bound values make the text longer than SQLite allows. */
     char *expanded = sqlite3_bind_parameter_count(s) > 0 ? sqlite3_expanded_sql(s) : NULL;
-    status = expanded != NULL ? long_numbers_add(to, expanded, true, err) : PAIMON_OK;
+    long_numbers_add(to, expanded != NULL ? expanded : "", true);
     sqlite3_free(expanded);
   }
-  return status;
 }
 
 bool statement_updates_without(sqlite3 *db, const char *table, const char *column) {

@@ -24,10 +24,9 @@ typedef struct statement_traits {
 statement_traits statement_traits_find(sqlite3 *db, const char *schema);
 
 /* Adds the long numbers in those same statements, views and triggers to the list. */
-paimon_status statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema,
-                                    paimon_error *err);
+void statement_add_numbers(long_numbers *to, sqlite3 *db, const char *schema);
 /* Adds the long numbers that are bound, as text, to the running statements that write. */
-paimon_status statement_add_bound_numbers(long_numbers *to, sqlite3 *db, paimon_error *err);
+void statement_add_bound_numbers(long_numbers *to, sqlite3 *db);
 
 /* Whether exactly one running statement writes, and it is an UPDATE of `table` that never mentions
  * `column`. */

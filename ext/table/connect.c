@@ -1,8 +1,7 @@
-#include "ext/table/connect.h"
-
+/* The callbacks through which SQLite creates, connects, disconnects and drops a Paimon table. */
+#include "ext/module.h"
 #include "ext/table/attach.h"
 #include "ext/table/create.h"
-#include "ext/table/declare.h"
 #include "ext/table/location.h"
 #include "ext/transaction/writer.h"
 

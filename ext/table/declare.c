@@ -1,5 +1,4 @@
-#include "ext/table/declare.h"
-
+/* Declares a virtual table's columns to SQLite. */
 #include "ext/table/column_list.h"
 
 static int by_name(const void *a, const void *b) {

@@ -1,7 +1,6 @@
 #include "ext/table/table.h"
 
 #include "ext/table/table_name.h"
-#include "paimonlite/paimon_order.h"
 #include "paimonlite/paimon_write.h"
 #include "paimonlite/sys/planner.h"
 
@@ -53,11 +52,12 @@ paimon_status table_open(paimon_table **out, const table *t, opening how, paimon
   return status;
 }
 
+static paimon_status check_connected(const table *t, paimon_error *err) {
+  return t->declared != NULL ? PAIMON_OK : fail(err, t->failure.status, "%s", t->failure.message);
+}
+
 paimon_status table_check_writable(const table *t, paimon_error *err) {
-  if (t->declared == NULL) {
-    *err = t->failure;
-    return err->status;
-  }
+  TRY(check_connected(t, err));
   if (t->args.readonly) {
     return fail(err, PAIMON_INVALID, "cannot change '%s': it was opened with readonly=true",
                 t->name);
@@ -149,9 +149,5 @@ paimon_status table_find(table **out, connection *c, const char *name, paimon_er
     return fail(err, PAIMON_NOT_FOUND, "there is no Paimon table named '%s'%s", name,
                 strchr(name, '/') != NULL ? "; give the name of a virtual table, not a path" : "");
   }
-  if ((*out)->declared == NULL) {
-    *err = (*out)->failure;
-    return err->status;
-  }
-  return PAIMON_OK;
+  return check_connected(*out, err);
 }

@@ -73,6 +73,9 @@ typedef struct opening {
 /* Opens the Paimon table at the location of `t`. The caller frees `*out`. */
 paimon_status table_open(paimon_table **out, const table *t, opening how, paimon_error *err);
 
+/* Chooses `t->columns` among those of `t->declared`, and declares them to SQLite. */
+paimon_status declare_columns(table *t, paimon_error *err);
+
 /* Fails, with the reason, if the table cannot be written to. */
 paimon_status table_check_writable(const table *t, paimon_error *err);
 

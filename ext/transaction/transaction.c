@@ -132,9 +132,11 @@ static paimon_status publish_all(transaction *x, paimon_error *err) {
                                  unpublished->directory, cause.message)
                           : fail(err, cause.status, "%s", cause.message);
   }
-  /* Go on after a failure, so that the other tables' rows become visible. */
+  /* Run any compaction that readers need in order to see the rows. Go on after a failure, so that
+   * the other tables' rows become visible. */
   for (writer *w = x->writers; w != unpublished; w = w->next) {
-    if (writer_reveal_rows(w, &cause) != PAIMON_OK && status == PAIMON_OK) {
+    if (w->commit != NULL && paimon_commit_reveal_rows(w->commit, &cause) != PAIMON_OK &&
+        status == PAIMON_OK) {
       status = fail(err, cause.status, "%s", cause.message);
     }
   }
@@ -195,6 +197,9 @@ void transaction_leave(participant *p) {
     return;
   }
   p->joined = false;
+  if (c->watcher.joined == p) {
+    c->watcher.joined = NULL;
+  }
   if (--c->transaction.participants == 0) {
     undo(c, -1);
     free_finished(c, false);

@@ -1,5 +1,5 @@
-#include "ext/transaction/update.h"
-
+/* xUpdate, which applies one row of an INSERT, UPDATE or DELETE. */
+#include "ext/module.h"
 #include "ext/transaction/writer.h"
 #include "ext/values/rounding.h"
 #include "paimonlite/sys/rows.h"

@@ -34,7 +34,7 @@ static int join(connection *c) {
 void watcher_begin_reading(connection *c) {
   /* A statement that writes counts as a transaction too. Its triggers close their cursors after
    * each firing, and must still see one snapshot. */
-  if (!c->watcher.is_watching &&
+  if (c->watcher.joined == NULL &&
       (!sqlite3_get_autocommit(c->db) || sqlite3_txn_state(c->db, NULL) == SQLITE_TXN_WRITE)) {
     join(c);
   }
@@ -59,7 +59,7 @@ paimon_status watcher_prepare_for_table(connection *c, bool creating, paimon_err
   if (creating && !sqlite3_get_autocommit(c->db)) {
     /* SQLite does not tell a new table about the savepoints around its CREATE. The watcher hears of
      * them, so that a ROLLBACK TO can undo the creation. */
-    if (!c->watcher.is_watching && join(c) != SQLITE_OK) {
+    if (c->watcher.joined == NULL && join(c) != SQLITE_OK) {
       TRY(host_status(c->db, create_table(c), err));
       return host_status(c->db, join(c), err);
     }
@@ -91,9 +91,6 @@ static int watcher_connect(sqlite3 *db, void *aux, int argc, const char *const *
 
 static int watcher_disconnect(sqlite3_vtab *vtab) {
   participant *w = (participant *)vtab;
-  if (w->joined) {
-    w->connection->watcher.is_watching = false;
-  }
   transaction_leave(w);
   connection_release(w->connection);
   free(vtab);
@@ -101,18 +98,8 @@ static int watcher_disconnect(sqlite3_vtab *vtab) {
 }
 
 static int watcher_begin(sqlite3_vtab *vtab) {
-  ((participant *)vtab)->connection->watcher.is_watching = true;
+  ((participant *)vtab)->connection->watcher.joined = (participant *)vtab;
   return transaction_begin(vtab);
-}
-
-static int watcher_commit(sqlite3_vtab *vtab) {
-  ((participant *)vtab)->connection->watcher.is_watching = false;
-  return transaction_commit(vtab);
-}
-
-static int watcher_rollback(sqlite3_vtab *vtab) {
-  ((participant *)vtab)->connection->watcher.is_watching = false;
-  return transaction_rollback(vtab);
 }
 
 /* Pending writes may need the watcher's hooks, so it cannot be dropped while there are any. */
@@ -177,8 +164,8 @@ int watcher_install(connection *c) {
                                         .xUpdate = watcher_update,
                                         .xBegin = watcher_begin,
                                         .xSync = transaction_sync,
-                                        .xCommit = watcher_commit,
-                                        .xRollback = watcher_rollback,
+                                        .xCommit = transaction_commit,
+                                        .xRollback = transaction_rollback,
                                         .xSavepoint = transaction_savepoint,
                                         .xRelease = transaction_release,
                                         .xRollbackTo = transaction_rollback_to};

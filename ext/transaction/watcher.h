@@ -11,14 +11,12 @@
  */
 #pragma once
 
-#include "ext/host.h"
-
-struct connection;
+#include "ext/transaction/transaction.h"
 
 typedef struct watcher_state {
-  bool is_watching;      /* The watcher takes part in the open transaction. */
-  bool is_deferred;      /* Creating temp.paimon_transaction has been put off. */
-  bool is_being_created; /* Our CREATE VIRTUAL TABLE is running. */
+  const participant *joined; /* The watcher, while it takes part in a transaction; or NULL. */
+  bool is_deferred;          /* Creating temp.paimon_transaction has been put off. */
+  bool is_being_created;     /* Our CREATE VIRTUAL TABLE is running. */
 } watcher_state;
 
 /* Registers the module, and creates the table unless the database is new. */

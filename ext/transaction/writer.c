@@ -1,5 +1,6 @@
 #include "ext/transaction/writer.h"
 
+#include "ext/statement/bytecode.h"
 #include "ext/transaction/read_sets.h"
 #include "paimonlite/sys/rows.h"
 
@@ -84,6 +85,23 @@ paimon_status writer_get(writer **out, table *t, paimon_error *err) {
     return status;
   }
   *out = w;
+  return PAIMON_OK;
+}
+
+paimon_status writer_refuse_hidden_rows(table *t, paimon_error *err) {
+  sqlite3 *db = t->connection->db;
+  sqlite3_stmt *running = t->joined ? host_next_writing(db, NULL) : NULL;
+  writer *w;
+  /* If the table cannot be written to, xUpdate will report that. */
+  if (running == NULL || writer_get(&w, t, err) != PAIMON_OK) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = paimon_write_check_editable(w->write, err);
+  for (; status != PAIMON_OK && running != NULL; running = host_next_writing(db, running)) {
+    if (bytecode_may_edit(running, &t->base, t->schema, t->name)) {
+      return status;
+    }
+  }
   return PAIMON_OK;
 }
 
@@ -245,10 +263,6 @@ paimon_status writer_publish(bool *published, writer *w, paimon_error *err) {
   TRY(paimon_commit_publish_snapshot(w->commit, err));
   *published |= paimon_commit_snapshot_id(w->commit) != 0;
   return PAIMON_OK;
-}
-
-paimon_status writer_reveal_rows(writer *w, paimon_error *err) {
-  return w->commit == NULL ? PAIMON_OK : paimon_commit_reveal_rows(w->commit, err);
 }
 
 void writer_run_upkeep(writer *w) {

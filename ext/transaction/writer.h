@@ -55,6 +55,10 @@ typedef struct writer {
 paimon_status writer_get(writer **out, table *t, paimon_error *err);
 /* Finds the writer whose changes a read of `pinned` must show, or gives NULL. */
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
+/* Call it before a scan of `t`. It fails an UPDATE or DELETE while some committed rows are hidden
+ * until a compaction, since the statement would miss them. The engine refuses the first row that is
+ * changed, but a statement that finds no row never gets that far. */
+paimon_status writer_refuse_hidden_rows(table *t, paimon_error *err);
 /* Whether the running statement is the first one to write rows since paimon_overwrite. That
  * statement reads the table's old rows until it ends, so that it can copy them. */
 bool writer_shows_old_rows(const writer *w);
@@ -79,7 +83,5 @@ void writer_release(writer *w, int savepoint);
 paimon_status writer_stage(writer *w, paimon_error *err);
 /* Publishes the snapshot, if there is anything to commit, and then sets `*published`. */
 paimon_status writer_publish(bool *published, writer *w, paimon_error *err);
-/* Runs any compaction that readers need in order to see the rows. */
-paimon_status writer_reveal_rows(writer *w, paimon_error *err);
 /* Compacts and expires as the table's options ask. A failure goes to SQLite's error log. */
 void writer_run_upkeep(writer *w);

@@ -50,7 +50,8 @@ static int sign_of(const numeric_text *n) {
   return leading_zeros(n) == numeric_text_digit_count(n) ? 0 : n->negative ? -1 : 1;
 }
 
-int numeric_text_compare(const numeric_text *a, const numeric_text *b) {
+/* Compares the exact values, and returns a sign as strcmp does. */
+static int numeric_text_compare(const numeric_text *a, const numeric_text *b) {
   const int sign = sign_of(a);
   if (sign != sign_of(b) || sign == 0) {
     return sign - sign_of(b);

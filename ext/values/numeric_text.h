@@ -16,9 +16,6 @@ int numeric_text_digit_at(const numeric_text *n, size_t i);
 /* The power of ten that the digit at index `i` stands for. */
 int64_t numeric_text_power_at(const numeric_text *n, size_t i);
 
-/* Compares the exact values, and returns a sign as strcmp does. */
-int numeric_text_compare(const numeric_text *a, const numeric_text *b);
-
 /* The absolute value as a double. Its last bit may be wrong. */
 double numeric_text_magnitude(const numeric_text *n);
 

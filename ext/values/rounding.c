@@ -2,16 +2,14 @@
 
 #include <math.h>
 
-#include "ext/plan/comparison.h"
 #include "ext/statement/bytecode.h"
 #include "ext/values/numeric_text.h"
-#include "paimonlite/paimon_write.h"
 #include "paimonlite/sys/rows.h"
 
 /* Whether any Paimon table takes part in the transaction. A table joins it when the first statement
  * that writes to it starts. */
 static bool has_joined_table(const connection *c) {
-  return c->transaction.participants > (c->watcher.is_watching ? 1 : 0);
+  return c->transaction.participants > (c->watcher.joined != NULL ? 1 : 0);
 }
 
 /* Whether `t` has decimals, and the running statement may write a Paimon table. */
@@ -67,11 +65,11 @@ static paimon_status learn_numbers(rounding_guard *guard, paimon_error *err) {
   }
   const table *t = guard->table;
   long_numbers_release(&guard->numbers);
-  TRY(statement_add_bound_numbers(&guard->numbers, t->connection->db, err));
+  statement_add_bound_numbers(&guard->numbers, t->connection->db);
   if (plan_traits(guard->plan, t).has_long_number) {
-    TRY(statement_add_numbers(&guard->numbers, t->connection->db, t->schema, err));
+    statement_add_numbers(&guard->numbers, t->connection->db, t->schema);
   }
-  long_numbers_sort(&guard->numbers);
+  TRY(long_numbers_sort(&guard->numbers, err));
   guard->knows_numbers = true;
   return PAIMON_OK;
 }
@@ -217,8 +215,8 @@ static paimon_status learn_stored_numbers(table *t, paimon_error *err) {
     return PAIMON_OK;
   }
   long_numbers_release(&t->numbers);
-  TRY(statement_add_numbers(&t->numbers, db, t->schema, err));
-  long_numbers_sort(&t->numbers);
+  statement_add_numbers(&t->numbers, db, t->schema);
+  TRY(long_numbers_sort(&t->numbers, err));
   t->numbers_of = now;
   return PAIMON_OK;
 }

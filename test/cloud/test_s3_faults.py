@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import re
+import signal
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -253,7 +254,8 @@ def test_a_failed_multipart_upload_is_aborted(proxied_db, s3, proxy):
         ("INSERT INTO t VALUES (2)", "PUT .*/manifest/"),
     ],
 )
-def test_an_interrupt_reaches_a_stalled_request(db, proxy, url, sql, stalled):
+@pytest.mark.parametrize("blocked", [(), signal.valid_signals()], ids=["signals", "no signals"])
+def test_an_interrupt_reaches_a_stalled_request(db, proxy, url, sql, stalled, blocked):
     configure(db, {"http.timeout": FOREVER})
 
     def rule(request):
@@ -263,7 +265,7 @@ def test_an_interrupt_reaches_a_stalled_request(db, proxy, url, sql, stalled):
         return None
 
     proxy.rule = rule
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1, initializer=signal.pthread_sigmask, initargs=(signal.SIG_BLOCK, blocked)) as pool:
         running = pool.submit(lambda: db.execute(sql.format(url=url)).fetchall())
         try:
             with pytest.raises(sqlite3.Error, match="interrupted"):
