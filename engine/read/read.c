@@ -45,14 +45,19 @@ const paimon_type *pm_slot_type(const pm_store *store, size_t slot) {
   return slot == PM_SLOT_KIND ? &pm_type_tinyint : &pm_type_bigint;
 }
 
+paimon_status pm_read_narrow(pm_read *read, pm_arena *arena, const pm_leaf *leaf,
+                             paimon_error *err) {
+  const pm_predicate *parts[] = {read->filter, NULL};
+  PM_TRY(pm_predicate_leaf(&parts[1], arena, leaf, err));
+  return pm_predicate_join(&read->filter, arena, PM_AND, parts, 2, err);
+}
+
 paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_error *err) {
   const pm_interval kinds[] = {{{.integer = PM_INSERT}, {.integer = PM_INSERT}, false},
                                {{.integer = PM_UPDATE_AFTER}, {.integer = PM_UPDATE_AFTER}, false}};
   const pm_leaf leaf = {
       pm_read_add(read, PM_SLOT_KIND), PAIMON_LAYOUT_INT8, kinds, 2, false, false};
-  const pm_predicate *parts[] = {read->filter, NULL};
-  PM_TRY(pm_predicate_leaf(&parts[1], arena, &leaf, err));
-  return pm_predicate_join(&read->filter, arena, PM_AND, parts, 2, err);
+  return pm_read_narrow(read, arena, &leaf, err);
 }
 
 paimon_status pm_read_key_filter(const pm_predicate **out, pm_arena *arena, const pm_read *read,

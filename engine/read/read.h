@@ -7,9 +7,7 @@
 
 /* A slot names a column that can be read from files: a position in the store's schema,
  * PAIMON_ROW_LOCATOR, or one of these. */
-#define PM_SLOT_KIND                                                          \
-  ((size_t)-3) /* TINYINT: the row kind; always an insert in an append table. \
-                */
+#define PM_SLOT_KIND ((size_t)-3)     /* TINYINT: the row kind, +I in an append table. */
 #define PM_SLOT_SEQUENCE ((size_t)-4) /* BIGINT: the sequence number. */
 #define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT: the row id, if the table tracks rows. */
 #define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
@@ -36,7 +34,8 @@ typedef struct pm_read {
   const pm_store *store;
   size_t *slots; /* The slots to read, each once. */
   size_t slot_count;
-  /* Batches have the first this many slots; the rest are only for the filter or a merge. */
+  /* Only the first `output_count` slots are in the batches; the rest are for the filter or a merge.
+   */
   size_t output_count;
   const pm_predicate *filter; /* Its columns are positions in `slots`. It is applied exactly. */
   /* Whether a section reader may turn `filter` into `hint`, and so give rows that fail it. */
@@ -71,6 +70,9 @@ size_t pm_read_add(pm_read *read, size_t slot);
 /* The position of `slot`, or PM_ABSENT. */
 size_t pm_read_position(const pm_read *read, size_t slot);
 const paimon_type *pm_slot_type(const pm_store *store, size_t slot);
+/* Narrows the filter to rows that also pass `leaf`. */
+paimon_status pm_read_narrow(pm_read *read, pm_arena *arena, const pm_leaf *leaf,
+                             paimon_error *err);
 /* Narrows the filter to records that do not retract. */
 paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_error *err);
 

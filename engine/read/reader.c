@@ -2,7 +2,7 @@
  * table's columns, filtered, limited and sized. */
 #include "engine/read/reader.h"
 
-#include "engine/read/batch_sizer.h"
+#include "engine/base/limits.h"
 
 /* Gives all the rows of a system table, with one more column that numbers them and serves as the
  * locator. */
@@ -96,23 +96,78 @@ paimon_status pm_reader_next_shaped(paimon_vector **out, pm_stream *stream, paim
   return status;
 }
 
+/* Fetches the next batch if the current one is used up and the stream has not ended. */
+static paimon_status refill(pm_feed *feed, paimon_error *err) {
+  if (pm_feed_left(feed) == 0 && feed->stream != NULL) {
+    return pm_feed_advance(feed, err);
+  }
+  return PAIMON_OK;
+}
+
+/* Appends rows of `feed` until `joined` has `rows` of them or about `memory` bytes. */
+static paimon_status join(paimon_vector *joined, pm_feed *feed, size_t rows, size_t memory,
+                          paimon_error *err) {
+  /* Whatever is asked for, a batch stays well within what a vector can hold. */
+  const size_t most_bytes = PM_MIN(memory, PM_MAX_BLOCK_BYTES);
+  rows = PM_MIN(rows, PM_MAX_VALUES / 2);
+  while (pm_feed_left(feed) > 0) {
+    const size_t count = PM_MIN(pm_feed_left(feed), rows - joined->length);
+    PM_TRY(pm_vector_append_range(joined, feed->batch, feed->used, count, err));
+    feed->used += count;
+    if (joined->length == rows || pm_vector_size(joined) >= most_bytes) {
+      break;
+    }
+    PM_TRY(refill(feed, err));
+  }
+  return PAIMON_OK;
+}
+
+/* Gives the next batch with the sizer's number of rows, or else that of read.batch-size. If neither
+ * is set, batches keep their size. */
+static paimon_status next_sized(paimon_vector **out, paimon_reader *r, paimon_error *err) {
+  pm_feed *feed = &r->output;
+  const size_t sized = r->sizer == NULL ? 0 : (size_t)paimon_batch_sizer_get(r->sizer);
+  const size_t wanted = sized != 0 ? sized : r->usual_batch_rows;
+  *out = NULL;
+  PM_TRY(refill(feed, err));
+  const size_t left = pm_feed_left(feed);
+  if (left == 0) {
+    return PAIMON_OK;
+  }
+  if (wanted > left) {
+    PM_TRY(pm_vector_like(out, feed->batch, 0, err));
+    const paimon_status status =
+        join(*out, feed, wanted, (size_t)r->table->store->context->memory, err);
+    if (status != PAIMON_OK) {
+      pm_release(*out);
+      *out = NULL;
+    }
+    return status;
+  }
+  const size_t count = wanted == 0 ? left : wanted;
+  if (count == feed->batch->length) {
+    *out = feed->batch;
+    feed->batch = NULL;
+    return PAIMON_OK;
+  }
+  feed->used += count;
+  return pm_vector_slice(out, feed->batch, feed->used - count, count, err);
+}
+
 const paimon_type *paimon_reader_type(const paimon_reader *reader) {
   return reader->projection->type;
 }
 
 paimon_status paimon_reader_next_batch(paimon_vector **out, paimon_reader *reader,
                                        paimon_error *err) {
-  const pm_store *store = reader->table->store;
   *out = NULL;
   if (reader->failure.status == PAIMON_OK) {
-    const paimon_status status =
-        pm_sized_next(out, &reader->output, reader->sizer, reader->usual_batch_rows,
-                      (size_t)store->context->memory, err);
+    const paimon_status status = next_sized(out, reader, err);
     if (status == PAIMON_OK) {
       pm_count(reader->counters, PAIMON_ROWS_RETURNED, *out == NULL ? 0 : (int64_t)(*out)->length);
       return PAIMON_OK;
     }
-    pm_store_explain_absence(store, status, err);
+    pm_store_explain_absence(reader->table->store, status, err);
     reader->failure = *err;
   }
   *err = reader->failure;
@@ -123,8 +178,10 @@ paimon_status paimon_reader_next(struct ArrowArray *out, paimon_reader *reader, 
   paimon_vector *batch;
   *out = (struct ArrowArray){0};
   PM_TRY(paimon_reader_next_batch(&batch, reader, err));
-  const paimon_status status =
-      batch == NULL ? PAIMON_OK : paimon_vector_export(out, batch, paimon_reader_type(reader), err);
+  if (batch == NULL) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = paimon_vector_export(out, batch, paimon_reader_type(reader), err);
   pm_release(batch);
   if (status != PAIMON_OK) {
     reader->failure = *err;

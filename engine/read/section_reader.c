@@ -105,10 +105,9 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
 /* A merge cannot skip rows by a filter on values, so for a large file it pays to look at the footer
  * first. For a remote file that delays the other files, so it pays only if the file is very large.
  */
-paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
-                                  const pm_section *section, paimon_error *err) {
+paimon_status pm_section_is_plain(bool *out, const pm_store *store, const pm_section *section,
+                                  paimon_error *err) {
   enum { SMALL_FILE_ROWS = 4096 };
-  const pm_store *store = reader->read->store;
   *out = section->mode == PM_SECTION_FILE;
   if (section->mode != PM_SECTION_MERGE || section->run_count > 1 || section->runs->count > 1 ||
       section->runs->files->entry->file.rows <=
@@ -137,7 +136,7 @@ static paimon_status read_merged(pm_stream **out, pm_section_reader *r, const pm
     return PAIMON_OK;
   }
   bool plain;
-  PM_TRY(pm_section_is_plain(&plain, r, section, err));
+  PM_TRY(pm_section_is_plain(&plain, r->read->store, section, err));
   return plain ? read_file(out, r, section->runs[0], err)
                : pm_merge_runs(out, &r->merging, section->runs, section->run_count, err);
 }

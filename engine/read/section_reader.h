@@ -27,8 +27,8 @@ void pm_section_reader_release(pm_section_reader *reader);
 
 /* Whether the section is one file that needs no merge. Planning asks for a merge of a single file
  * if it may repeat a key, but the footer of the file may show that it does not. */
-paimon_status pm_section_is_plain(bool *out, const pm_section_reader *reader,
-                                  const pm_section *section, paimon_error *err);
+paimon_status pm_section_is_plain(bool *out, const pm_store *store, const pm_section *section,
+                                  paimon_error *err);
 
 /* Gives the next stream of `reader->section`, which the caller sets, or NULL after the last. The
  * section's rows are those of its streams, one after another. */

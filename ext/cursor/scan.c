@@ -12,10 +12,19 @@ paimon_status scan_next(scan *s, paimon_error *err) {
   paimon_vector_free(s->batch);
   s->passed += (int64_t)s->length;
   s->batch = NULL;
-  const paimon_status status =
-      s->reader == NULL ? PAIMON_OK : paimon_reader_next_batch(&s->batch, s->reader, err);
-  s->length = length_of(s->batch);
-  return status;
+  s->length = 0;
+  if (s->reader != NULL) {
+    TRY(paimon_reader_next_batch(&s->batch, s->reader, err));
+    s->length = length_of(s->batch);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status scan_read_planned(scan *s, paimon_error *err) {
+  const paimon_split *const *splits;
+  const size_t count = paimon_scan_splits(s->planned, &splits);
+  TRY(paimon_reader_open(&s->reader, s->builder, splits, count, err));
+  return scan_next(s, err);
 }
 
 static paimon_status start(scan *s, const projection *p, paimon_error *err) {
@@ -36,10 +45,7 @@ static paimon_status start(scan *s, const projection *p, paimon_error *err) {
     }
     TRY(paimon_scan_plan(&s->planned, s->builder, err));
   }
-  const paimon_split *const *splits;
-  const size_t count = paimon_scan_splits(s->planned, &splits);
-  TRY(paimon_reader_open(&s->reader, s->builder, splits, count, err));
-  return scan_next(s, err);
+  return scan_read_planned(s, err);
 }
 
 static paimon_status make_builder(scan *s, const pushdown *request, paimon_error *err) {

@@ -21,6 +21,8 @@ typedef struct scan {
 
 /* Starts a read and fetches its first batch. The caller closes it even on failure. */
 paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err);
+/* The same, for a caller that has set `connection`, `builder` and `planned` itself. */
+paimon_status scan_read_planned(scan *s, paimon_error *err);
 paimon_status scan_next(scan *s, paimon_error *err);
 /* Restarts the read with the columns that `p` has now, and skips to the row that was `*row` of the
  * current batch. This works because the order of rows does not depend on the columns. */

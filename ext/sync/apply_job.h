@@ -1,6 +1,7 @@
 /* The state of one run of replica_apply, and its reads of the source table (replica_source.c). */
 #pragma once
 
+#include "ext/cursor/scan.h"
 #include "ext/functions/progress.h"
 #include "ext/sync/diff_table.h"
 #include "ext/sync/replica.h"
@@ -55,18 +56,12 @@ typedef struct source_read {
   size_t count;              /* The first `count` of the replica's columns are read. */
   const paimon_predicate *filter;
   const char *stage; /* For the progress bar; NULL if the read is part of another stage. */
-  paimon_read_builder *builder;
-  paimon_scan *scan;
-  paimon_reader *reader;
+  scan scan;         /* The caller closes it. */
 } source_read;
 
 paimon_status source_plan(source_read *read, const apply_job *j);
-/* The number of records in the planned files. */
-int64_t source_planned_rows(const source_read *read);
 /* Calls `visit` with each row in `j->source_row`. */
 paimon_status source_visit_planned(apply_job *j, source_read *read, row_visitor visit);
-/* Frees the read, at any stage, and counts it in paimon_stats(). */
-void source_close(source_read *read, const apply_job *j);
 
 /* Plans, visits and closes a read of the source itself. */
 paimon_status source_visit(apply_job *j, const char *stage, size_t count,

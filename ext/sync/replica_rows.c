@@ -110,15 +110,15 @@ static paimon_status put_source_row(apply_job *j) {
  * is no key. */
 static paimon_status visit_copy(apply_job *j, row_visitor visit) {
   const replica *r = j->replica;
-  sqlite3_stmt *scan;
-  TRY(bind_statement(&scan, j, SCAN, (packed){0}, 0));
+  sqlite3_stmt *query;
+  TRY(bind_statement(&query, j, SCAN, (packed){0}, 0));
   begin_stage(j, "reading the copy", paimon_table_stored_rows(r->source));
-  while (sqlite3_step(scan) == SQLITE_ROW) {
+  while (sqlite3_step(query) == SQLITE_ROW) {
     count_progress(j);
-    TRY(record_of_row(&j->copy_row, scan, r->key_count > 0 ? r->key_count : r->count, j->err));
+    TRY(record_of_row(&j->copy_row, query, r->key_count > 0 ? r->key_count : r->count, j->err));
     TRY(visit(j));
   }
-  return host_status(r->db, sqlite3_reset(scan), j->err);
+  return host_status(r->db, sqlite3_reset(query), j->err);
 }
 
 static void begin_applying(apply_job *j, const char *stage) {
@@ -289,7 +289,7 @@ static paimon_status compare_all(apply_job *j) {
  * comparing all rows is cheaper. */
 static paimon_status note_difference(bool *noted, apply_job *j, source_read *read) {
   TRY(source_plan(read, j));
-  const int64_t rows = source_planned_rows(read);
+  const int64_t rows = stored_rows_of(read->scan.planned);
   if (j->replica->key_count > 0 && rows > KEYS_PER_LOOKUP &&
       rows > paimon_table_stored_rows(j->replica->source) / 2) {
     return PAIMON_OK;
@@ -317,7 +317,7 @@ static paimon_status run(apply_job *j) {
                         .count = r->key_count > 0 ? r->key_count : r->count,
                         .stage = "reading changes"};
     const paimon_status status = note_difference(&noted, j, &read);
-    source_close(&read, j);
+    scan_close(&read.scan);
     paimon_table_free(difference);
     /* Expiry removes a snapshot's files before the snapshot itself, so the changes may be gone.
      * Then all rows are compared. */

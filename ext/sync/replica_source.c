@@ -8,7 +8,10 @@ paimon_status source_plan(source_read *read, const apply_job *j) {
   const replica *r = j->replica;
   const size_t offset = read->table == r->source ? 0 : CHANGE_COLUMNS;
   paimon_error *err = j->err;
-  TRY(paimon_read_builder_new(&read->builder, read->table, err));
+  scan *s = &read->scan;
+  s->connection = r->connection;
+  s->connection->stats.scans++;
+  TRY(paimon_read_builder_new(&s->builder, read->table, err));
   size_t *positions = calloc(read->count + 1, sizeof *positions);
   ALLOCATED(positions);
   for (size_t c = 0; c < read->count; c++) {
@@ -16,35 +19,15 @@ paimon_status source_plan(source_read *read, const apply_job *j) {
   }
   positions[read->count] = CHANGE_COLUMNS - 1;
   const paimon_status status =
-      paimon_read_builder_set_projection(read->builder, positions, read->count + (offset > 0), err);
+      paimon_read_builder_set_projection(s->builder, positions, read->count + (offset > 0), err);
   free(positions);
   TRY(status);
-  paimon_read_builder_set_filter(read->builder, read->filter);
-  paimon_read_builder_set_interrupt(read->builder, connection_interrupted, r->connection);
+  paimon_read_builder_set_filter(s->builder, read->filter);
+  paimon_read_builder_set_interrupt(s->builder, connection_interrupted, r->connection);
   if (r->shard_count > 0) {
-    TRY(paimon_read_builder_set_shard(read->builder, r->shard, r->shard_count, err));
+    TRY(paimon_read_builder_set_shard(s->builder, r->shard, r->shard_count, err));
   }
-  return paimon_scan_plan(&read->scan, read->builder, err);
-}
-
-int64_t source_planned_rows(const source_read *read) {
-  const paimon_split *const *splits;
-  int64_t rows = 0;
-  for (size_t i = paimon_scan_splits(read->scan, &splits); i > 0; i--) {
-    rows += paimon_split_stored_rows(splits[i - 1]);
-  }
-  return rows;
-}
-
-void source_close(source_read *read, const apply_job *j) {
-  scan_stats *stats = &j->replica->connection->stats;
-  paimon_reader_free(read->reader);
-  paimon_scan_free(read->scan);
-  stats->scans++;
-  for (int i = 0; read->builder != NULL && i < PAIMON_COUNTER_COUNT; i++) {
-    stats->counters[i] += paimon_read_builder_counter(read->builder, (paimon_counter)i);
-  }
-  paimon_read_builder_free(read->builder);
+  return paimon_scan_plan(&s->planned, s->builder, err);
 }
 
 /* Fails for a decimal that would lose digits as a REAL. Only digits after the point may be lost,
@@ -56,21 +39,20 @@ static paimon_status refuse_rounded(const apply_job *j, size_t column, const cel
               j->replica->columns[column].name, print_real(value->real).text, j->replica->name);
 }
 
-/* A row_visitor may start another read, so each read has `values` of its own. */
-static paimon_status visit_batch(apply_job *j, const source_read *read, const paimon_vector *batch,
-                                 column_values *values, row_visitor visit) {
+/* A visitor may start another read, so each read has `values` of its own. */
+static paimon_status visit_batch(apply_job *j, const source_read *read, column_values *values,
+                                 row_visitor visit) {
   const replica *r = j->replica;
-  const paimon_type *type = paimon_reader_type(read->reader);
+  const paimon_type *type = paimon_reader_type(read->scan.reader);
   const size_t width = paimon_type_field_count(type);
   for (size_t c = 0; c < width; c++) {
-    const paimon_vector *vector = paimon_vector_child(batch, c);
+    const paimon_vector *vector = paimon_vector_child(read->scan.batch, c);
     values[c] = (column_values){.vector = vector,
                                 .type = paimon_type_field_type(type, c),
                                 .shown = c < read->count ? r->columns[c].shown : FORM_STRING,
                                 .view = paimon_vector_view(vector)};
   }
-  const size_t length = paimon_vector_view(batch).length;
-  for (size_t row = 0; row < length; row++) {
+  for (size_t row = 0; row < read->scan.length; row++) {
     j->values = values;
     j->row = row;
     j->source_row.size = 0;
@@ -98,26 +80,20 @@ static paimon_status visit_batch(apply_job *j, const source_read *read, const pa
 }
 
 paimon_status source_visit_planned(apply_job *j, source_read *read, row_visitor visit) {
-  const paimon_split *const *splits;
-  const size_t count = paimon_scan_splits(read->scan, &splits);
   paimon_error *err = j->err;
   if (read->stage != NULL) {
-    begin_stage(j, read->stage, source_planned_rows(read));
+    begin_stage(j, read->stage, stored_rows_of(read->scan.planned));
   }
-  TRY(paimon_reader_open(&read->reader, read->builder, splits, count, err));
+  TRY(scan_read_planned(&read->scan, err));
   column_values *values = calloc(read->count + 1, sizeof *values);
   ALLOCATED(values);
-  paimon_vector *batch = NULL;
-  paimon_status status;
-  STEP(paimon_reader_next_batch(&batch, read->reader, err));
-  while (batch != NULL) {
-    STEP(visit_batch(j, read, batch, values, visit));
-    paimon_vector_free(batch);
-    STEP(paimon_reader_next_batch(&batch, read->reader, err));
+  paimon_status status = PAIMON_OK;
+  while (read->scan.batch != NULL) {
+    STEP(visit_batch(j, read, values, visit));
+    STEP(scan_next(&read->scan, err));
   }
 
 done:
-  paimon_vector_free(batch);
   free(values);
   return status;
 }
@@ -131,6 +107,6 @@ paimon_status source_visit(apply_job *j, const char *stage, size_t count,
   STEP(source_visit_planned(j, &read, visit));
 
 done:
-  source_close(&read, j);
+  scan_close(&read.scan);
   return status;
 }

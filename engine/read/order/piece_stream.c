@@ -24,43 +24,6 @@ typedef struct piece_stream {
   size_t ties;
 } piece_stream;
 
-/* The rows of `inner` whose locators are in a range. */
-typedef struct locator_stream {
-  pm_stream stream;
-  pm_stream *inner;
-  pm_read filter;
-} locator_stream;
-
-static paimon_status locator_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
-  const locator_stream *s = (locator_stream *)stream;
-  PM_TRY(s->inner->next(out, s->inner, err));
-  paimon_vector *batch = *out;
-  if (batch == NULL || batch->length == 0) {
-    return PAIMON_OK;
-  }
-  const paimon_status status = pm_read_finish(out, &s->filter, batch, NULL, err);
-  pm_release(batch);
-  return status;
-}
-
-static void locator_free(pm_stream *stream) {
-  pm_stream_free(((locator_stream *)stream)->inner);
-  free(stream);
-}
-
-static paimon_status keep_locators(pm_stream **stream, piece_stream *s, paimon_error *err) {
-  const pm_range wanted = s->piece->locators;
-  if (wanted.start == 0 && wanted.end == INT64_MAX) {
-    return PAIMON_OK;
-  }
-  locator_stream *outer = malloc(sizeof *outer);
-  PM_ALLOCATED(outer);
-  *outer = (locator_stream){{.next = locator_next, .free = locator_free}, *stream, s->read};
-  *stream = &outer->stream;
-  outer->filter.filter = NULL;
-  return pm_read_keep_locators(&outer->filter, &s->arena, wanted, err);
-}
-
 static paimon_status open_file(pm_stream **out, const piece_stream *s, paimon_error *err) {
   const pm_run run = s->piece->section->runs[0];
   const int64_t first = pm_locator(run.files, 0);
@@ -96,15 +59,19 @@ static paimon_status merge_backward(pm_stream **out, piece_stream *s, paimon_err
 
 /* Opens the piece's rows in the order in which they are stored, or in the reverse. */
 static paimon_status open_stored(pm_stream **out, piece_stream *s, paimon_error *err) {
+  const pm_range locators = s->piece->locators;
   bool plain;
-  PM_TRY(pm_section_is_plain(&plain, &s->sections, s->piece->section, err));
+  PM_TRY(pm_section_is_plain(&plain, s->piece->store, s->piece->section, err));
+  if (!plain && (locators.start > 0 || locators.end < INT64_MAX)) {
+    PM_TRY(pm_read_keep_locators(&s->read, &s->arena, locators, err));
+  }
+  PM_TRY(pm_section_reader_init(&s->sections, &s->arena, &s->read, err));
   if (plain) {
     return open_file(out, s, err);
   }
   s->sections.section = s->piece->section;
-  PM_TRY(s->read.backward ? merge_backward(out, s, err)
-                          : pm_section_reader_next(out, &s->sections, err));
-  return pm_stream_opened(out, keep_locators(out, s, err));
+  return s->read.backward ? merge_backward(out, s, err)
+                          : pm_section_reader_next(out, &s->sections, err);
 }
 
 static bool has_lead(const piece_stream *s) {
@@ -125,9 +92,7 @@ static paimon_status resume_at_lead(piece_stream *s, paimon_error *err) {
   const pm_value highest = bytes ? PM_NULL_VALUE : (pm_value){.integer = PM_INT128_MAX};
   const pm_interval rest = {backward ? lowest : last, backward ? last : highest, false};
   const pm_leaf leaf = {s->piece->lead, column->layout, &rest, !last.null, backward, false};
-  const pm_predicate *parts[] = {s->read.filter, NULL};
-  PM_TRY(pm_predicate_leaf(&parts[1], &s->arena, &leaf, err));
-  return pm_predicate_join(&s->read.filter, &s->arena, PM_AND, parts, 2, err);
+  return pm_read_narrow(&s->read, &s->arena, &leaf, err);
 }
 
 static void give_back_runs(const piece_stream *s) {
@@ -149,7 +114,6 @@ static paimon_status open_rows(piece_stream *s, paimon_error *err) {
   if (s->given != NULL && has_lead(s)) {
     PM_TRY(resume_at_lead(s, err));
   }
-  PM_TRY(pm_section_reader_init(&s->sections, &s->arena, &s->read, err));
   PM_TRY(open_stored(&s->rows, s, err));
   if (piece->way == PM_NEEDS_SORT) {
     return pm_sort_stream(&s->rows, pm_order_for_merge(piece->order), s->allowance.space, err);

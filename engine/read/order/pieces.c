@@ -2,6 +2,7 @@
 
 #include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
+#include "engine/read/lookup/lookup_rules.h"
 #include "engine/read/read_builder.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
@@ -26,11 +27,7 @@ typedef struct planner {
 /* The only value that the filter allows in a column, or NULL if there may be several. */
 static const pm_value *fixed_value(const planner *p, size_t slot) {
   const size_t position = pm_read_position(p->read, slot);
-  const pm_leaf *leaf =
-      position == PM_ABSENT ? NULL : pm_predicate_required(p->read->filter, position);
-  return leaf != NULL && !leaf->null && leaf->interval_count == 1 && pm_leaf_is_points(leaf)
-             ? &leaf->intervals[0].low
-             : NULL;
+  return position == PM_ABSENT ? NULL : pm_fixed_value(p->read->filter, position);
 }
 
 static bool is_constant(const planner *p, size_t slot) {
@@ -304,8 +301,10 @@ paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
                                              paimon_error *err) {
   pm_arena arena = {0};
   *out = true;
-  const paimon_status status =
-      builder->order == NULL ? PAIMON_OK : check_one_pass(out, &arena, scan, builder, err);
+  if (builder->order == NULL) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = check_one_pass(out, &arena, scan, builder, err);
   pm_arena_release(&arena);
   return status;
 }

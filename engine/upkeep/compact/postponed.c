@@ -4,6 +4,7 @@
 #include "engine/merge/key_sort.h"
 #include "engine/meta/bucket.h"
 #include "engine/read/file/file_stream.h"
+#include "engine/read/merge/visit.h"
 #include "engine/upkeep/compact/job.h"
 
 enum { BATCH_ROWS = 4096 };
@@ -97,15 +98,13 @@ static paimon_status flush(mover *m, paimon_error *err) {
   PM_ALLOCATED(rows);
   bool *starts_key = (bool *)(rows + count);
   PM_TRY(sort_records(rows, starts_key, m, err));
+  const pm_stream functions = {sorted_next, pm_stream_free_nothing};
   for (size_t start = 0, end = 0; start < count; start = end) {
     m->target.bucket = buckets[rows[start]];
     while (end < count && buckets[rows[end]] == m->target.bucket) {
       end++;
     }
-    const sorted_stream sorted = {{sorted_next, pm_stream_free_nothing},
-                                  m->records,
-                                  rows + start,
-                                  starts_key + start,
+    const sorted_stream sorted = {functions, m->records, rows + start, starts_key + start,
                                   end - start};
     PM_TRY(write_rows(m, sorted, false, err));
     if (logs) {
@@ -118,14 +117,13 @@ static paimon_status flush(mover *m, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status add_batch(mover *m, const paimon_vector *batch, paimon_error *err) {
+static paimon_status add_batch(const paimon_vector *batch, void *context, paimon_error *err) {
+  mover *m = context;
   const pm_store *store = m->job->store;
   const pm_columns *key = &store->schema->bucket_key;
-  if (m->records == NULL) {
-    PM_TRY(pm_vector_like(&m->records, batch, batch->length, err));
-  }
-  const size_t first = m->records->length;
-  PM_TRY(pm_vector_append_range(m->records, batch, 0, batch->length, err));
+  PM_TRY(pm_compaction_step(m->job, batch->length, err));
+  PM_TRY(pm_collect_batch(batch, &m->records, err));
+  const size_t first = m->records->length - batch->length;
   int64_t *sequences = m->records->children[m->merging.sequence]->values;
   for (size_t row = 0; row < batch->length; row++) {
     for (size_t i = 0; i < key->count; i++) {
@@ -149,22 +147,15 @@ static paimon_status add_batch(mover *m, const paimon_vector *batch, paimon_erro
 }
 
 static paimon_status move_records(mover *m, pm_run postponed, paimon_error *err) {
-  pm_feed feed = {0};
+  pm_stream *stream;
   paimon_status status;
   m->memory = paimon_reservation_of(m->job->store->context->budget);
   PM_STEP(pm_vector_new(&m->buckets, PAIMON_LAYOUT_INT32, 0, 0, err));
-  PM_STEP(pm_run_stream_new(&feed.stream, &m->merging.input, postponed, err));
-  while (feed.stream != NULL) {
-    PM_STEP(pm_feed_advance(&feed, err));
-    PM_STEP(pm_compaction_step(m->job, pm_feed_left(&feed), err));
-    if (pm_feed_left(&feed) > 0) {
-      PM_STEP(add_batch(m, feed.batch, err));
-    }
-  }
+  PM_STEP(pm_run_stream_new(&stream, &m->merging.input, postponed, err));
+  PM_STEP(pm_stream_visit(stream, add_batch, m, err));
   PM_STEP(flush(m, err));
 
 done:
-  pm_feed_release(&feed);
   pm_release(m->records);
   pm_release(m->buckets);
   paimon_reservation_release(&m->memory);

@@ -1,5 +1,6 @@
 #include "engine/write/route/key_hashes.h"
 
+#include "engine/read/lookup/probe.h"
 #include "engine/write/files/data_writer.h"
 #include "engine/write/route/router.h"
 
@@ -119,10 +120,7 @@ static paimon_status hash_files(hasher *h, const pm_key_hashes *hashes, const pm
   pm_read read;
   PM_TRY(pm_router_init(&h->router, store, PM_ALL_WRITERS, 1, err));
   PM_ALLOCATED(h->columns = PM_NEW(arena, const paimon_vector *, store->schema->row->field_count));
-  PM_TRY(pm_read_init(&read, arena, store, NULL, err));
-  for (size_t i = 0; i < store->schema->key.count; i++) {
-    pm_read_add(&read, store->schema->key.items[i]);
-  }
+  PM_TRY(pm_read_keys(&read, arena, store, err));
   pm_read_add(&read, PM_SLOT_KIND);
   read.output_count = read.slot_count;
   read.exact_kinds = true; /* A delete's key belongs in the index too. */

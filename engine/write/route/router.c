@@ -58,14 +58,9 @@ paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writ
   return status;
 }
 
-static void assigner_free(pm_assigner *assigner) {
-  pm_buffer_release(&assigner->counts);
-  free(assigner);
-}
-
 void pm_router_release(pm_router *router) {
   for (size_t i = 0; i < PM_ITEM_COUNT(router->assigners, void *); i++) {
-    assigner_free(PM_ITEMS(router->assigners, pm_assigner *)[i]);
+    pm_buffer_release(&PM_ITEMS(router->assigners, pm_assigner *)[i]->counts);
   }
   pm_buffer_release(&router->assigners);
   pm_map_release(&router->assigner_numbers);
@@ -227,28 +222,23 @@ done:
 static paimon_status add_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
                                   const pm_snapshot *snapshot, pm_slice partition,
                                   paimon_error *err) {
-  pm_assigner *a = calloc(1, sizeof *a + (size_t)router->hash_ranges * sizeof *a->filling);
+  pm_assigner *a = PM_NEW(&router->arena, pm_assigner, 1);
   PM_ALLOCATED(a);
+  PM_ALLOCATED(a->filling = PM_NEW(&router->arena, int32_t, (size_t)router->hash_ranges));
+  /* From here on, the router frees the assigner, even if it fails to load. */
+  const size_t number = PM_ITEM_COUNT(router->assigners, void *);
+  pm_assigner **entry = pm_buffer_extend(&router->assigners, sizeof(void *));
+  PM_ALLOCATED(entry);
+  *entry = a;
   a->router = router;
   a->first_writer = pm_router_first_writer(router, partition);
-  a->filling = (int32_t *)(a + 1);
   for (int32_t range = 0; range < router->hash_ranges; range++) {
     a->filling[range] = range;
   }
-  paimon_status status;
-  PM_STEP(pm_hash_map_new(&a->buckets, &router->hashes, err));
-  PM_STEP(load(a, store, snapshot, partition, err));
-  if (!pm_buffer_reserve(&router->assigners, sizeof(void *))) {
-    PM_STEP(pm_no_memory(err));
-  }
-  PM_STEP(pm_map_put(&router->assigner_numbers, partition, router->assigner_numbers.count, err));
-  pm_buffer_append(&router->assigners, &a, sizeof(void *));
+  PM_TRY(pm_hash_map_new(&a->buckets, &router->hashes, err));
+  PM_TRY(load(a, store, snapshot, partition, err));
   *out = a;
-  return PAIMON_OK;
-
-done:
-  assigner_free(a);
-  return status;
+  return pm_map_put(&router->assigner_numbers, partition, number, err);
 }
 
 paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
