@@ -130,38 +130,6 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   return PAIMON_OK;
 }
 
-/* Removes the files that both states have. The first `*before_count` files are the earlier
- * state. */
-static paimon_status drop_common(pm_live *live, size_t *before_count, pm_buffer *scratch,
-                                 paimon_error *err) {
-  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
-  const size_t count = pm_live_count(live);
-  pm_map earlier = {0};
-  paimon_status status = PAIMON_OK;
-  for (size_t i = 0; i < count; i++) {
-    PM_STEP(pm_entry_name(scratch, files[i].entry, err));
-    const size_t same_file = pm_map_get(&earlier, pm_buffer_slice(scratch));
-    if (i < *before_count) {
-      PM_STEP(pm_map_put(&earlier, pm_buffer_slice(scratch), i, err));
-    } else if (same_file != PM_ABSENT) {
-      files[same_file].entry = files[i].entry = NULL;
-    }
-  }
-  const size_t boundary = *before_count;
-  size_t kept = *before_count = 0;
-  for (size_t i = 0; i < count; i++) {
-    if (files[i].entry != NULL) {
-      files[kept++] = files[i];
-      *before_count += i < boundary;
-    }
-  }
-  live->files.size = kept * sizeof *files;
-
-done:
-  pm_map_release(&earlier);
-  return status;
-}
-
 static bool tests_partitions(const pm_predicate *predicate, const pm_schema *schema) {
   if (predicate == NULL) {
     return false;
@@ -188,8 +156,7 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
   if (!pm_is_incremental(store)) {
     *reading = PM_READ_STATE;
     c->hide_level_zero = store->settings.hides_level_zero;
-    PM_TRY(pm_live_add_snapshot(live, store, store->snapshot, &filter, err));
-    PM_TRY(pm_live_find_deletions(live, 0, store, store->snapshot, err));
+    PM_TRY(pm_live_add_state(live, store, store->snapshot, &filter, err));
     c->hide_level_zero = false;
     return store->overlay == NULL ? PAIMON_OK
                                   : pm_overlay_apply(live, store->overlay, &filter, err);
@@ -197,7 +164,7 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
   bool is_diff;
   PM_TRY(pm_incremental_files(live, &is_diff, before_count, store, &filter, err));
   *reading = is_diff ? PM_READ_DIFF : PM_READ_RECORDS;
-  return is_diff ? drop_common(live, before_count, &c->scratch, err) : PAIMON_OK;
+  return PAIMON_OK;
 }
 
 /* Lists the files of the buckets that the filter allows. If a file turns out to be in the wrong

@@ -35,7 +35,8 @@ typedef struct pm_bucket_files {
 
 typedef struct pm_gathered {
   pm_reading reading;
-  pm_bucket_files *buckets; /* Each has a file in at least one of its two lists. */
+  /* Each has a file in at least one of its two lists. All lists are in one array, in this order. */
+  pm_bucket_files *buckets;
   size_t count;
   bool misplaced; /* Whether a file was found in the wrong bucket, so that a key may be in any. */
 } pm_gathered;

@@ -152,10 +152,10 @@ static paimon_status add_states(pm_live *live, size_t *before_count, period *p,
     }
     PM_TRY(check_generation(store, p->ends[i], err));
     *before_count = pm_live_count(live);
-    PM_TRY(pm_live_add_snapshot(live, store, p->ends[i], filter, err));
-    PM_TRY(pm_live_find_deletions(live, *before_count, store, p->ends[i], err));
+    PM_TRY(pm_live_add_state(live, store, p->ends[i], filter, err));
   }
-  return check_comparable(p, store, err);
+  PM_TRY(check_comparable(p, store, err));
+  return pm_live_drop_common(live, before_count, false, err);
 }
 
 paimon_status pm_incremental_files(pm_live *live, bool *is_diff, size_t *before_count,

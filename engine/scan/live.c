@@ -204,6 +204,70 @@ done:
   return status;
 }
 
+paimon_status pm_live_add_state(pm_live *live, const pm_store *store, const pm_snapshot *snapshot,
+                                const pm_live_filter *filter, paimon_error *err) {
+  const size_t first = pm_live_count(live);
+  PM_TRY(pm_live_add_snapshot(live, store, snapshot, filter, err));
+  return pm_live_find_deletions(live, first, store, snapshot, err);
+}
+
+/* Whether `other`, the same file in another snapshot, may have deleted rows that `file` has not. */
+static bool may_delete_more(const pm_live_file *other, const pm_live_file *file) {
+  return other->deletion_file != NULL &&
+         (file->deletion_file == NULL ||
+          strcmp(other->deletion_file->name, file->deletion_file->name) != 0 ||
+          other->deletion_range->offset != file->deletion_range->offset);
+}
+
+paimon_status pm_live_drop_common(pm_live *live, size_t *boundary, bool by_row, paimon_error *err) {
+  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
+  const size_t earlier_count = *boundary;
+  pm_map earlier = {0}; /* From a file's name to its index, and the same for the later snapshot. */
+  pm_map later = {0};
+  pm_buffer name = {0};
+  paimon_status status = PAIMON_OK;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    PM_STEP(pm_entry_name(&name, files[i].entry, err));
+    PM_STEP(pm_map_put(i < earlier_count ? &earlier : &later, pm_buffer_slice(&name), i, err));
+  }
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    PM_STEP(pm_entry_name(&name, files[i].entry, err));
+    const size_t same = pm_map_get(i < earlier_count ? &later : &earlier, pm_buffer_slice(&name));
+    if (same != PM_ABSENT && by_row && may_delete_more(&files[same], &files[i])) {
+      files[i].only_file = files[same].deletion_file;
+      files[i].only_range = files[same].deletion_range;
+    } else if (same != PM_ABSENT) {
+      files[i].entry = NULL;
+    }
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    if (files[i].entry != NULL) {
+      files[kept++] = files[i];
+    } else if (i < earlier_count) {
+      --*boundary;
+    }
+  }
+  live->files.size = kept * sizeof *files;
+
+done:
+  pm_buffer_release(&name);
+  pm_map_release(&earlier);
+  pm_map_release(&later);
+  return status;
+}
+
+int pm_live_file_by_ordinal(const void *a, const void *b) {
+  return PM_ORDER(((const pm_live_file *)a)->ordinal, ((const pm_live_file *)b)->ordinal);
+}
+
+const pm_live_file *pm_live_file_find(const pm_buffer *files, int64_t ordinal) {
+  return files->size == 0 ? NULL
+                          : bsearch(&(pm_live_file){.ordinal = ordinal}, files->data,
+                                    PM_ITEM_COUNT(*files, pm_live_file), sizeof(pm_live_file),
+                                    pm_live_file_by_ordinal);
+}
+
 void pm_live_release(pm_live *live) {
   pm_buffer_release(&live->files);
   pm_held_release(&live->manifests);

@@ -60,6 +60,13 @@ paimon_status pm_live_add_lists(pm_live *live, const pm_store *store, const pm_m
 paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
                                    const pm_snapshot *snapshot, const pm_live_filter *filter,
                                    paimon_error *err);
+/* The same, with their deletion vectors. */
+paimon_status pm_live_add_state(pm_live *live, const pm_store *store, const pm_snapshot *snapshot,
+                                const pm_live_filter *filter, paimon_error *err);
+/* `live` has the files of two snapshots, the first `*boundary` of them those of the earlier. This
+ * removes the files that both have, and updates `*boundary`. With `by_row`, a file stays where the
+ * other snapshot may have deleted more of its rows, and is then limited to those rows. */
+paimon_status pm_live_drop_common(pm_live *live, size_t *boundary, bool by_row, paimon_error *err);
 /* Sets the deletion vectors that the files from index `first` on have in `snapshot`. */
 paimon_status pm_live_find_deletions(pm_live *live, size_t first, const pm_store *store,
                                      const pm_snapshot *snapshot, paimon_error *err);
@@ -69,3 +76,8 @@ static inline size_t pm_live_count(const pm_live *live) {
 }
 
 void pm_live_release(pm_live *live);
+
+/* The file with this ordinal in a buffer of pm_live_file that is sorted by ordinal, or NULL. */
+const pm_live_file *pm_live_file_find(const pm_buffer *files, int64_t ordinal);
+/* For qsort. */
+int pm_live_file_by_ordinal(const void *a, const void *b);

@@ -1,16 +1,5 @@
 #include "engine/scan/overlay.h"
 
-int pm_live_file_by_ordinal(const void *a, const void *b) {
-  return PM_ORDER(((const pm_live_file *)a)->ordinal, ((const pm_live_file *)b)->ordinal);
-}
-
-const pm_live_file *pm_live_file_find(const pm_buffer *files, int64_t ordinal) {
-  return files->size == 0 ? NULL
-                          : bsearch(&(pm_live_file){.ordinal = ordinal}, files->data,
-                                    PM_ITEM_COUNT(*files, pm_live_file), sizeof(pm_live_file),
-                                    pm_live_file_by_ordinal);
-}
-
 paimon_status pm_overlay_apply(pm_live *live, const pm_overlay *overlay,
                                const pm_live_filter *filter, paimon_error *err) {
   pm_live_file *files = PM_ITEMS(live->files, pm_live_file);

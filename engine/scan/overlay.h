@@ -22,8 +22,3 @@ typedef struct pm_overlay {
  * those that `filter` wants. */
 paimon_status pm_overlay_apply(pm_live *live, const pm_overlay *overlay,
                                const pm_live_filter *filter, paimon_error *err);
-
-/* The file with this ordinal in a buffer of pm_live_file that is sorted by ordinal, or NULL. */
-const pm_live_file *pm_live_file_find(const pm_buffer *files, int64_t ordinal);
-/* For qsort. */
-int pm_live_file_by_ordinal(const void *a, const void *b);

@@ -1,5 +1,6 @@
 #include "engine/scan/plan.h"
 
+#include "engine/base/os/system.h"
 #include "engine/meta/manifest/deletions.h"
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/overlay.h"
@@ -49,19 +50,6 @@ void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file) {
   pm_count(counters, PAIMON_BYTES_SKIPPED, file->size);
 }
 
-/* Iterates over a section: gives the file after `file`, or the first if that is NULL. `*run` starts
- * at 0, and is the index of the file's run. */
-static const pm_live_file *next_file(const pm_section *section, size_t *run,
-                                     const pm_live_file *file) {
-  if (file != NULL && ++file < section->runs[*run].files + section->runs[*run].count) {
-    return file;
-  }
-  if (file != NULL) {
-    ++*run;
-  }
-  return *run < section->run_count ? section->runs[*run].files : NULL;
-}
-
 paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
                                 const pm_section *sections, size_t count, paimon_error *err) {
   enum { GUESSED_ROW_BYTES = 16 };
@@ -74,8 +62,8 @@ paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
                      .section_count = count};
   PM_ALLOCATED(split->sections);
   for (size_t i = 0; i < count; i++) {
-    size_t run = 0;
-    for (const pm_live_file *f = NULL; (f = next_file(&sections[i], &run, f)) != NULL;) {
+    for (size_t n = 0; n < sections[i].files.count; n++) {
+      const pm_live_file *f = &sections[i].files.files[n];
       const pm_data_file *file = &f->entry->file;
       const int64_t rows = file->rows >= 0 ? file->rows : file->size / GUESSED_ROW_BYTES;
       split->stored_rows += f->only_range != NULL && f->only_range->cardinality >= 0
@@ -89,9 +77,8 @@ paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
 
 void pm_count_skipped_split(pm_counters *counters, const paimon_split *split) {
   for (size_t i = 0; i < split->section_count; i++) {
-    size_t run = 0;
-    for (const pm_live_file *f = NULL; (f = next_file(&split->sections[i], &run, f)) != NULL;) {
-      pm_count_skipped_file(counters, &f->entry->file);
+    for (size_t n = 0; n < split->sections[i].files.count; n++) {
+      pm_count_skipped_file(counters, &split->sections[i].files.files[n].entry->file);
     }
   }
 }
@@ -125,8 +112,8 @@ int64_t pm_split_sure_rows(const paimon_split *split, bool *whole) {
 
 bool pm_split_is_uncommitted(const paimon_split *split) {
   for (size_t i = 0; i < split->section_count; i++) {
-    size_t run = 0;
-    for (const pm_live_file *f = NULL; (f = next_file(&split->sections[i], &run, f)) != NULL;) {
+    for (size_t n = 0; n < split->sections[i].files.count; n++) {
+      const pm_live_file *f = &split->sections[i].files.files[n];
       if (f->ordinal >= PM_OVERLAY_ORDINALS || f->deletions != NULL || f->buffered != NULL) {
         return true;
       }
@@ -201,9 +188,8 @@ static paimon_status section_may_match(bool *out, const planner *p, const pm_sec
   const pm_store *store = p->request->store;
   *out = section->mode != PM_SECTION_FILE &&
          (section->mode == PM_SECTION_COLUMNS || store->settings.combines_records);
-  size_t run = 0;
-  for (const pm_live_file *f = NULL; !*out && (f = next_file(section, &run, f)) != NULL;) {
-    PM_TRY(pm_file_may_match(out, store, f->entry, p->request->filter, err));
+  for (size_t i = 0; !*out && i < section->files.count; i++) {
+    PM_TRY(pm_file_may_match(out, store, section->files.files[i].entry, p->request->filter, err));
   }
   return PAIMON_OK;
 }
@@ -218,8 +204,8 @@ static paimon_status pack(planner *p, paimon_error *err) {
     bool matches;
     PM_TRY(section_may_match(&matches, p, &section, err));
     int64_t size = 0;
-    size_t run = 0;
-    for (const pm_live_file *f = NULL; (f = next_file(&section, &run, f)) != NULL;) {
+    for (size_t n = 0; n < section.files.count; n++) {
+      const pm_live_file *f = &section.files.files[n];
       size = PM_MIN(size + f->entry->file.size, INT64_MAX / 4);
       if (!matches) {
         pm_count_skipped_file(p->request->counters, &f->entry->file);
@@ -245,50 +231,29 @@ static pm_slice partition_of(const pm_bucket_files *bucket) {
   return (bucket->files.count > 0 ? bucket->files : bucket->before).files[0].entry->partition;
 }
 
-/* qsort passes no context to a comparison, so each item has the partition columns. */
-typedef struct sorted_bucket {
-  pm_bucket_files bucket;
-  const paimon_type *columns;
-  size_t position;
-} sorted_bucket;
-
-static int by_partition(const void *left, const void *right) {
-  const sorted_bucket *a = left;
-  const sorted_bucket *b = right;
-  const int order = pm_partition_compare(a->columns, a->columns->field_count,
-                                         partition_of(&a->bucket), partition_of(&b->bucket));
-  return order != 0 ? order : PM_ORDER(a->position, b->position);
-}
-
-static paimon_status sort_partitions_if_asked(pm_gathered *gathered, const planner *p,
-                                              paimon_error *err) {
-  const pm_store *store = p->request->store;
-  bool asked;
-  PM_TRY(pm_opt_flag(&asked, &store->options, PM_OPT_SCAN_PLAN_SORT_PARTITION, err));
-  if (!asked || gathered->count < 2) {
-    return PAIMON_OK;
-  }
-  sorted_bucket *items = PM_NEW(&p->scan->arena, sorted_bucket, gathered->count);
-  PM_ALLOCATED(items);
-  for (size_t i = 0; i < gathered->count; i++) {
-    items[i] = (sorted_bucket){gathered->buckets[i], store->schema->partition_row, i};
-  }
-  qsort(items, gathered->count, sizeof *items, by_partition);
-  for (size_t i = 0; i < gathered->count; i++) {
-    gathered->buckets[i] = items[i].bucket;
-  }
-  return PAIMON_OK;
+/* The buckets of one partition keep their order, which is that of their files in memory. */
+static int by_partition(const void *left, const void *right, void *partition_row) {
+  const pm_bucket_files *a = left;
+  const pm_bucket_files *b = right;
+  const paimon_type *row = partition_row;
+  const int order = pm_partition_compare(row, row->field_count, partition_of(a), partition_of(b));
+  return order != 0 ? order : PM_ORDER(a->before.files, b->before.files);
 }
 
 static paimon_status plan(planner *p, const pm_map *taken, paimon_error *err) {
   const pm_store *store = p->request->store;
   pm_gathered gathered;
+  bool sorts;
   PM_TRY(pm_opt_number(&p->split_size, &store->options, PM_OPT_SOURCE_SPLIT_TARGET_SIZE, err));
   PM_TRY(pm_opt_number(&p->open_cost, &store->options, PM_OPT_SOURCE_SPLIT_OPEN_FILE_COST, err));
   PM_TRY(pm_key_part_of_filter(&p->key_filter, &p->scan->arena, store->schema, p->request->filter,
                                err));
   PM_TRY(pm_gather(&gathered, &p->scan->arena, &p->scan->live, p->request, err));
-  PM_TRY(sort_partitions_if_asked(&gathered, p, err));
+  PM_TRY(pm_opt_flag(&sorts, &store->options, PM_OPT_SCAN_PLAN_SORT_PARTITION, err));
+  if (sorts) {
+    pm_qsort_r(gathered.buckets, gathered.count, sizeof *gathered.buckets, by_partition,
+               (void *)store->schema->partition_row);
+  }
   for (const pm_bucket_files *b = gathered.buckets; b < gathered.buckets + gathered.count; b++) {
     if (taken == NULL || pm_map_get(taken, partition_of(b)) == PM_ABSENT) {
       p->sections.size = 0;

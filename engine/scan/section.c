@@ -12,62 +12,79 @@ typedef struct span {
   size_t run;
 } span;
 
+paimon_status pm_section_list_files(pm_section *section, pm_arena *arena, paimon_error *err) {
+  size_t count = 0;
+  for (size_t r = 0; r < section->run_count; r++) {
+    count += section->runs[r].count;
+  }
+  pm_live_file *files = PM_NEW(arena, pm_live_file, count);
+  PM_ALLOCATED(files);
+  section->files = (pm_run){files, count};
+  for (const pm_run *run = section->runs; run < section->runs + section->run_count; run++) {
+    pm_copy(files, run->files, run->count * sizeof *files);
+    files += run->count;
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status add_section(pm_buffer *sections, pm_section section, paimon_error *err) {
-  PM_ALLOCATED(section.runs);
   pm_buffer_append(sections, &section, sizeof section);
   return pm_buffer_check(sections, err);
 }
 
-static paimon_status add_single_run(pm_buffer *sections, pm_arena *arena, pm_section_mode mode,
-                                    pm_run run, paimon_error *err) {
-  return add_section(sections, (pm_section){mode, pm_arena_copy(arena, &run, sizeof run), 1, 0},
-                     err);
+static paimon_status add_single_run(pm_buffer *sections, pm_arena *arena, pm_run run,
+                                    paimon_error *err) {
+  const pm_section_mode mode = run.count == 1 ? PM_SECTION_FILE : PM_SECTION_COLUMNS;
+  const pm_run *runs = pm_arena_copy(arena, &run, sizeof run);
+  PM_ALLOCATED(runs);
+  return add_section(sections, (pm_section){mode, runs, 1, 0, run}, err);
 }
 
-static int by_ordinal(const pm_live_file *a, const pm_live_file *b) {
-  return PM_ORDER(a->ordinal, b->ordinal);
+paimon_status pm_run_sort(pm_run *files, pm_arena *arena, int (*order)(const void *, const void *),
+                          paimon_error *err) {
+  pm_live_file *copy = pm_arena_copy(arena, files->files, files->count * sizeof *copy);
+  PM_ALLOCATED(files->files = copy);
+  qsort(copy, files->count, sizeof *copy, order);
+  return PAIMON_OK;
 }
 
-static int by_min_sequence(const void *left, const void *right) {
+int pm_live_file_by_sequence(const void *left, const void *right) {
   const pm_live_file *a = left;
   const pm_live_file *b = right;
   const int order = PM_ORDER(a->entry->file.min_sequence, b->entry->file.min_sequence);
-  return order != 0 ? order : by_ordinal(a, b);
+  return order != 0 ? order : pm_live_file_by_ordinal(a, b);
 }
 
 static int by_first_row_id(const void *left, const void *right) {
   const pm_live_file *a = left;
   const pm_live_file *b = right;
   const int order = PM_ORDER(a->entry->file.first_row_id, b->entry->file.first_row_id);
-  return order != 0 ? order : by_ordinal(a, b);
+  return order != 0 ? order : pm_live_file_by_ordinal(a, b);
 }
 
 paimon_status pm_sections_of_files(pm_buffer *sections, pm_arena *arena, pm_run files,
                                    bool by_sequence, paimon_error *err) {
-  pm_live_file *copy = pm_arena_copy(arena, files.files, files.count * sizeof *copy);
-  PM_ALLOCATED(copy);
   if (by_sequence) {
-    qsort(copy, files.count, sizeof *copy, by_min_sequence);
+    PM_TRY(pm_run_sort(&files, arena, pm_live_file_by_sequence, err));
   }
   for (size_t i = 0; i < files.count; i++) {
-    PM_TRY(add_single_run(sections, arena, PM_SECTION_FILE, (pm_run){copy + i, 1}, err));
+    PM_TRY(add_single_run(sections, arena, (pm_run){files.files + i, 1}, err));
   }
   return PAIMON_OK;
 }
 
 paimon_status pm_sections_by_row_id(pm_buffer *sections, pm_arena *arena, pm_run files,
                                     paimon_error *err) {
-  pm_live_file *copy = pm_arena_copy(arena, files.files, files.count * sizeof *copy);
-  PM_ALLOCATED(copy);
-  qsort(copy, files.count, sizeof *copy, by_first_row_id);
+  PM_TRY(pm_run_sort(&files, arena, by_first_row_id, err));
+  const pm_live_file *sorted = files.files;
   for (size_t start = 0, end; start < files.count; start = end) {
-    const pm_data_file *first = &copy[start].entry->file;
+    const pm_data_file *first = &sorted[start].entry->file;
     int64_t reach = first->first_row_id < 0 ? -1 : first->first_row_id + first->rows;
-    for (end = start + 1; end < files.count && copy[end].entry->file.first_row_id < reach; end++) {
-      reach = PM_MAX(reach, copy[end].entry->file.first_row_id + copy[end].entry->file.rows);
+    for (end = start + 1; end < files.count && sorted[end].entry->file.first_row_id < reach;
+         end++) {
+      reach = PM_MAX(reach, sorted[end].entry->file.first_row_id + sorted[end].entry->file.rows);
     }
-    PM_TRY(add_single_run(sections, arena, end - start == 1 ? PM_SECTION_FILE : PM_SECTION_COLUMNS,
-                          (pm_run){copy + start, end - start}, err));
+    PM_TRY(add_single_run(sections, arena, (pm_run){sorted + start, end - start}, err));
   }
   return PAIMON_OK;
 }
@@ -78,7 +95,7 @@ static int by_first_key(const void *left, const void *right) {
   const int order = a->first == NULL || b->first == NULL
                         ? PM_ORDER(a->first != NULL, b->first != NULL)
                         : pm_values_compare(a->key, a->first, b->first);
-  return order != 0 ? order : by_ordinal(a->file, b->file);
+  return order != 0 ? order : pm_live_file_by_ordinal(a->file, b->file);
 }
 
 /* Whether one file's last key is known to come before another's first. */
@@ -107,7 +124,7 @@ static paimon_status sorted_spans(span **out, pm_arena *arena, const paimon_type
 }
 
 /* Assigns sorted files to runs, each to the first run that ends before the file starts. `runs` has
- * room for a run for each file. */
+ * room for a run for each file. The runs' files follow one another in one array. */
 static paimon_status assign_runs(pm_run *runs, size_t *run_count, pm_arena *arena, span *spans,
                                  size_t count, paimon_error *err) {
   const pm_value **ends = PM_NEW(arena, const pm_value *, count);
@@ -196,10 +213,21 @@ paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_
     }
     pm_run *runs = PM_NEW(arena, pm_run, end - start);
     PM_ALLOCATED(runs);
-    pm_section section = {merges ? PM_SECTION_MERGE : PM_SECTION_FILE, runs, 0, 0};
+    pm_section section = {.mode = merges ? PM_SECTION_MERGE : PM_SECTION_FILE, .runs = runs};
     PM_TRY(assign_runs(runs, &section.run_count, arena, spans + start, end - start, err));
+    section.files = (pm_run){runs->files, end - start};
     PM_TRY(add_section(sections, section, err));
   }
+  return PAIMON_OK;
+}
+
+paimon_status pm_runs_by_key(pm_run *runs, size_t *count, pm_arena *arena, const pm_schema *schema,
+                             pm_run files, paimon_error *err) {
+  span *spans;
+  size_t added;
+  PM_TRY(sorted_spans(&spans, arena, schema->key_row, files, err));
+  PM_TRY(assign_runs(runs + *count, &added, arena, spans, files.count, err));
+  *count += added;
   return PAIMON_OK;
 }
 
@@ -207,13 +235,10 @@ paimon_status pm_sections_of_diff(pm_buffer *sections, pm_arena *arena, const pm
                                   pm_run before, pm_run after, paimon_error *err) {
   pm_run *runs = PM_NEW(arena, pm_run, before.count + after.count);
   PM_ALLOCATED(runs);
-  pm_section section = {PM_SECTION_DIFF, runs, 0, 0};
-  span *spans;
-  PM_TRY(sorted_spans(&spans, arena, schema->key_row, before, err));
-  PM_TRY(assign_runs(runs, &section.before_runs, arena, spans, before.count, err));
-  PM_TRY(sorted_spans(&spans, arena, schema->key_row, after, err));
-  PM_TRY(
-      assign_runs(runs + section.before_runs, &section.run_count, arena, spans, after.count, err));
-  section.run_count += section.before_runs;
+  pm_section section = {.mode = PM_SECTION_DIFF, .runs = runs};
+  PM_TRY(pm_runs_by_key(runs, &section.run_count, arena, schema, before, err));
+  section.before_runs = section.run_count;
+  PM_TRY(pm_runs_by_key(runs, &section.run_count, arena, schema, after, err));
+  PM_TRY(pm_section_list_files(&section, arena, err));
   return add_section(sections, section, err);
 }

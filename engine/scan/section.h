@@ -27,10 +27,25 @@ typedef struct pm_section {
   const pm_run *runs;
   size_t run_count;
   size_t before_runs;
+  pm_run files; /* The files of all its runs, run after run. */
 } pm_section;
 
-/* Each of these appends to `sections`, a buffer of pm_section, for files of one bucket. What the
- * sections point at lives in `arena`. */
+/* Sets `section->files` from its runs. */
+paimon_status pm_section_list_files(pm_section *section, pm_arena *arena, paimon_error *err);
+
+/* Replaces `*files` with a copy in `arena` that is sorted by `order`, a comparison for qsort. */
+paimon_status pm_run_sort(pm_run *files, pm_arena *arena, int (*order)(const void *, const void *),
+                          paimon_error *err);
+/* Orders files by their first sequence number, and then by ordinal. */
+int pm_live_file_by_sequence(const void *left, const void *right);
+
+/* Arranges files into as few sorted runs as their keys allow, and appends those to `runs`, which
+ * has room for a run for each file. */
+paimon_status pm_runs_by_key(pm_run *runs, size_t *count, pm_arena *arena, const pm_schema *schema,
+                             pm_run files, paimon_error *err);
+
+/* Each of these appends to `sections`, a buffer of pm_section, for files of one bucket. The
+ * sections point into `arena` and into the files that were given. */
 
 /* A section for each file, in the order of their sequence numbers if `by_sequence`. */
 paimon_status pm_sections_of_files(pm_buffer *sections, pm_arena *arena, pm_run files,

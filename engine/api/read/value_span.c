@@ -41,10 +41,7 @@ int64_t paimon_scan_most_values(const paimon_scan *scan, const paimon_table *tab
   for (size_t i = 0; known && i < count; i++) {
     known = splits[i]->store == table->store;
     for (size_t s = 0; known && s < splits[i]->section_count; s++) {
-      const pm_section *section = &splits[i]->sections[s];
-      for (size_t r = 0; known && r < section->run_count; r++) {
-        known = cover_run(&all, table->store->schema, section->runs[r], column);
-      }
+      known = cover_run(&all, table->store->schema, splits[i]->sections[s].files, column);
     }
   }
   const pm_int128 values = all.high - all.low + 1;

@@ -159,6 +159,7 @@ static paimon_status get_section(pm_section *out, pm_serial *s, const pm_store *
     }
   }
   pm_serial_require(s, is_possible(out, store));
+  PM_TRY(pm_section_list_files(out, s->arena, err));
   return pm_serial_check(s, err);
 }
 

@@ -2,7 +2,6 @@
 
 #include "engine/meta/binary_row.h"
 #include "engine/read/filter.h"
-#include "engine/read/lookup/lookup_rules.h"
 #include "engine/read/lookup/probe.h"
 #include "engine/scan/bucket_filter.h"
 #include "engine/scan/chosen_partitions.h"

@@ -1,28 +1,23 @@
 /* Implements paimon_look_up: finds records through the table's key directory, and makes a batch of
  * their rows from cached blocks. A case that this does not handle is left to a reader. */
 #include "engine/read/lookup/key_directory.h"
-#include "engine/read/lookup/lookup_rules.h"
+#include "engine/read/lookup/probe.h"
 #include "engine/read/read_builder.h"
 #include "paimonlite/sys/planner.h"
 
 /* A read of the columns that are projected or tested, followed by the record's kind. */
 static paimon_status choose_columns(pm_read *read, pm_cached_probe *p,
-                                    const pm_projection *projection, paimon_error *err) {
+                                    const pm_projection *projection, const bool *tested,
+                                    paimon_error *err) {
   PM_TRY(pm_read_init(read, &p->arena, p->table->store, NULL, err));
   for (size_t i = 0; i < projection->type->field_count; i++) {
     if (projection->columns[i] != PAIMON_ROW_LOCATOR) {
       pm_read_add(read, projection->columns[i]);
     }
   }
-  if (p->tests_more) {
-    const size_t width = p->table->store->schema->row->field_count;
-    bool *tested = PM_NEW(&p->arena, bool, width);
-    PM_ALLOCATED(tested);
-    pm_predicate_columns(p->search.filter, tested);
-    for (size_t c = 0; c < width; c++) {
-      if (tested[c]) {
-        pm_read_add(read, c);
-      }
+  for (size_t c = 0; tested != NULL && c < p->table->store->schema->row->field_count; c++) {
+    if (tested[c]) {
+      pm_read_add(read, c);
     }
   }
   read->output_count = pm_read_add(read, PM_SLOT_KIND) + 1;
@@ -88,13 +83,9 @@ static paimon_status take_locators(paimon_vector **out, const pm_search *search,
 }
 
 /* Drops the hits that fail the filter. */
-static paimon_status test_hits(const paimon_vector **blocks, pm_cached_probe *p,
-                               const pm_read *read, paimon_error *err) {
-  const size_t width = p->table->store->schema->row->field_count;
-  pm_search *search = &p->search;
-  bool *tested = PM_NEW(&p->arena, bool, width);
-  PM_ALLOCATED(tested);
-  pm_predicate_columns(search->filter, tested);
+static paimon_status test_hits(const paimon_vector **blocks, pm_search *search, const pm_read *read,
+                               const bool *tested, paimon_error *err) {
+  const size_t width = read->store->schema->row->field_count;
   uint32_t rows[PM_MOST_HITS + 8];
   paimon_vector *batch;
   paimon_status status;
@@ -119,13 +110,18 @@ done:
 /* Leaves `*out` NULL if no hit is a row that passes the filter. */
 static paimon_status make_rows(paimon_vector **out, pm_cached_probe *p,
                                const pm_projection *projection, paimon_error *err) {
-  const pm_search *search = &p->search;
+  pm_search *search = &p->search;
   const paimon_vector *blocks[PM_MOST_HITS];
   pm_read read;
-  PM_TRY(choose_columns(&read, p, projection, err));
+  bool *tested = NULL; /* For each column of the schema, whether the hits must be tested on it. */
+  if (p->tests_more) {
+    PM_ALLOCATED(tested = PM_NEW(&p->arena, bool, p->table->store->schema->row->field_count));
+    pm_predicate_columns(search->filter, tested);
+  }
+  PM_TRY(choose_columns(&read, p, projection, tested, err));
   PM_TRY(find_columns(blocks, p, &read, err));
-  if (p->tests_more && search->hit_count > 0) {
-    PM_TRY(test_hits(blocks, p, &read, err));
+  if (tested != NULL && search->hit_count > 0) {
+    PM_TRY(test_hits(blocks, search, &read, tested, err));
   }
   if (search->hit_count == 0) {
     return PAIMON_OK;
@@ -142,8 +138,7 @@ static paimon_status make_rows(paimon_vector **out, pm_cached_probe *p,
   return PAIMON_OK;
 }
 
-/* Whether the builder asks for nothing but a filter and some columns of a local, committed table.
- */
+/* Whether the builder asks only for a filter and some columns of a local, committed table. */
 static bool is_plain_read(const paimon_read_builder *builder) {
   const paimon_table *table = builder->table;
   const pm_store *store = table->store;

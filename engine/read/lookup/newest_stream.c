@@ -1,7 +1,7 @@
 #include "engine/read/lookup/newest_stream.h"
 
 #include "engine/read/file/file_stream.h"
-#include "engine/read/lookup/lookup_rules.h"
+#include "engine/read/lookup/probe.h"
 #include "engine/scan/repeats.h"
 
 /* One call goes through up to this many empty batches, which is about a page. A read that takes
@@ -14,8 +14,8 @@ typedef struct newest_stream {
   const pm_read *read;
   pm_read input; /* The slots of `read` and the kind, filtered by the key alone. */
   pm_feed feed;
-  const pm_live_file **files; /* Oldest first. */
-  size_t left;                /* How many of `files` have not been opened. */
+  pm_run files; /* Oldest first. */
+  size_t left;  /* How many of `files` have not been opened. */
   const pm_merging *merging;
   const pm_section *section;
   /* A merge of the whole section, which takes over if a file may have the key twice. */
@@ -32,7 +32,8 @@ static paimon_status newest_next(paimon_vector **out, pm_stream *stream, paimon_
     return PAIMON_OK;
   }
   if (s->feed.stream == NULL) {
-    PM_TRY(pm_run_stream_new(&s->feed.stream, &s->input, (pm_run){s->files[--s->left], 1}, err));
+    PM_TRY(pm_run_stream_new(&s->feed.stream, &s->input, (pm_run){&s->files.files[--s->left], 1},
+                             err));
   }
   for (size_t i = 0; i < BATCHES_IN_A_STEP && s->feed.stream != NULL && pm_feed_left(&s->feed) == 0;
        i++) {
@@ -43,7 +44,7 @@ static paimon_status newest_next(paimon_vector **out, pm_stream *stream, paimon_
   }
   const paimon_vector *record = s->feed.batch;
   if (record->length > 1 ||
-      (pm_is_flushed(s->files[s->left]) && pm_file_stream_may_go_on(s->feed.stream))) {
+      (pm_is_flushed(&s->files.files[s->left]) && pm_file_stream_may_go_on(s->feed.stream))) {
     pm_feed_release(&s->feed);
     PM_TRY(pm_merge_runs(&s->merge, s->merging, s->section->runs, s->section->run_count, err));
     return pm_batch_new(out, 0, 0, err);
@@ -76,40 +77,24 @@ static bool asks_for_one_key(const pm_merging *merging) {
   return one;
 }
 
-static int compare_ages(const void *a, const void *b) {
-  return PM_ORDER((*(const pm_live_file *const *)a)->entry->file.min_sequence,
-                  (*(const pm_live_file *const *)b)->entry->file.min_sequence);
-}
-
 /* Whether all records of each file are newer than those of the files before it. */
-static bool have_distinct_ages(const newest_stream *s) {
-  bool follow = true;
-  for (size_t i = 0; follow && i < s->left; i++) {
-    const pm_data_file *file = &s->files[i]->entry->file;
-    follow = pm_file_keeps_keys(s->read->store, file) && file->min_sequence <= file->max_sequence &&
-             (i == 0 || pm_file_is_older(s->files[i - 1], s->files[i]));
+static bool have_distinct_ages(const pm_store *store, pm_run files) {
+  bool distinct = true;
+  for (size_t i = 0; distinct && i < files.count; i++) {
+    const pm_data_file *file = &files.files[i].entry->file;
+    distinct = pm_file_keeps_keys(store, file) && file->min_sequence <= file->max_sequence &&
+               (i == 0 || pm_file_is_older(&files.files[i - 1], &files.files[i]));
   }
-  return follow;
+  return distinct;
 }
 
-static paimon_status prepare(newest_stream *s, const pm_merging *merging, const pm_section *section,
-                             paimon_error *err) {
-  size_t count = 0;
-  for (size_t r = 0; r < section->run_count; r++) {
-    count += section->runs[r].count;
-  }
-  PM_ALLOCATED(s->files = PM_NEW(&s->arena, const pm_live_file *, count));
-  for (const pm_run *run = section->runs; run < section->runs + section->run_count; run++) {
-    for (size_t f = 0; f < run->count; f++) {
-      s->files[s->left++] = &run->files[f];
-    }
-  }
-  qsort(s->files, count, sizeof *s->files, compare_ages);
+static paimon_status prepare(newest_stream *s, paimon_error *err) {
+  PM_TRY(pm_run_sort(&s->files, &s->arena, pm_live_file_by_sequence, err));
   PM_TRY(pm_read_extend(&s->input, &s->arena, s->read, err));
   pm_read_add(&s->input, PM_SLOT_KIND);
   s->input.output_count = s->input.slot_count;
-  s->input.filter = merging->input.filter;
-  s->input.parts = merging->input.parts;
+  s->input.filter = s->merging->input.filter;
+  s->input.parts = s->merging->input.parts;
   return PAIMON_OK;
 }
 
@@ -119,14 +104,16 @@ paimon_status pm_newest_stream_new(pm_stream **out, const pm_merging *merging,
   if (!asks_for_one_key(merging)) {
     return PAIMON_OK;
   }
-  newest_stream *s = calloc(1, sizeof *s);
+  newest_stream *s = malloc(sizeof *s);
   PM_ALLOCATED(s);
-  s->stream = (pm_stream){newest_next, newest_free};
-  s->read = merging->read;
-  s->merging = merging;
-  s->section = section;
-  const paimon_status status = prepare(s, merging, section, err);
-  if (status == PAIMON_OK && have_distinct_ages(s)) {
+  *s = (newest_stream){.stream = {newest_next, newest_free},
+                       .read = merging->read,
+                       .files = section->files,
+                       .left = section->files.count,
+                       .merging = merging,
+                       .section = section};
+  const paimon_status status = prepare(s, err);
+  if (status == PAIMON_OK && have_distinct_ages(s->read->store, s->files)) {
     *out = &s->stream;
   } else {
     newest_free(&s->stream);

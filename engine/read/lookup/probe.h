@@ -7,6 +7,7 @@
  * position. Queries that come back to a table have a cache in front of this (key_directory.h). */
 #pragma once
 
+#include "engine/read/merge/merge_stream.h"
 #include "engine/read/merge/visit.h"
 
 /* What it points to lives in the arena that it was made with. */
@@ -38,3 +39,18 @@ paimon_status pm_read_keys(pm_read *out, pm_arena *arena, const pm_store *store,
  * the locator's slot if it is missing. */
 paimon_status pm_read_keep_locators(pm_read *read, pm_arena *arena, pm_range range,
                                     paimon_error *err);
+
+/* ---- When a search for one key gives the same rows as a merge of the files ---- */
+
+/* The only value that `filter` allows in a column, or NULL if it allows several. */
+const pm_value *pm_fixed_value(const pm_predicate *filter, size_t column);
+
+/* Whether the table's files are sorted by its key, and the key has only integers and byte strings.
+ * Floats do not qualify, since equal values may differ in their bits. */
+bool pm_has_plain_key(const pm_store *store);
+
+/* False if the file's format may change keys, which may then be out of order or occur twice. */
+bool pm_file_keeps_keys(const pm_store *store, const pm_data_file *file);
+
+/* Whether a key's row is always its record with the highest sequence number. */
+bool pm_newest_wins(const pm_merging *merging);

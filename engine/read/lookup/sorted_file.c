@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "engine/read/file/file_stream.h"
-#include "engine/read/lookup/lookup_rules.h"
+#include "engine/read/lookup/probe.h"
 #include "engine/scan/repeats.h"
 
 enum {

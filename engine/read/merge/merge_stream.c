@@ -1,6 +1,6 @@
 #include "engine/read/merge/merge_stream.h"
 
-#include "engine/read/file/file_stream.h"
+#include "engine/read/order/backward_stream.h"
 
 typedef struct merge_stream {
   pm_stream stream;
@@ -282,28 +282,26 @@ static paimon_status merge_new(pm_stream **out, const pm_merging *merging, size_
   return pm_stream_opened(out, pm_key_merge_new(&s->keys, &merging->input, count, err));
 }
 
-paimon_status pm_merge_streams(pm_stream **out, const pm_merging *merging, pm_stream **inputs,
-                               size_t count, paimon_error *err) {
-  const paimon_status status = merge_new(out, merging, count, err);
-  for (size_t i = 0; i < count; i++) {
-    if (status == PAIMON_OK) {
-      *pm_key_merge_input(((merge_stream *)*out)->keys, i) = inputs[i];
-    } else {
-      pm_stream_free(inputs[i]);
-    }
-  }
-  return status;
+paimon_status pm_merge_sorted(pm_stream **out, const pm_merging *merging, pm_stream *input,
+                              paimon_error *err) {
+  PM_TRY(pm_stream_opened(&input, merge_new(out, merging, 1, err)));
+  *pm_key_merge_input(((merge_stream *)*out)->keys, 0) = input;
+  return PAIMON_OK;
 }
 
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err) {
   PM_TRY(merge_new(out, merging, count, err));
   merge_stream *s = (merge_stream *)*out;
+  const pm_read *read = &merging->input;
   s->runs = runs;
   s->run_count = count;
   for (size_t i = 0; i < count; i++) {
     pm_stream **input = pm_key_merge_input(s->keys, i);
-    PM_TRY(pm_stream_opened(out, pm_run_stream_new(input, &merging->input, runs[i], err)));
+    const paimon_status status =
+        read->backward ? pm_backward_stream_new(input, read, runs[i], (pm_range){0, INT64_MAX}, err)
+                       : pm_run_stream_new(input, read, runs[i], err);
+    PM_TRY(pm_stream_opened(out, status));
   }
   return PAIMON_OK;
 }

@@ -31,11 +31,11 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
 paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
                              pm_key_merge *keys, pm_chunk chunk, paimon_error *err);
 
-/* Merges `count` streams of `merging->input`, which it takes over even on failure. Rows come in key
- * order. */
-paimon_status pm_merge_streams(pm_stream **out, const pm_merging *merging, pm_stream **inputs,
-                               size_t count, paimon_error *err);
-/* The same, for runs of files. */
+/* Merges the records of each key in `input`, a stream of `merging->input` that is sorted by key.
+ * It takes that stream over, even on failure. */
+paimon_status pm_merge_sorted(pm_stream **out, const pm_merging *merging, pm_stream *input,
+                              paimon_error *err);
+/* Merges runs of files. Rows come in key order, or in the reverse if the read is `backward`. */
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err);
 /* The merge and the runs of a stream from pm_merge_runs. For any other stream, NULL and no runs. */

@@ -18,17 +18,21 @@ done:
   return status;
 }
 
-paimon_status pm_sections_visit(const pm_read *read, const pm_buffer *sections,
-                                pm_batch_visitor visit, void *context, paimon_error *err) {
-  if (sections->size == 0) {
+paimon_status pm_chosen_files_visit(const pm_read *read, pm_run files, pm_run bucket,
+                                    pm_batch_visitor visit, void *context, paimon_error *err) {
+  if (files.count == 0) {
     return PAIMON_OK;
   }
   pm_arena arena = {0};
+  pm_buffer sections = {0};
   pm_section_reader reader = {0};
   paimon_status status;
+  PM_STEP(pm_store_has_key(read->store)
+              ? pm_sections_by_key(&sections, &arena, read->store, files, bucket, err)
+              : pm_sections_of_files(&sections, &arena, files, false, err));
   PM_STEP(pm_section_reader_init(&reader, &arena, read, err));
-  for (size_t i = 0; i < PM_ITEM_COUNT(*sections, pm_section); i++) {
-    reader.section = PM_ITEMS(*sections, pm_section) + i;
+  for (size_t i = 0; i < PM_ITEM_COUNT(sections, pm_section); i++) {
+    reader.section = PM_ITEMS(sections, pm_section) + i;
     pm_stream *stream;
     PM_STEP(pm_section_reader_next(&stream, &reader, err));
     while (stream != NULL) {
@@ -39,21 +43,6 @@ paimon_status pm_sections_visit(const pm_read *read, const pm_buffer *sections,
 
 done:
   pm_section_reader_release(&reader);
-  pm_arena_release(&arena);
-  return status;
-}
-
-paimon_status pm_files_visit(const pm_read *read, pm_run files, pm_batch_visitor visit,
-                             void *context, paimon_error *err) {
-  pm_arena arena = {0};
-  pm_buffer sections = {0};
-  paimon_status status;
-  PM_STEP(pm_store_has_key(read->store)
-              ? pm_sections_by_key(&sections, &arena, read->store, files, files, err)
-              : pm_sections_of_files(&sections, &arena, files, false, err));
-  PM_STEP(pm_sections_visit(read, &sections, visit, context, err));
-
-done:
   pm_buffer_release(&sections);
   pm_arena_release(&arena);
   return status;

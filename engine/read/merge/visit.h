@@ -6,12 +6,16 @@
 /* Reads `stream` to its end, and frees it even on failure. */
 paimon_status pm_stream_visit(pm_stream *stream, pm_batch_visitor visit, void *context,
                               paimon_error *err);
-/* Reads `sections`, a buffer of pm_section, in their order. */
-paimon_status pm_sections_visit(const pm_read *read, const pm_buffer *sections,
-                                pm_batch_visitor visit, void *context, paimon_error *err);
-/* Reads files of one bucket. In a primary-key table, the records of each key are merged. */
-paimon_status pm_files_visit(const pm_read *read, pm_run files, pm_batch_visitor visit,
-                             void *context, paimon_error *err);
+/* Reads `files`, which a filter on the key has left of `bucket`, the files of one bucket. In a
+ * primary-key table, the records of each key are merged. */
+paimon_status pm_chosen_files_visit(const pm_read *read, pm_run files, pm_run bucket,
+                                    pm_batch_visitor visit, void *context, paimon_error *err);
+/* The same with no such filter. */
+static inline paimon_status pm_files_visit(const pm_read *read, pm_run files,
+                                           pm_batch_visitor visit, void *context,
+                                           paimon_error *err) {
+  return pm_chosen_files_visit(read, files, files, visit, context, err);
+}
 
 /* A visitor that appends each batch to `*context`, a `paimon_vector *` that starts as NULL. The
  * caller releases that vector, even on failure. */

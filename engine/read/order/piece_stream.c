@@ -42,19 +42,7 @@ static paimon_status open_file(pm_stream **out, const piece_stream *s, paimon_er
 static paimon_status merge_backward(pm_stream **out, piece_stream *s, paimon_error *err) {
   const pm_section *section = s->piece->section;
   const pm_merging *merging = &s->sections.merging;
-  pm_stream **inputs = PM_NEW(&s->arena, pm_stream *, section->run_count);
-  PM_ALLOCATED(inputs);
-  for (size_t i = 0; i < section->run_count; i++) {
-    const paimon_status status = pm_backward_stream_new(
-        &inputs[i], &merging->input, section->runs[i], (pm_range){0, INT64_MAX}, err);
-    if (status != PAIMON_OK) {
-      while (i-- > 0) {
-        pm_stream_free(inputs[i]);
-      }
-      return status;
-    }
-  }
-  return pm_merge_streams(out, merging, inputs, section->run_count, err);
+  return pm_merge_runs(out, merging, section->runs, section->run_count, err);
 }
 
 /* Opens the piece's rows in the order in which they are stored, or in the reverse. */

@@ -6,13 +6,6 @@
 /* A file this small is cheap enough to rewrite even if very little is added to it. */
 enum { TINY_FILE = 32 << 10 };
 
-static int in_reading_order(const void *left, const void *right) {
-  const pm_live_file *a = left;
-  const pm_live_file *b = right;
-  const int order = PM_ORDER(a->entry->file.min_sequence, b->entry->file.min_sequence);
-  return order != 0 ? order : PM_ORDER(a->ordinal, b->ordinal);
-}
-
 static bool is_candidate(const pm_compaction *job, const pm_live_file *live) {
   const pm_data_file *file = &live->entry->file;
   if (file->level != 0) {
@@ -75,17 +68,15 @@ done:
 
 paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
                                        paimon_error *err) {
-  pm_live_file *ordered = pm_arena_copy(arena, files.files, files.count * sizeof *ordered);
   pm_run *due = PM_NEW(arena, pm_run, files.count);
-  PM_ALLOCATED(ordered);
   PM_ALLOCATED(due);
-  if (job->store->settings.buckets > 0) {
-    qsort(ordered, files.count, sizeof *ordered, in_reading_order);
+  if (job->store->settings.buckets > 0) { /* Such a table is read in this order. */
+    PM_TRY(pm_run_sort(&files, arena, pm_live_file_by_sequence, err));
   }
   size_t count = 0;
   for (size_t end = files.count; end > 0;) {
-    const size_t start = stretch_start(job, ordered, end);
-    const pm_run stretch = {ordered + start, end - start};
+    const size_t start = stretch_start(job, files.files, end);
+    const pm_run stretch = {files.files + start, end - start};
     if (is_due(job, stretch)) {
       due[count++] = stretch;
       end = start;

@@ -253,51 +253,22 @@ done:
 
 /* ---- Setting up ---- */
 
-/* Arranges files into as few sorted runs as their keys allow. Run i is made of run i of each
- * section. */
-static paimon_status chain_runs(pm_run **out, size_t *count, rewriter *w, pm_run files,
-                                paimon_error *err) {
-  pm_run *runs = *out = PM_NEW(&w->arena, pm_run, files.count);
-  pm_live_file *next = PM_NEW(&w->arena, pm_live_file, files.count);
-  PM_ALLOCATED(runs);
-  PM_ALLOCATED(next);
-  pm_buffer sections = {0};
-  const paimon_status status =
-      pm_sections_by_key(&sections, &w->arena, w->shared->job->store, files, files, err);
-  *count = 0;
-  for (size_t left = files.count; status == PAIMON_OK && left > 0; ++*count) {
-    pm_run *run = &runs[*count];
-    run->files = next;
-    for (size_t s = 0; s < PM_ITEM_COUNT(sections, pm_section); s++) {
-      const pm_section *section = &PM_ITEMS(sections, pm_section)[s];
-      for (size_t i = 0; *count < section->run_count && i < section->runs[*count].count; i++) {
-        next[run->count++] = section->runs[*count].files[i];
-      }
-    }
-    next += run->count;
-    left -= run->count;
-  }
-  pm_buffer_release(&sections);
-  return status;
-}
-
 static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon_error *err) {
   const pm_read *input = &w->shared->merging.input;
-  pm_run *runs;
-  pm_run *older;
-  size_t count;
-  size_t older_count;
-  PM_TRY(chain_runs(&runs, &count, w, rewrite->files, err));
-  PM_TRY(chain_runs(&older, &older_count, w, rewrite->older.files, err));
-  PM_ALLOCATED(w->sources = PM_NEW(&w->arena, const paimon_vector *, count + older_count + 1));
-  PM_TRY(pm_key_merge_new(&w->keys, input, count + older_count, err));
+  const pm_schema *schema = input->store->schema;
+  pm_run *runs = PM_NEW(&w->arena, pm_run, rewrite->older.files.count + rewrite->files.count);
+  PM_ALLOCATED(runs);
+  size_t count = 0;
+  PM_TRY(pm_runs_by_key(runs, &count, &w->arena, schema, rewrite->older.files, err));
+  const size_t older_count = count;
+  PM_TRY(pm_runs_by_key(runs, &count, &w->arena, schema, rewrite->files, err));
+  PM_ALLOCATED(w->sources = PM_NEW(&w->arena, const paimon_vector *, count + 1));
+  PM_TRY(pm_key_merge_new(&w->keys, input, count, err));
   w->older_read = *input;
   w->older_read.filter = rewrite->older.filter; /* The input's first slots are the columns. */
-  for (size_t i = 0; i < older_count; i++) {
-    PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), &w->older_read, older[i], err));
-  }
   for (size_t i = 0; i < count; i++) {
-    PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, older_count + i), input, runs[i], err));
+    const pm_read *read = i < older_count ? &w->older_read : input;
+    PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), read, runs[i], err));
   }
   return PAIMON_OK;
 }

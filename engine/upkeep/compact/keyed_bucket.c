@@ -104,9 +104,8 @@ static paimon_status lift_sections(bucket *b, const pm_buffer *sections, bool ap
       PM_TRY(lift_pending(b, err));
     }
     b->merges |= section->mode == PM_SECTION_MERGE;
-    for (const pm_run *run = section->runs; run < section->runs + section->run_count; run++) {
-      pm_buffer_append(&b->pending, run->files, run->count * sizeof *run->files);
-    }
+    pm_buffer_append(&b->pending, section->files.files,
+                     section->files.count * sizeof(pm_live_file));
     if (alone) {
       PM_TRY(lift_pending(b, err));
     }

@@ -57,7 +57,7 @@ static paimon_status write_rows(mover *m, sorted_stream sorted, bool changelog, 
   m->target.changelog = changelog;
   PM_TRY(pm_data_writer_new(&writer, &m->job->changes, &m->target, err));
   if (!changelog) {
-    PM_STEP(pm_merge_streams(&merged, &m->merging, &input, 1, err));
+    PM_STEP(pm_merge_sorted(&merged, &m->merging, input, err));
   }
   PM_STEP(pm_compaction_copy(m->job, writer, changelog ? input : merged, false, err));
   PM_STEP(pm_data_writer_finish(writer, err));

@@ -10,11 +10,10 @@ static int newest_first(const void *left, const void *right) {
 
 paimon_status pm_levels_of(pm_levels *out, pm_arena *arena, const pm_store *store, pm_run files,
                            paimon_error *err) {
-  pm_live_file *sorted = pm_arena_copy(arena, files.files, files.count * sizeof *sorted);
   pm_sorted_run *runs = PM_NEW(arena, pm_sorted_run, files.count);
-  PM_ALLOCATED(sorted);
   PM_ALLOCATED(runs);
-  qsort(sorted, files.count, sizeof *sorted, newest_first);
+  PM_TRY(pm_run_sort(&files, arena, newest_first, err));
+  const pm_live_file *sorted = files.files;
   if (sorted->entry->file.level < 0) {
     return pm_corrupt(err, "'%s' has a negative level", sorted->entry->file.name);
   }
