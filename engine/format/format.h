@@ -77,6 +77,16 @@ static inline size_t pm_window_wanted(const pm_window *window) {
   return window->picks != NULL ? window->pick_count : window->count;
 }
 
+/* Gives the wanted rows of `rows`, which are decoded from the window's start on. */
+static inline paimon_status pm_window_take(paimon_vector **out, const paimon_vector *rows,
+                                           const pm_window *window, paimon_error *err) {
+  if (window->picks != NULL) {
+    return pm_vector_take(out, rows, window->picks, window->pick_count, err);
+  }
+  *out = pm_retain(rows);
+  return PAIMON_OK;
+}
+
 /* Decodes the columns of one group, on one thread at a time. */
 typedef struct pm_group_reader pm_group_reader;
 
@@ -123,9 +133,11 @@ struct pm_format {
   const pm_value_changes *changes; /* NULL if every value is read back as it was written. */
   const pm_format_writer *writer;  /* NULL if we only read the format. */
 
-  /* Whether a file that starts and ends with these bytes (up to 8 of each) is of this format.
-   * Required with PM_HOLDS_ROWS. */
-  bool (*recognizes)(pm_slice head, pm_slice tail);
+  /* A file that starts with `head`, or ends with one of `tails`, is of this format. Each has up to
+   * 8 bytes, or is NULL. They identify files whose names do not. */
+  const char *head;
+  const char *tails[2];
+
   paimon_status (*read_footer)(pm_footer **out, pm_file *file, paimon_error *err);
   /* Gives the file's columns as a ROW, with field ids by position, to read it without a table. */
   paimon_status (*describe)(const paimon_type **out, pm_arena *arena, const pm_footer *footer,

@@ -36,6 +36,11 @@ paimon_status pm_format_for_writing(const pm_format **out, const char *name, pai
   return PAIMON_OK;
 }
 
+static bool has_magic(const uint8_t *bytes, size_t size, const char *magic, bool at_end) {
+  const size_t length = magic != NULL ? strlen(magic) : SIZE_MAX;
+  return length <= size && memcmp(at_end ? bytes + size - length : bytes, magic, length) == 0;
+}
+
 paimon_status pm_format_recognize(const pm_format **out, pm_file *file, paimon_error *err) {
   uint8_t head[8];
   uint8_t tail[8];
@@ -43,8 +48,9 @@ paimon_status pm_format_recognize(const pm_format **out, pm_file *file, paimon_e
   PM_TRY(pm_file_read(file, head, 0, size, err));
   PM_TRY(pm_file_read(file, tail, file->size - size, size, err));
   for (size_t i = 0; i < PM_COUNT(formats); i++) {
-    if (pm_format_holds(formats[i], PM_HOLDS_ROWS) &&
-        formats[i]->recognizes((pm_slice){head, size}, (pm_slice){tail, size})) {
+    if (has_magic(head, size, formats[i]->head, false) ||
+        has_magic(tail, size, formats[i]->tails[0], true) ||
+        has_magic(tail, size, formats[i]->tails[1], true)) {
       *out = formats[i];
       return PAIMON_OK;
     }

@@ -30,12 +30,6 @@ typedef struct group_reader {
   int64_t batch_start;
 } group_reader;
 
-static bool recognizes(pm_slice head, pm_slice tail) {
-  (void)tail;
-  head.size = PM_MIN(head.size, strlen(PM_AVRO_MAGIC));
-  return pm_slice_is(head, PM_AVRO_MAGIC);
-}
-
 static paimon_status describe(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                               paimon_error *err) {
   return pm_avro_describe(out, arena, ((const pm_avro_footer *)footer)->record, err);
@@ -166,12 +160,7 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
       reader->batch->length != window->count) {
     PM_TRY(decode_window(reader, window, err));
   }
-  const paimon_vector *vector = reader->batch->children[column];
-  if (window->picks != NULL) {
-    return pm_vector_take(out, vector, window->picks, window->pick_count, err);
-  }
-  *out = pm_retain(vector);
-  return PAIMON_OK;
+  return pm_window_take(out, reader->batch->children[column], window, err);
 }
 
 typedef struct prefiltering {
@@ -260,7 +249,7 @@ const pm_format pm_avro_format = {
     .holds = PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS,
     .footer_reads_whole_file = true,
     .writer = &pm_avro_writer,
-    .recognizes = recognizes,
+    .head = PM_AVRO_MAGIC,
     .read_footer = pm_avro_read_footer,
     .describe = describe,
     .open_group = open_group,

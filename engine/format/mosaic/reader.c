@@ -13,11 +13,6 @@ typedef struct group_reader {
   pm_mosaic_scratch scratch;
 } group_reader;
 
-static bool recognizes(pm_slice head, pm_slice tail) {
-  (void)head;
-  return tail.size >= 4 && memcmp(tail.data + tail.size - 4, PM_MOSAIC_MAGIC, 4) == 0;
-}
-
 static paimon_status describe(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                               paimon_error *err) {
   const pm_mosaic_schema *schema = &((const pm_mosaic_footer *)footer)->schema;
@@ -201,7 +196,7 @@ const pm_format pm_mosaic_format = {
     .title = "Mosaic",
     .holds = PM_HOLDS_ROWS,
     .writer = &pm_mosaic_writer,
-    .recognizes = recognizes,
+    .tails = {PM_MOSAIC_MAGIC},
     .read_footer = pm_mosaic_read_footer,
     .describe = describe,
     .prune = prune,

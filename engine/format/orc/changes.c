@@ -1,4 +1,7 @@
-#include "engine/format/orc/changes.h"
+/* The values that ORC does not give back as they were written. It pads and trims a CHAR, and cuts
+ * a VARCHAR to its length. Java passes dates and timestamps through the writer's time zone, and
+ * through a calendar that is Julian before 1583. */
+#include "engine/format/orc/reader.h"
 
 static bool is_bounded_varchar(const paimon_type *type) {
   return type->kind == PAIMON_VARCHAR && type->precision != PM_UNBOUNDED;

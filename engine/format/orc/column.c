@@ -7,7 +7,6 @@
 #include "engine/format/decoding.h"
 #include "engine/format/orc/proto.h"
 #include "engine/format/orc/schema.h"
-#include "engine/format/orc/values.h"
 
 /* ---- Opening ---- */
 

@@ -51,6 +51,3 @@ static inline pm_orc_input pm_orc_input_of(const pm_source *source) {
 
 /* This is the `read_footer` member of pm_format. */
 paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
-
-/* The writer of the format's table in reader.c. It is defined in writer.c. */
-extern const pm_format_writer pm_orc_writer;

@@ -1,4 +1,5 @@
-#include "engine/format/orc/locate.h"
+/* Lists the bytes of an ORC file that a read will need. */
+#include "engine/format/orc/reader.h"
 
 #include "engine/format/orc/column.h"
 #include "engine/format/orc/proto.h"

@@ -1,5 +1,6 @@
-/* Writers have stored wrong statistics in many ways. A bound that we cannot trust is unknown. */
-#include "engine/format/orc/prune.h"
+/* Rules out rows of an ORC file by the statistics of its stripes and its row indexes. Writers have
+ * stored wrong statistics in many ways. A bound that we cannot trust is unknown. */
+#include "engine/format/orc/reader.h"
 
 #include "engine/base/os/system.h"
 #include "engine/data/text/decimal.h"

@@ -3,10 +3,8 @@
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
-#include "engine/format/orc/changes.h"
 #include "engine/format/orc/column.h"
-#include "engine/format/orc/locate.h"
-#include "engine/format/orc/prune.h"
+#include "engine/format/orc/reader.h"
 #include "engine/format/orc/schema.h"
 
 /* How many unwanted rows are decoded at a time. */
@@ -27,11 +25,6 @@ typedef struct stripe_reader {
   int64_t pages_counted; /* The pages before this one have been counted or skipped. */
   cursor cursors[];
 } stripe_reader;
-
-static bool recognizes(pm_slice head, pm_slice tail) {
-  (void)tail;
-  return head.size >= 3 && memcmp(head.data, PM_ORC_MAGIC, 3) == 0;
-}
 
 static paimon_status open_group(pm_group_reader **out, const pm_source *source, size_t group,
                                 paimon_error *err) {
@@ -159,10 +152,8 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *handle, s
   paimon_vector *rows = NULL;
   *out = NULL;
   paimon_status status = read_window(&rows, reader, column, window, err);
-  if (status == PAIMON_OK && window->picks != NULL) {
-    status = pm_vector_take(out, rows, window->picks, window->pick_count, err);
-  } else if (status == PAIMON_OK) {
-    *out = pm_retain(rows);
+  if (status == PAIMON_OK) {
+    status = pm_window_take(out, rows, window, err);
   }
   pm_release(rows);
   return pm_within(status, err, "stripe %zu, column '%s'", reader->reading.stripe,
@@ -190,7 +181,7 @@ const pm_format pm_orc_format = {
     .seeks = true,
     .changes = &pm_orc_changes,
     .writer = &pm_orc_writer,
-    .recognizes = recognizes,
+    .head = PM_ORC_MAGIC,
     .read_footer = pm_orc_read_footer,
     .describe = pm_orc_describe,
     .other_name = other_name,

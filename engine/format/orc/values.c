@@ -1,4 +1,5 @@
-#include "engine/format/orc/values.h"
+/* Decodes an ORC column's streams into vectors. The streams hold no NULLs; column.c adds those. */
+#include "engine/format/orc/column.h"
 
 #include "engine/base/limits.h"
 #include "engine/base/os/system.h"

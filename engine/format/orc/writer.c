@@ -1,8 +1,8 @@
 /* Writes an ORC file with Java Paimon's layout. A stripe is collected in memory, compressed as it
  * grows, and written once it reaches the stripe size. */
 #include "engine/base/limits.h"
-#include "engine/format/orc/footer.h"
 #include "engine/format/orc/proto.h"
+#include "engine/format/orc/reader.h"
 #include "engine/format/orc/write_schema.h"
 #include "engine/format/sink_buffer.h"
 

@@ -110,8 +110,7 @@ static uint64_t hash_of(const pq_conversion *conversion, const pm_value *value) 
 
 paimon_status pm_pq_bloom_test(bool *may_hold, pq_reading *reading, const pq_conversion *conversion,
                                const pm_leaf *leaf, paimon_error *err) {
-  const pq_chunk *chunk =
-      pq_chunk_of(pq_footer_of(reading->source), reading->group, conversion->node->leaf);
+  const pq_chunk *chunk = pq_chunk_of(reading, conversion->node);
   if (chunk->bloom_filter <= 0 || !is_reversible(conversion) || !pm_leaf_is_points(leaf)) {
     return PAIMON_OK;
   }

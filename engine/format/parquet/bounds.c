@@ -137,7 +137,7 @@ static bool pages_agree_with_chunk(const pq_page_bounds *index, int64_t nulls,
 static paimon_status read_page_bounds(pq_page_bounds *index, pq_reading *reading,
                                       const pq_conversion *conversion, paimon_error *err) {
   const pq_footer *footer = pq_footer_of(reading->source);
-  const pq_chunk *chunk = pq_chunk_of(footer, reading->group, conversion->node->leaf);
+  const pq_chunk *chunk = pq_chunk_of(reading, conversion->node);
   const pq_extent extent = chunk->column_index;
   PM_TRY(pm_pq_directory_load(&index->directory, reading, conversion->node, err));
   PM_TRY(pm_file_read_buffer(&index->bytes, reading->source->file, (uint64_t)extent.offset,

@@ -1,9 +1,5 @@
 #include "engine/format/parquet/column.h"
 
-static const pq_chunk *chunk_of(const pq_column *column, const pq_reading *reading) {
-  return pq_chunk_of(pq_footer_of(reading->source), reading->group, column->conversion.node->leaf);
-}
-
 paimon_status pm_pq_column_need_directory(pq_column *column, pq_reading *reading,
                                           paimon_error *err) {
   return column->directory != NULL
@@ -42,8 +38,8 @@ paimon_status pm_pq_column_need_dictionary(pq_column *column, pq_reading *readin
     return pm_corrupt(err, "the dictionary page is missing");
   }
   pq_raw_page *page;
-  PM_TRY(pm_pq_page_read(&page, reading, chunk_of(column, reading), column->directory->dictionary,
-                         1, err));
+  PM_TRY(pm_pq_page_read(&page, reading, pq_chunk_of(reading, column->conversion.node),
+                         column->directory->dictionary, 1, err));
   const paimon_status status = decode_dictionary(column, page, err);
   pm_release(page);
   if (status == PAIMON_OK) {
@@ -111,7 +107,7 @@ paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_re
   const pq_node *leaf = column->conversion.node;
   const pq_extent extent = pq_location_at(column->directory, page)->extent;
   *out = (pq_data_page){0};
-  PM_TRY(pm_pq_page_read(&out->raw, reading, chunk_of(column, reading), extent, share, err));
+  PM_TRY(pm_pq_page_read(&out->raw, reading, pq_chunk_of(reading, leaf), extent, share, err));
   const pq_page_header *header = &out->raw->header;
   if (header->type != PQ_DATA_PAGE && header->type != PQ_DATA_PAGE_V2) {
     return pm_corrupt(err, "there is no data page at byte %lld", (long long)extent.offset);

@@ -1,6 +1,7 @@
 /* Gives Paimon types to the columns of a Parquet file that is read without a table. */
 #include "engine/data/text/cast.h"
-#include "engine/format/parquet/schema.h"
+#include "engine/format/parquet/footer.h"
+#include "engine/format/parquet/reader.h"
 
 static const paimon_type *integer_type(pm_arena *arena, const pq_node *node) {
   const int32_t stored = node->physical == PQ_INT32 ? 32 : 64;
@@ -104,7 +105,8 @@ static paimon_status describe(const paimon_type **out, pm_arena *arena, const pq
   return PAIMON_OK;
 }
 
-paimon_status pm_pq_describe(const paimon_type **out, pm_arena *arena, const pq_schema *schema,
-                             const pq_node *node, paimon_error *err) {
-  return describe(out, arena, schema, node, false, err);
+paimon_status pm_pq_describe(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
+                             paimon_error *err) {
+  const pq_schema *schema = &((const pq_footer *)footer)->schema;
+  return describe(out, arena, schema, schema->nodes, false, err);
 }

@@ -100,7 +100,7 @@ pq_directory *pm_pq_directory_cached(const pq_reading *reading, const pq_node *l
 paimon_status pm_pq_directory_load(pq_directory **out, pq_reading *reading, const pq_node *leaf,
                                    paimon_error *err) {
   const pm_source *source = reading->source;
-  const pq_chunk *chunk = pq_chunk_of(pq_footer_of(source), reading->group, leaf->leaf);
+  const pq_chunk *chunk = pq_chunk_of(reading, leaf);
   *out = pm_pq_directory_cached(reading, leaf);
   if (*out != NULL) {
     return PAIMON_OK;

@@ -52,10 +52,3 @@ paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, paimon_error *er
 static inline const pq_footer *pq_footer_of(const pm_source *source) {
   return (const pq_footer *)source->footer;
 }
-
-static inline const pq_chunk *pq_chunk_of(const pq_footer *footer, size_t group, size_t leaf) {
-  return &PM_ITEMS(footer->chunks, pq_chunk)[group * footer->schema.leaf_count + leaf];
-}
-
-/* The writer of the format's table in reader.c. It is defined in writer.c. */
-extern const pm_format_writer pm_parquet_writer;

@@ -1,8 +1,8 @@
-#include "engine/format/parquet/locate.h"
+/* Lists the bytes of a Parquet file that a read will need. */
 
 #include "engine/format/parquet/directory.h"
 #include "engine/format/parquet/nested.h"
-#include "engine/format/parquet/prune.h"
+#include "engine/format/parquet/reader.h"
 
 typedef struct locating {
   pm_buffer *spans;
@@ -17,7 +17,7 @@ static void add(const locating *l, pq_extent extent) {
 }
 
 static const pq_chunk *chunk_of(const locating *l, const pq_node *leaf) {
-  return pq_chunk_of(pq_footer_of(l->reading.source), l->reading.group, leaf->leaf);
+  return pq_chunk_of(&l->reading, leaf);
 }
 
 /* Visits the stored columns that one of the source's columns is read from. */

@@ -20,6 +20,12 @@ static inline int64_t pq_group_rows(const pq_reading *reading) {
   return reading->source->footer->group_starts[reading->group + 1] - pq_group_start(reading);
 }
 
+static inline const pq_chunk *pq_chunk_of(const pq_reading *reading, const pq_node *leaf) {
+  const pq_footer *footer = pq_footer_of(reading->source);
+  return &PM_ITEMS(footer->chunks,
+                   pq_chunk)[reading->group * footer->schema.leaf_count + leaf->leaf];
+}
+
 void pm_pq_reading_release(pq_reading *reading);
 
 /* The codec of a compression that stores a page as one block with no framing. */

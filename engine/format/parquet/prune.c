@@ -1,6 +1,6 @@
-/* The cheapest tests come first: the footer's statistics, then the page index, and last the Bloom
- * filters and dictionaries. */
-#include "engine/format/parquet/prune.h"
+/* Rules out rows of a Parquet file without reading its data pages. The cheapest tests come first:
+ * the footer's statistics, then the page index, and last the Bloom filters and dictionaries. */
+#include "engine/format/parquet/reader.h"
 
 #include "engine/format/parquet/bloom.h"
 #include "engine/format/parquet/bounds.h"
@@ -32,7 +32,7 @@ static leaf_column leaf_column_of(const pruning *p, const pm_leaf *leaf) {
     s.bounds.may_have_value = false;
   } else if (node->physical != PQ_GROUP && node->repeat == 0 && node->logical != PQ_ALWAYS_NULL &&
              pm_pq_conversion(&s.conversion, node, field->type, &ignored) == PAIMON_OK) {
-    const pq_chunk *chunk = pq_chunk_of(footer, p->reading.group, node->leaf);
+    const pq_chunk *chunk = pq_chunk_of(&p->reading, node);
     const bool sound = pm_pq_chunk_bounds(&s.bounds, footer, chunk, &s.conversion);
     s.chunk = !sound || chunk->encrypted || chunk->external ? NULL : chunk;
   }

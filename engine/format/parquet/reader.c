@@ -1,8 +1,7 @@
 /* Defines Parquet's pm_format, and hands each column to the flat or the nested reader. */
+#include "engine/format/parquet/reader.h"
 #include "engine/format/parquet/flat.h"
-#include "engine/format/parquet/locate.h"
 #include "engine/format/parquet/nested.h"
-#include "engine/format/parquet/prune.h"
 
 typedef enum column_kind { UNOPENED, ABSENT, FLAT, NESTED } column_kind;
 
@@ -19,18 +18,6 @@ struct pm_group_reader {
   size_t column_count;
   column_reader columns[];
 };
-
-static bool recognizes(pm_slice head, pm_slice tail) {
-  (void)head;
-  return tail.size >= 4 && (memcmp(tail.data + tail.size - 4, PQ_MAGIC, 4) == 0 ||
-                            memcmp(tail.data + tail.size - 4, PQ_ENCRYPTED_MAGIC, 4) == 0);
-}
-
-static paimon_status describe(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
-                              paimon_error *err) {
-  const pq_schema *schema = &((const pq_footer *)footer)->schema;
-  return pm_pq_describe(out, arena, schema, schema->nodes, err);
-}
 
 static paimon_status open_group(pm_group_reader **out, const pm_source *source, size_t group,
                                 paimon_error *err) {
@@ -115,9 +102,9 @@ const pm_format pm_parquet_format = {
         PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS | PM_HOLDS_SHREDDED_MAPS | PM_HOLDS_SHREDDED_VARIANTS,
     .seeks = true,
     .writer = &pm_parquet_writer,
-    .recognizes = recognizes,
+    .tails = {PQ_MAGIC, PQ_ENCRYPTED_MAGIC},
     .read_footer = pm_pq_read_footer,
-    .describe = describe,
+    .describe = pm_pq_describe,
     .other_name = other_name,
     .prune = pm_pq_prune,
     .open_group = open_group,

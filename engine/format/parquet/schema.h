@@ -51,9 +51,5 @@ typedef struct pq_list {
  * which already accounts for the node being repeated. */
 pq_list pm_pq_list_of(const pq_node *node, bool as_element);
 
-/* The type that a node has when the file is read without a table. */
-paimon_status pm_pq_describe(const paimon_type **out, pm_arena *arena, const pq_schema *schema,
-                             const pq_node *node, paimon_error *err);
-
 /* A node's name, as the two arguments of "%.*s". */
 #define PQ_NAME(node) (int)PM_MIN((node)->name.size, (size_t)200), (const char *)(node)->name.data

@@ -1,6 +1,7 @@
 /* Writes a Parquet file. A row group is held in memory, compressed, until it is complete. Its page
  * indexes follow it in the file. */
 #include "engine/base/limits.h"
+#include "engine/format/parquet/reader.h"
 #include "engine/format/parquet/write_levels.h"
 #include "engine/format/parquet/write_options.h"
 #include "engine/format/sink_buffer.h"

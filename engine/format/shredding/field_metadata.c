@@ -78,7 +78,6 @@ static size_t find_field(pm_slice message, const char *column) {
 
 paimon_status pm_field_metadata_read(pm_field_metadata *out, pm_arena *arena, pm_slice encoded,
                                      const char *column, paimon_error *err) {
-  *out = (pm_field_metadata){0};
   uint8_t *bytes = PM_NEW(arena, uint8_t, encoded.size);
   PM_ALLOCATED(bytes);
   pm_input in = pm_input_of((pm_slice){bytes, decode_base64(bytes, encoded)});
@@ -86,24 +85,17 @@ paimon_status pm_field_metadata_read(pm_field_metadata *out, pm_arena *arena, pm
   if (pm_input_le32(&in) == UINT32_MAX) {
     pm_input_le32(&in);
   }
-  const pm_slice message = {in.next, in.left};
-  const size_t pairs = member(message, find_field(message, column), FIELD_METADATA);
-  const size_t count = count_of(message, pairs, 4);
-  pm_metadata_entry *entries = PM_NEW(arena, pm_metadata_entry, count);
-  PM_ALLOCATED(entries);
-  for (size_t i = 0; i < count; i++) {
-    const size_t pair = follow(message, pairs + 4 + 4 * i);
-    entries[i] =
-        (pm_metadata_entry){string_of(message, pair, KEY), string_of(message, pair, VALUE)};
-  }
-  *out = (pm_field_metadata){entries, count};
+  out->message = (pm_slice){in.next, in.left};
+  out->pairs = member(out->message, find_field(out->message, column), FIELD_METADATA);
   return PAIMON_OK;
 }
 
 pm_slice pm_field_metadata_get(const pm_field_metadata *metadata, const char *key) {
-  for (size_t i = 0; i < metadata->count; i++) {
-    if (pm_slice_is(metadata->entries[i].key, key)) {
-      return metadata->entries[i].value;
+  const pm_slice message = metadata->message;
+  for (size_t i = 0; i < count_of(message, metadata->pairs, 4); i++) {
+    const size_t pair = follow(message, metadata->pairs + 4 + 4 * i);
+    if (pm_slice_is(string_of(message, pair, KEY), key)) {
+      return string_of(message, pair, VALUE);
     }
   }
   return (pm_slice){0};

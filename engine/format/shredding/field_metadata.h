@@ -4,14 +4,9 @@
 
 #include "engine/base/arena.h"
 
-typedef struct pm_metadata_entry {
-  pm_slice key;
-  pm_slice value;
-} pm_metadata_entry;
-
 typedef struct pm_field_metadata {
-  const pm_metadata_entry *entries;
-  size_t count;
+  pm_slice message;
+  size_t pairs; /* The offset of the column's keys and values in `message`, or 0. */
 } pm_field_metadata;
 
 /* Reads the entries of the top-level `column` into `arena`. As in Java, there are none if `encoded`

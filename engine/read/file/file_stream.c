@@ -183,10 +183,8 @@ static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_windo
     paimon_vector **column = &(*batch)->children[i];
     if (s->columns[i] == NULL) {
       PM_TRY(read_slot(column, s, i, &window, err));
-    } else if (window.picks == NULL) {
-      *column = pm_retain(s->columns[i]);
     } else {
-      PM_TRY(pm_vector_take(column, s->columns[i], picks, count, err));
+      PM_TRY(pm_window_take(column, s->columns[i], &window, err));
     }
   }
   return PAIMON_OK;

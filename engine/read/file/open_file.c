@@ -10,7 +10,6 @@
 #include "engine/read/file/read_ahead.h"
 #include "engine/read/file/short_partition.h"
 #include "engine/scan/file_index.h"
-#include "engine/scan/statistics.h"
 
 enum {
   BATCH_ROWS = 4096,
