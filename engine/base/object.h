@@ -32,3 +32,15 @@ static inline void *pm_retain(const void *shared) {
 
 /* Drops an owner, and frees the struct if that was the last. Accepts NULL. */
 void pm_release(const void *shared);
+
+/* Yields the status of `call`. If that is a failure, first releases `*out` and sets it to NULL. A
+ * constructor ends with this once it has put its new object into `*out`. */
+#define pm_release_if_failed(out, call)       \
+  __extension__({                             \
+    const paimon_status call_status = (call); \
+    if (call_status != PAIMON_OK) {           \
+      pm_release(*(out));                     \
+      *(out) = NULL;                          \
+    }                                         \
+    call_status;                              \
+  })

@@ -53,8 +53,7 @@ paimon_status paimon_context_new(paimon_context **out, paimon_error *err) {
 paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
                                 const struct pm_catalog_table *table,
                                 pm_credential_source *credentials, paimon_error *err) {
-  *out = NULL;
-  paimon_context *context = pm_object_new(sizeof *context, context_clear);
+  paimon_context *context = *out = pm_object_new(sizeof *context, context_clear);
   PM_ALLOCATED(context);
   context->parent = pm_retain(parent);
   context->catalog_table = pm_retain(table);
@@ -67,11 +66,8 @@ paimon_status pm_context_derive(paimon_context **out, paimon_context *parent,
   context->disk_limit = parent->disk_limit;
   context->memory = parent->memory;
   context->cache_limit = parent->cache_limit;
-  const paimon_status status =
-      pm_storage_derive(&context->storage, parent->storage, credentials, err);
-  *out = status == PAIMON_OK ? pm_retain(context) : NULL;
-  pm_release(context);
-  return status;
+  return pm_release_if_failed(
+      out, pm_storage_derive(&context->storage, parent->storage, credentials, err));
 }
 
 void paimon_context_free(paimon_context *context) {

@@ -200,12 +200,7 @@ paimon_status pm_schema_new(pm_schema **out, paimon_error *err) {
 
 paimon_status pm_schema_parse(pm_schema **out, pm_slice text, paimon_error *err) {
   PM_TRY(pm_schema_new(out, err));
-  paimon_status status = parse(*out, text, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-    /* A key that names an unknown column means a damaged schema, not a missing file. */
-    status = err->status = status == PAIMON_NOT_FOUND ? PAIMON_CORRUPT : status;
-  }
-  return status;
+  const paimon_status status = pm_release_if_failed(out, parse(*out, text, err));
+  /* A key that names an unknown column means a damaged schema, not a missing file. */
+  return status == PAIMON_NOT_FOUND ? err->status = PAIMON_CORRUPT : status;
 }

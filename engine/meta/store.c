@@ -40,21 +40,12 @@ static paimon_status name_store(pm_store *store, const pm_fs *fs, const char *pa
                         pm_opt_given(overrides, PM_OPT_BRANCH), err);
 }
 
-static paimon_status keep_on_success(pm_store **out, pm_store *store, paimon_status status) {
-  if (status != PAIMON_OK) {
-    pm_release(store);
-    store = NULL;
-  }
-  *out = store;
-  return status;
-}
-
 paimon_status pm_store_new(pm_store **out, paimon_context *context, const pm_fs *fs,
                            const char *path, const pm_options *overrides, paimon_error *err) {
   pm_store *store = *out = pm_object_new(sizeof *store, store_clear);
   PM_ALLOCATED(store);
   store->context = pm_retain(context);
-  return keep_on_success(out, store, name_store(store, fs, path, overrides, err));
+  return pm_release_if_failed(out, name_store(store, fs, path, overrides, err));
 }
 
 paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_snapshot *snapshot,
@@ -259,7 +250,7 @@ paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const
                                   const char *path, const pm_options *overrides, const char *schema,
                                   pm_open_mode mode, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return keep_on_success(out, *out, list_and_load(*out, schema, mode, err));
+  return pm_release_if_failed(out, list_and_load(*out, schema, mode, err));
 }
 
 paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs *fs,
@@ -278,7 +269,7 @@ paimon_status pm_store_open_pinned(pm_store **out, paimon_context *context, cons
                                    const char *path, const pm_options *overrides,
                                    const pm_store_pin *pin, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  return keep_on_success(out, *out, load_pinned(*out, pin, err));
+  return pm_release_if_failed(out, load_pinned(*out, pin, err));
 }
 
 /* Loads a schema into the store's list. Threads that race each add a copy. There is no lock,

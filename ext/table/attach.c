@@ -44,10 +44,6 @@ static size_t attached_count(sqlite3 *db) {
   return count;
 }
 
-static bool schema_exists(sqlite3 *db, const char *schema) {
-  return sqlite3_db_filename(db, schema) != NULL;
-}
-
 /* The user may have detached the schema, and attached a database of their own under its name. */
 static paimon_status is_still_attached(bool *out, sqlite3 *db, const mount *m, paimon_error *err) {
   const char *file = sqlite3_db_filename(db, m->schema);
@@ -164,7 +160,7 @@ static paimon_status fill_schema(int64_t *count, connection *c, mount *m, paimon
 }
 
 static paimon_status attach_schema(sqlite3 *db, const char *schema, paimon_error *err) {
-  if (schema_exists(db, schema)) {
+  if (sqlite3_db_filename(db, schema) != NULL) {
     return fail(err, PAIMON_EXISTS, "the schema name '%s' is in use; DETACH it first", schema);
   }
   TRY(host_run(db, err, "ATTACH ':memory:' AS \"%w\"", schema));

@@ -213,10 +213,5 @@ static paimon_status get_split(paimon_scan *scan, const paimon_read_builder *bui
 paimon_status paimon_split_deserialize(paimon_scan **out, const paimon_read_builder *builder,
                                        const void *bytes, size_t size, paimon_error *err) {
   PM_TRY(pm_scan_new(out, err));
-  const paimon_status status = get_split(*out, builder, bytes, size, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, get_split(*out, builder, bytes, size, err));
 }

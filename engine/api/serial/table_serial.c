@@ -253,7 +253,7 @@ static paimon_status get_table(paimon_table *table, pm_serial *s, paimon_context
 paimon_status pm_serial_table(paimon_table **out, pm_serial *s, paimon_context *context,
                               paimon_error *err) {
   PM_TRY(pm_table_new(out, err));
-  return pm_table_opened(out, get_table(*out, s, context, err));
+  return pm_release_if_failed(out, get_table(*out, s, context, err));
 }
 
 paimon_status paimon_table_deserialize(paimon_table **out, paimon_context *context,
@@ -264,7 +264,7 @@ paimon_status paimon_table_deserialize(paimon_table **out, paimon_context *conte
   *out = NULL;
   PM_STEP(pm_serial_open(&s, &arena, PM_SERIAL_TABLE, TABLE_VERSION, bytes, size, err));
   PM_STEP(pm_serial_table(out, &s, context, err));
-  status = pm_table_opened(out, pm_serial_end(&s, err));
+  status = pm_release_if_failed(out, pm_serial_end(&s, err));
 
 done:
   pm_arena_release(&arena);

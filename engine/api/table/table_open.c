@@ -188,7 +188,7 @@ paimon_status paimon_table_open_with(paimon_table **out, paimon_context *context
                                      const char *location, const paimon_table_settings *settings,
                                      paimon_error *err) {
   PM_TRY(pm_table_new(out, err));
-  return pm_table_opened(out, open_with(*out, context, location, settings, err));
+  return pm_release_if_failed(out, open_with(*out, context, location, settings, err));
 }
 
 paimon_status paimon_table_open(paimon_table **out, paimon_context *context, const char *location,
@@ -247,7 +247,7 @@ static paimon_status reopen(paimon_table *table, const paimon_table *from,
 paimon_status paimon_table_reopen(paimon_table **out, const paimon_table *table,
                                   const paimon_table_settings *settings, paimon_error *err) {
   PM_TRY(pm_table_new(out, err));
-  return pm_table_opened(out, reopen(*out, table, settings, err));
+  return pm_release_if_failed(out, reopen(*out, table, settings, err));
 }
 
 paimon_status paimon_read_builder_reopen(paimon_read_builder *builder,

@@ -41,10 +41,7 @@ static paimon_status fill_description(description *d, const pm_footer *footer, p
   pm_buffer signature = {0};
   pm_buffer_byte(&signature, d->has_rows);
   append_signature(&signature, d->row);
-  d->signature =
-      (pm_slice){signature.failed ? NULL : pm_arena_copy(&d->arena, signature.data, signature.size),
-                 signature.size};
-  pm_buffer_release(&signature);
+  d->signature = pm_arena_take(&d->arena, &signature);
   PM_ALLOCATED(d->signature.data);
   return PAIMON_OK;
 }

@@ -180,8 +180,7 @@ static paimon_status add_entry(pm_manifest *listing, const pm_store *store,
   pm_buffer row = {0};
   pm_row_encode(&row, store->schema->partition_row, values);
   const pm_entry entry = {
-      .partition = {row.failed ? NULL : pm_arena_copy(&listing->arena, row.data, row.size),
-                    row.size},
+      .partition = pm_arena_take(&listing->arena, &row),
       .total_buckets = -1,
       .file = {.name = file->path,
                .external_path = file->path,
@@ -189,7 +188,6 @@ static paimon_status add_entry(pm_manifest *listing, const pm_store *store,
                .rows = -1,
                .schema_id = file->schema_id != 0 ? file->schema_id : store->schema->id,
                .first_row_id = -1}};
-  pm_buffer_release(&row);
   PM_ALLOCATED(entry.partition.data);
   pm_buffer_append(&listing->lines, &entry, sizeof entry);
   listing->count++;
@@ -254,12 +252,7 @@ done:
 paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                                  const char *path, const pm_options *overrides, paimon_error *err) {
   PM_TRY(pm_store_new(out, context, fs, path, overrides, err));
-  const paimon_status status = list(*out, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, list(*out, err));
 }
 
 static paimon_status check_format_table(const pm_store *store, paimon_error *err) {

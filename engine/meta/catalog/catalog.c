@@ -34,7 +34,6 @@ paimon_status pm_table_name_parse(pm_table_name *out, pm_arena *arena, const cha
                       "this URL must name a table of a %s catalog, as in '%.*shost/shop.db/orders'",
                       pm_catalog_kind_of(location)->name, (int)(host - location), location);
   }
-  out->location = location;
   out->table = last + 1;
   PM_ALLOCATED(out->catalog = pm_arena_copy(arena, location, (size_t)(above - location)));
   PM_ALLOCATED(out->database = pm_arena_copy(arena, above + 1, (size_t)(last - above - 4)));
@@ -48,15 +47,7 @@ paimon_status pm_catalog_open_table(paimon_context **out, paimon_context *contex
   while (context->parent != NULL) {
     context = context->parent;
   }
-  pm_arena arena = {0};
-  pm_table_name name;
-  *out = NULL;
-  paimon_status status = pm_table_name_parse(&name, &arena, location, err);
-  if (status == PAIMON_OK) {
-    status = pm_catalog_kind_of(location)->open_table(out, context, &name, err);
-  }
-  pm_arena_release(&arena);
-  return status;
+  return pm_catalog_kind_of(location)->open_table(out, context, location, err);
 }
 
 const pm_branch_ops *pm_catalog_ops(const pm_branch *branch) {

@@ -9,9 +9,8 @@
 #include "engine/meta/ddl/draft.h"
 #include "paimonlite/paimon_catalog.h"
 
-/* The location of a table in a catalog service, and its parts. */
+/* The parts of the location of a table in a catalog service. */
 typedef struct pm_table_name {
-  const char *location;
   const char *catalog;
   const char *database;
   const char *table;
@@ -40,10 +39,10 @@ typedef struct pm_catalog_kind {
   paimon_status (*drop)(pm_arena *arena, paimon_catalog *catalog, const char *database,
                         const char *table, bool cascade, paimon_error *err);
 
-  /* Looks the table up, and returns a context from pm_context_derive that holds its
-   * pm_catalog_table. `name` is valid during the call only. A failure leaves `*out` NULL. */
-  paimon_status (*open_table)(paimon_context **out, paimon_context *context,
-                              const pm_table_name *name, paimon_error *err);
+  /* Splits `location` with pm_table_name_parse, looks the table up, and returns a context from
+   * pm_context_derive that holds its pm_catalog_table. A failure leaves `*out` NULL. */
+  paimon_status (*open_table)(paimon_context **out, paimon_context *context, const char *location,
+                              paimon_error *err);
   /* Gives the options of a new table: the catalog's defaults, overridden by `given`. */
   paimon_status (*new_table_options)(pm_options *out, pm_arena *arena, paimon_context *context,
                                      const pm_table_name *name, const pm_options *given,
@@ -65,7 +64,7 @@ struct paimon_catalog {
  * location that no service claims is a warehouse's. */
 const pm_catalog_kind *pm_catalog_kind_of(const char *location);
 
-/* Splits and validates the location of a table in a catalog service. */
+/* Splits and validates the location of a table in a catalog service. `out` borrows from it. */
 paimon_status pm_table_name_parse(pm_table_name *out, pm_arena *arena, const char *location,
                                   paimon_error *err);
 /* Asks a catalog service for the table at `location`. The caller opens the table's stores in the

@@ -111,8 +111,7 @@ static paimon_status rewrite(const char **text, pm_slice list, const char *key, 
   pm_buffer_append(&out, *text, (size_t)((const char *)list.data - *text));
   print_list(&out, list, key, names);
   pm_buffer_text(&out, (const char *)list.data + list.size);
-  *text = out.failed ? NULL : pm_arena_copy(arena, out.data, out.size);
-  pm_buffer_release(&out);
+  *text = (const char *)pm_arena_take(arena, &out).data;
   return *text == NULL ? pm_no_memory(err) : PAIMON_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "engine/meta/ddl/draft.h"
 
-#include "engine/base/unique.h"
+#include "engine/base/os/system.h"
 #include "engine/data/type/type_text.h"
 
 static paimon_status names_of(pm_names *out, pm_arena *arena, const pm_schema *schema,

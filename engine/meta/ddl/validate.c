@@ -2,7 +2,6 @@
 
 #include "engine/base/options/merge_engines.h"
 #include "engine/data/type/spatial.h"
-#include "engine/data/type/type_text.h"
 #include "engine/format/registry.h"
 #include "engine/meta/bucket.h"
 #include "engine/meta/ddl/column_options.h"

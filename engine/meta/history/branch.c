@@ -191,12 +191,7 @@ paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int
     *err = asking;
     return asked;
   }
-  if (*out != NULL && (*out)->id == id) {
-    return PAIMON_OK;
-  }
-  pm_release(*out);
-  *out = NULL;
-  return status;
+  return pm_release_if_failed(out, *out != NULL && (*out)->id == id ? PAIMON_OK : status);
 }
 
 paimon_status pm_branch_changelog(pm_snapshot **out, const pm_branch *branch, int64_t id,

@@ -72,12 +72,7 @@ static void snapshot_clear(void *self) {
 
 paimon_status pm_snapshot_parse(pm_snapshot **out, pm_slice text, paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, snapshot_clear));
-  const paimon_status status = parse(*out, text, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, parse(*out, text, err));
 }
 
 bool pm_snapshot_merges_as_java_2_0(const pm_snapshot *snapshot) {

@@ -31,10 +31,7 @@ paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_
       status = PAIMON_NOT_FOUND;
     }
     pm_release(latest);
-    if (status != PAIMON_OK) {
-      pm_release(*out);
-      *out = NULL;
-    }
+    status = pm_release_if_failed(out, status);
   }
   if (status != PAIMON_NOT_FOUND) {
     return status;

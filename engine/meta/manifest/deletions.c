@@ -96,18 +96,15 @@ paimon_status pm_deletions_load(pm_deletions **out, pm_file *file, int64_t offse
   if (*out != NULL) {
     return PAIMON_OK;
   }
-  pm_deletions *deletions = pm_object_new(sizeof *deletions, clear);
+  pm_deletions *deletions = *out = pm_object_new(sizeof *deletions, clear);
   PM_ALLOCATED(deletions);
-  const paimon_status status = read_vector(deletions, file, offset, length, err);
-  if (status != PAIMON_OK) {
-    pm_release(deletions);
-    return pm_within(status, err, "deletion vector at offset %" PRId64 " of '%s'", offset,
-                     file->path);
-  }
+  const paimon_status status =
+      pm_release_if_failed(out, read_vector(deletions, file, offset, length, err));
+  PM_TRY(
+      pm_within(status, err, "deletion vector at offset %" PRId64 " of '%s'", offset, file->path));
   pm_cache_put(cache, key, deletions,
                sizeof *deletions + deletions->bytes.capacity + deletions->parts.capacity +
                    deletions->containers.capacity);
-  *out = deletions;
   return PAIMON_OK;
 }
 
@@ -267,18 +264,11 @@ paimon_status pm_deletions_add(pm_deletions **out, const pm_deletions *base,
       return pm_invalid(err, "cannot delete row %" PRId64, positions[i]);
     }
   }
-  pm_deletions *deletions = pm_object_new(sizeof *deletions, clear);
-  PM_ALLOCATED(deletions);
-  paimon_status status = write_union(&deletions->bytes, base, positions, count, err);
-  if (status == PAIMON_OK) {
-    status = parse_bitmaps(deletions, pm_input_of(pm_buffer_slice(&deletions->bytes)), true, err);
-  }
-  if (status != PAIMON_OK) {
-    pm_release(deletions);
-    return status;
-  }
-  *out = deletions;
-  return PAIMON_OK;
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, clear));
+  pm_buffer *bytes = &(*out)->bytes;
+  PM_TRY(pm_release_if_failed(out, write_union(bytes, base, positions, count, err)));
+  return pm_release_if_failed(out,
+                              parse_bitmaps(*out, pm_input_of(pm_buffer_slice(bytes)), true, err));
 }
 
 static void write_wide(pm_buffer *out, const pm_deletions *deletions) {

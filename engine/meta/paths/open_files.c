@@ -46,11 +46,7 @@ static paimon_status finish_opening(pm_file **file, pm_cache *cache, const pm_fs
     status = disk == NULL ? PAIMON_OK : pm_disk_cache_wrap(file, disk, err);
     pm_release(disk);
   }
-  if (status != PAIMON_OK) {
-    pm_release(*file);
-    *file = NULL;
-  }
-  return status;
+  return pm_release_if_failed(file, status);
 }
 
 /* Opens the file and checks its size. The caller releases `*out`, after a failure too. */

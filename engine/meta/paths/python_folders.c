@@ -42,13 +42,13 @@ static paimon_status spell_folder(const char **out, pm_arena *arena, const pm_st
   const size_t root = path.size;
   const bool spelled = spell_partition(&path, store, partition, by);
   pm_path_add_bucket(&path, bucket);
-  const size_t size = path.size;
-  const char *text = pm_buffer_string(&path);
+  const pm_slice copy = pm_arena_take(arena, &path);
+  const char *text = (const char *)copy.data;
+  PM_ALLOCATED(text);
   const bool usable =
-      text != NULL && spelled && strlen(text) == size && strstr(text + root - 1, "/../") == NULL;
-  *out = usable ? pm_arena_text(arena, text) : NULL;
-  pm_buffer_release(&path);
-  return text == NULL || (usable && *out == NULL) ? pm_no_memory(err) : PAIMON_OK;
+      spelled && strlen(text) == copy.size && strstr(text + root - 1, "/../") == NULL;
+  *out = usable ? text : NULL;
+  return PAIMON_OK;
 }
 
 paimon_status pm_python_folders(pm_names *out, pm_arena *arena, const pm_store *store,

@@ -264,14 +264,14 @@ done:
   return status;
 }
 
-paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, pm_slice uri, bool adopt,
-                              paimon_error *err) {
+paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, const char *location,
+                              bool adopt, paimon_error *err) {
   *out = NULL;
   pm_rest *rest = pm_object_new(sizeof *rest, rest_clear);
   PM_ALLOCATED(rest);
   pm_storage_settings *settings = pm_storage_settings_of(context->storage);
   paimon_status status;
-  uri = without_last_slashes(uri);
+  const pm_slice uri = without_last_slashes(pm_slice_of(location));
   rest->storage = pm_retain(context->storage);
   rest->uri = pm_arena_copy(&rest->arena, uri.data, uri.size);
   if (rest->uri == NULL) {

@@ -15,11 +15,11 @@ typedef struct pm_rest {
   pm_options config; /* The server's defaults, merged with its overrides. */
 } pm_rest;
 
-/* Loads the catalog's configuration. If `uri` is not the setting of that name, this fails without a
- * request. But if the setting is empty and `adopt` is true, `uri` becomes the setting once the
+/* Loads the catalog's configuration. If `location` is not the setting `uri`, this fails without a
+ * request. But if the setting is empty and `adopt` is true, `location` becomes the setting once the
  * server has answered. The caller releases `*out`. */
-paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, pm_slice uri, bool adopt,
-                              paimon_error *err);
+paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, const char *location,
+                              bool adopt, paimon_error *err);
 
 typedef struct pm_rest_call {
   const char *method; /* NULL means GET. */

@@ -1,6 +1,6 @@
 /* Gets storage credentials from a REST catalog: either a token for one table, or keys from the
  * server's configuration. */
-#include "engine/base/unique.h"
+#include "engine/base/os/system.h"
 #include "engine/meta/catalog/rest/rest_table.h"
 
 /* One set of credentials from the server. Reference-counted (engine/base/object.h). */
@@ -15,8 +15,7 @@ typedef struct grant {
 
 typedef struct credentials {
   pm_credential_source base;
-  pm_arena arena;
-  pm_rest_name name;
+  const pm_rest_table *table;
   bool per_table;
   /* The grant that was fetched when the table was opened, until its first use. */
   _Atomic(grant *) first;
@@ -29,8 +28,7 @@ static void grant_clear(void *self) {
 static void source_clear(void *self) {
   credentials *source = self;
   pm_release(source->first);
-  pm_release(source->name.rest);
-  pm_arena_release(&source->arena);
+  pm_release(source->table);
 }
 
 /* Merges the storage settings among `given` into `*out`, under their canonical names. */
@@ -39,8 +37,7 @@ static paimon_status take_settings(pm_options *out, pm_arena *arena, const pm_op
   for (size_t i = 0; i < given->count; i++) {
     if (pm_setting_may_be_vended(given->items[i].key)) {
       const paimon_option item = {pm_setting_name(given->items[i].key), given->items[i].value};
-      const pm_options before = *out;
-      PM_TRY(pm_options_merge(out, arena, &before, &(pm_options){&item, 1}, err));
+      PM_TRY(pm_options_merge(out, arena, out, &(pm_options){&item, 1}, err));
     }
   }
   return PAIMON_OK;
@@ -48,13 +45,14 @@ static paimon_status take_settings(pm_options *out, pm_arena *arena, const pm_op
 
 static paimon_status fill_grant(grant *g, const credentials *source, paimon_error *err) {
   g->expires_millis = g->stale_millis = INT64_MAX;
-  PM_TRY(take_settings(&g->settings, &g->arena, &source->name.rest->config, err));
+  PM_TRY(take_settings(&g->settings, &g->arena, &source->table->rest->config, err));
   if (!source->per_table) {
     return PAIMON_OK;
   }
-  pm_rest_call call = {.steps = {source->name.database, "tables", source->name.table, "token"}};
+  pm_rest_call call = {
+      .steps = {source->table->name.database, "tables", source->table->name.table, "token"}};
   pm_options token;
-  PM_TRY(pm_rest_send(&call, &g->arena, source->name.rest, err));
+  PM_TRY(pm_rest_send(&call, &g->arena, source->table->rest, err));
   PM_TRY(pm_rest_options(&token, &g->arena, pm_json_member(call.reply, "token"), err));
   PM_TRY(pm_json_integer(&g->expires_millis, call.reply, "expiresAtMillis", true, err));
   g->expires_millis = PM_MAX(g->expires_millis, (int64_t)0);
@@ -69,7 +67,8 @@ static paimon_status ask(grant **out, const credentials *source, paimon_error *e
   const paimon_status status = fill_grant(*out, source, err);
   /* PAIMON_NOT_FOUND would tell a reader that its file is missing, so it becomes PAIMON_IO. */
   return pm_within(status == PAIMON_NOT_FOUND ? err->status = PAIMON_IO : status, err,
-                   "no storage credentials for '%s.%s'", source->name.database, source->name.table);
+                   "no storage credentials for '%s.%s'", source->table->name.database,
+                   source->table->name.table);
 }
 
 static paimon_status vend(pm_options *out, int64_t *expires_millis, pm_credential_source *base,
@@ -99,14 +98,16 @@ static bool config_has_keys(const pm_options *config) {
 }
 
 /* Takes the first grant from the cache if it can, because each statement opens its tables again. */
-static paimon_status find_first(credentials *source, const pm_rest_table *table, pm_cache *cache,
-                                paimon_error *err) {
-  const char *name = pm_arena_format(&source->arena, "%s/%s", table->base.location,
-                                     table->id != NULL ? table->id : "");
+static paimon_status find_first(credentials *source, pm_cache *cache, paimon_error *err) {
+  const pm_rest_table *table = source->table;
+  pm_arena arena = {0};
+  const char *name =
+      pm_arena_format(&arena, "%s/%s", table->base.location, table->id != NULL ? table->id : "");
   PM_ALLOCATED(name);
-  pm_storage_settings *settings = pm_storage_settings_of(source->name.rest->storage);
+  pm_storage_settings *settings = pm_storage_settings_of(source->table->rest->storage);
   pm_cache_key key = pm_rest_cache_key(settings, "grant", pm_slice_of(name));
   pm_release(settings);
+  pm_arena_release(&arena);
   /* A cache entry cannot be replaced, so the successor of a stale grant is stored under the next
    * variant. */
   grant *g;
@@ -125,7 +126,7 @@ static paimon_status find_first(credentials *source, const pm_rest_table *table,
 
 paimon_status pm_rest_credentials(pm_credential_source **out, const pm_rest_table *table,
                                   pm_cache *cache, paimon_error *err) {
-  const pm_options *config = &table->name.rest->config;
+  const pm_options *config = &table->rest->config;
   const bool per_table = !table->external && pm_option_is(config, "data-token.enabled", "", "true");
   *out = NULL;
   if (!per_table && !config_has_keys(config)) {
@@ -135,13 +136,7 @@ paimon_status pm_rest_credentials(pm_credential_source **out, const pm_rest_tabl
   PM_ALLOCATED(source);
   source->base.vend = vend;
   source->per_table = per_table;
-  source->name = (pm_rest_name){pm_retain(table->name.rest),
-                                pm_arena_text(&source->arena, table->name.database),
-                                pm_arena_text(&source->arena, table->name.table)};
-  const paimon_status status = source->name.database == NULL || source->name.table == NULL
-                                   ? pm_no_memory(err)
-                                   : find_first(source, table, cache, err);
-  *out = status == PAIMON_OK ? pm_retain(source) : NULL;
-  pm_release(source);
-  return status;
+  source->table = pm_retain(table);
+  *out = &source->base;
+  return pm_release_if_failed(out, find_first(source, cache, err));
 }

@@ -1,57 +1,9 @@
-/* Creates and alters the tables of a REST catalog. The server accepts a whole schema only for a new
- * table. To alter one, we compare the old schema with the new and send the list of changes. */
+/* Alters the tables of a REST catalog, and undoes creating one. The server does not accept a whole
+ * new schema, so we compare the old schema with the new and send the list of changes. */
 #include "engine/base/limits.h"
 #include "engine/data/type/type_text.h"
 #include "engine/meta/catalog/rest/rest_table.h"
 #include "engine/meta/ddl/flink_columns.h"
-
-/* ---- Creating ---- */
-
-paimon_status pm_rest_new_table_options(pm_options *out, pm_arena *arena, paimon_context *context,
-                                        const pm_table_name *name, const pm_options *given,
-                                        paimon_error *err) {
-  static const char prefix[] = "table-default.";
-  if (pm_opt_given(given, PM_OPT_PATH) != NULL) {
-    return pm_unsupported(err, "making an external table is not supported (path)");
-  }
-  pm_rest *rest;
-  PM_TRY(pm_rest_connect(&rest, context, pm_slice_of(name->catalog), false, err));
-  const pm_options *config = &rest->config;
-  paimon_option *items = PM_NEW(arena, paimon_option, config->count);
-  pm_options defaults = {items, 0};
-  for (size_t i = 0; items != NULL && i < config->count; i++) {
-    const paimon_option *item = &config->items[i];
-    if (strncmp(item->key, prefix, sizeof prefix - 1) == 0) {
-      items[defaults.count++] = (paimon_option){item->key + sizeof prefix - 1, item->value};
-    }
-  }
-  const paimon_status status =
-      items == NULL ? pm_no_memory(err) : pm_options_merge(out, arena, &defaults, given, err);
-  pm_release(rest);
-  return status;
-}
-
-paimon_status pm_rest_create_table(paimon_context *context, const pm_table_name *name,
-                                   const pm_draft *draft, paimon_error *err) {
-  static const char *const set_by_server[] = {"version", "id", "highestFieldId", "timeMillis"};
-  pm_rest *rest;
-  PM_TRY(pm_rest_connect(&rest, context, pm_slice_of(name->catalog), false, err));
-  pm_arena arena = {0};
-  pm_json *body = pm_json_new_object(&arena);
-  pm_json *identifier = pm_json_add_object(body, "identifier");
-  pm_json_add_string(identifier, "database", name->database);
-  pm_json_add_string(identifier, "object", name->table);
-  pm_json *schema = pm_json_add_object(body, "schema");
-  pm_draft_to_json(schema, draft);
-  for (size_t i = 0; i < PM_COUNT(set_by_server); i++) {
-    cJSON_DeleteItemFromObjectCaseSensitive(schema, set_by_server[i]);
-  }
-  pm_rest_call call = {.method = "POST", .steps = {name->database, "tables"}, .body = body};
-  const paimon_status status = pm_rest_send(&call, &arena, rest, err);
-  pm_release(rest);
-  pm_arena_release(&arena);
-  return status;
-}
 
 paimon_status pm_rest_undo_create(const pm_branch *branch, paimon_error *err) {
   pm_schema *schema = NULL;

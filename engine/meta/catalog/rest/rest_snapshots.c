@@ -15,9 +15,7 @@ static paimon_status parse_snapshot(pm_snapshot **out, const pm_json *json, paim
       text.failed ? pm_no_memory(err) : pm_snapshot_parse(out, pm_buffer_slice(&text), err);
   pm_buffer_release(&text);
   if (status == PAIMON_OK && ((*out)->id < 1 || (*out)->id == INT64_MAX)) {
-    pm_release(*out);
-    *out = NULL;
-    return pm_corrupt(err, "its id is out of range");
+    return pm_release_if_failed(out, pm_corrupt(err, "its id is out of range"));
   }
   return status;
 }

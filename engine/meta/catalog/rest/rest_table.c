@@ -3,14 +3,14 @@
 
 #include <inttypes.h>
 
-#include "engine/base/unique.h"
-#include "engine/meta/options/option_rules.h"
+#include "engine/base/os/system.h"
 
 enum { FRESH_MILLIS = 1000 };
 
 paimon_status pm_rest_table_send(pm_rest_call *call, pm_arena *arena, const pm_branch *branch,
                                  paimon_error *err) {
-  const pm_rest_name *name = &pm_rest_table_of(branch)->name;
+  const pm_rest_table *table = pm_rest_table_of(branch);
+  const pm_table_name *name = &table->name;
   const char *object = strcmp(branch->name, "main") == 0
                            ? name->table
                            : pm_arena_format(arena, "%s$branch_%s", name->table, branch->name);
@@ -19,7 +19,7 @@ paimon_status pm_rest_table_send(pm_rest_call *call, pm_arena *arena, const pm_b
   call->steps[0] = name->database;
   call->steps[1] = "tables";
   call->steps[2] = object;
-  return pm_rest_send(call, arena, name->rest, err);
+  return pm_rest_send(call, arena, table->rest, err);
 }
 
 /* ---- The server's description of a table ---- */
@@ -116,7 +116,7 @@ static paimon_status load_schema(pm_schema **out, const pm_branch *branch, const
   pm_buffer name = {0};
   pm_buffer_text(&name, branch->path);
   pm_json_print(&name, reply);
-  pm_storage_settings *settings = pm_storage_settings_of(table->name.rest->storage);
+  pm_storage_settings *settings = pm_storage_settings_of(table->rest->storage);
   const pm_cache_key key = pm_rest_cache_key(settings, "schema", pm_buffer_slice(&name));
   pm_cache *cache = table_id == NULL || name.failed ? NULL : branch->cache;
   pm_release(settings);
@@ -186,7 +186,7 @@ static const pm_branch_ops external_branch_ops = {.check_access = check_access};
 
 static void table_clear(void *self) {
   pm_rest_table *table = self;
-  pm_release(table->name.rest);
+  pm_release(table->rest);
   pm_arena_release(&table->arena);
 }
 
@@ -220,7 +220,7 @@ static paimon_status find_storage(pm_rest_table *table, paimon_context *context,
   if (fs == &pm_local_fs && table->base.path[0] != '/') {
     return pm_corrupt(err, "the catalog gives no absolute path for it");
   }
-  if (fs == &pm_local_fs && !may_name_local_files(table->name.rest)) {
+  if (fs == &pm_local_fs && !may_name_local_files(table->rest)) {
     return pm_unsupported(err,
                           "the catalog names the local directory '%s'; to allow that, set "
                           "'catalog.local-files' to true",
@@ -238,19 +238,18 @@ static paimon_status describe_format_table(const char **out, pm_arena *arena, co
         err, "a format table whose partitions the catalog lists is not supported (%s)", key);
   }
   pm_buffer text = {0};
-  paimon_status status = print_schema(&text, reply, NULL, err);
-  if (status == PAIMON_OK && (*out = pm_arena_copy(arena, text.data, text.size)) == NULL) {
-    status = pm_no_memory(err);
-  }
-  pm_buffer_release(&text);
-  return status;
+  const paimon_status status = print_schema(&text, reply, NULL, err);
+  *out = (const char *)pm_arena_take(arena, &text).data;
+  PM_TRY(status);
+  PM_ALLOCATED(*out);
+  return PAIMON_OK;
 }
 
 static paimon_status look_up(paimon_context **out, pm_rest_table *table, paimon_context *context,
                              paimon_error *err) {
-  const pm_rest_name *name = &table->name;
+  const pm_table_name *name = &table->name;
   pm_rest_call call = {.steps = {name->database, "tables", name->table}};
-  PM_TRY(pm_rest_send(&call, &table->arena, name->rest, err));
+  PM_TRY(pm_rest_send(&call, &table->arena, table->rest, err));
   PM_TRY(
       check_no_query_auth(option_of(call.reply, pm_opt_key(PM_OPT_QUERY_AUTH_ENABLED), NULL), err));
   const pm_json *external = pm_json_member(call.reply, "isExternal");
@@ -271,26 +270,20 @@ static paimon_status look_up(paimon_context **out, pm_rest_table *table, paimon_
   return find_storage(table, *out, call.reply, err);
 }
 
+static paimon_status open_table(paimon_context **out, pm_rest_table *table, paimon_context *context,
+                                const char *location, paimon_error *err) {
+  PM_ALLOCATED(table->base.location = pm_arena_text(&table->arena, location));
+  PM_TRY(pm_table_name_parse(&table->name, &table->arena, table->base.location, err));
+  PM_TRY(pm_rest_connect(&table->rest, context, table->name.catalog, false, err));
+  return pm_within(look_up(out, table, context, err), err, "table '%s'", location);
+}
+
 paimon_status pm_rest_open_table(paimon_context **out, paimon_context *context,
-                                 const pm_table_name *name, paimon_error *err) {
+                                 const char *location, paimon_error *err) {
   *out = NULL;
   pm_rest_table *table = pm_object_new(sizeof *table, table_clear);
   PM_ALLOCATED(table);
-  paimon_status status;
-  table->base.location = pm_arena_text(&table->arena, name->location);
-  table->name.database = pm_arena_text(&table->arena, name->database);
-  table->name.table = pm_arena_text(&table->arena, name->table);
-  if (table->base.location == NULL || table->name.database == NULL || table->name.table == NULL) {
-    PM_STEP(pm_no_memory(err));
-  }
-  PM_STEP(pm_rest_connect(&table->name.rest, context, pm_slice_of(name->catalog), false, err));
-  status = pm_within(look_up(out, table, context, err), err, "table '%s'", name->location);
-
-done:
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
+  const paimon_status status = open_table(out, table, context, location, err);
   pm_release(table);
-  return status;
+  return pm_release_if_failed(out, status);
 }

@@ -5,19 +5,13 @@
 #include "engine/meta/catalog/catalog.h"
 #include "engine/meta/catalog/rest/rest_client.h"
 
-/* A table's name, and the connection to its catalog. The holder releases `rest`. */
-typedef struct pm_rest_name {
-  pm_rest *rest;
-  const char *database;
-  const char *table;
-} pm_rest_name;
-
 /* Reference-counted (engine/base/object.h). */
 typedef struct pm_rest_table {
   pm_catalog_table base;
   pm_fs guard; /* See pm_rest_table_guard. */
   pm_arena arena;
-  pm_rest_name name;
+  pm_rest *rest;
+  pm_table_name name;
   const char *id; /* The server's id, which changes if the table is created again. May be NULL. */
   bool external;
   /* The reply from opening the table. The first request for the schema uses it and clears this. */
@@ -47,12 +41,7 @@ paimon_status pm_rest_credentials(pm_credential_source **out, const pm_rest_tabl
 /* ---- Members of pm_catalog_kind and pm_branch_ops, which have the contracts ---- */
 
 paimon_status pm_rest_open_table(paimon_context **out, paimon_context *context,
-                                 const pm_table_name *name, paimon_error *err);
-paimon_status pm_rest_new_table_options(pm_options *out, pm_arena *arena, paimon_context *context,
-                                        const pm_table_name *name, const pm_options *given,
-                                        paimon_error *err);
-paimon_status pm_rest_create_table(paimon_context *context, const pm_table_name *name,
-                                   const pm_draft *draft, paimon_error *err);
+                                 const char *location, paimon_error *err);
 paimon_status pm_rest_alter(const pm_branch *branch, const pm_schema *from, const pm_schema *to,
                             paimon_error *err);
 paimon_status pm_rest_undo_create(const pm_branch *branch, paimon_error *err);
