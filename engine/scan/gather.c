@@ -27,6 +27,7 @@ typedef struct chooser {
   bool hide_level_zero;
   pm_map partitions;      /* From each partition seen to 1 if it is wanted, and otherwise 0. */
   pm_map skipped_buckets; /* A set, so that each bucket is counted once. */
+  pm_map bucket_numbers;  /* From the name of a bucket to its index in the result. */
   pm_buffer scratch;
 } chooser;
 
@@ -130,6 +131,30 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   return PAIMON_OK;
 }
 
+/* Applies the overlay to `live`, which has only the snapshot's files. Of the new files, it adds
+ * those that `filter` wants. */
+static paimon_status apply_overlay(pm_live *live, const pm_overlay *overlay,
+                                   const pm_live_filter *filter, paimon_error *err) {
+  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
+  size_t kept = 0;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    if (overlay->hides == NULL || !overlay->hides(overlay, files[i].entry->partition)) {
+      const pm_live_file *masked = pm_live_file_find(&overlay->masked, files[i].ordinal);
+      files[kept++] = masked != NULL ? *masked : files[i];
+    }
+  }
+  live->files.size = kept * sizeof *files;
+  for (size_t i = 0; i < PM_ITEM_COUNT(overlay->added, pm_live_file); i++) {
+    const pm_live_file *file = PM_ITEMS(overlay->added, pm_live_file) + i;
+    bool wanted;
+    PM_TRY(filter->entry(&wanted, file->entry, filter->context, err));
+    if (wanted) {
+      pm_buffer_append(&live->files, file, sizeof *file);
+    }
+  }
+  return pm_buffer_check(&live->files, err);
+}
+
 static bool tests_partitions(const pm_predicate *predicate, const pm_schema *schema) {
   if (predicate == NULL) {
     return false;
@@ -158,8 +183,7 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
     c->hide_level_zero = store->settings.hides_level_zero;
     PM_TRY(pm_live_add_state(live, store, store->snapshot, &filter, err));
     c->hide_level_zero = false;
-    return store->overlay == NULL ? PAIMON_OK
-                                  : pm_overlay_apply(live, store->overlay, &filter, err);
+    return store->overlay == NULL ? PAIMON_OK : apply_overlay(live, store->overlay, &filter, err);
   }
   bool is_diff;
   PM_TRY(pm_incremental_files(live, &is_diff, before_count, store, &filter, err));
@@ -204,39 +228,27 @@ static paimon_status check_generations(const pm_store *store, const pm_live *liv
   return PAIMON_OK;
 }
 
-/* Numbers the buckets in the order of their first files, and stores each file's in `bucket_of`. */
-static paimon_status number_buckets(size_t *bucket_of, size_t *count, chooser *c,
-                                    const pm_live *live, paimon_error *err) {
-  pm_map numbers = {0};
-  paimon_status status = PAIMON_OK;
-  for (size_t i = 0; i < pm_live_count(live); i++) {
-    const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
-    PM_STEP(pm_bucket_name(&c->scratch, entry->partition, entry->bucket, err));
-    const pm_slice name = pm_buffer_slice(&c->scratch);
-    bucket_of[i] = pm_map_get(&numbers, name);
-    if (bucket_of[i] == PM_ABSENT) {
-      bucket_of[i] = numbers.count;
-      PM_STEP(pm_map_put(&numbers, name, bucket_of[i], err));
-    }
-  }
-
-done:
-  *count = numbers.count;
-  pm_map_release(&numbers);
-  return status;
-}
-
-/* Groups the files by bucket with a counting sort. */
+/* Groups the files by bucket with a counting sort. Buckets are in the order of their first files.
+ */
 static paimon_status group(pm_gathered *out, pm_arena *arena, chooser *c, const pm_live *live,
                            size_t before_count, paimon_error *err) {
-  const size_t count = pm_live_count(live);
-  size_t *bucket_of = PM_NEW(arena, size_t, count);
-  pm_live_file *sorted = PM_NEW(arena, pm_live_file, count);
+  const pm_run all = pm_run_of(&live->files);
+  size_t *bucket_of = PM_NEW(arena, size_t, all.count);
+  pm_live_file *sorted = PM_NEW(arena, pm_live_file, all.count);
   PM_ALLOCATED(bucket_of);
   PM_ALLOCATED(sorted);
-  PM_TRY(number_buckets(bucket_of, &out->count, c, live, err));
+  for (size_t i = 0; i < all.count; i++) {
+    const pm_entry *entry = all.files[i].entry;
+    PM_TRY(pm_bucket_name(&c->scratch, entry->partition, entry->bucket, err));
+    bucket_of[i] = pm_map_get(&c->bucket_numbers, pm_buffer_slice(&c->scratch));
+    if (bucket_of[i] == PM_ABSENT) {
+      bucket_of[i] = c->bucket_numbers.count;
+      PM_TRY(pm_map_put(&c->bucket_numbers, pm_buffer_slice(&c->scratch), bucket_of[i], err));
+    }
+  }
+  out->count = c->bucket_numbers.count;
   PM_ALLOCATED(out->buckets = PM_NEW(arena, pm_bucket_files, out->count));
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < all.count; i++) {
     (i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files)
         ->count++;
   }
@@ -246,10 +258,10 @@ static paimon_status group(pm_gathered *out, pm_arena *arena, chooser *c, const 
     start += run->count;
     run->count = 0;
   }
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < all.count; i++) {
     pm_run *run =
         i < before_count ? &out->buckets[bucket_of[i]].before : &out->buckets[bucket_of[i]].files;
-    sorted[run->files - sorted + run->count++] = PM_ITEMS(live->files, pm_live_file)[i];
+    sorted[run->files - sorted + run->count++] = all.files[i];
   }
   return PAIMON_OK;
 }
@@ -276,6 +288,7 @@ done:
   pm_placement_release(&c.placement);
   pm_map_release(&c.partitions);
   pm_map_release(&c.skipped_buckets);
+  pm_map_release(&c.bucket_numbers);
   pm_buffer_release(&c.scratch);
   return status;
 }

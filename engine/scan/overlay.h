@@ -17,8 +17,3 @@ typedef struct pm_overlay {
   /* Whether an overwrite replaces the snapshot's files in a partition. NULL if it replaces none. */
   bool (*hides)(const struct pm_overlay *overlay, pm_slice partition);
 } pm_overlay;
-
-/* Applies the overlay to `live`, which has only the snapshot's files. Of the new files, it adds
- * those that `filter` wants. */
-paimon_status pm_overlay_apply(pm_live *live, const pm_overlay *overlay,
-                               const pm_live_filter *filter, paimon_error *err);

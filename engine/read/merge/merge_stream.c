@@ -6,7 +6,6 @@ typedef struct merge_stream {
   pm_stream stream;
   const pm_merging *merging;
   pm_key_merge *keys;
-  pm_buffer keep;
   const pm_run *runs; /* NULL unless the inputs are runs of files. */
   size_t run_count;
 } merge_stream;
@@ -225,20 +224,23 @@ paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const p
   return pm_key_merge_fill(*out, keys, chunk.places, chunk.one_source && count == chunk.count, err);
 }
 
-/* Gives a byte for each merged record, which is 1 if the read wants its kind; NULL if all are
- * wanted. */
-static const uint8_t *surviving(merge_stream *s, const paimon_vector *kinds) {
+paimon_status pm_finish_by_kind(paimon_vector **out, const pm_read *read,
+                                const paimon_vector *batch, const paimon_vector *kinds,
+                                bool keeps_retractions, paimon_error *err) {
   /* Only PM_NO_RECORD has the top bit set. It and all retractions have the lowest bit set. */
-  const uint8_t unwanted = s->merging->read->exact_kinds ? 0x80 : 1;
-  const uint8_t *restrict values = kinds->values;
-  uint8_t *restrict keep = s->keep.data;
+  const uint8_t unwanted = keeps_retractions ? 0x80 : 1;
   const size_t length = kinds->length;
+  const uint8_t *restrict values = kinds->values;
+  uint8_t *restrict keep = malloc(length + 1);
+  PM_ALLOCATED(keep);
   uint8_t all = 1;
   for (size_t i = 0; i < length; i++) {
     keep[i] = (values[i] & unwanted) == 0;
     all &= keep[i];
   }
-  return all ? NULL : keep;
+  const paimon_status status = pm_read_finish(out, read, batch, all ? NULL : keep, err);
+  free(keep);
+  return status;
 }
 
 static paimon_status merge_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
@@ -250,14 +252,11 @@ static paimon_status merge_next(paimon_vector **out, pm_stream *stream, paimon_e
   if (chunk.count == 0) {
     return chunk.at_end ? PAIMON_OK : pm_batch_new(out, 0, 0, err);
   }
-  if (!pm_buffer_reserve(&s->keep, chunk.group_count)) {
-    return pm_no_memory(err);
-  }
   paimon_vector *batch = NULL;
   paimon_vector *kinds = NULL;
   paimon_status status;
   PM_STEP(pm_merge_chunk(&batch, &kinds, s->merging, s->keys, chunk, err));
-  PM_STEP(pm_read_finish(out, read, batch, surviving(s, kinds), err));
+  PM_STEP(pm_finish_by_kind(out, read, batch, kinds, read->exact_kinds, err));
 
 done:
   pm_release(kinds);
@@ -266,10 +265,8 @@ done:
 }
 
 static void merge_free(pm_stream *stream) {
-  merge_stream *s = (merge_stream *)stream;
-  pm_key_merge_free(s->keys);
-  pm_buffer_release(&s->keep);
-  free(s);
+  pm_key_merge_free(((merge_stream *)stream)->keys);
+  free(stream);
 }
 
 /* A merge whose inputs are yet to be stored. */

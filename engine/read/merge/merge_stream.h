@@ -31,6 +31,12 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
 paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
                              pm_key_merge *keys, pm_chunk chunk, paimon_error *err);
 
+/* Like pm_read_finish, and also drops the rows whose `kinds` are PM_NO_RECORD or, unless it
+ * `keeps_retractions`, retractions. */
+paimon_status pm_finish_by_kind(paimon_vector **out, const pm_read *read,
+                                const paimon_vector *batch, const paimon_vector *kinds,
+                                bool keeps_retractions, paimon_error *err);
+
 /* Merges the records of each key in `input`, a stream of `merging->input` that is sorted by key.
  * It takes that stream over, even on failure. */
 paimon_status pm_merge_sorted(pm_stream **out, const pm_merging *merging, pm_stream *input,

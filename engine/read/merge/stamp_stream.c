@@ -1,5 +1,7 @@
 #include "engine/read/merge/stamp_stream.h"
 
+#include "engine/read/merge/merge_stream.h"
+
 /* From the top, the locator of a change has the low bits of its snapshot's id, its file's ordinal,
  * and its position in the file. */
 enum { SNAPSHOT_BITS = 20, FILE_BITS = 16, ROW_BITS = 27 };
@@ -9,7 +11,6 @@ typedef struct stamp_stream {
   pm_stream *input;
   const pm_read *read;
   pm_stamp stamp;
-  pm_buffer keep;
 } stamp_stream;
 
 static paimon_status relocate(paimon_vector **out, const paimon_vector *locators, int64_t snapshot,
@@ -58,14 +59,9 @@ static paimon_status stamp_next(paimon_vector **out, pm_stream *stream, paimon_e
   const paimon_vector *kinds = batch->children[pm_read_position(s->read, PM_SLOT_KIND)];
   paimon_status status;
   *out = NULL;
-  s->keep.size = 0;
-  for (size_t i = 0; s->stamp.drops_retractions && i < batch->length; i++) {
-    pm_buffer_byte(&s->keep, !pm_kind_retracts(PM_VALUES(kinds, int8_t)[i]));
-  }
-  PM_STEP(pm_buffer_check(&s->keep, err));
   PM_STEP(pm_batch_new(&stamped, whole.output_count, batch->length, err));
   PM_STEP(fill(stamped, s, batch, err));
-  PM_STEP(pm_read_finish(out, &whole, stamped, s->keep.data, err));
+  PM_STEP(pm_finish_by_kind(out, &whole, stamped, kinds, !s->stamp.drops_retractions, err));
 
 done:
   pm_release(stamped);
@@ -74,10 +70,8 @@ done:
 }
 
 static void stamp_free(pm_stream *stream) {
-  stamp_stream *s = (stamp_stream *)stream;
-  pm_stream_free(s->input);
-  pm_buffer_release(&s->keep);
-  free(s);
+  pm_stream_free(((stamp_stream *)stream)->input);
+  free(stream);
 }
 
 paimon_status pm_stamp_stream(pm_stream **stream, const pm_read *read, pm_stamp stamp,
@@ -86,7 +80,7 @@ paimon_status pm_stamp_stream(pm_stream **stream, const pm_read *read, pm_stamp 
   if (s == NULL) {
     return pm_stream_opened(stream, pm_no_memory(err));
   }
-  *s = (stamp_stream){{stamp_next, stamp_free}, *stream, read, stamp, {0}};
+  *s = (stamp_stream){{stamp_next, stamp_free}, *stream, read, stamp};
   *stream = &s->stream;
   return PAIMON_OK;
 }

@@ -23,77 +23,6 @@ struct pm_round {
 
 /* ---- Finding the files ---- */
 
-paimon_status pm_compact_choose_bucket(pm_compact_request *request, const pm_entry *entry,
-                                       paimon_error *err) {
-  PM_TRY(pm_partitions_add(&request->partitions, entry->partition, err));
-  PM_TRY(pm_bucket_name(&request->scratch, entry->partition, entry->bucket, err));
-  return pm_map_put(&request->buckets, pm_buffer_slice(&request->scratch), 0, err);
-}
-
-void pm_compact_request_release(pm_compact_request *request) {
-  pm_partitions_release(&request->partitions);
-  pm_map_release(&request->buckets);
-  pm_buffer_release(&request->scratch);
-}
-
-static bool is_in_level_zero(const pm_entry *entry) {
-  return entry->file.level == 0 && entry->bucket != PM_BUCKET_POSTPONE;
-}
-
-/* Keeps the files whose buckets are in `buckets`, or in any bucket if that is NULL. Files of level
- * 0 are kept only `with_level_zero`. */
-static paimon_status keep_files(pm_live *live, pm_buffer *scratch, const pm_map *buckets,
-                                bool with_level_zero, paimon_error *err) {
-  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
-  size_t kept = 0;
-  for (size_t i = 0; i < pm_live_count(live); i++) {
-    const pm_entry *entry = files[i].entry;
-    PM_TRY(pm_bucket_name(scratch, entry->partition, entry->bucket, err));
-    files[kept] = files[i];
-    kept += (with_level_zero || !is_in_level_zero(entry)) &&
-            (buckets == NULL || pm_map_get(buckets, pm_buffer_slice(scratch)) != PM_ABSENT);
-  }
-  live->files.size = kept * sizeof *files;
-  return PAIMON_OK;
-}
-
-static paimon_status keep_buckets_with_level_zero(pm_live *live, pm_buffer *scratch,
-                                                  paimon_error *err) {
-  pm_map buckets = {0};
-  paimon_status status;
-  for (size_t i = 0; i < pm_live_count(live); i++) {
-    const pm_entry *entry = PM_ITEMS(live->files, pm_live_file)[i].entry;
-    if (is_in_level_zero(entry)) {
-      PM_STEP(pm_bucket_name(scratch, entry->partition, entry->bucket, err));
-      PM_STEP(pm_map_put(&buckets, pm_buffer_slice(scratch), 0, err));
-    }
-  }
-  status = keep_files(live, scratch, &buckets, true, err);
-
-done:
-  pm_map_release(&buckets);
-  return status;
-}
-
-static paimon_status find_files(pm_live *live, pm_compact_request *r, const pm_store *store,
-                                paimon_error *err) {
-  const bool chosen = r->scope == PM_CHOSEN_BUCKETS;
-  PM_TRY(chosen ? pm_live_add_partitions(live, store, store->snapshot, &r->partitions, err)
-                : pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
-  const pm_entry *misplaced;
-  PM_TRY(pm_find_misplaced(&misplaced, store, live, err));
-  if (misplaced != NULL) {
-    return pm_refuse_misplaced(store, misplaced, err);
-  }
-  if (r->scope == PM_BUCKETS_WITH_LEVEL_ZERO) {
-    return keep_buckets_with_level_zero(live, &r->scratch, err);
-  }
-  /* The commit's own rows have been lifted already. So any file still in level 0 belongs to another
-   * writer, which is about to lift it. */
-  const bool with_level_zero = r->after == NULL || !pm_lifts_all_at_once(store);
-  return keep_files(live, &r->scratch, chosen ? &r->buckets : NULL, with_level_zero, err);
-}
-
 static int by_bucket(const void *left, const void *right) {
   const pm_live_file *a = left;
   const pm_live_file *b = right;
@@ -112,6 +41,62 @@ static pm_run leading(pm_run files, bool whole_partition) {
     count++;
   }
   return (pm_run){files.files, count};
+}
+
+static bool is_in_level_zero(const pm_entry *entry) {
+  return entry->file.level == 0 && entry->bucket != PM_BUCKET_POSTPONE;
+}
+
+static paimon_status is_in_scope(bool *out, const pm_compact_request *r, pm_run bucket,
+                                 paimon_error *err) {
+  const pm_entry *first = bucket.files->entry;
+  pm_buffer name = {0};
+  *out = r->scope == PM_ALL_BUCKETS;
+  if (r->scope != PM_CHOSEN_BUCKETS) {
+    for (size_t i = 0; !*out && i < bucket.count; i++) {
+      *out = is_in_level_zero(bucket.files[i].entry);
+    }
+    return PAIMON_OK;
+  }
+  const paimon_status status = pm_bucket_name(&name, first->partition, first->bucket, err);
+  *out = status == PAIMON_OK && pm_map_get(&r->buckets, pm_buffer_slice(&name)) != PM_ABSENT;
+  pm_buffer_release(&name);
+  return status;
+}
+
+/* Lists the files to compact, sorted by bucket. */
+static paimon_status find_files(pm_live *live, const pm_compact_request *r, const pm_store *store,
+                                paimon_error *err) {
+  PM_TRY(r->scope == PM_CHOSEN_BUCKETS
+             ? pm_live_add_partitions(live, store, store->snapshot, &r->partitions, err)
+             : pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
+  const pm_entry *misplaced;
+  PM_TRY(pm_find_misplaced(&misplaced, store, live, err));
+  if (misplaced != NULL) {
+    return pm_refuse_misplaced(store, misplaced, err);
+  }
+  /* Once a commit's own rows have been lifted, any file still in level 0 belongs to another writer,
+   * which is about to lift it. */
+  const bool skips_level_zero =
+      r->scope != PM_BUCKETS_WITH_LEVEL_ZERO && r->after != NULL && pm_lifts_all_at_once(store);
+  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
+  const size_t count = pm_live_count(live);
+  size_t kept = 0;
+  if (count > 0) {
+    qsort(files, count, sizeof *files, by_bucket);
+  }
+  for (size_t i = 0; i < count;) {
+    const pm_run bucket = leading((pm_run){files + i, count - i}, false);
+    bool wanted;
+    PM_TRY(is_in_scope(&wanted, r, bucket, err));
+    for (const size_t end = i + bucket.count; i < end; i++) {
+      if (wanted && !(skips_level_zero && is_in_level_zero(files[i].entry))) {
+        files[kept++] = files[i];
+      }
+    }
+  }
+  live->files.size = kept * sizeof *files;
+  return pm_live_find_deletions(live, 0, store, store->snapshot, err);
 }
 
 /* ---- One round ---- */
@@ -180,12 +165,7 @@ static paimon_status make_changes(pm_round *round, paimon_error *err) {
   }
   PM_TRY(pm_compact_policy_read(&job->policy, store, err));
   PM_TRY(find_files(&round->live, round->request, store, err));
-  PM_TRY(pm_live_find_deletions(&round->live, 0, store, store->snapshot, err));
-  pm_live_file *files = PM_ITEMS(round->live.files, pm_live_file);
-  const pm_run all = {files, pm_live_count(&round->live)};
-  if (all.count > 0) {
-    qsort(files, all.count, sizeof *files, by_bucket);
-  }
+  const pm_run all = pm_run_of(&round->live.files);
   if (pm_lifts_all_at_once(store)) {
     job->prepares_lift = true;
     PM_TRY(compact_files(job, round->request, all, err));
@@ -311,6 +291,5 @@ paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *tab
   }
   const paimon_status status = pm_compact(&r, err);
   *snapshot_id = r.published;
-  pm_compact_request_release(&r);
   return status;
 }

@@ -27,18 +27,13 @@ typedef struct pm_compact_request {
   bool moves_postponed; /* Whether to move postponed rows into real buckets. */
   /* The commit that the compaction follows, whose user and identifier it uses; or NULL. */
   const pm_commit_request *after;
-  /* For PM_CHOSEN_BUCKETS. pm_compact_choose_bucket adds to both. */
+  /* For PM_CHOSEN_BUCKETS: their partitions, and a set of their names (pm_bucket_name). */
   pm_partitions partitions;
   pm_map buckets;
-  pm_buffer scratch;
 
   int64_t published; /* The id of the last snapshot that it has committed, or 0. */
   bool left_due;     /* Whether PM_EXTENT_QUICK has left out work that is due. */
 } pm_compact_request;
-
-paimon_status pm_compact_choose_bucket(pm_compact_request *request, const pm_entry *entry,
-                                       paimon_error *err);
-void pm_compact_request_release(pm_compact_request *request);
 
 /* Runs as many rounds as are needed. A round that conflicts with another commit is started
  * again. */

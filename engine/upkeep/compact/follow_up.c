@@ -7,6 +7,7 @@
 
 struct pm_follow_up {
   pm_compact_request request;
+  pm_buffer scratch;
   pm_round *prepared; /* The round that lifts level 0, or NULL. */
   bool rows_hidden;
 };
@@ -79,9 +80,7 @@ static paimon_status move_overwriting_rows(const pm_commit_request *commit, paim
   }
   pm_compact_request request = {
       .store = store, .extent = PM_EXTENT_DUE, .scope = PM_ALL_BUCKETS, .moves_postponed = true};
-  const paimon_status status = pm_compact(&request, err);
-  pm_compact_request_release(&request);
-  return status;
+  return pm_compact(&request, err);
 }
 
 paimon_status pm_follow_up_reveal(pm_follow_up *follow_up, paimon_error *err) {
@@ -96,9 +95,7 @@ paimon_status pm_follow_up_reveal(pm_follow_up *follow_up, paimon_error *err) {
 paimon_status pm_reveal_latest(const pm_store *store, paimon_error *err) {
   pm_compact_request request = {
       .store = store, .extent = PM_EXTENT_LEVEL_ZERO, .scope = PM_BUCKETS_WITH_LEVEL_ZERO};
-  const paimon_status status = lifts_with_commits(store) ? pm_compact(&request, err) : PAIMON_OK;
-  pm_compact_request_release(&request);
-  return status;
+  return lifts_with_commits(store) ? pm_compact(&request, err) : PAIMON_OK;
 }
 
 paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table,
@@ -163,7 +160,9 @@ paimon_status pm_follow_up_compact(pm_follow_up *follow_up, pm_interrupt interru
   for (size_t i = 0; i < PM_ITEM_COUNT(*added, pm_entry); i++) {
     const pm_entry *entry = PM_ITEMS(*added, pm_entry) + i;
     if (entry->bucket != PM_BUCKET_POSTPONE) {
-      PM_TRY(pm_compact_choose_bucket(r, entry, err));
+      PM_TRY(pm_partitions_add(&r->partitions, entry->partition, err));
+      PM_TRY(pm_bucket_name(&follow_up->scratch, entry->partition, entry->bucket, err));
+      PM_TRY(pm_map_put(&r->buckets, pm_buffer_slice(&follow_up->scratch), 0, err));
     }
   }
   if (r->extent != PM_EXTENT_FULL && (!store->settings.needs_lookup || lifts_with_commits(store))) {
@@ -175,7 +174,9 @@ paimon_status pm_follow_up_compact(pm_follow_up *follow_up, pm_interrupt interru
 void pm_follow_up_free(pm_follow_up *follow_up) {
   if (follow_up != NULL) {
     pm_round_free(follow_up->prepared);
-    pm_compact_request_release(&follow_up->request);
+    pm_partitions_release(&follow_up->request.partitions);
+    pm_map_release(&follow_up->request.buckets);
+    pm_buffer_release(&follow_up->scratch);
     free(follow_up);
   }
 }

@@ -21,7 +21,6 @@ typedef struct rewriter {
   pm_buffer *replaced;
   pm_buffer histories; /* A key_history for each group of the chunk. */
   pm_buffer log_places;
-  pm_buffer keep;
 } rewriter;
 
 static paimon_status choose_compared(pm_rewriting *r, pm_arena *arena, paimon_error *err) {
@@ -205,23 +204,7 @@ done:
   return status;
 }
 
-/* ---- The data ---- */
-
-static paimon_status write_data(rewriter *w, const paimon_vector *merged, const int8_t *kinds,
-                                paimon_error *err) {
-  if (!pm_buffer_reserve(&w->keep, merged->length)) {
-    return pm_no_memory(err);
-  }
-  for (size_t i = 0; i < merged->length; i++) {
-    w->keep.data[i] =
-        w->shared->drops_retractions ? !pm_kind_retracts(kinds[i]) : kinds[i] != PM_NO_RECORD;
-  }
-  paimon_vector *batch;
-  PM_TRY(pm_read_finish(&batch, &w->shared->read, merged, w->keep.data, err));
-  const paimon_status status = pm_data_writer_write(w->data, batch, err);
-  pm_release(batch);
-  return status;
-}
+/* ---- The merge ---- */
 
 static paimon_status rewrite_chunk(rewriter *w, pm_chunk chunk, paimon_error *err) {
   if (w->shared->new_below > 0) {
@@ -236,22 +219,24 @@ static paimon_status rewrite_chunk(rewriter *w, pm_chunk chunk, paimon_error *er
   }
   paimon_vector *merged = NULL;
   paimon_vector *kinds = NULL;
+  paimon_vector *kept = NULL;
   paimon_status status;
   PM_STEP(pm_merge_chunk(&merged, &kinds, &w->shared->merging, w->keys, chunk, err));
   if (w->log != NULL) {
     PM_STEP(write_log(w, &chunk, merged, err));
   }
   if (w->data != NULL) {
-    PM_STEP(write_data(w, merged, kinds->values, err));
+    PM_STEP(pm_finish_by_kind(&kept, &w->shared->read, merged, kinds, !w->shared->drops_retractions,
+                              err));
+    PM_STEP(pm_data_writer_write(w->data, kept, err));
   }
 
 done:
+  pm_release(kept);
   pm_release(kinds);
   pm_release(merged);
   return status;
 }
-
-/* ---- Setting up ---- */
 
 static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon_error *err) {
   const pm_read *input = &w->shared->merging.input;
@@ -307,7 +292,6 @@ paimon_status pm_rewrite_keys(pm_buffer *replaced, const pm_rewriting *rewriting
   pm_key_merge_free(w.keys);
   pm_buffer_release(&w.histories);
   pm_buffer_release(&w.log_places);
-  pm_buffer_release(&w.keep);
   pm_arena_release(&w.arena);
   return status;
 }
