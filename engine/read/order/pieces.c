@@ -2,7 +2,7 @@
 
 #include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
-#include "engine/read/lookup/lookup_rules.h"
+#include "engine/read/lookup/probe.h"
 #include "engine/read/read_builder.h"
 #include "engine/scan/incremental.h"
 #include "engine/scan/statistics.h"
