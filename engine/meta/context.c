@@ -1,9 +1,9 @@
 #include "engine/meta/context.h"
 
-#include <sched.h>
 #include <stdio.h>
 
 #include "engine/base/options/options.h"
+#include "engine/base/os/system.h"
 #include "paimonlite/sys/definition.h"
 
 enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8, DEFAULT_REQUESTS = 64 };
@@ -26,8 +26,7 @@ static void context_clear(void *self) {
 }
 
 static int64_t default_threads(void) {
-  cpu_set_t usable;
-  const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+  const int64_t cores = (int64_t)pm_cpu_count();
   return PM_MIN(cores, MOST_DEFAULT_THREADS) - 1; /* The caller's thread works too. */
 }
 

@@ -207,12 +207,16 @@ static paimon_status refuse_absent(const char *warehouse, const paimon_names *da
     return fail(err, PAIMON_NOT_FOUND, "'%s' has no %s %s%s; name one such as '%s'", warehouse,
                 what, only, is_server ? "" : ".db", paimon_names_at(databases, 0));
   }
+  /* Find the last component NAME.db of the path, if it has one. */
   const char *suffix = NULL;
   for (const char *at = warehouse; !is_server && (at = strstr(at, ".db")) != NULL; at++) {
     suffix = at[3] == 0 || at[3] == '/' ? at : suffix;
   }
-  const char *slash = suffix == NULL ? NULL : memrchr(warehouse, '/', (size_t)(suffix - warehouse));
-  if (slash != NULL) {
+  const char *slash = suffix;
+  while (slash != NULL && slash > warehouse && *slash != '/') {
+    slash--;
+  }
+  if (slash != NULL && *slash == '/') {
     return fail(err, PAIMON_NOT_FOUND,
                 "'%s' has no database folder: it is a database or lies in one, so try "
                 "paimon_attach('%.*s', '%.*s')",

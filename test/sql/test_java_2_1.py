@@ -64,7 +64,7 @@ def test_a_path_needs_the_option_in_the_schema_of_its_file(db, tmp_path):
     path = copy_of("nested_field_evolution_alone", tmp_path)
     store_options(path, {"data-evolution.nested-field.enabled": "false"})
     open_table(db, path)
-    with pytest.raises(sqlite3.OperationalError, match=r"write column 'r\.c', which is no column of"):
+    with pytest.raises(sqlite3.OperationalError, match=r"write column 'r\.c', which is not a column of"):
         rows(db)
 
 

@@ -2,6 +2,7 @@
  * kind. */
 #include "engine/meta/catalog/catalog.h"
 
+#include "engine/base/os/system.h"
 #include "engine/meta/options/option_rules.h"
 
 paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_error *err) {
@@ -27,7 +28,7 @@ paimon_status pm_table_name_parse(pm_table_name *out, pm_arena *arena, const cha
                                   paimon_error *err) {
   const char *host = strstr(location, "://") + 3;
   const char *last = strrchr(host, '/');
-  const char *above = last == NULL ? NULL : memrchr(host, '/', (size_t)(last - host));
+  const char *above = last == NULL ? NULL : pm_memrchr(host, '/', (size_t)(last - host));
   if (above == NULL || last - above < 4 || strncmp(last - 3, ".db", 3) != 0) {
     /* The message quotes only the scheme, because the rest may hold a password. */
     return pm_invalid(err,

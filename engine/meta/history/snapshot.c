@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/options/options.h"
+#include "engine/base/os/system.h"
 
 enum { NEWEST_VERSION = 3 };
 
@@ -28,7 +29,7 @@ static paimon_status refuse_unknown(const pm_snapshot *snapshot, paimon_error *e
   for (const pm_json *member = snapshot->json->child; member != NULL; member = member->next) {
     const char *name = member->string;
     if (!cJSON_IsNull(member) && !pm_json_is_number(member) &&
-        strcasestr(name, "manifest") != NULL &&
+        pm_strcasestr(name, "manifest") != NULL &&
         !pm_names_contain(&(pm_names){manifests, PM_COUNT(manifests)}, name)) {
       return pm_unsupported(err, "the member \"%.100s\" is not supported", name);
     }

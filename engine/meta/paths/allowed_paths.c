@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/base/advice.h"
+#include "engine/base/os/system.h"
 #include "engine/io/local.h"
 
 /* ---- Comparing names ---- */
@@ -48,12 +49,12 @@ static pm_slice warehouse_of(pm_slice table, bool is_local) {
   const char *path = (const char *)table.data;
   /* An object store's bucket is not a database, even if its name ends in ".db". */
   const char *start = is_local ? path : strstr(path, "://") + strlen("://");
-  const char *slash = memrchr(start, '/', table.size - (size_t)(start - path));
+  const char *slash = pm_memrchr(start, '/', table.size - (size_t)(start - path));
   if (slash == NULL || slash - start < 3 || memcmp(slash - 3, ".db", 3) != 0 ||
       strspn(slash + 1, ".") >= table.size - (size_t)(slash + 1 - path)) {
     return (pm_slice){0};
   }
-  const char *end = memrchr(start, '/', (size_t)(slash - start));
+  const char *end = pm_memrchr(start, '/', (size_t)(slash - start));
   return end != NULL ? (pm_slice){table.data, (size_t)(end - path)}
          : is_local  ? pm_slice_of(".")
                      : (pm_slice){0};

@@ -1,6 +1,7 @@
 #include "engine/meta/paths/path_advice.h"
 
 #include "engine/base/advice.h"
+#include "engine/base/os/system.h"
 #include "engine/base/spelling.h"
 
 /* A walk up a path. The current directory is the first `size` bytes of `path`. */
@@ -15,7 +16,7 @@ typedef struct climb {
 /* Moves to the parent directory. Returns false at the top, and at a "..", beyond which the text
  * does not show the parent. */
 static bool go_up(climb *c) {
-  const char *slash = memrchr(c->path, '/', c->size);
+  const char *slash = pm_memrchr(c->path, '/', c->size);
   if (slash == NULL) {
     return false;
   }
