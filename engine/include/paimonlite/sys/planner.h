@@ -13,8 +13,8 @@ bool paimon_table_can_order(const paimon_table *table);
 void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paimon_type *type);
 
 /* Tells whether a reader can give all rows of `scan`, which was planned with `builder`, in the
- * builder's order by reading each file once. If not, a caller that wants many rows should sort
- * them. */
+ * builder's order just by merging files, without sorting or reopening any. If not, a caller that
+ * wants many rows does better to sort them itself. */
 paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
                                              const paimon_read_builder *builder, paimon_error *err);
 
