@@ -120,15 +120,12 @@ paimon_status pm_spill_take_rows(paimon_vector **out, const pm_spill_file *file,
   *out = NULL;
   uint8_t *bytes = malloc(range.size);
   PM_ALLOCATED(bytes);
-  paimon_vector *vector = NULL;
   paimon_status status;
   PM_STEP(pm_spill_read(bytes, file, range, err));
-  PM_STEP(decode(&vector, &(pm_input){.next = bytes, .left = range.size}, err));
+  PM_STEP(decode(out, &(pm_input){.next = bytes, .left = range.size}, err));
   pm_spill_discard(file, range);
-  *out = pm_retain(vector);
 
 done:
-  pm_release(vector);
   free(bytes);
-  return status;
+  return pm_release_if_failed(out, status);
 }

@@ -17,14 +17,6 @@ paimon_status pm_filter_new(paimon_predicate **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status free_on_failure(paimon_predicate **out, paimon_status status) {
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
-}
-
 static pm_value value_of(paimon_layout layout, const paimon_literal *literal) {
   if (layout == PAIMON_LAYOUT_BYTES) {
     return (pm_value){.bytes = {literal->bytes, literal->size}};
@@ -161,7 +153,7 @@ paimon_status paimon_predicate_new(paimon_predicate **out, const paimon_table *t
   }
   PM_TRY(pm_filter_new(out, err));
   const pm_leaf leaf = {.column = column, .layout = row->fields[column].type->layout};
-  return free_on_failure(out, make_leaf(*out, leaf, op, literals, count, err));
+  return pm_release_if_failed(out, make_leaf(*out, leaf, op, literals, count, err));
 }
 
 /* Whether `value` has all the digits of `text`. A rounded value would make a comparison accept or
@@ -245,13 +237,13 @@ static paimon_status join(paimon_predicate *joined, pm_node node, paimon_predica
 paimon_status paimon_predicate_and(paimon_predicate **out, paimon_predicate *const *parts,
                                    size_t count, paimon_error *err) {
   PM_TRY(pm_filter_new(out, err));
-  return free_on_failure(out, join(*out, PM_AND, parts, count, err));
+  return pm_release_if_failed(out, join(*out, PM_AND, parts, count, err));
 }
 
 paimon_status paimon_predicate_or(paimon_predicate **out, paimon_predicate *const *parts,
                                   size_t count, paimon_error *err) {
   PM_TRY(pm_filter_new(out, err));
-  return free_on_failure(out, join(*out, PM_OR, parts, count, err));
+  return pm_release_if_failed(out, join(*out, PM_OR, parts, count, err));
 }
 
 static paimon_status unite(paimon_predicate *united, const paimon_predicate *a,
@@ -267,7 +259,7 @@ static paimon_status unite(paimon_predicate *united, const paimon_predicate *a,
 paimon_status pm_filter_unite(paimon_predicate **out, const paimon_predicate *a,
                               const paimon_predicate *b, paimon_error *err) {
   PM_TRY(pm_filter_new(out, err));
-  return free_on_failure(out, unite(*out, a, b, err));
+  return pm_release_if_failed(out, unite(*out, a, b, err));
 }
 
 void paimon_predicate_free(paimon_predicate *predicate) {

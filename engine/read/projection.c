@@ -8,14 +8,6 @@ static void projection_clear(void *self) {
   pm_arena_release(&projection->arena);
 }
 
-static paimon_status free_on_failure(pm_projection **out, paimon_status status) {
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
-}
-
 static paimon_status take_columns(pm_projection *p, const size_t *columns, size_t count,
                                   paimon_error *err) {
   static const pm_field locator = {.name = "_LOCATOR", .type = &pm_type_bigint, .id = -1};
@@ -38,7 +30,7 @@ paimon_status pm_projection_new(pm_projection **out, const paimon_table *table,
                                 const size_t *columns, size_t count, paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, projection_clear));
   (*out)->table = pm_retain(table);
-  return free_on_failure(out, take_columns(*out, columns, count, err));
+  return pm_release_if_failed(out, take_columns(*out, columns, count, err));
 }
 
 static paimon_status take_request(pm_projection *p, const paimon_type *request, paimon_error *err) {
@@ -55,5 +47,5 @@ paimon_status pm_projection_of_request(pm_projection **out, const paimon_table *
                                        const paimon_type *request, paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, projection_clear));
   (*out)->table = pm_retain(table);
-  return free_on_failure(out, take_request(*out, request, err));
+  return pm_release_if_failed(out, take_request(*out, request, err));
 }

@@ -83,7 +83,6 @@ paimon_status pm_read_finish(paimon_vector **out, const pm_read *read, const pai
                              const uint8_t *keep, paimon_error *err) {
   uint32_t *rows = NULL;
   size_t count = batch->length;
-  paimon_vector *result = NULL;
   paimon_status status;
   *out = NULL;
   if (read->filter != NULL || keep != NULL) {
@@ -91,20 +90,18 @@ paimon_status pm_read_finish(paimon_vector **out, const pm_read *read, const pai
     PM_STEP(pm_predicate_select(rows, &count, read->filter, batch->children, batch->length, err));
     count = keep == NULL ? count : pm_rows_keep(rows, count, keep);
   }
-  PM_STEP(pm_batch_new(&result, count == 0 ? 0 : read->output_count, count, err));
-  for (size_t i = 0; i < result->child_count; i++) {
+  PM_STEP(pm_batch_new(out, count == 0 ? 0 : read->output_count, count, err));
+  for (size_t i = 0; i < (*out)->child_count; i++) {
     if (count == batch->length) {
-      result->children[i] = pm_retain(batch->children[i]);
+      (*out)->children[i] = pm_retain(batch->children[i]);
     } else {
-      PM_STEP(pm_vector_take(&result->children[i], batch->children[i], rows, count, err));
+      PM_STEP(pm_vector_take(&(*out)->children[i], batch->children[i], rows, count, err));
     }
   }
-  *out = pm_retain(result);
 
 done:
-  pm_release(result);
   free(rows);
-  return status;
+  return pm_release_if_failed(out, status);
 }
 
 paimon_status pm_feed_advance(pm_feed *feed, paimon_error *err) {

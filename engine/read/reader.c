@@ -58,11 +58,7 @@ static paimon_status next_projected(paimon_vector **out, paimon_reader *r, paimo
                                raw->children[r->positions[i]], err));
     }
     PM_STEP(pm_read_finish(out, &r->late, shaped, NULL, err));
-    status = select_parts(*out, r->projection, err);
-    if (status != PAIMON_OK) {
-      pm_release(*out);
-      *out = NULL;
-    }
+    PM_STEP(pm_release_if_failed(out, select_parts(*out, r->projection, err)));
   }
 
 done:
@@ -136,13 +132,8 @@ static paimon_status next_sized(paimon_vector **out, paimon_reader *r, paimon_er
   }
   if (wanted > left) {
     PM_TRY(pm_vector_like(out, feed->batch, 0, err));
-    const paimon_status status =
-        join(*out, feed, wanted, (size_t)r->table->store->context->memory, err);
-    if (status != PAIMON_OK) {
-      pm_release(*out);
-      *out = NULL;
-    }
-    return status;
+    const size_t memory = (size_t)r->table->store->context->memory;
+    return pm_release_if_failed(out, join(*out, feed, wanted, memory, err));
   }
   const size_t count = wanted == 0 ? left : wanted;
   if (count == feed->batch->length) {

@@ -114,13 +114,8 @@ static paimon_status plan(paimon_scan *scan, const paimon_read_builder *builder,
 paimon_status paimon_scan_plan(paimon_scan **out, const paimon_read_builder *builder,
                                paimon_error *err) {
   PM_TRY(pm_scan_new(out, err));
-  const paimon_status status =
-      pm_store_explain_absence(builder->table->store, plan(*out, builder, err), err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  const paimon_status status = pm_release_if_failed(out, plan(*out, builder, err));
+  return pm_store_explain_absence(builder->table->store, status, err);
 }
 
 paimon_status pm_builder_admits(const paimon_read_builder *builder, const paimon_split *split,

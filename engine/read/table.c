@@ -170,20 +170,12 @@ paimon_status pm_table_new(paimon_table **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-paimon_status pm_table_opened(paimon_table **table, paimon_status status) {
-  if (status != PAIMON_OK) {
-    pm_release(*table);
-    *table = NULL;
-  }
-  return status;
-}
-
 paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,
                                 paimon_error *err) {
   PM_TRY(pm_table_new(out, err));
   (*out)->store = pm_retain(store);
   (*out)->fallback = pm_retain(fallback);
-  return pm_table_opened(out, pm_table_describe(*out, err));
+  return pm_release_if_failed(out, pm_table_describe(*out, err));
 }
 
 paimon_status pm_table_since(paimon_table **out, const paimon_table *table,
@@ -192,7 +184,7 @@ paimon_status pm_table_since(paimon_table **out, const paimon_table *table,
   (*out)->store = pm_retain(table->store);
   (*out)->since = pm_retain(since);
   (*out)->view = PM_VIEW_CHANGES;
-  return pm_table_opened(out, pm_table_describe(*out, err));
+  return pm_release_if_failed(out, pm_table_describe(*out, err));
 }
 
 const pm_field *pm_retyped_field(const paimon_type *then, const paimon_type *now) {

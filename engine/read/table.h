@@ -39,8 +39,6 @@ paimon_status pm_table_new(paimon_table **out, paimon_error *err);
 /* `name` is that of a system table, without the $. */
 paimon_status pm_table_choose_view(paimon_table *table, const char *name, paimon_error *err);
 paimon_status pm_table_describe(paimon_table *table, paimon_error *err);
-/* Ends a constructor: returns `status`, and frees the table if that is a failure. */
-paimon_status pm_table_opened(paimon_table **table, paimon_status status);
 
 /* The name of its system table, without the $; NULL for PM_VIEW_ROWS. */
 const char *pm_table_view_name(const paimon_table *table);

@@ -165,15 +165,9 @@ paimon_status pm_merged_batch(paimon_vector **out, bool *waits, pm_key_merge *me
   if (chunk.at_end) {
     return PAIMON_OK;
   }
-  paimon_vector *batch;
-  PM_TRY(pm_batch_new(&batch, chunk.count == 0 ? 0 : width, chunk.count, err));
-  paimon_status status;
-  PM_STEP(pm_key_merge_fill(batch, merge, chunk.places, chunk.one_source, err));
-  *out = pm_retain(batch);
-
-done:
-  pm_release(batch);
-  return status;
+  PM_TRY(pm_batch_new(out, chunk.count == 0 ? 0 : width, chunk.count, err));
+  return pm_release_if_failed(out,
+                              pm_key_merge_fill(*out, merge, chunk.places, chunk.one_source, err));
 }
 
 /* Whether an edge is before (-1), among (0) or after (1) the rows that have its first `count`

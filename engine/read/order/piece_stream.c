@@ -39,17 +39,12 @@ static paimon_status open_file(pm_stream **out, const piece_stream *s, paimon_er
   return status;
 }
 
-static paimon_status merge_backward(pm_stream **out, piece_stream *s, paimon_error *err) {
-  const pm_section *section = s->piece->section;
-  const pm_merging *merging = &s->sections.merging;
-  return pm_merge_runs(out, merging, section->runs, section->run_count, err);
-}
-
 /* Opens the piece's rows in the order in which they are stored, or in the reverse. */
 static paimon_status open_stored(pm_stream **out, piece_stream *s, paimon_error *err) {
   const pm_range locators = s->piece->locators;
+  const pm_section *section = s->piece->section;
   bool plain;
-  PM_TRY(pm_section_is_plain(&plain, s->piece->store, s->piece->section, err));
+  PM_TRY(pm_section_is_plain(&plain, s->piece->store, section, err));
   if (!plain && (locators.start > 0 || locators.end < INT64_MAX)) {
     PM_TRY(pm_read_keep_locators(&s->read, &s->arena, locators, err));
   }
@@ -57,9 +52,11 @@ static paimon_status open_stored(pm_stream **out, piece_stream *s, paimon_error 
   if (plain) {
     return open_file(out, s, err);
   }
-  s->sections.section = s->piece->section;
-  return s->read.backward ? merge_backward(out, s, err)
-                          : pm_section_reader_next(out, &s->sections, err);
+  if (s->read.backward) {
+    return pm_merge_runs(out, &s->sections.merging, section->runs, section->run_count, err);
+  }
+  s->sections.section = section;
+  return pm_section_reader_next(out, &s->sections, err);
 }
 
 static bool has_lead(const piece_stream *s) {
@@ -184,7 +181,7 @@ static void count_ties(piece_stream *s, const paimon_vector *batch) {
 static paimon_status note_given(piece_stream *s, const paimon_vector *batch, paimon_error *err) {
   if (!is_in_order(s, batch)) {
     return pm_corrupt(err, "table '%s': data file '%s', or one that overlaps it, is out of order",
-                      s->piece->store->path, s->piece->section->runs[0].files->entry->file.name);
+                      s->piece->store->path, s->piece->section->files.files->entry->file.name);
   }
   count_ties(s, batch);
   pm_release(s->given);
@@ -211,11 +208,7 @@ static paimon_status piece_next(paimon_vector **out, pm_stream *stream, paimon_e
   if (status == PAIMON_OK && (*out)->length > 0) {
     status = note_given(s, *out, err);
   }
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, status);
 }
 
 static void piece_free(pm_stream *stream) {

@@ -88,11 +88,9 @@ static paimon_status choose_way(pm_ordered_piece *piece, const planner *p, paimo
   const bool can_reverse = section->mode == PM_SECTION_FILE || section->mode == PM_SECTION_MERGE;
   bool needs_sort = p->constant_terms < p->order->count &&
                     (section->mode == PM_SECTION_DIFF || (p->way == PM_BACKWARD && !can_reverse));
-  for (size_t r = 0; p->odd_years != NULL && r < section->run_count; r++) {
-    for (size_t f = 0; !needs_sort && f < section->runs[r].count; f++) {
-      PM_TRY(pm_file_may_match(&needs_sort, p->store, section->runs[r].files[f].entry, p->odd_years,
-                               err));
-    }
+  for (size_t i = 0; p->odd_years != NULL && !needs_sort && i < section->files.count; i++) {
+    const pm_entry *entry = section->files.files[i].entry;
+    PM_TRY(pm_file_may_match(&needs_sort, p->store, entry, p->odd_years, err));
   }
   piece->way = needs_sort ? PM_NEEDS_SORT : p->way;
   piece->lead = piece->way == PM_NEEDS_SORT ? PM_ABSENT : p->lead;
@@ -120,8 +118,7 @@ static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file,
   return true;
 }
 
-/* Gives the value of one term at the start or end of a file's rows. Returns false if it is unknown.
- */
+/* Gives one term's value at the start or end of a file's rows. Returns false if it is unknown. */
 static bool term_bound(pm_value *out, const planner *p, const pm_ordered_piece *piece,
                        const pm_entry *entry, const pm_order_term *term, bool is_end) {
   const pm_schema *schema = p->store->schema;
@@ -176,19 +173,18 @@ static paimon_status add_section(planner *p, size_t split, const pm_section *sec
                             .locators = p->order->locators,
                             .end.is_end = true};
   PM_TRY(choose_way(&whole, p, err));
-  for (const pm_run *run = section->runs; run < section->runs + section->run_count; run++) {
-    for (const pm_live_file *file = run->files; file < run->files + run->count; file++) {
-      pm_ordered_piece own = whole;
-      pm_ordered_piece *piece = by_file ? &own : &whole;
-      own.locators = wanted_locators(p, file);
-      if (own.locators.start >= own.locators.end) {
-        continue;
-      }
-      PM_TRY(widen(&piece->start, p, piece, file->entry, err));
-      PM_TRY(widen(&piece->end, p, piece, file->entry, err));
-      if (by_file) {
-        pm_buffer_append(&p->pieces, &own, sizeof own);
-      }
+  for (size_t i = 0; i < section->files.count; i++) {
+    const pm_live_file *file = &section->files.files[i];
+    pm_ordered_piece own = whole;
+    pm_ordered_piece *piece = by_file ? &own : &whole;
+    own.locators = wanted_locators(p, file);
+    if (own.locators.start >= own.locators.end) {
+      continue;
+    }
+    PM_TRY(widen(&piece->start, p, piece, file->entry, err));
+    PM_TRY(widen(&piece->end, p, piece, file->entry, err));
+    if (by_file) {
+      pm_buffer_append(&p->pieces, &own, sizeof own);
     }
   }
   if (whole.start.values != NULL) {

@@ -137,21 +137,16 @@ static paimon_status next_slots(paimon_vector **out, pm_stream *stream, paimon_e
   if (count == 0) {
     return PAIMON_OK;
   }
-  paimon_vector *slots;
-  PM_TRY(pm_vector_new(&slots, PAIMON_LAYOUT_INT64, 0, count, err));
-  paimon_status status = PAIMON_OK;
-  if (s->table != NULL) {
-    memcpy(slots->values, s->table + s->next, count * sizeof(slot));
-  } else {
-    PM_STEP(pm_spill_read(slots->values, s->file, slots_of(&s->run, s->next, count), err));
-  }
-  slots->length = count;
+  PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_INT64, 0, count, err));
+  const size_t first = s->next;
+  (*out)->length = count;
   s->next += count;
-  *out = pm_retain(slots);
-
-done:
-  pm_release(slots);
-  return status;
+  if (s->table != NULL) {
+    memcpy((*out)->values, s->table + first, count * sizeof(slot));
+    return PAIMON_OK;
+  }
+  const pm_spilled range = slots_of(&s->run, first, count);
+  return pm_release_if_failed(out, pm_spill_read((*out)->values, s->file, range, err));
 }
 
 static void rank_prefixes(pm_keyed *out, const paimon_vector *slots, uint32_t source,
