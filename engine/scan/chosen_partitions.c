@@ -83,8 +83,7 @@ static paimon_status parse_partition(pm_slice *out, pm_arena *arena, const pm_st
   }
   pm_buffer row = {0};
   pm_row_encode(&row, columns, values);
-  *out = (pm_slice){row.failed ? NULL : pm_arena_copy(arena, row.data, row.size), row.size};
-  pm_buffer_release(&row);
+  *out = pm_arena_take(arena, &row);
   return out->data == NULL ? pm_no_memory(err) : PAIMON_OK;
 }
 

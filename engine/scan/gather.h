@@ -9,7 +9,7 @@
 typedef struct pm_scan_request {
   const pm_store *store;
   const pm_predicate *filter; /* Over the columns of the store's schema. */
-  bool top_level_only;        /* For $ro. */
+  bool top_level_only;        /* For the $ro table, which reads only the top level. */
   const int32_t *buckets;
   size_t bucket_count; /* 0 for all. */
   int32_t shard;

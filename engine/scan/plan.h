@@ -18,9 +18,9 @@ struct paimon_split {
   const pm_section *sections;
   size_t section_count;
   int64_t stored_rows;
-  pm_stamp stamp; /* For $changes. */
+  pm_stamp stamp; /* Used only when reading the $changes table. */
   bool is_realtime;
-  atomic_bool taken; /* Whether a real-time split has had its reader. */
+  atomic_bool taken; /* Whether a reader has opened this real-time split. Only one may. */
 };
 
 /* Shared (engine/base/object.h) once it is complete. */

@@ -15,6 +15,15 @@ static inline pm_run pm_run_of(const pm_buffer *files) {
   return (pm_run){PM_ITEMS(*files, pm_live_file), PM_ITEM_COUNT(*files, pm_live_file)};
 }
 
+/* The number of records in files of a Paimon table, deleted ones included. */
+static inline int64_t pm_run_rows(pm_run files) {
+  int64_t rows = 0;
+  for (size_t i = 0; i < files.count; i++) {
+    rows += files.files[i].entry->file.rows;
+  }
+  return rows;
+}
+
 typedef enum pm_section_mode {
   PM_SECTION_FILE,    /* One file, read as it is. */
   PM_SECTION_MERGE,   /* Sorted runs whose keys overlap, or one file that may repeat a key. */

@@ -14,7 +14,7 @@ struct paimon_stream_scan {
   pm_arena arena;
   pm_held held;
   pm_scan_request request;
-  const char *consumer; /* Or NULL. */
+  const char *consumer; /* The name under which the position is saved, or NULL. */
   pm_startup startup;
   /* The age in milliseconds that a snapshot must reach before it is planned, or -1. */
   int64_t delay;
@@ -174,14 +174,9 @@ paimon_status paimon_stream_scan_plan(paimon_scan **out, paimon_stream_scan *str
                                       paimon_error *err) {
   int64_t next = stream->next;
   PM_TRY(pm_scan_new(out, err));
-  const paimon_status status = advance(&next, *out, stream, err);
-  if (status == PAIMON_OK) {
-    stream->next = next;
-  } else {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  PM_TRY(pm_release_if_failed(out, advance(&next, *out, stream, err)));
+  stream->next = next;
+  return PAIMON_OK;
 }
 
 int64_t paimon_stream_scan_checkpoint(const paimon_stream_scan *stream) {

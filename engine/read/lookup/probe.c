@@ -119,13 +119,10 @@ static paimon_status list_ranges(pm_probe *probe, pm_arena *arena, const pm_sche
 
 paimon_status pm_probe_files(pm_probe *out, pm_arena *arena, const pm_store *store, pm_run bucket,
                              pm_run sources, paimon_error *err) {
-  int64_t rows = 0;
-  for (size_t i = 0; i < sources.count && rows <= MOST_LISTED_KEYS; i++) {
-    rows += sources.files[i].entry->file.rows;
-  }
   *out = (pm_probe){.bucket = bucket, .files = bucket};
-  PM_TRY(rows <= MOST_LISTED_KEYS ? list_keys(out, arena, store, sources, err)
-                                  : list_ranges(out, arena, store->schema, sources, err));
+  PM_TRY(pm_run_rows(sources) <= MOST_LISTED_KEYS
+             ? list_keys(out, arena, store, sources, err)
+             : list_ranges(out, arena, store->schema, sources, err));
   return pm_keep_matching_files(&out->files, arena, store, out->filter, NULL, err);
 }
 

@@ -131,20 +131,20 @@ static paimon_status load(decoded **out, pm_sorted_file *file, pm_range rows, co
                           const pm_search *search, paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, decoded_clear));
   (*out)->schema = pm_retain(read->store->schema);
-  paimon_status status = decode(&(*out)->batch, file, rows, read, search, err);
-  if (status == PAIMON_OK && read == search->keys) {
-    status = check_order((*out)->batch, err);
+  paimon_status status;
+  PM_STEP(decode(&(*out)->batch, file, rows, read, search, err));
+  if (read == search->keys) {
+    PM_STEP(check_order((*out)->batch, err));
   }
-  if (status == PAIMON_OK &&
-      pm_vector_size((*out)->batch) > pm_cache_limit(read->store->context->cache) / 8) {
+  if (pm_vector_size((*out)->batch) > pm_cache_limit(read->store->context->cache) / 8) {
     status = pm_unsupported(err, "the cache is too small");
   }
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-    file->too_short = status == PAIMON_INTERRUPTED ? file->too_short : SIZE_MAX;
+
+done:
+  if (status != PAIMON_OK && status != PAIMON_INTERRUPTED) {
+    file->too_short = SIZE_MAX;
   }
-  return status;
+  return pm_release_if_failed(out, status);
 }
 
 static pm_cache_key cache_key(const pm_hit *hit, const pm_read *read, const pm_search *search) {

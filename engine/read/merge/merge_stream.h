@@ -19,7 +19,7 @@ typedef struct pm_merging {
   /* The position in `input` of PM_SLOT_LEVEL, or PM_ABSENT. It is read where compaction by lookup
    * has already merged a key's records from higher levels into its record in a lower one. */
   size_t level;
-  bool lone_retractions; /* As in pm_records. Compaction may set it. */
+  bool lone_retractions; /* Passed on in pm_records. Only compaction sets it. */
 } pm_merging;
 
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,

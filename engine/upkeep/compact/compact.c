@@ -101,17 +101,9 @@ static paimon_status find_files(pm_live *live, const pm_compact_request *r, cons
 
 /* ---- One round ---- */
 
-static size_t rows_of(pm_run files) {
-  size_t rows = 0;
-  for (size_t i = 0; i < files.count; i++) {
-    rows += (size_t)files.files[i].entry->file.rows;
-  }
-  return rows;
-}
-
 static paimon_status compact_files(pm_compaction *job, const pm_compact_request *r, pm_run files,
                                    paimon_error *err) {
-  job->total = rows_of(files);
+  job->total = (size_t)pm_run_rows(files);
   job->part_end = 0;
   while (files.count > 0) {
     const bool postponed = files.files->entry->bucket == PM_BUCKET_POSTPONE;
@@ -119,7 +111,7 @@ static paimon_status compact_files(pm_compaction *job, const pm_compact_request 
     pm_arena arena = {0};
     paimon_status status = PAIMON_OK;
     job->done = job->part_end;
-    job->part_end += rows_of(part);
+    job->part_end += (size_t)pm_run_rows(part);
     PM_TRY(pm_compaction_step(job, 0, err));
     if (!pm_store_has_key(job->store)) {
       status = pm_compact_append_bucket(job, &arena, part, err);

@@ -61,7 +61,7 @@ paimon_status pm_follow_up_stage(pm_follow_up **out, const pm_commit_request *re
 
 void pm_follow_up_publish(pm_follow_up *follow_up, bool as_staged) {
   bool unfinished;
-  paimon_error ignored; /* pm_follow_up_reveal tries again. */
+  paimon_error ignored; /* After a failure, pm_follow_up_reveal tries again. */
   if (follow_up->prepared != NULL && as_staged &&
       pm_round_publish(&unfinished, follow_up->prepared, &ignored) == PAIMON_OK) {
     follow_up->rows_hidden = unfinished;

@@ -22,7 +22,7 @@ typedef struct pm_editor {
   pm_buffer key;
 } pm_editor;
 
-/* The row that a call is about. */
+/* The row that is being fetched, updated or deleted. */
 typedef struct subject {
   pm_editor *editor;
   int64_t locator;

@@ -8,8 +8,7 @@
 
 /* The values of a bucket's map of keys. KEY_UNKNOWN means that only merging can tell. */
 enum { KEY_ABSENT, KEY_PRESENT, KEY_UNKNOWN };
-/* One probe costs about as much as loading KEYS_PER_PROBE keys, and a loaded key takes KEY_BYTES.
- */
+/* A probe costs about as much as loading KEYS_PER_PROBE keys. A loaded key takes KEY_BYTES. */
 enum { KEYS_PER_PROBE = 256, KEY_BYTES = 96 };
 
 static paimon_status check_readable(paimon_write *write, const char *action, paimon_error *err) {
@@ -101,10 +100,7 @@ static bool keys_fit(const paimon_write *write, int64_t more) {
 static paimon_status load_keys_if_due(search *s, pm_arena *arena, const pm_read *keys, pm_run files,
                                       paimon_error *err) {
   pm_bucket *bucket = s->bucket;
-  int64_t rows = 0;
-  for (size_t i = 0; i < files.count; i++) {
-    rows += files.files[i].entry->file.rows;
-  }
+  const int64_t rows = pm_run_rows(files);
   if (bucket->has_keys || ++bucket->probes <= rows / KEYS_PER_PROBE + 1 ||
       !keys_fit(s->write, 2 * rows)) {
     return PAIMON_OK;

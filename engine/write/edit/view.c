@@ -63,10 +63,9 @@ static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
   }
   pm_buffer path = {0};
   const paimon_status status = pm_path_of_data(&path, write->store, entry, NULL, err);
-  shown->file.external_path = pm_arena_copy(&segment->changes.arena, path.data, path.size);
+  shown->file.external_path = (const char *)pm_arena_take(&segment->changes.arena, &path).data;
   shown->bucket = bucket->number;
   shown->total_buckets = bucket->partition->bucket_count;
-  pm_buffer_release(&path);
   PM_ALLOCATED(shown->file.external_path);
   return status;
 }
