@@ -108,6 +108,50 @@ static void a_probe_finds_a_key_that_is_not_a_number(void **state) {
   close_bucket(&b);
 }
 
+typedef struct one_batch {
+  pm_stream stream;
+  paimon_vector *batch;
+} one_batch;
+
+static paimon_status give_batch(paimon_vector **out, pm_stream *stream, paimon_error *error) {
+  (void)error;
+  *out = ((one_batch *)stream)->batch;
+  ((one_batch *)stream)->batch = NULL;
+  return PAIMON_OK;
+}
+
+/* NULL has the same key prefix as the smallest value. */
+static void a_merge_tells_a_null_key_from_the_smallest(void **state) {
+  (void)state;
+  const char *rows[] = {"[[null,1], [-2147483648,null], [3,null], [3,0]]",
+                        "[[null,null], [null,1], [-2147483648,1], [3,-2147483648], [3,0]]"};
+  create("a INT, b INT, PRIMARY KEY (a, b)", "bucket=1");
+  paimon_table *table = open_suffix("");
+  pm_store store = *table->store; /* We cannot create such a table, so the option is put in here. */
+  store.options =
+      (pm_options){&(paimon_option){pm_opt_key(PM_OPT_PRIMARY_KEY_NULLABLE), "true"}, 1};
+  pm_read read;
+  pm_key_merge *merge;
+  one_batch inputs[2];
+  OK(pm_read_keys(&read, &arena, &store, &err));
+  OK(pm_key_merge_new(&merge, &read, 2, &err));
+  for (size_t i = 0; i < 2; i++) {
+    inputs[i] = (one_batch){{give_batch, pm_stream_free_nothing}, batch_of(table, rows[i])};
+    *pm_key_merge_input(merge, i) = &inputs[i].stream;
+  }
+  pm_chunk chunk;
+  pm_buffer groups = {0}; /* For each key its only input, or * if both have it. */
+  OK(pm_key_merge_next(&chunk, merge, &err));
+  for (size_t g = 0; g < chunk.group_count; g++) {
+    const size_t start = chunk.group_starts[g];
+    pm_buffer_byte(&groups,
+                   chunk.group_starts[g + 1] - start > 1 ? '*' : '0' + chunk.places[start].source);
+  }
+  assert_string_equal(kept(&groups), "1*0101*");
+  pm_key_merge_free(merge);
+  paimon_table_free(table);
+}
+
 /* ---- The key directory ---- */
 
 enum { DECLINED = -1, FAILED = -2 };
@@ -217,6 +261,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_probe_gives_the_file_and_row_of_the_newest_record),
       cmocka_unit_test(a_probe_finds_a_key_that_is_not_a_number),
+      cmocka_unit_test(a_merge_tells_a_null_key_from_the_smallest),
       cmocka_unit_test(threads_share_a_table),
       cmocka_unit_test(one_filter_does_not_narrow_what_the_next_finds),
   };
