@@ -256,7 +256,7 @@ def test_what_a_format_table_refuses(files):
     for folder, words in (
         ("day=soon", "partition column 'day'"),
         ("hour=1", "not the table's partition"),
-        ("x", "no partition"),
+        ("x", "is not a partition"),
     ):
         shutil.copytree(files / "day=2026-01-01", files / folder)
         refused(INVALID, words, open_table, files, schema=format_schema())

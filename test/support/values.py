@@ -14,6 +14,7 @@ The Java driver takes and gives values in this JSON spelling, and `expected.json
 
 import json
 import math
+import re
 import sqlite3
 import struct
 from collections import Counter
@@ -21,8 +22,6 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
-
-import pytest
 
 from support import datatypes
 from support.datatypes import BINARIES, FLOATS, INTEGERS, LISTS, MAPS, NESTED, DataType
@@ -137,8 +136,13 @@ def assert_table_matches(
         raise AssertionError(f"Java has the columns {expected.names}; SQL has {names}")
     refused = [] if exact_decimals else expected.too_long
     for name in refused:
-        with pytest.raises(sqlite3.OperationalError, match=r"lose digits before the point.*decimals=text"):
+        try:
             db.execute(f"SELECT {quote(name)} FROM {quote(table)}").fetchall()
+        except sqlite3.OperationalError as error:
+            if not re.search(r"lose digits before the point.*decimals=text", str(error)):
+                raise
+        else:
+            raise AssertionError(f"the column {name} was read, although it loses digits")
     rest = [[None if name in refused else cell for name, cell in zip(names, row, strict=True)] for row in expected.rows]
     columns = ", ".join("NULL" if name in refused else quote(name) for name in names)
     found = db.execute(f"SELECT {columns} FROM {quote(table)}")
