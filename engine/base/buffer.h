@@ -60,6 +60,13 @@ static inline paimon_status pm_buffer_check(const pm_buffer *buffer, paimon_erro
   return buffer->failed ? pm_no_memory(err) : PAIMON_OK;
 }
 
+/* Appends, and fails if this or an earlier append did. */
+static inline paimon_status pm_buffer_push(pm_buffer *buffer, const void *item, size_t size,
+                                           paimon_error *err) {
+  pm_buffer_append(buffer, item, size);
+  return pm_buffer_check(buffer, err);
+}
+
 void pm_buffer_zeros(pm_buffer *buffer, size_t count);
 void pm_buffer_varint(pm_buffer *buffer, uint64_t value);
 /* Appends like printf. Do not use it for floating point, whose text depends on the locale. */
