@@ -1,4 +1,5 @@
-"""Checks that each folder uses only the layers below it, and that the engine knows nothing of SQLite.
+"""Checks that each folder uses only the layers below it, that the engine knows nothing of SQLite, and that only
+engine/base/os/ uses the operating system.
 
     python .ci/layers.py BUILD   # after make, which puts the objects in BUILD
 
@@ -17,12 +18,35 @@ PUBLIC = PurePosixPath("engine/include/paimonlite")
 # A layer may use itself and those after it.
 LAYERS = ("api", "upkeep", "write", "read", "merge", "scan", "meta", "format", "io", "data", "base")
 
+PLATFORM = PurePosixPath("engine/base/os")
+# The Python package's glue is built apart from the module and the library, and cannot call the platform layer.
+PYTHON = PurePosixPath("ext/python")
+
+# What code outside PLATFORM may use: the parts of standard C that are the same everywhere, and our dependencies.
+PORTABLE_HEADERS = re.compile(
+    r"(assert|ctype|errno|float|inttypes|limits|math|std(align|arg|atomic|bool|def|int|io|lib)|string|immintrin"
+    r"|bzlib|cjson/cJSON|curl/curl|lz4|lzma|roaring/roaring|snappy-c|sqlite3ext|xxhash|zlib|zstd|zstd_errors)\.h"
+)
+PORTABLE_SYMBOLS = re.compile(
+    r"[cm]alloc|realloc|aligned_alloc|free|abort|bsearch|qsort|getenv|l?l?abs|v?snprintf|fprintf|fputs|fputc|fwrite|stderr"
+    r"|mem(chr|cmp|cpy|move|set)|str(chr|cmp|cpy|cspn|dup|len|ncmp|pbrk|rchr|spn|str)|strto(d|f|l|ll|ul|ull)"
+    r"|(ceil|copysign|fabs|floor|fmax|fmin|fmod|frexp|ldexp|log|log2|log10|nextafter|pow|l?l?round|rint|sqrt|trunc)f?"
+    r"|to(lower|upper)"
+    r"|(BZ2_|cJSON_|LZ4_|lzma_|roaring_|snappy_|XXH|ZSTD_|crc32|deflate|inflate).*"
+    # Compilers add these by themselves.
+    r"|_.*|bcmp|stpcpy"
+)
+
 _INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 
 def layer_of(path: PurePosixPath) -> int | None:
     in_layer = len(path.parts) > 2 and path.parts[0] == "engine" and path.parts[1] in LAYERS
     return LAYERS.index(path.parts[1]) if in_layer else None
+
+
+def must_be_portable(source: PurePosixPath) -> bool:
+    return PLATFORM not in source.parents and PYTHON not in source.parents
 
 
 def use_fault(source: PurePosixPath, target: PurePosixPath) -> str | None:
@@ -51,9 +75,13 @@ def text_faults(source: PurePosixPath, text: str) -> Iterator[str]:
         if in_engine and "sqlite3" in line.lower():
             yield f"{source}:{number}: the engine may not mention sqlite3"
         include = _INCLUDE.match(line)
-        is_ours = include is not None and (include[1] == '"' or include[2].startswith(("engine/", "ext/")))
-        if include and is_ours and (fault := include_fault(source, PurePosixPath(include[2]))):
-            yield f"{source}:{number}: {fault}"
+        if include is None:
+            continue
+        if include[1] == '"' or include[2].startswith(("engine/", "ext/")):
+            if fault := include_fault(source, PurePosixPath(include[2])):
+                yield f"{source}:{number}: {fault}"
+        elif must_be_portable(source) and not PORTABLE_HEADERS.fullmatch(include[2]):
+            yield f"{source}:{number}: only {PLATFORM}/ may include <{include[2]}>"
 
 
 def symbol_faults(sources: list[PurePosixPath], build: Path) -> Iterator[str]:
@@ -74,6 +102,8 @@ def symbol_faults(sources: list[PurePosixPath], build: Path) -> Iterator[str]:
         is_public_call = source.parts[0] == "ext" and symbol.startswith("paimon_")
         if symbol in homes and not is_public_call and (fault := use_fault(source, homes[symbol])):
             yield f"{source}: {symbol} is in {homes[symbol]}: {fault}"
+        if symbol not in homes and must_be_portable(source) and not PORTABLE_SYMBOLS.fullmatch(symbol):
+            yield f"{source}: only {PLATFORM}/ may use {symbol}"
 
 
 def main() -> int:
@@ -81,7 +111,7 @@ def main() -> int:
     paths = sorted(path for top in ("engine", "ext") for path in (ROOT / top).rglob("*.[ch]"))
     files = [PurePosixPath(path.relative_to(ROOT)) for path in paths]
     found = [fault for file in files for fault in text_faults(file, (ROOT / file).read_text("utf-8"))]
-    compiled = [file for file in files if file.suffix == ".c" and file.parts[:2] != ("ext", "python")]
+    compiled = [file for file in files if file.suffix == ".c" and PYTHON not in file.parents]
     found += symbol_faults(compiled, Path(build))
     print(*found, f"layers: {len(files)} files, {len(found)} faults", sep="\n")
     return 1 if found else 0
