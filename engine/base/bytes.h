@@ -44,6 +44,11 @@ static inline bool pm_slice_is(pm_slice slice, const char *text) {
   return pm_slice_equal(slice, pm_slice_of(text));
 }
 
+/* The lower case of an ASCII letter, whatever the locale; any other byte as it is. */
+static inline uint8_t pm_lower(uint8_t byte) {
+  return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
+}
+
 #define PM_DEFINE_ENDIAN(bits)                                           \
   static inline uint##bits##_t pm_load_le##bits(const void *from) {      \
     uint##bits##_t value;                                                \

@@ -57,10 +57,6 @@ paimon_status pm_task_finish(pm_pool *pool, pm_task *task, paimon_error *err);
  * freed. To stop several tasks at the same time, set `cancelled` in all of them first. */
 void pm_task_cancel(pm_pool *pool, pm_task *task);
 
-static inline bool pm_task_succeeded(const pm_task *task) {
-  return task->done && task->status == PAIMON_OK;
-}
-
 /* Runs queued CPU tasks on this thread, or waits, until `is_over` returns true. That is called with
  * the pool's lock, at the start and whenever a task has ended. */
 void pm_pool_work_until(pm_pool *pool, bool (*is_over)(void *context), void *context);

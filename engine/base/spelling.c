@@ -2,10 +2,6 @@
 
 #include "engine/base/status.h"
 
-static uint8_t lower(uint8_t byte) {
-  return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-}
-
 size_t pm_edits_between(pm_slice name, pm_slice typed) {
   enum { LONGEST_NAME = 255 };
   size_t row[LONGEST_NAME + 1];
@@ -16,7 +12,7 @@ size_t pm_edits_between(pm_slice name, pm_slice typed) {
   for (size_t i = 0; i < typed.size; i++) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= size; j++) {
-      const size_t replaced = diagonal + (lower(name.data[j - 1]) != lower(typed.data[i]));
+      const size_t replaced = diagonal + (pm_lower(name.data[j - 1]) != pm_lower(typed.data[i]));
       diagonal = row[j];
       row[j] = PM_MIN(replaced, PM_MIN(row[j], row[j - 1]) + 1);
     }

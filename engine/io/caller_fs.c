@@ -3,7 +3,6 @@
 #include <xxhash.h>
 
 #include "engine/base/unique.h"
-#include "engine/io/listing.h"
 
 /* Shared (engine/base/object.h). */
 typedef struct caller_fs {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/io/schemes.h"
-#include "paimonlite/paimon_fs.h"
 
 /* Checks `given`, and makes a scheme called `name` that it serves. */
 paimon_status pm_caller_fs_mount(pm_mount *out, const char *name, const paimon_fs *given,

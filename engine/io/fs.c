@@ -84,12 +84,7 @@ paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path,
     return fs->open_known(out, fs, path, (uint64_t)size, NULL, err);
   }
   PM_TRY(fs->open(out, fs, path, err));
-  const paimon_status status = pm_file_check_size(*out, size, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, pm_file_check_size(*out, size, err));
 }
 
 paimon_status pm_fs_write_all(const pm_fs *fs, const char *path, pm_slice bytes,
@@ -102,4 +97,39 @@ paimon_status pm_fs_write_all(const pm_fs *fs, const char *path, pm_slice bytes,
   }
   output->free(output);
   return status;
+}
+
+paimon_status pm_listing_add(paimon_listing *listing, pm_slice name, pm_directory_entry entry,
+                             paimon_error *err) {
+  if (name.size == 0 || pm_slice_is(name, ".") || pm_slice_is(name, "..")) {
+    return PAIMON_OK;
+  }
+  PM_ALLOCATED(entry.name = pm_arena_copy(listing->arena, name.data, name.size));
+  return pm_buffer_push(&listing->entries, &entry, sizeof entry, err);
+}
+
+/* In an object store a directory and a file can share a name; the directory comes first. */
+static int by_name(const void *a, const void *b) {
+  const pm_directory_entry *left = a;
+  const pm_directory_entry *right = b;
+  const int order = strcmp(left->name, right->name);
+  return order != 0 ? order : right->is_directory - left->is_directory;
+}
+
+paimon_status pm_listing_finish(pm_listing *out, paimon_listing *listing, paimon_status status,
+                                paimon_error *err) {
+  const size_t count = PM_ITEM_COUNT(listing->entries, pm_directory_entry);
+  *out = (pm_listing){0};
+  if (status != PAIMON_OK) {
+    pm_buffer_release(&listing->entries);
+    return status;
+  }
+  PM_ALLOCATED(out->entries = (void *)pm_arena_take(listing->arena, &listing->entries).data);
+  qsort(out->entries, count, sizeof *out->entries, by_name);
+  for (size_t i = 0; i < count; i++) {
+    if (i == 0 || strcmp(out->entries[i].name, out->entries[out->count - 1].name) != 0) {
+      out->entries[out->count++] = out->entries[i];
+    }
+  }
+  return PAIMON_OK;
 }

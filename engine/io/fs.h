@@ -5,6 +5,7 @@
 #include "engine/base/buffer.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/object.h"
+#include "paimonlite/paimon_fs.h"
 
 /* An open file, shared (engine/base/object.h) and safe to read from several threads. */
 typedef struct pm_file {
@@ -55,6 +56,20 @@ typedef struct pm_listing {
   pm_directory_entry *entries; /* Sorted by name. */
   size_t count;
 } pm_listing;
+
+/* Gathers a directory's entries, in any order. Set `arena` and zero the rest. */
+struct paimon_listing {
+  pm_arena *arena;
+  pm_buffer entries;
+};
+
+/* Adds `entry` under a copy of `name`, unless that is empty, "." or "..". */
+paimon_status pm_listing_add(paimon_listing *listing, pm_slice name, pm_directory_entry entry,
+                             paimon_error *err);
+/* Releases `listing`. If `status` is PAIMON_OK, it gives the sorted entries; otherwise it returns
+ * `status`. */
+paimon_status pm_listing_finish(pm_listing *out, paimon_listing *listing, paimon_status status,
+                                paimon_error *err);
 
 typedef enum pm_path_kind { PM_PATH_ABSENT, PM_PATH_FILE, PM_PATH_DIRECTORY } pm_path_kind;
 

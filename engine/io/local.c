@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 #include "engine/base/unique.h"
-#include "engine/io/listing.h"
 
 /* ---- Reading ---- */
 

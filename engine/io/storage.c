@@ -44,12 +44,7 @@ paimon_status pm_storage_new(pm_storage **out, paimon_error *err) {
   static pm_once once = PM_ONCE_INIT;
   pm_run_once(&once, prepare_for_fork);
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, storage_clear));
-  const paimon_status status = pm_storage_settings_new(&(*out)->settings, NULL, NULL, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, pm_storage_settings_new(&(*out)->settings, NULL, NULL, err));
 }
 
 paimon_status pm_storage_derive(pm_storage **out, pm_storage *parent, pm_credential_source *source,

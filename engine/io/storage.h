@@ -3,7 +3,6 @@
 #pragma once
 
 #include "engine/io/storage_settings.h"
-#include "paimonlite/paimon_fs.h"
 
 /* Shared (engine/base/object.h). */
 typedef struct pm_storage pm_storage;

@@ -5,7 +5,6 @@
 #include "engine/base/options/option_table.h"
 #include "engine/base/os/system.h"
 #include "engine/data/text/parse.h"
-#include "paimonlite/paimon_fs.h"
 #include "paimonlite/sys/definition.h"
 
 /* The settings that belong to no scheme. */
@@ -86,7 +85,7 @@ static bool has_scheme_prefix(const char *key) {
   for (const pm_scheme *const *scheme = pm_schemes; *scheme != NULL; scheme++) {
     for (const char *const *prefix = (*scheme)->key_prefixes; prefix != NULL && *prefix != NULL;
          prefix++) {
-      if (pm_strncasecmp(key, *prefix, strlen(*prefix)) == 0) {
+      if (pm_same_letters(key, *prefix, strlen(*prefix))) {
         return true;
       }
     }
@@ -238,7 +237,7 @@ static paimon_status parse_allowed_paths(pm_storage_settings *settings, paimon_e
   PM_TRY(split_paths(paths, &settings->arena, pm_option(&settings->options, "allow_paths"), err));
   for (size_t i = 0; i < paths->count; i++) {
     const char *local = pm_local_path_of(paths->items[i]);
-    if (local != NULL && local[0] != '/') {
+    if (local != NULL && !paimon_os_is_absolute(local)) {
       return pm_invalid(err, "'%s' is neither an absolute path nor a URL", paths->items[i]);
     }
   }
@@ -276,22 +275,16 @@ static paimon_status apply(pm_storage_settings *settings, const pm_options *base
 
 paimon_status pm_storage_settings_new(pm_storage_settings **out, const pm_storage_settings *base,
                                       const pm_options *changes, paimon_error *err) {
-  *out = NULL;
-  pm_storage_settings *settings = pm_object_new(sizeof *settings, settings_clear);
+  pm_storage_settings *settings = *out = pm_object_new(sizeof *settings, settings_clear);
   PM_ALLOCATED(settings);
-  paimon_status status;
   if (base == NULL) {
-    PM_STEP(pm_http_pool_new(&settings->http.pool, err));
+    PM_TRY(pm_release_if_failed(out, pm_http_pool_new(&settings->http.pool, err)));
   } else {
     settings->http.pool = pm_retain(base->http.pool);
     settings->http.interrupt = base->http.interrupt;
   }
-  PM_STEP(apply(settings, base == NULL ? NULL : &base->options, changes, err));
-  *out = pm_retain(settings);
-
-done:
-  pm_release(settings);
-  return status;
+  return pm_release_if_failed(out,
+                              apply(settings, base == NULL ? NULL : &base->options, changes, err));
 }
 
 void pm_error_hide(paimon_error *err, const char *secret) {

@@ -215,11 +215,6 @@ static paimon_status relay_next(paimon_vector **out, pm_stream *relay, paimon_er
   return status;
 }
 
-/* A side producer is freed with the producer of its merge. */
-static void relay_free(pm_stream *relay) {
-  (void)relay;
-}
-
 static const pm_live_file *relay_origin(const pm_stream *relay) {
   return ((const side_producer *)relay)->origin;
 }
@@ -264,7 +259,7 @@ static void add_side_producers(pm_pipeline *p, producer *t) {
     const double share = run_rows(runs[i]) / total;
     if (share * MOST_SIDE_PRODUCERS >= 1 && *pm_key_merge_input(merge, i) != NULL) {
       side_producer *side = &t->sides[t->side_count++];
-      side->relay = (pm_stream){relay_next, relay_free};
+      side->relay = (pm_stream){relay_next, pm_stream_free_nothing};
       side->producer.stream = pm_key_merge_divert(merge, i, &side->relay, relay_origin);
       side->producer.merge = t;
       side->pipeline = p;

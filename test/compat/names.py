@@ -61,9 +61,14 @@ def settings(db: sqlite3.Connection) -> list[str]:
     """SQL has no list of them, so the source is searched, and each is then asked for."""
     source = "".join(
         (ROOT / file).read_text()
-        for file in ("ext/functions/config_function.c", "engine/meta/context.c", "engine/io/storage_settings.c")
+        for file in (
+            "ext/functions/config_function.c",
+            "engine/meta/context.c",
+            "engine/io/storage_settings.c",
+            *ROOT.glob("engine/io/*/*_schemes.c"),
+        )
     )
-    found = sorted(set(re.findall(r'(?:strcmp\(key, |#define DISK_PATH |\n    \{)"([\w.-]+)"', source)))
+    found = sorted(set(re.findall(r'(?:strcmp\(key, |#define DISK_PATH |\n    \{(?:\.name = )?)"([\w.-]+)"', source)))
     for name in found:
         db.execute("SELECT paimon_config(?)", (name,))
     return found

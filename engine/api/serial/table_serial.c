@@ -1,9 +1,6 @@
 #include "engine/api/serial/table_serial.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "engine/meta/bare/bare_files.h"
@@ -15,15 +12,16 @@ enum { TABLE_VERSION = 1 };
 
 paimon_status pm_portable_path(const char **out, pm_arena *arena, const pm_fs *fs, const char *path,
                                paimon_error *err) {
-  char folder[PATH_MAX];
   *out = path;
-  if (fs != &pm_local_fs || path[0] == '/' || strstr(path, ":/") != NULL) {
+  if (fs != &pm_local_fs || paimon_os_is_absolute(path) || strstr(path, ":/") != NULL) {
     return PAIMON_OK;
   }
-  if (getcwd(folder, sizeof folder) == NULL) {
-    return pm_fail(err, PAIMON_IO, "cannot tell where '%s' lies: %s", path, strerror(errno));
-  }
-  PM_ALLOCATED(*out = pm_arena_format(arena, "%s/%s", folder, path));
+  char *folder;
+  PM_TRY(pm_within(paimon_os_working_directory(&folder, err), err, "cannot tell where '%s' lies",
+                   path));
+  *out = pm_arena_format(arena, "%s/%s", folder, path);
+  free(folder);
+  PM_ALLOCATED(*out);
   return PAIMON_OK;
 }
 

@@ -1,12 +1,8 @@
 #include "engine/base/options/options.h"
 
-static uint8_t lower(uint8_t c) {
-  return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
-}
-
 bool pm_same_letters(const char *a, const char *b, size_t size) {
   for (size_t i = 0; i < size; i++) {
-    if (lower((uint8_t)a[i]) != lower((uint8_t)b[i])) {
+    if (pm_lower((uint8_t)a[i]) != pm_lower((uint8_t)b[i])) {
       return false;
     }
   }

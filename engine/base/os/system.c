@@ -148,7 +148,3 @@ void *pm_memrchr(const void *bytes, int wanted, size_t size) {
 const char *pm_strcasestr(const char *text, const char *wanted) {
   return strcasestr(text, wanted);
 }
-
-int pm_strncasecmp(const char *a, const char *b, size_t most) {
-  return strncasecmp(a, b, most);
-}

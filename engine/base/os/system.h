@@ -70,4 +70,3 @@ void pm_qsort_r(void *items, size_t count, size_t size,
 void *pm_memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size);
 void *pm_memrchr(const void *bytes, int wanted, size_t size);
 const char *pm_strcasestr(const char *text, const char *wanted);
-int pm_strncasecmp(const char *a, const char *b, size_t most);

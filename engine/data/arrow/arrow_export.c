@@ -108,10 +108,10 @@ paimon_status paimon_type_export(struct ArrowSchema *out, const paimon_type *typ
 paimon_status pm_arrow_relabel(struct ArrowSchema *schema, const char *name, const char *zone,
                                paimon_error *err) {
   schema_memory *memory = schema->private_data;
-  char *text;
-  if (asprintf(&text, "%s%c%.4s%s", name, 0, memory->format, zone != NULL ? zone : "") < 0) {
-    return pm_no_memory(err);
-  }
+  pm_buffer both = {0};
+  pm_buffer_format(&both, "%s%c%.4s%s", name, 0, memory->format, zone != NULL ? zone : "");
+  PM_TRY(pm_buffer_check(&both, err));
+  char *text = (char *)both.data;
   schema->format = zone != NULL ? text + strlen(name) + 1 : memory->format;
   free(memory->name);
   schema->name = memory->name = text;

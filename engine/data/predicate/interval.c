@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "engine/base/os/system.h"
 #include "engine/data/predicate/neighbour.h"
 
 static bool fit_integers(pm_interval *interval, paimon_layout layout) {
@@ -95,7 +96,7 @@ static void sort(pm_interval *intervals, size_t count,
                  int (*compare)(const void *, const void *, void *), paimon_layout layout) {
   for (size_t i = 1; i < count; i++) {
     if (compare(&intervals[i - 1], &intervals[i], &layout) > 0) {
-      qsort_r(intervals, count, sizeof *intervals, compare, &layout);
+      pm_qsort_r(intervals, count, sizeof *intervals, compare, &layout);
       return;
     }
   }

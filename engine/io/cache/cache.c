@@ -1,6 +1,5 @@
 #include "engine/io/cache/cache.h"
 
-#include <sys/queue.h>
 #include <xxhash.h>
 
 #include "engine/base/os/thread.h"
@@ -24,22 +23,22 @@ struct pm_cache {
   pm_disk_cache *disk;
   /* The head of a circular list. Its `older` is the newest entry, and its `newer` the oldest. */
   entry ring;
-  LIST_ENTRY(pm_cache) among_all;
+  pm_cache *next; /* In the list of all caches. */
 };
 
 /* fork() takes the locks of all caches, so that the child never inherits one that is held. */
 static pm_mutex all_lock = PM_MUTEX_INIT;
-static LIST_HEAD(, pm_cache) all;
+static pm_cache *all;
 
 static void lock_all(void) {
   pm_lock(&all_lock);
-  for (pm_cache *cache = LIST_FIRST(&all); cache != NULL; cache = LIST_NEXT(cache, among_all)) {
+  for (pm_cache *cache = all; cache != NULL; cache = cache->next) {
     pm_lock(&cache->lock);
   }
 }
 
 static void unlock_all(void) {
-  for (pm_cache *cache = LIST_FIRST(&all); cache != NULL; cache = LIST_NEXT(cache, among_all)) {
+  for (pm_cache *cache = all; cache != NULL; cache = cache->next) {
     pm_unlock(&cache->lock);
   }
   pm_unlock(&all_lock);
@@ -53,7 +52,8 @@ static void enlist(pm_cache *cache) {
   static pm_once once = PM_ONCE_INIT;
   pm_run_once(&once, prepare_for_fork);
   pm_lock(&all_lock);
-  LIST_INSERT_HEAD(&all, cache, among_all);
+  cache->next = all;
+  all = cache;
   pm_unlock(&all_lock);
 }
 
@@ -160,7 +160,11 @@ pm_disk_cache *pm_cache_disk(pm_cache *cache) {
 void pm_cache_free(pm_cache *cache) {
   if (cache != NULL) {
     pm_lock(&all_lock);
-    LIST_REMOVE(cache, among_all);
+    pm_cache **link = &all;
+    while (*link != cache) {
+      link = &(*link)->next;
+    }
+    *link = cache->next;
     pm_unlock(&all_lock);
     pm_cache_set_limit(cache, 0);
     pm_release(cache->disk);

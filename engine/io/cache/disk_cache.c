@@ -245,9 +245,8 @@ static void cache_clear(void *self) {
 
 paimon_status pm_disk_cache_open(pm_disk_cache **out, const char *path, uint64_t limit,
                                  paimon_error *err) {
-  *out = NULL;
   const size_t size = strlen(path) + 1;
-  pm_disk_cache *cache = pm_object_new(sizeof *cache + size, cache_clear);
+  pm_disk_cache *cache = *out = pm_object_new(sizeof *cache + size, cache_clear);
   PM_ALLOCATED(cache);
   memcpy(cache->path, path, size);
   cache->limit = limit;
@@ -257,9 +256,7 @@ paimon_status pm_disk_cache_open(pm_disk_cache **out, const char *path, uint64_t
   if (status == PAIMON_OK && !is_private) {
     status = pm_invalid(err, "'%s' cannot be the disk cache: other users can write to it", path);
   }
-  *out = status == PAIMON_OK ? pm_retain(cache) : NULL;
-  pm_release(cache);
-  return status;
+  return pm_release_if_failed(out, status);
 }
 
 const char *pm_disk_cache_path(const pm_disk_cache *cache) {

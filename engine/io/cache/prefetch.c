@@ -42,20 +42,14 @@ static void prefetcher_clear(void *self) {
 }
 
 paimon_status pm_prefetcher_new(pm_prefetcher **out, pm_fetch_limits limits, paimon_error *err) {
-  *out = NULL;
-  pm_prefetcher *prefetcher = pm_object_new(sizeof *prefetcher, prefetcher_clear);
+  pm_prefetcher *prefetcher = *out = pm_object_new(sizeof *prefetcher, prefetcher_clear);
   PM_ALLOCATED(prefetcher);
   prefetcher->limits = limits;
   prefetcher->reservation = paimon_reservation_of(limits.budget);
   pm_mutex_init(&prefetcher->lock);
-  paimon_status status;
-  PM_STEP(pm_pool_new(&prefetcher->pool, err));
+  PM_TRY(pm_release_if_failed(out, pm_pool_new(&prefetcher->pool, err)));
   pm_pool_allow_threads(prefetcher->pool, PM_TASK_BLOCKING, limits.threads);
-  *out = pm_retain(prefetcher);
-
-done:
-  pm_release(prefetcher);
-  return status;
+  return PAIMON_OK;
 }
 
 static void add_held(pm_prefetcher *prefetcher, int64_t bytes) {
@@ -294,7 +288,7 @@ static paimon_status copy(uint8_t **to, pm_span *span, prefetch_file *f, bool wa
     uint64_t ignored = 0;
     pm_lock(&f->lock);
     segment *s = find(f, span->offset, &ignored);
-    const bool usable = s != NULL && (waits || pm_task_succeeded(&s->task));
+    const bool usable = s != NULL && (waits || (s->task.done && s->task.status == PAIMON_OK));
     if (usable) {
       s->users++;
     }

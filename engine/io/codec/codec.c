@@ -6,14 +6,16 @@
 #include <limits.h>
 #include <lz4.h>
 #include <lzma.h>
+#include <snappy-c.h>
 #include <stdatomic.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "engine/base/limits.h"
+#include "engine/base/os/system.h"
+#include "engine/base/os/thread.h"
 #include "engine/io/codec/lzo.h"
-#include "engine/io/codec/snappy.h"
 
 static const char *const codec_names[] = {"uncompressed", "zstd",  "snappy", "lz4", "deflate",
                                           "gzip",         "bzip2", "xz",     "lzo"};
@@ -51,8 +53,42 @@ void pm_codec_state_release(pm_codec_state *state) {
   *state = (pm_codec_state){0};
 }
 
+/* ---- Snappy is loaded on first use. It needs the C++ runtime, which takes longer to load than all
+ * our other libraries together. ---- */
+
+/* These are NULL unless the library is linked in, as it is in a self-contained build. */
+#pragma weak snappy_compress
+#pragma weak snappy_uncompress
+#pragma weak snappy_max_compressed_length
+#pragma weak snappy_uncompressed_length
+
+static struct {
+  bool ready;
+  __typeof__(snappy_compress) *compress;
+  __typeof__(snappy_uncompress) *uncompress;
+  __typeof__(snappy_max_compressed_length) *max_compressed_length;
+  __typeof__(snappy_uncompressed_length) *uncompressed_length;
+} snappy;
+
+static void load_snappy(void) {
+  void *library = snappy_compress != NULL ? NULL : pm_library_load(PM_LIBRARY_SNAPPY);
+#define FIND(name) \
+  (snappy.name = library != NULL ? pm_library_function(library, "snappy_" #name) : snappy_##name)
+  snappy.ready = FIND(compress) != NULL && FIND(uncompress) != NULL &&
+                 FIND(max_compressed_length) != NULL && FIND(uncompressed_length) != NULL;
+}
+
 static paimon_status need_library(pm_codec codec, paimon_error *err) {
-  return codec == PM_CODEC_SNAPPY ? pm_snappy_load(err) : PAIMON_OK;
+  static pm_once once = PM_ONCE_INIT;
+  if (codec != PM_CODEC_SNAPPY) {
+    return PAIMON_OK;
+  }
+  pm_run_once(&once, load_snappy);
+  return snappy.ready
+             ? PAIMON_OK
+             : pm_unsupported(err,
+                              "libsnappy.so.1 cannot be loaded; install it (libsnappy1v5 on "
+                              "Debian and Ubuntu)");
 }
 
 /* ---- Decompressing. Each decoder takes the capacity in `*size` and leaves the size there. ---- */
@@ -75,7 +111,7 @@ static pm_decoded decode_zstd(uint8_t *to, size_t *size, pm_codec_state *state, 
 }
 
 static pm_decoded decode_snappy(uint8_t *to, size_t *size, pm_slice from) {
-  switch (pm_snappy.uncompress((const char *)from.data, from.size, (char *)to, size)) {
+  switch (snappy.uncompress((const char *)from.data, from.size, (char *)to, size)) {
     case SNAPPY_OK:
       return PM_DECODED_WHOLE;
     case SNAPPY_BUFFER_TOO_SMALL:
@@ -212,7 +248,7 @@ static size_t stated_size(pm_codec codec, pm_slice from) {
     stated = ZSTD_getFrameContentSize(from.data, from.size);
     stated = stated == ZSTD_CONTENTSIZE_ERROR ? SIZE_MAX : stated;
   } else if (codec == PM_CODEC_SNAPPY) {
-    pm_snappy.uncompressed_length((const char *)from.data, from.size, &stated);
+    snappy.uncompressed_length((const char *)from.data, from.size, &stated);
   }
   return stated;
 }
@@ -288,7 +324,7 @@ paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_sta
 /* ---- Compressing. With `bound` bytes of room, an encoder fails only for lack of memory. ---- */
 
 static size_t bound(pm_codec codec, size_t size) {
-  return codec == PM_CODEC_SNAPPY ? pm_snappy.max_compressed_length(size) : size + size / 7 + 1024;
+  return codec == PM_CODEC_SNAPPY ? snappy.max_compressed_length(size) : size + size / 7 + 1024;
 }
 
 static int level_within(int level, int fallback, int highest) {
@@ -344,7 +380,7 @@ static bool encode(uint8_t *to, size_t *size, pm_codec_state *state, pm_codec co
     case PM_CODEC_ZSTD:
       return encode_zstd(to, size, state, level, from);
     case PM_CODEC_SNAPPY:
-      return pm_snappy.compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
+      return snappy.compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
     case PM_CODEC_LZ4:
       *size = (size_t)LZ4_compress_default((const char *)from.data, (char *)to, (int)from.size,
                                            (int)*size);

@@ -4,6 +4,7 @@
 
 #include "engine/base/options/options.h"
 #include "engine/base/unique.h"
+#include "engine/data/text/number.h"
 #include "engine/io/http/http_curl.h"
 
 enum { GRACE_MILLIS = 1000, FIRST_WAIT_MILLIS = 50, LONGEST_WAIT_MILLIS = 5000, POLL_MILLIS = 20 };
@@ -116,18 +117,11 @@ void pm_url_encode(pm_buffer *out, pm_slice text, const char *kept) {
   }
 }
 
-static int hex_digit(uint8_t byte) {
-  const uint8_t lower = byte | 0x20;
-  return byte >= '0' && byte <= '9'     ? byte - '0'
-         : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10
-                                        : -1;
-}
-
 void pm_url_decode(pm_buffer *out, pm_slice text) {
   for (size_t i = 0; i < text.size; i++) {
     const uint8_t *at = text.data + i;
-    if (*at == '%' && text.size - i > 2 && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0) {
-      pm_buffer_byte(out, (uint8_t)(hex_digit(at[1]) * 16 + hex_digit(at[2])));
+    if (*at == '%' && text.size - i > 2 && pm_hex_digit(at[1]) >= 0 && pm_hex_digit(at[2]) >= 0) {
+      pm_buffer_byte(out, (uint8_t)(pm_hex_digit(at[1]) * 16 + pm_hex_digit(at[2])));
       i += 2;
     } else {
       pm_buffer_byte(out, *at == '+' ? ' ' : *at);

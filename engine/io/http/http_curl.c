@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "engine/base/limits.h"
+#include "engine/base/options/options.h"
 #include "engine/base/os/thread.h"
 
 enum {
@@ -190,7 +191,7 @@ static bool set_method(transfer *t, const pm_http_request *request) {
   }
   bool typed = false;
   for (size_t i = 0; i < request->header_count; i++) {
-    typed |= pm_strncasecmp(request->headers[i], "content-type:", 13) == 0;
+    typed |= pm_same_letters(request->headers[i], "content-type:", 13);
   }
   return (typed || add_header(t, "Content-Type: application/octet-stream")) &&
          add_header(t, "Expect:") && SET(CUSTOMREQUEST, request->method) &&

@@ -2,7 +2,7 @@
 #include <xxhash.h>
 
 #include "engine/base/unique.h"
-#include "engine/io/s3/s3_call.h"
+#include "engine/io/s3/s3.h"
 #include "engine/io/s3/s3_xml.h"
 
 paimon_status pm_s3_begin(pm_s3_call *call, const pm_fs *fs, const char *url, paimon_error *err) {

@@ -319,12 +319,7 @@ static void account_clear(void *self) {
 paimon_status pm_s3_account_new(pm_s3_account **out, pm_s3_family family,
                                 const pm_storage_settings *settings, const pm_options *vended,
                                 paimon_error *err) {
-  *out = NULL;
-  pm_s3_account *account = pm_object_new(sizeof *account, account_clear);
-  PM_ALLOCATED(account);
-  account->settings = pm_retain(settings);
-  const paimon_status status = fill(account, family, vended, err);
-  *out = status == PAIMON_OK ? pm_retain(account) : NULL;
-  pm_release(account);
-  return status;
+  PM_ALLOCATED(*out = pm_object_new(sizeof **out, account_clear));
+  (*out)->settings = pm_retain(settings);
+  return pm_release_if_failed(out, fill(*out, family, vended, err));
 }

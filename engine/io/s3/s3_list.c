@@ -3,8 +3,7 @@
 #include "engine/base/map.h"
 #include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
-#include "engine/io/listing.h"
-#include "engine/io/s3/s3_call.h"
+#include "engine/io/s3/s3.h"
 #include "engine/io/s3/s3_xml.h"
 
 enum { MOST_PAGES = 100000, MOST_PAGE_BYTES = 16 << 20, MOST_LISTING_BYTES = 1 << 30 };

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "engine/base/unique.h"
-#include "engine/io/s3/s3_call.h"
+#include "engine/io/s3/s3.h"
 
 /* How much opening a file fetches. Most snapshots, schemas and manifest lists are smaller. */
 enum { HEAD_BYTES = 64 << 10 };

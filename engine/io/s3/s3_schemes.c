@@ -1,6 +1,6 @@
 /* The schemes that the S3 file system serves, their settings, and its state within a storage. */
 #include "engine/base/os/system.h"
-#include "engine/io/s3/s3_call.h"
+#include "engine/io/s3/s3.h"
 
 /* ---- Accounts ---- */
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "engine/base/unique.h"
-#include "engine/io/s3/s3_call.h"
+#include "engine/io/s3/s3.h"
 #include "engine/io/s3/s3_xml.h"
 
 /* S3 allows at most 10,000 parts, so the size of a part doubles after every thousand. */
@@ -165,8 +165,7 @@ static paimon_status upload_write(pm_output *output, pm_slice bytes, paimon_erro
       PM_TRY(step(u, send_part, err));
     }
     const pm_slice taken = pm_input_bytes(&in, PM_MIN(in.left, u->part_size - u->part.size));
-    pm_buffer_append(&u->part, taken.data, taken.size);
-    PM_TRY(pm_buffer_check(&u->part, err));
+    PM_TRY(pm_buffer_push(&u->part, taken.data, taken.size, err));
   }
   return PAIMON_OK;
 }

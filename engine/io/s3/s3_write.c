@@ -1,6 +1,6 @@
 /* Writes and removes whole objects. A commit relies on a PUT with If-None-Match. */
 #include "engine/base/unique.h"
-#include "engine/io/s3/s3_call.h"
+#include "engine/io/s3/s3.h"
 
 typedef enum author { NOBODY, US, ANOTHER } author;
 

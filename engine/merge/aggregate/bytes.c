@@ -1,4 +1,5 @@
 /* The aggregate functions that join two byte strings into one: listagg and the bitmap unions. */
+#include "engine/base/os/system.h"
 #include "engine/data/text/java_string.h"
 #include "engine/merge/aggregate/aggregate.h"
 #include "engine/merge/aggregate/bitmap_union.h"
@@ -16,7 +17,7 @@ typedef struct joiner {
 /* Takes the text up to the next delimiter off `*rest`. An empty delimiter splits at spaces. */
 static pm_slice next_token(pm_slice *rest, pm_slice delimiter) {
   delimiter = delimiter.size == 0 ? pm_slice_of(" ") : delimiter;
-  const uint8_t *found = memmem(rest->data, rest->size, delimiter.data, delimiter.size);
+  const uint8_t *found = pm_memmem(rest->data, rest->size, delimiter.data, delimiter.size);
   const pm_slice token = {rest->data, found == NULL ? rest->size : (size_t)(found - rest->data)};
   const size_t used = token.size + (found == NULL ? 0 : delimiter.size);
   *rest = (pm_slice){rest->data + used, rest->size - used};

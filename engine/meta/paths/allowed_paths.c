@@ -62,7 +62,7 @@ static pm_slice warehouse_of(pm_slice table, bool is_local) {
 
 /* ---- Following links ---- */
 
-/* Writes the absolute path that `path` leads to into `out`, which has PATH_MAX bytes. The last
+/* Writes the absolute path that `path` leads to into `out`, which has PM_PATH_MAX bytes. The last
  * components need not exist: the file may be about to be created, and a refusal should not reveal
  * whether it exists. */
 static paimon_status follow_links(char *out, pm_slice path, paimon_error *err) {

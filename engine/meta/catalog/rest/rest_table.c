@@ -217,7 +217,7 @@ static paimon_status find_storage(pm_rest_table *table, paimon_context *context,
   const pm_fs *fs;
   PM_ALLOCATED(location);
   PM_TRY(pm_fs_resolve(&fs, &table->base.path, context->storage, location, err));
-  if (fs == &pm_local_fs && table->base.path[0] != '/') {
+  if (fs == &pm_local_fs && !paimon_os_is_absolute(table->base.path)) {
     return pm_corrupt(err, "the catalog gives no absolute path for it");
   }
   if (fs == &pm_local_fs && !may_name_local_files(table->rest)) {
