@@ -2,29 +2,15 @@
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
-typedef struct copier {
-  pm_data_writer *writer;
-  size_t unnumbered; /* The column whose sequence numbers the commit assigns, or PM_ABSENT. */
-} copier;
+static paimon_status copy_batch(const paimon_vector *batch, void *writer, paimon_error *err) {
+  return pm_data_writer_write(writer, batch, err);
+}
 
-static paimon_status copy_batch(const paimon_vector *batch, void *context, paimon_error *err) {
-  const copier *job = context;
-  paimon_vector *copy;
-  paimon_status status;
-  PM_TRY(pm_batch_new(&copy, batch->child_count, batch->length, err));
-  for (size_t c = 0; c < batch->child_count; c++) {
-    if (c == job->unnumbered) {
-      PM_STEP(
-          pm_vector_repeat(&copy->children[c], &pm_type_bigint, PM_NULL_VALUE, batch->length, err));
-    } else {
-      copy->children[c] = pm_retain(batch->children[c]);
-    }
-  }
-  PM_STEP(pm_data_writer_write(job->writer, copy, err));
-
-done:
-  pm_release(copy);
-  return status;
+/* Rows that are not committed yet leave their sequence numbers for the commit to assign. */
+static paimon_status copy_unnumbered(const paimon_vector *batch, void *writer, paimon_error *err) {
+  paimon_vector *nulls;
+  PM_TRY(pm_vector_repeat(&nulls, &pm_type_bigint, PM_NULL_VALUE, batch->length, err));
+  return pm_data_writer_write_renumbered(writer, batch, nulls, err);
 }
 
 static bool loses_all_rows(const pm_live_file *file) {
@@ -43,8 +29,7 @@ static paimon_status copy_survivors(pm_changes *changes, const pm_store *store,
                                  .first_sequence = entry->file.min_sequence,
                                  .keeps_row_ids = keeps_row_ids};
   const bool is_new = file->ordinal >= PM_OVERLAY_ORDINALS;
-  copier job = {.unnumbered =
-                    is_new ? store->schema->row->field_count + PM_EXTRA_SEQUENCE : PM_ABSENT};
+  pm_data_writer *writer = NULL;
   if (loses_all_rows(file)) {
     return PAIMON_OK;
   }
@@ -52,12 +37,13 @@ static paimon_status copy_survivors(pm_changes *changes, const pm_store *store,
   pm_read read;
   paimon_status status;
   PM_STEP(pm_read_records(&read, &arena, store, err));
-  PM_STEP(pm_data_writer_new(&job.writer, changes, &target, err));
-  PM_STEP(pm_files_visit(&read, (pm_run){file, 1}, copy_batch, &job, err));
-  PM_STEP(pm_data_writer_finish(job.writer, err));
+  PM_STEP(pm_data_writer_new(&writer, changes, &target, err));
+  PM_STEP(
+      pm_files_visit(&read, (pm_run){file, 1}, is_new ? copy_unnumbered : copy_batch, writer, err));
+  PM_STEP(pm_data_writer_finish(writer, err));
 
 done:
-  pm_data_writer_free(job.writer);
+  pm_data_writer_free(writer);
   pm_arena_release(&arena);
   return status;
 }

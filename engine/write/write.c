@@ -1,7 +1,6 @@
 /* Creates, resets and frees a write. */
 #include "engine/write/write.h"
 
-#include "engine/write/commit/latest.h"
 #include "engine/write/commit/owner_rules.h"
 #include "paimonlite/sys/os.h"
 #include "paimonlite/sys/rows.h"

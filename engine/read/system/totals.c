@@ -2,6 +2,7 @@
  * that delete a file. They count stored records, before merging and deletion vectors apply. */
 #include "engine/data/text/java_string.h"
 #include "engine/data/text/java_text.h"
+#include "engine/meta/manifest/entry_names.h"
 #include "engine/read/system/table_builder.h"
 #include "engine/scan/fallback.h"
 
@@ -31,10 +32,7 @@ typedef struct counter {
 
 static paimon_status find_total(total **out, counter *t, pm_slice partition, int32_t bucket) {
   paimon_error *err = t->builder->err;
-  t->key.size = 0;
-  pm_buffer_append(&t->key, &bucket, sizeof bucket);
-  pm_buffer_append(&t->key, partition.data, partition.size);
-  PM_TRY(pm_buffer_check(&t->key, err));
+  PM_TRY(pm_bucket_name(&t->key, partition, bucket, err));
   size_t place = pm_map_get(&t->places, pm_buffer_slice(&t->key));
   if (place == PM_ABSENT) {
     total fresh = {.partition = {NULL, partition.size}, .bucket = bucket};

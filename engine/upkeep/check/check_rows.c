@@ -4,8 +4,8 @@
 #include "engine/format/registry.h"
 #include "engine/meta/binary_row.h"
 #include "engine/meta/bucket.h"
-#include "engine/meta/paths/paths.h"
 #include "engine/read/file/file_stream.h"
+#include "engine/read/merge/visit.h"
 #include "engine/scan/statistics.h"
 #include "engine/upkeep/check/check.h"
 
@@ -29,6 +29,7 @@ typedef struct inspection {
   bool bounded; /* Whether `min_key` and `max_key` are known. */
   pm_value *key;
   pm_value *previous_key;
+  paimon_vector *previous; /* The previous batch, which `previous_key` points into. */
   pm_value *min_key;
   pm_value *max_key;
   int64_t repeats;
@@ -149,7 +150,9 @@ static void inspect_key(inspection *n, const paimon_vector *batch, size_t row) {
   memcpy(n->previous_key, n->key, n->schema->key.count * sizeof *n->key);
 }
 
-static paimon_status inspect_batch(inspection *n, const paimon_vector *batch, paimon_error *err) {
+static paimon_status inspect_batch(const paimon_vector *batch, void *context, paimon_error *err) {
+  inspection *n = context;
+  PM_TRY(pm_upkeep_step(&n->check->how, NULL, 0, 0, err));
   /* Scans never prune a file in the postpone bucket, whose key bounds are its first and last
    * keys. */
   const bool pruned = n->entry->bucket != PM_BUCKET_POSTPONE;
@@ -172,6 +175,8 @@ static paimon_status inspect_batch(inspection *n, const paimon_vector *batch, pa
     inspect_key(n, batch, row);
   }
   n->rows += (int64_t)batch->length;
+  pm_release(n->previous);
+  n->previous = pm_retain(batch);
   return pm_buffer_check(&n->scratch, err);
 }
 
@@ -195,32 +200,15 @@ static void report(const inspection *n) {
 
 paimon_status pm_check_rows(pm_check *check, const pm_live_file *file, paimon_error *err) {
   inspection n = {.check = check, .schema = check->store->schema, .entry = file->entry};
-  pm_stream *stream = NULL;
-  paimon_vector *batch = NULL;
-  paimon_vector *previous = NULL; /* The previous batch, which `previous_key` points into. */
+  pm_stream *stream;
   paimon_status status;
   PM_STEP(prepare(&n, err));
   PM_STEP(pm_run_stream_new(&stream, &n.read, (pm_run){file, 1}, err));
-  for (;;) {
-    PM_STEP(pm_upkeep_step(&check->how, NULL, 0, 0, err));
-    PM_STEP(stream->next(&batch, stream, err));
-    if (batch == NULL) {
-      break;
-    }
-    if (batch->length > 0) {
-      PM_STEP(inspect_batch(&n, batch, err));
-      pm_release(previous);
-      previous = pm_retain(batch);
-    }
-    pm_release(batch);
-    batch = NULL;
-  }
+  PM_STEP(pm_stream_visit(stream, inspect_batch, &n, err));
   report(&n);
 
 done:
-  pm_release(batch);
-  pm_release(previous);
-  pm_stream_free(stream);
+  pm_release(n.previous);
   pm_buffer_release(&n.scratch);
   pm_arena_release(&n.arena);
   return status;

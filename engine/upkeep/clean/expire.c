@@ -7,10 +7,8 @@
 
 #include <inttypes.h>
 
-#include "engine/base/unique.h"
 #include "engine/meta/history/commit_users.h"
 #include "engine/upkeep/clean/references.h"
-#include "engine/upkeep/clean/time_limits.h"
 #include "engine/write/commit/owner_rules.h"
 #include "engine/write/write_builder.h"
 
@@ -71,20 +69,18 @@ static paimon_status read_retention(retention *out, const pm_options *options, i
   return PAIMON_OK;
 }
 
-static paimon_status list_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
-  pm_ids ids;
-  PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "snapshot", err));
-  *out = ids.count > 0 ? ids.items[0] : 0;
-  return PAIMON_OK;
-}
-
 /* Uses the EARLIEST hint if it is right, so that a commit need not list the snapshots. */
 static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
   PM_TRY(pm_sweep_read_hint(out, sweep, sweep->branch, "EARLIEST", err));
   const bool hinted =
       *out > 0 && pm_snapshot_path_is(PM_PATH_FILE, &sweep->arena, sweep->branch, *out) &&
       (*out == 1 || pm_snapshot_path_is(PM_PATH_ABSENT, &sweep->arena, sweep->branch, *out - 1));
-  return hinted ? PAIMON_OK : list_earliest(out, sweep, err);
+  if (!hinted) {
+    pm_ids ids;
+    PM_TRY(pm_branch_ids(&ids, &sweep->arena, sweep->branch, "snapshot", err));
+    *out = ids.count > 0 ? ids.items[0] : 0;
+  }
+  return PAIMON_OK;
 }
 
 /* Loads the snapshot after `id`, skipping a gap in the ids such as Java's fast-forward leaves. A
@@ -292,7 +288,7 @@ void pm_expire_after_commit(const pm_store *store) {
     sweep.store = current;
   }
   if (!pm_store_is_write_only(sweep.store)) {
-    PM_STEP(pm_sweep_check_options(&sweep, &ignored));
+    PM_STEP(pm_options_allow(&sweep.store->options, PM_UPKEEP, &ignored));
     PM_STEP(expire(&sweep, 0, false, &ignored));
   }
 

@@ -1,8 +1,15 @@
 /* Expires old snapshots, and deletes the files that only they needed. */
 #pragma once
 
-#include "engine/meta/store.h"
+#include "engine/upkeep/clean/sweep.h"
 
 /* Expires the snapshots that the table's options allow, unless it is write-only. Errors are
  * ignored, since the commit has succeeded. paimon_table_expire reports them. */
 void pm_expire_after_commit(const pm_store *store);
+
+/* Gives the tags of the sweep's branch that are older than the retention time stored in them. */
+paimon_status pm_find_expired_tags(pm_names *out, pm_sweep *sweep, paimon_error *err);
+/* Gives the consumers that have made no progress for `consumer.expiration-time`. `*needed` is the
+ * lowest snapshot id that any other consumer still needs, or INT64_MAX. */
+paimon_status pm_find_expired_consumers(pm_names *out, int64_t *needed, pm_sweep *sweep,
+                                        paimon_error *err);

@@ -1,7 +1,6 @@
 /* Deletes orphans: files in the table's directory that no snapshot, tag or branch refers to. */
 #include <inttypes.h>
 
-#include "engine/base/unique.h"
 #include "engine/meta/paths/python_folders.h"
 #include "engine/scan/live.h"
 #include "engine/upkeep/clean/references.h"
@@ -127,7 +126,7 @@ static paimon_status add_temporary_files(pm_sweep *sweep, paimon_error *err) {
     PM_TRY(pm_branch_latest_schema(&schema, &branches[i], err));
     pm_release(schema);
     PM_TRY(check_latest_is_there(sweep, &branches[i], err));
-    PM_TRY(pm_owners_spare_pending_files(&sweep->before, sweep->store, &branches[i], err));
+    PM_TRY(pm_owners_spare_pending_files(&sweep->before, &branches[i], err));
     PM_TRY(add_files(sweep, branches[i].path, "snapshot", is_temporary, err));
     PM_TRY(add_files(sweep, branches[i].path, "expired", is_temporary, err));
   }

@@ -88,6 +88,7 @@ static paimon_status visit_in_bucket(walk *w, pm_slice partition, int32_t bucket
   return pm_add_candidate_with_fallbacks(w->sweep, path, others, name, err);
 }
 
+/* A file with an external path lies outside the table's directory, and is never a candidate. */
 static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *err) {
   const pm_data_file *file = &entry->file;
   if (file->external_path != NULL && !w->keeps) {

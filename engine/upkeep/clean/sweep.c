@@ -22,10 +22,6 @@ void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *
   pm_json_add_boolean(sweep->report, "dry_run", sweep->how.dry_run);
 }
 
-paimon_status pm_sweep_check_options(const pm_sweep *sweep, paimon_error *err) {
-  return pm_options_allow(&sweep->store->options, PM_UPKEEP, err);
-}
-
 paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
                              paimon_error *err) {
   paimon_upkeep accepted;
@@ -38,7 +34,7 @@ paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const p
   if (table->store->in_the_past) {
     return pm_invalid(err, "the past is read-only");
   }
-  return pm_sweep_check_options(sweep, err);
+  return pm_options_allow(&sweep->store->options, PM_UPKEEP, err);
 }
 
 static paimon_status finish_report(paimon_text *out, pm_sweep *sweep, paimon_error *err) {

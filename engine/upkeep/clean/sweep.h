@@ -34,8 +34,6 @@ void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *
  * ends the sweep even after a failure. */
 paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
                              paimon_error *err);
-/* Refuses a table whose metadata is mirrored in another system, which we could not update. */
-paimon_status pm_sweep_check_options(const pm_sweep *sweep, paimon_error *err);
 /* Fills `report` unless it is NULL, and releases the sweep. Returns `status`, whose message then
  * starts with "cannot <action> <table>". */
 paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *action,

@@ -1,9 +1,9 @@
-#include "engine/upkeep/clean/time_limits.h"
-
+/* Finds the tags and consumers that have expired by age. expire.c deletes them. */
 #include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
 #include "engine/meta/history/consumer.h"
 #include "engine/meta/history/tag.h"
+#include "engine/upkeep/clean/expire.h"
 
 /* Whether the file KIND/KIND-NAME is there, and was last written more than `millis` ago. */
 static paimon_status is_older(bool *out, pm_sweep *sweep, const char *kind, const char *name,

@@ -136,7 +136,7 @@ static paimon_status yield_to_owner(bool *skips, pm_round *round, paimon_error *
   if (round->request->after == NULL) {
     return PAIMON_OK;
   }
-  PM_TRY(pm_owners_update(&owners, store, store->snapshot, err));
+  PM_TRY(pm_owners_update(&owners, &store->branch, store->snapshot, 0, err));
   if (pm_owner_count(&owners) > 0) {
     *skips =
         round->request->scope != PM_BUCKETS_WITH_LEVEL_ZERO || !store->settings.hides_level_zero;

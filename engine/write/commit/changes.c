@@ -37,8 +37,9 @@ static void copy_stats(copier *c, pm_stats *stats) {
       copy_memory(c, stats->null_counts, stats->null_count_count * sizeof *stats->null_counts);
 }
 
-paimon_status pm_entry_copy(pm_entry *out, pm_arena *arena, const pm_entry *entry,
-                            paimon_error *err) {
+/* Copies an entry, and everything that it points to, into `arena`. */
+static paimon_status copy_entry(pm_entry *out, pm_arena *arena, const pm_entry *entry,
+                                paimon_error *err) {
   copier c = {arena, false};
   pm_data_file *file = &out->file;
   *out = *entry;
@@ -61,7 +62,7 @@ paimon_status pm_entry_copy(pm_entry *out, pm_arena *arena, const pm_entry *entr
 static paimon_status add_entry(pm_changes *changes, pm_buffer *list, const pm_entry *entry,
                                paimon_error *err) {
   pm_entry copy;
-  PM_TRY(pm_entry_copy(&copy, &changes->arena, entry, err));
+  PM_TRY(copy_entry(&copy, &changes->arena, entry, err));
   copy.deletes = false;
   pm_buffer_append(list, &copy, sizeof copy);
   return pm_buffer_check(list, err);
@@ -79,7 +80,7 @@ paimon_status pm_changes_add_changelog(pm_changes *changes, const pm_entry *entr
 paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, paimon_error *err) {
   pm_touched copy = *touched;
   pm_buffer *list = touched->deletions == NULL ? &changes->removed : &changes->masked;
-  PM_TRY(pm_entry_copy(&copy.entry, &changes->arena, &touched->entry, err));
+  PM_TRY(copy_entry(&copy.entry, &changes->arena, &touched->entry, err));
   if (touched->seen_index != NULL) {
     PM_ALLOCATED(copy.seen_index = pm_arena_text(&changes->arena, touched->seen_index));
   }

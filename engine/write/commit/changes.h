@@ -84,7 +84,3 @@ static inline bool pm_changes_are_empty(const pm_changes *changes) {
 void pm_changes_discard(pm_changes *changes, const pm_store *store);
 /* Frees the memory and leaves the set empty. */
 void pm_changes_release(pm_changes *changes);
-
-/* Copies an entry, and everything that it points to, into `arena`. */
-paimon_status pm_entry_copy(pm_entry *out, pm_arena *arena, const pm_entry *entry,
-                            paimon_error *err);

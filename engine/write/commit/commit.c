@@ -4,7 +4,6 @@
 
 #include "engine/write/commit/attempt.h"
 #include "engine/write/commit/latest.h"
-#include "engine/write/commit/pacing.h"
 #include "paimonlite/sys/os.h"
 
 /* A lost race means that another writer has made progress, so there is no reason to give up
@@ -87,8 +86,7 @@ static pm_action action_of(const pm_commit_request *request) {
 
 static paimon_status check_owners(pm_staged *s, paimon_error *err) {
   const pm_commit_request *request = &s->request;
-  PM_TRY(pm_owners_update(&s->owners, request->store, s->attempt.latest, err));
-  PM_TRY(pm_owners_measure(&s->owners, request->store, err));
+  PM_TRY(pm_owners_update(&s->owners, &request->store->branch, s->attempt.latest, 0, err));
   if (request->completes_commit) {
     return PAIMON_OK;
   }
@@ -192,10 +190,6 @@ static paimon_status start(pm_staged *s, paimon_error *err) {
   return stage(s, err);
 }
 
-static paimon_status name_table(paimon_status status, const pm_store *store, paimon_error *err) {
-  return pm_within(status, err, "cannot commit to '%s'", store->path);
-}
-
 paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request,
                               paimon_error *err) {
   pm_staged *s = *out = calloc(1, sizeof *s);
@@ -207,7 +201,7 @@ paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request,
     pm_staged_free(s);
     *out = NULL;
   }
-  return name_table(status, request->store, err);
+  return pm_within(status, err, "cannot commit to '%s'", request->store->path);
 }
 
 void pm_staged_free(pm_staged *staged) {
@@ -258,5 +252,5 @@ paimon_status pm_commit_publish(pm_commit_outcome *out, pm_staged *staged, paimo
   out->keep_files = staged->keep_files;
   out->as_staged = staged->lost_races == lost_races;
   end_attempt(staged);
-  return name_table(status, staged->request.store, err);
+  return pm_within(status, err, "cannot commit to '%s'", staged->request.store->path);
 }

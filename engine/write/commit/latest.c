@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "engine/base/unique.h"
 #include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/confine.h"
 #include "engine/write/commit/owner.h"

@@ -1,5 +1,5 @@
-#include "engine/write/commit/manifest_merge.h"
-
+/* Merges small manifests, so that a snapshot has few manifests and few entries for deleted
+ * files. */
 #include "engine/meta/history/generations.h"
 #include "engine/meta/manifest/entry_names.h"
 #include "engine/write/commit/manifest_writer.h"

@@ -242,30 +242,22 @@ paimon_status pm_manifest_write(pm_manifest_name *out, pm_changes *changes, cons
   return write_file(out, changes, store, kind, records, &count, UINT64_MAX, err);
 }
 
-/* Makes statistics that have no bounds and no null counts. */
-static paimon_status describe_nothing(pm_stats *out, pm_arena *arena, const paimon_type *row,
-                                      paimon_error *err) {
-  const pm_column_stats *stats = PM_NEW(arena, pm_column_stats, row->field_count);
-  int32_t *modes = PM_NEW(arena, int32_t, row->field_count);
-  PM_ALLOCATED(stats);
-  PM_ALLOCATED(modes);
-  for (size_t c = 0; c < row->field_count; c++) {
-    modes[c] = PM_STATS_NONE;
-  }
-  return pm_stats_encode(out, arena, row, stats, NULL, modes, err);
-}
-
 static paimon_status describe_partitions(pm_stats *out, pm_arena *arena, const paimon_type *row,
                                          const pm_entry *entries, size_t count, paimon_error *err) {
   pm_column_stats *stats = PM_NEW(arena, pm_column_stats, row->field_count);
   pm_value *values = PM_NEW(arena, pm_value, row->field_count);
   PM_ALLOCATED(stats);
+  int32_t *modes = PM_NEW(arena, int32_t, row->field_count);
   PM_ALLOCATED(values);
+  PM_ALLOCATED(modes);
   for (size_t i = 0; i < count; i++) {
     /* Old releases of pypaimon wrote a short form that we may decode wrongly. Bounds computed from
      * it could make a scan skip these files, so write none. */
     if (pm_row_has_short_form(entries[i].partition, row)) {
-      return describe_nothing(out, arena, row, err);
+      for (size_t c = 0; c < row->field_count; c++) {
+        modes[c] = PM_STATS_NONE;
+      }
+      return pm_stats_encode(out, arena, row, stats, NULL, modes, err);
     }
     PM_TRY(pm_row_decode(values, entries[i].partition, row, err));
     for (size_t c = 0; c < row->field_count; c++) {

@@ -13,6 +13,11 @@ paimon_status pm_manifest_write(pm_manifest_name *out, pm_changes *changes, cons
 paimon_status pm_manifests_write(pm_buffer *metas, pm_changes *changes, const pm_store *store,
                                  const pm_entry *entries, size_t count, paimon_error *err);
 
+/* Merges the last few of `metas`, a buffer of pm_manifest_meta, if there are enough small ones. A
+ * manifest that we cannot rewrite without loss is left alone, and so are all before it. */
+paimon_status pm_manifests_merge(pm_buffer *metas, pm_changes *changes, const pm_store *store,
+                                 paimon_error *err);
+
 /* Tells whether a file has fields that we do not know, and would lose if we rewrote it. */
 paimon_status pm_manifest_has_unknown_fields(bool *out, const pm_store *store,
                                              pm_manifest_kind kind, pm_manifest_name name,

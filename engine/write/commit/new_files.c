@@ -26,22 +26,13 @@ static paimon_status write_shifted(const paimon_vector *batch, void *context, pa
   const renumbering *job = context;
   const size_t at = batch->child_count - PM_EXTRA_COUNT + PM_EXTRA_SEQUENCE;
   paimon_vector *shifted;
-  paimon_status status;
-  PM_TRY(pm_batch_new(&shifted, batch->child_count, batch->length, err));
-  for (size_t c = 0; c < batch->child_count; c++) {
-    shifted->children[c] = c == at ? NULL : pm_retain(batch->children[c]);
+  PM_TRY(pm_vector_new(&shifted, PAIMON_LAYOUT_INT64, 0, batch->length, err));
+  int64_t *numbers = shifted->values;
+  for (; shifted->length < batch->length; shifted->length++) {
+    numbers[shifted->length] =
+        PM_VALUES(batch->children[at], int64_t)[shifted->length] + job->shift;
   }
-  PM_STEP(pm_vector_new(&shifted->children[at], PAIMON_LAYOUT_INT64, 0, batch->length, err));
-  for (size_t i = 0; i < batch->length; i++) {
-    PM_VALUES(shifted->children[at], int64_t)
-    [i] = PM_VALUES(batch->children[at], int64_t)[i] + job->shift;
-  }
-  shifted->children[at]->length = batch->length;
-  PM_STEP(pm_data_writer_write(job->writer, shifted, err));
-
-done:
-  pm_release(shifted);
-  return status;
+  return pm_data_writer_write_renumbered(job->writer, batch, shifted, err);
 }
 
 typedef enum rewriting {

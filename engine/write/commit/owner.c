@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "engine/base/map.h"
-#include "engine/base/unique.h"
 #include "paimonlite/paimon_write.h"
 
 /* An owner is active until it has committed nothing for this many of its usual intervals. */
@@ -67,29 +66,33 @@ static paimon_status step_back(pm_snapshot **snapshot, const pm_branch *branch, 
 
 /* Tells whether the snapshot was copied from the main branch when this branch was created from a
  * tag. The job that committed it does not write to this branch, and so does not own it. */
-static paimon_status is_inherited(bool *out, const pm_store *store, const pm_snapshot *snapshot,
+static paimon_status is_inherited(bool *out, const pm_branch *branch, const pm_snapshot *snapshot,
                                   paimon_error *err) {
   *out = false;
-  if (strcmp(store->branch.name, "main") == 0) {
+  if (strcmp(branch->name, "main") == 0) {
     return PAIMON_OK;
   }
   pm_arena arena = {0};
-  pm_branch main_branch = store->branch;
-  pm_names tags;
+  const pm_slice table = pm_branch_table_path(branch);
+  pm_branch main_branch = *branch;
+  pm_names tags = {0};
   main_branch.name = "main";
-  main_branch.path = store->path;
+  PM_ALLOCATED(main_branch.path = pm_arena_copy(&arena, table.data, table.size));
   pm_snapshot *original;
-  PM_TRY(load_if_intact(&original, &main_branch, snapshot->id, err));
+  paimon_status status;
+  PM_STEP(load_if_intact(&original, &main_branch, snapshot->id, err));
   *out = original != NULL && strcmp(original->delta.name, snapshot->delta.name) == 0;
   pm_release(original);
-  paimon_status status = pm_branch_names(&tags, &arena, &store->branch, "tag", err);
-  for (size_t i = 0; status == PAIMON_OK && !*out && i < tags.count; i++) {
+  PM_STEP(pm_branch_names(&tags, &arena, branch, "tag", err));
+  for (size_t i = 0; !*out && i < tags.count; i++) {
     pm_snapshot *tag;
     status = pm_branch_tag(&tag, &main_branch, tags.items[i], err);
     *out = status == PAIMON_OK && strcmp(tag->delta.name, snapshot->delta.name) == 0;
-    status = status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
     pm_release(tag);
+    PM_STEP(status == PAIMON_NOT_FOUND ? PAIMON_OK : status);
   }
+
+done:
   pm_arena_release(&arena);
   return status;
 }
@@ -99,7 +102,7 @@ static paimon_status is_inherited(bool *out, const pm_store *store, const pm_sna
 /* A search from newer snapshots to older ones, so the first one seen of a user is its last
  * commit. */
 typedef struct search {
-  const pm_store *store;
+  const pm_branch *branch;
   pm_map users; /* The commit users that have been seen. */
   pm_owners found;
 } search;
@@ -115,7 +118,7 @@ static paimon_status consider(search *s, pm_owner candidate, paimon_error *err) 
   if (candidate.last->commit_identifier == PAIMON_BATCH_IDENTIFIER) {
     return PAIMON_OK;
   }
-  PM_TRY(is_inherited(&inherited, s->store, candidate.last, err));
+  PM_TRY(is_inherited(&inherited, s->branch, candidate.last, err));
   if (!inherited) {
     pm_buffer_append(&s->found.items, &candidate, sizeof candidate);
     PM_TRY(pm_buffer_check(&s->found.items, err));
@@ -141,7 +144,7 @@ static bool take_number(int64_t *out, const char **text, const char *separator) 
 
 /* Considers the owners that one of our snapshots lists in its property. */
 static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_error *err) {
-  const pm_branch *branch = &s->store->branch;
+  const pm_branch *branch = s->branch;
   const char *text = pm_json_string(pm_json_member(ours->json, "properties"), PM_OWNERS_PROPERTY);
   while (text != NULL && text[0] != 0) {
     int64_t id;
@@ -154,7 +157,7 @@ static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_
     pm_snapshot *last;
     paimon_status status = load_if_intact(&last, branch, id, err);
     if (last != NULL) {
-      status = consider(s, (pm_owner){last, interval, 0}, err);
+      status = consider(s, (pm_owner){last, .interval_millis = interval}, err);
     }
     pm_release(last);
     PM_TRY(status);
@@ -173,8 +176,8 @@ static paimon_status walk(search *s, const pm_owners *known, const pm_snapshot *
       status = consider_listed(s, snapshot, err);
       goto done;
     }
-    PM_STEP(consider(s, (pm_owner){snapshot, -1, 0}, err));
-    PM_STEP(step_back(&snapshot, &s->store->branch, err));
+    PM_STEP(consider(s, (pm_owner){snapshot, .interval_millis = -1}, err));
+    PM_STEP(step_back(&snapshot, s->branch, err));
   }
   for (size_t i = 0; snapshot != NULL && i < pm_owner_count(known); i++) {
     PM_STEP(consider(s, PM_ITEMS(known->items, pm_owner)[i], err));
@@ -185,10 +188,11 @@ done:
   return status;
 }
 
-paimon_status pm_owners_update_since(pm_owners *owners, const pm_store *store,
-                                     const pm_snapshot *latest, int64_t since_millis,
-                                     paimon_error *err) {
-  search s = {.store = store, .found.as_of = latest == NULL ? 0 : latest->id};
+/* Like pm_owners_update, but does not work out whether the owners are active. */
+static paimon_status find_owners(pm_owners *owners, const pm_branch *branch,
+                                 const pm_snapshot *latest, int64_t since_millis,
+                                 paimon_error *err) {
+  search s = {.branch = branch, .found.as_of = latest == NULL ? 0 : latest->id};
   const paimon_status status = walk(&s, owners, latest, since_millis, err);
   pm_map_release(&s.users);
   pm_owners_release(status == PAIMON_OK ? owners : &s.found);
@@ -210,13 +214,13 @@ void pm_owners_release(pm_owners *owners) {
 
 /* Moves `*snapshot` back towards the previous commit of `user`. From one of our snapshots it jumps
  * straight there, since ours list each owner's last commit. */
-static paimon_status step_towards(pm_snapshot **snapshot, const pm_store *store, const char *user,
+static paimon_status step_towards(pm_snapshot **snapshot, const pm_branch *branch, const char *user,
                                   paimon_error *err) {
   if (!has_writer_prefix(*snapshot)) {
-    return step_back(snapshot, &store->branch, err);
+    return step_back(snapshot, branch, err);
   }
   pm_owners listed = {0};
-  const paimon_status status = pm_owners_update(&listed, store, *snapshot, err);
+  const paimon_status status = find_owners(&listed, branch, *snapshot, 0, err);
   pm_release(*snapshot);
   *snapshot = NULL;
   for (size_t i = 0; *snapshot == NULL && i < pm_owner_count(&listed); i++) {
@@ -228,7 +232,7 @@ static paimon_status step_towards(pm_snapshot **snapshot, const pm_store *store,
 }
 
 /* Finds the owner's usual interval. Snapshots with one identifier (one checkpoint) count as one. */
-static paimon_status measure_interval(pm_owner *owner, const pm_store *store, paimon_error *err) {
+static paimon_status measure_interval(pm_owner *owner, const pm_branch *branch, paimon_error *err) {
   const char *user = owner->last->commit_user;
   int64_t intervals[MEASURED_INTERVALS];
   size_t count = 0;
@@ -237,7 +241,7 @@ static paimon_status measure_interval(pm_owner *owner, const pm_store *store, pa
   pm_snapshot *snapshot = pm_retain(owner->last);
   for (int i = 0; snapshot != NULL && count < MEASURED_INTERVALS && i < MOST_SNAPSHOTS_MEASURED;
        i++) {
-    PM_TRY(step_towards(&snapshot, store, user, err));
+    PM_TRY(step_towards(&snapshot, branch, user, err));
     if (snapshot != NULL && strcmp(snapshot->commit_user, user) == 0 &&
         snapshot->commit_identifier != identifier) {
       intervals[count++] = PM_MAX(millis - time_of(snapshot), 0);
@@ -252,24 +256,17 @@ static paimon_status measure_interval(pm_owner *owner, const pm_store *store, pa
   return PAIMON_OK;
 }
 
-int64_t pm_owner_last_millis(const pm_owner *owner) {
-  return time_of(owner->last);
-}
-
-paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
-                                    paimon_error *err) {
-  if (owner->interval_millis < 0) {
-    PM_TRY(measure_interval(owner, store, err));
-  }
-  *out =
-      time_of(owner->last) + PM_MAX(IDLE_INTERVALS * owner->interval_millis, PM_OWNER_IDLE_MILLIS);
-  return PAIMON_OK;
-}
-
-paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err) {
+paimon_status pm_owners_update(pm_owners *owners, const pm_branch *branch,
+                               const pm_snapshot *latest, int64_t since_millis, paimon_error *err) {
+  PM_TRY(find_owners(owners, branch, latest, since_millis, err));
   for (size_t i = 0; i < pm_owner_count(owners); i++) {
-    int64_t until;
-    PM_TRY(pm_owner_active_until(&until, PM_ITEMS(owners->items, pm_owner) + i, store, err));
+    pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
+    if (owner->interval_millis < 0) {
+      PM_TRY(measure_interval(owner, branch, err));
+    }
+    owner->last_millis = time_of(owner->last);
+    owner->active_until =
+        owner->last_millis + PM_MAX(IDLE_INTERVALS * owner->interval_millis, PM_OWNER_IDLE_MILLIS);
   }
   return PAIMON_OK;
 }

@@ -23,6 +23,8 @@ typedef struct pm_owner {
   const pm_snapshot *last; /* Its last commit. */
   int64_t interval_millis; /* The usual time between its commits, or -1 until it is measured. */
   int64_t measured_from;   /* The id of the oldest snapshot that went into that, or 0. */
+  int64_t last_millis;     /* The time of its last commit, clamped so that sums cannot overflow. */
+  int64_t active_until; /* The time until which it counts as active if it commits nothing more. */
 } pm_owner;
 
 /* A zero-initialised value knows of no snapshot yet. */
@@ -33,13 +35,8 @@ typedef struct pm_owners {
 
 /* Brings `owners` up to date with the snapshot `latest`, which is NULL in an empty table. The
  * search stops at the first snapshot that is older than `since_millis`. */
-paimon_status pm_owners_update_since(pm_owners *owners, const pm_store *store,
-                                     const pm_snapshot *latest, int64_t since_millis,
-                                     paimon_error *err);
-static inline paimon_status pm_owners_update(pm_owners *owners, const pm_store *store,
-                                             const pm_snapshot *latest, paimon_error *err) {
-  return pm_owners_update_since(owners, store, latest, 0, err);
-}
+paimon_status pm_owners_update(pm_owners *owners, const pm_branch *branch,
+                               const pm_snapshot *latest, int64_t since_millis, paimon_error *err);
 void pm_owners_release(pm_owners *owners);
 
 static inline size_t pm_owner_count(const pm_owners *owners) {
@@ -50,13 +47,5 @@ static inline size_t pm_owner_count(const pm_owners *owners) {
  * intervals between commits. */
 enum { PM_OWNER_IDLE_MILLIS = 10 * 60 * 1000 };
 
-/* The time of the owner's last commit, clamped so that sums of times cannot overflow. */
-int64_t pm_owner_last_millis(const pm_owner *owner);
-/* Gives the time until which the owner counts as active if it commits nothing more. */
-paimon_status pm_owner_active_until(int64_t *out, pm_owner *owner, const pm_store *store,
-                                    paimon_error *err);
-
-/* Measures each owner's interval, so that our snapshot can record it before the history expires. */
-paimon_status pm_owners_measure(pm_owners *owners, const pm_store *store, paimon_error *err);
 /* Appends the value of PM_OWNERS_PROPERTY. */
 void pm_owners_print(pm_buffer *out, const pm_owners *owners);

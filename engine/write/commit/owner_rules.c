@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "engine/base/unique.h"
-
 /* ---- What an owner needs ---- */
 
 paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
@@ -11,61 +9,38 @@ paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
                                       paimon_error *err) {
   pm_owners owners = {0};
   *out = INT64_MAX;
-  paimon_status status;
-  PM_STEP(pm_owners_update(&owners, store, latest, err));
-  for (size_t i = 0; i < pm_owner_count(&owners); i++) {
-    pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
-    int64_t until;
-    PM_STEP(pm_owner_active_until(&until, owner, store, err));
-    const bool active = pm_now_millis() < until;
+  const paimon_status status = pm_owners_update(&owners, &store->branch, latest, 0, err);
+  for (size_t i = 0; status == PAIMON_OK && i < pm_owner_count(&owners); i++) {
+    const pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
+    const bool active = pm_now_millis() < owner->active_until;
     /* A job that resumes looks for its last commit, to learn which checkpoints are in the table. */
     if (active || !only_active) {
       *out = PM_MIN(*out, owner->last->id);
     }
     /* Keep the commits that show a slow job's interval, or it would seem to have stopped. */
     if (active && owner->measured_from > 0 &&
-        until - pm_owner_last_millis(owner) > PM_OWNER_IDLE_MILLIS) {
+        owner->active_until - owner->last_millis > PM_OWNER_IDLE_MILLIS) {
       *out = PM_MIN(*out, owner->measured_from);
     }
   }
-
-done:
   pm_owners_release(&owners);
   return status;
 }
 
-/* Makes a partial store for another branch, with only the members that the search for owners reads.
- * We may be unable to open that branch properly. */
-static pm_store on_branch(const pm_store *store, const pm_branch *branch) {
-  return (pm_store){.path = store->path,
-                    .branch = *branch,
-                    .schema = store->schema,
-                    .latest = store->latest,
-                    .options = store->options,
-                    .settings = store->settings};
-}
-
-paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_store *store,
-                                            const pm_branch *branch, paimon_error *err) {
-  const pm_store other = on_branch(store, branch);
+paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_branch *branch,
+                                            paimon_error *err) {
   pm_owners owners = {0};
   pm_snapshot *latest;
   PM_TRY(pm_branch_latest_snapshot(&latest, branch, err));
-  paimon_status status;
-  PM_STEP(pm_owners_update(&owners, &other, latest, err));
-  for (size_t i = 0; i < pm_owner_count(&owners); i++) {
-    pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
-    const int64_t last = pm_owner_last_millis(owner);
-    int64_t until;
-    PM_STEP(pm_owner_active_until(&until, owner, &other, err));
+  const paimon_status status = pm_owners_update(&owners, branch, latest, 0, err);
+  for (size_t i = 0; status == PAIMON_OK && i < pm_owner_count(&owners); i++) {
+    const pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
     /* A job writes the files of later checkpoints while it commits an earlier one, so go back from
      * its last commit by as long as it may stay idle. */
-    if (pm_now_millis() < until) {
-      *millis = PM_MIN(*millis, last - (until - last));
+    if (pm_now_millis() < owner->active_until) {
+      *millis = PM_MIN(*millis, owner->last_millis - (owner->active_until - owner->last_millis));
     }
   }
-
-done:
   pm_owners_release(&owners);
   pm_release(latest);
   return status;
@@ -83,14 +58,11 @@ static bool jobs_are_stateless(const pm_store *store) {
          pm_opt_is(&store->latest->options, PM_OPT_WRITE_ONLY, "true");
 }
 
-static bool is_safe_beside_any(const pm_store *store, pm_action action) {
-  return pm_store_has_key(store) ? action <= PM_ACTION_EDIT && jobs_are_stateless(store)
-                                 : action == PM_ACTION_INSERT;
-}
-
 static bool needs_no_check(const pm_store *store, pm_action action) {
-  return is_safe_beside_any(store, action) ||
-         pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true");
+  const bool is_safe = pm_store_has_key(store)
+                           ? action <= PM_ACTION_EDIT && jobs_are_stateless(store)
+                           : action == PM_ACTION_INSERT;
+  return is_safe || pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true");
 }
 
 /* We may compact while a stateless job appends. An owner whose last commit is of another kind is a
@@ -100,53 +72,45 @@ static bool is_safe_beside(const pm_owner *owner, const pm_store *store, pm_acti
          strcmp(owner->last->commit_kind, "APPEND") == 0;
 }
 
-typedef struct clock_text {
-  char text[40];
-} clock_text;
-
-static clock_text utc(int64_t millis) {
-  clock_text result = {""};
-  pm_format_utc(result.text, sizeof result.text, "%Y-%m-%d %H:%M:%S UTC", millis);
-  return result;
-}
-
-static paimon_status refuse(const pm_owner *owner, int64_t until, pm_action action,
-                            paimon_error *err) {
+static paimon_status refuse(const pm_owner *owner, pm_action action, paimon_error *err) {
   static const char *const names[] = {[PM_ACTION_INSERT] = "a write",
                                       [PM_ACTION_EDIT] = "a write",
                                       [PM_ACTION_OVERWRITE] = "an overwrite",
                                       [PM_ACTION_COMPACT] = "a compaction",
                                       [PM_ACTION_ROLLBACK] = "a rollback",
                                       [PM_ACTION_DELETE_BRANCH] = "the deletion of its branch"};
+  static const char format[] = "%Y-%m-%d %H:%M:%S UTC";
+  char last[40] = "";
+  char until[40] = "";
+  pm_format_utc(last, sizeof last, format, owner->last_millis);
+  pm_format_utc(until, sizeof until, format, owner->active_until + 999);
   return pm_invalid(err,
                     "a streaming job is writing to the table, and could undo %s or be harmed by "
                     "it: its commit user '%.200s' committed snapshot %" PRId64
                     " at %s. Stop the job, and then wait until %s or open the table with "
                     "'force-write'=true",
-                    names[action], owner->last->commit_user, owner->last->id,
-                    utc(pm_owner_last_millis(owner)).text, utc(until + 999).text);
+                    names[action], owner->last->commit_user, owner->last->id, last, until);
 }
 
-paimon_status pm_owners_permit(pm_owners *owners, const pm_store *store, pm_action action,
+paimon_status pm_owners_permit(const pm_owners *owners, const pm_store *store, pm_action action,
                                paimon_error *err) {
   for (size_t i = 0; i < pm_owner_count(owners) && !needs_no_check(store, action); i++) {
-    pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
-    int64_t until;
-    PM_TRY(pm_owner_active_until(&until, owner, store, err));
-    if (pm_now_millis() < until && !is_safe_beside(owner, store, action)) {
-      return refuse(owner, until, action, err);
+    const pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
+    if (pm_now_millis() < owner->active_until && !is_safe_beside(owner, store, action)) {
+      return refuse(owner, action, err);
     }
   }
   return PAIMON_OK;
 }
 
-static paimon_status permits(const pm_store *store, const pm_snapshot *latest, pm_action action,
-                             int64_t since_millis, paimon_error *err) {
+static paimon_status permits(const pm_store *store, const pm_branch *branch,
+                             const pm_snapshot *latest, pm_action action, int64_t since_millis,
+                             paimon_error *err) {
   if (needs_no_check(store, action)) {
     return PAIMON_OK;
   }
   pm_owners owners = {0};
-  paimon_status status = pm_owners_update_since(&owners, store, latest, since_millis, err);
+  paimon_status status = pm_owners_update(&owners, branch, latest, since_millis, err);
   if (status == PAIMON_OK) {
     status = pm_owners_permit(&owners, store, action, err);
   }
@@ -154,27 +118,22 @@ static paimon_status permits(const pm_store *store, const pm_snapshot *latest, p
   return status;
 }
 
-paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_error *err) {
+paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, pm_action action,
+                                paimon_error *err) {
   pm_snapshot *latest;
-  paimon_status status = pm_branch_latest_snapshot(&latest, &store->branch, err);
+  paimon_status status = pm_branch_latest_snapshot(&latest, branch, err);
   /* A rollback is how a damaged snapshot is repaired, so look for owners in those before it. */
   if (status == PAIMON_CORRUPT && action == PM_ACTION_ROLLBACK) {
-    status = pm_branch_last_intact(&latest, &store->branch, err);
+    status = pm_branch_last_intact(&latest, branch, err);
   }
   PM_TRY(status);
-  status = permits(store, latest, action, 0, err);
+  status = permits(store, branch, latest, action, 0, err);
   pm_release(latest);
   return status;
 }
 
-paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, pm_action action,
-                                paimon_error *err) {
-  const pm_store other = on_branch(store, branch);
-  return pm_store_permits(&other, action, err);
-}
-
 paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, paimon_error *err) {
   const int64_t since_millis = pm_now_millis() - PM_OWNER_IDLE_MILLIS;
-  return pm_within(permits(store, store->snapshot, action, since_millis, err), err,
+  return pm_within(permits(store, &store->branch, store->snapshot, action, since_millis, err), err,
                    "cannot write to '%s'", store->path);
 }

@@ -14,16 +14,23 @@ typedef enum pm_action {
 } pm_action;
 
 /* Fails if the action is unsafe for an active one of `owners`, unless `force-write` is set. */
-paimon_status pm_owners_permit(pm_owners *owners, const pm_store *store, pm_action action,
+paimon_status pm_owners_permit(const pm_owners *owners, const pm_store *store, pm_action action,
                                paimon_error *err);
-/* Like pm_owners_permit, for the owners as of the table's latest snapshot. */
-paimon_status pm_store_permits(const pm_store *store, pm_action action, paimon_error *err);
-/* Like pm_store_permits, for any branch of the store's table. */
+/* Like pm_owners_permit, for the owners that a branch of the store's table has now. */
 paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, pm_action action,
                                 paimon_error *err);
+static inline paimon_status pm_store_permits(const pm_store *store, pm_action action,
+                                             paimon_error *err) {
+  return pm_branch_permits(store, &store->branch, action, err);
+}
 /* A cheap early check, so that a write can fail before it does its work. It starts at the store's
  * snapshot and looks only at the last ten minutes. The commit makes the full check. */
 paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, paimon_error *err);
+
+/* Waits if `latest` ends a burst of commits during which an active owner has not committed: see
+ * pacing.c. `owners` must be up to date with `latest`. */
+paimon_status pm_pause_for_owners(const pm_owners *owners, const pm_store *store,
+                                  const pm_snapshot *latest, paimon_error *err);
 
 /* Gives the id of the oldest snapshot that an owner needs to resume from a checkpoint or savepoint,
  * or INT64_MAX. With `only_active`, owners that have stopped committing do not count. */
@@ -32,5 +39,5 @@ paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
                                       paimon_error *err);
 /* Lowers `*millis` to the earliest time at which an active owner of the branch may have written a
  * file that it has not committed yet. */
-paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_store *store,
-                                            const pm_branch *branch, paimon_error *err);
+paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_branch *branch,
+                                            paimon_error *err);

@@ -1,6 +1,13 @@
-#include "engine/write/commit/pacing.h"
-
-#include "engine/base/unique.h"
+/* Pauses our commits now and then, so that a streaming job can get its own commit in.
+ *
+ * Java gives up and restarts its job once a commit has lost the race for a snapshot id eleven
+ * times. Our commits are much quicker than Java's, so a loop of them would win every time. Java
+ * doubles its wait after each loss, from 10 ms to about 6 s. So one of its retries falls into any
+ * pause that is somewhat longer than the burst of commits before it.
+ *
+ * The pauses are computed from the snapshots alone, so all of our writers pause at the same
+ * time. */
+#include "engine/write/commit/owner_rules.h"
 
 enum { BURST_COMMITS = 16 };
 /* If the commits of a burst took longer than this, they left Java enough time and we do not pause.
@@ -13,19 +20,16 @@ enum {
   NAP_MICROS = NAP_MILLIS * 1000
 };
 
-/* Tells whether a multiple of BURST_COMMITS snapshots have followed an active owner's last one. */
-static paimon_status ends_a_burst(bool *out, pm_owners *owners, const pm_store *store,
-                                  const pm_snapshot *latest, paimon_error *err) {
-  *out = false;
-  for (size_t i = 0; !*out && i < pm_owner_count(owners); i++) {
-    pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
-    if (latest->id > owner->last->id && (latest->id - owner->last->id) % BURST_COMMITS == 0) {
-      int64_t until;
-      PM_TRY(pm_owner_active_until(&until, owner, store, err));
-      *out = pm_now_millis() < until;
+/* Whether a multiple of BURST_COMMITS snapshots have followed an active owner's last one. */
+static bool ends_a_burst(const pm_owners *owners, const pm_snapshot *latest) {
+  for (size_t i = 0; i < pm_owner_count(owners); i++) {
+    const pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
+    const int64_t since = latest->id - owner->last->id;
+    if (since > 0 && since % BURST_COMMITS == 0 && pm_now_millis() < owner->active_until) {
+      return true;
     }
   }
-  return PAIMON_OK;
+  return false;
 }
 
 /* Times in files are untrusted, and may come from a clock that is ahead of ours. */
@@ -51,13 +55,9 @@ static int64_t millis_to_wait(const pm_store *store, const pm_snapshot *latest) 
   return PM_MIN(SHORTEST_PAUSE_MILLIS + 2 * burst, (int64_t)LONGEST_PAUSE_MILLIS) - quiet;
 }
 
-paimon_status pm_pause_for_owners(pm_owners *owners, const pm_store *store,
+paimon_status pm_pause_for_owners(const pm_owners *owners, const pm_store *store,
                                   const pm_snapshot *latest, paimon_error *err) {
-  bool pauses = false;
-  if (!pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true")) {
-    PM_TRY(ends_a_burst(&pauses, owners, store, latest, err));
-  }
-  if (!pauses) {
+  if (!ends_a_burst(owners, latest) || pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true")) {
     return PAIMON_OK;
   }
   for (int64_t left = millis_to_wait(store, latest); left > 0; left -= NAP_MILLIS) {

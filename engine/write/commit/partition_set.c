@@ -1,7 +1,6 @@
 #include "engine/write/commit/partition_set.h"
 
 #include "engine/meta/binary_row.h"
-#include "engine/scan/statistics.h"
 
 paimon_status pm_partitions_add(pm_partitions *partitions, pm_slice partition, paimon_error *err) {
   if (pm_map_get(&partitions->numbers, partition) != PM_ABSENT) {

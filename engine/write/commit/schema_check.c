@@ -1,5 +1,4 @@
 /* Checks that a commit's files still fit the table, whose schema others may have changed. */
-#include "engine/base/unique.h"
 #include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/history/generations.h"
 #include "engine/meta/options/option_rules.h"

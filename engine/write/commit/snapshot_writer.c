@@ -5,7 +5,6 @@
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/write/commit/attempt.h"
 #include "engine/write/commit/latest.h"
-#include "engine/write/commit/manifest_merge.h"
 #include "engine/write/commit/manifest_writer.h"
 
 /* The fields of a snapshot that pm_attempt does not have. */

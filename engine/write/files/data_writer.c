@@ -212,6 +212,22 @@ paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *
   return PAIMON_OK;
 }
 
+paimon_status pm_data_writer_write_renumbered(pm_data_writer *writer, const paimon_vector *batch,
+                                              paimon_vector *sequences, paimon_error *err) {
+  const size_t at = writer->schema->row->field_count + PM_EXTRA_SEQUENCE;
+  paimon_vector *copy;
+  paimon_status status = pm_batch_new(&copy, batch->child_count, batch->length, err);
+  if (status == PAIMON_OK) {
+    for (size_t c = 0; c < batch->child_count; c++) {
+      copy->children[c] = pm_retain(c == at ? sequences : batch->children[c]);
+    }
+    status = pm_data_writer_write(writer, copy, err);
+    pm_release(copy);
+  }
+  pm_release(sequences);
+  return status;
+}
+
 bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector *batch) {
   const pm_schema *schema = writer->schema;
   int order = 0;

@@ -40,6 +40,10 @@ paimon_status pm_data_writer_new(pm_data_writer **out, pm_changes *changes,
 /* Accepts an empty batch, even one with no columns. It may retain the batch. */
 paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *batch,
                                    paimon_error *err);
+/* Like pm_data_writer_write, with `sequences` in place of the batch's sequence numbers. It releases
+ * `sequences`. */
+paimon_status pm_data_writer_write_renumbered(pm_data_writer *writer, const paimon_vector *batch,
+                                              paimon_vector *sequences, paimon_error *err);
 /* Whether the batch, which has rows, can follow those in the current file in key order. */
 bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector *batch);
 /* Finishes the current file, if there is one. A later write starts a new file. */

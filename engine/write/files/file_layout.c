@@ -1,7 +1,6 @@
 #include "engine/write/files/file_layout.h"
 
 #include "engine/write/files/column_stats.h"
-#include "engine/write/files/encoded_file.h"
 
 /* The field ids that Java gives to the system columns. */
 enum { KEY_ID_START = INT32_MAX / 2, SEQUENCE_ID = INT32_MAX - 1, KIND_ID = INT32_MAX - 2 };

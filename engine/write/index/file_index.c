@@ -8,10 +8,9 @@
 
 /* Returns the column name under which to look up an index's option. An index on a map's key,
  * COLUMN[KEY], uses the option of COLUMN unless it has its own. */
-static const char *option_scope(const pm_options *options, pm_option_id family,
-                                const pm_index_input *input, const paimon_type *row) {
-  return pm_opt_has_member(options, family, input->name) ? input->name
-                                                         : row->fields[input->column].name;
+static const char *option_scope(const pm_options *options, pm_option_id id,
+                                const pm_index_input *input) {
+  return pm_opt_has_member(options, id, input->name) ? input->name : input->column_name;
 }
 
 /* The natural logarithm of a positive number. Calling log() would make us depend on libm. */
@@ -27,26 +26,25 @@ static double logarithm(double number) {
   return 2 * z * sum + exponent * M_LN2;
 }
 
-static paimon_status size_filter(pm_index_input *input, const paimon_type *row,
-                                 const pm_options *options, paimon_error *err) {
+static paimon_status size_filter(pm_index_input *input, const pm_options *options,
+                                 paimon_error *err) {
   enum { MOST_HASHES = 127 }; /* Java misreads a larger number. */
   const pm_option_id items_id = PM_OPT_FILE_INDEX_BLOOM_FILTER_ITEMS;
   const pm_option_id rate_id = PM_OPT_FILE_INDEX_BLOOM_FILTER_FPP;
   const paimon_option given =
-      pm_opt_member(options, rate_id, option_scope(options, rate_id, input, row));
+      pm_opt_member(options, rate_id, option_scope(options, rate_id, input));
   int64_t items;
   pm_value rate;
-  PM_TRY(pm_opt_member_number(&items, options, items_id,
-                              option_scope(options, items_id, input, row), err));
+  PM_TRY(
+      pm_opt_member_number(&items, options, items_id, option_scope(options, items_id, input), err));
   if (!(pm_java_parse(&rate, &pm_type_double, pm_slice_of(given.value)) && rate.real > 0 &&
         rate.real < 1)) {
     return pm_invalid(err, "option '%s' must be between 0 and 1, not '%s'", given.key, given.value);
   }
   const double bits = -(double)items * logarithm(rate.real) / (M_LN2 * M_LN2);
   if (items < 1 || bits > INT32_MAX - 8) {
-    return pm_invalid(
-        err, "option '%s' is out of range",
-        pm_opt_member(options, items_id, option_scope(options, items_id, input, row)).key);
+    return pm_invalid(err, "option '%s' is out of range",
+                      pm_opt_member(options, items_id, option_scope(options, items_id, input)).key);
   }
   input->filter_bytes = (uint32_t)bits / 8 + 1;
   const double hashes = 8.0 * input->filter_bytes / (double)items * M_LN2 + 0.5;
@@ -54,33 +52,32 @@ static paimon_status size_filter(pm_index_input *input, const paimon_type *row,
   return PAIMON_OK;
 }
 
-static paimon_status size_blocks(pm_index_input *input, const paimon_type *row,
-                                 const pm_options *options, paimon_error *err) {
+static paimon_status size_blocks(pm_index_input *input, const pm_options *options,
+                                 paimon_error *err) {
   const pm_option_id size_id = PM_OPT_FILE_INDEX_BITMAP_BLOCK_SIZE;
   const pm_option_id version_id = PM_OPT_FILE_INDEX_BITMAP_VERSION;
-  const char *scope = option_scope(options, version_id, input, row);
+  const char *scope = option_scope(options, version_id, input);
   PM_TRY(pm_opt_member_number(&input->version, options, version_id, scope, err));
   if (input->version != 1 && input->version != 2) {
     return pm_invalid(err, "option '%s' must be 1 or 2",
                       pm_opt_member(options, version_id, scope).key);
   }
   return pm_opt_member_number(&input->block_bytes, options, size_id,
-                              option_scope(options, size_id, input, row), err);
+                              option_scope(options, size_id, input), err);
 }
 
-static paimon_status size_chunks(pm_index_input *input, const paimon_type *row,
-                                 const pm_options *options, paimon_error *err) {
+static paimon_status size_chunks(pm_index_input *input, const pm_options *options,
+                                 paimon_error *err) {
   const pm_option_id id = PM_OPT_FILE_INDEX_RANGE_BITMAP_CHUNK_SIZE;
-  return pm_opt_member_number(&input->block_bytes, options, id,
-                              option_scope(options, id, input, row), err);
+  return pm_opt_member_number(&input->block_bytes, options, id, option_scope(options, id, input),
+                              err);
 }
 
 static const struct pm_index_kind {
   const char *name;
   pm_option_id columns;
   unsigned types;
-  paimon_status (*configure)(pm_index_input *, const paimon_type *, const pm_options *,
-                             paimon_error *);
+  paimon_status (*configure)(pm_index_input *, const pm_options *, paimon_error *);
   paimon_status (*write)(pm_buffer *, pm_index_input *, paimon_error *);
 } kinds[] = {
     {"bloom-filter", PM_OPT_FILE_INDEX_BLOOM_FILTER_COLUMNS, PM_BLOOM_INDEX_TYPES, size_filter,
@@ -105,6 +102,7 @@ static paimon_status find_column(const paimon_type **out, pm_index_input *input,
       pm_arena_copy(arena, input->name, bracket != NULL ? (size_t)(bracket - input->name) : size);
   PM_ALLOCATED(column);
   input->column = pm_type_find_name(row, column, 0);
+  input->column_name = column;
   if (input->column == PM_ABSENT) {
     return pm_invalid(err, "there is no column '%s'", column);
   }
@@ -139,7 +137,7 @@ static paimon_status add_index(pm_file_indexer *indexer, pm_index_input input, p
     return PAIMON_OK;
   }
   if (input.kind->configure != NULL) {
-    PM_TRY(input.kind->configure(&input, row, options, err));
+    PM_TRY(input.kind->configure(&input, options, err));
   }
   /* Keep the indexes of one column together, because the header lists them by column. */
   const size_t count = PM_ITEM_COUNT(indexer->indexes, pm_index_input);

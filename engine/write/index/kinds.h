@@ -18,6 +18,7 @@ typedef struct pm_index_item {
 typedef struct pm_index_input {
   const struct pm_index_kind *kind;
   const char *name; /* COLUMN or COLUMN[KEY]. */
+  const char *column_name;
   size_t column;
   pm_slice map_key;     /* Its data is NULL for a whole column. */
   paimon_layout layout; /* How the items' values are stored. */
