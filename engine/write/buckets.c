@@ -82,8 +82,7 @@ static paimon_status find_or_add_partition(pm_partition **out, paimon_write *wri
 static paimon_status group_stored_files(paimon_write *write, paimon_error *err) {
   const pm_store *store = write->store;
   pm_live *live = &write->pending.stored->live;
-  PM_TRY(pm_live_add_snapshot(live, store, store->snapshot, NULL, err));
-  PM_TRY(pm_live_find_deletions(live, 0, store, store->snapshot, err));
+  PM_TRY(pm_live_add_state(live, store, store->snapshot, NULL, err));
   pm_partition *partition = NULL;
   for (size_t i = 0; i < pm_live_count(live); i++) {
     const pm_live_file *file = PM_ITEMS(live->files, pm_live_file) + i;
@@ -102,8 +101,7 @@ static paimon_status group_stored_files(paimon_write *write, paimon_error *err) 
       write->pending.rescaled |= partition->rescaled;
     }
     write->pending.has_hidden_rows |= pm_entry_is_hidden(store, entry);
-    pm_buffer_append(&partition->stored, file, sizeof *file);
-    PM_TRY(pm_buffer_check(&partition->stored, err));
+    PM_TRY(pm_buffer_push(&partition->stored, file, sizeof *file, err));
   }
   return pm_find_misplaced(&write->pending.misplaced, store, live, err);
 }

@@ -162,8 +162,7 @@ struct paimon_write {
 
 static inline paimon_status pm_push_pointer(pm_buffer *list, const void *pointer,
                                             paimon_error *err) {
-  pm_buffer_append(list, &pointer, sizeof pointer);
-  return pm_buffer_check(list, err);
+  return pm_buffer_push(list, &pointer, sizeof pointer, err);
 }
 
 /* ---- write.c ---- */

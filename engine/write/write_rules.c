@@ -140,24 +140,21 @@ paimon_status pm_rules_fill_defaults(paimon_vector **out, const pm_write_rules *
   if (!needed) {
     return PAIMON_OK;
   }
-  paimon_vector *filled;
+  PM_TRY(pm_vector_of_type(out, rules->schema->row, rows.count, err));
   paimon_status status = PAIMON_OK;
-  PM_TRY(pm_vector_of_type(&filled, rules->schema->row, rows.count, err));
   for (size_t c = 0; c < rules->width; c++) {
     const paimon_vector *fallback = rules->defaults->children[c];
     const size_t step = fallback == NULL ? rows.count : 1;
     for (size_t row = rows.start; row < rows.start + rows.count; row += step) {
       const bool replaced = fallback != NULL && pm_vector_is_null(rows.columns[c], row);
-      PM_STEP(pm_vector_append_range(filled->children[c], replaced ? fallback : rows.columns[c],
+      PM_STEP(pm_vector_append_range((*out)->children[c], replaced ? fallback : rows.columns[c],
                                      replaced ? 0 : row, step, err));
     }
   }
-  filled->length = rows.count;
-  *out = pm_retain(filled);
+  (*out)->length = rows.count;
 
 done:
-  pm_release(filled);
-  return status;
+  return pm_release_if_failed(out, status);
 }
 
 paimon_status pm_rules_read_kinds(int8_t *kinds, const pm_write_rules *rules, pm_rows rows,
@@ -186,11 +183,6 @@ paimon_status pm_rules_merge_pair(paimon_vector **merged, int8_t *merged_kind,
                               false};
   uint32_t source;
   PM_TRY(pm_batch_new(merged, rules->width, 1, err));
-  const paimon_status status =
-      pm_engine_merge((*merged)->children, merged_kind, &source, rules->engine, &records, err);
-  if (status != PAIMON_OK) {
-    pm_release(*merged);
-    *merged = NULL;
-  }
-  return status;
+  return pm_release_if_failed(merged, pm_engine_merge((*merged)->children, merged_kind, &source,
+                                                      rules->engine, &records, err));
 }

@@ -63,8 +63,7 @@ paimon_status paimon_commit_depend_on_reads(paimon_commit *commit, const paimon_
   if (commit->follow_up != NULL || count > paimon_read_set_count(set)) {
     return pm_invalid(err, "a commit can depend only on reads in the set, and before it is staged");
   }
-  pm_buffer_append(&commit->reads, &(pm_reads){set, count}, sizeof(pm_reads));
-  return pm_buffer_check(&commit->reads, err);
+  return pm_buffer_push(&commit->reads, &(pm_reads){set, count}, sizeof(pm_reads), err);
 }
 
 /* Fails if a file of the message is gone. Orphan cleaning deletes those of a message that has

@@ -39,8 +39,7 @@ static paimon_status find_total(total **out, counter *t, pm_slice partition, int
     PM_ALLOCATED(fresh.partition.data =
                      pm_arena_copy(&t->builder->arena, partition.data, partition.size));
     place = PM_ITEM_COUNT(t->totals, total);
-    pm_buffer_append(&t->totals, &fresh, sizeof fresh);
-    PM_TRY(pm_buffer_check(&t->totals, err));
+    PM_TRY(pm_buffer_push(&t->totals, &fresh, sizeof fresh, err));
     PM_TRY(pm_map_put(&t->places, pm_buffer_slice(&t->key), place, err));
   }
   *out = &PM_ITEMS(t->totals, total)[place];

@@ -11,8 +11,7 @@ static paimon_status append(pm_sweep *sweep, const char *path, bool is_fallback,
                             paimon_error *err) {
   PM_ALLOCATED(path);
   const candidate added = {path, is_fallback};
-  pm_buffer_append(&sweep->candidates, &added, sizeof added);
-  return pm_buffer_check(&sweep->candidates, err);
+  return pm_buffer_push(&sweep->candidates, &added, sizeof added, err);
 }
 
 paimon_status pm_add_candidate_with_fallbacks(pm_sweep *sweep, const char *folder,

@@ -64,8 +64,7 @@ static paimon_status add_entry(pm_changes *changes, pm_buffer *list, const pm_en
   pm_entry copy;
   PM_TRY(copy_entry(&copy, &changes->arena, entry, err));
   copy.deletes = false;
-  pm_buffer_append(list, &copy, sizeof copy);
-  return pm_buffer_check(list, err);
+  return pm_buffer_push(list, &copy, sizeof copy, err);
 }
 
 paimon_status pm_changes_add(pm_changes *changes, const pm_entry *entry, paimon_error *err) {
@@ -85,8 +84,7 @@ paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, p
     PM_ALLOCATED(copy.seen_index = pm_arena_text(&changes->arena, touched->seen_index));
   }
   PM_TRY(pm_hold(&changes->held, pm_retain(touched->deletions), err));
-  pm_buffer_append(list, &copy, sizeof copy);
-  return pm_buffer_check(list, err);
+  return pm_buffer_push(list, &copy, sizeof copy, err);
 }
 
 paimon_status pm_changes_mask(pm_changes *changes, const pm_live_file *file,
@@ -110,16 +108,14 @@ paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, p
   if (c.failed) {
     return pm_no_memory(err);
   }
-  pm_buffer_append(&changes->hashes, &hashes, sizeof hashes);
-  return pm_buffer_check(&changes->hashes, err);
+  return pm_buffer_push(&changes->hashes, &hashes, sizeof hashes, err);
 }
 
 paimon_status pm_changes_track(pm_changes *changes, const char *path, paimon_error *err) {
   const char *copy = pm_arena_text(&changes->arena, path);
   PM_ALLOCATED(copy);
   changes->fork_depth = paimon_os_fork_depth();
-  pm_buffer_append(&changes->created, &copy, sizeof copy);
-  return pm_buffer_check(&changes->created, err);
+  return pm_buffer_push(&changes->created, &copy, sizeof copy, err);
 }
 
 paimon_status pm_changes_track_entry(pm_changes *changes, const pm_store *store,

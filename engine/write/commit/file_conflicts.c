@@ -51,18 +51,13 @@ static paimon_status find_or_add_bucket(pm_changed_bucket **out, pm_attempt *a, 
   return pm_map_put(&a->bucket_numbers, pm_buffer_slice(&a->scratch), a->bucket_numbers.count, err);
 }
 
-static paimon_status push(pm_buffer *list, const void *item, size_t size, paimon_error *err) {
-  pm_buffer_append(list, item, size);
-  return pm_buffer_check(list, err);
-}
-
 paimon_status pm_attempt_group_changes(pm_attempt *a, paimon_error *err) {
   const pm_changes *changes = a->request->changes;
   pm_changed_bucket *b;
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->added, pm_entry); i++) {
     const pm_entry *entry = PM_ITEMS(changes->added, pm_entry) + i;
     PM_TRY(find_or_add_bucket(&b, a, entry->partition, entry->bucket, err));
-    PM_TRY(push(&b->added, entry, sizeof *entry, err));
+    PM_TRY(pm_buffer_push(&b->added, entry, sizeof *entry, err));
     if (a->request->copied) {
       PM_TRY(pm_map_put(&a->copied_names, pm_slice_of(entry->file.name), 0, err));
     }
@@ -72,14 +67,14 @@ paimon_status pm_attempt_group_changes(pm_attempt *a, paimon_error *err) {
     for (size_t i = 0; i < PM_ITEM_COUNT(*lists[l], pm_touched); i++) {
       const pm_touched *touched = PM_ITEMS(*lists[l], pm_touched) + i;
       PM_TRY(find_or_add_bucket(&b, a, touched->entry.partition, touched->entry.bucket, err));
-      PM_TRY(push(&b->touched, &touched, sizeof(void *), err));
+      PM_TRY(pm_buffer_push(&b->touched, &touched, sizeof(void *), err));
     }
   }
   for (size_t i = 0; i < PM_ITEM_COUNT(changes->hashes, pm_key_hashes); i++) {
     const pm_key_hashes *hashes = PM_ITEMS(changes->hashes, pm_key_hashes) + i;
     PM_TRY(pm_attempt_find_bucket(&b, a, hashes->partition, hashes->bucket, err));
     if (b != NULL) {
-      PM_TRY(push(&b->hashes, &hashes, sizeof(void *), err));
+      PM_TRY(pm_buffer_push(&b->hashes, &hashes, sizeof(void *), err));
     }
   }
   return PAIMON_OK;
@@ -115,7 +110,7 @@ static bool adds_file(const pm_changed_bucket *b, const char *name) {
 static paimon_status delete_file(pm_attempt *a, const pm_entry *entry, paimon_error *err) {
   pm_entry deletion = *entry;
   deletion.deletes = true;
-  return push(&a->delta, &deletion, sizeof deletion, err);
+  return pm_buffer_push(&a->delta, &deletion, sizeof deletion, err);
 }
 
 /* Checks that the files to remove or mask are unchanged, and takes those to remove out of
@@ -214,7 +209,7 @@ static paimon_status load_files(pm_attempt *a, paimon_error *err) {
     if (pm_attempt_overwrites(a, file->entry->partition)) {
       PM_TRY(delete_file(a, file->entry, err));
     } else if (b != NULL) {
-      PM_TRY(push(&b->staying, file, sizeof *file, err));
+      PM_TRY(pm_buffer_push(&b->staying, file, sizeof *file, err));
     }
   }
   return PAIMON_OK;

@@ -192,8 +192,7 @@ static paimon_status add_vector(indexer *x, const char *data_file, const pm_dele
   if (x->content.size > INT32_MAX) {
     return pm_unsupported(err, "the deletion vectors of one bucket exceed 2 GiB");
   }
-  pm_buffer_append(&x->ranges, &range, sizeof range);
-  return pm_buffer_check(&x->ranges, err);
+  return pm_buffer_push(&x->ranges, &range, sizeof range, err);
 }
 
 static bool is_dropped(const indexer *x, const pm_deletion_range *range) {
@@ -314,8 +313,7 @@ static paimon_status update(pm_manifest_name *name, indexer *x, paimon_error *er
   pm_manifest *manifest;
   PM_TRY(pm_manifest_load(&manifest, a->store, PM_MANIFEST_INDEX, *name, err));
   PM_TRY(pm_hold(&a->made.held, manifest, err));
-  pm_buffer_append(&x->entries, manifest->lines.data, manifest->lines.size);
-  PM_TRY(pm_buffer_check(&x->entries, err));
+  PM_TRY(pm_buffer_push(&x->entries, manifest->lines.data, manifest->lines.size, err));
   x->old_count = manifest->count;
   for (size_t i = 0; i < x->old_count; i++) {
     pm_index_entry *index = PM_ITEMS(x->entries, pm_index_entry) + i;

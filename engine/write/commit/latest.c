@@ -69,11 +69,7 @@ paimon_status pm_highest_snapshot(pm_snapshot **out, const pm_branch *branch, pa
   pm_arena arena = {0};
   const paimon_status status = move_past_gap(out, &arena, branch, err);
   pm_arena_release(&arena);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, status);
 }
 
 pm_snapshot *pm_snapshot_to_retry_with(paimon_status status, const pm_branch *branch,

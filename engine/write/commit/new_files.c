@@ -68,8 +68,7 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
     PM_STEP(pm_data_writer_finish(job.writer, err));
   }
   b->added.size = 0;
-  pm_buffer_append(&b->added, a->made.added.data, a->made.added.size);
-  status = pm_buffer_check(&b->added, err);
+  status = pm_buffer_push(&b->added, a->made.added.data, a->made.added.size, err);
 
 done:
   pm_data_writer_free(job.writer);

@@ -63,12 +63,7 @@ static paimon_status parse_partition(pm_overwrite *overwrite, const pm_store *st
 paimon_status pm_overwrite_new(pm_overwrite **out, const pm_store *store,
                                const paimon_option *partition, size_t count, paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, overwrite_clear));
-  const paimon_status status = parse_partition(*out, store, partition, count, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, parse_partition(*out, store, partition, count, err));
 }
 
 bool pm_overwrite_equal(const pm_overwrite *a, const pm_overwrite *b, const pm_store *store) {

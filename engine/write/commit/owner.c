@@ -120,8 +120,7 @@ static paimon_status consider(search *s, pm_owner candidate, paimon_error *err) 
   }
   PM_TRY(is_inherited(&inherited, s->branch, candidate.last, err));
   if (!inherited) {
-    pm_buffer_append(&s->found.items, &candidate, sizeof candidate);
-    PM_TRY(pm_buffer_check(&s->found.items, err));
+    PM_TRY(pm_buffer_push(&s->found.items, &candidate, sizeof candidate, err));
     pm_retain(candidate.last);
   }
   return PAIMON_OK;

@@ -6,8 +6,7 @@ paimon_status pm_partitions_add(pm_partitions *partitions, pm_slice partition, p
   if (pm_map_get(&partitions->numbers, partition) != PM_ABSENT) {
     return PAIMON_OK;
   }
-  pm_buffer_append(&partitions->list, &partition, sizeof partition);
-  PM_TRY(pm_buffer_check(&partitions->list, err));
+  PM_TRY(pm_buffer_push(&partitions->list, &partition, sizeof partition, err));
   return pm_map_put(&partitions->numbers, partition, partitions->numbers.count, err);
 }
 

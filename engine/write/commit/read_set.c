@@ -109,8 +109,7 @@ paimon_status paimon_read_set_add(paimon_read_set *set, const paimon_read_builde
     PM_TRY(copy_filter(&read.filter, &set->arena, builder, err));
     PM_TRY(pm_bucket_filter_init(&read.buckets, &set->arena, read.store, read.filter, err));
   }
-  pm_buffer_append(&set->reads, &read, sizeof read);
-  return pm_buffer_check(&set->reads, err);
+  return pm_buffer_push(&set->reads, &read, sizeof read, err);
 }
 
 /* ---- Checking ---- */

@@ -24,8 +24,7 @@ static paimon_status add_list(pm_buffer *metas, pm_attempt *a, pm_manifest_name 
   pm_manifest *list;
   PM_TRY(pm_manifest_load(&list, a->store, PM_MANIFEST_LIST, name, err));
   PM_TRY(pm_hold(&a->made.held, list, err));
-  pm_buffer_append(metas, list->lines.data, list->lines.size);
-  return pm_buffer_check(metas, err);
+  return pm_buffer_push(metas, list->lines.data, list->lines.size, err);
 }
 
 /* Writes manifests for `entries`, then a list of those in `metas` and the new ones. Empties
