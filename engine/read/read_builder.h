@@ -24,6 +24,7 @@ struct paimon_read_builder {
   int32_t shard;
   int32_t shard_count;
   int64_t limit; /* -1 for none. */
+  bool may_stop_early;
   int64_t switches[PM_SWITCH_COUNT];
   const paimon_batch_sizer *sizer;
   pm_interrupt interrupt;

@@ -190,6 +190,8 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
       flags[i] |= PAIMON_ORDER_AS_TEXT;
     }
   }
+  /* An order that is known to need a sort is taken on only for a query with a LIMIT. */
+  paimon_read_builder_expect_early_stop(builder);
   return paimon_read_builder_set_order(builder, positions, flags, p->order_count, err);
 }
 

@@ -4,7 +4,7 @@
 
 #include "engine/io/spill_file.h"
 #include "engine/merge/key_sort.h"
-#include "paimonlite/paimon_order.h"
+#include "paimonlite/sys/planner.h"
 
 #include <cmocka.h>
 
@@ -66,6 +66,13 @@ static void write_file(size_t first, size_t count) {
   OK(finish(begin_with(kept(&text))));
 }
 
+static void create_unsorted_files(void) {
+  create("id BIGINT, number INT, word STRING, fraction DOUBLE, nested ARRAY<BIGINT>",
+         "write-only=true");
+  write_file(0, ROWS - 10000);
+  write_file(ROWS - 10000, 10000);
+}
+
 /* Reads the table in an order that its files do not have. Returns a hash of the order of the ids.
  */
 static uint64_t read_sorted(const char *memory, const size_t columns[2], const uint32_t flags[2]) {
@@ -110,10 +117,7 @@ static uint64_t read_sorted(const char *memory, const size_t columns[2], const u
  * take. */
 static void the_input_is_read_once_in_any_memory(void **state) {
   (void)state;
-  create("id BIGINT, number INT, word STRING, fraction DOUBLE, nested ARRAY<BIGINT>",
-         "write-only=true");
-  write_file(0, ROWS - 10000);
-  write_file(ROWS - 10000, 10000);
+  create_unsorted_files();
   const size_t columns[][2] = {{NUMBER, WORD}, {WORD, NUMBER}, {REAL, NUMBER}};
   const uint32_t flags[][2] = {
       {0, 0}, {0, PAIMON_ORDER_DESCENDING}, {PAIMON_ORDER_DESCENDING, PAIMON_ORDER_DESCENDING}};
@@ -124,6 +128,59 @@ static void the_input_is_read_once_in_any_memory(void **state) {
   paimon_reservation all = paimon_reservation_of(paimon_context_budget(context));
   assert_int_equal(paimon_reservation_room(&all), 1);
   paimon_reservation_release(&all);
+}
+
+/* Reads the ids in descending order of NUMBER, which has many ties and NULLs, with the least memory.
+ * Returns how many rows were decoded. */
+static int64_t read_ids(pm_buffer *ids, int64_t limit, bool may_stop_early) {
+  OK(paimon_context_set(context, "memory", "1", &err));
+  paimon_table *table = open_suffix("");
+  paimon_read_builder *builder;
+  OK(paimon_read_builder_new(&builder, table, &err));
+  OK(paimon_read_builder_set_order(builder, (size_t[]){NUMBER},
+                                   (uint32_t[]){PAIMON_ORDER_DESCENDING}, 1, &err));
+  paimon_read_builder_set_limit(builder, limit);
+  if (may_stop_early) {
+    paimon_read_builder_expect_early_stop(builder);
+  }
+  paimon_reader *reader = reader_of(builder);
+  ids->size = 0;
+  for (paimon_vector *batch;; pm_release(batch)) {
+    OK(paimon_reader_next_batch(&batch, reader, &err));
+    if (batch == NULL) {
+      break;
+    }
+    pm_buffer_append(ids, batch->children[ID]->values, batch->length * sizeof(int64_t));
+  }
+  assert_int_equal(PM_ITEM_COUNT(*ids, int64_t), limit < 0 ? ROWS : limit);
+  const int64_t decoded = paimon_read_builder_counter(builder, PAIMON_ROWS_READ);
+  paimon_reader_free(reader);
+  paimon_read_builder_free(builder);
+  paimon_table_free(table);
+  return decoded;
+}
+
+static void the_first_rows_need_one_pass_and_no_file(void **state) {
+  (void)state;
+  create_unsorted_files();
+  pm_buffer all = {0};
+  pm_buffer some = {0};
+  assert_int_equal(read_ids(&all, -1, false), ROWS);
+  /* Too many rows to keep are spilled at once. */
+  assert_int_equal(read_ids(&some, ROWS / 2, false), ROWS);
+  assert_memory_equal(some.data, all.data, some.size);
+  /* A wrong expectation costs one more pass. */
+  assert_int_equal(read_ids(&some, -1, true), 2 * ROWS);
+  assert_memory_equal(some.data, all.data, all.size);
+
+  assert_int_equal(setenv("TMPDIR", pm_arena_format(&arena, "%s/absent", folder), 1), 0);
+  for (int64_t limit = 1; limit <= 100; limit *= 10) {
+    assert_int_equal(read_ids(&some, limit, limit == 10), ROWS);
+    assert_memory_equal(some.data, all.data, some.size);
+  }
+  assert_int_equal(unsetenv("TMPDIR"), 0);
+  pm_buffer_release(&all);
+  pm_buffer_release(&some);
 }
 
 static void a_missing_temporary_directory_is_named(void **state) {
@@ -138,6 +195,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(spilled_rows_come_back_as_they_were),
                                      cmocka_unit_test(null_keys_sort_before_the_lowest_value),
                                      cmocka_unit_test(the_input_is_read_once_in_any_memory),
-                                     cmocka_unit_test(a_missing_temporary_directory_is_named)};
+                                     cmocka_unit_test(the_first_rows_need_one_pass_and_no_file),
+cmocka_unit_test(a_missing_temporary_directory_is_named)};
   return cmocka_run_group_tests(tests, set_up_writing, tear_down_writing);
 }

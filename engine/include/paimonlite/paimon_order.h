@@ -30,7 +30,7 @@ PAIMON_API size_t paimon_time_sort_key(char *out, const char *text, size_t size)
  * PAIMON_SORT_KEY or by the locator, all in one direction. Partition columns, and columns that the
  * filter fixes to one value, may stand anywhere among those. The reader then merges files, and
  * opens each only when its rows are due. For any other order it sorts, using a file in TMPDIR if
- * needed. */
+ * the rows up to the builder's limit do not fit in memory. */
 PAIMON_API paimon_status paimon_read_builder_set_order(paimon_read_builder *builder,
                                                        const size_t *columns, const uint32_t *flags,
                                                        size_t count, paimon_error *err);

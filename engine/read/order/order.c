@@ -104,6 +104,10 @@ paimon_status paimon_read_builder_set_locators(paimon_read_builder *builder, int
   return PAIMON_OK;
 }
 
+void paimon_read_builder_expect_early_stop(paimon_read_builder *builder) {
+  builder->may_stop_early = true;
+}
+
 void pm_order_add_slots(const pm_order *order, pm_read *read) {
   for (size_t i = 0; order != NULL && i < order->count; i++) {
     pm_read_add(read, order->terms[i].slot);

@@ -1,12 +1,15 @@
 #include "engine/read/order/ordered.h"
 
 #include "engine/read/order/piece_stream.h"
+#include "engine/read/read_builder.h"
 
 struct pm_ordered {
   const pm_order *order;
   const pm_read *const *reads;
   pm_pieces waiting;
   atomic_long runs_left;
+  size_t limit;         /* As in pm_allowance. */
+  size_t expected_rows; /* As in pm_sort_space. */
 };
 
 /* The stream of a group of overlapping pieces. A piece is opened only when the merge reaches its
@@ -28,7 +31,11 @@ static paimon_status open_next_piece(pm_stream **out, group_stream *g, paimon_er
   const paimon_context *context = piece->store->context;
   const pm_allowance allowance = {
       .runs_left = g->pieces.count > 1 ? &g->ordered->runs_left : NULL,
-      .space = {context->budget, (size_t)context->memory / 4 / g->pieces.count, &g->spill}};
+      .space = {.budget = context->budget,
+                .most_bytes = (size_t)context->memory / 4 / g->pieces.count,
+                .file = &g->spill,
+                .expected_rows = g->ordered->expected_rows},
+      .limit = g->ordered->limit};
   return pm_piece_stream_new(out, piece, g->ordered->reads[piece->split], allowance, err);
 }
 
@@ -101,14 +108,16 @@ paimon_status pm_ordered_next(pm_stream **out, void *ordered, paimon_error *err)
   return pm_stream_opened(out, pm_key_merge_in_order(&g->merge, order, count, err));
 }
 
-paimon_status pm_ordered_new(pm_ordered **out, pm_arena *arena, const pm_order *order,
+paimon_status pm_ordered_new(pm_ordered **out, pm_arena *arena, const paimon_read_builder *builder,
                              const paimon_split *const *splits, const pm_read *const *reads,
                              size_t count, paimon_error *err) {
   pm_ordered *o = *out = PM_NEW(arena, pm_ordered, 1);
   PM_ALLOCATED(o);
-  o->order = order;
+  o->order = builder->order;
   o->reads = reads;
+  o->limit = builder->limit >= 0 ? (size_t)builder->limit : SIZE_MAX;
+  o->expected_rows = builder->may_stop_early ? 1 : o->limit;
   const pm_read *read = reads[0];
   atomic_init(&o->runs_left, (long)pm_most_open_runs(read->store->context, read->output_count));
-  return pm_pieces_plan(&o->waiting, arena, order, read, splits, count, err);
+  return pm_pieces_plan(&o->waiting, arena, o->order, read, splits, count, err);
 }

@@ -7,8 +7,8 @@
 typedef struct pm_ordered pm_ordered;
 
 /* The result lives in `arena`. There must be at least one split. `reads` has a read of each split's
- * store; all have the same slots, which start with those of `order`. */
-paimon_status pm_ordered_new(pm_ordered **out, pm_arena *arena, const pm_order *order,
+ * store; all have the same slots, which start with those of the builder's order. */
+paimon_status pm_ordered_new(pm_ordered **out, pm_arena *arena, const paimon_read_builder *builder,
                              const paimon_split *const *splits, const pm_read *const *reads,
                              size_t count, paimon_error *err);
 

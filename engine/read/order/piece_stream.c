@@ -16,6 +16,7 @@ typedef struct piece_stream {
   pm_read read;
   pm_section_reader sections;
   bool stays_open;
+  bool was_cut; /* The sort has dropped its later rows. */
   size_t to_skip;
 
   paimon_vector *given; /* The last batch that was given, or NULL. */
@@ -200,6 +201,13 @@ static paimon_status piece_next(paimon_vector **out, pm_stream *stream, paimon_e
     PM_TRY(open_rows(s, err));
   }
   PM_TRY(s->rows->next(&batch, s->rows, err));
+  if (batch == NULL && s->was_cut && s->ties < s->allowance.limit) {
+    /* More rows are wanted than was expected, so read the files again and sort them all. */
+    close_rows(s);
+    s->was_cut = false;
+    s->allowance.space.expected_rows = SIZE_MAX;
+    return pm_batch_new(out, 0, 0, err);
+  }
   if (batch == NULL) {
     return PAIMON_OK;
   }
@@ -227,6 +235,7 @@ paimon_status pm_piece_stream_new(pm_stream **out, const pm_ordered_piece *piece
   if (piece->way == PM_NEEDS_SORT) {
     allowance.runs_left = NULL;
   }
+  allowance.space.was_cut = &s->was_cut;
   *s = (piece_stream){.stream = {.next = piece_next, .free = piece_free},
                       .piece = piece,
                       .base = read,

@@ -12,6 +12,7 @@ typedef struct pm_allowance {
    * reopens them. */
   atomic_long *runs_left;
   pm_sort_space space; /* For sorting. Its `most_bytes` also limits such a batch. */
+  size_t limit;        /* No more rows than this will be used, so the piece may end after them. */
 } pm_allowance;
 
 /* `read` is a read of the piece's store, with the slots of its order. */

@@ -33,6 +33,7 @@ typedef struct sort_stream {
   paimon_vector *rows;
   uint32_t *sorted;
   size_t taken; /* How many of `sorted` have been used. */
+  size_t kept;  /* The first this many `rows` survived the last cut, and are sorted; 0 if no cut. */
 
   /* The runs in the spill file. */
   pm_buffer blocks;   /* Of pm_spilled. */
@@ -83,7 +84,42 @@ static paimon_status take_sorted(paimon_vector **out, sort_stream *s, size_t mos
   return PAIMON_OK;
 }
 
+/* Drops the later half of the rows in memory. */
+static paimon_status cut(sort_stream *s, paimon_error *err) {
+  paimon_vector *first_half;
+  PM_TRY(sort_rows(s, err));
+  s->kept = (s->rows->length + 1) / 2;
+  *s->space.was_cut = true;
+  PM_TRY(pm_vector_take(&first_half, s->rows, s->sorted, s->kept, err));
+  pm_release(s->rows);
+  free(s->sorted);
+  s->rows = first_half;
+  s->sorted = NULL;
+  return PAIMON_OK;
+}
+
+/* Adds the rows of `batch` that come before the last row that the cut has kept. */
+static paimon_status add_before_cut(sort_stream *s, const paimon_vector *batch, paimon_error *err) {
+  uint32_t *wanted = malloc(batch->length * sizeof *wanted);
+  PM_ALLOCATED(wanted);
+  size_t count = 0;
+  for (uint32_t row = 0; row < batch->length; row++) {
+    if (s->order.compare(batch, row, s->rows, s->kept - 1, s->order.context) < 0) {
+      wanted[count++] = row;
+    }
+  }
+  const paimon_status status =
+      count > 0 ? pm_vector_append_rows(s->rows, batch, wanted, count, err) : PAIMON_OK;
+  free(wanted);
+  return status;
+}
+
 /* ---- Writing runs ---- */
+
+/* The memory that the sort gets even if other users have taken the whole budget. */
+static size_t least_bytes(const sort_stream *s) {
+  return PM_MAX(s->space.most_bytes / 8, (size_t)LEAST_BYTES);
+}
 
 /* Appends the rows of `batch` to the run that is being written, and releases the batch. */
 static paimon_status write_blocks(sort_stream *s, paimon_vector *batch, paimon_error *err) {
@@ -109,8 +145,7 @@ static paimon_status end_run(sort_stream *s, paimon_error *err) {
 
 /* Moves the rows in memory to a new run. */
 static paimon_status spill(sort_stream *s, paimon_error *err) {
-  /* The blocks of a merge must fit in the memory that the sort is sure to get. */
-  const size_t block_bytes = PM_MAX(s->space.most_bytes / 8, (size_t)LEAST_BYTES) / FAN_IN;
+  const size_t block_bytes = least_bytes(s) / FAN_IN;
   const size_t row_bytes = pm_vector_size(s->rows) / s->rows->length + 1;
   s->block_rows = PM_MIN(block_bytes / row_bytes + 1, (size_t)BATCH_ROWS);
   PM_TRY(sort_rows(s, err));
@@ -119,6 +154,7 @@ static paimon_status spill(sort_stream *s, paimon_error *err) {
     PM_TRY(take_sorted(&batch, s, s->block_rows, err));
     PM_TRY(write_blocks(s, batch, err));
   }
+  paimon_reservation_resize(&s->memory, least_bytes(s), least_bytes(s)); /* Enough for a merge. */
   return end_run(s, err);
 }
 
@@ -127,13 +163,17 @@ static paimon_status add_batch(sort_stream *s, const paimon_vector *batch, paimo
     PM_TRY(pm_vector_like(&s->rows, batch, batch->length, err));
     s->width = batch->child_count;
   }
-  PM_TRY(pm_vector_append_range(s->rows, batch, 0, batch->length, err));
+  PM_TRY(s->kept > 0 ? add_before_cut(s, batch, err)
+                     : pm_vector_append_range(s->rows, batch, 0, batch->length, err));
   const size_t size = pm_vector_size(s->rows) + s->rows->length * PM_SORT_ROW_BYTES;
-  const size_t least = PM_MAX(s->space.most_bytes / 8, (size_t)LEAST_BYTES);
-  if (paimon_reservation_resize(&s->memory, least, PM_MIN(size, s->space.most_bytes)) < size) {
-    return spill(s, err);
+  const size_t wanted = PM_MIN(size, s->space.most_bytes);
+  if (paimon_reservation_resize(&s->memory, least_bytes(s), wanted) >= size) {
+    return PAIMON_OK;
   }
-  return PAIMON_OK;
+  /* A sort never both cuts and spills. */
+  const bool half_is_enough = s->run_ends.size == 0 &&
+                              s->space.expected_rows <= (s->rows->length + 1) / 2;
+  return s->kept > 0 || half_is_enough ? cut(s, err) : spill(s, err);
 }
 
 static paimon_status read_input(sort_stream *s, paimon_error *err) {

@@ -10,6 +10,11 @@ typedef struct pm_sort_space {
   paimon_budget *budget;
   size_t most_bytes;   /* The most that the sort asks of the budget. */
   pm_spill_file *file; /* It must outlive the sort. Sorts on one thread may share it. */
+  /* If the caller expects to want only this many rows, and they fit in half of the memory, the sort
+   * drops the later rows instead of spilling them. It then sets `*was_cut`, and ends early. With
+   * SIZE_MAX it gives every row. */
+  size_t expected_rows;
+  bool *was_cut;
 } pm_sort_space;
 
 /* Replaces `*stream` with a stream of its rows in `order`, whose `compare` is required. Equal rows

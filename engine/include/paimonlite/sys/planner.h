@@ -18,6 +18,10 @@ void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paim
 paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
                                              const paimon_read_builder *builder, paimon_error *err);
 
+/* Says that the caller will probably stop after the first rows, although it can set no limit. A sort
+ * then keeps only the first rows that fit in memory, and reads again if more are asked for. */
+void paimon_read_builder_expect_early_stop(paimon_read_builder *builder);
+
 /* Returns an upper bound on the distinct values of an integer or DATE column, from the minimum and
  * maximum in the manifests of `scan`. It reads no file. Returns 0 if the manifests have no bounds,
  * if there are no files, or if the number does not fit. */
