@@ -176,6 +176,12 @@ static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
   TRY(rounding_start(&c->rounding, t, p, values, err));
   const bool writes_paimon = c->rounding.writes_paimon;
   c->room.finds_every_loss = c->fast_values.avoids_decimals = writes_paimon;
+  /* A join index that was built for a plain read may hide rounding from a write, as when a function
+   * in an INSERT runs the same query again. So the plan then starts over with a new state. */
+  if (p->writes_paimon != writes_paimon) {
+    p->writes_paimon = writes_paimon;
+    p->serial = ++t->connection->plan_count;
+  }
   sqlite3_value *version = plan_names_version(p) ? values[0] : NULL;
   if (version != NULL && sqlite3_value_type(version) == SQLITE_NULL) {
     return PAIMON_OK;

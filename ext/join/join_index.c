@@ -124,7 +124,7 @@ static paimon_status start_spilling(building *b, paimon_error *err) {
   if (b->extended == NULL || b->extended->spill == NULL) {
     b->request->table->connection->stats.spilled_indexes++;
   }
-  TRY(join_spill_new(&index->spill, b->projection, err));
+  TRY(join_spill_new(&index->spill, b->projection, b->request->writes_paimon, err));
   join_rows_bind(b->values, index->rows);
   TRY(spill_bound_rows(b, join_rows_count(index->rows), err));
   join_rows_free(index->rows);

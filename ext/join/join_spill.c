@@ -12,13 +12,13 @@ struct join_spill {
   cell_room room;
 };
 
-paimon_status join_spill_new(join_spill **out, const projection *p, paimon_error *err) {
+paimon_status join_spill_new(join_spill **out, const projection *p, bool finds_every_loss, paimon_error *err) {
   enum { CACHE_MIB = 8 };
   join_spill *spill = *out = calloc(1, sizeof *spill);
   ALLOCATED(spill);
   spill->projection = p;
   spill->column_count = p->count;
-  spill->room.finds_every_loss = true;
+  spill->room.finds_every_loss = finds_every_loss;
   paimon_status status;
   STEP(temp_db_open(&spill->temp, "a join index larger than paimon_config('memory')", CACHE_MIB,
                     "CREATE TABLE r(hash INTEGER, body BLOB)", err));

@@ -51,7 +51,8 @@ typedef struct findings {
 } findings;
 
 typedef struct plan {
-  uint64_t serial; /* Identifies the plan within the connection. */
+  uint64_t serial;    /* Identifies the plan's plan_state within the connection. */
+  bool writes_paimon; /* As in rounding_guard, for the runs under that serial. */
   uint64_t columns_used;
   /* The term that is an equality on the first column that files are sorted by, or ABSENT. */
   size_t lookup_term;

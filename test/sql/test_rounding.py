@@ -59,6 +59,27 @@ def test_a_join_index_hides_no_loss(db, memory):
 
 
 @pytest.mark.usefixtures("lake")
+@pytest.mark.parametrize("memory", ["256 mb", 1])
+def test_a_read_of_text_decimals_is_alike_wherever_the_join_index_is(db, memory):
+    run(db, f"SELECT paimon_config('memory', '{memory}'); CREATE TABLE l(k NUMERIC, n)")
+    db.execute("INSERT INTO l VALUES (0, 0), (0, 0), (0, 0), (0, 2)")
+    assert one(db, "SELECT max(e.k) FROM l CROSS JOIN exact e ON e.n = l.n AND e.k > l.k") == IDS[2]
+    assert scan_stats(db)["join_indexes_spilled"] == int(memory == 1)
+
+
+@pytest.mark.usefixtures("lake")
+@pytest.mark.parametrize("memory", ["256 mb", 1])
+def test_a_join_index_that_a_read_has_built_hides_no_loss_from_a_write(db, memory):
+    run(db, f"SELECT paimon_config('memory', '{memory}'); CREATE TABLE l(n); INSERT INTO l VALUES (0), (0), (0), (1)")
+    query = "SELECT sum(amount) FROM l CROSS JOIN t ON t.n = l.n"
+    db.create_function("checked", 0, lambda: refused(db, query))
+    db.execute("BEGIN")
+    assert one(db, query) == 4
+    db.execute("INSERT INTO copy VALUES (1, 1, checked())")
+    assert one(db, query) == 4
+
+
+@pytest.mark.usefixtures("lake")
 @pytest.mark.parametrize(
     ("condition", "kept"),
     [
