@@ -171,8 +171,7 @@ static paimon_status start_pipeline(paimon_reader *r, const paimon_read_builder 
       reads[i] = &branch_of(r, r->splits[i]->store)->read;
     }
     PM_TRY(pm_hold(&r->held, pm_retain(builder->order), err));
-    PM_TRY(
-        pm_ordered_new(&ordered, &r->arena, builder, r->splits, reads, r->split_count, err));
+    PM_TRY(pm_ordered_new(&ordered, &r->arena, builder, r->splits, reads, r->split_count, err));
   }
   return pm_pipeline_new(&r->pipeline, r->table->store->context, &r->branches->read.tuning,
                          r->prefetcher, ordered != NULL ? pm_ordered_next : next_stream,

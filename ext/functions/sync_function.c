@@ -73,13 +73,8 @@ static paimon_status catch_up(sync_job *job, paimon_error *err) {
   table *t;
   TRY(table_find(&t, job->call->connection, call_text(job->call, 0), err));
   TRY(table_open(&job->reopened, t, (opening){0}, err));
-  replica latest = {0};
-  const paimon_status status =
-      replica_init(&latest, t, job->reopened, call_text(job->call, 1), err);
-  if (status != PAIMON_OK) {
-    replica_release(&latest);
-    return status;
-  }
+  replica latest;
+  TRY(replica_init(&latest, t, job->reopened, call_text(job->call, 1), err));
   replica_release(&job->replica);
   job->replica = latest;
   return replica_inspect(&job->replica, err);

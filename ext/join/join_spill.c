@@ -12,7 +12,8 @@ struct join_spill {
   cell_room room;
 };
 
-paimon_status join_spill_new(join_spill **out, const projection *p, bool finds_every_loss, paimon_error *err) {
+paimon_status join_spill_new(join_spill **out, const projection *p, bool finds_every_loss,
+                             paimon_error *err) {
   enum { CACHE_MIB = 8 };
   join_spill *spill = *out = calloc(1, sizeof *spill);
   ALLOCATED(spill);

@@ -25,7 +25,8 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
 }
 
 /* Whether an equality fixes the column to one value. Without a LIMIT we accept only a constant,
- * since another value may come from a join, and a join index does not keep rows in order. */
+ * since another value may come from a join, and the whole table would then have to be sorted to
+ * build the join index. */
 static bool is_fixed(const plan *p, const table *t, size_t position, bool limited) {
   bool fixed = false;
   for (const term *e = p->terms; e < p->terms + p->term_count; e++) {

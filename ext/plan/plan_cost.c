@@ -209,9 +209,8 @@ void plan_cost_for_changes(const table *t, sqlite3_index_info *info) {
     joins |= info->aConstraintUsage[i].argvIndex > 0 &&
              sqlite3_vtab_rhs_value(info, i, &constant) != SQLITE_OK;
     if ((size_t)c->iColumn < t->column_count && t->columns[c->iColumn] == 0) {
-      const bool from = c->op == SQLITE_INDEX_CONSTRAINT_GT || c->op == SQLITE_INDEX_CONSTRAINT_GE;
-      bounded |= c->usable && (from || c->op == SQLITE_INDEX_CONSTRAINT_EQ);
-      missed |= !c->usable && from;
+      bounded |= c->usable && (is_lower_bound(c->op) || c->op == SQLITE_INDEX_CONSTRAINT_EQ);
+      missed |= !c->usable && is_lower_bound(c->op);
     }
   }
   info->estimatedCost = missed ? BOUND_MISSED_COST : bounded ? BOUNDED_COST : UNBOUNDED_COST;

@@ -130,8 +130,8 @@ static void the_input_is_read_once_in_any_memory(void **state) {
   paimon_reservation_release(&all);
 }
 
-/* Reads the ids in descending order of NUMBER, which has many ties and NULLs, with the least memory.
- * Returns how many rows were decoded. */
+/* Reads the ids in descending order of NUMBER, which has many ties and NULLs, with the least
+ * memory. Returns how many rows were decoded. */
 static int64_t read_ids(pm_buffer *ids, int64_t limit, bool may_stop_early) {
   OK(paimon_context_set(context, "memory", "1", &err));
   paimon_table *table = open_suffix("");
@@ -196,6 +196,6 @@ int main(void) {
                                      cmocka_unit_test(null_keys_sort_before_the_lowest_value),
                                      cmocka_unit_test(the_input_is_read_once_in_any_memory),
                                      cmocka_unit_test(the_first_rows_need_one_pass_and_no_file),
-cmocka_unit_test(a_missing_temporary_directory_is_named)};
+                                     cmocka_unit_test(a_missing_temporary_directory_is_named)};
   return cmocka_run_group_tests(tests, set_up_writing, tear_down_writing);
 }

@@ -171,8 +171,8 @@ static paimon_status add_batch(sort_stream *s, const paimon_vector *batch, paimo
     return PAIMON_OK;
   }
   /* A sort never both cuts and spills. */
-  const bool half_is_enough = s->run_ends.size == 0 &&
-                              s->space.expected_rows <= (s->rows->length + 1) / 2;
+  const bool half_is_enough =
+      s->run_ends.size == 0 && s->space.expected_rows <= (s->rows->length + 1) / 2;
   return s->kept > 0 || half_is_enough ? cut(s, err) : spill(s, err);
 }
 

@@ -18,8 +18,8 @@ void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paim
 paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
                                              const paimon_read_builder *builder, paimon_error *err);
 
-/* Says that the caller will probably stop after the first rows, although it can set no limit. A sort
- * then keeps only the first rows that fit in memory, and reads again if more are asked for. */
+/* Says that the caller will probably stop after the first rows, although it can set no limit. A
+ * sort then keeps only the first rows that fit in memory, and reads again if more are asked for. */
 void paimon_read_builder_expect_early_stop(paimon_read_builder *builder);
 
 /* Returns an upper bound on the distinct values of an integer or DATE column, from the minimum and
