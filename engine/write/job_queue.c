@@ -54,7 +54,8 @@ paimon_status pm_job_queue_init(pm_job_queue *queue, size_t threads, paimon_erro
 void pm_job_queue_add(pm_job_queue *queue, pm_job *job) {
   job->next_in_series = NULL;
   job->bytes = PM_MAX(job->bytes, (size_t)1); /* So that 0 bytes means that no job is left. */
-  const bool is_large = (queue->bytes += job->bytes) >= SMALL_BYTES;
+  queue->bytes += job->bytes;
+  const bool is_large = queue->bytes >= SMALL_BYTES;
   pm_lock(&queue->lock);
   pm_job *previous = job->series->last;
   job->series->last = job;

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "engine/read/table.h"
 #include "paimonlite/paimon.h"
 
 #include <cmocka.h>
@@ -388,6 +389,22 @@ static void a_failed_request_fails_the_read_that_needs_it(void **state) {
   }
 }
 
+static void a_read_shares_the_memory_budget(void **state) {
+  (void)state;
+  const char *const urls[] = {parquet, far_parquet};
+  for (size_t i = 0; i < PM_COUNT(urls); i++) {
+    reading r = start(urls[i], "2");
+    paimon_reservation other = paimon_reservation_of(r.table->store->context->budget);
+    const size_t all = paimon_budget_limit(other.budget);
+    OK(take(&r, 30));
+    EVENTUALLY(paimon_reservation_room(&other) < all);
+    paimon_reservation_resize(&other, all, all);
+    read_through(r, ROWS);
+    assert_int_equal(paimon_reservation_room(&other), all);
+    paimon_reservation_release(&other);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(read_ahead_makes_few_requests_and_fetches_nothing_twice),
@@ -399,6 +416,7 @@ int main(void) {
       cmocka_unit_test(warm_up_takes_the_next_file_as_far_as_asked),
       cmocka_unit_test(prefetch_decodes_ahead_as_far_as_asked),
       cmocka_unit_test(late_materialization_spares_the_other_columns),
+      cmocka_unit_test(a_read_shares_the_memory_budget),
       cmocka_unit_test(without_threads_requests_are_still_merged),
       cmocka_unit_test(a_failed_request_fails_the_read_that_needs_it),
   };

@@ -15,7 +15,7 @@
 
 /* ---- Our own, which a table is opened with ---- */
 
-/* The SQLite module takes these from its arguments. */
+/* A program that embeds the engine handles these itself. They are listed to reserve their names. */
 OPTION(SQL_SNAPSHOT, "snapshot", TEXT, NULL, HONOURED, .traits = PM_OURS | PM_NEVER_STORED)
 OPTION(SQL_TAG, "tag", TEXT, NULL, HONOURED, .traits = PM_OURS | PM_NEVER_STORED)
 OPTION(SQL_TIMESTAMP, "timestamp", TEXT, NULL, HONOURED, .traits = PM_OURS | PM_NEVER_STORED)

@@ -121,7 +121,7 @@ static pm_cache_key key_of(const prefetch_file *f, pm_span span) {
 
 static paimon_status fetch(pm_task *task, paimon_error *err) {
   segment *s = (segment *)task;
-  if (s->content == NULL) { /* An interrupted attempt has allocated it already. */
+  if (s->content == NULL) { /* It is not NULL if an earlier attempt was interrupted. */
     PM_ALLOCATED(s->content = content_new(s->span.size));
   }
   return pm_file_read(s->from, s->content->bytes, s->span.offset, s->span.size, err);
@@ -140,7 +140,7 @@ static segment *find(const prefetch_file *f, uint64_t offset, uint64_t *end) {
   return NULL;
 }
 
-/* Takes a user from each segment, and frees those that have no other. */
+/* Drops one user of each segment, and frees the segments that are left with none. */
 static void release_segments(prefetch_file *f, segment *const *segments, size_t count) {
   segment *unused = NULL;
   pm_lock(&f->lock);
