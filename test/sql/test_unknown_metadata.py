@@ -133,3 +133,20 @@ def test_an_unknown_kind_of_data_file_is_an_error_even_if_its_columns_are_not_wa
     open_table(db, path)
     with pytest.raises(sqlite3.OperationalError, match=r"data-0\.audio.*the file format 'audio' is not supported"):
         db.execute("SELECT id FROM t").fetchall()
+
+
+@pytest.mark.parametrize("kind", ["list", "manifest", "index"])
+@pytest.mark.parametrize("harmless_twin", [False, True])
+def test_an_unknown_field_is_found_after_good_files_were_read(db, tmp_path, kind, harmless_twin):
+    """A connection compares each distinct schema once. That must not let a later file by, even of the same schema."""
+    good, bad = (shutil.copytree(fixture_table(CASE), tmp_path / name) for name in ("good", "bad"))
+    if harmless_twin:
+        add_field(metadata_file(good, kind), [], None)
+    add_field(metadata_file(bad, kind), [], 0)
+    for table in good, bad:
+        edit_manifests(table, lambda _: None)
+    for _ in range(2):
+        assert_unchanged(db, good)
+        db.execute("DROP TABLE t")
+        assert_refused(db, bad, "the field '_FUTURE' is not supported")
+        db.execute("DROP TABLE IF EXISTS t")
