@@ -83,6 +83,12 @@ void pm_json_print(pm_buffer *out, const pm_json *value) {
     out->failed = true;
     return;
   }
+  /* cJSON escapes a control character with a lower-case hex digit, and Java with a capital. */
+  for (char *at = strchr(text, '\\'); at != NULL; at = strchr(at + 2, '\\')) {
+    if (strncmp(at, "\\u00", 4) == 0 && at[4] < '2' && at[5] >= 'a') {
+      at[5] = (char)(at[5] - 'a' + 'A');
+    }
+  }
   pm_buffer_text(out, text);
   cJSON_free(text);
 }

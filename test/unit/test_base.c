@@ -72,6 +72,17 @@ TEST(malformed_json_is_refused) {
   pm_arena_release(&arena);
 }
 
+TEST(json_escapes_control_characters_as_java_does) {
+  static const char text[] = "{\"\\u001B\":\"\\u001Fa\\\\u001a\\u000E\"}";
+  const pm_json *json;
+  OK(parse(&json, pm_slice_of(text)));
+  pm_buffer out = {0};
+  pm_json_print(&out, json);
+  assert_string_equal(pm_buffer_string(&out), text);
+  pm_buffer_release(&out);
+  pm_arena_release(&arena);
+}
+
 TEST(json_key_with_nul_is_refused) {
   const pm_json *json;
   assert_int_equal(pm_json_parse(&json, &arena, pm_slice_of("{\"id\\u0000x\":1}"), &err),
@@ -285,6 +296,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(json_keeps_numbers_and_escapes),
       cmocka_unit_test(malformed_json_is_refused),
+      cmocka_unit_test(json_escapes_control_characters_as_java_does),
       cmocka_unit_test(json_key_with_nul_is_refused),
       cmocka_unit_test(json_tree_prints_as_java_does_or_not_at_all),
       cmocka_unit_test(options_are_parsed_or_refused_by_name),
