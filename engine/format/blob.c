@@ -8,7 +8,6 @@
 #include <inttypes.h>
 
 #include "engine/base/limits.h"
-#include "engine/format/decoding.h"
 #include "engine/io/codec/crc32.h"
 
 enum {
@@ -229,7 +228,7 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *group, si
     const int64_t start = window->start + (picks != NULL ? picks[i] : 0);
     status = append_rows(*out, reader, start, start + (int64_t)(end - i), err);
   }
-  return pm_vector_made(out, status);
+  return pm_release_if_failed(out, status);
 }
 
 static paimon_status open_group(pm_group_reader **out, const pm_source *source, size_t group,

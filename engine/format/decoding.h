@@ -3,15 +3,6 @@
 
 #include "engine/data/vector/vector.h"
 
-/* Ends a function that makes `*out`: after a failure, releases it and leaves NULL. */
-static inline paimon_status pm_vector_made(paimon_vector **out, paimon_status status) {
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
-}
-
 /* Turns the offsets of `dense` strings or lists into those of `rows` rows, in place. A row whose
  * bit in `present` is clear becomes empty. */
 static inline void pm_spread_offsets(int32_t *restrict offsets, size_t dense,
@@ -23,6 +14,7 @@ static inline void pm_spread_offsets(int32_t *restrict offsets, size_t dense,
   }
   for (; row > dense; row -= 8) {
     const unsigned bits = present[row / 8 - 1];
+#pragma GCC unroll 8
     for (unsigned i = 0; i < 8; i++) {
       offsets[row - i] = offsets[dense];
       dense -= (bits >> (7 - i)) & 1;

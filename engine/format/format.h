@@ -106,9 +106,8 @@ typedef enum pm_format_content {
   /* Rows of named columns: data files, changelogs, and files that belong to no table. */
   PM_HOLDS_ROWS = 1 << 0,
   PM_HOLDS_BLOBS = 1 << 1, /* The values of one BLOB column, which the file does not name. */
-  PM_HOLDS_MANIFESTS = 1 << 2,
-  PM_HOLDS_SHREDDED_MAPS = 1 << 3,
-  PM_HOLDS_SHREDDED_VARIANTS = 1 << 4,
+  PM_HOLDS_SHREDDED_MAPS = 1 << 2,
+  PM_HOLDS_SHREDDED_VARIANTS = 1 << 3,
 } pm_format_content;
 
 /* How a format changes values between writing and reading, such as by trimming text. Sort order,

@@ -58,22 +58,6 @@ paimon_status pm_format_recognize(const pm_format **out, pm_file *file, paimon_e
   return pm_corrupt(err, "not a %s file, or cut short", pm_format_titles(PM_HOLDS_ROWS).text);
 }
 
-static void add_word(pm_format_list *list, const char *separator, const char *word) {
-  const size_t used = strlen(list->text);
-  (void)snprintf(list->text + used, sizeof list->text - used, "%s%s", used == 0 ? "" : separator,
-                 word);
-}
-
-pm_format_list pm_format_names(pm_format_content content) {
-  pm_format_list list = {""};
-  for (size_t i = 0; i < PM_COUNT(formats); i++) {
-    if (pm_format_holds(formats[i], content)) {
-      add_word(&list, " ", formats[i]->name);
-    }
-  }
-  return list;
-}
-
 pm_format_list pm_format_titles(pm_format_content content) {
   size_t last = PM_COUNT(formats) - 1;
   while (last > 0 && !pm_format_holds(formats[last], content)) {
@@ -82,7 +66,10 @@ pm_format_list pm_format_titles(pm_format_content content) {
   pm_format_list list = {""};
   for (size_t i = 0; i <= last; i++) {
     if (pm_format_holds(formats[i], content)) {
-      add_word(&list, i == last ? " or " : ", ", formats[i]->title);
+      const size_t used = strlen(list.text);
+      const char *separator = i == last ? " or " : ", ";
+      (void)snprintf(list.text + used, sizeof list.text - used, "%s%s", used == 0 ? "" : separator,
+                     formats[i]->title);
     }
   }
   return list;

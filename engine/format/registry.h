@@ -19,9 +19,7 @@ typedef struct pm_format_list {
   char text[128];
 } pm_format_list;
 
-/* The names of the formats that can hold `content`, with spaces between them. */
-pm_format_list pm_format_names(pm_format_content content);
-/* Their titles for a message, in the form "A, B or C". */
+/* The titles of the formats that can hold `content`, in the form "A, B or C". */
 pm_format_list pm_format_titles(pm_format_content content);
 
 /* Whether `options` set the size of a group, for all formats or for any one of them. */

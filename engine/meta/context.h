@@ -20,10 +20,9 @@ struct paimon_context {
   _Atomic int64_t cache_limit;
   _Atomic int64_t disk_limit;
   _Atomic int64_t requests;
-  atomic_bool
-      /* Whether the user set `threads` to 0. That is also its default on one core, where requests
-       * still use threads. */
-      threads_forbidden;
+  /* Whether the user set `threads` to 0. That is also its default on one core, where requests still
+   * use threads. */
+  atomic_bool threads_forbidden;
 };
 
 /* How many threads may wait for a remote file system. */

@@ -176,7 +176,7 @@ static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
 /* As in Java, a snapshot is read with the latest options. But if a REPLACE TABLE lies in between,
  * it is read with the last options of its own generation (see generations.h). This can apply even
  * to the latest snapshot, if the replacement happened while we opened the table, or if Java has
- * rolled back selected it. */
+ * rolled back past it. */
 static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
   const pm_snapshot *snapshot = store->snapshot;
   if (snapshot == NULL || snapshot->schema_id >= store->latest->id ||

@@ -489,3 +489,11 @@ def test_old_files_do_not_limit_a_change_of_type(db, path):
     replace_table(path, "id INT, v INT", "(2, 2)")
     afresh(path, "SELECT paimon_alter('t', 'ALTER v TYPE BIGINT')")
     assert numbered(path, "schema")[-1]["fields"][1]["type"] == "BIGINT"
+
+
+def test_another_spelling_of_the_manifest_format_is_no_change_of_layout(db, path):
+    create(db, path, OLD + ", manifest.format=AVRO")
+    run(db, "BEGIN; INSERT INTO t VALUES (1, 100, 1)")
+    add_fresh_schema(path, OLD + ", manifest.format=avro")
+    db.execute("COMMIT")
+    assert afresh(path) == [(1, 100, 1)]

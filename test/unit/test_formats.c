@@ -27,8 +27,7 @@ static void formats_are_found_by_name_and_by_extension(void **unused) {
 
 static void lists_follow_the_flags(void **unused) {
   (void)unused;
-  assert_string_equal(pm_format_names(PM_HOLDS_MANIFESTS).text, "parquet orc avro");
-  assert_string_equal(pm_format_titles(PM_HOLDS_MANIFESTS).text, "Parquet, ORC or Avro");
+  assert_non_null(strstr(pm_format_titles(PM_HOLDS_ROWS).text, "Parquet, ORC, Avro"));
   assert_string_equal(pm_format_titles(PM_HOLDS_SHREDDED_MAPS).text, "Parquet or ORC");
   assert_string_equal(pm_format_titles(PM_HOLDS_SHREDDED_VARIANTS).text, "Parquet");
 }

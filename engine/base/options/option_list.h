@@ -558,9 +558,8 @@ OPTION(VISIBILITY_CALLBACK_TIMEOUT, "visibility-callback.timeout", DURATION, "30
        SERVES("visibility-callback.enabled"))
 OPTION(VISIBILITY_CALLBACK_CHECK_INTERVAL, "visibility-callback.check-interval", DURATION, "10 s",
        SERVES("visibility-callback.enabled"))
-/* Paimon 2.1 dropped this option, but older tables have it. Its choices are the formats that have
- * PM_HOLDS_MANIFESTS. */
-OPTION(MANIFEST_FORMAT, "manifest.format", TEXT, "avro", HONOURED,
+/* Paimon 2.1 dropped this option, so its choices are final. Older tables still have it. */
+OPTION(MANIFEST_FORMAT, "manifest.format", WORD, "avro", HONOURED, .words = "avro orc parquet",
        .traits = PM_DEFINES_LAYOUT | PM_IMMUTABLE)
 OPTION(MANIFEST_COMPRESSION, "manifest.compression", TEXT, "zstd", HONOURED)
 OPTION(MANIFEST_TARGET_FILE_SIZE, "manifest.target-file-size", SIZE, "8 mb", HONOURED)

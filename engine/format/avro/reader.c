@@ -246,7 +246,7 @@ static void locate(pm_buffer *spans, const pm_source *source, size_t group, size
 const pm_format pm_avro_format = {
     .name = "avro",
     .title = "Avro",
-    .holds = PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS,
+    .holds = PM_HOLDS_ROWS,
     .footer_reads_whole_file = true,
     .writer = &pm_avro_writer,
     .head = PM_AVRO_MAGIC,

@@ -2,7 +2,6 @@
 
 #include "engine/base/limits.h"
 #include "engine/data/type/type_text.h"
-#include "engine/format/decoding.h"
 #include "engine/format/mosaic/values.h"
 
 void pm_mosaic_scratch_release(pm_mosaic_scratch *scratch) {
@@ -292,7 +291,7 @@ paimon_status pm_mosaic_cursor_read(paimon_vector **out, pm_mosaic_cursor *curso
                                     size_t count, pm_mosaic_scratch *scratch, paimon_error *err) {
   *out = NULL;
   PM_TRY(pm_mosaic_page_open(cursor->bucket, cursor->page, &scratch->codec, err));
-  return pm_vector_made(out, cursor->children != NULL
-                                 ? read_lists(out, cursor, start, count, scratch, err)
-                                 : read_scalars(out, cursor, start, count, scratch, err));
+  return pm_release_if_failed(out, cursor->children != NULL
+                                       ? read_lists(out, cursor, start, count, scratch, err)
+                                       : read_scalars(out, cursor, start, count, scratch, err));
 }

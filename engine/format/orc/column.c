@@ -221,11 +221,11 @@ paimon_status pm_orc_column_read(paimon_vector **out, pm_orc_column *column, siz
     return pm_vector_repeat(out, column->wanted, PM_NULL_VALUE, count, err);
   }
   if (column->present.stream.extent.size == 0) {
-    return pm_vector_made(out, read_dense(out, column, count, count, err));
+    return pm_release_if_failed(out, read_dense(out, column, count, count, err));
   }
   uint8_t *present = calloc(count / 8 + 8, 1);
   PM_ALLOCATED(present);
   const paimon_status status = read_sparse(out, column, present, count, err);
   free(present);
-  return pm_vector_made(out, status);
+  return pm_release_if_failed(out, status);
 }

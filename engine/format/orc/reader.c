@@ -177,7 +177,7 @@ static pm_slice other_name(const pm_footer *base, const pm_field *field) {
 const pm_format pm_orc_format = {
     .name = "orc",
     .title = "ORC",
-    .holds = PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS | PM_HOLDS_SHREDDED_MAPS,
+    .holds = PM_HOLDS_ROWS | PM_HOLDS_SHREDDED_MAPS,
     .seeks = true,
     .changes = &pm_orc_changes,
     .writer = &pm_orc_writer,

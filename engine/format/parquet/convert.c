@@ -1,7 +1,6 @@
 #include "engine/format/parquet/convert.h"
 
 #include "engine/base/limits.h"
-#include "engine/format/decoding.h"
 
 static bool is_plain_integer(const pq_node *leaf) {
   return (leaf->physical == PQ_INT32 || leaf->physical == PQ_INT64) &&
@@ -216,7 +215,7 @@ static paimon_status copy_fixed_bytes(paimon_vector **out, const uint8_t *plain,
   }
   vector->length = count;
   pm_buffer_append(&vector->bytes, plain, count * width);
-  return pm_vector_made(out, pm_buffer_check(&vector->bytes, err));
+  return pm_release_if_failed(out, pm_buffer_check(&vector->bytes, err));
 }
 
 paimon_status pm_pq_convert_fixed(paimon_vector **out, const pq_conversion *conversion,

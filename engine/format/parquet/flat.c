@@ -1,7 +1,5 @@
 #include "engine/format/parquet/flat.h"
 
-#include "engine/format/decoding.h"
-
 /* Rows are decoded one by one when at most one row in this many is wanted. */
 #define SPARSE 8
 /* A window that wants no more rows than this is treated as a lookup. */
@@ -273,5 +271,5 @@ paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *re
                               const pm_window *window, paimon_error *err) {
   *out = NULL;
   PM_TRY(pm_pq_column_need_directory(&flat->column, reading, err));
-  return pm_vector_made(out, read_window(out, flat, reading, window, err));
+  return pm_release_if_failed(out, read_window(out, flat, reading, window, err));
 }

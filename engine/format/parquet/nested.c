@@ -1,6 +1,5 @@
 #include "engine/format/parquet/nested.h"
 
-#include "engine/format/decoding.h"
 #include "engine/format/parquet/records.h"
 
 typedef struct leaf {
@@ -229,5 +228,5 @@ paimon_status pm_pq_nested_read(paimon_vector **out, pq_nested *nested, pq_readi
     PM_TRY(pm_pq_records_read(&l->records, reading, window, err));
   }
   const size_t count = pm_window_wanted(window);
-  return pm_vector_made(out, build(out, &nested->root, nested->schema->nodes, count, err));
+  return pm_release_if_failed(out, build(out, &nested->root, nested->schema->nodes, count, err));
 }

@@ -98,8 +98,7 @@ static pm_slice other_name(const pm_footer *footer, const pm_field *field) {
 const pm_format pm_parquet_format = {
     .name = "parquet",
     .title = "Parquet",
-    .holds =
-        PM_HOLDS_ROWS | PM_HOLDS_MANIFESTS | PM_HOLDS_SHREDDED_MAPS | PM_HOLDS_SHREDDED_VARIANTS,
+    .holds = PM_HOLDS_ROWS | PM_HOLDS_SHREDDED_MAPS | PM_HOLDS_SHREDDED_VARIANTS,
     .seeks = true,
     .writer = &pm_parquet_writer,
     .tails = {PQ_MAGIC, PQ_ENCRYPTED_MAGIC},

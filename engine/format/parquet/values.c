@@ -2,7 +2,6 @@
 
 #include "engine/base/limits.h"
 #include "engine/data/kernels/kernels.h"
-#include "engine/format/decoding.h"
 
 static paimon_status malformed(const pq_values *values, paimon_error *err) {
   return pm_corrupt(err, "a page does not hold its %zu values", values->count);
@@ -66,7 +65,7 @@ static paimon_status decode_indexes(paimon_vector **out, const pq_values *values
   } else {
     PM_TRY(pm_vector_new(out, dictionary->layout, 0, count, err));
   }
-  return pm_vector_made(out, look_up(*out, values, runs, positions, count, err));
+  return pm_release_if_failed(out, look_up(*out, values, runs, positions, count, err));
 }
 
 /* ---- Fixed widths ---- */
@@ -140,8 +139,8 @@ static paimon_status decode_through(paimon_vector **out, const pq_values *values
   if (pm_pq_is_identity(conversion)) {
     PM_TRY(pm_vector_new(out, conversion->layout, 0, values->count, err));
     (*out)->length = values->count;
-    return pm_vector_made(out,
-                          to_plain((*out)->values, values) ? PAIMON_OK : malformed(values, err));
+    return pm_release_if_failed(
+        out, to_plain((*out)->values, values) ? PAIMON_OK : malformed(values, err));
   }
   const size_t size = (size_t)conversion->node->width * values->count;
   PM_TRY(pm_check_size("a decoded page", size, PM_MAX_BLOCK_BYTES, err));
@@ -398,5 +397,5 @@ paimon_status pm_pq_spread(paimon_vector **out, const paimon_vector *dense, cons
     return PAIMON_OK;
   }
   PM_TRY(pm_vector_like(out, dense, count, err));
-  return pm_vector_made(out, spread_into(*out, dense, validity, count, err));
+  return pm_release_if_failed(out, spread_into(*out, dense, validity, count, err));
 }

@@ -1,6 +1,5 @@
 #include "engine/format/shredding/shredding.h"
 
-#include "engine/format/decoding.h"
 #include "engine/format/shredding/shredded_map.h"
 #include "engine/format/shredding/shredded_variant.h"
 
@@ -129,5 +128,5 @@ paimon_status pm_shredding_assemble(paimon_vector **out, const pm_shredding *pla
       plan->map != NULL ? pm_shredded_map_append(*out, plan->map, stored, err)
                         : append_range(*out, plan, &writer, stored, 0, stored->length, err);
   pm_variant_writer_release(&writer);
-  return pm_vector_made(out, status);
+  return pm_release_if_failed(out, status);
 }

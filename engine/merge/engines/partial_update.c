@@ -157,8 +157,8 @@ static paimon_status plan_partial_update(int8_t *kind, uint32_t *source, const p
   for (uint32_t row = start; row < end; row++) {
     const bool retracts = pm_kind_retracts(m->records->kinds[row]);
     if (retracts && row == start) {
-      pm_merge_seed(
-          m, row); /* Java starts from a leading retraction's values even if it ignores it. */
+      /* Java starts from a leading retraction's values even if it ignores it. */
+      pm_merge_seed(m, row);
     }
     if (retracts && engine->ignore_delete) {
       continue;

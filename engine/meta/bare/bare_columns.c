@@ -83,10 +83,10 @@ static paimon_status load_footer(pm_footer **out, pm_file **file, pm_cache *cach
     pm_release(prefetcher);
     PM_TRY(status);
   }
-  pm_prefetch claim = {0};
-  pm_footer_prefetch(&claim, *file, NULL, cache);
+  pm_prefetch prefetch = {0};
+  pm_footer_prefetch(&prefetch, *file, NULL, cache);
   const paimon_status status = pm_footer_load(out, *file, NULL, cache, err);
-  pm_prefetch_release(&claim);
+  pm_prefetch_release(&prefetch);
   return status;
 }
 

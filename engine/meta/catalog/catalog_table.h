@@ -14,8 +14,8 @@ typedef struct pm_branch_ops {
    * table that has the option metastore.partitioned-table. */
   bool registers_partitions;
 
-  /* Fails if the catalog restricts what this branch may show. It is called when a table is opened
-   * without `latest_schema`, which must make the same check. */
+  /* Fails if the catalog restricts what this branch may show. It is called when the branch is
+   * opened with a given or an earlier schema. `latest_schema` must make the same check. */
   paimon_status (*check_access)(const pm_branch *branch, paimon_error *err);
   paimon_status (*latest_schema)(pm_schema **out, const pm_branch *branch, paimon_error *err);
   /* Replaces the schema `from` with `to`. They differ by one change, which has been validated. */
@@ -68,7 +68,6 @@ static inline const char *pm_catalog_location(const pm_branch *branch) {
   return table == NULL ? NULL : table->location;
 }
 
-/* Fails if `options` forbid writing to the branch. What its catalog can do is taken into account.
- */
+/* Fails if `options` forbid writing to the branch, given what its catalog can do. */
 paimon_status pm_branch_check_writable(const pm_branch *branch, const pm_options *options,
                                        paimon_error *err);

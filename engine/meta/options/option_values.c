@@ -1,6 +1,5 @@
 /* Checks that a schema may hold an option, and that its value has the right syntax. */
 #include "engine/data/text/java_parse.h"
-#include "engine/format/registry.h"
 #include "engine/io/storage_settings.h"
 #include "engine/meta/options/option_rules.h"
 
@@ -75,10 +74,6 @@ paimon_status pm_option_check_storable(const paimon_option *option, bool deliber
     return pm_invalid(err, "option '%s' is for opening a table, and cannot be stored in one", key);
   }
   const char *choices = spec->storable != NULL ? spec->storable : spec->words;
-  const pm_format_list manifest_formats = pm_format_names(PM_HOLDS_MANIFESTS);
-  if (id == PM_OPT_MANIFEST_FORMAT) {
-    choices = manifest_formats.text;
-  }
   if (choices != NULL && !pm_is_among(pm_slice_of(option->value), choices)) {
     return pm_invalid(err, "option '%s' cannot be '%s'; the choices are: %s", key, option->value,
                       choices);

@@ -2,7 +2,6 @@
 
 #include "engine/base/bytes.h"
 #include "engine/base/limits.h"
-#include "engine/format/decoding.h"
 #include "engine/io/fs.h"
 #include "engine/meta/paths/allowed_paths.h"
 
@@ -69,5 +68,5 @@ paimon_status pm_blobs_fetch(paimon_vector **out, const pm_branch *branch,
                  : append_blob(*out, &arena, branch, pm_vector_bytes(descriptors, i), err);
   }
   pm_arena_release(&arena);
-  return pm_vector_made(out, status);
+  return pm_release_if_failed(out, status);
 }

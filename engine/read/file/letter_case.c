@@ -111,8 +111,8 @@ paimon_status pm_match_letter_case(pm_file_columns *columns, pm_arena *arena,
   const pm_store *store = columns->read->store;
   bool sensitive;
   PM_TRY(pm_opt_flag(&sensitive, &store->options, PM_OPT_CASE_SENSITIVE, err));
-  if (sensitive ||
-      pm_format_holds(footer->format, PM_HOLDS_BLOBS)) { /* A blob file has no column names. */
+  /* A blob file has no column names. */
+  if (sensitive || pm_format_holds(footer->format, PM_HOLDS_BLOBS)) {
     return PAIMON_OK;
   }
   const pm_schema *written_with;

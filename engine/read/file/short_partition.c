@@ -36,9 +36,7 @@ paimon_status pm_lengthen_partition(const pm_live_file **live, pm_arena *arena,
   }
   pm_buffer bytes = {0};
   pm_row_encode(&bytes, row, values);
-  entry->partition =
-      (pm_slice){bytes.failed ? NULL : pm_arena_copy(arena, bytes.data, bytes.size), bytes.size};
-  pm_buffer_release(&bytes);
+  entry->partition = pm_arena_take(arena, &bytes);
   PM_ALLOCATED(entry->partition.data);
   copy->entry = entry;
   *live = copy;
