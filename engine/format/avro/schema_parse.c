@@ -95,8 +95,7 @@ static paimon_status define(parser *p, const pm_avro_node *node, const pm_json *
   const char *dot = strrchr(name, '.');
   PM_ALLOCATED(*space = pm_arena_copy(p->arena, name, dot != NULL ? (size_t)(dot - name) : 0));
   const size_t position = PM_ITEM_COUNT(p->named, const pm_avro_node *);
-  pm_buffer_append(&p->named, &node, sizeof node);
-  PM_TRY(pm_buffer_check(&p->named, err));
+  PM_TRY(pm_buffer_push(&p->named, &node, sizeof node, err));
   return pm_map_put(&p->names, pm_slice_of(name), position, err);
 }
 

@@ -194,8 +194,7 @@ static paimon_status write_header(avro_writer *writer, paimon_error *err) {
   put_bytes(out, pm_slice_of("avro.codec"));
   put_bytes(out, pm_slice_of(codec_name));
   put_long(out, 0);
-  pm_buffer_append(out, writer->sync, sizeof writer->sync);
-  return pm_buffer_check(out, err);
+  return pm_buffer_push(out, writer->sync, sizeof writer->sync, err);
 }
 
 static paimon_status open_writer(pm_file_writer **out, const pm_target *target, paimon_error *err) {

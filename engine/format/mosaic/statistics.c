@@ -69,8 +69,7 @@ static paimon_status track(tracker *t, const paimon_vector *vector, paimon_error
     pm_slice *bytes = &t->bounds[i].bytes;
     if (!t->bounds[i].null && bytes->data != t->text[i].data) {
       t->text[i].size = 0;
-      pm_buffer_append(&t->text[i], bytes->data, bytes->size);
-      PM_TRY(pm_buffer_check(&t->text[i], err));
+      PM_TRY(pm_buffer_push(&t->text[i], bytes->data, bytes->size, err));
       *bytes = pm_buffer_slice(&t->text[i]);
     }
   }

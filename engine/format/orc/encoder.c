@@ -50,8 +50,7 @@ static paimon_status put_chunk(pm_buffer *out, pm_orc_compressor *compressor, pm
 paimon_status pm_orc_compress(pm_buffer *out, pm_orc_compressor *compressor, pm_slice bytes,
                               paimon_error *err) {
   if (compressor->codec == PM_CODEC_NONE) {
-    pm_buffer_append(out, bytes.data, bytes.size);
-    return pm_buffer_check(out, err);
+    return pm_buffer_push(out, bytes.data, bytes.size, err);
   }
   for (size_t at = 0; at < bytes.size; at += compressor->chunk_size) {
     const pm_slice chunk = {bytes.data + at, PM_MIN(bytes.size - at, compressor->chunk_size)};
@@ -82,8 +81,7 @@ paimon_status pm_orc_encoder_mark(pm_orc_encoder *encoder, pm_orc_compressor *co
   put_waiting(encoder);
   PM_TRY(pm_orc_encoder_drain(encoder, compressor, err));
   const mark here = {encoder->stored.size, encoder->plain.size, encoder->waiting.size};
-  pm_buffer_append(&encoder->marks, &here, sizeof here);
-  return pm_buffer_check(&encoder->marks, err);
+  return pm_buffer_push(&encoder->marks, &here, sizeof here, err);
 }
 
 void pm_orc_encoder_put_positions(pm_buffer *out, const pm_orc_encoder *encoder,

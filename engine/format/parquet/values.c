@@ -213,8 +213,7 @@ static paimon_status delta_length_strings(paimon_vector *to, const pq_values *va
   if (!delta_lengths(to, &bytes, &in, values->count)) {
     return malformed(values, err);
   }
-  pm_buffer_append(&to->bytes, bytes.data, bytes.size);
-  return pm_buffer_check(&to->bytes, err);
+  return pm_buffer_push(&to->bytes, bytes.data, bytes.size, err);
 }
 
 static paimon_status join_prefixes(paimon_vector *to, const pq_values *values, uint32_t *prefixes,
@@ -385,9 +384,8 @@ static paimon_status spread_into(paimon_vector *to, const paimon_vector *dense,
     next += pm_bit(validity, i);
     PM_VALUES(to, int32_t)[i + 1] = from[next] - from[0];
   }
-  pm_buffer_append(&to->bytes, dense->bytes.data + from[0],
-                   (size_t)(from[dense->length] - from[0]));
-  return pm_buffer_check(&to->bytes, err);
+  return pm_buffer_push(&to->bytes, dense->bytes.data + from[0],
+                        (size_t)(from[dense->length] - from[0]), err);
 }
 
 paimon_status pm_pq_spread(paimon_vector **out, const paimon_vector *dense, const uint8_t *validity,

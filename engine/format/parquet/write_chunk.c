@@ -77,8 +77,7 @@ static paimon_status put_page(pm_buffer *out, pq_chunk_writer *chunk, pq_writing
   pm_thrift_end(&details);
   pm_thrift_end(&header);
   chunk->plain_size += (int64_t)(out->size - start + body.size);
-  pm_buffer_append(out, stored.data, stored.size);
-  return pm_buffer_check(out, err);
+  return pm_buffer_push(out, stored.data, stored.size, err);
 }
 
 static uint32_t *scratch_numbers(pq_writing *writing, size_t count) {

@@ -132,9 +132,8 @@ static paimon_status add_to_group(grouping *s, pm_bare_file *file, const descrip
   size_t position = pm_map_get(&s->by_signature, d->signature);
   if (position == PM_ABSENT) {
     position = s->by_signature.count;
-    pm_buffer_append(&s->groups, &(pm_file_type){file->path, d->row, d->has_rows},
-                     sizeof(pm_file_type));
-    PM_TRY(pm_buffer_check(&s->groups, err));
+    PM_TRY(pm_buffer_push(&s->groups, &(pm_file_type){file->path, d->row, d->has_rows},
+                          sizeof(pm_file_type), err));
     PM_TRY(pm_hold(&s->descriptions, pm_retain(d), err));
     PM_TRY(pm_map_put(&s->by_signature, d->signature, position, err));
   }

@@ -48,8 +48,7 @@ static bool is_skipped(const char *name) {
 }
 
 static paimon_status add_file(pm_bare_search *s, const pm_bare_file *file, paimon_error *err) {
-  pm_buffer_append(&s->files, file, sizeof *file);
-  return pm_buffer_check(&s->files, err);
+  return pm_buffer_push(&s->files, file, sizeof *file, err);
 }
 
 static paimon_status nothing_at(const char *path, paimon_error *err) {

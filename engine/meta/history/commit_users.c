@@ -20,8 +20,7 @@ static paimon_status add_user(pm_commit_users *record, const char *name, int64_t
   }
   const pm_commit_user user = {pm_arena_text(&record->arena, name), identifier};
   PM_ALLOCATED(user.name);
-  pm_buffer_append(&record->users, &user, sizeof user);
-  PM_TRY(pm_buffer_check(&record->users, err));
+  PM_TRY(pm_buffer_push(&record->users, &user, sizeof user, err));
   return pm_map_put(&record->positions, pm_slice_of(name), record->positions.count, err);
 }
 

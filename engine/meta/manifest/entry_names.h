@@ -16,6 +16,5 @@ static inline paimon_status pm_bucket_name(pm_buffer *out, pm_slice partition, i
                                            paimon_error *err) {
   out->size = 0;
   pm_buffer_append(out, &bucket, sizeof bucket);
-  pm_buffer_append(out, partition.data, partition.size);
-  return pm_buffer_check(out, err);
+  return pm_buffer_push(out, partition.data, partition.size, err);
 }

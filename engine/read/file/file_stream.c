@@ -200,10 +200,7 @@ static paimon_status read_batch(paimon_vector **out, file_stream *s, paimon_erro
     pm_release(s->columns[i]);
     s->columns[i] = NULL;
   }
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
+  status = pm_release_if_failed(out, status);
   const pm_file *file = s->file->source.file;
   return file == NULL ? status : pm_within(status, err, "data file '%s'", file->path);
 }

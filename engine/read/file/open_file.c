@@ -310,10 +310,5 @@ static paimon_status prepare(pm_open_file *open, const pm_read *read, const pm_l
 paimon_status pm_open_file_new(pm_open_file **out, const pm_read *read, const pm_live_file *file,
                                paimon_error *err) {
   PM_ALLOCATED(*out = pm_object_new(sizeof **out, open_file_clear));
-  const paimon_status status = prepare(*out, read, file, err);
-  if (status != PAIMON_OK) {
-    pm_release(*out);
-    *out = NULL;
-  }
-  return status;
+  return pm_release_if_failed(out, prepare(*out, read, file, err));
 }

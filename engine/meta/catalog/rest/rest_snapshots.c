@@ -60,8 +60,7 @@ static paimon_status add_up(pm_buffer *out, pm_map *positions, const pm_buffer *
     size_t at = pm_map_get(positions, entry->partition);
     if (at == PM_ABSENT) {
       at = PM_ITEM_COUNT(*out, totals);
-      pm_buffer_append(out, &(totals){.partition = entry->partition}, sizeof(totals));
-      PM_TRY(pm_buffer_check(out, err));
+      PM_TRY(pm_buffer_push(out, &(totals){.partition = entry->partition}, sizeof(totals), err));
       PM_TRY(pm_map_put(positions, entry->partition, at, err));
     }
     totals *sum = PM_ITEMS(*out, totals) + at;
