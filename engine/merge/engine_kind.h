@@ -52,7 +52,8 @@ typedef struct pm_engine_kind {
                               paimon_error *err);
   /* Plans the records of one key, from `start` up to `end`. It sets the row kind of the result, and
    * may change `*source`, which starts as the last record. An engine with rules also sets each
-   * record's step; for any other, the record `*source` is the result. */
+   * record's step; for any other, the record `*source` is the result. A key's only record
+   * usually passes without a plan. A column that the read does not need is NULL in `m->records`. */
   paimon_status (*plan)(int8_t *kind, uint32_t *source, const pm_merge_plan *m, uint32_t start,
                         uint32_t end, paimon_error *err);
 } pm_engine_kind;
