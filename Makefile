@@ -39,7 +39,7 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iengine/include
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 ALL_CFLAGS := $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -fno-semantic-interposition \
 	-ftree-vectorize -pthread $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)
-LIBS := -Wl,--as-needed -lzstd -llz4 -lz -lbz2 -llzma -lxxhash -lroaring -lcjson -lm
+LIBS := -Wl,--as-needed -lzstd -llz4 -lz -lxxhash -lroaring -lcjson -lm
 
 ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find engine -name '*.c')))
 EXT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find ext -name '*.c' -not -path 'ext/python/*')))

@@ -41,8 +41,11 @@ deb: $(INSTALLED)
 DIST := $(BUILD)/dist
 SOURCES := $(BUILD)/sources
 COMPILED_HERE := $(SOURCES)/croaring.o $(SOURCES)/bzip2.o $(SOURCES)/cjson.o
+# The engine's references to these are weak, and would not draw them out of their archives.
+WEAKLY_USED := snappy_compress lzma_stream_decoder lzma_code lzma_lzma_preset lzma_stream_buffer_encode
 DIST_LIBS := $(COMPILED_HERE) -Wl,--as-needed \
-	-Wl,-Bstatic $(filter-out -lroaring -lcjson -lbz2 -lm,$(filter -l%,$(LIBS))) -Wl,-u,snappy_compress -lsnappy \
+	-Wl,-Bstatic $(filter-out -lroaring -lcjson -lm,$(filter -l%,$(LIBS))) \
+	$(addprefix -u ,$(WEAKLY_USED)) -lsnappy -llzma \
 	-lstdc++ -Wl,-Bdynamic -static-libgcc -lc -lm
 DIST_FLAGS := -s -Wl,--gc-sections
 COMPILE_THEIRS = $(CC) -O2 -w -fPIC -ffunction-sections -nostdlib -r -o $@

@@ -96,6 +96,8 @@ void *pm_library_load(pm_library library) {
   static const char *const names[][3] = {
       [PM_LIBRARY_CURL] = {"libcurl.so.4", "libcurl-gnutls.so.4"},
       [PM_LIBRARY_SNAPPY] = {"libsnappy.so.1"},
+      [PM_LIBRARY_BZIP2] = {"libbz2.so.1.0", "libbz2.so.1"},
+      [PM_LIBRARY_XZ] = {"liblzma.so.5"},
   };
   void *loaded = NULL;
   for (const char *const *name = names[library]; loaded == NULL && *name != NULL; name++) {

@@ -2,19 +2,15 @@
 
 #define ZLIB_CONST
 #define ZSTD_STATIC_LINKING_ONLY /* For ZSTD_decompressBound and one optional parameter. */
-#include <bzlib.h>
 #include <limits.h>
 #include <lz4.h>
-#include <lzma.h>
-#include <snappy-c.h>
 #include <stdatomic.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "engine/base/limits.h"
-#include "engine/base/os/system.h"
-#include "engine/base/os/thread.h"
+#include "engine/io/codec/libraries.h"
 #include "engine/io/codec/lzo.h"
 
 static const char *const codec_names[] = {"uncompressed", "zstd",  "snappy", "lz4", "deflate",
@@ -53,44 +49,6 @@ void pm_codec_state_release(pm_codec_state *state) {
   *state = (pm_codec_state){0};
 }
 
-/* ---- Snappy is loaded on first use. It needs the C++ runtime, which takes longer to load than all
- * our other libraries together. ---- */
-
-/* These are NULL unless the library is linked in, as it is in a self-contained build. */
-#pragma weak snappy_compress
-#pragma weak snappy_uncompress
-#pragma weak snappy_max_compressed_length
-#pragma weak snappy_uncompressed_length
-
-static struct {
-  bool ready;
-  __typeof__(snappy_compress) *compress;
-  __typeof__(snappy_uncompress) *uncompress;
-  __typeof__(snappy_max_compressed_length) *max_compressed_length;
-  __typeof__(snappy_uncompressed_length) *uncompressed_length;
-} snappy;
-
-static void load_snappy(void) {
-  void *library = snappy_compress != NULL ? NULL : pm_library_load(PM_LIBRARY_SNAPPY);
-#define FIND(name) \
-  (snappy.name = library != NULL ? pm_library_function(library, "snappy_" #name) : snappy_##name)
-  snappy.ready = FIND(compress) != NULL && FIND(uncompress) != NULL &&
-                 FIND(max_compressed_length) != NULL && FIND(uncompressed_length) != NULL;
-}
-
-static paimon_status need_library(pm_codec codec, paimon_error *err) {
-  static pm_once once = PM_ONCE_INIT;
-  if (codec != PM_CODEC_SNAPPY) {
-    return PAIMON_OK;
-  }
-  pm_run_once(&once, load_snappy);
-  return snappy.ready
-             ? PAIMON_OK
-             : pm_unsupported(err,
-                              "libsnappy.so.1 cannot be loaded; install it (libsnappy1v5 on "
-                              "Debian and Ubuntu)");
-}
-
 /* ---- Decompressing. Each decoder takes the capacity in `*size` and leaves the size there. ---- */
 
 static pm_decoded decode_zstd(uint8_t *to, size_t *size, pm_codec_state *state, pm_slice from) {
@@ -111,7 +69,7 @@ static pm_decoded decode_zstd(uint8_t *to, size_t *size, pm_codec_state *state, 
 }
 
 static pm_decoded decode_snappy(uint8_t *to, size_t *size, pm_slice from) {
-  switch (snappy.uncompress((const char *)from.data, from.size, (char *)to, size)) {
+  switch (pm_codecs.snappy_uncompress((const char *)from.data, from.size, (char *)to, size)) {
     case SNAPPY_OK:
       return PM_DECODED_WHOLE;
     case SNAPPY_BUFFER_TOO_SMALL:
@@ -154,7 +112,7 @@ static pm_decoded decode_zlib(uint8_t *to, size_t *size, bool members, pm_slice 
 static pm_decoded decode_bzip2(uint8_t *to, size_t *size, pm_slice from) {
   unsigned length = (unsigned)*size;
   const int result =
-      BZ2_bzBuffToBuffDecompress((char *)to, &length, (char *)from.data, (unsigned)from.size, 0, 0);
+      pm_codecs.BZ2_bzBuffToBuffDecompress((char *)to, &length, (char *)from.data, (unsigned)from.size, 0, 0);
   *size = length;
   return result == BZ_OK             ? PM_DECODED_WHOLE
          : result == BZ_OUTBUFF_FULL ? PM_DECODED_NO_ROOM
@@ -164,17 +122,17 @@ static pm_decoded decode_bzip2(uint8_t *to, size_t *size, pm_slice from) {
 
 static pm_decoded decode_xz(uint8_t *to, size_t *size, pm_slice from) {
   lzma_stream stream = LZMA_STREAM_INIT;
-  if (lzma_stream_decoder(&stream, PM_MAX_METADATA_BYTES, LZMA_CONCATENATED) != LZMA_OK) {
+  if (pm_codecs.lzma_stream_decoder(&stream, PM_MAX_METADATA_BYTES, LZMA_CONCATENATED) != LZMA_OK) {
     return PM_DECODED_NO_MEMORY;
   }
   stream.next_in = from.data;
   stream.avail_in = from.size;
   stream.next_out = to;
   stream.avail_out = *size;
-  const lzma_ret result = lzma_code(&stream, LZMA_FINISH);
+  const lzma_ret result = pm_codecs.lzma_code(&stream, LZMA_FINISH);
   const bool full = stream.avail_out == 0;
   *size -= stream.avail_out;
-  lzma_end(&stream);
+  pm_codecs.lzma_end(&stream);
   return result == LZMA_STREAM_END   ? PM_DECODED_WHOLE
          : result == LZMA_MEM_ERROR  ? PM_DECODED_NO_MEMORY
          : result == LZMA_OK && full ? PM_DECODED_NO_ROOM
@@ -233,7 +191,7 @@ paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec
   uint8_t nowhere; /* The libraries refuse NULL even for no bytes. */
   size_t made = capacity;
   *size = 0;
-  PM_TRY(need_library(codec, err));
+  PM_TRY(pm_codec_need_library(codec, err));
   const pm_decoded result = decode(to != NULL ? to : &nowhere, &made, state, codec, from);
   *size = result == PM_DECODED_WHOLE ? made : 0;
   return report(result, codec, capacity, err);
@@ -248,7 +206,7 @@ static size_t stated_size(pm_codec codec, pm_slice from) {
     stated = ZSTD_getFrameContentSize(from.data, from.size);
     stated = stated == ZSTD_CONTENTSIZE_ERROR ? SIZE_MAX : stated;
   } else if (codec == PM_CODEC_SNAPPY) {
-    snappy.uncompressed_length((const char *)from.data, from.size, &stated);
+    pm_codecs.snappy_uncompressed_length((const char *)from.data, from.size, &stated);
   }
   return stated;
 }
@@ -264,7 +222,7 @@ static size_t likely_size(size_t stated, pm_slice from) {
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err) {
   out->size = 0;
-  PM_TRY(need_library(codec, err));
+  PM_TRY(pm_codec_need_library(codec, err));
   const size_t stated = stated_size(codec, from);
   if (stated != SIZE_MAX) {
     PM_TRY(pm_check_size("a block", stated, PM_MAX_BLOCK_BYTES, err));
@@ -324,7 +282,7 @@ paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_sta
 /* ---- Compressing. With `bound` bytes of room, an encoder fails only for lack of memory. ---- */
 
 static size_t bound(pm_codec codec, size_t size) {
-  return codec == PM_CODEC_SNAPPY ? snappy.max_compressed_length(size) : size + size / 7 + 1024;
+  return codec == PM_CODEC_SNAPPY ? pm_codecs.snappy_max_compressed_length(size) : size + size / 7 + 1024;
 }
 
 static int level_within(int level, int fallback, int highest) {
@@ -356,7 +314,7 @@ static bool encode_zlib(uint8_t *to, size_t *size, int window, int level, pm_sli
 
 static bool encode_bzip2(uint8_t *to, size_t *size, int level, pm_slice from) {
   unsigned length = (unsigned)*size;
-  const int result = BZ2_bzBuffToBuffCompress((char *)to, &length, (char *)from.data,
+  const int result = pm_codecs.BZ2_bzBuffToBuffCompress((char *)to, &length, (char *)from.data,
                                               (unsigned)from.size, level_within(level, 9, 9), 0, 0);
   *size = length;
   return result == BZ_OK;
@@ -364,13 +322,13 @@ static bool encode_bzip2(uint8_t *to, size_t *size, int level, pm_slice from) {
 
 static bool encode_xz(uint8_t *to, size_t *size, int level, pm_slice from) {
   lzma_options_lzma options;
-  lzma_lzma_preset(&options, (uint32_t)level_within(level, LZMA_PRESET_DEFAULT, 9));
+  pm_codecs.lzma_lzma_preset(&options, (uint32_t)level_within(level, LZMA_PRESET_DEFAULT, 9));
   /* A dictionary larger than the input only costs memory, here and in every reader. */
   options.dict_size = PM_MAX(PM_MIN(options.dict_size, (uint32_t)from.size), LZMA_DICT_SIZE_MIN);
   lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
   const size_t capacity = *size;
   *size = 0;
-  return lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC64, NULL, from.data, from.size, to, size,
+  return pm_codecs.lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC64, NULL, from.data, from.size, to, size,
                                    capacity) == LZMA_OK;
 }
 
@@ -380,7 +338,7 @@ static bool encode(uint8_t *to, size_t *size, pm_codec_state *state, pm_codec co
     case PM_CODEC_ZSTD:
       return encode_zstd(to, size, state, level, from);
     case PM_CODEC_SNAPPY:
-      return snappy.compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
+      return pm_codecs.snappy_compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
     case PM_CODEC_LZ4:
       *size = (size_t)LZ4_compress_default((const char *)from.data, (char *)to, (int)from.size,
                                            (int)*size);
@@ -412,7 +370,7 @@ paimon_status pm_compress(pm_buffer *out, pm_codec_state *state, pm_codec codec,
     pm_lzo_encode(out, from);
     return pm_buffer_check(out, err);
   }
-  PM_TRY(need_library(codec, err));
+  PM_TRY(pm_codec_need_library(codec, err));
   size_t size = bound(codec, from.size);
   if (!pm_buffer_reserve(out, size) ||
       !encode(out->data + out->size, &size, state, codec, level, from)) {
