@@ -81,7 +81,9 @@ static paimon_status parse_index(blob_footer *blob, pm_input index, uint64_t dat
   return PAIMON_OK;
 }
 
-static paimon_status read_footer(pm_footer **out, pm_file *file, paimon_error *err) {
+static paimon_status read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
+                                 paimon_error *err) {
+  (void)cache;
   *out = NULL;
   uint8_t trailer[TRAILER_BYTES];
   if (file->size < TRAILER_BYTES) {

@@ -2,6 +2,17 @@
 
 #include "engine/format/registry.h"
 
+paimon_status pm_footer_read(pm_footer **out, pm_file *file, const pm_format *format,
+                             pm_cache *cache, paimon_error *err) {
+  *out = NULL;
+  if (format == NULL) {
+    PM_TRY(pm_format_recognize(&format, file, err));
+  }
+  PM_TRY(format->read_footer(out, file, cache, err));
+  (*out)->format = format;
+  return PAIMON_OK;
+}
+
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err) {
   const pm_cache_key key = pm_cache_key_of(file, PM_CACHED_FOOTER, 0, 0);
@@ -9,11 +20,7 @@ paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *fo
   if (*out != NULL) {
     return PAIMON_OK;
   }
-  if (format == NULL) {
-    PM_TRY(pm_format_recognize(&format, file, err));
-  }
-  PM_TRY(format->read_footer(out, file, err));
-  (*out)->format = format;
+  PM_TRY(pm_footer_read(out, file, format, cache, err));
   pm_cache_put(cache, key, *out, (*out)->size);
   return PAIMON_OK;
 }

@@ -137,7 +137,8 @@ struct pm_format {
   const char *head;
   const char *tails[2];
 
-  paimon_status (*read_footer)(pm_footer **out, pm_file *file, paimon_error *err);
+  /* `cache`, which may be NULL, is for parts that many files share, such as a parsed schema. */
+  paimon_status (*read_footer)(pm_footer **out, pm_file *file, pm_cache *cache, paimon_error *err);
   /* Gives the file's columns as a ROW, with field ids by position, to read it without a table. */
   paimon_status (*describe)(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                             paimon_error *err);
@@ -189,6 +190,9 @@ static inline bool pm_format_holds(const pm_format *format, pm_format_content co
 /* Loads the footer of `file`, from the cache if it is there. If `format` is NULL, the file's magic
  * bytes decide the format. */
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
+                             pm_cache *cache, paimon_error *err);
+/* The same for a file that is read only once, whose footer is not worth a place in the cache. */
+paimon_status pm_footer_read(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err);
 
 /* If `file` can be prefetched, adds the bytes that pm_footer_load is likely to read. */

@@ -16,7 +16,7 @@ static paimon_status read_blobs(paimon_vector **out, const pm_buffer *bytes,
   pm_group_reader *reader = NULL;
   paimon_status status;
   *out = NULL;
-  PM_STEP(pm_format_named("blob")->read_footer(&footer, source.file, &err));
+  PM_STEP(pm_format_named("blob")->read_footer(&footer, source.file, NULL, &err));
   source.footer = footer;
   PM_STEP(pm_format_named("blob")->open_group(&reader, &source, 0, &err));
   const pm_window window = {0, pm_footer_rows(footer), picks, count};
@@ -100,7 +100,7 @@ static void large_values_make_groups_and_stand_ins_read_as_null(void **state) {
   pm_buffer bytes = file_with_sizes(sizes, PM_COUNT(sizes));
   pm_file *file = file_of(&bytes);
   pm_footer *footer;
-  OK(pm_format_named("blob")->read_footer(&footer, file, &err));
+  OK(pm_format_named("blob")->read_footer(&footer, file, NULL, &err));
   assert_int_equal(footer->group_count, 2);
   assert_int_equal(footer->group_starts[1], 4);
   paimon_vector *values;

@@ -62,7 +62,7 @@ paimon_status paimon_mosaic_reader_open(paimon_mosaic_reader **out,
   reader->callback = callback;
   reader->context = context;
   pm_footer *footer;
-  const paimon_status status = pm_mosaic_read_footer(&footer, &reader->file, err);
+  const paimon_status status = pm_mosaic_read_footer(&footer, &reader->file, NULL, err);
   if (status != PAIMON_OK) {
     free(reader);
     return status;

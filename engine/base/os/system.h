@@ -39,7 +39,12 @@ void pm_advise_huge_pages(void *memory, size_t size);
 
 /* ---- Libraries that are loaded on first use ---- */
 
-typedef enum pm_library { PM_LIBRARY_CURL, PM_LIBRARY_SNAPPY, PM_LIBRARY_BZIP2, PM_LIBRARY_XZ } pm_library;
+typedef enum pm_library {
+  PM_LIBRARY_CURL,
+  PM_LIBRARY_SNAPPY,
+  PM_LIBRARY_BZIP2,
+  PM_LIBRARY_XZ
+} pm_library;
 
 /* Loads the library for the rest of the process's life. Returns NULL if it is not installed. */
 void *pm_library_load(pm_library library);

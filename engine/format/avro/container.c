@@ -135,7 +135,38 @@ static paimon_status find_record(pm_avro_footer *footer, paimon_error *err) {
   return PAIMON_OK;
 }
 
-static paimon_status read_header(pm_avro_footer *footer, walker *w, paimon_error *err) {
+/* Files with the same schema, such as all of a table's manifests, share it through the cache. For a
+ * small file, parsing it costs more than decoding the rows. */
+typedef struct parsed_schema {
+  pm_object object;
+  pm_arena arena;
+  pm_slice text;
+  const pm_avro_node *root;
+} parsed_schema;
+
+static void parsed_schema_clear(void *self) {
+  pm_arena_release(&((parsed_schema *)self)->arena);
+}
+
+static paimon_status load_schema(pm_avro_footer *footer, pm_slice text, pm_cache *cache,
+                                 paimon_error *err) {
+  const pm_cache_key key = {.kind = PM_CACHED_AVRO_SCHEMA, .place = footer->base.schema_hash};
+  footer->parsed = pm_cache_get(cache, key);
+  if (footer->parsed == NULL || !pm_slice_equal(footer->parsed->text, text)) {
+    pm_release(footer->parsed);
+    parsed_schema *parsed = pm_object_new(sizeof *parsed, parsed_schema_clear);
+    PM_ALLOCATED(footer->parsed = parsed);
+    parsed->text = (pm_slice){pm_arena_copy(&parsed->arena, text.data, text.size), text.size};
+    PM_ALLOCATED(parsed->text.data);
+    PM_TRY(pm_avro_schema_parse(&parsed->root, &parsed->arena, text, err));
+    pm_cache_put(cache, key, parsed, parsed->arena.size);
+  }
+  footer->schema = footer->parsed->root;
+  return PAIMON_OK;
+}
+
+static paimon_status read_header(pm_avro_footer *footer, walker *w, pm_cache *cache,
+                                 paimon_error *err) {
   pm_input in;
   header found;
   do {
@@ -155,8 +186,8 @@ static paimon_status read_header(pm_avro_footer *footer, walker *w, paimon_error
     return pm_corrupt(err, "the Avro header has no schema");
   }
   PM_TRY(pm_avro_codec_named(&footer->codec, found.codec, err));
-  PM_TRY(pm_avro_schema_parse(&footer->schema, &footer->arena, found.schema, err));
   footer->base.schema_hash = XXH3_64bits(found.schema.data, found.schema.size);
+  PM_TRY(load_schema(footer, found.schema, cache, err));
   return find_record(footer, err);
 }
 
@@ -242,26 +273,29 @@ static paimon_status read_blocks(pm_avro_footer *footer, walker *w, paimon_error
   }
   footer->base.group_count = PM_ITEM_COUNT(footer->group_starts, int64_t) - 1;
   footer->base.group_starts = PM_ITEMS(footer->group_starts, int64_t);
-  footer->base.size = sizeof *footer + footer->arena.size + footer->blocks.capacity +
-                      footer->group_blocks.capacity + footer->group_starts.capacity;
+  footer->base.size = sizeof *footer + footer->arena.size + footer->parsed->arena.size +
+                      footer->blocks.capacity + footer->group_blocks.capacity +
+                      footer->group_starts.capacity;
   return PAIMON_OK;
 }
 
 static void footer_clear(void *self) {
   pm_avro_footer *footer = self;
   pm_arena_release(&footer->arena);
+  pm_release(footer->parsed);
   pm_buffer_release(&footer->blocks);
   pm_buffer_release(&footer->group_blocks);
   pm_buffer_release(&footer->group_starts);
 }
 
-paimon_status pm_avro_read_footer(pm_footer **out, pm_file *file, paimon_error *err) {
+paimon_status pm_avro_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
+                                  paimon_error *err) {
   *out = NULL;
   pm_avro_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);
   walker w = {.file = file};
   paimon_status status;
-  PM_STEP(read_header(footer, &w, err));
+  PM_STEP(read_header(footer, &w, cache, err));
   PM_STEP(read_blocks(footer, &w, err));
   *out = pm_retain(footer);
 

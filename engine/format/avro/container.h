@@ -19,7 +19,8 @@ typedef struct pm_avro_block {
 typedef struct pm_avro_footer {
   pm_footer base;
   pm_arena arena;
-  const pm_avro_node *schema; /* The schema of a row, as it is stored. */
+  const struct parsed_schema *parsed; /* Owns `schema`. */
+  const pm_avro_node *schema;         /* The schema of a row, as it is stored. */
   /* The row's columns. A schema that is not a record becomes one column named "value". */
   const pm_avro_node *record;
   int64_t record_branch; /* If a row is a union, the branch of its record. Otherwise -1. */
@@ -33,7 +34,8 @@ typedef struct pm_avro_footer {
 paimon_status pm_avro_codec_named(pm_codec *out, pm_slice name, paimon_error *err);
 
 /* Reads the header and finds every block. */
-paimon_status pm_avro_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
+paimon_status pm_avro_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
+                                  paimon_error *err);
 
 /* Decompresses a stored block, replacing the content of `out`. */
 paimon_status pm_avro_unpack(pm_buffer *out, pm_codec_state *state, pm_codec codec, pm_slice stored,

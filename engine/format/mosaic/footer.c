@@ -206,7 +206,9 @@ static void footer_clear(void *self) {
   pm_mosaic_schema_release(&((pm_mosaic_footer *)self)->schema);
 }
 
-paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, paimon_error *err) {
+paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
+                                    paimon_error *err) {
+  (void)cache;
   *out = NULL;
   pm_mosaic_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);

@@ -56,7 +56,8 @@ typedef struct pm_mosaic_footer {
   const pm_mosaic_group *groups;
 } pm_mosaic_footer;
 
-paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
+paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
+                                    paimon_error *err);
 
 /* Parses a copy of the index into the arena of `schema`. Buckets must end by `data_size`. */
 paimon_status pm_mosaic_index_parse(const pm_mosaic_group **out, pm_mosaic_schema *schema,

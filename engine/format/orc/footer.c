@@ -252,7 +252,9 @@ static paimon_status parse_footer(pm_orc_footer *footer, pm_slice message, paimo
   return keep_arrow_schema(footer, message, err);
 }
 
-paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, paimon_error *err) {
+paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
+                                 paimon_error *err) {
+  (void)cache;
   *out = NULL;
   pm_orc_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);

@@ -277,7 +277,9 @@ static void footer_clear(void *self) {
   pm_buffer_release(&footer->starts);
 }
 
-paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, paimon_error *err) {
+paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
+                                paimon_error *err) {
+  (void)cache;
   *out = NULL;
   pq_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);

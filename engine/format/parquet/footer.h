@@ -47,7 +47,7 @@ static inline bool pq_was_created_by(const pq_footer *footer, const char *prefix
   return pm_slice_is((pm_slice){name.data, PM_MIN(name.size, strlen(prefix))}, prefix);
 }
 
-paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, paimon_error *err);
+paimon_status pm_pq_read_footer(pm_footer **out, pm_file *file, pm_cache *cache, paimon_error *err);
 
 static inline const pq_footer *pq_footer_of(const pm_source *source) {
   return (const pq_footer *)source->footer;

@@ -111,8 +111,8 @@ static pm_decoded decode_zlib(uint8_t *to, size_t *size, bool members, pm_slice 
 
 static pm_decoded decode_bzip2(uint8_t *to, size_t *size, pm_slice from) {
   unsigned length = (unsigned)*size;
-  const int result =
-      pm_codecs.BZ2_bzBuffToBuffDecompress((char *)to, &length, (char *)from.data, (unsigned)from.size, 0, 0);
+  const int result = pm_codecs.BZ2_bzBuffToBuffDecompress((char *)to, &length, (char *)from.data,
+                                                          (unsigned)from.size, 0, 0);
   *size = length;
   return result == BZ_OK             ? PM_DECODED_WHOLE
          : result == BZ_OUTBUFF_FULL ? PM_DECODED_NO_ROOM
@@ -282,7 +282,8 @@ paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_sta
 /* ---- Compressing. With `bound` bytes of room, an encoder fails only for lack of memory. ---- */
 
 static size_t bound(pm_codec codec, size_t size) {
-  return codec == PM_CODEC_SNAPPY ? pm_codecs.snappy_max_compressed_length(size) : size + size / 7 + 1024;
+  return codec == PM_CODEC_SNAPPY ? pm_codecs.snappy_max_compressed_length(size)
+                                  : size + size / 7 + 1024;
 }
 
 static int level_within(int level, int fallback, int highest) {
@@ -314,8 +315,8 @@ static bool encode_zlib(uint8_t *to, size_t *size, int window, int level, pm_sli
 
 static bool encode_bzip2(uint8_t *to, size_t *size, int level, pm_slice from) {
   unsigned length = (unsigned)*size;
-  const int result = pm_codecs.BZ2_bzBuffToBuffCompress((char *)to, &length, (char *)from.data,
-                                              (unsigned)from.size, level_within(level, 9, 9), 0, 0);
+  const int result = pm_codecs.BZ2_bzBuffToBuffCompress(
+      (char *)to, &length, (char *)from.data, (unsigned)from.size, level_within(level, 9, 9), 0, 0);
   *size = length;
   return result == BZ_OK;
 }
@@ -328,8 +329,8 @@ static bool encode_xz(uint8_t *to, size_t *size, int level, pm_slice from) {
   lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
   const size_t capacity = *size;
   *size = 0;
-  return pm_codecs.lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC64, NULL, from.data, from.size, to, size,
-                                   capacity) == LZMA_OK;
+  return pm_codecs.lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC64, NULL, from.data, from.size,
+                                             to, size, capacity) == LZMA_OK;
 }
 
 static bool encode(uint8_t *to, size_t *size, pm_codec_state *state, pm_codec codec, int level,
@@ -338,7 +339,8 @@ static bool encode(uint8_t *to, size_t *size, pm_codec_state *state, pm_codec co
     case PM_CODEC_ZSTD:
       return encode_zstd(to, size, state, level, from);
     case PM_CODEC_SNAPPY:
-      return pm_codecs.snappy_compress((const char *)from.data, from.size, (char *)to, size) == SNAPPY_OK;
+      return pm_codecs.snappy_compress((const char *)from.data, from.size, (char *)to, size) ==
+             SNAPPY_OK;
     case PM_CODEC_LZ4:
       *size = (size_t)LZ4_compress_default((const char *)from.data, (char *)to, (int)from.size,
                                            (int)*size);

@@ -17,8 +17,10 @@ typedef struct lazy_library {
   bool ready;
 } lazy_library;
 
-static lazy_library snappy = {PM_CODEC_SNAPPY, PM_LIBRARY_SNAPPY, "libsnappy.so.1", "libsnappy1v5", false};
-static lazy_library bzip2 = {PM_CODEC_BZIP2, PM_LIBRARY_BZIP2, "libbz2.so.1.0", "libbz2-1.0", false};
+static lazy_library snappy = {PM_CODEC_SNAPPY, PM_LIBRARY_SNAPPY, "libsnappy.so.1", "libsnappy1v5",
+                              false};
+static lazy_library bzip2 = {PM_CODEC_BZIP2, PM_LIBRARY_BZIP2, "libbz2.so.1.0", "libbz2-1.0",
+                             false};
 static lazy_library xz = {PM_CODEC_XZ, PM_LIBRARY_XZ, "liblzma.so.5", "liblzma5", false};
 
 static void *find(lazy_library *lazy, void *linked_in, const char *name) {
@@ -30,8 +32,8 @@ static void *find(lazy_library *lazy, void *linked_in, const char *name) {
 
 static void load(lazy_library *lazy) {
   lazy->ready = true;
-#define FIND(its_codec, function) \
-  if (lazy->codec == (its_codec)) { \
+#define FIND(its_codec, function)                         \
+  if (lazy->codec == (its_codec)) {                       \
     pm_codecs.function = find(lazy, function, #function); \
   }
   PM_CODEC_FUNCTIONS(FIND)
@@ -58,5 +60,8 @@ paimon_status pm_codec_need_library(pm_codec codec, paimon_error *err) {
   } else {
     return PAIMON_OK;
   }
-  return lazy->ready ? PAIMON_OK : pm_unsupported(err, "%s cannot be loaded; install it (%s on Debian and Ubuntu)", lazy->name, lazy->package);
+  return lazy->ready
+             ? PAIMON_OK
+             : pm_unsupported(err, "%s cannot be loaded; install it (%s on Debian and Ubuntu)",
+                              lazy->name, lazy->package);
 }

@@ -8,7 +8,7 @@
 
 #include "engine/io/codec/codec.h"
 
-#define PM_CODEC_FUNCTIONS(X)                    \
+#define PM_CODEC_FUNCTIONS(X)                      \
   X(PM_CODEC_SNAPPY, snappy_compress)              \
   X(PM_CODEC_SNAPPY, snappy_uncompress)            \
   X(PM_CODEC_SNAPPY, snappy_max_compressed_length) \

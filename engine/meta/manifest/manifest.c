@@ -393,7 +393,7 @@ paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_k
   loading job = {.kind = kind, .prefilter = prefilter};
   paimon_status status;
   PM_STEP(pm_manifest_new(&job.manifest, err));
-  PM_STEP(pm_footer_load(&footer, file, NULL, NULL, err));
+  PM_STEP(pm_footer_read(&footer, file, NULL, cache, err));
   PM_STEP(load_schema(&schema, footer, kind, cache, err));
   job.columns = schema->known;
   const pm_source source = {.file = file, .footer = footer, .columns = job.columns};

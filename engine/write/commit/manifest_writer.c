@@ -336,7 +336,8 @@ paimon_status pm_manifest_has_unknown_fields(bool *out, const pm_store *store,
   PM_STEP(known == NULL || path == NULL
               ? pm_no_memory(err)
               : pm_open_unique(&file, store, store->branch.fs, path, name.size, err));
-  PM_STEP(pm_within(pm_footer_load(&footer, file, NULL, NULL, err), err, "manifest '%s'", path));
+  PM_STEP(pm_within(pm_footer_read(&footer, file, NULL, store->context->cache, err), err,
+                    "manifest '%s'", path));
   PM_STEP(
       pm_within(footer->format->describe(&found, &arena, footer, err), err, "manifest '%s'", path));
   *out = pm_has_unknown_fields(found, known);
