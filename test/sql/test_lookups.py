@@ -11,6 +11,7 @@ import pytest
 
 from support import connect, open_table, quote, scan_stats
 from support.fixtures import FIXTURE_NAMES, load_fixture
+from support.manifests import edit_manifests
 from support.writing import create, numbered, run
 
 ROUNDS = 3  # A table's first lookup goes to a reader, and a block is kept when it is needed again.
@@ -103,6 +104,29 @@ def test_a_sequence_field_decides(db, tmp_path):
     run(db, "INSERT INTO t VALUES (1, 9), (2, 1), (3, 3); INSERT OR REPLACE INTO t VALUES (1, 5), (2, 7)")
     assert db.execute("SELECT * FROM t").fetchall() == [(1, 9), (2, 7), (3, 3)]
     assert check_lookups(db, ["k"]) == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(("levels", "winner"), [((0, 0, 0), 2), ((0, 0, 1), 1), ((0, 2, 1), 0), ((2, 1, 3), 1)])
+def test_equal_sequence_numbers(db, tmp_path, levels, winner):
+    """Writers that race number their records alike. The lower level wins, and then the later commit."""
+    definition = "k INT, v INT, op STRING, PRIMARY KEY (k), 'bucket'='1', 'write-only'='true', 'rowkind.field'='op'"
+    path, files = tmp_path / "t", {}
+    with closing(connect()) as writer:
+        create(writer, path, definition)
+        for v in range(3):
+            # Each file is replaced by the first file of another table, whose numbers start at 0.
+            other = create(writer, tmp_path / f"other{v}", definition, f"other{v}")
+            records = [(k, v, "-D" if k % 4 == v else "+I") for k in range(40)]
+            for name in ("t", f"other{v}"):
+                run(writer, f"INSERT INTO {name} VALUES {str(records)[1:-1]}")
+            (file,) = (file for file in path.rglob("*.parquet") if file.name not in files)
+            shutil.copyfile(next(other.rglob("*.parquet")), file)
+            files[file.name] = {"_LEVEL": levels[v], "_FILE_SIZE": file.stat().st_size}
+    numbers = {"_MIN_SEQUENCE_NUMBER": 0, "_MAX_SEQUENCE_NUMBER": 39}
+    edit_manifests(path, lambda entry: entry["_FILE"].update(files[entry["_FILE"]["_FILE_NAME"]] | numbers))
+    open_table(db, path)
+    assert db.execute("SELECT k, v FROM t").fetchall() == [(k, winner) for k in range(40) if k % 4 != winner]
+    assert check_lookups(db, ["k"], [(k,) for k in range(40)]) == 1
 
 
 @pytest.mark.parametrize("cache", [0, "20 kb", "2 mb"])
