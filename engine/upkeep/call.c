@@ -32,14 +32,13 @@ paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t
   return pm_interrupt_check(&interrupt, err);
 }
 
-paimon_status pm_upkeep_report(paimon_text *out, const pm_json *report, paimon_error *err) {
-  pm_buffer text = {0};
-  pm_json_print(&text, report);
-  if (pm_buffer_string(&text) == NULL) {
-    pm_buffer_release(&text);
+paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err) {
+  if (pm_buffer_string(text) == NULL) {
+    pm_buffer_release(text);
     return pm_no_memory(err);
   }
   paimon_text_free(out);
-  *out = (paimon_text){(char *)text.data, text.size, text.capacity};
+  *out = (paimon_text){(char *)text->data, text->size, text->capacity};
+  *text = (pm_buffer){0};
   return PAIMON_OK;
 }

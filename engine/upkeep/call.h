@@ -17,5 +17,5 @@ static inline pm_interrupt pm_upkeep_interrupt(const paimon_upkeep *how) {
 /* Reports progress unless `stage` is NULL, and fails if the caller has asked to stop. */
 paimon_status pm_upkeep_step(const paimon_upkeep *how, const char *stage, size_t done, size_t total,
                              paimon_error *err);
-/* Prints `report` into `out`, replacing what that held. */
-paimon_status pm_upkeep_report(paimon_text *out, const pm_json *report, paimon_error *err);
+/* Moves `text` into `out`, replacing what that held. Leaves `text` released, even on failure. */
+paimon_status pm_upkeep_report(paimon_text *out, pm_buffer *text, paimon_error *err);

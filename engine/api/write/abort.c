@@ -51,7 +51,7 @@ static void abort_copied(paimon_commit_message *const *messages, size_t count) {
 
 done:
   pm_buffer_release(&folder);
-  pm_sweep_end(NULL, &sweep, "abort a commit to", status, &ignored);
+  pm_sweep_end(NULL, &sweep, status, &ignored);
 }
 
 void paimon_commit_abort(paimon_commit_message *const *messages, size_t count) {

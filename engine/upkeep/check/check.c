@@ -13,11 +13,14 @@ void pm_check_fault(pm_check *check, const char *problem, const char *file, cons
   va_start(arguments, format);
   (void)vsnprintf(detail, sizeof detail, format, arguments);
   va_end(arguments);
-  pm_json *fault = pm_json_add_object(check->report, NULL);
+  pm_arena arena = {0};
+  pm_json *fault = pm_json_new_object(&arena);
   pm_json_add_string(fault, "problem", problem);
   pm_json_add_string(fault, "file", file);
   pm_json_add_string(fault, "detail", detail);
-  check->faults++;
+  pm_buffer_text(&check->report, check->faults++ > 0 ? "," : "");
+  pm_json_print(&check->report, fault);
+  pm_arena_release(&arena);
 }
 
 paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
@@ -91,9 +94,8 @@ static paimon_status check_table(paimon_text *report, const paimon_table *table,
   PM_TRY(pm_upkeep_accept(&check.how, how, err));
   const pm_interrupt interrupt = pm_upkeep_interrupt(&check.how);
   const pm_interrupt *outer = pm_io_watch(&interrupt);
-  pm_arena arena = {0};
   paimon_status status;
-  check.report = pm_json_new_array(&arena);
+  pm_buffer_byte(&check.report, '[');
   if (damage != NULL) {
     PM_STEP(report_later_snapshots(&check, damage, err));
   }
@@ -104,11 +106,12 @@ static paimon_status check_table(paimon_text *report, const paimon_table *table,
       PM_STEP(pm_check_files(&check, table, err));
     }
   }
-  status = pm_upkeep_report(report, check.report, err);
+  pm_buffer_byte(&check.report, ']');
+  status = pm_upkeep_report(report, &check.report, err);
 
 done:
   pm_io_watch(outer);
-  pm_arena_release(&arena);
+  pm_buffer_release(&check.report);
   pm_release(check.indexes);
   pm_map_release(&check.hash_indexes);
   pm_hash_table_release(&check.hashes);

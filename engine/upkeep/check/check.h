@@ -11,7 +11,9 @@ typedef struct pm_check {
   const pm_store *store;
   const pm_store *uncached; /* A copy of `store` that looks for each file even if it is cached. */
   paimon_upkeep how;
-  pm_json *report; /* An array with an object for each fault. */
+  /* The text so far of a JSON array with an object for each fault. Every file of a table may have
+   * one, and a tree of them all would take several times the memory. */
+  pm_buffer report;
   size_t faults;
   bool unreadable; /* Whether some file is missing or damaged. */
 

@@ -257,11 +257,8 @@ done:
 paimon_status paimon_table_expire(paimon_text *report, const paimon_table *table, int64_t keep,
                                   const paimon_upkeep *how, paimon_error *err) {
   pm_sweep sweep;
-  paimon_status status = pm_sweep_begin(&sweep, table, how, err);
-  if (status == PAIMON_OK) {
-    status = expire(&sweep, keep, true, err);
-  }
-  return pm_sweep_end(report, &sweep, "expire snapshots of", status, err);
+  PM_TRY(pm_sweep_begin(&sweep, "expire snapshots of", table, how, err));
+  return pm_sweep_end(report, &sweep, expire(&sweep, keep, true, err), err);
 }
 
 /* Whether the store has the latest schema. If not, the retention options may have been raised since
@@ -293,6 +290,6 @@ void pm_expire_after_commit(const pm_store *store) {
   }
 
 done:
-  pm_sweep_end(NULL, &sweep, "expire snapshots of", status, &ignored);
+  pm_sweep_end(NULL, &sweep, status, &ignored);
   pm_release(current);
 }

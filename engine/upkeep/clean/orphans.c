@@ -163,9 +163,6 @@ paimon_status paimon_table_remove_orphans(paimon_text *report, const paimon_tabl
                                           const char *age, const paimon_upkeep *how,
                                           paimon_error *err) {
   pm_sweep sweep;
-  paimon_status status = pm_sweep_begin(&sweep, table, how, err);
-  if (status == PAIMON_OK) {
-    status = remove_orphans(&sweep, age, err);
-  }
-  return pm_sweep_end(report, &sweep, "remove orphans of", status, err);
+  PM_TRY(pm_sweep_begin(&sweep, "remove orphans of", table, how, err));
+  return pm_sweep_end(report, &sweep, remove_orphans(&sweep, age, err), err);
 }

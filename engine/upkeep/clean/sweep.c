@@ -10,7 +10,7 @@
 enum { MOST_LISTED = 1000 };
 
 void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *how) {
-  *sweep = (pm_sweep){.store = store, .branch = &store->branch, .before = INT64_MAX};
+  *sweep = (pm_sweep){.action = "clean", .store = store, .branch = &store->branch, .before = INT64_MAX};
   if (how != NULL) {
     sweep->how = *how;
     sweep->interrupt = pm_upkeep_interrupt(how);
@@ -22,19 +22,27 @@ void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *
   pm_json_add_boolean(sweep->report, "dry_run", sweep->how.dry_run);
 }
 
-paimon_status pm_sweep_begin(pm_sweep *sweep, const paimon_table *table, const paimon_upkeep *how,
-                             paimon_error *err) {
-  paimon_upkeep accepted;
-  const paimon_status status = pm_upkeep_accept(&accepted, how, err);
-  pm_sweep_init(sweep, table->store, &accepted);
-  PM_TRY(status);
+static paimon_status check_table(const paimon_table *table, paimon_error *err) {
   if (table->view != PM_VIEW_ROWS || table->store->listing != NULL) {
     return pm_invalid(err, "system tables and bare files are read-only");
   }
   if (table->store->in_the_past) {
     return pm_invalid(err, "the past is read-only");
   }
-  return pm_options_allow(&sweep->store->options, PM_UPKEEP, err);
+  return pm_options_allow(&table->store->options, PM_UPKEEP, err);
+}
+
+paimon_status pm_sweep_begin(pm_sweep *sweep, const char *action, const paimon_table *table,
+                             const paimon_upkeep *how, paimon_error *err) {
+  paimon_upkeep accepted;
+  paimon_status status = pm_upkeep_accept(&accepted, how, err);
+  if (status == PAIMON_OK) {
+    status = check_table(table, err);
+  }
+  PM_TRY(pm_within(status, err, "cannot %s '%s'", action, table->store->path));
+  pm_sweep_init(sweep, table->store, &accepted);
+  sweep->action = action;
+  return PAIMON_OK;
 }
 
 static paimon_status finish_report(paimon_text *out, pm_sweep *sweep, paimon_error *err) {
@@ -46,11 +54,12 @@ static paimon_status finish_report(paimon_text *out, pm_sweep *sweep, paimon_err
   for (size_t i = 0; i < PM_ITEM_COUNT(sweep->removed, const char *); i++) {
     pm_json_add_string(paths, NULL, PM_ITEMS(sweep->removed, const char *)[i]);
   }
-  return pm_upkeep_report(out, sweep->report, err);
+  pm_buffer text = {0};
+  pm_json_print(&text, sweep->report);
+  return pm_upkeep_report(out, &text, err);
 }
 
-paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *action,
-                           paimon_status status, paimon_error *err) {
+paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, paimon_status status, paimon_error *err) {
   if (status == PAIMON_OK && report != NULL) {
     status = finish_report(report, sweep, err);
   }
@@ -63,7 +72,7 @@ paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, const char *act
   pm_buffer_release(&sweep->candidates);
   pm_buffer_release(&sweep->removed);
   pm_arena_release(&sweep->arena);
-  return pm_within(status, err, "cannot %s '%s'", action, sweep->store->path);
+  return pm_within(status, err, "cannot %s '%s'", sweep->action, sweep->store->path);
 }
 
 paimon_status pm_sweep_remove_confined(pm_sweep *sweep, const char *path, paimon_error *err) {

@@ -83,7 +83,7 @@ paimon_status paimon_table_create_branch(const paimon_table *table, const char *
   pm_snapshot *start = NULL;
   bool found;
   paimon_status status;
-  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  PM_TRY(pm_sweep_begin(&sweep, "branch", table, how, err));
   PM_STEP(find_branch(&branch, &found, &sweep, name, err));
   if (found) {
     PM_STEP(pm_fail(err, PAIMON_EXISTS, "the branch '%s' exists", name));
@@ -102,7 +102,7 @@ paimon_status paimon_table_create_branch(const paimon_table *table, const char *
 
 done:
   pm_release(start);
-  return pm_sweep_end(NULL, &sweep, "branch", status, err);
+  return pm_sweep_end(NULL, &sweep, status, err);
 }
 
 static paimon_status refuse_if_named(const pm_options *options, const char *name,
@@ -163,7 +163,7 @@ paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table
   pm_branch branch;
   bool found;
   paimon_status status;
-  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  PM_TRY(pm_sweep_begin(&sweep, "delete a branch of", table, how, err));
   PM_STEP(find_branch(&branch, &found, &sweep, name, err));
   if (!found) {
     PM_STEP(pm_fail(err, PAIMON_NOT_FOUND, "there is no branch '%s'", name));
@@ -179,5 +179,5 @@ paimon_status paimon_table_delete_branch(paimon_text *report, const paimon_table
   }
 
 done:
-  return pm_sweep_end(report, &sweep, "delete a branch of", status, err);
+  return pm_sweep_end(report, &sweep, status, err);
 }

@@ -152,7 +152,7 @@ paimon_status paimon_table_rollback(paimon_text *report, const paimon_table *tab
   pm_snapshot *target = NULL;
   const char *source;
   paimon_status status;
-  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  PM_TRY(pm_sweep_begin(&sweep, "roll back", table, how, err));
   if (tag == NULL && snapshot_id < 1) {
     PM_STEP(pm_invalid(err, "snapshots count from 1"));
   }
@@ -163,5 +163,5 @@ paimon_status paimon_table_rollback(paimon_text *report, const paimon_table *tab
 
 done:
   pm_release(target);
-  return pm_sweep_end(report, &sweep, "roll back", status, err);
+  return pm_sweep_end(report, &sweep, status, err);
 }

@@ -44,7 +44,7 @@ paimon_status paimon_table_create_tag(int64_t *tagged, const paimon_table *table
   const char *source = NULL;
   paimon_status status;
   *tagged = 0;
-  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  PM_TRY(pm_sweep_begin(&sweep, "tag", table, how, err));
   PM_STEP(pm_branch_check_new_name("tag", name, err));
   PM_STEP(pm_history_find_snapshot(&snapshot, &source, &sweep, snapshot_id, err));
   PM_STEP(publish_tag(&sweep, name, snapshot, source, err));
@@ -52,7 +52,7 @@ paimon_status paimon_table_create_tag(int64_t *tagged, const paimon_table *table
 
 done:
   pm_release(snapshot);
-  return pm_sweep_end(NULL, &sweep, "tag", status, err);
+  return pm_sweep_end(NULL, &sweep, status, err);
 }
 
 /* Deletes the tag. If its snapshot has expired, also deletes the files that only the tag needed. */
@@ -82,11 +82,11 @@ paimon_status paimon_table_delete_tag(paimon_text *report, const paimon_table *t
   pm_sweep sweep;
   pm_snapshot *tag = NULL;
   paimon_status status;
-  PM_STEP(pm_sweep_begin(&sweep, table, how, err));
+  PM_TRY(pm_sweep_begin(&sweep, "delete a tag of", table, how, err));
   PM_STEP(pm_branch_tag(&tag, sweep.branch, name, err));
   PM_STEP(delete_tag(&sweep, name, tag, err));
 
 done:
   pm_release(tag);
-  return pm_sweep_end(report, &sweep, "delete a tag of", status, err);
+  return pm_sweep_end(report, &sweep, status, err);
 }
