@@ -4,10 +4,11 @@
 #include <stdarg.h>
 
 #include "engine/meta/context.h"
+#include "engine/write/index/file_index.h"
 
 #include <cmocka.h>
 
-#include "test/unit/check.h"
+#include "test/unit/values.h"
 
 static void users_share_the_limit_and_each_gets_its_least(void **state) {
   (void)state;
@@ -67,9 +68,42 @@ static void threads_stay_within_the_limit(void **state) {
   pm_release(budget);
 }
 
+static void a_file_index_is_charged_in_full_until_its_file_ends(void **state) {
+  (void)state;
+  paimon_budget *budget;
+  OK(pm_budget_new(&budget, LIMIT, &err));
+  paimon_reservation other = paimon_reservation_of(budget);
+  const paimon_type *row = type_of("ROW<v INT>");
+  paimon_vector *batch = vector_of(row, "[{\"v\":1}, {\"v\":2}, {\"v\":3}]");
+  paimon_option option = {"file-index.bitmap.columns", "v,absent"};
+  const pm_options options = {&option, 1};
+  pm_file_indexer indexer;
+  FAILS(pm_file_indexer_init(&indexer, &arena, row, &options, budget, &err), PAIMON_INVALID, "absent");
+  assert_true(indexer.indexes.data == NULL && indexer.memory.budget == NULL);
+
+  option.value = "v";
+  OK(pm_file_indexer_init(&indexer, &arena, row, &options, budget, &err));
+  paimon_reservation_resize(&other, 0, LIMIT);
+  OK(pm_file_indexer_add(&indexer, batch, &err));
+  assert_in_range(paimon_reservation_room(&other), 1, LIMIT - 1);
+  pm_buffer index = {0};
+  OK(pm_file_indexer_write(&index, &indexer, &err));
+  assert_true(index.size > 0);
+  pm_file_indexer_clear(&indexer);
+  assert_int_equal(paimon_reservation_room(&other), LIMIT);
+
+  pm_buffer_release(&index);
+  pm_file_indexer_release(&indexer);
+  paimon_reservation_release(&other);
+  pm_release(batch);
+  pm_release(budget);
+  pm_arena_release(&arena);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(users_share_the_limit_and_each_gets_its_least),
-      cmocka_unit_test(threads_stay_within_the_limit)};
+      cmocka_unit_test(threads_stay_within_the_limit),
+      cmocka_unit_test(a_file_index_is_charged_in_full_until_its_file_ends)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

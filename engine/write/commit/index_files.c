@@ -16,6 +16,7 @@ typedef struct indexer {
   size_t old_count;  /* How many of them come from the latest snapshot. */
   bool changed;
   pm_hash_table unchecked; /* From new hashes of one partition to their bucket plus 1. */
+  paimon_reservation memory; /* For `unchecked`. */
   /* The rest is for one bucket at a time. */
   pm_buffer content; /* The bytes of an index file. */
   pm_buffer new_hashes;
@@ -66,11 +67,13 @@ static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *
 }
 
 /* Queues a bucket's new hashes for check_unique, which runs early if they would not fit in
- * memory. */
+ * the budget. Each run reads all of the partition's indexes, so the queue always gets an eighth. */
 static paimon_status queue_check(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   enum { MOST_BYTES_EACH = 32 };
   const size_t count = PM_ITEM_COUNT(x->new_hashes, uint32_t);
-  if (x->unchecked.count + count > (size_t)x->attempt->store->context->memory / MOST_BYTES_EACH) {
+  const size_t wanted = (x->unchecked.count + count) * MOST_BYTES_EACH;
+  const size_t least = paimon_budget_limit(x->memory.budget) / 8;
+  if (paimon_reservation_resize(&x->memory, least, wanted) < wanted) {
     PM_TRY(check_unique(x, b->partition, err));
   }
   PM_TRY(pm_hash_table_reserve(&x->unchecked, count, err));
@@ -335,7 +338,9 @@ paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attemp
                                        paimon_error *err) {
   indexer x = {.attempt = attempt};
   *out = attempt->latest != NULL ? attempt->latest->index : (pm_manifest_name){NULL, -1};
+  x.memory = paimon_reservation_of(attempt->store->context->budget);
   const paimon_status status = update(out, &x, err);
+  paimon_reservation_release(&x.memory);
   pm_buffer_release(&x.entries);
   pm_buffer_release(&x.content);
   pm_buffer_release(&x.new_hashes);

@@ -218,10 +218,10 @@ static paimon_status open_file(pm_encoded_file *file, const char **name, pm_chan
 static paimon_status write_file(pm_manifest_name *out, pm_changes *changes, const pm_store *store,
                                 pm_manifest_kind kind, const uint8_t *records, size_t *count,
                                 uint64_t limit, paimon_error *err) {
-  pm_encoded_file file = {0};
+  pm_encoded_file file;
   size_t written = 0;
   paimon_status status;
-  PM_STEP(open_file(&file, &out->name, changes, store, kind, err));
+  PM_TRY(open_file(&file, &out->name, changes, store, kind, err));
   while (written < *count && (written == 0 || file.format->size(file.writer) < limit)) {
     const size_t step = PM_MIN(*count - written, (size_t)BATCH_RECORDS);
     PM_STEP(write_batch(&file, kind, records + written * kinds[kind].size, step, err));

@@ -60,7 +60,7 @@ static paimon_status init(pm_data_writer *w, paimon_error *err) {
   PM_ALLOCATED(w->stats = PM_NEW(&w->arena, pm_column_stats, w->schema->row->field_count + 1));
   return w->target.changelog
              ? PAIMON_OK
-             : pm_file_indexer_init(&w->indexer, &w->arena, w->schema->row, &w->options, err);
+             : pm_file_indexer_init(&w->indexer, &w->arena, w->schema->row, &w->options, w->target.store->context->budget, err);
 }
 
 paimon_status pm_data_writer_new(pm_data_writer **out, pm_changes *changes,
@@ -167,7 +167,7 @@ static paimon_status collect_stats(pm_data_writer *w, const paimon_vector *batch
       w->retractions += pm_kind_retracts(kinds[i]);
     }
   }
-  PM_TRY(pm_file_indexer_add(&w->indexer, batch, (size_t)w->target.store->context->memory, err));
+  PM_TRY(pm_file_indexer_add(&w->indexer, batch, err));
   if (w->rows == 0) {
     PM_TRY(note_key(&w->first_key, w, batch, 0, err));
   }

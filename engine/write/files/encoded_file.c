@@ -14,13 +14,20 @@ paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *changes,
                                    paimon_error *err) {
   *file = (pm_encoded_file){.sink = {sink_write}, .target = target, .format = format};
   file->target.sink = &file->sink;
+  paimon_status status;
   if (path != NULL) {
     PM_TRY(pm_allowed_check(&store->branch, store->branch.fs, path, err));
     PM_TRY(store->branch.fs->create(&file->output, store->branch.fs, path, err));
     /* Track it only once it is created, so that a file which existed already is never deleted. */
-    PM_TRY(pm_changes_track(changes, path, err));
+    PM_STEP(pm_changes_track(changes, path, err));
   }
-  return format->open(&file->writer, &file->target, err);
+  status = format->open(&file->writer, &file->target, err);
+
+done:
+  if (status != PAIMON_OK) {
+    pm_encoded_file_close(file);
+  }
+  return status;
 }
 
 paimon_status pm_encoded_file_finish(pm_encoded_file *file, paimon_error *err) {

@@ -15,7 +15,7 @@ typedef struct pm_encoded_file {
 } pm_encoded_file;
 
 /* Creates the file at `path`, and has `changes` track it. With a NULL `path` the bytes are
- * discarded. The sink of `target` is ignored. The caller closes the file even after a failure. */
+ * discarded. The sink of `target` is ignored. A failure leaves the file closed. */
 paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *changes,
                                    const pm_store *store, const char *path,
                                    const pm_format_writer *format, pm_target target,

@@ -128,8 +128,9 @@ static paimon_status add_index(pm_file_indexer *indexer, pm_index_input input, p
                           input.kind->name, input.name);
   }
   input.layout = type->layout == PAIMON_LAYOUT_INT128 ? PAIMON_LAYOUT_INT64 : type->layout;
-  /* Index keys have at most 64 bits, so wider types get no index, with two exceptions. Java would
-   * cut nanoseconds off a timestamp, and then miss rows when it compares. */
+  /* Index keys have at most 64 bits, so a wider decimal gets only a `bsi` index, and a wider
+   * timestamp only a Bloom filter. In the other kinds Java would cut off its nanoseconds, and then
+   * miss rows when it compares. */
   const bool too_wide =
       type->layout == PAIMON_LAYOUT_INT128 &&
       !(type->kind == PAIMON_DECIMAL ? input.kind->write == pm_bsi_index_write : is_bloom(&input));
@@ -159,18 +160,24 @@ static paimon_status add_index(pm_file_indexer *indexer, pm_index_input input, p
 }
 
 paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
-                                   const pm_options *options, paimon_error *err) {
-  *out = (pm_file_indexer){0};
+                                   const pm_options *options, paimon_budget *budget, paimon_error *err) {
+  *out = (pm_file_indexer){.memory = paimon_reservation_of(budget)};
+  paimon_status status = PAIMON_OK;
   for (const struct pm_index_kind *kind = kinds; kind < kinds + PM_COUNT(kinds); kind++) {
     pm_names names;
-    PM_TRY(pm_names_split(&names, arena, pm_opt_given(options, kind->columns), err));
+    PM_STEP(pm_names_split(&names, arena, pm_opt_given(options, kind->columns), err));
     for (size_t i = 0; i < names.count; i++) {
       const pm_index_input input = {.kind = kind, .name = names.items[i]};
-      PM_TRY(pm_within(add_index(out, input, arena, row, options, err), err, "option '%s'",
+      PM_STEP(pm_within(add_index(out, input, arena, row, options, err), err, "option '%s'",
                        pm_opt_key(kind->columns)));
     }
   }
-  return PAIMON_OK;
+
+done:
+  if (status != PAIMON_OK) {
+    pm_file_indexer_release(out);
+  }
+  return status;
 }
 
 /* ---- Collecting values ---- */
@@ -230,7 +237,9 @@ static size_t size_of(const pm_index_input *input) {
   return input->items.size + input->string_bytes;
 }
 
-static void limit_memory(pm_file_indexer *indexer, size_t memory) {
+/* The values are charged to the budget in full, so that its other users make room. Which indexes a
+ * file gets then depends only on its rows and the limit, and not on what else is running. */
+static void limit_memory(pm_file_indexer *indexer) {
   pm_index_input *inputs = PM_ITEMS(indexer->indexes, pm_index_input);
   for (;;) {
     size_t total = 0;
@@ -239,7 +248,8 @@ static void limit_memory(pm_file_indexer *indexer, size_t memory) {
       total += size_of(&inputs[i]);
       largest = size_of(&inputs[i]) > size_of(&inputs[largest]) ? i : largest;
     }
-    if (total <= memory) {
+    if (total <= paimon_budget_limit(indexer->memory.budget)) {
+      paimon_reservation_resize(&indexer->memory, total, total);
       return;
     }
     forget_values(&inputs[largest]);
@@ -248,7 +258,10 @@ static void limit_memory(pm_file_indexer *indexer, size_t memory) {
 }
 
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
-                                  size_t memory, paimon_error *err) {
+paimon_error *err) {
+  if (indexer->indexes.size == 0) {
+    return PAIMON_OK;
+  }
   for (size_t i = 0; i < PM_ITEM_COUNT(indexer->indexes, pm_index_input); i++) {
     pm_index_input *input = PM_ITEMS(indexer->indexes, pm_index_input) + i;
     const paimon_vector *column = batch->children[input->column];
@@ -263,7 +276,7 @@ paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector 
     }
     PM_TRY(pm_buffer_check(&input->items, err));
   }
-  limit_memory(indexer, memory);
+  limit_memory(indexer);
   return PAIMON_OK;
 }
 
@@ -357,9 +370,13 @@ void pm_file_indexer_clear(pm_file_indexer *indexer) {
     input->row_count = 0;
     input->left_out = false;
   }
+  if (indexer->memory.size > 0) {
+    paimon_reservation_resize(&indexer->memory, 0, 0);
+  }
 }
 
 void pm_file_indexer_release(pm_file_indexer *indexer) {
   pm_file_indexer_clear(indexer);
   pm_buffer_release(&indexer->indexes);
+  paimon_reservation_release(&indexer->memory);
 }

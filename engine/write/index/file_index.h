@@ -2,6 +2,7 @@
  * engine/scan/file_index.h reads it. */
 #pragma once
 
+#include "engine/base/budget.h"
 #include "engine/base/options/option_table.h"
 #include "engine/data/vector/vector.h"
 
@@ -11,17 +12,17 @@
 /* A zero-initialised indexer has no indexes. */
 typedef struct pm_file_indexer {
   pm_buffer indexes; /* Of pm_index_input. */
+  paimon_reservation memory; /* For the values collected from the current file. */
 } pm_file_indexer;
 
-/* Reads the options, and fails if one is malformed. The caller releases `out` even then. `arena`
- * must outlive it. */
+/* Reads the options, and fails if one is malformed. `arena` must outlive `out`. */
 paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
-                                   const pm_options *options, paimon_error *err);
+                                   const pm_options *options, paimon_budget *budget, paimon_error *err);
 /* Adds the rows of `batch`, whose first columns are those of `row`. While the collected values take
- * more than `memory` bytes, the largest index is dropped for this file. Ending the file instead
+ * more than the whole budget, the largest index is dropped for this file. Ending the file instead
  * would make small files that every later compaction tries to combine. */
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
-                                  size_t memory, paimon_error *err);
+                                  paimon_error *err);
 /* Fills the empty `out` with the index of the rows so far, or leaves it empty if there is none.
  * Only clearing or releasing may follow. */
 paimon_status pm_file_indexer_write(pm_buffer *out, pm_file_indexer *indexer, paimon_error *err);
