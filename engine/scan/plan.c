@@ -71,8 +71,7 @@ paimon_status pm_scan_add_split(paimon_scan *scan, const pm_store *store,
                                 : rows;
     }
   }
-  pm_buffer_append(&scan->splits, &split, sizeof split);
-  return pm_buffer_check(&scan->splits, err);
+  return pm_buffer_push(&scan->splits, &split, sizeof split, err);
 }
 
 void pm_count_skipped_split(pm_counters *counters, const paimon_split *split) {

@@ -27,17 +27,13 @@ paimon_status pm_section_list_files(pm_section *section, pm_arena *arena, paimon
   return PAIMON_OK;
 }
 
-static paimon_status add_section(pm_buffer *sections, pm_section section, paimon_error *err) {
-  pm_buffer_append(sections, &section, sizeof section);
-  return pm_buffer_check(sections, err);
-}
-
 static paimon_status add_single_run(pm_buffer *sections, pm_arena *arena, pm_run run,
                                     paimon_error *err) {
   const pm_section_mode mode = run.count == 1 ? PM_SECTION_FILE : PM_SECTION_COLUMNS;
   const pm_run *runs = pm_arena_copy(arena, &run, sizeof run);
   PM_ALLOCATED(runs);
-  return add_section(sections, (pm_section){mode, runs, 1, 0, run}, err);
+  const pm_section section = {.mode = mode, .runs = runs, .run_count = 1, .files = run};
+  return pm_buffer_push(sections, &section, sizeof section, err);
 }
 
 paimon_status pm_run_sort(pm_run *files, pm_arena *arena, int (*order)(const void *, const void *),
@@ -216,7 +212,7 @@ paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_
     pm_section section = {.mode = merges ? PM_SECTION_MERGE : PM_SECTION_FILE, .runs = runs};
     PM_TRY(assign_runs(runs, &section.run_count, arena, spans + start, end - start, err));
     section.files = (pm_run){runs->files, end - start};
-    PM_TRY(add_section(sections, section, err));
+    PM_TRY(pm_buffer_push(sections, &section, sizeof section, err));
   }
   return PAIMON_OK;
 }
@@ -240,5 +236,5 @@ paimon_status pm_sections_of_diff(pm_buffer *sections, pm_arena *arena, const pm
   section.before_runs = section.run_count;
   PM_TRY(pm_runs_by_key(runs, &section.run_count, arena, schema, after, err));
   PM_TRY(pm_section_list_files(&section, arena, err));
-  return add_section(sections, section, err);
+  return pm_buffer_push(sections, &section, sizeof section, err);
 }

@@ -78,7 +78,8 @@ static void a_file_index_is_charged_in_full_until_its_file_ends(void **state) {
   paimon_option option = {"file-index.bitmap.columns", "v,absent"};
   const pm_options options = {&option, 1};
   pm_file_indexer indexer;
-  FAILS(pm_file_indexer_init(&indexer, &arena, row, &options, budget, &err), PAIMON_INVALID, "absent");
+  FAILS(pm_file_indexer_init(&indexer, &arena, row, &options, budget, &err), PAIMON_INVALID,
+        "absent");
   assert_true(indexer.indexes.data == NULL && indexer.memory.budget == NULL);
 
   option.value = "v";

@@ -138,8 +138,7 @@ static paimon_status add_partition(pm_cached_probe *p, pm_slice name, paimon_err
     }
   }
   PM_TRY(weigh_manifests(d, weighed, err));
-  pm_buffer_append(&d->partitions, &part, sizeof part);
-  PM_TRY(pm_buffer_check(&d->partitions, err));
+  PM_TRY(pm_buffer_push(&d->partitions, &part, sizeof part, err));
   return pm_map_put(&d->numbers, name, PM_ITEM_COUNT(d->partitions, partition *) - 1, err);
 }
 

@@ -10,7 +10,8 @@
 enum { MOST_LISTED = 1000 };
 
 void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *how) {
-  *sweep = (pm_sweep){.action = "clean", .store = store, .branch = &store->branch, .before = INT64_MAX};
+  *sweep =
+      (pm_sweep){.action = "clean", .store = store, .branch = &store->branch, .before = INT64_MAX};
   if (how != NULL) {
     sweep->how = *how;
     sweep->interrupt = pm_upkeep_interrupt(how);
@@ -59,7 +60,8 @@ static paimon_status finish_report(paimon_text *out, pm_sweep *sweep, paimon_err
   return pm_upkeep_report(out, &text, err);
 }
 
-paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, paimon_status status, paimon_error *err) {
+paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, paimon_status status,
+                           paimon_error *err) {
   if (status == PAIMON_OK && report != NULL) {
     status = finish_report(report, sweep, err);
   }

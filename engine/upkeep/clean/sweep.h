@@ -33,10 +33,11 @@ typedef struct pm_sweep {
 void pm_sweep_init(pm_sweep *sweep, const pm_store *store, const paimon_upkeep *how);
 /* Starts a sweep for a public call, and refuses a table that upkeep must not change. The message
  * of a failure, here or in pm_sweep_end, starts with "cannot <action> <table>". */
-paimon_status pm_sweep_begin(pm_sweep *sweep, const char *action, const paimon_table *table, const paimon_upkeep *how,
-                             paimon_error *err);
+paimon_status pm_sweep_begin(pm_sweep *sweep, const char *action, const paimon_table *table,
+                             const paimon_upkeep *how, paimon_error *err);
 /* Fills `report` unless it is NULL, and releases the sweep. Returns `status`. */
-paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, paimon_status status, paimon_error *err);
+paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, paimon_status status,
+                           paimon_error *err);
 
 /* Deletes a file now, and fails if it lies outside the table's directory. `path` lasts as long as
  * the sweep, or is NULL if memory has run out. */

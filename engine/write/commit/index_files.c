@@ -15,7 +15,7 @@ typedef struct indexer {
   pm_buffer entries; /* Of pm_index_entry. Those to remove are marked as `deletes`. */
   size_t old_count;  /* How many of them come from the latest snapshot. */
   bool changed;
-  pm_hash_table unchecked; /* From new hashes of one partition to their bucket plus 1. */
+  pm_hash_table unchecked;   /* From new hashes of one partition to their bucket plus 1. */
   paimon_reservation memory; /* For `unchecked`. */
   /* The rest is for one bucket at a time. */
   pm_buffer content; /* The bytes of an index file. */

@@ -30,7 +30,7 @@ static paimon_status check_partition(const other_commit *other, pm_slice partiti
                           strict_option(a));
 }
 
-/* An append to a table without buckets, or to the postpone bucket, never counts. */
+/* An append to the postpone bucket never counts. */
 static paimon_status check_entry(const pm_entry *entry, void *context, paimon_error *err) {
   const other_commit *other = context;
   return entry->bucket < 0 && strcmp(other->snapshot->commit_kind, "APPEND") == 0

@@ -83,8 +83,7 @@ paimon_status pm_segment_list(paimon_write *write, const pm_bucket *bucket, pm_s
                                    .buffered = segment->run},
                           .first_row = first_row};
       PM_TRY(show_entry(&listed.file.entry, write, bucket, segment, entry, err));
-      pm_buffer_append(&segment->listed, &listed, sizeof listed);
-      PM_TRY(pm_buffer_check(&segment->listed, err));
+      PM_TRY(pm_buffer_push(&segment->listed, &listed, sizeof listed, err));
     }
     PM_TRY(pm_listed_update(PM_ITEMS(segment->listed, pm_listed) + i, write->store,
                             &bucket->deleted, err));
@@ -175,8 +174,7 @@ static paimon_status add_to_view(view_overlay *view, pm_bucket *bucket, const pm
   const pm_origin origin = {bucket, listed->first_row};
   const pm_slice ordinal = {(const uint8_t *)&listed->file.ordinal, sizeof listed->file.ordinal};
   PM_TRY(pm_map_put(&view->positions, ordinal, PM_ITEM_COUNT(view->origins, pm_origin), err));
-  pm_buffer_append(&view->origins, &origin, sizeof origin);
-  PM_TRY(pm_buffer_check(&view->origins, err));
+  PM_TRY(pm_buffer_push(&view->origins, &origin, sizeof origin, err));
   return pm_hold(&view->held, pm_retain(listed->file.deletions), err);
 }
 

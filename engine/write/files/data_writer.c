@@ -60,7 +60,8 @@ static paimon_status init(pm_data_writer *w, paimon_error *err) {
   PM_ALLOCATED(w->stats = PM_NEW(&w->arena, pm_column_stats, w->schema->row->field_count + 1));
   return w->target.changelog
              ? PAIMON_OK
-             : pm_file_indexer_init(&w->indexer, &w->arena, w->schema->row, &w->options, w->target.store->context->budget, err);
+             : pm_file_indexer_init(&w->indexer, &w->arena, w->schema->row, &w->options,
+                                    w->target.store->context->budget, err);
 }
 
 paimon_status pm_data_writer_new(pm_data_writer **out, pm_changes *changes,

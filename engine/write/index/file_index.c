@@ -160,7 +160,8 @@ static paimon_status add_index(pm_file_indexer *indexer, pm_index_input input, p
 }
 
 paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
-                                   const pm_options *options, paimon_budget *budget, paimon_error *err) {
+                                   const pm_options *options, paimon_budget *budget,
+                                   paimon_error *err) {
   *out = (pm_file_indexer){.memory = paimon_reservation_of(budget)};
   paimon_status status = PAIMON_OK;
   for (const struct pm_index_kind *kind = kinds; kind < kinds + PM_COUNT(kinds); kind++) {
@@ -169,7 +170,7 @@ paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const 
     for (size_t i = 0; i < names.count; i++) {
       const pm_index_input input = {.kind = kind, .name = names.items[i]};
       PM_STEP(pm_within(add_index(out, input, arena, row, options, err), err, "option '%s'",
-                       pm_opt_key(kind->columns)));
+                        pm_opt_key(kind->columns)));
     }
   }
 
@@ -258,7 +259,7 @@ static void limit_memory(pm_file_indexer *indexer) {
 }
 
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
-paimon_error *err) {
+                                  paimon_error *err) {
   if (indexer->indexes.size == 0) {
     return PAIMON_OK;
   }

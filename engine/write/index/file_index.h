@@ -11,13 +11,14 @@
 
 /* A zero-initialised indexer has no indexes. */
 typedef struct pm_file_indexer {
-  pm_buffer indexes; /* Of pm_index_input. */
+  pm_buffer indexes;         /* Of pm_index_input. */
   paimon_reservation memory; /* For the values collected from the current file. */
 } pm_file_indexer;
 
 /* Reads the options, and fails if one is malformed. `arena` must outlive `out`. */
 paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
-                                   const pm_options *options, paimon_budget *budget, paimon_error *err);
+                                   const pm_options *options, paimon_budget *budget,
+                                   paimon_error *err);
 /* Adds the rows of `batch`, whose first columns are those of `row`. While the collected values take
  * more than the whole budget, the largest index is dropped for this file. Ending the file instead
  * would make small files that every later compaction tries to combine. */
