@@ -93,18 +93,34 @@ static bool has_scheme_prefix(const char *key) {
   return false;
 }
 
-/* In the key of a known option, such as fields.token_count.distinct, the word is a column's name.
- */
-static bool looks_secret(const char *key) {
+static bool has_secret_word(const char *text) {
   static const char *const words[] = {"secret",     "password",  "token",
                                       "access-key", "accesskey", "access.key"};
   for (size_t i = 0; i < PM_COUNT(words); i++) {
-    if (pm_strcasestr(key, words[i]) != NULL) {
-      const pm_option_id id = pm_opt_find(key);
-      return id == PM_OPT_UNKNOWN || pm_option_specs[id].fate != PM_HONOURED;
+    if (pm_strcasestr(text, words[i]) != NULL) {
+      return true;
     }
   }
   return false;
+}
+
+/* The word does not count where it is a column's name, as in fields.token_count.distinct. */
+static bool looks_secret(const char *key) {
+  if (!has_secret_word(key)) {
+    return false;
+  }
+  const pm_option_id id = pm_opt_find(key);
+  if (id == PM_OPT_UNKNOWN || id == PM_OPT_FLINK_SCHEMA_ANY || id == PM_OPT_FLINK_WATERMARK_ANY) {
+    return true;
+  }
+  if (pm_option_specs[id].fate == PM_HONOURED) {
+    return false; /* In these keys, only a column's name is the user's to choose. */
+  }
+  if (strncmp(key, "fields.", 7) == 0) {
+    const char *column = key + 7;
+    return has_secret_word(column + strcspn(column, "."));
+  }
+  return true;
 }
 
 unsigned pm_key_sensitivity(const char *key) {
@@ -113,9 +129,6 @@ unsigned pm_key_sensitivity(const char *key) {
   if (has_scheme_prefix(key) || pm_setting_is_secret(key) ||
       (strchr(key, '.') != NULL && find(key) != NULL)) {
     flags |= PM_KEY_STORAGE;
-  }
-  if (strncmp(key, "fs.", 3) == 0) {
-    flags |= PM_KEY_HADOOP;
   }
   if (looks_secret(key)) {
     flags |= PM_KEY_SECRET;
@@ -288,9 +301,8 @@ paimon_status pm_storage_settings_new(pm_storage_settings **out, const pm_storag
 }
 
 void pm_error_hide(paimon_error *err, const char *secret) {
-  enum {
-    FRAGMENT = 8
-  }; /* Any 8 bytes count, since the message may have only a part of the secret. */
+  /* Any 8 bytes count, since the message may have only a part of the secret. */
+  enum { FRAGMENT = 8 };
   const size_t size = secret == NULL ? 0 : strlen(secret);
   const size_t fragment = PM_MIN(size, (size_t)FRAGMENT);
   const paimon_error original = *err;

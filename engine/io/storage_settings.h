@@ -29,11 +29,10 @@ bool pm_setting_may_be_vended(const char *key);
 paimon_status pm_setting_check(const char *name, const char *value, const char *origin,
                                paimon_error *err);
 
-/* The reasons why a table option's value may be a credential, and so must not be passed on. */
+/* The reasons why a table option's value may be a credential. */
 typedef enum pm_key_flag {
   PM_KEY_STORAGE = 1 << 0, /* It belongs to a storage scheme, or is another setting of a context. */
-  PM_KEY_HADOOP = 1 << 1,  /* It configures one of Hadoop's file systems. */
-  PM_KEY_SECRET = 1 << 2,  /* It has a word such as "password" or "token". */
+  PM_KEY_SECRET = 1 << 1,  /* It has a word such as "password" or "token". */
 } pm_key_flag;
 
 /* The flags of pm_key_flag that apply to an option's key; 0 for an ordinary option. */

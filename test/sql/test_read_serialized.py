@@ -136,14 +136,48 @@ def test_a_table_made_anew_is_noticed(db, table):
     refused(CONFLICT, "made anew", Builder.restored, description)
 
 
-def test_credentials_stay_behind(table):
+def with_overrides(table, keys, value):
+    """Only a key that the table stores can be overridden if it is not one of Paimon's."""
     schema = table / "schema" / "schema-0"
     stored = json.loads(schema.read_text())
-    stored["options"] |= {"s3.secret-key": "old", "vendor.token": "old"}
+    stored["options"] |= dict.fromkeys(keys, "old")
     schema.write_text(json.dumps(stored))
-    description, _ = sent(Builder.of(table, {"s3.secret-key": "hunter2", "vendor.token": "hunter2"}))
+    return Builder.of(table, dict.fromkeys(keys, value))
+
+
+def test_credentials_stay_behind(table):
+    keys = ["s3.secret-key", "vendor.token", "fs.azure.account.key.x", "schema.registry.password"]
+    keys += ["s3a.secret.key", "s3a.encryption.key", "oss.accessKeyId", "aws_access_key_id", "dlf.security-token"]
+    description, _ = sent(with_overrides(table, keys, "hunter2"))
     assert b"hunter2" not in description
     assert Builder.restored(description).count() == 2
+    assert b"hunter2" not in sent(with_overrides(table, ["s3a.endpoint"], "https://me:hunter2@host"))[0]
+
+
+@pytest.mark.parametrize("key", ["http.timeout", "s3a.endpoint", "oss.region", "dlf.region", "aws_region"])
+def test_a_harmless_override_travels(table, key):
+    b = with_overrides(table, [key], "harmless")
+    assert key.encode() in sent(b)[0] and b"harmless" in sent(b)[0]
+    assert_travels(b)
+
+
+def test_the_options_of_a_column_named_like_a_secret_travel(db, tmp_path):
+    engine = "merge-engine=aggregation, 'fields.token_count.aggregate-function'=sum"
+    path = create(db, tmp_path / "t", f"id INT PRIMARY KEY, token_count INT, bucket=1, {engine}")
+    run(db, "INSERT INTO t VALUES (1, 2147483647); INSERT INTO t VALUES (1, 1)")
+    overrides = {"fields.token_count.sum.fail-on-overflow": "true", "fields.token_count.map.storage-layout": "default"}
+    description, splits = sent(Builder.of(path, overrides))
+    assert all(key.encode() in description for key in overrides)
+    assert sent(Builder.restored(description)) == (description, splits)
+    with pytest.raises((pa.ArrowException, OSError), match="overflow"):
+        received(description, splits)
+
+
+def test_stored_bytes_open_with_an_override_that_is_no_longer_written(table):
+    with_overrides(table, ["aws_access_key_id", "s3.region-and-zone"], "x")
+    description, _ = sent(with_overrides(table, ["aws_access_xxx_id", "s4.region-and-zone"], "x"))
+    assert Builder.restored(sealed(description[:-4].replace(b"_xxx_", b"_key_"))).count() == 2
+    refused(CORRUPT, "malformed", Builder.restored, sealed(description[:-4].replace(b"s4.region", b"s3.region")))
 
 
 def sealed(body):

@@ -60,8 +60,10 @@ static void keys_that_may_hold_a_credential(void **state) {
                {"AWS_REGION", PM_KEY_STORAGE},
                {"http.timeout", PM_KEY_STORAGE},
                {"token", PM_KEY_STORAGE | PM_KEY_SECRET},
-               {"fs.oss.endpoint", PM_KEY_STORAGE | PM_KEY_HADOOP},
-               {"fs.azure.account.key.x", PM_KEY_HADOOP},
+               {"fs.oss.endpoint", PM_KEY_STORAGE},
+               {"fields.token_count.map.storage-layout", 0},
+               {"fields.v.password", PM_KEY_SECRET},
+               {"schema.registry.password", PM_KEY_SECRET},
                {"my.Password", PM_KEY_SECRET},
                {"parquet.encryption.key.access.token", PM_KEY_SECRET}};
   for (size_t i = 0; i < PM_COUNT(cases); i++) {

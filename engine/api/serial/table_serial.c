@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "engine/base/os/system.h"
 #include "engine/meta/bare/bare_files.h"
 #include "engine/meta/catalog/catalog.h"
 #include "engine/meta/options/option_rules.h"
@@ -66,15 +67,32 @@ static bool has_password(const char *location) {
   return user[size] == '@' && memchr(user, ':', size) != NULL;
 }
 
+/* No release has written these keys, since the receiver reaches storage with its own context's
+ * settings. Reading refuses them, so the list must never grow: stored bytes would no longer open.
+ */
+static bool is_never_serialized(const char *key) {
+  return strncmp(key, "s3.", 3) == 0 || strncmp(key, "fs.", 3) == 0;
+}
+
+static bool may_hold_credential(const paimon_option *option) {
+  const unsigned flags = pm_key_sensitivity(option->key);
+  if ((flags & PM_KEY_SECRET) != 0) {
+    return true;
+  }
+  /* For example aws_access_key_id, s3a.encryption.key, or an endpoint with a password. */
+  return (flags & PM_KEY_STORAGE) != 0 &&
+         (pm_strcasestr(option->key, "key") != NULL || has_password(option->value));
+}
+
 static paimon_status put_overrides(pm_buffer *out, pm_arena *arena, const pm_options *overrides,
                                    paimon_error *err) {
   paimon_option *kept = PM_NEW(arena, paimon_option, overrides->count);
   PM_ALLOCATED(kept);
   size_t count = 0;
   for (size_t i = 0; i < overrides->count; i++) {
-    /* The receiver reaches storage with its own context's settings. */
-    if (pm_key_sensitivity(overrides->items[i].key) == 0) {
-      kept[count++] = overrides->items[i];
+    const paimon_option *option = &overrides->items[i];
+    if (!is_never_serialized(option->key) && !may_hold_credential(option)) {
+      kept[count++] = *option;
     }
   }
   pm_serial_put_options(out, &(pm_options){kept, count});
@@ -188,7 +206,7 @@ static paimon_status get_store(const pm_store **out, pm_serial *s, paimon_contex
   pin.in_the_past = pm_serial_flag(s);
   for (size_t i = 0; i < overrides.count; i++) {
     pm_serial_require(
-        s, overrides.items[i].value != NULL && pm_key_sensitivity(overrides.items[i].key) == 0);
+        s, overrides.items[i].value != NULL && !is_never_serialized(overrides.items[i].key));
   }
   PM_TRY(get_snapshot(&pin.snapshot, s, err));
   pm_serial_require(s, pin.snapshot != NULL ? !listed : !pin.in_the_past);
