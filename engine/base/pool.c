@@ -145,8 +145,8 @@ size_t pm_pool_allow_threads(pm_pool *pool, pm_task_kind kind, size_t most) {
 
 void pm_pool_end_threads(pm_pool *pool) {
   pm_lock(&pool->lock);
-  pool->ending =
-      true; /* No thread starts from now on, so the lists can be read without the lock. */
+  /* No thread starts from now on, so the lists can be read without the lock. */
+  pool->ending = true;
   pm_unlock(&pool->lock);
   for (group *g = pool->groups; g < pool->groups + PM_TASK_KINDS; g++) {
     pm_wake_all(&g->has_work);

@@ -1,5 +1,6 @@
 /* The engine's thread pool. Each reader, write or parallel loop has a pool of its own. Threads
- * start only when tasks wait for them and end with the pool, so an idle process has none.
+ * start only when tasks wait for them and end with the pool. So a reader that is open but idle
+ * keeps its threads asleep, and holds up no other reader or write.
  *
  * A thread that needs the result of a task that has not begun runs the task itself. So tasks may
  * wait for other tasks without deadlock, and everything still works if no thread can start.

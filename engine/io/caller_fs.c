@@ -9,8 +9,8 @@ typedef struct caller_fs {
   pm_object object;
   pm_fs fs;
   paimon_fs given;
-  uint64_t
-      salt; /* Part of a file's identity: two file systems may give one URL different content. */
+  /* Part of a file's identity, since two file systems may give one URL different content. */
+  uint64_t salt;
   pm_scheme scheme;
   const char *names[2];
   char name[];

@@ -36,8 +36,8 @@ typedef enum pm_scheme_flag {
   /* Its paths are the operating system's. It also serves locations that are not URLs, and a caller
    * cannot replace it. */
   PM_SCHEME_LOCAL = 1 << 0,
-  PM_SCHEME_NAMES_ARE_ALIASES =
-      1 << 1,                     /* Two URLs that differ only in the name are the same file. */
+  /* Two URLs that differ only in the scheme's name are the same file. */
+  PM_SCHEME_NAMES_ARE_ALIASES = 1 << 1,
   PM_SCHEME_FROM_CALLER = 1 << 2, /* It comes from paimon_context_add_fs. */
 } pm_scheme_flag;
 

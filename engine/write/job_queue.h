@@ -1,6 +1,6 @@
 /* Runs the jobs of a write on a thread pool, and counts the memory that they hold. The caller's
  * thread runs jobs too, whenever it would otherwise wait. Threads start once there is enough work
- * and end in pm_job_queue_finish, so an idle write has none. */
+ * and end in pm_job_queue_finish, so a write has none between its commits. */
 #pragma once
 
 #include "engine/base/os/thread.h"

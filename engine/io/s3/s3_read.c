@@ -40,8 +40,8 @@ static bool take_number(int64_t *out, pm_input *in, char stop) {
  * Gives the object's size in `*total`. */
 static paimon_status check_range(uint64_t *total, const pm_http_reply *reply, uint64_t offset,
                                  size_t size, paimon_error *err) {
-  /* A server may send the whole object instead. Accept that only if the headers would show a reply
-   * that was cut short. */
+  /* A server may send the whole object instead. Accept that only if the reply has a length or is
+   * chunked, since otherwise we could not tell if it was cut short. */
   if (reply->code == 200 && offset == 0 && pm_http_header(reply, "Content-Range").data == NULL &&
       (pm_http_header(reply, "Content-Length").data != NULL ||
        pm_http_header(reply, "Transfer-Encoding").data != NULL)) {
