@@ -2,8 +2,8 @@
  * indexes follow it in the file. */
 #include "engine/base/limits.h"
 #include "engine/format/parquet/reader.h"
-#include "engine/format/parquet/write_levels.h"
-#include "engine/format/parquet/write_options.h"
+#include "engine/format/parquet/write/levels.h"
+#include "engine/format/parquet/write/options.h"
 #include "engine/format/sink_buffer.h"
 
 /* Readers trust the statistics of strings only if the writer's name has this form. */

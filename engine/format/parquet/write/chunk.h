@@ -4,9 +4,9 @@
 
 #include "engine/format/dictionary.h"
 #include "engine/format/parquet/directory.h"
-#include "engine/format/parquet/write_schema.h"
-#include "engine/format/parquet/write_statistics.h"
-#include "engine/format/parquet/write_values.h"
+#include "engine/format/parquet/write/schema.h"
+#include "engine/format/parquet/write/statistics.h"
+#include "engine/format/parquet/write/values.h"
 
 /* The limits of a file's chunks, and the scratch memory of one thread that encodes them. */
 typedef struct pq_writing {

@@ -1,4 +1,4 @@
-#include "engine/format/parquet/write_statistics.h"
+#include "engine/format/parquet/write/statistics.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "engine/format/parquet/write_options.h"
+#include "engine/format/parquet/write/options.h"
 
 #include "engine/base/limits.h"
 

@@ -1,4 +1,4 @@
-#include "engine/format/parquet/write_chunk.h"
+#include "engine/format/parquet/write/chunk.h"
 
 #include "engine/base/limits.h"
 #include "engine/format/parquet/bloom.h"

@@ -1,4 +1,4 @@
-#include "engine/format/parquet/write_levels.h"
+#include "engine/format/parquet/write/levels.h"
 
 /* The levels of all entries, as far down as some schema node. An entry whose definition level is
  * `definition` stands for a row of that node's vector. The others ended higher up, in a NULL or an

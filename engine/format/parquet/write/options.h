@@ -1,7 +1,7 @@
 /* Reads the table options that shape a Parquet file. */
 #pragma once
 
-#include "engine/format/parquet/write_chunk.h"
+#include "engine/format/parquet/write/chunk.h"
 #include "engine/format/writer.h"
 
 typedef struct pq_group_limits {

@@ -1,4 +1,4 @@
-#include "engine/format/parquet/write_schema.h"
+#include "engine/format/parquet/write/schema.h"
 
 #include "engine/base/limits.h"
 #include "engine/format/parquet/thrift_output.h"

@@ -1,4 +1,4 @@
-#include "engine/format/parquet/write_values.h"
+#include "engine/format/parquet/write/values.h"
 
 #include "engine/format/encoding.h"
 

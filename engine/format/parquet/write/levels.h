@@ -1,7 +1,7 @@
 /* Turns rows into the repetition levels, definition levels and values of Parquet's leaves. */
 #pragma once
 
-#include "engine/format/parquet/write_chunk.h"
+#include "engine/format/parquet/write/chunk.h"
 #include "engine/format/writer.h"
 
 /* The columns of a row group. */

@@ -1,7 +1,7 @@
 /* Writes what a Parquet file says about a finished column chunk: its indexes, and its entry in the
  * footer. The numbers are the field ids of parquet.thrift. */
 #include "engine/format/parquet/bloom.h"
-#include "engine/format/parquet/write_chunk.h"
+#include "engine/format/parquet/write/chunk.h"
 
 static void put_offset_index(pm_buffer *out, const pq_chunk_writer *chunk, int64_t pages_start) {
   const size_t count = PM_ITEM_COUNT(chunk->locations, pq_location);
