@@ -1,5 +1,6 @@
 #include "ext/table/location.h"
 
+#include "paimonlite/paimon_catalog.h"
 #include "paimonlite/sys/definition.h"
 #include "paimonlite/sys/os.h"
 

@@ -4,6 +4,7 @@
 #include "ext/statement/sql_text.h"
 #include "ext/table/attach.h"
 #include "ext/table/location.h"
+#include "paimonlite/paimon_catalog.h"
 #include "paimonlite/sys/definition.h"
 #include "paimonlite/sys/os.h"
 

@@ -3,6 +3,7 @@
 #include "ext/cursor/plan_state.h"
 #include "ext/table/location.h"
 #include "ext/transaction/writer.h"
+#include "paimonlite/paimon_catalog.h"
 #include "paimonlite/sys/definition.h"
 #include "paimonlite/sys/os.h"
 #include "paimonlite/sys/planner.h"

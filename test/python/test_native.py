@@ -197,7 +197,7 @@ def test_nothing_else_needs_to_be_installed(path):
 
 
 def test_the_declarations_match_the_headers():
-    headers = "".join(header.read_text() for header in (support.ROOT / "engine").glob("paimon*.h"))
+    headers = "".join(header.read_text() for header in (support.ROOT / "engine/include/paimonlite").glob("*.h"))
     headers = re.sub(r"/\*.*?\*/", "", headers, flags=re.DOTALL)
     by_value = {"void": None, "bool": ctypes.c_bool, "size_t": ctypes.c_size_t, "uint32_t": ctypes.c_uint32}
     by_value |= {"int32_t": ctypes.c_int32, "int64_t": ctypes.c_int64}

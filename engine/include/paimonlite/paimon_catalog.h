@@ -10,6 +10,9 @@ extern "C" {
 
 typedef struct paimon_catalog paimon_catalog;
 
+/* Whether `location` is the URL of a catalog service or of a table in one, and not a directory. */
+PAIMON_API bool paimon_is_catalog_url(const char *location);
+
 /* Opens a catalog. `location` is the path or URL of a warehouse, which need not exist yet, or the
  * http(s) URL of a REST catalog; see docs/catalogs.md. */
 PAIMON_API paimon_status paimon_catalog_open(paimon_catalog **out, paimon_context *context,

@@ -47,10 +47,9 @@ def context_for(settings: Mapping[str, str]) -> Handle:
 
 
 def catalog_settings(location: str, settings: Mapping[str, str]) -> dict[str, str]:
-    """Adds a REST catalog's URL to the settings. A context serves one catalog, and other processes must know which."""
-    # The public C API cannot be asked which URLs are catalogs, so this repeats the schemes of the engine's registry.
-    is_rest = location.lower().startswith(("http://", "https://"))
-    return {"uri": location, **settings} if is_rest else dict(settings)
+    """Adds a catalog's URL to the settings. A context serves one catalog, and other processes must know which."""
+    is_service = lib.paimon_is_catalog_url(_native.c_text(location))
+    return {"uri": location, **settings} if is_service else dict(settings)
 
 
 def absolute(location: Location) -> str:

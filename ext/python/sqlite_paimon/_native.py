@@ -94,6 +94,7 @@ _PLAIN: dict[str, tuple[Any, ...]] = {
     "commit_compaction_error": (POINTER(Error), _P),
     "commit_set_interrupt": (None, _P, _P, _P),
     "commit_snapshot_id": (c_int64, _P),
+    "is_catalog_url": (c_bool, _P),
     "names_at": (c_char_p, _P, _N),
     "names_count": (_N, _P),
     "read_builder_counter": (c_int64, _P, c_int),

@@ -29,9 +29,6 @@ paimon_status paimon_option_check_storable(paimon_option option, bool allow_cust
 /* Fails if `key` names a credential or a server. Those are settings of a context, never options. */
 paimon_status paimon_option_check_not_storage(const char *key, paimon_error *err);
 
-/* Whether `location` is the URL of a catalog service or of a table in one, and not a directory. */
-bool paimon_is_catalog_url(const char *location);
-
 /* Returns the name of a system table, without the $, or NULL if `index` is past the last one. */
 const char *paimon_system_table_name(size_t index);
 
