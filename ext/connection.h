@@ -23,8 +23,8 @@ typedef struct text_list {
 typedef struct replan {
   enum { REPLAN_NONE, REPLAN_REQUESTED, REPLAN_PLANNED } stage;
   sqlite3_stmt *statement; /* It may have been finalized, so only compare this pointer. */
-  int steps;               /* The steps that the statement took in its abandoned runs. */
-  uint64_t epoch;          /* Rises whenever a statement ends without such a request. */
+  int steps;               /* The virtual machine steps that its abandoned runs took. */
+  uint64_t epoch;          /* Rises whenever a statement ends with no request to replan. */
 } replan;
 
 typedef struct connection {
@@ -35,13 +35,13 @@ typedef struct connection {
   bool progress;
 
   struct pin *pins;
-  struct pin *idle_pins; /* Pins that earlier statements have left, newest first. */
+  struct pin *idle_pins; /* Pins of earlier statements, kept for reuse; newest first. */
   uint64_t pin_count;
   watcher_state watcher;
   transaction transaction;
   size_t cursor_count;
-  /* Whether the running statement writes a Paimon table and has read, as text, a decimal that
-   * SQLite's arithmetic would round. */
+  /* Whether the running statement writes a Paimon table, and has been given the text of a decimal
+   * with too many digits for a double. Arithmetic on that text would round it. */
   bool gave_long_decimal;
   replan replan;
   scan_stats stats;
@@ -50,7 +50,7 @@ typedef struct connection {
 
   uint64_t plan_count;
   struct table *last_planned;
-  /* The schema and location of each table created here in a schema with no file. */
+  /* The schema and location of each table that this connection created in a fileless schema. */
   text_list *created;
   struct mount *mounts;
 } connection;
@@ -59,11 +59,11 @@ paimon_status connection_new(connection **out, sqlite3 *db, paimon_error *err);
 connection *connection_retain(connection *c);
 void connection_release(void *c);
 
-/* Whether the host has interrupted the connection `c`. It is a callback for the engine. */
+/* Whether the application has interrupted the connection `c`. It is a callback for the engine. */
 bool connection_interrupted(void *c);
-/* Between these two calls, connection_interrupted allocates none of SQLite's memory. A failed
- * allocation would fail the current statement, even a COMMIT that has already published its
- * snapshot. */
+/* Between these two calls, connection_interrupted runs a statement prepared in advance, and so does
+ * not allocate through SQLite. A failed allocation there would fail the current statement, even a
+ * COMMIT that has already published its snapshot. */
 paimon_status connection_prepare_poll(connection *c, paimon_error *err);
 void connection_finalize_poll(connection *c);
 

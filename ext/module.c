@@ -57,7 +57,7 @@ static const sqlite3_module module = {
 };
 
 /* Whether the extension is loaded already. A second load must do nothing, since the existing tables
- * refer to the first one's `connection`. */
+ * point to the `connection` struct that the first load made. */
 static bool is_loaded(sqlite3 *db) {
   sqlite3_stmt *statement = NULL;
   const int code = sqlite3_prepare_v2(db, "SELECT paimon_version()", -1, &statement, NULL);

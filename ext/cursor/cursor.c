@@ -14,16 +14,16 @@ typedef struct cursor {
   size_t row;
   size_t end;
   size_t width; /* The number of declared columns. */
-  /* A bit for each column that SQLite has read, modulo 64. It is added to `state->asked`. */
+  /* The columns that SQLite has read: column n is bit n % 64. end_scan adds them to `state`. */
   uint64_t asked;
   table *table;
   pin *pinned; /* The pin that `state` belongs to. */
   plan_state *state;
-  /* A copy of the version argument if that is no integer, as for a tag; or NULL. */
+  /* A copy of the version argument if it is not an integer, as in t('tag'); otherwise NULL. */
   sqlite3_value *version;
   bool may_update;
-  bool is_unusual; /* `may_update`, or the table hides a column. It saves xColumn a second test. */
-  /* The statement is an UPDATE, or perhaps a query that reads all of 64 or more columns. */
+  bool is_unusual; /* `may_update`, or the table hides a column. xColumn tests both at once. */
+  /* The statement is an UPDATE, or a query of 64 or more columns whose colUsed looks like one. */
   bool is_update;
   bool may_read_argument;
   uint64_t examined; /* The columns that only_passes_through has been asked about. */
@@ -116,8 +116,8 @@ static int report(cursor *c, paimon_status status) {
 static paimon_status take_position(cursor *c, paimon_status status) {
   const projection *p = &c->state->projection;
   if (status != PAIMON_OK || (c->probing ? c->probe.at_end : c->scan.batch == NULL)) {
-    /* Record the pin again, since a function in the UPDATE may have run another scan of this
-     * table. */
+    /* Tell xUpdate again which pin our rowids refer to. A function in the UPDATE may have run
+     * another scan of this table, which overwrites `rowid_pin`. */
     if (c->gave_rowids) {
       c->table->rowid_pin = c->pinned->serial;
     }
@@ -140,8 +140,8 @@ static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version
   pin *pinned = c->pinned;
   plan_state *state =
       version == NULL && pinned == NULL ? plan_state_resume(&pinned, c->table, p) : NULL;
-  /* A cursor on the latest data keeps its first pin. Its rowids must keep their meaning, whatever
-   * is written meanwhile. */
+  /* Unless the query names a version, a cursor keeps its first pin. Its rowids are positions in
+   * that snapshot, and must keep their meaning whatever is written meanwhile. */
   if (version != NULL || pinned == NULL || pinned->is_time_travel) {
     if (version == NULL) {
       TRY(writer_refuse_hidden_rows(c->table, &c->error));
@@ -176,8 +176,8 @@ static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
   TRY(rounding_start(&c->rounding, t, p, values, err));
   const bool writes_paimon = c->rounding.writes_paimon;
   c->room.finds_every_loss = c->fast_values.avoids_decimals = writes_paimon;
-  /* A join index that was built for a plain read may hide rounding from a write, as when a function
-   * in an INSERT runs the same query again. So the plan then starts over with a new state. */
+  /* A join index built for a plain read may not record which decimals lose digits, and a write must
+   * know. A function in an INSERT may rerun such a query, so give the plan a new state. */
   if (p->writes_paimon != writes_paimon) {
     p->writes_paimon = writes_paimon;
     p->serial = ++t->connection->plan_count;
@@ -259,7 +259,7 @@ static paimon_status index_late(cursor *c, size_t column) {
   return PAIMON_OK;
 }
 
-/* `column` is a declared column, or the number after the last one for the rowid. */
+/* `column` is the number of a declared column, or `c->width` for the rowid. */
 static paimon_status read_cell(cell *out, cursor *c, size_t column) {
   const projection *p = &c->state->projection;
   if (c->values[column].view.length == 0 && p->positions[column] != ABSENT) {
@@ -286,8 +286,8 @@ static paimon_status give_version(cursor *c, sqlite3_context *context, size_t co
 }
 
 /* Whether SQLite reads the column only to hand it back to xUpdate. Before SQLite 3.43, UPDATE ...
- * FROM does that with the columns that it leaves alone. xUpdate recognises such values and keeps
- * the stored ones, so it does no harm if they are rounded. */
+ * FROM does that with the columns that it does not set. xUpdate sees that the value is unchanged
+ * and keeps the stored one, so it does no harm if SQLite's copy is rounded. */
 static bool only_passes_through(cursor *c, size_t column) {
   const table *t = c->table;
   if (!c->is_update || t->column_count >= 63) {
@@ -343,7 +343,7 @@ int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
   cursor *c = (cursor *)base;
   cell value = {0};
   const paimon_status status = read_cell(&value, c, c->width);
-  /* A negative rowid tells xUpdate that the row comes from a version that the query named. */
+  /* A negative rowid tells xUpdate that the row comes from time travel, as in t(3). */
   *out = c->pinned->is_time_travel ? ~value.integer : value.integer;
   c->gave_rowids = !c->pinned->is_time_travel;
   if (c->gave_rowids) {

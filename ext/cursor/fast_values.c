@@ -8,8 +8,8 @@ enum {
 
 /* Returns room for the dictionary entries of the projection's column at `place`, or NULL. */
 static const char **room_for_entries(fast_values *s, const projection *p, size_t place) {
-  /* Only the first call within one fast_values_choose can reallocate, so no earlier result of that
-   * round is left dangling. */
+  /* Within one fast_values_choose, only the first call can reallocate. So the pointers that other
+   * columns of this batch were given stay valid. */
   if (s->column_count < p->count) {
     free(s->entries);
     s->entries = malloc(p->count * MOST_ENTRIES * sizeof *s->entries);
@@ -67,8 +67,8 @@ static fast_path choose(fast_values *s, column_values *column, const projection 
 void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning) {
   for (size_t place = 0; place < p->count; place++) {
     column_values *column = &values[p->columns[place]];
-    /* The rowid has the same number as the first hidden column. xColumn means the hidden column by
-     * that number, so it must not get a fast path. */
+    /* The rowid and the first hidden column share the number `width`. When xColumn asks for that
+     * number it means the hidden column, so the rowid must not get a fast path. */
     const bool is_there = p->columns[place] < p->width && column->view.length > 0;
     column->path = is_there ? choose(s, column, p, place, scanning) : FAST_NONE;
   }

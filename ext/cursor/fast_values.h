@@ -1,5 +1,5 @@
-/* Fast paths for xColumn. They hand the most common values to SQLite without making a cell, and
- * without copying text that recurs. The results are the same as from cell_read and cell_result. */
+/* Fast paths for xColumn. They hand the most common values to SQLite without making a `cell`, and
+ * without copying repeated text. The results are the same as from cell_read and cell_result. */
 #pragma once
 
 #include "ext/cursor/projection.h"
@@ -14,8 +14,8 @@ typedef struct fast_values {
 } fast_values;
 
 /* Chooses each column's fast path. `values` has an item for each declared column; call this
- * whenever they have been pointed at other rows. Paths that take work to prepare are chosen only if
- * `scanning`, since a scan reads every row. */
+ * whenever the items point at a new batch. Paths that take work to prepare are chosen only if
+ * `scanning` is set, since a scan reads every row and a join probe only a few. */
 void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning);
 void fast_values_release(fast_values *s);
 
@@ -27,7 +27,7 @@ static inline bool fast_value_result(sqlite3_context *context, const fast_values
     return false;
   }
   if (column->path == FAST_INT64) {
-    /* The processor's own prefetching cannot follow hundreds of columns at once. */
+    /* Prefetch by hand: the CPU's own prefetching cannot follow hundreds of columns at once. */
     __builtin_prefetch((const int64_t *)view->values + row + 8);
     sqlite3_result_int64(context, ((const int64_t *)view->values)[row]);
   } else if (column->path == FAST_INT32) {

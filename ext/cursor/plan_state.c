@@ -4,14 +4,14 @@
 #include "paimonlite/paimon_order.h"
 #include "paimonlite/sys/planner.h"
 
-/* Costs are in units of one row that a scan decodes. */
+/* Costs are in units of one row that a scan decodes. A lookup is a read of one key's rows. */
 enum {
   SCAN_OVERHEAD = 2000,   /* The cost of starting a scan or a lookup. */
-  LOOKED_UP_ROW_COST = 2, /* A lookup decodes without workers, and searches what it decodes. */
+  LOOKED_UP_ROW_COST = 2, /* Per decoded row: a lookup has no worker threads, and must search. */
   SPILL_COST = 32,        /* The cost of adding a row to an index on disk. */
   FEWEST_LOOKUPS = 64,    /* An index replaces lookups by key only after this many. */
   KEPT_STATES = 8,        /* A pin keeps this many states that no cursor uses. */
-  MOST_WIDENINGS = 8,     /* After this many columns were added late, all the rest are added. */
+  MOST_WIDENINGS = 8,     /* After this many plan_state_widen calls, read all of colUsed. */
 };
 
 static void state_free(plan_state *state) {
@@ -53,8 +53,8 @@ static void forget_old_states(pin *pinned) {
   }
 }
 
-/* colUsed has one bit for all columns from the 64th on. Those are added when they are asked for,
- * unless the query seems to want everything. */
+/* Adds the columns in colUsed. Its last bit stands for all columns from the 64th on, so those are
+ * added only when SQLite asks for them, unless every bit is set. */
 static void project_used(projection *p, uint64_t used) {
   for (size_t column = 0; column < p->width && column < 63; column++) {
     if (used >> column & 1) {
@@ -144,7 +144,7 @@ static bool joins(const plan *p) {
   return false;
 }
 
-/* Whether a second read is sure to give the same rows. A system table may list a directory. */
+/* Whether a second read is sure to give the same rows. A system table may list a live directory. */
 static bool reads_alike(const plan_state *state) {
   return paimon_table_can_order(state->projection.opened);
 }
@@ -205,7 +205,7 @@ static paimon_status build_index(plan_state *state, const pushdown *request, boo
 
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
                                         paimon_error *err) {
-  /* Lookups are cheaper than an index on disk, unless each one reads much of a file. */
+  /* Lookups by key are cheaper than an index on disk, unless each one decodes much of a file. */
   const bool may_spill = !state->did_lookups ||
                          (state->index_abandoned && state->decoded / SPILL_COST > state->full_scan);
   if (state->index != NULL || !joins(request->plan) || state->filters == 0 ||
@@ -220,8 +220,8 @@ paimon_status plan_state_consider_index(plan_state *state, const pushdown *reque
     state->full_scan = stored_rows_of(planned);
     paimon_scan_free(planned);
   }
-  /* For scans, half is enough: because of pruning and deleted rows, even a scan of the whole table
-   * may cost less than `full_scan`. */
+  /* Build the index once the reads so far have cost as much as it would. For scans, half is enough:
+   * with pruning and deleted rows, even a whole scan may cost less than `full_scan`. */
   if (state->spent < (state->did_lookups ? state->full_scan : state->full_scan / 2)) {
     return PAIMON_OK;
   }

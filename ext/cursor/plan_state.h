@@ -15,9 +15,9 @@ typedef struct plan_state {
   uint64_t announced; /* The columns that SQLite said it may read (its colUsed). */
   uint64_t asked;     /* The columns that it did read: column n is bit n % 64. */
 
-  size_t filters;    /* The number of scans and lookups so far. */
-  int64_t spent;     /* Their cost; see the constants in plan_state.c. */
-  int64_t decoded;   /* The number of rows that they decoded. */
+  size_t filters;    /* The number of scans and key lookups so far. */
+  int64_t spent;     /* Their total cost, in the units of plan_state.c. */
+  int64_t decoded;   /* The number of rows that they decoded in all. */
   int64_t full_scan; /* What building the index would cost; -1 until it is known. */
   bool did_lookups;
   bool index_abandoned;
@@ -37,15 +37,15 @@ paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, cons
  * nothing has been written. Returns the existing state and sets `*pinned`, or returns NULL. */
 plan_state *plan_state_resume(pin **pinned, const table *t, const plan *p);
 void plan_states_free(plan_state *first);
-/* Takes the join indexes, which are kept for later statements, out of the memory budget. */
+/* Stops counting the join indexes against the memory budget. They stay for later statements. */
 void plan_states_end_statement(const connection *c);
 
 /* Adds the cost of a scan or lookup that has ended. */
 void plan_state_charge(plan_state *state, bool is_lookup, int64_t rows);
-/* For EXISTS (SELECT * ...), SQLite announces every column but reads few. So after a join's first
- * scan, this drops the columns that were not read, and returns true. No scan may be open. */
+/* For EXISTS (SELECT * ...), colUsed lists every column although SQLite reads few. So after a
+ * join's first scan, this drops the unread columns, and returns true. No scan may be open. */
 bool plan_state_narrow(plan_state *state, const table *t, const plan *p);
-/* Adds a column that SQLite has asked a scan for. */
+/* Adds to the projection a column that SQLite has asked for in the middle of a scan. */
 void plan_state_widen(plan_state *state, size_t column);
 /* Builds `state->index` once the scans of a join have cost as much as building it would. */
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
@@ -54,7 +54,7 @@ paimon_status plan_state_consider_index(plan_state *state, const pushdown *reque
  * the index against the memory budget and among the open transaction's reads. */
 paimon_status plan_state_record_index(plan_state *state, const pushdown *request,
                                       paimon_error *err);
-/* Call it when SQLite reads a column, `wanted`, that the index lacks. It adds to the index all the
- * announced columns that it lacks, and the locator. */
+/* Call it when SQLite reads a column, `wanted`, that the index lacks. It adds to the index the
+ * rowid and every column of `announced` that is missing. */
 paimon_status plan_state_extend_index(plan_state *state, size_t wanted, bool is_time_travel,
                                       paimon_error *err);

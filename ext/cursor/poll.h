@@ -1,6 +1,6 @@
-/* Asks the host whether a read should stop. SQLite calls a progress handler only when its virtual
- * machine takes steps, and it takes none while the engine skips rows. So from time to time we run a
- * statement whose only purpose is to take steps. */
+/* Asks the application whether a read should stop. SQLite calls a progress handler only when its
+ * virtual machine takes steps, and it takes none while the engine is filtering out rows. So from
+ * time to time we run a dummy statement, which gives the handler a chance to interrupt. */
 #pragma once
 
 #include "ext/connection.h"
@@ -8,7 +8,7 @@
 /* Set `connection`, and leave the rest zero. */
 typedef struct host_poll {
   connection *connection;
-  sqlite3_stmt *idle; /* It is reused, because SQLite counts steps for each statement. */
+  sqlite3_stmt *idle; /* The dummy statement. Reusing it lets its step count add up. */
   int64_t due;
   uint32_t calls;
 } host_poll;

@@ -1,5 +1,5 @@
-/* The declared columns that a read asks the engine for. The rowid, which the engine calls the row
- * locator, counts as the column after the last. */
+/* Which of a virtual table's columns a read asks the engine for. The rowid, which the engine calls
+ * the row locator, counts as one more column after the last. */
 #pragma once
 
 #include "ext/table/table.h"
@@ -10,7 +10,7 @@ typedef struct projection {
   size_t width;      /* The number of declared columns. */
   size_t *positions; /* Each column's position in `opened`, or ABSENT if it is not there. */
   size_t *places;    /* Each column's index in `columns`, or ABSENT if it is not read. */
-  size_t *columns;   /* The `count` columns that are read, in the order that a batch has them. */
+  size_t *columns;   /* The `count` columns that are read, in their order within a batch. */
   size_t *asked;     /* The positions of those columns in `opened`. */
   size_t count;
 } projection;

@@ -10,7 +10,7 @@ typedef struct scan {
   connection *connection;
   host_poll poll;
   paimon_read_builder *builder;
-  paimon_scan *planned; /* This and the reader are NULL if a lookup gave all rows at once. */
+  paimon_scan *planned; /* This and `reader` are NULL if paimon_look_up found the rows. */
   paimon_reader *reader;
   bool is_lookup;
   size_t column_count;  /* The number of columns in each batch. */
@@ -21,13 +21,13 @@ typedef struct scan {
 
 /* Starts a read and fetches its first batch. The caller closes it even on failure. */
 paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err);
-/* The same, for a caller that has set `connection`, `builder` and `planned` itself. */
+/* Works like scan_open, for a caller that has set `connection`, `builder` and `planned` itself. */
 paimon_status scan_read_planned(scan *s, paimon_error *err);
 paimon_status scan_next(scan *s, paimon_error *err);
 /* Restarts the read with the columns that `p` has now, and skips to the row that was `*row` of the
  * current batch. This works because the order of rows does not depend on the columns. */
 paimon_status scan_widen(scan *s, size_t *row, const projection *p, paimon_error *err);
-/* Returns the number of rows that it decoded. */
+/* Ends the read, and returns the number of rows that the engine decoded for it. */
 int64_t scan_close(scan *s);
 
 /* Counts the rows that a scan would give. It opens only the files that must be merged. */

@@ -1,7 +1,7 @@
 /* A pool of dates and short strings that stay at one address for as long as their virtual table
- * exists. No statement that reads the table outlives it, so SQLite can use them without a copy. The
- * pool has a fixed size. Its functions return NULL for text that does not fit, and when memory runs
- * out. */
+ * exists. No statement outlives a table that it reads, so SQLite can use the text without a copy.
+ * The pool has a fixed size. Its functions return NULL for text that does not fit, and when memory
+ * runs out. */
 #pragma once
 
 #include "paimonlite/paimon_data.h"

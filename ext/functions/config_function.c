@@ -37,7 +37,7 @@ static paimon_status set(connection *c, bool *flag, const char *key, const char 
   }
   const bool trusted = c->trust_schema;
   TRY(parse_flag(flag, key, value, err));
-  /* A table tells SQLite whether views may use it only when it is connected. */
+  /* A table can tell SQLite whether views may use it only as it connects, so reconnect them. */
   return c->trust_schema != trusted ? connection_reconnect(c, err) : PAIMON_OK;
 }
 
@@ -78,7 +78,7 @@ paimon_status config_function(sql_call *call, paimon_error *err) {
                                                 : NULL;
   if (value != NULL) {
     TRY(check_caller(c->db, err));
-    TRY(get(call, flag, key, err)); /* This refuses an unknown key with our list of settings. */
+    TRY(get(call, flag, key, err)); /* Refuses an unknown key, and lists the known ones. */
     TRY(set(c, flag, key, value, err));
   }
   return get(call, flag, key, err);

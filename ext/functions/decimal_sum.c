@@ -2,14 +2,14 @@
 #include "ext/functions/functions.h"
 #include "ext/values/numeric_text.h"
 
-/* A sum adds the digits of each decimal place separately, and carries only when it is read. */
+/* Each decimal place has its own running total of digits. We carry only to produce a result. */
 enum { FRACTION_PLACES = 76, WHOLE_PLACES = 76, CARRY_PLACES = 20 };
 enum { PLACES = FRACTION_PLACES + WHOLE_PLACES + CARRY_PLACES };
 
 typedef struct sum {
   int64_t places[PLACES]; /* The least significant place comes first. */
   int64_t scale;          /* The most digits after the point that any value had. */
-  int64_t count;          /* The values in the window that are not NULL. */
+  int64_t count;          /* The number of values in the sum, which skips NULLs. */
 } sum;
 
 /* Adds the value to the sum if `direction` is 1, and takes it out again if that is -1. */

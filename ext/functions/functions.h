@@ -41,7 +41,7 @@ typedef struct sql_aggregate {
 
 typedef struct sql_function {
   const char *name;
-  const char *usage; /* The arguments in words. */
+  const char *usage; /* The arguments, as the usage message shows them. */
   int fewest_arguments;
   int most_arguments;
   int flags;

@@ -3,9 +3,9 @@
  *
  * A sync runs in a savepoint, so that a failure leaves the copy as it was. After an interrupt,
  * SQLite runs no new statement, not even ROLLBACK, until the statement that called us has ended. It
- * does roll back by itself when a statement that writes is interrupted. So we keep one such
- * statement, the guard, open throughout, and step it when there is no other way to roll back. The
- * guard also takes the write lock before we read how far the copy has come. */
+ * does roll back by itself when a statement that writes is interrupted. So we keep an INSERT, the
+ * "guard", open throughout, and step it when there is no other way to roll back. The guard also
+ * takes the write lock before we read which snapshot the copy holds. */
 #include "ext/functions/functions.h"
 #include "ext/sync/replica.h"
 #include "ext/transaction/pin.h"
@@ -38,7 +38,7 @@ static paimon_status note_lock(sync_job *job, paimon_status status) {
 static paimon_status finish(sync_job *job, paimon_status status, paimon_error *err) {
   sqlite3 *db = job->replica.db;
   paimon_error ignored;
-  /* The guard must be closed before a commit, so a spare one covers an interrupt after that. */
+  /* The guard must be closed before we commit, so prepare a spare in case of an interrupt then. */
   sqlite3_stmt *spare;
   const paimon_status prepared =
       prepare_guard(&spare, &job->replica, status == PAIMON_OK ? err : &ignored);

@@ -13,7 +13,7 @@ paimon_status writer_named(writer **out, connection *c, const char *function, sq
   table *t;
   TRY(table_find(&t, c, text, err));
   if (!t->joined) {
-    /* SQLite calls a table's transaction hooks only once a statement has written to it. */
+    /* SQLite calls a table's transaction hooks only after a write to it, so run an empty one. */
     TRY(host_run(c->db, err, "DELETE FROM \"%w\".\"%w\" WHERE 0", t->schema, t->name));
     TRY(table_find(&t, c, text, err));
   }
@@ -44,8 +44,8 @@ static paimon_status read_members(arguments *out, sqlite3 *db, sqlite3_stmt *mem
   return host_status(db, code, err);
 }
 
-/* Whether the JSON has an escape for a NUL. SQLite may cut a string there, and what is left would
- * name another partition. */
+/* Whether the JSON has an escape for a NUL. SQLite may cut a string short there, and the shorter
+ * string would name another partition. */
 static bool escapes_nul(const char *json) {
   for (const char *at = json; at != NULL && (at = strchr(at, '\\')) != NULL && at[1] != 0;
        at += 2) {

@@ -25,8 +25,8 @@ void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale) {
   }
 }
 
-/* Converts text that spells a number. Except for short integers it asks SQLite, whose result is
- * what the join will compare, and is not always the nearest double. */
+/* Converts text that spells a number. Except for short integers, SQLite does the conversion: its
+ * result is not always the nearest double, and the hash must match what the join compares. */
 static paimon_status text_number(cell *out, join_hasher *hasher, const cell *text,
                                  const numeric_text *number, paimon_error *err) {
   enum { SAFE_DIGITS = 18 };

@@ -1,10 +1,10 @@
 /* Hashes join keys so that SQL values have the same hash whenever some affinity could make them
- * equal, like 5, 5.0, '5' and '05'. SQLite then tests the rows that a hash finds. */
+ * equal, like 5, 5.0, '5' and '05'. SQLite then rechecks the rows that a hash finds. */
 #pragma once
 
 #include "ext/values/values.h"
 
-/* Initialise it with the connection and NULL, and finalize `to_number` after use. */
+/* Set `db`, leave `to_number` NULL, and finalize `to_number` after use. */
 typedef struct join_hasher {
   sqlite3 *db;
   sqlite3_stmt *to_number;
@@ -21,5 +21,5 @@ static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
  * is written. */
 paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, unsigned uses,
                        paimon_error *err);
-/* Replaces stored values of FORM_DECIMAL by what join_key gives for them. */
+/* Replaces the unscaled integers of a FORM_DECIMAL column with what join_key gives for them. */
 void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale);

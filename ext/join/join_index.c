@@ -2,13 +2,13 @@
 #include "ext/join/join_table.h"
 
 enum {
-  ROW_OVERHEAD = 12,    /* The bytes of a row's link and of its share of the heads. */
+  ROW_OVERHEAD = 12,    /* The bytes that the hash table takes for each row. */
   GUARANTEED_PART = 16, /* An index may always use 1/16 of the budget, whatever others hold. */
-  /* A direct index needs a key whose range has at most this many values for each row. */
+  /* A direct index (see join_table.h) needs a key range of at most this many values per row. */
   MOST_KEYS_PER_ROW = 4,
-  /* If a direct index ignores other join terms, no key may have more rows than this. */
+  /* If a direct index covers only one of several join columns, a key may have this many rows. */
   MOST_CANDIDATES = 8,
-  STRIDE = 1024, /* The number of rows that are hashed at a time. */
+  STRIDE = 1024, /* Rows are hashed in blocks of this many, called strides. */
 };
 
 typedef struct building {
@@ -16,10 +16,10 @@ typedef struct building {
   const pushdown *request;
   const projection *projection;
   join_hasher hasher;
-  column_values *values; /* The "bound" rows: the current batch, or all loaded rows. */
+  column_values *values; /* The current batch, or all the rows that are in memory. */
   cell_room room;
-  int64_t memory;             /* The bytes that the index was last allowed. */
-  const join_index *extended; /* NULL unless an extension is being built. */
+  int64_t memory;             /* The index's memory allowance in bytes, as last computed. */
+  const join_index *extended; /* The index that gets more columns, or NULL for a new one. */
 } building;
 
 void join_index_free(join_index *index) {
@@ -49,18 +49,17 @@ void join_index_bind(column_values *values, const join_index *index) {
   }
 }
 
-/* Whether every row has a value of this form that view_integers can read. */
+/* Whether the column has the form `shown`, no NULLs, and a layout that view_integers can read. */
 static bool is_plain(const column_values *column, form shown) {
   return column->view.length > 0 && column->shown == shown && column->view.validity == NULL &&
          column->view.layout <= PAIMON_LAYOUT_INT64;
 }
 
-/* How many of `count` rows the stride that begins at `start` has. */
 static size_t stride_at(size_t start, size_t count) {
   return MIN(count - start, (size_t)STRIDE);
 }
 
-/* Computes join_key for `count` of the bound rows in the column of one term. */
+/* Computes join_key of the term's column, for `count` rows of `b->values` from `start` on. */
 static paimon_status column_keys(uint64_t *keys, building *b, const term *t, size_t start,
                                  size_t count, paimon_error *err) {
   const column_values *column = &b->values[t->column];
@@ -79,7 +78,7 @@ static paimon_status column_keys(uint64_t *keys, building *b, const term *t, siz
   return PAIMON_OK;
 }
 
-/* Hashes `count` of the bound rows, at most STRIDE. */
+/* Hashes `count` rows of `b->values`, at most STRIDE. */
 static paimon_status hash_rows(uint64_t *hashes, building *b, size_t start, size_t count,
                                paimon_error *err) {
   const plan *p = b->request->plan;
@@ -144,7 +143,7 @@ static size_t count_join_terms(size_t *last, const plan *p) {
   return count;
 }
 
-/* Makes the index direct if the column of the `chosen` term has integers in a narrow range. */
+/* Makes the index direct if the column of term `chosen` has integers in a narrow range. */
 static void consider_direct(building *b, size_t chosen) {
   const column_values *column = &b->values[b->request->plan->terms[chosen].column];
   const paimon_view *key = &column->view;
@@ -205,8 +204,8 @@ static bool has_long_chain(const join_index *index) {
   return false;
 }
 
-/* Links the loaded rows. If there are several join terms, it first tries a direct index on the
- * one that the files are sorted by, and leaves the others for SQLite to test. */
+/* Builds the hash chains over the rows in memory. If the join is on several columns, it first tries
+ * a direct index on the one that the files are sorted by, and lets SQLite check the others. */
 static paimon_status make_chains(building *b, paimon_error *err) {
   const plan *p = b->request->plan;
   join_index *index = b->index;

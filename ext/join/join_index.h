@@ -8,16 +8,16 @@
 
 typedef struct join_index join_index;
 
-/* Indexes the rows of `request` by the plan's join terms. `p` must outlive the index. If the rows
- * exceed the memory budget, they go to disk if `may_spill` is set; otherwise `*out` is NULL. */
+/* Indexes the rows of `request` by the columns of its TERM_JOINS terms. `p` must outlive the index.
+ * Rows that exceed the memory budget go to disk if `may_spill` is set; otherwise `*out` is NULL. */
 paimon_status join_index_build(join_index **out, const pushdown *request, const projection *p,
                                bool may_spill, paimon_error *err);
 /* Adds the columns of `p` to the index, by reading the same request again. `p` must outlive the
  * index. An index can be extended only once. */
 paimon_status join_index_extend(join_index *index, const pushdown *request, const projection *p,
                                 paimon_error *err);
-/* Counts the memory of an index against the budget, as it is when built, or stops counting it while
- * the index is only kept for a later statement. Accepts NULL. */
+/* With `in_use`, counts the index's memory against the budget; a new index starts that way. Clear
+ * it while the index is only kept for a later statement. Accepts NULL. */
 void join_index_set_in_use(join_index *index, bool in_use);
 void join_index_free(join_index *index);
 
@@ -25,7 +25,7 @@ void join_index_free(join_index *index);
 typedef struct join_probe {
   const join_index *index;
   uint64_t hash;
-  bool everything; /* All rows are walked, since values with several hashes may match. */
+  bool everything; /* Walk all rows, since the outer value could match several hashes. */
   bool at_end;
   uint32_t next; /* For an index in memory: the next row to try, plus one. */
   size_t row;    /* The number of the current row. */
@@ -39,10 +39,10 @@ paimon_status join_probe_start(join_probe *probe, const join_index *index, const
 paimon_status join_probe_next(join_probe *probe, paimon_error *err);
 void join_probe_close(join_probe *probe);
 
-/* Where an index keeps a column. `column` is a declared position; the locator comes last. */
+/* Where an index keeps a column. Columns are numbered as in `projection`, with the rowid last. */
 typedef enum join_place { JOIN_NOWHERE, JOIN_IN_MEMORY, JOIN_ON_DISK } join_place;
 join_place join_index_place(const join_index *index, size_t column);
-/* Points `values`, which is indexed by declared position, at the columns that are in memory. */
+/* Points `values`, which has an item for each declared column, at the columns in memory. */
 void join_index_bind(column_values *values, const join_index *index);
 /* The current row's value in a column that is on disk. It lasts until the probe is next used. */
 paimon_status join_probe_read(cell *out, join_probe *probe, size_t column, paimon_error *err);

@@ -117,7 +117,7 @@ static void store_integers(held_column *c, size_t start, const int64_t *restrict
 static paimon_layout narrowest_layout(const int64_t *values, size_t count) {
   uint64_t bits = 0;
   for (size_t i = 0; i < count; i++) {
-    /* The highest bit of this is the highest that is not a copy of the sign. */
+    /* XOR with a shift clears the leading copies of the sign bit, leaving the bits needed. */
     bits |= (uint64_t)values[i] ^ (uint64_t)values[i] << 1;
   }
   return bits <= UINT8_MAX    ? PAIMON_LAYOUT_INT8

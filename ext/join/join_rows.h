@@ -10,8 +10,8 @@ typedef struct join_rows join_rows;
 paimon_status join_rows_new(join_rows **out, const projection *p, paimon_error *err);
 void join_rows_free(join_rows *rows);
 
-/* Copies a batch, whose columns are in `values` by declared position. Clears `*fits` if the rows
- * would then take more than `most` bytes. Earlier rows can then still be read, but none added. */
+/* Copies a batch; `values` has an item for each declared column. Clears `*fits` if the rows would
+ * then take more than `most` bytes. Earlier rows can then still be read, but none added. */
 paimon_status join_rows_add(bool *fits, join_rows *rows, const column_values *values, size_t count,
                             int64_t most, paimon_error *err);
 size_t join_rows_count(const join_rows *rows);
@@ -22,5 +22,5 @@ void join_rows_bind(column_values *values, const join_rows *rows);
 /* Starts to fetch a row into the CPU cache. */
 void join_rows_prefetch(const join_rows *rows, size_t row);
 
-/* Converts `count` values from `start` on to 64 bits. The layout is INT8 to INT64. */
+/* Widens `count` values from `start` on to 64 bits. The view's layout must be INT8 to INT64. */
 void view_integers(int64_t *out, const paimon_view *view, size_t start, size_t count);

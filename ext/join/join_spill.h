@@ -11,7 +11,7 @@ paimon_status join_spill_new(join_spill **out, const projection *p, bool finds_e
                              paimon_error *err);
 void join_spill_free(join_spill *spill);
 
-/* Adds one row of a batch. `values` has the batch's columns, by declared position. */
+/* Adds one row of a batch. `values` has an item for each declared column. */
 paimon_status join_spill_add(join_spill *spill, const column_values *values, size_t row,
                              uint64_t hash, paimon_error *err);
 /* Indexes the rows by their hashes. Call it once, after the last row. */

@@ -13,8 +13,8 @@ struct join_index {
   join_rows *rows;
   paimon_reservation memory;
   /* A chained hash table, with each chain in row order. `heads` has the first row of each chain,
-   * and `links` the next row for each row, as its number plus one; 0 ends a chain. The bits of a
-   * link outside `row_mask` are its tag: more bits of its own row's hash, which rule out most
+   * and `links` the next row for each row. Both store a row's number plus one; 0 ends a chain. The
+   * bits of a link outside `row_mask` are a tag: more bits of that row's hash, which rule out most
    * mismatches. */
   uint32_t *heads;
   uint32_t *links;
@@ -27,8 +27,8 @@ struct join_index {
   size_t direct_term;
   uint64_t lowest;
   join_spill *spill; /* If this is not NULL, all the rows are in it. */
-  /* Further columns of the same rows, or NULL. It has no chains, and on disk it uses the number of
-   * a row as its hash. */
+  /* A second index with columns that were added later, or NULL. It has the same rows and no chains.
+   * On disk, it uses a row's number as that row's hash. */
   join_index *extension;
 };
 

@@ -122,8 +122,8 @@ static paimon_operator operator_of(int op) {
   }
 }
 
-/* Allows the stored integers for which `stored op value` holds. `ties` are those equal to the
- * value. */
+/* Allows the stored integers for which `stored op value` holds. `ties` is the range of stored
+ * integers that equal the value. */
 static paimon_status allow_around(choices *c, int op, span ties) {
   if (op == EQ) {
     return allow_range(c, ties.start, ties.end);
@@ -137,7 +137,7 @@ static paimon_status allow_around(choices *c, int op, span ties) {
                      (paimon_literal){.integer = op == GE ? ties.start : ties.end});
 }
 
-/* The same, but it allows the ties whatever `op` is, so that SQLite gets to test them. */
+/* The same, but it also allows the ties whatever `op` is, so that SQLite gets to check them. */
 static paimon_status allow_around_and_ties(choices *c, int op, span ties) {
   return op == NE ? allow_not_null(c) : allow_around(c, op == LT ? LE : op == GT ? GE : op, ties);
 }
@@ -147,8 +147,8 @@ static paimon_status allow_time_text(choices *c, int op, const cell *value, bool
   const span plain = stored_plain_times(c->column->type);
   const span ties = stored_ties_of_text(c->column->type, value, as_prefix);
   const bool below = op == LT || op == LE;
-  /* A year with a sign sorts before any digit, and a stored time outside the day can sort anywhere.
-   * Where such values might match, allow them all. */
+  /* Outside `plain`, text order is not time order: a year with a sign sorts before any digit, and a
+   * time outside the day can sort anywhere. If any such value might match, allow all. */
   const bool is_time = paimon_type_kind(c->column->type) == PAIMON_TIME;
   const uint8_t lead = value->size > 0 ? *(const uint8_t *)value->bytes : 0;
   if (below || lead < '0' || (is_time && (op != EQ || ties.start + 1 != ties.end))) {
@@ -200,10 +200,10 @@ static bool digits_of(numeric_text *out, printed_real *room, const cell *value) 
   return numeric_text_parse(out, room->text, strlen(room->text));
 }
 
-/* For a decimal that is shown as a number. Many decimals may be shown as the same number. If SQLite
- * tests the rows again, it gets all that tie with the value, and xColumn fails on any that must not
- * be rounded. If it does not, we compare such decimals by their digits. `given` is the value as it
- * was before it got numeric affinity. */
+/* For a decimal column that is shown as a number. Several stored decimals may round to `number`. If
+ * SQLite rechecks the rows, we let all of those through, and xColumn fails on any that must not be
+ * rounded. With TERM_OMITTED it does not, so we may have to compare by exact digits. `given` is the
+ * SQL value before it got numeric affinity, and `number` the value after. */
 static paimon_status allow_decimal(choices *c, const term *t, int op, const cell *number,
                                    const cell *given) {
   const paimon_type *type = c->column->type;
@@ -225,7 +225,7 @@ static paimon_status allow_decimal(choices *c, const term *t, int op, const cell
 
 static paimon_status allow_number(choices *c, const term *t, int op, const cell *value,
                                   const cell *given) {
-  /* These sort above every number. */
+  /* Text and blobs sort above every number. */
   if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB) {
     return op == LT || op == LE || op == NE ? allow_not_null(c) : PAIMON_OK;
   }
@@ -237,8 +237,8 @@ static paimon_status allow_number(choices *c, const term *t, int op, const cell 
              : allow_decimal(c, t, op, value, given);
 }
 
-/* For a decimal that is shown as text. SQLite compares a number with it either as text of 15 digits
- * or as a double, and does not tell us which. So we allow a margin that covers both. */
+/* For a decimal column that is shown as text. SQLite compares it with a number either as text of 15
+ * digits or as doubles, and does not tell us which. So we allow a margin that covers both. */
 static paimon_status allow_text_decimal(choices *c, const term *t, int op, const cell *value) {
   const paimon_type *type = c->column->type;
   const bool is_number = value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT;
@@ -269,9 +269,9 @@ static paimon_status allow_text(choices *c, const term *t, int op, cell value) {
                     : allow(c, PAIMON_STARTS_WITH,
                             (paimon_literal){.bytes = value.bytes, .size = value.size});
   }
-  /* The value may come from a column with numeric affinity, and we are not told. SQLite then
-   * compares our strings that look like numbers as numbers, which sort below any text. All such
-   * strings start with a character before ':'. */
+  /* The value may come from a column with numeric affinity, and we are not told. SQLite then turns
+   * our numeric-looking strings into numbers, which sort below any text. All such strings start
+   * with a character before ':', so for < and <= we allow those too. */
   if (op != EQ && !(t->uses & TERM_CONSTANT)) {
     if (numeric_text_parse(&(numeric_text){0}, value.bytes, value.size)) {
       c->unknown = true;
@@ -327,8 +327,8 @@ static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given
   if (form_is_number(shown)) {
     return allow_number(c, t, op, &value, &before);
   }
-  /* TERM_DECIMALS can be missing: a column that is declared as a string may hold decimals in an
-   * earlier version of the table. */
+  /* The column may lack the collation paimon_decimal: it can be declared as a string and hold
+   * decimals in an earlier version of the table. */
   if (shown == FORM_EXACT_DECIMAL && (op == EQ || (t->uses & TERM_DECIMALS))) {
     return allow_text_decimal(c, t, op, &value);
   }

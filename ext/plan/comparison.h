@@ -10,16 +10,16 @@ typedef struct operand {
   size_t position;
   const paimon_type *type;
   form shown;
-  /* The statement writes a Paimon table, so decimals are compared by all their digits where
-   * possible. */
+  /* Whether the statement writes a Paimon table. A rounded comparison could then change the wrong
+   * rows, so decimals are compared by all their digits where possible. */
   bool writes_paimon;
 } operand;
 
 /* Whether the connection compares text by its UTF-8 bytes, as the engine does. */
 bool is_utf8(sqlite3 *db);
 
-/* Makes a predicate that holds for every row that SQLite would accept. `*out` is NULL if no row can
- * be ruled out. For a term with TERM_OMITTED, the predicate holds for no other row. */
+/* Makes a predicate that holds for every row that SQLite would accept, and perhaps for others. With
+ * TERM_OMITTED it holds for no others. `*out` is NULL if no row can be ruled out. */
 paimon_status comparison_predicate(paimon_predicate **out, const operand *column, const term *t,
                                    sqlite3_value *value, paimon_error *err);
 
@@ -28,7 +28,6 @@ typedef struct rowid_range {
   int64_t end; /* The first rowid after the range. */
 } rowid_range;
 
-/* Narrows `range` to the rowids for which `rowid op value` holds. `op` is an equality or a
- * bound. */
+/* Narrows `range` to the rowids for which `rowid op value` holds. `op` is =, <, <=, > or >=. */
 paimon_status comparison_narrow_rowids(rowid_range *range, sqlite3 *db, int op,
                                        sqlite3_value *value, paimon_error *err);

@@ -24,9 +24,9 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
   }
 }
 
-/* Whether an equality fixes the column to one value. Without a LIMIT we accept only a constant,
- * since another value may come from a join, and the whole table would then have to be sorted to
- * build the join index. */
+/* Whether an equality fixes the column to one value, so that the order can ignore it. Unless the
+ * query is `limited` by a LIMIT, only a constant counts. Any other value may come from a join, and
+ * building its join index would then mean sorting the whole table. */
 static bool is_fixed(const plan *p, const table *t, size_t position, bool limited) {
   bool fixed = false;
   for (const term *e = p->terms; e < p->terms + p->term_count; e++) {
@@ -54,14 +54,14 @@ static bool take_terms(plan *p, const table *t, const sqlite3_index_info *info) 
       p->order[p->order_count++] = next;
     }
     if (column < 0) {
-      return !plan_names_version(p); /* Rowids of a named version run backwards. */
+      return !plan_names_version(p); /* Time travel inverts rowids, reversing their order. */
     }
   }
   return true;
 }
 
-/* Whether the engine can give this order. Apart from partition columns and fixed columns, the terms
- * must be a prefix of the key that the files are sorted by, all in one direction. */
+/* Whether the files are already in this order. Apart from partition columns and columns fixed by an
+ * equality, the terms must be a prefix of the files' sort key, all in one direction. */
 static bool follows_files(const plan *p, const table *t, bool limited) {
   const size_t *key;
   const size_t key_count = paimon_table_key(t->declared, PAIMON_SORT_KEY, &key);
@@ -137,8 +137,7 @@ static bool takes_one_pass(const plan *p, const table *t, sqlite3_value **consta
 }
 
 /* Whether reading all rows in order is cheaper than letting SQLite sort them. If a parameter
- * chooses the partitions, we guess, because finding out would read the manifests of every
- * partition. */
+ * chooses the partitions, we guess: without its value we would read every partition's manifests. */
 static bool beats_sorting(const plan *p, const table *t, sqlite3_value **constants) {
   bool chosen_later = false;
   bool apart = p->order[0].column < t->column_count &&
@@ -186,12 +185,12 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
         !orders_alike(t, type, i + 1 == p->order_count)) {
       return table_refuse_changed(t, table_column_name(t, column), err);
     }
-    /* paimon_time compares a stored time that lies outside the day as plain text. */
+    /* Match paimon_time, which compares a stored time outside the day as plain text. */
     if (paimon_type_kind(type) == PAIMON_TIME) {
       flags[i] |= PAIMON_ORDER_AS_TEXT;
     }
   }
-  /* An order that is known to need a sort is taken on only for a query with a LIMIT. */
+  /* We accept an order that needs a sort only under a LIMIT, so any sort here may stop early. */
   paimon_read_builder_expect_early_stop(builder);
   return paimon_read_builder_set_order(builder, positions, flags, p->order_count, err);
 }

@@ -4,8 +4,8 @@
 #include "ext/plan/pushdown.h"
 
 /* Puts the statement's ORDER BY into `p` if the engine's order is the same as SQLite's and costs
- * less than a sort. The plan's terms must be complete. `constants` has their values where those are
- * known. */
+ * less than a sort. Fill in `p->terms` first. `constants` has each term's value, or NULL if
+ * unknown. */
 void ordering_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants);
 
 /* Gives the builder the plan's order, and the range of rowids that its terms allow. */

@@ -20,7 +20,7 @@ static int column_of(const planning *p, int i) {
   return table_column_number(p->table, p->info->aConstraint[i].iColumn);
 }
 
-/* SQLite's colUsed, with its bits moved to our column numbers. */
+/* SQLite's colUsed, with its bits reordered to match table_column_number. */
 static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
   if (!t->hides_last_column) {
     return info->colUsed;
@@ -33,9 +33,9 @@ static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
 }
 
 /* Whether the constraint may come from the ON clause of an outer join, where filtering by it would
- * lose rows. Before SQLite 3.51.1, these operators are offered for the left table of a LEFT JOIN
- * just as if they stood in the WHERE clause. A query that is offered its LIMIT has only one table.
- * For any other, xFilter has to look at the statement's text. */
+ * lose rows. Before SQLite 3.51.1, xBestIndex gets these operators for the left table of a LEFT
+ * JOIN as if they stood in WHERE. If it also gets the LIMIT, the query has only one table and is
+ * safe. Otherwise xFilter has to look for an outer join in the statement's text. */
 static bool may_belong_to_outer_join(const sqlite3_index_info *info, int op) {
   enum { FIRST_MENDED_HOST = 3051001 };
   return (op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_GLOB ||
@@ -102,8 +102,8 @@ static bool is_exact(const table *t, size_t column, int collation, sqlite3_value
     return collation == TERM_TIMES && sqlite3_value_type(literal) == SQLITE_TEXT &&
            paimon_type_kind(type) != PAIMON_TIME;
   }
-  /* A real this large may be a long decimal that SQLite has rounded. Let SQLite read the rows that
-   * equal it, so that xColumn can refuse them. */
+  /* A real this large may be a long decimal that SQLite has rounded. Let SQLite recheck the rows:
+   * it then calls xColumn, which fails on a decimal that would lose whole digits. */
   const bool is_sparse = sqlite3_value_type(literal) == SQLITE_FLOAT &&
                          decimals_share_double(sqlite3_value_double(literal), 0);
   return form_is_number(shown) && !(form_is_decimal(shown) && is_sparse);
@@ -146,8 +146,8 @@ static void use_constraint(planning *p, int i, uint16_t uses) {
   }
 }
 
-/* Uses an equality on the hidden `column` to choose the table's version. Returns false if there is
- * one whose value is not available at this point of the join. */
+/* Uses an equality on the hidden `column` to choose the table's version. Returns false if such an
+ * equality exists, but its value is not available at this point in the join order. */
 static bool use_version(planning *p, size_t column) {
   bool named = false;
   for (int i = 0; i < p->info->nConstraint; i++) {
@@ -163,7 +163,7 @@ static bool use_version(planning *p, size_t column) {
   return !named;
 }
 
-/* Whether the engine can apply constraint `i` on the rowid. The rowids of a named version are
+/* Whether the engine can apply constraint `i` on the rowid. In time travel, as in t(3), rowids are
  * negative and run backwards, so we leave those to SQLite. */
 static bool bounds_rowid(const planning *p, int i) {
   const int op = p->info->aConstraint[i].op;
@@ -194,8 +194,7 @@ static void use_constraints(planning *p) {
   }
 }
 
-/* Finds the term that pushes an equality or an IN on the column at `position` in the declared
- * table. Returns its index, or ABSENT. */
+/* Returns the index of a pushed equality or IN on the field at `position`, or ABSENT. */
 static size_t equality_on(const planning *p, size_t position) {
   for (size_t i = 0; i < p->plan.term_count; i++) {
     const term *t = &p->plan.terms[i];

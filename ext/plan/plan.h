@@ -1,4 +1,5 @@
-/* xBestIndex, and the plan that it passes to xFilter. A "term" is a constraint that the plan uses.
+/* xBestIndex, and the plan that it passes to xFilter. A "term" is a constraint that the plan uses,
+ * and it is "pushed" if the engine filters by it.
  *
  * idxStr starts with the plan in words, for EXPLAIN QUERY PLAN. After that text's NUL, at the
  * offset idxNum, lies a `plan`. Its terms match xFilter's arguments one for one. */
@@ -52,7 +53,7 @@ typedef struct findings {
 
 typedef struct plan {
   uint64_t serial;    /* Identifies the plan's plan_state within the connection. */
-  bool writes_paimon; /* As in rounding_guard, for the runs under that serial. */
+  bool writes_paimon; /* rounding_guard's `writes_paimon`. A change renews `serial`. */
   uint64_t columns_used;
   /* The term that is an equality on the first column that files are sorted by, or ABSENT. */
   size_t lookup_term;
@@ -67,14 +68,13 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 
 /* For xFilter: returns the traits of the statement that runs the plan. */
 statement_traits plan_traits(plan *p, const table *t);
-/* For xFilter: finds those traits now, if they decide whether one of the terms may be pushed. */
+/* For xFilter: finds the statement's traits now, if they decide whether a term may be pushed. */
 void plan_prepare_pushdown(plan *p, const table *t);
-/* Whether SQLite offers the query's LIMIT. */
+/* Whether SQLite passes the query's LIMIT among the constraints. */
 bool plan_has_limit(const sqlite3_index_info *info);
-/* Whether the query gives the table a version argument that this plan does not get. That happens
- * when CROSS JOIN puts the table before the one that the argument comes from, and such a plan must
- * not run. In an UPDATE, and with 63 or more columns, colUsed does not show it; xColumn then finds
- * out. */
+/* Whether the query gives the table a version argument, as in t(u.id), that this plan does not get.
+ * That happens when CROSS JOIN puts t before u, and such a plan must not run. In an UPDATE, or with
+ * 63 or more columns, colUsed does not reveal the argument; xColumn then catches it. */
 bool plan_misses_argument(const plan *p, const table *t);
 
 /* How SQL spells one of the SQLITE_INDEX_CONSTRAINT_ operators; NULL for one that we never use. */

@@ -9,7 +9,7 @@
 
 enum {
   SCAN_COST = 50,
-  /* One probe of a join index. It is above a lookup, which needs no index. */
+  /* One search of a join index. It is set above a lookup by key, which has no index to build. */
   PROBE_COST = 2 * LOOKUP_COST,
   INDEXED_ROW_COST = 2,  /* One row from a join index in memory. */
   SPILLED_ROW_COST = 64, /* One row from a join index on disk. */
@@ -19,18 +19,18 @@ enum {
   MOST_KEY_MATCHES = 100,
 };
 
-/* What the manifests say about the files that pass the constant terms. */
+/* What the manifests say about the files that may match the plan's constant terms. */
 typedef struct statistics {
   double rows;
-  int64_t values[MOST_TERMS]; /* The most distinct values of each term's column; 0 if unknown. */
+  int64_t values[MOST_TERMS]; /* Per term: a bound on its column's distinct values, or 0. */
 } statistics;
 
 static bool is_partition_column(const table *t, size_t column) {
   return column < t->column_count && table_key_has(t, PAIMON_PARTITION_KEY, t->columns[column]);
 }
 
-/* Planning should not read all manifests if the query may need only a few of them, chosen by a
- * value that is not known yet. */
+/* Whether to read manifests for an estimate. It is not worth it if a value that is still unknown,
+ * such as a key or a partition, may let the query itself read only a few of them. */
 static bool is_worth_reading_manifests(const table *t, const plan *p, sqlite3_value **constants) {
   bool narrowed = false;
   bool joins = false;
@@ -45,8 +45,7 @@ static bool is_worth_reading_manifests(const table *t, const plan *p, sqlite3_va
 
 static statistics gather_statistics(const table *t, const plan *p, sqlite3_value **constants) {
   statistics s = {.rows = t->known_rows >= 0 ? (double)t->known_rows : GUESSED_ROWS};
-  /* `t->declared` is out of date if the table has changed, so then we use the latest row count
-   * alone. */
+  /* If the table has changed, the manifests of `t->declared` are stale: use just the row count. */
   if (t->known_rows >= 0 && (!is_worth_reading_manifests(t, p, constants) ||
                              t->known_rows != paimon_table_stored_rows(t->declared))) {
     return s;
@@ -79,8 +78,8 @@ static bool is_upper_bound(int op) {
 }
 
 /* Whether an earlier term bounds the same column from the same side. From a > ?1 OR (a = ?1 AND b >
- * ?2), SQLite derives a >= ?1 and also gives it to each branch. If we counted both bounds there,
- * running the branches and sorting would seem cheaper than reading in order. */
+ * ?2), SQLite derives a >= ?1 and adds it to each branch of the OR. If a branch counted both of its
+ * bounds, running the branches and sorting would seem cheaper than reading in order. */
 static bool repeats_bound(const plan *p, const term *t) {
   bool repeats = false;
   for (const term *earlier = p->terms; earlier < t; earlier++) {
@@ -97,8 +96,8 @@ static double share_kept(int op) {
                                                                                      : 0.4;
 }
 
-/* The share of rows that LIKE constraints keep. We do not use those, but SQLite does not reduce our
- * estimate for the constraints that it tests itself. */
+/* The guessed share of rows that pass the LIKE constraints. We do not push those down, but must
+ * count them, since SQLite does not lower our estimate for constraints that it checks itself. */
 static double share_kept_by_patterns(const sqlite3_index_info *info) {
   double share = 1;
   for (int i = 0; i < info->nConstraint; i++) {
@@ -110,8 +109,8 @@ static double share_kept_by_patterns(const sqlite3_index_info *info) {
   return share;
 }
 
-/* Estimates how many rows match one outer row on all the join terms. A wide range of values says
- * little, since the values may be few and scattered, so we then fall back on a guess. */
+/* Estimates how many rows match one outer row on all the join terms. A wide range from minimum to
+ * maximum says little, since the values may be few and scattered, so we then use a guess. */
 static double matches(const plan *p, const statistics *s) {
   double rows = s->rows;
   for (size_t i = 0; i < p->term_count; i++) {
@@ -161,7 +160,7 @@ void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
       joins = true;
     } else if (e->uses & TERM_ROWID) {
       rows = is_equality(e->op) ? 1 : rows * 0.4;
-      /* With a key, finding a row by rowid means merging the files that overlap its own. */
+      /* In a primary-key table, finding a rowid means merging the files that overlap its own. */
       tests |= keyed;
     } else if (e->uses & TERM_PUSHED) {
       const bool counted =
@@ -190,12 +189,12 @@ void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
 #define BOUND_MISSED_COST 1e30
 #define JOIN_DISCOUNT 0.6
 
-/* Sets the cost of a plan for $changes. It is no estimate; it steers the planner.
+/* Sets the cost of a plan for $changes. The cost is not an estimate; it steers the planner.
  *
- * A lower bound on _snapshot_id that has expired must be an error, and the scan can only report
- * that if it gets the bound. So a plan with a lower bound beats every plan without one, even if it
- * needs a scan for each side of an OR. A plan that cannot use the bound, because its value comes
- * from a later table of the join, loses to all others.
+ * Asking for changes from an expired snapshot must be an error, and the scan can report that only
+ * if it gets the lower bound on _snapshot_id. So a plan with that bound beats every plan without,
+ * even if it needs a scan for each side of an OR. A plan that cannot use the bound, because its
+ * value comes from a later table of the join, loses to all others.
  *
  * Otherwise no plan costs less than half of another. One scan then beats a scan for each side of an
  * OR, which would return the changes of a key out of order. */

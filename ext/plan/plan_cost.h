@@ -4,8 +4,8 @@
 
 #include "ext/plan/plan.h"
 
-/* The cost of finding the rows of one key. It is low, because a join that does many lookups
- * switches to a join index. */
+/* The cost of finding the rows of one primary key. It is set low, because a join that does many
+ * such lookups switches to a cheaper join index as it runs. */
 enum { LOOKUP_COST = 10 };
 
 /* Fills in the estimates for a plan that does not fix the whole primary key. `constants` has each

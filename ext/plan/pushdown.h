@@ -13,11 +13,11 @@ typedef struct pushdown {
   bool writes_paimon; /* Whether the statement writes a Paimon table; see ext/values/rounding.h. */
 } pushdown;
 
-/* Makes a builder with the filter, the table's shard and the connection's interrupt callback. If
- * `is_lookup` is not NULL, it is set to whether the filter looks up a key that varies, as in a
+/* Makes a builder with the filter, the table's `shard` option and the interrupt callback. Unless
+ * NULL, `*is_lookup` tells whether the filter seeks a key that varies by outer row, as in a
  * join. */
 paimon_status pushdown_builder(paimon_read_builder **out, bool *is_lookup, const pushdown *request,
                                paimon_error *err);
-/* Plans such a read, which finds the files that it would open. The caller frees `*out`. */
+/* Plans the same read, to find the files that it would open. The caller frees `*out`. */
 paimon_status pushdown_plan(paimon_scan **out, const pushdown *request, paimon_error *err);
 int64_t stored_rows_of(const paimon_scan *planned);

@@ -41,8 +41,8 @@ static uint32_t possible_terms(const table *t, plan *p, sqlite3_value **values) 
 
 /* Fills in the plan's `row_values` from the bytecode of the running statements. Sets `*owner` to
  * the statement that runs the plan, or to NULL if that is unclear. EXPLAIN has no bound values, so
- * it may show another plan than ours. In that case we assume all of `possible` if any plan has such
- * terms. */
+ * its listing may lack our plan. If so, and any other plan in it loops over an IN, we assume that
+ * all the terms in `possible` do. */
 static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p, const char *text,
                                      uint32_t possible, paimon_error *err) {
   in_loops all = {0};
@@ -97,10 +97,10 @@ static size_t wrong_column(const table *t, const plan *p, sqlite3_value **values
 
 /* A statement can start over if it has returned no row, and if what it has written will be undone.
  *
- * SQLite adds to a statement's count of steps each time that it returns, and never resets the
- * count. So we can be sure of the first condition only in a statement's first run. The second holds
- * if the statement is the whole transaction, or if it writes a virtual table, since SQLite then
- * keeps a statement journal. */
+ * We know that it has returned no row only if its step count is still 0: SQLite updates the count
+ * each time sqlite3_step returns, and never resets it, so this works only in a first run. Its
+ * writes are undone if it is the whole transaction, or if it writes a virtual table, since SQLite
+ * then keeps a statement journal. */
 static paimon_status can_start_over(bool *out, const connection *c, sqlite3_stmt *statement,
                                     paimon_error *err) {
   const bool started_over = c->replan.stage == REPLAN_PLANNED && c->replan.statement == statement;

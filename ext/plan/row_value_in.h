@@ -15,7 +15,7 @@
 /* For xFilter: returns SQLITE_OK if the scan may go ahead. `text` is the plan's idxStr. */
 int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **values);
 
-/* For xBestIndex: the first records that a statement is being planned, and the second says whether
- * equalities on the column must be left to SQLite. */
+/* Both are for xBestIndex. row_value_in_note_planning records that a statement is being planned.
+ * row_value_in_declines says whether equalities on the column must be left to SQLite. */
 void row_value_in_note_planning(connection *c);
 bool row_value_in_declines(const table *t, size_t column);

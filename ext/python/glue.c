@@ -25,11 +25,11 @@ int Py_IsInitialized(void);
 int PyGILState_Ensure(void);
 void PyGILState_Release(int state);
 
-/* Capsules of the Arrow PyCapsule interface around zeroed structs. Call them with the GIL. */
+/* These make Arrow PyCapsules that hold a zeroed struct. Call them with the GIL. */
 PAIMON_API PyObject *paimon_python_schema_capsule(void);
 PAIMON_API PyObject *paimon_python_stream_capsule(void);
-/* An interrupt callback: whether a signal handler has raised, as Ctrl-C's does. Python raises that
- * exception as soon as it runs again. Call it on any thread, with the GIL or without. */
+/* An interrupt callback: whether a signal handler has raised an exception, as on Ctrl-C. Python
+ * raises it again once it regains control. Call it on any thread, with the GIL or without. */
 PAIMON_API bool paimon_python_interrupted(void *unused);
 
 /* ---- Capsules. A consumer that takes the content leaves `release` NULL. ---- */
@@ -70,8 +70,7 @@ PyObject *paimon_python_stream_capsule(void) {
   return new_capsule(sizeof(struct ArrowArrayStream), stream_name, destroy_stream);
 }
 
-/* ---- Signals. Python handles them on the main thread, and no other thread uses these variables.
- * ---- */
+/* ---- Signals. Only the main thread handles them, and only it uses these variables. ---- */
 
 static struct { PyObject *type, *value, *traceback; } raised;
 static int64_t next_check_millis;

@@ -54,7 +54,7 @@ bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const 
   if (find_edit(db, sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(statement)), vtab) != DOES_NOT_EDIT) {
     return true;
   }
-  /* Trust that answer only if we recognise a DELETE and an UPDATE of our own on this SQLite. */
+  /* Trust that answer only if, on this SQLite, find_edit does spot a sample DELETE and UPDATE. */
   return find_edit(db, sqlite3_mprintf("EXPLAIN DELETE FROM \"%w\".\"%w\"", schema, name), vtab) !=
              EDITS ||
          find_edit(db,
@@ -62,8 +62,8 @@ bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const 
                    vtab) != EDITS;
 }
 
-/* We follow the cursors that a program opens on temporary tables, by their numbers modulo this. A
- * trigger's program starts its numbers again. */
+/* We track the cursors that the bytecode opens on temporary tables, by cursor number modulo this. A
+ * trigger's bytecode numbers its cursors from the start again. */
 enum { MOST_CURSORS = 512 };
 
 typedef struct temporary {

@@ -13,15 +13,15 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
 bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const char *schema,
                        const char *name);
 
-/* What the bytecode shows about the calls of xFilter with one idxStr. The masks have a bit for each
- * argument of xFilter. */
+/* What the bytecode shows about the calls of xFilter for one plan, identified by its idxStr. The
+ * masks have a bit for each argument of xFilter. */
 typedef struct in_loops {
   bool has_call;
   bool other_call_loops; /* Whether a call with another idxStr has an argument from an IN loop. */
   uint32_t looped;       /* The arguments that come from a loop over the rows of an IN. */
-  /* The looped arguments that SQLite gets wrong. In the last pass of a RIGHT JOIN it may reuse rows
-   * that it gathered for another test of the same IN, which have more columns than this call takes.
-   * It then repeats rows, or reads the wrong column. */
+  /* The looped arguments that SQLite gets wrong. In the last pass of a RIGHT JOIN, it may loop over
+   * a temporary table that it filled for another use of the same IN, and that has more columns than
+   * this call takes. It then repeats rows, or reads the wrong column. */
   uint32_t misread;
 } in_loops;
 

@@ -22,15 +22,14 @@ typedef struct long_numbers {
   bool is_incomplete; /* Memory ran out. */
 } long_numbers;
 
-/* Whether the digits are a long number; if so, fills `out`. An integer that fits 64 bits is not
- * one. */
+/* Whether the digits are a long number, which no 64-bit integer is. If so, it fills `out`. */
 bool long_number_of(long_number *out, const numeric_text *digits);
 /* The same for the token at `sql`, which may be unquoted or in single quotes. */
 bool long_number_at(long_number *out, const char *sql);
 
 /* Adds the long numbers in SQL text to the list. With `only_text`, it adds only the quoted ones. */
 void long_numbers_add(long_numbers *list, const char *sql, bool only_text);
-/* Call it after the last addition. It fails if any of them ran out of memory. */
+/* Call it after the last long_numbers_add. It fails if any of those calls ran out of memory. */
 paimon_status long_numbers_sort(long_numbers *list, paimon_error *err);
 /* Finds the items that differ from the absolute `value` by at most the fraction `share` of it. Sets
  * `*out` to the first, and returns their count. */

@@ -13,8 +13,7 @@ char *unquote(const char *text, size_t size);
 const char *sql_skip_blanks(const char *sql);
 /* The length of the keyword, name or string at `sql`, with its quotes if it has any. */
 size_t sql_word_length(const char *sql);
-/* Returns the start of the token after the one at `sql`. `sql` must not be at the end of the
- * text. */
+/* Returns the start of the token after the one at `sql`, which must not be the end of the text. */
 const char *sql_next_token(const char *sql);
 /* Whether the token at `sql` is `word`, in any letter case, with or without quotes. */
 bool sql_is_word(const char *sql, const char *word);

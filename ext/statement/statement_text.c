@@ -2,7 +2,7 @@
 
 #include "ext/statement/sql_text.h"
 
-/* We do not read parentheses that nest deeper. Such text counts as having every trait. */
+/* Text whose parentheses nest deeper than this is not read, and counts as having every trait. */
 enum { MOST_DEPTH = 200 };
 
 typedef struct clues {
@@ -91,8 +91,7 @@ static bool is_named_by_running(sqlite3 *db, const char *name) {
   return named;
 }
 
-/* Is called with the text of each statement, view or trigger, or with NULL for one that cannot be
- * read. */
+/* Gets the text of each statement, view or trigger, or NULL for one that cannot be read. */
 typedef void (*text_visitor)(void *context, const char *sql, bool is_query);
 
 /* Visits the views and triggers that may lead to a table of `schema`. Only those in the same

@@ -4,8 +4,7 @@
 
 #include "ext/statement/long_numbers.h"
 
-/* Each member is true if the statement has that trait. It may also be true when we cannot be
- * sure. */
+/* Each member is true if the statement has that trait, and may be true if we cannot be sure. */
 typedef struct statement_traits {
   /* An IN may compare under a collation other than its left side's, as in
    * s IN (SELECT x COLLATE NOCASE ...), or in s = 'a' COLLATE NOCASE OR s = 'b', which SQLite turns
@@ -19,8 +18,8 @@ typedef struct statement_traits {
   bool has_long_number; /* See ext/statement/long_numbers.h. */
 } statement_traits;
 
-/* Reads the running statements, and the views and triggers through which they may reach a table of
- * `schema`. */
+/* Finds the traits of all running statements together, including the views and triggers through
+ * which they may reach a table of `schema`. */
 statement_traits statement_traits_find(sqlite3 *db, const char *schema);
 
 /* Adds the long numbers in those same statements, views and triggers to the list. */

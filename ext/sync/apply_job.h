@@ -1,4 +1,4 @@
-/* The state of one run of replica_apply, and its reads of the source table (replica_source.c). */
+/* The state of one replica_apply, which updates a copy's rows from its source Paimon table. */
 #pragma once
 
 #include "ext/cursor/scan.h"
@@ -14,7 +14,7 @@ typedef struct apply_job {
   sqlite3_stmt *statements[STATEMENTS];
   diff_table *diff_table;
   int64_t changed;
-  bool has_surplus; /* Whether any count in the diff table has been lowered. */
+  bool has_surplus; /* Whether a count in `diff_table` was lowered, so rows may need deleting. */
 
   /* The row of the source that is being visited: where it is in its batch, and its values. */
   column_values *values;
@@ -53,7 +53,7 @@ static inline void count_progress(apply_job *j) {
 /* One read of the source. The caller sets the first four members, and zeroes the rest. */
 typedef struct source_read {
   const paimon_table *table; /* The source, or a paimon_table_difference of it. */
-  size_t count;              /* The first `count` of the replica's columns are read. */
+  size_t count;              /* How many of the replica's leading columns to read. */
   const paimon_predicate *filter;
   const char *stage; /* For the progress bar; NULL if the read is part of another stage. */
   scan scan;         /* The caller closes it. */

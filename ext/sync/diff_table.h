@@ -1,5 +1,5 @@
-/* Where paimon_sync collects what may differ between a table and its copy: a set of keys, each
- * with a count and optionally a row. It is kept in a temporary database. */
+/* Where paimon_sync collects what may differ between a table and its copy: a set of keys, each with
+ * a count and optionally a row. It is a temporary database; replica_rows.c explains the counts. */
 #pragma once
 
 #include "ext/values/record.h"

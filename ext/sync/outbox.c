@@ -25,7 +25,7 @@ static paimon_status find_in_schema(bool *found, outbox *o, const char *schema, 
                               name);
 }
 
-/* As in a statement, temp (number 1) comes before main (number 0) and the attached schemas. */
+/* Searches in SQLite's order: temp (number 1), then main (number 0), then attached schemas. */
 static paimon_status find_local(bool *found, const char *schema, const char *name, void *context,
                                 paimon_error *err) {
   outbox *o = context;
@@ -132,7 +132,7 @@ static bool has_column(sqlite3_stmt *query, const char *name) {
   return false;
 }
 
-/* `columns` gives the name of each local column and whether it is generated. */
+/* The query `columns` gives the name of each local column and whether it is generated. */
 static paimon_status add_columns(sqlite3_str **clauses, outbox *o, sqlite3_stmt *columns,
                                  sqlite3_stmt *target, paimon_error *err) {
   int code;
@@ -155,7 +155,7 @@ static paimon_status add_columns(sqlite3_str **clauses, outbox *o, sqlite3_stmt 
   return host_status(o->db, code, err);
 }
 
-/* `key` gives the name, the collation and the direction of each column that identifies a row. */
+/* The query `key` gives the name, collation and direction of each column that identifies a row. */
 static paimon_status add_key(sqlite3_str **clauses, outbox *o, sqlite3_stmt *key,
                              paimon_error *err) {
   int code;
@@ -253,7 +253,7 @@ paimon_status outbox_count(int64_t *out, const outbox *o, paimon_error *err) {
                        o->name);
 }
 
-/* `keys` gives the table, the column and the action of each foreign key to check. */
+/* The query `keys` gives the table, the column and the action of each foreign key to check. */
 static paimon_status check_each_reference(const outbox *o, sqlite3_stmt *keys, paimon_error *err) {
   int code;
   while ((code = sqlite3_step(keys)) == SQLITE_ROW) {

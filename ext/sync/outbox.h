@@ -1,5 +1,5 @@
-/* An outbox is the ordinary table whose rows paimon_ship moves. This has its columns, and the
- * statements that read its rows, insert them into the Paimon table and delete them. */
+/* An outbox is the ordinary table whose rows paimon_ship moves to a Paimon table, the "target".
+ * This file builds the statements that read those rows, insert them and delete them. */
 #pragma once
 
 #include "ext/table/table.h"
@@ -14,8 +14,8 @@ typedef struct outbox {
   /* The rest is set by outbox_prepare. */
   bool keeps_first;
   char *columns; /* The columns to ship, quoted and separated by commas. */
-  /* `scan` gives the rows in order. Its first `shipped_count` columns are shipped, of which the
-   * first `stored_count` are not generated. The `key_count` columns that identify a row follow. */
+  /* `scan` gives the rows in order. Its first `shipped_count` columns go to the target, with any
+   * generated columns last, from `stored_count` on. Then `key_count` columns identify the row. */
   sqlite3_stmt *scan;
   int stored_count;
   int shipped_count;
@@ -35,9 +35,8 @@ bool outbox_is_in_file(const outbox *o);
 paimon_status outbox_count(int64_t *out, const outbox *o, paimon_error *err);
 
 /* Matches the table's columns with the target's by name, and prepares the statements. Call it in
- * each transaction, since another connection may have changed the table. `keeps_first` says that
- * the target keeps only the first row of a key; outbox_insert_row then refuses a key that it has.
- */
+ * each transaction, since another connection may have changed the table. Set `keeps_first` if the
+ * target keeps only a key's first row; outbox_insert_row then refuses keys that exist there. */
 paimon_status outbox_prepare(outbox *o, bool keeps_first, paimon_error *err);
 
 /* Fails if deleting its rows would make a foreign key delete or change other rows. */

@@ -3,8 +3,8 @@
 #include "ext/sync/retype.h"
 #include "paimonlite/sys/bookmark.h"
 
-/* In version 1 of the state, decimals of over 15 digits were declared as plain text. The stored
- * `shape` of such a copy no longer matches, so its next sync gives those columns their new type. */
+/* The format of paimon_sync_state. A copy of version 1 declares decimals of over 15 digits as text.
+ * Its stored `shape` differs from today's, so its next sync changes the types of those columns. */
 enum { STATE_VERSION = 2 };
 
 /* ---- The columns and the key that the copy needs ---- */
@@ -50,7 +50,7 @@ done:
   return status;
 }
 
-/* SQL cannot tell apart all keys that have NULLs, NaNs, signed zeros or nested values. */
+/* Keys with NULLs, NaNs, signed zeros or nested values may differ in Paimon yet not in SQL. */
 static bool serves_as_key(const paimon_type *type) {
   const form shown = form_of(type, true);
   return !paimon_type_nullable(type) && shown != FORM_REAL && shown != FORM_JSON;
@@ -269,8 +269,7 @@ static paimon_status load_old_columns(evolution *e, const replica *r, sqlite3_st
   return host_status(r->db, code, err);
 }
 
-/* Whether the column is a decimal that changes between a number and text, which is done in place.
- */
+/* Whether the column is a decimal that changes between a number and text; see retype.h. */
 static bool needs_new_type(const old_column *old, const replica_column *column) {
   return form_is_decimal(column->shown) && strcmp(old->type, column->type) != 0 &&
          strcmp(old->type, "INTEGER") != 0 && strcmp(old->type, "BLOB") != 0;
@@ -399,7 +398,7 @@ static paimon_status evolve(replica *r, sqlite3_stmt *guard, paimon_error *err) 
 }
 
 /* Checks that the table has our columns with our types, since another affinity would change the
- * values that we store. It may have further columns that the user has added. */
+ * values that we store. The table may have further columns that the user has added. */
 static paimon_status check_columns(const replica *r, paimon_error *err) {
   int64_t found[2];
   TRY(host_integers(found, 1, r->db, err, "SELECT max(pk) FROM pragma_table_info(%Q, %Q)", r->name,

@@ -1,8 +1,9 @@
-/* A replica, or copy, is an ordinary SQLite table that paimon_sync keeps equal to a Paimon table.
+/* A replica, or copy, is an ordinary SQLite table that paimon_sync keeps equal to a Paimon table,
+ * its source. In the copy's schema, paimon_sync_state holds the bookmark of the source's state at
+ * the last sync, and paimon_sync_columns each column's field id.
  *
- * In the same schema, paimon_sync_state holds the bookmark of the last sync, and
- * paimon_sync_columns the field id of each column. An empty partial index marks the table as ours.
- * If the user drops the table and creates another with its name, that one lacks the marker. */
+ * An empty partial index, the marker, shows that a table is ours. If the user drops the table and
+ * creates another with its name, that one lacks the marker. */
 #pragma once
 
 #include "ext/table/table.h"
@@ -38,7 +39,7 @@ typedef struct replica {
   bool is_empty;
   bool is_ours;
   bool same_shape;
-  bool must_compare; /* Whether its rows may differ from those at `stored`. */
+  bool must_compare; /* Its rows may not match the bookmark `stored`, so compare them all. */
   paimon_bookmark stored;
 } replica;
 
@@ -54,8 +55,8 @@ bool replica_is_current(const replica *r);
 
 paimon_status replica_create_state(const replica *r, paimon_error *err);
 /* Creates or alters the table and records the source's bookmark, but does not change rows. `guard`
- * is a statement that the caller keeps open at its first row. It is reset while the table is being
- * rebuilt, which SQLite allows only if no other statement is running. */
+ * is the open statement that ext/functions/sync_function.c describes. It is reset while the table
+ * is rebuilt, since SQLite drops a table only if no other statement is running. */
 paimon_status replica_prepare(replica *r, sqlite3_stmt *guard, paimon_error *err);
 
 /* Brings the rows up to date, and counts those that it inserts, updates or deletes. */

@@ -1,7 +1,7 @@
-/* Brings the rows of a copy up to date. First, what may differ is collected in a diff table: from
- * the files that have changed since the last sync, or failing that from all rows. Then the copy is
- * written. Deletions come first, so that they make room in the user's unique indexes, and rows that
- * are already right are not touched. */
+/* Brings the rows of a copy up to date. First, what may differ is collected in a diff_table: from
+ * the files that have changed since the last paimon_sync, or failing that from all rows. Then the
+ * copy is written. Deletions come first, so that new rows do not collide with old ones in the
+ * user's unique indexes. Rows that are already right are not touched. */
 #include "ext/sync/apply_job.h"
 #include "paimonlite/sys/rows.h"
 
@@ -13,8 +13,8 @@ static packed source_key(const apply_job *j) {
 
 /* ---- Reading and writing the copy ---- */
 
-/* Appends `format` for each of the columns `from` up to `to`. It is given the name of the column
- * and the number of its parameter, and need not use the second. */
+/* Appends `format` for each column from `from` up to `to`. The format's arguments are the column's
+ * name and its parameter number, and it need not use the number. */
 static void append_columns(sqlite3_str *sql, const replica *r, size_t from, size_t to,
                            const char *format, const char *separator) {
   for (size_t c = from; c < to; c++) {
@@ -82,8 +82,8 @@ static paimon_status run_change(apply_job *j, int statement, packed values, size
   return PAIMON_OK;
 }
 
-/* Inserts or updates a row, unless the copy has it already. An UPSERT would fire the BEFORE INSERT
- * triggers for every row. */
+/* Inserts or updates a row, unless the copy has it already. We avoid UPSERT, which would fire the
+ * BEFORE INSERT triggers even for rows that exist. */
 static paimon_status put_row(apply_job *j, packed row) {
   const replica *r = j->replica;
   sqlite3_stmt *find;
@@ -130,7 +130,7 @@ static paimon_status count_source_row(apply_job *j) {
   return diff_table_add(j->diff_table, record_bytes(&j->source_row), j->sign, j->err);
 }
 
-/* ---- Without a key: the diff table counts how many times the copy lacks each row ---- */
+/* ---- Without a key: each row's count is its occurrences in the source minus the copy ---- */
 
 static paimon_status count_copy_row(apply_job *j) {
   j->has_surplus = true;
@@ -174,7 +174,7 @@ static paimon_status apply_counts(apply_job *j) {
 
 /* ---- With a key: the diff table has each key that may differ, and its current row if any ---- */
 
-/* Makes an IN test from the collected values of key column `k`, and empties the collection. */
+/* Makes an IN predicate from the values in `j->keys[k]`, and empties that builder. */
 static paimon_status any_of(paimon_predicate **out, const apply_job *j, size_t k) {
   const paimon_view view = paimon_vector_view(paimon_builder_vector(j->keys[k]));
   paimon_error *err = j->err;
@@ -195,8 +195,8 @@ static paimon_status attach_source_row(apply_job *j) {
   return diff_table_attach(j->diff_table, source_key(j), record_bytes(&j->source_row), j->err);
 }
 
-/* Reads the current rows of the keys in `j->keys`, with one IN list for each key column. That may
- * find other keys too, which the diff table ignores. */
+/* Reads the current rows of the keys in `j->keys`, with one IN list for each key column. Other
+ * combinations of those values may match too, and the diff table ignores them. */
 static paimon_status look_up(apply_job *j) {
   const replica *r = j->replica;
   paimon_error *err = j->err;

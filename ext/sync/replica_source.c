@@ -1,4 +1,4 @@
-/* Reads the rows of a sync's source table, and packs each one as the copy would store it. */
+/* Reads the Paimon table that paimon_sync copies, and packs each row as the copy would store it. */
 #include "ext/sync/apply_job.h"
 
 /* A paimon_table_difference has two columns before the table's own; the second is the row kind. */
@@ -30,8 +30,8 @@ paimon_status source_plan(source_read *read, const apply_job *j) {
   return paimon_scan_plan(&s->planned, s->builder, err);
 }
 
-/* Fails for a decimal that would lose digits as a REAL. Only digits after the point may be lost,
- * and in a key not even those, since two rows could end up with the same key. */
+/* Fails for a decimal that would lose digits as a REAL. We tolerate losing digits after the point,
+ * except in a key, where two rows could end up with the same key. */
 static paimon_status refuse_rounded(const apply_job *j, size_t column, const cell *value) {
   return fail(j->err, PAIMON_INVALID,
               "column '%s' holds a decimal near %s with more digits than a number in '%s' would "
@@ -39,7 +39,7 @@ static paimon_status refuse_rounded(const apply_job *j, size_t column, const cel
               j->replica->columns[column].name, print_real(value->real).text, j->replica->name);
 }
 
-/* A visitor may start another read, so each read has `values` of its own. */
+/* `visit` may start another read, which changes `j->values`, so each read has its own array. */
 static paimon_status visit_batch(apply_job *j, const source_read *read, column_values *values,
                                  row_visitor visit) {
   const replica *r = j->replica;

@@ -4,8 +4,7 @@
 #include "ext/values/numeric_text.h"
 #include "paimonlite/sys/rows.h"
 
-/* The names under which the rows and the counters are kept meanwhile. No copy may have such a name.
- */
+/* Temporary names for the table's rows and counters. paimon_sync refuses them for a copy. */
 #define SPARE_TABLE "paimon_sync_rows"
 #define SPARE_COUNTERS "paimon_sync_counters"
 
@@ -33,8 +32,8 @@ static const retyped_column *change_of_token(const job *j, const char *token) {
   return NULL;
 }
 
-/* Copies CREATE TABLE from its first parenthesis on, with the new types. The old type of such a
- * column is one word, and perhaps our collation. */
+/* Copies CREATE TABLE from its first parenthesis on, with the new types. The old type of a retyped
+ * column is one word, perhaps followed by COLLATE paimon_decimal. */
 static void redefine(job *j, const char *sql) {
   while (*sql != 0 && *sql != '(') {
     sql = sql_next_token(sql);
@@ -60,10 +59,9 @@ static void redefine(job *j, const char *sql) {
   sqlite3_str_appendall(j->definition, copied);
 }
 
-/* Saves the statement that creates an index or trigger again. sqlite_schema has it as CREATE
- * [UNIQUE] INDEX or CREATE TRIGGER, followed by a name without a schema. IF NOT EXISTS skips a
- * temporary trigger that survives the DROP because it is on a table of this name in another schema.
- */
+/* Saves the statement that recreates an index or trigger, adding the schema, which sqlite_schema
+ * leaves out after CREATE [UNIQUE] INDEX or CREATE TRIGGER. We add IF NOT EXISTS since a temporary
+ * trigger survives our DROP if it is on a table of the same name in another schema. */
 static void keep_dependent(job *j, const char *sql, const char *schema) {
   const char *name = sql_next_token(sql);
   sql_take_word(&name, "UNIQUE");
@@ -162,8 +160,8 @@ static paimon_status copy_back(job *j, paimon_error *err) {
   return host_status(j->db, sqlite3_reset(j->query), err);
 }
 
-/* DROP TABLE deletes the table's AUTOINCREMENT counter and its statistics, so they are kept under
- * another name during the rebuild. A database need not have either of these two tables. */
+/* DROP TABLE deletes the table's rows in sqlite_sequence (AUTOINCREMENT) and sqlite_stat1, so we
+ * file them under another name during the rebuild. A database may lack either of those tables. */
 static paimon_status rename_counters(const job *j, const char *from, const char *to,
                                      paimon_error *err) {
   static const char *const places[][2] = {{"sqlite_sequence", "name"}, {"sqlite_stat1", "tbl"}};
@@ -217,8 +215,8 @@ paimon_status retype_columns(sqlite3 *db, const char *schema, const char *name,
            .dependents = sqlite3_str_new(db),
            .names = sqlite3_str_new(db),
            .parameters = sqlite3_str_new(db)};
-  /* DROP TABLE would delete the rows that refer to this table's. Unlike the pragma, this switch
-   * works inside a transaction. */
+  /* With foreign keys on, DROP TABLE would delete rows that refer to this table. Unlike the pragma,
+   * this switch works inside a transaction. */
   int foreign_keys = 0;
   sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FKEY, -1, &foreign_keys);
   sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FKEY, 0, NULL);

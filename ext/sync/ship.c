@@ -27,7 +27,7 @@
 enum {
   MOST_BATCH_ROWS = 1 << 20,
   MOST_RETRIES = 20,
-  STEP_BITS = 40, /* An identifier exceeds the last by a random number of so many bits. */
+  STEP_BITS = 40, /* Identifiers rise by a random number of this many bits. */
 };
 
 typedef struct shipment {
@@ -37,7 +37,7 @@ typedef struct shipment {
   sqlite3_stmt *lock; /* A write that changes nothing, run to take the write lock. */
   int64_t wanted;     /* The rows that the table had at the start; -1 until they are counted. */
   int64_t shipped;
-  /* The identity of the last batch that this call has chosen. */
+  /* The commit user and identifier of the last batch that this call has chosen. */
   char chosen_user[SHIP_USER_SIZE];
   int64_t chosen_identifier;
   bool locked_out; /* The failure was SQLITE_BUSY. */
@@ -67,8 +67,8 @@ static paimon_status choose_identity(step *x, const outbox *o, paimon_error *err
   unsigned long long random[3];
   TRY(paimon_os_random_bytes(random, sizeof random, err));
   ship_state *state = &x->state;
-  /* An in-memory database ends with its process. So it commits as a batch job does, each time as a
-   * new user, which leaves nothing in the Paimon table once the snapshot expires. */
+  /* Identifiers let a later process recover, which an in-memory database never needs. So it commits
+   * each batch as a new user with PAIMON_BATCH_IDENTIFIER, which expiry does not remember. */
   const bool lasts = outbox_is_in_file(o);
   bool needs_user = !lasts || state->user[0] == 0 ||
                     state->last_identifier >= PAIMON_BATCH_IDENTIFIER - (2LL << STEP_BITS);
@@ -87,7 +87,7 @@ static paimon_status choose_identity(step *x, const outbox *o, paimon_error *err
 static paimon_status choose_batch(shipment *s, step *x, paimon_error *err) {
   const outbox *o = &s->outbox;
   ship_state *state = &x->state;
-  /* The digests must fit into one row of SQLite's, beside the rest of the state. */
+  /* Limit the batch so that its digests fit into its one row of paimon_ship_state. */
   int64_t most = sqlite3_limit(o->db, SQLITE_LIMIT_LENGTH, -1) / 2 / (int)sizeof(row_digest) + 1;
   most = MIN(most, MIN(MOST_BATCH_ROWS, s->wanted - s->shipped));
   TRY(ship_batch_choose(&state->batch, o, (size_t)most, err));
@@ -139,7 +139,8 @@ static paimon_status is_committed(bool *out, const shipment *s, const step *x, p
   if (status != PAIMON_NOT_FOUND) {
     return status;
   }
-  /* Busy writers can expire snapshots even between our two steps. */
+  /* The snapshots that would tell have expired, which busy writers can cause even between our two
+   * steps. If this call chose the batch, we take it as not yet committed. */
   *out = false;
   const bool is_ours =
       strcmp(s->chosen_user, state->user) == 0 && s->chosen_identifier == state->identifier;
@@ -160,7 +161,7 @@ static paimon_status delete_batch(step *x, const outbox *o, paimon_error *err) {
                 "a trigger deletes other rows of '%s' when one is deleted, so they could be lost",
                 o->name);
   }
-  /* COMMIT would find this too, but would leave the batch pending. */
+  /* COMMIT would also find a deferred foreign key violation, but would leave the batch pending. */
   int violated = 0;
   sqlite3_db_status(o->db, SQLITE_DBSTATUS_DEFERRED_FKS, &violated, &(int){0}, 0);
   if (violated != 0) {
@@ -178,8 +179,8 @@ static paimon_status move_batch(step *x, const outbox *o, paimon_error *err) {
   if (state->identifier != PAIMON_BATCH_IDENTIFIER) {
     TRY(is_user_taken(&is_taken, x, err));
   }
-  /* If the table has been rolled back, the commit would get a snapshot id below `snapshot_id`,
-   * where a retry would not look for it. */
+  /* If the Paimon table has been rolled back, our commit would get too low a snapshot id. A retry
+   * searches only the snapshots after `snapshot_id`, so it would miss the commit. */
   if (is_taken || paimon_table_snapshot_id(x->writer->base) < state->snapshot_id) {
     return fail(err, PAIMON_CONFLICT, "%s was changed while rows were shipped to it", o->target);
   }
@@ -210,8 +211,8 @@ static paimon_status finish_batch(const shipment *s, step *x, paimon_error *err)
   } else {
     TRY(host_run(o->db, err, "SAVEPOINT batch"));
     const paimon_status status = move_batch(x, o, err);
-    /* A batch that cannot succeed is given up now, while it is certain that it is not committed.
-     * The user may take longer to mend a row than the table keeps its snapshots. */
+    /* Give up a batch that cannot succeed now, while we know that it is not committed. If it stayed
+     * pending, the snapshots that prove this might expire before the user mends the row. */
     if ((status == PAIMON_CONFLICT || status == PAIMON_EXISTS) && !sqlite3_get_autocommit(o->db)) {
       x->refusal = *err;
       TRY(host_run(o->db, err, "ROLLBACK TO batch"));
@@ -279,7 +280,7 @@ done:
   s->locked_out = status == PAIMON_INVALID && is_locked_out(db);
   ship_state_drop_batch(&x->state);
   /* After an interrupt SQLite runs no statement, ROLLBACK included, until the one that called us
-   * has ended. But it rolls back when a statement that writes is interrupted. */
+   * has ended. But it rolls back when a write is interrupted, so we step `lock` to cause that. */
   if (!sqlite3_get_autocommit(db) && sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK) {
     sqlite3_step(s->lock);
     sqlite3_reset(s->lock);

@@ -16,7 +16,7 @@ static paimon_status next_row(bool *has_row, row_digest *digest, const outbox *o
   if (!*has_row) {
     return host_status(o->db, code, err);
   }
-  /* NULLs at the end are left out, so that a row stays the same when a column is added. */
+  /* Trailing NULLs are left out, so that adding a column does not change a row's digest. */
   int count = o->stored_count;
   while (count > 0 && sqlite3_column_type(o->scan, count - 1) == SQLITE_NULL) {
     count--;

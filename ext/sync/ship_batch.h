@@ -1,6 +1,5 @@
 /* A batch is the set of rows in one commit of paimon_ship. Each row is identified by a digest of
- * its values, because SQLite reuses rowids and VACUUM changes them. Equal rows each have an entry.
- */
+ * its values, because SQLite reuses rowids and VACUUM changes them. Duplicates repeat a digest. */
 #pragma once
 
 #include "ext/sync/outbox.h"

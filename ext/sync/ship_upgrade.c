@@ -3,7 +3,7 @@
 #include "paimonlite/paimon_write.h"
 
 paimon_status ship_upgrade_find(int64_t *last_id, const outbox *o, paimon_error *err) {
-  /* If there is no table named outbox, the user has changed that name in the script. */
+  /* The script shipped the table named outbox. If there is none, the user chose another name. */
   int64_t found[2];
   *last_id = -1;
   TRY(host_integers(
@@ -32,8 +32,8 @@ static paimon_status answer_of(answer *out, paimon_status status, const bool *fo
   return status;
 }
 
-/* Finds out whether the script has committed `exactly` this identifier, and whether it has
- * committed `at_least` this one or a later one. */
+/* Finds out whether the script has committed this very identifier (`*exactly`), and whether it has
+ * committed this or a later one (`*at_least`). */
 static paimon_status ask_history(answer *at_least, answer *exactly, sqlite3 *db,
                                  const paimon_table *target, int64_t identifier,
                                  paimon_error *err) {
@@ -58,7 +58,7 @@ done:
   return status;
 }
 
-/* Counts the distinct `rows` that the target lacked when the transaction began. */
+/* Counts the distinct rows of `FROM <rows>` that the target lacked when the transaction began. */
 static paimon_status count_absent(int64_t *out, const outbox *o, const paimon_table *target,
                                   const char *rows, const char *batch, paimon_error *err) {
   return host_integers(
@@ -84,8 +84,8 @@ static paimon_status count_missing(int64_t *out, const outbox *o, const paimon_t
   return host_run(o->db, err, "ROLLBACK TO trial; RELEASE trial");
 }
 
-/* A copy of the database may have committed other rows under the same user and identifier, so a
- * commit proves nothing by itself. `batch` is the text after FROM that gives the rows. */
+/* Deletes the batch's rows if the target has them. A commit alone is no proof: a copy of the
+ * database may have used the same user and identifier. `batch` is SQL that can follow FROM. */
 static paimon_status delete_if_shipped(int64_t *deleted, const outbox *o,
                                        const paimon_table *target, int64_t last_id,
                                        const char *batch, paimon_error *err) {

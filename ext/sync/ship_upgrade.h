@@ -1,6 +1,6 @@
-/* Takes over a database from the sql/ship.sql of version 0.1. That script kept its state in
- * main.shipment(shipper, last_id). While last_id was set, the rows of `outbox` up to that id were
- * being committed by the user `shipper`, with last_id as the identifier. */
+/* Finishes a batch left pending by sql/ship.sql, the script that shipped rows in version 0.1. It
+ * kept its state in main.shipment(shipper, last_id). While last_id was set, the rows of `outbox` up
+ * to that id were being committed by the user `shipper`, with last_id as the identifier. */
 #pragma once
 
 #include "ext/sync/outbox.h"

@@ -93,8 +93,7 @@ static paimon_status add_argument(arguments *out, const char *text, paimon_error
   return status;
 }
 
-/* Whether the text looks like path='x'. Without the quotes it may really be a path, such as
- * year=2026. */
+/* Whether the text looks like path='x'. Unquoted, as in year=2026, it could be a real path. */
 static bool is_option_with_quotes(const char *text) {
   const char *equals = strchr(text, '=');
   return quoted_length(text) == 0 && equals != NULL &&

@@ -18,8 +18,8 @@ typedef struct arguments {
   int32_t shard_count; /* 0 if the whole table is read. */
 } arguments;
 
-/* `out` must be all zeros, and is again after a failure. `database_file` is the file of the schema
- * that holds the table, or NULL or empty if that has none. */
+/* `out` must be all zeros, and a failure leaves it so. `database_file` is the file of the SQLite
+ * schema that holds the table; it is NULL or empty if there is no file. */
 paimon_status arguments_parse(arguments *out, const char *database_file, int count,
                               const char *const *texts, paimon_error *err);
 void arguments_release(arguments *args);

@@ -10,8 +10,7 @@
 #include "paimonlite/paimon_catalog.h"
 #include "paimonlite/sys/definition.h"
 
-/* This comment ends the SQL of every table that we list, to distinguish them from tables that the
- * user creates. */
+/* This ends the SQL of each table that we list, to tell it from tables that the user creates. */
 #define MARK " /* attached */"
 
 void mounts_free(mount *first) {
@@ -112,8 +111,7 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
                  "(SELECT name FROM \"%w\".sqlite_schema WHERE sql LIKE '%%" MARK "')",
                  m->schema, m->schema);
   }
-  /* If names differ only in letter case, or the user has created a table of that name, keep the
-   * first. */
+  /* Of names that differ only in case, or that clash with the user's table, keep the first. */
   paimon_error later;
   const paimon_status cleaned =
       host_run(db, status == PAIMON_OK ? err : &later,
@@ -251,8 +249,7 @@ static paimon_status mount_all(int64_t *count, connection *c, const char *wareho
                 "paimon_attach('%s', '%s')",
                 warehouse, wanted, limit, warehouse, paimon_names_at(databases, 0));
   }
-  /* Attaching a schema makes SQLite parse the others again, so attach them all before filling
-   * any. */
+  /* Attaching a schema makes SQLite parse the others again, so attach all before filling any. */
   for (int pass = 0; pass < 2; pass++) {
     for (size_t i = 0; i < paimon_names_count(databases); i++) {
       if (only == NULL || strcmp(paimon_names_at(databases, i), only) == 0) {

@@ -1,5 +1,4 @@
-/* The SQL functions paimon_attach and paimon_refresh, which show a catalog's databases as
- * schemas. */
+/* The SQL functions paimon_attach and paimon_refresh, which show Paimon databases as schemas. */
 #pragma once
 
 #include "ext/connection.h"
@@ -13,9 +12,7 @@ typedef struct mount {
   bool is_being_listed;
 } mount;
 
-/* Whether paimon_attach made this schema. */
 bool is_mounted(const connection *c, const char *schema);
-/* Returns the mount that has this schema, or NULL. */
 mount *find_mount(const connection *c, const char *schema);
 /* Removes trailing slashes, except those of a root such as "/" or "file:///". */
 void drop_last_slashes(char *location);

@@ -44,9 +44,8 @@ static char *copy_name(const char *text, size_t size) {
                                           : sqlite3_mprintf("%.*s", (int)size, text);
 }
 
-/* Chooses the column named exactly `wanted`. If there is none, it chooses all that match it as a
- * GLOB pattern or in another letter case. Returns their count, and sets `*place` to the index of
- * the last. */
+/* Chooses the column named exactly `wanted`, or else all that match it as a GLOB pattern or in
+ * another letter case. Returns their count, and sets `*place` to the index of the last. */
 static size_t choose_matching(size_t *place, const chooser *c, const char *wanted,
                               bool is_pattern) {
   const size_t exact = find_exactly(c, wanted);

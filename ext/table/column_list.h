@@ -5,6 +5,5 @@
 
 #include "ext/table/table.h"
 
-/* Sets the table's `columns`, `column_count` and `aliases`. Without the option, all columns are
- * shown. */
+/* Sets the table's `columns`, `column_count` and `aliases`. The default is every column. */
 paimon_status column_list_choose(table *t, paimon_error *err);

@@ -15,9 +15,9 @@ static paimon_status open_and_declare(creation **made, table *t, const char *dat
   return declare_columns(t, err);
 }
 
-/* Whether this connection created the table, which is in a schema with no file. With `creating`, it
- * also records that. Having no file is not enough to trust a schema, since sqlite3_deserialize can
- * load a foreign database into memory. */
+/* For a table in a schema with no file: whether this connection created or attached it. With
+ * `creating`, it records the table. Having no file is not enough to trust a schema, since
+ * sqlite3_deserialize can load someone else's database into memory. */
 static bool is_made_here(connection *c, const char *schema, const char *location, bool creating) {
   for (const text_list *item = c->created; item != NULL; item = item->next) {
     if (strcmp(item->text, schema) == 0 && strcmp(item->text + strlen(schema) + 1, location) == 0) {
@@ -121,8 +121,8 @@ int table_disconnect(sqlite3_vtab *vtab) {
   return SQLITE_OK;
 }
 
-/* SQLite calls no transaction hooks on a dropped table. So we refuse to drop a table that has
- * pending writes, or the last participant while anything is pending. */
+/* SQLite calls no transaction hooks on a dropped table. So while work is uncommitted, we refuse to
+ * drop a table that was written to, or the last table whose hooks could commit that work. */
 int table_destroy(sqlite3_vtab *vtab) {
   const table *t = (table *)vtab;
   const transaction *x = &t->connection->transaction;

@@ -16,7 +16,7 @@ static bool selects(const char *key) {
   return false;
 }
 
-/* This option is never stored either, but it does not keep a missing table from being created. */
+/* force-write is never stored either. Unlike the options above, it allows creating the table. */
 static bool forces_writes(const char *key) {
   return strcmp(key, "force-write") == 0;
 }
@@ -41,7 +41,7 @@ static paimon_status open_with(table *t, size_t option_count, paimon_error *err)
   return table_open(&t->declared, t, how, err);
 }
 
-/* Creates the table with all options but the first `unstored`. */
+/* Creates the table. The first `unstored` options are left out of its schema. */
 static paimon_status make(creation **out, const table *t, size_t unstored, paimon_error *err) {
   const arguments *args = &t->args;
   for (size_t i = unstored; i < args->option_count; i++) {
@@ -65,7 +65,7 @@ done:
 
 static paimon_status make_or_check(creation **made, table *t, size_t selecting, size_t unstored,
                                    paimon_error *err) {
-  /* A folder of plain data files opens too, so we never create a table on top of one. */
+  /* Create only if opening fails. A folder of bare data files opens too, so it is left alone. */
   if (selecting == 0 && open_with(t, 0, err) != PAIMON_OK) {
     const paimon_status status = make(made, t, unstored, err);
     if (status != PAIMON_EXISTS) {

@@ -9,7 +9,7 @@ typedef struct creation {
   struct creation *next;
   paimon_table *made;
   bool had_directory;
-  /* Tells a child of fork() that the table is its parent's to keep or remove. */
+  /* paimon_os_fork_depth at creation, so that a forked child never removes its parent's table. */
   unsigned fork_depth;
   int depth; /* The number of savepoints that were open when it was created. */
 } creation;
@@ -19,7 +19,6 @@ typedef struct creation {
  * created the table, it sets `*made`, even if it then fails, so that the caller can undo that. */
 paimon_status create_or_open(creation **made, table *t, bool creating, paimon_error *err);
 
-/* The first keeps the Paimon table, and the second removes it. Both free `made`, and accept
- * NULL. */
+/* creation_undo removes the Paimon table, and creation_keep does not. Both free `made`, if any. */
 void creation_keep(creation *made);
 void creation_undo(creation *made, connection *c);

@@ -25,8 +25,7 @@ static paimon_status check_names(const table *t, paimon_error *err) {
   return status;
 }
 
-/* How many underscores to add to `stem` so that it is longer than any column name that starts with
- * it. */
+/* How many underscores to append to `stem` so that the name differs from every column's. */
 static int hidden_suffix(const table *t, const char *stem) {
   size_t suffix = 0;
   for (size_t c = 0; c < t->column_count; c++) {

@@ -8,7 +8,7 @@
 #include "paimonlite/sys/definition.h"
 #include "paimonlite/sys/os.h"
 
-/* The $ hides the index from programs that leave out system tables when they list a schema. */
+/* With a $, programs that hide Paimon's system tables, such as t$files, hide the index too. */
 #define INDEX_NAME "paimon$guard"
 
 paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err) {
@@ -102,9 +102,8 @@ static bool is_same_folder(const char *a, const char *b) {
          (paimon_os_is_absolute(a) && paimon_os_is_absolute(b) && paimon_os_same_file(a, b));
 }
 
-/* Sets `*out` to whether the argument `first` is the path of the table `name` in the database's
- * `folder`. Such a table lasts: it will be listed under the same name when the warehouse is next
- * attached. */
+/* Sets `*out` to whether `first`, the first argument of paimon(...), is the path `folder`/`name`.
+ * Such a table lasts: it will be listed under the same name when the warehouse is next attached. */
 static paimon_status lies_in(bool *out, const char *folder, const char *name, const char *first,
                              paimon_error *err) {
   const size_t quoted = quoted_length(first);
@@ -125,8 +124,8 @@ static paimon_status lies_in(bool *out, const char *folder, const char *name, co
   return PAIMON_OK;
 }
 
-/* Allows only a CREATE that makes a lasting table. The message quotes names as SQL, so that the
- * user can run the statement that it suggests. */
+/* Allows only a CREATE whose table lies in the warehouse. The message quotes names as SQL, so that
+ * the user can run the statement that it suggests. */
 static paimon_status check_create(const mount *m, const char *folder, const char *name,
                                   const char *sql, paimon_error *err) {
   const char *first = paimon_arguments(sql);
@@ -173,8 +172,7 @@ static paimon_status check(const mount *m, change kind, const char *name, const 
                   m->schema, name, is_server ? "have the catalog drop" : "delete the directory",
                   folder, name);
   } else {
-    /* A rename rewrites every row of sqlite_schema, so `name` may be another table's. Leave it
-     * out. */
+    /* A rename rewrites every row of sqlite_schema, so `name` may be another table's. Omit it. */
     status =
         fail(err, PAIMON_INVALID,
              "'%s' is an attached warehouse, where the table would keep its name; %s in '%s' "
@@ -197,8 +195,8 @@ paimon_status schema_guard_function(sql_call *call, paimon_error *err) {
     ALLOCATED(call_text(call, i));
   }
   const mount *m = find_mount(c, call_text(call, 0));
-  /* A statement that creates a table in another schema gets here if it reads
-   * pragma_integrity_check. It has no write transaction on this schema. */
+  /* A CREATE in another schema also gets here if it reads pragma_integrity_check. We recognise it
+   * by its lack of a write transaction on this schema. */
   if (m == NULL || m->is_being_listed || sqlite3_txn_state(c->db, m->schema) != SQLITE_TXN_WRITE) {
     return PAIMON_OK;
   }

@@ -1,11 +1,11 @@
-/* Refuses CREATE, DROP and ALTER in an attached warehouse, where they would change only the memory
- * schema that lists its tables, and be lost when the connection closes.
+/* Refuses CREATE, DROP and ALTER in an attached warehouse, where they would change only the
+ * in-memory schema that lists its tables, and be lost when the connection closes.
  *
- * The authorizer and the hooks belong to the host, and a virtual table hears nothing of the other
- * objects in its schema. But each such statement changes a row of sqlite_schema, and SQLite then
- * evaluates the WHERE clause of any partial index on that table. So the schema gets an index whose
- * clause calls paimon_schema_guard. That function is false for every row, which keeps the index
- * empty, or else it fails the statement with a message of ours. */
+ * We cannot use the authorizer or the hooks, which belong to the application, and SQLite tells a
+ * virtual table nothing of other objects. But each such statement changes a row of sqlite_schema,
+ * and SQLite then evaluates the WHERE clause of any partial index on that table. So the schema gets
+ * an index whose clause calls paimon_schema_guard. That function either returns false, which keeps
+ * the index empty, or fails the statement with a message of ours. */
 #pragma once
 
 #include "ext/connection.h"

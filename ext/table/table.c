@@ -72,7 +72,7 @@ paimon_status table_refuse_changed(const table *t, const char *column, paimon_er
       column, t->name);
 }
 
-/* Finds the field that `then` has at `position` among those of `now`, and returns its position or
+/* Takes the field at `position` in the old row type `then`, and returns its position in `now`, or
  * ABSENT. The search starts at the same position, since a field has usually not moved. */
 static size_t find_field(const paimon_type *now, const paimon_type *then, size_t position,
                          bool by_id) {

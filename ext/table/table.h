@@ -34,11 +34,11 @@ typedef struct table {
   /* Each declared column's position in `declared`. */
   size_t *columns;
   size_t column_count;
-  /* Two hidden columns follow the declared ones. The first takes the argument of t(3), and this one
-   * shows the version. If SQLite's limit on columns leaves room for only one, it does both. */
+  /* Two hidden columns follow the declared ones. The first takes the version argument, as in t(3),
+   * and the one with this number shows the version. At SQLite's column limit, one does both. */
   size_t version_column;
-  /* Whether the last of `columns` is hidden. SQLite gives an argument to the first hidden column,
-   * so we declare this one after those two; table_column_number undoes that order. */
+  /* Whether the last of `columns` is hidden, as in $snapshots. SQLite gives the 3 of t(3) to the
+   * first hidden column, so we declare it after those two; table_column_number maps it back. */
   bool hides_last_column;
   bool has_decimals; /* Whether any declared column is a decimal. */
   /* With `columns=`: each declared column's name after AS, or NULL if it has none. */
@@ -58,9 +58,9 @@ typedef struct table {
    * transaction's epoch. */
   struct writer *writer;
   uint64_t writer_epoch;
-  long_numbers numbers; /* The long numbers in `numbers_of`, the last statement to write here. */
+  long_numbers numbers; /* The long numbers in the text of `numbers_of`, the last write here. */
   statement_mark numbers_of;
-  size_t *sources; /* For each of the writer's columns, the declared column or ABSENT. */
+  size_t *sources; /* For each field that the writer takes, its declared column or ABSENT. */
 } table;
 
 /* How table_open departs from the table's arguments. All zeros gives its latest state. */
@@ -91,7 +91,7 @@ static inline int table_column_number(const table *t, int declared) {
 const char *table_column_name(const table *t, size_t column);
 form table_column_form(const table *t, size_t column);
 const paimon_type *table_column_type(const table *t, size_t column);
-/* Whether the column at `position` in `t->declared` is part of that key. */
+/* Whether the field at `position` in `t->declared` is part of the key `which`. */
 bool table_key_has(const table *t, paimon_key which, size_t position);
 /* Whether it is the system table with this suffix, such as "$changes". */
 bool table_is_system(const table *t, const char *suffix);

@@ -15,8 +15,7 @@ static int read_pragma(char *answer, sqlite3 *db, const char *schema, const char
   return code != SQLITE_OK ? code : sqlite3_finalize(statement);
 }
 
-/* Calling xLock directly bypasses SQLite's busy handler, so we wait out the busy timeout
- * ourselves. */
+/* Calling xLock directly bypasses SQLite's busy handler, so we do the waiting ourselves. */
 static int lock_patiently(sqlite3 *db, sqlite3_file *file) {
   int code = file->pMethods->xLock(file, SQLITE_LOCK_EXCLUSIVE);
   char timeout[ANSWER_SIZE] = "0";

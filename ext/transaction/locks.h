@@ -1,6 +1,5 @@
-/* Takes SQLite's file locks before we publish a snapshot. SQLite itself takes the exclusive lock
- * only after xSync. If that failed, COMMIT would say "database is locked" although the rows are
- * published. */
+/* Takes SQLite's file locks before we publish a snapshot in xSync. SQLite would take its exclusive
+ * lock only afterwards, and COMMIT could then say "database is locked" with the rows published. */
 #pragma once
 
 #include "ext/host.h"

@@ -152,8 +152,8 @@ static char *make_key(const arguments *args, paimon_option version) {
   sqlite3_str *key = sqlite3_str_new(NULL);
   sqlite3_str_appendf(key, "%d:%s%Q%Q", (int)strlen(args->location), args->location, version.key,
                       version.value);
-  /* Going through a catalog counts as an option. So a transaction cannot mix writes through a
-   * catalog with writes straight to the same directory. */
+  /* Put "catalog" among the options. writer_get refuses differing options, so a transaction cannot
+   * mix writes through a catalog with writes straight to the same directory. */
   sqlite3_str_appendall(key, paimon_is_catalog_url(args->location) ? " catalog" : "");
   for (size_t i = 0; i < args->option_count; i++) {
     sqlite3_str_appendf(key, " %Q=%Q", args->options[i].key, args->options[i].value);

@@ -11,7 +11,7 @@
 typedef struct pin {
   struct pin *next;
   uint64_t serial;
-  char *key;    /* The location and options as text. It is NULL for the pin of a writer's view. */
+  char *key;    /* The location and options as text. NULL if the pin shows uncommitted rows. */
   bool retired; /* It is out of date, so only the cursors that already use it may go on. */
   bool is_time_travel;  /* A query chose its version by an argument, as in t(3). */
   bool knows_directory; /* Whether `directory` has been worked out. */

@@ -4,8 +4,7 @@
 #include "ext/transaction/pin.h"
 #include "paimonlite/sys/definition.h"
 
-/* The reads of one directory. A directory that is reached by several paths has one of these for
- * each. */
+/* The reads of one table directory. There is one of these for each path that leads to it. */
 typedef struct reading {
   struct reading *next;
   paimon_read_set *set;
@@ -49,7 +48,7 @@ paimon_status read_sets_add(transaction *x, const paimon_table *opened,
 
 paimon_status read_sets_add_open_cursors(connection *c, paimon_error *err) {
   for (const pin *p = c->pins; p != NULL; p = p->next) {
-    /* A retired pin predates a commit of our own, which must not count as a conflict. */
+    /* A retired pin may predate our own last commit, which would then count as a conflict. */
     if (p->retired || !pin_is_in_use(p)) {
       continue;
     }

@@ -10,15 +10,14 @@
 paimon_status read_sets_add(transaction *x, const paimon_table *opened,
                             const paimon_read_builder *builder, paimon_error *err);
 
-/* Call it when a transaction begins. A cursor that is already open counts as a read of its whole
- * table. */
+/* Call it when a transaction begins. Each open cursor counts as a read of its whole table. */
 paimon_status read_sets_add_open_cursors(struct connection *c, paimon_error *err);
 
 /* In the next two, `directory` is a result of pin_directory. */
 
-/* Records that a write to the table comes after all reads of it so far. */
+/* Call it at a write. It records that the write may depend on all reads of the table so far. */
 paimon_status read_sets_precede_write(transaction *x, const char *directory, paimon_error *err);
-/* Makes the commit depend on the reads that came before a write. */
+/* Makes the commit fail if another commit has changed what was read before the last write. */
 paimon_status read_sets_guard_commit(const transaction *x, const char *directory,
                                      paimon_commit *commit, paimon_error *err);
 

@@ -88,7 +88,7 @@ static void undo(connection *c, int savepoint) {
 }
 
 int transaction_rollback_to(sqlite3_vtab *vtab, int savepoint) {
-  /* An error here would hide that of the statement being undone, so COMMIT reports it instead. */
+  /* An error from here would replace the failed statement's own, so COMMIT reports it instead. */
   undo(connection_of(vtab), savepoint);
   return SQLITE_OK;
 }
@@ -143,8 +143,8 @@ static paimon_status publish_all(transaction *x, paimon_error *err) {
   return status;
 }
 
-/* Moves the writers to the finished list. It retires their pins, because an open cursor would keep
- * those alive and the next statement must see the new snapshot. */
+/* Moves the writers to the finished list. It retires their pins, which an open cursor would
+ * otherwise keep in use, so that the next statement sees the new snapshot. */
 static void finish_writers(connection *c) {
   transaction *x = &c->transaction;
   while (x->writers != NULL) {
@@ -173,8 +173,7 @@ int transaction_sync(sqlite3_vtab *vtab) {
   if (c->transaction.writers == NULL) {
     return SQLITE_OK;
   }
-  /* SQLITE_BUSY leaves the transaction open for more writes, so this comes before we prepare any
-   * commit. */
+  /* Lock before preparing any commit: after SQLITE_BUSY, the transaction may go on writing. */
   const int code = locks_take(c->db, &err);
   if (code != SQLITE_OK) {
     report_to_table(vtab, err.status, &err);

@@ -1,6 +1,6 @@
-/* SQLite's transaction hooks. SQLite calls them on every virtual table that takes part, but tells a
- * table that joins late only of the innermost savepoint. So we keep one state for the whole
- * connection, and repeating a call for another table does nothing. */
+/* SQLite's transaction hooks. SQLite calls them on every virtual table that takes part, but a table
+ * that joins late hears only of the innermost savepoint. So we keep one state for the whole
+ * connection, and when SQLite repeats a call on another table, it changes nothing. */
 #pragma once
 
 #include "ext/host.h"
@@ -18,7 +18,7 @@ typedef struct transaction {
   int participants;
   uint64_t serial; /* Rises with each transaction. */
   int depth;       /* The number of open savepoints, including those around statements. */
-  /* During an overwrite, the `depth` inside the running statement; otherwise 0. */
+  /* After paimon_overwrite, `depth` including the running statement's own savepoint; else 0. */
   int statement_depth;
   struct writer *writers;
   struct writer *finished; /* Writers that have published, and have yet to compact and expire. */
@@ -27,7 +27,7 @@ typedef struct transaction {
   struct creation *creations; /* The tables that it has created, the latest first. */
   uint64_t epoch;             /* Rises whenever a writer is removed. */
   bool published;
-  /* A failure that has lost track of rows or reads. It makes COMMIT fail. */
+  /* Set by a failure after which we no longer know all rows or reads. It makes COMMIT fail. */
   paimon_error fatal_error;
 } transaction;
 

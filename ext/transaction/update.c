@@ -36,8 +36,7 @@ static paimon_status find_writer(table *t, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Appends the value as an SQL literal, shortened. Text that is not valid UTF-8 is shown as a
- * blob. */
+/* Appends the value as a shortened SQL literal. Text that is not UTF-8 is shown as a blob. */
 static void spell(sqlite3_str *text, const cell *value, sqlite3_value *given) {
   if (value->type != SQLITE_TEXT && value->type != SQLITE_BLOB) {
     sqlite3_str_appendf(text, "%s",
@@ -67,8 +66,8 @@ static paimon_status explain_refusal(change *ch, size_t position, sqlite3_value 
   sqlite3_str *text = sqlite3_str_new(NULL);
   spell(text, &value, given);
   char *spelled = sqlite3_str_finish(text);
-  /* OR IGNORE is meant for keys that exist. SQLite would ignore a constraint error too, and
-   * silently drop a row with a bad value, so it gets another code. */
+  /* OR IGNORE should skip only rows whose key exists. Given a constraint error, SQLite would also
+   * silently drop a row with a bad value, so we return SQLITE_MISMATCH instead. */
   ch->constraint = ch->mode == SQLITE_IGNORE   ? SQLITE_MISMATCH
                    : value.type == SQLITE_NULL ? SQLITE_CONSTRAINT_NOTNULL
                                                : SQLITE_CONSTRAINT_DATATYPE;
@@ -166,9 +165,9 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
   if (t->cursor_count > 0) {
     paimon_write_depend_on_snapshot(w->write);
   }
-  /* A batched row reaches the engine later, and no hook can fail a statement at its end. So we
-   * batch only if the engine accepts every row, or if the statement is the whole transaction, which
-   * xSync can fail. */
+  /* A batched row reaches the engine later, when it is too late to fail its statement. So we batch
+   * only if the engine accepts every row, or if the statement is the whole transaction, in which
+   * case an error from xSync still fails it. */
   if (!keeps_existing_rows(ch) &&
       (w->may_batch || (ch->mode != SQLITE_FAIL && sqlite3_get_autocommit(t->connection->db)))) {
     return put_in_batch(ch);
@@ -245,9 +244,10 @@ static paimon_status update(change *ch, sqlite3_value *old_rowid, sqlite3_value 
   const int64_t rowid = sqlite3_value_int64(old_rowid);
   const paimon_table *view;
   TRY(locate(&view, ch, rowid));
-  /* Before SQLite 3.43, UPDATE ... FROM does not mark the columns that it leaves alone, not even
-   * the hidden ones. It passes back what xColumn gave, which may be rounded. So without marks we
-   * compare each value with the stored row, and keep the stored value if they match. */
+  /* Before SQLite 3.43, UPDATE ... FROM does not mark unchanged columns with
+   * sqlite3_value_nochange, not even hidden ones. It passes back what xColumn gave, which may be
+   * rounded. So we then compare each value with the stored row, and keep the stored value if they
+   * match. */
   const bool marked = sqlite3_value_nochange(ch->values[t->version_column]);
   if (sqlite3_value_type(new_rowid) != SQLITE_INTEGER || sqlite3_value_int64(new_rowid) != rowid ||
       !keeps_version(ch->values[t->column_count], view) ||
@@ -307,8 +307,8 @@ int update_row(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_int64
     return SQLITE_CONSTRAINT_PRIMARYKEY;
   }
   if (status != PAIMON_OK) {
-    /* The count of changes does not rise after a failure, so it would not tell the next run from
-     * this one. */
+    /* Forget the statement's long numbers. They are cached until SQLite's count of changes rises,
+     * and after a failure it does not, so the next statement could get them by mistake. */
     ch.table->numbers_of.statement = NULL;
   }
   const int code = report_to_table(vtab, status, &ch.error);

@@ -2,13 +2,11 @@
  *
  * SQLite calls the transaction hooks only of tables that a transaction writes to. A transaction
  * that only reads must keep its snapshots too, so we run a DELETE of no rows on the watcher, which
- * makes it a participant. The watcher is temp.paimon_transaction, since writing to `temp` locks no
- * file.
+ * makes SQLite call its hooks. It is temp.paimon_transaction, since writing `temp` locks no file.
  *
- * Creating any table fixes the encoding of a new database, so there we put off creating it. Until
- * then main.paimon_transaction stands in, which SQLite provides without a CREATE because the module
- * is eponymous. It is used only if `main` has no file, as the DELETE would take that file's lock.
- */
+ * In a new database we put off creating it, since any CREATE makes PRAGMA encoding final. Until
+ * then main.paimon_transaction stands in, which needs no CREATE because the module is eponymous.
+ * The stand-in is used only if `main` has no file, as the DELETE would lock that file. */
 #pragma once
 
 #include "ext/transaction/transaction.h"

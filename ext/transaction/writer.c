@@ -41,9 +41,9 @@ static paimon_status start(writer *w, pin *pinned, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Another writer may have stopped between its commit and the compaction that makes its rows
- * visible. This runs that compaction. If the transaction has not read the table yet, it moves to
- * the new snapshot. Otherwise it keeps its pin, and its commit fails if those rows matter. */
+/* Another program may have stopped between its commit and the compaction that makes its rows
+ * visible. This runs that compaction. If our transaction has not read the table yet, `*pinned`
+ * moves to the new snapshot. Otherwise it stays, and our commit fails if those rows matter. */
 static paimon_status pin_with_hidden_rows(pin **pinned, table *t, paimon_error *err) {
   bool outdated;
   TRY(paimon_table_reveal_rows(&outdated, (*pinned)->opened, err));
@@ -245,7 +245,7 @@ paimon_status writer_stage(writer *w, paimon_error *err) {
   }
   TRY(new_commit(w, err));
   transaction *x = &w->connection->transaction;
-  /* An overwrite with no rows may depend on a query that found none. */
+  /* An overwrite with no rows is a write too, and may depend on a query that found none. */
   if (w->first_row_depth == NOT_YET) {
     TRY(read_sets_precede_write(x, w->directory, err));
   }

@@ -27,17 +27,17 @@ typedef struct writer {
   paimon_write_builder *builder;
   paimon_write *write;
   int depth;
-  int marks; /* The number of marks set in `write`. Mark i stands for savepoint `depth` + i. */
+  int marks; /* Marks are the savepoints of `write`. Mark i is SQLite's savepoint `depth` + i. */
   identity identity;
-  int overwrite_depth; /* When paimon_overwrite was called, or NOT_YET. */
-  int first_row_depth; /* When the first row was changed, or NOT_YET. */
+  int overwrite_depth; /* The depth when paimon_overwrite was called, or NOT_YET. */
+  int first_row_depth; /* The depth when the first row was changed, or NOT_YET. */
   uint64_t read_count; /* The transaction's `read_count` at the latest change. */
 
   pin *view; /* The pin that last showed the table with these writes, or NULL. */
   bool changed_since_view;
 
   /* Rows on their way to the engine, with a builder for each column of `base`. The builders hold
-   * either `batched` inserts, or the one row that is being changed. */
+   * either a batch of inserts, whose count is `batched`, or the one row that is being changed. */
   bool may_batch; /* The engine accepts every insert, so they can wait in a batch. */
   size_t batched;
   size_t batched_bytes;
@@ -56,8 +56,8 @@ paimon_status writer_get(writer **out, table *t, paimon_error *err);
 /* Finds the writer whose changes a read of `pinned` must show, or gives NULL. */
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
 /* Call it before a scan of `t`. It fails an UPDATE or DELETE while some committed rows are hidden
- * until a compaction, since the statement would miss them. The engine refuses the first row that is
- * changed, but a statement that finds no row never gets that far. */
+ * until a compaction, since the statement would miss them. The engine checks this when a row is
+ * changed, but a statement that finds no row would never reach that check. */
 paimon_status writer_refuse_hidden_rows(table *t, paimon_error *err);
 /* Whether the running statement is the first one to write rows since paimon_overwrite. That
  * statement reads the table's old rows until it ends, so that it can copy them. */
@@ -72,8 +72,8 @@ paimon_status writer_flush(writer *w, paimon_error *err);
 /* Keeps only the first `count` batched inserts. */
 void writer_truncate(writer *w, size_t count);
 
-/* Call it before each change. It sets a mark for each savepoint since the last change, so that
- * savepoints cost nothing until a row is written. */
+/* Call it before each change. It sets an engine mark for each SQLite savepoint opened since the
+ * last change. Setting them this late makes savepoints free until a row is written. */
 paimon_status writer_touch(writer *w, paimon_error *err);
 /* Undoes the writes since the savepoint, which must be `w->depth` or higher. */
 paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err);

@@ -34,8 +34,8 @@ static bool writes_paimon(const table *t, plan *p) {
   return p->found.writes_virtual_table;
 }
 
-/* Whether one of `numbers` is equal to `value` for SQLite, although as a decimal of that scale it
- * may be different. Quoted numbers count only with `counts_text`. */
+/* Whether one of `numbers` equals `value` as a double, although their digits could differ in a
+ * decimal of that scale. Quoted numbers count only with `counts_text`. */
 static bool is_near_long_number(const long_numbers *numbers, double value, int32_t scale,
                                 bool counts_text) {
   const long_number *near;
@@ -124,7 +124,7 @@ static paimon_status check_number_decimal(rounding_guard *guard, const term *e, 
     TRY(learn_numbers(guard, err));
     rounds = is_near_long_number(&guard->numbers, given->real, scale, false);
   } else if (e->uses & TERM_LIST) {
-    rounds = t->connection->gave_long_decimal; /* The IN list may hold such decimals, rounded. */
+    rounds = t->connection->gave_long_decimal; /* The list may hold long decimals, rounded. */
   }
   return rounds ? refuse_comparison(t, e->column, err) : PAIMON_OK;
 }
@@ -204,8 +204,8 @@ paimon_status rounding_check_read(rounding_guard *guard, size_t column, const ce
   return rounds ? refuse_comparison(t, column, err) : PAIMON_OK;
 }
 
-/* Finds the long numbers of the running statement. It does so once for each run, since the text may
- * be long. The count of changes tells a statement from a later one at the same address. */
+/* Finds the long numbers of the running statement, once for each run since the text may be long. A
+ * later statement may have the same address, so we also compare SQLite's count of changes. */
 static paimon_status learn_stored_numbers(table *t, paimon_error *err) {
   sqlite3 *db = t->connection->db;
   const statement_mark now = {host_next_writing(db, NULL), t->connection->transaction.serial,

@@ -1,8 +1,8 @@
-/* Checks the places where SQLite could round a decimal by making it one of its own numbers.
+/* Checks the places where SQLite could round a decimal by converting it to a double.
  *
- * A query may round digits far behind the point, but never loses a digit before it. A statement
- * that writes a Paimon table may not round a decimal at all. If it would, it fails with the advice
- * to use decimals=text. */
+ * A query may round digits far after the decimal point, but never loses a digit before it. A
+ * statement that writes a Paimon table may not round a decimal at all. Where a rule would be
+ * broken, the statement fails with the advice to use decimals=text. */
 #pragma once
 
 #include "ext/plan/plan.h"
@@ -12,8 +12,7 @@ typedef struct rounding_guard {
   const table *table;
   plan *plan;
   bool writes_paimon; /* The table has decimals, and the statement writes a Paimon table. */
-  /* A bit for each column, modulo 64, that shows decimals as text which SQLite may compare as
-   * numbers. */
+  /* The text decimal columns that SQLite may compare as numbers: column n is bit n % 64. */
   uint64_t meets_numbers;
   bool knows_numbers;
   long_numbers numbers;
@@ -22,8 +21,7 @@ typedef struct rounding_guard {
 /* For xFilter. Fails if SQLite has rounded the value of one of the plan's terms, or is about to. */
 paimon_status rounding_start(rounding_guard *guard, const table *t, plan *p, sqlite3_value **values,
                              paimon_error *err);
-/* For xColumn. Call it before giving SQLite a decimal that has a `loss`, or with `writes_paimon`
- * any decimal. */
+/* For xColumn. Call it for each decimal with a `loss`, or for every one if `writes_paimon`. */
 paimon_status rounding_check_read(rounding_guard *guard, size_t column, const cell *value,
                                   paimon_error *err);
 

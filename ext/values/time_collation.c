@@ -66,8 +66,7 @@ static __attribute__((noinline)) int compare_keys(const char *a, size_t a_size, 
   return cell_compare_bytes(&left, &right);
 }
 
-/* Whether the text starts with the same date as its sort key. It does if it has no time zone
- * offset. */
+/* Whether the text starts with its sort key's date. A time zone offset could change the day. */
 static inline bool starts_with_its_day(const char *text, size_t size) {
   enum { FIRST_OFFSET = sizeof "2026-01-02 3:04" - 1 };
   if (size < DATE_SIZE || !is_usual_date(text, DATE_SIZE)) {
@@ -110,9 +109,8 @@ static int collate(void *unused, int a_size, const void *a, int b_size, const vo
 }
 
 /* Before SQLite 3.42, the Bloom filter of a join hashes text by its length. It then drops rows
- * whose text is equal under a collation but differs in length. Only SQLite's testing interface can
- * switch those filters off. It is unstable, but we use it only on releases that no longer
- * change. */
+ * whose text is equal under a collation but differs in length. Only sqlite3_test_control can switch
+ * those filters off. That interface is unstable, but these old releases no longer change. */
 static void avoid_bloom_filters(sqlite3 *db) {
   enum { FIRST_MENDED_HOST = 3042000, BLOOM_FILTER_OPTIMIZATION = 0x80000 };
   if (sqlite3_libversion_number() < FIRST_MENDED_HOST) {

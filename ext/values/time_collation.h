@@ -9,8 +9,8 @@ typedef struct time_key_room {
   char bytes[PAIMON_SCALAR_TEXT_SIZE];
 } time_key_room;
 
-/* Returns a key whose bytes sort as `text` does under the collation. It borrows from `room` or
- * `text`. */
+/* Returns a key whose bytes sort as `text` does under the collation. It may point into either
+ * argument. */
 cell time_key(time_key_room *room, const cell *text);
 /* Returns a key that is the same for all texts that the collation holds equal. It does not sort
  * correctly, but for a date it is quicker to make. */

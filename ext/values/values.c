@@ -221,9 +221,9 @@ paimon_status cell_read(cell *out, const column_values *column, size_t row, cell
   return PAIMON_OK;
 }
 
-/* SQLite reallocates text that was given with a length as soon as it is read as a C string, so we
- * give short text with a NUL instead. SQLITE_STATIC would be wrong: max() and min() keep values
- * after their batch is freed. */
+/* If text is given with a length, SQLite reallocates it to add a NUL when it is read as a C string.
+ * So we add the NUL to short text ourselves. SQLITE_STATIC would be wrong: max() and min() keep
+ * values after their batch is freed. */
 static void text_result(sqlite3_context *context, const cell *value) {
   char terminated[256];
   if (value->size < sizeof terminated && memchr(value->bytes, 0, value->size) == NULL) {

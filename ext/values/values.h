@@ -44,15 +44,15 @@ typedef enum digit_loss { LOSES_NOTHING, LOSES_FRACTION, LOSES_WHOLE_DIGITS } di
 
 /* A decimal with this many significant digits survives a round trip through a double. */
 enum { DIGITS_OF_A_DOUBLE = 15 };
-/* Decimals whose stored integers are below this in magnitude all have different doubles, whatever
- * their scale, and keep the digits before the point. */
+/* Decimals whose unscaled integers are below this in magnitude convert to distinct doubles,
+ * whatever their scale, and keep their digits before the point. */
 #define DISTINCT_AS_DOUBLES (INT64_C(1) << 52)
 /* From this magnitude on, a double cannot hold every whole number. */
 #define SPARSE_DOUBLES 0x1p53
 
-/* Two numbers that differ by no more than this fraction of either may be equal to SQLite. It
- * compares doubles, which its parser may get wrong in the last bit. To compare a double with text,
- * it prints 15 digits. */
+/* Two numbers whose relative difference is at most this may be equal to SQLite. The first margin is
+ * for doubles, whose last bit its parser may get wrong. The second is for comparing a double with
+ * text, for which SQLite prints only 15 digits. */
 #define SAME_AS_DOUBLES 0x1p-51
 #define SAME_AS_TEXT 1e-14
 

@@ -3,16 +3,16 @@
  * Like all of sys/, it is for ext/ alone: it is not installed or exported, and may change. */
 #pragma once
 
-/* Each member is a phrase that the engine puts into a sentence. The engine's own wording, in
- * engine/base/advice.c, shows the grammar. A "%s" stands for the value that the comment names. */
+/* Each member is a phrase that the engine puts into a sentence; engine/base/advice.c has the
+ * defaults as examples. Two of them must contain a "%s", where the engine inserts a value. */
 typedef struct paimon_advice {
   const char *compact;
   const char *rewrite_table;
   const char *roll_back_to_tag;
-  const char *rollback_to_snapshot; /* The snapshot's id. */
+  const char *rollback_to_snapshot; /* "%s" is the snapshot's id. */
   const char *open_catalog;
   const char *settings;
-  const char *allow_folder; /* The folder's path. */
+  const char *allow_folder; /* "%s" is the folder's path. */
   const char *time_travel_option;
   const char *partition_and_history_options;
   const char *key_check;

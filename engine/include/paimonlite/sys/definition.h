@@ -13,8 +13,8 @@ paimon_status paimon_table_check_definition(const paimon_table *table, const cha
  * table has had a commit or any other change since. */
 paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err);
 
-/* Tells whether to treat `option` as an override: it is a known option that does not define the
- * stored layout, and the table was not created with that same value. */
+/* Tells whether `option` should override the table's stored options. It should if it is a known
+ * option, does not define the stored layout, and differs from what the table was created with. */
 paimon_status paimon_table_is_override(bool *out, const paimon_table *table, paimon_option option,
                                        paimon_error *err);
 
@@ -38,5 +38,5 @@ const char *paimon_system_table_name(size_t index);
 paimon_status paimon_context_get_text(char *out, size_t size, paimon_context *context,
                                       const char *key, paimon_error *err);
 
-/* Even with a "cache" of 0, work in progress caches up to 64 MiB. This frees that memory. */
+/* Work in progress caches up to 64 MiB even if the "cache" setting is 0. This frees that memory. */
 void paimon_context_trim(paimon_context *context);

@@ -20,7 +20,7 @@ paimon_status paimon_os_random_bytes(void *to, size_t size, paimon_error *err);
 /* Whether this process runs the program `name`, and its standard error is a terminal. */
 bool paimon_os_is_interactive(const char *name);
 
-/* The working directory, which the caller frees. The message of a failure is only the cause. */
+/* Gives the working directory, which the caller frees. An error states only the system's reason. */
 paimon_status paimon_os_working_directory(char **out, paimon_error *err);
 
 /* The absolute path, free of symbolic links, that `path` leads to. The caller frees it. NULL if

@@ -7,9 +7,8 @@
 /* Tells whether the table can be read in sorted order. A system table cannot. */
 bool paimon_table_can_order(const paimon_table *table);
 
-/* Gives the range of stored DATE, TIME or TIMESTAMP values whose text sorts in time order: the
- * years 0 to 9999, or the times of one day. `*start` is in the range, and `*end` is just past
- * it. */
+/* Gives the range of stored DATE, TIME or TIMESTAMP values that sort the same as text as they do in
+ * time: the years 0 to 9999, or the times of one day. `*start` is inclusive, `*end` exclusive. */
 void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paimon_type *type);
 
 /* Tells whether a reader can give all rows of `scan`, which was planned with `builder`, in the
@@ -22,9 +21,9 @@ paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
  * sort then keeps only the first rows that fit in memory, and reads again if more are asked for. */
 void paimon_read_builder_expect_early_stop(paimon_read_builder *builder);
 
-/* Returns an upper bound on the distinct values of an integer or DATE column, from the minimum and
- * maximum in the manifests of `scan`. It reads no file. Returns 0 if the manifests have no bounds,
- * if there are no files, or if the number does not fit. */
+/* Returns an upper bound on the number of distinct values in an integer or DATE column, from the
+ * minimum and maximum in the manifests of `scan`. It reads no file. Returns 0 if the manifests have
+ * no bounds, if there are no files, or if the number does not fit in an int64_t. */
 int64_t paimon_scan_most_values(const paimon_scan *scan, const paimon_table *table, size_t column);
 
 /* Reads only the rows whose PAIMON_ROW_LOCATOR is at least `start` and below `end`. The table must
@@ -36,10 +35,10 @@ paimon_status paimon_read_builder_set_locators(paimon_read_builder *builder, int
  * cheaper than reopening. Where there is no cheap test, as on remote storage, it returns false. */
 bool paimon_table_is_current(const paimon_table *table);
 
-/* Tries to find rows by key without a scan or a reader. The filter must fix the partition and the
- * leading columns of PAIMON_SORT_KEY. If `*answered` is set, `*out` is one batch of all the rows
- * that a reader would give, in the same order, or NULL if there are none. Otherwise plan and read
- * as usual. The table learns from earlier calls where its keys lie, so the first calls do not
- * answer; keep the table open. */
+/* Tries to find rows by key without a scan or a reader. The builder's filter must fix the values of
+ * the partition columns and the leading columns of PAIMON_SORT_KEY. If `*answered` is set, `*out`
+ * is one batch of all the rows that a reader would give, in the same order, or NULL if there are
+ * none. Otherwise plan and read as usual. The table handle learns from earlier calls where its keys
+ * are stored, so the first calls do not answer; keep the handle open. */
 paimon_status paimon_look_up(paimon_vector **out, bool *answered,
                              const paimon_read_builder *builder, paimon_error *err);

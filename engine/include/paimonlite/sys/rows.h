@@ -18,7 +18,7 @@ paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_
 /* Sets a savepoint, called a mark, without any I/O. Marks form a stack, and are numbered from 0. */
 paimon_status paimon_write_mark(size_t *out, paimon_write *write, paimon_error *err);
 
-/* Undoes every change since the mark, and removes its files. The mark stays; later marks go. */
+/* Undoes every change since the mark, deleting any files written since. Later marks are dropped. */
 paimon_status paimon_write_rollback(paimon_write *write, size_t mark, paimon_error *err);
 
 /* Forgets the mark and all later ones. */
