@@ -115,7 +115,7 @@ static bool is_placeholder(const pm_footer *footer, int64_t row) {
   return ((const blob_footer *)footer)->placeholders.data[row];
 }
 
-/* Appends the `count` items whose lengths `index` lists, taking their bytes from `data`. */
+/* Appends `count` elements, keys or values from `data`. `index` lists their lengths. */
 static paimon_status append_items(paimon_vector *items, pm_input *data, pm_input index,
                                   size_t count, paimon_error *err) {
   const size_t width = pm_layout_is_integer(items->layout) ? pm_layout_width(items->layout) : 0;
@@ -137,8 +137,8 @@ static paimon_status append_items(paimon_vector *items, pm_input *data, pm_input
   return index.left == 0 ? PAIMON_OK : pm_corrupt(err, "it lists more items than it has");
 }
 
-/* Appends an array or a map. Its payload is a header, the bytes of each child's items, an index for
- * each child, and the sizes of those indexes. */
+/* Appends an array or a map. Its payload is a header, the bytes of the elements (or of the keys,
+ * then the values), an index of lengths for each of those, and the sizes of the indexes. */
 static paimon_status append_collection(paimon_vector *vector, pm_slice payload, paimon_error *err) {
   const size_t children = vector->child_count;
   pm_input in = pm_input_of(payload);

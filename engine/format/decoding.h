@@ -3,8 +3,8 @@
 
 #include "engine/data/vector/vector.h"
 
-/* Turns the offsets of `dense` strings or lists into those of `rows` rows, in place. A row whose
- * bit in `present` is clear becomes empty. */
+/* Inserts NULL rows, as empty values, into the offsets of strings or lists, in place. `dense` is
+ * the number of rows before, and `rows` the number after. A clear bit in `present` marks a NULL. */
 static inline void pm_spread_offsets(int32_t *restrict offsets, size_t dense,
                                      const uint8_t *restrict present, size_t rows) {
   size_t row = rows;
@@ -22,7 +22,7 @@ static inline void pm_spread_offsets(int32_t *restrict offsets, size_t dense,
   }
 }
 
-/* The value of a varint of up to 8 bytes, given as a word in which the bytes after it are 0. */
+/* Decodes a varint of up to 8 bytes, loaded as a little-endian word with later bytes zeroed. */
 static inline __attribute__((always_inline)) uint64_t pm_varint_value(uint64_t word) {
   word = (word & UINT64_C(0x007F007F007F007F)) | (word & UINT64_C(0x7F007F007F007F00)) >> 1;
   word = (word & UINT64_C(0x00003FFF00003FFF)) | (word & UINT64_C(0x3FFF00003FFF0000)) >> 2;

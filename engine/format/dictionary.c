@@ -23,8 +23,8 @@ static inline size_t hash_of(const uint8_t *value, size_t size) {
   return (size_t)(mix(hash ^ load_tail(value, size)) >> 16);
 }
 
-/* Values of different sizes differ in their first word, which holds the length. So the loop ends
- * before it reads past the padding of the shorter one. */
+/* Compares a value of `size` bytes with an entry. If the entry is shorter, their first words
+ * differ, since those hold the lengths. So the loop never reads past the entry's padding. */
 static inline bool same(const uint8_t *a, const uint8_t *b, size_t size) {
   for (; size > 8; a += 8, b += 8, size -= 8) {
     if (pm_load_le64(a) != pm_load_le64(b)) {
@@ -95,7 +95,7 @@ static inline size_t size_of(const uint8_t *value, size_t width) {
   return (size_t)(in.next - value) + length;
 }
 
-/* It is inlined with each common width as a constant, which removes the loops over words. */
+/* The body of pm_dictionary_encode. Inlining it with a constant width removes the word loops. */
 static inline __attribute__((always_inline)) bool encode(uint32_t *numbers,
                                                          pm_dictionary *dictionary,
                                                          const uint8_t *next, size_t width,
@@ -144,7 +144,7 @@ bool pm_dictionary_encode(uint32_t *numbers, pm_dictionary *dictionary, const ui
 }
 
 bool pm_dictionary_encode_string(uint32_t *number, pm_dictionary *dictionary, pm_slice string) {
-  /* The string is copied behind the last entry, where it has padding and stays if it is new. */
+  /* Copy the string after the last entry. That gives it padding, and a new entry stays there. */
   if (!pm_buffer_reserve(&dictionary->bytes, sizeof(uint32_t) + string.size)) {
     dictionary->failed = true;
     return false;

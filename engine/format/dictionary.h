@@ -4,8 +4,8 @@
 
 #include "engine/base/buffer.h"
 
-/* These stand in place of a width for values that each start with their length, which is either a
- * 32-bit little-endian number or a varint. The length is part of the entry. */
+/* Special values of `width` in pm_dictionary_encode, for strings that each start with their length,
+ * as a 32-bit little-endian number or a varint. The length is part of the entry. */
 #define PM_LENGTH_LE32 ((size_t)0)
 #define PM_LENGTH_VARINT SIZE_MAX
 
@@ -27,7 +27,7 @@ typedef struct pm_dictionary {
  * a limit would be exceeded or memory runs out. No more values may be added after that. */
 bool pm_dictionary_encode(uint32_t *numbers, pm_dictionary *dictionary, const uint8_t *values,
                           size_t width, size_t count);
-/* The same for one string, anywhere in memory. Its entry has the PM_LENGTH_LE32 form. */
+/* Like pm_dictionary_encode for one string, which is stored in the PM_LENGTH_LE32 form. */
 bool pm_dictionary_encode_string(uint32_t *number, pm_dictionary *dictionary, pm_slice string);
 
 static inline pm_slice pm_dictionary_entry(const pm_dictionary *dictionary, size_t number) {
@@ -38,6 +38,6 @@ static inline pm_slice pm_dictionary_entry(const pm_dictionary *dictionary, size
 
 /* Drops all entries, but keeps the memory of a small dictionary for the next column. */
 void pm_dictionary_clear(pm_dictionary *dictionary);
-/* Keeps only `bytes`, with the first `count` entries. With 0 it frees everything, and leaves an
- * empty dictionary. Otherwise no more values may be added. */
+/* Keeps the first `count` entries in `bytes`, and frees `starts` and the hash table. With a count
+ * of 0 it leaves an empty dictionary. Otherwise no more values may be added. */
 void pm_dictionary_truncate(pm_dictionary *dictionary, uint32_t count);

@@ -9,8 +9,8 @@ static inline void pm_put_sized(pm_buffer *out, pm_slice bytes) {
   pm_buffer_append(out, bytes.data, bytes.size);
 }
 
-/* Packs numbers of `bits` bits each, low bit first. If `map` is not NULL, each number is looked up
- * there first. It stores whole words, and so may overwrite 8 bytes after the result. */
+/* Packs `count` numbers, low bit first; `bits` is the width of each. If `map` is not NULL, map[n]
+ * is packed in place of n. It stores whole words, so it may overwrite 8 bytes after the result. */
 static inline void pm_pack_bits(uint8_t *to, const uint32_t *numbers, const uint32_t *map,
                                 size_t count, unsigned bits) {
   uint64_t pending = 0;
@@ -25,9 +25,9 @@ static inline void pm_pack_bits(uint8_t *to, const uint32_t *numbers, const uint
   }
 }
 
-/* Where to cut a string of more than `limit` bytes so that it can stand in statistics. The prefix
- * of that size is a lower bound. With `is_upper`, adding 1 to its last byte makes it an upper
- * bound. Text stays well-formed UTF-8. Returns 0 if the string has to be stored whole. */
+/* Returns the length, at most `limit`, to which a string may be cut in min/max statistics. That
+ * prefix is a lower bound. With `is_upper`, adding 1 to its last byte makes it an upper bound. Text
+ * stays well-formed UTF-8. Returns 0 if the string has to be stored whole. */
 static inline size_t pm_bound_prefix(pm_slice bound, size_t limit, bool is_text, bool is_upper) {
   for (size_t size = bound.size > limit ? limit : 0; size > 0; size--) {
     const uint8_t last = bound.data[size - 1];
@@ -40,8 +40,8 @@ static inline size_t pm_bound_prefix(pm_slice bound, size_t limit, bool is_text,
   return 0;
 }
 
-/* The field id that Java gives to a list's element, or to a map's key or value. It derives from
- * the id of the nearest named field, which is `depth` lists and maps further out. */
+/* The field id that Java Paimon gives to a list's element, or a map's key or value. `named_id` is
+ * the id of the enclosing column or ROW field, and `depth` counts the lists and maps in between. */
 static inline int32_t pm_nested_field_id(int32_t named_id, uint32_t depth, bool is_key) {
   const uint32_t base = INT32_MAX / 4;
   const uint32_t distance = (uint32_t)named_id * 1024 + depth;

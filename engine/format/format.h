@@ -35,7 +35,7 @@ typedef struct pm_footer {
   size_t size;             /* The bytes of memory that it takes in the cache. */
   size_t group_count;
   const int64_t *group_starts; /* The first row of each group, then the file's row count. */
-  /* A hash of the stored schema, for caching what follows from it. 0 if the format gives none. */
+  /* A hash of the file's schema, or 0. It is the cache key for results that depend only on that. */
   uint64_t schema_hash;
   pm_slice arrow_schema; /* The value of the file's metadata key ARROW:schema, if it has one. */
   /* Whether the file's writer is known never to store a primary key twice in one file. */
@@ -46,7 +46,7 @@ static inline int64_t pm_footer_rows(const pm_footer *footer) {
   return footer->group_starts[footer->group_count];
 }
 
-/* Says what to read from a file. Everything in it outlives the readers that it is given to. */
+/* Says what to read from a file. What it points to must outlive the group readers opened on it. */
 typedef struct pm_source {
   pm_file *file;
   const pm_footer *footer;
@@ -58,16 +58,16 @@ typedef struct pm_source {
   const paimon_type *columns;
   const pm_options *options; /* The table's options, or NULL. */
   pm_cache *cache;           /* May be NULL. */
-  /* Whether decoded pages go into the cache too. They are looked for there in any case. */
+  /* Whether to add decoded pages to the cache. Readers search the cache even if this is false. */
   bool keep_pages;
-  /* Where the format counts bytes and pages (the units of its finest index). May be NULL. */
+  /* Counts the bytes and pages read. A page is the least that a format can skip. May be NULL. */
   pm_counters *counters;
 } pm_source;
 
 /* The rows that are wanted of one column: `count` rows from `start` on, or some of them. */
 typedef struct pm_window {
   int64_t start;
-  size_t count; /* It is never 0. */
+  size_t count; /* Never 0. */
   /* If not NULL, only the rows `start + picks[i]` are wanted: at least one, in ascending order. */
   const uint32_t *picks;
   size_t pick_count;
@@ -77,7 +77,7 @@ static inline size_t pm_window_wanted(const pm_window *window) {
   return window->picks != NULL ? window->pick_count : window->count;
 }
 
-/* Gives the wanted rows of `rows`, which are decoded from the window's start on. */
+/* Gives the rows that `window` wants. Row 0 of the vector `rows` is the file's row `start`. */
 static inline paimon_status pm_window_take(paimon_vector **out, const paimon_vector *rows,
                                            const pm_window *window, paimon_error *err) {
   if (window->picks != NULL) {
@@ -94,9 +94,9 @@ typedef struct pm_group_reader pm_group_reader;
 typedef paimon_status (*pm_batch_visitor)(const paimon_vector *batch, void *context,
                                           paimon_error *err);
 
-/* A test on one column that decides whether a row is worth decoding. */
+/* A filter on one column's raw bytes, applied before the rest of a row is decoded. */
 typedef struct pm_row_prefilter {
-  const char *field; /* The name of a top-level column of bytes. */
+  const char *field; /* The name of a top-level string or binary column. */
   paimon_status (*test)(bool *wanted, pm_slice value, void *context, paimon_error *err);
   void *context;
 } pm_row_prefilter;
@@ -116,7 +116,7 @@ typedef enum pm_format_content {
 typedef struct pm_value_changes {
   /* Whether a value of this type may be read back as another value. */
   bool (*may_change)(const paimon_type *type);
-  /* Whether every stored value that reads as one in `leaf` was also written as that value. */
+  /* Whether every value that passes the filter `leaf` when read is the same as it was written. */
   bool (*keeps_values)(const pm_leaf *leaf, const paimon_type *type);
   /* Widens the bounds that a manifest records for a file, so that they cover the values read. */
   void (*widen_bounds)(pm_bounds *bounds, const paimon_type *type);
@@ -153,17 +153,17 @@ struct pm_format {
   /* Opening must be cheap: a column should cost nothing until it is read. */
   paimon_status (*open_group)(pm_group_reader **out, const pm_source *source, size_t group,
                               paimon_error *err);
-  /* Gives exactly the wanted rows of a column; strings may stay dictionary-encoded. The windows of
-   * a column lie in the group, ascend and do not overlap, but may leave gaps. A batch's columns
-   * are asked for in any order, with the same `start` and `count` but perhaps other picks, and
-   * some not at all. */
+  /* Decodes exactly the rows that `window` wants; strings may stay dictionary-encoded. Successive
+   * windows of a column lie in the group, ascend and do not overlap, but may leave gaps. For one
+   * batch, the caller may read the columns in any order and skip some. Their windows have the same
+   * `start` and `count`, but their `picks` may differ. */
   paimon_status (*read_column)(paimon_vector **out, pm_group_reader *reader, size_t column,
                                const pm_window *window, paimon_error *err);
   /* Accepts NULL. */
   void (*close_group)(pm_group_reader *reader);
-  /* As pm_source_visit, but may leave out rows that fail `prefilter`. Before each visit it appends
-   * the number of each visited row to `numbers`, as an int64. NULL unless the format passes over
-   * a row much faster than it decodes one. */
+  /* Like pm_source_visit, but may leave out rows that fail `prefilter`. Before it visits a batch,
+   * it appends those rows' positions in the file to `numbers`, as int64_t. This member is NULL
+   * unless the format can skip a row much faster than it decodes one. */
   paimon_status (*visit_prefiltered)(const pm_source *source, const pm_row_prefilter *prefilter,
                                      pm_buffer *numbers, pm_batch_visitor visit, void *context,
                                      paimon_error *err);
@@ -174,15 +174,15 @@ struct pm_format {
   /* The next two members append pm_span items to `spans`, so that a remote file can be prefetched.
    * The spans are hints, and may be wrong or incomplete. Both members may be NULL. */
 
-  /* Lists what `prune` and `locate` will read, without reading. `predicate` may be NULL. */
+  /* Lists the byte ranges that `prune` and `locate` will read. `predicate` may be NULL. */
   void (*locate_indexes)(pm_buffer *spans, const pm_source *source, size_t group,
                          const pm_predicate *predicate);
-  /* Lists what `read_column` will read for `rows`, which lie in `group`. */
+  /* Lists the byte ranges that `read_column` will read for `rows`, which lie in `group`. */
   void (*locate)(pm_buffer *spans, const pm_source *source, size_t group, size_t column,
                  const pm_ranges *rows);
 };
 
-/* `format` may be NULL, and then holds nothing. */
+/* Whether the format's files can hold `content`. False if `format` is NULL. */
 static inline bool pm_format_holds(const pm_format *format, pm_format_content content) {
   return format != NULL && (format->holds & content) != 0;
 }
@@ -191,7 +191,7 @@ static inline bool pm_format_holds(const pm_format *format, pm_format_content co
  * bytes decide the format. */
 paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err);
-/* The same for a file that is read only once, whose footer is not worth a place in the cache. */
+/* Like pm_footer_load, but the footer bypasses the cache. It suits a file that is read once. */
 paimon_status pm_footer_read(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err);
 

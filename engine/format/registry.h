@@ -1,4 +1,4 @@
-/* Finds file formats. No code outside a format's own files tests for it by name. */
+/* Finds file formats. Other code asks a pm_format what it can do, and never checks its name. */
 #pragma once
 
 #include "engine/format/format.h"
@@ -22,7 +22,7 @@ typedef struct pm_format_list {
 /* The titles of the formats that can hold `content`, in the form "A, B or C". */
 pm_format_list pm_format_titles(pm_format_content content);
 
-/* Whether `options` set the size of a group, for all formats or for any one of them. */
+/* Whether `options` set `file.block-size`, or a format's own option for the size of a row group. */
 bool pm_options_set_block_size(const pm_options *options);
 
 /* ---- Values that change in a file. See pm_value_changes. `format` may be NULL. ---- */
@@ -43,5 +43,5 @@ static inline void pm_format_widen_bounds(const pm_format *format, pm_bounds *bo
   }
 }
 
-/* Whether a table's options choose, for any level, a format that may change values of `type`. */
+/* Whether the table's file format, at any compaction level, may change values of `type`. */
 bool pm_table_formats_may_change(const pm_options *options, const paimon_type *type);

@@ -3,7 +3,7 @@
 
 #include "engine/format/writer.h"
 
-/* Starts zeroed, but for `sink`. The owner may append to `pending` itself, and releases it. */
+/* The caller zeroes it and sets `sink`. It may append to `pending`, and must release that. */
 typedef struct pm_sink_buffer {
   pm_sink *sink;
   pm_buffer pending; /* The bytes that the sink has not been given yet. */
@@ -16,5 +16,5 @@ static inline uint64_t pm_sink_buffer_offset(const pm_sink_buffer *out) {
 }
 
 paimon_status pm_sink_buffer_put(pm_sink_buffer *out, pm_slice bytes, paimon_error *err);
-/* Gives the sink all pending bytes, or reports that an append to them has failed. */
+/* Writes all pending bytes to the sink. Fails if an earlier append to them ran out of memory. */
 paimon_status pm_sink_buffer_flush(pm_sink_buffer *out, paimon_error *err);

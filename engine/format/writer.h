@@ -24,7 +24,7 @@ typedef struct pm_target {
 /* Writes one file, on one thread at a time. */
 typedef struct pm_file_writer pm_file_writer;
 
-/* Is told the least and the greatest value that some of the rows have in one column. */
+/* A callback that receives a column's minimum and maximum over a part of the file's rows. */
 typedef struct pm_bounds_listener {
   paimon_status (*report)(void *context, size_t column, const pm_slice bounds[2],
                           paimon_error *err);
@@ -35,7 +35,7 @@ typedef struct pm_bounds_listener {
 enum { PM_WRITER_SLOTS = 4 };
 
 typedef struct pm_format_writer {
-  /* The format's own option for the size of a group, or NULL if it only knows `file.block-size`. */
+  /* The format's own option for the size of a row group. NULL if only `file.block-size` applies. */
   const pm_option_id *block_size_option;
   /* Refuses any type that Java refuses in this format. It does so before it writes a byte. */
   paimon_status (*open)(pm_file_writer **out, const pm_target *target, paimon_error *err);
@@ -47,8 +47,8 @@ typedef struct pm_format_writer {
   paimon_status (*finish)(pm_file_writer *writer, paimon_error *err);
   /* Accepts NULL, and a writer that failed or was never finished. */
   void (*free)(pm_file_writer *writer);
-  /* Sets a listener for the exact bounds of string and binary columns. By the end of `finish` they
-   * have covered all rows. This is NULL unless the format finds those bounds anyway. */
+  /* Sets a listener for the exact bounds of string and binary columns. When `finish` returns, the
+   * reports have covered all rows. NULL unless the format computes those bounds for its own use. */
   void (*report_string_bounds)(pm_file_writer *writer, pm_bounds_listener listener);
   /* Lets the writer encode on several threads, which does not change the file. May be NULL. */
   void (*use_pool)(pm_file_writer *writer, pm_pool *pool);

@@ -12,10 +12,10 @@ typedef struct projection {
   size_t count;
 } projection;
 
-/* The projected columns of one bucket, which one thread decodes. */
+/* The projected columns of one Mosaic bucket (columns stored together), decoded by one thread. */
 typedef struct task {
   pm_mosaic_bucket *bucket;
-  const uint64_t *members; /* Each is a column times 2^32, plus its position in the batch. */
+  const uint64_t *members; /* Its columns, each as (file column << 32 | position in the batch). */
   size_t member_count;
 } task;
 
@@ -158,7 +158,7 @@ static paimon_status batch_type(const paimon_type **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* Restores the time zones and nested field names, which Paimon's types cannot carry. */
+/* Puts the file's time zones and nested field names, which paimon_type lacks, into `field`. */
 static paimon_status relabel(struct ArrowSchema *field, const char *name,
                              const pm_mosaic_type *stored, paimon_error *err) {
   const paimon_type *type = stored->type;
@@ -202,7 +202,7 @@ static int compare_members(const void *a, const void *b) {
   return PM_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Columns are decoded in the file's order, because decoding one finds where the next starts. */
+/* Makes a task for each bucket. Its columns are sorted, as decoding one finds the next's start. */
 static paimon_status plan_tasks(paimon_mosaic_reader *reader, paimon_error *err) {
   const pm_mosaic_schema *schema = &reader->footer->schema;
   const size_t count = reader->projection.count;
@@ -262,7 +262,7 @@ static paimon_status run_task(void *context, size_t number, size_t worker, paimo
       pm_mosaic_cursor_release(&open->cursors[position]);
     }
   }
-  if (last) { /* Freeing it now lets the next task reuse memory that is in the CPU's cache. */
+  if (last) { /* Free the bucket now, so that the next task reuses memory in the CPU's cache. */
     pm_mosaic_bucket_free(own->bucket);
     own->bucket = NULL;
   }
@@ -292,7 +292,7 @@ paimon_status paimon_mosaic_reader_read(struct ArrowArray *out, paimon_mosaic_re
   PM_STEP(pm_mosaic_run(run_task, reader, open->task_count, open->bytes,
                         pm_mosaic_threads(reader->threads), err));
   open->row += count;
-  /* The buckets are decompressed now, so later calls have only their own rows to decode. */
+  /* Lower the estimate of work: later calls find the buckets already decompressed. */
   open->bytes = count * reader->projection.count * sizeof(uint64_t);
   PM_STEP(paimon_vector_export(out, batch, open->type, err));
 

@@ -10,9 +10,9 @@ enum {
   READ_AHEAD = 256 << 10,
   MAX_BLOCK_HEADER = 20,
   GROUP_BYTES = 1 << 20,
-  /* A block that states more rows per stored byte is decompressed, to check that they fit. */
+  /* If a block claims more rows per compressed byte than this, we decompress it to check. */
   PLAUSIBLE_ROWS_PER_BYTE = 64,
-  /* The most rows for a schema whose rows take no bytes, since nothing else limits them. */
+  /* The row limit for a file whose rows are encoded as no bytes, so that its size sets none. */
   MAX_EMPTY_ROWS = 1 << 20,
 };
 
@@ -135,8 +135,8 @@ static paimon_status find_record(pm_avro_footer *footer, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Files with the same schema, such as all of a table's manifests, share it through the cache. For a
- * small file, parsing it costs more than decoding the rows. */
+/* A parsed schema, shared through the cache by files such as all of a table's manifests. For a
+ * small file, parsing the schema costs more than decoding the rows. */
 typedef struct parsed_schema {
   pm_object object;
   pm_arena arena;
@@ -191,8 +191,8 @@ static paimon_status read_header(pm_avro_footer *footer, walker *w, pm_cache *ca
   return find_record(footer, err);
 }
 
-/* Checks a block's row count against its size. Counting a file's rows relies on it, since that
- * decodes nothing. */
+/* Checks that a block is large enough for the rows that it claims. Counting a file's rows only adds
+ * up these claims, so nothing else would notice a corrupt one. */
 static paimon_status check_row_count(const pm_avro_footer *footer, walker *w,
                                      const pm_avro_block *block, paimon_error *err) {
   size_t room = block->size;

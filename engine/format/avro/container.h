@@ -15,7 +15,8 @@ typedef struct pm_avro_block {
   uint32_t rows; /* It is never 0. */
 } pm_avro_block;
 
-/* A group is several blocks in a row, since one block is too little work to hand to a thread. */
+/* Avro has no footer, so this holds the header and a list of the blocks. A group (format.h) is
+ * several consecutive blocks, since one is too little work for a thread. */
 typedef struct pm_avro_footer {
   pm_footer base;
   pm_arena arena;
@@ -23,7 +24,7 @@ typedef struct pm_avro_footer {
   const pm_avro_node *schema;         /* The schema of a row, as it is stored. */
   /* The row's columns. A schema that is not a record becomes one column named "value". */
   const pm_avro_node *record;
-  int64_t record_branch; /* If a row is a union, the branch of its record. Otherwise -1. */
+  int64_t record_branch; /* If the schema is a union around `record`, its branch. Otherwise -1. */
   pm_codec codec;
   pm_buffer blocks;       /* An array of pm_avro_block. */
   pm_buffer group_blocks; /* size_t: the first block of each group, then the block count. */
@@ -44,5 +45,5 @@ paimon_status pm_avro_unpack(pm_buffer *out, pm_codec_state *state, pm_codec cod
 paimon_status pm_avro_pack(pm_buffer *out, pm_codec_state *state, pm_codec codec, int level,
                            pm_slice rows, paimon_error *err);
 
-/* The writer of the format's table in reader.c. It is defined in writer.c. */
+/* Defined in writer.c, for the pm_format in reader.c. */
 extern const pm_format_writer pm_avro_writer;

@@ -18,7 +18,7 @@ HOT int64_t read_long(pm_input *in) {
   return pm_zigzag_decode(pm_varint_value(word & (ends ^ (ends - 1))));
 }
 
-/* Reads a length or a branch, which nearly always takes one byte. A negative one comes out huge. */
+/* Reads a length or a union index, usually one byte. A negative one becomes a huge number. */
 HOT uint64_t read_count(pm_input *in) {
   if (__builtin_expect(in->left > 0 && (*in->next & 0x81) == 0, 1)) {
     in->left--;

@@ -86,7 +86,7 @@ static paimon_status describe_list(const paimon_type **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* The branch of a union that is not mixed whose type can hold the values of all branches. */
+/* For a union that is not mixed (see schema.h), finds the branch that can hold all its values. */
 static const pm_avro_node *widest_branch(const pm_avro_node *choice) {
   static const pm_avro_node nothing = {.kind = PM_AVRO_NULL};
   const pm_avro_node *widest = &nothing;

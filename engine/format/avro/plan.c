@@ -22,7 +22,7 @@ static pm_avro_step *add_step(pm_avro_step *parent, pm_avro_op op, const pm_avro
   return step;
 }
 
-/* The search starts at `hint`, since fields are mostly wanted in their stored order. */
+/* Finds a record's field by name. It starts at `hint`, as fields are mostly wanted in order. */
 static size_t find_member(const pm_avro_node *record, const char *name, size_t hint) {
   for (size_t i = 0; i < record->member_count; i++) {
     const size_t at = (hint + i) % record->member_count;
@@ -85,7 +85,7 @@ static paimon_status plan_list(pm_avro_step *step, pm_arena *arena, const pm_avr
   return PAIMON_OK;
 }
 
-/* Plans one branch of a mixed union, as a record whose only field is "member<number>". */
+/* Plans a branch of a mixed union (schema.h) as a record with the one field "member<number>". */
 static paimon_status plan_member(pm_avro_step *step, pm_arena *arena, const pm_avro_node *branch,
                                  size_t number, const paimon_type *row, paimon_error *err) {
   const char *name = pm_arena_format(arena, "member%zu", number);
@@ -97,7 +97,7 @@ static paimon_status plan_member(pm_avro_step *step, pm_arena *arena, const pm_a
 
 static paimon_status plan_union(pm_avro_step *step, pm_arena *arena, const pm_avro_node *node,
                                 const paimon_type *type, paimon_error *err) {
-  enum { MAX_MIXED_BRANCHES = 256 }; /* A plan's size is the square of the branches. */
+  enum { MAX_MIXED_BRANCHES = 256 }; /* A plan has steps for each pair of branches. */
   if (node->member_count == 2 && pm_avro_value_branches(node) == 1) {
     step->value_branch = (int8_t)(node->members[0].node->kind == PM_AVRO_NULL);
     return plan_value(step, arena, node->members[step->value_branch].node, type, err);

@@ -25,9 +25,9 @@ typedef enum pm_avro_op {
 
 typedef struct pm_avro_step {
   pm_avro_op op;
-  /* If the value is a union of null and `node`, the branch of `node`. Otherwise -1. */
+  /* If the value is a union of null and `node`, the union index of `node`. Otherwise -1. */
   int8_t value_branch;
-  bool repeats; /* It reads the same stored value as the step before. */
+  bool repeats; /* Whether it rereads the previous step's value, for a field wanted twice. */
   size_t child; /* Which child of the enclosing vector it fills. */
   const pm_avro_node *node;
   int64_t multiplier; /* This and `divisor` convert the stored unit to the wanted one. */
@@ -41,8 +41,8 @@ paimon_status pm_avro_plan(pm_avro_step *out, pm_arena *arena, const pm_avro_nod
                            const paimon_type *columns, paimon_error *err);
 
 typedef struct pm_avro_decoder {
-  pm_input in;         /* It lies in a pm_buffer, so its padding may be read. */
-  size_t empty_budget; /* How many more values that take no bytes this block may hold. */
+  pm_input in;         /* Must lie in a pm_buffer, since the decoder reads into the padding. */
+  size_t empty_budget; /* How many more array items of zero size this block may claim. */
   paimon_error *err;
 } pm_avro_decoder;
 

@@ -42,7 +42,7 @@ static bool add_members(pm_avro_route *route, const pm_avro_node *record, const 
   return true;
 }
 
-/* Adds the moves that skip one value. It accepts only values that take at least one byte. */
+/* Adds the moves that skip one value. False for an unsupported type, or one encoded as no bytes. */
 static bool add_value(pm_avro_route *route, const pm_avro_node *node, const target *to) {
   switch (node->kind) {
     case PM_AVRO_INT:
@@ -75,7 +75,7 @@ void pm_avro_route_init(pm_avro_route *out, const pm_avro_footer *footer, const 
 }
 
 /* The functions below return the next position, or NULL. They may read ten bytes past `end`. Their
- * branches are well predicted, so the processor need not wait for one byte to find the next. */
+ * branches on a value's length are well predicted, so the processor can start on the next early. */
 
 static inline const uint8_t *pass_number(const uint8_t *at) {
   if (at[0] < 0x80) {

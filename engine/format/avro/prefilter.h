@@ -1,13 +1,12 @@
 /* Finds one field of an Avro row and skips the rest, several times faster than decoding the row.
- * The reader's `visit_prefiltered` uses it to decode only the rows that pass a test on that
- * field. */
+ * The reader's `visit_prefiltered` uses it to decode only rows that pass a filter on that field. */
 #pragma once
 
 #include "engine/format/avro/container.h"
 
 enum { PM_AVRO_LONGEST_ROUTE = 128 };
 
-/* A route is a schema flattened into a list of moves, which together skip one row. */
+/* A schema flattened into a list of moves. Each skips one value, and together they skip a row. */
 typedef struct pm_avro_route {
   struct pm_avro_move {
     uint8_t op;
@@ -18,6 +17,6 @@ typedef struct pm_avro_route {
 } pm_avro_route;
 
 void pm_avro_route_init(pm_avro_route *out, const pm_avro_footer *footer, const char *field);
-/* Skips a row, which must lie in a pm_buffer, and gives the value of the route's field. Returns
- * false, with `in` unchanged, if only decoding can tell what the row holds. */
+/* Skips a row, which must lie in a pm_buffer, and gives the field chosen in pm_avro_route_init.
+ * Returns false, with `in` unchanged, if the row has to be decoded in full instead. */
 bool pm_avro_route_follow(pm_slice *value, pm_input *in, const pm_avro_route *route);

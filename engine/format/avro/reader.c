@@ -5,7 +5,7 @@
 #include "engine/format/avro/plan.h"
 #include "engine/format/avro/prefilter.h"
 
-/* These limit how many values that take no bytes the arrays of a block may hold. */
+/* A block's size does not limit array items that are encoded as no bytes, so these do. */
 enum { EMPTY_VALUES_PER_BLOCK = 4096, EMPTY_VALUES_PER_BYTE = 64 };
 
 typedef struct group_reader {
@@ -16,7 +16,7 @@ typedef struct group_reader {
   const pm_avro_block *last;
   pm_arena arena;
   pm_avro_step plan;
-  pm_buffer stored; /* The group's bytes, once a column has been asked for. */
+  pm_buffer stored; /* The group's compressed bytes, read on first use. */
   pm_codec_state codec;
 
   const pm_avro_block *block; /* The block that holds `row`. */
@@ -170,8 +170,8 @@ typedef struct prefiltering {
   paimon_vector *batch; /* The rows that have passed since the last visit, or NULL. */
 } prefiltering;
 
-/* Tests the rows of the current block, and decodes those that pass. A row that cannot be skipped
- * cleanly is decoded too, which reports any damage. */
+/* Filters the rows of the current block, and decodes those that pass. A row that the prefilter
+ * cannot parse is decoded too, so that the decoder reports any damage. */
 static paimon_status prefilter_block(prefiltering *s, group_reader *reader, paimon_error *err) {
   PM_TRY(enter_block(reader, reader->row, err));
   for (const int64_t end = block_end(reader); reader->row < end;) {

@@ -3,7 +3,7 @@
 #include "engine/base/limits.h"
 #include "engine/format/avro/schema.h"
 
-/* This limits a schema's weight, since reusing named types can make it exponential in its text. */
+/* Limits a schema's expanded nodes per byte of JSON. Reusing named types can multiply them. */
 enum { WEIGHT_PER_BYTE = 16 };
 
 typedef struct parser {

@@ -4,7 +4,7 @@
 #include "engine/format/avro/schema.h"
 
 typedef struct builder {
-  /* The name that a record would have here: "record", then "_" and each enclosing field. */
+  /* The name for a record at the current position: "record", then "_field" for each level. */
   pm_buffer path;
   pm_map records;
   paimon_error *err;
@@ -85,7 +85,7 @@ static paimon_status fill_temporal(pm_json *object, builder *b, const paimon_typ
                           type->kind == PAIMON_TIME ? "TIME" : "TIMESTAMP", type->precision);
   }
   const char *logical = type->kind == PAIMON_DATE ? "date" : "time-millis";
-  /* Paimon's "local" means with a time zone, which is the opposite of what Avro means by it. */
+  /* Java Paimon maps TIMESTAMP_LTZ to "local-timestamp", although Avro means no zone by that. */
   if (type->kind == PAIMON_TIMESTAMP_LTZ) {
     logical = type->precision <= 3 ? "local-timestamp-millis" : "local-timestamp-micros";
   } else if (type->kind == PAIMON_TIMESTAMP) {

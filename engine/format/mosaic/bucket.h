@@ -1,5 +1,5 @@
-/* Reads the wanted columns of one bucket in one row group. A bucket is a set of columns that Mosaic
- * stores together, in one of two forms.
+/* Reads one bucket of one row group. A Mosaic bucket is a set of columns that are stored together
+ * (unrelated to a table's buckets). Each column's values are a page. There are two layouts.
  *
  * A monolithic bucket is one compressed block. It has flags, and then the constants, dictionaries,
  * NULL bitmaps and values of all pages, in that order. It is decompressed only up to the last
@@ -9,8 +9,8 @@
 
 #include "engine/format/mosaic/footer.h"
 
-/* A page holds a row group's values of one column, or of one type within a column. The memory that
- * its slices point to is followed by PM_PADDING readable bytes. */
+/* A row group's values of one column, or of the elements, keys or values nested in a column. The
+ * memory that its slices point to is followed by PM_PADDING readable bytes. */
 typedef struct pm_mosaic_page {
   const paimon_type *type; /* INT for the lengths of an ARRAY or MAP. */
   size_t rows;
@@ -20,8 +20,8 @@ typedef struct pm_mosaic_page {
   const uint8_t *nulls; /* A set bit marks a NULL. */
   size_t entry_count;   /* A constant is a dictionary of one entry. */
   pm_slice entries;
-  /* The stored values, or dictionary indexes, of the rows that are not NULL. If plain values vary
-   * in size, this may extend over the values of later pages. */
+  /* The values, or dictionary indexes, of the rows that are not NULL. For variable-length values
+   * the end is unknown at first, so the slice may also cover later pages. */
   pm_slice values;
   bool exact;      /* Whether `values` is known to end where this page's values end. */
   pm_slice stored; /* The page's compressed block, if the bucket is paged. */
@@ -39,14 +39,14 @@ typedef struct pm_mosaic_bucket {
   uint8_t *unpacked; /* A monolithic bucket's block, if it had to be decompressed. */
   bool fetched;
   bool parsed;
-  size_t located; /* How many pages, from the first on, have had the end of their values found. */
+  size_t located; /* The number of leading pages whose `values` are known exactly. */
   pm_slice rest;  /* The bytes from the start of page `located` on. */
 } pm_mosaic_bucket;
 
 /* Finds where a bucket is stored. Returns NULL if the bucket holds only NULLs. */
 const pm_mosaic_extent *pm_mosaic_extent_of(const pm_mosaic_group *group, size_t bucket);
 
-/* Makes a bucket. The caller marks the wanted pages before fetching it, and frees it. */
+/* Makes a bucket, which the caller frees. Set `wanted` on its pages before fetching it. */
 paimon_status pm_mosaic_bucket_new(pm_mosaic_bucket **out, const pm_mosaic_footer *footer,
                                    size_t group, size_t bucket, paimon_error *err);
 /* Reads the wanted pages from the file, once. No other function here touches the file. */

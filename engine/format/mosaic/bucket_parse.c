@@ -1,4 +1,4 @@
-/* Decompresses a fetched Mosaic bucket, and finds the parts of each page in it. */
+/* Decompresses a Mosaic bucket (a set of columns, see bucket.h), and finds each page's parts. */
 #include "engine/base/limits.h"
 #include "engine/format/mosaic/bucket.h"
 #include "engine/format/mosaic/values.h"
@@ -175,8 +175,8 @@ static paimon_status parse_head(pm_mosaic_bucket *bucket, scanner *s) {
   return PAIMON_OK;
 }
 
-/* Finds where the values of each page before `end` lie. A page that has been decoded to its end
- * already knows the size of its values. */
+/* Finds the values of each page before `end` in a monolithic bucket, where they follow each other.
+ * A page that is `exact` already knows its size, and need not be scanned. */
 static paimon_status locate(pm_mosaic_bucket *bucket, size_t end, scanner *s) {
   for (; bucket->located < end; bucket->located++) {
     pm_mosaic_page *page = &bucket->pages[bucket->located];
@@ -206,7 +206,7 @@ static paimon_status parse_monolithic(pm_mosaic_bucket *bucket, scanner *s) {
   const bool whole = end == bucket->page_count || size <= ZSTD_STEP;
   PM_TRY(look_ahead(s, whole ? size : 0));
   PM_TRY(parse_head(bucket, s));
-  /* Other buckets will reuse the decompressor, so it must reach the last wanted page now. */
+  /* Decompress up to the last wanted page now, before another bucket reuses the decompressor. */
   PM_TRY(locate(bucket, whole ? 0 : end, s));
   if (bucket->unpacked != NULL) {
     pm_buffer_release(&bucket->stored);
@@ -234,7 +234,7 @@ paimon_status pm_mosaic_page_open(pm_mosaic_bucket *bucket, size_t page, pm_code
   const pm_slice rest = bucket->rest;
   s.block = (pm_partial){.to = (uint8_t *)rest.data, .size = rest.size, .ready = rest.size};
   s.at = 0;
-  /* Finding the end of strings takes a pass over them, so that is left to their decoding. */
+  /* Finding where a page's strings end takes a pass over them, so leave that to the decoder. */
   const bool last = page + 1 == bucket->page_count;
   if (has_open_end(wanted)) {
     PM_TRY(locate(bucket, page, &s));

@@ -183,8 +183,8 @@ static paimon_status write_paged(pm_mosaic_bucket_writer *bucket, pm_mosaic_pack
              : pm_unsupported(err, "a Mosaic bucket would exceed 4 GiB; use smaller row groups");
 }
 
-/* Whether to write a paged bucket. Small pages compress badly one by one, so their average size
- * decides. A page that holds only a constant is not counted. */
+/* Whether to compress each page separately (a paged bucket). Small pages compress badly alone, so
+ * their average size must reach a threshold. A page that holds only a constant is not counted. */
 static bool should_page(const pm_mosaic_bucket_writer *bucket, const pm_mosaic_packer *packer) {
   size_t count = 0;
   size_t total = 0;

@@ -1,4 +1,4 @@
-/* Builds one bucket of each row group; bucket.h describes the result. */
+/* Builds a Mosaic bucket, which is a set of columns stored together. bucket.h gives the layout. */
 #pragma once
 
 #include "engine/format/mosaic/page_writer.h"
@@ -30,7 +30,7 @@ void pm_mosaic_packer_release(pm_mosaic_packer *packer);
 paimon_status pm_mosaic_bucket_start_writing(pm_mosaic_bucket_writer *bucket,
                                              pm_mosaic_schema *schema, size_t number,
                                              paimon_error *err);
-/* Adds the bucket's own columns from `columns`, which are all columns in the file's order. */
+/* Appends rows. `columns` has a vector for every column of the file; the bucket takes its own. */
 paimon_status pm_mosaic_bucket_append(pm_mosaic_bucket_writer *bucket,
                                       const paimon_vector *const *columns, paimon_error *err);
 /* The size of the bucket's rows so far, before encoding. */
@@ -38,5 +38,4 @@ size_t pm_mosaic_bucket_size(const pm_mosaic_bucket_writer *bucket);
 /* Encodes and compresses the pages into `stored`, sets `unpacked_size`, and empties the pages. */
 paimon_status pm_mosaic_bucket_finish(pm_mosaic_bucket_writer *bucket, pm_mosaic_packer *packer,
                                       paimon_error *err);
-/* Frees its memory and leaves it empty. */
 void pm_mosaic_bucket_reset(pm_mosaic_bucket_writer *bucket);

@@ -10,8 +10,8 @@ typedef struct pm_mosaic_cursor {
   const paimon_type *wanted;
   size_t row;
   size_t value;  /* How many of the rows before `row` are not NULL. */
-  size_t offset; /* The size of their values, if the page is plain. */
-  size_t item;   /* The number of their items, if the column is an ARRAY or MAP. */
+  size_t offset; /* The bytes that those values take, if the page's encoding is PLAIN. */
+  size_t item;   /* The number of items in those rows, if the column is an ARRAY or MAP. */
   paimon_vector *entries;
   struct pm_mosaic_cursor *children;
 } pm_mosaic_cursor;
@@ -27,7 +27,7 @@ typedef struct pm_mosaic_scratch {
 
 void pm_mosaic_scratch_release(pm_mosaic_scratch *scratch);
 
-/* Sets up a zeroed cursor to read `column` as `wanted`, and marks its pages as wanted. */
+/* Sets up a zeroed cursor to read `column` as the type `wanted`, and marks the pages to fetch. */
 paimon_status pm_mosaic_cursor_init(pm_mosaic_cursor *cursor, pm_arena *arena,
                                     pm_mosaic_bucket *bucket, size_t column,
                                     const paimon_type *wanted, paimon_error *err);

@@ -139,7 +139,8 @@ static paimon_status make_schema_block(pm_buffer *out, pm_mosaic_file_writer *wr
                      pm_buffer_slice(&packer->block), err);
 }
 
-/* Byte-pair encoding shortens the names, but they may then compress worse. So we try both forms. */
+/* Writes the schema. It tries column names with and without byte-pair encoding (see names.h), and
+ * keeps the form that is smaller after compression. */
 static paimon_status emit_schema(pm_mosaic_file_writer *writer, paimon_error *err) {
   pm_buffer plain = {0};
   pm_buffer paired = {0};

@@ -7,7 +7,7 @@
 #include "engine/format/sink_buffer.h"
 #include "paimonlite/paimon_mosaic.h"
 
-/* A zeroed writer can be released. After a failure, releasing is all that can be done with it. */
+/* Starts zeroed. It can be released at any time, and after a failure nothing else is allowed. */
 typedef struct pm_mosaic_file_writer {
   pm_sink_buffer output;
   pm_mosaic_schema schema;

@@ -116,7 +116,7 @@ typedef struct trailer {
   uint32_t group_count;
 } trailer;
 
-/* `tail` is the end of a file of `file_size` bytes. */
+/* Parses the trailer at the end of `tail`, which holds the last bytes of the file. */
 static paimon_status parse_trailer(trailer *out, pm_codec *codec, pm_slice tail, uint64_t file_size,
                                    paimon_error *err) {
   if (tail.size < PM_MOSAIC_TRAILER_SIZE ||
@@ -212,7 +212,8 @@ paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, pm_cache *ca
   *out = NULL;
   pm_mosaic_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);
-  footer->base.writer_merges_keys = true; /* Writers that repeated keys predate Mosaic. */
+  /* The pypaimon versions that repeated keys (engine/scan/repeats.h) predate Mosaic. */
+  footer->base.writer_merges_keys = true;
   pm_buffer tail = {0};
   const paimon_status status = read_metadata(footer, &tail, file, err);
   pm_buffer_release(&tail);

@@ -1,5 +1,5 @@
-/* Reads the metadata of a Mosaic file. A file has the buckets of each row group, the schema block,
- * the index of row groups, and a trailer of 32 bytes that locates the last two. */
+/* Reads a Mosaic file's metadata. The file has each row group's buckets (sets of columns, see
+ * bucket.h), the schema, an index of row groups, and a 32-byte trailer locating the last two. */
 #pragma once
 
 #include "engine/format/format.h"
@@ -9,7 +9,7 @@
 #define PM_MOSAIC_MAGIC "MOSA"
 #define PM_MOSAIC_VERSION 1
 #define PM_MOSAIC_TRAILER_SIZE 32
-/* The reference implementation neither writes nor reads a block that decompresses to more. */
+/* The limit on a decompressed block, which is the same as in the reference implementation. */
 #define PM_MOSAIC_MAX_BLOCK_BYTES ((size_t)512 << 20)
 
 typedef enum pm_mosaic_encoding {
@@ -59,14 +59,14 @@ typedef struct pm_mosaic_footer {
 paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
                                     paimon_error *err);
 
-/* Parses a copy of the index into the arena of `schema`. Buckets must end by `data_size`. */
+/* Parses the row group index into the schema's arena. `data_size` is where the buckets must end. */
 paimon_status pm_mosaic_index_parse(const pm_mosaic_group **out, pm_mosaic_schema *schema,
                                     pm_slice index, size_t group_count, uint64_t data_size,
                                     paimon_error *err);
 
-/* Refuses a size that `stored_size` bytes could not decompress to. */
+/* Fails if a block's claimed decompressed `size` is too large, or impossible for `stored_size`. */
 paimon_status pm_mosaic_check_block(pm_codec codec, size_t stored_size, uint64_t size,
                                     paimon_error *err);
 
-/* The writer of the format's table in reader.c. It is defined in writer.c. */
+/* Defined in writer.c, for the pm_format in reader.c. */
 extern const pm_format_writer pm_mosaic_writer;

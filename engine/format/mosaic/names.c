@@ -61,7 +61,7 @@ static paimon_status bad_name(paimon_error *err) {
   return pm_corrupt(err, "a column name is malformed");
 }
 
-/* Appends what `tokens` stand for to the name that starts at `start`, and notes their ends. */
+/* Expands `tokens` onto the name at `start` in `out`, and adds their offsets to `names->ends`. */
 static paimon_status expand_tokens(pm_buffer *out, size_t start, pm_mosaic_names *names,
                                    pm_slice tokens, paimon_error *err) {
   uint32_t *ends = pm_buffer_extend(&names->ends, tokens.size * sizeof *ends);
@@ -116,7 +116,7 @@ paimon_status pm_mosaic_name_read(pm_buffer *out, size_t previous, pm_mosaic_nam
 
   const pm_slice own = {out->data + start + shared, out->size - 1 - start - shared};
   if (!names->has_rules) {
-    /* The shared bytes were checked with the previous name, but they may end inside a character. */
+    /* The shared prefix is valid UTF-8 but may end mid-character, so check from that character. */
     pm_slice tail = own;
     for (bool within = true; within && tail.data > out->data + start; tail.size++) {
       within = (*--tail.data & 0xC0) == 0x80;

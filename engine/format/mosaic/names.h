@@ -24,14 +24,14 @@ typedef struct pm_mosaic_names {
   pm_buffer tokens;
 } pm_mosaic_names;
 
-/* Reads the kind of encoding and its rules. */
+/* Reads whether the names are byte-pair encoded, and if so the rules. */
 paimon_status pm_mosaic_rules_read(pm_mosaic_names *names, pm_input *in, paimon_error *err);
 /* Appends the next name and a NUL to `out`, in which the previous name starts at `previous`. Checks
  * that the name is valid text and sorts after the previous one. */
 paimon_status pm_mosaic_name_read(pm_buffer *out, size_t previous, pm_mosaic_names *names,
                                   pm_input *in, paimon_error *err);
 
-/* Appends the kind of encoding. With `pairs`, it learns byte-pair rules and appends them too. */
+/* Appends the byte that names the encoding. With `pairs`, it also derives and appends the rules. */
 paimon_status pm_mosaic_rules_write(pm_buffer *out, pm_mosaic_names *names,
                                     const pm_mosaic_schema *schema, bool pairs, paimon_error *err);
 paimon_status pm_mosaic_name_write(pm_buffer *out, pm_mosaic_names *names,

@@ -1,4 +1,4 @@
-/* Adds rows to a Mosaic page in their plain form. */
+/* Adds rows to a Mosaic page (one column of one row group), in the PLAIN encoding. */
 #include "engine/data/text/calendar.h"
 #include "engine/format/encoding.h"
 #include "engine/format/mosaic/page_writer.h"
@@ -27,7 +27,7 @@ paimon_status pm_mosaic_write_value(pm_buffer *out, const paimon_type *type, pm_
     pm_store_be32(bytes + 8, (uint32_t)(value.integer - millis * PM_NANOS_PER_MILLI));
     pm_buffer_append(out, bytes, width);
   } else {
-    uint64_t bits = (uint64_t)value.integer; /* A double occupies the same bytes of the value. */
+    uint64_t bits = (uint64_t)value.integer; /* This also reads a double: it is a union. */
     if (type->layout == PAIMON_LAYOUT_FLOAT) {
       const float narrow = (float)value.real;
       bits = pm_load_le32(&narrow);
@@ -59,7 +59,7 @@ static paimon_status append_nulls(pm_mosaic_page_writer *page, const paimon_vect
   return PAIMON_OK;
 }
 
-/* To avoid a branch, the value of a NULL is stored too, and the next value overwrites it. */
+/* Copies the non-NULL values as big-endian. A NULL is copied and overwritten, to avoid a branch. */
 #define SWAP_VALID(bits)                                              \
   for (size_t row = start; row < start + count; row++) {              \
     pm_store_be##bits(to, ((const uint##bits##_t *)from)[row]);       \

@@ -1,4 +1,4 @@
-/* Chooses the smallest encoding of a Mosaic page. Values are compared in their stored form. */
+/* Chooses the smallest encoding for a Mosaic page, which is one column of one row group. */
 #include "engine/format/encoding.h"
 #include "engine/format/mosaic/page_writer.h"
 
@@ -24,7 +24,7 @@ static int compare_entries(const void *a, const void *b) {
   return pm_slice_compare(((const entry *)a)->value, ((const entry *)b)->value);
 }
 
-/* The entries are stored sorted. They then compress better, above all where columns share them. */
+/* Writes the dictionary, sorted. It then compresses better, above all if columns share values. */
 static paimon_status write_dictionary(pm_mosaic_page_writer *page, pm_mosaic_encoder *encoder,
                                       size_t count, paimon_error *err) {
   const size_t entry_count = encoder->dictionary.count;
@@ -57,7 +57,7 @@ static paimon_status try_dictionary(pm_mosaic_page_writer *page, pm_mosaic_encod
   pm_dictionary *dictionary = &encoder->dictionary;
   pm_dictionary_clear(dictionary);
   dictionary->max_count = encoder->max_entries;
-  /* The limit in bytes does not apply to numbers that fit a word. */
+  /* `max_bytes` does not apply to fixed-width values of up to 8 bytes. */
   dictionary->max_bytes = width == 0 || width > sizeof(uint64_t) ? encoder->max_bytes : SIZE_MAX;
   if (!pm_buffer_reserve(&encoder->indexes, count * sizeof(uint32_t))) {
     return pm_no_memory(err);

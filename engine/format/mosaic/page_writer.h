@@ -1,4 +1,4 @@
-/* Collects the values of one page, and chooses their encoding when the row group ends. */
+/* Collects a Mosaic page (one column of one row group), and encodes it when the group ends. */
 #pragma once
 
 #include "engine/format/dictionary.h"
@@ -10,7 +10,7 @@ typedef struct pm_mosaic_page_writer {
   size_t rows;
   size_t null_count;
   pm_buffer nulls;  /* A bitmap of all rows. It stays empty until there is a NULL. */
-  pm_buffer values; /* The plain values, which encoding replaces with indexes or drops. */
+  pm_buffer values; /* PLAIN values. Encoding may drop them, or put dictionary indexes here. */
   pm_mosaic_encoding encoding;
   pm_buffer entries; /* After encoding: the constant, or the dictionary and its size. */
 } pm_mosaic_page_writer;
@@ -19,7 +19,7 @@ typedef struct pm_mosaic_page_writer {
 paimon_status pm_mosaic_write_value(pm_buffer *out, const paimon_type *type, pm_value value,
                                     paimon_error *err);
 
-/* Adds rows of `vector`. `children` are the pages of the types within an ARRAY or MAP. */
+/* Adds rows of `vector`. For an ARRAY or MAP, the items go to the pages from `children` on. */
 paimon_status pm_mosaic_page_append(pm_mosaic_page_writer *page, pm_mosaic_page_writer *children,
                                     const paimon_vector *vector, size_t start, size_t count,
                                     paimon_error *err);
@@ -38,7 +38,6 @@ paimon_status pm_mosaic_page_encode(pm_mosaic_page_writer *page, pm_mosaic_encod
                                     paimon_error *err);
 void pm_mosaic_encoder_release(pm_mosaic_encoder *encoder);
 
-/* Frees its memory and leaves it empty. */
 void pm_mosaic_page_reset(pm_mosaic_page_writer *page);
 
 /* The type of the values that the page itself stores. For an ARRAY or MAP they are INT lengths. */

@@ -1,4 +1,4 @@
-/* The buckets of a Mosaic file are independent, so one call can work on several at once. */
+/* Runs work on several threads, one Mosaic bucket (a set of columns stored together) per task. */
 #pragma once
 
 #include "engine/base/os/system.h"
@@ -12,11 +12,11 @@ static inline size_t pm_mosaic_threads(size_t wanted) {
   return PM_MIN(threads, (size_t)PM_MOSAIC_MAX_THREADS);
 }
 
-/* Runs a parallel loop whose `count` calls together handle about `bytes`, on as many of `threads`
- * as that much work is worth. */
+/* Calls `run` for each of `count` tasks, in parallel. `bytes` estimates their total work, so that a
+ * small job uses fewer than `threads` threads. */
 static inline paimon_status pm_mosaic_run(pm_loop_body run, void *context, size_t count,
                                           size_t bytes, size_t threads, paimon_error *err) {
-  enum { BYTES_PER_THREAD = 256 << 10 }; /* Less work is done before a thread has started. */
+  enum { BYTES_PER_THREAD = 256 << 10 }; /* Less is not worth starting a thread for. */
   const size_t slots = PM_MIN(threads, bytes / BYTES_PER_THREAD);
   return pm_parallel_for(NULL, (pm_loop){run, context, count, slots, PM_TASK_CPU}, err);
 }

@@ -1,4 +1,4 @@
-/* Defines Mosaic's pm_format, by which tables and single files are read. */
+/* Defines Mosaic's pm_format. A bucket here is a set of columns stored together; see bucket.h. */
 #include "engine/format/mosaic/cursor.h"
 #include "engine/format/mosaic/values.h"
 
@@ -107,7 +107,7 @@ static void close_group(pm_group_reader *handle) {
   free(reader);
 }
 
-/* Each bucket is fetched only once, so all cursors mark their pages before any is read. */
+/* Makes all cursors up front: a bucket is fetched only once, so it must know all wanted pages. */
 static paimon_status make_cursors(group_reader *reader, paimon_error *err) {
   const pm_mosaic_schema *schema = &reader->footer->schema;
   const paimon_type *columns = reader->source->columns;

@@ -1,5 +1,5 @@
-/* The schema of a Mosaic file. Columns are sorted by name, and a column's position in that order
- * gives its bucket. Everywhere in this folder a "column" is such a position. */
+/* The schema of a Mosaic file. Columns are sorted by name, and divided evenly into ranges called
+ * buckets, each stored together. In this folder a "column" is a position in that sorted order. */
 #pragma once
 
 #include "engine/data/type/type.h"
@@ -32,10 +32,10 @@ typedef enum pm_mosaic_tag {
 } pm_mosaic_tag;
 
 /* A Paimon type, with the extra details that a Mosaic file records. An ARRAY or MAP is stored as a
- * page of INT lengths, and each type within it as one more page. */
+ * page (see bucket.h) of INT lengths, and a page for each of the `descendants` nested in it. */
 typedef struct pm_mosaic_type {
   const paimon_type *type;
-  /* The zone of a TIMESTAMP_LTZ, or the name of a MAP's entries. */
+  /* The time zone of a TIMESTAMP_LTZ, or the Arrow field name of a MAP's entries. */
   const char *label;
   const char *child_names[2];
   const struct pm_mosaic_type *children[2];
@@ -100,13 +100,12 @@ static inline size_t pm_mosaic_child_page(const pm_mosaic_schema *schema, size_t
 /* The column of that name, or PM_ABSENT. */
 size_t pm_mosaic_find(const pm_mosaic_schema *schema, const char *name);
 
-/* These fill a zeroed schema, which the caller releases even after a failure. */
+/* The next two functions fill a zeroed schema, which the caller releases even after a failure. */
 
 /* Parses an uncompressed schema block. */
 paimon_status pm_mosaic_schema_parse(pm_mosaic_schema *out, pm_slice block, paimon_error *err);
-/* Makes the schema for `row`, whose types it borrows. It refuses the types that Mosaic lacks.
- * `arrow` is NULL, or the same row as an Arrow schema, which supplies zones and nested fields'
- * names. */
+/* Makes the schema for `row`, whose types it borrows, and refuses types that Mosaic lacks. `arrow`
+ * is NULL, or the same row in Arrow's form, which supplies time zones and nested fields' names. */
 paimon_status pm_mosaic_schema_make(pm_mosaic_schema *out, const paimon_type *row,
                                     const struct ArrowSchema *arrow, size_t bucket_count,
                                     paimon_error *err);

@@ -40,7 +40,7 @@ static bool is_storable(const paimon_type *type) {
   if (type->kind == PAIMON_MAP) {
     return !pm_type_is_nested(type->fields[0].type);
   }
-  /* Java takes a timestamp of precision 0 to be in seconds, a unit that Mosaic lacks. */
+  /* Java would write a timestamp of precision 0 in seconds, a unit that Mosaic lacks. */
   return tag_of(type) != PM_MOSAIC_TAG_COUNT &&
          !(pm_type_is_timestamp(type) && type->precision == 0) &&
          !(type->kind == PAIMON_TIME && type->layout != PAIMON_LAYOUT_INT32);

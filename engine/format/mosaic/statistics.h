@@ -14,10 +14,10 @@ typedef struct pm_mosaic_collector {
 paimon_status pm_mosaic_collector_init(pm_mosaic_collector *collector, pm_mosaic_schema *schema,
                                        const char *const *names, size_t name_count,
                                        paimon_error *err);
-/* `columns` are in the file's order. */
+/* Adds a batch. `columns` has a vector for every column of the file, sorted by name. */
 paimon_status pm_mosaic_collector_add(pm_mosaic_collector *collector,
                                       const paimon_vector *const *columns, paimon_error *err);
-/* Appends a row group's statistics in the index's form, and resets them for the next group. */
+/* Appends a row group's statistics to the file's index, and resets them for the next group. */
 paimon_status pm_mosaic_collector_write(pm_buffer *out, pm_mosaic_collector *collector,
                                         paimon_error *err);
 void pm_mosaic_collector_release(pm_mosaic_collector *collector);

@@ -158,7 +158,7 @@ static bool unpack(uint32_t *restrict out, const uint8_t *restrict packed, size_
   const uint32_t mask = (uint32_t)(((uint64_t)1 << bits) - 1);
   size_t i = 0;
   size_t at = first * bits;
-  /* With up to 8 bits each, eight indexes fit one word, and each four of them fit 32 bits. */
+  /* For up to 8 bits each: load eight indexes at once, and unpack four from each 32-bit half. */
   for (; bits <= 8 && at % 8 + 8 * bits <= 64 && i + 8 <= count; i += 8, at += 8 * bits) {
     const uint64_t word = pm_load_le64(packed + at / 8) >> at % 8;
     const uint32_t low = (uint32_t)word;

@@ -23,7 +23,7 @@ static bool keeps_values(const pm_leaf *leaf, const paimon_type *type) {
   return kept;
 }
 
-/* Java copies a file's bounds from its ORC footer, so they are in their stored form. */
+/* Java copies a manifest's bounds from the ORC footer, so they may be padded, Julian or shifted. */
 static void widen_bounds(pm_bounds *bounds, const paimon_type *type) {
   enum { FIRST_GREGORIAN_DAY = -141000 };
   const bool timed = pm_type_is_timestamp(type);

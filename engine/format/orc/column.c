@@ -1,5 +1,5 @@
-/* A column's streams hold only the rows that are not NULL, and a struct's children only the rows in
- * which the struct is not NULL. So each level is decoded without gaps, and then spread in place. */
+/* A column's streams hold only its non-NULL rows, and a struct's children only the rows where the
+ * struct is not NULL. So we decode the stored values first, and then insert the NULLs in place. */
 #include "engine/format/orc/column.h"
 
 #include "engine/base/limits.h"

@@ -1,20 +1,20 @@
-/* Reads one column of an ORC stripe, together with the columns inside it. */
+/* Reads an ORC column and its children. Here a page is the rows that one row index entry covers. */
 #pragma once
 
 #include "engine/format/orc/decoder.h"
 #include "engine/format/orc/stripe.h"
 #include "engine/io/zone.h"
 
-/* What the columns of one reader share. */
+/* The state that all column readers of one stripe share. */
 typedef struct pm_orc_reading {
   const pm_orc_footer *footer;
   size_t stripe;
   pm_orc_input input;
   pm_orc_layout *layout;
-  pm_zone *zone;       /* The writer's zone, loaded for the first timestamp. NULL for UTC. */
+  pm_zone *zone;       /* The writer's time zone, loaded on first need. NULL for UTC. */
   bool zone_like_java; /* Whether to apply the zone's rules as java.util.TimeZone does. */
   pm_buffer scratch;
-  size_t items_left; /* How many more list items the current batch may have. */
+  size_t items_left; /* The list items that the current batch may still add, to limit memory. */
 } pm_orc_reading;
 
 void pm_orc_reading_release(pm_orc_reading *reading);
@@ -38,7 +38,7 @@ typedef struct pm_orc_column {
 /* Opens the file's column `id`, which may be PM_ABSENT, at its first row. */
 paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, size_t id,
                                  const paimon_type *wanted, paimon_error *err);
-/* Moves to the start of a page. Clears `*moved` if the row index is absent or unusable. */
+/* Seeks to a page. If the row index is absent or unusable, it stays put and clears `*moved`. */
 paimon_status pm_orc_column_seek(bool *moved, pm_orc_column *column, size_t page,
                                  paimon_error *err);
 /* Reads the next `count` rows. */
@@ -47,10 +47,10 @@ paimon_status pm_orc_column_read(paimon_vector **out, pm_orc_column *column, siz
 /* Accepts NULL. */
 void pm_orc_column_close(pm_orc_column *column);
 
-/* ---- The values of one column, without its NULLs ---- */
+/* ---- Reading the values that are not NULL (values.c) ---- */
 
-/* Reads `count` scalars into a new vector with room for `capacity`. The caller releases `*out`
- * after a failure too. */
+/* Reads `count` scalars into a new vector, allocated for as many rows as `capacity` says. The
+ * caller releases `*out` after a failure too. */
 paimon_status pm_orc_read_scalars(paimon_vector **out, pm_orc_column *column, size_t count,
                                   size_t capacity, paimon_error *err);
 

@@ -120,7 +120,8 @@ static paimon_status write_decimals(pm_orc_column_writer *column, const paimon_v
 
 /* ---- Timestamps ---- */
 
-/* Two or more trailing zeros of the nanoseconds are dropped, and counted in the low three bits. */
+/* Encodes nanoseconds as ORC does: drops 2 to 8 trailing decimal zeros, and keeps their number
+ * minus 1 in the low three bits. */
 static int64_t pack_nanos(int64_t nanos) {
   if (nanos == 0 || nanos % 100 != 0) {
     return nanos * 8;
@@ -132,9 +133,10 @@ static int64_t pack_nanos(int64_t nanos) {
   return nanos * 8 + zeros;
 }
 
-/* Readers subtract a second from a negative time whose fraction is a millisecond or more, so we add
- * one. For the last second of 1969 that gives 0, which is not negative. That second is stored with
- * a negative fraction instead, which Java reads only in whole milliseconds. */
+/* Splits a timestamp into ORC's seconds and nanoseconds. Readers subtract a second from a time
+ * before 1970 whose fraction is at least a millisecond, so we add one. The last second of 1969
+ * would then be 0, from which readers subtract nothing. It gets a negative fraction instead, which
+ * Java reads only in whole milliseconds. */
 static paimon_status pack_timestamp(int64_t *seconds, int64_t *nanos, pm_int128 value, int64_t unit,
                                     paimon_error *err) {
   pm_int128 second = pm_floor_divide(value, PM_NANOS_PER_SECOND / unit);
@@ -202,7 +204,8 @@ static paimon_status put_direct(pm_orc_column_writer *column, pm_slice value, pa
                     column->compressor, value, err);
 }
 
-/* Drops the dictionary if it saves little. The indexes so far are all still in `data->waiting`. */
+/* Drops the dictionary if over 80% of the first page's strings are distinct, and writes them
+ * directly instead. That is possible because their indexes are still unencoded, in `waiting`. */
 static paimon_status decide_encoding(pm_orc_column_writer *column, paimon_error *err) {
   pm_orc_encoder *data = &column->streams[PM_ORC_DATA_SLOT];
   const size_t count = PM_ITEM_COUNT(data->waiting, int64_t);
@@ -358,7 +361,7 @@ paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vec
 
 void pm_orc_column_start_stripe(pm_orc_column_writer *column) {
   column->has_dictionary = column->undecided = pm_type_is_string(column->type);
-  /* The dictionary is compact, because its memory counts toward the size of the stripe. */
+  /* Ask for a small hash table, because its memory counts toward the stripe size limit. */
   column->dictionary =
       (pm_dictionary){.max_bytes = INT32_MAX, .max_count = SIZE_MAX, .compact = true};
   use_stream(column, PM_ORC_PRESENT_SLOT, PM_ORC_PRESENT, PM_ORC_BIT_RUNS);

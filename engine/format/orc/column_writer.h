@@ -1,4 +1,4 @@
-/* Encodes the vectors of one column as the streams of an ORC stripe. */
+/* Encodes a column as the streams of an ORC stripe. A page is the rows of one row index entry. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
@@ -34,7 +34,7 @@ typedef struct pm_orc_column_writer {
   pm_orc_statistics file;
   /* The statistics of the stripe's finished pages, encoded as fields of row index entries. */
   pm_buffer page_statistics;
-  /* A stripe's strings start in a dictionary. After the first page we decide whether to keep it. */
+  /* Each stripe starts with a string dictionary, and drops it if the first page gains little. */
   pm_dictionary dictionary;
   bool has_dictionary;
   bool undecided;
@@ -51,7 +51,6 @@ paimon_status pm_orc_column_end_stripe(pm_orc_column_writer *column, paimon_erro
 paimon_status pm_orc_column_write(pm_orc_column_writer *column, const paimon_vector *vector,
                                   const uint32_t *rows, size_t count, paimon_error *err);
 
-/* Returns the bytes that the column holds for the stripe, and sets how many are compressed. */
+/* Returns the bytes buffered for the current stripe, and sets how many of them are compressed. */
 size_t pm_orc_column_memory(const pm_orc_column_writer *column, size_t *compressed);
-/* Frees what it holds for the stripe. */
 void pm_orc_column_clear_stripe(pm_orc_column_writer *column);

@@ -14,11 +14,11 @@ INLINE uint64_t unzigzag(uint64_t value, bool is_signed) {
   return is_signed ? (uint64_t)pm_zigzag_decode(value) : value;
 }
 
-/* With a constant width, each value is one load and two shifts. */
+/* Unpacks bit-packed values. Inlined with a constant width, each takes one load and two shifts. */
 INLINE void unpack_groups(uint64_t *restrict out, const uint8_t *restrict from, size_t count,
                           unsigned width) {
   if (width == 8 || width == 16) {
-    /* The compiler makes vector code of this. */
+    /* The compiler vectorizes this loop. */
     for (size_t i = 0; i < count; i++) {
       out[i] = width == 8 ? from[i] : pm_load_be16(from + 2 * i);
     }
@@ -122,8 +122,8 @@ INLINE void decode_patched(uint64_t *out, pm_input *in, size_t count, unsigned c
   }
 }
 
-/* These two decode one run into `out`, which holds RUN_ROOM values, and return its length. They
- * mark `in` as failed if the run is malformed. */
+/* The next two functions decode one RLE v2 or v1 run into `out`, which has room for RUN_ROOM
+ * values, and return the run's length. They mark `in` as failed if the run is malformed. */
 
 INLINE size_t decode_run_v2(uint64_t *out, pm_input *in, bool is_signed) {
   const unsigned header = pm_input_byte(in);
@@ -163,7 +163,7 @@ INLINE size_t decode_run_v1(uint64_t *out, pm_input *in, bool is_signed) {
   return 256 - header;
 }
 
-/* Decodes at least one run, and stops at `enough` values or when the ready bytes run low. */
+/* Decodes runs, at least one, until it has `enough` values or the decompressed bytes run low. */
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
 static paimon_status decode_runs(uint64_t *out, size_t *done, pm_orc_decoder *decoder,
                                  size_t enough, paimon_error *err) {
@@ -263,8 +263,8 @@ paimon_status pm_orc_read_bits(uint8_t *out, pm_orc_decoder *decoder, size_t cou
 
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 
-/* A bitmap of the next 64 bytes, set where one ends a varint. With the ends known first, the
- * processor can decode several varints at once. */
+/* Returns a bit for each of the next 64 bytes, set if the byte ends a varint. With the ends known
+ * first, the processor can decode several varints at once. */
 INLINE uint64_t find_varint_ends(const uint8_t *from) {
   uint64_t ends = 0;
 #pragma GCC unroll 8
@@ -274,7 +274,7 @@ INLINE uint64_t find_varint_ends(const uint8_t *from) {
   return ends;
 }
 
-/* Stores the varints of up to 8 bytes among the next 64 bytes, one in each word, still encoded. */
+/* Copies each varint in the next 64 bytes to a word of `out`, still encoded. Returns how many. */
 INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
   const uint8_t *restrict from = in->next;
   uint64_t ends = find_varint_ends(from);
@@ -286,7 +286,7 @@ INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
     pm_input_bytes(in, 64);
     return 64;
   }
-  /* Eight bytes in a row that end no varint belong to a long one. Stop before the first such. */
+  /* Stop at the first varint of more than 8 bytes, which shows as 8 clear bits in a row. */
   uint64_t open = ~ends & ~ends >> 1;
   open &= open >> 2;
   open &= open >> 4;
@@ -302,7 +302,7 @@ INLINE size_t split_varints(uint64_t *restrict out, size_t most, pm_input *in) {
   return count;
 }
 
-/* Decodes short varints, at most `most`, until fewer than 64 bytes remain. Returns their number. */
+/* Decodes up to `most` short varints, stopping once under 64 bytes remain. Returns their number. */
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
 static size_t decode_short_varints(uint64_t *out, size_t most, pm_input *in) {
   size_t count = 0;
@@ -367,7 +367,7 @@ paimon_status pm_orc_decoder_seek(pm_orc_decoder *decoder, const uint64_t **posi
   if (decoder->coding == PM_ORC_RAW) {
     return PAIMON_OK;
   }
-  /* We skip the values that the writer had not encoded yet, which may span several runs. */
+  /* The position gives a run's start and a count of values to skip, which may span several runs. */
   uint64_t values = *(*positions)++;
   const uint64_t bits = decoder->coding == PM_ORC_BIT_RUNS ? *(*positions)++ : 0;
   if (bits > 8) {

@@ -96,7 +96,7 @@ void pm_orc_encoder_put_positions(pm_buffer *out, const pm_orc_encoder *encoder,
     pm_buffer_varint(out, start.stored);
     pm_buffer_varint(out, start.plain);
   }
-  /* No values need to be skipped, since our pages always start with a new run. */
+  /* The count of values to skip is 0, because we start a new run for each row index entry. */
   if (encoder->coding != PM_ORC_RAW) {
     pm_buffer_varint(out, 0);
   }

@@ -4,7 +4,7 @@
 #include "engine/format/orc/spec.h"
 #include "engine/io/codec/codec.h"
 
-/* What the streams of one file share. Its owner releases `state`. */
+/* The compression settings and codec state for all streams of a file. The writer frees `state`. */
 typedef struct pm_orc_compressor {
   pm_codec codec;
   int level;
@@ -16,7 +16,7 @@ typedef struct pm_orc_compressor {
 paimon_status pm_orc_compress(pm_buffer *out, pm_orc_compressor *compressor, pm_slice bytes,
                               paimon_error *err);
 
-/* A zeroed encoder is unused. The next pm_orc_encoder_drain reports any append that has failed. */
+/* A zeroed encoder is unused. If an append runs out of memory, pm_orc_encoder_drain reports it. */
 typedef struct pm_orc_encoder {
   pm_orc_coding coding;
   pm_orc_stream_kind kind;
@@ -34,7 +34,7 @@ static inline void pm_orc_put_integers(pm_orc_encoder *encoder, const int64_t *v
 /* Encodes the waiting values if there are many, and compresses every chunk that is full. */
 paimon_status pm_orc_encoder_drain(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                    paimon_error *err);
-/* Notes that the next page starts here. */
+/* Records the current position as the start of a page (the rows of one row index entry). */
 paimon_status pm_orc_encoder_mark(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                   paimon_error *err);
 /* Appends the row index positions of a page as varints. Any page but 0 must have been marked. */
@@ -43,5 +43,5 @@ void pm_orc_encoder_put_positions(pm_buffer *out, const pm_orc_encoder *encoder,
 /* Encodes and compresses all that remains, so that `stored` is the whole stream. */
 paimon_status pm_orc_encoder_finish(pm_orc_encoder *encoder, pm_orc_compressor *compressor,
                                     paimon_error *err);
-/* Leaves the encoder unused. */
+/* Frees the encoder's memory, and sets its coding to PM_ORC_UNUSED. */
 void pm_orc_encoder_release(pm_orc_encoder *encoder);

@@ -150,7 +150,7 @@ static paimon_status read_type(pm_orc_footer *footer, size_t total, pm_input *in
   if (!has_right_children(type, pm_proto_count(field.bytes, PM_ORC_TYPE_NAMES))) {
     return malformed("schema", err);
   }
-  /* Types are numbered in the order in which they are listed, so the stored numbers are ignored. */
+  /* Types are listed depth first, so we compute the children's ids and ignore the stored ones. */
   for (size_t i = 0; i < count; i++) {
     children[i] = footer->type_count;
     PM_TRY(read_type(footer, total, in, depth + 1, err));

@@ -49,6 +49,5 @@ static inline pm_orc_input pm_orc_input_of(const pm_source *source) {
                         .counters = source->counters};
 }
 
-/* This is the `read_footer` member of pm_format. */
 paimon_status pm_orc_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
                                  paimon_error *err);

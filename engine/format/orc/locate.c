@@ -1,4 +1,4 @@
-/* Lists the bytes of an ORC file that a read will need. */
+/* Lists the bytes of an ORC file that a read will need. A page is one row index entry's rows. */
 #include "engine/format/orc/reader.h"
 
 #include "engine/format/orc/column.h"
@@ -22,7 +22,7 @@ void pm_orc_locate_indexes(pm_buffer *spans, const pm_source *source, size_t gro
   add(spans, stripe->footer);
 }
 
-/* The offset of a page in a stream of `size` bytes, which is position `at` of its index entry. */
+/* Where a page starts in a stream, capped at `size`. `at` picks the number in its index entry. */
 static uint64_t start_of(const pm_orc_items *index, size_t page, size_t at, uint64_t size) {
   uint64_t positions[MOST_POSITIONS] = {0};
   if (page >= index->count) {
@@ -32,8 +32,8 @@ static uint64_t start_of(const pm_orc_items *index, size_t page, size_t at, uint
   return PM_MIN(positions[at], size);
 }
 
-/* Adds the part of a stream that holds `pages`. A page's last values can lie in the chunk where the
- * next page starts, and a stream reads a little beyond the chunk that it needs. */
+/* Adds the part of a stream that holds `pages`. It extends to the compressed chunk where the next
+ * page starts, which may hold the last values, and a little further, as stream.c reads ahead. */
 static void add_part(pm_buffer *spans, const pm_orc_stream *stream, const pm_orc_items *index,
                      size_t at, pm_range pages) {
   const pm_orc_extent extent = stream->extent;

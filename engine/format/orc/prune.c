@@ -15,10 +15,10 @@ typedef struct pruning {
   size_t stripe;
   pm_orc_input input;
   pm_slice stripe_statistics;
-  pm_orc_layout *layout; /* NULL until the stripe's own statistics have allowed a match. */
+  pm_orc_layout *layout; /* The stripe's footer. It is loaded only if the stripe may match. */
 } pruning;
 
-/* ---- Bounds. Each takes the statistics of one type, and the number of a field in them. ---- */
+/* ---- Reading a bound: field `number` of the statistics message for one type ---- */
 
 static pm_value integer_bound(pm_slice statistics, uint64_t number) {
   pm_proto_field field;
@@ -81,9 +81,8 @@ static pm_value timestamp_bound(pm_slice statistics, uint64_t number, int64_t sl
   return bound;
 }
 
-/* How many milliseconds to widen a timestamp's bounds by. Bounds are whole milliseconds, a time
- * just before 1970 reads a second late, and writers and readers may disagree about a zone's
- * rules. */
+/* Returns the milliseconds by which to widen timestamp bounds. They are rounded to milliseconds, a
+ * time just before 1970 reads a second late, and programs may disagree on a time zone's rules. */
 static int64_t timestamp_slack(const pruning *state, const pm_orc_type *stored) {
   enum { IN_UTC = 2000, IN_ANY_ZONE = 2 * 86400000 };
   const bool utc = stored->kind == PM_ORC_INSTANT ||
@@ -103,7 +102,7 @@ static void set_boolean_bounds(pm_bounds *bounds, pm_slice statistics) {
   }
 }
 
-/* Finds the minimum or the maximum, as `end` is PM_ORC_MIN or PM_ORC_MAX. */
+/* Returns the minimum if `end` is PM_ORC_MIN, and the maximum if it is PM_ORC_MAX. */
 static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
                            const paimon_type *wanted, pm_slice statistics, unsigned end) {
   const pm_orc_footer *footer = state->footer;
@@ -118,7 +117,7 @@ static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
       return integer_bound(pm_proto_bytes(statistics, PM_ORC_STATS_DATE), end);
     case PM_ORC_FLOAT:
     case PM_ORC_DOUBLE: {
-      /* A NaN can make the bounds miss other values. Only the sum shows that there was one. */
+      /* A NaN among the values can make the bounds wrong. We detect it by the sum being NaN. */
       const pm_slice reals = pm_proto_bytes(statistics, PM_ORC_STATS_DOUBLE);
       const pm_value sum = real_bound(reals, PM_ORC_SUM);
       const bool rounded = stored->kind == PM_ORC_DOUBLE && wanted->layout == PAIMON_LAYOUT_FLOAT;
@@ -169,7 +168,7 @@ static bool may_match(const pruning *state, const pm_leaf *leaf, size_t id, pm_s
       return true;
     }
   }
-  /* Bounds are also read if the count of values is 0, so that the contradiction is noticed. */
+  /* Read the bounds even for "no values": if there are any, the statistics are not trusted. */
   if (values.value > 0 && stored->kind == PM_ORC_BOOLEAN) {
     set_boolean_bounds(&bounds, statistics);
   } else if (values.value > 0 || !bounds.may_have_value) {

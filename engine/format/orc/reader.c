@@ -1,5 +1,5 @@
-/* Defines ORC's pm_format, and reads the columns of a stripe. A group is a stripe, and a page is
- * the rows that one row index entry covers. The cache keeps decoded values as whole windows. */
+/* Defines ORC's pm_format. Its group is a stripe, and its page is the rows that one row index entry
+ * covers. Decoded values are cached as one vector for each pm_window that was asked for. */
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
@@ -14,7 +14,7 @@ typedef struct cursor {
   bool found;
   size_t id;
   uint64_t signature;    /* A hash of the column and its wanted type, for cache keys. */
-  pm_orc_column *column; /* Opened for the first window that the cache lacks. */
+  pm_orc_column *column; /* NULL until some rows are not found in the cache. */
   int64_t row;           /* The next row of `column`, counted within the stripe. */
 } cursor;
 
@@ -22,7 +22,7 @@ typedef struct stripe_reader {
   const pm_source *source;
   pm_orc_reading reading;
   int64_t first_row;
-  int64_t pages_counted; /* The pages before this one have been counted or skipped. */
+  int64_t pages_counted; /* PAIMON_PAGES_READ is up to date for the pages before this one. */
   cursor cursors[];
 } stripe_reader;
 

@@ -1,5 +1,4 @@
-/* Declares the members of ORC's pm_format that have files of their own. See format.h for their
- * contracts. */
+/* Declares the members of ORC's pm_format (format.h) that have source files of their own. */
 #pragma once
 
 #include "engine/format/format.h"

@@ -4,7 +4,7 @@
 #include "engine/io/codec/codec.h"
 
 #define PM_ORC_MAGIC "ORC"
-/* Timestamps count seconds from the start of 2015, on the writer's clock. */
+/* Timestamps count seconds from the start of 2015, in the writer's time zone. */
 #define PM_ORC_EPOCH ((int64_t)1420070400)
 
 enum { PM_ORC_CHUNK_HEADER = 3, PM_ORC_MAX_RUN = 512 };
@@ -65,7 +65,7 @@ typedef struct pm_orc_value_streams {
 
 pm_orc_value_streams pm_orc_streams_of(pm_orc_kind kind, bool has_dictionary);
 
-/* The forms of a version 2 integer run, which the top two bits of its header give. */
+/* The four sub-encodings of integer RLE v2. The top two bits of a run's header choose one. */
 enum { PM_ORC_SHORT_REPEAT, PM_ORC_DIRECT, PM_ORC_PATCHED_BASE, PM_ORC_DELTA };
 
 enum { PM_ORC_NONE, PM_ORC_ZLIB, PM_ORC_SNAPPY, PM_ORC_LZO, PM_ORC_LZ4, PM_ORC_ZSTD };
@@ -76,7 +76,7 @@ pm_codec pm_orc_codec(unsigned compression);
 /* The first writer versions with correct string bounds, UTC bounds and correct decimal bounds. */
 enum { PM_ORC_SOUND_STRINGS = 1, PM_ORC_UTC_STATISTICS = 6, PM_ORC_SOUND_DECIMALS = 7 };
 enum { PM_ORC_JAVA_WRITER = 0 };
-/* Our id is not a registered one, so readers apply no workarounds for known writers' bugs. */
+/* Our writer id is not a registered one, so readers apply no workarounds for known writers. */
 #define PM_ORC_OUR_WRITER UINT32_MAX
 
 /* ---- Field numbers, by message ---- */
@@ -129,7 +129,7 @@ enum { PM_ORC_PAIR_KEY = 1, PM_ORC_PAIR_VALUE = 2 };
 enum { PM_ORC_LAYOUT_STREAMS = 1, PM_ORC_LAYOUT_ENCODINGS = 2, PM_ORC_LAYOUT_ZONE = 3 };
 enum { PM_ORC_STREAM_KIND = 1, PM_ORC_STREAM_COLUMN = 2, PM_ORC_STREAM_SIZE = 3 };
 enum { PM_ORC_ENCODING_KIND = 1, PM_ORC_ENCODING_DICTIONARY_SIZE = 2 };
-/* The one field of a row index, of the metadata section and of a stripe's statistics. */
+/* A row index, the metadata section and a stripe's statistics each have only this list field. */
 enum { PM_ORC_ITEMS = 1 };
 enum { PM_ORC_ENTRY_POSITIONS = 1, PM_ORC_ENTRY_STATISTICS = 2 };
 
@@ -152,12 +152,12 @@ enum { PM_ORC_LOWER_BOUND = 4, PM_ORC_UPPER_BOUND = 5 };
 enum { PM_ORC_MIN_UTC = 3, PM_ORC_MAX_UTC = 4 };
 enum { PM_ORC_TRUE_COUNT = 1, PM_ORC_BINARY_SUM = 1 };
 
-/* The width in bits that the 5-bit code of a version 2 run stands for. */
+/* Decodes the 5-bit width code of an RLE v2 run into a width in bits. */
 static inline unsigned pm_orc_code_width(unsigned code) {
   return code < 24 ? code + 1 : code < 28 ? 2 * code - 22 : 8 * code - 184;
 }
 
-/* The code of the narrowest width that has at least `bits` bits, which is from 1 to 64. */
+/* The code of the narrowest width that is at least `bits`, which must be from 1 to 64. */
 static inline unsigned pm_orc_width_code(unsigned bits) {
   return bits <= 24 ? bits - 1 : bits <= 32 ? (bits + 23) / 2 : (bits + 191) / 8;
 }

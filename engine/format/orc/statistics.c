@@ -82,7 +82,7 @@ static void put_bound(pm_buffer *out, unsigned end, const pm_value *bound,
     pm_decimal_print(out, bound->integer, type->scale);
     pm_proto_end(out, begun);
   } else if (pm_type_is_timestamp(type)) {
-    /* We store no nanoseconds, so readers take each bound to cover its whole millisecond. */
+    /* We omit the optional nanoseconds, so readers take a bound to cover its whole millisecond. */
     put_signed(out, end == PM_ORC_MIN ? PM_ORC_MIN_UTC : PM_ORC_MAX_UTC,
                pm_floor_divide(bound->integer, PM_NANOS_PER_MILLI / pm_type_unit_nanos(type)));
   } else {

@@ -1,10 +1,10 @@
-/* Collects and writes the statistics of an ORC column for a page, a stripe or a file. */
+/* Collects and writes an ORC column's statistics, for a row index entry, a stripe or a file. */
 #pragma once
 
 #include "engine/data/vector/value.h"
 #include "engine/format/orc/spec.h"
 
-/* Zero-initialised is empty. The caller updates the members before `bounded` itself. */
+/* Starts zeroed. The caller updates the count, the sums and `has_null` directly. */
 typedef struct pm_orc_statistics {
   uint64_t values; /* The number of values that are not NULL. */
   bool has_null;
@@ -24,5 +24,5 @@ paimon_status pm_orc_statistics_fold(pm_orc_statistics *whole, pm_orc_statistics
 /* Appends the statistics as the field `number` of a message. */
 void pm_orc_statistics_put(pm_buffer *out, unsigned number, const pm_orc_statistics *statistics,
                            pm_orc_kind kind, const paimon_type *type);
-/* Frees their memory and leaves the statistics empty. */
+/* Frees the memory, and leaves the statistics empty and ready for reuse. */
 void pm_orc_statistics_release(pm_orc_statistics *statistics);

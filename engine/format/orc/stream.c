@@ -121,7 +121,6 @@ paimon_status pm_orc_stream_fill(pm_orc_stream *stream, size_t size, paimon_erro
                                         : pm_corrupt(err, "a stream ends before its last value");
 }
 
-/* Takes between 1 and `most` bytes. */
 static paimon_status take_some(pm_slice *out, pm_orc_stream *stream, size_t most,
                                paimon_error *err) {
   PM_TRY(pm_orc_stream_want(stream, 1, err));

@@ -11,7 +11,7 @@ typedef struct pm_orc_extent {
   uint64_t size;
 } pm_orc_extent;
 
-/* What the streams of one thread share. Its owner releases `codec_state`. */
+/* The file and codec that the streams of one thread share. The caller releases `codec_state`. */
 typedef struct pm_orc_input {
   pm_file *file;
   pm_codec codec;
@@ -21,7 +21,7 @@ typedef struct pm_orc_input {
   pm_codec_state codec_state;
 } pm_orc_input;
 
-/* Decoders consume `plain` from `at` on, and may load PM_PADDING bytes beyond its end. */
+/* `plain` holds the decompressed bytes, unread from `at` on. PM_PADDING readable bytes follow. */
 typedef struct pm_orc_stream {
   pm_orc_input *input;
   pm_orc_extent extent;
@@ -67,12 +67,12 @@ static inline paimon_status pm_orc_stream_advance(pm_orc_stream *stream, const p
   return peek->failed ? pm_corrupt(err, "a stream's values are malformed or cut short") : PAIMON_OK;
 }
 
-/* Appends the next `size` bytes. It allocates as it goes, so a false size cannot exhaust memory. */
+/* Appends the next `size` bytes. `out` grows as they arrive, so a corrupt size wastes no memory. */
 paimon_status pm_orc_stream_append(pm_buffer *out, pm_orc_stream *stream, size_t size,
                                    paimon_error *err);
 paimon_status pm_orc_stream_read(void *out, pm_orc_stream *stream, size_t size, paimon_error *err);
 
-/* How many of the positions in a row index entry it takes to locate a byte of a stream. */
+/* How many numbers of a row index entry locate a byte: with compression, a chunk and an offset. */
 static inline size_t pm_orc_stream_positions(const pm_orc_input *input) {
   return input->codec == PM_CODEC_NONE ? 1 : 2;
 }

@@ -36,7 +36,7 @@ static bool parse_layout(pm_orc_layout *layout, size_t column_count, pm_orc_exte
   pm_input in = pm_input_of(message);
   size_t encodings = 0;
   bool valid = true;
-  /* If the stripe names no zone, readers assume their own. Ours is always UTC. */
+  /* If the stripe names no time zone, a reader uses its local one. For us that is always UTC. */
   strcpy(layout->zone, "UTC");
   for (pm_proto_field field; valid && pm_proto_next(&field, &in);) {
     if (field.number == PM_ORC_LAYOUT_STREAMS) {
@@ -54,7 +54,7 @@ static bool parse_layout(pm_orc_layout *layout, size_t column_count, pm_orc_exte
   return valid && !in.failed && encodings == column_count && streams.size == 0;
 }
 
-/* Some writers give the root column a PRESENT stream too. This refuses it if any row is NULL. */
+/* Fails if a whole row is NULL, which is possible when the root column has a PRESENT stream. */
 static paimon_status check_root(const pm_orc_layout *layout, pm_orc_input *input, int64_t rows,
                                 paimon_error *err) {
   enum { BLOCK_ROWS = 1 << 15 };

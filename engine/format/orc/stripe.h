@@ -5,7 +5,7 @@
 
 typedef struct pm_orc_column_layout {
   pm_orc_extent streams[PM_ORC_STREAM_KINDS]; /* Empty for a stream that is absent. */
-  bool has_present; /* Whether a PRESENT stream is listed. Even an empty one has positions. */
+  bool has_present; /* Whether a PRESENT stream is listed. Even if empty, it is in the row index. */
   uint64_t encoding;
   uint64_t dictionary_size;
 } pm_orc_column_layout;
@@ -20,8 +20,8 @@ typedef struct pm_orc_layout {
 paimon_status pm_orc_layout_load(pm_orc_layout **out, pm_orc_input *input,
                                  const pm_orc_footer *footer, size_t stripe, paimon_error *err);
 
-/* The items of a message that is one repeated field: a row index's entries, or the statistics of
- * each stripe. */
+/* A protobuf message that is just one list, split into its items. They are a row index's entries,
+ * or the statistics of each stripe. */
 typedef struct pm_orc_items {
   pm_object object;
   pm_buffer bytes;

@@ -108,13 +108,13 @@ static bool store_decimal(paimon_vector *out, size_t row, pm_int128 value, int64
   return value == (int64_t)value;
 }
 
-/* Rescales decimals to the scale `to`. It stops at the first value that needs more than a 64-bit
- * multiplication, and returns how many it has stored. */
+/* Converts decimals to the scale `to`, and returns how many are done. It stops at the first one
+ * that a 64-bit multiplication cannot convert. */
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
 static size_t scale_up(int64_t *restrict out, const int64_t *values, const int64_t *scales,
                        size_t count, int32_t to) {
-  /* Nearly always the values fit 32 bits and lack at most three digits. This loop handles that case
-   * with vector instructions. */
+  /* Fast path, which the compiler vectorizes. Nearly always the values fit 32 bits, and need
+   * multiplying by at most 1000. */
   uint64_t unusual = 0;
   for (size_t i = 0; i < count; i++) {
     const uint64_t missing = (uint64_t)to - (uint64_t)scales[i];
@@ -168,7 +168,7 @@ static paimon_status read_decimals(paimon_vector *out, pm_orc_column *column, si
 /* This limit is far beyond any calendar, and keeps the sums below from overflowing. */
 #define MAX_SECONDS ((int64_t)1 << 60)
 
-/* The instant at which the writer's clock showed ORC's epoch. */
+/* ORC's epoch, the start of 2015 in the writer's time zone, as seconds since 1970 UTC. */
 static int64_t writer_epoch(const pm_zone *zone) {
   if (zone == NULL) {
     return PM_ORC_EPOCH;
@@ -240,7 +240,7 @@ static paimon_status read_timestamps(paimon_vector *out, pm_orc_column *column, 
     }
     return PAIMON_OK;
   }
-  /* There are two calls so that each one divides by a constant. */
+  /* The unit is a constant in each call, so that the compiler avoids a division instruction. */
   const bool fits = pm_type_unit_nanos(column->wanted) == 1000
                         ? join_timestamps(out->values, seconds, nanos, count, 1000)
                         : join_timestamps(out->values, seconds, nanos, count, 1000000);
@@ -285,7 +285,7 @@ static paimon_status append_strings(paimon_vector *out, pm_orc_reading *reading,
   return out->bytes.failed ? pm_no_memory_for(err, "values", size) : status;
 }
 
-/* Java pads a char(n) to write it, and drops all trailing spaces to read it. */
+/* Whether to trim strings. Java pads a CHAR(n) on writing, and drops trailing spaces on reading. */
 static bool drops_padding(const pm_orc_column *column) {
   return column->stored->kind == PM_ORC_CHAR && column->wanted->kind == PAIMON_CHAR;
 }
@@ -387,7 +387,7 @@ static paimon_status read_fixed(paimon_vector *out, pm_orc_column *column, size_
 
 paimon_status pm_orc_read_scalars(paimon_vector **out, pm_orc_column *column, size_t count,
                                   size_t capacity, paimon_error *err) {
-  /* A column with only NULLs may have an empty dictionary, which a vector must not have. */
+  /* With no values to read, skip the dictionary. It may be empty, which a vector does not allow. */
   if ((column->layout->encoding & PM_ORC_DICTIONARY) && count > 0) {
     return read_indexes(out, column, count, capacity, err);
   }

@@ -3,7 +3,7 @@
 #include "engine/format/orc/spec.h"
 
 enum {
-  /* A series is values with a fixed step. A shorter one costs more in headers than it saves. */
+  /* A series is values that differ by a fixed step. A shorter one is not worth a run's header. */
   SHORTEST_SERIES = 16,
   LONGEST_SHORT_REPEAT = 10,
   SHORTEST_BYTE_RUN = 3,
@@ -11,13 +11,13 @@ enum {
   MOST_BYTE_LITERALS = 128,
 };
 
-/* ---- Integer runs, version 2 ---- */
+/* ---- Integer RLE v2 ---- */
 
 static unsigned bits_of(uint64_t value) {
   return 64 - (unsigned)__builtin_clzll(value | 1);
 }
 
-/* Rounds a width up to 1, 2, 4 or whole bytes. Values that straddle bytes compress badly. */
+/* The bits to store `largest` in: 1, 2, 4 or whole bytes, since unaligned values compress badly. */
 static unsigned aligned_width(uint64_t largest) {
   const unsigned bits = bits_of(largest);
   return bits <= 2 ? bits : bits <= 4 ? 4 : (bits + 7) / 8 * 8;
@@ -77,16 +77,16 @@ static void put_above_base(pm_buffer *out, const int64_t *values, size_t count, 
   pm_buffer_byte(out, 0);
 }
 
-/* Whether a value is small enough that its difference from another such value cannot overflow. */
+/* Whether a value is small enough that subtracting two such values cannot overflow. */
 static bool is_moderate(int64_t value) {
   return value > INT64_MIN / 4 && value < INT64_MAX / 4;
 }
 
-/* Stores the differences between neighbours, but for the first, and returns the width that they
- * need. Returns 64 if the values both rise and fall. */
+/* For a DELTA run: stores the absolute differences between neighbours, from the second difference
+ * on, and returns the bits that they need. Returns 64 if the values both rise and fall. */
 static unsigned find_steps(uint64_t *out, const int64_t *values, size_t count) {
   const bool falling = values[1] < values[0];
-  /* The width is at least 2, since the code of width 1 means a fixed step. */
+  /* Use at least 2 bits: in a DELTA run, the code for 1 bit means that all steps are equal. */
   uint64_t all_bits = 2;
   for (size_t i = 2; i < count && all_bits >> 63 == 0; i++) {
     out[i - 2] = (uint64_t)(falling ? values[i - 1] - values[i] : values[i] - values[i - 1]);
@@ -113,7 +113,7 @@ static void put_literals(pm_buffer *out, const int64_t *values, size_t count, bo
       put_packed(out, packed, count - 2, step_width);
       return;
     }
-    /* Narrow values get no base: one that varies by run would hide repeats from the compressor. */
+    /* Subtract a base only from wide values: it varies by run, which hurts compression. */
     if (range_width < width && width > 8) {
       put_above_base(out, values, count, low, range_width);
       return;
@@ -141,8 +141,8 @@ static size_t series_length(const int64_t *values, size_t count) {
   return length;
 }
 
-/* Returns where the first long series starts, or `count`. It tests only aligned blocks of PROBE
- * values, since every long series covers one of them. */
+/* Returns the start of the first series of SHORTEST_SERIES values or more, or else `count`. Such a
+ * series covers an aligned block of PROBE values, so only those blocks are checked at first. */
 static size_t find_series(const int64_t *values, size_t count) {
   enum { PROBE = SHORTEST_SERIES / 2 };
   for (size_t at = 0; at + PROBE <= count; at += PROBE) {

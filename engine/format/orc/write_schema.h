@@ -3,8 +3,8 @@
 
 #include "engine/format/orc/column_writer.h"
 
-/* Makes a writer for `row` and for each type inside it, depth first. The first one's `span` is
- * their number. Refuses types that ORC cannot hold. The caller frees the array. */
+/* Makes an array of column writers, for `row` and each type inside it, depth first. Its length is
+ * the first writer's `span`. Refuses types that ORC cannot hold. The caller frees the array. */
 paimon_status pm_orc_columns_new(pm_orc_column_writer **out, const paimon_type *row,
                                  pm_orc_compressor *compressor, paimon_error *err);
 

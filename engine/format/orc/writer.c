@@ -13,7 +13,7 @@ enum {
   LARGEST_CHUNK = (1 << 23) - 1,
   STRIDE = 10000,
   SMALLEST_SETTING = 1000,
-  /* Java Paimon declares this calendar, so it reads our dates without converting them. */
+  /* We declare the same calendar as Java Paimon, so that it does not convert our dates. */
   JULIAN_GREGORIAN = 1,
 };
 
@@ -142,7 +142,7 @@ static paimon_status put_streams(orc_writer *writer, size_t id, pm_buffer *layou
 }
 
 static void list_encoding(pm_buffer *layout, const pm_orc_column_writer *column) {
-  /* Readers refuse a column that declares version 2 runs but has no integer stream. */
+  /* Readers refuse a column that declares RLE v2 but has no integer stream. */
   const bool has_integers = column->streams[PM_ORC_DATA_SLOT].coding >= PM_ORC_UNSIGNED_RUNS ||
                             column->streams[PM_ORC_SECOND_SLOT].coding != PM_ORC_UNUSED;
   const size_t begun = pm_proto_begin(layout, PM_ORC_LAYOUT_ENCODINGS);

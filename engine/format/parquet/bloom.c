@@ -26,7 +26,7 @@ static paimon_status read_filter(pm_buffer *out, pq_reading *reading, uint64_t o
                              PM_MIN(left, (uint64_t)LONGEST_HEADER), err));
   pm_input in = pm_input_of(pm_buffer_slice(&reading->scratch));
   int32_t size = -1;
-  /* We know only the first member of each of three unions: algorithm, hash and compression. */
+  /* Fields 2 to 4 choose the algorithm, hash and compression. We support only choice 1 of each. */
   int known = 0;
   PM_THRIFT_FIELDS (&in, field) {
     if (field.id == 1) {
@@ -61,7 +61,7 @@ static size_t block_of(uint64_t hash, size_t size) {
   return ((hash >> 32) * (size / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
 }
 
-/* A hash sets one bit in each of its block's eight words. This gives the bit in `word`. */
+/* A hash sets one bit in each of a block's eight words. Returns the position of one such bit. */
 static size_t bit_of(uint64_t hash, size_t word) {
   static const uint32_t salts[8] = {0x47B6137BU, 0x44974D91U, 0x8824AD5BU, 0xA2B7289DU,
                                     0x705495C7U, 0x2DF1424BU, 0x9EFC4947U, 0x5C6BFB31U};

@@ -2,7 +2,7 @@
 
 #include "engine/format/parquet/thrift.h"
 
-/* Whether the writer ordered the values as we do. */
+/* Whether the file's bounds for this column follow the same sort order as our comparisons. */
 static bool order_is_known(const pq_footer *footer, const pq_node *leaf, bool signed_bounds) {
   if (leaf->physical == PQ_INT96 || leaf->logical == PQ_INTERVAL ||
       leaf->logical == PQ_OTHER_LOGICAL) {
@@ -85,8 +85,8 @@ static bool find_lists(index_lists *lists, pm_slice bytes, size_t page_count) {
   return !in.failed && !lists->null_pages.failed && !lists->mins.failed && !lists->maxes.failed;
 }
 
-/* Adds the page's NULLs to `*all_nulls`, which becomes -1 once a count is unknown. False if the
- * page's statistics contradict themselves. */
+/* Reads the next page's statistics into `out`, and returns false if they contradict themselves.
+ * Adds the page's NULL count to `*all_nulls`, which becomes -1 once a count is unknown. */
 static bool next_page_bounds(pm_bounds *out, int64_t *all_nulls, index_lists *lists,
                              const pq_conversion *conversion, bool ordered, int64_t rows) {
   const bool null_page = pm_input_byte(&lists->null_pages) == PM_THRIFT_TRUE;

@@ -14,7 +14,7 @@ typedef struct pq_page_bounds {
   pm_object object;
   pq_directory *directory;
   pm_bounds *pages; /* One for each page of the directory. */
-  bool ascending;   /* Whether all bounds are known, and no minimum or maximum falls. */
+  bool ascending;   /* Whether all bounds are known, and minimums and maximums both ascend. */
   pm_buffer bytes;
 } pq_page_bounds;
 

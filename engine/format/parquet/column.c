@@ -85,7 +85,8 @@ paimon_status pm_pq_levels_decode(uint8_t *to, const pq_levels *levels, size_t c
   return sound ? PAIMON_OK : pm_corrupt(err, "a page's levels are malformed");
 }
 
-/* Takes one kind of levels. `detail` is their encoding, or in a version 2 page their size. */
+/* Takes a page's repetition or definition levels from `in`. `detail` is their encoding in a version
+ * 1 page, and their size in a version 2 page. */
 static pq_levels take_levels(pm_input *in, const pq_page_header *header, int32_t detail,
                              uint8_t max) {
   pq_levels levels = {.max = max};
@@ -129,7 +130,7 @@ paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_re
 paimon_status pm_pq_column_set_count(pq_data_page *page, pq_column *column, pq_reading *reading,
                                      size_t count, paimon_error *err) {
   page->values.count = count;
-  /* A page of NULLs may name a dictionary that was never written. */
+  /* A page with only NULLs may claim a dictionary encoding although the chunk has no dictionary. */
   if (count > 0 && pq_uses_dictionary(page->values.encoding)) {
     PM_TRY(pm_pq_column_need_dictionary(column, reading, err));
     page->values.dictionary = column->dictionary;

@@ -11,7 +11,7 @@ typedef struct pq_column {
   paimon_vector *dictionary;
 } pq_column;
 
-/* Each of these loads its member of `column`, from the cache if possible, unless it is set. */
+/* These load the column's `directory` and `dictionary` on first use, from the cache if possible. */
 paimon_status pm_pq_column_need_directory(pq_column *column, pq_reading *reading,
                                           paimon_error *err);
 paimon_status pm_pq_column_need_dictionary(pq_column *column, pq_reading *reading,
@@ -39,10 +39,10 @@ typedef struct pq_data_page {
   pq_values values; /* Ready after pm_pq_column_set_count. */
 } pq_data_page;
 
-/* The column's directory must be loaded. `share` is as for pm_pq_page_read. */
+/* Reads data page number `page`. The directory must be loaded. For `share`, see pm_pq_page_read. */
 paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_reading *reading,
                                      size_t page, double share, paimon_error *err);
-/* Sets the page's number of values, which the caller has counted from the definition levels. */
+/* Sets the page's number of non-NULL values, and loads the dictionary if the page needs it. */
 paimon_status pm_pq_column_set_count(pq_data_page *page, pq_column *column, pq_reading *reading,
                                      size_t count, paimon_error *err);
 

@@ -22,7 +22,7 @@ static int fraction_digits(const paimon_type *type) {
   return nanos == 1 ? 9 : nanos == 1000 ? 6 : 3;
 }
 
-/* Whether `leaf` can be read as `type`. If so, values are multiplied by 10 to `*exponent`. */
+/* Whether `leaf` can be read as `type`. Sets the power of ten by which to multiply its values. */
 static bool is_readable_as(int *exponent, const pq_node *leaf, const paimon_type *type) {
   const bool is_integer = leaf->physical == PQ_INT32 || leaf->physical == PQ_INT64;
   switch (type->kind) {
@@ -118,7 +118,7 @@ static bool load_integer(pm_int128 *out, const pq_node *leaf, pm_slice plain) {
       return true;
     }
     case PQ_INT96: {
-      /* Before 1970, Java rounds the day toward zero and writes negative nanoseconds. */
+      /* The nanoseconds are signed: before 1970, Java rounds the day up and makes them negative. */
       const pm_int128 day =
           (pm_int128)(int32_t)pm_load_le32(plain.data + 8) - PQ_JULIAN_DAY_OF_1970;
       *out = day * PQ_NANOS_PER_DAY + (int64_t)pm_load_le64(plain.data);

@@ -22,9 +22,9 @@ static inline uint64_t pq_conversion_key(const pq_conversion *conversion) {
          (uint64_t)conversion->layout << 1;
 }
 
-/* Whether plain values already have the wanted layout. */
+/* Whether PLAIN values in the file are, byte for byte, the values that the vector needs. */
 bool pm_pq_is_identity(const pq_conversion *conversion);
-/* Converts one plain value, without its length. False if it is malformed or does not fit. */
+/* Converts one PLAIN value, without its length prefix. False if it is malformed or does not fit. */
 bool pm_pq_convert_one(pm_value *out, const pq_conversion *conversion, pm_slice plain);
 /* Converts `count` plain values of a fixed width; a boolean takes a byte. */
 paimon_status pm_pq_convert_fixed(paimon_vector **out, const pq_conversion *conversion,

@@ -56,8 +56,8 @@ static paimon_status read_offset_index(pq_directory *directory, pq_reading *read
   return PAIMON_OK;
 }
 
-/* Finds the pages by reading each header. It stops by the count of values and not by the chunk's
- * size, which old writers understate. */
+/* Finds the pages by reading each header, until they hold as many values as the footer says. The
+ * chunk's size in bytes cannot serve as the end, because old writers understate it. */
 static paimon_status walk_headers(pq_directory *directory, pq_reading *reading,
                                   const pq_chunk *chunk, paimon_error *err) {
   int64_t values = 0;
@@ -87,7 +87,7 @@ static void directory_clear(void *self) {
   pm_buffer_release(&((pq_directory *)self)->locations);
 }
 
-/* Column indexes are cached under the same kind. Their keys differ in having the low bit set. */
+/* The cache key of a directory. Column indexes use the same kind of key, with the low bit set. */
 static pm_cache_key key_of(const pq_reading *reading, const pq_node *leaf) {
   return pm_cache_key_of(reading->source->file, PM_CACHED_PAGE_INDEX, reading->group,
                          (uint64_t)leaf->leaf << 32);

@@ -8,12 +8,12 @@ typedef struct pq_location {
   int64_t first_row; /* Counted from the start of the row group. */
 } pq_location;
 
-/* The places of a chunk's pages, shared through the cache. */
+/* The list of where a chunk's pages lie, shared through the cache. */
 typedef struct pq_directory {
   pm_object object;
   pq_extent dictionary;
   size_t page_count;
-  pm_buffer locations; /* One for each data page, and one more whose `first_row` is the end. */
+  pm_buffer locations; /* A pq_location for each data page, then one with only the end row. */
   /* False for a repeated column with no offset index: `first_row` then counts values, and a row
    * may go on in the next page. */
   bool knows_rows;

@@ -2,7 +2,7 @@
 
 /* Rows are decoded one by one when at most one row in this many is wanted. */
 #define SPARSE 8
-/* A window that wants no more rows than this is treated as a lookup. */
+/* A read of at most this many rows may be treated as a point lookup; see pick_and_close. */
 #define FEW_PICKS 16
 
 typedef struct pq_open_page {
@@ -34,7 +34,7 @@ static paimon_status decode_validity(pq_open_page *page, paimon_error *err) {
   PM_ALLOCATED(bytes);
   PM_TRY(pm_pq_levels_decode(bytes, &page->data.definitions, rows, err));
   memset(bytes + rows, 0, 8);
-  /* The product gathers the low bits of eight bytes in its top byte. */
+  /* Pack the bytes into bits. The multiplication gathers eight bytes' low bits in the top byte. */
   for (size_t i = 0; i < rows; i += 8) {
     bytes[i / 8] = (uint8_t)(pm_load_le64(bytes + i) * UINT64_C(0x0102040810204080) >> 56);
   }
@@ -104,8 +104,8 @@ static paimon_status need_decoded(pq_flat *flat, pq_reading *reading, paimon_err
   return PAIMON_OK;
 }
 
-/* Replaces `rows` with the positions of their values among those that are not NULL, and returns how
- * many there are. Sets the bit in `present` of each row that is not NULL. */
+/* Maps the row numbers in `rows` to positions among the page's stored values, dropping NULL rows,
+ * and returns how many remain. Sets bit i of `present` if rows[i] was not NULL. */
 static size_t rank_rows(pq_open_page *page, uint32_t *rows, uint8_t *present, size_t count) {
   size_t found = 0;
   for (size_t i = 0; i < count; i++) {
@@ -163,8 +163,8 @@ static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *
   return PAIMON_OK;
 }
 
-/* Whether to decode the whole page for the cache. That costs several times as much as decoding one
- * row, so it is done only when the page is read for the second time. */
+/* Whether to decode the whole page and cache it. That costs several times as much as decoding one
+ * row, so the first request for a page only leaves a mark in the cache, and the next decodes it. */
 static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
   pm_cache_key key = pq_page_key(&flat->column, reading, flat->page, false);
   key.kind = PM_CACHED_MARK;
@@ -192,7 +192,7 @@ static paimon_status pick_and_close(paimon_vector **out, pq_flat *flat, pq_readi
 
 typedef enum density { DENSE, SPARSE_PICKS, LOOKUP } density;
 
-/* Leaves `*out` NULL if the page is better decoded whole. */
+/* Decodes only the listed rows, or leaves `*out` NULL if it is better to decode the whole page. */
 static paimon_status try_to_pick(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                  uint32_t *rows, size_t count, density wanted, paimon_error *err) {
   if (wanted == DENSE || flat->decoded != NULL || worth_keeping(flat, reading)) {
@@ -252,7 +252,7 @@ static paimon_status read_window(paimon_vector **out, pq_flat *flat, pq_reading 
   static const uint32_t every[FEW_PICKS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const int64_t first = window->start - pq_group_start(reading);
   const bool whole = window->picks == NULL || window->pick_count == window->count;
-  /* A reader that starts with a few rows in the middle of a group is most likely a lookup. */
+  /* If the first read asks for a few rows in the middle of the group, it is likely a lookup. */
   if (whole && window->count <= FEW_PICKS && first > 0 && flat->end == 0) {
     const pm_window picked = {window->start, window->count, every, window->count};
     return read_picks(out, flat, reading, first, &picked, LOOKUP, err);

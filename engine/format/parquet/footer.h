@@ -22,11 +22,11 @@ typedef struct pq_chunk {
   pq_extent column_index;
   int64_t bloom_filter;
   int64_t null_count; /* Negative if unknown. */
-  pm_slice min;       /* Plain values; `data` is NULL if unknown. */
+  pm_slice min;       /* PLAIN-encoded, like `max`. `data` is NULL if unknown. */
   pm_slice max;
   int32_t physical;
   int32_t compression;
-  bool signed_bounds;   /* The bounds are the deprecated ones, compared as signed. */
+  bool signed_bounds;   /* The bounds come from the deprecated fields, which use signed order. */
   bool only_dictionary; /* Every data page is known to use the dictionary. */
   bool encrypted;
   bool external;

@@ -20,7 +20,7 @@ static const pq_chunk *chunk_of(const locating *l, const pq_node *leaf) {
   return pq_chunk_of(&l->reading, leaf);
 }
 
-/* Visits the stored columns that one of the source's columns is read from. */
+/* Visits the Parquet leaf columns that store field number `column` of `source->columns`. */
 static void visit_leaves(locating *l, size_t column, pq_leaf_visitor visit) {
   const pq_schema *schema = &pq_footer_of(l->reading.source)->schema;
   const pm_field *field = &l->reading.source->columns->fields[column];
@@ -75,7 +75,7 @@ static void add_pages(const locating *l, const pq_directory *directory, const pq
     const pm_range range = pm_ranges_at(l->rows, i);
     const size_t first = pm_pq_directory_find(directory, range.start - start);
     const size_t last = pm_pq_directory_find(directory, range.end - 1 - start);
-    /* A writer that has stopped using the dictionary never returns to it in the same chunk. */
+    /* The dictionary-encoded pages come first in a chunk, so later pages need no dictionary. */
     if (i == 0 && (chunk->dictionary_pages < 0 || (int64_t)first < chunk->dictionary_pages)) {
       add(l, directory->dictionary);
     }

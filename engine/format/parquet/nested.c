@@ -7,12 +7,12 @@ typedef struct leaf {
   struct leaf *next;
 } leaf;
 
-/* One type within the wanted column, and the schema node that stores it. */
+/* A node of the wanted column's type tree, paired with the Parquet schema node that stores it. */
 typedef struct part {
   const paimon_type *type;
   const pq_node *node;          /* NULL if the file lacks it. */
   const pq_node *repeated;      /* The repeated node, if it is a list or a map. */
-  const pq_records *shape_leaf; /* A leaf below it, whose levels give its shape. */
+  const pq_records *shape_leaf; /* A leaf whose levels tell this node's NULLs and list lengths. */
   struct part *children;
 } part;
 
@@ -37,7 +37,7 @@ static paimon_status add_leaf(pq_nested *nested, part *p, pq_conversion conversi
   return PAIMON_OK;
 }
 
-/* Chooses the `shape_leaf` of a part when the file has none of the part's wanted leaves. */
+/* Takes the first leaf below `p` as its `shape_leaf`, when the file has none of the wanted ones. */
 static paimon_status add_any_leaf(pq_nested *nested, part *p, paimon_error *err) {
   for (const pq_node *node = p->node; node < p->node + p->node->span; node++) {
     if (node->physical != PQ_GROUP) {
@@ -127,9 +127,9 @@ void pm_pq_nested_free(pq_nested *nested) {
 
 /* ---- Building vectors ---- */
 
-/* Whether a pair of levels starts a new item of `within`, the innermost enclosing list. It does if
- * it is defined that far and repeats nothing deeper. The items of the schema's root are the
- * rows. */
+/* Whether a value with these levels starts a new item of `within`, which is the innermost enclosing
+ * list, or the schema's root, whose items are the rows. It does if the item exists (by the
+ * definition level) and the value does not continue a deeper list (by the repetition level). */
 static inline bool starts_slot(const pq_node *within, uint8_t repeat, uint8_t definition) {
   return (repeat <= within->repeat) & (definition >= within->definition);
 }
@@ -138,7 +138,7 @@ static paimon_status disagree(paimon_error *err) {
   return pm_corrupt(err, "the levels of a nested column disagree");
 }
 
-/* Fills `count` bits of the zeroed `validity`, and counts those that it sets. */
+/* Sets the bit in `validity` of each of `count` rows that is not NULL, and counts them. */
 static paimon_status find_nulls(uint8_t *validity, size_t *present, const part *p,
                                 const pq_node *within, size_t count, paimon_error *err) {
   const uint8_t *repeats = p->shape_leaf->repeats.data;

@@ -80,7 +80,7 @@ paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t 
                               paimon_error *err) {
   pm_file *file = reading->source->file;
   const uint64_t left = (uint64_t)offset < file->size ? file->size - (uint64_t)offset : 0;
-  /* A header's size is not stored, and statistics can make it long, so we try larger reads. */
+  /* A header's size is not stored, and statistics can make it long. Read more until it parses. */
   for (size_t guess = 256; left > 0 && guess <= PM_MAX_METADATA_BYTES; guess *= 16) {
     PM_TRY(
         pm_file_read_buffer(&reading->scratch, file, (uint64_t)offset, PM_MIN(guess, left), err));

@@ -28,7 +28,7 @@ static inline const pq_chunk *pq_chunk_of(const pq_reading *reading, const pq_no
 
 void pm_pq_reading_release(pq_reading *reading);
 
-/* The codec of a compression that stores a page as one block with no framing. */
+/* The codec for a Parquet compression type whose pages are one block, without Hadoop's framing. */
 static inline pm_codec pq_codec_of(pq_compression compression) {
   return compression == PQ_ZSTD     ? PM_CODEC_ZSTD
          : compression == PQ_SNAPPY ? PM_CODEC_SNAPPY
@@ -59,11 +59,11 @@ paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t 
 typedef struct pq_raw_page {
   pm_object object;
   pq_page_header header;
-  /* The end is aligned, and so are any plain values before it. PM_PADDING bytes follow. */
+  /* Its end is 16-byte aligned, which aligns the PLAIN values there. PM_PADDING bytes follow. */
   pm_slice bytes;
 } pq_raw_page;
 
-/* Reads the page at `where`. If `share` is below 1, a page of plain values may be decompressed only
- * a little beyond that fraction of its size. */
+/* Reads the page at `where`. `share` is the leading fraction of the page that the caller needs, or
+ * 1 for all. A page of PLAIN values may be decompressed only a little beyond that point. */
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
                               pq_extent where, double share, paimon_error *err);

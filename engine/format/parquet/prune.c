@@ -14,7 +14,7 @@ typedef struct pruning {
   paimon_error *err;
 } pruning;
 
-/* What the file knows about the column that a predicate's leaf tests. */
+/* What the footer says about the column in one leaf (a single-column condition) of a predicate. */
 typedef struct leaf_column {
   pq_conversion conversion;
   const pq_chunk *chunk; /* NULL if the chunk's indexes and filters cannot be used. */
@@ -106,7 +106,7 @@ static paimon_status leaf_rows(pm_ranges *out, const pm_leaf *leaf, void *contex
                    "column '%.*s'", PQ_NAME(s.conversion.node)));
   match_pages(out, p, index, leaf);
   pm_release(index);
-  /* Every match must pass this leaf, so later leaves need only test the pages that it left. */
+  /* If the predicate cannot hold without this leaf, later leaves need check only these pages. */
   const size_t count = pm_ranges_count(out);
   if (count > 0 && !out->buffer.failed &&
       pm_predicate_required(p->predicate, leaf->column) == leaf) {
@@ -135,7 +135,8 @@ static paimon_status search_dictionary(bool *may_hold, const paimon_vector *dict
   return PAIMON_OK;
 }
 
-/* Decoding would load the dictionary anyway. Searching it is worthwhile unless few rows remain. */
+/* Clears `*may_hold` if no dictionary entry passes `leaf`. Loading is free, since decoding needs
+ * the dictionary too. A large one is not searched if it is cheaper to check the remaining rows. */
 static paimon_status test_dictionary(bool *may_hold, pruning *p, const leaf_column *s,
                                      const pm_leaf *leaf) {
   enum { SMALL = 1024, ROWS_PER_ENTRY = 4 };

@@ -1,5 +1,4 @@
-/* Declares the members of Parquet's pm_format that have files of their own. See format.h for their
- * contracts. */
+/* Declares the members of Parquet's pm_format (format.h) that have source files of their own. */
 #pragma once
 
 #include "engine/format/format.h"
@@ -9,7 +8,7 @@ paimon_status pm_pq_describe(const paimon_type **out, pm_arena *arena, const pm_
 paimon_status pm_pq_prune(pm_ranges *rows, const pm_source *source, size_t group,
                           const pm_predicate *predicate, paimon_error *err);
 
-/* False if the footer alone rules the group out. */
+/* Whether the statistics in the footer allow any row of the group to match `predicate`. */
 bool pm_pq_statistics_allow(const pm_source *source, size_t group, const pm_predicate *predicate);
 
 void pm_pq_locate_indexes(pm_buffer *spans, const pm_source *source, size_t group,

@@ -6,9 +6,9 @@
 /* The caller zeroes it and sets `column.conversion`. */
 typedef struct pq_records {
   pq_column column;
-  bool levels_only; /* Whether to skip the values, because only the shape is needed. */
+  bool levels_only; /* Whether to skip the values, when only NULLs and list lengths are needed. */
 
-  /* The result of the last read: the two levels of each entry, and the values that are not NULL. */
+  /* The result of the last read: a byte per level, and the values that are not NULL. */
   pm_buffer repeats;
   pm_buffer definitions;
   paimon_vector *values;

@@ -1,5 +1,5 @@
-/* Decodes Parquet's encodings of numbers. The input must be followed by PM_PADDING readable bytes.
- * Each function returns false if the input is malformed or ends early. */
+/* Decodes Parquet's RLE hybrid and delta encodings. The input must be followed by PM_PADDING
+ * readable bytes. Each function returns false if the input is malformed or ends early. */
 #pragma once
 
 #include "engine/base/bytes.h"

@@ -12,7 +12,7 @@ typedef struct pq_node {
   pq_repetition repetition;
   pq_logical logical;
   pq_unit unit;
-  int32_t width;     /* The bytes of a plain value, or 0 for BYTE_ARRAY. */
+  int32_t width;     /* The size of a PLAIN value in bytes, or 0 for BYTE_ARRAY. */
   int32_t precision; /* A decimal's digits, or an integer's bits. */
   int32_t scale;
   int32_t id; /* The field id, or -1. */
@@ -47,8 +47,8 @@ typedef struct pq_list {
   const pq_node *items[2]; /* The element, or a key and a value. The element may be `repeated`. */
 } pq_list;
 
-/* Interprets `node` as a list or a map. `as_element` says that the node is the element of a list,
- * which already accounts for the node being repeated. */
+/* Interprets `node` as a list or a map. A repeated node normally counts as a list of itself. Set
+ * `as_element` to prevent that, when the caller has already made the list and wants its element. */
 pq_list pm_pq_list_of(const pq_node *node, bool as_element);
 
 /* A node's name, as the two arguments of "%.*s". */

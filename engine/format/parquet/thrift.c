@@ -13,7 +13,7 @@ static size_t list_head(pm_input *in, pm_thrift_type *item) {
   return (size_t)count;
 }
 
-/* The type as which to skip a list's item. A boolean takes a byte there, but none as a field. */
+/* Maps a list item's type for skip(). A boolean takes a byte in a list, but none as a field. */
 static pm_thrift_type as_item(unsigned type) {
   return type == PM_THRIFT_TRUE || type == PM_THRIFT_FALSE ? PM_THRIFT_BYTE : (pm_thrift_type)type;
 }

@@ -41,7 +41,7 @@ static inline bool pm_thrift_next(pm_input *in, pm_thrift_field *field) {
 
 void pm_thrift_skip(pm_input *in, pm_thrift_field field);
 
-/* Whether the field is a struct, whose fields come next. */
+/* Whether the field is a struct, whose fields then come next. Any other field is skipped. */
 static inline bool pm_thrift_struct(pm_input *in, pm_thrift_field field) {
   if (field.type != PM_THRIFT_STRUCT) {
     pm_thrift_skip(in, field);

@@ -30,10 +30,10 @@ static paimon_status open_indexes(pq_runs *out, const pq_values *values, paimon_
   return PAIMON_OK;
 }
 
-/* Fills `to` from the next `count` dictionary indexes, or from the indexes at `positions`. */
+/* Decodes `count` dictionary indexes into `to`: the next ones, or those at `positions` if given. */
 static paimon_status look_up(paimon_vector *to, const pq_values *values, pq_runs *runs,
                              const uint32_t *positions, size_t count, paimon_error *err) {
-  enum { STEP = 2016 }; /* It is four of Java's longest runs, and fits the first-level cache. */
+  enum { STEP = 2016 }; /* Java packs up to 504 indexes in a run. Four runs fit the L1 cache. */
   uint32_t scratch[STEP + 8];
   const pm_kernels *kernels = pm_best_kernels();
   const paimon_vector *dictionary = values->dictionary;
@@ -155,7 +155,7 @@ static paimon_status decode_through(paimon_vector **out, const pq_values *values
 
 /* ---- Byte arrays ---- */
 
-/* Copies in steps of PM_PADDING bytes, so it may copy that many too much. No overlap is allowed. */
+/* Copies whole blocks of PM_PADDING bytes, so it may overrun by one. The areas must not overlap. */
 static inline void copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
   size_t done = 0;
   do {
@@ -191,7 +191,7 @@ static paimon_status plain_strings(paimon_vector *to, const pq_values *values, p
   return PAIMON_OK;
 }
 
-/* Reads lengths, turns them into the offsets of `to`, and gives the bytes that follow them. */
+/* Reads delta-encoded string lengths as the offsets of `to`, and gives the strings' bytes. */
 static bool delta_lengths(paimon_vector *to, pm_slice *bytes, pm_input *in, size_t count) {
   int32_t *offsets = to->values;
   if (!pm_pq_delta_read(offsets + 1, 4, in, count)) {
@@ -306,7 +306,7 @@ paimon_status pm_pq_values_decode(paimon_vector **out, const pq_values *values, 
   return pm_unsupported(err, "Parquet encoding %d is not supported for this type", encoding);
 }
 
-/* ---- Picking ---- */
+/* ---- Decoding single values ---- */
 
 bool pm_pq_values_can_pick(const pq_values *values) {
   return pq_uses_dictionary(values->encoding) ||

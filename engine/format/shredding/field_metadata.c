@@ -1,6 +1,6 @@
 #include "engine/format/shredding/field_metadata.h"
 
-/* The slots of Arrow's FlatBuffers tables that are used here. */
+/* The field numbers (slots) that we read from the FlatBuffers tables of an Arrow schema. */
 enum { MESSAGE_HEADER = 2, SCHEMA_FIELDS = 1, FIELD_NAME = 0, FIELD_METADATA = 6, KEY = 0, VALUE };
 
 static int base64_digit(uint8_t byte) {

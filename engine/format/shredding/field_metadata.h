@@ -9,8 +9,8 @@ typedef struct pm_field_metadata {
   size_t pairs; /* The offset of the column's keys and values in `message`, or 0. */
 } pm_field_metadata;
 
-/* Reads the entries of the top-level `column` into `arena`. As in Java, there are none if `encoded`
- * is not a well-formed schema. */
+/* Finds the metadata of a top-level column in `encoded`, the ARROW:schema text, which it decodes
+ * into `arena`. As in Java, a malformed schema gives no metadata and no error. */
 paimon_status pm_field_metadata_read(pm_field_metadata *out, pm_arena *arena, pm_slice encoded,
                                      const char *column, paimon_error *err);
 /* Returns the value of `key`. Its `data` is NULL if there is no such key. */

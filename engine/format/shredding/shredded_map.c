@@ -17,7 +17,7 @@ struct pm_shredded_map {
   key *keys; /* Sorted by id. */
   size_t key_count;
   size_t column_count;
-  /* For each value column, then for the overflow map: its field in the ROW that is read, or 0. */
+  /* The position of each value column, then of the overflow map, in the ROW read. 0 if unread. */
   size_t *fields;
 };
 
@@ -32,7 +32,7 @@ static paimon_status read_number(size_t *out, const pm_field_metadata *metadata,
   return PAIMON_OK;
 }
 
-/* Java stores binary data as text, in which each character's code point is one byte. */
+/* Recovers binary data that Java stored as text, one character (U+0000 to U+00FF) for each byte. */
 static paimon_status decode_latin1(pm_slice *out, pm_arena *arena, pm_slice text,
                                    paimon_error *err) {
   uint8_t *bytes = PM_NEW(arena, uint8_t, text.size);
@@ -156,7 +156,7 @@ static paimon_status find_columns(bool *needed, pm_shredded_map *plan, pm_arena 
   return PAIMON_OK;
 }
 
-/* Builds the ROW type to read. A missing column is an error, since it would read as NULLs. */
+/* Builds the ROW type to read. It fails on a missing column, which would silently read as NULL. */
 static paimon_status stored_type(const paimon_type **out, pm_shredded_map *plan, pm_arena *arena,
                                  const bool *needed, const paimon_type *value,
                                  const paimon_type *in_file, paimon_error *err) {
@@ -237,8 +237,8 @@ paimon_status pm_shredded_map_plan(const pm_shredded_map **out, const paimon_typ
   return status;
 }
 
-/* Adds an entry, unless its id is negative, which marks a column that is not in use. `values` is
- * NULL if they were not read. */
+/* Appends one key and value to a map. A negative id marks an unused value column, and is skipped.
+ * `values` is NULL if the column was not read. */
 static paimon_status append_entry(paimon_vector *maps, const pm_shredded_map *plan, pm_value id,
                                   const paimon_vector *values, size_t row, paimon_error *err) {
   if (!id.null && id.integer < 0) {

@@ -2,14 +2,14 @@
 
 #include "engine/data/type/type_text.h"
 
-/* The plan for one group. The first three members are the positions of its fields, or PM_ABSENT. */
+/* The plan for one Parquet group. The first three members are field positions, or PM_ABSENT. */
 struct pm_shredded_variant {
   size_t metadata;
   size_t value;
   size_t typed;
   const paimon_type *type;       /* The type of `typed_value`. */
   pm_shredded_variant *children; /* One for each field of that type. */
-  bool pruned; /* Set in the top group if columns are left unread, so values may seem missing. */
+  bool pruned; /* Top group only: some columns are not read, so a missing value is no error. */
 };
 
 bool pm_variant_is_shredded(const paimon_type *stored) {
@@ -76,7 +76,7 @@ static paimon_status route_on(route *out, pm_arena *arena, route from, const cha
 static paimon_status prune_group(const paimon_type **group, pm_arena *arena, route to,
                                  paimon_error *err);
 
-/* Keeps only the members or items that some path leads to. `*served` counts those paths. */
+/* Keeps the fields of `typed_value` that some path leads to. `*served` counts those paths. */
 static paimon_status prune_typed(const paimon_type **typed, size_t *served, pm_arena *arena,
                                  route to, paimon_error *err) {
   const paimon_type *whole = *typed;
@@ -268,6 +268,6 @@ paimon_status pm_shredded_variant_append(paimon_vector *variants, const pm_shred
   PM_STEP(pm_variant_finish(writer, variants, err));
 
 done:
-  /* Whatever the variant writer refuses came from the file, so it counts as damage. */
+  /* The variant writer's input came from the file, so invalid input means a corrupt file. */
   return status == PAIMON_INVALID ? err->status = PAIMON_CORRUPT : status;
 }

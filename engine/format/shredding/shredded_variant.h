@@ -1,6 +1,6 @@
-/* Reads variants that Parquet stores shredded. Each level is a group with two fields. `value` is in
- * the Variant encoding. `typed_value` is a scalar, a list of such groups, or a struct with one such
- * group for each key. The top group also has the variant's `metadata`. */
+/* Reads shredded variants, whose common fields Parquet stores as typed columns. Each level is a
+ * group of two fields: `value`, in the binary Variant encoding, and `typed_value`, which is a
+ * scalar, a list of such groups, or a struct of one per key. The top group also has `metadata`. */
 #pragma once
 
 #include "engine/data/type/selection.h"
@@ -8,10 +8,10 @@
 
 typedef struct pm_shredded_variant pm_shredded_variant;
 
-/* Whether a variant column that a file describes as `stored` is shredded. */
+/* Whether a VARIANT column is shredded, given its type in the file. */
 bool pm_variant_is_shredded(const paimon_type *stored);
-/* Checks the shape of `*stored` and makes a plan, which borrows it. If only some paths are
- * `wanted`, it removes the columns that they do not need from `*stored`. */
+/* Checks `*stored`, the column's type in the file, and makes a plan that borrows it. If `wanted`
+ * lists paths within the variant, the columns that they do not need are removed from `*stored`. */
 paimon_status pm_shredded_variant_plan(const pm_shredded_variant **out, const paimon_type **stored,
                                        pm_arena *arena, const pm_selection *wanted,
                                        paimon_error *err);

@@ -11,7 +11,7 @@ struct pm_shredding {
   pm_shredding *children; /* One for each field, if any of them holds a shredded variant. */
 };
 
-/* How the file describes field `index` of `type`, or NULL if it has no such field. */
+/* The type that the file has for field `index` of `type`, or NULL if the file lacks the field. */
 static const paimon_type *field_in_file(const paimon_type *in_file, const paimon_type *type,
                                         size_t index) {
   const size_t position = type->kind == PAIMON_ROW
@@ -85,7 +85,7 @@ paimon_status pm_shredding_plan(const pm_shredding **out, const paimon_type **st
       pm_type_is_string(type->fields[0].type)) {
     PM_TRY(pm_shredded_map_plan(&plan.map, stored, arena, footer, column, wanted, err));
   }
-  /* Java allows no variant in a shared-shredding map. */
+  /* A shredded map needs no search for variants, since Java allows none in it. */
   if (plan.map == NULL && pm_format_holds(footer->format, PM_HOLDS_SHREDDED_VARIANTS) &&
       pm_type_contains(type, PAIMON_VARIANT)) {
     PM_TRY(plan_column_variants(&plan, stored, arena, footer, column->name, wanted, err));

@@ -18,8 +18,8 @@ static const pq_node *leaf_of(const pq_chunk_writer *chunk) {
 
 /* ---- Pages ---- */
 
-/* Compresses with Hadoop's framing. Its reader has a buffer of 256 KiB, which each block must fit
- * even if it does not compress. */
+/* Compresses with LZ4 in Hadoop's framing. Hadoop's reader has a buffer of 256 KiB, which each
+ * block must fit even if it does not compress. */
 static paimon_status compress_framed(pm_buffer *out, pm_codec_state *state, pm_slice body,
                                      paimon_error *err) {
   enum { BLOCK = 128 << 10 };
@@ -108,7 +108,7 @@ static paimon_status put_levels(pq_writing *writing, const pm_buffer *levels, ui
   return PAIMON_OK;
 }
 
-/* Whether the plain values compress better than their indexes, as sorted numbers often do. */
+/* Whether PLAIN values compress better than dictionary indexes, as sorted numbers often do. */
 static bool plain_compresses_better(const pq_chunk_writer *chunk, pq_writing *writing,
                                     pm_slice indexes) {
   enum { MANY_ENTRIES = 1024 };
@@ -120,8 +120,8 @@ static bool plain_compresses_better(const pq_chunk_writer *chunk, pq_writing *wr
          plain.size < indexes.size;
 }
 
-/* Encodes the page with the dictionary. Returns false, and stops using the dictionary for the rest
- * of the chunk, if it is full or saves nothing on its first page. */
+/* Encodes the page as dictionary indexes. If the dictionary overflows, or saves no space on the
+ * first page, it returns false and turns the dictionary off for the rest of the chunk. */
 static bool put_indexes(pq_chunk_writer *chunk, pq_writing *writing) {
   pm_dictionary *dictionary = &chunk->dictionary;
   pm_buffer *out = &writing->encoded;
@@ -201,7 +201,7 @@ static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimo
   size_t described = chunk->page_values;
   if (encoding == PQ_PLAIN_DICTIONARY && leaf->width == 0 &&
       chunk->dictionary.count <= FEW_ENTRIES) {
-    /* The distinct strings have the same bounds as the page, and are quicker to go through. */
+    /* Compute the page's statistics from its distinct strings, which is quicker than from all. */
     described = list_used_entries(&chunk->plain, &chunk->dictionary,
                                   PM_ITEMS(writing->numbers, uint32_t), described);
     PM_TRY(pm_buffer_check(&chunk->plain, err));

@@ -8,7 +8,7 @@
 #include "engine/format/parquet/write/statistics.h"
 #include "engine/format/parquet/write/values.h"
 
-/* The limits of a file's chunks, and the scratch memory of one thread that encodes them. */
+/* The size limits for pages and dictionaries, and the scratch memory of one encoding thread. */
 typedef struct pq_writing {
   size_t page_bytes;
   size_t page_rows;
@@ -56,12 +56,12 @@ typedef struct pq_chunk_writer {
   int64_t plain_size; /* The size of all pages before compression. */
 } pq_chunk_writer;
 
-/* The levels and values that some whole rows have in one leaf. */
+/* Whole rows of one leaf column. An entry is a pair of levels: a value, NULL or empty list. */
 typedef struct pq_entries {
   size_t count;
   const uint8_t *repeats;      /* NULL if all are 0. */
-  const uint8_t *definitions;  /* NULL if all are the highest. */
-  const paimon_vector *values; /* One for each entry of the highest definition level. */
+  const uint8_t *definitions;  /* NULL if all are the maximum level. */
+  const paimon_vector *values; /* One for each entry at the maximum definition level. */
 } pq_entries;
 
 paimon_status pm_pq_chunk_add(pq_chunk_writer *chunk, pq_writing *writing,

@@ -1,11 +1,11 @@
 #include "engine/format/parquet/write/levels.h"
 
-/* The levels of all entries, as far down as some schema node. An entry whose definition level is
- * `definition` stands for a row of that node's vector. The others ended higher up, in a NULL or an
- * empty list. */
+/* The levels of some rows, computed from the schema's root down to one node. Each entry is a pair
+ * of levels. If its definition level equals `definition`, the entry stands for a row of that node's
+ * vector. Otherwise it stands for a NULL or an empty list at or above the node. */
 typedef struct level_list {
   size_t count;
-  uint32_t *rows; /* Each entry's row. This allocation also holds the next two arrays. */
+  uint32_t *rows; /* Each entry's row in the vector. The next two share its allocation. */
   uint8_t *repeats;
   uint8_t *definitions;
   uint8_t definition;
@@ -154,8 +154,8 @@ typedef struct addition {
   level_list root;
 } addition;
 
-/* There are two tasks for each column. Nested and string columns are slow and take the first, so
- * that they start early. The other columns take the second. */
+/* Encodes one column. Tasks run over the columns twice. The first pass takes only the slow nested
+ * and string columns, so that they start early, and the second pass takes the others. */
 static paimon_status add_column(void *context, size_t task, size_t slot, paimon_error *err) {
   const addition *a = context;
   const paimon_type *row = a->columns->type;

@@ -4,7 +4,7 @@
 #include "engine/format/parquet/write/chunk.h"
 #include "engine/format/writer.h"
 
-/* The columns of a row group. */
+/* The writers of all column chunks in a row group. */
 typedef struct pq_columns_writer {
   const paimon_type *type;
   pq_chunk_writer *chunks; /* One for each leaf. */

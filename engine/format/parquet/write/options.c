@@ -2,7 +2,7 @@
 
 #include "engine/base/limits.h"
 
-/* Leaves `*out` alone if the option is absent and has no default. */
+/* Reads a positive option, capped at `most`. Keeps `*out` if it is absent and has no default. */
 static paimon_status read_limit(size_t *out, const pm_options *options, pm_option_id id,
                                 size_t most, paimon_error *err) {
   int64_t value = (int64_t)*out;
@@ -49,7 +49,7 @@ static paimon_status parse_compression(pq_compression *out, const char *name, pa
   return pm_unsupported(err, "writing Parquet with compression '%s' is not supported", name);
 }
 
-/* Reads the flag that `family` sets for this column, or else the table's option `id`. */
+/* Reads a flag for one column: its option `family`#path if set, or else the table's option `id`. */
 static paimon_status column_flag(bool *out, const pm_options *options, pm_option_id id,
                                  pm_option_id family, const pq_leaf_plan *leaf, paimon_error *err) {
   PM_TRY(pm_opt_flag(out, options, id, err));

@@ -134,7 +134,7 @@ typedef struct place {
   size_t depth;
   bool has_id;
   int32_t id;
-  /* The id of the nearest named field, and the number of lists and maps between it and the node. */
+  /* The enclosing column or ROW field's id, and the nesting within it, for pm_nested_field_id. */
   int32_t field_id;
   uint32_t nesting;
 } place;

@@ -5,7 +5,7 @@
 
 typedef struct pq_leaf_plan {
   pq_node node;  /* Its type and levels. */
-  pm_slice path; /* The names down to it, as items of a Thrift list. */
+  pm_slice path; /* The names from the root to the leaf, as items of a Thrift list. */
   size_t depth;  /* The number of names in `path`. */
   const char *dotted_path;
 } pq_leaf_plan;

@@ -96,8 +96,8 @@ static void decimal_range(range *out, const pq_node *leaf, const uint8_t *plain,
   }
 }
 
-/* Makes a number of a string's first 15 bytes and its length, capped at 16. Different numbers order
- * their strings. Equal numbers mean equal strings, unless those have 16 bytes or more. */
+/* Packs a string's first 15 bytes and its length, capped at 16, into a number. Keys that differ
+ * sort as their strings do. Equal keys mean equal strings, unless those have 16 bytes or more. */
 static inline pm_uint128 sort_key(pm_slice value) {
   const size_t kept = PM_MIN(value.size, (size_t)15);
   const pm_uint128 bytes =
@@ -187,7 +187,7 @@ void pm_pq_statistics_add_page(pq_statistics *statistics, const pq_node *leaf, c
   } else if (leaf->physical == PQ_FIXED_BYTES) {
     decimal_range(&found, leaf, plain, count);
   } else if (!number_range(&found, leaf, plain, count)) {
-    /* Java sorts NaN above every number, so it would skip rows if our bounds left NaN out. */
+    /* Write no bounds. Java sorts NaN last, and would skip rows if the maximum left NaN out. */
     statistics->unordered = true;
     return;
   }

@@ -4,7 +4,7 @@
 #include "engine/format/parquet/schema.h"
 #include "engine/format/parquet/thrift_output.h"
 
-/* Zero-initialised is empty. A failed allocation marks the output buffer as failed in the end. */
+/* Starts zeroed. If memory runs out, the `put` functions below mark their output as failed. */
 typedef struct pq_statistics {
   int64_t null_count;
   bool has_bounds;

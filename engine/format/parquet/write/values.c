@@ -30,7 +30,7 @@ static void put_strings(pm_buffer *out, const paimon_vector *from, size_t start,
 
 static void store_wide(uint8_t *to, const pq_node *leaf, pm_int128 value) {
   if (leaf->physical == PQ_INT96) {
-    /* The nanoseconds are never negative, because every reader accepts that form. */
+    /* Round the day down, so that the nanoseconds are not negative. Every reader accepts that. */
     const pm_int128 day = pm_floor_divide(value, PQ_NANOS_PER_DAY);
     pm_store_le64(to, (uint64_t)((pm_uint128)value - (pm_uint128)day * PQ_NANOS_PER_DAY));
     pm_store_le32(to + 8, (uint32_t)(day + PQ_JULIAN_DAY_OF_1970));

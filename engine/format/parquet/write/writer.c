@@ -6,7 +6,7 @@
 #include "engine/format/parquet/write/options.h"
 #include "engine/format/sink_buffer.h"
 
-/* Readers trust the statistics of strings only if the writer's name has this form. */
+/* Java's Parquet readers ignore string statistics unless `created_by` has this form. */
 #define CREATED_BY "sqlite-paimon version " PAIMON_VERSION " (build paimonlite)"
 
 struct pm_file_writer {
