@@ -6,8 +6,8 @@
 #include "engine/base/json.h"
 #include "paimonlite/paimon_upkeep.h"
 
-/* Copies the caller's options, which may be NULL, or have the size of an older or newer release's
- * struct. On failure `*out` has the defaults. */
+/* Copies the caller's options. `given` may be NULL, and its `size` may be that of an older or newer
+ * release's struct. On failure `*out` has the defaults. */
 paimon_status pm_upkeep_accept(paimon_upkeep *out, const paimon_upkeep *given, paimon_error *err);
 
 static inline pm_interrupt pm_upkeep_interrupt(const paimon_upkeep *how) {

@@ -26,8 +26,8 @@ static paimon_status make_routes(routes *out, paimon_write *write, size_t count,
   return PAIMON_OK;
 }
 
-/* A -U or -D record that the merge engine cannot apply would make the table unreadable. So the
- * first one of each kind is tested by merging it with an insert of the same row. */
+/* An update-before (-U) or delete (-D) that the merge engine cannot apply would make the table
+ * unreadable. So we try the first of each kind, by merging it with an insert of the same row. */
 static paimon_status try_retraction(paimon_write *write, pm_rows row, int8_t kind,
                                     paimon_error *err) {
   const pm_write_rules *rules = &write->rules;
@@ -123,7 +123,7 @@ static paimon_status find_bucket_number(int32_t *out, paimon_write *write, pm_pa
   if (partition->bucket_count > 1) {
     *out = pm_bucket_of(write->router.function, hash, partition->bucket_count);
   } else if (input->exact && given != PAIMON_ANY_BUCKET) {
-    *out = given; /* A stored row is in that bucket, so the hash index need not be loaded. */
+    *out = given; /* An edited row keeps its bucket, so we need not load the hash index. */
   } else if (write->router.dynamic) {
     if (given != PAIMON_ANY_BUCKET && (given < 0 || given >= PM_MOST_DYNAMIC_BUCKETS)) {
       return pm_invalid(err, "there is no bucket %d", given);
@@ -186,8 +186,7 @@ static paimon_status make_buffer(pm_bucket *bucket, const pm_write_rules *rules,
   return PAIMON_OK;
 }
 
-/* Keeps the keys' hashes for the commit. If they get too many, the commit reads them from the
- * files. */
+/* Keeps the keys' hashes for the commit's hash index, unless they exceed pm_write_most_hashes. */
 static paimon_status note_hashes(paimon_write *write, pm_bucket *bucket, const routes *r,
                                  size_t first_row, const uint32_t *picks, size_t count,
                                  paimon_error *err) {
@@ -233,7 +232,7 @@ static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const 
 }
 
 /* Flushes the buffer if it holds a delete of one of these keys. Merging that delete with the new
- * insert would leave only the insert, which readers would then merge with the deleted row. */
+ * insert would leave only the insert, which readers would then combine with the deleted row. */
 static paimon_status flush_before_reinsert(paimon_write *write, pm_bucket *bucket, pm_rows rows,
                                            const uint32_t *picks, size_t count, paimon_error *err) {
   for (size_t i = 0; bucket->removed.count > 0 && i < count; i++) {
@@ -348,7 +347,7 @@ paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_
   for (size_t i = 0; i < write->rules.required.count; i++) {
     *out &= !schema->row->fields[write->rules.required.items[i]].type->nullable;
   }
-  /* A binary partition value can be refused, because not every one makes a valid directory name. */
+  /* A row can be refused if a binary partition value of it makes no valid directory name. */
   for (size_t i = 0; i < schema->partition.count; i++) {
     const paimon_type *type = schema->partition_row->fields[i].type;
     *out &= type->layout != PAIMON_LAYOUT_BYTES || pm_type_is_string(type);

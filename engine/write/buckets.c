@@ -134,7 +134,7 @@ paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_sli
     PM_TRY(pm_write_load_stored(write, err));
     PM_TRY(refuse_short_partitions(write, err));
   }
-  /* An overwrite is allowed, because it puts every row that it writes in the right bucket. */
+  /* A misplaced file does not stop an overwrite, which puts its rows in the right buckets. */
   if (write->pending.misplaced != NULL && write->pending.overwrite == NULL) {
     return pm_refuse_misplaced(write->store, write->pending.misplaced, err);
   }

@@ -146,7 +146,7 @@ static paimon_status emit_keyed(const pm_write_rules *rules, const paimon_vector
   return status;
 }
 
-/* Updated rows keep their ids. A NULL sequence number stands for the id of the new snapshot. */
+/* Emits updated rows with their old row ids. A NULL sequence number means the new snapshot's id. */
 static paimon_status emit_with_ids(const pm_write_rules *rules, const paimon_vector *rows,
                                    pm_receiver data, paimon_error *err) {
   const size_t width = rules->width;

@@ -4,8 +4,8 @@
 #include "engine/format/format.h"
 #include "engine/write/write_rules.h"
 
-/* Consecutive rows of one bucket's buffer. The buffer has the schema's columns. One more follows in
- * a primary-key table (the row kinds), and in a bucket of updated rows (their row ids). */
+/* Consecutive rows of one bucket's buffer. The buffer has the schema's columns, and then one for
+ * row kinds in a primary-key table, or one for row ids if the bucket `keeps_row_ids`. */
 typedef struct pm_buffered {
   const paimon_vector *buffer;
   size_t start;

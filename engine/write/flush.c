@@ -153,7 +153,6 @@ paimon_status pm_bucket_close(paimon_write *write, pm_bucket *bucket, paimon_err
   return flush_rows(write, bucket, bucket->flushed, bucket->flushed, true, err);
 }
 
-/* Returns the number of rows that the bucket had at a mark. */
 static int64_t rows_at(const pm_pending *p, size_t mark, const pm_bucket *bucket) {
   const pm_mark *m = PM_ITEMS(p->marks, pm_mark) + mark;
   return bucket->index < m->bucket_count ? m->counts[2 * bucket->index] : 0;
@@ -184,7 +183,7 @@ paimon_status pm_bucket_flush(paimon_write *write, pm_bucket *bucket, paimon_err
   return flush(write, bucket, true, err);
 }
 
-/* Spare capacity does not count, because its pages are never touched. */
+/* A buffer's memory. Spare capacity does not count, because its pages are never touched. */
 static size_t bytes_in_use(const paimon_vector *vector) {
   size_t bytes = vector->length * pm_layout_width(vector->layout) + vector->bytes.size;
   for (size_t i = 0; i < vector->child_count; i++) {
@@ -208,8 +207,8 @@ void pm_bucket_measure(paimon_write *write, pm_bucket *bucket) {
   write->pending.bytes += bucket->bytes;
 }
 
-/* Flushes large buffers of a table without a primary key early. It skips a buffer with a mark
- * inside, because each mark ends a file, and many small statements would make many small files. */
+/* Flushes large buffers of a table without a primary key early. It skips a buffer that spans a mark
+ * (savepoint), because each mark ends a file, and small statements would make many small files. */
 static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paimon_error *err) {
   const pm_pending *p = &write->pending;
   const size_t marks = PM_ITEM_COUNT(p->marks, pm_mark);
@@ -224,8 +223,8 @@ static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paim
   return PAIMON_OK;
 }
 
-/* Grows the write's part of the shared memory budget to somewhat more than `needed` bytes. Beyond
- * its key hashes it always gets an eighth of its own limit, so that it never writes tiny files. */
+/* Grows the write's share of the memory budget to somewhat more than `needed`. It is always granted
+ * its key hashes' memory plus an eighth of `write->memory`, so that it never writes tiny files. */
 static void reserve_memory(paimon_write *write, size_t needed, size_t hash_bytes) {
   const size_t least = hash_bytes + PM_MAX(write->memory / 8, (size_t)PM_LEAST_WRITE_MEMORY);
   const size_t wanted = PM_MIN(needed + needed / 4 + PM_LEAST_WRITE_MEMORY, write->memory);
@@ -235,8 +234,8 @@ static void reserve_memory(paimon_write *write, size_t needed, size_t hash_bytes
 
 paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
   const pm_pending *p = &write->pending;
-  /* Key hashes take up to half of the memory. With worker threads, the buffers get half of the
-   * rest, and the other half is for the buffers that are being written. */
+  /* Key hashes take up to half of the memory. With worker threads, the rest is split evenly between
+   * the buffers that are filling and those that are being written to files. */
   const size_t hash_bytes = pm_hash_maps_size(&write->router.hashes) +
                             PM_MIN(p->hash_count, pm_write_most_hashes(write)) * sizeof(uint32_t);
   const size_t needed = hash_bytes + (write->jobs.threads > 0 ? 2 * p->bytes : p->bytes);
@@ -250,7 +249,8 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
                ? stream_unsorted(write, in_flight, err)
                : PAIMON_OK;
   }
-  /* Smaller buffers would make tiny files, and together they hold less than half of the bytes. */
+  /* Keep the buffers below half the average size, which would make tiny files. Flushing the others
+   * still frees over half of the memory. */
   const size_t least = p->bytes / (2 * PM_POINTER_COUNT(p->buckets));
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
@@ -261,7 +261,6 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
     }
   }
   paimon_reservation_resize(&write->reservation, 0, hash_bytes + p->bytes + in_flight);
-  /* The buffers exceed their limit by a few rows. The extra eighth keeps that from making us
-   * wait. */
+  /* Buffers overshoot their limit by a few rows. Allow an eighth more, so that we need not wait. */
   return pm_job_queue_reduce(&write->jobs, in_flight + in_flight / 8, err);
 }

@@ -3,7 +3,8 @@
 /* Less work than this is not worth a thread. */
 enum { SMALL_BYTES = 256 << 10 };
 
-/* Called with the lock. The next job of a series goes first, so that few files are open at once. */
+/* Call with the lock held. A series writes one file at a time, so its next job goes ahead of other
+ * series. That finishes files sooner, and keeps few of them open at once. */
 static void make_ready(pm_job_queue *queue, pm_job *job, bool goes_first) {
   job->next_ready = NULL;
   if (queue->ready == NULL) {

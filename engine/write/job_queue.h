@@ -11,7 +11,7 @@ typedef struct pm_job_series {
   struct pm_job *last; /* NULL once all its jobs have ended. */
 } pm_job_series;
 
-/* The first member of its maker's struct. The maker sets the first four members. */
+/* Embed this at the start of a larger struct, and set `run`, `free`, `bytes` and `series`. */
 typedef struct pm_job {
   paimon_status (*run)(struct pm_job *job, paimon_error *err);
   void (*free)(struct pm_job *job); /* Called whether the job has run or not. */
@@ -25,7 +25,7 @@ typedef struct pm_job_queue {
   pm_task task;  /* Runs one job. It is started once for each job that becomes ready. */
   pm_pool *pool; /* Jobs may run parallel loops on it. */
   size_t threads;
-  atomic_size_t bytes; /* Of the jobs that wait or run. */
+  atomic_size_t bytes; /* The memory held by the jobs that wait or run. */
 
   pm_mutex lock; /* Guards what follows, and the series. */
   pm_job *ready; /* The jobs that wait only for a thread. */
@@ -37,7 +37,7 @@ paimon_status pm_job_queue_init(pm_job_queue *queue, size_t threads, paimon_erro
 void pm_job_queue_add(pm_job_queue *queue, pm_job *job);
 /* Runs jobs, or waits, until the jobs hold no more than `bytes`. Returns the first failure. */
 paimon_status pm_job_queue_reduce(pm_job_queue *queue, size_t bytes, paimon_error *err);
-/* The same until no job is left, even if one has failed. */
+/* Runs jobs, or waits, until none is left, even if one has failed. Returns the first failure. */
 paimon_status pm_job_queue_finish(pm_job_queue *queue, paimon_error *err);
 /* Drops the jobs that have not begun, and waits for the others. Accepts a zeroed queue. */
 void pm_job_queue_release(pm_job_queue *queue);

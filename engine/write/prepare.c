@@ -6,7 +6,7 @@ static paimon_status copy_batch(const paimon_vector *batch, void *writer, paimon
   return pm_data_writer_write(writer, batch, err);
 }
 
-/* Rows that are not committed yet leave their sequence numbers for the commit to assign. */
+/* Copies uncommitted rows with NULL sequence numbers, which the commit will assign. */
 static paimon_status copy_unnumbered(const paimon_vector *batch, void *writer, paimon_error *err) {
   paimon_vector *nulls;
   PM_TRY(pm_vector_repeat(&nulls, &pm_type_bigint, PM_NULL_VALUE, batch->length, err));
@@ -63,9 +63,9 @@ static paimon_status add_masked(pm_changes *changes, const pm_store *store, pm_m
   return copy_survivors(changes, store, file, store->settings.row_tracking, err);
 }
 
-/* In a postpone table the changelog is written later, when a compaction moves the rows to their
- * buckets. An input changelog needs every record then, so the unmerged files are committed as the
- * data. The merged files were only for the write's views. */
+/* With `bucket = -2`, the changelog is written later, when a compaction moves the rows to real
+ * buckets. `changelog-producer=input` needs every record then, so we commit the unmerged changelog
+ * files as the data. The merged data files were only for the write's views. */
 static paimon_status add_unmerged(pm_changes *changes, pm_changes *unused, const pm_store *store,
                                   const pm_changes *made, paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(made->changelog, pm_entry); i++) {

@@ -99,7 +99,7 @@ paimon_status paimon_table_check_writable(const paimon_table *table, paimon_erro
 }
 
 paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err) {
-  /* In other tables the next write makes the rows visible, so a retry can succeed. */
+  /* Unless rows are hidden by design, the next write makes them visible, so a retry can succeed. */
   const bool by_design =
       store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
   const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;

@@ -17,5 +17,5 @@ static inline bool pm_entry_is_hidden(const pm_store *store, const pm_entry *ent
          (store->settings.hides_level_zero && entry->file.level == 0);
 }
 
-/* Returns the error for an `action` that reads the table and would overlook such rows. */
+/* Returns the error for an `action` that reads the table and would miss its hidden rows. */
 paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err);

@@ -20,16 +20,15 @@
 #include "engine/write/write_builder.h"
 #include "paimonlite/sys/budget.h"
 
-/* A file in the form that views list it, with a deletion vector for the rows that the write
- * deleted. */
+/* A data file as a view sees it, with a deletion vector for the rows that the write has deleted. */
 typedef struct pm_listed {
   pm_live_file file;    /* This struct holds the reference to `file.deletions`. */
   int64_t first_row;    /* For a new file, the number of its first row in the bucket. */
-  size_t deleted_count; /* How many items of the `deleted` list the vector already reflects. */
+  size_t deleted_count; /* How many `deleted` items the vector has: see pm_listed_update. */
 } pm_listed;
 
 /* A segment holds the rows `start` to `end` of a bucket, either in files or as an in-memory copy (a
- * "run") that views can read. It is reference-counted (engine/base/object.h), as views share it. */
+ * "run") that views can read. Views share it, so it is reference-counted (engine/base/object.h). */
 typedef struct pm_segment {
   pm_object object;
   int64_t start;
@@ -40,7 +39,7 @@ typedef struct pm_segment {
 
   bool open; /* Whether its last file is unfinished, so that the next flush can continue it. */
 
-  /* Only the segment's flush jobs may use the rest, until they have finished. */
+  /* The members below belong to the segment's flush jobs until those have finished. */
   pm_job_series series;
   pm_data_writer *data;
   pm_data_writer *changelog;
@@ -52,17 +51,17 @@ typedef struct pm_partition {
   bool rescaled;        /* Whether its committed files have a different number of buckets. */
   int32_t first_writer;
   pm_assigner *assigner;
-  pm_buffer buckets; /* Of `pm_bucket *`, at 2 * number + keeps_row_ids. */
+  pm_buffer buckets; /* Of `pm_bucket *`, indexed by 2 * number + keeps_row_ids. */
   pm_buffer stored;  /* Of pm_live_file: its committed files. */
 } pm_partition;
 
 typedef struct pm_bucket {
   size_t index; /* Its position in pm_pending.buckets. */
   pm_partition *partition;
-  /* In a postpone table, this is the bucket that a compaction will move the rows to. Their files
-   * are written to the postpone bucket. */
+  /* With `bucket = -2` (postpone), this is the bucket that a compaction will move the rows to.
+   * Their files are written to the postpone bucket. */
   int32_t number;
-  bool keeps_row_ids; /* Whether it is for updated rows, which cannot share a file with new ones. */
+  bool keeps_row_ids; /* Whether it holds updated rows with row ids, which get separate files. */
   int64_t first_sequence;
   int64_t rows;          /* How many rows have been written to it. */
   int64_t flushed;       /* How many of those have left the buffer. */
@@ -72,7 +71,7 @@ typedef struct pm_bucket {
   pm_buffer runs;     /* Of `pm_segment *`: copies of buffered rows, the longest first. */
   pm_buffer deleted;  /* Of int64_t: the numbers of its deleted rows. */
   pm_buffer hashes;   /* Of uint32_t: the hashes of its keys, in a dynamic-bucket table. */
-  bool retracts;      /* Whether the buffer may hold a -U or -D record. */
+  bool retracts;      /* Whether the buffer may hold a delete or update-before record. */
   pm_map removed;     /* The keys whose buffered delete must not be merged with a later insert. */
 
   /* The set of keys in the bucket, which speeds up paimon_write_contains. */
@@ -102,9 +101,8 @@ typedef struct pm_pending {
   pm_snapshot_files *stored; /* NULL until it is needed. */
   bool has_hidden_rows;      /* Whether some of those files are hidden until a compaction. */
   bool rescaled;             /* Whether any partition is `rescaled`. */
-  /* Committed files that make writing unsafe, or NULL. The first is in the wrong bucket. The second
-   * has its partition in the short form of old pypaimon releases, which our rows would not
-   * match. */
+  /* Committed files that make writing unsafe, or NULL. `misplaced` is in the wrong bucket. The
+   * other has its partition value in an old pypaimon encoding, which our rows would not match. */
   const pm_entry *misplaced;
   const pm_entry *in_short_partition;
   pm_map partition_numbers;
@@ -115,7 +113,7 @@ typedef struct pm_pending {
   pm_buffer marks;       /* Of pm_mark. */
   size_t bytes;          /* The size of all buffers. */
   size_t key_count;      /* The number of keys in all buckets' `keys`. */
-  size_t hash_count;     /* The number of key hashes so far: see pm_write_most_hashes. */
+  size_t hash_count;     /* The number of key hashes seen: see pm_write_most_hashes. */
   int64_t next_ordinal;
   const pm_overwrite *overwrite;
   bool depends;             /* Whether the rows were derived from what the table held. */
@@ -145,10 +143,9 @@ struct paimon_write {
   pm_router router;
   pm_job_queue jobs;
   size_t memory;         /* The most that the write may buffer. */
-  size_t memory_allowed; /* Less than that while others have taken the rest of the budget. */
+  size_t memory_allowed; /* Less than `memory` while others hold the rest of the budget. */
   paimon_reservation reservation;
-  bool
-      retraction_works[PM_DELETE + 1]; /* By row kind: whether the merge engine has accepted one. */
+  bool retraction_works[PM_DELETE + 1]; /* By row kind: see try_retraction in add_rows.c. */
   uint64_t epoch; /* Rises whenever earlier views become unusable: on a rollback or a commit. */
   paimon_error failure;
   unsigned fork_depth;
@@ -176,7 +173,7 @@ paimon_status pm_write_end_on_failure(paimon_write *write, paimon_status status,
 void pm_write_invalidate_view(paimon_write *write);
 /* Forgets all pending work. With `remove_files`, it also deletes the files written for it. */
 void pm_write_reset(paimon_write *write, bool remove_files);
-/* Makes the write build on `snapshot`, and releases that. */
+/* Makes the write build on `snapshot`, and takes over the caller's reference to it. */
 paimon_status pm_write_move_to(paimon_write *write, pm_snapshot *snapshot, paimon_error *err);
 
 /* ---- buckets.c ---- */
@@ -185,7 +182,7 @@ paimon_status pm_write_move_to(paimon_write *write, pm_snapshot *snapshot, paimo
 void pm_write_release_buckets(paimon_write *write, bool remove_files);
 /* Loads the list of committed files, unless that has been done, and groups it by partition. */
 paimon_status pm_write_load_stored(paimon_write *write, paimon_error *err);
-/* Fails if a partition is in pypaimon's short form, because an overwrite would leave its rows. */
+/* Fails if a partition value is in an old pypaimon encoding, which an overwrite would not match. */
 paimon_status pm_write_check_can_overwrite(paimon_write *write, paimon_error *err);
 /* These two find the write's state for a partition or a bucket, and create it on first use. */
 paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_slice name,
@@ -208,14 +205,13 @@ paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_e
 
 /* ---- flush.c ---- */
 
-/* Beyond this many key hashes the buckets drop theirs, and the commit reads them from the files. */
+/* Beyond this many key hashes we stop keeping them, and the commit computes them from the files. */
 static inline size_t pm_write_most_hashes(const paimon_write *write) {
   return write->memory / 8 / sizeof(uint32_t);
 }
 
 paimon_status pm_segment_new(pm_segment **out, int64_t start, int64_t end, paimon_error *err);
-/* Releases the segments that end after row `end`. If `store` is not NULL, deletes their files
- * too. */
+/* Releases the segments that end after row `end`, and deletes their files if `store` is given. */
 void pm_segments_drop(pm_buffer *segments, int64_t end, const pm_store *store);
 pm_data_target pm_bucket_target(const paimon_write *write, const pm_bucket *bucket);
 /* Starts writing the buffer to a file in the background, and finishes that file. */
@@ -227,18 +223,17 @@ static inline pm_buffered pm_bucket_rows(const pm_bucket *bucket, int64_t start,
   return (pm_buffered){bucket->buffer, (size_t)(start - bucket->flushed), (size_t)(end - start),
                        bucket->first_sequence + start};
 }
-/* Updates the byte counts after a bucket's buffer has changed. */
 void pm_bucket_measure(paimon_write *write, pm_bucket *bucket);
 /* Flushes buffers if they have outgrown the write's memory. */
 paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err);
 
 /* ---- edit/view.c ---- */
 
-/* Brings a listed file's deletion vector up to date. `deleted` has the deleted row numbers of its
- * bucket, or for a file of the snapshot its deleted positions. */
+/* Brings a listed file's deletion vector up to date with `deleted`, which is the list of that name
+ * in its pm_bucket, or in its pm_masked if the file is committed. */
 paimon_status pm_listed_update(pm_listed *listed, const pm_store *store, const pm_buffer *deleted,
                                paimon_error *err);
-/* Lists the segment's files that are not listed yet, and brings all their vectors up to date. */
+/* Adds the segment's new files to `segment->listed`, and updates the deletion vectors of all. */
 paimon_status pm_segment_list(paimon_write *write, const pm_bucket *bucket, pm_segment *segment,
                               paimon_error *err);
 /* Appends to `files`, a buffer of pm_live_file, the snapshot's files in a bucket that are not
@@ -256,7 +251,7 @@ typedef struct pm_origin {
   int64_t first_row; /* The number in that bucket of the file's first row. */
 } pm_origin;
 
-/* The file that holds the row at `locator`. It lives as long as the view and the pending state. */
+/* Gives the file with the row at `locator`. It is valid while the view and `write->pending` are. */
 paimon_status pm_view_locate(const pm_live_file **out, pm_origin *origin, paimon_write *write,
                              const paimon_table *view, int64_t locator, paimon_error *err);
 

@@ -79,7 +79,7 @@ void pm_write_rules_release(pm_write_rules *rules) {
   *rules = (pm_write_rules){0};
 }
 
-/* A buffer cannot be larger, because the offsets of its strings have 31 bits. */
+/* The limit for a write's buffers, because a vector's string offsets have only 31 bits. */
 #define MOST_MEMORY ((int64_t)1 << 30)
 
 paimon_status pm_write_memory(size_t *out, const pm_store *store, paimon_error *err) {

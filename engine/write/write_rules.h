@@ -26,8 +26,8 @@ typedef struct pm_write_rules {
 paimon_status pm_write_rules_init(pm_write_rules *out, const pm_store *store, paimon_error *err);
 void pm_write_rules_release(pm_write_rules *rules);
 
-/* Gives the most bytes that one write may buffer. It is at least PM_LEAST_WRITE_MEMORY. */
 enum { PM_LEAST_WRITE_MEMORY = 16 << 10 };
+/* Gives the most bytes that one write may buffer. It is at least PM_LEAST_WRITE_MEMORY. */
 paimon_status pm_write_memory(size_t *out, const pm_store *store, paimon_error *err);
 
 /* A range of rows in vectors that hold the schema's columns. */
@@ -52,8 +52,8 @@ paimon_status pm_rules_fill_defaults(paimon_vector **out, const pm_write_rules *
 paimon_status pm_rules_read_kinds(int8_t *kinds, const pm_write_rules *rules, pm_rows rows,
                                   paimon_error *err);
 
-/* Merges a batch of two rows as an insert followed by a record of `kind`. `*merged` is a batch of
- * one row, which the caller releases. */
+/* Merges the two rows of `pair`, the first as an insert and the second as a record of `kind`.
+ * `*merged` is a batch of one row, which the caller releases. */
 paimon_status pm_rules_merge_pair(paimon_vector **merged, int8_t *merged_kind,
                                   const pm_write_rules *rules, const paimon_vector *pair,
                                   int8_t kind, paimon_error *err);

@@ -25,9 +25,9 @@ static bool can_abort(const paimon_commit_message *message) {
   return message != NULL && !message->keep_files && !message->aborted;
 }
 
-/* Aborts the first message, and all later ones for the same table, that have been serialized.
- * Another process may have published a copy of one, and deserialized bytes can name any file. So a
- * file is deleted only if no snapshot or tag of the table refers to it. */
+/* Aborts the first message, and the later ones for its table that are also serialized copies.
+ * Another process may have published the same message, and deserialized bytes can name any file. So
+ * a file is deleted only if no snapshot or tag of the table refers to it. */
 static void abort_copied(paimon_commit_message *const *messages, size_t count) {
   const pm_store *store = messages[0]->store;
   pm_sweep sweep;

@@ -13,7 +13,7 @@ struct paimon_commit {
   const pm_store *store;
   const pm_overwrite *overwrite;
   int64_t snapshot_id;
-  int64_t checked; /* We know of all the user's commits up to this snapshot. */
+  int64_t checked; /* Only later snapshots are searched for a repeat of our identifier. */
   bool has_committed;
   int64_t last_identifier;
   pm_interrupt interrupt;
@@ -66,8 +66,8 @@ paimon_status paimon_commit_depend_on_reads(paimon_commit *commit, const paimon_
   return pm_buffer_push(&commit->reads, &(pm_reads){set, count}, sizeof(pm_reads), err);
 }
 
-/* Fails if a file of the message is gone. Orphan cleaning deletes those of a message that has
- * waited too long, and so does an abort of a serialized copy. */
+/* Fails if a file of the message is gone. Orphan removal deletes the files of a message that has
+ * waited too long, and so does aborting another copy of a serialized message. */
 static paimon_status check_files_exist(const paimon_commit_message *message, paimon_error *err) {
   const pm_buffer *lists[] = {&message->changes.added, &message->changes.changelog};
   for (size_t l = 0; l < PM_COUNT(lists); l++) {
@@ -148,8 +148,7 @@ static const char *operation_of(unsigned effects) {
   }
 }
 
-/* Tells whether a commit without changes makes a snapshot. Streams and batches have an option
- * each. */
+/* Tells whether an empty commit makes a snapshot. Streaming and batch jobs have an option each. */
 static paimon_status publishes_empty(bool *out, const pm_options *options, bool streams,
                                      paimon_error *err) {
   if (streams) {
@@ -323,7 +322,7 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
     return pm_reveal_latest(commit->store, err);
   }
   for (size_t i = 0; i < count; i++) {
-    if (!messages[i]->copied) { /* Staging checks the copied ones. */
+    if (!messages[i]->copied) { /* Staging checks the files of serialized messages. */
       PM_TRY(check_files_exist(messages[i], err));
     }
   }
@@ -331,7 +330,7 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
     messages[i]->keep_files = messages[i]->keep_files && !messages[i]->uncertain;
   }
   const paimon_status status = paimon_commit_commit(commit, identifier, messages, count, err);
-  /* Even if this commit fails, the earlier one may have been published or may still be. */
+  /* Keep the files even if this commit fails: an earlier, uncertain one may have published them. */
   for (size_t i = 0; i < count; i++) {
     messages[i]->keep_files = messages[i]->keep_files || messages[i]->uncertain;
   }

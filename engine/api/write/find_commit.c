@@ -19,8 +19,8 @@ static bool matches(const search *s, int64_t identifier) {
   return s->exact ? identifier == s->identifier : identifier >= s->identifier;
 }
 
-/* Consults the record that our expiry keeps of the snapshots before `earliest`. It has only the
- * highest identifier of each user, and no batch commits. Fails if that leaves the answer open. */
+/* Consults the commit users that we recorded when we expired the snapshots before `earliest`. The
+ * record has only each user's highest identifier, and no batch commits. Fails if it cannot tell. */
 static paimon_status search_expired(bool *found, const search *s, int64_t earliest,
                                     paimon_error *err) {
   pm_commit_users record;

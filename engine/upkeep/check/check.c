@@ -46,7 +46,7 @@ paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm
 }
 
 /* A remote file of known size is normally opened without a request, so the cache could hide that it
- * is gone. This wrapper leaves out that shortcut. */
+ * is gone. This file system wrapper always asks the server. */
 typedef struct uncached_fs {
   pm_fs fs;
   const pm_fs *inner;
@@ -81,7 +81,8 @@ static paimon_status report_later_snapshots(pm_check *check, const char *damage,
   return status;
 }
 
-/* `damage` is NULL, or the error of the newest snapshot if `table` is at an earlier one instead. */
+/* `damage` is NULL unless the newest snapshot is unreadable. It is then that error's message, and
+ * `table` is at an earlier snapshot. */
 static paimon_status check_table(paimon_text *report, const paimon_table *table, const char *damage,
                                  const paimon_upkeep *how, paimon_error *err) {
   const pm_store *store = table->store;

@@ -1,5 +1,5 @@
-/* paimon_table_check reads a whole snapshot and reports the faults that it finds. check.c runs the
- * checks, and each of the other files has those of one kind. */
+/* paimon_table_check reads a whole snapshot and reports the faults that it finds. check.c drives
+ * it, and the other files here check manifests, files, rows and keys. */
 #pragma once
 
 #include "engine/base/map.h"
@@ -11,8 +11,8 @@ typedef struct pm_check {
   const pm_store *store;
   const pm_store *uncached; /* A copy of `store` that looks for each file even if it is cached. */
   paimon_upkeep how;
-  /* The text so far of a JSON array with an object for each fault. Every file of a table may have
-   * one, and a tree of them all would take several times the memory. */
+  /* The report so far, as the text of a JSON array with an object for each fault. Every file of a
+   * table may have a fault, and a JSON tree of them all would take several times the memory. */
   pm_buffer report;
   size_t faults;
   bool unreadable; /* Whether some file is missing or damaged. */
@@ -33,7 +33,7 @@ void pm_check_fault(pm_check *check, const char *problem, const char *file, cons
 paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
                               const paimon_error *err);
 
-/* Makes the predicate that `column` equals `value`, or is NULL if that is NULL. */
+/* Makes the predicate `column = value`, or `column IS NULL` for a NULL value. */
 paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm_schema *schema,
                              size_t column, pm_value value, paimon_error *err);
 

@@ -32,8 +32,7 @@ static paimon_status check_data_file(pm_check *check, const pm_live_file *live, 
     PM_TRY(check_size(check, i == 0 ? about->name : extra, file, i == 0 ? about->size : -1, status,
                       err));
   }
-  /* With data evolution a file has only some columns of its rows, and is never pruned on its
-   * own. */
+  /* With data evolution a file has only some columns, and scans never skip it by its statistics. */
   if (check->faults > faults || store->settings.data_evolution) {
     return PAIMON_OK;
   }
@@ -46,7 +45,7 @@ static paimon_status check_indexes(pm_check *check, pm_manifest_name name, paimo
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
     const pm_index_entry *entry = PM_ITEMS(manifest->lines, pm_index_entry) + i;
-    /* Global indexes have locations of their own, and we never read them. */
+    /* Other types are global indexes, which may be stored elsewhere and which we never read. */
     if (strcmp(entry->type, "HASH") == 0 || strcmp(entry->type, "DELETION_VECTORS") == 0) {
       pm_file *file;
       status = pm_open_index(&file, check->uncached, entry, err);

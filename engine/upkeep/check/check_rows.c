@@ -153,8 +153,7 @@ static void inspect_key(inspection *n, const paimon_vector *batch, size_t row) {
 static paimon_status inspect_batch(const paimon_vector *batch, void *context, paimon_error *err) {
   inspection *n = context;
   PM_TRY(pm_upkeep_step(&n->check->how, NULL, 0, 0, err));
-  /* Scans never prune a file in the postpone bucket, whose key bounds are its first and last
-   * keys. */
+  /* Files of the postpone bucket are unsorted, and scans never skip them by their statistics. */
   const bool pruned = n->entry->bucket != PM_BUCKET_POSTPONE;
   for (size_t c = 0; pruned && c < n->schema->row->field_count; c++) {
     if (!pm_type_is_nested(n->schema->row->fields[c].type) && !n->reported[c]) {

@@ -34,8 +34,7 @@ paimon_status pm_add_candidate_with_fallbacks(pm_sweep *sweep, const char *folde
   return pm_map_put(&sweep->candidate_paths, pm_slice_of(path), 0, err);
 }
 
-/* A file NAME.suffix is needed as long as NAME is. Newer Paimon versions name companion files
- * so. */
+/* Newer Paimon versions name a companion file NAME.suffix, so that is needed as long as NAME is. */
 static bool is_needed(const pm_sweep *sweep, const char *name) {
   for (size_t size = 0;; size++) {
     if ((name[size] == 0 || name[size] == '.') &&
@@ -73,7 +72,7 @@ paimon_status pm_remove_candidates(pm_sweep *sweep, paimon_error *err) {
   const bool tidy = pm_opt_is(options, PM_OPT_SNAPSHOT_CLEAN_EMPTY_DIRECTORIES, "true");
   const size_t count = PM_ITEM_COUNT(sweep->candidates, candidate);
   const candidate *candidates = PM_ITEMS(sweep->candidates, candidate);
-  bool settled = false; /* Whether the current file has been removed, or counted as outside. */
+  bool settled = false; /* Whether we have removed the current file, or counted it as outside. */
   pm_map folders = {0}; /* From each folder to the last candidate that was deleted from it. */
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; i < count; i++) {

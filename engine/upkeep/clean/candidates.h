@@ -1,7 +1,7 @@
-/* Deletes files that nothing needs. A sweep first collects candidates for deletion, then marks the
- * files that must stay (see references.h), and then deletes the candidates that are not marked.
- * Files are marked by name alone. Names are unique, so it does not matter in which folder another
- * branch expects a file. */
+/* Deletes files that nothing needs. A sweep (sweep.h) first collects candidates for deletion, then
+ * marks the files that must stay (references.h), and then deletes the unmarked candidates. Files
+ * are marked by name alone, which is unique. So a file is kept even if the branch that needs it
+ * would compute a different folder for it. */
 #pragma once
 
 #include "engine/upkeep/clean/sweep.h"

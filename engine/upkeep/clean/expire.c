@@ -1,8 +1,8 @@
-/* Unlike Java, we delete the snapshot files before the files that they refer to. Every snapshot
- * that exists can then be read, and a crash leaves only orphans.
+/* Expires snapshots. Unlike Java, we delete the snapshot files before the files that they refer to,
+ * so every snapshot that exists can be read, and a crash leaves only unreferenced files.
  *
- * `thorough` is set for an explicit call. The expiry after a commit must be cheap: it looks at tags
- * and consumers only if a snapshot is due, and does not read all the snapshots that remain. */
+ * `thorough` is set for paimon_table_expire. The expiry after a commit must be cheap: it looks at
+ * tags and consumers only if a snapshot is due, and does not read all the snapshots that remain. */
 #include "engine/upkeep/clean/expire.h"
 
 #include <inttypes.h>
@@ -110,7 +110,7 @@ static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimo
   }
   const int64_t bound = e->first + PM_MIN(latest - e->first + 1 - r.min, r.limit);
   const int64_t old = pm_now_millis() - r.millis;
-  /* Readers can start on a snapshot until its successor appears, so the successor's age counts. */
+  /* A snapshot's age counts from when its successor appeared, as readers start on it until then. */
   for (e->end = PM_MIN(bound, PM_MAX(e->first, latest - r.max + 1)); e->end < bound;) {
     pm_snapshot *next;
     PM_TRY(load_successor(&next, sweep, e->end, err));
@@ -136,8 +136,8 @@ static paimon_status choose(expiry *e, pm_sweep *sweep, retention r, bool thorou
   int64_t needed;
   PM_TRY(pm_find_expired_consumers(&e->consumers, &needed, sweep, err));
   e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
-  /* An explicit count ignores inactive owners. That is how a user gives up a job that has
-   * stopped. */
+  /* Keep what streaming jobs need to resume. If the caller gave a number of snapshots to keep,
+   * stopped jobs do not count: that is how a user abandons one. */
   PM_TRY(pm_owners_oldest_needed(&needed, sweep->store, e->latest, r.by_count, err));
   e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
   return pm_find_expired_tags(&e->tags, sweep, err);
@@ -152,8 +152,8 @@ static paimon_status add_tag_candidates(pm_sweep *sweep, const char *name, paimo
   return pm_within(status, err, "tag '%s'", name);
 }
 
-/* Adds the candidates that one snapshot of the range yields. A data file can go once the snapshot
- * that removed it is the oldest. The snapshot `e->end` stays, so its files are marked as needed. */
+/* Adds the candidates from one snapshot of the range. A data file can go once all snapshots before
+ * the one that removed it expire. Snapshot `e->end` stays, so its files are kept. */
 static paimon_status visit_snapshot(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
                                     const pm_snapshot *snapshot, paimon_error *err) {
   if (snapshot->id > e->first) {
@@ -196,8 +196,8 @@ static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, expiry *e, bo
   for (size_t i = 0; i < e->tags.count; i++) {
     PM_TRY(add_tag_candidates(sweep, e->tags.items[i], err));
   }
-  /* After a commit we do not read all the remaining snapshots. A candidate that is missing from the
-   * oldest of them cannot be in a later one. The latest snapshot is marked too, as a safeguard. */
+  /* After a commit we do not read all the remaining snapshots. A candidate that the oldest of them
+   * does not use cannot be used by a later one. As a safeguard, we also mark the latest. */
   PM_TRY(pm_keep_files(sweep, e->latest, PM_FILES_METADATA | PM_FILES_LIVE, err));
   return pm_keep_referenced(
       sweep,

@@ -9,7 +9,7 @@ void pm_expire_after_commit(const pm_store *store);
 
 /* Gives the tags of the sweep's branch that are older than the retention time stored in them. */
 paimon_status pm_find_expired_tags(pm_names *out, pm_sweep *sweep, paimon_error *err);
-/* Gives the consumers that have made no progress for `consumer.expiration-time`. `*needed` is the
- * lowest snapshot id that any other consumer still needs, or INT64_MAX. */
+/* Gives the consumers (saved positions of streaming readers) that have not advanced for
+ * `consumer.expiration-time`. `*needed` is the oldest snapshot that others need, or INT64_MAX. */
 paimon_status pm_find_expired_consumers(pm_names *out, int64_t *needed, pm_sweep *sweep,
                                         paimon_error *err);

@@ -10,8 +10,7 @@ static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Files of managed blobs are never deleted. Only data files refer to them, and we do not read
- * those. */
+/* Files named *.managed.blob are never deleted: only data files refer to them, and we read none. */
 static bool is_not_blob_pack(const char *name) {
   return strstr(name, ".managed.blob") == NULL;
 }
@@ -38,7 +37,7 @@ static paimon_status add_files(pm_sweep *sweep, const char *parent, const char *
   return PAIMON_OK;
 }
 
-/* Adds the files of all buckets under `folder`, which lie `depth` partition folders deeper. */
+/* Adds the files of all bucket folders that lie under `depth` levels of partition folders. */
 static paimon_status add_buckets(pm_sweep *sweep, const char *folder, size_t depth,
                                  paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
@@ -61,7 +60,7 @@ static paimon_status add_buckets(pm_sweep *sweep, const char *folder, size_t dep
   return PAIMON_OK;
 }
 
-/* Adds the buckets in pypaimon's folders for the entry's partition, unless that is in `seen`. */
+/* Adds the files in pypaimon's folders for the entry's partition, unless it is in `seen`. */
 static paimon_status add_python_partition(pm_sweep *sweep, const pm_entry *entry, pm_map *seen,
                                           paimon_error *err) {
   /* add_buckets has found all other partitions, since only a slash makes a path deeper. */
@@ -114,9 +113,8 @@ static paimon_status check_latest_is_there(pm_sweep *sweep, const pm_branch *bra
                           branch->path, hinted);
 }
 
-/* Adds each branch's leftover temporary files, and moves `sweep->before` back for its active
- * owners. It fails on a branch with no schema, which is incomplete, so that its files are
- * unknown. */
+/* Adds each branch's leftover temporary files, and moves `sweep->before` back to spare the files of
+ * running streaming jobs. Fails on a half-made branch (no schema), whose files we cannot know. */
 static paimon_status add_temporary_files(pm_sweep *sweep, paimon_error *err) {
   pm_branch *branches;
   size_t count;
@@ -140,8 +138,8 @@ static paimon_status remove_orphans(pm_sweep *sweep, const char *age, paimon_err
   int64_t millis = 0;
   PM_TRY(pm_option_millis(&millis, &(pm_options){&given, 1}, "age", err));
   PM_TRY(pm_options_allow(&store->options, PM_REMOVING_ORPHANS, err));
-  /* Younger files may belong to a commit in progress. The age is read only for unneeded files,
-   * because it costs a request for each file on an object store. */
+  /* Younger files may belong to a commit in progress. We ask for a file's age only once it is found
+   * to be unneeded, because that costs a request on an object store. */
   sweep->before = pm_now_millis() - millis;
   /* List files before reading snapshots, so that a file committed meanwhile is seen to be
    * needed. */

@@ -48,7 +48,7 @@ static paimon_status keep_name(walk *w, const char *path, paimon_error *err) {
   return pm_map_put(&w->sweep->needed, pm_slice_of(slash != NULL ? slash + 1 : path), 0, err);
 }
 
-/* Tells whether `name` is being followed for the first time with this `which` and this purpose. */
+/* Tells whether this is the first visit to `name` with these values of `which` and `w->keeps`. */
 static paimon_status is_new(bool *out, walk *w, const char *name, int which, paimon_error *err) {
   w->text.size = 0;
   pm_buffer_byte(&w->text, (uint8_t)(2 * which + w->keeps));
@@ -274,8 +274,8 @@ static paimon_status keep_snapshots(pm_sweep *sweep, const pm_branch *branch, in
     if (id < first) {
       continue;
     }
-    /* A snapshot has only its predecessor's files and those that it adds, so the additions are
-     * enough. The newest one is always read in full. */
+    /* A snapshot has only its predecessor's files and those that it adds, so after the predecessor
+     * we need to mark only the additions. The newest snapshot is always read in full. */
     const int data = id == previous + 1 && i + 1 < ids.count ? PM_FILES_ADDED : PM_FILES_LIVE;
     const int which =
         PM_FILES_METADATA | PM_FILES_CHANGELOG | (whole_manifests ? PM_FILES_MENTIONED : data);

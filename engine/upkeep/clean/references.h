@@ -25,7 +25,7 @@ paimon_status pm_add_candidates_of(pm_sweep *sweep, const pm_snapshot *snapshot,
 
 /* Limits what pm_keep_referenced looks at. A zeroed one includes every snapshot and tag. */
 typedef struct pm_keep_scope {
-  int64_t first_snapshot; /* The sweep's own branch counts from here; INT64_MAX for no snapshot. */
+  int64_t first_snapshot; /* The sweep's own branch is read from this id; INT64_MAX for none. */
   pm_names except_tags;   /* Tags of the sweep's own branch that are skipped. */
   bool whole_manifests;   /* Whether to keep every file that a manifest mentions, live or not. */
 } pm_keep_scope;

@@ -13,7 +13,7 @@ typedef struct pm_sweep {
   const pm_branch *branch;
   paimon_upkeep how;
   pm_interrupt interrupt;    /* The caller's. If set, it also stops waits for a remote store. */
-  const pm_interrupt *outer; /* The interrupt that did so before the sweep began. */
+  const pm_interrupt *outer; /* The interrupt to restore when the sweep ends. */
   pm_arena arena;
   pm_json *report;   /* An object, to which the call may add members of its own. */
   pm_buffer removed; /* Of `const char *`: the first paths that were deleted. */
@@ -26,7 +26,7 @@ typedef struct pm_sweep {
   pm_buffer candidates;   /* The files that may be deleted, each followed by its fallback paths. */
   pm_map candidate_paths; /* The same files as a set. */
   pm_map needed;          /* The names, without folders, of the files that must stay. */
-  pm_map visited;         /* The metadata files that have been followed, and for what purpose. */
+  pm_map visited;         /* The metadata files already followed: see is_new in references.c. */
 } pm_sweep;
 
 /* Starts a sweep. `how` is NULL, or comes from pm_upkeep_accept. */
@@ -42,7 +42,7 @@ paimon_status pm_sweep_end(paimon_text *report, pm_sweep *sweep, paimon_status s
 /* Deletes a file now, and fails if it lies outside the table's directory. `path` lasts as long as
  * the sweep, or is NULL if memory has run out. */
 paimon_status pm_sweep_remove(pm_sweep *sweep, const char *path, paimon_error *err);
-/* Like pm_sweep_remove, for a path that has already passed pm_confined. */
+/* Like pm_sweep_remove, for a path that pm_confined has found to be inside the table. */
 paimon_status pm_sweep_remove_confined(pm_sweep *sweep, const char *path, paimon_error *err);
 /* Deletes the files KIND/KIND-NAME of the sweep's branch, such as tag/tag-v1. */
 paimon_status pm_sweep_remove_named(pm_sweep *sweep, const char *kind, pm_names names,

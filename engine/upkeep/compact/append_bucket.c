@@ -20,9 +20,9 @@ static bool is_candidate(const pm_compaction *job, const pm_live_file *live) {
                                                (double)file->rows * job->policy.delete_ratio);
 }
 
-/* The start of the consecutive candidates that end at `end`. Unless the compaction is full, a file
- * is included only if the newer ones together have at least half as many rows, so that no row is
- * rewritten often. */
+/* Returns where the consecutive candidates that end at `end` start. Unless the compaction is full,
+ * a file is included only if the newer ones together have at least half as many rows, so that no
+ * row is rewritten often. */
 static size_t stretch_start(const pm_compaction *job, const pm_live_file *files, size_t end) {
   double rows = 0;
   size_t start = end;
@@ -70,7 +70,7 @@ paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_r
                                        paimon_error *err) {
   pm_run *due = PM_NEW(arena, pm_run, files.count);
   PM_ALLOCATED(due);
-  if (job->store->settings.buckets > 0) { /* Such a table is read in this order. */
+  if (job->store->settings.buckets > 0) { /* Readers expect its rows in sequence order. */
     PM_TRY(pm_run_sort(&files, arena, pm_live_file_by_sequence, err));
   }
   size_t count = 0;

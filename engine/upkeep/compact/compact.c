@@ -64,7 +64,6 @@ static paimon_status is_in_scope(bool *out, const pm_compact_request *r, pm_run 
   return status;
 }
 
-/* Lists the files to compact, sorted by bucket. */
 static paimon_status find_files(pm_live *live, const pm_compact_request *r, const pm_store *store,
                                 paimon_error *err) {
   PM_TRY(r->scope == PM_CHOSEN_BUCKETS
@@ -75,8 +74,8 @@ static paimon_status find_files(pm_live *live, const pm_compact_request *r, cons
   if (misplaced != NULL) {
     return pm_refuse_misplaced(store, misplaced, err);
   }
-  /* Once a commit's own rows have been lifted, any file still in level 0 belongs to another writer,
-   * which is about to lift it. */
+  /* If the commit that we follow has had its rows lifted, any file still in level 0 belongs to
+   * another writer, which is about to lift it. */
   const bool skips_level_zero =
       r->scope != PM_BUCKETS_WITH_LEVEL_ZERO && r->after != NULL && pm_lifts_all_at_once(store);
   pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
@@ -173,7 +172,7 @@ static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimo
                       : pm_store_open(&round->store, own->context, own->branch.fs, own->path,
                                       &own->overrides, err));
   round->job = (pm_compaction){.store = round->store, .how = r->how, .extent = r->extent};
-  /* Only this part can be interrupted, and not the commit or the removal of unused files. */
+  /* Only make_changes can be interrupted, and not the commit or the removal of unused files. */
   const pm_interrupt interrupt = pm_upkeep_interrupt(&round->job.how);
   const pm_interrupt *outer = pm_io_watch(&interrupt);
   const paimon_status status = make_changes(round, err);
@@ -258,7 +257,7 @@ paimon_status pm_compact(pm_compact_request *request, paimon_error *err) {
     } else if (status != PAIMON_OK) {
       return pm_within(status, err, "compacting '%s'", request->store->path);
     } else {
-      /* Rows that are postponed from now on are left for the next call. */
+      /* Rows that reach the postpone bucket after the first round are left for the next call. */
       request->moves_postponed = false;
     }
   }

@@ -24,14 +24,14 @@ typedef struct pm_compact_request {
   paimon_upkeep how;
   pm_extent extent;
   pm_compact_scope scope;
-  bool moves_postponed; /* Whether to move postponed rows into real buckets. */
+  bool moves_postponed; /* Whether to move rows from the postpone bucket into real ones. */
   /* The commit that the compaction follows, whose user and identifier it uses; or NULL. */
   const pm_commit_request *after;
   /* For PM_CHOSEN_BUCKETS: their partitions, and a set of their names (pm_bucket_name). */
   pm_partitions partitions;
   pm_map buckets;
 
-  int64_t published; /* The id of the last snapshot that it has committed, or 0. */
+  int64_t published; /* The id of the last snapshot that the compaction committed, or 0. */
   bool left_due;     /* Whether PM_EXTENT_QUICK has left out work that is due. */
 } pm_compact_request;
 

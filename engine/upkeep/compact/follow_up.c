@@ -21,13 +21,12 @@ static bool lifts_with_commits(const pm_store *store) {
 
 static paimon_status prepare_lift(pm_follow_up *f, const pm_snapshot *first, paimon_error *err) {
   const pm_store *store = f->request.store;
-  /* If another writer has changed the schema, the lift is left for later, when it will use the new
-   * one. */
+  /* If another writer has changed the schema, compact after publishing, with the new schema. */
   if (first->schema_id != store->schema->id) {
     return PAIMON_OK;
   }
   const paimon_status status = pm_round_stage(&f->prepared, &f->request, first, err);
-  /* If another commit has got in first, the rows are lifted after this one is published. */
+  /* If another writer has committed meanwhile, we lift the rows after our commit is published. */
   const bool overtaken =
       status == PAIMON_CONFLICT ||
       pm_was_overtaken(status, &store->branch, &(pm_snapshot){.id = first->id - 1});
@@ -120,16 +119,16 @@ paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table
   if (!*outdated) {
     return PAIMON_OK;
   }
-  /* If a streaming job is running, its hidden rows must be left for it to lift. */
+  /* Fail if a streaming job is running, because the hidden rows must be left for it to compact. */
   PM_TRY(pm_store_permits_for_now(store, PM_ACTION_INSERT, err));
   return pm_reveal_latest(store, err);
 }
 
 /* ---- Compacting what is due ---- */
 
-/* Decides whether a full compaction is due, as Java's Flink sink does. With a period set, it is due
- * at every batch commit, and at every so many commits of a stream. The latter covers all buckets,
- * since the stream's earlier commits may have written to others. */
+/* Decides whether a full compaction is due, as Java's Flink sink does. With a period of N commits,
+ * it is due at every batch commit and every Nth commit of a stream. In a stream it covers all
+ * buckets, since the commits in between may have written to other buckets than this one. */
 static paimon_status choose_extent(pm_compact_request *r, paimon_error *err) {
   const pm_options *options = &r->store->options;
   const int64_t identifier = r->after->identifier;

@@ -1,10 +1,9 @@
 /* The two compactions that may follow a commit. The first makes its rows visible, in a table whose
  * level 0 is hidden from readers. The second does what the table's options say is due.
  *
- * Java's streaming readers take a commit's unmerged records from its own snapshot, so the rows
- * cannot be lifted out of level 0 in that snapshot. Instead, the compaction's snapshot is prepared
- * before the commit's is published. A failure then publishes neither, and otherwise the two appear
- * in quick succession. */
+ * Java's streaming readers take a commit's unmerged records from its own snapshot, so moving them
+ * out of level 0 needs a second snapshot. We prepare that before publishing the first. A failure to
+ * prepare it then publishes neither, and otherwise the two appear in quick succession. */
 #pragma once
 
 #include "engine/base/interrupt.h"
@@ -16,7 +15,7 @@ typedef struct pm_follow_up pm_follow_up;
  * caller then makes the calls below in their order. */
 paimon_status pm_follow_up_stage(pm_follow_up **out, const pm_commit_request *request,
                                  const pm_staged *staged, paimon_error *err);
-/* Publishes the prepared compaction, provided that the commit was published `as_staged`. */
+/* Publishes the prepared compaction. If `as_staged` (see pm_commit_outcome) is false, drops it. */
 void pm_follow_up_publish(pm_follow_up *follow_up, bool as_staged);
 /* Makes the commit's rows visible, unless pm_follow_up_publish has done so. */
 paimon_status pm_follow_up_reveal(pm_follow_up *follow_up, paimon_error *err);

@@ -29,7 +29,7 @@ paimon_status pm_compact_policy_read(pm_compact_policy *out, const pm_store *sto
 typedef enum pm_extent {
   PM_EXTENT_DUE,        /* What the table's options ask for. */
   PM_EXTENT_FULL,       /* Everything. */
-  PM_EXTENT_LEVEL_ZERO, /* Only what is needed to lift level 0. */
+  PM_EXTENT_LEVEL_ZERO, /* Only what is needed to move all files out of level 0. */
   PM_EXTENT_QUICK,      /* PM_EXTENT_DUE if that is little more work, else PM_EXTENT_LEVEL_ZERO. */
 } pm_extent;
 
@@ -38,15 +38,15 @@ typedef struct pm_compaction {
   pm_compact_policy policy;
   paimon_upkeep how;
   pm_extent extent;
-  /* Whether this is the first pass of a round that must lift all of level 0. That pass only merges
-   * files within level 0, where there are too many to lift in one merge. */
+  /* Whether this is the first pass of a round that must empty level 0. That pass only merges files
+   * within level 0, in buckets that have more of them than one merge can take. */
   bool prepares_lift;
   pm_changes changes;
   bool unfinished; /* Another round must follow once these changes are committed. */
   bool left_due;   /* PM_EXTENT_QUICK has left out work that is due. */
 
-  /* Progress, counted in rows of the files to compact. A lookup also reads rows of other files, so
-   * `done` is not allowed beyond `part_end`, where the current bucket's rows end. */
+  /* Progress, counted in rows of the files to compact. Looking up keys also reads rows of other
+   * files, so `done` is capped at `part_end`, where the current bucket's rows end. */
   size_t done;
   size_t part_end;
   size_t total;
@@ -65,7 +65,7 @@ paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_r
 paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run files,
                                    paimon_error *err);
 
-/* The target for compacted files in `level`, in the same bucket as `model`. */
+/* Describes to a data writer the compacted files for `level` of the bucket that `model` is in. */
 pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *model, int32_t level);
 /* Writes all batches of `stream`. If `counts` is set, their rows count as progress. */
 paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_stream *stream,

@@ -19,7 +19,7 @@ typedef struct rewriter {
   pm_data_writer *data;          /* Each writer is NULL if it is not needed. */
   pm_data_writer *log;
   pm_buffer *replaced;
-  pm_buffer histories; /* A key_history for each group of the chunk. */
+  pm_buffer histories; /* A key_history for each key of the chunk being merged. */
   pm_buffer log_places;
 } rewriter;
 
@@ -86,9 +86,9 @@ static key_history history_of(const pm_rewriting *shared, const pm_chunk *chunk,
   return result;
 }
 
-/* Reduces each group of the chunk to its new records and its previous record, and fills
- * `histories`. Drops the groups that have only records from above the output level, since those
- * were just looked up. Lists the older rows that are replaced. */
+/* Reduces each key in the chunk to its new records and its previous record, and fills `histories`.
+ * Drops keys that have only records from above the output level, which were read only for
+ * comparison. Appends to `w->replaced` the older rows that deletion vectors must hide. */
 static void select_records(rewriter *w, pm_chunk *chunk, key_history *histories) {
   const pm_rewriting *shared = w->shared;
   const pm_settings *settings = &shared->job->store->settings;
@@ -250,7 +250,7 @@ static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon
   PM_ALLOCATED(w->sources = PM_NEW(&w->arena, const paimon_vector *, count + 1));
   PM_TRY(pm_key_merge_new(&w->keys, input, count, err));
   w->older_read = *input;
-  w->older_read.filter = rewrite->older.filter; /* The input's first slots are the columns. */
+  w->older_read.filter = rewrite->older.filter; /* It numbers columns as `input` does. */
   for (size_t i = 0; i < count; i++) {
     const pm_read *read = i < older_count ? &w->older_read : input;
     PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), read, runs[i], err));

@@ -11,9 +11,9 @@ typedef struct pm_rewriting {
   /* The output level. In level 0 the output is a single file, since each file there is a run. */
   int32_t level;
   bool drops_retractions;
-  /* Records in levels below this one are new. Each key that has any is compared with its previous
-   * record, which is the one in the lowest other level. This is 1 for compaction by lookup, the top
-   * level for the changelog of a full compaction, and otherwise 0. */
+  /* Records in levels lower than this count as new. For each key that has any, we find its previous
+   * record, which is in the lowest of the other levels. This is 1 if the table `needs_lookup`, the
+   * top level for `changelog-producer=full-compaction`, and otherwise 0. */
   int32_t new_below;
   bool logs; /* Whether to write a changelog. */
 
@@ -23,7 +23,7 @@ typedef struct pm_rewriting {
   size_t level_slot; /* Positions in `merging.input`. */
   size_t locator_slot;
   const bool *compared;     /* The columns that must differ for an update to be logged; or NULL. */
-  bool omits_update_before; /* Kinds that the options leave out of the changelog. */
+  bool omits_update_before; /* This and the next: kinds to leave out of the changelog. */
   bool omits_delete;
 } pm_rewriting;
 
@@ -32,7 +32,7 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
 
 typedef struct pm_rewrite {
   pm_run files;
-  pm_probe older;   /* For the keys of the new records, in the files above the output level. */
+  pm_probe older;   /* A search for the new records' keys in the files above the output level. */
   bool writes_data; /* If not, the caller changes only the files' level. */
 } pm_rewrite;
 

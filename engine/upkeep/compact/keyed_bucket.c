@@ -12,9 +12,9 @@ typedef struct bucket {
   pm_compaction *job;
   pm_rewriting rewriting;
   bool at_top;        /* Whether the output is the top level. */
-  pm_run older;       /* The files in which compaction by lookup searches for previous records. */
+  pm_run older;       /* The files to search for the previous records of new keys. */
   pm_buffer pending;  /* Of pm_live_file: neighbours in key order, to be rewritten together. */
-  bool merges;        /* Whether those need a merge, as even a single file may. */
+  bool merges;        /* Whether those must be merged, as one file that repeats keys must. */
   pm_buffer replaced; /* See pm_rewrite_keys. */
 } bucket;
 
@@ -44,7 +44,7 @@ static bool can_move(const bucket *b, const pm_live_file *live, pm_run older) {
       (looks_up && pm_opt_given(&store->options, PM_OPT_FILE_FORMAT_PER_LEVEL) != NULL)) {
     return false;
   }
-  /* Its records stay as they are only if each simply replaces the key's previous record. */
+  /* If older files may have its keys, it can move only if its records simply replace theirs. */
   bool wins = !store->settings.combines_records && !store->settings.first_row &&
               pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) == NULL;
   for (size_t i = 0; i < older.count; i++) {
@@ -91,8 +91,8 @@ static paimon_status lift_pending(bucket *b, paimon_error *err) {
   return status;
 }
 
-/* Merges overlapping and small files together with their neighbours. A large file that overlaps no
- * other is handled alone, and with `apart` so is a small one. */
+/* Rewrites overlapping and small files together with their neighbours in key order. A large file
+ * that overlaps no other is lifted alone, and so is a small one if `apart` is set. */
 static paimon_status lift_sections(bucket *b, const pm_buffer *sections, bool apart,
                                    paimon_error *err) {
   for (size_t s = 0; s < PM_ITEM_COUNT(*sections, pm_section); s++) {
@@ -149,7 +149,6 @@ static paimon_status mask_replaced(bucket *b, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* The files of the runs from `first` up to `end`. */
 static pm_run files_of(const pm_levels *levels, size_t first, size_t end) {
   if (first == end) {
     return (pm_run){NULL, 0};
@@ -222,14 +221,14 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
   return status;
 }
 
-/* With `sequence.field`, a delete may hide records that were written after it. So it must be kept
- * while files are left for another round, and the top level would drop it. */
+/* With `sequence.field`, a delete may hide records that were written after it. Those may be in the
+ * files left for another round, so the delete must not reach the top level, which would drop it. */
 static bool must_stay_in_level_zero(const pm_store *store, const pm_levels *levels, pm_pick pick) {
   return pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) != NULL && pick.level == levels->top;
 }
 
-/* Merges several files of level 0 into one in the same level. The lookups and the changelog are
- * done when that file is lifted. */
+/* Merges several files of level 0 into one in the same level. Looking up previous records and
+ * writing the changelog wait until that file is lifted. */
 static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm_run files,
                                          paimon_error *err) {
   pm_rewriting rewriting = {.job = job};
@@ -240,8 +239,8 @@ static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm
 }
 
 static pm_pick choose_runs(pm_compaction *job, const pm_levels *levels) {
-  /* A commit has to wait for a quick round, so that round merges at most QUICK_FACTOR times the
-   * bytes that it must, plus QUICK_BYTES. */
+  /* A commit has to wait for a PM_EXTENT_QUICK round, so that merges at most QUICK_FACTOR times the
+   * bytes needed to empty level 0, plus QUICK_BYTES. */
   enum { QUICK_FACTOR = 2, QUICK_BYTES = 1 << 20 };
   if (job->extent == PM_EXTENT_FULL) {
     return (pm_pick){levels->count, levels->top};

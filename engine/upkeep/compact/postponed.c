@@ -22,7 +22,7 @@ typedef struct mover {
   paimon_vector *records;
   paimon_vector *buckets; /* INT32: the bucket of each record. */
   paimon_reservation memory;
-  size_t *positions; /* 0, 1, 2, ...: one for the bucket and one for each key column. */
+  size_t *positions; /* 0, 1, 2, ...: the sort's columns, the bucket and then the key. */
   pm_buffer scratch;
 } mover;
 
@@ -85,7 +85,6 @@ static paimon_status sort_records(uint32_t *rows, bool *starts_key, const mover 
   return status;
 }
 
-/* Writes the records in memory to new files, one or more for each bucket. */
 static paimon_status flush(mover *m, paimon_error *err) {
   const bool logs = pm_opt_is(&m->job->store->options, PM_OPT_CHANGELOG_PRODUCER, "input");
   if (m->records == NULL) {
@@ -135,7 +134,7 @@ static paimon_status add_batch(const paimon_vector *batch, void *context, paimon
     sequences[first + row] = m->next_sequence++;
   }
   PM_TRY(pm_buffer_check(&m->scratch, err));
-  /* A vector may double its size when it grows, and its offsets have 31 bits. */
+  /* Use half the memory, as a vector may double when it grows, and stay within 31-bit offsets. */
   const size_t most = (size_t)PM_MIN(store->context->memory / 2, 1 << 29);
   const size_t size = pm_vector_size(m->records) + m->records->length * 2 * sizeof(uint32_t);
   const size_t sorting = m->records->length * PM_SORT_ROW_BYTES;
@@ -242,8 +241,8 @@ paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run f
   PM_TRY(pm_read_records(&m.read, arena, store, err));
   m.read.exact_kinds = true;
   PM_TRY(pm_merging_init(&m.merging, arena, &m.read, err));
-  /* All records are of level 0, so no level column is read. The batches can then be written to a
-   * changelog as they are. */
+  /* All records are in level 0, so the merge needs no level column. Without that column, the
+   * batches can also be written to a changelog as they are. */
   m.merging.level = PM_ABSENT;
   m.merging.input = m.read;
   PM_TRY(move_records(&m, postponed, err));

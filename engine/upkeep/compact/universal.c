@@ -75,7 +75,6 @@ static size_t extend(const pm_levels *levels, const pm_compact_policy *policy, s
   return count;
 }
 
-/* How many runs lie in levels up to `level`. */
 static size_t runs_up_to(const pm_levels *levels, int32_t level) {
   size_t count = 0;
   while (count < levels->count && levels->runs[count].level <= level) {

@@ -1,5 +1,5 @@
-/* Chooses which sorted runs of a bucket to merge, and into which level, by the rules of universal
- * compaction. */
+/* Chooses which sorted runs of a bucket to merge, and into which level, by Paimon's rules of
+ * "universal compaction": once there are too many runs, merge the newest ones of similar size. */
 #pragma once
 
 #include "engine/upkeep/compact/job.h"
@@ -30,11 +30,11 @@ typedef struct pm_pick {
 } pm_pick;
 
 pm_pick pm_universal_pick(const pm_levels *levels, const pm_compact_policy *policy);
-/* The fewest runs that must be merged to lift all of level 0, which has files. */
+/* Picks the fewest runs whose merge empties level 0, which must have files. */
 pm_pick pm_level_zero_pick(const pm_levels *levels);
 /* The bytes in the newest `count` runs. */
 double pm_size_of_newest(const pm_levels *levels, size_t count);
-/* The choice when the newest files of level 0 have been left out of `levels`. It lifts the rest of
+/* Picks runs when the newest files of level 0 have been left out of `levels`. It lifts the rest of
  * level 0, and avoids the top level if it can. The top level drops deletes, and with
  * `sequence.field` a delete may still have to hide a record in the files that were left out. */
 pm_pick pm_partial_pick(const pm_levels *levels, pm_compact_policy policy);

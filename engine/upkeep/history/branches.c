@@ -60,8 +60,7 @@ static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const
   return PAIMON_OK;
 }
 
-/* A failure leaves the files that were copied, since another process may be creating the same
- * branch. */
+/* A failure leaves the copied files, since another process may be creating the same branch. */
 static paimon_status make_branch(pm_sweep *sweep, const pm_branch *branch, const char *tag_name,
                                  const pm_snapshot *tag, paimon_error *err) {
   const paimon_status status = fill_branch(sweep, branch, tag_name, tag, err);

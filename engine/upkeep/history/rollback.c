@@ -41,8 +41,8 @@ static paimon_status remove_above(int64_t *count, pm_sweep *sweep, const char *k
   return PAIMON_OK;
 }
 
-/* If only a tag has the target, writes its snapshot file again. This comes before the later
- * snapshots are deleted, so that a crash never leaves an empty table. */
+/* If the target has expired and only a tag has it, writes its snapshot file again. This comes
+ * before the later snapshots are deleted, so that a crash never leaves an empty table. */
 static paimon_status restore(bool *restored, pm_sweep *sweep, const pm_snapshot *target,
                              paimon_error *err) {
   pm_snapshot *present;
@@ -66,9 +66,9 @@ static paimon_status roll_files_back(int64_t *snapshots, pm_sweep *sweep, const 
                                      pm_names tags, paimon_error *err) {
   int64_t records;
   bool restored = false;
-  /* Delete the hint, so that readers and writers list the snapshots until we have finished. If it
-   * named the target and the next id had expired, they would trust it. After a crash, their commits
-   * would then vanish behind the snapshots that we had not deleted yet. */
+  /* Delete the LATEST hint, so that readers and writers list the snapshots until we have finished.
+   * They would trust a hint that named the target if the next id had expired. After a crash, their
+   * commits would then have lower ids than the snapshots not yet deleted, and be lost. */
   PM_TRY(pm_sweep_write_hint(sweep, "LATEST", 0, err));
   PM_TRY(restore(&restored, sweep, target, err));
   /* Tags go first, so that a crash leaves none that points past the latest snapshot. */

@@ -70,7 +70,7 @@ static paimon_status delete_tag(pm_sweep *sweep, const char *name, const pm_snap
   PM_TRY(pm_add_candidates_of(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err));
   PM_TRY(pm_keep_referenced(sweep, others, err));
   PM_TRY(pm_sweep_remove(sweep, path, err));
-  /* A tag or branch may have been made from this one meanwhile. */
+  /* Mark again, as another process may have made a tag or branch from this tag meanwhile. */
   PM_TRY(pm_keep_referenced(
       sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = others.except_tags}, err));
   return pm_remove_candidates(sweep, err);

@@ -7,12 +7,11 @@
 #include "engine/write/commit/owner_rules.h"
 #include "engine/write/commit/partition_set.h"
 
-/* In strict mode, Java recognises a job's own commits by their commit user. Each of our batch
- * commits has a new user, so we use this snapshot property instead. It holds the id of the context
- * that committed, and the value of `commit.last-safe-snapshot`. */
+/* In strict mode (strict_mode.c), Java recognises a job's own commits by their commit user. Each of
+ * our batch commits has a new user, so we use this snapshot property instead. It holds the id of
+ * the context that committed, and the value of `commit.last-safe-snapshot`. */
 #define PM_STRICT_PROPERTY "sqlite-paimon.strict-writer"
 
-/* A bucket that the commit changes. */
 typedef struct pm_changed_bucket {
   pm_slice partition;
   int32_t bucket;
@@ -28,15 +27,15 @@ typedef struct pm_attempt {
   const pm_snapshot *latest; /* NULL in an empty table. */
   int64_t id;                /* The id that the new snapshot will have. */
   pm_changes made;           /* Tracks the files that this attempt writes, and holds its memory. */
-  pm_changes superseded; /* Tracks files of the request that are deleted once this is published. */
+  pm_changes superseded;     /* Tracks files of the request to delete after publishing. */
   pm_buffer scratch;
 
   pm_partitions partitions; /* The partitions of `buckets`. */
   pm_live live;        /* The latest snapshot's files in those partitions, if a check needs them. */
-  pm_map copied_names; /* The names of the added files, if the request is `copied`. */
+  pm_map copied_names; /* The names of the added files, if `request->copied` is set. */
   pm_map bucket_numbers;      /* From a partition and bucket to its position in `buckets`. */
   pm_buffer buckets;          /* Of pm_changed_bucket. */
-  pm_buffer delta;            /* Of pm_entry: the DELETEs, then the ADDs. */
+  pm_buffer delta;            /* Of pm_entry: the new manifest entries, DELETEs before ADDs. */
   const char *delta_manifest; /* The first manifest written for `delta`, or NULL. */
   int64_t next_row_id;
   const char *strict_mark; /* The value of PM_STRICT_PROPERTY, or NULL outside strict mode. */
@@ -52,7 +51,7 @@ paimon_status pm_attempt_check_schema(int64_t *latest_id, const pm_attempt *atte
                                       paimon_error *err);
 /* file_conflicts.c: groups the changes by bucket, which fills `partitions` and `buckets`. */
 paimon_status pm_attempt_group_changes(pm_attempt *attempt, paimon_error *err);
-/* concurrent_commits.c: checks the request's conditions against the snapshots that others made. */
+/* concurrent_commits.c: checks the request against what others have committed meanwhile. */
 paimon_status pm_attempt_check_concurrent(pm_attempt *attempt, paimon_error *err);
 /* strict_mode.c: makes the check that `commit.last-safe-snapshot` asks for. */
 paimon_status pm_attempt_check_strict_mode(pm_attempt *attempt, paimon_error *err);
@@ -62,15 +61,15 @@ paimon_status pm_attempt_check_files(pm_attempt *attempt, paimon_error *err);
  * ADDs in `delta`. */
 paimon_status pm_attempt_add_files(pm_attempt *attempt, paimon_error *err);
 /* index_files.c: writes the hash indexes and deletion vectors that change, and gives the name of
- * the index manifest. The next step calls this. */
+ * the index manifest. pm_attempt_write_snapshot calls this. */
 paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attempt,
                                        paimon_error *err);
 /* snapshot_writer.c: writes the indexes and the manifests, and fills `uuid` and `text`. */
 paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
                                         const pm_owners *owners, paimon_error *err);
 /* publish.c: publishes `text`. PAIMON_EXISTS means that another writer took the id, and that a new
- * attempt is safe. Sets `*keep_files` if the snapshot is in the table or may be. `contended` says
- * that other writers have been seen. */
+ * attempt is safe. Sets `*keep_files` if the snapshot is in the table or may be. If `contended`
+ * (other writers have been seen), it always checks for a Java writer about to replace the file. */
 paimon_status pm_attempt_publish(bool *keep_files, pm_attempt *attempt, bool contended,
                                  paimon_error *err);
 
@@ -85,7 +84,7 @@ bool pm_attempt_overwrites(const pm_attempt *attempt, pm_slice partition);
 /* Gives the commit's changes to a bucket, or NULL if it has none. */
 paimon_status pm_attempt_find_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
                                      int32_t bucket, paimon_error *err);
-/* Fails if `entry`, which has been committed, is a file that a `copied` request would add again. */
+/* With `request->copied`, fails if the committed file `entry` is one that we would add again. */
 paimon_status pm_attempt_check_not_added(const pm_attempt *a, const pm_entry *entry,
                                          paimon_error *err);
 /* The commit kind that the snapshot records: APPEND, COMPACT or OVERWRITE. */

@@ -37,7 +37,6 @@ static void copy_stats(copier *c, pm_stats *stats) {
       copy_memory(c, stats->null_counts, stats->null_count_count * sizeof *stats->null_counts);
 }
 
-/* Copies an entry, and everything that it points to, into `arena`. */
 static paimon_status copy_entry(pm_entry *out, pm_arena *arena, const pm_entry *entry,
                                 paimon_error *err) {
   copier c = {arena, false};

@@ -14,14 +14,13 @@ typedef struct pm_touched {
   const pm_deletions *deletions; /* The new vector, or NULL to remove the file. */
 } pm_touched;
 
-/* Identifies the assigner that chose dynamic buckets for new keys, and what it knew. */
+/* Identifies the assigner (engine/write/route/router.h) that chose dynamic buckets for new keys. */
 typedef struct pm_assignment {
   uint64_t assigner;     /* A random id, or 0 if the assigner is not known. */
   uint64_t index_digest; /* A digest of the hash indexes that it started from. */
 } pm_assignment;
 
-/* The hashes of all keys written to one dynamic bucket, including those that its index has
- * already. */
+/* The hashes of all keys written to one dynamic bucket, even those already in its hash index. */
 typedef struct pm_key_hashes {
   pm_slice partition;
   int32_t bucket;
@@ -39,9 +38,9 @@ typedef struct pm_changes {
   pm_buffer removed;   /* Of pm_touched. */
   pm_buffer masked;    /* Of pm_touched. */
   pm_buffer hashes;    /* Of pm_key_hashes. */
-  pm_buffer created;   /* Of `const char *`: the paths of the files that were created for it. */
-  /* Tells which process created those files. After fork() the child must not delete them, because
-   * the parent may commit them. */
+  pm_buffer created;   /* Of `const char *`: the paths of the files written for this set. */
+  /* The paimon_os_fork_depth of the process that wrote those files. After fork() the child must not
+   * delete them, because the parent may commit them. */
   unsigned fork_depth;
 } pm_changes;
 
@@ -69,7 +68,6 @@ paimon_status pm_changes_track_entry(pm_changes *changes, const pm_store *store,
 paimon_status pm_changes_include(pm_changes *changes, const pm_changes *from, bool with_files,
                                  paimon_error *err);
 
-/* Whether the set removes or masks any file. */
 static inline bool pm_changes_touch_files(const pm_changes *changes) {
   return changes->removed.size > 0 || changes->masked.size > 0;
 }

@@ -6,8 +6,8 @@
 #include "engine/write/commit/latest.h"
 #include "paimonlite/sys/os.h"
 
-/* A lost race means that another writer has made progress, so there is no reason to give up
- * early. */
+/* A commit "loses a race" when another writer publishes its snapshot id first. That writer has then
+ * made progress, so there is no reason to give up early. */
 enum { DEFAULT_RETRIES = 1000, SHORTEST_WAIT_MILLIS = 1, LONGEST_WAIT_MILLIS = 64 };
 
 /* When a commit retries. The times are in milliseconds. */
@@ -116,7 +116,7 @@ static paimon_status stage_attempt(pm_staged *s, paimon_error *err) {
   return pm_attempt_write_snapshot(a, schema_id, &s->owners, err);
 }
 
-/* Java's defaults suit a few large commits, so we use our own where no option is given. */
+/* Java's retry defaults suit a few large commits, so we use our own where no option is given. */
 static paimon_status read_policy(retry_policy *out, const pm_options *options, paimon_error *err) {
   *out =
       (retry_policy){DEFAULT_RETRIES, INT64_MAX, SHORTEST_WAIT_MILLIS, LONGEST_WAIT_MILLIS, false};
@@ -132,8 +132,8 @@ static paimon_status read_policy(retry_policy *out, const pm_options *options, p
   return pm_opt_number(&out->timeout, options, PM_OPT_COMMIT_TIMEOUT, err);
 }
 
-/* The limit doubles with each lost race. By default we wait for a random part of it. If options set
- * the limits, we wait for all of it and up to a fifth more, as Java does. */
+/* The longest wait doubles with each lost race. By default we wait for a random part of it. If
+ * options set the waits, we wait for all of it and up to a fifth more, as Java does. */
 static int64_t choose_wait_micros(const retry_policy *policy, int64_t lost_races) {
   const pm_int128 doubled = (pm_int128)policy->shortest_wait << PM_MIN(lost_races, (int64_t)32);
   const int64_t longest = PM_MIN(policy->longest_wait, (int64_t)INT32_MAX);

@@ -32,8 +32,8 @@ typedef struct pm_commit_request {
   int64_t identifier;
   bool even_if_empty;            /* Whether a snapshot is published although nothing changes. */
   const pm_overwrite *overwrite; /* For PM_COMMIT_OVERWRITE. */
-  /* If `depends` is set, the rows were derived from their buckets as of snapshot `since`, and any
-   * later write to one of those buckets is a conflict. */
+  /* If `depends` is set, the rows were computed from what their buckets held in snapshot `since`,
+   * and any later write to one of those buckets is a conflict. */
   bool depends;
   int64_t since;
   /* If `once` is set, it is a conflict if a snapshot after `once_since` has the same user and the
@@ -49,13 +49,13 @@ typedef struct pm_commit_request {
   size_t read_count;
   /* What Java's Snapshot.Operation calls the statement, such as WRITE or DELETE; or NULL. */
   const char *operation;
-  /* Whether this is the compaction that follows a commit. That commit has passed the check of
-   * strict mode, so this one skips it. */
+  /* Whether this is the compaction that follows a commit. That commit has passed the check in
+   * strict_mode.c, so this one skips it. */
   bool follows_commit;
-  /* Whether the rows of the preceding commit are hidden until this one is published. It then goes
-   * ahead even if the table has an active owner (see owner.h). */
+  /* Whether this is a compaction that makes the rows of the preceding commit visible. It then goes
+   * ahead even if a streaming job is writing to the table (see owner.h). */
   bool completes_commit;
-  /* A staged snapshot that the first attempt builds on instead of the latest one, or NULL. */
+  /* An unpublished snapshot for the first attempt to build on, or NULL for the latest one. */
   const pm_snapshot *base;
 } pm_commit_request;
 
@@ -64,7 +64,7 @@ typedef struct pm_commit_outcome {
   /* Whether a published snapshot refers to the new files, or might. If so, they must not be
    * deleted, even after a failure. */
   bool keep_files;
-  bool as_staged; /* Whether the snapshot is the one that pm_staged_snapshot gave. */
+  bool as_staged; /* Whether the staged snapshot was published unchanged, with no retry. */
 } pm_commit_outcome;
 
 /* Returns a random commit user that starts with any `commit.user-prefix`, or NULL if memory runs
@@ -75,8 +75,7 @@ char *pm_commit_user_new(const pm_store *store);
 typedef struct pm_staged pm_staged;
 
 paimon_status pm_commit_stage(pm_staged **out, const pm_commit_request *request, paimon_error *err);
-/* Gives the snapshot that would be published now, or NULL if there is none. The caller releases
- * it. */
+/* Gives the snapshot that is ready to publish, or NULL if none is. The caller releases it. */
 paimon_status pm_staged_snapshot(pm_snapshot **out, const pm_staged *staged, paimon_error *err);
 /* Publishes the snapshot, and stages again whenever another writer takes its id. Call it only once.
  * After a failure the caller discards the changes, unless `out->keep_files` is set. */

@@ -33,7 +33,6 @@ bool pm_snapshots_share_indexes(const pm_snapshot *a, const pm_snapshot *b) {
                                                         : strcmp(a->index.name, b->index.name) == 0;
 }
 
-/* Another writer's commit, whose entries are being checked. */
 typedef struct other_commit {
   pm_attempt *attempt;
   const pm_snapshot *snapshot;
@@ -74,7 +73,8 @@ static paimon_status check_later_commit(pm_attempt *a, const pm_snapshot *snapsh
              : PAIMON_OK;
 }
 
-/* Checks `once` against the record that our expiry keeps of the snapshots before `earliest`. */
+/* Checks `request->once` against the commit users that we recorded when we expired the snapshots
+ * before `earliest`. */
 static paimon_status check_expired_commits(const pm_attempt *a, int64_t earliest,
                                            paimon_error *err) {
   const pm_commit_request *request = a->request;

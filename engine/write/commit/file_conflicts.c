@@ -113,8 +113,8 @@ static paimon_status delete_file(pm_attempt *a, const pm_entry *entry, paimon_er
   return pm_buffer_push(&a->delta, &deletion, sizeof deletion, err);
 }
 
-/* Checks that the files to remove or mask are unchanged, and takes those to remove out of
- * `staying`. `by_name` is an empty map for this function's use. */
+/* Checks that the files to remove, or to give a new deletion vector, are unchanged. Takes those to
+ * remove out of `staying`. `by_name` is an empty map for this function's use. */
 static paimon_status check_touched(pm_attempt *a, pm_changed_bucket *b, pm_map *by_name,
                                    paimon_error *err) {
   pm_live_file *files = PM_ITEMS(b->staying, pm_live_file);

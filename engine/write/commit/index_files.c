@@ -15,7 +15,7 @@ typedef struct indexer {
   pm_buffer entries; /* Of pm_index_entry. Those to remove are marked as `deletes`. */
   size_t old_count;  /* How many of them come from the latest snapshot. */
   bool changed;
-  pm_hash_table unchecked;   /* From new hashes of one partition to their bucket plus 1. */
+  pm_hash_table unchecked;   /* From a partition's new hashes to their bucket plus 1. */
   paimon_reservation memory; /* For `unchecked`. */
   /* The rest is for one bucket at a time. */
   pm_buffer content; /* The bytes of an index file. */
@@ -66,8 +66,8 @@ static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *
   return PAIMON_OK;
 }
 
-/* Queues a bucket's new hashes for check_unique, which runs early if they would not fit in
- * the budget. Each run reads all of the partition's indexes, so the queue always gets an eighth. */
+/* Adds a bucket's new hashes to `unchecked`, after running check_unique if memory is short. That
+ * reads all the partition's indexes, so to keep it rare we get at least an eighth of the budget. */
 static paimon_status queue_check(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   enum { MOST_BYTES_EACH = 32 };
   const size_t count = PM_ITEM_COUNT(x->new_hashes, uint32_t);
@@ -90,7 +90,7 @@ static void swap_bytes(const pm_buffer *hashes) {
   }
 }
 
-/* Rewrites the bucket's hash index if it gains hashes, and leaves just those in `x->new_hashes`. */
+/* Rewrites the bucket's hash index if it gains hashes. `x->new_hashes` then has only those. */
 static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   const pm_store *store = x->attempt->store;
   bool has_read_files = false;
@@ -127,8 +127,8 @@ static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimo
                   err);
 }
 
-/* No check is needed if a single assigner chose all the buckets, and the partition's indexes have
- * not changed since it read them: it cannot have put a hash in two buckets. */
+/* Whether check_unique is needed. It is not if one assigner chose all the buckets, and the hash
+ * indexes have not changed since it read them: it cannot have put a hash in two buckets. */
 static bool needs_check(const indexer *x, const pm_changed_bucket *const *buckets, size_t count) {
   const pm_slice partition = buckets[0]->partition;
   const pm_assignment first = PM_ITEMS(buckets[0]->hashes, const pm_key_hashes *)[0]->assignment;
@@ -226,8 +226,8 @@ static paimon_status copy_kept_vectors(indexer *x, pm_index_entry *index, paimon
   return status;
 }
 
-/* Finds the files whose old vector is dropped: those that are masked or removed. A file that is
- * removed and added again only changes its level, and keeps its vector. */
+/* Finds the files whose old vector is dropped: those that get a new one or are removed. A file that
+ * is removed and added again only changes its level, and keeps its vector. */
 static paimon_status list_dropped(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   const pm_touched *const *touched = PM_ITEMS(b->touched, const pm_touched *);
   const size_t count = PM_ITEM_COUNT(b->touched, void *);

@@ -53,8 +53,8 @@ static paimon_status move_past_gap(pm_snapshot **latest, pm_arena *arena, const 
   const int64_t highest = ids.items[ids.count - 1];
   pm_release(*latest);
   PM_TRY(pm_branch_snapshot(latest, branch, highest, err));
-  /* If there is a gap, repair the hint. Otherwise a transaction that failed because it had read the
-   * old snapshot would read that one again when it is retried. */
+  /* If the ids have a gap, repair the LATEST hint, which readers trust. Otherwise a transaction
+   * that failed because it had read the hinted snapshot would read it again when it is retried. */
   if (highest - hinted > (int64_t)later) {
     pm_hint_write(branch, "LATEST", highest);
   }

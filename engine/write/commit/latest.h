@@ -9,7 +9,7 @@
 paimon_status pm_highest_snapshot(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
 
 /* Whether we committed `latest` within the last second, to a table with a long history. Listing the
- * snapshots for every commit of such a burst would take quadratic time, so only the first does. */
+ * snapshots for each of many rapid commits would take quadratic time, so only the first does. */
 bool pm_snapshot_is_in_burst(const pm_snapshot *latest);
 
 /* Decides whether to retry work that read `snapshot` (or NULL) and ended with `status`. If a file

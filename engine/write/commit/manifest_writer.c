@@ -251,8 +251,8 @@ static paimon_status describe_partitions(pm_stats *out, pm_arena *arena, const p
   PM_ALLOCATED(values);
   PM_ALLOCATED(modes);
   for (size_t i = 0; i < count; i++) {
-    /* Old releases of pypaimon wrote a short form that we may decode wrongly. Bounds computed from
-     * it could make a scan skip these files, so write none. */
+    /* Old releases of pypaimon wrote some partition values in a form that we may decode wrongly.
+     * Bounds computed from those could make a scan skip these files, so write none. */
     if (pm_row_has_short_form(entries[i].partition, row)) {
       for (size_t c = 0; c < row->field_count; c++) {
         modes[c] = PM_STATS_NONE;

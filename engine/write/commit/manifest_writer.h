@@ -4,7 +4,7 @@
 
 #include "engine/write/commit/changes.h"
 
-/* Writes one file with `count` entries, which are of the struct type that `kind` has. */
+/* Writes one file from an array of pm_manifest_meta, pm_entry or pm_index_entry, as `kind` says. */
 paimon_status pm_manifest_write(pm_manifest_name *out, pm_changes *changes, const pm_store *store,
                                 pm_manifest_kind kind, const void *entries, size_t count,
                                 paimon_error *err);

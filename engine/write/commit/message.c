@@ -81,7 +81,7 @@ static int by_bucket_and_message(const void *left, const void *right) {
   return order != 0 ? order : PM_ORDER(a->message, b->message);
 }
 
-/* Each write starts at the same sequence number, so nothing would say which record is the newer. */
+/* Parallel writes number a bucket's records from the same start, so neither's would be newer. */
 static paimon_status refuse_bucket(const pm_entry *entry, paimon_error *err) {
   return pm_invalid(err,
                     "two messages have rows for bucket %d whose order is undefined; distribute the "

@@ -16,12 +16,12 @@ struct paimon_commit_message {
   pm_changes changes;
   const pm_overwrite *overwrite; /* NULL unless the write is an overwrite. */
   unsigned effects;              /* PM_INSERTS, PM_UPDATES and PM_DELETES. */
-  bool depends;    /* Whether the write read its buckets: see `depends` in pm_commit_request. */
-  bool keep_files; /* Whether the message was published, or may have been. */
-  bool uncertain;  /* Whether a commit of it failed in a way that leaves the outcome unknown. */
+  bool depends;                  /* See `depends` in pm_commit_request. */
+  bool keep_files;               /* Whether the message was published, or may have been. */
+  bool uncertain; /* Whether a commit of it failed in a way that leaves the outcome unknown. */
   bool aborted;
-  /* Whether it was serialized or deserialized. Another process may then have committed or aborted
-   * a copy, which the three flags above do not show. */
+  /* Whether it was serialized or deserialized. Another process may then have committed or aborted a
+   * copy, which `keep_files`, `uncertain` and `aborted` do not show. */
   bool copied;
 };
 

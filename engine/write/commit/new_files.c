@@ -49,7 +49,7 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
   pm_live_file *files = PM_NEW(&a->made.arena, pm_live_file, count);
   PM_ALLOCATED(files);
   for (size_t i = 0; i < count; i++) {
-    /* This makes the reader use the sequence numbers stored in the file. */
+    /* Under snapshot ordering, only compacted files are read with their stored sequence numbers. */
     entries[i].file.source = PM_SOURCE_COMPACT;
     files[i] = (pm_live_file){.entry = &entries[i], .ordinal = (int64_t)i};
     PM_TRY(supersede(a, &entries[i], err));
@@ -96,7 +96,7 @@ static bool added_files_overlap(const pm_attempt *a, const pm_changed_bucket *b)
 }
 
 /* Makes the new rows of a bucket newer than any that others committed while they were being
- * written. Primary-key files store the numbers with each record, so those must be rewritten. */
+ * written. A primary-key file stores a sequence number in each record, so it must be rewritten. */
 static paimon_status raise_sequence_numbers(pm_attempt *a, pm_changed_bucket *b,
                                             paimon_error *err) {
   const bool keyed = pm_store_has_key(a->store);
@@ -128,8 +128,7 @@ static paimon_status raise_sequence_numbers(pm_attempt *a, pm_changed_bucket *b,
   return PAIMON_OK;
 }
 
-/* Files in the postpone bucket are applied in order of creation time, so ours must be the
- * latest. */
+/* Files of the postpone bucket (`bucket = -2`) apply in creation order, so make ours the last. */
 static void order_postponed(pm_changed_bucket *b) {
   int64_t time = 0;
   for (size_t i = 0; i < PM_ITEM_COUNT(b->staying, pm_live_file); i++) {
@@ -175,8 +174,8 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
     PM_TRY(move_to_top_level(a, b, err));
   }
   if (keyed && settings->snapshot_ordering) {
-    /* Every record gets the snapshot id as its sequence number, so a key must not have two
-     * records. */
+    /* Every record gets the snapshot id as its sequence number, so two records of one key would
+     * have no order. Merge them first. */
     if (added_files_overlap(a, b)) {
       PM_TRY(rewrite(a, b, 0, MERGED_RECORDS, err));
     }
@@ -190,7 +189,7 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
   return PAIMON_OK;
 }
 
-/* With row tracking, replaces the sequence number 0 by the snapshot id, and gives new rows ids. */
+/* With row tracking, replaces the sequence number 0 by the snapshot id, and assigns new row ids. */
 static void track_rows(pm_attempt *a, pm_data_file *file) {
   if (file->min_sequence == 0 || file->max_sequence == 0) {
     file->max_sequence = a->id;

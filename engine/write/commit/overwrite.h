@@ -17,10 +17,9 @@ typedef struct pm_overwrite {
 paimon_status pm_overwrite_new(pm_overwrite **out, const pm_store *store,
                                const paimon_option *partition, size_t count, paimon_error *err);
 bool pm_overwrite_equal(const pm_overwrite *a, const pm_overwrite *b, const pm_store *store);
-/* Whether `partition`, a BinaryRow of the type `row`, has all the values that are fixed. */
+/* Whether `partition`, a BinaryRow of the type `row`, has every value that the caller fixed. */
 bool pm_overwrite_matches(const pm_overwrite *overwrite, const paimon_type *row,
                           pm_slice partition);
-/* Fails if `partition` does not match, so that no row may be written to it. Accepts a NULL
- * `overwrite`. */
+/* Fails unless the overwrite, which may be NULL, allows rows in `partition`. */
 paimon_status pm_overwrite_check_partition(const pm_overwrite *overwrite, const pm_store *store,
                                            pm_slice partition, paimon_error *err);

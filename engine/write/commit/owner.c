@@ -7,7 +7,8 @@
 
 /* An owner is active until it has committed nothing for this many of its usual intervals. */
 enum { IDLE_INTERVALS = 10 };
-/* The usual interval is the median of the last 9, as far as they lie within 200 snapshots. */
+/* An owner's usual time between commits is the median of its last 9 intervals, or of as many as we
+ * find by reading 200 snapshots. */
 enum { MEASURED_INTERVALS = 9, MOST_SNAPSHOTS_MEASURED = 200 };
 /* Times in files are untrusted. This bound of some 2,000 years keeps sums from overflowing. */
 #define LONGEST_MILLIS ((int64_t)1 << 46)
@@ -24,9 +25,9 @@ static bool is_numbered_zero(const char *name) {
   return dash != NULL && strcmp(dash, "-0") == 0;
 }
 
-/* The first release wrote no "writerVersion", but the names of its manifest lists give it away. It
- * took a new UUID for each list, so both names end in "-0". Java, C++, Python and Rust count up
- * under one UUID. */
+/* The first release wrote no "writerVersion", but it took a new UUID for each manifest list, so the
+ * names of both lists end in "-0". Paimon's Java, C++, Python and Rust writers use one UUID for
+ * both, and so give them different numbers. */
 bool pm_snapshot_is_ours(const pm_snapshot *snapshot) {
   return has_writer_prefix(snapshot) ||
          (pm_json_member(snapshot->json, "writerVersion") == NULL &&
@@ -99,8 +100,7 @@ done:
 
 /* ---- Finding the owners ---- */
 
-/* A search from newer snapshots to older ones, so the first one seen of a user is its last
- * commit. */
+/* The search runs from newer snapshots to older ones, so it meets each user's last commit first. */
 typedef struct search {
   const pm_branch *branch;
   pm_map users; /* The commit users that have been seen. */
@@ -230,7 +230,7 @@ static paimon_status step_towards(pm_snapshot **snapshot, const pm_branch *branc
   return status;
 }
 
-/* Finds the owner's usual interval. Snapshots with one identifier (one checkpoint) count as one. */
+/* Finds the owner's usual time between commits. Those with the same identifier count as one. */
 static paimon_status measure_interval(pm_owner *owner, const pm_branch *branch, paimon_error *err) {
   const char *user = owner->last->commit_user;
   int64_t intervals[MEASURED_INTERVALS];

@@ -22,7 +22,7 @@ bool pm_snapshot_is_ours(const pm_snapshot *snapshot);
 typedef struct pm_owner {
   const pm_snapshot *last; /* Its last commit. */
   int64_t interval_millis; /* The usual time between its commits, or -1 until it is measured. */
-  int64_t measured_from;   /* The id of the oldest snapshot that went into that, or 0. */
+  int64_t measured_from;   /* The id of the oldest snapshot used to measure the interval, or 0. */
   int64_t last_millis;     /* The time of its last commit, clamped so that sums cannot overflow. */
   int64_t active_until; /* The time until which it counts as active if it commits nothing more. */
 } pm_owner;

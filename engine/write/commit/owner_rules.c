@@ -17,7 +17,8 @@ paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
     if (active || !only_active) {
       *out = PM_MIN(*out, owner->last->id);
     }
-    /* Keep the commits that show a slow job's interval, or it would seem to have stopped. */
+    /* Keep the snapshots from which we measure a slow job's time between commits. Without them its
+     * long silences would make it seem to have stopped. */
     if (active && owner->measured_from > 0 &&
         owner->active_until - owner->last_millis > PM_OWNER_IDLE_MILLIS) {
       *out = PM_MIN(*out, owner->measured_from);
@@ -48,10 +49,10 @@ paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_branch *br
 
 /* ---- What is safe while an owner is active ---- */
 
-/* Whether a job on this table has no state that our writes could make stale. With snapshot ordering
- * the later commit wins whatever sequence numbers a job has, and a write-only job keeps no list of
- * files. `write-only` is read from the stored schema, because the job does not see our
- * overrides. */
+/* Whether a streaming job on this table has no state that our writes could make stale. With
+ * `sequence.snapshot-ordering` the later commit wins whatever its sequence numbers, and a
+ * write-only job keeps no list of files. We read `write-only` from the stored schema, as the job
+ * does. */
 static bool jobs_are_stateless(const pm_store *store) {
   const pm_settings *settings = &store->settings;
   return settings->snapshot_ordering && settings->buckets > 0 && !settings->needs_lookup &&
@@ -65,8 +66,8 @@ static bool needs_no_check(const pm_store *store, pm_action action) {
   return is_safe || pm_opt_is(&store->options, PM_OPT_FORCE_WRITE, "true");
 }
 
-/* We may compact while a stateless job appends. An owner whose last commit is of another kind is a
- * dedicated compaction job, which would conflict with us. */
+/* We may compact beside an owner that only appends, if jobs_are_stateless. One whose last commit is
+ * not an APPEND is a dedicated compaction job, which would conflict with us. */
 static bool is_safe_beside(const pm_owner *owner, const pm_store *store, pm_action action) {
   return action == PM_ACTION_COMPACT && pm_store_has_key(store) && jobs_are_stateless(store) &&
          strcmp(owner->last->commit_kind, "APPEND") == 0;

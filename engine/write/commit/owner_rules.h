@@ -27,8 +27,8 @@ static inline paimon_status pm_store_permits(const pm_store *store, pm_action ac
  * snapshot and looks only at the last ten minutes. The commit makes the full check. */
 paimon_status pm_store_permits_for_now(const pm_store *store, pm_action action, paimon_error *err);
 
-/* Waits if `latest` ends a burst of commits during which an active owner has not committed: see
- * pacing.c. `owners` must be up to date with `latest`. */
+/* Waits if an active owner needs a gap in our commits to get its own in: see pacing.c. `owners`
+ * must be up to date with `latest`. */
 paimon_status pm_pause_for_owners(const pm_owners *owners, const pm_store *store,
                                   const pm_snapshot *latest, paimon_error *err);
 

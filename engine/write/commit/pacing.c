@@ -20,7 +20,7 @@ enum {
   NAP_MICROS = NAP_MILLIS * 1000
 };
 
-/* Whether a multiple of BURST_COMMITS snapshots have followed an active owner's last one. */
+/* Whether `latest` is a multiple of BURST_COMMITS snapshots after an active owner's last commit. */
 static bool ends_a_burst(const pm_owners *owners, const pm_snapshot *latest) {
   for (size_t i = 0; i < pm_owner_count(owners); i++) {
     const pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
@@ -41,7 +41,7 @@ static int64_t millis_since(const pm_snapshot *snapshot, int64_t now) {
 static int64_t millis_to_wait(const pm_store *store, const pm_snapshot *latest) {
   const int64_t now = pm_now_millis();
   const int64_t quiet = millis_since(latest, now);
-  int64_t burst = 0; /* How long it took. It stays 0 if its first snapshot cannot be read. */
+  int64_t burst = 0; /* The burst's length, or 0 if its first snapshot cannot be read. */
   pm_snapshot *first;
   paimon_error ignored;
   if (pm_branch_snapshot(&first, &store->branch, latest->id - BURST_COMMITS + 1, &ignored) ==

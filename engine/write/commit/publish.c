@@ -18,8 +18,8 @@ static const char *snapshot_path(pm_attempt *a, int64_t id) {
   return pm_snapshot_path(&a->made.arena, &a->store->branch, id);
 }
 
-/* Fails with PAIMON_EXISTS unless the attempt still builds on the latest snapshot. That snapshot
- * must exist, because otherwise the next id may be free only because it has expired too. */
+/* Fails with PAIMON_EXISTS unless the attempt's id is free and the snapshot before it exists. If
+ * that one has expired, our id may be free only because its snapshot has expired too. */
 static paimon_status check_still_latest(pm_attempt *a, paimon_error *err) {
   const pm_fs *fs = a->store->branch.fs;
   const char *next = snapshot_path(a, a->id);
@@ -62,7 +62,7 @@ static bool find_outcome(bool *ours, const pm_attempt *a) {
 /* ---- Whether later snapshots include our commit ---- */
 
 /* Whether the base manifest list of `later` has our manifest, which proves that it includes our
- * commit. False proves nothing, because manifests get merged. */
+ * commit. A false result proves nothing, because our manifest may have been merged into another. */
 static bool builds_on(const pm_snapshot *later, const pm_attempt *a) {
   pm_manifest *base;
   paimon_error ignored;
@@ -78,11 +78,10 @@ static bool builds_on(const pm_snapshot *later, const pm_attempt *a) {
   return found;
 }
 
-/* Whether the table's history includes our commit. */
 typedef enum verdict { UNKNOWN, INCLUDED, LOST } verdict;
 
-/* Judges by the snapshot whose id follows ours. Its base has exactly the files of the snapshot that
- * it was built on, so it has a file that we added if and only if that was ours. */
+/* Judges by `next`, the snapshot whose id follows ours. Its base manifest list has exactly the
+ * files of the snapshot that it was built on, so it has our new files only if that was ours. */
 static verdict judge_by_next(const pm_snapshot *next, const pm_attempt *a) {
   const size_t count = PM_ITEM_COUNT(a->delta, pm_entry);
   const pm_entry *last = count == 0 ? NULL : PM_ITEMS(a->delta, pm_entry) + count - 1;
@@ -110,7 +109,7 @@ static verdict judge(const pm_attempt *a) {
   pm_snapshot *later;
   paimon_error ignored;
   if (pm_branch_latest_snapshot(&later, branch, &ignored) != PAIMON_OK || later == NULL) {
-    /* A table's first commit has no base whose absence would be a reason for doubt. */
+    /* We doubt a commit only because the snapshot before it is gone, and the first has none. */
     return a->latest == NULL ? INCLUDED : UNKNOWN;
   }
   const bool has_successor = later->id > a->id;
@@ -144,8 +143,8 @@ static paimon_status confirm_id_was_new(pm_attempt *a, paimon_error *err) {
   const verdict result = judge(a);
   const bool local = !a->store->branch.fs->remote;
   bool ours = false;
-  /* On a local disk, publishing happens once and without delay. So there the commit counts as lost
-   * only if our file still exists and the later snapshots are known not to include it. */
+  /* A local publish is never delayed or repeated, unlike a remote request. So a local commit counts
+   * as lost only if our file still exists and later snapshots are known not to include it. */
   if (result == INCLUDED || (local && (result == UNKNOWN || !find_outcome(&ours, a) || !ours))) {
     return PAIMON_OK;
   }

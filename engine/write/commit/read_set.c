@@ -114,7 +114,7 @@ paimon_status paimon_read_set_add(paimon_read_set *set, const paimon_read_builde
 
 /* ---- Checking ---- */
 
-/* Those of `reads` that were made at one snapshot, which are the ones whose store is `store`. */
+/* Selects from `reads` those that were made at the snapshot of `store`. */
 typedef struct snapshot_reads {
   pm_reads reads;
   const pm_store *store;
@@ -168,7 +168,7 @@ static paimon_status test_delta_entry(const pm_entry *entry, void *context, paim
   return test_entry(&test->found, test->reads, entry, err);
 }
 
-/* Tests the files that have lost rows to a deletion vector between the two snapshots. */
+/* Calls test_entry for each file whose deletion vector has grown between the two snapshots. */
 static paimon_status test_vectors(bool *found, const snapshot_reads *r, const pm_snapshot *before,
                                   const pm_snapshot *snapshot, paimon_error *err) {
   const pm_file_set part = {.kind = PM_SET_GONE, .snapshot = snapshot, .before = before};

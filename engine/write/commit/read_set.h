@@ -12,5 +12,5 @@ typedef struct pm_reads {
 } pm_reads;
 
 /* Fails with PAIMON_CONFLICT if a commit up to `latest`, which may be NULL, may have changed the
- * result of one of the reads. It looks only at manifests, so it can also fail for nearby rows. */
+ * result of one of the reads. It judges by file statistics, so it may report a false conflict. */
 paimon_status pm_reads_check(pm_reads reads, const pm_snapshot *latest, paimon_error *err);

@@ -6,7 +6,7 @@
 #include "engine/write/commit/attempt.h"
 
 /* Whether every value of the type `before` is valid in the type `now`, and reads the same. Whoever
- * narrowed the column could check only the rows that were committed at that time, not ours. */
+ * changed the column's type could check only the rows committed at that time, not ours. */
 static bool holds_every_value(const paimon_type *before, const paimon_type *now) {
   if (before->nullable && !now->nullable) {
     return false;
@@ -67,7 +67,7 @@ static paimon_status check_copied_files(const pm_attempt *attempt, const pm_sche
 }
 
 /* REPLACE TABLE commits an empty snapshot and then adds its schema. Files committed in between
- * would become part of the new table. If the schema has not come after a while, we assume that it
+ * would become part of the new table. If no schema comes for a while, we assume the REPLACE
  * failed. */
 static bool is_being_replaced(const pm_attempt *attempt, const pm_schema *latest) {
   const pm_snapshot *snapshot = attempt->latest;

@@ -5,7 +5,6 @@
 
 #include "engine/write/commit/attempt.h"
 
-/* Another writer's commit, whose entries are being checked. */
 typedef struct other_commit {
   const pm_attempt *attempt;
   const pm_snapshot *snapshot;
@@ -30,7 +29,7 @@ static paimon_status check_partition(const other_commit *other, pm_slice partiti
                           strict_option(a));
 }
 
-/* An append to the postpone bucket never counts. */
+/* As an exception, another user may append to the postpone bucket of a partition that we change. */
 static paimon_status check_entry(const pm_entry *entry, void *context, paimon_error *err) {
   const other_commit *other = context;
   return entry->bucket < 0 && strcmp(other->snapshot->commit_kind, "APPEND") == 0
@@ -93,7 +92,8 @@ paimon_status pm_attempt_check_strict_mode(pm_attempt *a, paimon_error *err) {
     if (mark == NULL || strcmp(mark, a->strict_mark) != 0) {
       status = check_snapshot(a, snapshot, err);
     } else if (!pm_snapshot_changes_no_rows(snapshot)) {
-      /* Our own commit. A compaction does not count, since it may have skipped this check. */
+      /* Our own commit becomes the safe snapshot, unless it is a compaction, which may have skipped
+       * this check. */
       safe = id;
     }
     pm_release(snapshot);

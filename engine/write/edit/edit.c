@@ -14,11 +14,11 @@ enum { BLOCK_ROWS = 4096 };
 typedef struct pm_editor {
   const paimon_table *view;
   pm_fetcher *fetcher;
-  pm_map blocks;    /* From a locator divided by BLOCK_ROWS to its block's first bit in `edited`. */
+  pm_map blocks;    /* From locator / BLOCK_ROWS to where that block of rows starts in `edited`. */
   pm_buffer edited; /* A bit for each locator, set once its row has been edited. */
   pm_map replaced_keys; /* The keys, with their partitions, whose rows an update has replaced. */
   paimon_vector *pair;  /* The old row and the new. */
-  paimon_vector *shown; /* The batch that paimon_write_fetch last gave. */
+  paimon_vector *shown; /* The batch that paimon_write_fetch last returned. */
   pm_buffer key;
 } pm_editor;
 
@@ -29,7 +29,7 @@ typedef struct subject {
   const pm_live_file *file;
   pm_origin origin;
   size_t bit;                 /* Its bit in `edited`. */
-  const paimon_vector *batch; /* Its values are in row `row` of this, once it has been fetched. */
+  const paimon_vector *batch; /* Once fetched, its values are row `row` of this batch. */
   size_t row;
 } subject;
 
@@ -157,8 +157,8 @@ static paimon_status delete_position(paimon_write *write, const subject *s, paim
 
 /* ---- The old row and the new ---- */
 
-/* Appends the old and the new row to the pair. A column of `columns` that is NULL keeps its old
- * value, as all do if `columns` is NULL. */
+/* Appends the old and the new row to the editor's `pair`. Where `columns[c]` is a null pointer the
+ * new row keeps the old value, and if `columns` is NULL it keeps them all. */
 static paimon_status fill_pair(const subject *s, const pm_write_rules *rules,
                                const paimon_vector *const *columns, size_t row, paimon_error *err) {
   paimon_vector *pair = s->editor->pair;
@@ -277,7 +277,7 @@ done:
   return status;
 }
 
-/* The row's bucket if buckets are dynamic, which saves a search of the hash index. */
+/* Returns the row's bucket if buckets are dynamic, which saves a search of the hash index. */
 static int32_t known_bucket(const paimon_write *write, const subject *s) {
   return write->store->settings.buckets == PM_BUCKET_DYNAMIC ? s->file->entry->bucket
                                                              : PAIMON_ANY_BUCKET;
@@ -370,8 +370,8 @@ static paimon_status write_move(paimon_write *write, const subject *s, paimon_er
   return pm_write_end_on_failure(write, note_removal(write, s, err), err);
 }
 
-/* The same with `sequence.field`. An earlier delete of the new key may then count as newer and hide
- * the row, so the move is undone and refused if the new key cannot be found afterwards. */
+/* Like write_move, for a table with `sequence.field`. An earlier delete of the new key may count as
+ * newer and hide the row, so the update is undone and refused if that key is then missing. */
 static paimon_status write_checked_move(paimon_write *write, const subject *s, paimon_error *err) {
   size_t mark;
   bool arrived = false;

@@ -1,7 +1,7 @@
-/* Locators arrive one at a time, in the order of the scan that found them. A scan that merges
- * alternates between files but moves forwards in each. So each of the most recently used files has
- * a cursor with a window of decoded rows, which starts at one row and grows while the locators stay
- * close together. */
+/* Locators arrive one at a time, in the order of the scan that found them. A scan that merges files
+ * alternates between them, but moves forwards in each. So we keep a cursor in each recently used
+ * file, with a window of decoded rows that starts at one row and grows while locators stay
+ * close. */
 #include "engine/write/edit/fetch.h"
 
 #include <inttypes.h>
@@ -64,7 +64,7 @@ void pm_fetcher_free(pm_fetcher *fetcher) {
   }
 }
 
-/* The file's cursor if it has one; otherwise the least recently used, closed. */
+/* Returns the file's cursor if it has one, or else closes and returns the least recently used. */
 static cursor *choose_cursor(pm_fetcher *f, int64_t ordinal) {
   cursor *oldest = f->cursors;
   for (cursor *c = f->cursors; c < f->cursors + CURSORS; c++) {
@@ -87,7 +87,7 @@ static paimon_status move_window(cursor *c, int64_t position, paimon_error *err)
                        position < window_end(c) + 2 * (int64_t)LONGEST_WINDOW;
   open->batch_rows = is_near ? PM_MIN(4 * open->batch_rows, (size_t)LONGEST_WINDOW) : 1;
   open->source.keep_pages = open->batch_rows <= SHORT_WINDOW;
-  /* Reopening is of no use in a format that cannot seek, which decodes all earlier rows again. */
+  /* Skip ahead by reopening only if the format can seek. Others would decode all earlier rows. */
   const bool seeks = open->source.footer == NULL || open->source.footer->format->seeks;
   if (!is_near || (seeks && position >= window_end(c) + 4 * (int64_t)open->batch_rows)) {
     pm_stream_free(c->stream);
@@ -108,7 +108,6 @@ static paimon_status move_window(cursor *c, int64_t position, paimon_error *err)
   return PAIMON_OK;
 }
 
-/* Lists the files that the view shows in the bucket of `entry`. */
 static paimon_status list_bucket(pm_buffer *files, const pm_fetcher *f, const pm_entry *entry,
                                  paimon_error *err) {
   const pm_overlay *overlay = f->view->store->overlay;

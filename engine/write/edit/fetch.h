@@ -10,7 +10,7 @@ paimon_status pm_fetcher_new(pm_fetcher **out, paimon_write *write, const paimon
                              paimon_error *err);
 void pm_fetcher_free(pm_fetcher *fetcher);
 
-/* Finds the row at `locator`, which is in `file`. It is row `*row` of `*batch`, which has the slots
- * of pm_read_records and is borrowed until the next call. */
+/* Finds the row at `locator`, which is in `file`. It is row `*row` of `*batch`, which has the
+ * columns that pm_read_records reads and is borrowed until the next call. */
 paimon_status pm_fetch(const paimon_vector **batch, size_t *row, pm_fetcher *fetcher,
                        const pm_live_file *file, int64_t locator, paimon_error *err);

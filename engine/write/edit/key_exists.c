@@ -1,6 +1,6 @@
-/* Tells a write whether a key exists. The first few keys in a bucket are each found by a probe of
- * its files. Once the probes have cost as much as reading all the bucket's keys would, those are
- * loaded into a hash map, if they fit in memory. */
+/* Tells a write whether a key exists. The first few keys in a bucket are each found by a "probe", a
+ * search of its files for that key. Once the probes have cost as much as reading all the bucket's
+ * keys would, those are loaded into a hash map, if they fit in memory. */
 #include "engine/base/advice.h"
 #include "engine/read/lookup/probe.h"
 #include "engine/write/write.h"
@@ -38,7 +38,6 @@ paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err
                                         : PAIMON_OK;
 }
 
-/* A search for one key in the files of a bucket. */
 typedef struct search {
   paimon_write *write;
   pm_bucket *bucket;
@@ -96,7 +95,7 @@ static bool keys_fit(const paimon_write *write, int64_t more) {
   return (double)write->pending.key_count + (double)more <= (double)write->memory / KEY_BYTES;
 }
 
-/* Counts a probe, and loads the bucket's keys if the probes have now cost as much as that will. */
+/* Counts a probe, and loads the bucket's keys once the probes have cost as much as loading will. */
 static paimon_status load_keys_if_due(search *s, pm_arena *arena, const pm_read *keys, pm_run files,
                                       paimon_error *err) {
   pm_bucket *bucket = s->bucket;
@@ -138,8 +137,8 @@ done:
   return status;
 }
 
-/* Applies the rows that have been buffered since to the loaded keys. Drops the loaded keys if some
- * of those rows have been flushed already, or would not fit. */
+/* Updates the bucket's map of keys with the rows written since its last update. Drops the map if
+ * some of those rows have been flushed already, or would not fit. */
 static paimon_status catch_up(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
   const pm_write_rules *rules = &write->rules;
   if (bucket->keys_end < bucket->flushed || !keys_fit(write, bucket->rows - bucket->keys_end)) {

@@ -19,7 +19,7 @@ static const paimon_vector *find_column(const memory_file *file, const char *nam
   return at < file->records->child_count ? file->records->children[at] : NULL;
 }
 
-/* The first row whose value is above `bound`, or with `or_equal` not below it. */
+/* Returns the first row whose value is above `bound`, or also equal to it if `or_equal` is set. */
 static int64_t first_beyond(const paimon_vector *sorted, const pm_value *bound, bool or_equal) {
   size_t low = 0;
   for (size_t high = sorted->length; low < high;) {

@@ -15,7 +15,7 @@ typedef struct view_overlay {
   pm_held held;
   const paimon_write *write; /* Only compared, never followed: the view may outlive it. */
   uint64_t epoch;
-  pm_map positions;  /* From an ordinal to its index in `overlay.added`. */
+  pm_map positions;  /* From a file's ordinal to its index in `overlay.added`. */
   pm_buffer origins; /* A pm_origin for each file in `overlay.added`. */
   const pm_overwrite *overwrite;
   const paimon_type *partition_row;
@@ -50,8 +50,9 @@ done:
   return status;
 }
 
-/* Copies an entry for readers. It is marked as compacted, so that they use the sequence numbers
- * stored in the file. A postponed file is shown in the bucket that its rows will go to. */
+/* Copies a new file's manifest entry for a view. It is marked as compacted, so that readers use its
+ * stored sequence numbers. A file of the postpone bucket appears in the bucket its rows will go
+ * to. */
 static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
                                 const pm_bucket *bucket, pm_segment *segment, const pm_entry *entry,
                                 paimon_error *err) {
@@ -118,8 +119,8 @@ static paimon_status describe_run(pm_segment *run, paimon_write *write, const pm
   return pm_changes_add(&run->changes, &entry, err);
 }
 
-/* Whether the buffer must be shown as a single run. That is so if merging several runs could give
- * other rows than the flush, which merges all of a key's records at once. */
+/* Whether the buffer must be shown as a single run, because merging it in pieces could give a
+ * different result from the flush, which merges all of a key's records at once. */
 static bool needs_one_run(const paimon_write *write, const pm_bucket *bucket) {
   const pm_write_rules *rules = &write->rules;
   return rules->engine != NULL && !pm_engine_keeps_last(rules->engine) &&
@@ -240,8 +241,8 @@ static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimo
       PM_TRY(pm_map_put(&view->written, bucket->partition->name, 0, err));
     }
   }
-  /* An overwrite hides the old rows only once it has new ones, so that the new rows can be computed
-   * from the old. */
+  /* In an overwrite, the view hides the old rows only once new ones have been written, so that the
+   * new rows can be computed from the old. */
   view->overlay.hides = view->written.count > 0 ? hides : NULL;
   pm_buffer *masked = &view->overlay.masked;
   for (size_t i = 0; i < PM_POINTER_COUNT(p->masked); i++) {

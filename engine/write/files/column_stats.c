@@ -174,7 +174,6 @@ static paimon_status truncate_bounds(pm_value *low, pm_value *high, pm_arena *ar
   return PAIMON_OK;
 }
 
-/* Encodes the values as a BinaryRow in `arena`. */
 static paimon_status make_row(pm_slice *out, pm_arena *arena, const paimon_type *row,
                               const pm_value *values, paimon_error *err) {
   pm_buffer bytes = {0};

@@ -17,7 +17,7 @@ typedef struct pm_column_stats {
   pm_buffer bytes[2]; /* The memory of string and binary bounds. */
 } pm_column_stats;
 
-/* Counts the NULLs of `vector`, and with `bounds` also widens the bounds to cover its values.
+/* Counts the NULLs of `vector`, and if `bounds` is set widens the bounds to cover its values.
  * Floats are ordered as in Java, where NaN is the greatest. */
 paimon_status pm_column_stats_add(pm_column_stats *stats, const paimon_vector *vector, bool bounds,
                                   paimon_error *err);

@@ -102,7 +102,7 @@ void pm_data_writer_free(pm_data_writer *writer) {
   }
 }
 
-/* Takes the string bounds that a format has computed anyway, so that we need not compute them. */
+/* Receives the string bounds that the format's writer computes anyway, to save computing them. */
 static paimon_status receive_bounds(void *context, size_t column, const pm_slice bounds[2],
                                     paimon_error *err) {
   pm_data_writer *w = context;
@@ -243,8 +243,8 @@ bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector 
   return order < 0 || writer->rows == 0 || schema->key.count == 0;
 }
 
-/* Sets the file's range of sequence numbers. With row tracking, the commit replaces a 0 with the
- * snapshot's id. */
+/* Sets the file's range of sequence numbers. With row tracking, new rows have none yet: we store 0,
+ * which the commit replaces with its snapshot id. */
 static void describe_sequence(pm_data_file *file, pm_data_writer *w) {
   const pm_column_stats *numbers = &w->stats[w->schema->row->field_count];
   if (numbers->has_bounds) {
@@ -257,7 +257,7 @@ static void describe_sequence(pm_data_file *file, pm_data_writer *w) {
   }
 }
 
-/* A small index goes into the manifest, and any other into a file beside the data. */
+/* A small file index goes into the manifest entry, and a larger one into a file beside the data. */
 static paimon_status attach_index(pm_entry *entry, pm_buffer *index, pm_buffer *path,
                                   pm_data_writer *w, paimon_error *err) {
   const pm_store *store = w->target.store;

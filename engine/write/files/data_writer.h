@@ -12,7 +12,7 @@ typedef struct pm_data_target {
   int32_t total_buckets;
   int32_t level;
   int32_t source;   /* PM_SOURCE_APPEND or PM_SOURCE_COMPACT. */
-  bool changelog;   /* In the postpone bucket, a changelog file is written like a data file. */
+  bool changelog;   /* Whether to write changelog files. Postponed ones look like data files. */
   bool single_file; /* Whether to write one file however large it gets. */
   /* In a table with no primary key, the sequence number of the first row. */
   int64_t first_sequence;
@@ -28,7 +28,7 @@ typedef struct pm_data_target {
  *   the id of the snapshot that will commit the file. */
 enum { PM_EXTRA_SEQUENCE, PM_EXTRA_KIND, PM_EXTRA_ROW_ID = PM_EXTRA_KIND, PM_EXTRA_COUNT };
 
-/* Prepares a read that gives the records of existing files as such batches. */
+/* Prepares a read that gives the records of existing files as batches with those columns. */
 paimon_status pm_read_records(pm_read *out, pm_arena *arena, const pm_store *store,
                               paimon_error *err);
 
@@ -44,7 +44,7 @@ paimon_status pm_data_writer_write(pm_data_writer *writer, const paimon_vector *
  * `sequences`. */
 paimon_status pm_data_writer_write_renumbered(pm_data_writer *writer, const paimon_vector *batch,
                                               paimon_vector *sequences, paimon_error *err);
-/* Whether the batch, which has rows, can follow those in the current file in key order. */
+/* Whether the keys of the non-empty `batch` come after all those in the current file. */
 bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector *batch);
 /* Finishes the current file, if there is one. A later write starts a new file. */
 paimon_status pm_data_writer_finish(pm_data_writer *writer, paimon_error *err);

@@ -55,7 +55,7 @@ static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_d
   const pm_options *options = &target->store->options;
   const char *prefix = pm_opt_text(
       options, is_changelog(target) ? PM_OPT_CHANGELOG_FILE_PREFIX : PM_OPT_DATA_FILE_PREFIX);
-  /* Java applies postponed files in order only if their names contain the same writer id. */
+  /* Java keeps files of the postpone bucket in order only if their names have one writer id. */
   const char *writer = target->bucket == PM_BUCKET_POSTPONE ? "-u-paimonlite-s-0-w-" : "";
   PM_ALLOCATED(l->prefix = pm_arena_format(arena, "%s%s", prefix, writer));
   bool shows_compression;
@@ -134,7 +134,7 @@ static paimon_status lay_out_columns(pm_file_layout *l, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* A format that pads or trims a CHAR may give back values outside the bounds of those written. */
+/* A CHAR that the format pads or trims gets no bounds, as values read could lie outside them. */
 static int32_t mode_for(const pm_file_layout *l, const paimon_type *type, int32_t mode) {
   return type->kind == PAIMON_CHAR && pm_format_may_change(l->format, type)
              ? PM_MIN(mode, PM_STATS_COUNTS)

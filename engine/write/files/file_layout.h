@@ -14,7 +14,7 @@ typedef struct pm_file_layout {
   int64_t target_rows;
 
   const paimon_type *columns; /* The columns in the file, including key and system columns. */
-  size_t *sources;            /* For each of them, its position in a written batch. */
+  size_t *sources;            /* For each, its position in a batch given to the data writer. */
   pm_names write_columns;
 
   bool *wants_bounds;   /* For each column of the schema, whether its bounds are needed. */

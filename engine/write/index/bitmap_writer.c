@@ -1,4 +1,4 @@
-/* Writes a `bitmap` index, of version 1 or 2. */
+/* Writes a `bitmap` index, of version 1 or 2. engine/scan/index/bitmap_index.c has the layout. */
 #include "engine/write/index/kinds.h"
 
 typedef struct writer {
@@ -13,8 +13,8 @@ typedef struct writer {
   pm_buffer bitmaps;
 } writer;
 
-/* Stores the bitmap `w->rows`, appends its position to `out`, and clears it. A single row is stored
- * in place of the position, as its complement. */
+/* Moves the bitmap `w->rows` to `w->bitmaps`, and appends its offset to `out`. If it has only one
+ * row, the bitwise complement of that row number is appended instead, and no bitmap is stored. */
 static void put_entry(pm_buffer *out, writer *w) {
   const size_t offset = w->bitmaps.size;
   const bool single = roaring_bitmap_get_cardinality(w->rows) == 1;

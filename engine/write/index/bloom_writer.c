@@ -1,4 +1,4 @@
-/* Writes a `bloom-filter` index. */
+/* Writes a `bloom-filter` index: the number of hash functions, and then the bits. */
 #include "engine/write/index/kinds.h"
 
 static paimon_status allocate_filter(pm_index_input *input, paimon_error *err) {

@@ -128,9 +128,9 @@ static paimon_status add_index(pm_file_indexer *indexer, pm_index_input input, p
                           input.kind->name, input.name);
   }
   input.layout = type->layout == PAIMON_LAYOUT_INT128 ? PAIMON_LAYOUT_INT64 : type->layout;
-  /* Index keys have at most 64 bits, so a wider decimal gets only a `bsi` index, and a wider
-   * timestamp only a Bloom filter. In the other kinds Java would cut off its nanoseconds, and then
-   * miss rows when it compares. */
+  /* Index keys have at most 64 bits, so a decimal of over 18 digits can have only a `bsi` index,
+   * and a nanosecond timestamp only a Bloom filter. In the other kinds of index Java would cut off
+   * the nanoseconds, and then miss rows when it compares. */
   const bool too_wide =
       type->layout == PAIMON_LAYOUT_INT128 &&
       !(type->kind == PAIMON_DECIMAL ? input.kind->write == pm_bsi_index_write : is_bloom(&input));
@@ -219,7 +219,7 @@ static paimon_status add_value(pm_index_input *input, pm_value value, bool wide,
     item.real = value.real;
   } else {
     item.integer = (int64_t)value.integer;
-    /* A bit-sliced index stores magnitudes as signed numbers. */
+    /* A `bsi` index cannot hold a value whose magnitude does not fit in an int64_t. */
     input->left_out |= input->kind->write == pm_bsi_index_write &&
                        (value.integer > INT64_MAX || value.integer < -INT64_MAX);
   }
@@ -233,13 +233,13 @@ static void forget_values(pm_index_input *input) {
   input->string_bytes = 0;
 }
 
-/* A Bloom filter does not count, because it does not grow with the rows. */
+/* The memory of the collected values. A Bloom filter has a fixed size, and does not count. */
 static size_t size_of(const pm_index_input *input) {
   return input->items.size + input->string_bytes;
 }
 
-/* The values are charged to the budget in full, so that its other users make room. Which indexes a
- * file gets then depends only on its rows and the limit, and not on what else is running. */
+/* Drops indexes until the values fit the budget's limit, and reserves all of their memory even if
+ * others must then spill. So the indexes that a file gets do not depend on what else is running. */
 static void limit_memory(pm_file_indexer *indexer) {
   pm_index_input *inputs = PM_ITEMS(indexer->indexes, pm_index_input);
   for (;;) {
@@ -291,8 +291,8 @@ static void put_name(pm_buffer *out, const char *name) {
   pm_index_put_part(out, &text);
 }
 
-/* Writes the header for indexes of these `sizes` that lie one after another from offset `start`. An
- * index of size 0 is not listed. */
+/* Writes the header. The indexes have the given `sizes`, and lie one after another from offset
+ * `start`. An index of size 0 is not listed. */
 static void put_header(pm_buffer *out, const pm_file_indexer *indexer, const size_t *sizes,
                        size_t start) {
   const pm_index_input *inputs = PM_ITEMS(indexer->indexes, pm_index_input);
@@ -323,7 +323,7 @@ static void put_header(pm_buffer *out, const pm_file_indexer *indexer, const siz
   }
   pm_index_put32(out, column_count);
   pm_index_put_part(out, &columns);
-  pm_index_put32(out, 0); /* The size of what a later version may add. */
+  pm_index_put32(out, 0); /* The size of an extension area, which is empty. */
 }
 
 static paimon_status put_indexes(pm_buffer *body, size_t *sizes, pm_file_indexer *indexer,
@@ -334,7 +334,7 @@ static paimon_status put_indexes(pm_buffer *body, size_t *sizes, pm_file_indexer
     if (!input->left_out && strlen(input->name) <= UINT16_MAX / 2) {
       PM_TRY(input->kind->write(body, input, err));
     }
-    /* Offsets are signed 32-bit numbers, and the header needs room too. */
+    /* Drop the index if it, with room for the header, would overflow the signed 32-bit offsets. */
     body->size = body->size > INT32_MAX - PM_MAX_METADATA_BYTES ? start : body->size;
     sizes[i] = body->size - start;
   }

@@ -19,9 +19,9 @@ typedef struct pm_file_indexer {
 paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const paimon_type *row,
                                    const pm_options *options, paimon_budget *budget,
                                    paimon_error *err);
-/* Adds the rows of `batch`, whose first columns are those of `row`. While the collected values take
- * more than the whole budget, the largest index is dropped for this file. Ending the file instead
- * would make small files that every later compaction tries to combine. */
+/* Adds the rows of `batch`, which starts with the table's columns. While the collected values
+ * exceed the whole memory budget, the largest index is left out of this file. Ending the file
+ * instead would make small files that every later compaction tries to combine. */
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
                                   paimon_error *err);
 /* Fills the empty `out` with the index of the rows so far, or leaves it empty if there is none.

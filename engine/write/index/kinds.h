@@ -3,7 +3,7 @@
 
 #include "engine/scan/index/index.h"
 
-/* A value that is not NULL, and its row. It is half the size of a pm_value. */
+/* A non-NULL value to index, and its row number. This takes half the memory of a pm_value. */
 typedef struct pm_index_item {
   union {
     int64_t integer;
@@ -54,14 +54,14 @@ static inline void pm_index_put32(pm_buffer *out, uint64_t value) {
 /* Appends a key as pm_index_key reads it. */
 void pm_index_put_key(pm_buffer *out, paimon_layout layout, const pm_index_item *item);
 size_t pm_index_key_size(paimon_layout layout, const pm_index_item *item);
-/* Moves the bytes of `part` to the end of `out`, together with any failure, and empties `part`. */
+/* Appends `part` to `out` and empties it. An allocation failure in `part` passes to `out`. */
 void pm_index_put_part(pm_buffer *out, pm_buffer *part);
 
 /* Sorts the items by key, as Java orders them, and then by row. */
 void pm_index_sort(pm_index_input *input);
-/* The position of the first sorted item after `first` that has another key. */
+/* Returns the position of the next item whose key differs from that of item `first`. */
 size_t pm_index_next_key(const pm_index_input *input, size_t first);
 
-/* Gives `slices`, which is zeroed, the empty bitmaps for numbers up to `greatest`. */
+/* Sets up a zeroed `slices` with an empty bitmap for each bit of numbers up to `greatest`. */
 paimon_status pm_bit_slices_init(pm_bit_slices *slices, uint64_t greatest, paimon_error *err);
 void pm_bit_slices_add(pm_bit_slices *slices, uint32_t row, uint64_t number);

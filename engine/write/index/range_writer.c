@@ -1,4 +1,5 @@
-/* Writes a `range-bitmap` index. */
+/* Writes a `range-bitmap` index: a header, a dictionary of the sorted distinct keys in chunks, and
+ * bitmaps that hold each row's position in that dictionary, one bitmap for each bit. */
 #include "engine/write/index/kinds.h"
 
 enum { VERSION = 1 };

@@ -13,7 +13,8 @@ static inline bool pm_is_hash_index_of(const pm_index_entry *entry, pm_slice par
 paimon_status pm_hash_index_read(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
                                  paimon_error *err);
 
-/* Returns a digest that changes whenever one of the partition's hash indexes in `lines` does. */
+/* Returns a digest that changes whenever one of the partition's hash indexes does. `lines` has the
+ * entries of an index manifest. */
 uint64_t pm_hash_index_digest(const pm_index_entry *lines, size_t count, pm_slice partition);
 
 /* Maps key hashes to numbers other than 0, by linear probing. Zero-initialised is empty. */
@@ -26,8 +27,9 @@ typedef struct pm_hash_table {
   size_t count;
 } pm_hash_table;
 
-/* A one-to-one scrambling of a hash, which decides its position in a table. It spreads the narrow
- * range of hashes that one writer may have over the whole table. */
+/* Scrambles a hash one-to-one into the "rank" that decides its position in a hash table. One of
+ * several writers gets only a narrow range of hashes, and this spreads them over the whole
+ * table. */
 static inline uint32_t pm_hash_rank(uint32_t hash) {
   return hash * 0x9E3779B1U;
 }
@@ -49,7 +51,6 @@ static inline bool pm_hash_table_has_room(const pm_hash_table *table, size_t ext
   return table->count + extra <= table->capacity / 4 * 3;
 }
 
-/* Makes room for `extra` more hashes. */
 paimon_status pm_hash_table_reserve(pm_hash_table *table, size_t extra, paimon_error *err);
 
 /* Adds a hash or replaces its number. Room must have been reserved. */

@@ -15,7 +15,7 @@ typedef struct run {
 
 struct pm_hash_map {
   pm_hash_maps *maps;
-  uint64_t salt; /* Keeps the maps apart in the Bloom filter that they share. */
+  uint64_t salt; /* Mixed into each hash, as all maps share one Bloom filter. */
   pm_hash_table table;
   pm_buffer runs; /* Of run. Each is more than twice as long as the next, so there are few. */
 };
@@ -51,8 +51,7 @@ static pm_spilled slots_of(const run *r, size_t first, size_t count) {
 
 /* ---- Looking up ---- */
 
-/* Returns the word of the Bloom filter that stands for a hash, and sets `*bits` to its bits in it.
- */
+/* Returns the Bloom filter's word for a hash, and sets `*bits` to the hash's bits in that word. */
 static uint64_t *filter_word(uint64_t *bits, const pm_hash_map *map, uint32_t hash) {
   const uint64_t mixed = (map->salt | hash) * UINT64_C(0x9E3779B97F4A7C15);
   const uint64_t other = (mixed ^ mixed >> 32) * UINT64_C(0xD6E8FEB86659FD93);
@@ -187,8 +186,7 @@ done:
   return status;
 }
 
-/* Writes `sorted` as a new run, merged with those of the last runs that are at most twice as long.
- */
+/* Writes `sorted` as a new run, and merges into it each last run that is at most twice as long. */
 static paimon_status add_run(pm_hash_map *map, slot *sorted, size_t count, paimon_error *err) {
   pm_hash_maps *maps = map->maps;
   if (!pm_buffer_reserve(&map->runs, sizeof(run))) {
@@ -256,7 +254,7 @@ static paimon_status spill_map(pm_hash_map *map, bool keeps_room, paimon_error *
   return PAIMON_OK;
 }
 
-/* Moves the tables of all maps to the file. Only `filling` keeps the memory of its table. */
+/* Moves the hash tables of all maps to the file. Only the map `filling` keeps its allocation. */
 static paimon_status spill(const pm_hash_map *filling, paimon_error *err) {
   pm_hash_maps *maps = filling->maps;
   if (maps->filter == NULL) {

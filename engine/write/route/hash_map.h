@@ -1,4 +1,4 @@
-/* Maps from key hashes to numbers, which together stay within a given amount of memory.
+/* Maps from key hashes to numbers. All the maps of a write share a memory limit.
  *
  * When their hash tables outgrow it, all are moved to sorted runs in a spill file. A Bloom filter
  * of fixed size then spares most new hashes a search of the file. */
@@ -7,8 +7,8 @@
 #include "engine/io/spill_file.h"
 #include "engine/write/route/hash_index.h"
 
-/* The maps of one write. Initialise it with zeros and `memory`, and do not move it afterwards. Use
- * it from one thread at a time. */
+/* The maps of one write. Zero it, set the limit `memory`, and do not move it afterwards. Use it
+ * from one thread at a time. */
 typedef struct pm_hash_maps {
   size_t memory;
   pm_buffer maps; /* Of `pm_hash_map *`. */

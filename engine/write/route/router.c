@@ -111,7 +111,7 @@ static bool hashes_plain_numbers(const pm_router *router, pm_rows rows) {
   return plain;
 }
 
-/* A fast path: it encodes the first row, and for the other rows overwrites only the fields. */
+/* A fast path for plain integers: encodes one BinaryRow, and overwrites its fields for each row. */
 static paimon_status hash_numbers(int64_t *out, pm_router *router, pm_rows rows,
                                   paimon_error *err) {
   enum { STEP = 32 };
@@ -277,8 +277,7 @@ paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32
   return PAIMON_OK;
 }
 
-/* A hash range fills its buckets one after another. Once all are full, the hash picks one of them.
- */
+/* Each hash range fills its buckets in turn. Once all are full, the hash picks one of them. */
 static int32_t choose_bucket(pm_assigner *a, uint32_t hash) {
   const pm_router *r = a->router;
   const int32_t range = pm_router_hash_range(r, hash);

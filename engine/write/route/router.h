@@ -1,4 +1,4 @@
-/* Finds the partition, the bucket and the writer that a row belongs to. */
+/* Finds a row's partition and bucket, and which of several parallel writers it belongs to. */
 #pragma once
 
 #include "engine/meta/bucket.h"
@@ -50,8 +50,8 @@ paimon_status pm_router_key(pm_slice *out, pm_router *router, const paimon_vecto
 /* Fills `out` with the hash that decides the bucket of each row. */
 paimon_status pm_router_hash(int64_t *out, pm_router *router, pm_rows rows, paimon_error *err);
 
-/* The writer of a partition's first bucket or hash range. As in Java, the following ones go to the
- * following writers in turn; see pm_router_writer. */
+/* Returns the writer that gets a partition's first bucket or hash range. As in Java, later ones go
+ * round the writers in turn: pm_router_writer gives the writer of the one numbered `step`. */
 int32_t pm_router_first_writer(const pm_router *router, pm_slice partition);
 
 static inline int32_t pm_router_writer(const pm_router *router, int32_t first, int32_t step) {
@@ -62,15 +62,15 @@ static inline int32_t pm_router_hash_range(const pm_router *router, uint32_t has
   return (int32_t)(((uint64_t)hash * (uint64_t)router->hash_ranges) >> 32);
 }
 
-/* Gives a partition's assigner, which the router owns. The first call loads the key hashes of the
- * router's writer from the store's snapshot. */
+/* Gives a partition's assigner, which the router owns. The first call for a partition loads, from
+ * the store's snapshot, the existing key hashes that belong to the router's writer. */
 paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
                                  pm_slice partition, paimon_error *err);
 /* The bucket that has the hash, or -1. */
 paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32_t hash,
                                paimon_error *err);
-/* The same, but it assigns a new hash to the bucket `wanted`, or chooses one for PAIMON_ANY_BUCKET.
- */
+/* Like pm_assigner_find, but puts a new hash in the bucket `wanted`. If that is PAIMON_ANY_BUCKET,
+ * the assigner chooses one. */
 paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,
                                  paimon_error *err);
 
