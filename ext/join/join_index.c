@@ -6,7 +6,7 @@ enum {
   GUARANTEED_PART = 16, /* An index may always use 1/16 of the budget, whatever others hold. */
   /* A direct index (see join_table.h) needs a key range of at most this many values per row. */
   MOST_KEYS_PER_ROW = 4,
-  /* If a direct index covers only one of several join columns, a key may have this many rows. */
+  /* The most rows per key, if a direct index covers only one of several join columns. */
   MOST_CANDIDATES = 8,
   STRIDE = 1024, /* Rows are hashed in blocks of this many, called strides. */
 };

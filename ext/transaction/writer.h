@@ -27,7 +27,7 @@ typedef struct writer {
   paimon_write_builder *builder;
   paimon_write *write;
   int depth;
-  int marks; /* Marks are the savepoints of `write`. Mark i is SQLite's savepoint `depth` + i. */
+  int marks; /* How many savepoints `write` has. Its mark i is SQLite's savepoint `depth` + i. */
   identity identity;
   int overwrite_depth; /* The depth when paimon_overwrite was called, or NOT_YET. */
   int first_row_depth; /* The depth when the first row was changed, or NOT_YET. */
