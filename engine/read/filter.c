@@ -34,7 +34,7 @@ static pm_interval everything(paimon_layout layout) {
              : (pm_interval){.low = {.integer = PM_INT128_MIN}, .high = {.integer = PM_INT128_MAX}};
 }
 
-/* Moves a number to its neighbour above or below; false if it has none. */
+/* Moves `value` to the next number above or below it. Returns false if there is none. */
 static bool step(pm_value *value, paimon_layout layout, int direction) {
   if (!pm_layout_is_real(layout)) {
     return !__builtin_add_overflow(value->integer, direction, &value->integer);
@@ -156,8 +156,8 @@ paimon_status paimon_predicate_new(paimon_predicate **out, const paimon_table *t
   return pm_release_if_failed(out, make_leaf(*out, leaf, op, literals, count, err));
 }
 
-/* Whether `value` has all the digits of `text`. A rounded value would make a comparison accept or
- * reject other rows. */
+/* Whether `value` was parsed from `text` without rounding. A rounded value would make a comparison
+ * accept or reject the wrong rows. */
 static bool is_exact(const pm_value *value, const paimon_type *type, pm_slice text) {
   if (type->kind == PAIMON_DECIMAL) {
     pm_number number;

@@ -5,7 +5,7 @@
 #include "engine/data/predicate/predicate.h"
 #include "paimonlite/paimon_read.h"
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 struct paimon_predicate {
   pm_object object;
   pm_arena arena;
@@ -20,6 +20,6 @@ paimon_status pm_filter_new(paimon_predicate **out, paimon_error *err);
 paimon_status pm_filter_unite(paimon_predicate **out, const paimon_predicate *a,
                               const paimon_predicate *b, paimon_error *err);
 
-/* Fails unless each leaf tests a column that `row` has, with the same layout. */
+/* Fails unless each condition in `filter` is on a column that `row` has, with the same layout. */
 paimon_status pm_filter_check(const pm_predicate *filter, const paimon_type *row,
                               paimon_error *err);

@@ -6,13 +6,13 @@
 #include "engine/read/merge/merge_stream.h"
 
 enum {
-  STEPS_BEFORE_WORKERS = 12, /* A lookup by key takes fewer, so it starts no thread. */
+  STEPS_BEFORE_WORKERS = 12, /* A lookup by key needs fewer batches, so it starts no thread. */
   FIRST_QUEUE_LIMIT = 1 << 20,
-  /* For remote files: how many streams exist at a time, so that they can warm up. The number starts
-   * low and doubles as streams end. */
+  /* For remote files: how many streams exist at a time, so that they can open their files early
+   * (file/warm_stream.h). The number starts low and doubles as streams end. */
   FIRST_WARM_STREAMS = 4,
   MOST_WARM_STREAMS = 16,
-  /* What the side queues of one merge may hold together: a few pages per column. */
+  /* The total for the queues of one merge's side producers (see below): a few pages per column. */
   SIDE_QUEUE_BYTES = 8 << 20,
   LARGE_MERGE_ROWS = 1 << 16,
   MOST_SIDE_PRODUCERS = 32, /* A run needs 1/32 of the merge's rows to get one. */
@@ -44,10 +44,10 @@ typedef struct producer {
   struct producer *merge;   /* In a side producer: the producer of its merge. */
 } producer;
 
-/* Later producers can only run as far ahead as their queues allow, so one long merge would leave
- * the other threads idle. Each large run of that merge then gets a producer of its own, and the
- * merge reads that producer's queue through `relay`. This is a last resort, since the batches have
- * to travel from one processor's cache to another's. */
+/* Helps with a long merge. The producers after it stop once their queues are full, which would
+ * leave the other threads idle. So each large run of the merge is decoded by a producer of its own,
+ * whose queue the merge reads through `relay`. This is a last resort, since the batches have to
+ * travel from one processor's cache to another's. */
 typedef struct side_producer {
   pm_stream relay;
   producer producer;
@@ -57,7 +57,7 @@ typedef struct side_producer {
 } side_producer;
 
 struct pm_pipeline {
-  pm_task worker; /* Takes steps until none can be taken. It is started once for each worker. */
+  pm_task worker; /* Takes steps until no producer is ready. It is started once for each worker. */
   pm_pool *pool;  /* The prefetcher's pool. Without a prefetcher, it is NULL until workers start. */
   pm_stream_source source; /* NULL once it has given its last stream. */
   void *source_context;
@@ -71,7 +71,7 @@ struct pm_pipeline {
   pm_mutex lock; /* Guards what follows, and the producers. */
   pm_condition progress;
   size_t worker_count;
-  size_t busy_workers; /* The runs of `worker` that have been started and have not ended. */
+  size_t busy_workers; /* How many calls of `worker` have been started and have not ended. */
   producer *first;
   producer *last;
   size_t producer_count;
@@ -112,8 +112,8 @@ paimon_status pm_pipeline_new(pm_pipeline **out, const paimon_context *context,
   return PAIMON_OK;
 }
 
-/* Reserves memory for the queued batches. Even if other users have taken the whole budget, each
- * active producer gets enough for its first queue limit. */
+/* Reserves memory for the queued batches. Even if other reads and writes have taken the whole
+ * budget, each active producer gets enough to fill a queue of the initial size. */
 static void set_queued_bytes(pm_pipeline *p, size_t bytes) {
   p->queued_bytes = bytes;
   if (p->worker_count > 0) {
@@ -122,7 +122,7 @@ static void set_queued_bytes(pm_pipeline *p, size_t bytes) {
   }
 }
 
-/* Whether the queues hold as many batches as the reader allows, or more bytes than are reserved. */
+/* Whether the queues hold PAIMON_PREFETCH_BATCHES batches, or more bytes than are reserved. */
 static bool queues_are_full(const pm_pipeline *p) {
   return (p->tuning.prefetch_batches > 0 && p->batch_count >= p->tuning.prefetch_batches) ||
          (p->worker_count > 0 && p->queued_bytes > p->reservation.size);
@@ -146,7 +146,7 @@ static producer *runnable_side(const producer *t) {
 }
 
 /* Returns the earliest producer that can take a step, or NULL. Workers prefer side producers and
- * the consumer prefers merges, so that each thread keeps its own data in its cache. */
+ * the consumer prefers merges, so that each one's data stays in one processor's cache. */
 static producer *runnable(const pm_pipeline *p, bool for_worker) {
   const bool full = queues_are_full(p);
   producer *t = p->first;
@@ -188,8 +188,8 @@ static void wake_if_low(pm_pipeline *p, const producer *t, size_t queue_limit) {
 
 static void step(pm_pipeline *p, producer *t);
 
-/* Gives the merge the next batch of a run. It never waits: if another thread is making that batch,
- * it gives an empty one. */
+/* Gives the merge the next batch of a run. It never waits: if another thread is still making that
+ * batch, the merge gets an empty batch. */
 static paimon_status relay_next(paimon_vector **out, pm_stream *relay, paimon_error *err) {
   side_producer *side = (side_producer *)relay;
   producer *t = &side->producer;
@@ -379,8 +379,8 @@ static paimon_status add_producers(pm_pipeline *p, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Called with the lock. Takes a batch from the first producer, or frees it if it has ended, or
- * takes a step, or waits. */
+/* Called with the lock held. Takes a batch from the first producer, or frees that producer if it
+ * has ended, or takes a step, or waits. */
 static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *err) {
   producer *head = p->first;
   if (head->first != NULL) {

@@ -14,15 +14,15 @@ typedef enum pm_projection_way {
   PM_PROJECTION_WAYS,
 } pm_projection_way;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_projection {
   pm_object object;
   pm_arena arena;
   const paimon_table *table; /* Retained, since `type` borrows from it. */
   const paimon_type *type;   /* The ROW that is read. */
-  size_t *columns;           /* For each of its fields: a position, or PAIMON_ROW_LOCATOR. */
-  /* Both are NULL unless it was made from a request (engine/read/read_schema.h). `parts` has the
-   * wanted parts of each of the table's columns. */
+  size_t *columns;           /* For each field: a column of the table, or PAIMON_ROW_LOCATOR. */
+  /* Both are NULL unless the projection came from an Arrow schema (engine/read/read_schema.h).
+   * `parts` then says which nested fields are wanted of each of the table's columns. */
   const paimon_type *request;
   const pm_selection *const *parts;
 } pm_projection;

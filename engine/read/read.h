@@ -1,5 +1,5 @@
-/* A pm_read says which columns and rows to read from the files of a store. A pm_stream delivers
- * them as batches. */
+/* The two types on which all reading is built. A pm_read says which columns and rows to read from a
+ * table's data files, and a pm_stream delivers them as batches. */
 #pragma once
 
 #include "engine/data/type/selection.h"
@@ -12,11 +12,11 @@
 #define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT: the row id, if the table tracks rows. */
 #define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
 
-/* The snapshot id of a change. Only a paimon_table's `slots` may have it, and never a read's: it is
- * not in any file, and engine/read/merge/stamp_stream.h adds it afterwards. */
+/* The snapshot id in a row of $changes. It may be in the `slots` of a paimon_table, but not of a
+ * pm_read: no file stores it, and engine/read/merge/stamp_stream.h adds it afterwards. */
 #define PM_SLOT_SNAPSHOT ((size_t)-7)
 
-/* The switches of paimon_read_switch that concern files and workers. Zeros are the defaults. */
+/* The settings of paimon_read_switch that concern files and threads. Zeros are the defaults. */
 typedef struct pm_read_tuning {
   bool no_prefetch;
   bool no_late_materialization;
@@ -29,34 +29,33 @@ typedef struct pm_read_tuning {
   uint64_t buffer_size;
 } pm_read_tuning;
 
-/* It lives in an arena, and must outlive the streams that it is given to. */
+/* What to read. It lives in an arena, and must outlive the streams that it is given to. */
 typedef struct pm_read {
   const pm_store *store;
   size_t *slots; /* The slots to read, each once. */
   size_t slot_count;
-  /* Only the first `output_count` slots are in the batches; the rest are for the filter or a merge.
-   */
+  /* Batches have only this many of the first slots. The rest are for the filter or a merge. */
   size_t output_count;
   const pm_predicate *filter; /* Its columns are positions in `slots`. It is applied exactly. */
-  /* Whether a section reader may turn `filter` into `hint`, and so give rows that fail it. */
+  /* Whether rows that fail `filter` may be returned. section_reader.c then uses it as `hint`. */
   bool may_exceed_filter;
-  /* Like `filter`, but used only to skip parts of files. pm_read_extend drops it, since in a merge
-   * a record that fails it may hide an older one that passes. */
+  /* Like `filter`, but used only to skip parts of files. pm_read_extend drops it, since in a merge,
+   * skipping a key's newest record could expose an older one. */
   const pm_predicate *hint;
-  /* If not NULL, the wanted parts of each nested column of the schema; other parts may be missing
-   * from the values. pm_read_extend drops it, since a caller that adds slots may compare whole
-   * values. */
+  /* If not NULL, says which nested fields are wanted of each column of the schema. The others may
+   * be missing from the values. pm_read_extend drops it, since a caller that adds slots may need to
+   * compare whole values. */
   const pm_selection *const *parts;
   /* Whether the fields of one ROW column may be spread over several files (file/split_row.h). */
   bool splits_rows;
-  /* Whether retractions (-U and -D) are kept and PM_SLOT_KIND is as stored. Otherwise +U may be
-   * read as +I. */
+  /* Whether merged reads keep the records that retract a row (-U and -D), and PM_SLOT_KIND is as
+   * stored. Otherwise +U may be read as +I. */
   bool exact_kinds;
   bool backward;         /* Whether a merge reads its runs from the last row to the first. */
-  bool bypasses_cache;   /* Whether what is read from local data files is kept out of the cache. */
+  bool bypasses_cache;   /* Whether to read local data files without using the cache. */
   pm_counters *counters; /* May be NULL. */
   pm_read_tuning tuning;
-  pm_prefetcher *prefetcher; /* For remote files. If NULL, each gets one of its own. */
+  pm_prefetcher *prefetcher; /* For remote files. If NULL, each file gets its own. */
   size_t *positions;         /* Private: maps slots to their positions in `slots`. */
 } pm_read;
 
@@ -73,25 +72,25 @@ const paimon_type *pm_slot_type(const pm_store *store, size_t slot);
 /* Narrows the filter to rows that also pass `leaf`. */
 paimon_status pm_read_narrow(pm_read *read, pm_arena *arena, const pm_leaf *leaf,
                              paimon_error *err);
-/* Narrows the filter to records that do not retract. */
+/* Narrows the filter so that it rejects retractions (-U and -D). */
 paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_error *err);
 
 /* Gives the part of the read's filter that tests only key and partition columns. */
 paimon_status pm_read_key_filter(const pm_predicate **out, pm_arena *arena, const pm_read *read,
                                  paimon_error *err);
 
-/* Removes from `rows` those whose byte in `keep` is 0, and returns how many remain. */
+/* Removes from `rows` each row number r for which `keep[r]` is 0. Returns how many remain. */
 size_t pm_rows_keep(uint32_t *rows, size_t count, const uint8_t *keep);
 
-/* Applies the read's filter to a batch that has all its slots, and keeps only the output slots.
- * `keep`, if not NULL, has a 0 for each further row to leave out. */
+/* Applies the read's filter to a batch that has all its slots, and keeps only the output slots. If
+ * `keep` is not NULL, it has a byte for each row, and the rows with a 0 are dropped too. */
 paimon_status pm_read_finish(paimon_vector **out, const pm_read *read, const paimon_vector *batch,
                              const uint8_t *keep, paimon_error *err);
 
 /* A source of batches, for one thread at a time. */
 typedef struct pm_stream {
-  /* Does a bounded amount of work. Gives a batch, which may have no rows and then has no columns
-   * either, or NULL at the end. */
+  /* Gives the next batch, or NULL at the end. Each call does a bounded amount of work, so the batch
+   * may be empty; it then has no columns either. */
   paimon_status (*next)(paimon_vector **out, struct pm_stream *stream, paimon_error *err);
   void (*free)(struct pm_stream *stream);
 } pm_stream;
@@ -107,7 +106,7 @@ static inline void pm_stream_free_nothing(pm_stream *stream) {
   (void)stream;
 }
 
-/* Ends a constructor: returns `status`, and frees the stream if that is a failure. */
+/* For the end of a stream's constructor: returns `status`, and frees the stream on failure. */
 static inline paimon_status pm_stream_opened(pm_stream **stream, paimon_status status) {
   if (status != PAIMON_OK) {
     pm_stream_free(*stream);

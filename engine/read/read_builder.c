@@ -21,7 +21,7 @@ static const struct {
     [PAIMON_WARM_UP] = {"PAIMON_WARM_UP", PAIMON_WARM_UP_DECODED, PAIMON_WARM_UP_DECODED},
 };
 
-/* Stores the shared object `shared` in `member`, and releases the one that was there. */
+/* Stores the reference `shared` in `member`, and releases the object that was there. */
 #define REPLACE(member, shared)      \
   do {                               \
     const void *previous = (member); \

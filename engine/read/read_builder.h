@@ -7,7 +7,7 @@
 
 enum { PM_SWITCH_COUNT = PAIMON_WARM_UP + 1 };
 
-/* Counters that a builder shares (engine/base/object.h) with its readers. */
+/* Reference-counted counters, which a builder shares with its readers. */
 typedef struct pm_tally {
   pm_object object;
   pm_counters counters;
@@ -31,7 +31,7 @@ struct paimon_read_builder {
   pm_tally *tally;
 };
 
-/* Makes the builder read `table`, and takes over that reference even on failure. */
+/* Makes the builder read `table`. It takes over the caller's reference, even on failure. */
 paimon_status pm_builder_take_table(paimon_read_builder *builder, const paimon_table *table,
                                     paimon_error *err);
 

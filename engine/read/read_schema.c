@@ -19,8 +19,8 @@ static const char *after(const char *text, const char *mark) {
 
 /* ---- From Arrow ---- */
 
-/* Gives the value of a key in a field's Arrow metadata, or NULL. Arrow gives no total size to check
- * the lengths against. */
+/* Gives the value of a key in a field's Arrow metadata, or NULL. The lengths in the metadata must
+ * be trusted, since Arrow does not give its total size. */
 static paimon_status metadata_of(char **out, pm_arena *arena, const struct ArrowSchema *field,
                                  const char *key, paimon_error *err) {
   pm_input in = {(const uint8_t *)field->metadata, field->metadata == NULL ? 0 : INT32_MAX, false};
@@ -111,7 +111,7 @@ paimon_status pm_request_of_arrow(const paimon_type **out, pm_arena *arena,
 
 /* ---- Resolving a request against the table ---- */
 
-/* A selection that is being built. Below, `whole` is the type that it selects from. */
+/* A selection that is being built. In the functions below, `whole` is the type it selects from. */
 typedef struct draft {
   pm_arena *arena;
   pm_selection *selection;
@@ -240,7 +240,7 @@ static bool is_variant(const paimon_type *type) {
   return parts;
 }
 
-/* The type to which a path's values are cast. */
+/* Gives the type to which the values at a variant path are cast. */
 static paimon_status target_of(const paimon_type **out, pm_arena *arena, const paimon_type *request,
                                paimon_error *err) {
   if (is_variant(request)) {

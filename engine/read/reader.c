@@ -103,7 +103,7 @@ static paimon_status refill(pm_feed *feed, paimon_error *err) {
 /* Appends rows of `feed` until `joined` has `rows` of them or about `memory` bytes. */
 static paimon_status join(paimon_vector *joined, pm_feed *feed, size_t rows, size_t memory,
                           paimon_error *err) {
-  /* Whatever is asked for, a batch stays well within what a vector can hold. */
+  /* Whatever size the caller asks for, a batch stays well within what a vector can hold. */
   const size_t most_bytes = PM_MIN(memory, PM_MAX_BLOCK_BYTES);
   rows = PM_MIN(rows, PM_MAX_VALUES / 2);
   while (pm_feed_left(feed) > 0) {
@@ -118,8 +118,8 @@ static paimon_status join(paimon_vector *joined, pm_feed *feed, size_t rows, siz
   return PAIMON_OK;
 }
 
-/* Gives the next batch with the sizer's number of rows, or else that of read.batch-size. If neither
- * is set, batches keep their size. */
+/* Gives the next batch, with as many rows as the paimon_batch_sizer or else the option
+ * read.batch-size asks for. If neither is set, batches keep their size. */
 static paimon_status next_sized(paimon_vector **out, paimon_reader *r, paimon_error *err) {
   pm_feed *feed = &r->output;
   const size_t sized = r->sizer == NULL ? 0 : (size_t)paimon_batch_sizer_get(r->sizer);

@@ -7,8 +7,8 @@
 #include "engine/read/projection.h"
 #include "engine/read/section_reader.h"
 
-/* The read of one store. A reader has several if its splits come from a fallback branch, or from
- * the uncommitted rows of a write. */
+/* How to read the splits of one store. A reader has several of these if some splits come from a
+ * fallback branch (engine/scan/fallback.h), or from the uncommitted rows of a write. */
 typedef struct branch_read {
   struct branch_read *next;
   pm_read read;
@@ -25,13 +25,13 @@ struct paimon_reader {
   const pm_projection *projection;
   pm_prefetcher *prefetcher; /* NULL unless the table is remote. */
 
-  /* The projected columns, followed by those that only `late` tests. `positions` says where each
-   * one is in the pipeline's batches. */
+  /* The projected columns, followed by those that only the filter of `late` needs. `positions` says
+   * where each one is in the pipeline's batches. */
   size_t *columns;
   size_t *positions;
   size_t column_count;
-  /* Applied to batches of `columns`. It has the filter if that tests a column that files do not
-   * have. */
+  /* The last step, applied to batches of `columns`. It has a filter only if the caller's filter is
+   * on a column that is computed after reading, such as _row_kind, or is always false. */
   pm_read late;
 
   branch_read *branches;

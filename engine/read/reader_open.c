@@ -83,8 +83,8 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
   return pm_section_reader_init(&branch->sections, &r->arena, read, err);
 }
 
-/* If the filter tests a column that is derived from the files, such as the row kind, all of the
- * filter is applied again to the finished columns. */
+/* If the filter is on a column that is computed after the files are read, such as the row kind as
+ * text, the whole filter is applied again to the finished columns. */
 static paimon_status plan_late_filter(paimon_reader *r, const pm_predicate *filter,
                                       const bool *tested, paimon_error *err) {
   const size_t width = r->table->type->field_count;
@@ -222,7 +222,8 @@ static paimon_status init(paimon_reader *r, const paimon_read_builder *builder, 
   return start_pipeline(r, builder, err);
 }
 
-/* A real-time split can be read only once. This marks all of them as taken, or none on failure. */
+/* A split with uncommitted changes ("real-time") may have only one reader. This marks all those of
+ * the reader as taken, or none on failure. */
 static paimon_status take_realtime(const paimon_reader *r, paimon_error *err) {
   for (size_t i = 0; i < r->split_count; i++) {
     paimon_split *split = (paimon_split *)r->splits[i];

@@ -59,8 +59,7 @@ static paimon_status plan_changes(paimon_scan *scan, const pm_scan_request *requ
   return pm_follow_files(scan, request, part, err);
 }
 
-/* Whether the filter tests only partition columns, so that every row of a planned split passes it.
- */
+/* Whether the filter is only on partition columns, so that all rows of a planned split pass. */
 static bool tests_only_partitions(const pm_predicate *filter, const paimon_table *table) {
   if (filter != NULL && filter->node == PM_LEAF) {
     return pm_columns_position(&table->store->schema->partition,
@@ -73,7 +72,7 @@ static bool tests_only_partitions(const pm_predicate *filter, const paimon_table
   return only;
 }
 
-/* Keeps only as many of the first splits as are sure to have the rows that the limit asks for. */
+/* Drops the later splits if the manifests show that the earlier ones have `limit` rows. */
 static void apply_limit(paimon_scan *scan, const paimon_read_builder *builder) {
   const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
   if (builder->limit < 0 || builder->order != NULL || !pm_table_shows_rows(builder->table) ||

@@ -6,15 +6,14 @@
 #include "engine/read/lookup/newest_stream.h"
 #include "engine/read/merge/diff_stream.h"
 
-/* A large file is cut into parts that workers decode side by side. Each cut makes about one page of
- * each column be decoded twice, so a part is many pages long. */
+/* A large file is cut into parts that workers decode in parallel. In each column, the page at a cut
+ * is decoded twice, so a part is made many pages long. */
 enum { PART_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
-/* A scan caches the footer of at most one file for each this many bytes of the cache. */
+/* A scan caches the footers of at most (the cache's size / this) files. */
 enum { CACHE_BYTES_PER_FILE = 32 << 10 };
 
-/* Turns the filter into a hint, except for its tests of the key. Planning has dropped files by
- * those tests, so older records of the keys that fail them may be exposed, and must not be given.
- */
+/* Makes the filter a mere hint, but keeps applying its conditions on the key. A key that fails them
+ * may have a newer record in a file that planning has dropped, so its row could be stale. */
 static paimon_status relax_filter(pm_read *lone, pm_arena *arena, paimon_error *err) {
   lone->hint = lone->filter;
   return pm_read_key_filter(&lone->filter, arena, lone, err);
@@ -85,8 +84,8 @@ static paimon_status next_part(pm_stream **out, pm_section_reader *r, paimon_err
 static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run,
                                paimon_error *err) {
   const pm_data_file *file = &run.files[0].entry->file;
-  /* To cut a file we must open it now. But a filter may select little of each remote file, and then
-   * it is more important to leave them closed, so that many can be opened at once. */
+  /* Cutting a file into parts means opening it now, on this thread. A filter may select little of a
+   * remote file, so it is better to leave such files to be opened in parallel, and uncut. */
   const bool opens_later =
       r->read->filter != NULL && pm_warms_up(r->read->prefetcher, &r->read->tuning);
   if (opens_later || (file->rows >= 0 ? file->rows <= PART_ROWS : file->size < LARGE_BARE_FILE)) {
@@ -102,9 +101,9 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   return next_part(out, r, err);
 }
 
-/* A merge cannot skip rows by a filter on values, so for a large file it pays to look at the footer
- * first. For a remote file that delays the other files, so it pays only if the file is very large.
- */
+/* A merge cannot skip rows by a filter on non-key columns, so for a large file it pays to check in
+ * the footer whether one is needed. For a remote file the check delays the other files, so the
+ * threshold is higher. */
 paimon_status pm_section_is_plain(bool *out, const pm_store *store, const pm_section *section,
                                   paimon_error *err) {
   enum { SMALL_FILE_ROWS = 4096 };

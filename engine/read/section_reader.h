@@ -4,18 +4,18 @@
 #include "engine/read/file/open_file.h"
 #include "engine/read/merge/merge_stream.h"
 
-/* It must not be moved while its streams exist. */
+/* A reader of sections. The struct must not move in memory while its streams exist. */
 typedef struct pm_section_reader {
   const pm_read *read;
   pm_read lone_files; /* The read for files that need no merge. It also drops retractions. */
-  /* The same without the cache. It is used after so many small files that caching more of them
-   * would only evict the earlier ones. */
+  /* The same, but bypassing the cache. It takes over after `cached_files_left` small files, since
+   * caching more of them would only evict the earlier ones. */
   pm_read later_files;
   size_t cached_files_left;
   pm_merging merging;
   const pm_section *section; /* The section to read next, or NULL once it has been started. */
   pm_open_file *large;       /* A file that is being cut into parts, or NULL. */
-  size_t range;              /* The first of its row ranges that reaches beyond `position`. */
+  size_t range;              /* The first range in `large->rows` that ends after `position`. */
   size_t group;              /* The row group at which the last cut was made. */
   int64_t position;          /* The row at which the next part starts. */
 } pm_section_reader;
@@ -25,8 +25,8 @@ paimon_status pm_section_reader_init(pm_section_reader *out, pm_arena *arena, co
                                      paimon_error *err);
 void pm_section_reader_release(pm_section_reader *reader);
 
-/* Whether the section is one file that needs no merge. Planning asks for a merge of a single file
- * if it may repeat a key, but the footer of the file may show that it does not. */
+/* Whether the section is one file that needs no merge. Planning marks a single file for merging if
+ * it may repeat a key (engine/scan/repeats.h), but its footer may show that it does not. */
 paimon_status pm_section_is_plain(bool *out, const pm_store *store, const pm_section *section,
                                   paimon_error *err);
 

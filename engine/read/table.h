@@ -1,5 +1,5 @@
-/* The paimon_table of the public API: a store, and a view that says which rows and columns it
- * shows. */
+/* The paimon_table of the public API: a store, and a pm_table_view that says whether to show its
+ * rows or one of its system tables. */
 #pragma once
 
 #include "engine/read/read.h"
@@ -15,7 +15,7 @@ typedef enum pm_table_view {
   PM_VIEW_METADATA,       /* Another system table; `system` gives its rows. */
 } pm_table_view;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 struct paimon_table {
   pm_object object;
   pm_arena arena;
@@ -27,9 +27,9 @@ struct paimon_table {
   const pm_snapshot *since; /* For paimon_table_difference; otherwise NULL. */
   const pm_system_table *system;
   const paimon_type *type;
-  const size_t *slots; /* The slot that each column is made from; NULL for metadata. */
-  /* Where lookups have found keys to be (engine/read/lookup/): a shared object, or NULL. It is the
-   * only member that changes after the table is opened. */
+  const size_t *slots; /* Each column's slot (read.h). NULL with PM_VIEW_METADATA. */
+  /* A reference to the cache for lookups by key (engine/read/lookup/key_directory.h), or NULL. It
+   * is the only member that changes after the table is opened. */
   struct pm_key_directory *_Atomic directory;
 };
 
@@ -47,7 +47,7 @@ const char *pm_table_view_name(const paimon_table *table);
 paimon_status pm_table_of_store(paimon_table **out, const pm_store *store, const pm_store *fallback,
                                 paimon_error *err);
 
-/* Whether the table's rows are exactly the merged rows of its splits. */
+/* Whether the table shows merged rows, and not changes or metadata. */
 static inline bool pm_table_shows_rows(const paimon_table *table) {
   return table->view == PM_VIEW_ROWS || table->view == PM_VIEW_READ_OPTIMIZED ||
          table->view == PM_VIEW_ROW_TRACKING;
@@ -61,8 +61,7 @@ static inline bool pm_table_column_is_plain(const paimon_table *table, size_t co
          (table->view != PM_VIEW_BINLOG || table->slots[column] == PM_SLOT_SEQUENCE);
 }
 
-/* Makes a $changes table of the records in the files that `table` has lost or gained since `since`.
- */
+/* Makes a $changes table of the records in the files removed or added after `since`. */
 paimon_status pm_table_since(paimon_table **out, const paimon_table *table,
                              const pm_snapshot *since, paimon_error *err);
 /* Returns a field of the ROW `then` whose id has another type in `now`, or NULL. */

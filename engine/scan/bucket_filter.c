@@ -5,7 +5,7 @@
 enum { MOST_KEYS = 1024 };
 
 /* The number of bucket keys that `predicate` allows, or 0 if they are unknown or too many. Stores
- * each column's leaf in `leaves`. */
+ * the condition on each column of the bucket key in `leaves`. */
 static size_t count_keys(const pm_leaf **leaves, const pm_store *store,
                          const pm_predicate *predicate) {
   const pm_schema *schema = store->schema;
@@ -65,8 +65,8 @@ paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
     *out = pm_bucket_of(filter->function, filter->hashes[i], entry->total_buckets) == entry->bucket;
   }
   if (!*out) {
-    /* In a table with no primary key, the bucket key's type can be altered, which changes its
-     * hash. */
+    /* The file may still match if it was hashed with another bucket key. That happens when the
+     * key's type is altered, which a table with no primary key allows. */
     bool same;
     PM_TRY(pm_has_same_bucket_key(&same, store, entry, err));
     *out = !same;

@@ -1,4 +1,4 @@
-/* Rules out buckets by hashing the values of the bucket key, if a predicate allows only a few. */
+/* Rules out buckets: if a filter allows only a few bucket keys, only their buckets can match. */
 #pragma once
 
 #include "engine/meta/bucket.h"

@@ -156,7 +156,7 @@ static paimon_status choose_greatest(pm_chosen_partitions *out, pm_arena *arena,
   }
   pm_live_release(&live);
   if (out->count == 0) {
-    /* As in Java, a stream that starts on an empty table reads every partition. */
+    /* As in Java, a streaming read that starts on an empty table reads every partition. */
     out->columns = NULL;
   }
   return status;

@@ -26,7 +26,7 @@ bool pm_fallback_suits(const pm_store *store, const pm_store *other) {
          same_shape(store->schema->partition_row, other->schema->partition_row);
 }
 
-/* The id that `branch` had at the time of the store's snapshot. Ids differ between branches. */
+/* Prints the id of the snapshot that `branch` had at the time of the store's snapshot. */
 static paimon_status matching_id(char *out, size_t size, const pm_store *store,
                                  const pm_branch *branch, paimon_error *err) {
   pm_snapshot *snapshot;

@@ -12,7 +12,7 @@ bool pm_fallback_suits(const pm_store *store, const pm_store *other);
 /* Whether a partition that both branches have is read from the other branch. */
 bool pm_fallback_comes_first(const pm_store *store);
 
-/* Adds the splits of the request's store and of `other`, each partition from one of them. */
+/* Adds the splits of the request's store and of `other`, taking each partition from only one. */
 paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request,
                                const pm_store *other, paimon_error *err);
 

@@ -55,9 +55,9 @@ static paimon_status find_places(place *places, const container *c, const char *
   return in.failed ? pm_corrupt(err, "the header of the file index is cut short") : PAIMON_OK;
 }
 
-/* The index keys that the values of `leaf` may be stored under, or NULL if that is every key. An
- * index key has at most 64 bits: timestamps are cut to microseconds, and a larger decimal cannot be
- * written. */
+/* Turns a condition on a column into one on the keys of its index; NULL if every key passes. An
+ * index key has at most 64 bits: timestamps are cut to microseconds, and a decimal that needs more
+ * bits cannot be indexed. */
 static paimon_status keys_of(const pm_leaf **out, pm_arena *arena, const pm_leaf *leaf,
                              const paimon_type *type, paimon_error *err) {
   const bool timestamp = pm_type_is_timestamp(type);
@@ -74,7 +74,7 @@ static paimon_status keys_of(const pm_leaf **out, pm_arena *arena, const pm_leaf
       intervals[i].low.integer = pm_floor_divide(leaf->intervals[i].low.integer, divisor);
       intervals[i].high.integer = pm_floor_divide(leaf->intervals[i].high.integer, divisor);
     }
-    /* ORC reads a time in the last second of 1969 as one second later. */
+    /* ORC reads a time in the last second of 1969 as one second later, so search for that too. */
     const int64_t second = timestamp ? 1000000000 / pm_type_unit_nanos(type) : 0;
     if (timestamp &&
         pm_index_may_hold(leaf, (pm_value){.integer = 1}, (pm_value){.integer = second - 1})) {
@@ -108,7 +108,7 @@ static bool collect_row(uint32_t row, void *context) {
   return true;
 }
 
-/* Adds rows to `out` only if it sets `*answered`. */
+/* Searches one index. If it was usable, sets `*answered` and adds the possible rows to `out`. */
 static paimon_status search_index(pm_ranges *out, bool *answered, const container *c,
                                   const struct index_kind *kind, place where, const pm_leaf *keys,
                                   paimon_error *err) {

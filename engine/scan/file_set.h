@@ -1,12 +1,12 @@
-/* Names a set of files that a stream reads: those of a snapshot, those that it added, its
- * changelog, or the difference between two snapshots. */
+/* Names a set of files for a read of a table's changes: those of a snapshot, those that it added,
+ * its changelog, or the difference between two snapshots. */
 #pragma once
 
 #include "engine/scan/live.h"
 
 typedef enum pm_file_set_kind {
   PM_SET_STATE,     /* The files of `snapshot`, from `lowest_level` up. */
-  PM_SET_POSTPONED, /* Its postponed files, which have no bucket yet. */
+  PM_SET_POSTPONED, /* Its files that await a bucket (the option bucket=-2). */
   PM_SET_DELTA,     /* The files that it added. */
   PM_SET_CHANGELOG,
   PM_SET_GONE, /* What `before` has and `snapshot` lacks. */
@@ -19,8 +19,7 @@ typedef struct pm_file_set {
   const pm_snapshot *before; /* NULL for an empty table. */
   int32_t lowest_level;
   /* Whether the files are merged into a table's rows. Otherwise they are read record by record, and
-   * GONE and NEW also have those rows of a file in both snapshots that only one of them has
-   * deleted. */
+   * GONE and NEW also have the rows that a deletion vector deletes in only one snapshot. */
   bool merged;
 } pm_file_set;
 

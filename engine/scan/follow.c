@@ -123,8 +123,8 @@ static paimon_status follow_id(paimon_scan *scan, const pm_scan_request *request
   return status;
 }
 
-/* `*first` may have been moved past expired snapshots. In that case this sets it back to 1, so that
- * a query that asks for one of those snapshots fails and does not silently skip it. */
+/* If the snapshot before `*first` is gone, the start may have been moved past expired ones. This
+ * then resets it to 1, so that a query for an expired snapshot fails instead of skipping it. */
 static paimon_status undo_skip_of_expired(int64_t *first, const pm_store *store,
                                           paimon_error *err) {
   pm_snapshot *before = NULL;

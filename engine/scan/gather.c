@@ -27,7 +27,7 @@ typedef struct chooser {
   bool hide_level_zero;
   pm_map partitions;      /* From each partition seen to 1 if it is wanted, and otherwise 0. */
   pm_map skipped_buckets; /* A set, so that each bucket is counted once. */
-  pm_map bucket_numbers;  /* From the name of a bucket to its index in the result. */
+  pm_map bucket_numbers;  /* From pm_bucket_name to the bucket's index in the result. */
   pm_buffer scratch;
 } chooser;
 
@@ -54,8 +54,8 @@ static paimon_status choose_partition(bool *wanted, pm_slice partition, void *co
   return pm_map_put(&c->partitions, partition, *wanted, err);
 }
 
-/* Files that may have to be read together go to the same shard. The choice does not depend on the
- * filter, so that all readers agree on it. */
+/* Whether the file is in the request's shard. Files that may need merging share a shard. The choice
+ * does not depend on the filter, so that all readers agree on it. */
 static bool in_shard(const pm_scan_request *request, const pm_entry *entry) {
   if (request->shard_count == 0) {
     return true;
@@ -90,9 +90,9 @@ static bool is_visible(const chooser *c, const pm_entry *entry) {
   return (c->only_bucket < 0 || entry->bucket == c->only_bucket) && in_shard(c->request, entry);
 }
 
-/* Before Paimon 0.6, a table with no primary key could store each distinct row as a key, with a
- * count. Its files have keys though their schema has none. The schema is tested because REPLACE
- * TABLE can leave entries from an earlier primary-key table. */
+/* Refuses a layout from before Paimon 0.6, where a table with no primary key stored each distinct
+ * row as a key, with a count. Such a file has keys though its schema has none. We check the file's
+ * own schema, since REPLACE TABLE can leave entries of an earlier primary-key table. */
 static paimon_status refuse_counted_rows(const pm_store *store, const pm_entry *entry,
                                          paimon_error *err) {
   if (pm_store_has_key(store) || pm_row_field_count(entry->file.min_key) == 0) {
@@ -114,8 +114,8 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   chooser *c = context;
   PM_TRY(refuse_counted_rows(c->request->store, entry, err));
   PM_TRY(choose_partition(wanted, entry->partition, c, err));
-  /* The few keys that the manifests give for a small partition may be in the right buckets by
-   * chance, so some files of other partitions are checked too. */
+  /* A manifest gives only each file's first and last key. In a small partition these may all be in
+   * the right buckets by chance, so some files of other partitions are checked too. */
   if (c->examines && !c->misplaced && (*wanted || c->others_examined++ < MOST_OTHERS_EXAMINED)) {
     PM_TRY(pm_is_misplaced(&c->misplaced, &c->placement, entry, err));
   }

@@ -18,7 +18,7 @@ typedef struct pm_scan_request {
   pm_interrupt interrupt;
   /* If not NULL, the files to read in place of those of the store's snapshot. */
   const pm_file_set *file_set;
-  /* Whether to look for misplaced files even if the filter rules no bucket out. */
+  /* Whether to look for files in the wrong bucket (placement.h) even if no bucket is ruled out. */
   bool examines_placement;
 } pm_scan_request;
 
@@ -35,7 +35,7 @@ typedef struct pm_bucket_files {
 
 typedef struct pm_gathered {
   pm_reading reading;
-  /* Each has a file in at least one of its two lists. All lists are in one array, in this order. */
+  /* Each bucket has at least one file. Their lists of files follow one another in one array. */
   pm_bucket_files *buckets;
   size_t count;
   bool misplaced; /* Whether a file was found in the wrong bucket, so that a key may be in any. */

@@ -62,8 +62,8 @@ static paimon_status between_times(period *p, const pm_store *store, const pm_na
     if (snapshot != NULL) {
       p->ids[i] = snapshot->id;
     } else if (ids.count > 0) {
-      /* The time is before the earliest snapshot. A difference starts from that snapshot's state,
-       * and a list of records includes its records. */
+      /* The time is before the earliest snapshot. In diff mode, that snapshot is the starting
+       * state. Otherwise start just before it, so that its own records are read too. */
       p->ids[i] = p->is_diff ? ids.items[0] : ids.items[0] - 1;
     }
     pm_release(snapshot);
@@ -89,8 +89,8 @@ static paimon_status find_period(period *p, const pm_store *store, pm_arena *are
                                 : pm_invalid(err, "option '%s' ends before it starts", key);
 }
 
-/* Fails if the snapshot is from before a REPLACE TABLE. The one that begins the replacement is
- * allowed, since it has no files that could be misread. */
+/* Fails if the snapshot is from before a REPLACE TABLE. The snapshot that begins the replacement is
+ * allowed, since it has no files that could be misread with the new schema. */
 static paimon_status check_generation(const pm_store *store, const pm_snapshot *snapshot,
                                       paimon_error *err) {
   return pm_snapshot_begins_replace(snapshot) ? PAIMON_OK

@@ -81,8 +81,8 @@ static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
     PM_TRY(g->filter->manifest(&wanted, meta, g->filter->context, err));
   }
   if (!wanted && meta->deleted > 0) {
-    /* If the partition columns had other types, the bounds prove nothing. Skipping the manifest
-     * could then skip a delete, which would bring its file back. */
+    /* If the manifest was written with other partition types, its statistics cannot rule it out.
+     * Skipping it could skip an entry that deletes a file, which would bring that file back. */
     bool same;
     PM_TRY(pm_store_same_partition_types(&same, g->store, meta->schema_id, err));
     wanted = !same;
@@ -159,8 +159,8 @@ paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
   return add_entries(&g, store->listing, live->next_ordinal, err);
 }
 
-/* Gives each vector in `entry` to its data file. It is found by its name, which is unique in a
- * table. */
+/* Gives each deletion vector in `entry` to its data file. File names are unique within a table, so
+ * the name is enough to find it. */
 static paimon_status attach_vectors(pm_live *live, const pm_map *by_name,
                                     const pm_index_entry *entry, paimon_error *err) {
   for (size_t i = 0; i < entry->range_count; i++) {

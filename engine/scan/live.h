@@ -41,15 +41,15 @@ typedef struct pm_live {
   pm_held manifests;
 } pm_live;
 
-/* Lets a caller leave out manifests and entries. `entry` must give the same answer for the ADD and
- * the DELETE of a file, so it may look at partition, bucket and level only. */
+/* Lets a caller leave out manifests and their entries. The `entry` callback must treat the entries
+ * that add and delete a file alike, so it may look at partition, bucket and level only. */
 typedef struct pm_live_filter {
   paimon_status (*manifest)(bool *wanted, const pm_manifest_meta *meta, void *context,
                             paimon_error *err);
   paimon_status (*entry)(bool *wanted, const pm_entry *entry, void *context, paimon_error *err);
   void *context;
-  /* May be NULL. A test of the partition alone, which `entry` must make as well. Entries that fail
-   * it need not be decoded. It may be called on any thread, but on only one at a time. */
+  /* May be NULL. Rejects entries by their partition alone, so that they need not be decoded;
+   * `entry` must reject them too. It may be called on any thread, but on only one at a time. */
   paimon_status (*partition)(bool *wanted, pm_slice partition, void *context, paimon_error *err);
 } pm_live_filter;
 
@@ -63,9 +63,9 @@ paimon_status pm_live_add_snapshot(pm_live *live, const pm_store *store,
 /* The same, with their deletion vectors. */
 paimon_status pm_live_add_state(pm_live *live, const pm_store *store, const pm_snapshot *snapshot,
                                 const pm_live_filter *filter, paimon_error *err);
-/* `live` has the files of two snapshots, the first `*boundary` of them those of the earlier. This
- * removes the files that both have, and updates `*boundary`. With `by_row`, a file stays where the
- * other snapshot may have deleted more of its rows, and is then limited to those rows. */
+/* `live` has the files of two snapshots, and the first `*boundary` are the earlier one's. This
+ * removes the files that both have, and updates `*boundary`. With `by_row`, such a file is kept if
+ * the other snapshot may delete more of its rows, and only those rows are then read from it. */
 paimon_status pm_live_drop_common(pm_live *live, size_t *boundary, bool by_row, paimon_error *err);
 /* Sets the deletion vectors that the files from index `first` on have in `snapshot`. */
 paimon_status pm_live_find_deletions(pm_live *live, size_t first, const pm_store *store,

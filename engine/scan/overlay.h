@@ -4,13 +4,13 @@
 
 #include "engine/scan/live.h"
 
-/* The ordinals of an overlay's files start here, far above those of any snapshot. */
+/* The ordinals (live.h) of an overlay's files start here, far above those of any snapshot. */
 #define PM_OVERLAY_ORDINALS ((int64_t)1 << (62 - PM_POSITION_BITS))
 
-/* Shared (engine/base/object.h). Its maker embeds it as the first member of a larger struct. */
+/* Reference-counted. engine/write/edit/view.c embeds it as the first member of its own struct. */
 typedef struct pm_overlay {
   pm_object object;
-  pm_buffer added; /* The new files, as pm_live_file. Readers see them even in level 0. */
+  pm_buffer added; /* The new files, as pm_live_file. Read even if level 0 is hidden. */
   /* The snapshot's files that have lost rows, as pm_live_file with `deletions` set, in the order of
    * their ordinals. */
   pm_buffer masked;

@@ -41,7 +41,7 @@ paimon_status pm_placement_init(pm_placement *out, pm_arena *arena, const pm_sto
   }
   bool is_the_key = columns->count == schema->key.count;
   for (size_t i = 0; i < columns->count; i++) {
-    /* NaN has many forms, and a file need not keep the one that was hashed. */
+    /* Floats are not checked: NaN has many bit patterns, and a file may not keep the hashed one. */
     if (pm_layout_is_real(schema->row->fields[columns->items[i]].type->layout)) {
       return PAIMON_OK;
     }
@@ -92,8 +92,8 @@ static bool key_is_misplaced(pm_placement *p, const pm_entry *entry, pm_slice ke
       is_short = true;
     }
   }
-  /* A writer that stored the short form (engine/meta/binary_row.h) also hashed it, and Java hashes
-   * different bytes. */
+  /* A key in pypaimon's short form (engine/meta/binary_row.h) counts as misplaced: its writer
+   * hashed those bytes, and Java hashes different ones. */
   return is_short || values_are_misplaced(p, entry);
 }
 
@@ -139,8 +139,8 @@ paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry
     *out = same && bounds_are_misplaced(placement, entry, written_with);
   }
   PM_TRY(pm_buffer_check(&placement->scratch, err));
-  /* The file may be in a format that changes values, even if the table's options no longer name
-   * one. */
+  /* A file whose format does not store the key exactly proves nothing. It may have such a format
+   * even if the table's options no longer name one. */
   for (size_t i = 0; *out && i < placement->key->field_count; i++) {
     *out = !pm_format_may_change(pm_format_of_file(file->name), placement->key->fields[i].type);
   }

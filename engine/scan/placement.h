@@ -1,6 +1,6 @@
 /* Detects files that are not in the bucket that their keys hash to. pypaimon 1.3 used a different
- * hash from Java's, and 1.4 hashed some types wrongly. A manifest has each file's first and last
- * key, so this needs no data file. */
+ * hash from Java's, and 1.4 hashed some types wrongly. The check hashes each file's first and last
+ * key, which the manifest has, so it opens no data file. */
 #pragma once
 
 #include "engine/meta/bucket.h"
@@ -11,7 +11,7 @@ typedef struct pm_placement {
   const pm_store *store;
   pm_bucket_function function;
   const paimon_type *key; /* The bucket key as a ROW; NULL if this table cannot be checked. */
-  bool hashes_bytes;      /* Whether a manifest's key has exactly the bytes that are hashed. */
+  bool hashes_bytes;      /* Whether a key's bytes in a manifest can be hashed as they are. */
   pm_value *values;
   pm_buffer scratch;
 } pm_placement;
@@ -27,16 +27,15 @@ void pm_placement_release(pm_placement *placement);
 paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry *entry,
                               paimon_error *err);
 
-/* The first misplaced file of a primary-key table, or NULL. In such a table a write would not find
- * the rows that it replaces, and a compaction could make the fault undetectable, so both are
- * refused. */
+/* Finds the first misplaced file of a primary-key table, or NULL. If there is one, writes are
+ * refused, since they would miss the rows that they replace. So is compaction, which could hide the
+ * fault from this check. */
 paimon_status pm_find_misplaced(const pm_entry **out, const pm_store *store, const pm_live *live,
                                 paimon_error *err);
 paimon_status pm_refuse_misplaced(const pm_store *store, const pm_entry *entry, paimon_error *err);
 
-/* Whether the values of the bucket key are read from the table's files exactly as they were
- * hashed. */
+/* False if a file may not store the bucket key exactly, so that it reads back with another hash. */
 bool pm_bucket_key_reads_as_hashed(const pm_store *store);
-/* Whether the file was written with the same bucket key, of the same types. */
+/* Whether the file was written with the table's current bucket key, of the same types. */
 paimon_status pm_has_same_bucket_key(bool *out, const pm_store *store, const pm_entry *entry,
                                      paimon_error *err);

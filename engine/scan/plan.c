@@ -143,7 +143,8 @@ paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_st
   return PAIMON_OK;
 }
 
-/* With deletion vectors or first-row, compaction leaves each key in one file above level 0. */
+/* With deletion vectors or the first-row merge engine, compaction leaves each key only one
+ * undeleted record in all the files above level 0. */
 static bool needs_no_merge(const pm_store *store, pm_run files) {
   const pm_settings *settings = &store->settings;
   bool apart = settings->deletion_vectors || settings->first_row;
@@ -230,7 +231,7 @@ static pm_slice partition_of(const pm_bucket_files *bucket) {
   return (bucket->files.count > 0 ? bucket->files : bucket->before).files[0].entry->partition;
 }
 
-/* The buckets of one partition keep their order, which is that of their files in memory. */
+/* Within a partition, buckets keep their order, which the addresses of their file lists give. */
 static int by_partition(const void *left, const void *right, void *partition_row) {
   const pm_bucket_files *a = left;
   const pm_bucket_files *b = right;

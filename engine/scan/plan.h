@@ -20,16 +20,16 @@ struct paimon_split {
   int64_t stored_rows;
   pm_stamp stamp; /* Used only when reading the $changes table. */
   bool is_realtime;
-  atomic_bool taken; /* Whether a reader has opened this real-time split. Only one may. */
+  atomic_bool taken; /* Whether a reader has opened it. A real-time split allows only one. */
 };
 
-/* Shared (engine/base/object.h) once it is complete. */
+/* Reference-counted (engine/base/object.h). It does not change once planning has ended. */
 struct paimon_scan {
   pm_object object;
   pm_arena arena;
   pm_live live;
   pm_held stores;
-  /* For a scan of a write's view, the store whose readers may read its splits; otherwise NULL. */
+  /* If the scan has uncommitted rows, the committed store whose readers may read it; else NULL. */
   const pm_store *planned_for;
   pm_buffer splits; /* Of `const paimon_split *`. */
 };
@@ -50,7 +50,7 @@ static inline bool pm_is_key_column(const pm_schema *schema, size_t column) {
          pm_columns_position(&schema->partition, column) != PM_ABSENT;
 }
 
-/* The part of `filter` that is about such columns. Both are over the columns of `schema`. */
+/* Gives the part of `filter` that is on key and partition columns, keeping its column numbers. */
 paimon_status pm_key_part_of_filter(const pm_predicate **out, pm_arena *arena,
                                     const pm_schema *schema, const pm_predicate *filter,
                                     paimon_error *err);
@@ -64,8 +64,8 @@ paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_st
 void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file);
 void pm_count_skipped_split(pm_counters *counters, const paimon_split *split);
 
-/* The number of rows, with no filter, in those sections for which the manifests tell it. `*whole`
- * says whether they tell it for all sections. */
+/* The number of rows, before any filter, in those sections of the split that can be counted from
+ * the manifests alone. Sets `*whole` if all its sections can. */
 int64_t pm_split_sure_rows(const paimon_split *split, bool *whole);
 /* Whether it has rows, or deletions, that a write has not committed. */
 bool pm_split_is_uncommitted(const paimon_split *split);

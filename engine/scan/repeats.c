@@ -17,13 +17,12 @@ bool pm_could_repeat_keys(const pm_live_file *live) {
 
 bool pm_is_likely_to_repeat_keys(const pm_store *store, const pm_live_file *live, pm_run bucket) {
   const pm_data_file *file = &live->entry->file;
-  /* With snapshot ordering, the numbers in a manifest are snapshot ids. */
+  /* With sequence.snapshot-ordering, these numbers are snapshot ids, and show nothing. */
   if (store->settings.snapshot_ordering || !pm_could_repeat_keys(live)) {
     return false;
   }
-  /* When pypaimon splits a flush into several files, the first file's range has the sequence
-   * numbers of them all. So that file has many unused numbers, and the next file starts at its
-   * last. */
+  /* If pypaimon writes one buffer as several files, the first file's range of sequence numbers
+   * covers them all. So it has many unused numbers, and the next "-0" file starts at its last. */
   bool likely = unused_numbers(file) <= 1;
   for (size_t i = 0; !likely && i < bucket.count; i++) {
     const pm_data_file *other = &bucket.files[i].entry->file;

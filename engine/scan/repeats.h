@@ -10,14 +10,14 @@
 
 #include "engine/scan/section.h"
 
-/* Whether the file has several records and was written by a flush, not by a compaction. */
+/* Whether the file has several records and came from a writer's buffer, not from a compaction. */
 static inline bool pm_is_flushed(const pm_live_file *live) {
   return live->entry->file.source != PM_SOURCE_COMPACT && live->entry->file.rows > 1 &&
          live->buffered == NULL;
 }
 
-/* False if the file's own entry shows that pypaimon did not write it. It is true for more files
- * than the test below, and is meant for cheap precautions. */
+/* False if the file's manifest entry shows that pypaimon did not write it. It is true for more
+ * files than pm_is_likely_to_repeat_keys, so use it where a false alarm costs little. */
 bool pm_could_repeat_keys(const pm_live_file *live);
 /* Whether the file must be merged even if it overlaps no other. `bucket` has all files of its
  * bucket. */

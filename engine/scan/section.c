@@ -188,8 +188,8 @@ static paimon_status overlaps_in_bucket(bool *out, whole_bucket *bucket, pm_aren
 static paimon_status merges_alone(bool *out, whole_bucket *bucket, bool filtered, pm_arena *arena,
                                   const pm_store *store, const span *file, paimon_error *err) {
   *out = file->first == NULL || pm_is_likely_to_repeat_keys(store, file->file, bucket->files);
-  /* A flushed file may have a key twice. If it overlaps another file, a read with no filter merges
-   * the two records, so a read whose filter rules that other file out must merge them as well. */
+  /* A file that was not compacted may have a key twice. If it overlaps another file, a read with no
+   * filter merges the two records. A read that skips that other file must give the same row. */
   return !*out && filtered && file->file->entry->file.level == 0 && pm_is_flushed(file->file)
              ? overlaps_in_bucket(out, bucket, arena, file, err)
              : PAIMON_OK;

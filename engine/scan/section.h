@@ -59,8 +59,8 @@ paimon_status pm_runs_by_key(pm_run *runs, size_t *count, pm_arena *arena, const
 /* A section for each file, in the order of their sequence numbers if `by_sequence`. */
 paimon_status pm_sections_of_files(pm_buffer *sections, pm_arena *arena, pm_run files,
                                    bool by_sequence, paimon_error *err);
-/* Sections in key order, in which files whose keys overlap are together. `files` are those of
- * `unfiltered` that a filter on the key has left. */
+/* Sections in key order, in which files whose keys overlap are together. `unfiltered` has all the
+ * bucket's files, and `files` those that a filter on the key has not ruled out. */
 paimon_status pm_sections_by_key(pm_buffer *sections, pm_arena *arena, const pm_store *store,
                                  pm_run files, pm_run unfiltered, paimon_error *err);
 /* Sections in the order of row ids, in which files whose row ids overlap are together. */

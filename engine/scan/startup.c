@@ -131,8 +131,8 @@ paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_stor
 
 /* ---- Finding the snapshot ---- */
 
-/* Sets `*id` to the last of `ids` that is a full compaction, if any is. Like Java, it recognises
- * one by its identifier and `full-compaction.delta-commits`. */
+/* Sets `*id` to the last of `ids` that is a full compaction, if any is. As in Java, that is one
+ * whose commit identifier is a batch job's or a multiple of `full-compaction.delta-commits`. */
 static paimon_status find_compaction(int64_t *id, const pm_store *store, pm_ids ids,
                                      paimon_error *err) {
   int64_t every = 1;

@@ -1,4 +1,4 @@
-/* Finds the snapshot at which a stream starts, from the caller's choice or the option scan.mode. */
+/* Finds where a streaming read starts, from the caller's choice or the option scan.mode. */
 #pragma once
 
 #include "engine/meta/store.h"
@@ -25,11 +25,11 @@ static inline bool pm_startup_is_full(const pm_startup *startup) {
 paimon_status pm_startup_find(int64_t *out, pm_arena *arena, const pm_startup *startup,
                               const pm_store *store, paimon_error *err);
 
-/* For a read that is not a stream: fails if scan.mode does not apply to one, or lacks the option
- * that the mode needs. */
+/* For a read that is not streaming: fails if scan.mode is one for streaming only, or if the option
+ * that goes with the mode is missing. */
 paimon_status pm_startup_check_batch(const pm_store *store, paimon_error *err);
-/* Sets `*first` to the snapshot at which scan.mode starts a query of $changes, or to 0 if it names
- * no start. In that case the options choose the snapshot at which the query ends, and this fails if
- * the table was opened before that snapshot existed. */
+/* For a query of $changes: sets `*first` to the snapshot at which scan.mode starts, or to 0 if the
+ * mode names no start. In that case, options that choose a snapshot give the end of the query, and
+ * this fails if the table was opened before that snapshot existed. */
 paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_store *store,
                                   paimon_error *err);

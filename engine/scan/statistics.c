@@ -45,8 +45,8 @@ static bool test_manifest(const pm_leaf *leaf, void *context) {
   const pm_bounds bounds =
       bounds_of(&s->meta->partition_stats, at, s->schema->partition_row->fields[at].type,
                 s->meta->added + s->meta->deleted);
-  /* A partition column lacks bounds only if all its values are NULL. pypaimon 1.3 then recorded a
-   * count of no NULLs, so without a minimum the manifest is kept. */
+  /* A partition column lacks a minimum only if all its values are NULL. pypaimon 1.3 then wrongly
+   * recorded a NULL count of 0, so in that case the manifest is kept. */
   return (bounds.min.null && bounds.may_have_value) || pm_leaf_may_match(leaf, &bounds);
 }
 
@@ -71,7 +71,7 @@ bool pm_partition_may_match(const pm_schema *schema, pm_slice partition,
                                 &(subject){schema, .partition = partition});
 }
 
-/* The index of a column of the file's schema in its value statistics, or PM_ABSENT. */
+/* The position of a column of `schema` in the file's statistics of values, or PM_ABSENT. */
 static size_t stats_position(const pm_data_file *file, const pm_schema *schema, size_t column) {
   const char *name = schema->row->fields[column].name;
   const pm_names *names =
@@ -80,8 +80,8 @@ static size_t stats_position(const pm_data_file *file, const pm_schema *schema, 
     if (strcmp(names->items[i], name) == 0) {
       return i;
     }
-    /* Several names of fields within one ROW share one index, so the indexes of later names are
-     * unknown. */
+    /* A dotted name is a field within a ROW. All fields of one ROW share one position in the
+     * statistics, so the positions of the later names are unknown. */
     if (strchr(names->items[i], '.') != NULL &&
         pm_type_find_name(schema->row, names->items[i], i) == PM_ABSENT) {
       break;
@@ -107,8 +107,7 @@ static pm_bounds file_bounds(const subject *s, size_t column) {
     bounds.max = bound(file->max_key, 0, field->type);
   }
   pm_format_widen_bounds(pm_format_of_file(file->name), &bounds, field->type);
-  /* Java records no bounds for geometries. Another writer's need not be in the order of the
-   * bytes. */
+  /* Ignore bounds on geometries. Java records none, and another writer's may not be bytewise. */
   if (field->type->spatial != NULL) {
     bounds.min = bounds.max = PM_NULL_VALUE;
   }

@@ -1,5 +1,5 @@
-/* A bookmark records which state of a table a copy was made from. This file makes bookmarks, and
- * finds the rows that a table has gained and lost since one. */
+/* A bookmark records which state of a table a copy of its rows was made from. This file makes
+ * bookmarks, and finds the rows that a table has gained and lost since a bookmark. */
 #include <xxhash.h>
 
 #include "engine/meta/history/generations.h"
@@ -88,8 +88,8 @@ paimon_status paimon_table_shares_ids(bool *out, const paimon_table *earlier,
 }
 
 /* Whether the same files give the same values with the schema `then` as with the current one. They
- * may not if a type has changed, or if an aggregate function makes a value for a new column from
- * NULLs. */
+ * may not if a type has changed, or if the table aggregates records: an aggregate function may turn
+ * the NULLs of a newly added column into a value. */
 static bool reads_alike(const pm_store *store, const pm_schema *then) {
   const pm_schema *now = store->schema;
   return then->id == now->id || (!store->settings.combines_records && !store->in_the_past &&
@@ -101,8 +101,8 @@ paimon_status paimon_table_difference(paimon_table **out, const paimon_table *ta
                                       const paimon_bookmark *since, paimon_error *err) {
   const pm_store *store = table->store;
   *out = NULL;
-  /* With data evolution a row is spread over several files. With scan.partitions, other partitions
-   * may have been chosen when the bookmark was made. */
+  /* Comparing files is not enough with data evolution, where a row is spread over several, nor with
+   * scan.partitions, which may have chosen other partitions when the bookmark was made. */
   if (!can_be_followed(table) || store->settings.data_evolution || pm_chooses_partitions(store)) {
     return PAIMON_OK;
   }

@@ -1,5 +1,5 @@
-/* The public stream scan, which plans a table's changes one snapshot at a time, and saves its
- * position as a consumer. */
+/* The paimon_stream_scan of the public API. It plans a table's changes one snapshot at a time, and
+ * can save its position in the table under a name, which Paimon calls a consumer. */
 #include <inttypes.h>
 
 #include "engine/base/unique.h"
@@ -112,8 +112,8 @@ void paimon_stream_scan_free(paimon_stream_scan *stream) {
   }
 }
 
-/* A stream keeps the schema that it was opened with. Files of a later schema are read by field id,
- * which is exact unless a column's type has changed, so that fails. */
+/* Fails if a column's type has changed. A stream keeps the schema that it was opened with, and
+ * reads later files by field id, which gives the right values only if the types are the same. */
 static paimon_status check_types(const pm_store *store, const pm_snapshot *snapshot,
                                  paimon_error *err) {
   const pm_schema *later;

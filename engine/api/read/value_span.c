@@ -1,5 +1,5 @@
-/* Bounds the number of distinct values in an integer or date column by its range in the manifests,
- * for the query planner. */
+/* Gives the query planner an upper bound on the number of distinct values in an integer or date
+ * column, from its minimum and maximum in the manifests. */
 #include "engine/read/read_builder.h"
 #include "engine/scan/statistics.h"
 #include "paimonlite/sys/planner.h"

@@ -1,4 +1,4 @@
-/* Reads the columns of `blob-descriptor-field`, which store where a blob is and not its bytes. */
+/* Reads the columns listed in the option blob-descriptor-field, which hold a blob's location. */
 #pragma once
 
 #include "engine/data/vector/vector.h"

@@ -1,6 +1,5 @@
-/* The rows are read in stretches. A stretch is a range of row ids that the same files cover. It can
- * be shorter than an ordinary data file, since several blob files may cover one such file's
- * rows. */
+/* The rows are read in stretches: ranges of row ids that lie in the same set of files. A stretch
+ * can be shorter than a data file, since that file's blobs may be in several blob files. */
 #include "engine/read/file/columns_stream.h"
 
 #include <inttypes.h>
@@ -37,7 +36,8 @@ typedef struct columns_stream {
   /* One for each slot. It is NULL unless several parts supply the fields of the slot's ROW. */
   const pm_split_row **split;
   pm_row_slice *slices; /* One for each part. */
-  /* The stretch's oldest ordinary file. Deleted rows and row locators are positions in it. */
+  /* The stretch's oldest file that is not a blob or vector file. The deletion vector and the row
+   * locators refer to positions in it. */
   part *anchor;
   pm_deletions *deletions;
   int64_t next; /* The next row id. */
@@ -136,7 +136,7 @@ static paimon_status activate(columns_stream *s, part *p, size_t slot, paimon_er
 static paimon_status begin_stretch(columns_stream *s, paimon_error *err) {
   PM_TRY(find_anchor(s, err));
   for (size_t i = 0; i < s->read->slot_count; i++) {
-    /* A blob's value may be in any older file, and a split ROW needs all of its contributors. */
+    /* A blob file may defer to an older one, and a ROW's fields may come from several files. */
     for (part *p = supplier(s, i, s->parts); p != NULL;
          p = p->is_blob || s->split[i] != NULL ? supplier(s, i, p + 1) : NULL) {
       PM_TRY(activate(s, p, s->read->slots[i], err));
@@ -157,7 +157,7 @@ static paimon_status begin_stretch(columns_stream *s, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Reads a batch for each active part that needs one, and gives the rows that all have ready. */
+/* Reads a batch for each active part that needs one, and counts the rows that all have ready. */
 static paimon_status fill_feeds(size_t *count, columns_stream *s, paimon_error *err) {
   enum { MOST_ROWS = 4096 };
   *count = (size_t)PM_MIN(s->stretch_end - s->next, (int64_t)MOST_ROWS);
@@ -277,7 +277,7 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
   const pm_data_file *file = &live->entry->file;
   const char *extension = pm_path_extension(file->name);
   const pm_format *format = pm_format_of_file(file->name);
-  /* A video file takes the place of a blob file. We cannot open one, so its column is refused. */
+  /* A video file stands in for a blob file. We cannot decode it, so reading its column fails. */
   const bool is_blob = pm_format_holds(format, PM_HOLDS_BLOBS) || strcmp(extension, "video") == 0;
   part *p = &s->parts[s->part_count++];
   *p = (part){.file = {.entry = live->entry, .ordinal = live->ordinal},
@@ -286,8 +286,8 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
               .end = file->first_row_id + file->rows,
               .is_blob = is_blob,
               .is_ordinary = !is_blob && strstr(file->name, ".vector.") == NULL};
-  /* We refuse an unknown format even if none of its columns is wanted. If a new kind of file became
-   * the anchor, its deletion vector would be looked for under the wrong file's name. */
+  /* An unknown format is refused even if none of its columns is wanted. If it is a new kind like
+   * blob files, and became the `anchor`, we would miss the data file's deletion vector. */
   if (p->is_ordinary && format == NULL) {
     return pm_unsupported(err, "the file format '%s' is not supported", extension);
   }
@@ -309,7 +309,7 @@ static paimon_status plan_split_row(columns_stream *s, size_t position,
   const pm_split_row *row = s->split[position];
   for (size_t i = 0; i < s->part_count; i++) {
     const part *p = &s->parts[i];
-    /* One plan serves all stretches, so each file must cover all rows. Java requires that too. */
+    /* The plan is used for every stretch, so each file must cover all rows, as Java requires. */
     if (held[i] != NULL && (p->first != s->next || p->end != s->end)) {
       return pm_corrupt(err,
                         "data file '%s' holds fields of '%s' for only some rows of the files "

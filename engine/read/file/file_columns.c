@@ -48,7 +48,7 @@ static void find_system_source(slot_source *s, mapping *m, size_t slot) {
     s->value.integer = file->level;
   } else if (slot == PM_SLOT_KIND) {
     s->value.integer = PM_INSERT;
-    /* Without retractions every row is an insert, so the column is read only to tell +I from +U. */
+    /* If the file has no retractions, the stored kind matters only to tell +I from +U. */
     if (keyed && (file->delete_rows != 0 || m->columns->read->exact_kinds)) {
       store_as(s, m, (pm_field){.name = "_VALUE_KIND", .type = &pm_type_tinyint});
     }
@@ -65,7 +65,7 @@ static void find_system_source(slot_source *s, mapping *m, size_t slot) {
   }
 }
 
-/* A BLOB column may store references to bytes elsewhere, which must not be returned as blobs. */
+/* Options can make a BLOB column store references to blobs. Follows those or refuses them. */
 static paimon_status follow_blob_references(slot_source *s, mapping *m, const char *name,
                                             paimon_error *err) {
   const pm_options *options = &m->columns->read->store->options;
@@ -231,7 +231,7 @@ paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* Makes BIGINT values from the source's `value`. Values of `known` that are not NULL are kept. */
+/* Makes a BIGINT vector of `s->value`, but takes the non-NULL values of `known`, if given. */
 static paimon_status fill(paimon_vector **out, const slot_source *s, const paimon_vector *known,
                           const pm_window *window, size_t count, paimon_error *err) {
   PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_INT64, 0, count, err));
@@ -288,7 +288,7 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
     PM_TRY(replace_vector(out, &next, pm_blobs_fetch(&next, &store->branch, *out, err)));
   }
   if (s->needs_cast) {
-    /* A table's values are cast as in Java. Files without a table must cast without loss. */
+    /* A Paimon table's values are cast as in Java. For bare files, a cast must lose nothing. */
     const pm_store *store = columns->read->store;
     const paimon_status status =
         (store->listing != NULL ? pm_cast_exactly : pm_cast)(&next, *out, s->written, type, err);

@@ -10,8 +10,8 @@ typedef struct pm_file_columns {
   struct pm_slot_source *sources; /* One for each slot. */
   /* The columns to ask of the format, with the names and types that the file was written with. */
   paimon_type stored;
-  const pm_predicate *filter; /* The read's filter, without the terms that constant slots decide. */
-  /* The filter for pruning, over `stored`. It may hold for more rows than `filter`. */
+  const pm_predicate *filter; /* The read's filter, less the conditions on constant slots. */
+  /* The filter for skipping rows by statistics, over `stored`. It may be weaker than `filter`. */
   const pm_predicate *stored_filter;
   /* Whether blobs come from other files, so that this file's size is no guide to a row's size. */
   bool fetches_blobs;
@@ -19,7 +19,8 @@ typedef struct pm_file_columns {
 
 paimon_status pm_file_columns_init(pm_file_columns *out, pm_arena *arena, const pm_read *read,
                                    const pm_live_file *file, paimon_error *err);
-/* Checks column names, and adapts `stored` to shredded columns. Call it once, before reading. */
+/* Checks column names, and adapts `stored` to variants and maps that the file stores as several
+ * columns (shredding). Call it once, before reading. */
 paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
                                     const pm_footer *footer, paimon_error *err);
 

@@ -39,7 +39,7 @@ static void use_file(file_stream *s, const pm_open_file *file, pm_range part) {
   s->range = s->group = 0;
 }
 
-/* Opens the group that holds `row`, and lowers `*end` to its end. */
+/* Opens the row group that holds `row`, and lowers `*end` to the end of that group. */
 static paimon_status enter_group(file_stream *s, int64_t row, int64_t *end, paimon_error *err) {
   const pm_footer *footer = s->file->source.footer;
   if (footer == NULL) {
@@ -103,8 +103,8 @@ static paimon_status read_tested(file_stream *s, const pm_predicate *predicate,
   return PAIMON_OK;
 }
 
-/* Tests the filter's leading leaves one at a time, and clears `alive` for the rows that fail. Once
- * no row is left, no further column is decoded. `*rest` becomes what remains to be tested. */
+/* Applies the simple conditions at the start of the AND `*rest` one at a time, and removes them
+ * from it. Clears `alive` for the rows that fail, and stops decoding once no row is left. */
 static paimon_status test_leaves(pm_predicate *rest, uint8_t *restrict alive, bool *any,
                                  file_stream *s, const pm_window *window, paimon_error *err) {
   uint8_t *restrict passed = alive + window->count + PM_PADDING;
@@ -234,7 +234,7 @@ static paimon_status file_next(paimon_vector **out, pm_stream *stream, paimon_er
   if (s->file != NULL) {
     PM_TRY(read_batch(out, s, err));
   }
-  /* A file is closed with its last batch, so that merging many small ones takes few descriptors. */
+  /* Close a file with its last batch, so that a merge of many small files keeps few open. */
   if (*out == NULL ||
       s->part.start >= pm_ranges_at(&s->file->rows, pm_ranges_count(&s->file->rows) - 1).end) {
     use_file(s, NULL, (pm_range){0, 0});

@@ -15,13 +15,13 @@ paimon_status pm_file_stream_new(pm_stream **out, const pm_open_file *file, pm_r
 /* Like pm_run_stream_new, but never opens a file in the background. warm_stream.h builds on it. */
 paimon_status pm_cold_stream_new(pm_stream **out, const pm_read *read, pm_run run,
                                  paimon_error *err);
-/* These prepare such a stream before its first batch. The first opens its file, and the second then
- * starts to prefetch the first rows. */
+/* These prepare a stream from pm_cold_stream_new before its first batch. The first opens its file,
+ * and the second then starts to prefetch the first rows. */
 paimon_status pm_file_stream_open(pm_stream *stream, paimon_error *err);
 void pm_file_stream_announce(pm_stream *stream);
 
 /* The file that gave the last batch, or NULL if the stream does not read files directly. */
 const pm_live_file *pm_file_stream_origin(const pm_stream *stream);
-/* Returns false if the last batch is known to be followed by the file's end, or by a row that was
- * filtered out. */
+/* Whether the file's very next row may be returned too. False if the last batch is known to end at
+ * the end of the file, or before a row that was filtered out. */
 bool pm_file_stream_may_go_on(const pm_stream *stream);

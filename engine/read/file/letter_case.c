@@ -25,8 +25,8 @@ static paimon_status list_spellings(spellings *s, matcher *m, paimon_error *err)
   return PAIMON_OK;
 }
 
-/* Finds the file's field for `name`, or NULL. A field is passed over if it has the exact name of
- * another field of `declared`, which is the schema's ROW. */
+/* Finds the file's field that matches `name` in any letter case, or NULL. It skips one whose name
+ * is exactly that of another field of `declared`, the schema's ROW. */
 static paimon_status find_spelling(const pm_field **out, matcher *m, const spellings *s,
                                    const paimon_type *declared, const char *name,
                                    paimon_error *err) {

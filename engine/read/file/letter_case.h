@@ -4,9 +4,9 @@
 
 #include "engine/read/file/file_columns.h"
 
-/* If the store has that option, gives the stored columns, and the fields within them, the names
- * that the file uses. Formats can then go on finding columns by their exact names. It is an error
- * if several of the file's columns could be meant. Call it after the file's indexes were asked,
- * which use the schema's names, and before pm_file_columns_adapt. */
+/* If the store has that option, renames the stored columns, and the fields within them, to the
+ * file's spelling. Formats can then find columns by their exact names. It is an error if several of
+ * the file's columns could be meant. Call it after searching the file's indexes, which use the
+ * schema's names, and before pm_file_columns_adapt. */
 paimon_status pm_match_letter_case(pm_file_columns *columns, pm_arena *arena,
                                    const pm_footer *footer, paimon_error *err);

@@ -67,8 +67,8 @@ static paimon_status load_deletions(pm_open_file *open, const pm_store *store,
   return pm_file_deletions(&open->only, store, &only, err);
 }
 
-/* Drops a filter's leaf if the file's format may have changed the values that it asks for. Java
- * indexes the values before they are changed, so the index cannot answer for that leaf. */
+/* Drops a condition on values that the file's format does not store exactly (pm_value_changes).
+ * Java's index has the original values, so it could rule out rows that match as they are read. */
 static paimon_status drop_changed(const pm_predicate **out, pm_arena *arena,
                                   const pm_predicate *leaf, void *context, paimon_error *err) {
   (void)arena, (void)err;
@@ -164,7 +164,7 @@ static paimon_status prune_group(pm_ranges *kept, const pm_open_file *open, size
   return status;
 }
 
-/* Requests the indexes of all groups at once. They are small, and the cache keeps them. */
+/* Prefetches the page indexes and the like of all row groups. They are small, and get cached. */
 static void prefetch_indexes(pm_open_file *open) {
   const pm_source *source = &open->source;
   pm_prefetcher *prefetcher = pm_prefetcher_of(source->file);
@@ -192,8 +192,8 @@ static paimon_status prune(pm_open_file *open, paimon_error *err) {
   return status != PAIMON_OK ? status : pm_buffer_check(&kept.buffer, err);
 }
 
-/* Whether to cache decoded pages. That slows a scan, and helps only if another follows. So a lookup
- * always caches them, and a scan only if the same columns have been scanned before. */
+/* Whether to cache decoded pages. Doing so slows a scan, and helps only if another follows. So a
+ * lookup of a few rows always caches them, but a scan only if these columns were scanned before. */
 static bool worth_keeping(const pm_open_file *open, int64_t rows) {
   enum { GUESSED_VALUE_BYTES = 8 };
   const pm_source *source = &open->source;
@@ -250,8 +250,8 @@ static paimon_status allow_prefetch(pm_source *source, const pm_read *read, paim
   return status;
 }
 
-/* Reads the footer, and tries the partition's other folder names if the file is not under Java's.
- * Opening a remote file makes no request, so only this read shows that it is missing. */
+/* Reads the footer. If the file is not in the partition folder as Java names it, tries pypaimon's
+ * names. Opening a remote file makes no request, so only this read shows that it is missing. */
 static paimon_status open_data_anywhere(pm_open_file *open, const pm_read *read,
                                         const pm_entry *entry, paimon_error *err) {
   PM_TRY(allow_prefetch(&open->source, read, err));

@@ -4,10 +4,10 @@
 #include "engine/meta/manifest/deletions.h"
 #include "engine/read/file/file_columns.h"
 
-/* It is cheaper to decode a gap of fewer rows, and filter them out, than to start a new batch. */
+/* Unwanted rows in a gap shorter than this are decoded too: that is cheaper than a new batch. */
 enum { PM_SMALL_GAP = 512 };
 
-/* An open file is a shared object, since several streams may each read some of its rows. */
+/* It is reference-counted, since several streams may each read some of the file's rows. */
 typedef struct pm_open_file {
   pm_object object;
   pm_arena arena;
@@ -17,7 +17,7 @@ typedef struct pm_open_file {
   /* Its file and footer are NULL if no row is left, or if no stored column is needed. */
   pm_source source;
   pm_deletions *deletions; /* May be NULL. */
-  pm_deletions *only;      /* If not NULL, only the rows that this vector marks are read. */
+  pm_deletions *only;      /* If not NULL, only the rows that this bitmap deletes are read. */
   pm_ranges rows;
   size_t batch_rows;
   pm_prefetch metadata; /* Prefetches the footer and the indexes of a remote file. */

@@ -24,7 +24,7 @@ typedef struct column_set {
   size_t count;
   uint64_t bytes;
   int64_t planned; /* The rows before this one have been prefetched or skipped. */
-  size_t group;    /* The first row group and the first wanted range that may hold that row. */
+  size_t group;    /* With `range`: where the search for row `planned` resumes. */
   size_t range;
 } column_set;
 
@@ -73,7 +73,7 @@ pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end) {
   a->prefetcher = prefetcher;
   a->end = PM_MIN(end, pm_footer_rows(file->source.footer));
   a->tested_columns.tested = true;
-  /* The tested columns are known only if every leaf of the filter was mapped to stored columns. */
+  /* `stored_filter` shows which columns the filter needs only if it kept every condition. */
   if (columns->filter == NULL || columns->stored_filter == NULL ||
       count_leaves(columns->filter) != count_leaves(columns->stored_filter) ||
       columns->read->tuning.no_late_materialization) {
@@ -123,7 +123,7 @@ static bool find_rows(const pm_read_ahead *a, column_set *set, int64_t limit) {
   return set->planned < limit;
 }
 
-/* Lists the spans that hold the wanted rows from `planned` up to `end`, and returns their size. */
+/* Lists the byte ranges of the wanted rows from `planned` up to `end`. Returns their size. */
 static uint64_t locate(pm_read_ahead *a, const column_set *set, int64_t end) {
   const pm_source *source = &a->file->source;
   const pm_ranges *wanted = &a->file->rows;
@@ -144,8 +144,8 @@ static uint64_t locate(pm_read_ahead *a, const column_set *set, int64_t end) {
   return pm_spans_tidy(&a->spans, source->file);
 }
 
-/* Prefetches about one stride of bytes, from one row group. The rows end by `limit`, but reach at
- * least up to `least`. */
+/* Prefetches about pm_prefetcher_stride bytes, from one row group. They cover the rows at least up
+ * to `least`, and at most up to `limit`. */
 static void add_chunk(pm_read_ahead *a, column_set *set, int64_t least, int64_t limit) {
   int64_t end = PM_MIN(limit, a->file->source.footer->group_starts[set->group + 1]);
   uint64_t bytes = locate(a, set, end);

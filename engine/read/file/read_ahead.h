@@ -1,8 +1,8 @@
 /* Decides which bytes of a remote data file to prefetch while a stream decodes it.
  *
- * The stream tests the filter on one window of rows at a time. The tested columns are fetched ahead
- * of it. The other columns are fetched only for rows that pass, all in parallel, until so many rows
- * pass that fetching these columns ahead too is cheaper. */
+ * The stream applies the filter to one window (a batch's worth) of rows at a time. The filter's
+ * columns are fetched ahead of the stream. The other columns are fetched, in parallel, only for
+ * rows that pass, until so many pass that it is cheaper to fetch those columns ahead too. */
 #pragma once
 
 #include "engine/read/file/open_file.h"
@@ -15,7 +15,7 @@ pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end);
 /* Accepts NULL. */
 void pm_read_ahead_free(pm_read_ahead *ahead);
 
-/* Announces the next window to be tested. Its rows lie in one row group. */
+/* Announces the next window of rows to be filtered. They lie in one row group. */
 void pm_read_ahead_test(pm_read_ahead *ahead, pm_range rows);
 /* Announces that some rows of the last window passed the filter, and that they lie within
  * `rows`. */

@@ -7,7 +7,7 @@
 static paimon_status check_presence(const pm_store *store, const pm_entry *entry,
                                     paimon_error *err) {
   pm_entry unsized = *entry;
-  unsized.file.size = -1; /* With no size given, opening a remote file makes a request too. */
+  unsized.file.size = -1; /* Without a size, opening a remote file checks that it exists. */
   pm_file *file;
   const paimon_status status = pm_open_data(&file, store, &unsized, NULL, err);
   pm_release(file);

@@ -1,4 +1,4 @@
-/* Reads partition values that old versions of pypaimon recorded in a shorter form than Java's. */
+/* Reads partition values in the "short form" of old pypaimon (see engine/meta/binary_row.h). */
 #pragma once
 
 #include "engine/read/read.h"

@@ -14,7 +14,7 @@ static pm_slice id_of(const pm_field *field) {
   return (pm_slice){(const uint8_t *)&field->id, sizeof field->id};
 }
 
-/* Assigns to `file` the leaves of `field` that no newer file has. If any, it sets `*gained`. */
+/* Assigns to `file` the leaves of `field` that no newer file has. Sets `*gained` if it gets any. */
 static paimon_status take_leaves(bool *gained, planning *p, const pm_field *field, size_t file,
                                  paimon_error *err) {
   if (field->type->kind == PAIMON_ROW) {
@@ -28,8 +28,8 @@ static paimon_status take_leaves(bool *gained, planning *p, const pm_field *fiel
   return PAIMON_OK;
 }
 
-/* Sets `source` to the file that has the leaves of `field`, if any has. False if they are in more
- * than one file, counting one that `source` already names. */
+/* Sets `*source` to the file that has the leaves of `field`, if one has. Returns false if they are
+ * in several files, or in another file than `*source` already names. */
 static bool find_leaves(size_t *source, const planning *p, const pm_field *field) {
   if (field->type->kind == PAIMON_ROW) {
     bool together = true;
@@ -43,8 +43,8 @@ static bool find_leaves(size_t *source, const planning *p, const pm_field *field
   return file == PM_ABSENT || file == *source;
 }
 
-/* Finds the source of the field at `index` of `row`. If no file has any of its current leaves, its
- * dropped leaves still tell which file knows where the field is NULL. */
+/* Finds the file that supplies field `index` of `row`. For a ROW whose current leaves are in no
+ * file, that is the file with its dropped leaves, which still records where the ROW is NULL. */
 static bool find_source(size_t *source, const planning *p, const paimon_type *row, size_t index) {
   bool together = find_leaves(source, p, &row->fields[index]);
   if (*source != PM_ABSENT || row->fields[index].type->kind != PAIMON_ROW) {
@@ -136,7 +136,7 @@ paimon_status pm_split_row_plan(const pm_split_row **out, pm_arena *arena, const
 
 /* ---- Assembling ---- */
 
-/* A field of a NULL ROW may hold any value in the vector. So those rows are set to NULL here. */
+/* Where a ROW is NULL, the vector of its field may hold anything, so this puts NULLs there. */
 static paimon_status take_field(paimon_vector **out, pm_row_slice slice, size_t field, size_t count,
                                 paimon_error *err) {
   const paimon_vector *values = slice.rows->children[field];

@@ -2,8 +2,8 @@
 
 #include "engine/read/file/file_stream.h"
 
-/* Warming up skips at most this many windows with no matching row. That is more than a page has, so
- * a lookup by key reaches its row. */
+/* Warming up reads on through at most this many batches in which no row passes the filter. They
+ * span more than a page, so a lookup by key reaches its row in the background. */
 enum { MOST_WINDOWS = 16 };
 
 /* The stream of one file. Only `task` may use the stream until the task has finished. */

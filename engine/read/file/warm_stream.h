@@ -1,6 +1,6 @@
-/* Streams of remote files that warm up before their turn: a blocking task opens the file and
- * fetches its first rows. So the requests for the next file, and for all the runs of a merge, are
- * under way at the same time. */
+/* Streams of remote files that "warm up": before a file's turn comes, a background task opens it
+ * and fetches its first rows. So the requests for the next file, and for all the runs of a merge,
+ * are under way at the same time. */
 #pragma once
 
 #include "engine/read/read.h"

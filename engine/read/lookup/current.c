@@ -1,5 +1,5 @@
 /* Tells from four `stat` calls whether an open local table still has the latest snapshot and
- * schema, so that its key directory can be used again. */
+ * schema, so that it can be used again with its cache of keys (key_directory.h). */
 #include <inttypes.h>
 #include <stdio.h>
 

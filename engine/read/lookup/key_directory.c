@@ -67,8 +67,8 @@ static paimon_status prepare(directory *d, const pm_store *store, paimon_error *
   return PAIMON_OK;
 }
 
-/* Stores in `values` the value that `filter` fixes for each of `columns`, up to the first column
- * that it does not fix. Returns their number. */
+/* Stores in `values` the one value that `filter` allows in each of `columns`, stopping at a column
+ * in which it allows several. Returns how many it has stored. */
 static size_t fixed_values(pm_value *values, const pm_predicate *filter,
                            const pm_columns *columns) {
   size_t count = 0;
@@ -79,8 +79,8 @@ static size_t fixed_values(pm_value *values, const pm_predicate *filter,
   return count;
 }
 
-/* The filter's conditions on the partition columns alone. The files that are gathered with it also
- * serve later searches, which have other filters. */
+/* Gives the filter's conditions on the partition columns alone. The list of files is kept for later
+ * searches, so it must not depend on the key that this one looks for. */
 static paimon_status partition_filter(const pm_predicate **out, pm_cached_probe *p,
                                       paimon_error *err) {
   const pm_columns *columns = &p->table->store->schema->partition;
@@ -126,8 +126,8 @@ static paimon_status add_partition(pm_cached_probe *p, pm_slice name, paimon_err
   part->needs_a_reader = part->gathered.misplaced;
   for (size_t b = 0; b < part->gathered.count; b++) {
     count += buckets[b].files.count;
-    /* A partition in pypaimon's short form is gathered under any filter, so it may be a different
-     * one. */
+    /* No filter can rule out a partition in pypaimon's short form (engine/meta/binary_row.h), so
+     * these files may belong to another partition. */
     part->needs_a_reader |= pm_row_has_short_form(buckets[b].files.files->entry->partition,
                                                   p->table->store->schema->partition_row);
   }
@@ -142,8 +142,8 @@ static paimon_status add_partition(pm_cached_probe *p, pm_slice name, paimon_err
   return pm_map_put(&d->numbers, name, PM_ITEM_COUNT(d->partitions, partition *) - 1, err);
 }
 
-/* Appends the key for the map of partitions. It is not the stored form of the values, which could
- * round a value that no partition has to one that some partition has. */
+/* Appends a partition's key in the map `numbers`. It does not encode the values as a manifest does,
+ * since that may round them, and so make them equal to those of another partition. */
 static void name_partition(pm_buffer *name, const paimon_type *row, const pm_value *values) {
   for (size_t i = 0; i < row->field_count; i++) {
     const paimon_layout layout = row->fields[i].type->layout;
@@ -162,7 +162,7 @@ static paimon_status find_partition(partition **out, pm_cached_probe *p, const p
                                     paimon_error *err) {
   directory *d = p->directory;
   pm_buffer name = {0};
-  pm_buffer_append(&name, "", 1); /* A table with no partitions needs a name too. */
+  pm_buffer_append(&name, "", 1); /* The key must not be empty, even without partitions. */
   name_partition(&name, p->table->store->schema->partition_row, values);
   paimon_status status = pm_buffer_check(&name, err);
   if (status == PAIMON_OK && pm_map_get(&d->numbers, pm_buffer_slice(&name)) == PM_ABSENT) {
@@ -205,7 +205,7 @@ static paimon_status keep_newer(pm_hit *kept, const pm_hit *other, pm_cached_pro
   return PAIMON_OK;
 }
 
-/* Sorts the hits from index `first` on, which are those of one bucket, and keeps the newest of each
+/* Sorts the records found in one bucket, which start at index `first`, and keeps the newest of each
  * key. */
 static paimon_status merge_hits(pm_cached_probe *p, size_t first, paimon_error *err) {
   pm_hit *hits = p->search.hits + first;
@@ -213,7 +213,7 @@ static paimon_status merge_hits(pm_cached_probe *p, size_t first, paimon_error *
   if (count == 0 || hits[0].file == hits[count - 1].file) {
     return PAIMON_OK;
   }
-  /* A reader may read such files one after another without a merge, which gives another order. */
+  /* An ordinary read of such a table may skip the merge, and so give rows in another order. */
   if (p->table->store->settings.deletion_vectors || p->table->store->settings.first_row) {
     return decline(err);
   }
@@ -236,7 +236,7 @@ static paimon_status merge_hits(pm_cached_probe *p, size_t first, paimon_error *
   return PAIMON_OK;
 }
 
-/* Adds the file's hits. Declines if it has a key twice (engine/scan/repeats.h). */
+/* Adds the file's matching records. Fails if it has a key twice (engine/scan/repeats.h). */
 static paimon_status search_file(pm_cached_probe *p, pm_sorted_file *file, paimon_error *err) {
   pm_search *search = &p->search;
   const size_t first = search->hit_count;
@@ -307,8 +307,8 @@ static bool options_need_a_plan(const pm_store *store) {
 static paimon_status take_directory(pm_cached_probe *p, paimon_error *err) {
   const pm_store *store = p->table->store;
   p->directory = atomic_exchange(&((paimon_table *)p->table)->directory, NULL);
-  /* A table's first lookup may be its only one, and a reader decodes less for a single lookup. So
-   * the first only leaves an empty directory behind. */
+  /* A table's first lookup may be its only one, and an ordinary read decodes less than filling the
+   * directory does. So the first lookup only creates an empty directory for the next. */
   if (p->directory == NULL) {
     PM_ALLOCATED(p->directory = pm_object_new(sizeof *p->directory, directory_clear));
     return decline(err);
@@ -347,8 +347,8 @@ paimon_status pm_cached_probe_run(pm_cached_probe *probe, paimon_error *err) {
   return part->needs_a_reader ? decline(err) : search_partition(probe, part, err);
 }
 
-/* Gives the directory back to the table; an empty one if it has grown too large. If another thread
- * has left a directory there meanwhile, the probe gets that one to release. */
+/* Gives the directory back to the table, after emptying it if it has grown too large. If another
+ * thread has put one there meanwhile, that one moves to `p`, to be released. */
 static void put_back(pm_cached_probe *p) {
   directory *d = p->directory;
   const size_t limit = pm_cache_limit(p->table->store->context->cache);

@@ -1,9 +1,9 @@
-/* A cache in front of the probe by key, for queries that come back to the same table.
+/* A cache that speeds up repeated lookups by primary key in one open table.
  *
- * An open table has a key directory. It remembers the data files of each partition that has been
- * searched, and where keys lie in them (sorted_file.h), so a search needs no plan and no reader. It
- * handles only the common cases. In any other it fails, and the caller must plan and read as usual,
- * which also gives a proper message for a real error. */
+ * The table's "key directory" remembers the data files of each partition that has been searched,
+ * and where keys lie in them (sorted_file.h), so a search needs no plan and no reader. It handles
+ * only the common cases. In any other it fails, and the caller must plan and read as usual, which
+ * also gives a proper message for a real error. */
 #pragma once
 
 #include "engine/read/lookup/sorted_file.h"
@@ -15,17 +15,17 @@ typedef struct pm_cached_probe {
   const paimon_table *table;
   pm_search search;
   pm_arena arena;
-  /* Whether the filter has more conditions than those that fix the partition and the start of the
-   * key. The caller must then test the hits against it. */
+  /* Whether the filter has other conditions than equalities on the partition and the key's leading
+   * columns. The caller must then apply it to the records found. */
   bool tests_more;
 
-  /* Private. The directory is taken out of the table meanwhile, so other threads do not see it. */
+  /* Private. A search takes the directory out of the table, so that no other thread uses it. */
   struct pm_key_directory *directory;
   bool is_half_built;
 } pm_cached_probe;
 
-/* Leaves in `probe->search` the newest record of each key that the filter fixes the start of, in
- * the order in which a reader gives them. Some may be retractions. */
+/* The filter must give one value for each partition column and for the key's leading columns. Puts
+ * each matching key's newest record, even a retraction, in `probe->search`, in read order. */
 paimon_status pm_cached_probe_run(pm_cached_probe *probe, paimon_error *err);
 /* Gives the directory back to the table and frees the rest, after which the hits are invalid.
  * `status` is the result of the run and of whatever the caller did with the hits. */

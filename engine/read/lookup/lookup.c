@@ -1,5 +1,5 @@
-/* Implements paimon_look_up: finds records through the table's key directory, and makes a batch of
- * their rows from cached blocks. A case that this does not handle is left to a reader. */
+/* Implements paimon_look_up: finds records by key through key_directory.h, and makes a batch of
+ * their rows from cached columns. In other cases the caller must open an ordinary reader. */
 #include "engine/read/lookup/key_directory.h"
 #include "engine/read/lookup/probe.h"
 #include "engine/read/read_builder.h"
@@ -61,7 +61,7 @@ static paimon_status take_column(paimon_vector **out, const pm_search *search,
   }
   if (adjacent) {
     PM_TRY(pm_vector_slice(out, blocks[0]->children[position], hits[0].row, count, err));
-    __builtin_prefetch((*out)->values); /* The processor can then fetch all columns at once. */
+    __builtin_prefetch((*out)->values); /* Overlaps the cache misses of all columns. */
     return PAIMON_OK;
   }
   PM_TRY(pm_vector_like(out, blocks[0]->children[position], count, err));
@@ -168,7 +168,7 @@ paimon_status paimon_look_up(paimon_vector **out, bool *answered,
     status = make_rows(out, &probe, builder->projections[pm_builder_way(builder)], err);
   }
   *answered = status == PAIMON_OK;
-  /* Without an answer, the reader will count the files and rows, so only the bytes are added. */
+  /* If this gave no answer, an ordinary read follows and counts the files and rows itself. */
   for (size_t i = 0; i < PAIMON_COUNTER_COUNT; i++) {
     if (counters.values[i] != 0 && (*answered || i == PAIMON_BYTES_READ)) {
       pm_count(&builder->tally->counters, (paimon_counter)i, counters.values[i]);

@@ -4,8 +4,8 @@
 #include "engine/read/lookup/probe.h"
 #include "engine/scan/repeats.h"
 
-/* One call goes through up to this many empty batches, which is about a page. A read that takes
- * many calls starts worker threads, and a lookup should not. */
+/* One call of `next` skips up to this many empty batches, which is about a page. Otherwise a lookup
+ * by key could take so many calls that the pipeline would start worker threads. */
 enum { BATCHES_IN_A_STEP = 8 };
 
 typedef struct newest_stream {

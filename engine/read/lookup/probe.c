@@ -4,8 +4,8 @@
 #include "engine/meta/binary_row.h"
 #include "engine/read/file/file_stream.h"
 
-/* Up to this many keys of files are read and listed in the filter. Beyond that, the filter has only
- * the range of keys that the manifest gives for each file. */
+/* If the source files of pm_probe_files have up to this many records, the filter lists their keys.
+ * Otherwise it has only the range of keys that the manifest gives for each file. */
 enum { MOST_LISTED_KEYS = 1 << 15 };
 
 paimon_status pm_read_keys(pm_read *out, pm_arena *arena, const pm_store *store,

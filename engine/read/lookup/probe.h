@@ -1,16 +1,16 @@
-/* Finds the records of a batch of keys in one bucket of a primary-key table.
+/* A probe finds the records of a batch of keys in one bucket of a primary-key table.
  *
  * The keys become a filter, and from there on a probe takes the same steps as a query that filters
  * on the key. The manifests' statistics rule out files, and each file's own statistics and indexes
  * rule out rows. For one key, the files that are left are searched newest first (newest_stream.h);
  * for several they are merged. A read that includes PAIMON_ROW_LOCATOR gets each record's file and
- * position. Queries that come back to a table have a cache in front of this (key_directory.h). */
+ * position. Repeated lookups by queries try a cache first (key_directory.h). */
 #pragma once
 
 #include "engine/read/merge/merge_stream.h"
 #include "engine/read/merge/visit.h"
 
-/* What it points to lives in the arena that it was made with. */
+/* Its files and filter live in the arena that it was made with. */
 typedef struct pm_probe {
   pm_run bucket; /* The files to search. */
   pm_run files;  /* Those of them that may have one of the keys. */
@@ -40,7 +40,7 @@ paimon_status pm_read_keys(pm_read *out, pm_arena *arena, const pm_store *store,
 paimon_status pm_read_keep_locators(pm_read *read, pm_arena *arena, pm_range range,
                                     paimon_error *err);
 
-/* ---- When a search for one key gives the same rows as a merge of the files ---- */
+/* ---- Checks for whether a search for one key can replace a merge of the files ---- */
 
 /* The only value that `filter` allows in a column, or NULL if it allows several. */
 const pm_value *pm_fixed_value(const pm_predicate *filter, size_t column);
@@ -49,7 +49,7 @@ const pm_value *pm_fixed_value(const pm_predicate *filter, size_t column);
  * Floats do not qualify, since equal values may differ in their bits. */
 bool pm_has_plain_key(const pm_store *store);
 
-/* False if the file's format may change keys, which may then be out of order or occur twice. */
+/* False if the file's format may not store keys exactly, so that they may be unsorted or repeat. */
 bool pm_file_keeps_keys(const pm_store *store, const pm_data_file *file);
 
 /* Whether a key's row is always its record with the highest sequence number. */

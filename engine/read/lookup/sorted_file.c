@@ -8,9 +8,9 @@
 
 enum {
   ROW_BITS = 17,               /* A block has fewer rows than 2 to this power. */
-  MOST_STORED_BYTES = 8 << 20, /* Of the rows that one search makes blocks of. */
+  MOST_STORED_BYTES = 8 << 20, /* The most bytes of a file that one search turns into blocks. */
   /* A file may have SPARE_BLOCKS blocks, and one more for every ROWS_FOR_A_BLOCK rows. Without a
-   * limit, a file index that finds single rows would make a block of each. */
+   * limit, a bitmap index that prunes down to single rows would cause a block for each row. */
   SPARE_BLOCKS = 256,
   ROWS_FOR_A_BLOCK = 256,
   MOST_PATIENCE = 128,
@@ -21,7 +21,7 @@ typedef struct block {
   const pm_value *first; /* Its first and last key. */
   const pm_value *last;
   /* For worth_keeping. */
-  uint64_t variant;  /* The set of columns that was last cached, as the cache's key has it. */
+  uint64_t variant;  /* Identifies the set of columns that was last cached. */
   uint32_t misses;   /* How often that set has been missing from the cache since. */
   uint32_t patience; /* After how many misses it is cached again. */
 } block;
@@ -39,7 +39,7 @@ void pm_sorted_file_release(pm_sorted_file *file) {
   pm_release(file->deletions);
 }
 
-/* Fails, and remembers to refuse later searches that give no more than `given` columns. */
+/* Fails, and makes later searches of the file by `given` or fewer key columns fail at once. */
 static paimon_status give_up(pm_sorted_file *file, size_t given, paimon_error *err) {
   file->too_short = PM_MAX(file->too_short, given);
   return pm_unsupported(err, "a search would cost more than a reader");
@@ -179,8 +179,8 @@ paimon_status pm_hit_columns(const paimon_vector **out, const pm_hit *hit, const
 }
 
 /* Whether to decode and cache the whole block. That costs several times as much as decoding a few
- * rows, so it happens only on the second request. Each time the cache has evicted the block, more
- * requests are needed, so that a cache too small for all blocks still keeps some. */
+ * rows, so it happens only on the second request. After each eviction it waits for more requests,
+ * so that blocks do not keep evicting each other from a cache that is too small for all. */
 static bool worth_keeping(block *b, pm_cache *cache, pm_cache_key key) {
   key.kind = PM_CACHED_MARK;
   if (b->variant == key.variant ? ++b->misses < b->patience : !pm_cache_seen(cache, key)) {
@@ -354,8 +354,8 @@ static size_t guess_row(const block *b, const paimon_vector *keys, const pm_sear
   return share > 0 && share < 1 ? (size_t)(share * (double)(keys->length - 1)) : 0;
 }
 
-/* The first row whose key is not below the search's. It gallops out from a guess and then bisects,
- * because the long steps of a plain bisection would each miss the processor's caches. */
+/* The first row whose key is not below the search's. It steps outwards from a guess in growing
+ * steps and then bisects, since the long jumps of a plain bisection would each be a cache miss. */
 static size_t first_row_reaching(const block *b, const paimon_vector *keys,
                                  const pm_search *search) {
   size_t row = guess_row(b, keys, search);
@@ -397,8 +397,8 @@ static size_t first_block_reaching(const pm_sorted_file *file, const pm_search *
  * first_block_reaching. */
 static bool is_covered(const pm_sorted_file *file, size_t at, const pm_search *search) {
   const block *blocks = PM_ITEMS(file->blocks, block);
-  /* If the key can occur only once, a block that starts or ends with it has it. Otherwise the block
-   * must extend beyond the key, since the neighbouring rows might have it too. */
+  /* If the key is unique in the file, a block that starts or ends with it is enough. Otherwise the
+   * blocks must extend beyond the key, since the neighbouring rows might have it too. */
   const int margin =
       search->given == search->keys->slot_count && !pm_is_flushed(file->live) ? 0 : 1;
   int64_t known = at == 0 ? 0 : blocks[at - 1].rows.end;

@@ -16,7 +16,7 @@ typedef struct pm_sorted_file {
   uint64_t identity[2]; /* Identifies the file in the cache. It is set with the first block. */
   pm_buffer blocks;     /* In row order. They do not overlap. */
   pm_arena edges;       /* Holds the blocks' first and last keys. */
-  size_t too_short; /* A search that gives no more than this many columns of the key is refused. */
+  size_t too_short;     /* A search by this many key columns, or fewer, is refused. */
   pm_deletions *deletions;
 } pm_sorted_file;
 
@@ -44,11 +44,11 @@ typedef struct pm_search {
   pm_held held; /* Keeps the decoded blocks alive. The caller releases it. */
   pm_hit *hits; /* With room for PM_MOST_HITS. */
   size_t hit_count;
-  size_t remembered; /* The bytes that the search has added to the pm_sorted_files. */
+  size_t remembered; /* The memory, in bytes, that the search has added to pm_sorted_files. */
 } pm_search;
 
-/* Appends to the hits, in order, the file's records that start with the key and are not in its
- * deletion vector. */
+/* Appends to `search->hits`, in order, the file's records whose keys start with `search->key` and
+ * that its deletion vector does not delete. */
 paimon_status pm_sorted_file_search(pm_sorted_file *file, pm_search *search, paimon_error *err);
 
 /* Gives the columns of `read` for the hit's whole block, as a batch that `search` keeps alive.

@@ -30,7 +30,7 @@ static bool same_row(const diff_stream *s, const pm_chunk *chunk, pm_place a, pm
   return same;
 }
 
-/* Leaves the records to yield at the front of the chunk's places, and their kinds in `kinds`. */
+/* Moves the records to be returned to the front of `chunk->places`, and sets their `kinds`. */
 static void choose(paimon_vector *kinds, const diff_stream *s, const pm_chunk *chunk) {
   for (size_t g = 0; g < chunk->group_count; g++) {
     const pm_place first = chunk->places[chunk->group_starts[g]];

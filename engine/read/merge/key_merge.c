@@ -1,7 +1,7 @@
-/* A chunk ends at the smallest of the last records of the inputs' current batches, so no record of
- * a later batch can belong in it. Each input contributes a sorted list. The lists are merged two at
- * a time, shortest first, so that one large run and a few small ones cost little more than one pass
- * over the large run. */
+/* A chunk ends at the smallest last record of the inputs' current batches, so no record of a later
+ * batch can belong in it. Each input contributes a sorted list. The lists are merged two at a time,
+ * shortest first, so that one large run and a few small ones cost little more than one pass over
+ * the large run. */
 #include "engine/read/merge/key_merge.h"
 
 #include "engine/read/file/file_stream.h"
@@ -11,8 +11,8 @@
 typedef struct input {
   pm_feed feed;
   pm_stream_origin origin; /* May be NULL. */
-  size_t rank;    /* Of equal rows, that of the lower rank comes first. 0 in a merge by key. */
-  pm_buffer keys; /* The prefix of each row of the batch, as a pm_keyed. */
+  size_t rank;    /* Among equal rows, the lower rank comes first. Always 0 in a merge by key. */
+  pm_buffer keys; /* The sort prefix of each row of the batch, as a pm_keyed. */
   /* A file that repeats keys (engine/scan/repeats.h) may have more records of the batch's last key
    * in its next batch. The batch is incomplete until those have been appended to it. */
   bool is_incomplete;
@@ -161,8 +161,7 @@ static bool before_in_full(const pm_key_merge *m, pm_place a, pm_place b) {
   return order != 0 ? order < 0 : m->inputs[a.source].rank < m->inputs[b.source].rank;
 }
 
-/* `exact` is `m->exact`. Hot loops pass it as a constant, so that each is compiled for both values.
- */
+/* `exact` is `m->exact`. Hot loops pass a constant, so they are compiled once for each value. */
 static inline bool before(const pm_key_merge *m, bool exact, const pm_keyed *a, const pm_keyed *b) {
   if (exact || pm_keyed_prefix(a) != pm_keyed_prefix(b)) {
     return pm_keyed_prefix(a) < pm_keyed_prefix(b);
@@ -290,7 +289,7 @@ static size_t count_up_to(const pm_key_merge *m, list records, const pm_keyed *b
   return low;
 }
 
-/* How many of the first `count` unused rows of `in` need not wait for an input that is to come. */
+/* How many of the next `count` rows of `in` come before the first that `must_wait` holds for. */
 static size_t count_ready(const pm_key_merge *m, const input *in, size_t count) {
   size_t low = 0;
   while (low < count) {
@@ -304,8 +303,8 @@ static size_t count_ready(const pm_key_merge *m, const input *in, size_t count) 
   return low;
 }
 
-/* The most rows that a chunk takes from one input. A merge by key takes whole batches, so that it
- * does not cut a group. Any other keeps a chunk to about CHUNK_ROWS, however many inputs it has. */
+/* The most rows that a chunk takes from one input. A merge by key takes whole batches, so that a
+ * key's records stay together. Other merges keep a chunk to about CHUNK_ROWS in total. */
 static size_t most_rows_per_input(const pm_key_merge *m) {
   enum { CHUNK_ROWS = 8192, FEWEST_ROWS = 64 };
   size_t open = 0;

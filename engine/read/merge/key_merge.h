@@ -25,7 +25,7 @@ typedef struct pm_chunk {
 
 /* An order of rows. Each function is given `context`. */
 typedef struct pm_merge_order {
-  /* Fills `out` as pm_key_prefixes does: a row with a smaller prefix comes first. */
+  /* Fills `out` with sort prefixes (engine/merge/key_prefix.h). A smaller one comes first. */
   void (*prefixes)(pm_keyed *out, const paimon_vector *batch, uint32_t source, const void *context);
   /* Orders two rows whose prefixes are equal. NULL if such rows are always equal. */
   int (*compare)(const paimon_vector *a, size_t a_row, const paimon_vector *b, size_t b_row,
@@ -36,16 +36,16 @@ typedef struct pm_merge_order {
   const void *context;
 } pm_merge_order;
 
-/* A merge by the table's key of `count` streams of `read`, whose output has the key's columns. The
- * caller stores them through pm_key_merge_input before the first chunk. */
+/* A merge by primary key of `count` streams of `read`, whose output must have the key's columns.
+ * The caller sets the streams through pm_key_merge_input before the first chunk. */
 paimon_status pm_key_merge_new(pm_key_merge **out, const pm_read *read, size_t count,
                                paimon_error *err);
 /* A merge of up to `most` streams that are sorted by `order`. Equal rows come in the order in which
  * their inputs were added, wherever the batches end. */
 paimon_status pm_key_merge_in_order(pm_key_merge **out, pm_merge_order order, size_t most,
                                     paimon_error *err);
-/* Gives such a merge an input to own, before any chunk or between two, even after `at_end`. It
- * takes the place of one that has ended, so a chunk's cost depends only on the open inputs. */
+/* Adds an input to a merge from pm_key_merge_in_order, which then owns it. Call it at any time
+ * between chunks, even after `at_end`. Ended inputs are replaced, so they add no cost. */
 void pm_key_merge_add(pm_key_merge *merge, pm_stream *stream);
 void pm_key_merge_free(pm_key_merge *merge);
 
@@ -58,8 +58,7 @@ typedef const pm_live_file *(*pm_stream_origin)(const pm_stream *stream);
 pm_stream *pm_key_merge_divert(pm_key_merge *merge, size_t index, pm_stream *relay,
                                pm_stream_origin origin);
 
-/* Gives the next chunk. It does a bounded amount of work, so a chunk before the end may be empty.
- */
+/* Gives the next chunk. Each call does bounded work, so any chunk may be empty. */
 paimon_status pm_key_merge_next(pm_chunk *out, pm_key_merge *merge, paimon_error *err);
 /* Copies column `position` of the current chunk's records at `places`; `count` is at least 1. */
 paimon_status pm_key_merge_column(paimon_vector **out, pm_key_merge *merge, size_t position,

@@ -110,9 +110,8 @@ static inline void promote_newest(const pm_merging *m, const pm_chunk *chunk, si
   places[start] = *newest;
 }
 
-/* Leaves the newest record of each key at the front of the chunk's places. A branch on whether a
- * key has several records would be mispredicted often, so those keys are first listed without
- * one. */
+/* Moves the newest record of each key to the front of `chunk->places`. A branch on whether a key
+ * has several records would often be mispredicted, so branch-free code lists such keys first. */
 static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
   enum { STEP = 1024 };
   const uint32_t *starts = chunk->group_starts;
@@ -135,8 +134,8 @@ static void keep_newest(const pm_merging *m, const pm_chunk *chunk) {
   }
 }
 
-/* Sets `kinds`, and the columns of `batch` that the engine computes. Leaves at the front of the
- * chunk's places, for each group, the record that the other columns are to be taken from. */
+/* Runs the merge engine, which sets `kinds` and the columns of `batch` that it computes. Afterwards
+ * `chunk->places[g]` is the record from which group g takes its other columns. */
 static paimon_status run_engine(paimon_vector *batch, int8_t *kinds, const pm_merging *m,
                                 pm_key_merge *keys, const pm_chunk *chunk, paimon_error *err) {
   const pm_read *input = &m->input;
@@ -178,8 +177,8 @@ static int64_t level_at(const pm_merging *m, const pm_chunk *chunk, pm_place pla
   return PM_VALUES(chunk->batches[place.source]->children[m->level], int64_t)[place.row];
 }
 
-/* Keeps each key's records in level 0 and in its lowest other level. Those in higher levels have
- * already been merged into the latter. */
+/* Keeps each key's records in level 0 and in the lowest other level that has the key. Compaction
+ * has already merged its records in higher levels into that one. */
 static void drop_merged_records(const pm_merging *m, pm_chunk *chunk) {
   uint32_t kept = 0;
   for (size_t g = 0; g < chunk->group_count; g++) {
@@ -227,7 +226,7 @@ paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const p
 paimon_status pm_finish_by_kind(paimon_vector **out, const pm_read *read,
                                 const paimon_vector *batch, const paimon_vector *kinds,
                                 bool keeps_retractions, paimon_error *err) {
-  /* Only PM_NO_RECORD has the top bit set. It and all retractions have the lowest bit set. */
+  /* Among row kinds, only PM_NO_RECORD has the top bit set. It, -U and -D have the lowest set. */
   const uint8_t unwanted = keeps_retractions ? 0x80 : 1;
   const size_t length = kinds->length;
   const uint8_t *restrict values = kinds->values;

@@ -16,10 +16,10 @@ typedef struct pm_merging {
   pm_sequence_rule rule; /* Its fields are positions in `input`. */
   size_t kind;           /* The position in `input` of PM_SLOT_KIND. */
   size_t sequence;       /* The position in `input` of PM_SLOT_SEQUENCE. */
-  /* The position in `input` of PM_SLOT_LEVEL, or PM_ABSENT. It is read where compaction by lookup
-   * has already merged a key's records from higher levels into its record in a lower one. */
+  /* The position in `input` of PM_SLOT_LEVEL, or PM_ABSENT. It is needed if compaction combines a
+   * new record with the key's older ones but leaves those in higher levels, to be ignored. */
   size_t level;
-  bool lone_retractions; /* Passed on in pm_records. Only compaction sets it. */
+  bool lone_retractions; /* See pm_records in engine/merge/engine.h. Only compaction sets it. */
 } pm_merging;
 
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
@@ -31,8 +31,8 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
 paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
                              pm_key_merge *keys, pm_chunk chunk, paimon_error *err);
 
-/* Like pm_read_finish, and also drops the rows whose `kinds` are PM_NO_RECORD or, unless it
- * `keeps_retractions`, retractions. */
+/* Like pm_read_finish, but also drops the rows whose kind is PM_NO_RECORD. It drops retractions
+ * too, unless `keeps_retractions` is set. */
 paimon_status pm_finish_by_kind(paimon_vector **out, const pm_read *read,
                                 const paimon_vector *batch, const paimon_vector *kinds,
                                 bool keeps_retractions, paimon_error *err);
@@ -44,5 +44,5 @@ paimon_status pm_merge_sorted(pm_stream **out, const pm_merging *merging, pm_str
 /* Merges runs of files. Rows come in key order, or in the reverse if the read is `backward`. */
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err);
-/* The merge and the runs of a stream from pm_merge_runs. For any other stream, NULL and no runs. */
+/* If `stream` is from pm_merge_runs, returns its merge and gives its runs. Otherwise NULL. */
 pm_key_merge *pm_merge_stream_runs(const pm_stream *stream, const pm_run **runs, size_t *count);

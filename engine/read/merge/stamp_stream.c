@@ -2,8 +2,8 @@
 
 #include "engine/read/merge/merge_stream.h"
 
-/* From the top, the locator of a change has the low bits of its snapshot's id, its file's ordinal,
- * and its position in the file. */
+/* The locator of a row of $changes has, from high bits to low: the low bits of its snapshot's id,
+ * its file's ordinal (engine/scan/live.h), and its position in the file. */
 enum { SNAPSHOT_BITS = 20, FILE_BITS = 16, ROW_BITS = 27 };
 
 typedef struct stamp_stream {

@@ -6,11 +6,11 @@
 /* Reads `stream` to its end, and frees it even on failure. */
 paimon_status pm_stream_visit(pm_stream *stream, pm_batch_visitor visit, void *context,
                               paimon_error *err);
-/* Reads `files`, which a filter on the key has left of `bucket`, the files of one bucket. In a
- * primary-key table, the records of each key are merged. */
+/* Reads `files`. `bucket` has all the files of their bucket, and `files` are those that a filter on
+ * the key has not ruled out. In a primary-key table, the records of each key are merged. */
 paimon_status pm_chosen_files_visit(const pm_read *read, pm_run files, pm_run bucket,
                                     pm_batch_visitor visit, void *context, paimon_error *err);
-/* The same with no such filter. */
+/* The same if no filter has ruled out any file. */
 static inline paimon_status pm_files_visit(const pm_read *read, pm_run files,
                                            pm_batch_visitor visit, void *context,
                                            paimon_error *err) {

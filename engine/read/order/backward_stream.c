@@ -1,6 +1,6 @@
 /* Files can only be decoded forwards. So a file is read in stretches of rows, starting with the
- * last, and each stretch is reversed. The page in which a stretch starts is decoded twice;
- * stretches grow longer so that this costs little. */
+ * last, and each stretch is reversed. The page at the border of two stretches is decoded twice, so
+ * each stretch is longer than the one before, up to a limit. */
 #include "engine/read/order/backward_stream.h"
 
 enum { LONGEST_STRETCH = 8 }; /* In batches. */
@@ -18,7 +18,7 @@ typedef struct backward_stream {
   pm_buffer rows;
 } backward_stream;
 
-/* Starts the last stretch that is left of the file, or closes the file. */
+/* Starts reading the last unread stretch of the file. If none is left, closes the file. */
 static paimon_status start_stretch(backward_stream *s, paimon_error *err) {
   const pm_ranges *rows = &s->file->rows;
   size_t count = pm_ranges_count(rows);

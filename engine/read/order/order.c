@@ -133,7 +133,7 @@ int pm_term_compare(const pm_order_term *term, pm_value a, pm_value b) {
   return PM_ORDER(order, 0);
 }
 
-/* The prefix covers the first terms, up to one that has another direction or orders by text. */
+/* Makes sort prefixes from the leading terms that share a direction and do not sort as text. */
 static void order_prefixes(pm_keyed *out, const paimon_vector *batch, uint32_t source,
                            const void *context) {
   static const size_t positions[] = {0, 1, 2, 3};

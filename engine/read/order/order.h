@@ -10,18 +10,18 @@ typedef struct pm_order_term {
   const paimon_type *type;
   bool descending;
   bool as_text;
-  pm_int128 plain_start; /* With `as_text`, as paimon_type_text_range gives them. */
+  pm_int128 plain_start; /* With `as_text`: the values whose text sorts in time order. */
   pm_int128 plain_end;
 } pm_order_term;
 
-/* Shared (engine/base/object.h). */
+/* A list of sort terms, as in ORDER BY. Reference-counted (engine/base/object.h). */
 typedef struct pm_order {
   pm_object object;
   const paimon_table *table; /* Retained, for the types. */
   /* Only rows with these locators are read. */
   pm_range locators;
   size_t count;
-  pm_order_term terms[]; /* Each has another slot. The locator can only be the last. */
+  pm_order_term terms[]; /* Their slots differ. Only the last can be the locator. */
 } pm_order;
 
 /* Adds the slots that the order needs to a read that has none yet, so that column i of its batches
@@ -70,9 +70,9 @@ pm_merge_order pm_order_for_merge(const pm_order *order);
 paimon_status pm_merged_batch(paimon_vector **out, bool *waits, pm_key_merge *merge, size_t width,
                               paimon_error *err);
 
-/* An edge is a bound in the order, such as where the rows of a file start or end. Only its values
- * for the first `known` terms are known. In the other terms, a start comes before every value and
- * an end after every value. */
+/* An edge is a bound in the order, such as where the rows of a file start or end. It has values for
+ * only the first `known` terms. In the remaining terms, a start counts as coming before every
+ * value, and an end as coming after every value. */
 typedef struct pm_edge {
   const pm_value *values;
   size_t known;

@@ -8,8 +8,8 @@ struct pm_ordered {
   const pm_read *const *reads;
   pm_pieces waiting;
   atomic_long runs_left;
-  size_t limit;         /* As in pm_allowance. */
-  size_t expected_rows; /* As in pm_sort_space. */
+  size_t limit;         /* See pm_allowance in piece_stream.h. */
+  size_t expected_rows; /* See pm_sort_space in sort_stream.h. */
 };
 
 /* The stream of a group of overlapping pieces. A piece is opened only when the merge reaches its

@@ -10,7 +10,7 @@ typedef struct piece_stream {
   const pm_read *base;
   pm_allowance allowance;
 
-  /* These last from opening the files until closing them. */
+  /* These are set only while the files are open. */
   pm_stream *rows;
   pm_arena arena;
   pm_read read;
@@ -20,8 +20,8 @@ typedef struct piece_stream {
   size_t to_skip;
 
   paimon_vector *given; /* The last batch that was given, or NULL. */
-  /* How many of the given rows have the last one's value in the `lead` term, or all of them if
-   * there is no such term. After the files are reopened, these are read again and skipped. */
+  /* How many of the rows given so far tie with the last one in the piece's `lead` term; all of them
+   * if it has none. Reopened files are read from that value on, so these rows are skipped. */
   size_t ties;
 } piece_stream;
 
@@ -65,7 +65,7 @@ static bool has_lead(const piece_stream *s) {
   return lead != PM_ABSENT && !pm_layout_is_real(s->piece->order->terms[lead].type->layout);
 }
 
-/* Narrows the read to the rows from the last given value of the `lead` term on. */
+/* Narrows the read so that it resumes at the `lead` term's value in the last row given. */
 static paimon_status resume_at_lead(piece_stream *s, paimon_error *err) {
   const paimon_vector *column = s->given->children[s->piece->lead];
   const pm_value last = pm_vector_get(column, column->length - 1);
@@ -137,7 +137,7 @@ static paimon_status trim(paimon_vector **out, piece_stream *s, const paimon_vec
   const size_t count = s->stays_open ? left : PM_MIN(left, fitting);
   PM_TRY(pm_vector_like(out, batch, count, err));
   for (size_t i = 0; i < batch->child_count; i++) {
-    /* Do not share it: it may be far larger than the rows. */
+    /* Do not share the dictionary: it may be far larger than the rows. */
     if (batch->children[i]->dictionary != NULL) {
       pm_release((*out)->children[i]);
       PM_TRY(pm_vector_new(&(*out)->children[i], PAIMON_LAYOUT_BYTES, 0, count, err));
@@ -202,7 +202,7 @@ static paimon_status piece_next(paimon_vector **out, pm_stream *stream, paimon_e
   }
   PM_TRY(s->rows->next(&batch, s->rows, err));
   if (batch == NULL && s->was_cut && s->ties < s->allowance.limit) {
-    /* More rows are wanted than was expected, so read the files again and sort them all. */
+    /* The sort dropped rows that turn out to be wanted, so read the files again and sort all. */
     close_rows(s);
     s->was_cut = false;
     s->allowance.space.expected_rows = SIZE_MAX;

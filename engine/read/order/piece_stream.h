@@ -1,5 +1,5 @@
-/* Reads the rows of one piece in order. It checks the order, so a file that is not sorted as its
- * table promises is an error. */
+/* Reads the rows of one piece (pieces.h) in order. It checks the order, so a file that is not
+ * sorted as its table promises is an error. */
 #pragma once
 
 #include "engine/read/order/pieces.h"
@@ -7,11 +7,11 @@
 
 /* The resources that a piece may use. */
 typedef struct pm_allowance {
-  /* How many more runs of files all the pieces of a reader may keep open; NULL if the piece is
-   * merged with no other. A piece that finds none left closes its files after each batch, and
-   * reopens them. */
+  /* How many more runs of files a reader's pieces may have open, in total. NULL if this piece is
+   * not merged with others. If none is left, the piece closes its files after each batch, and
+   * reopens them for the next. */
   atomic_long *runs_left;
-  pm_sort_space space; /* For sorting. Its `most_bytes` also limits such a batch. */
+  pm_sort_space space; /* `most_bytes` also limits the batch given before closing files. */
   size_t limit;        /* No more rows than this will be used, so the piece may end after them. */
 } pm_allowance;
 

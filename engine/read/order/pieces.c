@@ -19,8 +19,8 @@ typedef struct planner {
   pm_piece_way way;
   size_t lead;
   size_t constant_terms; /* The first this many terms are constant within a section. */
-  /* Matches the dates in key columns whose text does not order as they do, such as those before the
-   * year 0. A file that may have one must be sorted. NULL if no term orders by text. */
+  /* Matches the dates in key columns whose text does not sort in time order, such as those before
+   * the year 0. A file that may have one must be sorted. NULL if no term sorts as text. */
   const pm_predicate *odd_years;
 } planner;
 
@@ -46,8 +46,8 @@ static paimon_status add_odd_years(planner *p, const pm_order_term *term, paimon
                            err);
 }
 
-/* Works out whether the order is that of the store's files, or its reverse. It matches the terms
- * with the key's columns in turn, and skips those of either that are constant. */
+/* Works out whether the wanted order is that of the store's files, or its reverse. It pairs the
+ * sort terms with the key's columns in turn, skipping terms and columns that are constant. */
 static paimon_status relate(planner *p, const pm_store *store, paimon_error *err) {
   const pm_columns *key = &store->schema->key;
   const size_t sorted = store->settings.unsorted_files || pm_is_incremental(store) ? 0 : key->count;

@@ -1,5 +1,5 @@
-/* Plans a read in order. A piece is a section (engine/scan/section.h), with bounds for its rows in
- * that order and a way to produce them in it. Pieces whose bounds do not overlap need no merge. */
+/* Plans a sorted read as a list of pieces. A piece is a section (engine/scan/section.h), with
+ * bounds on where its rows fall in the wanted order. Pieces that do not overlap need no merge. */
 #pragma once
 
 #include "engine/read/order/order.h"
@@ -32,8 +32,7 @@ paimon_status pm_pieces_plan(pm_pieces *out, pm_arena *arena, const pm_order *or
                              const pm_read *read, const paimon_split *const *splits, size_t count,
                              paimon_error *err);
 
-/* Returns how many of the first pieces overlap, directly or through others, and so must be merged.
- */
+/* How many of the first pieces must be merged, as they overlap directly or through others. */
 size_t pm_pieces_overlapping(pm_pieces pieces);
 
 /* How many runs of files one reader keeps open for a merge. */

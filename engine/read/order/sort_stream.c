@@ -13,7 +13,7 @@ enum {
   MOST_BYTES = 1 << 30, /* A column's offsets have 31 bits. */
 };
 
-/* A stream of the blocks `next` up to `end` of a sort. */
+/* A stream of one spilled run: the sort's blocks from `next` up to `end`. */
 typedef struct run_stream {
   pm_stream stream;
   const struct sort_stream *sort;
@@ -33,7 +33,7 @@ typedef struct sort_stream {
   paimon_vector *rows;
   uint32_t *sorted;
   size_t taken; /* How many of `sorted` have been used. */
-  size_t kept;  /* The first this many `rows` survived the last cut, and are sorted; 0 if no cut. */
+  size_t kept;  /* How many `rows` the last call of cut() kept, in sorted order; 0 before any. */
 
   /* The runs in the spill file. */
   pm_buffer blocks;   /* Of pm_spilled. */
@@ -116,7 +116,7 @@ static paimon_status add_before_cut(sort_stream *s, const paimon_vector *batch, 
 
 /* ---- Writing runs ---- */
 
-/* The memory that the sort gets even if other users have taken the whole budget. */
+/* The memory that the sort gets even if other reads and writes have taken the whole budget. */
 static size_t least_bytes(const sort_stream *s) {
   return PM_MAX(s->space.most_bytes / 8, (size_t)LEAST_BYTES);
 }
@@ -170,7 +170,7 @@ static paimon_status add_batch(sort_stream *s, const paimon_vector *batch, paimo
   if (paimon_reservation_resize(&s->memory, least_bytes(s), wanted) >= size) {
     return PAIMON_OK;
   }
-  /* A sort never both cuts and spills. */
+  /* A sort either drops its later rows or spills to a file, never both. */
   const bool half_is_enough =
       s->run_ends.size == 0 && s->space.expected_rows <= (s->rows->length + 1) / 2;
   return s->kept > 0 || half_is_enough ? cut(s, err) : spill(s, err);

@@ -59,8 +59,8 @@ static size_t place_field(const lister *l, const pm_field *stored, size_t positi
   return found;
 }
 
-/* Calls place_field for the fields of `row` that `names` lists, or for all. With `numbered` they
- * have statistics in that order. With `dense`, a name that `row` lacks takes up a position too. */
+/* Calls place_field for the fields of `row` that `names` lists, or for all. If `numbered`, that is
+ * the order of their statistics. If `dense`, a name that `row` lacks has statistics too. */
 static void place_fields(const lister *l, const paimon_type *row, const pm_names *names,
                          bool numbered, bool dense) {
   const size_t count = names->items != NULL ? names->count : row->field_count;
@@ -88,7 +88,7 @@ static void locate_stats(const lister *l, const pm_schema *schema, const pm_data
   }
 }
 
-/* Prints a bound in the column's present type, or as null if it cannot be cast to that. */
+/* Prints a minimum or maximum in the column's current type, or null if it cannot be cast. */
 static paimon_status print_cast(pm_buffer *out, const column *c, pm_value value,
                                 paimon_error *err) {
   paimon_vector *stored = NULL;

@@ -147,7 +147,7 @@ const pm_system_table pm_branches_table = {
     "branches", "ROW<branch_name STRING NOT NULL, create_time TIMESTAMP(3) NOT NULL>",
     fill_branches, .needs_no_snapshot = true};
 
-/* Reads a JSON file and has `put` add its row. A NULL `path` means that memory has run out. */
+/* Reads a JSON file and calls `put` to add its row. A NULL `path` is reported as out of memory. */
 static paimon_status put_file(pm_table_builder *builder, const char *path, const char *name,
                               paimon_status (*put)(pm_table_builder *, const char *,
                                                    const pm_json *)) {

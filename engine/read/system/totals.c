@@ -1,5 +1,5 @@
-/* The system tables $partitions and $buckets. They sum the manifests' entries, and subtract those
- * that delete a file. They count stored records, before merging and deletion vectors apply. */
+/* The system tables $partitions and $buckets. They add up the files that the manifests add, less
+ * those that they delete. They count stored records, before merging and deletion vectors apply. */
 #include "engine/data/text/java_string.h"
 #include "engine/data/text/java_text.h"
 #include "engine/meta/manifest/entry_names.h"
@@ -99,7 +99,7 @@ static paimon_status count_deleted(counter *t, pm_manifest_name name) {
 }
 
 /* Names a partition as "day=2026-01-02/region=eu". Unlike the name of its directory, this is never
- * escaped, and never has the legacy form of values. */
+ * escaped, and ignores the option partition.legacy-name. */
 static paimon_status name_partition(total *sum, pm_table_builder *builder) {
   paimon_error *err = builder->err;
   const paimon_type *row = builder->store->schema->partition_row;
@@ -182,7 +182,7 @@ static paimon_status put_totals(counter *t) {
   total *totals = PM_ITEMS(t->totals, total);
   const size_t count = PM_ITEM_COUNT(t->totals, total);
   for (size_t i = 0; i < count; i++) {
-    /* Skip empty partitions: after a REPLACE TABLE their values may have other types. */
+    /* Skip empty partitions: after REPLACE TABLE, their values may not fit the current types. */
     if (totals[i].files > 0) {
       PM_TRY(name_partition(&totals[i], t->builder));
     }

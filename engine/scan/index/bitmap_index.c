@@ -1,7 +1,7 @@
 /* Searches a `bitmap` index, which has a header, an entry for each distinct value, and then their
- * bitmaps. An entry has the offset of its bitmap or, for a value in only one row, the complement of
- * that row. Version 1 lists the entries in no order. Version 2 adds lengths, and sorts the entries
- * into blocks whose first keys are in the header. */
+ * bitmaps. An entry has the offset of its bitmap or, for a value in only one row, that row's number
+ * with all bits inverted. Version 1 lists the entries in no order. Version 2 adds lengths, and
+ * sorts the entries into blocks whose first keys are in the header. */
 #include "engine/scan/index/index.h"
 
 enum { FIRST_HEADER_BYTES = 4096 };
@@ -32,7 +32,7 @@ static entry read_entry(const search *s, pm_input *in) {
   return (entry){offset, s->version == 1 ? -1 : (int32_t)pm_input_be32(in)};
 }
 
-/* False if the header goes on beyond `in`. */
+/* Returns false if `in` ends before the header does. */
 static bool parse_header(search *s, pm_input in) {
   const size_t size = in.left;
   pm_input_byte(&in);

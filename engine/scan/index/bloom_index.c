@@ -4,7 +4,7 @@
 
 #include "engine/scan/index/index.h"
 
-/* Testing fewer bits than were set is safe, and bounds the work. */
+/* Checking fewer bits than the writer set only adds false positives, and bounds the work. */
 enum { MOST_PROBES = 32 };
 
 static uint64_t fold_signed(uint64_t key, unsigned shift) {

@@ -1,6 +1,6 @@
-/* Searches a `bsi` index. It has the row count and two halves of bit slices: one for the values
- * from zero up, and one for the magnitudes of negative values. Either half may be absent. Each
- * stores a minimum, and its numbers relative to that. */
+/* Searches a `bsi` (bit-sliced) index. It has the row count and two halves: one for the values from
+ * zero up, and one for the magnitudes of negative values. Either may be absent. Each has a minimum,
+ * and then each row's difference from it as pm_bit_slices (index.h). */
 #include "engine/scan/index/index.h"
 
 enum { VERSION = 1 };
@@ -10,7 +10,7 @@ typedef struct half {
   pm_bit_slices slices; /* `present` is NULL if the half is absent. */
 } half;
 
-/* Clears `*known` if the half is of another version. */
+/* Clears `*known` if the half has a version that we cannot read. */
 static paimon_status read_half(half *out, bool *known, pm_input *in, paimon_error *err) {
   if (pm_input_byte(in) == 0) {
     return in->failed ? pm_corrupt(err, "it is cut short") : PAIMON_OK;

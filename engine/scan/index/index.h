@@ -9,7 +9,7 @@
 
 enum { PM_FILE_INDEX_VERSION = 1 };
 
-/* The types that each kind can hold, with a bit for each paimon_kind. */
+/* The column types that each kind of index supports, with a bit for each paimon_kind. */
 #define PM_INDEX_TYPE(name) (1U << PAIMON_##name)
 enum {
   PM_INDEX_INTEGERS = PM_INDEX_TYPE(TINYINT) | PM_INDEX_TYPE(SMALLINT) | PM_INDEX_TYPE(INT) |
@@ -23,7 +23,7 @@ enum {
   PM_BSI_INDEX_TYPES = PM_INDEX_INTEGERS | PM_INDEX_TYPE(DECIMAL),
 };
 
-/* A search of one index of one column, for the rows that match one leaf of a predicate. */
+/* A search of one index of one column, for the rows that meet one condition. */
 typedef struct pm_index {
   pm_file *file;
   uint64_t start;
@@ -39,7 +39,7 @@ typedef struct pm_index {
   roaring_bitmap_t *rows;
 } pm_index;
 
-/* The search of each kind. `keys` has the values and the layout of the index's keys. */
+/* One search for each kind of index. `keys` is the condition, in terms of the index's keys. */
 paimon_status pm_bloom_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 paimon_status pm_bitmap_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 paimon_status pm_bsi_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
@@ -61,8 +61,7 @@ paimon_status pm_index_read(pm_input *out, pm_index *index, uint64_t offset, uin
                             paimon_error *err);
 /* Reads a key as Java's DataOutput writes it. A string has a 4-byte length before it. */
 pm_value pm_index_key(pm_input *in, paimon_layout layout);
-/* Whether `keys` may have a value from `first` to `next`. A NULL value for `next` means no
- * bound. */
+/* Whether a value from `first` to `next` may pass `keys`. A NULL `next` means no upper bound. */
 bool pm_index_may_hold(const pm_leaf *keys, pm_value first, pm_value next);
 /* Adds to the result those of the known rows that are not in `others`. */
 paimon_status pm_index_add_complement(pm_index *index, const roaring_bitmap_t *others,

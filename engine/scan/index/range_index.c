@@ -1,6 +1,6 @@
-/* Searches a `range-bitmap` index. It has a header, a sorted dictionary in chunks, and bit slices
- * of each row's code, which is the position of its value in the dictionary. Each of the three
- * starts with the size of its own header and a version. */
+/* Searches a `range-bitmap` index. It has a header, a sorted dictionary of the values in chunks,
+ * and pm_bit_slices (index.h) of each row's code: the position of its value in the dictionary. Each
+ * of the three starts with the size of its own header and a version. */
 #include "engine/scan/index/index.h"
 
 enum { VERSION = 1 };
@@ -12,7 +12,7 @@ typedef struct search {
   pm_buffer codes; /* The codes of the matching keys, as pm_number_range. */
 } search;
 
-/* A chunk of the dictionary: its first key and code, and the number and place of its other keys. */
+/* A chunk of the dictionary: its first key and code, and the count and offset of the other keys. */
 typedef struct chunk {
   pm_value first;
   uint32_t code;
@@ -111,7 +111,7 @@ static paimon_status read_bitmap(roaring_bitmap_t **out, search *s, uint64_t off
   return pm_bitmap_read(out, &in, err);
 }
 
-/* Reads only `present` if no code is wanted, as in a search for NULL alone. */
+/* Reads the bit slices. If no code matches, as in a search for NULL, reads only `present`. */
 static paimon_status read_slices(pm_bit_slices *out, search *s, uint64_t offset,
                                  paimon_error *err) {
   pm_input header;
