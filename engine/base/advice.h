@@ -1,5 +1,5 @@
-/* Phrases for messages that tell the user what to do next. Use one wherever the advice would differ
- * between the C API and a program that embeds the engine. */
+/* Phrases for error messages that say what to do next, such as "compact the table". They are in the
+ * C API's terms until the SQLite extension puts in its own with paimon_set_advice. */
 #pragma once
 
 #include "paimonlite/sys/advice.h"

@@ -15,7 +15,7 @@ typedef struct pm_arena {
 /* The memory is zeroed and 16-byte aligned. A count of 0 gives a valid pointer too. */
 void *pm_arena_array(pm_arena *arena, size_t count, size_t size);
 #define PM_NEW(arena, type, count) ((type *)pm_arena_array((arena), (count), sizeof(type)))
-/* Copies `data`, and puts a NUL after the copy. */
+/* Copies `size` bytes of `data`, and puts a NUL after the copy. */
 void *pm_arena_copy(pm_arena *arena, const void *data, size_t size);
 char *pm_arena_text(pm_arena *arena, const char *text);
 char *pm_arena_format(pm_arena *arena, const char *format, ...) PM_PRINTF(2);

@@ -26,7 +26,7 @@ paimon_reservation paimon_reservation_of(paimon_budget *budget) {
   return (paimon_reservation){.budget = pm_retain(budget)};
 }
 
-/* The room for `reservation` if all users, itself included, have `reserved` bytes. */
+/* How large `reservation` may be when all reservations, this one included, total `reserved`. */
 static size_t room_for(const paimon_reservation *reservation, size_t reserved) {
   const size_t limit = reservation->budget->limit;
   return limit - PM_MIN(reserved - reservation->size, limit);

@@ -4,8 +4,8 @@
 #include "engine/base/bytes.h"
 #include "engine/base/status.h"
 
-/* Zero-initialised is empty. A failed allocation sets `failed` for good and drops that append, so
- * a writer may append freely and call pm_buffer_check once, before it uses the result. */
+/* A zeroed buffer is empty. If an allocation fails, that append is dropped and `failed` stays set.
+ * So a writer may append freely and call pm_buffer_check once, before it uses the result. */
 typedef struct pm_buffer {
   uint8_t *data;
   size_t size;

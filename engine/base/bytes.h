@@ -29,7 +29,6 @@ static inline void pm_copy(void *to, const void *from, size_t size) {
   }
 }
 
-/* Orders two slices by their unsigned bytes. */
 static inline int pm_slice_compare(pm_slice a, pm_slice b) {
   const size_t common = a.size < b.size ? a.size : b.size;
   const int order = common == 0 ? 0 : memcmp(a.data, b.data, common);
@@ -103,9 +102,9 @@ void pm_bits_copy(uint8_t *to, size_t to_start, const uint8_t *from, size_t from
 /* The size of the longest prefix that is well-formed UTF-8. */
 size_t pm_utf8_valid_prefix(pm_slice text);
 
-/* A reader that checks its bounds. Reading past the end, or a malformed varint, sets `failed` for
- * good and yields zeros. So a parser may test `failed` once after several reads, but a loop whose
- * count came from the input must test it in each turn. */
+/* A reader that checks its bounds. A read past the end, or of a malformed varint, yields zeros and
+ * sets `failed`, which stays set. So a parser may test `failed` once after several reads. A loop
+ * whose count came from the input must test it in each turn, since the count may be huge. */
 typedef struct pm_input {
   const uint8_t *next;
   size_t left;

@@ -1,15 +1,15 @@
-/* A list of references to shared objects, which are all released together. */
+/* A list of references to reference-counted objects (object.h), to be released together. */
 #pragma once
 
 #include "engine/base/buffer.h"
 #include "engine/base/object.h"
 
-/* Zero-initialised is empty. */
+/* A zeroed list is empty. */
 typedef struct pm_held {
   pm_buffer objects;
 } pm_held;
 
-/* Takes over the caller's reference; on failure it is released. */
+/* Moves the caller's reference to `shared` into the list. On failure, `shared` is released. */
 static inline paimon_status pm_hold(pm_held *held, const void *shared, paimon_error *err) {
   if (!pm_buffer_reserve(&held->objects, sizeof shared)) {
     pm_release(shared);

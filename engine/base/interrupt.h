@@ -3,7 +3,7 @@
 
 #include "engine/base/status.h"
 
-/* The caller's callback. Call it only on the thread on which the caller called the engine. */
+/* A callback that returns true to stop the work. Call it only on the thread that supplied it. */
 typedef struct pm_interrupt {
   bool (*interrupted)(void *context); /* May be NULL. */
   void *context;
@@ -16,9 +16,9 @@ static inline paimon_status pm_interrupt_check(const pm_interrupt *interrupt, pa
   return PAIMON_OK;
 }
 
-/* Each thread has a current interrupt, for code that waits and is not passed one, such as a request
- * to a server. This sets it, and returns the previous one for the caller to restore. Accepts NULL.
- */
+/* Sets this thread's current interrupt, or clears it if given NULL, and returns the previous one
+ * for the caller to restore. It serves code that waits but is not passed an interrupt, such as a
+ * request to a server. */
 const pm_interrupt *pm_io_watch(const pm_interrupt *interrupt);
 /* Checks this thread's current interrupt. Code that waits calls this every few milliseconds. */
 paimon_status pm_io_check(paimon_error *err);

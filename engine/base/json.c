@@ -9,13 +9,13 @@
 #include "engine/base/limits.h"
 
 enum {
-  /* A type takes up to three levels of JSON for each level of its own. */
+  /* In a schema, each level of a nested type takes up to three levels of JSON. */
   MAX_NESTING = 3 * PM_MAX_DEPTH,
   /* About what cJSON allocates for a node, its key and its string, apart from their text. */
   NODE_BYTES = sizeof(cJSON) + 48,
 };
 
-/* A number or a string that cJSON would not keep exactly. */
+/* A token whose exact spelling cJSON would lose: any number, or a string with an escaped NUL. */
 typedef struct literal {
   size_t ordinal; /* How many numbers, strings and keys come before it in the text. */
   pm_slice spelling;
@@ -41,7 +41,7 @@ static paimon_status expected(const document *d, const char *what, const char *a
                     line);
 }
 
-/* cJSON says only where it stopped. What was missing there follows from the character before. */
+/* cJSON says only where it stopped. The character before that tells us what was expected there. */
 static paimon_status syntax_error(const document *d, const char *at) {
   const char *last = at;
   while (last > d->text && (uint8_t)last[-1] <= ' ') {
@@ -51,7 +51,7 @@ static paimon_status syntax_error(const document *d, const char *at) {
   return expected(d, follows_value ? "',' or other punctuation" : "a value or a quoted key", at);
 }
 
-/* ---- A pass over the text, which finds the literals and refuses what cJSON would let by ---- */
+/* ---- First pass, over the text: find the literals, and refuse bad JSON that cJSON accepts ---- */
 
 static bool skip_digits(const char **at) {
   const char *start = *at;
@@ -127,7 +127,7 @@ static paimon_status find_literals(document *d) {
   return pm_buffer_check(&d->literals, d->err);
 }
 
-/* ---- A walk over the tree in the same order, which puts the literals in ---- */
+/* ---- Second pass, over the parsed tree in the same order: put the literals back ---- */
 
 /* The spelling of the next number, string or key, if it is one of the literals. */
 static const pm_slice *take_literal(document *d) {
@@ -139,7 +139,8 @@ static const pm_slice *take_literal(document *d) {
   return &PM_ITEMS(d->literals, literal)[d->next_literal++].spelling;
 }
 
-/* A string that holds a NUL keeps the part before the NUL in a child. */
+/* Turns `node` into a raw node that prints as `spelling`. A string's text up to its first NUL is
+ * kept in a child, for pm_json_text. */
 static paimon_status make_raw(cJSON *node, pm_slice spelling, paimon_error *err) {
   if (node->type == cJSON_String) {
     PM_ALLOCATED(node->child = cJSON_CreateString(node->valuestring));
@@ -171,7 +172,7 @@ static void delete_tree(void *root) {
   cJSON_Delete(root);
 }
 
-/* Hands `root` to the arena. If that fails, it is deleted and the result is NULL. */
+/* Has the arena own `root`. If that fails, the tree is deleted and the result is NULL. */
 static pm_json *owned_by(pm_arena *arena, cJSON *root) {
   return root != NULL && pm_arena_adopt(arena, root, delete_tree) ? root : NULL;
 }

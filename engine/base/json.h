@@ -1,9 +1,9 @@
 /* Reads and writes JSON metadata as cJSON trees, which an arena owns.
  *
  * cJSON keeps a number as a double, and would lose digits of Paimon's 64-bit integers. So every
- * number in our trees is a raw node that holds its spelling. cJSON also cuts a string at an escaped
- * NUL. Such a string becomes a raw node too, so that it is printed whole. Use the functions here
- * for numbers and strings, and cJSON's own for the rest: cJSON_IsArray, cJSON_IsTrue,
+ * number in our trees is a raw node, which holds JSON text that cJSON prints unchanged. A string
+ * with an escaped NUL is a raw node too, since cJSON would cut it there. Use the functions here for
+ * numbers and strings, and cJSON's own for the rest: cJSON_IsArray, cJSON_IsTrue,
  * cJSON_GetArraySize, cJSON_ArrayForEach, and `member->string` for a key. */
 #pragma once
 
@@ -21,7 +21,7 @@ paimon_status pm_json_parse(const pm_json **out, pm_arena *arena, pm_slice text,
 
 bool pm_json_is_number(const pm_json *value);
 bool pm_json_is_string(const pm_json *value);
-/* Whether `value` is a string with a NUL inside, at which pm_json_text stops. */
+/* Whether `value` is a string with a NUL inside. pm_json_text gives only the part before it. */
 bool pm_json_holds_nul(const pm_json *value);
 /* A string's content, or the spelling of a number, "true" or "false". Anything else gives "". */
 const char *pm_json_text(const pm_json *value);
@@ -30,7 +30,7 @@ const char *pm_json_text(const pm_json *value);
 const pm_json *pm_json_member(const pm_json *object, const char *name);
 /* The content of a member that is a string, or else NULL. */
 const char *pm_json_string(const pm_json *object, const char *name);
-/* Stores an integer member. If it is absent, this fails when `required` and else leaves `*out`. */
+/* Reads an integer member. If it is absent, this fails if `required`, or else keeps `*out`. */
 paimon_status pm_json_integer(int64_t *out, const pm_json *object, const char *name, bool required,
                               paimon_error *err);
 
@@ -62,5 +62,5 @@ void pm_json_add_copy(pm_json *parent, const char *name, const pm_json *value);
 void pm_json_print(pm_buffer *out, const pm_json *value);
 /* Appends `value` with the line breaks and indents of the files that Java Paimon writes. */
 void pm_json_print_indented(pm_buffer *out, const pm_json *value);
-/* Appends `text` as a quoted string. This is for cell values, which are streamed with no tree. */
+/* Appends `text` as a JSON string. It is for values in rows, which are printed without a tree. */
 void pm_json_quote(pm_buffer *out, pm_slice text);

@@ -3,7 +3,7 @@
 
 #include "engine/base/arena.h"
 
-/* Zero-initialised is empty. It keeps copies of its keys. */
+/* A zeroed map is empty. The map keeps copies of its keys. */
 typedef struct pm_map {
   struct pm_map_slot *slots;
   size_t capacity;

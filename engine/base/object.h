@@ -1,6 +1,6 @@
-/* Reference counting, for objects that cross threads or live in the cache. A shared struct has a
- * pm_object as its first member. Unless it says that it is thread-safe, it must not change once a
- * second owner can see it. */
+/* Reference counting, for objects that cross threads or live in the cache. Such a "shared object"
+ * is a struct whose first member is a pm_object. Unless its own comment calls it thread-safe, it
+ * must not change once a second owner can see it. */
 #pragma once
 
 #include <stdatomic.h>

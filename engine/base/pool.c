@@ -9,24 +9,24 @@ typedef struct group {
   pm_condition has_work;
   pm_task *queue;
   size_t most_threads;
-  pm_buffer threads; /* Of pm_thread. */
-  size_t demand;     /* Runs that are queued, or running on these threads. */
-  size_t starters;   /* Runs on these threads whose task has `starts_tasks`. */
+  pm_buffer threads; /* An array of pm_thread. */
+  size_t demand;     /* Calls of tasks that are queued, or running on these threads. */
+  size_t starters;   /* How many of these threads are running a task with `starts_tasks`. */
 } group;
 
 struct pm_pool {
   pm_object object;
   atomic_bool stopped;
   atomic_bool has_threads;
-  unsigned fork_depth; /* Of the process that has the threads. */
+  unsigned fork_depth; /* paimon_os_fork_depth() in the process that started the threads. */
 
-  pm_mutex lock;        /* Guards what follows, and the counts and links of the tasks. */
+  pm_mutex lock; /* Guards the members below, and each task's `queued`, `running` and `next`. */
   pm_condition changed; /* A task has ended, or a CPU task has been queued. */
   bool ending;
   group groups[PM_TASK_KINDS];
 };
 
-/* ---- The queues. These functions are called with the lock. ---- */
+/* ---- The queues. The caller of these functions holds the pool's lock. ---- */
 
 /* The link that points at `task`; for NULL, the one at the end of the queue. */
 static pm_task **link_to(group *g, const pm_task *task) {
@@ -37,7 +37,7 @@ static pm_task **link_to(group *g, const pm_task *task) {
   return link;
 }
 
-/* Takes `runs` of the task's queued runs off the queue. */
+/* Lowers the task's `queued` by `runs`, and takes the task off the queue if that leaves 0. */
 static void unqueue(pm_pool *pool, pm_task *task, size_t runs) {
   group *g = &pool->groups[task->kind];
   g->demand -= runs;
@@ -47,8 +47,8 @@ static void unqueue(pm_pool *pool, pm_task *task, size_t runs) {
   }
 }
 
-/* Runs the task on this thread, without the lock in the meantime. If `may_retry`, an interrupted
- * run leaves the task as if it had never begun. */
+/* Runs the task on this thread, releasing the lock meanwhile. If `may_retry`, an interruption is
+ * not recorded as the task's result, so another thread can run the task again. */
 static paimon_status run_task(pm_pool *pool, pm_task *task, bool may_retry, paimon_error *err) {
   task->running++;
   pm_unlock(&pool->lock);
@@ -118,7 +118,7 @@ static size_t thread_count(const group *g) {
   return PM_ITEM_COUNT(g->threads, pm_thread);
 }
 
-/* Called with the lock. A thread that cannot start leaves more work to the others. */
+/* The caller holds the lock. If a thread cannot start, the existing ones do its work. */
 static void start_threads(pm_pool *pool, group *g) {
   while (!pool->ending && !pool->stopped && thread_count(g) < PM_MIN(g->demand, g->most_threads)) {
     pm_thread thread;
@@ -145,7 +145,7 @@ size_t pm_pool_allow_threads(pm_pool *pool, pm_task_kind kind, size_t most) {
 
 void pm_pool_end_threads(pm_pool *pool) {
   pm_lock(&pool->lock);
-  /* No thread starts from now on, so the lists can be read without the lock. */
+  /* No thread starts from now on, so the lists of threads can be read without the lock. */
   pool->ending = true;
   pm_unlock(&pool->lock);
   for (group *g = pool->groups; g < pool->groups + PM_TASK_KINDS; g++) {
@@ -242,7 +242,7 @@ void pm_task_cancel(pm_pool *pool, pm_task *task) {
   unqueue(pool, task, task->queued);
   while (task->running > 0) {
     pm_wait(&pool->changed, &pool->lock);
-    unqueue(pool, task, task->queued); /* A run may have started the task again. */
+    unqueue(pool, task, task->queued); /* A running call may have queued the task again. */
   }
   pm_unlock(&pool->lock);
 }
@@ -265,7 +265,7 @@ void pm_pool_work_until(pm_pool *pool, bool (*is_over)(void *context), void *con
 /* ---- Parallel loops ---- */
 
 typedef struct running_loop {
-  pm_task task; /* Started once for each slot but the caller's. */
+  pm_task task; /* Queued once for each thread that may help the caller. */
   pm_pool *pool;
   pm_loop loop;
   atomic_size_t next_index;
@@ -288,7 +288,7 @@ static bool position_is_interrupted(void *context) {
          (at->outer != NULL && pm_interrupt_check(at->outer, &ignored) != PAIMON_OK);
 }
 
-/* An interrupt stops all indexes. Any other failure lets the lower ones finish. */
+/* An interrupt stops the whole loop. After any other failure, calls with lower indexes finish. */
 static void record_failure(running_loop *r, size_t index, const paimon_error *err) {
   pm_lock(&r->pool->lock);
   if (index < r->end) {

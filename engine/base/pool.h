@@ -1,6 +1,6 @@
-/* The engine's thread pool. Each reader, write or parallel loop has a pool of its own. Threads
- * start only when tasks wait for them and end with the pool. So a reader that is open but idle
- * keeps its threads asleep, and holds up no other reader or write.
+/* The engine's thread pool. Each reader, write or parallel loop has a pool of its own, so a reader
+ * that is open but idle ties up only its own threads, which sleep. Threads start only when tasks
+ * are waiting for them, and end with the pool.
  *
  * A thread that needs the result of a task that has not begun runs the task itself. So tasks may
  * wait for other tasks without deadlock, and everything still works if no thread can start.
@@ -11,14 +11,14 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/object.h"
 
-/* Shared (engine/base/object.h) and thread-safe. Cancel every task that was started before the last
- * owner releases the pool. */
+/* A pool is reference-counted (engine/base/object.h) and thread-safe. Cancel every task that was
+ * started before the last owner releases the pool. */
 typedef struct pm_pool pm_pool;
 
 /* Each kind has its own threads, so that waiting for a server never holds up computing. */
 typedef enum pm_task_kind { PM_TASK_CPU, PM_TASK_BLOCKING, PM_TASK_KINDS } pm_task_kind;
 
-/* A new pool may start no thread until pm_pool_allow_threads is called. */
+/* A new pool starts no threads until pm_pool_allow_threads is called. */
 paimon_status pm_pool_new(pm_pool **out, paimon_error *err);
 /* Lets up to `most` threads run tasks of `kind`, and starts those that the queued tasks need.
  * Returns how many threads of that kind there are now. */
@@ -34,32 +34,33 @@ bool pm_pool_was_forked(const pm_pool *pool);
 
 /* ---- Tasks ---- */
 
-/* Usually the first member of its maker's struct. Set the first three members and zero the rest. */
+/* A piece of work. Make it the first member of a struct that holds the work's data, so that `run`
+ * can cast `task` to that struct. Set the first three members and zero the rest. */
 typedef struct pm_task {
   paimon_status (*run)(struct pm_task *task, paimon_error *err);
   pm_task_kind kind;
-  bool starts_tasks; /* Such tasks get at most half of the threads, to leave some for the others. */
+  bool starts_tasks; /* Set if `run` starts more tasks. Half the threads are kept for those. */
   atomic_bool cancelled;
-  atomic_bool done; /* Whether a run has ended, and `status` and `error` hold its result. */
-  size_t queued;    /* How many runs are yet to begin. */
+  atomic_bool done; /* Set once `run` has returned. `status` and `error` then hold its result. */
+  size_t queued;    /* How many calls of `run` are yet to begin. */
   size_t running;
   struct pm_task *next;
   paimon_status status;
   paimon_error error;
 } pm_task;
 
-/* Queues one run of the task. A task may be started again at any time, and several threads may then
- * run it at once: that is how a scheduler with its own queue asks for workers. */
+/* Queues one call of `task->run`. A task may be started again at any time, and several threads may
+ * then run it at once. Code that keeps its own queue of jobs gets several workers that way. */
 void pm_task_start(pm_pool *pool, pm_task *task);
 /* Gives the result of a task that was started at most once. It waits for the task, or runs it here
  * if it has not begun. If this thread is interrupted, the task is left for others to finish. */
 paimon_status pm_task_finish(pm_pool *pool, pm_task *task, paimon_error *err);
-/* Takes the task off the queue, interrupts its runs, and waits for them to end. It may then be
- * freed. To stop several tasks at the same time, set `cancelled` in all of them first. */
+/* Takes the task off the queue, interrupts its running calls, and waits for them. The task may then
+ * be freed. To stop several tasks at the same time, set `cancelled` in all of them first. */
 void pm_task_cancel(pm_pool *pool, pm_task *task);
 
-/* Runs queued CPU tasks on this thread, or waits, until `is_over` returns true. That is called with
- * the pool's lock, at the start and whenever a task has ended. */
+/* Runs queued CPU tasks on this thread, or waits, until `is_over` returns true. `is_over` is called
+ * with the pool's lock held, at the start and whenever a task has ended. */
 void pm_pool_work_until(pm_pool *pool, bool (*is_over)(void *context), void *context);
 
 /* ---- Parallel loops ---- */

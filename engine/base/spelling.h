@@ -7,7 +7,7 @@
  * are used. */
 size_t pm_edits_between(pm_slice name, pm_slice typed);
 
-/* Whether `edits` are few enough for `typed` to be a typo rather than another word. */
+/* Whether so few `edits` make `typed` a typo of the name, and not a different word. */
 static inline bool pm_is_slip(size_t edits, pm_slice typed) {
   return edits <= (typed.size + 1) / 3;
 }

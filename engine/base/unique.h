@@ -7,6 +7,6 @@ typedef struct pm_uuid {
   char text[37];
 } pm_uuid;
 
-/* A version 4 UUID. The child of a fork() does not repeat those of its parent. */
+/* A random UUID. A forked process does not repeat the UUIDs of its parent. */
 pm_uuid pm_uuid_new(void);
 uint64_t pm_random(void);

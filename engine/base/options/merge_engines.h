@@ -1,7 +1,7 @@
 /* The registry of merge engines, which are the values of the option `merge-engine`.
  *
- * It stands this low because scans and schema checks need an engine's flags, and may not call
- * engine/merge/. The row X(id, ...) has its functions in `pm_<id>_engine`, which a file of
+ * It is in base/ because scans and schema checks need an engine's flags, and their layers may not
+ * call engine/merge/. The row X(id, ...) has its functions in `pm_<id>_engine`, which a file of
  * engine/merge/engines/ defines. */
 #pragma once
 
@@ -13,8 +13,8 @@
   X(aggregation, "aggregation", 0)                                           \
   X(first_row, "first-row", PM_MERGE_KEEPS_FIRST)
 
-/* Each flag allows shortcuts. With none, every read merges all of a key's records, and assumes that
- * the merged row may be in no file. */
+/* Each flag lets other code take a shortcut. Without any, a read must merge all of a key's records,
+ * and must assume that the merged row differs from every stored record. */
 typedef enum pm_merge_flag {
   PM_MERGE_KEEPS_LAST = 1 << 0,   /* A key's newest record replaces all the older ones. */
   PM_MERGE_KEEPS_FIRST = 1 << 1,  /* A key's oldest record stays, and later ones are dropped. */
@@ -23,7 +23,7 @@ typedef enum pm_merge_flag {
 
 /* The row of the registry that `options` choose, or -1 if they name an unknown engine. */
 int pm_merge_engine_index(const pm_options *options);
-/* That engine's set of pm_merge_flag. An unknown engine has none. */
+/* The pm_merge_flag bits of the engine that `options` choose, or 0 if it is unknown. */
 unsigned pm_merge_engine_flags(const pm_options *options);
 
 /* The names of all engines as one string, with spaces between them. */

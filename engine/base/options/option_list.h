@@ -13,9 +13,9 @@
  *
  * test/interop/test_options.py compares the keys, types and defaults with those in Java's jar. */
 
-/* ---- Our own, which a table is opened with ---- */
+/* ---- Options that Java does not have, which are given when a table is opened ---- */
 
-/* A program that embeds the engine handles these itself. They are listed to reserve their names. */
+/* The SQLite extension handles these itself. They are listed here to reserve their names. */
 OPTION(SQL_SNAPSHOT, "snapshot", TEXT, NULL, HONOURED, .traits = PM_OURS | PM_NEVER_STORED)
 OPTION(SQL_TAG, "tag", TEXT, NULL, HONOURED, .traits = PM_OURS | PM_NEVER_STORED)
 OPTION(SQL_TIMESTAMP, "timestamp", TEXT, NULL, HONOURED, .traits = PM_OURS | PM_NEVER_STORED)
@@ -119,7 +119,7 @@ OPTION(DISABLE_EXPLICIT_TYPE_CASTING, "disable-explicit-type-casting", FLAG, "fa
 OPTION(ADD_COLUMN_BEFORE_PARTITION, "add-column-before-partition", FLAG, "false", HONOURED)
 OPTION(DELETION_VECTORS_MODIFIABLE, "deletion-vectors.modifiable", FLAG, "false", HONOURED)
 
-/* Flink keeps its computed columns and its watermark in these, and a change keeps them valid. */
+/* Flink keeps computed columns and its watermark here. We update them when the schema changes. */
 OPTION(FLINK_WATERMARK_COLUMN, "schema.watermark.0.rowtime", TEXT, NULL, HONOURED)
 OPTION(FLINK_WATERMARK_EXPRESSION, "schema.watermark.0.strategy.expr", TEXT, NULL, HONOURED)
 OPTION(FLINK_WATERMARK_ANY, "schema.watermark*", TEXT, NULL, HONOURED)
@@ -346,8 +346,8 @@ OPTION(PARTITION_TIMESTAMP_FORMAT_STRICT, "partition.timestamp-format.strict", F
 
 /* ---- File formats ---- */
 
-/* Java passes on every key that starts with the name of the format and a dot, in any letter case. A
- * key with a star stands for those that no earlier row names. */
+/* Java hands a file format every key that starts with the format's name and a dot, in any letter
+ * case. A key with a star stands for all matching keys that no earlier row names. */
 OPTION(PARQUET_CRYPTO_ANY, "parquet.crypto.*", TEXT, NULL,
        REFUSED(PM_WRITING, "encrypting Parquet files"), .traits = PM_ENCRYPTS)
 OPTION(PARQUET_ENCRYPTION_ANY, "parquet.encryption.*", TEXT, NULL,
@@ -558,7 +558,7 @@ OPTION(VISIBILITY_CALLBACK_TIMEOUT, "visibility-callback.timeout", DURATION, "30
        SERVES("visibility-callback.enabled"))
 OPTION(VISIBILITY_CALLBACK_CHECK_INTERVAL, "visibility-callback.check-interval", DURATION, "10 s",
        SERVES("visibility-callback.enabled"))
-/* Paimon 2.1 dropped this option, so its choices are final. Older tables still have it. */
+/* Paimon 2.1 dropped this option, so it will get no new values. Older tables still have it. */
 OPTION(MANIFEST_FORMAT, "manifest.format", WORD, "avro", HONOURED, .words = "avro orc parquet",
        .traits = PM_DEFINES_LAYOUT | PM_IMMUTABLE)
 OPTION(MANIFEST_COMPRESSION, "manifest.compression", TEXT, "zstd", HONOURED)
@@ -579,7 +579,7 @@ OPTION(MANIFEST_SORT_PARTITION_FIELD, "manifest-sort.partition-field", TEXT, NUL
 OPTION(MANIFEST_SORT_MAX_REWRITE_SIZE, "manifest-sort.max-rewrite-size", SIZE, "256 mb",
        IGNORED(MANIFEST_TUNING))
 
-/* ---- Other systems that hear of a commit ---- */
+/* ---- Notifying other systems of a commit ---- */
 
 OPTION(METASTORE_PARTITIONED_TABLE, "metastore.partitioned-table", FLAG, "false",
        REFUSED(PM_WRITING, "keeping partitions in a metastore"))

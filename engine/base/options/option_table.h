@@ -1,7 +1,7 @@
-/* The typed table of Paimon's table options, and reading their values.
+/* Describes each of Paimon's table options, and reads their values by type.
  *
  * Code names an option by its id, so that its key, its older keys and its default are spelled only
- * in option_list.h. The functions of options.h, which take a key, are for settings that are no
+ * in option_list.h. The functions of options.h, which take a key, are for settings that are not
  * table options, and for going through all the keys of a list. */
 #pragma once
 
@@ -11,7 +11,7 @@ typedef enum pm_option_id {
 #define OPTION(id, ...) PM_OPT_##id,
 #include "engine/base/options/option_list.h"
 #undef OPTION
-  PM_OPT_UNKNOWN, /* Stands for a key that is not in the table, and counts the rows. */
+  PM_OPT_UNKNOWN, /* For a key that option_list.h lacks. Also the number of options. */
 } pm_option_id;
 
 /* How Java parses the value. */
@@ -29,7 +29,7 @@ typedef enum pm_option_type {
 
 typedef enum pm_option_fate { PM_HONOURED, PM_REFUSED, PM_IGNORED } pm_option_fate;
 
-/* What an option can be refused for. */
+/* The operations that can fail because of an option that we do not support. */
 typedef enum pm_option_operation {
   PM_READING = 1 << 0,          /* Opening the table at all. */
   PM_WRITING = 1 << 1,          /* Every commit, those of compactions included. */
@@ -50,15 +50,15 @@ typedef enum pm_option_trait {
   PM_NEVER_STORED = 1 << 4,    /* It belongs to one opened table, and no schema may hold it. */
   PM_OURS = 1 << 5,            /* Java does not know it. */
   PM_ENCRYPTS = 1 << 6,        /* No message shows its value, and no override clears it. */
-  /* Whether it is refused depends on the table or on other options. The operation tests that
-   * itself, and calls pm_opt_refuse. */
+  /* Whether it is refused depends on the table or on other options. So pm_options_allow skips it,
+   * and the operation decides for itself and calls pm_opt_refuse. */
   PM_CASE_BY_CASE = 1 << 7,
   /* Once it is false, no override turns it on, nor does a change to a table that has data. `reason`
    * says what would go wrong. */
   PM_STAYS_OFF = 1 << 8,
 } pm_option_trait;
 
-/* One row of the table. Lists of words have a space between the words. */
+/* One option of option_list.h. Lists of words have a space between the words. */
 typedef struct pm_option_spec {
   const char *key; /* A star in it stands for any text. */
   const char *const
@@ -68,8 +68,8 @@ typedef struct pm_option_spec {
   const char *readable;      /* Values besides the default that PM_READING does not refuse. */
   const char *storable;      /* If not NULL, the only words that we put into a schema. */
   const char *reason;        /* The feature that is refused, or why the option is ignored. */
-  uint16_t refused_for;      /* Of pm_option_operation. */
-  uint16_t traits;           /* Of pm_option_trait. */
+  uint16_t refused_for;      /* Bits of pm_option_operation. */
+  uint16_t traits;           /* Bits of pm_option_trait. */
   uint8_t type;              /* A pm_option_type. */
   uint8_t fate;              /* A pm_option_fate. */
 } pm_option_spec;
@@ -101,18 +101,18 @@ static inline const char *pm_opt_given(const pm_options *options, pm_option_id i
 
 /* The value that is given, or else the default, or else NULL. */
 const char *pm_opt_text(const pm_options *options, pm_option_id id);
-/* Whether that text equals `word` in any letter case. No text at all counts as "". */
+/* Whether pm_opt_text equals `word` in any letter case. NULL counts as "". */
 bool pm_opt_is(const pm_options *options, pm_option_id id, const char *word);
 /* Whether the option is absent, or is given with the value that it would have anyway. */
 bool pm_opt_is_default(const pm_options *options, pm_option_id id);
 
-/* These fail by name if the value is malformed. They leave `*out` alone if the option is absent and
- * has no default. A size comes in bytes, and a duration in milliseconds. */
+/* If the value is malformed, these fail and name the option. They leave `*out` alone if it is
+ * absent and has no default. A size comes in bytes, and a duration in milliseconds. */
 paimon_status pm_opt_flag(bool *out, const pm_options *options, pm_option_id id, paimon_error *err);
 paimon_status pm_opt_number(int64_t *out, const pm_options *options, pm_option_id id,
                             paimon_error *err);
 
-/* Fails by name unless a flag or a word has one of its values. For options that pm_opt_is reads. */
+/* Fails unless a FLAG or WORD option has an allowed value, which pm_opt_is does not check. */
 paimon_status pm_opt_check_choice(const pm_options *options, pm_option_id id, paimon_error *err);
 
 /* ---- Families of options, such as fields.*.distinct, where the star stands for a name ---- */
@@ -120,11 +120,11 @@ paimon_status pm_opt_check_choice(const pm_options *options, pm_option_id id, pa
 /* Returns the text that `key` has in the place of the star. Its data is NULL if `key` is not of the
  * family. */
 pm_slice pm_opt_name_in(pm_option_id family, const char *key);
-/* The key and value of the member for `name`. If it is absent, they are the family's key and
- * default. */
+/* The key and value of the option that has `name` in place of the star. If it is not set, they are
+ * the family's key, with its star, and the family's default. */
 paimon_option pm_opt_member(const pm_options *options, pm_option_id family, const char *name);
 bool pm_opt_has_member(const pm_options *options, pm_option_id family, const char *name);
-/* As pm_opt_flag and pm_opt_number, for the member for `name`. */
+/* As pm_opt_flag and pm_opt_number, for the option that has `name` in place of the star. */
 paimon_status pm_opt_member_flag(bool *out, const pm_options *options, pm_option_id family,
                                  const char *name, paimon_error *err);
 paimon_status pm_opt_member_number(int64_t *out, const pm_options *options, pm_option_id family,
@@ -136,8 +136,8 @@ paimon_status pm_opt_member_number(int64_t *out, const pm_options *options, pm_o
  * `operation`. */
 paimon_status pm_options_allow(const pm_options *options, pm_option_operation operation,
                                paimon_error *err);
-/* Fails as that function does, for an option that is refused PM_CASE_BY_CASE. */
+/* Fails with the error of pm_options_allow, for an option with the trait PM_CASE_BY_CASE. */
 paimon_status pm_opt_refuse(const pm_options *options, pm_option_id id, paimon_error *err);
 
-/* Whether `text` is one of `words`, which may be NULL, in any letter case. */
+/* Whether `text` is in the space-separated list `words`, in any letter case. NULL is empty. */
 bool pm_is_among(pm_slice text, const char *words);

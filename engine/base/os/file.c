@@ -1,5 +1,5 @@
-/* Files on Linux. They are read with pread: a mapping would turn a file that shrinks, or a failing
- * disk, into a signal in the host program. */
+/* Files on Linux. They are read with pread, not mmap: with a mapping, a file that shrinks or a
+ * failing disk would raise a signal in the host program. */
 #include "engine/base/os/file.h"
 
 #include <dirent.h>
@@ -26,7 +26,7 @@ static bool is_missing(int number) {
   return number == ENOENT || number == ENOTDIR;
 }
 
-/* Reports errno, with no name. */
+/* Fails with the text of errno alone. The caller adds the file's name. */
 static paimon_status bare_failure(paimon_error *err) {
   return pm_fail(err, PAIMON_IO, "%s", pm_describe_errno(errno).text);
 }
@@ -229,7 +229,7 @@ static paimon_status failure_to_make(const char *action, const char *path, paimo
 }
 
 paimon_status pm_os_create(pm_os_handle *out, const char *path, paimon_error *err) {
-  enum { ATTEMPTS = 4 }; /* Snapshot expiry may remove the new directory while it is empty. */
+  enum { ATTEMPTS = 4 }; /* Snapshot expiry may delete a new parent while it is empty. */
   for (int attempt = 1;; attempt++) {
     *out = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (*out >= 0) {
@@ -269,7 +269,8 @@ paimon_status pm_os_publish(const char *draft, const char *path, paimon_error *e
     result = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE);
   }
   paimon_status status = result == 0 ? PAIMON_OK : failure_to_make("publish", path, err);
-  /* If NFS loses the reply to a link, the client sends the request again, and that one fails. */
+  /* If NFS loses the reply to a link, the client sends the request again, and that one fails
+   * although the link was made. The draft's link count shows whether it was. */
   struct stat about;
   if (status != PAIMON_OK && stat(draft, &about) == 0 && about.st_nlink > 1) {
     status = PAIMON_OK;
@@ -298,7 +299,7 @@ paimon_status pm_os_create_temporary(pm_os_handle *out, paimon_error *err) {
     folder = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp"; /* /tmp may be in memory. */
   }
   char path[PATH_MAX];
-  (void)snprintf(path, sizeof path, "%s/paimon-XXXXXX", folder); /* mkostemp refuses a cut one. */
+  (void)snprintf(path, sizeof path, "%s/paimon-XXXXXX", folder); /* If cut short, mkostemp fails. */
   *out = mkostemp(path, O_CLOEXEC);
   if (*out < 0) {
     return bare_failure(err);
@@ -310,7 +311,7 @@ paimon_status pm_os_create_temporary(pm_os_handle *out, paimon_error *err) {
 paimon_status pm_os_write_at(pm_os_handle file, pm_slice bytes, uint64_t offset,
                              paimon_error *err) {
   for (size_t done = 0; done < bytes.size;) {
-    errno = EIO; /* The cause, if nothing is written and no error is given. */
+    errno = EIO; /* Reported if pwrite writes nothing and sets no errno. */
     const ssize_t put = pwrite(file, bytes.data + done, bytes.size - done, (off_t)(offset + done));
     if (put > 0) {
       done += (size_t)put;

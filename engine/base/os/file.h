@@ -1,6 +1,6 @@
 /* Files of the operating system. Most code uses pm_local_fs (engine/io/fs.h), which is built on
- * these. A function that takes a path names it in its errors. One that takes only a handle gives
- * the bare cause, and its caller adds the name. A missing file is PAIMON_NOT_FOUND. */
+ * these functions. One that takes a path names it in its errors. One that takes only a handle gives
+ * only the cause, and its caller adds the name. A missing file is PAIMON_NOT_FOUND. */
 #pragma once
 
 #include "engine/base/bytes.h"
@@ -57,10 +57,10 @@ void pm_os_close(pm_os_handle handle);
 /* Makes a new file, and the directories that it needs. PAIMON_EXISTS if the file exists. */
 paimon_status pm_os_create(pm_os_handle *out, const char *path, paimon_error *err);
 paimon_status pm_os_append(pm_os_handle file, pm_slice bytes, paimon_error *err);
-/* Closes a file that was written, even on failure. If `durable`, its content is on the disk first.
- * `path` is for messages. */
+/* Closes a file that was written, even on failure. If `durable`, it first calls fsync. `path` is
+ * only for messages. */
 paimon_status pm_os_finish(pm_os_handle file, const char *path, bool durable, paimon_error *err);
-/* Makes the name of a file durable, by syncing the directory that holds it. */
+/* Makes a file's name survive a power cut, by calling fsync on the directory that holds it. */
 paimon_status pm_os_sync_name(const char *path, paimon_error *err);
 /* Gives the file `draft` the name `path` in one step, unless that exists: then the result is
  * PAIMON_EXISTS. The name `draft` is removed whatever the result. */
@@ -74,8 +74,8 @@ void pm_os_discard(const char *path);
 
 /* ---- Temporary files ---- */
 
-/* Makes a file in TMPDIR that has no name, and so goes when it is closed. A failure is PAIMON_IO
- * with the bare cause. */
+/* Makes a file in TMPDIR that has no name, so that it vanishes when it is closed. A failure is
+ * PAIMON_IO, and its message names no file. */
 paimon_status pm_os_create_temporary(pm_os_handle *out, paimon_error *err);
 paimon_status pm_os_write_at(pm_os_handle file, pm_slice bytes, uint64_t offset, paimon_error *err);
 /* Gives back the disk space of bytes that will not be read again, if the system can. */
@@ -90,11 +90,11 @@ paimon_status pm_os_directory_open(pm_os_handle *out, bool *is_private, const ch
                                    paimon_error *err);
 /* Opens or makes a file for reading and writing; PM_NO_HANDLE on failure. */
 pm_os_handle pm_os_directory_file(pm_os_handle directory, const char *name);
-/* Reads the start of a file into `to` and its next 8 bytes into `trailer`, and sets its time of
- * modification to now. */
+/* Reads the first `size` bytes of a file into `to`, and the 8 after them into `trailer`, where the
+ * cache keeps a checksum. Sets the file's time of modification to now. */
 bool pm_os_directory_read(pm_os_handle directory, const char *name, void *to, size_t size,
                           uint64_t *trailer);
-/* Writes such a file under the name `draft`, and then renames it. */
+/* Writes `bytes` and `trailer` to the file `draft`, and then renames that to `name`. */
 bool pm_os_directory_write(pm_os_handle directory, const char *draft, const char *name,
                            pm_slice bytes, uint64_t trailer);
 bool pm_os_directory_remove(pm_os_handle directory, const char *name);

@@ -9,8 +9,8 @@
 
 /* Milliseconds since 1970, in UTC. */
 int64_t pm_now_millis(void);
-/* The same in this process's time zone, like Java's LocalDateTime.now(). Data files and tags are
- * stamped with it. */
+/* Local time in milliseconds since 1970, like Java's LocalDateTime.now(). It is the creation time
+ * that data files and tags record. */
 int64_t pm_wall_clock_millis(void);
 /* Milliseconds since an arbitrary start, on a clock that never jumps. */
 static inline int64_t pm_steady_millis(void) {
@@ -59,8 +59,8 @@ size_t pm_cpu_count(void);
 typedef enum pm_cpu_feature { PM_CPU_AVX2, PM_CPU_POPCNT, PM_CPU_PCLMUL } pm_cpu_feature;
 bool pm_cpu_has(pm_cpu_feature feature);
 
-/* Compiles a static function for `target` as well as for every processor, and the loader picks one.
- * Sanitizers cannot run that early, so their builds test the portable form. */
+/* Compiles a static function twice, for `target` and for any processor, and the loader picks one.
+ * It picks before a sanitizer is ready, so sanitized builds get only the portable form. */
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && \
     !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define PM_ALSO_COMPILE_FOR(target) __attribute__((target_clones(target, "default")))

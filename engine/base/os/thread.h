@@ -10,7 +10,7 @@ typedef pthread_cond_t pm_condition;
 typedef pthread_once_t pm_once;
 typedef pthread_t pm_thread;
 
-/* For a mutex that needs neither pm_mutex_init nor pm_mutex_destroy, and for every pm_once. */
+/* Static initialisers. A mutex that has one needs neither pm_mutex_init nor pm_mutex_destroy. */
 #define PM_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
 #define PM_ONCE_INIT PTHREAD_ONCE_INIT
 
