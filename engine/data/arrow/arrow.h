@@ -13,8 +13,8 @@ paimon_status pm_arrow_type(const paimon_type **out, pm_arena *arena,
 
 /* Copies `array` into a vector of `type`. Struct fields are matched by name, and none may be
  * missing or left over. Any Arrow form of the same kind of value will do; decimals and times are
- * rounded as in SQL writes. What SQL writes refuse (out of range, too long, bad UTF-8, NULL where
- * the type is NOT NULL) fails with PAIMON_INVALID and the names of the fields around it. */
+ * rounded as in an INSERT. A value that an INSERT would refuse (out of range, too long, bad UTF-8,
+ * NULL in a NOT NULL type) fails with PAIMON_INVALID, and the message names its field. */
 paimon_status pm_arrow_import(paimon_vector **out, const struct ArrowArray *array,
                               const struct ArrowSchema *schema, const paimon_type *type,
                               paimon_error *err);

@@ -161,7 +161,7 @@ static paimon_status new_array(struct ArrowArray *out, size_t length, size_t chi
   return PAIMON_OK;
 }
 
-/* Puts a buffer, for the caller to fill, in the place of the values. */
+/* Gives the array a new buffer of values, for the caller to fill, in place of the vector's. */
 static void *replace_values(array_memory *memory, size_t size) {
   memory->buffers[1] = memory->converted = malloc(size + PM_PADDING);
   return memory->converted;

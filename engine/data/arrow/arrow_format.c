@@ -141,8 +141,8 @@ typedef struct typer {
 static paimon_status type_of(const paimon_type **out, typer *t, const struct ArrowSchema *schema,
                              int depth);
 
-/* Ids follow Java's order: a column comes before its nested fields, but a nested field comes after
- * the fields within it. */
+/* Makes a ROW, and numbers its fields as Java does: a top-level column gets its id before the
+ * fields within it, but a nested field gets its id after the fields within it. */
 static paimon_status row_of(const paimon_type **out, typer *t, const struct ArrowSchema *schema,
                             int depth) {
   paimon_error *err = t->err;

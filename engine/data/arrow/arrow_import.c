@@ -1,4 +1,4 @@
-/* Copies Arrow arrays into vectors. */
+/* Copies Arrow arrays into vectors, checking and converting their values. */
 #include "engine/data/arrow/arrow.h"
 #include "engine/data/arrow/arrow_format.h"
 #include "engine/data/text/calendar.h"
@@ -146,7 +146,7 @@ static paimon_status pair(source *out, pm_arena *arena, const struct ArrowArray 
 
 /* ---- Fixed-width values. From here on, a position includes its array's offset. ---- */
 
-/* Reads an integer. One that does not fit 128 bits gives a value that no type accepts. */
+/* Reads an integer. One beyond 128 bits gives a value that is out of range for every type. */
 static inline pm_int128 integer_at(const source *from, size_t buffer, size_t position) {
   const size_t width = (size_t)from->format.width;
   const uint8_t *at = (const uint8_t *)from->array->buffers[buffer] + position * width;
@@ -427,8 +427,8 @@ static paimon_status append_values(paimon_vector *out, const source *from, size_
                                                : append_fixed)(out, from, start, count, err);
 }
 
-/* Appends rows, whose numbers do not include the array's offset. It handles values and NULLs in
- * separate runs, because the data under a NULL may be anything. */
+/* Appends `count` rows from row `start`, which does not include the array's offset. Stretches of
+ * values and of NULLs are handled separately, because the data under a NULL may be anything. */
 static paimon_status append_rows(paimon_vector *out, const source *from, pm_int128 start,
                                  pm_int128 count, paimon_error *err) {
   if (start < 0 || count < 0 || start + count > from->array->length) {

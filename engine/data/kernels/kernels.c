@@ -95,7 +95,8 @@ size_t pm_mask_select(uint32_t *rows, const uint8_t *mask, size_t length) {
   return pm_best_kernels()->select(rows, mask, length, 0);
 }
 
-/* Works from the last row back. When `row` meets `dense`, all earlier rows are already in place. */
+/* Works from the last row back. `dense` counts the values that have yet to move. Once it equals
+ * `row`, no earlier row is NULL, so the remaining values are already in place. */
 #define SPREAD(type)                                       \
   for (size_t row = count; row > dense;) {                 \
     const bool set = pm_bit(present, --row);               \

@@ -4,8 +4,8 @@
 
 #include "engine/data/vector/value.h"
 
-/* Lists, ascending, the rows whose mask is set, and returns their count. `rows` has room for
- * `length` + 8. */
+/* Writes the numbers of the rows whose mask is 1 into `rows`, in order, and returns how many there
+ * are. `rows` must have room for `length` + 8. */
 size_t pm_mask_select(uint32_t *rows, const uint8_t *mask, size_t length);
 
 /* Sets the mask where `low` <= value <= `high`, and leaves the other rows alone. The bounds must be
@@ -20,16 +20,15 @@ typedef struct pm_kernels {
   /* As pm_mask_select, numbering the rows from `first`. */
   size_t (*select)(uint32_t *rows, const uint8_t *mask, size_t length, uint32_t first);
 
-  /* The rest may read up to 32 bytes beyond their input and write up to 32 beyond their output,
-   * which PM_PADDING allows for. */
+  /* The functions below may read up to 32 bytes beyond their input and write up to 32 beyond their
+   * output, which PM_PADDING allows for. */
 
   /* Reads `count` numbers of `bits` bits each (0 to 32), packed low bit first. */
   void (*unpack)(uint32_t *to, const uint8_t *from, unsigned bits, size_t count);
   /* The largest of the numbers, or 0 if there are none. */
   uint32_t (*largest)(const uint32_t *numbers, size_t count);
-  /* Fills `count` slots: those whose bit is set with the next value of `from`, others with zero. */
+  /* Fills `count` slots, each with the next value of `from` if its bit is set, or else zero. */
   void (*expand)(void *to, const void *from, size_t width, const uint8_t *validity, size_t count);
-  /* Extends 64-bit integers to 128 bits. */
   void (*widen)(pm_int128 *to, const int64_t *from, size_t count);
 } pm_kernels;
 
@@ -43,7 +42,7 @@ const pm_kernels *pm_best_kernels(void);
 void pm_gather_values(void *to, const void *from, size_t width, const uint32_t *indexes,
                       size_t count);
 
-/* Like `expand`, but in place: the `dense` values start out at the front of the `count` slots. */
+/* Like `expand`, but in place. `dense` is the number of values, which start at the front. */
 void pm_spread_in_place(void *values, size_t width, size_t dense, const uint8_t *present,
                         size_t count);
 

@@ -1,5 +1,5 @@
-/* The AVX2 forms of the kernels. A filter takes 32 rows at a time, and leaves any rows that remain
- * to its portable form. */
+/* The AVX2 forms of the functions in kernels.h. Those that work on masks take 32 rows at a time,
+ * and leave any rows that remain to their portable forms. */
 #include "engine/base/os/system.h"
 #include "engine/data/kernels/kernels.h"
 
@@ -164,8 +164,8 @@ AVX2 static inline void store(void *to, __m256i value) {
   _mm256_storeu_si256(to, value);
 }
 
-/* Eight numbers take `bits` bytes. Each half of a register gets the bytes of four of them, and each
- * lane the four bytes that hold its number, which is enough for up to 25 bits. */
+/* Unpacks eight numbers at a time, from `bits` bytes. Each half of a register gets the bytes of
+ * four numbers, and each lane the four bytes that hold its number. That is enough for 25 bits. */
 AVX2 static void unpack_avx2(uint32_t *to, const uint8_t *from, unsigned bits, size_t count) {
   if (bits > 25) {
     pm_portable_kernels.unpack(to, from, bits, count);

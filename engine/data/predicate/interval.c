@@ -42,7 +42,7 @@ static bool fit_reals(pm_interval *interval, paimon_layout layout) {
     low = float_at_least(low);
     high = -float_at_least(-high);
   }
-  /* Keys order -0.0 before 0.0, and IEEE says they are equal. With both inside, the two agree. */
+  /* pm_value_compare puts -0.0 before 0.0, but filters equate them. So a zero bound takes both. */
   *interval = (pm_interval){.low = {.real = low == 0 ? -0.0 : low},
                             .high = {.real = high == 0 ? 0.0 : high}};
   return low <= high;
@@ -117,9 +117,9 @@ size_t pm_intervals_unite(pm_interval *intervals, size_t count, paimon_layout la
   return kept;
 }
 
-/* Sweeps over the lows and the highs, each sorted. A value is in every set where `sets` more
- * intervals have begun than have ended. That holds from the low at position i to the high at
- * position i - (`sets` - 1). */
+/* Sorts the lower and the upper bounds separately. One leaf's intervals do not overlap, so a value
+ * is in all the leaves where the intervals that have begun outnumber those that have ended by
+ * `sets`. That holds from lower bound i to upper bound i - (`sets` - 1). */
 size_t pm_intervals_intersect(pm_interval *intervals, pm_interval *scratch, size_t count,
                               size_t sets, paimon_layout layout) {
   pm_copy(scratch, intervals, count * sizeof *intervals);

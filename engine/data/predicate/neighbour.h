@@ -1,5 +1,5 @@
-/* Steps to the next floating-point number, as nextafter does. With these, an optimised build does
- * not have to load libm. */
+/* Steps to the next floating-point number, as nextafter does. We avoid nextafter so that an
+ * optimised build does not have to load libm. */
 #pragma once
 
 #include <float.h>

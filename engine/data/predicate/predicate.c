@@ -82,8 +82,8 @@ static int compare_columns(const void *left, const void *right) {
   return a->column != b->column ? PM_ORDER(a->column, b->column) : PM_ORDER(a->layout, b->layout);
 }
 
-/* Appends either the leaves among `children` or the others, as `leaves` says. It looks inside
- * children that are the same kind of node. If `operands` is NULL, it only counts. */
+/* Adds the leaves among `children` to `operands`, or the non-leaves if `leaves` is false, and
+ * returns the new size. Children of kind `node` are flattened. A NULL `operands` only counts. */
 static size_t gather(const pm_predicate **operands, size_t size, pm_node node, bool leaves,
                      const pm_predicate *const *children, size_t count) {
   for (size_t i = 0; i < count; i++) {

@@ -79,9 +79,9 @@ const pm_leaf *pm_predicate_required(const pm_predicate *predicate, size_t colum
 /* Whether every value is in the set, leaving NULL aside. */
 bool pm_leaf_has_all_values(const pm_leaf *leaf);
 bool pm_leaf_contains(const pm_leaf *leaf, const pm_value *value);
-/* Whether the set is a list of single values (each `low`), so that their hashes can rule rows out.
- * It is false if the set has NaN, or a float zero, which has two encodings. The caller must still
- * look at `leaf->null`. */
+/* Whether each interval is one value, its `low`, so that a hash of the value can rule rows out, as
+ * in a bloom filter. It is false if the set has NaN, or a float zero, which has two encodings. The
+ * caller must still look at `leaf->null`. */
 bool pm_leaf_is_points(const pm_leaf *leaf);
 
 /* What statistics say of one column in some rows. */
@@ -94,17 +94,17 @@ typedef struct pm_bounds {
 
 #define PM_UNKNOWN_BOUNDS ((pm_bounds){{.null = true}, {.null = true}, true, true})
 
-/* Whether `rows` rows can hold so many NULLs. A negative `nulls` is an unknown count. */
+/* Checks the NULL count that statistics give for `rows` rows. A negative count means unknown. */
 static inline bool pm_null_count_is_possible(int64_t nulls, int64_t rows, bool nullable) {
   return nulls <= (nullable ? rows : 0);
 }
 
 /* Whether rows with these statistics may match. Statistics that contradict themselves rule nothing
- * out: those that have a bound but claim no value, and those whose minimum exceeds their
- * maximum. */
+ * out: those that have a bound but say that all rows are NULL, and those whose minimum exceeds
+ * their maximum. */
 bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds);
 
-/* Whether any row may match, given a `test` that says the same of one leaf. */
+/* Whether any row may match the predicate. `test` answers that question for one leaf. */
 typedef bool (*pm_leaf_test)(const pm_leaf *leaf, void *context);
 bool pm_predicate_may_match(const pm_predicate *predicate, pm_leaf_test test, void *context);
 

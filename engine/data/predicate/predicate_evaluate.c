@@ -63,7 +63,7 @@ static void evaluate_numbers(uint8_t *mask, const pm_leaf *leaf, const paimon_ve
   }
 }
 
-/* Most comparisons end at the first byte, with no call. */
+/* Compares the first bytes inline, which settles most comparisons without calling memcmp. */
 static inline int compare_bytes(pm_slice a, pm_slice b) {
   if (a.size > 0 && b.size > 0 && a.data[0] != b.data[0]) {
     return a.data[0] - b.data[0];
@@ -103,8 +103,8 @@ static void evaluate_bytes(uint8_t *mask, const pm_leaf *leaf, const paimon_vect
   }
 }
 
-/* Tests each entry of the dictionary once, in place of each row. Returns false if that would be
- * slower, or if memory runs out. */
+/* Tests each string of the dictionary once, instead of once for each row that uses it. Returns
+ * false if that would be slower, or if memory runs out. */
 static bool evaluate_dictionary(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
   const paimon_vector *dictionary = vector->dictionary;
   const size_t length = vector->length;

@@ -8,8 +8,8 @@
 #include "engine/data/type/type_text.h"
 #include "paimonlite/sys/rows.h"
 
-/* Casts a value that is not NULL to a fixed-width type, in place. False where Java throws. An
- * integer that is too wide for a TINYINT to BIGINT is cut when it is stored. */
+/* Casts a value that is not NULL to a fixed-width type, in place. Returns false where Java throws.
+ * An integer result may be too wide for its type, and loses its high bits when it is stored. */
 typedef bool (*scalar_rule)(pm_value *value, const paimon_type *from, const paimon_type *to);
 
 const paimon_type pm_type_null = {
@@ -60,7 +60,7 @@ static bool from_decimal(pm_value *value, const paimon_type *from, const paimon_
   } else if (pm_type_is_integer(to)) {
     value->integer = unscaled / one;
   } else if (from->layout == PAIMON_LAYOUT_INT64) {
-    /* Like Java, we round at each step. */
+    /* Like Java, we round both operands to doubles first, and then the quotient. */
     value->real = (double)(int64_t)unscaled / (double)(int64_t)one;
   } else {
     value->real = paimon_decimal_to_double(unscaled, from->scale);
@@ -103,7 +103,6 @@ static bool from_timestamp(pm_value *value, const paimon_type *from, const paimo
   return true;
 }
 
-/* Finds the rule for a cast to a fixed-width type, or gives NULL. */
 static scalar_rule find_rule(const paimon_type *from, const paimon_type *to) {
   if (pm_type_is_string(from)) {
     return from_string;
@@ -178,7 +177,7 @@ static void print_value(pm_buffer *out, const paimon_vector *vector, size_t row,
   pm_buffer_byte(out, type->kind == PAIMON_ARRAY ? ']' : '}');
 }
 
-/* Cuts or pads what was appended to `bytes` since `start`. */
+/* Cuts or pads the bytes from `start` on to the length of `type`. */
 static void fit_length(pm_buffer *bytes, size_t start, const paimon_type *type) {
   const pm_slice value = {bytes->data + start, bytes->size - start};
   size_t length = (size_t)type->precision;
@@ -372,7 +371,7 @@ static paimon_status append_rows(paimon_vector *out, span from, const paimon_typ
   return PAIMON_OK;
 }
 
-/* Handles values and NULLs in separate runs, so that the children of a NULL are never cast. */
+/* Casts stretches of values and of NULLs separately, so the children of a NULL are never cast. */
 static paimon_status append_cast(paimon_vector *out, span from, const paimon_type *to,
                                  paimon_error *err) {
   if (changes_nothing(from.type, to)) {

@@ -3,12 +3,12 @@
 
 #include "engine/data/vector/vector.h"
 
-/* The type of a column that a file outside a table declares to hold only NULLs. It looks like a
- * BIGINT, but casts recognise it by its address and can turn it into any type. */
+/* The type of a column that a bare file (docs/files.md) declares to hold only NULLs. It looks like
+ * a BIGINT, but casts recognise it by its address and can turn it into any type. */
 extern const paimon_type pm_type_null;
 
 /* Casts as Java does on reading, in a JVM that runs in UTC. Fields of nested ROWs are matched by
- * id, and a new one is NULL. A pair of types that Java has no rule for is refused by name, and a
+ * id, and a new one is NULL. If Java has no cast between the two types, the error names them. A
  * value on which Java throws fails with PAIMON_INVALID. */
 paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const paimon_type *from,
                       const paimon_type *to, paimon_error *err);

@@ -30,9 +30,9 @@ static int leading_zeros(pm_uint128 value) {
   return high != 0 ? __builtin_clzll(high) : 64 + __builtin_clzll((uint64_t)value);
 }
 
-/* Divides by the odd factor of the power of ten, which has at most 89 bits, until the quotient is
- * longer than a double's mantissa. Its last bit then records any remainder, so that the conversion
- * rounds just as it would round the exact quotient. */
+/* Gives magnitude / 10^scale, correctly rounded. It divides by 5^scale, which has at most 89 bits,
+ * until the quotient is longer than a double's mantissa; ldexp does the rest. The quotient's last
+ * bit is set if there is a remainder, so that it rounds just as the exact quotient would. */
 static double divide_exactly(pm_uint128 magnitude, int32_t scale) {
   const pm_uint128 divisor = (pm_uint128)pm_powers_of_ten[scale] >> scale;
   int shift = leading_zeros(magnitude);

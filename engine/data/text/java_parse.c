@@ -111,7 +111,7 @@ static bool parse_decimal(pm_value *out, const paimon_type *type, pm_slice text)
 
 /* ---- Dates and times ---- */
 
-/* Whether the text is an integer, which Java takes as the stored value of a date or time. */
+/* Whether the text is an integer. Java reads that as a count of days or of time units. */
 static bool is_numeric(pm_slice text) {
   pm_take_character(&text, '-');
   return pm_take_digits(&text).size > 0 && text.size == 0;
@@ -179,7 +179,7 @@ static size_t colon_count(pm_slice text) {
   return count;
 }
 
-/* Java checks the range of no field here, and adds a zone offset where it should subtract it. */
+/* Like Java, this checks no field's range, and adds a zone offset that should be subtracted. */
 static bool parse_time(pm_int128 *out, pm_slice text) {
   pm_slice clock;
   pm_slice zone = text;

@@ -73,7 +73,7 @@ static void subtract(natural *a, const natural *b) {
 typedef struct generator {
   natural rest, unit, ten_units, margin;
   int word; /* 32 or 64 if Java uses machine integers for this value, or 0 if it uses big ones. */
-  bool may_stop;  /* The digits so far are within the margin. */
+  bool may_stop;  /* Whether the digits so far are within the margin. */
   bool may_raise; /* They would be within the margin if the last one were raised by 1. */
 } generator;
 
@@ -181,7 +181,7 @@ static decimal to_decimal(double magnitude, bool single) {
   if (value.twos >= 0 && exponent <= 63) {
     return whole_number(value);
   }
-  /* Java estimates log10 by its tangent at 1.5. That may put the first digit one place too high. */
+  /* Java estimates log10 with a straight line, which may put the first digit one place too high. */
   const double logarithm =
       (2 * fraction - 1.5) * 0.289529654 + 0.176091259 + (exponent - 1) * 0.301029995663981;
   return free_format(value, (int)floor(logarithm));

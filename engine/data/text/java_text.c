@@ -48,8 +48,8 @@ void pm_java_to_string(pm_buffer *out, const paimon_type *type, const pm_value *
   }
 }
 
-/* Paimon prints the last four digits of the year. For a negative year it prints the characters that
- * come before '0', and so do we. */
+/* Java Paimon prints only the last four digits of the year. It adds each digit to '0', so a
+ * negative year comes out as punctuation. We do the same. */
 static void print_cast_date(pm_buffer *out, pm_int128 days) {
   const pm_date date = pm_date_of_days((int64_t)(days % (INT64_C(1) << 60)));
   for (int place = 1000; place > 0; place /= 10) {

@@ -112,7 +112,7 @@ static paimon_status parse_string(pm_slice *out, parser *p) {
   if (end >= p->text.size) {
     return expected(p, "a closing quote");
   }
-  /* An escape is longer than the character that it stands for, so this is enough. */
+  /* An escape is longer than the character that it stands for, so the text cannot grow. */
   uint8_t *to = PM_NEW(p->arena, uint8_t, end - p->at + 1);
   PM_ALLOCATED(to);
   size_t size = 0;
@@ -138,7 +138,7 @@ static paimon_status parse_value(pm_json_value *out, parser *p, int depth);
 
 static paimon_status parse_children(pm_json_value *out, parser *p, int closer, int depth) {
   paimon_error *err = p->err;
-  /* The limit is the same as for metadata. */
+  /* The same limit as in engine/base/json.c. */
   if (depth > 3 * PM_MAX_DEPTH) {
     return pm_corrupt(err, "JSON is nested more than %d deep", 3 * PM_MAX_DEPTH);
   }

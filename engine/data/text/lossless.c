@@ -46,7 +46,7 @@ static bool holds_every_scalar(const paimon_type *from, const paimon_type *to) {
       return to->precision == PM_UNBOUNDED && (pm_type_is_string(from) || is_exact_number(from));
     case PAIMON_VARBINARY:
       return to->precision == PM_UNBOUNDED && from->layout == PAIMON_LAYOUT_BYTES;
-    /* In 64 bits, microseconds reach fewer years than milliseconds do. */
+    /* More precision can lose values: 64 bits hold fewer years of microseconds than of millis. */
     case PAIMON_TIMESTAMP:
     case PAIMON_TIMESTAMP_LTZ:
       return pm_type_is_timestamp(from) && from->precision <= to->precision &&
@@ -84,8 +84,9 @@ static paimon_type widest_decimal(int32_t scale) {
                        .scale = scale};
 }
 
-/* SQL shows a whole decimal with all its digits, so the double must equal it exactly. It shows any
- * other decimal as the nearest double, so there it is enough that each converts to the other. */
+/* Whether a double and a decimal are the same number to an SQL user. SQL shows all the digits of a
+ * decimal of scale 0, so the double must equal it exactly. It shows any other decimal as the
+ * nearest double, so it is enough that each converts to the other. */
 static bool real_equals(double real, scalar exact) {
   const int32_t scale = exact.type->scale;
   if (scale == 0) {

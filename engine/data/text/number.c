@@ -105,8 +105,8 @@ bool pm_number_round(pm_int128 *out, bool *exact, const pm_number *number, int32
   return pm_decimal_fits(value, PM_MAX_DIGITS);
 }
 
-/* No halfway point between two doubles has more digits than this. So of any further digits, it only
- * matters whether they are all 0. */
+/* Rounding changes only halfway between two doubles, and no such point has more digits than this.
+ * So of any further digits, it only matters whether they are all 0. */
 #define DECIDING_DIGITS 770
 
 double pm_number_real(const pm_number *number, bool single) {

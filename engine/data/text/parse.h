@@ -4,8 +4,8 @@
 
 #include "engine/data/vector/vector.h"
 
-/* Parses a scalar in any form that the manual accepts for writing. Bytes are borrowed from `text`.
- * Blank text gives NULL unless the type is a string or binary, even for a NOT NULL type. */
+/* Parses a scalar in any form that docs/writing.md accepts. Bytes are borrowed from `text`. Blank
+ * text gives NULL unless the type is a string or binary, even for a NOT NULL type. */
 paimon_status pm_value_parse(pm_value *out, const paimon_type *type, pm_slice text,
                              paimon_error *err);
 

@@ -26,7 +26,7 @@ static size_t shortest_digits(uint8_t *digits, int *exponent, double value) {
       break;
     }
   }
-  /* The point between the digits depends on the locale. */
+  /* Take only the digits, since the decimal point's character depends on the locale. */
   size_t count = 0;
   const char *at = text;
   for (; *at != 'e'; at++) {

@@ -51,7 +51,7 @@ static paimon_status append_entries(paimon_vector *out, const pm_selection *s,
   return PAIMON_OK;
 }
 
-/* Fills `out` with the wanted keys' values, without yet selecting within them. */
+/* Fills `out` with the whole values of the wanted keys. The caller selects parts of those. */
 static paimon_status pick_keys(paimon_vector *out, const paimon_vector *maps, const pm_selection *s,
                                paimon_error *err) {
   const bool as_map = s->kind == PM_SELECT_ENTRIES;
@@ -130,7 +130,7 @@ paimon_status pm_select(paimon_vector **out, const paimon_vector *whole,
 
 /* ---- Leaving unwanted fields unread ---- */
 
-/* Finds a file's field in the current ROW `now`. Gives PM_ABSENT if its data is no longer used. */
+/* Finds a file's field in `now`, the table's current ROW. PM_ABSENT means it was dropped. */
 static size_t current_field(const pm_field *written, const paimon_type *now, size_t hint) {
   const size_t at = pm_type_find_id(now, written->id, hint);
   return at != PM_ABSENT && pm_cast_keeps_any(written->type, now->fields[at].type) ? at : PM_ABSENT;

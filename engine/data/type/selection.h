@@ -11,8 +11,8 @@
 typedef enum pm_selection_kind {
   PM_SELECT_FIELDS,  /* Some fields of a ROW. */
   PM_SELECT_ITEMS,   /* Every item of an ARRAY or MAP, but only parts of each. */
-  PM_SELECT_ENTRIES, /* The entries of a MAP that have one of `keys`, in their order. */
-  PM_SELECT_VALUES,  /* A ROW of the values of `keys`. */
+  PM_SELECT_ENTRIES, /* The entries of a MAP whose keys are in `keys`, in that order. */
+  PM_SELECT_VALUES,  /* A ROW with a field for the value of each of `keys` in a MAP. */
   PM_SELECT_PATHS,   /* A ROW of the values at `paths` in a VARIANT. */
 } pm_selection_kind;
 
@@ -27,13 +27,12 @@ typedef struct pm_selection {
   const pm_variant_path *paths;
 } pm_selection;
 
-/* Makes a vector of the wanted parts of each row of `whole`. */
 paimon_status pm_select(paimon_vector **out, const paimon_vector *whole,
                         const pm_selection *selection, paimon_error *err);
 
-/* Works out how little of a file must be read. `*selection` applies to the table's current type
+/* Works out which fields of a file must be read. `*selection` applies to the table's current type
  * `now`, and `*written` is the older form of that type in the file. This removes the unwanted
  * fields from `*written`; a cast to `now` will make them NULL. `*selection` is replaced by one
- * whose `parts` match the new `*written`, and that cannot be given to pm_select. */
+ * whose `parts` match the new `*written`. That one is for the file's reader, not for pm_select. */
 paimon_status pm_selection_narrow(const paimon_type **written, const pm_selection **selection,
                                   pm_arena *arena, const paimon_type *now, paimon_error *err);

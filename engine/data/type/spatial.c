@@ -85,7 +85,6 @@ paimon_status pm_spatial_parse(const paimon_type **out, pm_parser *p, pm_slice w
   return PAIMON_OK;
 }
 
-/* Finds the first GEOMETRY or GEOGRAPHY within `type`, or gives NULL. */
 static const paimon_type *find_spatial(const paimon_type *type) {
   const paimon_type *found = type->spatial != NULL ? type : NULL;
   for (size_t i = 0; found == NULL && i < type->field_count; i++) {

@@ -5,7 +5,6 @@
 #include "engine/data/type/tokens.h"
 #include "engine/data/type/type.h"
 
-/* Whether `word` is the name of one of the two types. */
 bool pm_spatial_is_named(pm_slice word);
 
 /* Parses what follows that name: nothing, `(crs)`, or for GEOGRAPHY also `(crs, algorithm)`. */

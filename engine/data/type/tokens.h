@@ -4,7 +4,7 @@
 
 #include "engine/base/arena.h"
 
-/* What the names of types mean; pm_type_parse lists the differences. */
+/* Whether type names such as TEXT and REAL have Java's or SQLite's meaning: see pm_type_parse. */
 typedef enum pm_type_names {
   PM_JAVA_NAMES,
   PM_SQLITE_NAMES,

@@ -25,8 +25,8 @@ struct paimon_type {
   size_t field_count;
   /* For GEOMETRY and GEOGRAPHY (spatial.h), the type as Paimon spells it; otherwise NULL. */
   const char *spatial;
-  /* For a ROW in a data file whose fields have all been dropped from the table since: whether we
-   * still read from the file which rows are NULL. See pm_cast_keeps_any. */
+  /* Matters for a stored ROW whose fields have all been dropped from the table since. If it is set,
+   * the value reads as a ROW of NULLs, and otherwise as NULL. See pm_cast_keeps_any. */
   bool outlives_fields;
 };
 
@@ -37,7 +37,7 @@ struct paimon_type {
 extern const paimon_type pm_type_boolean, pm_type_tinyint, pm_type_smallint, pm_type_int,
     pm_type_bigint, pm_type_float, pm_type_double, pm_type_string, pm_type_bytes, pm_type_date,
     pm_type_variant;
-/* A TIME that is stored as 64-bit nanoseconds. It occurs only in files outside a table. */
+/* A TIME that is stored as 64-bit nanoseconds. It occurs only in bare files (docs/files.md). */
 extern const paimon_type pm_type_time_nanos;
 
 /* Constructors give nullable types, and NULL when out of memory or given a NULL child. */
@@ -58,7 +58,6 @@ const paimon_type *pm_type_outliving_fields(pm_arena *arena, const paimon_type *
 /* Whether two types are the same apart from nullability; fields compare by name and id too. */
 bool pm_type_equal(const paimon_type *a, const paimon_type *b);
 
-/* Whether `type`, or any type within it, is of this kind. */
 bool pm_type_contains(const paimon_type *type, paimon_kind kind);
 
 /* The position of a field of `row`, or PM_ABSENT. The search starts at `hint` and wraps, so that
@@ -86,7 +85,6 @@ static inline bool pm_type_is_binary(const paimon_type *type) {
   return type->kind == PAIMON_BINARY || type->kind == PAIMON_VARBINARY;
 }
 
-/* Whether it is a date, a time or a timestamp. */
 static inline bool pm_type_is_temporal(const paimon_type *type) {
   return type->kind >= PAIMON_DATE && type->kind <= PAIMON_TIMESTAMP_LTZ;
 }

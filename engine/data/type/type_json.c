@@ -34,7 +34,7 @@ static paimon_status read_field(pm_field *out, pm_arena *arena, const pm_json *j
   if (out->name == NULL) {
     return pm_corrupt(err, "a field has no name");
   }
-  /* A name that was cut at its NUL would match another column in the data files, or none. */
+  /* Our C strings end at a NUL, and a shortened name would match the wrong column, or none. */
   if (pm_json_holds_nul(pm_json_member(json, "name")) ||
       pm_json_holds_nul(pm_json_member(json, "defaultValue"))) {
     return pm_unsupported(err, "field '%s': a NUL in a name or a default is not supported",

@@ -38,9 +38,9 @@ paimon_status pm_take_type(const paimon_type **out, pm_parser *p);
 paimon_status pm_fields_from_json(const paimon_type **out, pm_arena *arena, const pm_json *fields,
                                   paimon_error *err);
 
-/* These add a type, or the fields of a ROW, to a tree, with Java's members in Java's order. */
+/* These add a type, or a ROW's fields, to a JSON tree, with the keys and order of Java's. */
 void pm_json_add_type(pm_json *parent, const char *name, const paimon_type *type);
 void pm_json_add_fields(pm_json *array, const paimon_type *row);
-/* These print the same without spaces. */
+/* These append that same JSON as text, without spaces. */
 void pm_type_to_json(pm_buffer *out, const paimon_type *type);
 void pm_fields_to_json(pm_buffer *out, const paimon_type *row);

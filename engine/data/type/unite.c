@@ -6,7 +6,7 @@
 #include "engine/data/text/lossless.h"
 #include "engine/data/type/type_text.h"
 
-/* A column, or a field within one, as one file has it. The members of a column form a list. */
+/* One file's version of a column or nested field. The versions from all files form a list. */
 typedef struct member {
   struct member *next;
   const pm_file_type *file;
@@ -93,8 +93,7 @@ static bool formats_widen(const paimon_type *own, const paimon_type *united) {
          (own->kind == united->kind && own->scale == united->scale);
 }
 
-/* Fails with a message that names `last` and an earlier file whose type cannot be united with
- * it. */
+/* Fails with a message that names the file of `last` and an earlier file whose type clashes. */
 static paimon_status blame(const uniter *u, const member *all, const member *last,
                            const char *path) {
   const member *other = all;
@@ -158,7 +157,8 @@ static paimon_status unite_field(pm_field *field, uniter *u, member *all, const 
   return unite(&field->type, u, all, path);
 }
 
-/* Paimon has no cast for the keys of a MAP, so the formats must be able to widen them. */
+/* Paimon has no cast for the keys of a MAP. So this fails unless each file's keys can be read
+ * directly as the united type (see formats_widen). */
 static paimon_status check_keys(const uniter *u, const paimon_type *united, const member *all,
                                 const char *path) {
   for (const member *m = all; m != NULL; m = m->next) {
@@ -197,8 +197,8 @@ typedef struct gathering {
   /* The case-folded names that one file has twice. These are matched by their exact spelling. */
   pm_map exact;
   pm_map positions; /* Maps the result of key_of to a position in `fields`. */
-  pm_buffer fields; /* An array of pm_field. */
-  pm_buffer lists;  /* The list of members for each field. */
+  pm_buffer fields;
+  pm_buffer lists; /* The list of members for each field. */
 } gathering;
 
 static paimon_status find_names_alike(gathering *g, uniter *u, const member *all) {
@@ -245,7 +245,7 @@ static paimon_status gather_field(gathering *g, uniter *u, const pm_file_type *f
   return add_member(PM_ITEMS(g->lists, members) + position, u, file, &own->type);
 }
 
-/* A column whose types clash does not keep the others from being read. */
+/* Unites a top-level column. A clash is only noted, so that the other columns can be read. */
 static paimon_status unite_column(pm_field *field, uniter *u, member *all) {
   paimon_error *err = u->err;
   size_t count = 0;
@@ -308,7 +308,8 @@ static paimon_status unite_rows(const paimon_type **out, uniter *u, const member
 
 /* ---- Any type ---- */
 
-/* Keeps only the members whose types matter. The others hold no values, and get the null type. */
+/* Drops from the list, and gives pm_type_null to, each member that holds no values: it is all NULL,
+ * or its file is empty. Those of empty files stay if no file with rows gives a type. */
 static member *keep_with_values(member *all) {
   bool any_has_rows = false;
   for (const member *m = all; m != NULL; m = m->next) {

@@ -31,13 +31,13 @@ paimon_status pm_variant_keys_open(pm_variant_keys *out, pm_slice metadata, paim
   }
   out->width = (header >> 6) + 1U;
   out->count = input_unsigned(&in, out->width);
-  /* Some writers leave out the lone offset of an empty dictionary. */
+  /* The keys need count + 1 offsets, but some writers store none if there are no keys. */
   out->offsets = pm_input_bytes(&in, out->count == 0 ? 0 : (out->count + 1) * out->width).data;
   out->text = (pm_slice){in.next, in.left};
   return in.failed ? malformed(err, "its metadata is cut short") : PAIMON_OK;
 }
 
-/* Reads a container's header, and returns the size of its items. */
+/* Reads the header of an object or array, and returns the total size of its items in bytes. */
 static size_t read_container(pm_variant *out, pm_input *in, unsigned info) {
   const bool object = out->kind == PM_VARIANT_OBJECT;
   out->offset_width = (info & 3) + 1;

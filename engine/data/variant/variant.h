@@ -1,6 +1,8 @@
-/* The Variant encoding, which Paimon shares with Parquet and Spark: a value, and metadata that
- * holds the keys of its objects. Everything that reads it checks it, and fails with
- * PAIMON_CORRUPT. */
+/* The Variant encoding, a binary form of JSON that Paimon shares with Parquet and Spark. A variant
+ * is two byte strings. The metadata lists the keys of its objects: a header byte, a count, offsets,
+ * and the keys' text. The value is a type byte and then a scalar's bytes, or for a container (an
+ * object or array) a count, an object's key numbers, the items' offsets, and the items. Everything
+ * that reads a variant checks it, and fails with PAIMON_CORRUPT. */
 #pragma once
 
 #include "engine/base/json.h"

@@ -247,7 +247,7 @@ static paimon_status append_value(paimon_vector *out, getter *g, const pm_varian
     if (status == PAIMON_OK) {
       status = pm_variant_finish(&g->writer, out, g->err);
     }
-    /* The value came from a file, so if the writer refuses it, the file is damaged. */
+    /* The value came from a file, so if pm_variant_writer refuses it, the file is damaged. */
     return status == PAIMON_INVALID ? g->err->status = PAIMON_CORRUPT : status;
   }
   PM_TRY(pm_variant_visit(&g->walk, value, depth, g->err));

@@ -1,4 +1,4 @@
-/* Builds variants. */
+/* Builds variants: implements the pm_variant_writer of variant.h. */
 #include "engine/base/limits.h"
 #include "engine/data/text/number.h"
 #include "engine/data/variant/variant.h"
@@ -77,7 +77,8 @@ paimon_status pm_variant_member(pm_variant_writer *writer, pm_slice key, paimon_
   return check(writer, err);
 }
 
-/* Java searches keys in UTF-16 order, where U+E000 to U+FFFF come after all other characters. */
+/* Ranks a byte of UTF-8 so that keys sort in UTF-16 order, in which Java searches them. There,
+ * U+E000 to U+FFFF come after all other characters. */
 static int key_rank(uint8_t byte) {
   return byte == 0xEE || byte == 0xEF ? byte + 0x100 : byte;
 }

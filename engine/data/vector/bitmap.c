@@ -2,7 +2,7 @@
 
 enum { LONGEST_ARRAY = 4096 };
 
-/* The number of members, or 0 if they do not ascend within the container. */
+/* Counts the members of an array or run container. Gives 0 if they are out of order or range. */
 static size_t count_members(pm_slice data, bool runs) {
   const size_t width = runs ? 4 : 2;
   size_t count = 0;

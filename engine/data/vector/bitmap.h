@@ -12,7 +12,7 @@
 enum {
   PM_ROARING_COOKIE_WITHOUT_RUNS = 12346,
   PM_ROARING_COOKIE_WITH_RUNS = 12347,
-  /* A bitmap with run containers has a table of offsets only if it has this many containers. */
+  /* A bitmap with run containers has a table of offsets only from this many containers on. */
   PM_ROARING_FEWEST_WITH_OFFSETS = 4,
 };
 

@@ -9,8 +9,8 @@
 
 typedef struct pm_shortcuts {
   const paimon_type *type;
-  /* For an integer or decimal type of up to 64 bits: the largest whole number that fits, and the
-   * stored value of 1. For other types they are -1 and 0, so that no number takes the fast path. */
+  /* For an integer or decimal type of up to 64 bits, `most` is the largest whole number that fits
+   * and `unit` is how 1 is stored. Other types have -1 and 0, so no number takes the fast path. */
   int64_t most;
   int64_t unit;
 } pm_shortcuts;
@@ -71,7 +71,7 @@ static inline bool pm_store_date(paimon_vector *vector, pm_slice text) {
          pm_store_word(vector, pm_days_of_date(date));
 }
 
-/* Copies text, and returns a word into which every byte has been ORed, for a test of ASCII. */
+/* Copies text, and returns the OR of all its bytes in one word. ASCII sets no byte's top bit. */
 static inline uint64_t pm_copy_text(uint8_t *to, pm_slice text) {
   uint64_t bits = 0;
   if (text.size >= 8) {

@@ -27,7 +27,7 @@ static paimon_vector *vector_shell(paimon_layout layout, size_t child_count) {
   return vector;
 }
 
-/* Hands `vector` over if all went well, and else frees it. */
+/* Puts `vector` into `*out` if `status` is PAIMON_OK, and otherwise frees it. */
 static paimon_status finish(paimon_vector **out, paimon_vector *vector, paimon_status status) {
   if (status != PAIMON_OK) {
     pm_release(vector);

@@ -81,7 +81,7 @@ size_t pm_vector_size(const paimon_vector *vector);
 /* Makes an empty vector with room for `capacity` rows. The caller sets its children. */
 paimon_status pm_vector_new(paimon_vector **out, paimon_layout layout, size_t child_count,
                             size_t capacity, paimon_error *err);
-/* These make an empty vector with all its descendants, after a type or after another vector. */
+/* These make an empty vector with all its children, shaped like a type or like another vector. */
 paimon_status pm_vector_of_type(paimon_vector **out, const paimon_type *type, size_t capacity,
                                 paimon_error *err);
 paimon_status pm_vector_like(paimon_vector **out, const paimon_vector *model, size_t capacity,
@@ -95,8 +95,8 @@ paimon_status pm_batch_new(paimon_vector **out, size_t column_count, size_t leng
 /* Makes a vector with `value` in all `count` rows. For a nested type it must be NULL. */
 paimon_status pm_vector_repeat(paimon_vector **out, const paimon_type *type, pm_value value,
                                size_t count, paimon_error *err);
-/* Wraps `count` fixed-width values without copying them. They must be aligned and padded, and
- * belong to the shared object `lender`, which the vector retains. */
+/* Wraps `count` fixed-width values without copying them. They must be aligned, be followed by
+ * PM_PADDING bytes, and belong to the shared object `lender`, which the vector retains. */
 paimon_status pm_vector_borrow(paimon_vector **out, paimon_layout layout, const void *values,
                                size_t count, const void *lender, paimon_error *err);
 /* Gives the `count` rows from `start` on, sharing memory with `from`. */
@@ -126,5 +126,4 @@ paimon_status pm_vector_append_range(paimon_vector *vector, const paimon_vector 
                                      size_t count, paimon_error *err);
 paimon_status pm_vector_append_rows(paimon_vector *vector, const paimon_vector *from,
                                     const uint32_t *rows, size_t count, paimon_error *err);
-/* Keeps the first `length` rows. */
 void pm_vector_truncate(paimon_vector *vector, size_t length);

@@ -59,8 +59,8 @@ static paimon_status append_json_text(paimon_builder *builder, target to, pm_sli
   paimon_status status;
   PM_STEP(pm_bytes_check(&pm_type_string, text, err));
   PM_STEP(pm_blame_caller(pm_json_scan(&json, &arena, text, err), err));
-  /* As a whole value, the text null is a variant that holds null. Inside other JSON it is an SQL
-   * NULL, where the type allows one. */
+  /* If the whole text is null, it makes a variant that holds JSON's null. A null nested in other
+   * JSON is an SQL NULL, where the type allows one. */
   to.required |= to.type->kind == PAIMON_VARIANT;
   PM_STEP(append_json(builder, to, json, err));
 
@@ -238,7 +238,7 @@ void paimon_builder_free(paimon_builder *builder) {
   }
 }
 
-/* A failed append has not raised the length, but may have left bytes or children behind. */
+/* Removes the bytes or children that a failed append has left beyond the vector's length. */
 static paimon_status settle(paimon_builder *builder, paimon_status status) {
   if (status != PAIMON_OK) {
     pm_vector_truncate(builder->vector, builder->vector->length);

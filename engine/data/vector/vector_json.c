@@ -1,4 +1,4 @@
-/* Prints values as JSON, in the forms that the manual gives for nested types. */
+/* Prints values as JSON, which is how SQL shows nested types and variants. */
 #include "engine/data/text/java_text.h"
 #include "engine/data/text/text.h"
 #include "engine/data/variant/variant.h"
@@ -6,7 +6,6 @@
 static paimon_status print_value(pm_buffer *out, const paimon_vector *vector, size_t row,
                                  const paimon_type *type, paimon_error *err);
 
-/* Whether JSON holds values of this type as strings. */
 static bool is_quoted(const paimon_type *type) {
   return type->kind >= PAIMON_CHAR && type->kind <= PAIMON_BLOB;
 }
