@@ -1,5 +1,6 @@
-/* A merge engine decides which row the records of one key add up to. Reading, flushing a write
- * buffer and compacting all call it once the records are in order. */
+/* A merge engine combines the records of one key into one row. Reading, flushing a write buffer and
+ * compacting all call it, on sorted records. A "retraction" is a DELETE or UPDATE_BEFORE record.
+ * engines/partial_update.c explains sequence groups. */
 #pragma once
 
 #include "engine/base/options/merge_engines.h"
@@ -9,19 +10,19 @@
 /* An engine lives in an arena and never changes, so threads may share it. */
 typedef struct pm_engine pm_engine;
 
-/* Reads `merge-engine` and the options that go with it; `schema` must outlive the engine. Refuses
- * an unknown engine or aggregate function by name. The sketch functions are refused later, and
- * only if two sketches have to be merged. */
+/* Reads `merge-engine` and the options that go with it; `schema` must outlive the engine. Fails on
+ * an unknown engine or aggregate function, and names it. hll_sketch and theta_sketch are accepted
+ * here, and fail later if two of their values have to be merged. */
 paimon_status pm_engine_new(const pm_engine **out, pm_arena *arena, const pm_schema *schema,
                             const pm_options *options, paimon_error *err);
-/* The same for a table, with the rules of the Java release that its snapshot calls for. */
+/* The same for a table. It merges as Java 2.0 or 2.1 does, whichever wrote it (docs/support.md). */
 paimon_status pm_engine_of_store(const pm_engine **out, pm_arena *arena, const pm_store *store,
                                  paimon_error *err);
 
 bool pm_engine_has(const pm_engine *engine, pm_merge_flag flag);
 /* Whether a delete record can remove a row, given the table's options. */
 bool pm_engine_can_delete(const pm_engine *engine);
-/* Whether the column is one by which a sequence group tells newer records from older ones. */
+/* Whether the column is a sequence column, which tells newer records from older in its group. */
 bool pm_engine_orders_by(const pm_engine *engine, size_t column);
 
 /* Whether the result is always the last record, whatever its kind, so that a caller may pick that
@@ -36,17 +37,17 @@ bool pm_engine_only_picks(const pm_engine *engine, size_t column);
  * engine must read in order to merge the flagged ones. */
 void pm_engine_add_inputs(const pm_engine *engine, bool *needed);
 
-/* Records, grouped by key, each group in ascending order of sequence. */
+/* Records with a group for each key. Within a group they go from oldest to newest. */
 typedef struct pm_records {
   paimon_vector *const *columns; /* One for each column of the schema; NULL if not needed. */
   const int8_t *kinds;
   const uint32_t *group_starts; /* It has `group_count` + 1 entries. */
   size_t group_count;
-  /* Whether the engine gets a retraction even if that is the only record of its key. */
+  /* Whether a key's only record is merged if it is a retraction. Otherwise it passes unchanged. */
   bool lone_retractions;
 } pm_records;
 
-/* The kind of a group that leaves no record at all. It counts as retracting. */
+/* The row kind of a group whose records were all ignored. pm_kind_retracts is true for it. */
 #define PM_NO_RECORD ((int8_t)-1)
 
 /* Merges each group into one record, as Java does; a group of one record passes unchanged. Sets

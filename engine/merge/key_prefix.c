@@ -40,7 +40,7 @@ static void add_column(pm_keyed *out, const paimon_vector *column, size_t used) 
   const size_t length = column->length;
   const void *values = column->values;
   const bool in_high = used < 64;
-  /* Integers that lie within one half of the prefix have loops without 128-bit shifts. */
+  /* Fast paths for integers that lie within one half of the prefix, with no 128-bit shifts. */
   if (column->layout == PAIMON_LAYOUT_INT64 && used == 64) {
     for (size_t i = 0; i < length; i++) {
       out[i].low = ((const uint64_t *)values)[i] ^ 1ULL << 63;
@@ -59,7 +59,7 @@ static void add_column(pm_keyed *out, const paimon_vector *column, size_t used) 
   }
 }
 
-/* NULL comes before every value, so it clears all bits after the `used` ones of earlier columns. */
+/* NULL sorts first, so its row's prefix keeps only the `used` bits of the earlier columns. */
 static void apply_nulls(pm_keyed *out, const paimon_vector *column, size_t used) {
   const pm_uint128 kept = ~(~(pm_uint128)0 >> used);
   for (size_t i = 0; i < column->length; i++) {

@@ -57,7 +57,7 @@ static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count
     }
     return;
   }
-  /* The digit is the 8 bits from the highest one that differs. */
+  /* Sort by 8 bits, starting at the highest bit in which the prefixes differ. */
   const int shift = PM_MAX(56 - __builtin_clzll(high != 0 ? high : low), 0);
   uint32_t ends[RADIX] = {0};
   for (size_t i = 0; i < count; i++) {
@@ -81,7 +81,7 @@ static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count
 
 void pm_sort_prefixes(pm_keyed *items, size_t count, pm_tie_break tie_break, const void *context) {
   sorter s = {tie_break, context};
-  /* Rows often arrive in order. Then the second half of `items` is never touched. */
+  /* Rows often arrive in order. The scratch space after the items is then never touched. */
   if (!is_sorted(&s, items, count)) {
     radix_sort(&s, items, items + count, count);
   }

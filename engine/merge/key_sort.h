@@ -16,5 +16,5 @@ void pm_sort_prefixes(pm_keyed *items, size_t count, pm_tie_break tie_break, con
 paimon_status pm_key_sort(uint32_t *order, bool *starts_key, const paimon_vector *batch,
                           pm_columns key, const pm_sequence_rule *sequence, paimon_error *err);
 
-/* The memory that sorting takes for each row, those two arrays included. */
+/* The memory that pm_key_sort takes for each row, including `order` and `starts_key`. */
 enum { PM_SORT_ROW_BYTES = 2 * sizeof(pm_keyed) + sizeof(uint32_t) + sizeof(bool) };

@@ -126,7 +126,7 @@ static paimon_status read_options(pm_aggregate *out, pm_arena *arena, const pm_o
     const pm_option_id id = out->function == PM_SUM ? PM_OPT_FIELD_SUM_FAIL_ON_OVERFLOW
                                                     : PM_OPT_FIELD_PRODUCT_FAIL_ON_OVERFLOW;
     PM_TRY(pm_opt_member_flag(&out->fail_on_overflow, options, id, column, err));
-    /* Java 2.1 wraps around by default. We give such a number only to those who ask for it. */
+    /* Java 2.1 wraps around by default. We fail, unless the option is explicitly false. */
     out->fail_on_overflow |= !pm_opt_has_member(options, id, column);
   }
   const char *delimiter = pm_opt_member(options, PM_OPT_FIELD_LIST_AGG_DELIMITER, column).value;

@@ -1,6 +1,6 @@
-/* Aggregate functions, such as sum. A merge engine turns each record into a step, which says what
- * to do with the record's value. A function then folds the steps of each key into one value,
- * starting from NULL. */
+/* Aggregate functions, such as sum. The merge engine gives each record a "step" from the enum
+ * below, which says what to do with its value. To retract is to undo, as a delete does. A function
+ * then folds each group, which is the records of one key, into one value, starting from NULL. */
 #pragma once
 
 #include "engine/merge/engine.h"
@@ -10,7 +10,7 @@ enum {
   PM_ADD,
   PM_ADD_OLDER, /* Adds a record that is older than those before it, so the operands swap. */
   PM_RETRACT,
-  /* A flag to combine with the above: the result so far is first replaced by the record's value. */
+  /* A flag to OR with a step: first replace the result so far with this record's value. */
   PM_SEED = 4,
 };
 
@@ -19,7 +19,7 @@ static inline int pm_step_action(uint8_t step) {
 }
 
 typedef enum pm_function {
-  PM_KEY_VALUE, /* The last value, even of a retraction. */
+  PM_KEY_VALUE, /* The function "primary-key": the last value, even that of a retraction. */
   PM_LAST_VALUE,
   PM_LAST_NON_NULL,
   PM_FIRST_VALUE,
@@ -81,7 +81,8 @@ typedef struct pm_fold {
 /* Gives a value for each group. The caller releases `*out`, even on failure. */
 paimon_status pm_aggregate_fold(paimon_vector **out, const pm_fold *fold, paimon_error *err);
 
-/* pm_aggregate_fold calls one of these, and passes on only the retractions that it can apply. */
+/* pm_aggregate_fold calls one of these. It first refuses or skips any PM_RETRACT steps that the
+ * function does not support, or that its option `ignore-retract` turns off. */
 paimon_status pm_fold_picks(paimon_vector **out, const pm_fold *fold, paimon_error *err);
 paimon_status pm_fold_numbers(paimon_vector **out, const pm_fold *fold, paimon_error *err);
 paimon_status pm_fold_bytes(paimon_vector **out, const pm_fold *fold, paimon_error *err);

@@ -60,10 +60,10 @@ void pm_containers_write32(pm_buffer *out, const pm_union_part *containers, size
   }
 }
 
-/* ---- Bitmaps of 64-bit values ----
+/* ---- Bitmaps of 64-bit values, as Java's Roaring64Bitmap stores them ----
  *
- * These start with an adaptive radix tree over 6-byte keys, stored in preorder. An array of
- * containers follows, and each leaf of the tree holds the index of its slot in that array. */
+ * They start with an adaptive radix tree, in preorder, whose keys are the values' high 6 bytes. An
+ * array of containers follows, and each leaf of the tree holds an index into that array. */
 
 enum { NODE4, NODE16, NODE48, NODE256, LEAF, KEY_SIZE = 6, UNTRIMMED = 0xFE };
 
@@ -95,8 +95,8 @@ static void read_leaves(pm_buffer *containers, pm_input *in) {
   }
 }
 
-/* Lists the slots that hold a container. Java splits the array only when a bitmap has billions of
- * containers, and we refuse those. */
+/* Reads the array of containers, and lists the slots that are in use. Java splits it into several
+ * arrays only when a bitmap has billions of containers, and we refuse such a bitmap. */
 static void read_slots(pm_buffer *slots, pm_input *in) {
   if (pm_input_le32(in) != 1) {
     pm_input_fail(in);
@@ -145,7 +145,7 @@ static uint8_t key_byte(const pm_union_part *container, size_t depth) {
   return (uint8_t)(container->key >> (8 * (KEY_SIZE - 1 - depth)));
 }
 
-/* Finds the end of the run of containers, from `start` on, whose keys have the same byte at
+/* Finds the first container after `start` whose key differs from that of `start` in the byte at
  * `depth`. */
 static size_t branch_end(const pm_union_part *containers, size_t count, size_t start,
                          size_t depth) {
@@ -156,8 +156,8 @@ static size_t branch_end(const pm_union_part *containers, size_t count, size_t s
   return end;
 }
 
-/* Writes the key bytes that lead to a node's children. All node types but the largest pack them
- * into words from the most significant byte down, which is why the indexes are flipped. */
+/* Writes the key bytes that lead to a node's children. Except in NODE256, Java packs them into
+ * little-endian words from the top byte down. The XOR reverses the indexes within each word. */
 static void write_branches(pm_buffer *out, int type, const uint8_t *branches, size_t count) {
   uint8_t body[256];
   memset(body, type == NODE48 ? 0xFF : 0, sizeof body);
@@ -223,7 +223,7 @@ void pm_containers_write64(pm_buffer *out, pm_buffer *slots, pm_union_part *cont
     order[i] = &containers[i];
   }
   qsort(order, count, sizeof(pm_union_part *), compare_slots_then_keys);
-  size_t capacity = 1; /* Java's array grows by half, and its spare slots are written too. */
+  size_t capacity = 1; /* Java's array grows by half at a time, and unused slots are written too. */
   for (size_t i = 0; i < count; i++) {
     order[i]->slot = i;
     capacity = i < capacity ? capacity : PM_MAX(capacity + capacity / 2, i + 1);

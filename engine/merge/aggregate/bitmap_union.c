@@ -52,8 +52,8 @@ static void merge_runs(pm_buffer *out, const pm_buffer *left, const pm_buffer *r
   }
 }
 
-/* Appends the container's content to `out`, and sets its kind, cardinality and size. When runs and
- * the other form take about the same space, Java keeps whichever the input had, and so do we. */
+/* Appends the container's content to `out`, and sets its kind, cardinality and size. When runs take
+ * about as much space as an array or bits would, we keep the input's form, as Java does. */
 static void encode(pm_buffer *out, pm_union_part *container, const pm_buffer *list, bool was_runs) {
   const run *runs = PM_ITEMS(*list, run);
   const size_t count = PM_ITEM_COUNT(*list, run);
@@ -115,7 +115,7 @@ static paimon_status unite_pair(pm_bitmap_union *u, const pm_union_part *const p
   }
   u->runs[2].size = 0;
   merge_runs(&u->runs[2], &u->runs[0], &u->runs[1]);
-  /* Containers of new keys follow the old ones, in key order. */
+  /* A key that only the right bitmap has gets a slot after all the others, in key order. */
   pm_union_part united = {.key = pair[pair[0] == NULL]->key,
                           .slot = pair[0] != NULL ? pair[0]->slot : UINT64_MAX};
   encode(&u->result_bytes, &united, &u->runs[2], runs && !bits);

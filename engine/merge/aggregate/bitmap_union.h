@@ -1,13 +1,13 @@
-/* The union of two serialized Roaring bitmaps. Users see the result as bytes, so it has the
- * containers that Java's library would choose. */
+/* The union of two serialized Roaring bitmaps, for the functions rbm32 and rbm64. Users see the
+ * result's bytes, so to match Java's we choose each container's form as its library does. */
 #pragma once
 
 #include "engine/base/buffer.h"
 
-/* The numbers are those of the 64-bit format. */
+/* The forms of a container, numbered as the 64-bit format stores them. */
 typedef enum pm_container_kind { PM_RUNS, PM_BITS, PM_SORTED } pm_container_kind;
 
-/* The values that share all but their low 16 bits. */
+/* A container: the values that share all but their low 16 bits. `key` is the shared part. */
 typedef struct pm_union_part {
   uint64_t key;
   pm_container_kind kind;

@@ -9,7 +9,7 @@ typedef struct joiner {
   pm_value total; /* The result so far. It points into a record, or at the whole of `built`. */
   pm_buffer built;
   pm_buffer next;
-  pm_map tokens; /* For a distinct list: maps each token to the last `turn` in which it was seen. */
+  pm_map tokens; /* For listagg with `distinct`: each item's last `turn`, which counts joins. */
   size_t turn;
   pm_bitmap_union bitmaps;
 } joiner;
@@ -46,7 +46,7 @@ static paimon_status append_new_tokens(joiner *j, pm_buffer *out, pm_slice text,
   return PAIMON_OK;
 }
 
-/* Makes `next` the buffer that holds the total. */
+/* Makes the result that was built in `next` the current one, and empties the other buffer. */
 static void swap_buffers(joiner *j) {
   const pm_buffer old = j->built;
   j->built = j->next;

@@ -1,6 +1,6 @@
-/* The aggregate functions on arrays and maps. The result so far is a list of row numbers in the
- * column's children, so that the items are copied only once, at the end. Where Java's order is that
- * of a hash table, we keep the items in the order in which they first appeared. */
+/* The aggregate functions on arrays and maps. The result so far, `total`, is a list of row numbers
+ * in the column's children, so that items are copied only once, at the end. Equal items have the
+ * same id (identity.h). Where Java's order is that of a hash table, ours is order of appearance. */
 #include "engine/data/text/java_string.h"
 #include "engine/merge/aggregate/identity.h"
 
@@ -18,9 +18,9 @@ typedef struct collector {
   const paimon_vector *elements; /* An array's elements, or a map's keys. */
   size_t first_item;
   const uint32_t *ids;
-  /* For each id, where `total` last held it. This may be stale, so `find` checks it. */
+  /* For each id, its last position in `total`. This may be stale, so `find` checks it. */
   uint32_t *places;
-  uint32_t *retracted; /* For each id, how often the current retraction holds it. */
+  uint32_t *retracted; /* For each id, how often it occurs in the record being retracted. */
   item_list total;
   item_list input;
   /* Whether the function's rules, such as dropping duplicates, have been applied to `total`. */
@@ -44,7 +44,7 @@ static uint32_t id_of(const collector *c, uint32_t item) {
   return c->ids[item - c->first_item];
 }
 
-/* The entry of `total` that is the same as `item`, or NULL. */
+/* The place in `total` of the item that has the same id as `item`, or NULL. */
 static uint32_t *find(collector *c, uint32_t item) {
   const size_t place = c->places[id_of(c, item)];
   if (place >= c->total.count) {
@@ -83,8 +83,8 @@ static bool is_nested_table(const collector *c) {
   return c->aggregate->function >= PM_NESTED_UPDATE;
 }
 
-/* Decides whether an item may enter the result. The nested_ functions leave out NULL rows, and
- * their option says what happens to a NULL key. */
+/* Decides whether an item may enter the result. nested_update and nested_partial_update leave out
+ * NULL rows, and `nested-key-null-strategy` says what happens to a row whose key is NULL. */
 static paimon_status admit(bool *out, const collector *c, uint32_t item, paimon_error *err) {
   const pm_aggregate *aggregate = c->aggregate;
   *out = !is_nested_table(c) || !pm_vector_is_null(c->elements, item);
@@ -146,7 +146,7 @@ static paimon_status make_tidy(collector *c, bool by_sequence, paimon_error *err
   if (c->tidy) {
     return PAIMON_OK;
   }
-  /* For nested or binary elements, Java's collect assumes that the old value has no duplicates. */
+  /* With nested or binary elements, Java's collect does not remove duplicates from `total`. */
   const bool binary = pm_type_is_binary(c->aggregate->field->type->fields[0].type);
   const bool trusted =
       c->aggregate->function == PM_COLLECT && (binary || c->elements->layout >= PAIMON_LAYOUT_LIST);
@@ -220,7 +220,7 @@ static paimon_status add(collector *c, paimon_error *err) {
     return PAIMON_OK;
   }
   if (!keyed) {
-    /* Java counts the NULL rows that it dropped. */
+    /* In Java, the NULL rows that were just dropped still count towards the limit. */
     limit -= (int64_t)(untidy_count - c->total.count);
   }
   return put_all(c, c->input, keyed, true, limit, err);
@@ -264,7 +264,7 @@ static paimon_status apply(collector *c, size_t row, uint8_t step, paimon_error 
     return PAIMON_OK;
   }
   load(&c->input, c->column, row);
-  /* Java's collect ignores that a record is older, unless `ignore-retract` is set. */
+  /* Java's collect adds an older record like a newer one, unless `ignore-retract` is set. */
   if (action == PM_ADD_OLDER &&
       (c->aggregate->function != PM_COLLECT || c->aggregate->ignore_retract)) {
     swap_operands(c);
@@ -333,8 +333,8 @@ static paimon_status prepare(collector *c, pm_arena *arena, const pm_fold *fold,
   c->first_item = pm_vector_offset(c->column, fold->group_starts[0]);
   const size_t count =
       pm_vector_offset(c->column, fold->group_starts[fold->group_count]) - c->first_item;
-  /* `count` places are enough. A record's items could enter `total` twice only if its step were
-   * both a seed and an addition, and no engine gives such a step. */
+  /* `count` places are enough. A record's items could enter `total` twice only if its step combined
+   * PM_SEED with an addition, and no engine gives such a step. */
   PM_ALLOCATED(c->total.items = PM_NEW(arena, uint32_t, count));
   PM_ALLOCATED(c->input.items = PM_NEW(arena, uint32_t, count));
   PM_ALLOCATED(c->taken = PM_NEW(arena, uint32_t, count));

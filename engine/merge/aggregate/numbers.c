@@ -81,7 +81,7 @@ static paimon_status apply_decimal(pm_value *total, const arithmetic *math, pm_i
     pm_int128 sum;
     const bool wrapped = undo ? __builtin_sub_overflow(total->integer, value, &sum)
                               : __builtin_add_overflow(total->integer, value, &sum);
-    /* Java lets a sum of narrow decimals exceed their precision for as long as it fits 64 bits. */
+    /* Up to 18 digits, Java lets a decimal sum exceed its precision as long as it fits 64 bits. */
     const bool fits = math->type->layout == PAIMON_LAYOUT_INT64
                           ? sum == (int64_t)sum
                           : pm_magnitude(sum) <= (pm_uint128)math->largest;
@@ -90,7 +90,7 @@ static paimon_status apply_decimal(pm_value *total, const arithmetic *math, pm_i
   return PAIMON_OK;
 }
 
-/* One operation in double precision, rounded to FLOAT, equals that operation on floats. */
+/* FLOAT is computed in doubles too: rounding after each operation gives the same result. */
 static double apply_real(const arithmetic *math, double total, double value, bool undo) {
   if (math->product) {
     total = undo ? total / value : total * value;

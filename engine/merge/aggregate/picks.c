@@ -6,7 +6,7 @@
 typedef struct picker {
   const paimon_vector *column;
   pm_function function;
-  bool started;  /* Whether first_value has taken its value. A seed step does not reset this. */
+  bool started;  /* Whether first_value has taken its value. PM_SEED does not reset this. */
   bool compared; /* Whether min or max has had to compare two values. */
 } picker;
 

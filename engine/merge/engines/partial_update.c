@@ -17,7 +17,7 @@ static paimon_status join_group(pm_engine *engine, const pm_columns *columns, pa
     if (rule->key) {
       return pm_invalid(err, "the key column '%s' cannot be in a sequence group", name);
     }
-    /* Where Java allows this, its answer depends on the order of a hash table of the options. */
+    /* Java allows a column in two groups, but its result then depends on a hash table's order. */
     if (rule->sequence_group != PM_ABSENT && rule->sequence_group != engine->sequence_group_count) {
       return pm_unsupported(err, "column '%s' is in more than one sequence group", name);
     }
@@ -157,7 +157,7 @@ static paimon_status plan_partial_update(int8_t *kind, uint32_t *source, const p
   for (uint32_t row = start; row < end; row++) {
     const bool retracts = pm_kind_retracts(m->records->kinds[row]);
     if (retracts && row == start) {
-      /* Java starts from a leading retraction's values even if it ignores it. */
+      /* If the first record is a retraction, Java starts from its values, even when ignoring it. */
       pm_merge_seed(m, row);
     }
     if (retracts && engine->ignore_delete) {
