@@ -20,7 +20,7 @@ typedef enum paimon_status {
   PAIMON_INVALID = 1,     /* The caller's argument or option is wrong. */
   PAIMON_NOT_FOUND = 2,   /* No such file, table, snapshot or column. */
   PAIMON_CORRUPT = 3,     /* A file does not follow its format. */
-  PAIMON_UNSUPPORTED = 4, /* The input needs a feature that we lack and name. */
+  PAIMON_UNSUPPORTED = 4, /* We lack a feature, which the message names. */
   PAIMON_IO = 5,
   PAIMON_NO_MEMORY = 6,
   PAIMON_INTERRUPTED = 7,

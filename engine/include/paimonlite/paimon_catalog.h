@@ -47,7 +47,7 @@ PAIMON_API paimon_status paimon_catalog_create_database(paimon_catalog *catalog,
 PAIMON_API paimon_status paimon_catalog_get_database(paimon_catalog *catalog, const char *database,
                                                      paimon_error *err);
 /* Without PAIMON_CASCADE, fails with PAIMON_INVALID if the database is not empty. Unlike in Java,
- * any visible file in its folder counts. */
+ * any visible file in its folder makes it non-empty, and not only a table. */
 PAIMON_API paimon_status paimon_catalog_drop_database(paimon_catalog *catalog, const char *database,
                                                       uint32_t flags, paimon_error *err);
 
@@ -66,8 +66,8 @@ PAIMON_API paimon_status paimon_catalog_get_table(paimon_table **out, paimon_cat
                                                   const paimon_option *options, size_t option_count,
                                                   paimon_error *err);
 /* Deletes the table with its data. In a warehouse, a directory counts as a table only if it has a
- * schema, and only that directory is deleted. Files on external paths stay, unlike in Java, and so
- * do the targets of symbolic links. */
+ * schema, and only that directory is deleted. Data files that the table stores elsewhere (external
+ * paths) stay, unlike in Java, and so do the targets of symbolic links. */
 PAIMON_API paimon_status paimon_catalog_drop_table(paimon_catalog *catalog, const char *database,
                                                    const char *table, uint32_t flags,
                                                    paimon_error *err);

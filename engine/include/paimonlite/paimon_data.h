@@ -25,7 +25,7 @@ typedef enum paimon_kind {
   PAIMON_BINARY,
   PAIMON_VARBINARY,
   PAIMON_DATE, /* Days since 1970. */
-  PAIMON_TIME, /* INT32 milliseconds of the day; in bare files also INT64 nanoseconds. */
+  PAIMON_TIME, /* INT32 milliseconds of the day. Plain data files may have INT64 nanoseconds. */
   /* Both timestamps count from 1970: in INT64 milliseconds up to precision 3, in INT64 microseconds
    * up to precision 6, and otherwise in INT128 nanoseconds. */
   PAIMON_TIMESTAMP,
@@ -81,7 +81,7 @@ typedef struct paimon_view {
   const uint8_t *validity;
   const void *values; /* Fixed-width values, or offsets. */
   const uint8_t *bytes;
-  /* If this is not NULL, the vector is a dictionary: row i has the value of entry indexes[i]. */
+  /* If not NULL, `values` and `bytes` hold a dictionary, and row i has its string indexes[i]. */
   const uint32_t *indexes;
 } paimon_view;
 

@@ -10,9 +10,9 @@ extern "C" {
 
 /* Sets a callback that can stop slow requests, even in calls that take no callback of their own.
  * Once a request to a server has lasted a second, the thread that made it calls `interrupted`
- * often, and fails with PAIMON_INTERRUPTED if it returns true. That thread may be one of the
- * library's, which block every signal. NULL removes the callback, but requests that are already
- * under way may still call it. */
+ * often, and fails with PAIMON_INTERRUPTED if it returns true. That may be one of the library's own
+ * threads, on which all signals are blocked. NULL removes the callback, but requests that are
+ * already under way may still call it. */
 PAIMON_API paimon_status paimon_context_set_interrupt(paimon_context *context,
                                                       bool (*interrupted)(void *argument),
                                                       void *argument, paimon_error *err);

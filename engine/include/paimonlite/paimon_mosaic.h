@@ -1,4 +1,5 @@
-/* Reading and writing single Mosaic files, with batches in the Arrow C Data Interface.
+/* Reading and writing single Mosaic files, with batches in the Arrow C Data Interface. Mosaic is
+ * Paimon's format for wide tables (docs/mosaic.md). Its "buckets" are groups of columns.
  *
  * A call may spread its work over threads, but the read or write callback runs only on the calling
  * thread. The file that is written is the same with any number of threads. */
@@ -45,14 +46,14 @@ typedef enum paimon_mosaic_compression {
 
 /* Settings for a writer. Start from paimon_mosaic_default_options, whose values are in brackets. */
 typedef struct paimon_mosaic_options {
-  uint32_t bucket_count;                 /* [0, which means 100] Capped at the column count. */
+  uint32_t bucket_count;                 /* [0, which means 100] At most one for each column. */
   paimon_mosaic_compression compression; /* [zstd] */
   int32_t zstd_level;                    /* [1] */
   uint32_t threads;                      /* [0, which means one per processor, up to 16] */
   /* [256 MiB] A row group ends after the batch that brings its unencoded size to this. */
   uint64_t row_group_bytes;
-  uint32_t dictionary_bytes;   /* [32 KiB] */
-  uint32_t dictionary_entries; /* [255] */
+  uint32_t dictionary_bytes;   /* [32 KiB] The most bytes in a column's dictionary. */
+  uint32_t dictionary_entries; /* [255] The most values in a column's dictionary. */
   /* [32 KiB] If a bucket's columns are on average this large, each is stored as a separate page. */
   uint32_t page_threshold_bytes;
   const char *const *statistics_columns; /* [none] */

@@ -36,8 +36,8 @@ typedef enum paimon_operator {
 
 typedef struct paimon_predicate paimon_predicate;
 
-/* Makes a test of the column at position `column`, whose type must not be nested. The literals are
- * copied. */
+/* Makes a predicate that applies `op` to the column at position `column`, whose type must not be
+ * nested. The literals are copied. */
 PAIMON_API paimon_status paimon_predicate_new(paimon_predicate **out, const paimon_table *table,
                                               size_t column, paimon_operator op,
                                               const paimon_literal *literals, size_t count,
@@ -135,11 +135,11 @@ PAIMON_API paimon_status paimon_read_builder_add_partition(paimon_read_builder *
 PAIMON_API paimon_status paimon_read_builder_set_buckets(paimon_read_builder *builder,
                                                          const int32_t *buckets, size_t count,
                                                          paimon_error *err);
-/* Divides the table into `count` disjoint parts and reads only one. Fails if buckets are set. */
+/* Divides the table into `count` disjoint shards and reads one. Fails if buckets are set. */
 PAIMON_API paimon_status paimon_read_builder_set_shard(paimon_read_builder *builder, int32_t index,
                                                        int32_t count, paimon_error *err);
 /* Makes each reader stop after `rows` rows, and lets a scan leave out splits that cannot be needed.
- * With a limit the filter is always applied exactly. A negative number removes the limit. */
+ * With a limit, PAIMON_EXACT_FILTER is always on. A negative number removes the limit. */
 PAIMON_API void paimon_read_builder_set_limit(paimon_read_builder *builder, int64_t rows);
 
 /* Switches that tune a read. Only the first can change the rows. Later releases add to the end. */
@@ -149,9 +149,9 @@ typedef enum paimon_read_switch {
   PAIMON_EXACT_FILTER,
   /* 1 by default: workers decode ahead of the caller. With 0, batches are decoded on demand. */
   PAIMON_PREFETCH,
-  /* How many decoded batches may wait behind the next one. By default, 0, "memory" decides. */
+  /* The most decoded batches to queue. With 0, the default, only "memory" limits them. */
   PAIMON_PREFETCH_BATCHES,
-  /* How many workers may decode. By default, 0, the context's "threads" decides. */
+  /* How many workers may decode. With 0, the default, the context's "threads" decides. */
   PAIMON_PREFETCH_THREADS,
   /* 1 by default: the filter's columns are decoded first, and the others only for matching rows.
    * With 0, every column is fetched and decoded for every row that is tested. */
@@ -166,8 +166,8 @@ typedef enum paimon_read_switch {
   PAIMON_WARM_UP,                /* Its value is a paimon_warm_up. */
 } paimon_read_switch;
 
-/* How much work is done on the next files while one is being read. Below PAIMON_WARM_UP_DECODED,
- * workers also stay on one file at a time, even on a local disk. */
+/* How much work is done on the next files while one is being read. With NONE or RAW, the workers
+ * also decode only one file at a time, even on a local disk. */
 typedef enum paimon_warm_up {
   PAIMON_WARM_UP_NONE,
   PAIMON_WARM_UP_RAW,     /* Open them and fetch their first bytes, if read-ahead is on. */
@@ -187,7 +187,7 @@ typedef struct paimon_batch_sizer paimon_batch_sizer;
 PAIMON_API paimon_status paimon_batch_sizer_new(paimon_batch_sizer **out, paimon_error *err);
 PAIMON_API void paimon_batch_sizer_free(paimon_batch_sizer *sizer);
 /* `rows` must be positive. A batch then has exactly that many rows, unless it is the reader's last
- * or would outgrow the context's "memory". */
+ * or would outgrow the context's setting "memory". */
 PAIMON_API paimon_status paimon_batch_sizer_set(paimon_batch_sizer *sizer, int64_t rows,
                                                 paimon_error *err);
 /* Unsets the number. Batches then follow the option read.batch-size, or come as they are
@@ -247,8 +247,7 @@ PAIMON_API bool paimon_split_is_realtime(const paimon_split *split);
 PAIMON_API paimon_status paimon_split_serialize(paimon_bytes *out, const paimon_split *split,
                                                 paimon_error *err);
 /* Gives a scan that holds that one split. Fails with PAIMON_INVALID unless `builder` has the table,
- * schema and snapshot that the split was planned for, as a deserialized copy of the planner's
- * does. */
+ * schema and snapshot that the split was planned for, so serialize the planning builder too. */
 PAIMON_API paimon_status paimon_split_deserialize(paimon_scan **out,
                                                   const paimon_read_builder *builder,
                                                   const void *bytes, size_t size,
@@ -259,7 +258,7 @@ PAIMON_API paimon_status paimon_split_deserialize(paimon_scan **out,
 /* Reads splits one after another, decoding ahead on worker threads. */
 typedef struct paimon_reader paimon_reader;
 
-/* The splits must come from a scan of the same table with the same filter, or with a wider one. */
+/* The splits must come from a scan of the same table, with the same filter or a looser one. */
 PAIMON_API paimon_status paimon_reader_open(paimon_reader **out, const paimon_read_builder *builder,
                                             const paimon_split *const *splits, size_t count,
                                             paimon_error *err);

@@ -24,18 +24,18 @@ typedef enum paimon_startup {
 } paimon_startup;
 
 /* The builder's table must have been opened with the suffix $changes, so its first two columns are
- * the snapshot's id and the row kind. If `consumer` is NULL, the option consumer-id names the
- * consumer. A consumer's recorded position overrides `startup`. With PAIMON_START_LATEST_FULL,
- * which is Java's default, the options scan.mode, scan.snapshot-id, scan.timestamp and
- * scan.timestamp-millis choose the start. */
+ * the snapshot's id and the row kind. A consumer is a name under which the table records a reader's
+ * position, and that position overrides `startup`. If `consumer` is NULL, the option consumer-id
+ * gives the name. With PAIMON_START_LATEST_FULL, which is Java's default, the options scan.mode,
+ * scan.snapshot-id, scan.timestamp and scan.timestamp-millis choose the start. */
 PAIMON_API paimon_status paimon_stream_scan_new(paimon_stream_scan **out,
                                                 const paimon_read_builder *builder,
                                                 paimon_startup startup, int64_t start,
                                                 const char *consumer, paimon_error *err);
 PAIMON_API void paimon_stream_scan_free(paimon_stream_scan *stream);
 /* Gives the splits of the next snapshot that has changes. It never waits: if there is no such
- * snapshot yet, the scan has no splits. Fails with PAIMON_NOT_FOUND if the position has expired or
- * lies beyond the table's end. A failure leaves the position unchanged. */
+ * snapshot yet, `*out` has no splits. Fails with PAIMON_NOT_FOUND if the snapshot that is due has
+ * expired or lies beyond the table's end. A failure leaves the position unchanged. */
 PAIMON_API paimon_status paimon_stream_scan_plan(paimon_scan **out, paimon_stream_scan *stream,
                                                  paimon_error *err);
 /* Returns the id of the next snapshot to plan, or 0 if the start has not been determined yet. To

@@ -64,9 +64,9 @@ PAIMON_API paimon_status paimon_table_open_with(paimon_table **out, paimon_conte
                                                 const paimon_table_settings *settings,
                                                 paimon_error *err);
 /* Opens the latest state of `table` with the settings that it was opened with, overridden by
- * `settings` unless that is NULL. An option with a NULL value removes an earlier override. A format
- * table from a catalog refuses a schema, a branch and another context, since the catalog sets
- * those. */
+ * `settings` unless that is NULL. An option with a NULL value removes an earlier override. For a
+ * catalog's "format-table", you cannot set a schema, a branch or another context: the catalog
+ * does. */
 PAIMON_API paimon_status paimon_table_reopen(paimon_table **out, const paimon_table *table,
                                              const paimon_table_settings *settings,
                                              paimon_error *err);
@@ -123,7 +123,7 @@ PAIMON_API paimon_status paimon_table_serialize(paimon_bytes *out, const paimon_
                                                 paimon_error *err);
 /* Opens the table at the serialized schema and snapshot, whatever has been committed since. A
  * directory of plain data files is listed again. Fails with PAIMON_CONFLICT if the location now
- * holds another table, or if that id now belongs to another snapshot. */
+ * holds another table, or if the snapshot's id now belongs to another snapshot. */
 PAIMON_API paimon_status paimon_table_deserialize(paimon_table **out, paimon_context *context,
                                                   const void *bytes, size_t size,
                                                   paimon_error *err);

@@ -40,7 +40,7 @@ PAIMON_API paimon_status paimon_table_expire(paimon_text *report, const paimon_t
                                              int64_t keep, const paimon_upkeep *how,
                                              paimon_error *err);
 /* Removes the files that no branch refers to and that are older than `age`, such as "12 h". NULL
- * means one day. That includes the files of any write that has been open for longer than `age`. */
+ * means one day. Beware that a write which has been open for longer than `age` loses its files. */
 PAIMON_API paimon_status paimon_table_remove_orphans(paimon_text *report, const paimon_table *table,
                                                      const char *age, const paimon_upkeep *how,
                                                      paimon_error *err);

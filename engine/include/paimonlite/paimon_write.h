@@ -1,5 +1,6 @@
 /* Writing a table: a write builder makes writes, each write turns rows into files and lists them in
- * a commit message, and a commit publishes the messages as one snapshot. */
+ * a commit message, and a commit publishes the messages as one snapshot. The snapshot records a
+ * "commit user", which names the job, and an "identifier", which numbers that job's commits. */
 #ifndef PAIMONLITE_PAIMON_WRITE_H
 #define PAIMONLITE_PAIMON_WRITE_H
 
@@ -63,9 +64,8 @@ typedef struct paimon_write paimon_write;
 /* Lists the files that one write has added and removed, for one commit. */
 typedef struct paimon_commit_message paimon_commit_message;
 
-/* Starts a write. Fails with PAIMON_INVALID if inserting could harm an active streaming job that
- * owns the table; see docs/sharing.md. Updates, deletes and overwrites make their own such
- * check. */
+/* Starts a write. Fails with PAIMON_INVALID if inserting could harm another program's streaming job
+ * that is writing the table; see docs/sharing.md. Updates, deletes and overwrites check again. */
 PAIMON_API paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *builder,
                                           paimon_error *err);
 /* Frees the write, and removes those of its files that are not yet in a commit message. */
@@ -102,7 +102,7 @@ PAIMON_API paimon_status paimon_write_check_keeps_rows(bool *keeps_first, paimon
 PAIMON_API paimon_status paimon_write_overwrite(paimon_write *write, const paimon_option *partition,
                                                 size_t count, paimon_error *err);
 
-/* Writes and syncs all buffered rows, and gives a message that lists the write's files. The write
+/* Writes all buffered rows durably, and gives a message that lists the write's files. The write
  * then forgets its savepoints and views. If it is from a stream builder, it can go on with the rows
  * of the next commit. There is nothing like Java's `waitCompaction`, because a write never
  * compacts: the commit runs any compaction that is due before it returns. */
@@ -113,9 +113,9 @@ PAIMON_API bool paimon_commit_message_is_empty(const paimon_commit_message *mess
 /* Frees the message but leaves its files. To remove them, call paimon_commit_abort first. */
 PAIMON_API void paimon_commit_message_free(paimon_commit_message *message);
 
-/* Serializes a message for the process that commits. Either copy may then be committed without the
- * other knowing, so for both the library looks in the table to learn whether the files were
- * published. */
+/* Serializes a message for the process that commits. From then on, neither the original nor a copy
+ * knows whether the other was committed, so the library looks in the table when it needs to know
+ * whether their files were published. */
 PAIMON_API paimon_status paimon_commit_message_serialize(paimon_bytes *out,
                                                          paimon_commit_message *message,
                                                          paimon_error *err);
@@ -137,8 +137,8 @@ PAIMON_API paimon_status paimon_write_view(paimon_table **out, paimon_write *wri
 
 /* The next two functions change the row whose PAIMON_ROW_LOCATOR in `view` is `locator`. The view
  * is the builder's table, or a view of this write that no rollback has undone. Changing rows in
- * scan order is fastest. Both do nothing to a row that either has already changed through the same
- * view. Both fail, with the reason, if the table's merge engine would not give the requested
+ * scan order is fastest. A row that was already updated or deleted through the same view is left
+ * alone. Both fail, with the reason, if the table's merge engine would not give the requested
  * result. */
 
 PAIMON_API paimon_status paimon_write_delete(paimon_write *write, const paimon_table *view,
@@ -155,16 +155,16 @@ typedef struct paimon_read_set paimon_read_set;
 
 PAIMON_API paimon_status paimon_read_set_new(paimon_read_set **out, paimon_error *err);
 PAIMON_API void paimon_read_set_free(paimon_read_set *set);
-/* Records the snapshot and the filter of a read. It ignores reads of older snapshots, of metadata
- * and of $changes, and reads that an earlier entry already covers. */
+/* Records the snapshot and the filter of a read. It ignores time travel and reads of metadata or of
+ * $changes, and reads that an earlier one in the set already covers. */
 PAIMON_API paimon_status paimon_read_set_add(paimon_read_set *set,
                                              const paimon_read_builder *builder, paimon_error *err);
 PAIMON_API size_t paimon_read_set_count(const paimon_read_set *set);
 
-/* With deletion vectors or first-row, a commit takes two snapshots, and a writer that dies between
- * them leaves its rows hidden. If the handle's snapshot has such rows, this runs the compaction
- * that makes them visible and sets `*outdated`; reopen the table to see them. It does nothing to a
- * write-only table. */
+/* With deletion vectors or the merge engine first-row, new rows are hidden until they are
+ * compacted. So a commit takes two snapshots, and a writer that dies between them leaves hidden
+ * rows. If the handle's snapshot has any, this compacts them and sets `*outdated`; reopen the table
+ * to see them. It does nothing to a write-only table. */
 PAIMON_API paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table,
                                                   paimon_error *err);
 
@@ -174,9 +174,9 @@ PAIMON_API paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_t
 typedef struct paimon_write_selector paimon_write_selector;
 
 /* Makes a selector for the writes of one process; threads may share it. `*out` is NULL for a table
- * without buckets or with postponed buckets, where any write may take any row. With dynamic
- * buckets, the selector assigns each new key a bucket and remembers it. All writes must then use
- * the same selector, and be given the buckets that it assigns. */
+ * without buckets or with postponed ones (bucket=-2), where any write may take any row. With
+ * dynamic buckets, the selector assigns each new key a bucket and remembers it. All writes must
+ * then use the same selector, and be given the buckets that it assigns. */
 PAIMON_API paimon_status paimon_write_selector_new(paimon_write_selector **out,
                                                    const paimon_write_builder *builder,
                                                    int32_t writer_count, paimon_error *err);
@@ -226,14 +226,14 @@ PAIMON_API void paimon_commit_free(paimon_commit *commit);
  * committed and must not be written again; they appear with the next commit.
  *
  * Fails with PAIMON_INVALID if the messages name a file twice, or if two of them may hold the same
- * key, or the same bucket of an append table with buckets. After PAIMON_CONFLICT, this call has
- * published nothing. That is also the result if the same user has committed this identifier in the
+ * key, or the same bucket of an append table with buckets. PAIMON_CONFLICT means that this call has
+ * published nothing. You also get it if the same user has committed this identifier in the
  * meantime, or if anyone has committed a copy of one of the messages. */
 PAIMON_API paimon_status paimon_commit_commit(paimon_commit *commit, int64_t identifier,
                                               paimon_commit_message *const *messages, size_t count,
                                               paimon_error *err);
-/* These do the work of paimon_commit_commit in two steps. Staging checks for conflicts, and writes
- * and syncs everything but the snapshot file, so that publishing seldom fails. */
+/* These do the work of paimon_commit_commit in two steps. Staging checks for conflicts, and durably
+ * writes everything but the snapshot file, so that publishing seldom fails. */
 PAIMON_API paimon_status paimon_commit_stage(paimon_commit *commit, int64_t identifier,
                                              paimon_commit_message *const *messages, size_t count,
                                              paimon_error *err);
@@ -266,12 +266,12 @@ PAIMON_API paimon_status paimon_commit_filter_and_commit(bool *committed, paimon
                                                          paimon_commit_message *const *messages,
                                                          size_t count, paimon_error *err);
 /* Removes the files of messages, except those that were or may have been published, so it is safe
- * after any failure. After a failed commit, pass the same handles that the commit was given: only
- * they record that the snapshot may still arrive. Files that it cannot remove stay as orphans.
+ * after any failure. After a failed commit, pass the very messages that the commit was given: only
+ * they record that its snapshot may yet appear. Files that cannot be removed stay as orphans.
  *
  * If a message has been serialized, another process may have committed it. This then reads all the
- * table's manifests and spares the files that they list, so no such commit may be under way. If a
- * REST catalog keeps the table's snapshots, all the files of such a message stay as orphans. */
+ * table's manifests and spares the files that they list, so nobody may still be committing it. If a
+ * REST catalog keeps the table's snapshots, all files of such a message stay as orphans. */
 PAIMON_API void paimon_commit_abort(paimon_commit_message *const *messages, size_t count);
 
 /* Tells whether `user` has by now committed `identifier` or a later one. Fails with
@@ -282,8 +282,8 @@ PAIMON_API paimon_status paimon_table_was_committed(bool *out, const paimon_tabl
                                                     paimon_error *err);
 /* Tells whether `user` has by now committed exactly `identifier`. The caller knows that the commit
  * is not in snapshot `after` or earlier, so the search stops there. If later snapshots have
- * expired, it asks the record that our expiry keeps of each user's highest identifier. It fails
- * with PAIMON_NOT_FOUND if that has no answer: another program expired them, the user has since
+ * expired, it consults each user's highest identifier, which our expiry saves. It fails with
+ * PAIMON_NOT_FOUND if that settles nothing: another program expired them, the user has since
  * committed a higher identifier, or `identifier` is PAIMON_BATCH_IDENTIFIER. */
 PAIMON_API paimon_status paimon_table_has_commit(bool *out, const paimon_table *table,
                                                  const char *user, int64_t identifier,
