@@ -20,7 +20,7 @@ struct paimon_split {
   int64_t stored_rows;
   pm_stamp stamp; /* Used only when reading the $changes table. */
   bool is_realtime;
-  atomic_bool taken; /* Whether a reader has opened it. A real-time split allows only one. */
+  atomic_bool taken; /* If `is_realtime`: whether its one allowed reader has been opened. */
 };
 
 /* Reference-counted (engine/base/object.h). It does not change once planning has ended. */
