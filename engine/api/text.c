@@ -1,3 +1,4 @@
+/* Exposes the engine's UTF-8 check and number parser to ext/. */
 #include "paimonlite/sys/text.h"
 
 #include "engine/data/text/number.h"

@@ -4,12 +4,12 @@
 
 #include "engine/base/unique.h"
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct caller_fs {
   pm_object object;
   pm_fs fs;
   paimon_fs given;
-  /* Part of a file's identity, since two file systems may give one URL different content. */
+  /* Mixed into each file's cache identity, since two file systems may differ at the same URL. */
   uint64_t salt;
   pm_scheme scheme;
   const char *names[2];
@@ -20,7 +20,7 @@ static const caller_fs *owner_of(const pm_fs *fs) {
   return (const caller_fs *)(const void *)((const char *)fs - offsetof(caller_fs, fs));
 }
 
-/* Clears the message before a call to the caller's function, which may fail without writing one. */
+/* Clears the message before a callback runs, since that may fail without writing one. */
 static paimon_error *cleared(paimon_error *err) {
   err->message[0] = 0;
   return err;

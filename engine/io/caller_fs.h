@@ -3,6 +3,6 @@
 
 #include "engine/io/schemes.h"
 
-/* Checks `given`, and makes a scheme called `name` that it serves. */
+/* Checks the callbacks in `given`, and makes them serve the URL scheme `name`. */
 paimon_status pm_caller_fs_mount(pm_mount *out, const char *name, const paimon_fs *given,
                                  paimon_error *err);

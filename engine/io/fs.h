@@ -7,7 +7,7 @@
 #include "engine/base/object.h"
 #include "paimonlite/paimon_fs.h"
 
-/* An open file, shared (engine/base/object.h) and safe to read from several threads. */
+/* An open file. Reference-counted (engine/base/object.h), and safe to read from several threads. */
 typedef struct pm_file {
   pm_object object;
   const char *path;
@@ -66,8 +66,7 @@ struct paimon_listing {
 /* Adds `entry` under a copy of `name`, unless that is empty, "." or "..". */
 paimon_status pm_listing_add(paimon_listing *listing, pm_slice name, pm_directory_entry entry,
                              paimon_error *err);
-/* Releases `listing`. If `status` is PAIMON_OK, it gives the sorted entries; otherwise it returns
- * `status`. */
+/* Releases `listing` and returns `status`. If that is PAIMON_OK, `out` gets the sorted entries. */
 paimon_status pm_listing_finish(pm_listing *out, paimon_listing *listing, paimon_status status,
                                 paimon_error *err);
 
@@ -90,8 +89,7 @@ typedef struct pm_output {
 
 typedef struct pm_fs pm_fs;
 struct pm_fs {
-  /* Whether each call is a request to a server. Callers then make many at once, on several
-   * threads. */
+  /* Whether each call is a request to a server. If so, callers make many calls in parallel. */
   bool remote;
   const pm_fs *wrapped; /* If this is a wrapper, the file system that it passes calls on to. */
   /* Fails with PAIMON_NOT_FOUND if there is no such file. A remote file system makes one request
@@ -104,9 +102,9 @@ struct pm_fs {
 
   /* The next two members only save requests, and may be NULL. */
 
-  /* Opens a file without a request. The first read finds out if it is absent (PAIMON_NOT_FOUND) or
-   * has another size (PAIMON_CORRUPT). `version` comes from a listing, and gives the file the
-   * identity that `open` would. It is NULL for a file whose name is never used again. */
+  /* Opens a file of known size without a request. The first read finds out if it is absent
+   * (PAIMON_NOT_FOUND) or has another size (PAIMON_CORRUPT). `version` comes from a listing, and
+   * gives the file the identity that `open` would. Pass NULL if the name is never reused. */
   paimon_status (*open_known)(pm_file **out, const pm_fs *fs, const char *path, uint64_t size,
                               const char *version, paimon_error *err);
   /* Lists, in one request, the first files at any depth under `path` whose relative paths start
@@ -145,8 +143,7 @@ static inline paimon_status pm_fs_remove_folder(const pm_fs *fs, const char *pat
   return (fs->remove_folder != NULL ? fs->remove_folder : fs->remove)(fs, path, err);
 }
 
-/* Opens a file whose name is never used again. It must have `size` bytes; a negative size means
- * unknown. */
+/* Opens a file whose name is never reused. It must have `size` bytes, unless that is negative. */
 paimon_status pm_fs_open_sized(pm_file **out, const pm_fs *fs, const char *path, int64_t size,
                                paimon_error *err);
 

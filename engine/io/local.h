@@ -6,8 +6,7 @@
 
 extern const pm_scheme pm_local_scheme;
 
-/* Gives the identity that the file would have if it were opened. Fails with PAIMON_NOT_FOUND or
- * PAIMON_IO. */
+/* Gives a file's pm_file.identity without opening it. Fails with PAIMON_NOT_FOUND or PAIMON_IO. */
 paimon_status pm_local_identify(uint64_t identity[2], const char *path);
 
 /* Opens a file if no name in its path is a symbolic link. If one is, or the system cannot tell,

@@ -21,11 +21,11 @@ typedef enum pm_setting_type {
 typedef struct pm_setting {
   const char *name;
   pm_setting_type type;
-  const char *other_name; /* May be NULL. */
+  const char *other_name; /* An alias, or NULL. */
   bool from_user_only;    /* It is ignored if a catalog sends it. */
 } pm_setting;
 
-/* A file system that a storage has set up for a scheme. */
+/* The file system that a pm_storage (storage.h) has set up for a scheme. */
 typedef struct pm_mount {
   const struct pm_scheme *scheme;
   const pm_fs *fs;
@@ -46,15 +46,15 @@ typedef struct pm_scheme {
   const char *const *names; /* What comes before "://". */
   unsigned flags;
   const pm_setting *settings;
-  /* The prefix of the names of its settings, and then the other ways to spell that prefix. */
+  /* The usual prefix of its settings, such as "s3.", and then aliases such as "fs.s3a.". */
   const char *const *setting_prefixes;
-  /* A key that starts with one of these, in any letter case, says how to reach this store, whether
-   * or not it is among `settings`. */
+  /* Any key that starts with one of these, in any letter case, counts as a storage setting even if
+   * it is not among `settings`. So it is refused as a table's option (see pm_key_sensitivity). */
   const char *const *key_prefixes;
-  /* Sets `fs` and `object`, when `storage` first needs the scheme. Schemes with the same function
-   * share the result. If `storage` is derived from another, `parent` is the file system of that
-   * one; otherwise it is NULL. It runs with the storage's lock, so it must not make requests.
-   * The local scheme and those of callers need none. */
+  /* Sets `out->fs` and `out->object` when `storage` first needs the scheme. Schemes with the same
+   * function share the result. `parent` is the file system of the storage that this one is derived
+   * from, or NULL. It runs under pm_storage_lock, so it must not make requests. It is NULL for the
+   * local scheme and for those from paimon_context_add_fs. */
   paimon_status (*mount)(pm_mount *out, struct pm_storage *storage, const pm_fs *parent,
                          paimon_error *err);
 } pm_scheme;

@@ -29,6 +29,6 @@ void pm_spill_close(pm_spill_file *file);
 /* Appends `count` rows of `vector`, from `start` on, and says where they are. */
 paimon_status pm_spill_rows(pm_spilled *out, pm_spill_file *file, const paimon_vector *vector,
                             size_t start, size_t count, paimon_error *err);
-/* Reads such rows back and discards them from the file. The caller releases `*out`. */
+/* Reads back what pm_spill_rows wrote, and frees its disk space. The caller releases `*out`. */
 paimon_status pm_spill_take_rows(paimon_vector **out, const pm_spill_file *file, pm_spilled range,
                                  paimon_error *err);

@@ -1,15 +1,14 @@
-/* A storage holds the file systems that one context can reach, and its settings for them.
- * Thread-safe. */
+/* A storage holds the file systems that one context can reach, and their settings. Thread-safe. */
 #pragma once
 
 #include "engine/io/storage_settings.h"
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_storage pm_storage;
 
 paimon_status pm_storage_new(pm_storage **out, paimon_error *err);
 
-/* A source of short-lived credentials, such as a catalog. Shared (engine/base/object.h). */
+/* A source of short-lived credentials, such as a catalog. Reference-counted. */
 typedef struct pm_credential_source {
   pm_object object;
   /* Gives settings such as "s3.access-key", and when they expire, in milliseconds since 1970. It is

@@ -26,8 +26,8 @@ enum { DEFAULT_CONNECT_MILLIS = 10000, DEFAULT_STALL_MILLIS = 30000, DEFAULT_RET
 
 /* ---- Keys ---- */
 
-/* Whether `key` is a spelling of `name`. Hadoop's spellings, which Paimon accepts too, have another
- * of the `prefixes` and dots for dashes. */
+/* Whether `key` is a spelling of `name`. As in Paimon, it may start with any of `prefixes` and have
+ * dots for dashes, so Hadoop's fs.s3a.access.key spells s3.access-key. */
 static bool spells(const char *key, const char *name, const char *const *prefixes) {
   for (const char *const *prefix = prefixes; prefix != NULL && *prefix != NULL; prefix++) {
     if (strncmp(key, *prefix, strlen(*prefix)) == 0) {
@@ -104,7 +104,8 @@ static bool has_secret_word(const char *text) {
   return false;
 }
 
-/* The word does not count where it is a column's name, as in fields.token_count.distinct. */
+/* Whether `key` has a word like "token", outside a column's name as in
+ * fields.token_count.distinct. */
 static bool looks_secret(const char *key) {
   if (!has_secret_word(key)) {
     return false;
@@ -114,7 +115,7 @@ static bool looks_secret(const char *key) {
     return true;
   }
   if (pm_option_specs[id].fate == PM_HONOURED) {
-    return false; /* In these keys, only a column's name is the user's to choose. */
+    return false; /* In a key that we implement, the word can only be in a column's name. */
   }
   if (strncmp(key, "fields.", 7) == 0) {
     const char *column = key + 7;
@@ -125,7 +126,8 @@ static bool looks_secret(const char *key) {
 
 unsigned pm_key_sensitivity(const char *key) {
   unsigned flags = 0;
-  /* The plain words "uri" and "warehouse" may well be a table's own options. */
+  /* Settings without a dot, such as "uri", count only if secret: a table may have such an
+   * option. */
   if (has_scheme_prefix(key) || pm_setting_is_secret(key) ||
       (strchr(key, '.') != NULL && find(key) != NULL)) {
     flags |= PM_KEY_STORAGE;
@@ -301,7 +303,7 @@ paimon_status pm_storage_settings_new(pm_storage_settings **out, const pm_storag
 }
 
 void pm_error_hide(paimon_error *err, const char *secret) {
-  /* Any 8 bytes count, since the message may have only a part of the secret. */
+  /* Hides any 8 consecutive bytes of the secret, since the message may quote only a part. */
   enum { FRAGMENT = 8 };
   const size_t size = secret == NULL ? 0 : strlen(secret);
   const size_t fragment = PM_MIN(size, (size_t)FRAGMENT);

@@ -5,7 +5,7 @@
 #include "engine/io/http/http.h"
 #include "engine/io/schemes.h"
 
-/* The settings at one moment. Shared (engine/base/object.h); a change makes a new object. */
+/* The settings at one moment. Reference-counted (engine/base/object.h); a change makes a copy. */
 typedef struct pm_storage_settings {
   pm_object object;
   pm_arena arena;
@@ -24,8 +24,8 @@ const char *pm_setting_name(const char *key);
 bool pm_setting_is_secret(const char *key);
 /* Whether a catalog may supply this setting along with a table. */
 bool pm_setting_may_be_vended(const char *key);
-/* Fails unless `value` suits the setting `name`. The message shows `origin`, and never the value.
- */
+/* Fails unless `value` suits the setting `name`. The message calls it `origin`, and hides
+ * `value`. */
 paimon_status pm_setting_check(const char *name, const char *value, const char *origin,
                                paimon_error *err);
 

@@ -243,7 +243,7 @@ static zone_tables read_tables(pm_input *in, size_t time_size) {
   tables.type_indexes = pm_input_bytes(in, times);
   tables.types = pm_input_bytes(in, types * TYPE_SIZE);
   pm_input_bytes(in, unused);
-  /* Our instants do not count leap seconds. */
+  /* A file with leap seconds is refused, because our instants do not count them. */
   if (!magic || types == 0 || leap_seconds > 0) {
     pm_input_fail(in);
   }

@@ -5,7 +5,7 @@
 #include "engine/base/object.h"
 #include "engine/base/status.h"
 
-/* Shared (engine/base/object.h). Times are seconds since 1970; offsets are seconds east of UTC. */
+/* Reference-counted. Times are seconds since 1970, and offsets are seconds east of UTC. */
 typedef struct pm_zone pm_zone;
 
 /* A range of time in which the offset does not change. */
@@ -26,5 +26,6 @@ paimon_status pm_zone_parse(pm_zone **out, pm_slice bytes, paimon_error *err);
 
 /* Returns a span that holds `instant`. It need not be the longest such span. */
 pm_zone_span pm_zone_at(const pm_zone *zone, int64_t instant);
-/* The same as java.util.TimeZone sees it: before 1900, it applies today's standard offset. */
+/* Like pm_zone_at, but before 1900 it applies today's standard offset, as java.util.TimeZone
+ * does. */
 pm_zone_span pm_zone_at_like_java(const pm_zone *zone, int64_t instant);

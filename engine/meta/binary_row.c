@@ -55,8 +55,8 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
   if (out->null || pm_type_is_nested(type)) {
     return out->null;
   }
-  /* The slot of these two types is an offset past the slots. Checking that rejects the short form,
-   * whose slot holds the value itself. */
+  /* For these two types the slot must hold an offset past the slots. That check rejects pypaimon's
+   * short form (see binary_row.h), whose slot holds the value itself. */
   if (is_fine_timestamp(type)) {
     return points_behind(slot, fields) && get_fine_timestamp(out, body, slot, type);
   }

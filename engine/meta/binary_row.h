@@ -1,6 +1,9 @@
 /* Encodes and decodes Paimon's BinaryRow. Manifests hold partitions, keys and statistics in this
- * form, and buckets are computed from its hash. Here a row always starts with its 4-byte field
- * count, as it does in manifests. */
+ * form, and buckets are computed from its hash.
+ *
+ * A row has a big-endian 4-byte field count, a header (a byte for the row kind and a null bit for
+ * each field, padded to 8 bytes), an 8-byte slot for each field, and then variable-length data. A
+ * slot holds a number, a string of up to 7 bytes, or the place of a longer value in that data. */
 #pragma once
 
 #include "engine/data/vector/value.h"
@@ -10,10 +13,9 @@ enum { PM_ROW_PREFIX = 4 };
 /* Returns 0 if the bytes are too short to be a row. */
 size_t pm_row_field_count(pm_slice row);
 
-/* Reads one scalar field, whose bytes are borrowed from the row. Returns false if the row is
+/* Reads one scalar field, whose bytes are borrowed from `row`. Returns false if that is
  * malformed. */
 bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *type);
-/* Reads every field of a row of type `columns` into `out`. */
 paimon_status pm_row_decode(pm_value *out, pm_slice row, const paimon_type *columns,
                             paimon_error *err);
 
@@ -23,7 +25,7 @@ paimon_status pm_row_decode(pm_value *out, pm_slice row, const paimon_type *colu
  * zone. */
 bool pm_type_has_short_form(const paimon_type *type);
 bool pm_row_has_short_form(pm_slice row, const paimon_type *columns);
-/* Like pm_row_get, but also reads the short form. The result is inexact, so do not prune by it. */
+/* Like pm_row_get, but also reads the short form. That is inexact, so never skip files by it. */
 bool pm_row_get_either(pm_value *out, pm_slice row, size_t index, const paimon_type *type);
 
 /* Orders two decoded rows of type `columns`, as keys are ordered. */

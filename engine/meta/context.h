@@ -9,7 +9,7 @@
 
 struct paimon_context {
   pm_object object;
-  paimon_context *parent; /* Set in a derived context. The parent owns the cache. */
+  paimon_context *parent; /* Set by pm_context_derive, or NULL. The parent owns the cache. */
   pm_uuid id;             /* A derived context has that of its parent. */
   pm_cache *cache;
   pm_storage *storage;
@@ -20,8 +20,8 @@ struct paimon_context {
   _Atomic int64_t cache_limit;
   _Atomic int64_t disk_limit;
   _Atomic int64_t requests;
-  /* Whether the user set `threads` to 0. That is also its default on one core, where requests still
-   * use threads. */
+  /* Whether the user set `threads` to 0. On one core it is 0 by default, but remote requests should
+   * then still run on threads of their own. */
   atomic_bool threads_forbidden;
 };
 

@@ -1,5 +1,4 @@
-/* A schema is one version of a table's columns, keys and options. It is read from
- * schema/schema-N. */
+/* A schema is one version of a table's columns, keys and options, read from schema/schema-N. */
 #pragma once
 
 #include "engine/base/object.h"
@@ -32,8 +31,7 @@ typedef struct pm_schema {
   pm_options options;  /* The defaults of older schema versions are filled in. */
   const char *comment; /* Or NULL. */
   int64_t time_millis;
-  /* Only for bare files: for each column, NULL or the reason why the files' types for it
-   * conflict. */
+  /* Only for bare files: for each column, how the files' types for it conflict, or NULL. */
   const char **clashes;
 } pm_schema;
 
@@ -44,8 +42,7 @@ paimon_status pm_schema_parse(pm_schema **out, pm_slice text, paimon_error *err)
 /* Finds `names` in `row`; an unknown one is PAIMON_NOT_FOUND. */
 paimon_status pm_columns_find(pm_columns *out, pm_arena *arena, const paimon_type *row,
                               const pm_names *names, paimon_error *err);
-/* Does the same for the comma-separated names in an option's value. An absent option gives no
- * columns. */
+/* Like pm_columns_find, for the comma-separated names of an option. An absent one gives none. */
 paimon_status pm_columns_of_option(pm_columns *out, pm_arena *arena, const paimon_type *row,
                                    paimon_option option, paimon_error *err);
 /* The position of `column` in `columns`, or PM_ABSENT. */

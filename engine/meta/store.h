@@ -15,8 +15,8 @@ typedef struct pm_settings {
   /* Whether merging combines several records into a row that no file holds. */
   bool combines_records;
   bool needs_lookup; /* Whether a compaction must look up each level-0 key in the higher levels. */
-  bool hides_level_zero;
-  bool unsorted_files; /* With pk-clustering-override, files are not sorted by key. */
+  bool hides_level_zero; /* Whether reads skip level-0 files until they are compacted. */
+  bool unsorted_files;   /* With pk-clustering-override, files are not sorted by key. */
   bool snapshot_ordering;
   bool row_tracking;
   bool data_evolution;
@@ -32,7 +32,7 @@ typedef struct pm_store {
   paimon_context *context;
   const char *path; /* The table's directory, whatever the branch. */
   pm_branch branch;
-  pm_options overrides; /* As the caller gave them. */
+  pm_options overrides; /* The options that the caller opened the table with. */
   pm_options options;   /* The latest schema's options, merged with the overrides. */
   pm_settings settings;
   const pm_schema *latest; /* The schema that gave the options; NULL for bare files. */
@@ -45,8 +45,7 @@ typedef struct pm_store {
   /* If not NULL, the reason why the newest snapshot cannot be read. `snapshot` is then NULL,
    * although the table is not empty. This happens only with PM_OPEN_DESPITE_DAMAGE. */
   const char *damage;
-  /* Bare files (bare/bare_files.h) have no snapshot, and this manifest lists them. Otherwise
-   * NULL. */
+  /* For bare files (bare/bare_files.h), a manifest made from listing them. Otherwise NULL. */
   const struct pm_manifest *listing;
   const struct pm_overlay *overlay; /* Changes that are not committed, or NULL. */
   const struct pm_store *origin;    /* The store whose memory this one borrows, or NULL. */
@@ -62,8 +61,8 @@ paimon_status pm_store_open(pm_store **out, paimon_context *context, const pm_fs
 
 typedef enum pm_open_mode {
   PM_OPEN_PLAINLY,
-  /* A stream may start at a snapshot that has expired or does not exist yet. If the selected
-   * snapshot is missing, this mode opens the latest. */
+  /* For streaming reads, which may start at a snapshot that has expired or does not exist yet. If
+   * the selected snapshot is missing, this mode opens the latest. */
   PM_OPEN_FOR_STREAM,
   PM_OPEN_DESPITE_DAMAGE, /* See `damage` in pm_store. */
 } pm_open_mode;
@@ -97,8 +96,8 @@ paimon_status pm_store_derive(pm_store **out, const pm_store *base, const pm_sna
 paimon_status pm_store_schema(const pm_schema **out, const pm_store *store, int64_t id,
                               paimon_error *err);
 
-/* Returns `status`. If that reports a missing file, and the store's snapshot has also been removed,
- * adds this to the message. */
+/* Returns `status`. If that is PAIMON_NOT_FOUND and the store's snapshot is gone too, the message
+ * then says that the snapshot has expired or been rolled back. */
 paimon_status pm_store_explain_absence(const pm_store *store, paimon_status status,
                                        paimon_error *err);
 

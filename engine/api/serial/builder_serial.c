@@ -257,8 +257,7 @@ paimon_status paimon_read_builder_deserialize(paimon_read_builder **out, paimon_
   PM_STEP(paimon_read_builder_new(out, table, err));
   status = get_settings(*out, &s, err);
   if (status != PAIMON_OK) {
-    /* A value that a setter refuses came from the bytes, so it is damage and not a wrong
-     * argument. */
+    /* A value that a setter refuses came from the bytes, so report it as damage. */
     status = err->status = status == PAIMON_INVALID ? PAIMON_CORRUPT : status;
     paimon_read_builder_free(*out);
     *out = NULL;

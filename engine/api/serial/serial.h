@@ -34,7 +34,7 @@ void pm_serial_put_bytes(pm_buffer *out, pm_slice bytes);
 void pm_serial_put_text(pm_buffer *out, const char *text);
 void pm_serial_put_options(pm_buffer *out, const pm_options *options);
 void pm_serial_put_entry(pm_buffer *out, const pm_entry *entry);
-/* The member `global` is not written. */
+/* Leaves out the entry's global-index metadata (`global`). */
 void pm_serial_put_index_entry(pm_buffer *out, const pm_index_entry *entry);
 
 /* ---- Reading ---- */
@@ -80,6 +80,6 @@ const char *pm_serial_text(pm_serial *s);
 const char *pm_serial_name(pm_serial *s);
 /* The value of an option may be NULL. */
 pm_options pm_serial_options(pm_serial *s);
-/* These two make the same range checks as loading a manifest does. */
+/* Read manifest entries, with the same range checks as when a manifest is loaded. */
 void pm_serial_entry(pm_entry *out, pm_serial *s);
 void pm_serial_index_entry(pm_index_entry *out, pm_serial *s);

@@ -1,5 +1,5 @@
-/* Serializes the entries of manifests. The order of the fields is fixed by our released versions,
- * so it is independent of the manifests' columns, which follow Java. */
+/* Serializes the entries of manifests. The order of the fields must never change, so that stored
+ * bytes stay readable. It is therefore independent of the manifests' columns, which follow Java. */
 #include "engine/api/serial/serial.h"
 
 #define MOST_ROWS (((int64_t)1 << PM_POSITION_BITS) - 1)
@@ -103,8 +103,8 @@ void pm_serial_entry(pm_entry *out, pm_serial *s) {
   file->extra_files = get_names(s);
   file->stats_columns = get_names(s);
   file->write_columns = get_names(s);
-  /* Column sequence numbers are not serialized. Readers do not need them, and we do not write to
-   * tables that have them. */
+  /* `column_sequences` is not serialized: reads do not need it, and we never write to a table with
+   * data evolution, the only kind that has it. */
   file->column_sequences = NULL;
   file->column_sequence_count = 0;
 }

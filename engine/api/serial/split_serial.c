@@ -95,9 +95,9 @@ static bool is_same_file(const pm_entry *listed, const pm_entry *sent) {
          strcmp(listed->file.name, sent->file.external_path) == 0;
 }
 
-/* Each listing of bare files numbers their schemas afresh, and files may have been added since the
- * sender listed them. So the file's schema id is looked up in our own listing. The search starts at
- * `line`, where the sender had the file. */
+/* Sets the entry's schema id from this process's listing of the bare files. The sender's id may
+ * differ, since each listing numbers the schemas afresh and files may have been added. The search
+ * starts at `line`, the file's position in the sender's listing. */
 static paimon_status adopt_schema_id(pm_entry *entry, const pm_manifest *listing, size_t line,
                                      paimon_error *err) {
   for (size_t i = 0; i < listing->count; i++) {

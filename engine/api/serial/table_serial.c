@@ -43,7 +43,7 @@ static uint64_t mix_type(uint64_t digest, const paimon_type *type) {
   return digest;
 }
 
-/* The schema's creation time distinguishes it from the schema of a table that was created again. */
+/* Includes the creation time, so that a dropped and recreated table gets a new digest. */
 static int64_t schema_digest(const pm_schema *schema) {
   return (int64_t)mix_type(mix_number(mix_number(0, schema->id), schema->time_millis), schema->row);
 }
@@ -67,9 +67,8 @@ static bool has_password(const char *location) {
   return user[size] == '@' && memchr(user, ':', size) != NULL;
 }
 
-/* No release has written these keys, since the receiver reaches storage with its own context's
- * settings. Reading refuses them, so the list must never grow: stored bytes would no longer open.
- */
+/* These keys configure storage, for which the receiver has its own settings. Reading refuses them,
+ * so never add a prefix here: bytes that were serialized with such a key would no longer open. */
 static bool is_never_serialized(const char *key) {
   return strncmp(key, "s3.", 3) == 0 || strncmp(key, "fs.", 3) == 0;
 }
@@ -121,7 +120,7 @@ static paimon_status put_store(pm_buffer *out, const pm_store *store, paimon_err
   if (has_password(path)) {
     PM_STEP(pm_invalid(err, "a table whose location holds a password cannot be serialized"));
   }
-  /* The receiver must go through the catalog too, with credentials of its own. */
+  /* Send a catalog's URL rather than the path, so that the receiver gets its own credentials. */
   const char *in_catalog = pm_catalog_location(&store->branch);
   pm_serial_put_text(out, in_catalog != NULL ? in_catalog : path);
   PM_STEP(put_overrides(out, &arena, &store->overrides, err));

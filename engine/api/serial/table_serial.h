@@ -1,6 +1,6 @@
-/* Serializes an opened table, alone or as part of a builder. The bytes hold its location, its
- * overrides (except those that configure storage), its schema and snapshot, and a digest that
- * distinguishes it from a table that was later created at the same location. */
+/* Serializes an opened table, alone or as part of a builder. The bytes hold its location, the
+ * options it was opened with (except storage settings and credentials), its schema and snapshot,
+ * and a digest that tells it from a table that was later created at the same location. */
 #pragma once
 
 #include "engine/api/serial/serial.h"

@@ -74,7 +74,7 @@ done:
 
 /* ---- Commit messages ---- */
 
-/* Version 2 added the member `effects`. */
+/* Version 1 lacks `effects`, which says whether the write inserts, updates or deletes. */
 enum { VERSION = 2 };
 
 static void put_entries(pm_buffer *out, const pm_buffer *entries) {
@@ -229,8 +229,8 @@ static paimon_status read_vector(pm_deletions **out, reader *r, paimon_error *er
   return status;
 }
 
-/* Reads the existing files that the message removes or deletes rows from. The commit uses these
- * entries only to find the table's own, so their other fields need no check. */
+/* Reads the existing files that the message removes, or if `masked`, deletes rows from. The commit
+ * uses them only to look up the table's own manifest entries, so other fields need no check. */
 static paimon_status read_touched(reader *r, bool masked, paimon_error *err) {
   for (size_t count = read_count(r); count > 0; count--) {
     pm_touched touched = {0};
@@ -274,8 +274,8 @@ static paimon_status read_hashes(reader *r, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Checks that the message is for this table. Hosts may reach a table by different paths, so it is
- * identified by the creation time of its schema. */
+/* Checks that the message is for this table. Machines may reach a table by different paths, so this
+ * compares the creation time of its schema instead. */
 static paimon_status check_table(reader *r, paimon_error *err) {
   const pm_store *store = r->store;
   const char *branch = pm_serial_name(&r->serial);

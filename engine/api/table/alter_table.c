@@ -21,7 +21,7 @@ static paimon_status check_older_files(const pm_draft *draft, const pm_store *st
     PM_TRY(pm_store_schema(&older, store, ids->items[i], err));
     paimon_error cause;
     if (pm_cast_check(older->row, draft->row, &cause) != PAIMON_OK) {
-      /* This does not matter if a REPLACE TABLE has removed the files of that schema. */
+      /* A missing cast does not matter if a REPLACE TABLE has removed that schema's files. */
       int64_t end;
       PM_TRY(pm_generation_end(&end, store, older, latest, err));
       *err = cause;
@@ -67,8 +67,8 @@ done:
 }
 
 /* Publishes a change of type if it keeps every stored value. Others may commit while we read the
- * files, so new files are checked again just before the schema is published and just after. From
- * then on, our writers check their own rows against it. */
+ * files, so new files are checked just before the schema is published and again just after; if that
+ * last check fails, the change is reverted. Later, our writers check their own rows. */
 static paimon_status publish_retyped(const pm_change *change, const pm_draft *unchanged,
                                      const pm_store *store, const pm_schema *latest,
                                      paimon_error *err) {
@@ -135,7 +135,7 @@ done:
 }
 
 paimon_status paimon_table_alter(const paimon_table *table, const char *change, paimon_error *err) {
-  enum { MOST_TRIES = 1000 }; /* A try is repeated only if another change has succeeded. */
+  enum { MOST_TRIES = 1000 }; /* We retry only when another ALTER has won the race. */
   const pm_store *store = table->store;
   const char *obstacle = table->view != PM_VIEW_ROWS ? "it is a system table"
                          : store->listing != NULL    ? "bare files have no schema"

@@ -1,5 +1,4 @@
-/* The public catalog API. It validates names and flags, and leaves the rest to the catalog's
- * kind. */
+/* The public catalog API. It validates names and flags, and then calls the pm_catalog_kind. */
 #include "engine/meta/catalog/catalog.h"
 
 #include "paimonlite/sys/definition.h"
@@ -106,7 +105,7 @@ static int by_text(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Sorts the names. Removes duplicates, and names that the other functions would refuse. */
+/* Sorts the names. Removes duplicates, and names that pm_catalog_check_name refuses. */
 static void sort_names(pm_names *names) {
   qsort(names->items, names->count, sizeof *names->items, by_text);
   size_t kept = 0;
@@ -221,8 +220,7 @@ paimon_status paimon_catalog_get_table(paimon_table **out, paimon_catalog *catal
     PM_STEP(pm_no_memory(err));
   }
   PM_STEP(pm_catalog_check_name("table", base, err));
-  /* In a warehouse, opening the path would also accept a folder of data files that is not a
-   * table. */
+  /* In a warehouse, paimon_table_open would also accept a folder of bare files. */
   if (!catalog->kind->is_service) {
     PM_STEP(require(&arena, catalog, database, base, err));
   }

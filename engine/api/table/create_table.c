@@ -118,8 +118,8 @@ static void remove_empty_folders(const pm_branch *branch, pm_arena *arena, const
   }
 }
 
-/* A commit with an unknown outcome leaves its manifests behind, and its snapshot may still
- * appear. */
+/* Fails if the table has any manifest. One may be from a commit with an unknown outcome, whose
+ * snapshot may still appear. */
 static paimon_status check_no_commit_pending(const pm_store *store, pm_arena *arena,
                                              paimon_error *err) {
   pm_names manifests;

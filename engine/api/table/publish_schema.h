@@ -7,8 +7,8 @@
 /* The path of the schema file with this id, or NULL when out of memory. */
 const char *pm_schema_path(pm_arena *arena, const pm_branch *branch, int64_t id);
 
-/* Turns a failure that the caller's definition or change caused, such as an unknown column, into
- * PAIMON_INVALID. */
+/* Returns `status`, but as PAIMON_INVALID if the failure, such as an unknown column, means that the
+ * user's CREATE or ALTER text is wrong. */
 paimon_status pm_blame_ddl(paimon_status status, paimon_error *err);
 
 /* Prints the draft into `text`, and validates the schema that is parsed from it, so that exactly

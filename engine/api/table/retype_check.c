@@ -7,7 +7,7 @@
 #include "engine/meta/manifest/entry_names.h"
 #include "engine/read/file/file_stream.h"
 
-/* The types that the column has in one file, before the change, and after it. */
+/* The column's type in one data file, in the current schema, and in the new schema. */
 typedef struct retyping {
   const paimon_type *stored;
   const paimon_type *before;
@@ -231,8 +231,8 @@ static paimon_status check_merging(const pm_retype_check *check, const pm_live *
   const paimon_type *after = check->type;
   const bool same_family =
       before->kind == after->kind || (pm_type_is_integer(before) && pm_type_is_integer(after));
-  /* The scale must stay, since products are rounded to it. Concatenated text may not fit a shorter
-   * type. */
+  /* A decimal's scale must stay, since the `product` aggregate rounds to it. Text must not get
+   * shorter, since `listagg` concatenates it. */
   const bool merges_alike =
       same_family && (pm_type_is_number(after)
                           ? pm_cast_is_lossless(before, after) && before->scale == after->scale

@@ -58,8 +58,7 @@ static paimon_status open_either(pm_store **out, paimon_table *table, const open
   const pm_open_mode mode = table->view == PM_VIEW_CHANGES ? PM_OPEN_FOR_STREAM
                             : tolerates_damage             ? PM_OPEN_DESPITE_DAMAGE
                                                            : PM_OPEN_PLAINLY;
-  /* On a remote file system, looking for the folder costs a request, so try to open the table
-   * first. */
+  /* Looking for a remote schema folder costs a request, so first try to open a table. */
   if (!may_be_bare || fs->remote) {
     const paimon_status status =
         pm_store_open_given(out, o->context, fs, path, &o->options, o->schema, mode, err);
@@ -162,7 +161,7 @@ static paimon_status copy_settings(paimon_table_settings *out, const paimon_tabl
   return PAIMON_OK;
 }
 
-/* `context` is used unless the settings name one. */
+/* Converts the caller's settings. `context` is used unless they name one. */
 static paimon_status take_settings(opening *out, pm_arena *arena, paimon_context *context,
                                    const paimon_table_settings *given, paimon_error *err) {
   paimon_table_settings settings;
@@ -232,7 +231,7 @@ static paimon_status reopen(paimon_table *table, const paimon_table *from,
   if (in_catalog != NULL) {
     return open_in_catalog(table, &o, in_catalog, err);
   }
-  /* Keep a schema that the caller gave earlier, unless the branch changes: each has its own. */
+  /* Keep a schema that the caller gave earlier, unless another branch is now being opened. */
   const char *branch = pm_opt_given(&o.options, PM_OPT_BRANCH);
   if (o.schema == NULL &&
       strcmp(branch == NULL || branch[0] == 0 ? "main" : branch, store->branch.name) == 0) {

@@ -1,5 +1,5 @@
-/* The cache of everything that is parsed or decoded from files, which never change. It holds shared
- * objects (engine/base/object.h) up to a limit in bytes, and drops the least recently used.
+/* An LRU cache, limited in bytes, of whatever is parsed or decoded from files. Files never change,
+ * so entries never go stale. It holds reference-counted objects (engine/base/object.h).
  * Thread-safe. */
 #pragma once
 
@@ -47,7 +47,8 @@ size_t pm_cache_limit(pm_cache *cache);
 
 /* The object, which the caller releases, or NULL. A NULL cache holds nothing. */
 void *pm_cache_get(pm_cache *cache, pm_cache_key key);
-/* Retains `object`, which takes `size` bytes, if there is room for it. */
+/* Caches and retains `object`, which takes `size` bytes, and drops older objects to make room. Does
+ * nothing if `key` is present, or if the object would take over half the cache. */
 void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size);
 
 /* Records `key`, and returns whether it was recorded before and has not been dropped since. */

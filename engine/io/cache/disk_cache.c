@@ -1,7 +1,8 @@
 /* An entry is a file whose name is the hash of a remote file's identity and a block's number. It
  * holds the block and then a checksum that is seeded with that hash. One more file holds the total
  * size of all entries, and a process locks it while it adds or removes entries. Readers take no
- * lock. They record their use in the entry's time of modification. */
+ * lock. They update an entry's modification time, by which eviction finds the least recently
+ * used. */
 #include "engine/io/cache/disk_cache.h"
 
 #include <inttypes.h>
@@ -86,7 +87,7 @@ static int oldest_first(const void *a, const void *b) {
   return PM_ORDER(((const found_entry *)a)->used_nanos, ((const found_entry *)b)->used_nanos);
 }
 
-/* Files with other names are not the cache's to count or to remove. */
+/* Collects the file if it is named like an entry. Other files are never counted or removed. */
 static void add_if_entry(const char *name, uint64_t size, int64_t modified_nanos, void *entries) {
   if (strspn(name, "0123456789abcdef") == HASH_DIGITS && strcmp(name + HASH_DIGITS, SUFFIX) == 0) {
     found_entry found = {.used_nanos = modified_nanos, .space = space_for(size)};
@@ -192,7 +193,7 @@ static bool load_block(uint8_t *to, const cached_file *c, uint64_t number) {
          checksum == XXH3_64bits_withSeed(to, b.size, b.seed);
 }
 
-/* Fetches everything from the first missing block to the last in one request. */
+/* Reads cached blocks, and fetches all from the first missing one to the last in one request. */
 static paimon_status cached_read(pm_file *file, void *to, uint64_t offset, size_t size,
                                  paimon_error *err) {
   const cached_file *c = (cached_file *)file;
@@ -252,7 +253,7 @@ paimon_status pm_disk_cache_open(pm_disk_cache **out, const char *path, uint64_t
   cache->limit = limit;
   bool is_private;
   paimon_status status = pm_os_directory_open(&cache->directory, &is_private, path, err);
-  /* Whoever can put entries there decides what queries return. */
+  /* Anyone who could write to the directory could forge entries, and so query results. */
   if (status == PAIMON_OK && !is_private) {
     status = pm_invalid(err, "'%s' cannot be the disk cache: other users can write to it", path);
   }

@@ -5,7 +5,7 @@
 
 #include "engine/io/fs.h"
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_disk_cache pm_disk_cache;
 
 /* Makes the directory if need be. Refuses one that another user could write to. */

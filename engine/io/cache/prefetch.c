@@ -2,11 +2,11 @@
 
 #include "engine/base/os/thread.h"
 
-/* The least that is fetched for a read that was not announced. */
+/* A read that no pm_prefetch announced fetches at least this many bytes. */
 enum { SMALLEST_FETCH = 32 << 10 };
 enum { FIRST_STRIDE = 1 << 20, STRIDES_IN_MEMORY = 8 };
 
-/* Fetched bytes. Shared (engine/base/object.h), since the cache may hold them too. */
+/* Fetched bytes. Reference-counted (engine/base/object.h), since the cache may hold them too. */
 typedef struct content {
   pm_object object;
   uint8_t bytes[];
@@ -65,7 +65,7 @@ uint64_t pm_prefetcher_room(pm_prefetcher *prefetcher) {
   uint64_t most = prefetcher->limits.memory;
   pm_lock(&prefetcher->lock);
   if (prefetcher->limits.budget != NULL) {
-    /* A quarter of the limit, which is two strides, is allowed even if the budget is used up. */
+    /* A quarter of `limits.memory` is allowed even if the budget is used up. */
     const uint64_t free_in_budget = paimon_reservation_room(&prefetcher->reservation);
     most = PM_MIN(most, PM_MAX(free_in_budget, most / 4));
   }
@@ -167,7 +167,7 @@ static void release_segments(prefetch_file *f, segment *const *segments, size_t 
   }
 }
 
-/* ---- Announcing. These functions are called with the file's lock. ---- */
+/* ---- Announcing. The functions that take an announcer need the file's lock. ---- */
 
 typedef struct announcer {
   prefetch_file *file;
@@ -216,8 +216,8 @@ static void send_request(announcer *a) {
   a->request.size = 0;
 }
 
-/* Adds bytes to the unsent request, or sends that and begins another. They must lie after it.
- * Returns the offset up to which they were taken. */
+/* Adds the bytes from `start` to `end`, which lie after the unsent request, to that request. If
+ * they do not fit, sends it and begins another. Returns the offset up to which they are covered. */
 static uint64_t request(announcer *a, uint64_t start, uint64_t end) {
   const pm_fetch_limits *limits = &a->file->prefetcher->limits;
   if (a->request.size == 0 || start - end_of(a->request) > limits->gap ||
@@ -280,8 +280,8 @@ void pm_prefetch_span(pm_prefetch *prefetch, pm_file *file, pm_span span) {
 
 /* ---- Reading ---- */
 
-/* Copies the start of `span` for as long as segments hold it, and advances `to` and `span`. Unless
- * `waits`, it uses only segments that have arrived. */
+/* Copies as much of the start of `span` as segments hold, and advances `to` and `span`. If `waits`
+ * is false, it stops at a segment that has not arrived yet. */
 static paimon_status copy(uint8_t **to, pm_span *span, prefetch_file *f, bool waits,
                           paimon_error *err) {
   while (span->size > 0) {

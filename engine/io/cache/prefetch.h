@@ -15,27 +15,27 @@
 
 typedef struct pm_fetch_limits {
   size_t threads;  /* With 0, a request is made by the first thread that needs its result. */
-  uint64_t memory; /* For bytes that are fetched before they are read. */
+  uint64_t memory; /* The most bytes that may be held ahead of their reading. */
   uint64_t range;  /* The most that one request asks for. */
   uint64_t gap;    /* Two spans become one request if at most this many bytes lie between them. */
-  paimon_budget *budget; /* If not NULL, `memory` shrinks while its other users need the room. */
+  paimon_budget *budget; /* If not NULL, less is fetched ahead when this budget runs low. */
 } pm_fetch_limits;
 
-/* Shared (engine/base/object.h) and thread-safe. */
+/* Reference-counted (engine/base/object.h) and thread-safe. */
 typedef struct pm_prefetcher {
   pm_object object;
   pm_fetch_limits limits;
-  pm_pool *pool;                  /* Requests are its blocking tasks. */
+  pm_pool *pool;                  /* Runs the requests, as blocking tasks. */
   _Atomic uint64_t used;          /* The bytes that have been read so far. */
   pm_mutex lock;                  /* Guards what follows. */
   uint64_t held;                  /* The bytes that are in memory or on their way. */
-  paimon_reservation reservation; /* For `held`, if there is a budget. */
+  paimon_reservation reservation; /* Charges `held` to the budget, if there is one. */
 } pm_prefetcher;
 
 paimon_status pm_prefetcher_new(pm_prefetcher **out, pm_fetch_limits limits, paimon_error *err);
 /* How many more bytes may be fetched ahead now. */
 uint64_t pm_prefetcher_room(pm_prefetcher *prefetcher);
-/* How much to fetch at a time. It grows with use, so that a read which ends early wastes little. */
+/* How many bytes to fetch at a time. It grows with `used`, so a short scan wastes little. */
 uint64_t pm_prefetcher_stride(const pm_prefetcher *prefetcher);
 
 /* ---- Files ---- */
@@ -45,8 +45,8 @@ paimon_status pm_prefetch_wrap(pm_file **file, pm_prefetcher *prefetcher, pm_cac
                                paimon_error *err);
 /* NULL unless the file comes from pm_prefetch_wrap. */
 pm_prefetcher *pm_prefetcher_of(const pm_file *file);
-/* Sets whether the spans that are announced from now on are put into the cache; at first they are
- * not. Spans are looked up in the cache either way. */
+/* Sets whether the bytes of spans that are announced from now on are also kept in the pm_cache. By
+ * default they are not. Spans are looked up in that cache either way. */
 void pm_prefetch_keep(pm_file *file, bool keep);
 
 /* ---- Announcing ---- */
@@ -76,5 +76,5 @@ typedef struct pm_prefetch {
 void pm_prefetch_add(pm_prefetch *prefetch, pm_file *file, pm_buffer *spans, uint64_t most);
 /* The same for one span. */
 void pm_prefetch_span(pm_prefetch *prefetch, pm_file *file, pm_span span);
-/* Frees the bytes, and interrupts the requests, that no other pm_prefetch needs. */
+/* Releases the spans. Bytes that no other pm_prefetch needs are freed, or their request stopped. */
 void pm_prefetch_release(pm_prefetch *prefetch);

@@ -217,8 +217,8 @@ static size_t likely_size(size_t stated, pm_slice from) {
   return stated / PLAUSIBLE_RATIO <= from.size ? stated : from.size * USUAL_RATIO + USUAL_BLOCK;
 }
 
-/* If the output does not fit, this starts again with more room. That is rare, since callers reuse
- * their buffer, and it lets each library decode in one pass without a window of its own. */
+/* If the output does not fit, this decodes again from the start, with more room. That is rare,
+ * since callers reuse their buffer. Unlike streaming, it needs no extra window in the library. */
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err) {
   out->size = 0;
@@ -247,7 +247,7 @@ static paimon_status start_partial(pm_partial *block, pm_codec_state *state, pai
     return pm_no_memory(err);
   }
   ZSTD_DCtx_reset(state->zstd_decoder, ZSTD_reset_session_only);
-  /* This saves zstd a window and a copy. If the library refuses it, the result is the same. */
+  /* Lets zstd decode straight into `to`, without a copy. It is harmless if this is refused. */
   ZSTD_DCtx_setParameter(state->zstd_decoder, ZSTD_d_stableOutBuffer, 1);
   block->next_input = 1;
   return PAIMON_OK;

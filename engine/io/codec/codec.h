@@ -27,7 +27,7 @@ void pm_codec_state_release(pm_codec_state *state);
 /* Decompresses into `to`, and sets `*size`. More than `capacity` bytes is PAIMON_CORRUPT. */
 paimon_status pm_decompress(uint8_t *to, size_t capacity, size_t *size, pm_codec_state *state,
                             pm_codec codec, pm_slice from, paimon_error *err);
-/* Replaces the content of `out` with a block of unknown size, up to PM_MAX_BLOCK_BYTES. */
+/* Decompresses a block of unknown size, up to PM_MAX_BLOCK_BYTES, replacing what `out` holds. */
 paimon_status pm_decompress_all(pm_buffer *out, pm_codec_state *state, pm_codec codec,
                                 pm_slice from, paimon_error *err);
 
@@ -40,8 +40,8 @@ typedef struct pm_partial {
   size_t next_input; /* How much input the decoder wants next. Set it to 0 at first. */
 } pm_partial;
 
-/* Makes at least `wanted` bytes ready; `wanted` is at most the size. Between the calls for one
- * block, `state` must not be used for another. */
+/* Decompresses until `ready` is at least `wanted`, which must not exceed `size`. Between the calls
+ * for one block, `state` must not be used for another. */
 paimon_status pm_decompress_until(pm_partial *block, size_t wanted, pm_codec_state *state,
                                   paimon_error *err);
 

@@ -13,13 +13,13 @@ static inline __m128i load(const uint8_t *from) {
   return _mm_loadu_si128((const void *)from);
 }
 
-/* Multiplies `sum` by the powers of x that move it ahead to the position of `next`, and adds
- * `next`. */
+/* Carry-less multiplies `sum` by `powers`, which shifts it to the place of `next`, and XORs
+ * that. */
 CLMUL static inline __m128i fold(__m128i sum, __m128i powers, __m128i next) {
   return _mm_clmulepi64_si128(sum, powers, 0x00) ^ _mm_clmulepi64_si128(sum, powers, 0x11) ^ next;
 }
 
-/* Folds 64 or more bytes into 16 that have the same remainder. zlib does those and the tail. */
+/* Folds 64 or more bytes into 16 that have the same CRC. zlib finishes those and the tail. */
 CLMUL static uint32_t crc32_folded(const uint8_t *next, size_t left) {
   /* Powers of x modulo the polynomial, bit-reflected. */
   const __m128i by_64_bytes = _mm_set_epi64x(0x1C6E41596, 0x154442BD4);

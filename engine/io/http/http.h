@@ -4,7 +4,7 @@
 
 #include "engine/io/fs.h"
 
-/* Connections that are kept between requests. Shared (engine/base/object.h). */
+/* Connections that are kept between requests. Reference-counted (engine/base/object.h). */
 typedef struct pm_http_pool pm_http_pool;
 
 paimon_status pm_http_pool_new(pm_http_pool **out, paimon_error *err);
@@ -16,22 +16,22 @@ typedef struct pm_http {
   int64_t connect_millis;
   int64_t stall_millis; /* How long an attempt may take to move its next 16 KiB. */
   int64_t retries;
-  /* The context's interrupt. Unlike pm_io_check, it is checked only once a request has lasted a
-   * second, so that cleaning up after an interrupt still works if the server answers. */
+  /* The context's interrupt. Unlike the thread's own (pm_io_check), it is checked only once a
+   * request has lasted a second, so that quick clean-up requests still work after an interrupt. */
   pm_interrupt interrupt;
 } pm_http;
 
 typedef struct pm_http_request {
   const char *method;
   const char *url;            /* It must be percent-encoded already. */
-  const char *const *headers; /* Each is "Name: value". No message shows them. */
+  const char *const *headers; /* Each is "Name: value". Errors never quote the values. */
   size_t header_count;
   pm_slice body;
-  size_t limit; /* A longer reply is an error. 0 stands for PM_MAX_METADATA_BYTES. */
-  void *to;     /* If not NULL, has room for `limit` bytes and takes the body of a 2xx reply. */
-  bool once; /* Doing it twice would do harm, so it is not retried once the reply is `uncertain`. */
-  bool no_resend; /* Stops libcurl from resending by itself, which `uncertain` would miss. */
-  bool patient;   /* For clean-up: even pm_io_check stops it only after a second. */
+  size_t limit;   /* A longer reply is an error. 0 stands for PM_MAX_METADATA_BYTES. */
+  void *to;       /* If not NULL, has room for `limit` bytes and takes the body of a 2xx reply. */
+  bool once;      /* Never retry once the server may have acted on it (see `uncertain` below). */
+  bool no_resend; /* Stops libcurl's own silent retry, which would not set `uncertain`. */
+  bool patient;   /* For clean-up: no interrupt stops it during its first second. */
 } pm_http_request;
 
 /* Zero-initialised is empty. It can be used for one request after another. */
@@ -56,11 +56,10 @@ pm_slice pm_http_header(const pm_http_reply *reply, const char *name);
 pm_slice pm_input_line(pm_input *in);
 void pm_http_reply_release(pm_http_reply *reply);
 
-/* Waits before a retry, for callers that retry by themselves. More `failures` mean a longer
- * wait. */
+/* Waits before a retry, for callers that retry by themselves. The wait grows with `failures`. */
 paimon_status pm_http_back_off(const pm_http *http, int64_t failures, paimon_error *err);
 
-/* Appends `text` with all but letters, digits, "-._~" and the characters of `kept` as %XX. */
+/* Appends `text`, percent-encoding all but letters, digits, "-._~" and the characters in `kept`. */
 void pm_url_encode(pm_buffer *out, pm_slice text, const char *kept);
 /* Appends `text` with each %XX decoded, and + as a space. */
 void pm_url_decode(pm_buffer *out, pm_slice text);

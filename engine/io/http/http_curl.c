@@ -57,7 +57,7 @@ static paimon_status need_curl(paimon_error *err) {
 typedef struct channel {
   CURL *easy;
   CURLM *multi;
-  unsigned fork_depth; /* Of the process that made it. */
+  unsigned fork_depth; /* paimon_os_fork_depth() at creation, to detect an inherited handle. */
 } channel;
 
 /* It uses atomics and no lock, since fork() could copy a lock while it is held. */
@@ -66,8 +66,7 @@ struct pm_http_pool {
   _Atomic(channel *) idle[MOST_IDLE];
 };
 
-/* The child of a fork() abandons inherited handles: closing them would end the parent's TLS
- * sessions. */
+/* A forked child abandons inherited handles: closing them would end the parent's TLS sessions. */
 static void channel_free(channel *c) {
   if (c != NULL && c->fork_depth == paimon_os_fork_depth()) {
     curl.easy_cleanup(c->easy);
@@ -209,7 +208,7 @@ static bool configure(transfer *t) {
 #if LIBCURL_VERSION_NUM >= 0x075700
   (void)SET(QUICK_EXIT, 1L); /* Without this, giving up would wait for a stalled DNS lookup. */
 #endif
-  /* If a reused connection breaks, libcurl silently sends the request again. */
+  /* libcurl silently resends if a reused connection breaks. A fresh connection prevents that. */
   return ok && SET(FRESH_CONNECT, (long)(request->once || request->no_resend)) &&
          SET(URL, request->url) && SET(PATH_AS_IS, 1L) && SET(NOSIGNAL, 1L) &&
          SET(HTTPHEADER, t->headers) && SET(USERAGENT, "paimonlite/" PAIMON_VERSION) &&

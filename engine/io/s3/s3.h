@@ -5,7 +5,7 @@
 #include "engine/io/s3/s3_sign.h"
 #include "engine/io/storage.h"
 
-/* What has been learnt about servers. */
+/* What earlier requests have shown about the servers. */
 typedef struct pm_s3_servers {
   _Atomic uint64_t tested[16]; /* Hashes of the buckets that were seen to honour If-None-Match. */
   _Atomic int64_t gave_up_at;  /* When a request last ended unanswered after a long wait, or 0. */
@@ -14,14 +14,14 @@ typedef struct pm_s3_servers {
 typedef struct pm_s3_fs {
   pm_fs fs;
   pm_storage *storage;      /* It owns this struct, so an open file retains the storage. */
-  pm_s3_servers *servers;   /* Derived storages share those of their parent. */
-  pm_s3_account **accounts; /* The last one made for each family. Guarded by pm_storage_lock. */
+  pm_s3_servers *servers;   /* A derived storage (storage.h) shares this with its parent. */
+  pm_s3_account **accounts; /* The latest for each pm_s3_family. Guarded by pm_storage_lock. */
 } pm_s3_fs;
 
 extern const pm_scheme pm_s3_schemes[PM_S3_FAMILIES];
 
-/* Gives the account for `family`, which the caller releases. It makes a new one if the last is due
- * for renewal, or if it is `refused`, which is NULL or an account that the server has rejected. */
+/* Gives the account for `family`, which the caller releases. The last one is reused, unless it is
+ * due for renewal or is the same as `refused`: an account that the server has rejected, or NULL. */
 paimon_status pm_s3_current_account(pm_s3_account **out, const pm_s3_fs *fs, pm_s3_family family,
                                     const pm_s3_account *refused, paimon_error *err);
 
@@ -84,7 +84,7 @@ paimon_status pm_s3_remove_folder(const pm_fs *fs, const char *path, paimon_erro
 #define PM_S3_MARK "x-amz-meta-paimon-writer"
 
 /* Puts an object unless it exists, like pm_fs.publish, but without first testing that the store
- * honours If-None-Match. `contested` says that other writers may want the same name. Without it,
- * `*uncertain` may miss an attempt that libcurl repeated by itself. */
+ * honours If-None-Match. Set `contested` if other writers may want the same name. If it is false,
+ * libcurl may resend the request silently, and `*uncertain` does not account for that. */
 paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, bool contested,
                             paimon_error *err);

@@ -13,7 +13,7 @@ typedef enum field { ACCESS_KEY, SECRET_KEY, TOKEN, ENDPOINT, REGION, CA_FILE, F
 typedef struct source {
   const char *name;
   const char *values[FIELDS];
-  const char *refused; /* The name of an unsupported way to get keys that the source asks for. */
+  const char *refused; /* The property, such as role_arn, if it asks for an unsupported login. */
 } source;
 
 static const char *const s3_names[FIELDS] = {"s3.access-key", "s3.secret-key", "s3.session-token",
@@ -80,8 +80,8 @@ static paimon_status read_property(source *s, pm_arena *arena, pm_slice line, pa
   const size_t at = (size_t)(equals - line.data);
   const pm_slice key = pm_trim((pm_slice){line.data, at});
   for (size_t i = 0; i < PM_COUNT(refused); i++) {
-    /* Keys beside role_arn are only for assuming that role. Keys beside the other properties are
-     * the result of a login, and can be used. */
+    /* Keys in a profile with role_arn serve only to assume that role, so refuse it. Keys beside the
+     * other properties are the result of a login, and can be used. */
     if (pm_same_word(key, refused[i]) && (i == 0 || !has_keys(s))) {
       s->refused = refused[i];
     }
@@ -183,7 +183,7 @@ static paimon_status add_aws_sources(sources *all, pm_s3_account *account, paimo
              : pm_invalid(err, "%s has no keys", profile->name);
 }
 
-/* The keys and the token all come from one source. */
+/* Copies the keys and the session token, which must all come from the same source. */
 static paimon_status take_keys(pm_s3_account *account, const source *s, paimon_error *err) {
   if (s->refused != NULL) {
     return pm_unsupported(err,

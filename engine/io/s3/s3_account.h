@@ -1,6 +1,6 @@
 /* An account says which server an object store's requests go to, and which keys sign them. It is
- * made from a context's settings, the AWS_ variables, profile files, or a catalog's credentials. Of
- * a table's URL, only the scheme has a say in it. */
+ * made from a context's settings, the AWS_ variables, profile files, or a catalog's credentials. A
+ * table's URL cannot choose the server: its scheme only selects a family below. */
 #pragma once
 
 #include "engine/io/storage_settings.h"
@@ -17,7 +17,7 @@ pm_s3_family pm_s3_family_of(const char *url);
 
 typedef enum pm_s3_style { PM_S3_EITHER, PM_S3_PATH_STYLE, PM_S3_HOST_STYLE } pm_s3_style;
 
-/* Shared (engine/base/object.h). */
+/* Reference-counted (engine/base/object.h). */
 typedef struct pm_s3_account {
   pm_object object;
   pm_arena arena;

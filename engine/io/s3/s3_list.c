@@ -233,7 +233,7 @@ static paimon_status examine(pm_path_info *out, lister *l, paimon_error *err) {
       return describe(out, &l->call.reply, err);
     }
   }
-  /* The reply to a HEAD does not say why it failed, so try a listing even after a refusal. */
+  /* A failed HEAD does not say why, and the path may be a directory, so try to list it. */
   if (l->call.reply.code < 500) {
     PM_TRY(read_pages(l, "", err));
   }

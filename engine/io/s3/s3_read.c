@@ -1,5 +1,4 @@
-/* Reads objects. Each read is one ranged GET, and fails if the object has changed since it was
- * opened. */
+/* Reads objects. Each read is one ranged GET, and fails if the object has changed since opening. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <xxhash.h>
@@ -7,7 +6,7 @@
 #include "engine/base/unique.h"
 #include "engine/io/s3/s3.h"
 
-/* How much opening a file fetches. Most snapshots, schemas and manifest lists are smaller. */
+/* Opening a file fetches this many bytes, enough for most snapshots, schemas and manifest lists. */
 enum { HEAD_BYTES = 64 << 10 };
 
 typedef struct s3_file {
@@ -63,8 +62,8 @@ static paimon_status check_range(uint64_t *total, const pm_http_reply *reply, ui
   return PAIMON_OK;
 }
 
-/* If the object ends before `offset`, `*total` is 0. If `to` is NULL, the bytes stay in the
- * reply. */
+/* Gets a range into `to`, or leaves it in the reply if `to` is NULL. `*total` is the object's size,
+ * or 0 if the object ends before `offset`. */
 static paimon_status fetch(uint64_t *total, pm_s3_call *call, void *to, uint64_t offset,
                            size_t size, paimon_error *err) {
   char range[64];

@@ -6,7 +6,7 @@
 
 enum {
   REREAD_MILLIS = 1000, /* Variables and profile files are read this often, since keys rotate. */
-  RENEWAL_LEAD_MILLIS = 5 * 60 * 1000, /* Vended keys are renewed this long before they expire. */
+  RENEWAL_LEAD_MILLIS = 5 * 60 * 1000, /* A catalog's keys are renewed this early. */
 };
 
 static paimon_status make_account(pm_s3_account **out, pm_storage *storage, pm_s3_family family,
@@ -104,7 +104,7 @@ static const pm_setting s3_settings[] = {
     {.name = "s3.session-token", PM_SETTING_SECRET, "s3.security-token"},
     {.name = "s3.path-style-access", PM_SETTING_FLAG},
     {.name = "s3.anonymous", PM_SETTING_FLAG},
-    /* A catalog must not choose among the user's own keys. */
+    /* A catalog must not be able to select one of the user's AWS profiles. */
     {.name = "s3.profile", PM_SETTING_TEXT, .from_user_only = true},
     {.name = "s3.multipart.size", PM_SETTING_PART_SIZE},
     {0},

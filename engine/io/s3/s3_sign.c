@@ -5,7 +5,7 @@
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
-/* A larger body is not hashed over TLS, which protects it as well and costs less. */
+/* Over TLS, a larger body is sent as UNSIGNED-PAYLOAD: TLS protects it, and hashing is slow. */
 enum { MOST_HASHED_OVER_TLS = 1 << 20 };
 
 paimon_status pm_s3_place_of(pm_s3_place *out, pm_arena *arena, const char *url,
@@ -36,7 +36,7 @@ paimon_status pm_s3_place_of(pm_s3_place *out, pm_arena *arena, const char *url,
   return PAIMON_OK;
 }
 
-/* Unless a style is set, the bucket goes into the host name only where that can work. */
+/* Whether to address the bucket as bucket.host rather than host/bucket. */
 static bool is_host_style(const pm_s3_account *account, const char *bucket) {
   const char *host = account->host;
   const bool is_domain =

@@ -22,8 +22,7 @@ typedef struct pm_s3_place {
   const char *key; /* It has no slash at either end, and is empty for the bucket itself. */
 } pm_s3_place;
 
-/* Splits "scheme://bucket/key". Refuses a name that could send the request to another host or
- * path. */
+/* Splits "scheme://bucket/key". Refuses a name that could redirect a request to another place. */
 paimon_status pm_s3_place_of(pm_s3_place *out, pm_arena *arena, const char *url, paimon_error *err);
 
 paimon_status pm_s3_sign(pm_http_request *out, pm_arena *arena, const pm_s3_account *account,

@@ -24,8 +24,7 @@ typedef struct upload {
   char url[];
 } upload;
 
-/* Runs `work` in a call of its own, with fresh credentials: an upload may last longer than its
- * keys. */
+/* Runs `work` in a new pm_s3_call, which renews the credentials: an upload may outlast them. */
 static paimon_status step(upload *u, paimon_status (*work)(upload *, pm_s3_call *, paimon_error *),
                           paimon_error *err) {
   pm_s3_call call;
@@ -138,7 +137,8 @@ static paimon_status complete(upload *u, pm_s3_call *call, paimon_error *err) {
   pm_buffer_text(&u->parts, "</CompleteMultipartUpload>");
   PM_TRY(pm_buffer_check(&u->parts, err));
   const paimon_status status = ask_to_complete(u, call, err);
-  /* If the reply to the first attempt was lost, the retry fails although the object exists. */
+  /* If the reply to the first attempt was lost, the retry fails although the object exists. So
+   * after a failure, check whether the object carries our PM_S3_MARK. */
   paimon_error ignored;
   if (status != PAIMON_OK &&
       (pm_s3_send_checked(call, &(pm_s3_request){.method = "HEAD"}, &ignored) != PAIMON_OK ||

@@ -55,8 +55,7 @@ paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, b
   if (status == PAIMON_OK) {
     return status;
   }
-  /* libcurl and proxies may send a request twice, so the object that blocked this PUT may be our
-   * own. */
+  /* libcurl and proxies may send a request twice, so the existing object may be our own. */
   author found;
   paimon_error ignored;
   const bool looked = find_author(&found, call, mark.text, bytes, &ignored) == PAIMON_OK;
@@ -93,7 +92,7 @@ static paimon_status probe(pm_s3_call *call, paimon_error *err) {
                                  : status;
 }
 
-/* Runs the test once for each bucket. The scratch object goes beside the real one, where writing is
+/* Calls `probe` once for each bucket. The scratch object goes beside the real one, where writing is
  * permitted, and has a name that Java's listings skip. */
 static paimon_status check_store(pm_s3_call *call, paimon_error *err) {
   pm_s3_servers *servers = call->fs->servers;

@@ -31,8 +31,7 @@ static void absorb(uint32_t state[8], const uint8_t *block) {
   }
   uint32_t v[8];
   memcpy(v, state, sizeof v);
-  /* Instead of shifting the eight variables in each round, this shifts the index that finds
-   * them. */
+  /* Instead of rotating the variables a to h in each round, this rotates their indexes. */
 #define ROLE(n) v[((n) + 8 - i % 8) % 8]
 #pragma GCC unroll 64
   for (size_t i = 0; i < 64; i++) {
@@ -49,7 +48,7 @@ static void absorb(uint32_t state[8], const uint8_t *block) {
   }
 }
 
-/* The digest of the block `first`, unless that is NULL, followed by `bytes`. */
+/* Hashes the 64 bytes at `first`, unless that is NULL, followed by `bytes`. */
 static pm_digest digest_of(const uint8_t *first, pm_slice bytes) {
   uint32_t state[8];
   memcpy(state, first_state, sizeof state);

@@ -4,9 +4,9 @@
 #include "engine/data/type/unite.h"
 
 enum {
-  /* The number of footers that are read before their descriptions are grouped. */
+  /* Footers are read this many at a time, and then the files are grouped by their columns. */
   BATCH_FILES = 256,
-  /* More local footers would flush the cache, and are cheap to read again. */
+  /* With more local files than this, footers are not cached: they would flush the cache. */
   MOST_LOCAL_FOOTERS = 16,
 };
 

@@ -6,8 +6,7 @@
 #include "engine/meta/binary_row.h"
 #include "engine/meta/options/option_rules.h"
 
-/* Refuses the directory of one bucket, whose files also hold old versions of rows and deleted
- * rows. */
+/* Refuses a Paimon table's bucket directory, whose files also hold replaced and deleted rows. */
 static paimon_status refuse_bucket(const pm_store *store, const pm_bare_file *first,
                                    paimon_error *err) {
   const char *slash = strrchr(store->path, '/');
@@ -59,10 +58,11 @@ static bool are_values_of(const paimon_type *type, const pm_store *store, const 
   return all;
 }
 
-/* Chooses the type of a folder key. `held` is the type of the files' column of that name, or NULL.
- * A float or decimal `held` is kept if every value parses as one. Otherwise the type is BIGINT if
- * every value is an integer or empty and no number has two spellings, and else STRING. A value with
- * leading zeros, as in month=01, makes it STRING only if `held` is text. */
+/* Chooses the type of the partition column that key=value folders define. `held` is the type of the
+ * files' own column of that name, or NULL. If that is a float or decimal and every value parses as
+ * one, it is kept. Otherwise the type is BIGINT if every value is an integer or empty and no number
+ * has two spellings (1 and 01), and else STRING. A leading zero alone makes it STRING only if
+ * `held` is text. */
 static paimon_status key_type(const paimon_type **out, const pm_store *store,
                               const pm_bare_file *files, size_t count, size_t key,
                               const paimon_type *held, paimon_error *err) {
@@ -101,7 +101,7 @@ static paimon_status key_type(const paimon_type **out, const pm_store *store,
   return status;
 }
 
-/* The position of the files' column that has the name of a folder key, or PM_ABSENT. */
+/* The position of the files' column named `key`, in any letter case, or PM_ABSENT. */
 static size_t find_key(const paimon_type *stored, const char *key) {
   size_t found = pm_type_find_name(stored, key, 0);
   for (size_t i = 0; found == PM_ABSENT && i < stored->field_count; i++) {

@@ -4,9 +4,9 @@
 
 #include "engine/meta/manifest/manifest.h"
 
-/* The table has the union of the files' columns, and then a column for each folder key. That is
- * BIGINT if its values are integers, each spelled in one way, and otherwise STRING. bare_search.h
- * says which files are included. Fails with PAIMON_NOT_FOUND if `path` has none. */
+/* The table has the union of the files' columns, and then a column for each level of key=value
+ * folders: BIGINT if its values are integers, each spelled in one way, and otherwise STRING.
+ * bare_search.h says which files are included. Fails with PAIMON_NOT_FOUND if `path` has none. */
 paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                                  const char *path, const pm_options *overrides, paimon_error *err);
 

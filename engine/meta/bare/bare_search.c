@@ -116,8 +116,7 @@ paimon_status pm_bare_search_run(pm_bare_search *s, paimon_error *err) {
   if (info.kind == PM_PATH_ABSENT) {
     return s->has_schema ? PAIMON_OK : nothing_at(s->root, err);
   }
-  /* In an object store, an empty object with the name of the root may be only a marker for that
-   * folder. */
+  /* In an object store, an empty object at `root` may only be the marker of a folder. */
   if (info.kind == PM_PATH_FILE && (info.size > 0 || !s->fs->remote)) {
     return add_file(s, &(pm_bare_file){.path = s->root, .size = (int64_t)info.size}, err);
   }

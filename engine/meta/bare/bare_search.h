@@ -30,6 +30,6 @@ typedef struct pm_bare_search {
 } pm_bare_search;
 
 /* Skips empty files, the marker objects that stand for folders in an object store, and names that
- * start with a dot or an underscore. Fails on a folder that is not key=value, and on the directory
- * of a Delta Lake, Iceberg or Hudi table. */
+ * start with a dot, or with an underscore unless they are key=value. Fails on a folder that is not
+ * key=value, and on the directory of a Delta Lake, Iceberg or Hudi table. */
 paimon_status pm_bare_search_run(pm_bare_search *search, paimon_error *err);

@@ -1,5 +1,4 @@
-/* The code that all kinds of catalog share: it validates names, and opens tables through their
- * kind. */
+/* What all kinds of catalog share: validating names, and dispatching to the right kind. */
 #include "engine/meta/catalog/catalog.h"
 
 #include "engine/base/os/system.h"

@@ -20,7 +20,7 @@ typedef struct pm_table_name {
 typedef struct pm_catalog_kind {
   const char *name;       /* For messages, as in "a REST catalog". */
   const char *schemes[2]; /* The URL schemes that select this kind. */
-  /* Whether the catalog is a service, which must have the last three functions. */
+  /* True for a server, false for a directory. Only a server needs the last three functions. */
   bool is_service;
 
   /* Checks the location of a catalog that is being opened. `*path` is set to the part of `location`
@@ -60,8 +60,8 @@ struct paimon_catalog {
   char location[]; /* It has no trailing slash, unless it is the root directory. */
 };
 
-/* The kind that serves `location`, which is that of a catalog or of one of its tables. Every
- * location that no service claims is a warehouse's. */
+/* The kind of catalog that serves `location`, the URL or path of a catalog or of one of its tables.
+ * If no service has the URL's scheme, that is the warehouse (warehouse.c). */
 const pm_catalog_kind *pm_catalog_kind_of(const char *location);
 
 /* Splits and validates the location of a table in a catalog service. `out` borrows from it. */
@@ -74,5 +74,5 @@ paimon_status pm_catalog_open_table(paimon_context **out, paimon_context *contex
 
 /* Fails unless `name` is safe as one component of a path. `what` says what it names. */
 paimon_status pm_catalog_check_name(const char *what, const char *name, paimon_error *err);
-/* Does the same for a table's name, which must not contain a $ either. */
+/* Like pm_catalog_check_name, for a table's name, which must not contain a $ either. */
 paimon_status pm_catalog_check_table(const char *name, paimon_error *err);

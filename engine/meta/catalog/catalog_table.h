@@ -14,8 +14,9 @@ typedef struct pm_branch_ops {
    * table that has the option metastore.partitioned-table. */
   bool registers_partitions;
 
-  /* Fails if the catalog restricts what this branch may show. It is called when the branch is
-   * opened with a given or an earlier schema. `latest_schema` must make the same check. */
+  /* Fails if the catalog has row filters or column masks for this branch. It is called when the
+   * branch is opened with a given or an earlier schema. `latest_schema` must make the same
+   * check. */
   paimon_status (*check_access)(const pm_branch *branch, paimon_error *err);
   paimon_status (*latest_schema)(pm_schema **out, const pm_branch *branch, paimon_error *err);
   /* Replaces the schema `from` with `to`. They differ by one change, which has been validated. */
@@ -28,8 +29,9 @@ typedef struct pm_branch_ops {
    * snapshots exist, whatever the files say, so the four below are needed too. */
   paimon_status (*latest_snapshot)(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
   /* Publishes the snapshot whose JSON is `text` as the successor of `base`, which may be NULL.
-   * `delta` is an array of its pm_entry. Returns PAIMON_EXISTS if another commit took the id. Sets
-   * `*uncertain` if it fails and cannot find out whether the snapshot was published. */
+   * `delta` has a pm_entry for each file added or deleted. Returns PAIMON_EXISTS if another commit
+   * took the id. Sets `*uncertain` if it fails and cannot tell whether the snapshot was
+   * published. */
   paimon_status (*commit)(bool *uncertain, const pm_store *store, const pm_snapshot *base,
                           pm_slice text, const pm_buffer *delta, paimon_error *err);
   /* The new branch starts at `tag`, or is empty if that is NULL. */

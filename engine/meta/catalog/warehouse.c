@@ -5,8 +5,7 @@
 #include "engine/meta/history/branch.h"
 #include "engine/meta/paths/confine.h"
 
-/* An object store has no empty directories, so a database there contains an empty file of this
- * name. */
+/* Object stores have no empty directories, so an empty file of this name keeps a database there. */
 #define MARKER ".database"
 
 typedef struct folder {

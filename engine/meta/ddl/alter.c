@@ -6,8 +6,8 @@
 #include "engine/meta/ddl/definition.h"
 #include "engine/meta/ddl/flink_columns.h"
 
-/* The field that a path names. The types that lead to it have been copied, so they may be
- * modified. */
+/* The field that a path such as `address.city` names. Its enclosing types have been copied, so they
+ * may be modified. */
 typedef struct target {
   paimon_type *parent;
   pm_field *fields; /* The parent's fields, with room for one more. */
@@ -270,7 +270,7 @@ static paimon_status change_type(const target *t, pm_change *c) {
   pm_field *field = &t->fields[t->index];
   const paimon_type *from = field->type;
   const paimon_type *to;
-  /* Values of another type would hash to other buckets. */
+  /* Once there is data, a bucket key's type is fixed: its values would hash to other buckets. */
   PM_TRY(refuse_roles(t, c, PARTITION | PRIMARY_KEY | INDEXED | (c->has_data ? HASHED : 0),
                       "change the type of"));
   PM_TRY(pm_within(pm_take_type(&to, p), err, "column '%s'", t->name));

@@ -27,8 +27,7 @@ typedef struct pm_change {
   bool appends;       /* Whether `placed` was added at the end, with no FIRST or AFTER. */
 } pm_change;
 
-/* Parses the change and applies it to the draft. The caller must still validate the draft as a
- * whole. */
+/* Parses the change and applies it to the draft, which the caller must then validate as a whole. */
 paimon_status pm_change_apply(pm_change *change);
 /* Parses and applies the list of options after SET, or after RESET if `resets`. */
 paimon_status pm_change_options(pm_change *change, bool resets);

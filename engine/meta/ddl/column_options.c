@@ -43,8 +43,7 @@ static bool is_about_index(const char *key) {
   return pm_opt_name_in(PM_OPT_FILE_INDEX_ANY, key).data != NULL;
 }
 
-/* The set of types that the columns listed in the value of `key` may have, or 0 if it lists no
- * columns. */
+/* A mask of the types allowed for the columns that option `key` lists, or 0 if it lists none. */
 static uint32_t listed_kinds(const char *key) {
   const pm_option_id id = pm_opt_find(key);
   for (size_t i = 0; i < PM_COUNT(lists); i++) {
@@ -103,8 +102,8 @@ static void print_list(pm_buffer *out, pm_slice list, const char *key, renaming 
   }
 }
 
-/* Replaces `*text` with a copy in which the column list `list`, a part of it, is trimmed and
- * renamed. */
+/* `list` is a list of columns within `*text`. Replaces `*text` with a copy in which those names are
+ * trimmed and renamed. */
 static paimon_status rewrite(const char **text, pm_slice list, const char *key, renaming names,
                              pm_arena *arena, paimon_error *err) {
   pm_buffer out = {0};
@@ -150,8 +149,7 @@ typedef struct checker {
   const pm_options *options;
   pm_arena *arena;
   pm_map positions;
-  /* For each column, the position plus 1 of the last option that listed it. This finds
-   * duplicates. */
+  /* For each column, 1 + the position of the last option that listed it, to find duplicates. */
   size_t *listed_by;
   paimon_error *err;
 } checker;

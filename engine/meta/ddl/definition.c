@@ -63,8 +63,7 @@ paimon_status pm_take_default(const char **out, const paimon_type *type, pm_pars
   const int first = pm_peek(p);
   *out = NULL;
   if (first == '\'') {
-    /* Java strips the outer quotes and does not unescape inner ones, so those are stored
-     * unescaped. */
+    /* Java strips the outer quotes and unescapes nothing, so store inner quotes undoubled. */
     PM_TRY(pm_take_quoted(out, p));
     PM_ALLOCATED(*out = pm_arena_format(p->arena, "'%s'", *out));
   } else if (PM_TAKE(p, "TRUE") || PM_TAKE(p, "FALSE")) {

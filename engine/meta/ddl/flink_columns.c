@@ -261,7 +261,7 @@ static paimon_status renumber(const listing *before, const pm_change *change, pa
   for (listed_column *c = before->columns; c < before->columns + before->count; c++) {
     const size_t at =
         c->stored == NULL ? PM_ABSENT : pm_type_find_id(row, c->stored->id, c->position);
-    /* Flink needs no options for a stored column, so they are removed if its type has changed. */
+    /* A stored column's options are optional, so drop them if its type has changed. */
     if (at != PM_ABSENT && pm_type_equal(c->stored->type, row->fields[at].type)) {
       c->new_position = n.of_stored[at];
       c->name = row->fields[at].name;

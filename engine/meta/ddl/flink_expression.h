@@ -1,8 +1,8 @@
 /* Checks that a Flink SQL expression stays valid when the table's columns change.
  *
- * Flink resolves each stored expression whenever it opens the table. We cannot resolve expressions,
- * so we find the columns that one names, and allow only changes to those that no function could
- * reject. */
+ * Flink type-checks each stored expression whenever it opens the table. We cannot do that, so we
+ * find the columns that an expression names, and allow only those changes to them that are safe
+ * whichever functions it calls. */
 #pragma once
 
 #include "engine/data/type/type.h"

@@ -96,7 +96,7 @@ paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branc
     return list_ids(out, arena, branch, kind, err);
   }
   /* The list ends with the catalog's latest snapshot, whatever files exist. A branch that the
-   * catalog does not know is listed from its files alone, so that clean-up does not overlook it. */
+   * catalog does not know is listed from its files, so that clean-up still keeps its data. */
   int64_t latest;
   const paimon_status status = catalog_latest_id(&latest, branch, err);
   if (status == PAIMON_NOT_FOUND && strcmp(branch->name, "main") != 0) {
@@ -242,8 +242,8 @@ paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, 
   return pm_branch_schema(out, branch, id, err);
 }
 
-/* Returns the id in snapshot/LATEST if no snapshot follows it, and otherwise -1. Writers overwrite
- * that hint in place, so a failure to read it is not an error. */
+/* Returns the id in the hint file snapshot/LATEST if no snapshot follows it, and otherwise -1.
+ * Writers overwrite the file in place, so it may be unreadable for a moment; that gives -1 too. */
 static int64_t hinted_id(const pm_branch *branch) {
   pm_arena arena = {0};
   pm_buffer text = {0};

@@ -1,5 +1,4 @@
-/* Finds and loads the schemas, snapshots and tags of one branch of a table. "main" is a branch
- * too. */
+/* Finds and loads the schemas, snapshots and tags of one branch of a table, such as "main". */
 #pragma once
 
 #include "engine/meta/context.h"
@@ -19,7 +18,8 @@ pm_slice pm_branch_table_path(const pm_branch *branch);
 
 /* Fails unless `name` can be part of a file's name. `kind` is "tag", "branch" or "consumer". */
 paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err);
-/* Also fails if the name is blank or not UTF-8, because Java would not find such a file again. */
+/* Like pm_branch_check_name, but also refuses a blank or non-UTF-8 name, which Java could not
+ * find. */
 paimon_status pm_branch_check_new_name(const char *kind, const char *name, paimon_error *err);
 
 /* Initializes a branch of the table at `table_path`, without checking that it exists. */
@@ -32,12 +32,10 @@ typedef struct pm_ids {
   size_t count;
 } pm_ids;
 
-/* Lists the numbers N of the files KIND/KIND-N, where `kind` is a word such as "schema" or
- * "snapshot". */
+/* Lists the N of each file KIND/KIND-N, such as snapshot/snapshot-7 if `kind` is "snapshot". */
 paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch, const char *kind,
                             paimon_error *err);
-/* Lists the names X of the entries KIND/KIND-X, where `kind` is a word such as "tag" or
- * "branch". */
+/* Lists the X of each KIND/KIND-X, such as tag/tag-v1 if `kind` is "tag". */
 paimon_status pm_branch_names(pm_names *out, pm_arena *arena, const pm_branch *branch,
                               const char *kind, paimon_error *err);
 
@@ -48,8 +46,7 @@ paimon_status pm_branch_schema(pm_schema **out, const pm_branch *branch, int64_t
 paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err);
 paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                  paimon_error *err);
-/* Loads changelog/changelog-N, which replaces an expired snapshot whose changelog is retained
- * longer. */
+/* Loads changelog/changelog-N, which stands in for an expired snapshot whose changelog is kept. */
 paimon_status pm_branch_changelog(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                   paimon_error *err);
 paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const char *name,
@@ -59,10 +56,9 @@ paimon_status pm_branch_latest_snapshot(pm_snapshot **out, const pm_branch *bran
                                         paimon_error *err);
 /* Gives the newest snapshot whose file is not damaged, or NULL. */
 paimon_status pm_branch_last_intact(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
-/* Like pm_branch_latest_snapshot, but looks only at the files, even if a catalog keeps the
- * snapshots. */
+/* Like pm_branch_latest_snapshot, but goes only by the files, and never asks a catalog. */
 paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
 
-/* Fails if a catalog keeps the snapshots and there is a newer snapshot file than it knows. The
- * functions above hide such a snapshot, so its data files would appear to be unused. */
+/* Fails if a catalog keeps the snapshots and a snapshot file is newer than the catalog's latest.
+ * The functions above hide that snapshot, so clean-up would take its data files for orphans. */
 paimon_status pm_branch_check_in_step(const pm_branch *branch, paimon_error *err);

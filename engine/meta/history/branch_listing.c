@@ -57,8 +57,8 @@ static paimon_status listing_stat(pm_path_info *out, const pm_fs *fs, const char
   return fs->wrapped->stat(out, fs->wrapped, path, err);
 }
 
-/* Leaves `*complete` false if one request does not list every schema and snapshot. The cache
- * remembers that, so that the request is not wasted again. */
+/* Lists schema/ and snapshot/ in one request. If they do not fit in one reply, `*complete` stays
+ * false, and the cache remembers that so that the request is not wasted again. */
 static paimon_status list_branch(bool *complete, pm_branch_listing *s, paimon_error *err) {
   const pm_fs *fs = s->fs.wrapped;
   const pm_cache_key key = {.kind = PM_CACHED_LONG_LISTING,

@@ -1,7 +1,7 @@
-/* Remembers the commit users and identifiers of expired snapshots, so that a repeated commit is
- * still recognized. Our expiry writes this record to expired/expired-N in the branch, and Java
- * ignores it. It is valid only while snapshot N is the same one as when it was written, so a
- * rollback or an expiry by another program invalidates it. */
+/* Remembers the commit users and identifiers of expired snapshots, so that a retried commit is
+ * still recognized as a duplicate. Our expiry writes this record to expired/expired-N, where N is
+ * the first snapshot that it keeps. Java ignores the file. The record is valid only while that
+ * snapshot N exists, so a rollback past it or an expiry by another program invalidates it. */
 #pragma once
 
 #include "engine/base/map.h"
@@ -12,13 +12,13 @@ typedef struct pm_commit_user {
   int64_t identifier; /* The user's highest commit identifier. */
 } pm_commit_user;
 
-/* A zeroed record is empty. Batch commits are left out, because their users are random. */
+/* A zeroed record is empty. Batch commits are left out, since each has a random user name. */
 typedef struct pm_commit_users {
   pm_arena arena;
   pm_buffer users; /* Of pm_commit_user. */
   pm_map positions;
   int64_t end;   /* The record covers consecutive snapshots that end just before this id. */
-  bool complete; /* Whether they start with the table's first snapshot. */
+  bool complete; /* Whether those snapshots start with the table's first. */
 } pm_commit_users;
 
 /* Loads the newest valid record. If there is none, gives an empty one that ends at `earliest`, the

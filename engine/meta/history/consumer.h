@@ -1,5 +1,4 @@
-/* Reads and writes consumer/consumer-NAME, which holds the next snapshot that a streaming reader
- * needs. */
+/* Reads and writes consumer/consumer-NAME, the id of the next snapshot that a stream will read. */
 #pragma once
 
 #include "engine/meta/history/branch.h"

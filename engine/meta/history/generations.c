@@ -68,7 +68,7 @@ static bool same_keys(const pm_schema *a, const pm_schema *b) {
          same_ids(a, &a->partition, b, &b->partition);
 }
 
-/* Returns the first layout option that is set in `a` and has another value in `b`, or NULL. */
+/* Returns the first option of `a` that affects how files are read and differs in `b`, or NULL. */
 static const char *changed_layout_option(const pm_options *a, const pm_options *b) {
   for (const paimon_option *option = a->items; option < a->items + a->count; option++) {
     const char *other = pm_option(b, option->key);
@@ -119,8 +119,8 @@ static int64_t count_ids(const paimon_type *type) {
   return count;
 }
 
-/* Adds to `*count` the number of files of schemas up to `id` that the manifests of one list add,
- * minus those that they delete. */
+/* Adds to `*count` the net number of data files with schema ids up to `id` in the manifest list
+ * `name`: those added minus those deleted. */
 static paimon_status count_files(int64_t *count, const pm_store *store, pm_manifest_name name,
                                  int64_t id, paimon_error *err) {
   pm_manifest *list;
@@ -142,8 +142,8 @@ done:
   return status;
 }
 
-/* Finds out whether the earliest snapshot has a later schema than `id`, and yet holds a file of
- * that schema or an older one. A replacement would have removed all such files. */
+/* Finds out whether the earliest snapshot has a later schema than `id`, and yet holds a file whose
+ * schema id is at most `id`. A REPLACE TABLE would have removed all such files. */
 static paimon_status has_kept_files(bool *out, const pm_store *store, int64_t id,
                                     paimon_error *err) {
   pm_arena arena = {0};
@@ -168,9 +168,10 @@ done:
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* Guesses whether `after` replaced `before`, when the snapshots that would show it have expired.
- * There are two clues: a new table's field ids have no gaps, and no SQL statement renames a column
- * together with another change. A replacement that only renames one column looks like an ALTER. */
+/* Guesses whether `after` came from a REPLACE TABLE, when the snapshots that would show it have
+ * expired. It did not if its field ids have gaps. It probably did if it renames a column along with
+ * another change, which no SQL ALTER does. A replacement that only renames one
+ * column is mistaken for an ALTER. */
 static paimon_status guess(bool *replaced, const pm_store *store, const pm_schema *before,
                            const pm_schema *after, paimon_error *err) {
   *replaced = false;
@@ -185,9 +186,9 @@ static paimon_status guess(bool *replaced, const pm_store *store, const pm_schem
                 pm_options_check_change(&before->options, &after->options, &ignored) != PAIMON_OK;
     return PAIMON_OK;
   }
-  /* The catalog APIs of Java and Python do accept several changes at once, and the old files then
-   * remain. But a job can also commit old files after a replacement, so old files count as evidence
-   * only if no name has moved to another field. */
+  /* The catalog APIs of Java and Python can make several changes in one ALTER, which keeps the old
+   * files. But a stale job can also commit old files after a REPLACE TABLE, so old files suggest an
+   * ALTER only if no name has moved to another field id. */
   bool kept = false;
   const bool is_several = d.renamed + d.retyped + d.renumbered + d.rearranged > 1;
   if (is_several && d.name_reused + d.renumbered == 0) {
@@ -199,9 +200,8 @@ static paimon_status guess(bool *replaced, const pm_store *store, const pm_schem
 
 typedef enum evidence { ALTERED, REPLACED, UNKNOWN } evidence;
 
-/* Looks for a replacement's empty snapshot among the last snapshots before the schema `after`.
- * Another writer may have committed between the two steps of a replacement, so it need not be the
- * very last. */
+/* Looks for the empty snapshot of a REPLACE TABLE among the last few before the schema `after`. It
+ * need not be the very last, since another writer may commit before the new schema appears. */
 static paimon_status check_snapshots(evidence *out, const pm_branch *branch, const pm_schema *after,
                                      paimon_error *err) {
   enum { MOST_ASKED = 4 };
@@ -210,8 +210,8 @@ static paimon_status check_snapshots(evidence *out, const pm_branch *branch, con
   bool expired;
   *out = UNKNOWN;
   paimon_status status = pm_travel_to_schema(&snapshot, &expired, branch, id, err);
-  /* A catalog service may empty the table under another commit user, so any emptying is
-   * inconclusive. */
+  /* A catalog service may replace a table under a commit user that we do not recognize. So an
+   * overwrite that empties the table is never taken as proof of an ALTER. */
   const bool emptied = snapshot != NULL && snapshot->total_records == 0 &&
                        strcmp(snapshot->commit_kind, "OVERWRITE") == 0;
   if (status == PAIMON_OK && !expired && !emptied) {
@@ -234,7 +234,7 @@ static paimon_status check_snapshots(evidence *out, const pm_branch *branch, con
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* Decides whether `after` replaced `before`. Without `may_guess`, only proof counts. */
+/* Decides whether `after` came from a REPLACE TABLE. If `may_guess` is false, only proof counts. */
 static paimon_status judge_step(bool *replaced, const pm_store *store, const pm_schema *before,
                                 const pm_schema *after, bool may_guess, paimon_error *err) {
   evidence found = REPLACED;
@@ -288,8 +288,7 @@ static paimon_status find_end(int64_t *out, const pm_store *store, const pm_sche
   if (a->id == b->id) {
     return PAIMON_OK;
   }
-  /* The schemas' times keep the key distinct if the table is dropped and created again at the same
-   * path. */
+  /* The key has the schemas' creation times, in case the table is dropped and created again. */
   const pm_branch *branch = &store->branch;
   const pm_cache_key key = {
       {(uint64_t)older->time_millis, (uint64_t)newer->time_millis},
@@ -356,8 +355,7 @@ paimon_status pm_store_check_file_generation(const pm_store *store, const char *
   if (then == NULL || then->id >= now->id) {
     return PAIMON_OK;
   }
-  /* Looking at the snapshots costs requests, so it is skipped if the schemas differ by a plain
-   * rename. */
+  /* find_end costs requests, so call it only if the keys differ or a rename looks like no ALTER. */
   differences d = {0};
   compare_types(&d, then->row, now->row);
   int64_t end = -1;

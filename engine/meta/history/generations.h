@@ -20,18 +20,18 @@ bool pm_replace_is_under_way(const pm_snapshot *snapshot, int64_t millis);
  * read, or NULL if there is none. */
 const char *pm_layout_difference(const pm_schema *a, const pm_schema *b);
 
-/* Whether the schemas have the same keys and layout options, and their columns pair up in the same
- * way, with the same types, by id as by name. If so, a reader need not know whether they belong to
+/* Whether the schemas have the same keys, no pm_layout_difference, and columns that match by name
+ * exactly as they do by id, with equal types. If so, a reader need not know whether they belong to
  * one generation. */
 bool pm_schemas_agree(const pm_schema *a, const pm_schema *b);
 
-/* If the table was replaced between the two schemas, gives the id of the last schema of the older
- * one's generation. Otherwise gives -1. This may list the snapshots, so the answer is cached. */
+/* If a REPLACE TABLE lies between the two schemas, gives the id of the last schema before the first
+ * such replacement. Otherwise gives -1. This may list the snapshots, so it is cached. */
 paimon_status pm_generation_end(int64_t *out, const pm_store *store, const pm_schema *a,
                                 const pm_schema *b, paimon_error *err);
 
-/* Like pm_generation_end, for the schema `id` and the store's own. It also gives -1 if the two
- * agree, so any other result means that the store would misread files of that schema. */
+/* Like pm_generation_end, for the schema `id` and the store's own. It also gives -1 if
+ * pm_schemas_agree, so any other result means that the store would misread that schema's files. */
 paimon_status pm_store_generation_end(int64_t *out, const pm_store *store, int64_t id,
                                       paimon_error *err);
 

@@ -1,5 +1,4 @@
-/* A snapshot is one committed state of a table. It is read from snapshot/snapshot-N, or from a
- * tag. */
+/* A snapshot is one committed state of a table, read from snapshot/snapshot-N or from a tag. */
 #pragma once
 
 #include "engine/base/json.h"
@@ -32,7 +31,7 @@ typedef struct pm_snapshot {
 
 paimon_status pm_snapshot_parse(pm_snapshot **out, pm_slice text, paimon_error *err);
 
-/* We set this property on a new snapshot if its predecessor follows Java 2.0's merge rules. */
+/* We set this snapshot property to "2.0" so that a table keeps Java 2.0's merge rules. */
 #define PM_MERGE_RULES_PROPERTY "sqlite-paimon.merge-rules"
 
 /* Java 2.0 and 2.1 merge some records differently, and we follow the release that wrote the table.

@@ -31,7 +31,7 @@ static bool parse_local_time(int64_t *millis, const pm_json *list) {
   return true;
 }
 
-/* A Duration is seconds with a fraction. */
+/* Parses a Java Duration, which Jackson writes as seconds with a fraction. */
 static bool parse_duration(pm_int128 *nanos, const pm_json *number) {
   static const paimon_type nanos_type = {
       .kind = PAIMON_DECIMAL, .layout = PAIMON_LAYOUT_INT128, .precision = 27, .scale = 9};

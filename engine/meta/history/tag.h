@@ -1,4 +1,4 @@
-/* Reads and writes the members that a tag adds to its snapshot: its creation time and its
+/* Reads and writes what a tag's JSON adds to its snapshot's: the creation time and the
  * retention. */
 #pragma once
 

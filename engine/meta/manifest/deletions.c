@@ -15,7 +15,7 @@ enum {
   FRAME_BYTES = 8,           /* The size and the checksum. */
 };
 
-/* The 32-bit bitmap of the positions whose upper half is `key`. */
+/* A Roaring bitmap with the low 32 bits of the row positions whose high 32 bits are `key`. */
 typedef struct part {
   uint32_t key;
   pm_slice bytes;
@@ -66,7 +66,7 @@ static paimon_status read_vector(pm_deletions *deletions, pm_file *file, int64_t
       (uint64_t)length > PM_MAX_BLOCK_BYTES) {
     return pm_corrupt(err, "%" PRId64 " bytes at that offset would not fit into the file", length);
   }
-  /* Only the 64-bit form includes the size and the checksum in `length`. */
+  /* The index manifest's `length` includes FRAME_BYTES only for the 64-bit form. */
   const uint64_t most = PM_MIN((uint64_t)length + FRAME_BYTES, file->size - (uint64_t)offset);
   PM_TRY(pm_file_read_buffer(&deletions->bytes, file, (uint64_t)offset, most, err));
   pm_input in = pm_input_of(pm_buffer_slice(&deletions->bytes));
@@ -203,7 +203,7 @@ size_t pm_deletions_mask(const pm_deletions *deletions, uint8_t *mask, int64_t s
 
 /* ---- Writing ---- */
 
-/* The least upper half, not below `least`, that any position has. Returns UINT32_MAX if there is
+/* The smallest value of `position >> 32` that is at least `least`, or UINT32_MAX if there is
  * none. */
 static uint32_t next_key(const int64_t *positions, size_t count, uint32_t least) {
   uint32_t next = UINT32_MAX;
@@ -214,8 +214,8 @@ static uint32_t next_key(const int64_t *positions, size_t count, uint32_t least)
   return next;
 }
 
-/* Appends `key` and a bitmap with the members of `old`, which may be NULL, and the positions whose
- * upper half is `key`. */
+/* Appends `key` and one bitmap: the union of `old`, which may be NULL, and those `positions` whose
+ * high 32 bits are `key`. */
 static paimon_status write_part(pm_buffer *out, uint32_t key, const part *old,
                                 const int64_t *positions, size_t count, paimon_error *err) {
   roaring_bitmap_t *bitmap = NULL;
@@ -236,7 +236,7 @@ static paimon_status write_part(pm_buffer *out, uint32_t key, const part *old,
   return PAIMON_OK;
 }
 
-/* Writes the bitmaps of the 64-bit form to the empty `out`. */
+/* Writes the union of `base` and `positions` to the empty `out`, as the 64-bit form's bitmaps. */
 static paimon_status write_union(pm_buffer *out, const pm_deletions *base, const int64_t *positions,
                                  size_t count, paimon_error *err) {
   const size_t old_count = base == NULL ? 0 : PM_ITEM_COUNT(base->parts, part);

@@ -264,8 +264,8 @@ static void decode_index_entry(void *line, cursor *at) {
   entry->external_path = next_text(at);
   entry->global = at->record->children[at->field];
   entry->global_row = at->row;
-  /* A global index of any type only speeds up searches, so it can be ignored. Another unknown index
-   * might delete rows. */
+  /* A global index of any type only speeds up searches, so it can be ignored. Any other unknown
+   * index is refused, since it might mark rows as deleted. */
   if (entry->type != NULL && pm_vector_is_null(entry->global, at->row) &&
       strcmp(entry->type, "HASH") != 0 && strcmp(entry->type, "DELETION_VECTORS") != 0) {
     at->faults->unknown =

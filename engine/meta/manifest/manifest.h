@@ -23,7 +23,7 @@ typedef struct pm_manifest_meta {
   int64_t deleted;
   pm_stats partition_stats;
   int64_t schema_id;
-  /* Whether the two members below are known. -1 cannot say so, since it is a bucket number. */
+  /* Whether the two members below are known. -1 cannot mean unknown here: it is a valid bucket. */
   bool has_buckets;
   int32_t min_bucket;
   int32_t max_bucket;
@@ -61,7 +61,7 @@ typedef struct pm_data_file {
   const char *external_path;
   int64_t first_row_id;
   pm_names write_columns;
-  /* With data evolution, the sequence number of each written column. We only copy these. */
+  /* Each column's sequence number under data evolution (columns_stream.h). We only copy these. */
   const int64_t *column_sequences;
   size_t column_sequence_count;
 } pm_data_file;
@@ -129,8 +129,7 @@ static inline int64_t pm_manifest_line_number(const pm_manifest *manifest, size_
   return manifest->numbers.size > 0 ? PM_ITEMS(manifest->numbers, int64_t)[line] : (int64_t)line;
 }
 
-/* Says whether the entries of a partition are wanted. It is only a hint: others may be loaded
- * too. */
+/* Lets decoding skip the entries of unwanted partitions. Some of those may still be loaded. */
 typedef struct pm_partition_prefilter {
   paimon_status (*test)(bool *wanted, pm_slice partition, void *context, paimon_error *err);
   void *context;
@@ -142,8 +141,7 @@ paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err);
 paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
                                  const pm_partition_prefilter *prefilter, pm_cache *cache,
                                  paimon_error *err);
-/* Loads a file in any format, through the cache, and checks its size. A NULL name gives no lines.
- */
+/* Loads a file through the cache, and checks its size. A NULL name gives an empty manifest. */
 paimon_status pm_manifest_load(pm_manifest **out, const pm_store *store, pm_manifest_kind kind,
                                pm_manifest_name name, paimon_error *err);
 /* Loads several files, in parallel if they are remote or large. `out` starts as NULLs, and the

@@ -46,9 +46,9 @@ static pm_cache_key key_of(const pm_file *file, pm_manifest_kind kind) {
   return pm_cache_key_of(file, PM_CACHED_MANIFEST, kind, 0);
 }
 
-/* Decoding with a prefilter is much faster, but the result cannot be cached. So a manifest that
- * fits into the cache is prefiltered only the first time that it is read. A remote one never is,
- * because it would have to be fetched again. */
+/* Decoding with a prefilter is much faster, but the partial result cannot be cached. So a manifest
+ * that fits into the cache is prefiltered on its first read, and decoded whole and cached on its
+ * second. A remote one is always decoded whole, so that it need not be fetched again. */
 static bool worth_prefiltering(pm_cache *cache, const pm_file *file) {
   return !file->remote && file->size >= SMALLEST_PREFILTERED &&
          (file->size > pm_cache_limit(cache) / GUESSED_GROWTH ||
@@ -120,8 +120,7 @@ static paimon_status load_one(void *context, size_t index, size_t slot, paimon_e
                     g->prefilter != NULL ? &shared : NULL, err);
 }
 
-/* Takes the manifests that can be found in the cache without a request. Returns how many are
- * left. */
+/* Takes from the cache the manifests that need no request to look up. Returns how many are left. */
 static size_t take_cached(const group *g) {
   const pm_fs *fs = g->store->branch.fs;
   size_t left = 0;

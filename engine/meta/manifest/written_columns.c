@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-/* How much of one value the listed names cover. */
+/* How much of one column or nested field the names in `_WRITE_COLS` cover. */
 typedef struct coverage {
   bool whole;
   struct coverage *fields; /* One for each field of a ROW; NULL if no name leads into it. */

@@ -7,8 +7,8 @@
 
 #include "engine/meta/manifest/manifest.h"
 
-/* Whether that option is on in the store's options, or in the `schema` that a file was written
- * with. */
+/* Whether a ROW's fields may be in different files: the option above is on in the store, or in the
+ * `schema` that a file was written with. */
 bool pm_store_splits_rows(const pm_store *store, const pm_schema *schema);
 
 /* A ROW of the columns and fields of `schema` that `file` holds, in the schema's order. It may

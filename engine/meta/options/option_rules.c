@@ -106,8 +106,7 @@ static paimon_status check_override(const paimon_option *given, const pm_options
   if (id == PM_OPT_UNKNOWN && current == NULL) {
     return pm_option_refuse_unknown(given->key, false, err);
   }
-  /* An empty value would bypass the refusal of encrypted tables, and unencrypted files would be
-   * written. */
+  /* We refuse encrypted tables. Emptying the option would evade that, and write plain files. */
   if (pm_opt_has_trait(id, PM_ENCRYPTS) && current != NULL && current[0] != 0 &&
       (given->value == NULL || given->value[0] == 0)) {
     return pm_invalid(
@@ -135,8 +134,7 @@ paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_o
   return pm_opt_flag(&forced, overrides, PM_OPT_FORCE_WRITE, err);
 }
 
-/* Returns the stored option that the override `given` removes, or PM_OPT_UNKNOWN if it removes
- * none. */
+/* Returns the stored option that the override `given` removes, or else PM_OPT_UNKNOWN. */
 static pm_option_id removed_by(const paimon_option *given, const pm_options *stored) {
   const pm_option_id id = given->value[0] == 0 ? pm_opt_find(given->key) : PM_OPT_UNKNOWN;
   return id != PM_OPT_UNKNOWN && pm_option_specs[id].default_value == NULL &&

@@ -4,8 +4,8 @@
 
 #include "engine/base/options/option_table.h"
 
-/* Fails on an unknown key, suggesting the nearest known one, and on an override that would change
- * the layout which the `stored` options define. */
+/* An override is an option that is given when a table is opened. Fails on an unknown key,
+ * suggesting the nearest known one, and on one that would change how the stored files are read. */
 paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_options *stored,
                                          paimon_error *err);
 

@@ -62,9 +62,9 @@ static pm_slice warehouse_of(pm_slice table, bool is_local) {
 
 /* ---- Following links ---- */
 
-/* Writes the absolute path that `path` leads to into `out`, which has PM_PATH_MAX bytes. The last
- * components need not exist: the file may be about to be created, and a refusal should not reveal
- * whether it exists. */
+/* Resolves the symbolic links in `path`, and writes the absolute result into `out`, which has
+ * PM_PATH_MAX bytes. The last components need not exist: the file may be about to be created, and a
+ * refusal should not reveal whether it exists. */
 static paimon_status follow_links(char *out, pm_slice path, paimon_error *err) {
   char known[PM_PATH_MAX];
   if (path.size >= sizeof known) {
@@ -154,8 +154,8 @@ static paimon_status refuse(const char *path, const char *real, paimon_error *er
   const char *slash = strrchr(real, '/');
   pm_slice folder = pm_slice_of(real);
   folder.size = slash != NULL && slash != real ? (size_t)(slash - real) : folder.size;
-  /* The user may paste the suggested setting. The table's metadata chose this path, so it must not
-   * be able to close the quotes or add a second prefix. */
+  /* The message suggests a setting that the user may paste. The path comes from untrusted metadata,
+   * so leave it out if it could close the quotes or add a second folder. */
   if (folder.size > SHOWN || strcspn(real, "',") < folder.size) {
     folder = pm_slice_of("FOLDER");
   }

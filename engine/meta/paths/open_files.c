@@ -37,8 +37,8 @@ done:
   return status;
 }
 
-/* If `status` is PAIMON_OK, wraps a remote file in the disk cache. After a failure, releases the
- * file. */
+/* Wraps a remote file in the disk cache. Releases the file if that fails or `status` is an
+ * error. */
 static paimon_status finish_opening(pm_file **file, pm_cache *cache, const pm_fs *fs,
                                     paimon_status status, paimon_error *err) {
   if (status == PAIMON_OK && fs->remote && fs->open_known != NULL) {
@@ -99,8 +99,7 @@ static paimon_status open_if_present(pm_file **out, const pm_store *store, const
                                      int64_t size, paimon_error *err) {
   const pm_fs *fs = store->branch.fs;
   PM_ALLOCATED(path);
-  /* `open_known` succeeds without a request, even for a missing file, so check that the file
-   * exists. */
+  /* `open_known` succeeds even for a missing file, so first check that the file exists. */
   if (fs->open_known != NULL) {
     pm_path_info info;
     PM_TRY(pm_allowed_check(&store->branch, fs, path, err));

@@ -25,8 +25,7 @@ static bool go_up(climb *c) {
   return !pm_slice_is(c->step, "..");
 }
 
-/* A user may be allowed to read a folder but not its parents, so a failure to examine one is
- * ignored. */
+/* Ignores a failure to examine a parent folder, which the user may have no permission to read. */
 static paimon_status unless_out_of_reach(paimon_status status) {
   return status == PAIMON_NO_MEMORY || status == PAIMON_INTERRUPTED ? status : PAIMON_OK;
 }
@@ -55,8 +54,7 @@ static paimon_status refuse_part_of_table(climb *c, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Returns the entry of which `typed` is a misspelling, or which is `typed` plus ".db". Otherwise
- * NULL. */
+/* Returns the name in `listing` that `typed` misspells, or that is `typed` plus ".db", or NULL. */
 static const char *nearest_entry(const pm_listing *listing, pm_slice typed) {
   const char *nearest = NULL;
   size_t fewest = SIZE_MAX;

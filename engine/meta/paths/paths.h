@@ -3,15 +3,13 @@
 
 #include "engine/meta/manifest/manifest.h"
 
-/* Writes one value of a partition into the empty `out`, as its folder spells it but without
- * escapes. */
+/* Writes a partition's value `index` to the empty `out`, as in its folder's name but unescaped. */
 paimon_status pm_partition_text(pm_buffer *out, const pm_store *store, pm_slice partition,
                                 size_t index, paimon_error *err);
 /* Appends "k=v/" for each partition column, in Java's exact text. */
 paimon_status pm_path_of_partition(pm_buffer *out, const pm_store *store, pm_slice partition,
                                    paimon_error *err);
-/* The first appends the part of a path before the partition's folders, and the second the part
- * after. */
+/* These append what comes before the partition's folders in a path, and what comes after them. */
 void pm_path_of_data_root(pm_buffer *out, const pm_store *store);
 void pm_path_add_bucket(pm_buffer *out, int32_t bucket);
 /* Appends the bucket's directory, with a slash at its end. */

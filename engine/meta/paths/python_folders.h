@@ -1,6 +1,6 @@
-/* Computes pypaimon's partition folders, which sometimes differ from Java's. It prints a value with
- * Python's str() and escapes nothing, so Java's p=20454 is its p=2026-01-01. A manifest does not
- * say who wrote a file, so these folders are tried only when the file is not in Java's. */
+/* Computes pypaimon's partition folders, which sometimes differ from Java's. pypaimon prints a
+ * value with str() and escapes nothing: it writes p=2026-01-01 for a date where Java has p=20454. A
+ * manifest does not say who wrote a file, so we try these only if the file is not in Java's. */
 #pragma once
 
 #include "engine/meta/store.h"

@@ -1,5 +1,4 @@
-/* The REST catalog's pm_catalog_kind, and its requests that list, create and drop databases and
- * tables. */
+/* The REST catalog's pm_catalog_kind: it lists, creates and drops databases and tables. */
 #include "engine/base/map.h"
 #include "engine/meta/catalog/rest/rest_table.h"
 

@@ -28,8 +28,8 @@ typedef struct pm_rest_call {
   const char *steps[6];
   const char *page_token; /* Or NULL. */
   const pm_json *body;    /* Every POST has one, so NULL there means that building it failed. */
-  /* Whether the caller itself resolves an uncertain outcome. If not, the error message warns of
-   * it. */
+  /* Set if the caller finds out itself whether an `uncertain` change was made. Otherwise the error
+   * warns that it may have been. */
   bool resolves_uncertainty;
 
   /* Sending sets the members below, whether it fails or not. */
@@ -50,7 +50,7 @@ paimon_status pm_rest_options(pm_options *out, pm_arena *arena, const pm_json *o
 /* Adds `text` as a string, or an explicit null if it is NULL. */
 void pm_rest_add_text(pm_json *object, const char *name, const char *text);
 
-/* The cache key for the object `name` of some `kind`. It covers all the settings, so changing one,
- * such as the token, makes what was cached unreachable. */
+/* The cache key for the object `name` of some `kind`. It hashes all the settings, so after a change
+ * to one, such as the token, nothing that was cached earlier is found. */
 pm_cache_key pm_rest_cache_key(const pm_storage_settings *settings, const char *kind,
                                pm_slice name);

@@ -97,7 +97,7 @@ static bool config_has_keys(const pm_options *config) {
   return found;
 }
 
-/* Takes the first grant from the cache if it can, because each statement opens its tables again. */
+/* Sets `source->first`, from the cache if it can, because each statement opens its tables again. */
 static paimon_status find_first(credentials *source, pm_cache *cache, paimon_error *err) {
   const pm_rest_table *table = source->table;
   pm_arena arena = {0};
@@ -108,8 +108,8 @@ static paimon_status find_first(credentials *source, pm_cache *cache, paimon_err
   pm_cache_key key = pm_rest_cache_key(settings, "grant", pm_slice_of(name));
   pm_release(settings);
   pm_arena_release(&arena);
-  /* A cache entry cannot be replaced, so the successor of a stale grant is stored under the next
-   * variant. */
+  /* A cache entry cannot be replaced, so the successor of a stale grant is stored with
+   * `key.variant` one higher. */
   grant *g;
   while ((g = pm_cache_get(cache, key)) != NULL && pm_now_millis() >= g->stale_millis) {
     pm_release(g);

@@ -8,7 +8,8 @@ static bool skip(const char **text, const char *prefix) {
   return found;
 }
 
-/* Clients expire snapshots themselves, so a snapshot's file may be removed, though not written. */
+/* Fails if only the server may change `path`. A snapshot's file may be removed, though not written,
+ * because clients expire snapshots themselves. */
 static paimon_status check(const pm_fs *fs, const char *path, bool removes, paimon_error *err) {
   const pm_rest_table *table = (const void *)((const char *)fs - offsetof(pm_rest_table, guard));
   const char *rest = path;
@@ -78,8 +79,8 @@ static paimon_status guard_remove_folder(const pm_fs *fs, const char *path, paim
   return pm_fs_remove_folder(fs->wrapped, path, err);
 }
 
-/* The guard has no `list_prefix`, so that branch_listing.c never finds the latest snapshot without
- * the server. */
+/* `list_prefix` is left NULL. With it, branch_listing.c would take the latest snapshot from a
+ * listing of the files instead of asking the server. */
 void pm_rest_table_guard(pm_rest_table *table, const pm_fs *storage) {
   table->base.fs = &table->guard;
   table->guard = (pm_fs){.remote = storage->remote,

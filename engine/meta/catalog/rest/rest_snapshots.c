@@ -64,7 +64,7 @@ static paimon_status add_up(pm_buffer *out, pm_map *positions, const pm_buffer *
       PM_TRY(pm_map_put(positions, entry->partition, at, err));
     }
     totals *sum = PM_ITEMS(*out, totals) + at;
-    /* Unsigned sums, since sizes from a file may overflow. */
+    /* The sums are unsigned, since sizes from a damaged manifest could overflow. */
     const uint64_t sign = entry->deletes ? UINT64_MAX : 1;
     sum->rows = (int64_t)((uint64_t)sum->rows + sign * (uint64_t)entry->file.rows);
     sum->bytes = (int64_t)((uint64_t)sum->bytes + sign * (uint64_t)entry->file.size);
@@ -92,7 +92,7 @@ static paimon_status add_totals(pm_json *out, const pm_store *store, const total
   for (size_t i = 0; i < columns->field_count; i++) {
     value.size = 0;
     PM_STEP(pm_partition_text(&value, store, sum->partition, i, err));
-    /* A partition's value may hold a NUL, at which a string in a tree would end. */
+    /* The value may hold a NUL, which would end a cJSON string, so quote it here. */
     pm_buffer quoted = {0};
     pm_json_quote(&quoted, pm_buffer_slice(&value));
     PM_STEP(add_printed(spec, columns->fields[i].name, &quoted, err));
@@ -134,8 +134,8 @@ static paimon_status fill_commit(pm_json *body, const pm_store *store, const pm_
 /* Who has committed the snapshot with the id that ours was to get. */
 typedef enum holder { NOBODY, US, ANOTHER, EXPIRED, UNKNOWN } holder;
 
-/* Asks the server who has that id. Snapshots are compared by the names of their manifest lists,
- * because an older server drops their UUIDs. */
+/* Asks the server whose snapshot has the id of `ours`. Snapshots are compared by the names of their
+ * manifest lists, because an older server drops their UUIDs. */
 static holder find_holder(const pm_branch *branch, const pm_snapshot *ours, pm_arena *arena) {
   paimon_error ignored;
   pm_snapshot *found;
@@ -198,7 +198,7 @@ static paimon_status commit_until_known(bool *uncertain, const pm_store *store,
     }
     const holder found = status == PAIMON_OK ? US : find_holder(&store->branch, ours, arena);
     if (found == NOBODY && !*uncertain) {
-      /* If a snapshot file that the server does not know has the id, retrying cannot succeed. */
+      /* If the id is taken by a snapshot file that the server does not know, retrying is futile. */
       PM_TRY(pm_branch_check_in_step(&store->branch, err));
     }
     if (found == US || found == ANOTHER || (found != UNKNOWN && !*uncertain)) {

@@ -38,8 +38,8 @@ static paimon_status check_no_query_auth(const char *enabled, paimon_error *err)
              : pm_opt_refuse(NULL, PM_OPT_QUERY_AUTH_ENABLED, err);
 }
 
-/* Appends the text of a schema file that has the schema in `reply`. The server gives neither the
- * highest field id nor the time, so those are taken from `file` unless that is NULL. */
+/* Converts the schema in `reply` to the text of a schema file. The server sends neither the highest
+ * field id nor the creation time, so those are taken from `file` unless that is NULL. */
 static paimon_status print_schema(pm_buffer *out, const pm_json *reply, const pm_schema *file,
                                   paimon_error *err) {
   static const struct {
@@ -137,8 +137,7 @@ static paimon_status latest_schema(pm_schema **out, const pm_branch *branch, pai
   int64_t id = -1;
   paimon_status status;
   *out = NULL;
-  /* The reply from opening the table can be used, unless it is old or a snapshot has a newer
-   * schema. */
+  /* Reuse the reply from opening the table, unless it is old or a snapshot has a newer schema. */
   PM_STEP(pm_json_integer(&id, call.reply, "schemaId", false, err));
   if (id < table->newest_schema_id || strcmp(branch->name, "main") != 0 ||
       pm_now_millis() - table->opened_millis > FRESH_MILLIS) {
@@ -151,7 +150,7 @@ done:
   return pm_within(status, err, "the schema of '%s'", table->base.location);
 }
 
-/* The main branch was checked when the table was looked up. */
+/* Checks only other branches, because look_up has checked the main one. */
 static paimon_status check_access(const pm_branch *branch, paimon_error *err) {
   if (strcmp(branch->name, "main") == 0) {
     return PAIMON_OK;
@@ -177,7 +176,7 @@ static const pm_branch_ops managed_ops = {
     .rollback = pm_rest_rollback,
 };
 
-/* Of an external table, the server keeps only the schema of the main branch. */
+/* For an external table, the server keeps only main's schema, and commits go to the files. */
 static const pm_branch_ops external_main_ops = {
     .latest_schema = latest_schema, .alter = pm_rest_alter, .undo_create = pm_rest_undo_create};
 static const pm_branch_ops external_branch_ops = {.check_access = check_access};

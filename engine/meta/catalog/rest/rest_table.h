@@ -1,5 +1,4 @@
-/* A table of a REST catalog, and the functions that fill in its pm_catalog_kind and pm_branch_ops.
- */
+/* A table of a REST catalog, and the functions of its pm_catalog_kind and pm_branch_ops. */
 #pragma once
 
 #include "engine/meta/catalog/catalog.h"
@@ -38,7 +37,7 @@ paimon_status pm_rest_table_send(pm_rest_call *call, pm_arena *arena, const pm_b
 paimon_status pm_rest_credentials(pm_credential_source **out, const pm_rest_table *table,
                                   pm_cache *cache, paimon_error *err);
 
-/* ---- Members of pm_catalog_kind and pm_branch_ops, which have the contracts ---- */
+/* ---- These are documented in pm_catalog_kind and pm_branch_ops ---- */
 
 paimon_status pm_rest_open_table(paimon_context **out, paimon_context *context,
                                  const char *location, paimon_error *err);
