@@ -12,7 +12,7 @@ typedef struct pm_file {
   pm_object object;
   const char *path;
   uint64_t size;
-  /* Identifies the content in the cache. A new file at the same path has another identity. */
+  /* The file's key in the caches. A new file at the same path has another identity. */
   uint64_t identity[2];
   bool remote; /* Whether each read is a slow request to a server. */
   /* Reads exactly `size` bytes. The range has been checked. */
@@ -40,13 +40,12 @@ paimon_status pm_file_read_buffer(pm_buffer *out, pm_file *file, uint64_t offset
 paimon_status pm_file_read_all(pm_buffer *out, pm_file *file, paimon_error *err);
 /* Fails with PAIMON_CORRUPT unless the file has `size` bytes. A negative size means unknown. */
 paimon_status pm_file_check_size(const pm_file *file, int64_t size, paimon_error *err);
-/* Makes a file in memory that holds a copy of `bytes`. */
 paimon_status pm_file_of_bytes(pm_file **out, const char *name, pm_slice bytes, paimon_error *err);
 
 typedef struct pm_directory_entry {
   const char *name;
   bool is_directory;
-  /* Changes whenever the content does, like an ETag. If NULL, the members below are unknown too. */
+  /* Changes whenever the content does, like an ETag. If NULL, the size and time are unknown. */
   const char *version;
   uint64_t size;
   int64_t modified_millis;
@@ -103,8 +102,8 @@ struct pm_fs {
   /* The next two members only save requests, and may be NULL. */
 
   /* Opens a file of known size without a request. The first read finds out if it is absent
-   * (PAIMON_NOT_FOUND) or has another size (PAIMON_CORRUPT). `version` comes from a listing, and
-   * gives the file the identity that `open` would. Pass NULL if the name is never reused. */
+   * (PAIMON_NOT_FOUND) or has another size (PAIMON_CORRUPT). With the `version` from a listing, the
+   * file gets the same pm_file.identity as from `open`. Pass NULL if the name is never reused. */
   paimon_status (*open_known)(pm_file **out, const pm_fs *fs, const char *path, uint64_t size,
                               const char *version, paimon_error *err);
   /* Lists, in one request, the first files at any depth under `path` whose relative paths start

@@ -17,7 +17,7 @@ typedef enum pm_setting_type {
   PM_SETTING_PART_SIZE,
 } pm_setting_type;
 
-/* A text setting of a context. In a key that a user gives, a dot may stand for a dash. */
+/* A setting such as "s3.access-key". Users may write a dot for a dash: "s3.access.key". */
 typedef struct pm_setting {
   const char *name;
   pm_setting_type type;
@@ -33,15 +33,15 @@ typedef struct pm_mount {
 } pm_mount;
 
 typedef enum pm_scheme_flag {
-  /* Its paths are the operating system's. It also serves locations that are not URLs, and a caller
-   * cannot replace it. */
+  /* Its paths are the operating system's. It also serves locations that are not URLs, and
+   * paimon_context_add_fs cannot replace it. */
   PM_SCHEME_LOCAL = 1 << 0,
   /* Two URLs that differ only in the scheme's name are the same file. */
   PM_SCHEME_NAMES_ARE_ALIASES = 1 << 1,
   PM_SCHEME_FROM_CALLER = 1 << 2, /* It comes from paimon_context_add_fs. */
 } pm_scheme_flag;
 
-/* Each list ends with NULL, or with a setting whose name is NULL. All but `names` may be absent. */
+/* Each list ends with NULL, or with a setting of no name. Only the list `names` is required. */
 typedef struct pm_scheme {
   const char *const *names; /* What comes before "://". */
   unsigned flags;
@@ -52,8 +52,8 @@ typedef struct pm_scheme {
    * it is not among `settings`. So it is refused as a table's option (see pm_key_sensitivity). */
   const char *const *key_prefixes;
   /* Sets `out->fs` and `out->object` when `storage` first needs the scheme. Schemes with the same
-   * function share the result. `parent` is the file system of the storage that this one is derived
-   * from, or NULL. It runs under pm_storage_lock, so it must not make requests. It is NULL for the
+   * `mount` share the result. `parent` is NULL, or after pm_storage_derive the parent's file
+   * system. It runs under pm_storage_lock, so it must not make requests. `mount` is NULL for the
    * local scheme and for those from paimon_context_add_fs. */
   paimon_status (*mount)(pm_mount *out, struct pm_storage *storage, const pm_fs *parent,
                          paimon_error *err);
@@ -67,7 +67,6 @@ extern const pm_scheme *const pm_schemes[];
 /* The length of the scheme's name that `text` starts with; 0 if it starts with none. */
 size_t pm_scheme_name_size(const char *text);
 bool pm_scheme_has_name(const pm_scheme *scheme, pm_slice name);
-/* The built-in scheme with this name, or NULL. */
 const pm_scheme *pm_scheme_named(pm_slice name);
 /* The built-in scheme of "name://...". NULL if there is none, or if `url` has another form. */
 const pm_scheme *pm_scheme_of(const char *url);

@@ -13,7 +13,6 @@ typedef struct pm_spill_file {
   uint64_t size; /* Where the next write goes. */
 } pm_spill_file;
 
-/* A range of the file's bytes. */
 typedef struct pm_spilled {
   uint64_t offset;
   uint64_t size;

@@ -5,7 +5,7 @@
 
 struct pm_storage {
   pm_object object;
-  pm_storage *parent; /* If set, use its settings and the file systems added to it. */
+  pm_storage *parent; /* Set by pm_storage_derive: its settings and file systems are used. */
   pm_credential_source *credentials;
   pm_storage_settings *settings;
   pm_buffer mounts; /* Of pm_mount. */

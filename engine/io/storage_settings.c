@@ -104,8 +104,8 @@ static bool has_secret_word(const char *text) {
   return false;
 }
 
-/* Whether `key` has a word like "token", outside a column's name as in
- * fields.token_count.distinct. */
+/* Whether `key` has a word like "token". A word within a column's name, as in
+ * fields.token_count.distinct, does not count. */
 static bool looks_secret(const char *key) {
   if (!has_secret_word(key)) {
     return false;
@@ -126,8 +126,8 @@ static bool looks_secret(const char *key) {
 
 unsigned pm_key_sensitivity(const char *key) {
   unsigned flags = 0;
-  /* Settings without a dot, such as "uri", count only if secret: a table may have such an
-   * option. */
+  /* A setting without a dot, such as "uri", counts as storage only if it is secret, because a table
+   * may have an ordinary option of the same name. */
   if (has_scheme_prefix(key) || pm_setting_is_secret(key) ||
       (strchr(key, '.') != NULL && find(key) != NULL)) {
     flags |= PM_KEY_STORAGE;
@@ -209,7 +209,7 @@ static void settings_clear(void *self) {
   pm_arena_release(&settings->arena);
 }
 
-/* Refuses a pattern, or a list with the wrong separator, which would silently allow nothing. */
+/* Refuses an item of "allow_paths" that has a * or a wrong separator: it would allow nothing. */
 static paimon_status check_plain_path(const char *path, paimon_error *err) {
   const char *local = pm_local_path_of(path);
   if (strpbrk(path, ";\r\n") != NULL || strstr(path, " /") != NULL ||
@@ -224,7 +224,7 @@ static paimon_status check_plain_path(const char *path, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Splits a list with commas, or a JSON array, in which a path may have a comma. */
+/* Splits "allow_paths": a list with commas, or a JSON array, whose paths may have commas. */
 static paimon_status split_paths(pm_names *out, pm_arena *arena, const char *text,
                                  paimon_error *err) {
   if (text == NULL || text[strspn(text, " \t\r\n")] != '[') {

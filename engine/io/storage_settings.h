@@ -9,7 +9,7 @@
 typedef struct pm_storage_settings {
   pm_object object;
   pm_arena arena;
-  pm_options options; /* Keys are the usual names. Values have been checked, and none is empty. */
+  pm_options options; /* Under their main names, not aliases. Values are checked and not empty. */
   pm_http http;
   pm_names allowed_paths; /* The items of "allow_paths". */
 } pm_storage_settings;
@@ -19,13 +19,12 @@ typedef struct pm_storage_settings {
 paimon_status pm_storage_settings_new(pm_storage_settings **out, const pm_storage_settings *base,
                                       const pm_options *changes, paimon_error *err);
 
-/* The usual name of the setting that `key` is a spelling of, or NULL. */
+/* The main name of the setting, such as "s3.access-key" for "fs.s3a.access.key", or NULL. */
 const char *pm_setting_name(const char *key);
 bool pm_setting_is_secret(const char *key);
 /* Whether a catalog may supply this setting along with a table. */
 bool pm_setting_may_be_vended(const char *key);
-/* Fails unless `value` suits the setting `name`. The message calls it `origin`, and hides
- * `value`. */
+/* Fails unless `value` suits the setting `name`. The message quotes `origin`, never `value`. */
 paimon_status pm_setting_check(const char *name, const char *value, const char *origin,
                                paimon_error *err);
 

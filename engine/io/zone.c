@@ -206,8 +206,8 @@ pm_zone_span pm_zone_at(const pm_zone *zone, int64_t instant) {
 
 pm_zone_span pm_zone_at_like_java(const pm_zone *zone, int64_t instant) {
   if (instant < YEAR_1900) {
-    /* Where the database has negative daylight saving in winter, as for Ireland, Java has positive
-     * daylight saving in summer. */
+    /* Java's standard offset is the winter one, even where the database calls summer standard time
+     * and gives winter a negative daylight saving, as for Ireland. */
     const bool swapped = zone->has_summer && zone->summer < zone->standard;
     return (pm_zone_span){INT64_MIN, YEAR_1900, swapped ? zone->summer : zone->standard};
   }

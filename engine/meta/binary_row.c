@@ -55,8 +55,8 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
   if (out->null || pm_type_is_nested(type)) {
     return out->null;
   }
-  /* For these two types the slot must hold an offset past the slots. That check rejects pypaimon's
-   * short form (see binary_row.h), whose slot holds the value itself. */
+  /* A timestamp finer than milliseconds or a wide decimal lies after the slots. Checking its offset
+   * rejects pypaimon's short form (binary_row.h), whose slot holds the value itself. */
   if (is_fine_timestamp(type)) {
     return points_behind(slot, fields) && get_fine_timestamp(out, body, slot, type);
   }
@@ -86,7 +86,7 @@ bool pm_row_get(pm_value *out, pm_slice row, size_t index, const paimon_type *ty
 }
 
 bool pm_row_get_either(pm_value *out, pm_slice row, size_t index, const paimon_type *type) {
-  /* Python's dates cover only the years 1 to 9999. */
+  /* A timestamp in the short form came from Python, so it must be in the years 1 to 9999. */
   const int64_t first_millis = -62135596800000;
   const int64_t end_millis = 253402300800000;
   if (pm_row_get(out, row, index, type)) {

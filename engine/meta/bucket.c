@@ -28,7 +28,7 @@ paimon_status pm_bucket_function_of(pm_bucket_function *out, const pm_options *o
               : pm_unsupported(err, "the %s cannot hash this bucket key", pm_opt_key(option));
 }
 
-/* Java's BigDecimal.hashCode, after trailing zeros have been removed from the fraction. */
+/* The `hive` bucket function's hash: BigDecimal.hashCode without the fraction's trailing zeros. */
 static uint32_t hive_decimal(pm_int128 unscaled, int32_t scale) {
   for (; scale > 0 && unscaled % 10 == 0; scale--) {
     unscaled /= 10;

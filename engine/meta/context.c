@@ -10,8 +10,8 @@ enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8, DEFAULT_REQUESTS = 64 };
 #define DISK_PATH "disk-cache.path"
 #define DEFAULT_DISK_BYTES ((int64_t)1 << 30)
 #define DEFAULT_BYTES ((int64_t)256 << 20)
-/* Even if the setting `cache` is 0, one statement may cache this much, because a join reads the
- * same files many times. */
+/* If the setting `cache` is 0, this much is still cached until the next paimon_context_trim,
+ * because a join reads the same files many times. */
 #define WORKING_CACHE ((int64_t)64 << 20)
 
 static void context_clear(void *self) {

@@ -13,15 +13,15 @@ struct paimon_context {
   pm_uuid id;             /* A derived context has that of its parent. */
   pm_cache *cache;
   pm_storage *storage;
-  paimon_budget *budget; /* Its limit is `memory`. A derived context shares its parent's. */
+  paimon_budget *budget; /* Limited by the setting `memory`. Shared with any parent. */
   const struct pm_catalog_table *catalog_table; /* The table that it was derived for, or NULL. */
   _Atomic int64_t threads;
   _Atomic int64_t memory;
   _Atomic int64_t cache_limit;
   _Atomic int64_t disk_limit;
   _Atomic int64_t requests;
-  /* Whether the user set `threads` to 0. On one core it is 0 by default, but remote requests should
-   * then still run on threads of their own. */
+  /* Whether the user set `threads` to 0, which forbids threads for remote requests too. The default
+   * on one core is also 0, but does not forbid those. */
   atomic_bool threads_forbidden;
 };
 

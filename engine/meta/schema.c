@@ -121,8 +121,8 @@ static paimon_status derive_keys(pm_schema *schema, paimon_error *err) {
   return schema->partition_row != NULL && schema->key_row != NULL ? PAIMON_OK : pm_no_memory(err);
 }
 
-/* Whether data evolution stores the column in separate blob or vector files. `inline_blobs` are the
- * two lists of BLOB columns for which the ordinary data file holds only a reference. */
+/* Whether the column has blob or vector files of its own, apart from the ordinary data file.
+ * `inline_blobs` holds two lists of the BLOB columns that are only references, and so have none. */
 static bool has_own_files(const pm_field *field, const pm_names *inline_blobs,
                           const pm_options *options) {
   const paimon_type *type = field->type;

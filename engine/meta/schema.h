@@ -22,16 +22,15 @@ typedef struct pm_schema {
   pm_columns primary_key;
   /* The primary key without the partition columns. Files are sorted by it. */
   pm_columns key;
-  pm_columns bucket_key; /* Empty if rows are not hashed. */
+  pm_columns bucket_key; /* Hashed to choose a bucket: the option `bucket-key`, or else `key`. */
   const paimon_type *partition_row;
   const paimon_type *key_row;
-  /* The columns of a data file whose manifest entry lists none. `items` is NULL if that means
-   * all. */
+  /* The columns in a data file whose manifest entry does not list them. NULL `items` means all. */
   pm_names usual_columns;
-  pm_options options;  /* The defaults of older schema versions are filled in. */
+  pm_options options;  /* With the old defaults filled in if the file has an old format version. */
   const char *comment; /* Or NULL. */
   int64_t time_millis;
-  /* Only for bare files: for each column, how the files' types for it conflict, or NULL. */
+  /* Only for bare files (bare/bare_files.h): for each column, how its types conflict, or NULL. */
   const char **clashes;
 } pm_schema;
 
@@ -45,7 +44,6 @@ paimon_status pm_columns_find(pm_columns *out, pm_arena *arena, const paimon_typ
 /* Like pm_columns_find, for the comma-separated names of an option. An absent one gives none. */
 paimon_status pm_columns_of_option(pm_columns *out, pm_arena *arena, const paimon_type *row,
                                    paimon_option option, paimon_error *err);
-/* The position of `column` in `columns`, or PM_ABSENT. */
 size_t pm_columns_position(const pm_columns *columns, size_t column);
 /* A ROW of some of the fields of `row`; NULL when out of memory. */
 const paimon_type *pm_columns_type(pm_arena *arena, const paimon_type *row,

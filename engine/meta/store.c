@@ -173,10 +173,10 @@ static paimon_status load_schema(pm_store *store, const char *given, int64_t id,
   return pm_within(status, err, "table '%s'", store->path);
 }
 
-/* As in Java, a snapshot is read with the latest options. But if a REPLACE TABLE came after it,
- * this switches to the last options before that (see generations.h). Even the latest snapshot can
- * need this, if the table was replaced while we opened it, or Java rolled back past a
- * replacement. */
+/* As in Java, a snapshot is read with the latest options. But if a REPLACE TABLE came after the
+ * snapshot, this switches to the last options before the replacement (see generations.h). Even the
+ * latest snapshot can need that, if the table was replaced while we opened it, or Java rolled back
+ * past a replacement. */
 static paimon_status keep_to_generation(pm_store *store, paimon_error *err) {
   const pm_snapshot *snapshot = store->snapshot;
   if (snapshot == NULL || snapshot->schema_id >= store->latest->id ||

@@ -12,11 +12,11 @@ typedef struct pm_settings {
   int32_t levels;
   bool deletion_vectors;
   bool first_row;
-  /* Whether merging combines several records into a row that no file holds. */
+  /* Whether the records of one key are combined, as by a sum, instead of one being chosen. */
   bool combines_records;
-  bool needs_lookup; /* Whether a compaction must look up each level-0 key in the higher levels. */
-  bool hides_level_zero; /* Whether reads skip level-0 files until they are compacted. */
-  bool unsorted_files;   /* With pk-clustering-override, files are not sorted by key. */
+  bool needs_lookup; /* Whether compacting a new (level-0) file looks up its keys' older records. */
+  bool hides_level_zero; /* Whether reads skip new files until they are compacted. */
+  bool unsorted_files;   /* The option pk-clustering-override: files are not sorted by key. */
   bool snapshot_ordering;
   bool row_tracking;
   bool data_evolution;
@@ -72,7 +72,7 @@ paimon_status pm_store_open_given(pm_store **out, paimon_context *context, const
                                   const char *path, const pm_options *overrides, const char *schema,
                                   pm_open_mode mode, paimon_error *err);
 
-/* The schemas and the snapshot that a store was opened with earlier. */
+/* Names the schemas and the snapshot at which pm_store_open_pinned opens a table. */
 typedef struct pm_store_pin {
   const char *given_schema;
   int64_t latest_id;
@@ -106,7 +106,6 @@ static inline paimon_status pm_store_check_intact(const pm_store *store, paimon_
   return store->damage == NULL ? PAIMON_OK : pm_corrupt(err, "%s", store->damage);
 }
 
-/* Returns 0 if the store has no snapshot. */
 static inline int64_t pm_store_snapshot_id(const pm_store *store) {
   return store->snapshot == NULL ? 0 : store->snapshot->id;
 }

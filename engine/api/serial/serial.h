@@ -34,7 +34,7 @@ void pm_serial_put_bytes(pm_buffer *out, pm_slice bytes);
 void pm_serial_put_text(pm_buffer *out, const char *text);
 void pm_serial_put_options(pm_buffer *out, const pm_options *options);
 void pm_serial_put_entry(pm_buffer *out, const pm_entry *entry);
-/* Leaves out the entry's global-index metadata (`global`). */
+/* Leaves out `global`, the details of a search index, which reading rows does not need. */
 void pm_serial_put_index_entry(pm_buffer *out, const pm_index_entry *entry);
 
 /* ---- Reading ---- */
@@ -53,7 +53,6 @@ typedef struct pm_serial {
  * with PAIMON_CORRUPT, and a version above `newest` with PAIMON_UNSUPPORTED. */
 paimon_status pm_serial_open(pm_serial *out, pm_arena *arena, pm_serial_kind kind, uint16_t newest,
                              const void *bytes, size_t size, paimon_error *err);
-/* Fails if any read so far has failed. */
 paimon_status pm_serial_check(const pm_serial *s, paimon_error *err);
 /* Like pm_serial_check, but also fails if any bytes are left unread. */
 paimon_status pm_serial_end(pm_serial *s, paimon_error *err);
@@ -80,6 +79,6 @@ const char *pm_serial_text(pm_serial *s);
 const char *pm_serial_name(pm_serial *s);
 /* The value of an option may be NULL. */
 pm_options pm_serial_options(pm_serial *s);
-/* Read manifest entries, with the same range checks as when a manifest is loaded. */
+/* These two read what the pm_serial_put_*entry functions wrote, checking ranges as a manifest's. */
 void pm_serial_entry(pm_entry *out, pm_serial *s);
 void pm_serial_index_entry(pm_index_entry *out, pm_serial *s);

@@ -95,9 +95,9 @@ static bool is_same_file(const pm_entry *listed, const pm_entry *sent) {
          strcmp(listed->file.name, sent->file.external_path) == 0;
 }
 
-/* Sets the entry's schema id from this process's listing of the bare files. The sender's id may
- * differ, since each listing numbers the schemas afresh and files may have been added. The search
- * starts at `line`, the file's position in the sender's listing. */
+/* For a table of bare files (data files with no Paimon metadata), each process numbers the schemas
+ * as it lists the files, so the sender's id may not be ours. This finds the file in our `listing`,
+ * starting at `line`, its position in the sender's, and takes our id. */
 static paimon_status adopt_schema_id(pm_entry *entry, const pm_manifest *listing, size_t line,
                                      paimon_error *err) {
   for (size_t i = 0; i < listing->count; i++) {
@@ -130,7 +130,7 @@ static paimon_status get_file(pm_live_file *out, pm_serial *s, const pm_store *s
              : PAIMON_OK;
 }
 
-/* Whether planning a scan of this store could have produced such a section. */
+/* Whether this table could have such a section (a group of files). If not, the bytes are bad. */
 static bool is_possible(const pm_section *section, const pm_store *store) {
   switch (section->mode) {
     case PM_SECTION_FILE:

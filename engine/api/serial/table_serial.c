@@ -43,7 +43,7 @@ static uint64_t mix_type(uint64_t digest, const paimon_type *type) {
   return digest;
 }
 
-/* Includes the creation time, so that a dropped and recreated table gets a new digest. */
+/* Hashes a schema with its creation time, so that a dropped and recreated table differs. */
 static int64_t schema_digest(const pm_schema *schema) {
   return (int64_t)mix_type(mix_number(mix_number(0, schema->id), schema->time_millis), schema->row);
 }
@@ -67,8 +67,8 @@ static bool has_password(const char *location) {
   return user[size] == '@' && memchr(user, ':', size) != NULL;
 }
 
-/* These keys configure storage, for which the receiver has its own settings. Reading refuses them,
- * so never add a prefix here: bytes that were serialized with such a key would no longer open. */
+/* Storage options are left out: the receiver has its own. Deserializing refuses these keys, so
+ * never add a prefix here, or bytes from earlier releases with such a key would no longer open. */
 static bool is_never_serialized(const char *key) {
   return strncmp(key, "s3.", 3) == 0 || strncmp(key, "fs.", 3) == 0;
 }
@@ -120,7 +120,7 @@ static paimon_status put_store(pm_buffer *out, const pm_store *store, paimon_err
   if (has_password(path)) {
     PM_STEP(pm_invalid(err, "a table whose location holds a password cannot be serialized"));
   }
-  /* Send a catalog's URL rather than the path, so that the receiver gets its own credentials. */
+  /* Send the table's catalog URL if it has one, so that the receiver gets its own credentials. */
   const char *in_catalog = pm_catalog_location(&store->branch);
   pm_serial_put_text(out, in_catalog != NULL ? in_catalog : path);
   PM_STEP(put_overrides(out, &arena, &store->overrides, err));
@@ -173,9 +173,8 @@ static paimon_status get_snapshot(const pm_snapshot **out, pm_serial *s, paimon_
   return PAIMON_OK;
 }
 
-/* Fails if the table now has a different snapshot under the same id. The names of manifest lists
- * are random, so they identify a snapshot. An expired snapshot passes, since its files may still
- * exist. */
+/* Fails if a rollback and a new commit have reused the id of the store's snapshot, which shows in
+ * the random names of its manifest lists. An expired snapshot passes: its files may still exist. */
 static paimon_status check_snapshot(const pm_store *store, paimon_error *err) {
   pm_snapshot *present;
   const paimon_status status =

@@ -6,7 +6,7 @@
 #include "engine/api/serial/serial.h"
 #include "engine/read/table.h"
 
-/* Fails with PAIMON_UNSUPPORTED if the table is a write's view, which includes uncommitted rows. */
+/* Fails with PAIMON_UNSUPPORTED for a handle that includes a write's uncommitted rows. */
 paimon_status pm_serial_put_table(pm_buffer *out, const paimon_table *table, paimon_error *err);
 /* Opens the table in `context`, at the same schema and snapshot. Fails with PAIMON_CONFLICT if the
  * table has been dropped and created again, or if a rollback and a new commit have replaced that
@@ -14,9 +14,9 @@ paimon_status pm_serial_put_table(pm_buffer *out, const paimon_table *table, pai
 paimon_status pm_serial_table(paimon_table **out, pm_serial *s, paimon_context *context,
                               paimon_error *err);
 
-/* Computes a number that is equal for two stores, in any process, if they are the same branch of
- * the same table with the same schema, at any snapshot. Serialized splits hold it, so the way it is
- * computed must never change. */
+/* Hashes the store's table, branch and schema, but not its snapshot, alike in every process. A
+ * serialized split holds this number to say which table it is for, so the way it is computed must
+ * never change. */
 paimon_status pm_store_identity(int64_t *out, const pm_store *store, paimon_error *err);
 
 /* Makes a relative local path absolute, so that a process in another directory can use it. */

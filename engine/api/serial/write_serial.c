@@ -1,5 +1,5 @@
-/* Serializes write builders and commit messages. A message holds no paths. It gives each file's
- * name, partition and bucket, which are resolved in the table of the builder that reads it. */
+/* Serializes write builders, and commit messages (a writer's list of changed files). A message has
+ * no paths, only each file's name, partition and bucket, which the committer finds in its table. */
 #include <inttypes.h>
 
 #include "engine/api/serial/table_serial.h"
@@ -183,7 +183,7 @@ static bool has_only_its_index(const pm_data_file *file) {
           strcmp(extra->items[0] + size, PM_FILE_INDEX_SUFFIX) == 0);
 }
 
-/* Whether one of our writes could have produced this entry. */
+/* Whether our writers could have made this manifest entry. A message with any other is damaged. */
 static bool is_new_file(reader *r, const pm_entry *entry) {
   const pm_schema *schema = r->store->schema;
   const pm_data_file *file = &entry->file;
@@ -229,8 +229,9 @@ static paimon_status read_vector(pm_deletions **out, reader *r, paimon_error *er
   return status;
 }
 
-/* Reads the existing files that the message removes, or if `masked`, deletes rows from. The commit
- * uses them only to look up the table's own manifest entries, so other fields need no check. */
+/* Reads the existing files that the message removes, or if `masked`, deletes rows from. Their
+ * fields need no check, since the commit uses them only to find the table's own manifest
+ * entries. */
 static paimon_status read_touched(reader *r, bool masked, paimon_error *err) {
   for (size_t count = read_count(r); count > 0; count--) {
     pm_touched touched = {0};
@@ -248,8 +249,8 @@ static paimon_status read_touched(reader *r, bool masked, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* With dynamic buckets, every bucket that gets a new file must come with its key hashes. A key that
- * is missing from the hash index would later be written to a second bucket. */
+/* With dynamic buckets, an index of key hashes records each key's bucket. So a bucket that gets a
+ * new file must come with its hashes, or its keys would later be written to a second bucket. */
 static paimon_status read_hashes(reader *r, paimon_error *err) {
   const bool dynamic =
       pm_store_has_key(r->store) && r->store->settings.buckets == PM_BUCKET_DYNAMIC;

@@ -10,9 +10,9 @@
 #include "engine/meta/paths/allowed_paths.h"
 #include "engine/read/table.h"
 
-/* Checks that the files of every older schema can be read with the draft. A reader casts a file
- * directly from the schema that it was written with, so a series of allowed type changes can end in
- * a type for which there is no such cast. */
+/* Checks that the files of every older schema can be read with the new one, `draft`. A reader casts
+ * a file in one step from the schema that it was written with, and a cast from A to C may be
+ * missing even though the changes from A to B and from B to C were both allowed. */
 static paimon_status check_older_files(const pm_draft *draft, const pm_store *store,
                                        const pm_schema *latest, const pm_ids *ids,
                                        paimon_error *err) {
@@ -68,7 +68,7 @@ done:
 
 /* Publishes a change of type if it keeps every stored value. Others may commit while we read the
  * files, so new files are checked just before the schema is published and again just after; if that
- * last check fails, the change is reverted. Later, our writers check their own rows. */
+ * last check fails, the change is reverted. schema_check.c covers our own later commits. */
 static paimon_status publish_retyped(const pm_change *change, const pm_draft *unchanged,
                                      const pm_store *store, const pm_schema *latest,
                                      paimon_error *err) {
@@ -106,7 +106,7 @@ static paimon_status try_alter(const pm_store *store, const char *text, paimon_e
   paimon_status status;
   PM_STEP(pm_branch_ids(&ids, &arena, branch, "schema", err));
   if (pm_catalog_ops(branch)->latest_schema != NULL) {
-    /* The catalog itself preserves any members of the schema that we do not know. */
+    /* No schema file's text is needed: the catalog itself keeps the members unknown to us. */
     pm_buffer_text(&file, "{}");
     PM_STEP(pm_branch_latest_schema(&latest, branch, err));
   } else {

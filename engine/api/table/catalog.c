@@ -91,8 +91,8 @@ static paimon_status require(pm_arena *arena, paimon_catalog *catalog, const cha
                                  database, table, catalog->location);
 }
 
-/* Releases the call's arena and returns `status`. If `flag` is set, the failure `tolerated` counts
- * as success. */
+/* Releases the call's arena and returns `status`. If `flag`, such as PAIMON_IF_EXISTS, is not 0,
+ * the failure `tolerated` counts as success. */
 static paimon_status finish_call(paimon_status status, pm_arena *arena, uint32_t flag,
                                  paimon_status tolerated) {
   pm_arena_release(arena);
@@ -220,7 +220,7 @@ paimon_status paimon_catalog_get_table(paimon_table **out, paimon_catalog *catal
     PM_STEP(pm_no_memory(err));
   }
   PM_STEP(pm_catalog_check_name("table", base, err));
-  /* In a warehouse, paimon_table_open would also accept a folder of bare files. */
+  /* Check that it is a table: paimon_table_open would also open a mere folder of data files. */
   if (!catalog->kind->is_service) {
     PM_STEP(require(&arena, catalog, database, base, err));
   }

@@ -118,8 +118,8 @@ static void remove_empty_folders(const pm_branch *branch, pm_arena *arena, const
   }
 }
 
-/* Fails if the table has any manifest. One may be from a commit with an unknown outcome, whose
- * snapshot may still appear. */
+/* Keeps us from undoing the creation of a table that has any manifest. That may be from a commit
+ * with an unknown outcome, whose snapshot may still appear. */
 static paimon_status check_no_commit_pending(const pm_store *store, pm_arena *arena,
                                              paimon_error *err) {
   pm_names manifests;

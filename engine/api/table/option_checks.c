@@ -1,4 +1,4 @@
-/* Tells a caller whether an option can be stored in a table, or overrides a stored one. */
+/* Implements the checks of table options that paimonlite/sys/definition.h declares for ext/. */
 #include "engine/meta/options/option_rules.h"
 #include "engine/read/table.h"
 #include "paimonlite/sys/definition.h"

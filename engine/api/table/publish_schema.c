@@ -60,7 +60,7 @@ paimon_status pm_draft_publish(const pm_draft *draft, const pm_schema *latest,
   if (latest != NULL && pm_catalog_ops(branch)->alter != NULL) {
     status = pm_blame_ddl(pm_catalog_ops(branch)->alter(branch, latest, schema, err), err);
     if (status == PAIMON_EXISTS) {
-      /* Callers retry on PAIMON_EXISTS, but from a catalog it means that a name is taken. */
+      /* Callers would retry this as a lost race, but from a catalog it means a name is taken. */
       status = err->status = PAIMON_INVALID;
     }
   } else {

@@ -20,8 +20,8 @@ static const pm_field *changed_field(const pm_retype_check *check) {
 
 /* ---- NULLs ---- */
 
-/* A change of type never adds or drops a field, so nested types of one kind have the same
- * fields. */
+/* How many child types can be compared pairwise. A change of type never adds or drops a field, so
+ * nested types of one kind have the same fields. */
 static size_t shared_children(const paimon_type *before, const paimon_type *after) {
   return before->kind == after->kind ? after->field_count : 0;
 }
@@ -59,9 +59,9 @@ static paimon_status refuse_null(paimon_error *err) {
 
 /* ---- Values ---- */
 
-/* Checks that the value reads the same after the change as it does now. There is one exception. If
- * an earlier change made it read wrongly, or not at all (`before` is NULL), the change may restore
- * the value that the file holds. */
+/* Checks that the value reads the same after the change as it does now, with one exception. If an
+ * earlier change of type made it read wrongly, or not at all (`before` is NULL), this change may
+ * restore the value that the file holds. */
 static paimon_status check_value(const retyping *r, const paimon_vector *stored,
                                  const paimon_vector *before, const paimon_vector *after,
                                  size_t row, paimon_error *err) {
@@ -182,7 +182,7 @@ static paimon_status check_new_files(pm_retype_check *check, const pm_live *live
 
 /* ---- Merging ---- */
 
-/* Finds out whether merging orders records by the column, or aggregates its values. */
+/* Finds out whether merging the records of one key orders them by the column, or aggregates it. */
 static paimon_status takes_part_in_merging(bool *out, const pm_retype_check *check,
                                            paimon_error *err) {
   const pm_schema *schema = check->latest;
@@ -201,7 +201,7 @@ done:
   return status;
 }
 
-/* Finds out whether any bucket has two sorted runs, and so may hold two records of one key. */
+/* Finds out whether any bucket may hold two records of one key, since its files may overlap. */
 static paimon_status has_unmerged_records(bool *out, const pm_live *live, paimon_error *err) {
   pm_map levels = {0};
   pm_buffer bucket = {0};

@@ -8,7 +8,7 @@
 typedef struct pm_retype_check {
   const pm_store *store;
   const pm_schema *latest; /* The schema before the change. */
-  /* The position in `latest` of the column that changes or whose field does. */
+  /* The position in `latest` of the changed column, or of the one that holds the changed field. */
   size_t column;
   const paimon_type *type; /* The column's type after the change. */
   pm_map passed;           /* The names of the files that have passed the check. */

@@ -25,8 +25,8 @@ static paimon_status choose_branch(opening *o, pm_arena *arena, const char *name
   return pm_options_merge(&o->options, arena, &o->options, &(pm_options){&branch, 1}, err);
 }
 
-/* Removes the suffixes $branch_NAME and $SYSTEM_TABLE from `path`, and selects what they name. If
- * `fs` is not NULL and has a file or folder with the suffix in its name, the suffix stays. */
+/* Removes the suffixes $branch_NAME and $SYSTEM_TABLE from `path`, and selects what they name. A
+ * suffix stays if `fs` is not NULL and the path really exists there with the suffix in its name. */
 static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs *fs, char *path,
                                    paimon_error *err) {
   static const char branch_prefix[] = "branch_";
@@ -47,7 +47,7 @@ static paimon_status take_suffixes(paimon_table *table, opening *o, const pm_fs 
   return PAIMON_OK;
 }
 
-/* Opens `path` as a Paimon table if it has a schema folder, and otherwise as bare data files. */
+/* Opens `path` as a Paimon table if it has a schema folder, and otherwise as plain data files. */
 static paimon_status open_either(pm_store **out, paimon_table *table, const opening *o,
                                  const pm_fs *fs, const char *path, paimon_error *err) {
   const bool may_be_bare =

@@ -24,7 +24,7 @@ typedef enum pm_cached {
   PM_CACHED_LONG_LISTING,
   PM_CACHED_CATALOG,
   PM_CACHED_GENERATION,
-  PM_CACHED_MARK, /* For pm_cache_seen. */
+  PM_CACHED_MARK, /* An empty entry by which pm_cache_seen remembers a key. */
 } pm_cached;
 
 typedef struct pm_cache_key {
@@ -41,7 +41,6 @@ static inline pm_cache_key pm_cache_key_of(const pm_file *file, pm_cached kind, 
 
 paimon_status pm_cache_new(pm_cache **out, size_t limit, paimon_error *err);
 void pm_cache_free(pm_cache *cache);
-/* Drops objects until the rest fit. */
 void pm_cache_set_limit(pm_cache *cache, size_t limit);
 size_t pm_cache_limit(pm_cache *cache);
 
@@ -51,7 +50,8 @@ void *pm_cache_get(pm_cache *cache, pm_cache_key key);
  * nothing if `key` is present, or if the object would take over half the cache. */
 void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size);
 
-/* Records `key`, and returns whether it was recorded before and has not been dropped since. */
+/* Records `key`, and returns whether it was recorded before and has not been evicted since. This
+ * lets a caller cache only what is used a second time. */
 bool pm_cache_seen(pm_cache *cache, pm_cache_key key);
 
 /* Sets the disk cache for the bytes of remote files, and retains it. Accepts NULL. */

@@ -12,9 +12,8 @@ typedef struct pm_disk_cache pm_disk_cache;
 paimon_status pm_disk_cache_open(pm_disk_cache **out, const char *path, uint64_t limit,
                                  paimon_error *err);
 const char *pm_disk_cache_path(const pm_disk_cache *cache);
-/* Removes entries until the rest fit. */
 void pm_disk_cache_set_limit(pm_disk_cache *cache, uint64_t limit);
 
-/* Replaces `*file` with a file that owns it and reads through the cache. The identity of `*file`
- * must stand for the same content in every process. */
+/* Replaces `*file` with a wrapper that owns it and reads through the cache. Blocks are found by
+ * `(*file)->identity`, which must therefore stand for the same content in every process. */
 paimon_status pm_disk_cache_wrap(pm_file **file, pm_disk_cache *cache, paimon_error *err);

@@ -2,7 +2,7 @@
 
 #include "engine/base/os/thread.h"
 
-/* A read that no pm_prefetch announced fetches at least this many bytes. */
+/* A read of bytes that were not prefetched fetches at least this many. */
 enum { SMALLEST_FETCH = 32 << 10 };
 enum { FIRST_STRIDE = 1 << 20, STRIDES_IN_MEMORY = 8 };
 
@@ -121,7 +121,7 @@ static pm_cache_key key_of(const prefetch_file *f, pm_span span) {
 
 static paimon_status fetch(pm_task *task, paimon_error *err) {
   segment *s = (segment *)task;
-  if (s->content == NULL) { /* It is not NULL if an earlier attempt was interrupted. */
+  if (s->content == NULL) { /* An interrupted earlier attempt may have allocated it already. */
     PM_ALLOCATED(s->content = content_new(s->span.size));
   }
   return pm_file_read(s->from, s->content->bytes, s->span.offset, s->span.size, err);
@@ -167,7 +167,7 @@ static void release_segments(prefetch_file *f, segment *const *segments, size_t 
   }
 }
 
-/* ---- Announcing. The functions that take an announcer need the file's lock. ---- */
+/* ---- Announcing spans (see prefetch.h). Functions with an announcer need the lock. ---- */
 
 typedef struct announcer {
   prefetch_file *file;
@@ -186,7 +186,7 @@ static void use(announcer *a, segment *s) {
   }
 }
 
-/* Takes over `ready`, the bytes from the cache. If that is NULL, it starts a request for them. */
+/* Adds a segment for `span`. It takes over the cached bytes `ready`, or if NULL requests them. */
 static void add_segment(announcer *a, pm_span span, content *ready) {
   prefetch_file *f = a->file;
   segment *s = pm_buffer_reserve(&a->prefetch->segments, sizeof s) ? calloc(1, sizeof *s) : NULL;
@@ -216,8 +216,8 @@ static void send_request(announcer *a) {
   a->request.size = 0;
 }
 
-/* Adds the bytes from `start` to `end`, which lie after the unsent request, to that request. If
- * they do not fit, sends it and begins another. Returns the offset up to which they are covered. */
+/* Extends the unsent request to the later bytes from `start` to `end`, or if they are too far off
+ * sends it and begins another. Returns where the request now ends, which may be before `end`. */
 static uint64_t request(announcer *a, uint64_t start, uint64_t end) {
   const pm_fetch_limits *limits = &a->file->prefetcher->limits;
   if (a->request.size == 0 || start - end_of(a->request) > limits->gap ||

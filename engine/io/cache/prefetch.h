@@ -15,7 +15,7 @@
 
 typedef struct pm_fetch_limits {
   size_t threads;  /* With 0, a request is made by the first thread that needs its result. */
-  uint64_t memory; /* The most bytes that may be held ahead of their reading. */
+  uint64_t memory; /* The most bytes that may be fetched ahead and held at one time. */
   uint64_t range;  /* The most that one request asks for. */
   uint64_t gap;    /* Two spans become one request if at most this many bytes lie between them. */
   paimon_budget *budget; /* If not NULL, less is fetched ahead when this budget runs low. */
@@ -74,7 +74,6 @@ typedef struct pm_prefetch {
 /* Sorts `spans`, starts to fetch them, and adds them to `prefetch`. It stops once it has asked for
  * `most` bytes, or memory runs out. */
 void pm_prefetch_add(pm_prefetch *prefetch, pm_file *file, pm_buffer *spans, uint64_t most);
-/* The same for one span. */
 void pm_prefetch_span(pm_prefetch *prefetch, pm_file *file, pm_span span);
 /* Releases the spans. Bytes that no other pm_prefetch needs are freed, or their request stopped. */
 void pm_prefetch_release(pm_prefetch *prefetch);

@@ -13,8 +13,7 @@ static inline __m128i load(const uint8_t *from) {
   return _mm_loadu_si128((const void *)from);
 }
 
-/* Carry-less multiplies `sum` by `powers`, which shifts it to the place of `next`, and XORs
- * that. */
+/* Multiplies `sum` by `powers` without carry, to move it to the place of `next`, and XORs them. */
 CLMUL static inline __m128i fold(__m128i sum, __m128i powers, __m128i next) {
   return _mm_clmulepi64_si128(sum, powers, 0x00) ^ _mm_clmulepi64_si128(sum, powers, 0x11) ^ next;
 }

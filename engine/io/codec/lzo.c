@@ -8,7 +8,7 @@
  *   001LLLLL DS(16 bits)  2 + L bytes from D + 1 back
  *   LLLDDDSS H            1 + L bytes from 8H + D + 1 back
  *
- * An L of zero continues in the next bytes. A block may open with 17 + n for n literals. */
+ * If L is 0, more bytes give the length. A block's first byte may be 17 + n, for n literals. */
 #include "engine/io/codec/lzo.h"
 
 enum { FAR_DISTANCE = 16384, FIRST_RUN_BIAS = 17, LONG_RUN = 4 };

@@ -14,10 +14,10 @@ typedef struct pm_http {
   pm_http_pool *pool;
   const char *ca_file; /* NULL means the system's certificate authorities. */
   int64_t connect_millis;
-  int64_t stall_millis; /* How long an attempt may take to move its next 16 KiB. */
+  int64_t stall_millis; /* An attempt fails if 16 KiB take longer than this to transfer. */
   int64_t retries;
-  /* The context's interrupt. Unlike the thread's own (pm_io_check), it is checked only once a
-   * request has lasted a second, so that quick clean-up requests still work after an interrupt. */
+  /* The application's way to cancel. Unlike the thread's own check (pm_io_check), it is polled only
+   * once a request has lasted a second, so quick clean-up requests still work after a cancel. */
   pm_interrupt interrupt;
 } pm_http;
 
@@ -31,7 +31,7 @@ typedef struct pm_http_request {
   void *to;       /* If not NULL, has room for `limit` bytes and takes the body of a 2xx reply. */
   bool once;      /* Never retry once the server may have acted on it (see `uncertain` below). */
   bool no_resend; /* Stops libcurl's own silent retry, which would not set `uncertain`. */
-  bool patient;   /* For clean-up: no interrupt stops it during its first second. */
+  bool patient;   /* For clean-up: no kind of interrupt stops the request in its first second. */
 } pm_http_request;
 
 /* Zero-initialised is empty. It can be used for one request after another. */

@@ -14,14 +14,14 @@ typedef struct pm_s3_servers {
 typedef struct pm_s3_fs {
   pm_fs fs;
   pm_storage *storage;      /* It owns this struct, so an open file retains the storage. */
-  pm_s3_servers *servers;   /* A derived storage (storage.h) shares this with its parent. */
+  pm_s3_servers *servers;   /* Shared with the storage that this one is derived from, if any. */
   pm_s3_account **accounts; /* The latest for each pm_s3_family. Guarded by pm_storage_lock. */
 } pm_s3_fs;
 
 extern const pm_scheme pm_s3_schemes[PM_S3_FAMILIES];
 
-/* Gives the account for `family`, which the caller releases. The last one is reused, unless it is
- * due for renewal or is the same as `refused`: an account that the server has rejected, or NULL. */
+/* Gives the server and keys for `family`; the caller releases them. The last account is reused,
+ * unless it is due for renewal or is `refused`, one that the server has rejected (or NULL). */
 paimon_status pm_s3_current_account(pm_s3_account **out, const pm_s3_fs *fs, pm_s3_family family,
                                     const pm_s3_account *refused, paimon_error *err);
 
@@ -49,14 +49,12 @@ paimon_status pm_s3_send(pm_s3_call *call, const pm_s3_request *request, paimon_
 /* Fails, with advice, unless the last reply is a 2xx. A 404 from the store itself, as opposed to a
  * gateway, is PAIMON_NOT_FOUND. */
 paimon_status pm_s3_check_reply(pm_s3_call *call, paimon_error *err);
-/* Calls pm_s3_send, and then pm_s3_check_reply. */
 paimon_status pm_s3_send_checked(pm_s3_call *call, const pm_s3_request *request, paimon_error *err);
 /* Whether the last reply is an error with this <Code>. */
 bool pm_s3_error_is(const pm_s3_call *call, const char *code);
 
 /* A hash of the server and the bucket. */
 uint64_t pm_s3_bucket_hash(const pm_s3_call *call);
-/* Returns an ETag without its quotes. */
 pm_slice pm_s3_unquote(pm_slice tag);
 
 /* ---- The members of its pm_fs ---- */
@@ -84,7 +82,7 @@ paimon_status pm_s3_remove_folder(const pm_fs *fs, const char *path, paimon_erro
 #define PM_S3_MARK "x-amz-meta-paimon-writer"
 
 /* Puts an object unless it exists, like pm_fs.publish, but without first testing that the store
- * honours If-None-Match. Set `contested` if other writers may want the same name. If it is false,
- * libcurl may resend the request silently, and `*uncertain` does not account for that. */
+ * honours If-None-Match. Set `contested` if other writers may want the same name. That stops
+ * libcurl from resending silently, which `*uncertain` would not account for. */
 paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, bool contested,
                             paimon_error *err);

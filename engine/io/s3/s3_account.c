@@ -9,7 +9,7 @@ enum { DEFAULT_PART_BYTES = 8 << 20 };
 
 typedef enum field { ACCESS_KEY, SECRET_KEY, TOKEN, ENDPOINT, REGION, CA_FILE, FIELDS } field;
 
-/* What one source, such as the environment, says. Each value is NULL or has been checked. */
+/* The values, each NULL or checked, that one source such as the environment supplies. */
 typedef struct source {
   const char *name;
   const char *values[FIELDS];
@@ -80,8 +80,8 @@ static paimon_status read_property(source *s, pm_arena *arena, pm_slice line, pa
   const size_t at = (size_t)(equals - line.data);
   const pm_slice key = pm_trim((pm_slice){line.data, at});
   for (size_t i = 0; i < PM_COUNT(refused); i++) {
-    /* Keys in a profile with role_arn serve only to assume that role, so refuse it. Keys beside the
-     * other properties are the result of a login, and can be used. */
+    /* We cannot assume a role, and keys beside role_arn (i == 0) serve only for that. Keys beside
+     * the SSO or process properties are the result of a login, and can be used. */
     if (pm_same_word(key, refused[i]) && (i == 0 || !has_keys(s))) {
       s->refused = refused[i];
     }

@@ -1,6 +1,6 @@
 /* An account says which server an object store's requests go to, and which keys sign them. It is
  * made from a context's settings, the AWS_ variables, profile files, or a catalog's credentials. A
- * table's URL cannot choose the server: its scheme only selects a family below. */
+ * table's URL cannot choose the server: its scheme only selects the account of a pm_s3_family. */
 #pragma once
 
 #include "engine/io/storage_settings.h"
@@ -37,7 +37,7 @@ typedef struct pm_s3_account {
   int64_t expires_millis;
 } pm_s3_account;
 
-/* `vended` holds the settings from a catalog. It may be NULL, and is used only if it has keys. */
+/* `vended` is NULL, or the settings that a catalog sent. They count only if they have keys. */
 paimon_status pm_s3_account_new(pm_s3_account **out, pm_s3_family family,
                                 const pm_storage_settings *settings, const pm_options *vended,
                                 paimon_error *err);

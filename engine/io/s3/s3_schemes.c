@@ -1,4 +1,4 @@
-/* The schemes that the S3 file system serves, their settings, and its state within a storage. */
+/* Registers the URL schemes that use the S3 protocol and their settings, and renews their keys. */
 #include "engine/base/os/system.h"
 #include "engine/io/s3/s3.h"
 

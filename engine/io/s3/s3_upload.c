@@ -42,8 +42,8 @@ static paimon_status abort_id(pm_s3_call *call, const char *id, paimon_error *er
   return id == NULL || id[0] == 0 ? PAIMON_OK : pm_s3_send_checked(call, &request, err);
 }
 
-/* Aborts the other uploads of this key. An attempt whose reply was lost may have begun one, and the
- * store would charge for it for ever. */
+/* Aborts the other multipart uploads of this key. An attempt whose reply was lost may have begun
+ * one, and the store would charge for an unfinished upload for ever. */
 static void abort_strays(const upload *u, pm_s3_call *call) {
   const pm_s3_request list = {.method = "GET",
                               .on_bucket = true,

@@ -70,7 +70,7 @@ paimon_status pm_s3_put_new(bool *uncertain, pm_s3_call *call, pm_slice bytes, b
 }
 
 static paimon_status delete_object(pm_s3_call *call, paimon_error *err) {
-  /* Once a server has stopped answering, cleaning up must not wait for it again for each file. */
+  /* Fail at once if a request has just timed out, or clean-up would wait again for each file. */
   enum { QUIET_MILLIS = 1000 };
   const int64_t since = pm_now_millis() - call->fs->servers->gave_up_at;
   if (since >= 0 && since < QUIET_MILLIS) {
@@ -92,8 +92,8 @@ static paimon_status probe(pm_s3_call *call, paimon_error *err) {
                                  : status;
 }
 
-/* Calls `probe` once for each bucket. The scratch object goes beside the real one, where writing is
- * permitted, and has a name that Java's listings skip. */
+/* Calls `probe` once for each bucket, since a store that ignores If-None-Match would lose commits.
+ * The scratch object goes beside the real one, where we may write, under a name that Java skips. */
 static paimon_status check_store(pm_s3_call *call, paimon_error *err) {
   pm_s3_servers *servers = call->fs->servers;
   const uint64_t bucket = pm_s3_bucket_hash(call) | 1;

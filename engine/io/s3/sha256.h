@@ -13,5 +13,4 @@ typedef struct pm_digest_text {
 
 pm_digest pm_sha256(pm_slice bytes);
 pm_digest pm_hmac_sha256(pm_slice key, pm_slice message);
-/* Prints the digest in lower-case hexadecimal. */
 pm_digest_text pm_digest_hex(pm_digest digest);

@@ -1,6 +1,6 @@
-/* Finds the columns of bare files. The table has the union of the files' columns. Each distinct set
- * of columns that differs from the union gets a schema of its own, so those files are read in the
- * same way as files that were written before an ALTER TABLE. */
+/* Finds the columns of bare files (bare_files.h). The table has the union of the files' columns.
+ * Each distinct set of columns that differs from the union gets a schema of its own, so those files
+ * are read in the same way as files that were written before an ALTER TABLE. */
 #pragma once
 
 #include "engine/meta/bare/bare_search.h"

@@ -59,10 +59,10 @@ static bool are_values_of(const paimon_type *type, const pm_store *store, const 
 }
 
 /* Chooses the type of the partition column that key=value folders define. `held` is the type of the
- * files' own column of that name, or NULL. If that is a float or decimal and every value parses as
- * one, it is kept. Otherwise the type is BIGINT if every value is an integer or empty and no number
- * has two spellings (1 and 01), and else STRING. A leading zero alone makes it STRING only if
- * `held` is text. */
+ * files' own column of that name, or NULL. A float or decimal `held` is used if every value parses
+ * as one. Otherwise it is BIGINT if the values are integers, some perhaps empty, and no number has
+ * two spellings (1 and 01), and else STRING. If `held` is text, any leading zero makes it
+ * STRING. */
 static paimon_status key_type(const paimon_type **out, const pm_store *store,
                               const pm_bare_file *files, size_t count, size_t key,
                               const paimon_type *held, paimon_error *err) {

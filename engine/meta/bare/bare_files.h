@@ -10,6 +10,6 @@
 paimon_status pm_bare_files_open(pm_store **out, paimon_context *context, const pm_fs *fs,
                                  const char *path, const pm_options *overrides, paimon_error *err);
 
-/* Lists the files of a format table into `store->listing`. A format table is a directory of bare
- * files that has a schema, which `store` must already hold. A missing directory has no files. */
+/* Lists the files of a format table into `store->listing`. That is a directory of bare files with a
+ * declared schema, which `store` must already hold. A missing directory has no files. */
 paimon_status pm_format_table_list(pm_store *store, paimon_error *err);

@@ -25,7 +25,7 @@ typedef struct pm_bare_search {
   const pm_fs *fs;
   const char *root; /* A directory, or one file. */
   pm_arena *arena;
-  bool has_schema; /* True for a format table, whose directory may be missing or contain schema/. */
+  bool has_schema; /* The columns are declared, so `root` may be missing or contain schema/. */
   pm_buffer files; /* Of pm_bare_file, folder by folder in the order of their names. */
 } pm_bare_search;
 

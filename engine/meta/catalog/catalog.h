@@ -23,8 +23,8 @@ typedef struct pm_catalog_kind {
   /* True for a server, false for a directory. Only a server needs the last three functions. */
   bool is_service;
 
-  /* Checks the location of a catalog that is being opened. `*path` is set to the part of `location`
-   * from which trailing slashes may be removed. */
+  /* Checks the location of a catalog that is being opened. Sets `*path` to point into `location`;
+   * the caller trims trailing slashes only after that point, so that a root such as "/" stays. */
   paimon_status (*connect)(const char **path, paimon_context *context, const char *location,
                            paimon_error *err);
   /* Lists the tables of `database`, or the databases if that is NULL, in any order. */
@@ -39,8 +39,8 @@ typedef struct pm_catalog_kind {
   paimon_status (*drop)(pm_arena *arena, paimon_catalog *catalog, const char *database,
                         const char *table, bool cascade, paimon_error *err);
 
-  /* Splits `location` with pm_table_name_parse, looks the table up, and returns a context from
-   * pm_context_derive that holds its pm_catalog_table. A failure leaves `*out` NULL. */
+  /* Looks up the table at `location` (see pm_table_name_parse). Gives a context for that table
+   * alone, from pm_context_derive, which holds its pm_catalog_table. A failure leaves NULL. */
   paimon_status (*open_table)(paimon_context **out, paimon_context *context, const char *location,
                               paimon_error *err);
   /* Gives the options of a new table: the catalog's defaults, overridden by `given`. */
@@ -67,8 +67,8 @@ const pm_catalog_kind *pm_catalog_kind_of(const char *location);
 /* Splits and validates the location of a table in a catalog service. `out` borrows from it. */
 paimon_status pm_table_name_parse(pm_table_name *out, pm_arena *arena, const char *location,
                                   paimon_error *err);
-/* Asks a catalog service for the table at `location`. The caller opens the table's stores in the
- * context `*out`, whose `catalog_table` says where it is, and then releases that context. */
+/* Asks a catalog service for the table at `location`. `*out` is a context for that table alone,
+ * whose `catalog_table` gives its directory. The caller opens the table in it, and releases it. */
 paimon_status pm_catalog_open_table(paimon_context **out, paimon_context *context,
                                     const char *location, paimon_error *err);
 

@@ -10,13 +10,12 @@
 /* What a catalog does for one branch of a table. Any function may be NULL, which means that the
  * engine does that operation on the table's files. The caller releases each `*out`. */
 typedef struct pm_branch_ops {
-  /* Whether `commit` tells the catalog about partitions. If it does not, we refuse to write to a
-   * table that has the option metastore.partitioned-table. */
+  /* Whether `commit` tells the catalog which partitions it changed. If it does not, we refuse to
+   * write to a table that asks for this with the option metastore.partitioned-table. */
   bool registers_partitions;
 
-  /* Fails if the catalog has row filters or column masks for this branch. It is called when the
-   * branch is opened with a given or an earlier schema. `latest_schema` must make the same
-   * check. */
+  /* Fails if the catalog hides rows or column values of this branch from users, which we cannot do.
+   * Opening calls it when it does not call `latest_schema`, which must make the same check. */
   paimon_status (*check_access)(const pm_branch *branch, paimon_error *err);
   paimon_status (*latest_schema)(pm_schema **out, const pm_branch *branch, paimon_error *err);
   /* Replaces the schema `from` with `to`. They differ by one change, which has been validated. */
@@ -25,8 +24,8 @@ typedef struct pm_branch_ops {
   /* Drops the table, unless it has been changed since it was created. */
   paimon_status (*undo_create)(const pm_branch *branch, paimon_error *err);
 
-  /* Sets `*out` to NULL if nothing has been committed. With this function the catalog decides which
-   * snapshots exist, whatever the files say, so the four below are needed too. */
+  /* Sets `*out` to NULL if nothing has been committed. If this is set, the catalog decides which
+   * snapshots exist, whatever the files say, and the next four functions must be set too. */
   paimon_status (*latest_snapshot)(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
   /* Publishes the snapshot whose JSON is `text` as the successor of `base`, which may be NULL.
    * `delta` has a pm_entry for each file added or deleted. Returns PAIMON_EXISTS if another commit
@@ -50,8 +49,8 @@ typedef struct pm_catalog_table {
   const char *location; /* <catalog>/<database>.db/<table> */
   const pm_fs *fs;
   const char *path;          /* The table's directory on `fs`. */
-  const char *format_schema; /* The JSON schema of a format table; NULL for a Paimon table. */
-  /* For the main branch and for the other branches. NULL leaves everything to the files. */
+  const char *format_schema; /* The JSON schema of a folder of plain data files, or else NULL. */
+  /* For the main branch and for the others. If NULL, the engine works directly on the files. */
   const pm_branch_ops *main_ops;
   const pm_branch_ops *branch_ops;
 } pm_catalog_table;

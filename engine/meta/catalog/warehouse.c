@@ -144,7 +144,7 @@ static paimon_status drop(pm_arena *arena, paimon_catalog *catalog, const char *
     return remove_empty(at, arena, err);
   }
   if (table != NULL && at.fs != &pm_local_fs) {
-    /* Write the marker, or the database would vanish with its last table. */
+    /* In an object store, write MARKER, or the database would vanish with its last table. */
     PM_TRY(create_database(arena, catalog, database, err));
   }
   return remove_tree(at, 0, err);

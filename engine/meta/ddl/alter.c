@@ -73,7 +73,7 @@ static paimon_status take_field(target *t, pm_change *c) {
 
 enum { PARTITION = 1, PRIMARY_KEY = 2, INDEXED = 4, HASHED = 8 };
 
-/* Fails if the target is a column with one of the `roles`. */
+/* Fails if the target is a column that has one of the `roles`, such as PARTITION or PRIMARY_KEY. */
 static paimon_status refuse_roles(const target *t, const pm_change *c, int roles,
                                   const char *action) {
   static const struct {
@@ -270,7 +270,7 @@ static paimon_status change_type(const target *t, pm_change *c) {
   pm_field *field = &t->fields[t->index];
   const paimon_type *from = field->type;
   const paimon_type *to;
-  /* Once there is data, a bucket key's type is fixed: its values would hash to other buckets. */
+  /* Once there is data, a column hashed to choose buckets keeps its type, or rows would move. */
   PM_TRY(refuse_roles(t, c, PARTITION | PRIMARY_KEY | INDEXED | (c->has_data ? HASHED : 0),
                       "change the type of"));
   PM_TRY(pm_within(pm_take_type(&to, p), err, "column '%s'", t->name));

@@ -8,7 +8,6 @@
 paimon_status pm_option_tidy(paimon_option *out, pm_arena *arena, const paimon_option *option,
                              paimon_error *err);
 
-/* Replaces the column name `from` with `to` in every option. */
 paimon_status pm_options_rename_column(pm_options *options, pm_arena *arena, const char *from,
                                        const char *to, paimon_error *err);
 

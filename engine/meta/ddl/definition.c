@@ -236,7 +236,7 @@ paimon_status pm_definition_parse(pm_draft *out, pm_arena *arena, const char *te
 
 /* ---- Matching ---- */
 
-/* Compares two types. Nullability counts only for the fields inside them. */
+/* Compares two types. NOT NULL is ignored on the types themselves, but not on nested fields. */
 static bool types_match(const paimon_type *given, const paimon_type *stored) {
   if (stored->kind == PAIMON_BLOB) {
     return pm_type_equal(given, &pm_type_bytes);

@@ -25,7 +25,6 @@ paimon_status pm_take_column(pm_field *field, bool *is_key, pm_parser *p);
 paimon_status pm_take_default(const char **out, const paimon_type *type, pm_parser *p);
 /* Fails unless Java would parse the stored default to the same value of `type` as we do. */
 paimon_status pm_default_check(const char *stored, const paimon_type *type, paimon_error *err);
-/* Parses text in single quotes. */
 paimon_status pm_take_string(const char **out, pm_parser *p);
 /* Parses quoted text, or else everything up to a comma, an unmatched parenthesis or a byte in
  * `stops`. */

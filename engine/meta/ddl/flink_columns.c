@@ -40,7 +40,7 @@ typedef struct listing {
   size_t count;
 } listing;
 
-/* Whether it is a computed or metadata column with all the options that such a column needs. */
+/* Whether only Flink has it: a computed column, or a metadata column with its key and type. */
 static bool is_flink_only(const listed_column *column) {
   return column->stored == NULL &&
          (column->expression != NULL || (column->has_metadata_key && column->has_type));
@@ -261,7 +261,7 @@ static paimon_status renumber(const listing *before, const pm_change *change, pa
   for (listed_column *c = before->columns; c < before->columns + before->count; c++) {
     const size_t at =
         c->stored == NULL ? PM_ABSENT : pm_type_find_id(row, c->stored->id, c->position);
-    /* A stored column's options are optional, so drop them if its type has changed. */
+    /* Flink needs no options for a stored column, so they are just dropped if its type changed. */
     if (at != PM_ABSENT && pm_type_equal(c->stored->type, row->fields[at].type)) {
       c->new_position = n.of_stored[at];
       c->name = row->fields[at].name;

@@ -2,7 +2,7 @@
 
 #include "engine/data/type/tokens.h"
 
-/* The highest precision that Flink allows for the timestamp of a watermark. */
+/* The most fractional digits that Flink allows in a watermark, its measure of event time. */
 enum { WATERMARK_PRECISION = 3 };
 
 /* ---- Finding names ---- */

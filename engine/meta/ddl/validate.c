@@ -204,7 +204,7 @@ static paimon_status check_limits(const pm_options *o, paimon_error *err) {
   return first_broken(rules, PM_COUNT(rules), err);
 }
 
-/* Checks the options of single columns. Sets `*shreds` if a MAP is stored as in shredded_map.h. */
+/* Checks the options of single columns. Sets `*shreds` if a MAP is split into value columns. */
 static paimon_status check_field_options(bool *shreds, const pm_schema *schema, pm_arena *arena,
                                          paimon_error *err) {
   const pm_options *o = &schema->options;
@@ -292,7 +292,7 @@ static paimon_status check_formats(const pm_schema *schema, bool shreds, pm_aren
   PM_TRY(plain_columns(&target.columns, schema->row, arena, err));
   PM_TRY(try_format(format, &target, shreds, err));
 
-  /* The codec of per-level and changelog files is chosen only when one is written, so try zstd. */
+  /* Levels and changelogs may have their own formats. Their codec is not known yet: try zstd. */
   target.compression = "zstd";
   pm_names levels;
   PM_TRY(pm_names_split(&levels, arena, pm_opt_given(o, PM_OPT_FILE_FORMAT_PER_LEVEL), err));

@@ -68,7 +68,7 @@ static bool parse_id(int64_t *out, pm_slice text) {
   return pm_parse_int64(out, text) && *out >= 0 && *out < INT64_MAX;
 }
 
-/* Lists the ids of the files. The array has room for one more. */
+/* Lists the ids as pm_branch_ids does, but only from files. The array has room for one more. */
 static paimon_status list_ids(pm_ids *out, pm_arena *arena, const pm_branch *branch,
                               const char *kind, paimon_error *err) {
   pm_names names;
@@ -96,7 +96,7 @@ paimon_status pm_branch_ids(pm_ids *out, pm_arena *arena, const pm_branch *branc
     return list_ids(out, arena, branch, kind, err);
   }
   /* The list ends with the catalog's latest snapshot, whatever files exist. A branch that the
-   * catalog does not know is listed from its files, so that clean-up still keeps its data. */
+   * catalog does not know is listed from its files, so that its data is not removed as unused. */
   int64_t latest;
   const paimon_status status = catalog_latest_id(&latest, branch, err);
   if (status == PAIMON_NOT_FOUND && strcmp(branch->name, "main") != 0) {

@@ -46,7 +46,7 @@ paimon_status pm_branch_schema(pm_schema **out, const pm_branch *branch, int64_t
 paimon_status pm_branch_latest_schema(pm_schema **out, const pm_branch *branch, paimon_error *err);
 paimon_status pm_branch_snapshot(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                  paimon_error *err);
-/* Loads changelog/changelog-N, which stands in for an expired snapshot whose changelog is kept. */
+/* Loads changelog/changelog-N, which replaces an expired snapshot whose changes are kept. */
 paimon_status pm_branch_changelog(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                   paimon_error *err);
 paimon_status pm_branch_tag(pm_snapshot **out, const pm_branch *branch, const char *name,
@@ -60,5 +60,5 @@ paimon_status pm_branch_last_intact(pm_snapshot **out, const pm_branch *branch, 
 paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
 
 /* Fails if a catalog keeps the snapshots and a snapshot file is newer than the catalog's latest.
- * The functions above hide that snapshot, so clean-up would take its data files for orphans. */
+ * pm_branch_ids hides that snapshot, so clean-up would remove its data files as unused. */
 paimon_status pm_branch_check_in_step(const pm_branch *branch, paimon_error *err);

@@ -4,7 +4,7 @@
 
 #include "engine/base/pool.h"
 
-/* Both "schema/" and "snapshot/" start with PREFIX, and BEYOND sorts after every name in them. */
+/* One listing of PREFIX covers both "schema/" and "snapshot/". BEYOND sorts after all in them. */
 #define PREFIX "s"
 #define BEYOND "snapshot0"
 

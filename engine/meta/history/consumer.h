@@ -1,4 +1,4 @@
-/* Reads and writes consumer/consumer-NAME, the id of the next snapshot that a stream will read. */
+/* Reads and writes consumer/consumer-NAME, where a streaming reader keeps its next snapshot id. */
 #pragma once
 
 #include "engine/meta/history/branch.h"

@@ -169,9 +169,9 @@ done:
 }
 
 /* Guesses whether `after` came from a REPLACE TABLE, when the snapshots that would show it have
- * expired. It did not if its field ids have gaps. It probably did if it renames a column along with
- * another change, which no SQL ALTER does. A replacement that only renames one
- * column is mistaken for an ALTER. */
+ * expired. A replacement numbers its fields afresh, so gaps in the ids mean an ALTER. A rename
+ * along with another change, which no SQL ALTER makes, suggests a replacement. A replacement that
+ * only renames one column is mistaken for an ALTER. */
 static paimon_status guess(bool *replaced, const pm_store *store, const pm_schema *before,
                            const pm_schema *after, paimon_error *err) {
   *replaced = false;
@@ -186,9 +186,9 @@ static paimon_status guess(bool *replaced, const pm_store *store, const pm_schem
                 pm_options_check_change(&before->options, &after->options, &ignored) != PAIMON_OK;
     return PAIMON_OK;
   }
-  /* The catalog APIs of Java and Python can make several changes in one ALTER, which keeps the old
-   * files. But a stale job can also commit old files after a REPLACE TABLE, so old files suggest an
-   * ALTER only if no name has moved to another field id. */
+  /* The catalog APIs of Java and Python can make several changes in one ALTER, so files that
+   * survive from the old schema suggest an ALTER. But a job started before a REPLACE TABLE can
+   * commit such files too, so we trust them only if no name has moved to another field id. */
   bool kept = false;
   const bool is_several = d.renamed + d.retyped + d.renumbered + d.rearranged > 1;
   if (is_several && d.name_reused + d.renumbered == 0) {
@@ -210,8 +210,8 @@ static paimon_status check_snapshots(evidence *out, const pm_branch *branch, con
   bool expired;
   *out = UNKNOWN;
   paimon_status status = pm_travel_to_schema(&snapshot, &expired, branch, id, err);
-  /* A catalog service may replace a table under a commit user that we do not recognize. So an
-   * overwrite that empties the table is never taken as proof of an ALTER. */
+  /* We know a replacement's snapshot by its commit user (the writer's name), but a catalog service
+   * may use another name. So an overwrite that empties the table never proves an ALTER. */
   const bool emptied = snapshot != NULL && snapshot->total_records == 0 &&
                        strcmp(snapshot->commit_kind, "OVERWRITE") == 0;
   if (status == PAIMON_OK && !expired && !emptied) {
@@ -234,7 +234,7 @@ static paimon_status check_snapshots(evidence *out, const pm_branch *branch, con
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* Decides whether `after` came from a REPLACE TABLE. If `may_guess` is false, only proof counts. */
+/* Decides whether `after` came from a REPLACE TABLE. Unless `may_guess`, that needs proof. */
 static paimon_status judge_step(bool *replaced, const pm_store *store, const pm_schema *before,
                                 const pm_schema *after, bool may_guess, paimon_error *err) {
   evidence found = REPLACED;
@@ -355,7 +355,7 @@ paimon_status pm_store_check_file_generation(const pm_store *store, const char *
   if (then == NULL || then->id >= now->id) {
     return PAIMON_OK;
   }
-  /* find_end costs requests, so call it only if the keys differ or a rename looks like no ALTER. */
+  /* find_end costs requests, so call it only if the keys differ or a rename is suspicious. */
   differences d = {0};
   compare_types(&d, then->row, now->row);
   int64_t end = -1;

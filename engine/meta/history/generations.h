@@ -30,8 +30,8 @@ bool pm_schemas_agree(const pm_schema *a, const pm_schema *b);
 paimon_status pm_generation_end(int64_t *out, const pm_store *store, const pm_schema *a,
                                 const pm_schema *b, paimon_error *err);
 
-/* Like pm_generation_end, for the schema `id` and the store's own. It also gives -1 if
- * pm_schemas_agree, so any other result means that the store would misread that schema's files. */
+/* Like pm_generation_end, for the schema `id` and the store's own, but also gives -1 if
+ * pm_schemas_agree. Any other result means that the store would misread files of schema `id`. */
 paimon_status pm_store_generation_end(int64_t *out, const pm_store *store, int64_t id,
                                       paimon_error *err);
 

@@ -31,10 +31,9 @@ typedef struct pm_snapshot {
 
 paimon_status pm_snapshot_parse(pm_snapshot **out, pm_slice text, paimon_error *err);
 
-/* We set this snapshot property to "2.0" so that a table keeps Java 2.0's merge rules. */
+/* Our commits set this snapshot property to "2.0" to carry on the older rules described below. */
 #define PM_MERGE_RULES_PROPERTY "sqlite-paimon.merge-rules"
 
-/* Java 2.0 and 2.1 merge some records differently, and we follow the release that wrote the table.
- * A snapshot without "writerVersion" was written by a release before 2.1. `snapshot` may be
- * NULL. */
+/* Java 2.0 and 2.1 merge some records of a key differently; we follow the release that wrote the
+ * table. True if the snapshot has that property, or lacks 2.1's "writerVersion". False for NULL. */
 bool pm_snapshot_merges_as_java_2_0(const pm_snapshot *snapshot);

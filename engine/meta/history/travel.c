@@ -54,9 +54,9 @@ paimon_status pm_travel_to_id(pm_snapshot **out, const pm_branch *branch, int64_
 
 typedef enum measure { TIME, WATERMARK, SCHEMA } measure;
 
-/* Bisects the snapshots, whose times, watermarks and schema ids ascend. Gives the last one with a
- * time or schema id up to `limit`, or the first with a watermark from `limit` on; NULL if there is
- * none. `*earliest` is the id of the first snapshot, or 0. */
+/* Bisects the snapshots, whose times, watermarks and schema ids ascend. By time or schema id, gives
+ * the last one at or below `limit`; by watermark, the first at or above it; NULL if there is none.
+ * `*earliest` is the id of the first snapshot, or 0. */
 static paimon_status bisect(pm_snapshot **out, int64_t *earliest, const pm_branch *branch,
                             measure by, int64_t limit, paimon_error *err) {
   const bool by_watermark = by == WATERMARK;

@@ -1,4 +1,4 @@
-/* Time travel: finding an earlier snapshot by its id, tag, time or watermark. */
+/* Time travel: finds a snapshot by its id, tag, commit time or watermark (event time reached). */
 #pragma once
 
 #include "engine/meta/history/branch.h"
@@ -23,6 +23,6 @@ paimon_status pm_travel_to_schema(pm_snapshot **out, bool *expired, const pm_bra
 /* Parses milliseconds since 1970, or an ISO time, which is in UTC unless it has an offset. */
 paimon_status pm_travel_parse_time(int64_t *out, const char *text, paimon_error *err);
 
-/* Whether scan.mode makes the selected snapshot or time the point at which reading changes starts,
- * rather than the state to read. */
+/* Whether scan.mode is from-snapshot or from-timestamp. The selected snapshot or time is then where
+ * a stream of changes starts, rather than the state to read. */
 bool pm_travel_names_a_start(const pm_options *options);

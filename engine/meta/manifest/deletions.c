@@ -66,7 +66,7 @@ static paimon_status read_vector(pm_deletions *deletions, pm_file *file, int64_t
       (uint64_t)length > PM_MAX_BLOCK_BYTES) {
     return pm_corrupt(err, "%" PRId64 " bytes at that offset would not fit into the file", length);
   }
-  /* The index manifest's `length` includes FRAME_BYTES only for the 64-bit form. */
+  /* `length` includes FRAME_BYTES in the 64-bit form but not in the 32-bit, so allow for them. */
   const uint64_t most = PM_MIN((uint64_t)length + FRAME_BYTES, file->size - (uint64_t)offset);
   PM_TRY(pm_file_read_buffer(&deletions->bytes, file, (uint64_t)offset, most, err));
   pm_input in = pm_input_of(pm_buffer_slice(&deletions->bytes));

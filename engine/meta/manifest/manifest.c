@@ -264,8 +264,8 @@ static void decode_index_entry(void *line, cursor *at) {
   entry->external_path = next_text(at);
   entry->global = at->record->children[at->field];
   entry->global_row = at->row;
-  /* A global index of any type only speeds up searches, so it can be ignored. Any other unknown
-   * index is refused, since it might mark rows as deleted. */
+  /* A global index (one whose `global` is not NULL) only speeds up searches, so any type of it can
+   * be ignored. Any other unknown index is refused, since it might mark rows as deleted. */
   if (entry->type != NULL && pm_vector_is_null(entry->global, at->row) &&
       strcmp(entry->type, "HASH") != 0 && strcmp(entry->type, "DELETION_VECTORS") != 0) {
     at->faults->unknown =
@@ -346,8 +346,8 @@ paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* How one stored schema compares with the columns that we know. Most manifests of a table have the
- * same schema, so this is cached. Reference-counted (engine/base/object.h). */
+/* How the columns in a manifest file compare with those that we know. Most of a table's manifests
+ * have the same columns, so this is cached. Reference-counted (engine/base/object.h). */
 typedef struct manifest_schema {
   pm_object object;
   pm_arena arena;

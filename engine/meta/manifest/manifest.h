@@ -31,19 +31,19 @@ typedef struct pm_manifest_meta {
   int32_t max_level;
   int64_t min_row_id;
   int64_t max_row_id;
-  int32_t total_buckets; /* Known only if it is positive and the same in all entries. */
+  int32_t total_buckets; /* The number of buckets if all entries agree; otherwise not positive. */
   pm_names extra_files;  /* Files beside the manifest that belong to it, such as an index. */
 } pm_manifest_meta;
 
 enum { PM_SOURCE_APPEND, PM_SOURCE_COMPACT };
 
-/* A data file has fewer than 2^36 rows, so that a row's position fits into a locator. */
+/* A data file has fewer than 2^36 rows, so that a row's position fits into part of a rowid. */
 #define PM_POSITION_BITS 36
 
 typedef struct pm_data_file {
   const char *name;
   int64_t size;
-  int64_t rows; /* -1 for a bare file. */
+  int64_t rows; /* -1 for a file that was only listed (bare/bare_files.h). */
   pm_slice min_key;
   pm_slice max_key;
   pm_stats key_stats;
@@ -61,7 +61,7 @@ typedef struct pm_data_file {
   const char *external_path;
   int64_t first_row_id;
   pm_names write_columns;
-  /* Each column's sequence number under data evolution (columns_stream.h). We only copy these. */
+  /* A sequence number for each column (`data-evolution.enabled`). We only copy these, unread. */
   const int64_t *column_sequences;
   size_t column_sequence_count;
 } pm_data_file;
@@ -137,7 +137,7 @@ typedef struct pm_partition_prefilter {
 
 paimon_status pm_manifest_new(pm_manifest **out, paimon_error *err);
 /* Decodes a file in any format. `prefilter` must be NULL unless `kind` is PM_MANIFEST_ENTRIES, and
- * is asked about each partition at most once. `cache`, which may be NULL, keeps only the schema. */
+ * is asked once at most for each partition. `cache`, if not NULL, keeps only the file's columns. */
 paimon_status pm_manifest_decode(pm_manifest **out, pm_file *file, pm_manifest_kind kind,
                                  const pm_partition_prefilter *prefilter, pm_cache *cache,
                                  paimon_error *err);

@@ -120,7 +120,7 @@ static paimon_status load_one(void *context, size_t index, size_t slot, paimon_e
                     g->prefilter != NULL ? &shared : NULL, err);
 }
 
-/* Takes from the cache the manifests that need no request to look up. Returns how many are left. */
+/* Fills in the cached manifests whose cache keys cost no request. Returns how many are left. */
 static size_t take_cached(const group *g) {
   const pm_fs *fs = g->store->branch.fs;
   size_t left = 0;

@@ -67,7 +67,7 @@ static const paimon_type *covered_part(pm_arena *arena, const paimon_type *type,
   return pm_type_with_nullable(arena, pm_type_row(arena, fields, count), type->nullable);
 }
 
-/* Row tracking stores these beside the table's columns when it rewrites a file. */
+/* With `row-tracking.enabled`, a rewritten file holds these two beside the table's columns. */
 static bool is_tracking_column(const char *name) {
   return strcmp(name, "_ROW_ID") == 0 || strcmp(name, "_SEQUENCE_NUMBER") == 0;
 }

@@ -10,7 +10,7 @@ paimon_status pm_options_check_overrides(const pm_options *overrides, const pm_o
                                          paimon_error *err);
 
 /* Merges the `overrides` into the `stored` options. An empty value removes a stored option that has
- * no default, under its older keys too. */
+ * no default, even if it is stored under an earlier name of the option. */
 paimon_status pm_options_override(pm_options *out, pm_arena *arena, const pm_options *stored,
                                   const pm_options *overrides, paimon_error *err);
 
@@ -24,7 +24,7 @@ paimon_status pm_option_check_storable(const paimon_option *option, bool deliber
  * the key is within two edits of a known one. */
 paimon_status pm_option_refuse_unknown(const char *key, bool deliberate, paimon_error *err);
 
-/* Fails if the option has the trait PM_STAYS_OFF, and is false in `before` but not in `after`. */
+/* Fails on turning an option back on if it must stay off (PM_STAYS_OFF), like case-sensitive. */
 paimon_status pm_option_check_stays_off(pm_option_id id, const pm_options *before,
                                         const pm_options *after, paimon_error *err);
 

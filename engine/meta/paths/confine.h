@@ -10,7 +10,6 @@
  * among its folders. Those could lead out of the table, or to another part of it. The last
  * component may be a link, since removing or replacing a link leaves its target alone. */
 bool pm_confined(const pm_branch *branch, const char *path);
-/* Fails unless pm_confined is true. */
 paimon_status pm_confined_check(const pm_branch *branch, const char *path, paimon_error *err);
 
 /* These make that check, and then call the file system's `remove` or `replace`. */

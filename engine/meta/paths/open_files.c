@@ -52,7 +52,7 @@ static paimon_status finish_opening(pm_file **file, pm_cache *cache, const pm_fs
 /* Opens the file and checks its size. The caller releases `*out`, after a failure too. */
 static paimon_status open_and_measure(pm_file **out, const pm_store *store, const pm_fs *fs,
                                       const char *path, int64_t size, paimon_error *err) {
-  /* The user named bare files directly, so the rules of allowed_paths.h do not apply to them. */
+  /* The user named these plain data files directly, so allowed_paths.h does not apply to them. */
   const bool named_by_user = store->listing != NULL && store->latest == NULL;
   PM_TRY(named_by_user ? fs->open(out, fs, path, err)
                        : pm_allowed_open(out, &store->branch, fs, path, err));
@@ -64,7 +64,7 @@ paimon_status pm_open_unique(pm_file **out, const pm_store *store, const pm_fs *
   pm_cache *cache = store->context->cache;
   paimon_status status;
   *out = NULL;
-  /* A bare file can be replaced under the same name, so its size and version cannot be assumed. */
+  /* Only a Paimon table's files never change. A plain one (`listing`) must be opened to be sure. */
   if (fs->open_known == NULL || store->listing != NULL) {
     status = open_and_measure(out, store, fs, path, size, err);
   } else {

@@ -38,5 +38,4 @@ paimon_status pm_open_index(pm_file **out, const pm_store *store, const pm_index
 paimon_status pm_open_data_elsewhere(pm_file **out, const pm_store *store, const pm_entry *entry,
                                      const char *name, paimon_status status, paimon_error *err);
 
-/* What follows the last dot of a file's name: its format. */
 const char *pm_path_extension(const char *name);

@@ -5,7 +5,7 @@
 /* These limits end a listing whose server keeps returning new page tokens. */
 enum { MOST_PAGES = 20000, MOST_EMPTY_PAGES = 200, MOST_LISTING_BYTES = 256 << 20 };
 
-/* Sends one request. It connects each time, so that changed settings take effect. */
+/* Sends one request. It calls pm_rest_connect each time, so that changed settings take effect. */
 static paimon_status ask(pm_rest_call *call, pm_arena *arena, paimon_context *context,
                          const char *uri, paimon_error *err) {
   pm_rest *rest;

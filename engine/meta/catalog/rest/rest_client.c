@@ -220,7 +220,7 @@ paimon_status pm_rest_send(pm_rest_call *call, pm_arena *arena, const pm_rest *r
     append_encoded(&url, "/", call->steps[i]);
   }
   append_encoded(&url, "?pageToken=", call->page_token);
-  /* Read the settings once, so that the token is the one that belongs to the checked `uri`. */
+  /* Use one copy of the settings, or a change could pair the checked `uri` with a new token. */
   pm_storage_settings *settings = pm_storage_settings_of(rest->storage);
   paimon_status status = check_configured(&settings->options, rest->uri, err);
   if (status == PAIMON_OK) {

@@ -12,12 +12,12 @@ typedef struct pm_rest {
   pm_arena arena;
   pm_storage *storage; /* Holds the settings, which are read again for each request. */
   const char *uri;
-  pm_options config; /* The server's defaults, merged with its overrides. */
+  pm_options config; /* The configuration that the server sent: its defaults and overrides. */
 } pm_rest;
 
-/* Loads the catalog's configuration. If `location` is not the setting `uri`, this fails without a
- * request. But if the setting is empty and `adopt` is true, `location` becomes the setting once the
- * server has answered. The caller releases `*out`. */
+/* Loads the catalog's configuration. `location` must equal the setting `uri`, so that the token
+ * goes to no other server; otherwise this fails without a request. But with `adopt`, an empty `uri`
+ * is set to `location` once the server has answered. The caller releases `*out`. */
 paimon_status pm_rest_connect(pm_rest **out, paimon_context *context, const char *location,
                               bool adopt, paimon_error *err);
 
@@ -28,8 +28,8 @@ typedef struct pm_rest_call {
   const char *steps[6];
   const char *page_token; /* Or NULL. */
   const pm_json *body;    /* Every POST has one, so NULL there means that building it failed. */
-  /* Set if the caller finds out itself whether an `uncertain` change was made. Otherwise the error
-   * warns that it may have been. */
+  /* Set if the caller will check for itself what became of a request that ends `uncertain`.
+   * Otherwise the error warns that the change may have been made. */
   bool resolves_uncertainty;
 
   /* Sending sets the members below, whether it fails or not. */

@@ -97,7 +97,7 @@ static bool config_has_keys(const pm_options *config) {
   return found;
 }
 
-/* Sets `source->first`, from the cache if it can, because each statement opens its tables again. */
+/* Sets `source->first`. It is cached, or every SQL statement would ask the server for a grant. */
 static paimon_status find_first(credentials *source, pm_cache *cache, paimon_error *err) {
   const pm_rest_table *table = source->table;
   pm_arena arena = {0};

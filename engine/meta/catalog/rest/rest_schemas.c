@@ -167,7 +167,7 @@ paimon_status pm_rest_alter(const pm_branch *branch, const pm_schema *from, cons
   changes c = {.list = pm_json_add_array(body, "changes")};
   compare_rows(&c, from->row, to->row);
   /* When columns change, the server itself updates the options that name them, except for Flink's
-   * (flink_columns.h). So we then send only those. */
+   * (flink_columns.h). So with a change of columns we send only Flink's options. */
   compare_options(&c, &from->options, &to->options, c.count > 0);
   compare_text(&c, "updateComment", "comment", from->comment, to->comment);
   paimon_status status = PAIMON_OK;

@@ -184,10 +184,10 @@ static paimon_status send_commit(bool *uncertain, const pm_branch *branch, const
                                : pm_fail(err, PAIMON_EXISTS, "another commit came first");
 }
 
-/* Sends the commit until its outcome is known. A request that got no answer may still arrive, so an
- * id that is still free proves nothing. The same request is then sent again, which is safe because
- * the server accepts each id once. Even after a clear refusal we check who has the id, since a
- * proxy may have sent our request twice. */
+/* Sends the commit until its outcome is known. If a request gets no answer, we ask whose snapshot
+ * has our id. If nobody's, the request may still arrive, so we send it again; that is safe, as the
+ * server accepts each id once. We ask after a clear refusal too, since a proxy may have sent our
+ * request twice. */
 static paimon_status commit_until_known(bool *uncertain, const pm_store *store,
                                         const pm_snapshot *ours, const pm_json *body,
                                         const pm_http *http, pm_arena *arena, paimon_error *err) {

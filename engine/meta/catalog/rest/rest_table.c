@@ -30,8 +30,8 @@ static const char *option_of(const pm_json *reply, const char *key, const char *
   return value == NULL ? fallback : pm_json_text(value);
 }
 
-/* Refuses a table that has row filters or column masks. Every way of opening a table calls this
- * before any of its files is read. */
+/* Refuses a table with query-auth.enabled, whose rows and columns a client must filter and mask.
+ * Every way of opening a table calls this before any of its files is read. */
 static paimon_status check_no_query_auth(const char *enabled, paimon_error *err) {
   return enabled == NULL || pm_same_word(pm_slice_of(enabled), "false")
              ? PAIMON_OK
@@ -176,7 +176,8 @@ static const pm_branch_ops managed_ops = {
     .rollback = pm_rest_rollback,
 };
 
-/* For an external table, the server keeps only main's schema, and commits go to the files. */
+/* An external table has a path of the user's choice. The server keeps only the schema of its main
+ * branch, and commits go directly to the files. */
 static const pm_branch_ops external_main_ops = {
     .latest_schema = latest_schema, .alter = pm_rest_alter, .undo_create = pm_rest_undo_create};
 static const pm_branch_ops external_branch_ops = {.check_access = check_access};
