@@ -7,7 +7,7 @@
 
 struct paimon_batch_sizer {
   pm_object object;
-  _Atomic int64_t rows; /* 0 if it is cleared. */
+  _Atomic int64_t rows; /* 0 if no size is set. */
 };
 
 paimon_status paimon_batch_sizer_new(paimon_batch_sizer **out, paimon_error *err) {

@@ -6,7 +6,7 @@
 #include "engine/read/merge/merge_stream.h"
 
 enum {
-  STEPS_BEFORE_WORKERS = 12, /* A lookup by key needs fewer batches, so it starts no thread. */
+  STEPS_BEFORE_WORKERS = 12, /* More than a lookup by key takes, so that it starts no thread. */
   FIRST_QUEUE_LIMIT = 1 << 20,
   /* For remote files: how many streams exist at a time, so that they can open their files early
    * (file/warm_stream.h). The number starts low and doubles as streams end. */
@@ -15,7 +15,7 @@ enum {
   /* The total for the queues of one merge's side producers (see below): a few pages per column. */
   SIDE_QUEUE_BYTES = 8 << 20,
   LARGE_MERGE_ROWS = 1 << 16,
-  MOST_SIDE_PRODUCERS = 32, /* A run needs 1/32 of the merge's rows to get one. */
+  MOST_SIDE_PRODUCERS = 32, /* A run gets one if it has at least 1/32 of the merge's rows. */
 };
 
 typedef struct queued {
@@ -44,10 +44,10 @@ typedef struct producer {
   struct producer *merge;   /* In a side producer: the producer of its merge. */
 } producer;
 
-/* Helps with a long merge. The producers after it stop once their queues are full, which would
- * leave the other threads idle. So each large run of the merge is decoded by a producer of its own,
- * whose queue the merge reads through `relay`. This is a last resort, since the batches have to
- * travel from one processor's cache to another's. */
+/* A side producer spreads one long merge over several threads. Without it they would be idle, since
+ * the producers after the merge stop once their queues are full. It decodes one large run of the
+ * merge into a queue, which the merge reads through `relay`. This is a last resort, since the
+ * batches have to travel from one processor's cache to another's. */
 typedef struct side_producer {
   pm_stream relay;
   producer producer;
@@ -57,7 +57,7 @@ typedef struct side_producer {
 } side_producer;
 
 struct pm_pipeline {
-  pm_task worker; /* Takes steps until no producer is ready. It is started once for each worker. */
+  pm_task worker; /* The task that each worker thread runs: it takes steps until none is ready. */
   pm_pool *pool;  /* The prefetcher's pool. Without a prefetcher, it is NULL until workers start. */
   pm_stream_source source; /* NULL once it has given its last stream. */
   void *source_context;
@@ -344,7 +344,7 @@ static paimon_status work(pm_task *worker, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* If no thread can start, the consumer does all the work. */
+/* Starts the worker threads. If none can start, the consumer does all the work. */
 static void start_workers(pm_pipeline *p) {
   const size_t wanted = p->wanted_workers;
   paimon_error ignored;

@@ -4,8 +4,8 @@
 #include "engine/data/type/selection.h"
 #include "engine/read/table.h"
 
-/* How a projection was given. If several are set, the last of these wins. The numbers are stored in
- * serialized builders. */
+/* The ways to give a projection. A builder holds one for each, and uses the one that is set and
+ * comes last in this list. Serialized builders store these numbers. */
 typedef enum pm_projection_way {
   PM_BY_POSITIONS,
   PM_BY_NAMES,

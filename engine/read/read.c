@@ -1,7 +1,7 @@
 #include "engine/read/read.h"
 
-/* The special slots count down from SIZE_MAX. Adding this wraps them around to the start of the
- * `positions` array, ahead of the columns of the schema. */
+/* The slots that are not columns (read.h) count down from SIZE_MAX. A slot plus this number is its
+ * index in `positions`: those slots wrap around to the start, and the columns follow. */
 enum { SPECIAL_SLOTS = 6 };
 
 paimon_status pm_read_init(pm_read *out, pm_arena *arena, const pm_store *store,

@@ -6,8 +6,9 @@
 #include "engine/scan/plan.h"
 
 /* A slot names a column that can be read from files: a position in the store's schema,
- * PAIMON_ROW_LOCATOR, or one of these. */
-#define PM_SLOT_KIND ((size_t)-3)     /* TINYINT: the row kind, +I in an append table. */
+ * PAIMON_ROW_LOCATOR, or one of these. A record's kind is +I (insert), -U (the row before an
+ * update), +U (the row after it) or -D (delete). */
+#define PM_SLOT_KIND ((size_t)-3)     /* TINYINT: the record's kind; +I in an append table. */
 #define PM_SLOT_SEQUENCE ((size_t)-4) /* BIGINT: the sequence number. */
 #define PM_SLOT_ROW_ID ((size_t)-5)   /* BIGINT: the row id, if the table tracks rows. */
 #define PM_SLOT_LEVEL ((size_t)-6)    /* BIGINT: the level of the row's file. */
@@ -37,7 +38,7 @@ typedef struct pm_read {
   /* Batches have only this many of the first slots. The rest are for the filter or a merge. */
   size_t output_count;
   const pm_predicate *filter; /* Its columns are positions in `slots`. It is applied exactly. */
-  /* Whether rows that fail `filter` may be returned. section_reader.c then uses it as `hint`. */
+  /* Whether rows that fail `filter` may be returned, so that it need only serve as a `hint`. */
   bool may_exceed_filter;
   /* Like `filter`, but used only to skip parts of files. pm_read_extend drops it, since in a merge,
    * skipping a key's newest record could expose an older one. */
@@ -48,8 +49,8 @@ typedef struct pm_read {
   const pm_selection *const *parts;
   /* Whether the fields of one ROW column may be spread over several files (file/split_row.h). */
   bool splits_rows;
-  /* Whether merged reads keep the records that retract a row (-U and -D), and PM_SLOT_KIND is as
-   * stored. Otherwise +U may be read as +I. */
+  /* Whether a merged read gives PM_SLOT_KIND as stored, and keeps the records that retract a row
+   * (-U and -D). Otherwise it drops those, and may give +U as +I. */
   bool exact_kinds;
   bool backward;         /* Whether a merge reads its runs from the last row to the first. */
   bool bypasses_cache;   /* Whether to read local data files without using the cache. */
@@ -59,7 +60,6 @@ typedef struct pm_read {
   size_t *positions;         /* Private: maps slots to their positions in `slots`. */
 } pm_read;
 
-/* Starts a read that has no slots yet. */
 paimon_status pm_read_init(pm_read *out, pm_arena *arena, const pm_store *store,
                            pm_counters *counters, paimon_error *err);
 /* A copy of `base` to which slots can be added. */

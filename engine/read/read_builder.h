@@ -15,8 +15,8 @@ typedef struct pm_tally {
 
 struct paimon_read_builder {
   const paimon_table *table;
-  const pm_projection *projections[PM_PROJECTION_WAYS]; /* The first is never NULL. */
-  bool has_projection;                                  /* Whether the caller has set one. */
+  const pm_projection *projections[PM_PROJECTION_WAYS]; /* PM_BY_POSITIONS is never NULL. */
+  bool has_projection;                                  /* Whether the caller has set any. */
   const paimon_predicate *filter;
   const paimon_predicate *partitions;
   const struct pm_order *order;

@@ -12,7 +12,6 @@ static const char keys_mark[] = "keys:";
 static const char path_mark[] = "path:";
 static const char lenient_path_mark[] = "try-path:";
 
-/* If `text` starts with `mark`, returns the rest of it; otherwise NULL. */
 static const char *after(const char *text, const char *mark) {
   return text != NULL && strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : NULL;
 }

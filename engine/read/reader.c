@@ -92,7 +92,6 @@ paimon_status pm_reader_next_shaped(paimon_vector **out, pm_stream *stream, paim
   return status;
 }
 
-/* Fetches the next batch if the current one is used up and the stream has not ended. */
 static paimon_status refill(pm_feed *feed, paimon_error *err) {
   if (pm_feed_left(feed) == 0 && feed->stream != NULL) {
     return pm_feed_advance(feed, err);

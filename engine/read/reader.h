@@ -30,8 +30,8 @@ struct paimon_reader {
   size_t *columns;
   size_t *positions;
   size_t column_count;
-  /* The last step, applied to batches of `columns`. It has a filter only if the caller's filter is
-   * on a column that is computed after reading, such as _row_kind, or is always false. */
+  /* The last step: filters batches of `columns`. It has a filter only if the caller's tests a
+   * column that is computed after reading, such as _row_kind, or is always false. */
   pm_read late;
 
   branch_read *branches;
@@ -40,7 +40,7 @@ struct paimon_reader {
   size_t split; /* With `section`, the next section to read. */
   size_t section;
   pm_section_reader *current;
-  pm_stamp stamp; /* The snapshot and kind for the rows of the current split. */
+  pm_stamp stamp; /* How the current split's records are shown in $changes. */
 
   pm_pipeline *pipeline; /* NULL for a metadata table, or once the limit is reached. */
   int64_t rows_left;     /* The rows that the limit still allows. */

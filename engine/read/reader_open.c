@@ -18,7 +18,7 @@ static void add_outputs(paimon_reader *r, pm_read *read) {
     r->positions[i] = slot == PM_SLOT_SNAPSHOT ? PM_ABSENT : pm_read_add(read, slot);
   }
   read->output_count = read->slot_count;
-  /* The snapshot id is appended after the output slots. */
+  /* pm_stamp_stream appends the snapshot id to the output slots, so its PM_ABSENT becomes that. */
   for (size_t i = 0; i < r->column_count; i++) {
     r->positions[i] = PM_MIN(r->positions[i], read->output_count);
   }

@@ -12,8 +12,8 @@ enum { PART_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
 /* A scan caches the footers of at most (the cache's size / this) files. */
 enum { CACHE_BYTES_PER_FILE = 32 << 10 };
 
-/* Makes the filter a mere hint, but keeps applying its conditions on the key. A key that fails them
- * may have a newer record in a file that planning has dropped, so its row could be stale. */
+/* For `may_exceed_filter`: makes the filter a `hint`, but still tests rows on its key conditions.
+ * Planning drops files by those, so a key that fails them may be missing its newest record. */
 static paimon_status relax_filter(pm_read *lone, pm_arena *arena, paimon_error *err) {
   lone->hint = lone->filter;
   return pm_read_key_filter(&lone->filter, arena, lone, err);
@@ -84,8 +84,8 @@ static paimon_status next_part(pm_stream **out, pm_section_reader *r, paimon_err
 static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run,
                                paimon_error *err) {
   const pm_data_file *file = &run.files[0].entry->file;
-  /* Cutting a file into parts means opening it now, on this thread. A filter may select little of a
-   * remote file, so it is better to leave such files to be opened in parallel, and uncut. */
+  /* To cut a file into parts, this thread must open it now. A filter may select too little of a
+   * remote file to be worth that wait, so such a file stays whole and opens in the background. */
   const bool opens_later =
       r->read->filter != NULL && pm_warms_up(r->read->prefetcher, &r->read->tuning);
   if (opens_later || (file->rows >= 0 ? file->rows <= PART_ROWS : file->size < LARGE_BARE_FILE)) {
@@ -101,9 +101,9 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   return next_part(out, r, err);
 }
 
-/* A merge cannot skip rows by a filter on non-key columns, so for a large file it pays to check in
- * the footer whether one is needed. For a remote file the check delays the other files, so the
- * threshold is higher. */
+/* A merge cannot skip rows by a filter on non-key columns. So for a large file, it pays to read the
+ * footer, which may show that its writer never repeats a key. For a remote file that read delays
+ * the other files, so the file must be larger still. */
 paimon_status pm_section_is_plain(bool *out, const pm_store *store, const pm_section *section,
                                   paimon_error *err) {
   enum { SMALL_FILE_ROWS = 4096 };

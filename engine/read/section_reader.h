@@ -8,8 +8,8 @@
 typedef struct pm_section_reader {
   const pm_read *read;
   pm_read lone_files; /* The read for files that need no merge. It also drops retractions. */
-  /* The same, but bypassing the cache. It takes over after `cached_files_left` small files, since
-   * caching more of them would only evict the earlier ones. */
+  /* The same, but bypassing the cache. Files that are not cut into parts use it once
+   * `cached_files_left` has counted down to 0, since caching more would evict the earlier ones. */
   pm_read later_files;
   size_t cached_files_left;
   pm_merging merging;

@@ -10,7 +10,7 @@ typedef enum pm_table_view {
   PM_VIEW_AUDIT_LOG,      /* $audit_log: with each record's kind, retractions included. */
   PM_VIEW_BINLOG,         /* $binlog: the same, with each value in an array. */
   PM_VIEW_CHANGES,        /* $changes: each change, with its snapshot and kind. */
-  PM_VIEW_READ_OPTIMIZED, /* $ro: only the files of the top level. */
+  PM_VIEW_READ_OPTIMIZED, /* $ro (read-optimized): only the highest level's files. */
   PM_VIEW_ROW_TRACKING,   /* $row_tracking: with row ids and sequence numbers. */
   PM_VIEW_METADATA,       /* Another system table; `system` gives its rows. */
 } pm_table_view;
@@ -24,7 +24,7 @@ struct paimon_table {
   const pm_store *store;
   const pm_store *fallback; /* The branch that supplies missing partitions, or NULL. */
   pm_table_view view;
-  const pm_snapshot *since; /* For paimon_table_difference; otherwise NULL. */
+  const pm_snapshot *since; /* Set by pm_table_since; otherwise NULL. */
   const pm_system_table *system;
   const paimon_type *type;
   const size_t *slots; /* Each column's slot (read.h). NULL with PM_VIEW_METADATA. */
@@ -61,7 +61,8 @@ static inline bool pm_table_column_is_plain(const paimon_table *table, size_t co
          (table->view != PM_VIEW_BINLOG || table->slots[column] == PM_SLOT_SEQUENCE);
 }
 
-/* Makes a $changes table of the records in the files removed or added after `since`. */
+/* Makes a $changes table of how `table` differs from its snapshot `since`: the records that it has
+ * lost, as deletes, and then those that it has gained. */
 paimon_status pm_table_since(paimon_table **out, const paimon_table *table,
                              const pm_snapshot *since, paimon_error *err);
 /* Returns a field of the ROW `then` whose id has another type in `now`, or NULL. */

@@ -36,7 +36,7 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
     return pm_no_memory(err);
   }
   const size_t keys = count_keys(leaves, store, predicate);
-  /* An unknown bucket function is not an error for a read. No bucket is ruled out then. */
+  /* If we lack the hash function that the options name, read every bucket instead of failing. */
   if (keys == 0 || !pm_bucket_key_reads_as_hashed(store) ||
       pm_bucket_function_of(&out->function, &store->options, key, err) != PAIMON_OK) {
     return PAIMON_OK;

@@ -1,4 +1,5 @@
-/* Rules out buckets: if a filter allows only a few bucket keys, only their buckets can match. */
+/* Rules out buckets by a filter. A row's bucket follows from the hash of its bucket key, so a
+ * filter that allows only a few values of that key can match in only a few buckets. */
 #pragma once
 
 #include "engine/meta/bucket.h"

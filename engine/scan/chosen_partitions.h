@@ -15,10 +15,10 @@ typedef struct pm_chosen_partitions {
   size_t compared;
 } pm_chosen_partitions;
 
-/* Whether the option is set for `store`. */
+/* Whether scan.partitions is set for `store`. */
 bool pm_chooses_partitions(const pm_store *store);
 
-/* The result lives in `arena`. The greatest partitions are those of the store's snapshot. */
+/* The result lives in `arena`. For max_pt(), it looks at the files of the store's snapshot. */
 paimon_status pm_chosen_partitions_init(pm_chosen_partitions *out, pm_arena *arena,
                                         const pm_store *store, paimon_error *err);
 bool pm_chosen_partitions_have(const pm_chosen_partitions *chosen, pm_slice partition);

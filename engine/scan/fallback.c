@@ -39,7 +39,7 @@ static paimon_status matching_id(char *out, size_t size, const pm_store *store,
 static paimon_status open_branch(pm_store **out, pm_arena *arena, const pm_store *store,
                                  const char *name, paimon_error *err) {
   char id[24];
-  /* Both branches are read with this store's scan.partitions, whatever the other has stored. */
+  /* The other branch gets this store's scan.partitions, in place of any that it has stored. */
   const char *partitions = pm_opt_given(&store->options, PM_OPT_SCAN_PARTITIONS);
   const paimon_option changes[] = {
       {pm_opt_key(PM_OPT_BRANCH), name},

@@ -1,4 +1,4 @@
-/* Reads a table together with a second branch, which supplies the partitions that the first
+/* Reads two branches of a table as one. The fallback supplies the partitions that the other
  * lacks. */
 #pragma once
 
@@ -9,12 +9,12 @@
 paimon_status pm_fallback_open(pm_store **out, const pm_store *store, paimon_error *err);
 /* Whether `other` has the same columns and partition columns as `store`. */
 bool pm_fallback_suits(const pm_store *store, const pm_store *other);
-/* Whether a partition that both branches have is read from the other branch. */
+/* Whether the branch from pm_fallback_open is the one that supplies a partition that both have. */
 bool pm_fallback_comes_first(const pm_store *store);
 
 /* Adds the splits of the request's store and of `other`, taking each partition from only one. */
 paimon_status pm_fallback_plan(paimon_scan *scan, const pm_scan_request *request,
                                const pm_store *other, paimon_error *err);
 
-/* The other branch that the options name, whether it exists or not; or NULL. */
+/* The name of the branch that pm_fallback_open looks for, even if it does not exist; or NULL. */
 const char *pm_fallback_name(const pm_store *store);

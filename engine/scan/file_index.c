@@ -74,7 +74,8 @@ static paimon_status keys_of(const pm_leaf **out, pm_arena *arena, const pm_leaf
       intervals[i].low.integer = pm_floor_divide(leaf->intervals[i].low.integer, divisor);
       intervals[i].high.integer = pm_floor_divide(leaf->intervals[i].high.integer, divisor);
     }
-    /* ORC reads a time in the last second of 1969 as one second later, so search for that too. */
+    /* A time in the last second of 1969 reads back from ORC one second later, but the index has the
+     * original. So a search of the first second of 1970 covers the second before it too. */
     const int64_t second = timestamp ? 1000000000 / pm_type_unit_nanos(type) : 0;
     if (timestamp &&
         pm_index_may_hold(leaf, (pm_value){.integer = 1}, (pm_value){.integer = second - 1})) {

@@ -48,8 +48,8 @@ paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
              : PAIMON_OK;
 }
 
-/* Adds an overwrite's replaced rows as deletes, and then its new rows. A snapshot's base manifest
- * list is the state before it, so the previous snapshot is needed only for its deletion vectors. */
+/* Adds the rows that an overwrite replaced, as deletes, and then its new rows. `snapshot->base`
+ * lists the files from before it, so the previous snapshot is loaded only for deletion vectors. */
 static paimon_status add_overwrite(paimon_scan *scan, const pm_scan_request *request,
                                    const pm_snapshot *snapshot, paimon_error *err) {
   const pm_store *store = request->store;
@@ -94,8 +94,8 @@ paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *reque
                                  const pm_snapshot *snapshot, bool no_gaps, paimon_error *err) {
   const pm_store *store = request->store;
   bool overwrite = false;
-  /* The store's options decide which files hold the changes, so the snapshot must not be from
-   * before a REPLACE TABLE. */
+  /* The current options decide below which files hold the changes. A REPLACE TABLE may have changed
+   * those options, so refuse a snapshot from before one. */
   if (!pm_snapshot_begins_replace(snapshot)) {
     PM_TRY(pm_store_check_generation(store, snapshot, err));
   }
@@ -123,8 +123,8 @@ static paimon_status follow_id(paimon_scan *scan, const pm_scan_request *request
   return status;
 }
 
-/* If the snapshot before `*first` is gone, the start may have been moved past expired ones. This
- * then resets it to 1, so that a query for an expired snapshot fails instead of skipping it. */
+/* pm_startup_find moves a start that has expired on to the earliest snapshot. If it may have done
+ * so, this resets `*first` to 1, so that a query that names an expired snapshot fails. */
 static paimon_status undo_skip_of_expired(int64_t *first, const pm_store *store,
                                           paimon_error *err) {
   pm_snapshot *before = NULL;

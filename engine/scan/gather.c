@@ -20,10 +20,10 @@ typedef struct chooser {
   pm_chosen_partitions chosen;
   pm_bucket_filter buckets;
   pm_placement placement;
-  bool examines; /* Whether entries are checked for being in the wrong bucket. */
+  bool examines; /* Whether files are checked for being in the wrong bucket (placement.h). */
   bool misplaced;
   size_t others_examined; /* How many files of unwanted partitions have been checked for that. */
-  int64_t only_bucket;    /* -1 for any. */
+  int64_t only_bucket;    /* From the option scan.bucket; -1 for any. */
   bool hide_level_zero;
   pm_map partitions;      /* From each partition seen to 1 if it is wanted, and otherwise 0. */
   pm_map skipped_buckets; /* A set, so that each bucket is counted once. */
@@ -54,8 +54,8 @@ static paimon_status choose_partition(bool *wanted, pm_slice partition, void *co
   return pm_map_put(&c->partitions, partition, *wanted, err);
 }
 
-/* Whether the file is in the request's shard. Files that may need merging share a shard. The choice
- * does not depend on the filter, so that all readers agree on it. */
+/* Whether the file is in the shard (the part of the table) that the request reads. Files that may
+ * need merging share a shard. The filter plays no part, so that all readers divide files alike. */
 static bool in_shard(const pm_scan_request *request, const pm_entry *entry) {
   if (request->shard_count == 0) {
     return true;
@@ -213,8 +213,8 @@ static paimon_status list_in_buckets(pm_reading *reading, size_t *before_count, 
   return list_files(reading, before_count, live, c, err);
 }
 
-/* Fails if a file is from before a REPLACE TABLE. This must be checked before statistics rule files
- * out, since the statistics of such a file would be misread too. */
+/* Fails if a file predates a REPLACE TABLE, which reuses field ids (meta/history/generations.h).
+ * This must come before statistics rule files out, since that file's would be misread too. */
 static paimon_status check_generations(const pm_store *store, const pm_live *live,
                                        paimon_error *err) {
   int64_t checked = store->schema->id;

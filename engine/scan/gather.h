@@ -9,11 +9,11 @@
 typedef struct pm_scan_request {
   const pm_store *store;
   const pm_predicate *filter; /* Over the columns of the store's schema. */
-  bool top_level_only;        /* For the $ro table, which reads only the top level. */
+  bool top_level_only;        /* Whether to read only the highest compaction level, as $ro does. */
   const int32_t *buckets;
-  size_t bucket_count; /* 0 for all. */
+  size_t bucket_count; /* How many `buckets` to read in each partition; 0 for all. */
   int32_t shard;
-  int32_t shard_count; /* 0 for the whole table. */
+  int32_t shard_count; /* Reads part number `shard` of this many disjoint parts; 0 for all. */
   pm_counters *counters;
   pm_interrupt interrupt;
   /* If not NULL, the files to read in place of those of the store's snapshot. */
@@ -24,23 +24,23 @@ typedef struct pm_scan_request {
 
 typedef enum pm_reading {
   PM_READ_STATE,   /* The table as of a snapshot. */
-  PM_READ_RECORDS, /* Records as they were written, unmerged. */
-  PM_READ_DIFF,    /* The difference between two states. */
+  PM_READ_RECORDS, /* Stored records, without merging those of one key. */
+  PM_READ_DIFF,    /* The difference between the tables as of two snapshots. */
 } pm_reading;
 
 typedef struct pm_bucket_files {
   pm_run files;
-  pm_run before; /* For a difference: the files that only the earlier state has. */
+  pm_run before; /* For PM_READ_DIFF: the files that only the earlier snapshot has. */
 } pm_bucket_files;
 
 typedef struct pm_gathered {
   pm_reading reading;
-  /* Each bucket has at least one file. Their lists of files follow one another in one array. */
+  /* Each has at least one file. Their files lie in one array, in the order of the buckets. */
   pm_bucket_files *buckets;
   size_t count;
   bool misplaced; /* Whether a file was found in the wrong bucket, so that a key may be in any. */
 } pm_gathered;
 
-/* `live` must have no files. It keeps the manifests alive, and the result lives in `arena`. */
+/* `live` must start empty, and afterwards only keeps the manifests alive. `*out` is in `arena`. */
 paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
                         const pm_scan_request *request, paimon_error *err);

@@ -62,8 +62,8 @@ static paimon_status between_times(period *p, const pm_store *store, const pm_na
     if (snapshot != NULL) {
       p->ids[i] = snapshot->id;
     } else if (ids.count > 0) {
-      /* The time is before the earliest snapshot. In diff mode, that snapshot is the starting
-       * state. Otherwise start just before it, so that its own records are read too. */
+      /* The time is before the earliest snapshot. A comparison of two states (`is_diff`) starts
+       * from that snapshot. A read of records starts just before it, to include its records. */
       p->ids[i] = p->is_diff ? ids.items[0] : ids.items[0] - 1;
     }
     pm_release(snapshot);

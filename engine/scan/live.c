@@ -38,7 +38,6 @@ static paimon_status add_entries(gathering *g, const pm_manifest *manifest, int6
   return pm_buffer_check(&g->live->files, err);
 }
 
-/* Loads and adds the chosen manifests. */
 static paimon_status add_chosen(gathering *g, paimon_error *err) {
   pm_manifest *loaded[LOADED_AT_ONCE] = {0};
   const size_t count = g->chosen_count;
@@ -81,8 +80,8 @@ static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
     PM_TRY(g->filter->manifest(&wanted, meta, g->filter->context, err));
   }
   if (!wanted && meta->deleted > 0) {
-    /* If the manifest was written with other partition types, its statistics cannot rule it out.
-     * Skipping it could skip an entry that deletes a file, which would bring that file back. */
+    /* The filter misreads the statistics of a manifest whose partition columns had other types. If
+     * we skipped it, we could miss an entry that deletes a file, and list that file as live. */
     bool same;
     PM_TRY(pm_store_same_partition_types(&same, g->store, meta->schema_id, err));
     wanted = !same;
@@ -95,7 +94,6 @@ static paimon_status choose_manifest(gathering *g, const pm_manifest_meta *meta,
   return g->chosen_count == LOADED_AT_ONCE ? add_chosen(g, err) : PAIMON_OK;
 }
 
-/* Adds the manifests of up to LOADED_AT_ONCE lists. */
 static paimon_status add_lists(gathering *g, const pm_manifest_name *names, size_t count,
                                paimon_error *err) {
   pm_manifest *lists[LOADED_AT_ONCE] = {0};

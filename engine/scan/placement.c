@@ -92,13 +92,13 @@ static bool key_is_misplaced(pm_placement *p, const pm_entry *entry, pm_slice ke
       is_short = true;
     }
   }
-  /* A key in pypaimon's short form (engine/meta/binary_row.h) counts as misplaced: its writer
-   * hashed those bytes, and Java hashes different ones. */
+  /* Old pypaimon encoded some types differently (the "short form" in engine/meta/binary_row.h).
+   * Such a key counts as misplaced, since its bytes, and so its hash, differ from Java's. */
   return is_short || values_are_misplaced(p, entry);
 }
 
-/* The same for the file's statistics. This works only for a bucket key of one column, whose minimum
- * and maximum are each the bucket key of some row. */
+/* The same for the minimum and maximum in the file's statistics. This works only for a bucket key
+ * of one column: with more, the columns' bounds may come from different rows. */
 static bool bounds_are_misplaced(pm_placement *p, const pm_entry *entry,
                                  const pm_schema *written_with) {
   enum { USUAL_TRUNCATION = 16 };
@@ -139,8 +139,8 @@ paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry
     *out = same && bounds_are_misplaced(placement, entry, written_with);
   }
   PM_TRY(pm_buffer_check(&placement->scratch, err));
-  /* A file whose format does not store the key exactly proves nothing. It may have such a format
-   * even if the table's options no longer name one. */
+  /* If the file's format alters values of the key's type, another hash proves nothing. The table's
+   * formats were checked at the start, but an older file may have a different one. */
   for (size_t i = 0; *out && i < placement->key->field_count; i++) {
     *out = !pm_format_may_change(pm_format_of_file(file->name), placement->key->fields[i].type);
   }

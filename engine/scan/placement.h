@@ -22,8 +22,8 @@ paimon_status pm_placement_init(pm_placement *out, pm_arena *arena, const pm_sto
                                 paimon_error *err);
 void pm_placement_release(pm_placement *placement);
 
-/* Whether the file's bounds show a row that belongs in another bucket. Without a primary key the
- * bounds come from statistics, which may be truncated, so a true result is then not certain. */
+/* Whether the file's lowest or highest bucket key belongs in another bucket. Without a primary key
+ * those come from statistics, which may be truncated, so a true result is then not certain. */
 paimon_status pm_is_misplaced(bool *out, pm_placement *placement, const pm_entry *entry,
                               paimon_error *err);
 
@@ -34,7 +34,7 @@ paimon_status pm_find_misplaced(const pm_entry **out, const pm_store *store, con
                                 paimon_error *err);
 paimon_status pm_refuse_misplaced(const pm_store *store, const pm_entry *entry, paimon_error *err);
 
-/* False if a file may not store the bucket key exactly, so that it reads back with another hash. */
+/* False if the table's format may alter a bucket key, which then reads back with another hash. */
 bool pm_bucket_key_reads_as_hashed(const pm_store *store);
 /* Whether the file was written with the table's current bucket key, of the same types. */
 paimon_status pm_has_same_bucket_key(bool *out, const pm_store *store, const pm_entry *entry,

@@ -12,7 +12,7 @@ typedef struct planner {
   const pm_predicate *key_filter;
   int64_t split_size;
   int64_t open_cost;
-  pm_buffer sections; /* Those of the current bucket. */
+  pm_buffer sections; /* The sections of the current bucket. */
 } planner;
 
 static void scan_clear(void *self) {
@@ -143,8 +143,8 @@ paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_st
   return PAIMON_OK;
 }
 
-/* With deletion vectors or the first-row merge engine, compaction leaves each key only one
- * undeleted record in all the files above level 0. */
+/* Whether a bucket's files can be read without merging. With deletion vectors or the merge engine
+ * that keeps a key's first row, the files above level 0 have one undeleted record for each key. */
 static bool needs_no_merge(const pm_store *store, pm_run files) {
   const pm_settings *settings = &store->settings;
   bool apart = settings->deletion_vectors || settings->first_row;
@@ -231,7 +231,7 @@ static pm_slice partition_of(const pm_bucket_files *bucket) {
   return (bucket->files.count > 0 ? bucket->files : bucket->before).files[0].entry->partition;
 }
 
-/* Within a partition, buckets keep their order, which the addresses of their file lists give. */
+/* Orders buckets by partition. Ties keep their order, which is that of their files' addresses. */
 static int by_partition(const void *left, const void *right, void *partition_row) {
   const pm_bucket_files *a = left;
   const pm_bucket_files *b = right;

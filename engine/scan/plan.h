@@ -5,7 +5,7 @@
 #include "engine/scan/gather.h"
 #include "paimonlite/paimon_read.h"
 
-/* How a split's records become rows of $changes (engine/read/merge/stamp_stream.h). */
+/* How to show a split's records in $changes, the system table of each snapshot's changes. */
 typedef struct pm_stamp {
   int64_t snapshot_id;
   bool drops_retractions;
@@ -20,7 +20,7 @@ struct paimon_split {
   int64_t stored_rows;
   pm_stamp stamp; /* Used only when reading the $changes table. */
   bool is_realtime;
-  atomic_bool taken; /* If `is_realtime`: whether its one allowed reader has been opened. */
+  atomic_bool taken; /* If `is_realtime` (uncommitted): whether it has its one allowed reader. */
 };
 
 /* Reference-counted (engine/base/object.h). It does not change once planning has ended. */
@@ -29,13 +29,14 @@ struct paimon_scan {
   pm_arena arena;
   pm_live live;
   pm_held stores;
-  /* If the scan has uncommitted rows, the committed store whose readers may read it; else NULL. */
+  /* If the scan includes uncommitted rows, the store of the table that it was asked for, which
+   * lacks those rows. pm_builder_admits lets that table's readers read the scan. Else NULL. */
   const pm_store *planned_for;
   pm_buffer splits; /* Of `const paimon_split *`. */
 };
 
 paimon_status pm_scan_new(paimon_scan **out, paimon_error *err);
-/* Adds the splits of one store, leaving out the partitions that are keys of `taken`, if given. */
+/* Plans the request, and adds its splits. It skips the partitions in `taken`, which may be NULL. */
 paimon_status pm_scan_add(paimon_scan *scan, const pm_scan_request *request, const pm_map *taken,
                           paimon_error *err);
 /* Adds one split, with a copy of `sections`. */
@@ -60,12 +61,11 @@ paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_st
                                      const pm_predicate *filter, pm_counters *counters,
                                      paimon_error *err);
 
-/* Counts a file that a read leaves unopened. */
 void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file);
 void pm_count_skipped_split(pm_counters *counters, const paimon_split *split);
 
 /* The number of rows, before any filter, in those sections of the split that can be counted from
  * the manifests alone. Sets `*whole` if all its sections can. */
 int64_t pm_split_sure_rows(const paimon_split *split, bool *whole);
-/* Whether it has rows, or deletions, that a write has not committed. */
+/* Whether the split has rows, or deletions, that a write has not committed. */
 bool pm_split_is_uncommitted(const paimon_split *split);

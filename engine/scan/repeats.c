@@ -5,7 +5,7 @@ static bool is_named_as_first(const pm_data_file *file) {
   return dash != NULL && dash[1] == '0' && dash[2] == '.';
 }
 
-/* How many of the file's sequence numbers no record has. */
+/* How many numbers in the file's range of sequence numbers belong to none of its records. */
 static pm_int128 unused_numbers(const pm_data_file *file) {
   return (pm_int128)file->max_sequence - file->min_sequence + 1 - file->rows;
 }
@@ -17,12 +17,12 @@ bool pm_could_repeat_keys(const pm_live_file *live) {
 
 bool pm_is_likely_to_repeat_keys(const pm_store *store, const pm_live_file *live, pm_run bucket) {
   const pm_data_file *file = &live->entry->file;
-  /* With sequence.snapshot-ordering, these numbers are snapshot ids, and show nothing. */
+  /* With sequence.snapshot-ordering, sequence numbers are snapshot ids, so gaps prove nothing. */
   if (store->settings.snapshot_ordering || !pm_could_repeat_keys(live)) {
     return false;
   }
-  /* If pypaimon writes one buffer as several files, the first file's range of sequence numbers
-   * covers them all. So it has many unused numbers, and the next "-0" file starts at its last. */
+  /* A pypaimon file normally has one unused number. It has more if one buffer became several files,
+   * since the first one's range covers them all. The next "-0" file then starts at its end. */
   bool likely = unused_numbers(file) <= 1;
   for (size_t i = 0; !likely && i < bucket.count; i++) {
     const pm_data_file *other = &bucket.files[i].entry->file;

@@ -188,8 +188,8 @@ static paimon_status overlaps_in_bucket(bool *out, whole_bucket *bucket, pm_aren
 static paimon_status merges_alone(bool *out, whole_bucket *bucket, bool filtered, pm_arena *arena,
                                   const pm_store *store, const span *file, paimon_error *err) {
   *out = file->first == NULL || pm_is_likely_to_repeat_keys(store, file->file, bucket->files);
-  /* A file that was not compacted may have a key twice. If it overlaps another file, a read with no
-   * filter merges the two records. A read that skips that other file must give the same row. */
+  /* An uncompacted file may have a key twice. If it overlaps another file, an unfiltered read
+   * merges the two. To give the same row, we merge even if the filter dropped that other file. */
   return !*out && filtered && file->file->entry->file.level == 0 && pm_is_flushed(file->file)
              ? overlaps_in_bucket(out, bucket, arena, file, err)
              : PAIMON_OK;

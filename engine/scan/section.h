@@ -10,7 +10,6 @@ typedef struct pm_run {
   size_t count;
 } pm_run;
 
-/* The files in a buffer of pm_live_file. */
 static inline pm_run pm_run_of(const pm_buffer *files) {
   return (pm_run){PM_ITEMS(*files, pm_live_file), PM_ITEM_COUNT(*files, pm_live_file)};
 }

@@ -20,7 +20,6 @@ static const struct mode_name {
                   {"from-snapshot-full", PAIMON_START_FROM_SNAPSHOT_FULL},
                   {"from-timestamp", PAIMON_START_FROM_TIMESTAMP}};
 
-/* The entry for the value of scan.mode, or NULL. */
 static const struct mode_name *named_mode(const pm_options *options) {
   for (size_t i = 0; i < PM_COUNT(mode_names); i++) {
     if (pm_opt_is(options, PM_OPT_SCAN_MODE, mode_names[i].word)) {
@@ -131,8 +130,9 @@ paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_stor
 
 /* ---- Finding the snapshot ---- */
 
-/* Sets `*id` to the last of `ids` that is a full compaction, if any is. As in Java, that is one
- * whose commit identifier is a batch job's or a multiple of `full-compaction.delta-commits`. */
+/* Sets `*id` to the last snapshot in `ids` that is a full compaction, if any. As in Java, a
+ * compaction counts as full if a batch job made it, or if its commit identifier (the writer's own
+ * counter) is a multiple of `full-compaction.delta-commits`. */
 static paimon_status find_compaction(int64_t *id, const pm_store *store, pm_ids ids,
                                      paimon_error *err) {
   int64_t every = 1;

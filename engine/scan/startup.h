@@ -11,8 +11,8 @@ typedef struct pm_startup {
   bool skips_expired;
 } pm_startup;
 
-/* Checks the caller's choice. If that is LATEST_FULL, Java's default, it is replaced by what the
- * options of `store` say. */
+/* Checks the caller's choice. PAIMON_START_LATEST_FULL, the default, counts as no choice: it is
+ * replaced by the start that the options of `store` give. */
 paimon_status pm_startup_complete(pm_startup *startup, const pm_store *store, paimon_error *err);
 
 /* Whether the stream begins with all rows of its first snapshot, and not only with the changes that
@@ -25,11 +25,11 @@ static inline bool pm_startup_is_full(const pm_startup *startup) {
 paimon_status pm_startup_find(int64_t *out, pm_arena *arena, const pm_startup *startup,
                               const pm_store *store, paimon_error *err);
 
-/* For a read that is not streaming: fails if scan.mode is one for streaming only, or if the option
- * that goes with the mode is missing. */
+/* For a read that is not streaming: fails if scan.mode is one for streaming only, or if it lacks an
+ * option that it needs, as from-snapshot needs scan.snapshot-id. */
 paimon_status pm_startup_check_batch(const pm_store *store, paimon_error *err);
-/* For a query of $changes: sets `*first` to the snapshot at which scan.mode starts, or to 0 if the
- * mode names no start. In that case, options that choose a snapshot give the end of the query, and
- * this fails if the table was opened before that snapshot existed. */
+/* For a query of $changes: sets `*first` to the snapshot at which scan.mode starts, or to 0 if it
+ * names no start. An option such as scan.snapshot-id then gives the query's last snapshot instead,
+ * and this fails if that snapshot was made after the table was opened. */
 paimon_status pm_startup_of_query(int64_t *first, pm_arena *arena, const pm_store *store,
                                   paimon_error *err);

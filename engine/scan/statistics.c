@@ -45,8 +45,8 @@ static bool test_manifest(const pm_leaf *leaf, void *context) {
   const pm_bounds bounds =
       bounds_of(&s->meta->partition_stats, at, s->schema->partition_row->fields[at].type,
                 s->meta->added + s->meta->deleted);
-  /* A partition column lacks a minimum only if all its values are NULL. pypaimon 1.3 then wrongly
-   * recorded a NULL count of 0, so in that case the manifest is kept. */
+  /* A partition column has no minimum only if all its values are NULL. pypaimon 1.3 recorded a NULL
+   * count of 0 even then. If the two disagree like that, we keep the manifest. */
   return (bounds.min.null && bounds.may_have_value) || pm_leaf_may_match(leaf, &bounds);
 }
 

@@ -20,8 +20,8 @@ static uint64_t mix_options(uint64_t digest, const pm_options *options) {
   return digest;
 }
 
-/* A hash of all that decides the rows of a snapshot; never 0. The names of manifest lists are
- * random, so they distinguish two snapshots with the same id, as after a rollback. */
+/* A hash, never 0, of the options and manifest names that determine a snapshot's rows. The names
+ * are random, so they tell apart two snapshots that have the same id, as after a rollback. */
 static int64_t digest_of(const pm_store *store, const pm_schema *schema,
                          const pm_snapshot *snapshot) {
   const uint64_t options = mix_options((uint64_t)schema->time_millis, &store->overrides);
@@ -30,7 +30,7 @@ static int64_t digest_of(const pm_store *store, const pm_schema *schema,
   return (int64_t)(mix(digest, snapshot->index.name) >> 1 | 1);
 }
 
-/* Whether the table's rows depend only on the files of one snapshot. */
+/* Whether a bookmark can describe the table: its rows must depend only on one snapshot's files. */
 static bool can_be_followed(const paimon_table *table) {
   return table->view == PM_VIEW_ROWS && table->store->snapshot != NULL && table->fallback == NULL &&
          table->store->overlay == NULL && !pm_is_incremental(table->store);
@@ -75,7 +75,7 @@ paimon_status paimon_table_shares_ids(bool *out, const paimon_table *earlier,
   if (*out || then->id == store->schema->id || store->listing != NULL) {
     return PAIMON_OK;
   }
-  /* If the table was dropped and created again, it has a different schema with that id, or none. */
+  /* If the table was dropped and created again, the id of `then` names another schema, or none. */
   const pm_schema *filed;
   const paimon_status status = pm_store_schema(&filed, store, then->id, err);
   if (status != PAIMON_OK || filed->time_millis != then->time_millis) {

@@ -2,8 +2,8 @@
 #include "engine/read/order/order.h"
 #include "engine/read/read_builder.h"
 
-/* The split's row count from its manifests, or -1. A real-time split (one with uncommitted changes)
- * may be read only once, and counting must be that one read, so it gets -1. */
+/* The split's row count from its manifests, or -1 if it must be read. A split with uncommitted
+ * changes always gets -1: it may be read only once, and a count has to use up that one read. */
 static int64_t known_rows(const paimon_read_builder *builder, const paimon_split *split) {
   bool whole;
   if (builder->filter != NULL || builder->partitions != NULL || split->is_realtime ||

@@ -46,7 +46,7 @@ static paimon_status consume(const pm_branch *branch, const char *consumer, int6
     return pm_invalid(err, "snapshot ids start at 1, not at %" PRId64, next);
   }
   PM_TRY(check_not_ahead(branch, next, &at_end, err));
-  if (!at_end) { /* The snapshot must not have expired. */
+  if (!at_end) { /* Loading the snapshot checks that it has not expired. */
     PM_TRY(pm_follow_load(&snapshot, branch, next, err));
   }
   pm_release(snapshot);

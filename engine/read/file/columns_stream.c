@@ -36,8 +36,8 @@ typedef struct columns_stream {
   /* One for each slot. It is NULL unless several parts supply the fields of the slot's ROW. */
   const pm_split_row **split;
   pm_row_slice *slices; /* One for each part. */
-  /* The stretch's oldest file that is not a blob or vector file. The deletion vector and the row
-   * locators refer to positions in it. */
+  /* The stretch's oldest file that is neither a blob file nor has ".vector." in its name. The
+   * deletion vector and the row locators refer to positions in it. */
   part *anchor;
   pm_deletions *deletions;
   int64_t next; /* The next row id. */
@@ -136,7 +136,8 @@ static paimon_status activate(columns_stream *s, part *p, size_t slot, paimon_er
 static paimon_status begin_stretch(columns_stream *s, paimon_error *err) {
   PM_TRY(find_anchor(s, err));
   for (size_t i = 0; i < s->read->slot_count; i++) {
-    /* A blob file may defer to an older one, and a ROW's fields may come from several files. */
+    /* Older files may be needed too: a blob file may have only a placeholder for a value in an
+     * older one, and a ROW's fields may come from several files. */
     for (part *p = supplier(s, i, s->parts); p != NULL;
          p = p->is_blob || s->split[i] != NULL ? supplier(s, i, p + 1) : NULL) {
       PM_TRY(activate(s, p, s->read->slots[i], err));
@@ -277,7 +278,7 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
   const pm_data_file *file = &live->entry->file;
   const char *extension = pm_path_extension(file->name);
   const pm_format *format = pm_format_of_file(file->name);
-  /* A video file stands in for a blob file. We cannot decode it, so reading its column fails. */
+  /* A video file counts as a blob file. We cannot decode it, so reading its column fails. */
   const bool is_blob = pm_format_holds(format, PM_HOLDS_BLOBS) || strcmp(extension, "video") == 0;
   part *p = &s->parts[s->part_count++];
   *p = (part){.file = {.entry = live->entry, .ordinal = live->ordinal},
@@ -286,8 +287,8 @@ static paimon_status add_part(columns_stream *s, const pm_live_file *live, paimo
               .end = file->first_row_id + file->rows,
               .is_blob = is_blob,
               .is_ordinary = !is_blob && strstr(file->name, ".vector.") == NULL};
-  /* An unknown format is refused even if none of its columns is wanted. If it is a new kind like
-   * blob files, and became the `anchor`, we would miss the data file's deletion vector. */
+  /* An unknown format is refused even if none of its columns is wanted. It may only accompany a
+   * data file, as blobs do. If we took it for the `anchor`, we would miss the deletion vector. */
   if (p->is_ordinary && format == NULL) {
     return pm_unsupported(err, "the file format '%s' is not supported", extension);
   }
@@ -309,7 +310,7 @@ static paimon_status plan_split_row(columns_stream *s, size_t position,
   const pm_split_row *row = s->split[position];
   for (size_t i = 0; i < s->part_count; i++) {
     const part *p = &s->parts[i];
-    /* The plan is used for every stretch, so each file must cover all rows, as Java requires. */
+    /* One choice of files serves all stretches, so each file must cover all rows, as in Java. */
     if (held[i] != NULL && (p->first != s->next || p->end != s->end)) {
       return pm_corrupt(err,
                         "data file '%s' holds fields of '%s' for only some rows of the files "

@@ -19,7 +19,7 @@ typedef struct pm_slot_source {
   const pm_shredding *shredding;
   /* The value of every row if no column is stored. With `fills_nulls`, it replaces stored NULLs. */
   pm_value value;
-  bool adds_position; /* Whether each row adds its position in the file to `value`. */
+  bool adds_position; /* Whether a row's value is `value` plus its position in the file. */
   bool fills_nulls;
 } slot_source;
 
@@ -48,7 +48,7 @@ static void find_system_source(slot_source *s, mapping *m, size_t slot) {
     s->value.integer = file->level;
   } else if (slot == PM_SLOT_KIND) {
     s->value.integer = PM_INSERT;
-    /* If the file has no retractions, the stored kind matters only to tell +I from +U. */
+    /* A file with no retractions has only +I and +U, so skip the column unless they must differ. */
     if (keyed && (file->delete_rows != 0 || m->columns->read->exact_kinds)) {
       store_as(s, m, (pm_field){.name = "_VALUE_KIND", .type = &pm_type_tinyint});
     }
@@ -153,8 +153,8 @@ static paimon_status find_held(mapping *m, const pm_data_file *file, paimon_erro
   PM_TRY(pm_store_schema(&schema, store, file->schema_id, err));
   PM_TRY(pm_store_check_file_generation(store, file->name, file->schema_id, err));
   PM_TRY(pm_written_row(&m->held, m->arena, schema, file, err));
-  /* A stored ROW may have none of the column's current fields. If a ROW's fields may lie in several
-   * files, Java reads it as a ROW of NULLs. Otherwise Java reads it as NULL. */
+  /* If every field that a file has of a ROW has since been dropped, Java reads the ROW as NULL. But
+   * where a ROW may be spread over files, it reads as a ROW of NULLs, which this arranges. */
   if (store->settings.data_evolution &&
       (read->splits_rows || pm_store_splits_rows(store, schema))) {
     PM_ALLOCATED(m->held = pm_type_outliving_fields(m->arena, m->held));

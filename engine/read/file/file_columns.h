@@ -10,7 +10,7 @@ typedef struct pm_file_columns {
   struct pm_slot_source *sources; /* One for each slot. */
   /* The columns to ask of the format, with the names and types that the file was written with. */
   paimon_type stored;
-  const pm_predicate *filter; /* The read's filter, less the conditions on constant slots. */
+  const pm_predicate *filter; /* The read's filter, less its tests of values that all rows share. */
   /* The filter for skipping rows by statistics, over `stored`. It may be weaker than `filter`. */
   const pm_predicate *stored_filter;
   /* Whether blobs come from other files, so that this file's size is no guide to a row's size. */

@@ -22,6 +22,6 @@ void pm_file_stream_announce(pm_stream *stream);
 
 /* The file that gave the last batch, or NULL if the stream does not read files directly. */
 const pm_live_file *pm_file_stream_origin(const pm_stream *stream);
-/* Whether the file's very next row may be returned too. False if the last batch is known to end at
- * the end of the file, or before a row that was filtered out. */
+/* False if the last batch is known to end at the end of the file, or just before a row that was
+ * filtered out. A search for one key learns from this that no more records of it follow. */
 bool pm_file_stream_may_go_on(const pm_stream *stream);

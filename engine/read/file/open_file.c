@@ -67,8 +67,8 @@ static paimon_status load_deletions(pm_open_file *open, const pm_store *store,
   return pm_file_deletions(&open->only, store, &only, err);
 }
 
-/* Drops a condition on values that the file's format does not store exactly (pm_value_changes).
- * Java's index has the original values, so it could rule out rows that match as they are read. */
+/* Keeps a condition from being tested on the file's index if the format alters the values that it
+ * tests (pm_value_changes). Java indexes the unaltered values, so the index could miss a match. */
 static paimon_status drop_changed(const pm_predicate **out, pm_arena *arena,
                                   const pm_predicate *leaf, void *context, paimon_error *err) {
   (void)arena, (void)err;
@@ -239,7 +239,7 @@ static paimon_status allow_prefetch(pm_source *source, const pm_read *read, paim
   }
   pm_prefetcher *prefetcher = pm_retain(read->prefetcher);
   if (prefetcher == NULL) {
-    /* We do not know how many other files are open, so this one gets an eighth of the limits. */
+    /* The file gets a prefetcher of its own. Others may be open, so use an eighth of the limits. */
     pm_fetch_limits limits = pm_read_limits(read->store->context, &read->tuning);
     limits.threads = (limits.threads + 7) / 8;
     limits.memory /= 8;

@@ -11,13 +11,13 @@ enum { PM_SMALL_GAP = 512 };
 typedef struct pm_open_file {
   pm_object object;
   pm_arena arena;
-  /* The caller's file. `columns.file` may be a copy, which lives only as long as this struct. */
+  /* The caller's file. Unlike `columns.file`, which may be a copy, it outlives this struct. */
   const pm_live_file *origin;
   pm_file_columns columns;
   /* Its file and footer are NULL if no row is left, or if no stored column is needed. */
   pm_source source;
   pm_deletions *deletions; /* May be NULL. */
-  pm_deletions *only;      /* If not NULL, only the rows that this bitmap deletes are read. */
+  pm_deletions *only;      /* From `only_file` (scan/live.h). If set, only its rows are read. */
   pm_ranges rows;
   size_t batch_rows;
   pm_prefetch metadata; /* Prefetches the footer and the indexes of a remote file. */

@@ -73,7 +73,7 @@ pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end) {
   a->prefetcher = prefetcher;
   a->end = PM_MIN(end, pm_footer_rows(file->source.footer));
   a->tested_columns.tested = true;
-  /* `stored_filter` shows which columns the filter needs only if it kept every condition. */
+  /* If `stored_filter` lacks some of the conditions, treat every column as one that is tested. */
   if (columns->filter == NULL || columns->stored_filter == NULL ||
       count_leaves(columns->filter) != count_leaves(columns->stored_filter) ||
       columns->read->tuning.no_late_materialization) {
@@ -84,7 +84,6 @@ pm_read_ahead *pm_read_ahead_new(const pm_open_file *file, int64_t end) {
   return a;
 }
 
-/* Releases the chunks that end at or before `row`. */
 static void release_chunks(column_set *set, int64_t row) {
   size_t released = 0;
   for (; released < set->count && set->chunks[released].end <= row; released++) {
@@ -157,7 +156,7 @@ static void add_chunk(pm_read_ahead *a, column_set *set, int64_t least, int64_t 
   const int64_t sooner = PM_MAX(least, set->planned + PM_MAX(rows, (int64_t)a->file->batch_rows));
   if (bytes > stride + stride / 4 && sooner < end) {
     const uint64_t fewer = locate(a, set, sooner);
-    /* If fewer rows take no fewer bytes, the group cannot be read in parts: keep all of it. */
+    /* If fewer rows need as many bytes, the row group cannot be fetched in parts: cover it all. */
     end = fewer < bytes ? sooner : end;
     bytes = fewer;
   }

@@ -43,8 +43,8 @@ static bool find_leaves(size_t *source, const planning *p, const pm_field *field
   return file == PM_ABSENT || file == *source;
 }
 
-/* Finds the file that supplies field `index` of `row`. For a ROW whose current leaves are in no
- * file, that is the file with its dropped leaves, which still records where the ROW is NULL. */
+/* Finds the file that supplies field `index` of `row`. If that field is a ROW and no file has its
+ * current leaves, we take the file with its dropped leaves, which still shows where it is NULL. */
 static bool find_source(size_t *source, const planning *p, const paimon_type *row, size_t index) {
   bool together = find_leaves(source, p, &row->fields[index]);
   if (*source != PM_ABSENT || row->fields[index].type->kind != PAIMON_ROW) {

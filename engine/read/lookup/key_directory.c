@@ -16,8 +16,8 @@ typedef struct partition {
   pm_gathered gathered;
   pm_sorted_file *files; /* The files of all its buckets, in the order of `gathered`. */
   size_t file_count;
-  pm_counters planning; /* What was counted while the manifests were read. */
-  bool needs_a_reader;  /* Some file may be in the wrong bucket, or in another partition. */
+  pm_counters planning; /* The counts of manifests and partitions, which each search reports. */
+  bool needs_a_reader;  /* A file may be in the wrong bucket or partition, so searches fail. */
 } partition;
 
 typedef struct pm_key_directory {
@@ -28,7 +28,7 @@ typedef struct pm_key_directory {
   pm_buffer partitions; /* Of `partition *`. */
   pm_map weighed;       /* The addresses of the manifests that `size` includes. */
   size_t size;          /* The bytes that it keeps alive, apart from `arena`. */
-  size_t failed_with;   /* A cache limit with which even one partition was too large, or 0. */
+  size_t failed_with;   /* A cache limit that even one partition exceeded, or 0. Not retried. */
   bool is_ready;        /* Whether the members below are set. */
   pm_read keys;         /* Reads the key's columns. */
   pm_read sequence;     /* Reads the sequence numbers. */
@@ -126,8 +126,8 @@ static paimon_status add_partition(pm_cached_probe *p, pm_slice name, paimon_err
   part->needs_a_reader = part->gathered.misplaced;
   for (size_t b = 0; b < part->gathered.count; b++) {
     count += buckets[b].files.count;
-    /* No filter can rule out a partition in pypaimon's short form (engine/meta/binary_row.h), so
-     * these files may belong to another partition. */
+    /* Filters cannot test a partition in old pypaimon's encoding (engine/meta/binary_row.h), so it
+     * is listed whatever its values, and may not be the one that was asked for. */
     part->needs_a_reader |= pm_row_has_short_form(buckets[b].files.files->entry->partition,
                                                   p->table->store->schema->partition_row);
   }
@@ -213,7 +213,7 @@ static paimon_status merge_hits(pm_cached_probe *p, size_t first, paimon_error *
   if (count == 0 || hits[0].file == hits[count - 1].file) {
     return PAIMON_OK;
   }
-  /* An ordinary read of such a table may skip the merge, and so give rows in another order. */
+  /* Give up: an ordinary read of these tables may go file by file, and not in key order. */
   if (p->table->store->settings.deletion_vectors || p->table->store->settings.first_row) {
     return decline(err);
   }
@@ -253,7 +253,7 @@ static paimon_status search_bucket(pm_cached_probe *p, pm_sorted_file *files, si
                                    const pm_bucket_filter *buckets, const pm_predicate *key_filter,
                                    paimon_error *err) {
   const size_t first = p->search.hit_count;
-  size_t inside = 0; /* The files that the bucket filter lets through. */
+  size_t inside = 0; /* How many of `files` are in the bucket that the key hashes to. */
   for (pm_sorted_file *file = files; file < files + count; file++) {
     const pm_entry *entry = file->live->entry;
     bool wanted;

@@ -61,7 +61,7 @@ static paimon_status take_column(paimon_vector **out, const pm_search *search,
   }
   if (adjacent) {
     PM_TRY(pm_vector_slice(out, blocks[0]->children[position], hits[0].row, count, err));
-    __builtin_prefetch((*out)->values); /* Overlaps the cache misses of all columns. */
+    __builtin_prefetch((*out)->values); /* Lets the cache misses of all columns overlap. */
     return PAIMON_OK;
   }
   PM_TRY(pm_vector_like(out, blocks[0]->children[position], count, err));
@@ -82,7 +82,6 @@ static paimon_status take_locators(paimon_vector **out, const pm_search *search,
   return PAIMON_OK;
 }
 
-/* Drops the hits that fail the filter. */
 static paimon_status test_hits(const paimon_vector **blocks, pm_search *search, const pm_read *read,
                                const bool *tested, paimon_error *err) {
   const size_t width = read->store->schema->row->field_count;
@@ -168,7 +167,7 @@ paimon_status paimon_look_up(paimon_vector **out, bool *answered,
     status = make_rows(out, &probe, builder->projections[pm_builder_way(builder)], err);
   }
   *answered = status == PAIMON_OK;
-  /* If this gave no answer, an ordinary read follows and counts the files and rows itself. */
+  /* Without an answer, report only the bytes read. The ordinary read will count the rest. */
   for (size_t i = 0; i < PAIMON_COUNTER_COUNT; i++) {
     if (counters.values[i] != 0 && (*answered || i == PAIMON_BYTES_READ)) {
       pm_count(&builder->tally->counters, (paimon_counter)i, counters.values[i]);

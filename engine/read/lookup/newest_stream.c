@@ -65,7 +65,7 @@ static void newest_free(pm_stream *stream) {
   free(s);
 }
 
-/* Remote tables are left out: it is quicker to request all their files at once than one by one. */
+/* False for a remote table, where it is quicker to request all files at once than one by one. */
 static bool asks_for_one_key(const pm_merging *merging) {
   const pm_read *read = merging->read;
   const pm_store *store = read->store;

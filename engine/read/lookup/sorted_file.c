@@ -20,7 +20,7 @@ typedef struct block {
   pm_range rows;
   const pm_value *first; /* Its first and last key. */
   const pm_value *last;
-  /* For worth_keeping. */
+  /* What worth_keeping remembers, to decide when to cache the block again. */
   uint64_t variant;  /* Identifies the set of columns that was last cached. */
   uint32_t misses;   /* How often that set has been missing from the cache since. */
   uint32_t patience; /* After how many misses it is cached again. */
@@ -148,8 +148,8 @@ done:
 }
 
 static pm_cache_key cache_key(const pm_hit *hit, const pm_read *read, const pm_search *search) {
-  /* Only columns that were read as keys have had their order checked, so the same columns read as
-   * values get another entry. */
+  /* The key's columns are checked for order only when they are read through `search->keys`. So if
+   * another read has the same columns, it must get a different cache entry. */
   const uint64_t seed = (uintptr_t)read->store->schema + (read == search->keys);
   return (pm_cache_key){
       {hit->file->identity[0], hit->file->identity[1]},
@@ -158,7 +158,7 @@ static pm_cache_key cache_key(const pm_hit *hit, const pm_read *read, const pm_s
       XXH3_64bits_withSeed(read->slots, read->slot_count * sizeof *read->slots, seed)};
 }
 
-/* Gives the batch of `found`, and passes the caller's reference on to the search. */
+/* Gives the batch in `found`. The search takes over the caller's reference to `found`. */
 static paimon_status use(const paimon_vector **out, decoded *found, pm_search *search,
                          paimon_error *err) {
   *out = found->batch;

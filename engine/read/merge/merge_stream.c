@@ -99,7 +99,6 @@ static void sort_groups(const pm_merging *m, const pm_chunk *chunk) {
   }
 }
 
-/* Moves the newest record of a group to its start. */
 static inline void promote_newest(const pm_merging *m, const pm_chunk *chunk, size_t group) {
   pm_place *places = chunk->places;
   const size_t start = chunk->group_starts[group];
@@ -226,7 +225,7 @@ paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const p
 paimon_status pm_finish_by_kind(paimon_vector **out, const pm_read *read,
                                 const paimon_vector *batch, const paimon_vector *kinds,
                                 bool keeps_retractions, paimon_error *err) {
-  /* Among row kinds, only PM_NO_RECORD has the top bit set. It, -U and -D have the lowest set. */
+  /* PM_NO_RECORD is the only kind with the top bit set. The odd kinds are that one, -U and -D. */
   const uint8_t unwanted = keeps_retractions ? 0x80 : 1;
   const size_t length = kinds->length;
   const uint8_t *restrict values = kinds->values;

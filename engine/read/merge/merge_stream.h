@@ -16,10 +16,10 @@ typedef struct pm_merging {
   pm_sequence_rule rule; /* Its fields are positions in `input`. */
   size_t kind;           /* The position in `input` of PM_SLOT_KIND. */
   size_t sequence;       /* The position in `input` of PM_SLOT_SEQUENCE. */
-  /* The position in `input` of PM_SLOT_LEVEL, or PM_ABSENT. It is needed if compaction combines a
-   * new record with the key's older ones but leaves those in higher levels, to be ignored. */
+  /* The position in `input` of PM_SLOT_LEVEL, or PM_ABSENT. Some compactions merge a key's old
+   * records into a new one but leave them in place. A read tells them by level, and skips them. */
   size_t level;
-  bool lone_retractions; /* See pm_records in engine/merge/engine.h. Only compaction sets it. */
+  bool lone_retractions; /* For compaction: merge a key's only record too, if it retracts. */
 } pm_merging;
 
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,

@@ -26,7 +26,6 @@ static void order_clear(void *self) {
   pm_release(((pm_order *)self)->table);
 }
 
-/* Makes an order with room for `count` terms, and with the builder's range of locators. */
 static paimon_status order_new(pm_order **out, const paimon_read_builder *builder, size_t count,
                                paimon_error *err) {
   if (!paimon_table_can_order(builder->table)) {
@@ -133,7 +132,8 @@ int pm_term_compare(const pm_order_term *term, pm_value a, pm_value b) {
   return PM_ORDER(order, 0);
 }
 
-/* Makes sort prefixes from the leading terms that share a direction and do not sort as text. */
+/* Makes each row's sort prefix (engine/merge/key_prefix.h) from the leading terms, as long as they
+ * share a direction and do not sort as text. */
 static void order_prefixes(pm_keyed *out, const paimon_vector *batch, uint32_t source,
                            const void *context) {
   static const size_t positions[] = {0, 1, 2, 3};

@@ -10,7 +10,9 @@ typedef struct pm_order_term {
   const paimon_type *type;
   bool descending;
   bool as_text;
-  pm_int128 plain_start; /* With `as_text`: the values whose text sorts in time order. */
+  /* `as_text` sorts dates and times by their text. For values from `plain_start` up to `plain_end`,
+   * that is the same as sorting by time. */
+  pm_int128 plain_start;
   pm_int128 plain_end;
 } pm_order_term;
 

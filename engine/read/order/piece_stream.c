@@ -20,8 +20,8 @@ typedef struct piece_stream {
   size_t to_skip;
 
   paimon_vector *given; /* The last batch that was given, or NULL. */
-  /* How many of the rows given so far tie with the last one in the piece's `lead` term; all of them
-   * if it has none. Reopened files are read from that value on, so these rows are skipped. */
+  /* How many rows given so far equal the last one in the piece's `lead` term (pieces.h), or all if
+   * it has none. Reopened files are read from that value on, so these rows are skipped. */
   size_t ties;
 } piece_stream;
 

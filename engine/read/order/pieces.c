@@ -97,8 +97,8 @@ static paimon_status choose_way(pm_ordered_piece *piece, const planner *p, paimo
   return PAIMON_OK;
 }
 
-/* Gives column `k` of a file's first or last key. Returns false if that is no bound for the rows
- * that pass the filter. */
+/* Gives column `k` of a file's first or last key. Returns false if it does not bound the rows that
+ * pass the filter, as when the filter fixes an earlier key column to another value. */
 static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file, bool last,
                       size_t k) {
   const pm_schema *schema = p->store->schema;

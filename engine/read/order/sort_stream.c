@@ -143,7 +143,6 @@ static paimon_status end_run(sort_stream *s, paimon_error *err) {
   return pm_buffer_check(&s->run_ends, err);
 }
 
-/* Moves the rows in memory to a new run. */
 static paimon_status spill(sort_stream *s, paimon_error *err) {
   const size_t block_bytes = least_bytes(s) / FAN_IN;
   const size_t row_bytes = pm_vector_size(s->rows) / s->rows->length + 1;

@@ -59,8 +59,9 @@ static size_t place_field(const lister *l, const pm_field *stored, size_t positi
   return found;
 }
 
-/* Calls place_field for the fields of `row` that `names` lists, or for all. If `numbered`, that is
- * the order of their statistics. If `dense`, a name that `row` lacks has statistics too. */
+/* Calls place_field for the fields of `row` that `names` lists, or for all if it has no items. If
+ * `numbered`, the statistics are in that order; otherwise the fields get no position. With `dense`,
+ * a listed name that `row` lacks takes up a position too. */
 static void place_fields(const lister *l, const paimon_type *row, const pm_names *names,
                          bool numbered, bool dense) {
   const size_t count = names->items != NULL ? names->count : row->field_count;

@@ -67,7 +67,7 @@ static paimon_status append_ranges(paimon_vector *list, const pm_index_entry *en
   return pm_vector_end_row(list, err);
 }
 
-/* The fields of `_GLOBAL_INDEX`. */
+/* The fields of an index manifest's column `_GLOBAL_INDEX`: which rows and columns are indexed. */
 enum { RANGE_START, RANGE_END, FIELD_ID, EXTRA_FIELD_IDS };
 
 static bool append_field_name(pm_table_builder *builder, const paimon_vector *ids, size_t row) {

@@ -18,7 +18,7 @@ typedef struct total {
   uint64_t deleted;
   bool deleted_unknown;
   pm_slice name;
-  const pm_store *branch; /* The branch whose files are counted for this partition. */
+  const pm_store *branch; /* Of a table and its fallback branch, the one that is counted. */
 } total;
 
 typedef struct counter {
@@ -143,7 +143,8 @@ static paimon_status put_total(pm_table_builder *builder, const total *sum, bool
   pm_cell_integer(builder, sum->files);
   pm_cell_count(builder, sum->last_update);
   if (!by_bucket) {
-    /* Only a catalog service knows created_at, created_by, updated_by, options and done. */
+    /* Only a catalog service knows the columns created_at, created_by, updated_by and options,
+     * which we leave NULL, and the column done, which we leave false. */
     for (int i = 0; i < 4; i++) {
       pm_cell_null(builder);
     }
@@ -154,7 +155,7 @@ static paimon_status put_total(pm_table_builder *builder, const total *sum, bool
   return pm_table_builder_end_row(builder);
 }
 
-/* Counts a branch's files, but skips partitions in which an earlier branch has files. */
+/* Counts a branch's files, except in partitions that the branch counted before it has. */
 static paimon_status count_branch(counter *t, const pm_store *branch) {
   if (branch == NULL || branch->snapshot == NULL) {
     return PAIMON_OK;

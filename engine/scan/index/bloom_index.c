@@ -4,7 +4,7 @@
 
 #include "engine/scan/index/index.h"
 
-/* Checking fewer bits than the writer set only adds false positives, and bounds the work. */
+/* A search checks at most this many bits for a key. Skipping the rest only adds false positives. */
 enum { MOST_PROBES = 32 };
 
 static uint64_t fold_signed(uint64_t key, unsigned shift) {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-/* An index is read whole if it is this small, or once it has needed this many small reads. */
+/* An index is read whole if it is at most SMALL_INDEX_BYTES, or after MOST_READS partial reads. */
 enum { SMALL_INDEX_BYTES = 16 << 10, MOST_READS = 24 };
 
 paimon_status pm_index_read(pm_input *out, pm_index *index, uint64_t offset, uint64_t size,

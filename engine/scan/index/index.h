@@ -45,7 +45,6 @@ paimon_status pm_bitmap_index_search(pm_index *index, const pm_leaf *keys, paimo
 paimon_status pm_bsi_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 paimon_status pm_range_index_search(pm_index *index, const pm_leaf *keys, paimon_error *err);
 
-/* A Bloom filter's hash of a key. */
 uint64_t pm_bloom_index_hash(paimon_layout layout, const pm_value *value);
 /* The bit that hash function number `probe`, counted from 1, gives for that hash. */
 static inline uint64_t pm_bloom_index_bit(uint64_t hash, uint32_t probe, uint64_t bit_count) {
