@@ -1,5 +1,5 @@
-/* Phrases for error messages that say what to do next, such as "compact the table". They are in the
- * C API's terms until the SQLite extension puts in its own with paimon_set_advice. */
+/* Phrases for error messages that say what to do next, such as "compact the table". By default they
+ * suit a C caller. The SQLite extension sets ones for SQL users, with paimon_set_advice. */
 #pragma once
 
 #include "paimonlite/sys/advice.h"

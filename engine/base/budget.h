@@ -1,4 +1,4 @@
-/* Creates a memory budget, which counts bytes against a limit. paimonlite/sys/budget.h uses it. */
+/* Creates a memory budget, which counts bytes against a limit. See paimonlite/sys/budget.h. */
 #pragma once
 
 #include "engine/base/status.h"
@@ -6,5 +6,5 @@
 
 /* The budget is reference-counted: free it with pm_release (engine/base/object.h). */
 paimon_status pm_budget_new(paimon_budget **out, size_t limit, paimon_error *err);
-/* Existing reservations keep their size until they are next resized. */
+/* Memory that is already reserved stays so, even above the new limit, until it is resized. */
 void pm_budget_set_limit(paimon_budget *budget, size_t limit);

@@ -16,9 +16,9 @@ static inline paimon_status pm_interrupt_check(const pm_interrupt *interrupt, pa
   return PAIMON_OK;
 }
 
-/* Sets this thread's current interrupt, or clears it if given NULL, and returns the previous one
- * for the caller to restore. It serves code that waits but is not passed an interrupt, such as a
- * request to a server. */
+/* Sets the callback that pm_io_check calls on this thread, or none if NULL. Returns the previous
+ * one, for the caller to restore. This way even code that is passed no pm_interrupt, such as a
+ * request to a server, can be stopped. */
 const pm_interrupt *pm_io_watch(const pm_interrupt *interrupt);
 /* Checks this thread's current interrupt. Code that waits calls this every few milliseconds. */
 paimon_status pm_io_check(paimon_error *err);

@@ -37,7 +37,6 @@ static pm_task **link_to(group *g, const pm_task *task) {
   return link;
 }
 
-/* Lowers the task's `queued` by `runs`, and takes the task off the queue if that leaves 0. */
 static void unqueue(pm_pool *pool, pm_task *task, size_t runs) {
   group *g = &pool->groups[task->kind];
   g->demand -= runs;

@@ -5,7 +5,7 @@
  * A thread that needs the result of a task that has not begun runs the task itself. So tasks may
  * wait for other tasks without deadlock, and everything still works if no thread can start.
  *
- * On the pool's threads, pm_io_check fails once the task is cancelled or the pool is stopped. */
+ * A task on the pool's threads learns that it is cancelled, or the pool stopped, by pm_io_check. */
 #pragma once
 
 #include "engine/base/interrupt.h"
@@ -39,7 +39,7 @@ bool pm_pool_was_forked(const pm_pool *pool);
 typedef struct pm_task {
   paimon_status (*run)(struct pm_task *task, paimon_error *err);
   pm_task_kind kind;
-  bool starts_tasks; /* Set if `run` starts more tasks. Half the threads are kept for those. */
+  bool starts_tasks; /* Set if `run` starts more tasks. Such tasks get only half the threads. */
   atomic_bool cancelled;
   atomic_bool done; /* Set once `run` has returned. `status` and `error` then hold its result. */
   size_t queued;    /* How many calls of `run` are yet to begin. */
@@ -50,7 +50,7 @@ typedef struct pm_task {
 } pm_task;
 
 /* Queues one call of `task->run`. A task may be started again at any time, and several threads may
- * then run it at once. Code that keeps its own queue of jobs gets several workers that way. */
+ * then run it at once. To drain your own queue of jobs with N threads, start one task N times. */
 void pm_task_start(pm_pool *pool, pm_task *task);
 /* Gives the result of a task that was started at most once. It waits for the task, or runs it here
  * if it has not begun. If this thread is interrupted, the task is left for others to finish. */

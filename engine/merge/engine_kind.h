@@ -1,4 +1,5 @@
-/* The interface that each merge engine in engines/ implements. engine.h is the one for callers, and
+/* The interface that each merge engine in engines/ implements. An engine gives each record a "step"
+ * (aggregate/aggregate.h): to skip, add or retract its values. Callers use engine.h, and
  * engine/base/options/merge_engines.h lists the engines. */
 #pragma once
 
@@ -30,7 +31,7 @@ struct pm_engine {
   size_t sequence_group_count;
 };
 
-/* Each record's step for one sequence group. The arrays are NULL if no column of it is read. */
+/* The records' steps for one sequence group's columns. The arrays are NULL if none is read. */
 typedef struct pm_group_steps {
   const pm_sequence_group *group;
   uint32_t newest;      /* The newest record so far, by the group's sequence columns. */
@@ -38,7 +39,7 @@ typedef struct pm_group_steps {
   uint8_t *newer_steps; /* For the `overwritten` columns. Older records are skipped. */
 } pm_group_steps;
 
-/* The plan for a batch of records: a step (see aggregate.h) for each, which starts as PM_SKIP. */
+/* The plan for a batch of records: a step for each, which starts as PM_SKIP. */
 typedef struct pm_merge_plan {
   const pm_engine *engine;
   const pm_records *records;
@@ -59,5 +60,5 @@ typedef struct pm_engine_kind {
                         uint32_t end, paimon_error *err);
 } pm_engine_kind;
 
-/* Gives the record `row` the step PM_SEED in every column, which discards the earlier records. */
+/* Makes every column start over from the values of record `row`, discarding earlier records. */
 void pm_merge_seed(const pm_merge_plan *m, uint32_t row);

@@ -8,7 +8,7 @@
 /* Orders two different rows that have equal prefixes. It never returns 0. */
 typedef int (*pm_tie_break)(uint32_t a, uint32_t b, const void *context);
 
-/* Sorts `count` items. `items` must have room for twice as many. */
+/* Sorts `count` items. `items` must have room for twice as many; the second half is scratch. */
 void pm_sort_prefixes(pm_keyed *items, size_t count, pm_tie_break tie_break, const void *context);
 
 /* Fills `order` with the row numbers of `batch`, sorted by its `key` columns, and those of one key

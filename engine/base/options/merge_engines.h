@@ -1,8 +1,8 @@
-/* The registry of merge engines, which are the values of the option `merge-engine`.
+/* The registry of merge engines, which are the rules for combining the records of one primary key
+ * into a row. The option `merge-engine` names one.
  *
  * It is in base/ because scans and schema checks need an engine's flags, and their layers may not
- * call engine/merge/. The row X(id, ...) has its functions in `pm_<id>_engine`, which a file of
- * engine/merge/engines/ defines. */
+ * call engine/merge/. X(id, ...) is implemented by `pm_<id>_engine`, in engine/merge/engines/. */
 #pragma once
 
 #include "engine/base/options/option_table.h"
@@ -18,7 +18,7 @@
 typedef enum pm_merge_flag {
   PM_MERGE_KEEPS_LAST = 1 << 0,   /* A key's newest record replaces all the older ones. */
   PM_MERGE_KEEPS_FIRST = 1 << 1,  /* A key's oldest record stays, and later ones are dropped. */
-  PM_MERGE_TAKES_UPDATE = 1 << 2, /* Writing a row's new values is a way to update the row. */
+  PM_MERGE_TAKES_UPDATE = 1 << 2, /* UPDATE is allowed, and just writes the row's new values. */
 } pm_merge_flag;
 
 /* The row of the registry that `options` choose, or -1 if they name an unknown engine. */

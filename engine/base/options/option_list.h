@@ -558,7 +558,7 @@ OPTION(VISIBILITY_CALLBACK_TIMEOUT, "visibility-callback.timeout", DURATION, "30
        SERVES("visibility-callback.enabled"))
 OPTION(VISIBILITY_CALLBACK_CHECK_INTERVAL, "visibility-callback.check-interval", DURATION, "10 s",
        SERVES("visibility-callback.enabled"))
-/* Paimon 2.1 dropped this option, so it will get no new values. Older tables still have it. */
+/* Paimon 2.1 dropped this option, so `words` will not grow. Older tables still have it. */
 OPTION(MANIFEST_FORMAT, "manifest.format", WORD, "avro", HONOURED, .words = "avro orc parquet",
        .traits = PM_DEFINES_LAYOUT | PM_IMMUTABLE)
 OPTION(MANIFEST_COMPRESSION, "manifest.compression", TEXT, "zstd", HONOURED)

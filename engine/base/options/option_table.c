@@ -29,8 +29,8 @@ static bool has_old_key(const pm_option_spec *spec, const char *key) {
   return false;
 }
 
-/* Java hands a file format every key that starts with the format's name, in any letter case. So
- * that no spelling escapes a refusal, a refused key's part before the star matches in any case. */
+/* Java accepts "PARQUET.x" for "parquet.x", and likewise for every file format. So for an option
+ * that we refuse, the part before the star matches in any letter case, lest a spelling slip by. */
 pm_slice pm_opt_name_in(pm_option_id family, const char *key) {
   const pm_option_spec *spec = &pm_option_specs[family];
   const char *star = strchr(spec->key, '*');

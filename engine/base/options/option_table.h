@@ -43,18 +43,18 @@ typedef enum pm_option_operation {
 } pm_option_operation;
 
 typedef enum pm_option_trait {
-  PM_DEFINES_LAYOUT = 1 << 0,  /* It says what the stored files mean, so it cannot be overridden. */
+  PM_DEFINES_LAYOUT = 1 << 0,  /* It says how to interpret the files, so no override is allowed. */
   PM_FIXED_AT_CREATE = 1 << 1, /* It can never be altered. */
   PM_IMMUTABLE = 1 << 2,       /* It cannot be altered once the table has data. */
   PM_STAYS_ON = 1 << 3,        /* It cannot be turned off once the table has data. */
-  PM_NEVER_STORED = 1 << 4,    /* It belongs to one opened table, and no schema may hold it. */
+  PM_NEVER_STORED = 1 << 4,    /* It is given when opening a table; no schema may hold it. */
   PM_OURS = 1 << 5,            /* Java does not know it. */
-  PM_ENCRYPTS = 1 << 6,        /* No message shows its value, and no override clears it. */
+  PM_ENCRYPTS = 1 << 6, /* It asks for encryption. Errors hide it; overrides can't clear it. */
   /* Whether it is refused depends on the table or on other options. So pm_options_allow skips it,
    * and the operation decides for itself and calls pm_opt_refuse. */
   PM_CASE_BY_CASE = 1 << 7,
-  /* Once it is false, no override turns it on, nor does a change to a table that has data. `reason`
-   * says what would go wrong. */
+  /* Once it is false, it cannot be set to true when opening the table, nor by altering a table that
+   * has data. `reason` says what would go wrong. */
   PM_STAYS_OFF = 1 << 8,
 } pm_option_trait;
 
@@ -65,8 +65,8 @@ typedef struct pm_option_spec {
       *old_keys;             /* Read in order when `key` is absent. It is NULL, or ends in NULL. */
   const char *default_value; /* NULL if there is none, or if it depends on the table. */
   const char *words;         /* The values of a PM_OPTION_WORD. */
-  const char *readable;      /* Values besides the default that PM_READING does not refuse. */
-  const char *storable;      /* If not NULL, the only words that we put into a schema. */
+  const char *readable;      /* If refused for PM_READING: other values that we can still read. */
+  const char *storable;      /* If not NULL, the only values that we let a schema be given. */
   const char *reason;        /* The feature that is refused, or why the option is ignored. */
   uint16_t refused_for;      /* Bits of pm_option_operation. */
   uint16_t traits;           /* Bits of pm_option_trait. */
@@ -91,7 +91,7 @@ pm_option_id pm_opt_find(const char *key);
 
 /* ---- Values. `options` may be NULL. ---- */
 
-/* The key and value by which `options` sets the option; the value is NULL if they do not. */
+/* The key (perhaps an older one) and value that `options` have for `id`; a NULL value if none. */
 paimon_option pm_opt_setting(const pm_options *options, pm_option_id id);
 
 /* The value that is given, or NULL. */

@@ -31,7 +31,6 @@ static paimon_status bare_failure(paimon_error *err) {
   return pm_fail(err, PAIMON_IO, "%s", pm_describe_errno(errno).text);
 }
 
-/* Reports errno as the cause of a failed `action`. */
 static paimon_status failure(const char *action, const char *path, paimon_error *err) {
   const paimon_status status = is_missing(errno) ? PAIMON_NOT_FOUND : PAIMON_IO;
   return pm_fail(err, status, "cannot %s '%s': %s", action, path, pm_describe_errno(errno).text);
@@ -222,14 +221,13 @@ static paimon_status make_parents(const char *path, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Reports errno after an attempt to make `path`. */
 static paimon_status failure_to_make(const char *action, const char *path, paimon_error *err) {
   return errno == EEXIST ? pm_fail(err, PAIMON_EXISTS, "'%s' exists already", path)
                          : failure(action, path, err);
 }
 
 paimon_status pm_os_create(pm_os_handle *out, const char *path, paimon_error *err) {
-  enum { ATTEMPTS = 4 }; /* Snapshot expiry may delete a new parent while it is empty. */
+  enum { ATTEMPTS = 4 }; /* Expiry may delete the new, empty parent before we use it. */
   for (int attempt = 1;; attempt++) {
     *out = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (*out >= 0) {

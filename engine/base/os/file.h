@@ -42,8 +42,8 @@ paimon_status pm_os_resolve(char out[PM_PATH_MAX], bool *unreachable, const char
 
 /* ---- Reading ---- */
 
-/* Opens a regular file for reading. Without `follow_links`, it returns PAIMON_UNSUPPORTED and
- * leaves `err` alone if a name in the path is a symbolic link, or if the system cannot tell. */
+/* Opens a regular file for reading. Unless `follow_links`, it returns PAIMON_UNSUPPORTED, leaving
+ * `err` alone, if the path has a symbolic link in it or the kernel cannot check for links. */
 paimon_status pm_os_open(pm_os_handle *out, pm_os_info *info, const char *path, bool follow_links,
                          paimon_error *err);
 /* Reads exactly `size` bytes. Several threads may read one file at once. */
@@ -91,7 +91,7 @@ paimon_status pm_os_directory_open(pm_os_handle *out, bool *is_private, const ch
 /* Opens or makes a file for reading and writing; PM_NO_HANDLE on failure. */
 pm_os_handle pm_os_directory_file(pm_os_handle directory, const char *name);
 /* Reads the first `size` bytes of a file into `to`, and the 8 after them into `trailer`, where the
- * cache keeps a checksum. Sets the file's time of modification to now. */
+ * cache keeps a checksum. Sets the file's modification time to now, to mark it as recently used. */
 bool pm_os_directory_read(pm_os_handle directory, const char *name, void *to, size_t size,
                           uint64_t *trailer);
 /* Writes `bytes` and `trailer` to the file `draft`, and then renames that to `name`. */
@@ -106,5 +106,5 @@ bool pm_os_directory_list(pm_os_handle directory,
 /* Locks a file against other processes, without waiting. On failure, `*busy` says whether the cause
  * is that another has the lock. */
 bool pm_os_try_lock(pm_os_handle file, bool *busy);
-/* Closing the file is not enough: a child that was forked meanwhile would keep the lock. */
+/* Call this before closing a locked file, or a child that was forked meanwhile keeps the lock. */
 void pm_os_unlock(pm_os_handle file);

@@ -60,7 +60,7 @@ typedef enum pm_cpu_feature { PM_CPU_AVX2, PM_CPU_POPCNT, PM_CPU_PCLMUL } pm_cpu
 bool pm_cpu_has(pm_cpu_feature feature);
 
 /* Compiles a static function twice, for `target` and for any processor, and the loader picks one.
- * It picks before a sanitizer is ready, so sanitized builds get only the portable form. */
+ * The picking code would run before a sanitizer is ready, so sanitized builds compile it once. */
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && \
     !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define PM_ALSO_COMPILE_FOR(target) __attribute__((target_clones(target, "default")))

@@ -59,7 +59,7 @@ void pm_lock_around_forks(void (*lock)(void), void (*unlock)(void)) {
   pthread_atfork(lock, unlock, unlock);
 }
 
-static unsigned fork_depth; /* Changes only while the process has one thread. */
+static unsigned fork_depth; /* Needs no lock: only a new, single-threaded child changes it. */
 
 static void count_fork(void) {
   fork_depth++;

@@ -5,9 +5,9 @@
 
 #include "engine/data/vector/vector.h"
 
-/* Chooses the Paimon type for `schema`. Times get milliseconds, fixed lists of numbers become
- * VECTORs, unsigned integers widen, a dictionary takes its values' type, and the null type becomes
- * BIGINT. Fields get the ids that Java gives the columns of a new table. */
+/* Chooses the Paimon type for `schema`. A time finer than milliseconds becomes TIME(3), a fixed
+ * list of numbers a VECTOR, and the null type BIGINT. Unsigned integers widen, and a dictionary
+ * takes its values' type. Fields get the ids that Java gives the columns of a new table. */
 paimon_status pm_arrow_type(const paimon_type **out, pm_arena *arena,
                             const struct ArrowSchema *schema, paimon_error *err);
 

@@ -7,7 +7,7 @@
 #include "engine/data/type/type_text.h"
 #include "engine/data/variant/variant.h"
 
-/* One array, checked, and the type that it is to become. */
+/* An Arrow array that has been checked, with the Paimon type to which it is being converted. */
 typedef struct source {
   const struct ArrowArray *array;
   pm_arrow_format format;
@@ -16,7 +16,7 @@ typedef struct source {
   const uint8_t *validity;
   struct source *dictionary;
   struct source *children; /* One for each field of the type. */
-  /* The offset of the struct that Arrow puts between a map and its keys and values. */
+  /* For a map, Arrow wraps the keys and values in a struct array. This is that array's `offset`. */
   int64_t entries_offset;
 } source;
 

@@ -27,7 +27,7 @@ typedef struct pm_kernels {
   void (*unpack)(uint32_t *to, const uint8_t *from, unsigned bits, size_t count);
   /* The largest of the numbers, or 0 if there are none. */
   uint32_t (*largest)(const uint32_t *numbers, size_t count);
-  /* Fills `count` slots, each with the next value of `from` if its bit is set, or else zero. */
+  /* Spreads values over `count` rows: a row takes the next of `from` if valid, and 0 if NULL. */
   void (*expand)(void *to, const void *from, size_t width, const uint8_t *validity, size_t count);
   void (*widen)(pm_int128 *to, const int64_t *from, size_t count);
 } pm_kernels;
@@ -42,7 +42,7 @@ const pm_kernels *pm_best_kernels(void);
 void pm_gather_values(void *to, const void *from, size_t width, const uint32_t *indexes,
                       size_t count);
 
-/* Like `expand`, but in place. `dense` is the number of values, which start at the front. */
+/* Like `expand`, but in place. At first, the `dense` non-NULL values are packed at the front. */
 void pm_spread_in_place(void *values, size_t width, size_t dense, const uint8_t *present,
                         size_t count);
 

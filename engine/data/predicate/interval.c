@@ -118,8 +118,8 @@ size_t pm_intervals_unite(pm_interval *intervals, size_t count, paimon_layout la
 }
 
 /* Sorts the lower and the upper bounds separately. One leaf's intervals do not overlap, so a value
- * is in all the leaves where the intervals that have begun outnumber those that have ended by
- * `sets`. That holds from lower bound i to upper bound i - (`sets` - 1). */
+ * is in every leaf exactly if `sets` intervals contain it. At lower bound i, i + 1 intervals have
+ * begun. `sets` of them are still open until upper bound i + 1 - `sets` is passed. */
 size_t pm_intervals_intersect(pm_interval *intervals, pm_interval *scratch, size_t count,
                               size_t sets, paimon_layout layout) {
   pm_copy(scratch, intervals, count * sizeof *intervals);

@@ -1,4 +1,4 @@
-/* Union and intersection of the intervals in a predicate's leaves. */
+/* Union and intersection of intervals, which are how a filter (predicate.h) lists its values. */
 #pragma once
 
 #include "engine/data/predicate/predicate.h"
@@ -20,6 +20,6 @@ bool pm_interval_is_whole(const pm_interval *interval, paimon_layout layout);
  * ascending and disjoint, at the start of the array, and return its length. Adjacent points, such
  * as 1 and 2, stay separate intervals. */
 size_t pm_intervals_unite(pm_interval *intervals, size_t count, paimon_layout layout);
-/* `sets` is the number of leaves whose intervals are in the array. `scratch` holds `count` too. */
+/* The array holds the intervals of `sets` leaves together. `scratch` has room for `count`. */
 size_t pm_intervals_intersect(pm_interval *intervals, pm_interval *scratch, size_t count,
                               size_t sets, paimon_layout layout);

@@ -39,8 +39,8 @@ typedef struct pm_predicate {
 /* ---- Making ---- */
 
 /* Makes a leaf from intervals in any order, which may overlap, be empty or exceed the layout's
- * range. It copies them, with their bytes. A FLOAT's bounds are rounded inwards, and a bound of
- * zero takes in both zeros. An empty set gives the predicate that holds for no row. */
+ * range. It copies them, with their bytes. For a FLOAT column, each interval shrinks to the floats
+ * within it. A bound of 0 includes both -0.0 and 0.0. An empty set matches no row. */
 paimon_status pm_predicate_leaf(const pm_predicate **out, pm_arena *arena, const pm_leaf *leaf,
                                 paimon_error *err);
 /* Joins predicates with AND or OR. It flattens nested nodes, folds constants, and merges the leaves
@@ -73,7 +73,7 @@ static inline bool pm_predicate_is_false(const pm_predicate *predicate) {
 
 /* Sets `used[c]` for each column c that has a leaf. */
 void pm_predicate_columns(const pm_predicate *predicate, bool *used);
-/* The leaf on `column` that every matching row must satisfy, or NULL. */
+/* Finds a leaf on `column` that is ANDed with the rest of the predicate, or gives NULL. */
 const pm_leaf *pm_predicate_required(const pm_predicate *predicate, size_t column);
 
 /* Whether every value is in the set, leaving NULL aside. */
@@ -86,7 +86,7 @@ bool pm_leaf_is_points(const pm_leaf *leaf);
 
 /* What statistics say of one column in some rows. */
 typedef struct pm_bounds {
-  pm_value min; /* A bound is NULL or NaN if it is unknown. It need not occur in the rows. */
+  pm_value min; /* Each bound is NULL or NaN if unknown. No row need have exactly its value. */
   pm_value max;
   bool may_have_null;
   bool may_have_value;
@@ -94,7 +94,7 @@ typedef struct pm_bounds {
 
 #define PM_UNKNOWN_BOUNDS ((pm_bounds){{.null = true}, {.null = true}, true, true})
 
-/* Checks the NULL count that statistics give for `rows` rows. A negative count means unknown. */
+/* Whether statistics' count of `nulls` is plausible for `rows` rows. Negative means unknown. */
 static inline bool pm_null_count_is_possible(int64_t nulls, int64_t rows, bool nullable) {
   return nulls <= (nullable ? rows : 0);
 }

@@ -111,7 +111,7 @@ bool pm_predicate_may_match(const pm_predicate *predicate, pm_leaf_test test, vo
   return !decisive;
 }
 
-/* Adds to the empty `out` those of `rows` that any child of an OR may match. */
+/* Adds to the empty `out` those of `rows` that may match at least one child of the OR. */
 static paimon_status rows_of_any(pm_ranges *out, const pm_ranges *rows,
                                  const pm_predicate *predicate, pm_leaf_rows leaf_rows,
                                  void *context, paimon_error *err) {

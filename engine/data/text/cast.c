@@ -291,7 +291,6 @@ static bool changes_nothing(const paimon_type *from, const paimon_type *to) {
 
 /* ---- Vectors ---- */
 
-/* Some rows of a vector, with their type. */
 typedef struct span {
   const paimon_vector *vector;
   const paimon_type *type;

@@ -3,8 +3,8 @@
 
 #include "engine/data/vector/vector.h"
 
-/* The type of a column that a bare file (docs/files.md) declares to hold only NULLs. It looks like
- * a BIGINT, but casts recognise it by its address and can turn it into any type. */
+/* The type of a column that a data file outside any table (docs/files.md) declares as always NULL.
+ * Its members are those of BIGINT, but casts recognise its address and turn it into any type. */
 extern const paimon_type pm_type_null;
 
 /* Casts as Java does on reading, in a JVM that runs in UTC. Fields of nested ROWs are matched by
@@ -13,18 +13,18 @@ extern const paimon_type pm_type_null;
 paimon_status pm_cast(paimon_vector **out, const paimon_vector *vector, const paimon_type *from,
                       const paimon_type *to, paimon_error *err);
 
-/* Appends the cast of one scalar that is not NULL. Where there is no rule, or Java throws, it fails
- * with PAIMON_INVALID and appends nothing. */
+/* Appends the cast of one scalar that is not NULL. If Java has no such cast, or throws on this
+ * value, it fails with PAIMON_INVALID and appends nothing. */
 paimon_status pm_cast_append(paimon_vector *out, pm_value value, const paimon_type *from,
                              const paimon_type *to, paimon_error *err);
 
-/* Whether a cast from `from` to `to` uses any of the stored data. It does not if all the fields of
- * a ROW, or of the ROWs in a collection, have been dropped: Java then reads NULL, as for a new
- * column. The exception is a ROW that is marked `outlives_fields`. */
+/* Whether a column stored as `from` is still read once its type is `to`. It is not if every stored
+ * field of its ROW (even a ROW within a list or map) has since been dropped: Java then gives NULL,
+ * as for a new column. A ROW with `outlives_fields` (type.h) is always read. */
 bool pm_cast_keeps_any(const paimon_type *from, const paimon_type *to);
 
 /* Finds the field of the ROW `from` that becomes the field `index` of `to`, or gives PM_ABSENT. */
 size_t pm_cast_source_field(const paimon_type *from, const paimon_type *to, size_t index);
 
-/* Fails as pm_cast does if there is no rule for the pair. */
+/* Fails with pm_cast's error if there is no cast from `from` to `to`. */
 paimon_status pm_cast_check(const paimon_type *from, const paimon_type *to, paimon_error *err);

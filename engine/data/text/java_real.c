@@ -69,7 +69,7 @@ static void subtract(natural *a, const natural *b) {
   }
 }
 
-/* Generates digits. The part still to print is rest / unit, and the allowed error margin / unit. */
+/* The state of printing: rest / unit is still to be printed, and margin / unit may be left off. */
 typedef struct generator {
   natural rest, unit, ten_units, margin;
   int word; /* 32 or 64 if Java uses machine integers for this value, or 0 if it uses big ones. */
@@ -84,8 +84,8 @@ static int64_t wrap(uint64_t value, int word) {
 static int next_digit(generator *g) {
   int digit = 0;
   if (g->word != 0) {
-    /* In machine integers, Java's margin can overflow and excludes its upper edge. Both affect the
-     * last digit, so we do the same. */
+    /* Where Java uses machine integers, its margin can overflow, and an error equal to the margin
+     * counts as too large. Both affect the last digit, so we do the same. */
     const uint64_t rest = g->rest.limbs[0] % g->unit.limbs[0] * 10;
     const int64_t margin = wrap(g->margin.limbs[0] * 10, g->word);
     digit = (int)(g->rest.limbs[0] / g->unit.limbs[0]);

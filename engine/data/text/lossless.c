@@ -40,8 +40,8 @@ static bool holds_every_scalar(const paimon_type *from, const paimon_type *to) {
     case PAIMON_DECIMAL:
       return is_exact_number(from) && from->scale <= to->scale &&
              pm_whole_digits(from) <= pm_whole_digits(to);
-    /* Flink stores text that is longer than its type unless it is told not to, and a cast to any
-     * other length cuts that text. So only a type with no limit is sure to hold it. */
+    /* By default Flink does not enforce VARCHAR(n), so stored text may be longer than n. A cast to
+     * any other length would cut it, so only a type with no limit is sure to keep it. */
     case PAIMON_VARCHAR:
       return to->precision == PM_UNBOUNDED && (pm_type_is_string(from) || is_exact_number(from));
     case PAIMON_VARBINARY:

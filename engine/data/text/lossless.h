@@ -10,7 +10,6 @@
  * id, and those that only one side has do not count. */
 bool pm_cast_is_lossless(const paimon_type *from, const paimon_type *to);
 
-/* One value of a vector, with its type. */
 typedef struct pm_cell {
   const paimon_vector *vector;
   const paimon_type *type;

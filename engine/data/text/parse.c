@@ -27,7 +27,6 @@ static paimon_status takes_no_number(const paimon_type *type, paimon_error *err)
   return pm_invalid(err, "%s does not take a number", pm_type_label_of(type).text);
 }
 
-/* Stores a number as a BOOLEAN or an integer type, and fails if it is out of range. */
 static paimon_status fit_integer(pm_value *out, const paimon_type *type, pm_int128 number,
                                  paimon_error *err) {
   *out = (pm_value){.integer = number};

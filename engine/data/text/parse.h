@@ -22,8 +22,8 @@ bool pm_boolean_word(bool *out, pm_slice text);
 paimon_status pm_bytes_check(const paimon_type *type, pm_slice bytes, paimon_error *err);
 /* Fails if `type` is a VECTOR whose length is not `count`. */
 paimon_status pm_item_count_check(const paimon_type *type, size_t count, paimon_error *err);
-/* Whether NULL is refused as child `index` of a nested type. Apart from NOT NULL, that holds for
- * keys, for the elements of a VECTOR and for the parts of a variant. */
+/* Whether child `index` of a nested type must not be NULL: it is declared NOT NULL, or is a map's
+ * key, a VECTOR's element, or a variant's value or metadata. */
 bool pm_child_is_required(const paimon_type *type, size_t index);
 
 static inline paimon_status pm_null_refused(paimon_error *err) {

@@ -1,9 +1,9 @@
 /* A selection says which parts of a nested value a read wants. It lives in an arena and never
  * changes. A NULL selection stands for the whole value.
  *
- * Streams always carry whole types, so that merging and casting need not know about selections. A
- * file's reader may give NULL for an unwanted field, or leave unwanted entries out of a map or a
- * variant. pm_select then takes the wanted parts from the final rows. */
+ * Batches keep the column's full type until the end of a read, so merging and casting need not know
+ * about selections. A file's reader may give NULL for an unwanted field, or leave unwanted entries
+ * out of a map or a variant. pm_select then takes the wanted parts from the final rows. */
 #pragma once
 
 #include "engine/data/variant/variant_get.h"

@@ -8,7 +8,8 @@
 typedef enum pm_type_names {
   PM_JAVA_NAMES,
   PM_SQLITE_NAMES,
-  /* For definitions that older releases stored: a bare VARCHAR or DECIMAL has Java's size. */
+  /* As PM_SQLITE_NAMES, but a VARCHAR or DECIMAL without a size gets Java's default size. It lets a
+   * table definition that an older release of ours accepted still match its table. */
   PM_SQLITE_NAMES_JAVA_SIZES,
 } pm_type_names;
 

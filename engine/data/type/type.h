@@ -25,8 +25,8 @@ struct paimon_type {
   size_t field_count;
   /* For GEOMETRY and GEOGRAPHY (spatial.h), the type as Paimon spells it; otherwise NULL. */
   const char *spatial;
-  /* Matters for a stored ROW whose fields have all been dropped from the table since. If it is set,
-   * the value reads as a ROW of NULLs, and otherwise as NULL. See pm_cast_keeps_any. */
+  /* Says how a stored ROW is read once all its fields have been dropped from the table: as a ROW of
+   * NULLs if this is set, and otherwise as NULL. See pm_cast_keeps_any. */
   bool outlives_fields;
 };
 

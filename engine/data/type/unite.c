@@ -85,8 +85,8 @@ static bool widen(shape *out, const paimon_type *a, const paimon_type *b) {
          (pm_type_is_binary(a) && pm_type_is_binary(b));
 }
 
-/* Whether every format can read a column of type `own` directly as `united` (see pm_source). The
- * format can then prune by its statistics, which it cannot do for a column that is cast. */
+/* Whether every file reader can itself convert `own` to `united` (pm_source in format.h). That is
+ * better than a cast afterwards, because the reader can still skip data by its statistics. */
 static bool formats_widen(const paimon_type *own, const paimon_type *united) {
   return (pm_type_is_integer(own) && pm_type_is_integer(united)) ||
          (pm_layout_is_real(own->layout) && pm_layout_is_real(united->layout)) ||
@@ -308,8 +308,8 @@ static paimon_status unite_rows(const paimon_type **out, uniter *u, const member
 
 /* ---- Any type ---- */
 
-/* Drops from the list, and gives pm_type_null to, each member that holds no values: it is all NULL,
- * or its file is empty. Those of empty files stay if no file with rows gives a type. */
+/* Unlinks the members that should not affect the united type, and sets theirs to pm_type_null:
+ * those declared always NULL, and those of empty files if a file with rows gives a type. */
 static member *keep_with_values(member *all) {
   bool any_has_rows = false;
   for (const member *m = all; m != NULL; m = m->next) {

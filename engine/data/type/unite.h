@@ -8,8 +8,8 @@
 typedef struct pm_file_type {
   const char *path; /* For messages. */
   const paimon_type *type;
-  /* A program that writes an empty file often guesses its types. So they are used only if no file
-   * with rows has the column. */
+  /* A program that writes an empty file often guesses the types. So an empty file's type for a
+   * column counts only if no file with rows has that column. */
   bool has_rows;
 } pm_file_type;
 

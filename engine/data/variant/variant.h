@@ -9,7 +9,7 @@
 #include "engine/data/text/json_scanner.h"
 #include "engine/data/vector/vector.h"
 
-/* The encoding's primitive type ids, followed by the two containers. A short string is a STRING. */
+/* The encoding's primitive type ids, then the two containers. STRING also covers its short form. */
 typedef enum pm_variant_kind {
   PM_VARIANT_NULL,
   PM_VARIANT_TRUE,
@@ -50,7 +50,6 @@ typedef struct pm_variant_keys {
 
 paimon_status pm_variant_keys_open(pm_variant_keys *out, pm_slice metadata, paimon_error *err);
 
-/* One value within a variant. */
 typedef struct pm_variant {
   pm_variant_kind kind;
   pm_slice whole;   /* All of its bytes. */
@@ -102,7 +101,7 @@ typedef struct pm_variant_mark {
   size_t first_item;
 } pm_variant_mark;
 
-/* Writes a value of fixed size, from the low bytes of `payload`. */
+/* Writes a scalar of fixed size, whose value is the first `size` bytes at `payload`. */
 void pm_variant_put(pm_variant_writer *writer, pm_variant_kind kind, const void *payload,
                     size_t size);
 void pm_variant_put_integer(pm_variant_writer *writer, int64_t value);

@@ -77,8 +77,8 @@ paimon_status pm_variant_member(pm_variant_writer *writer, pm_slice key, paimon_
   return check(writer, err);
 }
 
-/* Ranks a byte of UTF-8 so that keys sort in UTF-16 order, in which Java searches them. There,
- * U+E000 to U+FFFF come after all other characters. */
+/* Java searches an object's keys in UTF-16 order, in which U+E000 to U+FFFF come last. So this
+ * ranks their first UTF-8 bytes, 0xEE and 0xEF, above all other bytes. */
 static int key_rank(uint8_t byte) {
   return byte == 0xEE || byte == 0xEF ? byte + 0x100 : byte;
 }

@@ -18,7 +18,6 @@ static size_t count_members(pm_slice data, bool runs) {
   return end <= PM_CONTAINER_SPAN && data.size % width == 0 ? count : 0;
 }
 
-/* Whether `data` is well-formed and has exactly `cardinality` members. */
 static bool is_valid(const pm_container *container) {
   const pm_slice data = container->data;
   if (container->form == PM_CONTAINER_BITS) {

@@ -12,7 +12,7 @@
 enum {
   PM_ROARING_COOKIE_WITHOUT_RUNS = 12346,
   PM_ROARING_COOKIE_WITH_RUNS = 12347,
-  /* A bitmap with run containers has a table of offsets only from this many containers on. */
+  /* A bitmap with run containers has no table of offsets if it has fewer containers than this. */
   PM_ROARING_FEWEST_WITH_OFFSETS = 4,
 };
 

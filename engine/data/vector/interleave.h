@@ -8,8 +8,8 @@ typedef struct pm_place {
   uint32_t row;
 } pm_place;
 
-/* Copies the rows at `places`, of which there must be at least one. The sources must have the same
- * layout and children. A source that no place names may be NULL. */
+/* Row i of the result is a copy of row `places[i].row` of `sources[places[i].source]`. `count` is
+ * at least 1. The sources must have the same layout and children; an unused one may be NULL. */
 paimon_status pm_vector_interleave(paimon_vector **out, const paimon_vector *const *sources,
                                    size_t source_count, const pm_place *places, size_t count,
                                    paimon_error *err);

@@ -1,6 +1,6 @@
-/* Fast paths for appending common values to a builder's vector. A function returns false, having
- * appended nothing, if the value is unusual or the vector is full. The caller then takes the
- * general path, which parses, checks and grows. */
+/* Fast paths with which paimon_builder (vector_builder.c) appends numbers, dates and ASCII text to
+ * a vector. Each pm_store_ function returns false, having appended nothing, if the vector is full
+ * or the value needs more checking or converting. The builder then takes its general path. */
 #pragma once
 
 #include "engine/data/text/calendar.h"
@@ -9,8 +9,9 @@
 
 typedef struct pm_shortcuts {
   const paimon_type *type;
-  /* For an integer or decimal type of up to 64 bits, `most` is the largest whole number that fits
-   * and `unit` is how 1 is stored. Other types have -1 and 0, so no number takes the fast path. */
+  /* `most` is the largest whole number that the type holds, and `unit` is the stored form of 1: for
+   * DECIMAL(5, 2), 999 and 100. Only integers and 64-bit decimals have them. Other types get -1 and
+   * 0, which make the range checks below fail. */
   int64_t most;
   int64_t unit;
 } pm_shortcuts;
@@ -26,8 +27,8 @@ static inline void pm_shortcuts_init(pm_shortcuts *out, const paimon_type *type)
   }
 }
 
-/* This stores 8 bytes even for a narrower value. The low bytes come first, and the rest land in
- * unused slots or in the padding. */
+/* Appends a fixed-width value. It always writes 8 bytes, lowest first. For a narrower value, the
+ * extra bytes land harmlessly in later, unused rows or in the spare bytes (PM_PADDING). */
 static inline bool pm_store_word(paimon_vector *vector, int64_t word) {
   if (vector->length == vector->capacity) {
     return false;
@@ -55,8 +56,8 @@ static inline bool pm_store_date(paimon_vector *vector, pm_slice text) {
   if (text.size != 10) {
     return false;
   }
-  /* After the XOR, a digit's byte holds its value and a dash's holds 0. The test below rejects any
-   * other character. */
+  /* XOR with "0000-00-" and "00" turns each digit into its value and each dash into 0. Adding 0x76
+   * then sets a byte's top bit if it is above 9, and adding 0x7F if it is above 0. */
   const uint64_t head = pm_load_le64(text.data) ^ UINT64_C(0x2D30302D30303030);
   const uint64_t tail = pm_load_le16(text.data + 8) ^ 0x3030U;
   if (((head | (head + UINT64_C(0x7F76767F76767676))) & UINT64_C(0x8080808080808080)) != 0 ||
@@ -71,7 +72,7 @@ static inline bool pm_store_date(paimon_vector *vector, pm_slice text) {
          pm_store_word(vector, pm_days_of_date(date));
 }
 
-/* Copies text, and returns the OR of all its bytes in one word. ASCII sets no byte's top bit. */
+/* Copies text. Returns the OR of the words copied, in which a byte's top bit reveals non-ASCII. */
 static inline uint64_t pm_copy_text(uint8_t *to, pm_slice text) {
   uint64_t bits = 0;
   if (text.size >= 8) {

@@ -1,9 +1,9 @@
-/* Copies strings from scattered places into a vector, many at a time. */
+/* Copies strings into a vector in bulk, so that its buffer grows once for many strings. */
 #pragma once
 
 #include "engine/data/vector/vector.h"
 
-/* How many strings a caller should collect for one call of pm_strings_store. */
+/* Callers gather up to this many slices on the stack, and pass them to pm_strings_store. */
 enum { PM_STRING_STEP = 512 };
 
 /* Gives the bytes of a row, or an empty slice for a NULL. */
@@ -13,8 +13,9 @@ static inline pm_slice pm_string_at(const paimon_vector *from, size_t row) {
   return value;
 }
 
-/* Stores `count` strings, at least one, as the rows from `at` on. `to` must be a BYTES vector with
- * no dictionary and with room for those rows, and the strings must lie in other vectors. `more` is
- * the number of strings that will follow in later calls, so that room is made for them too. */
+/* Copies `count` strings, at least one, into the rows of `to` from `at` on. `to` is a BYTES vector
+ * with no dictionary and with capacity for those rows. The strings must lie in other vectors, whose
+ * padding lets us read past their ends. `more` is how many strings later calls will add; it is only
+ * a hint for sizing the buffer. */
 paimon_status pm_strings_store(paimon_vector *to, size_t at, const pm_slice *values, size_t count,
                                size_t more, paimon_error *err);

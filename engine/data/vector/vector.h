@@ -1,10 +1,10 @@
-/* A vector holds the values of one column for a batch of rows. It has Arrow's layout, except that a
+/* A vector holds the values of one column for a batch of rows, laid out as in Arrow except that a
  * boolean takes a byte. A whole batch is a vector of the ROW layout. One owner builds a vector, and
- * may then share it (engine/base/object.h). It knows its layout but not its type, so it may outlive
- * any schema.
+ * may then share it (engine/base/object.h). It records its physical layout, such as INT32, but has
+ * no pointer to its type, such as DATE, so it may outlive any schema.
  *
- * The slot of a NULL holds something harmless: zero, an empty range, or a valid dictionary index.
- * Offsets need not start at 0. */
+ * A NULL row still has a value that is safe to read: zero, an empty range, or a valid dictionary
+ * index. Offsets need not start at 0. */
 #pragma once
 
 #include "engine/base/object.h"
@@ -73,7 +73,7 @@ static inline size_t pm_vector_offset(const paimon_vector *vector, size_t row) {
 pm_value pm_vector_get(const paimon_vector *vector, size_t row);
 /* Orders two rows of one layout as keys are ordered. Nested values compare item by item. */
 int pm_vector_compare(const paimon_vector *a, size_t a_row, const paimon_vector *b, size_t b_row);
-/* The bytes that its rows take in memory, not counting a dictionary. */
+/* The bytes of memory that the vector and its children take, not counting a dictionary. */
 size_t pm_vector_size(const paimon_vector *vector);
 
 /* ---- Making. The caller releases `*out`. ---- */
@@ -92,7 +92,7 @@ paimon_status pm_vector_with_dictionary(paimon_vector **out, const paimon_vector
 /* Makes a batch of `length` rows. The caller then sets its `column_count` columns. */
 paimon_status pm_batch_new(paimon_vector **out, size_t column_count, size_t length,
                            paimon_error *err);
-/* Makes a vector with `value` in all `count` rows. For a nested type it must be NULL. */
+/* Makes a vector with `value` in all `count` rows. If `type` is nested, `value` must be NULL. */
 paimon_status pm_vector_repeat(paimon_vector **out, const paimon_type *type, pm_value value,
                                size_t count, paimon_error *err);
 /* Wraps `count` fixed-width values without copying them. They must be aligned, be followed by

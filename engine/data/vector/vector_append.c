@@ -140,7 +140,6 @@ paimon_status pm_vector_append(paimon_vector *vector, pm_value value, paimon_err
   return PAIMON_OK;
 }
 
-/* Readies `vector` to take `count` rows of `from`. */
 static paimon_status prepare(paimon_vector *vector, const paimon_vector *from, size_t count,
                              paimon_error *err) {
   PM_TRY(pm_vector_reserve(vector, count, err));
@@ -150,7 +149,7 @@ static paimon_status prepare(paimon_vector *vector, const paimon_vector *from, s
   return from->validity == NULL ? PAIMON_OK : pm_vector_need_validity(vector, err);
 }
 
-/* Stores the strings at `start + rows[i]`, or from `start` on if `rows` is NULL. */
+/* Copies the strings in rows `start + rows[i]` of `from`, or `start + i` if `rows` is NULL. */
 static paimon_status copy_strings(paimon_vector *vector, const paimon_vector *from, size_t start,
                                   const uint32_t *rows, size_t count, paimon_error *err) {
   pm_slice values[PM_STRING_STEP];
@@ -164,7 +163,7 @@ static paimon_status copy_strings(paimon_vector *vector, const paimon_vector *fr
   return PAIMON_OK;
 }
 
-/* Stores rows whose offsets point into bytes or children, as rows `at` and on. */
+/* Copies consecutive string or list rows of `from` into the rows of `vector` from `at` on. */
 static paimon_status copy_spans(paimon_vector *vector, size_t at, const paimon_vector *from,
                                 size_t start, size_t count, paimon_error *err) {
   const int32_t *source = PM_VALUES(from, int32_t) + start;

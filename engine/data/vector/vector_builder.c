@@ -17,7 +17,7 @@ struct paimon_builder {
   pm_shortcuts shortcuts;
 };
 
-/* Where a value goes: the column, or something inside it. */
+/* The vector that a value is appended to: the column's own, or a child if the column is nested. */
 typedef struct target {
   paimon_vector *vector;
   const paimon_type *type;
@@ -59,8 +59,8 @@ static paimon_status append_json_text(paimon_builder *builder, target to, pm_sli
   paimon_status status;
   PM_STEP(pm_bytes_check(&pm_type_string, text, err));
   PM_STEP(pm_blame_caller(pm_json_scan(&json, &arena, text, err), err));
-  /* If the whole text is null, it makes a variant that holds JSON's null. A null nested in other
-   * JSON is an SQL NULL, where the type allows one. */
+  /* For a VARIANT, the text "null" must be stored as JSON's null and not as an SQL NULL, so we
+   * forbid the latter here. A null deeper in the JSON is an SQL NULL, where the type allows one. */
   to.required |= to.type->kind == PAIMON_VARIANT;
   PM_STEP(append_json(builder, to, json, err));
 
@@ -386,7 +386,7 @@ paimon_status paimon_builder_finish_batch(paimon_vector **out, paimon_builder *c
   paimon_status status = PAIMON_OK;
   *out = NULL;
   PM_TRY(pm_batch_new(&batch, count, length, err));
-  /* We allocate every builder's next vector first, so that a failure leaves all as they were. */
+  /* Allocate an empty replacement for each builder's vector first, so a failure changes none. */
   for (size_t i = 0; i < count; i++) {
     if (builders[i]->vector->length != length) {
       PM_STEP(pm_invalid(err, "the columns of a batch differ in length"));

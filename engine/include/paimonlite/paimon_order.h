@@ -24,7 +24,7 @@ PAIMON_API size_t paimon_time_sort_key(char *out, const char *text, size_t size)
 /* Makes each reader sort the rows of its splits, in bounded memory. Each item of `columns` is the
  * position of a scalar column in the table's type, or PAIMON_ROW_LOCATOR, and has an item in
  * `flags`. The columns need not be projected, and rows that tie come in the same order under any
- * projection. A builder with an order ignores PAIMON_EXACT_FILTER = 0, and cannot be serialized.
+ * projection. A builder with an order always filters exactly, and cannot be serialized.
  *
  * Any order works. It is cheap if the files are already sorted that way: by the leading columns of
  * PAIMON_SORT_KEY or by the locator, all in one direction. Partition columns, and columns that the

@@ -1,5 +1,6 @@
-/* Reading a table: a read builder says what to read, a scan finds the splits that may hold those
- * rows, and a reader turns splits into batches. */
+/* Reading a table: a read builder says what to read, a scan finds the splits (sets of files) that
+ * may hold those rows, and a reader turns splits into batches. The glossary in docs/architecture.md
+ * explains Paimon's terms, such as snapshot and bucket. */
 #ifndef PAIMONLITE_PAIMON_READ_H
 #define PAIMONLITE_PAIMON_READ_H
 
@@ -72,7 +73,6 @@ PAIMON_API paimon_status paimon_read_builder_new(paimon_read_builder **out,
                                                  const paimon_table *table, paimon_error *err);
 PAIMON_API void paimon_read_builder_free(paimon_read_builder *builder);
 
-/* These return the table that the builder reads, and that table's name. */
 PAIMON_API const paimon_table *paimon_read_builder_table(const paimon_read_builder *builder);
 PAIMON_API const char *paimon_read_builder_table_name(const paimon_read_builder *builder);
 /* Returns the ROW type of the batches that readers will give. It is valid until the builder
@@ -89,9 +89,9 @@ PAIMON_API paimon_status paimon_read_builder_reopen(paimon_read_builder *builder
                                                     paimon_error *err);
 
 /* The next four functions choose the columns to read, and their order. If several have been called,
- * the one that is declared last here wins, whatever the order of the calls. With no columns, a
- * batch has only a row count. The choice never changes the order of rows, and a filter may test a
- * column that is not chosen. An unknown name or id fails with PAIMON_NOT_FOUND. */
+ * a read schema overrides field ids, which override names, which override a projection. With no
+ * columns, a batch has only a row count. The choice never changes the order of rows, and a filter
+ * may test a column that is not chosen. An unknown name or id fails with PAIMON_NOT_FOUND. */
 
 /* `columns` are positions in the table's type. */
 PAIMON_API paimon_status paimon_read_builder_set_projection(paimon_read_builder *builder,
@@ -126,8 +126,8 @@ PAIMON_API paimon_status paimon_read_builder_set_read_schema(paimon_read_builder
 /* Reads only the rows for which `filter` is true, or all if it is NULL. See PAIMON_EXACT_FILTER. */
 PAIMON_API void paimon_read_builder_set_filter(paimon_read_builder *builder,
                                                const paimon_predicate *filter);
-/* Reads only the partitions that match `values`, which pairs partition columns with text or NULL.
- * Each further call adds more partitions. No row of another partition is ever returned. */
+/* Reads only the partitions that match `values`, each of which is a partition column's name and its
+ * value as text, or NULL. Each further call adds more partitions. No other row is ever returned. */
 PAIMON_API paimon_status paimon_read_builder_add_partition(paimon_read_builder *builder,
                                                            const paimon_option *values,
                                                            size_t count, paimon_error *err);
@@ -135,7 +135,7 @@ PAIMON_API paimon_status paimon_read_builder_add_partition(paimon_read_builder *
 PAIMON_API paimon_status paimon_read_builder_set_buckets(paimon_read_builder *builder,
                                                          const int32_t *buckets, size_t count,
                                                          paimon_error *err);
-/* Divides the table into `count` disjoint shards and reads one. Fails if buckets are set. */
+/* Reads only part `index` of `count` disjoint parts of the table. Fails if buckets are set. */
 PAIMON_API paimon_status paimon_read_builder_set_shard(paimon_read_builder *builder, int32_t index,
                                                        int32_t count, paimon_error *err);
 /* Makes each reader stop after `rows` rows, and lets a scan leave out splits that cannot be needed.
@@ -149,7 +149,7 @@ typedef enum paimon_read_switch {
   PAIMON_EXACT_FILTER,
   /* 1 by default: workers decode ahead of the caller. With 0, batches are decoded on demand. */
   PAIMON_PREFETCH,
-  /* The most decoded batches to queue. With 0, the default, only "memory" limits them. */
+  /* The most decoded batches to queue. With 0, the default, only the memory budget limits them. */
   PAIMON_PREFETCH_BATCHES,
   /* How many workers may decode. With 0, the default, the context's "threads" decides. */
   PAIMON_PREFETCH_THREADS,
@@ -247,7 +247,8 @@ PAIMON_API bool paimon_split_is_realtime(const paimon_split *split);
 PAIMON_API paimon_status paimon_split_serialize(paimon_bytes *out, const paimon_split *split,
                                                 paimon_error *err);
 /* Gives a scan that holds that one split. Fails with PAIMON_INVALID unless `builder` has the table,
- * schema and snapshot that the split was planned for, so serialize the planning builder too. */
+ * schema and snapshot that the split was planned for. To get one, serialize the original
+ * builder. */
 PAIMON_API paimon_status paimon_split_deserialize(paimon_scan **out,
                                                   const paimon_read_builder *builder,
                                                   const void *bytes, size_t size,

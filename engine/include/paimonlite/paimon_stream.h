@@ -16,18 +16,18 @@ typedef struct paimon_stream_scan paimon_stream_scan;
  * snapshot, and then the changes after it. */
 typedef enum paimon_startup {
   PAIMON_START_LATEST_FULL,
-  PAIMON_START_COMPACTED_FULL,     /* The last compaction, or else the latest snapshot. */
+  PAIMON_START_COMPACTED_FULL,     /* The last compaction's snapshot, or else the latest. */
   PAIMON_START_FROM_SNAPSHOT_FULL, /* Snapshot `start`, or the earliest if it has expired. */
-  PAIMON_START_LATEST,             /* The changes after the table's snapshot. */
+  PAIMON_START_LATEST,             /* The changes since the table was opened. */
   PAIMON_START_FROM_SNAPSHOT,      /* The changes from snapshot `start` on. */
   PAIMON_START_FROM_TIMESTAMP,     /* The changes from `start` on, in epoch milliseconds. */
 } paimon_startup;
 
-/* The builder's table must have been opened with the suffix $changes, so its first two columns are
- * the snapshot's id and the row kind. A consumer is a name under which the table records a reader's
- * position, and that position overrides `startup`. If `consumer` is NULL, the option consumer-id
- * gives the name. With PAIMON_START_LATEST_FULL, which is Java's default, the options scan.mode,
- * scan.snapshot-id, scan.timestamp and scan.timestamp-millis choose the start. */
+/* Open the builder's table with "$changes" after its location. Each row then starts with its
+ * snapshot's id and its kind, such as insert or delete. A consumer is a name under which the table
+ * records a reader's position, and that position overrides `startup`. If `consumer` is NULL, the
+ * option consumer-id gives the name. With PAIMON_START_LATEST_FULL, Java's default, the options
+ * scan.mode, scan.snapshot-id, scan.timestamp and scan.timestamp-millis choose the start. */
 PAIMON_API paimon_status paimon_stream_scan_new(paimon_stream_scan **out,
                                                 const paimon_read_builder *builder,
                                                 paimon_startup startup, int64_t start,

@@ -32,9 +32,9 @@ PAIMON_API paimon_status paimon_context_get(int64_t *out, paimon_context *contex
  * commits. */
 typedef struct paimon_table paimon_table;
 
-/* `location` is the path or URL of a table's directory, of that directory with a $name suffix for a
- * system table, of one data file, or of a directory of data files. `options` are Paimon's table
- * options, such as "scan.snapshot-id" or "branch", and override the stored ones. */
+/* `location` is the path or URL of a table's directory, of one data file, or of a directory of data
+ * files. Append a suffix such as $snapshots to read a table's metadata as a "system table".
+ * `options`, such as "scan.snapshot-id" or "branch", override the table's stored options. */
 PAIMON_API paimon_status paimon_table_open(paimon_table **out, paimon_context *context,
                                            const char *location, const paimon_option *options,
                                            size_t option_count, paimon_error *err);
@@ -64,9 +64,9 @@ PAIMON_API paimon_status paimon_table_open_with(paimon_table **out, paimon_conte
                                                 const paimon_table_settings *settings,
                                                 paimon_error *err);
 /* Opens the latest state of `table` with the settings that it was opened with, overridden by
- * `settings` unless that is NULL. An option with a NULL value removes an earlier override. For a
- * catalog's "format-table", you cannot set a schema, a branch or another context: the catalog
- * does. */
+ * `settings` unless that is NULL. An option with a NULL value removes an earlier override. For
+ * plain data files that a catalog lists as a "format-table", the schema, branch and context cannot
+ * be set. */
 PAIMON_API paimon_status paimon_table_reopen(paimon_table **out, const paimon_table *table,
                                              const paimon_table_settings *settings,
                                              paimon_error *err);

@@ -27,15 +27,15 @@ typedef struct paimon_upkeep {
   void *context;
 } paimon_upkeep;
 
-/* Compacts every bucket fully, even in a write-only table, which makes all committed rows visible.
- * `*snapshot_id` is the last snapshot that it published, or 0 if there was nothing to do. It has no
- * dry run, and expires nothing. */
+/* Compacts every bucket fully, which makes all committed rows visible. It does so even if the
+ * option `write-only` stops commits from compacting. `*snapshot_id` is the last snapshot that it
+ * published, or 0 if there was nothing to do. It has no dry run, and expires nothing. */
 PAIMON_API paimon_status paimon_table_compact(int64_t *snapshot_id, const paimon_table *table,
                                               const paimon_upkeep *how, paimon_error *err);
 
 /* Removes all but the newest `keep` snapshots, and the files that only the removed ones need. If
- * `keep` is 0, the table's options decide which snapshots go. Snapshots that a consumer still needs
- * stay. Tags and consumers whose retention time has passed are removed too. */
+ * `keep` is 0, the table's options decide which go. Those that a consumer (paimon_stream.h) still
+ * needs stay. Tags and consumers whose retention time has passed are removed too. */
 PAIMON_API paimon_status paimon_table_expire(paimon_text *report, const paimon_table *table,
                                              int64_t keep, const paimon_upkeep *how,
                                              paimon_error *err);

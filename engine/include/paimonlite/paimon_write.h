@@ -1,6 +1,7 @@
 /* Writing a table: a write builder makes writes, each write turns rows into files and lists them in
  * a commit message, and a commit publishes the messages as one snapshot. The snapshot records a
- * "commit user", which names the job, and an "identifier", which numbers that job's commits. */
+ * "commit user", which names the job, and an "identifier", which numbers that job's commits. The
+ * glossary in docs/architecture.md explains dynamic buckets, merge engines and deletion vectors. */
 #ifndef PAIMONLITE_PAIMON_WRITE_H
 #define PAIMONLITE_PAIMON_WRITE_H
 
@@ -64,8 +65,9 @@ typedef struct paimon_write paimon_write;
 /* Lists the files that one write has added and removed, for one commit. */
 typedef struct paimon_commit_message paimon_commit_message;
 
-/* Starts a write. Fails with PAIMON_INVALID if inserting could harm another program's streaming job
- * that is writing the table; see docs/sharing.md. Updates, deletes and overwrites check again. */
+/* Starts a write. Fails with PAIMON_INVALID if our inserts could harm another program's streaming
+ * job, such as Flink's, on the table (docs/sharing.md). Updates, deletes and overwrites check
+ * again. */
 PAIMON_API paimon_status paimon_write_new(paimon_write **out, const paimon_write_builder *builder,
                                           paimon_error *err);
 /* Frees the write, and removes those of its files that are not yet in a commit message. */
@@ -86,8 +88,8 @@ PAIMON_API paimon_status paimon_write_arrow(paimon_write *write, const struct Ar
 PAIMON_API paimon_status paimon_write_batch(paimon_write *write, const paimon_vector *batch,
                                             const int8_t *kinds, int32_t bucket, paimon_error *err);
 
-/* Fails with the reason if the table may ignore an inserted row, or hide it from readers after the
- * commit. Merging a row with others of its key does not count as ignoring it. `*keeps_first` tells
+/* Checks that every inserted row will be readable after the commit, perhaps merged with others of
+ * its key. Fails with the reason if the table's options may drop or hide one. `*keeps_first` tells
  * whether the merge engine is first-row, which drops a row whose key is already in the table. */
 PAIMON_API paimon_status paimon_write_check_keeps_rows(bool *keeps_first, paimon_write *write,
                                                        paimon_error *err);
@@ -103,9 +105,9 @@ PAIMON_API paimon_status paimon_write_overwrite(paimon_write *write, const paimo
                                                 size_t count, paimon_error *err);
 
 /* Writes all buffered rows durably, and gives a message that lists the write's files. The write
- * then forgets its savepoints and views. If it is from a stream builder, it can go on with the rows
- * of the next commit. There is nothing like Java's `waitCompaction`, because a write never
- * compacts: the commit runs any compaction that is due before it returns. */
+ * then forgets its savepoints and its views (paimon_write_view). If it is from a stream builder, it
+ * can go on with the rows of the next commit. There is nothing like Java's `waitCompaction`,
+ * because a write never compacts: the commit runs any compaction that is due before it returns. */
 PAIMON_API paimon_status paimon_write_prepare_commit(paimon_commit_message **out,
                                                      paimon_write *write, paimon_error *err);
 /* Tells whether committing the message would change nothing. */
@@ -113,9 +115,9 @@ PAIMON_API bool paimon_commit_message_is_empty(const paimon_commit_message *mess
 /* Frees the message but leaves its files. To remove them, call paimon_commit_abort first. */
 PAIMON_API void paimon_commit_message_free(paimon_commit_message *message);
 
-/* Serializes a message for the process that commits. From then on, neither the original nor a copy
- * knows whether the other was committed, so the library looks in the table when it needs to know
- * whether their files were published. */
+/* Serializes a message for the process that commits. A message remembers whether it was committed,
+ * but cannot know that of a copy. So from now on the library has to look in the table to learn
+ * whether the files were published; see paimon_commit_abort. */
 PAIMON_API paimon_status paimon_commit_message_serialize(paimon_bytes *out,
                                                          paimon_commit_message *message,
                                                          paimon_error *err);
@@ -129,9 +131,9 @@ PAIMON_API paimon_status paimon_commit_message_deserialize(paimon_commit_message
 /* ---- Reading, updating and deleting within a write ---- */
 
 /* Gives a view: the builder's table with this write's changes so far, which can be read like any
- * table. Later changes do not show in it. Reading it may fail once a rollback or paimon_write_free
- * has removed its files. While nothing changes, each call gives the same handle; free it each
- * time. */
+ * table. Later changes do not show in it. Reading it may fail once paimon_write_free, or rolling
+ * back to a savepoint, has removed its files. Free each result, even if it is the same handle as
+ * the last, as it is while nothing changes. */
 PAIMON_API paimon_status paimon_write_view(paimon_table **out, paimon_write *write,
                                            paimon_error *err);
 
@@ -155,16 +157,16 @@ typedef struct paimon_read_set paimon_read_set;
 
 PAIMON_API paimon_status paimon_read_set_new(paimon_read_set **out, paimon_error *err);
 PAIMON_API void paimon_read_set_free(paimon_read_set *set);
-/* Records the snapshot and the filter of a read. It ignores time travel and reads of metadata or of
- * $changes, and reads that an earlier one in the set already covers. */
+/* Records the snapshot and the filter of a read. It ignores reads of a past snapshot, of $changes
+ * and of metadata such as $files, and reads that an earlier one in the set already covers. */
 PAIMON_API paimon_status paimon_read_set_add(paimon_read_set *set,
                                              const paimon_read_builder *builder, paimon_error *err);
 PAIMON_API size_t paimon_read_set_count(const paimon_read_set *set);
 
-/* With deletion vectors or the merge engine first-row, new rows are hidden until they are
- * compacted. So a commit takes two snapshots, and a writer that dies between them leaves hidden
- * rows. If the handle's snapshot has any, this compacts them and sets `*outdated`; reopen the table
- * to see them. It does nothing to a write-only table. */
+/* With deletion vectors or the merge engine first-row, readers skip new files until they are
+ * compacted. So a commit publishes its files and then a compaction, and a writer that dies between
+ * the two leaves hidden rows. If the handle's snapshot has any, this compacts them and sets
+ * `*outdated`; reopen the table to see them. It does nothing if the option `write-only` is set. */
 PAIMON_API paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table,
                                                   paimon_error *err);
 
@@ -218,16 +220,16 @@ PAIMON_API void paimon_commit_free(paimon_commit *commit);
 
 /* Publishes messages from any writes to the same table as one snapshot, or publishes nothing if
  * they are empty. If another commit takes the snapshot's id first, it tries again. Then, unless the
- * table is write-only, it runs any compaction that is due, as a separate snapshot, and expires old
- * snapshots. A commit from a batch builder can be used only once.
+ * option `write-only` is set, it runs any compaction that is due, as a separate snapshot, and
+ * expires old snapshots. A commit from a batch builder can be used only once.
  *
- * With deletion vectors or first-row, a second snapshot makes all the rows visible. If only that
- * one fails, the result is PAIMON_IO but paimon_commit_snapshot_id is not 0. The rows are then
- * committed and must not be written again; they appear with the next commit.
+ * Some tables need a second snapshot to make the rows visible (see paimon_table_reveal_rows). If
+ * only that one fails, the result is PAIMON_IO but paimon_commit_snapshot_id is not 0. The rows are
+ * then committed and must not be written again; they appear with the next commit.
  *
- * Fails with PAIMON_INVALID if the messages name a file twice, or if two of them may hold the same
- * key, or the same bucket of an append table with buckets. PAIMON_CONFLICT means that this call has
- * published nothing. You also get it if the same user has committed this identifier in the
+ * Fails with PAIMON_INVALID if the messages name a file twice, or if two may hold the same key or,
+ * with buckets but no primary key, write to the same bucket. PAIMON_CONFLICT means that this call
+ * has published nothing. You also get it if the same user has committed this identifier in the
  * meantime, or if anyone has committed a copy of one of the messages. */
 PAIMON_API paimon_status paimon_commit_commit(paimon_commit *commit, int64_t identifier,
                                               paimon_commit_message *const *messages, size_t count,
@@ -239,9 +241,9 @@ PAIMON_API paimon_status paimon_commit_stage(paimon_commit *commit, int64_t iden
                                              paimon_error *err);
 PAIMON_API paimon_status paimon_commit_publish(paimon_commit *commit, paimon_error *err);
 /* These do the work of paimon_commit_publish in three steps. To commit to several tables, run each
- * step on all of them before the next step. The first publishes the snapshot, and is quick. The
- * second makes hidden rows visible, which is needed only if another commit got in between the two
- * snapshots described above. The third compacts and expires. */
+ * step on all of them before the next step. The first is quick: it publishes the snapshot and any
+ * second one that makes the rows visible. If another commit got in the way of that second snapshot,
+ * the next step makes it anew. The last step compacts and expires. */
 PAIMON_API paimon_status paimon_commit_publish_snapshot(paimon_commit *commit, paimon_error *err);
 PAIMON_API paimon_status paimon_commit_reveal_rows(paimon_commit *commit, paimon_error *err);
 PAIMON_API void paimon_commit_run_upkeep(paimon_commit *commit);
@@ -280,11 +282,11 @@ PAIMON_API void paimon_commit_abort(paimon_commit_message *const *messages, size
 PAIMON_API paimon_status paimon_table_was_committed(bool *out, const paimon_table *table,
                                                     const char *user, int64_t identifier,
                                                     paimon_error *err);
-/* Tells whether `user` has by now committed exactly `identifier`. The caller knows that the commit
- * is not in snapshot `after` or earlier, so the search stops there. If later snapshots have
- * expired, it consults each user's highest identifier, which our expiry saves. It fails with
- * PAIMON_NOT_FOUND if that settles nothing: another program expired them, the user has since
- * committed a higher identifier, or `identifier` is PAIMON_BATCH_IDENTIFIER. */
+/* Tells whether `user` has by now committed exactly `identifier`. It searches only the snapshots
+ * newer than `after`. If some of those have expired, it uses the user's highest identifier, which
+ * this library saves when it expires snapshots. It fails with PAIMON_NOT_FOUND if that leaves the
+ * answer open: another program expired them, the user has since committed a higher identifier, or
+ * `identifier` is PAIMON_BATCH_IDENTIFIER. */
 PAIMON_API paimon_status paimon_table_has_commit(bool *out, const paimon_table *table,
                                                  const char *user, int64_t identifier,
                                                  int64_t after, paimon_error *err);

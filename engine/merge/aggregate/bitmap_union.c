@@ -52,8 +52,8 @@ static void merge_runs(pm_buffer *out, const pm_buffer *left, const pm_buffer *r
   }
 }
 
-/* Appends the container's content to `out`, and sets its kind, cardinality and size. When runs take
- * about as much space as an array or bits would, we keep the input's form, as Java does. */
+/* Appends the container's content to `out`, and sets its kind, cardinality and size. It takes the
+ * smallest form. As in Java, a near tie goes to runs if the input `was_runs`. */
 static void encode(pm_buffer *out, pm_union_part *container, const pm_buffer *list, bool was_runs) {
   const run *runs = PM_ITEMS(*list, run);
   const size_t count = PM_ITEM_COUNT(*list, run);

@@ -9,7 +9,9 @@ typedef struct joiner {
   pm_value total; /* The result so far. It points into a record, or at the whole of `built`. */
   pm_buffer built;
   pm_buffer next;
-  pm_map tokens; /* For listagg with `distinct`: each item's last `turn`, which counts joins. */
+  /* For listagg with `distinct`: a token is in the result if it maps to the current `turn`. Raising
+   * `turn` thus empties the set without clearing the map. */
+  pm_map tokens;
   size_t turn;
   pm_bitmap_union bitmaps;
 } joiner;
@@ -46,7 +48,6 @@ static paimon_status append_new_tokens(joiner *j, pm_buffer *out, pm_slice text,
   return PAIMON_OK;
 }
 
-/* Makes the result that was built in `next` the current one, and empties the other buffer. */
 static void swap_buffers(joiner *j) {
   const pm_buffer old = j->built;
   j->built = j->next;

@@ -157,7 +157,7 @@ static paimon_status make_tidy(collector *c, bool by_sequence, paimon_error *err
   return put_all(c, old, has_keys(c->aggregate) && !trusted, by_sequence, INT64_MAX, err);
 }
 
-/* merge_map_with_keytime: the later time wins, and a NULL value removes its key. */
+/* merge_map_with_keytime: a key keeps the value with the later time. A NULL value removes it. */
 static paimon_status put_by_time(collector *c, uint32_t item, paimon_error *err) {
   const paimon_type *row = c->aggregate->field->type->fields[1].type;
   const paimon_vector *values = c->column->children[1];
@@ -220,7 +220,7 @@ static paimon_status add(collector *c, paimon_error *err) {
     return PAIMON_OK;
   }
   if (!keyed) {
-    /* In Java, the NULL rows that were just dropped still count towards the limit. */
+    /* As in Java, NULL rows that make_tidy dropped still count towards `count-limit`. */
     limit -= (int64_t)(untidy_count - c->total.count);
   }
   return put_all(c, c->input, keyed, true, limit, err);
@@ -264,7 +264,7 @@ static paimon_status apply(collector *c, size_t row, uint8_t step, paimon_error 
     return PAIMON_OK;
   }
   load(&c->input, c->column, row);
-  /* Java's collect adds an older record like a newer one, unless `ignore-retract` is set. */
+  /* An older record's items go first. As in Java, collect does so only with `ignore-retract`. */
   if (action == PM_ADD_OLDER &&
       (c->aggregate->function != PM_COLLECT || c->aggregate->ignore_retract)) {
     swap_operands(c);
@@ -333,8 +333,8 @@ static paimon_status prepare(collector *c, pm_arena *arena, const pm_fold *fold,
   c->first_item = pm_vector_offset(c->column, fold->group_starts[0]);
   const size_t count =
       pm_vector_offset(c->column, fold->group_starts[fold->group_count]) - c->first_item;
-  /* `count` places are enough. A record's items could enter `total` twice only if its step combined
-   * PM_SEED with an addition, and no engine gives such a step. */
+  /* `count` places are enough, because each item enters `total` at most once. A step that both
+   * seeds and adds could enter it twice, but no engine gives one. */
   PM_ALLOCATED(c->total.items = PM_NEW(arena, uint32_t, count));
   PM_ALLOCATED(c->input.items = PM_NEW(arena, uint32_t, count));
   PM_ALLOCATED(c->taken = PM_NEW(arena, uint32_t, count));

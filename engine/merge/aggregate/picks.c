@@ -7,7 +7,7 @@ typedef struct picker {
   const paimon_vector *column;
   pm_function function;
   bool started;  /* Whether first_value has taken its value. PM_SEED does not reset this. */
-  bool compared; /* Whether min or max has had to compare two values. */
+  bool compared; /* Whether two values were compared: an error for BLOB and nested types. */
 } picker;
 
 static inline bool is_null(const picker *p, uint32_t row) {

@@ -121,8 +121,8 @@ static age age_of(const pm_merge_plan *m, const pm_group_steps *t, uint32_t row)
   return !dated ? UNDATED : order < 0 ? OLDER : NEWEST;
 }
 
-/* Whether the record may decide if the row exists. If it may, a delete removes the row and an
- * insert brings a removed row back. */
+/* Whether the table's options let this record remove the row, if it is a delete, or bring a removed
+ * row back, if it is an insert. */
 static bool decides_existence(const pm_merge_plan *m, uint32_t row) {
   for (size_t i = 0; i < m->engine->sequence_group_count; i++) {
     if (m->groups[i].group->removes_row && age_of(m, &m->groups[i], row) == NEWEST) {
