@@ -23,8 +23,9 @@ typedef struct text_list {
 typedef struct replan {
   enum { REPLAN_NONE, REPLAN_REQUESTED, REPLAN_PLANNED } stage;
   sqlite3_stmt *statement; /* It may have been finalized, so only compare this pointer. */
-  int steps;               /* The virtual machine steps that its abandoned runs took. */
-  uint64_t epoch;          /* Rises whenever a statement ends with no request to replan. */
+  int steps;               /* SQLite's count of its steps when it was planned again. */
+  /* Rises as a statement ends, unless it is to be replanned. */
+  uint64_t epoch;
 } replan;
 
 typedef struct connection {
@@ -35,7 +36,7 @@ typedef struct connection {
   bool progress;
 
   struct pin *pins;
-  struct pin *idle_pins; /* Pins of earlier statements, kept for reuse; newest first. */
+  struct pin *idle_pins; /* Open tables (see pin.h) kept for later statements; newest first. */
   uint64_t pin_count;
   watcher_state watcher;
   transaction transaction;
@@ -50,7 +51,8 @@ typedef struct connection {
 
   uint64_t plan_count;
   struct table *last_planned;
-  /* The schema and location of each table that this connection created in a fileless schema. */
+  /* The schema name and path of each Paimon table that this connection has created in an in-memory
+   * or temporary schema. Views and triggers may use those even without trust_schema. */
   text_list *created;
   struct mount *mounts;
 } connection;
@@ -61,9 +63,9 @@ void connection_release(void *c);
 
 /* Whether the application has interrupted the connection `c`. It is a callback for the engine. */
 bool connection_interrupted(void *c);
-/* Between these two calls, connection_interrupted runs a statement prepared in advance, and so does
- * not allocate through SQLite. A failed allocation there would fail the current statement, even a
- * COMMIT that has already published its snapshot. */
+/* Call these around a commit. Before SQLite 3.41, connection_interrupted has to run a statement.
+ * These prepare it in advance, because running out of memory while preparing it would make SQLite
+ * fail the COMMIT, even one that has already published its snapshot. */
 paimon_status connection_prepare_poll(connection *c, paimon_error *err);
 void connection_finalize_poll(connection *c);
 

@@ -15,7 +15,7 @@ SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_HOST = 3040000 };
 
-/* What the engine's messages tell a user of SQL to do. */
+/* The SQL wording of the advice in the engine's error messages. */
 static const paimon_advice sql_advice = {
     .compact = "run paimon_compact",
     .rewrite_table =

@@ -1,5 +1,4 @@
-/* The cursor callbacks of a Paimon table. A cursor takes its rows from a scan or from a join
- * index. */
+/* The cursor callbacks of a Paimon table. Rows come from a scan, or a join index (join_index.h). */
 #include "ext/cursor/fast_values.h"
 #include "ext/cursor/plan_state.h"
 #include "ext/module.h"
@@ -17,13 +16,14 @@ typedef struct cursor {
   /* The columns that SQLite has read: column n is bit n % 64. end_scan adds them to `state`. */
   uint64_t asked;
   table *table;
-  pin *pinned; /* The pin that `state` belongs to. */
+  pin *pinned; /* The open snapshot that is being read; it owns `state`. */
   plan_state *state;
   /* A copy of the version argument if it is not an integer, as in t('tag'); otherwise NULL. */
   sqlite3_value *version;
   bool may_update;
-  bool is_unusual; /* `may_update`, or the table hides a column. xColumn tests both at once. */
-  /* The statement is an UPDATE, or a query of 64 or more columns whose colUsed looks like one. */
+  bool is_unusual; /* Set if `may_update` or `hides_last_column` is, so xColumn tests one flag. */
+  /* Every bit of colUsed is set, in a transaction that writes this table. That means an UPDATE,
+   * unless the table has 64 or more columns. */
   bool is_update;
   bool may_read_argument;
   uint64_t examined; /* The columns that only_passes_through has been asked about. */
@@ -36,8 +36,8 @@ typedef struct cursor {
   rounding_guard rounding;
   cell_room room;
   paimon_error error;
-  /* One item for each declared column, then one for the rowid, then an unused one for the last
-   * hidden column. The item of a column that is not being read is all zeros. */
+  /* One item for each declared column, one for the rowid, and a spare, since xColumn also indexes
+   * this by the two hidden columns. The item of a column that is not being read is all zeros. */
   column_values values[];
 } cursor;
 
@@ -116,8 +116,8 @@ static int report(cursor *c, paimon_status status) {
 static paimon_status take_position(cursor *c, paimon_status status) {
   const projection *p = &c->state->projection;
   if (status != PAIMON_OK || (c->probing ? c->probe.at_end : c->scan.batch == NULL)) {
-    /* Tell xUpdate again which pin our rowids refer to. A function in the UPDATE may have run
-     * another scan of this table, which overwrites `rowid_pin`. */
+    /* xUpdate finds the snapshot of a rowid through `rowid_pin`, so set that again. A function in
+     * the UPDATE may have run another scan of this table, and so changed it. */
     if (c->gave_rowids) {
       c->table->rowid_pin = c->pinned->serial;
     }
@@ -140,8 +140,8 @@ static paimon_status find_state(cursor *c, const plan *p, sqlite3_value *version
   pin *pinned = c->pinned;
   plan_state *state =
       version == NULL && pinned == NULL ? plan_state_resume(&pinned, c->table, p) : NULL;
-  /* Unless the query names a version, a cursor keeps its first pin. Its rowids are positions in
-   * that snapshot, and must keep their meaning whatever is written meanwhile. */
+  /* Unless the query names a version, as in t(3), a cursor stays on the snapshot that it first
+   * read. Its rowids are positions in that snapshot, and must keep their meaning despite writes. */
   if (version != NULL || pinned == NULL || pinned->is_time_travel) {
     if (version == NULL) {
       TRY(writer_refuse_hidden_rows(c->table, &c->error));
@@ -176,8 +176,9 @@ static paimon_status filter(cursor *c, plan *p, sqlite3_value **values) {
   TRY(rounding_start(&c->rounding, t, p, values, err));
   const bool writes_paimon = c->rounding.writes_paimon;
   c->room.finds_every_loss = c->fast_values.avoids_decimals = writes_paimon;
-  /* A join index built for a plain read may not record which decimals lose digits, and a write must
-   * know. A function in an INSERT may rerun such a query, so give the plan a new state. */
+  /* A statement that writes Paimon must not round decimals, but a join index built for a plain read
+   * may not record which ones lose digits. One prepared query can run both ways, if a function in
+   * an INSERT calls it. A new serial gives the plan a new plan_state, and so a new index. */
   if (p->writes_paimon != writes_paimon) {
     p->writes_paimon = writes_paimon;
     p->serial = ++t->connection->plan_count;
@@ -275,8 +276,8 @@ static paimon_status give_version(cursor *c, sqlite3_context *context, size_t co
   if (column == c->width && !c->may_read_argument) {
     return refuse_argument(c);
   }
-  /* Give back the tag that chose the version, since SQLite may compare the hidden column with it.
-   * It does so in an OR, for example. */
+  /* For t('tag'), give the tag and not its snapshot id. SQLite may check the hidden column against
+   * the argument, as it does under an OR, and would drop every row if they differed. */
   if (c->version != NULL) {
     sqlite3_result_value(context, c->version);
   } else {

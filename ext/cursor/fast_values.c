@@ -1,12 +1,12 @@
 #include "ext/cursor/fast_values.h"
 
 enum {
-  FEWEST_POOLED_ROWS = 256, /* A smaller batch, as in a lookup, is not worth pooling text for. */
+  FEWEST_POOLED_ROWS = 256, /* A smaller batch does not repay copying text to the text_pool. */
   MOST_ENTRIES = 256,
   ROWS_PER_ENTRY = 16,
 };
 
-/* Returns room for the dictionary entries of the projection's column at `place`, or NULL. */
+/* Returns room for pointers to the dictionary strings of the batch's column `place`, or NULL. */
 static const char **room_for_entries(fast_values *s, const projection *p, size_t place) {
   /* Within one fast_values_choose, only the first call can reallocate. So the pointers that other
    * columns of this batch were given stay valid. */
@@ -67,8 +67,8 @@ static fast_path choose(fast_values *s, column_values *column, const projection 
 void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning) {
   for (size_t place = 0; place < p->count; place++) {
     column_values *column = &values[p->columns[place]];
-    /* The rowid and the first hidden column share the number `width`. When xColumn asks for that
-     * number it means the hidden column, so the rowid must not get a fast path. */
+    /* Our number for the rowid, `width`, is also SQLite's number for the first hidden column. A
+     * fast path for it would make xColumn give the rowid as that column's value. */
     const bool is_there = p->columns[place] < p->width && column->view.length > 0;
     column->path = is_there ? choose(s, column, p, place, scanning) : FAST_NONE;
   }

@@ -11,7 +11,7 @@ enum {
   SPILL_COST = 32,        /* The cost of adding a row to an index on disk. */
   FEWEST_LOOKUPS = 64,    /* An index replaces lookups by key only after this many. */
   KEPT_STATES = 8,        /* A pin keeps this many states that no cursor uses. */
-  MOST_WIDENINGS = 8,     /* After this many plan_state_widen calls, read all of colUsed. */
+  MOST_WIDENINGS = 8,     /* After this many restarts to add a column, read all of colUsed. */
 };
 
 static void state_free(plan_state *state) {
@@ -205,7 +205,8 @@ static paimon_status build_index(plan_state *state, const pushdown *request, boo
 
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
                                         paimon_error *err) {
-  /* Lookups by key are cheaper than an index on disk, unless each one decodes much of a file. */
+  /* A join that looks up keys gets an index on disk only after one in memory did not fit, and the
+   * lookups have decoded more rows than writing it would cost. */
   const bool may_spill = !state->did_lookups ||
                          (state->index_abandoned && state->decoded / SPILL_COST > state->full_scan);
   if (state->index != NULL || !joins(request->plan) || state->filters == 0 ||

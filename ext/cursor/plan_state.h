@@ -1,4 +1,4 @@
-/* What the executions of one query plan on one pinned table have in common: the columns that they
+/* What all xFilter calls for one plan on one open snapshot (a pin) share: the columns that they
  * read, their cost so far, and any join index. It is kept with the pin and not with the cursor,
  * because a correlated subquery opens a new cursor for each outer row. */
 #pragma once
@@ -24,7 +24,7 @@ typedef struct plan_state {
   join_index *index;
   bool index_in_use;      /* Whether the running statement has used the index. */
   uint64_t index_read_in; /* The serial number of the last transaction that used the index. */
-  /* To add columns to the index later: the request that built it, and the added columns. */
+  /* For plan_state_extend_index: the read that built the index, and the columns added since. */
   pushdown indexed;
   sqlite3_value *constants[MOST_TERMS];
   projection extension;
@@ -33,8 +33,8 @@ typedef struct plan_state {
 /* Finds or makes the state. The caller counts itself in `users` while it holds it. */
 paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, const plan *p,
                              bool is_time_travel, paimon_error *err);
-/* A shortcut for pin_get and plan_state_get, for a plan that names no version of the table while
- * nothing has been written. Returns the existing state and sets `*pinned`, or returns NULL. */
+/* A shortcut for pin_get and plan_state_get, for a plan that reads the table's current version.
+ * Returns the state and sets `*pinned`; NULL if there is none, or the transaction has written. */
 plan_state *plan_state_resume(pin **pinned, const table *t, const plan *p);
 void plan_states_free(plan_state *first);
 /* Stops counting the join indexes against the memory budget. They stay for later statements. */
@@ -50,8 +50,8 @@ void plan_state_widen(plan_state *state, size_t column);
 /* Builds `state->index` once the scans of a join have cost as much as building it would. */
 paimon_status plan_state_consider_index(plan_state *state, const pushdown *request,
                                         paimon_error *err);
-/* Call it before each search of the index, which an earlier statement may have built. It counts
- * the index against the memory budget and among the open transaction's reads. */
+/* Call it before each search of the index, which an earlier statement may have built. It charges
+ * the index to the memory budget, and records its rows as read by the transaction (read_sets.h). */
 paimon_status plan_state_record_index(plan_state *state, const pushdown *request,
                                       paimon_error *err);
 /* Call it when SQLite reads a column, `wanted`, that the index lacks. It adds to the index the

@@ -8,7 +8,7 @@
 /* Set `connection`, and leave the rest zero. */
 typedef struct host_poll {
   connection *connection;
-  sqlite3_stmt *idle; /* The dummy statement. Reusing it lets its step count add up. */
+  sqlite3_stmt *idle; /* The dummy statement, reused so its steps add up for the handler. */
   int64_t due;
   uint32_t calls;
 } host_poll;

@@ -29,7 +29,6 @@ static paimon_status check_caller(sqlite3 *db, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Sets one of the extension's own settings, or else one of the engine's. */
 static paimon_status set(connection *c, bool *flag, const char *key, const char *value,
                          paimon_error *err) {
   if (flag == NULL) {
@@ -37,11 +36,10 @@ static paimon_status set(connection *c, bool *flag, const char *key, const char 
   }
   const bool trusted = c->trust_schema;
   TRY(parse_flag(flag, key, value, err));
-  /* A table can tell SQLite whether views may use it only as it connects, so reconnect them. */
+  /* trust_schema decides whether views may use a table, and SQLite can be told only in xConnect. */
   return c->trust_schema != trusted ? connection_reconnect(c, err) : PAIMON_OK;
 }
 
-/* Makes the setting's value the result of the call. */
 static paimon_status get(sql_call *call, const bool *flag, const char *key, paimon_error *err) {
   if (flag != NULL) {
     sqlite3_result_int(call->context, *flag);

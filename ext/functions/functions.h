@@ -25,8 +25,8 @@ typedef paimon_status sql_function_body(sql_call *call, paimon_error *err);
 enum {
   HARMLESS = 1, /* Views and triggers may call it. Otherwise it is SQLITE_DIRECTONLY. */
   DETERMINISTIC = 2,
-  SHOWS_USAGE = 4,      /* A wrong number of arguments gives our usage text, not SQLite's error. */
-  TAKES_DRY_RUN = 8,    /* An extra last argument 'dry_run' sets `how.dry_run`. */
+  SHOWS_USAGE = 4,   /* A wrong number of arguments gives our usage text, not SQLite's error. */
+  TAKES_DRY_RUN = 8, /* A last argument 'dry_run' sets `how.dry_run`: report, but change nothing. */
   OPENS_TO_READ = 16,   /* The dispatcher opens the table that the first argument names. */
   OPENS_TO_CHANGE = 32, /* The same, but it refuses a read-only table or an open transaction. */
   DESPITE_DAMAGE = 64,  /* The table opens even if its newest snapshot is damaged. */
@@ -63,8 +63,8 @@ paimon_status call_misuse(const sql_call *call, paimon_error *err);
 /* Opens `call->opened`, runs the function's body, and closes the table again. */
 paimon_status call_with_table(sql_call *call, paimon_error *err);
 
-/* Finds or starts the open transaction's writer for the table that `name` gives. `function` is the
- * name of the SQL function, for the error when no transaction is open. */
+/* Finds or starts the writer (ext/transaction/writer.h) for the table that `name` gives. `function`
+ * is the name of the SQL function, for the error when no transaction is open. */
 paimon_status writer_named(struct writer **out, connection *c, const char *function,
                            sqlite3_value *name, paimon_error *err);
 

@@ -34,11 +34,12 @@ static paimon_status note_lock(sync_job *job, paimon_status status) {
   return status;
 }
 
-/* Closes the guard. Then commits if `status` is a success, and otherwise undoes everything. */
+/* Finalizes `job->guard`. Then commits if `status` is a success, or else undoes everything. */
 static paimon_status finish(sync_job *job, paimon_status status, paimon_error *err) {
   sqlite3 *db = job->replica.db;
   paimon_error ignored;
-  /* The guard must be closed before we commit, so prepare a spare in case of an interrupt then. */
+  /* SQLite cannot commit while the guard runs. Prepare a second one, to roll back with if an
+   * interrupt comes after the first is closed. */
   sqlite3_stmt *spare;
   const paimon_status prepared =
       prepare_guard(&spare, &job->replica, status == PAIMON_OK ? err : &ignored);
@@ -66,9 +67,9 @@ done:
   return status;
 }
 
-/* Opens the source again, because the copy is ahead of our snapshot. Another connection may have
- * synced a later snapshot since we opened ours, and going back would undo its changes. Or the
- * source may have been rolled back. The latest snapshot is the right one in both cases. */
+/* Opens the Paimon table again, because the copy holds a later snapshot than the one we opened.
+ * Either another connection has just synced, and going back would undo its work, or the Paimon
+ * table has been rolled back. The latest snapshot is the right one in both cases. */
 static paimon_status catch_up(sync_job *job, paimon_error *err) {
   table *t;
   TRY(table_find(&t, job->call->connection, call_text(job->call, 0), err));
@@ -80,7 +81,6 @@ static paimon_status catch_up(sync_job *job, paimon_error *err) {
   return replica_inspect(&job->replica, err);
 }
 
-/* Takes the write lock, and changes the copy. */
 static paimon_status update_copy(sync_job *job, paimon_error *err) {
   replica *r = &job->replica;
   TRY(note_lock(job, host_status(r->db, sqlite3_step(job->guard), err)));
@@ -108,8 +108,8 @@ paimon_status sync_function(sql_call *call, paimon_error *err) {
   STEP(replica_init(r, t, pinned->opened, call_text(call, 1), err));
   STEP(note_lock(&job, replica_inspect(r, err)));
   if (!replica_is_current(r)) {
-    /* A trigger on the copy may write to the source, which frees the pin. A read builder keeps the
-     * open table alive until we are done. */
+    /* A trigger on the copy may write to the Paimon table, which frees `pinned`. We make a read
+     * builder only for its reference, which keeps `r->source` open until we are done. */
     STEP(paimon_read_builder_new(&source_holder, r->source, err));
     job.is_outermost = sqlite3_get_autocommit(c->db);
     STEP(note_lock(&job, replica_create_state(r, err)));

@@ -81,8 +81,6 @@ static paimon_status positive_at(int64_t *out, const sql_call *call, int index, 
   return is_integer && *out > 0 ? PAIMON_OK : call_misuse(call, err);
 }
 
-/* ---- The functions ---- */
-
 paimon_status alter_function(sql_call *call, paimon_error *err) {
   const char *change = call_text(call, 1);
   TRY(paimon_table_alter(call->opened, change != NULL ? change : "", err));

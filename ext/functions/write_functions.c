@@ -13,14 +13,13 @@ paimon_status writer_named(writer **out, connection *c, const char *function, sq
   table *t;
   TRY(table_find(&t, c, text, err));
   if (!t->joined) {
-    /* SQLite calls a table's transaction hooks only after a write to it, so run an empty one. */
+    /* SQLite calls xSync and xCommit only on tables that were written to, so delete no rows. */
     TRY(host_run(c->db, err, "DELETE FROM \"%w\".\"%w\" WHERE 0", t->schema, t->name));
     TRY(table_find(&t, c, text, err));
   }
   return writer_get(out, t, err);
 }
 
-/* Runs the query `members`, and adds the key and the value of each row to `out->options`. */
 static paimon_status read_members(arguments *out, sqlite3 *db, sqlite3_stmt *members,
                                   paimon_error *err) {
   int code;
@@ -95,7 +94,7 @@ paimon_status overwrite_function(sql_call *call, paimon_error *err) {
   STEP(writer_touch(w, err));
   STEP(writer_flush(w, err));
   if (partition.option_count > 0) {
-    w->may_batch = false; /* The engine will refuse a row that belongs to another partition. */
+    w->may_batch = false; /* Rows of other partitions are refused, and must fail at once. */
   }
   STEP(paimon_write_overwrite(w->write, partition.options, partition.option_count, err));
   if (w->overwrite_depth == NOT_YET) {

@@ -16,10 +16,10 @@ static inline uint64_t join_hash_mix(uint64_t hash, uint64_t value) {
 }
 
 /* Gives the number to pass to join_hash_mix for `value`; for an integer that is the integer itself.
- * All spellings of one time give the same number. With TERM_FOLDS in `uses`, ASCII case and
- * trailing spaces are ignored. With TERM_DECIMALS, a whole number counts as an integer however it
- * is written. */
+ * All spellings of one time give the same number. `uses` has the comparison's flags (plan.h): with
+ * TERM_FOLDS, ASCII case and trailing spaces are ignored, and with TERM_DECIMALS, text such as
+ * '5.00' is read as an integer without being rounded to a double first. */
 paimon_status join_key(uint64_t *out, join_hasher *hasher, const cell *value, unsigned uses,
                        paimon_error *err);
-/* Replaces the unscaled integers of a FORM_DECIMAL column with what join_key gives for them. */
+/* Replaces `count` unscaled decimals with what join_key gives for their values as REALs. */
 void join_keys_of_decimals(uint64_t *values, size_t count, int32_t scale);

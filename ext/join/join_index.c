@@ -4,9 +4,9 @@
 enum {
   ROW_OVERHEAD = 12,    /* The bytes that the hash table takes for each row. */
   GUARANTEED_PART = 16, /* An index may always use 1/16 of the budget, whatever others hold. */
-  /* A direct index (see join_table.h) needs a key range of at most this many values per row. */
+  /* A direct index, an array indexed by key, needs max - min to be at most this times the rows. */
   MOST_KEYS_PER_ROW = 4,
-  /* The most rows per key, if a direct index covers only one of several join columns. */
+  /* A direct index on one of several join columns is given up if a key has more rows than this. */
   MOST_CANDIDATES = 8,
   STRIDE = 1024, /* Rows are hashed in blocks of this many, called strides. */
 };
@@ -49,7 +49,7 @@ void join_index_bind(column_values *values, const join_index *index) {
   }
 }
 
-/* Whether the column has the form `shown`, no NULLs, and a layout that view_integers can read. */
+/* Whether the column is shown as `shown`, has no NULLs, and holds integers of at most 64 bits. */
 static bool is_plain(const column_values *column, form shown) {
   return column->view.length > 0 && column->shown == shown && column->view.validity == NULL &&
          column->view.layout <= PAIMON_LAYOUT_INT64;
@@ -82,7 +82,7 @@ static paimon_status column_keys(uint64_t *keys, building *b, const term *t, siz
 static paimon_status hash_rows(uint64_t *hashes, building *b, size_t start, size_t count,
                                paimon_error *err) {
   const plan *p = b->request->plan;
-  /* With a copy, the compiler knows that stores to `hashes` do not change the index. */
+  /* Use a copy, so that the compiler need not reload its members after each store to `hashes`. */
   const join_index index = *b->index;
   if (connection_interrupted(b->request->table->connection)) {
     return fail(err, PAIMON_INTERRUPTED, "interrupted");
@@ -143,7 +143,7 @@ static size_t count_join_terms(size_t *last, const plan *p) {
   return count;
 }
 
-/* Makes the index direct if the column of term `chosen` has integers in a narrow range. */
+/* Makes the index direct (see join_table.h) if term `chosen` is on integers in a narrow range. */
 static void consider_direct(building *b, size_t chosen) {
   const column_values *column = &b->values[b->request->plan->terms[chosen].column];
   const paimon_view *key = &column->view;

@@ -8,8 +8,8 @@
 
 typedef struct join_index join_index;
 
-/* Indexes the rows of `request` by the columns of its TERM_JOINS terms. `p` must outlive the index.
- * Rows that exceed the memory budget go to disk if `may_spill` is set; otherwise `*out` is NULL. */
+/* Indexes the rows of `request` by its join columns (TERM_JOINS). `p` must outlive the index. If
+ * the rows exceed the memory budget, they go to disk with `may_spill`, or else `*out` is NULL. */
 paimon_status join_index_build(join_index **out, const pushdown *request, const projection *p,
                                bool may_spill, paimon_error *err);
 /* Adds the columns of `p` to the index, by reading the same request again. `p` must outlive the
@@ -33,7 +33,7 @@ typedef struct join_probe {
   spill_cursor spilled_extension;
 } join_probe;
 
-/* Moves to the first row for the values of the request's join terms. */
+/* Moves to the first row that may match the outer row, whose values are in `request`. */
 paimon_status join_probe_start(join_probe *probe, const join_index *index, const pushdown *request,
                                paimon_error *err);
 paimon_status join_probe_next(join_probe *probe, paimon_error *err);

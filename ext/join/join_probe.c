@@ -22,8 +22,8 @@ static paimon_status text_hashes_alike(bool *out, join_hasher *hasher, sqlite3_v
   return status;
 }
 
-/* Whether the outer number could equal a text decimal with another hash. '9007199254740993.00'
- * hashes as that integer, but under numeric affinity it is rounded to a neighbouring double. */
+/* Whether a join on a decimal that is shown as text must try every row for this outer number.
+ * '9007199254740993.00' hashes as that integer, but SQLite may round it to match another double. */
 static bool may_match_by_rounding(const pushdown *request, const term *t, const cell *value) {
   const table *joined = request->table;
   const bool has_only_integers = table_column_form(joined, t->column) == FORM_EXACT_DECIMAL &&

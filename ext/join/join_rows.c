@@ -1,8 +1,9 @@
 #include "ext/join/join_rows.h"
 
 enum {
-  STRIDE = 512,         /* The number of integers that are converted at a time. */
-  RECENT_ENTRIES = 256, /* The size of a cache that avoids copying a dictionary entry twice. */
+  STRIDE = 512, /* The number of integers that are converted at a time. */
+  /* The size of add_bytes's cache of strings that it has copied. */
+  RECENT_ENTRIES = 256,
 };
 
 /* A growing array of bytes. Zero-initialised is empty. */
@@ -172,8 +173,7 @@ static paimon_status end_entry(uint32_t *number, held_column *c, paimon_error *e
   return append(&c->offsets, &end, sizeof end, err);
 }
 
-/* Clears `*fits` instead of adding more than `room` bytes, or more than 32-bit offsets can address.
- */
+/* Adds strings or blobs. Clears `*fits` if they exceed `room` bytes, or overflow the offsets. */
 static paimon_status add_bytes(bool *fits, join_rows *rows, held_column *c,
                                const column_values *from, size_t count, int64_t room,
                                paimon_error *err) {

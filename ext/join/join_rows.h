@@ -1,5 +1,5 @@
-/* Stores the rows of a join index that fits in memory. Each column is one array, so a row is just
- * a number and a cursor binds the columns only once. Integers take as few bytes as they need. */
+/* Stores the rows of a join index that fits in memory. Each column is one array, so a cursor points
+ * at the arrays once and then moves by row number. Integers take as few bytes as they need. */
 #pragma once
 
 #include "ext/cursor/projection.h"
@@ -19,7 +19,6 @@ int64_t join_rows_size(const join_rows *rows);
 
 /* Points `values` at the rows; this is valid until more are added. Nested values are JSON text. */
 void join_rows_bind(column_values *values, const join_rows *rows);
-/* Starts to fetch a row into the CPU cache. */
 void join_rows_prefetch(const join_rows *rows, size_t row);
 
 /* Widens `count` values from `start` on to 64 bits. The view's layout must be INT8 to INT64. */

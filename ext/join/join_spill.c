@@ -75,7 +75,7 @@ paimon_status join_spill_finish(join_spill *spill, connection *c, paimon_error *
 
 paimon_status spill_cursor_seek(spill_cursor *cursor, join_spill *spill, const uint64_t *hash,
                                 paimon_error *err) {
-  /* Only one half of the UNION gives rows, and either gives them in the order of insertion. */
+  /* The first half serves a hash, and the second a NULL. Either keeps the order of insertion. */
   static const char select[] =
       "SELECT body, rowid FROM r WHERE hash = ?1 UNION ALL "
       "SELECT body, rowid FROM r WHERE ?1 IS NULL";

@@ -5,8 +5,8 @@
 
 typedef struct join_spill join_spill;
 
-/* The rows will have the columns that `p` has now. `p` must outlive the result. `finds_every_loss`
- * is as in cell_room. */
+/* The rows will have the columns that `p` has now; `p` must outlive the result. With
+ * `finds_every_loss`, each decimal records whether a double would round it (see cell_room). */
 paimon_status join_spill_new(join_spill **out, const projection *p, bool finds_every_loss,
                              paimon_error *err);
 void join_spill_free(join_spill *spill);

@@ -36,7 +36,7 @@ static inline bool has_column(const join_index *part, size_t column) {
   return part != NULL && part->projection->places[column] < part->width;
 }
 
-/* Whether term `i` of the plan goes into the hash. */
+/* Whether the index is keyed on the column of constraint `i` of the plan. */
 static inline bool is_key(const join_index *index, const plan *p, size_t i) {
   return index->direct ? i == index->direct_term : p->terms[i].uses & TERM_JOINS;
 }

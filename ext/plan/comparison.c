@@ -137,7 +137,7 @@ static paimon_status allow_around(choices *c, int op, span ties) {
                      (paimon_literal){.integer = op == GE ? ties.start : ties.end});
 }
 
-/* The same, but it also allows the ties whatever `op` is, so that SQLite gets to check them. */
+/* The same, but the rows equal to the value always pass, since only SQLite can judge those. */
 static paimon_status allow_around_and_ties(choices *c, int op, span ties) {
   return op == NE ? allow_not_null(c) : allow_around(c, op == LT ? LE : op == GT ? GE : op, ties);
 }
@@ -147,8 +147,9 @@ static paimon_status allow_time_text(choices *c, int op, const cell *value, bool
   const span plain = stored_plain_times(c->column->type);
   const span ties = stored_ties_of_text(c->column->type, value, as_prefix);
   const bool below = op == LT || op == LE;
-  /* Outside `plain`, text order is not time order: a year with a sign sorts before any digit, and a
-   * time outside the day can sort anywhere. If any such value might match, allow all. */
+  /* `plain` is the years 0 to 9999, or 00:00 to 24:00. Outside it, text order is not time order: a
+   * signed year sorts before any digit, and a TIME may sort anywhere. If any value outside might
+   * match, allow them all. */
   const bool is_time = paimon_type_kind(c->column->type) == PAIMON_TIME;
   const uint8_t lead = value->size > 0 ? *(const uint8_t *)value->bytes : 0;
   if (below || lead < '0' || (is_time && (op != EQ || ties.start + 1 != ties.end))) {
@@ -187,7 +188,7 @@ static paimon_status allow_real(choices *c, int op, const cell *value) {
   return allow(c, rounding > 0 ? PAIMON_GREATER_OR_EQUAL : PAIMON_GREATER, nearest);
 }
 
-/* Recovers the digits of a literal as the user typed them. `room` must outlive `*out`. */
+/* Gives the digits of a value: those typed, or 15 for a REAL. `room` must outlive `*out`. */
 static bool digits_of(numeric_text *out, printed_real *room, const cell *value) {
   if (value->type == SQLITE_TEXT) {
     return numeric_text_parse(out, value->bytes, value->size);
@@ -200,10 +201,10 @@ static bool digits_of(numeric_text *out, printed_real *room, const cell *value) 
   return numeric_text_parse(out, room->text, strlen(room->text));
 }
 
-/* For a decimal column that is shown as a number. Several stored decimals may round to `number`. If
- * SQLite rechecks the rows, we let all of those through, and xColumn fails on any that must not be
- * rounded. With TERM_OMITTED it does not, so we may have to compare by exact digits. `given` is the
- * SQL value before it got numeric affinity, and `number` the value after. */
+/* For a decimal column that is shown as a number, where several stored decimals may round to
+ * `number`. If SQLite rechecks the rows, we let all of those through, and xColumn fails on any that
+ * must not be rounded. If it does not (TERM_OMITTED), we compare by exact digits in a write, or
+ * where whole digits are at stake. `given` is `number` before it got numeric affinity. */
 static paimon_status allow_decimal(choices *c, const term *t, int op, const cell *number,
                                    const cell *given) {
   const paimon_type *type = c->column->type;
@@ -269,9 +270,9 @@ static paimon_status allow_text(choices *c, const term *t, int op, cell value) {
                     : allow(c, PAIMON_STARTS_WITH,
                             (paimon_literal){.bytes = value.bytes, .size = value.size});
   }
-  /* The value may come from a column with numeric affinity, and we are not told. SQLite then turns
-   * our numeric-looking strings into numbers, which sort below any text. All such strings start
-   * with a character before ':', so for < and <= we allow those too. */
+  /* If the value comes from a column with numeric affinity, which we are not told, SQLite turns
+   * those of our strings that look like numbers into numbers, and they sort below any text. They
+   * all start with a character before ':', so for < and <= we allow every string that does. */
   if (op != EQ && !(t->uses & TERM_CONSTANT)) {
     if (numeric_text_parse(&(numeric_text){0}, value.bytes, value.size)) {
       c->unknown = true;
@@ -284,8 +285,8 @@ static paimon_status allow_text(choices *c, const term *t, int op, cell value) {
   if (!temporal) {
     return allow(c, operator_of(op), (paimon_literal){.bytes = value.bytes, .size = value.size});
   }
-  /* SQLite reports each column of a row-value IN with the collation of the first one. So an
-   * equality that is reported as BINARY may really use paimon_time. */
+  /* In (a, b) IN (...), SQLite reports every column with the collation of the first. So we treat
+   * each equality as if under paimon_time, even one that is reported as BINARY. */
   return op == EQ || (t->uses & TERM_TIMES) ? allow_time(c, op, &value)
                                             : allow_time_text(c, op, &value, false);
 }
@@ -327,8 +328,8 @@ static paimon_status allow_value(choices *c, const term *t, sqlite3_value *given
   if (form_is_number(shown)) {
     return allow_number(c, t, op, &value, &before);
   }
-  /* The column may lack the collation paimon_decimal: it can be declared as a string and hold
-   * decimals in an earlier version of the table. */
+  /* Without the collation paimon_decimal, < and > follow text order, which we cannot filter by.
+   * That happens when a column declared as a string held decimals in the version being read. */
   if (shown == FORM_EXACT_DECIMAL && (op == EQ || (t->uses & TERM_DECIMALS))) {
     return allow_text_decimal(c, t, op, &value);
   }
@@ -394,7 +395,6 @@ done:
  * the value would be. */
 static rowid_range rowids_equal_to(const cell *value) {
   const cell highest = {.type = SQLITE_INTEGER, .integer = INT64_MAX};
-  /* Text and blobs are above every number. */
   if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB ||
       cell_compare_numbers(value, &highest) >= 0) {
     return (rowid_range){INT64_MAX, INT64_MAX};

@@ -18,8 +18,8 @@ typedef struct operand {
 /* Whether the connection compares text by its UTF-8 bytes, as the engine does. */
 bool is_utf8(sqlite3 *db);
 
-/* Makes a predicate that holds for every row that SQLite would accept, and perhaps for others. With
- * TERM_OMITTED it holds for no others. `*out` is NULL if no row can be ruled out. */
+/* Makes a predicate that holds for every row that SQLite would accept. It may hold for others too,
+ * unless SQLite will not recheck them (TERM_OMITTED). `*out` is NULL if no row can be ruled out. */
 paimon_status comparison_predicate(paimon_predicate **out, const operand *column, const term *t,
                                    sqlite3_value *value, paimon_error *err);
 

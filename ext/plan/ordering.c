@@ -24,9 +24,9 @@ static bool orders_alike(const table *t, const paimon_type *type, bool is_last) 
   }
 }
 
-/* Whether an equality fixes the column to one value, so that the order can ignore it. Unless the
- * query is `limited` by a LIMIT, only a constant counts. Any other value may come from a join, and
- * building its join index would then mean sorting the whole table. */
+/* Whether an equality fixes the column to one value, so that the order can ignore it. Without a
+ * LIMIT (`limited`), only a constant counts. Any other value may come from a join. Its join index
+ * would be read without that equality, and ordering those rows would take a full sort. */
 static bool is_fixed(const plan *p, const table *t, size_t position, bool limited) {
   bool fixed = false;
   for (const term *e = p->terms; e < p->terms + p->term_count; e++) {
@@ -54,7 +54,7 @@ static bool take_terms(plan *p, const table *t, const sqlite3_index_info *info) 
       p->order[p->order_count++] = next;
     }
     if (column < 0) {
-      return !plan_names_version(p); /* Time travel inverts rowids, reversing their order. */
+      return !plan_names_version(p); /* The rowids of t(3) are inverted, so they run backwards. */
     }
   }
   return true;
@@ -136,8 +136,9 @@ static bool takes_one_pass(const plan *p, const table *t, sqlite3_value **consta
   return one_pass;
 }
 
-/* Whether reading all rows in order is cheaper than letting SQLite sort them. If a parameter
- * chooses the partitions, we guess: without its value we would read every partition's manifests. */
+/* Whether reading all rows in order is cheaper than letting SQLite sort them. If a parameter picks
+ * the partitions, checking would mean reading every partition's manifests. We then guess yes if a
+ * partition column starts the order or is fixed by an equality, and the rowid does not end it. */
 static bool beats_sorting(const plan *p, const table *t, sqlite3_value **constants) {
   bool chosen_later = false;
   bool apart = p->order[0].column < t->column_count &&
@@ -176,7 +177,7 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
     if (column == t->column_count) {
       continue;
     }
-    /* A key's type never changes, but the table may have been deleted and created again. */
+    /* The plan relies on this column's type, which may differ if the table was created again. */
     const paimon_type *type =
         positions[i] == ABSENT
             ? NULL
@@ -185,12 +186,13 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
         !orders_alike(t, type, i + 1 == p->order_count)) {
       return table_refuse_changed(t, table_column_name(t, column), err);
     }
-    /* Match paimon_time, which compares a stored time outside the day as plain text. */
+    /* A stored TIME may lie outside 00:00 to 24:00, and the collation sorts those by their text. */
     if (paimon_type_kind(type) == PAIMON_TIME) {
       flags[i] |= PAIMON_ORDER_AS_TEXT;
     }
   }
-  /* We accept an order that needs a sort only under a LIMIT, so any sort here may stop early. */
+  /* Without a LIMIT, ordering_choose avoids orders that need a sort. So if the engine does sort,
+   * probably only the first rows are wanted. */
   paimon_read_builder_expect_early_stop(builder);
   return paimon_read_builder_set_order(builder, positions, flags, p->order_count, err);
 }

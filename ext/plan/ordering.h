@@ -8,6 +8,6 @@
  * unknown. */
 void ordering_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants);
 
-/* Gives the builder the plan's order, and the range of rowids that its terms allow. */
+/* Gives the builder the plan's ORDER BY, and the range of rowids that its constraints allow. */
 paimon_status ordering_apply(paimon_read_builder *builder, const pushdown *request,
                              paimon_error *err);

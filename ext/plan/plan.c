@@ -20,7 +20,7 @@ static int column_of(const planning *p, int i) {
   return table_column_number(p->table, p->info->aConstraint[i].iColumn);
 }
 
-/* SQLite's colUsed, with its bits reordered to match table_column_number. */
+/* SQLite's colUsed, in our numbering of columns, which differs if the last one is hidden. */
 static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
   if (!t->hides_last_column) {
     return info->colUsed;
@@ -33,8 +33,8 @@ static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
 }
 
 /* Whether the constraint may come from the ON clause of an outer join, where filtering by it would
- * lose rows. Before SQLite 3.51.1, xBestIndex gets these operators for the left table of a LEFT
- * JOIN as if they stood in WHERE. If it also gets the LIMIT, the query has only one table and is
+ * lose rows. Before SQLite 3.51.1, xBestIndex gets !=, GLOB and NOT NULL for the left table of a
+ * LEFT JOIN as if they stood in WHERE. It gets the LIMIT only in a query of one table, which is
  * safe. Otherwise xFilter has to look for an outer join in the statement's text. */
 static bool may_belong_to_outer_join(const sqlite3_index_info *info, int op) {
   enum { FIRST_MENDED_HOST = 3051001 };
@@ -102,8 +102,8 @@ static bool is_exact(const table *t, size_t column, int collation, sqlite3_value
     return collation == TERM_TIMES && sqlite3_value_type(literal) == SQLITE_TEXT &&
            paimon_type_kind(type) != PAIMON_TIME;
   }
-  /* A real this large may be a long decimal that SQLite has rounded. Let SQLite recheck the rows:
-   * it then calls xColumn, which fails on a decimal that would lose whole digits. */
+  /* A real of 2^53 or more may be a longer number that SQLite has rounded. Let SQLite recheck the
+   * rows: it then calls xColumn, which fails on a decimal that would lose whole digits. */
   const bool is_sparse = sqlite3_value_type(literal) == SQLITE_FLOAT &&
                          decimals_share_double(sqlite3_value_double(literal), 0);
   return form_is_number(shown) && !(form_is_decimal(shown) && is_sparse);

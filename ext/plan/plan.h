@@ -13,7 +13,7 @@
 enum { MOST_TERMS = 32 };
 enum { MOST_ORDER_TERMS = 16 };
 
-/* The flags in a term's `uses`. */
+/* The flags in a term's `uses`. The `paimon_` names are our collations for times and decimals. */
 enum {
   TERM_PUSHED = 1,     /* It becomes a predicate of the engine. */
   TERM_CONSTANT = 2,   /* Its value is in the statement's text. */
@@ -53,7 +53,7 @@ typedef struct findings {
 
 typedef struct plan {
   uint64_t serial;    /* Identifies the plan's plan_state within the connection. */
-  bool writes_paimon; /* rounding_guard's `writes_paimon`. A change renews `serial`. */
+  bool writes_paimon; /* Whether it last ran within a write to Paimon; see rounding.h. */
   uint64_t columns_used;
   /* The term that is an equality on the first column that files are sorted by, or ABSENT. */
   size_t lookup_term;
@@ -73,8 +73,9 @@ void plan_prepare_pushdown(plan *p, const table *t);
 /* Whether SQLite passes the query's LIMIT among the constraints. */
 bool plan_has_limit(const sqlite3_index_info *info);
 /* Whether the query gives the table a version argument, as in t(u.id), that this plan does not get.
- * That happens when CROSS JOIN puts t before u, and such a plan must not run. In an UPDATE, or with
- * 63 or more columns, colUsed does not reveal the argument; xColumn then catches it. */
+ * That happens when CROSS JOIN puts t before u, and the plan would read the wrong version. We tell
+ * from the argument's bit in colUsed. In an UPDATE, or with 63 or more columns, that bit says
+ * nothing, and xColumn reports the error instead. */
 bool plan_misses_argument(const plan *p, const table *t);
 
 /* How SQL spells one of the SQLITE_INDEX_CONSTRAINT_ operators; NULL for one that we never use. */

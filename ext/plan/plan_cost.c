@@ -29,8 +29,8 @@ static bool is_partition_column(const table *t, size_t column) {
   return column < t->column_count && table_key_has(t, PAIMON_PARTITION_KEY, t->columns[column]);
 }
 
-/* Whether to read manifests for an estimate. It is not worth it if a value that is still unknown,
- * such as a key or a partition, may let the query itself read only a few of them. */
+/* Whether to read manifests for an estimate. We do if a constant may rule out files, or for a join.
+ * But if the join's values choose a key or a partition, the query itself may read far fewer. */
 static bool is_worth_reading_manifests(const table *t, const plan *p, sqlite3_value **constants) {
   bool narrowed = false;
   bool joins = false;
@@ -45,7 +45,7 @@ static bool is_worth_reading_manifests(const table *t, const plan *p, sqlite3_va
 
 static statistics gather_statistics(const table *t, const plan *p, sqlite3_value **constants) {
   statistics s = {.rows = t->known_rows >= 0 ? (double)t->known_rows : GUESSED_ROWS};
-  /* If the table has changed, the manifests of `t->declared` are stale: use just the row count. */
+  /* `t->declared` is the table as of xConnect. If it has changed since, use just the row count. */
   if (t->known_rows >= 0 && (!is_worth_reading_manifests(t, p, constants) ||
                              t->known_rows != paimon_table_stored_rows(t->declared))) {
     return s;
@@ -109,8 +109,8 @@ static double share_kept_by_patterns(const sqlite3_index_info *info) {
   return share;
 }
 
-/* Estimates how many rows match one outer row on all the join terms. A wide range from minimum to
- * maximum says little, since the values may be few and scattered, so we then use a guess. */
+/* Estimates how many rows match one outer row on all the join terms. `s->values` is only max - min
+ * + 1, so where that exceeds half the rows it says little, and we use a fixed guess. */
 static double matches(const plan *p, const statistics *s) {
   double rows = s->rows;
   for (size_t i = 0; i < p->term_count; i++) {
@@ -160,7 +160,7 @@ void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
       joins = true;
     } else if (e->uses & TERM_ROWID) {
       rows = is_equality(e->op) ? 1 : rows * 0.4;
-      /* In a primary-key table, finding a rowid means merging the files that overlap its own. */
+      /* With a primary key, finding one row by rowid means merging files, so charge for a scan. */
       tests |= keyed;
     } else if (e->uses & TERM_PUSHED) {
       const bool counted =
@@ -196,8 +196,8 @@ void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
  * even if it needs a scan for each side of an OR. A plan that cannot use the bound, because its
  * value comes from a later table of the join, loses to all others.
  *
- * Otherwise no plan costs less than half of another. One scan then beats a scan for each side of an
- * OR, which would return the changes of a key out of order. */
+ * Within each of these classes, no plan costs less than half of another. So SQLite never splits an
+ * OR into two scans to save cost, which would return the changes of a key out of order. */
 void plan_cost_for_changes(const table *t, sqlite3_index_info *info) {
   bool bounded = false;
   bool missed = false;

@@ -40,9 +40,9 @@ static uint32_t possible_terms(const table *t, plan *p, sqlite3_value **values) 
 }
 
 /* Fills in the plan's `row_values` from the bytecode of the running statements. Sets `*owner` to
- * the statement that runs the plan, or to NULL if that is unclear. EXPLAIN has no bound values, so
- * its listing may lack our plan. If so, and any other plan in it loops over an IN, we assume that
- * all the terms in `possible` do. */
+ * the statement that runs the plan, or to NULL if that is unclear. EXPLAIN prepares a statement
+ * again without its bound values, and may choose other plans. If ours is missing, and another one
+ * loops over an IN, we assume that all the terms in `possible` do. */
 static paimon_status find_row_values(sqlite3_stmt **owner, sqlite3 *db, plan *p, const char *text,
                                      uint32_t possible, paimon_error *err) {
   in_loops all = {0};

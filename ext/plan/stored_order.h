@@ -17,7 +17,7 @@ typedef struct span {
 span stored_ties_of_number(const paimon_type *type, const cell *number);
 /* For a decimal column, compared by all its digits. */
 span stored_ties_of_digits(const paimon_type *type, const numeric_text *digits);
-/* For a date or timestamp column, compared under paimon_time. `key` comes from time_key. */
+/* For a date or timestamp column, under the collation paimon_time. `key` comes from time_key. */
 span stored_ties_of_moment(const paimon_type *type, const cell *key);
 
 /* The stored values that sort the same as text: the years 0 to 9999, or the times of one day. */

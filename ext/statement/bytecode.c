@@ -54,7 +54,7 @@ bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const 
   if (find_edit(db, sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(statement)), vtab) != DOES_NOT_EDIT) {
     return true;
   }
-  /* Trust that answer only if, on this SQLite, find_edit does spot a sample DELETE and UPDATE. */
+  /* Bytecode may change between versions, so trust a no only if we spot these two sample edits. */
   return find_edit(db, sqlite3_mprintf("EXPLAIN DELETE FROM \"%w\".\"%w\"", schema, name), vtab) !=
              EDITS ||
          find_edit(db,
@@ -62,8 +62,8 @@ bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const 
                    vtab) != EDITS;
 }
 
-/* We track the cursors that the bytecode opens on temporary tables, by cursor number modulo this. A
- * trigger's bytecode numbers its cursors from the start again. */
+/* `cursors` is indexed by the bytecode's cursor number modulo this. The bytecode of a trigger
+ * reuses the numbers, so opening a cursor replaces what we knew of that number. */
 enum { MOST_CURSORS = 512 };
 
 typedef struct temporary {

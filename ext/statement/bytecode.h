@@ -13,8 +13,8 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
 bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const char *schema,
                        const char *name);
 
-/* What the bytecode shows about the calls of xFilter for one plan, identified by its idxStr. The
- * masks have a bit for each argument of xFilter. */
+/* What the bytecode shows about the calls of xFilter for one plan, identified by its idxStr. An IN
+ * loop calls xFilter for each value of an IN. The masks have a bit for each argument. */
 typedef struct in_loops {
   bool has_call;
   bool other_call_loops; /* Whether a call with another idxStr has an argument from an IN loop. */

@@ -10,7 +10,7 @@ typedef struct long_number {
   double value;  /* The absolute value, since in SQL a sign is an operator. */
   int64_t scale; /* The number of digits that it needs after the point. */
   bool is_text;  /* It is in quotes, or bound as text. */
-  /* It is a whole number that a double holds exactly, so only printing can round it. */
+  /* It is a whole number that a double holds exactly, so only conversion to text can round it. */
   bool is_whole_double;
 } long_number;
 
@@ -22,7 +22,7 @@ typedef struct long_numbers {
   bool is_incomplete; /* Memory ran out. */
 } long_numbers;
 
-/* Whether the digits are a long number, which no 64-bit integer is. If so, it fills `out`. */
+/* Whether the digits are a long number, and if so fills `out`. A 64-bit integer never counts. */
 bool long_number_of(long_number *out, const numeric_text *digits);
 /* The same for the token at `sql`, which may be unquoted or in single quotes. */
 bool long_number_at(long_number *out, const char *sql);

@@ -1,4 +1,4 @@
-/* The state of one replica_apply, which updates a copy's rows from its source Paimon table. */
+/* The state of paimon_sync as it updates a local table (the copy) from Paimon (the source). */
 #pragma once
 
 #include "ext/cursor/scan.h"
@@ -14,7 +14,8 @@ typedef struct apply_job {
   sqlite3_stmt *statements[STATEMENTS];
   diff_table *diff_table;
   int64_t changed;
-  bool has_surplus; /* Whether a count in `diff_table` was lowered, so rows may need deleting. */
+  /* Whether the copy may have rows that the source lacks. */
+  bool has_surplus;
 
   /* The row of the source that is being visited: where it is in its batch, and its values. */
   column_values *values;
@@ -36,7 +37,6 @@ typedef struct apply_job {
 
 typedef paimon_status (*row_visitor)(apply_job *j);
 
-/* These two drive the progress bar. */
 static inline void begin_stage(apply_job *j, const char *stage, int64_t rows) {
   j->stage = stage;
   j->done = 0;

@@ -36,7 +36,7 @@ paimon_status outbox_count(int64_t *out, const outbox *o, paimon_error *err);
 
 /* Matches the table's columns with the target's by name, and prepares the statements. Call it in
  * each transaction, since another connection may have changed the table. Set `keeps_first` if the
- * target keeps only a key's first row; outbox_insert_row then refuses keys that exist there. */
+ * target ignores rows whose key it has; outbox_insert_row then fails instead of losing one. */
 paimon_status outbox_prepare(outbox *o, bool keeps_first, paimon_error *err);
 
 /* Fails if deleting its rows would make a foreign key delete or change other rows. */

@@ -3,8 +3,8 @@
 #include "ext/sync/retype.h"
 #include "paimonlite/sys/bookmark.h"
 
-/* The format of paimon_sync_state. A copy of version 1 declares decimals of over 15 digits as text.
- * Its stored `shape` differs from today's, so its next sync changes the types of those columns. */
+/* The format of paimon_sync_state. A copy made under version 1 has long decimals as text. It needs
+ * no special code: its `shape` differs from the one we compute, so the next sync retypes them. */
 enum { STATE_VERSION = 2 };
 
 /* ---- The columns and the key that the copy needs ---- */
@@ -50,7 +50,8 @@ done:
   return status;
 }
 
-/* Keys with NULLs, NaNs, signed zeros or nested values may differ in Paimon yet not in SQL. */
+/* Whether the copy can use a key column of this type. With NULLs, NaNs, signed zeros or nested
+ * values, two keys may differ in Paimon but not in SQL. */
 static bool serves_as_key(const paimon_type *type) {
   const form shown = form_of(type, true);
   return !paimon_type_nullable(type) && shown != FORM_REAL && shown != FORM_JSON;

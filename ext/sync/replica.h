@@ -1,6 +1,6 @@
 /* A replica, or copy, is an ordinary SQLite table that paimon_sync keeps equal to a Paimon table,
- * its source. In the copy's schema, paimon_sync_state holds the bookmark of the source's state at
- * the last sync, and paimon_sync_columns each column's field id.
+ * its source. In the copy's schema, paimon_sync_state records which version of the source was last
+ * copied (a paimon_bookmark), and paimon_sync_columns each column's Paimon field id.
  *
  * An empty partial index, the marker, shows that a table is ours. If the user drops the table and
  * creates another with its name, that one lacks the marker. */

@@ -130,7 +130,7 @@ static paimon_status count_source_row(apply_job *j) {
   return diff_table_add(j->diff_table, record_bytes(&j->source_row), j->sign, j->err);
 }
 
-/* ---- Without a key: each row's count is its occurrences in the source minus the copy ---- */
+/* ---- Without a key: count how often each row is in the source, less how often in the copy ---- */
 
 static paimon_status count_copy_row(apply_job *j) {
   j->has_surplus = true;
@@ -195,8 +195,8 @@ static paimon_status attach_source_row(apply_job *j) {
   return diff_table_attach(j->diff_table, source_key(j), record_bytes(&j->source_row), j->err);
 }
 
-/* Reads the current rows of the keys in `j->keys`, with one IN list for each key column. Other
- * combinations of those values may match too, and the diff table ignores them. */
+/* Reads the current rows of the keys in `j->keys`, with one IN list for each key column. That also
+ * finds keys which mix values of different ones, and diff_table_attach ignores those. */
 static paimon_status look_up(apply_job *j) {
   const replica *r = j->replica;
   paimon_error *err = j->err;
@@ -319,8 +319,7 @@ static paimon_status run(apply_job *j) {
     const paimon_status status = note_difference(&noted, j, &read);
     scan_close(&read.scan);
     paimon_table_free(difference);
-    /* Expiry removes a snapshot's files before the snapshot itself, so the changes may be gone.
-     * Then all rows are compared. */
+    /* The last synced snapshot may be expiring, and have lost its files. Then compare all rows. */
     if (status != PAIMON_NOT_FOUND) {
       TRY(status);
     }

@@ -39,7 +39,7 @@ static paimon_status refuse_rounded(const apply_job *j, size_t column, const cel
               j->replica->columns[column].name, print_real(value->real).text, j->replica->name);
 }
 
-/* `visit` may start another read, which changes `j->values`, so each read has its own array. */
+/* `visit` may start another read and change `j->values`, so we set that again for each row. */
 static paimon_status visit_batch(apply_job *j, const source_read *read, column_values *values,
                                  row_visitor visit) {
   const replica *r = j->replica;

@@ -4,7 +4,7 @@
 #include "ext/values/numeric_text.h"
 #include "paimonlite/sys/rows.h"
 
-/* Temporary names for the table's rows and counters. paimon_sync refuses them for a copy. */
+/* Temporary names for the table's rows and for its entries in rename_counters. No copy has them. */
 #define SPARE_TABLE "paimon_sync_rows"
 #define SPARE_COUNTERS "paimon_sync_counters"
 

@@ -13,9 +13,10 @@
  * - Identifiers are random, so copies of a database share one only if they share its batch.
  * - Only a commit with exactly that identifier counts, never a later one.
  *
- * Our expiry remembers the highest identifier of each commit user. A table therefore keeps its user
- * from batch to batch, with identifiers that rise by random amounts, until it finds that a copy of
- * the database has committed as that user. */
+ * A commit is known by its identifier and a writer's name, the commit user. When we expire
+ * snapshots, we keep a record of each user's highest identifier. To keep those records few, a table
+ * keeps its user from batch to batch, with identifiers that rise by random amounts, until it finds
+ * that a copy of the database has committed as that user. */
 #include "ext/functions/functions.h"
 #include "ext/sync/ship_state.h"
 #include "ext/sync/ship_upgrade.h"
@@ -54,7 +55,7 @@ typedef struct step {
 
 /* ---- Choosing a batch ---- */
 
-/* Whether a copy of this database has committed as our user since our last batch. */
+/* Whether a copy of this database has committed under our user name since our last batch. */
 static paimon_status is_user_taken(bool *out, const step *x, paimon_error *err) {
   const paimon_status status = paimon_table_was_committed(out, x->writer->base, x->state.user,
                                                           x->state.last_identifier + 1, err);
@@ -67,8 +68,8 @@ static paimon_status choose_identity(step *x, const outbox *o, paimon_error *err
   unsigned long long random[3];
   TRY(paimon_os_random_bytes(random, sizeof random, err));
   ship_state *state = &x->state;
-  /* Identifiers let a later process recover, which an in-memory database never needs. So it commits
-   * each batch as a new user with PAIMON_BATCH_IDENTIFIER, which expiry does not remember. */
+  /* An in-memory database cannot outlive a crash, so it needs no record of its commits. Each batch
+   * gets a new user and PAIMON_BATCH_IDENTIFIER, an identifier that expiry keeps no record of. */
   const bool lasts = outbox_is_in_file(o);
   bool needs_user = !lasts || state->user[0] == 0 ||
                     state->last_identifier >= PAIMON_BATCH_IDENTIFIER - (2LL << STEP_BITS);
@@ -139,8 +140,8 @@ static paimon_status is_committed(bool *out, const shipment *s, const step *x, p
   if (status != PAIMON_NOT_FOUND) {
     return status;
   }
-  /* The snapshots that would tell have expired, which busy writers can cause even between our two
-   * steps. If this call chose the batch, we take it as not yet committed. */
+  /* The snapshots that would show the commit have expired; busy writers can cause that even between
+   * our two steps. If this call chose the batch, we take it as not yet committed. */
   *out = false;
   const bool is_ours =
       strcmp(s->chosen_user, state->user) == 0 && s->chosen_identifier == state->identifier;
@@ -161,7 +162,7 @@ static paimon_status delete_batch(step *x, const outbox *o, paimon_error *err) {
                 "a trigger deletes other rows of '%s' when one is deleted, so they could be lost",
                 o->name);
   }
-  /* COMMIT would also find a deferred foreign key violation, but would leave the batch pending. */
+  /* Check deferred foreign keys now. If COMMIT found a violation, the batch would stay pending. */
   int violated = 0;
   sqlite3_db_status(o->db, SQLITE_DBSTATUS_DEFERRED_FKS, &violated, &(int){0}, 0);
   if (violated != 0) {
@@ -179,8 +180,8 @@ static paimon_status move_batch(step *x, const outbox *o, paimon_error *err) {
   if (state->identifier != PAIMON_BATCH_IDENTIFIER) {
     TRY(is_user_taken(&is_taken, x, err));
   }
-  /* If the Paimon table has been rolled back, our commit would get too low a snapshot id. A retry
-   * searches only the snapshots after `snapshot_id`, so it would miss the commit. */
+  /* Recovery looks for the commit only after `state->snapshot_id`. If the Paimon table has been
+   * rolled back to before that, our commit could get an id that recovery would not search. */
   if (is_taken || paimon_table_snapshot_id(x->writer->base) < state->snapshot_id) {
     return fail(err, PAIMON_CONFLICT, "%s was changed while rows were shipped to it", o->target);
   }

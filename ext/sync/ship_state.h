@@ -8,14 +8,14 @@ enum { SHIP_USER_SIZE = 48 };
 
 /* Zero-initialised is the state of a table that has never been shipped. */
 typedef struct ship_state {
-  char user[SHIP_USER_SIZE]; /* The commit user, or empty. */
+  char user[SHIP_USER_SIZE]; /* The name under which batches are committed, or empty. */
   int64_t last_identifier;   /* The identifier of the last batch known to be committed. */
 
   /* The pending batch, which may or may not have been committed. It is empty if there is none. */
   ship_batch batch;
   int64_t identifier;
   char *directory;     /* The Paimon table that the batch goes to. */
-  int64_t origin;      /* Identifies that table even if it is moved; see paimon_bookmark. */
+  int64_t origin;      /* That table's creation time, which identifies it even if it is moved. */
   int64_t snapshot_id; /* Its latest snapshot when the batch was chosen. */
 } ship_state;
 

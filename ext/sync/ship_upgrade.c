@@ -3,7 +3,7 @@
 #include "paimonlite/paimon_write.h"
 
 paimon_status ship_upgrade_find(int64_t *last_id, const outbox *o, paimon_error *err) {
-  /* The script shipped the table named outbox. If there is none, the user chose another name. */
+  /* The script's state belongs to the table named outbox. If there is none, take it to be `o`. */
   int64_t found[2];
   *last_id = -1;
   TRY(host_integers(
@@ -58,7 +58,8 @@ done:
   return status;
 }
 
-/* Counts the distinct rows of `FROM <rows>` that the target lacked when the transaction began. */
+/* Counts the distinct rows of `rows`, among the ids in `batch`, that the target lacked when the
+ * transaction began. Both are SQL that can follow FROM. */
 static paimon_status count_absent(int64_t *out, const outbox *o, const paimon_table *target,
                                   const char *rows, const char *batch, paimon_error *err) {
   return host_integers(
@@ -71,7 +72,7 @@ static paimon_status count_absent(int64_t *out, const outbox *o, const paimon_ta
 
 /* Counts the rows of the batch that the target lacks. The target may store a value in another form.
  * So if rows seem to be missing, the batch is inserted, compared as stored, and rolled back. That
- * does not work for a first-row table, which would ignore the inserts. */
+ * does not work if the target keeps only a key's first row, as it would ignore the inserts. */
 static paimon_status count_missing(int64_t *out, const outbox *o, const paimon_table *target,
                                    const char *batch, paimon_error *err) {
   TRY(count_absent(out, o, target, batch, batch, err));
@@ -85,7 +86,7 @@ static paimon_status count_missing(int64_t *out, const outbox *o, const paimon_t
 }
 
 /* Deletes the batch's rows if the target has them. A commit alone is no proof: a copy of the
- * database may have used the same user and identifier. `batch` is SQL that can follow FROM. */
+ * database may have used the same user and identifier. */
 static paimon_status delete_if_shipped(int64_t *deleted, const outbox *o,
                                        const paimon_table *target, int64_t last_id,
                                        const char *batch, paimon_error *err) {

@@ -8,7 +8,7 @@ typedef struct arguments {
   char *location; /* A URL, or an absolute path. */
   /* Options for the engine. Short names such as `tag` have been expanded. */
   paimon_option *options;
-  bool *quoted; /* Whether each option's key was in quotes, which allows a custom option. */
+  bool *quoted; /* Whether each key was in quotes. Only then may an unknown key be stored. */
   size_t option_count;
   char *definition; /* The definitions of columns and keys, or NULL. */
   char *columns;    /* The `columns` option, or NULL. */
@@ -25,5 +25,4 @@ paimon_status arguments_parse(arguments *out, const char *database_file, int cou
 void arguments_release(arguments *args);
 
 void arguments_swap_options(arguments *args, size_t a, size_t b);
-/* Drops all but the first `count` options. */
 void arguments_keep_options(arguments *args, size_t count);

@@ -43,7 +43,7 @@ static size_t attached_count(sqlite3 *db) {
   return count;
 }
 
-/* The user may have detached the schema, and attached a database of their own under its name. */
+/* Whether the mount's schema is still ours. The user may have detached it and reused its name. */
 static paimon_status is_still_attached(bool *out, sqlite3 *db, const mount *m, paimon_error *err) {
   const char *file = sqlite3_db_filename(db, m->schema);
   *out = false;
@@ -205,7 +205,7 @@ static paimon_status refuse_absent(const char *warehouse, const paimon_names *da
     return fail(err, PAIMON_NOT_FOUND, "'%s' has no %s %s%s; name one such as '%s'", warehouse,
                 what, only, is_server ? "" : ".db", paimon_names_at(databases, 0));
   }
-  /* Find the last component NAME.db of the path, if it has one. */
+  /* To suggest a better call, find the last component NAME.db of the path, if it has one. */
   const char *suffix = NULL;
   for (const char *at = warehouse; !is_server && (at = strstr(at, ".db")) != NULL; at++) {
     suffix = at[3] == 0 || at[3] == '/' ? at : suffix;

@@ -3,7 +3,7 @@
 
 #include "ext/connection.h"
 
-/* An attached database of a catalog, and the in-memory schema that lists its tables. */
+/* A "mount": a Paimon database, and the attached in-memory schema that lists its tables. */
 typedef struct mount {
   struct mount *next;
   char *warehouse;

@@ -15,9 +15,9 @@ static paimon_status open_and_declare(creation **made, table *t, const char *dat
   return declare_columns(t, err);
 }
 
-/* For a table in a schema with no file: whether this connection created or attached it. With
- * `creating`, it records the table. Having no file is not enough to trust a schema, since
- * sqlite3_deserialize can load someone else's database into memory. */
+/* Whether this connection created or attached the table, so that views and triggers may use it.
+ * With `creating`, it records the table. Only a schema with no file is asked about, but that alone
+ * earns no trust: sqlite3_deserialize can load someone else's database into memory. */
 static bool is_made_here(connection *c, const char *schema, const char *location, bool creating) {
   for (const text_list *item = c->created; item != NULL; item = item->next) {
     if (strcmp(item->text, schema) == 0 && strcmp(item->text + strlen(schema) + 1, location) == 0) {

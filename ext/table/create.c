@@ -16,7 +16,7 @@ static bool selects(const char *key) {
   return false;
 }
 
-/* force-write is never stored either. Unlike the options above, it allows creating the table. */
+/* force-write (write despite a streaming job) is never stored either, but CREATE may have it. */
 static bool forces_writes(const char *key) {
   return strcmp(key, "force-write") == 0;
 }
@@ -65,14 +65,14 @@ done:
 
 static paimon_status make_or_check(creation **made, table *t, size_t selecting, size_t unstored,
                                    paimon_error *err) {
-  /* Create only if opening fails. A folder of bare data files opens too, so it is left alone. */
+  /* Create only if opening fails. A folder of plain Parquet files, say, opens and is left alone. */
   if (selecting == 0 && open_with(t, 0, err) != PAIMON_OK) {
     const paimon_status status = make(made, t, unstored, err);
     if (status != PAIMON_EXISTS) {
       return status;
     }
   }
-  /* Opening with the options as overrides checks that they agree with the stored layout. */
+  /* The table exists. Opening it with all the options fails if, say, `bucket` contradicts it. */
   TRY(open_with(t, t->args.option_count, err));
   return paimon_table_check_definition(t->declared, t->args.definition, err);
 }

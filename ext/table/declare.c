@@ -38,8 +38,8 @@ static int hidden_suffix(const table *t, const char *stem) {
   return (int)suffix;
 }
 
-/* `SELECT *` on $snapshots gives the columns that Java Paimon 2.0 has, because programs rely on
- * them. The column that 2.1 added is hidden, so a query must name it. */
+/* Java Paimon 2.1 added writer_version to $snapshots. We hide it, so that `SELECT *` keeps giving
+ * the columns of 2.0, which programs rely on. */
 static bool is_hidden(const table *t, size_t column) {
   return t->args.columns == NULL && strcmp(table_column_name(t, column), "writer_version") == 0 &&
          table_is_system(t, "$snapshots");

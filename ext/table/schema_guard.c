@@ -8,7 +8,7 @@
 #include "paimonlite/sys/definition.h"
 #include "paimonlite/sys/os.h"
 
-/* With a $, programs that hide Paimon's system tables, such as t$files, hide the index too. */
+/* The $ makes programs that hide Paimon's system tables, such as t$files, hide this index too. */
 #define INDEX_NAME "paimon$guard"
 
 paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err) {
@@ -62,9 +62,8 @@ done:
 
 typedef enum change { NO_CHANGE, CREATES, DROPS, ALTERS } change;
 
-/* Finds the kind of schema change that is running. SQLite also evaluates the index for
- * integrity_check, REINDEX and ANALYZE, and only the text of the running statements tells these
- * apart. */
+/* Finds the kind of schema change that is running, if any. SQLite also evaluates our index for
+ * integrity_check, REINDEX and ANALYZE, and only the statement's text tells those from a change. */
 static change running_change(sqlite3 *db) {
   for (sqlite3_stmt *s = NULL; (s = host_next_running(db, s)) != NULL;) {
     if (sqlite3_sql(s) == NULL) {
@@ -195,8 +194,8 @@ paimon_status schema_guard_function(sql_call *call, paimon_error *err) {
     ALLOCATED(call_text(call, i));
   }
   const mount *m = find_mount(c, call_text(call, 0));
-  /* A CREATE in another schema also gets here if it reads pragma_integrity_check. We recognise it
-   * by its lack of a write transaction on this schema. */
+  /* A CREATE in another schema can run an integrity check, as in CREATE TABLE ... AS SELECT from
+   * pragma_integrity_check. Allow it: it has no write transaction on this schema. */
   if (m == NULL || m->is_being_listed || sqlite3_txn_state(c->db, m->schema) != SQLITE_TXN_WRITE) {
     return PAIMON_OK;
   }

@@ -10,7 +10,6 @@
 
 #include "ext/connection.h"
 
-/* Sets `*out` to whether the schema has the index. */
 paimon_status schema_guard_exists(bool *out, sqlite3 *db, const char *schema, paimon_error *err);
 
 /* Adds the index to a memory schema that has just been attached. SQLite then reads all of the

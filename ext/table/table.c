@@ -101,8 +101,8 @@ paimon_status table_map_columns(size_t *positions, const table *t, const paimon_
     if (at != ABSENT) {
       const form shown = form_of(paimon_type_field_type(now, at), t->args.exact_decimals);
       const form declared = table_column_form(t, c);
-      /* If the column is declared as a plain string, an earlier version may hold any type that is
-       * shown as text. */
+      /* The SQL type and collation must be as declared. But in time travel, a column declared as a
+       * plain string may have had any type that is shown as text, such as DATE. */
       fits = strcmp(form_declaration(shown), form_declaration(declared)) == 0 &&
              (strcmp(form_collation(shown), form_collation(declared)) == 0 ||
               (is_time_travel && form_collation(declared)[0] == 0));

@@ -34,11 +34,11 @@ typedef struct table {
   /* Each declared column's position in `declared`. */
   size_t *columns;
   size_t column_count;
-  /* Two hidden columns follow the declared ones. The first takes the version argument, as in t(3),
-   * and the one with this number shows the version. At SQLite's column limit, one does both. */
+  /* The number of the hidden column _paimon_version, which shows the snapshot read. It follows
+   * _paimon_argument, which takes the 3 of t(3). At SQLite's column limit, one column does both. */
   size_t version_column;
-  /* Whether the last of `columns` is hidden, as in $snapshots. SQLite gives the 3 of t(3) to the
-   * first hidden column, so we declare it after those two; table_column_number maps it back. */
+  /* Whether the last of `columns` is hidden, as in $snapshots. It is declared after the two above,
+   * since SQLite gives the 3 of t(3) to the first hidden column. See table_column_number. */
   bool hides_last_column;
   bool has_decimals; /* Whether any declared column is a decimal. */
   /* With `columns=`: each declared column's name after AS, or NULL if it has none. */
@@ -53,14 +53,13 @@ typedef struct table {
 
   text_pool texts;
   size_t cursor_count;
-  uint64_t rowid_pin; /* The serial of the pin that the latest rowids came from. */
-  /* The writer that takes this table's rows. It is valid only while `writer_epoch` equals the
-   * transaction's epoch. */
+  uint64_t rowid_pin; /* Which open snapshot (pin.h) the latest rowids refer to, for xUpdate. */
+  /* The writer of this table's rows. It is stale unless `writer_epoch` is the transaction's. */
   struct writer *writer;
   uint64_t writer_epoch;
-  long_numbers numbers; /* The long numbers in the text of `numbers_of`, the last write here. */
+  long_numbers numbers; /* The numbers of over 15 digits in the statement `numbers_of`. */
   statement_mark numbers_of;
-  size_t *sources; /* For each field that the writer takes, its declared column or ABSENT. */
+  size_t *sources; /* For each position in the writer's table, its declared column or ABSENT. */
 } table;
 
 /* How table_open departs from the table's arguments. All zeros gives its latest state. */

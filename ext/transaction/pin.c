@@ -18,7 +18,6 @@ static void pin_free(pin *p) {
   free(p);
 }
 
-/* Frees all but the first `kept` pins of a list. */
 static void cut_list(pin **link, size_t kept) {
   for (; kept > 0 && *link != NULL; kept--) {
     link = &(*link)->next;
@@ -161,7 +160,7 @@ static char *make_key(const arguments *args, paimon_option version) {
   return sqlite3_str_finish(key);
 }
 
-/* A whole REAL counts too, because JavaScript binds every number as one. */
+/* Whether a version is a snapshot id. A whole REAL counts, since JavaScript binds numbers so. */
 static bool is_whole_number(sqlite3_value *value) {
   const int type = sqlite3_value_type(value);
   return type == SQLITE_INTEGER || (type == SQLITE_FLOAT && sqlite3_value_double(value) ==

@@ -17,7 +17,7 @@ typedef struct pin {
   bool knows_directory; /* Whether `directory` has been worked out. */
   char *directory;
   paimon_table *opened;
-  struct plan_state *states; /* What each plan that reads the pin has cached. */
+  struct plan_state *states; /* Each query plan's cached state, such as a join index. */
 } pin;
 
 /* Call these around anything that uses pins. Calls may nest, and pins last until the final
@@ -36,13 +36,12 @@ void pins_retire(connection *c, const paimon_table *changed);
  * NULL, it is the pin of that snapshot id or tag instead. */
 paimon_status pin_get(pin **out, table *t, sqlite3_value *version, paimon_error *err);
 
-/* The same, but without the transaction's own changes. */
+/* The same, but it shows only committed rows. */
 paimon_status pin_get_committed(pin **out, table *t, sqlite3_value *version, paimon_error *err);
 
-/* Whether any cursor uses the pin. */
 bool pin_is_in_use(const pin *p);
-/* Gives the table's directory with links resolved. It gives NULL if the pin cannot be written to,
- * as for an earlier snapshot. */
+/* Gives the table's directory with links resolved, by which writers are matched with pins. It gives
+ * NULL if the pin cannot be written to, as for an earlier snapshot. */
 paimon_status pin_directory(const char **out, pin *p, paimon_error *err);
 /* Returns the part of the key that holds the options. */
 const char *pin_options(const pin *p);

@@ -4,7 +4,7 @@
 #include "ext/transaction/pin.h"
 #include "paimonlite/sys/definition.h"
 
-/* The reads of one table directory. There is one of these for each path that leads to it. */
+/* The reads of one table through the path `given`. Symbolic links may give it several paths. */
 typedef struct reading {
   struct reading *next;
   paimon_read_set *set;
@@ -48,7 +48,7 @@ paimon_status read_sets_add(transaction *x, const paimon_table *opened,
 
 paimon_status read_sets_add_open_cursors(connection *c, paimon_error *err) {
   for (const pin *p = c->pins; p != NULL; p = p->next) {
-    /* A retired pin may predate our own last commit, which would then count as a conflict. */
+    /* An outdated pin may predate our own last commit, which would then count as a conflict. */
     if (p->retired || !pin_is_in_use(p)) {
       continue;
     }

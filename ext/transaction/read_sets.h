@@ -13,9 +13,8 @@ paimon_status read_sets_add(transaction *x, const paimon_table *opened,
 /* Call it when a transaction begins. Each open cursor counts as a read of its whole table. */
 paimon_status read_sets_add_open_cursors(struct connection *c, paimon_error *err);
 
-/* In the next two, `directory` is a result of pin_directory. */
-
-/* Call it at a write. It records that the write may depend on all reads of the table so far. */
+/* Call it at a write to the table in `directory`, which here and below comes from pin_directory. It
+ * records that the write may depend on all reads of that table so far. */
 paimon_status read_sets_precede_write(transaction *x, const char *directory, paimon_error *err);
 /* Makes the commit fail if another commit has changed what was read before the last write. */
 paimon_status read_sets_guard_commit(const transaction *x, const char *directory,

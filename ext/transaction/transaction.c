@@ -39,7 +39,7 @@ int transaction_savepoint(sqlite3_vtab *vtab, int savepoint) {
   connection *c = connection_of(vtab);
   transaction *x = &c->transaction;
   x->depth = savepoint + 1;
-  /* Is this the savepoint that SQLite puts around a statement that may write several rows? */
+  /* Note the savepoint that SQLite puts around a statement that writes; see `statement_depth`. */
   if (x->statement_depth == 0 && has_overwrite(x) && host_next_writing(c->db, NULL) != NULL) {
     x->statement_depth = x->depth;
   }
@@ -132,8 +132,8 @@ static paimon_status publish_all(transaction *x, paimon_error *err) {
                                  unpublished->directory, cause.message)
                           : fail(err, cause.status, "%s", cause.message);
   }
-  /* Run any compaction that readers need in order to see the rows. Go on after a failure, so that
-   * the other tables' rows become visible. */
+  /* Some tables show new rows only after a compaction, so run that now. Go on after a failure, so
+   * that the other tables' rows become visible. */
   for (writer *w = x->writers; w != unpublished; w = w->next) {
     if (w->commit != NULL && paimon_commit_reveal_rows(w->commit, &cause) != PAIMON_OK &&
         status == PAIMON_OK) {
@@ -143,8 +143,8 @@ static paimon_status publish_all(transaction *x, paimon_error *err) {
   return status;
 }
 
-/* Moves the writers to the finished list. It retires their pins, which an open cursor would
- * otherwise keep in use, so that the next statement sees the new snapshot. */
+/* Moves the writers to the finished list. It marks the open snapshots of their tables as outdated,
+ * or else an open cursor would keep the next statement from seeing the commit. */
 static void finish_writers(connection *c) {
   transaction *x = &c->transaction;
   while (x->writers != NULL) {
@@ -173,7 +173,7 @@ int transaction_sync(sqlite3_vtab *vtab) {
   if (c->transaction.writers == NULL) {
     return SQLITE_OK;
   }
-  /* Lock before preparing any commit: after SQLITE_BUSY, the transaction may go on writing. */
+  /* Lock before preparing commits: after SQLITE_BUSY the user may write more, and COMMIT again. */
   const int code = locks_take(c->db, &err);
   if (code != SQLITE_OK) {
     report_to_table(vtab, err.status, &err);

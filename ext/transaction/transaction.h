@@ -1,6 +1,6 @@
 /* SQLite's transaction hooks. SQLite calls them on every virtual table that takes part, but a table
  * that joins late hears only of the innermost savepoint. So we keep one state for the whole
- * connection, and when SQLite repeats a call on another table, it changes nothing. */
+ * connection, and each hook has no further effect when SQLite repeats it for the next table. */
 #pragma once
 
 #include "ext/host.h"
@@ -18,16 +18,17 @@ typedef struct transaction {
   int participants;
   uint64_t serial; /* Rises with each transaction. */
   int depth;       /* The number of open savepoints, including those around statements. */
-  /* After paimon_overwrite, `depth` including the running statement's own savepoint; else 0. */
+  /* While a statement writes after paimon_overwrite, `depth` including its own savepoint; else 0.
+   * writer_shows_old_rows uses it. */
   int statement_depth;
   struct writer *writers;
   struct writer *finished; /* Writers that have published, and have yet to compact and expire. */
   struct reading *read_sets;
   uint64_t read_count;        /* Rises with each read that is recorded. */
   struct creation *creations; /* The tables that it has created, the latest first. */
-  uint64_t epoch;             /* Rises whenever a writer is removed. */
+  uint64_t epoch;             /* Rises when a writer is removed, which voids pointers to writers. */
   bool published;
-  /* Set by a failure after which we no longer know all rows or reads. It makes COMMIT fail. */
+  /* Set if a failure has lost written rows or the record of a read. It makes COMMIT fail. */
   paimon_error fatal_error;
 } transaction;
 

@@ -59,7 +59,7 @@ static void spell(sqlite3_str *text, const cell *value, sqlite3_value *given) {
   sqlite3_str_appendall(text, size < value->size ? "...'" : "'");
 }
 
-/* The error so far says only why a value was refused. This adds the column and the value. */
+/* Adds the column and the value to the error, which so far says only why it was refused. */
 static paimon_status explain_refusal(change *ch, size_t position, sqlite3_value *given) {
   const paimon_error reason = ch->error;
   const cell value = given == NULL ? (cell){.type = SQLITE_NULL} : cell_of_value(given);
@@ -161,7 +161,7 @@ static paimon_status insert(change *ch, sqlite3_value *rowid) {
     return refuse_rowid(ch);
   }
   /* If a cursor is open on the table, as in INSERT INTO t SELECT ... FROM t, the row may depend on
-   * rows that were read. */
+   * rows that were read. The commit must then detect conflicting writes by others. */
   if (t->cursor_count > 0) {
     paimon_write_depend_on_snapshot(w->write);
   }
@@ -307,8 +307,8 @@ int update_row(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_int64
     return SQLITE_CONSTRAINT_PRIMARYKEY;
   }
   if (status != PAIMON_OK) {
-    /* Forget the statement's long numbers. They are cached until SQLite's count of changes rises,
-     * and after a failure it does not, so the next statement could get them by mistake. */
+    /* Drop the cache that learn_stored_numbers keeps of this statement. It lasts until SQLite's
+     * count of changes rises, which a failure prevents, so the next statement could get it. */
     ch.table->numbers_of.statement = NULL;
   }
   const int code = report_to_table(vtab, status, &ch.error);

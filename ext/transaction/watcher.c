@@ -25,7 +25,7 @@ static int join(connection *c) {
   if (c->watcher.is_deferred && !host_schema_has_file(c->db, "main")) {
     return sqlite3_exec(c->db, "DELETE FROM main.paimon_transaction WHERE 0", NULL, NULL, NULL);
   }
-  /* Check that the table exists, or SQLite would use the stand-in in `main` and lock its file. */
+  /* If this table is missing, SQLite would use the eponymous one in `main`, and lock that file. */
   TRY_SQLITE(sqlite3_table_column_metadata(c->db, "temp", "paimon_transaction", NULL, NULL, NULL,
                                            NULL, NULL, NULL));
   return sqlite3_exec(c->db, "DELETE FROM temp.paimon_transaction WHERE 0", NULL, NULL, NULL);
@@ -171,8 +171,8 @@ int watcher_install(connection *c) {
                                         .xRollbackTo = transaction_rollback_to};
   TRY_SQLITE(sqlite3_create_module_v2(c->db, "paimon_transaction", &module, connection_retain(c),
                                       connection_release));
-  /* Create the table now if we can, since doing it later would abort the running statements. A
-   * schema version of 0 means a new database, where we must wait; see watcher.h. */
+  /* Create the table now if we can, since doing it later would abort the running statements. But in
+   * a new database (schema version 0) we wait, so that the user can still set PRAGMA encoding. */
   int64_t schema_version = 0;
   paimon_error ignored;
   host_integers(&schema_version, 1, c->db, &ignored, "PRAGMA main.schema_version");

@@ -41,9 +41,9 @@ static paimon_status start(writer *w, pin *pinned, paimon_error *err) {
   return PAIMON_OK;
 }
 
-/* Another program may have stopped between its commit and the compaction that makes its rows
- * visible. This runs that compaction. If our transaction has not read the table yet, `*pinned`
- * moves to the new snapshot. Otherwise it stays, and our commit fails if those rows matter. */
+/* Some tables show new rows only after a compaction, and another program may have stopped before
+ * running it. This runs it. If our transaction has not read the table yet, `*pinned` moves to the
+ * new snapshot. Otherwise it stays, and our commit fails if it conflicts with those rows. */
 static paimon_status pin_with_hidden_rows(pin **pinned, table *t, paimon_error *err) {
   bool outdated;
   TRY(paimon_table_reveal_rows(&outdated, (*pinned)->opened, err));
@@ -206,7 +206,7 @@ paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err) {
     return PAIMON_OK;
   }
   retire_view(w);
-  writer_truncate(w, 0); /* All batched rows came after the latest mark. */
+  writer_truncate(w, 0); /* writer_touch flushes at each savepoint, so all of these are later. */
   w->marks = mark + 1;
   return paimon_write_rollback(w->write, (size_t)mark, err);
 }

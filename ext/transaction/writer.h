@@ -6,7 +6,7 @@
 #include "ext/transaction/pin.h"
 #include "paimonlite/paimon_write.h"
 
-/* The user and the identifier that paimon_commit_as has set for the commit. */
+/* What paimon_commit_as has set: a commit user and identifier, by which a retry is recognised. */
 typedef struct identity {
   char *user; /* NULL if it has not been called. */
   int64_t identifier;
@@ -27,7 +27,7 @@ typedef struct writer {
   paimon_write_builder *builder;
   paimon_write *write;
   int depth;
-  int marks; /* How many savepoints `write` has. Its mark i is SQLite's savepoint `depth` + i. */
+  int marks; /* The engine's savepoints in `write`. Number i is SQLite's savepoint `depth` + i. */
   identity identity;
   int overwrite_depth; /* The depth when paimon_overwrite was called, or NOT_YET. */
   int first_row_depth; /* The depth when the first row was changed, or NOT_YET. */
@@ -55,9 +55,9 @@ typedef struct writer {
 paimon_status writer_get(writer **out, table *t, paimon_error *err);
 /* Finds the writer whose changes a read of `pinned` must show, or gives NULL. */
 paimon_status writer_find(writer **out, connection *c, pin *pinned, paimon_error *err);
-/* Call it before a scan of `t`. It fails an UPDATE or DELETE while some committed rows are hidden
- * until a compaction, since the statement would miss them. The engine checks this when a row is
- * changed, but a statement that finds no row would never reach that check. */
+/* Call it before a scan of `t`. It fails an UPDATE or DELETE if the table has committed rows that
+ * readers see only after a compaction, since the statement would miss them. The engine checks this
+ * when a row is changed, but a statement that finds no row would never reach that check. */
 paimon_status writer_refuse_hidden_rows(table *t, paimon_error *err);
 /* Whether the running statement is the first one to write rows since paimon_overwrite. That
  * statement reads the table's old rows until it ends, so that it can copy them. */
@@ -69,11 +69,10 @@ void writer_free(writer *w);
 
 /* Hands the batched inserts to the engine. After a failure the transaction cannot commit. */
 paimon_status writer_flush(writer *w, paimon_error *err);
-/* Keeps only the first `count` batched inserts. */
 void writer_truncate(writer *w, size_t count);
 
-/* Call it before each change. It sets an engine mark for each SQLite savepoint opened since the
- * last change. Setting them this late makes savepoints free until a row is written. */
+/* Call it before each change. It sets an engine savepoint for each of SQLite's that was opened
+ * since the last change. Setting them this late makes savepoints free until a row is written. */
 paimon_status writer_touch(writer *w, paimon_error *err);
 /* Undoes the writes since the savepoint, which must be `w->depth` or higher. */
 paimon_status writer_rollback(writer *w, int savepoint, paimon_error *err);

@@ -34,8 +34,8 @@ static bool writes_paimon(const table *t, plan *p) {
   return p->found.writes_virtual_table;
 }
 
-/* Whether one of `numbers` equals `value` as a double, although their digits could differ in a
- * decimal of that scale. Quoted numbers count only with `counts_text`. */
+/* Whether SQLite could mistake one of `numbers` for `value`: they are equal as doubles, but may
+ * differ as decimals of that scale. Quoted numbers count only with `counts_text`. */
 static bool is_near_long_number(const long_numbers *numbers, double value, int32_t scale,
                                 bool counts_text) {
   const long_number *near;
@@ -48,7 +48,7 @@ static bool is_near_long_number(const long_numbers *numbers, double value, int32
   return false;
 }
 
-/* Whether an unquoted long number prints with the same 15 digits as `value`. */
+/* Whether an unquoted number among `numbers` becomes the same 15 digits of text as `value`. */
 static bool is_printed_as_long_number(const long_numbers *numbers, double value) {
   const long_number *near;
   for (size_t i = long_numbers_near(&near, numbers, value, SAME_AS_TEXT); i-- > 0;) {
@@ -100,8 +100,8 @@ static paimon_status check_text_decimal(rounding_guard *guard, const term *e, co
       return refuse_comparison(guard->table, e->column, err);
     }
   }
-  /* SQLite turns a literal into text for this comparison. Any other number may come with a numeric
-   * affinity, and SQLite would then turn our decimals into numbers. */
+  /* The column is text, so SQLite turns a literal into text. But a number from another column may
+   * bring numeric affinity, which makes SQLite round our decimals. xColumn checks for that. */
   if ((given->type == SQLITE_INTEGER || given->type == SQLITE_FLOAT) &&
       !(e->uses & TERM_CONSTANT)) {
     guard->meets_numbers |= (uint64_t)1 << e->column % 64;
@@ -124,7 +124,7 @@ static paimon_status check_number_decimal(rounding_guard *guard, const term *e, 
     TRY(learn_numbers(guard, err));
     rounds = is_near_long_number(&guard->numbers, given->real, scale, false);
   } else if (e->uses & TERM_LIST) {
-    rounds = t->connection->gave_long_decimal; /* The list may hold long decimals, rounded. */
+    rounds = t->connection->gave_long_decimal; /* If so, an item may be such a decimal, rounded. */
   }
   return rounds ? refuse_comparison(t, e->column, err) : PAIMON_OK;
 }
@@ -204,8 +204,8 @@ paimon_status rounding_check_read(rounding_guard *guard, size_t column, const ce
   return rounds ? refuse_comparison(t, column, err) : PAIMON_OK;
 }
 
-/* Finds the long numbers of the running statement, once for each run since the text may be long. A
- * later statement may have the same address, so we also compare SQLite's count of changes. */
+/* Finds the numbers of over 15 digits in the running statement, once for each run since the text
+ * may be long. A later statement may reuse the address, so we also compare the count of changes. */
 static paimon_status learn_stored_numbers(table *t, paimon_error *err) {
   sqlite3 *db = t->connection->db;
   const statement_mark now = {host_next_writing(db, NULL), t->connection->transaction.serial,
@@ -225,8 +225,8 @@ paimon_status rounding_check_stored(table *t, const paimon_type *type, paimon_bu
                                     sqlite3_value *real, paimon_error *err) {
   const double number = sqlite3_value_double(real);
   const int32_t scale = paimon_type_scale(type);
-  /* SQLite has not rounded a bound parameter: it is exactly the program's double. So we accept its
-   * fraction, and check it only if it is too large to keep its whole digits. */
+  /* Accept a double that is small enough to identify one decimal. A bound parameter is not a
+   * rounded literal but the program's own double, so only its whole digits must be certain. */
   if (!decimals_share_double(number, scale) ||
       (sqlite3_value_frombind(real) && !decimals_share_double(number, 0))) {
     return PAIMON_OK;

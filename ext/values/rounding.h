@@ -12,7 +12,7 @@ typedef struct rounding_guard {
   const table *table;
   plan *plan;
   bool writes_paimon; /* The table has decimals, and the statement writes a Paimon table. */
-  /* The text decimal columns that SQLite may compare as numbers: column n is bit n % 64. */
+  /* Columns with decimals=text that SQLite may compare as numbers: column n is bit n % 64. */
   uint64_t meets_numbers;
   bool knows_numbers;
   long_numbers numbers;

@@ -66,7 +66,7 @@ static __attribute__((noinline)) int compare_keys(const char *a, size_t a_size, 
   return cell_compare_bytes(&left, &right);
 }
 
-/* Whether the text starts with its sort key's date. A time zone offset could change the day. */
+/* Whether the first DATE_SIZE bytes are the day that the text sorts under; a zone may shift it. */
 static inline bool starts_with_its_day(const char *text, size_t size) {
   enum { FIRST_OFFSET = sizeof "2026-01-02 3:04" - 1 };
   if (size < DATE_SIZE || !is_usual_date(text, DATE_SIZE)) {

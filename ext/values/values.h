@@ -96,7 +96,7 @@ static inline int cell_compare_bytes(const cell *a, const cell *b) {
 
 /* The cell's bytes are valid until `value` is changed or freed. They are NULL if memory ran out. */
 cell cell_of_value(sqlite3_value *value);
-/* Turns a stored integer or decimal into an INTEGER if it is whole and fits, or else a REAL. */
+/* Turns a stored integer or decimal into an INTEGER if it has scale 0 and fits, else a REAL. */
 cell cell_of_number(int32_t scale, paimon_int128 stored);
 
 /* Which fast path of ext/cursor/fast_values.h reads a column. */

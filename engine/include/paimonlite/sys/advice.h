@@ -1,6 +1,5 @@
-/* The parts of the engine's messages that tell the user what to do next. They depend on how the
- * engine is used, so a program that embeds it can supply its own wording.
- * Like all of sys/, it is for ext/ alone: it is not installed or exported, and may change. */
+/* The parts of error messages that say what to do next, which ext/ rewords for users of SQL. Like
+ * all of sys/, this header is only for ext/: it is not installed, and may change. */
 #pragma once
 
 /* Each member is a phrase that the engine puts into a sentence; engine/base/advice.c has the

@@ -13,8 +13,9 @@ paimon_status paimon_table_check_definition(const paimon_table *table, const cha
  * table has had a commit or any other change since. */
 paimon_status paimon_table_undo_create(const paimon_table *table, paimon_error *err);
 
-/* Tells whether `option` should override the table's stored options. It should if it is a known
- * option, does not define the stored layout, and differs from what the table was created with. */
+/* For an option in a CREATE statement that is run on an existing table: tells whether to apply it
+ * over the table's stored options. That is so if the engine knows the option, it does not decide
+ * how data is stored (as `bucket` does), and the table was not created with that value. */
 paimon_status paimon_table_is_override(bool *out, const paimon_table *table, paimon_option option,
                                        paimon_error *err);
 
@@ -26,7 +27,7 @@ const char *paimon_table_directory(const paimon_table *table);
 paimon_status paimon_option_check_storable(paimon_option option, bool allow_custom,
                                            paimon_error *err);
 
-/* Fails if `key` names a credential or a server. Those are settings of a context, never options. */
+/* Fails if `key` names a credential or a server. Those are set on a context, never on a table. */
 paimon_status paimon_option_check_not_storage(const char *key, paimon_error *err);
 
 /* Returns the name of a system table, without the $, or NULL if `index` is past the last one. */
@@ -38,5 +39,6 @@ const char *paimon_system_table_name(size_t index);
 paimon_status paimon_context_get_text(char *out, size_t size, paimon_context *context,
                                       const char *key, paimon_error *err);
 
-/* Work in progress caches up to 64 MiB even if the "cache" setting is 0. This frees that memory. */
+/* Call it when a statement ends. Even if the "cache" setting is 0, the context caches up to 64 MiB
+ * for the work in progress, and this frees that memory. */
 void paimon_context_trim(paimon_context *context);

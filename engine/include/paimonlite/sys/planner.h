@@ -12,8 +12,8 @@ bool paimon_table_can_order(const paimon_table *table);
 void paimon_type_text_range(paimon_int128 *start, paimon_int128 *end, const paimon_type *type);
 
 /* Tells whether a reader can give all rows of `scan`, which was planned with `builder`, in the
- * builder's order just by merging files, without sorting or reopening any. If not, a caller that
- * wants many rows does better to sort them itself. */
+ * order set on `builder` just by merging files, without sorting rows or reading a file twice. If
+ * not, a caller that wants many rows does better to sort them itself. */
 paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
                                              const paimon_read_builder *builder, paimon_error *err);
 
@@ -35,10 +35,10 @@ paimon_status paimon_read_builder_set_locators(paimon_read_builder *builder, int
  * cheaper than reopening. Where there is no cheap test, as on remote storage, it returns false. */
 bool paimon_table_is_current(const paimon_table *table);
 
-/* Tries to find rows by key without a scan or a reader. The builder's filter must fix the values of
- * the partition columns and the leading columns of PAIMON_SORT_KEY. If `*answered` is set, `*out`
- * is one batch of all the rows that a reader would give, in the same order, or NULL if there are
- * none. Otherwise plan and read as usual. The table handle learns from earlier calls where its keys
- * are stored, so the first calls do not answer; keep the handle open. */
+/* A fast path that finds rows by key without a scan or a reader. The builder's filter must fix the
+ * partition columns and the leading columns of PAIMON_SORT_KEY. If `*answered` is set, `*out` is
+ * one batch of all the rows that a reader would give, in the same order, or NULL if there are none.
+ * Otherwise plan and read as usual. It relies on what earlier calls have cached about where keys
+ * are stored, so keep the paimon_table open, and expect the first calls not to answer. */
 paimon_status paimon_look_up(paimon_vector **out, bool *answered,
                              const paimon_read_builder *builder, paimon_error *err);

@@ -11,7 +11,7 @@ paimon_status paimon_write_row(paimon_write *write, const paimon_vector *const *
                                paimon_error *err);
 
 /* Tells whether the write will accept every inserted row whose values fit their column types. If
- * so, the caller can collect rows and write them later. The answer holds until
+ * so, the caller can batch rows without delaying an error. Ask again after
  * paimon_write_overwrite. */
 paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_error *err);
 
@@ -30,26 +30,25 @@ void paimon_write_release(paimon_write *write, size_t mark);
  * themselves. */
 void paimon_write_depend_on_snapshot(paimon_write *write);
 
-/* Fails if the table has committed rows that are hidden until the next compaction, since an update
- * or delete would miss them. It does not call paimon_write_depend_on_snapshot. */
+/* Fails if the table has committed rows that are hidden until a compaction (as with bucket=-2),
+ * since an update or delete would miss them. It does not call paimon_write_depend_on_snapshot. */
 paimon_status paimon_write_check_editable(paimon_write *write, paimon_error *err);
 
-/* Tells whether the table, with this write's changes, has a row with this row's primary key. A
- * table with no key never does. Fails if committed rows are hidden until the next compaction. */
+/* Tells whether the table, with this write's changes, has the primary key of row `row` of
+ * `columns`. A table with no key never does. Fails wherever paimon_write_check_editable would. */
 paimon_status paimon_write_contains(bool *out, paimon_write *write,
                                     const paimon_vector *const *columns, size_t row,
                                     paimon_error *err);
 
-/* Fetches the row at `locator`, with the values that a reader would give. It is row `*row` of
+/* Fetches the row that a read of `view` gave with this PAIMON_ROW_LOCATOR. It is row `*row` of
  * `*batch`, which has the table's type and is borrowed until the next call on the write. */
 paimon_status paimon_write_fetch(const paimon_vector **batch, size_t *row, paimon_write *write,
                                  const paimon_table *view, int64_t locator, paimon_error *err);
 
-/* Returns the builder's rows so far, valid until it changes. Do not export them, or pass them to
- * paimon_write_batch. */
+/* Returns the builder's rows so far, without a copy. They are valid only until it changes, so do
+ * not export them to Arrow or pass them to paimon_write_batch. */
 const paimon_vector *paimon_builder_vector(const paimon_builder *builder);
 
-/* Drops all rows after the first `length`. */
 void paimon_builder_truncate(paimon_builder *builder, size_t length);
 
 /* ---- Single values ---- */
