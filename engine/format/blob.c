@@ -19,7 +19,7 @@ enum {
   FRAME_BYTES = 16,
   NULL_LENGTH = -1,
   PLACEHOLDER_LENGTH = -2,
-  /* The format has no groups. We make our own, so that a batch of large values stays small. */
+  /* The format has no row groups. We cut groups of about this size, to keep batches small. */
   GROUP_BYTES = 8 << 20,
 };
 

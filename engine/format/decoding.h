@@ -3,8 +3,8 @@
 
 #include "engine/data/vector/vector.h"
 
-/* Inserts NULL rows, as empty values, into the offsets of strings or lists, in place. `dense` is
- * the number of rows before, and `rows` the number after. A clear bit in `present` marks a NULL. */
+/* Inserts NULL rows, as empty values, into the offsets of strings or lists, in place. The row count
+ * grows from `dense` to `rows`. A clear bit in `present` marks a NULL. */
 static inline void pm_spread_offsets(int32_t *restrict offsets, size_t dense,
                                      const uint8_t *restrict present, size_t rows) {
   size_t row = rows;

@@ -23,8 +23,8 @@ static inline size_t hash_of(const uint8_t *value, size_t size) {
   return (size_t)(mix(hash ^ load_tail(value, size)) >> 16);
 }
 
-/* Compares a value of `size` bytes with an entry. If the entry is shorter, their first words
- * differ, since those hold the lengths. So the loop never reads past the entry's padding. */
+/* Compares a value of `size` bytes with an entry. Strings start with their length, so a shorter
+ * entry differs in the first word, and the loop never reads past that entry's padding. */
 static inline bool same(const uint8_t *a, const uint8_t *b, size_t size) {
   for (; size > 8; a += 8, b += 8, size -= 8) {
     if (pm_load_le64(a) != pm_load_le64(b)) {
@@ -34,7 +34,6 @@ static inline bool same(const uint8_t *a, const uint8_t *b, size_t size) {
   return load_tail(a, size) == load_tail(b, size);
 }
 
-/* Doubles or quadruples the hash table, and puts the entries into it again. */
 static bool grow_slots(pm_dictionary *dictionary) {
   const size_t factor = dictionary->compact ? 2 : 4;
   const size_t count = PM_MAX(factor * dictionary->slot_count, (size_t)FIRST_SLOTS);
@@ -68,7 +67,7 @@ static bool add_entry(pm_dictionary *dictionary, uint32_t *free_slot, pm_slice v
     dictionary->failed = true;
     return false;
   }
-  /* pm_dictionary_encode_string has put its value in place already. */
+  /* A value from pm_dictionary_encode_string is already at the end of `bytes`. */
   if (value.data != dictionary->bytes.data + start) {
     memcpy(dictionary->bytes.data + start, value.data, value.size);
   }
@@ -95,7 +94,7 @@ static inline size_t size_of(const uint8_t *value, size_t width) {
   return (size_t)(in.next - value) + length;
 }
 
-/* The body of pm_dictionary_encode. Inlining it with a constant width removes the word loops. */
+/* The body of pm_dictionary_encode. It is inlined so that each common width gets its own code. */
 static inline __attribute__((always_inline)) bool encode(uint32_t *numbers,
                                                          pm_dictionary *dictionary,
                                                          const uint8_t *next, size_t width,
@@ -144,7 +143,7 @@ bool pm_dictionary_encode(uint32_t *numbers, pm_dictionary *dictionary, const ui
 }
 
 bool pm_dictionary_encode_string(uint32_t *number, pm_dictionary *dictionary, pm_slice string) {
-  /* Copy the string after the last entry. That gives it padding, and a new entry stays there. */
+  /* Stage the string after the last entry: there it has padding, and if new needs no copying. */
   if (!pm_buffer_reserve(&dictionary->bytes, sizeof(uint32_t) + string.size)) {
     dictionary->failed = true;
     return false;

@@ -38,6 +38,6 @@ static inline pm_slice pm_dictionary_entry(const pm_dictionary *dictionary, size
 
 /* Drops all entries, but keeps the memory of a small dictionary for the next column. */
 void pm_dictionary_clear(pm_dictionary *dictionary);
-/* Keeps the first `count` entries in `bytes`, and frees `starts` and the hash table. With a count
- * of 0 it leaves an empty dictionary. Otherwise no more values may be added. */
+/* Frees `starts` and the hash table, and cuts `bytes` to the first `count` entries. A count of 0
+ * frees everything and leaves the dictionary reusable. After any other, add no more values. */
 void pm_dictionary_truncate(pm_dictionary *dictionary, uint32_t count);

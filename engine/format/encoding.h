@@ -41,7 +41,7 @@ static inline size_t pm_bound_prefix(pm_slice bound, size_t limit, bool is_text,
 }
 
 /* The field id that Java Paimon gives to a list's element, or a map's key or value. `named_id` is
- * the id of the enclosing column or ROW field, and `depth` counts the lists and maps in between. */
+ * the id of the enclosing column or ROW field. `depth` is 1 directly inside it, 2 below that. */
 static inline int32_t pm_nested_field_id(int32_t named_id, uint32_t depth, bool is_key) {
   const uint32_t base = INT32_MAX / 4;
   const uint32_t distance = (uint32_t)named_id * 1024 + depth;

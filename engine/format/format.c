@@ -27,7 +27,7 @@ paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *fo
 
 void pm_footer_prefetch(pm_prefetch *prefetch, pm_file *file, const pm_format *format,
                         pm_cache *cache) {
-  /* Fetch the file's tail. To cover the page indexes too, it grows by 1/SHARE of the file size. */
+  /* Fetch the file's tail: SMALLEST_TAIL for the footer, and 1/SHARE of the file for indexes. */
   enum { SMALL_FILE = 128 << 10, SMALLEST_TAIL = 32 << 10, LARGEST_TAIL = 1 << 20, SHARE = 512 };
   pm_prefetcher *prefetcher = pm_prefetcher_of(file);
   if (prefetcher == NULL) {

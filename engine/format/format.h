@@ -35,10 +35,11 @@ typedef struct pm_footer {
   size_t size;             /* The bytes of memory that it takes in the cache. */
   size_t group_count;
   const int64_t *group_starts; /* The first row of each group, then the file's row count. */
-  /* A hash of the file's schema, or 0. It is the cache key for results that depend only on that. */
+  /* A hash of the file's schema, or 0. Files with the same schema share cached work by it. */
   uint64_t schema_hash;
   pm_slice arrow_schema; /* The value of the file's metadata key ARROW:schema, if it has one. */
-  /* Whether the file's writer is known never to store a primary key twice in one file. */
+  /* Whether the program that wrote the file is known never to store a primary key twice in it. Old
+   * versions of pypaimon did; see engine/scan/repeats.h. */
   bool writer_merges_keys;
 } pm_footer;
 
@@ -90,7 +91,7 @@ static inline paimon_status pm_window_take(paimon_vector **out, const paimon_vec
 /* Decodes the columns of one group, on one thread at a time. */
 typedef struct pm_group_reader pm_group_reader;
 
-/* Receives a batch of a file's rows, and may retain it. */
+/* Receives a batch of a file's rows. It may keep the batch with pm_retain. */
 typedef paimon_status (*pm_batch_visitor)(const paimon_vector *batch, void *context,
                                           paimon_error *err);
 
@@ -111,12 +112,12 @@ typedef enum pm_format_content {
 } pm_format_content;
 
 /* How a format changes values between writing and reading, such as by trimming text. Sort order,
- * hashes, indexes and statistics are computed from the values that were written, so code that
- * relies on them asks here first, through the functions of registry.h. */
+ * hashes, indexes and statistics reflect the values before that change, so they could rule out a
+ * row that matches as it is read. Code that relies on them asks here first, through registry.h. */
 typedef struct pm_value_changes {
   /* Whether a value of this type may be read back as another value. */
   bool (*may_change)(const paimon_type *type);
-  /* Whether every value that passes the filter `leaf` when read is the same as it was written. */
+  /* Whether the values that pass `leaf`, a condition on one column, are all read as written. */
   bool (*keeps_values)(const pm_leaf *leaf, const paimon_type *type);
   /* Widens the bounds that a manifest records for a file, so that they cover the values read. */
   void (*widen_bounds)(pm_bounds *bounds, const paimon_type *type);
@@ -142,8 +143,8 @@ struct pm_format {
   /* Gives the file's columns as a ROW, with field ids by position, to read it without a table. */
   paimon_status (*describe)(const paimon_type **out, pm_arena *arena, const pm_footer *footer,
                             paimon_error *err);
-  /* If no column has the field's name but one has its id, gives that column's name. Otherwise it
-   * gives an empty slice. This member is NULL if the format records no ids. */
+  /* Detects a renamed column. If no column has the field's name but one has its id, it gives that
+   * column's name, and otherwise an empty slice. NULL if the format records no field ids. */
   pm_slice (*other_name)(const pm_footer *footer, const pm_field *field);
   /* Narrows `rows`, which lie in `group`, to those for which `predicate` may hold, by statistics,
    * indexes, Bloom filters and dictionaries. The predicate's columns are `source->columns`. Counts
@@ -162,13 +163,13 @@ struct pm_format {
   /* Accepts NULL. */
   void (*close_group)(pm_group_reader *reader);
   /* Like pm_source_visit, but may leave out rows that fail `prefilter`. Before it visits a batch,
-   * it appends those rows' positions in the file to `numbers`, as int64_t. This member is NULL
-   * unless the format can skip a row much faster than it decodes one. */
+   * it appends the file's row number for each row of the batch to `numbers`, as int64_t. This
+   * member is NULL unless the format can skip a row much faster than it decodes one. */
   paimon_status (*visit_prefiltered)(const pm_source *source, const pm_row_prefilter *prefilter,
                                      pm_buffer *numbers, pm_batch_visitor visit, void *context,
                                      paimon_error *err);
-  /* Whether a row is only a placeholder for the value in an older file. Such a row reads as NULL.
-   * Required with PM_HOLDS_BLOBS. */
+  /* Whether a row stores no blob, and means "keep the value that an older file has for this row".
+   * Such a row reads as NULL here. Required with PM_HOLDS_BLOBS. */
   bool (*is_placeholder)(const pm_footer *footer, int64_t row);
 
   /* The next two members append pm_span items to `spans`, so that a remote file can be prefetched.
@@ -182,7 +183,6 @@ struct pm_format {
                  const pm_ranges *rows);
 };
 
-/* Whether the format's files can hold `content`. False if `format` is NULL. */
 static inline bool pm_format_holds(const pm_format *format, pm_format_content content) {
   return format != NULL && (format->holds & content) != 0;
 }
@@ -195,7 +195,7 @@ paimon_status pm_footer_load(pm_footer **out, pm_file *file, const pm_format *fo
 paimon_status pm_footer_read(pm_footer **out, pm_file *file, const pm_format *format,
                              pm_cache *cache, paimon_error *err);
 
-/* If `file` can be prefetched, adds the bytes that pm_footer_load is likely to read. */
+/* Adds the bytes that pm_footer_load is likely to read to `prefetch`, if `file` supports that. */
 void pm_footer_prefetch(pm_prefetch *prefetch, pm_file *file, const pm_format *format,
                         pm_cache *cache);
 

@@ -13,7 +13,7 @@ typedef struct pm_sink {
 /* Says what to write. Everything in it outlives the writer. */
 typedef struct pm_target {
   pm_sink *sink;
-  /* A ROW, with the field ids to record. The caller has checked NOT NULL. */
+  /* The columns, as a ROW with the field ids to record. The caller enforces NOT NULL on rows. */
   const paimon_type *columns;
   /* The codec as `file.compression` names it, such as "zstd" or "none". `open` refuses a codec that
    * the format lacks, and names it in the error. */
@@ -47,8 +47,8 @@ typedef struct pm_format_writer {
   paimon_status (*finish)(pm_file_writer *writer, paimon_error *err);
   /* Accepts NULL, and a writer that failed or was never finished. */
   void (*free)(pm_file_writer *writer);
-  /* Sets a listener for the exact bounds of string and binary columns. When `finish` returns, the
-   * reports have covered all rows. NULL unless the format computes those bounds for its own use. */
+  /* Has the writer report the exact bounds of string and binary columns, so that the caller need
+   * not compute them again. `finish` completes the reports. NULL if the format computes none. */
   void (*report_string_bounds)(pm_file_writer *writer, pm_bounds_listener listener);
   /* Lets the writer encode on several threads, which does not change the file. May be NULL. */
   void (*use_pool)(pm_file_writer *writer, pm_pool *pool);

@@ -158,7 +158,7 @@ static paimon_status batch_type(const paimon_type **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* Puts the file's time zones and nested field names, which paimon_type lacks, into `field`. */
+/* Puts the file's time zones and nested field names into `field`; a paimon_type has neither. */
 static paimon_status relabel(struct ArrowSchema *field, const char *name,
                              const pm_mosaic_type *stored, paimon_error *err) {
   const paimon_type *type = stored->type;
@@ -202,7 +202,8 @@ static int compare_members(const void *a, const void *b) {
   return PM_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Makes a task for each bucket. Its columns are sorted, as decoding one finds the next's start. */
+/* Makes a task for each bucket. A task decodes its columns in the file's order, because a string
+ * column's end, and so the next one's start, is found only by going through it. */
 static paimon_status plan_tasks(paimon_mosaic_reader *reader, paimon_error *err) {
   const pm_mosaic_schema *schema = &reader->footer->schema;
   const size_t count = reader->projection.count;
@@ -262,7 +263,7 @@ static paimon_status run_task(void *context, size_t number, size_t worker, paimo
       pm_mosaic_cursor_release(&open->cursors[position]);
     }
   }
-  if (last) { /* Free the bucket now, so that the next task reuses memory in the CPU's cache. */
+  if (last) { /* Free the bucket now, so that the next task reuses memory that is still hot. */
     pm_mosaic_bucket_free(own->bucket);
     own->bucket = NULL;
   }

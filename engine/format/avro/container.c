@@ -12,7 +12,7 @@ enum {
   GROUP_BYTES = 1 << 20,
   /* If a block claims more rows per compressed byte than this, we decompress it to check. */
   PLAUSIBLE_ROWS_PER_BYTE = 64,
-  /* The row limit for a file whose rows are encoded as no bytes, so that its size sets none. */
+  /* Caps the rows of a schema that encodes to zero bytes, which no file size can bound. */
   MAX_EMPTY_ROWS = 1 << 20,
 };
 

@@ -24,7 +24,8 @@ typedef struct pm_avro_footer {
   const pm_avro_node *schema;         /* The schema of a row, as it is stored. */
   /* The row's columns. A schema that is not a record becomes one column named "value". */
   const pm_avro_node *record;
-  int64_t record_branch; /* If the schema is a union around `record`, its branch. Otherwise -1. */
+  /* If the schema is a union such as [null, record], the record's index in it. Otherwise -1. */
+  int64_t record_branch;
   pm_codec codec;
   pm_buffer blocks;       /* An array of pm_avro_block. */
   pm_buffer group_blocks; /* size_t: the first block of each group, then the block count. */
@@ -34,7 +35,6 @@ typedef struct pm_avro_footer {
 /* Finds the codec that the header's `avro.codec` names, and refuses an unknown one. */
 paimon_status pm_avro_codec_named(pm_codec *out, pm_slice name, paimon_error *err);
 
-/* Reads the header and finds every block. */
 paimon_status pm_avro_read_footer(pm_footer **out, pm_file *file, pm_cache *cache,
                                   paimon_error *err);
 

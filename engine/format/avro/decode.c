@@ -27,7 +27,6 @@ HOT uint64_t read_count(pm_input *in) {
   return (uint64_t)pm_input_zigzag(in);
 }
 
-/* Reads an index that must be below `count`. Otherwise it fails `in` and returns 0. */
 HOT size_t read_index(pm_input *in, size_t count) {
   const uint64_t index = read_count(in);
   if (index >= count) {

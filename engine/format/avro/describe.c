@@ -1,4 +1,4 @@
-/* Gives Paimon types to the columns of an Avro file that is read without a table. */
+/* Derives Paimon column types from an Avro file's own schema, for a file that is not in a table. */
 #include "engine/data/text/cast.h"
 #include "engine/data/text/decimal.h"
 #include "engine/format/avro/schema.h"
@@ -48,7 +48,7 @@ static const paimon_type *scalar_type(pm_arena *arena, const pm_avro_node *node)
   }
 }
 
-/* Describes a record, or a mixed union (see pm_avro_is_mixed), as a ROW. */
+/* Gives the ROW type of a record, or of a union of unlike types, with a field for each branch. */
 static paimon_status describe_row(const paimon_type **out, pm_arena *arena,
                                   const pm_avro_node *node, paimon_error *err) {
   pm_field *fields = PM_NEW(arena, pm_field, node->member_count);
@@ -86,7 +86,8 @@ static paimon_status describe_list(const paimon_type **out, pm_arena *arena,
   return PAIMON_OK;
 }
 
-/* For a union that is not mixed (see schema.h), finds the branch that can hold all its values. */
+/* Picks the branch whose type stands for a union of like types, such as long for [null, int, long].
+ * The kinds are numbered so that the wider one is greater. */
 static const pm_avro_node *widest_branch(const pm_avro_node *choice) {
   static const pm_avro_node nothing = {.kind = PM_AVRO_NULL};
   const pm_avro_node *widest = &nothing;

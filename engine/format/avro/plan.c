@@ -36,7 +36,7 @@ static size_t find_member(const pm_avro_node *record, const char *name, size_t h
 static paimon_status plan_record(pm_avro_step *step, pm_arena *arena, const pm_avro_node *record,
                                  const paimon_type *row, paimon_error *err) {
   PM_TRY(make_steps(step, arena, PM_AVRO_DO_ROW, record->member_count + row->field_count, err));
-  /* For each stored member, a linked list of the wanted fields that read it, numbered from 1. */
+  /* Lists the wanted fields that read each stored field. A link is a position plus 1, or 0. */
   size_t *first = PM_NEW(arena, size_t, record->member_count);
   size_t *next = PM_NEW(arena, size_t, row->field_count);
   PM_ALLOCATED(first);
@@ -97,7 +97,7 @@ static paimon_status plan_member(pm_avro_step *step, pm_arena *arena, const pm_a
 
 static paimon_status plan_union(pm_avro_step *step, pm_arena *arena, const pm_avro_node *node,
                                 const paimon_type *type, paimon_error *err) {
-  enum { MAX_MIXED_BRANCHES = 256 }; /* A plan has steps for each pair of branches. */
+  enum { MAX_MIXED_BRANCHES = 256 }; /* Limits the plan, which grows with the square of this. */
   if (node->member_count == 2 && pm_avro_value_branches(node) == 1) {
     step->value_branch = (int8_t)(node->members[0].node->kind == PM_AVRO_NULL);
     return plan_value(step, arena, node->members[step->value_branch].node, type, err);

@@ -42,7 +42,7 @@ paimon_status pm_avro_plan(pm_avro_step *out, pm_arena *arena, const pm_avro_nod
 
 typedef struct pm_avro_decoder {
   pm_input in;         /* Must lie in a pm_buffer, since the decoder reads into the padding. */
-  size_t empty_budget; /* How many more array items of zero size this block may claim. */
+  size_t empty_budget; /* How many more zero-byte items, like nulls, the block may claim. */
   paimon_error *err;
 } pm_avro_decoder;
 

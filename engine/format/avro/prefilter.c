@@ -74,8 +74,8 @@ void pm_avro_route_init(pm_avro_route *out, const pm_avro_footer *footer, const 
   }
 }
 
-/* The functions below return the next position, or NULL. They may read ten bytes past `end`. Their
- * branches on a value's length are well predicted, so the processor can start on the next early. */
+/* The functions below return the position after what they read, or NULL if it is malformed. They
+ * may read ten bytes past `end`. Branching on lengths is deliberate: the CPU predicts it well. */
 
 static inline const uint8_t *pass_number(const uint8_t *at) {
   if (at[0] < 0x80) {

@@ -10,7 +10,7 @@ enum { PM_AVRO_LONGEST_ROUTE = 128 };
 typedef struct pm_avro_route {
   struct pm_avro_move {
     uint8_t op;
-    uint8_t null_branch; /* The byte that stands for an optional value's null branch. */
+    uint8_t null_branch; /* For an optional value, the encoded union index that means null. */
     uint16_t span; /* For an array or an optional value, how many later moves are inside it. */
   } moves[PM_AVRO_LONGEST_ROUTE];
   size_t count; /* 0 if the schema is too large or too unusual. */

@@ -1,11 +1,11 @@
-/* Defines Avro's pm_format, and reads groups of blocks. Avro stores whole rows, so asking for the
- * first column of a window decodes all of its wanted columns. */
+/* Defines Avro's pm_format, and reads groups of blocks. Avro stores whole rows, so the first
+ * request for a range of rows decodes all wanted columns, and later requests share the result. */
 #include <inttypes.h>
 
 #include "engine/format/avro/plan.h"
 #include "engine/format/avro/prefilter.h"
 
-/* A block's size does not limit array items that are encoded as no bytes, so these do. */
+/* Array items such as nulls take no bytes, so a tiny block could claim billions. These cap them. */
 enum { EMPTY_VALUES_PER_BLOCK = 4096, EMPTY_VALUES_PER_BYTE = 64 };
 
 typedef struct group_reader {
@@ -80,7 +80,6 @@ static int64_t block_end(const group_reader *reader) {
   return reader->block_start + reader->block->rows;
 }
 
-/* Moves to the block that holds `row`, and decompresses it. */
 static paimon_status enter_block(group_reader *reader, int64_t row, paimon_error *err) {
   while (row >= block_end(reader)) {
     reader->row = reader->block_start = block_end(reader);

@@ -49,7 +49,7 @@ typedef struct pm_avro_node {
    * symbols. A symbol has no node. */
   const pm_avro_member *members;
   size_t member_count;
-  bool takes_bytes; /* False if a value is encoded as nothing at all. */
+  bool takes_bytes; /* False if values encode to zero bytes, as null and an empty record do. */
   size_t weight;    /* The number of nodes here and below, counting each use of a shared one. */
   size_t height;
 } pm_avro_node;

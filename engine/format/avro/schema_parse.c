@@ -3,7 +3,7 @@
 #include "engine/base/limits.h"
 #include "engine/format/avro/schema.h"
 
-/* Limits a schema's expanded nodes per byte of JSON. Reusing named types can multiply them. */
+/* Reused named types can make a tiny schema expand hugely. This caps its nodes per byte of JSON. */
 enum { WEIGHT_PER_BYTE = 16 };
 
 typedef struct parser {

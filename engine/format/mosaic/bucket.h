@@ -12,7 +12,7 @@
 /* A row group's values of one column, or of the elements, keys or values nested in a column. The
  * memory that its slices point to is followed by PM_PADDING readable bytes. */
 typedef struct pm_mosaic_page {
-  const paimon_type *type; /* INT for the lengths of an ARRAY or MAP. */
+  const paimon_type *type; /* INT for an ARRAY or MAP, whose page holds its lengths. */
   size_t rows;
   pm_mosaic_encoding encoding;
   bool wanted;

@@ -86,7 +86,6 @@ static bool has_open_end(const pm_mosaic_page *page) {
   return page->encoding == PM_MOSAIC_PLAIN && pm_mosaic_width(page->type) == 0;
 }
 
-/* Takes the values of a page, and so finds exactly where they end. */
 static paimon_status take_page_values(pm_mosaic_page *page, scanner *s) {
   const size_t count = page->rows - (page->nulls ? pm_bits_count(page->nulls, page->rows) : 0);
   page->exact = true;
@@ -206,7 +205,7 @@ static paimon_status parse_monolithic(pm_mosaic_bucket *bucket, scanner *s) {
   const bool whole = end == bucket->page_count || size <= ZSTD_STEP;
   PM_TRY(look_ahead(s, whole ? size : 0));
   PM_TRY(parse_head(bucket, s));
-  /* Decompress up to the last wanted page now, before another bucket reuses the decompressor. */
+  /* Decompress up to the last wanted page now: another bucket will reset the shared zstd state. */
   PM_TRY(locate(bucket, whole ? 0 : end, s));
   if (bucket->unpacked != NULL) {
     pm_buffer_release(&bucket->stored);
@@ -234,7 +233,7 @@ paimon_status pm_mosaic_page_open(pm_mosaic_bucket *bucket, size_t page, pm_code
   const pm_slice rest = bucket->rest;
   s.block = (pm_partial){.to = (uint8_t *)rest.data, .size = rest.size, .ready = rest.size};
   s.at = 0;
-  /* Finding where a page's strings end takes a pass over them, so leave that to the decoder. */
+  /* Finding the end of a page of strings means scanning them, so leave that to the decoder. */
   const bool last = page + 1 == bucket->page_count;
   if (has_open_end(wanted)) {
     PM_TRY(locate(bucket, page, &s));

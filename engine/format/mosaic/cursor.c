@@ -237,7 +237,7 @@ static paimon_status check_items(const pm_mosaic_cursor *cursor, paimon_error *e
   return PAIMON_OK;
 }
 
-/* Reads the next rows' lengths, and sets the offsets and NULLs of `list` unless that is NULL. */
+/* Reads the next lists' lengths into the offsets and NULLs of `list`. A NULL `list` skips them. */
 static paimon_status read_lengths(paimon_vector *list, pm_mosaic_cursor *cursor, size_t rows,
                                   pm_mosaic_scratch *scratch, paimon_error *err) {
   paimon_vector *lengths = NULL;
@@ -254,7 +254,7 @@ static paimon_status read_lengths(paimon_vector *list, pm_mosaic_cursor *cursor,
   PM_STEP(check_items(cursor, err));
   if (list != NULL) {
     list->length = rows;
-    list->validity = lengths->validity; /* Take the bitmap over: the capacities are equal. */
+    list->validity = lengths->validity; /* Move the bitmap; both have room for the same rows. */
     lengths->validity = NULL;
   }
 

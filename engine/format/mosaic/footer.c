@@ -212,7 +212,7 @@ paimon_status pm_mosaic_read_footer(pm_footer **out, pm_file *file, pm_cache *ca
   *out = NULL;
   pm_mosaic_footer *footer = pm_object_new(sizeof *footer, footer_clear);
   PM_ALLOCATED(footer);
-  /* The pypaimon versions that repeated keys (engine/scan/repeats.h) predate Mosaic. */
+  /* Only old pypaimon wrote a key twice in a file, and it could not write Mosaic. */
   footer->base.writer_merges_keys = true;
   pm_buffer tail = {0};
   const paimon_status status = read_metadata(footer, &tail, file, err);

@@ -142,7 +142,7 @@ static size_t shared_size(const pm_mosaic_schema *schema, size_t column) {
   const char *before = pm_mosaic_name(schema, column - 1);
   const char *name = pm_mosaic_name(schema, column);
   size_t size = 0;
-  /* Names are distinct, so this stops at a NUL at the latest. */
+  /* Two names always differ, so this stops at the end of the shorter one or before. */
   while (before[size] == name[size]) {
     size++;
   }
@@ -233,7 +233,6 @@ paimon_status pm_mosaic_rules_write(pm_buffer *out, pm_mosaic_names *names,
   return PAIMON_OK;
 }
 
-/* Finds the token that stands for the longest prefix of `text`. */
 static uint8_t longest_token(const pm_mosaic_names *names, const uint8_t *text, size_t size) {
   for (uint8_t token = names->first_rule[*text]; token != 0; token = names->next_rule[token]) {
     const uint8_t *meaning = names->text.data + names->starts[token];

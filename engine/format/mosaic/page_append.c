@@ -27,7 +27,8 @@ paimon_status pm_mosaic_write_value(pm_buffer *out, const paimon_type *type, pm_
     pm_store_be32(bytes + 8, (uint32_t)(value.integer - millis * PM_NANOS_PER_MILLI));
     pm_buffer_append(out, bytes, width);
   } else {
-    uint64_t bits = (uint64_t)value.integer; /* This also reads a double: it is a union. */
+    /* `value` is a union, so this gets a double's bits too. */
+    uint64_t bits = (uint64_t)value.integer;
     if (type->layout == PAIMON_LAYOUT_FLOAT) {
       const float narrow = (float)value.real;
       bits = pm_load_le32(&narrow);
@@ -59,7 +60,8 @@ static paimon_status append_nulls(pm_mosaic_page_writer *page, const paimon_vect
   return PAIMON_OK;
 }
 
-/* Copies the non-NULL values as big-endian. A NULL is copied and overwritten, to avoid a branch. */
+/* Copies the non-NULL values as big-endian. To avoid a branch it copies NULL rows too, but lets the
+ * next value overwrite them. */
 #define SWAP_VALID(bits)                                              \
   for (size_t row = start; row < start + count; row++) {              \
     pm_store_be##bits(to, ((const uint##bits##_t *)from)[row]);       \

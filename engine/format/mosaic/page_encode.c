@@ -57,7 +57,6 @@ static paimon_status try_dictionary(pm_mosaic_page_writer *page, pm_mosaic_encod
   pm_dictionary *dictionary = &encoder->dictionary;
   pm_dictionary_clear(dictionary);
   dictionary->max_count = encoder->max_entries;
-  /* `max_bytes` does not apply to fixed-width values of up to 8 bytes. */
   dictionary->max_bytes = width == 0 || width > sizeof(uint64_t) ? encoder->max_bytes : SIZE_MAX;
   if (!pm_buffer_reserve(&encoder->indexes, count * sizeof(uint32_t))) {
     return pm_no_memory(err);

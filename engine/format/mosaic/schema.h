@@ -31,8 +31,8 @@ typedef enum pm_mosaic_tag {
   PM_MOSAIC_TAG_COUNT,
 } pm_mosaic_tag;
 
-/* A Paimon type, with the extra details that a Mosaic file records. An ARRAY or MAP is stored as a
- * page (see bucket.h) of INT lengths, and a page for each of the `descendants` nested in it. */
+/* A Paimon type, with the extra details that a Mosaic file records. An ARRAY or MAP takes one page
+ * (see bucket.h) for its lengths, and `descendants` more, one for each type nested in it. */
 typedef struct pm_mosaic_type {
   const paimon_type *type;
   /* The time zone of a TIMESTAMP_LTZ, or the Arrow field name of a MAP's entries. */
@@ -65,7 +65,7 @@ typedef struct pm_mosaic_schema {
   pm_buffer names; /* The column names, each followed by a NUL. */
   size_t column_count;
   size_t bucket_count;       /* From 1 to the column count. */
-  pm_mosaic_column *columns; /* It has one extra item, whose offsets mark the ends. */
+  pm_mosaic_column *columns; /* A last, extra item has the totals of names and descendants. */
   uint32_t *original;        /* The columns in the order in which the writer was given them. */
 } pm_mosaic_schema;
 

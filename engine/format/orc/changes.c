@@ -23,7 +23,8 @@ static bool keeps_values(const pm_leaf *leaf, const paimon_type *type) {
   return kept;
 }
 
-/* Java copies a manifest's bounds from the ORC footer, so they may be padded, Julian or shifted. */
+/* Java copies a manifest's bounds from the ORC footer, where a CHAR is padded, an early date is
+ * Julian and a timestamp may be off by a time zone. Drop the first two, and widen the third. */
 static void widen_bounds(pm_bounds *bounds, const paimon_type *type) {
   enum { FIRST_GREGORIAN_DAY = -141000 };
   const bool timed = pm_type_is_timestamp(type);

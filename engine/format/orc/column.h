@@ -1,4 +1,5 @@
-/* Reads an ORC column and its children. Here a page is the rows that one row index entry covers. */
+/* Reads an ORC column and its children. "Page" is our word for what ORC calls a row group: the rows
+ * of a stripe that one entry of its row index covers. */
 #pragma once
 
 #include "engine/format/orc/decoder.h"
@@ -11,10 +12,12 @@ typedef struct pm_orc_reading {
   size_t stripe;
   pm_orc_input input;
   pm_orc_layout *layout;
-  pm_zone *zone;       /* The writer's time zone, loaded on first need. NULL for UTC. */
-  bool zone_like_java; /* Whether to apply the zone's rules as java.util.TimeZone does. */
+  pm_zone *zone; /* The writer's time zone, loaded on first need. NULL for UTC. */
+  /* Whether times before 1900 get the zone's present standard offset, as they do in Java, and not
+   * its historical one. It is set for a table's files, and for any file that Java wrote. */
+  bool zone_like_java;
   pm_buffer scratch;
-  size_t items_left; /* The list items that the current batch may still add, to limit memory. */
+  size_t items_left; /* How many more list or map items this read may decode, to cap memory. */
 } pm_orc_reading;
 
 void pm_orc_reading_release(pm_orc_reading *reading);
@@ -24,8 +27,8 @@ typedef struct pm_orc_column {
   const paimon_type *wanted;
   const pm_orc_type *stored; /* NULL if the file lacks the column. */
   const pm_orc_column_layout *layout;
-  /* The three streams, in the order in which a row index lists them. `second` has the lengths of
-   * strings, the scales of decimals or the nanoseconds of timestamps. */
+  /* The column's streams, in the order in which a row index lists them. `present` marks the rows
+   * that are not NULL. `second` has string lengths, decimal scales or timestamp nanoseconds. */
   pm_orc_decoder present;
   pm_orc_decoder data;
   pm_orc_decoder second;
@@ -35,10 +38,10 @@ typedef struct pm_orc_column {
   struct pm_orc_column **children; /* One for each field of `wanted`. */
 } pm_orc_column;
 
-/* Opens the file's column `id`, which may be PM_ABSENT, at its first row. */
+/* Opens column `id` at the stripe's first row. If `id` is PM_ABSENT, every row reads as NULL. */
 paimon_status pm_orc_column_open(pm_orc_column **out, pm_orc_reading *reading, size_t id,
                                  const paimon_type *wanted, paimon_error *err);
-/* Seeks to a page. If the row index is absent or unusable, it stays put and clears `*moved`. */
+/* Jumps to a page's first row. Without a usable row index, it stays put and clears `*moved`. */
 paimon_status pm_orc_column_seek(bool *moved, pm_orc_column *column, size_t page,
                                  paimon_error *err);
 /* Reads the next `count` rows. */
@@ -49,11 +52,11 @@ void pm_orc_column_close(pm_orc_column *column);
 
 /* ---- Reading the values that are not NULL (values.c) ---- */
 
-/* Reads `count` scalars into a new vector, allocated for as many rows as `capacity` says. The
- * caller releases `*out` after a failure too. */
+/* Reads `count` scalars into a new vector. The vector has room for `capacity` rows, so that the
+ * caller can insert the NULLs. The caller releases `*out` after a failure too. */
 paimon_status pm_orc_read_scalars(paimon_vector **out, pm_orc_column *column, size_t count,
                                   size_t capacity, paimon_error *err);
 
-/* Reads `count` lengths, and stores their running totals after `offsets[0]`, which must be set. */
+/* Reads `count` string or list lengths as offsets. They follow `offsets[0]`, which must be set. */
 paimon_status pm_orc_read_offsets(int32_t *offsets, pm_orc_reading *reading,
                                   pm_orc_decoder *lengths, size_t count, paimon_error *err);

@@ -134,9 +134,9 @@ static int64_t pack_nanos(int64_t nanos) {
 }
 
 /* Splits a timestamp into ORC's seconds and nanoseconds. Readers subtract a second from a time
- * before 1970 whose fraction is at least a millisecond, so we add one. The last second of 1969
- * would then be 0, from which readers subtract nothing. It gets a negative fraction instead, which
- * Java reads only in whole milliseconds. */
+ * before 1970 whose fraction is at least a millisecond, so we add one. That fails for the last
+ * second of 1969, which becomes 0 and no longer looks early. We store it as 0 and a negative
+ * fraction, which Java reads correctly only if it is whole milliseconds. */
 static paimon_status pack_timestamp(int64_t *seconds, int64_t *nanos, pm_int128 value, int64_t unit,
                                     paimon_error *err) {
   pm_int128 second = pm_floor_divide(value, PM_NANOS_PER_SECOND / unit);

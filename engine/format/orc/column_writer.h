@@ -34,7 +34,7 @@ typedef struct pm_orc_column_writer {
   pm_orc_statistics file;
   /* The statistics of the stripe's finished pages, encoded as fields of row index entries. */
   pm_buffer page_statistics;
-  /* Each stripe starts with a string dictionary, and drops it if the first page gains little. */
+  /* In each stripe, strings start with a dictionary. The first page decides whether it stays. */
   pm_dictionary dictionary;
   bool has_dictionary;
   bool undecided;

@@ -128,7 +128,7 @@ INLINE void decode_patched(uint64_t *out, pm_input *in, size_t count, unsigned c
 INLINE size_t decode_run_v2(uint64_t *out, pm_input *in, bool is_signed) {
   const unsigned header = pm_input_byte(in);
   if (header >> 6 == PM_ORC_SHORT_REPEAT) {
-    /* Always storing the longest repeat, 10 values, avoids a branch. */
+    /* A short repeat has 3 to 10 values. Always writing 10 avoids a branch on its length. */
     const uint64_t value = unzigzag(read_big_endian(in, (header >> 3) + 1), is_signed);
 #pragma GCC unroll 10
     for (size_t i = 0; i < 10; i++) {

@@ -15,7 +15,6 @@ static paimon_status malformed(const char *what, paimon_error *err) {
   return pm_corrupt(err, "the ORC %s is malformed", what);
 }
 
-/* Takes the `size` bytes that end at `*end`, and moves `*end` back. False if there are too few. */
 static bool take_last(pm_orc_extent *out, uint64_t *end, uint64_t size) {
   if (size > *end) {
     return false;
@@ -176,7 +175,6 @@ static paimon_status read_types(pm_orc_footer *footer, pm_slice message, paimon_
 
 /* ---- Stripes ---- */
 
-/* Moves `*at` forward by `size` bytes. Returns false if that takes it beyond `end`. */
 static bool take_next(uint64_t *at, uint64_t size, uint64_t end) {
   const bool fits = *at <= end && size <= end - *at;
   *at += size;

@@ -22,7 +22,8 @@ void pm_orc_locate_indexes(pm_buffer *spans, const pm_source *source, size_t gro
   add(spans, stripe->footer);
 }
 
-/* Where a page starts in a stream, capped at `size`. `at` picks the number in its index entry. */
+/* Where a page starts in a stream, capped at `size`. An index entry lists positions for all of the
+ * column's streams, and this stream's begin at number `at`. */
 static uint64_t start_of(const pm_orc_items *index, size_t page, size_t at, uint64_t size) {
   uint64_t positions[MOST_POSITIONS] = {0};
   if (page >= index->count) {

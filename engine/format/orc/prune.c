@@ -81,8 +81,9 @@ static pm_value timestamp_bound(pm_slice statistics, uint64_t number, int64_t sl
   return bound;
 }
 
-/* Returns the milliseconds by which to widen timestamp bounds. They are rounded to milliseconds, a
- * time just before 1970 reads a second late, and programs may disagree on a time zone's rules. */
+/* Returns the milliseconds by which to widen timestamp bounds. Writers round the bounds to
+ * milliseconds, a time in the last second of 1969 may be read a second late, and programs may
+ * disagree on a time zone's rules. */
 static int64_t timestamp_slack(const pruning *state, const pm_orc_type *stored) {
   enum { IN_UTC = 2000, IN_ANY_ZONE = 2 * 86400000 };
   const bool utc = stored->kind == PM_ORC_INSTANT ||
@@ -102,7 +103,6 @@ static void set_boolean_bounds(pm_bounds *bounds, pm_slice statistics) {
   }
 }
 
-/* Returns the minimum if `end` is PM_ORC_MIN, and the maximum if it is PM_ORC_MAX. */
 static pm_value find_bound(const pruning *state, const pm_orc_type *stored,
                            const paimon_type *wanted, pm_slice statistics, unsigned end) {
   const pm_orc_footer *footer = state->footer;
@@ -168,7 +168,7 @@ static bool may_match(const pruning *state, const pm_leaf *leaf, size_t id, pm_s
       return true;
     }
   }
-  /* Read the bounds even for "no values": if there are any, the statistics are not trusted. */
+  /* Read the bounds even if the count says all NULL: bounds would show that count to be wrong. */
   if (values.value > 0 && stored->kind == PM_ORC_BOOLEAN) {
     set_boolean_bounds(&bounds, statistics);
   } else if (values.value > 0 || !bounds.may_have_value) {

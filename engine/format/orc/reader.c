@@ -1,5 +1,5 @@
-/* Defines ORC's pm_format. Its group is a stripe, and its page is the rows that one row index entry
- * covers. Decoded values are cached as one vector for each pm_window that was asked for. */
+/* Defines ORC's pm_format. A group (format.h) is a stripe, and a page is the rows that one row
+ * index entry covers. The cache keeps one decoded vector for each column and range of rows read. */
 #include <xxhash.h>
 
 #include "engine/base/limits.h"
@@ -22,7 +22,7 @@ typedef struct stripe_reader {
   const pm_source *source;
   pm_orc_reading reading;
   int64_t first_row;
-  int64_t pages_counted; /* PAIMON_PAGES_READ is up to date for the pages before this one. */
+  int64_t pages_counted; /* The pages before this one have been counted in PAIMON_PAGES_READ. */
   cursor cursors[];
 } stripe_reader;
 

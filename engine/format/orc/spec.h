@@ -73,7 +73,7 @@ enum { PM_ORC_NONE, PM_ORC_ZLIB, PM_ORC_SNAPPY, PM_ORC_LZO, PM_ORC_LZ4, PM_ORC_Z
 /* The codec for one of the compression kinds just above. */
 pm_codec pm_orc_codec(unsigned compression);
 
-/* The first writer versions with correct string bounds, UTC bounds and correct decimal bounds. */
+/* The first writer versions whose bounds are right for strings, UTC timestamps and decimals. */
 enum { PM_ORC_SOUND_STRINGS = 1, PM_ORC_UTC_STATISTICS = 6, PM_ORC_SOUND_DECIMALS = 7 };
 enum { PM_ORC_JAVA_WRITER = 0 };
 /* Our writer id is not a registered one, so readers apply no workarounds for known writers. */

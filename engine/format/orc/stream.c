@@ -44,7 +44,7 @@ static bool take_shared_chunk(pm_orc_stream *stream) {
   return usable;
 }
 
-/* Takes the next `size` compressed bytes. A read from the file includes the next chunk's header. */
+/* Takes the next `size` compressed bytes. To save a read, it fetches the next chunk header too. */
 static paimon_status take_raw(pm_slice *out, pm_orc_stream *stream, size_t size,
                               paimon_error *err) {
   const uint64_t offset = stream->next;

@@ -21,7 +21,7 @@ typedef struct pm_orc_input {
   pm_codec_state codec_state;
 } pm_orc_input;
 
-/* `plain` holds the decompressed bytes, unread from `at` on. PM_PADDING readable bytes follow. */
+/* A stream being read. `plain` has decompressed bytes, unread from `at` on, and then padding. */
 typedef struct pm_orc_stream {
   pm_orc_input *input;
   pm_orc_extent extent;
@@ -55,7 +55,6 @@ static inline paimon_status pm_orc_stream_want(pm_orc_stream *stream, size_t siz
              : pm_orc_stream_fill(stream, size, err);
 }
 
-/* Returns an input over the bytes that are ready. */
 static inline pm_input pm_orc_stream_peek(const pm_orc_stream *stream) {
   return (pm_input){stream->plain.data + stream->at, pm_orc_stream_left(stream), false};
 }
@@ -72,7 +71,7 @@ paimon_status pm_orc_stream_append(pm_buffer *out, pm_orc_stream *stream, size_t
                                    paimon_error *err);
 paimon_status pm_orc_stream_read(void *out, pm_orc_stream *stream, size_t size, paimon_error *err);
 
-/* How many numbers of a row index entry locate a byte: with compression, a chunk and an offset. */
+/* How many numbers of a row index entry locate a byte: an offset, after a chunk if compressed. */
 static inline size_t pm_orc_stream_positions(const pm_orc_input *input) {
   return input->codec == PM_CODEC_NONE ? 1 : 2;
 }

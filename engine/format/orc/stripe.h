@@ -5,7 +5,7 @@
 
 typedef struct pm_orc_column_layout {
   pm_orc_extent streams[PM_ORC_STREAM_KINDS]; /* Empty for a stream that is absent. */
-  bool has_present; /* Whether a PRESENT stream is listed. Even if empty, it is in the row index. */
+  bool has_present; /* Whether PRESENT is listed. Even if empty, it has row index positions. */
   uint64_t encoding;
   uint64_t dictionary_size;
 } pm_orc_column_layout;

@@ -67,7 +67,7 @@ static paimon_status read_booleans(paimon_vector *out, pm_orc_column *column, si
   PM_ALLOCATED(bits);
   PM_TRY(pm_orc_read_bits(bits, &column->data, count, err));
   for (size_t i = 0; i < count; i += 8) {
-    /* Eight bits become eight bytes. Byte k keeps bit k, and the addition carries it to bit 7. */
+    /* Spread 8 bits over 8 bytes: byte k keeps bit k, and adding 0x7F moves it to bit 7. */
     const uint64_t kept = bits[i / 8] * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
     pm_store_le64(PM_VALUES(out, uint8_t) + i,
                   (kept + UINT64_C(0x7F7F7F7F7F7F7F7F)) >> 7 & UINT64_C(0x0101010101010101));

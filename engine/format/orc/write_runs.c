@@ -59,7 +59,8 @@ static void put_delta_head(pm_buffer *out, const int64_t *values, size_t count, 
   pm_buffer_varint(out, pm_zigzag_encode(values[1] - values[0]));
 }
 
-/* Writes a PATCHED_BASE run. Readers demand at least one patch, so it has one that does nothing. */
+/* Writes values as offsets from `base`, in a PATCHED_BASE run. Readers demand at least one patch
+ * (extra high bits for an outlier), so we add one that changes nothing. */
 static void put_above_base(pm_buffer *out, const int64_t *values, size_t count, int64_t base,
                            unsigned width) {
   uint64_t packed[PM_ORC_MAX_RUN];
@@ -77,7 +78,6 @@ static void put_above_base(pm_buffer *out, const int64_t *values, size_t count, 
   pm_buffer_byte(out, 0);
 }
 
-/* Whether a value is small enough that subtracting two such values cannot overflow. */
 static bool is_moderate(int64_t value) {
   return value > INT64_MIN / 4 && value < INT64_MAX / 4;
 }
@@ -113,7 +113,7 @@ static void put_literals(pm_buffer *out, const int64_t *values, size_t count, bo
       put_packed(out, packed, count - 2, step_width);
       return;
     }
-    /* Subtract a base only from wide values: it varies by run, which hurts compression. */
+    /* Use a base only above 8 bits. Each run has its own, so equal values compress worse. */
     if (range_width < width && width > 8) {
       put_above_base(out, values, count, low, range_width);
       return;

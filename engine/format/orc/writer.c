@@ -13,7 +13,7 @@ enum {
   LARGEST_CHUNK = (1 << 23) - 1,
   STRIDE = 10000,
   SMALLEST_SETTING = 1000,
-  /* We declare the same calendar as Java Paimon, so that it does not convert our dates. */
+  /* The calendar that Java Paimon declares. With another, its reader would shift early dates. */
   JULIAN_GREGORIAN = 1,
 };
 

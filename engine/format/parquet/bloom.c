@@ -89,7 +89,8 @@ static bool is_reversible(const pq_conversion *conversion) {
                                         (node->physical == PQ_FIXED_BYTES && node->width <= 16)));
 }
 
-/* An integer that is too large for the column is truncated. At worst that is a false positive. */
+/* Hashes a filter's value in its stored form. An integer too large for the column is truncated,
+ * which at worst gives a false positive. */
 static uint64_t hash_of(const pq_conversion *conversion, const pm_value *value) {
   const size_t width = (size_t)conversion->node->width;
   if (conversion->layout == PAIMON_LAYOUT_BYTES) {

@@ -3,7 +3,7 @@
 
 #include "engine/format/parquet/column.h"
 
-/* Clears `*may_hold` if the chunk's Bloom filter has none of the non-NULL values in `leaf`. */
+/* Clears `*may_hold` if the Bloom filter has none of the non-NULL values that `leaf` accepts. */
 paimon_status pm_pq_bloom_test(bool *may_hold, pq_reading *reading, const pq_conversion *conversion,
                                const pm_leaf *leaf, paimon_error *err);
 

@@ -12,7 +12,7 @@ static bool order_is_known(const pq_footer *footer, const pq_node *leaf, bool si
   if (!is_binary && !leaf->is_unsigned) {
     return true;
   }
-  /* Before Arrow 4, the C++ writer had this name, and misordered decimals stored as bytes. */
+  /* Arrow before version 4 called itself parquet-cpp, and misordered decimals stored as bytes. */
   if (leaf->logical == PQ_DECIMAL && pq_was_created_by(footer, "parquet-cpp version")) {
     return false;
   }
@@ -98,11 +98,11 @@ static bool next_page_bounds(pm_bounds *out, int64_t *all_nulls, index_lists *li
   if (!pm_null_count_is_possible(nulls, rows, nullable)) {
     return false;
   }
-  /* Writers also set `null_page` on pages for which they kept no statistics. */
+  /* Some writers set `null_page` to mean "no statistics", so trust it only if the count agrees. */
   const bool counted = nulls >= 0 && (!null_page || nulls == rows);
   *all_nulls = counted && *all_nulls >= 0 ? *all_nulls + nulls : -1;
   if (null_page) {
-    /* A page of NULLs has empty bounds, or a single zero byte in their place. */
+    /* Take the page to be all NULL only if its bounds are also empty, or a single zero byte. */
     out->may_have_value =
         nulls != rows || min.size > 1 || max.size > 1 || (max.size == 1 && max.data[0] != 0);
     return true;

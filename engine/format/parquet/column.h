@@ -39,7 +39,8 @@ typedef struct pq_data_page {
   pq_values values; /* Ready after pm_pq_column_set_count. */
 } pq_data_page;
 
-/* Reads data page number `page`. The directory must be loaded. For `share`, see pm_pq_page_read. */
+/* Reads data page number `page`; the directory must be loaded. `share` is the leading fraction of
+ * the page that the caller needs, or 1 for all. */
 paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_reading *reading,
                                      size_t page, double share, paimon_error *err);
 /* Sets the page's number of non-NULL values, and loads the dictionary if the page needs it. */

@@ -118,7 +118,7 @@ static bool load_integer(pm_int128 *out, const pq_node *leaf, pm_slice plain) {
       return true;
     }
     case PQ_INT96: {
-      /* The nanoseconds are signed: before 1970, Java rounds the day up and makes them negative. */
+      /* INT96's nanoseconds are signed: before 1970, Java rounds the day up and counts back. */
       const pm_int128 day =
           (pm_int128)(int32_t)pm_load_le32(plain.data + 8) - PQ_JULIAN_DAY_OF_1970;
       *out = day * PQ_NANOS_PER_DAY + (int64_t)pm_load_le64(plain.data);
@@ -169,7 +169,7 @@ static bool store(paimon_vector *to, size_t row, const pq_conversion *conversion
   if (to->layout == PAIMON_LAYOUT_FLOAT) {
     PM_VALUES(to, float)[row] = (float)value.real;
   } else {
-    /* This copies 16 bytes, low bytes first. The excess lands in later rows or in the padding. */
+    /* Copy 16 bytes for any width. The excess lands in rows not yet written, or in padding. */
     memcpy((uint8_t *)to->values + row * pm_layout_width(to->layout), &value, sizeof(pm_int128));
   }
   return fits;

@@ -8,7 +8,7 @@
 typedef struct pq_open_page {
   pq_data_page data;
   uint8_t *validity; /* NULL if no row is NULL. */
-  /* `rank` counts the values that are not NULL before row `ranked`, which is a multiple of 8. */
+  /* For rank_rows: of the rows before `ranked`, a multiple of 8, `rank` are not NULL. */
   size_t ranked;
   size_t rank;
 } pq_open_page;
@@ -67,7 +67,6 @@ static paimon_status need_open(pq_flat *flat, pq_reading *reading, paimon_error 
   return status;
 }
 
-/* Makes the page that holds `row` the current one. */
 static void seek(pq_flat *flat, pq_reading *reading, int64_t row) {
   if (row < flat->end) {
     return;
@@ -163,17 +162,17 @@ static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *
   return PAIMON_OK;
 }
 
-/* Whether to decode the whole page and cache it. That costs several times as much as decoding one
- * row, so the first request for a page only leaves a mark in the cache, and the next decodes it. */
+/* Whether to decode the whole page and cache it, though few rows are wanted. That costs several
+ * times as much as one row, so we do it only if the cache shows an earlier request for the page. */
 static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
   pm_cache_key key = pq_page_key(&flat->column, reading, flat->page, false);
   key.kind = PM_CACHED_MARK;
   return reading->source->keep_pages && pm_cache_seen(reading->source->cache, key);
 }
 
-/* Decodes a few rows from as little of the page as they need, and closes the page so that the next
- * column reuses its memory. If `*out` stays NULL, the caller decodes the whole page, which gives
- * the rows or reports the damage. */
+/* Serves a point lookup: decompresses only as far as the rows need, decodes them, and closes the
+ * page so that the next column reuses its memory. If that fails, `*out` stays NULL and the caller
+ * decodes the whole page, which gives the rows or reports the damage. */
 static paimon_status pick_and_close(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                     const uint32_t *rows, size_t count, paimon_error *err) {
   uint32_t positions[FEW_PICKS];

@@ -10,7 +10,7 @@ typedef struct pq_flat {
   size_t page;
   int64_t start;
   int64_t end;
-  bool picked_once;          /* Whether the page was opened for a few rows and closed again. */
+  bool picked_once;          /* Whether flat.c's pick_and_close has already tried this page. */
   paimon_vector *decoded;    /* All of the page's rows, once they have been decoded. */
   struct pq_open_page *open; /* The decompressed page, until `decoded` is set. */
 } pq_flat;

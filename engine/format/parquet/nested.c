@@ -37,7 +37,7 @@ static paimon_status add_leaf(pq_nested *nested, part *p, pq_conversion conversi
   return PAIMON_OK;
 }
 
-/* Takes the first leaf below `p` as its `shape_leaf`, when the file has none of the wanted ones. */
+/* If the file has none of `p`'s wanted fields, any leaf below it must tell which rows are NULL. */
 static paimon_status add_any_leaf(pq_nested *nested, part *p, paimon_error *err) {
   for (const pq_node *node = p->node; node < p->node + p->node->span; node++) {
     if (node->physical != PQ_GROUP) {

@@ -155,8 +155,8 @@ static pq_raw_page *raw_page_new(const pq_page_header *header) {
   return page;
 }
 
-/* How many bytes of the page to decompress. Stopping early could hide damage, so it is allowed only
- * if the page has a checksum. */
+/* How many bytes of the page to decompress. Stopping early would miss damage further on, so it is
+ * allowed only if the page has a checksum, which covers all of its stored bytes. */
 static size_t wanted_size(const pq_page_header *header, int32_t compression, double share) {
   enum { ZSTD_BLOCK = 128 << 10, SLACK = 4 << 10 };
   const size_t size = (size_t)header->plain_size;

@@ -59,7 +59,7 @@ paimon_status pm_pq_page_peek(pq_page_header *out, pq_reading *reading, int64_t 
 typedef struct pq_raw_page {
   pm_object object;
   pq_page_header header;
-  /* Its end is 16-byte aligned, which aligns the PLAIN values there. PM_PADDING bytes follow. */
+  /* The values come last, so we align the end to 16 bytes. PM_PADDING bytes follow it. */
   pm_slice bytes;
 } pq_raw_page;
 

@@ -106,7 +106,7 @@ static paimon_status leaf_rows(pm_ranges *out, const pm_leaf *leaf, void *contex
                    "column '%.*s'", PQ_NAME(s.conversion.node)));
   match_pages(out, p, index, leaf);
   pm_release(index);
-  /* If the predicate cannot hold without this leaf, later leaves need check only these pages. */
+  /* If every matching row must pass this condition, test later ones only on the pages it kept. */
   const size_t count = pm_ranges_count(out);
   if (count > 0 && !out->buffer.failed &&
       pm_predicate_required(p->predicate, leaf->column) == leaf) {
@@ -135,8 +135,8 @@ static paimon_status search_dictionary(bool *may_hold, const paimon_vector *dict
   return PAIMON_OK;
 }
 
-/* Clears `*may_hold` if no dictionary entry passes `leaf`. Loading is free, since decoding needs
- * the dictionary too. A large one is not searched if it is cheaper to check the remaining rows. */
+/* Clears `*may_hold` if no dictionary entry passes `leaf`. Loading the dictionary costs nothing
+ * extra, as decoding needs it too. A large one is not searched if few rows remain to check. */
 static paimon_status test_dictionary(bool *may_hold, pruning *p, const leaf_column *s,
                                      const pm_leaf *leaf) {
   enum { SMALL = 1024, ROWS_PER_ENTRY = 4 };

@@ -10,7 +10,7 @@ typedef struct pq_runs {
   unsigned bits;         /* The width of a number, up to 32. */
   const uint8_t *packed; /* NULL if the current run repeats `value`. */
   uint32_t value;
-  size_t start; /* The positions at which the current run starts and ends. */
+  size_t start; /* The current run holds the numbers from position `start` up to `end`. */
   size_t end;
   size_t next;
 } pq_runs;
@@ -19,7 +19,6 @@ static inline pq_runs pq_runs_of(pm_slice bytes, unsigned bits) {
   return (pq_runs){.in = pm_input_of(bytes), .bits = bits};
 }
 
-/* The bits needed for numbers up to `max`. */
 static inline unsigned pq_bits_for(uint32_t max) {
   return max == 0 ? 0 : 32 - (unsigned)__builtin_clz(max);
 }

@@ -53,7 +53,6 @@ static void adopt_converted(pq_node *node, int32_t converted) {
   node->is_utc = true;
 }
 
-/* Parses one SchemaElement. Returns false if it is invalid. */
 static bool parse_element(pq_node *node, pm_input *in) {
   static const int32_t widths[] = {1, 4, 8, 12, 4, 8, 0};
   /* Indexed by field id: type, length, repetition, name, children, old type, scale, precision. */

@@ -47,8 +47,8 @@ typedef struct pq_list {
   const pq_node *items[2]; /* The element, or a key and a value. The element may be `repeated`. */
 } pq_list;
 
-/* Interprets `node` as a list or a map. A repeated node normally counts as a list of itself. Set
- * `as_element` to prevent that, when the caller has already made the list and wants its element. */
+/* Interprets `node` as a list or a map. In Parquet, a repeated field with no LIST around it is both
+ * a list and that list's element. With `as_element`, it is taken as the element. */
 pq_list pm_pq_list_of(const pq_node *node, bool as_element);
 
 /* A node's name, as the two arguments of "%.*s". */

@@ -33,7 +33,7 @@ static paimon_status open_indexes(pq_runs *out, const pq_values *values, paimon_
 /* Decodes `count` dictionary indexes into `to`: the next ones, or those at `positions` if given. */
 static paimon_status look_up(paimon_vector *to, const pq_values *values, pq_runs *runs,
                              const uint32_t *positions, size_t count, paimon_error *err) {
-  enum { STEP = 2016 }; /* Java packs up to 504 indexes in a run. Four runs fit the L1 cache. */
+  enum { STEP = 2016 }; /* Four of Java's longest runs (504 indexes), which fit the L1 cache. */
   uint32_t scratch[STEP + 8];
   const pm_kernels *kernels = pm_best_kernels();
   const paimon_vector *dictionary = values->dictionary;
@@ -131,7 +131,6 @@ static bool split_streams(uint8_t *to, const pq_values *values) {
   return true;
 }
 
-/* Decodes a page with `to_plain`, which gives plain values, and converts those if necessary. */
 static paimon_status decode_through(paimon_vector **out, const pq_values *values,
                                     bool (*to_plain)(uint8_t *to, const pq_values *values),
                                     paimon_error *err) {
@@ -155,7 +154,7 @@ static paimon_status decode_through(paimon_vector **out, const pq_values *values
 
 /* ---- Byte arrays ---- */
 
-/* Copies whole blocks of PM_PADDING bytes, so it may overrun by one. The areas must not overlap. */
+/* Copies in blocks of PM_PADDING bytes, so it may go up to a block too far. No overlap allowed. */
 static inline void copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
   size_t done = 0;
   do {

@@ -13,7 +13,6 @@ static int base64_digit(uint8_t byte) {
   return byte >= '0' && byte <= '9' ? byte - '0' + 52 : byte == '+' ? 62 : byte == '/' ? 63 : -1;
 }
 
-/* Decodes up to the first byte that is not a base64 digit, and returns the decoded size. */
 static size_t decode_base64(uint8_t *to, pm_slice text) {
   uint32_t bits = 0;
   size_t size = 0;

@@ -17,7 +17,7 @@ struct pm_shredded_map {
   key *keys; /* Sorted by id. */
   size_t key_count;
   size_t column_count;
-  /* The position of each value column, then of the overflow map, in the ROW read. 0 if unread. */
+  /* Where each value column, then the overflow map, is in the ROW that we read. 0 if left out. */
   size_t *fields;
 };
 
@@ -156,7 +156,7 @@ static paimon_status find_columns(bool *needed, pm_shredded_map *plan, pm_arena 
   return PAIMON_OK;
 }
 
-/* Builds the ROW type to read. It fails on a missing column, which would silently read as NULL. */
+/* Builds the ROW type to read. It refuses a missing column, which would otherwise read as NULL. */
 static paimon_status stored_type(const paimon_type **out, pm_shredded_map *plan, pm_arena *arena,
                                  const bool *needed, const paimon_type *value,
                                  const paimon_type *in_file, paimon_error *err) {

@@ -1,6 +1,6 @@
 /* Reads Paimon's "shared shredding" layout, which stores a top-level MAP as a ROW. The ROW has a
- * fixed number of value columns, a list of the key that each holds in this row, and an overflow map
- * for the other keys. Keys are stored as ids into a dictionary in the file's metadata. */
+ * fixed number of value columns, a list that says which key each of them holds in this row, and an
+ * overflow map for other keys. Keys are stored as ids into a dictionary in the file's metadata. */
 #pragma once
 
 #include "engine/data/type/selection.h"

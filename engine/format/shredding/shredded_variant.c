@@ -2,7 +2,7 @@
 
 #include "engine/data/type/type_text.h"
 
-/* The plan for one Parquet group. The first three members are field positions, or PM_ABSENT. */
+/* How to read one `value`/`typed_value` group. The first three are field positions or PM_ABSENT. */
 struct pm_shredded_variant {
   size_t metadata;
   size_t value;
@@ -51,7 +51,7 @@ static paimon_status plan_group(pm_shredded_variant *out, pm_arena *arena, const
   return PAIMON_OK;
 }
 
-/* The wanted paths that pass through one group, which is `depth` steps below the top. */
+/* The wanted paths into the variant that pass through one group, `depth` steps below the top. */
 typedef struct route {
   const pm_variant_path *paths;
   size_t count;
@@ -97,8 +97,8 @@ static paimon_status prune_typed(const paimon_type **typed, size_t *served, pm_a
   return PAIMON_OK;
 }
 
-/* Drops the columns of a group that no path needs. A member or item that has its own column is
- * never in `value`, so `value` is kept only if some path has no such column. */
+/* Drops the columns of a group that no wanted path needs. `value` holds only what has no typed
+ * column, so it is dropped if every path leads into a typed column. */
 static paimon_status prune_group(const paimon_type **group, pm_arena *arena, route to,
                                  paimon_error *err) {
   const paimon_type *whole = *group;
@@ -268,6 +268,6 @@ paimon_status pm_shredded_variant_append(paimon_vector *variants, const pm_shred
   PM_STEP(pm_variant_finish(writer, variants, err));
 
 done:
-  /* The variant writer's input came from the file, so invalid input means a corrupt file. */
+  /* The writer's input came from the file, so report "invalid input" as a corrupt file. */
   return status == PAIMON_INVALID ? err->status = PAIMON_CORRUPT : status;
 }

@@ -1,4 +1,4 @@
-/* Reassembles shredded variants and maps, which a file stores as several columns. */
+/* Reassembles shredded variants and maps: those that a file has split into several columns. */
 #pragma once
 
 #include "engine/data/type/selection.h"

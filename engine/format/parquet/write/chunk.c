@@ -201,7 +201,7 @@ static paimon_status end_page(pq_chunk_writer *chunk, pq_writing *writing, paimo
   size_t described = chunk->page_values;
   if (encoding == PQ_PLAIN_DICTIONARY && leaf->width == 0 &&
       chunk->dictionary.count <= FEW_ENTRIES) {
-    /* Compute the page's statistics from its distinct strings, which is quicker than from all. */
+    /* The statistics need only the page's distinct strings, which are quicker to scan. */
     described = list_used_entries(&chunk->plain, &chunk->dictionary,
                                   PM_ITEMS(writing->numbers, uint32_t), described);
     PM_TRY(pm_buffer_check(&chunk->plain, err));

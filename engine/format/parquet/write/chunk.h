@@ -56,7 +56,7 @@ typedef struct pq_chunk_writer {
   int64_t plain_size; /* The size of all pages before compression. */
 } pq_chunk_writer;
 
-/* Whole rows of one leaf column. An entry is a pair of levels: a value, NULL or empty list. */
+/* Whole rows of one leaf column. Each value, NULL or empty list is an entry, with two levels. */
 typedef struct pq_entries {
   size_t count;
   const uint8_t *repeats;      /* NULL if all are 0. */

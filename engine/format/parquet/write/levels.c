@@ -62,7 +62,6 @@ static size_t item_count(const level_list *t, size_t i, const paimon_vector *lis
              : pm_vector_offset(list, t->rows[i] + 1) - pm_vector_offset(list, t->rows[i]);
 }
 
-/* Computes the levels of a list's items from those of the list. */
 static paimon_status enter_items(level_list *to, const level_list *from, const paimon_vector *list,
                                  paimon_error *err) {
   size_t count = 0;
@@ -154,8 +153,8 @@ typedef struct addition {
   level_list root;
 } addition;
 
-/* Encodes one column. Tasks run over the columns twice. The first pass takes only the slow nested
- * and string columns, so that they start early, and the second pass takes the others. */
+/* Encodes one column. There are two task numbers for each column, and only one does the work: the
+ * lower for slow nested and string columns, so that they start early, and the higher for others. */
 static paimon_status add_column(void *context, size_t task, size_t slot, paimon_error *err) {
   const addition *a = context;
   const paimon_type *row = a->columns->type;

@@ -49,7 +49,7 @@ static paimon_status parse_compression(pq_compression *out, const char *name, pa
   return pm_unsupported(err, "writing Parquet with compression '%s' is not supported", name);
 }
 
-/* Reads a flag for one column: its option `family`#path if set, or else the table's option `id`. */
+/* Reads a column's flag. A per-column option, spelled `family#path`, overrides the table's `id`. */
 static paimon_status column_flag(bool *out, const pm_options *options, pm_option_id id,
                                  pm_option_id family, const pq_leaf_plan *leaf, paimon_error *err) {
   PM_TRY(pm_opt_flag(out, options, id, err));

@@ -17,7 +17,7 @@ enum { MIN, MAX };
     return PM_ORDER(left, right);         \
   }
 
-/* Here -0.0 equals 0.0. That is safe: a zero minimum is stored as -0.0, and a maximum as 0.0. */
+/* Here -0.0 equals 0.0. Bounds still cover both: we store -0.0 as a minimum, 0.0 as a maximum. */
 static int compare(const pq_node *leaf, pm_slice a, pm_slice b) {
   switch (leaf->physical) {
     case PQ_INT32:

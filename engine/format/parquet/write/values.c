@@ -97,7 +97,7 @@ static void put_packed(pm_buffer *out, const uint32_t *numbers, size_t count, un
 
 void pm_pq_put_runs(pm_buffer *out, const uint32_t *numbers, size_t count, unsigned bits) {
   size_t packed_from = 0;
-  /* Any packed run but the last has a multiple of 8 numbers, so we seek repeats in steps of 8. */
+  /* A bit-packed run before a repeat must hold a multiple of 8 numbers, so step by 8. */
   for (size_t at = 0; at + 8 <= count;) {
     uint32_t differences = 0;
     for (size_t i = 0; i < 8; i++) {
