@@ -11,7 +11,8 @@ paimon_status pm_upkeep_accept(paimon_upkeep *out, const paimon_upkeep *given, p
   if (given->size < FIRST_SIZE) {
     return pm_invalid(err, "the size of a paimon_upkeep must be set, and is not %zu", given->size);
   }
-  /* Refuse an unknown member that is set, since it may forbid something as `dry_run` does. */
+  /* A caller built for a newer release passes a longer struct. Refuse it if a member that we do not
+   * know is set, since that may forbid changes, as `dry_run` does. */
   for (size_t i = sizeof *out; i < given->size; i++) {
     if (((const uint8_t *)given)[i] != 0) {
       return pm_unsupported(err, "the paimon_upkeep sets a member of a later release");

@@ -1,5 +1,4 @@
-/* What all upkeep calls share: the caller's paimon_upkeep options, progress, and the JSON
- * report. */
+/* What compaction, expiry and the other upkeep calls share: options, progress and a JSON report. */
 #pragma once
 
 #include "engine/base/interrupt.h"

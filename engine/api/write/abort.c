@@ -25,9 +25,9 @@ static bool can_abort(const paimon_commit_message *message) {
   return message != NULL && !message->keep_files && !message->aborted;
 }
 
-/* Aborts the first message, and the later ones for its table that are also serialized copies.
- * Another process may have published the same message, and deserialized bytes can name any file. So
- * a file is deleted only if no snapshot or tag of the table refers to it. */
+/* Aborts the `copied` messages (those serialized or deserialized) for the first message's table.
+ * Another process may have committed a copy of one, and deserialized bytes can name any file. So a
+ * file is deleted only if no snapshot or tag of the table refers to it. */
 static void abort_copied(paimon_commit_message *const *messages, size_t count) {
   const pm_store *store = messages[0]->store;
   pm_sweep sweep;
@@ -43,7 +43,7 @@ static void abort_copied(paimon_commit_message *const *messages, size_t count) {
       PM_STEP(add_candidates(&sweep, &folder, &message->changes.changelog, &ignored));
     }
   }
-  /* If a catalog keeps the snapshots, the directory may lack the one that refers to the files. */
+  /* Delete nothing if a catalog service does the commits: we may not see all its snapshots. */
   if (sweep.candidates.size > 0 && !pm_catalog_keeps_snapshots(&store->branch)) {
     PM_STEP(pm_keep_referenced(&sweep, (pm_keep_scope){.whole_manifests = true}, &ignored));
     PM_STEP(pm_remove_candidates(&sweep, &ignored));

@@ -13,7 +13,7 @@ struct paimon_commit {
   const pm_store *store;
   const pm_overwrite *overwrite;
   int64_t snapshot_id;
-  int64_t checked; /* Only later snapshots are searched for a repeat of our identifier. */
+  int64_t checked; /* Snapshots up to this id need no search for a duplicate of our commit. */
   bool has_committed;
   int64_t last_identifier;
   pm_interrupt interrupt;
@@ -25,7 +25,7 @@ struct paimon_commit {
   pm_changes changes;
   pm_commit_request request;
   pm_staged *staged;       /* NULL once it is published. */
-  pm_follow_up *follow_up; /* The compactions that come after it. */
+  pm_follow_up *follow_up; /* The compactions that follow the commit. */
 };
 
 paimon_status paimon_commit_new(paimon_commit **out, const paimon_write_builder *builder,
@@ -98,7 +98,7 @@ static paimon_status add_message(paimon_commit *commit, const pm_overwrite **ove
   if (repeated) {
     return pm_invalid(err, "a message has been committed or aborted before");
   }
-  /* The files are checked against the schema that they were written with. */
+  /* Use the write's store, to check the files against the schema that they were written in. */
   if (commit->messages.objects.size == 0) {
     request->store = message->store;
   }
@@ -133,7 +133,7 @@ static paimon_status check_overwrite(const paimon_commit *commit, const pm_overw
   return PAIMON_OK;
 }
 
-/* The name that Spark gives to a statement with these effects. */
+/* The snapshot's "operation": Spark's name for a statement with these effects (PM_INSERTS etc.). */
 static const char *operation_of(unsigned effects) {
   switch (effects) {
     case 0:
@@ -148,7 +148,7 @@ static const char *operation_of(unsigned effects) {
   }
 }
 
-/* Tells whether an empty commit makes a snapshot. Streaming and batch jobs have an option each. */
+/* Tells whether a commit with no changes still makes a snapshot. */
 static paimon_status publishes_empty(bool *out, const pm_options *options, bool streams,
                                      paimon_error *err) {
   if (streams) {
@@ -318,11 +318,11 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
   PM_TRY(paimon_table_was_committed(&before, commit->builder->table, commit->builder->user,
                                     identifier, err));
   if (before) {
-    /* The earlier commit may have stopped before the compaction that makes its rows visible. */
+    /* The job may have crashed after that commit, before the compaction that reveals its rows. */
     return pm_reveal_latest(commit->store, err);
   }
   for (size_t i = 0; i < count; i++) {
-    if (!messages[i]->copied) { /* Staging checks the files of serialized messages. */
+    if (!messages[i]->copied) { /* For `copied` messages, add_message makes this check. */
       PM_TRY(check_files_exist(messages[i], err));
     }
   }
@@ -330,7 +330,7 @@ paimon_status paimon_commit_filter_and_commit(bool *committed, paimon_commit *co
     messages[i]->keep_files = messages[i]->keep_files && !messages[i]->uncertain;
   }
   const paimon_status status = paimon_commit_commit(commit, identifier, messages, count, err);
-  /* Keep the files even if this commit fails: an earlier, uncertain one may have published them. */
+  /* Keep the files even if this commit fails, if an earlier try may have published them. */
   for (size_t i = 0; i < count; i++) {
     messages[i]->keep_files = messages[i]->keep_files || messages[i]->uncertain;
   }

@@ -1,5 +1,5 @@
-/* Finds out whether a commit user has committed an identifier, so that a job that restarts can tell
- * what it must write again. */
+/* Tells a job that restarts which of its commits are already in the table. Each snapshot records a
+ * "commit user", which names the job, and an "identifier", which numbers that job's commits. */
 #include <inttypes.h>
 
 #include "engine/meta/history/commit_users.h"
@@ -19,8 +19,9 @@ static bool matches(const search *s, int64_t identifier) {
   return s->exact ? identifier == s->identifier : identifier >= s->identifier;
 }
 
-/* Consults the commit users that we recorded when we expired the snapshots before `earliest`. The
- * record has only each user's highest identifier, and no batch commits. Fails if it cannot tell. */
+/* Continues the search in the snapshots before `earliest`, which have expired. Our expiry saves a
+ * summary of them (pm_commit_users): each user's highest identifier, batch commits excepted. Fails
+ * with PAIMON_NOT_FOUND if the summary cannot show whether the identifier was committed. */
 static paimon_status search_expired(bool *found, const search *s, int64_t earliest,
                                     paimon_error *err) {
   pm_commit_users record;
@@ -44,9 +45,9 @@ static paimon_status search_expired(bool *found, const search *s, int64_t earlie
                  s->user, s->identifier, s->branch->path, earliest - 1);
 }
 
-/* Searches from the newest snapshot to the oldest. Identifiers rise, so unless the search is exact,
- * the user's newest commit settles it. A compaction does not: it has the identifier of the commit
- * that it follows, and another process may have committed a higher one in between. */
+/* Searches from the newest snapshot to the oldest. A user's identifiers rise, so a search that is
+ * not `exact` can stop at the user's newest commit, unless that is a compaction. A compaction
+ * reuses the identifier of the write that caused it, but may follow a write with a higher one. */
 static paimon_status search_snapshots(bool *found, search *s, paimon_error *err) {
   pm_snapshot *snapshot;
   *found = false;

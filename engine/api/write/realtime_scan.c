@@ -11,7 +11,7 @@ static paimon_status check_same_table(const paimon_table *table, const paimon_ta
     return pm_invalid(err, "a real-time scan reads a table's present rows, and '%s' is %s",
                       table->name, table->view != PM_VIEW_ROWS ? "a system table" : "in the past");
   }
-  /* The scan uses the write's options, so it would ignore the table's limits on what to scan. */
+  /* The scan runs with the write's options, and would ignore these two if `table` set them. */
   const pm_options *options = &table->store->options;
   const pm_option_id narrowing =
       pm_opt_is_default(options, PM_OPT_SCAN_BUCKET) ? PM_OPT_SCAN_PARTITIONS : PM_OPT_SCAN_BUCKET;

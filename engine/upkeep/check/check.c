@@ -45,8 +45,8 @@ paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm
   return pm_predicate_leaf(out, arena, &leaf, err);
 }
 
-/* A remote file of known size is normally opened without a request, so the cache could hide that it
- * is gone. This file system wrapper always asks the server. */
+/* A file system wrapper whose `open` always asks the server. Normally a remote file of known size
+ * is opened without a request and read from our cache, which would hide that it is gone. */
 typedef struct uncached_fs {
   pm_fs fs;
   const pm_fs *inner;

@@ -17,7 +17,7 @@ typedef struct pm_check {
   size_t faults;
   bool unreadable; /* Whether some file is missing or damaged. */
 
-  /* The rest is for tables with dynamic buckets. */
+  /* The rest is for checking that each key is in its dynamic bucket's index of key hashes. */
   pm_manifest *indexes; /* The snapshot's index manifest; NULL in other tables. */
   pm_map hash_indexes;  /* From a bucket to the position of its hash index in that manifest. */
   size_t loaded_index;  /* The position of the index that `hashes` holds, or PM_ABSENT. */
@@ -41,12 +41,12 @@ paimon_status pm_check_point(const pm_predicate **out, pm_arena *arena, const pm
 paimon_status pm_check_hashes(const pm_hash_table **out, pm_check *check, const pm_entry *entry,
                               paimon_error *err);
 
-/* Checks that the manifests of a list can be read, and that their bounds cover their entries. */
+/* Checks that a list's manifests are readable, and their entries within the bounds it gives. */
 paimon_status pm_check_manifests(pm_check *check, pm_manifest_name list_name, paimon_error *err);
 /* Checks that the data and index files exist with the right sizes, and then checks their rows. */
 paimon_status pm_check_files(pm_check *check, const paimon_table *table, paimon_error *err);
 /* Reads one data file, and compares its rows with what its manifest says of them. */
 paimon_status pm_check_rows(pm_check *check, const pm_live_file *file, paimon_error *err);
-/* Looks for primary keys that a reader of the table gets twice. */
+/* Looks for primary keys that a scan returns twice. `stored_rows` is used to plan the memory. */
 paimon_status pm_check_keys(pm_check *check, const paimon_table *table, int64_t stored_rows,
                             paimon_error *err);

@@ -7,7 +7,8 @@
 #include "engine/upkeep/check/check.h"
 #include "engine/write/writable.h"
 
-/* Takes the result of opening a file, reports a failure or a wrong size, and releases the file. */
+/* Finishes checking a file that the caller has tried to open, with the result `status`. Reports a
+ * failure to open it, or a size other than `size` (unless that is -1). Releases `file`. */
 static paimon_status check_size(pm_check *check, const char *name, pm_file *file, int64_t size,
                                 paimon_status status, const paimon_error *err) {
   if (status == PAIMON_OK && size >= 0 && file->size != (uint64_t)size) {
@@ -32,7 +33,8 @@ static paimon_status check_data_file(pm_check *check, const pm_live_file *live, 
     PM_TRY(check_size(check, i == 0 ? about->name : extra, file, i == 0 ? about->size : -1, status,
                       err));
   }
-  /* With data evolution a file has only some columns, and scans never skip it by its statistics. */
+  /* Skip the rows of a faulty file. Skip them with data evolution too: a file then has only some of
+   * a row's columns, and wrong statistics do no harm, as scans never use them to skip files. */
   if (check->faults > faults || store->settings.data_evolution) {
     return PAIMON_OK;
   }
@@ -45,7 +47,7 @@ static paimon_status check_indexes(pm_check *check, pm_manifest_name name, paimo
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; status == PAIMON_OK && i < manifest->count; i++) {
     const pm_index_entry *entry = PM_ITEMS(manifest->lines, pm_index_entry) + i;
-    /* Other types are global indexes, which may be stored elsewhere and which we never read. */
+    /* We never read Paimon's other ("global") indexes, and they may be stored elsewhere. */
     if (strcmp(entry->type, "HASH") == 0 || strcmp(entry->type, "DELETION_VECTORS") == 0) {
       pm_file *file;
       status = pm_open_index(&file, check->uncached, entry, err);
@@ -56,7 +58,8 @@ static paimon_status check_indexes(pm_check *check, pm_manifest_name name, paimo
   return status;
 }
 
-/* Finds each dynamic bucket's hash index. Tables with cross-partition upsert have none. */
+/* Fills `check->hash_indexes`, if the table has dynamic buckets. A table whose primary key lacks a
+ * partition column is skipped, because Paimon keeps no hash indexes for it. */
 static paimon_status find_hash_indexes(pm_check *check, pm_manifest_name name, paimon_error *err) {
   const pm_schema *schema = check->store->schema;
   if (check->store->settings.buckets != PM_BUCKET_DYNAMIC || schema->key.count == 0 ||

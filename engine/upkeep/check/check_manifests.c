@@ -1,4 +1,4 @@
-/* Checks manifest lists and manifests. */
+/* Checks that manifests are readable, and that no scan would wrongly skip one. */
 #include "engine/meta/binary_row.h"
 #include "engine/meta/history/generations.h"
 #include "engine/scan/statistics.h"

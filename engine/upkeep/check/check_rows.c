@@ -19,10 +19,10 @@ typedef struct inspection {
   pm_buffer scratch;
   int64_t rows;
 
-  const paimon_type *bucket_key; /* NULL if the bucket does not follow from the rows. */
+  const paimon_type *bucket_key; /* NULL if we cannot recompute a row's bucket from its values. */
   pm_bucket_function function;
   int64_t misplaced;
-  const pm_hash_table *indexed; /* The bucket's hash index, or NULL if it needs none. */
+  const pm_hash_table *indexed; /* The key hashes in the dynamic bucket's index, or NULL. */
   int64_t unindexed;
 
   bool sorted;
@@ -153,7 +153,7 @@ static void inspect_key(inspection *n, const paimon_vector *batch, size_t row) {
 static paimon_status inspect_batch(const paimon_vector *batch, void *context, paimon_error *err) {
   inspection *n = context;
   PM_TRY(pm_upkeep_step(&n->check->how, NULL, 0, 0, err));
-  /* Files of the postpone bucket are unsorted, and scans never skip them by their statistics. */
+  /* Skip the statistics of files in the postpone bucket (`bucket=-2`): scans never use them. */
   const bool pruned = n->entry->bucket != PM_BUCKET_POSTPONE;
   for (size_t c = 0; pruned && c < n->schema->row->field_count; c++) {
     if (!pm_type_is_nested(n->schema->row->fields[c].type) && !n->reported[c]) {

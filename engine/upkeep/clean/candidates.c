@@ -34,7 +34,8 @@ paimon_status pm_add_candidate_with_fallbacks(pm_sweep *sweep, const char *folde
   return pm_map_put(&sweep->candidate_paths, pm_slice_of(path), 0, err);
 }
 
-/* Newer Paimon versions name a companion file NAME.suffix, so that is needed as long as NAME is. */
+/* Whether `name`, or a part of it before a dot, is marked as needed. Newer Paimon versions keep
+ * extra files named NAME.suffix beside the file NAME, and those must stay as long as it does. */
 static bool is_needed(const pm_sweep *sweep, const char *name) {
   for (size_t size = 0;; size++) {
     if ((name[size] == 0 || name[size] == '.') &&
@@ -72,7 +73,7 @@ paimon_status pm_remove_candidates(pm_sweep *sweep, paimon_error *err) {
   const bool tidy = pm_opt_is(options, PM_OPT_SNAPSHOT_CLEAN_EMPTY_DIRECTORIES, "true");
   const size_t count = PM_ITEM_COUNT(sweep->candidates, candidate);
   const candidate *candidates = PM_ITEMS(sweep->candidates, candidate);
-  bool settled = false; /* Whether we have removed the current file, or counted it as outside. */
+  bool settled = false; /* Whether the file is dealt with, so its fallback paths can be skipped. */
   pm_map folders = {0}; /* From each folder to the last candidate that was deleted from it. */
   paimon_status status = PAIMON_OK;
   for (size_t i = 0; i < count; i++) {

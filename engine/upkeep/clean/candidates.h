@@ -7,8 +7,8 @@
 #include "engine/upkeep/clean/sweep.h"
 
 /* Makes the file `name` in `folder` a candidate. If it is not there, it is looked for in the
- * `fallbacks`, which are folders that end with a slash. A name that would lead out of its folder is
- * only counted in `left_outside`. */
+ * `fallbacks`: other folders, each ending with a slash, where pypaimon may have put it. A name that
+ * would lead out of its folder, such as "..", is skipped and counted in `sweep->left_outside`. */
 paimon_status pm_add_candidate_with_fallbacks(pm_sweep *sweep, const char *folder,
                                               pm_names fallbacks, const char *name,
                                               paimon_error *err);

@@ -20,7 +20,8 @@ typedef struct retention {
   bool by_count; /* Whether the caller gave the number of snapshots to keep. */
 } retention;
 
-/* What expires: the snapshots from `first` to just before `end`, and some tags and consumers. */
+/* What expires: the snapshots from `first` to just before `end`, some tags, and some consumers (the
+ * saved positions of streaming readers). */
 typedef struct expiry {
   int64_t first;
   int64_t end;
@@ -69,7 +70,7 @@ static paimon_status read_retention(retention *out, const pm_options *options, i
   return PAIMON_OK;
 }
 
-/* Uses the EARLIEST hint if it is right, so that a commit need not list the snapshots. */
+/* Finds the oldest snapshot's id. Lists the folder only if the hint file EARLIEST is wrong. */
 static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *err) {
   PM_TRY(pm_sweep_read_hint(out, sweep, sweep->branch, "EARLIEST", err));
   const bool hinted =
@@ -83,7 +84,7 @@ static paimon_status find_earliest(int64_t *out, pm_sweep *sweep, paimon_error *
   return PAIMON_OK;
 }
 
-/* Loads the snapshot after `id`, skipping a gap in the ids such as Java's fast-forward leaves. A
+/* Loads the snapshot after `id`. Ids can have gaps, as when Java fast-forwards to a branch. A
  * concurrent expiry is not mistaken for a gap, because it would have deleted `id` first. */
 static paimon_status load_successor(pm_snapshot **out, pm_sweep *sweep, int64_t id,
                                     paimon_error *err) {
@@ -110,7 +111,7 @@ static paimon_status choose_range(expiry *e, pm_sweep *sweep, retention r, paimo
   }
   const int64_t bound = e->first + PM_MIN(latest - e->first + 1 - r.min, r.limit);
   const int64_t old = pm_now_millis() - r.millis;
-  /* A snapshot's age counts from when its successor appeared, as readers start on it until then. */
+  /* A snapshot's age counts from its successor's commit: until then, new reads still used it. */
   for (e->end = PM_MIN(bound, PM_MAX(e->first, latest - r.max + 1)); e->end < bound;) {
     pm_snapshot *next;
     PM_TRY(load_successor(&next, sweep, e->end, err));
@@ -136,8 +137,8 @@ static paimon_status choose(expiry *e, pm_sweep *sweep, retention r, bool thorou
   int64_t needed;
   PM_TRY(pm_find_expired_consumers(&e->consumers, &needed, sweep, err));
   e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
-  /* Keep what streaming jobs need to resume. If the caller gave a number of snapshots to keep,
-   * stopped jobs do not count: that is how a user abandons one. */
+  /* Keep the snapshots from which other programs' streaming jobs would resume. If the caller gave a
+   * number of snapshots to keep, ignore jobs that have stopped, so that a user can abandon one. */
   PM_TRY(pm_owners_oldest_needed(&needed, sweep->store, e->latest, r.by_count, err));
   e->end = PM_MAX(e->first, PM_MIN(e->end, needed));
   return pm_find_expired_tags(&e->tags, sweep, err);
@@ -152,8 +153,9 @@ static paimon_status add_tag_candidates(pm_sweep *sweep, const char *name, paimo
   return pm_within(status, err, "tag '%s'", name);
 }
 
-/* Adds the candidates from one snapshot of the range. A data file can go once all snapshots before
- * the one that removed it expire. Snapshot `e->end` stays, so its files are kept. */
+/* Adds candidates for deletion from one snapshot, from `e->first` to `e->end`. The data files that
+ * it removed are candidates, since all snapshots before it expire. So is its own metadata, unless
+ * it is `e->end`: that snapshot stays, and its files are marked as needed. */
 static paimon_status visit_snapshot(pm_commit_users *users, pm_sweep *sweep, const expiry *e,
                                     const pm_snapshot *snapshot, paimon_error *err) {
   if (snapshot->id > e->first) {
@@ -196,8 +198,8 @@ static paimon_status plan(pm_commit_users *users, pm_sweep *sweep, expiry *e, bo
   for (size_t i = 0; i < e->tags.count; i++) {
     PM_TRY(add_tag_candidates(sweep, e->tags.items[i], err));
   }
-  /* After a commit we do not read all the remaining snapshots. A candidate that the oldest of them
-   * does not use cannot be used by a later one. As a safeguard, we also mark the latest. */
+  /* The expiry after a commit does not read the snapshots after `e->end`, since a file that is gone
+   * by then never returns. The latest snapshot's files are marked only as a safeguard. */
   PM_TRY(pm_keep_files(sweep, e->latest, PM_FILES_METADATA | PM_FILES_LIVE, err));
   return pm_keep_referenced(
       sweep,
@@ -220,8 +222,8 @@ static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const
   }
   PM_TRY(pm_sweep_write_hint(sweep, "EARLIEST", e->end, err));
   PM_TRY(pm_sweep_remove_named(sweep, "tag", e->tags, err));
-  /* Look for new tags. A process that creates one checks afterwards that its snapshot still exists,
-   * so either that check fails or we see the tag now. */
+  /* Mark the files of tags made while we worked. A tag's creator checks afterwards that its
+   * snapshot exists. We have just deleted the snapshots, so that check fails or we see the tag. */
   const pm_names gone = sweep->how.dry_run ? e->tags : (pm_names){0};
   PM_TRY(pm_keep_referenced(
       sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = gone}, err));
@@ -261,8 +263,8 @@ paimon_status paimon_table_expire(paimon_text *report, const paimon_table *table
   return pm_sweep_end(report, &sweep, expire(&sweep, keep, true, err), err);
 }
 
-/* Whether the store has the latest schema. If not, the retention options may have been raised since
- * the writer opened the table, and it must read them again. */
+/* Whether the store has the latest schema. A schema holds the table's options, so a newer one may
+ * ask to keep more snapshots, and the caller must then open the table again. */
 static bool schema_is_current(pm_sweep *sweep) {
   const pm_fs *fs = sweep->branch->fs;
   const char *next = pm_arena_format(&sweep->arena, "%s/schema/schema-%" PRIu64,

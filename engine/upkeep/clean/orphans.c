@@ -10,7 +10,7 @@ static bool starts_with(const char *text, const char *start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Files named *.managed.blob are never deleted: only data files refer to them, and we read none. */
+/* Spares *.managed.blob files. Only data files name them, so manifests cannot show them unused. */
 static bool is_not_blob_pack(const char *name) {
   return strstr(name, ".managed.blob") == NULL;
 }
@@ -20,7 +20,6 @@ static bool is_temporary(const char *name) {
   return name[0] == '.' && strcmp(dot, ".tmp") == 0;
 }
 
-/* Makes candidates of the files in `parent`/`name` for which `wanted` returns true. */
 static paimon_status add_files(pm_sweep *sweep, const char *parent, const char *name,
                                bool (*wanted)(const char *name), paimon_error *err) {
   const pm_fs *fs = sweep->branch->fs;
@@ -60,10 +59,10 @@ static paimon_status add_buckets(pm_sweep *sweep, const char *folder, size_t dep
   return PAIMON_OK;
 }
 
-/* Adds the files in pypaimon's folders for the entry's partition, unless it is in `seen`. */
+/* Adds the files in pypaimon's folders for the entry's partition, if that is not yet `seen`. */
 static paimon_status add_python_partition(pm_sweep *sweep, const pm_entry *entry, pm_map *seen,
                                           paimon_error *err) {
-  /* add_buckets has found all other partitions, since only a slash makes a path deeper. */
+  /* Skip values with no slash. Their folders are at the usual depth, where add_buckets looked. */
   if (entry->partition.size == 0 ||
       memchr(entry->partition.data, '/', entry->partition.size) == NULL ||
       pm_map_get(seen, entry->partition) != PM_ABSENT) {
@@ -79,9 +78,9 @@ static paimon_status add_python_partition(pm_sweep *sweep, const pm_entry *entry
   return pm_map_put(seen, entry->partition, 0, err);
 }
 
-/* pypaimon does not escape a slash in a partition value, which makes extra folders. We cannot tell
- * those from someone else's folders, so we search only the ones of partitions that have live
- * files. */
+/* pypaimon does not escape a slash in a partition value, so such a partition's folder lies deeper
+ * than usual. Other deep folders may not be the table's, so we search only those of partitions that
+ * the snapshot has files in. */
 static paimon_status add_python_partitions(pm_sweep *sweep, paimon_error *err) {
   const pm_store *store = sweep->store;
   pm_live live = {0};
@@ -113,8 +112,9 @@ static paimon_status check_latest_is_there(pm_sweep *sweep, const pm_branch *bra
                           branch->path, hinted);
 }
 
-/* Adds each branch's leftover temporary files, and moves `sweep->before` back to spare the files of
- * running streaming jobs. Fails on a half-made branch (no schema), whose files we cannot know. */
+/* Adds each branch's leftover temporary files, and lowers `sweep->before` to spare files that
+ * running streaming jobs have yet to commit. Fails if a branch has no schema: it is then still
+ * being created, and we cannot know which files it needs. */
 static paimon_status add_temporary_files(pm_sweep *sweep, paimon_error *err) {
   pm_branch *branches;
   size_t count;

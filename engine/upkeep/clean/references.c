@@ -14,7 +14,7 @@ typedef struct walk {
   pm_sweep *sweep;
   bool keeps; /* Whether files are marked as needed. Otherwise they become candidates. */
   pm_buffer text;
-  /* The store that gives the paths of files with the schema `path_schema`. It starts as NULL. */
+  /* The store used for the paths of files written with schema `path_schema`; NULL at first. */
   const pm_store *path_store;
   int64_t path_schema;
 } walk;
@@ -88,7 +88,7 @@ static paimon_status visit_in_bucket(walk *w, pm_slice partition, int32_t bucket
   return pm_add_candidate_with_fallbacks(w->sweep, path, others, name, err);
 }
 
-/* A file with an external path lies outside the table's directory, and is never a candidate. */
+/* Visits a data file. One with an `external_path` lies outside the table, and is never deleted. */
 static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *err) {
   const pm_data_file *file = &entry->file;
   if (file->external_path != NULL && !w->keeps) {
@@ -105,7 +105,7 @@ static paimon_status visit_entry(walk *w, const pm_entry *entry, paimon_error *e
   return visit_in_bucket(w, entry->partition, entry->bucket, file->name, err);
 }
 
-/* `which` has PM_FILES_ADDED, PM_FILES_DELETED or both. */
+/* Visits a manifest's data files: PM_FILES_ADDED, PM_FILES_DELETED or both, as `which` says. */
 static paimon_status visit_manifest(walk *w, pm_manifest_name name, int which, paimon_error *err) {
   bool fresh;
   PM_TRY(is_new(&fresh, w, name.name, which, err));
@@ -347,7 +347,8 @@ static paimon_status keep_branch(pm_sweep *sweep, const pm_branch *branch, pm_ke
     PM_TRY(
         keep_snapshots(sweep, branch, own ? scope.first_snapshot : 0, scope.whole_manifests, err));
   }
-  /* Tags come last, because a snapshot that expires while we read may have just been tagged. */
+  /* Read the tags last. Another process may tag a snapshot and expire it while we work, and its
+   * files are then found only through the new tag. */
   return keep_tags(sweep, branch, own ? scope.except_tags : (pm_names){0}, scope.whole_manifests,
                    err);
 }

@@ -16,10 +16,10 @@ enum {
   PM_FILES_CHANGELOG = 32, /* Its changelog files, with their list and manifests. */
 };
 
-/* Marks those files of the snapshot as needed. */
+/* Marks as needed the snapshot's files that the PM_FILES_ bits in `which` select. */
 paimon_status pm_keep_files(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
                             paimon_error *err);
-/* Makes those files of the snapshot candidates for deletion. */
+/* Makes the files that `which` selects candidates for deletion. */
 paimon_status pm_add_candidates_of(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
                                    paimon_error *err);
 
@@ -34,7 +34,8 @@ typedef struct pm_keep_scope {
  * snapshots and tags that are new. */
 paimon_status pm_keep_referenced(pm_sweep *sweep, pm_keep_scope scope, paimon_error *err);
 
-/* Refuses a branch that keeps changelogs of expired snapshots, because we do not follow those. */
+/* Fails if the branch keeps changelogs of expired snapshots. We do not read those to learn which
+ * files they need, and so could delete such files. */
 paimon_status pm_refuse_old_changelog(pm_sweep *sweep, const pm_branch *branch, paimon_error *err);
 
 /* Gives the table's branches, with main first. */

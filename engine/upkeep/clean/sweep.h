@@ -16,7 +16,7 @@ typedef struct pm_sweep {
   const pm_interrupt *outer; /* The interrupt to restore when the sweep ends. */
   pm_arena arena;
   pm_json *report;   /* An object, to which the call may add members of its own. */
-  pm_buffer removed; /* Of `const char *`: the first paths that were deleted. */
+  pm_buffer removed; /* Of `const char *`: the first 1,000 paths deleted, for the report. */
   int64_t before;    /* Only files written before this time, in epoch milliseconds, are deleted. */
   int64_t files;     /* The number of files deleted. */
   int64_t bytes;
@@ -53,7 +53,7 @@ paimon_status pm_sweep_check_folder(pm_sweep *sweep, const char *folder, paimon_
 /* Returns the path KIND/KIND-NAME in a branch, or NULL if memory runs out. */
 const char *pm_sweep_path(pm_sweep *sweep, const pm_branch *branch, const char *kind,
                           const char *name);
-/* Reads a branch's hint file, EARLIEST or LATEST. Gives 0 if it is absent or holds no number. */
+/* Reads the snapshot id in a branch's hint file, EARLIEST or LATEST. Gives 0 if there is none. */
 paimon_status pm_sweep_read_hint(int64_t *out, pm_sweep *sweep, const pm_branch *branch,
                                  const char *name, paimon_error *err);
 /* Writes a hint file, or deletes it if `id` is 0. Unlike pm_hint_write, it reports a failure. */

@@ -1,4 +1,4 @@
-/* Finds the tags and consumers that have expired by age. expire.c deletes them. */
+/* Finds the tags and consumers (saved positions of streaming readers) that are old enough to go. */
 #include "engine/base/os/system.h"
 #include "engine/data/text/calendar.h"
 #include "engine/meta/history/consumer.h"
@@ -17,8 +17,8 @@ static paimon_status is_older(bool *out, pm_sweep *sweep, const char *kind, cons
   return PAIMON_OK;
 }
 
-/* A tag stores its creation time without a time zone. Java assumes its own zone, and so can delete
- * a tag hours early. We also require that the tag's file is old enough. */
+/* A tag stores its creation time without a time zone, so in another zone it can seem hours older
+ * than it is. Unlike Java, we therefore also require that the tag's file is old enough. */
 static paimon_status tag_has_expired(bool *out, pm_sweep *sweep, const char *name,
                                      paimon_error *err) {
   pm_snapshot *tag;

@@ -9,7 +9,7 @@ enum { TINY_FILE = 32 << 10 };
 static bool is_candidate(const pm_compaction *job, const pm_live_file *live) {
   const pm_data_file *file = &live->entry->file;
   if (file->level != 0) {
-    return false; /* A clustering job has sorted it, and joining would undo that. */
+    return false; /* Paimon's clustering has sorted its rows, and joining files would undo that. */
   }
   if (file->size < job->policy.small_file_size ||
       (job->extent == PM_EXTENT_FULL && job->policy.rewrites_all)) {
@@ -70,7 +70,7 @@ paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_r
                                        paimon_error *err) {
   pm_run *due = PM_NEW(arena, pm_run, files.count);
   PM_ALLOCATED(due);
-  if (job->store->settings.buckets > 0) { /* Readers expect its rows in sequence order. */
+  if (job->store->settings.buckets > 0) { /* Fixed buckets keep rows in the order written. */
     PM_TRY(pm_run_sort(&files, arena, pm_live_file_by_sequence, err));
   }
   size_t count = 0;

@@ -8,8 +8,8 @@
 #include "engine/write/commit/owner_rules.h"
 #include "paimonlite/paimon_write.h"
 
-/* How often a round is tried. A conflict means that another compaction has succeeded, so each try
- * has less to do. A compaction that makes hidden rows visible is tried much more often. */
+/* How often a round is tried if it conflicts. A conflict means that another compaction succeeded,
+ * so each try has less to do. A round that makes committed rows visible gets many more tries. */
 enum { TRIES = 20, TRIES_TO_REVEAL = 1000, PAUSE_MICROS = 2000 };
 
 struct pm_round {
@@ -74,8 +74,8 @@ static paimon_status find_files(pm_live *live, const pm_compact_request *r, cons
   if (misplaced != NULL) {
     return pm_refuse_misplaced(store, misplaced, err);
   }
-  /* If the commit that we follow has had its rows lifted, any file still in level 0 belongs to
-   * another writer, which is about to lift it. */
+  /* In a table that `pm_lifts_all_at_once`, the commit that we follow has left level 0 already.
+   * Leave any files that are there now to the writer that committed them, which will lift them. */
   const bool skips_level_zero =
       r->scope != PM_BUCKETS_WITH_LEVEL_ZERO && r->after != NULL && pm_lifts_all_at_once(store);
   pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
@@ -126,8 +126,8 @@ static paimon_status compact_files(pm_compaction *job, const pm_compact_request 
   return PAIMON_OK;
 }
 
-/* Limits an automatic compaction in a table that a streaming job owns. The job may still compact
- * the same files and would then fail, so we do only what is needed to make the rows visible. */
+/* Limits the compaction after a commit, if another program's streaming job writes to the table.
+ * That job would fail if it compacted the same files, so we do only what makes our rows visible. */
 static paimon_status yield_to_owner(bool *skips, pm_round *round, paimon_error *err) {
   const pm_store *store = round->store;
   pm_owners owners = {0};
@@ -191,7 +191,7 @@ static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimo
                               .identifier = PAIMON_BATCH_IDENTIFIER,
                               .base = base};
   if (after != NULL) {
-    /* A user and identifier must name only one compaction, so later rounds get a new user. */
+    /* Only the first round uses the commit's user, as a user may compact once per identifier. */
     commit.user = r->published == 0 ? after->user : NULL;
     commit.identifier = after->identifier;
     commit.operation = after->operation;

@@ -25,7 +25,7 @@ typedef struct pm_compact_request {
   pm_extent extent;
   pm_compact_scope scope;
   bool moves_postponed; /* Whether to move rows from the postpone bucket into real ones. */
-  /* The commit that the compaction follows, whose user and identifier it uses; or NULL. */
+  /* The commit that caused this compaction, whose user and identifier it reuses; or NULL. */
   const pm_commit_request *after;
   /* For PM_CHOSEN_BUCKETS: their partitions, and a set of their names (pm_bucket_name). */
   pm_partitions partitions;
@@ -46,7 +46,7 @@ typedef struct pm_round pm_round;
  * latest snapshot if `base` is NULL. `*out` is NULL after a failure. */
 paimon_status pm_round_stage(pm_round **out, pm_compact_request *request, const pm_snapshot *base,
                              paimon_error *err);
-/* `*unfinished` says whether another round must follow. */
+/* Commits the round. `*unfinished` says whether another round must follow. */
 paimon_status pm_round_publish(bool *unfinished, pm_round *round, paimon_error *err);
-/* Also removes the round's files, unless they may have been published. Accepts NULL. */
+/* Frees a round, and deletes its files unless they may have been published. Accepts NULL. */
 void pm_round_free(pm_round *round);

@@ -8,7 +8,7 @@
 struct pm_follow_up {
   pm_compact_request request;
   pm_buffer scratch;
-  pm_round *prepared; /* The round that lifts level 0, or NULL. */
+  pm_round *prepared; /* The staged round that moves the new rows out of level 0, or NULL. */
   bool rows_hidden;
 };
 
@@ -26,7 +26,7 @@ static paimon_status prepare_lift(pm_follow_up *f, const pm_snapshot *first, pai
     return PAIMON_OK;
   }
   const paimon_status status = pm_round_stage(&f->prepared, &f->request, first, err);
-  /* If another writer has committed meanwhile, we lift the rows after our commit is published. */
+  /* If another writer has committed meanwhile, pm_follow_up_reveal compacts later instead. */
   const bool overtaken =
       status == PAIMON_CONFLICT ||
       pm_was_overtaken(status, &store->branch, &(pm_snapshot){.id = first->id - 1});
@@ -69,8 +69,8 @@ void pm_follow_up_publish(pm_follow_up *follow_up, bool as_staged) {
   follow_up->prepared = NULL;
 }
 
-/* Postponed rows are usually hidden until someone asks for a compaction. After an overwrite that
- * would leave readers with an empty table, so they are moved into buckets at once. */
+/* With `bucket=-2`, new rows are hidden until a compaction moves them into real buckets. An
+ * overwrite would then leave readers with no rows at all, so we run that compaction at once. */
 static paimon_status move_overwriting_rows(const pm_commit_request *commit, paimon_error *err) {
   const pm_store *store = commit->store;
   if (commit->kind != PM_COMMIT_OVERWRITE || commit->changes->added.size == 0 ||
@@ -126,9 +126,9 @@ paimon_status paimon_table_reveal_rows(bool *outdated, const paimon_table *table
 
 /* ---- Compacting what is due ---- */
 
-/* Decides whether a full compaction is due, as Java's Flink sink does. With a period of N commits,
- * it is due at every batch commit and every Nth commit of a stream. In a stream it covers all
- * buckets, since the commits in between may have written to other buckets than this one. */
+/* Decides whether a full compaction is due, as Java's Flink sink does. With
+ * `full-compaction.delta-commits` = N, it is due at every batch commit and every Nth streaming one.
+ * The latter compacts all buckets, since the N - 1 commits before it may have written to any. */
 static paimon_status choose_extent(pm_compact_request *r, paimon_error *err) {
   const pm_options *options = &r->store->options;
   const int64_t identifier = r->after->identifier;

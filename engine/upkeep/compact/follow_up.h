@@ -1,9 +1,9 @@
 /* The two compactions that may follow a commit. The first makes its rows visible, in a table whose
  * level 0 is hidden from readers. The second does what the table's options say is due.
  *
- * Java's streaming readers take a commit's unmerged records from its own snapshot, so moving them
- * out of level 0 needs a second snapshot. We prepare that before publishing the first. A failure to
- * prepare it then publishes neither, and otherwise the two appear in quick succession. */
+ * The first needs its own snapshot, because Java's streaming readers expect the commit's snapshot
+ * to hold the new records unmerged. We prepare both snapshots before publishing either. If that
+ * fails, nothing is published; otherwise the two appear in quick succession. */
 #pragma once
 
 #include "engine/base/interrupt.h"
@@ -15,12 +15,13 @@ typedef struct pm_follow_up pm_follow_up;
  * caller then makes the calls below in their order. */
 paimon_status pm_follow_up_stage(pm_follow_up **out, const pm_commit_request *request,
                                  const pm_staged *staged, paimon_error *err);
-/* Publishes the prepared compaction. If `as_staged` (see pm_commit_outcome) is false, drops it. */
+/* Publishes the prepared compaction. Drops it instead if `as_staged` is false, which means that the
+ * commit was retried, and so did not publish the snapshot that the compaction builds on. */
 void pm_follow_up_publish(pm_follow_up *follow_up, bool as_staged);
 /* Makes the commit's rows visible, unless pm_follow_up_publish has done so. */
 paimon_status pm_follow_up_reveal(pm_follow_up *follow_up, paimon_error *err);
-/* Compacts what is due, unless the table is write-only or a streaming job owns it. `interrupt` does
- * not stop a compaction that has to produce a changelog. */
+/* Runs the second compaction, unless `write-only` is set or another program's streaming job writes
+ * to the table. `interrupt` does not stop a compaction that has to produce a changelog. */
 paimon_status pm_follow_up_compact(pm_follow_up *follow_up, pm_interrupt interrupt,
                                    paimon_error *err);
 /* Accepts NULL. */

@@ -10,10 +10,12 @@
 typedef struct pm_compact_policy {
   int64_t run_trigger;
   int64_t amplification_percent;
-  int64_t size_ratio_percent; /* Includes the off-peak ratio during off-peak hours. */
+  int64_t size_ratio_percent; /* Includes `compaction.offpeak-ratio` in off-peak hours. */
   int64_t full_below_size;
   int64_t full_above_increment;
-  int64_t full_if_made_before; /* In local wall-clock milliseconds, like a file's creation time. */
+  /* A full compaction is due if the top level's files were all created before this time, which is
+   * in local wall-clock milliseconds. */
+  int64_t full_if_made_before;
   int64_t target_file_size;
   int64_t small_file_size;
   int64_t min_file_count;
@@ -38,8 +40,8 @@ typedef struct pm_compaction {
   pm_compact_policy policy;
   paimon_upkeep how;
   pm_extent extent;
-  /* Whether this is the first pass of a round that must empty level 0. That pass only merges files
-   * within level 0, in buckets that have more of them than one merge can take. */
+  /* Whether this is the preparing pass of a round that must empty level 0 in one commit. That pass
+   * only merges files within level 0, in buckets that have more of them than one merge can take. */
   bool prepares_lift;
   pm_changes changes;
   bool unfinished; /* Another round must follow once these changes are committed. */
@@ -55,9 +57,9 @@ typedef struct pm_compaction {
 /* Counts `rows` more as read, and fails if the caller wants the work stopped. */
 paimon_status pm_compaction_step(pm_compaction *job, size_t rows, paimon_error *err);
 
-/* Each of these compacts `files` as far as is due, and adds the result to the job's changes.
- * `files` is not empty, and is all of one bucket; for pm_compact_postponed, all of a partition that
- * has postponed files. */
+/* Each of these compacts `files` as far as `job->extent` asks, and adds the result to the job's
+ * changes. `files` is not empty, and is all of one bucket. For pm_compact_postponed it is all of a
+ * partition that has files in the postpone bucket. */
 paimon_status pm_compact_keyed_bucket(pm_compaction *job, pm_arena *arena, pm_run files,
                                       paimon_error *err);
 paimon_status pm_compact_append_bucket(pm_compaction *job, pm_arena *arena, pm_run files,

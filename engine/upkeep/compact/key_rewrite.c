@@ -86,9 +86,10 @@ static key_history history_of(const pm_rewriting *shared, const pm_chunk *chunk,
   return result;
 }
 
-/* Reduces each key in the chunk to its new records and its previous record, and fills `histories`.
- * Drops keys that have only records from above the output level, which were read only for
- * comparison. Appends to `w->replaced` the older rows that deletion vectors must hide. */
+/* Reduces each key in the chunk to its new records and its previous one (see `new_below` in
+ * key_rewrite.h), and fills `histories`. Drops keys found only above the output level, since those
+ * files are searched but not rewritten. Appends to `w->replaced` the locators of their rows that
+ * new records replace, for deletion vectors to hide. */
 static void select_records(rewriter *w, pm_chunk *chunk, key_history *histories) {
   const pm_rewriting *shared = w->shared;
   const pm_settings *settings = &shared->job->store->settings;
@@ -250,7 +251,7 @@ static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon
   PM_ALLOCATED(w->sources = PM_NEW(&w->arena, const paimon_vector *, count + 1));
   PM_TRY(pm_key_merge_new(&w->keys, input, count, err));
   w->older_read = *input;
-  w->older_read.filter = rewrite->older.filter; /* It numbers columns as `input` does. */
+  w->older_read.filter = rewrite->older.filter; /* `input` numbers columns as the filter does. */
   for (size_t i = 0; i < count; i++) {
     const pm_read *read = i < older_count ? &w->older_read : input;
     PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), read, runs[i], err));

@@ -8,12 +8,13 @@
 /* What all rewrites in a bucket share. It points into itself, so it must not be moved. */
 typedef struct pm_rewriting {
   pm_compaction *job;
-  /* The output level. In level 0 the output is a single file, since each file there is a run. */
+  /* The output level. Level 0 gets a single file, since more would count as more sorted runs. */
   int32_t level;
   bool drops_retractions;
-  /* Records in levels lower than this count as new. For each key that has any, we find its previous
-   * record, which is in the lowest of the other levels. This is 1 if the table `needs_lookup`, the
-   * top level for `changelog-producer=full-compaction`, and otherwise 0. */
+  /* A changelog or deletion vectors need each changed key's previous record. Records in levels
+   * below this number count as new, and the previous record is the one in the lowest other level.
+   * It is 1 if the table `needs_lookup`, the top level for `changelog-producer=full-compaction`,
+   * and 0 if no previous records are needed. */
   int32_t new_below;
   bool logs; /* Whether to write a changelog. */
 
@@ -23,7 +24,7 @@ typedef struct pm_rewriting {
   size_t level_slot; /* Positions in `merging.input`. */
   size_t locator_slot;
   const bool *compared;     /* The columns that must differ for an update to be logged; or NULL. */
-  bool omits_update_before; /* This and the next: kinds to leave out of the changelog. */
+  bool omits_update_before; /* These two say which row kinds the changelog leaves out. */
   bool omits_delete;
 } pm_rewriting;
 
@@ -33,7 +34,7 @@ paimon_status pm_rewriting_init(pm_rewriting *rewriting, pm_arena *arena, paimon
 typedef struct pm_rewrite {
   pm_run files;
   pm_probe older;   /* A search for the new records' keys in the files above the output level. */
-  bool writes_data; /* If not, the caller changes only the files' level. */
+  bool writes_data; /* If not, the files are kept and the caller only changes their level. */
 } pm_rewrite;
 
 /* Adds the new files to the job's changes; the caller removes the old ones. Appends to `replaced`

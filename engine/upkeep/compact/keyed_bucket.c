@@ -14,11 +14,10 @@ typedef struct bucket {
   bool at_top;        /* Whether the output is the top level. */
   pm_run older;       /* The files to search for the previous records of new keys. */
   pm_buffer pending;  /* Of pm_live_file: neighbours in key order, to be rewritten together. */
-  bool merges;        /* Whether those must be merged, as one file that repeats keys must. */
-  pm_buffer replaced; /* See pm_rewrite_keys. */
+  bool merges;        /* Whether `pending` needs merging. Even one file does, if it repeats keys. */
+  pm_buffer replaced; /* Of int64_t: locators of the replaced rows in `older`. */
 } bucket;
 
-/* Those of `files` whose records are new, in the sense of `new_below`. */
 static paimon_status find_new_files(pm_run *out, const bucket *b, pm_arena *arena, pm_run files,
                                     paimon_error *err) {
   pm_live_file *found = PM_NEW(arena, pm_live_file, files.count);
@@ -182,9 +181,9 @@ static paimon_status prepare(bucket *b, pm_arena *arena, const pm_levels *levels
   return pm_rewriting_init(&b->rewriting, arena, err);
 }
 
-/* Whether the files can be merged without the older records of their keys. If the engine combines
- * records, a delete and a later insert would become only the insert, and the older records would
- * come back. */
+/* Whether these files can be merged with each other, leaving out older files. They cannot if they
+ * have deletes and the merge engine combines records, as by summing. A delete and a later insert
+ * would merge into just the insert, which would then be combined with the deleted records. */
 static bool may_merge_apart(const pm_store *store, pm_run files) {
   bool retracts = false;
   for (size_t i = 0; i < files.count; i++) {
@@ -193,8 +192,8 @@ static bool may_merge_apart(const pm_store *store, pm_run files) {
   return !retracts || !store->settings.combines_records;
 }
 
-/* If more files of level 0 overlap than one merge can take, leaves the newest out of `levels` for
- * another round, and sets `*limited`. */
+/* If more files of level 0 overlap than one merge can take (MOST_RUNS), drops the newest from
+ * `levels`, leaving them for another round, and sets `*limited`. */
 static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena *arena,
                                 bool *limited, paimon_error *err) {
   size_t fresh = 0;
@@ -221,8 +220,8 @@ static paimon_status limit_runs(pm_levels *levels, pm_compaction *job, pm_arena 
   return status;
 }
 
-/* With `sequence.field`, a delete may hide records that were written after it. Those may be in the
- * files left for another round, so the delete must not reach the top level, which would drop it. */
+/* With `sequence.field`, a column's value orders the records, so a delete can hide later writes, in
+ * files that limit_runs left out. It must not reach the top level, which drops deletes. */
 static bool must_stay_in_level_zero(const pm_store *store, const pm_levels *levels, pm_pick pick) {
   return pm_opt_given(&store->options, PM_OPT_SEQUENCE_FIELD) != NULL && pick.level == levels->top;
 }
@@ -239,8 +238,8 @@ static paimon_status merge_in_level_zero(pm_compaction *job, pm_arena *arena, pm
 }
 
 static pm_pick choose_runs(pm_compaction *job, const pm_levels *levels) {
-  /* A commit has to wait for a PM_EXTENT_QUICK round, so that merges at most QUICK_FACTOR times the
-   * bytes needed to empty level 0, plus QUICK_BYTES. */
+  /* A PM_EXTENT_QUICK round delays a commit. So it does all that is due only if that merges at most
+   * QUICK_FACTOR times the bytes needed to empty level 0, plus QUICK_BYTES. */
   enum { QUICK_FACTOR = 2, QUICK_BYTES = 1 << 20 };
   if (job->extent == PM_EXTENT_FULL) {
     return (pm_pick){levels->count, levels->top};

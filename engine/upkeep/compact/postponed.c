@@ -18,11 +18,11 @@ typedef struct mover {
   const paimon_type *bucket_key;
   pm_value *values; /* Room for a bucket key. */
   int64_t next_sequence;
-  /* The records that have been read but not written, in the slots of `merging.input`; or NULL. */
+  /* The records read but not yet written, with the columns of `merging.input`; or NULL. */
   paimon_vector *records;
   paimon_vector *buckets; /* INT32: the bucket of each record. */
   paimon_reservation memory;
-  size_t *positions; /* 0, 1, 2, ...: the sort's columns, the bucket and then the key. */
+  size_t *positions; /* 0, 1, 2, ...: the columns to sort by, which are the bucket and the key. */
   pm_buffer scratch;
 } mover;
 
@@ -134,7 +134,7 @@ static paimon_status add_batch(const paimon_vector *batch, void *context, paimon
     sequences[first + row] = m->next_sequence++;
   }
   PM_TRY(pm_buffer_check(&m->scratch, err));
-  /* Use half the memory, as a vector may double when it grows, and stay within 31-bit offsets. */
+  /* Flush at half the memory, as a growing vector may double, or before offsets pass 31 bits. */
   const size_t most = (size_t)PM_MIN(store->context->memory / 2, 1 << 29);
   const size_t size = pm_vector_size(m->records) + m->records->length * 2 * sizeof(uint32_t);
   const size_t sorting = m->records->length * PM_SORT_ROW_BYTES;

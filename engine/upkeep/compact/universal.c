@@ -64,8 +64,8 @@ static bool full_is_due(const pm_levels *levels, const pm_compact_policy *policy
           newer * 100 > (double)policy->amplification_percent * oldest->size);
 }
 
-/* Extends the newest `count` runs with older ones, as long as each is not much larger than all
- * before it together. Returns the new count. */
+/* Starts with the newest `count` runs, and adds the next older run for as long as it is not much
+ * larger than all the chosen ones together. Returns how many are then chosen. */
 static size_t extend(const pm_levels *levels, const pm_compact_policy *policy, size_t count) {
   const double growth = 1 + (double)policy->size_ratio_percent / 100;
   double size = pm_size_of_newest(levels, count);

@@ -34,7 +34,7 @@ pm_pick pm_universal_pick(const pm_levels *levels, const pm_compact_policy *poli
 pm_pick pm_level_zero_pick(const pm_levels *levels);
 /* The bytes in the newest `count` runs. */
 double pm_size_of_newest(const pm_levels *levels, size_t count);
-/* Picks runs when the newest files of level 0 have been left out of `levels`. It lifts the rest of
- * level 0, and avoids the top level if it can. The top level drops deletes, and with
- * `sequence.field` a delete may still have to hide a record in the files that were left out. */
+/* Picks runs when level 0 has too many files for one merge, and the newest are left out of
+ * `levels`. It takes the rest of level 0, and avoids the top level if it can. That level drops
+ * deletes, which with `sequence.field` may still have to hide records in the files left out. */
 pm_pick pm_partial_pick(const pm_levels *levels, pm_compact_policy policy);

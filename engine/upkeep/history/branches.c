@@ -32,8 +32,8 @@ static paimon_status copy_file(pm_sweep *sweep, const pm_branch *to, const char 
   return status;
 }
 
-/* Copies the tag, its snapshot and the schemas. A branch can be opened as soon as it has a schema,
- * so the schemas come last, and the newest of them first. */
+/* Starts a branch from `tag`, if any, by copying the tag, its snapshot and the schemas. Others can
+ * open the branch once it has a schema, so the schemas come last, and the newest of them first. */
 static paimon_status fill_branch(pm_sweep *sweep, const pm_branch *branch, const char *tag_name,
                                  const pm_snapshot *tag, paimon_error *err) {
   if (tag != NULL) {

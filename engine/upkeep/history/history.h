@@ -9,7 +9,7 @@ paimon_status pm_history_exists(bool *out, const pm_sweep *sweep, const char *pa
 /* Creates a file atomically. Fails with PAIMON_EXISTS if it exists. */
 paimon_status pm_history_publish(const pm_sweep *sweep, const char *path, const pm_buffer *text,
                                  paimon_error *err);
-/* Publishes a copy of `snapshot` as a snapshot or tag file. See pm_tag_print for the retention. */
+/* Writes `snapshot` as a snapshot or tag file. A tag expires after `retained_millis`, unless -1. */
 paimon_status pm_history_publish_snapshot(const pm_sweep *sweep, const char *path,
                                           const pm_snapshot *snapshot, int64_t retained_millis,
                                           paimon_error *err);

@@ -61,14 +61,13 @@ static paimon_status restore(bool *restored, pm_sweep *sweep, const pm_snapshot 
       sweep, pm_snapshot_path(&sweep->arena, sweep->branch, target->id), target, -1, err);
 }
 
-/* Sets `*snapshots` to the number of snapshots that it deletes. */
 static paimon_status roll_files_back(int64_t *snapshots, pm_sweep *sweep, const pm_snapshot *target,
                                      pm_names tags, paimon_error *err) {
   int64_t records;
   bool restored = false;
-  /* Delete the LATEST hint, so that readers and writers list the snapshots until we have finished.
-   * They would trust a hint that named the target if the next id had expired. After a crash, their
-   * commits would then have lower ids than the snapshots not yet deleted, and be lost. */
+  /* Delete the hint file LATEST, so that others list the snapshots until we have finished. They
+   * would trust a hint naming the target if the next id had expired. Had we crashed, a writer would
+   * then commit below the snapshots not yet deleted, and those would hide its rows. */
   PM_TRY(pm_sweep_write_hint(sweep, "LATEST", 0, err));
   PM_TRY(restore(&restored, sweep, target, err));
   /* Tags go first, so that a crash leaves none that points past the latest snapshot. */
@@ -81,7 +80,7 @@ static paimon_status roll_files_back(int64_t *snapshots, pm_sweep *sweep, const 
   return pm_sweep_write_hint(sweep, "LATEST", target->id, err);
 }
 
-/* The catalog deletes the snapshots and tags. We delete our records of expired commits. */
+/* Lets a catalog service roll back. We delete only our expired/ files (see pm_commit_users). */
 static paimon_status roll_back_in_catalog(int64_t *snapshots, pm_sweep *sweep, int64_t id,
                                           const char *tag, paimon_error *err) {
   pm_ids ids;
@@ -122,7 +121,7 @@ static paimon_status refuse_earlier_generation(const pm_store *store, const pm_s
                           target->id, pm_advice()->time_travel_option);
 }
 
-/* `tag` is the name of `target`, or NULL. */
+/* `tag` is the tag by which the caller named `target`, or NULL. */
 static paimon_status roll_back(pm_sweep *sweep, const pm_snapshot *target, const char *tag,
                                paimon_error *err) {
   pm_names tags;

@@ -24,8 +24,7 @@ static paimon_status publish_tag(pm_sweep *sweep, const char *name, const pm_sna
     return pm_fail(err, PAIMON_EXISTS, "the tag '%s' exists", name);
   }
   PM_TRY(status);
-  /* If the snapshot has expired meanwhile, that expiry may have missed the tag and deleted
-   * files. */
+  /* Undo the tag if its snapshot has just expired, as that expiry may have deleted its files. */
   bool remains;
   PM_TRY(pm_within(pm_history_exists(&remains, sweep, source, err), err,
                    "the tag may have been made all the same"));
@@ -70,7 +69,7 @@ static paimon_status delete_tag(pm_sweep *sweep, const char *name, const pm_snap
   PM_TRY(pm_add_candidates_of(sweep, tag, PM_FILES_METADATA | PM_FILES_LIVE, err));
   PM_TRY(pm_keep_referenced(sweep, others, err));
   PM_TRY(pm_sweep_remove(sweep, path, err));
-  /* Mark again, as another process may have made a tag or branch from this tag meanwhile. */
+  /* Look again for needed files, in case a tag or branch has just been made from this tag. */
   PM_TRY(pm_keep_referenced(
       sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = others.except_tags}, err));
   return pm_remove_candidates(sweep, err);
