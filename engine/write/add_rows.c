@@ -26,8 +26,8 @@ static paimon_status make_routes(routes *out, paimon_write *write, size_t count,
   return PAIMON_OK;
 }
 
-/* An update-before (-U) or delete (-D) that the merge engine cannot apply would make the table
- * unreadable. So we try the first of each kind, by merging it with an insert of the same row. */
+/* Fails if the merge engine cannot apply this `kind`, an update-before (-U) or a delete (-D), as
+ * storing one would make the table unreadable. It tests by merging `row` with an insert of it. */
 static paimon_status try_retraction(paimon_write *write, pm_rows row, int8_t kind,
                                     paimon_error *err) {
   const pm_write_rules *rules = &write->rules;
@@ -186,7 +186,8 @@ static paimon_status make_buffer(pm_bucket *bucket, const pm_write_rules *rules,
   return PAIMON_OK;
 }
 
-/* Keeps the keys' hashes for the commit's hash index, unless they exceed pm_write_most_hashes. */
+/* Saves the keys' hashes, which the commit adds to the dynamic bucket's hash index. Beyond
+ * pm_write_most_hashes it drops them all, and the commit recomputes them from the files. */
 static paimon_status note_hashes(paimon_write *write, pm_bucket *bucket, const routes *r,
                                  size_t first_row, const uint32_t *picks, size_t count,
                                  paimon_error *err) {
@@ -231,8 +232,8 @@ static paimon_status store_extras(paimon_write *write, pm_bucket *bucket, const 
                                : PAIMON_OK;
 }
 
-/* Flushes the buffer if it holds a delete of one of these keys. Merging that delete with the new
- * insert would leave only the insert, which readers would then combine with the deleted row. */
+/* Flushes the buffer if it holds a delete of one of these keys. Otherwise the delete and the new
+ * insert would merge into just the insert, which readers would combine with the deleted row. */
 static paimon_status flush_before_reinsert(paimon_write *write, pm_bucket *bucket, pm_rows rows,
                                            const uint32_t *picks, size_t count, paimon_error *err) {
   for (size_t i = 0; bucket->removed.count > 0 && i < count; i++) {
@@ -347,7 +348,7 @@ paimon_status paimon_write_takes_any_row(bool *out, paimon_write *write, paimon_
   for (size_t i = 0; i < write->rules.required.count; i++) {
     *out &= !schema->row->fields[write->rules.required.items[i]].type->nullable;
   }
-  /* A row can be refused if a binary partition value of it makes no valid directory name. */
+  /* A binary partition value may make no valid directory name, and its row would be refused. */
   for (size_t i = 0; i < schema->partition.count; i++) {
     const paimon_type *type = schema->partition_row->fields[i].type;
     *out &= type->layout != PAIMON_LAYOUT_BYTES || pm_type_is_string(type);

@@ -119,8 +119,8 @@ paimon_status pm_write_load_stored(paimon_write *write, paimon_error *err) {
       break;
     }
     release_stored(p);
-    /* If the snapshot has expired, move to the latest one. That is safe for rows that do not depend
-     * on what was read. For those that do, the commit will find a conflict. */
+    /* If the write's snapshot has expired, move to the latest one. That is safe for plain inserts.
+     * If the rows were computed from the old snapshot, the commit still checks for conflicts. */
     pm_snapshot *newer =
         pm_snapshot_to_retry_with(status, &write->store->branch, write->store->snapshot);
     PM_TRY(newer == NULL ? status : pm_write_move_to(write, newer, err));
@@ -134,7 +134,7 @@ paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_sli
     PM_TRY(pm_write_load_stored(write, err));
     PM_TRY(refuse_short_partitions(write, err));
   }
-  /* A misplaced file does not stop an overwrite, which puts its rows in the right buckets. */
+  /* A file in the wrong bucket stops any write but an overwrite, which places all rows anew. */
   if (write->pending.misplaced != NULL && write->pending.overwrite == NULL) {
     return pm_refuse_misplaced(write->store, write->pending.misplaced, err);
   }

@@ -35,8 +35,7 @@ static paimon_status number_records(paimon_vector *records, const emitter *e, co
   return PAIMON_OK;
 }
 
-/* Copies the rows `picks`, with sequence numbers. The caller releases `*out` even after a
- * failure. */
+/* Copies the rows listed in `picks`, adding sequence numbers. Release `*out` even on failure. */
 static paimon_status take_records(paimon_vector **out, const emitter *e, const uint32_t *picks,
                                   size_t count, paimon_error *err) {
   const size_t width = e->rules->width;
@@ -146,7 +145,8 @@ static paimon_status emit_keyed(const pm_write_rules *rules, const paimon_vector
   return status;
 }
 
-/* Emits updated rows with their old row ids. A NULL sequence number means the new snapshot's id. */
+/* Emits updated rows of a table with row tracking, which keep their row ids. Their sequence numbers
+ * are NULL, which stands for the id of the snapshot that commits them. */
 static paimon_status emit_with_ids(const pm_write_rules *rules, const paimon_vector *rows,
                                    pm_receiver data, paimon_error *err) {
   const size_t width = rules->width;

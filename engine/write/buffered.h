@@ -19,7 +19,7 @@ typedef struct pm_receiver {
 } pm_receiver;
 
 /* Passes the rows to `data`. In a primary-key table it sorts them and passes one merged record for
- * each key, and passes every record to `changelog` unless that has no visitor. The batches may
+ * each key; `changelog`, if its `visit` is set, gets all the records unmerged. The batches may
  * borrow from the buffer. */
 paimon_status pm_buffered_emit(const pm_write_rules *rules, pm_buffered rows, pm_receiver data,
                                pm_receiver changelog, paimon_error *err);

@@ -223,8 +223,8 @@ static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paim
   return PAIMON_OK;
 }
 
-/* Grows the write's share of the memory budget to somewhat more than `needed`. It is always granted
- * its key hashes' memory plus an eighth of `write->memory`, so that it never writes tiny files. */
+/* Grows the write's share of the memory budget to somewhat more than `needed`. Even if the budget
+ * is spent, it gets `hash_bytes` plus an eighth of `write->memory`, to avoid tiny files. */
 static void reserve_memory(paimon_write *write, size_t needed, size_t hash_bytes) {
   const size_t least = hash_bytes + PM_MAX(write->memory / 8, (size_t)PM_LEAST_WRITE_MEMORY);
   const size_t wanted = PM_MIN(needed + needed / 4 + PM_LEAST_WRITE_MEMORY, write->memory);
@@ -249,18 +249,19 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err) {
                ? stream_unsorted(write, in_flight, err)
                : PAIMON_OK;
   }
-  /* Keep the buffers below half the average size, which would make tiny files. Flushing the others
-   * still frees over half of the memory. */
+  /* Do not flush buffers smaller than half the average, as they would make tiny files. Flushing the
+   * others still frees over half of the memory. */
   const size_t least = p->bytes / (2 * PM_POINTER_COUNT(p->buckets));
   for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
     if (bucket->bytes >= least) {
       PM_TRY(flush(write, bucket, i >= OPEN_BUCKETS, err));
     } else if (bucket->bytes == 0) {
-      PM_TRY(pm_bucket_close(write, bucket, err)); /* Its open file holds a block in memory. */
+      PM_TRY(pm_bucket_close(write, bucket, err)); /* An unfinished file holds memory too. */
     }
   }
   paimon_reservation_resize(&write->reservation, 0, hash_bytes + p->bytes + in_flight);
-  /* Buffers overshoot their limit by a few rows. Allow an eighth more, so that we need not wait. */
+  /* Wait until the flush jobs hold at most `in_flight` bytes. Allow an eighth more, because buffers
+   * overshoot their limit by a few rows, and we would otherwise wait at every flush. */
   return pm_job_queue_reduce(&write->jobs, in_flight + in_flight / 8, err);
 }

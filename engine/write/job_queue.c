@@ -3,8 +3,8 @@
 /* Less work than this is not worth a thread. */
 enum { SMALL_BYTES = 256 << 10 };
 
-/* Call with the lock held. A series writes one file at a time, so its next job goes ahead of other
- * series. That finishes files sooner, and keeps few of them open at once. */
+/* Queues a job to run. Call with the lock held. `goes_first` is for the next job of a series that
+ * has begun. Such a series has a file open, and finishing it first keeps few files open at once. */
 static void make_ready(pm_job_queue *queue, pm_job *job, bool goes_first) {
   job->next_ready = NULL;
   if (queue->ready == NULL) {

@@ -30,7 +30,7 @@ typedef struct pm_job_queue {
   pm_mutex lock; /* Guards what follows, and the series. */
   pm_job *ready; /* The jobs that wait only for a thread. */
   pm_job *last_ready;
-  paimon_error failure; /* The first one. After it, jobs are freed without being run. */
+  paimon_error failure; /* The first failure. After it, jobs are freed without being run. */
 } pm_job_queue;
 
 paimon_status pm_job_queue_init(pm_job_queue *queue, size_t threads, paimon_error *err);

@@ -6,7 +6,7 @@ static paimon_status copy_batch(const paimon_vector *batch, void *writer, paimon
   return pm_data_writer_write(writer, batch, err);
 }
 
-/* Copies uncommitted rows with NULL sequence numbers, which the commit will assign. */
+/* Copies uncommitted rows, and leaves their sequence numbers NULL for the commit to assign. */
 static paimon_status copy_unnumbered(const paimon_vector *batch, void *writer, paimon_error *err) {
   paimon_vector *nulls;
   PM_TRY(pm_vector_repeat(&nulls, &pm_type_bigint, PM_NULL_VALUE, batch->length, err));
@@ -63,9 +63,9 @@ static paimon_status add_masked(pm_changes *changes, const pm_store *store, pm_m
   return copy_survivors(changes, store, file, store->settings.row_tracking, err);
 }
 
-/* With `bucket = -2`, the changelog is written later, when a compaction moves the rows to real
- * buckets. `changelog-producer=input` needs every record then, so we commit the unmerged changelog
- * files as the data. The merged data files were only for the write's views. */
+/* With `bucket=-2`, the changelog is written later, by the compaction that moves rows to real
+ * buckets. For `changelog-producer=input` it needs every record unmerged. So we commit our
+ * changelog files, which have them, as the data. The merged files only served our own reads. */
 static paimon_status add_unmerged(pm_changes *changes, pm_changes *unused, const pm_store *store,
                                   const pm_changes *made, paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(made->changelog, pm_entry); i++) {
@@ -79,9 +79,9 @@ static paimon_status add_unmerged(pm_changes *changes, pm_changes *unused, const
   return PAIMON_OK;
 }
 
-/* Adds the segment's files. A file with deleted rows is rewritten without them, because streaming
- * readers ignore its deletion vector and must not see a row that never was in the table. `unused`
- * tracks the files that are replaced. */
+/* Adds the segment's files to `changes`. If the write has deleted rows of one of its own files, we
+ * rewrite the file without them: streaming readers would ignore a deletion vector, and see rows
+ * that never were in the table. The replaced files are recorded in `unused`, to be deleted. */
 static paimon_status add_segment(pm_changes *changes, pm_changes *unused, paimon_write *write,
                                  const pm_bucket *bucket, pm_segment *segment, paimon_error *err) {
   if (write->store->settings.buckets == PM_BUCKET_POSTPONE && write->rules.input_changelog) {

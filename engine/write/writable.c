@@ -99,7 +99,8 @@ paimon_status paimon_table_check_writable(const paimon_table *table, paimon_erro
 }
 
 paimon_status pm_refuse_hidden_rows(const pm_store *store, const char *action, paimon_error *err) {
-  /* Unless rows are hidden by design, the next write makes them visible, so a retry can succeed. */
+  /* Hidden rows are normally made visible by the next write, so report a conflict, which invites a
+   * retry. With `bucket=-2` or `write-only`, they stay hidden until someone compacts. */
   const bool by_design =
       store->settings.buckets == PM_BUCKET_POSTPONE || pm_store_is_write_only(store);
   const paimon_status status = by_design ? PAIMON_UNSUPPORTED : PAIMON_CONFLICT;

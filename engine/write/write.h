@@ -24,7 +24,7 @@
 typedef struct pm_listed {
   pm_live_file file;    /* This struct holds the reference to `file.deletions`. */
   int64_t first_row;    /* For a new file, the number of its first row in the bucket. */
-  size_t deleted_count; /* How many `deleted` items the vector has: see pm_listed_update. */
+  size_t deleted_count; /* How many deletions the vector reflects: see pm_listed_update. */
 } pm_listed;
 
 /* A segment holds the rows `start` to `end` of a bucket, either in files or as an in-memory copy (a
@@ -61,7 +61,7 @@ typedef struct pm_bucket {
   /* With `bucket = -2` (postpone), this is the bucket that a compaction will move the rows to.
    * Their files are written to the postpone bucket. */
   int32_t number;
-  bool keeps_row_ids; /* Whether it holds updated rows with row ids, which get separate files. */
+  bool keeps_row_ids; /* Whether it is only for updated rows that keep their row ids. */
   int64_t first_sequence;
   int64_t rows;          /* How many rows have been written to it. */
   int64_t flushed;       /* How many of those have left the buffer. */
@@ -101,14 +101,14 @@ typedef struct pm_pending {
   pm_snapshot_files *stored; /* NULL until it is needed. */
   bool has_hidden_rows;      /* Whether some of those files are hidden until a compaction. */
   bool rescaled;             /* Whether any partition is `rescaled`. */
-  /* Committed files that make writing unsafe, or NULL. `misplaced` is in the wrong bucket. The
-   * other has its partition value in an old pypaimon encoding, which our rows would not match. */
+  /* Committed files that make writing unsafe, or NULL: one with keys of another bucket, and one
+   * whose partition value is in an old pypaimon encoding, which our rows would not match. */
   const pm_entry *misplaced;
   const pm_entry *in_short_partition;
   pm_map partition_numbers;
   pm_buffer partitions;  /* Of `pm_partition *`. */
   pm_buffer buckets;     /* Of `pm_bucket *`. */
-  pm_map masked_numbers; /* From a file's ordinal to its position in `masked`. */
+  pm_map masked_numbers; /* From a file's pm_live_file.ordinal to its position in `masked`. */
   pm_buffer masked;      /* Of `pm_masked *`. */
   pm_buffer marks;       /* Of pm_mark. */
   size_t bytes;          /* The size of all buffers. */
@@ -145,7 +145,7 @@ struct paimon_write {
   size_t memory;         /* The most that the write may buffer. */
   size_t memory_allowed; /* Less than `memory` while others hold the rest of the budget. */
   paimon_reservation reservation;
-  bool retraction_works[PM_DELETE + 1]; /* By row kind: see try_retraction in add_rows.c. */
+  bool retraction_works[PM_DELETE + 1]; /* Row kinds that the merge engine has accepted. */
   uint64_t epoch; /* Rises whenever earlier views become unusable: on a rollback or a commit. */
   paimon_error failure;
   unsigned fork_depth;
@@ -164,8 +164,8 @@ static inline paimon_status pm_push_pointer(pm_buffer *list, const void *pointer
 
 /* ---- write.c ---- */
 
-/* Every public call starts with this. It repeats an earlier failure, and after a prepared commit it
- * moves the write to the latest snapshot. */
+/* Every public call starts with this. If the write has failed, it returns that failure again. After
+ * a commit has been prepared, it moves the write to the latest snapshot. */
 paimon_status pm_write_enter(paimon_write *write, paimon_error *err);
 /* Returns `status`. If that is a failure, every later call on the write fails in the same way. */
 paimon_status pm_write_end_on_failure(paimon_write *write, paimon_status status,
@@ -205,7 +205,8 @@ paimon_status pm_write_accept(paimon_write *write, pm_input_rows input, paimon_e
 
 /* ---- flush.c ---- */
 
-/* Beyond this many key hashes we stop keeping them, and the commit computes them from the files. */
+/* The most key hashes that a write keeps for the hash indexes of dynamic buckets. If there are
+ * more, the commit recomputes them from the files. */
 static inline size_t pm_write_most_hashes(const paimon_write *write) {
   return write->memory / 8 / sizeof(uint32_t);
 }
@@ -240,8 +241,7 @@ paimon_status pm_segment_list(paimon_write *write, const pm_bucket *bucket, pm_s
  * hidden from readers. */
 void pm_partition_list_stored(pm_buffer *files, const paimon_write *write,
                               const pm_partition *partition, int32_t bucket);
-/* Appends the write's own files and runs in a bucket. They are valid until the write next
- * changes. */
+/* Appends the bucket's uncommitted files and in-memory runs, valid until the write next changes. */
 paimon_status pm_bucket_list_pending(pm_buffer *files, paimon_write *write, pm_bucket *bucket,
                                      paimon_error *err);
 

@@ -48,7 +48,6 @@ paimon_status pm_rules_check_nulls(const pm_write_rules *rules, pm_rows rows, pa
 /* Copies the rows with defaults in place of NULLs. `*out` is NULL if that would change nothing. */
 paimon_status pm_rules_fill_defaults(paimon_vector **out, const pm_write_rules *rules, pm_rows rows,
                                      paimon_error *err);
-/* Reads each row's kind from the column that `rowkind.field` names. */
 paimon_status pm_rules_read_kinds(int8_t *kinds, const pm_write_rules *rules, pm_rows rows,
                                   paimon_error *err);
 

@@ -7,9 +7,9 @@
 #include "engine/write/commit/owner_rules.h"
 #include "engine/write/commit/partition_set.h"
 
-/* In strict mode (strict_mode.c), Java recognises a job's own commits by their commit user. Each of
- * our batch commits has a new user, so we use this snapshot property instead. It holds the id of
- * the context that committed, and the value of `commit.last-safe-snapshot`. */
+/* A snapshot property by which strict mode (strict_mode.c) recognises our own earlier commits. Java
+ * uses the commit user for that, but each of our batch commits has a new one. The value is the id
+ * of the context that committed, and the value of `commit.last-safe-snapshot`. */
 #define PM_STRICT_PROPERTY "sqlite-paimon.strict-writer"
 
 typedef struct pm_changed_bucket {
@@ -26,13 +26,13 @@ typedef struct pm_attempt {
   const pm_store *store;
   const pm_snapshot *latest; /* NULL in an empty table. */
   int64_t id;                /* The id that the new snapshot will have. */
-  pm_changes made;           /* Tracks the files that this attempt writes, and holds its memory. */
-  pm_changes superseded;     /* Tracks files of the request to delete after publishing. */
+  pm_changes made;       /* Files that this attempt writes, to delete if it fails; and its arena. */
+  pm_changes superseded; /* The request's files that are unneeded once we have published. */
   pm_buffer scratch;
 
   pm_partitions partitions; /* The partitions of `buckets`. */
   pm_live live;        /* The latest snapshot's files in those partitions, if a check needs them. */
-  pm_map copied_names; /* The names of the added files, if `request->copied` is set. */
+  pm_map copied_names; /* The added files' names, to detect a message committed twice. */
   pm_map bucket_numbers;      /* From a partition and bucket to its position in `buckets`. */
   pm_buffer buckets;          /* Of pm_changed_bucket. */
   pm_buffer delta;            /* Of pm_entry: the new manifest entries, DELETEs before ADDs. */
@@ -68,8 +68,9 @@ paimon_status pm_attempt_write_indexes(pm_manifest_name *out, pm_attempt *attemp
 paimon_status pm_attempt_write_snapshot(pm_attempt *attempt, int64_t schema_id,
                                         const pm_owners *owners, paimon_error *err);
 /* publish.c: publishes `text`. PAIMON_EXISTS means that another writer took the id, and that a new
- * attempt is safe. Sets `*keep_files` if the snapshot is in the table or may be. If `contended`
- * (other writers have been seen), it always checks for a Java writer about to replace the file. */
+ * attempt is safe. Sets `*keep_files` if the snapshot is in the table or may be. Java can overwrite
+ * our snapshot file. Rapid commits skip the wait for that, unless `contended` says that other
+ * writers have been seen. */
 paimon_status pm_attempt_publish(bool *keep_files, pm_attempt *attempt, bool contended,
                                  paimon_error *err);
 
@@ -84,7 +85,7 @@ bool pm_attempt_overwrites(const pm_attempt *attempt, pm_slice partition);
 /* Gives the commit's changes to a bucket, or NULL if it has none. */
 paimon_status pm_attempt_find_bucket(pm_changed_bucket **out, pm_attempt *a, pm_slice partition,
                                      int32_t bucket, paimon_error *err);
-/* With `request->copied`, fails if the committed file `entry` is one that we would add again. */
+/* Fails if the committed file `entry` is among those of a serialized message that we commit. */
 paimon_status pm_attempt_check_not_added(const pm_attempt *a, const pm_entry *entry,
                                          paimon_error *err);
 /* The commit kind that the snapshot records: APPEND, COMPACT or OVERWRITE. */
@@ -94,9 +95,8 @@ const char *pm_commit_kind_name(const pm_commit_request *request);
 typedef paimon_status (*pm_entry_visitor)(const pm_entry *entry, void *context, paimon_error *err);
 paimon_status pm_delta_visit(const pm_store *store, const pm_snapshot *snapshot,
                              pm_entry_visitor visit, void *context, paimon_error *err);
-/* Whether the snapshot is a compaction or an ANALYZE, neither of which commits new rows. */
+/* Whether the snapshot only compacts, or only stores statistics (ANALYZE). */
 bool pm_snapshot_changes_no_rows(const pm_snapshot *snapshot);
-/* Whether two snapshots have the same index manifest. */
 bool pm_snapshots_share_indexes(const pm_snapshot *a, const pm_snapshot *b);
 /* Whether the key ranges of two files overlap. Malformed keys count as overlapping. */
 bool pm_keys_overlap(const paimon_type *key, const pm_data_file *a, const pm_data_file *b);

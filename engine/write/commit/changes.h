@@ -14,7 +14,8 @@ typedef struct pm_touched {
   const pm_deletions *deletions; /* The new vector, or NULL to remove the file. */
 } pm_touched;
 
-/* Identifies the assigner (engine/write/route/router.h) that chose dynamic buckets for new keys. */
+/* Identifies the assigner (engine/write/route/router.h) that chose dynamic buckets for new keys.
+ * With it, the commit can often skip checking that no key has been put in two buckets. */
 typedef struct pm_assignment {
   uint64_t assigner;     /* A random id, or 0 if the assigner is not known. */
   uint64_t index_digest; /* A digest of the hash indexes that it started from. */
@@ -25,7 +26,7 @@ typedef struct pm_key_hashes {
   pm_slice partition;
   int32_t bucket;
   const uint32_t *items;
-  size_t count; /* 0 if there were too many to keep. The commit then reads the added files. */
+  size_t count; /* 0 if too many to keep. The commit then hashes the keys in the added files. */
   pm_assignment assignment;
 } pm_key_hashes;
 
@@ -49,7 +50,7 @@ typedef struct pm_changes {
 paimon_status pm_changes_add(pm_changes *changes, const pm_entry *entry, paimon_error *err);
 paimon_status pm_changes_add_changelog(pm_changes *changes, const pm_entry *entry,
                                        paimon_error *err);
-/* Removes a file and its deletion vector. `file` must have been through pm_live_find_deletions. */
+/* Removes a file and its deletion vector, which pm_live_find_deletions must have looked up. */
 paimon_status pm_changes_remove(pm_changes *changes, const pm_live_file *file, paimon_error *err);
 /* Replaces the deletion vector of a live file, or of one that this set adds, and retains
  * `deletions`. Call it at most once for a file. The commit writes the index files. */
@@ -60,7 +61,7 @@ paimon_status pm_changes_touch(pm_changes *changes, const pm_touched *touched, p
 paimon_status pm_changes_add_hashes(pm_changes *changes, pm_key_hashes hashes, paimon_error *err);
 /* Records a file that was created for this set, so that pm_changes_discard deletes it. */
 paimon_status pm_changes_track(pm_changes *changes, const char *path, paimon_error *err);
-/* Tracks the data or changelog file of an entry, and its index file. */
+/* Calls pm_changes_track for an entry's file, and for its extra files, such as its index. */
 paimon_status pm_changes_track_entry(pm_changes *changes, const pm_store *store,
                                      const pm_entry *entry, paimon_error *err);
 /* Adds all the changes of `from`. With `with_files`, it also tracks the files that `from`

@@ -6,8 +6,8 @@
 #include "engine/write/commit/latest.h"
 #include "paimonlite/sys/os.h"
 
-/* A commit "loses a race" when another writer publishes its snapshot id first. That writer has then
- * made progress, so there is no reason to give up early. */
+/* A commit "loses a race" when another writer publishes the snapshot id that it wanted. Each loss
+ * means that some commit succeeded, so nothing is stuck, and we retry many times. */
 enum { DEFAULT_RETRIES = 1000, SHORTEST_WAIT_MILLIS = 1, LONGEST_WAIT_MILLIS = 64 };
 
 /* When a commit retries. The times are in milliseconds. */

@@ -16,7 +16,7 @@
 #include "engine/write/writable.h"
 
 typedef enum pm_commit_kind {
-  /* Adds rows, and raises their sequence numbers above those of earlier commits if necessary. The
+  /* Adds rows, renumbered if necessary to count as newer than what others committed meanwhile. The
    * snapshot says OVERWRITE if the commit also removes files or changes deletion vectors. */
   PM_COMMIT_APPEND,
   PM_COMMIT_COMPACT,
@@ -28,7 +28,7 @@ typedef struct pm_commit_request {
   const pm_store *store;
   const pm_changes *changes;
   pm_commit_kind kind;
-  const char *user; /* The commit user, or NULL for a random one. */
+  const char *user; /* The job's name, stored in the snapshot; NULL for a random one. */
   int64_t identifier;
   bool even_if_empty;            /* Whether a snapshot is published although nothing changes. */
   const pm_overwrite *overwrite; /* For PM_COMMIT_OVERWRITE. */
@@ -37,7 +37,7 @@ typedef struct pm_commit_request {
   bool depends;
   int64_t since;
   /* If `once` is set, it is a conflict if a snapshot after `once_since` has the same user and the
-   * same or a higher identifier. This keeps a stream from committing a checkpoint twice. */
+   * same or a higher identifier. This keeps a restarted job from committing the same rows twice. */
   bool once;
   int64_t once_since;
   /* If `copied` is set, the changes come from a serialized message, so another process may have

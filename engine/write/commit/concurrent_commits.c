@@ -36,7 +36,7 @@ bool pm_snapshots_share_indexes(const pm_snapshot *a, const pm_snapshot *b) {
 typedef struct other_commit {
   pm_attempt *attempt;
   const pm_snapshot *snapshot;
-  bool may_change_buckets; /* Whether it conflicts if it wrote to one of our buckets. */
+  bool may_change_buckets; /* Whether it is a conflict for it to have written to our buckets. */
 } other_commit;
 
 static paimon_status check_entry(const pm_entry *entry, void *context, paimon_error *err) {
@@ -48,7 +48,8 @@ static paimon_status check_entry(const pm_entry *entry, void *context, paimon_er
   }
   pm_changed_bucket *b;
   PM_TRY(pm_attempt_find_bucket(&b, a, entry->partition, entry->bucket, err));
-  /* Unless both commits use the same fixed number of buckets, a key may be in any bucket. */
+  /* A write to another bucket of our partition may also touch our keys, unless both commits use the
+   * same fixed number of buckets. */
   const bool same_buckets =
       entry->total_buckets == a->store->settings.buckets && entry->total_buckets > 0;
   if (b != NULL ||
@@ -73,8 +74,8 @@ static paimon_status check_later_commit(pm_attempt *a, const pm_snapshot *snapsh
              : PAIMON_OK;
 }
 
-/* Checks `request->once` against the commit users that we recorded when we expired the snapshots
- * before `earliest`. */
+/* Checks `request->once` against the snapshots before `earliest`. They have expired, so it uses the
+ * summary that our expiry saves: each user's highest identifier (pm_commit_users). */
 static paimon_status check_expired_commits(const pm_attempt *a, int64_t earliest,
                                            paimon_error *err) {
   const pm_commit_request *request = a->request;

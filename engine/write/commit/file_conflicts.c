@@ -92,8 +92,8 @@ static bool has_same_vector(const pm_live_file *file, const pm_touched *touched)
   if (file->deletion_file == NULL || touched->seen_index == NULL) {
     return file->deletion_file == NULL && touched->seen_index == NULL;
   }
-  /* A deletion vector moves to a new index file when another one in its bucket changes. Vectors
-   * only grow, so one that still has the same size is unchanged. */
+  /* An unchanged deletion vector moves to a new index file when another in its bucket changes. So
+   * compare the row counts too: vectors only grow, so an equal count means an equal vector. */
   return strcmp(file->deletion_file->name, touched->seen_index) == 0 ||
          (touched->seen_deleted >= 0 && file->deletion_range->cardinality == touched->seen_deleted);
 }

@@ -15,7 +15,7 @@ typedef struct indexer {
   pm_buffer entries; /* Of pm_index_entry. Those to remove are marked as `deletes`. */
   size_t old_count;  /* How many of them come from the latest snapshot. */
   bool changed;
-  pm_hash_table unchecked;   /* From a partition's new hashes to their bucket plus 1. */
+  pm_hash_table unchecked;   /* From each hash awaiting check_unique to its bucket plus 1. */
   paimon_reservation memory; /* For `unchecked`. */
   /* The rest is for one bucket at a time. */
   pm_buffer content; /* The bytes of an index file. */
@@ -66,8 +66,8 @@ static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *
   return PAIMON_OK;
 }
 
-/* Adds a bucket's new hashes to `unchecked`, after running check_unique if memory is short. That
- * reads all the partition's indexes, so to keep it rare we get at least an eighth of the budget. */
+/* Adds a bucket's new hashes to `unchecked`. If they do not fit, check_unique first empties it.
+ * That reads all the partition's indexes, so to keep it rare we insist on 1/8 of the budget. */
 static paimon_status queue_check(indexer *x, const pm_changed_bucket *b, paimon_error *err) {
   enum { MOST_BYTES_EACH = 32 };
   const size_t count = PM_ITEM_COUNT(x->new_hashes, uint32_t);
@@ -256,8 +256,8 @@ static paimon_status update_vectors(indexer *x, const pm_changed_bucket *b, paim
       PM_TRY(add_vector(x, touched->entry.file.name, touched->deletions, err));
     }
   }
-  /* Java keeps all of a bucket's vectors in one index file, except in append tables without
-   * buckets. */
+  /* Like Java, keep all of a bucket's vectors in one index file, so a new file takes over the old
+   * ones' vectors. An append table without buckets may have several files. */
   const bool merges_all =
       x->ranges.size > 0 && (pm_store_has_key(store) || store->settings.buckets > 0);
   for (size_t i = 0; i < x->old_count; i++) {

@@ -53,8 +53,8 @@ static paimon_status move_past_gap(pm_snapshot **latest, pm_arena *arena, const 
   const int64_t highest = ids.items[ids.count - 1];
   pm_release(*latest);
   PM_TRY(pm_branch_snapshot(latest, branch, highest, err));
-  /* If the ids have a gap, repair the LATEST hint, which readers trust. Otherwise a transaction
-   * that failed because it had read the hinted snapshot would read it again when it is retried. */
+  /* If the ids have a gap, correct the LATEST hint. Readers trust it, so a transaction that read
+   * the stale snapshot and conflicted would read it again, and conflict, on every retry. */
   if (highest - hinted > (int64_t)later) {
     pm_hint_write(branch, "LATEST", highest);
   }

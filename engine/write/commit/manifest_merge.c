@@ -95,8 +95,8 @@ static paimon_status merge_from(merger *m, pm_buffer *metas, size_t start, pm_ch
                             PM_ITEM_COUNT(m->entries, pm_entry), err);
 }
 
-/* A manifest cannot be rewritten if it has fields that we do not know, or predates a REPLACE TABLE
- * that changed the partition types. We could not compute bounds for the old partitions. */
+/* Tells whether a manifest can be merged. It cannot if it has fields that we would lose, or if a
+ * REPLACE TABLE has since changed the partition types, which we need to compute its bounds. */
 static paimon_status can_rewrite(bool *out, const pm_store *store, const pm_manifest_meta *meta,
                                  paimon_error *err) {
   bool unknown;

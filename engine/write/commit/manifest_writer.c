@@ -46,7 +46,6 @@ static void put_integer(filler *f, int64_t number) {
   put_optional(f, number, true);
 }
 
-/* Writes -1 as NULL. */
 static void put_count(filler *f, int64_t number) {
   put_optional(f, number, number != -1);
 }

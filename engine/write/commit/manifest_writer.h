@@ -1,5 +1,5 @@
-/* Writes manifests, manifest lists and index manifests, in the table's `manifest.format`. In each
- * call, `changes` tracks the new files, and its arena holds the memory of the results. */
+/* Writes manifests, manifest lists and index manifests, in the table's `manifest.format`. Each call
+ * records its files in `changes`, for deletion if the commit fails, and uses that set's arena. */
 #pragma once
 
 #include "engine/write/commit/changes.h"

@@ -81,7 +81,7 @@ static int by_bucket_and_message(const void *left, const void *right) {
   return order != 0 ? order : PM_ORDER(a->message, b->message);
 }
 
-/* Parallel writes number a bucket's records from the same start, so neither's would be newer. */
+/* Parallel writes give a bucket's records the same sequence numbers, so none counts as newer. */
 static paimon_status refuse_bucket(const pm_entry *entry, paimon_error *err) {
   return pm_invalid(err,
                     "two messages have rows for bucket %d whose order is undefined; distribute the "

@@ -16,7 +16,7 @@ struct paimon_commit_message {
   pm_changes changes;
   const pm_overwrite *overwrite; /* NULL unless the write is an overwrite. */
   unsigned effects;              /* PM_INSERTS, PM_UPDATES and PM_DELETES. */
-  bool depends;                  /* See `depends` in pm_commit_request. */
+  bool depends;                  /* Whether the rows were computed from the snapshot `seen`. */
   bool keep_files;               /* Whether the message was published, or may have been. */
   bool uncertain; /* Whether a commit of it failed in a way that leaves the outcome unknown. */
   bool aborted;

@@ -49,7 +49,8 @@ static paimon_status rewrite(pm_attempt *a, pm_changed_bucket *b, int64_t shift,
   pm_live_file *files = PM_NEW(&a->made.arena, pm_live_file, count);
   PM_ALLOCATED(files);
   for (size_t i = 0; i < count; i++) {
-    /* Under snapshot ordering, only compacted files are read with their stored sequence numbers. */
+    /* Mark it as compacted, so that its records' own sequence numbers are read. Otherwise
+     * `sequence.snapshot-ordering` would give them all the same number. */
     entries[i].file.source = PM_SOURCE_COMPACT;
     files[i] = (pm_live_file){.entry = &entries[i], .ordinal = (int64_t)i};
     PM_TRY(supersede(a, &entries[i], err));
@@ -128,7 +129,8 @@ static paimon_status raise_sequence_numbers(pm_attempt *a, pm_changed_bucket *b,
   return PAIMON_OK;
 }
 
-/* Files of the postpone bucket (`bucket = -2`) apply in creation order, so make ours the last. */
+/* Compaction replays the files of the postpone bucket (`bucket=-2`) in order of their creation
+ * times, so make ours later than those of all committed files. */
 static void order_postponed(pm_changed_bucket *b) {
   int64_t time = 0;
   for (size_t i = 0; i < PM_ITEM_COUNT(b->staying, pm_live_file); i++) {
@@ -174,8 +176,8 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
     PM_TRY(move_to_top_level(a, b, err));
   }
   if (keyed && settings->snapshot_ordering) {
-    /* Every record gets the snapshot id as its sequence number, so two records of one key would
-     * have no order. Merge them first. */
+    /* With `sequence.snapshot-ordering`, every record gets the snapshot id as its sequence number.
+     * Two records of one key would then have no order, so merge them first. */
     if (added_files_overlap(a, b)) {
       PM_TRY(rewrite(a, b, 0, MERGED_RECORDS, err));
     }
@@ -189,7 +191,8 @@ static paimon_status place_new_rows(pm_attempt *a, pm_changed_bucket *b, paimon_
   return PAIMON_OK;
 }
 
-/* With row tracking, replaces the sequence number 0 by the snapshot id, and assigns new row ids. */
+/* With row tracking, each row has a permanent id, and its sequence number is the id of the snapshot
+ * that last changed it. Fills in both, where the data writer left the placeholders -1 and 0. */
 static void track_rows(pm_attempt *a, pm_data_file *file) {
   if (file->min_sequence == 0 || file->max_sequence == 0) {
     file->max_sequence = a->id;

@@ -51,7 +51,7 @@ static paimon_status parse_partition(pm_overwrite *overwrite, const pm_store *st
                        "partition column '%s', value '%s'", partition[i].key, text));
     }
   }
-  /* The written rows can choose the partitions only if some partition column has no fixed value. */
+  /* If the caller fixed every partition column, replace that partition even if it gets no rows. */
   bool has_open_column = false;
   for (size_t c = 0; c < row->field_count; c++) {
     has_open_column |= !given[c];

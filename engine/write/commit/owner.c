@@ -5,7 +5,7 @@
 #include "engine/base/map.h"
 #include "paimonlite/paimon_write.h"
 
-/* An owner is active until it has committed nothing for this many of its usual intervals. */
+/* An owner counts as stopped once it is silent for this many times its usual commit interval. */
 enum { IDLE_INTERVALS = 10 };
 /* An owner's usual time between commits is the median of its last 9 intervals, or of as many as we
  * find by reading 200 snapshots. */
@@ -25,9 +25,9 @@ static bool is_numbered_zero(const char *name) {
   return dash != NULL && strcmp(dash, "-0") == 0;
 }
 
-/* The first release wrote no "writerVersion", but it took a new UUID for each manifest list, so the
- * names of both lists end in "-0". Paimon's Java, C++, Python and Rust writers use one UUID for
- * both, and so give them different numbers. */
+/* Our first release wrote no "writerVersion". Its snapshots are recognised by their two manifest
+ * lists, whose names both end in "-0", as each has its own UUID. Paimon's Java, C++, Python and
+ * Rust writers use one UUID for both lists, and tell them apart by that last number. */
 bool pm_snapshot_is_ours(const pm_snapshot *snapshot) {
   return has_writer_prefix(snapshot) ||
          (pm_json_member(snapshot->json, "writerVersion") == NULL &&
@@ -46,7 +46,7 @@ static paimon_status load_if_present(pm_snapshot **out, const pm_branch *branch,
   return status == PAIMON_NOT_FOUND ? PAIMON_OK : status;
 }
 
-/* Gives NULL also for a snapshot that is damaged. */
+/* Like load_if_present, but also gives NULL for a damaged snapshot. */
 static paimon_status load_if_intact(pm_snapshot **out, const pm_branch *branch, int64_t id,
                                     paimon_error *err) {
   const paimon_status status = load_if_present(out, branch, id, err);
@@ -126,7 +126,7 @@ static paimon_status consider(search *s, pm_owner candidate, paimon_error *err) 
   return PAIMON_OK;
 }
 
-/* The property has "snapshot:interval" for each owner, with commas between them. */
+/* Prints "ID:MILLIS", comma-separated, for each owner's last snapshot and usual interval. */
 void pm_owners_print(pm_buffer *out, const pm_owners *owners) {
   for (size_t i = 0; i < pm_owner_count(owners); i++) {
     const pm_owner *owner = PM_ITEMS(owners->items, pm_owner) + i;
@@ -141,7 +141,7 @@ static bool take_number(int64_t *out, const char **text, const char *separator) 
   return pm_parse_int64(out, digits);
 }
 
-/* Considers the owners that one of our snapshots lists in its property. */
+/* Calls `consider` for each owner listed in the PM_OWNERS_PROPERTY of the snapshot `ours`. */
 static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_error *err) {
   const pm_branch *branch = s->branch;
   const char *text = pm_json_string(pm_json_member(ours->json, "properties"), PM_OWNERS_PROPERTY);
@@ -164,8 +164,8 @@ static paimon_status consider_listed(search *s, const pm_snapshot *ours, paimon_
   return PAIMON_OK;
 }
 
-/* Reads snapshots backwards from `latest`. It stops at one of ours, at the one that `known` is up
- * to date with, or at one that is older than `since_millis`. */
+/* Looks for owners from `latest` backwards. It stops at a snapshot of ours, which lists the earlier
+ * owners; at `known->as_of`, as `known` has them; or at one older than `since_millis`. */
 static paimon_status walk(search *s, const pm_owners *known, const pm_snapshot *latest,
                           int64_t since_millis, paimon_error *err) {
   pm_snapshot *snapshot = pm_retain(latest);
@@ -230,7 +230,7 @@ static paimon_status step_towards(pm_snapshot **snapshot, const pm_branch *branc
   return status;
 }
 
-/* Finds the owner's usual time between commits. Those with the same identifier count as one. */
+/* Finds the owner's usual time between commits. Snapshots that share an identifier count once. */
 static paimon_status measure_interval(pm_owner *owner, const pm_branch *branch, paimon_error *err) {
   const char *user = owner->last->commit_user;
   int64_t intervals[MEASURED_INTERVALS];

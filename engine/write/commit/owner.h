@@ -1,9 +1,10 @@
-/* Finds the streaming jobs that own a table. owner_rules.h says what we may do while one runs.
+/* Finds a table's "owners": other programs' streaming jobs that write to it. owner_rules.h says
+ * what we may do while one runs.
  *
  * A Flink job keeps each bucket's files, sequence numbers, key index and deletion vectors in
  * memory, and does not notice what others commit. It can undo their changes, lose its own to them,
- * or fail. An owner is a commit user of another program whose last commit has a streaming
- * identifier, that is, any but PAIMON_BATCH_IDENTIFIER.
+ * or fail. Each snapshot names its job (the "commit user") and has a commit identifier. A job is an
+ * owner if the identifier of its last commit is not PAIMON_BATCH_IDENTIFIER.
  *
  * Finding the owners means reading the snapshots from the newest to the oldest. To keep that short,
  * each of our snapshots lists the owners in a property, and the search ends there. */
@@ -43,8 +44,8 @@ static inline size_t pm_owner_count(const pm_owners *owners) {
   return PM_ITEM_COUNT(owners->items, pm_owner);
 }
 
-/* An owner is active until it has committed nothing for this long, and also for ten of its usual
- * intervals between commits. */
+/* An owner counts as stopped once it has committed nothing for this long, or for ten times its
+ * usual interval between commits if that is longer. Until then it is "active". */
 enum { PM_OWNER_IDLE_MILLIS = 10 * 60 * 1000 };
 
 /* Appends the value of PM_OWNERS_PROPERTY. */

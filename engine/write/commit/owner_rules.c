@@ -13,7 +13,7 @@ paimon_status pm_owners_oldest_needed(int64_t *out, const pm_store *store,
   for (size_t i = 0; status == PAIMON_OK && i < pm_owner_count(&owners); i++) {
     const pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
     const bool active = pm_now_millis() < owner->active_until;
-    /* A job that resumes looks for its last commit, to learn which checkpoints are in the table. */
+    /* A job that resumes looks for its last commit, to learn which of its rows are committed. */
     if (active || !only_active) {
       *out = PM_MIN(*out, owner->last->id);
     }
@@ -36,8 +36,8 @@ paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_branch *br
   const paimon_status status = pm_owners_update(&owners, branch, latest, 0, err);
   for (size_t i = 0; status == PAIMON_OK && i < pm_owner_count(&owners); i++) {
     const pm_owner *owner = PM_ITEMS(owners.items, pm_owner) + i;
-    /* A job writes the files of later checkpoints while it commits an earlier one, so go back from
-     * its last commit by as long as it may stay idle. */
+    /* A job writes new files while it commits earlier ones, so uncommitted files can predate its
+     * last commit. Allow for as long before that commit as the job may stay idle after it. */
     if (pm_now_millis() < owner->active_until) {
       *millis = PM_MIN(*millis, owner->last_millis - (owner->active_until - owner->last_millis));
     }
@@ -50,9 +50,9 @@ paimon_status pm_owners_spare_pending_files(int64_t *millis, const pm_branch *br
 /* ---- What is safe while an owner is active ---- */
 
 /* Whether a streaming job on this table has no state that our writes could make stale. With
- * `sequence.snapshot-ordering` the later commit wins whatever its sequence numbers, and a
- * write-only job keeps no list of files. We read `write-only` from the stored schema, as the job
- * does. */
+ * `sequence.snapshot-ordering` the later commit wins whatever its sequence numbers. With
+ * `write-only` a job never compacts, and so keeps no list of files. We read that option from the
+ * stored schema, as the job does, and not from our own overrides. */
 static bool jobs_are_stateless(const pm_store *store) {
   const pm_settings *settings = &store->settings;
   return settings->snapshot_ordering && settings->buckets > 0 && !settings->needs_lookup &&
@@ -123,7 +123,7 @@ paimon_status pm_branch_permits(const pm_store *store, const pm_branch *branch, 
                                 paimon_error *err) {
   pm_snapshot *latest;
   paimon_status status = pm_branch_latest_snapshot(&latest, branch, err);
-  /* A rollback is how a damaged snapshot is repaired, so look for owners in those before it. */
+  /* A rollback must work when the latest snapshot is damaged, so start at the last intact one. */
   if (status == PAIMON_CORRUPT && action == PM_ACTION_ROLLBACK) {
     status = pm_branch_last_intact(&latest, branch, err);
   }

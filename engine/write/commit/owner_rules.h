@@ -1,5 +1,5 @@
-/* Keeps us from harming a table's owners (see owner.h): says which actions are safe while one is
- * active, and which snapshots and files must be kept for it. */
+/* Keeps us from harming a table's owners, which are other programs' streaming jobs (owner.h). Says
+ * which actions are safe while one is active, and which snapshots and files must be kept for it. */
 #pragma once
 
 #include "engine/write/commit/owner.h"

@@ -1,9 +1,9 @@
 /* Pauses our commits now and then, so that a streaming job can get its own commit in.
  *
- * Java gives up and restarts its job once a commit has lost the race for a snapshot id eleven
- * times. Our commits are much quicker than Java's, so a loop of them would win every time. Java
- * doubles its wait after each loss, from 10 ms to about 6 s. So one of its retries falls into any
- * pause that is somewhat longer than the burst of commits before it.
+ * Writers race for each snapshot id. A Java job restarts once one commit has lost eleven races, and
+ * a loop of our much quicker commits would win them all. So we pause after each "burst" of
+ * BURST_COMMITS. Java doubles its wait after each loss, from 10 ms to about 6 s, so a pause must be
+ * somewhat longer than the burst before it to include one of Java's retries.
  *
  * The pauses are computed from the snapshots alone, so all of our writers pause at the same
  * time. */
@@ -41,7 +41,7 @@ static int64_t millis_since(const pm_snapshot *snapshot, int64_t now) {
 static int64_t millis_to_wait(const pm_store *store, const pm_snapshot *latest) {
   const int64_t now = pm_now_millis();
   const int64_t quiet = millis_since(latest, now);
-  int64_t burst = 0; /* The burst's length, or 0 if its first snapshot cannot be read. */
+  int64_t burst = 0; /* In milliseconds; 0 if the burst's first snapshot cannot be read. */
   pm_snapshot *first;
   paimon_error ignored;
   if (pm_branch_snapshot(&first, &store->branch, latest->id - BURST_COMMITS + 1, &ignored) ==

@@ -12,7 +12,7 @@ typedef struct pm_partitions {
 
 paimon_status pm_partitions_add(pm_partitions *partitions, pm_slice partition, paimon_error *err);
 void pm_partitions_release(pm_partitions *partitions);
-/* Adds to `live` the files that the snapshot has in those partitions. */
+/* Adds to `live` the files that the snapshot has in `partitions`. */
 paimon_status pm_live_add_partitions(pm_live *live, const pm_store *store,
                                      const pm_snapshot *snapshot, const pm_partitions *partitions,
                                      paimon_error *err);

@@ -80,8 +80,8 @@ static bool builds_on(const pm_snapshot *later, const pm_attempt *a) {
 
 typedef enum verdict { UNKNOWN, INCLUDED, LOST } verdict;
 
-/* Judges by `next`, the snapshot whose id follows ours. Its base manifest list has exactly the
- * files of the snapshot that it was built on, so it has our new files only if that was ours. */
+/* Tells whether `next`, the snapshot whose id follows ours, includes our commit. Its base manifest
+ * list has exactly the files of the snapshot it was built on, so we look for a new file of ours. */
 static verdict judge_by_next(const pm_snapshot *next, const pm_attempt *a) {
   const size_t count = PM_ITEM_COUNT(a->delta, pm_entry);
   const pm_entry *last = count == 0 ? NULL : PM_ITEMS(a->delta, pm_entry) + count - 1;
@@ -103,13 +103,13 @@ static verdict judge_by_next(const pm_snapshot *next, const pm_attempt *a) {
   return result;
 }
 
-/* Judges by the latest snapshot if possible, and otherwise by the one whose id follows ours. */
+/* Tells whether the table includes our commit, by the latest snapshot or the one after ours. */
 static verdict judge(const pm_attempt *a) {
   const pm_branch *branch = &a->store->branch;
   pm_snapshot *later;
   paimon_error ignored;
   if (pm_branch_latest_snapshot(&later, branch, &ignored) != PAIMON_OK || later == NULL) {
-    /* We doubt a commit only because the snapshot before it is gone, and the first has none. */
+    /* With no evidence, trust a table's first commit: it was doubted only for having no base. */
     return a->latest == NULL ? INCLUDED : UNKNOWN;
   }
   const bool has_successor = later->id > a->id;
@@ -132,7 +132,7 @@ static verdict judge(const pm_attempt *a) {
   return result;
 }
 
-/* Fails if our id had been used by a snapshot that has expired since. */
+/* Fails if we could create our snapshot file only because another with that id had expired. */
 static paimon_status confirm_id_was_new(pm_attempt *a, paimon_error *err) {
   /* Snapshots expire oldest first, so if the one before ours still exists, our id was never
    * used. */
@@ -153,8 +153,8 @@ static paimon_status confirm_id_was_new(pm_attempt *a, paimon_error *err) {
   /* Remove our snapshot file, which would otherwise look like a successful commit. */
   const bool removed = result == LOST && path != NULL &&
                        pm_confined_remove(&a->store->branch, path, &ignored) == PAIMON_OK;
-  /* Only a local commit can be retried. A remote request may have arrived twice, and its first copy
-   * may have been a successful commit. */
+  /* Only a local commit can safely be retried. A remote request may have arrived twice: the first
+   * may have committed our rows and expired, and the second left the file that we found. */
   return local && removed ? pm_fail(err, PAIMON_EXISTS, "another commit came first")
                           : pm_fail(err, PAIMON_IO,
                                     "snapshot %" PRId64

@@ -176,8 +176,8 @@ static paimon_status test_vectors(bool *found, const snapshot_reads *r, const pm
   paimon_status status = pm_file_set_list(&live, &part, r->store, NULL, err);
   for (size_t i = 0; status == PAIMON_OK && i < pm_live_count(&live); i++) {
     const pm_live_file *file = PM_ITEMS(live.files, pm_live_file) + i;
-    /* A deletion vector moves to a new index file when another one in its bucket changes. Vectors
-     * only grow, so one that still has the same size is unchanged. */
+    /* A deletion vector also moves to a new index file when another in its bucket changes. Vectors
+     * only grow, so if the old and the new have the same count, no more rows were deleted. */
     const bool only_moved = file->only_range != NULL && file->deletion_range != NULL &&
                             file->only_range->cardinality >= 0 &&
                             file->only_range->cardinality == file->deletion_range->cardinality;
@@ -197,8 +197,8 @@ static paimon_status check_commit(const snapshot_reads *r, const pm_snapshot *be
   }
   delta_test test = {.reads = r};
   PM_TRY(pm_delta_visit(r->store, snapshot, test_delta_entry, &test, err));
-  /* An APPEND to a primary-key table changes rows only by adding records, which were tested
-   * above. */
+  /* An APPEND to a primary-key table needs no test of its deletion vectors: it changes rows only by
+   * adding records, which were tested above. */
   const bool may_mask = !pm_store_has_key(r->store) || strcmp(snapshot->commit_kind, "APPEND") != 0;
   if (!test.found && before != NULL && r->store->settings.deletion_vectors && may_mask &&
       !pm_snapshots_share_indexes(before, snapshot)) {

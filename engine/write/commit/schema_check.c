@@ -77,8 +77,8 @@ static bool is_being_replaced(const pm_attempt *attempt, const pm_schema *latest
           pm_replace_is_under_way(snapshot, pm_now_millis()));
 }
 
-/* Checks that we can write under the `latest` schema. Options that the table was opened with still
- * override it, except those that the schema has changed since. */
+/* Checks that the options of the `latest` schema still let us write. The options that the table was
+ * opened with override them, except for any option whose stored value has changed since. */
 static paimon_status check_still_writable(const pm_store *store, const pm_schema *latest,
                                           paimon_error *err) {
   pm_arena arena = {0};

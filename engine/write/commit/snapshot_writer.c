@@ -7,7 +7,6 @@
 #include "engine/write/commit/latest.h"
 #include "engine/write/commit/manifest_writer.h"
 
-/* The fields of a snapshot that pm_attempt does not have. */
 typedef struct snapshot_parts {
   int64_t schema_id;
   const pm_owners *owners;

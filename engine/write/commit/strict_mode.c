@@ -1,6 +1,7 @@
-/* Java's strict commit mode. After the snapshot that `commit.last-safe-snapshot` names, no other
- * user may have compacted or overwritten a partition that this commit changes, or appended to one
- * that it overwrites. As in Java, each commit of our own becomes the new last safe snapshot. */
+/* Strict mode, which guards a job against other writers as in Java. A commit fails if, after the
+ * snapshot that `commit.last-safe-snapshot` names, another job has compacted or overwritten a
+ * partition that it changes, or appended to one that it overwrites. Each of our own commits then
+ * becomes the last safe snapshot. */
 #include <inttypes.h>
 
 #include "engine/write/commit/attempt.h"
@@ -29,7 +30,7 @@ static paimon_status check_partition(const other_commit *other, pm_slice partiti
                           strict_option(a));
 }
 
-/* As an exception, another user may append to the postpone bucket of a partition that we change. */
+/* Checks a file of another job's commit. An append to the postpone bucket is always allowed. */
 static paimon_status check_entry(const pm_entry *entry, void *context, paimon_error *err) {
   const other_commit *other = context;
   return entry->bucket < 0 && strcmp(other->snapshot->commit_kind, "APPEND") == 0
@@ -92,8 +93,8 @@ paimon_status pm_attempt_check_strict_mode(pm_attempt *a, paimon_error *err) {
     if (mark == NULL || strcmp(mark, a->strict_mark) != 0) {
       status = check_snapshot(a, snapshot, err);
     } else if (!pm_snapshot_changes_no_rows(snapshot)) {
-      /* Our own commit becomes the safe snapshot, unless it is a compaction, which may have skipped
-       * this check. */
+      /* This commit of ours passed the same check, so earlier snapshots need none. Our compactions
+       * do not count, because they may skip the check. */
       safe = id;
     }
     pm_release(snapshot);

@@ -10,13 +10,13 @@
 enum { OLD, NEW };
 enum { BLOCK_ROWS = 4096 };
 
-/* The state of the edits that are made through one view. Each row is edited at most once. */
+/* The state of the edits made through one view (see write.h). Each row is edited at most once. */
 typedef struct pm_editor {
   const paimon_table *view;
   pm_fetcher *fetcher;
   pm_map blocks;    /* From locator / BLOCK_ROWS to where that block of rows starts in `edited`. */
   pm_buffer edited; /* A bit for each locator, set once its row has been edited. */
-  pm_map replaced_keys; /* The keys, with their partitions, whose rows an update has replaced. */
+  pm_map replaced_keys; /* Keys (with partitions) onto which an update moved another row. */
   paimon_vector *pair;  /* The old row and the new. */
   paimon_vector *shown; /* The batch that paimon_write_fetch last returned. */
   pm_buffer key;
@@ -223,8 +223,8 @@ static paimon_status check_deletable(const paimon_write *write, const char *acti
   return PAIMON_OK;
 }
 
-/* Sets to NULL the values of the old row that its delete record does not need, since the merge
- * engine would carry them over into a later insert of the key. */
+/* Sets to NULL the values of the old row that its delete record does not need. A merge engine that
+ * combines records would carry them over into a later insert of the key. */
 static paimon_status blank_old_row(paimon_vector *pair, const pm_write_rules *rules,
                                    paimon_error *err) {
   for (size_t c = 0; c < rules->width; c++) {
@@ -361,8 +361,7 @@ static paimon_status write_move(paimon_write *write, const subject *s, paimon_er
   static const int8_t kinds[] = {PM_DELETE, PM_INSERT};
   pm_slice key;
   PM_TRY(whole_key(&key, write, s->editor, OLD, err));
-  /* If an earlier update has moved another row onto the old key, the delete would remove that
-   * row. */
+  /* Skip the delete if an earlier update has moved another row onto the old key. */
   const size_t first = pm_map_get(&s->editor->replaced_keys, key) == PM_ABSENT ? OLD : NEW;
   PM_TRY(prepare_removal(write, s, err));
   PM_TRY(
@@ -370,8 +369,8 @@ static paimon_status write_move(paimon_write *write, const subject *s, paimon_er
   return pm_write_end_on_failure(write, note_removal(write, s, err), err);
 }
 
-/* Like write_move, for a table with `sequence.field`. An earlier delete of the new key may count as
- * newer and hide the row, so the update is undone and refused if that key is then missing. */
+/* Like write_move, for a table whose records are ordered by `sequence.field`. An earlier delete of
+ * the new key may count as newer and hide the row. The update is then undone and refused. */
 static paimon_status write_checked_move(paimon_write *write, const subject *s, paimon_error *err) {
   size_t mark;
   bool arrived = false;

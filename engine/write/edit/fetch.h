@@ -5,7 +5,7 @@
 
 typedef struct pm_fetcher pm_fetcher;
 
-/* `view` and the write's pending state must outlive it. */
+/* Makes a fetcher, which must not outlive `view` or `write->pending`. */
 paimon_status pm_fetcher_new(pm_fetcher **out, paimon_write *write, const paimon_table *view,
                              paimon_error *err);
 void pm_fetcher_free(pm_fetcher *fetcher);

@@ -6,7 +6,7 @@
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
-/* The values of a bucket's map of keys. KEY_UNKNOWN means that only merging can tell. */
+/* The values in `pm_bucket.keys`. For KEY_UNKNOWN, only a probe can tell whether the key exists. */
 enum { KEY_ABSENT, KEY_PRESENT, KEY_UNKNOWN };
 /* A probe costs about as much as loading KEYS_PER_PROBE keys. A loaded key takes KEY_BYTES. */
 enum { KEYS_PER_PROBE = 256, KEY_BYTES = 96 };
@@ -95,7 +95,6 @@ static bool keys_fit(const paimon_write *write, int64_t more) {
   return (double)write->pending.key_count + (double)more <= (double)write->memory / KEY_BYTES;
 }
 
-/* Counts a probe, and loads the bucket's keys once the probes have cost as much as loading will. */
 static paimon_status load_keys_if_due(search *s, pm_arena *arena, const pm_read *keys, pm_run files,
                                       paimon_error *err) {
   pm_bucket *bucket = s->bucket;

@@ -13,7 +13,7 @@
 typedef struct view_overlay {
   pm_overlay overlay;
   pm_held held;
-  const paimon_write *write; /* Only compared, never followed: the view may outlive it. */
+  const paimon_write *write; /* Only compared, never dereferenced: the view may outlive it. */
   uint64_t epoch;
   pm_map positions;  /* From a file's ordinal to its index in `overlay.added`. */
   pm_buffer origins; /* A pm_origin for each file in `overlay.added`. */
@@ -51,8 +51,8 @@ done:
 }
 
 /* Copies a new file's manifest entry for a view. It is marked as compacted, so that readers use its
- * stored sequence numbers. A file of the postpone bucket appears in the bucket its rows will go
- * to. */
+ * records' own sequence numbers even with `sequence.snapshot-ordering`. A file of the postpone
+ * bucket is shown in the bucket that its rows will go to. */
 static paimon_status show_entry(const pm_entry **out, const paimon_write *write,
                                 const pm_bucket *bucket, pm_segment *segment, const pm_entry *entry,
                                 paimon_error *err) {
@@ -127,7 +127,7 @@ static bool needs_one_run(const paimon_write *write, const pm_bucket *bucket) {
          (bucket->retracts || rules->sequence.fields.count > 0);
 }
 
-/* Makes a run of the buffered rows that are in none yet. */
+/* Makes a sorted run of the buffered rows that no run covers yet. */
 static paimon_status extend_runs(paimon_write *write, pm_bucket *bucket, paimon_error *err) {
   pm_segment *const *runs = PM_POINTERS(bucket->runs, pm_segment);
   size_t count = PM_POINTER_COUNT(bucket->runs);

@@ -243,8 +243,8 @@ bool pm_data_writer_continues(const pm_data_writer *writer, const paimon_vector 
   return order < 0 || writer->rows == 0 || schema->key.count == 0;
 }
 
-/* Sets the file's range of sequence numbers. With row tracking, new rows have none yet: we store 0,
- * which the commit replaces with its snapshot id. */
+/* Sets the file's range of sequence numbers. With row tracking, a row's number is the id of the
+ * snapshot that last changed it. Ours is not known yet, so we store 0 for the commit to replace. */
 static void describe_sequence(pm_data_file *file, pm_data_writer *w) {
   const pm_column_stats *numbers = &w->stats[w->schema->row->field_count];
   if (numbers->has_bounds) {

@@ -12,11 +12,11 @@ typedef struct pm_data_target {
   int32_t total_buckets;
   int32_t level;
   int32_t source;   /* PM_SOURCE_APPEND or PM_SOURCE_COMPACT. */
-  bool changelog;   /* Whether to write changelog files. Postponed ones look like data files. */
+  bool changelog;   /* Whether to write changelog files (named as data files if `bucket=-2`). */
   bool single_file; /* Whether to write one file however large it gets. */
   /* In a table with no primary key, the sequence number of the first row. */
   int64_t first_sequence;
-  bool keeps_row_ids;   /* With row tracking: whether the rows have ids already. */
+  bool keeps_row_ids;   /* Whether batches bring the rows' existing ids (row tracking). */
   int64_t block_bytes;  /* If not 0, the default for `file.block-size`. */
   struct pm_pool *pool; /* The threads that help to encode, or NULL. */
 } pm_data_target;

@@ -18,7 +18,7 @@ paimon_status pm_encoded_file_open(pm_encoded_file *file, pm_changes *changes,
   if (path != NULL) {
     PM_TRY(pm_allowed_check(&store->branch, store->branch.fs, path, err));
     PM_TRY(store->branch.fs->create(&file->output, store->branch.fs, path, err));
-    /* Track it only once it is created, so that a file which existed already is never deleted. */
+    /* Tracked files are deleted if the commit fails, so track only one that we did create. */
     PM_STEP(pm_changes_track(changes, path, err));
   }
   status = format->open(&file->writer, &file->target, err);

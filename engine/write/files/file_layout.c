@@ -55,7 +55,8 @@ static paimon_status choose_names(pm_file_layout *l, pm_arena *arena, const pm_d
   const pm_options *options = &target->store->options;
   const char *prefix = pm_opt_text(
       options, is_changelog(target) ? PM_OPT_CHANGELOG_FILE_PREFIX : PM_OPT_DATA_FILE_PREFIX);
-  /* Java keeps files of the postpone bucket in order only if their names have one writer id. */
+  /* Java parses a writer's id from the name of a postpone-bucket file, and keeps files in order
+   * only within one writer. So all our files name the same writer. */
   const char *writer = target->bucket == PM_BUCKET_POSTPONE ? "-u-paimonlite-s-0-w-" : "";
   PM_ALLOCATED(l->prefix = pm_arena_format(arena, "%s%s", prefix, writer));
   bool shows_compression;

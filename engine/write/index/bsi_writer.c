@@ -1,5 +1,5 @@
-/* Writes a `bsi` (bit-sliced) index, which stores positive and negative values in separate
- * halves. */
+/* Writes a `bsi` (bit-sliced) index: for each bit of a number's magnitude, a bitmap of the rows
+ * that have it set. One half of the index is for values from 0 up, the other for negative ones. */
 #include "engine/write/index/kinds.h"
 
 enum { VERSION = 1 };

@@ -6,7 +6,7 @@
 
 /* ---- From the options ---- */
 
-/* Returns the column name under which to look up an index's option. An index on a map's key,
+/* Returns the NAME to use in the option file-index.KIND.NAME.SETTING. An index on a map's key,
  * COLUMN[KEY], uses the option of COLUMN unless it has its own. */
 static const char *option_scope(const pm_options *options, pm_option_id id,
                                 const pm_index_input *input) {
@@ -238,8 +238,8 @@ static size_t size_of(const pm_index_input *input) {
   return input->items.size + input->string_bytes;
 }
 
-/* Drops indexes until the values fit the budget's limit, and reserves all of their memory even if
- * others must then spill. So the indexes that a file gets do not depend on what else is running. */
+/* Drops the largest indexes until the collected values fit in the whole memory budget. It then
+ * reserves their memory even if other work must spill, so a file's indexes never depend on load. */
 static void limit_memory(pm_file_indexer *indexer) {
   pm_index_input *inputs = PM_ITEMS(indexer->indexes, pm_index_input);
   for (;;) {

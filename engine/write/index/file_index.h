@@ -1,5 +1,5 @@
-/* Builds the file index that the options file-index.* ask for, while a data file is written.
- * engine/scan/file_index.h reads it. */
+/* Builds a data file's indexes (Bloom filters and bitmaps, which let scans skip rows) while it is
+ * written, as the options file-index.* ask. engine/scan/file_index.h reads them. */
 #pragma once
 
 #include "engine/base/budget.h"
@@ -25,7 +25,7 @@ paimon_status pm_file_indexer_init(pm_file_indexer *out, pm_arena *arena, const 
 paimon_status pm_file_indexer_add(pm_file_indexer *indexer, const paimon_vector *batch,
                                   paimon_error *err);
 /* Fills the empty `out` with the index of the rows so far, or leaves it empty if there is none.
- * Only clearing or releasing may follow. */
+ * Afterwards the indexer takes no more rows until it is cleared. */
 paimon_status pm_file_indexer_write(pm_buffer *out, pm_file_indexer *indexer, paimon_error *err);
 /* Forgets the rows, for the next file. */
 void pm_file_indexer_clear(pm_file_indexer *indexer);

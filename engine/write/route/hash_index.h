@@ -27,9 +27,8 @@ typedef struct pm_hash_table {
   size_t count;
 } pm_hash_table;
 
-/* Scrambles a hash one-to-one into the "rank" that decides its position in a hash table. One of
- * several writers gets only a narrow range of hashes, and this spreads them over the whole
- * table. */
+/* Scrambles a hash one-to-one into the "rank" that decides its position in a hash table. Parallel
+ * writers each get a narrow range of hashes, which would otherwise crowd into part of the table. */
 static inline uint32_t pm_hash_rank(uint32_t hash) {
   return hash * 0x9E3779B1U;
 }

@@ -186,7 +186,7 @@ done:
   return status;
 }
 
-/* Writes `sorted` as a new run, and merges into it each last run that is at most twice as long. */
+/* Writes `sorted` as a new run, absorbing the latest runs while they are at most twice its size. */
 static paimon_status add_run(pm_hash_map *map, slot *sorted, size_t count, paimon_error *err) {
   pm_hash_maps *maps = map->maps;
   if (!pm_buffer_reserve(&map->runs, sizeof(run))) {

@@ -1,7 +1,7 @@
-/* Maps from key hashes to numbers. All the maps of a write share a memory limit.
+/* Maps from key hashes to numbers, with which a write remembers each key's dynamic bucket.
  *
- * When their hash tables outgrow it, all are moved to sorted runs in a spill file. A Bloom filter
- * of fixed size then spares most new hashes a search of the file. */
+ * A write's maps share a memory limit. When they outgrow it, all are moved to sorted runs in a
+ * spill file. A Bloom filter of fixed size then spares most new hashes a search of the file. */
 #pragma once
 
 #include "engine/io/spill_file.h"

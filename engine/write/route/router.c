@@ -277,7 +277,8 @@ paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32
   return PAIMON_OK;
 }
 
-/* Each hash range fills its buckets in turn. Once all are full, the hash picks one of them. */
+/* Chooses a new key's bucket: the first of its hash range (see `hash_ranges`) that has room. Once
+ * all of those are full, the hash picks one of them. */
 static int32_t choose_bucket(pm_assigner *a, uint32_t hash) {
   const pm_router *r = a->router;
   const int32_t range = pm_router_hash_range(r, hash);

@@ -50,8 +50,8 @@ paimon_status pm_router_key(pm_slice *out, pm_router *router, const paimon_vecto
 /* Fills `out` with the hash that decides the bucket of each row. */
 paimon_status pm_router_hash(int64_t *out, pm_router *router, pm_rows rows, paimon_error *err);
 
-/* Returns the writer that gets a partition's first bucket or hash range. As in Java, later ones go
- * round the writers in turn: pm_router_writer gives the writer of the one numbered `step`. */
+/* Returns the writer that gets a partition's bucket 0, or its hash range 0. As in Java, the rest
+ * are dealt to the writers in turn: pm_router_writer gives the writer of bucket or range `step`. */
 int32_t pm_router_first_writer(const pm_router *router, pm_slice partition);
 
 static inline int32_t pm_router_writer(const pm_router *router, int32_t first, int32_t step) {
@@ -75,7 +75,7 @@ paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t h
                                  paimon_error *err);
 
 void pm_assigner_prefetch(const pm_assigner *assigner, uint32_t hash);
-/* Accepts NULL. */
+/* Identifies the assigner to the commit. Gives zeros for a NULL `assigner`. */
 pm_assignment pm_assigner_assignment(const pm_assigner *assigner);
 
 /* Java keeps the number of a dynamic bucket in 16 bits. */
