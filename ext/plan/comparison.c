@@ -405,7 +405,9 @@ static rowid_range rowids_equal_to(const cell *value) {
   if (value->type == SQLITE_INTEGER) {
     return (rowid_range){value->integer, value->integer + 1};
   }
-  return (rowid_range){(int64_t)ceil(value->real), (int64_t)value->real + 1};
+  /* This avoids ceil(), which would make every process load libm. */
+  const int64_t whole = (int64_t)value->real;
+  return (rowid_range){(double)whole == value->real ? whole : whole + 1, whole + 1};
 }
 
 paimon_status comparison_narrow_rowids(rowid_range *range, sqlite3 *db, int op,

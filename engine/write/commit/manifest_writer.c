@@ -236,9 +236,9 @@ done:
 }
 
 paimon_status pm_manifest_write(pm_manifest_name *out, pm_changes *changes, const pm_store *store,
-                                pm_manifest_kind kind, const void *records, size_t count,
+                                pm_manifest_kind kind, const void *entries, size_t count,
                                 paimon_error *err) {
-  return write_file(out, changes, store, kind, records, &count, UINT64_MAX, err);
+  return write_file(out, changes, store, kind, entries, &count, UINT64_MAX, err);
 }
 
 static paimon_status describe_partitions(pm_stats *out, pm_arena *arena, const paimon_type *row,
