@@ -65,7 +65,7 @@ def settings(db: sqlite3.Connection) -> list[str]:
             "ext/functions/config_function.c",
             "engine/meta/context.c",
             "engine/io/storage_settings.c",
-            *ROOT.glob("engine/io/*/*_schemes.c"),
+            *map(str, ROOT.glob("engine/io/*/*_schemes.c")),
         )
     )
     found = sorted(set(re.findall(r'(?:strcmp\(key, |#define DISK_PATH |\n    \{(?:\.name = )?)"([\w.-]+)"', source)))
