@@ -49,7 +49,7 @@ paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
 }
 
 /* Adds the rows that an overwrite replaced, as deletes, and then its new rows. `snapshot->base`
- * lists the files from before it, so the previous snapshot is loaded only for deletion vectors. */
+ * lists the replaced files. Only their deletion vectors must come from the previous snapshot. */
 static paimon_status add_overwrite(paimon_scan *scan, const pm_scan_request *request,
                                    const pm_snapshot *snapshot, paimon_error *err) {
   const pm_store *store = request->store;
@@ -123,8 +123,9 @@ static paimon_status follow_id(paimon_scan *scan, const pm_scan_request *request
   return status;
 }
 
-/* pm_startup_find moves a start that has expired on to the earliest snapshot. If it may have done
- * so, this resets `*first` to 1, so that a query that names an expired snapshot fails. */
+/* If the table's start options name an expired snapshot, `*first` is already the earliest one that
+ * remains. A query that asks for an expired id would then silently lose rows. So if the snapshot
+ * before `*first` is gone, this lowers `*first` to 1, and loading that id will fail. */
 static paimon_status undo_skip_of_expired(int64_t *first, const pm_store *store,
                                           paimon_error *err) {
   pm_snapshot *before = NULL;

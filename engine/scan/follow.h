@@ -16,11 +16,12 @@ paimon_status pm_follow_files(paimon_scan *scan, const pm_scan_request *request,
  * compaction, it leaves out files that await one, since a later changelog will have their rows. */
 paimon_status pm_follow_start(paimon_scan *scan, const pm_scan_request *request,
                               const pm_snapshot *snapshot, paimon_error *err);
-/* Adds the changes that `snapshot` made. A snapshot that overwrites data is skipped by default.
- * With `no_gaps` it is an error instead, unless streaming-read-overwrite or the like is set. */
+/* Adds the changes that `snapshot` made. An overwrite is skipped by default. With `no_gaps` it is
+ * an error instead, unless the option streaming-read-overwrite or streaming-read-append-overwrite
+ * is given, as true or as false. */
 paimon_status pm_follow_snapshot(paimon_scan *scan, const pm_scan_request *request,
                                  const pm_snapshot *snapshot, bool no_gaps, paimon_error *err);
-/* Adds the changes of each retained snapshot up to the store's own. If `ids` is not NULL, a
- * snapshot's id must pass that condition. Unless `first` is 0, earlier snapshots are left out. */
+/* Adds the changes of each snapshot from `first`, or the earliest if that is 0, up to the store's
+ * own. `ids` is NULL or a filter on their ids. If it has a lower bound, an expired id fails. */
 paimon_status pm_follow_all(paimon_scan *scan, const pm_scan_request *request, int64_t first,
                             const pm_leaf *ids, paimon_error *err);

@@ -10,16 +10,17 @@ typedef struct operand {
   size_t position;
   const paimon_type *type;
   form shown;
-  /* Whether the statement writes a Paimon table. A rounded comparison could then change the wrong
-   * rows, so decimals are compared by all their digits where possible. */
+  /* Whether the statement writes a Paimon table. SQLite sees a long decimal rounded to a double,
+   * and could so change the wrong rows. We then compare decimals by all their digits if we can. */
   bool writes_paimon;
 } operand;
 
 /* Whether the connection compares text by its UTF-8 bytes, as the engine does. */
 bool is_utf8(sqlite3 *db);
 
-/* Makes a predicate that holds for every row that SQLite would accept. It may hold for others too,
- * unless SQLite will not recheck them (TERM_OMITTED). `*out` is NULL if no row can be ruled out. */
+/* Makes a predicate that holds for every row that SQLite would accept. If the term is marked
+ * TERM_OMITTED, SQLite will not recheck rows, and the predicate is exact. `*out` is NULL if no row
+ * can be ruled out. */
 paimon_status comparison_predicate(paimon_predicate **out, const operand *column, const term *t,
                                    sqlite3_value *value, paimon_error *err);
 

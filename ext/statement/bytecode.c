@@ -54,7 +54,8 @@ bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const 
   if (find_edit(db, sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(statement)), vtab) != DOES_NOT_EDIT) {
     return true;
   }
-  /* Bytecode may change between versions, so trust a no only if we spot these two sample edits. */
+  /* Bytecode may change between versions. So we say "no edit" only if we can spot two sample
+   * edits. */
   return find_edit(db, sqlite3_mprintf("EXPLAIN DELETE FROM \"%w\".\"%w\"", schema, name), vtab) !=
              EDITS ||
          find_edit(db,
@@ -62,8 +63,8 @@ bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const 
                    vtab) != EDITS;
 }
 
-/* `cursors` is indexed by the bytecode's cursor number modulo this. The bytecode of a trigger
- * reuses the numbers, so opening a cursor replaces what we knew of that number. */
+/* The size of `listing.cursors`, which is indexed by the bytecode's cursor number modulo this. A
+ * trigger's bytecode reuses the numbers, so opening a cursor replaces what we knew of it. */
 enum { MOST_CURSORS = 512 };
 
 typedef struct temporary {
@@ -90,9 +91,9 @@ static void end_call(listing *l) {
   l->argument_count = 0;
 }
 
-/* VFilter is the instruction that calls xFilter. Its arguments lie in the registers from P3 + 2 on,
- * and P1 of the instruction before it is their count. Right after it, SQLite loads again each
- * argument that comes from an IN loop, and that is what we look for. */
+/* Notes which arguments of xFilter come from an IN loop. The instruction VFilter calls xFilter,
+ * with arguments in the registers from P3 + 2 on; P1 of the previous instruction is their count.
+ * After VFilter, SQLite reloads each looped argument with a Column or Rowid, which we look for. */
 static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
                              const char *plan_text) {
   temporary *cursor = &l->cursors[(unsigned)sqlite3_column_int(program, P1) % MOST_CURSORS];

@@ -19,7 +19,7 @@ int64_t numeric_text_power_at(const numeric_text *n, size_t i);
 /* The absolute value as a double. Its last bit may be wrong. */
 double numeric_text_magnitude(const numeric_text *n);
 
-/* A number above every decimal of 38 digits, and above every stored time. */
+/* A number above every decimal of 38 digits, and above the integer that stores any timestamp. */
 #define BEYOND_DECIMALS (((paimon_int128)1 << 126) / 2 * 3)
 
 /* Returns the number times 10^scale, rounded down, and sets `*exact` if that lost nothing. A result

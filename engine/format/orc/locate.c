@@ -1,4 +1,5 @@
-/* Lists the bytes of an ORC file that a read will need. A page is one row index entry's rows. */
+/* Lists the bytes of an ORC file that a read will need. By "page" we mean the rows that one entry
+ * of the row index covers. */
 #include "engine/format/orc/reader.h"
 
 #include "engine/format/orc/column.h"
@@ -22,8 +23,8 @@ void pm_orc_locate_indexes(pm_buffer *spans, const pm_source *source, size_t gro
   add(spans, stripe->footer);
 }
 
-/* Where a page starts in a stream, capped at `size`. An index entry lists positions for all of the
- * column's streams, and this stream's begin at number `at`. */
+/* Finds where a page starts in a stream, at most at `size`. An index entry lists the positions of
+ * all the column's streams, and those of this stream start at index `at`. */
 static uint64_t start_of(const pm_orc_items *index, size_t page, size_t at, uint64_t size) {
   uint64_t positions[MOST_POSITIONS] = {0};
   if (page >= index->count) {
@@ -33,8 +34,8 @@ static uint64_t start_of(const pm_orc_items *index, size_t page, size_t at, uint
   return PM_MIN(positions[at], size);
 }
 
-/* Adds the part of a stream that holds `pages`. It extends to the compressed chunk where the next
- * page starts, which may hold the last values, and a little further, as stream.c reads ahead. */
+/* Adds the part of a stream that holds `pages`. It includes the compressed chunk in which the next
+ * page starts, since that may hold their last values, and what stream.c reads ahead. */
 static void add_part(pm_buffer *spans, const pm_orc_stream *stream, const pm_orc_items *index,
                      size_t at, pm_range pages) {
   const pm_orc_extent extent = stream->extent;

@@ -5,7 +5,9 @@
 
 typedef struct pm_orc_column_layout {
   pm_orc_extent streams[PM_ORC_STREAM_KINDS]; /* Empty for a stream that is absent. */
-  bool has_present; /* Whether PRESENT is listed. Even if empty, it has row index positions. */
+  /* Whether the stripe has a PRESENT stream. Even an empty one takes up positions in the row
+   * index. */
+  bool has_present;
   uint64_t encoding;
   uint64_t dictionary_size;
 } pm_orc_column_layout;

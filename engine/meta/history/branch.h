@@ -18,8 +18,7 @@ pm_slice pm_branch_table_path(const pm_branch *branch);
 
 /* Fails unless `name` can be part of a file's name. `kind` is "tag", "branch" or "consumer". */
 paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err);
-/* Like pm_branch_check_name, but also refuses a blank or non-UTF-8 name, which Java could not
- * find. */
+/* Also refuses a blank or non-UTF-8 name, under which Java could not open a tag or branch. */
 paimon_status pm_branch_check_new_name(const char *kind, const char *name, paimon_error *err);
 
 /* Initializes a branch of the table at `table_path`, without checking that it exists. */
@@ -59,6 +58,6 @@ paimon_status pm_branch_last_intact(pm_snapshot **out, const pm_branch *branch, 
 /* Like pm_branch_latest_snapshot, but goes only by the files, and never asks a catalog. */
 paimon_status pm_branch_latest_file(pm_snapshot **out, const pm_branch *branch, paimon_error *err);
 
-/* Fails if a catalog keeps the snapshots and a snapshot file is newer than the catalog's latest.
- * pm_branch_ids hides that snapshot, so clean-up would remove its data files as unused. */
+/* A catalog may decide which snapshot is the latest, and pm_branch_ids then leaves out any newer
+ * snapshot file. This fails if there is one, since clean-up would remove its data as unused. */
 paimon_status pm_branch_check_in_step(const pm_branch *branch, paimon_error *err);

@@ -14,29 +14,30 @@
 typedef struct pm_probe {
   pm_run bucket; /* The files to search. */
   pm_run files;  /* Those of them that may have one of the keys. */
-  /* Over the columns of the schema. It holds for each of the keys, and may hold for others. */
+  /* A filter on the table's columns. It holds for each of the keys, and may hold for others. */
   const pm_predicate *filter;
 } pm_probe;
 
-/* A probe for the keys of rows `start` to `start + count` of `columns`, which are in the order of
- * the schema; only the key's need be set. The filter has one range for each column of the key, so
- * the rows should be neighbours in key order. */
+/* Makes a probe for the keys of `count` rows from `start` on. `columns` follows the schema, but
+ * only key columns need be set. It is quick only if the keys lie close together, since its filter
+ * has one range for each key column. */
 paimon_status pm_probe_rows(pm_probe *out, pm_arena *arena, const pm_store *store, pm_run bucket,
                             const paimon_vector *const *columns, size_t start, size_t count,
                             paimon_error *err);
-/* A probe for the keys of all records in the files `sources`, which it reads if they are small. */
+/* Makes a probe for the keys of all records in the files `sources`. It reads the keys of small
+ * files, and uses the key ranges of large ones. */
 paimon_status pm_probe_files(pm_probe *out, pm_arena *arena, const pm_store *store, pm_run bucket,
                              pm_run sources, paimon_error *err);
 
 /* Calls `visit` with the merged rows that pass both the probe's filter and that of `read`, in key
- * order. `read` must have the key's columns among its slots. */
+ * order. The columns that `read` decodes must include the key's. */
 paimon_status pm_probe_visit(const pm_probe *probe, const pm_read *read, pm_batch_visitor visit,
                              void *context, paimon_error *err);
 
 /* A read of the key's columns alone, in the key's order. */
 paimon_status pm_read_keys(pm_read *out, pm_arena *arena, const pm_store *store, paimon_error *err);
-/* Narrows the filter of `read` to the rows whose locators are in `range`, which is not empty. Adds
- * the locator's slot if it is missing. */
+/* Narrows the filter of `read` to the rows whose locators (file and position) are in `range`, which
+ * is not empty. Makes `read` decode the locator too, if it did not. */
 paimon_status pm_read_keep_locators(pm_read *read, pm_arena *arena, pm_range range,
                                     paimon_error *err);
 
