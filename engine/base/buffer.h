@@ -69,6 +69,13 @@ static inline paimon_status pm_buffer_push(pm_buffer *buffer, const void *item, 
 
 void pm_buffer_zeros(pm_buffer *buffer, size_t count);
 void pm_buffer_varint(pm_buffer *buffer, uint64_t value);
+
+/* Appends the size of `bytes` as a varint, and then the bytes. */
+static inline void pm_put_sized(pm_buffer *out, pm_slice bytes) {
+  pm_buffer_varint(out, bytes.size);
+  pm_buffer_append(out, bytes.data, bytes.size);
+}
+
 /* Appends like printf. Do not use it for floating point, whose text depends on the locale. */
 void pm_buffer_format(pm_buffer *buffer, const char *format, ...) PM_PRINTF(2);
 /* The content as a C string, valid until the next change; NULL if an append has failed. */

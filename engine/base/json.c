@@ -9,8 +9,6 @@
 #include "engine/base/limits.h"
 
 enum {
-  /* In a schema, each level of a nested type takes up to three levels of JSON. */
-  MAX_NESTING = 3 * PM_MAX_DEPTH,
   /* About what cJSON allocates for a node, its key and its string, apart from their text. */
   NODE_BYTES = sizeof(cJSON) + 48,
 };
@@ -114,8 +112,8 @@ static paimon_status find_literals(document *d) {
       ordinal++;
       continue;
     }
-    if ((c == '[' || c == '{') && depth++ > MAX_NESTING) {
-      return pm_corrupt(d->err, "JSON is nested more than %d deep", MAX_NESTING);
+    if ((c == '[' || c == '{') && depth++ > PM_MAX_JSON_DEPTH) {
+      return pm_corrupt(d->err, "JSON is nested more than %d deep", PM_MAX_JSON_DEPTH);
     }
     if (c == ']' || c == '}') {
       depth--;

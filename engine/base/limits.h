@@ -3,8 +3,10 @@
 
 #include "engine/base/status.h"
 
-/* The deepest nesting of types, JSON and variants. */
+/* The deepest nesting of types and variants. */
 #define PM_MAX_DEPTH 100
+/* The same for JSON, in which each level of a type takes up to three. */
+#define PM_MAX_JSON_DEPTH (3 * PM_MAX_DEPTH)
 /* The size of a footer, schema, snapshot or index header. */
 #define PM_MAX_METADATA_BYTES ((size_t)256 << 20)
 /* The size of one decompressed page or block. */

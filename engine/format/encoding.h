@@ -3,12 +3,6 @@
 
 #include "engine/base/buffer.h"
 
-/* Appends the size of `bytes` as a varint, and then the bytes. */
-static inline void pm_put_sized(pm_buffer *out, pm_slice bytes) {
-  pm_buffer_varint(out, bytes.size);
-  pm_buffer_append(out, bytes.data, bytes.size);
-}
-
 /* Packs `count` numbers, low bit first; `bits` is the width of each. If `map` is not NULL, map[n]
  * is packed in place of n. It stores whole words, so it may overwrite 8 bytes after the result. */
 static inline void pm_pack_bits(uint8_t *to, const uint32_t *numbers, const uint32_t *map,

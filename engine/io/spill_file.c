@@ -48,8 +48,7 @@ static void encode(pm_buffer *out, const paimon_vector *vector, size_t start, si
     for (size_t row = start; row < end; row++) {
       const pm_slice value =
           pm_vector_is_null(vector, row) ? (pm_slice){0} : pm_vector_bytes(vector, row);
-      pm_buffer_varint(out, value.size);
-      pm_buffer_append(out, value.data, value.size);
+      pm_put_sized(out, value);
     }
   } else if (vector->layout == PAIMON_LAYOUT_LIST) {
     for (size_t row = start; row < end; row++) {

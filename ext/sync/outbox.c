@@ -71,8 +71,7 @@ static paimon_status refuse_synced_copy(const outbox *o, paimon_error *err) {
 }
 
 bool outbox_is_in_file(const outbox *o) {
-  const char *file = sqlite3_db_filename(o->db, o->schema);
-  return file != NULL && file[0] != 0;
+  return host_schema_has_file(o->db, o->schema);
 }
 
 static paimon_status find_tables(outbox *o, connection *c, const char *local, const char *target,

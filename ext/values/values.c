@@ -38,11 +38,19 @@ form form_of(const paimon_type *type, bool exact_decimals) {
 }
 
 const char *form_declaration(form shown) {
-  static const char *const numbers[] = {[FORM_INTEGER] = "INTEGER",
-                                        [FORM_REAL] = "REAL",
-                                        [FORM_WHOLE_DECIMAL] = "NUMERIC",
-                                        [FORM_DECIMAL] = "REAL"};
-  return form_is_number(shown) ? numbers[shown] : shown == FORM_BLOB ? "BLOB" : "TEXT";
+  switch (shown) {
+    case FORM_INTEGER:
+      return "INTEGER";
+    case FORM_REAL:
+    case FORM_DECIMAL:
+      return "REAL";
+    case FORM_WHOLE_DECIMAL:
+      return "NUMERIC";
+    case FORM_BLOB:
+      return "BLOB";
+    default:
+      return "TEXT";
+  }
 }
 
 const char *form_collation(form shown) {

@@ -139,7 +139,7 @@ static paimon_status undo_create(const pm_store *store, pm_arena *arena, paimon_
   if (schemas.count != 1 || schemas.items[0] != 0 || snapshots.count + branches.count > 0) {
     return pm_fail(err, PAIMON_CONFLICT, "'%s' has been used since it was made", store->path);
   }
-  const char *schema = pm_arena_format(arena, "%s/schema/schema-0", store->branch.path);
+  const char *schema = pm_schema_path(arena, &store->branch, 0);
   PM_ALLOCATED(schema);
   PM_TRY(pm_confined_remove(&store->branch, schema, err));
   remove_empty_folders(&store->branch, arena, store->branch.path, 0);

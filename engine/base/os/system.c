@@ -92,15 +92,20 @@ void pm_advise_huge_pages(void *memory, size_t size) {
 
 /* ---- Libraries ---- */
 
+static const char *const library_names[][3] = {
+    [PM_LIBRARY_CURL] = {"libcurl.so.4", "libcurl-gnutls.so.4"},
+    [PM_LIBRARY_SNAPPY] = {"libsnappy.so.1"},
+    [PM_LIBRARY_BZIP2] = {"libbz2.so.1.0", "libbz2.so.1"},
+    [PM_LIBRARY_XZ] = {"liblzma.so.5"},
+};
+
+const char *pm_library_name(pm_library library) {
+  return library_names[library][0];
+}
+
 void *pm_library_load(pm_library library) {
-  static const char *const names[][3] = {
-      [PM_LIBRARY_CURL] = {"libcurl.so.4", "libcurl-gnutls.so.4"},
-      [PM_LIBRARY_SNAPPY] = {"libsnappy.so.1"},
-      [PM_LIBRARY_BZIP2] = {"libbz2.so.1.0", "libbz2.so.1"},
-      [PM_LIBRARY_XZ] = {"liblzma.so.5"},
-  };
   void *loaded = NULL;
-  for (const char *const *name = names[library]; loaded == NULL && *name != NULL; name++) {
+  for (const char *const *name = library_names[library]; loaded == NULL && *name != NULL; name++) {
     loaded = dlopen(*name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   }
   return loaded;

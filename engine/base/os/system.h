@@ -48,6 +48,8 @@ typedef enum pm_library {
 
 /* Loads the library for the rest of the process's life. Returns NULL if it is not installed. */
 void *pm_library_load(pm_library library);
+/* The library's usual file name, for messages. */
+const char *pm_library_name(pm_library library);
 /* The address of a function in a loaded library, or NULL. */
 void *pm_library_function(void *loaded, const char *name);
 

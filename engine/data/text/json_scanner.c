@@ -138,9 +138,8 @@ static paimon_status parse_value(pm_json_value *out, parser *p, int depth);
 
 static paimon_status parse_children(pm_json_value *out, parser *p, int closer, int depth) {
   paimon_error *err = p->err;
-  /* The same limit as in engine/base/json.c. */
-  if (depth > 3 * PM_MAX_DEPTH) {
-    return pm_corrupt(err, "JSON is nested more than %d deep", 3 * PM_MAX_DEPTH);
+  if (depth > PM_MAX_JSON_DEPTH) {
+    return pm_corrupt(err, "JSON is nested more than %d deep", PM_MAX_JSON_DEPTH);
   }
   skip_space(p);
   if (take(p, closer)) {

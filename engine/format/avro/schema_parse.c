@@ -244,11 +244,10 @@ static paimon_status parse_node(const pm_avro_node **out, parser *p, const pm_js
     if (!cJSON_IsString(type)) {
       return parse_node(out, p, type, space);
     }
-    kind = pm_slice_is(pm_slice_of(pm_json_text(type)), "error")
-               ? PM_AVRO_RECORD
-               : find_kind(pm_slice_of(pm_json_text(type)));
+    const pm_slice name = pm_slice_of(pm_json_text(type));
+    kind = pm_slice_is(name, "error") ? PM_AVRO_RECORD : find_kind(name);
     if (kind == PM_ABSENT) {
-      return resolve(out, p, pm_slice_of(pm_json_text(type)), space);
+      return resolve(out, p, name, space);
     }
   }
   pm_avro_node *node = PM_NEW(p->arena, pm_avro_node, 1);

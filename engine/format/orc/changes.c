@@ -1,6 +1,7 @@
 /* The values that ORC does not give back as they were written. It pads and trims a CHAR, and cuts
  * a VARCHAR to its length. Java passes dates and timestamps through the writer's time zone, and
  * through a calendar that is Julian before 1583. */
+#include "engine/data/text/calendar.h"
 #include "engine/format/orc/reader.h"
 
 static bool is_bounded_varchar(const paimon_type *type) {
@@ -28,7 +29,7 @@ static bool keeps_values(const pm_leaf *leaf, const paimon_type *type) {
 static void widen_bounds(pm_bounds *bounds, const paimon_type *type) {
   enum { FIRST_GREGORIAN_DAY = -141000 };
   const bool timed = pm_type_is_timestamp(type);
-  const pm_int128 day = timed ? 86400000000000 / pm_type_unit_nanos(type) : 1;
+  const pm_int128 day = timed ? PM_NANOS_PER_DAY / pm_type_unit_nanos(type) : 1;
   const bool dated = timed || type->kind == PAIMON_DATE;
   if (type->kind == PAIMON_CHAR ||
       (dated && (bounds->min.null || bounds->min.integer < FIRST_GREGORIAN_DAY * day))) {

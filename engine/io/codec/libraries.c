@@ -12,16 +12,13 @@ pm_codec_functions pm_codecs;
 typedef struct lazy_library {
   pm_codec codec;
   pm_library library;
-  const char *name;
   const char *package; /* On Debian and Ubuntu. */
   bool ready;
 } lazy_library;
 
-static lazy_library snappy = {PM_CODEC_SNAPPY, PM_LIBRARY_SNAPPY, "libsnappy.so.1", "libsnappy1v5",
-                              false};
-static lazy_library bzip2 = {PM_CODEC_BZIP2, PM_LIBRARY_BZIP2, "libbz2.so.1.0", "libbz2-1.0",
-                             false};
-static lazy_library xz = {PM_CODEC_XZ, PM_LIBRARY_XZ, "liblzma.so.5", "liblzma5", false};
+static lazy_library snappy = {PM_CODEC_SNAPPY, PM_LIBRARY_SNAPPY, "libsnappy1v5", false};
+static lazy_library bzip2 = {PM_CODEC_BZIP2, PM_LIBRARY_BZIP2, "libbz2-1.0", false};
+static lazy_library xz = {PM_CODEC_XZ, PM_LIBRARY_XZ, "liblzma5", false};
 
 static void *find(lazy_library *lazy, void *linked_in, const char *name) {
   void *loaded = linked_in == NULL ? pm_library_load(lazy->library) : NULL;
@@ -63,5 +60,5 @@ paimon_status pm_codec_need_library(pm_codec codec, paimon_error *err) {
   return lazy->ready
              ? PAIMON_OK
              : pm_unsupported(err, "%s cannot be loaded; install it (%s on Debian and Ubuntu)",
-                              lazy->name, lazy->package);
+                              pm_library_name(lazy->library), lazy->package);
 }

@@ -72,8 +72,7 @@ static paimon_status encode(encoder *s, const paimon_vector *vector, size_t row,
   }
   const pm_value value = pm_vector_get(vector, row);
   if (vector->layout == PAIMON_LAYOUT_BYTES) {
-    pm_buffer_varint(&s->text, value.bytes.size);
-    pm_buffer_append(&s->text, value.bytes.data, value.bytes.size);
+    pm_put_sized(&s->text, value.bytes);
   } else if (pm_layout_is_real(vector->layout)) {
     const double real = isnan(value.real) ? NAN : value.real;
     pm_buffer_append(&s->text, &real, sizeof real);

@@ -68,7 +68,9 @@ static paimon_status list(pm_names *out, pm_arena *arena, paimon_catalog *catalo
       wanted = exists(&present, arena, catalog, database, name, err) != PAIMON_OK || present;
     } else if (wanted) {
       wanted = size > 3 && strcmp(name + size - 3, ".db") == 0;
-      PM_ALLOCATED(name = pm_arena_copy(arena, name, wanted ? size - 3 : 0));
+      if (wanted) {
+        PM_ALLOCATED(name = pm_arena_copy(arena, name, size - 3));
+      }
     }
     if (wanted) {
       out->items[out->count++] = name;

@@ -8,6 +8,10 @@
 #include "engine/meta/catalog/catalog_table.h"
 #include "engine/meta/paths/allowed_paths.h"
 
+const char *pm_snapshot_path(pm_arena *arena, const pm_branch *branch, int64_t id) {
+  return pm_arena_format(arena, "%s/snapshot/snapshot-%" PRId64, branch->path, id);
+}
+
 paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err) {
   return name[0] != 0 && strchr(name, '/') == NULL
              ? PAIMON_OK
@@ -253,7 +257,7 @@ static int64_t hinted_id(const pm_branch *branch) {
   const char *path = pm_arena_format(&arena, "%s/snapshot/LATEST", branch->path);
   if (path != NULL && pm_allowed_read_all(&text, branch, path, &ignored) == PAIMON_OK &&
       parse_id(&id, pm_trim(pm_buffer_slice(&text)))) {
-    path = pm_arena_format(&arena, "%s/snapshot/snapshot-%" PRId64, branch->path, id + 1);
+    path = pm_snapshot_path(&arena, branch, id + 1);
     if (path == NULL || branch->fs->stat(&next, branch->fs, path, &ignored) != PAIMON_OK) {
       id = -1;
     }

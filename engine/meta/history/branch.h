@@ -16,6 +16,9 @@ typedef struct pm_branch {
 /* The table's directory, which is a prefix of the branch's path. */
 pm_slice pm_branch_table_path(const pm_branch *branch);
 
+/* Returns the path of a snapshot's file, or NULL if memory runs out. */
+const char *pm_snapshot_path(pm_arena *arena, const pm_branch *branch, int64_t id);
+
 /* Fails unless `name` can be part of a file's name. `kind` is "tag", "branch" or "consumer". */
 paimon_status pm_branch_check_name(const char *kind, const char *name, paimon_error *err);
 /* Also refuses a blank or non-UTF-8 name, under which Java could not open a tag or branch. */

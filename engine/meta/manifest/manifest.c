@@ -418,20 +418,15 @@ done:
   return status;
 }
 
-static void add_part(pm_buffer *out, pm_slice part) {
-  pm_buffer_varint(out, part.size);
-  pm_buffer_append(out, part.data, part.size);
-}
-
 void pm_entry_identity(pm_buffer *out, const pm_entry *entry) {
   const pm_data_file *file = &entry->file;
-  add_part(out, entry->partition);
+  pm_put_sized(out, entry->partition);
   pm_buffer_append(out, &entry->bucket, sizeof entry->bucket);
   pm_buffer_append(out, &file->level, sizeof file->level);
-  add_part(out, pm_slice_of(file->name));
-  add_part(out, file->embedded_index);
-  add_part(out, pm_slice_of(file->external_path != NULL ? file->external_path : ""));
+  pm_put_sized(out, pm_slice_of(file->name));
+  pm_put_sized(out, file->embedded_index);
+  pm_put_sized(out, pm_slice_of(file->external_path != NULL ? file->external_path : ""));
   for (size_t i = 0; i < file->extra_files.count; i++) {
-    add_part(out, pm_slice_of(file->extra_files.items[i]));
+    pm_put_sized(out, pm_slice_of(file->extra_files.items[i]));
   }
 }

@@ -42,7 +42,7 @@ static void find_system_source(slot_source *s, mapping *m, size_t slot) {
   const pm_data_file *file = &live->entry->file;
   const bool keyed = pm_store_has_key(store);
   if (slot == PAIMON_ROW_LOCATOR) {
-    s->value.integer = live->ordinal << PM_POSITION_BITS;
+    s->value.integer = pm_locator(live, 0);
     s->adds_position = true;
   } else if (slot == PM_SLOT_LEVEL) {
     s->value.integer = file->level;

@@ -31,9 +31,7 @@ paimon_status pm_read_keep_locators(pm_read *read, pm_arena *arena, pm_range ran
                         .layout = PAIMON_LAYOUT_INT64,
                         .intervals = &interval,
                         .interval_count = 1};
-  const pm_predicate *filter;
-  PM_TRY(pm_predicate_leaf(&filter, arena, &leaf, err));
-  return narrow_filter(&read->filter, arena, filter, err);
+  return pm_read_narrow(read, arena, &leaf, err);
 }
 
 /* Narrows the probe's filter on `column` to the values in `rows` of a vector: to exactly those if

@@ -128,8 +128,7 @@ static paimon_status write_blocks(sort_stream *s, paimon_vector *batch, paimon_e
     pm_spilled block;
     const size_t count = PM_MIN(batch->length - start, s->block_rows);
     PM_STEP(pm_spill_rows(&block, s->space.file, batch, start, count, err));
-    pm_buffer_append(&s->blocks, &block, sizeof block);
-    PM_STEP(pm_buffer_check(&s->blocks, err));
+    PM_STEP(pm_buffer_push(&s->blocks, &block, sizeof block, err));
   }
 
 done:
@@ -139,8 +138,7 @@ done:
 
 static paimon_status end_run(sort_stream *s, paimon_error *err) {
   const size_t end = PM_ITEM_COUNT(s->blocks, pm_spilled);
-  pm_buffer_append(&s->run_ends, &end, sizeof end);
-  return pm_buffer_check(&s->run_ends, err);
+  return pm_buffer_push(&s->run_ends, &end, sizeof end, err);
 }
 
 static paimon_status spill(sort_stream *s, paimon_error *err) {

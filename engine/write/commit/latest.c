@@ -14,10 +14,6 @@ bool pm_snapshot_is_in_burst(const pm_snapshot *latest) {
          latest->time_millis > now - BURST_MILLIS && pm_snapshot_is_ours(latest);
 }
 
-const char *pm_snapshot_path(pm_arena *arena, const pm_branch *branch, int64_t id) {
-  return pm_arena_format(arena, "%s/snapshot/snapshot-%" PRId64, branch->path, id);
-}
-
 bool pm_snapshot_path_is(pm_path_kind kind, pm_arena *arena, const pm_branch *branch, int64_t id) {
   const char *path = pm_snapshot_path(arena, branch, id);
   pm_path_info info;

@@ -24,7 +24,5 @@ bool pm_was_overtaken(paimon_status status, const pm_branch *branch, const pm_sn
  * ignored. */
 void pm_hint_write(const pm_branch *branch, const char *name, int64_t id);
 
-/* Returns the path of a snapshot's file, or NULL if memory runs out. */
-const char *pm_snapshot_path(pm_arena *arena, const pm_branch *branch, int64_t id);
 /* Whether snapshot `id`'s path is of this `kind`, such as a file or absent. False on an error. */
 bool pm_snapshot_path_is(pm_path_kind kind, pm_arena *arena, const pm_branch *branch, int64_t id);
