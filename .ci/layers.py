@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 ROOT = Path(__file__).resolve().parents[1]
 PUBLIC = PurePosixPath("engine/include/paimonlite")
 # A layer may use itself and those after it.
-LAYERS = ("api", "upkeep", "write", "read", "merge", "scan", "meta", "format", "io", "data", "base")
+LAYERS = ("api", "upkeep", "write", "exec", "read", "merge", "scan", "meta", "format", "io", "data", "base")
 
 PLATFORM = PurePosixPath("engine/base/os")
 # The Python package's glue is built apart from the module and the library, and cannot call the platform layer.
