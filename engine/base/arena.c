@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "paimonlite/sys/arena.h"
+
 enum { SMALLEST_BLOCK = 960, LARGEST_BLOCK = 1 << 20 };
 
 struct pm_arena_block {
@@ -90,4 +92,27 @@ void pm_arena_release(pm_arena *arena) {
     block = previous;
   }
   *arena = (pm_arena){0};
+}
+
+paimon_arena *paimon_arena_new(void) {
+  return calloc(1, sizeof(paimon_arena));
+}
+
+void *paimon_arena_array(paimon_arena *arena, size_t count, size_t size) {
+  return pm_arena_array(arena, count, size);
+}
+
+void *paimon_arena_copy(paimon_arena *arena, const void *data, size_t size) {
+  return pm_arena_copy(arena, data, size);
+}
+
+bool paimon_arena_adopt(paimon_arena *arena, void *object, void (*destroy)(void *object)) {
+  return pm_arena_adopt(arena, object, destroy);
+}
+
+void paimon_arena_free(paimon_arena *arena) {
+  if (arena != NULL) {
+    pm_arena_release(arena);
+    free(arena);
+  }
 }
