@@ -1,86 +1,20 @@
 #include "engine/read/pipeline.h"
 
-#include "engine/base/os/thread.h"
 #include "engine/read/file/file_stream.h"
 #include "engine/read/file/warm_stream.h"
 #include "engine/read/merge/merge_stream.h"
+#include "engine/read/producer.h"
 
 enum {
-  STEPS_BEFORE_WORKERS = 12, /* More than a lookup by key takes, so that it starts no thread. */
   FIRST_QUEUE_LIMIT = 1 << 20,
   /* For remote files: how many streams exist at a time, so that they can open their files early
    * (file/warm_stream.h). The number starts low and doubles as streams end. */
   FIRST_WARM_STREAMS = 4,
   MOST_WARM_STREAMS = 16,
-  /* The total for the queues of one merge's side producers (see below): a few pages per column. */
+  /* The total for the queues of one merge's side producers: a few pages per column. */
   SIDE_QUEUE_BYTES = 8 << 20,
   LARGE_MERGE_ROWS = 1 << 16,
   MOST_SIDE_PRODUCERS = 32, /* A run gets one if it has at least 1/32 of the merge's rows. */
-};
-
-typedef struct queued {
-  struct queued *next;
-  paimon_vector *batch;
-  size_t size;
-  const pm_live_file *origin; /* In a side producer's queue: the file that the batch is from. */
-} queued;
-
-/* One stream, and the queue of the batches that it has produced. A step is one call of the stream's
- * `next`. */
-typedef struct producer {
-  struct producer *next;
-  pm_stream *stream; /* NULL once it has ended or failed. */
-  bool running;
-  queued *first;
-  queued *last;
-  size_t size;
-  paimon_status status;
-  paimon_error error;
-  bool was_waited_for; /* The consumer has had to wait for it with nothing else to do. */
-  bool was_examined;   /* add_side_producers has been called for it. */
-  struct side_producer *sides;
-  size_t side_count;
-  struct producer *awaited; /* The side producer that had no batch ready in the last step. */
-  struct producer *merge;   /* In a side producer: the producer of its merge. */
-} producer;
-
-/* A side producer spreads one long merge over several threads. Without it they would be idle, since
- * the producers after the merge stop once their queues are full. It decodes one large run of the
- * merge into a queue, which the merge reads through `relay`. This is a last resort, since the
- * batches have to travel from one processor's cache to another's. */
-typedef struct side_producer {
-  pm_stream relay;
-  producer producer;
-  pm_pipeline *pipeline;
-  size_t queue_limit;
-  const pm_live_file *origin; /* The file of the last batch that `relay` gave. */
-} side_producer;
-
-struct pm_pipeline {
-  pm_task worker; /* The task that each worker thread runs: it takes steps until none is ready. */
-  pm_pool *pool;  /* The prefetcher's pool. Without a prefetcher, it is NULL until workers start. */
-  pm_stream_source source; /* NULL once it has given its last stream. */
-  void *source_context;
-  pm_interrupt interrupt;
-  pm_read_tuning tuning;
-  paimon_budget *budget;
-  size_t warm_streams;
-  size_t steps;
-  size_t wanted_workers;
-
-  pm_mutex lock; /* Guards what follows, and the producers. */
-  pm_condition progress;
-  size_t worker_count;
-  size_t busy_workers; /* How many calls of `worker` have been started and have not ended. */
-  producer *first;
-  producer *last;
-  size_t producer_count;
-  size_t batch_count; /* The batches that are queued or being made. */
-  size_t queue_limit; /* The bytes that one producer may queue. It grows when the consumer waits. */
-  size_t largest_queue_limit;
-  size_t queued_bytes;
-  paimon_reservation reservation; /* For `queued_bytes`, once there are workers. */
-  bool stopping;
 };
 
 /* How many producers, from the first on, may take steps. */
@@ -128,15 +62,7 @@ static bool queues_are_full(const pm_pipeline *p) {
          (p->worker_count > 0 && p->queued_bytes > p->reservation.size);
 }
 
-static bool waits_for_side(const producer *t) {
-  return t->awaited != NULL && t->awaited->running && t->awaited->first == NULL;
-}
-
-static bool can_step(const producer *t, size_t queue_limit) {
-  return !t->running && t->stream != NULL && t->size < queue_limit && !waits_for_side(t);
-}
-
-static producer *runnable_side(const producer *t) {
+producer *pm_producer_runnable_side(const producer *t) {
   for (size_t i = 0; t->stream != NULL && i < t->side_count; i++) {
     if (can_step(&t->sides[i].producer, t->sides[i].queue_limit)) {
       return &t->sides[i].producer;
@@ -154,7 +80,7 @@ static producer *runnable(const pm_pipeline *p, bool for_worker) {
     /* The consumer needs this producer's next batch, so it runs even if the queues are full. */
     const bool awaited = t == p->first && t->first == NULL;
     const bool ready = can_step(t, p->queue_limit) && (!full || awaited);
-    producer *input = ready && !for_worker ? NULL : runnable_side(t);
+    producer *input = ready && !for_worker ? NULL : pm_producer_runnable_side(t);
     if (input != NULL || ready) {
       return input != NULL ? input : t;
     }
@@ -162,7 +88,7 @@ static producer *runnable(const pm_pipeline *p, bool for_worker) {
   return NULL;
 }
 
-static queued pop(pm_pipeline *p, producer *t) {
+queued pm_producer_pop(pm_pipeline *p, producer *t) {
   const queued item = *t->first;
   free(t->first);
   t->first = item.next;
@@ -173,6 +99,10 @@ static queued pop(pm_pipeline *p, producer *t) {
 }
 
 static void wake_workers(pm_pipeline *p, size_t count) {
+  /* In a drain, a thread with nothing to do waits instead of leaving its task. */
+  if (p->idle_threads > 0) {
+    pm_wake_all(&p->progress);
+  }
   for (; count > 0 && p->busy_workers < p->worker_count; count--) {
     p->busy_workers++;
     pm_task_start(p->pool, &p->worker);
@@ -186,8 +116,6 @@ static void wake_if_low(pm_pipeline *p, const producer *t, size_t queue_limit) {
   }
 }
 
-static void step(pm_pipeline *p, producer *t);
-
 /* Gives the merge the next batch of a run. It never waits: if another thread is still making that
  * batch, the merge gets an empty batch. */
 static paimon_status relay_next(paimon_vector **out, pm_stream *relay, paimon_error *err) {
@@ -198,10 +126,10 @@ static paimon_status relay_next(paimon_vector **out, pm_stream *relay, paimon_er
   *out = NULL;
   pm_lock(&p->lock);
   if (t->first == NULL && can_step(t, side->queue_limit)) {
-    step(p, t);
+    pm_producer_step(p, t);
   }
   if (t->first != NULL) {
-    const queued item = pop(p, t);
+    const queued item = pm_producer_pop(p, t);
     *out = item.batch;
     side->origin = item.origin;
     wake_if_low(p, t, side->queue_limit);
@@ -238,9 +166,7 @@ static bool leaves_threads_idle(const pm_pipeline *p) {
   return other == NULL || p->first->was_waited_for;
 }
 
-/* If `t` is a large merge, gives its large runs producers of their own. If memory is short, the
- * merge goes on decoding its runs itself. */
-static void add_side_producers(pm_pipeline *p, producer *t) {
+void pm_producer_add_sides(pm_pipeline *p, producer *t) {
   const pm_run *runs;
   size_t count;
   pm_key_merge *merge = pm_merge_stream_runs(t->stream, &runs, &count);
@@ -271,12 +197,14 @@ static void add_side_producers(pm_pipeline *p, producer *t) {
 
 static void empty_producer(pm_pipeline *p, producer *t) {
   while (t->first != NULL) {
-    pm_release(pop(p, t).batch);
+    pm_release(pm_producer_pop(p, t).batch);
   }
   pm_stream_free(t->stream);
 }
 
-static void free_producer(pm_pipeline *p, producer *t) {
+void pm_producer_free(pm_pipeline *p, producer *t) {
+  p->producer_count--;
+  p->warm_streams = PM_MIN(2 * p->warm_streams, (size_t)MOST_WARM_STREAMS);
   empty_producer(p, t);
   for (size_t i = 0; i < t->side_count; i++) {
     empty_producer(p, &t->sides[i].producer);
@@ -285,10 +213,9 @@ static void free_producer(pm_pipeline *p, producer *t) {
   free(t);
 }
 
-/* Takes one step of `t`. The lock is held on entry and on return, but not in between. */
-static void step(pm_pipeline *p, producer *t) {
-  if (t == p->first && !t->was_examined && leaves_threads_idle(p)) {
-    add_side_producers(p, t);
+void pm_producer_step(pm_pipeline *p, producer *t) {
+  if (p->sink == NULL && t == p->first && !t->was_examined && leaves_threads_idle(p)) {
+    pm_producer_add_sides(p, t);
   }
   t->running = true;
   t->awaited = NULL;
@@ -337,21 +264,20 @@ static paimon_status work(pm_task *worker, paimon_error *err) {
   pm_pipeline *p = (pm_pipeline *)worker;
   pm_lock(&p->lock);
   for (producer *t; !p->stopping && (t = runnable(p, true)) != NULL;) {
-    step(p, t);
+    pm_producer_step(p, t);
   }
   p->busy_workers--;
   pm_unlock(&p->lock);
   return PAIMON_OK;
 }
 
-/* Starts the worker threads. If none can start, the consumer does all the work. */
-static void start_workers(pm_pipeline *p) {
+void pm_pipeline_start_workers(pm_pipeline *p, paimon_status (*run)(pm_task *, paimon_error *)) {
   const size_t wanted = p->wanted_workers;
   paimon_error ignored;
   p->wanted_workers = 0;
   if (p->pool != NULL || pm_pool_new(&p->pool, &ignored) == PAIMON_OK) {
     pm_lock(&p->lock);
-    p->worker.run = work;
+    p->worker.run = run;
     p->reservation = paimon_reservation_of(p->budget);
     p->worker_count = wanted;
     wake_workers(p, wanted);
@@ -361,15 +287,14 @@ static void start_workers(pm_pipeline *p) {
   }
 }
 
-/* Opens streams until there are enough. If opening fails, the producer holds the error, so that the
- * consumer gets the earlier rows first. */
-static paimon_status add_producers(pm_pipeline *p, paimon_error *err) {
-  while (p->source != NULL && p->producer_count < PM_MAX(active_producers(p), p->warm_streams)) {
+paimon_status pm_pipeline_add_producers(pm_pipeline *p, size_t wanted, paimon_error *err) {
+  while (p->source != NULL && p->producer_count < PM_MAX(wanted, p->warm_streams)) {
     producer *t = calloc(1, sizeof *t);
     PM_ALLOCATED(t);
     t->status = p->source(&t->stream, p->source_context, &t->error);
-    p->source = t->stream == NULL ? NULL : p->source;
+    t->position = p->streams_opened++ << STREAM_ROW_BITS;
     pm_lock(&p->lock);
+    p->source = t->stream == NULL ? NULL : p->source;
     *(p->first == NULL ? &p->first : &p->last->next) = t;
     p->last = t;
     p->producer_count++;
@@ -384,22 +309,20 @@ static paimon_status add_producers(pm_pipeline *p, paimon_error *err) {
 static paimon_status advance(paimon_vector **out, pm_pipeline *p, paimon_error *err) {
   producer *head = p->first;
   if (head->first != NULL) {
-    *out = pop(p, head).batch;
+    *out = pm_producer_pop(p, head).batch;
     wake_if_low(p, head, p->queue_limit);
   } else if (head->status != PAIMON_OK) {
     *err = head->error;
     return head->status;
   } else if (head->stream == NULL) {
     p->first = head->next;
-    p->producer_count--;
-    p->warm_streams = PM_MIN(2 * p->warm_streams, (size_t)MOST_WARM_STREAMS);
-    free_producer(p, head);
+    pm_producer_free(p, head);
     if (p->producer_count >= active_producers(p)) {
       wake_workers(p, 1);
     }
   } else if (runnable(p, false) != NULL) {
     p->steps++;
-    step(p, runnable(p, false));
+    pm_producer_step(p, runnable(p, false));
   } else if (p->queue_limit < p->largest_queue_limit) {
     p->queue_limit = PM_MIN(2 * p->queue_limit, p->largest_queue_limit);
     wake_workers(p, p->worker_count);
@@ -414,9 +337,9 @@ static paimon_status next_batch(paimon_vector **out, pm_pipeline *pipeline, paim
   while (*out == NULL) {
     PM_TRY(pm_interrupt_check(&pipeline->interrupt, err));
     if (pipeline->wanted_workers > 0 && pipeline->steps >= STEPS_BEFORE_WORKERS) {
-      start_workers(pipeline);
+      pm_pipeline_start_workers(pipeline, work);
     }
-    PM_TRY(add_producers(pipeline, err));
+    PM_TRY(pm_pipeline_add_producers(pipeline, active_producers(pipeline), err));
     if (pipeline->producer_count == 0) {
       break;
     }
@@ -439,21 +362,26 @@ paimon_status pm_pipeline_next(paimon_vector **out, pm_pipeline *pipeline, paimo
   return status;
 }
 
+void pm_pipeline_stop_workers(pm_pipeline *p) {
+  if (p->pool != NULL) {
+    pm_lock(&p->lock);
+    p->stopping = true;
+    pm_wake_all(&p->progress);
+    pm_unlock(&p->lock);
+    pm_pool_stop(p->pool);
+    pm_task_cancel(p->pool, &p->worker);
+  }
+}
+
 void pm_pipeline_free(pm_pipeline *pipeline) {
   /* After a fork(), the parent's workers may have left the producers in any state. */
   if (pipeline == NULL || pm_pool_was_forked(pipeline->pool)) {
     return;
   }
-  if (pipeline->pool != NULL) {
-    pm_lock(&pipeline->lock);
-    pipeline->stopping = true;
-    pm_unlock(&pipeline->lock);
-    pm_pool_stop(pipeline->pool);
-    pm_task_cancel(pipeline->pool, &pipeline->worker);
-  }
+  pm_pipeline_stop_workers(pipeline);
   for (producer *t = pipeline->first, *next; t != NULL; t = next) {
     next = t->next;
-    free_producer(pipeline, t);
+    pm_producer_free(pipeline, t);
   }
   paimon_reservation_release(&pipeline->reservation);
   pm_release(pipeline->pool);

@@ -40,10 +40,28 @@ static paimon_status select_parts(paimon_vector *batch, const pm_projection *pro
   return PAIMON_OK;
 }
 
+/* Gives the projected columns of the rows of `raw` that pass the late filter, which may be none.
+ * Several threads may call it at once. */
+static paimon_status shape(paimon_vector **out, const paimon_reader *r, const paimon_vector *raw,
+                           paimon_error *err) {
+  paimon_vector *shaped;
+  paimon_status status;
+  PM_TRY(pm_batch_new(&shaped, r->column_count, raw->length, err));
+  for (size_t i = 0; i < r->column_count; i++) {
+    PM_STEP(pm_table_present(&shaped->children[i], r->table, r->columns[i],
+                             raw->children[r->positions[i]], err));
+  }
+  PM_STEP(pm_read_finish(out, &r->late, shaped, NULL, err));
+  PM_STEP(pm_release_if_failed(out, select_parts(*out, r->projection, err)));
+
+done:
+  pm_release(shaped);
+  return status;
+}
+
 /* Gives the next batch with the projected columns. It may be empty, and is NULL at the end. */
 static paimon_status next_projected(paimon_vector **out, paimon_reader *r, paimon_error *err) {
   paimon_vector *raw = NULL;
-  paimon_vector *shaped = NULL;
   paimon_status status = PAIMON_OK;
   if (r->pipeline != NULL) {
     PM_STEP(pm_pipeline_next(&raw, r->pipeline, err));
@@ -52,17 +70,10 @@ static paimon_status next_projected(paimon_vector **out, paimon_reader *r, paimo
     PM_STEP(read_metadata(&raw, r->table, err));
   }
   if (raw != NULL) {
-    PM_STEP(pm_batch_new(&shaped, r->column_count, raw->length, err));
-    for (size_t i = 0; i < r->column_count; i++) {
-      PM_STEP(pm_table_present(&shaped->children[i], r->table, r->columns[i],
-                               raw->children[r->positions[i]], err));
-    }
-    PM_STEP(pm_read_finish(out, &r->late, shaped, NULL, err));
-    PM_STEP(pm_release_if_failed(out, select_parts(*out, r->projection, err)));
+    PM_STEP(shape(out, r, raw, err));
   }
 
 done:
-  pm_release(shaped);
   pm_release(raw);
   return status;
 }
@@ -177,4 +188,58 @@ paimon_status paimon_reader_next(struct ArrowArray *out, paimon_reader *reader, 
     reader->failure = *err;
   }
   return status;
+}
+
+/* ---- Draining ---- */
+
+typedef struct drain {
+  const paimon_reader *reader;
+  const pm_batch_sink *sink;
+} drain;
+
+static paimon_status hand_on(const drain *d, const paimon_vector *batch, size_t slot,
+                             uint64_t position, paimon_error *err) {
+  pm_count(d->reader->counters, PAIMON_ROWS_RETURNED, (int64_t)batch->length);
+  return batch->length == 0 ? PAIMON_OK
+                            : d->sink->take(d->sink->context, batch, slot, position, err);
+}
+
+static paimon_status shape_and_hand_on(void *context, const paimon_vector *raw, size_t slot,
+                                       uint64_t position, paimon_error *err) {
+  const drain *d = context;
+  paimon_vector *batch;
+  PM_TRY(shape(&batch, d->reader, raw, err));
+  const paimon_status status = hand_on(d, batch, slot, position, err);
+  pm_release(batch);
+  return status;
+}
+
+static paimon_status drain_in_order(const drain *d, paimon_reader *r, paimon_error *err) {
+  for (uint64_t position = 0;;) {
+    paimon_vector *batch;
+    PM_TRY(pm_reader_next_shaped(&batch, &r->shaped, err));
+    if (batch == NULL) {
+      return PAIMON_OK;
+    }
+    const paimon_status status = hand_on(d, batch, 0, position, err);
+    position += batch->length;
+    pm_release(batch);
+    PM_TRY(status);
+  }
+}
+
+paimon_status pm_reader_drain(paimon_reader *reader, const pm_batch_sink *sink, paimon_error *err) {
+  enum { LONG_READ_ROWS = 1 << 16 };
+  drain d = {reader, sink};
+  paimon_status status;
+  /* A limit keeps the first rows, so it needs them in order. */
+  if (reader->pipeline == NULL || reader->rows_left < INT64_MAX) {
+    status = drain_in_order(&d, reader, err);
+  } else {
+    const pm_batch_sink shaping = {shape_and_hand_on, &d, sink->slots};
+    pm_reader_share_evenly(reader, sink->slots);
+    status =
+        pm_pipeline_drain(reader->pipeline, &shaping, reader->rows_to_come >= LONG_READ_ROWS, err);
+  }
+  return pm_store_explain_absence(reader->table->store, status, err);
 }

@@ -41,6 +41,10 @@ struct paimon_reader {
   size_t section;
   pm_section_reader *current;
   pm_stamp stamp; /* How the current split's records are shown in $changes. */
+  /* In a drain: how many threads share the work, and about how many rows the sections from the next
+   * one on have. Otherwise both are 0. */
+  size_t sharing_threads;
+  int64_t rows_to_come;
 
   pm_pipeline *pipeline; /* NULL for a metadata table, or once the limit is reached. */
   int64_t rows_left;     /* The rows that the limit still allows. */
@@ -52,3 +56,11 @@ struct paimon_reader {
 
 /* The `next` function of a reader's `shaped`. It never gives an empty batch. */
 paimon_status pm_reader_next_shaped(paimon_vector **out, pm_stream *stream, paimon_error *err);
+
+/* Has the reader cut its files so that `threads` threads finish at about the same time. */
+void pm_reader_share_evenly(paimon_reader *reader, size_t threads);
+
+/* Hands all the rows of a reader that has given none yet to `sink`, each batch on the thread that
+ * decoded it. Batches keep the size in which they are decoded. The reader can then only be freed.
+ */
+paimon_status pm_reader_drain(paimon_reader *reader, const pm_batch_sink *sink, paimon_error *err);

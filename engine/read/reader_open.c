@@ -141,6 +141,15 @@ static paimon_status next_of_section(pm_stream **out, paimon_reader *r, paimon_e
              : PAIMON_OK;
 }
 
+void pm_reader_share_evenly(paimon_reader *reader, size_t threads) {
+  reader->sharing_threads = threads;
+  for (size_t i = 0; i < reader->split_count; i++) {
+    for (size_t s = 0; s < reader->splits[i]->section_count; s++) {
+      reader->rows_to_come += pm_section_likely_rows(&reader->splits[i]->sections[s]);
+    }
+  }
+}
+
 static paimon_status next_stream(pm_stream **out, void *context, paimon_error *err) {
   paimon_reader *r = context;
   *out = NULL;
@@ -153,6 +162,11 @@ static paimon_status next_stream(pm_stream **out, void *context, paimon_error *e
   const paimon_split *split = r->splits[r->split];
   r->current = &branch_of(r, split->store)->sections;
   r->current->section = &split->sections[r->section++];
+  if (r->sharing_threads > 0) {
+    r->rows_to_come -= pm_section_likely_rows(r->current->section);
+    r->current->sharing_threads = r->sharing_threads;
+    r->current->rows_after = r->rows_to_come;
+  }
   if (r->section == split->section_count) {
     r->split++;
     r->section = 0;

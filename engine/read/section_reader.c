@@ -8,7 +8,9 @@
 
 /* A large file is cut into parts that workers decode in parallel. In each column, the page at a cut
  * is decoded twice, so a part is made many pages long. */
-enum { PART_ROWS = 1 << 19, LARGE_BARE_FILE = 4 << 20 };
+enum { PART_ROWS = 1 << 19, SHORTEST_PART_ROWS = 1 << 17, LONGEST_PART_ROWS = 1 << 22 };
+/* A bare file's rows are unknown until it is opened, and are guessed from its size. */
+enum { BARE_ROW_BYTES = 8 };
 /* A scan caches the footers of at most (the cache's size / this) files. */
 enum { CACHE_BYTES_PER_FILE = 32 << 10 };
 
@@ -49,10 +51,36 @@ void pm_section_reader_release(pm_section_reader *reader) {
   reader->large = NULL;
 }
 
+static int64_t likely_rows(const pm_data_file *file) {
+  return file->rows >= 0 ? file->rows : (int64_t)(file->size / BARE_ROW_BYTES);
+}
+
+int64_t pm_section_likely_rows(const pm_section *section) {
+  int64_t total = 0;
+  for (size_t i = 0; i < section->files.count; i++) {
+    const int64_t rows = PM_MAX(likely_rows(&section->files.files[i].entry->file), 0);
+    total = rows < UINT32_MAX - total ? total + rows : UINT32_MAX;
+  }
+  return total;
+}
+
+/* How many rows the next part should have, if `left` rows of its file remain. */
+static int64_t part_rows(const pm_section_reader *r, int64_t left) {
+  if (r->sharing_threads == 0 || r->read->prefetcher != NULL) {
+    return PART_ROWS;
+  }
+  const int64_t to_come = PM_MIN(left, INT64_MAX / 2) + r->rows_after;
+  const int64_t share = to_come / (int64_t)(2 * r->sharing_threads);
+  const int64_t rows = PM_MIN(PM_MAX(share, SHORTEST_PART_ROWS), LONGEST_PART_ROWS);
+  /* A short remainder is not worth a cut. */
+  return left - rows < SHORTEST_PART_ROWS / 2 ? PM_MAX(left, rows) : rows;
+}
+
 /* Where the part that starts at the reader's position ends. */
 static int64_t part_end(pm_section_reader *r) {
   const pm_ranges *rows = &r->large->rows;
-  int64_t wanted = PART_ROWS;
+  int64_t wanted = part_rows(r, r->rows_left);
+  r->rows_left -= PM_MIN(wanted, r->rows_left);
   for (; r->range < pm_ranges_count(rows); r->range++) {
     const pm_range range = pm_ranges_at(rows, r->range);
     const int64_t start = PM_MAX(range.start, r->position);
@@ -88,7 +116,7 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
    * remote file to be worth that wait, so such a file stays whole and opens in the background. */
   const bool opens_later =
       r->read->filter != NULL && pm_warms_up(r->read->prefetcher, &r->read->tuning);
-  if (opens_later || (file->rows >= 0 ? file->rows <= PART_ROWS : file->size < LARGE_BARE_FILE)) {
+  if (opens_later || likely_rows(file) <= part_rows(r, likely_rows(file))) {
     if (r->cached_files_left == 0) {
       return pm_run_stream_new(out, &r->later_files, run, err);
     }
@@ -98,6 +126,7 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   r->range = r->group = 0;
   r->position = 0;
   PM_TRY(pm_open_file_new(&r->large, &r->lone_files, run.files, err));
+  r->rows_left = pm_ranges_rows(&r->large->rows);
   return next_part(out, r, err);
 }
 

@@ -18,6 +18,11 @@ typedef struct pm_section_reader {
   size_t range;              /* The first range in `large->rows` that ends after `position`. */
   size_t group;              /* The row group at which the last cut was made. */
   int64_t position;          /* The row at which the next part starts. */
+  int64_t rows_left;         /* At least as many as `large->rows` has from `position` on. */
+  /* If not 0, parts get shorter towards the end of the read, so that this many threads that take
+   * them in turn finish together. The read has about `rows_after` rows after this section. */
+  size_t sharing_threads;
+  int64_t rows_after;
 } pm_section_reader;
 
 /* Refuses a merge engine that is not supported, even if no section needs a merge. */
@@ -29,6 +34,9 @@ void pm_section_reader_release(pm_section_reader *reader);
  * it may repeat a key (engine/scan/repeats.h), but its footer may show that it does not. */
 paimon_status pm_section_is_plain(bool *out, const pm_store *store, const pm_section *section,
                                   paimon_error *err);
+
+/* Estimates how many records a section has. The estimate is below 2^32, so that sums are safe. */
+int64_t pm_section_likely_rows(const pm_section *section);
 
 /* Gives the next stream of `reader->section`, which the caller sets, or NULL after the last. The
  * section's rows are those of its streams, one after another. */
