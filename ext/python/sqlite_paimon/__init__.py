@@ -1,6 +1,7 @@
 """Apache Paimon tables in SQLite, pyarrow, Polars, DuckDB and Spark. See docs/python.md."""
 
 from sqlite_paimon._catalog import Catalog
+from sqlite_paimon._connection import Connection, connect
 from sqlite_paimon._errors import (
     ConflictError,
     CorruptError,
@@ -22,6 +23,7 @@ __all__ = [
     "Catalog",
     "Column",
     "ConflictError",
+    "Connection",
     "CorruptError",
     "ExistsError",
     "Filter",
@@ -36,6 +38,7 @@ __all__ = [
     "UnsupportedError",
     "WriteJob",
     "col",
+    "connect",
     "create_table",
     "load",
     "loadable_path",

@@ -1,0 +1,156 @@
+"""A sqlite3 connection that passes each query through paimon_rewrite, so that the engine runs its summaries.
+
+To prepare a statement, every cursor of the sqlite3 module calls its connection as a function. We step in there rather
+than in `execute`, so cursors of any class take the fast path, and a statement that is left alone runs no Python code.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+import sqlite3
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from sqlite_paimon._extension import load
+
+# The arguments of sqlite3.connect after the database, in order.
+_ARGUMENTS = ("timeout", "detect_types", "isolation_level", "check_same_thread", "factory", "cached_statements", "uri")
+_DEFAULT_CACHED_STATEMENTS = 128
+
+# The result is a blob, so that the connection's text factory does not touch it. The second column shows its encoding.
+_REWRITE = "SELECT CAST(nullif(paimon_rewrite(?1), ?1) AS BLOB), CAST('a' AS BLOB)"
+_ENCODINGS = {"a".encode(name): name for name in ("utf-8", "utf-16-le", "utf-16-be")}
+_DECLARED_TYPES = ("INTEGER", "REAL", "NUMERIC", "TEXT", "BLOB")  # Those that a Paimon table's columns have.
+
+
+class _Statements(dict[str, Any]):
+    """Prepared statements by their text, in place of the sqlite3 module's cache.
+
+    It keeps only those that were left alone. A rewritten text depends on the schema and on the connection's functions,
+    so it is made afresh for each execution.
+    """
+
+    def __init__(self, prepare: Callable[[str], tuple[Any, bool]], capacity: int) -> None:
+        self._prepare, self._capacity = prepare, capacity
+
+    def __missing__(self, sql: str) -> Any:
+        statement, is_rewritten = self._prepare(sql)
+        if not is_rewritten:
+            self[sql] = statement
+            if len(self) > self._capacity:
+                with suppress(KeyError, RuntimeError, StopIteration):  # Another thread may be evicting too.
+                    del self[next(iter(self))]
+        return statement
+
+
+class Connection(sqlite3.Connection):
+    """What `connect` returns. It has the same methods as any sqlite3.Connection."""
+
+    _paimon_prepare: Callable[[str], Any] = sqlite3.Connection.__call__
+    _paimon_statements: _Statements | None = None
+    _paimon_detect_types = 0
+    _paimon_has_authorizer = False
+    _paimon_rewriting = threading.local()
+
+    # Both the property and the dictionary's lookup are C code, which keeps a lookup in a loop as fast as it was.
+    __call__ = property(operator.attrgetter("_paimon_prepare"))
+
+    def _start_rewriting(self, cached_statements: int, detect_types: int) -> None:
+        statements = _Statements(self._prepare_fastest, max(cached_statements, 1))
+        self._paimon_prepare = statements.__getitem__
+        self._paimon_statements = statements
+        self._paimon_detect_types = detect_types
+        # If the module keeps a cache of its own, as a factory may tell it to, it would keep stale rewritten texts.
+        for _ in range(2):
+            statements.clear()
+            sqlite3.Cursor(self).execute("")
+        if not statements:
+            del self._paimon_prepare
+
+    def _prepare_plain(self, sql: str) -> Any:
+        return sqlite3.Connection.__call__(self, sql)
+
+    def _prepare_fastest(self, sql: str) -> tuple[Any, bool]:
+        """Returns the statement, and whether it is rewritten. Errors are those of the text as it was written."""
+        plain = self._prepare_plain(sql)
+        if sql == _REWRITE or "select" not in sql.lower() or not self._may_rewrite():
+            return plain, False
+        self._paimon_rewriting.is_active = True
+        try:
+            faster, letter = sqlite3.Cursor(self).execute(_REWRITE, (sql,)).fetchone()
+            if faster is not None:
+                return self._prepare_rewritten(faster.decode(_ENCODINGS[letter])), True
+        except sqlite3.Error as error:  # The longer text may be over one of the connection's limits.
+            if str(error) == "interrupted":
+                raise
+        finally:
+            self._paimon_rewriting.is_active = False
+        return plain, False
+
+    def _prepare_rewritten(self, sql: str) -> Any:
+        return self._prepare_plain(sql)
+
+    def _may_rewrite(self) -> bool:
+        """An authorizer must see the query's own columns, and a converter their declared types."""
+        converts = self._paimon_detect_types & sqlite3.PARSE_DECLTYPES
+        return not self._paimon_has_authorizer and not (converts and sqlite3.converters.keys() & _DECLARED_TYPES)
+
+    def _forget_statements(self) -> None:
+        if self._paimon_statements is not None:
+            self._paimon_statements.clear()
+
+    def set_authorizer(self, authorizer_callback: Any) -> None:
+        super().set_authorizer(authorizer_callback)
+        self._paimon_has_authorizer = authorizer_callback is not None
+        self._forget_statements()
+
+    def set_trace_callback(self, trace_callback: Callable[[str], object] | None) -> None:
+        """The callback sees the statement that runs, rewritten or not, but not the work of rewriting it."""
+        if trace_callback is None:
+            super().set_trace_callback(None)
+            return
+        rewriting = self._paimon_rewriting
+
+        def trace(sql: str) -> None:
+            if not getattr(rewriting, "is_active", False):
+                trace_callback(sql)
+
+        super().set_trace_callback(trace)
+
+    def close(self) -> None:
+        super().close()
+        self._forget_statements()  # SQLite closes the database only once they are gone.
+
+
+@functools.cache
+def _with_fast_path(factory: type[sqlite3.Connection]) -> type[Connection]:
+    if issubclass(factory, Connection):
+        return factory
+    return Connection if factory is sqlite3.Connection else type(factory.__name__, (Connection, factory), {})
+
+
+def connect(database: Any, *arguments: Any, **options: Any) -> Connection:
+    """Takes the arguments of sqlite3.connect. The connection has the extension loaded, and runs summaries fast."""
+    positional = dict(zip(_ARGUMENTS, arguments, strict=False))
+    if len(positional) < len(arguments) or positional.keys() & options.keys():
+        raise TypeError("connect() got too many arguments, or one of them twice")
+    options |= positional
+    factory = options.pop("factory", Connection)
+    if not (isinstance(factory, type) and issubclass(factory, sqlite3.Connection)):
+        raise TypeError("connect() needs a subclass of sqlite3.Connection as its factory")
+    cached_statements = operator.index(options.get("cached_statements", _DEFAULT_CACHED_STATEMENTS))
+    if sys.version_info >= (3, 11):  # Before that, the module's own cache cannot be turned off.
+        options["cached_statements"] = 0
+
+    connection: Connection = sqlite3.connect(database, factory=_with_fast_path(factory), **options)
+    try:
+        load(connection)
+        connection._start_rewriting(cached_statements, options.get("detect_types", 0))
+    except BaseException:
+        connection.close()
+        raise
+    return connection
