@@ -1,10 +1,12 @@
 """What a row of the benchmark is, and how it is measured and checked."""
 
+import functools
 import math
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeAlias
 
 from bench.data import Data
@@ -27,6 +29,7 @@ class Sample:
 class Bench:
     data: Data
     repeats: int
+    earlier: Path | None = None  # The build that runs plain SQL where the fast path is compared with it.
 
     def best(self, attempt: Callable[[], Sample]) -> Sample:
         """The best of `repeats` attempts. A slow contestant gets fewer, so that a run stays short."""
@@ -46,6 +49,11 @@ def timed(work: Callable[[], Answer | None]) -> Sample:
     start = time.perf_counter()
     answer = work()
     return Sample(time.perf_counter() - start, answer)
+
+
+def once(contestant: Contestant) -> Contestant:
+    """For a slow peer, which takes part in the first round only."""
+    return functools.cache(contestant)
 
 
 def agree(one: Answer | None, other: Answer | None) -> bool:

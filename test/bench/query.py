@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from bench.data import COLUMNS
@@ -52,9 +53,26 @@ def first_row(result: Iterable[Sequence[Any]]) -> Answer:
     return tuple(float(value) for value in next(iter(result)))
 
 
+def digest(result: Sequence[Sequence[Any]]) -> Answer:
+    """The number of rows, and for each column the sum of its numbers or of the lengths of its texts.
+
+    Engines differ in whether a year or a date is text, so digits count as a number and a date as its text.
+    """
+
+    def weight(value: Any) -> float:
+        if isinstance(value, str | date):
+            return float(str(value)) if str(value).isdecimal() else len(str(value))
+        return float(value or 0)
+
+    return (float(len(result)), *(math.fsum(map(weight, column)) for column in zip(*result, strict=True)))
+
+
 def by_key(scale: float) -> Query:
     # TPC-H uses the first eight of every 32 order keys, and every order has a line 1.
-    order = round(100_000 * scale) * 32 + 1
+    return first_line(round(100_000 * scale) * 32 + 1)
+
+
+def first_line(order: int) -> Query:
     return Query(["l_partkey"], [("l_orderkey", "=", order), ("l_linenumber", "=", 1)], whole_rows=True)
 
 

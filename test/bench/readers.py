@@ -5,7 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -32,6 +32,12 @@ _PYPAIMON_TIME_LIMIT = 15
 
 Table: TypeAlias = Callable[[Data], Path]
 Question: TypeAlias = Query | Statement
+
+# For each, a word for a row's name and words for its title.
+LINEITEM_TABLES: Sequence[tuple[str, str, Table]] = (
+    ("append", "append table", Data.append),
+    ("keyed", "key table", Data.keyed),
+)
 
 
 def _prepare(db: Any, question: Question) -> None:
@@ -99,22 +105,31 @@ def floor(query: Question, columns: Sequence[str]) -> Contestant:
     return measure
 
 
+def connect_duck(views: Mapping[str, str]) -> Any:
+    db = duckdb.connect()
+    db.execute("SET enable_progress_bar = false")
+    for name, view in views.items():
+        db.execute(f"CREATE VIEW {name} AS {view}")
+    return db
+
+
+def lineitem_view(path: Path, condition: str = "true") -> str:
+    """DuckDB knows nothing of Paimon, so its view of a key table takes the newest record of each key."""
+    source = f"read_parquet('{path}/bucket-*/*.parquet') WHERE {condition}"
+    if not json.loads((path / "schema" / "schema-0").read_text())["primaryKeys"]:
+        return f"SELECT * FROM {source}"
+    newest = (name if name in KEY else f"arg_max({name}, _SEQUENCE_NUMBER) AS {name}" for name in COLUMNS.names)
+    return f"SELECT {', '.join(newest)} FROM {source} GROUP BY {', '.join(KEY)}"
+
+
 def duck(table: Table, question: Question, condition: Callable[[Data], str] = lambda _: "true") -> Contestant:
     """DuckDB on the table's Parquet files, on all cores, with a new connection for each run.
 
-    It knows nothing of Paimon, so a view takes the newest record of each key, or leaves out rows by `condition`.
+    It knows nothing of deletion vectors, so it must be told to leave out rows by `condition`.
     """
 
     def attempt(data: Data) -> Sample:
-        path = table(data)
-        source = f"read_parquet('{path}/bucket-*/*.parquet') WHERE {condition(data)}"
-        view = f"SELECT * FROM {source}"
-        if json.loads((path / "schema" / "schema-0").read_text())["primaryKeys"]:
-            newest = (name if name in KEY else f"arg_max({name}, _SEQUENCE_NUMBER) AS {name}" for name in COLUMNS.names)
-            view = f"SELECT {', '.join(newest)} FROM {source} GROUP BY {', '.join(KEY)}"
-        with duckdb.connect() as db:
-            db.execute("SET enable_progress_bar = false")
-            db.execute(f"CREATE VIEW lineitem AS {view}")
+        with connect_duck({"lineitem": lineitem_view(table(data), condition(data))}) as db:
             _prepare(db, question)
             return _ask(db, question)
 

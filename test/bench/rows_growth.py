@@ -4,10 +4,11 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import support
-from bench import readers
+from bench import readers, summaries, tpch
 from bench.data import Data
 from bench.harness import OURS, Bench, Contestant, Row, Sample, faster_than, timed, within
 from bench.query import EVERY_COLUMN, Statement
@@ -19,6 +20,7 @@ from support.writing import create
 
 _TENTH = "a tenth"
 _PARTITIONS = 1000
+_TOP_GROUPS = "SELECT {}, sum(l_quantity) FROM lineitem GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10"
 _SERIES = "WITH RECURSIVE s(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n + 1 < ?) SELECT {} FROM s"
 
 
@@ -90,6 +92,11 @@ def _growth(name: str, what: str, large: Contestant, small: Contestant) -> Row:
     return Row(f"growth-{name}", f"Ten times the {name}: {what}", contestants, [within(_TENTH, 11)])
 
 
+def _summary_growth(name: str, what: str, sql: str) -> Row:
+    large, small = (summaries.fast(table, summaries.Summary(sql)) for table in (Data.keyed, _tenth_of_lineitem))
+    return replace(_growth("rows", f"{what}, fast path", large, small), name=f"growth-summary-{name}")
+
+
 def _by_count(
     name: str, what: str, table: Callable[[int], readers.Table], count: int, result: Callable[[int], str]
 ) -> Row:
@@ -120,6 +127,10 @@ def rows(_: Data) -> list[Row]:
             [within(_TENTH, 1.25, "memory")],
             "MiB",
         ),
+        _summary_growth("q1", "Q1", tpch.QUERIES[0]),
+        _summary_growth("parts", "200,000 groups", _TOP_GROUPS.format("l_partkey")),
+        _summary_growth("orders", "1.5 million groups", _TOP_GROUPS.format("l_orderkey")),
+        _summary_growth("comments", "4.6 million groups of text", _TOP_GROUPS.format("l_comment")),
         _by_count("files", "a sum over 100,000", _files, 100_000, lambda _: "sum(id)"),
         _by_count("snapshots", "a sum after 5,000", _snapshots, 5000, lambda _: "count(*), sum(id)"),
         _by_count("columns", "all of 1,000", _columns, 1000, lambda n: ", ".join(f"sum(c{i})" for i in range(n))),

@@ -1,9 +1,10 @@
-"""Rows by key in the key table: many from a warm connection, and the first from a new process."""
+"""Rows by key: many from a warm connection, and the first from a new connection or a new process."""
 
 import json
 import os
 import random
 import sqlite3
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -12,15 +13,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import support
-from bench import tpch
+from bench import readers, tpch
 from bench.data import Data
 from bench.harness import OURS, Answer, Bench, Contestant, Row, Sample, faster_than, timed, within
-from bench.query import Query, by_key, first_row
-from bench.readers import JAVA, NATIVE, PYPAIMON
+from bench.query import Query, by_key, first_line, first_row
+from bench.readers import DUCKDB, JAVA, NATIVE, PYPAIMON
 from interop.java_paimon import JavaPaimon
 from support.extension import literal
 
 _LOOKUPS = 20_000
+_FIRST_LOOKUPS = 12
 _BY_KEY = "SELECT * FROM lineitem WHERE l_orderkey = ? AND l_linenumber = 1"
 _EMPTY_SHELL = "`sqlite3 :memory: 'select 1'`"
 
@@ -57,6 +59,18 @@ def _random_rows(connect: Callable[[Data], sqlite3.Connection]) -> Contestant:
     return measure
 
 
+def _first_rows(reader: Callable[[readers.Table, Query], Contestant], table: readers.Table) -> Contestant:
+    """The mean seconds for a new connection's first lookup, over keys from all parts of the table."""
+
+    def measure(bench: Bench) -> Sample:
+        groups = random.Random(0).sample(range(round(187_500 * bench.data.scale)), _FIRST_LOOKUPS)
+        samples = [reader(table, first_line(group * 32 + 1))(replace(bench, repeats=2)) for group in groups]
+        answer = tuple(value for sample in samples for value in sample.answer or ())
+        return Sample(statistics.mean(sample.figure for sample in samples), answer)
+
+    return measure
+
+
 def _process(command: Callable[[Path], Sequence[str]], answer: Callable[[str], Answer | None]) -> Contestant:
     def measure(bench: Bench) -> Sample:
         arguments = command(bench.data.keyed())
@@ -85,6 +99,15 @@ def rows(data: Data) -> list[Row]:
         return [sys.executable, "-m", "bench.pypaimon_reader", str(path), json.dumps(asdict(query)), "{}", "1", "60"]
 
     return [
+        *(
+            Row(
+                f"key-first-{name}",
+                f"One row by key, first time, varied keys, {title}",
+                {OURS: _first_rows(readers.ours_cold, table), DUCKDB: _first_rows(readers.duck, table)},
+                [faster_than(DUCKDB, 10)],
+            )
+            for name, title, table in readers.LINEITEM_TABLES
+        ),
         Row(
             "key-random",
             "Random rows by key, warm, each",

@@ -1,28 +1,28 @@
-"""The 22 queries of TPC-H on key tables, beside native tables that have the same primary keys and no other index."""
+"""The 22 queries of TPC-H on key tables.
+
+In plain SQL they run beside native tables that have the same primary keys and no other index. Through
+sqlite_paimon.connect() they run beside DuckDB on the tables' Parquet files.
+"""
 
 import functools
+import re
 import sqlite3
 import statistics
 import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
+from pathlib import Path
 
 import support
-from bench import tpch
+from bench import readers, summaries, tpch
 from bench.data import Data
-from bench.harness import OURS, Answer, Bench, Contestant, Row, Sample, within
-from bench.readers import NATIVE
+from bench.harness import OURS, Bench, Contestant, Row, Sample, within
+from bench.query import digest
+from bench.readers import DUCKDB, NATIVE
 
 # Without more indexes, SQLite's plans for some queries are quadratic.
 _TIME_LIMIT = 20.0
-
-
-def _digest(result: list[Any]) -> Answer:
-    """The number of rows, and for each column the sum of its numbers or of the lengths of its texts."""
-    totals = (sum(len(v) if isinstance(v, str) else v or 0 for v in column) for column in zip(*result, strict=True))
-    return (float(len(result)), *map(float, totals))
 
 
 def _run(db: sqlite3.Connection, prepare: Callable[[], object], sql: str) -> Sample:
@@ -32,7 +32,7 @@ def _run(db: sqlite3.Connection, prepare: Callable[[], object], sql: str) -> Sam
     try:
         prepare()
         result = db.execute(sql).fetchall()
-        return Sample(time.perf_counter() - start, _digest(result))
+        return Sample(time.perf_counter() - start, digest(result))
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
             raise
@@ -41,9 +41,9 @@ def _run(db: sqlite3.Connection, prepare: Callable[[], object], sql: str) -> Sam
         alarm.cancel()
 
 
-def _ours(data: Data, sql: str) -> Sample:
+def _ours(connect: Callable[[], sqlite3.Connection], data: Data, sql: str) -> Sample:
     folder = tpch.key_tables(data)
-    with closing(support.connect()) as db:
+    with closing(connect()) as db:
         return _run(db, lambda: [support.open_table(db, folder / name, name) for name in tpch.TABLES], sql)
 
 
@@ -53,15 +53,31 @@ def _native(data: Data, sql: str) -> Sample:
         return _run(db, lambda: None, sql)
 
 
-_ENGINES = {OURS: _ours, NATIVE: _native}
+@functools.cache
+def _parquet_view(table: Path) -> str:
+    """No key was written twice, so DuckDB need not merge. It must only leave out the files that compaction replaced."""
+    with closing(support.connect()) as db:
+        support.open_table(db, f"{table}$files")
+        files = [path for (path,) in db.execute("SELECT file_path FROM t")]
+    return f"SELECT COLUMNS('^[a-z]') FROM read_parquet({files})"
+
+
+def _duck(data: Data, sql: str) -> Sample:
+    folder = tpch.key_tables(data)
+    in_dialect = re.sub(r"substr\((\w+date), 1, 4\)", r"year(\1)", sql).replace("iif(", "if(")
+    with readers.connect_duck({name: _parquet_view(folder / name) for name in tpch.TABLES}) as db:
+        return summaries.timed_rows(lambda: db.execute(in_dialect).fetchall())
+
+
+_Engine = Callable[[Data, str], Sample]
 
 
 @functools.cache
-def _measure(engine: str, sql: str, bench: Bench) -> Sample:
-    return bench.best(lambda: _ENGINES[engine](bench.data, sql))
+def _measure(engine: _Engine, sql: str, bench: Bench) -> Sample:
+    return bench.best(lambda: engine(bench.data, sql))
 
 
-def _mean(engine: str) -> Contestant:
+def _mean(engine: _Engine) -> Contestant:
     def measure(bench: Bench) -> Sample:
         samples = [_measure(engine, sql, bench) for sql in tpch.QUERIES]
         mean = statistics.geometric_mean(sample.figure for sample in samples)
@@ -70,15 +86,23 @@ def _mean(engine: str) -> Contestant:
     return measure
 
 
-def rows(_: Data) -> list[Row]:
+def _rows(prefix: str, how: str, ours: _Engine, peer_name: str, peer: _Engine) -> list[Row]:
+    engines = {OURS: ours, peer_name: peer}
     each = [
         Row(
-            f"tpch-{number}",
-            f"TPC-H Q{number}, key tables",
-            {engine: functools.partial(_measure, engine, sql) for engine in _ENGINES},
-            [within(NATIVE, 3)],
+            f"{prefix}-{number}",
+            f"TPC-H Q{number}, {how}",
+            {name: functools.partial(_measure, engine, sql) for name, engine in engines.items()},
+            [within(peer_name, 3)],
         )
         for number, sql in enumerate(tpch.QUERIES, 1)
     ]
-    means = {engine: _mean(engine) for engine in _ENGINES}
-    return [*each, Row("tpch-mean", "Geometric mean of the 22 queries", means, [within(NATIVE, 1)])]
+    means = {name: _mean(engine) for name, engine in engines.items()}
+    return [*each, Row(f"{prefix}-mean", f"Geometric mean of the 22 queries, {how}", means, [within(peer_name, 1)])]
+
+
+def rows(_: Data) -> list[Row]:
+    return [
+        *_rows("tpch", "plain SQL", functools.partial(_ours, support.connect), NATIVE, _native),
+        *_rows("tpch-fast", "fast path", functools.partial(_ours, summaries.connect_fast), DUCKDB, _duck),
+    ]

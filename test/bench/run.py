@@ -31,6 +31,7 @@ HEADLINE = (
     "five-append",
     "q6",
     "part",
+    "summary-*",
     "tpch-*",
     "key-*",
     "arrow-*",
@@ -40,6 +41,17 @@ HEADLINE = (
     "plan",
     "growth-*",
     "zstd-*",
+)
+# Rows that are many and alike.
+_FAMILIES = (
+    "tpch-[0-9]*",
+    "tpch-fast-[0-9]*",
+    "awkward-*",
+    *(
+        f"summary-{shape}-*-{table}"
+        for shape in ("few", "distinct", "many", "top", "like")
+        for table in ("append", "keyed")
+    ),
 )
 
 
@@ -52,6 +64,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=ROOT / "build" / "bench", help="where the data is kept")
     parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor; the targets are for 1")
     parser.add_argument("--repeats", type=int, default=5, help="the most runs of each contestant in a round")
+    parser.add_argument(
+        "--earlier", type=Path, metavar="FILE", help="another paimon.so, to run the plain SQL of the rows 'awkward-*'"
+    )
     peers = parser.add_mutually_exclusive_group()
     peers.add_argument("--quick", action="store_true", help="run only the peers that a target names")
     peers.add_argument("--only-ours", action="store_true", help="run no peers, as when profiling")
@@ -94,10 +109,12 @@ def measure(bench: Bench, row: Row, contestants: list[str]) -> Outcome:
 
 
 def charted(outcomes: list[Outcome]) -> list[Outcome]:
-    """Of the 22 queries only the one that fares worst, and no growth, where the peer is ourselves."""
-    queries = [outcome for outcome in outcomes if fnmatch(outcome.row.name, "tpch-[0-9]*")]
-    speeds = [(v.comparison.speed, outcome.row.name) for outcome in queries for v in outcome.verdicts if v.comparison]
-    hidden = {name for _, name in sorted(speeds)[1:]}
+    """Of each family only the row that fares worst, and no growth, where the peer is ourselves."""
+    hidden = set()
+    for family in _FAMILIES:
+        rows = [outcome for outcome in outcomes if fnmatch(outcome.row.name, family)]
+        speeds = [(v.comparison.speed, outcome.row.name) for outcome in rows for v in outcome.verdicts if v.comparison]
+        hidden |= {name for _, name in sorted(speeds)[1:]}
     return [each for each in outcomes if each.row.name not in hidden and not each.row.name.startswith("growth-")]
 
 
@@ -113,9 +130,9 @@ def main() -> int:
         if not rows:
             sys.exit("no row has such a name; --list prints them")
         if arguments.list:
-            print("\n".join(f"{row.name:24}{row.title}" for row in rows))
+            print("\n".join(f"{row.name:36}{row.title}" for row in rows))
             return 0
-        bench = Bench(data, arguments.repeats)
+        bench = Bench(data, arguments.repeats, arguments.earlier)
         outcomes = [measure(bench, row, chosen_contestants(row, arguments)) for row in rows]
     print(markdown(outcomes, arguments.scale, arguments.repeats))
     if arguments.chart:

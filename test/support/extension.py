@@ -12,11 +12,11 @@ FIXTURES = ROOT / "test" / "fixtures"
 EXTENSION = Path(os.environ.get("PAIMON_EXTENSION", ROOT / "build" / "paimon.so")).resolve()
 
 
-def connect(database: str | Path = ":memory:") -> sqlite3.Connection:
+def connect(database: str | Path = ":memory:", extension: Path = EXTENSION) -> sqlite3.Connection:
     """A connection in autocommit mode, so that a test's BEGIN and COMMIT are the only ones."""
     db = sqlite3.connect(database, isolation_level=None, check_same_thread=False)
     db.enable_load_extension(True)
-    db.load_extension(str(EXTENSION))
+    db.load_extension(str(extension))
     return db
 
 
