@@ -1,0 +1,1 @@
+"""Seeded random tables and summaries of them, for comparing the query engine with plain SQL."""
