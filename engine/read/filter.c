@@ -2,6 +2,7 @@
 
 #include "engine/base/options/options.h"
 #include "engine/data/predicate/neighbour.h"
+#include "engine/data/predicate/pattern_leaf.h"
 #include "engine/data/text/number.h"
 #include "engine/data/text/parse.h"
 #include "engine/data/type/type_text.h"
@@ -154,6 +155,19 @@ paimon_status paimon_predicate_new(paimon_predicate **out, const paimon_table *t
   PM_TRY(pm_filter_new(out, err));
   const pm_leaf leaf = {.column = column, .layout = row->fields[column].type->layout};
   return pm_release_if_failed(out, make_leaf(*out, leaf, op, literals, count, err));
+}
+
+paimon_status paimon_predicate_pattern(paimon_predicate **out, const paimon_table *table,
+                                       size_t column, const paimon_pattern *pattern,
+                                       bool is_negated, paimon_error *err) {
+  const paimon_type *row = paimon_table_type(table);
+  *out = NULL;
+  if (column >= row->field_count || row->fields[column].type->layout != PAIMON_LAYOUT_BYTES) {
+    return pm_invalid(err, "the table has no column of strings or bytes at position %zu", column);
+  }
+  PM_TRY(pm_filter_new(out, err));
+  return pm_release_if_failed(
+      out, pm_predicate_pattern(&(*out)->root, &(*out)->arena, column, pattern, is_negated, err));
 }
 
 /* Whether `value` was parsed from `text` without rounding. A rounded value would make a comparison

@@ -56,7 +56,7 @@ paimon_status pm_read_drop_retractions(pm_read *read, pm_arena *arena, paimon_er
   const pm_interval kinds[] = {{{.integer = PM_INSERT}, {.integer = PM_INSERT}, false},
                                {{.integer = PM_UPDATE_AFTER}, {.integer = PM_UPDATE_AFTER}, false}};
   const pm_leaf leaf = {
-      pm_read_add(read, PM_SLOT_KIND), PAIMON_LAYOUT_INT8, kinds, 2, false, false};
+      pm_read_add(read, PM_SLOT_KIND), PAIMON_LAYOUT_INT8, kinds, 2, false, false, NULL};
   return pm_read_narrow(read, arena, &leaf, err);
 }
 

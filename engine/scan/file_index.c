@@ -62,6 +62,13 @@ static paimon_status keys_of(const pm_leaf **out, pm_arena *arena, const pm_leaf
                              const paimon_type *type, paimon_error *err) {
   const bool timestamp = pm_type_is_timestamp(type);
   const bool wide = leaf->layout == PAIMON_LAYOUT_INT128;
+  if (leaf->test != NULL) {
+    /* An index's keys may differ from the column's values, so only the intervals are used. */
+    pm_leaf *untested = pm_arena_copy(arena, leaf, sizeof *leaf);
+    PM_ALLOCATED(untested);
+    untested->test = NULL;
+    leaf = untested;
+  }
   *out = leaf;
   if (timestamp || wide) {
     pm_interval *intervals = PM_NEW(arena, pm_interval, leaf->interval_count + 1);

@@ -68,7 +68,7 @@ const pm_predicate *fuzz_predicate(pm_arena *arena, const paimon_type *row, size
                              .high = {.bytes = pm_slice_of(point ? "b" : "w")}};
   }
   const bool null = variant % 3 == 2;
-  const pm_leaf leaf = {column, type->layout, &interval, !null, null, false};
+  const pm_leaf leaf = {column, type->layout, &interval, !null, null, false, NULL};
   const pm_predicate *predicate;
   return pm_predicate_leaf(&predicate, arena, &leaf, ERR) == PAIMON_OK ? predicate : NULL;
 }

@@ -246,8 +246,9 @@ static void mosaic_statistics_rule_out_row_groups(void **unused) {
   const size_t with_value[] = {2, 0, 4};
   const size_t with_null[] = {0, 4, 4};
   for (size_t i = 0; i < row->field_count; i++) {
-    assert_int_equal(matching_groups(&source, &(pm_leaf){i, PAIMON_LAYOUT_INT64, &seam, 1, 0, 0}),
-                     with_value[i]);
+    assert_int_equal(
+        matching_groups(&source, &(pm_leaf){i, PAIMON_LAYOUT_INT64, &seam, 1, 0, 0, NULL}),
+        with_value[i]);
     assert_int_equal(matching_groups(&source, &(pm_leaf){i, PAIMON_LAYOUT_INT64, .null = true}),
                      with_null[i]);
   }

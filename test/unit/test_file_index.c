@@ -84,7 +84,7 @@ static pm_value near_value(const paimon_vector *column) {
 static const pm_predicate *random_leaf(const sample *s, size_t column) {
   const paimon_vector *values = s->batch->children[column];
   pm_interval intervals[5] = {0};
-  pm_leaf leaf = {column, values->layout, intervals, below(6), below(6) == 0, below(6) == 0};
+  pm_leaf leaf = {column, values->layout, intervals, below(6), below(6) == 0, below(6) == 0, NULL};
   const bool points = below(2);
   for (size_t i = 0; i < leaf.interval_count; i++) {
     intervals[i].low = points || below(6) > 0 ? near_value(values) : PM_NULL_VALUE;

@@ -69,6 +69,34 @@ static paimon_vector *random_column(size_t column) {
   return vector;
 }
 
+/* For each layout, a test that accepts about half of all values. */
+static pm_value_test even_tests[PAIMON_LAYOUT_BYTES + 1];
+
+static bool is_even(const pm_value_test *self, const pm_value *value) {
+  const paimon_layout layout = (paimon_layout)(self - even_tests);
+  if (pm_layout_is_real(layout)) {
+    return value->real > 1;
+  }
+  return (layout == PAIMON_LAYOUT_BYTES ? (pm_int128)value->bytes.size : value->integer) % 2 == 0;
+}
+
+static void mark_even(uint8_t *mask, const pm_value_test *self, const paimon_vector *vector) {
+  for (size_t row = 0; row < vector->length; row++) {
+    const pm_value value = pm_vector_get(vector, row);
+    mask[row] = value.null ? below(2) : is_even(self, &value);
+  }
+}
+
+static const pm_value_test *even_test(paimon_layout layout) {
+  pm_value_test *test = &even_tests[layout];
+  if (test->accepts == NULL) {
+    pm_retain(test); /* It is static, so it must never lose its last owner. */
+    test->evaluate = mark_even;
+    test->accepts = is_even;
+  }
+  return test;
+}
+
 /* The model: a tree as it was written down, with no order among its intervals. */
 static pm_predicate *random_model(unsigned depth, size_t first_column) {
   pm_predicate *model = PM_NEW(&arena, pm_predicate, 1);
@@ -92,7 +120,8 @@ static pm_predicate *random_model(unsigned depth, size_t first_column) {
       intervals[i].high_open = bytes && below(2);
     }
   }
-  model->leaf = (pm_leaf){column, layout, intervals, count, below(3) == 0, below(3) == 0};
+  model->leaf = (pm_leaf){column, layout, intervals, count, below(3) == 0, below(3) == 0, NULL};
+  model->leaf.test = below(4) == 0 ? even_test(layout) : NULL;
   return model;
 }
 
@@ -112,7 +141,7 @@ static bool model_contains(const pm_leaf *leaf, pm_value value) {
       found |= in.high_open ? order < 0 : order <= 0;
     }
   }
-  return found;
+  return found && (leaf->test == NULL || is_even(leaf->test, &value));
 }
 
 static bool model_holds(const pm_predicate *model, paimon_vector **columns, size_t row) {

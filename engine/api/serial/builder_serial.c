@@ -43,6 +43,9 @@ static paimon_status put_node(pm_buffer *out, const pm_predicate *node, int dept
     return pm_unsupported(err, "serializing a filter nested more than %d deep is not supported",
                           MOST_FILTER_DEPTH);
   }
+  if (node != NULL && node->node == PM_LEAF && node->leaf.test != NULL) {
+    return pm_unsupported(err, "serializing a filter with a pattern is not supported");
+  }
   if (node == NULL) {
     pm_serial_put_int(out, ANY_ROW);
   } else if (node->node == PM_LEAF) {

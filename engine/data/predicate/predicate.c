@@ -28,6 +28,10 @@ static bool own_bytes(pm_interval *interval, pm_arena *arena) {
   return low->data != NULL && high->data != NULL;
 }
 
+static void release_test(void *test) {
+  pm_release(test);
+}
+
 paimon_status pm_predicate_leaf(const pm_predicate **out, pm_arena *arena, const pm_leaf *leaf,
                                 paimon_error *err) {
   pm_interval *intervals = PM_NEW(arena, pm_interval, leaf->interval_count);
@@ -42,6 +46,9 @@ paimon_status pm_predicate_leaf(const pm_predicate **out, pm_arena *arena, const
     if (!own_bytes(&intervals[i], arena)) {
       return pm_no_memory(err);
     }
+  }
+  if (leaf->test != NULL && !pm_arena_adopt(arena, pm_retain(leaf->test), release_test)) {
+    return pm_no_memory(err);
   }
   pm_leaf made = *leaf;
   made.intervals = intervals;
@@ -79,6 +86,9 @@ static paimon_status merge_leaves(const pm_predicate **out, pm_arena *arena, pm_
 static int compare_columns(const void *left, const void *right) {
   const pm_leaf *a = &(*(const pm_predicate *const *)left)->leaf;
   const pm_leaf *b = &(*(const pm_predicate *const *)right)->leaf;
+  if ((a->test == NULL) != (b->test == NULL)) {
+    return a->test == NULL ? -1 : 1;
+  }
   return a->column != b->column ? PM_ORDER(a->column, b->column) : PM_ORDER(a->layout, b->layout);
 }
 
@@ -123,7 +133,8 @@ paimon_status pm_predicate_join(const pm_predicate **out, pm_arena *arena, pm_no
   for (size_t i = 0, end; i < total; i = end) {
     const pm_predicate *operand = operands[i];
     end = i + 1;
-    while (end < leaf_count && compare_columns(&operands[i], &operands[end]) == 0) {
+    while (end < leaf_count && operand->leaf.test == NULL &&
+           compare_columns(&operands[i], &operands[end]) == 0) {
       end++;
     }
     if (end - i > 1) {

@@ -1,6 +1,7 @@
 /* Evaluates predicates on batches of rows. */
 #include "engine/data/kernels/kernels.h"
 #include "engine/data/predicate/predicate.h"
+#include "engine/data/vector/dictionary_mask.h"
 
 enum {
   /* Up to this many intervals, one pass for each is quicker than a binary search for each row. */
@@ -89,7 +90,8 @@ static bool has_bytes(const pm_leaf *leaf, pm_slice value) {
   return interval->high.null || compare_bytes(value, interval->high.bytes) < !interval->high_open;
 }
 
-static void evaluate_bytes(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
+static void evaluate_bytes(uint8_t *mask, const void *context, const paimon_vector *vector) {
+  const pm_leaf *leaf = context;
   if (leaf->interval_count == 1 && pm_leaf_is_points(leaf)) {
     const pm_slice point = leaf->intervals[0].low.bytes;
     for (size_t row = 0; row < vector->length; row++) {
@@ -103,46 +105,6 @@ static void evaluate_bytes(uint8_t *mask, const pm_leaf *leaf, const paimon_vect
   }
 }
 
-/* Tests each string of the dictionary once, instead of once for each row that uses it. Returns
- * false if that would be slower, or if memory runs out. */
-static bool evaluate_dictionary(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
-  const paimon_vector *dictionary = vector->dictionary;
-  const size_t length = vector->length;
-  if (dictionary == NULL || dictionary->length > length) {
-    return false;
-  }
-  uint8_t local[SHORT_MASK];
-  uint8_t *entries = dictionary->length <= SHORT_MASK ? local : malloc(dictionary->length);
-  if (entries == NULL) {
-    return false;
-  }
-  evaluate_bytes(entries, leaf, dictionary);
-  const uint32_t *indexes = vector->values;
-  for (size_t row = 0; row < length; row++) {
-    mask[row] = entries[indexes[row]];
-  }
-  if (entries != local) {
-    free(entries);
-  }
-  return true;
-}
-
-void pm_leaf_evaluate(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
-  if (vector->length == 0) {
-    return;
-  }
-  if ((leaf->interval_count == 0 && !leaf->nan) || pm_leaf_has_all_values(leaf)) {
-    memset(mask, leaf->interval_count > 0, vector->length);
-  } else if (pm_layout_is_fixed(vector->layout)) {
-    evaluate_numbers(mask, leaf, vector);
-  } else if (!evaluate_dictionary(mask, leaf, vector)) {
-    evaluate_bytes(mask, leaf, vector);
-  }
-  if (vector->validity != NULL) {
-    pm_best_kernels()->set_nulls(mask, vector->validity, vector->length, leaf->null);
-  }
-}
-
 static void combine(uint8_t *restrict mask, const uint8_t *restrict other, size_t length,
                     pm_node node) {
   if (node == PM_AND) {
@@ -153,6 +115,51 @@ static void combine(uint8_t *restrict mask, const uint8_t *restrict other, size_
     for (size_t i = 0; i < length; i++) {
       mask[i] |= other[i];
     }
+  }
+}
+
+static void evaluate_intervals(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
+  if ((leaf->interval_count == 0 && !leaf->nan) || pm_leaf_has_all_values(leaf)) {
+    memset(mask, leaf->interval_count > 0, vector->length);
+  } else if (pm_layout_is_fixed(vector->layout)) {
+    evaluate_numbers(mask, leaf, vector);
+  } else if (!pm_mask_by_dictionary(mask, vector, evaluate_bytes, leaf)) {
+    evaluate_bytes(mask, leaf, vector);
+  }
+}
+
+/* Clears the mask for rows outside the intervals. It goes in steps, to need no allocation. */
+static void narrow_to_intervals(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
+  pm_leaf intervals = *leaf;
+  intervals.test = NULL;
+  const size_t width =
+      pm_layout_is_fixed(vector->layout) ? pm_layout_width(vector->layout) : sizeof(int32_t);
+  uint8_t inside[SHORT_MASK];
+  for (size_t start = 0; start < vector->length; start += SHORT_MASK) {
+    const paimon_vector part = {.layout = vector->layout,
+                                .length = PM_MIN(vector->length - start, (size_t)SHORT_MASK),
+                                .values = (uint8_t *)vector->values + start * width,
+                                .bytes = vector->bytes,
+                                .dictionary = vector->dictionary};
+    evaluate_intervals(inside, &intervals, &part);
+    combine(mask + start, inside, part.length, PM_AND);
+  }
+}
+
+void pm_leaf_evaluate(uint8_t *mask, const pm_leaf *leaf, const paimon_vector *vector) {
+  if (vector->length == 0) {
+    return;
+  }
+  if (leaf->test == NULL) {
+    evaluate_intervals(mask, leaf, vector);
+  } else {
+    leaf->test->evaluate(mask, leaf->test, vector);
+    if (!leaf->test->implies_intervals) {
+      narrow_to_intervals(mask, leaf, vector);
+    }
+  }
+  if (vector->validity != NULL) {
+    pm_best_kernels()->set_nulls(mask, vector->validity, vector->length, leaf->null);
   }
 }
 

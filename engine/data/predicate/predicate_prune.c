@@ -51,7 +51,8 @@ static bool is_nan(paimon_layout layout, const pm_value *value) {
 }
 
 bool pm_leaf_has_all_values(const pm_leaf *leaf) {
-  return leaf->interval_count == 1 && pm_interval_is_whole(leaf->intervals, leaf->layout) &&
+  return leaf->test == NULL && leaf->interval_count == 1 &&
+         pm_interval_is_whole(leaf->intervals, leaf->layout) &&
          (leaf->nan || !pm_layout_is_real(leaf->layout));
 }
 
@@ -59,7 +60,8 @@ bool pm_leaf_contains(const pm_leaf *leaf, const pm_value *value) {
   if (value->null) {
     return leaf->null;
   }
-  return is_nan(leaf->layout, value) ? leaf->nan : overlaps(leaf, *value, *value);
+  const bool is_listed = is_nan(leaf->layout, value) ? leaf->nan : overlaps(leaf, *value, *value);
+  return is_listed && (leaf->test == NULL || leaf->test->accepts(leaf->test, value));
 }
 
 bool pm_leaf_is_points(const pm_leaf *leaf) {
@@ -70,7 +72,7 @@ bool pm_leaf_is_points(const pm_leaf *leaf) {
       return false;
     }
   }
-  return !leaf->nan;
+  return !leaf->nan && leaf->test == NULL;
 }
 
 bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds) {
@@ -92,7 +94,9 @@ bool pm_leaf_may_match(const pm_leaf *leaf, const pm_bounds *bounds) {
   if (!max->null && pm_value_compare(leaf->layout, min, max) > 0) {
     return leaf->interval_count > 0 || leaf->null;
   }
-  return overlaps(leaf, *min, *max);
+  const pm_value_test *test = leaf->test;
+  return overlaps(leaf, *min, *max) && (test == NULL || test->may_accept == NULL || min->null ||
+                                        max->null || test->may_accept(test, min, max));
 }
 
 bool pm_predicate_may_match(const pm_predicate *predicate, pm_leaf_test test, void *context) {

@@ -140,6 +140,7 @@ static paimon_status move_to_stored(const pm_predicate **out, pm_arena *arena,
   moved.leaf.column = s->stored;
   moved.leaf.layout = s->written->layout;
   if (moved.leaf.layout != leaf->leaf.layout) {
+    moved.leaf.test = NULL;
     return pm_predicate_leaf(out, arena, &moved.leaf, err);
   }
   PM_ALLOCATED(*out = pm_arena_copy(arena, &moved, sizeof moved));

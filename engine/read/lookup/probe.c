@@ -111,7 +111,8 @@ static paimon_status list_ranges(pm_probe *probe, pm_arena *arena, const pm_sche
       return PAIMON_OK;
     }
   }
-  const pm_leaf leaf = {schema->key.items[0], type->layout, ranges, sources.count, false, false};
+  const pm_leaf leaf = {
+      schema->key.items[0], type->layout, ranges, sources.count, false, false, NULL};
   return pm_predicate_leaf(&probe->filter, arena, &leaf, err);
 }
 

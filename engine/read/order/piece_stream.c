@@ -77,7 +77,7 @@ static paimon_status resume_at_lead(piece_stream *s, paimon_error *err) {
   const pm_value lowest = bytes ? (pm_value){.bytes = {0}} : (pm_value){.integer = PM_INT128_MIN};
   const pm_value highest = bytes ? PM_NULL_VALUE : (pm_value){.integer = PM_INT128_MAX};
   const pm_interval rest = {backward ? lowest : last, backward ? last : highest, false};
-  const pm_leaf leaf = {s->piece->lead, column->layout, &rest, !last.null, backward, false};
+  const pm_leaf leaf = {s->piece->lead, column->layout, &rest, !last.null, backward, false, NULL};
   return pm_read_narrow(&s->read, &s->arena, &leaf, err);
 }
 

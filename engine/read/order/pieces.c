@@ -39,7 +39,7 @@ static paimon_status add_odd_years(planner *p, const pm_order_term *term, paimon
   const pm_interval outside[] = {
       {{.integer = PM_INT128_MIN}, {.integer = term->plain_start - 1}, false},
       {{.integer = term->plain_end}, {.integer = PM_INT128_MAX}, false}};
-  const pm_leaf leaf = {term->slot, term->type->layout, outside, 2, false, false};
+  const pm_leaf leaf = {term->slot, term->type->layout, outside, 2, false, false, NULL};
   const pm_predicate *parts[] = {NULL, p->odd_years};
   PM_TRY(pm_predicate_leaf(&parts[0], p->arena, &leaf, err));
   return pm_predicate_join(&p->odd_years, p->arena, PM_OR, parts, p->odd_years != NULL ? 2 : 1,
@@ -110,7 +110,8 @@ static bool key_bound(pm_value *out, const planner *p, const pm_data_file *file,
         (fixed != NULL && pm_value_compare(type->layout, fixed, out) != 0)) {
       return false;
     }
-    const pm_leaf point = {0, type->layout, &(pm_interval){*out, *out, false}, 1, false, false};
+    const pm_leaf point = {0,     type->layout, &(pm_interval){*out, *out, false}, 1, false,
+                           false, NULL};
     if (!out->null && !pm_format_keeps_values(format, &point, type)) {
       return false;
     }
