@@ -2,6 +2,7 @@
 
 #include "ext/transaction/read_sets.h"
 #include "paimonlite/paimon_order.h"
+#include "paimonlite/sys/budget.h"
 #include "paimonlite/sys/planner.h"
 
 /* Costs are in units of one row that a scan decodes. A lookup is a read of one key's rows. */
@@ -10,7 +11,9 @@ enum {
   LOOKED_UP_ROW_COST = 2, /* Per decoded row: a lookup has no worker threads, and must search. */
   SPILL_COST = 32,        /* The cost of adding a row to an index on disk. */
   FEWEST_LOOKUPS = 64,    /* An index replaces lookups by key only after this many. */
-  KEPT_STATES = 8,        /* A pin keeps this many states that no cursor uses. */
+  KEPT_STATES = 64,       /* A pin keeps this many states that no cursor uses. */
+  KEPT_INDEXES = 8,       /* A connection keeps this many indexes that no cursor uses. */
+  KEPT_PART = 4,          /* Those may take a quarter as much memory as the budget. */
   MOST_WIDENINGS = 8,     /* After this many restarts to add a column, read all of colUsed. */
 };
 
@@ -36,6 +39,37 @@ void plan_states_end_statement(const connection *c) {
     for (plan_state *state = pinned->states; state != NULL; state = state->next) {
       join_index_set_in_use(state->index, false);
       state->index_in_use = false;
+    }
+  }
+}
+
+/* The state stays, and builds its index again once more reads have cost as much. */
+static void drop_index(plan_state *state) {
+  join_index_free(state->index);
+  state->index = NULL;
+  state->index_in_use = false;
+  state->lost_index = true;
+  state->spent = 0;
+}
+
+/* Frees the older indexes that no cursor uses, to make room for a new one. SQLite does not tell us
+ * when a statement is finalized, and a trigger closes its cursors after each firing, so such an
+ * index may yet be wanted. One that had to be built twice stays while any statement runs. */
+static void drop_idle_indexes(const connection *c) {
+  size_t room = paimon_budget_limit(paimon_context_budget(c->context)) / KEPT_PART;
+  size_t kept = 0;
+  for (const pin *pinned = c->pins; pinned != NULL; pinned = pinned->next) {
+    for (plan_state *state = pinned->states; state != NULL; state = state->next) {
+      if (state->index == NULL || state->users > 0 || (state->lost_index && state->index_in_use)) {
+        continue;
+      }
+      const size_t size = join_index_size(state->index);
+      if (size > room || kept == KEPT_INDEXES) {
+        drop_index(state);
+      } else {
+        room -= size;
+        kept++;
+      }
     }
   }
 }
@@ -78,10 +112,18 @@ static void project_announced(plan_state *state) {
   }
 }
 
-static plan_state *find(const pin *pinned, const plan *p) {
-  plan_state *state = pinned->states;
-  while (state != NULL && state->serial != p->serial) {
-    state = state->next;
+/* Moves the plan's state to the front of the pin's list, so that the least recently used are last.
+ * Returns NULL if it has none. */
+static plan_state *find(pin *pinned, const plan *p) {
+  plan_state **link = &pinned->states;
+  while (*link != NULL && (*link)->serial != p->serial) {
+    link = &(*link)->next;
+  }
+  plan_state *state = *link;
+  if (state != NULL) {
+    *link = state->next;
+    state->next = pinned->states;
+    pinned->states = state;
   }
   return state;
 }
@@ -120,9 +162,7 @@ paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, cons
   state->serial = p->serial;
   state->announced = p->columns_used;
   state->full_scan = -1;
-  if (t->connection->cursor_count == 1) {
-    forget_old_states(pinned);
-  }
+  forget_old_states(pinned);
   state->next = pinned->states;
   *out = pinned->states = state;
   return PAIMON_OK;
@@ -196,6 +236,7 @@ static paimon_status build_index(plan_state *state, const pushdown *request, boo
     project_announced(state);
     projection_add(p, p->width);
   }
+  drop_idle_indexes(request->table->connection);
   state->indexed = *request;
   state->indexed.values = state->constants;
   TRY(join_index_build(&state->index, &state->indexed, p, may_spill, err));

@@ -21,6 +21,7 @@ typedef struct plan_state {
   int64_t full_scan; /* What building the index would cost; -1 until it is known. */
   bool did_lookups;
   bool index_abandoned;
+  bool lost_index; /* Whether an index of this state was once freed to make room for another. */
   join_index *index;
   bool index_in_use;      /* Whether the running statement has used the index. */
   uint64_t index_read_in; /* The serial number of the last transaction that used the index. */
@@ -37,7 +38,8 @@ paimon_status plan_state_get(plan_state **out, pin *pinned, const table *t, cons
  * Returns the state and sets `*pinned`; NULL if there is none, or the transaction has written. */
 plan_state *plan_state_resume(pin **pinned, const table *t, const plan *p);
 void plan_states_free(plan_state *first);
-/* Stops counting the join indexes against the memory budget. They stay for later statements. */
+/* Stops counting the join indexes against the memory budget. They stay for later statements,
+ * until new indexes need their room. */
 void plan_states_end_statement(const connection *c);
 
 /* Adds the cost of a scan or lookup that has ended. */

@@ -229,13 +229,21 @@ static paimon_status make_chains(building *b, paimon_error *err) {
   return link_rows(b, err);
 }
 
+static size_t size_of_part(const join_index *part) {
+  if (part->rows == NULL) {
+    return 0;
+  }
+  const size_t chains = part->links == NULL ? 0 : part->head_count + part->row_count;
+  return (size_t)join_rows_size(part->rows) + chains * sizeof(uint32_t);
+}
+
+size_t join_index_size(const join_index *index) {
+  return size_of_part(index) + (index->extension != NULL ? size_of_part(index->extension) : 0);
+}
+
 void join_index_set_in_use(join_index *index, bool in_use) {
   for (join_index *part = index; part != NULL; part = part->extension) {
-    size_t size = 0;
-    if (in_use && part->rows != NULL) {
-      size = (size_t)join_rows_size(part->rows);
-      size += part->links == NULL ? 0 : (part->head_count + part->row_count) * sizeof(uint32_t);
-    }
+    const size_t size = in_use ? size_of_part(part) : 0;
     paimon_reservation_resize(&part->memory, size, size);
   }
 }

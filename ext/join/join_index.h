@@ -19,6 +19,8 @@ paimon_status join_index_extend(join_index *index, const pushdown *request, cons
 /* With `in_use`, counts the index's memory against the budget; a new index starts that way. Clear
  * it while the index is only kept for a later statement. Accepts NULL. */
 void join_index_set_in_use(join_index *index, bool in_use);
+/* The bytes that the index holds in memory. */
+size_t join_index_size(const join_index *index);
 void join_index_free(join_index *index);
 
 /* A walk over the rows that may match one outer row. Zero-initialised is closed. */
