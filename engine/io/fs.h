@@ -18,6 +18,9 @@ typedef struct pm_file {
   /* Reads exactly `size` bytes. The range has been checked. */
   paimon_status (*read)(struct pm_file *file, void *to, uint64_t offset, size_t size,
                         paimon_error *err);
+  /* May be NULL. Gives back the file's descriptor if the process is short of them; each read then
+   * opens the file again. Call it before the file is shared, if its name is never reused. */
+  void (*spare_descriptor)(struct pm_file *file);
 } pm_file;
 
 /* Gives the wrapper `file` the path, size and identity of `inner`, which must outlive it. */

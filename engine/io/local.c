@@ -10,7 +10,9 @@
 
 typedef struct local_file {
   pm_file file;
-  pm_os_handle handle;
+  pm_os_handle handle; /* PM_NO_HANDLE if each read opens the file again. */
+  bool follows_links;
+  int64_t modified_millis;
   char path[];
 } local_file;
 
@@ -18,10 +20,37 @@ static void local_clear(void *self) {
   pm_os_close(((const local_file *)self)->handle);
 }
 
+static paimon_status read_from(pm_os_handle handle, const pm_file *file, void *to, uint64_t offset,
+                               size_t size, paimon_error *err) {
+  const paimon_status status = pm_os_read_at(handle, to, offset, size, err);
+  return pm_within(status, err, "cannot read '%s'", file->path);
+}
+
 static paimon_status local_read(pm_file *file, void *to, uint64_t offset, size_t size,
                                 paimon_error *err) {
-  const paimon_status status = pm_os_read_at(((local_file *)file)->handle, to, offset, size, err);
-  return pm_within(status, err, "cannot read '%s'", file->path);
+  const local_file *local = (local_file *)file;
+  if (local->handle != PM_NO_HANDLE) {
+    return read_from(local->handle, file, to, offset, size, err);
+  }
+  pm_os_handle handle;
+  pm_os_info info;
+  paimon_status status = pm_os_open(&handle, &info, file->path, local->follows_links, err);
+  if (status == PAIMON_OK && info.size == file->size &&
+      info.modified_millis == local->modified_millis) {
+    status = read_from(handle, file, to, offset, size, err);
+  } else if (status == PAIMON_OK || status == PAIMON_UNSUPPORTED) {
+    status = pm_fail(err, PAIMON_IO, "cannot read '%s': it was replaced meanwhile", file->path);
+  }
+  pm_os_close(handle);
+  return status;
+}
+
+static void spare_descriptor(pm_file *file) {
+  local_file *local = (local_file *)file;
+  if (pm_os_handles_are_scarce(local->handle)) {
+    pm_os_close(local->handle);
+    local->handle = PM_NO_HANDLE;
+  }
 }
 
 static void set_identity(uint64_t identity[2], const pm_os_info *info, const char *path) {
@@ -53,6 +82,9 @@ static paimon_status open_file(pm_file **out, const char *path, bool follow_link
     return pm_no_memory(err);
   }
   local->handle = handle;
+  local->follows_links = follow_links;
+  local->modified_millis = info.modified_millis;
+  local->file.spare_descriptor = spare_descriptor;
   local->file.path = memcpy(local->path, path, path_size);
   local->file.size = info.size;
   local->file.read = local_read;

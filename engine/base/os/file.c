@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -172,6 +173,20 @@ paimon_status pm_os_read_at(pm_os_handle file, void *to, uint64_t offset, size_t
     }
   }
   return PAIMON_OK;
+}
+
+bool pm_os_handles_are_scarce(pm_os_handle latest) {
+  /* The system gives out the lowest free number. A low one saves the call that gets the limit. */
+  enum { FEW = 12 };
+  struct rlimit limit;
+  return latest >= FEW && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+         (rlim_t)latest >= limit.rlim_cur / 2;
+}
+
+bool pm_os_ran_out_of_handles(const paimon_error *err) {
+  return err->status == PAIMON_IO &&
+         (strstr(err->message, pm_describe_errno(EMFILE).text) != NULL ||
+          strstr(err->message, pm_describe_errno(ENFILE).text) != NULL);
 }
 
 void pm_os_close(pm_os_handle handle) {

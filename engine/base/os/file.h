@@ -49,6 +49,10 @@ paimon_status pm_os_open(pm_os_handle *out, pm_os_info *info, const char *path, 
 /* Reads exactly `size` bytes. Several threads may read one file at once. */
 paimon_status pm_os_read_at(pm_os_handle file, void *to, uint64_t offset, size_t size,
                             paimon_error *err);
+/* Whether half of the files that the process may open were in use when it was given `latest`. */
+bool pm_os_handles_are_scarce(pm_os_handle latest);
+/* Whether a failure arose only because no more files could be opened. */
+bool pm_os_ran_out_of_handles(const paimon_error *err);
 /* Accepts PM_NO_HANDLE. */
 void pm_os_close(pm_os_handle handle);
 

@@ -72,6 +72,9 @@ paimon_status pm_open_unique(pm_file **out, const pm_store *store, const pm_fs *
     status = size < 0 ? open_unsized(out, cache, fs, path, err)
                       : pm_fs_open_sized(out, fs, path, size, err);
   }
+  if (status == PAIMON_OK && (*out)->spare_descriptor != NULL) {
+    (*out)->spare_descriptor(*out); /* A merge has a file open for each of its runs. */
+  }
   return finish_opening(out, cache, fs, status, err);
 }
 

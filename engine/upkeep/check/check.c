@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "engine/base/os/file.h"
 #include "engine/read/table.h"
 
 void pm_check_fault(pm_check *check, const char *problem, const char *file, const char *format,
@@ -25,7 +26,8 @@ void pm_check_fault(pm_check *check, const char *problem, const char *file, cons
 
 paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
                               const paimon_error *err) {
-  if (status == PAIMON_OK || status == PAIMON_INTERRUPTED || status == PAIMON_NO_MEMORY) {
+  if (status == PAIMON_OK || status == PAIMON_INTERRUPTED || status == PAIMON_NO_MEMORY ||
+      pm_os_ran_out_of_handles(err)) {
     return status;
   }
   check->unreadable = true;
