@@ -223,12 +223,8 @@ int64_t paimon_table_stored_rows(const paimon_table *table) {
       store->damage != NULL) {
     return -1;
   }
-  int64_t rows = store->snapshot == NULL ? 0 : PM_MAX(store->snapshot->total_records, -1);
-  const pm_buffer *added = store->overlay != NULL ? &store->overlay->added : &(pm_buffer){0};
-  for (size_t i = 0; rows >= 0 && i < PM_ITEM_COUNT(*added, pm_live_file); i++) {
-    rows += PM_ITEMS(*added, pm_live_file)[i].entry->file.rows;
-  }
-  return rows;
+  const int64_t rows = store->snapshot == NULL ? 0 : PM_MAX(store->snapshot->total_records, -1);
+  return rows >= 0 && store->overlay != NULL ? rows + store->overlay->parts.added_rows : rows;
 }
 
 size_t paimon_table_key(const paimon_table *table, paimon_key key, const size_t **columns) {

@@ -4,15 +4,11 @@
 
 enum { MOST_KEYS = 1024 };
 
-/* The number of bucket keys that `predicate` allows, or 0 if they are unknown or too many. Stores
- * the condition on each column of the bucket key in `leaves`. */
-static size_t count_keys(const pm_leaf **leaves, const pm_store *store,
-                         const pm_predicate *predicate) {
-  const pm_schema *schema = store->schema;
+size_t pm_count_keys(const pm_leaf **leaves, const pm_columns *columns,
+                     const pm_predicate *predicate) {
   size_t keys = 1;
-  for (size_t i = 0; i < schema->bucket_key.count; i++) {
-    const size_t column = schema->bucket_key.items[i];
-    const pm_leaf *leaf = leaves[i] = pm_predicate_required(predicate, column);
+  for (size_t i = 0; i < columns->count; i++) {
+    const pm_leaf *leaf = leaves[i] = pm_predicate_required(predicate, columns->items[i]);
     if (leaf == NULL || leaf->null || !pm_leaf_is_points(leaf) ||
         leaf->interval_count > MOST_KEYS / PM_MAX(keys, (size_t)1)) {
       return 0;
@@ -20,6 +16,12 @@ static size_t count_keys(const pm_leaf **leaves, const pm_store *store,
     keys *= leaf->interval_count;
   }
   return keys;
+}
+
+void pm_key_at(pm_value *out, const pm_leaf *const *leaves, size_t column_count, size_t number) {
+  for (size_t i = 0; i < column_count; number /= leaves[i++]->interval_count) {
+    out[i] = leaves[i]->intervals[number % leaves[i]->interval_count].low;
+  }
 }
 
 paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, const pm_store *store,
@@ -35,7 +37,7 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
   if (leaves == NULL || values == NULL || key == NULL) {
     return pm_no_memory(err);
   }
-  const size_t keys = count_keys(leaves, store, predicate);
+  const size_t keys = pm_count_keys(leaves, columns, predicate);
   /* If we lack the hash function that the options name, read every bucket instead of failing. */
   if (keys == 0 || !pm_bucket_key_reads_as_hashed(store) ||
       pm_bucket_function_of(&out->function, &store->options, key, err) != PAIMON_OK) {
@@ -45,9 +47,7 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
   PM_ALLOCATED(hashes);
   pm_buffer scratch = {0};
   for (size_t k = 0; k < keys; k++) {
-    for (size_t i = 0, rest = k; i < columns->count; rest /= leaves[i++]->interval_count) {
-      values[i] = leaves[i]->intervals[rest % leaves[i]->interval_count].low;
-    }
+    pm_key_at(values, leaves, columns->count, k);
     hashes[k] = pm_bucket_hash(out->function, key, values, &scratch);
   }
   out->hashes = hashes;

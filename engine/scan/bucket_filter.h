@@ -16,3 +16,10 @@ paimon_status pm_bucket_filter_init(pm_bucket_filter *out, pm_arena *arena, cons
 paimon_status pm_bucket_filter_test(bool *out, const pm_bucket_filter *filter,
                                     const pm_store *store, const pm_entry *entry,
                                     paimon_error *err);
+
+/* The number of keys, made of `columns`, that `predicate` allows; 0 if they are unknown or too
+ * many. Stores the condition on each of the columns in `leaves`. */
+size_t pm_count_keys(const pm_leaf **leaves, const pm_columns *columns,
+                     const pm_predicate *predicate);
+/* Gives the values of one of the keys that pm_count_keys has counted. */
+void pm_key_at(pm_value *out, const pm_leaf *const *leaves, size_t column_count, size_t number);

@@ -28,6 +28,7 @@ typedef struct chooser {
   pm_map partitions;      /* From each partition seen to 1 if it is wanted, and otherwise 0. */
   pm_map skipped_buckets; /* A set, so that each bucket is counted once. */
   pm_map bucket_numbers;  /* From pm_bucket_name to the bucket's index in the result. */
+  pm_buffer named;        /* With an overlay: the partitions that pm_partition_hashes_of gives. */
   pm_buffer scratch;
 } chooser;
 
@@ -131,28 +132,87 @@ static paimon_status choose_entry(bool *wanted, const pm_entry *entry, void *con
   return PAIMON_OK;
 }
 
-/* Applies the overlay to `live`, which has only the snapshot's files. Of the new files, it adds
- * those that `filter` wants. */
-static paimon_status apply_overlay(pm_live *live, const pm_overlay *overlay,
-                                   const pm_live_filter *filter, paimon_error *err) {
-  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
-  size_t kept = 0;
-  for (size_t i = 0; i < pm_live_count(live); i++) {
-    if (overlay->hides == NULL || !overlay->hides(overlay, files[i].entry->partition)) {
-      const pm_live_file *masked = pm_live_file_find(&overlay->masked, files[i].ordinal);
-      files[kept++] = masked != NULL ? *masked : files[i];
-    }
-  }
-  live->files.size = kept * sizeof *files;
-  for (size_t i = 0; i < PM_ITEM_COUNT(overlay->added, pm_live_file); i++) {
-    const pm_live_file *file = PM_ITEMS(overlay->added, pm_live_file) + i;
+/* Appends those of `files`, a buffer of pm_live_file, that the request wants. */
+static paimon_status add_wanted(pm_live *live, const pm_buffer *files, chooser *c,
+                                paimon_error *err) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(*files, pm_live_file); i++) {
+    const pm_live_file *file = PM_ITEMS(*files, pm_live_file) + i;
     bool wanted;
-    PM_TRY(filter->entry(&wanted, file->entry, filter->context, err));
+    PM_TRY(choose_entry(&wanted, file->entry, c, err));
     if (wanted) {
       pm_buffer_append(&live->files, file, sizeof *file);
     }
   }
   return pm_buffer_check(&live->files, err);
+}
+
+/* Adds the snapshot's files in the partitions of `c->named`, without reading a manifest. */
+static paimon_status add_indexed(pm_live *live, const pm_partition_index *index, chooser *c,
+                                 paimon_error *err) {
+  pm_buffer files = {0};
+  size_t skipped = index->partition_count;
+  for (size_t i = 0; i < PM_ITEM_COUNT(c->named, uint64_t); i++) {
+    const size_t before = files.size;
+    pm_partition_index_find(&files, index, PM_ITEMS(c->named, uint64_t)[i]);
+    skipped -= files.size > before;
+  }
+  pm_count(c->request->counters, PAIMON_PARTITIONS_SKIPPED, (int64_t)skipped);
+  paimon_status status = pm_buffer_check(&files, err);
+  if (status == PAIMON_OK && files.size > 0) {
+    qsort(files.data, PM_ITEM_COUNT(files, pm_live_file), sizeof(pm_live_file),
+          pm_live_file_by_ordinal);
+    status = add_wanted(live, &files, c, err);
+  }
+  pm_buffer_release(&files);
+  return status;
+}
+
+/* Drops the snapshot's files that the overlay hides, and swaps in those that it deletes from. */
+static void mask_stored(pm_live *live, const pm_overlay *overlay, const pm_schema *schema) {
+  pm_live_file *files = PM_ITEMS(live->files, pm_live_file);
+  size_t kept = 0;
+  for (size_t i = 0; i < pm_live_count(live); i++) {
+    const pm_slice partition = files[i].entry->partition;
+    if (overlay->hides != NULL && overlay->hides(overlay, partition)) {
+      continue;
+    }
+    const pm_overlay_part *part =
+        overlay->parts.masked_files == 0
+            ? NULL
+            : pm_overlay_find(&overlay->parts, schema->partition_row, partition);
+    const pm_live_file *masked =
+        part != NULL ? pm_live_file_find(&part->masked, files[i].ordinal) : NULL;
+    files[kept++] = masked != NULL ? *masked : files[i];
+  }
+  live->files.size = kept * sizeof *files;
+}
+
+/* Applies the overlay to `live`, which has only the snapshot's files. Of the new files, it adds
+ * those that the request wants. */
+static paimon_status apply_overlay(pm_live *live, const pm_overlay *overlay, chooser *c,
+                                   paimon_error *err) {
+  mask_stored(live, overlay, c->request->store->schema);
+  pm_buffer parts = {0};
+  paimon_status status = pm_overlay_list(&parts, &overlay->parts, &c->named, err);
+  for (size_t i = 0; status == PAIMON_OK && i < PM_ITEM_COUNT(parts, void *); i++) {
+    status = add_wanted(live, &PM_ITEMS(parts, const pm_overlay_part *)[i]->added, c, err);
+  }
+  pm_buffer_release(&parts);
+  return status;
+}
+
+static paimon_status list_state(pm_live *live, const pm_live_filter *filter, chooser *c,
+                                paimon_error *err) {
+  const pm_store *store = c->request->store;
+  const pm_overlay *overlay = store->overlay;
+  c->hide_level_zero = store->settings.hides_level_zero;
+  if (overlay != NULL && overlay->stored != NULL && c->named.size > 0) {
+    PM_TRY(add_indexed(live, overlay->stored, c, err));
+  } else {
+    PM_TRY(pm_live_add_state(live, store, store->snapshot, filter, err));
+  }
+  c->hide_level_zero = false;
+  return overlay == NULL ? PAIMON_OK : apply_overlay(live, overlay, c, err);
 }
 
 static bool tests_partitions(const pm_predicate *predicate, const pm_schema *schema) {
@@ -180,10 +240,7 @@ static paimon_status list_files(pm_reading *reading, size_t *before_count, pm_li
   }
   if (!pm_is_incremental(store)) {
     *reading = PM_READ_STATE;
-    c->hide_level_zero = store->settings.hides_level_zero;
-    PM_TRY(pm_live_add_state(live, store, store->snapshot, &filter, err));
-    c->hide_level_zero = false;
-    return store->overlay == NULL ? PAIMON_OK : apply_overlay(live, store->overlay, &filter, err);
+    return list_state(live, &filter, c, err);
   }
   bool is_diff;
   PM_TRY(pm_incremental_files(live, &is_diff, before_count, store, &filter, err));
@@ -275,6 +332,9 @@ paimon_status pm_gather(pm_gathered *out, pm_arena *arena, pm_live *live,
   PM_STEP(pm_store_check_intact(request->store, err));
   PM_STEP(pm_opt_number(&c.only_bucket, &request->store->options, PM_OPT_SCAN_BUCKET, err));
   PM_STEP(pm_chosen_partitions_init(&c.chosen, arena, request->store, err));
+  if (request->store->overlay != NULL) {
+    PM_STEP(pm_partition_hashes_of(&c.named, request->store->schema, request->filter, err));
+  }
   PM_STEP(list_in_buckets(&out->reading, &before_count, arena, live, &c, err));
   out->misplaced = c.misplaced;
   PM_STEP(check_generations(request->store, live, err));
@@ -289,6 +349,7 @@ done:
   pm_map_release(&c.partitions);
   pm_map_release(&c.skipped_buckets);
   pm_map_release(&c.bucket_numbers);
+  pm_buffer_release(&c.named);
   pm_buffer_release(&c.scratch);
   return status;
 }

@@ -252,6 +252,7 @@ static paimon_status store(paimon_write *write, pm_bucket *bucket, const routes 
                            paimon_error *err) {
   const paimon_vector *const *columns = input->rows.columns;
   PM_TRY(flush_before_reinsert(write, bucket, input->rows, picks, count, err));
+  PM_TRY(pm_bucket_will_change(write, bucket, err));
   if (bucket->buffer == NULL) {
     PM_TRY(make_buffer(bucket, &write->rules, err));
   }
@@ -266,7 +267,6 @@ static paimon_status store(paimon_write *write, pm_bucket *bucket, const routes 
   buffer->capacity = buffer->length += count;
   bucket->rows += (int64_t)count;
   pm_bucket_measure(write, bucket);
-  pm_write_invalidate_view(write);
   return PAIMON_OK;
 }
 

@@ -13,6 +13,7 @@ static void release_bucket(pm_bucket *bucket, const pm_store *remove_from) {
   pm_buffer_release(&bucket->runs);
   pm_buffer_release(&bucket->deleted);
   pm_buffer_release(&bucket->hashes);
+  pm_buffer_release(&bucket->history);
   pm_map_release(&bucket->removed);
   pm_map_release(&bucket->keys);
 }
@@ -33,6 +34,7 @@ void pm_write_release_buckets(paimon_write *write, bool remove_files) {
   }
   for (size_t i = 0; i < PM_POINTER_COUNT(p->partitions); i++) {
     pm_buffer_release(&PM_POINTERS(p->partitions, pm_partition)[i]->buckets);
+    pm_buffer_release(&PM_POINTERS(p->partitions, pm_partition)[i]->masked);
   }
   release_stored(p);
   pm_buffer_release(&p->partitions);
@@ -73,6 +75,7 @@ static paimon_status find_or_add_partition(pm_partition **out, paimon_write *wri
   PM_ALLOCATED(*out = PM_NEW(&p->arena, pm_partition, 1));
   (*out)->name = (pm_slice){pm_arena_copy(&p->arena, name.data, name.size), name.size};
   PM_ALLOCATED((*out)->name.data);
+  (*out)->index = PM_POINTER_COUNT(p->partitions);
   (*out)->first_writer = pm_router_first_writer(&write->router, name);
   (*out)->bucket_count = buckets == PM_BUCKET_POSTPONE ? 1 : PM_MAX(buckets, 0);
   PM_TRY(pm_push_pointer(&p->partitions, *out, err));
@@ -107,7 +110,9 @@ static paimon_status group_stored_files(paimon_write *write, paimon_error *err) 
 }
 
 static void stored_clear(void *self) {
-  pm_live_release(&((pm_snapshot_files *)self)->live);
+  pm_snapshot_files *files = self;
+  pm_partition_index_release(&files->index);
+  pm_live_release(&files->live);
 }
 
 paimon_status pm_write_load_stored(paimon_write *write, paimon_error *err) {
@@ -171,10 +176,7 @@ paimon_status pm_write_bucket(pm_bucket **out, paimon_write *write, pm_partition
   *out = PM_POINTERS(partition->buckets, pm_bucket)[at];
   if (*out == NULL) {
     PM_ALLOCATED(*out = PM_NEW(&write->pending.arena, pm_bucket, 1));
-    **out = (pm_bucket){.index = PM_POINTER_COUNT(write->pending.buckets),
-                        .partition = partition,
-                        .number = number,
-                        .keeps_row_ids = keeps_row_ids};
+    **out = (pm_bucket){.partition = partition, .number = number, .keeps_row_ids = keeps_row_ids};
     PM_TRY(start_bucket(*out, write, err));
     PM_TRY(pm_push_pointer(&write->pending.buckets, *out, err));
     PM_POINTERS(partition->buckets, pm_bucket)[at] = *out;

@@ -153,16 +153,12 @@ paimon_status pm_bucket_close(paimon_write *write, pm_bucket *bucket, paimon_err
   return flush_rows(write, bucket, bucket->flushed, bucket->flushed, true, err);
 }
 
-static int64_t rows_at(const pm_pending *p, size_t mark, const pm_bucket *bucket) {
-  const pm_mark *m = PM_ITEMS(p->marks, pm_mark) + mark;
-  return bucket->index < m->bucket_count ? m->counts[2 * bucket->index] : 0;
-}
-
 static paimon_status flush(paimon_write *write, pm_bucket *bucket, bool closes, paimon_error *err) {
-  const pm_pending *p = &write->pending;
+  pm_pending *p = &write->pending;
+  PM_TRY(pm_partition_set_stale(p, bucket->partition, err)); /* So that views let go of its runs. */
   int64_t start = bucket->flushed;
   for (size_t m = 0; m < PM_ITEM_COUNT(p->marks, pm_mark); m++) {
-    const int64_t cut = rows_at(p, m, bucket);
+    const int64_t cut = pm_bucket_rows_at(p, bucket, m);
     if (cut >= start) {
       PM_TRY(flush_rows(write, bucket, start, cut, true, err));
       start = cut;
@@ -215,7 +211,7 @@ static paimon_status stream_unsorted(paimon_write *write, size_t in_flight, paim
   for (size_t i = 0; i < PM_MIN(PM_POINTER_COUNT(p->buckets), (size_t)OPEN_BUCKETS); i++) {
     pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
     if (bucket->bytes >= STREAM_BYTES &&
-        (marks == 0 || rows_at(p, marks - 1, bucket) <= bucket->flushed)) {
+        (marks == 0 || pm_bucket_rows_at(p, bucket, marks - 1) <= bucket->flushed)) {
       PM_TRY(flush(write, bucket, false, err));
       PM_TRY(pm_job_queue_reduce(&write->jobs, PM_MIN(in_flight, (size_t)3 * STREAM_BYTES), err));
     }

@@ -61,8 +61,12 @@ void pm_write_reset(paimon_write *write, bool remove_files) {
     pm_masked *masked = PM_POINTERS(p->masked, pm_masked)[i];
     pm_release(masked->listed.file.deletions);
     pm_buffer_release(&masked->deleted);
+    pm_buffer_release(&masked->history);
   }
   pm_release(p->view);
+  pm_release(p->parts.root);
+  pm_buffer_release(&p->stale);
+  pm_buffer_release(&p->listed_in);
   pm_release(p->overwrite);
   pm_buffer_release(&p->masked);
   pm_buffer_release(&p->marks);

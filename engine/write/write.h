@@ -5,8 +5,8 @@
  * handle that also shows the uncommitted rows, so that the caller can read, update and delete them.
  *
  * Each bucket numbers the rows written to it from 0. The first rows are in files, and the rest in
- * its buffer. A "mark" is a savepoint: it records every bucket's row count. No file spans a mark,
- * so rolling back to one only deletes whole files and truncates buffers.
+ * its buffer. A "mark" is a savepoint: a bucket records its row count when it first changes after
+ * one. No file spans a mark, so rolling back only deletes whole files and truncates buffers.
  *
  * In a table with no primary key, a deleted row is recorded as a position in a committed file, or
  * as a row number of a bucket, which stays valid when the row moves from the buffer to a file. */
@@ -46,6 +46,7 @@ typedef struct pm_segment {
 } pm_segment;
 
 typedef struct pm_partition {
+  size_t index;         /* Its position in pm_pending.partitions. */
   pm_slice name;        /* The partition's values, as a BinaryRow. */
   int32_t bucket_count; /* The number of buckets to hash into, or 0 if that is not fixed. */
   bool rescaled;        /* Whether its committed files have a different number of buckets. */
@@ -53,10 +54,11 @@ typedef struct pm_partition {
   pm_assigner *assigner;
   pm_buffer buckets; /* Of `pm_bucket *`, indexed by 2 * number + keeps_row_ids. */
   pm_buffer stored;  /* Of pm_live_file: its committed files. */
+  pm_buffer masked;  /* Of `pm_masked *`: those that the write deletes rows from. */
+  bool is_stale;     /* Whether it is in pm_pending.stale. */
 } pm_partition;
 
 typedef struct pm_bucket {
-  size_t index; /* Its position in pm_pending.buckets. */
   pm_partition *partition;
   /* With `bucket = -2` (postpone), this is the bucket that a compaction will move the rows to.
    * Their files are written to the postpone bucket. */
@@ -71,6 +73,7 @@ typedef struct pm_bucket {
   pm_buffer runs;     /* Of `pm_segment *`: copies of buffered rows, the longest first. */
   pm_buffer deleted;  /* Of int64_t: the numbers of its deleted rows. */
   pm_buffer hashes;   /* Of uint32_t: the hashes of its keys, in a dynamic-bucket table. */
+  pm_buffer history;  /* Its sizes at the marks: see marks.c. */
   bool retracts;      /* Whether the buffer may hold a delete or update-before record. */
   pm_map removed;     /* The keys whose buffered delete must not be merged with a later insert. */
 
@@ -87,12 +90,16 @@ typedef struct pm_bucket {
 typedef struct pm_masked {
   pm_listed listed;
   pm_buffer deleted; /* Of int64_t: the positions of the deleted rows. */
+  pm_buffer history; /* Its sizes at the marks: see marks.c. */
+  pm_partition *partition;
 } pm_masked;
 
 /* The files of the write's snapshot. It is reference-counted (engine/base/object.h). */
 typedef struct pm_snapshot_files {
   pm_object object;
   pm_live live;
+  bool is_indexed; /* Whether `index` has been built, which the first view does. */
+  pm_partition_index index;
 } pm_snapshot_files;
 
 /* The write's uncommitted work. Preparing a commit empties it. */
@@ -111,10 +118,13 @@ typedef struct pm_pending {
   pm_map masked_numbers; /* From a file's pm_live_file.ordinal to its position in `masked`. */
   pm_buffer masked;      /* Of `pm_masked *`. */
   pm_buffer marks;       /* Of pm_mark. */
-  size_t bytes;          /* The size of all buffers. */
-  size_t key_count;      /* The number of keys in all buckets' `keys`. */
-  size_t hash_count;     /* The number of key hashes seen: see pm_write_most_hashes. */
-  int64_t next_ordinal;
+  uint64_t marks_made;
+  size_t bytes;           /* The size of all buffers. */
+  size_t key_count;       /* The number of keys in all buckets' `keys`. */
+  size_t hash_count;      /* The number of key hashes seen: see pm_write_most_hashes. */
+  pm_buffer listed_in;    /* Of `pm_bucket *`: the bucket of each new file, by its ordinal. */
+  pm_overlay_parts parts; /* What the next view shows of all but the `stale` partitions. */
+  pm_buffer stale;        /* Of `pm_partition *`: those that changed since the last view. */
   const pm_overwrite *overwrite;
   bool depends;             /* Whether the rows were derived from what the table held. */
   int64_t seen;             /* The id of the snapshot that the write began with. */
@@ -125,10 +135,7 @@ typedef struct pm_pending {
 } pm_pending;
 
 typedef struct pm_mark {
-  size_t bucket_count;
-  size_t masked_count;
-  /* `rows` and `deleted.size` of each bucket, then `deleted.size` of each masked file. */
-  int64_t *counts;
+  uint64_t serial; /* Greater than that of any earlier mark, even one that was released. */
   int64_t edits;
   unsigned effects;
   bool overwrites;
@@ -190,6 +197,15 @@ paimon_status pm_write_partition(pm_partition **out, paimon_write *write, pm_sli
 paimon_status pm_write_bucket(pm_bucket **out, paimon_write *write, pm_partition *partition,
                               int32_t number, bool keeps_row_ids, paimon_error *err);
 
+/* ---- marks.c ---- */
+
+/* Call these before adding or deleting rows. They keep what a rollback needs, and make the next
+ * view show the change. */
+paimon_status pm_bucket_will_change(paimon_write *write, pm_bucket *bucket, paimon_error *err);
+paimon_status pm_masked_will_change(paimon_write *write, pm_masked *masked, paimon_error *err);
+/* How many rows had been written to the bucket when the mark was made. */
+int64_t pm_bucket_rows_at(const pm_pending *p, const pm_bucket *bucket, size_t mark);
+
 /* ---- add_rows.c ---- */
 
 /* Rows to add, whose vectors are known to have the right types. */
@@ -230,6 +246,8 @@ paimon_status pm_write_limit_memory(paimon_write *write, paimon_error *err);
 
 /* ---- edit/view.c ---- */
 
+/* Makes the next view list the partition's files again. */
+paimon_status pm_partition_set_stale(pm_pending *p, pm_partition *partition, paimon_error *err);
 /* Brings a listed file's deletion vector up to date with `deleted`, which is the list of that name
  * in its pm_bucket, or in its pm_masked if the file is committed. */
 paimon_status pm_listed_update(pm_listed *listed, const pm_store *store, const pm_buffer *deleted,

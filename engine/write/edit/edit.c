@@ -138,21 +138,27 @@ static paimon_status find_masked(pm_masked **out, pm_pending *p, const pm_live_f
   }
   PM_ALLOCATED(*out = PM_NEW(&p->arena, pm_masked, 1));
   (*out)->listed.file = *file;
+  const size_t partition = pm_map_get(&p->partition_numbers, file->entry->partition);
+  (*out)->partition = PM_POINTERS(p->partitions, pm_partition)[partition];
   PM_TRY(pm_push_pointer(&p->masked, *out, err));
+  PM_TRY(pm_push_pointer(&(*out)->partition->masked, *out, err));
   return pm_map_put(&p->masked_numbers, name, PM_POINTER_COUNT(p->masked) - 1, err);
 }
 
-static paimon_status delete_position(paimon_write *write, const subject *s, paimon_error *err) {
+static paimon_status record_deletion(paimon_write *write, const subject *s, paimon_error *err) {
   const int64_t row = s->origin.first_row + pm_locator_position(s->locator);
-  pm_masked *masked = NULL;
-  if (s->origin.bucket == NULL) {
-    PM_TRY(
-        pm_write_end_on_failure(write, find_masked(&masked, &write->pending, s->file, err), err));
+  if (s->origin.bucket != NULL) {
+    PM_TRY(pm_bucket_will_change(write, s->origin.bucket, err));
+    return pm_buffer_push(&s->origin.bucket->deleted, &row, sizeof row, err);
   }
-  pm_buffer *deleted = masked != NULL ? &masked->deleted : &s->origin.bucket->deleted;
-  pm_buffer_append(deleted, &row, sizeof row);
-  pm_write_invalidate_view(write);
-  return pm_write_end_on_failure(write, pm_buffer_check(deleted, err), err);
+  pm_masked *masked;
+  PM_TRY(find_masked(&masked, &write->pending, s->file, err));
+  PM_TRY(pm_masked_will_change(write, masked, err));
+  return pm_buffer_push(&masked->deleted, &row, sizeof row, err);
+}
+
+static paimon_status delete_position(paimon_write *write, const subject *s, paimon_error *err) {
+  return pm_write_end_on_failure(write, record_deletion(write, s, err), err);
 }
 
 /* ---- The old row and the new ---- */

@@ -116,10 +116,12 @@ static paimon_status list_bucket(pm_buffer *files, const pm_fetcher *f, const pm
   if (overlay == NULL || overlay->hides == NULL || !overlay->hides(overlay, entry->partition)) {
     pm_partition_list_stored(files, f->write, partition, entry->bucket);
   }
-  for (size_t i = 0; overlay != NULL && i < PM_ITEM_COUNT(overlay->added, pm_live_file); i++) {
-    const pm_live_file *file = PM_ITEMS(overlay->added, pm_live_file) + i;
-    if (file->entry->bucket == entry->bucket &&
-        pm_slice_equal(file->entry->partition, entry->partition)) {
+  const paimon_type *row = f->view->store->schema->partition_row;
+  const pm_overlay_part *part =
+      overlay != NULL ? pm_overlay_find(&overlay->parts, row, entry->partition) : NULL;
+  for (size_t i = 0; part != NULL && i < PM_ITEM_COUNT(part->added, pm_live_file); i++) {
+    const pm_live_file *file = PM_ITEMS(part->added, pm_live_file) + i;
+    if (file->entry->bucket == entry->bucket) {
       pm_buffer_append(files, file, sizeof *file);
     }
   }

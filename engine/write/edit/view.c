@@ -10,17 +10,30 @@
 #include "engine/write/edit/memory_file.h"
 #include "engine/write/write.h"
 
+typedef struct view_part {
+  pm_overlay_part part;
+  pm_held held;
+  pm_map positions;  /* From a file's ordinal to its index in `part.added`. */
+  pm_buffer origins; /* A pm_origin for each file in `part.added`. */
+  uint8_t name[];
+} view_part;
+
 typedef struct view_overlay {
   pm_overlay overlay;
-  pm_held held;
+  const pm_snapshot_files *stored;
   const paimon_write *write; /* Only compared, never dereferenced: the view may outlive it. */
   uint64_t epoch;
-  pm_map positions;  /* From a file's ordinal to its index in `overlay.added`. */
-  pm_buffer origins; /* A pm_origin for each file in `overlay.added`. */
   const pm_overwrite *overwrite;
   const paimon_type *partition_row;
-  pm_map written; /* In an overwrite, the partitions that rows have been written to. */
 } view_overlay;
+
+paimon_status pm_partition_set_stale(pm_pending *p, pm_partition *partition, paimon_error *err) {
+  if (!partition->is_stale) {
+    PM_TRY(pm_push_pointer(&p->stale, partition, err));
+    partition->is_stale = true;
+  }
+  return PAIMON_OK;
+}
 
 paimon_status pm_listed_update(pm_listed *listed, const pm_store *store, const pm_buffer *deleted,
                                paimon_error *err) {
@@ -77,12 +90,14 @@ paimon_status pm_segment_list(paimon_write *write, const pm_bucket *bucket, pm_s
   for (size_t i = 0; i < PM_ITEM_COUNT(segment->changes.added, pm_entry); i++) {
     const pm_entry *entry = PM_ITEMS(segment->changes.added, pm_entry) + i;
     if (i == PM_ITEM_COUNT(segment->listed, pm_listed)) {
-      if (write->pending.next_ordinal == PM_OVERLAY_ORDINALS) {
+      const int64_t number = (int64_t)PM_POINTER_COUNT(write->pending.listed_in);
+      if (number == PM_OVERLAY_ORDINALS) {
         return pm_unsupported(err, "one transaction has read its own writes too many times");
       }
-      pm_listed listed = {.file = {.ordinal = PM_OVERLAY_ORDINALS + write->pending.next_ordinal++,
-                                   .buffered = segment->run},
-                          .first_row = first_row};
+      PM_TRY(pm_push_pointer(&write->pending.listed_in, bucket, err));
+      pm_listed listed = {
+          .file = {.ordinal = PM_OVERLAY_ORDINALS + number, .buffered = segment->run},
+          .first_row = first_row};
       PM_TRY(show_entry(&listed.file.entry, write, bucket, segment, entry, err));
       PM_TRY(pm_buffer_push(&segment->listed, &listed, sizeof listed, err));
     }
@@ -170,7 +185,7 @@ static paimon_status make_readable(paimon_write *write, pm_bucket *bucket, paimo
   return extend_runs(write, bucket, err);
 }
 
-static paimon_status add_to_view(view_overlay *view, pm_bucket *bucket, const pm_listed *listed,
+static paimon_status add_to_view(view_part *view, pm_bucket *bucket, const pm_listed *listed,
                                  paimon_error *err) {
   const pm_origin origin = {bucket, listed->first_row};
   const pm_slice ordinal = {(const uint8_t *)&listed->file.ordinal, sizeof listed->file.ordinal};
@@ -181,7 +196,7 @@ static paimon_status add_to_view(view_overlay *view, pm_bucket *bucket, const pm
 
 /* Appends the bucket's pending files to `files`, and registers them with `view` unless that is
  * NULL. */
-static paimon_status list_bucket(pm_buffer *files, view_overlay *view, paimon_write *write,
+static paimon_status list_bucket(pm_buffer *files, view_part *view, paimon_write *write,
                                  pm_bucket *bucket, paimon_error *err) {
   PM_TRY(make_readable(write, bucket, err));
   const pm_buffer *lists[] = {&bucket->segments, &bucket->runs};
@@ -220,33 +235,27 @@ void pm_partition_list_stored(pm_buffer *files, const paimon_write *write,
   }
 }
 
-static bool hides(const pm_overlay *overlay, pm_slice partition) {
-  const view_overlay *view = (const view_overlay *)overlay;
-  const pm_overwrite *scope = view->overwrite;
-  return scope->dynamic ? pm_map_get(&view->written, partition) != PM_ABSENT
-                        : pm_overwrite_matches(scope, view->partition_row, partition);
+static void part_clear(void *self) {
+  view_part *view = self;
+  pm_buffer_release(&view->part.added);
+  pm_buffer_release(&view->part.masked);
+  pm_buffer_release(&view->origins);
+  pm_map_release(&view->positions);
+  pm_held_release(&view->held);
 }
 
-static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimon_error *err) {
-  const pm_pending *p = &write->pending;
-  view->write = write;
-  view->epoch = write->epoch;
-  view->overwrite = pm_retain(p->overwrite);
-  view->partition_row = write->store->schema->partition_row;
-  PM_TRY(pm_hold(&view->held, pm_retain(p->stored), err));
-  for (size_t i = 0; i < PM_POINTER_COUNT(p->buckets); i++) {
-    pm_bucket *bucket = PM_POINTERS(p->buckets, pm_bucket)[i];
-    PM_TRY(list_bucket(&view->overlay.added, view, write, bucket, err));
-    if (p->overwrite != NULL && bucket->rows > 0) {
-      PM_TRY(pm_map_put(&view->written, bucket->partition->name, 0, err));
+static paimon_status fill_part(view_part *view, paimon_write *write, const pm_partition *partition,
+                               paimon_error *err) {
+  for (size_t i = 0; i < PM_POINTER_COUNT(partition->buckets); i++) {
+    pm_bucket *bucket = PM_POINTERS(partition->buckets, pm_bucket)[i];
+    if (bucket != NULL) {
+      PM_TRY(list_bucket(&view->part.added, view, write, bucket, err));
+      view->part.is_written |= bucket->rows > 0;
     }
   }
-  /* In an overwrite, the view hides the old rows only once new ones have been written, so that the
-   * new rows can be computed from the old. */
-  view->overlay.hides = view->written.count > 0 ? hides : NULL;
-  pm_buffer *masked = &view->overlay.masked;
-  for (size_t i = 0; i < PM_POINTER_COUNT(p->masked); i++) {
-    pm_masked *file = PM_POINTERS(p->masked, pm_masked)[i];
+  pm_buffer *masked = &view->part.masked;
+  for (size_t i = 0; i < PM_POINTER_COUNT(partition->masked); i++) {
+    pm_masked *file = PM_POINTERS(partition->masked, pm_masked)[i];
     PM_TRY(pm_listed_update(&file->listed, write->store, &file->deleted, err));
     PM_TRY(pm_hold(&view->held, pm_retain(file->listed.file.deletions), err));
     pm_buffer_append(masked, &file->listed.file, sizeof(pm_live_file));
@@ -258,15 +267,79 @@ static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimo
   return pm_buffer_check(masked, err);
 }
 
+static paimon_status renew_part(paimon_write *write, const pm_partition *partition,
+                                paimon_error *err) {
+  const pm_slice name = partition->name;
+  view_part *view = pm_object_new(sizeof *view + name.size, part_clear);
+  PM_ALLOCATED(view);
+  view->part.partition = (pm_slice){memcpy(view->name, name.data, name.size), name.size};
+  view->part.position = partition->index;
+  pm_partition_hash(&view->part.hash, write->store->schema->partition_row, name);
+  paimon_status status = fill_part(view, write, partition, err);
+  if (status == PAIMON_OK) {
+    status = pm_overlay_put(&write->pending.parts, &view->part, err);
+  }
+  pm_release(view);
+  return status;
+}
+
+static paimon_status renew_stale_parts(paimon_write *write, paimon_error *err) {
+  pm_buffer *stale = &write->pending.stale;
+  for (size_t i = 0; i < PM_POINTER_COUNT(*stale); i++) {
+    PM_TRY(renew_part(write, PM_POINTERS(*stale, pm_partition)[i], err));
+  }
+  for (size_t i = 0; i < PM_POINTER_COUNT(*stale); i++) {
+    PM_POINTERS(*stale, pm_partition)[i]->is_stale = false;
+  }
+  stale->size = 0;
+  return PAIMON_OK;
+}
+
+static bool hides(const pm_overlay *overlay, pm_slice partition) {
+  const view_overlay *view = (const view_overlay *)overlay;
+  if (!view->overwrite->dynamic) {
+    return pm_overwrite_matches(view->overwrite, view->partition_row, partition);
+  }
+  const pm_overlay_part *part = pm_overlay_find(&overlay->parts, view->partition_row, partition);
+  return part != NULL && part->is_written;
+}
+
+/* Lets reads find a partition's committed files in the write's list. With a file in a wrong bucket
+ * they must go through the manifests, where they look for such files in other partitions too. */
+static paimon_status share_stored(view_overlay *view, const pm_pending *p, paimon_error *err) {
+  pm_snapshot_files *stored = p->stored;
+  view->stored = pm_retain(stored);
+  if (stored == NULL || p->misplaced != NULL || view->partition_row->field_count == 0) {
+    return PAIMON_OK;
+  }
+  if (!stored->is_indexed) {
+    PM_TRY(pm_partition_index_build(&stored->index, &stored->live, view->partition_row, err));
+    stored->is_indexed = true;
+  }
+  view->overlay.stored = stored->index.partition_count > 0 ? &stored->index : NULL;
+  return PAIMON_OK;
+}
+
+static paimon_status fill_overlay(view_overlay *view, paimon_write *write, paimon_error *err) {
+  const pm_pending *p = &write->pending;
+  view->write = write;
+  view->epoch = write->epoch;
+  view->overwrite = pm_retain(p->overwrite);
+  view->partition_row = write->store->schema->partition_row;
+  PM_TRY(renew_stale_parts(write, err));
+  view->overlay.parts = p->parts;
+  pm_retain(p->parts.root);
+  /* In an overwrite, the view hides the old rows only once new ones have been written, so that the
+   * new rows can be computed from the old. */
+  view->overlay.hides = p->overwrite != NULL && p->parts.written_partitions > 0 ? hides : NULL;
+  return share_stored(view, p, err);
+}
+
 static void overlay_clear(void *self) {
   view_overlay *view = self;
-  pm_buffer_release(&view->overlay.added);
-  pm_buffer_release(&view->overlay.masked);
-  pm_buffer_release(&view->origins);
-  pm_map_release(&view->positions);
-  pm_map_release(&view->written);
+  pm_release(view->overlay.parts.root);
   pm_release(view->overwrite);
-  pm_held_release(&view->held);
+  pm_release(view->stored);
 }
 
 static paimon_status make_view(paimon_table **out, paimon_write *write, paimon_error *err) {
@@ -276,7 +349,8 @@ static paimon_status make_view(paimon_table **out, paimon_write *write, paimon_e
   view_overlay *view = pm_object_new(sizeof *view, overlay_clear);
   store->overlay = (pm_overlay *)view;
   PM_STEP(view == NULL ? pm_no_memory(err) : fill_overlay(view, write, err));
-  if (view->overlay.added.size + view->overlay.masked.size == 0 && view->overlay.hides == NULL) {
+  const pm_overlay_parts *parts = &view->overlay.parts;
+  if (parts->added_files + parts->masked_files == 0 && view->overlay.hides == NULL) {
     *out = pm_retain(write->table);
   } else if (write->table->fallback != NULL) {
     status = pm_unsupported(err,
@@ -316,6 +390,25 @@ static bool shows_write(const paimon_table *view, const paimon_write *write) {
           pm_store_snapshot_id(store) == pm_store_snapshot_id(write->store));
 }
 
+/* The new file with this ordinal, or NULL if the view does not show it. */
+static const pm_live_file *find_added(pm_origin *origin, const pm_pending *p,
+                                      const view_overlay *view, int64_t ordinal) {
+  const size_t number = (size_t)(ordinal - PM_OVERLAY_ORDINALS);
+  if (number >= PM_POINTER_COUNT(p->listed_in)) {
+    return NULL;
+  }
+  const pm_slice partition = PM_POINTERS(p->listed_in, pm_bucket)[number]->partition->name;
+  const view_part *found =
+      (const view_part *)pm_overlay_find(&view->overlay.parts, view->partition_row, partition);
+  const pm_slice name = {(const uint8_t *)&ordinal, sizeof ordinal};
+  const size_t at = found != NULL ? pm_map_get(&found->positions, name) : PM_ABSENT;
+  if (at == PM_ABSENT) {
+    return NULL;
+  }
+  *origin = PM_ITEMS(found->origins, pm_origin)[at];
+  return PM_ITEMS(found->part.added, pm_live_file) + at;
+}
+
 paimon_status pm_view_locate(const pm_live_file **out, pm_origin *origin, paimon_write *write,
                              const paimon_table *view, int64_t locator, paimon_error *err) {
   const view_overlay *overlay = (const view_overlay *)view->store->overlay;
@@ -324,13 +417,10 @@ paimon_status pm_view_locate(const pm_live_file **out, pm_origin *origin, paimon
     return pm_invalid(err, "the table is not a current view of this write");
   }
   PM_TRY(pm_write_load_stored(write, err));
-  const size_t at =
-      overlay == NULL || ordinal < PM_OVERLAY_ORDINALS
-          ? PM_ABSENT
-          : pm_map_get(&overlay->positions, (pm_slice){(const uint8_t *)&ordinal, sizeof ordinal});
-  *out = at == PM_ABSENT ? pm_live_file_find(&write->pending.stored->live.files, ordinal)
-                         : PM_ITEMS(overlay->overlay.added, pm_live_file) + at;
-  *origin = at == PM_ABSENT ? (pm_origin){0} : PM_ITEMS(overlay->origins, pm_origin)[at];
+  *origin = (pm_origin){0};
+  *out = overlay == NULL || ordinal < PM_OVERLAY_ORDINALS
+             ? pm_live_file_find(&write->pending.stored->live.files, ordinal)
+             : find_added(origin, &write->pending, overlay, ordinal);
   if (*out == NULL || pm_locator_position(locator) >= (*out)->entry->file.rows) {
     return pm_fail(err, PAIMON_NOT_FOUND, "no row has the locator %" PRId64, locator);
   }
