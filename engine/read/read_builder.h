@@ -4,6 +4,7 @@
 #include "engine/read/filter.h"
 #include "engine/read/projection.h"
 #include "engine/read/table.h"
+#include "engine/scan/extremes.h"
 
 enum { PM_SWITCH_COUNT = PAIMON_WARM_UP + 1 };
 
@@ -51,6 +52,12 @@ pm_read_tuning pm_builder_tuning(const paimon_read_builder *builder);
  * `arena`, and from the builder's table, filter and counters. */
 paimon_status pm_builder_request(pm_scan_request *out, pm_arena *arena,
                                  const paimon_read_builder *builder, paimon_error *err);
+
+/* Gives the extremes of a column over the rows that a reader of `scan` would give, if the manifests
+ * can tell (engine/scan/extremes.h). `scan` must have been planned with the builder as it is now.
+ * They cannot tell if the filter tests more than partition columns. */
+paimon_status pm_builder_extremes(pm_extremes *out, const paimon_read_builder *builder,
+                                  const paimon_scan *scan, size_t column, paimon_error *err);
 
 /* Fails unless `split` was planned for the builder's table. */
 paimon_status pm_builder_admits(const paimon_read_builder *builder, const paimon_split *split,

@@ -117,6 +117,18 @@ paimon_status paimon_scan_plan(paimon_scan **out, const paimon_read_builder *bui
   return pm_store_explain_absence(builder->table->store, status, err);
 }
 
+paimon_status pm_builder_extremes(pm_extremes *out, const paimon_read_builder *builder,
+                                  const paimon_scan *scan, size_t column, paimon_error *err) {
+  const paimon_table *table = builder->table;
+  const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
+  *out = (pm_extremes){0};
+  if (table->view != PM_VIEW_ROWS || column >= table->type->field_count || builder->limit >= 0 ||
+      builder->order != NULL || !tests_only_partitions(filter, table)) {
+    return PAIMON_OK;
+  }
+  return pm_scan_extremes(out, scan, table->store, table->slots[column], err);
+}
+
 paimon_status pm_builder_admits(const paimon_read_builder *builder, const paimon_split *split,
                                 paimon_error *err) {
   const paimon_table *table = builder->table;
