@@ -4,11 +4,17 @@
 
 #include "engine/base/os/system.h"
 
-enum { RADIX = 256, SMALL_GROUP = 24 };
+enum {
+  RADIX = 256,
+  SMALL_GROUP = 24,
+  MOST_REFINEMENTS = 4, /* Of one item's prefix. It bounds the recursion. */
+};
 
 typedef struct sorter {
   pm_tie_break tie_break;
+  pm_refine_prefixes refine; /* May be NULL. */
   const void *context;
+  size_t refinements; /* How often the current items' prefixes have been replaced. */
 } sorter;
 
 static inline int compare(const void *left, const void *right, void *context) {
@@ -40,6 +46,22 @@ static bool is_sorted(sorter *s, const pm_keyed *items, size_t count) {
   return i >= count;
 }
 
+static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count);
+
+static void sort_ties(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count) {
+  if (is_sorted(s, items, count)) {
+    return;
+  }
+  if (s->refine == NULL || s->refinements == MOST_REFINEMENTS) {
+    pm_qsort_r(items, count, sizeof *items, compare, s);
+    return;
+  }
+  s->refine(items, count, s->context);
+  s->refinements++;
+  radix_sort(s, items, spare, count);
+  s->refinements--;
+}
+
 static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count) {
   if (count <= SMALL_GROUP) {
     insertion_sort(s, items, count);
@@ -52,9 +74,7 @@ static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count
     low |= items[i].low ^ items[0].low;
   }
   if ((high | low) == 0) {
-    if (!is_sorted(s, items, count)) {
-      pm_qsort_r(items, count, sizeof *items, compare, s);
-    }
+    sort_ties(s, items, spare, count);
     return;
   }
   /* Sort by 8 bits, starting at the highest bit in which the prefixes differ. */
@@ -79,12 +99,17 @@ static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count
   }
 }
 
-void pm_sort_prefixes(pm_keyed *items, size_t count, pm_tie_break tie_break, const void *context) {
-  sorter s = {tie_break, context};
+void pm_sort_refining(pm_keyed *items, size_t count, pm_tie_break tie_break,
+                      pm_refine_prefixes refine, const void *context) {
+  sorter s = {.tie_break = tie_break, .refine = refine, .context = context};
   /* Rows often arrive in order. The scratch space after the items is then never touched. */
   if (!is_sorted(&s, items, count)) {
     radix_sort(&s, items, items + count, count);
   }
+}
+
+void pm_sort_prefixes(pm_keyed *items, size_t count, pm_tie_break tie_break, const void *context) {
+  pm_sort_refining(items, count, tie_break, NULL, context);
 }
 
 /* ---- Sorting by a table's key ---- */
