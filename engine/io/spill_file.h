@@ -5,7 +5,8 @@
 #include "engine/base/os/file.h"
 #include "engine/data/vector/vector.h"
 
-/* Initialise it with zeros and a `purpose`. Use it from one thread at a time. */
+/* Initialise it with zeros and a `purpose`. Use it from one thread at a time, except that
+ * several may read and discard while none appends. */
 typedef struct pm_spill_file {
   const char *purpose; /* Completes "the temporary file for ..." in messages. */
   bool is_open;

@@ -1,0 +1,149 @@
+/* Finds strings by their hashes, and remembers the result for each code of a dictionary. */
+#include "engine/exec/group/string_ids.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* Clearing this many entries of `code_ids` costs about as much as hashing one string. */
+enum { CODES_PER_ROW = 32 };
+
+static inline uint64_t hash_of(const pm_string_ids *ids, pm_slice value) {
+  return XXH3_64bits_withSeed(value.data, value.size, ids->seed);
+}
+
+/* Both strings are in vectors, whose padding lets us read whole words past their ends. */
+static inline bool are_equal(pm_slice a, pm_slice b) {
+  if (a.size != b.size) {
+    return false;
+  }
+  size_t at = 0;
+  for (; at + 8 <= a.size; at += 8) {
+    if (pm_load_le64(a.data + at) != pm_load_le64(b.data + at)) {
+      return false;
+    }
+  }
+  const uint64_t tail_mask = (UINT64_C(1) << (8 * (a.size - at))) - 1;
+  return ((pm_load_le64(a.data + at) ^ pm_load_le64(b.data + at)) & tail_mask) == 0;
+}
+
+/* Makes room for `count` more strings, except for their bytes. */
+static paimon_status reserve(pm_string_ids *ids, size_t count, paimon_error *err) {
+  if (ids->strings == NULL) {
+    PM_TRY(pm_vector_new(&ids->strings, PAIMON_LAYOUT_BYTES, 0, count, err));
+  }
+  PM_TRY(pm_vector_reserve(ids->strings, count, err));
+  if (!pm_buffer_reserve(&ids->hashes, count * sizeof(uint32_t))) {
+    return pm_no_memory(err);
+  }
+  return pm_hash_index_reserve(&ids->index, ids->strings->length + count, err);
+}
+
+static paimon_status add(pm_string_ids *ids, pm_slice value, uint64_t hash, paimon_error *err) {
+  PM_ITEMS(ids->hashes, uint32_t)[ids->strings->length] = (uint32_t)(hash >> 32);
+  ids->hashes.size += sizeof(uint32_t);
+  ids->longest = PM_MAX(ids->longest, value.size);
+  return pm_vector_append_bytes(ids->strings, value, err);
+}
+
+static inline paimon_status find(uint64_t *out, pm_string_ids *ids, pm_slice value, uint64_t hash,
+                                 paimon_error *err) {
+  uint64_t *entries = ids->index.entries;
+  size_t at = hash >> ids->index.shift;
+  for (; entries[at] != 0; at = (at + 1) & (ids->index.capacity - 1)) {
+    const uint32_t id = pm_entry_number(entries[at]);
+    if (pm_entry_has_hash(entries[at], hash) &&
+        are_equal(pm_vector_bytes(ids->strings, id), value)) {
+      *out = id;
+      return PAIMON_OK;
+    }
+  }
+  *out = ids->strings->length;
+  entries[at] = pm_hash_entry(hash, ids->strings->length);
+  return add(ids, value, hash, err);
+}
+
+static paimon_status find_by_hash(uint64_t *out, pm_string_ids *ids, const paimon_vector *column,
+                                  paimon_error *err) {
+  const size_t length = column->length;
+  /* Each row's place in `out` holds its hash until its id is found. */
+  for (size_t row = 0; row < length; row++) {
+    out[row] = hash_of(ids, pm_vector_bytes(column, row));
+  }
+  for (size_t row = 0; row < length; row++) {
+    if (row + PM_PREFETCH_ROWS < length) {
+      __builtin_prefetch(&ids->index.entries[out[row + PM_PREFETCH_ROWS] >> ids->index.shift]);
+    }
+    PM_TRY(find(&out[row], ids, pm_vector_bytes(column, row), out[row], err));
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status find_by_code(uint64_t *out, pm_string_ids *ids, const paimon_vector *column,
+                                  paimon_error *err) {
+  const uint32_t *codes = column->values;
+  uint32_t *code_ids = ids->code_ids;
+  const size_t length = column->length;
+  /* A code that is new gives all ones. */
+  uint64_t all_bits = 0;
+#pragma GCC unroll 4
+  for (size_t row = 0; row < length; row++) {
+    const uint64_t id = (uint64_t)code_ids[codes[row]] - 1;
+    out[row] = id;
+    all_bits |= id;
+  }
+  for (size_t row = 0; all_bits == UINT64_MAX && row < length; row++) {
+    if (code_ids[codes[row]] == 0) {
+      const pm_slice value = pm_vector_bytes(column, row);
+      PM_TRY(find(&out[row], ids, value, hash_of(ids, value), err));
+      code_ids[codes[row]] = (uint32_t)out[row] + 1;
+    }
+    out[row] = code_ids[codes[row]] - 1;
+  }
+  return PAIMON_OK;
+}
+
+static void set_dictionary(pm_string_ids *ids, const paimon_vector *dictionary) {
+  pm_release(ids->dictionary);
+  free(ids->code_ids);
+  ids->dictionary = pm_retain(dictionary);
+  ids->dictionary_rows = 0;
+  ids->code_ids = NULL;
+}
+
+paimon_status pm_string_ids_find(uint64_t *out, pm_string_ids *ids, const paimon_vector *column,
+                                 paimon_error *err) {
+  const paimon_vector *dictionary = column->dictionary;
+  if (dictionary == NULL) {
+    PM_TRY(reserve(ids, column->length, err));
+    return find_by_hash(out, ids, column, err);
+  }
+  PM_TRY(reserve(ids, PM_MIN(column->length, dictionary->length), err));
+  if (dictionary != ids->dictionary) {
+    set_dictionary(ids, dictionary);
+  }
+  ids->dictionary_rows += column->length;
+  if (ids->code_ids == NULL && ids->dictionary_rows >= dictionary->length / CODES_PER_ROW) {
+    PM_ALLOCATED(ids->code_ids = calloc(dictionary->length, sizeof *ids->code_ids));
+  }
+  return ids->code_ids != NULL ? find_by_code(out, ids, column, err)
+                               : find_by_hash(out, ids, column, err);
+}
+
+size_t pm_string_ids_size(const pm_string_ids *ids) {
+  if (ids->strings == NULL) {
+    return 0;
+  }
+  const size_t count = ids->strings->length;
+  const size_t code_count = ids->code_ids != NULL ? ids->dictionary->length : 0;
+  return ids->strings->bytes.size + count * sizeof(int32_t) + ids->hashes.size +
+         code_count * sizeof *ids->code_ids +
+         pm_hash_index_size(&ids->index, count + PM_MIN(count, (size_t)PM_FRAME_ROWS));
+}
+
+void pm_string_ids_release(pm_string_ids *ids) {
+  set_dictionary(ids, NULL);
+  pm_release(ids->strings);
+  pm_buffer_release(&ids->hashes);
+  pm_hash_index_release(&ids->index);
+  *ids = (pm_string_ids){.seed = ids->seed};
+}
