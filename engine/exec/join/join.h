@@ -16,8 +16,8 @@ void pm_join_table_free(pm_join_table *table);
 
 /* Makes a predicate that holds at least for the values that the variable `key` has in `collect`, so
  * that a scan of the other side can skip files, pages and rows. It tests the column at `position`,
- * whose stored `type` is an integer, a time of up to 64 bits, or a string. `*out` is NULL if
- * testing would not pay. It borrows nothing from `collect`. */
+ * whose stored `type` is an integer, a time of up to 64 bits, or a string. `*out` is NULL for
+ * any other type. It borrows nothing from `collect`. */
 paimon_status pm_key_predicate(const pm_predicate **out, pm_arena *arena, pm_operator *collect,
                                size_t key, size_t position, const paimon_type *type,
                                paimon_error *err);
@@ -27,7 +27,7 @@ typedef enum pm_join_kind {
   PM_JOIN_LEFT,   /* A row with no match is passed on once, with NULL for the table's variables. */
   PM_JOIN_SEMI,   /* Passes on, once, each row that has a match. */
   PM_JOIN_EXISTS, /* Passes on every row, with `mark` set to whether it has a match. */
-  PM_JOIN_IN,     /* The same for one key, but `mark` is NULL where SQL's IN would be. */
+  PM_JOIN_IN,     /* The same for one key and no condition, but with the NULLs of SQL's IN. */
 } pm_join_kind;
 
 /* A variable that comes from the table, and the layout that it has even if the table is empty. */
@@ -43,7 +43,8 @@ typedef struct pm_probe_plan {
   /* A match must also meet these. They may use any variable of the frame or of the table. */
   const paimon_expr *const *conditions;
   size_t condition_count;
-  pm_variables kept; /* The frame's variables to pass on. */
+  pm_variables tested; /* The variables that the conditions use. */
+  pm_variables kept;   /* The frame's variables to pass on. */
   const pm_payload *payload;
   size_t payload_count;
   size_t mark;

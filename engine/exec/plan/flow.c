@@ -203,10 +203,12 @@ static paimon_status make_probe(pm_operator **out, chain *c, paimon_error *err) 
   }
   PM_TRY(pm_query_list(&plan->kept, c->query, pm_set_difference(c->wanted, added), err));
   c->wanted = pm_set_union(c->wanted, pm_set_of(plan->keys));
+  pm_variable_set tested = {0};
   for (size_t i = 0; i < plan->condition_count; i++) {
-    c->wanted = pm_set_union(c->wanted, pm_expr_variables(plan->conditions[i]));
+    tested = pm_set_union(tested, pm_expr_variables(plan->conditions[i]));
   }
-  c->wanted = pm_set_difference(c->wanted, added);
+  PM_TRY(pm_query_list(&plan->tested, c->query, tested, err));
+  c->wanted = pm_set_difference(pm_set_union(c->wanted, tested), added);
   c->step = c->step->previous;
   return pm_join_probe_new(out, &c->query->exec, plan, c->head, err);
 }
