@@ -41,11 +41,19 @@ typedef enum paimon_expr_op {
 
   PAIMON_EXPR_TO_REAL, /* Of an integer. */
   /* Truncates a real, to the nearest 64-bit integer if it is larger. Of text, it takes only an
-   * optional minus and 1 to 18 digits, and declines anything else. */
+   * optional minus and 1 to 18 digits, and declines anything else. Of a time, it gives the stored
+   * value. */
   PAIMON_EXPR_TO_INTEGER,
   PAIMON_EXPR_TO_TEXT, /* An integer's digits, or a time as paimon_scalar_text spells it. */
-  /* Converts a date or timestamp to the unit of `type`, rounding down. */
+  /* Converts a date or timestamp to the unit of `type`, rounding down, and declines an overflow. Of
+   * an integer, it gives the time with that stored value. */
   PAIMON_EXPR_TO_TIME,
+  /* From text to a timestamp in milliseconds, rounding down. It takes a real day as YYYY-MM-DD.
+   * After it may come a space or a T, then HH:MM, HH:MM:SS or that with 1 to 9 more digits after a
+   * point, and then perhaps a Z. It declines anything else, and a fraction from .999499 up. */
+  PAIMON_EXPR_PARSE_TIME,
+  PAIMON_EXPR_START_OF_MONTH, /* From a date to a date, as is the next. */
+  PAIMON_EXPR_START_OF_YEAR,
 
   /* These seven also compare an integer with a real, by their exact values. */
   PAIMON_EXPR_EQUAL,
@@ -64,16 +72,18 @@ typedef enum paimon_expr_op {
   PAIMON_EXPR_NOT,
   PAIMON_EXPR_CASE, /* Pairs of a condition and a result, and then the result for other rows. */
   PAIMON_EXPR_COALESCE,
+  /* Gives its first argument, but declines if the second, an integer, is 0 in some row. */
+  PAIMON_EXPR_REQUIRE,
 
   /* Text is UTF-8, and positions count characters from 1. Where it would matter, the engine
    * declines text that has a NUL or is not valid UTF-8. Only ASCII letters have a case.
    *
    * LIKE takes text, a constant pattern, and perhaps a constant escape character. It ignores case.
-   * GLOB takes text and a constant pattern with * and ?, and does not ignore case. */
+   * GLOB takes text and a constant pattern. Both follow paimonlite/sys/pattern.h. */
   PAIMON_EXPR_LIKE,
   PAIMON_EXPR_GLOB,
   /* Text, a constant start that is not 0, and perhaps a constant length that is not negative. A
-   * negative start counts from the end. */
+   * negative start counts from the end, and positions before the text count towards the length. */
   PAIMON_EXPR_SUBSTRING,
   PAIMON_EXPR_LENGTH,
   PAIMON_EXPR_POSITION, /* Where the second text first occurs in the first, or 0. */
@@ -82,8 +92,9 @@ typedef enum paimon_expr_op {
   PAIMON_EXPR_TRIM_START, /* Removes spaces, as does the next. */
   PAIMON_EXPR_TRIM_END,
   PAIMON_EXPR_CONCATENATE,
-  /* A time, and a constant format with %Y %m %d %H %M %S %j %w %W %s and %%, as for strftime. Years
-   * outside 0 to 9999 are declined. */
+  /* A time, and a constant format with %Y %m %d %H %M %S %j %w %W %s and %%, as for strftime. A
+   * time of day is taken to be on 2000-01-01. Years outside 0 to 9999 are declined. So is a time
+   * that might be rounded up to the next day, or with %s to the next second: from .999499 up. */
   PAIMON_EXPR_FORMAT_TIME,
 
   /* Subqueries, whose `select` may use the variables of the select directly around it.
@@ -106,6 +117,10 @@ typedef struct paimon_expr {
   paimon_literal constant;
   const struct paimon_select *select;
 } paimon_expr;
+
+/* The types DATE and TIMESTAMP(3), for expressions that make a time. */
+const paimon_type *paimon_date_type(void);
+const paimon_type *paimon_timestamp_type(void);
 
 /* ---- Selects ---- */
 
