@@ -102,15 +102,20 @@ typedef struct sql_expr {
   bool has_else;
   struct sql_expr *filter;
   struct sql_select *select;
+  sql_span select_place; /* Where `select` stands in the expression's text. */
 
   /* A column is an outer reference if `source->owner` is not the select in which it stands. */
   struct sql_source *source;
   size_t column; /* An index into the source's columns. In a Paimon table, the declared column. */
 
+  struct sql_select *owner; /* The select whose rows an aggregate combines. */
+  size_t result_number;     /* In a copy of a result, the result's number from 1. Otherwise 0. */
+
   /* The rest is for the parser and the resolver. */
   const char *schema_name;
   const char *table_name;
   int height;
+  bool may_be_folded; /* SQLite's parser may replace it with a constant. */
 } sql_expr;
 
 /* ---- Selects ---- */
@@ -165,7 +170,6 @@ typedef struct sql_source {
   const char *name;        /* NULL for a subquery. */
   const char *alias;
   sql_span index_clause; /* INDEXED BY or NOT INDEXED. */
-  bool is_view;
   bool is_natural;
   const char **using_names;
   size_t using_count;
@@ -218,6 +222,7 @@ typedef struct sql_select {
   bool has_window_calls;
   bool is_correlated; /* It, or a select within it, uses a column of a select around it. */
   int height;
+  struct replacement *replacement; /* What the rewriter has chosen to run in its place, or NULL. */
 } sql_select;
 
 typedef struct sql_statement {
@@ -237,10 +242,19 @@ typedef struct sql_statement {
  * text. The caller frees `*out`, which is NULL after a failure. */
 paimon_status sql_statement_read(sql_statement **out, connection *c, const char *sql,
                                  paimon_error *err);
+/* The two steps of that. Between them, every name in an expression is an SQL_COLUMN without a
+ * source. A statement that has failed to resolve can only be freed. */
+paimon_status sql_statement_parse(sql_statement **out, const char *sql, paimon_error *err);
+paimon_status sql_statement_resolve(sql_statement *statement, connection *c, paimon_error *err);
 /* Accepts NULL. */
 void sql_statement_free(sql_statement *statement);
 
 /* ---- Questions about a tree ---- */
+
+/* The expression under any COLLATE operators at the top of `expr`. */
+const sql_expr *sql_skip_collate(const sql_expr *expr);
+/* Whether SQLite might take `expr` for the number of a result, in GROUP BY or ORDER BY. */
+bool sql_looks_like_ordinal(const sql_expr *expr);
 
 /* Whether the two are the same expression. Subqueries are equal only to themselves and copies. */
 bool sql_expr_equal(const sql_expr *a, const sql_expr *b);
