@@ -1,6 +1,6 @@
 /* CASE. Each arm's result is computed for the rows that take the arm, and blended into one vector.
  * For text, what is blended is indexes into a dictionary that joins those of the arms. */
-#include "engine/exec/expr/dictionary.h"
+#include "engine/exec/expr/text_table.h"
 
 /* An arm's dictionary is joined only up to these sizes. */
 enum { MOST_ARM_ENTRIES = 1 << 13, MOST_ARM_BYTES = 1 << 18 };
@@ -12,7 +12,7 @@ typedef struct joined_arm {
 } joined_arm;
 
 typedef struct text_case {
-  pm_growing_dictionary joined;
+  pm_text_table joined;
   bool has_rows; /* Whether `joined` has strings of single rows, which serve only one frame. */
   size_t arm_count;
   joined_arm arms[];
@@ -20,7 +20,7 @@ typedef struct text_case {
 
 static void forget_arms(void *self) {
   text_case *state = self;
-  pm_dictionary_clear(&state->joined);
+  pm_text_table_clear(&state->joined);
   state->has_rows = false;
   for (size_t i = 0; i < state->arm_count; i++) {
     pm_release(state->arms[i].dictionary);
@@ -33,9 +33,9 @@ static paimon_status join_dictionary(text_case *state, joined_arm *arm,
   if (arm->dictionary == dictionary) {
     return PAIMON_OK;
   }
-  const size_t start = pm_dictionary_count(&state->joined);
+  const size_t start = pm_text_table_count(&state->joined);
   for (size_t i = 0; i < dictionary->length; i++) {
-    PM_TRY(pm_dictionary_add(&state->joined, pm_vector_bytes(dictionary, i), err));
+    PM_TRY(pm_text_table_add(&state->joined, pm_vector_bytes(dictionary, i), err));
   }
   pm_release(arm->dictionary);
   *arm = (joined_arm){pm_retain(dictionary), (uint32_t)start};
@@ -56,8 +56,8 @@ static paimon_status blend_text(paimon_vector *result, text_case *state, size_t 
     state->has_rows = true;
     for (size_t row = 0; row < count; row++) {
       if (taken[row]) {
-        PM_VALUES(result, uint32_t)[row] = (uint32_t)pm_dictionary_count(&state->joined);
-        PM_TRY(pm_dictionary_add(&state->joined, pm_vector_bytes(values, row), err));
+        PM_VALUES(result, uint32_t)[row] = (uint32_t)pm_text_table_count(&state->joined);
+        PM_TRY(pm_text_table_add(&state->joined, pm_vector_bytes(values, row), err));
       }
     }
     return PAIMON_OK;
@@ -142,7 +142,7 @@ static paimon_status run_case(const paimon_vector **out, pm_step *step, const pm
                               paimon_error *err) {
   pm_program *program = rows->program;
   text_case *text = step->state;
-  if (text != NULL && (text->has_rows || pm_dictionary_is_full(&text->joined))) {
+  if (text != NULL && (text->has_rows || pm_text_table_is_full(&text->joined))) {
     forget_arms(text);
   }
   paimon_vector *open;
@@ -171,8 +171,8 @@ static paimon_status run_case(const paimon_vector **out, pm_step *step, const pm
     *out = result;
     return PAIMON_OK;
   }
-  return text->has_rows ? pm_dictionary_decode(out, &text->joined, result, program, err)
-                        : pm_dictionary_attach(out, &text->joined, result, program, err);
+  return text->has_rows ? pm_text_table_decode(out, &text->joined, result, program, err)
+                        : pm_text_table_attach(out, &text->joined, result, program, err);
 }
 
 paimon_status pm_prepare_case(pm_step *step, pm_program *program, paimon_error *err) {

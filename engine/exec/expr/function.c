@@ -2,7 +2,7 @@
  */
 #include "engine/exec/expr/function.h"
 
-#include "engine/exec/expr/dictionary.h"
+#include "engine/exec/expr/text_table.h"
 
 static inline paimon_status call(pm_value *out, pm_function *function, size_t row,
                                  paimon_error *err) {

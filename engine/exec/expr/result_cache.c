@@ -4,8 +4,8 @@
  *
  * A result is kept as a code: a condition's own value, the position of an integer in `integers`, or
  * the position of text in `texts`. Equal texts have one code. */
-#include "engine/exec/expr/dictionary.h"
 #include "engine/exec/expr/function.h"
+#include "engine/exec/expr/text_table.h"
 
 #define UNKNOWN UINT32_MAX
 
@@ -33,7 +33,7 @@ typedef struct pm_result_cache {
   size_t replaced;
 
   pm_buffer integers;
-  pm_growing_dictionary texts;
+  pm_text_table texts;
   pm_map text_codes;
   size_t rows; /* How many the current results have served. */
   bool is_useless;
@@ -50,7 +50,7 @@ static void forget_results(pm_result_cache *cache) {
   free(cache->grains);
   cache->grains = NULL;
   cache->grain_count = 0;
-  pm_dictionary_clear(&cache->texts);
+  pm_text_table_clear(&cache->texts);
   pm_map_release(&cache->text_codes);
   cache->rows = 0;
 }
@@ -65,8 +65,8 @@ static paimon_status code_of_text(uint32_t *code, pm_result_cache *cache, pm_sli
                                   paimon_error *err) {
   size_t position = pm_map_get(&cache->text_codes, text);
   if (position == PM_ABSENT) {
-    position = pm_dictionary_count(&cache->texts);
-    PM_TRY(pm_dictionary_add(&cache->texts, text, err));
+    position = pm_text_table_count(&cache->texts);
+    PM_TRY(pm_text_table_add(&cache->texts, text, err));
     PM_TRY(pm_map_put(&cache->text_codes, text, position, err));
   }
   *code = (uint32_t)position;
@@ -230,7 +230,7 @@ static paimon_status decode(const paimon_vector **out, pm_function *function, pa
   const paimon_layout layout = function->step->layout;
   cache->rows += codes->length;
   if (layout == PAIMON_LAYOUT_BYTES) {
-    return pm_dictionary_attach(out, &cache->texts, codes, program, err);
+    return pm_text_table_attach(out, &cache->texts, codes, program, err);
   }
   paimon_vector *result;
   PM_TRY(pm_program_vector(&result, program, layout, codes->length, err));
@@ -271,9 +271,9 @@ paimon_status pm_function_run_cached(const paimon_vector **out, pm_function *fun
   PM_TRY(need_cache(function, err));
   pm_result_cache *cache = function->cache;
   const size_t integer_count = PM_ITEM_COUNT(cache->integers, int64_t);
-  if (pm_dictionary_is_full(&cache->texts) || integer_count > MOST_ENTRIES) {
+  if (pm_text_table_is_full(&cache->texts) || integer_count > MOST_ENTRIES) {
     /* Storing a result costs several times as much as computing it again. */
-    cache->is_useless = cache->rows < 4 * (pm_dictionary_count(&cache->texts) + integer_count);
+    cache->is_useless = cache->rows < 4 * (pm_text_table_count(&cache->texts) + integer_count);
     forget_results(cache);
   }
   if (cache->is_useless) {

@@ -4,8 +4,8 @@
 #include "engine/data/pattern/pattern.h"
 #include "engine/data/text/number.h"
 #include "engine/data/text/parse.h"
-#include "engine/exec/expr/dictionary.h"
 #include "engine/exec/expr/function.h"
+#include "engine/exec/expr/text_table.h"
 
 /* Whether the text is ASCII with no NUL, so that each byte is a character. It reads whole words,
  * since an argument is always followed by padding. */

@@ -1,33 +1,33 @@
-/* A dictionary for the text that a step makes, which grows as frames arrive. Later operators see
- * one unchanging copy of it until it grows, so they too can work once for each entry. */
+/* A text table holds the texts that a step makes, and grows as frames arrive. Later operators get a
+ * copy of it as their dictionary. That stays the same until the table grows, so they too can work
+ * once for each entry. */
 #pragma once
 
 #include "engine/exec/expr/program.h"
 
 /* A zeroed one is empty. */
-typedef struct pm_growing_dictionary {
+typedef struct pm_text_table {
   paimon_vector *entries;
   paimon_vector *copy;
   size_t rows_since_copy;
-} pm_growing_dictionary;
+} pm_text_table;
 
-static inline size_t pm_dictionary_count(const pm_growing_dictionary *dictionary) {
-  return dictionary->entries != NULL ? dictionary->entries->length : 0;
+static inline size_t pm_text_table_count(const pm_text_table *table) {
+  return table->entries != NULL ? table->entries->length : 0;
 }
 
 /* Whether it has grown so large that its owner should clear it before the next frame. */
-bool pm_dictionary_is_full(const pm_growing_dictionary *dictionary);
+bool pm_text_table_is_full(const pm_text_table *table);
 /* Adds an entry at the end, without looking for an equal one. */
-paimon_status pm_dictionary_add(pm_growing_dictionary *dictionary, pm_slice text,
-                                paimon_error *err);
-void pm_dictionary_clear(pm_growing_dictionary *dictionary);
+paimon_status pm_text_table_add(pm_text_table *table, pm_slice text, paimon_error *err);
+void pm_text_table_clear(pm_text_table *table);
 
 /* `indexes` is a BYTES vector from pm_program_vector, whose values are positions of entries. This
  * gives it the dictionary, or makes plain strings if copying the dictionary would not pay. */
-paimon_status pm_dictionary_attach(const paimon_vector **out, pm_growing_dictionary *dictionary,
+paimon_status pm_text_table_attach(const paimon_vector **out, pm_text_table *table,
                                    paimon_vector *indexes, pm_program *program, paimon_error *err);
 /* The same, but it always makes plain strings. */
-paimon_status pm_dictionary_decode(const paimon_vector **out, pm_growing_dictionary *dictionary,
+paimon_status pm_text_table_decode(const paimon_vector **out, pm_text_table *table,
                                    const paimon_vector *indexes, pm_program *program,
                                    paimon_error *err);
 
