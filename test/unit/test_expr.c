@@ -144,7 +144,7 @@ static void test_filter(void **state) {
   assert_string_equal(rows_of(pm_retain(keeper.frames[1]->children[0]), &pm_type_int), "[1,2]");
   assert_string_equal(rows_of(pm_retain(keeper.frames[2]->children[0]), &pm_type_int), "[-1]");
   /* A few kept rows do not hold on to the memory of a whole frame. */
-  assert_true(pm_vector_size(keeper.frames[1]) < 1000);
+  assert_true(pm_vector_size(keeper.frames[1]->children[0]) < 1000);
 }
 
 static void test_unused_entries_do_not_decline(void **state) {
