@@ -285,6 +285,32 @@ static void many_groups_are_merged_by_partition(void **state) {
   check_sums((column_recipe){BYTES, 150000, .step = 20}, 200000, 8 << 20);
 }
 
+/* Groups by both keys, with no aggregate. */
+static void check_pairs(column_recipe first, column_recipe second, size_t length) {
+  const column_recipe recipes[] = {first, second};
+  made_rows rows = make_rows(recipes, 2, WIDTH, length);
+  query q;
+  start_query(&q, recipes, 2);
+  check_query(&q, &rows, AMPLE_MEMORY);
+  release_rows(&rows);
+}
+
+static void keys_whose_first_column_ascends(void **state) {
+  (void)state;
+  const column_recipe sparse = {INTEGER, 6, .step = 1000003, .null_percent = 10};
+  check_pairs((column_recipe){INTEGER, 30000, ASCENDING, .first = -999, .step = 3}, sparse, 300000);
+  /* Here the first column starts again from the beginning, after its early keys were left out. */
+  check_pairs(
+      (column_recipe){INTEGER, 40000, ASCENDING, .first = INT64_MIN, .step = INT64_C(1) << 49},
+      sparse, 300000);
+}
+
+static void dense_keys_are_merged_by_range(void **state) {
+  (void)state;
+  check_sums((column_recipe){INTEGER, 400000, .first = -5000, .step = 1, .null_percent = 1}, 600000,
+             AMPLE_MEMORY);
+}
+
 static void a_partition_that_is_too_large_is_divided_again(void **state) {
   (void)state;
   check_sums((column_recipe){BYTES, 2000, .step = 30000}, 3000, TINY_MEMORY);
@@ -413,6 +439,8 @@ int main(void) {
       cmocka_unit_test(integer_keys_of_every_spread),
       cmocka_unit_test(keys_of_several_domains),
       cmocka_unit_test(many_groups_are_merged_by_partition),
+      cmocka_unit_test(keys_whose_first_column_ascends),
+      cmocka_unit_test(dense_keys_are_merged_by_range),
       cmocka_unit_test(a_partition_that_is_too_large_is_divided_again),
       cmocka_unit_test(distinct_values_alone_give_the_keys),
       cmocka_unit_test(sums_of_integers_decline_only_near_an_overflow),

@@ -3,9 +3,19 @@
 #include "engine/exec/group/accumulate.h"
 
 #include "engine/base/os/system.h"
+#include "engine/data/kernels/kernels.h"
 
-/* Runs are only worth a segment each if they have this many rows on average. */
-enum { SHORTEST_RUN = PM_FRAME_ROWS / PM_MOST_SEGMENTS };
+enum {
+  /* Runs are only worth a segment each if they have this many rows on average. */
+  SHORTEST_RUN = PM_FRAME_ROWS / PM_MOST_SEGMENTS,
+  /* Listing rows takes one pass for each group. That pays for this many groups for each loop that
+   * uses the lists, up to a limit. */
+  LISTED_GROUPS_PER_PASS = 4,
+  MOST_LISTED_GROUPS = 16,
+  /* The accumulators of more groups than this are prefetched, so many rows ahead. */
+  CACHED_GROUPS = 32 << 10,
+  PREFETCH_ROWS = 24,
+};
 
 /* ---- Segments ---- */
 
@@ -28,19 +38,22 @@ static void find_runs(pm_row_groups *rows) {
   }
 }
 
+PM_ALSO_COMPILE_FOR("avx2")
 static void list_rows(pm_row_groups *rows, size_t group_count) {
-  uint32_t ends[PM_FEW_GROUPS];
-  for (uint32_t group = 0; group < PM_FEW_GROUPS; group++) {
-    ends[group] = group * PM_LIST_STRIDE;
-  }
   const size_t length = rows->length;
-#pragma GCC unroll 4
+  uint8_t groups[PM_FRAME_ROWS];
+  uint8_t mask[PM_FRAME_ROWS];
   for (size_t row = 0; row < length; row++) {
-    rows->lists[ends[rows->groups[row]]++] = (uint16_t)row;
+    groups[row] = (uint8_t)rows->groups[row];
   }
-  for (uint32_t group = 0; group < group_count; group++) {
-    const uint32_t start = group * PM_LIST_STRIDE;
-    rows->segments[group] = (pm_segment){group, start, ends[group] - start};
+  uint32_t start = 0;
+  for (uint8_t group = 0; group < group_count; group++) {
+    for (size_t row = 0; row < length; row++) {
+      mask[row] = groups[row] == group;
+    }
+    const uint32_t count = (uint32_t)pm_mask_select(rows->lists + start, mask, length);
+    rows->segments[group] = (pm_segment){group, start, count};
+    start += count;
   }
   rows->segment_count = group_count;
   rows->is_listed = true;
@@ -49,11 +62,12 @@ static void list_rows(pm_row_groups *rows, size_t group_count) {
 void pm_find_segments(pm_row_groups *rows, size_t group_count, size_t passes) {
   rows->segment_count = 0;
   rows->is_listed = false;
+  rows->is_cached = group_count <= CACHED_GROUPS;
   if (group_count == 1) {
     rows->segments[rows->segment_count++] = (pm_segment){0, 0, (uint32_t)rows->length};
   } else if (count_runs(rows->groups, rows->length) <= rows->length / SHORTEST_RUN) {
     find_runs(rows);
-  } else if (group_count <= PM_FEW_GROUPS && passes > 1) {
+  } else if (group_count <= PM_MIN(passes * LISTED_GROUPS_PER_PASS, MOST_LISTED_GROUPS)) {
     list_rows(rows, group_count);
   }
 }
@@ -85,7 +99,7 @@ static uint64_t sum_of_range(const uint64_t *values, size_t count) {
   return sum;
 }
 
-static uint64_t sum_of_list(const uint64_t *values, const uint16_t *list, size_t count) {
+static uint64_t sum_of_list(const uint64_t *values, const uint32_t *list, size_t count) {
   uint64_t sum = 0;
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
@@ -121,7 +135,7 @@ static uint64_t largest_of_range(uint64_t largest, const uint64_t *values, size_
   return largest;
 }
 
-static uint64_t largest_of_list(uint64_t largest, const uint64_t *values, const uint16_t *list,
+static uint64_t largest_of_list(uint64_t largest, const uint64_t *values, const uint32_t *list,
                                 size_t count) {
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
@@ -171,7 +185,7 @@ static inline void add_real(pm_real_sum *sum, double value) {
 
 /* Adds the values at the rows in `list`, or the first `count` if it is NULL. */
 PM_ALSO_COMPILE_FOR("avx2")
-static void add_segment(pm_real_sum *sum, const double *values, const uint16_t *list,
+static void add_segment(pm_real_sum *sum, const double *values, const uint32_t *list,
                         size_t count) {
   lanes high = {0};
   lanes low = {0};
@@ -198,10 +212,16 @@ static void add_segment(pm_real_sum *sum, const double *values, const uint16_t *
 }
 
 PM_ALSO_COMPILE_FOR("avx2")
-static void add_single_reals(pm_real_sum *sums, const uint32_t *groups, const double *values,
-                             size_t length) {
+static void add_single_reals(pm_real_sum *sums, const pm_row_groups *rows, const double *values) {
+  const size_t length = single_rows(rows);
+  const uint32_t *groups = rows->groups;
+  size_t row = 0;
+  for (; !rows->is_cached && row + PREFETCH_ROWS < length; row++) {
+    __builtin_prefetch(&sums[groups[row + PREFETCH_ROWS]]);
+    add_real(&sums[groups[row]], values[row]);
+  }
 #pragma GCC unroll 2
-  for (size_t row = 0; row < length; row++) {
+  for (; row < length; row++) {
     add_real(&sums[groups[row]], values[row]);
   }
 }
@@ -215,11 +235,14 @@ void pm_add_reals(pm_real_sum *sums, const pm_row_groups *rows, const double *va
       add_segment(&sums[segment.group], values + segment.start, NULL, segment.count);
     }
   }
-  add_single_reals(sums, rows->groups, values, single_rows(rows));
+  add_single_reals(sums, rows, values);
 }
 
 void pm_add_real_sums(pm_real_sum *sums, const pm_row_groups *rows, const pm_real_sum *values) {
   for (size_t row = 0; row < rows->length; row++) {
+    if (row + PREFETCH_ROWS < rows->length) {
+      __builtin_prefetch(&sums[rows->groups[row + PREFETCH_ROWS]]);
+    }
     pm_real_sum *sum = &sums[rows->groups[row]];
     add_real(sum, values[row].high);
     sum->low += values[row].low;

@@ -4,13 +4,7 @@
 
 #include "engine/exec/operator.h"
 
-enum {
-  PM_FEW_GROUPS = 16,
-  PM_MOST_SEGMENTS = 256,
-  /* The distance between two groups' lists of rows. The extra entries keep the lists from competing
-   * for the same sets of the processor's cache. */
-  PM_LIST_STRIDE = PM_FRAME_ROWS + 96,
-};
+enum { PM_MOST_SEGMENTS = 256 };
 
 /* Rows of one group, which can be combined in registers before their accumulator is touched. */
 typedef struct pm_segment {
@@ -23,12 +17,14 @@ typedef struct pm_segment {
 typedef struct pm_row_groups {
   size_t length;
   uint32_t groups[PM_FRAME_ROWS];
+  bool is_cached; /* Whether the groups are few enough for the processor's cache. */
   /* If there are any segments, they cover all rows. They are ranges of `lists`, which has row
    * numbers, if `is_listed` is set, and otherwise ranges of the rows themselves. */
   size_t segment_count;
   bool is_listed;
   pm_segment segments[PM_MOST_SEGMENTS];
-  uint16_t lists[PM_FEW_GROUPS * PM_LIST_STRIDE];
+  /* pm_mask_select asks for a whole frame's room after the rows that are already listed. */
+  uint32_t lists[2 * PM_FRAME_ROWS + 8];
 } pm_row_groups;
 
 /* Sets the segments, given `length` and `groups`. Without them, a group that comes often would make

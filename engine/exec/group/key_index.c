@@ -1,7 +1,8 @@
-/* An index starts by assuming that keys ascend. Once they do not, it uses a direct array if their
- * ranges are small enough, and otherwise hashes. Each change of method indexes all keys again. That
- * stays linear in total, because a range grows by a factor, and hashing is only given up when its
- * table would have doubled. */
+/* An index uses the first of these that works: comparing with the last key, a direct array, and
+ * hashing. While the keys' first words ascend, it hashes only those with the latest first word.
+ *
+ * A change of method indexes the keys again. That stays linear in total, because a range grows by a
+ * factor, and hashing is only given up when its table would have doubled. */
 #include "engine/exec/group/key_index.h"
 
 #include "engine/base/os/system.h"
@@ -12,6 +13,8 @@ enum {
   CELLS_PER_KEY = 16,
   /* Tables with more bytes than this are unlikely to be in the processor's cache. */
   CACHED_BYTES = 512 << 10,
+  /* With this many keys, it pays to leave out those that cannot come again. */
+  MANY_KEYS = 16 << 10,
 };
 
 typedef const uint64_t *const *word_columns;
@@ -29,7 +32,7 @@ static inline uint32_t add_key(pm_key_index *index, word_columns words, size_t r
   return (uint32_t)index->count++;
 }
 
-/* ---- Ascending keys of one word ---- */
+/* ---- Ascending keys ---- */
 
 PM_ALSO_COMPILE_FOR("avx2")
 static bool keys_ascend(const pm_key_index *index, const uint64_t *words, size_t length) {
@@ -39,6 +42,20 @@ static bool keys_ascend(const pm_key_index *index, const uint64_t *words, size_t
     descends |= (int64_t)words[row] < (int64_t)words[row - 1];
   }
   return descends == 0;
+}
+
+/* The first key that may come again, if first words go on ascending. Gives 0 unless leaving out the
+ * earlier keys would save much. */
+static size_t first_open_key(const pm_key_index *index) {
+  if (index->has_descended || index->count < MANY_KEYS) {
+    return 0;
+  }
+  const uint64_t latest = *key_at(index, index->count - 1);
+  size_t first = index->count - 1;
+  while (first > 0 && *key_at(index, first - 1) == latest) {
+    first--;
+  }
+  return index->count - first <= index->count / 8 ? first : 0;
 }
 
 static void find_ascending(uint32_t *out, pm_key_index *index, const uint64_t *words,
@@ -91,6 +108,7 @@ static void find_direct(uint32_t *rows, pm_key_index *index, word_columns words,
   uint32_t *cells = index->cells;
   const bool is_cached = index->cell_count * sizeof *cells <= CACHED_BYTES;
   const size_t prefetched = is_cached ? 0 : length - PM_MIN(length, (size_t)2 * PM_PREFETCH_ROWS);
+#pragma GCC unroll 4
   for (size_t row = 0; row < length; row++) {
     if (row < prefetched) {
       __builtin_prefetch(&cells[rows[row + (size_t)2 * PM_PREFETCH_ROWS]]);
@@ -168,6 +186,7 @@ static void release_tables(pm_key_index *index) {
   index->cells = NULL;
   index->cell_count = 0;
   pm_hash_index_release(&index->hashed);
+  index->first_hashed = 0;
 }
 
 static paimon_status build_direct(pm_key_index *index, size_t cell_count, paimon_error *err) {
@@ -192,14 +211,17 @@ static paimon_status build_direct(pm_key_index *index, size_t cell_count, paimon
 
 /* ---- Hashing ---- */
 
-static paimon_status build_hashed(pm_key_index *index, size_t room, paimon_error *err) {
+/* Hashes the keys from `first` on, and leaves room for `extra` more. */
+static paimon_status build_hashed(pm_key_index *index, size_t first, size_t extra,
+                                  paimon_error *err) {
   release_tables(index);
   if (index->hashes == NULL) {
     PM_ALLOCATED(index->hashes = malloc(PM_FRAME_ROWS * sizeof *index->hashes));
   }
-  PM_TRY(pm_hash_index_reserve(&index->hashed, room, err));
+  PM_TRY(pm_hash_index_reserve(&index->hashed, index->count - first + extra, err));
   index->method = PM_KEYS_HASHED;
-  for (size_t number = 0; number < index->count; number++) {
+  index->first_hashed = first;
+  for (size_t number = first; number < index->count; number++) {
     uint64_t hash = index->seed;
     for (size_t k = 0; k < index->width; k++) {
       hash = pm_hash_mix(hash, key_at(index, number)[k]);
@@ -212,6 +234,7 @@ static paimon_status build_hashed(pm_key_index *index, size_t room, paimon_error
 static inline bool is_key_of_row(const uint64_t *key, word_columns words, size_t row,
                                  size_t width) {
   uint64_t difference = 0;
+#pragma GCC unroll 4
   for (size_t k = 0; k < width; k++) {
     difference |= key[k] ^ words[k][row];
   }
@@ -225,6 +248,7 @@ __attribute__((always_inline)) static inline void find_hashed_of_width(
   const uint64_t seed = index->seed;
   for (size_t row = 0; row < length; row++) {
     uint64_t hash = seed;
+#pragma GCC unroll 4
     for (size_t k = 0; k < width; k++) {
       hash = pm_hash_mix(hash, words[k][row]);
     }
@@ -265,6 +289,8 @@ static void find_hashed(uint32_t *out, pm_key_index *index, word_columns words, 
     find_hashed_of_width(out, index, words, length, 1);
   } else if (index->width == 2) {
     find_hashed_of_width(out, index, words, length, 2);
+  } else if (index->width == 3) {
+    find_hashed_of_width(out, index, words, length, 3);
   } else {
     find_hashed_of_width(out, index, words, length, index->width);
   }
@@ -275,6 +301,11 @@ static void find_hashed(uint32_t *out, pm_key_index *index, word_columns words, 
 /* Makes a direct array or a hash table that has room for the frame's keys. */
 static paimon_status make_room(pm_key_index *index, word_columns words, size_t length,
                                paimon_error *err) {
+  const size_t first_open = first_open_key(index);
+  if (first_open > 0) {
+    const size_t extra = index->count - first_open + (size_t)3 * PM_FRAME_ROWS / 2;
+    return build_hashed(index, first_open, extra, err);
+  }
   if (index->ranges == NULL) {
     /* The second half is for planning. */
     PM_ALLOCATED(index->ranges = calloc(2 * index->width, sizeof *index->ranges));
@@ -288,16 +319,17 @@ static paimon_status make_room(pm_key_index *index, word_columns words, size_t l
     memcpy(index->ranges, planned, index->width * sizeof *planned);
     return build_direct(index, cell_count, err);
   }
-  const size_t room = index->count + length;
-  return index->method == PM_KEYS_HASHED ? pm_hash_index_reserve(&index->hashed, room, err)
-                                         : build_hashed(index, room, err);
+  if (index->method == PM_KEYS_HASHED && index->first_hashed == 0) {
+    return pm_hash_index_reserve(&index->hashed, index->count + length, err);
+  }
+  return build_hashed(index, 0, length, err);
 }
 
 /* Finds the keys with the present method. Returns false, having added none, if it cannot. */
 static bool try_to_find(uint32_t *out, pm_key_index *index, word_columns words, size_t length) {
   switch (index->method) {
     case PM_KEYS_ASCENDING:
-      if (index->width > 1 || !keys_ascend(index, words[0], length)) {
+      if (index->width > 1 || index->has_descended) {
         return false;
       }
       find_ascending(out, index, words[0], length);
@@ -309,7 +341,9 @@ static bool try_to_find(uint32_t *out, pm_key_index *index, word_columns words, 
       find_direct(out, index, words, length);
       return true;
     default:
-      if (pm_hash_index_capacity(index->count + length) > index->hashed.capacity) {
+      if ((index->first_hashed > 0 && index->has_descended) ||
+          pm_hash_index_capacity(index->count - index->first_hashed + length) >
+              index->hashed.capacity) {
         return false;
       }
       find_hashed(out, index, words, length);
@@ -323,11 +357,26 @@ paimon_status pm_key_index_find(uint32_t *out, pm_key_index *index, const uint64
   if (!pm_buffer_reserve(&index->keys, length * key_size)) {
     return pm_no_memory(err);
   }
+  index->has_descended = index->has_descended || !keys_ascend(index, words[0], length);
   while (!try_to_find(out, index, words, length)) {
     PM_TRY(make_room(index, words, length, err));
   }
   index->keys.size = index->count * key_size;
   return PAIMON_OK;
+}
+
+bool pm_key_index_bounds(int64_t *low, int64_t *high, const pm_key_index *index) {
+  if (index->method == PM_KEYS_DIRECT && index->ranges[0].count > 0) {
+    *low = (int64_t)index->ranges[0].first;
+    *high = (int64_t)(index->ranges[0].first + index->ranges[0].count - 1);
+    return true;
+  }
+  if (index->count == 0 || index->has_descended) {
+    return false;
+  }
+  *low = (int64_t)*key_at(index, 0);
+  *high = (int64_t)*key_at(index, index->count - 1);
+  return true;
 }
 
 size_t pm_key_index_size(const pm_key_index *index) {

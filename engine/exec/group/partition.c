@@ -8,7 +8,7 @@ enum {
   /* Fewer groups than this are not worth starting threads for. */
   PARALLEL_GROUPS = 32 << 10,
   /* Groups that are found without hashing are so quick to import that one thread does this many. */
-  QUICK_GROUPS = 1 << 20,
+  QUICK_GROUPS = 1 << 18,
 };
 
 paimon_status pm_group_store_new(pm_group_store **out, const pm_grouping *grouping, size_t level,
@@ -55,15 +55,33 @@ void pm_group_store_free(pm_group_store *store) {
 /* The memory that list_partitions takes for each group. */
 enum { LISTING_BYTES = sizeof(uint32_t) + sizeof(uint8_t) };
 
-/* Sets `listed` and `starts`. */
-static paimon_status list_partitions(pm_group_store *store, paimon_error *err) {
+/* Divides groups by ranges of their first key, which is a number. That keeps dense or ascending
+ * keys so within each partition. It needs bounds for all keys, so a spill uses hashes instead. */
+typedef struct key_ranges {
+  uint64_t first;
+  unsigned shift; /* Each range has 2^shift values. */
+} key_ranges;
+
+static inline uint8_t partition_of(const pm_group_store *store, size_t group,
+                                   const key_ranges *ranges) {
+  const pm_group_table *table = &store->table;
+  if (ranges == NULL) {
+    return (uint8_t)(pm_group_table_hash(table, group, store->level) >> (64 - PM_PARTITION_BITS));
+  }
+  /* NULL may lie outside the bounds, but it too always gets the same partition. */
+  const uint64_t word = PM_ITEMS(table->keys.keys, uint64_t)[group * table->keys.width];
+  return ((word - ranges->first) >> ranges->shift) % PM_PARTITIONS;
+}
+
+/* Sets `listed` and `starts`. It divides by hash if `ranges` is NULL. */
+static paimon_status list_partitions(pm_group_store *store, const key_ranges *ranges,
+                                     paimon_error *err) {
   const size_t count = store->table.count;
   PM_ALLOCATED(store->listed = malloc((count + 1) * LISTING_BYTES));
   uint8_t *partitions = (uint8_t *)(store->listed + count);
   size_t ends[PM_PARTITIONS] = {0};
   for (size_t group = 0; group < count; group++) {
-    const uint64_t hash = pm_group_table_hash(&store->table, group, store->level);
-    partitions[group] = (uint8_t)(hash >> (64 - PM_PARTITION_BITS));
+    partitions[group] = partition_of(store, group, ranges);
     ends[partitions[group]]++;
   }
   for (size_t i = 0; i < PM_PARTITIONS; i++) {
@@ -88,7 +106,7 @@ static paimon_status export_next(paimon_vector **out, size_t *next, const pm_gro
 
 /* Moves all groups from memory to the file. */
 static paimon_status spill(pm_group_store *store, paimon_error *err) {
-  PM_TRY(list_partitions(store, err));
+  PM_TRY(list_partitions(store, NULL, err));
   for (size_t i = 0; i < PM_PARTITIONS; i++) {
     PM_TRY(pm_io_check(err));
     for (size_t next = store->starts[i]; next < store->starts[i + 1];) {
@@ -129,7 +147,8 @@ typedef struct merge {
   /* Whether the step may start threads. If not, it already runs on one, whose slot is `slot`. */
   bool may_start_threads;
   size_t slot;
-  uint64_t sequence; /* Of the first frame that it pushes. */
+  uint64_t sequence;        /* Of the first frame that it pushes. */
+  const key_ranges *ranges; /* How to divide the stores; NULL means by hash. */
 } merge;
 
 static const pm_exec *exec_of(const merge *m) {
@@ -248,8 +267,9 @@ done:
 /* Once a store has spilled, memory is short, so the groups that it still has follow the others. */
 static paimon_status divide_store(void *context, size_t index, size_t slot, paimon_error *err) {
   (void)slot;
-  pm_group_store *store = ((const merge *)context)->stores[index];
-  return store->file.is_open ? spill(store, err) : list_partitions(store, err);
+  const merge *m = context;
+  pm_group_store *store = m->stores[index];
+  return store->file.is_open ? spill(store, err) : list_partitions(store, m->ranges, err);
 }
 
 static bool has_spilled(const merge *m) {
@@ -258,6 +278,30 @@ static bool has_spilled(const merge *m) {
     found |= m->stores[i]->file.is_open;
   }
   return found;
+}
+
+/* Returns false if the stores cannot be divided by ranges. */
+static bool find_ranges(key_ranges *out, const merge *m) {
+  if (has_spilled(m) || m->stores[0]->table.grouping->plan.keys[0].domain == PAIMON_DOMAIN_BYTES) {
+    return false;
+  }
+  int64_t lowest = INT64_MAX;
+  int64_t highest = INT64_MIN;
+  for (size_t i = 0; i < m->count; i++) {
+    int64_t low;
+    int64_t high;
+    if (!pm_key_index_bounds(&low, &high, &m->stores[i]->table.keys)) {
+      return false;
+    }
+    lowest = PM_MIN(lowest, low);
+    highest = PM_MAX(highest, high);
+  }
+  const uint64_t distance = (uint64_t)highest - (uint64_t)lowest;
+  *out = (key_ranges){.first = (uint64_t)lowest};
+  while (distance >> out->shift >= PM_PARTITIONS) {
+    out->shift++;
+  }
+  return distance >= PM_PARTITIONS;
 }
 
 /* Whether importing all other tables into the first is quicker than merging by partitions. */
@@ -287,7 +331,10 @@ static paimon_status finish_stores(merge *m, paimon_error *err) {
     const size_t frames = (count + PM_FRAME_ROWS - 1) / PM_FRAME_ROWS;
     return run_loop(m, push_range, frames, count >= PARALLEL_GROUPS, err);
   }
-  PM_TRY(run_loop(m, divide_store, m->count, true, err));
+  key_ranges ranges;
+  merge division = *m;
+  division.ranges = find_ranges(&ranges, m) ? &ranges : NULL;
+  PM_TRY(run_loop(&division, divide_store, m->count, true, err));
   return run_loop(m, finish_partition, PM_PARTITIONS, true, err);
 }
 

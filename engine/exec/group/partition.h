@@ -1,6 +1,5 @@
 /* Keeps a table of groups within the memory budget, and merges the tables of several threads. Both
- * divide groups into partitions by the hashes of their keys, so that each partition can be finished
- * by itself. */
+ * divide groups into partitions by their keys, so that each partition can be finished by itself. */
 #pragma once
 
 #include "engine/exec/group/table.h"

@@ -4,26 +4,50 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Clearing this many entries of `code_ids` costs about as much as hashing one string. */
-enum { CODES_PER_ROW = 32 };
+enum {
+  /* Clearing this many entries of `code_ids` costs about as much as hashing one string. */
+  CODES_PER_ROW = 32,
+  /* More strings than this are unlikely to be in the processor's cache. */
+  CACHED_STRINGS = 8 << 10,
+};
 
-static inline uint64_t hash_of(const pm_string_ids *ids, pm_slice value) {
-  return XXH3_64bits_withSeed(value.data, value.size, ids->seed);
+/* A string up to this size is handled as two words, without a loop or a branch on its size. */
+enum { SHORT_SIZE = 16 };
+
+typedef struct short_string {
+  uint64_t first;
+  uint64_t second;
+} short_string;
+
+/* Reads up to SHORT_SIZE bytes, and pads them with zeros. They must be in a vector, whose padding
+ * lets us read past their end. */
+static inline short_string load_short(const uint8_t *data, size_t size) {
+  static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+  const uint8_t *mask = (const uint8_t *)ones_then_zeros + SHORT_SIZE - size;
+  return (short_string){pm_load_le64(data) & pm_load_le64(mask),
+                        pm_load_le64(data + 8) & pm_load_le64(mask + 8)};
 }
 
-/* Both strings are in vectors, whose padding lets us read whole words past their ends. */
+static inline uint64_t hash_of(uint64_t seed, pm_slice value) {
+  if (value.size > SHORT_SIZE) {
+    return XXH3_64bits_withSeed(value.data, value.size, seed);
+  }
+  const short_string words = load_short(value.data, value.size);
+  return pm_hash_mix(pm_hash_mix(seed, words.first) + value.size * seed, words.second);
+}
+
+/* Both strings are in vectors. */
 static inline bool are_equal(pm_slice a, pm_slice b) {
-  if (a.size != b.size) {
-    return false;
-  }
+  const size_t size = PM_MIN(a.size, b.size);
+  uint64_t difference = a.size ^ b.size;
   size_t at = 0;
-  for (; at + 8 <= a.size; at += 8) {
-    if (pm_load_le64(a.data + at) != pm_load_le64(b.data + at)) {
-      return false;
-    }
+  for (; size - at > SHORT_SIZE; at += SHORT_SIZE) {
+    difference |= pm_load_le64(a.data + at) ^ pm_load_le64(b.data + at);
+    difference |= pm_load_le64(a.data + at + 8) ^ pm_load_le64(b.data + at + 8);
   }
-  const uint64_t tail_mask = (UINT64_C(1) << (8 * (a.size - at))) - 1;
-  return ((pm_load_le64(a.data + at) ^ pm_load_le64(b.data + at)) & tail_mask) == 0;
+  const short_string left = load_short(a.data + at, size - at);
+  const short_string right = load_short(b.data + at, size - at);
+  return (difference | (left.first ^ right.first) | (left.second ^ right.second)) == 0;
 }
 
 /* Makes room for `count` more strings, except for their bytes. */
@@ -45,8 +69,9 @@ static paimon_status add(pm_string_ids *ids, pm_slice value, uint64_t hash, paim
   return pm_vector_append_bytes(ids->strings, value, err);
 }
 
-static inline paimon_status find(uint64_t *out, pm_string_ids *ids, pm_slice value, uint64_t hash,
-                                 paimon_error *err) {
+__attribute__((always_inline)) static inline paimon_status find(uint64_t *out, pm_string_ids *ids,
+                                                                pm_slice value, uint64_t hash,
+                                                                paimon_error *err) {
   uint64_t *entries = ids->index.entries;
   size_t at = hash >> ids->index.shift;
   for (; entries[at] != 0; at = (at + 1) & (ids->index.capacity - 1)) {
@@ -62,16 +87,32 @@ static inline paimon_status find(uint64_t *out, pm_string_ids *ids, pm_slice val
   return add(ids, value, hash, err);
 }
 
-static paimon_status find_by_hash(uint64_t *out, pm_string_ids *ids, const paimon_vector *column,
-                                  paimon_error *err) {
+/* The id in the first place that a search for `hash` tries, if that has the same hash, or else 0.
+ */
+static inline uint32_t likely_id(const pm_string_ids *ids, uint64_t hash) {
+  const uint64_t entry = ids->index.entries[hash >> ids->index.shift];
+  const uint32_t is_likely = pm_entry_has_hash(entry, hash) & (entry != 0);
+  return pm_entry_number(entry) & (0 - is_likely);
+}
+
+static paimon_status find_by_hash(uint64_t *restrict out, pm_string_ids *ids,
+                                  const paimon_vector *column, paimon_error *err) {
   const size_t length = column->length;
+  const uint64_t seed = ids->seed;
   /* Each row's place in `out` holds its hash until its id is found. */
   for (size_t row = 0; row < length; row++) {
-    out[row] = hash_of(ids, pm_vector_bytes(column, row));
+    out[row] = hash_of(seed, pm_vector_bytes(column, row));
   }
+  const size_t step = PM_PREFETCH_ROWS;
+  const size_t prefetched =
+      ids->strings->length <= CACHED_STRINGS ? 0 : length - PM_MIN(length, 3 * step);
+  const int32_t *offsets = ids->strings->values;
   for (size_t row = 0; row < length; row++) {
-    if (row + PM_PREFETCH_ROWS < length) {
-      __builtin_prefetch(&ids->index.entries[out[row + PM_PREFETCH_ROWS] >> ids->index.shift]);
+    if (row < prefetched) {
+      /* A search reads an entry, then an offset, and then the bytes. */
+      __builtin_prefetch(&ids->index.entries[out[row + 3 * step] >> ids->index.shift]);
+      __builtin_prefetch(&offsets[likely_id(ids, out[row + 2 * step])]);
+      __builtin_prefetch(ids->strings->bytes.data + offsets[likely_id(ids, out[row + step])]);
     }
     PM_TRY(find(&out[row], ids, pm_vector_bytes(column, row), out[row], err));
   }
@@ -94,7 +135,7 @@ static paimon_status find_by_code(uint64_t *out, pm_string_ids *ids, const paimo
   for (size_t row = 0; all_bits == UINT64_MAX && row < length; row++) {
     if (code_ids[codes[row]] == 0) {
       const pm_slice value = pm_vector_bytes(column, row);
-      PM_TRY(find(&out[row], ids, value, hash_of(ids, value), err));
+      PM_TRY(find(&out[row], ids, value, hash_of(ids->seed, value), err));
       code_ids[codes[row]] = (uint32_t)out[row] + 1;
     }
     out[row] = code_ids[codes[row]] - 1;
