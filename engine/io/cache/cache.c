@@ -190,6 +190,26 @@ void *pm_cache_get(pm_cache *cache, pm_cache_key key) {
   return object;
 }
 
+void *pm_cache_take(pm_cache *cache, pm_cache_key key) {
+  if (cache == NULL) {
+    return NULL;
+  }
+  void *object = NULL;
+  pm_lock(&cache->lock);
+  entry **link = find(cache, &key);
+  entry *e = *link;
+  if (e != NULL) {
+    *link = e->same_slot;
+    unlink_entry(e);
+    cache->size -= e->size;
+    cache->count--;
+    object = (void *)e->object;
+  }
+  pm_unlock(&cache->lock);
+  free(e);
+  return object;
+}
+
 void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size) {
   if (cache == NULL) {
     return;

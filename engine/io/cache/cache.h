@@ -24,6 +24,7 @@ typedef enum pm_cached {
   PM_CACHED_LONG_LISTING,
   PM_CACHED_CATALOG,
   PM_CACHED_GENERATION,
+  PM_CACHED_TAGS,
   PM_CACHED_MARK, /* An empty entry by which pm_cache_seen remembers a key. */
 } pm_cached;
 
@@ -46,6 +47,9 @@ size_t pm_cache_limit(pm_cache *cache);
 
 /* The object, which the caller releases, or NULL. A NULL cache holds nothing. */
 void *pm_cache_get(pm_cache *cache, pm_cache_key key);
+/* Like pm_cache_get, but removes the entry. If an object is only ever got in this way, the caller
+ * is its one owner, and may change it before putting it back. */
+void *pm_cache_take(pm_cache *cache, pm_cache_key key);
 /* Caches and retains `object`, which takes `size` bytes, and drops older objects to make room. Does
  * nothing if `key` is present, or if the object would take over half the cache. */
 void pm_cache_put(pm_cache *cache, pm_cache_key key, const void *object, size_t size);

@@ -1,6 +1,7 @@
 #include "engine/upkeep/clean/candidates.h"
 
 #include "engine/meta/paths/confine.h"
+#include "engine/upkeep/clean/known_tags.h"
 
 typedef struct candidate {
   const char *path;
@@ -34,12 +35,17 @@ paimon_status pm_add_candidate_with_fallbacks(pm_sweep *sweep, const char *folde
   return pm_map_put(&sweep->candidate_paths, pm_slice_of(path), 0, err);
 }
 
+static bool is_marked(const pm_sweep *sweep, pm_slice name) {
+  return pm_map_get(&sweep->needed, name) != PM_ABSENT ||
+         (sweep->known_tags != NULL && pm_map_get(&sweep->known_tags->needed, name) != PM_ABSENT);
+}
+
 /* Whether `name`, or a part of it before a dot, is marked as needed. Newer Paimon versions keep
  * extra files named NAME.suffix beside the file NAME, and those must stay as long as it does. */
 static bool is_needed(const pm_sweep *sweep, const char *name) {
   for (size_t size = 0;; size++) {
     if ((name[size] == 0 || name[size] == '.') &&
-        pm_map_get(&sweep->needed, (pm_slice){(const uint8_t *)name, size}) != PM_ABSENT) {
+        is_marked(sweep, (pm_slice){(const uint8_t *)name, size})) {
       return true;
     }
     if (name[size] == 0) {

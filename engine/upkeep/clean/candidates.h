@@ -16,5 +16,5 @@ static inline paimon_status pm_add_candidate(pm_sweep *sweep, const char *folder
                                              paimon_error *err) {
   return pm_add_candidate_with_fallbacks(sweep, folder, (pm_names){0}, name, err);
 }
-/* Deletes the candidates that are not in `sweep->needed`. */
+/* Deletes the candidates that are not marked as needed. */
 paimon_status pm_remove_candidates(pm_sweep *sweep, paimon_error *err);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "engine/meta/history/commit_users.h"
+#include "engine/upkeep/clean/known_tags.h"
 #include "engine/upkeep/clean/references.h"
 #include "engine/write/commit/owner_rules.h"
 #include "engine/write/write_builder.h"
@@ -226,7 +227,7 @@ static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const
    * snapshot exists. We have just deleted the snapshots, so that check fails or we see the tag. */
   const pm_names gone = sweep->how.dry_run ? e->tags : (pm_names){0};
   PM_TRY(pm_keep_referenced(
-      sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = gone}, err));
+      sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = gone, .is_repeat = true}, err));
   return pm_remove_candidates(sweep, err);
 }
 
@@ -288,7 +289,9 @@ void pm_expire_after_commit(const pm_store *store) {
   }
   if (!pm_store_is_write_only(sweep.store)) {
     PM_STEP(pm_options_allow(&sweep.store->options, PM_UPKEEP, &ignored));
-    PM_STEP(expire(&sweep, 0, false, &ignored));
+    pm_known_tags_take(&sweep);
+    status = expire(&sweep, 0, false, &ignored);
+    pm_known_tags_give_up(&sweep, status == PAIMON_OK); /* A failure may leave a tag half read. */
   }
 
 done:

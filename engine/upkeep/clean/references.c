@@ -7,12 +7,15 @@
 #include "engine/meta/paths/paths.h"
 #include "engine/meta/paths/python_folders.h"
 #include "engine/scan/live.h"
+#include "engine/upkeep/clean/known_tags.h"
 
 enum { NEWEST_SNAPSHOT_VERSION = 3 };
 
 typedef struct walk {
   pm_sweep *sweep;
   bool keeps; /* Whether files are marked as needed. Otherwise they become candidates. */
+  pm_map *needed; /* The sweep's members of these names, or those of its `known_tags`. */
+  pm_map *visited;
   pm_buffer text;
   /* The store used for the paths of files written with schema `path_schema`; NULL at first. */
   const pm_store *path_store;
@@ -45,7 +48,7 @@ static paimon_status choose_path_store(walk *w, int64_t schema_id, paimon_error 
 
 static paimon_status keep_name(walk *w, const char *path, paimon_error *err) {
   const char *slash = strrchr(path, '/');
-  return pm_map_put(&w->sweep->needed, pm_slice_of(slash != NULL ? slash + 1 : path), 0, err);
+  return pm_map_put(w->needed, pm_slice_of(slash != NULL ? slash + 1 : path), 0, err);
 }
 
 /* Tells whether this is the first visit to `name` with these values of `which` and `w->keeps`. */
@@ -54,8 +57,8 @@ static paimon_status is_new(bool *out, walk *w, const char *name, int which, pai
   pm_buffer_byte(&w->text, (uint8_t)(2 * which + w->keeps));
   pm_buffer_text(&w->text, name);
   PM_TRY(pm_buffer_check(&w->text, err));
-  *out = pm_map_get(&w->sweep->visited, pm_buffer_slice(&w->text)) == PM_ABSENT;
-  return *out ? pm_map_put(&w->sweep->visited, pm_buffer_slice(&w->text), 0, err) : PAIMON_OK;
+  *out = pm_map_get(w->visited, pm_buffer_slice(&w->text)) == PM_ABSENT;
+  return *out ? pm_map_put(w->visited, pm_buffer_slice(&w->text), 0, err) : PAIMON_OK;
 }
 
 static paimon_status visit_in_root(walk *w, const char *folder, const char *name,
@@ -237,10 +240,13 @@ static paimon_status visit_snapshot(walk *w, const pm_snapshot *snapshot, int wh
   return which & PM_FILES_LIVE ? visit_live(w, snapshot, err) : PAIMON_OK;
 }
 
-static paimon_status visit(pm_sweep *sweep, bool keeps, const pm_snapshot *snapshot, int which,
-                           paimon_error *err) {
-  walk w = {.sweep = sweep, .keeps = keeps};
-  const char *identity = pm_arena_format(&sweep->arena, "%" PRId64 " %s %s %s", snapshot->id,
+static walk walk_of(pm_sweep *sweep, bool keeps) {
+  return (walk){
+      .sweep = sweep, .keeps = keeps, .needed = &sweep->needed, .visited = &sweep->visited};
+}
+
+static paimon_status visit(walk w, const pm_snapshot *snapshot, int which, paimon_error *err) {
+  const char *identity = pm_arena_format(&w.sweep->arena, "%" PRId64 " %s %s %s", snapshot->id,
                                          snapshot->base.name, snapshot->delta.name,
                                          snapshot->index.name != NULL ? snapshot->index.name : "");
   PM_ALLOCATED(identity);
@@ -256,12 +262,12 @@ static paimon_status visit(pm_sweep *sweep, bool keeps, const pm_snapshot *snaps
 
 paimon_status pm_keep_files(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
                             paimon_error *err) {
-  return visit(sweep, true, snapshot, which, err);
+  return visit(walk_of(sweep, true), snapshot, which, err);
 }
 
 paimon_status pm_add_candidates_of(pm_sweep *sweep, const pm_snapshot *snapshot, int which,
                                    paimon_error *err) {
-  return visit(sweep, false, snapshot, which, err);
+  return visit(walk_of(sweep, false), snapshot, which, err);
 }
 
 static paimon_status keep_snapshots(pm_sweep *sweep, const pm_branch *branch, int64_t first,
@@ -290,22 +296,40 @@ static paimon_status keep_snapshots(pm_sweep *sweep, const pm_branch *branch, in
   return PAIMON_OK;
 }
 
-static paimon_status keep_tags(pm_sweep *sweep, const pm_branch *branch, pm_names except,
-                               bool whole_manifests, paimon_error *err) {
+static paimon_status keep_tag(pm_sweep *sweep, const pm_branch *branch, const pm_listed_tag *listed,
+                              int which, paimon_error *err) {
+  walk w = walk_of(sweep, true);
+  if (listed->version != NULL) {
+    w.needed = &sweep->known_tags->needed;
+    w.visited = &sweep->known_tags->visited;
+  }
+  pm_snapshot *tag;
+  PM_TRY(pm_branch_tag(&tag, branch, listed->name, err));
+  paimon_status status = visit(w, tag, which, err);
+  if (status == PAIMON_OK && listed->version != NULL) {
+    status = pm_known_tags_add(sweep->known_tags, listed->version, tag, err);
+  }
+  pm_release(tag);
+  return pm_within(status, err, "tag '%s'", listed->name);
+}
+
+/* Adds to `*remembered` how many of the branch's tags are among the sweep's `known_tags` now. */
+static paimon_status keep_tags(size_t *remembered, pm_sweep *sweep, const pm_branch *branch,
+                               pm_names except, bool whole_manifests, paimon_error *err) {
   const int which = PM_FILES_METADATA |
                     (whole_manifests ? PM_FILES_MENTIONED | PM_FILES_CHANGELOG : PM_FILES_LIVE);
-  pm_names tags;
-  PM_TRY(pm_branch_names(&tags, &sweep->arena, branch, "tag", err));
-  for (size_t i = 0; i < tags.count; i++) {
-    if (pm_names_contain(&except, tags.items[i])) {
+  pm_listed_tag *tags;
+  size_t count;
+  PM_TRY(pm_list_tags(&tags, &count, sweep, branch, err));
+  for (size_t i = 0; i < count; i++) {
+    if (pm_names_contain(&except, tags[i].name)) {
       continue;
     }
-    pm_snapshot *tag;
-    PM_TRY(pm_upkeep_step(&sweep->how, "reading tags", i, tags.count, err));
-    PM_TRY(pm_branch_tag(&tag, branch, tags.items[i], err));
-    const paimon_status status = pm_keep_files(sweep, tag, which, err);
-    pm_release(tag);
-    PM_TRY(pm_within(status, err, "tag '%s'", tags.items[i]));
+    *remembered += tags[i].version != NULL;
+    if (!tags[i].is_known) {
+      PM_TRY(pm_upkeep_step(&sweep->how, "reading tags", i, count, err));
+      PM_TRY(keep_tag(sweep, branch, &tags[i], which, err));
+    }
   }
   return PAIMON_OK;
 }
@@ -339,7 +363,7 @@ paimon_status pm_all_branches(pm_branch **out, size_t *count, pm_sweep *sweep, p
   return PAIMON_OK;
 }
 
-static paimon_status keep_branch(pm_sweep *sweep, const pm_branch *branch, pm_keep_scope scope,
+static paimon_status keep_branch(size_t *remembered, pm_sweep *sweep, const pm_branch *branch, pm_keep_scope scope,
                                  paimon_error *err) {
   const bool own = strcmp(branch->path, sweep->branch->path) == 0;
   PM_TRY(pm_refuse_old_changelog(sweep, branch, err));
@@ -349,17 +373,28 @@ static paimon_status keep_branch(pm_sweep *sweep, const pm_branch *branch, pm_ke
   }
   /* Read the tags last. Another process may tag a snapshot and expire it while we work, and its
    * files are then found only through the new tag. */
-  return keep_tags(sweep, branch, own ? scope.except_tags : (pm_names){0}, scope.whole_manifests,
+  return keep_tags(remembered, sweep, branch, own ? scope.except_tags : (pm_names){0}, scope.whole_manifests,
                    err);
 }
 
-paimon_status pm_keep_referenced(pm_sweep *sweep, pm_keep_scope scope, paimon_error *err) {
+static paimon_status keep_branches(size_t *remembered, pm_sweep *sweep, pm_keep_scope scope, paimon_error *err) {
   pm_branch *branches;
   size_t count;
   PM_TRY(pm_all_branches(&branches, &count, sweep, err));
   for (size_t i = 0; i < count; i++) {
-    const paimon_status status = keep_branch(sweep, &branches[i], scope, err);
+    const paimon_status status = keep_branch(remembered, sweep, &branches[i], scope, err);
     PM_TRY(i == 0 ? status : pm_within(status, err, "branch '%s'", branches[i].name));
   }
   return PAIMON_OK;
+}
+
+paimon_status pm_keep_referenced(pm_sweep *sweep, pm_keep_scope scope, paimon_error *err) {
+  size_t remembered = 0;
+  PM_TRY(keep_branches(&remembered, sweep, scope, err));
+  if (sweep->known_tags == NULL || scope.is_repeat || remembered == sweep->known_tags->tags.count) {
+    return PAIMON_OK;
+  }
+  /* A known tag is gone or skipped, and some of the remembered files may have been its alone. */
+  pm_known_tags_clear(sweep->known_tags);
+  return keep_branches(&remembered, sweep, scope, err);
 }

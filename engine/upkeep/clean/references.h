@@ -28,6 +28,7 @@ typedef struct pm_keep_scope {
   int64_t first_snapshot; /* The sweep's own branch is read from this id; INT64_MAX for none. */
   pm_names except_tags;   /* Tags of the sweep's own branch that are skipped. */
   bool whole_manifests;   /* Whether to keep every file that a manifest mentions, live or not. */
+  bool is_repeat; /* Whether an earlier call has marked files, which must all stay marked. */
 } pm_keep_scope;
 
 /* Marks the files that the snapshots and tags of all branches need. A second call reads only the

@@ -27,6 +27,8 @@ typedef struct pm_sweep {
   pm_map candidate_paths; /* The same files as a set. */
   pm_map needed;          /* The names, without folders, of the files that must stay. */
   pm_map visited;         /* The metadata files already followed: see is_new in references.c. */
+  /* More files that must stay (known_tags.h). NULL except in the expiry after a commit. */
+  struct pm_known_tags *known_tags;
 } pm_sweep;
 
 /* Starts a sweep. `how` is NULL, or comes from pm_upkeep_accept. */

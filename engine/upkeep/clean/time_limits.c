@@ -4,6 +4,7 @@
 #include "engine/meta/history/consumer.h"
 #include "engine/meta/history/tag.h"
 #include "engine/upkeep/clean/expire.h"
+#include "engine/upkeep/clean/known_tags.h"
 
 /* Whether the file KIND/KIND-NAME is there, and was last written more than `millis` ago. */
 static paimon_status is_older(bool *out, pm_sweep *sweep, const char *kind, const char *name,
@@ -37,17 +38,23 @@ static paimon_status tag_has_expired(bool *out, pm_sweep *sweep, const char *nam
 
 paimon_status pm_find_expired_tags(pm_names *out, pm_sweep *sweep, paimon_error *err) {
   bool enabled;
-  pm_names all = {0};
+  *out = (pm_names){0};
   PM_TRY(pm_opt_flag(&enabled, &sweep->store->options, PM_OPT_TAG_TIME_EXPIRE_ENABLED, err));
-  if (enabled) {
-    PM_TRY(pm_branch_names(&all, &sweep->arena, sweep->branch, "tag", err));
+  if (!enabled) {
+    return PAIMON_OK;
   }
-  *out = (pm_names){all.items, 0};
-  for (size_t i = 0; i < all.count; i++) {
-    bool expired;
-    PM_TRY(tag_has_expired(&expired, sweep, all.items[i], err));
+  pm_listed_tag *tags;
+  size_t count;
+  PM_TRY(pm_list_tags(&tags, &count, sweep, sweep->branch, err));
+  PM_ALLOCATED(out->items = PM_NEW(&sweep->arena, const char *, count));
+  const int64_t now = pm_wall_clock_millis();
+  for (size_t i = 0; i < count; i++) {
+    bool expired = false;
+    if (tags[i].deadline < now) {
+      PM_TRY(tag_has_expired(&expired, sweep, tags[i].name, err));
+    }
     if (expired) {
-      out->items[out->count++] = all.items[i];
+      out->items[out->count++] = tags[i].name;
     }
   }
   return PAIMON_OK;
