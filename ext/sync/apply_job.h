@@ -5,14 +5,16 @@
 #include "ext/functions/progress.h"
 #include "ext/sync/diff_table.h"
 #include "ext/sync/replica.h"
+#include "ext/sync/row_sums.h"
 
 /* The statements that are run on the copy. */
-enum { INSERT, SCAN, DELETE_BY_ROWID, FIND, UPDATE, DELETE_BY_KEY, STATEMENTS };
+enum { INSERT, SCAN, SCAN_KEYS, DELETE_BY_ROWID, FIND, UPDATE, DELETE_BY_KEY, STATEMENTS };
 
 typedef struct apply_job {
   const replica *replica;
   sqlite3_stmt *statements[STATEMENTS];
   diff_table *diff_table;
+  row_sums *sums; /* Rules out rows before they reach the diff table. May be NULL. */
   int64_t changed;
   /* Whether the copy may have rows that the source lacks. */
   bool has_surplus;
@@ -24,6 +26,7 @@ typedef struct apply_job {
   size_t key_size; /* The key is this many bytes at the start of `source_row`. */
   int sign;        /* -1 for a record that was removed from the source, otherwise 1. */
   cell_room room;
+  bool stops; /* A visitor sets this to end the read of the source early. */
 
   record copy_row;       /* The row of the copy that is being visited. */
   paimon_builder **keys; /* For each key column, the values that are yet to be looked up. */

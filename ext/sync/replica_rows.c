@@ -1,11 +1,19 @@
 /* Brings the rows of a copy up to date. First, what may differ is collected in a diff_table: from
  * the files that have changed since the last paimon_sync, or failing that from all rows. Then the
  * copy is written. Deletions come first, so that new rows do not collide with old ones in the
- * user's unique indexes. Rows that are already right are not touched. */
+ * user's unique indexes. Rows that are already right are not touched.
+ *
+ * A row costs more in the diff table than in the copy. So where most rows are likely to be the
+ * same, as after a compaction, a first pass with row_sums.h rules those out. */
 #include "ext/sync/apply_job.h"
 #include "paimonlite/sys/rows.h"
 
-enum { KEYS_PER_LOOKUP = 1 << 17 };
+enum {
+  KEYS_PER_LOOKUP = 1 << 17,
+  FEW_CHANGES = 4096, /* This many changed records are never worth another way of comparing. */
+  /* A changed record of a key costs about as much as this many rows of a full comparison. */
+  CHANGE_COST = 4,
+};
 
 static packed source_key(const apply_job *j) {
   return (packed){j->source_row.data, j->key_size};
@@ -24,8 +32,9 @@ static void append_columns(sqlite3_str *sql, const replica *r, size_t from, size
 }
 
 static void write_statement(sqlite3_str *sql, const replica *r, int statement) {
-  const size_t compared = statement == SCAN && r->key_count > 0 ? r->key_count : r->count;
-  if (statement == FIND || statement == SCAN) {
+  const size_t compared = statement == SCAN_KEYS ? r->key_count : r->count;
+  const bool scans = statement == SCAN || statement == SCAN_KEYS;
+  if (statement == FIND || scans) {
     sqlite3_str_appendall(sql, "SELECT ");
     append_columns(sql, r, 0, compared, "l.\"%w\"", ", ");
     sqlite3_str_appendall(sql, r->key_count == 0 ? ", _rowid_ FROM" : " FROM");
@@ -43,7 +52,7 @@ static void write_statement(sqlite3_str *sql, const replica *r, int statement) {
     sqlite3_str_appendall(sql, ")");
   } else if (statement == DELETE_BY_ROWID) {
     sqlite3_str_appendall(sql, "WHERE _rowid_ = ?1");
-  } else if (statement != SCAN) {
+  } else if (!scans) {
     sqlite3_str_appendall(sql, statement == UPDATE ? "SET " : "");
     append_columns(sql, r, r->key_count, statement == UPDATE ? r->count : 0, "\"%w\" = ?%d", ", ");
     sqlite3_str_appendall(sql, " WHERE ");
@@ -103,19 +112,20 @@ static paimon_status insert_source_row(apply_job *j) {
 }
 
 static paimon_status put_source_row(apply_job *j) {
-  return put_row(j, record_bytes(&j->source_row));
+  return row_sums_may_differ(j->sums, source_key(j)) ? put_row(j, record_bytes(&j->source_row))
+                                                     : PAIMON_OK;
 }
 
-/* Calls `visit` for each row of the copy, with its key in `j->copy_row`, or all its values if there
- * is no key. */
-static paimon_status visit_copy(apply_job *j, row_visitor visit) {
+/* Calls `visit` for each row of the copy, with its values in `j->copy_row`. `statement` is SCAN,
+ * or SCAN_KEYS for only the key's. */
+static paimon_status visit_copy(apply_job *j, int statement, row_visitor visit) {
   const replica *r = j->replica;
   sqlite3_stmt *query;
-  TRY(bind_statement(&query, j, SCAN, (packed){0}, 0));
+  TRY(bind_statement(&query, j, statement, (packed){0}, 0));
   begin_stage(j, "reading the copy", paimon_table_stored_rows(r->source));
   while (sqlite3_step(query) == SQLITE_ROW) {
     count_progress(j);
-    TRY(record_of_row(&j->copy_row, query, r->key_count > 0 ? r->key_count : r->count, j->err));
+    TRY(record_of_row(&j->copy_row, query, statement == SCAN_KEYS ? r->key_count : r->count, j->err));
     TRY(visit(j));
   }
   return host_status(r->db, sqlite3_reset(query), j->err);
@@ -125,7 +135,33 @@ static void begin_applying(apply_job *j, const char *stage) {
   begin_stage(j, stage, (int64_t)diff_table_size(j->diff_table));
 }
 
+/* The size of the key that `row` starts with. Without a key, that is the whole row. */
+static size_t key_size_of(const replica *r, packed row) {
+  const uint8_t *end = row.data;
+  for (size_t k = 0; k < r->key_count; k++) {
+    cell skipped;
+    end = packed_read(&skipped, end);
+  }
+  return r->key_count > 0 ? (size_t)(end - row.data) : row.size;
+}
+
+static paimon_status sum_source_row(apply_job *j) {
+  const packed row = record_bytes(&j->source_row);
+  row_sums_add(j->sums, row, j->replica->key_count > 0 ? j->key_size : row.size, j->sign);
+  return PAIMON_OK;
+}
+
+static paimon_status sum_copy_row(apply_job *j) {
+  const packed row = record_bytes(&j->copy_row);
+  row_sums_add(j->sums, row, key_size_of(j->replica, row), -1);
+  return PAIMON_OK;
+}
+
+/* In a table with a key, the read has only the key's columns. */
 static paimon_status count_source_row(apply_job *j) {
+  if (!row_sums_may_differ(j->sums, record_bytes(&j->source_row))) {
+    return PAIMON_OK;
+  }
   j->has_surplus |= j->sign < 0;
   return diff_table_add(j->diff_table, record_bytes(&j->source_row), j->sign, j->err);
 }
@@ -133,11 +169,17 @@ static paimon_status count_source_row(apply_job *j) {
 /* ---- Without a key: count how often each row is in the source, less how often in the copy ---- */
 
 static paimon_status count_copy_row(apply_job *j) {
+  if (!row_sums_may_differ(j->sums, record_bytes(&j->copy_row))) {
+    return PAIMON_OK;
+  }
   j->has_surplus = true;
   return diff_table_add(j->diff_table, record_bytes(&j->copy_row), -1, j->err);
 }
 
 static paimon_status delete_if_surplus(apply_job *j) {
+  if (!row_sums_may_differ(j->sums, record_bytes(&j->copy_row))) {
+    return PAIMON_OK;
+  }
   int64_t lacking;
   TRY(diff_table_count(&lacking, j->diff_table, record_bytes(&j->copy_row), j->err));
   if (lacking >= 0) {
@@ -159,7 +201,7 @@ static paimon_status apply_counts(apply_job *j) {
     must_delete |= entry.count < 0;
   }
   if (must_delete) {
-    TRY(visit_copy(j, delete_if_surplus));
+    TRY(visit_copy(j, SCAN, delete_if_surplus));
   }
   begin_applying(j, "applying changes");
   do {
@@ -262,6 +304,9 @@ static paimon_status apply_keys(apply_job *j) {
 }
 
 static paimon_status delete_if_unknown(apply_job *j) {
+  if (!row_sums_may_differ(j->sums, record_bytes(&j->copy_row))) {
+    return PAIMON_OK;
+  }
   int64_t count;
   TRY(diff_table_count(&count, j->diff_table, record_bytes(&j->copy_row), j->err));
   return count > 0
@@ -271,18 +316,55 @@ static paimon_status delete_if_unknown(apply_job *j) {
 
 /* ---- Choosing between the changes and a full comparison ---- */
 
-static paimon_status compare_all(apply_job *j) {
-  const replica *r = j->replica;
+/* Empties the diff table, and makes new sums for about this many rows. */
+static paimon_status start_summing(apply_job *j, int64_t rows) {
   diff_table_free(j->diff_table);
   TRY(diff_table_new(&j->diff_table, j->err));
+  row_sums_free(j->sums);
+  j->stops = false;
+  return row_sums_new(&j->sums, rows, j->err);
+}
+
+static paimon_status compare_all(apply_job *j) {
+  const replica *r = j->replica;
+  TRY(start_summing(j, paimon_table_stored_rows(r->source)));
+  TRY(source_visit(j, "reading rows", r->count, NULL, sum_source_row));
+  TRY(visit_copy(j, SCAN, sum_copy_row));
+  if (row_sums_all_agree(j->sums)) {
+    return PAIMON_OK;
+  }
   if (r->key_count == 0) {
     TRY(source_visit(j, "reading rows", r->count, NULL, count_source_row));
-    TRY(visit_copy(j, count_copy_row));
+    TRY(visit_copy(j, SCAN, count_copy_row));
     return apply_counts(j);
   }
   TRY(source_visit(j, "reading keys", r->key_count, NULL, count_source_row));
-  TRY(visit_copy(j, delete_if_unknown));
+  TRY(visit_copy(j, SCAN_KEYS, delete_if_unknown));
   return source_visit(j, "comparing rows", r->count, NULL, put_source_row);
+}
+
+static paimon_status count_until_removal(apply_job *j) {
+  j->stops = j->sign < 0;
+  return j->stops ? PAIMON_OK : count_source_row(j);
+}
+
+static paimon_status read_again(apply_job *j, source_read *read, row_visitor visit) {
+  scan_close(&read->scan);
+  read->scan = (scan){0};
+  TRY(source_plan(read, j));
+  return source_visit_planned(j, read, visit);
+}
+
+/* Counts the `rows` changes of a table with no key. Added rows are read once. But a removed row,
+ * which comes first, suggests a rewritten file, most of whose rows are added again. */
+static paimon_status count_changes(apply_job *j, source_read *read, int64_t rows) {
+  TRY(source_visit_planned(j, read, rows > FEW_CHANGES ? count_until_removal : count_source_row));
+  if (!j->stops) {
+    return PAIMON_OK;
+  }
+  TRY(start_summing(j, rows));
+  TRY(read_again(j, read, sum_source_row));
+  return row_sums_all_agree(j->sums) ? PAIMON_OK : read_again(j, read, count_source_row);
 }
 
 /* Fills the diff table from the changed files and sets `*noted`, unless so much has changed that
@@ -290,13 +372,12 @@ static paimon_status compare_all(apply_job *j) {
 static paimon_status note_difference(bool *noted, apply_job *j, source_read *read) {
   TRY(source_plan(read, j));
   const int64_t rows = stored_rows_of(read->scan.planned);
-  if (j->replica->key_count > 0 && rows > KEYS_PER_LOOKUP &&
-      rows > paimon_table_stored_rows(j->replica->source) / 2) {
+  if (j->replica->key_count > 0 && rows > FEW_CHANGES &&
+      rows > paimon_table_stored_rows(j->replica->source) / CHANGE_COST) {
     return PAIMON_OK;
   }
   TRY(diff_table_new(&j->diff_table, j->err));
-  TRY(j->replica->key_count > 0 ? note_keys(j, read)
-                                : source_visit_planned(j, read, count_source_row));
+  TRY(j->replica->key_count > 0 ? note_keys(j, read) : count_changes(j, read, rows));
   *noted = true;
   return PAIMON_OK;
 }
@@ -349,6 +430,7 @@ paimon_status replica_apply(int64_t *changed, const replica *r, paimon_error *er
   }
   free(j.keys);
   diff_table_free(j.diff_table);
+  row_sums_free(j.sums);
   free(j.source_row.data);
   free(j.copy_row.data);
   paimon_text_free(&j.room.json);

@@ -52,7 +52,7 @@ static paimon_status visit_batch(apply_job *j, const source_read *read, column_v
                                 .shown = c < read->count ? r->columns[c].shown : FORM_STRING,
                                 .view = paimon_vector_view(vector)};
   }
-  for (size_t row = 0; row < read->scan.length; row++) {
+  for (size_t row = 0; row < read->scan.length && !j->stops; row++) {
     j->values = values;
     j->row = row;
     j->source_row.size = 0;
@@ -88,7 +88,7 @@ paimon_status source_visit_planned(apply_job *j, source_read *read, row_visitor 
   column_values *values = calloc(read->count + 1, sizeof *values);
   ALLOCATED(values);
   paimon_status status = PAIMON_OK;
-  while (read->scan.batch != NULL) {
+  while (read->scan.batch != NULL && !j->stops) {
     STEP(visit_batch(j, read, values, visit));
     STEP(scan_next(&read->scan, err));
   }

@@ -1,0 +1,70 @@
+"""After files are rewritten, paimon_sync deals only with the rows that differ."""
+
+import pytest
+
+from support.writing import create, one
+
+ROWS = 20000
+KEYED = ", PRIMARY KEY (s, id), bucket=1"
+
+
+def copied(db, path, layout):
+    create(db, path, f"id BIGINT, v DOUBLE, s STRING{layout}")
+    db.execute(
+        f"WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {ROWS}) "
+        "INSERT INTO t SELECT i, i, 's' || (i % 9) FROM n"
+    )
+    db.execute("SELECT paimon_sync('t', 'copy')")
+
+
+def sync(db):
+    """Returns the number of rows changed, and how many statements were run on the copy."""
+    statements = []
+    db.set_trace_callback(statements.append)
+    changed = one(db, "SELECT paimon_sync('t', 'copy')")
+    db.set_trace_callback(None)
+    assert sorted(db.execute("SELECT * FROM copy")) == sorted(db.execute("SELECT * FROM t"))
+    return changed, sum('"copy" AS l' in text for text in statements)
+
+
+@pytest.mark.parametrize(("layout", "changes"), [("", 4), (KEYED, 3)])
+def test_a_few_changes_in_a_rewritten_file(db, tmp_path, layout, changes):
+    copied(db, tmp_path / "t", layout)
+    db.executescript(
+        "UPDATE t SET v = 0.5 WHERE id = 77; DELETE FROM t WHERE id = 78; INSERT INTO t VALUES (-1, 0, 'new');"
+        "SELECT paimon_compact('t')"
+    )
+    changed, statements = sync(db)
+    assert changed == changes
+    assert statements < 200
+
+
+@pytest.mark.parametrize("layout", ["", KEYED])
+def test_a_rewrite_that_changes_nothing(db, tmp_path, layout):
+    copied(db, tmp_path / "t", layout)
+    db.executescript("UPDATE t SET v = v WHERE id = 5; SELECT paimon_compact('t')")
+    changed, statements = sync(db)
+    assert changed == 0
+    assert statements <= 1
+
+
+def test_equal_rows_are_counted(db, tmp_path):
+    copied(db, tmp_path / "t", "")
+    db.execute("INSERT INTO t SELECT * FROM t WHERE id < 2 UNION ALL SELECT * FROM t WHERE id < 2")
+    db.execute("SELECT paimon_compact('t')")
+    assert sync(db)[0] == 4
+    db.execute("DELETE FROM t WHERE rowid IN (SELECT rowid FROM t WHERE id = 1 LIMIT 2)")
+    assert sync(db)[0] == 2
+
+
+def test_added_rows_are_read_once(db, tmp_path):
+    copied(db, tmp_path / "t", "")
+    db.execute("INSERT INTO t SELECT id + 100000, v, s FROM t")
+    db.execute("SELECT paimon_sync('t', 'copy')")
+    assert one(db, "SELECT paimon_stats() ->> 'rows_read'") == ROWS
+
+
+def test_values_that_swap_keys(db, tmp_path):
+    copied(db, tmp_path / "t", KEYED)
+    db.executescript("UPDATE t SET v = 9 - v WHERE id IN (0, 9); SELECT paimon_compact('t')")
+    assert sync(db)[0] == 2
