@@ -1,10 +1,13 @@
 """Dynamic buckets whose key hashes do not fit the write's memory."""
 
+import random
 import sqlite3
 import struct
+from contextlib import closing
 
 import pytest
 
+from support import connect, open_table
 from support.writing import create, one, run
 
 KEYS = 30_000
@@ -57,3 +60,44 @@ def test_no_room_for_the_hashes_fails_the_statement(db, path, monkeypatch):
     with pytest.raises(sqlite3.OperationalError, match="temporary file for key hashes"):
         load(db, 0, KEYS, 1)
     assert one(db, "SELECT count(*) FROM t") == 0
+
+
+def assert_each_key_is_indexed_once(db, path, keys):
+    assert one(db, "SELECT count(*) FROM t") == keys
+    assert sum(len(set(hashes)) for hashes in indexed(db, path).values()) == keys
+    assert one(db, "SELECT sum(row_count) FROM indexes") == keys
+    assert one(db, "SELECT paimon_check('t')") == "[]"
+
+
+@pytest.mark.parametrize("is_sorted", [True, False])
+def test_a_few_rows_do_not_load_the_index(db, path, monkeypatch, is_sorted):
+    load(db, 0, KEYS + 1000, 1)
+    for file in [] if is_sorted else (path / "index").iterdir():
+        hashes = [file.read_bytes()[at : at + 4] for at in range(0, file.stat().st_size, 4)]
+        random.Random(1).shuffle(hashes)
+        file.write_bytes(b"".join(hashes))
+    # The whole index does not fit the write's memory, so loading it would need a temporary file.
+    monkeypatch.setenv("TMPDIR", str(path / "absent"))
+    load(db, 17, 18, 2)
+    load(db, -1, 0, 2)
+    load(db, KEYS + 900, KEYS + 1100, 2)
+    db.execute("INSERT OR IGNORE INTO t VALUES (20, 0, 3), (-2, 0, 3)")
+    assert db.execute("SELECT note, count(*) FROM t WHERE note > 1 GROUP BY 1").fetchall() == [(2, 202), (3, 1)]
+    monkeypatch.undo()
+    assert_each_key_is_indexed_once(db, path, KEYS + 1102)
+    assert one(db, "SELECT max(row_count) FROM indexes") == 4000
+
+
+def test_the_index_is_loaded_after_the_searched_one_has_expired(db, path):
+    load(db, 0, KEYS + 1000, 1)
+    db.execute("BEGIN")
+    load(db, -2, -1, 2)
+    db.execute("SAVEPOINT flushes")
+    load(db, -4, -3, 2)
+    with closing(connect()) as other:
+        open_table(other, path)
+        load(other, KEYS + 1000, KEYS + 1010, 3)
+        other.execute("SELECT paimon_expire('t', 1)")
+    load(db, KEYS, KEYS + 3000, 4)
+    db.execute("COMMIT")
+    assert_each_key_is_indexed_once(db, path, KEYS + 3002)

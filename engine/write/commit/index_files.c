@@ -24,42 +24,60 @@ typedef struct indexer {
   pm_map dropped;   /* From a data file's name to whether its old vector is dropped. */
 } indexer;
 
+/* Names a new index file, and gives its path, which lasts until the attempt's `scratch` is used. */
+static paimon_status name_file(const char **path, pm_index_entry *entry, pm_attempt *a,
+                               paimon_error *err) {
+  PM_ALLOCATED(entry->name = pm_arena_format(&a->made.arena, "index-%s-0", pm_uuid_new().text));
+  a->scratch.size = 0;
+  PM_TRY(pm_path_of_index(&a->scratch, a->store, entry, err));
+  PM_ALLOCATED(*path = pm_buffer_string(&a->scratch));
+  PM_TRY(pm_allowed_check(&a->store->branch, a->store->branch.fs, *path, err));
+  return pm_changes_track(&a->made, *path, err);
+}
+
+static paimon_status add_entry(indexer *x, const pm_index_entry *entry, paimon_error *err) {
+  x->changed = true;
+  return pm_buffer_push(&x->entries, entry, sizeof *entry, err);
+}
+
 /* Writes `x->content` as a new index file, and adds its entry. */
 static paimon_status add_file(indexer *x, pm_index_entry entry, paimon_error *err) {
-  pm_attempt *a = x->attempt;
+  const char *path;
   PM_TRY(pm_buffer_check(&x->content, err));
-  PM_ALLOCATED(entry.name = pm_arena_format(&a->made.arena, "index-%s-0", pm_uuid_new().text));
   entry.size = (int64_t)x->content.size;
-  a->scratch.size = 0;
-  PM_TRY(pm_path_of_index(&a->scratch, a->store, &entry, err));
-  const char *path = pm_buffer_string(&a->scratch);
-  PM_ALLOCATED(path);
-  PM_TRY(pm_allowed_check(&a->store->branch, a->store->branch.fs, path, err));
-  PM_TRY(pm_changes_track(&a->made, path, err));
-  PM_TRY(pm_fs_write_all(a->store->branch.fs, path, pm_buffer_slice(&x->content), err));
-  pm_buffer_append(&x->entries, &entry, sizeof entry);
-  x->changed = true;
-  return pm_buffer_check(&x->entries, err);
+  PM_TRY(name_file(&path, &entry, x->attempt, err));
+  PM_TRY(pm_fs_write_all(x->attempt->store->branch.fs, path, pm_buffer_slice(&x->content), err));
+  return add_entry(x, &entry, err);
 }
 
 /* ---- Hashes ---- */
+
+typedef struct uniqueness_check {
+  const pm_hash_table *unchecked;
+  int32_t bucket; /* That of the index being read. */
+} uniqueness_check;
+
+static paimon_status check_piece(pm_buffer *hashes, void *context, paimon_error *err) {
+  const uniqueness_check *check = context;
+  for (size_t at = 0; at < hashes->size; at += sizeof(uint32_t)) {
+    const uint32_t hash = pm_load_be32(hashes->data + at);
+    const int32_t bucket = (int32_t)pm_hash_table_slot(check->unchecked, hash)->number - 1;
+    if (bucket >= 0 && bucket != check->bucket) {
+      return pm_conflict(err, "a key for bucket %d has been assigned to bucket %d", bucket,
+                         check->bucket);
+    }
+  }
+  return PAIMON_OK;
+}
 
 /* Fails if one of the unchecked hashes is also in the index of another bucket of the partition.
  * That happens if two writers have assigned the same new key to different buckets. */
 static paimon_status check_unique(indexer *x, pm_slice partition, paimon_error *err) {
   for (size_t i = 0; x->unchecked.count > 0 && i < PM_ITEM_COUNT(x->entries, pm_index_entry); i++) {
     const pm_index_entry *index = PM_ITEMS(x->entries, pm_index_entry) + i;
-    if (!pm_is_hash_index_of(index, partition)) {
-      continue;
-    }
-    PM_TRY(pm_hash_index_read(&x->content, x->attempt->store, index, err));
-    for (size_t at = 0; at < x->content.size; at += sizeof(uint32_t)) {
-      const uint32_t hash = pm_load_be32(x->content.data + at);
-      const int32_t bucket = (int32_t)pm_hash_table_slot(&x->unchecked, hash)->number - 1;
-      if (bucket >= 0 && bucket != index->bucket) {
-        return pm_conflict(err, "a key for bucket %d has been assigned to bucket %d", bucket,
-                           index->bucket);
-      }
+    if (pm_is_hash_index_of(index, partition)) {
+      uniqueness_check check = {&x->unchecked, index->bucket};
+      PM_TRY(pm_hash_index_visit(x->attempt->store, index, check_piece, &check, err));
     }
   }
   pm_hash_table_release(&x->unchecked);
@@ -83,11 +101,24 @@ static paimon_status queue_check(indexer *x, const pm_changed_bucket *b, paimon_
   return PAIMON_OK;
 }
 
-static void swap_bytes(const pm_buffer *hashes) {
-  uint32_t *items = PM_ITEMS(*hashes, uint32_t);
-  for (size_t i = 0, count = PM_ITEM_COUNT(*hashes, uint32_t); i < count; i++) {
-    items[i] = __builtin_bswap32(items[i]);
+/* Does the work of update_hashes for a few hashes, without holding the old index in memory. */
+static paimon_status add_few_hashes(indexer *x, pm_index_entry *old, paimon_error *err) {
+  const pm_store *store = x->attempt->store;
+  PM_TRY(pm_hashes_drop_indexed(&x->new_hashes, store, old, err));
+  if (x->new_hashes.size == 0) {
+    return PAIMON_OK;
   }
+  const int64_t size = old->size + (int64_t)x->new_hashes.size;
+  pm_index_entry entry = {.partition = old->partition,
+                          .bucket = old->bucket,
+                          .type = "HASH",
+                          .size = size,
+                          .rows = size / (int64_t)sizeof(uint32_t)};
+  const char *path;
+  PM_TRY(name_file(&path, &entry, x->attempt, err));
+  PM_TRY(pm_hashes_extend_index(store, old, path, &x->new_hashes, err));
+  old->deletes = true;
+  return add_entry(x, &entry, err);
 }
 
 /* Rewrites the bucket's hash index if it gains hashes. `x->new_hashes` then has only those. */
@@ -105,12 +136,17 @@ static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimo
     pm_index_entry *index = PM_ITEMS(x->entries, pm_index_entry) + i;
     old = index->bucket == b->bucket && pm_is_hash_index_of(index, b->partition) ? index : old;
   }
+  pm_hashes_sort(&x->new_hashes);
+  /* The two passes over a remote index would download it twice. */
+  if (old != NULL && PM_ITEM_COUNT(x->new_hashes, uint32_t) <= PM_FEW_HASHES &&
+      !store->branch.fs->remote) {
+    return add_few_hashes(x, old, err);
+  }
   if (old != NULL) {
     PM_TRY(pm_hash_index_read(&x->content, store, old, err));
   }
-  swap_bytes(&x->content);
+  pm_hashes_swap_bytes(&x->content);
   pm_hashes_sort(&x->content);
-  pm_hashes_sort(&x->new_hashes);
   PM_TRY(pm_hashes_absorb(&x->content, &x->new_hashes, err));
   if (x->new_hashes.size == 0) {
     return PAIMON_OK;
@@ -118,7 +154,7 @@ static paimon_status update_hashes(indexer *x, const pm_changed_bucket *b, paimo
   if (old != NULL) {
     old->deletes = true;
   }
-  swap_bytes(&x->content);
+  pm_hashes_swap_bytes(&x->content);
   return add_file(x,
                   (pm_index_entry){.partition = b->partition,
                                    .bucket = b->bucket,

@@ -175,6 +175,7 @@ static paimon_status find_bucket(pm_bucket **out, paimon_write *write, pm_rows r
   } else {
     PM_TRY(pm_router_assigner(&partition->assigner, &write->router, write->store, partition->name,
                               err));
+    PM_TRY(pm_assigner_prepare(partition->assigner, write->store, &hash, 1, err));
     PM_TRY(pm_assigner_find(&number, partition->assigner, (uint32_t)hash, err));
   }
   if (partition->rescaled && write->pending.overwrite == NULL) {

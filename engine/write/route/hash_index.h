@@ -13,6 +13,19 @@ static inline bool pm_is_hash_index_of(const pm_index_entry *entry, pm_slice par
 paimon_status pm_hash_index_read(pm_buffer *out, const pm_store *store, const pm_index_entry *entry,
                                  paimon_error *err);
 
+/* Receives some of an index's hashes, as big-endian uint32_t. It may change the buffer. */
+typedef paimon_status (*pm_hashes_visitor)(pm_buffer *hashes, void *context, paimon_error *err);
+/* Reads an index file a piece at a time, so that its size does not matter to memory. */
+paimon_status pm_hash_index_visit(const pm_store *store, const pm_index_entry *entry,
+                                  pm_hashes_visitor visit, void *context, paimon_error *err);
+
+/* A search is meant for at most this many hashes. More would often pass its filter. */
+enum { PM_FEW_HASHES = 1024 };
+
+/* Sets `found[i]` if the index has `wanted[i]`, and otherwise leaves it alone. `wanted` ascends. */
+paimon_status pm_hash_index_search(bool *found, const pm_store *store, const pm_index_entry *entry,
+                                   const uint32_t *wanted, size_t count, paimon_error *err);
+
 /* Returns a digest that changes whenever one of the partition's hash indexes does. `lines` has the
  * entries of an index manifest. */
 uint64_t pm_hash_index_digest(const pm_index_entry *lines, size_t count, pm_slice partition);

@@ -88,6 +88,73 @@ paimon_status pm_hashes_absorb(pm_buffer *known, pm_buffer *fresh, paimon_error 
   return PAIMON_OK;
 }
 
+void pm_hashes_swap_bytes(const pm_buffer *hashes) {
+  uint32_t *items = PM_ITEMS(*hashes, uint32_t);
+  for (size_t i = 0, count = PM_ITEM_COUNT(*hashes, uint32_t); i < count; i++) {
+    items[i] = __builtin_bswap32(items[i]);
+  }
+}
+
+paimon_status pm_hashes_drop_indexed(pm_buffer *set, const pm_store *store,
+                                     const pm_index_entry *index, paimon_error *err) {
+  uint32_t *items = PM_ITEMS(*set, uint32_t);
+  const size_t count = PM_ITEM_COUNT(*set, uint32_t);
+  bool found[PM_FEW_HASHES] = {0};
+  if (count > 0) {
+    PM_TRY(pm_hash_index_search(found, store, index, items, count, err));
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!found[i]) {
+      items[kept++] = items[i];
+    }
+  }
+  set->size = kept * sizeof *items;
+  return PAIMON_OK;
+}
+
+typedef struct extension {
+  pm_output *output;
+  const uint32_t *fresh; /* The hashes that are yet to be written. */
+  size_t count;
+  pm_buffer due; /* Those of them that go into the current piece. */
+} extension;
+
+/* Writes a piece of the old index, with the fresh hashes that come before its last one. The last
+ * call has an empty piece, and writes all that are left. */
+static paimon_status extend_piece(pm_buffer *piece, void *context, paimon_error *err) {
+  extension *e = context;
+  const uint32_t last =
+      piece->size > 0 ? pm_load_be32(piece->data + piece->size - sizeof last) : UINT32_MAX;
+  e->due.size = 0;
+  for (; e->count > 0 && *e->fresh <= last; e->fresh++, e->count--) {
+    PM_TRY(pm_buffer_push(&e->due, e->fresh, sizeof *e->fresh, err));
+  }
+  if (e->due.size > 0) {
+    pm_hashes_swap_bytes(piece);
+    PM_TRY(pm_hashes_absorb(piece, &e->due, err));
+    pm_hashes_swap_bytes(piece);
+  }
+  return piece->size > 0 ? e->output->write(e->output, pm_buffer_slice(piece), err) : PAIMON_OK;
+}
+
+paimon_status pm_hashes_extend_index(const pm_store *store, const pm_index_entry *index,
+                                     const char *path, const pm_buffer *fresh, paimon_error *err) {
+  extension e = {.fresh = PM_ITEMS(*fresh, uint32_t), .count = PM_ITEM_COUNT(*fresh, uint32_t)};
+  pm_buffer rest = {0};
+  paimon_status status;
+  PM_TRY(store->branch.fs->create(&e.output, store->branch.fs, path, err));
+  PM_STEP(pm_hash_index_visit(store, index, extend_piece, &e, err));
+  PM_STEP(extend_piece(&rest, &e, err));
+  status = e.output->finish(e.output, err);
+
+done:
+  e.output->free(e.output);
+  pm_buffer_release(&rest);
+  pm_buffer_release(&e.due);
+  return status;
+}
+
 typedef struct hasher {
   pm_buffer *out;
   pm_router router;

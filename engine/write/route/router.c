@@ -1,18 +1,6 @@
 #include "engine/write/route/router.h"
 
-#include "engine/base/unique.h"
 #include "engine/meta/binary_row.h"
-#include "engine/write/commit/latest.h"
-#include "paimonlite/paimon_write.h"
-
-struct pm_assigner {
-  pm_hash_map *buckets; /* Maps a key hash to its bucket plus 1. */
-  pm_buffer counts;     /* Of int64_t: the number of keys in each bucket. */
-  pm_assignment assignment;
-  const pm_router *router;
-  int32_t first_writer;
-  int32_t *filling; /* For each hash range, the first bucket that may have room. */
-};
 
 static paimon_status read_dynamic_options(pm_router *r, const pm_options *options,
                                           paimon_error *err) {
@@ -59,11 +47,7 @@ paimon_status pm_router_init(pm_router *out, const pm_store *store, int32_t writ
 }
 
 void pm_router_release(pm_router *router) {
-  for (size_t i = 0; i < PM_ITEM_COUNT(router->assigners, void *); i++) {
-    pm_buffer_release(&PM_ITEMS(router->assigners, pm_assigner *)[i]->counts);
-  }
-  pm_buffer_release(&router->assigners);
-  pm_map_release(&router->assigner_numbers);
+  pm_router_release_assigners(router);
   pm_hash_maps_release(&router->hashes);
   pm_buffer_release(&router->partition);
   pm_buffer_release(&router->key);
@@ -158,152 +142,4 @@ paimon_status pm_router_hash(int64_t *out, pm_router *router, pm_rows rows, paim
 int32_t pm_router_first_writer(const pm_router *router, pm_slice partition) {
   return (int32_t)(PM_MIN(llabs(pm_row_hash(partition)), (long long)INT32_MAX) %
                    router->writer_count);
-}
-
-static bool is_ours(const pm_assigner *a, uint32_t hash) {
-  const pm_router *r = a->router;
-  return r->writer == PM_ALL_WRITERS ||
-         r->writer == pm_router_writer(r, a->first_writer, pm_router_hash_range(r, hash));
-}
-
-static paimon_status count_of(int64_t **out, pm_assigner *a, int32_t bucket, paimon_error *err) {
-  const size_t size = ((size_t)bucket + 1) * sizeof(int64_t);
-  if (size > a->counts.size) {
-    pm_buffer_zeros(&a->counts, size - a->counts.size);
-    PM_TRY(pm_buffer_check(&a->counts, err));
-  }
-  *out = PM_ITEMS(a->counts, int64_t) + bucket;
-  return PAIMON_OK;
-}
-
-static paimon_status load_bucket(pm_assigner *a, pm_buffer *content, const pm_store *store,
-                                 const pm_index_entry *line, paimon_error *err) {
-  if (line->bucket < 0 || line->bucket > PM_MOST_DYNAMIC_BUCKETS) {
-    return pm_corrupt(err, "the hash index '%s' has the impossible bucket number %d", line->name,
-                      line->bucket);
-  }
-  int64_t *count;
-  PM_TRY(pm_hash_index_read(content, store, line, err));
-  PM_TRY(count_of(&count, a, line->bucket, err));
-  *count += (int64_t)PM_ITEM_COUNT(*content, uint32_t);
-  for (size_t at = 0; at < content->size; at += sizeof(uint32_t)) {
-    const uint32_t hash = pm_load_be32(content->data + at);
-    if (is_ours(a, hash)) {
-      PM_TRY(pm_hash_map_add(a->buckets, hash, (uint32_t)line->bucket + 1, err));
-    }
-  }
-  return PAIMON_OK;
-}
-
-static paimon_status load(pm_assigner *a, const pm_store *store, const pm_snapshot *snapshot,
-                          pm_slice partition, paimon_error *err) {
-  a->assignment.assigner = pm_random() | 1;
-  if (snapshot == NULL) {
-    return PAIMON_OK;
-  }
-  pm_manifest *index;
-  PM_TRY(pm_manifest_load(&index, store, PM_MANIFEST_INDEX, snapshot->index, err));
-  const pm_index_entry *entries = PM_ITEMS(index->lines, pm_index_entry);
-  pm_buffer content = {0};
-  paimon_status status = PAIMON_OK;
-  for (size_t i = 0; i < index->count; i++) {
-    if (pm_is_hash_index_of(&entries[i], partition)) {
-      PM_STEP(load_bucket(a, &content, store, &entries[i], err));
-    }
-  }
-  a->assignment.index_digest = pm_hash_index_digest(entries, index->count, partition);
-
-done:
-  pm_buffer_release(&content);
-  pm_release(index);
-  return status;
-}
-
-static paimon_status add_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
-                                  const pm_snapshot *snapshot, pm_slice partition,
-                                  paimon_error *err) {
-  pm_assigner *a = PM_NEW(&router->arena, pm_assigner, 1);
-  PM_ALLOCATED(a);
-  PM_ALLOCATED(a->filling = PM_NEW(&router->arena, int32_t, (size_t)router->hash_ranges));
-  /* From here on, the router frees the assigner, even if it fails to load. */
-  const size_t number = PM_ITEM_COUNT(router->assigners, void *);
-  pm_assigner **entry = pm_buffer_extend(&router->assigners, sizeof(void *));
-  PM_ALLOCATED(entry);
-  *entry = a;
-  a->router = router;
-  a->first_writer = pm_router_first_writer(router, partition);
-  for (int32_t range = 0; range < router->hash_ranges; range++) {
-    a->filling[range] = range;
-  }
-  PM_TRY(pm_hash_map_new(&a->buckets, &router->hashes, err));
-  PM_TRY(load(a, store, snapshot, partition, err));
-  *out = a;
-  return pm_map_put(&router->assigner_numbers, partition, number, err);
-}
-
-paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
-                                 pm_slice partition, paimon_error *err) {
-  const size_t number = pm_map_get(&router->assigner_numbers, partition);
-  if (number != PM_ABSENT) {
-    *out = PM_ITEMS(router->assigners, pm_assigner *)[number];
-    return PAIMON_OK;
-  }
-  /* If the index files of the store's snapshot have expired, a later snapshot will do, since a key
-   * never moves to another bucket. */
-  pm_snapshot *snapshot = pm_retain(store->snapshot);
-  paimon_status status;
-  do {
-    status = add_assigner(out, router, store, snapshot, partition, err);
-    pm_snapshot *newer = pm_snapshot_to_retry_with(status, &store->branch, snapshot);
-    pm_release(snapshot);
-    snapshot = newer;
-  } while (snapshot != NULL);
-  return status;
-}
-
-pm_assignment pm_assigner_assignment(const pm_assigner *assigner) {
-  return assigner != NULL ? assigner->assignment : (pm_assignment){0};
-}
-
-void pm_assigner_prefetch(const pm_assigner *assigner, uint32_t hash) {
-  pm_hash_map_prefetch(assigner->buckets, hash);
-}
-
-paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32_t hash,
-                               paimon_error *err) {
-  uint32_t number;
-  PM_TRY(pm_hash_map_get(&number, assigner->buckets, hash, err));
-  *out = (int32_t)number - 1;
-  return PAIMON_OK;
-}
-
-/* Chooses a new key's bucket: the first of its hash range (see `hash_ranges`) that has room. Once
- * all of those are full, the hash picks one of them. */
-static int32_t choose_bucket(pm_assigner *a, uint32_t hash) {
-  const pm_router *r = a->router;
-  const int32_t range = pm_router_hash_range(r, hash);
-  int32_t *bucket = &a->filling[range];
-  while ((size_t)*bucket < PM_ITEM_COUNT(a->counts, int64_t) &&
-         PM_ITEMS(a->counts, int64_t)[*bucket] >= r->target_rows) {
-    *bucket += r->hash_ranges;
-  }
-  if (*bucket < r->most_buckets) {
-    return *bucket;
-  }
-  const int32_t in_range = (r->most_buckets - range + r->hash_ranges - 1) / r->hash_ranges;
-  return range + r->hash_ranges * (int32_t)(hash % (uint32_t)in_range);
-}
-
-paimon_status pm_assigner_assign(int32_t *out, pm_assigner *assigner, uint32_t hash, int32_t wanted,
-                                 paimon_error *err) {
-  PM_TRY(pm_assigner_find(out, assigner, hash, err));
-  if (*out >= 0) {
-    return PAIMON_OK;
-  }
-  int64_t *count;
-  *out = wanted != PAIMON_ANY_BUCKET ? wanted : choose_bucket(assigner, hash);
-  PM_TRY(count_of(&count, assigner, *out, err));
-  PM_TRY(pm_hash_map_add(assigner->buckets, hash, (uint32_t)*out + 1, err));
-  ++*count;
-  return PAIMON_OK;
 }

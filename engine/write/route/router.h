@@ -62,10 +62,16 @@ static inline int32_t pm_router_hash_range(const pm_router *router, uint32_t has
   return (int32_t)(((uint64_t)hash * (uint64_t)router->hash_ranges) >> 32);
 }
 
-/* Gives a partition's assigner, which the router owns. The first call for a partition loads, from
- * the store's snapshot, the existing key hashes that belong to the router's writer. */
+/* ---- assigner.c ---- */
+
+void pm_router_release_assigners(pm_router *router);
+/* Gives a partition's assigner, which the router owns. It starts from the store's snapshot. */
 paimon_status pm_router_assigner(pm_assigner **out, pm_router *router, const pm_store *store,
                                  pm_slice partition, paimon_error *err);
+/* Call it before asking the assigner about `hashes[0]`; the other hashes may be asked about next.
+ * For a write of few rows it searches the partition's index files. Otherwise it loads them. */
+paimon_status pm_assigner_prepare(pm_assigner *assigner, const pm_store *store,
+                                  const int64_t *hashes, size_t count, paimon_error *err);
 /* The bucket that has the hash, or -1. */
 paimon_status pm_assigner_find(int32_t *out, const pm_assigner *assigner, uint32_t hash,
                                paimon_error *err);

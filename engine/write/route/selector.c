@@ -74,6 +74,7 @@ static paimon_status select_row(int32_t *writer, int32_t *bucket, paimon_write_s
   } else if (s->assigns) {
     pm_assigner *assigner;
     PM_TRY(pm_router_assigner(&assigner, &s->router, s->store, partition, err));
+    PM_TRY(pm_assigner_prepare(assigner, s->store, &hash, 1, err));
     PM_TRY(pm_assigner_assign(bucket, assigner, (uint32_t)hash, PAIMON_ANY_BUCKET, err));
   } else {
     *bucket = PAIMON_ANY_BUCKET;
