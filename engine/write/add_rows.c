@@ -114,8 +114,8 @@ static paimon_status check_writer(const paimon_write *write, const pm_partition 
 
 /* `hashes` has the `count` hashes of the row and those after it. */
 static paimon_status find_bucket_number(int32_t *out, paimon_write *write, pm_partition *partition,
-                                        const int64_t *hashes, size_t count, const pm_input_rows *input,
-                                        paimon_error *err) {
+                                        const int64_t *hashes, size_t count,
+                                        const pm_input_rows *input, paimon_error *err) {
   const int64_t hash = hashes[0];
   const int32_t given = input->bucket;
   *out = 0;
@@ -168,7 +168,8 @@ static paimon_status route(const routes *r, paimon_write *write, const pm_input_
       if (partition->assigner != NULL && i + AHEAD < rows.count) {
         pm_assigner_prefetch(partition->assigner, (uint32_t)r->hashes[i + AHEAD]);
       }
-      PM_TRY(find_bucket_number(&number, write, partition, hashed ? r->hashes + i : &(int64_t){0}, hashed ? rows.count - i : 1, input, err));
+      PM_TRY(find_bucket_number(&number, write, partition, hashed ? r->hashes + i : &(int64_t){0},
+                                hashed ? rows.count - i : 1, input, err));
       PM_TRY(pm_write_bucket(&last, write, partition, number, input->row_id >= 0, err));
     }
     r->buckets[i] = last;

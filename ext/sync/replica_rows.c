@@ -125,7 +125,8 @@ static paimon_status visit_copy(apply_job *j, int statement, row_visitor visit) 
   begin_stage(j, "reading the copy", paimon_table_stored_rows(r->source));
   while (sqlite3_step(query) == SQLITE_ROW) {
     count_progress(j);
-    TRY(record_of_row(&j->copy_row, query, statement == SCAN_KEYS ? r->key_count : r->count, j->err));
+    TRY(record_of_row(&j->copy_row, query, statement == SCAN_KEYS ? r->key_count : r->count,
+                      j->err));
     TRY(visit(j));
   }
   return host_status(r->db, sqlite3_reset(query), j->err);

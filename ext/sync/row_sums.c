@@ -8,7 +8,7 @@ enum { ROWS_PER_SLOT = 16, MOST_SLOTS = 1 << 18 };
 __extension__ typedef unsigned __int128 sum;
 
 struct row_sums {
-  uint64_t seed; /* Random, so that no table's rows can cancel out by design. */
+  uint64_t seed;     /* Random, so that no table's rows can cancel out by design. */
   size_t slot_count; /* A power of two. */
   sum slots[];
 };

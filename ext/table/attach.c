@@ -67,22 +67,71 @@ static paimon_status forget_detached(connection *c, paimon_error *err) {
 }
 
 static paimon_status list_table(sqlite3 *db, sqlite3_stmt *insert, const mount *m,
-                                const char *table_name, paimon_error *err) {
-  const char *suffix = "";
-  for (size_t i = 0; suffix != NULL; suffix = paimon_system_table_name(i++)) {
-    char *name = sqlite3_mprintf("%s%s%s", table_name, i == 0 ? "" : "$", suffix);
-    char *sql = sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\" USING paimon('%q/%q.db/%q')" MARK,
-                                name, m->warehouse, m->database, name);
-    const bool made = name != NULL && sql != NULL;
-    sqlite3_bind_text(insert, 1, name, -1, sqlite3_free);
-    sqlite3_bind_text(insert, 2, sql, -1, sqlite3_free);
-    if (!made) {
-      return no_memory(err);
-    }
-    sqlite3_step(insert);
-    TRY(host_status(db, sqlite3_reset(insert), err));
+                                const char *table_name, const char *suffix, paimon_error *err) {
+  char *name = sqlite3_mprintf("%s%s%s", table_name, suffix[0] == 0 ? "" : "$", suffix);
+  char *sql = sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\" USING paimon('%q/%q.db/%q')" MARK, name,
+                              m->warehouse, m->database, name);
+  const bool made = name != NULL && sql != NULL;
+  sqlite3_bind_text(insert, 1, name, -1, sqlite3_free);
+  sqlite3_bind_text(insert, 2, sql, -1, sqlite3_free);
+  if (!made) {
+    return no_memory(err);
   }
-  return PAIMON_OK;
+  sqlite3_step(insert);
+  return host_status(db, sqlite3_reset(insert), err);
+}
+
+/* A table is listed under its own name, and then once for each system table. */
+static const char *suffix_at(size_t index) {
+  return index == 0 ? "" : paimon_system_table_name(index - 1);
+}
+
+/* SQLite keeps a schema's tables in at most 64 hash chains, and walks a whole chain for each table
+ * that it loads. That is quadratic, and we cannot list fewer names. But it is several times faster
+ * if the tables of a chain are listed together, since the chain then stays in the processor's
+ * cache. The low five bits of SQLite's hash are the same in all versions that we know, and do not
+ * depend on the case of letters. If the hash changes, only speed is lost. */
+enum { CHAIN_GROUPS = 32, MANY_TABLES = 100 };
+
+static uint32_t continue_hash(uint32_t hash, const char *text) {
+  for (; *text != 0; text++) {
+    hash = (hash + (uint8_t)*text) * 0x9E3779B1U;
+  }
+  return hash;
+}
+
+static size_t group_of(const char *table_name, const char *suffix) {
+  const uint32_t hash = continue_hash(0, table_name);
+  return (suffix[0] == 0 ? hash : continue_hash(continue_hash(hash, "$"), suffix)) % CHAIN_GROUPS;
+}
+
+static paimon_status list_tables(sqlite3 *db, sqlite3_stmt *insert, const mount *m,
+                                 const paimon_names *tables, paimon_error *err) {
+  const size_t table_count = paimon_names_count(tables);
+  size_t names_each = 0;
+  while (suffix_at(names_each) != NULL) {
+    names_each++;
+  }
+  const size_t count = table_count * names_each;
+  uint8_t *groups = calloc(count + 1, 1);
+  ALLOCATED(groups);
+  for (size_t i = 0; table_count >= MANY_TABLES && i < count; i++) {
+    groups[i] =
+        (uint8_t)group_of(paimon_names_at(tables, i / names_each), suffix_at(i % names_each));
+  }
+  paimon_status status = PAIMON_OK;
+  for (size_t group = 0; group < CHAIN_GROUPS; group++) {
+    for (size_t i = 0; i < count; i++) {
+      if (groups[i] == group) {
+        STEP(list_table(db, insert, m, paimon_names_at(tables, i / names_each),
+                        suffix_at(i % names_each), err));
+      }
+    }
+  }
+
+done:
+  free(groups);
+  return status;
 }
 
 static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_names *tables,
@@ -97,8 +146,8 @@ static paimon_status write_listing(sqlite3 *db, const mount *m, const paimon_nam
   sqlite3_stmt *insert = NULL;
   paimon_status status = host_status(db, sqlite3_prepare_v2(db, sql, -1, &insert, NULL), err);
   sqlite3_free(sql);
-  for (size_t i = 0; status == PAIMON_OK && i < paimon_names_count(tables); i++) {
-    status = list_table(db, insert, m, paimon_names_at(tables, i), err);
+  if (status == PAIMON_OK) {
+    status = list_tables(db, insert, m, tables, err);
   }
   sqlite3_finalize(insert);
   /* A table that the user created here keeps its own definition, with its options, until the

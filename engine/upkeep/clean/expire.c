@@ -227,7 +227,8 @@ static paimon_status remove_range(pm_commit_users *users, pm_sweep *sweep, const
    * snapshot exists. We have just deleted the snapshots, so that check fails or we see the tag. */
   const pm_names gone = sweep->how.dry_run ? e->tags : (pm_names){0};
   PM_TRY(pm_keep_referenced(
-      sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = gone, .is_repeat = true}, err));
+      sweep, (pm_keep_scope){.first_snapshot = INT64_MAX, .except_tags = gone, .is_repeat = true},
+      err));
   return pm_remove_candidates(sweep, err);
 }
 

@@ -7,9 +7,9 @@
 /* Between sweeps it lies in the cache. The sweep that has taken it from there is its one owner. */
 typedef struct pm_known_tags {
   pm_object object;
-  pm_map tags;     /* From the `version` of each tag that has been read to its `deadlines` item. */
+  pm_map tags; /* From the `version` of each tag that has been read to its `deadlines` item. */
   pm_buffer deadlines; /* Of int64_t: see pm_listed_tag. */
-  pm_map needed;   /* What reading them has added to the sweep's members of these names. */
+  pm_map needed;       /* What reading them has added to the sweep's members of these names. */
   pm_map visited;
 } pm_known_tags;
 

@@ -13,7 +13,7 @@ enum { NEWEST_SNAPSHOT_VERSION = 3 };
 
 typedef struct walk {
   pm_sweep *sweep;
-  bool keeps; /* Whether files are marked as needed. Otherwise they become candidates. */
+  bool keeps;     /* Whether files are marked as needed. Otherwise they become candidates. */
   pm_map *needed; /* The sweep's members of these names, or those of its `known_tags`. */
   pm_map *visited;
   pm_buffer text;
@@ -363,8 +363,8 @@ paimon_status pm_all_branches(pm_branch **out, size_t *count, pm_sweep *sweep, p
   return PAIMON_OK;
 }
 
-static paimon_status keep_branch(size_t *remembered, pm_sweep *sweep, const pm_branch *branch, pm_keep_scope scope,
-                                 paimon_error *err) {
+static paimon_status keep_branch(size_t *remembered, pm_sweep *sweep, const pm_branch *branch,
+                                 pm_keep_scope scope, paimon_error *err) {
   const bool own = strcmp(branch->path, sweep->branch->path) == 0;
   PM_TRY(pm_refuse_old_changelog(sweep, branch, err));
   if (!own || scope.first_snapshot != INT64_MAX) {
@@ -373,11 +373,12 @@ static paimon_status keep_branch(size_t *remembered, pm_sweep *sweep, const pm_b
   }
   /* Read the tags last. Another process may tag a snapshot and expire it while we work, and its
    * files are then found only through the new tag. */
-  return keep_tags(remembered, sweep, branch, own ? scope.except_tags : (pm_names){0}, scope.whole_manifests,
-                   err);
+  return keep_tags(remembered, sweep, branch, own ? scope.except_tags : (pm_names){0},
+                   scope.whole_manifests, err);
 }
 
-static paimon_status keep_branches(size_t *remembered, pm_sweep *sweep, pm_keep_scope scope, paimon_error *err) {
+static paimon_status keep_branches(size_t *remembered, pm_sweep *sweep, pm_keep_scope scope,
+                                   paimon_error *err) {
   pm_branch *branches;
   size_t count;
   PM_TRY(pm_all_branches(&branches, &count, sweep, err));

@@ -6,7 +6,8 @@
 #include "paimonlite/paimon_write.h"
 
 enum {
-  SMALL_INDEX_BYTES = 32 << 10, /* A partition's indexes are simply loaded if they are this small. */
+  SMALL_INDEX_BYTES =
+      32 << 10, /* A partition's indexes are simply loaded if they are this small. */
   /* After this many searches a write counts as large. A batch of more hashes does so at once. */
   MOST_SEARCHES = 4,
   MOST_SEARCHED = 256,
