@@ -11,6 +11,10 @@ typedef struct scan_stats {
   int64_t direct_lookups;
   int64_t join_indexes;
   int64_t spilled_indexes;
+  /* The calls of paimon_rows that the engine ran, and those that it left to SQLite. */
+  int64_t engine_runs;
+  int64_t engine_declines;
+  char decline_reason[160]; /* That of the last one. */
 } scan_stats;
 
 typedef struct text_list {

@@ -34,7 +34,12 @@ paimon_status stats_function(sql_call *call, paimon_error *err) {
     built = built && add_count(object, names[i], stats->counters[i]);
   }
   built = built && add_count(object, "join_indexes", stats->join_indexes) &&
-          add_count(object, "join_indexes_spilled", stats->spilled_indexes);
+          add_count(object, "join_indexes_spilled", stats->spilled_indexes) &&
+          add_count(object, "engine_runs", stats->engine_runs) &&
+          add_count(object, "engine_declines", stats->engine_declines);
+  if (built && stats->engine_declines > 0) {
+    built = cJSON_AddStringToObject(object, "decline_reason", stats->decline_reason) != NULL;
+  }
   char *text = built ? cJSON_PrintUnformatted(object) : NULL;
   cJSON_Delete(object);
   ALLOCATED(text);

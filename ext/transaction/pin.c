@@ -85,7 +85,7 @@ bool pin_is_in_use(const pin *p) {
   while (state != NULL && state->users == 0) {
     state = state->next;
   }
-  return state != NULL;
+  return state != NULL || p->readers > 0;
 }
 
 /* Adds a pin to the connection, and frees the retired pins that no cursor uses. */

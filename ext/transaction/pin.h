@@ -18,6 +18,8 @@ typedef struct pin {
   char *directory;
   paimon_table *opened;
   struct plan_state *states; /* Each query plan's cached state, such as a join index. */
+  size_t readers;            /* The calls of paimon_rows that are using it. They have no state. */
+  bool had_reader;
 } pin;
 
 /* Call these around anything that uses pins. Calls may nest, and pins last until the final

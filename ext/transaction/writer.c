@@ -47,7 +47,7 @@ static paimon_status start(writer *w, pin *pinned, paimon_error *err) {
 static paimon_status pin_with_hidden_rows(pin **pinned, table *t, paimon_error *err) {
   bool outdated;
   TRY(paimon_table_reveal_rows(&outdated, (*pinned)->opened, err));
-  if (!outdated || (*pinned)->states != NULL) {
+  if (!outdated || (*pinned)->states != NULL || (*pinned)->had_reader) {
     return PAIMON_OK;
   }
   (*pinned)->retired = true;

@@ -68,23 +68,30 @@ const uint8_t *packed_read(cell *out, const uint8_t *at) {
   return at + sizeof size + size;
 }
 
+bool packed_is_valid(packed values) {
+  for (size_t at = 0; at < values.size;) {
+    const int type = values.data[at++];
+    size_t size = type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sizeof(int64_t) : 0;
+    if (type == SQLITE_TEXT || type == SQLITE_BLOB) {
+      uint32_t length = 0;
+      memcpy(&length, values.data + at, MIN(sizeof length, values.size - at));
+      size = sizeof length + (size_t)length;
+    }
+    if (type < SQLITE_INTEGER || type > SQLITE_NULL || size > values.size - at) {
+      return false;
+    }
+    at += size;
+  }
+  return true;
+}
+
 int packed_bind(sqlite3_stmt *statement, packed values, size_t count) {
   const uint8_t *at = values.data;
   int code = SQLITE_OK;
   for (int i = 1; code == SQLITE_OK && (size_t)i <= count; i++) {
     cell value;
     at = packed_read(&value, at);
-    if (value.type == SQLITE_INTEGER) {
-      code = sqlite3_bind_int64(statement, i, value.integer);
-    } else if (value.type == SQLITE_FLOAT) {
-      code = sqlite3_bind_double(statement, i, value.real);
-    } else if (value.type == SQLITE_NULL) {
-      code = sqlite3_bind_null(statement, i);
-    } else if (value.type == SQLITE_TEXT) {
-      code = sqlite3_bind_text64(statement, i, value.bytes, value.size, SQLITE_STATIC, SQLITE_UTF8);
-    } else {
-      code = sqlite3_bind_blob64(statement, i, value.bytes, value.size, SQLITE_STATIC);
-    }
+    code = cell_bind(statement, i, &value);
   }
   return code;
 }

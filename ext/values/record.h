@@ -31,5 +31,7 @@ paimon_status record_of_row(record *r, sqlite3_stmt *statement, size_t count, pa
 
 /* Unpacks the value at `at`, whose bytes `*out` borrows, and returns where the next one starts. */
 const uint8_t *packed_read(cell *out, const uint8_t *at);
+/* Whether bytes from outside hold whole values and nothing else, so that they are safe to read. */
+bool packed_is_valid(packed values);
 /* Binds the first `count` values to parameters 1 and up, without copying. Returns a result code. */
 int packed_bind(sqlite3_stmt *statement, packed values, size_t count);

@@ -12,10 +12,14 @@ static bool has_joined_table(const connection *c) {
   return c->transaction.participants > (c->watcher.joined != NULL ? 1 : 0);
 }
 
+bool rounding_may_be_refused(const connection *c) {
+  return has_joined_table(c) && host_next_writing(c->db, NULL) != NULL;
+}
+
 /* Whether `t` has decimals, and the running statement may write a Paimon table. */
 static bool writes_paimon(const table *t, plan *p) {
   sqlite3 *db = t->connection->db;
-  if (!t->has_decimals || !has_joined_table(t->connection) || host_next_writing(db, NULL) == NULL) {
+  if (!t->has_decimals || !rounding_may_be_refused(t->connection)) {
     return false;
   }
   if (sqlite3_get_autocommit(db)) {

@@ -18,6 +18,9 @@ typedef struct rounding_guard {
   long_numbers numbers;
 } rounding_guard;
 
+/* False only if no running statement writes a Paimon table, so that decimals may be rounded. */
+bool rounding_may_be_refused(const connection *c);
+
 /* For xFilter. Fails if SQLite has rounded the value of one of the plan's terms, or is about to. */
 paimon_status rounding_start(rounding_guard *guard, const table *t, plan *p, sqlite3_value **values,
                              paimon_error *err);

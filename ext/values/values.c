@@ -254,3 +254,19 @@ void cell_result(sqlite3_context *context, const cell *value) {
     sqlite3_result_blob64(context, value->bytes, value->size, SQLITE_TRANSIENT);
   }
 }
+
+int cell_bind(sqlite3_stmt *statement, int parameter, const cell *value) {
+  switch (value->type) {
+    case SQLITE_INTEGER:
+      return sqlite3_bind_int64(statement, parameter, value->integer);
+    case SQLITE_FLOAT:
+      return sqlite3_bind_double(statement, parameter, value->real);
+    case SQLITE_TEXT:
+      return sqlite3_bind_text64(statement, parameter, value->bytes, value->size, SQLITE_STATIC,
+                                 SQLITE_UTF8);
+    case SQLITE_BLOB:
+      return sqlite3_bind_blob64(statement, parameter, value->bytes, value->size, SQLITE_STATIC);
+    default:
+      return sqlite3_bind_null(statement, parameter);
+  }
+}

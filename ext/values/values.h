@@ -134,6 +134,8 @@ typedef struct cell_room {
 paimon_status cell_read(cell *out, const column_values *column, size_t row, cell_room *room,
                         paimon_error *err);
 void cell_result(sqlite3_context *context, const cell *value);
+/* Binds the cell to a parameter without copying its bytes, and returns SQLite's result code. */
+int cell_bind(sqlite3_stmt *statement, int parameter, const cell *value);
 
 /* The stored value of a row that is not NULL. The view must have an integer or BYTES layout. */
 paimon_literal view_literal(const paimon_view *view, size_t row);
