@@ -2,6 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+#include "engine/data/vector/interleave.h"
 #include "engine/data/vector/ranges.h"
 #include "engine/data/vector/vector.h"
 #include "test/unit/check.h"
@@ -230,10 +231,77 @@ static void ranges_agree_with_sets_of_bits(void **state) {
   }
 }
 
+/* Makes MOST_ROWS rows, some of them NULL, with a dictionary of the numbers from `first` on. */
+static paimon_vector *coded_numbers(size_t first, size_t entries) {
+  paimon_vector *dictionary;
+  paimon_vector *vector;
+  OK(pm_vector_new(&dictionary, PAIMON_LAYOUT_BYTES, 0, entries, &err));
+  for (size_t number = first; number < first + entries; number++) {
+    OK(pm_vector_append_bytes(dictionary, (pm_slice){(const uint8_t *)&number, 4}, &err));
+  }
+  OK(pm_vector_with_dictionary(&vector, dictionary, MOST_ROWS, &err));
+  pm_release(dictionary);
+  while (vector->length < MOST_ROWS) {
+    if (below(10) == 0) {
+      OK(pm_vector_append_nulls(vector, 1, &err));
+    } else {
+      PM_VALUES(vector, uint32_t)[vector->length++] = below(entries);
+    }
+  }
+  return vector;
+}
+
+static void assert_same_rows(const paimon_vector *a, const paimon_vector *b) {
+  assert_int_equal(a->length, b->length);
+  for (size_t row = 0; row < a->length; row++) {
+    assert_int_equal(pm_vector_compare(a, row, b, row), 0);
+  }
+}
+
+static void recoding_keeps_strings_as_the_sources_change_their_dictionaries(void **state) {
+  (void)state;
+  const paimon_vector *sources[] = {coded_numbers(0, 3), NULL, coded_numbers(1, 3)};
+  paimon_vector *earlier[2] = {NULL, NULL};
+  pm_recoder recoder = {0};
+  size_t coded = 0;
+  for (size_t round = 0; round < 300; round++) {
+    pm_place places[MOST_ROWS];
+    for (size_t i = 0; i < MOST_ROWS; i++) {
+      places[i] = (pm_place){2 * below(2), below(MOST_ROWS)};
+    }
+    paimon_vector *recoded;
+    paimon_vector *plain;
+    OK(pm_recoder_interleave(&recoded, &recoder, sources, 3, places, MOST_ROWS, &err));
+    OK(pm_vector_interleave(&plain, sources, 3, places, MOST_ROWS, &err));
+    assert_same_rows(recoded, plain);
+    if (round == 0) {
+      assert_int_equal(recoded->dictionary->length, 4);
+    } else {
+      assert_same_rows(earlier[0], earlier[1]);
+    }
+    coded += recoded->dictionary != NULL;
+    assert_true(recoded->dictionary == NULL || recoded->dictionary->length < 3000);
+    pm_release(earlier[0]);
+    pm_release(earlier[1]);
+    earlier[0] = recoded;
+    earlier[1] = plain;
+    const size_t changed = 2 * (size_t)below(2);
+    pm_release(sources[changed]);
+    sources[changed] = coded_numbers(round * 30, round % 50 == 49 ? 3000 : 1 + below(100));
+  }
+  assert_in_range(coded, 250, 299);
+  pm_recoder_release(&recoder);
+  pm_release(earlier[0]);
+  pm_release(earlier[1]);
+  pm_release(sources[0]);
+  pm_release(sources[2]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(appends_slices_and_truncation_agree_with_the_model),
       cmocka_unit_test(a_value_is_repeated),
+      cmocka_unit_test(recoding_keeps_strings_as_the_sources_change_their_dictionaries),
       cmocka_unit_test(doubles_are_ordered_as_keys),
       cmocka_unit_test(ranges_agree_with_sets_of_bits),
   };

@@ -34,6 +34,21 @@ static paimon_status gather_nested(paimon_vector *to, const paimon_vector *const
   return PAIMON_OK;
 }
 
+static paimon_status gather_nulls(paimon_vector *to, const paimon_vector *const *sources,
+                                  size_t source_count, const pm_place *places, paimon_error *err) {
+  for (size_t i = 0; i < source_count; i++) {
+    if (sources[i] != NULL && sources[i]->validity != NULL) {
+      PM_TRY(pm_vector_need_validity(to, err));
+    }
+  }
+  for (size_t i = 0; to->validity != NULL && i < to->length; i++) {
+    if (pm_vector_is_null(sources[places[i].source], places[i].row)) {
+      pm_bit_clear(to->validity, i);
+    }
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status gather_scalars(paimon_vector *to, const paimon_vector *const *sources,
                                     size_t source_count, const pm_place *places, size_t count,
                                     paimon_error *err) {
@@ -45,17 +60,7 @@ static paimon_status gather_scalars(paimon_vector *to, const paimon_vector *cons
     PM_FOR_WIDTH(width, GATHER)
   }
   to->length = count;
-  for (size_t i = 0; i < source_count; i++) {
-    if (sources[i] != NULL && sources[i]->validity != NULL) {
-      PM_TRY(pm_vector_need_validity(to, err));
-    }
-  }
-  for (size_t i = 0; to->validity != NULL && i < count; i++) {
-    if (pm_vector_is_null(sources[places[i].source], places[i].row)) {
-      pm_bit_clear(to->validity, i);
-    }
-  }
-  return PAIMON_OK;
+  return gather_nulls(to, sources, source_count, places, err);
 }
 
 paimon_status pm_vector_interleave(paimon_vector **out, const paimon_vector *const *sources,
@@ -73,4 +78,89 @@ paimon_status pm_vector_interleave(paimon_vector **out, const paimon_vector *con
     *out = NULL;
   }
   return status;
+}
+
+/* ---- Keeping dictionaries ---- */
+
+typedef struct recoded_source {
+  const paimon_vector *dictionary; /* Retained. */
+  uint32_t *codes;                 /* For each of its entries. */
+  const uint32_t *indexes;         /* Those of the source's rows, during one interleaving. */
+} recoded_source;
+
+void pm_recoder_release(pm_recoder *recoder) {
+  for (size_t i = 0; i < PM_ITEM_COUNT(recoder->sources, recoded_source); i++) {
+    pm_release(PM_ITEMS(recoder->sources, recoded_source)[i].dictionary);
+    free(PM_ITEMS(recoder->sources, recoded_source)[i].codes);
+  }
+  pm_buffer_release(&recoder->sources);
+  pm_distinct_strings_release(&recoder->common);
+}
+
+/* Whether all sources have small dictionaries, and recoding those that are new is less work than
+ * copying `count` strings. */
+static bool recoding_pays(const pm_recoder *recoder, const paimon_vector *const *sources,
+                          size_t source_count, size_t count) {
+  enum { FEWEST_ROWS = 64 };
+  const recoded_source *known = PM_ITEMS(recoder->sources, recoded_source);
+  size_t new_entries = 0;
+  for (size_t i = 0; i < source_count; i++) {
+    if (sources[i] == NULL) {
+      continue;
+    }
+    const paimon_vector *dictionary = sources[i]->dictionary;
+    if (dictionary == NULL || !pm_dictionary_is_small(dictionary)) {
+      return false;
+    }
+    if (i >= PM_ITEM_COUNT(recoder->sources, recoded_source) || known[i].dictionary != dictionary) {
+      new_entries += dictionary->length;
+    }
+  }
+  return new_entries == 0 || (count >= FEWEST_ROWS && new_entries <= count);
+}
+
+static paimon_status recode(recoded_source *source, pm_distinct_strings *common,
+                            const paimon_vector *dictionary, paimon_error *err) {
+  pm_release(source->dictionary);
+  free(source->codes);
+  source->dictionary = NULL;
+  PM_ALLOCATED(source->codes = malloc(dictionary->length * sizeof *source->codes));
+  for (size_t entry = 0; entry < dictionary->length; entry++) {
+    PM_TRY(pm_distinct_strings_code(&source->codes[entry], common,
+                                    pm_vector_bytes(dictionary, entry), err));
+  }
+  source->dictionary = pm_retain(dictionary);
+  return PAIMON_OK;
+}
+
+paimon_status pm_recoder_interleave(paimon_vector **out, pm_recoder *recoder,
+                                    const paimon_vector *const *sources, size_t source_count,
+                                    const pm_place *places, size_t count, paimon_error *err) {
+  /* The strings of earlier files pile up, so we start afresh once there are too many. */
+  if (!pm_dictionary_is_small(recoder->common.dictionary)) {
+    pm_recoder_release(recoder);
+  }
+  if (!recoding_pays(recoder, sources, source_count, count)) {
+    return pm_vector_interleave(out, sources, source_count, places, count, err);
+  }
+  *out = NULL;
+  const size_t size = source_count * sizeof(recoded_source);
+  pm_buffer_zeros(&recoder->sources, size - PM_MIN(recoder->sources.size, size));
+  PM_TRY(pm_buffer_check(&recoder->sources, err));
+  recoded_source *recoded = PM_ITEMS(recoder->sources, recoded_source);
+  for (size_t i = 0; i < source_count; i++) {
+    if (sources[i] != NULL && recoded[i].dictionary != sources[i]->dictionary) {
+      PM_TRY(recode(&recoded[i], &recoder->common, sources[i]->dictionary, err));
+    }
+    recoded[i].indexes = sources[i] != NULL ? sources[i]->values : NULL;
+  }
+  PM_TRY(pm_vector_with_dictionary(out, recoder->common.dictionary, count, err));
+  uint32_t *restrict codes = (*out)->values;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) {
+    const recoded_source *source = &recoded[places[i].source];
+    codes[i] = source->codes[source->indexes[places[i].row]];
+  }
+  (*out)->length = count;
+  return pm_release_if_failed(out, gather_nulls(*out, sources, source_count, places, err));
 }

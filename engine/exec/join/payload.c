@@ -1,50 +1,32 @@
 #include "engine/exec/join/payload.h"
 
-#include "engine/base/map.h"
 #include "engine/data/kernels/kernels.h"
+#include "engine/data/vector/distinct_strings.h"
 #include "engine/data/vector/strings.h"
 
-/* Up to this many distinct strings, each is stored once, so that later operators can work on a
- * small dictionary. With more, the dictionary has an entry for each row. */
-enum { FEW_STRINGS = 2048 };
 #define NO_CODE UINT32_MAX
 
 static void release_vector(void *vector) {
   pm_release(vector);
 }
 
-/* Finds distinct strings, and adds them to `dictionary`. */
 typedef struct string_coder {
-  paimon_vector *dictionary;
-  pm_map codes;
+  pm_distinct_strings distinct;
   /* The last frame's own dictionary, and the code of each of its entries, or NO_CODE. */
   const paimon_vector *source;
-  uint32_t source_codes[FEW_STRINGS];
+  uint32_t source_codes[PM_FEW_STRINGS];
 } string_coder;
 
-static paimon_status code_of(uint32_t *out, string_coder *coder, pm_slice value,
-                             paimon_error *err) {
-  size_t code = pm_map_get(&coder->codes, value);
-  if (code == PM_ABSENT) {
-    code = coder->dictionary->length;
-    PM_TRY(pm_map_put(&coder->codes, value, code, err));
-    PM_TRY(pm_vector_append_bytes(coder->dictionary, value, err));
-  }
-  *out = (uint32_t)code;
-  return PAIMON_OK;
-}
-
-static bool has_too_many(const string_coder *coder) {
-  enum { MOST_BYTES = 1 << 20 };
-  return coder->dictionary->length > FEW_STRINGS || coder->dictionary->bytes.size > MOST_BYTES;
+static bool has_few(const string_coder *coder) {
+  return pm_dictionary_is_small(coder->distinct.dictionary);
 }
 
 /* Gives each row its code, but stops early once there are too many strings. */
 static paimon_status code_rows(uint32_t *codes, string_coder *coder, const paimon_vector *strings,
                                paimon_error *err) {
-  if (strings->dictionary == NULL || strings->dictionary->length > FEW_STRINGS) {
-    for (size_t row = 0; row < strings->length && !has_too_many(coder); row++) {
-      PM_TRY(code_of(&codes[row], coder, pm_string_at(strings, row), err));
+  if (strings->dictionary == NULL || !pm_dictionary_is_small(strings->dictionary)) {
+    for (size_t row = 0; row < strings->length && has_few(coder); row++) {
+      PM_TRY(pm_distinct_strings_code(&codes[row], &coder->distinct, pm_string_at(strings, row), err));
     }
     return PAIMON_OK;
   }
@@ -55,29 +37,31 @@ static paimon_status code_rows(uint32_t *codes, string_coder *coder, const paimo
   for (size_t row = 0; row < strings->length; row++) {
     uint32_t *code = &coder->source_codes[PM_VALUES(strings, uint32_t)[row]];
     if (*code == NO_CODE) {
-      PM_TRY(code_of(code, coder, pm_vector_bytes(strings, row), err));
+      PM_TRY(pm_distinct_strings_code(code, &coder->distinct, pm_vector_bytes(strings, row), err));
     }
     codes[row] = *code;
   }
   return PAIMON_OK;
 }
 
-/* Tries to make a dictionary of distinct strings. It leaves it empty if there are too many. */
+/* If there are few distinct strings, puts each into the column's dictionary once, so that later
+ * operators can work on a small dictionary. Otherwise it leaves the dictionary empty. */
 static paimon_status code_distinct(uint32_t *codes, const pm_payload_column *column,
                                    const pm_join_table *table, paimon_error *err) {
-  string_coder coder = {.dictionary = column->dictionary};
+  string_coder coder = {0};
   paimon_status status = PAIMON_OK;
-  for (size_t f = 0; f < table->frames.count && !has_too_many(&coder); f++) {
+  for (size_t f = 0; f < table->frames.count && has_few(&coder); f++) {
     PM_STEP(pm_interrupt_check(&table->exec->interrupt, err));
     PM_STEP(code_rows(codes, &coder, table->frames.items[f]->children[column->variable], err));
     codes += table->frames.items[f]->length;
   }
-  if (has_too_many(&coder)) {
-    pm_vector_truncate(column->dictionary, 0);
+  const paimon_vector *distinct = coder.distinct.dictionary;
+  if (distinct != NULL && has_few(&coder)) {
+    PM_STEP(pm_vector_append_range(column->dictionary, distinct, 0, distinct->length, err));
   }
 
 done:
-  pm_map_release(&coder.codes);
+  pm_distinct_strings_release(&coder.distinct);
   return status;
 }
 

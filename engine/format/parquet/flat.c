@@ -1,5 +1,7 @@
 #include "engine/format/parquet/flat.h"
 
+#include "engine/base/os/system.h"
+
 /* Rows are decoded one by one when at most one row in this many is wanted. */
 #define SPARSE 8
 /* A read of at most this many rows may be treated as a point lookup; see pick_and_close. */
@@ -223,6 +225,28 @@ static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading
   return pm_vector_append_rows(*out, flat->decoded, rows, count, err);
 }
 
+/* How many of the ascending `picks` are below `limit`. */
+static size_t count_below(const uint32_t *picks, size_t count, int64_t limit) {
+  size_t low = picks[count - 1] < limit ? count : 0;
+  while (low < count) {
+    const size_t middle = low + (count - low) / 2;
+    if (picks[middle] < limit) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
+static void shift_rows(uint32_t *restrict rows, const uint32_t *restrict picks, size_t count,
+                       uint32_t shift) {
+  for (size_t i = 0; i < count; i++) {
+    rows[i] = picks[i] + shift;
+  }
+}
+
 static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                 int64_t first, const pm_window *window, density wanted,
                                 paimon_error *err) {
@@ -233,13 +257,9 @@ static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *
     const uint32_t *picks = window->picks + done;
     seek(flat, reading, first + picks[0]);
     size_t count = PM_MIN(total - done, (size_t)STEP);
-    while (first + picks[count - 1] >= flat->end) {
-      count--;
-    }
+    count = count_below(picks, count, flat->end - first);
     const uint32_t shift = (uint32_t)(first - flat->start);
-    for (size_t i = 0; i < count; i++) {
-      rows[i] = picks[i] + shift;
-    }
+    shift_rows(rows, picks, count, shift);
     PM_TRY(append_picks(out, flat, reading, rows, count, total, wanted, err));
     done += count;
   }

@@ -318,6 +318,12 @@ static paimon_status pick_fixed(paimon_vector **out, const pq_values *values,
   if (values->bytes.size / width <= positions[count - 1]) {
     return malformed(values, err);
   }
+  if (pm_pq_is_identity(values->conversion) && (uintptr_t)values->bytes.data % width == 0) {
+    PM_TRY(pm_vector_new(out, values->conversion->layout, 0, count, err));
+    pm_gather_values((*out)->values, values->bytes.data, width, positions, count);
+    (*out)->length = count;
+    return PAIMON_OK;
+  }
   uint8_t *plain = malloc(count * width + PM_PADDING);
   PM_ALLOCATED(plain);
   for (size_t i = 0; i < count; i++) {

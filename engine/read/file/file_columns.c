@@ -56,6 +56,9 @@ static void find_system_source(slot_source *s, mapping *m, size_t slot) {
     s->value = (pm_value){.integer = file->first_row_id, .null = file->first_row_id < 0};
     s->adds_position = s->fills_nulls = !s->value.null;
     store_as(s, m, (pm_field){.name = "_ROW_ID", .type = &pm_type_bigint});
+  } else if (m->columns->read->counts_sequence) {
+    s->value.integer = file->min_sequence;
+    s->adds_position = true;
   } else if (keyed && store->settings.snapshot_ordering && file->source == PM_SOURCE_APPEND) {
     s->value.integer = file->min_sequence;
   } else {
@@ -238,9 +241,15 @@ static paimon_status fill(paimon_vector **out, const slot_source *s, const paimo
   PM_TRY(pm_vector_new(out, PAIMON_LAYOUT_INT64, 0, count, err));
   int64_t *values = (*out)->values;
   const int64_t first = (int64_t)s->value.integer + (s->adds_position ? window->start : 0);
-  for (size_t i = 0; i < count; i++) {
-    const int64_t row = window->picks != NULL ? window->picks[i] : (int64_t)i;
-    values[i] = s->adds_position ? first + row : first;
+  const int64_t position_mask = s->adds_position ? -1 : 0;
+  if (window->picks == NULL) {
+    for (size_t i = 0; i < count; i++) {
+      values[i] = first + ((int64_t)i & position_mask);
+    }
+  } else {
+    for (size_t i = 0; i < count; i++) {
+      values[i] = first + (window->picks[i] & position_mask);
+    }
   }
   for (size_t i = 0; known != NULL && i < count; i++) {
     values[i] = pm_vector_is_null(known, i) ? values[i] : PM_VALUES(known, int64_t)[i];

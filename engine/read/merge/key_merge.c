@@ -45,6 +45,7 @@ struct pm_key_merge {
   pm_buffer merged;
   pm_buffer places;
   pm_buffer group_starts;
+  pm_buffer recoders; /* A pm_recoder for each column, up to the last that has had a dictionary. */
 };
 
 static paimon_status allocate(pm_key_merge **out, size_t count, size_t key_count,
@@ -144,6 +145,10 @@ void pm_key_merge_free(pm_key_merge *merge) {
     pm_release(merge->inputs[i].following);
     pm_buffer_release(&merge->inputs[i].keys);
   }
+  for (size_t i = 0; i < PM_ITEM_COUNT(merge->recoders, pm_recoder); i++) {
+    pm_recoder_release(&PM_ITEMS(merge->recoders, pm_recoder)[i]);
+  }
+  pm_buffer_release(&merge->recoders);
   pm_buffer_release(&merge->merged);
   pm_buffer_release(&merge->places);
   pm_buffer_release(&merge->group_starts);
@@ -494,7 +499,14 @@ paimon_status pm_key_merge_column(paimon_vector **out, pm_key_merge *merge, size
   for (size_t i = 0; i < merge->input_count; i++) {
     merge->columns[i] = merge->batches[i] == NULL ? NULL : merge->batches[i]->children[position];
   }
-  return pm_vector_interleave(out, merge->columns, merge->input_count, places, count, err);
+  if (merge->columns[places->source]->dictionary == NULL) {
+    return pm_vector_interleave(out, merge->columns, merge->input_count, places, count, err);
+  }
+  const size_t size = (position + 1) * sizeof(pm_recoder);
+  pm_buffer_zeros(&merge->recoders, size - PM_MIN(merge->recoders.size, size));
+  PM_TRY(pm_buffer_check(&merge->recoders, err));
+  return pm_recoder_interleave(out, &PM_ITEMS(merge->recoders, pm_recoder)[position],
+                               merge->columns, merge->input_count, places, count, err);
 }
 
 paimon_status pm_key_merge_fill(paimon_vector *batch, pm_key_merge *merge, const pm_place *places,

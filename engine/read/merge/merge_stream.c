@@ -1,6 +1,8 @@
 #include "engine/read/merge/merge_stream.h"
 
+#include "engine/read/lookup/probe.h"
 #include "engine/read/order/backward_stream.h"
+#include "engine/scan/repeats.h"
 
 typedef struct merge_stream {
   pm_stream stream;
@@ -68,7 +70,10 @@ paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *r
   const bool merged_by_lookup = store->settings.needs_lookup && store->settings.combines_records;
   out->level = merged_by_lookup ? pm_read_add(&out->input, PM_SLOT_LEVEL) : PM_ABSENT;
   out->input.output_count = out->input.slot_count;
-  return pm_read_key_filter(&out->input.filter, arena, read, err);
+  PM_TRY(pm_read_key_filter(&out->input.filter, arena, read, err));
+  out->counting_input = out->input;
+  out->counting_input.counts_sequence = true;
+  return PAIMON_OK;
 }
 
 static inline pm_record_age age_at(const pm_merging *m, const pm_chunk *chunk, pm_place place) {
@@ -284,14 +289,52 @@ paimon_status pm_merge_sorted(pm_stream **out, const pm_merging *merging, pm_str
   return PAIMON_OK;
 }
 
+/* A range of sequence numbers that is too short for the file's records is not to be trusted. */
+static bool has_sound_range(const pm_data_file *file) {
+  return (pm_int128)file->max_sequence - file->min_sequence + 1 >= PM_MAX(file->rows, 1);
+}
+
+/* Whether the manifests show that each file of `a` is older than all of `b`. */
+static bool run_is_older(pm_run a, pm_run b) {
+  int64_t newest = INT64_MIN;
+  bool is_older = true;
+  for (size_t i = 0; i < a.count; i++) {
+    is_older &= has_sound_range(&a.files[i].entry->file);
+    newest = PM_MAX(newest, a.files[i].entry->file.max_sequence);
+  }
+  for (size_t i = 0; is_older && i < b.count; i++) {
+    const pm_data_file *file = &b.files[i].entry->file;
+    is_older = has_sound_range(file) && newest < file->min_sequence;
+  }
+  return is_older;
+}
+
+/* Chooses how to read a run. Sequence numbers take long to decompress, and are not needed if the
+ * manifests tell how the run's age compares with every other's, and the run has no key twice. */
+static const pm_read *input_for(const pm_merging *m, const pm_run *runs, size_t count, size_t run) {
+  enum { MOST_RUNS = 64 }; /* We compare each run with all others. */
+  const pm_store *store = m->read->store;
+  bool counts = count <= MOST_RUNS && pm_read_position(m->read, PM_SLOT_SEQUENCE) == PM_ABSENT &&
+                !store->settings.snapshot_ordering && store->overlay == NULL;
+  for (size_t i = 0; counts && i < runs[run].count; i++) {
+    const pm_live_file *live = &runs[run].files[i];
+    counts = has_sound_range(&live->entry->file) && !pm_could_repeat_keys(live) &&
+             pm_file_keeps_keys(store, &live->entry->file);
+  }
+  for (size_t i = 0; counts && i < count; i++) {
+    counts = i == run || run_is_older(runs[i], runs[run]) || run_is_older(runs[run], runs[i]);
+  }
+  return counts ? &m->counting_input : &m->input;
+}
+
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err) {
   PM_TRY(merge_new(out, merging, count, err));
   merge_stream *s = (merge_stream *)*out;
-  const pm_read *read = &merging->input;
   s->runs = runs;
   s->run_count = count;
   for (size_t i = 0; i < count; i++) {
+    const pm_read *read = input_for(merging, runs, count, i);
     pm_stream **input = pm_key_merge_input(s->keys, i);
     const paimon_status status =
         read->backward ? pm_backward_stream_new(input, read, runs[i], (pm_range){0, INT64_MAX}, err)
