@@ -2,6 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+#include "engine/data/vector/ascending.h"
 #include "engine/data/vector/interleave.h"
 #include "engine/data/vector/ranges.h"
 #include "engine/data/vector/vector.h"
@@ -297,10 +298,45 @@ static void recoding_keeps_strings_as_the_sources_change_their_dictionaries(void
   pm_release(sources[2]);
 }
 
+static void ascending_rows_are_copied_like_any_others(void **state) {
+  (void)state;
+  for (size_t round = 0; round < 400; round++) {
+    paimon_vector *from;
+    if (round % 8 > PAIMON_LAYOUT_INT128) {
+      from = coded_numbers(0, 50);
+    } else {
+      OK(pm_vector_new(&from, (paimon_layout)(round % 8), 0, MOST_ROWS, &err));
+      while (from->length < MOST_ROWS) {
+        OK(pm_vector_append(from, (pm_value){.integer = below(100)}, &err));
+      }
+    }
+    if (below(4) > 0) {
+      free(from->validity);
+      from->validity = NULL;
+    }
+    uint32_t rows[MOST_ROWS] = {below(20)};
+    size_t count = 1;
+    for (uint32_t row = rows[0] + 1; row < MOST_ROWS; row++) {
+      rows[count] = row;
+      count += below(2 + round) > 0;
+    }
+    paimon_vector *copied;
+    paimon_vector *expected;
+    OK(pm_vector_take(&copied, from, rows, 1, &err));
+    OK(pm_vector_append_ascending(copied, from, rows + 1, count - 1, &err));
+    OK(pm_vector_take(&expected, from, rows, count, &err));
+    assert_same_rows(copied, expected);
+    pm_release(expected);
+    pm_release(copied);
+    pm_release(from);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(appends_slices_and_truncation_agree_with_the_model),
       cmocka_unit_test(a_value_is_repeated),
+      cmocka_unit_test(ascending_rows_are_copied_like_any_others),
       cmocka_unit_test(recoding_keeps_strings_as_the_sources_change_their_dictionaries),
       cmocka_unit_test(doubles_are_ordered_as_keys),
       cmocka_unit_test(ranges_agree_with_sets_of_bits),

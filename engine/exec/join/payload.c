@@ -26,7 +26,8 @@ static paimon_status code_rows(uint32_t *codes, string_coder *coder, const paimo
                                paimon_error *err) {
   if (strings->dictionary == NULL || !pm_dictionary_is_small(strings->dictionary)) {
     for (size_t row = 0; row < strings->length && has_few(coder); row++) {
-      PM_TRY(pm_distinct_strings_code(&codes[row], &coder->distinct, pm_string_at(strings, row), err));
+      PM_TRY(
+          pm_distinct_strings_code(&codes[row], &coder->distinct, pm_string_at(strings, row), err));
     }
     return PAIMON_OK;
   }

@@ -1,6 +1,7 @@
 #include "engine/format/parquet/flat.h"
 
 #include "engine/base/os/system.h"
+#include "engine/data/vector/ascending.h"
 
 /* Rows are decoded one by one when at most one row in this many is wanted. */
 #define SPARSE 8
@@ -222,7 +223,7 @@ static paimon_status append_picks(paimon_vector **out, pq_flat *flat, pq_reading
   if (*out == NULL) {
     PM_TRY(pm_vector_like(out, flat->decoded, total, err));
   }
-  return pm_vector_append_rows(*out, flat->decoded, rows, count, err);
+  return pm_vector_append_ascending(*out, flat->decoded, rows, count, err);
 }
 
 /* How many of the ascending `picks` are below `limit`. */

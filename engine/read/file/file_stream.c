@@ -4,6 +4,8 @@
 #include "engine/read/file/read_ahead.h"
 #include "engine/read/file/warm_stream.h"
 
+enum { PICK_PADDING = 8 }; /* Listing the rows of a mask may write this many more. */
+
 typedef struct file_stream {
   pm_stream stream;
   const pm_read *read;
@@ -15,7 +17,8 @@ typedef struct file_stream {
   size_t group;
   pm_group_reader *reader; /* The reader of `group`, or NULL. */
   pm_read_ahead *ahead;    /* NULL unless the file is remote. */
-  paimon_vector **columns; /* For each slot, its vector during one batch. */
+  paimon_vector **columns; /* For each slot: its vector of a whole window, or NULL. */
+  paimon_vector **picked;  /* The same, but with only the rows that have passed so far. */
   pm_buffer picks;
   pm_buffer mask;
   bool gave_last_row; /* Whether the last row of the last window passed the filter. */
@@ -88,14 +91,25 @@ static paimon_status read_slot(paimon_vector **out, const file_stream *s, size_t
                               s->reader, position, window, err);
 }
 
+/* Gives the slot's vector for the rows that `window` wants, and keeps it for later calls. */
+static paimon_status need_slot(paimon_vector **out, file_stream *s, size_t position,
+                               const pm_window *window, paimon_error *err) {
+  paimon_vector *whole = s->columns[position];
+  paimon_vector **kept = window->picks == NULL ? &s->columns[position] : &s->picked[position];
+  if (*kept == NULL) {
+    PM_TRY(whole != NULL ? pm_window_take(kept, whole, window, err)
+                         : read_slot(kept, s, position, window, err));
+  }
+  *out = *kept;
+  return PAIMON_OK;
+}
+
 /* Decodes the columns that `predicate` tests, unless they are decoded already. */
 static paimon_status read_tested(file_stream *s, const pm_predicate *predicate,
                                  const pm_window *window, paimon_error *err) {
   if (predicate->node == PM_LEAF) {
-    const size_t position = predicate->leaf.column;
-    return s->columns[position] != NULL
-               ? PAIMON_OK
-               : read_slot(&s->columns[position], s, position, window, err);
+    paimon_vector *column;
+    return need_slot(&column, s, predicate->leaf.column, window, err);
   }
   for (size_t i = 0; i < predicate->child_count; i++) {
     PM_TRY(read_tested(s, predicate->children[i], window, err));
@@ -103,47 +117,90 @@ static paimon_status read_tested(file_stream *s, const pm_predicate *predicate,
   return PAIMON_OK;
 }
 
-/* Applies the simple conditions at the start of the AND `*rest` one at a time, and removes them
- * from it. Clears `alive` for the rows that fail, and stops decoding once no row is left. */
-static paimon_status test_leaves(pm_predicate *rest, uint8_t *restrict alive, bool *any,
-                                 file_stream *s, const pm_window *window, paimon_error *err) {
-  uint8_t *restrict passed = alive + window->count + PM_PADDING;
-  for (; *any && rest->child_count > 0 && rest->children[0]->node == PM_LEAF;
+/* Whether it is quicker to test a leaf on all `count` rows than to pick out the `alive` ones. */
+static bool suits_whole_window(const pm_leaf *leaf, size_t alive, size_t count) {
+  return alive * (leaf->test != NULL ? 3 : 8) > count;
+}
+
+/* Clears `alive` for the rows that have not `passed`, and returns how many are left. */
+static size_t keep_passed(uint8_t *restrict alive, const uint8_t *restrict passed, size_t count) {
+  uint32_t left = 0;
+  for (size_t i = 0; i < count; i++) {
+    left += alive[i] &= passed[i];
+  }
+  return left;
+}
+
+/* While many rows are `left`, applies the simple conditions at the start of the AND `*rest` to the
+ * whole window, and removes them from it. Clears `alive` for the rows that fail. */
+static paimon_status test_leaves(pm_predicate *rest, uint8_t *alive, size_t *left, file_stream *s,
+                                 const pm_window *window, paimon_error *err) {
+  uint8_t *passed = alive + window->count + PM_PADDING;
+  for (; rest->child_count > 0 && rest->children[0]->node == PM_LEAF &&
+         suits_whole_window(&rest->children[0]->leaf, *left, window->count);
        rest->children++, rest->child_count--) {
     const pm_leaf *leaf = &rest->children[0]->leaf;
     PM_TRY(read_tested(s, rest->children[0], window, err));
     pm_leaf_evaluate(passed, leaf, s->columns[leaf->column]);
-    const size_t count = window->count;
-    uint8_t some = 0;
-    for (size_t i = 0; i < count; i++) {
-      some |= alive[i] &= passed[i];
-    }
-    *any = some != 0;
+    *left = keep_passed(alive, passed, window->count);
   }
   return PAIMON_OK;
 }
 
-/* Lists the window's rows that match and are not deleted. `picks` may stay unset if all do. */
-static paimon_status pick_rows(uint32_t *picks, size_t *count, file_stream *s,
-                               const pm_window *window, paimon_error *err) {
+/* Tests only the rows that `window` wants, and narrows it and `s->picked` to those that pass. */
+static paimon_status test_picked(pm_window *window, file_stream *s, const pm_predicate *condition,
+                                 paimon_error *err) {
+  uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
+  uint32_t *passed = picks + window->count + PICK_PADDING;
+  const size_t tested = pm_window_wanted(window);
+  size_t count;
+  PM_TRY(read_tested(s, condition, window, err));
+  PM_TRY(pm_predicate_select(passed, &count, condition,
+                             window->picks == NULL ? s->columns : s->picked, tested, err));
+  if (count == tested) {
+    return PAIMON_OK;
+  }
+  for (size_t i = 0; i < count; i++) {
+    picks[i] = window->picks == NULL ? passed[i] : picks[passed[i]];
+  }
+  window->picks = picks;
+  window->pick_count = count;
+  for (size_t i = 0; count > 0 && i < s->read->slot_count; i++) {
+    paimon_vector *before = s->picked[i];
+    if (before != NULL) {
+      s->picked[i] = NULL;
+      const paimon_status status = pm_vector_take(&s->picked[i], before, passed, count, err);
+      pm_release(before);
+      PM_TRY(status);
+    }
+  }
+  return PAIMON_OK;
+}
+
+/* Narrows a whole window to the rows that match and are not deleted, which may be none. Its `picks`
+ * stay NULL if all rows do. */
+static paimon_status pick_rows(pm_window *window, file_stream *s, paimon_error *err) {
   const pm_predicate *filter = s->file->columns.filter;
+  uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
   uint8_t *alive = s->mask.data;
-  *count = window->count;
   if (filter == NULL && s->file->deletions == NULL && s->file->only == NULL) {
     return PAIMON_OK;
   }
   memset(alive, 1, window->count);
-  bool any = pm_open_file_mask(s->file, alive, alive + window->count, window->start, window->count);
+  const bool any =
+      pm_open_file_mask(s->file, alive, alive + window->count, window->start, window->count);
+  size_t left = any ? window->count : 0;
   pm_predicate rest = {.node = PM_AND, .children = &filter, .child_count = filter != NULL};
   rest = filter != NULL && filter->node == PM_AND ? *filter : rest;
-  PM_TRY(test_leaves(&rest, alive, &any, s, window, err));
-  if (!any || rest.child_count == 0) {
-    *count = any ? pm_mask_select(picks, alive, window->count) : 0;
-    return PAIMON_OK;
+  PM_TRY(test_leaves(&rest, alive, &left, s, window, err));
+  left = left == 0 ? 0 : pm_mask_select(picks, alive, window->count);
+  if (left < window->count) {
+    window->picks = picks;
+    window->pick_count = left;
   }
-  PM_TRY(read_tested(s, &rest, window, err));
-  PM_TRY(pm_predicate_select(picks, count, &rest, s->columns, window->count, err));
-  *count = pm_rows_keep(picks, *count, alive);
+  for (size_t i = 0; i < rest.child_count && pm_window_wanted(window) > 0; i++) {
+    PM_TRY(test_picked(window, s, rest.children[i], err));
+  }
   return PAIMON_OK;
 }
 
@@ -156,12 +213,10 @@ static pm_range picked_rows(const pm_window *window) {
 
 static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_window window,
                                  paimon_error *err) {
-  if (!pm_buffer_reserve(&s->picks, (window.count + 8) * sizeof(uint32_t)) ||
+  if (!pm_buffer_reserve(&s->picks, 2 * (window.count + PICK_PADDING) * sizeof(uint32_t)) ||
       !pm_buffer_reserve(&s->mask, 2 * window.count + PM_PADDING)) {
     return pm_no_memory(err);
   }
-  uint32_t *picks = PM_ITEMS(s->picks, uint32_t);
-  size_t count;
   pm_count(s->read->counters, PAIMON_ROWS_READ, (int64_t)window.count);
   if (s->ahead != NULL) {
     pm_read_ahead_test(s->ahead, picked_rows(&window));
@@ -169,23 +224,18 @@ static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_windo
   for (size_t i = 0; s->read->tuning.no_late_materialization && i < s->read->output_count; i++) {
     PM_TRY(read_slot(&s->columns[i], s, i, &window, err));
   }
-  PM_TRY(pick_rows(picks, &count, s, &window, err));
-  if (count < window.count) {
-    window.picks = picks;
-    window.pick_count = count;
-  }
-  s->gave_last_row = count > 0 && (window.picks == NULL || picks[count - 1] == window.count - 1);
+  PM_TRY(pick_rows(&window, s, err));
+  const size_t count = pm_window_wanted(&window);
+  s->gave_last_row =
+      count > 0 && (window.picks == NULL || window.picks[count - 1] == window.count - 1);
   if (s->ahead != NULL && count > 0) {
     pm_read_ahead_passed(s->ahead, picked_rows(&window));
   }
   PM_TRY(pm_batch_new(batch, count == 0 ? 0 : s->read->output_count, count, err));
   for (size_t i = 0; i < (*batch)->child_count; i++) {
-    paimon_vector **column = &(*batch)->children[i];
-    if (s->columns[i] == NULL) {
-      PM_TRY(read_slot(column, s, i, &window, err));
-    } else {
-      PM_TRY(pm_window_take(column, s->columns[i], &window, err));
-    }
+    paimon_vector *column;
+    PM_TRY(need_slot(&column, s, i, &window, err));
+    (*batch)->children[i] = pm_retain(column);
   }
   return PAIMON_OK;
 }
@@ -198,7 +248,8 @@ static paimon_status read_batch(paimon_vector **out, file_stream *s, paimon_erro
   }
   for (size_t i = 0; i < s->read->slot_count; i++) {
     pm_release(s->columns[i]);
-    s->columns[i] = NULL;
+    pm_release(s->picked[i]);
+    s->columns[i] = s->picked[i] = NULL;
   }
   status = pm_release_if_failed(out, status);
   const pm_file *file = s->file->source.file;
@@ -252,13 +303,14 @@ static void file_free(pm_stream *stream) {
 
 paimon_status pm_cold_stream_new(pm_stream **out, const pm_read *read, pm_run run,
                                  paimon_error *err) {
-  file_stream *s = calloc(1, sizeof *s + read->slot_count * sizeof *s->columns);
+  file_stream *s = calloc(1, sizeof *s + 2 * read->slot_count * sizeof *s->columns);
   *out = (pm_stream *)s;
   PM_ALLOCATED(s);
   s->stream = (pm_stream){file_next, file_free};
   s->read = read;
   s->waiting = run;
   s->columns = (paimon_vector **)(s + 1);
+  s->picked = s->columns + read->slot_count;
   return PAIMON_OK;
 }
 
