@@ -80,7 +80,7 @@ static void test_equal_parts_are_one_step(void **state) {
   const paimon_expr *factors[] = {integer_constant(2), integer_constant(2), two};
   pm_step *steps[3];
   pm_program program;
-  pm_program_init(&program);
+  pm_program_init(&program, 0);
   for (size_t i = 0; i < 3; i++) {
     exprs[i] = EXPR(MULTIPLY, INTEGER, variable_of(0, &pm_type_int), factors[i]);
     OK(pm_program_compile(&steps[i], &program, exprs[i], &err));
@@ -251,6 +251,22 @@ static void test_parse_time(void **state) {
   }
 }
 
+static void test_parse_time_checks_every_character(void **state) {
+  (void)state;
+  paimon_expr *parse = EXPR(PARSE_TIME, TIME, variable_of(0, &pm_type_string));
+  parse->type = paimon_timestamp_type();
+  const char *const valid = "[\"2024-11-30 17:48:59.25Z\"]";
+  assert_string_equal(computed(parse, vector_of(&pm_type_string, valid), "BIGINT"),
+                      "[1732988939250]");
+  for (size_t at = 2; valid[at] != '"'; at++) {
+    for (const char *wrong = "/;,x"; *wrong != 0; wrong++) {
+      char *changed = pm_arena_text(&arena, valid);
+      changed[at] = *wrong;
+      assert_int_equal(compute(parse, vector_of(&pm_type_string, changed)), PAIMON_UNSUPPORTED);
+    }
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_teardown(test_equal_parts_are_one_step, clean_up),
@@ -262,6 +278,7 @@ int main(void) {
       cmocka_unit_test_teardown(test_more_results_than_a_cache_holds, clean_up),
       cmocka_unit_test_teardown(test_too_much_text_is_declined, clean_up),
       cmocka_unit_test_teardown(test_parse_time, clean_up),
+      cmocka_unit_test_teardown(test_parse_time_checks_every_character, clean_up),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

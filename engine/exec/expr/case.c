@@ -2,9 +2,6 @@
  * For text, what is blended is indexes into a dictionary that joins those of the arms. */
 #include "engine/exec/expr/text_table.h"
 
-/* An arm's dictionary is joined only up to these sizes. */
-enum { MOST_ARM_ENTRIES = 1 << 13, MOST_ARM_BYTES = 1 << 18 };
-
 /* Says where the entries of an arm's dictionary start in the joined one. */
 typedef struct joined_arm {
   const paimon_vector *dictionary;
@@ -42,10 +39,12 @@ static paimon_status join_dictionary(text_case *state, joined_arm *arm,
   return PAIMON_OK;
 }
 
+/* Whether copying a dictionary costs no more than copying the strings of one whole frame would. */
 static bool is_small(const paimon_vector *dictionary) {
-  return dictionary != NULL && dictionary->length <= MOST_ARM_ENTRIES &&
+  enum { MOST_ENTRIES = 1 << 11, MOST_BYTES = 1 << 16 };
+  return dictionary != NULL && dictionary->length <= MOST_ENTRIES &&
          pm_vector_offset(dictionary, dictionary->length) - pm_vector_offset(dictionary, 0) <=
-             MOST_ARM_BYTES;
+             MOST_BYTES;
 }
 
 static paimon_status blend_text(paimon_vector *result, text_case *state, size_t arm,
@@ -142,7 +141,7 @@ static paimon_status run_case(const paimon_vector **out, pm_step *step, const pm
                               paimon_error *err) {
   pm_program *program = rows->program;
   text_case *text = step->state;
-  if (text != NULL && (text->has_rows || pm_text_table_is_full(&text->joined))) {
+  if (text != NULL && (text->has_rows || pm_text_table_is_full(&text->joined, program))) {
     forget_arms(text);
   }
   paimon_vector *open;

@@ -9,6 +9,8 @@ typedef struct value_set {
   pm_leaf leaf;
   pm_interval *intervals;
   bool is_inverted; /* Whether the test is true outside the intervals. */
+  pm_leaf words;    /* For a list of texts: the set of their words (see word_of). */
+  bool has_long_text;
 } value_set;
 
 /* Makes the intervals for values of `layout`. */
@@ -51,6 +53,53 @@ static paimon_status test_vector(bool *is_done, paimon_vector *out, pm_function 
   return PAIMON_OK;
 }
 
+/* A text's word is its first bytes and its size, which identify a text of up to this size. */
+enum { WORD_BYTES = 7 };
+
+static inline int64_t word_of(pm_slice text) {
+  const uint64_t kept = (UINT64_C(1) << 8 * PM_MIN(text.size, (size_t)WORD_BYTES)) - 1;
+  return (int64_t)((pm_load_le64(text.data) & kept) | PM_MIN(text.size, (size_t)INT8_MAX) << 56);
+}
+
+/* Searching a list for a text takes several unpredictable branches. Searching for its word takes
+ * none, and leaves few rows to check, if any. */
+static paimon_status test_words(bool *is_done, paimon_vector *out, pm_function *function,
+                                paimon_error *err) {
+  const value_set *set = function->state;
+  const paimon_vector *input = function->inputs[0];
+  const size_t count = input->length;
+  paimon_vector *words;
+  PM_TRY(pm_program_vector(&words, function->program, PAIMON_LAYOUT_INT64, count, err));
+  int64_t *restrict to = words->values;
+  for (size_t row = 0; row < count; row++) {
+    to[row] = word_of(pm_vector_bytes(input, row));
+  }
+  uint8_t *mask = out->values;
+  pm_leaf_evaluate(mask, &set->words, words);
+  for (size_t row = 0; set->has_long_text && row < count; row++) {
+    if (mask[row]) {
+      mask[row] = pm_leaf_contains(&set->leaf, &(pm_value){.bytes = pm_vector_bytes(input, row)});
+    }
+  }
+  *is_done = true;
+  return PAIMON_OK;
+}
+
+static paimon_status prepare_words(value_set *set, pm_arena *arena, paimon_error *err) {
+  const size_t count = set->leaf.interval_count;
+  pm_interval *words = PM_NEW(arena, pm_interval, count);
+  PM_ALLOCATED(words);
+  for (size_t i = 0; i < count; i++) {
+    const pm_slice text = set->intervals[i].low.bytes;
+    words[i].low.integer = words[i].high.integer = word_of(text);
+    set->has_long_text |= text.size > WORD_BYTES;
+  }
+  set->words = (pm_leaf){.layout = PAIMON_LAYOUT_INT64,
+                         .intervals = words,
+                         .interval_count = pm_intervals_unite(words, count, PAIMON_LAYOUT_INT64)};
+  return PAIMON_OK;
+}
+
 static paimon_status prepare_set(pm_step *step, pm_program *program, paimon_error *err) {
   PM_TRY(pm_need_constants(step, 1, err));
   for (size_t i = 1; i < step->argument_count; i++) {
@@ -64,7 +113,11 @@ static paimon_status prepare_set(pm_step *step, pm_program *program, paimon_erro
   set->is_inverted = step->op == PAIMON_EXPR_NOT_EQUAL || step->op == PAIMON_EXPR_LESS ||
                      step->op == PAIMON_EXPR_GREATER;
   fit_set(set, step, step->arguments[0]->layout);
-  const pm_function function = {.for_row = test_row, .for_vector = test_vector, .state = set};
+  pm_function function = {.for_row = test_row, .for_vector = test_vector, .state = set};
+  if (set->leaf.layout == PAIMON_LAYOUT_BYTES && set->leaf.interval_count > 1) {
+    PM_TRY(prepare_words(set, &program->arena, err));
+    function.for_vector = test_words;
+  }
   return pm_prepare_function(step, program, &function, err);
 }
 

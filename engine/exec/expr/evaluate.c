@@ -14,7 +14,6 @@ struct pm_conditions {
 
 static paimon_status compile_conditions(pm_conditions *self, const paimon_expr *const *conditions,
                                         size_t count, paimon_error *err) {
-  pm_program_init(&self->program);
   PM_ALLOCATED(self->steps = PM_NEW(&self->program.arena, pm_step *, count));
   for (size_t i = 0; i < count; i++) {
     PM_TRY(pm_program_compile_condition(&self->steps[i], &self->program, conditions[i], err));
@@ -44,6 +43,7 @@ static paimon_status test_rows(const uint8_t **out, size_t *count, pm_conditions
 paimon_status pm_conditions_new(pm_conditions **out, const paimon_expr *const *conditions,
                                 size_t count, paimon_error *err) {
   PM_ALLOCATED(*out = calloc(1, sizeof **out));
+  pm_program_init(&(*out)->program, 0);
   const paimon_status status = compile_conditions(*out, conditions, count, err);
   if (status != PAIMON_OK) {
     pm_conditions_free(*out);
@@ -98,6 +98,8 @@ static paimon_status compile_slot(evaluator_slot **out, const evaluator *self, p
   evaluator_slot *slot = *out = calloc(1, sizeof *slot);
   PM_ALLOCATED(slot);
   pm_program *program = &slot->conditions.program;
+  const paimon_budget *budget = self->exec->budget;
+  pm_program_init(program, budget != NULL ? paimon_budget_limit(budget) / self->exec->slots : 0);
   PM_TRY(compile_conditions(&slot->conditions, self->conditions, self->condition_count, err));
   PM_ALLOCATED(slot->bindings = PM_NEW(&program->arena, pm_step *, self->binding_count));
   for (size_t i = 0; i < self->binding_count; i++) {

@@ -78,11 +78,9 @@ static paimon_status run_function(const paimon_vector **out, pm_step *step, cons
     const size_t position = function->varying[i];
     PM_TRY(pm_step_run(&function->inputs[position], step->arguments[position], rows, err));
   }
-  if (function->varying_count == 1) {
-    PM_TRY(pm_function_run_cached(out, function, err));
-    if (*out != NULL) {
-      return PAIMON_OK;
-    }
+  PM_TRY(pm_function_run_cached(out, function, err));
+  if (*out != NULL) {
+    return PAIMON_OK;
   }
 
   paimon_vector *result;

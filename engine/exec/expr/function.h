@@ -57,8 +57,8 @@ paimon_status pm_function_call(pm_value *out, pm_function *function, size_t row,
 
 /* ---- Caching (result_cache.c) ---- */
 
-/* Computes a function of one input by looking up its earlier results. Gives NULL if that would not
- * pay for this input. */
+/* Computes a function by looking up its earlier results. Gives NULL if that would not pay for these
+ * inputs. */
 paimon_status pm_function_run_cached(const paimon_vector **out, pm_function *function,
                                      paimon_error *err);
 

@@ -89,8 +89,13 @@ paimon_status pm_program_widen(const paimon_vector **vector, pm_program *program
 
 /* ---- Programs and frames ---- */
 
-void pm_program_init(pm_program *program) {
-  *program = (pm_program){.kernels = pm_best_kernels(), .arithmetic = pm_best_arithmetic()};
+void pm_program_init(pm_program *program, size_t memory) {
+  /* The most is enough for seven years of hours. */
+  enum { FEWEST_CACHED = 1 << 12, MOST_CACHED = 1 << 16, MEMORY_PER_RESULT = 2048 };
+  const size_t cached = PM_MIN(memory / MEMORY_PER_RESULT, (size_t)MOST_CACHED);
+  *program = (pm_program){.kernels = pm_best_kernels(),
+                          .arithmetic = pm_best_arithmetic(),
+                          .most_cached = PM_MAX(cached, (size_t)FEWEST_CACHED)};
 }
 
 void pm_program_release(pm_program *program) {

@@ -18,9 +18,10 @@ typedef struct pm_program {
   pm_map steps;   /* Finds a step by its definition, or by the address of its expression. */
   const pm_kernels *kernels;
   const pm_arithmetic *arithmetic;
-  pm_buffer pool;   /* Vectors to use again, once the pool is their only owner. */
-  pm_buffer held;   /* A stack of the vectors that running steps have been lent. */
-  pm_buffer shared; /* The steps that have a `result`. */
+  pm_buffer pool;     /* Vectors to use again, once the pool is their only owner. */
+  pm_buffer held;     /* A stack of the vectors that running steps have been lent. */
+  pm_buffer shared;   /* The steps that have a `result`. */
+  size_t most_cached; /* How many results a step may cache. Each takes up to some 200 bytes. */
   uint64_t last_row_set;
   size_t slow_runs; /* How often a step has had to work on one row at a time. */
 } pm_program;
@@ -66,7 +67,8 @@ static inline bool pm_step_is_constant(const pm_step *step) {
 
 /* ---- Compiling ---- */
 
-void pm_program_init(pm_program *program);
+/* `memory` is the thread's share of the budget, from which the caches take their size. */
+void pm_program_init(pm_program *program, size_t memory);
 /* Accepts a zeroed program. */
 void pm_program_release(pm_program *program);
 

@@ -1,6 +1,6 @@
-/* Caches the results of a function of one input: for each entry of the input's dictionary, or for
- * each grain of a time or an integer, such as each day. A result is computed when a row first needs
- * it, so an entry that no row uses costs nothing and cannot cause a decline.
+/* Caches the results of a function: for each combination of entries in its inputs' dictionaries, or
+ * for each grain of its one time or integer, such as each day. A result is computed when a row
+ * first needs it, so an entry that no row uses costs nothing and cannot cause a decline.
  *
  * A result is kept as a code: a condition's own value, the position of an integer in `integers`, or
  * the position of text in `texts`. Equal texts have one code. */
@@ -10,12 +10,13 @@
 #define UNKNOWN UINT32_MAX
 
 enum {
-  MOST_ENTRIES = 1 << 17,
-  /* A dictionary gets its table of codes once a row has come for every so many of its entries. */
-  ENTRIES_PER_ROW = 4,
-  /* The table of grains starts small, and grows up to a size that holds seven years of hours. */
+  MOST_INPUTS = 4,
+  /* The table of codes is made once a row has come for every so many of its places. */
+  PLACES_PER_ROW = 4,
+  /* A place in that table takes far less memory than a result, so there may be more of them. */
+  PLACES_PER_RESULT = 4,
   FEWEST_GRAINS = 1 << 8,
-  MOST_GRAINS = 1 << 16,
+  GRAIN_GROWTH = 16,
 };
 
 typedef struct cached_grain {
@@ -24,9 +25,9 @@ typedef struct cached_grain {
 } cached_grain;
 
 typedef struct pm_result_cache {
-  const paimon_vector *dictionary;
+  const paimon_vector *dictionaries[MOST_INPUTS];
   size_t dictionary_rows;
-  uint32_t *entry_codes; /* One for each entry of `dictionary`, or NULL. */
+  uint32_t *entry_codes; /* One for each combination of the dictionaries' entries, or NULL. */
 
   cached_grain *grains; /* A grain's place is its lowest bits. A newer one replaces an older. */
   size_t grain_count;   /* A power of two. */
@@ -58,7 +59,9 @@ static void forget_results(pm_result_cache *cache) {
 static void release_cache(void *self) {
   pm_result_cache *cache = self;
   forget_results(cache);
-  pm_release(cache->dictionary);
+  for (size_t i = 0; i < MOST_INPUTS; i++) {
+    pm_release(cache->dictionaries[i]);
+  }
 }
 
 static paimon_status code_of_text(uint32_t *code, pm_result_cache *cache, pm_slice text,
@@ -94,37 +97,78 @@ static paimon_status compute_code(uint32_t *code, pm_function *function, size_t 
 
 /* ---- By dictionary entry ---- */
 
-/* Afterwards, `entry_codes` is NULL if the dictionary is too large for the rows that use it. */
-static paimon_status follow_dictionary(pm_result_cache *cache, const paimon_vector *input,
-                                       paimon_error *err) {
-  if (cache->dictionary != input->dictionary) {
-    forget_entries(cache);
-    pm_release(cache->dictionary);
-    cache->dictionary = pm_retain(input->dictionary);
-    cache->dictionary_rows = 0;
+static const paimon_vector *input_of(const pm_function *function, size_t position) {
+  return function->inputs[function->varying[position]];
+}
+
+static bool has_only_dictionaries(const pm_function *function) {
+  for (size_t i = 0; i < function->varying_count; i++) {
+    if (i == MOST_INPUTS || input_of(function, i)->dictionary == NULL) {
+      return false;
+    }
   }
-  cache->dictionary_rows += input->length;
-  const size_t count = cache->dictionary->length;
-  if (cache->entry_codes == NULL && count <= MOST_ENTRIES &&
-      count <= cache->dictionary_rows * ENTRIES_PER_ROW) {
+  return true;
+}
+
+/* Afterwards, `entry_codes` is NULL if the dictionaries are too large for the rows that use them.
+ */
+static paimon_status follow_dictionaries(pm_function *function, paimon_error *err) {
+  pm_result_cache *cache = function->cache;
+  const size_t most = function->program->most_cached * PLACES_PER_RESULT;
+  size_t count = 1;
+  for (size_t i = 0; i < function->varying_count; i++) {
+    const paimon_vector *dictionary = input_of(function, i)->dictionary;
+    if (cache->dictionaries[i] != dictionary) {
+      forget_entries(cache);
+      pm_release(cache->dictionaries[i]);
+      cache->dictionaries[i] = pm_retain(dictionary);
+      cache->dictionary_rows = 0;
+    }
+    count = PM_MIN(count * dictionary->length, most + 1);
+  }
+  cache->dictionary_rows += input_of(function, 0)->length;
+  if (cache->entry_codes == NULL && count <= most &&
+      count <= cache->dictionary_rows * PLACES_PER_ROW) {
     PM_ALLOCATED(cache->entry_codes = malloc(count * sizeof(uint32_t)));
     memset(cache->entry_codes, 0xFF, count * sizeof(uint32_t));
   }
   return PAIMON_OK;
 }
 
+/* Gives each row's place in `entry_codes`. */
+static paimon_status combine_indexes(const uint32_t **out, const pm_function *function,
+                                     paimon_error *err) {
+  *out = input_of(function, 0)->values;
+  for (size_t i = 1; i < function->varying_count; i++) {
+    const paimon_vector *input = input_of(function, i);
+    paimon_vector *places;
+    PM_TRY(pm_program_vector(&places, function->program, PAIMON_LAYOUT_INT32, input->length, err));
+    const uint32_t entries = (uint32_t)input->dictionary->length;
+    const uint32_t *earlier = *out;
+    const uint32_t *indexes = input->values;
+    uint32_t *to = places->values;
+    for (size_t row = 0, count = input->length; row < count; row++) {
+      to[row] = earlier[row] * entries + indexes[row];
+    }
+    *out = to;
+  }
+  return PAIMON_OK;
+}
+
 static paimon_status look_up_entries(paimon_vector *codes, pm_function *function,
-                                     const paimon_vector *input, paimon_error *err) {
+                                     paimon_error *err) {
   uint32_t *entry_codes = function->cache->entry_codes;
-  const uint32_t *indexes = input->values;
+  const size_t count = codes->length;
+  const uint32_t *indexes;
+  PM_TRY(combine_indexes(&indexes, function, err));
   uint32_t *to = codes->values;
-  pm_gather_values(to, entry_codes, sizeof *to, indexes, input->length);
+  pm_gather_values(to, entry_codes, sizeof *to, indexes, count);
   pm_zero_nulls(codes);
-  if (function->program->kernels->largest(to, input->length) != UNKNOWN) {
+  if (function->program->kernels->largest(to, count) != UNKNOWN) {
     return PAIMON_OK;
   }
   size_t computed = 0;
-  for (size_t row = 0; row < input->length; row++) {
+  for (size_t row = 0; row < count; row++) {
     if (to[row] == UNKNOWN) {
       uint32_t *code = &entry_codes[indexes[row]];
       if (*code == UNKNOWN) {
@@ -134,19 +178,19 @@ static paimon_status look_up_entries(paimon_vector *codes, pm_function *function
       to[row] = *code;
     }
   }
-  function->program->slow_runs += computed > input->length / 4;
+  function->program->slow_runs += computed > count / 4;
   return PAIMON_OK;
 }
 
 /* ---- By grain ---- */
 
 /* Starts a larger table whenever the current one has proved too small. */
-static paimon_status size_grains(pm_result_cache *cache, paimon_error *err) {
+static paimon_status size_grains(pm_result_cache *cache, size_t most, paimon_error *err) {
+  const size_t count = cache->grains == NULL ? FEWEST_GRAINS : cache->grain_count * GRAIN_GROWTH;
   if (cache->grains != NULL &&
-      (cache->replaced < cache->grain_count / 4 || cache->grain_count == MOST_GRAINS)) {
+      (cache->replaced < cache->grain_count / 4 || count > most * PLACES_PER_RESULT)) {
     return PAIMON_OK;
   }
-  const size_t count = cache->grains == NULL ? FEWEST_GRAINS : cache->grain_count * 16;
   cached_grain *grains = malloc(count * sizeof *grains);
   PM_ALLOCATED(grains);
   for (size_t i = 0; i < count; i++) {
@@ -196,9 +240,10 @@ static paimon_status cache_grain(uint32_t *code, pm_function *function, int64_t 
 }
 
 static paimon_status look_up_grains(paimon_vector *codes, pm_function *function,
-                                    const paimon_vector *input, paimon_error *err) {
+                                    paimon_error *err) {
+  const paimon_vector *input = input_of(function, 0);
   const size_t count = input->length;
-  PM_TRY(size_grains(function->cache, err));
+  PM_TRY(size_grains(function->cache, function->program->most_cached, err));
   PM_TRY(pm_program_widen(&input, function->program, err));
   const int64_t *numbers = input->values;
   if (function->grain.size > 1) {
@@ -263,15 +308,17 @@ static paimon_status need_cache(pm_function *function, paimon_error *err) {
 
 paimon_status pm_function_run_cached(const paimon_vector **out, pm_function *function,
                                      paimon_error *err) {
-  const paimon_vector *input = function->inputs[function->varying[0]];
+  pm_program *program = function->program;
+  const bool has_grain = function->grain.size > 0;
   *out = NULL;
-  if (input->dictionary == NULL && function->grain.size == 0) {
+  if (!has_grain && !has_only_dictionaries(function)) {
     return PAIMON_OK;
   }
   PM_TRY(need_cache(function, err));
   pm_result_cache *cache = function->cache;
   const size_t integer_count = PM_ITEM_COUNT(cache->integers, int64_t);
-  if (pm_text_table_is_full(&cache->texts) || integer_count > MOST_ENTRIES) {
+  if (pm_text_table_is_full(&cache->texts, program) ||
+      integer_count > program->most_cached * PLACES_PER_RESULT) {
     /* Storing a result costs several times as much as computing it again. */
     cache->is_useless = cache->rows < 4 * (pm_text_table_count(&cache->texts) + integer_count);
     forget_results(cache);
@@ -279,16 +326,18 @@ paimon_status pm_function_run_cached(const paimon_vector **out, pm_function *fun
   if (cache->is_useless) {
     return PAIMON_OK;
   }
-  if (input->dictionary != NULL) {
-    PM_TRY(follow_dictionary(cache, input, err));
+  if (!has_grain) {
+    PM_TRY(follow_dictionaries(function, err));
     if (cache->entry_codes == NULL) {
       return PAIMON_OK;
     }
   }
   paimon_vector *codes;
-  PM_TRY(pm_program_vector(&codes, function->program, PAIMON_LAYOUT_BYTES, input->length, err));
-  PM_TRY(pm_inherit_nulls(codes, input, err));
-  PM_TRY(input->dictionary != NULL ? look_up_entries(codes, function, input, err)
-                                   : look_up_grains(codes, function, input, err));
+  const size_t count = input_of(function, 0)->length;
+  PM_TRY(pm_program_vector(&codes, program, PAIMON_LAYOUT_BYTES, count, err));
+  for (size_t i = 0; i < function->varying_count; i++) {
+    PM_TRY(pm_inherit_nulls(codes, input_of(function, i), err));
+  }
+  PM_TRY(has_grain ? look_up_grains(codes, function, err) : look_up_entries(codes, function, err));
   return decode(out, function, codes, err);
 }

@@ -4,6 +4,7 @@
 #include "engine/data/pattern/pattern.h"
 #include "engine/data/text/number.h"
 #include "engine/data/text/parse.h"
+#include "engine/data/vector/strings.h"
 #include "engine/exec/expr/function.h"
 #include "engine/exec/expr/text_table.h"
 
@@ -12,12 +13,14 @@
 static inline bool is_plain(pm_slice text) {
   const uint64_t ones = UINT64_C(0x0101010101010101);
   uint64_t faults = 0;
-  for (size_t at = 0; at < text.size; at += 8) {
+  size_t at = 0;
+  for (; at + 8 <= text.size; at += 8) {
+    /* Subtracting 1 sets the top bit of a NUL. */
     const uint64_t word = pm_load_le64(text.data + at);
-    const size_t excess = text.size - at < 8 ? 8 - (text.size - at) : 0;
-    /* Subtracting 1 sets the top bit of a NUL. The shift drops the bytes past the end. */
-    faults |= (word | (word - ones)) << (8 * excess);
+    faults |= word | (word - ones);
   }
+  const uint64_t last = pm_load_le64(text.data + at);
+  faults |= (last | (last - ones)) & ((UINT64_C(1) << 8 * (text.size - at)) - 1);
   return (faults & (ones << 7)) == 0;
 }
 
@@ -49,18 +52,36 @@ static paimon_status length_row(pm_value *out, const pm_value *arguments, pm_fun
   return PAIMON_OK;
 }
 
+/* Plain strings lie side by side, so one check serves them all. */
+static paimon_status length_vector(bool *is_done, paimon_vector *out, pm_function *function,
+                                   paimon_error *err) {
+  (void)err;
+  const paimon_vector *input = function->inputs[0];
+  const int32_t *offsets = input->values;
+  const size_t count = input->length;
+  *is_done =
+      input->dictionary == NULL &&
+      is_plain((pm_slice){input->bytes.data + offsets[0], (size_t)(offsets[count] - offsets[0])});
+  int64_t *lengths = out->values;
+  for (size_t row = 0, end = *is_done ? count : 0; row < end; row++) {
+    lengths[row] = offsets[row + 1] - offsets[row];
+  }
+  return PAIMON_OK;
+}
+
+/* Whether the text has `size` bytes that are plain. Whatever follows does not affect them. */
+static inline bool is_plain_up_to(pm_slice text, size_t size) {
+  return size <= text.size && is_plain((pm_slice){text.data, size});
+}
+
 paimon_status pm_substring(pm_value *out, const pm_value *arguments, pm_function *function,
                            paimon_error *err) {
   pm_slice text = arguments[0].bytes;
   const pm_int128 start = arguments[1].integer;
   const pm_int128 length = function->step->argument_count > 2 ? arguments[2].integer : INT64_MAX;
-  /* Whatever follows the wanted characters does not matter. */
-  if (start > 0 && start - 1 + length < (pm_int128)text.size) {
-    const pm_slice head = {text.data, (size_t)(start - 1 + length)};
-    if (is_plain(head)) {
-      out->bytes = (pm_slice){text.data + (size_t)(start - 1), (size_t)length};
-      return PAIMON_OK;
-    }
+  if (start > 0 && is_plain_up_to(text, (size_t)(start - 1 + length))) {
+    out->bytes = (pm_slice){text.data + (size_t)(start - 1), (size_t)length};
+    return PAIMON_OK;
   }
   size_t count;
   PM_TRY(count_characters(&count, text, err));
@@ -72,6 +93,35 @@ paimon_status pm_substring(pm_value *out, const pm_value *arguments, pm_function
     end = pm_utf8_take(text, &end);
   }
   out->bytes = (pm_slice){text.data + begin, end - begin};
+  return PAIMON_OK;
+}
+
+/* This is for a start that is positive, and a length. */
+static paimon_status substring_vector(bool *is_done, paimon_vector *out, pm_function *function,
+                                      paimon_error *err) {
+  const paimon_vector *input = function->inputs[0];
+  const size_t skipped = (size_t)function->arguments[1].integer - 1;
+  const size_t length = (size_t)function->arguments[2].integer;
+  pm_slice parts[PM_STRING_STEP];
+  for (size_t done = 0, step, size = 0; done < out->length; done += step) {
+    step = PM_MIN(out->length - done, (size_t)PM_STRING_STEP);
+    for (size_t i = 0; i < step; i++) {
+      const pm_slice text = pm_string_at(input, done + i);
+      if (is_plain_up_to(text, skipped + length)) {
+        parts[i] = (pm_slice){text.data + skipped, length};
+      } else if (text.size == 0) {
+        parts[i] = text;
+      } else {
+        pm_value part;
+        PM_TRY(pm_function_call(&part, function, done + i, err));
+        parts[i] = part.bytes;
+      }
+      size += parts[i].size;
+    }
+    PM_TRY(pm_check_text_size(size, err));
+    PM_TRY(pm_strings_store(out, done, parts, step, out->length - done - step, err));
+  }
+  *is_done = true;
   return PAIMON_OK;
 }
 
@@ -262,9 +312,12 @@ paimon_status pm_prepare_text(pm_step *step, pm_program *program, paimon_error *
     case PAIMON_EXPR_SUBSTRING:
       PM_TRY(pm_check_substring(step, err));
       function.for_row = pm_substring;
+      if (step->argument_count > 2 && step->arguments[1]->constant.integer > 0) {
+        function.for_vector = substring_vector;
+      }
       break;
     case PAIMON_EXPR_LENGTH:
-      function.for_row = length_row;
+      function = (pm_function){.for_row = length_row, .for_vector = length_vector};
       break;
     case PAIMON_EXPR_POSITION:
       function.for_row = position_row;

@@ -3,11 +3,11 @@
 
 #include "engine/data/vector/strings.h"
 
-enum { MOST_ENTRIES = 1 << 15, MOST_BYTES = 1 << 20 };
-
-bool pm_text_table_is_full(const pm_text_table *table) {
+bool pm_text_table_is_full(const pm_text_table *table, const pm_program *program) {
+  enum { BYTES_PER_ENTRY = 32 };
   const paimon_vector *entries = table->entries;
-  return entries != NULL && (entries->length > MOST_ENTRIES || entries->bytes.size > MOST_BYTES);
+  return entries != NULL && (entries->length > program->most_cached ||
+                             entries->bytes.size > program->most_cached * BYTES_PER_ENTRY);
 }
 
 paimon_status pm_text_table_add(pm_text_table *table, pm_slice text, paimon_error *err) {

@@ -17,7 +17,7 @@ static inline size_t pm_text_table_count(const pm_text_table *table) {
 }
 
 /* Whether it has grown so large that its owner should clear it before the next frame. */
-bool pm_text_table_is_full(const pm_text_table *table);
+bool pm_text_table_is_full(const pm_text_table *table, const pm_program *program);
 /* Adds an entry at the end, without looking for an equal one. */
 paimon_status pm_text_table_add(pm_text_table *table, pm_slice text, paimon_error *err);
 void pm_text_table_clear(pm_text_table *table);

@@ -86,29 +86,65 @@ static int64_t finest_in_text(const pm_step *step) {
 
 /* ---- PARSE_TIME ---- */
 
-/* pm_time_scan takes more forms than PARSE_TIME does. */
-static bool has_plain_form(pm_slice text) {
-  static const char form[] = "0000-00-00 00:00:00.000000000";
-  enum { DATE_END = 10, MINUTE_END = 16, SECOND_END = 19 };
-  const size_t size = text.size - (text.size > MINUTE_END && text.data[text.size - 1] == 'Z');
-  if (size != DATE_END && size != MINUTE_END && (size < SECOND_END || size >= sizeof form)) {
+/* Whether eight bytes of text are like `form`, in which a 0 stands for any digit. If so, `*pairs`
+ * gets in each byte the number that the digit there and the next one make. */
+static inline bool scan_word(uint64_t *pairs, uint64_t word, const char *form) {
+  const uint64_t ones = UINT64_C(0x0101010101010101);
+  const uint64_t expected = pm_load_le64(form);
+  /* XOR leaves a digit's value, and 0 for a separator. Adding the limit then sets a byte's top bit
+   * if it is larger than that. */
+  uint64_t limits = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < 8; i++) {
+    limits |= (uint64_t)(form[i] == '0' ? 0x7F - 9 : 0x7F) << 8 * i;
+  }
+  const uint64_t values = word ^ expected;
+  *pairs = values * 10 + (values >> 8);
+  return ((values | (values + limits)) & (ones << 7)) == 0;
+}
+
+/* This takes fewer forms than pm_time_scan, and is several times faster. It reads into the padding
+ * after the text. */
+static bool scan_plain_time(pm_time_fields *out, pm_slice text) {
+  enum { DATE_END = 10, MINUTE_END = 16, SECOND_END = 19, FRACTION_END = 29 };
+  const uint8_t *data = text.data;
+  const size_t size = text.size - (text.size > MINUTE_END && data[text.size - 1] == 'Z');
+  uint64_t month;
+  uint64_t day;
+  if (size < DATE_END || !scan_word(&month, pm_load_le64(data), "0000-00-") ||
+      !scan_word(&day, pm_load_le64(data + 2), "00-00-00")) {
     return false;
   }
-  for (size_t i = 0; i < size; i++) {
-    const int character = i == DATE_END && text.data[i] == 'T' ? ' ' : text.data[i];
-    if (form[i] == '0' ? !pm_is_digit(character) : character != form[i]) {
-      return false;
-    }
+  *out = (pm_time_fields){
+      .date = {(uint8_t)month * 100 + (uint8_t)day, (uint8_t)(day >> 24), (uint8_t)(day >> 48)}};
+  if (size == DATE_END) {
+    return true;
   }
-  return true;
+  uint64_t clock = pm_load_le64(data + DATE_END + 1);
+  if (size == MINUTE_END) {
+    clock = (clock << 24 >> 24) | pm_load_le64("\0\0\0\0\0:00");
+  }
+  if ((size != MINUTE_END && size < SECOND_END) || size > FRACTION_END ||
+      (data[DATE_END] != ' ' && data[DATE_END] != 'T') || !scan_word(&clock, clock, "00:00:00")) {
+    return false;
+  }
+  out->hour = (uint8_t)clock;
+  out->minute = (uint8_t)(clock >> 24);
+  out->second = (uint8_t)(clock >> 48);
+  if (size <= SECOND_END) {
+    return true;
+  }
+  pm_slice rest = {data + SECOND_END + 1, size - SECOND_END - 1};
+  const pm_slice fraction = pm_take_digits(&rest);
+  out->fraction_nanos = pm_fraction_nanos(fraction);
+  return data[SECOND_END] == '.' && fraction.size > 0 && rest.size == 0;
 }
 
 static paimon_status parse_row(pm_value *out, const pm_value *arguments, pm_function *function,
                                paimon_error *err) {
   (void)function;
   pm_time_fields time;
-  if (!has_plain_form(arguments[0].bytes) || !pm_time_scan(&time, arguments[0].bytes) ||
-      !pm_time_exists(&time)) {
+  if (!scan_plain_time(&time, arguments[0].bytes) || !pm_time_exists(&time)) {
     return pm_unsupported(err, "text is not a plain date or timestamp");
   }
   if (time.fraction_nanos >= PM_NANOS_PER_SECOND - PM_ROUNDING_NANOS) {

@@ -1,6 +1,6 @@
 /* FORMAT_TIME. Most formats show only the day, the hour or the minute, and are cached for each. */
-#include "engine/data/text/text.h"
 #include "engine/exec/expr/time_units.h"
+#include "paimonlite/sys/rows.h"
 
 /* A time of day is formatted as if it were on 2000-01-01. */
 enum { DAY_OF_TIMES = 10957 };
@@ -35,8 +35,8 @@ static paimon_status parse_format(time_format *out, pm_slice text, paimon_error 
 }
 
 /* Splits a value into a day and a time of day, and declines it if it has no sure text. */
-static paimon_status split(pm_moment *out, const pm_function *function, pm_int128 value,
-                           paimon_error *err) {
+static inline paimon_status split(pm_moment *out, const pm_function *function, pm_int128 value,
+                                  paimon_error *err) {
   const time_format *format = function->state;
   const paimon_type *type = function->step->arguments[0]->type;
   if (type->kind == PAIMON_DATE) {
@@ -65,12 +65,14 @@ static int64_t epoch_seconds(pm_moment moment) {
   return (int64_t)moment.days * PM_SECONDS_PER_DAY + moment.nanos / PM_NANOS_PER_SECOND;
 }
 
-static void put_number(pm_buffer *text, uint32_t number, size_t width) {
-  uint8_t *digits = pm_buffer_extend(text, width);
-  for (size_t i = width; digits != NULL && i > 0; i--) {
-    digits[i - 1] = (uint8_t)('0' + number % 10);
+/* Each `put` writes at `at` and returns the end of what it wrote. */
+static inline char *put_number(char *at, uint32_t number, size_t width) {
+#pragma GCC unroll 4
+  for (size_t i = width; i > 0; i--) {
+    at[i - 1] = (char)('0' + number % 10);
     number /= 10;
   }
+  return at + width;
 }
 
 static uint32_t days_since_sunday(pm_moment moment) {
@@ -82,44 +84,35 @@ static uint32_t days_since_new_year(pm_moment moment, pm_date date) {
   return (uint32_t)(moment.days - pm_days_of_date((pm_date){date.year, 1, 1}));
 }
 
-static void put_field(pm_buffer *text, uint8_t letter, pm_moment moment, pm_date date) {
+static inline char *put_field(char *at, uint8_t letter, pm_moment moment, pm_date date) {
   const uint32_t seconds = (uint32_t)(moment.nanos / PM_NANOS_PER_SECOND);
   switch (letter) {
     case 'Y':
-      put_number(text, (uint32_t)date.year, 4);
-      break;
+      return put_number(at, (uint32_t)date.year, 4);
     case 'm':
-      put_number(text, (uint32_t)date.month, 2);
-      break;
+      return put_number(at, (uint32_t)date.month, 2);
     case 'd':
-      put_number(text, (uint32_t)date.day, 2);
-      break;
+      return put_number(at, (uint32_t)date.day, 2);
     case 'H':
-      put_number(text, seconds / 3600, 2);
-      break;
+      return put_number(at, seconds / 3600, 2);
     case 'M':
-      put_number(text, seconds / 60 % 60, 2);
-      break;
+      return put_number(at, seconds / 60 % 60, 2);
     case 'S':
-      put_number(text, seconds % 60, 2);
-      break;
+      return put_number(at, seconds % 60, 2);
     case 'j':
-      put_number(text, days_since_new_year(moment, date) + 1, 3);
-      break;
+      return put_number(at, days_since_new_year(moment, date) + 1, 3);
     case 'w':
-      put_number(text, days_since_sunday(moment), 1);
-      break;
+      return put_number(at, days_since_sunday(moment), 1);
     case 'W': {
       /* Week 1 starts on the year's first Monday. */
       const uint32_t since_monday = (days_since_sunday(moment) + 6) % 7;
-      put_number(text, (days_since_new_year(moment, date) + 7 - since_monday) / 7, 2);
-      break;
+      return put_number(at, (days_since_new_year(moment, date) + 7 - since_monday) / 7, 2);
     }
     case 's':
-      pm_decimal_print(text, epoch_seconds(moment), 0);
-      break;
+      return at + paimon_scalar_text(at, &pm_type_bigint, epoch_seconds(moment));
     default:
-      pm_buffer_byte(text, letter);
+      *at = (char)letter;
+      return at + 1;
   }
 }
 
@@ -129,14 +122,19 @@ static paimon_status format_row(pm_value *out, const pm_value *arguments, pm_fun
   pm_moment moment;
   PM_TRY(split(&moment, function, arguments[0].integer, err));
   const pm_date date = pm_date_of_days((int64_t)moment.days);
+  /* The longest field is %s, whose two characters become up to twelve. */
+  char *const text = pm_buffer_extend(&function->text, 6 * format.size + PAIMON_SCALAR_TEXT_SIZE);
+  PM_ALLOCATED(text);
+  char *end = text;
   for (size_t at = 0; at < format.size; at++) {
     if (format.data[at] == '%') {
-      put_field(&function->text, format.data[++at], moment, date);
+      end = put_field(end, format.data[++at], moment, date);
     } else {
-      pm_buffer_byte(&function->text, format.data[at]);
+      *end++ = (char)format.data[at];
     }
   }
-  return pm_built_text(out, function, err);
+  out->bytes = (pm_slice){(const uint8_t *)text, (size_t)(end - text)};
+  return PAIMON_OK;
 }
 
 /* TO_INTEGER of the format %s. */
@@ -145,6 +143,29 @@ static paimon_status seconds_row(pm_value *out, const pm_value *arguments, pm_fu
   pm_moment moment;
   PM_TRY(split(&moment, function, arguments[0].integer, err));
   out->integer = epoch_seconds(moment);
+  return PAIMON_OK;
+}
+
+/* Leaves it to seconds_row if any value might be declined. */
+static paimon_status seconds_vector(bool *is_done, paimon_vector *out, pm_function *function,
+                                    paimon_error *err) {
+  const int64_t unit = pm_time_unit(function->step->arguments[0]->type);
+  const uint64_t per_second = (uint64_t)(PM_NANOS_PER_SECOND / unit);
+  const uint64_t first_rounded = per_second - (uint64_t)(PM_ROUNDING_NANOS / unit);
+  const pm_divisor divisor = pm_divisor_of(per_second);
+  PM_TRY(pm_program_widen(&function->inputs[0], function->program, err));
+  const int64_t *from = function->inputs[0]->values;
+  int64_t *to = out->values;
+  for (size_t row = 0, count = out->length; row < count; row++) {
+    const int64_t seconds = pm_divide_down(from[row], divisor);
+    if ((uint64_t)from[row] - (uint64_t)seconds * per_second >= first_rounded ||
+        seconds < PM_FIRST_PLAIN_DAY * PM_SECONDS_PER_DAY ||
+        seconds >= PM_END_OF_PLAIN_DAYS * PM_SECONDS_PER_DAY) {
+      return PAIMON_OK;
+    }
+    to[row] = seconds;
+  }
+  *is_done = true;
   return PAIMON_OK;
 }
 
@@ -157,8 +178,11 @@ paimon_status pm_prepare_time_format(pm_step *step, pm_program *program, paimon_
   time_format *format = PM_NEW(&program->arena, time_format, 1);
   PM_ALLOCATED(format);
   PM_TRY(parse_format(format, step->arguments[1]->constant.bytes, err));
-  pm_function function = {.for_row = seconds_row, .state = format};
-  if (step->op == PAIMON_EXPR_FORMAT_TIME) {
+  pm_function function = {.state = format};
+  if (step->op == PAIMON_EXPR_TO_INTEGER) {
+    function.for_row = seconds_row;
+    function.for_vector = pm_type_is_timestamp(type) ? seconds_vector : NULL;
+  } else {
     function.for_row = format_row;
     function.grain = pm_time_grain(type, format->finest);
     function.grain.edge = PM_ROUNDING_NANOS / pm_time_unit(type);
