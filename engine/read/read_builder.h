@@ -53,6 +53,10 @@ pm_read_tuning pm_builder_tuning(const paimon_read_builder *builder);
 paimon_status pm_builder_request(pm_scan_request *out, pm_arena *arena,
                                  const paimon_read_builder *builder, paimon_error *err);
 
+/* Whether the builder reads a table's own rows, and its filter tests partition columns at most. All
+ * rows of the splits that it plans then pass the filter. */
+bool pm_builder_filters_only_partitions(const paimon_read_builder *builder);
+
 /* Gives the extremes of a column over the rows that a reader of `scan` would give, if the manifests
  * can tell (engine/scan/extremes.h). `scan` must have been planned with the builder as it is now.
  * They cannot tell if the filter tests more than partition columns. */

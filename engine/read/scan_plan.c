@@ -117,13 +117,17 @@ paimon_status paimon_scan_plan(paimon_scan **out, const paimon_read_builder *bui
   return pm_store_explain_absence(builder->table->store, status, err);
 }
 
+bool pm_builder_filters_only_partitions(const paimon_read_builder *builder) {
+  const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
+  return builder->table->view == PM_VIEW_ROWS && tests_only_partitions(filter, builder->table);
+}
+
 paimon_status pm_builder_extremes(pm_extremes *out, const paimon_read_builder *builder,
                                   const paimon_scan *scan, size_t column, paimon_error *err) {
   const paimon_table *table = builder->table;
-  const pm_predicate *filter = builder->filter == NULL ? NULL : builder->filter->root;
   *out = (pm_extremes){0};
-  if (table->view != PM_VIEW_ROWS || column >= table->type->field_count || builder->limit >= 0 ||
-      builder->order != NULL || !tests_only_partitions(filter, table)) {
+  if (column >= table->type->field_count || builder->limit >= 0 || builder->order != NULL ||
+      !pm_builder_filters_only_partitions(builder)) {
     return PAIMON_OK;
   }
   return pm_scan_extremes(out, scan, table->store, table->slots[column], err);
