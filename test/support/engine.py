@@ -12,7 +12,8 @@ Rows = list[tuple[Any, ...]]
 
 def rows_call(sql: str, layout: str, parameter_count: int = 0) -> str:
     values = ", ".join(f"?{number + 1}" for number in range(parameter_count))
-    return f"paimon_rows({literal(sql)}, '{layout}', paimon_parameters({values}))"
+    pack = f", paimon_parameters({values})" if values else ""
+    return f"paimon_rows({literal(sql)}, '{layout}'{pack})"
 
 
 def through_rows(db: sqlite3.Connection, sql: str, width: int, parameters: Sequence[object] = ()) -> Rows:

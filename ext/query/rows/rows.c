@@ -260,14 +260,14 @@ static int rows_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
 static void parameters_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
   record pack = {0};
   paimon_error err;
-  paimon_status status = PAIMON_OK;
+  paimon_status status =
+      argc > 0 ? PAIMON_OK : fail(&err, PAIMON_INVALID, "usage: paimon_parameters(value, ...)");
   for (int i = 0; status == PAIMON_OK && i < argc; i++) {
     const cell value = cell_of_value(argv[i]);
     status = value.bytes != NULL ? record_append_exactly(&pack, &value, &err) : no_memory(&err);
   }
   if (status == PAIMON_OK) {
-    sqlite3_result_blob64(context, argc > 0 ? (const void *)pack.data : "", pack.size,
-                          SQLITE_TRANSIENT);
+    sqlite3_result_blob64(context, pack.data, pack.size, SQLITE_TRANSIENT);
   }
   report_to_function(context, status, &err);
   free(pack.data);
