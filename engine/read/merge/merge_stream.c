@@ -1,8 +1,6 @@
 #include "engine/read/merge/merge_stream.h"
 
-#include "engine/read/lookup/probe.h"
 #include "engine/read/order/backward_stream.h"
-#include "engine/scan/repeats.h"
 
 typedef struct merge_stream {
   pm_stream stream;
@@ -11,70 +9,6 @@ typedef struct merge_stream {
   const pm_run *runs; /* NULL unless the inputs are runs of files. */
   size_t run_count;
 } merge_stream;
-
-static paimon_status add_engine_inputs(pm_merging *m, pm_arena *arena, paimon_error *err) {
-  const size_t count = m->read->store->schema->row->field_count;
-  bool *needed = PM_NEW(arena, bool, count);
-  PM_ALLOCATED(needed);
-  for (size_t c = 0; c < count; c++) {
-    needed[c] = pm_read_position(m->read, c) != PM_ABSENT;
-  }
-  pm_engine_add_inputs(m->engine, needed);
-  for (size_t c = 0; c < count; c++) {
-    if (needed[c]) {
-      pm_read_add(&m->input, c);
-    }
-  }
-  return PAIMON_OK;
-}
-
-/* Lets the runs skip the unwanted fields of a nested column, unless merging looks at its values. */
-static paimon_status pass_on_parts(pm_merging *m, pm_arena *arena,
-                                   const pm_columns *sequence_fields, paimon_error *err) {
-  const size_t count = m->read->store->schema->row->field_count;
-  if (m->read->parts == NULL) {
-    return PAIMON_OK;
-  }
-  const pm_selection **parts = PM_NEW(arena, const pm_selection *, count);
-  PM_ALLOCATED(m->input.parts = parts);
-  for (size_t c = 0; c < count; c++) {
-    if (pm_engine_only_picks(m->engine, c) &&
-        pm_columns_position(sequence_fields, c) == PM_ABSENT) {
-      parts[c] = m->read->parts[c];
-    }
-  }
-  return PAIMON_OK;
-}
-
-paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
-                              paimon_error *err) {
-  const pm_store *store = read->store;
-  const pm_schema *schema = store->schema;
-  *out = (pm_merging){.read = read};
-  PM_TRY(pm_engine_of_store(&out->engine, arena, store, err));
-  PM_TRY(pm_read_extend(&out->input, arena, read, err));
-  PM_TRY(add_engine_inputs(out, arena, err));
-  for (size_t i = 0; i < schema->key.count; i++) {
-    pm_read_add(&out->input, schema->key.items[i]);
-  }
-  PM_TRY(pm_sequence_rule_init(&out->rule, arena, store, err));
-  PM_TRY(pass_on_parts(out, arena, &out->rule.fields, err));
-  size_t *positions = PM_NEW(arena, size_t, out->rule.fields.count);
-  PM_ALLOCATED(positions);
-  for (size_t i = 0; i < out->rule.fields.count; i++) {
-    positions[i] = pm_read_add(&out->input, out->rule.fields.items[i]);
-  }
-  out->rule.fields.items = positions;
-  out->sequence = pm_read_add(&out->input, PM_SLOT_SEQUENCE);
-  out->kind = pm_read_add(&out->input, PM_SLOT_KIND);
-  const bool merged_by_lookup = store->settings.needs_lookup && store->settings.combines_records;
-  out->level = merged_by_lookup ? pm_read_add(&out->input, PM_SLOT_LEVEL) : PM_ABSENT;
-  out->input.output_count = out->input.slot_count;
-  PM_TRY(pm_read_key_filter(&out->input.filter, arena, read, err));
-  out->counting_input = out->input;
-  out->counting_input.counts_sequence = true;
-  return PAIMON_OK;
-}
 
 static inline pm_record_age age_at(const pm_merging *m, const pm_chunk *chunk, pm_place place) {
   const paimon_vector *batch = chunk->batches[place.source];
@@ -204,46 +138,112 @@ static void drop_merged_records(const pm_merging *m, pm_chunk *chunk) {
   chunk->count = kept;
 }
 
-paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
-                             pm_key_merge *keys, pm_chunk chunk, paimon_error *err) {
-  const size_t count = chunk.group_count;
+/* Like pm_merge_chunk, but leaves NULL the columns that row g takes from `chunk->places[g]`. */
+static paimon_status merge_groups(paimon_vector **out, paimon_vector **kinds,
+                                  const pm_merging *merging, pm_key_merge *keys, pm_chunk *chunk,
+                                  paimon_error *err) {
+  const size_t count = chunk->group_count;
   *kinds = NULL;
   PM_TRY(pm_batch_new(out, merging->read->slot_count, count, err));
-  if (merging->level != PM_ABSENT && count < chunk.count) {
-    drop_merged_records(merging, &chunk);
+  if (merging->level != PM_ABSENT && count < chunk->count) {
+    drop_merged_records(merging, chunk);
   }
-  if ((count == chunk.count && !merging->lone_retractions) ||
+  if ((count == chunk->count && !merging->lone_retractions) ||
       pm_engine_keeps_last(merging->engine)) {
-    keep_newest(merging, &chunk);
-    PM_TRY(pm_key_merge_column(kinds, keys, merging->kind, chunk.places, count, err));
+    keep_newest(merging, chunk);
+    PM_TRY(pm_key_merge_column(kinds, keys, merging->kind, chunk->places, count, err));
   } else {
     PM_TRY(pm_vector_new(kinds, PAIMON_LAYOUT_INT8, 0, count, err));
     (*kinds)->length = count;
-    PM_TRY(run_engine(*out, (*kinds)->values, merging, keys, &chunk, err));
+    PM_TRY(run_engine(*out, (*kinds)->values, merging, keys, chunk, err));
   }
   if (merging->kind < (*out)->child_count) {
     (*out)->children[merging->kind] = pm_retain(*kinds);
   }
-  return pm_key_merge_fill(*out, keys, chunk.places, chunk.one_source && count == chunk.count, err);
+  chunk->one_source &= count == chunk->count;
+  return PAIMON_OK;
 }
 
-paimon_status pm_finish_by_kind(paimon_vector **out, const pm_read *read,
-                                const paimon_vector *batch, const paimon_vector *kinds,
-                                bool keeps_retractions, paimon_error *err) {
+paimon_status pm_merge_chunk(paimon_vector **out, paimon_vector **kinds, const pm_merging *merging,
+                             pm_key_merge *keys, pm_chunk chunk, paimon_error *err) {
+  PM_TRY(merge_groups(out, kinds, merging, keys, &chunk, err));
+  return pm_key_merge_fill(*out, keys, chunk.places, chunk.one_source, err);
+}
+
+/* Sets `keep` for the rows whose kind is wanted, and returns whether all are. */
+static bool mark_wanted_kinds(uint8_t *restrict keep, const paimon_vector *kinds,
+                              bool keeps_retractions) {
   /* PM_NO_RECORD is the only kind with the top bit set. The odd kinds are that one, -U and -D. */
   const uint8_t unwanted = keeps_retractions ? 0x80 : 1;
   const size_t length = kinds->length;
   const uint8_t *restrict values = kinds->values;
-  uint8_t *restrict keep = malloc(length + 1);
-  PM_ALLOCATED(keep);
   uint8_t all = 1;
   for (size_t i = 0; i < length; i++) {
     keep[i] = (values[i] & unwanted) == 0;
     all &= keep[i];
   }
+  return all != 0;
+}
+
+paimon_status pm_finish_by_kind(paimon_vector **out, const pm_read *read,
+                                const paimon_vector *batch, const paimon_vector *kinds,
+                                bool keeps_retractions, paimon_error *err) {
+  uint8_t *keep = malloc(kinds->length + 1);
+  PM_ALLOCATED(keep);
+  const bool all = mark_wanted_kinds(keep, kinds, keeps_retractions);
   const paimon_status status = pm_read_finish(out, read, batch, all ? NULL : keep, err);
   free(keep);
   return status;
+}
+
+/* Fills in the columns of `batch`, from merge_groups, that `predicate` tests. */
+static paimon_status fill_tested(paimon_vector *batch, const pm_predicate *predicate,
+                                 pm_key_merge *keys, const pm_place *places, paimon_error *err) {
+  if (predicate->node == PM_LEAF && batch->children[predicate->leaf.column] == NULL) {
+    const size_t column = predicate->leaf.column;
+    return pm_key_merge_column(&batch->children[column], keys, column, places, batch->length, err);
+  }
+  for (size_t i = 0; i < predicate->child_count; i++) {
+    PM_TRY(fill_tested(batch, predicate->children[i], keys, places, err));
+  }
+  return PAIMON_OK;
+}
+
+/* Like pm_finish_by_kind, for a batch from merge_groups. It copies the columns that the filter does
+ * not test only for the rows that pass. */
+static paimon_status filter_then_fill(paimon_vector **out, const merge_stream *s,
+                                      paimon_vector *batch, const paimon_vector *kinds,
+                                      pm_place *places, paimon_error *err) {
+  const pm_read *read = s->merging->read;
+  const size_t length = batch->length;
+  uint32_t *rows = malloc((length + 8) * sizeof *rows + length);
+  PM_ALLOCATED(rows);
+  uint8_t *keep = (uint8_t *)(rows + length + 8);
+  size_t count;
+  paimon_status status;
+  if (read->filter != NULL) {
+    PM_STEP(fill_tested(batch, read->filter, s->keys, places, err));
+  }
+  PM_STEP(pm_predicate_select(rows, &count, read->filter, batch->children, length, err));
+  if (!mark_wanted_kinds(keep, kinds, read->exact_kinds)) {
+    count = pm_rows_keep(rows, count, keep);
+  }
+  for (size_t i = 0; count < length && i < count; i++) {
+    places[i] = places[rows[i]];
+  }
+  PM_STEP(pm_batch_new(out, count == 0 ? 0 : read->output_count, count, err));
+  for (size_t i = 0; i < (*out)->child_count; i++) {
+    if (batch->children[i] != NULL && count == length) {
+      (*out)->children[i] = pm_retain(batch->children[i]);
+    } else if (batch->children[i] != NULL) {
+      PM_STEP(pm_vector_take(&(*out)->children[i], batch->children[i], rows, count, err));
+    }
+  }
+  PM_STEP(pm_key_merge_fill(*out, s->keys, places, false, err));
+
+done:
+  free(rows);
+  return pm_release_if_failed(out, status);
 }
 
 static paimon_status merge_next(paimon_vector **out, pm_stream *stream, paimon_error *err) {
@@ -258,8 +258,13 @@ static paimon_status merge_next(paimon_vector **out, pm_stream *stream, paimon_e
   paimon_vector *batch = NULL;
   paimon_vector *kinds = NULL;
   paimon_status status;
-  PM_STEP(pm_merge_chunk(&batch, &kinds, s->merging, s->keys, chunk, err));
-  PM_STEP(pm_finish_by_kind(out, read, batch, kinds, read->exact_kinds, err));
+  PM_STEP(merge_groups(&batch, &kinds, s->merging, s->keys, &chunk, err));
+  if (chunk.one_source) {
+    PM_STEP(pm_key_merge_fill(batch, s->keys, chunk.places, true, err));
+    PM_STEP(pm_finish_by_kind(out, read, batch, kinds, read->exact_kinds, err));
+  } else {
+    PM_STEP(filter_then_fill(out, s, batch, kinds, chunk.places, err));
+  }
 
 done:
   pm_release(kinds);
@@ -289,44 +294,6 @@ paimon_status pm_merge_sorted(pm_stream **out, const pm_merging *merging, pm_str
   return PAIMON_OK;
 }
 
-/* A range of sequence numbers that is too short for the file's records is not to be trusted. */
-static bool has_sound_range(const pm_data_file *file) {
-  return (pm_int128)file->max_sequence - file->min_sequence + 1 >= PM_MAX(file->rows, 1);
-}
-
-/* Whether the manifests show that each file of `a` is older than all of `b`. */
-static bool run_is_older(pm_run a, pm_run b) {
-  int64_t newest = INT64_MIN;
-  bool is_older = true;
-  for (size_t i = 0; i < a.count; i++) {
-    is_older &= has_sound_range(&a.files[i].entry->file);
-    newest = PM_MAX(newest, a.files[i].entry->file.max_sequence);
-  }
-  for (size_t i = 0; is_older && i < b.count; i++) {
-    const pm_data_file *file = &b.files[i].entry->file;
-    is_older = has_sound_range(file) && newest < file->min_sequence;
-  }
-  return is_older;
-}
-
-/* Chooses how to read a run. Sequence numbers take long to decompress, and are not needed if the
- * manifests tell how the run's age compares with every other's, and the run has no key twice. */
-static const pm_read *input_for(const pm_merging *m, const pm_run *runs, size_t count, size_t run) {
-  enum { MOST_RUNS = 64 }; /* We compare each run with all others. */
-  const pm_store *store = m->read->store;
-  bool counts = count <= MOST_RUNS && pm_read_position(m->read, PM_SLOT_SEQUENCE) == PM_ABSENT &&
-                !store->settings.snapshot_ordering && store->overlay == NULL;
-  for (size_t i = 0; counts && i < runs[run].count; i++) {
-    const pm_live_file *live = &runs[run].files[i];
-    counts = has_sound_range(&live->entry->file) && !pm_could_repeat_keys(live) &&
-             pm_file_keeps_keys(store, &live->entry->file);
-  }
-  for (size_t i = 0; counts && i < count; i++) {
-    counts = i == run || run_is_older(runs[i], runs[run]) || run_is_older(runs[run], runs[i]);
-  }
-  return counts ? &m->counting_input : &m->input;
-}
-
 paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm_run *runs,
                             size_t count, paimon_error *err) {
   PM_TRY(merge_new(out, merging, count, err));
@@ -334,7 +301,7 @@ paimon_status pm_merge_runs(pm_stream **out, const pm_merging *merging, const pm
   s->runs = runs;
   s->run_count = count;
   for (size_t i = 0; i < count; i++) {
-    const pm_read *read = input_for(merging, runs, count, i);
+    const pm_read *read = pm_merging_input(merging, runs, count, i);
     pm_stream **input = pm_key_merge_input(s->keys, i);
     const paimon_status status =
         read->backward ? pm_backward_stream_new(input, read, runs[i], (pm_range){0, INT64_MAX}, err)

@@ -27,6 +27,8 @@ typedef struct pm_merging {
 
 paimon_status pm_merging_init(pm_merging *out, pm_arena *arena, const pm_read *read,
                               paimon_error *err);
+/* Chooses `input` or `counting_input` for the run at index `run`. */
+const pm_read *pm_merging_input(const pm_merging *m, const pm_run *runs, size_t count, size_t run);
 
 /* Merges each group of `chunk`, the current and non-empty chunk of `keys`, into a row with the
  * slots of `merging->read`. A group that leaves no record gets PM_NO_RECORD in `kinds`. The chunk's
