@@ -27,14 +27,15 @@ static inline int compare(const void *left, const void *right, void *context) {
   return s->tie_break(a->place.row, b->place.row, s->context);
 }
 
-static void insertion_sort(sorter *s, pm_keyed *items, size_t count) {
-  for (size_t i = 1; i < count; i++) {
+/* `to` may be `items`. */
+static inline void insertion_sort(sorter *s, pm_keyed *to, const pm_keyed *items, size_t count) {
+  for (size_t i = 0; i < count; i++) {
     const pm_keyed moved = items[i];
     size_t at = i;
-    for (; at > 0 && compare(&moved, &items[at - 1], s) < 0; at--) {
-      items[at] = items[at - 1];
+    for (; at > 0 && compare(&moved, &to[at - 1], s) < 0; at--) {
+      to[at] = to[at - 1];
     }
-    items[at] = moved;
+    to[at] = moved;
   }
 }
 
@@ -46,7 +47,9 @@ static bool is_sorted(sorter *s, const pm_keyed *items, size_t count) {
   return i >= count;
 }
 
-static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count);
+/* Sorts `items` into `to`, which is either `items` or `spare`. Each pass moves the items from one
+ * of the two arrays to the other. */
+static void radix_sort(sorter *s, pm_keyed *to, pm_keyed *items, pm_keyed *spare, size_t count);
 
 static void sort_ties(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count) {
   if (is_sorted(s, items, count)) {
@@ -58,13 +61,13 @@ static void sort_ties(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count)
   }
   s->refine(items, count, s->context);
   s->refinements++;
-  radix_sort(s, items, spare, count);
+  radix_sort(s, items, items, spare, count);
   s->refinements--;
 }
 
-static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count) {
+static void radix_sort(sorter *s, pm_keyed *to, pm_keyed *items, pm_keyed *spare, size_t count) {
   if (count <= SMALL_GROUP) {
-    insertion_sort(s, items, count);
+    insertion_sort(s, to, items, count);
     return;
   }
   uint64_t high = 0;
@@ -75,6 +78,9 @@ static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count
   }
   if ((high | low) == 0) {
     sort_ties(s, items, spare, count);
+    if (to != items) {
+      memcpy(to, items, count * sizeof *items);
+    }
     return;
   }
   /* Sort by 8 bits, starting at the highest bit in which the prefixes differ. */
@@ -91,10 +97,12 @@ static void radix_sort(sorter *s, pm_keyed *items, pm_keyed *spare, size_t count
   for (size_t i = 0; i < count; i++) {
     spare[ends[(uint8_t)((high != 0 ? items[i].high : items[i].low) >> shift)]++] = items[i];
   }
-  memcpy(items, spare, count * sizeof *items);
   for (uint32_t digit = 0, start = 0; digit < RADIX; start = ends[digit++]) {
-    if (ends[digit] - start > 1) {
-      radix_sort(s, items + start, spare, ends[digit] - start);
+    const size_t size = ends[digit] - start;
+    if (size > SMALL_GROUP) {
+      radix_sort(s, to + start, spare + start, items + start, size);
+    } else {
+      insertion_sort(s, to + start, spare + start, size);
     }
   }
 }
@@ -104,7 +112,7 @@ void pm_sort_refining(pm_keyed *items, size_t count, pm_tie_break tie_break,
   sorter s = {.tie_break = tie_break, .refine = refine, .context = context};
   /* Rows often arrive in order. The scratch space after the items is then never touched. */
   if (!is_sorted(&s, items, count)) {
-    radix_sort(&s, items, items + count, count);
+    radix_sort(&s, items, items, items + count, count);
   }
 }
 

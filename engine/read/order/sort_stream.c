@@ -3,6 +3,7 @@
  * as it takes. Merging only neighbours keeps equal rows in their order. */
 #include "engine/read/order/sort_stream.h"
 
+#include "engine/base/os/system.h"
 #include "engine/merge/key_sort.h"
 #include "engine/read/order/order.h"
 
@@ -65,6 +66,7 @@ static paimon_status sort_rows(pm_sorter *s, paimon_error *err) {
   PM_ALLOCATED(s->sorted = malloc(count * sizeof *s->sorted));
   pm_keyed *items = malloc(2 * count * sizeof *items);
   PM_ALLOCATED(items);
+  pm_advise_huge_pages(items, 2 * count * sizeof *items);
   s->rules.order.prefixes(items, s->rows, 0, s->rules.order.context);
   pm_sort_refining(items, count, break_tie, s->rules.refine != NULL ? refine_prefixes : NULL, s);
   for (size_t i = 0; i < count; i++) {
