@@ -4,70 +4,84 @@
 /* The columns of PRAGMA function_list. */
 enum { LIST_NAME = 0, LIST_BUILTIN = 1, LIST_TYPE = 2, LIST_FLAGS = 5 };
 
-static bool is_pure(sqlite3_stmt *list, const char *name) {
+/* The traits of a function. */
+enum { REPLACED = 1, AGGREGATES = 2, VARIES = 4, DIRECT_ONLY = 8, EVERY_TRAIT = 15 };
+
+static int traits_of_row(sqlite3_stmt *list, const char *name) {
   const char *type = (const char *)sqlite3_column_text(list, LIST_TYPE);
-  return type != NULL && strcmp(type, "s") == 0 &&
-         ((sqlite3_column_int(list, LIST_FLAGS) & SQLITE_DETERMINISTIC) ||
-          strncmp(name, "current_", strlen("current_")) == 0);
+  const int flags = sqlite3_column_int(list, LIST_FLAGS);
+  const bool is_builtin = sqlite3_column_int(list, LIST_BUILTIN) != 0;
+  const bool is_scalar = type != NULL && strcmp(type, "s") == 0;
+  /* SQLite gives no flag to its aggregates, nor to current_date and its kin. */
+  const bool is_steady =
+      (flags & SQLITE_DETERMINISTIC) ||
+      (is_builtin && (!is_scalar || strncmp(name, "current_", strlen("current_")) == 0));
+  return (is_builtin ? 0 : REPLACED) | (is_scalar ? 0 : AGGREGATES) | (is_steady ? 0 : VARIES) |
+         (flags & SQLITE_DIRECTONLY ? DIRECT_ONLY : 0);
 }
 
-/* Leaves both lists NULL if SQLite was built without the pragma, or an authorizer refuses it. */
+/* Leaves the list empty if SQLite was built without the pragma, or an authorizer refuses it. */
 static void list_functions(builtins *host) {
-  sqlite3 *db = host->connection->db;
   sqlite3_stmt *list = NULL;
-  sqlite3_str *replaced = sqlite3_str_new(NULL);
-  sqlite3_str *pure = sqlite3_str_new(NULL);
-  sqlite3_str_appendchar(replaced, 1, ' ');
-  sqlite3_str_appendchar(pure, 1, ' ');
-  size_t count = 0;
-  int code = sqlite3_prepare_v2(db, "PRAGMA function_list", -1, &list, NULL);
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  int code = sqlite3_prepare_v2(host->connection->db, "PRAGMA function_list", -1, &list, NULL);
   while ((code == SQLITE_OK || code == SQLITE_ROW) && (code = sqlite3_step(list)) == SQLITE_ROW) {
     const char *name = (const char *)sqlite3_column_text(list, LIST_NAME);
     if (name == NULL) {
       break;
     }
-    const bool is_builtin = sqlite3_column_int(list, LIST_BUILTIN) != 0;
-    if (!is_builtin || is_pure(list, name)) {
-      sqlite3_str *names = is_builtin ? pure : replaced;
-      sqlite3_str_appendall(names, name);
-      sqlite3_str_appendchar(names, 1, ' ');
-    }
-    count++;
+    sqlite3_str_appendchar(text, 1, (char)traits_of_row(list, name));
+    sqlite3_str_append(text, name, (int)strlen(name) + 1);
   }
   sqlite3_finalize(list);
-  host->replaced = sqlite3_str_finish(replaced);
-  host->pure = sqlite3_str_finish(pure);
-  if (code != SQLITE_DONE || count == 0 || host->replaced == NULL || host->pure == NULL) {
-    builtins_release(host);
-  }
+  const size_t size = (size_t)sqlite3_str_length(text);
+  host->functions = sqlite3_str_finish(text);
+  host->functions_size = code == SQLITE_DONE && host->functions != NULL ? size : 0;
   host->is_listed = true;
 }
 
-static bool is_among(const char *names, const char *name) {
-  const size_t size = strlen(name);
-  for (const char *at = names; size > 0 && (at = strstr(at + 1, name)) != NULL;) {
-    if (at[-1] == ' ' && at[size] == ' ') {
-      return true;
-    }
-  }
-  return false;
-}
-
-bool builtins_have(builtins *host, const char *name) {
+/* The traits that any form of the function has. An unknown function might have all of them. */
+static int traits_of(builtins *host, const char *name) {
   if (!host->is_listed) {
     list_functions(host);
   }
-  return host->replaced != NULL && !is_among(host->replaced, name);
+  int traits = 0;
+  bool is_known = false;
+  for (size_t at = 0; at < host->functions_size; at += strlen(host->functions + at + 1) + 2) {
+    const char *entry = host->functions + at;
+    if (entry[1] == name[0] && strcmp(entry + 1, name) == 0) {
+      traits |= entry[0];
+      is_known = true;
+    }
+  }
+  return is_known ? traits : EVERY_TRAIT;
+}
+
+bool builtins_have(builtins *host, const char *name) {
+  return !(traits_of(host, name) & REPLACED);
 }
 
 bool builtins_have_pure(builtins *host, const char *name) {
-  return builtins_have(host, name) && is_among(host->pure, name);
+  return !(traits_of(host, name) & (REPLACED | VARIES));
+}
+
+bool builtins_may_aggregate(builtins *host, const char *name) {
+  return traits_of(host, name) & AGGREGATES;
+}
+
+bool builtins_is_deterministic(builtins *host, const char *name) {
+  return !(traits_of(host, name) & VARIES);
+}
+
+bool builtins_may_be_direct_only(builtins *host, const char *name) {
+  return traits_of(host, name) & DIRECT_ONLY;
 }
 
 /* SQLite does not say whose a collation is, so we try pairs on which other orders differ. */
 bool builtins_order_text(builtins *host) {
   static const char probe[] =
-      "SELECT '', 'B' < 'a' AND 'a' < 'a ' AND '10' < '9' AND 'z' < '\xC3\xA9' AND "
+      "SELECT '', 'B' COLLATE BINARY < 'a' AND 'a' COLLATE BINARY < 'a ' AND "
+      "'10' COLLATE BINARY < '9' AND 'z' COLLATE BINARY < '\xC3\xA9' AND "
       "'2000-01-02' COLLATE paimon_time = '2000-01-02T01:00+01:00' AND "
       "'2000-01-02' COLLATE paimon_time < '2000-01-02 00:00:00.001'";
   if (host->text == TEXT_UNTESTED) {
@@ -84,7 +98,6 @@ bool builtins_order_text(builtins *host) {
 }
 
 void builtins_release(builtins *host) {
-  sqlite3_free(host->replaced);
-  sqlite3_free(host->pure);
+  sqlite3_free(host->functions);
   *host = (builtins){.connection = host->connection};
 }

@@ -8,9 +8,9 @@
  * statement only. Set `connection`, and leave the rest zero. */
 typedef struct builtins {
   connection *connection;
-  /* Lists of names, with a space before and after each. They are NULL until they are needed. */
-  char *replaced;
-  char *pure;
+  /* For each form of each function, a byte of traits and then its name with a NUL. */
+  char *functions;
+  size_t functions_size;
   bool is_listed;
   enum { TEXT_UNTESTED, TEXT_USUAL, TEXT_UNUSUAL } text;
 } builtins;
@@ -18,9 +18,16 @@ typedef struct builtins {
 /* Whether `name`, in lower case, is a function of SQLite's that the application has not replaced
  * for any number of arguments. It is false if SQLite will not tell. */
 bool builtins_have(builtins *host, const char *name);
-/* The same, for a scalar function whose result depends only on its arguments and the statement's
+/* The same, for a function whose result depends only on its arguments and the statement's
  * time. */
 bool builtins_have_pure(builtins *host, const char *name);
+
+/* These are about any function of that name, the application's too, whatever its number of
+ * arguments. Each gives the cautious answer if SQLite will not tell. */
+bool builtins_may_aggregate(builtins *host, const char *name);
+bool builtins_is_deterministic(builtins *host, const char *name);
+bool builtins_may_be_direct_only(builtins *host, const char *name);
+
 /* Whether text is in UTF-8, and BINARY and paimon_time order it in their usual ways. */
 bool builtins_order_text(builtins *host);
 void builtins_release(builtins *host);

@@ -5,6 +5,14 @@
 #include "ext/query/bind/binder.h"
 #include "ext/query/syntax/print.h"
 
+/* An aggregate of a later SQLite would look like a scalar function to the parser. It knows min and
+ * max, which can be either. */
+static bool is_pure_call(binder *b, const sql_expr *call) {
+  return builtins_have_pure(b->host, call->name) &&
+         (!builtins_may_aggregate(b->host, call->name) || strcmp(call->name, "min") == 0 ||
+          strcmp(call->name, "max") == 0);
+}
+
 bool constant_is(binder *b, const sql_expr *expr) {
   if (!binder_step(b)) {
     return false;
@@ -27,8 +35,7 @@ bool constant_is(binder *b, const sql_expr *expr) {
       return false;
     }
   }
-  return (expr->kind != SQL_FUNCTION && expr->kind != SQL_LIKE) ||
-         (expr->filter == NULL && builtins_have_pure(b->host, expr->name));
+  return (expr->kind != SQL_FUNCTION && expr->kind != SQL_LIKE) || is_pure_call(b, expr);
 }
 
 static bool is_not_parameter(sql_expr *expr, void *unused) {

@@ -57,6 +57,9 @@ const paimon_expr *value_to_integer(binder *b, bound_value v) {
   if (value_is_constant(&v)) {
     return constant_apply(b, "CAST(?1 AS INTEGER)", v).expr;
   }
+  if (v.expr->op == PAIMON_EXPR_TO_TEXT && v.expr->arguments[0]->domain == PAIMON_DOMAIN_INTEGER) {
+    return v.expr->arguments[0];
+  }
   if (v.kind == VALUE_MIXED) {
     return node_test(b, PAIMON_EXPR_COALESCE, v.expr,
                      node_test(b, PAIMON_EXPR_TO_INTEGER, v.reals, NULL));

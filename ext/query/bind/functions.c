@@ -8,7 +8,7 @@ bool function_stand_in(binder *b, const char *name, const char *sample) {
     return false;
   }
   size_t i = 0;
-  while (i < b->call_count && b->calls[i] != sample) {
+  while (i < b->call_count && strcmp(b->calls[i], sample) != 0) {
     i++;
   }
   if (i == b->call_count) {

@@ -58,6 +58,39 @@ static const paimon_expr *require_calendar(binder *b, const paimon_expr *time) {
                  with_integer(b, PAIMON_EXPR_GREATER_OR_EQUAL, days_of(b, plain), DAY_OF_YEAR_401));
 }
 
+/* ---- Fractions of a millisecond ----
+ *
+ * SQLite holds a time both as the fields that it parsed and as a count of milliseconds. Its
+ * versions differ in whether the last half millisecond of a second is rounded up, so we ask the
+ * host. */
+
+static bool is_finer_than_millis(const paimon_expr *time) {
+  return time->type != NULL && !is_date(time) && paimon_type_precision(time->type) > 3;
+}
+
+/* Evaluates a condition that calls strftime. */
+static bool host_says(binder *b, const char *condition) {
+  return function_stand_in(b, "strftime", "strftime('%Y',2451545)") &&
+         constant_cell(constant_apply(b, condition, value_null())).integer == 1;
+}
+
+static bool host_keeps_fields(binder *b) {
+  return host_says(b,
+                   "strftime('%d %S', '1970-01-31 23:59:59.999999999') = '31 59' AND "
+                   "strftime('%d', '1970-01-31 23:59:59.999999999', 'start of day') = '31'");
+}
+
+/* The time whose whole seconds are those of SQLite's count. */
+static const paimon_expr *as_counted(binder *b, const paimon_expr *time) {
+  if (!is_finer_than_millis(time) ||
+      host_says(b, "strftime('%s', '1970-01-01 00:00:00.999999999') = '0'")) {
+    return time;
+  }
+  const bool is_in_nanos = paimon_type_layout(time->type) == PAIMON_LAYOUT_INT128;
+  const paimon_expr *half = time_constant(b, time->type, is_in_nanos ? 500000 : 500);
+  return node_of(b, PAIMON_EXPR_ADD, PAIMON_DOMAIN_TIME, time, half);
+}
+
 /* ---- Modifiers ---- */
 
 static const paimon_expr *add_days(binder *b, const paimon_expr *time, const paimon_expr *days) {
@@ -133,6 +166,7 @@ static moment modify(binder *b, moment m, const char *modifier) {
   if (sqlite3_stricmp(modifier, "start of year") == 0) {
     return start_of(b, PAIMON_EXPR_START_OF_YEAR, m.time);
   }
+  m.time = as_counted(b, m.time);
   if (sqlite3_strnicmp(modifier, weekday, sizeof weekday - 1) != 0) {
     return shift(b, m, modifier);
   }
@@ -152,15 +186,6 @@ static const char *text_argument(bound_value v, const char *assumed) {
   return text.type == SQLITE_TEXT && strlen(text.bytes) == text.size ? text.bytes : NULL;
 }
 
-/* Some versions of SQLite round a time to milliseconds, which can carry it into the next second. */
-static bool host_truncates(binder *b) {
-  static const char probe[] =
-      "strftime('%d %S %s', '1970-01-31 23:59:59.999999999') = '31 59 2678399' AND "
-      "date('1970-01-31 23:59:59.999999999') = '1970-01-31'";
-  return builtins_have(b->host, "strftime") && builtins_have(b->host, "date") &&
-         constant_cell(constant_apply(b, probe, value_null())).integer == 1;
-}
-
 /* Reads the time value and the modifiers, which are `count` arguments in all. It returns NULL for
  * those that the engine does not take. */
 static const paimon_expr *read_moment(binder *b, const bound_value *given, size_t count) {
@@ -171,11 +196,11 @@ static const paimon_expr *read_moment(binder *b, const bound_value *given, size_
   if (v.kind == VALUE_INTEGER && first != NULL && sqlite3_stricmp(first, "unixepoch") == 0) {
     m.time = time_of_seconds(b, v.expr);
     next++;
-  } else if (v.kind == VALUE_TEXT && host_truncates(b)) {
+  } else if (v.kind == VALUE_TEXT) {
     const paimon_expr like = {.domain = PAIMON_DOMAIN_TIME, .type = paimon_timestamp_type()};
     m.time = node_like(b, PAIMON_EXPR_PARSE_TIME, &like, &v.expr, 1);
   } else if (v.kind == VALUE_TIME && paimon_type_kind(v.expr->type) != PAIMON_TIME &&
-             (is_date(v.expr) || paimon_type_precision(v.expr->type) <= 3 || host_truncates(b))) {
+             (!is_finer_than_millis(v.expr) || host_keeps_fields(b))) {
     m.time = v.expr;
   }
   for (; next < count && m.time != NULL && !binder_failed(b); next++) {
@@ -199,9 +224,18 @@ static bound_value as_prefix(bound_value v, const paimon_expr *time, size_t size
   return v;
 }
 
+static bound_value epoch_seconds(binder *b, const paimon_expr *time) {
+  return value_of(VALUE_INTEGER, seconds_of(b, require_calendar(b, as_counted(b, time))));
+}
+
 static bound_value format_time(binder *b, const bound_call *call, const paimon_expr *time,
                                const char *format) {
   static const char whole[] = "%Y-%m-%d %H:%M:%S";
+  if (strcmp(format, "%s") == 0) {
+    bound_value digits = value_of(VALUE_TEXT, value_to_text(b, epoch_seconds(b, time)));
+    digits.is_numeral = true;
+    return digits;
+  }
   bool counts_days = false;
   for (const char *at = strchr(format, '%'); at != NULL; at = strchr(at + 2, '%')) {
     if (at[1] == 0 || strchr("YmdHMSjwWs%", at[1]) == NULL) {
@@ -241,7 +275,7 @@ bound_value bind_time_function(binder *b, const bound_call *call) {
       return as_prefix(value_of(VALUE_TIME, whole), time, strlen("2000-01-01 00:00:00"));
     }
     case TIME_UNIXEPOCH:
-      return value_of(VALUE_INTEGER, seconds_of(b, require_calendar(b, time)));
+      return epoch_seconds(b, time);
     case TIME_JULIANDAY:
       return bind_arithmetic(b, SQL_ADD,
                              value_of(VALUE_INTEGER, days_of(b, require_calendar(b, time))),

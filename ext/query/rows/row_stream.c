@@ -116,6 +116,12 @@ static paimon_status run_in_engine(row_stream *s, const char *sql, paimon_error 
   return PAIMON_OK;
 }
 
+static paimon_status use_statement(row_stream *s, paimon_error *err) {
+  s->cell_count = (size_t)sqlite3_column_count(s->statement);
+  ALLOCATED(s->cells = calloc(s->cell_count, sizeof *s->cells));
+  return PAIMON_OK;
+}
+
 static paimon_status start(row_stream *s, const char *sql, paimon_error *err) {
   scan_stats *stats = &s->connection->stats;
   const paimon_status status = run_in_engine(s, sql, err);
@@ -128,18 +134,29 @@ static paimon_status start(row_stream *s, const char *sql, paimon_error *err) {
   paimon_result_free(s->result);
   s->result = NULL;
   bound_select_release(&s->bound);
-  ALLOCATED(s->cells = calloc(s->shape.count, sizeof *s->cells));
-  return PAIMON_OK;
+  return use_statement(s, err);
 }
 
-paimon_status row_stream_open(row_stream *out, connection *c, sqlite3_value *const *values,
-                              size_t count, bool is_repeated, paimon_error *err) {
+static void initialize(row_stream *s, connection *c, bool is_repeated) {
   paimon_budget *budget = paimon_context_budget(c->context);
-  *out = (row_stream){
+  *s = (row_stream){
       .connection = c,
       .keeps_rows = true,
       .most_kept_bytes = paimon_budget_limit(budget) / (is_repeated ? 2 : FIRST_SHARE_OF_BUDGET),
       .reservation = paimon_reservation_of(budget)};
+}
+
+paimon_status row_stream_of_statement(row_stream *out, connection *c, sqlite3_stmt *statement,
+                                      bool is_repeated, paimon_error *err) {
+  initialize(out, c, is_repeated);
+  out->statement = statement;
+  TRY(use_statement(out, err));
+  return row_stream_rewind(out, err);
+}
+
+paimon_status row_stream_open(row_stream *out, connection *c, sqlite3_value *const *values,
+                              size_t count, bool is_repeated, paimon_error *err) {
+  initialize(out, c, is_repeated);
   if (count < 2 || sqlite3_value_type(values[0]) != SQLITE_TEXT ||
       sqlite3_value_type(values[1]) != SQLITE_TEXT) {
     return fail(err, PAIMON_INVALID,
@@ -248,7 +265,7 @@ static paimon_status fetch_row(row_stream *s, paimon_error *err) {
   record *kept = &s->kept_rows;
   if (s->next_kept < kept->size) {
     const uint8_t *at = kept->data + s->next_kept;
-    for (size_t i = 0; i < s->shape.count; i++) {
+    for (size_t i = 0; i < s->cell_count; i++) {
       at = packed_read(&s->cells[i], at);
     }
     s->next_kept = (size_t)(at - kept->data);
@@ -259,7 +276,7 @@ static paimon_status fetch_row(row_stream *s, paimon_error *err) {
     s->is_at_end = s->has_given_all = true;
     return host_status(s->connection->db, code, err);
   }
-  for (size_t i = 0; i < s->shape.count; i++) {
+  for (size_t i = 0; i < s->cell_count; i++) {
     s->cells[i] = cell_of_value(sqlite3_column_value(s->statement, (int)i));
     ALLOCATED(s->cells[i].bytes);
     if (s->keeps_rows) {

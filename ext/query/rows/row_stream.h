@@ -29,6 +29,7 @@ typedef struct row_stream {
   sqlite3_stmt *statement;
   record parameters;
   cell *cells;
+  size_t cell_count;
   record kept_rows;
   size_t next_kept; /* The offset of the next row in `kept_rows`. */
 
@@ -44,6 +45,9 @@ typedef struct row_stream {
  * caller closes the stream, even after a failure. */
 paimon_status row_stream_open(row_stream *out, connection *c, sqlite3_value *const *values,
                               size_t count, bool is_repeated, paimon_error *err);
+/* The same for a statement that is ready to run. The stream takes it, even on failure. */
+paimon_status row_stream_of_statement(row_stream *out, connection *c, sqlite3_stmt *statement,
+                                      bool is_repeated, paimon_error *err);
 /* Moves to the first row again. The stream must have `keeps_rows`. */
 paimon_status row_stream_rewind(row_stream *s, paimon_error *err);
 paimon_status row_stream_fetch(row_stream *s, paimon_error *err);
