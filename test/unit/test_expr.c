@@ -249,6 +249,11 @@ static void test_parse_time(void **state) {
     paimon_vector *text = vector_of(&pm_type_string, pm_arena_format(&arena, "[\"%s\"]", bad[i]));
     assert_int_equal(compute(parse, text), PAIMON_UNSUPPORTED);
   }
+  parse = EXPR(PARSE_TIME, TIME, variable_of(0, &pm_type_string), integer_constant(1));
+  parse->type = paimon_timestamp_type();
+  assert_string_equal(
+      computed(parse, vector_of(&pm_type_string, "[\"1970-01-01 00:00:00.9999\"]"), "BIGINT"),
+      "[999]");
 }
 
 static void test_parse_time_checks_every_character(void **state) {

@@ -146,7 +146,7 @@ static paimon_status run_case(const paimon_vector **out, pm_step *step, const pm
   }
   paimon_vector *open;
   paimon_vector *taken;
-  paimon_vector *result = NULL;
+  paimon_vector *result;
   PM_TRY(pm_program_mask(&open, program, true, rows->count, err));
   PM_TRY(pm_program_vector(&taken, program, PAIMON_LAYOUT_INT8, rows->count, err));
   PM_TRY(pm_program_vector(&result, program, step->layout, rows->count, err));

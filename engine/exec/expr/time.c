@@ -142,12 +142,12 @@ static bool scan_plain_time(pm_time_fields *out, pm_slice text) {
 
 static paimon_status parse_row(pm_value *out, const pm_value *arguments, pm_function *function,
                                paimon_error *err) {
-  (void)function;
+  const bool takes_any_fraction = function->step->argument_count > 1 && arguments[1].integer != 0;
   pm_time_fields time;
   if (!scan_plain_time(&time, arguments[0].bytes) || !pm_time_exists(&time)) {
     return pm_unsupported(err, "text is not a plain date or timestamp");
   }
-  if (time.fraction_nanos >= PM_NANOS_PER_SECOND - PM_ROUNDING_NANOS) {
+  if (time.fraction_nanos >= PM_NANOS_PER_SECOND - PM_ROUNDING_NANOS && !takes_any_fraction) {
     return pm_unsupported(err, "a time might be rounded up to the next second");
   }
   out->integer =
@@ -176,6 +176,7 @@ paimon_status pm_prepare_time(pm_step *step, pm_program *program, paimon_error *
     step->run = run_argument;
     return PAIMON_OK;
   }
+  PM_TRY(pm_need_constants(step, 1, err));
   if (input != (step->op == PAIMON_EXPR_PARSE_TIME ? PAIMON_DOMAIN_BYTES : PAIMON_DOMAIN_TIME)) {
     return pm_unknown_op(step, err);
   }

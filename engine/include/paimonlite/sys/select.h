@@ -50,7 +50,8 @@ typedef enum paimon_expr_op {
   PAIMON_EXPR_TO_TIME,
   /* From text to a timestamp in milliseconds, rounding down. It takes a real day as YYYY-MM-DD.
    * After it may come a space or a T, then HH:MM, HH:MM:SS or that with 1 to 9 more digits after a
-   * point, and then perhaps a Z. It declines anything else, and a fraction from .999499 up. */
+   * point, and then perhaps a Z. It declines anything else. It also declines a fraction from
+   * .999499 up, which might be rounded up, unless it has a true constant as a second argument. */
   PAIMON_EXPR_PARSE_TIME,
   PAIMON_EXPR_START_OF_MONTH, /* From a date to a date, as is the next. */
   PAIMON_EXPR_START_OF_YEAR,
