@@ -88,7 +88,7 @@ static inline bool bloom_has(const key_test *test, uint64_t hash) {
 
 static inline uint64_t hash_of_row(const key_test *test, const paimon_vector *vector, size_t row) {
   return test->is_of_strings ? pm_hash_of_bytes(pm_vector_bytes(vector, row), test->seed)
-                             : pm_scramble((uint64_t)pm_vector_integer(vector, row) ^ test->seed);
+                             : pm_hash_mix(test->seed, (uint64_t)pm_vector_integer(vector, row));
 }
 
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
@@ -103,7 +103,7 @@ static void evaluate_bloom(uint8_t *restrict mask, const pm_value_test *self,
 static bool bloom_accepts(const pm_value_test *self, const pm_value *value) {
   const key_test *test = (const key_test *)self;
   return bloom_has(test, test->is_of_strings ? pm_hash_of_bytes(value->bytes, test->seed)
-                                             : pm_scramble((uint64_t)value->integer ^ test->seed));
+                                             : pm_hash_mix(test->seed, (uint64_t)value->integer));
 }
 
 static bool has_key_between(const pm_value_test *self, const pm_value *min, const pm_value *max) {

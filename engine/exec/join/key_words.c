@@ -83,7 +83,7 @@ static void hash_bytes(uint64_t *words, const paimon_vector *column, uint64_t se
   const paimon_vector *dictionary = column->dictionary;
   if (dictionary == NULL || dictionary->length > PM_MIN(column->length, (size_t)FEW_ENTRIES)) {
     for (size_t row = 0; row < column->length; row++) {
-      words[row] = pm_scramble(words[row] + pm_hash_of_bytes(pm_vector_bytes(column, row), seed));
+      words[row] = pm_hash_mix(words[row], pm_hash_of_bytes(pm_vector_bytes(column, row), seed));
     }
     return;
   }
@@ -92,7 +92,7 @@ static void hash_bytes(uint64_t *words, const paimon_vector *column, uint64_t se
     hashes[entry] = pm_hash_of_bytes(pm_vector_bytes(dictionary, entry), seed);
   }
   for (size_t row = 0; row < column->length; row++) {
-    words[row] = pm_scramble(words[row] + hashes[PM_VALUES(column, uint32_t)[row]]);
+    words[row] = pm_hash_mix(words[row], hashes[PM_VALUES(column, uint32_t)[row]]);
   }
 }
 
@@ -102,7 +102,7 @@ static void hash_numbers(uint64_t *words, const paimon_vector *column, uint64_t 
   const uint8_t *values = column->values;
   for (size_t row = 0; row < column->length; row++) {
     const uint64_t bits = pm_load_le64(values + row * sizeof bits);
-    words[row] = pm_scramble(words[row] + ((bits == like_zero ? 0 : bits) ^ seed));
+    words[row] = pm_hash_mix(words[row] ^ seed, bits == like_zero ? 0 : bits);
   }
 }
 

@@ -3,6 +3,7 @@
  * data can be prepared to collide. */
 #pragma once
 
+#include "engine/exec/group/hash_index.h"
 #include "engine/exec/operator.h"
 
 /* The frames that a collector (engine/exec/source.h) has kept. */
@@ -23,13 +24,6 @@ typedef struct pm_key_coding {
   pm_key_range words;   /* The words of the frames that the coding was made for. */
   uint64_t seed;
 } pm_key_coding;
-
-/* Scrambles a word, so that each bit of the result depends on all of its bits. */
-static inline uint64_t pm_scramble(uint64_t word) {
-  word = (word ^ (word >> 32)) * UINT64_C(0x9E3779B97F4A7C15);
-  word = (word ^ (word >> 29)) * UINT64_C(0xD6E8FEB86659FD93);
-  return word ^ (word >> 32);
-}
 
 uint64_t pm_hash_of_bytes(pm_slice bytes, uint64_t seed);
 

@@ -77,7 +77,7 @@ static void find_in_bitmap(uint32_t *restrict numbers, const pm_join_table *tabl
 static void find_homes(size_t *homes, const pm_join_table *table, const uint64_t *words,
                        size_t count) {
   for (size_t i = 0; i < count; i++) {
-    const uint64_t hash = pm_scramble(words[i] ^ table->coding.seed);
+    const uint64_t hash = pm_hash_mix(table->coding.seed, words[i]);
     homes[i] = (size_t)(((pm_uint128)hash * table->slot_count) >> 64);
     __builtin_prefetch(&table->slots[homes[i]]);
   }
