@@ -8,6 +8,7 @@
 #include "ext/functions/functions.h"
 #include "ext/plan/plan.h"
 #include "ext/query/rows/rows.h"
+#include "ext/query/view/view.h"
 #include "ext/values/numeric_text.h"
 #include "ext/values/time_collation.h"
 #include "paimonlite/sys/advice.h"
@@ -71,6 +72,7 @@ static int install(connection *c) {
       sqlite3_create_module_v2(c->db, "paimon", &module, connection_retain(c), connection_release));
   TRY_SQLITE(functions_install(c));
   TRY_SQLITE(rows_install(c));
+  TRY_SQLITE(view_install(c));
   TRY_SQLITE(
       sqlite3_create_collation(c->db, DECIMAL_COLLATION, SQLITE_UTF8, NULL, decimal_collate));
   TRY_SQLITE(time_collation_install(c->db));

@@ -70,6 +70,8 @@ paimon_status writer_named(struct writer **out, connection *c, const char *funct
 
 /* info_functions.c and config_function.c */
 sql_function_body version_function, stats_function, count_function, config_function;
+/* rewrite_function.c */
+sql_function_body rewrite_function;
 /* write_functions.c */
 sql_function_body overwrite_function, commit_as_function, consume_function;
 /* upkeep_functions.c */

@@ -8,6 +8,7 @@ static const sql_function functions[] = {
     {"paimon_stats", "", 0, 0, HARMLESS, .body = stats_function},
     {"paimon_config", "'key' [, value]", 1, 2, 0, .body = config_function},
     {"paimon_count", "table", 1, 1, 0, .body = count_function},
+    {"paimon_rewrite", "'SELECT ...' [, 'why']", 1, 2, 0, .body = rewrite_function},
     {"paimon_decimal_sum", "decimal", 1, 1, HARMLESS | DETERMINISTIC, .aggregate = &decimal_sum},
 
     {"paimon_attach", "'warehouse' [, 'database']", 1, 2, 0, .body = attach_function},

@@ -3,7 +3,7 @@
 #include "ext/statement/sql_text.h"
 
 /* The columns of EXPLAIN. */
-enum { ADDRESS, OPCODE, P1, P2, P3, P4 };
+enum { ADDRESS, OPCODE, P1, P2, P3, P4, P5 };
 
 static paimon_status explain(sqlite3_stmt **out, sqlite3_stmt *statement, paimon_error *err) {
   const char *sql = sqlite3_sql(statement);
@@ -24,6 +24,54 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
     *out = has_text(program, OPCODE, "VUpdate");
   }
   return host_status(sqlite3_db_handle(statement), sqlite3_finalize(program), err);
+}
+
+/* A comparison has its affinity in P5, and in P4 its collation followed by a dash and an encoding.
+ */
+static result_traits traits_of_comparison(sqlite3_stmt *program) {
+  enum { AFFINITY_MASK = 0x47 };
+  static const char *const types[] = {"TEXT", "NUMERIC", "INTEGER", "REAL"};
+  const int affinity = (sqlite3_column_int(program, P5) & AFFINITY_MASK) - 'B';
+  result_traits traits = {.type =
+                              affinity >= 0 && affinity < (int)COUNT(types) ? types[affinity] : ""};
+  const char *collation = (const char *)sqlite3_column_text(program, P4);
+  const char *dash = collation != NULL ? strrchr(collation, '-') : NULL;
+  if (dash != NULL && strncmp(collation, "BINARY-", strlen("BINARY-")) != 0) {
+    sqlite3_snprintf(sizeof traits.collation, traits.collation, "%.*s", (int)(dash - collation),
+                     collation);
+  }
+  return traits;
+}
+
+/* We explain a query that compares each result with a parameter, which has no traits of its own.
+ * Those are the last comparisons before a row is returned. */
+paimon_status bytecode_find_result_traits(result_traits *out, sqlite3_stmt *query,
+                                          paimon_error *err) {
+  const int count = sqlite3_column_count(query);
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(text, "EXPLAIN WITH \"results#\"");
+  for (int i = 0; i < count; i++) {
+    out[i] = (result_traits){.type = ""};
+    sqlite3_str_appendf(text, "%sc%d", i > 0 ? ", " : "(", i);
+  }
+  sqlite3_str_appendf(text, ") AS MATERIALIZED (%s\n) SELECT ", sqlite3_sql(query));
+  for (int i = 0; i < count; i++) {
+    sqlite3_str_appendf(text, "%sc%d < ?1", i > 0 ? ", " : "", i);
+  }
+  char *sql = sqlite3_str_finish(text);
+  ALLOCATED(sql);
+  sqlite3 *db = sqlite3_db_handle(query);
+  sqlite3_stmt *program;
+  const paimon_status status = host_prepare(&program, db, err, "%s FROM \"results#\"", sql);
+  sqlite3_free(sql);
+  TRY(status);
+  while (sqlite3_step(program) == SQLITE_ROW && !has_text(program, OPCODE, "ResultRow")) {
+    if (has_text(program, OPCODE, "Lt")) {
+      memmove(out, out + 1, (size_t)(count - 1) * sizeof *out);
+      out[count - 1] = traits_of_comparison(program);
+    }
+  }
+  return host_status(db, sqlite3_finalize(program), err);
 }
 
 typedef enum verdict { EDITS, DOES_NOT_EDIT, UNREADABLE } verdict;

@@ -13,6 +13,16 @@ paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, 
 bool bytecode_may_edit(sqlite3_stmt *statement, const sqlite3_vtab *vtab, const char *schema,
                        const char *name);
 
+/* How one result of a SELECT compares. */
+typedef struct result_traits {
+  const char *type;   /* A declared type that gives its affinity. It is empty for none. */
+  char collation[32]; /* It is empty for BINARY. */
+} result_traits;
+
+/* Fills in `out` for each result of `query`, which need not be running. */
+paimon_status bytecode_find_result_traits(result_traits *out, sqlite3_stmt *query,
+                                          paimon_error *err);
+
 /* What the bytecode shows about the calls of xFilter for one plan, identified by its idxStr. An IN
  * loop calls xFilter for each value of an IN. The masks have a bit for each argument. */
 typedef struct in_loops {

@@ -36,6 +36,12 @@ char *unquote(const char *text, size_t size) {
   return copy;
 }
 
+void sql_fold_case(char *text) {
+  for (; *text != 0; text++) {
+    *text = (char)(*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text);
+  }
+}
+
 /* Skips comments, byte order marks and the characters in `blanks`. */
 static const char *skip(const char *sql, const char *blanks) {
   for (;;) {

@@ -11,6 +11,8 @@ size_t quoted_length(const char *text);
 char *unquote(const char *text, size_t size);
 /* Removes the quotes if all of `text` is one quoted name or string. */
 void unquote_in_place(char *text);
+/* Puts ASCII letters in lower case, whatever the locale. */
+void sql_fold_case(char *text);
 
 /* Skips white space, comments, byte order marks and semicolons. */
 const char *sql_skip_blanks(const char *sql);

@@ -35,6 +35,12 @@ static bool is_made_here(connection *c, const char *schema, const char *location
   return creating || is_mounted(c, schema);
 }
 
+void table_declare_trust(connection *c, const char *schema, const char *origin, bool creating) {
+  const bool trusted = c->trust_schema || (!host_schema_has_file(c->db, schema) && origin != NULL &&
+                                           is_made_here(c, schema, origin, creating));
+  sqlite3_vtab_config(c->db, trusted ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
+}
+
 static paimon_status set_up(creation **made, table *t, int argc, const char *const *argv,
                             bool creating, paimon_error *err) {
   connection *c = t->connection;
@@ -53,10 +59,7 @@ static paimon_status set_up(creation **made, table *t, int argc, const char *con
     t->declared = NULL;
     TRY(host_status(c->db, sqlite3_declare_vtab(c->db, "CREATE TABLE x(unavailable)"), err));
   }
-  const bool has_file = host_schema_has_file(c->db, argv[1]);
-  const bool trusted = c->trust_schema || (!has_file && t->args.location != NULL &&
-                                           is_made_here(c, argv[1], t->args.location, creating));
-  sqlite3_vtab_config(c->db, trusted ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
+  table_declare_trust(c, argv[1], t->args.location, creating);
   sqlite3_vtab_config(c->db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
   return PAIMON_OK;
 }

@@ -75,6 +75,10 @@ paimon_status table_open(paimon_table **out, const table *t, opening how, paimon
 /* Chooses `t->columns` among those of `t->declared`, and declares them to SQLite. */
 paimon_status declare_columns(table *t, paimon_error *err);
 
+/* Tells SQLite whether views and triggers may use the virtual table that is being connected.
+ * `origin` is its location or its SELECT, or NULL if that is not known. */
+void table_declare_trust(connection *c, const char *schema, const char *origin, bool creating);
+
 /* Fails, with the reason, if the table cannot be written to. */
 paimon_status table_check_writable(const table *t, paimon_error *err);
 

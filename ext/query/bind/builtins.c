@@ -5,7 +5,7 @@
 enum { LIST_NAME = 0, LIST_BUILTIN = 1, LIST_TYPE = 2, LIST_FLAGS = 5 };
 
 /* The traits of a function. */
-enum { REPLACED = 1, AGGREGATES = 2, VARIES = 4, DIRECT_ONLY = 8, EVERY_TRAIT = 15 };
+enum { REPLACED = 1, AGGREGATES = 2, VARIES = 4, DIRECT_ONLY = 8, UNKNOWN = 16, EVERY_TRAIT = 31 };
 
 static int traits_of_row(sqlite3_stmt *list, const char *name) {
   const char *type = (const char *)sqlite3_column_text(list, LIST_TYPE);
@@ -74,7 +74,9 @@ bool builtins_is_deterministic(builtins *host, const char *name) {
 }
 
 bool builtins_may_be_direct_only(builtins *host, const char *name) {
-  return traits_of(host, name) & DIRECT_ONLY;
+  const int traits = traits_of(host, name);
+  /* A word that is missing from a good list, such as a keyword, is no function at all. */
+  return traits & UNKNOWN ? host->functions_size == 0 : (traits & DIRECT_ONLY) != 0;
 }
 
 /* SQLite does not say whose a collation is, so we try pairs on which other orders differ. */

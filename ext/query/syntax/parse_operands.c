@@ -32,9 +32,7 @@ static paimon_status parse_function_name(sql_expr *call, parser *p, paimon_error
   TRY(parse_name(&written, p, err));
   char *name = paimon_arena_copy(p->statement->arena, written, strlen(written));
   ALLOCATED(name);
-  for (char *c = name; *c != 0; c++) {
-    *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
-  }
+  sql_fold_case(name);
   call->kind = SQL_FUNCTION;
   call->name = name;
   return PAIMON_OK;

@@ -36,7 +36,7 @@ static void print_around_children(sql_printer *printer, const sql_expr *expr) {
   const char *end = next + expr->span.size;
   for (size_t i = 0; i < expr->argument_count + (expr->filter != NULL ? 1 : 0); i++) {
     const sql_expr *child = i < expr->argument_count ? expr->arguments[i] : expr->filter;
-    const bool is_copy = child->result_number > 0;
+    const bool is_copy = child->is_copy && child->kind != SQL_COLUMN;
     print_between(printer, next, child->place.start);
     if (child->place.start > next && may_run_together(child->place.start[-1])) {
       sql_print(printer, " ");
@@ -65,10 +65,10 @@ void sql_print_expr_itself(sql_printer *printer, const sql_expr *expr) {
   } else if (expr->kind == SQL_STRING) {
     sqlite3_str_appendf(printer->text, "%Q", expr->name);
   } else if (expr->span.size == 0) {
-    /* This is a condition that USING stands for. */
-    sql_print_expr(printer, expr->arguments[0]);
-    sql_print(printer, expr->kind == SQL_AND ? " AND " : " = ");
-    sql_print_expr(printer, expr->arguments[1]);
+    /* This is the work of sql_new_operator. */
+    sql_print_clause(printer, "(", expr->arguments[0]);
+    sql_print_clause(printer, expr->kind == SQL_AND ? ") AND (" : ") = (", expr->arguments[1]);
+    sql_print(printer, ")");
   } else {
     print_around_children(printer, expr);
   }
@@ -99,7 +99,7 @@ void sql_print_results(sql_printer *printer, const sql_select *select, const cha
   }
 }
 
-static void print_table(sql_printer *printer, const sql_source *source) {
+void sql_print_table(sql_printer *printer, const sql_source *source) {
   if (source->schema_name != NULL) {
     sqlite3_str_appendf(printer->text, "\"%w\".", source->schema_name);
   }
@@ -118,7 +118,7 @@ void sql_print_source(sql_printer *printer, const sql_source *source) {
     sql_print_select(printer, source->select, NULL);
     sql_print(printer, ")");
   } else {
-    print_table(printer, source);
+    sql_print_table(printer, source);
   }
   sql_print(printer, " AS ");
   print_alias(printer, source);

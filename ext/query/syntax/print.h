@@ -39,6 +39,8 @@ void sql_print_order_by(sql_printer *printer, const sql_select *select);
 /* Prints what follows the expression of a term: DESC, NULLS FIRST or NULLS LAST. */
 void sql_print_direction(sql_printer *printer, const sql_order_term *term);
 void sql_print_limit(sql_printer *printer, const sql_select *select);
+/* Prints the name of a source that is a table, with its schema and its arguments. */
+void sql_print_table(sql_printer *printer, const sql_source *source);
 /* Prints a source and its alias, without its join. */
 void sql_print_source(sql_printer *printer, const sql_source *source);
 

@@ -43,6 +43,7 @@ paimon_status resolve_to_result(sql_expr *expr, resolver *r, const sql_select *s
   *expr = *select->results[index].expr;
   expr->place = place;
   expr->result_number = index + 1;
+  expr->is_copy = true;
   sql_walk_expr(expr, resolver_count, r);
   return resolver_check_size(r, err);
 }

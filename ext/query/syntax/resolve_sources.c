@@ -125,7 +125,7 @@ static paimon_status resolve_source(sql_source *source, resolver *r, const name_
   return view.sql != NULL ? look_through_view(source, r, &view, err) : PAIMON_OK;
 }
 
-/* Returns NULL if memory runs out, as does the next function, also if it ran out before. */
+/* Returns NULL if memory runs out. */
 static sql_expr *new_column(sql_source *source, size_t column, paimon_arena *arena) {
   sql_expr *expr = paimon_arena_array(arena, 1, sizeof *expr);
   if (expr != NULL) {
@@ -134,19 +134,6 @@ static sql_expr *new_column(sql_source *source, size_t column, paimon_arena *are
                        .source = source,
                        .column = column};
   }
-  return expr;
-}
-
-static sql_expr *new_operator(sql_expr_kind kind, sql_expr *left, sql_expr *right,
-                              paimon_arena *arena) {
-  sql_expr *expr = paimon_arena_array(arena, 1, sizeof *expr);
-  sql_expr **operands = (sql_expr **)paimon_arena_array(arena, 2, sizeof(sql_expr *));
-  if (expr == NULL || operands == NULL || left == NULL || right == NULL) {
-    return NULL;
-  }
-  operands[0] = left;
-  operands[1] = right;
-  *expr = (sql_expr){.kind = kind, .arguments = operands, .argument_count = 2};
   return expr;
 }
 
@@ -160,9 +147,10 @@ static paimon_status merge_column(sql_select *select, size_t index, size_t colum
     if (match == ABSENT || (right->is_natural && left->columns[match].is_hidden)) {
       continue;
     }
-    sql_expr *equality = new_operator(SQL_EQUAL, new_column(left, match, arena),
-                                      new_column(right, column, arena), arena);
-    right->on = right->on != NULL ? new_operator(SQL_AND, right->on, equality, arena) : equality;
+    sql_expr *equality = sql_new_operator(SQL_EQUAL, new_column(left, match, arena),
+                                          new_column(right, column, arena), arena);
+    right->on =
+        right->on != NULL ? sql_new_operator(SQL_AND, right->on, equality, arena) : equality;
     ALLOCATED(right->on);
     right->columns[column].is_merged = true;
     return PAIMON_OK;

@@ -1,6 +1,19 @@
 /* Answers questions about a syntax tree, and walks it. */
 #include "ext/query/syntax/tree.h"
 
+sql_expr *sql_new_operator(sql_expr_kind kind, sql_expr *left, sql_expr *right,
+                           paimon_arena *arena) {
+  sql_expr *expr = paimon_arena_array(arena, 1, sizeof *expr);
+  sql_expr **operands = (sql_expr **)paimon_arena_array(arena, 2, sizeof(sql_expr *));
+  if (expr == NULL || operands == NULL || left == NULL || right == NULL) {
+    return NULL;
+  }
+  operands[0] = left;
+  operands[1] = right;
+  *expr = (sql_expr){.kind = kind, .arguments = operands, .argument_count = 2};
+  return expr;
+}
+
 const sql_expr *sql_skip_collate(const sql_expr *expr) {
   while (expr->kind == SQL_COLLATE) {
     expr = expr->arguments[0];

@@ -111,6 +111,8 @@ typedef struct sql_expr {
   struct sql_select *owner; /* The select whose rows an aggregate combines. */
   size_t result_number;     /* In a copy of a result, the result's number from 1. Otherwise 0. */
 
+  bool is_copy;
+
   /* The rest is for the parser and the resolver. */
   const char *schema_name;
   const char *table_name;
@@ -222,7 +224,11 @@ typedef struct sql_select {
   bool has_window_calls;
   bool is_correlated; /* It, or a select within it, uses a column of a select around it. */
   int height;
-  struct replacement *replacement; /* What the rewriter has chosen to run in its place, or NULL. */
+
+  /* The rest is for the rewriter. */
+  bool is_simplified;
+  bool is_planned;
+  struct replacement *replacement; /* What is to run in its place, or NULL. */
 } sql_select;
 
 typedef struct sql_statement {
@@ -248,6 +254,11 @@ paimon_status sql_statement_parse(sql_statement **out, const char *sql, paimon_e
 paimon_status sql_statement_resolve(sql_statement *statement, connection *c, paimon_error *err);
 /* Accepts NULL. */
 void sql_statement_free(sql_statement *statement);
+
+/* Makes an SQL_AND or SQL_EQUAL that has no text. It returns NULL if memory runs out, or if an
+ * operand is NULL. */
+sql_expr *sql_new_operator(sql_expr_kind kind, sql_expr *left, sql_expr *right,
+                           paimon_arena *arena);
 
 /* ---- Questions about a tree ---- */
 

@@ -1,0 +1,199 @@
+/* Plans the partial way, in which the engine combines the rows of one table and SQLite does the
+ * rest of the select.
+ *
+ * Whatever SQLite still needs from the table is a key. So rows that are combined would have met the
+ * same fate in every filter and join, and would have ended in the same group. */
+#include "ext/query/rewrite/rewriter.h"
+
+typedef struct planning {
+  replacement *plan;
+  rewriter *rewriter;
+  paimon_status status;
+  paimon_error *err;
+} planning;
+
+static bool is_from_source(sql_expr *expr, void *state) {
+  return expr->select == NULL && expr->kind != SQL_AGGREGATE && expr->kind != SQL_WINDOW_CALL &&
+         (expr->kind != SQL_COLUMN || expr->source == state);
+}
+
+bool uses_only(const sql_expr *expr, const sql_source *source) {
+  return sql_walk_expr((sql_expr *)expr, is_from_source, (void *)source);
+}
+
+/* abs is the one function that the engine has and that can fail. The inner part sees rows that
+ * SQLite might never have evaluated it for. */
+static bool cannot_fail(sql_expr *expr, void *state) {
+  (void)state;
+  return expr->kind != SQL_FUNCTION || strcmp(expr->name, "abs") != 0;
+}
+
+static bool can_move(const sql_expr *expr, bind_use use, const planning *p) {
+  const replacement *plan = p->plan;
+  const bool sees_same_rows = plan->outer_where.count == 0 && plan->select->source_count == 1;
+  paimon_error ignored;
+  return uses_only(expr, plan->source) && !expr_contains(expr, SQL_COLLATE) &&
+         ((sees_same_rows && use != BIND_AS_KEY) ||
+          sql_walk_expr((sql_expr *)expr, cannot_fail, NULL)) &&
+         bind_check_expr(&p->rewriter->host, plan->select, expr, use, &ignored) == PAIMON_OK;
+}
+
+static paimon_status add(size_t *out, planning *p, item_role role, const sql_expr *expr,
+                         const sql_expr *filter) {
+  const item wanted = {.role = role, .expr = expr, .filter = filter};
+  return item_add(out, p->plan, wanted, p->rewriter->statement->arena, p->err);
+}
+
+static bool collect(sql_expr *expr, void *state);
+
+/* Adds the keys that SQLite needs to compute `expr`, which may be NULL. */
+static paimon_status add_keys(planning *p, sql_expr *expr) {
+  return expr == NULL || collect(expr, p) ? PAIMON_OK : p->status;
+}
+
+static paimon_status plan_count(partial_call *out, planning *p, const sql_expr *filter) {
+  const sql_expr *call = out->call;
+  sql_expr *argument = call->argument_count > 0 ? call->arguments[0] : NULL;
+  out->keeps_argument = argument != NULL && !can_move(argument, BIND_AS_COUNT, p);
+  TRY(add_keys(p, out->keeps_argument ? argument : NULL));
+  return add(&out->count, p, ITEM_COUNT, out->keeps_argument ? NULL : argument, filter);
+}
+
+/* For sum, total and avg. */
+static paimon_status plan_sum(partial_call *out, planning *p, const sql_expr *filter) {
+  const sql_expr *call = out->call;
+  if (!can_move(call->arguments[0], BIND_AS_SUM, p)) {
+    return decline(p->err, "the engine cannot compute '%.*s'", (int)call->span.size,
+                   call->span.start);
+  }
+  TRY(add(&out->value, p, ITEM_SUM, call->arguments[0], filter));
+  return strcmp(call->name, "avg") == 0
+             ? add(&out->count, p, ITEM_COUNT, call->arguments[0], filter)
+             : PAIMON_OK;
+}
+
+static paimon_status plan_call(planning *p, const sql_expr *call) {
+  paimon_error *err = p->err;
+  builtins *host = &p->rewriter->host;
+  if (!is_combinable(call) || !builtins_have(host, call->name) || !builtins_have(host, "sum") ||
+      !builtins_have(host, "total") || call->argument_count > 1 ||
+      (call->argument_count == 0 && strcmp(call->name, "count") != 0)) {
+    return decline(err, "the engine cannot compute %s()", call->name);
+  }
+  const bool is_min = strcmp(call->name, "min") == 0;
+  const bool is_extreme = is_min || strcmp(call->name, "max") == 0;
+  /* These make SQLite take a bare column from a row that combining does not keep apart. */
+  if (is_extreme && has_bare_column(p->plan->select)) {
+    return decline(err, "%s() chooses the row for a column that is not grouped", call->name);
+  }
+  if (call->is_distinct ||
+      (is_extreme && (call->filter != NULL || !can_move(call->arguments[0], BIND_AS_EXTREME, p)))) {
+    /* Repeated rows make no difference to this call, so it stays as it is. */
+    return sql_each_child(call, collect, p) ? PAIMON_OK : p->status;
+  }
+  partial_call planned = {.call = call, .value = ABSENT, .count = ABSENT};
+  planned.keeps_filter = call->filter != NULL && !can_move(call->filter, BIND_AS_CONDITION, p);
+  if (planned.keeps_filter && !sql_walk_expr((sql_expr *)call, cannot_fail, NULL)) {
+    return decline(err, "the engine cannot apply the FILTER of %s()", call->name);
+  }
+  TRY(add_keys(p, planned.keeps_filter ? call->filter : NULL));
+  const sql_expr *filter = planned.keeps_filter ? NULL : call->filter;
+  if (is_extreme) {
+    TRY(add(&planned.value, p, is_min ? ITEM_MIN : ITEM_MAX, call->arguments[0], NULL));
+  } else if (strcmp(call->name, "count") == 0) {
+    TRY(plan_count(&planned, p, filter));
+  } else {
+    TRY(plan_sum(&planned, p, filter));
+  }
+  SQL_APPEND(p->rewriter->statement->arena, p->plan->calls, p->plan->call_count, planned);
+  return PAIMON_OK;
+}
+
+/* The largest expressions that bind become keys, since they have the fewest distinct values. */
+static bool collect(sql_expr *expr, void *state) {
+  planning *p = state;
+  const replacement *plan = p->plan;
+  if (partial_call_find(plan, expr) != NULL || item_find(plan, expr) != NULL) {
+    return true;
+  }
+  disguise disguised;
+  size_t index;
+  if (expr->owner == plan->select) {
+    p->status = plan_call(p, expr);
+  } else if (expr->kind == SQL_COLUMN
+                 ? expr->source == plan->source
+                 : expr->kind != SQL_OTHER && expr_contains(expr, SQL_COLUMN) &&
+                       disguise_of(&disguised, expr) && can_move(expr, BIND_AS_KEY, p)) {
+    p->status = add(&index, p, ITEM_VALUE, expr, NULL);
+  } else {
+    return each_part(expr, collect, state);
+  }
+  return p->status == PAIMON_OK;
+}
+
+static bool is_deterministic(sql_expr *expr, void *state) {
+  rewriter *r = state;
+  return (expr->kind != SQL_FUNCTION && expr->kind != SQL_LIKE) ||
+         builtins_have_pure(&r->host, expr->name) ||
+         builtins_is_deterministic(&r->host, expr->name);
+}
+
+/* Chooses the largest Paimon table, unless a join may give NULL in place of its rows. */
+static sql_source *choose_source(const sql_select *select) {
+  sql_source *largest = NULL;
+  for (size_t i = 0; i < select->source_count; i++) {
+    sql_source *source = select->sources[i];
+    if (source->join == SQL_RIGHT_JOIN || source->join == SQL_FULL_JOIN) {
+      return NULL;
+    }
+    if (source->table != NULL &&
+        (largest == NULL || source->table->known_rows > largest->table->known_rows)) {
+      largest = source;
+    }
+  }
+  if (largest == NULL || largest->join == SQL_LEFT_JOIN ||
+      (largest->argument_count > 0 && !uses_only(largest->arguments[0], NULL))) {
+    return NULL;
+  }
+  return largest;
+}
+
+/* Declines if every row would be a group of its own. */
+static paimon_status check_keys(const replacement *plan, paimon_arena *arena, paimon_error *err) {
+  expr_list keys = {0};
+  for (size_t i = 0; i < plan->item_count; i++) {
+    if (plan->items[i].role == ITEM_VALUE) {
+      SQL_APPEND(arena, keys.items, keys.count, (sql_expr *)plan->items[i].expr);
+    }
+  }
+  return keys_fix_source(keys.items, keys.count, plan->source)
+             ? decline(err, "SQLite needs each row of '%s' by itself", plan->source->name)
+             : PAIMON_OK;
+}
+
+paimon_status plan_partial(replacement *plan, rewriter *r, paimon_error *err) {
+  const sql_select *select = plan->select;
+  plan->how = WAY_PARTIAL;
+  plan->source = choose_source(select);
+  plan->is_materialized =
+      select->source_count > 1 || (plan->is_materialized && !select->is_aggregate);
+  if (plan->source == NULL) {
+    return decline(err, "the engine cannot aggregate below this join");
+  }
+  if ((!select->is_aggregate && select->has_window_calls) ||
+      !sql_walk_select(select, is_deterministic, r)) {
+    return decline(err, "the query calls a function that must see every row");
+  }
+  if (select->source_count > 1 && depends_on_row_order(select)) {
+    return decline(err, "the answer depends on the order in which SQLite joins the rows");
+  }
+  TRY(keep_unbound_filters(plan, r, err));
+  planning p = {.plan = plan, .rewriter = r, .err = err};
+  each_outer_clause(plan, collect, &p);
+  TRY(p.status);
+  if (plan->item_count == 0) {
+    size_t index;
+    TRY(add(&index, &p, ITEM_COUNT, NULL, NULL));
+  }
+  return check_keys(plan, r->statement->arena, err);
+}

@@ -1,0 +1,183 @@
+/* What the files of the rewriter share.
+ *
+ * The rewriter splits a select in two. The "inner" part becomes the argument of paimon_rows, and
+ * its results are called items. The "outer" part is what remains for SQLite, with a column of
+ * paimon_rows in place of each expression that is an item. */
+#pragma once
+
+#include "ext/query/bind/bind.h"
+#include "ext/query/syntax/parser.h"
+#include "ext/query/syntax/print.h"
+
+typedef struct rewriter {
+  sql_statement *statement;
+  builtins host;
+  sqlite3_str *report; /* What the engine takes over. It is empty until a select is replaced. */
+  paimon_error reason; /* Why the first select that might have been replaced was not. */
+  size_t added_size;   /* How many expressions simplify_select has added to the tree. */
+} rewriter;
+
+typedef struct expr_list {
+  sql_expr **items;
+  size_t count;
+} expr_list;
+
+/* How the column of an item is wrapped, so that it compares as the item's expression does. */
+typedef struct disguise {
+  column_pool pool;
+  bool has_collation;
+  bool has_column_affinity;
+  const char *cast; /* The type that gives the expression its affinity, or NULL. */
+} disguise;
+
+typedef enum item_role {
+  ITEM_VALUE, /* The expression itself. */
+  ITEM_FIXED, /* A column that has one value in each group, though it is not a key. */
+  /* The rest are combined in the partial way. */
+  ITEM_SUM,
+  ITEM_COUNT, /* The rows where the expression is not NULL, or all rows if there is none. */
+  ITEM_MIN,
+  ITEM_MAX,
+} item_role;
+
+typedef struct item {
+  item_role role;
+  const sql_expr *expr;
+  const sql_expr *filter; /* Only rows for which this is true count. It may be NULL. */
+  disguise disguised;
+  size_t number; /* Its column's number in its pool, from 1. */
+} item;
+
+/* An aggregate call that SQLite computes from partial results. */
+typedef struct partial_call {
+  const sql_expr *call;
+  size_t value; /* The indexes of its items, or ABSENT. */
+  size_t count;
+  bool keeps_filter;   /* SQLite applies the call's FILTER. */
+  bool keeps_argument; /* For count: SQLite tests the argument for NULL. */
+} partial_call;
+
+typedef enum way {
+  WAY_WHOLE,   /* The engine gives finished groups. */
+  WAY_PARTIAL, /* It combines the rows of one table, and SQLite aggregates those. */
+  WAY_ROWS,    /* It joins and filters, and SQLite does any grouping. */
+} way;
+
+typedef struct replacement {
+  way how;
+  sql_select *select;
+  sql_source *source; /* In the partial way, the one source that is replaced. */
+  expr_list inner_where;
+  expr_list outer_where;
+  bool takes_having;
+  bool takes_order; /* The inner part has ORDER BY and LIMIT. */
+  /* The outer part groups the finished groups again, so that SQLite decides their order. */
+  bool keeps_group_by;
+  /* The rows may be read as an inner loop, so SQLite should store and index them. */
+  bool is_materialized;
+
+  item *items;
+  size_t item_count;
+  size_t pool_counts[POOL_COUNT];
+  partial_call *calls;
+  size_t call_count;
+
+  const char *sql; /* The arguments of paimon_rows. */
+  const char *layout_text;
+  bool *uses_parameter; /* By the parameter's number less 1. */
+} replacement;
+
+/* Where a select stands in the statement. */
+typedef struct setting {
+  bool is_source; /* It is in a FROM clause, or is an arm of a select that is. */
+  /* SQLite may change its ORDER BY: drop it from a subquery, or give an arm its compound's. */
+  bool may_be_reordered;
+  /* SQLite may need only some of its rows, and find those without computing the others. */
+  bool may_skip_rows;
+  bool may_skip_groups;
+} setting;
+
+#define decline(err, ...) fail(err, PAIMON_UNSUPPORTED, __VA_ARGS__)
+
+/* ---- conditions.c ---- */
+
+/* Appends the operands of the ANDs at the top of `condition`, which may be NULL. */
+paimon_status conjuncts_add(expr_list *list, sql_expr *condition, paimon_arena *arena,
+                            paimon_error *err);
+/* Whether `expr` or anything within it is of that kind. */
+bool expr_contains(const sql_expr *expr, sql_expr_kind kind);
+bool expr_has_subquery(const sql_expr *expr);
+/* If the condition compares a column with values that are the same for every row, returns the
+ * column. Those are the conditions that xBestIndex sees. Names need not be resolved. */
+const sql_expr *filtered_column(const sql_expr *condition);
+
+/* ---- simplify.c ---- */
+
+/* Changes the tree as SQLite's planner would, so that the rewriter sees the same filters and joins:
+ * moves ON into WHERE, merges simple subqueries into their parents, and copies filters into grouped
+ * subqueries. */
+paimon_status simplify_select(sql_select *select, rewriter *r, paimon_error *err);
+
+/* ---- worth.c ---- */
+
+/* Whether an unresolved statement is sure to be as fast as written. */
+bool is_plain_read(const sql_statement *statement, sqlite3 *db);
+/* Whether the engine could take the source, if its expressions bind. */
+bool source_can_move(const sql_source *source);
+/* Declines a select that is as fast as written. */
+paimon_status check_worth(const sql_select *select, setting place, paimon_error *err);
+/* Declines a replacement that gains nothing, or that would keep a filter from a table's scan. */
+paimon_status check_gain(const replacement *plan, paimon_error *err);
+/* Whether `keys` include the whole primary key of the source, which then fixes its other columns.
+ */
+bool keys_fix_source(sql_expr *const *keys, size_t count, const sql_source *source);
+
+/* ---- items.c ---- */
+
+/* Returns false if no column of paimon_rows can be made to compare as `expr` does. */
+bool disguise_of(disguise *out, const sql_expr *expr);
+/* Finds or adds an item, and gives its index. */
+paimon_status item_add(size_t *out, replacement *plan, item wanted, paimon_arena *arena,
+                       paimon_error *err);
+/* The item that stands for `expr` in the outer part, or NULL. The same for a partial call. */
+const item *item_find(const replacement *plan, const sql_expr *expr);
+const partial_call *partial_call_find(const replacement *plan, const sql_expr *expr);
+/* Visits the outermost expression of each clause of the outer part. */
+bool each_outer_clause(const replacement *plan, sql_visitor *visit, void *state);
+/* Visits the children of `expr`, and the clauses of its subquery if that uses outer columns. */
+bool each_part(const sql_expr *expr, sql_visitor *visit, void *state);
+/* Adds the items that the outer part needs, in the whole way or the way of rows. */
+paimon_status items_collect(replacement *plan, paimon_arena *arena, paimon_error *err);
+/* Whether a result depends on which of a group's rows comes first. */
+bool has_bare_column(const sql_select *select);
+
+/* ---- ways.c ---- */
+
+/* Whether `expr` looks like a scalar function to the parser, but may be an aggregate. */
+bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r);
+/* Whether an aggregate call is count, sum, total, avg, min or max. */
+bool is_combinable(const sql_expr *call);
+/* Whether a value in the answer may depend on the order in which the rows arrive. */
+bool depends_on_row_order(const sql_select *select);
+/* Moves the conditions that the engine cannot apply from the plan's inner part to its outer. */
+paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error *err);
+/* Sets `select->replacement`, or notes the reason why there is none. */
+paimon_status replace_select(sql_select *select, rewriter *r, setting place, paimon_error *err);
+
+/* ---- partial.c ---- */
+
+/* Whether `expr` can be computed from one row of `source`, with no subquery. */
+bool uses_only(const sql_expr *expr, const sql_source *source);
+/* Completes a plan that has only its select, and all its conditions in `inner_where`. */
+paimon_status plan_partial(replacement *plan, rewriter *r, paimon_error *err);
+
+/* ---- print_inner.c and print_outer.c ---- */
+
+/* Prints the conjuncts, after `keywords` if there are any. */
+void print_conjuncts(sql_printer *printer, const char *keywords, expr_list list);
+/* Sets the plan's `sql`, `layout_text` and `uses_parameter`. */
+paimon_status print_inner(replacement *plan, rewriter *r, paimon_error *err);
+/* Prints the statement with all its replacements. `names` are those of its results. Free `*out`
+ * with sqlite3_free. */
+paimon_status print_outer(char **out, const sql_statement *statement, const char *const *names,
+                          paimon_error *err);

@@ -1,0 +1,188 @@
+/* Tries the ways of replacing one select, from the one that leaves SQLite the least. */
+#include "ext/query/rewrite/rewriter.h"
+#include "ext/query/rows/rows.h"
+
+bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r) {
+  if (expr->kind != SQL_FUNCTION) {
+    return false;
+  }
+  const bool is_extreme = strcmp(expr->name, "min") == 0 || strcmp(expr->name, "max") == 0;
+  return is_extreme ? !builtins_have(&r->host, expr->name)
+                    : builtins_may_aggregate(&r->host, expr->name);
+}
+
+bool is_combinable(const sql_expr *call) {
+  static const char *const names[] = {"count", "sum", "total", "avg", "min", "max"};
+  for (size_t i = 0; i < COUNT(names); i++) {
+    if (strcmp(call->name, names[i]) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool is_understood(sql_expr *expr, void *state) {
+  return !may_be_unknown_aggregate(expr, state);
+}
+
+static bool ignores_row_order(sql_expr *expr, void *state) {
+  const sql_select *select = state;
+  if (expr->kind == SQL_WINDOW_CALL) {
+    return select->is_aggregate;
+  }
+  return expr->owner != select || (is_combinable(expr) && !expr_contains(expr, SQL_COLLATE));
+}
+
+bool depends_on_row_order(const sql_select *select) {
+  return ((select->is_aggregate || select->is_distinct) && has_bare_column(select)) ||
+         !sql_walk_select(select, ignores_row_order, (void *)select);
+}
+
+/* Makes `draft` the select's replacement if it pays and the engine would run it. */
+static paimon_status adopt(const replacement *draft, rewriter *r, paimon_error *err) {
+  TRY(check_gain(draft, err));
+  replacement *plan = paimon_arena_copy(r->statement->arena, draft, sizeof *plan);
+  ALLOCATED(plan);
+  if (plan->how != WAY_PARTIAL) {
+    TRY(items_collect(plan, r->statement->arena, err));
+  }
+  TRY(print_inner(plan, r, err));
+  TRY(rows_check(&r->host, plan->sql, plan->layout_text, err));
+  plan->select->replacement = plan;
+  return PAIMON_OK;
+}
+
+/* Adopts `plan` with ORDER BY and LIMIT in its inner part if it can, and otherwise without. */
+static paimon_status adopt_with_order(replacement plan, bool may_take_order, rewriter *r,
+                                      paimon_error *err) {
+  const sql_select *select = plan.select;
+  if (may_take_order && (select->order_count > 0 || select->limit != NULL)) {
+    plan.takes_order = true;
+    const paimon_status status = adopt(&plan, r, err);
+    if (status != PAIMON_UNSUPPORTED) {
+      return status;
+    }
+    plan.takes_order = false;
+  }
+  return adopt(&plan, r, err);
+}
+
+/* Whether the order of the rows is the business of the select's own ORDER BY alone. */
+static bool has_own_order(const sql_select *select, setting place) {
+  return !select->has_window_calls && !(place.may_be_reordered && select->limit == NULL);
+}
+
+static paimon_status try_whole(replacement plan, rewriter *r, setting place, paimon_error *err) {
+  const sql_select *select = plan.select;
+  if (!select->is_aggregate && select->has_window_calls) {
+    return decline(err, "DISTINCT follows a window function");
+  }
+  plan.how = WAY_WHOLE;
+  plan.keeps_group_by = select->group_count > 0 && !has_own_order(select, place);
+  plan.takes_having = select->having != NULL;
+  const bool may_take_order =
+      has_own_order(select, place) &&
+      (select->is_aggregate ? select->group_count > 0 && !select->is_distinct : true);
+  const paimon_status status = adopt_with_order(plan, may_take_order, r, err);
+  if (status != PAIMON_UNSUPPORTED || !plan.takes_having) {
+    return status;
+  }
+  plan.takes_having = false;
+  return adopt(&plan, r, err);
+}
+
+static paimon_status try_partial(replacement plan, rewriter *r, paimon_error *err) {
+  TRY(plan_partial(&plan, r, err));
+  return adopt(&plan, r, err);
+}
+
+paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error *err) {
+  paimon_arena *arena = r->statement->arena;
+  const expr_list where = plan->inner_where;
+  plan->inner_where = (expr_list){0};
+  for (size_t i = 0; i < where.count; i++) {
+    sql_expr *condition = where.items[i];
+    const paimon_status status =
+        plan->source == NULL || uses_only(condition, plan->source)
+            ? bind_check_expr(&r->host, plan->select, condition, BIND_AS_CONDITION, err)
+            : PAIMON_UNSUPPORTED;
+    if (status != PAIMON_OK && status != PAIMON_UNSUPPORTED) {
+      return status;
+    }
+    expr_list *list = status == PAIMON_OK ? &plan->inner_where : &plan->outer_where;
+    SQL_APPEND(arena, list->items, list->count, condition);
+  }
+  return PAIMON_OK;
+}
+
+static paimon_status try_rows(replacement plan, rewriter *r, setting place, paimon_error *err) {
+  const sql_select *select = plan.select;
+  if (select->source_count > 1 && depends_on_row_order(select)) {
+    return decline(err, "the answer depends on the order in which SQLite joins the rows");
+  }
+  plan.how = WAY_ROWS;
+  const bool may_take_order =
+      has_own_order(select, place) && !select->is_aggregate && !select->is_distinct;
+  const paimon_status status = adopt_with_order(plan, may_take_order, r, err);
+  if (status != PAIMON_UNSUPPORTED || plan.inner_where.count == 0 ||
+      check_gain(&plan, &(paimon_error){0}) != PAIMON_OK) {
+    return status;
+  }
+  const paimon_error reason = *err;
+  TRY(keep_unbound_filters(&plan, r, err));
+  if (plan.outer_where.count == 0 || (plan.inner_where.count == 0 && select->source_count == 1)) {
+    *err = reason;
+    return PAIMON_UNSUPPORTED;
+  }
+  return adopt(&plan, r, err);
+}
+
+/* Keeps the first reason for a decline, and returns whether there has been one. */
+static bool is_declined(paimon_status status, rewriter *r, const paimon_error *err) {
+  if (status == PAIMON_UNSUPPORTED && r->reason.status == PAIMON_OK) {
+    r->reason = *err;
+  }
+  return status == PAIMON_UNSUPPORTED;
+}
+
+static paimon_status check_select(const sql_select *select, rewriter *r, setting place,
+                                  paimon_error *err) {
+  TRY(check_worth(select, place, err));
+  if (!sql_walk_select(select, is_understood, r)) {
+    return decline(err, "the query may call an aggregate function that the engine does not know");
+  }
+  /* The outer part calls this to take away a column's affinity and collation. */
+  return builtins_have(&r->host, "ifnull") ? PAIMON_OK : decline(err, "ifnull has been replaced");
+}
+
+paimon_status replace_select(sql_select *select, rewriter *r, setting place, paimon_error *err) {
+  size_t movable_count = 0;
+  for (size_t i = 0; i < select->source_count; i++) {
+    movable_count += source_can_move(select->sources[i]) ? 1 : 0;
+  }
+  if (movable_count == 0) {
+    return PAIMON_OK;
+  }
+  paimon_status status = check_select(select, r, place, err);
+  if (status != PAIMON_OK) {
+    return is_declined(status, r, err) ? PAIMON_OK : status;
+  }
+  replacement plan = {.select = select, .is_materialized = place.is_source};
+  TRY(conjuncts_add(&plan.inner_where, select->where, r->statement->arena, err));
+  const bool is_grouped = select->is_aggregate || select->is_distinct;
+  const bool all_can_move = movable_count == select->source_count;
+
+  status = decline(err, "the query joins a table that the engine does not read");
+  if (is_grouped && all_can_move) {
+    status = try_whole(plan, r, place, err);
+    is_declined(status, r, err);
+  }
+  if (is_grouped && status == PAIMON_UNSUPPORTED && (!all_can_move || movable_count == 1)) {
+    status = try_partial(plan, r, err);
+    is_declined(status, r, err);
+  }
+  if (all_can_move && status == PAIMON_UNSUPPORTED) {
+    status = try_rows(plan, r, place, err);
+  }
+  return is_declined(status, r, err) ? PAIMON_OK : status;
+}

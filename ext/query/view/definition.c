@@ -1,0 +1,126 @@
+#include "ext/query/view/definition.h"
+
+#include "ext/query/bind/builtins.h"
+#include "ext/query/syntax/parser.h"
+#include "ext/statement/bytecode.h"
+
+static sql_token token_after(sql_token token) {
+  return sql_token_read(token.start + token.size);
+}
+
+paimon_status definition_parse(char **out, int count, const char *const *texts, paimon_error *err) {
+  *out = NULL;
+  if (count != 1 || texts[0][0] != '\'' || quoted_length(texts[0]) != strlen(texts[0])) {
+    return fail(err, PAIMON_INVALID,
+                "usage: CREATE VIRTUAL TABLE name USING paimon_query('SELECT ...')");
+  }
+  char *sql = unquote(texts[0], strlen(texts[0]));
+  ALLOCATED(sql);
+  sql_token token = sql_token_read(sql);
+  /* Some other statements take effect while they are prepared. */
+  const bool is_select = token_starts_select(token);
+  while (token.kind != TOKEN_END && !sql_token_is(token, ";")) {
+    token = token_after(token);
+  }
+  if (!is_select || *sql_skip_blanks(token.start) != 0) {
+    sqlite3_free(sql);
+    return fail(err, PAIMON_INVALID, "the argument of paimon_query must be one SELECT");
+  }
+  sql[token.start - sql] = 0;
+  *out = sql;
+  return PAIMON_OK;
+}
+
+/* `is_called` tells whether a parenthesis follows the name. */
+static paimon_status check_name(sql_token token, bool is_called, builtins *host,
+                                paimon_error *err) {
+  char *name = unquote(token.start, token.size);
+  ALLOCATED(name);
+  sql_fold_case(name);
+  const bool is_refused =
+      strcmp(name, "paimon_rows") == 0 || (is_called && builtins_may_be_direct_only(host, name));
+  const paimon_status status =
+      is_refused ? fail(err, PAIMON_INVALID, "unsafe use of %s() in paimon_query", name)
+                 : PAIMON_OK;
+  sqlite3_free(name);
+  return status;
+}
+
+/* A database file may come from anyone, so its tables must not call what its views could not. */
+static paimon_status check_calls(connection *c, const char *sql, paimon_error *err) {
+  builtins host = {.connection = c};
+  paimon_status status = PAIMON_OK;
+  for (sql_token token = sql_token_read(sql); status == PAIMON_OK && token.kind != TOKEN_END;
+       token = token_after(token)) {
+    if (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED_NAME || token.kind == TOKEN_STRING) {
+      status = check_name(token, sql_token_is(token_after(token), "("), &host, err);
+    }
+  }
+  builtins_release(&host);
+  return status;
+}
+
+/* Declares one column. As in a view, a name that an earlier result has gets a number. */
+static paimon_status declare_column(sqlite3_str *text, sqlite3_stmt *query, int column,
+                                    const result_traits *traits, paimon_error *err) {
+  const char *name = sqlite3_column_name(query, column);
+  ALLOCATED(name);
+  int repeats = 0;
+  for (int i = 0; i < column; i++) {
+    const char *earlier = sqlite3_column_name(query, i);
+    ALLOCATED(earlier);
+    repeats += sqlite3_stricmp(earlier, name) == 0;
+  }
+  sqlite3_str_appendf(text, "%s\"%w", column > 0 ? ", " : "", name);
+  if (repeats > 0) {
+    sqlite3_str_appendf(text, ":%d", repeats);
+  }
+  sqlite3_str_appendall(text, "\"");
+  const char *type = sqlite3_column_decltype(query, column);
+  /* That word in a type would hide the column. */
+  if (type == NULL || sqlite3_strlike("%hidden%", type, 0) == 0) {
+    type = traits->type;
+  }
+  if (type[0] != 0) {
+    sqlite3_str_appendf(text, " \"%w\"", type);
+  }
+  if (traits->collation[0] != 0) {
+    sqlite3_str_appendf(text, " COLLATE \"%w\"", traits->collation);
+  }
+  return PAIMON_OK;
+}
+
+paimon_status definition_declare(char **out, connection *c, const char *sql, paimon_error *err) {
+  sqlite3_stmt *query = NULL;
+  result_traits *traits = NULL;
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  paimon_status status;
+  *out = NULL;
+  STEP(check_calls(c, sql, err));
+  STEP(host_prepare(&query, c->db, err, "%s", sql));
+  if (!sqlite3_stmt_readonly(query)) {
+    STEP(fail(err, PAIMON_INVALID, "the argument of paimon_query must be one SELECT"));
+  }
+  if (sqlite3_bind_parameter_count(query) > 0) {
+    STEP(fail(err, PAIMON_INVALID, "parameters are not allowed in paimon_query"));
+  }
+  const int count = sqlite3_column_count(query);
+  traits = calloc((size_t)count, sizeof *traits);
+  STEP(traits != NULL ? bytecode_find_result_traits(traits, query, err) : no_memory(err));
+  sqlite3_str_appendall(text, "CREATE TABLE x(");
+  for (int i = 0; i < count; i++) {
+    STEP(declare_column(text, query, i, &traits[i], err));
+  }
+  sqlite3_str_appendall(text, ")");
+
+done:
+  sqlite3_finalize(query);
+  free(traits);
+  char *declaration = sqlite3_str_finish(text);
+  if (status != PAIMON_OK) {
+    sqlite3_free(declaration);
+    return status;
+  }
+  ALLOCATED(*out = declaration);
+  return PAIMON_OK;
+}

@@ -1,0 +1,297 @@
+#include "ext/query/view/view.h"
+
+#include "ext/query/rewrite/rewrite.h"
+#include "ext/query/rows/row_stream.h"
+#include "ext/query/view/definition.h"
+
+/* A table's SELECT may read other such tables, or after schema changes even itself. */
+enum { MOST_NESTED_VIEWS = 16 };
+
+/* What a connection's paimon_query tables share. */
+typedef struct view_module {
+  connection *connection;
+  int depth; /* How many of them are preparing or running their SELECT. */
+} view_module;
+
+typedef struct view_cursor {
+  sqlite3_vtab_cursor base;
+  row_stream *stream; /* NULL before the first xFilter. */
+  int plan;           /* The idxNum for which the stream was opened. */
+} view_cursor;
+
+typedef struct view {
+  sqlite3_vtab base;
+  view_module *module;
+  connection *connection;
+  char *name;
+  char *sql;
+  char *declaration; /* NULL if the table could not connect, and `failure` then says why. */
+  paimon_error failure;
+  view_cursor *unused; /* The cursor that was opened last, until it is used or closed. */
+} view;
+
+static paimon_status check_depth(const view *v, paimon_error *err) {
+  return v->module->depth <= MOST_NESTED_VIEWS
+             ? PAIMON_OK
+             : fail(err, PAIMON_INVALID, "'%s' reads itself, or is nested too deeply", v->name);
+}
+
+/* ---- The table ---- */
+
+static int view_disconnect(sqlite3_vtab *vtab) {
+  view *v = (view *)vtab;
+  sqlite3_free(v->name);
+  sqlite3_free(v->sql);
+  sqlite3_free(v->declaration);
+  connection_release(v->connection);
+  free(v);
+  return SQLITE_OK;
+}
+
+static paimon_status declare(view *v, int count, const char *const *texts, paimon_error *err) {
+  sqlite3 *db = v->connection->db;
+  TRY(check_depth(v, err));
+  TRY(definition_parse(&v->sql, count, texts, err));
+  TRY(definition_declare(&v->declaration, v->connection, v->sql, err));
+  return host_status(db, sqlite3_declare_vtab(db, v->declaration), err);
+}
+
+static paimon_status set_up(view *v, int argc, const char *const *argv, bool creating,
+                            paimon_error *err) {
+  ALLOCATED(v->name = sqlite3_mprintf("%s", argv[2]));
+  v->module->depth++;
+  const paimon_status status = declare(v, argc - 3, argv + 3, err);
+  v->module->depth--;
+  if (status != PAIMON_OK &&
+      (creating || status == PAIMON_NO_MEMORY || status == PAIMON_INTERRUPTED)) {
+    return status;
+  }
+  if (status != PAIMON_OK) {
+    /* A table that fails to connect cannot even be dropped. So its queries fail instead. */
+    sqlite3 *db = v->connection->db;
+    describe_failure(&v->failure, PAIMON_INVALID,
+                     "cannot open '%s': %s; once that is mended, run SELECT paimon_refresh()",
+                     v->name, err->message);
+    sqlite3_free(v->declaration);
+    v->declaration = NULL;
+    TRY(host_status(db, sqlite3_declare_vtab(db, "CREATE TABLE x(unavailable)"), err));
+  }
+  table_declare_trust(v->connection, argv[1], v->sql, creating);
+  return PAIMON_OK;
+}
+
+static int construct(view_module *module, int argc, const char *const *argv, bool creating,
+                     sqlite3_vtab **out, char **message) {
+  view *v = calloc(1, sizeof *v);
+  if (v == NULL) {
+    return SQLITE_NOMEM;
+  }
+  v->module = module;
+  v->connection = connection_retain(module->connection);
+  paimon_error err;
+  const paimon_status status = set_up(v, argc, argv, creating, &err);
+  if (status != PAIMON_OK) {
+    view_disconnect(&v->base);
+    *message = sqlite3_mprintf("%s", err.message);
+    return result_code(status);
+  }
+  *out = &v->base;
+  return SQLITE_OK;
+}
+
+static int view_create(sqlite3 *db, void *aux, int argc, const char *const *argv,
+                       sqlite3_vtab **out, char **message) {
+  (void)db;
+  return construct(aux, argc, argv, true, out, message);
+}
+
+static int view_connect(sqlite3 *db, void *aux, int argc, const char *const *argv,
+                        sqlite3_vtab **out, char **message) {
+  (void)db;
+  return construct(aux, argc, argv, false, out, message);
+}
+
+/* Sets the line that EXPLAIN QUERY PLAN shows. */
+static paimon_status explain(sqlite3_index_info *info, view *v, paimon_error *err) {
+  rewritten result;
+  v->module->depth++;
+  const paimon_status status = rewrite_statement(&result, v->connection, v->sql, err);
+  v->module->depth--;
+  info->idxStr = result.report;
+  info->needToFreeIdxStr = true;
+  result.report = NULL;
+  rewritten_release(&result);
+  return status;
+}
+
+/* There is one way to read the table. idxNum is a number that no other plan has. */
+static int view_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  view *v = (view *)vtab;
+  if (v->declaration == NULL) {
+    return report_to_table(vtab, v->failure.status, &v->failure);
+  }
+  paimon_error err;
+  /* Nobody sees the plans of the statements that another such table prepares. */
+  const paimon_status status = v->module->depth == 0 ? explain(info, v, &err) : PAIMON_OK;
+  v->connection->last_planned = NULL; /* This table must not be taken for one that it reads. */
+  info->idxNum = (int)(++v->connection->plan_count & INT32_MAX);
+  /* The high cost puts this table first in a join, where its rows are read only once. */
+  info->estimatedCost = 1e9;
+  info->estimatedRows = 1000;
+  return report_to_table(vtab, status, &err);
+}
+
+/* ---- Running the SELECT ---- */
+
+/* SQLite keeps a virtual table's columns until it connects the table again. */
+static paimon_status check_columns(const view *v, paimon_error *err) {
+  char *declaration;
+  TRY(definition_declare(&declaration, v->connection, v->sql, err));
+  const bool is_same = strcmp(declaration, v->declaration) == 0;
+  sqlite3_free(declaration);
+  return is_same ? PAIMON_OK
+                 : fail(err, PAIMON_INVALID,
+                        "the columns of '%s' have changed since the table was opened; run SELECT "
+                        "paimon_refresh()",
+                        v->name);
+}
+
+static paimon_status prepare(sqlite3_stmt **out, const view *v, paimon_error *err) {
+  TRY(check_depth(v, err));
+  TRY(check_columns(v, err));
+  rewritten result;
+  paimon_status status = rewrite_statement(&result, v->connection, v->sql, err);
+  if (status == PAIMON_OK) {
+    status =
+        host_prepare(out, v->connection->db, err, "%s", result.sql != NULL ? result.sql : v->sql);
+  }
+  rewritten_release(&result);
+  return status;
+}
+
+static void close_stream(view_cursor *c) {
+  if (c->stream != NULL) {
+    row_stream_close(c->stream);
+    free(c->stream);
+    c->stream = NULL;
+  }
+}
+
+static paimon_status start(view_cursor *c, int plan, paimon_error *err) {
+  const view *v = (view *)c->base.pVtab;
+  const bool is_repeated = c->stream != NULL && c->plan == plan;
+  if (is_repeated && c->stream->keeps_rows) {
+    return row_stream_rewind(c->stream, err);
+  }
+  close_stream(c);
+  c->plan = plan;
+  ALLOCATED(c->stream = calloc(1, sizeof *c->stream));
+  sqlite3_stmt *statement;
+  TRY(prepare(&statement, v, err));
+  return row_stream_of_statement(c->stream, v->connection, statement, is_repeated, err);
+}
+
+/* ---- Cursors ---- */
+
+static int view_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
+  view *v = (view *)vtab;
+  view_cursor *c = calloc(1, sizeof *c);
+  if (c == NULL) {
+    return SQLITE_NOMEM;
+  }
+  pins_enter(v->connection);
+  v->unused = c;
+  *out = &c->base;
+  return SQLITE_OK;
+}
+
+static int view_close(sqlite3_vtab_cursor *base) {
+  view_cursor *c = (view_cursor *)base;
+  view *v = (view *)base->pVtab;
+  view_cursor *heir = v->unused;
+  v->unused = NULL;
+  /* For each run of a correlated subquery, SQLite may open a new cursor and then close the old one.
+   * So the new one inherits the rows. If it turns out to have another plan, it drops them. */
+  if (heir != NULL && heir != c) {
+    heir->stream = c->stream;
+    heir->plan = c->plan;
+  } else {
+    close_stream(c);
+  }
+  watcher_end_reading(v->connection);
+  pins_leave(v->connection);
+  free(c);
+  return SQLITE_OK;
+}
+
+static int view_filter(sqlite3_vtab_cursor *base, int plan, const char *text, int argc,
+                       sqlite3_value **argv) {
+  (void)text;
+  (void)argc;
+  (void)argv;
+  view_cursor *c = (view_cursor *)base;
+  view *v = (view *)base->pVtab;
+  paimon_error err;
+  v->unused = NULL;
+  v->module->depth++;
+  const paimon_status status = start(c, plan, &err);
+  v->module->depth--;
+  if (status != PAIMON_OK) {
+    close_stream(c);
+  }
+  return report_to_table(&v->base, status, &err);
+}
+
+static int view_next(sqlite3_vtab_cursor *base) {
+  row_stream *stream = ((view_cursor *)base)->stream;
+  view *v = (view *)base->pVtab;
+  if (row_stream_advance(stream)) {
+    return SQLITE_OK;
+  }
+  paimon_error err;
+  v->module->depth++;
+  const paimon_status status = row_stream_fetch(stream, &err);
+  v->module->depth--;
+  return report_to_table(&v->base, status, &err);
+}
+
+static int view_eof(sqlite3_vtab_cursor *base) {
+  const row_stream *stream = ((view_cursor *)base)->stream;
+  return stream == NULL || stream->is_at_end;
+}
+
+static int view_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+  row_stream_give(((view_cursor *)base)->stream, context, (size_t)column);
+  return SQLITE_OK;
+}
+
+static int view_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
+  *out = ((view_cursor *)base)->stream->row_number;
+  return SQLITE_OK;
+}
+
+static void free_module(void *module) {
+  connection_release(((view_module *)module)->connection);
+  free(module);
+}
+
+int view_install(connection *c) {
+  static const sqlite3_module methods = {.xCreate = view_create,
+                                         .xConnect = view_connect,
+                                         .xBestIndex = view_best_index,
+                                         .xDisconnect = view_disconnect,
+                                         .xDestroy = view_disconnect,
+                                         .xOpen = view_open,
+                                         .xClose = view_close,
+                                         .xFilter = view_filter,
+                                         .xNext = view_next,
+                                         .xEof = view_eof,
+                                         .xColumn = view_column,
+                                         .xRowid = view_rowid};
+  view_module *module = calloc(1, sizeof *module);
+  if (module == NULL) {
+    return SQLITE_NOMEM;
+  }
+  module->connection = connection_retain(c);
+  return sqlite3_create_module_v2(c->db, "paimon_query", &methods, module, free_module);
+}
