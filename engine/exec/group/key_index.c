@@ -6,6 +6,7 @@
 #include "engine/exec/group/key_index.h"
 
 #include "engine/base/os/system.h"
+#include "engine/exec/group/large_buffer.h"
 
 enum {
   /* A direct array may have this many cells, and more for each key. */
@@ -354,9 +355,7 @@ static bool try_to_find(uint32_t *out, pm_key_index *index, word_columns words, 
 paimon_status pm_key_index_find(uint32_t *out, pm_key_index *index, const uint64_t *const *words,
                                 size_t length, paimon_error *err) {
   const size_t key_size = index->width * sizeof(uint64_t);
-  if (!pm_buffer_reserve(&index->keys, length * key_size)) {
-    return pm_no_memory(err);
-  }
+  PM_TRY(pm_large_buffer_reserve(&index->keys, length * key_size, err));
   index->has_descended = index->has_descended || !keys_ascend(index, words[0], length);
   while (!try_to_find(out, index, words, length)) {
     PM_TRY(make_room(index, words, length, err));

@@ -104,20 +104,31 @@ static paimon_status export_next(paimon_vector **out, size_t *next, const pm_gro
   return pm_group_table_export(out, &store->table, groups, count, err);
 }
 
-/* Moves all groups from memory to the file. */
+static paimon_status spill_batch(pm_group_store *store, size_t *next, size_t partition,
+                                 paimon_error *err) {
+  paimon_vector *batch;
+  pm_spilled block;
+  PM_TRY(export_next(&batch, next, store, partition, err));
+  const paimon_status status = pm_spill_rows(&block, &store->file, batch, 0, batch->length, err);
+  pm_release(batch);
+  PM_TRY(status);
+  return pm_buffer_push(&store->blocks[partition], &block, sizeof block, err);
+}
+
+/* Moves all groups from memory to the file. The partitions take turns, so that they read the same
+ * part of the table while it is in the processor's cache. */
 static paimon_status spill(pm_group_store *store, paimon_error *err) {
   PM_TRY(list_partitions(store, NULL, err));
-  for (size_t i = 0; i < PM_PARTITIONS; i++) {
+  size_t next[PM_PARTITIONS];
+  memcpy(next, store->starts, sizeof next);
+  for (bool has_more = true; has_more;) {
     PM_TRY(pm_io_check(err));
-    for (size_t next = store->starts[i]; next < store->starts[i + 1];) {
-      paimon_vector *batch;
-      pm_spilled block;
-      PM_TRY(export_next(&batch, &next, store, i, err));
-      const paimon_status status =
-          pm_spill_rows(&block, &store->file, batch, 0, batch->length, err);
-      pm_release(batch);
-      PM_TRY(status);
-      PM_TRY(pm_buffer_push(&store->blocks[i], &block, sizeof block, err));
+    has_more = false;
+    for (size_t i = 0; i < PM_PARTITIONS; i++) {
+      if (next[i] < store->starts[i + 1]) {
+        PM_TRY(spill_batch(store, &next[i], i, err));
+        has_more = true;
+      }
     }
   }
   clear_table(store);

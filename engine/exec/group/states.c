@@ -2,6 +2,7 @@
 #include "engine/exec/group/states.h"
 
 #include "engine/base/os/system.h"
+#include "engine/exec/group/large_buffer.h"
 
 /* ---- Planning ---- */
 
@@ -72,8 +73,10 @@ static paimon_status grow_array(pm_states *states, size_t state, paimon_error *e
                        : kind == PM_STATE_STRING_EXTREME ? sizeof(pm_string_extreme)
                                                          : sizeof(uint64_t);
   pm_buffer *array = &states->arrays[state];
-  pm_buffer_zeros(array, states->group_count * width - array->size);
-  return pm_buffer_check(array, err);
+  const size_t extra = states->group_count * width - array->size;
+  PM_TRY(pm_large_buffer_reserve(array, extra, err));
+  pm_buffer_zeros(array, extra);
+  return PAIMON_OK;
 }
 
 paimon_status pm_states_grow(pm_states *states, size_t group_count, paimon_error *err) {

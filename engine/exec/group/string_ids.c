@@ -4,6 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "engine/exec/group/large_buffer.h"
+
 enum {
   /* Clearing this many entries of `code_ids` costs about as much as hashing one string. */
   CODES_PER_ROW = 32,
@@ -56,9 +58,7 @@ static paimon_status reserve(pm_string_ids *ids, size_t count, paimon_error *err
     PM_TRY(pm_vector_new(&ids->strings, PAIMON_LAYOUT_BYTES, 0, count, err));
   }
   PM_TRY(pm_vector_reserve(ids->strings, count, err));
-  if (!pm_buffer_reserve(&ids->hashes, count * sizeof(uint32_t))) {
-    return pm_no_memory(err);
-  }
+  PM_TRY(pm_large_buffer_reserve(&ids->hashes, count * sizeof(uint32_t), err));
   return pm_hash_index_reserve(&ids->index, ids->strings->length + count, err);
 }
 
@@ -66,6 +66,7 @@ static paimon_status add(pm_string_ids *ids, pm_slice value, uint64_t hash, paim
   PM_ITEMS(ids->hashes, uint32_t)[ids->strings->length] = (uint32_t)(hash >> 32);
   ids->hashes.size += sizeof(uint32_t);
   ids->longest = PM_MAX(ids->longest, value.size);
+  PM_TRY(pm_large_buffer_reserve(&ids->strings->bytes, value.size, err));
   return pm_vector_append_bytes(ids->strings, value, err);
 }
 
