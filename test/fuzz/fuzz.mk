@@ -11,7 +11,8 @@ FUZZ_LINK := $(LIBS) -lsqlite3 $(addprefix -Xlinker --wrap=,$(shell sed -n 's/^W
 FUZZ_CFLAGS := $(LANGUAGE) -pthread -O1 -gline-tables-only -fno-omit-frame-pointer \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 # These are compiled as a part of the program, to call the SQLite that it is linked with.
-FUZZ_EXT := ext/table/arguments.c ext/table/location.c ext/statement/sql_text.c ext/host.c
+FUZZ_EXT := ext/table/arguments.c ext/table/location.c ext/statement/sql_text.c ext/host.c \
+	$(filter-out %/catalog.c,$(wildcard ext/query/syntax/*.c))
 FUZZ_OBJECTS := $(patsubst $(BUILD)/%,build/fuzz/%,$(ENGINE_OBJECTS)) $(FUZZ_SOURCES:%.c=build/fuzz/%.o)
 
 build/fuzz/%.o: %.c

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.orc
 import pyarrow.parquet
 
-from support import FIXTURES, read_api
+from support import FIXTURES, ROOT, read_api
 from support.mosaic_samples import reference_write, sample
 
 Seeds = Iterator[bytes]
@@ -191,6 +191,17 @@ def arguments() -> Seeds:
     yield b"'s3://bucket/t'\ntag=one\ntimestamp='2026-01-02'"
 
 
+def sql() -> Seeds:
+    yield from (ROOT / "test/bench/tpch.sql").read_bytes().split(b"\n\n")
+    yield b"EXPLAIN QUERY PLAN SELECT DISTINCT *, t.*, rowid, \"x\", true, x'00', .5e-3, ?, ?7, :p FROM main.t(3);"
+    yield b"SELECT a k, count(*) FILTER (WHERE b IS NOT TRUE) n FROM v GROUP BY k HAVING n ORDER BY 2 DESC LIMIT 1, 2"
+    yield b"SELECT CASE a WHEN 1 THEN -b ELSE CAST(c AS DECIMAL(5, 2)) END, a NOT LIKE b ESCAPE '!' -- c\nFROM t"
+    yield b"SELECT sum(a) OVER (w ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM t WINDOW w AS (ORDER BY b NULLS LAST)"
+    yield b"WITH RECURSIVE r(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM r) SELECT n FROM r, r s USING (n)"
+    yield b"SELECT a FROM t NATURAL LEFT JOIN [u] WHERE (a, b) IN (SELECT a, c ->> 'x' FROM `v` w WHERE w.b = t.b)"
+    yield b"SELECT a FROM t NOT INDEXED EXCEPT SELECT b FROM (SELECT b /* c */ FROM u) ORDER BY a COLLATE nocase"
+
+
 def commit_message(case: str) -> bytes:
     """It is made on a copy: a message knows its table by the schema, not by the path."""
     source = read_api.Builder.of(FIXTURES / case / "table")
@@ -260,7 +271,7 @@ def rest() -> Seeds:
 
 TARGETS: tuple[Callable[[], Seeds], ...] = (
     *(parquet, orc, avro, mosaic, manifest, file_index, deletions, binary_row),
-    *(variant, value, metadata, definition, written_columns, arguments, serialized, s3, rest),
+    *(variant, value, metadata, definition, written_columns, arguments, sql, serialized, s3, rest),
 )
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ static const struct {
     {"definition", fuzz_definition},
     {"written_columns", fuzz_written_columns},
     {"arguments", fuzz_arguments},
+    {"sql", fuzz_sql},
     {"serialized", fuzz_serialized},
     {"s3", fuzz_s3},
     {"rest", fuzz_rest},

@@ -8,6 +8,7 @@
 typedef struct planning {
   replacement *plan;
   rewriter *rewriter;
+  bool has_only_column_keys;
   paimon_status status;
   paimon_error *err;
 } planning;
@@ -109,6 +110,15 @@ static paimon_status plan_call(planning *p, const sql_expr *call) {
   return PAIMON_OK;
 }
 
+static bool can_be_key(const sql_expr *expr, const planning *p) {
+  if (expr->kind == SQL_COLUMN) {
+    return expr->source == p->plan->source;
+  }
+  disguise disguised;
+  return !p->has_only_column_keys && expr_contains(expr, SQL_COLUMN) &&
+         disguise_of(&disguised, expr) && can_move(expr, BIND_AS_KEY, p);
+}
+
 /* The largest expressions that bind become keys, since they have the fewest distinct values. */
 static bool collect(sql_expr *expr, void *state) {
   planning *p = state;
@@ -116,26 +126,15 @@ static bool collect(sql_expr *expr, void *state) {
   if (partial_call_find(plan, expr) != NULL || item_find(plan, expr) != NULL) {
     return true;
   }
-  disguise disguised;
   size_t index;
   if (expr->owner == plan->select) {
     p->status = plan_call(p, expr);
-  } else if (expr->kind == SQL_COLUMN
-                 ? expr->source == plan->source
-                 : expr->kind != SQL_OTHER && expr_contains(expr, SQL_COLUMN) &&
-                       disguise_of(&disguised, expr) && can_move(expr, BIND_AS_KEY, p)) {
+  } else if (can_be_key(expr, p)) {
     p->status = add(&index, p, ITEM_VALUE, expr, NULL);
   } else {
     return each_part(expr, collect, state);
   }
   return p->status == PAIMON_OK;
-}
-
-static bool is_deterministic(sql_expr *expr, void *state) {
-  rewriter *r = state;
-  return (expr->kind != SQL_FUNCTION && expr->kind != SQL_LIKE) ||
-         builtins_have_pure(&r->host, expr->name) ||
-         builtins_is_deterministic(&r->host, expr->name);
 }
 
 /* Chooses the largest Paimon table, unless a join may give NULL in place of its rows. */
@@ -180,8 +179,7 @@ paimon_status plan_partial(replacement *plan, rewriter *r, paimon_error *err) {
   if (plan->source == NULL) {
     return decline(err, "the engine cannot aggregate below this join");
   }
-  if ((!select->is_aggregate && select->has_window_calls) ||
-      !sql_walk_select(select, is_deterministic, r)) {
+  if (must_see_every_row(select, r)) {
     return decline(err, "the query calls a function that must see every row");
   }
   if (select->source_count > 1 && depends_on_row_order(select)) {
@@ -189,6 +187,9 @@ paimon_status plan_partial(replacement *plan, rewriter *r, paimon_error *err) {
   }
   TRY(keep_unbound_filters(plan, r, err));
   planning p = {.plan = plan, .rewriter = r, .err = err};
+  /* With no rows, SQLite computes the results from columns that are all NULL. */
+  p.has_only_column_keys =
+      select->is_aggregate && select->group_count == 0 && has_bare_column(select);
   each_outer_clause(plan, collect, &p);
   TRY(p.status);
   if (plan->item_count == 0) {

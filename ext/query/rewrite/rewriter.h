@@ -157,6 +157,8 @@ bool has_bare_column(const sql_select *select);
 bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r);
 /* Whether an aggregate call is count, sum, total, avg, min or max. */
 bool is_combinable(const sql_expr *call);
+/* Whether the select calls a function that would notice if equal rows were combined. */
+bool must_see_every_row(const sql_select *select, rewriter *r);
 /* Whether a value in the answer may depend on the order in which the rows arrive. */
 bool depends_on_row_order(const sql_select *select);
 /* Moves the conditions that the engine cannot apply from the plan's inner part to its outer. */

@@ -25,6 +25,17 @@ static bool is_understood(sql_expr *expr, void *state) {
   return !may_be_unknown_aggregate(expr, state);
 }
 
+static bool is_deterministic(sql_expr *expr, void *state) {
+  rewriter *r = state;
+  return (expr->kind != SQL_FUNCTION && expr->kind != SQL_LIKE) ||
+         builtins_is_deterministic(&r->host, expr->name);
+}
+
+bool must_see_every_row(const sql_select *select, rewriter *r) {
+  return (!select->is_aggregate && select->has_window_calls) ||
+         !sql_walk_select(select, is_deterministic, r);
+}
+
 static bool ignores_row_order(sql_expr *expr, void *state) {
   const sql_select *select = state;
   if (expr->kind == SQL_WINDOW_CALL) {
@@ -74,8 +85,8 @@ static bool has_own_order(const sql_select *select, setting place) {
 
 static paimon_status try_whole(replacement plan, rewriter *r, setting place, paimon_error *err) {
   const sql_select *select = plan.select;
-  if (!select->is_aggregate && select->has_window_calls) {
-    return decline(err, "DISTINCT follows a window function");
+  if (!select->is_aggregate && must_see_every_row(select, r)) {
+    return decline(err, "the query calls a function that must see every row");
   }
   plan.how = WAY_WHOLE;
   plan.keeps_group_by = select->group_count > 0 && !has_own_order(select, place);
@@ -160,7 +171,10 @@ paimon_status replace_select(sql_select *select, rewriter *r, setting place, pai
   for (size_t i = 0; i < select->source_count; i++) {
     movable_count += source_can_move(select->sources[i]) ? 1 : 0;
   }
-  if (movable_count == 0) {
+  const bool is_grouped = select->is_aggregate || select->is_distinct;
+  /* A select that only passes on the rows of one subquery leaves the work to that. */
+  if (movable_count == 0 ||
+      (!is_grouped && select->source_count == 1 && select->sources[0]->select != NULL)) {
     return PAIMON_OK;
   }
   paimon_status status = check_select(select, r, place, err);
@@ -169,7 +183,6 @@ paimon_status replace_select(sql_select *select, rewriter *r, setting place, pai
   }
   replacement plan = {.select = select, .is_materialized = place.is_source};
   TRY(conjuncts_add(&plan.inner_where, select->where, r->statement->arena, err));
-  const bool is_grouped = select->is_aggregate || select->is_distinct;
   const bool all_can_move = movable_count == select->source_count;
 
   status = decline(err, "the query joins a table that the engine does not read");

@@ -202,7 +202,7 @@ paimon_status check_gain(const replacement *plan, paimon_error *err) {
   }
   bool gains = plan->how != WAY_ROWS || select->source_count > 1 ||
                (plan->takes_order && select->limit != NULL && sorts_by_expression(select));
-  for (size_t i = 0; select->sources[0]->table != NULL && i < plan->inner_where.count; i++) {
+  for (size_t i = 0; i < plan->inner_where.count; i++) {
     gains |= !is_plain_filter(plan->inner_where.items[i]);
   }
   return gains ? PAIMON_OK : decline(err, "a plain scan is as fast");

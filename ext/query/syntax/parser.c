@@ -122,7 +122,7 @@ static paimon_status parse_to_end(sql_select **out, parser *p, paimon_error *err
   return *sql_skip_blanks(p->token.start) == 0 ? PAIMON_OK : parser_decline(p, err);
 }
 
-paimon_status parse_statement(sql_statement *statement, const char *sql, paimon_error *err) {
+static paimon_status parse_statement(sql_statement *statement, const char *sql, paimon_error *err) {
   parser p = {.statement = statement, .token = sql_token_read(sql), .taken_end = sql};
   const char *start = p.token.start;
   if (parser_take(&p, "EXPLAIN")) {
@@ -144,4 +144,28 @@ paimon_status parse_view(sql_select **out, sql_statement *statement, const char 
     parser_advance(&p);
   }
   return parse_to_end(out, &p, err);
+}
+
+paimon_status sql_statement_parse(sql_statement **out, const char *sql, paimon_error *err) {
+  *out = NULL;
+  paimon_arena *arena = paimon_arena_new();
+  ALLOCATED(arena);
+  sql_statement *statement = paimon_arena_array(arena, 1, sizeof *statement);
+  paimon_status status = statement != NULL ? PAIMON_OK : no_memory(err);
+  if (status == PAIMON_OK) {
+    statement->arena = arena;
+    status = parse_statement(statement, sql, err);
+  }
+  if (status != PAIMON_OK) {
+    paimon_arena_free(arena);
+    return status;
+  }
+  *out = statement;
+  return PAIMON_OK;
+}
+
+void sql_statement_free(sql_statement *statement) {
+  if (statement != NULL) {
+    paimon_arena_free(statement->arena);
+  }
 }

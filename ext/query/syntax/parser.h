@@ -12,8 +12,6 @@ typedef struct parser {
   int depth;
 } parser;
 
-/* Parses all of `sql` into `statement`, which has an arena, and leaves the names unresolved. */
-paimon_status parse_statement(sql_statement *statement, const char *sql, paimon_error *err);
 /* Parses the SELECT of a CREATE VIEW statement. */
 paimon_status parse_view(sql_select **out, sql_statement *statement, const char *sql,
                          paimon_error *err);

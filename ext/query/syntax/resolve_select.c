@@ -157,24 +157,6 @@ paimon_status resolve_select(sql_select *select, resolver *r, const name_scope *
   return select->height < SQL_MOST_DEPTH ? PAIMON_OK : sql_too_deep(err);
 }
 
-paimon_status sql_statement_parse(sql_statement **out, const char *sql, paimon_error *err) {
-  *out = NULL;
-  paimon_arena *arena = paimon_arena_new();
-  ALLOCATED(arena);
-  sql_statement *statement = paimon_arena_array(arena, 1, sizeof *statement);
-  paimon_status status = statement != NULL ? PAIMON_OK : no_memory(err);
-  if (status == PAIMON_OK) {
-    statement->arena = arena;
-    status = parse_statement(statement, sql, err);
-  }
-  if (status != PAIMON_OK) {
-    paimon_arena_free(arena);
-    return status;
-  }
-  *out = statement;
-  return PAIMON_OK;
-}
-
 paimon_status sql_statement_resolve(sql_statement *statement, connection *c, paimon_error *err) {
   resolver r = {.connection = c, .statement = statement};
   return resolve_select(statement->select, &r, NULL, NULL, err);
@@ -189,10 +171,4 @@ paimon_status sql_statement_read(sql_statement **out, connection *c, const char 
     *out = NULL;
   }
   return status;
-}
-
-void sql_statement_free(sql_statement *statement) {
-  if (statement != NULL) {
-    paimon_arena_free(statement->arena);
-  }
 }

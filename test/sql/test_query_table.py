@@ -1,0 +1,186 @@
+"""A paimon_query table is a live, read-only view of any SELECT."""
+
+import sqlite3
+
+import pytest
+
+from support import connect, scan_stats
+from support.extension import literal
+
+TOTALS = "SELECT city, sum(amount) AS total FROM sales GROUP BY 1"
+
+
+def make_sales(db, folder):
+    db.executescript(f"""
+        CREATE VIRTUAL TABLE sales USING paimon({literal(folder / "sales")}, city STRING, amount INT, day DATE);
+        INSERT INTO sales VALUES ('Oslo', 1, '2026-01-01'), ('Rome', 2, '2026-01-02'), ('Oslo', 4, '2026-01-02');
+    """)
+
+
+@pytest.fixture
+def shop(db, tmp_path):
+    make_sales(db, tmp_path)
+    return db
+
+
+def create(db, sql, name="report"):
+    db.execute(f"CREATE VIRTUAL TABLE {name} USING paimon_query({literal(sql)})")
+
+
+def rows(db, sql="SELECT * FROM report"):
+    return db.execute(sql).fetchall()
+
+
+def test_it_follows_the_table(shop):
+    create(shop, TOTALS + "; -- by city")
+    assert rows(shop) == [("Oslo", 5), ("Rome", 2)]
+    assert scan_stats(shop)["engine_runs"] == 1
+    shop.execute("BEGIN")
+    shop.execute("INSERT INTO sales VALUES ('Lima', 8, NULL)")
+    assert rows(shop, "SELECT city FROM report WHERE total > 2") == [("Lima",), ("Oslo",)]
+    shop.execute("ROLLBACK")
+    assert rows(shop, "SELECT count(*) FROM report") == [(2,)]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT day, city, count(*), CAST(min(amount) AS TEXT) AS low FROM sales GROUP BY 1, 2",
+        "SELECT word, number, word || '', number COLLATE RTRIM n FROM (words JOIN sales ON 1) -- not understood",
+        "SELECT city, city, amount FROM sales",
+        "VALUES (1, 'a'), (2.5, x'00')",
+        "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT n FROM r",
+    ],
+)
+def test_its_columns_are_those_of_a_view(shop, sql):
+    shop.executescript(
+        "CREATE TABLE words(word VARCHAR(9) COLLATE NOCASE, number INT); INSERT INTO words VALUES ('A', 1)"
+    )
+    create(shop, sql)
+    shop.execute(f"CREATE VIEW plain AS {sql}")
+    names = [column[0] for column in shop.execute("SELECT * FROM plain").description]
+    assert [column[0] for column in shop.execute("SELECT * FROM report").description] == names
+    for name in names:
+        tests = f""""{name}", "{name}" = 'a', "{name}" = '1', "{name}" = 1, "{name}" = '2026-01-02T00:00Z'"""
+        assert rows(shop, f"SELECT {tests} FROM report") == rows(shop, f"SELECT {tests} FROM plain")
+
+
+def test_declared_types(shop):
+    shop.execute("CREATE TABLE words(word VARCHAR(9), odd hidden)")
+    create(shop, "SELECT word, odd, amount, count(*) FROM words, sales")
+    assert rows(shop, "SELECT type FROM pragma_table_info('report')") == [
+        ("VARCHAR(9)",),
+        ("NUMERIC",),
+        ("INTEGER",),
+        ("",),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sql", "line"),
+    [
+        (TOTALS, "engine: aggregate of sales"),
+        ("SELECT group_concat(city) FROM sales", "as written: "),
+    ],
+)
+def test_its_plan_says_what_the_engine_does(shop, sql, line):
+    create(shop, sql)
+    assert line in rows(shop, "EXPLAIN QUERY PLAN SELECT * FROM report")[0][3]
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("", "usage"),
+        ("SELECT 1", "usage"),
+        ("'SELECT 1', 'SELECT 2'", "usage"),
+        ("'SELECT 1; SELECT 2'", "one SELECT"),
+        ("'PRAGMA query_only = 1'", "one SELECT"),
+        ("'WITH n AS (SELECT 1) DELETE FROM sales'", "one SELECT"),
+        ("'SELECT ?'", "parameters are not allowed"),
+        ("'SELECT * FROM nowhere'", "no such table: nowhere"),
+        ("'SELECT * FROM report'", "recursively"),
+        ("'SELECT \"PAIMON_compact\" /**/ (''sales'')'", "unsafe use of paimon_compact"),
+        ("'SELECT v1 FROM paimon_rows(''SELECT 1'', ''v1'')'", "unsafe use of paimon_rows"),
+    ],
+)
+def test_bad_arguments(shop, argument, message):
+    with pytest.raises(sqlite3.OperationalError, match=message):
+        shop.execute(f"CREATE VIRTUAL TABLE report USING paimon_query({argument})")
+    assert rows(shop, "PRAGMA query_only") == [(0,)]
+
+
+def test_it_is_read_only(shop):
+    create(shop, TOTALS)
+    with pytest.raises(sqlite3.OperationalError, match="may not be modified"):
+        shop.execute("DELETE FROM report")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT total FROM places LEFT JOIN report USING (city)",
+        "SELECT (SELECT total FROM report WHERE report.city = places.city) FROM places",
+    ],
+)
+def test_an_inner_loop_runs_it_once(shop, sql):
+    shop.executescript("CREATE TABLE places(city); INSERT INTO places VALUES ('Oslo'), ('Lima'), ('Rome'), ('Oslo')")
+    create(shop, TOTALS)
+    assert rows(shop, sql) == [(5,), (None,), (2,), (5,)]
+    assert scan_stats(shop)["engine_runs"] == 1
+
+
+def test_one_may_read_another(shop):
+    create(shop, TOTALS)
+    create(shop, "SELECT count(*), max(a.total + b.total) FROM report a, report b", "top")
+    assert rows(shop, "SELECT * FROM top") == [(4, 10)]
+
+
+def test_it_is_not_taken_for_the_table_that_it_hides(shop):
+    create(shop, "SELECT city FROM main.sales WHERE amount < 2 * amount - 1", "temp.sales")
+    faster = rows(shop, "SELECT paimon_rewrite('SELECT count(*) FROM sales')")[0][0]
+    assert rows(shop, faster) == [(2,)]
+
+
+def test_it_may_come_to_read_itself(db):
+    db.execute("CREATE TABLE base(x)")
+    create(db, "SELECT x FROM base")
+    assert rows(db) == []
+    db.execute("CREATE TEMP VIEW base AS SELECT a.x FROM report a, report b")
+    with pytest.raises(sqlite3.OperationalError, match=r"reads itself|recursively|circular"):
+        rows(db)
+    db.execute("DROP TABLE report")
+
+
+def test_schema_changes(shop):
+    create(shop, TOTALS)
+    assert len(rows(shop)) == 2
+    shop.executescript("CREATE TEMP TABLE sales(city TEXT, amount); INSERT INTO sales VALUES ('Bern', 3)")
+    assert rows(shop) == [("Bern", 3)]
+    shop.executescript("DROP TABLE temp.sales; CREATE TEMP TABLE sales(city INT, amount)")
+    with pytest.raises(sqlite3.OperationalError, match=r"columns of 'report' have changed.*paimon_refresh"):
+        rows(shop)
+    shop.execute("SELECT paimon_refresh()")
+    assert rows(shop) == []
+
+
+def test_in_a_database_file(tmp_path):
+    first = connect(tmp_path / "shop.sqlite")
+    make_sales(first, tmp_path)
+    create(first, TOTALS)
+    first.execute("CREATE VIEW stored AS SELECT * FROM report")
+    first.close()
+
+    second = connect(tmp_path / "shop.sqlite")
+    assert rows(second) == [("Oslo", 5), ("Rome", 2)]
+    with pytest.raises(sqlite3.OperationalError, match="unsafe use of virtual table"):
+        rows(second, "SELECT * FROM stored")
+    second.execute("DROP TABLE sales")
+    second.close()
+
+    third = connect(tmp_path / "shop.sqlite")
+    with pytest.raises(sqlite3.OperationalError, match="cannot open 'report': no such table: sales"):
+        rows(third)
+    assert rows(third, "PRAGMA integrity_check") == [("ok",)]
+    third.execute("DROP TABLE report")
+    third.close()
