@@ -221,6 +221,9 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *group, si
   if (!can_hold(field->type)) {
     return pm_unsupported(err, "a blob file cannot hold the type of column '%s'", field->name);
   }
+  const blob_footer *footer = (const blob_footer *)reader->source->footer;
+  const uint64_t *offsets = PM_ITEMS(footer->offsets, uint64_t);
+  uint64_t size = 0;
   paimon_status status = pm_vector_of_type(out, field->type, count, err);
   for (size_t i = 0, end; status == PAIMON_OK && i < count; i = end) {
     end = picks != NULL ? i + 1 : count;
@@ -228,7 +231,12 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *group, si
       end++;
     }
     const int64_t start = window->start + (picks != NULL ? picks[i] : 0);
-    status = append_rows(*out, reader, start, start + (int64_t)(end - i), err);
+    const int64_t stop = start + (int64_t)(end - i);
+    size += offsets[stop] - offsets[start];
+    status = pm_size_limit_check(window->limit, size, err);
+    if (status == PAIMON_OK) {
+      status = append_rows(*out, reader, start, stop, err);
+    }
   }
   return pm_release_if_failed(out, status);
 }

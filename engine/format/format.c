@@ -1,5 +1,6 @@
 #include "engine/format/format.h"
 
+#include "engine/data/vector/flat_size.h"
 #include "engine/format/registry.h"
 
 paimon_status pm_footer_read(pm_footer **out, pm_file *file, const pm_format *format,
@@ -78,4 +79,11 @@ paimon_status pm_source_visit(const pm_source *source, pm_batch_visitor visit, v
     footer->format->close_group(reader);
   }
   return status;
+}
+
+paimon_status pm_size_limit_check_vector(pm_size_limit *limit, const paimon_vector *values,
+                                         paimon_error *err) {
+  return limit == NULL || values == NULL
+             ? PAIMON_OK
+             : pm_size_limit_check(limit, pm_vector_flat_size(values), err);
 }

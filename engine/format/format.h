@@ -65,6 +65,28 @@ typedef struct pm_source {
   pm_counters *counters;
 } pm_source;
 
+/* Keeps a window of large values from being decoded whole. A format checks it as it goes, and gives
+ * up once a column has outgrown it. The caller then opens the group again, and asks for fewer rows.
+ * Between two checks, a format may decode as much as it has to hold anyway, such as a page. */
+typedef struct pm_size_limit {
+  size_t bytes;
+  bool was_exceeded;
+} pm_size_limit;
+
+/* Fails if `size` bytes exceed `limit`, which may be NULL. */
+static inline paimon_status pm_size_limit_check(pm_size_limit *limit, uint64_t size,
+                                                paimon_error *err) {
+  if (limit == NULL || size <= limit->bytes) {
+    return PAIMON_OK;
+  }
+  limit->was_exceeded = true;
+  return pm_unsupported(err, "too many large values were read at once");
+}
+
+/* The same for the strings and list items of `values`, which may be NULL. */
+paimon_status pm_size_limit_check_vector(pm_size_limit *limit, const paimon_vector *values,
+                                         paimon_error *err);
+
 /* The rows that are wanted of one column: `count` rows from `start` on, or some of them. */
 typedef struct pm_window {
   int64_t start;
@@ -72,6 +94,7 @@ typedef struct pm_window {
   /* If not NULL, only the rows `start + picks[i]` are wanted: at least one, in ascending order. */
   const uint32_t *picks;
   size_t pick_count;
+  pm_size_limit *limit; /* May be NULL. */
 } pm_window;
 
 static inline size_t pm_window_wanted(const pm_window *window) {

@@ -136,10 +136,16 @@ static paimon_status decode_window(group_reader *reader, const pm_window *window
   }
   paimon_vector *batch;
   paimon_status status = pm_vector_of_type(&batch, reader->source->columns, window->count, err);
+  size_t unmeasured = 0; /* The bytes of the blocks since the window's limit was last checked. */
   while (status == PAIMON_OK && batch->length < window->count) {
     status = decode_block(batch, reader, window->start + (int64_t)batch->length,
                           window->start + (int64_t)window->count, err);
     status = pm_within(status, err, "Avro block at byte %" PRIu64, reader->block->offset);
+    unmeasured += reader->rows.size;
+    if (status == PAIMON_OK && window->limit != NULL && unmeasured > window->limit->bytes / 8) {
+      status = pm_size_limit_check_vector(window->limit, batch, err);
+      unmeasured = 0;
+    }
   }
   if (status != PAIMON_OK) {
     pm_release(batch);

@@ -187,7 +187,8 @@ static paimon_status read_nested(paimon_vector **out, pm_orc_column *column, siz
   PM_TRY(pm_vector_new(out, wanted->layout, wanted->field_count, capacity, err));
   (*out)->length = count;
   if (wanted->layout == PAIMON_LAYOUT_LIST) {
-    PM_TRY(pm_orc_read_offsets((*out)->values, reading, &column->data, count, err));
+    PM_TRY(
+        pm_orc_read_offsets((*out)->values, reading, &column->data, count, sizeof(int64_t), err));
     count = pm_vector_offset(*out, count);
     if (count > reading->items_left) {
       return pm_unsupported(err, "one batch has more than %zu nested values", PM_MAX_VALUES);

@@ -17,7 +17,8 @@ typedef struct pm_orc_reading {
    * its historical one. It is set for a table's files, and for any file that Java wrote. */
   bool zone_like_java;
   pm_buffer scratch;
-  size_t items_left; /* How many more list or map items this read may decode, to cap memory. */
+  size_t items_left;    /* How many more list or map items this read may decode, to cap memory. */
+  pm_size_limit *limit; /* For each string or list column of this read. May be NULL. */
 } pm_orc_reading;
 
 void pm_orc_reading_release(pm_orc_reading *reading);
@@ -57,6 +58,8 @@ void pm_orc_column_close(pm_orc_column *column);
 paimon_status pm_orc_read_scalars(paimon_vector **out, pm_orc_column *column, size_t count,
                                   size_t capacity, paimon_error *err);
 
-/* Reads `count` string or list lengths as offsets. They follow `offsets[0]`, which must be set. */
+/* Reads `count` string or list lengths as offsets. They follow `offsets[0]`, which must be set.
+ * Each byte or item counts as `item_size` bytes against the reading's limit. */
 paimon_status pm_orc_read_offsets(int32_t *offsets, pm_orc_reading *reading,
-                                  pm_orc_decoder *lengths, size_t count, paimon_error *err);
+                                  pm_orc_decoder *lengths, size_t count, size_t item_size,
+                                  paimon_error *err);

@@ -7,8 +7,8 @@
 #include "engine/format/orc/reader.h"
 #include "engine/format/orc/schema.h"
 
-/* How many unwanted rows are decoded at a time. */
-enum { SKIP_ROWS = 2048 };
+/* Unwanted rows are decoded this many at a time, or fewer if they would take more bytes. */
+enum { SKIP_ROWS = 2048, SKIP_BYTES = 8 << 20 };
 
 typedef struct cursor {
   bool found;
@@ -16,6 +16,7 @@ typedef struct cursor {
   uint64_t signature;    /* A hash of the column and its wanted type, for cache keys. */
   pm_orc_column *column; /* NULL until some rows are not found in the cache. */
   int64_t row;           /* The next row of `column`, counted within the stripe. */
+  unsigned skip_shift;   /* SKIP_ROWS is shifted right by this, once large values have been met. */
 } cursor;
 
 typedef struct stripe_reader {
@@ -53,13 +54,15 @@ static void close_group(pm_group_reader *handle) {
   free(reader);
 }
 
-static paimon_status read_next(paimon_vector **out, cursor *at, size_t count, paimon_error *err) {
+static paimon_status read_next(paimon_vector **out, cursor *at, size_t count, pm_size_limit *limit,
+                               paimon_error *err) {
+  at->column->reading->limit = limit;
   at->column->reading->items_left = PM_MAX_VALUES;
   at->row += (int64_t)count;
   return pm_orc_column_read(out, at->column, count, err);
 }
 
-static paimon_status move_to(cursor *at, int64_t row, paimon_error *err) {
+static paimon_status move_to(cursor *at, int64_t row, pm_size_limit *limit, paimon_error *err) {
   const int64_t stride = at->column->reading->footer->stride;
   if (stride > 0 && row / stride > at->row / stride) {
     bool moved;
@@ -68,26 +71,44 @@ static paimon_status move_to(cursor *at, int64_t row, paimon_error *err) {
   }
   while (at->row < row) {
     paimon_vector *unwanted;
-    PM_TRY(read_next(&unwanted, at, (size_t)PM_MIN(row - at->row, (int64_t)SKIP_ROWS), err));
+    const size_t count = PM_MIN((size_t)(row - at->row), (size_t)SKIP_ROWS >> at->skip_shift);
+    PM_TRY(read_next(&unwanted, at, count, count > 1 ? limit : NULL, err));
     pm_release(unwanted);
   }
   return PAIMON_OK;
 }
 
-static paimon_status decode(paimon_vector **out, stripe_reader *reader, size_t column,
-                            int64_t start, size_t count, paimon_error *err) {
-  pm_orc_reading *reading = &reader->reading;
+/* Brings a column to a row of the stripe. If the rows before it are too large to skip in the usual
+ * steps, it starts again with shorter ones. */
+static paimon_status open_at(stripe_reader *reader, size_t column, int64_t row, paimon_error *err) {
   cursor *at = &reader->cursors[column];
+  for (;;) {
+    if (at->column == NULL) {
+      PM_TRY(pm_orc_column_open(&at->column, &reader->reading, at->id,
+                                reader->source->columns->fields[column].type, err));
+    }
+    pm_size_limit limit = {.bytes = SKIP_BYTES};
+    const paimon_status status = move_to(at, row, &limit, err);
+    reader->reading.limit = NULL;
+    if (!limit.was_exceeded) {
+      return status;
+    }
+    pm_orc_column_close(at->column);
+    at->column = NULL;
+    at->row = 0;
+    at->skip_shift = PM_MIN(at->skip_shift + 4, (unsigned)__builtin_ctz(SKIP_ROWS));
+  }
+}
+
+static paimon_status decode(paimon_vector **out, stripe_reader *reader, size_t column,
+                            const pm_window *window, size_t count, paimon_error *err) {
+  pm_orc_reading *reading = &reader->reading;
   if (reading->layout == NULL) {
     PM_TRY(pm_orc_layout_load(&reading->layout, &reading->input, reading->footer, reading->stripe,
                               err));
   }
-  if (at->column == NULL) {
-    PM_TRY(pm_orc_column_open(&at->column, reading, at->id,
-                              reader->source->columns->fields[column].type, err));
-  }
-  PM_TRY(move_to(at, start - reader->first_row, err));
-  return read_next(out, at, count, err);
+  PM_TRY(open_at(reader, column, window->start - reader->first_row, err));
+  return read_next(out, &reader->cursors[column], count, window->limit, err);
 }
 
 static uint64_t type_signature(const paimon_type *type, uint64_t seed) {
@@ -139,7 +160,7 @@ static paimon_status read_window(paimon_vector **out, stripe_reader *reader, siz
   const bool keep = source->keep_pages && source->cache != NULL;
   const size_t count =
       keep || window->picks == NULL ? window->count : window->picks[window->pick_count - 1] + 1;
-  PM_TRY(decode(out, reader, column, window->start, count, err));
+  PM_TRY(decode(out, reader, column, window, count, err));
   if (keep) {
     pm_cache_put(source->cache, key, *out, pm_vector_size(*out));
   }

@@ -250,7 +250,8 @@ static paimon_status read_timestamps(paimon_vector *out, pm_orc_column *column, 
 /* ---- Strings ---- */
 
 paimon_status pm_orc_read_offsets(int32_t *offsets, pm_orc_reading *reading,
-                                  pm_orc_decoder *lengths, size_t count, paimon_error *err) {
+                                  pm_orc_decoder *lengths, size_t count, size_t item_size,
+                                  paimon_error *err) {
   int64_t *sizes = scratch(reading, count);
   PM_ALLOCATED(sizes);
   PM_TRY(pm_orc_read_integers(sizes, lengths, count, err));
@@ -264,6 +265,7 @@ paimon_status pm_orc_read_offsets(int32_t *offsets, pm_orc_reading *reading,
   if (all_bits > INT32_MAX) {
     return pm_corrupt(err, "a length is out of range");
   }
+  PM_TRY(pm_size_limit_check(reading->limit, end * item_size, err));
   return end <= INT32_MAX
              ? PAIMON_OK
              : pm_unsupported(err, "one batch of a column would exceed 2 GiB or 2^31 values");
@@ -274,7 +276,7 @@ static paimon_status append_strings(paimon_vector *out, pm_orc_reading *reading,
                                     paimon_error *err) {
   PM_TRY(pm_vector_reserve(out, count, err));
   int32_t *offsets = PM_VALUES(out, int32_t) + out->length;
-  PM_TRY(pm_orc_read_offsets(offsets, reading, lengths, count, err));
+  PM_TRY(pm_orc_read_offsets(offsets, reading, lengths, count, 1, err));
   out->length += count;
   const size_t size = (size_t)(offsets[count] - offsets[0]);
   for (size_t i = 0; size > PM_MAX_BLOCK_BYTES && i < count; i++) {
@@ -315,11 +317,14 @@ static paimon_status decode_dictionary(pm_orc_column *column, paimon_error *err)
   pm_orc_decoder lengths = {.stream = pm_orc_stream_of(input, layout->streams[PM_ORC_LENGTH]),
                             .coding = PM_ORC_UNSIGNED_RUNS,
                             .version2 = column->data.version2};
+  pm_size_limit *limit = column->reading->limit;
+  column->reading->limit = NULL; /* A shorter window would need the same dictionary. */
   paimon_status status = pm_vector_new(&column->dictionary, PAIMON_LAYOUT_BYTES, 0, 0, err);
   for (uint64_t done = 0; status == PAIMON_OK && done < layout->dictionary_size; done += BLOCK) {
     status = append_strings(column->dictionary, column->reading, &bytes, &lengths,
                             PM_MIN(layout->dictionary_size - done, (uint64_t)BLOCK), err);
   }
+  column->reading->limit = limit;
   if (status == PAIMON_OK && drops_padding(column)) {
     drop_padding(column->dictionary);
   }

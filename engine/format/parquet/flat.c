@@ -155,6 +155,7 @@ static paimon_status append_range(paimon_vector **out, const paimon_vector *from
 static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                 int64_t first, size_t total, paimon_error *err) {
   for (size_t done = 0; done < total;) {
+    PM_TRY(pm_size_limit_check_vector(reading->limit, *out, err));
     const int64_t row = first + (int64_t)done;
     seek(flat, reading, row);
     PM_TRY(need_decoded(flat, reading, err));
@@ -255,6 +256,7 @@ static paimon_status read_picks(paimon_vector **out, pq_flat *flat, pq_reading *
   uint32_t rows[STEP];
   const size_t total = window->pick_count;
   for (size_t done = 0; done < total;) {
+    PM_TRY(pm_size_limit_check_vector(reading->limit, *out, err));
     const uint32_t *picks = window->picks + done;
     seek(flat, reading, first + picks[0]);
     size_t count = PM_MIN(total - done, (size_t)STEP);
@@ -274,7 +276,7 @@ static paimon_status read_window(paimon_vector **out, pq_flat *flat, pq_reading 
   const bool whole = window->picks == NULL || window->pick_count == window->count;
   /* If the first read asks for a few rows in the middle of the group, it is likely a lookup. */
   if (whole && window->count <= FEW_PICKS && first > 0 && flat->end == 0) {
-    const pm_window picked = {window->start, window->count, every, window->count};
+    const pm_window picked = {window->start, window->count, every, window->count, window->limit};
     return read_picks(out, flat, reading, first, &picked, LOOKUP, err);
   }
   if (whole) {

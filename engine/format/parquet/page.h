@@ -10,6 +10,7 @@ typedef struct pq_reading {
   size_t group;
   pm_codec_state codec;
   pm_buffer scratch;
+  pm_size_limit *limit; /* That of the current window, or NULL. */
 } pq_reading;
 
 static inline int64_t pq_group_start(const pq_reading *reading) {

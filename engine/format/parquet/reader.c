@@ -61,6 +61,7 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *reader, s
                                  const pm_window *window, paimon_error *err) {
   const pm_field *field = &reader->reading.source->columns->fields[column];
   *out = NULL;
+  reader->reading.limit = window->limit;
   return pm_within(read_rows(out, &reader->columns[column], &reader->reading, field, window, err),
                    err, "column '%s'", field->name);
 }

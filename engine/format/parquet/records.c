@@ -51,6 +51,8 @@ static paimon_status decode_page(pq_level_page *page, pq_data_page *data, pq_rec
 }
 
 static paimon_status load_next_page(pq_records *records, pq_reading *reading, paimon_error *err) {
+  PM_TRY(pm_size_limit_check(reading->limit, records->repeats.size * sizeof(int64_t), err));
+  PM_TRY(pm_size_limit_check_vector(reading->limit, records->values, err));
   const pm_source *source = reading->source;
   const pm_cache_key key = pq_page_key(&records->column, reading, records->next_page, true);
   pm_release(records->page);

@@ -1,8 +1,10 @@
 #include "engine/read/file/file_stream.h"
 
 #include "engine/data/kernels/kernels.h"
+#include "engine/data/vector/flat_size.h"
 #include "engine/read/file/read_ahead.h"
 #include "engine/read/file/warm_stream.h"
+#include "engine/read/file/window_size.h"
 
 enum { PICK_PADDING = 8 }; /* Listing the rows of a mask may write this many more. */
 
@@ -19,6 +21,7 @@ typedef struct file_stream {
   pm_read_ahead *ahead;    /* NULL unless the file is remote. */
   paimon_vector **columns; /* For each slot: its vector of a whole window, or NULL. */
   paimon_vector **picked;  /* The same, but with only the rows that have passed so far. */
+  pm_window_size size;
   pm_buffer picks;
   pm_buffer mask;
   bool gave_last_row; /* Whether the last row of the last window passed the filter. */
@@ -68,7 +71,8 @@ static paimon_status next_window(pm_window *window, file_stream *s, paimon_error
     return PAIMON_OK;
   }
   const int64_t start = PM_MAX(pm_ranges_at(rows, s->range).start, s->part.start);
-  int64_t limit = PM_MIN(s->part.end, start + (int64_t)s->file->batch_rows);
+  const size_t most = pm_window_size_rows(&s->size, s->file->batch_rows);
+  int64_t limit = PM_MIN(s->part.end, start + (int64_t)most);
   if (start >= limit) {
     return PAIMON_OK;
   }
@@ -217,7 +221,6 @@ static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_windo
       !pm_buffer_reserve(&s->mask, 2 * window.count + PM_PADDING)) {
     return pm_no_memory(err);
   }
-  pm_count(s->read->counters, PAIMON_ROWS_READ, (int64_t)window.count);
   if (s->ahead != NULL) {
     pm_read_ahead_test(s->ahead, picked_rows(&window));
   }
@@ -240,11 +243,45 @@ static paimon_status read_window(paimon_vector **batch, file_stream *s, pm_windo
   return PAIMON_OK;
 }
 
+static paimon_status measure(file_stream *s, const paimon_vector *batch, pm_size_limit *limit,
+                             paimon_error *err) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < batch->child_count; i++) {
+    const size_t size = pm_vector_flat_size(batch->children[i]);
+    PM_TRY(pm_size_limit_check(limit, size, err));
+    bytes += size;
+  }
+  pm_window_size_learn(&s->size, batch->length, bytes);
+  return PAIMON_OK;
+}
+
+/* Reads the window. If its values are too large, gives an empty batch instead, and arranges for the
+ * next window to start at the same row and be shorter. */
+static paimon_status read_or_shrink(paimon_vector **batch, file_stream *s, pm_window window,
+                                    paimon_error *err) {
+  pm_size_limit limit = {.bytes = PM_MOST_COLUMN_BYTES};
+  window.limit = window.count > 1 ? &limit : NULL;
+  paimon_status status = read_window(batch, s, window, err);
+  if (status == PAIMON_OK) {
+    status = measure(s, *batch, window.limit, err);
+  }
+  if (!limit.was_exceeded) {
+    pm_count(s->read->counters, PAIMON_ROWS_READ, (int64_t)window.count);
+    return status;
+  }
+  pm_window_size_shrink(&s->size, window.count);
+  close_group(s);
+  s->part.start = window.start;
+  s->gave_last_row = true; /* The rows that are read again may have the key of the last one. */
+  pm_release(*batch);
+  return pm_batch_new(batch, 0, 0, err);
+}
+
 static paimon_status read_batch(paimon_vector **out, file_stream *s, paimon_error *err) {
   pm_window window;
   paimon_status status = next_window(&window, s, err);
   if (status == PAIMON_OK && window.count > 0) {
-    status = read_window(out, s, window, err);
+    status = read_or_shrink(out, s, window, err);
   }
   for (size_t i = 0; i < s->read->slot_count; i++) {
     pm_release(s->columns[i]);

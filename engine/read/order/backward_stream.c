@@ -3,7 +3,14 @@
  * each stretch is longer than the one before, up to a limit. */
 #include "engine/read/order/backward_stream.h"
 
-enum { LONGEST_STRETCH = 8 }; /* In batches. */
+#include "engine/data/vector/flat_size.h"
+#include "engine/read/file/window_size.h"
+
+enum {
+  LONGEST_STRETCH = 8, /* In batches. */
+  /* A stretch of several rows is started again, shorter, once its values take more than this. */
+  MOST_STRETCH_BYTES = 32 << 20,
+};
 
 typedef struct backward_stream {
   pm_stream stream;
@@ -13,8 +20,11 @@ typedef struct backward_stream {
   pm_open_file *file;
   int64_t end; /* The file's rows from here on have been read. */
   size_t stretch_batches;
-  pm_stream *stretch; /* NULL once all its batches are in `held`. */
-  pm_buffer held;     /* Of `paimon_vector *`. */
+  size_t stretch_rows;
+  size_t stretch_bytes; /* Those of the strings and lists that it has given so far. */
+  pm_window_size size;  /* Limits the rows of a stretch to LONGEST_STRETCH such windows. */
+  pm_stream *stretch;   /* NULL once all its batches are in `held`. */
+  pm_buffer held;       /* Of `paimon_vector *`. */
   pm_buffer rows;
 } backward_stream;
 
@@ -32,8 +42,24 @@ static paimon_status start_stretch(backward_stream *s, paimon_error *err) {
     return PAIMON_OK;
   }
   s->stretch_batches = PM_MIN(2 * s->stretch_batches + 1, (size_t)LONGEST_STRETCH);
-  s->end = PM_MAX(end - (int64_t)(s->stretch_batches * s->file->batch_rows), s->part.start);
+  const size_t batch_rows = pm_window_size_rows(&s->size, s->file->batch_rows);
+  s->end = PM_MAX(end - (int64_t)(s->stretch_batches * batch_rows), s->part.start);
+  s->stretch_rows = (size_t)(end - s->end);
+  s->stretch_bytes = 0;
   return pm_file_stream_new(&s->stretch, s->file, (pm_range){s->end, end}, err);
+}
+
+static paimon_vector *take_last(backward_stream *s) {
+  s->held.size -= sizeof(paimon_vector *);
+  return PM_ITEMS(s->held, paimon_vector *)[PM_ITEM_COUNT(s->held, paimon_vector *)];
+}
+
+static void drop_stretch(backward_stream *s) {
+  while (s->held.size > 0) {
+    pm_release(take_last(s));
+  }
+  pm_stream_free(s->stretch);
+  s->stretch = NULL;
 }
 
 static paimon_status read_on(backward_stream *s, paimon_error *err) {
@@ -45,17 +71,20 @@ static paimon_status read_on(backward_stream *s, paimon_error *err) {
   if (batch == NULL) {
     pm_stream_free(s->stretch);
     s->stretch = NULL;
+    pm_window_size_learn(&s->size, s->stretch_rows, s->stretch_bytes);
   } else if (batch->length == 0) {
     pm_release(batch);
   } else {
     pm_buffer_append(&s->held, &batch, sizeof batch);
+    s->stretch_bytes += pm_vector_flat_size(batch);
+  }
+  if (s->stretch_bytes > MOST_STRETCH_BYTES && s->stretch_rows > 1) {
+    drop_stretch(s);
+    s->end += (int64_t)s->stretch_rows;
+    s->stretch_batches = 0;
+    pm_window_size_shrink(&s->size, s->stretch_rows);
   }
   return PAIMON_OK;
-}
-
-static paimon_vector *take_last(backward_stream *s) {
-  s->held.size -= sizeof(paimon_vector *);
-  return PM_ITEMS(s->held, paimon_vector *)[PM_ITEM_COUNT(s->held, paimon_vector *)];
 }
 
 static paimon_status reverse(paimon_vector **out, backward_stream *s, const paimon_vector *batch,
@@ -101,10 +130,7 @@ static paimon_status backward_next(paimon_vector **out, pm_stream *stream, paimo
 
 static void backward_free(pm_stream *stream) {
   backward_stream *s = (backward_stream *)stream;
-  while (s->held.size > 0) {
-    pm_release(take_last(s));
-  }
-  pm_stream_free(s->stretch);
+  drop_stretch(s);
   pm_release(s->file);
   pm_buffer_release(&s->held);
   pm_buffer_release(&s->rows);
