@@ -68,29 +68,65 @@ static size_t list_columns(size_t *projection, size_t *children,
   return listed;
 }
 
+struct pm_table_cursor {
+  table_source source;
+  paimon_reader *reader;
+  uint64_t position;
+  size_t projection[]; /* The source's `children` follow it. */
+};
+
+paimon_status pm_table_cursor_open(pm_table_cursor **out, const pm_exec *exec,
+                                   paimon_read_builder *builder, const paimon_scan *scan,
+                                   const paimon_source_column *columns, size_t count,
+                                   pm_operator *next, paimon_error *err) {
+  pm_table_cursor *c = *out = calloc(1, sizeof *c + 2 * count * sizeof *c->projection);
+  PM_ALLOCATED(c);
+  size_t *children = c->projection + count;
+  const size_t listed = list_columns(c->projection, children, columns, count);
+  c->source = (table_source){exec, columns, count, children, next};
+  const paimon_split *const *splits;
+  const size_t split_count = paimon_scan_splits(scan, &splits);
+  PM_TRY(paimon_read_builder_set_projection(builder, c->projection, listed, err));
+  const pm_interrupt own_interrupt = builder->interrupt;
+  const pm_interrupt *before = pm_io_watch(&exec->interrupt);
+  builder->interrupt = exec->interrupt;
+  const paimon_status status = paimon_reader_open(&c->reader, builder, splits, split_count, err);
+  builder->interrupt = own_interrupt;
+  pm_io_watch(before);
+  return status;
+}
+
+paimon_status pm_table_cursor_push(bool *has_pushed, pm_table_cursor *cursor, paimon_error *err) {
+  paimon_vector *batch;
+  PM_TRY(paimon_reader_next_batch(&batch, cursor->reader, err));
+  *has_pushed = batch != NULL;
+  if (batch == NULL) {
+    return PAIMON_OK;
+  }
+  const paimon_status status = push_batch(&cursor->source, batch, 0, cursor->position, err);
+  cursor->position += batch->length;
+  pm_release(batch);
+  return status;
+}
+
+void pm_table_cursor_free(pm_table_cursor *cursor) {
+  if (cursor != NULL) {
+    paimon_reader_free(cursor->reader);
+    free(cursor);
+  }
+}
+
 paimon_status pm_push_table(const pm_exec *exec, paimon_read_builder *builder,
                             const paimon_scan *scan, const paimon_source_column *columns,
                             size_t count, pm_operator *next, paimon_error *err) {
-  size_t *projection = calloc(2 * count + 1, sizeof *projection);
-  PM_ALLOCATED(projection);
-  size_t *children = projection + count;
-  const size_t listed = list_columns(projection, children, columns, count);
-  table_source source = {exec, columns, count, children, next};
-  const paimon_split *const *splits;
-  const size_t split_count = paimon_scan_splits(scan, &splits);
-  const pm_interrupt own_interrupt = builder->interrupt;
   const pm_interrupt *before = pm_io_watch(&exec->interrupt);
-  paimon_reader *reader = NULL;
+  pm_table_cursor *c;
   paimon_status status;
-  builder->interrupt = exec->interrupt;
-  PM_STEP(paimon_read_builder_set_projection(builder, projection, listed, err));
-  PM_STEP(paimon_reader_open(&reader, builder, splits, split_count, err));
-  PM_STEP(pm_reader_drain(reader, &(pm_batch_sink){push_batch, &source, exec->slots}, err));
+  PM_STEP(pm_table_cursor_open(&c, exec, builder, scan, columns, count, next, err));
+  PM_STEP(pm_reader_drain(c->reader, &(pm_batch_sink){push_batch, &c->source, exec->slots}, err));
 
 done:
-  paimon_reader_free(reader);
-  builder->interrupt = own_interrupt;
+  pm_table_cursor_free(c);
   pm_io_watch(before);
-  free(projection);
   return status;
 }

@@ -9,6 +9,19 @@ paimon_status pm_push_table(const pm_exec *exec, paimon_read_builder *builder,
                             const paimon_scan *scan, const paimon_source_column *columns,
                             size_t count, pm_operator *next, paimon_error *err);
 
+/* The same read, but one batch at a time and on the caller's thread. */
+typedef struct pm_table_cursor pm_table_cursor;
+
+/* The cursor borrows all its arguments. The caller frees `*out`, even after a failure. */
+paimon_status pm_table_cursor_open(pm_table_cursor **out, const pm_exec *exec,
+                                   paimon_read_builder *builder, const paimon_scan *scan,
+                                   const paimon_source_column *columns, size_t count,
+                                   pm_operator *next, paimon_error *err);
+/* Pushes the next batch, unless the table has ended. */
+paimon_status pm_table_cursor_push(bool *has_pushed, pm_table_cursor *cursor, paimon_error *err);
+/* Accepts NULL. */
+void pm_table_cursor_free(pm_table_cursor *cursor);
+
 /* An operator that keeps the variables `kept` in memory. It declines once they take more than the
  * budget grants, or more than `most_bytes`. */
 paimon_status pm_collect_new(pm_operator **out, const pm_exec *exec, pm_variables kept,

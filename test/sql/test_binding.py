@@ -179,6 +179,8 @@ def test_the_end_of_a_second_is_rounded_as_the_host_rounds_it(db, tmp_path, prec
     """):
         assert_runs(db, f"SELECT {expression} FROM t")
     compare(db, "SELECT strftime('%w %j %W %S', x), strftime('%d %s', x) FROM t")
+    assert_runs(db, "SELECT date(x || ''), strftime('%H:%M:%S', x || 'Z') FROM t")
+    compare(db, "SELECT unixepoch(x || ''), date(x || '', '+1 day') FROM t")
 
 
 @pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP(3)", "TIMESTAMP(9)"])

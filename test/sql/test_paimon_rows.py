@@ -68,6 +68,23 @@ def test_partial_groups_come_in_the_order_of_their_first_rows(db, tmp_path):
     assert runs(db) == (1, 0)
 
 
+@pytest.mark.parametrize("key", ["", "PRIMARY KEY (n), bucket=2,"])
+def test_more_rows_than_fit_in_memory_are_streamed(db, tmp_path, key):
+    create(db, tmp_path / "t", f"n BIGINT, s STRING, {key} write-only=true")
+    numbers = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 250000)"
+    for part in 0, 1:
+        db.execute(f"{numbers} INSERT INTO t SELECT 2 * n + {part}, nullif(n % 7, 3) FROM c")
+    db.execute("SELECT paimon_config('memory', '16 mb')")
+    assert_runs(db, "SELECT n, s, 1 FROM t WHERE n > 9 LIMIT 5 OFFSET 400000")
+    assert_runs(db, "SELECT n * 2, s || 'x' FROM t WHERE n % 3 != 0 LIMIT 5 OFFSET 300000")
+    # Only the very last row overflows, and that must be known before the first is given.
+    assert_declines(db, f"SELECT n * {2**63 // 500001 + 1}, s FROM t LIMIT 5 OFFSET 499995")
+    call = rows_call("SELECT n, s, 1 FROM t", "partial i1 t1 sum(v1)")
+    found = db.execute(f"SELECT sum(v1), sum(i1), count(t1) FROM {call}").fetchall()
+    assert runs(db) == (1, 0)
+    assert found == db.execute("SELECT count(*), sum(n), count(s) FROM t").fetchall()
+
+
 def test_parameters_come_from_several_packs_and_may_be_null(db, path):
     select = literal("SELECT count(*), ?3 FROM t WHERE n >= ?1 AND ?2 IS NULL")
     # After 16 constraints, SQLite tests the arguments against their hidden columns.

@@ -230,6 +230,22 @@ static paimon_status make_operators(chain *c, paimon_error *err) {
   return PAIMON_OK;
 }
 
+paimon_status pm_flow_open(pm_operator **head, pm_variable_set *wanted, const pm_flow *flow,
+                           pm_operator *last, paimon_error *err) {
+  chain c = {flow->query, flow->last_step, last, *wanted};
+  PM_TRY(make_operators(&c, err));
+  *head = c.head;
+  *wanted = c.wanted;
+  return PAIMON_OK;
+}
+
+void pm_flow_close(const pm_flow *flow) {
+  for (step *s = flow->last_step; s != NULL; s = s->previous) {
+    pm_operator_free(s->op);
+    s->op = NULL;
+  }
+}
+
 /* ---- Running ---- */
 
 static paimon_status push_sorted(const pm_exec *exec, pm_operator *sort, pm_operator *next,
@@ -249,25 +265,25 @@ static paimon_status push_sorted(const pm_exec *exec, pm_operator *sort, pm_oper
 
 static paimon_status push_rows(const pm_flow *flow, pm_variable_set wanted, pm_operator *last,
                                paimon_error *err) {
-  chain c = {flow->query, flow->last_step, last, wanted};
-  PM_TRY(make_operators(&c, err));
+  pm_operator *head;
+  PM_TRY(pm_flow_open(&head, &wanted, flow, last, err));
   switch (flow->start) {
     case PM_FROM_TABLE:
-      return pm_table_scan_push(flow->table, &c.wanted, c.head, err);
+      return pm_table_scan_push(flow->table, &wanted, head, err);
     case PM_FROM_COLLECTED:
-      return pm_push_collected(&flow->query->exec, flow->sink->op, c.head, err);
+      return pm_push_collected(&flow->query->exec, flow->sink->op, head, err);
     case PM_FROM_GROUPS:
-      return pm_group_finish(flow->sink->op, c.head, err);
+      return pm_group_finish(flow->sink->op, head, err);
     default:
-      return push_sorted(&flow->query->exec, flow->sink->op, c.head, err);
+      return push_sorted(&flow->query->exec, flow->sink->op, head, err);
   }
 }
 
 /* Frees the operators of a flow that has run, and the rows that they read, so that later pipelines
  * can have the memory. */
 static void free_pipeline(pm_flow *flow) {
+  pm_flow_close(flow);
   for (step *s = flow->last_step; s != NULL; s = s->previous) {
-    pm_operator_free(s->op);
     if (s->other != NULL) {
       sink_clear(s->other);
     }

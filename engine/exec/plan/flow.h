@@ -54,6 +54,13 @@ paimon_status pm_flow_narrow(pm_flow *flow, const paimon_expr *expr, const pm_fl
 
 /* ---- Running ---- */
 
+/* For a caller that pushes the rows itself: makes the operators that lead from `*head` to `last`.
+ * `*wanted` changes from the variables that `last` needs to those that `*head` needs. */
+paimon_status pm_flow_open(pm_operator **head, pm_variable_set *wanted, const pm_flow *flow,
+                           pm_operator *last, paimon_error *err);
+/* Frees those operators. */
+void pm_flow_close(const pm_flow *flow);
+
 /* Pushes the variables `wanted` of the flow's rows to the sink's operator. The flow then starts
  * again from that sink, with no steps, and the caller sets its `variables`. */
 paimon_status pm_flow_run(pm_flow *flow, pm_variable_set wanted, pm_exec_sink *sink,

@@ -1,12 +1,14 @@
 /* The entry points of paimonlite/sys/select.h: checks or runs a select, and hands out its rows. */
 #include "engine/exec/plan/planner.h"
+#include "engine/exec/plan/stream.h"
 #include "engine/exec/sort/sort.h"
 #include "engine/exec/source.h"
 #include "engine/meta/context.h"
 
 struct paimon_result {
   pm_query query;
-  const pm_flow *flow; /* It has no steps left, and starts from sorted or collected rows. */
+  const pm_flow *flow;   /* It has no steps left, and starts from sorted or collected rows. */
+  pm_row_stream *stream; /* If not NULL, it runs the flow instead. */
   size_t *outputs;
   size_t output_count;
   size_t next_frame; /* For collected rows. */
@@ -40,6 +42,9 @@ static paimon_status plan(paimon_result *r, const paimon_select *select, paimon_
   r->flow = flow;
   if (flow->start == PM_FROM_SORTED && flow->last_step == NULL) {
     return PAIMON_OK;
+  }
+  if (pm_row_stream_suits(flow, select)) {
+    return pm_row_stream_new(&r->stream, flow, select, outputs, err);
   }
   const size_t most_bytes =
       context == NULL || pm_select_is_grouped(select)
@@ -75,6 +80,9 @@ paimon_status paimon_select_run(paimon_result **out, const paimon_select *select
 }
 
 static paimon_status next_frame(paimon_vector **out, paimon_result *r, paimon_error *err) {
+  if (r->stream != NULL) {
+    return pm_row_stream_next(out, r->stream, err);
+  }
   pm_operator *rows = r->flow->sink->op;
   if (r->flow->start == PM_FROM_SORTED) {
     return pm_sort_next(out, rows, err);

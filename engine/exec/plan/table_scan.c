@@ -111,18 +111,35 @@ paimon_status pm_table_scan_narrow(pm_table_scan *scan, const pm_variable_info *
   return add_part(&scan->narrowed, part, err);
 }
 
+static paimon_status list_wanted(paimon_source_column **out, size_t *count, pm_table_scan *scan,
+                                 const pm_variable_set *wanted, paimon_error *err) {
+  const paimon_source *source = scan->source;
+  *count = 0;
+  PM_ALLOCATED(*out = PM_NEW(&scan->query->arena, paimon_source_column, source->column_count));
+  for (size_t i = 0; i < source->column_count; i++) {
+    if (pm_set_has(wanted, source->columns[i].variable)) {
+      (*out)[(*count)++] = source->columns[i];
+    }
+  }
+  return PAIMON_OK;
+}
+
+paimon_status pm_table_scan_open(pm_table_cursor **out, pm_table_scan *scan,
+                                 const pm_variable_set *wanted, pm_operator *next,
+                                 paimon_error *err) {
+  paimon_source_column *columns;
+  size_t count;
+  PM_TRY(list_wanted(&columns, &count, scan, wanted, err));
+  return pm_table_cursor_open(out, &scan->query->exec, scan->source->table, scan->planned, columns,
+                              count, next, err);
+}
+
 paimon_status pm_table_scan_push(pm_table_scan *scan, const pm_variable_set *wanted,
                                  pm_operator *next, paimon_error *err) {
   const paimon_source *source = scan->source;
-  paimon_source_column *columns =
-      PM_NEW(&scan->query->arena, paimon_source_column, source->column_count);
-  PM_ALLOCATED(columns);
-  size_t count = 0;
-  for (size_t i = 0; i < source->column_count; i++) {
-    if (pm_set_has(wanted, source->columns[i].variable)) {
-      columns[count++] = source->columns[i];
-    }
-  }
+  paimon_source_column *columns;
+  size_t count;
+  PM_TRY(list_wanted(&columns, &count, scan, wanted, err));
   paimon_status status;
   if (scan->narrowed != NULL) {
     /* The keys may rule out whole partitions, buckets and files. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/exec/plan/query.h"
+#include "engine/exec/source.h"
 
 typedef struct pm_table_scan {
   pm_query *query;
@@ -32,3 +33,7 @@ paimon_status pm_table_scan_narrow(pm_table_scan *scan, const pm_variable_info *
 
 paimon_status pm_table_scan_push(pm_table_scan *scan, const pm_variable_set *wanted,
                                  pm_operator *next, paimon_error *err);
+/* Opens a cursor instead. The scan must not have been narrowed. */
+paimon_status pm_table_scan_open(pm_table_cursor **out, pm_table_scan *scan,
+                                 const pm_variable_set *wanted, pm_operator *next,
+                                 paimon_error *err);

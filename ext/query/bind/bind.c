@@ -114,6 +114,7 @@ static void bind_statement(binder *b, const sql_select *select, const layout *sh
   if (is_partial) {
     finish_partial(b, s);
   }
+  s->target->may_stream = true;
   b->bound->select = s->target;
   b->bound->results = results;
 }

@@ -80,11 +80,17 @@ static bool host_keeps_fields(binder *b) {
                    "strftime('%d', '1970-01-31 23:59:59.999999999', 'start of day') = '31'");
 }
 
+static bool host_truncates_count(binder *b) {
+  return host_says(b, "strftime('%s', '1970-01-01 00:00:00.999999999') = '0'");
+}
+
 /* The time whose whole seconds are those of SQLite's count. */
 static const paimon_expr *as_counted(binder *b, const paimon_expr *time) {
-  if (!is_finer_than_millis(time) ||
-      host_says(b, "strftime('%s', '1970-01-01 00:00:00.999999999') = '0'")) {
+  if (!is_finer_than_millis(time)) {
     return time;
+  }
+  if (host_truncates_count(b)) {
+    return time_convert(b, time, paimon_timestamp_type());
   }
   const bool is_in_nanos = paimon_type_layout(time->type) == PAIMON_LAYOUT_INT128;
   const paimon_expr *half = time_constant(b, time->type, is_in_nanos ? 500000 : 500);
@@ -186,9 +192,18 @@ static const char *text_argument(bound_value v, const char *assumed) {
   return text.type == SQLITE_TEXT && strlen(text.bytes) == text.size ? text.bytes : NULL;
 }
 
+/* The engine declines the last half millisecond of a second, unless the host would drop it. */
+static const paimon_expr *parse_time(binder *b, const paimon_expr *text, bool needs_count) {
+  const paimon_expr like = {.domain = PAIMON_DOMAIN_TIME, .type = paimon_timestamp_type()};
+  const bool truncates = host_keeps_fields(b) && (!needs_count || host_truncates_count(b));
+  const paimon_expr *operands[] = {text, node_integer(b, 1)};
+  return node_like(b, PAIMON_EXPR_PARSE_TIME, &like, operands, truncates ? 2 : 1);
+}
+
 /* Reads the time value and the modifiers, which are `count` arguments in all. It returns NULL for
  * those that the engine does not take. */
-static const paimon_expr *read_moment(binder *b, const bound_value *given, size_t count) {
+static const paimon_expr *read_moment(binder *b, const bound_value *given, size_t count,
+                                      bool needs_count) {
   const bound_value v = given[0];
   const char *first = count > 1 ? text_argument(given[1], NULL) : NULL;
   size_t next = 1;
@@ -197,8 +212,7 @@ static const paimon_expr *read_moment(binder *b, const bound_value *given, size_
     m.time = time_of_seconds(b, v.expr);
     next++;
   } else if (v.kind == VALUE_TEXT) {
-    const paimon_expr like = {.domain = PAIMON_DOMAIN_TIME, .type = paimon_timestamp_type()};
-    m.time = node_like(b, PAIMON_EXPR_PARSE_TIME, &like, &v.expr, 1);
+    m.time = parse_time(b, v.expr, needs_count || count > 1);
   } else if (v.kind == VALUE_TIME && paimon_type_kind(v.expr->type) != PAIMON_TIME &&
              (!is_finer_than_millis(v.expr) || host_keeps_fields(b))) {
     m.time = v.expr;
@@ -224,6 +238,11 @@ static bound_value as_prefix(bound_value v, const paimon_expr *time, size_t size
   return v;
 }
 
+/* Whether the format may have a field that SQLite works out from its count of milliseconds. */
+static bool counts_days(const char *format) {
+  return strpbrk(format, "jwWs") != NULL;
+}
+
 static bound_value epoch_seconds(binder *b, const paimon_expr *time) {
   return value_of(VALUE_INTEGER, seconds_of(b, require_calendar(b, as_counted(b, time))));
 }
@@ -236,18 +255,16 @@ static bound_value format_time(binder *b, const bound_call *call, const paimon_e
     digits.is_numeral = true;
     return digits;
   }
-  bool counts_days = false;
   for (const char *at = strchr(format, '%'); at != NULL; at = strchr(at + 2, '%')) {
     if (at[1] == 0 || strchr("YmdHMSjwWs%", at[1]) == NULL) {
       return binder_decline_expr(b, call->expr);
     }
-    counts_days |= strchr("jwWs", at[1]) != NULL;
   }
   const size_t size = strlen(format);
   if (size == 0) {
     return binder_decline_expr(b, call->expr); /* Some versions give NULL, and some give ''. */
   }
-  const paimon_expr *checked = counts_days ? require_calendar(b, time) : time;
+  const paimon_expr *checked = counts_days(format) ? require_calendar(b, time) : time;
   bound_value v = value_of(VALUE_TEXT, node_of(b, PAIMON_EXPR_FORMAT_TIME, PAIMON_DOMAIN_BYTES,
                                                checked, node_bytes(b, format, size)));
   v.is_numeral = size == 2 && format[0] == '%' && format[1] != '%';
@@ -261,7 +278,10 @@ bound_value bind_time_function(binder *b, const bound_call *call) {
   if (call->arguments[first].kind == VALUE_NULL) {
     return value_null();
   }
-  const paimon_expr *time = read_moment(b, call->arguments + first, call->count - first);
+  const bool needs_count =
+      call->variant == TIME_UNIXEPOCH || (format != NULL && counts_days(format));
+  const paimon_expr *time =
+      read_moment(b, call->arguments + first, call->count - first, needs_count);
   if (time == NULL || format == NULL || (call->variant == TIME_JULIANDAY && !is_date(time))) {
     return binder_decline_expr(b, call->expr);
   }

@@ -5,7 +5,7 @@
 #include "ext/transaction/read_sets.h"
 
 /* Few streams are ever rewound, so at first they get only this part of the memory budget. */
-enum { FIRST_SHARE_OF_BUDGET = 16 };
+enum { FIRST_SHARE_OF_BUDGET = 32 };
 
 /* ---- Starting ---- */
 
@@ -96,11 +96,24 @@ done:
   return status;
 }
 
+static paimon_status bind_and_run(row_stream *s, const char *sql, paimon_error *err) {
+  paimon_context *context = s->connection->context;
+  TRY(bind_text(s, sql, err));
+  const paimon_status status =
+      paimon_select_run(&s->result, s->bound.select, context, poll_interrupted, &s->poll, err);
+  if (status != PAIMON_UNSUPPORTED || !s->shape.is_partial) {
+    return status;
+  }
+  /* Combining is optional, and the engine gives the plain rows much faster than SQLite would. */
+  bound_select_release(&s->bound);
+  s->shape.is_partial = false;
+  return bind_and_run(s, sql, err);
+}
+
 static paimon_status run_in_engine(row_stream *s, const char *sql, paimon_error *err) {
   connection *c = s->connection;
-  TRY(bind_text(s, sql, err));
   s->poll = (host_poll){.connection = c};
-  TRY(paimon_select_run(&s->result, s->bound.select, c->context, poll_interrupted, &s->poll, err));
+  TRY(bind_and_run(s, sql, err));
   for (const bound_table *read = s->bound.tables; read != NULL; read = read->next) {
     c->stats.scans++;
     TRY(read_sets_add(&c->transaction, read->pinned->opened, read->builder, err));

@@ -209,6 +209,9 @@ typedef struct paimon_select {
   const paimon_sort_term *order;
   size_t order_count;
   int64_t limit; /* Negative for none. */
+  /* The select and its builders will outlive the result. The rows of a single table, if they are
+   * neither grouped nor sorted, can then be read as they are handed out, however many they are. */
+  bool may_stream;
 } paimon_select;
 
 /* Declines a select whose shape the engine does not run, such as a join with no equality. It reads
@@ -219,7 +222,7 @@ typedef struct paimon_result paimon_result;
 
 /* Runs the select, up to the point where its rows only need handing out. The context gives the
  * threads and the memory budget. `interrupted` is called on this thread, and by paimon_result_next.
- * The select may be freed once this returns. */
+ * Unless it has `may_stream`, the select may be freed once this returns. */
 paimon_status paimon_select_run(paimon_result **out, const paimon_select *select,
                                 paimon_context *context, bool (*interrupted)(void *state),
                                 void *state, paimon_error *err);
