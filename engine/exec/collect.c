@@ -70,13 +70,27 @@ static paimon_status keep(collector *c, paimon_vector *frame, uint64_t sequence,
   return PAIMON_OK;
 }
 
+/* A vector that borrows its values would keep a whole page alive, which the budget cannot see. So
+ * such a vector is copied. The caller releases `*out`, even on failure. */
+static paimon_status own_column(paimon_vector **out, const paimon_vector *column,
+                                paimon_error *err) {
+  if (column->lender == NULL) {
+    *out = pm_retain(column);
+    return PAIMON_OK;
+  }
+  PM_TRY(pm_vector_like(out, column, column->length, err));
+  return pm_vector_append_range(*out, column, 0, column->length, err);
+}
+
 static paimon_status collect_push(pm_operator *self, const paimon_vector *frame, pm_sender sender,
                                   paimon_error *err) {
   collector *c = (collector *)self;
   paimon_vector *copy;
   PM_TRY(pm_batch_new(&copy, c->exec->width, frame->length, err));
   for (size_t i = 0; i < c->kept.count; i++) {
-    copy->children[c->kept.items[i]] = pm_retain(frame->children[c->kept.items[i]]);
+    const size_t variable = c->kept.items[i];
+    PM_TRY(pm_release_if_failed(
+        &copy, own_column(&copy->children[variable], frame->children[variable], err)));
   }
   pm_lock(&c->lock);
   const paimon_status status = keep(c, copy, sender.sequence, err);

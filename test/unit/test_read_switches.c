@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "engine/read/table.h"
+#include "engine/read/reader.h"
 #include "paimonlite/paimon.h"
 
 #include <cmocka.h>
@@ -389,6 +389,37 @@ static void a_failed_request_fails_the_read_that_needs_it(void **state) {
   }
 }
 
+/* Adds to `*right_rows` the rows whose last value belongs to their id. */
+static paimon_status count_right_rows(void *right_rows, const paimon_vector *batch, size_t slot,
+                                      uint64_t position, paimon_error *error) {
+  (void)slot, (void)position, (void)error;
+  int64_t count = 0;
+  for (size_t row = 0; row < batch->length; row++) {
+    const int64_t id = PM_VALUES(batch->children[0], int64_t)[row];
+    count += PM_VALUES(batch->children[COLUMNS - 1], int64_t)[row] == value_at(id, COLUMNS - 1);
+  }
+  *(_Atomic int64_t *)right_rows += count;
+  return PAIMON_OK;
+}
+
+static void a_remote_table_is_drained_until_a_request_fails(void **state) {
+  (void)state;
+  for (int64_t request = 0; request <= 2 * FILES; request++) {
+    reading r = start(far_parquet, "2");
+    _Atomic int64_t rows = 0;
+    const pm_batch_sink sink = {count_right_rows, &rows, 3};
+    seen.fail_from = request;
+    OK(take(&r, 0));
+    if (request == 0) {
+      OK(pm_reader_drain(r.reader, &sink, &err));
+      assert_int_equal(rows, ROWS);
+    } else {
+      FAILS(pm_reader_drain(r.reader, &sink, &err), PAIMON_IO, "the line is down");
+    }
+    stop(&r);
+  }
+}
+
 static void a_read_shares_the_memory_budget(void **state) {
   (void)state;
   const char *const urls[] = {parquet, far_parquet};
@@ -416,6 +447,7 @@ int main(void) {
       cmocka_unit_test(warm_up_takes_the_next_file_as_far_as_asked),
       cmocka_unit_test(prefetch_decodes_ahead_as_far_as_asked),
       cmocka_unit_test(late_materialization_spares_the_other_columns),
+      cmocka_unit_test(a_remote_table_is_drained_until_a_request_fails),
       cmocka_unit_test(a_read_shares_the_memory_budget),
       cmocka_unit_test(without_threads_requests_are_still_merged),
       cmocka_unit_test(a_failed_request_fails_the_read_that_needs_it),

@@ -103,8 +103,15 @@ static uint64_t compare_with_reader(pm_operator *collect, const paimon_read_buil
   return digest;
 }
 
+static paimon_write *open_write; /* If not NULL, tables are read with its uncommitted rows. */
+
 static paimon_read_builder *builder_of(const char *suffix) {
-  paimon_table *table = open_suffix(suffix);
+  paimon_table *table;
+  if (open_write != NULL) {
+    OK(paimon_write_view(&table, open_write, &err));
+  } else {
+    table = open_suffix(suffix);
+  }
   paimon_read_builder *builder;
   OK(paimon_read_builder_new(&builder, table, &err));
   paimon_table_free(table);
@@ -146,8 +153,8 @@ static size_t check_table(const char *suffix, size_t width, const char *column, 
   return rows;
 }
 
-/* Commits `count` rows whose ids are the multiples of `step`. */
-static void commit_rows(size_t count, size_t step, int8_t kind) {
+/* Writes `count` rows whose ids are the multiples of `step`. */
+static job write_rows(size_t count, size_t step, int8_t kind) {
   static const char *const notes[] = {"red", "green", "blue"};
   const job j = begin();
   paimon_vector *batch;
@@ -161,7 +168,11 @@ static void commit_rows(size_t count, size_t step, int8_t kind) {
   batch->length = count;
   OK(paimon_write_batch(j.write, batch, kinds, PAIMON_ANY_BUCKET, &err));
   pm_release(batch);
-  OK(finish(j));
+  return j;
+}
+
+static void commit_rows(size_t count, size_t step, int8_t kind) {
+  OK(finish(write_rows(count, step, kind)));
 }
 
 static void one_large_file_is_shared_among_threads(void **state) {
@@ -173,6 +184,11 @@ static void one_large_file_is_shared_among_threads(void **state) {
   assert_int_equal(check_table("", 0, NULL, NULL), 450000);
   assert_int_equal(check_table("", 2, "id", "-1"), 0);
   assert_int_equal(check_table("$snapshots", 3, NULL, NULL), 1);
+  /* Outside its table, the bucket's folder is a folder of bare files. */
+  assert_int_equal(rename(pm_arena_format(&arena, "%s/bucket-0", location),
+                          pm_arena_format(&arena, "%s-bare", location)),
+                   0);
+  assert_int_equal(check_table("-bare", 2, NULL, NULL), 450000);
 }
 
 static void merges_give_their_rows_in_key_order(void **state) {
@@ -188,6 +204,21 @@ static void merges_give_their_rows_in_key_order(void **state) {
     assert_true(check_table("", 1, "note", "blue") > 0);
     assert_int_equal(check_table("", 0, NULL, NULL), 80000);
     assert_true(check_table("$audit_log", 3, "rowkind", "+I") >= 80000);
+  }
+}
+
+static void uncommitted_rows_are_pushed_too(void **state) {
+  (void)state;
+  static const char *const definitions[] = {"id INT, note STRING, PRIMARY KEY (id)",
+                                            "id INT, note STRING"};
+  for (size_t i = 0; i < PM_COUNT(definitions); i++) {
+    create(definitions[i], i == 0 ? "bucket=2" : "");
+    commit_rows(70000, 1, PM_INSERT);
+    const job j = write_rows(50000, 2, PM_INSERT);
+    open_write = j.write;
+    assert_int_equal(check_table("", 2, NULL, NULL), i == 0 ? 85000 : 120000);
+    open_write = NULL;
+    end(j);
   }
 }
 
@@ -246,14 +277,35 @@ static void collecting_declines_beyond_its_limit(void **state) {
   pm_release(frame);
 }
 
+static void a_collected_slice_does_not_keep_its_whole_vector(void **state) {
+  (void)state;
+  paimon_vector *whole;
+  paimon_vector *frame;
+  pm_operator *collect;
+  OK(pm_vector_repeat(&whole, &pm_type_bigint, (pm_value){.integer = 7}, 100000, &err));
+  OK(pm_batch_new(&frame, WIDTH, 2, &err));
+  OK(pm_vector_slice(&frame->children[0], whole, 5, 2, &err));
+  OK(pm_collect_new(&collect, &exec, (pm_variables){&(size_t){0}, 1}, SIZE_MAX, &err));
+  OK(collect->push(collect, frame, (pm_sender){0, 0}, &err));
+  pm_release(frame);
+  assert_int_equal(whole->object.owners, 1);
+  pm_release(whole);
+  paimon_vector *const *frames;
+  assert_int_equal(pm_collect_frames(&frames, collect), 1);
+  assert_int_equal(pm_vector_integer(frames[0]->children[0], 1), 7);
+  pm_operator_free(collect);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(one_large_file_is_shared_among_threads),
       cmocka_unit_test(merges_give_their_rows_in_key_order),
+      cmocka_unit_test(uncommitted_rows_are_pushed_too),
       cmocka_unit_test(a_small_table_is_read_on_the_calling_thread),
       cmocka_unit_test(many_small_files_keep_their_order),
       cmocka_unit_test(failures_and_interrupts_end_the_push),
       cmocka_unit_test(collecting_declines_beyond_its_limit),
+      cmocka_unit_test(a_collected_slice_does_not_keep_its_whole_vector),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down_writing);
 }

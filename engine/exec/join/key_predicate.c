@@ -41,11 +41,11 @@ static void key_test_clear(void *self) {
 
 static inline bool bitmap_has(const uint64_t *words, pm_key_range range, int64_t value) {
   const uint64_t offset = PM_MIN((uint64_t)value - (uint64_t)range.least, range.span + 1);
-  return (words[offset / 64] >> (offset % 64)) & 1;
+  return (words[offset / 64] & UINT64_C(1) << (offset % 64)) != 0;
 }
 
 #define TEST_BITMAP(type)                                              \
-  for (size_t row = 0; row < length; row++) {                          \
+  _Pragma("GCC unroll 4") for (size_t row = 0; row < length; row++) {  \
     mask[row] = bitmap_has(words, range, ((const type *)values)[row]); \
   }
 
