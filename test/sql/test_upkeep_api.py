@@ -1,7 +1,9 @@
 """The upkeep calls of the C API, whose callbacks let a test act at a chosen moment."""
 
 import ctypes
+import os
 import shutil
+import threading
 from contextlib import closing
 
 import pytest
@@ -125,3 +127,18 @@ def test_no_commit_is_lost_after_a_crash_in_a_rollback(db, tmp_path):
                 later.execute("INSERT INTO t VALUES (?)", [number])
                 expected.append((number,))
                 assert rows(later) == expected
+
+
+@pytest.mark.parametrize("layout", ["id INT, v INT", "id INT, v INT, PRIMARY KEY (id), bucket=1"])
+def test_a_compaction_of_one_bucket_has_threads_and_calls_back_on_none_of_them(db, tmp_path, layout):
+    if len(os.sched_getaffinity(0)) == 1:
+        pytest.skip("one core gets no threads")
+    path = create(db, tmp_path / "t", f"{layout}, 'write-only'=true")
+    for _ in range(2):
+        load(db, 50_000)
+    before = set(os.listdir("/proc/self/task"))
+    seen = []
+    watch = Progress(lambda *_: seen.append((threading.get_ident(), set(os.listdir("/proc/self/task")) - before)))
+    assert call("compact", path, progress=watch) == 0
+    assert {caller for caller, _ in seen} == {threading.get_ident()}
+    assert any(started for _, started in seen)

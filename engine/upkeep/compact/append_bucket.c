@@ -49,14 +49,16 @@ static paimon_status join(pm_compaction *job, pm_arena *arena, pm_run files, pai
   pm_data_target target = pm_compaction_target(job, files.files->entry, 0);
   target.first_sequence = files.files->entry->file.min_sequence;
   target.keeps_row_ids = job->store->settings.row_tracking;
+  target.pool = pm_compaction_helpers(job, files);
   pm_read read;
   pm_data_writer *writer = NULL;
   pm_stream *stream = NULL;
   paimon_status status;
   PM_STEP(pm_read_records(&read, arena, job->store, err));
-  PM_STEP(pm_run_stream_new(&stream, &read, files, err));
+  PM_STEP(target.pool != NULL ? pm_decode_stage_new(&stream, target.pool, &read, files, err)
+                              : pm_run_stream_new(&stream, &read, files, err));
   PM_STEP(pm_data_writer_new(&writer, &job->changes, &target, err));
-  PM_STEP(pm_compaction_copy(job, writer, stream, true, err));
+  PM_STEP(pm_compaction_copy(job, target.pool, writer, stream, true, err));
   PM_STEP(pm_data_writer_finish(writer, err));
   PM_STEP(pm_compaction_remove(job, files, err));
 

@@ -31,18 +31,6 @@ static int by_bucket(const void *left, const void *right) {
   return order != 0 ? order : PM_ORDER(a->ordinal, b->ordinal);
 }
 
-/* The first files of `files` that are in one bucket, or with `whole_partition` in one partition. */
-static pm_run leading(pm_run files, bool whole_partition) {
-  const pm_entry *first = files.files->entry;
-  size_t count = 1;
-  while (count < files.count &&
-         (whole_partition || files.files[count].entry->bucket == first->bucket) &&
-         pm_slice_compare(files.files[count].entry->partition, first->partition) == 0) {
-    count++;
-  }
-  return (pm_run){files.files, count};
-}
-
 static bool is_in_level_zero(const pm_entry *entry) {
   return entry->file.level == 0 && entry->bucket != PM_BUCKET_POSTPONE;
 }
@@ -85,7 +73,7 @@ static paimon_status find_files(pm_live *live, const pm_compact_request *r, cons
     qsort(files, count, sizeof *files, by_bucket);
   }
   for (size_t i = 0; i < count;) {
-    const pm_run bucket = leading((pm_run){files + i, count - i}, false);
+    const pm_run bucket = pm_leading_files((pm_run){files + i, count - i}, false);
     bool wanted;
     PM_TRY(is_in_scope(&wanted, r, bucket, err));
     for (const size_t end = i + bucket.count; i < end; i++) {
@@ -99,32 +87,6 @@ static paimon_status find_files(pm_live *live, const pm_compact_request *r, cons
 }
 
 /* ---- One round ---- */
-
-static paimon_status compact_files(pm_compaction *job, const pm_compact_request *r, pm_run files,
-                                   paimon_error *err) {
-  job->total = (size_t)pm_run_rows(files);
-  job->part_end = 0;
-  while (files.count > 0) {
-    const bool postponed = files.files->entry->bucket == PM_BUCKET_POSTPONE;
-    const pm_run part = leading(files, postponed && r->moves_postponed);
-    pm_arena arena = {0};
-    paimon_status status = PAIMON_OK;
-    job->done = job->part_end;
-    job->part_end += (size_t)pm_run_rows(part);
-    PM_TRY(pm_compaction_step(job, 0, err));
-    if (!pm_store_has_key(job->store)) {
-      status = pm_compact_append_bucket(job, &arena, part, err);
-    } else if (!postponed) {
-      status = pm_compact_keyed_bucket(job, &arena, part, err);
-    } else if (r->moves_postponed) {
-      status = pm_compact_postponed(job, &arena, part, err);
-    }
-    pm_arena_release(&arena);
-    PM_TRY(status);
-    files = (pm_run){files.files + part.count, files.count - part.count};
-  }
-  return PAIMON_OK;
-}
 
 /* Limits the compaction after a commit, if another program's streaming job writes to the table.
  * That job would fail if it compacted the same files, so we do only what makes our rows visible. */
@@ -159,10 +121,11 @@ static paimon_status make_changes(pm_round *round, paimon_error *err) {
   const pm_run all = pm_run_of(&round->live.files);
   if (pm_lifts_all_at_once(store)) {
     job->prepares_lift = true;
-    PM_TRY(compact_files(job, round->request, all, err));
+    PM_TRY(pm_compact_buckets(job, all, round->request->moves_postponed, err));
     job->prepares_lift = false;
   }
-  return job->unfinished ? PAIMON_OK : compact_files(job, round->request, all, err);
+  return job->unfinished ? PAIMON_OK
+                         : pm_compact_buckets(job, all, round->request->moves_postponed, err);
 }
 
 static paimon_status stage_round(pm_round *round, const pm_snapshot *base, paimon_error *err) {

@@ -1,8 +1,16 @@
 #include "engine/upkeep/compact/job.h"
 
 paimon_status pm_compaction_step(pm_compaction *job, size_t rows, paimon_error *err) {
-  job->done += PM_MIN(rows, job->part_end - job->done);
-  return pm_upkeep_step(&job->how, "compacting", job->done, job->total, err);
+  const size_t counted = PM_MIN(rows, job->uncounted);
+  job->uncounted -= counted;
+  const size_t done = *job->done += counted;
+  PM_TRY(pm_upkeep_step(&job->how, "compacting", done, job->total, err));
+  return pm_io_check(err);
+}
+
+pm_pool *pm_compaction_helpers(const pm_compaction *job, pm_run files) {
+  enum { WORTH_SHARING = 1 << 15 };
+  return pm_run_rows(files) >= WORTH_SHARING ? job->helpers : NULL;
 }
 
 pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *model,
@@ -15,21 +23,25 @@ pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *mo
                           .source = PM_SOURCE_COMPACT};
 }
 
-paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_stream *stream,
-                                 bool counts, paimon_error *err) {
-  for (;;) {
-    paimon_vector *batch;
-    PM_TRY(stream->next(&batch, stream, err));
-    if (batch == NULL) {
-      return PAIMON_OK;
-    }
-    paimon_status status = pm_compaction_step(job, counts ? batch->length : 0, err);
-    if (status == PAIMON_OK) {
-      status = pm_data_writer_write(writer, batch, err);
-    }
+paimon_status pm_compaction_copy(pm_compaction *job, pm_pool *helpers, pm_data_writer *writer,
+                                 pm_stream *stream, bool counts, paimon_error *err) {
+  pm_encode_stage encoder = {.pool = helpers, .is_remote = job->store->branch.fs->remote};
+  paimon_vector *batch = NULL;
+  paimon_status status;
+  PM_STEP(stream->next(&batch, stream, err));
+  while (batch != NULL) {
+    PM_STEP(pm_compaction_step(job, counts ? batch->length : 0, err));
+    PM_STEP(pm_encode_stage_write(&encoder, writer, batch, err));
     pm_release(batch);
-    PM_TRY(status);
+    batch = NULL;
+    PM_STEP(stream->next(&batch, stream, err));
   }
+  status = pm_encode_stage_finish(&encoder, err);
+
+done:
+  pm_release(batch);
+  pm_encode_stage_release(&encoder);
+  return status;
 }
 
 paimon_status pm_compaction_remove(pm_compaction *job, pm_run files, paimon_error *err) {

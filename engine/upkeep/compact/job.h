@@ -1,8 +1,9 @@
-/* The state that all buckets share in one round of compaction. */
+/* The state of one round of compaction, of which each bucket works on a copy. */
 #pragma once
 
 #include "engine/read/merge/merge_stream.h"
 #include "engine/upkeep/call.h"
+#include "engine/upkeep/compact/stages.h"
 #include "engine/write/commit/partition_set.h"
 #include "engine/write/files/data_writer.h"
 
@@ -47,15 +48,24 @@ typedef struct pm_compaction {
   bool unfinished; /* Another round must follow once these changes are committed. */
   bool left_due;   /* PM_EXTENT_QUICK has left out work that is due. */
 
+  pm_pool *helpers; /* The threads that no bucket keeps busy, or NULL. */
+
   /* Progress, counted in rows of the files to compact. Looking up keys also reads rows of other
-   * files, so `done` is capped at `part_end`, where the current bucket's rows end. */
-  size_t done;
-  size_t part_end;
+   * files, so a bucket adds at most its own rows to `*done`. It has `uncounted` of them left. */
+  atomic_size_t *done;
+  size_t uncounted;
   size_t total;
 } pm_compaction;
 
 /* Counts `rows` more as read, and fails if the caller wants the work stopped. */
 paimon_status pm_compaction_step(pm_compaction *job, size_t rows, paimon_error *err);
+
+/* Compacts `files`, which are sorted by partition and bucket. Several buckets may be compacted at
+ * once, but the changes are in the same order. Without `moves_postponed`, it skips that bucket. */
+paimon_status pm_compact_buckets(pm_compaction *job, pm_run files, bool moves_postponed,
+                                 paimon_error *err);
+/* The first files of `files` that are in one bucket, or with `whole_partition` in one partition. */
+pm_run pm_leading_files(pm_run files, bool whole_partition);
 
 /* Each of these compacts `files` as far as `job->extent` asks, and adds the result to the job's
  * changes. `files` is not empty, and is all of one bucket. For pm_compact_postponed it is all of a
@@ -69,7 +79,10 @@ paimon_status pm_compact_postponed(pm_compaction *job, pm_arena *arena, pm_run f
 
 /* Describes to a data writer the compacted files for `level` of the bucket that `model` is in. */
 pm_data_target pm_compaction_target(const pm_compaction *job, const pm_entry *model, int32_t level);
-/* Writes all batches of `stream`. If `counts` is set, their rows count as progress. */
-paimon_status pm_compaction_copy(pm_compaction *job, pm_data_writer *writer, pm_stream *stream,
-                                 bool counts, paimon_error *err);
+/* The pool for the stages (stages.h) of rewriting `files`; NULL if they are too few rows. */
+pm_pool *pm_compaction_helpers(const pm_compaction *job, pm_run files);
+/* Writes all batches of `stream`. If `counts` is set, their rows count as progress. `helpers`
+ * may be NULL. */
+paimon_status pm_compaction_copy(pm_compaction *job, pm_pool *helpers, pm_data_writer *writer,
+                                 pm_stream *stream, bool counts, paimon_error *err);
 paimon_status pm_compaction_remove(pm_compaction *job, pm_run files, paimon_error *err);

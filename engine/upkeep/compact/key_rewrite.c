@@ -18,6 +18,7 @@ typedef struct rewriter {
   const paimon_vector **sources; /* One for each stream, then one for the merged rows. */
   pm_data_writer *data;          /* Each writer is NULL if it is not needed. */
   pm_data_writer *log;
+  pm_encode_stage encoder;
   pm_buffer *replaced;
   pm_buffer histories; /* A key_history for each key of the chunk being merged. */
   pm_buffer log_places;
@@ -197,7 +198,7 @@ static paimon_status write_log(rewriter *w, const pm_chunk *chunk, const paimon_
                                    batch->length, err));
     }
   }
-  PM_STEP(pm_data_writer_write(w->log, batch, err));
+  PM_STEP(pm_encode_stage_write(&w->encoder, w->log, batch, err));
 
 done:
   pm_release(batch);
@@ -229,7 +230,7 @@ static paimon_status rewrite_chunk(rewriter *w, pm_chunk chunk, paimon_error *er
   if (w->data != NULL) {
     PM_STEP(pm_finish_by_kind(&kept, &w->shared->read, merged, kinds, !w->shared->drops_retractions,
                               err));
-    PM_STEP(pm_data_writer_write(w->data, kept, err));
+    PM_STEP(pm_encode_stage_write(&w->encoder, w->data, kept, err));
   }
 
 done:
@@ -254,7 +255,14 @@ static paimon_status open_streams(rewriter *w, const pm_rewrite *rewrite, paimon
   w->older_read.filter = rewrite->older.filter; /* `input` numbers columns as the filter does. */
   for (size_t i = 0; i < count; i++) {
     const pm_read *read = i < older_count ? &w->older_read : input;
-    PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), read, runs[i], err));
+    pm_pool *helpers = pm_compaction_helpers(w->shared->job, runs[i]);
+    if (helpers == NULL || i < older_count) {
+      PM_TRY(pm_run_stream_new(pm_key_merge_input(w->keys, i), read, runs[i], err));
+    } else {
+      pm_stream *stage;
+      PM_TRY(pm_decode_stage_new(&stage, helpers, read, runs[i], err));
+      pm_key_merge_divert(w->keys, i, stage, pm_decode_stage_origin);
+    }
   }
   return PAIMON_OK;
 }
@@ -263,6 +271,8 @@ static paimon_status run(rewriter *w, const pm_rewrite *rewrite, paimon_error *e
   pm_compaction *job = w->shared->job;
   pm_data_target target = pm_compaction_target(job, rewrite->files.files->entry, w->shared->level);
   target.single_file = w->shared->level == 0;
+  target.pool = pm_compaction_helpers(job, rewrite->files);
+  w->encoder = (pm_encode_stage){.pool = target.pool, .is_remote = job->store->branch.fs->remote};
   if (rewrite->writes_data) {
     PM_TRY(pm_data_writer_new(&w->data, &job->changes, &target, err));
   }
@@ -278,6 +288,7 @@ static paimon_status run(rewriter *w, const pm_rewrite *rewrite, paimon_error *e
       PM_TRY(rewrite_chunk(w, chunk, err));
     }
   }
+  PM_TRY(pm_encode_stage_finish(&w->encoder, err));
   if (w->data != NULL) {
     PM_TRY(pm_data_writer_finish(w->data, err));
   }
@@ -288,6 +299,7 @@ paimon_status pm_rewrite_keys(pm_buffer *replaced, const pm_rewriting *rewriting
                               const pm_rewrite *rewrite, paimon_error *err) {
   rewriter w = {.shared = rewriting, .replaced = replaced};
   const paimon_status status = run(&w, rewrite, err);
+  pm_encode_stage_release(&w.encoder);
   pm_data_writer_free(w.data);
   pm_data_writer_free(w.log);
   pm_key_merge_free(w.keys);

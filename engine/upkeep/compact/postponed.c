@@ -59,7 +59,8 @@ static paimon_status write_rows(mover *m, sorted_stream sorted, bool changelog, 
   if (!changelog) {
     PM_STEP(pm_merge_sorted(&merged, &m->merging, input, err));
   }
-  PM_STEP(pm_compaction_copy(m->job, writer, changelog ? input : merged, false, err));
+  PM_STEP(
+      pm_compaction_copy(m->job, m->job->helpers, writer, changelog ? input : merged, false, err));
   PM_STEP(pm_data_writer_finish(writer, err));
 
 done:
