@@ -62,12 +62,22 @@ static paimon_status reserve(pm_string_ids *ids, size_t count, paimon_error *err
   return pm_hash_index_reserve(&ids->index, ids->strings->length + count, err);
 }
 
-static paimon_status add(pm_string_ids *ids, pm_slice value, uint64_t hash, paimon_error *err) {
-  PM_ITEMS(ids->hashes, uint32_t)[ids->strings->length] = (uint32_t)(hash >> 32);
+static inline paimon_status add(pm_string_ids *ids, pm_slice value, uint64_t hash,
+                                paimon_error *err) {
+  paimon_vector *strings = ids->strings;
+  PM_ITEMS(ids->hashes, uint32_t)[strings->length] = (uint32_t)(hash >> 32);
   ids->hashes.size += sizeof(uint32_t);
   ids->longest = PM_MAX(ids->longest, value.size);
-  PM_TRY(pm_large_buffer_reserve(&ids->strings->bytes, value.size, err));
-  return pm_vector_append_bytes(ids->strings, value, err);
+  pm_buffer *bytes = &strings->bytes;
+  if (value.size > PM_PADDING || bytes->capacity - bytes->size < value.size ||
+      bytes->capacity > INT32_MAX) {
+    return pm_vector_append_bytes(strings, value, err);
+  }
+  /* A copy of a fixed size needs no call or branch. It runs into the padding on both sides. */
+  memcpy(bytes->data + bytes->size, value.data, PM_PADDING);
+  bytes->size += value.size;
+  PM_VALUES(strings, int32_t)[++strings->length] = (int32_t)bytes->size;
+  return PAIMON_OK;
 }
 
 __attribute__((always_inline)) static inline paimon_status find(uint64_t *out, pm_string_ids *ids,

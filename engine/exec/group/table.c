@@ -18,8 +18,9 @@ paimon_status pm_grouping_init(pm_grouping *out, pm_arena *arena, const pm_exec 
                                const pm_group_plan *plan, paimon_error *err) {
   uint64_t random[2];
   pm_random_bits(random);
-  /* A quarter of the budget is left for merging the tables, and for the operators that follow. */
-  const size_t share = paimon_budget_limit(exec->budget) / 4 * 3 / exec->slots;
+  /* The rest of the budget is for the scan, for arrays that are being moved as they grow, for
+   * merging the tables, and for the operators that follow. */
+  const size_t share = paimon_budget_limit(exec->budget) / 8 * 5 / exec->slots;
   const size_t most_bytes = PM_MIN(PM_MAX(share, (size_t)LEAST_BYTES), (size_t)MOST_BYTES);
   *out = (pm_grouping){.exec = exec,
                        .plan = *plan,
