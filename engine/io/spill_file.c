@@ -1,5 +1,7 @@
 #include "engine/io/spill_file.h"
 
+#include "engine/data/vector/strings.h"
+
 static paimon_status name_file(paimon_status status, const pm_spill_file *file, paimon_error *err) {
   return pm_within(status, err, "the temporary file for %s (see TMPDIR)", file->purpose);
 }
@@ -33,7 +35,37 @@ void pm_spill_close(pm_spill_file *file) {
 /* ---- Rows ----
  * A vector is stored as four varints (layout, number of children, number of rows, whether it may
  * have NULLs), then a byte for each row if it may have NULLs, its values, and its children. Strings
- * and lists are stored with their lengths, not with offsets or a dictionary. */
+ * and lists are stored with their lengths, not with offsets or a dictionary. The lengths come
+ * first. */
+
+static void encode_strings(pm_buffer *out, const paimon_vector *vector, size_t start, size_t end) {
+  for (size_t row = start; row < end; row++) {
+    pm_buffer_varint(out, pm_string_at(vector, row).size);
+  }
+  if (vector->dictionary == NULL && vector->validity == NULL) {
+    const size_t first = pm_vector_offset(vector, start);
+    pm_buffer_append(out, vector->bytes.data + first, pm_vector_offset(vector, end) - first);
+    return;
+  }
+  for (size_t row = start; row < end; row++) {
+    const pm_slice value = pm_string_at(vector, row);
+    pm_buffer_append(out, value.data, value.size);
+  }
+}
+
+static paimon_status decode_strings(paimon_vector *vector, size_t count, pm_input *in,
+                                    paimon_error *err) {
+  size_t size = 0;
+  for (size_t row = 0; row < count; row++) {
+    size += pm_input_varint(in);
+    PM_VALUES(vector, int32_t)[row + 1] = (int32_t)size;
+  }
+  if (size > INT32_MAX) {
+    return pm_unsupported(err, "one batch of a column would exceed 2 GiB");
+  }
+  const pm_slice bytes = pm_input_bytes(in, size);
+  return pm_buffer_push(&vector->bytes, bytes.data, bytes.size, err);
+}
 
 static void encode(pm_buffer *out, const paimon_vector *vector, size_t start, size_t count) {
   const size_t end = start + count;
@@ -45,11 +77,7 @@ static void encode(pm_buffer *out, const paimon_vector *vector, size_t start, si
     pm_buffer_byte(out, pm_vector_is_null(vector, row));
   }
   if (vector->layout == PAIMON_LAYOUT_BYTES) {
-    for (size_t row = start; row < end; row++) {
-      const pm_slice value =
-          pm_vector_is_null(vector, row) ? (pm_slice){0} : pm_vector_bytes(vector, row);
-      pm_put_sized(out, value);
-    }
+    encode_strings(out, vector, start, end);
   } else if (vector->layout == PAIMON_LAYOUT_LIST) {
     for (size_t row = start; row < end; row++) {
       pm_buffer_varint(out, pm_vector_offset(vector, row + 1) - pm_vector_offset(vector, row));
@@ -75,9 +103,7 @@ static paimon_status decode(paimon_vector **out, pm_input *in, paimon_error *err
   PM_TRY(pm_vector_new(out, layout, child_count, count, err));
   paimon_vector *vector = *out;
   if (layout == PAIMON_LAYOUT_BYTES) {
-    for (size_t row = 0; row < count; row++) {
-      PM_TRY(pm_vector_append_bytes(vector, pm_input_bytes(in, pm_input_varint(in)), err));
-    }
+    PM_TRY(decode_strings(vector, count, in, err));
   } else if (layout == PAIMON_LAYOUT_LIST) {
     int32_t *offsets = vector->values;
     for (size_t row = 0; row < count; row++) {
