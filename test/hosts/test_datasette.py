@@ -112,6 +112,25 @@ def test_a_facet_and_a_csv_stream(site):
     assert lines == ["a,b,v", *(f"{n // 4},{n % 4},v{n % 5}" for n in range(2400))]
 
 
+def last_stats(site):
+    return json.loads(site.json(query_path("select paimon_stats() as s"))[0]["s"])
+
+
+def test_the_engine_runs_facets_counts_and_visitors_summaries(site):
+    found = site.json("/big/lines.json?_facet=v&b=1&_nocount=1&_nosuggest=1&_size=1&_extra=facet_results")
+    assert str(found["facet_results"]).count("'count': 6000") == 5
+    assert last_stats(site)["engine_runs"] == 1
+
+    found = site.json("/big/lines.json?v__contains=3&_nosuggest=1&_nofacet=1&_size=1")
+    if "filtered_table_rows_count" in found:  # Datasette 1.0 counts only the first rows.
+        assert found["filtered_table_rows_count"] == 24_000
+        assert last_stats(site)["engine_runs"] == 1
+
+    sql = "select v, sum(b) as total from lines where v > :least and a > b group by 1"
+    assert site.json(query_path(sql, least="v3")) == [{"v": "v4", "total": 36_000}]
+    assert last_stats(site)["engine_runs"] == 1
+
+
 @pytest.mark.parametrize(
     ("table", "arguments", "first"),
     [
@@ -132,8 +151,7 @@ def test_a_facet_and_a_csv_stream(site):
 )
 def test_a_page_reads_little_of_the_table(site, table, arguments, first):
     assert page(site, table, _nocount=1, **arguments)[0][0] == first
-    stats = json.loads(site.json(query_path("select paimon_stats() as s"))[0]["s"])
-    assert 100 < stats["rows_read"] < 50_000
+    assert 100 < last_stats(site)["rows_read"] < 50_000
 
 
 @pytest.mark.parametrize(
@@ -222,6 +240,7 @@ def test_visitors_reach_no_other_function_of_the_extension(site, db):
         "select * from events('../../../../outside.db/secrets/snapshot/snapshot-1')",
         "select * from paimon('{outside}/outside.db/secrets')",
         "select * from shop.orders",
+        "select * from paimon_rows('select count(*) from events')",
         "select load_extension('paimon')",
     ],
 )

@@ -61,14 +61,19 @@ def node_project() -> Path:
     return _installed("node", version + (_HERE / "package.json").read_text(), install)
 
 
-def datasette_environment(requirements: str, scratch: Path) -> dict[str, str]:
-    """With `datasette` on PATH, and this checkout as its plugin by the entry point that the wheel has."""
+def python_environment(requirements: str) -> Path:
+    """A virtual environment with the packages that this file lists."""
 
     def install(folder: Path) -> None:
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin" / "pip", "install", "--quiet", "-r", _HERE / requirements], check=True)
 
-    venv = _installed(Path(requirements).stem, (_HERE / requirements).read_text(), install)
+    return _installed(Path(requirements).stem, (_HERE / requirements).read_text(), install)
+
+
+def datasette_environment(requirements: str, scratch: Path) -> dict[str, str]:
+    """With `datasette` on PATH, and this checkout as its plugin by the entry point that the wheel has."""
+    venv = python_environment(requirements)
     points = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["datasette"]
     record = scratch / "sqlite_paimon-0.dist-info"
     record.mkdir()

@@ -48,7 +48,7 @@ def through_view(db: sqlite3.Connection, sql: str) -> Answer:
 def _sort_key(query: Query, row: Row) -> tuple[list[str], list[tuple[bool, float]]]:
     exact = [repr(value) for value, is_inexact in zip(row, query.inexact, strict=True) if not is_inexact]
     sums = [value for value, is_inexact in zip(row, query.inexact, strict=True) if is_inexact]
-    return exact, [(value is None, float(f"{value or 0:.9g}")) for value in sums]
+    return exact, [(value is None, float(f"{float(value or 0):.9g}")) for value in sums]
 
 
 def _is_close(expected: Value, found: Value, magnitude: Value) -> bool:

@@ -6,7 +6,6 @@ than in `execute`, so cursors of any class take the fast path, and a statement t
 
 from __future__ import annotations
 
-import functools
 import operator
 import sqlite3
 import sys
@@ -38,8 +37,8 @@ class _Statements(dict[str, Any]):
         self._prepare, self._capacity = prepare, capacity
 
     def __missing__(self, sql: str) -> Any:
-        statement, is_rewritten = self._prepare(sql)
-        if not is_rewritten:
+        statement, may_keep = self._prepare(sql)
+        if may_keep:
             self[sql] = statement
             if len(self) > self._capacity:
                 with suppress(KeyError, RuntimeError, StopIteration):  # Another thread may be evicting too.
@@ -50,8 +49,9 @@ class _Statements(dict[str, Any]):
 class Connection(sqlite3.Connection):
     """What `connect` returns. It has the same methods as any sqlite3.Connection."""
 
-    _paimon_prepare: Callable[[str], Any] = sqlite3.Connection.__call__
+    _paimon_prepare: Any = sqlite3.Connection.__call__
     _paimon_statements: _Statements | None = None
+    _paimon_rewriter: Any = None
     _paimon_detect_types = 0
     _paimon_has_authorizer = False
     _paimon_rewriting = threading.local()
@@ -71,28 +71,30 @@ class Connection(sqlite3.Connection):
         if not statements:
             del self._paimon_prepare
 
-    def _prepare_plain(self, sql: str) -> Any:
+    def _prepare_fastest(self, sql: str) -> tuple[Any, bool]:
+        """Returns the statement, and whether the cache may keep it. Errors are those of the text as it was written."""
+        if sql is _REWRITE:  # This one is kept apart, where it cannot be evicted and no user's text can find it.
+            self._paimon_rewriter = self._paimon_rewriter or sqlite3.Connection.__call__(self, sql)
+            return self._paimon_rewriter, False
+        plain = self._prepare_as_written(sql)
+        faster = self._prepare_rewritten(sql) if "select" in sql.lower() and self._may_rewrite() else None
+        return faster or plain, faster is None
+
+    def _prepare_as_written(self, sql: str) -> Any:
         return sqlite3.Connection.__call__(self, sql)
 
-    def _prepare_fastest(self, sql: str) -> tuple[Any, bool]:
-        """Returns the statement, and whether it is rewritten. Errors are those of the text as it was written."""
-        plain = self._prepare_plain(sql)
-        if sql == _REWRITE or "select" not in sql.lower() or not self._may_rewrite():
-            return plain, False
+    def _prepare_rewritten(self, sql: str) -> Any:
+        """Returns None if paimon_rewrite leaves the text alone."""
         self._paimon_rewriting.is_active = True
         try:
             faster, letter = sqlite3.Cursor(self).execute(_REWRITE, (sql,)).fetchone()
-            if faster is not None:
-                return self._prepare_rewritten(faster.decode(_ENCODINGS[letter])), True
+            return faster and sqlite3.Connection.__call__(self, faster.decode(_ENCODINGS[letter]))
         except sqlite3.Error as error:  # The longer text may be over one of the connection's limits.
             if str(error) == "interrupted":
                 raise
+            return None
         finally:
             self._paimon_rewriting.is_active = False
-        return plain, False
-
-    def _prepare_rewritten(self, sql: str) -> Any:
-        return self._prepare_plain(sql)
 
     def _may_rewrite(self) -> bool:
         """An authorizer must see the query's own columns, and a converter their declared types."""
@@ -100,6 +102,7 @@ class Connection(sqlite3.Connection):
         return not self._paimon_has_authorizer and not (converts and sqlite3.converters.keys() & _DECLARED_TYPES)
 
     def _forget_statements(self) -> None:
+        self._paimon_rewriter = None
         if self._paimon_statements is not None:
             self._paimon_statements.clear()
 
@@ -126,7 +129,6 @@ class Connection(sqlite3.Connection):
         self._forget_statements()  # SQLite closes the database only once they are gone.
 
 
-@functools.cache
 def _with_fast_path(factory: type[sqlite3.Connection]) -> type[Connection]:
     if issubclass(factory, Connection):
         return factory

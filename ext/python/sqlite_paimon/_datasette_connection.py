@@ -11,12 +11,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlite_paimon._extension import load
+from sqlite_paimon._connection import Connection
 
 _Authorizer = Callable[[int, "str | None", "str | None", "str | None", "str | None"], int]
 
 # Visitors may call only these of the extension's functions, so any that a later version adds is refused.
 _HARMLESS = {"paimon_count", "paimon_decimal_sum", "paimon_stats", "paimon_version"}
+# What a rewritten query needs, although a visitor's own text may not name it.
+_FAST_PATH = frozenset({"paimon_rewrite", "paimon_rows"})
 _CHANGES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 # Other writers may have stored credentials among a table's options, so these tables show only these columns.
 _SHOWN = {"$options": "key", "$schemas": "schema_id, fields, partition_keys, primary_keys, comment, update_time"}
@@ -30,8 +32,7 @@ class Source:
     refresh_seconds: float
 
 
-def prepare(connection: sqlite3.Connection, settings: Mapping[str, str]) -> None:
-    load(connection)
+def configure(connection: sqlite3.Connection, settings: Mapping[str, str]) -> None:
     for setting in settings.items():
         connection.execute("SELECT paimon_config(?, ?)", setting)
 
@@ -40,9 +41,11 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-class VisitorConnection(sqlite3.Connection):
+class VisitorConnection(Connection):
     """The database is attached, with its system tables. Its ordinary tables are listed in `main` too,
     which is where Datasette looks."""
+
+    _also_allowed: frozenset[str] = frozenset()
 
     def serve(self, source: Source) -> None:
         self._source = source
@@ -50,13 +53,25 @@ class VisitorConnection(sqlite3.Connection):
         self._other_authorizer: _Authorizer | None = None
         self._period = -1
         self._tables: set[str] = set()
-        prepare(self, source.settings)
+        configure(self, source.settings)
         self.refresh_if_due()
 
-    def set_authorizer(self, authorizer: _Authorizer | None, /) -> None:
+    def set_authorizer(self, authorizer_callback: _Authorizer | None) -> None:
         """Datasette and other plugins may add restrictions, but cannot lift ours."""
-        self._other_authorizer = authorizer
+        self._other_authorizer = authorizer_callback
         super().set_authorizer(self._authorize)
+
+    def _may_rewrite(self) -> bool:
+        """Our own authorizer only refuses queries, and has passed the text as it was written."""
+        return not self._trusted and self._other_authorizer is None
+
+    def _prepare_as_written(self, sql: str) -> Any:
+        self._also_allowed = frozenset()
+        return super()._prepare_as_written(sql)
+
+    def _prepare_rewritten(self, sql: str) -> Any:
+        self._also_allowed = _FAST_PATH  # This lasts while the statement runs, since SQLite may prepare it again.
+        return super()._prepare_rewritten(sql)
 
     def _authorize(self, action: int, first: str | None, second: str | None, *context: Any) -> int:
         if self._trusted:
@@ -68,9 +83,11 @@ class VisitorConnection(sqlite3.Connection):
 
     def _judge(self, action: int, first: str, second: str) -> int:
         if action == sqlite3.SQLITE_FUNCTION:
-            refused = second == "load_extension" or (second.startswith("paimon_") and second not in _HARMLESS)
+            is_harmless = second in _HARMLESS or second in self._also_allowed
+            refused = second == "load_extension" or (second.startswith("paimon_") and not is_harmless)
         elif action == sqlite3.SQLITE_READ:
-            refused = first.startswith("paimon_") and first.partition("$")[0] not in self._tables
+            is_served = first.partition("$")[0] in self._tables or first in self._also_allowed
+            refused = first.startswith("paimon_") and not is_served
         elif action == sqlite3.SQLITE_PRAGMA:
             refused = first in ("query_only", "writable_schema") and second != ""
         else:

@@ -15,9 +15,9 @@ from datasette import hookimpl
 from datasette.database import Database, QueryInterrupted
 from datasette.utils import StartupError, escape_sqlite
 
-from sqlite_paimon import Catalog, PaimonError
+from sqlite_paimon import Catalog, PaimonError, connect
 from sqlite_paimon._context import absolute, texts
-from sqlite_paimon._datasette_connection import Source, VisitorConnection, prepare
+from sqlite_paimon._datasette_connection import Source, VisitorConnection, configure
 from sqlite_paimon._datasette_pages import Paging
 
 _Result = TypeVar("_Result")
@@ -49,9 +49,8 @@ class PaimonDatabase(Database):  # type: ignore[misc]
         self._source = source
 
     def connect(self, write: bool = False) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            ":memory:", factory=VisitorConnection, check_same_thread=False, isolation_level=None
-        )
+        connection = connect(":memory:", factory=VisitorConnection, check_same_thread=False, isolation_level=None)
+        assert isinstance(connection, VisitorConnection)
         connection.serve(self._source)
         return connection
 
@@ -128,8 +127,8 @@ def startup(datasette: Any) -> None:
         return
     warehouse, settings = absolute(config["warehouse"]), texts(config.get("settings"))
     try:
-        with closing(sqlite3.connect(":memory:")) as trial:
-            prepare(trial, settings)
+        with closing(connect(":memory:")) as trial:
+            configure(trial, settings)
         names = config.get("databases") or Catalog(warehouse, settings).databases()
     except (PaimonError, RuntimeError, sqlite3.Error) as error:
         raise StartupError(str(error)) from None
