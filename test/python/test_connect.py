@@ -48,7 +48,7 @@ def test_every_kind_of_cursor_takes_the_fast_path(db):
         pass
 
     assert isinstance(db, sqlite3.Connection)
-    for runner in db, db.cursor(), db.cursor(Counting), sqlite3.Cursor(db), db.execute("SELECT id FROM t"):
+    for runner in db, db.cursor(), db.cursor(Counting), sqlite3.Cursor(db), db.execute("VALUES (1)"):
         cursor = runner.execute(SUMMARY)
         assert cursor.fetchall() == TOTALS
         assert engine_runs(db) == 1
@@ -142,6 +142,11 @@ def test_a_change_of_schema_or_functions_shows_at_once(db):
     assert db.execute(SUMMARY).fetchall() == [("b", 1)]
     db.execute("DROP TABLE temp.t")
 
+    for column, largest in ("id", 9999), ("price", 2.5):
+        db.executescript(f"DROP VIEW IF EXISTS v; CREATE TEMP VIEW v AS SELECT {column} AS x FROM t")
+        assert db.execute("SELECT max(x), count(x) FROM v").fetchall() == [(largest, 10000)]
+        assert engine_runs(db) == 1
+
     lowered = "SELECT lower(name), count(*) FROM t GROUP BY 1"
     assert db.execute(lowered).fetchall() == [("a", 5000), ("é", 5000)]
     db.create_function("lower", 1, lambda _: "mine", deterministic=True)
@@ -154,7 +159,7 @@ def test_a_trace_shows_what_runs_and_not_the_rewriting(db):
     db.execute("SELECT max(?, 2)", (1,))
     assert traced == ["SELECT max(1, 2)"]
     db.execute(SUMMARY).fetchall()
-    assert "paimon_rows" in traced[1]
+    assert sum("paimon_rows" in sql for sql in traced) == 1
     assert not any("paimon_rewrite" in sql for sql in traced)
     db.set_trace_callback(None)
     traced.clear()

@@ -12,7 +12,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlite_paimon._extension import load
 
@@ -26,31 +26,34 @@ _ENCODINGS = {"a".encode(name): name for name in ("utf-8", "utf-16-le", "utf-16-
 _DECLARED_TYPES = ("INTEGER", "REAL", "NUMERIC", "TEXT", "BLOB")  # Those that a Paimon table's columns have.
 
 
-class _Statements(dict[str, Any]):
-    """Prepared statements by their text, in place of the sqlite3 module's cache.
+class _Cache(dict[str, Any]):
+    """Values by a statement's text. The oldest makes room for a new one."""
 
-    It keeps only those that were left alone. A rewritten text depends on the schema and on the connection's functions,
-    so it is made afresh for each execution.
-    """
-
-    def __init__(self, prepare: Callable[[str], tuple[Any, bool]], capacity: int) -> None:
-        self._prepare, self._capacity = prepare, capacity
+    def __init__(self, capacity: int, on_miss: Callable[[str], Any] | None = None) -> None:
+        self._capacity, self._on_miss = capacity, on_miss
 
     def __missing__(self, sql: str) -> Any:
-        statement, may_keep = self._prepare(sql)
-        if may_keep:
-            self[sql] = statement
-            if len(self) > self._capacity:
-                with suppress(KeyError, RuntimeError, StopIteration):  # Another thread may be evicting too.
-                    del self[next(iter(self))]
-        return statement
+        return self._on_miss and self._on_miss(sql)
+
+    def keep(self, sql: str, value: Any) -> None:
+        self[sql] = value
+        if len(self) > self._capacity:
+            with suppress(KeyError, RuntimeError, StopIteration):  # Another thread may be evicting too.
+                del self[next(iter(self))]
+
+
+class Rewritten(NamedTuple):
+    sql: str
+    statement: Any
 
 
 class Connection(sqlite3.Connection):
     """What `connect` returns. It has the same methods as any sqlite3.Connection."""
 
     _paimon_prepare: Any = sqlite3.Connection.__call__
-    _paimon_statements: _Statements | None = None
+    # These take the place of the sqlite3 module's cache, once _start_rewriting has given the connection its own.
+    _paimon_left_alone = _Cache(0)
+    _paimon_rewritten = _Cache(0)
     _paimon_rewriter: Any = None
     _paimon_detect_types = 0
     _paimon_has_authorizer = False
@@ -60,35 +63,48 @@ class Connection(sqlite3.Connection):
     __call__ = property(operator.attrgetter("_paimon_prepare"))
 
     def _start_rewriting(self, cached_statements: int, detect_types: int) -> None:
-        statements = _Statements(self._prepare_fastest, max(cached_statements, 1))
-        self._paimon_prepare = statements.__getitem__
-        self._paimon_statements = statements
+        self._paimon_left_alone = _Cache(max(cached_statements, 1), self._prepare_fastest)
+        self._paimon_rewritten = _Cache(cached_statements)
+        self._paimon_prepare = self._paimon_left_alone.__getitem__
         self._paimon_detect_types = detect_types
         # If the module keeps a cache of its own, as a factory may tell it to, it would keep stale rewritten texts.
         for _ in range(2):
-            statements.clear()
+            self._forget_statements()
             sqlite3.Cursor(self).execute("")
-        if not statements:
+        if not self._paimon_left_alone:
             del self._paimon_prepare
 
-    def _prepare_fastest(self, sql: str) -> tuple[Any, bool]:
-        """Returns the statement, and whether the cache may keep it. Errors are those of the text as it was written."""
+    def _prepare_fastest(self, sql: str) -> Any:
+        """Errors are those of the text as it was written.
+
+        A rewritten text depends on the schema and on the connection's functions, so we ask for it on every execution.
+        """
         if sql is _REWRITE:  # This one is kept apart, where it cannot be evicted and no user's text can find it.
             self._paimon_rewriter = self._paimon_rewriter or sqlite3.Connection.__call__(self, sql)
-            return self._paimon_rewriter, False
-        plain = self._prepare_as_written(sql)
-        faster = self._prepare_rewritten(sql) if "select" in sql.lower() and self._may_rewrite() else None
-        return faster or plain, faster is None
+            return self._paimon_rewriter
+        earlier = self._paimon_rewritten[sql]
+        plain = None if earlier else self._prepare_as_written(sql)
+        if "select" in sql.lower() and self._may_rewrite() and (faster := self._prepare_rewritten(sql, earlier)):
+            self._paimon_rewritten.keep(sql, faster)
+            return faster.statement
+        plain = plain or self._prepare_as_written(sql)
+        self._paimon_left_alone.keep(sql, plain)
+        return plain
 
     def _prepare_as_written(self, sql: str) -> Any:
         return sqlite3.Connection.__call__(self, sql)
 
-    def _prepare_rewritten(self, sql: str) -> Any:
+    def _prepare_rewritten(self, sql: str, earlier: Rewritten | None) -> Rewritten | None:
         """Returns None if paimon_rewrite leaves the text alone."""
         self._paimon_rewriting.is_active = True
         try:
-            faster, letter = sqlite3.Cursor(self).execute(_REWRITE, (sql,)).fetchone()
-            return faster and sqlite3.Connection.__call__(self, faster.decode(_ENCODINGS[letter]))
+            encoded, letter = sqlite3.Cursor(self).execute(_REWRITE, (sql,)).fetchone()
+            if encoded is None:
+                return None
+            faster = encoded.decode(_ENCODINGS[letter])
+            if earlier and earlier.sql == faster:
+                return earlier
+            return Rewritten(faster, sqlite3.Connection.__call__(self, faster))
         except sqlite3.Error as error:  # The longer text may be over one of the connection's limits.
             if str(error) == "interrupted":
                 raise
@@ -103,8 +119,8 @@ class Connection(sqlite3.Connection):
 
     def _forget_statements(self) -> None:
         self._paimon_rewriter = None
-        if self._paimon_statements is not None:
-            self._paimon_statements.clear()
+        self._paimon_left_alone.clear()
+        self._paimon_rewritten.clear()
 
     def set_authorizer(self, authorizer_callback: Any) -> None:
         super().set_authorizer(authorizer_callback)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlite_paimon._connection import Connection
+from sqlite_paimon._connection import Connection, Rewritten
 
 _Authorizer = Callable[[int, "str | None", "str | None", "str | None", "str | None"], int]
 
@@ -69,9 +69,9 @@ class VisitorConnection(Connection):
         self._also_allowed = frozenset()
         return super()._prepare_as_written(sql)
 
-    def _prepare_rewritten(self, sql: str) -> Any:
+    def _prepare_rewritten(self, sql: str, earlier: Rewritten | None) -> Rewritten | None:
         self._also_allowed = _FAST_PATH  # This lasts while the statement runs, since SQLite may prepare it again.
-        return super()._prepare_rewritten(sql)
+        return super()._prepare_rewritten(sql, earlier)
 
     def _authorize(self, action: int, first: str | None, second: str | None, *context: Any) -> int:
         if self._trusted:
