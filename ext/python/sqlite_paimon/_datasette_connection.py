@@ -18,7 +18,7 @@ _Authorizer = Callable[[int, "str | None", "str | None", "str | None", "str | No
 # Visitors may call only these of the extension's functions, so any that a later version adds is refused.
 _HARMLESS = {"paimon_count", "paimon_decimal_sum", "paimon_stats", "paimon_version"}
 # What a rewritten query needs, although a visitor's own text may not name it.
-_FAST_PATH = frozenset({"paimon_rewrite", "paimon_rows"})
+_FAST_PATH = frozenset({"paimon_parameters", "paimon_rewrite", "paimon_rows"})
 _CHANGES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 # Other writers may have stored credentials among a table's options, so these tables show only these columns.
 _SHOWN = {"$options": "key", "$schemas": "schema_id, fields, partition_keys, primary_keys, comment, update_time"}
