@@ -55,6 +55,18 @@ paimon_status paimon_read_builder_new(paimon_read_builder **out, const paimon_ta
   return PAIMON_OK;
 }
 
+paimon_status pm_builder_derive(paimon_read_builder **out, const paimon_read_builder *base,
+                                paimon_error *err) {
+  PM_TRY(paimon_read_builder_new(out, base->table, err));
+  paimon_read_builder *builder = *out;
+  builder->filter = pm_retain(base->filter);
+  builder->partitions = pm_retain(base->partitions);
+  builder->interrupt = base->interrupt;
+  memcpy(builder->switches, base->switches, sizeof builder->switches);
+  REPLACE(builder->tally, pm_retain(base->tally));
+  return PAIMON_OK;
+}
+
 void paimon_read_builder_free(paimon_read_builder *builder) {
   if (builder != NULL) {
     for (size_t i = 0; i < PM_PROJECTION_WAYS; i++) {

@@ -21,6 +21,10 @@ struct paimon_read_builder {
   const paimon_predicate *filter;
   const paimon_predicate *partitions;
   const struct pm_order *order;
+  /* If not NULL, readers give only the rows whose locators lie in these intervals, which may be in
+   * any order. They are borrowed until the readers are open. Only the engine sets them. */
+  const pm_interval *locators;
+  size_t locator_count;
   pm_buffer buckets; /* Of int32_t. */
   int32_t shard;
   int32_t shard_count;
@@ -31,6 +35,11 @@ struct paimon_read_builder {
   pm_interrupt interrupt;
   pm_tally *tally;
 };
+
+/* Makes a builder for reading the splits of `base` in another way. It has the same table, filters,
+ * switches, interrupt callback and counters, and otherwise the defaults. */
+paimon_status pm_builder_derive(paimon_read_builder **out, const paimon_read_builder *base,
+                                paimon_error *err);
 
 /* Makes the builder read `table`. It takes over the caller's reference, even on failure. */
 paimon_status pm_builder_take_table(paimon_read_builder *builder, const paimon_table *table,

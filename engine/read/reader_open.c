@@ -75,6 +75,13 @@ static paimon_status add_branch(paimon_reader *r, const paimon_read_builder *bui
                                                                : PM_ABSENT;
   }
   PM_TRY(pm_predicate_remap(&read->filter, &r->arena, filter, moved, err));
+  if (builder->locators != NULL) {
+    const pm_leaf chosen = {.column = pm_read_add(read, PAIMON_ROW_LOCATOR),
+                            .layout = PAIMON_LAYOUT_INT64,
+                            .intervals = builder->locators,
+                            .interval_count = builder->locator_count};
+    PM_TRY(pm_read_narrow(read, &r->arena, &chosen, err));
+  }
   if (r->prefetcher == NULL && store->branch.fs->remote) {
     PM_TRY(pm_prefetcher_new(&r->prefetcher, pm_read_limits(store->context, &read->tuning), err));
     PM_TRY(pm_hold(&r->held, r->prefetcher, err));

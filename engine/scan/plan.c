@@ -181,15 +181,12 @@ static paimon_status cut_into_sections(planner *p, pm_reading reading, pm_bucket
   return pm_sections_of_diff(&p->sections, arena, store->schema, bucket.before, bucket.files, err);
 }
 
-/* Whether a section may yield a matching row. The statistics of its files can rule that out only if
- * each row is a single record of one file, and is not combined from several. */
-static paimon_status section_may_match(bool *out, const planner *p, const pm_section *section,
-                                       paimon_error *err) {
-  const pm_store *store = p->request->store;
+paimon_status pm_section_may_match(bool *out, const pm_store *store, const pm_section *section,
+                                   const pm_predicate *filter, paimon_error *err) {
   *out = section->mode != PM_SECTION_FILE &&
          (section->mode == PM_SECTION_COLUMNS || store->settings.combines_records);
   for (size_t i = 0; !*out && i < section->files.count; i++) {
-    PM_TRY(pm_file_may_match(out, store, section->files.files[i].entry, p->request->filter, err));
+    PM_TRY(pm_file_may_match(out, store, section->files.files[i].entry, filter, err));
   }
   return PAIMON_OK;
 }
@@ -202,7 +199,7 @@ static paimon_status pack(planner *p, paimon_error *err) {
   for (size_t i = 0; i < PM_ITEM_COUNT(p->sections, pm_section); i++) {
     const pm_section section = sections[i];
     bool matches;
-    PM_TRY(section_may_match(&matches, p, &section, err));
+    PM_TRY(pm_section_may_match(&matches, p->request->store, &section, p->request->filter, err));
     int64_t size = 0;
     for (size_t n = 0; n < section.files.count; n++) {
       const pm_live_file *f = &section.files.files[n];

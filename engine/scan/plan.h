@@ -61,6 +61,11 @@ paimon_status pm_keep_matching_files(pm_run *files, pm_arena *arena, const pm_st
                                      const pm_predicate *filter, pm_counters *counters,
                                      paimon_error *err);
 
+/* Whether a section may yield a matching row. The statistics of its files can rule that out only if
+ * each row is a single record of one file, and is not combined from several. */
+paimon_status pm_section_may_match(bool *out, const pm_store *store, const pm_section *section,
+                                   const pm_predicate *filter, paimon_error *err);
+
 void pm_count_skipped_file(pm_counters *counters, const pm_data_file *file);
 void pm_count_skipped_split(pm_counters *counters, const paimon_split *split);
 

@@ -110,6 +110,28 @@ static paimon_status narrow_by_index(pm_open_file *open, paimon_error *err) {
   return status;
 }
 
+/* Leaves out the rows whose locators the filter rules out. */
+static paimon_status narrow_by_locators(pm_open_file *open, paimon_error *err) {
+  const size_t position = pm_read_position(open->columns.read, PAIMON_ROW_LOCATOR);
+  const pm_leaf *leaf = pm_predicate_required(open->columns.filter, position);
+  if (leaf == NULL) {
+    return PAIMON_OK;
+  }
+  const pm_int128 first = pm_locator(open->columns.file, 0);
+  const pm_int128 most = pm_locator_position(INT64_MAX);
+  pm_ranges allowed = {0};
+  for (size_t i = 0; i < leaf->interval_count; i++) {
+    const pm_int128 low = PM_MAX(leaf->intervals[i].low.integer - first, (pm_int128)0);
+    const pm_int128 high = PM_MIN(leaf->intervals[i].high.integer - first, most);
+    if (low <= high) {
+      pm_ranges_add(&allowed, (int64_t)low, (int64_t)high + 1);
+    }
+  }
+  const paimon_status status = pm_ranges_intersect(&open->rows, &allowed, err);
+  pm_ranges_release(&allowed);
+  return status;
+}
+
 static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
   const pm_data_file *file = &open->columns.file->entry->file;
   const pm_format *format = NULL;
@@ -131,6 +153,7 @@ static paimon_status load_footer(pm_open_file *open, paimon_error *err) {
     return pm_corrupt(err, "it has %" PRId64 " rows, but the table records %" PRId64, rows,
                       file->rows);
   }
+  PM_TRY(narrow_by_locators(open, err));
   PM_TRY(pm_match_letter_case(&open->columns, &open->arena, footer, err));
   return pm_file_columns_adapt(&open->columns, &open->arena, footer, err);
 }
