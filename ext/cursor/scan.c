@@ -15,8 +15,10 @@ paimon_status scan_next(scan *s, paimon_error *err) {
   s->length = 0;
   if (s->reader != NULL) {
     TRY(paimon_reader_next_batch(&s->batch, s->reader, err));
-    s->length = length_of(s->batch);
+  } else if (s->sorted != NULL) {
+    TRY(paimon_sorted_reader_next(&s->batch, s->sorted, err));
   }
+  s->length = length_of(s->batch);
   return PAIMON_OK;
 }
 
@@ -27,15 +29,30 @@ paimon_status scan_read_planned(scan *s, paimon_error *err) {
   return scan_next(s, err);
 }
 
+static paimon_status start_sorted(scan *s, paimon_error *err) {
+  if (s->planned == NULL) {
+    TRY(paimon_scan_plan(&s->planned, s->builder, err));
+  }
+  s->sort.builder = s->builder;
+  s->sort.scan = s->planned;
+  TRY(paimon_sorted_reader_open(&s->sorted, &s->sort, err));
+  return scan_next(s, err);
+}
+
 static paimon_status start(scan *s, const projection *p, paimon_error *err) {
   paimon_vector_free(s->batch);
   paimon_reader_free(s->reader);
+  paimon_sorted_reader_free(s->sorted);
   s->batch = NULL;
   s->reader = NULL;
+  s->sorted = NULL;
   s->passed = 0;
   s->length = 0;
   s->column_count = p->count;
   TRY(paimon_read_builder_set_projection(s->builder, p->asked, p->count, err));
+  if (s->sort.key_count > 0) {
+    return start_sorted(s, err);
+  }
   if (s->planned == NULL) {
     bool answered;
     TRY(paimon_look_up(&s->batch, &answered, s->builder, err));
@@ -75,6 +92,9 @@ done:
 
 paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err) {
   TRY(make_builder(s, request, err));
+  if (request->plan->sorts) {
+    TRY(sorting_request(&s->sort, s->keys, request, err));
+  }
   TRY(start(s, p, err));
   if (s->planned == NULL) {
     s->connection->stats.direct_lookups++;
@@ -97,6 +117,7 @@ int64_t scan_close(scan *s) {
   int64_t rows = 0;
   paimon_vector_free(s->batch);
   paimon_reader_free(s->reader);
+  paimon_sorted_reader_free(s->sorted);
   paimon_scan_free(s->planned);
   if (s->builder != NULL) {
     for (int i = 0; i < PAIMON_COUNTER_COUNT; i++) {

@@ -3,7 +3,7 @@
 
 #include "ext/cursor/poll.h"
 #include "ext/cursor/projection.h"
-#include "ext/plan/pushdown.h"
+#include "ext/plan/sorting.h"
 
 /* Zero-initialised is closed. */
 typedef struct scan {
@@ -12,6 +12,10 @@ typedef struct scan {
   paimon_read_builder *builder;
   paimon_scan *planned; /* This and `reader` are NULL if paimon_look_up found the rows. */
   paimon_reader *reader;
+  /* If `sort` has keys, the rows come from `sorted`, and not from `reader`. */
+  paimon_sort_request sort;
+  paimon_sort_key keys[MOST_ORDER_TERMS];
+  paimon_sorted_reader *sorted;
   bool is_lookup;
   size_t column_count;  /* The number of columns in each batch. */
   paimon_vector *batch; /* NULL at the end. */

@@ -264,8 +264,10 @@ static paimon_status allow_text_decimal(choices *c, const term *t, int op, const
 
 static paimon_status allow_text(choices *c, const term *t, int op, cell value) {
   const bool temporal = c->column->shown == FORM_TEMPORAL;
-  if (op == SQLITE_INDEX_CONSTRAINT_GLOB) {
-    value.size = strcspn(value.bytes, "*?[");
+  if (is_pattern_match(op)) {
+    /* LIKE ignores case, so its prefix has only the characters of a time that are not letters. */
+    value.size = op == SQLITE_INDEX_CONSTRAINT_GLOB ? strcspn(value.bytes, "*?[")
+                                                    : strspn(value.bytes, "0123456789+-:. ");
     return temporal ? allow_time_text(c, EQ, &value, true)
                     : allow(c, PAIMON_STARTS_WITH,
                             (paimon_literal){.bytes = value.bytes, .size = value.size});

@@ -1,12 +1,10 @@
 #include "ext/plan/ordering.h"
 
+#include "ext/plan/sorting.h"
 #include "paimonlite/paimon_order.h"
 #include "paimonlite/sys/planner.h"
 
-/* Whether SQLite orders the values of this type as the engine does. Different long decimals may be
- * shown as one double. SQLite would then expect those rows in the order of the next ORDER BY term,
- * so such a column can only be the last term. */
-static bool orders_alike(const table *t, const paimon_type *type, bool is_last) {
+bool ordering_is_alike(const table *t, const paimon_type *type, bool is_last) {
   enum { INTEGER_DIGITS = 18 };
   switch (form_of(type, t->args.exact_decimals)) {
     case FORM_INTEGER:
@@ -71,7 +69,7 @@ static bool follows_files(const plan *p, const table *t, bool limited) {
     if (next->column < t->column_count) {
       const size_t position = t->columns[next->column];
       const paimon_type *type = table_column_type(t, next->column);
-      if (!orders_alike(t, type, i + 1 == p->order_count) ||
+      if (!ordering_is_alike(t, type, i + 1 == p->order_count) ||
           (table_column_form(t, next->column) == FORM_STRING && !is_utf8(t->connection->db))) {
         return false;
       }
@@ -156,9 +154,10 @@ static bool beats_sorting(const plan *p, const table *t, sqlite3_value **constan
 
 void ordering_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants) {
   const bool limited = plan_has_limit(info);
-  info->orderByConsumed = info->nOrderBy > 0 && paimon_table_can_order(t->declared) &&
-                          take_terms(p, t, info) && follows_files(p, t, limited) &&
-                          (limited || beats_sorting(p, t, constants));
+  info->orderByConsumed =
+      info->nOrderBy > 0 && paimon_table_can_order(t->declared) && take_terms(p, t, info) &&
+      ((follows_files(p, t, limited) && (limited || beats_sorting(p, t, constants))) ||
+       sorting_choose(p, t, info, constants));
   if (!info->orderByConsumed) {
     p->order_count = 0;
   }
@@ -183,7 +182,7 @@ static paimon_status apply_order(paimon_read_builder *builder, const pushdown *r
             ? NULL
             : paimon_type_field_type(paimon_table_type(request->opened), positions[i]);
     if (type == NULL || form_of(type, t->args.exact_decimals) != table_column_form(t, column) ||
-        !orders_alike(t, type, i + 1 == p->order_count)) {
+        !ordering_is_alike(t, type, i + 1 == p->order_count)) {
       return table_refuse_changed(t, table_column_name(t, column), err);
     }
     /* A stored TIME may lie outside 00:00 to 24:00, and the collation sorts those by their text. */
@@ -211,5 +210,5 @@ paimon_status ordering_apply(paimon_read_builder *builder, const pushdown *reque
   if (rowids.start > 0 || rowids.end < INT64_MAX) {
     TRY(paimon_read_builder_set_locators(builder, rowids.start, rowids.end, err));
   }
-  return p->order_count > 0 ? apply_order(builder, request, err) : PAIMON_OK;
+  return p->order_count > 0 && !p->sorts ? apply_order(builder, request, err) : PAIMON_OK;
 }

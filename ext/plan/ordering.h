@@ -8,6 +8,12 @@
  * unknown. */
 void ordering_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants);
 
-/* Gives the builder the plan's ORDER BY, and the range of rowids that its constraints allow. */
+/* Whether SQLite orders the values of this type as the engine does. Different long decimals may be
+ * shown as one double. SQLite would then expect those rows in the order of the next ORDER BY term,
+ * so such a column can only be the last term. */
+bool ordering_is_alike(const table *t, const paimon_type *type, bool is_last);
+
+/* Gives the builder the range of rowids that the plan's constraints allow, and the plan's order
+ * unless that takes a sort (sorting.h). */
 paimon_status ordering_apply(paimon_read_builder *builder, const pushdown *request,
                              paimon_error *err);

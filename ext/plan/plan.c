@@ -1,6 +1,7 @@
 #include "ext/plan/plan.h"
 
 #include "ext/plan/ordering.h"
+#include "ext/plan/pattern.h"
 #include "ext/plan/plan_cost.h"
 #include "ext/plan/row_value_in.h"
 #include "paimonlite/sys/planner.h"
@@ -13,6 +14,7 @@ typedef struct planning {
   plan plan;
   /* A copy of each term's value, or NULL if it is not known. */
   sqlite3_value *constants[MOST_TERMS];
+  builtins host;
 } planning;
 
 /* The column of constraint `i`, which is negative for the rowid. */
@@ -33,12 +35,12 @@ static uint64_t columns_used(const table *t, const sqlite3_index_info *info) {
 }
 
 /* Whether the constraint may come from the ON clause of an outer join, where filtering by it would
- * lose rows. Before SQLite 3.51.1, xBestIndex gets !=, GLOB and NOT NULL for the left table of a
- * LEFT JOIN as if they stood in WHERE. It gets the LIMIT only in a query of one table, which is
- * safe. Otherwise xFilter has to look for an outer join in the statement's text. */
+ * lose rows. Before SQLite 3.51.1, xBestIndex gets !=, LIKE, GLOB and NOT NULL for the left table
+ * of a LEFT JOIN as if they stood in WHERE. It gets the LIMIT only in a query of one table, which
+ * is safe. Otherwise xFilter has to look for an outer join in the statement's text. */
 static bool may_belong_to_outer_join(const sqlite3_index_info *info, int op) {
   enum { FIRST_MENDED_HOST = 3051001 };
-  return (op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_GLOB ||
+  return (op == SQLITE_INDEX_CONSTRAINT_NE || is_pattern_match(op) ||
           op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL) &&
          sqlite3_libversion_number() < FIRST_MENDED_HOST && !plan_has_limit(info);
 }
@@ -78,7 +80,7 @@ static bool can_push(const table *t, form shown, int op, int collation) {
     return shown != FORM_JSON;
   }
   if (form_is_number(shown) || shown == FORM_BLOB) {
-    return op != SQLITE_INDEX_CONSTRAINT_GLOB;
+    return true;
   }
   /* SQLite reports the wrong collation for !=. */
   if (shown == FORM_JSON || op == SQLITE_INDEX_CONSTRAINT_NE) {
@@ -88,8 +90,7 @@ static bool can_push(const table *t, form shown, int op, int collation) {
     return collation == TERM_DECIMALS || (collation == BINARY_COLLATION && is_equality(op));
   }
   /* In a UTF-16 database, BINARY orders text by its UTF-16 bytes, and the engine does not. */
-  return op == SQLITE_INDEX_CONSTRAINT_GLOB ||
-         (shown == FORM_TEMPORAL && collation == TERM_TIMES) ||
+  return (shown == FORM_TEMPORAL && collation == TERM_TIMES) ||
          (collation == BINARY_COLLATION && (is_equality(op) || is_utf8(t->connection->db)));
 }
 
@@ -107,6 +108,25 @@ static bool is_exact(const table *t, size_t column, int collation, sqlite3_value
   const bool is_sparse = sqlite3_value_type(literal) == SQLITE_FLOAT &&
                          decimals_share_double(sqlite3_value_double(literal), 0);
   return form_is_number(shown) && !(form_is_decimal(shown) && is_sparse);
+}
+
+/* Works like classify, for LIKE and GLOB. The engine matches strings in full. It has no text for
+ * times, and SQLite's text differs from it in a UTF-16 database, so there it uses only the prefix.
+ */
+static uint16_t classify_pattern(planning *p, int i, sqlite3_value *literal) {
+  sqlite3 *db = p->table->connection->db;
+  const int op = p->info->aConstraint[i].op;
+  const form shown = table_column_form(p->table, (size_t)column_of(p, i));
+  if ((shown != FORM_STRING && shown != FORM_TEMPORAL) || !pattern_is_built_in(&p->host, op)) {
+    return 0;
+  }
+  const bool in_full = shown == FORM_STRING && is_utf8(db);
+  const bool may_be_on = may_belong_to_outer_join(p->info, op);
+  /* In an earlier version of the table, the column may have had another type. */
+  const bool omitted = in_full && !may_be_on && !plan_names_version(&p->plan) && literal != NULL &&
+                       pattern_is_usable(db, literal);
+  return TERM_PUSHED | (literal != NULL ? TERM_CONSTANT : 0) | (in_full ? TERM_PATTERN : 0) |
+         (omitted ? TERM_OMITTED : 0) | (may_be_on ? TERM_MAY_BE_ON : 0);
 }
 
 /* Returns the TERM_ flags for constraint `i`, or 0 if we cannot use it. `literal` is its value if
@@ -185,8 +205,9 @@ static void use_constraints(planning *p) {
     }
     sqlite3_value *value = NULL;
     sqlite3_vtab_rhs_value(p->info, i, &value);
-    const uint16_t uses =
-        on_rowid ? TERM_ROWID | (value != NULL ? TERM_CONSTANT : 0) : classify(p, i, value);
+    const uint16_t uses = on_rowid ? TERM_ROWID | (value != NULL ? TERM_CONSTANT : 0)
+                          : is_pattern_match(c->op) ? classify_pattern(p, i, value)
+                                                    : classify(p, i, value);
     if (uses != 0) {
       p->constants[p->plan.term_count] = is_null_test(c->op) ? NULL : sqlite3_value_dup(value);
       use_constraint(p, i, uses);
@@ -257,13 +278,17 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     return report_to_table(vtab, t->failure.status, &t->failure);
   }
   planning p = {
-      t, info, {.serial = ++t->connection->plan_count, .columns_used = columns_used(t, info)}, {0}};
+      .table = t,
+      .info = info,
+      .plan = {.serial = ++t->connection->plan_count, .columns_used = columns_used(t, info)},
+      .host = {.connection = t->connection}};
   row_value_in_note_planning(t->connection);
   if (!use_version(&p, t->column_count) ||
       (!plan_names_version(&p.plan) && !use_version(&p, t->version_column))) {
     return SQLITE_CONSTRAINT;
   }
   use_constraints(&p);
+  builtins_release(&p.host);
   const size_t *sorted_by;
   const bool keyed = paimon_table_key(t->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
   p.plan.lookup_term = keyed ? equality_on(&p, sorted_by[0]) : ABSENT;

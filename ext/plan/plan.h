@@ -2,7 +2,7 @@
  * and it is "pushed" if the engine filters by it.
  *
  * idxStr starts with the plan in words, for EXPLAIN QUERY PLAN. After that text's NUL, at the
- * offset idxNum, lies a `plan`. Its terms match xFilter's arguments one for one. */
+ * offset idxNum, lies a `plan`. Its terms match xFilter's first arguments one for one. */
 #pragma once
 
 #include "ext/statement/bytecode.h"
@@ -27,6 +27,8 @@ enum {
   TERM_OMITTED = 512,  /* SQLite does not test it again, so its predicate must be exact. */
   /* It may be from an ON clause, so it must not be pushed if the statement has an outer join. */
   TERM_MAY_BE_ON = 1024,
+  TERM_PATTERN =
+      2048, /* It is a LIKE or GLOB that the engine matches in full, not by its prefix. */
 };
 
 typedef struct term {
@@ -61,6 +63,12 @@ typedef struct plan {
   term terms[MOST_TERMS];
   size_t order_count; /* If not 0, SQLite relies on the rows coming in this order. */
   order_term order[MOST_ORDER_TERMS];
+  bool sorts; /* Whether the engine gets that order by sorting (sorting.h), not from the files. */
+  /* How many rows SQLite will probably take from a sort, or -1 for all. The values of these two
+   * arguments of xFilter are added to it. They count from 1, and are 0 if there is none. */
+  int64_t expected_rows;
+  size_t limit_argument;
+  size_t offset_argument;
   findings found;
 } plan;
 
@@ -87,6 +95,10 @@ void plan_describe(sqlite3_str *text, const table *t, const plan *p,
 
 static inline bool is_null_test(int op) {
   return op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
+}
+
+static inline bool is_pattern_match(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_LIKE || op == SQLITE_INDEX_CONSTRAINT_GLOB;
 }
 
 static inline bool is_equality(int op) {

@@ -91,19 +91,23 @@ static bool repeats_bound(const plan *p, const term *t) {
 }
 
 static double share_kept(int op) {
+  if (op == SQLITE_INDEX_CONSTRAINT_LIKE) {
+    return 0.2;
+  }
   return op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL ? 0.9
          : is_equality(op)                                                           ? 0.1
                                                                                      : 0.4;
 }
 
-/* The guessed share of rows that pass the LIKE constraints. We do not push those down, but must
+/* The guessed share of rows that pass the LIKE constraints that we do not push down. We must
  * count them, since SQLite does not lower our estimate for constraints that it checks itself. */
 static double share_kept_by_patterns(const sqlite3_index_info *info) {
   double share = 1;
   for (int i = 0; i < info->nConstraint; i++) {
     const struct sqlite3_index_constraint *c = &info->aConstraint[i];
-    if (c->usable && c->op == SQLITE_INDEX_CONSTRAINT_LIKE) {
-      share *= 0.2;
+    if (c->usable && c->op == SQLITE_INDEX_CONSTRAINT_LIKE &&
+        info->aConstraintUsage[i].argvIndex == 0) {
+      share *= share_kept(c->op);
     }
   }
   return share;

@@ -17,6 +17,8 @@ const char *operator_text(int op) {
       return ">=";
     case SQLITE_INDEX_CONSTRAINT_IS:
       return "IS";
+    case SQLITE_INDEX_CONSTRAINT_LIKE:
+      return "LIKE";
     case SQLITE_INDEX_CONSTRAINT_GLOB:
       return "GLOB";
     case SQLITE_INDEX_CONSTRAINT_ISNULL:
@@ -72,7 +74,10 @@ void plan_describe(sqlite3_str *text, const table *t, const plan *p,
                  true);
   describe_terms(text, t, p, constants, "; join index on ", false);
   for (size_t i = 0; i < p->order_count; i++) {
-    sqlite3_str_appendf(text, "%s%s%s", i == 0 ? "; in order of " : ", ",
+    sqlite3_str_appendf(text, "%s%s%s",
+                        i > 0      ? ", "
+                        : p->sorts ? "; sorted by "
+                                   : "; in order of ",
                         column_name(t, p->order[i].column), p->order[i].descending ? " DESC" : "");
   }
 }

@@ -1,5 +1,7 @@
 #include "ext/plan/pushdown.h"
 
+#include "ext/plan/pattern.h"
+
 /* An earlier version of the table may lack the column, which is then NULL in every row. So the term
  * holds for all rows (an empty AND) or for none (an empty OR). */
 static paimon_status absent_column(paimon_predicate **out, const term *t, sqlite3_value *value,
@@ -31,6 +33,12 @@ static paimon_status term_predicate(paimon_predicate **out, const pushdown *requ
   column.shown = form_of(column.type, request->table->args.exact_decimals);
   if ((t->uses & TERM_LIST) && form_is_text(column.shown) && traits.collates_list) {
     return PAIMON_OK;
+  }
+  if ((t->uses & TERM_PATTERN) && column.shown == FORM_STRING) {
+    return pattern_predicate(out, &column, t, request->values[i], err);
+  }
+  if ((t->uses & TERM_PATTERN) && (t->uses & TERM_OMITTED)) {
+    return table_refuse_changed(request->table, table_column_name(request->table, t->column), err);
   }
   return comparison_predicate(out, &column, t, request->values[i], err);
 }

@@ -192,10 +192,12 @@ static paimon_status append_rows(pm_key_lists *s, list *to, const paimon_vector 
     /* A list that has filled a block will probably fill the next, so that gets its room at once. */
     const bool is_long = PM_ITEM_COUNT(to->blocks, block) > to->spilled_count;
     const size_t capacity =
-        is_long ? PM_ITEMS(to->blocks, block)[PM_ITEM_COUNT(to->blocks, block) - 1].rows->length : 0;
+        is_long ? PM_ITEMS(to->blocks, block)[PM_ITEM_COUNT(to->blocks, block) - 1].rows->length
+                : 0;
     block added = {0};
     PM_TRY(pm_vector_like(&added.rows, carried, PM_MAX(capacity, count), err));
-    PM_TRY(pm_release_if_failed(&added.rows, pm_buffer_push(&to->blocks, &added, sizeof added, err)));
+    PM_TRY(
+        pm_release_if_failed(&added.rows, pm_buffer_push(&to->blocks, &added, sizeof added, err)));
     to->open = added.rows;
     to->open_size = 0;
   }
@@ -245,8 +247,8 @@ static paimon_status keep_within_budget(bool *fits, pm_key_lists *s, paimon_erro
   key_size *= 2; /* The index has the strings too. */
   const size_t most = PM_MAX(paimon_budget_limit(s->exec->budget) / 4 * 3, (size_t)LEAST_BYTES);
   const size_t size = key_size + s->held;
-  const size_t granted = paimon_reservation_resize(&s->memory, PM_MAX(most / 8, (size_t)LEAST_BYTES),
-                                                   PM_MIN(size, most));
+  const size_t granted = paimon_reservation_resize(
+      &s->memory, PM_MAX(most / 8, (size_t)LEAST_BYTES), PM_MIN(size, most));
   if (granted >= size) {
     return PAIMON_OK;
   }

@@ -175,8 +175,8 @@ static void fill_integers(int64_t *restrict values, const paimon_vector *key, si
 static paimon_status make_term(paimon_vector **out, const paimon_vector *key, size_t part,
                                paimon_error *err) {
   const bool is_real = pm_layout_is_real(key->layout);
-  PM_TRY(
-      pm_vector_new(out, is_real ? PAIMON_LAYOUT_DOUBLE : PAIMON_LAYOUT_INT64, 0, key->length, err));
+  PM_TRY(pm_vector_new(out, is_real ? PAIMON_LAYOUT_DOUBLE : PAIMON_LAYOUT_INT64, 0, key->length,
+                       err));
   paimon_vector *term = *out;
   term->length = key->length;
   if (key->validity != NULL) {

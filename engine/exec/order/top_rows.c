@@ -112,7 +112,8 @@ static const pm_section *most_promising_section(const search *s) {
       for (size_t f = 0; f < section->files.count; f++) {
         const pm_value bound = best_bound(s, &section->files.files[f].entry->file);
         const int order = pm_value_compare(layout, &bound, &best);
-        const bool is_better = key->is_descending ? order >= 0 : !bound.null && (best.null || order < 0);
+        const bool is_better =
+            key->is_descending ? order >= 0 : !bound.null && (best.null || order < 0);
         if (chosen == NULL || is_better) {
           chosen = section;
           best = bound;
@@ -144,8 +145,8 @@ static paimon_status take_sample(search *s, paimon_error *err) {
   const bool is_large = rows > most_rows;
   const bool is_file = s->sampled->mode == PM_SECTION_FILE;
   const bool is_one_batch = rows == s->stored_rows && rows <= PM_FRAME_ROWS;
-  if (is_large && (is_one_batch || end_rows > most_rows ||
-                   (!is_file && s->request->builder->filter != NULL))) {
+  if (is_large &&
+      (is_one_batch || end_rows > most_rows || (!is_file && s->request->builder->filter != NULL))) {
     return PAIMON_OK;
   }
   const pm_interval ends[] = {
@@ -173,11 +174,12 @@ static paimon_status start_threshold(search *s, paimon_error *err) {
     return PAIMON_OK;
   }
   const paimon_type *type = s->store->schema->row->fields[key->column].type;
-  PM_TRY(
-      pm_threshold_new(&s->threshold, key->column, type->layout, key->is_descending, s->limit, err));
+  PM_TRY(pm_threshold_new(&s->threshold, key->column, type->layout, key->is_descending, s->limit,
+                          err));
   PM_TRY(take_sample(s, err));
   /* Old releases of pypaimon shifted the bounds of timestamps by the writer's time zone. */
-  const pm_int128 day = pm_type_is_timestamp(type) ? PM_NANOS_PER_DAY / pm_type_unit_nanos(type) : 0;
+  const pm_int128 day =
+      pm_type_is_timestamp(type) ? PM_NANOS_PER_DAY / pm_type_unit_nanos(type) : 0;
   return pm_threshold_filter(&s->pruning, &s->arena, s->threshold, day, err);
 }
 

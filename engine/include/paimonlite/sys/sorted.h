@@ -1,5 +1,5 @@
-/* Reads a table in an order that its files do not have, for ORDER BY and GROUP BY. Like all of sys/,
- * this header is only for ext/: it is not installed, and may change. */
+/* Reads a table in an order that its files do not have, for ORDER BY and GROUP BY. Like all of
+ * sys/, this header is only for ext/: it is not installed, and may change. */
 #pragma once
 
 #include "paimonlite/paimon_read.h"

@@ -1,0 +1,17 @@
+/* Has the engine sort, for an ORDER BY, a GROUP BY or a max() whose order the files do not have.
+ *
+ * SQLite does not show us conditions such as f(x) = 1, and tests them only after we have sorted. So
+ * the engine sorts only where that is likely to save much, and leaves the rest to SQLite. */
+#pragma once
+
+#include "ext/plan/pushdown.h"
+#include "paimonlite/sys/sorted.h"
+
+/* If the engine should sort by `p->order`, marks the plan so, asks SQLite for the LIMIT and adds to
+ * the estimated cost. Returns whether it did. `constants` is as for ordering_choose. */
+bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants);
+
+/* Sets the keys and the expected rows of `out`, for a plan that sorts. `keys` has room for
+ * MOST_ORDER_TERMS, and `out` then points to it. */
+paimon_status sorting_request(paimon_sort_request *out, paimon_sort_key *keys,
+                              const pushdown *request, paimon_error *err);
