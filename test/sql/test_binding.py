@@ -114,7 +114,8 @@ CONDITIONS = """
     s = d; s < d; s < ts; date(ts) = d; datetime(us) > d; d < ts COLLATE BINARY; CAST(i AS TEXT) = s; s = i + 0
     i IN (1, 2, 5); i IN (1.0, 2.5, '5', NULL); i NOT IN (1, NULL); i NOT IN (); r IN (1, 2.5); m IN (0.05, '5')
     s IN (5, 'a', 5.0); +s IN (5, 'a'); i IN (g, 7); d IN ('2020-02-29', '1995-3-15 00:00', 'x'); i + 0 IN ('5', 7)
-    ts NOT IN ('2020-02-29', '2020'); date(ts) IN ('2020-02-29', '1969-12-31'); coalesce(r, 5) IN (5, 0.5); b IN (x'61', 'a')
+    ts NOT IN ('2020-02-29', '2020'); date(ts) IN ('2020-02-29', '1969-12-31'); coalesce(r, 5) IN (5, 0.5)
+    b IN (x'61', 'a')
     substr(d, 1, 4) IN ('2020', '1995'); strftime('%Y', d) IN (2020, '1995'); c IN ('10:20:30', '0:00')
     s LIKE 'a%'; s NOT LIKE '%B_'; s LIKE 'a!%b' ESCAPE '!'; s LIKE '_t_'; s GLOB '[a-z]*'; s LIKE 5; i LIKE '%0'
     like('A', s); s LIKE NULL; d LIKE '2020-02%'; d NOT LIKE '19%'; ts GLOB '2020-02-29 2*'; d LIKE '%-29'
@@ -223,15 +224,28 @@ def test_what_the_engine_cannot_match_is_left_to_sqlite(data, expression):
     assert_declines(data, f"SELECT {expression} FROM t")
 
 
+def test_a_long_decimal_is_compared_by_its_digits(db, tmp_path):
+    create(db, tmp_path / "t", "x DECIMAL(30, 0), y DECIMAL(30, 2)")
+    for last in "12":
+        db.execute("INSERT INTO t VALUES (?1, ?1)", ["12345678901234567890123" + last])
+    for column in "xy":
+        assert "15 digits" in assert_declines(db, f"SELECT count(*) FROM t WHERE {column} = '123456789012345678901231'")
+        compare(db, f"SELECT count(*) FROM t WHERE {column} > 5")
+
+
 def test_a_constant_that_fails_matters_only_if_sqlite_reaches_it(data):
     assert_declines(data, "SELECT CASE WHEN id < 0 THEN json('{') END FROM t")
 
 
 AGGREGATES = """
-    count(*); count(s); count(j); count(NULL); count(iif(i, r, i)); count(DISTINCT s); count(DISTINCT r); count(DISTINCT d)
+    count(*); count(s); count(j); count(NULL); count(iif(i, r, i)); count(DISTINCT s); count(DISTINCT r)
+    count(DISTINCT d)
     count(DISTINCT coalesce(r, 5)); sum(i); sum(r); sum(m); sum(ok); sum(1); sum(NULL); sum(i > 1); total(i); total(r)
-    avg(i); avg(m); avg(coalesce(r, 0)); sum(iif(i = 7, r, 0)); sum(coalesce(m, i)); 100 * sum(iif(i = 7, m, 0)) / sum(m)
-    min(i); max(r); min(s); max(b); min(d); max(ts); max(c); min(date(ts)); max(+d); min(DISTINCT i); max(coalesce(f, 3))
+    sum(coalesce(r, 0)); sum(coalesce(iif(ok, r, i), 0))
+    avg(i); avg(m); avg(coalesce(r, 0)); sum(iif(i = 7, r, 0)); sum(coalesce(m, i))
+    100 * sum(iif(i = 7, m, 0)) / sum(m)
+    min(i); max(r); min(s); max(b); min(d); max(ts); max(c); min(date(ts)); max(+d); min(DISTINCT i)
+    max(coalesce(f, 3))
     count(*) FILTER (WHERE i > 1); sum(r) FILTER (WHERE s LIKE 'a%'); min(d) FILTER (WHERE ok); max(d) > '2020-03'
     count(DISTINCT i) FILTER (WHERE ok); sum(strftime('%Y', d)); coalesce(sum(r), 0); max(i) - min(i)
 """
@@ -250,7 +264,8 @@ SELECTS = """
     SELECT substr(d, 1, 4), substr(ts, 1, 7), substr(us, 1, 13), count(*) FROM t GROUP BY 1, 2, 3
     SELECT strftime('%Y', d) + 1, strftime('%Y-%m-%d', us) FROM t GROUP BY strftime('%Y', d), 2
     SELECT i + 1, count(*) FROM t GROUP BY i HAVING i = '5'; SELECT count(*) FROM t GROUP BY 'a', NULL
-    SELECT id % 20, count(*) FROM t GROUP BY 1 ORDER BY 2 DESC; SELECT id % 20 FROM t GROUP BY 1 ORDER BY count(*) LIMIT 3
+    SELECT id % 20, count(*) FROM t GROUP BY 1 ORDER BY 2 DESC
+    SELECT id % 20 FROM t GROUP BY 1 ORDER BY count(*) LIMIT 3
     SELECT s, sum(iif(ok, r, 0)) FROM t GROUP BY s ORDER BY 2, 1; SELECT i FROM t GROUP BY i ORDER BY i NULLS LAST
     SELECT i FROM t GROUP BY i ORDER BY i DESC NULLS FIRST LIMIT 3 OFFSET 2; SELECT id FROM t LIMIT -1 OFFSET 190
     SELECT id FROM t ORDER BY s DESC, id LIMIT '5'; SELECT id FROM t LIMIT 0; SELECT DISTINCT i + 0, upper(s) FROM t

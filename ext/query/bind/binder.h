@@ -53,6 +53,11 @@ static inline bool value_is_text(const bound_value *v) {
   return v->kind == VALUE_TEXT || v->kind == VALUE_TIME;
 }
 
+/* Whether it is a table's column of decimals. */
+static inline bool value_is_decimal(const bound_value *v) {
+  return v->expr->type != NULL && paimon_type_kind(v->expr->type) == PAIMON_DECIMAL;
+}
+
 static inline bool value_is_constant(const bound_value *v) {
   return v->kind != VALUE_MIXED && v->expr->op == PAIMON_EXPR_CONSTANT && !v->expr->is_null;
 }

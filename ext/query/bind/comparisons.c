@@ -1,4 +1,6 @@
 /* Binds comparisons and IN lists, by SQLite's rules for affinity, collation and mixed types. */
+#include <math.h>
+
 #include "ext/plan/stored_order.h"
 #include "ext/query/bind/binder.h"
 
@@ -95,6 +97,17 @@ static const paimon_expr *number_beside(binder *b, bound_value number, paimon_do
   return domain == PAIMON_DOMAIN_REAL ? node_real(b, real) : node_integer(b, (int64_t)real);
 }
 
+/* Where doubles cannot tell whole numbers apart, a cursor compares a decimal by the digits that
+ * were written, which the constant has lost. */
+static bool needs_digits(bound_value column, bound_value constant) {
+  const cell number = constant_cell(constant);
+  const bool is_exact = column.kind == VALUE_INTEGER && constant.kind == VALUE_INTEGER;
+  return value_is_decimal(&column) && number.type != SQLITE_NULL && !is_exact &&
+         fabs(cell_to_double(&number)) >= SPARSE_DOUBLES &&
+         paimon_type_precision(column.expr->type) - paimon_type_scale(column.expr->type) >
+             DIGITS_OF_A_DOUBLE;
+}
+
 static const paimon_expr *compare_numbers(binder *b, paimon_expr_op op, bound_value left,
                                           bound_value right) {
   if (left.kind == VALUE_MIXED) {
@@ -104,6 +117,9 @@ static const paimon_expr *compare_numbers(binder *b, paimon_expr_op op, bound_va
   }
   if (right.kind == VALUE_MIXED) {
     return compare_numbers(b, mirrored(op), right, left);
+  }
+  if (needs_digits(left, right)) {
+    return binder_decline(b, "a decimal is compared with a number of over 15 digits").expr;
   }
   return node_test(b, op, left.expr, number_beside(b, right, left.expr->domain));
 }

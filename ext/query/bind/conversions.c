@@ -193,7 +193,10 @@ static bound_value choose_mixed(binder *b, const paimon_expr *const *conditions,
       tests[i] = conditions != NULL ? conditions[i] : node_not(b, value_is_null(b, results[i]));
     }
   }
-  return value_mixed(choose(b, tests, parts, count), choose(b, tests, reals, count));
+  /* In coalesce(x, 0) the reals are simply those of x. */
+  const bool has_first_reals = conditions == NULL && count == 2 && results[1].kind == VALUE_INTEGER;
+  return value_mixed(choose(b, tests, parts, count),
+                     has_first_reals ? reals[0] : choose(b, tests, reals, count));
 }
 
 bound_value value_choose(binder *b, const paimon_expr *const *conditions,

@@ -86,16 +86,32 @@ static const paimon_expr *or_zero(binder *b, const paimon_expr *real) {
   return node_of(b, PAIMON_EXPR_COALESCE, PAIMON_DOMAIN_REAL, real, node_real(b, 0));
 }
 
+/* The integers of coalesce(x, 0), for a real x, are a 0 wherever x is NULL. Counts tell whether
+ * there is one, and cost less than a second sum. */
+static const paimon_expr *sum_of_integers(binder *b, scope *s, bound_value v) {
+  const paimon_expr *zero = node_integer(b, 0);
+  const paimon_expr *null = value_null().expr;
+  const paimon_expr *is_real = node_not(b, node_test(b, PAIMON_EXPR_IS_NULL, v.reals, NULL));
+  if (v.expr != node_if(b, is_real, null, zero)) {
+    return aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.expr);
+  }
+  const paimon_expr *has_zero =
+      node_test(b, PAIMON_EXPR_LESS, aggregate_add(b, s, PAIMON_AGGREGATE_COUNT, v.reals),
+                aggregate_add(b, s, PAIMON_AGGREGATE_COUNT, NULL));
+  return node_if(b, has_zero, zero, null);
+}
+
 /* A sum is an integer only if all its values are. */
 bound_value aggregate_sum(binder *b, scope *s, bound_value v) {
   if (v.kind != VALUE_NULL && !value_is_number(&v) && !v.is_numeral) {
     return binder_decline(b, "the engine adds only numbers");
   }
   v = value_to_number(b, v);
-  const paimon_expr *sum = aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.expr);
   if (v.kind != VALUE_MIXED) {
-    return value_of(v.kind == VALUE_REAL ? VALUE_REAL : VALUE_INTEGER, sum);
+    return value_of(v.kind == VALUE_REAL ? VALUE_REAL : VALUE_INTEGER,
+                    aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.expr));
   }
+  const paimon_expr *sum = sum_of_integers(b, s, v);
   const paimon_expr *reals = aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.reals);
   const paimon_expr *has_no_real = node_test(b, PAIMON_EXPR_IS_NULL, reals, NULL);
   const paimon_expr *integers = or_zero(b, value_to_real(b, value_of(VALUE_INTEGER, sum)));
@@ -131,13 +147,9 @@ static bound_value count_distinct(binder *b, scope *s, bound_value v) {
   /* Whatever can be sorted by has one value for each set of equal ones. A time needs no check. */
   const paimon_expr *argument =
       v.kind == VALUE_TIME && v.collation != COLLATION_OTHER ? v.expr : value_ordered(b, v);
-  if (v.kind == VALUE_REAL || v.kind == VALUE_MIXED) {
-    /* Adding zero turns -0.0 into 0.0. A decimal is never -0.0. */
-    const bool is_decimal =
-        argument->type != NULL && paimon_type_kind(argument->type) == PAIMON_DECIMAL;
-    argument = is_decimal
-                   ? argument
-                   : node_of(b, PAIMON_EXPR_ADD, PAIMON_DOMAIN_REAL, argument, node_real(b, 0));
+  if (argument->domain == PAIMON_DOMAIN_REAL && !value_is_decimal(&v)) {
+    /* Adding zero turns -0.0, which the engine would decline, into 0.0. */
+    argument = node_of(b, PAIMON_EXPR_ADD, PAIMON_DOMAIN_REAL, argument, node_real(b, 0));
   }
   return value_of(VALUE_INTEGER, aggregate_add(b, s, PAIMON_AGGREGATE_COUNT_DISTINCT, argument));
 }

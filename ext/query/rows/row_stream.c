@@ -330,19 +330,17 @@ void row_stream_give(row_stream *s, sqlite3_context *context, size_t result) {
   if (place->is_mixed && view_is_null(&column->view, s->row)) {
     column++;
   }
-  if (view_is_null(&column->view, s->row)) {
-    return;
-  }
-  if (column->shown == FORM_INTEGER) {
-    sqlite3_result_int64(context, ((const int64_t *)column->view.values)[s->row]);
-  } else if (column->shown == FORM_REAL) {
-    sqlite3_result_double(context, ((const double *)column->view.values)[s->row]);
-  } else {
-    cell value;
-    paimon_error unused; /* Only JSON can fail, and the engine gives none. */
-    cell_read(&value, column, s->row, &s->room, &unused);
-    cell_result(context, &value);
-  }
+  cell value;
+  paimon_error unused; /* Only JSON can fail, and the engine gives none. */
+  cell_read(&value, column, s->row, &s->room, &unused);
+  cell_result(context, &value);
+}
+
+const column_values *row_stream_numbers(const row_stream *s, size_t result) {
+  const bound_result *place = s->result != NULL ? &s->bound.results[result] : NULL;
+  return place != NULL && form_is_number(place->shown) && !place->is_mixed
+             ? &s->columns[place->output]
+             : NULL;
 }
 
 void row_stream_close(row_stream *s) {

@@ -53,6 +53,9 @@ paimon_status row_stream_rewind(row_stream *s, paimon_error *err);
 paimon_status row_stream_fetch(row_stream *s, paimon_error *err);
 /* Gives SQLite one result of the current row. */
 void row_stream_give(row_stream *s, sqlite3_context *context, size_t result);
+/* For a faster way to do that: the column of the current batch that has the result, if it is one of
+ * the engine's integers or reals, and otherwise NULL. The pointer lasts as long as the stream. */
+const column_values *row_stream_numbers(const row_stream *s, size_t result);
 /* Accepts a zeroed stream, and leaves one. */
 void row_stream_close(row_stream *s);
 

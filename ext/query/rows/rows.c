@@ -17,6 +17,7 @@ typedef struct rows_call {
   sqlite3_value *arguments[MOST_ARGUMENTS];
   size_t argument_count;
   uint8_t results[POOLED_COLUMNS]; /* The result that each column shows, or NO_RESULT. */
+  const column_values *numbers[POOLED_COLUMNS + MOST_ARGUMENTS]; /* See row_stream_numbers. */
   row_stream stream;
 } rows_call;
 
@@ -160,7 +161,9 @@ static paimon_status call_start(rows_cursor *c, int plan, sqlite3_value **values
   TRY(row_stream_open(&call->stream, host, call->arguments, count, is_repeated, err));
   memset(call->results, NO_RESULT, sizeof call->results);
   for (size_t i = 0; i < call->stream.shape.count; i++) {
-    call->results[call->stream.shape.items[i].column] = (uint8_t)i;
+    const size_t column = call->stream.shape.items[i].column;
+    call->results[column] = (uint8_t)i;
+    call->numbers[column] = row_stream_numbers(&call->stream, i);
   }
   return PAIMON_OK;
 }
@@ -236,14 +239,31 @@ static int rows_eof(sqlite3_vtab_cursor *base) {
   return call == NULL || call->stream.is_at_end;
 }
 
-static int rows_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
-  rows_call *call = ((rows_cursor *)base)->call;
+static __attribute__((noinline)) int any_column(rows_call *call, sqlite3_context *context,
+                                                int column) {
   if (column < POOLED_COLUMNS) {
     if (call->results[column] != NO_RESULT) {
       row_stream_give(&call->stream, context, call->results[column]);
     }
   } else if ((size_t)(column - POOLED_COLUMNS) < call->argument_count) {
     sqlite3_result_value(context, call->arguments[column - POOLED_COLUMNS]);
+  }
+  return SQLITE_OK;
+}
+
+static int rows_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+  rows_call *call = ((rows_cursor *)base)->call;
+  const column_values *numbers = call->numbers[column];
+  const size_t row = call->stream.row;
+  if (numbers == NULL || view_is_null(&numbers->view, row)) {
+    return any_column(call, context, column);
+  }
+  /* Another thread has written these values, so they are seldom in this processor's cache. */
+  __builtin_prefetch((const int64_t *)numbers->view.values + row + 16);
+  if (numbers->shown == FORM_INTEGER) {
+    sqlite3_result_int64(context, ((const int64_t *)numbers->view.values)[row]);
+  } else {
+    sqlite3_result_double(context, ((const double *)numbers->view.values)[row]);
   }
   return SQLITE_OK;
 }
