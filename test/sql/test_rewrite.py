@@ -1,10 +1,12 @@
 """paimon_rewrite gives a statement with the same answer, in which the engine does what pays."""
 
 import itertools
+import random
 import sqlite3
 
 import pytest
 
+from summaries.answers import answer
 from support import ROOT, connect, scan_stats
 from support.engine import assert_same_rows
 from support.extension import literal
@@ -103,11 +105,29 @@ def test_what_the_engine_takes(shop, sql, steps):
         "SELECT country, count(country), avg(price) FROM sales s LEFT JOIN countries c ON c.city = s.city GROUP BY 1",
         "SELECT label, sum(amount) FROM sales, shops s, regions r WHERE sales.shop = s.shop AND s.region = r.region"
         " GROUP BY 1",
+        "SELECT country, sum(amount) FROM countries c CROSS JOIN sales s ON c.city = s.city GROUP BY 1",
         "SELECT count(*) FROM sales WHERE EXISTS (SELECT 1 FROM countries WHERE city = sales.city)",
     ],
 )
 def test_partial_aggregates(shop, sql):
     assert "partial aggregate of sales" in check(shop, sql)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT hex(name), count(*), count(amount), avg(amount), sum(amount), max(at) FROM {} GROUP BY 1",
+        "SELECT hex(name), total(amount), sum(id) FILTER (WHERE region) FROM {} GROUP BY 1",
+        "SELECT count(DISTINCT hex(city)), count(*) FILTER (WHERE hex(name) > '61') FROM {}",
+        "SELECT count(*), sum(amount) FROM {} WHERE id < 0 AND hex(name) > ''",
+        "SELECT count(*) FROM {} WHERE id < 0 GROUP BY (SELECT count(*) FROM regions)",
+    ],
+)
+@pytest.mark.parametrize("join", ["sales JOIN shops USING (shop)", "shops LEFT JOIN sales USING (shop)"])
+def test_partial_aggregates_of_a_join(shop, sql, join):
+    report = check(shop, sql.format(join))
+    assert report.startswith("engine: join")
+    assert "partial aggregate" in report
 
 
 @pytest.mark.parametrize("directions", list(itertools.product(["", "DESC", "DESC NULLS FIRST"], repeat=2)))
@@ -250,6 +270,7 @@ def test_a_parameter_without_a_name_gets_none(shop):
         ("SELECT * FROM (SELECT id FROM sales JOIN shops USING (shop)) LIMIT 3", "only some"),
         ("SELECT EXISTS (SELECT 1 FROM sales WHERE amount < shop)", "only some"),
         ("SELECT * FROM shops WHERE region < shop ORDER BY shop LIMIT 3", "only some"),
+        ("SELECT max(shop) + 1 FROM shops", "only some"),
         ("SELECT sum(region) FROM shops WHERE shop = ?", "by key"),
         ("SELECT sum(region) FROM shops WHERE shop IN (1, 2) OR shop = 3", "by key"),
         ("SELECT count(*) FROM shops a JOIN shops b ON b.shop = a.region WHERE a.shop = 1", "by key"),
@@ -294,6 +315,70 @@ def test_an_overflow_is_the_same_error(shop, key):
     assert rewrite(shop, sql) != sql
     with pytest.raises(sqlite3.OperationalError, match="integer overflow"):
         shop.execute(rewrite(shop, sql)).fetchall()
+
+
+def test_a_total_over_a_join_never_overflows(shop):
+    sql = "SELECT hex(name), total(amount + 9223372036854775000) FROM sales JOIN shops USING (shop) GROUP BY 1"
+    assert "partial aggregate" in why(shop, sql)
+    assert_same_rows(shop.execute(rewrite(shop, sql)).fetchall(), shop.execute(sql).fetchall(), sql)
+
+
+def operator_soup(rng, depth):
+    """An expression with no more parentheses than its syntax needs, so that precedence decides its meaning."""
+    if depth == 0:
+        return rng.choice(["shop", "amount", "id", "price", "1", "2", "0", "NULL", "TRUE", "city"])
+    shapes = [f"{{}} {operator} {{}}" for operator in INFIXES.split(",")]
+    shapes += ["NOT {}", "- {}", "+{}", "~{}", "{} ISNULL", "{} NOT NULL", "{} IN (1, 2)", "{} NOT IN (0)", "({})"]
+    shapes += ["{} BETWEEN {} AND {}", "{} NOT BETWEEN {} AND {}", "{} COLLATE NOCASE", "CASE {} WHEN {} THEN {} END"]
+    return rng.choice(shapes).format(*(operator_soup(rng, rng.randrange(depth)) for _ in range(3)))
+
+
+INFIXES = "OR,AND,=,==,!=,<>,<,<=,>,>=,+,-,*,/,%,||,&,<<,IS,IS NOT,IS DISTINCT FROM,LIKE,NOT GLOB"
+
+
+def test_operators_bind_as_in_sqlite(shop):
+    rng = random.Random(1)
+    rewritten = 0
+    for _ in range(600):
+        sql = f"SELECT {operator_soup(rng, 4)}, count(*) FROM sales WHERE {operator_soup(rng, 4)} GROUP BY 1"
+        faster = rewrite(shop, sql)
+        rewritten += faster != sql
+        assert difference(shop, sql, faster) is None
+    assert rewritten > 400
+
+
+def difference(db, sql, faster):
+    wanted, found = answer(db, sql), answer(db, faster)
+    return None if repr(found) == repr(wanted) else (sql, faster, found, wanted)
+
+
+VIEW_COLUMNS = ["city", "at", "shop", "+shop", "+at", "date(at)", "lower(city)", "shop + 0", "CAST(shop AS TEXT)"]
+VIEW_COLUMNS += ["CAST(at AS TEXT)", "city COLLATE NOCASE", "'Oslo'", "1", "TRUE", "hex(city)", "amount IS NULL"]
+VIEW_TESTS = ["a = b", "a < b", "a = '1'", "a = 10", "a = 'oslo'", "a = '2026-01-01T00:00Z'", "a IN (b, 1)", "b IS a"]
+VIEW_TESTS += ["max(a, b) = a", "nullif(a, b) IS NULL", "(a, 1) = (b, 1)", "CASE a WHEN b THEN 1 END", "a", "+a = b"]
+VIEW_TESTS += ["a IN (SELECT city FROM countries)", "EXISTS (SELECT 1 FROM countries WHERE a = city)"]
+VIEW_TESTS += ["'OSLO' IN (SELECT a UNION SELECT city FROM countries WHERE 0)", "a BETWEEN b AND b"]
+VIEW_USES = [
+    "SELECT {0}, count(*) FROM v GROUP BY 1",
+    "SELECT a, count(*), min(b) FROM v WHERE {0} GROUP BY a",
+    "SELECT DISTINCT a, {0} FROM v",
+    "SELECT count(*) FROM v JOIN countries ON a = city WHERE {0}",
+    "SELECT a FROM v WHERE {0} GROUP BY 1 UNION SELECT city FROM countries",
+    "SELECT count(*) FROM (SELECT a FROM v GROUP BY 1) JOIN countries ON a = city",
+]
+
+
+def test_the_columns_of_a_view_compare_as_in_sqlite(shop):
+    rng = random.Random(1)
+    rewritten = 0
+    for _ in range(800):
+        view = f"SELECT {rng.choice(VIEW_COLUMNS)} AS a, {rng.choice(VIEW_COLUMNS)} AS b FROM sales"
+        view += rng.choice(["", "", " WHERE id > 9", " GROUP BY 1, 2"])
+        sql = f"WITH v AS ({view}) " + rng.choice(VIEW_USES).format(rng.choice(VIEW_TESTS))
+        faster = rewrite(shop, sql)
+        rewritten += faster != sql
+        assert difference(shop, sql, faster) is None
+    assert rewritten > 300
 
 
 class Product:

@@ -48,7 +48,7 @@ paimon_status item_add(size_t *out, replacement *plan, item wanted, paimon_arena
     }
   }
   wanted.disguised = (disguise){.pool = POOL_VALUE};
-  if (wanted.role != ITEM_SUM && wanted.role != ITEM_COUNT &&
+  if (wanted.role != ITEM_SUM && wanted.role != ITEM_TOTAL && wanted.role != ITEM_COUNT &&
       !disguise_of(&wanted.disguised, wanted.expr)) {
     return decline(err, "the engine cannot give '%.*s' with its collation and affinity",
                    (int)wanted.expr->span.size, wanted.expr->span.start);
@@ -84,7 +84,7 @@ const partial_call *partial_call_find(const replacement *plan, const sql_expr *e
 bool each_outer_clause(const replacement *plan, sql_visitor *visit, void *state) {
   sql_select outer = *plan->select;
   outer.where = NULL;
-  if (plan->how != WAY_PARTIAL) {
+  if (plan->source == NULL) {
     outer.source_count = 0;
   }
   if (plan->how == WAY_WHOLE && !plan->keeps_group_by) {
@@ -180,9 +180,13 @@ paimon_status items_collect(replacement *plan, paimon_arena *arena, paimon_error
   return c.status;
 }
 
-/* Whether values that are equal as keys are always identical. 'a' and 'A' under NOCASE are not, nor
- * are 1 and 1.0, which an expression may give if it chooses among its operands. */
-static bool has_one_spelling(const sql_expr *key) {
+/* 'a' and 'A' are equal under NOCASE. So are 1 and 1.0, which an expression may give if it chooses
+ * among its operands. */
+bool has_one_spelling(const sql_expr *key) {
+  if (key->kind == SQL_COLUMN && key->source->select != NULL) {
+    const sql_select *inner = key->source->select;
+    return inner->source_count > 0 && has_one_spelling(inner->results[key->column].expr);
+  }
   static const char *const choosers[] = {"coalesce", "ifnull", "iif", "if", "min", "max"};
   bool chooses = key->kind == SQL_CASE || key->kind == SQL_SUBQUERY;
   for (size_t i = 0; key->kind == SQL_FUNCTION && i < COUNT(choosers); i++) {

@@ -1,8 +1,8 @@
-/* Plans the partial way, in which the engine combines the rows of one table and SQLite does the
- * rest of the select.
+/* Plans the partial way, in which the engine combines rows and SQLite does the rest of the select.
+ * They are the rows of one table, or of the whole join if that has only Paimon tables.
  *
- * Whatever SQLite still needs from the table is a key. So rows that are combined would have met the
- * same fate in every filter and join, and would have ended in the same group. */
+ * Whatever SQLite still needs from those rows is a key. So rows that are combined would have met
+ * the same fate in every filter and join, and would have ended in the same group. */
 #include "ext/query/rewrite/rewriter.h"
 
 typedef struct planning {
@@ -13,13 +13,18 @@ typedef struct planning {
   paimon_error *err;
 } planning;
 
-static bool is_from_source(sql_expr *expr, void *state) {
-  return expr->select == NULL && expr->kind != SQL_AGGREGATE && expr->kind != SQL_WINDOW_CALL &&
-         (expr->kind != SQL_COLUMN || expr->source == state);
+static bool is_replaced_column(const sql_expr *expr, const replacement *plan) {
+  return expr->kind == SQL_COLUMN && (plan->source != NULL ? expr->source == plan->source
+                                                           : expr->source->owner == plan->select);
 }
 
-bool uses_only(const sql_expr *expr, const sql_source *source) {
-  return sql_walk_expr((sql_expr *)expr, is_from_source, (void *)source);
+static bool is_from_replaced(sql_expr *expr, void *state) {
+  return expr->select == NULL && expr->kind != SQL_AGGREGATE && expr->kind != SQL_WINDOW_CALL &&
+         (expr->kind != SQL_COLUMN || is_replaced_column(expr, state));
+}
+
+bool uses_only_replaced(const sql_expr *expr, const replacement *plan) {
+  return sql_walk_expr((sql_expr *)expr, is_from_replaced, (void *)plan);
 }
 
 /* abs is the one function that the engine has and that can fail. The inner part sees rows that
@@ -31,9 +36,10 @@ static bool cannot_fail(sql_expr *expr, void *state) {
 
 static bool can_move(const sql_expr *expr, bind_use use, const planning *p) {
   const replacement *plan = p->plan;
-  const bool sees_same_rows = plan->outer_where.count == 0 && plan->select->source_count == 1;
+  const bool sees_same_rows =
+      plan->outer_where.count == 0 && (plan->source == NULL || plan->select->source_count == 1);
   paimon_error ignored;
-  return uses_only(expr, plan->source) && !expr_contains(expr, SQL_COLLATE) &&
+  return uses_only_replaced(expr, plan) && !expr_contains(expr, SQL_COLLATE) &&
          ((sees_same_rows && use != BIND_AS_KEY) ||
           sql_walk_expr((sql_expr *)expr, cannot_fail, NULL)) &&
          bind_check_expr(&p->rewriter->host, plan->select, expr, use, &ignored) == PAIMON_OK;
@@ -67,7 +73,9 @@ static paimon_status plan_sum(partial_call *out, planning *p, const sql_expr *fi
     return decline(p->err, "the engine cannot compute '%.*s'", (int)call->span.size,
                    call->span.start);
   }
-  TRY(add(&out->value, p, ITEM_SUM, call->arguments[0], filter));
+  /* The inner part of a join has aggregates of its own, which must not fail where this cannot. */
+  const bool is_total = p->plan->source == NULL && strcmp(call->name, "sum") != 0;
+  TRY(add(&out->value, p, is_total ? ITEM_TOTAL : ITEM_SUM, call->arguments[0], filter));
   return strcmp(call->name, "avg") == 0
              ? add(&out->count, p, ITEM_COUNT, call->arguments[0], filter)
              : PAIMON_OK;
@@ -112,11 +120,12 @@ static paimon_status plan_call(planning *p, const sql_expr *call) {
 
 static bool can_be_key(const sql_expr *expr, const planning *p) {
   if (expr->kind == SQL_COLUMN) {
-    return expr->source == p->plan->source;
+    return is_replaced_column(expr, p->plan);
   }
   disguise disguised;
-  return !p->has_only_column_keys && expr_contains(expr, SQL_COLUMN) &&
-         disguise_of(&disguised, expr) && can_move(expr, BIND_AS_KEY, p);
+  return !p->has_only_column_keys && (p->plan->source != NULL || has_one_spelling(expr)) &&
+         expr_contains(expr, SQL_COLUMN) && disguise_of(&disguised, expr) &&
+         can_move(expr, BIND_AS_KEY, p);
 }
 
 /* The largest expressions that bind become keys, since they have the fewest distinct values. */
@@ -151,7 +160,7 @@ static sql_source *choose_source(const sql_select *select) {
     }
   }
   if (largest == NULL || largest->join == SQL_LEFT_JOIN ||
-      (largest->argument_count > 0 && !uses_only(largest->arguments[0], NULL))) {
+      (largest->argument_count > 0 && expr_contains(largest->arguments[0], SQL_COLUMN))) {
     return NULL;
   }
   return largest;
@@ -162,29 +171,44 @@ static paimon_status check_keys(const replacement *plan, paimon_arena *arena, pa
   expr_list keys = {0};
   for (size_t i = 0; i < plan->item_count; i++) {
     if (plan->items[i].role == ITEM_VALUE) {
+      if (plan->source == NULL && !has_one_spelling(plan->items[i].expr)) {
+        return decline(err, "grouping would merge values that SQLite can tell apart");
+      }
       SQL_APPEND(arena, keys.items, keys.count, (sql_expr *)plan->items[i].expr);
     }
   }
-  return keys_fix_source(keys.items, keys.count, plan->source)
+  return plan->source != NULL && keys_fix_source(keys.items, keys.count, plan->source)
              ? decline(err, "SQLite needs each row of '%s' by itself", plan->source->name)
              : PAIMON_OK;
 }
 
-paimon_status plan_partial(replacement *plan, rewriter *r, paimon_error *err) {
+/* Whether SQLite is free to read the source first, and so only once. */
+static bool can_lead_join(const sql_source *source) {
+  const sql_select *select = source->owner;
+  bool can_lead = source->join == SQL_INNER_JOIN;
+  for (size_t i = 0; select->sources[i] != source; i++) {
+    can_lead &= select->sources[i]->join == SQL_INNER_JOIN;
+  }
+  return can_lead;
+}
+
+paimon_status plan_partial(replacement *plan, rewriter *r, bool all_can_move, paimon_error *err) {
   const sql_select *select = plan->select;
   plan->how = WAY_PARTIAL;
-  plan->source = choose_source(select);
-  plan->is_materialized =
-      select->source_count > 1 || (plan->is_materialized && !select->is_aggregate);
-  if (plan->source == NULL) {
-    return decline(err, "the engine cannot aggregate below this join");
+  if (reads_one_table(select) || !all_can_move) {
+    plan->source = choose_source(select);
+    if (plan->source == NULL) {
+      return decline(err, "the engine cannot aggregate below this join");
+    }
   }
+  plan->is_materialized = plan->source != NULL && !can_lead_join(plan->source);
   if (must_see_every_row(select, r)) {
     return decline(err, "the query calls a function that must see every row");
   }
-  if (select->source_count > 1 && depends_on_row_order(select)) {
-    return decline(err, "the answer depends on the order in which SQLite joins the rows");
+  if (!select->is_aggregate && select->source_count == 1 && plan->source == NULL) {
+    return decline(err, "grouping would change the order of the subquery's rows");
   }
+  TRY(check_row_order(select, err));
   TRY(keep_unbound_filters(plan, r, err));
   planning p = {.plan = plan, .rewriter = r, .err = err};
   /* With no rows, SQLite computes the results from columns that are all NULL. */

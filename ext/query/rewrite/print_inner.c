@@ -3,6 +3,16 @@
 #include "ext/query/rewrite/rewriter.h"
 #include "ext/query/rows/rows.h"
 
+/* For each role, the aggregate that computes it for a group, and the word in a partial layout. */
+static const struct {
+  const char *aggregate;
+  const char *combiner;
+} roles[] = {
+    [ITEM_VALUE] = {NULL, NULL},    [ITEM_FIXED] = {"min", NULL},    [ITEM_SUM] = {"sum", "sum"},
+    [ITEM_TOTAL] = {"total", NULL}, [ITEM_COUNT] = {"count", "sum"}, [ITEM_MIN] = {"min", "min"},
+    [ITEM_MAX] = {"max", "max"},
+};
+
 typedef struct inner_printing {
   replacement *plan;
   const char *obstacle; /* Why the SELECT cannot stand alone, or NULL. */
@@ -36,7 +46,8 @@ void print_conjuncts(sql_printer *printer, const char *keywords, expr_list list)
   }
 }
 
-static void print_item(sql_printer *printer, const item *printed) {
+/* Prints what one row gives to the item. For a count, that is 1 if the row counts. */
+static void print_row_value(sql_printer *printer, const item *printed) {
   sql_print_clause(printer, "CASE WHEN ", printed->filter);
   sql_print(printer, printed->filter != NULL ? " THEN " : "");
   if (printed->expr == NULL) {
@@ -44,13 +55,23 @@ static void print_item(sql_printer *printer, const item *printed) {
   } else if (printed->role == ITEM_COUNT) {
     sql_print_clause(printer, "(", printed->expr);
     sql_print(printer, ") IS NOT NULL");
-  } else if (printed->role == ITEM_FIXED) {
-    sql_print_clause(printer, "min(", printed->expr);
-    sql_print(printer, ")");
   } else {
     sql_print_expr(printer, printed->expr);
   }
   sql_print(printer, printed->filter != NULL ? " END" : "");
+}
+
+/* Prints what a group gives to the item. */
+static void print_group_value(sql_printer *printer, const item *printed) {
+  if (printed->role == ITEM_VALUE) {
+    sql_print_expr(printer, printed->expr);
+    return;
+  }
+  sqlite3_str_appendf(printer->text, "%s(", roles[printed->role].aggregate);
+  sql_print_clause(printer, "", printed->expr);
+  sql_print(printer, printed->expr != NULL ? ")" : "*)");
+  sql_print_clause(printer, " FILTER (WHERE ", printed->filter);
+  sql_print(printer, printed->filter != NULL ? ")" : "");
 }
 
 /* The inner part has other results than the select, so it cannot name them by number. */
@@ -87,18 +108,34 @@ static void print_order(sql_printer *printer, const replacement *plan) {
   }
 }
 
+/* paimon_rows combines only the rows of one table, so those of a join are grouped in SQL. */
+static void print_partial_groups(sql_printer *printer, const replacement *plan) {
+  bool has_key = false;
+  for (size_t i = 0; i < plan->item_count; i++) {
+    if (plan->items[i].role == ITEM_VALUE) {
+      sqlite3_str_appendf(printer->text, "%s%d", has_key ? ", " : " GROUP BY ", (int)i + 1);
+      has_key = true;
+    }
+  }
+  sql_print(printer, has_key ? "" : " HAVING count(*) > 0");
+}
+
 static void print_select(sql_printer *printer, const replacement *plan) {
   const sql_select *select = plan->select;
   const bool is_whole = plan->how == WAY_WHOLE;
   sql_print(printer, is_whole && !select->is_aggregate ? "SELECT DISTINCT " : "SELECT ");
   for (size_t i = 0; i < plan->item_count; i++) {
     sql_print(printer, i > 0 ? ", " : "");
-    print_item(printer, &plan->items[i]);
+    if (plan->source != NULL) {
+      print_row_value(printer, &plan->items[i]);
+    } else {
+      print_group_value(printer, &plan->items[i]);
+    }
   }
   if (plan->item_count == 0) {
     sql_print(printer, is_whole && select->is_aggregate ? "count(*)" : "1");
   }
-  if (plan->how == WAY_PARTIAL) {
+  if (plan->source != NULL) {
     sql_print(printer, " FROM ");
     sql_print_source(printer, plan->source);
   } else {
@@ -108,6 +145,9 @@ static void print_select(sql_printer *printer, const replacement *plan) {
   for (size_t i = 0; is_whole && i < select->group_count; i++) {
     print_term(printer, i > 0 ? ", " : " GROUP BY ", select->group_by[i]);
   }
+  if (plan->how == WAY_PARTIAL && plan->source == NULL) {
+    print_partial_groups(printer, plan);
+  }
   sql_print_clause(printer, " HAVING ", plan->takes_having ? select->having : NULL);
   print_order(printer, plan);
   if (plan->takes_order) {
@@ -116,16 +156,16 @@ static void print_select(sql_printer *printer, const replacement *plan) {
 }
 
 static void print_layout(sqlite3_str *text, const replacement *plan) {
-  static const char *const combiners[] = {
-      [ITEM_VALUE] = "",     [ITEM_FIXED] = "",   [ITEM_SUM] = "sum(",
-      [ITEM_COUNT] = "sum(", [ITEM_MIN] = "min(", [ITEM_MAX] = "max("};
-  sqlite3_str_appendall(text, plan->how == WAY_PARTIAL ? "partial " : "");
+  sqlite3_str_appendall(text, plan->source != NULL ? "partial " : "");
   for (size_t i = 0; i < plan->item_count; i++) {
     const item *listed = &plan->items[i];
-    const char *combiner = combiners[listed->role];
-    sqlite3_str_appendf(text, "%s%s%c%d%s", i > 0 ? " " : "", combiner,
-                        pool_letter(listed->disguised.pool), (int)listed->number,
-                        combiner[0] != 0 ? ")" : "");
+    const char *combiner = plan->source != NULL ? roles[listed->role].combiner : NULL;
+    sqlite3_str_appendall(text, i > 0 ? " " : "");
+    if (combiner != NULL) {
+      sqlite3_str_appendf(text, "%s(", combiner);
+    }
+    sqlite3_str_appendf(text, "%c%d%s", pool_letter(listed->disguised.pool), (int)listed->number,
+                        combiner != NULL ? ")" : "");
   }
   sqlite3_str_appendall(text, plan->item_count == 0 ? "v1" : "");
 }

@@ -140,7 +140,7 @@ static void print_rows(sql_printer *printer, const replacement *plan) {
 
 static void print_from(sql_printer *printer, const replacement *plan) {
   sql_print(printer, " FROM ");
-  if (plan->how != WAY_PARTIAL) {
+  if (plan->source == NULL) {
     print_rows(printer, plan);
     return;
   }

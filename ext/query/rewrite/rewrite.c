@@ -23,7 +23,7 @@ static void report_replacement(sqlite3_str *text, const replacement *plan) {
   const sql_select *select = plan->select;
   const bool is_partial = plan->how == WAY_PARTIAL;
   const char *const steps[] = {
-      !is_partial && select->source_count > 1 ? "join" : NULL,
+      plan->source == NULL && select->source_count > 1 ? "join" : NULL,
       plan->inner_where.count > 0 ? "filter" : NULL,
       plan->how == WAY_WHOLE ? "aggregate" : NULL,
       is_partial ? "partial aggregate" : NULL,
@@ -39,7 +39,7 @@ static void report_replacement(sqlite3_str *text, const replacement *plan) {
     }
   }
   before = " of ";
-  if (is_partial) {
+  if (plan->source != NULL) {
     sqlite3_str_appendf(text, "%s%s", before, plan->source->name);
   } else {
     report_tables(text, select, &before);
@@ -114,7 +114,7 @@ static paimon_status plan_select(sql_select *select, rewriter *r, setting place,
   if (plan != NULL) {
     report_replacement(r->report, plan);
   }
-  for (size_t i = 0; (plan == NULL || plan->how == WAY_PARTIAL) && i < select->source_count; i++) {
+  for (size_t i = 0; (plan == NULL || plan->source != NULL) && i < select->source_count; i++) {
     const sql_source *source = select->sources[i];
     if (source->select != NULL) {
       TRY(plan_select(source->select, r, setting_of_source(source, place), err));
@@ -130,12 +130,6 @@ static paimon_status plan_select(sql_select *select, rewriter *r, setting place,
 }
 
 /* ---- The statement ---- */
-
-/* Declines a statement that does not prepare. */
-static paimon_status prepare(sqlite3_stmt **out, sqlite3 *db, const char *sql, paimon_error *err) {
-  const paimon_status status = host_status(db, sqlite3_prepare_v2(db, sql, -1, out, NULL), err);
-  return status == PAIMON_INVALID ? PAIMON_UNSUPPORTED : status;
-}
 
 static paimon_status copy_names(const char ***out, sqlite3_stmt *original,
                                 const sql_statement *statement, paimon_error *err) {
@@ -164,7 +158,8 @@ static paimon_status finish(char **out, rewriter *r, const char *sql, paimon_err
   const char **names = NULL;
   int64_t is_reversed;
   paimon_status status = PAIMON_OK;
-  STEP(prepare(&prepared, db, explain.size > 0 ? explain.start + explain.size : sql, err));
+  STEP(prepare_or_decline(&prepared, db, explain.size > 0 ? explain.start + explain.size : sql,
+                          err));
   STEP(copy_names(&names, prepared, r->statement, err));
   STEP(host_integers(&is_reversed, 1, db, err, "PRAGMA reverse_unordered_selects"));
   if (is_reversed != 0) {
@@ -172,7 +167,7 @@ static paimon_status finish(char **out, rewriter *r, const char *sql, paimon_err
   }
   STEP(print_outer(out, r->statement, names, err));
   sqlite3_finalize(prepared);
-  STEP(prepare(&prepared, db, *out, err));
+  STEP(prepare_or_decline(&prepared, db, *out, err));
 done:
   sqlite3_finalize(prepared);
   return status;

@@ -35,6 +35,7 @@ typedef enum item_role {
   ITEM_FIXED, /* A column that has one value in each group, though it is not a key. */
   /* The rest are combined in the partial way. */
   ITEM_SUM,
+  ITEM_TOTAL, /* A sum that never overflows. */
   ITEM_COUNT, /* The rows where the expression is not NULL, or all rows if there is none. */
   ITEM_MIN,
   ITEM_MAX,
@@ -59,14 +60,15 @@ typedef struct partial_call {
 
 typedef enum way {
   WAY_WHOLE,   /* The engine gives finished groups. */
-  WAY_PARTIAL, /* It combines the rows of one table, and SQLite aggregates those. */
+  WAY_PARTIAL, /* It combines rows, and SQLite aggregates the partial results. */
   WAY_ROWS,    /* It joins and filters, and SQLite does any grouping. */
 } way;
 
 typedef struct replacement {
   way how;
   sql_select *select;
-  sql_source *source; /* In the partial way, the one source that is replaced. */
+  /* The partial way may replace just this table. If it is NULL, all the sources are replaced. */
+  sql_source *source;
   expr_list inner_where;
   expr_list outer_where;
   bool takes_having;
@@ -98,6 +100,13 @@ typedef struct setting {
 } setting;
 
 #define decline(err, ...) fail(err, PAIMON_UNSUPPORTED, __VA_ARGS__)
+
+/* Declines a statement that does not prepare. */
+static inline paimon_status prepare_or_decline(sqlite3_stmt **out, sqlite3 *db, const char *sql,
+                                               paimon_error *err) {
+  const paimon_status status = host_status(db, sqlite3_prepare_v2(db, sql, -1, out, NULL), err);
+  return status == PAIMON_INVALID ? (err->status = PAIMON_UNSUPPORTED) : status;
+}
 
 /* ---- conditions.c ---- */
 
@@ -148,6 +157,8 @@ bool each_outer_clause(const replacement *plan, sql_visitor *visit, void *state)
 bool each_part(const sql_expr *expr, sql_visitor *visit, void *state);
 /* Adds the items that the outer part needs, in the whole way or the way of rows. */
 paimon_status items_collect(replacement *plan, paimon_arena *arena, paimon_error *err);
+/* Whether values of `key` that compare as equal are always identical. */
+bool has_one_spelling(const sql_expr *key);
 /* Whether a result depends on which of a group's rows comes first. */
 bool has_bare_column(const sql_select *select);
 
@@ -159,8 +170,10 @@ bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r);
 bool is_combinable(const sql_expr *call);
 /* Whether the select calls a function that would notice if equal rows were combined. */
 bool must_see_every_row(const sql_select *select, rewriter *r);
-/* Whether a value in the answer may depend on the order in which the rows arrive. */
-bool depends_on_row_order(const sql_select *select);
+bool reads_one_table(const sql_select *select);
+/* Declines if a value in the answer may depend on the order of the rows, and the engine might give
+ * them in another order than SQLite. */
+paimon_status check_row_order(const sql_select *select, paimon_error *err);
 /* Moves the conditions that the engine cannot apply from the plan's inner part to its outer. */
 paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error *err);
 /* Sets `select->replacement`, or notes the reason why there is none. */
@@ -168,10 +181,12 @@ paimon_status replace_select(sql_select *select, rewriter *r, setting place, pai
 
 /* ---- partial.c ---- */
 
-/* Whether `expr` can be computed from one row of `source`, with no subquery. */
-bool uses_only(const sql_expr *expr, const sql_source *source);
-/* Completes a plan that has only its select, and all its conditions in `inner_where`. */
-paimon_status plan_partial(replacement *plan, rewriter *r, paimon_error *err);
+/* Whether `expr` can be computed from one row of the sources that the plan replaces, with no
+ * subquery. */
+bool uses_only_replaced(const sql_expr *expr, const replacement *plan);
+/* Completes a plan that has only its select, and all its conditions in `inner_where`.
+ * `all_can_move` tells whether the engine could take every source. */
+paimon_status plan_partial(replacement *plan, rewriter *r, bool all_can_move, paimon_error *err);
 
 /* ---- print_inner.c and print_outer.c ---- */
 

@@ -44,9 +44,17 @@ static bool ignores_row_order(sql_expr *expr, void *state) {
   return expr->owner != select || (is_combinable(expr) && !expr_contains(expr, SQL_COLLATE));
 }
 
-bool depends_on_row_order(const sql_select *select) {
-  return ((select->is_aggregate || select->is_distinct) && has_bare_column(select)) ||
-         !sql_walk_select(select, ignores_row_order, (void *)select);
+bool reads_one_table(const sql_select *select) {
+  return select->source_count == 1 && select->sources[0]->table != NULL;
+}
+
+paimon_status check_row_order(const sql_select *select, paimon_error *err) {
+  const bool is_grouped = select->is_aggregate || select->is_distinct;
+  if (!reads_one_table(select) && ((is_grouped && has_bare_column(select)) ||
+                                   !sql_walk_select(select, ignores_row_order, (void *)select))) {
+    return decline(err, "the answer depends on the order in which SQLite joins the rows");
+  }
+  return PAIMON_OK;
 }
 
 /* Makes `draft` the select's replacement if it pays and the engine would run it. */
@@ -59,6 +67,10 @@ static paimon_status adopt(const replacement *draft, rewriter *r, paimon_error *
   }
   TRY(print_inner(plan, r, err));
   TRY(rows_check(&r->host, plan->sql, plan->layout_text, err));
+  /* SQLite must accept it too, since it runs whatever the engine declines. */
+  sqlite3_stmt *prepared;
+  TRY(prepare_or_decline(&prepared, r->host.connection->db, plan->sql, err));
+  sqlite3_finalize(prepared);
   plan->select->replacement = plan;
   return PAIMON_OK;
 }
@@ -102,8 +114,9 @@ static paimon_status try_whole(replacement plan, rewriter *r, setting place, pai
   return adopt(&plan, r, err);
 }
 
-static paimon_status try_partial(replacement plan, rewriter *r, paimon_error *err) {
-  TRY(plan_partial(&plan, r, err));
+static paimon_status try_partial(replacement plan, rewriter *r, bool all_can_move,
+                                 paimon_error *err) {
+  TRY(plan_partial(&plan, r, all_can_move, err));
   return adopt(&plan, r, err);
 }
 
@@ -114,7 +127,7 @@ paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error 
   for (size_t i = 0; i < where.count; i++) {
     sql_expr *condition = where.items[i];
     const paimon_status status =
-        plan->source == NULL || uses_only(condition, plan->source)
+        plan->source == NULL || uses_only_replaced(condition, plan)
             ? bind_check_expr(&r->host, plan->select, condition, BIND_AS_CONDITION, err)
             : PAIMON_UNSUPPORTED;
     if (status != PAIMON_OK && status != PAIMON_UNSUPPORTED) {
@@ -128,9 +141,7 @@ paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error 
 
 static paimon_status try_rows(replacement plan, rewriter *r, setting place, paimon_error *err) {
   const sql_select *select = plan.select;
-  if (select->source_count > 1 && depends_on_row_order(select)) {
-    return decline(err, "the answer depends on the order in which SQLite joins the rows");
-  }
+  TRY(check_row_order(select, err));
   plan.how = WAY_ROWS;
   const bool may_take_order =
       has_own_order(select, place) && !select->is_aggregate && !select->is_distinct;
@@ -190,8 +201,8 @@ paimon_status replace_select(sql_select *select, rewriter *r, setting place, pai
     status = try_whole(plan, r, place, err);
     is_declined(status, r, err);
   }
-  if (is_grouped && status == PAIMON_UNSUPPORTED && (!all_can_move || movable_count == 1)) {
-    status = try_partial(plan, r, err);
+  if (is_grouped && status == PAIMON_UNSUPPORTED) {
+    status = try_partial(plan, r, all_can_move, err);
     is_declined(status, r, err);
   }
   if (all_can_move && status == PAIMON_UNSUPPORTED) {

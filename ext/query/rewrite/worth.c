@@ -155,9 +155,18 @@ static bool finds_all_by_key(const sql_select *select) {
 
 /* ---- Selects ---- */
 
-/* Whether SQLite reads rows or groups in the order of the answer, and stops at the LIMIT. */
+static bool is_no_aggregate_but_last_key(sql_expr *expr, void *state) {
+  return expr->owner != state ||
+         (strcmp(expr->name, "max") == 0 && expr->filter == NULL && leads_key(expr->arguments[0]));
+}
+
+/* Whether SQLite reads rows or groups in the order of the answer, and stops when it has enough. */
 static bool stops_early(const sql_select *select) {
-  if (select->limit == NULL || (select->is_aggregate && select->group_count == 0)) {
+  if (select->is_aggregate && select->group_count == 0) {
+    return select->source_count == 1 &&
+           sql_walk_select(select, is_no_aggregate_but_last_key, (void *)select);
+  }
+  if (select->limit == NULL) {
     return false;
   }
   const sql_expr *first = select->order_count > 0 ? select->order[0].expr : NULL;

@@ -164,8 +164,14 @@ static paimon_status resolve_aggregate(sql_expr *expr, const name_scope *scope, 
   return PAIMON_OK;
 }
 
-/* Whether SQLite's parser may replace `expr` with a constant, as it does for `x AND 0`. */
+/* Whether SQLite's parser may replace `expr` with a constant, as it does for `x AND 0`, and in
+ * newer versions for `1 IS NULL`. */
 static bool may_be_folded(const sql_expr *expr) {
+  if (expr->kind == SQL_IS_NULL) {
+    const sql_expr *operand = sql_skip_signs(expr->arguments[0]);
+    return operand->may_be_folded || operand->kind == SQL_NUMBER || operand->kind == SQL_STRING ||
+           operand->kind == SQL_BLOB || operand->kind == SQL_NULL;
+  }
   if (expr->kind != SQL_AND) {
     return expr->kind == SQL_IN && expr->argument_count == 1;
   }

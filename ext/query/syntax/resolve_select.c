@@ -38,7 +38,7 @@ static paimon_status resolve_term(sql_expr *term, bool prefers_alias, resolver *
     return PAIMON_OK;
   }
   TRY(resolve_expr(term, r, scope, err));
-  /* A term such as +alias must not become an ordinal when it is printed. */
+  /* SQLite may take a term such as `1 NOTNULL` for an ordinal, as it would +alias once printed. */
   return core->result_number == 0 && sql_looks_like_ordinal(core) ? decline_term(err) : PAIMON_OK;
 }
 

@@ -21,12 +21,16 @@ const sql_expr *sql_skip_collate(const sql_expr *expr) {
   return expr;
 }
 
-bool sql_looks_like_ordinal(const sql_expr *expr) {
-  expr = sql_skip_collate(expr);
+const sql_expr *sql_skip_signs(const sql_expr *expr) {
   while (expr->kind == SQL_PLUS || expr->kind == SQL_NEGATE) {
     expr = expr->arguments[0];
   }
-  return expr->kind == SQL_NUMBER;
+  return expr;
+}
+
+bool sql_looks_like_ordinal(const sql_expr *expr) {
+  expr = sql_skip_signs(sql_skip_collate(expr));
+  return expr->kind == SQL_NUMBER || expr->may_be_folded;
 }
 
 static bool same_details(const sql_expr *a, const sql_expr *b) {

@@ -264,6 +264,8 @@ sql_expr *sql_new_operator(sql_expr_kind kind, sql_expr *left, sql_expr *right,
 
 /* The expression under any COLLATE operators at the top of `expr`. */
 const sql_expr *sql_skip_collate(const sql_expr *expr);
+/* The same for the unary + and -. */
+const sql_expr *sql_skip_signs(const sql_expr *expr);
 /* Whether SQLite might take `expr` for the number of a result, in GROUP BY or ORDER BY. */
 bool sql_looks_like_ordinal(const sql_expr *expr);
 
