@@ -66,6 +66,8 @@ _LIKE_PATTERNS = (
 )
 _GLOB_PATTERNS = ("a*", "*b*", "?", "A*", "[a-b]*", "*", "2026-0?-*", "*ï*", "[^a]")
 _TIME_FORMATS = ("%Y", "%Y-%m", "%m", "%d", "%H", "%H:%M:%S", "%j", "%w", "%W", "%s", "%f", "%J", "%Y%%", "week %W", "")
+_MODIFIERS = ("start of day", "start of month", "start of year", "weekday 0", "weekday 5", "+1 day", "-40 days")
+_MODIFIERS_OF_TIME = ("+90 minutes", "-1 hour", "+1 second", "+1 month", "-1 year", "+0.5 days")
 _COMPARISONS = ("=", "=", "<", "<=", ">", ">=", "<>", "IS", "IS NOT")
 
 
@@ -184,6 +186,8 @@ class Expressions:
             lambda: self._keeping(self.rng.choice(["abs(@)", "(- @)", "(+@)"]), of("integer")),
             lambda: Expr(f"({self.condition(scope, depth)})", "integer", True),
             lambda: self._call("length(@)", of("text"), "integer", True),
+            lambda: self._call("sign(@)", of(self.rng.choice(KINDS[:2])), "integer", True),
+            lambda: self._call(f"unixepoch(@{self._modifiers()})", of("time"), "integer"),
             lambda: self._call(f"instr(@, {self.constant('text').sql})", of("text"), "integer", True),
             lambda: self._call("CAST(@ AS INTEGER)", of(self.rng.choice(["real", "real", "text"])), "integer"),
             lambda: self._call(f"CAST(strftime('%{self.rng.choice('YmdHjws')}', @) AS INT)", of("time"), "integer"),
@@ -191,7 +195,6 @@ class Expressions:
         odd: list[Callable[[], Expr]] = [
             lambda: arithmetic(["&", "|", ">>"]),
             lambda: self._call(self.rng.choice(["unicode(@)", "length(@)", "sign(@)"]), of(self.any_kind()), "integer"),
-            lambda: self._call("unixepoch(@)", of("time"), "integer"),
             lambda: self._keeping("CAST(@ AS NUMERIC)", of(self.any_kind())),
         ]
         return self._pick(usual, odd)
@@ -209,11 +212,12 @@ class Expressions:
             lambda: arithmetic("+-*"),
             lambda: arithmetic("+-*/"),
             lambda: function("abs(@)", "(- @)", "floor(@)", "ceil(@)", "round(@)"),
+            lambda: replace(function(f"round(@, {self.one_of(1, 2, 4)})"), sums_exactly=False),
             lambda: replace(self._keeping("CAST(@ AS REAL)", self.value(scope, "integer", depth)), kind="real"),
         ]
         odd: list[Callable[[], Expr]] = [
             lambda: arithmetic("%"),
-            lambda: replace(function("round(@, 1)", "sqrt(@)"), sums_exactly=False),
+            lambda: replace(function("round(@, 9)", "sqrt(@)"), sums_exactly=False),
             lambda: self._call("julianday(@)", self.value(scope, "time", depth), "real"),
         ]
         return self._pick(usual, odd)
@@ -235,6 +239,8 @@ class Expressions:
             lambda: call("text", f"substr(@, {self.one_of(*start)})"),
             lambda: call("time", f"strftime({self.one_of(*_TIME_FORMATS)}, @)"),
             lambda: call("time", "date(@)", "date(@)", "datetime(@)", "time(@)"),
+            lambda: call("time", f"{self.rng.choice(['date', 'datetime'])}(@{self._modifiers()})"),
+            lambda: call("integer", f"datetime(@, 'unixepoch'{self._modifiers()})"),
             lambda: call(self.rng.choice(["integer", "time"]), "CAST(@ AS TEXT)"),
             concatenation,
         ]
@@ -244,6 +250,10 @@ class Expressions:
             lambda: call("time", "date(@, 'start of month')", "date(@, '+1 day')", "strftime('%Y', @, '-1 hour')"),
         ]
         return self._pick(usual, odd)
+
+    def _modifiers(self) -> str:
+        count = self.rng.choice([0, 1, 1, 2])
+        return "".join(f", {self.one_of(*_MODIFIERS, *_MODIFIERS_OF_TIME)}" for _ in range(count))
 
     def _time(self, scope: Scope, depth: int) -> Expr:
         return self._call(self.rng.choice(["date(@)", "datetime(@)", "(+@)"]), self.value(scope, "time", depth), "time")

@@ -9,9 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from summaries.expressions import KINDS, MARK, Expr, Expressions, Scope, columns_of, literal
-from summaries.tables import ORDINARY_TABLE, PAIMON_TABLES, Value
+from summaries.tables import ORDINARY_TABLE, PAIMON_TABLES, VIEW, Value
 
 Parameters = Sequence[Value] | dict[str, Value]
+
+_SHARED_COLUMNS = ("id", "k", "s", "day", "k, flag")
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,11 @@ class _Writer:
             spelled = self.rng.choice([table, table, table.upper(), f'"{table}"', f"main.{table}", f"[{table}]"])
             return _From(spelled, columns_of(table, ""), [], True)
         alias = self.name("t")
-        return _From(f"{table} {self.rng.choice(['', 'AS '])}{alias}", columns_of(table, f"{alias}."), [], True)
+        scope = columns_of(table, f"{alias}.")
+        if self.chance(0.1):
+            filtered = f"(SELECT * FROM {table} WHERE {self.expressions.condition(columns_of(table, ''), 1)})"
+            table = self.rng.choice([VIEW, filtered, "p(1)"]) if table == "p" else filtered
+        return _From(f"{table} {self.rng.choice(['', 'AS '])}{alias}", scope, [], True)
 
     def derived_table(self, depth: int) -> _From:
         """A subquery in FROM, or a common table expression."""
@@ -92,13 +98,20 @@ class _Writer:
             return _From(f"({select.sql()}) AS {alias}", scope, [], False)
         hint = self.rng.choice(["", "", "MATERIALIZED ", "NOT MATERIALIZED "])
         self.common_tables.append(f"{alias} AS {hint}({select.sql()})")
-        return _From(alias, scope, [], False)
+        read_again = f"{scope[0].sql} >= (SELECT min(c0) FROM {alias})"
+        return _From(alias, scope, [read_again] * self.chance(0.3), False)
 
     def projection(self) -> Select:
         source = self.table(0)
         outputs = [Output(column) for column in source.scope[:2]]
         outputs += [Output(self.expressions.value(source.scope, kind)) for kind in KINDS[:4]]
-        return Select(outputs, f"FROM {source.sql} WHERE {self.expressions.condition(source.scope)}", False)
+        rest = f"FROM {source.sql} WHERE {self.expressions.condition(source.scope)}"
+        if self.chance(0.2):
+            rest += f" ORDER BY {self.settled(source.scope, True).sql} DESC, 1 LIMIT {self.expressions.one_of(2, 20)}"
+        elif self.chance(0.2):
+            odd_rows = f"{Select(outputs, rest, False).sql()} AND {source.scope[0].sql} % 2"
+            rest += f" {self.rng.choice(['UNION ALL', 'UNION ALL', 'EXCEPT'])} {odd_rows}"
+        return Select(outputs, rest, False)
 
     def link(self, inner: Scope, outer: Scope) -> str:
         """A condition that joins two sets of columns. On large tables it is one that matches few rows."""
@@ -129,9 +142,12 @@ class _Writer:
             if kind == ",":
                 joined.sql += f", {new.sql}"
                 joined.where += terms
+            elif count == 2 and not has_derived and self.chance(0.1):
+                joined.sql += f" {kind} {new.sql} USING ({'id' if self.is_large else self.rng.choice(_SHARED_COLUMNS)})"
             else:
                 joined.sql += f" {kind} {new.sql} ON {' AND '.join(terms)}"
             joined.scope += new.scope
+            joined.where += new.where
             joined.is_ordered = False
         return joined
 
@@ -208,6 +224,24 @@ class _Writer:
         )
         return Expr(template.format(first.sql, second.sql), first.kind, has_twins=True)
 
+    def over_groups(self, scope: Scope, keys: Sequence[Expr]) -> Expr:
+        """A result that is computed from finished groups: by a window function, or by a subquery."""
+        inner = self.table(0.2)
+        shapes = ["sum(count(*)) OVER ()", f"rank() OVER (ORDER BY count({self.rng.choice(scope).sql}))"]
+        shapes.append(f"(SELECT count(*) FROM {inner.sql} WHERE {self.expressions.condition(inner.scope, 1)})")
+        if keys and not self.is_large:
+            compared = self.expressions.column(inner.scope, keys[0].kind)
+            if "." in keys[0].sql and not keys[0].has_twins:  # An unqualified name would mean the inner table's column.
+                shapes.append(f"(SELECT count(*) FROM {inner.sql} WHERE {compared.sql} = {keys[0].sql})")
+        return Expr(self.rng.choice(shapes), "integer", True)
+
+    def joined_rows(self) -> Select:
+        """Rows that are filtered and joined, but not grouped."""
+        source = self.sources(1)
+        outputs = [Output(self.expressions.value(source.scope, self.expressions.any_kind())) for _ in range(3)]
+        where = [*source.where, self.expressions.condition(source.scope)]
+        return Select(outputs, f"FROM {source.sql} WHERE {' AND '.join(where)}", source.is_ordered)
+
     def summary(self, depth: int, is_inner: bool = False) -> Select:
         rng, expressions = self.rng, self.expressions
         source = self.sources(depth)
@@ -228,6 +262,8 @@ class _Writer:
                 outputs.append(self.aggregate(scope, is_ordered, must_be_exact=is_inner or is_distinct))
         if is_ordered and is_grouped and self.chance(0.06):
             outputs.append(Output(expressions.value(scope, expressions.any_kind(), 1)))  # A bare column.
+        if is_grouped and not is_distinct and self.chance(0.06):
+            outputs.append(Output(self.over_groups(scope, keys)))
         if self.chance(0.2):
             rng.shuffle(outputs)
         aliases = {position: f"c{position}" for position in range(len(outputs)) if self.chance(0.3)}
@@ -305,7 +341,8 @@ def _with_parameters(rng: random.Random, text: str, constants: Sequence[Value]) 
 
 def random_query(rng: random.Random, is_large: bool) -> Query:
     writer = _Writer(rng, is_large)
-    select = writer.top_rows() if writer.chance(0.04) else writer.summary(2)
+    shapes: list[Callable[[], Select]] = [lambda: writer.summary(2), writer.top_rows, writer.joined_rows]
+    select = rng.choices(shapes, (22, 1, 2))[0]()
     start = f"WITH {', '.join(writer.common_tables)} " if writer.common_tables else ""
     start = rng.choice(["", "", "", "", "/* it's a ? */ ", "-- SELECT\n"]) + start
     constants = writer.expressions.constants

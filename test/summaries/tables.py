@@ -13,6 +13,7 @@ Value = None | int | float | str | bytes
 
 PAIMON_TABLES = ("p", "q", "r")
 ORDINARY_TABLE = "n"
+VIEW = "v"  # Some rows of the first Paimon table.
 LARGEST, SMALLEST = 2**63 - 1, -(2**63)
 
 
@@ -162,6 +163,8 @@ def make_tables(rng: random.Random, db: sqlite3.Connection, folder: Path, is_lar
     ordinary = ", ".join(f"{column.name} {column.ordinary_type}" for column in COLUMNS)
     db.execute(f"CREATE TABLE {ORDINARY_TABLE} (id INTEGER PRIMARY KEY, ref INTEGER, {ordinary})")
     _Rows(rng, (), True, sizes[1]).insert(db, ORDINARY_TABLE, range(10))
+
+    db.execute(f"CREATE TEMP VIEW {VIEW} AS SELECT * FROM p WHERE tiny IS NOT 0")
 
     if rng.random() < 0.25:
         db.execute("BEGIN")
