@@ -47,9 +47,9 @@ static void list_rows(pm_row_groups *rows, size_t group_count) {
     groups[row] = (uint8_t)rows->groups[row];
   }
   uint32_t start = 0;
-  for (uint8_t group = 0; group < group_count; group++) {
+  for (uint32_t group = 0; group < group_count; group++) {
     for (size_t row = 0; row < length; row++) {
-      mask[row] = groups[row] == group;
+      mask[row] = groups[row] == (uint8_t)group;
     }
     const uint32_t count = (uint32_t)pm_mask_select(rows->lists + start, mask, length);
     rows->segments[group] = (pm_segment){group, start, count};
