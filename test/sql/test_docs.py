@@ -72,7 +72,7 @@ def test_the_c_page_teaches_each_installed_header():
 
 # How the manual and the tests write a name of each kind.
 SPELLINGS = {
-    "module": (r"USING {}\(|`(temp|main)\.{}`", r"USING {}\(|(temp|main)\.{}\b"),
+    "module": (r"(USING |`){}\(|`(temp|main)\.{}`", r"(USING|FROM) {}\(|(temp|main)\.{}\b"),
     "collation": (r"COLLATE {}\b", r"COLLATE {}\b"),
     "function": (r"`{}\(", r"\b{}\("),
     "option": (r"`{}[`=]|`'{}'=", r"\"{}\":|, {}="),
