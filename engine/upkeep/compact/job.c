@@ -3,7 +3,7 @@
 paimon_status pm_compaction_step(pm_compaction *job, size_t rows, paimon_error *err) {
   const size_t counted = PM_MIN(rows, job->uncounted);
   job->uncounted -= counted;
-  const size_t done = *job->done += counted;
+  const size_t done = atomic_fetch_add(job->done, counted) + counted;
   PM_TRY(pm_upkeep_step(&job->how, "compacting", done, job->total, err));
   return pm_io_check(err);
 }
