@@ -1,5 +1,7 @@
 """The expiry after a commit remembers what the table's tags need, and notices when they change."""
 
+import json
+import os
 from contextlib import closing
 
 import pytest
@@ -55,4 +57,19 @@ def test_a_deleted_tag_keeps_no_files(db, path):
     (path / "tag" / "tag-brief").unlink()
     for value in range(4):
         replace_row(db, value)
+    assert len(list(path.rglob("data-*"))) == TAGS + 2
+
+
+def test_a_known_tag_still_expires(db, path):
+    db.execute("SELECT paimon_create_tag('t', 'brief')")
+    tag = path / "tag" / "tag-brief"
+    term = {"tagCreateTime": [2001, 1, 1, 0, 0], "tagTimeRetained": 3600.0}
+    tag.write_text(json.dumps(json.loads(tag.read_text()) | term))
+    replace_row(db, 1)
+    replace_row(db, 2)
+    assert tag.exists()  # Its file is too young.
+    os.utime(tag, (0, 0))
+    replace_row(db, 3)
+    replace_row(db, 4)
+    assert not tag.exists()
     assert len(list(path.rglob("data-*"))) == TAGS + 2

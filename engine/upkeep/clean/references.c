@@ -318,9 +318,14 @@ static paimon_status keep_tags(size_t *remembered, pm_sweep *sweep, const pm_bra
                                pm_names except, bool whole_manifests, paimon_error *err) {
   const int which = PM_FILES_METADATA |
                     (whole_manifests ? PM_FILES_MENTIONED | PM_FILES_CHANGELOG : PM_FILES_LIVE);
-  pm_listed_tag *tags;
-  size_t count;
-  PM_TRY(pm_list_tags(&tags, &count, sweep, branch, err));
+  pm_listed_tag *tags = sweep->listed_tags;
+  size_t count = sweep->listed_tag_count;
+  /* The earlier listing serves once. An expiry lists the tags again before it deletes files. */
+  if (tags != NULL && strcmp(branch->path, sweep->branch->path) == 0) {
+    sweep->listed_tags = NULL;
+  } else {
+    PM_TRY(pm_list_tags(&tags, &count, sweep, branch, err));
+  }
   for (size_t i = 0; i < count; i++) {
     if (pm_names_contain(&except, tags[i].name)) {
       continue;

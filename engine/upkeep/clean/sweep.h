@@ -29,6 +29,9 @@ typedef struct pm_sweep {
   pm_map visited;         /* The metadata files already followed: see is_new in references.c. */
   /* More files that must stay (known_tags.h). NULL except in the expiry after a commit. */
   struct pm_known_tags *known_tags;
+  /* The branch's tags as the search for expired ones has listed them, until they are marked. */
+  struct pm_listed_tag *listed_tags;
+  size_t listed_tag_count;
 } pm_sweep;
 
 /* Starts a sweep. `how` is NULL, or comes from pm_upkeep_accept. */

@@ -47,6 +47,10 @@ paimon_status pm_find_expired_tags(pm_names *out, pm_sweep *sweep, paimon_error 
   size_t count;
   PM_TRY(pm_list_tags(&tags, &count, sweep, sweep->branch, err));
   PM_ALLOCATED(out->items = PM_NEW(&sweep->arena, const char *, count));
+  if (sweep->known_tags != NULL) {
+    sweep->listed_tags = tags;
+    sweep->listed_tag_count = count;
+  }
   const int64_t now = pm_wall_clock_millis();
   for (size_t i = 0; i < count; i++) {
     bool expired = false;
