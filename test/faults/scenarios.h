@@ -55,6 +55,12 @@ static const scenario scenarios[] = {
     {"lookup", TABLE(KEYED) CHANGES, LOOK_UP(1) LOOK_UP(1) LOOK_UP(2) LOOK_UP(4), ROWS},
     JOIN("index", "256 mb"),
     JOIN("spill", "1"),
+    {"query-table", TABLE(KEYED) "CREATE TEMP VIEW v AS SELECT *, id % 2 AS odd FROM t;",
+     "CREATE VIRTUAL TABLE IF NOT EXISTS report USING paimon_query('"
+     "WITH n AS (SELECT odd, count(*) AS c FROM v JOIN t USING (id) GROUP BY 1) "
+     "SELECT * FROM n WHERE odd UNION ALL SELECT hex(note), avg(id) FROM t GROUP BY 1');"
+     "SELECT * FROM report a, report b",
+     ROWS},
     /* A failed compaction does not fail the commit, and leaves its rows waiting for the next. */
     {"write-vectors", TABLE("PRIMARY KEY (id), 'deletion-vectors.enabled'=true"),
      "BEGIN;" CHANGES "COMMIT", "SELECT paimon_compact('t') IS -1;" ROWS},

@@ -1,5 +1,5 @@
 /* The fuzz target for SQL: the tokenizer, the parser, name resolution and the printer. */
-#define SQLITE_CORE
+#define SQLITE_CORE 1
 #include "ext/query/syntax/catalog.h"
 #include "ext/query/syntax/print.h"
 #include "ext/statement/sql_text.h"

@@ -163,6 +163,18 @@ def test_a_key_keeps_its_affinity_and_collation(shop, key):
     check(shop, f"SELECT {tests}, count(*) FROM (SELECT {key} AS k FROM sales GROUP BY 1, id) GROUP BY k")
 
 
+@pytest.mark.parametrize("results", ["part", "id", "id, other", "other", "other, part"])
+def test_distinct_keeps_the_order_in_which_the_table_is_read(db, tmp_path, results):
+    db.execute(
+        f"CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / 't')}, part INT, id INT, other INT, "
+        "PRIMARY KEY (part, id), PARTITIONED BY (part), bucket=1)"
+    )
+    for part in 3, 1, 2:
+        db.execute("INSERT INTO t VALUES (?1, ?1, 5), (?1, 9 - ?1, 4)", (part,))
+    check(db, f"SELECT DISTINCT {results} FROM t")
+    check(db, f"SELECT DISTINCT {results} FROM t WHERE hex(other) > ''")
+
+
 def test_an_aggregate_has_no_affinity_or_collation(shop):
     check(shop, "SELECT min(shop) = '0', min(at) = '2026-01-01T00:00Z', count(*) = CAST(120 AS TEXT) FROM sales")
 
@@ -271,6 +283,8 @@ def test_a_parameter_without_a_name_gets_none(shop):
         ("SELECT EXISTS (SELECT 1 FROM sales WHERE amount < shop)", "only some"),
         ("SELECT * FROM shops WHERE region < shop ORDER BY shop LIMIT 3", "only some"),
         ("SELECT max(shop) + 1 FROM shops", "only some"),
+        ("SELECT min(shop) FROM (SELECT shop FROM shops ORDER BY shop DESC LIMIT 2)", "only some"),
+        ("SELECT count(*) FROM sales WHERE shop = (SELECT max(shop) FROM shops)", "first rows"),
         ("SELECT sum(region) FROM shops WHERE shop = ?", "by key"),
         ("SELECT sum(region) FROM shops WHERE shop IN (1, 2) OR shop = 3", "by key"),
         ("SELECT count(*) FROM shops a JOIN shops b ON b.shop = a.region WHERE a.shop = 1", "by key"),

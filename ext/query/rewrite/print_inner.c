@@ -18,13 +18,17 @@ typedef struct inner_printing {
   const char *obstacle; /* Why the SELECT cannot stand alone, or NULL. */
 } inner_printing;
 
-static bool note_parameter(sql_printer *printer, const sql_expr *expr) {
+static bool note_expr(sql_printer *printer, const sql_expr *expr) {
   inner_printing *p = printer->state;
   if (expr->kind == SQL_PARAMETER) {
     p->plan->uses_parameter[expr->number - 1] = true;
     if (expr->number > MOST_PACKS * MOST_VALUES_IN_A_PACK) {
       p->obstacle = "the query has too many parameters";
     }
+  }
+  if (expr->select != NULL && !expr->select->is_correlated && expr->kind != SQL_EXISTS &&
+      stops_early(expr->select)) {
+    p->obstacle = "SQLite needs only the first rows of a subquery";
   }
   return false;
 }
@@ -184,7 +188,7 @@ paimon_status print_inner(replacement *plan, rewriter *r, paimon_error *err) {
   ALLOCATED(plan->uses_parameter);
   inner_printing p = {.plan = plan};
   sql_printer printer = {.text = sqlite3_str_new(NULL),
-                         .print_expr = note_parameter,
+                         .print_expr = note_expr,
                          .print_source = note_source,
                          .state = &p};
   print_select(&printer, plan);

@@ -131,7 +131,9 @@ paimon_status simplify_select(sql_select *select, rewriter *r, paimon_error *err
 
 /* Whether an unresolved statement is sure to be as fast as written. */
 bool is_plain_read(const sql_statement *statement, sqlite3 *db);
-/* Whether the engine could take the source, if its expressions bind. */
+/* Whether SQLite reads rows or groups in the order of the answer, and stops when it has enough. */
+bool stops_early(const sql_select *select);
+/* Whether the engine should take the source, if its expressions bind. */
 bool source_can_move(const sql_source *source);
 /* Declines a select that is as fast as written. */
 paimon_status check_worth(const sql_select *select, setting place, paimon_error *err);

@@ -159,6 +159,45 @@ static paimon_status try_rows(replacement plan, rewriter *r, setting place, paim
   return adopt(&plan, r, err);
 }
 
+/* Whether SQLite would ask the select's table for its rows in some order. */
+static paimon_status is_read_in_order(bool *out, const sql_select *select, sqlite3 *db,
+                                      paimon_error *err) {
+  enum { DETAIL_COLUMN = 3 };
+  sql_printer printer = {.text = sqlite3_str_new(NULL)};
+  sql_print(&printer, "EXPLAIN QUERY PLAN ");
+  sql_print_select(&printer, select, NULL);
+  char *sql = sqlite3_str_finish(printer.text);
+  ALLOCATED(sql);
+  sqlite3_stmt *plan;
+  const paimon_status status = prepare_or_decline(&plan, db, sql, err);
+  sqlite3_free(sql);
+  TRY(status);
+  const char *line = sqlite3_step(plan) == SQLITE_ROW
+                         ? (const char *)sqlite3_column_text(plan, DETAIL_COLUMN)
+                         : NULL;
+  *out = line != NULL &&
+         (strstr(line, "; in order of ") != NULL || strstr(line, "; sorted by ") != NULL);
+  return host_status(db, sqlite3_finalize(plan), err);
+}
+
+/* DISTINCT gives rows in the order in which they first appear. But if its results are columns that
+ * the table can give in order, SQLite reads them so. This spells that order out. */
+static paimon_status add_order_of_distinct(sql_select *select, rewriter *r, paimon_error *err) {
+  bool is_ordered = select->is_distinct && !select->is_aggregate && select->order_count == 0 &&
+                    reads_one_table(select);
+  for (size_t i = 0; i < select->result_count; i++) {
+    is_ordered &= select->results[i].expr->kind == SQL_COLUMN;
+  }
+  if (is_ordered) {
+    TRY(is_read_in_order(&is_ordered, select, r->host.connection->db, err));
+  }
+  for (size_t i = 0; is_ordered && i < select->result_count; i++) {
+    const sql_order_term term = {.expr = select->results[i].expr, .result = i};
+    SQL_APPEND(r->statement->arena, select->order, select->order_count, term);
+  }
+  return PAIMON_OK;
+}
+
 /* Keeps the first reason for a decline, and returns whether there has been one. */
 static bool is_declined(paimon_status status, rewriter *r, const paimon_error *err) {
   if (status == PAIMON_UNSUPPORTED && r->reason.status == PAIMON_OK) {
@@ -167,14 +206,17 @@ static bool is_declined(paimon_status status, rewriter *r, const paimon_error *e
   return status == PAIMON_UNSUPPORTED;
 }
 
-static paimon_status check_select(const sql_select *select, rewriter *r, setting place,
+static paimon_status check_select(sql_select *select, rewriter *r, setting place,
                                   paimon_error *err) {
   TRY(check_worth(select, place, err));
   if (!sql_walk_select(select, is_understood, r)) {
     return decline(err, "the query may call an aggregate function that the engine does not know");
   }
   /* The outer part calls this to take away a column's affinity and collation. */
-  return builtins_have(&r->host, "ifnull") ? PAIMON_OK : decline(err, "ifnull has been replaced");
+  if (!builtins_have(&r->host, "ifnull")) {
+    return decline(err, "ifnull has been replaced");
+  }
+  return add_order_of_distinct(select, r, err);
 }
 
 paimon_status replace_select(sql_select *select, rewriter *r, setting place, paimon_error *err) {

@@ -75,13 +75,35 @@ bool keys_fix_source(sql_expr *const *keys, size_t count, const sql_source *sour
   return size > 0;
 }
 
+static bool is_no_aggregate_but_last_key(sql_expr *expr, void *state) {
+  return expr->owner != state ||
+         (strcmp(expr->name, "max") == 0 && expr->filter == NULL && leads_key(expr->arguments[0]));
+}
+
+bool stops_early(const sql_select *select) {
+  if (select->is_aggregate && select->group_count == 0) {
+    return select->source_count == 1 &&
+           sql_walk_select(select, is_no_aggregate_but_last_key, (void *)select);
+  }
+  if (select->limit == NULL) {
+    return false;
+  }
+  const sql_expr *first = select->order_count > 0 ? select->order[0].expr : NULL;
+  if (select->is_aggregate) {
+    return select->source_count == 1 && leads_key(select->group_by[0]) &&
+           (first == NULL || sql_expr_equal(first, select->group_by[0]));
+  }
+  return first == NULL || leads_key(first);
+}
+
 bool source_can_move(const sql_source *source) {
   if (source->select == NULL) {
     return source->table != NULL;
   }
   const sql_select *inner = source->select;
   /* SQLite computes a common table expression once for all its uses. */
-  bool can_move = inner->source_count > 0 && (source->cte == NULL || source->cte->use_count == 1);
+  bool can_move = inner->source_count > 0 && !stops_early(inner) &&
+                  (source->cte == NULL || source->cte->use_count == 1);
   for (size_t i = 0; can_move && i < inner->source_count; i++) {
     can_move = source_can_move(inner->sources[i]);
   }
@@ -154,28 +176,6 @@ static bool finds_all_by_key(const sql_select *select) {
 }
 
 /* ---- Selects ---- */
-
-static bool is_no_aggregate_but_last_key(sql_expr *expr, void *state) {
-  return expr->owner != state ||
-         (strcmp(expr->name, "max") == 0 && expr->filter == NULL && leads_key(expr->arguments[0]));
-}
-
-/* Whether SQLite reads rows or groups in the order of the answer, and stops when it has enough. */
-static bool stops_early(const sql_select *select) {
-  if (select->is_aggregate && select->group_count == 0) {
-    return select->source_count == 1 &&
-           sql_walk_select(select, is_no_aggregate_but_last_key, (void *)select);
-  }
-  if (select->limit == NULL) {
-    return false;
-  }
-  const sql_expr *first = select->order_count > 0 ? select->order[0].expr : NULL;
-  if (select->is_aggregate) {
-    return select->source_count == 1 && leads_key(select->group_by[0]) &&
-           (first == NULL || sql_expr_equal(first, select->group_by[0]));
-  }
-  return first == NULL || leads_key(first);
-}
 
 paimon_status check_worth(const sql_select *select, setting place, paimon_error *err) {
   if (select->source_count > MOST_SOURCES) {
