@@ -68,10 +68,14 @@ typedef struct index_pass {
 } index_pass;
 
 static paimon_status load_piece(pm_buffer *hashes, void *context, paimon_error *err) {
+  enum { PREFETCH_BYTES = 16 * sizeof(uint32_t) };
   const index_pass *pass = context;
   pm_assigner *a = pass->assigner;
   for (size_t at = 0; at < hashes->size; at += sizeof(uint32_t)) {
     const uint32_t hash = pm_load_be32(hashes->data + at);
+    if (at + PREFETCH_BYTES < hashes->size) {
+      pm_hash_map_prefetch(a->buckets, pm_load_be32(hashes->data + at + PREFETCH_BYTES));
+    }
     uint32_t known = 0;
     if (was_searched(a, hash)) {
       PM_TRY(pm_hash_map_get(&known, a->buckets, hash, err));
