@@ -8,6 +8,7 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import orc
 
 from support import EXTENSION
 from support.writing import create
@@ -88,3 +89,15 @@ def test_a_dictionary_of_large_strings_is_not_copied_for_a_whole_batch(tmp_path)
     file = tmp_path / "large.parquet"
     pq.write_table(pa.table({"s": pa.chunked_array(chunks)}), file, write_batch_size=100, write_statistics=False)
     assert in_little_memory(file, "SELECT sum(length(s)) FROM t") == SIZE * LARGE_ROWS + 2000 * 1000
+
+
+@pytest.mark.parametrize("in_list", [False, True])
+def test_one_long_orc_stripe_is_scanned_and_skipped_through(tmp_path, in_list):
+    large = "x" * SIZE
+    values = pa.chunked_array([pa.array([[large] if in_list else large])] * LARGE_ROWS)
+    file = tmp_path / "large.orc"
+    orc.write_table(pa.table({"id": range(LARGE_ROWS), "s": values}), file, compression="zstd", stripe_size=1 << 30)
+    assert orc.ORCFile(file).nstripes == 1
+    length = SIZE + 4 * in_list
+    assert in_little_memory(file, "SELECT sum(length(s)) FROM t") == length * LARGE_ROWS
+    assert in_little_memory(file, f"SELECT length(s) FROM t WHERE id = {LARGE_ROWS - 1}") == length
