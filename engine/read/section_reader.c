@@ -76,6 +76,17 @@ static int64_t part_rows(const pm_section_reader *r, int64_t left) {
   return left - rows < SHORTEST_PART_ROWS / 2 ? PM_MAX(left, rows) : rows;
 }
 
+/* The cost, in rows, of skipping from range `i` of the large file to the next. That one starts in
+ * pages of its own, so threads that share a read should share scattered rows too. */
+static int64_t skip_cost(const pm_section_reader *r, size_t i) {
+  enum { MOST_ROWS = 1 << 15 };
+  const pm_ranges *rows = &r->large->rows;
+  if (r->sharing_threads == 0 || i + 1 == pm_ranges_count(rows)) {
+    return 0;
+  }
+  return PM_MIN(pm_ranges_at(rows, i + 1).start - pm_ranges_at(rows, i).end, (int64_t)MOST_ROWS);
+}
+
 /* Where the part that starts at the reader's position ends. */
 static int64_t part_end(pm_section_reader *r) {
   const pm_ranges *rows = &r->large->rows;
@@ -94,7 +105,9 @@ static int64_t part_end(pm_section_reader *r) {
       }
       return footer->group_starts[r->group];
     }
-    wanted -= PM_MAX(range.end - start, 0);
+    if (range.end > start) {
+      wanted -= PM_MIN(range.end - start + skip_cost(r, r->range), wanted);
+    }
   }
   return INT64_MAX;
 }
@@ -127,6 +140,9 @@ static paimon_status read_file(pm_stream **out, pm_section_reader *r, pm_run run
   r->position = 0;
   PM_TRY(pm_open_file_new(&r->large, &r->lone_files, run.files, err));
   r->rows_left = pm_ranges_rows(&r->large->rows);
+  for (size_t i = 0; i < pm_ranges_count(&r->large->rows); i++) {
+    r->rows_left += skip_cost(r, i);
+  }
   return next_part(out, r, err);
 }
 

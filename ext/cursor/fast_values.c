@@ -4,6 +4,7 @@ enum {
   FEWEST_POOLED_ROWS = 256, /* A smaller batch does not repay copying text to the text_pool. */
   MOST_ENTRIES = 256,
   ROWS_PER_ENTRY = 16,
+  FAST_STRING_ROOM = 256,
 };
 
 /* Returns room for pointers to the dictionary strings of the batch's column `place`, or NULL. */
@@ -42,6 +43,15 @@ static fast_path pool_entries(fast_values *s, column_values *column, const proje
   return FAST_ENTRY;
 }
 
+/* Whether strings that have no dictionary are short on average, and have no NUL. One search of them
+ * all is then quicker than a search of each. */
+static bool is_short_text(const paimon_view *view) {
+  const int32_t *offsets = view->values;
+  const size_t size = (size_t)(offsets[view->length] - offsets[0]);
+  return size > 0 && size / view->length < FAST_STRING_ROOM / 2 &&
+         memchr(view->bytes + offsets[0], 0, size) == NULL;
+}
+
 static fast_path choose(fast_values *s, column_values *column, const projection *p, size_t place,
                         bool scanning) {
   const paimon_view *view = &column->view;
@@ -51,7 +61,11 @@ static fast_path choose(fast_values *s, column_values *column, const projection 
                                                  : FAST_NONE;
   }
   if (column->shown == FORM_DECIMAL && view->layout == PAIMON_LAYOUT_INT64 && !s->avoids_decimals) {
-    column->scale = paimon_type_scale(column->type);
+    /* The scale is at most 18, so this is exact, and so a division by it is rounded correctly. */
+    column->unit = 1;
+    for (int32_t digits = paimon_type_scale(column->type); digits > 0; digits--) {
+      column->unit *= 10;
+    }
     return FAST_DECIMAL;
   }
   if (!scanning || view->length < FEWEST_POOLED_ROWS) {
@@ -60,8 +74,12 @@ static fast_path choose(fast_values *s, column_values *column, const projection 
   if (paimon_type_kind(column->type) == PAIMON_DATE && view->layout == PAIMON_LAYOUT_INT32) {
     return text_pool_open_dates(s->pool) ? FAST_DATE : FAST_NONE;
   }
-  return column->shown == FORM_STRING && view->indexes != NULL ? pool_entries(s, column, p, place)
-                                                               : FAST_NONE;
+  if (column->shown != FORM_STRING) {
+    return FAST_NONE;
+  }
+  return view->indexes != NULL ? pool_entries(s, column, p, place)
+         : is_short_text(view) ? FAST_STRING
+                               : FAST_NONE;
 }
 
 void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning) {
@@ -72,6 +90,19 @@ void fast_values_choose(fast_values *s, column_values *values, const projection 
     const bool is_there = p->columns[place] < p->width && column->view.length > 0;
     column->path = is_there ? choose(s, column, p, place, scanning) : FAST_NONE;
   }
+}
+
+bool fast_string_result(sqlite3_context *context, const paimon_view *view, size_t row) {
+  const int32_t *offsets = (const int32_t *)view->values + row;
+  const size_t size = (size_t)(offsets[1] - offsets[0]);
+  char terminated[FAST_STRING_ROOM];
+  if (size >= sizeof terminated) {
+    return false;
+  }
+  memcpy(terminated, view->bytes + offsets[0], size);
+  terminated[size] = 0;
+  sqlite3_result_text(context, terminated, -1, SQLITE_TRANSIENT);
+  return true;
 }
 
 void fast_values_release(fast_values *s) {

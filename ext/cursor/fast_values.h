@@ -3,7 +3,6 @@
 #pragma once
 
 #include "ext/cursor/projection.h"
-#include "paimonlite/sys/rows.h"
 
 /* One cursor's state for the fast paths. Start with zeros, and set `pool`. */
 typedef struct fast_values {
@@ -19,6 +18,9 @@ typedef struct fast_values {
 void fast_values_choose(fast_values *s, column_values *values, const projection *p, bool scanning);
 void fast_values_release(fast_values *s);
 
+/* The part of fast_value_result that is for FAST_STRING. */
+bool fast_string_result(sqlite3_context *context, const paimon_view *view, size_t row);
+
 /* Gives SQLite the value, or returns false if it has to take the slow path. */
 static inline bool fast_value_result(sqlite3_context *context, const fast_values *s,
                                      const column_values *column, size_t row) {
@@ -33,11 +35,14 @@ static inline bool fast_value_result(sqlite3_context *context, const fast_values
   } else if (column->path == FAST_INT32) {
     sqlite3_result_int64(context, ((const int32_t *)view->values)[row]);
   } else if (column->path == FAST_DECIMAL) {
+    __builtin_prefetch((const int64_t *)view->values + row + 16);
     const int64_t stored = ((const int64_t *)view->values)[row];
     if (stored >= DISTINCT_AS_DOUBLES || stored <= -DISTINCT_AS_DOUBLES) {
       return false;
     }
-    sqlite3_result_double(context, paimon_decimal_to_double(stored, column->scale));
+    sqlite3_result_double(context, (double)stored / column->unit);
+  } else if (column->path == FAST_STRING) {
+    return fast_string_result(context, view, row);
   } else {
     const char *text =
         column->path == FAST_DATE

@@ -107,6 +107,7 @@ typedef enum fast_path {
   FAST_DECIMAL,
   FAST_DATE,
   FAST_ENTRY,
+  FAST_STRING,
 } fast_path;
 
 /* One column of a batch, ready to be read. */
@@ -117,7 +118,7 @@ typedef struct column_values {
   fast_path path;
   paimon_view view; /* Its length is 0 if the batch does not have the column. */
   union {
-    int32_t scale;        /* For FAST_DECIMAL. */
+    double unit;          /* For FAST_DECIMAL: ten to the power of the scale. */
     const char **entries; /* For FAST_ENTRY: the pooled text of each dictionary entry, or NULL. */
   };
 } column_values;
