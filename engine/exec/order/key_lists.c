@@ -22,7 +22,7 @@ typedef struct block {
 typedef struct list {
   uint32_t key;         /* Its row in `keys`. */
   pm_buffer blocks;     /* Of block. */
-  size_t spilled_count; /* The first this many blocks are in the file. */
+  size_t settled_count; /* The first this many blocks are in the file, or are to stay in memory. */
   paimon_vector *open;  /* The last block if it takes more rows, or NULL. It is borrowed. */
   size_t open_size;
 } list;
@@ -41,6 +41,7 @@ struct pm_key_lists {
 
   paimon_reservation memory;
   size_t held; /* The bytes of the blocks in memory, and of their dictionaries. */
+  size_t kept; /* The part of `held` that is to stay in memory. */
   const paimon_vector **dictionaries; /* For each carried column, the last one that was counted. */
   pm_spill_file file;
 
@@ -190,7 +191,7 @@ static paimon_status append_rows(pm_key_lists *s, list *to, const paimon_vector 
                                  const uint32_t *rows, size_t count, paimon_error *err) {
   if (to->open == NULL) {
     /* A list that has filled a block will probably fill the next, so that gets its room at once. */
-    const bool is_long = PM_ITEM_COUNT(to->blocks, block) > to->spilled_count;
+    const bool is_long = PM_ITEM_COUNT(to->blocks, block) > to->settled_count;
     const size_t capacity =
         is_long ? PM_ITEMS(to->blocks, block)[PM_ITEM_COUNT(to->blocks, block) - 1].rows->length
                 : 0;
@@ -226,34 +227,51 @@ static void count_dictionaries(pm_key_lists *s, const paimon_vector *carried) {
   }
 }
 
-static paimon_status spill(pm_key_lists *s, paimon_error *err) {
-  for (list *each = PM_ITEMS(s->lists, list); each < PM_ITEMS(s->lists, list) + list_count(s);
-       each++) {
-    PM_TRY(pm_interrupt_check(&s->exec->interrupt, err));
+/* Has the blocks that are in memory stay there, so that only later ones need be spilled. */
+static void keep_blocks(pm_key_lists *s) {
+  for (size_t i = 0; i < list_count(s); i++) {
+    list *each = &PM_ITEMS(s->lists, list)[i];
     each->open = NULL;
-    for (; each->spilled_count < PM_ITEM_COUNT(each->blocks, block); each->spilled_count++) {
-      block *b = &PM_ITEMS(each->blocks, block)[each->spilled_count];
-      PM_TRY(pm_spill_rows(&b->spilled, &s->file, b->rows, 0, b->rows->length, err));
-      pm_release(b->rows);
-      b->rows = NULL;
-    }
+    each->settled_count = PM_ITEM_COUNT(each->blocks, block);
   }
-  s->held = 0;
+  s->kept = s->held;
+}
+
+static paimon_status spill(pm_key_lists *s, bool spills_kept, paimon_error *err) {
+  for (size_t i = 0; i < list_count(s); i++) {
+    list *each = &PM_ITEMS(s->lists, list)[i];
+    const size_t count = PM_ITEM_COUNT(each->blocks, block);
+    PM_TRY(pm_interrupt_check(&s->exec->interrupt, err));
+    for (size_t n = spills_kept ? 0 : each->settled_count; n < count; n++) {
+      block *b = &PM_ITEMS(each->blocks, block)[n];
+      if (b->rows != NULL) {
+        PM_TRY(pm_spill_rows(&b->spilled, &s->file, b->rows, 0, b->rows->length, err));
+        pm_release(b->rows);
+        b->rows = NULL;
+      }
+    }
+    each->open = NULL;
+    each->settled_count = count;
+  }
+  s->held = s->kept = spills_kept ? 0 : s->kept;
   return PAIMON_OK;
 }
 
 static paimon_status keep_within_budget(bool *fits, pm_key_lists *s, paimon_error *err) {
-  size_t key_size = pm_vector_size(s->keys);
-  key_size *= 2; /* The index has the strings too. */
+  const size_t key_size = 2 * pm_vector_size(s->keys); /* The index has the strings too. */
   const size_t most = PM_MAX(paimon_budget_limit(s->exec->budget) / 4 * 3, (size_t)LEAST_BYTES);
+  const size_t least = PM_MAX(most / 8, (size_t)LEAST_BYTES);
   const size_t size = key_size + s->held;
-  const size_t granted = paimon_reservation_resize(
-      &s->memory, PM_MAX(most / 8, (size_t)LEAST_BYTES), PM_MIN(size, most));
+  const size_t granted = paimon_reservation_resize(&s->memory, least, PM_MIN(size, most));
   if (granted >= size) {
+    if (s->kept == 0 && size > most / 8 * 7) {
+      keep_blocks(s);
+    }
     return PAIMON_OK;
   }
-  *fits = key_size + list_count(s) * LEAST_SPILLED_BYTES <= granted;
-  return *fits ? spill(s, err) : PAIMON_OK;
+  const size_t working_size = key_size + list_count(s) * LEAST_SPILLED_BYTES;
+  *fits = working_size <= granted;
+  return *fits ? spill(s, s->kept > 0 && s->kept + working_size > granted, err) : PAIMON_OK;
 }
 
 static paimon_status distribute(pm_key_lists *s, const paimon_vector *terms,
