@@ -39,6 +39,12 @@ typedef struct scenario {
         "= l.v",                                                                                   \
         ROWS                                                                                       \
   }
+#define ENGINE_ROWS(name, call)                                                                  \
+  {                                                                                              \
+    "rows-" name, TABLE(KEYED),                                                                  \
+        "SELECT v1, sum(v2) FROM (VALUES (1), (2)) CROSS JOIN paimon_rows(" call ") GROUP BY 1", \
+        ROWS                                                                                     \
+  }
 #define SYNC "SELECT paimon_sync('t', 'copy');"
 
 static const scenario scenarios[] = {
@@ -61,6 +67,12 @@ static const scenario scenarios[] = {
      "SELECT * FROM n WHERE odd UNION ALL SELECT hex(note), avg(id) FROM t GROUP BY 1');"
      "SELECT * FROM report a, report b",
      ROWS},
+    ENGINE_ROWS("whole",
+                "'SELECT upper(note), sum(iif(id > ?, 0.5, 0)) FROM t(2) WHERE id IN (1, ''3'') "
+                "AND id IN (SELECT id FROM t) GROUP BY 1', 'v1 v2', paimon_parameters(1)"),
+    ENGINE_ROWS("partial", "'SELECT note, id FROM t WHERE note LIKE ''o%''', 'partial v1 sum(v2)'"),
+    ENGINE_ROWS("plain", "'SELECT note, id + 1 FROM t', 'v1 v2'"),
+    ENGINE_ROWS("declined", "'SELECT hex(note), id FROM t', 'v1 v2'"),
     /* A failed compaction does not fail the commit, and leaves its rows waiting for the next. */
     {"write-vectors", TABLE("PRIMARY KEY (id), 'deletion-vectors.enabled'=true"),
      "BEGIN;" CHANGES "COMMIT", "SELECT paimon_compact('t') IS -1;" ROWS},

@@ -216,7 +216,8 @@ static char *list_constants(const binder *b) {
   for (size_t i = 0; is_whole && i < b->constant_count; i++) {
     char *text = sql_expr_text(b->constants[i].expr);
     is_whole = text != NULL;
-    sqlite3_str_appendf(list, "%s%z", i > 0 ? "," : "", text);
+    sqlite3_str_appendf(list, "%s%s", i > 0 ? "," : "", text);
+    sqlite3_free(text);
   }
   char *text = sqlite3_str_finish(list);
   if (!is_whole) {
