@@ -110,6 +110,24 @@ def test_bad_arguments(shop, argument, message):
     assert rows(shop, "PRAGMA query_only") == [(0,)]
 
 
+def test_an_untrusted_schema_calls_only_innocuous_functions(shop):
+    shop.create_function("shout", 1, str.upper)
+    create(shop, "SELECT max(shout(city)) FROM sales")
+    create(shop, "SELECT max(shout(city)) FROM sales", "temp.own")
+    create(shop, "SELECT max(upper(city)), count(*), min(date(day)) FROM sales", "harmless")
+    assert rows(shop) == [("ROME",)]
+    shop.execute("PRAGMA trusted_schema = OFF")
+    with pytest.raises(sqlite3.OperationalError, match="unsafe use of shout"):
+        rows(shop)
+    assert rows(shop, "SELECT * FROM own, harmless") == [("ROME", "ROME", 3, "2026-01-01")]
+
+
+def test_a_row_value_in_is_planned_again_within_it(shop):
+    sql = "SELECT amount FROM sales WHERE (city, amount) IN (SELECT 'oslo' COLLATE NOCASE, '4')"
+    create(shop, sql)
+    assert rows(shop) == rows(shop, sql) == [(4,)]
+
+
 def test_it_is_read_only(shop):
     create(shop, TOTALS)
     with pytest.raises(sqlite3.OperationalError, match="may not be modified"):

@@ -272,6 +272,7 @@ def test_a_parameter_without_a_name_gets_none(shop):
         ("SELECT count(*) FROM sales ORDER BY 1 COLLATE nowhere, (1, 2)", ""),
         ("SELECT count(*) FROM sales WHERE _paimon_version = 1", "_paimon_version"),
         ("SELECT count(*) AND 0 FROM sales", "may drop"),
+        ("SELECT count(*) FROM sales WHERE amount IS NOT (shop NOT IN ())", "left to SQLite"),
         ("SELECT (SELECT sum(amount)) FROM sales", "outer query"),
         ("SELECT count(*) FROM sales WHERE " + "(" * 5000 + "1" + ")" * 5000, "too deeply"),
         ("SELECT count(*) FROM sales WHERE id" + " + 1" * 5000, "too deeply"),
@@ -342,7 +343,7 @@ def operator_soup(rng, depth):
     if depth == 0:
         return rng.choice(["shop", "amount", "id", "price", "1", "2", "0", "NULL", "TRUE", "city"])
     shapes = [f"{{}} {operator} {{}}" for operator in INFIXES.split(",")]
-    shapes += ["NOT {}", "- {}", "+{}", "~{}", "{} ISNULL", "{} NOT NULL", "{} IN (1, 2)", "{} NOT IN (0)", "({})"]
+    shapes += ["NOT {}", "- {}", "+{}", "~{}", "{} ISNULL", "{} NOT NULL", "{} IN (1, 2)", "{} NOT IN ()", "({})"]
     shapes += ["{} BETWEEN {} AND {}", "{} NOT BETWEEN {} AND {}", "{} COLLATE NOCASE", "CASE {} WHEN {} THEN {} END"]
     return rng.choice(shapes).format(*(operator_soup(rng, rng.randrange(depth)) for _ in range(3)))
 
@@ -368,6 +369,7 @@ def difference(db, sql, faster):
 
 VIEW_COLUMNS = ["city", "at", "shop", "+shop", "+at", "date(at)", "lower(city)", "shop + 0", "CAST(shop AS TEXT)"]
 VIEW_COLUMNS += ["CAST(at AS TEXT)", "city COLLATE NOCASE", "'Oslo'", "1", "TRUE", "hex(city)", "amount IS NULL"]
+VIEW_COLUMNS += ["shop NOT IN ()", "shop AND 0"]
 VIEW_TESTS = ["a = b", "a < b", "a = '1'", "a = 10", "a = 'oslo'", "a = '2026-01-01T00:00Z'", "a IN (b, 1)", "b IS a"]
 VIEW_TESTS += ["max(a, b) = a", "nullif(a, b) IS NULL", "(a, 1) = (b, 1)", "CASE a WHEN b THEN 1 END", "a", "+a = b"]
 VIEW_TESTS += ["a IN (SELECT city FROM countries)", "EXISTS (SELECT 1 FROM countries WHERE a = city)"]

@@ -5,7 +5,15 @@
 enum { LIST_NAME = 0, LIST_BUILTIN = 1, LIST_TYPE = 2, LIST_FLAGS = 5 };
 
 /* The traits of a function. */
-enum { REPLACED = 1, AGGREGATES = 2, VARIES = 4, DIRECT_ONLY = 8, UNKNOWN = 16, EVERY_TRAIT = 31 };
+enum {
+  REPLACED = 1,
+  AGGREGATES = 2,
+  VARIES = 4,
+  DIRECT_ONLY = 8,
+  NEEDS_TRUST = 16,
+  UNKNOWN = 32,
+  EVERY_TRAIT = 63
+};
 
 static int traits_of_row(sqlite3_stmt *list, const char *name) {
   const char *type = (const char *)sqlite3_column_text(list, LIST_TYPE);
@@ -17,7 +25,8 @@ static int traits_of_row(sqlite3_stmt *list, const char *name) {
       (flags & SQLITE_DETERMINISTIC) ||
       (is_builtin && (!is_scalar || strncmp(name, "current_", strlen("current_")) == 0));
   return (is_builtin ? 0 : REPLACED) | (is_scalar ? 0 : AGGREGATES) | (is_steady ? 0 : VARIES) |
-         (flags & SQLITE_DIRECTONLY ? DIRECT_ONLY : 0);
+         (flags & SQLITE_DIRECTONLY ? DIRECT_ONLY : 0) |
+         (flags & SQLITE_INNOCUOUS ? 0 : NEEDS_TRUST);
 }
 
 /* Leaves the list empty if SQLite was built without the pragma, or an authorizer refuses it. */
@@ -73,10 +82,11 @@ bool builtins_is_deterministic(builtins *host, const char *name) {
   return !(traits_of(host, name) & VARIES);
 }
 
-bool builtins_may_be_direct_only(builtins *host, const char *name) {
+bool builtins_may_be_unsafe(builtins *host, const char *name, bool is_trusted) {
   const int traits = traits_of(host, name);
   /* A word that is missing from a good list, such as a keyword, is no function at all. */
-  return traits & UNKNOWN ? host->functions_size == 0 : (traits & DIRECT_ONLY) != 0;
+  return traits & UNKNOWN ? host->functions_size == 0
+                          : (traits & (is_trusted ? DIRECT_ONLY : DIRECT_ONLY | NEEDS_TRUST)) != 0;
 }
 
 /* SQLite does not say whose a collation is, so we try pairs on which other orders differ. */

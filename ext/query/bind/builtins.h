@@ -26,7 +26,8 @@ bool builtins_have_pure(builtins *host, const char *name);
  * arguments. Each gives the cautious answer if SQLite will not tell. */
 bool builtins_may_aggregate(builtins *host, const char *name);
 bool builtins_is_deterministic(builtins *host, const char *name);
-bool builtins_may_be_direct_only(builtins *host, const char *name);
+/* Whether SQLite would refuse the call in a view. `is_trusted` is the setting trusted_schema. */
+bool builtins_may_be_unsafe(builtins *host, const char *name, bool is_trusted);
 
 /* Whether text is in UTF-8, and BINARY and paimon_time order it in their usual ways. */
 bool builtins_order_text(builtins *host);

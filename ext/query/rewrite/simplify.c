@@ -106,8 +106,9 @@ static bool count_expr(sql_expr *expr, void *state) {
  * has no side effects, and no subtype that a subquery would have dropped. */
 static bool can_copy_result(const sql_expr *result, merging *m) {
   paimon_error ignored;
-  return !m->is_arm && expr_contains(result, SQL_COLUMN) && !expr_contains(result, SQL_COLLATE) &&
-         !expr_has_subquery(result) && sql_walk_expr((sql_expr *)result, count_expr, m) &&
+  return !m->is_arm && !result->may_be_folded && expr_contains(result, SQL_COLUMN) &&
+         !expr_contains(result, SQL_COLLATE) && !expr_has_subquery(result) &&
+         sql_walk_expr((sql_expr *)result, count_expr, m) &&
          bind_check_expr(&m->rewriter->host, m->source->select, result, BIND_AS_COUNT, &ignored) ==
              PAIMON_OK;
 }

@@ -203,6 +203,9 @@ static paimon_status classify(sql_expr *expr, const name_scope *scope, paimon_er
     }
     expr->kind = SQL_IS_TRUTH;
   }
+  if (expr->kind == SQL_IS && sql_skip_collate(expr->arguments[1])->may_be_folded) {
+    return fail(err, PAIMON_UNSUPPORTED, "an IS that may become IS TRUE is left to SQLite");
+  }
   if (may_be_folded(expr)) {
     expr->may_be_folded = true;
     if (!sql_walk_expr(expr, is_no_aggregate, NULL)) {

@@ -32,13 +32,13 @@ paimon_status definition_parse(char **out, int count, const char *const *texts, 
 }
 
 /* `is_called` tells whether a parenthesis follows the name. */
-static paimon_status check_name(sql_token token, bool is_called, builtins *host,
+static paimon_status check_name(sql_token token, bool is_called, bool is_trusted, builtins *host,
                                 paimon_error *err) {
   char *name = unquote(token.start, token.size);
   ALLOCATED(name);
   sql_fold_case(name);
-  const bool is_refused =
-      strcmp(name, "paimon_rows") == 0 || (is_called && builtins_may_be_direct_only(host, name));
+  const bool is_refused = strcmp(name, "paimon_rows") == 0 ||
+                          (is_called && builtins_may_be_unsafe(host, name, is_trusted));
   const paimon_status status =
       is_refused ? fail(err, PAIMON_INVALID, "unsafe use of %s() in paimon_query", name)
                  : PAIMON_OK;
@@ -47,13 +47,19 @@ static paimon_status check_name(sql_token token, bool is_called, builtins *host,
 }
 
 /* A database file may come from anyone, so its tables must not call what its views could not. */
-static paimon_status check_calls(connection *c, const char *sql, paimon_error *err) {
+static paimon_status check_calls(connection *c, const char *schema, const char *sql,
+                                 paimon_error *err) {
+  int is_trusted = 1;
+  if (sqlite3_stricmp(schema, "temp") != 0) {
+    sqlite3_db_config(c->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, -1, &is_trusted);
+  }
   builtins host = {.connection = c};
   paimon_status status = PAIMON_OK;
   for (sql_token token = sql_token_read(sql); status == PAIMON_OK && token.kind != TOKEN_END;
        token = token_after(token)) {
     if (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED_NAME || token.kind == TOKEN_STRING) {
-      status = check_name(token, sql_token_is(token_after(token), "("), &host, err);
+      status =
+          check_name(token, sql_token_is(token_after(token), "("), is_trusted != 0, &host, err);
     }
   }
   builtins_release(&host);
@@ -90,13 +96,14 @@ static paimon_status declare_column(sqlite3_str *text, sqlite3_stmt *query, int 
   return PAIMON_OK;
 }
 
-paimon_status definition_declare(char **out, connection *c, const char *sql, paimon_error *err) {
+paimon_status definition_declare(char **out, connection *c, const char *schema, const char *sql,
+                                 paimon_error *err) {
   sqlite3_stmt *query = NULL;
   result_traits *traits = NULL;
   sqlite3_str *text = sqlite3_str_new(NULL);
   paimon_status status;
   *out = NULL;
-  STEP(check_calls(c, sql, err));
+  STEP(check_calls(c, schema, sql, err));
   STEP(host_prepare(&query, c->db, err, "%s", sql));
   if (!sqlite3_stmt_readonly(query)) {
     STEP(fail(err, PAIMON_INVALID, "the argument of paimon_query must be one SELECT"));

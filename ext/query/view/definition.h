@@ -8,5 +8,6 @@
 paimon_status definition_parse(char **out, int count, const char *const *texts, paimon_error *err);
 
 /* Gives the CREATE TABLE statement that declares the results of `sql` as the schema now has them.
- * It fails if `sql` does not prepare, or may do more than read. */
-paimon_status definition_declare(char **out, connection *c, const char *sql, paimon_error *err);
+ * It fails if `sql` does not prepare, or calls a function that a view in `schema` could not. */
+paimon_status definition_declare(char **out, connection *c, const char *schema, const char *sql,
+                                 paimon_error *err);

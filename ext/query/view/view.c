@@ -23,6 +23,7 @@ typedef struct view {
   sqlite3_vtab base;
   view_module *module;
   connection *connection;
+  char *schema;
   char *name;
   char *sql;
   char *declaration; /* NULL if the table could not connect, and `failure` then says why. */
@@ -40,6 +41,7 @@ static paimon_status check_depth(const view *v, paimon_error *err) {
 
 static int view_disconnect(sqlite3_vtab *vtab) {
   view *v = (view *)vtab;
+  sqlite3_free(v->schema);
   sqlite3_free(v->name);
   sqlite3_free(v->sql);
   sqlite3_free(v->declaration);
@@ -52,12 +54,13 @@ static paimon_status declare(view *v, int count, const char *const *texts, paimo
   sqlite3 *db = v->connection->db;
   TRY(check_depth(v, err));
   TRY(definition_parse(&v->sql, count, texts, err));
-  TRY(definition_declare(&v->declaration, v->connection, v->sql, err));
+  TRY(definition_declare(&v->declaration, v->connection, v->schema, v->sql, err));
   return host_status(db, sqlite3_declare_vtab(db, v->declaration), err);
 }
 
 static paimon_status set_up(view *v, int argc, const char *const *argv, bool creating,
                             paimon_error *err) {
+  ALLOCATED(v->schema = sqlite3_mprintf("%s", argv[1]));
   ALLOCATED(v->name = sqlite3_mprintf("%s", argv[2]));
   v->module->depth++;
   const paimon_status status = declare(v, argc - 3, argv + 3, err);
@@ -146,7 +149,7 @@ static int view_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
 /* SQLite keeps a virtual table's columns until it connects the table again. */
 static paimon_status check_columns(const view *v, paimon_error *err) {
   char *declaration;
-  TRY(definition_declare(&declaration, v->connection, v->sql, err));
+  TRY(definition_declare(&declaration, v->connection, v->schema, v->sql, err));
   const bool is_same = strcmp(declaration, v->declaration) == 0;
   sqlite3_free(declaration);
   return is_same ? PAIMON_OK
