@@ -266,6 +266,13 @@ static void keys_of_several_domains(void **state) {
              {BYTES, 5, .null_percent = 10, .has_dictionaries = true});
 }
 
+/* With little memory, each spill has combined so few rows that the next ones are not searched. */
+static void rows_that_were_spilled_apart_are_combined_later(void **state) {
+  (void)state;
+  CHECK_KEYS(90000, {BYTES, 5000, .step = 70}, {BYTES, 2, .null_percent = 1},
+             {INTEGER, 2, .step = 1, .null_percent = 5});
+}
+
 static void check_sums(column_recipe key, size_t length, size_t memory) {
   const column_recipe recipes[] = {key, {REAL, 1000, .step = 1}};
   made_rows rows = make_rows(recipes, 2, WIDTH, length);
@@ -438,6 +445,7 @@ int main(void) {
       cmocka_unit_test(few_groups_and_runs),
       cmocka_unit_test(integer_keys_of_every_spread),
       cmocka_unit_test(keys_of_several_domains),
+      cmocka_unit_test(rows_that_were_spilled_apart_are_combined_later),
       cmocka_unit_test(many_groups_are_merged_by_partition),
       cmocka_unit_test(keys_whose_first_column_ascends),
       cmocka_unit_test(dense_keys_are_merged_by_range),

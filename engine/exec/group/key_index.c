@@ -364,6 +364,15 @@ paimon_status pm_key_index_find(uint32_t *out, pm_key_index *index, const uint64
   return PAIMON_OK;
 }
 
+paimon_status pm_key_index_append(uint32_t *out, pm_key_index *index, const uint64_t *const *words,
+                                  size_t length, paimon_error *err) {
+  PM_ALLOCATED(pm_buffer_extend(&index->keys, length * index->width * sizeof(uint64_t)));
+  for (size_t row = 0; row < length; row++) {
+    out[row] = add_key(index, words, row, index->width);
+  }
+  return PAIMON_OK;
+}
+
 bool pm_key_index_bounds(int64_t *low, int64_t *high, const pm_key_index *index) {
   if (index->method == PM_KEYS_DIRECT && index->ranges[0].count > 0) {
     *low = (int64_t)index->ranges[0].first;

@@ -41,6 +41,10 @@ typedef struct pm_key_index {
  * of row i is `words[k][i]`. */
 paimon_status pm_key_index_find(uint32_t *out, pm_key_index *index, const uint64_t *const *words,
                                 size_t length, paimon_error *err);
+/* Like pm_key_index_find, but gives every row a new number without searching. Nothing can be found
+ * afterwards, until the index has been released. */
+paimon_status pm_key_index_append(uint32_t *out, pm_key_index *index, const uint64_t *const *words,
+                                  size_t length, paimon_error *err);
 /* Gives bounds for the first words of the keys, NULL aside, as signed numbers. Returns false if
  * they are not known without a search. */
 bool pm_key_index_bounds(int64_t *low, int64_t *high, const pm_key_index *index);

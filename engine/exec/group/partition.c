@@ -9,6 +9,12 @@ enum {
   PARALLEL_GROUPS = 32 << 10,
   /* Groups that are found without hashing are so quick to import that one thread does this many. */
   QUICK_GROUPS = 1 << 18,
+  /* If a table was spilled with few of its rows combined, the next ones would do no better. So this
+   * many times its rows are spilled without searching, before combining is tried again. */
+  APART_FACTOR = 8,
+  /* Such rows are spilled once there are this many, while they are still in the processor's cache.
+   */
+  APART_ROWS = PM_PARTITIONS * PM_FRAME_ROWS / 2,
 };
 
 paimon_status pm_group_store_new(pm_group_store **out, const pm_grouping *grouping, size_t level,
@@ -131,7 +137,14 @@ static paimon_status spill(pm_group_store *store, paimon_error *err) {
       }
     }
   }
+  pm_group_table *table = &store->table;
+  if (table->keeps_rows_apart) {
+    store->rows_to_keep_apart -= PM_MIN(table->row_count, store->rows_to_keep_apart);
+  } else if (table->count > table->row_count / 4 * 3) {
+    store->rows_to_keep_apart = APART_FACTOR * table->row_count;
+  }
   clear_table(store);
+  table->keeps_rows_apart = store->rows_to_keep_apart > 0;
   return PAIMON_OK;
 }
 
@@ -145,7 +158,8 @@ paimon_status pm_group_store_fit(pm_group_store *store, paimon_error *err) {
           ? wanted
           : paimon_reservation_resize(&store->memory, grouping->least_bytes, wanted);
   const bool can_divide = table->count > 1 && store->level < LAST_LEVEL;
-  return granted < size && can_divide ? spill(store, err) : PAIMON_OK;
+  const bool is_full = granted < size || (table->keeps_rows_apart && table->count >= APART_ROWS);
+  return is_full && can_divide ? spill(store, err) : PAIMON_OK;
 }
 
 /* ---- Finishing ---- */

@@ -14,6 +14,7 @@ typedef struct pm_group_store {
   paimon_reservation memory;
   size_t level; /* How often its groups have been partitioned before they came here. */
   pm_spill_file file;
+  size_t rows_to_keep_apart;       /* How many more rows go to the file without being combined. */
   pm_buffer blocks[PM_PARTITIONS]; /* Of pm_spilled: batches of partial groups. */
 
   /* While the table is being partitioned: its group numbers in the order of their partitions, and

@@ -181,6 +181,23 @@ paimon_status pm_string_ids_find(uint64_t *out, pm_string_ids *ids, const paimon
                                : find_by_hash(out, ids, column, err);
 }
 
+paimon_status pm_string_ids_append(uint64_t *out, pm_string_ids *ids, const paimon_vector *column,
+                                   paimon_error *err) {
+  if (column->dictionary != NULL || column->validity != NULL || ids->strings == NULL) {
+    return pm_string_ids_find(out, ids, column, err);
+  }
+  const size_t first = ids->strings->length;
+  uint32_t *hashes = pm_buffer_extend(&ids->hashes, column->length * sizeof *hashes);
+  PM_ALLOCATED(hashes);
+  for (size_t row = 0; row < column->length; row++) {
+    const pm_slice value = pm_vector_bytes(column, row);
+    hashes[row] = (uint32_t)(hash_of(ids->seed, value) >> 32);
+    ids->longest = PM_MAX(ids->longest, value.size);
+    out[row] = first + row;
+  }
+  return pm_vector_append_range(ids->strings, column, 0, column->length, err);
+}
+
 size_t pm_string_ids_size(const pm_string_ids *ids) {
   if (ids->strings == NULL) {
     return 0;

@@ -23,6 +23,9 @@ typedef struct pm_string_ids {
 /* Gives the id of each row of `column`, which has at most PM_FRAME_ROWS. A NULL gets any id. */
 paimon_status pm_string_ids_find(uint64_t *out, pm_string_ids *ids, const paimon_vector *column,
                                  paimon_error *err);
+/* The same, but where that is quicker it gives rows new ids without searching. */
+paimon_status pm_string_ids_append(uint64_t *out, pm_string_ids *ids, const paimon_vector *column,
+                                   paimon_error *err);
 /* The bytes of memory that it takes, or will take with one more frame. */
 size_t pm_string_ids_size(const pm_string_ids *ids);
 /* Frees everything. It may then be used again. */

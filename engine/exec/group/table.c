@@ -62,6 +62,7 @@ void pm_group_table_clear(pm_group_table *table) {
   pm_key_index_release(&table->keys);
   pm_states_release(&table->states);
   table->count = 0;
+  table->row_count = 0;
 }
 
 void pm_group_table_release(pm_group_table *table) {
@@ -101,7 +102,9 @@ static paimon_status encode_key(pm_group_table *table, size_t k, const paimon_ve
   uint64_t *storage = table->word_storage + k * PM_FRAME_ROWS;
   const uint64_t *words = column->values;
   if (domain == PAIMON_DOMAIN_BYTES) {
-    PM_TRY(pm_string_ids_find(storage, &table->strings[k], column, err));
+    pm_string_ids *ids = &table->strings[k];
+    PM_TRY(table->keeps_rows_apart ? pm_string_ids_append(storage, ids, column, err)
+                                   : pm_string_ids_find(storage, ids, column, err));
     words = storage;
   } else if (has_either(words, length, null_word,
                         domain == PAIMON_DOMAIN_REAL ? PM_SIGN_BIT : null_word)) {
@@ -129,13 +132,17 @@ static paimon_status find_groups(pm_group_table *table, const paimon_vector *bat
                                  size_t passes, paimon_error *err) {
   const pm_group_plan *plan = &table->grouping->plan;
   table->rows->length = batch->length;
+  table->row_count += batch->length;
   if (plan->key_count == 0) {
     PM_TRY(pm_group_table_add_only_group(table, err));
   } else {
     for (size_t k = 0; k < plan->key_count; k++) {
       PM_TRY(encode_key(table, k, batch->children[is_frame ? plan->keys[k].input : k], err));
     }
-    PM_TRY(pm_key_index_find(table->rows->groups, &table->keys, table->words, batch->length, err));
+    uint32_t *groups = table->rows->groups;
+    PM_TRY(table->keeps_rows_apart
+               ? pm_key_index_append(groups, &table->keys, table->words, batch->length, err)
+               : pm_key_index_find(groups, &table->keys, table->words, batch->length, err));
     table->count = table->keys.count;
     PM_TRY(pm_states_grow(&table->states, table->count, err));
   }

@@ -28,7 +28,11 @@ paimon_status pm_grouping_init(pm_grouping *out, pm_arena *arena, const pm_exec 
 
 typedef struct pm_group_table {
   const pm_grouping *grouping;
-  size_t count; /* The groups are numbered from 0. */
+  size_t count;     /* The groups are numbered from 0. */
+  size_t row_count; /* How many rows and partial groups they were made from. */
+  /* Whether each row becomes a new group, without a search for its key. Change it only while the
+   * table is empty. */
+  bool keeps_rows_apart;
   pm_key_index keys;
   pm_string_ids *strings; /* One for each key column, which only those of strings use. */
   pm_states states;
