@@ -69,6 +69,22 @@ static statistics gather_statistics(const table *t, const plan *p, sqlite3_value
   return s;
 }
 
+double plan_cost_rows_per_value(const table *t, size_t column) {
+  const size_t *key;
+  const plan unfiltered = {0};
+  const pushdown request = {t, t->declared, t->columns, &unfiltered, NULL, TERM_CONSTANT, false};
+  paimon_error ignored;
+  paimon_scan *planned;
+  if (paimon_table_key(t->declared, PAIMON_PARTITION_KEY, &key) > 0 ||
+      pushdown_plan(&planned, &request, &ignored) != PAIMON_OK) {
+    return 0;
+  }
+  const int64_t values = paimon_scan_most_values(planned, t->declared, t->columns[column]);
+  const double rows = (double)stored_rows_of(planned);
+  paimon_scan_free(planned);
+  return values > 0 ? rows / (double)values : 0;
+}
+
 static bool is_lower_bound(int op) {
   return op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE;
 }

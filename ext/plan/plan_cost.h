@@ -12,5 +12,8 @@ enum { LOOKUP_COST = 10 };
  * term's value, or NULL where that is not known. */
 void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
                         sqlite3_value **constants);
+/* A lower bound on the average number of rows that share one value of the column, from the
+ * manifests. It is 0 if they do not tell, or if the table has partitions and so may have many. */
+double plan_cost_rows_per_value(const table *t, size_t column);
 /* Replaces the cost for the system table $changes. Call it after choosing the constraints. */
 void plan_cost_for_changes(const table *t, sqlite3_index_info *info);

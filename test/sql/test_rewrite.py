@@ -304,6 +304,19 @@ def test_what_stays_as_written(shop, sql, reason):
     assert shop.execute("PRAGMA query_only").fetchone() == (0,)
 
 
+@pytest.mark.parametrize(("tenants", "is_taken"), [(2, True), (3000, False)])
+def test_a_filter_on_the_start_of_a_key(db, tmp_path, tenants, is_taken):
+    db.executescript(f"""
+        CREATE VIRTUAL TABLE made USING paimon({literal(tmp_path / "t")},
+            tenant INT, id INT, PRIMARY KEY (tenant, id), bucket=1);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 12000)
+        INSERT INTO made SELECT i % {tenants}, i FROM n;
+        CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / "t")});
+    """)
+    assert why(db, "SELECT sum(id) FROM t WHERE tenant = ?").startswith("engine") == is_taken
+    assert "by key" in why(db, "SELECT sum(id) FROM t WHERE tenant = ? AND id = ?")
+
+
 def test_names_that_double_the_statement_at_each_level(shop):
     ctes = ", ".join(f"c{i + 1} AS (SELECT a.x FROM c{i} a, c{i} b)" for i in range(40))
     assert "too large" in why(shop, f"WITH c0(x) AS (SELECT id FROM sales), {ctes} SELECT count(*) FROM c40")

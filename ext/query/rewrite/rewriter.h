@@ -138,7 +138,7 @@ bool source_can_move(const sql_source *source);
 /* Declines a select that is as fast as written. */
 paimon_status check_worth(const sql_select *select, setting place, paimon_error *err);
 /* Declines a replacement that gains nothing, or that would keep a filter from a table's scan. */
-paimon_status check_gain(const replacement *plan, paimon_error *err);
+paimon_status check_gain(const replacement *draft, paimon_error *err);
 /* Whether `keys` include the whole primary key of the source, which then fixes its other columns.
  */
 bool keys_fix_source(sql_expr *const *keys, size_t count, const sql_source *source);

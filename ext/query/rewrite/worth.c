@@ -1,6 +1,7 @@
 /* Decides which selects are as fast as written. Plain SQL finds rows by key without a scan, and
  * stops as soon as it has enough rows, whereas the engine has a fixed cost and reads all that its
  * filters allow. */
+#include "ext/plan/plan_cost.h"
 #include "ext/query/rewrite/rewriter.h"
 #include "paimonlite/sys/planner.h"
 
@@ -126,34 +127,59 @@ static bool is_known(sql_expr *expr, void *state) {
   return true;
 }
 
-/* Whether the condition gives a few values for the first column of the source's key. */
-static bool looks_up(const sql_expr *condition, const sql_source *source, lookups *l) {
+/* Whether the condition, which may be NULL, gives a few values for the source's field. */
+static bool gives_field(const sql_expr *condition, const sql_source *source, size_t position,
+                        lookups *l) {
+  if (condition == NULL) {
+    return false;
+  }
   sql_expr *const *operands = condition->arguments;
   switch (condition->kind) {
     case SQL_AND:
-      return looks_up(operands[0], source, l) || looks_up(operands[1], source, l);
+      return gives_field(operands[0], source, position, l) || gives_field(operands[1], source, position, l);
     case SQL_OR:
-      return looks_up(operands[0], source, l) && looks_up(operands[1], source, l);
+      return gives_field(operands[0], source, position, l) && gives_field(operands[1], source, position, l);
     case SQL_EQUAL:
     case SQL_IS:
       for (size_t side = 0; side < 2 && !condition->is_negated; side++) {
-        if (leads_key(operands[side]) && operands[side]->source == source &&
+        if (is_field(operands[side], source, position) &&
             sql_walk_expr(operands[1 - side], is_known, l)) {
           return true;
         }
       }
       return false;
     case SQL_IN:
-      return filtered_column(condition) != NULL && leads_key(operands[0]) &&
-             operands[0]->source == source;
+      return filtered_column(condition) != NULL && is_field(operands[0], source, position);
     default:
       return false;
   }
 }
 
+static bool is_given(const sql_source *source, size_t position, lookups *l) {
+  return gives_field(l->select->where, source, position, l) ||
+         gives_field(source->on, source, position, l);
+}
+
+/* Whether so many rows share each value of the field that the engine pays, as for a tenant. */
+static bool has_common_values(const table *t, size_t position) {
+  enum { MANY_ROWS = 5000 };
+  for (size_t column = 0; t->known_rows >= MANY_ROWS && column < t->column_count; column++) {
+    if (t->columns[column] == position) {
+      return plan_cost_rows_per_value(t, column) >= MANY_ROWS;
+    }
+  }
+  return false;
+}
+
+static bool looks_up(const sql_source *source, lookups *l) {
+  const size_t *key;
+  const size_t size = paimon_table_key(source->table->declared, PAIMON_SORT_KEY, &key);
+  return size > 0 && is_given(source, key[0], l) &&
+         (size == 1 || is_given(source, key[1], l) || !has_common_values(source->table, key[0]));
+}
+
 static bool finds_all_by_key(const sql_select *select) {
   lookups l = {.select = select};
-
   size_t table_count = 0;
   for (size_t i = 0; i < select->source_count; i++) {
     l.is_found[i] = !source_can_move(select->sources[i]);
@@ -165,8 +191,7 @@ static bool finds_all_by_key(const sql_select *select) {
     for (size_t i = 0; i < select->source_count; i++) {
       const sql_source *source = select->sources[i];
       if (!l.is_found[i] && source->table != NULL &&
-          ((select->where != NULL && looks_up(select->where, source, &l)) ||
-           (source->on != NULL && looks_up(source->on, source, &l)))) {
+          looks_up(source, &l)) {
         l.is_found[i] = true;
         missing--;
       }
@@ -201,18 +226,18 @@ static bool sorts_by_expression(const sql_select *select) {
   return has_expression;
 }
 
-paimon_status check_gain(const replacement *plan, paimon_error *err) {
-  const sql_select *select = plan->select;
-  for (size_t i = 0; i < plan->outer_where.count; i++) {
-    const sql_expr *column = filtered_column(plan->outer_where.items[i]);
-    if (column != NULL && (plan->source == NULL || column->source == plan->source)) {
+paimon_status check_gain(const replacement *draft, paimon_error *err) {
+  const sql_select *select = draft->select;
+  for (size_t i = 0; i < draft->outer_where.count; i++) {
+    const sql_expr *column = filtered_column(draft->outer_where.items[i]);
+    if (column != NULL && (draft->source == NULL || column->source == draft->source)) {
       return decline(err, "only SQLite's own scan can apply the filter on '%s'", column->name);
     }
   }
-  bool gains = plan->how != WAY_ROWS || select->source_count > 1 ||
-               (plan->takes_order && select->limit != NULL && sorts_by_expression(select));
-  for (size_t i = 0; i < plan->inner_where.count; i++) {
-    gains |= !is_plain_filter(plan->inner_where.items[i]);
+  bool gains = draft->how != WAY_ROWS || select->source_count > 1 ||
+               (draft->takes_order && select->limit != NULL && sorts_by_expression(select));
+  for (size_t i = 0; i < draft->inner_where.count; i++) {
+    gains |= !is_plain_filter(draft->inner_where.items[i]);
   }
   return gains ? PAIMON_OK : decline(err, "a plain scan is as fast");
 }
