@@ -1,6 +1,7 @@
 #include "ext/plan/sorting.h"
 
 #include "ext/plan/ordering.h"
+#include "paimonlite/sys/planner.h"
 
 _Static_assert((int)MOST_ORDER_TERMS <= (int)PAIMON_MOST_SORT_KEYS, "a term needs a key");
 
@@ -106,6 +107,16 @@ static bool has_few_keys(const plan *p, const table *t, sqlite3_value **constant
   paimon_scan_free(planned);
   paimon_read_builder_free(builder);
   return is_few;
+}
+
+bool sorting_may_find_many_keys(const table *t, const size_t *columns, size_t count) {
+  plan p = {.order_count = count, .expected_rows = -1};
+  for (size_t i = 0; i < count; i++) {
+    p.order[i].column = (uint32_t)columns[i];
+  }
+  return paimon_table_can_order(t->declared) &&
+         paimon_table_stored_rows(t->declared) >= FEWEST_ROWS_TO_SAMPLE &&
+         !has_few_keys(&p, t, NULL);
 }
 
 /* Adds a LIMIT or an OFFSET to a number of rows, where -1 stands for all. */

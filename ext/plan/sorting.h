@@ -11,6 +11,10 @@
  * the estimated cost. Returns whether it did. `constants` is as for ordering_choose. */
 bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants);
 
+/* Whether the table is large, and its first rows do not show that these declared columns have few
+ * combinations of values. There are from 1 to MOST_ORDER_TERMS of them. */
+bool sorting_may_find_many_keys(const table *t, const size_t *columns, size_t count);
+
 /* Sets the keys and the expected rows of `out`, for a plan that sorts. `keys` has room for
  * MOST_ORDER_TERMS, and `out` then points to it. */
 paimon_status sorting_request(paimon_sort_request *out, paimon_sort_key *keys,

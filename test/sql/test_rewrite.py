@@ -317,6 +317,19 @@ def test_a_filter_on_the_start_of_a_key(db, tmp_path, tenants, is_taken):
     assert "by key" in why(db, "SELECT sum(id) FROM t WHERE tenant = ? AND id = ?")
 
 
+def test_a_column_that_sqlite_only_scans_must_have_few_values(db, tmp_path):
+    db.executescript(f"""
+        CREATE VIRTUAL TABLE made USING paimon({literal(tmp_path / "t")}, kind STRING, note STRING);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 60000)
+        INSERT INTO made SELECT 'kind ' || (i % 9), 'note ' || i FROM n;
+        CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / "t")});
+    """)
+    assert "partial aggregate" in check(db, "SELECT count(note) FROM t WHERE hex(kind) LIKE '%7'")
+    assert why(db, "SELECT count(kind) FROM t WHERE hex(note) LIKE '%7'").startswith("as written")
+    assert "partial aggregate" in check(db, "SELECT max(hex(kind)), count(note) FROM t")
+    assert why(db, "SELECT max(hex(note)) FROM t").startswith("as written")
+
+
 def test_names_that_double_the_statement_at_each_level(shop):
     ctes = ", ".join(f"c{i + 1} AS (SELECT a.x FROM c{i} a, c{i} b)" for i in range(40))
     assert "too large" in why(shop, f"WITH c0(x) AS (SELECT id FROM sales), {ctes} SELECT count(*) FROM c40")

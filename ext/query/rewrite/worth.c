@@ -2,6 +2,7 @@
  * stops as soon as it has enough rows, whereas the engine has a fixed cost and reads all that its
  * filters allow. */
 #include "ext/plan/plan_cost.h"
+#include "ext/plan/sorting.h"
 #include "ext/query/rewrite/rewriter.h"
 #include "paimonlite/sys/planner.h"
 
@@ -136,9 +137,11 @@ static bool gives_field(const sql_expr *condition, const sql_source *source, siz
   sql_expr *const *operands = condition->arguments;
   switch (condition->kind) {
     case SQL_AND:
-      return gives_field(operands[0], source, position, l) || gives_field(operands[1], source, position, l);
+      return gives_field(operands[0], source, position, l) ||
+             gives_field(operands[1], source, position, l);
     case SQL_OR:
-      return gives_field(operands[0], source, position, l) && gives_field(operands[1], source, position, l);
+      return gives_field(operands[0], source, position, l) &&
+             gives_field(operands[1], source, position, l);
     case SQL_EQUAL:
     case SQL_IS:
       for (size_t side = 0; side < 2 && !condition->is_negated; side++) {
@@ -190,8 +193,7 @@ static bool finds_all_by_key(const sql_select *select) {
     missed_before = missing;
     for (size_t i = 0; i < select->source_count; i++) {
       const sql_source *source = select->sources[i];
-      if (!l.is_found[i] && source->table != NULL &&
-          looks_up(source, &l)) {
+      if (!l.is_found[i] && source->table != NULL && looks_up(source, &l)) {
         l.is_found[i] = true;
         missing--;
       }
@@ -226,6 +228,41 @@ static bool sorts_by_expression(const sql_select *select) {
   return has_expression;
 }
 
+typedef struct added_keys {
+  const replacement *draft;
+  size_t columns[MOST_ORDER_TERMS];
+  size_t count;
+} added_keys;
+
+static bool note_key(sql_expr *expr, void *state) {
+  added_keys *keys = state;
+  if (item_find(keys->draft, expr) == NULL) {
+    return each_part(expr, note_key, state);
+  }
+  if (expr->kind == SQL_COLUMN) {
+    keys->columns[keys->count++] = expr->column;
+  }
+  return keys->count < MOST_ORDER_TERMS;
+}
+
+/* Grouping by a column costs little if SQLite would sort by it anyway. But a scan that only filters
+ * or aggregates the column is faster than grouping, unless many rows share each value. */
+static bool adds_many_keys(const replacement *draft) {
+  const sql_select *select = draft->select;
+  added_keys keys = {.draft = draft};
+  if (select->is_aggregate && select->group_count == 0 && select->source_count == 1) {
+    each_outer_clause(draft, note_key, &keys);
+  } else {
+    for (size_t i = 0; i < draft->outer_where.count && keys.count < MOST_ORDER_TERMS; i++) {
+      if (uses_only_replaced(draft->outer_where.items[i], draft)) {
+        note_key(draft->outer_where.items[i], &keys);
+      }
+    }
+  }
+  return keys.count > 0 &&
+         sorting_may_find_many_keys(draft->source->table, keys.columns, keys.count);
+}
+
 paimon_status check_gain(const replacement *draft, paimon_error *err) {
   const sql_select *select = draft->select;
   for (size_t i = 0; i < draft->outer_where.count; i++) {
@@ -233,6 +270,9 @@ paimon_status check_gain(const replacement *draft, paimon_error *err) {
     if (column != NULL && (draft->source == NULL || column->source == draft->source)) {
       return decline(err, "only SQLite's own scan can apply the filter on '%s'", column->name);
     }
+  }
+  if (draft->source != NULL && adds_many_keys(draft)) {
+    return decline(err, "too few rows share the values that SQLite needs");
   }
   bool gains = draft->how != WAY_ROWS || select->source_count > 1 ||
                (draft->takes_order && select->limit != NULL && sorts_by_expression(select));
