@@ -89,6 +89,7 @@ VALUES = """
     date(d); date(ts); date(us); date(ns); date(iso); time(ts); time(d); time(iso); datetime(d); datetime(ts)
     datetime(ns); datetime(iso); unixepoch(d); unixepoch(ts); unixepoch(us); julianday(d) - julianday(e)
     strftime('%Y-%m', d); strftime('%j %w %W %%', us); strftime('%H:%M', ts); strftime('%s', us) - 1
+    substr(d, 1, 4) + 1
     strftime('%Y', iso); CAST(strftime('%m', d) AS INT); strftime('%d', d) % 7; date(i, 'unixepoch')
     date(d, 'start of month'); datetime(ts, 'start of year'); datetime(us, 'start of day', '+36 hours')
     date(d, '-7 days'); datetime(ts, '+1 day', '-90 minutes', '1 second'); date(d, 'weekday 0'); date(ts, 'weekday 3')
@@ -190,6 +191,7 @@ def test_years_without_four_digits_change_no_answer(db, tmp_path, kind):
     for year in "-0001", "0000", "0300", "2020", "9999", "+10000":
         db.execute("INSERT INTO t VALUES (?)", [f"{year}-03-01"])
     operands = ["x", "date(x)", "substr(x, 1, 4)", "x COLLATE BINARY", "date(x, '+1 day')", "strftime('%Y', x)"]
+    operands += ["substr(x, 1, 4) + 0"]
     for operand, operator, constant in itertools.product(operands, OPERATORS, ["2020", "2020-03-01", "-0001"]):
         compare(db, f"SELECT count(*) FROM t WHERE {operand} {operator} ?", constant)
     for operand in operands:

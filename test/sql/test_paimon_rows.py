@@ -85,6 +85,14 @@ def test_more_rows_than_fit_in_memory_are_streamed(db, tmp_path, key):
     assert found == db.execute("SELECT count(*), sum(n), count(s) FROM t").fetchall()
 
 
+@pytest.mark.parametrize("risky", ["CAST(city AS INT) = 0", "date(city) IS NULL", "round(price / 4, 2) > 0"])
+def test_a_partial_rewrite_leaves_to_sqlite_what_the_engine_may_decline(db, path, risky):
+    query = f"SELECT hex(n), count(*) FROM t WHERE {risky} GROUP BY 1"
+    found = db.execute(one(db, "SELECT paimon_rewrite(?)", query)).fetchall()
+    assert runs(db) == (1, 0)
+    assert found == db.execute(query).fetchall()
+
+
 def test_parameters_come_from_several_packs_and_may_be_null(db, path):
     select = literal("SELECT count(*), ?3 FROM t WHERE n >= ?1 AND ?2 IS NULL")
     # After 16 constraints, SQLite tests the arguments against their hidden columns.

@@ -171,6 +171,7 @@ paimon_status bind_check_expr(builtins *host, const sql_select *select, const sq
   binder b;
   bound_select bound;
   TRY(start(&b, &bound, host, true, err));
+  b.avoids_risks = true;
   scope *s = scope_new(&b, select, NULL, NULL);
   if (s != NULL) {
     constants_evaluate(&b, NULL, expr);

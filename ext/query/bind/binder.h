@@ -111,6 +111,7 @@ typedef struct binder {
   paimon_error *err;
   bound_select *bound;
   bool is_checking; /* Nothing will run, so no snapshot is opened and parameters have no values. */
+  bool avoids_risks; /* See binder_take_risk. */
 
   const cell *parameters;
   size_t parameter_count;
@@ -136,6 +137,10 @@ bound_value binder_decline(binder *b, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* Declines an expression that the engine has no way to compute. */
 bound_value binder_decline_expr(binder *b, const sql_expr *expr);
+/* Call it for an operation that the engine may well decline on ordinary data. In a partial select,
+ * that would leave SQLite to pass every row through paimon_rows, which is slower than the query as
+ * written. So bind_check_expr advises against it. */
+void binder_take_risk(binder *b);
 /* Records the outcome of a call that was given `err`, and returns whether all is still well. */
 bool binder_accept(binder *b, paimon_status status, const paimon_error *err);
 /* Counts a step of work. It declines and returns false once a query has taken too many. */

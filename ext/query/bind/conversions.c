@@ -64,6 +64,9 @@ const paimon_expr *value_to_integer(binder *b, bound_value v) {
     return node_test(b, PAIMON_EXPR_COALESCE, v.expr,
                      node_test(b, PAIMON_EXPR_TO_INTEGER, v.reals, NULL));
   }
+  if (v.kind == VALUE_TEXT && !v.is_numeral) {
+    binder_take_risk(b);
+  }
   return v.kind == VALUE_REAL || v.kind == VALUE_TEXT
              ? node_test(b, PAIMON_EXPR_TO_INTEGER, v.expr, NULL)
              : refuse(b, &v, "an integer").expr;

@@ -140,6 +140,7 @@ static const paimon_expr *round_to_whole(binder *b, const paimon_expr *real) {
 /* SQLite prints the digits and parses them again. Its versions agree unless the number is long or
  * nearly halfway, or rounds to a negative zero, so the engine declines those. */
 static const paimon_expr *round_to_digits(binder *b, const paimon_expr *real, int64_t digits) {
+  binder_take_risk(b);
   double factor = 1;
   for (int64_t i = 0; i < digits; i++) {
     factor *= 10;

@@ -45,6 +45,12 @@ bound_value binder_decline_expr(binder *b, const sql_expr *expr) {
                         size > 0 ? expr->span.start : "", size < expr->span.size ? "..." : "");
 }
 
+void binder_take_risk(binder *b) {
+  if (b->avoids_risks) {
+    binder_decline(b, "the engine might not take every value");
+  }
+}
+
 bool binder_accept(binder *b, paimon_status status, const paimon_error *err) {
   if (status != PAIMON_OK && !binder_failed(b)) {
     *b->err = *err;

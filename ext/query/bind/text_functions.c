@@ -78,6 +78,9 @@ bound_value bind_substr(binder *b, const bound_call *call) {
       value_of(VALUE_TEXT, node_like(b, PAIMON_EXPR_SUBSTRING, operands[0], operands, call->count));
   if (start == 1 && has_length) {
     note_prefix(&result, call->arguments[0], (size_t)length);
+    /* The year of a date. The engine declines the sign of one that has more digits. */
+    result.is_numeral = result.prefix_of != NULL && result.prefix_size == strlen("2000") &&
+                        paimon_type_kind(result.prefix_of->type) != PAIMON_TIME;
   }
   return result;
 }

@@ -194,6 +194,7 @@ static const char *text_argument(bound_value v, const char *assumed) {
 
 /* The engine declines the last half millisecond of a second, unless the host would drop it. */
 static const paimon_expr *parse_time(binder *b, const paimon_expr *text, bool needs_count) {
+  binder_take_risk(b);
   const paimon_expr like = {.domain = PAIMON_DOMAIN_TIME, .type = paimon_timestamp_type()};
   const bool truncates = host_keeps_fields(b) && (!needs_count || host_truncates_count(b));
   const paimon_expr *operands[] = {text, node_integer(b, 1)};
