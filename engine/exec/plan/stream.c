@@ -1,3 +1,4 @@
+/* Runs a flow once to collect or check its rows, and then batch by batch if they are many. */
 #include "engine/exec/plan/stream.h"
 
 #include <stdatomic.h>

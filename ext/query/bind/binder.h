@@ -34,6 +34,7 @@ typedef struct bound_value {
    * in each row. */
   const paimon_expr *expr;
   const paimon_expr *reals;
+  const paimon_expr *as_reals; /* If not NULL, a quick way to get both parts as reals. */
   sql_affinity affinity;
   collation collation;
   bool has_collate_clause;
@@ -110,7 +111,7 @@ typedef struct binder {
   paimon_status status;
   paimon_error *err;
   bound_select *bound;
-  bool is_checking; /* Nothing will run, so no snapshot is opened and parameters have no values. */
+  bool is_checking;  /* Nothing will run, so no snapshot is opened and parameters have no values. */
   bool avoids_risks; /* See binder_take_risk. */
 
   const cell *parameters;

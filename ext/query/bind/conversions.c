@@ -77,6 +77,9 @@ const paimon_expr *value_to_real(binder *b, bound_value v) {
   if (v.kind == VALUE_NULL || v.kind == VALUE_REAL) {
     return value_reals(b, v);
   }
+  if (v.as_reals != NULL) {
+    return v.as_reals;
+  }
   if (value_is_constant(&v)) {
     return node_real(b, (double)(int64_t)v.expr->constant.integer);
   }
@@ -183,23 +186,27 @@ static const paimon_expr *choose(binder *b, const paimon_expr *const *conditions
 /* Both parts must come from the same branch, so a COALESCE has to become a CASE. */
 static bound_value choose_mixed(binder *b, const paimon_expr *const *conditions,
                                 const bound_value *results, size_t count) {
-  const paimon_expr **parts = binder_allocate(b, 3 * count, sizeof *parts);
+  const paimon_expr **parts = binder_allocate(b, 4 * count, sizeof *parts);
   if (parts == NULL) {
     return value_null();
   }
   const paimon_expr **reals = parts + count;
-  const paimon_expr **tests = reals + count;
+  const paimon_expr **as_reals = reals + count;
+  const paimon_expr **tests = as_reals + count;
   for (size_t i = 0; i < count; i++) {
     parts[i] = value_integers(b, results[i]);
     reals[i] = value_reals(b, results[i]);
+    as_reals[i] = value_to_real(b, results[i]);
     if (i + 1 < count) {
       tests[i] = conditions != NULL ? conditions[i] : node_not(b, value_is_null(b, results[i]));
     }
   }
   /* In coalesce(x, 0) the reals are simply those of x. */
   const bool has_first_reals = conditions == NULL && count == 2 && results[1].kind == VALUE_INTEGER;
-  return value_mixed(choose(b, tests, parts, count),
-                     has_first_reals ? reals[0] : choose(b, tests, reals, count));
+  bound_value chosen = value_mixed(choose(b, tests, parts, count),
+                                   has_first_reals ? reals[0] : choose(b, tests, reals, count));
+  chosen.as_reals = choose(b, conditions, as_reals, count);
+  return chosen;
 }
 
 bound_value value_choose(binder *b, const paimon_expr *const *conditions,

@@ -17,7 +17,7 @@ bound_value group_by_identity(binder *b, scope *s, bound_value v) {
   }
   v.expr = add_key(b, s, v.expr);
   v.reals = v.kind == VALUE_MIXED ? add_key(b, s, v.reals) : NULL;
-  v.prefix_of = NULL;
+  v.as_reals = v.prefix_of = NULL;
   return binder_failed(b) ? value_null() : v;
 }
 
@@ -86,19 +86,25 @@ static const paimon_expr *or_zero(binder *b, const paimon_expr *real) {
   return node_of(b, PAIMON_EXPR_COALESCE, PAIMON_DOMAIN_REAL, real, node_real(b, 0));
 }
 
-/* The integers of coalesce(x, 0), for a real x, are a 0 wherever x is NULL. Counts tell whether
- * there is one, and cost less than a second sum. */
-static const paimon_expr *sum_of_integers(binder *b, scope *s, bound_value v) {
-  const paimon_expr *zero = node_integer(b, 0);
-  const paimon_expr *null = value_null().expr;
-  const paimon_expr *is_real = node_not(b, node_test(b, PAIMON_EXPR_IS_NULL, v.reals, NULL));
-  if (v.expr != node_if(b, is_real, null, zero)) {
-    return aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.expr);
+static bool is_zero_or_null(const paimon_expr *expr) {
+  if (expr->op != PAIMON_EXPR_CASE) {
+    return expr->op == PAIMON_EXPR_CONSTANT && expr->constant.integer == 0;
   }
-  const paimon_expr *has_zero =
-      node_test(b, PAIMON_EXPR_LESS, aggregate_add(b, s, PAIMON_AGGREGATE_COUNT, v.reals),
-                aggregate_add(b, s, PAIMON_AGGREGATE_COUNT, NULL));
-  return node_if(b, has_zero, zero, null);
+  bool is = is_zero_or_null(expr->arguments[expr->argument_count - 1]);
+  for (size_t i = 1; is && i < expr->argument_count; i += 2) {
+    is = is_zero_or_null(expr->arguments[i]);
+  }
+  return is;
+}
+
+/* The only integer of a mixed number is usually 0, as in iif(c, x, 0). One sum is then enough, and
+ * a count tells its type. */
+static bound_value sum_reals_and_zeros(binder *b, scope *s, bound_value v) {
+  const paimon_expr *sum = aggregate_add(b, s, PAIMON_AGGREGATE_SUM, value_to_real(b, v));
+  const paimon_expr *has_real = aggregate_add(b, s, PAIMON_AGGREGATE_COUNT, v.reals);
+  const bound_value real = value_of(VALUE_REAL, sum);
+  const bound_value zero = value_of(VALUE_INTEGER, value_to_integer(b, real));
+  return value_choose(b, &has_real, (bound_value[]){real, zero}, 2);
 }
 
 /* A sum is an integer only if all its values are. */
@@ -111,7 +117,10 @@ bound_value aggregate_sum(binder *b, scope *s, bound_value v) {
     return value_of(v.kind == VALUE_REAL ? VALUE_REAL : VALUE_INTEGER,
                     aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.expr));
   }
-  const paimon_expr *sum = sum_of_integers(b, s, v);
+  if (is_zero_or_null(v.expr)) {
+    return sum_reals_and_zeros(b, s, v);
+  }
+  const paimon_expr *sum = aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.expr);
   const paimon_expr *reals = aggregate_add(b, s, PAIMON_AGGREGATE_SUM, v.reals);
   const paimon_expr *has_no_real = node_test(b, PAIMON_EXPR_IS_NULL, reals, NULL);
   const paimon_expr *integers = or_zero(b, value_to_real(b, value_of(VALUE_INTEGER, sum)));

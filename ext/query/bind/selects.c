@@ -120,7 +120,7 @@ bound_value bind_output(binder *b, scope *s, bound_value v) {
   }
   v.expr = add_output(b, s, v.expr);
   v.reals = v.kind == VALUE_MIXED ? add_output(b, s, v.reals) : NULL;
-  v.prefix_of = NULL;
+  v.as_reals = v.prefix_of = NULL;
   v.is_placeholder = false;
   if (v.kind == VALUE_NULL) {
     v.expr = value_null().expr;
